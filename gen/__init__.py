@@ -1,0 +1,1 @@
+"""The compiler. Nothing here knows a cipher."""

@@ -1,0 +1,1 @@
+"""Selection, scheduling and register allocation, for any instruction set."""

@@ -1,0 +1,1 @@
+"""Running generated files: verification and the benchmark."""

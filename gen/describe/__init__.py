@@ -1,0 +1,1 @@
+"""What a cipher description imports, and how it becomes IR."""

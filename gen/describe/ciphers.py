@@ -1,0 +1,106 @@
+"""The three kinds of description."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+
+from roundsmith.gen.describe.words import ByteOrder, Word, caller, check_order, check_width, refuse
+
+NONCE_BYTES = 12
+MAX_STATE_BYTES = 512
+
+Keyed = Callable[[list[Word], list[Word]], Sequence[Word]]
+Unkeyed = Callable[[list[Word]], Sequence[Word]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vector:
+    """A known answer, in hex: whole blocks, one state, or a stream cipher's message."""
+
+    input: str
+    output: str
+    key: str = ""
+    nonce: str = ""
+    counter: int = 0
+    source: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Described:
+    word_bits: int
+    byte_order: ByteOrder = "little"
+    vectors: Sequence[Vector] = ()
+    _place: str = field(default="", init=False, repr=False)
+
+    def _check(self, functions: dict[str, object], **counts: object) -> None:
+        object.__setattr__(self, "_place", caller())
+        check_width(self.word_bits, "word_bits")
+        check_order(self.byte_order)
+        for name, function in functions.items():
+            if function is not None and not callable(function):
+                refuse(f"{name} is a {type(function).__name__}; pass the function itself")
+        most = MAX_STATE_BYTES * 8 // self.word_bits
+        for name, count in counts.items():
+            if not isinstance(count, int) or not 1 <= count <= most:
+                refuse(f"{name} is {count!r}; use a whole number from 1 to {most}")
+        if not all(isinstance(vector, Vector) for vector in self.vectors):
+            refuse("vectors must be a list of Vector(key=..., input=..., output=...)")
+
+
+def _one_way_back(inverse: object, forward_only: bool) -> None:
+    if inverse and forward_only:
+        refuse("the inverse is supplied, yet forward_only is set; drop one of them")
+
+
+@dataclass(frozen=True, eq=False)
+class BlockCipher(_Described):
+    """`encrypt(block, key)` maps lists of words to the new block's words."""
+
+    encrypt: Keyed
+    _: KW_ONLY
+    block_words: int
+    key_words: int
+    decrypt: Keyed | None = None
+    forward_only: bool = False
+    reference: Callable[[bytes, bytes], bytes] | None = None  # (block, key)
+
+    def __post_init__(self) -> None:
+        functions = {"encrypt": self.encrypt, "decrypt": self.decrypt, "reference": self.reference}
+        self._check({**functions}, block_words=self.block_words, key_words=self.key_words)
+        _one_way_back(self.decrypt, self.forward_only)
+
+
+@dataclass(frozen=True, eq=False)
+class Permutation(_Described):
+    """`permute(state)` maps a list of words to the new state's words."""
+
+    permute: Unkeyed
+    _: KW_ONLY
+    state_words: int
+    inverse: Unkeyed | None = None
+    forward_only: bool = False
+    reference: Callable[[bytes], bytes] | None = None  # (state)
+
+    def __post_init__(self) -> None:
+        functions = {"permute": self.permute, "inverse": self.inverse, "reference": self.reference}
+        self._check({**functions}, state_words=self.state_words)
+        _one_way_back(self.inverse, self.forward_only)
+
+
+@dataclass(frozen=True, eq=False)
+class StreamCipher(_Described):
+    """`keystream(key, nonce, counter)` gives one block, for a 12-byte nonce and a 32-bit counter."""
+
+    keystream: Callable[[list[Word], list[Word], Word], Sequence[Word]]
+    _: KW_ONLY
+    block_words: int
+    key_words: int
+    reference: Callable[[bytes, bytes, int], bytes] | None = None  # (key, nonce, counter)
+
+    def __post_init__(self) -> None:
+        functions = {"keystream": self.keystream, "reference": self.reference}
+        self._check({**functions}, block_words=self.block_words, key_words=self.key_words)
+        if self.word_bits == 64:
+            refuse("a 12-byte nonce is not whole 64-bit words; use word_bits=32, and join() them")
+
+
+Cipher = BlockCipher | Permutation | StreamCipher

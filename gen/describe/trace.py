@@ -1,0 +1,145 @@
+"""Runs a description on symbolic words."""
+
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from roundsmith.gen.describe.ciphers import (
+    NONCE_BYTES,
+    BlockCipher,
+    Cipher,
+    Permutation,
+    Vector,
+)
+from roundsmith.gen.describe.words import ByteOrder, Word, tracing
+from roundsmith.gen.errors import InputError
+from roundsmith.gen.ir.builder import Builder, Folding
+from roundsmith.gen.ir.interpreter import Interpreter
+from roundsmith.gen.ir.nodes import U32, Function, Node, Type
+from roundsmith.gen.ir.rewriter import prune
+from roundsmith.gen.passes.invert import invert
+
+
+@dataclass(frozen=True, eq=False)
+class Traced:
+    """A description as IR. Its functions take the key's words, then the block's.
+
+    A stream cipher's take the nonce's words and the counter in place of a block.
+    """
+
+    name: str
+    kind: Literal["block", "permutation", "stream"]
+    word: Type
+    order: ByteOrder
+    key_words: int
+    block_words: int
+    forward: Function
+    backward: Function | None
+    vectors: Sequence[Vector]
+    reference: Callable[..., bytes] | None
+    place: str  # the file and line that define the cipher
+
+    @property
+    def key_bytes(self) -> int:
+        return self.key_words * self.word.size
+
+    @property
+    def block_bytes(self) -> int:
+        return self.block_words * self.word.size
+
+    def interpret(self, function: Function, key: bytes, data: bytes, counter: int = 0) -> bytes:
+        """Run `forward` or `backward` on one block, or on a nonce and `counter`."""
+        size, memory = self.word.size, key + data
+        words = [
+            int.from_bytes(memory[at : at + size], self.order) for at in range(0, len(memory), size)
+        ]
+        results = Interpreter().call(function, words + [counter] * (self.kind == "stream"))
+        return b"".join(result.to_bytes(size, self.order) for result in results)
+
+
+@contextmanager
+def blaming(place: str) -> Iterator[None]:
+    """Report an exception in a user's code as bad input, at its line in the file of `place`."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        file = place.rpartition(":")[0]
+        lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
+        message = str(error)
+        if isinstance(error, SyntaxError) and error.filename == file:
+            lines, message = [error.lineno], error.msg
+        where = f"{file}:{lines[-1]}" if lines else place
+        raise InputError(f"{where}: {type(error).__name__}: {message}") from None
+
+
+def trace(cipher: Cipher, name: str) -> Traced:
+    word = Type(cipher.word_bits)
+    kind: Literal["block", "permutation", "stream"]
+    forward: Callable[..., Any]
+    supplied: Callable[..., Any] | None = None
+    if isinstance(cipher, Permutation):
+        kind, key_words, block_words = "permutation", 0, cipher.state_words
+        forward, supplied, reversible = cipher.permute, cipher.inverse, not cipher.forward_only
+    elif isinstance(cipher, BlockCipher):
+        kind, key_words, block_words = "block", cipher.key_words, cipher.block_words
+        forward, supplied, reversible = cipher.encrypt, cipher.decrypt, not cipher.forward_only
+    else:
+        kind, key_words, block_words = "stream", cipher.key_words, cipher.block_words
+        forward, reversible = cipher.keystream, False
+
+    def record(function: Callable[..., Any]) -> Function:
+        builder = Builder(Folding.NONE)
+        key = [Word(builder.param(word)) for _ in range(key_words)]
+        count = NONCE_BYTES // word.size if kind == "stream" else block_words
+        data = [Word(builder.param(word)) for _ in range(count)]
+        arguments: list[Any] = [data, key] if key else [data]
+        if kind == "stream":
+            arguments = [key, data, Word(builder.param(U32))]
+        code = getattr(function, "__code__", None)
+        place = f"{code.co_filename}:{code.co_firstlineno}" if code else cipher._place
+        token = tracing.set(builder)
+        try:
+            with blaming(place):
+                results = _results(builder, function(*arguments), word, block_words, place)
+        finally:
+            tracing.reset(token)
+        return prune(builder.finish(results))
+
+    traced, backward = record(forward), None
+    if supplied:
+        backward = record(supplied)
+    elif reversible:
+        option = "inverse" if kind == "permutation" else "decrypt"
+        mend = f"pass {option}=your_function, or forward_only=True"
+        backward = invert(traced, key_words, cipher._place, mend)
+    return Traced(
+        name,
+        kind,
+        word,
+        cipher.byte_order,
+        key_words,
+        block_words,
+        traced,
+        backward,
+        tuple(cipher.vectors),
+        cipher.reference,
+        cipher._place,
+    )
+
+
+def _results(builder: Builder, returned: Any, word: Type, count: int, place: str) -> list[Node]:
+    wanted = f"return a list of {count} words of {word.bits} bits"
+    if returned is None or isinstance(returned, Word | int):
+        raise InputError(f"{place}: this function returns no list; {wanted}")
+    words = list(returned)
+    if len(words) != count:
+        raise InputError(f"{place}: this function returns {len(words)} words; {wanted}")
+    for at, item in enumerate(words):
+        if not isinstance(item, Word) or item.bits != word.bits:
+            found = f"{item.bits} bits" if isinstance(item, Word) else type(item).__name__
+            raise InputError(f"{place}: result {at} of this function is {found}; {wanted}")
+    return [item._node for item in words]

@@ -1,0 +1,13 @@
+"""The errors that Roundsmith raises on purpose."""
+
+
+class RoundsmithError(Exception):
+    """Base class. The message names the cause and the mend."""
+
+
+class InputError(RoundsmithError):
+    """A bad name, option, file or description. The command line exits with status 2."""
+
+
+class CheckError(RoundsmithError):
+    """Generated code, or the compiler itself, failed a check. The exit status is 1."""

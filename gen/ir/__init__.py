@@ -1,0 +1,1 @@
+"""The intermediate representation, its builder and its interpreter."""

@@ -1,0 +1,181 @@
+"""Makes IR, folding and sharing as it goes."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from enum import IntEnum
+from functools import reduce
+from typing import Any
+
+from roundsmith.gen.ir.nodes import (
+    COMMUTATIVE,
+    EFFECTS,
+    KNOWN_EARLY,
+    VOID,
+    Access,
+    Condition,
+    Function,
+    Node,
+    Op,
+    Origin,
+    Region,
+    Statement,
+    Type,
+)
+from roundsmith.gen.ir.rules import ALGEBRA, STRUCTURE
+from roundsmith.gen.ir.semantics import evaluate, possible_ones
+
+ByteRef = tuple[Node, int] | None
+"""One byte of a value, or None for zero."""
+
+
+class Folding(IntEnum):
+    """Rolling needs rounds that look alike, so it comes before the rules that tell them apart."""
+
+    NONE = 0  # only operations on constants
+    STRUCTURE = 1  # also common subexpressions, and rules that ignore constants' values
+    FULL = 2
+
+
+class Builder:
+    """With a `schedule`, an operation on key-only values goes there and becomes an EARLY leaf."""
+
+    def __init__(self, folding: Folding = Folding.FULL, schedule: Builder | None = None) -> None:
+        self.folding, self.schedule = folding, schedule
+        self.origin = Origin()
+        self.params: list[Node] = []
+        self._bodies: list[list[Statement]] = [[]]
+        self._shared: list[dict[object, Node]] = [{}]
+        self._leaves: dict[object, Node] = {}
+
+    def param(self, type: Type) -> Node:
+        self.params.append(self._bound(type, type.mask))
+        return self.params[-1]
+
+    def finish(self, results: Sequence[Node] = ()) -> Function:
+        return Function(self.params, self._bodies[0], list(results))
+
+    def leaf(self, op: Op, type: Type, attr: Any, ones: int | None = None) -> Node:
+        found = self._leaves.get((op, type, attr))
+        if found is None:
+            found = Node(op, type, (), attr, type.mask if ones is None else ones, Origin())
+            self._leaves[op, type, attr] = found
+        return found
+
+    def const(self, type: Type, value: int) -> Node:
+        return self.leaf(Op.CONST, type, value & type.mask, value & type.mask)
+
+    def early(self, rows: Sequence[Node]) -> Node:
+        """The leaf for these nodes of the key schedule, one for each trip of the open loop."""
+        first = rows[0]
+        if all(row is first for row in rows):
+            if first.op is Op.CONST:
+                return self.const(first.type, first.attr)
+            rows = rows[:1]
+        ones = reduce(operator.or_, (row.ones for row in rows))
+        return self.leaf(Op.EARLY, first.type, tuple(rows), ones)
+
+    def rows(self, leaf: Node, count: int) -> Sequence[Node]:
+        """The inverse of `early`."""
+        assert self.schedule
+        rows = leaf.attr if leaf.op is Op.EARLY else (self.schedule.const(leaf.type, leaf.attr),)
+        return rows if len(rows) == count else rows * count
+
+    def make(self, op: Op, type: Type, args: Sequence[Node], attr: Any = None) -> Node:
+        pure = op not in EFFECTS and op is not Op.LOAD
+        if pure and all(arg.op in KNOWN_EARLY for arg in args):
+            return self._precompute(op, type, args, attr)
+        if op in COMMUTATIVE and args[0].op in KNOWN_EARLY:
+            args = args[::-1]
+        if not self.folding or not (pure or (op is Op.LOAD and attr.stable)):
+            return self._append(op, type, args, attr)
+        for rules in (STRUCTURE, ALGEBRA)[: self.folding]:
+            if op in rules and (simpler := rules[op](self, type, args, attr)):
+                return simpler
+        key = (op, type, frozenset(args) if op in COMMUTATIVE else tuple(args), attr)
+        for scope in self._shared:
+            if key in scope:
+                return scope[key]
+        self._shared[-1][key] = node = self._append(op, type, args, attr)
+        return node
+
+    def binary(self, op: Op, a: Node, b: Node | int, attr: Any = None) -> Node:
+        return self.make(op, a.type, (a, self.const(a.type, b) if isinstance(b, int) else b), attr)
+
+    def unary(self, op: Op, a: Node, attr: Any = None) -> Node:
+        return self.make(op, a.type, (a,), attr)
+
+    def ror(self, a: Node, amount: int) -> Node:
+        return self.unary(Op.ROR, a, amount % a.type.bits)
+
+    def xor_all(self, terms: Sequence[Node]) -> Node:
+        return reduce(lambda a, b: self.binary(Op.XOR, a, b), terms)
+
+    def shuffle(self, type: Type, picked: Sequence[ByteRef]) -> Node:
+        sources = list(dict.fromkeys(ref[0] for ref in picked if ref))
+        picks = tuple(ref and (sources.index(ref[0]), ref[1]) for ref in picked)
+        return self.make(Op.SHUFFLE, type, sources, picks)
+
+    def load(self, type: Type, base: Node, offset: Node, access: Access) -> Node:
+        return self.make(Op.LOAD, type, (base, offset), access)
+
+    def store(self, base: Node, offset: Node, value: Node, access: Access) -> None:
+        self.make(Op.STORE, VOID, (base, offset, value), access)
+
+    def open(self, inits: Sequence[Node], ones: Sequence[int] | None = None) -> Region:
+        """Start a region. `ones` promises which bits each param can ever have set."""
+        masks = ones or [init.type.mask for init in inits]
+        params = [self._bound(init.type, mask) for init, mask in zip(inits, masks, strict=True)]
+        region = Region(list(inits), params)
+        self._bodies[-1].append(region)
+        self._bodies.append(region.body)
+        self._shared.append({})
+        return region
+
+    def close(
+        self,
+        region: Region,
+        nexts: Sequence[Node],
+        *,
+        enter: Condition | None = None,
+        again: Condition | None = None,
+        trips: int | None = None,
+    ) -> list[Node]:
+        self._bodies.pop()
+        self._shared.pop()
+        region.nexts, region.enter, region.again, region.trips = list(nexts), enter, again, trips
+        region.results = [self._bound(param.type, param.ones) for param in region.params]
+        return region.results
+
+    def _bound(self, type: Type, ones: int) -> Node:
+        return Node(Op.PARAM, type, (), None, ones, self.origin)
+
+    def _append(self, op: Op, type: Type, args: Sequence[Node], attr: Any) -> Node:
+        node = Node(op, type, tuple(args), attr, possible_ones(op, type, attr, args), self.origin)
+        self._bodies[-1].append(node)
+        return node
+
+    def _precompute(self, op: Op, type: Type, args: Sequence[Node], attr: Any) -> Node:
+        count = max((len(arg.attr) for arg in args if arg.op is Op.EARLY), default=0)
+        if not count:
+            return self.const(type, evaluate(op, type, attr, [arg.attr for arg in args]))
+        assert self.schedule
+        columns = [self.rows(arg, count) for arg in args]
+        return self.early(
+            [self.schedule.make(op, type, row, attr) for row in zip(*columns, strict=True)]
+        )
+
+
+def bytes_of(words: Sequence[Node], order: str = "little") -> list[ByteRef]:
+    """The bytes of `words`, as they would lie in memory."""
+    step = 1 if order == "little" else -1
+    return [(word, at) for word in words for at in range(word.type.size)[::step]]
+
+
+def words_of(
+    builder: Builder, type: Type, memory: Sequence[ByteRef], order: str = "little"
+) -> list[Node]:
+    step = 1 if order == "little" else -1
+    starts = range(0, len(memory), type.size)
+    return [builder.shuffle(type, memory[at : at + type.size][::step]) for at in starts]

@@ -1,0 +1,92 @@
+"""Runs IR at any stage, so that a pass can be compared with its input."""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+
+from roundsmith.gen.ir.nodes import Condition, Function, Node, Op, Region, Relation, Statement
+from roundsmith.gen.ir.semantics import evaluate
+
+_HOLDS: dict[Relation, Callable[[int, int], bool]] = {
+    Relation.EQ: operator.eq,
+    Relation.NE: operator.ne,
+    Relation.LT: operator.lt,
+    Relation.GE: operator.ge,
+}
+
+
+class Interpreter:
+    """`early` gives the key schedule's values to EARLY leaves; `callees` serve CALL."""
+
+    def __init__(
+        self,
+        early: Mapping[Node, int] | None = None,
+        callees: Mapping[str, Function] | None = None,
+    ) -> None:
+        self.early, self.callees = early or {}, callees or {}
+        self.values: dict[Node, int] = {}
+        self.memory = bytearray(8)  # nothing lives at address 0
+        self._trip = 0
+
+    def place(self, data: bytes) -> int:
+        """Put `data` in memory and return its address."""
+        self.memory += bytes(-len(self.memory) % 8) + data
+        return len(self.memory) - len(data)
+
+    def call(self, function: Function, arguments: Sequence[int]) -> list[int]:
+        self.values.update(zip(function.params, arguments, strict=True))
+        self._run(function.body)
+        return [self._value(result) for result in function.results]
+
+    def _value(self, node: Node) -> int:
+        if node in self.values:
+            return self.values[node]
+        if node.op is Op.EARLY:
+            row = node.attr[self._trip if len(node.attr) > 1 else 0]
+            return int(row.attr) if row.op is Op.CONST else self.early[row]
+        if node.op is Op.CONST:
+            value = int(node.attr)
+        elif node.op is Op.BUFFER:
+            value = self.place(bytes(node.attr.size))
+        else:
+            size = node.attr.bits // 8
+            value = self.place(b"".join(v.to_bytes(size, "little") for v in node.attr.values))
+        self.values[node] = value
+        return value
+
+    def _run(self, body: list[Statement]) -> None:
+        for statement in body:
+            if isinstance(statement, Region):
+                self._region(statement)
+            else:
+                self.values[statement] = self._execute(statement)
+
+    def _execute(self, node: Node) -> int:
+        args = [self._value(arg) for arg in node.args]
+        if node.op is Op.CALL:
+            self.call(self.callees[node.attr], args)
+            return 0
+        if node.op is not Op.LOAD and node.op is not Op.STORE:
+            return evaluate(node.op, node.type, node.attr, args)
+        start, size = args[0] + args[1] & node.args[0].type.mask, node.attr.size
+        if start + size > len(self.memory):
+            raise IndexError(f"{node.op} beyond the interpreter's memory")
+        if node.op is Op.STORE:
+            self.memory[start : start + size] = (args[2] % 256**size).to_bytes(size, "little")
+        return int.from_bytes(self.memory[start : start + size], "little")
+
+    def _region(self, region: Region) -> None:
+        self._assign(region.params, region.inits)
+        trip, running = 0, not region.enter or self._holds(region.enter)
+        while running:
+            self._trip = trip
+            self._run(region.body)
+            self._assign(region.params, region.nexts)
+            trip += 1
+            running = self._holds(region.again) if region.again else trip < (region.trips or 1)
+        self._assign(region.results, region.params)
+
+    def _assign(self, targets: list[Node], sources: list[Node]) -> None:
+        self.values.update(zip(targets, [self._value(node) for node in sources], strict=True))
+
+    def _holds(self, condition: Condition) -> bool:
+        return _HOLDS[condition.relation](self._value(condition.left), self._value(condition.right))

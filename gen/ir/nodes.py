@@ -1,0 +1,197 @@
+"""The IR: typed values in SSA form, inside structured regions."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+from typing import Any, NamedTuple
+
+
+class Kind(StrEnum):
+    WORD = auto()
+    SIZE = auto()
+    ADDRESS = auto()
+
+
+class Type(NamedTuple):
+    """`lanes` words of `bits` each. A value is one integer, with lane 0 lowest."""
+
+    bits: int
+    lanes: int = 1
+    kind: Kind = Kind.WORD
+
+    @property
+    def mask(self) -> int:
+        return (1 << self.bits * self.lanes) - 1
+
+    @property
+    def size(self) -> int:
+        return self.bits * self.lanes // 8
+
+    def splat(self, lane: int) -> int:
+        return lane * (self.mask // ((1 << self.bits) - 1))
+
+
+BYTE, U32 = Type(8), Type(32)
+VOID = Type(0)
+
+
+class Op(StrEnum):
+    """Each comment gives the operands, then the meaning of `Node.attr`."""
+
+    PARAM = auto()  # bound by a function or region
+    # Leaves stand in no body: they are valid wherever they are used.
+    CONST = auto()  # ; the value
+    EARLY = auto()  # ; key-schedule nodes: one, or one for each trip of the enclosing loop
+    BUFFER = auto()  # ; a Buffer, whose address this is
+    TABLE = auto()  # ; a Data, whose address this is
+    # Lane by lane.
+    ADD = auto()  # a, b; None, or the word rotations under which the sum still serves
+    SUB = auto()  # as ADD
+    XOR = auto()
+    AND = auto()
+    OR = auto()
+    ROR = auto()  # a; the amount
+    SHL = auto()  # as ROR
+    SHR = auto()  # as ROR
+    MIX = auto()  # a; amounts: the XOR of those right rotations of a
+    LOOKUP = auto()  # a secret index; a Data
+    SHUFFLE = auto()  # sources; for each byte, (source, its byte) or None for zero
+    RESIZE = auto()  # a, cut or zero-extended, between sizes and words
+    # On whole registers.
+    LANE_ADD = auto()  # a, b; (lane bits, rotations as for ADD)
+    LANE_SUB = auto()  # as LANE_ADD
+    HALVES = auto()  # the low half of a with the high half of b
+    REVERSE = auto()  # the bytes of a, reversed
+    DOUBLE = auto()  # a; n: the low n bits copied over the next n
+    WIDE_ADD = auto()  # the parts of a, then of b, lowest first; read through PART
+    WIDE_SUB = auto()  # as WIDE_ADD
+    PART = auto()  # a wide value; which part
+    # Memory and calls.
+    LOAD = auto()  # base, offset; an Access
+    STORE = auto()  # base, offset, value; an Access
+    CALL = auto()  # arguments; the name of a function of this module
+
+
+LEAVES = frozenset({Op.CONST, Op.EARLY, Op.BUFFER, Op.TABLE})
+EFFECTS = frozenset({Op.STORE, Op.CALL})
+COMMUTATIVE = frozenset({Op.ADD, Op.XOR, Op.AND, Op.OR, Op.LANE_ADD})
+KNOWN_EARLY = frozenset({Op.CONST, Op.EARLY})
+
+Pick = tuple[int, int] | None
+
+
+class Access(NamedTuple):
+    """A little-endian memory access of `size` bytes."""
+
+    size: int
+    stable: bool = False  # nothing writes there during the call, so a load may move or repeat
+    native: bool = False  # our own aligned storage, whose byte order is the machine's
+
+
+class Data(NamedTuple):
+    """A constant table."""
+
+    bits: int
+    values: tuple[int, ...]
+
+
+class Buffer(NamedTuple):
+    """Scratch memory on the stack."""
+
+    name: str
+    size: int
+
+
+class Origin(NamedTuple):
+    """Where a node came from: for errors, for rolling, and for labels in the output."""
+
+    place: str = ""
+    label: str = ""
+    visit: int = 0  # differs between rounds, even if their labels are alike
+
+
+class Node:
+    """One operation and its result. `ones` has a bit set wherever the result may."""
+
+    __slots__ = ("args", "attr", "ones", "op", "origin", "serial", "type")
+    _serials = itertools.count()
+
+    def __init__(
+        self, op: Op, type: Type, args: tuple[Node, ...], attr: Any, ones: int, origin: Origin
+    ) -> None:
+        self.op, self.type, self.args, self.attr = op, type, args, attr
+        self.ones, self.origin = ones, origin
+        self.serial = next(self._serials)
+
+    def __repr__(self) -> str:
+        operands = " ".join(f"%{arg.serial}" for arg in self.args)
+        return f"<%{self.serial} = {self.op}.{self.type.bits}x{self.type.lanes} {operands}>"
+
+
+class Relation(StrEnum):
+    """Unsigned comparisons."""
+
+    EQ = "=="
+    NE = "!="
+    LT = "<"
+    GE = ">="
+
+
+class Condition(NamedTuple):
+    """A comparison of public values: a region's params, or values from outside it."""
+
+    left: Node
+    relation: Relation
+    right: Node
+
+
+@dataclass(eq=False)
+class Region:
+    """A loop or a conditional.
+
+    `params` start as `inits`. Unless `enter` fails, the body runs and they become `nexts`; that
+    repeats while `again` holds or, without one, `trips` times. `results` are their last values.
+    """
+
+    inits: list[Node]
+    params: list[Node]
+    body: list[Statement] = field(default_factory=list)
+    nexts: list[Node] = field(default_factory=list)
+    results: list[Node] = field(default_factory=list)
+    enter: Condition | None = None
+    again: Condition | None = None
+    trips: int | None = None  # known only for rolled rounds
+
+    @property
+    def loops(self) -> bool:
+        return self.again is not None or self.trips is not None
+
+    @property
+    def tested(self) -> list[Node]:
+        conditions = [c for c in (self.enter, self.again) if c]
+        return [node for c in conditions for node in (c.left, c.right)]
+
+
+Statement = Node | Region
+
+
+@dataclass(eq=False)
+class Function:
+    params: list[Node]
+    body: list[Statement]
+    results: list[Node]
+
+
+def statements(body: list[Statement]) -> Iterator[Statement]:
+    """Every statement at every depth, with each region before its body."""
+    for statement in body:
+        yield statement
+        if isinstance(statement, Region):
+            yield from statements(statement.body)
+
+
+def nodes(body: list[Statement]) -> Iterator[Node]:
+    return (statement for statement in statements(body) if isinstance(statement, Node))

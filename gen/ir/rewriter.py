@@ -1,0 +1,136 @@
+"""The walk that most passes share: copy a function into a builder, changing it on the way."""
+
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+from roundsmith.gen.ir.builder import Builder
+from roundsmith.gen.ir.nodes import (
+    EFFECTS,
+    Condition,
+    Function,
+    Node,
+    Op,
+    Region,
+    Statement,
+    statements,
+)
+
+Image = TypeVar("Image")
+
+
+class Translator(Generic[Image]):
+    """Maps each old node to an `Image`: whatever stands for it in the new function."""
+
+    def __init__(self, builder: Builder) -> None:
+        self.builder = builder
+        self.images: dict[Node, Image] = {}
+
+    def translate(self, node: Node) -> Image:
+        raise NotImplementedError
+
+    def pass_in(self, param: Node, value: Node) -> Sequence[Node]:
+        """The new nodes that hand the old `value` to the old `param`."""
+        raise NotImplementedError
+
+    def receive(self, param: Node, parts: Sequence[Node]) -> Image:
+        """The image of `param`, given the new params that `pass_in` feeds."""
+        raise NotImplementedError
+
+    def carried_ones(self, param: Node, part: Node) -> int:
+        return part.type.mask
+
+    def single(self, node: Node) -> Node:
+        (part,) = self.pass_in(node, node)
+        return part
+
+    def image(self, node: Node) -> Image:
+        if node not in self.images:  # a leaf
+            self.images[node] = self.translate(node)
+        return self.images[node]
+
+    def walk(self, body: Sequence[Statement]) -> None:
+        for statement in body:
+            if isinstance(statement, Region):
+                self.region(statement)
+            else:
+                self.builder.origin = statement.origin
+                self.images[statement] = self.translate(statement)
+
+    def region(self, old: Region) -> None:
+        inits = [self.pass_in(*pair) for pair in zip(old.params, old.inits, strict=True)]
+        flat = [(p, part) for p, parts in zip(old.params, inits, strict=True) for part in parts]
+        new = self.builder.open([part for _, part in flat], [self.carried_ones(*f) for f in flat])
+
+        def bind(olds: list[Node], news: list[Node]) -> None:
+            rest = iter(news)
+            for node, param, parts in zip(olds, old.params, inits, strict=True):
+                self.images[node] = self.receive(param, [next(rest) for _ in parts])
+
+        bind(old.params, new.params)
+        enter, again = self.condition(old.enter), self.condition(old.again)
+        self.walk(old.body)
+        pairs = zip(old.params, old.nexts, strict=True)
+        nexts = [part for pair in pairs for part in self.pass_in(*pair)]
+        bind(old.results, self.builder.close(new, nexts, enter=enter, again=again, trips=old.trips))
+
+    def condition(self, old: Condition | None) -> Condition | None:
+        return old and Condition(self.single(old.left), old.relation, self.single(old.right))
+
+
+class Rewriter(Translator[Node]):
+    """One new node for each old one. As it stands, it copies."""
+
+    def translate(self, node: Node) -> Node:
+        if not node.args and node.op is not Op.CALL:
+            return self.builder.leaf(node.op, node.type, node.attr, node.ones)
+        return self.builder.make(node.op, node.type, [self.image(a) for a in node.args], node.attr)
+
+    def pass_in(self, param: Node, value: Node) -> Sequence[Node]:
+        return (self.image(value),)
+
+    def receive(self, param: Node, parts: Sequence[Node]) -> Node:
+        return parts[0]
+
+    def carried_ones(self, param: Node, part: Node) -> int:
+        return param.ones
+
+    def inline(self, function: Function, arguments: Sequence[Node]) -> list[Node]:
+        self.images.update(zip(function.params, arguments, strict=True))
+        self.walk(function.body)
+        return [self.image(result) for result in function.results]
+
+    def run(self, function: Function) -> Function:
+        arguments = [self.builder.param(param.type) for param in function.params]
+        return prune(self.builder.finish(self.inline(function, arguments)))
+
+
+def prune(function: Function) -> Function:
+    """Drop, in place, whatever neither a result nor an effect needs."""
+    sources: dict[Node, Sequence[Node]] = {}
+    pending = list(function.results)
+    for statement in statements(function.body):
+        if isinstance(statement, Region):
+            pending += statement.tested
+            ends = zip(statement.inits, statement.nexts, strict=True)
+            for param, result, end in zip(statement.params, statement.results, ends, strict=True):
+                sources[param], sources[result] = end, (param,)
+        elif statement.op in EFFECTS:
+            pending.append(statement)
+    live: set[Node] = set()
+    while pending:
+        node = pending.pop()
+        if node not in live:
+            live.add(node)
+            pending += sources.get(node, node.args)
+    _keep(function.body, live)
+    return function
+
+
+def _keep(body: list[Statement], live: set[Node]) -> None:
+    body[:] = [s for s in body if isinstance(s, Region) or s in live]
+    for region in body:
+        if isinstance(region, Region):
+            kept = [at for at, param in enumerate(region.params) if param in live]
+            for values in (region.inits, region.params, region.nexts, region.results):
+                values[:] = [values[at] for at in kept]
+            _keep(region.body, live)

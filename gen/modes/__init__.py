@@ -1,0 +1,1 @@
+"""The functions of the C interface, written once in the IR."""

@@ -1,0 +1,155 @@
+"""Derives decryption, by solving the forward function's equations from its outputs back."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Callable
+
+from roundsmith.gen.errors import InputError
+from roundsmith.gen.ir.builder import Builder, ByteRef, Folding
+from roundsmith.gen.ir.nodes import Data, Function, Node, Op, nodes
+from roundsmith.gen.ir.rewriter import prune
+from roundsmith.gen.passes.linear_solve import solve_linear
+
+
+def invert(forward: Function, key_words: int, place: str, mend: str) -> Function:
+    """The function from the key and the outputs to the block. Raises if it finds none."""
+    return _Inversion(forward, key_words).solve(place, mend)
+
+
+class _Inversion:
+    def __init__(self, forward: Function, key_words: int) -> None:
+        self.forward, self.key_words = forward, key_words
+        self.builder = Builder(Folding.NONE)
+        self.users: dict[Node, list[Node]] = defaultdict(list)
+        for node in nodes(forward.body):
+            for arg in node.args:
+                self.users[arg].append(node)
+        self.values: dict[Node, Node] = {}
+        self.known: set[Node] = set()  # solved, or computable forwards from what is
+        self.equations: dict[Node, None] = {}  # known, with an operand that is not
+        self.queue: list[tuple[int, Node]] = []
+        self.bytes: dict[Node, dict[int, ByteRef]] = defaultdict(dict)
+
+    def solve(self, place: str, mend: str) -> Function:
+        builder, forward = self.builder, self.forward
+        for param in forward.params[: self.key_words]:
+            self.learn(param, builder.param(param.type))
+        for node in nodes(forward.body):  # the key schedule keeps its order
+            if node in self.known:
+                self.value(node)
+        for result in forward.results:
+            self.learn(result, builder.param(result.type))
+        block = forward.params[self.key_words :]
+        while self.queue or not all(map(self.is_known, block)):
+            if self.queue:
+                self.undo(heapq.heappop(self.queue)[1])
+            elif not self.undo_linear_layer():
+                raise InputError(self.complaint(place, mend))
+        return prune(builder.finish([self.value(param) for param in block]))
+
+    def is_known(self, node: Node) -> bool:
+        return node in self.known or node.op is Op.CONST
+
+    def learn(self, node: Node, value: Node) -> None:
+        if self.is_known(node):
+            return
+        self.values[node] = value
+        self.known.add(node)
+        self.equations[node] = None
+        heapq.heappush(self.queue, (-node.serial, node))
+        fresh = [node]
+        while fresh:
+            for user in self.users[fresh.pop()]:
+                if user in self.equations:
+                    heapq.heappush(self.queue, (-user.serial, user))
+                elif user not in self.known and all(map(self.is_known, user.args)):
+                    self.known.add(user)
+                    fresh.append(user)
+
+    def value(self, wanted: Node) -> Node:
+        """The new node for a known one, recomputed forwards when first needed."""
+        stack = [wanted]
+        while stack:
+            node = stack[-1]
+            missing = [arg for arg in node.args if arg not in self.values]
+            if node in self.values:
+                stack.pop()
+            elif node.op is Op.CONST:
+                self.values[node] = self.builder.const(node.type, node.attr)
+            elif missing:
+                stack += reversed(missing)
+            else:
+                args = [self.values[arg] for arg in node.args]
+                self.values[node] = self.builder.make(node.op, node.type, args, node.attr)
+        return self.values[wanted]
+
+    def undo(self, node: Node) -> None:
+        unknown = [arg for arg in node.args if not self.is_known(arg)]
+        self.builder.origin = node.origin
+        if not unknown:
+            self.equations.pop(node, None)
+        elif node.op is Op.SHUFFLE:
+            self.undo_shuffle(node)
+        elif len(unknown) == 1 and node.op in _UNDO:
+            value = _UNDO[node.op](self, node, node.args.index(unknown[0]))
+            if value:
+                self.learn(unknown[0], value)
+
+    def undo_shuffle(self, node: Node) -> None:
+        for at, pick in enumerate(node.attr):
+            if pick:
+                self.bytes[node.args[pick[0]]].setdefault(pick[1], (self.values[node], at))
+        for source in node.args:
+            found = self.bytes[source]
+            needed = [at for at in range(source.type.size) if source.ones >> 8 * at & 255]
+            if not self.is_known(source) and all(at in found for at in needed):
+                picked = [found.get(at) for at in range(source.type.size)]
+                self.learn(source, self.builder.shuffle(source.type, picked))
+
+    def undo_linear_layer(self) -> bool:
+        solved = solve_linear(self.builder, list(self.equations), self.is_known, self.value)
+        for node, value in solved:
+            self.learn(node, value)
+        return bool(solved)
+
+    def complaint(self, place: str, mend: str) -> str:
+        stuck = [node for node in self.equations if not all(map(self.is_known, node.args))]
+        if not stuck:
+            return f"{place}: cannot invert: the result drops part of the block; {mend}"
+        last = max(stuck, key=lambda node: node.serial)
+        where = f" in {last.origin.label}" if last.origin.label else ""
+        return f"{last.origin.place}: cannot invert this `{last.op}`{where}; {mend}"
+
+
+def _undo_arithmetic(state: _Inversion, node: Node, unknown: int) -> Node:
+    result, other = state.values[node], state.value(node.args[1 - unknown])
+    if node.op is Op.SUB and unknown == 1:
+        return state.builder.binary(Op.SUB, other, result)
+    opposite = {Op.XOR: Op.XOR, Op.ADD: Op.SUB, Op.SUB: Op.ADD}[node.op]
+    return state.builder.binary(opposite, result, other)
+
+
+def _undo_rotation(state: _Inversion, node: Node, _: int) -> Node:
+    return state.builder.ror(state.values[node], -node.attr)
+
+
+def _undo_lookup(state: _Inversion, node: Node, _: int) -> Node | None:
+    index = node.args[0]
+    reached = [at for at in range(len(node.attr.values)) if not at & ~index.ones]
+    back = {node.attr.values[at]: at for at in reached}
+    if len(back) < len(reached) or node.ones >> 16:
+        return None
+    table = Data(index.type.bits, tuple(back.get(at, 0) for at in range(node.ones + 1)))
+    entry = state.values[node]
+    if entry.ones & ~node.ones:
+        entry = state.builder.binary(Op.AND, entry, node.ones)
+    return state.builder.make(Op.LOOKUP, index.type, (entry,), table)
+
+
+_UNDO: dict[Op, Callable[[_Inversion, Node, int], Node | None]] = {
+    Op.XOR: _undo_arithmetic,
+    Op.ADD: _undo_arithmetic,
+    Op.SUB: _undo_arithmetic,
+    Op.ROR: _undo_rotation,
+    Op.LOOKUP: _undo_lookup,
+}

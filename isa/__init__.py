@@ -1,0 +1,1 @@
+"""One subpackage for each instruction set. Nothing here knows a cipher."""

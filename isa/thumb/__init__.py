@@ -1,0 +1,1 @@
+"""Thumb-2, for Cortex-M3 and Cortex-M4."""

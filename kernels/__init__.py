@@ -1,0 +1,1 @@
+"""The built-in ciphers. Nothing here knows an instruction."""
