@@ -1,0 +1,33 @@
+"""The three sizes of CHAM, with the revised round counts and with those of 2017."""
+
+from functools import partial
+
+from roundsmith import BlockCipher
+from roundsmith.kernels.cham import description, reference
+from roundsmith.kernels.cham.vectors import VECTORS
+from roundsmith.kernels.entry import Entry
+
+
+def _entry(block_bits: int, key_bits: int, round_count: int, suffix: str = "") -> Entry:
+    name, word_bits = f"cham-{block_bits}-{key_bits}{suffix}", block_bits // 4
+    cipher = BlockCipher(
+        partial(description.encrypt, round_count=round_count),
+        word_bits=word_bits,
+        block_words=4,
+        key_words=key_bits // word_bits,
+        reference=partial(reference.encrypt, round_count=round_count),
+        vectors=VECTORS[name],
+    )
+    edition = "CHAM of 2017" if suffix else "Revised CHAM"
+    summary = f"{edition}: {block_bits}-bit block, {key_bits}-bit key, {round_count} rounds"
+    return Entry(name, summary, cipher)
+
+
+ENTRIES = (
+    _entry(64, 128, 88),
+    _entry(128, 128, 112),
+    _entry(128, 256, 120),
+    _entry(64, 128, 80, "-2017"),
+    _entry(128, 128, 80, "-2017"),
+    _entry(128, 256, 96, "-2017"),
+)

@@ -1,0 +1,17 @@
+"""CRAX-S-10."""
+
+from roundsmith import BlockCipher
+from roundsmith.kernels.crax import description, reference
+from roundsmith.kernels.crax.vectors import VECTORS
+from roundsmith.kernels.entry import Entry
+
+_CIPHER = BlockCipher(
+    description.encrypt,
+    word_bits=32,
+    block_words=2,
+    key_words=4,
+    reference=reference.encrypt,
+    vectors=VECTORS,
+)
+
+ENTRIES = (Entry("crax-s-10", "CRAX-S-10: 64-bit block, 128-bit key", _CIPHER),)

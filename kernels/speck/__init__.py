@@ -1,0 +1,17 @@
+"""SPECK-64/128."""
+
+from roundsmith import BlockCipher
+from roundsmith.kernels.entry import Entry
+from roundsmith.kernels.speck import description, reference
+from roundsmith.kernels.speck.vectors import VECTORS
+
+_CIPHER = BlockCipher(
+    description.encrypt,
+    word_bits=32,
+    block_words=2,
+    key_words=4,
+    reference=reference.encrypt,
+    vectors=VECTORS,
+)
+
+ENTRIES = (Entry("speck-64-128", "SPECK: 64-bit block, 128-bit key", _CIPHER),)
