@@ -31,8 +31,9 @@ def load(path: Path) -> Cipher:
         return found["cipher"]
     if len(set(found.values())) == 1:
         return next(iter(found.values()))
+    end = f"{path}:{max(len(source.splitlines()), 1)}"
     if found:
-        raise InputError(f"{path} defines {', '.join(found)}; name the one to compile `cipher`")
+        raise InputError(f"{end}: defines {', '.join(found)}; name the one to compile `cipher`")
     raise InputError(
-        f"{path} defines no cipher; end it with `cipher = BlockCipher(...)` or `Permutation(...)`"
+        f"{end}: defines no cipher; end with `cipher = BlockCipher(...)` or `Permutation(...)`"
     )

@@ -1,9 +1,12 @@
 """Runs a description on symbolic words."""
 
+import random
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from typing import Any, Literal
 
 from roundsmith.gen.describe.ciphers import (
@@ -13,11 +16,11 @@ from roundsmith.gen.describe.ciphers import (
     Permutation,
     Vector,
 )
-from roundsmith.gen.describe.words import ByteOrder, Word, tracing
+from roundsmith.gen.describe.recording import MAX_OPERATIONS, recording
+from roundsmith.gen.describe.words import ByteOrder, Word
 from roundsmith.gen.errors import InputError
-from roundsmith.gen.ir.builder import Builder, Folding
 from roundsmith.gen.ir.interpreter import Interpreter
-from roundsmith.gen.ir.nodes import U32, Function, Node, Type
+from roundsmith.gen.ir.nodes import U32, Function, Node, Op, Type, nodes
 from roundsmith.gen.ir.rewriter import prune
 from roundsmith.gen.passes.invert import invert
 
@@ -69,11 +72,12 @@ def blaming(place: str) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         file = place.rpartition(":")[0]
         lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
-        message = str(error)
+        message = " ".join(str(error).split())
         if isinstance(error, SyntaxError) and error.filename == file:
-            lines, message = [error.lineno], error.msg
+            lines, message = [error.lineno or 1], error.msg
         where = f"{file}:{lines[-1]}" if lines else place
-        raise InputError(f"{where}: {type(error).__name__}: {message}") from None
+        cause = ": ".join(filter(None, (type(error).__name__, message)))
+        raise InputError(f"{where}: {cause}") from None
 
 
 def trace(cipher: Cipher, name: str) -> Traced:
@@ -92,26 +96,23 @@ def trace(cipher: Cipher, name: str) -> Traced:
         forward, reversible = cipher.keystream, False
 
     def record(function: Callable[..., Any]) -> Function:
-        builder = Builder(Folding.NONE)
-        key = [Word(builder.param(word)) for _ in range(key_words)]
+        place = _definition(function) or cipher._place
         count = NONCE_BYTES // word.size if kind == "stream" else block_words
-        data = [Word(builder.param(word)) for _ in range(count)]
-        arguments: list[Any] = [data, key] if key else [data]
-        if kind == "stream":
-            arguments = [key, data, Word(builder.param(U32))]
-        code = getattr(function, "__code__", None)
-        place = f"{code.co_filename}:{code.co_firstlineno}" if code else cipher._place
-        token = tracing.set(builder)
-        try:
-            with blaming(place):
-                results = _results(builder, function(*arguments), word, block_words, place)
-        finally:
-            tracing.reset(token)
-        return prune(builder.finish(results))
+        with recording() as builder, blaming(place):
+            key = [Word(builder.param(word)) for _ in range(key_words)]
+            data = [Word(builder.param(word)) for _ in range(count)]
+            arguments: list[Any] = [data, key] if key else [data]
+            if kind == "stream":
+                arguments = [key, data, Word(builder.param(U32))]
+            results = _results(function(*arguments), word, block_words, place)
+        recorded = prune(builder.finish(results))
+        _check_own_words(recorded, place)
+        return recorded
 
     traced, backward = record(forward), None
     if supplied:
         backward = record(supplied)
+        _check_undoes(traced, backward, key_words, _definition(supplied) or cipher._place)
     elif reversible:
         option = "inverse" if kind == "permutation" else "decrypt"
         mend = f"pass {option}=your_function, or forward_only=True"
@@ -131,11 +132,42 @@ def trace(cipher: Cipher, name: str) -> Traced:
     )
 
 
-def _results(builder: Builder, returned: Any, word: Type, count: int, place: str) -> list[Node]:
+def _definition(function: Callable[..., Any]) -> str | None:
+    while isinstance(function, partial):
+        function = function.func
+    code = getattr(function, "__code__", None)
+    return f"{code.co_filename}:{code.co_firstlineno}" if code else None
+
+
+def _check_own_words(function: Function, place: str) -> None:
+    own = {*function.params, *nodes(function.body)}
+    uses = [(node.origin.place, node.args) for node in nodes(function.body)]
+    for where, used in (*uses, (place, function.results)):
+        if any(node not in own and node.op is not Op.CONST for node in used):
+            raise InputError(
+                f"{where}: this uses a word kept from another call; "
+                "compute it again, and keep no words in globals"
+            )
+
+
+def _check_undoes(forward: Function, backward: Function, key_words: int, place: str) -> None:
+    """Generated code is compared with the description, so nothing later would notice this."""
+    generator = random.Random(0)
+    for _ in range(4):
+        words = [generator.getrandbits(param.type.bits) for param in forward.params]
+        key, block = words[:key_words], words[key_words:]
+        if Interpreter().call(backward, key + Interpreter().call(forward, words)) != block:
+            raise InputError(
+                f"{place}: this function does not undo the forward one; "
+                "mend it, or leave it out to have it derived"
+            )
+
+
+def _results(returned: Any, word: Type, count: int, place: str) -> list[Node]:
     wanted = f"return a list of {count} words of {word.bits} bits"
-    if returned is None or isinstance(returned, Word | int):
+    if not isinstance(returned, Iterable):
         raise InputError(f"{place}: this function returns no list; {wanted}")
-    words = list(returned)
+    words = list(islice(returned, MAX_OPERATIONS))
     if len(words) != count:
         raise InputError(f"{place}: this function returns {len(words)} words; {wanted}")
     for at, item in enumerate(words):

@@ -4,33 +4,17 @@ from __future__ import annotations
 
 import itertools
 import operator
-import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextvars import ContextVar
-from types import FrameType
-from typing import Any, Literal, NoReturn
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, NoReturn, overload
 
-from roundsmith.gen.errors import InputError
+from roundsmith.gen.describe.recording import next_operation, refuse
 from roundsmith.gen.ir.builder import Builder, bytes_of, words_of
 from roundsmith.gen.ir.nodes import Data, Node, Op, Origin, Type
 
 WIDTHS = (8, 16, 32, 64)
 ByteOrder = Literal["little", "big"]
 
-tracing: ContextVar[Builder] = ContextVar("tracing")
 _visits = itertools.count(1)
-
-
-def caller() -> str:
-    """The file and line of the description that is running."""
-    frame: FrameType | None = sys._getframe(1)
-    while frame and frame.f_globals.get("__package__") == __package__:
-        frame = frame.f_back
-    return f"{frame.f_code.co_filename}:{frame.f_lineno}" if frame else ""
-
-
-def refuse(message: str) -> NoReturn:
-    raise InputError(f"{caller()}: {message}")
 
 
 def check_width(bits: object, what: str) -> int:
@@ -42,14 +26,6 @@ def check_width(bits: object, what: str) -> int:
 def check_order(order: object) -> None:
     if order not in ("little", "big"):
         refuse(f"the byte order is {order!r}; use 'little' or 'big'")
-
-
-def _builder() -> Builder:
-    builder = tracing.get(None)
-    if builder is None:
-        refuse("words exist only while a cipher's function runs; move this line into it")
-    builder.origin = builder.origin._replace(place=caller())
-    return builder
 
 
 def _integer(value: Any, what: str) -> int:
@@ -68,6 +44,13 @@ def _constant(builder: Builder, value: Any, bits: int) -> Node:
     return builder.const(Type(bits), number)
 
 
+def _rotation_by_shifts(a: Node, b: Node) -> Node | None:
+    """The right shift, if `a` and `b` are the two halves of one rotation."""
+    left, right = (a, b) if a.op is Op.SHL else (b, a)
+    halves = left.op is Op.SHL and right.op is Op.SHR and left.args == right.args
+    return right if halves and left.attr + right.attr == a.type.bits else None
+
+
 class Word:
     """An unsigned secret of 8, 16, 32 or 64 bits. Arithmetic wraps."""
 
@@ -81,13 +64,18 @@ class Word:
         return self._node.type.bits
 
     def _binary(self, op: Op, other: Word | int, *, swapped: bool = False) -> Word:
-        builder = _builder()
+        builder = next_operation()
         if isinstance(other, Word) and other.bits != self.bits:
             refuse(
                 f"mixed widths: {self.bits} and {other.bits} bits; "
                 "convert one with split(), join() or resize()"
             )
         node = other._node if isinstance(other, Word) else _constant(builder, other, self.bits)
+        # Two habits from C, which would hide a rotation from the passes.
+        if op is Op.AND and isinstance(other, int) and other == node.type.mask:
+            return self
+        if op in (Op.OR, Op.XOR, Op.ADD) and (shift := _rotation_by_shifts(self._node, node)):
+            return Word(builder.ror(shift.args[0], shift.attr))
         pair = (node, self._node) if swapped else (self._node, node)
         return Word(builder.binary(op, *pair))
 
@@ -117,10 +105,27 @@ class Word:
     def __neg__(self) -> Word:
         return 0 - self
 
+    def __mul__(self, factor: int) -> Word:
+        number = _constant(next_operation(), _integer(factor, "the factor"), self.bits).attr
+        terms = [self << bit if bit else self for bit in range(self.bits) if number >> bit & 1]
+        product = terms[0] if terms else self & 0
+        for term in terms[1:]:
+            # Without carries the product is linear, which inversion can use.
+            product = product + term if product._node.ones & term._node.ones else product ^ term
+        return product
+
+    __rmul__ = __mul__
+
+    def __mod__(self, modulus: int) -> Word:
+        number = _integer(modulus, "the modulus")
+        if number <= 0 or number & number - 1:
+            refuse(f"the modulus is {number}; use a power of two, or a Table")
+        return self & (number - 1 & self._node.type.mask)
+
     def _shift(self, op: Op, amount: int) -> Word:
         if not 0 <= _integer(amount, "the shift amount") < self.bits:
             refuse(f"cannot shift {self.bits} bits by {amount}; use 0 to {self.bits - 1}")
-        return Word(_builder().unary(op, self._node, int(amount)))
+        return Word(next_operation().unary(op, self._node, int(amount)))
 
     def __lshift__(self, amount: int) -> Word:
         return self._shift(Op.SHL, amount)
@@ -130,7 +135,7 @@ class Word:
 
     def ror(self, amount: int) -> Word:
         """Rotate right."""
-        return Word(_builder().ror(self._node, _integer(amount, "the rotation amount")))
+        return Word(next_operation().ror(self._node, _integer(amount, "the rotation amount")))
 
     def rol(self, amount: int) -> Word:
         """Rotate left."""
@@ -140,7 +145,7 @@ class Word:
         """The low `bits` bits, or this word extended with zeros."""
         type = Type(check_width(bits, "the new width"))
         padded = [*bytes_of([self._node]), *[None] * type.size]
-        return Word(_builder().shuffle(type, padded[: type.size]))
+        return Word(next_operation().shuffle(type, padded[: type.size]))
 
     def _branch(self, *_: object) -> NoReturn:
         refuse(
@@ -157,15 +162,18 @@ class Word:
         self.__index__()
 
     def _unsupported(self, *_: object) -> NoReturn:
-        refuse("words have no *, /, % or secret shift amount; use +, -, ^, &, |, shifts or a Table")
+        refuse("words have no /, ** or secret shift amount; use +, -, ^, &, |, shifts or a Table")
 
-    __mul__ = __rmul__ = __mod__ = __floordiv__ = __truediv__ = __pow__ = _unsupported
-    __rlshift__ = __rrshift__ = _unsupported
+    __floordiv__ = __truediv__ = __pow__ = __rfloordiv__ = __rtruediv__ = __rpow__ = _unsupported
+    __rmod__ = __rlshift__ = __rrshift__ = _unsupported
+
+    def __repr__(self) -> str:
+        return f"<word of {self.bits} bits>"
 
 
 def constant(value: int, bits: int) -> Word:
     """A known word, for where a Python int will not do: rotating it, or joining it to others."""
-    return Word(_constant(_builder(), value, check_width(bits, "the width")))
+    return Word(_constant(next_operation(), value, check_width(bits, "the width")))
 
 
 def split(word: Word, bits: int, order: ByteOrder = "little") -> list[Word]:
@@ -175,35 +183,47 @@ def split(word: Word, bits: int, order: ByteOrder = "little") -> list[Word]:
         refuse(f"split() takes a word, not a {type(word).__name__}; see constant()")
     if check_width(bits, "the parts' width") > word.bits:
         refuse(f"cannot split {word.bits} bits into parts of {bits}; use join() or resize()")
-    parts = words_of(_builder(), Type(bits), bytes_of([word._node], order), order)
+    parts = words_of(next_operation(), Type(bits), bytes_of([word._node], order), order)
     return [Word(part) for part in parts]
 
 
 def join(words: Iterable[Word], order: ByteOrder = "little") -> Word:
     """The inverse of `split`."""
+    if isinstance(words, Word):
+        refuse("join() takes one list of words, as in join([low, high])")
     check_order(order)
     parts = list(words)
     if not all(isinstance(part, Word) for part in parts):
         refuse("join() takes only words; wrap a Python int in constant(value, bits)")
     bits = check_width(sum(part.bits for part in parts), "the joined width")
     memory = bytes_of([part._node for part in parts], order)
-    return Word(words_of(_builder(), Type(bits), memory, order)[0])
+    return Word(words_of(next_operation(), Type(bits), memory, order)[0])
 
 
 class Table:
     """Constants that a word may index. Entries have `bits` bits; by default, as the index has."""
 
-    def __init__(self, values: Sequence[int], bits: int | None = None) -> None:
+    def __init__(self, values: Iterable[int], bits: int | None = None) -> None:
         self._values = tuple(_integer(value, "a table entry") for value in values)
         self._bits = None if bits is None else check_width(bits, "the entries' width")
         if not self._values or min(self._values) < 0:
             refuse("a table needs at least one entry, and none may be negative")
+        self._widest = max(self._values).bit_length()
 
-    def __getitem__(self, index: Word) -> Word:
+    def __len__(self) -> int:
+        return len(self._values)
+
+    @overload
+    def __getitem__(self, index: Word) -> Word: ...
+
+    @overload
+    def __getitem__(self, index: int) -> int: ...
+
+    def __getitem__(self, index: Word | int) -> Word | int:
         if not isinstance(index, Word):
-            refuse("a Table is indexed by a word; for a Python int, use a plain list")
+            return self._values[_integer(index, "the index")]
         bits, reach = self._bits or index.bits, index._node.ones
-        if max(self._values) >> bits:
+        if self._widest > bits:
             refuse(f"an entry does not fit in {bits} bits; say Table(values, bits=...)")
         if reach >= len(self._values):
             refuse(
@@ -211,16 +231,30 @@ class Table:
                 "mask the index with &"
             )
         data = Data(bits, self._values[: reach + 1])
-        return Word(_builder().make(Op.LOOKUP, Type(bits), (index._node,), data))
+        return Word(next_operation().make(Op.LOOKUP, Type(bits), (index._node,), data))
 
 
-def rounds(count: int) -> Iterator[int]:
-    """Like `range(count)`, and marks each round, for labels and for rolling into loops."""
-    builder = _builder()
-    outer = builder.origin
-    try:
-        for index in range(count):
-            builder.origin = Origin(label=f"round {index}", visit=next(_visits))
-            yield index
-    finally:
-        builder.origin = outer
+class _Rounds:
+    def __init__(self, indices: range) -> None:
+        self._indices = indices
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __reversed__(self) -> Iterator[int]:
+        return iter(_Rounds(self._indices[::-1]))
+
+    def __iter__(self) -> Iterator[int]:
+        builder = next_operation()
+        outer = builder.origin
+        try:
+            for index in self._indices:
+                next_operation().origin = Origin(label=f"round {index}", visit=next(_visits))
+                yield index
+        finally:
+            builder.origin = outer
+
+
+def rounds(*bounds: int) -> _Rounds:
+    """Like `range`, and marks each round, for labels and for rolling into loops."""
+    return _Rounds(range(*(_integer(bound, "the number of rounds") for bound in bounds)))
