@@ -2,13 +2,15 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from roundsmith.gen.errors import InputError
 from roundsmith.gen.ir.builder import Builder, ByteRef, Folding
 from roundsmith.gen.ir.nodes import Data, Function, Node, Op, nodes
 from roundsmith.gen.ir.rewriter import prune
-from roundsmith.gen.passes.linear_solve import solve_linear
+from roundsmith.gen.passes.linear_solve import Layer, is_linear
+
+_LONGEST_STRETCH = 1024  # operations; it bounds each linear system where no rounds are marked
 
 
 def invert(forward: Function, key_words: int, place: str, mend: str) -> Function:
@@ -16,36 +18,60 @@ def invert(forward: Function, key_words: int, place: str, mend: str) -> Function
     return _Inversion(forward, key_words).solve(place, mend)
 
 
+def _stretches(body: Sequence[Node]) -> list[int]:
+    """Where each round starts, and each run of operations outside the rounds."""
+    starts = [0]
+    for at in range(1, len(body)):
+        new_round = body[at].origin.visit != body[at - 1].origin.visit
+        if new_round or at - starts[-1] == _LONGEST_STRETCH:
+            starts.append(at)
+    return starts
+
+
 class _Inversion:
     def __init__(self, forward: Function, key_words: int) -> None:
         self.forward, self.key_words = forward, key_words
         self.builder = Builder(Folding.NONE)
         self.users: dict[Node, list[Node]] = defaultdict(list)
-        for node in nodes(forward.body):
+        self.body = list(nodes(forward.body))
+        self.positions = {node: at for at, node in enumerate(self.body)}
+        for node in self.body:
             for arg in node.args:
                 self.users[arg].append(node)
         self.values: dict[Node, Node] = {}
         self.known: set[Node] = set()  # solved, or computable forwards from what is
         self.equations: dict[Node, None] = {}  # known, with an operand that is not
-        self.queue: list[tuple[int, Node]] = []
+        self.queue: list[int] = []  # a heap of equations to try, as negated positions
         self.bytes: dict[Node, dict[int, ByteRef]] = defaultdict(dict)
 
     def solve(self, place: str, mend: str) -> Function:
         builder, forward = self.builder, self.forward
         for param in forward.params[: self.key_words]:
             self.learn(param, builder.param(param.type))
-        for node in nodes(forward.body):  # the key schedule keeps its order
+        for node in self.body:  # the key schedule keeps its order
             if node in self.known:
                 self.value(node)
         for result in forward.results:
             self.learn(result, builder.param(result.type))
         block = forward.params[self.key_words :]
-        while self.queue or not all(map(self.is_known, block)):
-            if self.queue:
-                self.undo(heapq.heappop(self.queue)[1])
-            elif not self.undo_linear_layer():
-                raise InputError(self.complaint(place, mend))
+        # A round at a time, last first: the inverse has whole rounds, and takes linear time.
+        starts, step = _stretches(self.body), 1
+        remaining = len(starts)
+        while remaining:
+            remaining = max(remaining - step, 0)
+            step = 1 if self.undo_back_to(starts[remaining]) else 2 * step
+        if not all(map(self.is_known, block)):
+            raise InputError(self.complaint(place, mend))
         return prune(builder.finish([self.value(param) for param in block]))
+
+    def undo_back_to(self, start: int) -> bool:
+        """Undo what can be undone from `start` on. True if no equation there is left."""
+        while True:
+            while self.queue and -self.queue[0] >= start:
+                self.undo(self.body[-heapq.heappop(self.queue)])
+            stuck = [node for node in self.equations if self.positions[node] >= start]
+            if not stuck or not self.undo_linear_layer(stuck, start):
+                return not stuck
 
     def is_known(self, node: Node) -> bool:
         return node in self.known or node.op is Op.CONST
@@ -55,13 +81,14 @@ class _Inversion:
             return
         self.values[node] = value
         self.known.add(node)
-        self.equations[node] = None
-        heapq.heappush(self.queue, (-node.serial, node))
+        if node.args:
+            self.equations[node] = None
+            heapq.heappush(self.queue, -self.positions[node])
         fresh = [node]
         while fresh:
             for user in self.users[fresh.pop()]:
                 if user in self.equations:
-                    heapq.heappush(self.queue, (-user.serial, user))
+                    heapq.heappush(self.queue, -self.positions[user])
                 elif user not in self.known and all(map(self.is_known, user.args)):
                     self.known.add(user)
                     fresh.append(user)
@@ -106,8 +133,36 @@ class _Inversion:
                 picked = [found.get(at) for at in range(source.type.size)]
                 self.learn(source, self.builder.shuffle(source.type, picked))
 
-    def undo_linear_layer(self) -> bool:
-        solved = solve_linear(self.builder, list(self.equations), self.is_known, self.value)
+    def is_easily_undone(self, node: Node) -> bool:
+        """Whether `node` only disguises operands that nothing else uses.
+
+        Elimination stops there, so that its circuit is neither repeated for each byte of a
+        joined word nor applied to a round key as well.
+        """
+        unknown = [arg for arg in node.args if not self.is_known(arg)]
+        if any(len(self.users[arg]) > 1 for arg in unknown):
+            return False
+        if node.op is Op.XOR:
+            return len(unknown) == 1 and unknown[0].ones == node.type.mask
+        if node.op is Op.SHUFFLE and len(unknown) == len(node.args):
+            picks = [pick for pick in node.attr if pick]
+            return len(set(picks)) == len(picks) == sum(arg.type.size for arg in unknown)
+        return False
+
+    def undo_linear_layer(self, stuck: list[Node], start: int) -> bool:
+        def in_layer(node: Node) -> bool:
+            inside = self.positions.get(node, -1) >= start
+            return inside and is_linear(node) and not self.is_easily_undone(node)
+
+        stuck.sort(key=self.positions.__getitem__)  # so that like rounds get like inverses
+        end = self.positions[stuck[-1]]
+        self.builder.origin = self.body[end].origin
+        layer = Layer(stuck, in_layer, self.is_known)
+        # Failing that, a sum that feeds a nonlinear step may survive the round, as in Lai-Massey.
+        sums = filter(in_layer, self.body[max(start, end - _LONGEST_STRETCH) : end])
+        solved = layer.solve(self.builder, self.value) or layer.solve(
+            self.builder, self.value, sums
+        )
         for node, value in solved:
             self.learn(node, value)
         return bool(solved)
