@@ -3,18 +3,35 @@
 The names in `__all__` are the whole public interface. Everything else may change.
 """
 
+from roundsmith.gen.api import bench, catalog, emit, verify
 from roundsmith.gen.describe.ciphers import BlockCipher, Permutation, StreamCipher, Vector
 from roundsmith.gen.describe.words import Table, Word, constant, join, rounds, split
+from roundsmith.gen.errors import CheckError, InputError, RoundsmithError
+from roundsmith.gen.options import Options
+from roundsmith.gen.results import Catalog, CipherInfo, Emitted, Measurement, Verified
 
 __all__ = [
     "BlockCipher",
+    "Catalog",
+    "CheckError",
+    "CipherInfo",
+    "Emitted",
+    "InputError",
+    "Measurement",
+    "Options",
     "Permutation",
+    "RoundsmithError",
     "StreamCipher",
     "Table",
     "Vector",
+    "Verified",
     "Word",
+    "bench",
+    "catalog",
     "constant",
+    "emit",
     "join",
     "rounds",
     "split",
+    "verify",
 ]

@@ -1,0 +1,128 @@
+"""The benchmark's results, for programs and for readers."""
+
+import csv
+import io
+import itertools
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+from enum import StrEnum
+
+from roundsmith.gen.cli.columns import align, pad
+from roundsmith.gen.options import Options
+from roundsmith.gen.results import Measurement
+
+BENCH_VERSION = 1
+
+_MODULE = ("cipher", "target", "variant")
+_FIGURES = {
+    "bytes": "message_bytes",
+    "cycles": "cycles",
+    "c/B": "cycles_per_byte",
+    "code": "code_bytes",
+    "table": "table_bytes",
+    "key": "key_bytes",
+    "stack": "stack_bytes",
+    "C cycles": "c_cycles",
+    "C code": "c_code_bytes",
+    "published c/B": "published_cycles_per_byte",
+    "published code": "published_code_bytes",
+}
+_TEXT_COLUMNS = len(_MODULE) + 1
+_LATEX = str.maketrans(
+    {special: f"\\{special}" for special in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+)
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+    MARKDOWN = "markdown"
+    LATEX = "latex"
+
+
+def render(rows: Sequence[Measurement], options: Options, form: Format) -> str:
+    if form is Format.JSON:
+        measurements = [asdict(row) for row in rows]
+        whole = {"version": BENCH_VERSION, "options": asdict(options), "measurements": measurements}
+        return json.dumps(whole, indent=2)
+    if form is Format.CSV:
+        return _csv(rows)
+    sources = list(dict.fromkeys(row.published_source for row in rows if row.published_source))
+    layout = {Format.TABLE: _table, Format.MARKDOWN: _markdown, Format.LATEX: _latex}[form]
+    return "\n".join(layout(_cells(rows, sources), _notes(rows, options, sources)))
+
+
+def _csv(rows: Sequence[Measurement]) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, [f.name for f in fields(Measurement)], lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(asdict(row) for row in rows)
+    return text.getvalue().rstrip("\n")
+
+
+def _cells(rows: Sequence[Measurement], sources: list[str]) -> list[list[str]]:
+    """A heading and a line for each row, without the columns that no row fills."""
+    shown = {
+        title: name
+        for title, name in _FIGURES.items()
+        if any(getattr(row, name) is not None for row in rows)
+    }
+    lines = [[*_MODULE, "function", *shown]]
+    for row in rows:
+        figures = {name: _figure(getattr(row, name)) for name in shown.values()}
+        if row.published_source:
+            mark = sources.index(row.published_source) + 1
+            figures["published_cycles_per_byte"] = f"{row.published_cycles_per_byte:g} [{mark}]"
+        lines.append([row.cipher, row.target, row.variant, row.function, *figures.values()])
+    return lines
+
+
+def _figure(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:.1f}" if isinstance(value, float) else str(value)
+
+
+def _notes(rows: Sequence[Measurement], options: Options, sources: list[str]) -> list[str]:
+    bases = " or ".join(dict.fromkeys(row.basis for row in rows))
+    notes = [f"Cycles are {bases}, for one call; c/B is cycles a byte. Sizes are in bytes."]
+    flags = dict.fromkeys(f"{row.c_optimization} for {row.variant}" for row in rows)
+    if any(row.c_cycles is not None for row in rows):
+        notes.append(f"C is the c target on the same core, built by Clang: {', '.join(flags)}.")
+    if cores := dict.fromkeys(row.core for row in rows if row.core != row.target):
+        notes.append(f"Rows of the c target ran on {', '.join(cores)}.")
+    if given := [f"{name}={value}" for name, value in asdict(options).items() if value is not None]:
+        notes.append(f"Options: {', '.join(given)}.")
+    return notes + [f"[{at}] Published in: {title}" for at, title in enumerate(sources, 1)]
+
+
+def _table(cells: list[list[str]], notes: list[str]) -> list[str]:
+    """One block for each module, which keeps the lines narrow enough for a terminal."""
+    heading, *body = align([line[len(_MODULE) :] for line in cells], text_columns=1)
+    modules = [" ".join(line[: len(_MODULE)]) for line in cells[1:]]
+    lines = []
+    for module, group in itertools.groupby(zip(modules, body, strict=True), lambda pair: pair[0]):
+        lines += [module, f"  {heading}", *(f"  {line}" for _, line in group), ""]
+    return lines + notes
+
+
+def _markdown(cells: list[list[str]], notes: list[str]) -> list[str]:
+    escaped = [[cell.replace("|", r"\|") for cell in line] for line in cells]
+    heading, *body = pad(escaped, _TEXT_COLUMNS)
+    rule = [
+        "-" * (len(title) - 1) + ("-" if at < _TEXT_COLUMNS else ":")
+        for at, title in enumerate(heading)
+    ]
+    lines = [f"| {' | '.join(line)} |" for line in (heading, rule, *body)]
+    return [*lines, "", *(f"- {note}" for note in notes)]
+
+
+def _latex(cells: list[list[str]], notes: list[str]) -> list[str]:
+    escaped = [[cell.translate(_LATEX) for cell in line] for line in cells]
+    heading, *body = (" & ".join(line) + r" \\" for line in pad(escaped, _TEXT_COLUMNS))
+    columns = "l" * _TEXT_COLUMNS + "r" * (len(cells[0]) - _TEXT_COLUMNS)
+    table = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", heading, r"\hline", *body, r"\hline"]
+    return [*table, r"\end{tabular}", *(rf"\par {note.translate(_LATEX)}" for note in notes)]

@@ -1,0 +1,95 @@
+"""Turns the names on a command line into the modules to compile."""
+
+import re
+import shlex
+from dataclasses import asdict, dataclass
+
+from roundsmith.gen import names
+from roundsmith.gen.compiler import compile_module
+from roundsmith.gen.errors import InputError
+from roundsmith.gen.module import Module
+from roundsmith.gen.options import Options, Variant
+from roundsmith.gen.subjects import CipherArgument, Subject, built_in, find_subject
+from roundsmith.isa import TARGETS
+
+_PREFIX = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,99}")
+
+
+@dataclass(frozen=True)
+class Job:
+    """One cipher on one target in one variant."""
+
+    subject: Subject
+    target: str
+    variant: Variant
+    options: Options
+
+    def __str__(self) -> str:
+        return f"{self.subject.name} {self.target} {self.variant.name}"
+
+    def checked_prefix(self, prefix: str | None) -> str:
+        """The prefix of files that the user keeps, which is never altered to fit."""
+        chosen = self._default_prefix if prefix is None else prefix
+        if not _PREFIX.fullmatch(chosen):
+            raise InputError(
+                f"the prefix {chosen!r} is not a C identifier; give --prefix up to 100 ASCII "
+                "letters, digits and underscores, not starting with a digit"
+            )
+        return chosen
+
+    def compile(self, prefix: str | None = None) -> Module:
+        if prefix is None:
+            prefix = self._default_prefix if _PREFIX.fullmatch(self._default_prefix) else "cipher"
+        variant = self.variant.overridden(self.options)
+        traced, target = self.subject.traced, TARGETS[self.target]
+        return compile_module(traced, target, variant, prefix, self._command(prefix))
+
+    @property
+    def _default_prefix(self) -> str:
+        return self.subject.name.replace("-", "_")
+
+    def _command(self, prefix: str) -> str:
+        words = ["roundsmith", "emit", self.subject.argument]
+        words += ["--target", self.target, "--variant", self.variant.name]
+        if prefix != self._default_prefix:
+            words += ["--prefix", prefix]
+        for name, value in asdict(self.options).items():
+            if isinstance(value, bool):
+                words.append(f"--{name}" if value else f"--no-{name}")
+            elif value is not None:
+                words += [f"--{name}", str(value)]
+        return shlex.join(words)
+
+
+def plan(
+    cipher: CipherArgument | None, target: str | None, variant: str | None, options: Options | None
+) -> list[Job]:
+    """Every combination that exists. None stands for all."""
+    subjects = [find_subject(each) for each in (built_in() if cipher is None else [cipher])]
+    targets = list(TARGETS) if target is None else [names.choose("target", target, TARGETS)]
+    jobs = [
+        Job(subject, each, offered, options or Options())
+        for subject in subjects
+        for each in targets
+        for offered in subject.variants(each).values()
+    ]
+    if variant is None:
+        return jobs
+    offered = dict.fromkeys(job.variant.name for job in jobs)
+    if not names.find(variant, offered):
+        _refuse_if_elsewhere(variant, list(offered))
+    chosen = names.choose("variant", variant, offered)
+    return [job for job in jobs if job.variant.name == chosen]
+
+
+def _refuse_if_elsewhere(variant: str, offered: list[str]) -> None:
+    homes = [
+        f"{job.subject.name} on {job.target}"
+        for job in plan(None, None, None, None)
+        if names.find(variant, [job.variant.name])
+    ]
+    if homes:
+        raise InputError(
+            f"the variant {variant!r} exists only for {', '.join(homes)}; "
+            f"here, use one of {', '.join(offered)}"
+        )

@@ -1,0 +1,32 @@
+"""Finds a name however it is spelt."""
+
+import difflib
+import re
+from collections.abc import Collection
+
+from roundsmith.gen.errors import InputError
+
+_FEW = 6
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def find(given: str, names: Collection[str]) -> str | None:
+    """The name that differs from `given` only in case and punctuation."""
+    return next((name for name in names if _bare(name) == _bare(given)), None)
+
+
+def choose(what: str, given: str, names: Collection[str], where: str = "") -> str:
+    """Like `find`, but an unknown name is an error that offers the nearest ones."""
+    if found := find(given, names):
+        return found
+    wanted, by_bare = _bare(given), {_bare(name): name for name in names}
+    near = [bare for bare in by_bare if wanted and wanted in bare]
+    near = near or difflib.get_close_matches(wanted, by_bare, cutoff=0.5)
+    if near:
+        mend = f"did you mean {' or '.join(by_bare[bare] for bare in near[:_FEW])}?"
+    else:
+        mend = f"use one of {', '.join(names)}"
+    raise InputError(f"unknown {what} {given!r}{where}; {mend}")

@@ -1,0 +1,69 @@
+"""What the public functions return."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class CipherInfo:
+    name: str
+    summary: str
+    variants: Mapping[str, tuple[str, ...]]  # by target
+
+
+@dataclass(frozen=True, kw_only=True)
+class Catalog:
+    """The built-in ciphers, and a summary of each target and variant by name."""
+
+    ciphers: tuple[CipherInfo, ...]
+    targets: Mapping[str, str]
+    variants: Mapping[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Emitted:
+    source: Path
+    header: Path
+    secret_tables: tuple[str, ...]  # a cache can leak which of their entries are read
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verified:
+    """One cipher, target and variant that passed every check."""
+
+    cipher: str
+    target: str
+    variant: str
+    calls: int
+    vectors_run: int = 0  # from the vector file, if one was given
+    vectors_skipped: Mapping[str, int] = field(default_factory=dict)  # by reason
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurement:
+    """One call of one function, beside compiled C and a published figure where there are any."""
+
+    cipher: str
+    target: str
+    variant: str
+    function: str
+    core: str
+    basis: str  # how the cycles were found, such as "modelled"
+    message_bytes: int | None  # None for a key set-up
+    cycles: int
+    cycles_per_byte: float | None
+    code_bytes: int
+    table_bytes: int
+    key_bytes: int
+    stack_bytes: int
+    c_optimization: str
+    c_cycles: int | None = None
+    c_cycles_per_byte: float | None = None
+    c_code_bytes: int | None = None
+    c_table_bytes: int | None = None
+    c_key_bytes: int | None = None
+    c_stack_bytes: int | None = None
+    published_cycles_per_byte: float | None = None
+    published_code_bytes: int | None = None
+    published_source: str | None = None

@@ -1,0 +1,78 @@
+"""The cipher that a command works on: a built-in one, a file, or a description object."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from roundsmith.gen import names
+from roundsmith.gen.describe.ciphers import Cipher
+from roundsmith.gen.describe.loader import load
+from roundsmith.gen.describe.trace import Traced, trace
+from roundsmith.gen.errors import InputError
+from roundsmith.gen.options import FAST, SMALL, Variant
+
+if TYPE_CHECKING:
+    from roundsmith.kernels.entry import Entry, Published
+
+CipherArgument = str | os.PathLike[str] | Cipher
+
+
+def built_in() -> "dict[str, Entry]":
+    # The built-in descriptions import the public package, which imports this module.
+    from roundsmith.kernels import CIPHERS
+
+    return CIPHERS
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    name: str
+    origin: str | Path | Cipher  # a str is a built-in name
+
+    @property
+    def is_built_in(self) -> bool:
+        return isinstance(self.origin, str)
+
+    @property
+    def argument(self) -> str:
+        """What stands for it on a command line, the same on every machine."""
+        if isinstance(self.origin, Path):
+            return self.origin.name
+        return self.name if self.is_built_in else f"{self.name}.py"
+
+    @property
+    def published(self) -> "tuple[Published, ...]":
+        return built_in()[self.name].published if self.is_built_in else ()
+
+    def variants(self, target: str) -> dict[str, Variant]:
+        own = built_in()[self.name].variants if self.is_built_in else ()
+        return {v.name: v for v in (FAST, SMALL, *own) if v.targets is None or target in v.targets}
+
+    @cached_property
+    def traced(self) -> Traced:
+        if isinstance(self.origin, str):
+            return trace(built_in()[self.origin].cipher, self.name)
+        return trace(load(self.origin) if isinstance(self.origin, Path) else self.origin, self.name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process traces it afresh: a user's functions cannot be pickled."""
+        return Subject, (self.name, self.origin)
+
+
+def find_subject(cipher: CipherArgument) -> Subject:
+    if isinstance(cipher, Cipher):
+        file = Path(cipher._place.rpartition(":")[0])
+        return Subject(file.stem if file.suffix == ".py" else "cipher", cipher)
+    if not isinstance(cipher, str | os.PathLike):
+        raise InputError(
+            f"the cipher is a {type(cipher).__name__}; pass a name, a path, "
+            "or a BlockCipher, Permutation or StreamCipher"
+        )
+    if isinstance(cipher, str) and not cipher.lower().endswith(".py"):
+        is_file = os.path.isfile(cipher) and not names.find(cipher, built_in())
+        if not is_file:
+            name = names.choose("cipher", cipher, built_in())
+            return Subject(name, name)
+    return Subject(Path(cipher).stem, Path(cipher))
