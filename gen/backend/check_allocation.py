@@ -1,0 +1,116 @@
+"""Confirms an allocation by following which values each register and stack word holds.
+
+It shares no logic with the allocator, and trusts none of its records.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from roundsmith.gen.backend.machine import (
+    Allocated,
+    Code,
+    Copy,
+    Item,
+    Location,
+    Placed,
+    PlacedBlock,
+    Registers,
+    Slot,
+    Value,
+)
+from roundsmith.gen.errors import CheckError
+
+Cell = int | tuple[bool, int]
+State = dict[Cell, frozenset[Value]]
+_NOTHING: frozenset[Value] = frozenset()
+
+
+def check_allocation(allocated: Allocated, registers: Registers) -> None:
+    state = {_cell(at): frozenset({value}) for value, at in allocated.routine.arguments.items()}
+    _Checker(allocated, registers).run(allocated.code, allocated.routine.body, state)
+
+
+def _cell(location: Location) -> Cell:
+    return (location.incoming, location.number) if isinstance(location, Slot) else location
+
+
+def _require(condition: object, problem: str) -> None:
+    if not condition:
+        raise CheckError(f"internal error in register allocation: {problem}; please report it")
+
+
+def _rename(state: State, new: Sequence[Value], old: Sequence[Value]) -> State:
+    """Wherever one of `old` is, its partner in `new` is too, and no earlier value of that name."""
+    pairs = list(zip(new, old, strict=True))
+    return {
+        cell: held.difference(new).union(name for name, source in pairs if source in held)
+        for cell, held in state.items()
+    }
+
+
+def _meet(a: State, b: State) -> State:
+    return {cell: held & b.get(cell, _NOTHING) for cell, held in a.items()}
+
+
+class _Checker:
+    def __init__(self, allocated: Allocated, registers: Registers) -> None:
+        self.slots, self.usable = allocated.slots, set(registers.order)
+
+    def run(self, code: Code, original: Sequence[Item], state: State) -> State:
+        placed = (e for e in code if not isinstance(e, Copy))
+        kept = [e.block if isinstance(e, PlacedBlock) else e.instr for e in placed]
+        _require(kept == list(original), "the instructions were changed")
+        for entry in code:
+            if isinstance(entry, Copy):
+                self.copy(entry, state)
+            elif isinstance(entry, Placed):
+                self.instruction(entry, state)
+            else:
+                state = self.block(entry, state)
+        return state
+
+    def writable(self, locations: Iterable[Location]) -> None:
+        for at in locations:
+            if isinstance(at, Slot):
+                _require(at.incoming or 0 <= at.number < self.slots, "a slot is outside the frame")
+            else:
+                _require(at in self.usable, "a reserved register is written")
+
+    def copy(self, copy: Copy, state: State) -> None:
+        _require(isinstance(copy.to, int) or isinstance(copy.source, int), "a copy within memory")
+        self.writable([copy.to])
+        state[_cell(copy.to)] = state.get(_cell(copy.source), _NOTHING)
+
+    def instruction(self, placed: Placed, state: State) -> None:
+        instr, form = placed.instr, placed.instr.form
+        for value, register in zip(instr.uses, placed.uses, strict=True):
+            held = state.get(register, _NOTHING)
+            _require(value in held, f"`{form.syntax}` reads a register that lacks its operand")
+        fixed = form.operand_registers[: len(placed.uses)]
+        _require(not fixed or fixed == placed.uses, "an operand is not in its set register")
+        _require(not form.tied or placed.defs[0] == placed.uses[0], "tied registers differ")
+        listed = placed.defs[1:]
+        _require(not form.ascending or list(listed) == sorted(listed), "a list is out of order")
+        _require(len(set(placed.defs)) == len(placed.defs), "two results share a register")
+        self.writable(placed.defs)
+        state.update(dict.fromkeys(form.clobbers, _NOTHING))
+        for value, register in zip(instr.defs, placed.defs, strict=True):
+            state[register] = frozenset({value})
+
+    def block(self, placed: PlacedBlock, state: State) -> State:
+        # Meeting with the entry's state forgets all that an earlier trip defined.
+        block = placed.block
+        branches = [branch and branch.instr for branch in (placed.skip, placed.again)]
+        _require(branches == [block.skip, block.again], "the branches were changed")
+        entry = top = _rename(state, block.params, block.inits)
+        if placed.skip:
+            self.instruction(placed.skip, dict(entry))
+        while True:
+            bottom = self.run([*placed.body, *placed.edge], block.body, dict(top))
+            bottom = _rename(bottom, block.params, block.nexts)
+            if not placed.again or _meet(top, bottom) == top:
+                break
+            top = _meet(top, bottom)
+        if placed.again:
+            self.instruction(placed.again, dict(bottom))
+        after = _meet(entry, bottom) if placed.skip else bottom
+        return _rename(after, block.results, block.params)

@@ -1,0 +1,37 @@
+"""Comments that explain generated assembly."""
+
+import itertools
+from collections.abc import Sequence
+
+from roundsmith.gen.backend.machine import Code, Placed, PlacedBlock, Routine
+
+
+def describe_arguments(routine: Routine, names: Sequence[str]) -> str:
+    places = [
+        f"{value.role} {'in ' + names[at] if isinstance(at, int) else 'on the stack'}"
+        for value, at in routine.arguments.items()
+    ]
+    return "Arguments: " + ", ".join(places) + "."
+
+
+def round_comments(code: Code, names: Sequence[str]) -> dict[Placed, str]:
+    """For the first instruction of each round: its label, and what the registers bring to it."""
+    comments: dict[Placed, str] = {}
+    for entry in code:
+        if isinstance(entry, PlacedBlock):
+            comments |= round_comments(entry.body, names)
+    labelled = [entry for entry in code if isinstance(entry, Placed) and entry.instr.label]
+    seen = set()  # scheduling may interleave neighbouring rounds
+    for label, run in itertools.groupby(labelled, lambda placed: placed.instr.label):
+        group = list(run)
+        made = {value for placed in group for value in placed.instr.defs}
+        roles: dict[str, dict[str, None]] = {"state": {}}
+        for placed in group:
+            for value, register in zip(placed.instr.uses, placed.uses, strict=True):
+                if value not in made:
+                    roles.setdefault(value.role or "state", {})[names[register]] = None
+        explained = "; ".join(f"{role} {' '.join(at)}" for role, at in roles.items() if at)
+        if label not in seen:
+            comments[group[0]] = f"{label}: {explained}"
+        seen.add(label)
+    return comments

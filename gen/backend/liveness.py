@@ -1,0 +1,81 @@
+"""Where each value is born and used, along the code laid out in a line."""
+
+import bisect
+import itertools
+from collections import defaultdict
+
+from roundsmith.gen.backend.machine import Block, Instr, Item, Routine, Value
+
+NEVER = 1 << 30
+
+
+class Liveness:
+    """An instruction has one position; a block has one for its entry and one for its edge.
+
+    A value that a loop reads from outside counts as used at that loop's edge too.
+    """
+
+    def __init__(self, routine: Routine) -> None:
+        self.born: dict[Value, int] = dict.fromkeys(routine.arguments, 0)
+        self.uses: dict[Value, list[int]] = defaultdict(list)
+        self.position: dict[Item, int] = {}
+        self.edge: dict[Block, int] = {}
+        self.read_inside: dict[Block, dict[Value, None]] = {}
+        self.clobbers: list[tuple[int, frozenset[int]]] = []
+        self._now = 0
+        self._walk(routine.body)
+        change = [0] * (self._now + 2)
+        for value, born in self.born.items():
+            change[born] += 1
+            change[max(self.last_use(value), born + 1)] -= 1
+        self.pressure = list(itertools.accumulate(change))  # just after each position
+        for at, registers in self.clobbers:
+            self.pressure[at] += len(registers)
+
+    def last_use(self, value: Value) -> int:
+        uses = self.uses.get(value)
+        return uses[-1] if uses else -1
+
+    def next_use(self, value: Value, now: int) -> int:
+        uses = self.uses[value]
+        at = bisect.bisect_right(uses, now)
+        return uses[at] if at < len(uses) else NEVER
+
+    def clobbered(self, start: int, end: int) -> frozenset[int]:
+        """The registers that do not survive from `start` to `end`."""
+        return frozenset().union(*(regs for at, regs in self.clobbers if start < at < end))
+
+    def _use(self, values: list[Value], read: dict[Value, None]) -> None:
+        for value in values:
+            self.uses[value].append(self._now)
+            read[value] = None
+
+    def _walk(self, body: list[Item]) -> dict[Value, None]:
+        read: dict[Value, None] = {}
+        for item in body:
+            self._now += 1
+            self.position[item] = self._now
+            if isinstance(item, Instr):
+                self._use(item.uses, read)
+                self.born.update(dict.fromkeys(item.defs, self._now))
+                if item.form.clobbers:
+                    self.clobbers.append((self._now, item.form.clobbers))
+            else:
+                self._block(item, read)
+        return read
+
+    def _block(self, block: Block, read: dict[Value, None]) -> None:
+        entry = self._now
+        tested = [v for branch in block.branches for v in branch.uses if v not in block.params]
+        self._use(block.inits + tested, read)
+        self.born.update(dict.fromkeys(block.params, entry))
+        inside = self._walk(block.body)
+        self._now += 1
+        self.edge[block] = self._now
+        self._use(block.nexts + (tested if block.again else []), inside)
+        outer = [v for v in inside if self.born[v] < entry]
+        self.read_inside[block] = dict.fromkeys(outer)
+        read.update(self.read_inside[block])
+        if block.again:
+            self._use(outer, read)
+        self.born.update(dict.fromkeys(block.results, self._now))

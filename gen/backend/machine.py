@@ -1,0 +1,156 @@
+"""Machine code, before and after its values have registers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    """One entry of an instruction table."""
+
+    syntax: str  # with {d[0]} for results, {s[0]} for operands and {i[0]} for immediates
+    meaning: Callable[..., int] | None = None  # of the operands, then the immediates
+    accepts: Callable[..., bool] = lambda *immediates: True
+    cycles: int = 1
+    loads: bool = False
+    pinned: bool = False  # keeps its place: it writes memory, or passes on a flag
+    tied: bool = False  # the first result takes the first operand's register
+    ascending: bool = False  # the other results need registers in rising order
+    operand_registers: tuple[int, ...] = ()  # if given, where the operands must be
+    clobbers: frozenset[int] = frozenset()
+
+
+@dataclass(eq=False)
+class Value:
+    """A virtual register, defined once."""
+
+    role: str = ""  # for comments
+    recipe: Instr | None = None  # if set, the value floats: it is made afresh near its uses
+
+
+@dataclass(eq=False)
+class Instr:
+    form: Form
+    defs: list[Value]
+    uses: list[Value]
+    immediates: tuple[Any, ...] = ()
+    label: str = ""
+
+
+@dataclass(eq=False)
+class Block:
+    """A region of the IR. `skip` branches past the body, and `again` back to its top."""
+
+    inits: list[Value]
+    params: list[Value]
+    body: list[Item]
+    nexts: list[Value]
+    results: list[Value]
+    skip: Instr | None
+    again: Instr | None
+    trips: int | None
+
+    @property
+    def branches(self) -> list[Instr]:
+        return [branch for branch in (self.skip, self.again) if branch]
+
+
+Item = Instr | Block
+
+
+@dataclass(eq=False)
+class Slot:
+    """A word on the stack, needed between two positions of the code."""
+
+    start: int = 0
+    end: int = 0
+    number: int = -1
+    incoming: bool = False  # one of the caller's: `number` counts from its first stacked argument
+
+
+Location = int | Slot
+
+
+@dataclass(eq=False)
+class Routine:
+    arguments: dict[Value, Location]
+    body: list[Item]
+
+
+class Registers(NamedTuple):
+    """Those that the allocator may use, most preferred first."""
+
+    order: tuple[int, ...]
+
+
+@dataclass(eq=False)
+class Copy:
+    """A move, a spill or a reload."""
+
+    to: Location
+    source: Location
+
+
+@dataclass(eq=False)
+class Placed:
+    instr: Instr
+    defs: tuple[int, ...]
+    uses: tuple[int, ...]
+
+
+Step = Copy | Placed
+
+
+@dataclass(eq=False)
+class PlacedBlock:
+    block: Block
+    skip: Placed | None = None
+    body: list[Step | PlacedBlock] = field(default_factory=list)
+    edge: list[Copy] = field(default_factory=list)  # brings the state back to how the body began
+    again: Placed | None = None
+
+
+Code = list[Step | PlacedBlock]
+
+
+class Allocated(NamedTuple):
+    routine: Routine
+    code: Code
+    slots: int
+
+
+def instructions(body: list[Item]) -> Iterator[Instr]:
+    for item in body:
+        if isinstance(item, Instr):
+            yield item
+        else:
+            yield from item.branches
+            yield from instructions(item.body)
+
+
+def operands(item: Item) -> Iterator[Value]:
+    """All that `item` reads, at any depth."""
+    if isinstance(item, Instr):
+        yield from item.uses
+        return
+    yield from item.inits
+    for inner in (*item.branches, *item.body):
+        yield from operands(inner)
+    yield from item.nexts
+
+
+def results(item: Item) -> list[Value]:
+    return item.defs if isinstance(item, Instr) else item.results
+
+
+def steps(code: Code) -> Iterator[Step]:
+    for entry in code:
+        if isinstance(entry, PlacedBlock):
+            yield from (branch for branch in (entry.skip, entry.again) if branch)
+            yield from steps(entry.body)
+            yield from entry.edge
+        else:
+            yield entry

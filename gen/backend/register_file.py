@@ -1,0 +1,98 @@
+"""The allocator's state: which value each register and stack slot holds."""
+
+import heapq
+from collections.abc import Collection, Iterable, Mapping
+
+from roundsmith.gen.backend.liveness import Liveness
+from roundsmith.gen.backend.machine import Copy, Location, Registers, Slot, Value
+from roundsmith.gen.backend.parallel_copy import parallel_copy
+
+
+class RegisterFile:
+    """A value is stored at most once, right where it is born, so later evictions are free."""
+
+    def __init__(self, registers: Registers, life: Liveness) -> None:
+        self.order, self.life = registers.order, life
+        self.now = 0
+        self.holder: dict[int, Value] = {}
+        self.register: dict[Value, int] = {}
+        self.slot: dict[Value, Slot] = {}
+        self.stores: dict[Value, Copy] = {}  # with the register of its birth as the source
+        self.heirs: dict[Value, Slot] = {}  # the slot in which a loop will want the value
+        self._birth_register: dict[Value, int] = {}
+        self._busy_until: dict[Slot, int] = {}
+        self._slots: list[Slot] = []
+
+    def bind(self, value: Value, register: int) -> None:
+        self.release(value)
+        self.holder[register], self.register[value] = value, register
+        self._birth_register.setdefault(value, register)
+
+    def release(self, value: Value) -> None:
+        if value in self.register:
+            del self.holder[self.register.pop(value)]
+
+    def release_dead(self, values: Iterable[Value]) -> None:
+        for value in list(values):
+            if self.life.last_use(value) <= self.now:
+                self.release(value)
+
+    def reset(self, registers: Mapping[Value, int]) -> None:
+        self.holder, self.register = {}, {}
+        for value, register in registers.items():
+            self.bind(value, register)
+
+    def location(self, value: Value) -> Location:
+        return self.register[value] if value in self.register else self.slot[value]
+
+    def new_slot(self) -> Slot:
+        self._slots.append(Slot(self.now, self.now))
+        return self._slots[-1]
+
+    def lodge(self, value: Value, slot: Slot) -> None:
+        """Record that `slot` holds `value` all its life."""
+        self.slot[value] = slot
+        self._busy_until[slot] = max(self.life.last_use(value), self._busy_until.get(slot, 0))
+        slot.start = min(slot.start, self.life.born[value])
+        slot.end = max(slot.end, self.life.last_use(value))
+
+    def is_vacant(self, slot: Slot, position: int) -> bool:
+        return self._busy_until[slot] <= position
+
+    def spill(self, value: Value) -> None:
+        if value not in self.slot:
+            slot = self.heirs.get(value)
+            if not slot or not self.is_vacant(slot, self.life.born[value]):
+                slot = self.new_slot()
+            self.lodge(value, slot)
+            self.stores[value] = Copy(slot, self._birth_register[value])
+
+    def evict(self, locked: Collection[int]) -> int:
+        """Free the register whose value is needed last."""
+        victim = max(
+            (value for register, value in self.holder.items() if register not in locked),
+            key=lambda value: (self.life.next_use(value, self.now), value in self.slot),
+        )
+        register = self.register[victim]
+        self.spill(victim)
+        self.release(victim)
+        return register
+
+    def arrange(self, wanted: Mapping[Location, Value]) -> list[Copy]:
+        """Copies that put these values in these places. Any other register may be overwritten."""
+        sources = {
+            to: to if self.slot.get(value) is to else self.location(value)
+            for to, value in wanted.items()
+        }
+        return parallel_copy(sources, self.order, self.new_slot)
+
+    def number_slots(self) -> int:
+        """Let slots whose lives do not meet share a word; return how many words that takes."""
+        free: list[int] = []
+        active: list[tuple[int, int]] = []
+        for slot in sorted(self._slots, key=lambda slot: slot.start):
+            while active and active[0][0] < slot.start:
+                heapq.heappush(free, heapq.heappop(active)[1])
+            slot.number = heapq.heappop(free) if free else len(active)
+            heapq.heappush(active, (slot.end, slot.number))
+        return len(free) + len(active)

@@ -1,0 +1,106 @@
+"""Drives a processor's selection rules.
+
+It walks backwards and selects only what some rule has asked for in a register, so a node that
+every user folds into its own instruction costs nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from roundsmith.gen.backend.machine import Block, Form, Instr, Item, Routine, Value
+from roundsmith.gen.errors import CheckError
+from roundsmith.gen.ir.nodes import EFFECTS, LEAVES, Function, Node, Op, Region, Statement
+
+if TYPE_CHECKING:
+    from roundsmith.gen.target import Processor
+
+
+def select(function: Function, processor: Processor, names: Sequence[str]) -> Routine:
+    selector = Selector(processor)
+    arguments = {}
+    for at, (param, name) in enumerate(zip(function.params, names, strict=True)):
+        selector.value(param).role = name
+        arguments[selector.value(param)] = processor.argument(at)
+    processor.leave(selector, function.results)
+    leaving = selector.emitted
+    return Routine(arguments, selector.body(function.body) + list(leaving))
+
+
+def _floats(node: Node) -> bool:
+    if node.op is Op.LOAD:
+        base, offset = node.args
+        return bool(node.attr.stable) and offset.op is Op.CONST and base.op not in LEAVES
+    return node.op in LEAVES
+
+
+class Selector:
+    def __init__(self, processor: Processor) -> None:
+        self.processor = processor
+        self.values: dict[Node, Value] = {}
+        self.emitted: list[Instr] = []
+        self.parts: dict[Node, dict[int, Value]] = {}  # of wide values
+        self._label = ""
+        self._constants: dict[object, Node] = {}
+
+    def value(self, node: Node) -> Value:
+        """Ask for `node` in a register."""
+        if node not in self.values:
+            value = self.values[node] = Value()
+            if _floats(node):
+                outer, self.emitted = self.emitted, []
+                self.processor.select(self, node)
+                if len(self.emitted) == 1 and not any(use.recipe for use in self.emitted[0].uses):
+                    value.recipe = self.emitted[0]
+                self.emitted = outer
+        return self.values[node]
+
+    def leaf(self, op: Op, like: Node, attr: Any) -> Value:
+        """A constant or an address that the IR did not spell out."""
+        fresh = Node(op, like.type, (), attr, like.type.mask, like.origin)
+        return self.value(self._constants.setdefault((op, attr), fresh))
+
+    def is_wanted(self, node: Node) -> bool:
+        return node in self.values
+
+    def instr(
+        self, form: Form, defs: Sequence[Node | Value], uses: Sequence[Node | Value], *imm: Any
+    ) -> Instr:
+        if not form.accepts(*imm):  # assemblers wrap some operands silently
+            raise CheckError(f"internal error: {imm} is out of range for `{form.syntax}`")
+        made, read = (
+            [self.value(v) if isinstance(v, Node) else v for v in group] for group in (defs, uses)
+        )
+        return Instr(form, made, read, imm, self._label)
+
+    def emit(
+        self, form: Form, defs: Sequence[Node | Value], uses: Sequence[Node | Value], *imm: Any
+    ) -> None:
+        made = self.instr(form, defs, uses, *imm)
+        self.emitted.append(made)
+
+    def body(self, statements: Sequence[Statement]) -> list[Item]:
+        backwards: list[Item] = []
+        for statement in reversed(statements):
+            if isinstance(statement, Region):
+                backwards.append(self._block(statement))
+            elif statement.op in EFFECTS or self._is_missing(statement):
+                self.emitted, self._label = [], statement.origin.label
+                self.processor.select(self, statement)
+                backwards += reversed(self.emitted)
+        return backwards[::-1]
+
+    def _is_missing(self, node: Node) -> bool:
+        return node in self.parts or (node in self.values and not self.values[node].recipe)
+
+    def _block(self, region: Region) -> Block:
+        inits, params, nexts, results = (
+            [self.value(node) for node in group]
+            for group in (region.inits, region.params, region.nexts, region.results)
+        )
+        skip = region.enter and self.processor.branch(self, region.enter, holds=False)
+        again = region.again and self.processor.branch(self, region.again, holds=True)
+        return Block(
+            inits, params, self.body(region.body), nexts, results, skip, again, region.trips
+        )

@@ -1,0 +1,58 @@
+"""The scheduler's first half: delays instructions to their first use where that frees registers."""
+
+from collections import Counter
+
+from roundsmith.gen.backend.machine import Block, Instr, Item, Routine, Value, operands, results
+
+_MANY_LOADS = 8  # fewer stay together, where they pipeline
+
+
+def sink(routine: Routine) -> None:
+    _sink(routine.body, [], [])
+
+
+def _sink(body: list[Item], params: list[Value], nexts: list[Value]) -> None:
+    reads = [list(operands(item)) for item in body] + [nexts]
+    uses = Counter(value for values in reads for value in values)
+    last_use = {value: at for at, values in enumerate(reads) for value in values}
+    local = {*params, *(value for item in body for value in results(item))}
+    many_loads = _leading_loads(body) > _MANY_LOADS
+
+    waiting: dict[Value, Instr] = {}
+    held: dict[Value, int] = {}  # how many registers a waiting instruction keeps busy
+    ordered: list[Item] = []
+
+    def release(values: list[Value]) -> None:
+        stack = values[::-1]
+        while stack:
+            instr = waiting.get(stack[-1])
+            if instr and (earlier := [use for use in instr.uses if use in waiting]):
+                stack += earlier[::-1]
+            elif waiting.pop(stack.pop(), None) and instr:
+                ordered.append(instr)
+
+    for at, item in enumerate(body):
+        if isinstance(item, Block):
+            _sink(item.body, item.params, item.nexts)
+            release(list(waiting))
+        elif not item.form.pinned and len(item.defs) == 1 and (many_loads or not item.form.loads):
+            (result,) = item.defs
+            sources = [value for value in dict.fromkeys(item.uses) if value in local]
+            busy = sum(held[value] if value in waiting else 1 for value in sources)
+            frees = all(last_use[value] == at for value in sources)
+            if not busy or (busy == 1 and frees and uses[result] == 1):
+                waiting[result], held[result] = item, busy
+                continue
+        elif item.form.pinned and many_loads:  # no load may pass a store
+            release([value for value, instr in waiting.items() if instr.form.loads])
+        release(reads[at])
+        ordered.append(item)
+    release(list(waiting))
+    body[:] = ordered
+
+
+def _leading_loads(body: list[Item]) -> int:
+    for at, item in enumerate(body):
+        if not isinstance(item, Instr) or not item.form.loads:
+            return at
+    return len(body)

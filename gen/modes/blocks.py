@@ -1,0 +1,43 @@
+"""One block, many blocks, and a permutation's state."""
+
+from roundsmith.gen.ir.nodes import Function, Relation
+from roundsmith.gen.modes.program import Kernel, Program, Var
+
+
+def _transform(program: Program, kernel: Kernel, out: Var, source: Var) -> None:
+    words = program.words(program.read(source, kernel.blocks * program.block_bytes))
+    program.write(out, program.run(kernel, words))
+
+
+def in_place(program: Program, kernel: Kernel) -> Function:
+    (state,) = program.arguments
+    _transform(program, kernel, state, state)
+    return program.finish()
+
+
+def one_block(program: Program, kernel: Kernel) -> Function:
+    _, out, source = program.arguments
+    _transform(program, kernel, out, source)
+    return program.finish()
+
+
+def many_blocks(program: Program, kernel: Kernel | None, single: str) -> Function:
+    """Whole batches go through `kernel`, and the rest through the function `single`."""
+    key, out, source, blocks = program.arguments
+
+    def advance(count: int) -> None:
+        program.add(out, count * program.block_bytes)
+        program.add(source, count * program.block_bytes)
+        program.subtract(blocks, count)
+
+    any_left = blocks, Relation.NE, 0
+    if kernel:
+        batch_left = (blocks, Relation.GE, kernel.blocks) if kernel.blocks > 1 else any_left
+        with program.while_(batch_left, out, source, blocks):
+            _transform(program, kernel, out, source)
+            advance(kernel.blocks)
+    if not kernel or kernel.blocks > 1:
+        with program.while_(any_left, out, source, blocks):
+            program.call(single, key, out, source)
+            advance(1)
+    return program.finish()

@@ -1,0 +1,141 @@
+"""Counter mode and stream ciphers: XORing a message with the blocks that a counter numbers."""
+
+from collections.abc import Callable
+
+from roundsmith.gen.describe.ciphers import NONCE_BYTES
+from roundsmith.gen.ir.nodes import BYTE, U32, Function, Node, Op, Relation, Type
+from roundsmith.gen.modes.program import Kernel, Program, Var
+from roundsmith.gen.module import STATUS_OK, STATUS_TOO_LONG
+
+Inputs = Callable[[Node], list[Node]]
+"""The kernel's words for the block with this number."""
+
+
+def counter_mode(program: Program, kernel: Kernel | None, precompute: bool) -> Function:
+    """Only the counter's last byte varies in the inner loop; a carry out of it restarts that."""
+    key, out, source, length, counter = program.arguments
+    size, last = program.setting.size, program.block_bytes - 1
+
+    def fixed_part() -> Inputs:
+        fixed = program.read(counter, program.block_bytes)[:last]
+        return lambda number: program.words([*fixed, (program.resize(number, BYTE), 0)])
+
+    with program.while_((length, Relation.NE, 0), out, source, length):
+        if not kernel:
+            _one_by_call(program, key, out, source, length, counter)
+            _increment(program, counter, last)
+        else:
+            low = Var(program.resize(program.load(BYTE, counter, last), size))
+            before_carry = program.times(program.compute(Op.SUB, 256, low), program.block_bytes)
+            span = program.smaller(length, before_carry)
+            program.subtract(length, span)
+            if kernel.blocks == 1:
+                _blocks_and_tail(program, kernel, fixed_part, precompute, out, source, span, low)
+            else:
+                batch = span, Relation.GE, kernel.blocks * program.block_bytes
+                with program.when(batch, out, source, span, low):
+                    _batches(program, kernel, fixed_part, precompute, out, source, span, low)
+                with program.when((span, Relation.NE, 0), out, source, span, low):
+                    program.store(counter, last, program.resize(low, BYTE))
+                    _one_by_call(program, key, out, source, span, counter)
+                    program.add(low, 1)
+            program.add(length, span)
+            program.store(counter, last, program.resize(low, BYTE))
+            if last:
+                with program.when((low, Relation.EQ, 256)):
+                    _increment(program, counter, last - 1)
+    return program.finish()
+
+
+def stream(program: Program, kernel: Kernel, precompute: bool) -> Function:
+    _, out, source, length, nonce, counter = program.arguments
+
+    def fixed_part() -> Inputs:
+        words = program.words(program.read(nonce, NONCE_BYTES))
+        return lambda number: [*words, number]
+
+    status = Var(program.builder.const(U32, STATUS_OK))
+    with program.when((length, Relation.NE, 0), status, length):
+        wide = Type(max(32, program.setting.size.bits))
+        last_byte = program.resize(program.compute(Op.SUB, length, 1), wide)
+        further = program.builder.unary(Op.SHR, last_byte, program.block_bytes.bit_length() - 1)
+        allowed = Var(program.resize(program.compute(Op.XOR, counter, -1), wide))
+        with program.when((allowed, Relation.LT, further), status, length):
+            status.node = program.builder.const(U32, STATUS_TOO_LONG)
+            length.node = program.node(0)
+    with program.while_((length, Relation.NE, 0), out, source, length, counter):
+        _blocks_and_tail(program, kernel, fixed_part, precompute, out, source, length, counter)
+    return program.finish(status)
+
+
+def _batches(
+    program: Program,
+    kernel: Kernel,
+    fixed_part: Callable[[], Inputs],
+    precompute: bool,
+    *cursors: Var,
+) -> None:
+    """Process whole batches, of which there is at least one."""
+    out, source, left, number = cursors
+    batch_bytes = kernel.blocks * program.block_bytes
+    inputs = fixed_part() if precompute else None
+    with program.repeat_while((left, Relation.GE, batch_bytes), *cursors):
+        inputs = inputs or fixed_part()
+        numbers = [program.compute(Op.ADD, number, lane) for lane in range(kernel.blocks)]
+        keystream = program.run(kernel, [word for n in numbers for word in inputs(n)])
+        program.write_xored(out, source, keystream)
+        program.add(number, kernel.blocks)
+        program.add(out, batch_bytes)
+        program.add(source, batch_bytes)
+        program.subtract(left, batch_bytes)
+
+
+def _blocks_and_tail(
+    program: Program,
+    kernel: Kernel,
+    fixed_part: Callable[[], Inputs],
+    precompute: bool,
+    *cursors: Var,
+) -> None:
+    """Process all whole blocks or, if there is none, a partial one.
+
+    That goes through a buffer, so that one copy of the kernel serves both.
+    """
+    out, source, left, _ = cursors
+    block = program.block_bytes
+    buffer, real_out, real_length = program.buffer("block", block), out.node, Var(left.node)
+    partial = real_length, Relation.LT, block
+    with program.when(partial, out, source, left):
+        program.copy(buffer, source, left)
+        out.node, source.node, left.node = buffer, buffer, program.node(block)
+    _batches(program, kernel, fixed_part, precompute, *cursors)
+    with program.when(partial):
+        program.copy(real_out, buffer, real_length)
+
+
+def _one_by_call(
+    program: Program, key: Var, out: Var, source: Var, left: Var, counter: Var
+) -> None:
+    buffer = program.buffer("block", program.block_bytes)
+    program.call("encrypt", key, buffer, counter)
+    count = program.smaller(program.block_bytes, left)
+
+    def masked(at: Var) -> Node:
+        return program.compute(Op.XOR, *(program.load(BYTE, p, at) for p in (source, buffer)))
+
+    program.each_byte(out, count, masked)
+    program.add(out, count)
+    program.add(source, count)
+    program.subtract(left, count)
+
+
+def _increment(program: Program, counter: Var, last: int) -> None:
+    """Add one to the big-endian number that ends at byte `last`."""
+    size = program.setting.size
+    remaining = program.var(last + 1)
+    with program.repeat_while((remaining, Relation.NE, 0), remaining):
+        program.subtract(remaining, 1)
+        byte = program.compute(Op.ADD, program.load(BYTE, counter, remaining), 1)
+        program.store(counter, remaining, byte)
+        with program.when((Var(program.resize(byte, size)), Relation.NE, 0), remaining):
+            remaining.node = program.node(0)

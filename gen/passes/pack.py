@@ -1,0 +1,147 @@
+"""Runs several words of a block, and several blocks, in the lanes of one value."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from roundsmith.gen.ir.builder import Builder, ByteRef, Folding, bytes_of
+from roundsmith.gen.ir.nodes import LEAVES, Function, Node, Op, Region, Statement, Type, nodes
+from roundsmith.gen.ir.rewriter import prune
+from roundsmith.gen.passes.symmetry import alike_words
+
+Bundle = tuple[Node, ...]
+
+
+class Packing(NamedTuple):
+    within: int = 1  # words of one block in a value
+    across: int = 1  # blocks in a value
+    groups: int = 1  # sets of such values, interleaved so that they share their round keys
+
+    @property
+    def blocks(self) -> int:
+        return self.across * self.groups
+
+
+class Packer:
+    """Packs one kernel. The result takes and gives the words of each block in turn."""
+
+    def __init__(self, kernel: Function, schedule: Builder) -> None:
+        self.kernel, self.schedule = kernel, schedule
+        body = list(nodes(kernel.body))
+        self._widest = max(node.type.bits for node in (*kernel.params, *body))
+        self._looks_up = any(node.op is Op.LOOKUP for node in body)
+        self._classes: list[list[Node]] = []
+
+    def allows(self, packing: Packing, register_bits: int) -> bool:
+        lanes = packing.within * packing.across
+        if lanes > 1 and (self._looks_up or self._widest * lanes > register_bits):
+            return False
+        if packing.within > 1 and not self._classes:
+            self._classes = alike_words(self.kernel)
+        return all(len(alike) % packing.within == 0 for alike in self._classes)
+
+    def pack(self, packing: Packing) -> Function:
+        """`allows` must have said yes."""
+        if packing == Packing():
+            return self.kernel
+        builder = Builder(Folding.STRUCTURE, self.schedule)
+        return _Packed(builder, packing, self._bundles(packing.within)).run(self.kernel)
+
+    def _bundles(self, width: int) -> dict[Node, Bundle]:
+        """Lanes follow those of an operand, so that few values need rearranging."""
+        bundles: dict[Node, Bundle] = {}
+
+        def lane_of_operand(node: Node) -> tuple[int, int]:
+            for arg in node.args:
+                if arg in bundles:
+                    return bundles[arg][0].serial, bundles[arg].index(arg)
+            return node.serial, 0
+
+        for alike in self._classes if width > 1 else ():
+            ordered = sorted(alike, key=lane_of_operand)
+            for at in range(0, len(ordered), width):
+                bundle = tuple(ordered[at : at + width])
+                bundles.update(dict.fromkeys(bundle, bundle))
+        return bundles
+
+
+class _Packed:
+    def __init__(self, builder: Builder, packing: Packing, bundles: dict[Node, Bundle]) -> None:
+        self.builder, self.packing, self.bundles = builder, packing, bundles
+        self.groups = range(packing.groups)
+        self.bytes: dict[Node, list[list[ByteRef]]] = {}  # of each word, in each block
+
+    def run(self, kernel: Function) -> Function:
+        builder, blocks = self.builder, range(self.packing.blocks)
+        for _ in blocks:
+            for param in kernel.params:
+                self.bytes.setdefault(param, []).append(bytes_of([builder.param(param.type)]))
+        self.walk(kernel.body)
+        results = [builder.shuffle(r.type, self.word(r, b)) for b in blocks for r in kernel.results]
+        return prune(builder.finish(results))
+
+    def bundle(self, node: Node) -> Bundle:
+        return self.bundles.get(node, (node,))
+
+    def type(self, node: Node) -> Type:
+        return Type(node.type.bits, self.packing.within * self.packing.across)
+
+    def word(self, node: Node, block: int) -> list[ByteRef]:
+        if node.op in LEAVES:
+            return bytes_of([self.builder.leaf(node.op, node.type, node.attr, node.ones)])
+        if node not in self.bytes:
+            self.emit(self.bundle(node))
+        return self.bytes[node][block]
+
+    def gather(self, words: Sequence[Node], group: int) -> Node:
+        """The blocks of one word are neighbours, so that exchanging words is a rotation."""
+        blocks = range(group * self.packing.across, (group + 1) * self.packing.across)
+        picked = [ref for word in words for block in blocks for ref in self.word(word, block)]
+        return self.builder.shuffle(self.type(words[0]), picked)
+
+    def scatter(self, bundle: Sequence[Node], values: Sequence[Node]) -> None:
+        size, across = bundle[0].type.size, self.packing.across
+        for at, word in enumerate(bundle):
+            starts = range(at * across * size, (at + 1) * across * size, size)
+            self.bytes[word] = [bytes_of([v])[s : s + size] for v in values for s in starts]
+
+    def walk(self, body: Sequence[Statement]) -> None:
+        for statement in body:
+            if isinstance(statement, Region):
+                self.region(statement)
+            elif statement not in self.bytes:
+                bundle = self.bundle(statement)
+                if statement.serial == max(node.serial for node in bundle):
+                    self.emit(bundle)
+
+    def emit(self, bundle: Bundle) -> None:
+        head, values = bundle[0], []
+        type, attr = self.type(head), head.attr
+        if head.op is Op.SHUFFLE:
+            attr = tuple(
+                pick and (pick[0], lane * head.args[pick[0]].type.size + pick[1])
+                for lane in range(type.lanes)
+                for pick in head.attr
+            )
+        for group in self.groups:
+            columns = zip(*(node.args for node in bundle), strict=True)
+            args = [self.gather(column, group) for column in columns]
+            self.builder.origin = head.origin
+            values.append(self.builder.make(head.op, type, args, attr))
+        self.scatter(bundle, values)
+
+    def region(self, old: Region) -> None:
+        number = {param: at for at, param in enumerate(old.params)}
+        bundles = [[number[p] for p in b] for b in dict.fromkeys(map(self.bundle, old.params))]
+
+        def gather_all(words: list[Node]) -> list[Node]:
+            return [self.gather([words[at] for at in b], g) for b in bundles for g in self.groups]
+
+        def scatter_all(words: list[Node], values: list[Node]) -> None:
+            rest = iter(values)
+            for bundle in bundles:
+                self.scatter([words[at] for at in bundle], [next(rest) for _ in self.groups])
+
+        new = self.builder.open(gather_all(old.inits))
+        scatter_all(old.params, new.params)
+        self.walk(old.body)
+        scatter_all(old.results, self.builder.close(new, gather_all(old.nexts), trips=old.trips))

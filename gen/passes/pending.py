@@ -1,0 +1,208 @@
+"""Keeps rotations pending, for processors that rotate one operand of an operation for free.
+
+Each value is held rotated right by its *turn*. A bitwise operation works at any turn, provided one
+operand is already there; a sum works only at a few. Turns are fixed lazily: the most constrained
+operations choose first, and look back through the undecided ones for a way that costs nothing.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from roundsmith.gen.ir.builder import Builder
+from roundsmith.gen.ir.nodes import Function, Node, Op, Region, Statement, nodes
+from roundsmith.gen.ir.rewriter import Rewriter
+from roundsmith.gen.ir.semantics import ror
+from roundsmith.gen.target import Features
+
+_LOOK_BACK = 4
+# Costs, in instructions.
+_ROTATION = 1.0
+_CONSTANT_IN_REGISTER = 0.4
+_NEW_KEY_FORM = 0.25
+_TURNED_PARAM = 0.3
+
+_LOGIC = frozenset({Op.XOR, Op.AND, Op.OR})
+_ROTATES_AN_OPERAND = _LOGIC | {Op.ADD, Op.SUB, Op.HALVES}
+
+Need = tuple[Node, int]  # a value, at a turn
+Choice = tuple[float, Sequence[Need]]
+KeyForms = set[tuple[tuple[Node, ...], int]]
+
+
+def pend_rotations(
+    function: Function, builder: Builder, features: Features, key_forms: KeyForms
+) -> Function:
+    """`key_forms` collects the turns of round keys, so that a module's functions share them."""
+    solver = _Solver(function, features, key_forms)
+    solver.solve(function.body, None)
+    return _Turned(builder, solver.turns).run(function)
+
+
+def _need(node: Node, turn: int) -> Need:
+    return (node.args[0], (turn + node.attr) % 32) if node.op is Op.ROR else (node, turn)
+
+
+def _period(node: Node) -> int:
+    return 16 if node.op is Op.DOUBLE and node.attr == 16 else 32
+
+
+def _allowed(node: Node) -> Sequence[int] | None:
+    """None if the operation works at every turn."""
+    if node.op in _LOGIC:
+        return None
+    if node.op in (Op.LANE_ADD, Op.LANE_SUB):
+        return tuple(node.attr[1])
+    if node.op in (Op.ADD, Op.SUB) and node.attr:
+        return tuple(node.attr)
+    return (0, 16) if node.op is Op.HALVES else (0,)
+
+
+class _Solver:
+    def __init__(self, function: Function, features: Features, key_forms: KeyForms) -> None:
+        self.features, self.key_forms = features, key_forms
+        self.turns: dict[Node, int] = dict.fromkeys(function.params, 0)
+        self.copies: set[Need] = set()
+        self.uses = Counter(arg for node in nodes(function.body) for arg in node.args)
+
+    def solve(self, body: Sequence[Statement], loop: Region | None) -> None:
+        bitwise = []
+        for statement in body:
+            if isinstance(statement, Region):
+                self.region(statement)
+            elif statement.op in _LOGIC:
+                bitwise.append(statement)
+            elif statement.op is not Op.ROR:
+                self.decide(statement)
+        if loop:
+            self.close(loop)
+        for node in sorted(bitwise, key=lambda node: node.args[1].op is not Op.CONST):
+            self.decide(node)
+
+    def region(self, region: Region) -> None:
+        if region.trips is None:  # pointers and counts
+            self.turns.update(dict.fromkeys(region.params, 0))
+        self.solve(region.body, region)
+        for init, param, result in zip(region.inits, region.params, region.results, strict=True):
+            self.turns[result] = self.turns[param]
+            self.meet(_need(init, self.turns[param]))
+
+    def close(self, loop: Region) -> None:
+        """Settle the back edge: an undecided param takes the turn at which its next value comes."""
+        for param, following in zip(loop.params, loop.nexts, strict=True):
+            if param not in self.turns:
+                source, offset = _need(following, 0)
+                turns = {0} | {(turn - offset) % 32 for turn in self.natural(source, _LOOK_BACK)}
+                self.turns[param] = min(
+                    sorted(turns), key=lambda turn: self.cost(_need(following, turn), _LOOK_BACK)
+                )
+            self.meet(_need(following, self.turns[param]))
+
+    def natural(self, node: Node, depth: int) -> Iterable[int]:
+        """The turns at which `node` may come for free."""
+        if node in self.turns:
+            return range(self.turns[node] % _period(node), 32, _period(node))
+        if not node.args or not depth:
+            return (0,)
+        sources = [_need(arg, 0) for arg in node.args if arg.op is not Op.CONST]
+        return {(t - by) % 32 for source, by in sources for t in self.natural(source, depth - 1)}
+
+    def decide(self, node: Node) -> None:
+        if node in self.turns:
+            return
+        turns = _allowed(node) or sorted({0, *self.natural(node, _LOOK_BACK)})
+        best = turns[0]
+        if len(turns) > 1:
+            best = min(turns, key=lambda turn: self.choose(node, turn, _LOOK_BACK)[0])
+        self.fix(node, best, _LOOK_BACK)
+
+    def fix(self, node: Node, turn: int, depth: int) -> None:
+        self.turns[node] = turn
+        for need in self.choose(node, turn, depth)[1]:
+            self.meet(need, depth)
+
+    def meet(self, need: Need, depth: int = _LOOK_BACK) -> None:
+        node, turn = need
+        if node.op is Op.EARLY:
+            self.key_forms.add((node.attr, turn))
+        elif node.op is Op.PARAM and node not in self.turns:
+            self.turns[node] = turn
+        elif self.cost(need, depth) >= _ROTATION:
+            self.copies.add(need)
+        elif node not in self.turns and node.args and need not in self.copies:
+            self.fix(node, turn, depth - 1)
+
+    def cost(self, need: Need, depth: int) -> float:
+        node, turn = need
+        if node.op is Op.CONST or need in self.copies:
+            return 0
+        if node in self.turns:
+            return 0 if (self.turns[node] - turn) % _period(node) == 0 else _ROTATION
+        if node.op is Op.EARLY:
+            return _NEW_KEY_FORM if turn and (node.attr, turn) not in self.key_forms else 0
+        if node.op is Op.PARAM:
+            return _TURNED_PARAM if turn else _TURNED_PARAM / 4
+        if node.op not in _LOGIC:  # an address
+            return _ROTATION if turn else 0
+        return min(self.choose(node, turn, depth - 1)[0], _ROTATION) if depth else _ROTATION
+
+    def choose(self, node: Node, turn: int, depth: int) -> Choice:
+        """The cheapest way to compute `node` at `turn`, and the operands that must be there."""
+        needs = [_need(arg, turn) for arg in node.args]
+        if node.op not in _ROTATES_AN_OPERAND:
+            return sum(self.cost(need, depth) for need in needs), needs
+        for (operand, at), other in (needs, needs[::-1]):
+            if operand.op is Op.CONST:
+                return self.with_constant(node.op, ror(operand.attr, at), other, depth)
+            if operand.op is Op.EARLY:
+                return self.cost((operand, at), depth), [(operand, at)]
+        for (operand, at), other in (needs[::-1], needs):
+            if operand.op in (Op.SHL, Op.SHR) and not at and self.uses[operand] == 1:
+                return self.cost(other, depth), [other]  # the shift takes the free operand
+        first = self.cost(needs[0], depth)
+        second = self.cost(needs[1], depth) if first else first
+        return (first, needs[:1]) if first <= second else (second, needs[1:])
+
+    def with_constant(self, op: Op, constant: int, other: Need, depth: int) -> Choice:
+        operand, turn = other
+        if self.features.is_immediate(op, constant, 0):
+            if (cost := self.cost(other, depth)) < _CONSTANT_IN_REGISTER:
+                return cost, [other]
+        if operand in self.turns:
+            if self.features.is_immediate(op, constant, (turn - self.turns[operand]) % 32):
+                return 0, []
+        # Among constants that need a register, one form is better than several.
+        return _CONSTANT_IN_REGISTER + (constant % 2 == 0) / 100, []
+
+
+class _Turned(Rewriter):
+    def __init__(self, builder: Builder, turns: dict[Node, int]) -> None:
+        super().__init__(builder)
+        self.turns = turns
+
+    def at(self, node: Node, turn: int) -> Node:
+        node, turn = _need(node, turn)
+        return self.builder.ror(self.image(node), (turn - self.turns.get(node, 0)) % _period(node))
+
+    def translate(self, node: Node) -> Node:
+        if not node.args:
+            return super().translate(node)
+        if node.op is Op.ROR:  # stands for its operand until a user says how it is wanted
+            return node
+        turn = self.turns[node]
+        args = [self.at(arg, turn) for arg in node.args]
+        if node.op is Op.HALVES and turn:
+            args.reverse()
+        return self.builder.make(node.op, node.type, args, node.attr)
+
+    def pass_in(self, param: Node, value: Node) -> Sequence[Node]:
+        return (self.at(value, self.turns[param]),)
+
+    def single(self, node: Node) -> Node:
+        return self.at(node, 0)
+
+    def carried_ones(self, param: Node, part: Node) -> int:
+        return ror(param.ones, self.turns[param])
+
+    def inline(self, function: Function, arguments: Sequence[Node]) -> list[Node]:
+        super().inline(function, arguments)
+        return [self.single(result) for result in function.results]

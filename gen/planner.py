@@ -1,0 +1,111 @@
+"""Shapes a kernel as a variant asks, and lets the cost model choose what the variant leaves open."""
+
+import itertools
+from functools import cached_property
+
+from roundsmith.gen.backend.machine import Code, PlacedBlock, Step
+from roundsmith.gen.errors import InputError
+from roundsmith.gen.ir.nodes import U32, Function
+from roundsmith.gen.lowering import Lowering, machine_code
+from roundsmith.gen.modes.blocks import one_block
+from roundsmith.gen.modes.program import Kernel, Program, Setting
+from roundsmith.gen.modes.signatures import SIGNATURES
+from roundsmith.gen.options import Variant
+from roundsmith.gen.passes.mixes import recognize_mixes
+from roundsmith.gen.passes.pack import Packer, Packing
+from roundsmith.gen.passes.roll import Unrolling, roll
+from roundsmith.gen.target import Processor, Target
+
+_COMPACT = Unrolling(operations=10)  # less, and the loop itself would take most of the time
+_SAMPLE = Unrolling(operations=48)  # enough to compare packings
+_MOST_UNROLLED = 6000  # operations; past this even `fast` keeps a loop
+_LARGE = Unrolling(operations=500)
+_WORTH_A_WIDER_BATCH = 0.94  # it takes more flash, and longer for short messages
+
+
+class Planner:
+    def __init__(self, hoisted: Function, setting: Setting, target: Target, variant: Variant):
+        self.hoisted, self.setting, self.target, self.variant = hoisted, setting, target, variant
+        self.options = variant.options
+        self.packer = self._packer(self._unrolling())
+        self._costs: dict[Packing, float] = {}
+
+    def single(self) -> Kernel:
+        return self._kernel(self._best([1]))
+
+    def bulk(self) -> Kernel | None:
+        """None if the bulk functions should call the one-block function."""
+        lanes = self.options.lanes
+        packing = self._best([lanes] if lanes else [1, 2, 4])
+        by_calls = packing.blocks == 1 and self.variant.bulk_by_calls
+        return None if by_calls else self._kernel(packing)
+
+    def _kernel(self, packing: Packing) -> Kernel:
+        return Kernel(self.packer.pack(packing), packing.blocks)
+
+    def _unrolling(self) -> Unrolling | None:
+        if self.options.unroll is not None:
+            return Unrolling(rounds=self.options.unroll) if self.options.unroll else None
+        if self.variant.compact:
+            return _COMPACT
+        return _LARGE if len(self.hoisted.body) > _MOST_UNROLLED else None
+
+    def _packer(self, unrolling: Unrolling | None) -> Packer:
+        schedule = self.setting.schedule
+        kernel = roll(self.hoisted, schedule, unrolling) if unrolling else self.hoisted
+        return Packer(recognize_mixes(kernel, schedule), schedule)
+
+    @cached_property
+    def _sampler(self) -> Packer:
+        """A rolled kernel is quick to compile, and ranks packings much as the unrolled one would."""
+        return self.packer if self._unrolling() else self._packer(_SAMPLE)
+
+    def _best(self, batch_sizes: list[int]) -> Packing:
+        in_registers = isinstance(self.target, Processor)
+        register_bits = U32.bits if in_registers else 0
+        if not in_registers:
+            batch_sizes = batch_sizes[:1]
+        forced = len(batch_sizes) == 1
+        best: Packing | None = None
+        for blocks, within in itertools.product(batch_sizes, (1, 2, 4)):
+            shapes = [Packing(within, n, blocks // n) for n in (4, 2, 1) if blocks % n == 0]
+            fitting = [shape for shape in shapes if self.packer.allows(shape, register_bits)]
+            if self.options.pack not in (None, within):
+                continue
+            for shape in fitting if not forced else fitting[:1]:
+                if shape.groups > 2 and not forced:
+                    continue
+                margin = _WORTH_A_WIDER_BATCH if best and blocks > best.blocks else 1
+                if not best or self._cost(shape) < self._cost(best) * margin:
+                    best = shape
+        if not best:
+            raise InputError(
+                f"{self.setting.cipher.name} on {self.target.name} cannot keep {self.options.pack} "
+                "words in a register: that needs narrow words, treated alike, without tables; "
+                "drop the pack option"
+            )
+        return best
+
+    def _cost(self, packing: Packing) -> float:
+        """Modelled cycles for each block."""
+        assert isinstance(self.target, Processor)
+        if packing not in self._costs:
+            packer = self._sampler if self._sampler.allows(packing, U32.bits) else self.packer
+            signature = SIGNATURES["encrypt"]
+            kernel = Kernel(packer.pack(packing), packing.blocks)
+            function = one_block(Program(self.setting, signature), kernel)
+            lowered = Lowering(self.target, self.setting.schedule).lower(function)
+            code = machine_code(lowered, signature, self.target, self.variant.compact).code
+            self._costs[packing] = _cycles(self.target, code) / packing.blocks
+        return self._costs[packing]
+
+
+def _cycles(processor: Processor, code: Code) -> int:
+    straight: list[Step] = []
+    total = 0
+    for entry in code:
+        if isinstance(entry, PlacedBlock):
+            total += _cycles(processor, entry.body) * (entry.block.trips or 1)
+        else:
+            straight.append(entry)
+    return total + processor.cycles(straight)

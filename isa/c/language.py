@@ -1,0 +1,30 @@
+"""The target `c`."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from roundsmith.gen.ir.nodes import Function
+from roundsmith.gen.modes.signatures import Signature
+from roundsmith.gen.target import Language, Listing, Symbols
+from roundsmith.isa.c import writer
+
+
+class PortableC(Language):
+    @property
+    def address_bits(self) -> int:
+        return 64  # the widest that size_t may be
+
+    @property
+    def template(self) -> str:
+        return "portable.c.j2"
+
+    def template_values(self, listings: Sequence[Listing]) -> Mapping[str, object]:
+        """Only the helpers in use are written, since compilers warn of the others."""
+        text = "\n".join(line for listing in listings for line in listing.lines)
+        return {"helpers": set(re.findall(r"\b((?:ror|load|store|constant|variable)\d+)\(", text))}
+
+    def write(self, function: Function, signature: Signature, symbols: Symbols) -> Listing:
+        return writer.write(function, signature, symbols)
+
+
+C = PortableC("c", "portable C99, for hosts and all other cores")

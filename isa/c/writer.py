@@ -1,0 +1,214 @@
+"""Writes IR as portable C99."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from roundsmith.gen.ir.nodes import (
+    EFFECTS,
+    Buffer,
+    Condition,
+    Function,
+    Kind,
+    Node,
+    Op,
+    Region,
+    Statement,
+    Type,
+    nodes,
+    statements,
+)
+from roundsmith.gen.modes.signatures import SIGNATURES, Signature
+from roundsmith.gen.target import Listing, Symbols
+
+_OPERATORS = {Op.ADD: "+", Op.SUB: "-", Op.XOR: "^", Op.AND: "&", Op.OR: "|"}
+_LONGEST_EXPRESSION = 48  # characters; a longer one gets a variable
+
+
+def write(function: Function, signature: Signature, symbols: Symbols) -> Listing:
+    return Listing(signature, list(_Writer(function, symbols).function(signature)))
+
+
+def _written_pointers(function: Function) -> set[Node]:
+    """The addresses that cannot be `const`."""
+    sources: dict[Node, Sequence[Node]] = {}
+    pending = []
+    for statement in statements(function.body):
+        if isinstance(statement, Region):
+            ends = zip(statement.inits, statement.nexts, strict=True)
+            for param, result, end in zip(statement.params, statement.results, ends, strict=True):
+                sources[param], sources[result] = end, (param,)
+        elif statement.op in EFFECTS:
+            pending.append(statement.args[statement.op is Op.CALL])  # a callee's `out`
+    written = set()
+    while pending:
+        node = pending.pop()
+        if node not in written:
+            written.add(node)
+            pending += sources.get(node, node.args[:1])
+    return written
+
+
+def _word(type: Type) -> str:
+    return "size_t" if type.kind is Kind.SIZE else f"uint{type.bits}_t"
+
+
+def _constant(type: Type, value: int) -> str:
+    if type.kind is Kind.SIZE:
+        return str(value - (value >> type.bits - 1 << type.bits))
+    return f"UINT{type.bits}_C({value:#x})" if type.bits > 16 else f"{value:#x}u"
+
+
+class _Writer:
+    def __init__(self, function: Function, symbols: Symbols) -> None:
+        self.source, self.symbols = function, symbols
+        self.written = _written_pointers(function)
+        self.names: dict[Node, str] = {}
+        self.buffers: dict[Buffer, None] = {}
+        self.count, self.label = 0, ""
+        self.uses: Counter[Node] = Counter(function.results)
+        for statement in statements(function.body):
+            if isinstance(statement, Region):
+                self.uses.update(2 * (statement.inits + statement.nexts + statement.tested))
+            else:
+                repeats = statement.op in (Op.MIX, Op.SHUFFLE)
+                self.uses.update(statement.args * (1 + repeats))
+
+    def function(self, signature: Signature) -> Iterator[str]:
+        opening = []
+        for param, declared in zip(self.source.params, signature.parameters, strict=True):
+            self.names[param] = declared.name
+            if not self.uses[param]:
+                opening.append(f"(void){declared.name};")
+            elif "{P}" in declared.c_type:
+                self.names[param] = "keys"
+                opening.append(f"{self.type(param)}keys = ({self.type(param)}){declared.name};")
+        body = list(self.body(self.source.body))
+        yield from (f"uint8_t {buffer.name}[{buffer.size}] = {{0}};" for buffer in self.buffers)
+        yield from opening + body
+        yield from (f"return {self.text(result)};" for result in self.source.results)
+
+    def type(self, node: Node) -> str:
+        if node.type.kind is not Kind.ADDRESS:
+            return _word(node.type) + " "
+        return "uint8_t *" if node in self.written else "const uint8_t *"
+
+    def declare(self, node: Node, value: str) -> str:
+        self.count += 1
+        self.names[node] = f"v{self.count}"
+        return f"{self.type(node)}v{self.count} = {value};"
+
+    def text(self, node: Node) -> str:
+        if node.op is Op.CONST:
+            return _constant(node.type, node.attr)
+        if node.op is Op.TABLE:
+            return f"((const uint8_t *){self.symbols.table(node.attr)})"
+        if node.op is Op.BUFFER:
+            self.buffers[node.attr] = None
+            return str(node.attr.name)
+        return self.names[node]
+
+    def body(self, body: Sequence[Statement]) -> Iterator[str]:
+        read_in_regions = {
+            arg for s in body if isinstance(s, Region) for n in nodes(s.body) for arg in n.args
+        }
+        for statement in body:
+            if isinstance(statement, Region):
+                yield from self.region(statement)
+                continue
+            if statement.origin.label not in ("", self.label):
+                self.label = statement.origin.label
+                yield f"/* {self.label} */"
+            value = self.expression(statement)
+            reads_buffer = statement.op is Op.LOAD and not statement.attr.stable
+            once = self.uses[statement] == 1 and statement not in read_in_regions
+            if statement.op in EFFECTS:
+                yield value + ";"
+            elif once and not reads_buffer and len(value) <= _LONGEST_EXPRESSION:
+                self.names[statement] = value
+            else:
+                yield self.declare(statement, value)
+
+    def region(self, region: Region) -> Iterator[str]:
+        for param, init, result in zip(region.params, region.inits, region.results, strict=True):
+            yield self.declare(param, self.text(init))
+            self.names[result] = self.names[param]
+        inner = list(self.body(region.body))
+        updates = []
+        for param, following in zip(region.params, region.nexts, strict=True):
+            value = self.text(following)
+            if following in region.params and following is not param:
+                inner.append(f"{self.type(param)}old_{self.names[param]} = {value};")
+                value = f"old_{self.names[param]}"
+            updates += [f"{self.names[param]} = {value};"] * (following is not param)
+        if region.enter:
+            yield f"{'while' if region.again else 'if'} ({self.condition(region.enter)}) {{"
+        else:
+            yield "do {"
+        yield from ("    " + line for line in inner + updates)
+        tested_last = region.again and not region.enter
+        yield f"}} while ({self.condition(region.again)});" if region.again and tested_last else "}"
+
+    def condition(self, condition: Condition) -> str:
+        return f"{self.text(condition.left)} {condition.relation} {self.text(condition.right)}"
+
+    def expression(self, node: Node) -> str:
+        args, type = [self.text(arg) for arg in node.args], node.type
+        # Narrow words are promoted to int, so each result is cast back.
+        cast = f"({_word(type)})" if type.bits < 32 else ""
+        match node.op:
+            case Op.ADD if args[1].startswith("-"):
+                return f"({args[0]} - {args[1][1:]})"
+            case Op.ADD | Op.SUB | Op.XOR | Op.AND | Op.OR:
+                return f"{cast}({args[0]} {_OPERATORS[node.op]} {args[1]})"
+            case Op.SHL | Op.SHR:
+                return f"{cast}({args[0]} {'<<' if node.op is Op.SHL else '>>'} {node.attr})"
+            case Op.ROR:
+                return f"ror{type.bits}({args[0]}, {node.attr})"
+            case Op.MIX:
+                terms = (f"ror{type.bits}({args[0]}, {n})" if n else args[0] for n in node.attr)
+                return f"{cast}({' ^ '.join(terms)})"
+            case Op.RESIZE:
+                return f"({_word(type)}){args[0]}"
+            case Op.SHUFFLE:
+                return self.shuffle(node, args)
+            case Op.LOOKUP:
+                return f"{self.symbols.table(node.attr)}[{args[0]}]"
+            case Op.CALL:
+                key_type = SIGNATURES[node.attr].parameters[0].c_type.format(P=self.symbols.prefix)
+                key = f"({key_type})(const void *){args[0]}"
+                return f"{self.symbols.function(node.attr)}({', '.join([key, *args[1:]])})"
+        return self.access(node, args)
+
+    def access(self, node: Node, args: Sequence[str]) -> str:
+        bits = 8 * node.attr.size
+        address = args[0] if args[1] == "0" else f"{args[0]} + {args[1]}"
+        if bits == 8:
+            place = f"{args[0]}[{args[1]}]"
+        elif node.attr.native:
+            place = f"*{'constant' if node.op is Op.LOAD else 'variable'}{bits}({address})"
+        elif node.op is Op.LOAD:
+            return f"load{bits}({address})"
+        else:
+            return f"store{bits}({address}, {args[2]})"
+        if node.op is Op.LOAD:
+            return place if bits == node.type.bits else f"({_word(node.type)}){place}"
+        narrowed = f"(uint{bits}_t)" * (bits < node.args[2].type.bits)
+        return f"{place} = {narrowed}{args[2]}"
+
+    def shuffle(self, node: Node, args: Sequence[str]) -> str:
+        """One term for each source and distance."""
+        masks: dict[tuple[int, int], int] = {}
+        for at, pick in enumerate(node.attr):
+            if pick:
+                key = pick[0], 8 * (at - pick[1])
+                masks[key] = masks.get(key, 0) | 255 << 8 * at
+        terms, cast = [], f"({_word(node.type)})"
+        for (source, up), mask in masks.items():
+            ones = node.args[source].type.mask
+            if up >= 0:
+                term, ones = f"{cast}{args[source]}" + f" << {up}" * bool(up), ones << up
+            else:
+                term, ones = f"{cast}({args[source]} >> {-up})", ones >> -up
+            exact = not ones & node.type.mask & ~mask
+            terms.append(f"({term})" if exact else f"(({term}) & {_constant(node.type, mask)})")
+        return f"{cast}({' | '.join(terms)})"

@@ -1,0 +1,246 @@
+"""The Thumb-2 instructions in use: syntax, operand ranges, cost and meaning."""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from roundsmith.gen.backend.machine import Form
+from roundsmith.gen.ir.nodes import U32, Op, Relation
+from roundsmith.gen.ir.semantics import evaluate, ror
+
+LR = 14
+REGISTER_NAMES = (*(f"r{number}" for number in range(13)), "sp", "lr")
+ARGUMENT_REGISTERS = (0, 1, 2, 3)
+CALL_CLOBBERS = frozenset({*ARGUMENT_REGISTERS, 12, LR})
+MAX_OFFSET = 4095
+
+Fits = Callable[[Sequence[int], Sequence[int], Sequence[Any]], bool]
+
+
+@dataclass(frozen=True, eq=False)
+class ThumbForm(Form):
+    """`narrow` is a 16-bit spelling that sets flags, for low registers for which `fits` holds."""
+
+    narrow: str = ""
+    fits: Fits = lambda defs, uses, immediates: True
+    commutes: bool = False
+    reads_carry: bool = False
+    needs_dsp: bool = False
+
+
+@cache
+def is_encodable(value: int) -> bool:
+    """Whether a data-processing instruction can hold `value`."""
+    byte = value & 255 or value >> 8 & 255
+    if value in (byte, byte * 0x10001, byte * 0x1000100, byte * 0x1010101):
+        return True
+    return value >> (value & -value).bit_length() - 1 < 256
+
+
+def _within(low: int, high: int) -> Callable[[int], bool]:
+    return lambda value: low <= value <= high
+
+
+SHIFTS: dict[str, Callable[[int, int], int]] = {
+    "ror": ror,
+    "lsl": operator.lshift,
+    "lsr": operator.rshift,
+}
+
+
+def _in_place(defs: Sequence[int], uses: Sequence[int], _: Sequence[Any]) -> bool:
+    return defs[0] == uses[0]
+
+
+def _small_sum(defs: Sequence[int], uses: Sequence[int], immediates: Sequence[Any]) -> bool:
+    return bool(immediates[0] < (256 if defs[0] == uses[0] else 8))
+
+
+@dataclass(frozen=True)
+class Family:
+    """An operation whose second operand is a register, a shifted register or a constant."""
+
+    register: ThumbForm
+    shifted: ThumbForm
+    immediate: ThumbForm
+
+
+def _family(name: str, compute: Callable[[int, int], int]) -> Family:
+    start, sums = f"{name} {{d[0]}}, {{s[0]}}", name in ("add", "sub")
+    narrow = f"{name}s {{d[0]}}, {{s[0]}}"
+    return Family(
+        ThumbForm(
+            start + ", {s[1]}",
+            compute,
+            narrow=narrow + ", {s[1]}" if name not in ("rsb", "orn") else "",
+            fits=ThumbForm.fits if sums else _in_place,
+            commutes=name in ("and", "orr", "eor", "add"),
+        ),
+        ThumbForm(
+            start + ", {s[1]}, {i[0]} #{i[1]}",
+            lambda a, b, shift, amount: compute(a, SHIFTS[shift](b, amount)),
+            lambda shift, amount: shift in SHIFTS and 1 <= amount <= 31,
+        ),
+        ThumbForm(
+            start + ", #{i[0]:#x}",
+            compute,
+            is_encodable,
+            narrow=narrow + ", #{i[0]}" if sums else "",
+            fits=_small_sum,
+        ),
+    )
+
+
+AND = _family("and", operator.and_)
+BIC = _family("bic", lambda a, b: a & ~b)
+ORR = _family("orr", operator.or_)
+ORN = _family("orn", lambda a, b: a | ~b)
+EOR = _family("eor", operator.xor)
+ADD = _family("add", operator.add)
+SUB = _family("sub", operator.sub)
+RSB = _family("rsb", lambda a, b: b - a)
+
+ADDW = ThumbForm("addw {d[0]}, {s[0]}, #{i[0]}", operator.add, _within(0, MAX_OFFSET))
+SUBW = ThumbForm("subw {d[0]}, {s[0]}, #{i[0]}", operator.sub, _within(0, MAX_OFFSET))
+ADDS = ThumbForm("adds {d[0]}, {s[0]}, {s[1]}", operator.add, pinned=True)
+SUBS = ThumbForm("subs {d[0]}, {s[0]}, {s[1]}", operator.sub, pinned=True)
+ADC = ThumbForm("adc {d[0]}, {s[0]}, {s[1]}", pinned=True, reads_carry=True)
+SBC = ThumbForm("sbc {d[0]}, {s[0]}, {s[1]}", pinned=True, reads_carry=True)
+
+SHIFT = {
+    name: ThumbForm(
+        f"{name} {{d[0]}}, {{s[0]}}, #{{i[0]}}",
+        compute,
+        _within(1, 31),
+        narrow=f"{name}s {{d[0]}}, {{s[0]}}, #{{i[0]}}" if name != "ror" else "",
+    )
+    for name, compute in SHIFTS.items()
+}
+MOV = ThumbForm("mov {d[0]}, {s[0]}", lambda a: a)
+MVN = ThumbForm("mvn {d[0]}, {s[0]}", operator.invert, narrow="mvns {d[0]}, {s[0]}")
+MVN_SHIFTED = ThumbForm(
+    "mvn {d[0]}, {s[0]}, {i[0]} #{i[1]}",
+    lambda a, shift, amount: ~SHIFTS[shift](a, amount),
+    AND.shifted.accepts,
+)
+
+MOV_IMMEDIATE = ThumbForm(
+    "mov {d[0]}, #{i[0]:#x}",
+    lambda value: value,
+    is_encodable,
+    narrow="movs {d[0]}, #{i[0]}",
+    fits=lambda defs, uses, immediates: bool(immediates[0] < 256),
+)
+MVN_IMMEDIATE = ThumbForm("mvn {d[0]}, #{i[0]:#x}", operator.invert, is_encodable)
+MOVW = ThumbForm("movw {d[0]}, #{i[0]:#x}", lambda value: value, _within(0, 0xFFFF))
+MOVW_MOVT = ThumbForm(
+    "movw {d[0]}, #{i[0]:#x}\nmovt {d[0]}, #{i[1]:#x}",
+    lambda low, high: high << 16 | low,
+    lambda low, high: 0 <= low <= 0xFFFF and 0 <= high <= 0xFFFF,
+    cycles=2,
+)
+TABLE_ADDRESS = ThumbForm("movw {d[0]}, #:lower16:{i[0]}\nmovt {d[0]}, #:upper16:{i[0]}", cycles=2)
+BUFFER_ADDRESS = ThumbForm("add {d[0]}, sp, #{i[0]}")
+
+UBFX = ThumbForm(
+    "ubfx {d[0]}, {s[0]}, #{i[0]}, #{i[1]}",
+    lambda a, low, width: a >> low & (1 << width) - 1,
+    lambda low, width: low >= 0 and width >= 1 and low + width <= 32,
+)
+EXTEND = {
+    0xFF: ThumbForm("uxtb {d[0]}, {s[0]}", lambda a: a & 0xFF),
+    0xFFFF: ThumbForm("uxth {d[0]}, {s[0]}", lambda a: a & 0xFFFF),
+}
+UXTB16 = ThumbForm(
+    "uxtb16 {d[0]}, {s[0]}, ror #{i[0]}",
+    lambda a, amount: ror(a, amount) & 0xFF00FF,
+    lambda amount: amount in (8, 16, 24),
+    needs_dsp=True,
+)
+BFI_DOUBLE = ThumbForm(
+    "bfi {d[0]}, {s[0]}, #{i[0]}, #{i[0]}",
+    lambda a, bits: evaluate(Op.DOUBLE, U32, bits, [a]),
+    _within(1, 16),
+    tied=True,
+)
+REV = ThumbForm("rev {d[0]}, {s[0]}", lambda a: evaluate(Op.REVERSE, U32, None, [a]))
+PKHBT = ThumbForm(
+    "pkhbt {d[0]}, {s[0]}, {s[1]}, lsl #{i[0]}",
+    lambda a, b, amount: a & 0xFFFF | b << amount & 0xFFFF0000,
+    _within(0, 31),
+    needs_dsp=True,
+)
+PKHTB = ThumbForm(
+    "pkhtb {d[0]}, {s[0]}, {s[1]}, asr #{i[0]}",
+    lambda a, b, amount: a & 0xFFFF0000 | b >> amount & 0xFFFF,
+    _within(1, 16),
+    needs_dsp=True,
+)
+
+
+def _lanewise(name: str, op: Op, bits: int) -> ThumbForm:
+    return ThumbForm(
+        f"{name}{bits} {{d[0]}}, {{s[0]}}, {{s[1]}}",
+        lambda a, b: evaluate(op, U32, (bits,), [a, b]),
+        needs_dsp=True,
+    )
+
+
+LANEWISE = {
+    (op, bits): _lanewise(name, op, bits)
+    for name, op in (("uadd", Op.LANE_ADD), ("usub", Op.LANE_SUB))
+    for bits in (8, 16)
+}
+
+_SUFFIXES = {1: "b", 2: "h", 4: ""}
+_OFFSET = _within(-255, MAX_OFFSET)
+
+
+def _loads(address: str, accepts: Callable[..., bool], tied: bool = False) -> dict[int, ThumbForm]:
+    return {
+        size: ThumbForm(
+            f"ldr{suffix} {{d[{int(tied)}]}}, {address}", None, accepts, 2, loads=True, tied=tied
+        )
+        for size, suffix in _SUFFIXES.items()
+    }
+
+
+LOAD = _loads("[{s[0]}, #{i[0]}]", _OFFSET)
+LOAD_INDEXED = _loads("[{s[0]}, {s[1]}]", Form.accepts)
+LOAD_SCALED = _loads("[{s[0]}, {s[1]}, lsl #{i[0]}]", _within(1, 3))
+LOAD_ADVANCING = _loads("[{s[0]}], #{i[0]}", _within(-255, 255), tied=True)
+STORE = {
+    size: ThumbForm(f"str{suffix} {{s[1]}}, [{{s[0]}}, #{{i[0]}}]", None, _OFFSET, pinned=True)
+    for size, suffix in _SUFFIXES.items()
+}
+STORE_INDEXED = {
+    size: ThumbForm(f"str{suffix} {{s[2]}}, [{{s[0]}}, {{s[1]}}]", cycles=2, pinned=True)
+    for size, suffix in _SUFFIXES.items()
+}
+LOAD_MULTIPLE = {
+    count: ThumbForm(
+        "ldm {s[0]}!, {{" + ", ".join(f"{{d[{at + 1}]}}" for at in range(count)) + "}}",
+        cycles=1 + count,
+        loads=True,
+        tied=True,
+        ascending=True,
+    )
+    for count in range(2, 13)
+}
+
+CALL = ThumbForm(
+    "bl {i[0]}", cycles=3, pinned=True, operand_registers=ARGUMENT_REGISTERS, clobbers=CALL_CLOBBERS
+)
+RETURN = ThumbForm("bx lr", cycles=3, pinned=True, operand_registers=(0,))
+
+# The immediates of a branch are its condition code and, if it has one, the constant.
+CONDITION_CODES = {
+    Relation.EQ: ("ne", "eq"),
+    Relation.NE: ("eq", "ne"),
+    Relation.LT: ("hs", "lo"),
+    Relation.GE: ("lo", "hs"),
+}
+COMPARE = ThumbForm("cmp {s[0]}, {s[1]}")
+COMPARE_IMMEDIATE = ThumbForm("cmp {s[0]}, #{i[1]}", None, lambda _, value: is_encodable(value))

@@ -1,0 +1,87 @@
+"""The Cortex-M targets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from roundsmith.gen.backend.machine import (
+    Allocated,
+    Copy,
+    Instr,
+    Location,
+    Registers,
+    Routine,
+    Slot,
+    Step,
+)
+from roundsmith.gen.backend.select import Selector
+from roundsmith.gen.ir.nodes import Condition, Node, Op
+from roundsmith.gen.modes.signatures import Signature
+from roundsmith.gen.target import Features, Listing, Processor, Symbols
+from roundsmith.isa.thumb import instructions as t
+from roundsmith.isa.thumb import rules, writer
+from roundsmith.isa.thumb.advance import advance_pointers
+
+# Registers that need no saving come first; for size, those with 16-bit encodings.
+_FOR_SPEED = Registers((0, 1, 2, 3, 12, t.LR, *range(4, 12)))
+_FOR_SIZE = Registers((*range(8), 12, t.LR, *range(8, 12)))
+
+
+@dataclass(frozen=True)
+class CortexM(Processor):
+    architecture: str
+    dsp: bool
+
+    @property
+    def address_bits(self) -> int:
+        return 32
+
+    @property
+    def template(self) -> str:
+        return "thumb.S.j2"
+
+    @property
+    def features(self) -> Features:
+        def is_immediate(op: Op, constant: int, rotation: int) -> bool:
+            return rules.with_constant(op, constant, rotation, self.dsp) is not None
+
+        return Features(lane_arithmetic=self.dsp, halves=self.dsp, is_immediate=is_immediate)
+
+    def registers(self, compact: bool) -> Registers:
+        return _FOR_SIZE if compact else _FOR_SPEED
+
+    def argument(self, position: int) -> Location:
+        stacked = position - len(t.ARGUMENT_REGISTERS)
+        return position if stacked < 0 else Slot(number=stacked, incoming=True)
+
+    def select(self, selector: Selector, node: Node) -> None:
+        rules.RULES[node.op](selector, node, self.dsp)
+
+    def branch(self, selector: Selector, condition: Condition, holds: bool) -> Instr:
+        return rules.branch(selector, condition, holds)
+
+    def leave(self, selector: Selector, results: Sequence[Node]) -> None:
+        selector.emit(t.RETURN, [], results)
+
+    def combine(self, routine: Routine) -> None:
+        advance_pointers(routine.body)
+
+    def cycles(self, steps: Sequence[Step]) -> int:
+        total, after_load = 0, False
+        for step in steps:
+            if isinstance(step, Copy):
+                form = t.LOAD[4] if isinstance(step.source, Slot) else t.MOV
+            else:
+                form = step.instr.form
+            single_load = form.loads and not form.tied
+            total += form.cycles - (single_load and after_load)
+            after_load = single_load
+        return total
+
+    def write(self, code: Allocated, signature: Signature, symbols: Symbols) -> Listing:
+        return writer.write(code, signature, symbols)
+
+
+CORTEX_M3 = CortexM("cortex-m3", "Thumb-2 assembly for Cortex-M3", "armv7-m", dsp=False)
+CORTEX_M4 = CortexM(
+    "cortex-m4", "Thumb-2 assembly for Cortex-M4, with its DSP instructions", "armv7e-m", dsp=True
+)
