@@ -22,7 +22,8 @@ def catalog() -> Catalog:
     """The built-in ciphers, the targets and the variants."""
     from roundsmith.isa import TARGETS
 
-    ciphers, variants = [], {}
+    ciphers = []
+    variants: dict[str, str] = {}
     for name, entry in built_in().items():
         offered = {target: find_subject(name).variants(target) for target in TARGETS}
         by_target = {target: tuple(each) for target, each in offered.items()}

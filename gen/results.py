@@ -50,9 +50,9 @@ class Measurement:
     function: str
     core: str
     basis: str  # how the cycles were found, such as "modelled"
-    message_bytes: int | None  # None for a key set-up
+    input_bytes: int  # of the message, or of the key in a key set-up
     cycles: int
-    cycles_per_byte: float | None
+    cycles_per_byte: float
     code_bytes: int
     table_bytes: int
     key_bytes: int

@@ -16,7 +16,7 @@ BENCH_VERSION = 1
 
 _MODULE = ("cipher", "target", "variant")
 _FIGURES = {
-    "bytes": "message_bytes",
+    "bytes": "input_bytes",
     "cycles": "cycles",
     "c/B": "cycles_per_byte",
     "code": "code_bytes",

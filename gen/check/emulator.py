@@ -1,0 +1,224 @@
+"""A machine in Unicorn, which by itself traps neither overruns nor misalignment."""
+
+import random
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import capstone
+import unicorn
+
+from roundsmith.gen.check.image import Image, Span
+from roundsmith.gen.check.machine import Call, Machine, Platform, Run, Violation
+
+_RETURN = 0x400
+_STACK = Span(0x40_0000, 0x1_0000)
+_HEAP = Span(0x42_0000, 0x3E_0000)
+_FIRST_JUNK_BYTES = 1024
+_READ, _WRITE, _EXECUTE = 1, 2, 4
+
+
+class Instruction(NamedTuple):
+    address: int
+    size: int
+    mnemonic: str
+    operands: str
+
+
+class Registers(NamedTuple):
+    """Unicorn's numbers for the registers of a calling convention."""
+
+    arguments: tuple[int, ...]  # the first also takes the result
+    scratch: tuple[int, ...]
+    preserved: Mapping[str, int]
+    stack: int
+    link: int
+    counter: int  # the program counter
+
+
+class EmulatedPlatform(Platform):
+    """A little-endian core with a link register and a descending stack."""
+
+    code_start = 0x1_0000
+    engine: tuple[int, int]  # Unicorn's architecture and mode
+    model: int
+    decoder: tuple[int, int]  # Capstone's
+    registers: Registers
+    code_bit = 0  # set in every address that is called or returned to
+
+    @abstractmethod
+    def reset(self, cpu: Any, junk: random.Random) -> None:
+        """Prepare for a call: enable what it needs, and put junk in the flags."""
+
+    @abstractmethod
+    def objection(self, instruction: Instruction) -> str | None:
+        """Why generated assembly must not hold `instruction`."""
+
+    @abstractmethod
+    def required_alignment(self, instruction: Instruction) -> int: ...
+
+    @abstractmethod
+    def pushes(self, instruction: Instruction) -> bool:
+        """Whether it stores below the stack pointer and lowers the pointer in one step."""
+
+    @abstractmethod
+    def cycles(self, executed: Iterable[Instruction]) -> int: ...
+
+    def after_access_from_c(self, cpu: Any) -> None:
+        """Repair what a memory hook breaks in code that only a C compiler produces."""
+
+    def boot(self, image: Image, *, from_c: bool) -> Machine:
+        return Emulator(self, image, from_c)
+
+
+class Emulator(Machine):
+    heap = _HEAP
+
+    def __init__(self, platform: EmulatedPlatform, image: Image, from_c: bool) -> None:
+        self._platform, self._image, self._from_c = platform, image, from_c
+        self._registers = platform.registers
+        self._decoder = capstone.Cs(*platform.decoder)
+        self._decoded: dict[Span, list[Instruction]] = {}
+        self._junk, self._junk_bytes = random.Random(0), _FIRST_JUNK_BYTES
+        self._rights = bytearray(_HEAP.end)  # one look-up an access: hooks dominate the run time
+        self._cpu = unicorn.Uc(*platform.engine)
+        self._cpu.ctl_set_cpu_model(platform.model)
+        self._cpu.mem_map(0, _HEAP.end)
+        self._load(image)
+        self._cpu.hook_add(unicorn.UC_HOOK_BLOCK, self._on_block)
+        self._cpu.hook_add(unicorn.UC_HOOK_MEM_READ, self._on_access, _READ)
+        self._cpu.hook_add(unicorn.UC_HOOK_MEM_WRITE, self._on_access, _WRITE)
+
+    def write(self, address: int, data: bytes) -> None:
+        self._cpu.mem_write(address, data)
+
+    def read(self, span: Span) -> bytes:
+        return bytes(self._cpu.mem_read(*span))
+
+    def cycles(self, run: Run) -> int:
+        return self._platform.cycles(each for span in run.path for each in self._decode(span))
+
+    def call(self, call: Call) -> Run:
+        cpu, registers = self._cpu, self._registers
+        top, stacked = self._enter(call)
+        kept = {name: cpu.reg_read(number) for name, number in registers.preserved.items()}
+        self._run, self._traced = Run(), call.traced
+        self._lowest, self._allowance = top, call.instruction_limit
+        writable = [*call.writable, Span(_STACK.start, top + stacked - _STACK.start)]
+        self._grant(call.readable, _READ)
+        self._grant(writable, _READ | _WRITE)
+        try:
+            cpu.emu_start(self._image.symbols[call.symbol].value, _RETURN)
+        except unicorn.UcError as error:
+            raise Violation(f"{self._here()} crashes: {error}") from None
+        finally:
+            self._grant([*call.readable, *writable], 0)
+        if cpu.reg_read(registers.counter) != _RETURN:
+            raise Violation(f"stops without returning, before {self._here()}")
+        lost = [name for name in kept if cpu.reg_read(registers.preserved[name]) != kept[name]]
+        if cpu.reg_read(registers.stack) != top:
+            lost.append("the stack pointer")
+        if lost:
+            raise Violation(f"does not restore {', '.join(lost)}")
+        self._run.result = cpu.reg_read(registers.arguments[0]) & 0xFFFF_FFFF
+        self._run.stack_bytes = top - self._lowest
+        self._junk_bytes = max(self._junk_bytes, self._run.stack_bytes)
+        return self._run
+
+    def _load(self, image: Image) -> None:
+        start = self._platform.code_start
+        end = max(section.span.end for section in image.sections.values())
+        if end >= _STACK.start:
+            raise Violation(f"takes {end - start} bytes, more than the emulator's memory")
+        self.write(start, b"\xff" * (end + 4 - start))  # running off a function's end traps
+        for section in image.sections.values():
+            self.write(section.start, section.data)
+            if not section.is_code:
+                self._grant([section.span], _READ)
+            elif self._from_c:
+                self._grant([section.span], _EXECUTE | _READ)  # literal pools
+            else:
+                self._grant([section.span], _EXECUTE)
+                self._inspect(section.span)
+
+    def _inspect(self, code: Span) -> None:
+        reached = code.start
+        for instruction in self._decode(code):
+            if objection := self._platform.objection(instruction):
+                raise Violation(f"{self._quote(instruction)} {objection}")
+            reached += instruction.size
+        if reached != code.end:
+            raise Violation(f"{self._image.describe(reached)} is data among the code")
+
+    def _enter(self, call: Call) -> tuple[int, int]:
+        """Set up registers and stack. Returns the stack pointer, and the argument bytes there."""
+        cpu, registers, size = self._cpu, self._registers, self._platform.pointer_bytes
+        values = [argument.value for argument in call.arguments]
+        self._platform.reset(cpu, self._junk)
+        for number in (*registers.arguments, *registers.scratch, *registers.preserved.values()):
+            cpu.reg_write(number, self._junk.getrandbits(8 * size))
+        for number, value in zip(registers.arguments, values, strict=False):
+            cpu.reg_write(number, value)
+        stacked = b"".join(v.to_bytes(size, "little") for v in values[len(registers.arguments) :])
+        top = _STACK.end - 256 + 2 * size  # aligned as the ABIs promise, and no better
+        self.write(top - self._junk_bytes, self._junk.randbytes(self._junk_bytes) + stacked)
+        cpu.reg_write(registers.stack, top)
+        cpu.reg_write(registers.link, _RETURN | self._platform.code_bit)
+        return top, len(stacked)
+
+    def _grant(self, spans: Iterable[Span], rights: int) -> None:
+        for span in spans:
+            self._rights[span.start : span.end] = bytes([rights]) * span.size
+
+    def _on_block(self, cpu: Any, address: int, size: int, _: object) -> None:
+        if not self._rights[address] & _EXECUTE:
+            raise Violation(f"jumps out of the code, to {address:#x}")
+        self._allowance -= 1 + size // 4
+        if self._allowance < 0:
+            raise Violation(f"does not return: it loops at {self._image.describe(address)}")
+        if self._traced:
+            self._run.path.append(Span(address, size))
+
+    def _on_access(
+        self, cpu: Any, kind: int, address: int, size: int, value: int, needed: int
+    ) -> None:
+        rights, last = self._rights, address + size - 1
+        if last >= _HEAP.end or not rights[address] & rights[last] & needed:
+            self._refuse(address, needed)
+        if address % size and address % self._platform.required_alignment(self._instruction()):
+            raise Violation(f"{self._here()} is misaligned")
+        if _STACK.start <= address < _HEAP.start:
+            pointer = cpu.reg_read(self._registers.stack)
+            if address < pointer and not self._platform.pushes(self._instruction()):
+                raise Violation(f"{self._here()} reaches below the stack pointer")
+            self._lowest = min(self._lowest, pointer, address)
+        if self._traced:
+            self._run.addresses.append(address)
+        if self._from_c:
+            self._platform.after_access_from_c(cpu)
+
+    def _refuse(self, address: int, needed: int) -> None:
+        if needed == _READ:
+            raise Violation(f"{self._here()} reads outside its buffers")
+        if address < _HEAP.end and self._rights[address] == _READ:
+            raise Violation(f"{self._here()} writes to memory that it may only read")
+        raise Violation(f"{self._here()} writes outside its buffers")
+
+    def _decode(self, span: Span) -> list[Instruction]:
+        if span not in self._decoded:
+            found: Iterator[Any] = self._decoder.disasm_lite(self.read(span), span.start)
+            self._decoded[span] = [Instruction(*each) for each in found]
+        return self._decoded[span]
+
+    def _instruction(self) -> Instruction:
+        """The one that is running."""
+        address = self._cpu.reg_read(self._registers.counter)
+        found = self._decode(Span(address, 4)) if address < _STACK.start else []
+        return found[0] if found else Instruction(address, 0, "?", "")
+
+    def _here(self) -> str:
+        return self._quote(self._instruction())
+
+    def _quote(self, instruction: Instruction) -> str:
+        text = f"{instruction.mnemonic} {instruction.operands}".strip()
+        return f"`{text}` at {self._image.describe(instruction.address)}"

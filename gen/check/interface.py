@@ -1,0 +1,82 @@
+"""The C interface as data, from which calls and the header's check are both made."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from roundsmith.gen.describe.trace import Traced
+from roundsmith.gen.module import Module
+
+STREAM_BLOCKS = 1 << 32
+
+
+class Role(Enum):
+    """What a parameter is."""
+
+    NEW_SCHEDULE = auto()
+    SCHEDULE = auto()
+    KEY = auto()
+    OUT = auto()
+    IN = auto()
+    STATE = auto()
+    BLOCKS = auto()
+    LENGTH = auto()
+    COUNTER_BLOCK = auto()
+    NONCE = auto()
+    COUNTER = auto()
+
+
+class Signature(NamedTuple):
+    roles: tuple[Role, ...]
+    backward: bool = False
+    has_status: bool = False
+
+    @property
+    def sets_key(self) -> bool:
+        return Role.NEW_SCHEDULE in self.roles
+
+    @property
+    def is_bulk(self) -> bool:
+        return Role.BLOCKS in self.roles or Role.LENGTH in self.roles
+
+    @property
+    def key_type(self) -> str | None:
+        if Role.STATE in self.roles:
+            return None
+        return "decrypt_key" if self.backward else "key"
+
+    @property
+    def setter(self) -> str:
+        return "set_decrypt_key" if self.backward else "set_encrypt_key"
+
+
+_SET = (Role.NEW_SCHEDULE, Role.KEY)
+_ONE = (Role.SCHEDULE, Role.OUT, Role.IN)
+SIGNATURES = {
+    "set_encrypt_key": Signature(_SET),
+    "encrypt": Signature(_ONE),
+    "encrypt_blocks": Signature((*_ONE, Role.BLOCKS)),
+    "ctr": Signature((*_ONE, Role.LENGTH, Role.COUNTER_BLOCK)),
+    "xor": Signature((*_ONE, Role.LENGTH, Role.NONCE, Role.COUNTER), has_status=True),
+    "set_decrypt_key": Signature(_SET, backward=True),
+    "decrypt": Signature(_ONE, backward=True),
+    "decrypt_blocks": Signature((*_ONE, Role.BLOCKS), backward=True),
+    "permute": Signature((Role.STATE,)),
+    "inverse": Signature((Role.STATE,), backward=True),
+}
+_BY_KIND = {
+    "block": [name for name in SIGNATURES if name not in ("xor", "permute", "inverse")],
+    "stream": ["set_encrypt_key", "xor"],
+    "permutation": ["permute", "inverse"],
+}
+
+
+def functions_of(cipher: Traced) -> list[str]:
+    """What the interface promises for `cipher`."""
+    return [f for f in _BY_KIND[cipher.kind] if cipher.backward or not SIGNATURES[f].backward]
+
+
+def key_sizes(module: Module) -> dict[str, int]:
+    """The size of each key type that the module's functions take."""
+    sizes = {"key": module.key_bytes, "decrypt_key": module.decrypt_key_bytes}
+    used = {SIGNATURES[function].key_type for function in module.functions}
+    return {name: size for name, size in sizes.items() if name in used}

@@ -1,0 +1,78 @@
+"""All that the checks know of a processor. An instruction set implements it in `isa/`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from roundsmith.gen.check.image import Image, Span
+
+
+class Violation(Exception):
+    """Generated code broke a promise. Whoever catches this adds which code, and on what input."""
+
+
+class Argument(NamedTuple):
+    value: int
+    size: int  # in bytes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call:
+    """A call, and what it may touch besides its stack and the image's tables."""
+
+    symbol: str
+    arguments: Sequence[Argument]
+    readable: Sequence[Span]
+    writable: Sequence[Span]  # and readable
+    instruction_limit: int
+    traced: bool = False
+
+
+@dataclass
+class Run:
+    """What a call did. The two lists are filled only if it was traced."""
+
+    result: int = 0
+    stack_bytes: int = 0
+    path: list[Span] = field(default_factory=list)  # stretches of code, in the order they ran
+    addresses: list[int] = field(default_factory=list)  # of every load and store
+
+
+class Machine(ABC):
+    """A processor with an image loaded."""
+
+    heap: Span  # where the caller may put buffers
+
+    @abstractmethod
+    def write(self, address: int, data: bytes) -> None: ...
+
+    @abstractmethod
+    def read(self, span: Span) -> bytes: ...
+
+    @abstractmethod
+    def call(self, call: Call) -> Run:
+        """Run a function, from junk in its stack and in every register but its arguments.
+
+        Raises Violation if it crashes, hangs, breaks the ABI or strays from its buffers.
+        """
+
+    @abstractmethod
+    def cycles(self, run: Run) -> int:
+        """The cost of a traced call, from its first instruction through its return."""
+
+
+class Platform(ABC):
+    """A core, and how to build for it."""
+
+    name: str
+    clang_flags: tuple[str, ...]
+    code_start: int
+    pointer_bytes: int
+    alignment: int  # no instruction asks for more, so buffers are tried at each offset below it
+    cycle_basis: str  # "modelled" or "exact"
+    c_runtime: str  # C source of the routines that its C compiler may call unasked
+
+    @abstractmethod
+    def boot(self, image: Image, *, from_c: bool) -> Machine:
+        """Load `image`. Unless a C compiler made it, hold its instructions to our own rules."""

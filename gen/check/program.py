@@ -1,0 +1,83 @@
+"""Builds a module, and checks that its symbols and its header are what it claims."""
+
+from dataclasses import dataclass
+
+from roundsmith.gen.check.image import Image
+from roundsmith.gen.check.interface import SIGNATURES, Role, functions_of, key_sizes
+from roundsmith.gen.check.machine import Platform, Violation
+from roundsmith.gen.check.toolchain import workshop
+from roundsmith.gen.module import STATUS_OK, STATUS_TOO_LONG, Module
+
+_PROBE = "header-probe.c"
+_C_TYPES = {
+    Role.NEW_SCHEDULE: "{key} *",
+    Role.SCHEDULE: "const {key} *",
+    Role.KEY: "const uint8_t *",
+    Role.OUT: "uint8_t *",
+    Role.IN: "const uint8_t *",
+    Role.STATE: "uint8_t *",
+    Role.BLOCKS: "size_t",
+    Role.LENGTH: "size_t",
+    Role.COUNTER_BLOCK: "uint8_t *",
+    Role.NONCE: "const uint8_t *",
+    Role.COUNTER: "uint32_t",
+}
+
+
+@dataclass(frozen=True)
+class Program:
+    module: Module
+    platform: Platform
+    image: Image
+    key_alignments: dict[str, int]  # by key type, as the header has them
+
+    @property
+    def from_c(self) -> bool:
+        return self.module.source_name.endswith(".c")
+
+
+def build_program(module: Module, platform: Platform, optimization: str = "-O2") -> Program:
+    promised = functions_of(module.cipher)
+    if set(module.functions) != set(promised):
+        raise Violation(f"has {', '.join(module.functions)} in place of {', '.join(promised)}")
+    with workshop(platform, {**module.files, _PROBE: _probe(module)}) as shop:
+        facts = shop.compile(_PROBE).symbols
+        image = shop.build(module.source_name, optimization)
+    for name in (f"{module.prefix}_{function}" for function in promised):
+        symbol = image.symbols.get(name)
+        if not (symbol and symbol.is_public_function and symbol.size):
+            raise Violation(f"{name} is not a global function with a size")
+        if symbol.section != f".text.{name}":
+            raise Violation(f"{name} is not in a section of its own")
+    alignments = {key: facts[f"{module.prefix}_{key}_alignment"].size for key in key_sizes(module)}
+    return Program(module, platform, image, alignments)
+
+
+def _probe(module: Module) -> str:
+    """C that compiles only against a true header. Its arrays' sizes are the keys' alignments."""
+    prefix = module.prefix
+    lines = [f'#include "{prefix}.h"']
+    for expression, value in _claims(module).items():
+        message = f"the header should have {expression} = {value}"
+        lines.append(f'__extension__ _Static_assert({expression} == {value}u, "{message}");')
+    for key in key_sizes(module):
+        lines.append(f"const char {prefix}_{key}_alignment[__alignof__({prefix}_{key})] = {{1}};")
+    for function in module.functions:
+        signature, name = SIGNATURES[function], f"{prefix}_{function}"
+        types = ", ".join(_C_TYPES[role] for role in signature.roles)
+        types = types.format(key=f"{prefix}_{signature.key_type}")
+        result = "uint32_t" if signature.has_status else "void"
+        lines.append(f"{result} (*const {name}_pointer)({types}) = {name};")
+    return "\n".join(lines) + "\n"
+
+
+def _claims(module: Module) -> dict[str, int]:
+    macros = {"BLOCK_BYTES": module.cipher.block_bytes}
+    if module.cipher.key_bytes:
+        macros["KEY_BYTES"] = module.cipher.key_bytes
+    if module.stack_bytes is not None:
+        macros["STACK_BYTES"] = module.stack_bytes
+    if "xor" in module.functions:
+        macros |= {"OK": STATUS_OK, "TOO_LONG": STATUS_TOO_LONG}
+    sizes = {f"sizeof({module.prefix}_{key})": size for key, size in key_sizes(module).items()}
+    return sizes | {f"{module.prefix.upper()}_{name}": value for name, value in macros.items()}

@@ -1,0 +1,80 @@
+"""Builds generated files with the Clang and LLD inside the ziglang package."""
+
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import ziglang
+
+from roundsmith.gen.check.image import Image, read_image
+from roundsmith.gen.check.machine import Platform, Violation
+from roundsmith.gen.errors import CheckError
+
+_ZIG = Path(ziglang.__file__).parent
+_SECONDS = 600
+_COMMON_FLAGS = ("-ffreestanding", "-nostdinc", "-isystem", str(_ZIG / "lib" / "include"))
+_C_FLAGS = (
+    *("-std=c99", "-pedantic", "-Wall", "-Wextra"),
+    *("-ffunction-sections", "-fdata-sections", "-fomit-frame-pointer"),
+)
+
+
+@dataclass(frozen=True)
+class Workshop:
+    """A scratch folder in which to build for one platform."""
+
+    folder: Path
+    platform: Platform
+
+    def compile(self, name: str, optimization: str = "-O2") -> Image:
+        """Compile or assemble the file `name` to `name`.o."""
+        language = (*_C_FLAGS, optimization) if name.endswith(".c") else ()
+        flags = (*self.platform.clang_flags, *_COMMON_FLAGS, *language)
+        self._run("clang", *flags, "-c", name, "-o", f"{name}.o")
+        return read_image(self.folder / f"{name}.o")
+
+    def build(self, name: str, optimization: str = "-O2") -> Image:
+        """Compile and link. Only C may lean on anything else, and only on the compiler's needs."""
+        objects = {name: self.compile(name, optimization)}
+        if name.endswith(".c") and any(not s.section for s in objects[name].symbols.values()):
+            (self.folder / "c-runtime.c").write_text(self.platform.c_runtime)
+            objects["c-runtime.c"] = self.compile("c-runtime.c", optimization)
+        sections = {section: None for each in objects.values() for section in each.sections}
+        (self.folder / "layout.ld").write_text(_layout(self.platform.code_start, sections))
+        flags = ("--script=layout.ld", "--entry=0", "--nmagic", "--emit-relocs")
+        self._run("ld.lld", *flags, *(f"{each}.o" for each in objects), "-o", "image.elf")
+        return read_image(self.folder / "image.elf")
+
+    def _run(self, tool: str, *arguments: str) -> None:
+        try:
+            done = subprocess.run(
+                [_ZIG / "zig", tool, *arguments],
+                cwd=self.folder,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=_SECONDS,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise CheckError(f"cannot run {tool}: {error}; reinstall ziglang") from None
+        if done.returncode or done.stderr:  # a warning is a failure too
+            lines = done.stderr.splitlines() or [f"{tool} exits with status {done.returncode}"]
+            causes = [line for line in lines if "error:" in line or "warning:" in line]
+            raise Violation(f"does not build cleanly: {(causes or lines)[0]}")
+
+
+@contextmanager
+def workshop(platform: Platform, files: Mapping[str, str]) -> Iterator[Workshop]:
+    with tempfile.TemporaryDirectory(prefix="roundsmith-") as folder:
+        for name, text in files.items():
+            Path(folder, name).write_bytes(text.encode())
+        yield Workshop(Path(folder), platform)
+
+
+def _layout(start: int, sections: Iterable[str]) -> str:
+    """Sections apart, so that an overrun shows, and each no better aligned than it asks to be."""
+    placed = [f'. = ALIGN(16) + 17; "{name}" : {{ *("{name}") }}' for name in sections]
+    return "\n".join(["SECTIONS {", f". = {start};", *placed, "/DISCARD/ : { *(*.exidx*) }", "}"])

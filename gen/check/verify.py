@@ -1,0 +1,78 @@
+"""Verification of one module: the list of checks, in the order that gives the clearest error."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from roundsmith.gen.check.answers import KnownAnswer, own_answers
+from roundsmith.gen.check.cases import Cases
+from roundsmith.gen.check.description import check_description
+from roundsmith.gen.check.driver import Case, Driver, Offsets
+from roundsmith.gen.check.independence import check_secrets, check_setter
+from roundsmith.gen.check.interface import SIGNATURES
+from roundsmith.gen.check.machine import Violation
+from roundsmith.gen.check.oracle import oracle_for
+from roundsmith.gen.check.program import build_program
+from roundsmith.gen.errors import CheckError, InputError
+from roundsmith.gen.module import Module
+from roundsmith.isa.platforms import PLATFORMS
+
+
+@contextmanager
+def naming(module: Module) -> Iterator[None]:
+    """Report a violation as a failed check of `module`."""
+    try:
+        yield
+    except Violation as violation:
+        name = f"{module.cipher.name} {module.target} {module.variant}"
+        raise CheckError(f"{name}: {violation}") from None
+
+
+def verify_module(
+    module: Module,
+    *,
+    quick: bool = False,
+    also_interpret: bool = False,
+    answers: Sequence[KnownAnswer] = (),
+) -> int:
+    """Raise CheckError at the first failure, or return the number of calls made.
+
+    Where there is a reference, only a sample of blocks is also run through the interpreter,
+    unless `also_interpret` is set.
+    """
+    cipher, platform = module.cipher, PLATFORMS[module.target]
+    check_description(cipher, samples=2 if quick else 16)
+    cases = Cases(module, platform, oracle_for(cipher, also_interpret=also_interpret))
+    with naming(module):
+        driver = Driver(build_program(module, platform))
+        for function in module.functions:
+            if SIGNATURES[function].sets_key:
+                check_setter(driver, function)
+        _run_answers(driver, own_answers(cipher))
+        for case in cases.quick() if quick else cases.full():
+            if len(case.data) <= driver.room:
+                driver.run(case)
+        for shape in _shapes(module, cases, quick):
+            many = 8 if SIGNATURES[shape.function].is_bulk else 32
+            check_secrets(driver, shape, samples=1 if quick else many)
+        _run_answers(driver, answers)
+    return driver.calls
+
+
+def _run_answers(driver: Driver, answers: Sequence[KnownAnswer]) -> None:
+    for answer in answers:
+        if len(answer.input) > driver.room:
+            raise InputError(
+                f"{answer.label} does not fit in the emulator; keep it within {driver.room} bytes"
+            )
+        for case in answer.cases(driver.module.cipher):
+            driver.run(case)
+
+
+def _shapes(module: Module, cases: Cases, quick: bool) -> Iterator[Case]:
+    """Calls that between them take every path: batches, tails, and misaligned buffers."""
+    for function in module.functions:
+        for offsets in (Offsets(),) if quick else (Offsets(), Offsets(1, 2, 3)):
+            if SIGNATURES[function].sets_key:
+                yield Case(function, bytes(module.cipher.key_bytes), offsets=offsets)
+            else:
+                yield cases.across_a_carry(function, offsets)

@@ -1,0 +1,94 @@
+"""Cortex-M3 and M4 as the checks see them: build flags, core model, ABI and access rules."""
+
+import random
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import capstone
+import unicorn
+from unicorn import arm_const as arm
+
+from roundsmith.gen.check.emulator import EmulatedPlatform, Instruction, Registers
+from roundsmith.isa.thumb import timing
+
+_THUMB_STATE = 1 << 24
+_FLAGS = 0xF80F_0000  # N, Z, C, V, Q and the four GE bits
+_NEEDS_WORD_ALIGNMENT = re.compile(r"ldm|stm|ldrd|strd|push|pop")
+_PUSH = re.compile(r"push.*|stmdb\S* sp!.*|str.*\[sp, #-\w+\]!")
+_FORBIDDEN = {
+    r"v.*": "uses the FPU",
+    r"cps.*|msr": "changes the processor's state",
+    r"it[te]*": "makes instructions conditional, which a trace cannot see",
+    r"[us]div|[us]m(ul|la)l": "can take a time that depends on its operands",
+}
+_RUNTIME = r"""
+#include <stddef.h>
+#define ALIAS(name, original) __typeof__(original) name __attribute__((alias(#original)));
+#define FOR_EVERY_ALIGNMENT(name) ALIAS(name##4, name) ALIAS(name##8, name)
+void *memcpy(void *to, const void *from, size_t size) {
+    for (size_t at = 0; at < size; at++) ((char *)to)[at] = ((const char *)from)[at];
+    return to;
+}
+void *memset(void *to, int value, size_t size) {
+    for (size_t at = 0; at < size; at++) ((char *)to)[at] = (char)value;
+    return to;
+}
+void __aeabi_memcpy(void *to, const void *from, size_t size) { memcpy(to, from, size); }
+void __aeabi_memset(void *to, size_t size, int value) { memset(to, value, size); }
+void __aeabi_memclr(void *to, size_t size) { memset(to, 0, size); }
+FOR_EVERY_ALIGNMENT(__aeabi_memcpy)
+FOR_EVERY_ALIGNMENT(__aeabi_memset)
+FOR_EVERY_ALIGNMENT(__aeabi_memclr)
+"""
+
+
+class CortexM(EmulatedPlatform):
+    pointer_bytes = 4
+    alignment = 4
+    cycle_basis = "modelled"
+    c_runtime = _RUNTIME
+    code_bit = 1
+    # UC_MODE_MCLASS would force a Cortex-M33, whatever the model.
+    engine = (unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
+    decoder = (capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
+    registers = Registers(
+        arguments=tuple(arm.UC_ARM_REG_R0 + number for number in range(4)),
+        scratch=(arm.UC_ARM_REG_R12,),
+        preserved={f"r{number}": arm.UC_ARM_REG_R0 + number for number in range(4, 12)},
+        stack=arm.UC_ARM_REG_SP,
+        link=arm.UC_ARM_REG_LR,
+        counter=arm.UC_ARM_REG_PC,
+    )
+
+    def __init__(self, name: str, architecture: str, model: int) -> None:
+        self.name, self.model = name, model
+        triple = f"--target={architecture}-none-eabi"
+        self.clang_flags = (triple, f"-mcpu={name}", "-mfloat-abi=soft")
+
+    def reset(self, cpu: Any, junk: random.Random) -> None:
+        cpu.reg_write(arm.UC_ARM_REG_XPSR_NZCVQG, junk.getrandbits(32) & _FLAGS | _THUMB_STATE)
+
+    def after_access_from_c(self, cpu: Any) -> None:
+        # A hook inside an IT block makes Unicorn store the block's state, which nothing clears,
+        # so later code would run conditionally. The running code has that state compiled in.
+        cpu.reg_write(arm.UC_ARM_REG_EPSR, _THUMB_STATE)
+
+    def objection(self, instruction: Instruction) -> str | None:
+        for pattern, reason in _FORBIDDEN.items():
+            if re.fullmatch(pattern, instruction.mnemonic):
+                return reason
+        return None
+
+    def required_alignment(self, instruction: Instruction) -> int:
+        return 4 if _NEEDS_WORD_ALIGNMENT.match(instruction.mnemonic) else 1
+
+    def pushes(self, instruction: Instruction) -> bool:
+        return bool(_PUSH.fullmatch(f"{instruction.mnemonic} {instruction.operands}"))
+
+    def cycles(self, executed: Iterable[Instruction]) -> int:
+        return timing.cycles(executed)
+
+
+CORTEX_M3 = CortexM("cortex-m3", "thumbv7m", arm.UC_CPU_ARM_CORTEX_M3)
+CORTEX_M4 = CortexM("cortex-m4", "thumbv7em", arm.UC_CPU_ARM_CORTEX_M4)
