@@ -1,4 +1,4 @@
-"""Shapes a kernel as a variant asks, and lets the cost model choose what the variant leaves open."""
+"""Shapes a kernel as a variant asks, and lets the cost model choose what that leaves open."""
 
 import itertools
 from functools import cached_property
@@ -57,7 +57,7 @@ class Planner:
 
     @cached_property
     def _sampler(self) -> Packer:
-        """A rolled kernel is quick to compile, and ranks packings much as the unrolled one would."""
+        """A rolled kernel compiles quickly, and ranks packings much as the unrolled one would."""
         return self.packer if self._unrolling() else self._packer(_SAMPLE)
 
     def _best(self, batch_sizes: list[int]) -> Packing:

@@ -163,7 +163,7 @@ class _Allocator:
         file.reset(registers)
         placed = PlacedBlock(block)
         placed.skip, placed.again = (
-            branch and Placed(branch, (), tuple(registers[value] for value in branch.uses))
+            Placed(branch, (), tuple(registers[v] for v in branch.uses)) if branch else None
             for branch in (block.skip, block.again)
         )
         code.append(placed)

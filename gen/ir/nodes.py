@@ -57,6 +57,8 @@ class Op(StrEnum):
     SHL = auto()  # as ROR
     SHR = auto()  # as ROR
     MIX = auto()  # a; amounts: the XOR of those right rotations of a
+    GF_DOUBLE = auto()  # a byte; the low 8 bits of a polynomial: times x, modulo that
+    GF_SUM = auto()  # bytes; (that polynomial, a coefficient for each): the sum of the products
     LOOKUP = auto()  # a secret index; a Data
     SHUFFLE = auto()  # sources; for each byte, (source, its byte) or None for zero
     RESIZE = auto()  # a, cut or zero-extended, between sizes and words

@@ -13,6 +13,19 @@ def ror(value: int, amount: int, bits: int = 32) -> int:
     return (value >> amount | value << bits - amount) & (1 << bits) - 1
 
 
+def gf_multiply(a: int, b: int, polynomial: int) -> int:
+    """Modulo x^8 plus `polynomial`."""
+    product = 0
+    while b:
+        product ^= a * (b & 1)
+        a, b = a << 1 & 255 ^ polynomial * (a >> 7), b >> 1
+    return product
+
+
+def _gf_sum(bits: int, attr: Any, *values: int) -> int:
+    return reduce(operator.xor, map(gf_multiply, values, attr[1], [attr[0]] * len(values)))
+
+
 _PER_LANE: dict[Op, Callable[..., int]] = {
     Op.ADD: lambda bits, attr, a, b: a + b,
     Op.SUB: lambda bits, attr, a, b: a - b,
@@ -20,6 +33,8 @@ _PER_LANE: dict[Op, Callable[..., int]] = {
     Op.SHL: lambda bits, attr, a: a << attr,
     Op.SHR: lambda bits, attr, a: a >> attr,
     Op.MIX: lambda bits, attr, a: reduce(operator.xor, (ror(a, n, bits) for n in attr)),
+    Op.GF_DOUBLE: lambda bits, attr, a: gf_multiply(a, 2, attr),
+    Op.GF_SUM: _gf_sum,
     Op.LOOKUP: lambda bits, attr, a: attr.values[a],
 }
 

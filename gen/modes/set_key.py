@@ -18,8 +18,8 @@ def set_key(setting: Setting, layout: KeyLayout, last_described: int) -> Functio
     rewriter = Rewriter(builder)
     structure, key = builder.param(setting.address), builder.param(setting.address)
     for at, param in enumerate(schedule.params):
-        offset = builder.const(setting.size, at * cipher.word.size)
-        word = builder.load(cipher.word, key, offset, Access(cipher.word.size, stable=True))
+        place = builder.const(setting.size, at * cipher.word.size)
+        word = builder.load(cipher.word, key, place, Access(cipher.word.size, stable=True))
         if cipher.order == "big" and cipher.word.size > 1:
             (word,) = words_of(builder, cipher.word, bytes_of([word]), cipher.order)
         rewriter.images[param] = word

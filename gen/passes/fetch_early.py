@@ -4,6 +4,7 @@ Round keys come from the key structure, which is the function's first param. Con
 between trips are counted where they rise evenly, and read from a table where they do not.
 """
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -46,7 +47,7 @@ def _constants(leaf: Node) -> list[int] | None:
 
 def _even_step(leaf: Node) -> int | None:
     values = _constants(leaf) or []
-    steps = {b - a & leaf.type.mask for a, b in zip(values, values[1:], strict=False)}
+    steps = {b - a & leaf.type.mask for a, b in itertools.pairwise(values)}
     return steps.pop() if len(steps) == 1 else None
 
 
@@ -130,7 +131,8 @@ class _Fetcher(Rewriter):
                 used += node.args[2:]
             else:
                 used += node.args
-        keys, tabled = [], []
+        keys: list[Node] = []
+        tabled: list[Node] = []
         for leaf in dict.fromkeys(filter(_varies, used + loop.nexts)):
             if (step := _even_step(leaf)) is not None:
                 name, first = (leaf.type, step), leaf.attr[0].attr

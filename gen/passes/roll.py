@@ -65,7 +65,8 @@ def _chunks(body: Sequence[Node]) -> list[Chunk]:
     """The pieces that a loop must not cut: marked rounds, or else single operations."""
     chunks: list[Chunk] = []
     for visit, group in itertools.groupby(body, lambda node: node.origin.visit):
-        chunks += [list(group)] if visit else [[node] for node in group]
+        members = list(group)
+        chunks += [members] if visit else [[node] for node in members]
     return chunks
 
 

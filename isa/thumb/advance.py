@@ -2,10 +2,10 @@
 
 import itertools
 
-from roundsmith.gen.backend.machine import Block, Instr, Item, Value, operands
+from roundsmith.gen.backend.machine import Block, Form, Instr, Item, Value, operands
 from roundsmith.isa.thumb import instructions as t
 
-_SIZES = {form: size for size, form in t.LOAD.items()}
+_SIZES: dict[Form, int] = {form: size for size, form in t.LOAD.items()}
 
 
 def advance_pointers(body: list[Item]) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from roundsmith.gen.backend.machine import (
     Allocated,
     Copy,
+    Form,
     Instr,
     Location,
     Registers,
@@ -69,7 +70,7 @@ class CortexM(Processor):
         total, after_load = 0, False
         for step in steps:
             if isinstance(step, Copy):
-                form = t.LOAD[4] if isinstance(step.source, Slot) else t.MOV
+                form: Form = t.LOAD[4] if isinstance(step.source, Slot) else t.MOV
             else:
                 form = step.instr.form
             single_load = form.loads and not form.tied

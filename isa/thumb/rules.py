@@ -159,7 +159,8 @@ def _store(selector: Selector, node: Node, dsp: bool) -> None:
 
 
 def _lookup(selector: Selector, node: Node, dsp: bool) -> None:
-    uses, size = [selector.leaf(Op.TABLE, node, node.attr), *node.args], node.attr.bits // 8
+    uses: list[Node | Value] = [selector.leaf(Op.TABLE, node, node.attr), *node.args]
+    size = node.attr.bits // 8
     if size == 1:
         selector.emit(t.LOAD_INDEXED[1], [node], uses)
     else:

@@ -65,7 +65,7 @@ class _Writer:
             self.frame += (self.frame + 4 * len(self.saved)) % 8
         if self.frame + 64 > t.MAX_OFFSET:
             raise InputError(
-                f"{name} needs {self.frame} bytes of stack, more than Thumb-2 can address directly; "
+                f"{name} needs {self.frame} bytes of stack, which Thumb-2's offsets cannot span; "
                 "use fewer lanes, the variant `small`, or the target `c`"
             )
 
