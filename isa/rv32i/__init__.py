@@ -1,0 +1,1 @@
+"""RV32I, the base 32-bit RISC-V instruction set."""
