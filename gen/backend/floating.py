@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from roundsmith.gen.backend.machine import Block, Instr, Item, Routine, Value, operands, results
 
 _NEAR = 32  # uses this close share a load, even at the cost of smaller groups
-_IDLE = 48  # a value unused for longer is cheap to spill, so groups may take its register
+_IDLE = 24  # a value unused during so many loads is worth spilling, to make their groups larger
 _UNKNOWN_TRIPS = 16
 
 
@@ -60,7 +60,8 @@ class _Placer:
         self.survey()
         self.share(_NEAR, may_spill=True)
         self.group_loads()
-        outside = self.keep_throughout() if self.loops else []
+        open_loop = self.loops and not self.crosses_barrier(0, len(self.body))
+        outside = self.keep_throughout() if open_loop else []
         self.share(len(self.body), may_spill=False)
         before: dict[int, list[Instr]] = defaultdict(list)
         for stay in self.in_order():
@@ -86,13 +87,17 @@ class _Placer:
                 inner = operands(item) if isinstance(item, Block) else ()
                 for value in (*(v for v in inner if v in touches), *results(item)):
                     touches[value].append(at)
+        loads = [0] * (end + 2)
+        for stay in self.in_order():
+            loads[stay.start + 1] += stay.recipe.form.loads
+        loads = list(itertools.accumulate(loads))
         for value, points in touches.items():
             if value not in self.local:
                 points = [-1, *points, *[end] * self.loops]
             for start, stop in itertools.pairwise(points):
                 for at in range(start + 1, stop + 1):
                     self.spare[at] -= 1
-                    self.idle[at] += stop - start > _IDLE
+                    self.idle[at] += loads[stop] - loads[start + 1] >= _IDLE
         for at, item in enumerate(self.body):
             if isinstance(item, Block) or item.form.clobbers:  # nothing floats across these
                 self.spare[at + 1], self.idle[at + 1] = -1, 0

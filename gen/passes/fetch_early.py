@@ -16,6 +16,7 @@ from roundsmith.gen.ir.nodes import (
     Function,
     Node,
     Op,
+    Origin,
     Region,
     Relation,
     Type,
@@ -110,6 +111,7 @@ class _Fetcher(Rewriter):
         self.current = dict(zip(self.cursors, new.params[len(old.params) :], strict=True))
         self.walk(old.body)
         nexts = self.all(old.nexts)
+        builder.origin = Origin()
         for name, (_, step) in self.cursors.items():
             now = self.current[name]
             nexts.append(builder.binary(Op.ADD, now, self.step(now, step)))

@@ -73,5 +73,7 @@ def _blend(builder: Builder, a: Node, b: Node, from_b: int) -> Node:
     amount = a.attr if a.op is Op.ROR else 0
     a, b = builder.ror(a, -amount), builder.ror(b, -amount)
     mask = ror(from_b & U32.mask, -amount)
-    difference = builder.binary(Op.AND, builder.binary(Op.XOR, a, b), mask if mask & 1 else ~mask)
-    return builder.ror(builder.binary(Op.XOR, a if mask & 1 else b, difference), amount)
+    # Either mask would do. With this one, each result is aligned as its first operand is.
+    shared = 0xFF00FF00 if mask in (0xFF00FF00, 0x00FF00FF) else mask if mask & 1 else ~mask
+    difference = builder.binary(Op.AND, builder.binary(Op.XOR, a, b), shared)
+    return builder.ror(builder.binary(Op.XOR, a if shared == mask else b, difference), amount)

@@ -9,17 +9,19 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from roundsmith.gen.ir.builder import Builder
-from roundsmith.gen.ir.nodes import Function, Node, Op, Region, Statement, nodes
+from roundsmith.gen.ir.nodes import Function, Node, Op, Region, Statement, nodes, statements
 from roundsmith.gen.ir.rewriter import Rewriter
 from roundsmith.gen.ir.semantics import ror
 from roundsmith.gen.target import Features
 
-_LOOK_BACK = 4
+_LOOK_BACK = 5
 # Costs, in instructions.
 _ROTATION = 1.0
-_CONSTANT_IN_REGISTER = 0.4
-_NEW_KEY_FORM = 0.25
+_NEW_CONSTANT = 0.6  # in a register
+_OLD_CONSTANT = 0.2
+_NEW_KEY_FORM = 0.1
 _TURNED_PARAM = 0.3
+_OUT_OF_SIGHT = 0.15  # an undecided value that far back can usually oblige
 
 _LOGIC = frozenset({Op.XOR, Op.AND, Op.OR})
 _ROTATES_AN_OPERAND = _LOGIC | {Op.ADD, Op.SUB, Op.HALVES}
@@ -33,9 +35,11 @@ def pend_rotations(
     function: Function, builder: Builder, features: Features, key_forms: KeyForms
 ) -> Function:
     """`key_forms` collects the turns of round keys, so that a module's functions share them."""
-    solver = _Solver(function, features, key_forms)
-    solver.solve(function.body, None)
-    return _Turned(builder, solver.turns).run(function)
+    rolled = any(isinstance(s, Region) and s.trips for s in statements(function.body))
+    solvers = [_Solver(function, features, key_forms, edge_first) for edge_first in {False, rolled}]
+    best = min(solvers, key=lambda solver: solver.total)
+    key_forms |= best.key_forms
+    return _Turned(builder, best.turns).run(function)
 
 
 def _need(node: Node, turn: int) -> Need:
@@ -58,11 +62,18 @@ def _allowed(node: Node) -> Sequence[int] | None:
 
 
 class _Solver:
-    def __init__(self, function: Function, features: Features, key_forms: KeyForms) -> None:
-        self.features, self.key_forms = features, key_forms
+    """With `edge_first`, a loop's values end each trip unturned, and the body adapts to that."""
+
+    def __init__(
+        self, function: Function, features: Features, key_forms: KeyForms, edge_first: bool
+    ) -> None:
+        self.features, self.key_forms, self.edge_first = features, set(key_forms), edge_first
         self.turns: dict[Node, int] = dict.fromkeys(function.params, 0)
         self.copies: set[Need] = set()
+        self.constants: set[int] = set()
         self.uses = Counter(arg for node in nodes(function.body) for arg in node.args)
+        self.total, self.weight = 0.0, 1
+        self.solve(function.body, None)
 
     def solve(self, body: Sequence[Statement], loop: Region | None) -> None:
         bitwise = []
@@ -79,9 +90,13 @@ class _Solver:
             self.decide(node)
 
     def region(self, region: Region) -> None:
-        if region.trips is None:  # pointers and counts
+        outer_weight, self.weight = self.weight, self.weight * (region.trips or 1)
+        if region.trips is None or self.edge_first:
             self.turns.update(dict.fromkeys(region.params, 0))
+        if region.trips and self.edge_first:
+            self.close(region)
         self.solve(region.body, region)
+        self.weight = outer_weight
         for init, param, result in zip(region.inits, region.params, region.results, strict=True):
             self.turns[result] = self.turns[param]
             self.meet(_need(init, self.turns[param]))
@@ -112,24 +127,27 @@ class _Solver:
         turns = _allowed(node) or sorted({0, *self.natural(node, _LOOK_BACK)})
         best = turns[0]
         if len(turns) > 1:
-            best = min(turns, key=lambda turn: self.choose(node, turn, _LOOK_BACK)[0])
-        self.fix(node, best, _LOOK_BACK)
+            best = min(turns, key=lambda turn: self.choose(node, turn, _LOOK_BACK - 1)[0])
+        self.meet((node, best), forced=True)
 
-    def fix(self, node: Node, turn: int, depth: int) -> None:
-        self.turns[node] = turn
-        for need in self.choose(node, turn, depth)[1]:
-            self.meet(need, depth)
-
-    def meet(self, need: Need, depth: int = _LOOK_BACK) -> None:
-        node, turn = need
-        if node.op is Op.EARLY:
-            self.key_forms.add((node.attr, turn))
-        elif node.op is Op.PARAM and node not in self.turns:
-            self.turns[node] = turn
-        elif self.cost(need, depth) >= _ROTATION:
-            self.copies.add(need)
-        elif node not in self.turns and node.args and need not in self.copies:
-            self.fix(node, turn, depth - 1)
+    def meet(self, first: Need, forced: bool = False) -> None:
+        needs = [first]
+        while needs:
+            need = node, turn = needs.pop()
+            if node.op is Op.EARLY:
+                self.key_forms.add((node.attr, turn))
+            elif node.op is Op.PARAM and node not in self.turns:
+                self.turns[node] = turn
+            elif not (forced and need is first) and self.cost(need, _LOOK_BACK) >= _ROTATION:
+                self.copies.add(need)
+                self.total += _ROTATION * self.weight
+            elif node not in self.turns and node.args and need not in self.copies:
+                self.turns[node] = turn
+                cost, operands = self.choose(node, turn, _LOOK_BACK - 1)
+                needs += operands
+                if cost and not operands:
+                    self.constants.update(ror(a.attr, turn) for a in node.args if a.op is Op.CONST)
+                    self.total += cost * self.weight
 
     def cost(self, need: Need, depth: int) -> float:
         node, turn = need
@@ -141,9 +159,11 @@ class _Solver:
             return _NEW_KEY_FORM if turn and (node.attr, turn) not in self.key_forms else 0
         if node.op is Op.PARAM:
             return _TURNED_PARAM if turn else _TURNED_PARAM / 4
-        if node.op not in _LOGIC:  # an address
-            return _ROTATION if turn else 0
-        return min(self.choose(node, turn, depth - 1)[0], _ROTATION) if depth else _ROTATION
+        if turn not in (_allowed(node) or (turn,)):
+            return _ROTATION
+        if not node.args:  # an address
+            return 0
+        return min(self.choose(node, turn, depth - 1)[0], _ROTATION) if depth else _OUT_OF_SIGHT
 
     def choose(self, node: Node, turn: int, depth: int) -> Choice:
         """The cheapest way to compute `node` at `turn`, and the operands that must be there."""
@@ -164,14 +184,13 @@ class _Solver:
 
     def with_constant(self, op: Op, constant: int, other: Need, depth: int) -> Choice:
         operand, turn = other
-        if self.features.is_immediate(op, constant, 0):
-            if (cost := self.cost(other, depth)) < _CONSTANT_IN_REGISTER:
-                return cost, [other]
-        if operand in self.turns:
-            if self.features.is_immediate(op, constant, (turn - self.turns[operand]) % 32):
-                return 0, []
-        # Among constants that need a register, one form is better than several.
-        return _CONSTANT_IN_REGISTER + (constant % 2 == 0) / 100, []
+        fits = self.features.is_immediate
+        in_register = _OLD_CONSTANT if constant in self.constants else _NEW_CONSTANT
+        if fits(op, constant, 0) and (cost := self.cost(other, depth)) < in_register:
+            return cost, [other]
+        if operand in self.turns and fits(op, constant, (turn - self.turns[operand]) % 32):
+            return 0, []
+        return in_register, []
 
 
 class _Turned(Rewriter):
