@@ -64,8 +64,12 @@ class EmulatedPlatform(Platform):
     @abstractmethod
     def cycles(self, executed: Iterable[Instruction]) -> int: ...
 
-    def after_access_from_c(self, cpu: Any) -> None:
-        """Repair what a memory hook breaks in code that only a C compiler produces."""
+    def upsets_hooks(self, instruction: Instruction) -> bool:
+        """Whether Unicorn needs `repair` at the accesses that closely follow `instruction`."""
+        return False
+
+    def repair(self, cpu: Any) -> None:
+        """Undo the damage of a memory hook."""
 
     def boot(self, image: Image, *, from_c: bool) -> Machine:
         return Emulator(self, image, from_c)
@@ -79,6 +83,8 @@ class Emulator(Machine):
         self._registers = platform.registers
         self._decoder = capstone.Cs(*platform.decoder)
         self._decoded: dict[Span, list[Instruction]] = {}
+        self._upsetting: dict[int, bool] = {}  # by the address of a block
+        self._last_block_upsets = self._needs_repair = False
         self._junk, self._junk_bytes = random.Random(0), _FIRST_JUNK_BYTES
         self._rights = bytearray(_HEAP.end)  # one look-up an access: hooks dominate the run time
         self._cpu = unicorn.Uc(*platform.engine)
@@ -178,6 +184,12 @@ class Emulator(Machine):
             raise Violation(f"does not return: it loops at {self._image.describe(address)}")
         if self._traced:
             self._run.path.append(Span(address, size))
+        if address not in self._upsetting:
+            block = self._decode(Span(address, size))
+            self._upsetting[address] = any(map(self._platform.upsets_hooks, block))
+        # Unicorn may cut a block between such an instruction and the access.
+        self._needs_repair = self._upsetting[address] or self._last_block_upsets
+        self._last_block_upsets = self._upsetting[address]
 
     def _on_access(
         self, cpu: Any, kind: int, address: int, size: int, value: int, needed: int
@@ -194,8 +206,8 @@ class Emulator(Machine):
             self._lowest = min(self._lowest, pointer, address)
         if self._traced:
             self._run.addresses.append(address)
-        if self._from_c:
-            self._platform.after_access_from_c(cpu)
+        if self._needs_repair:
+            self._platform.repair(cpu)
 
     def _refuse(self, address: int, needed: int) -> None:
         if needed == _READ:

@@ -27,12 +27,18 @@ class Section:
     name: str
     start: int
     data: bytes
+    alignment: int
     is_code: bool
     uses: frozenset[str]  # the sections that it refers to
 
     @property
     def span(self) -> Span:
         return Span(self.start, len(self.data))
+
+    @property
+    def flash_bytes(self) -> int:
+        """GNU as pads code to its alignment, and LLD leaves the same gap after it."""
+        return len(self.data) + (-len(self.data) % self.alignment if self.is_code else 0)
 
 
 class Symbol(NamedTuple):
@@ -83,6 +89,7 @@ def read_image(path: Path) -> Image:
                 part.name,
                 part["sh_addr"],
                 part.data(),
+                part["sh_addralign"] or 1,
                 bool(part["sh_flags"] & SH_FLAGS.SHF_EXECINSTR),
                 frozenset(name for name in uses.get(index, ()) if name),
             )

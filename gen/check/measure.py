@@ -64,8 +64,8 @@ def _measure(driver: Driver, case: Case) -> Cost:
     return Cost(
         input_bytes=len(case.data or case.key),
         cycles=driver.machine.cycles(run),
-        code_bytes=sum(len(section.data) for section in kept if section.is_code),
-        table_bytes=sum(len(section.data) for section in kept if not section.is_code),
+        code_bytes=sum(section.flash_bytes for section in kept if section.is_code),
+        table_bytes=sum(section.flash_bytes for section in kept if not section.is_code),
         key_bytes=key_sizes(module)[key_type] if key_type else 0,
         stack_bytes=run.stack_bytes,
     )

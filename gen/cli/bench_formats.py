@@ -89,9 +89,11 @@ def _figure(value: float | None) -> str:
 def _notes(rows: Sequence[Measurement], options: Options, sources: list[str]) -> list[str]:
     bases = " or ".join(dict.fromkeys(row.basis for row in rows))
     notes = [f"Cycles are {bases}, for one call; c/B is cycles a byte. Sizes are in bytes."]
-    flags = dict.fromkeys(f"{row.c_optimization} for {row.variant}" for row in rows)
     if any(row.c_cycles is not None for row in rows):
-        notes.append(f"C is the c target on the same core, built by Clang: {', '.join(flags)}.")
+        notes.append("The C columns are the c target on the same core.")
+    for flag in dict.fromkeys(row.c_optimization for row in rows):
+        variants = dict.fromkeys(row.variant for row in rows if row.c_optimization == flag)
+        notes.append(f"Clang compiled C with {flag} for {', '.join(variants)}.")
     if cores := dict.fromkeys(row.core for row in rows if row.core != row.target):
         notes.append(f"Rows of the c target ran on {', '.join(cores)}.")
     if given := [f"{name}={value}" for name, value in asdict(options).items() if value is not None]:

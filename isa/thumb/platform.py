@@ -69,7 +69,10 @@ class CortexM(EmulatedPlatform):
     def reset(self, cpu: Any, junk: random.Random) -> None:
         cpu.reg_write(arm.UC_ARM_REG_XPSR_NZCVQG, junk.getrandbits(32) & _FLAGS | _THUMB_STATE)
 
-    def after_access_from_c(self, cpu: Any) -> None:
+    def upsets_hooks(self, instruction: Instruction) -> bool:
+        return instruction.mnemonic.startswith("it")
+
+    def repair(self, cpu: Any) -> None:
         # A hook inside an IT block makes Unicorn store the block's state, which nothing clears,
         # so later code would run conditionally. The running code has that state compiled in.
         cpu.reg_write(arm.UC_ARM_REG_EPSR, _THUMB_STATE)

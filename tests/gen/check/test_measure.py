@@ -25,6 +25,11 @@ def test_code_includes_callees_and_nothing_else():
     assert costs["set_decrypt_key"].code_bytes == 4 + 6
 
 
+def test_code_includes_its_padding():
+    costs = measure_module(toy.module(edits={".balign 2": ".balign 4"}))
+    assert costs["encrypt"].code_bytes == 16
+
+
 def test_tables_are_counted_apart():
     cost = measure_module(toy.module("permutation.S"))["permute"]
     assert (cost.code_bytes, cost.table_bytes, cost.key_bytes) == (16, 256, 0)

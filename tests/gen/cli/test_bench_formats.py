@@ -48,7 +48,7 @@ def test_a_table_says_where_each_figure_comes_from():
     lines = render(ROWS, Options(unroll=4), Format.TABLE).splitlines()
     assert lines[0] == "my_cipher cortex-m4 fast"
     assert " ".join(lines[2].split()) == "encrypt_blocks 512 1000 2.0 300 0 108 24 1500 400 76 [1]"
-    notes = "\n".join(lines[-5:])
+    notes = "\n".join(lines[-6:])
     for fact in ("modelled", "-O2 for fast", "unroll=4", "[1] Published in: Small & Quick"):
         assert fact in notes
 
