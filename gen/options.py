@@ -1,10 +1,25 @@
 """Options, and variants: their named sets."""
 
 from dataclasses import dataclass, fields, replace
+from enum import StrEnum, auto
+from typing import Literal, get_args
 
 from roundsmith.gen.errors import InputError
 
-MAX_LANES = 8
+MAX_LANES = 64
+
+Tables = Literal["described", "linear", "fused"]
+TableMemory = Literal["ram", "flash"]
+Keys = Literal["stored", "on-the-fly"]
+Protection = Literal[
+    "none", "fault-2way", "fault-4way", "fault-hardened", "bitsliced", "masked", "masked-hardened"
+]
+CHOICES: dict[str, tuple[str, ...]] = {
+    "tables": get_args(Tables),
+    "table_memory": get_args(TableMemory),
+    "keys": get_args(Keys),
+    "protection": get_args(Protection),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +30,13 @@ class Options:
     pack: int | None = None  # words of one block that share a register
     unroll: int | None = None  # rounds in the body of a loop; 0 for no loop
     precompute: bool | None = None  # take what the nonce fixes out of the counter loop
+    # Only the description's tables; also tables for linear functions of a byte; or look-ups
+    # fused with the linear layer after them.
+    tables: Tables | None = None
+    table_memory: TableMemory | None = None  # where flash is a separate address space
+    keys: Keys | None = None  # round keys: in the key structure, or made during each call
+    protection: Protection | None = None
+    reserve: tuple[str, ...] | None = None  # registers that the code must not touch
 
     def __post_init__(self) -> None:
         if self.lanes is not None and not 1 <= self.lanes <= MAX_LANES:
@@ -23,6 +45,21 @@ class Options:
             raise InputError(f"pack is {self.pack}; use 1, 2 or 4")
         if self.unroll is not None and self.unroll < 0:
             raise InputError(f"unroll is {self.unroll}; use a number of rounds, or 0 for all")
+        for name, choices in CHOICES.items():
+            if (value := getattr(self, name)) not in (None, *choices):
+                raise InputError(f"{name} is {value!r}; use one of {', '.join(choices)}")
+        if self.reserve is not None and not isinstance(self.reserve, tuple):
+            raise InputError(f"reserve is {self.reserve!r}; use a tuple of names, such as ('r9',)")
+
+
+class Trait(StrEnum):
+    """What a description has, which decides the variants that are worth offering for it."""
+
+    KEY = auto()
+    LOOKUPS = auto()
+    NO_LOOKUPS = auto()
+    LINEAR_BYTES = auto()  # a linear function of one byte, which a table could replace
+    TABLES = auto()  # either look-ups or linear bytes
 
 
 @dataclass(frozen=True)
@@ -32,7 +69,8 @@ class Variant:
     options: Options = Options()  # noqa: RUF009 (frozen)
     compact: bool = False  # prefer size: roll rounds and key schedules
     bulk_by_calls: bool = False  # one-lane bulk functions call the one-block function
-    targets: tuple[str, ...] | None = None  # None: all
+    targets: tuple[str, ...] | None = None  # names of targets or of their families; None: all
+    needs: tuple[Trait, ...] = ()
 
     def overridden(self, options: Options) -> "Variant":
         given = {field.name: getattr(options, field.name) for field in fields(options)}
