@@ -1,0 +1,20 @@
+"""The default run takes a sample of each large matrix; `pytest --exhaustive` takes all of it."""
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--exhaustive",
+        action="store_true",
+        help="also run the tests marked `exhaustive`: every cipher, target and variant",
+    )
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "exhaustive: runs only with --exhaustive")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--exhaustive"):
+        return
+    config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("exhaustive")])
+    items[:] = [item for item in items if not item.get_closest_marker("exhaustive")]
