@@ -1,6 +1,6 @@
 """A linked program, read from its ELF file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,6 +52,7 @@ class Symbol(NamedTuple):
 class Image:
     sections: dict[str, Section]
     symbols: dict[str, Symbol]
+    lines: dict[int, int] = field(default_factory=dict)  # address to source line, from 1
 
     def kept_for(self, symbol: str) -> list[Section]:
         """The sections that survive `--gc-sections` in a program that uses only `symbol`."""
@@ -69,7 +70,9 @@ class Image:
 
 def read_image(path: Path) -> Image:
     with path.open("rb") as file:
-        parts = list(ELFFile(file).iter_sections())
+        elf = ELFFile(file)
+        parts = list(elf.iter_sections())
+        lines = _lines(elf) if elf["e_type"] == "ET_EXEC" else {}
         loaded = {
             index: part
             for index, part in enumerate(parts)
@@ -105,4 +108,14 @@ def read_image(path: Path) -> Image:
         for entry, home in zip(entries, homes, strict=True)
         if entry.name and (home or entry["st_shndx"] == "SHN_UNDEF")
     }
-    return Image(sections, symbols)
+    return Image(sections, symbols, lines)
+
+
+def _lines(elf: ELFFile) -> dict[int, int]:
+    """An assembler's line table has a row for every instruction."""
+    if not elf.has_section(".debug_line"):
+        return {}
+    dwarf = elf.get_dwarf_info(relocate_dwarf_sections=False)
+    tables = (dwarf.line_program_for_CU(unit) for unit in dwarf.iter_CUs())
+    rows = (entry.state for table in tables if table for entry in table.get_entries())
+    return {row.address: row.line for row in rows if row and not row.end_sequence}

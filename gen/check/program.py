@@ -36,13 +36,16 @@ class Program:
         return self.module.source_name.endswith(".c")
 
 
-def build_program(module: Module, platform: Platform, optimization: str = "-O2") -> Program:
+def build_program(
+    module: Module, platform: Platform, optimization: str = "-O2", *, with_lines: bool = False
+) -> Program:
+    """`with_lines` fills `image.lines`, which takes a while for long code."""
     promised = functions_of(module.cipher)
     if set(module.functions) != set(promised):
         raise Violation(f"has {', '.join(module.functions)} in place of {', '.join(promised)}")
     with workshop(platform, {**module.files, _PROBE: _probe(module)}) as shop:
         facts = shop.compile(_PROBE).symbols
-        image = shop.build(module.source_name, optimization)
+        image = shop.build(module.source_name, optimization, with_lines=with_lines)
     for name in (f"{module.prefix}_{function}" for function in promised):
         symbol = image.symbols.get(name)
         if not (symbol and symbol.is_public_function and symbol.size):

@@ -29,16 +29,16 @@ class Workshop:
     folder: Path
     platform: Platform
 
-    def compile(self, name: str, optimization: str = "-O2") -> Image:
+    def compile(self, name: str, optimization: str = "-O2", *, with_lines: bool = False) -> Image:
         """Compile or assemble the file `name` to `name`.o."""
         language = (*_C_FLAGS, optimization) if name.endswith(".c") else ()
-        flags = (*self.platform.clang_flags, *_COMMON_FLAGS, *language)
+        flags = (*self.platform.clang_flags, *_COMMON_FLAGS, *language, *["-g"] * with_lines)
         self._run("clang", *flags, "-c", name, "-o", f"{name}.o")
         return read_image(self.folder / f"{name}.o")
 
-    def build(self, name: str, optimization: str = "-O2") -> Image:
+    def build(self, name: str, optimization: str = "-O2", *, with_lines: bool = False) -> Image:
         """Compile and link. Only C may lean on anything else, and only on the compiler's needs."""
-        objects = {name: self.compile(name, optimization)}
+        objects = {name: self.compile(name, optimization, with_lines=with_lines)}
         if name.endswith(".c") and any(not s.section for s in objects[name].symbols.values()):
             (self.folder / "c-runtime.c").write_text(self.platform.c_runtime)
             objects["c-runtime.c"] = self.compile("c-runtime.c", optimization)
