@@ -21,6 +21,7 @@ _Result = TypeVar("_Result")
 def catalog() -> Catalog:
     """The built-in ciphers, the targets and the variants."""
     from roundsmith.isa import TARGETS
+    from roundsmith.isa.chips import back_ends
 
     ciphers = []
     variants: dict[str, str] = {}
@@ -30,7 +31,7 @@ def catalog() -> Catalog:
         ciphers.append(CipherInfo(name=name, summary=entry.summary, variants=by_target))
         variants |= {v.name: v.summary for each in offered.values() for v in each.values()}
     targets = {name: target.summary for name, target in TARGETS.items()}
-    return Catalog(ciphers=tuple(ciphers), targets=targets, variants=variants)
+    return Catalog(ciphers=tuple(ciphers), targets=targets, chips=back_ends(), variants=variants)
 
 
 def emit(

@@ -1,18 +1,16 @@
 """Turns the names on a command line into the modules to compile."""
 
-import re
 import shlex
 from dataclasses import asdict, dataclass
 
-from roundsmith.gen import names
+from roundsmith.gen import names, prefixes
 from roundsmith.gen.compiler import compile_module
 from roundsmith.gen.errors import InputError
 from roundsmith.gen.module import Module
 from roundsmith.gen.options import Options, Variant
 from roundsmith.gen.subjects import CipherArgument, Subject, built_in, find_subject
 from roundsmith.isa import TARGETS
-
-_PREFIX = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,99}")
+from roundsmith.isa.chips import find_chip
 
 
 @dataclass(frozen=True)
@@ -30,16 +28,13 @@ class Job:
     def checked_prefix(self, prefix: str | None) -> str:
         """The prefix of files that the user keeps, which is never altered to fit."""
         chosen = self._default_prefix if prefix is None else prefix
-        if not _PREFIX.fullmatch(chosen):
-            raise InputError(
-                f"the prefix {chosen!r} is not a C identifier; give --prefix up to 100 ASCII "
-                "letters, digits and underscores, not starting with a digit"
-            )
+        if objection := prefixes.objection(chosen):
+            raise InputError(f"the prefix {chosen!r} {objection}")
         return chosen
 
     def compile(self, prefix: str | None = None) -> Module:
         if prefix is None:
-            prefix = self._default_prefix if _PREFIX.fullmatch(self._default_prefix) else "cipher"
+            prefix = "cipher" if prefixes.objection(self._default_prefix) else self._default_prefix
         variant = self.variant.overridden(self.options)
         traced, target = self.subject.traced, TARGETS[self.target]
         return compile_module(traced, target, variant, prefix, self._command(prefix))
@@ -53,12 +48,32 @@ class Job:
         words += ["--target", self.target, "--variant", self.variant.name]
         if prefix != self._default_prefix:
             words += ["--prefix", prefix]
-        for name, value in asdict(self.options).items():
-            if isinstance(value, bool):
-                words.append(f"--{name}" if value else f"--no-{name}")
-            elif value is not None:
-                words += [f"--{name}", str(value)]
-        return shlex.join(words)
+        return shlex.join([*words, *option_flags(self.options)])
+
+
+def option_flags(options: Options) -> list[str]:
+    """The words of a command line that give `options`."""
+    words = []
+    for name, value in asdict(options).items():
+        flag = name.replace("_", "-")
+        if isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        elif value not in (None, ()):
+            words += [f"--{flag}", ",".join(value) if isinstance(value, tuple) else str(value)]
+    return words
+
+
+def choose_target(given: str) -> str:
+    """The target of that name, or the one that serves the chip of that name."""
+    if found := names.find(given, TARGETS):
+        return found
+    chip = find_chip(given)
+    if chip is None:
+        return names.choose("target", given, TARGETS, also="a chip that `roundsmith list` shows")
+    if chip.target is None:
+        core = "" if chip.core in (chip.name, "AVR") else f", whose core is {chip.core}"
+        raise InputError(f"there is no back end for {given}{core}; use --target c for portable C")
+    return names.choose("target", chip.target, TARGETS)
 
 
 def plan(
@@ -66,7 +81,7 @@ def plan(
 ) -> list[Job]:
     """Every combination that exists. None stands for all."""
     subjects = [find_subject(each) for each in (built_in() if cipher is None else [cipher])]
-    targets = list(TARGETS) if target is None else [names.choose("target", target, TARGETS)]
+    targets = list(TARGETS) if target is None else [choose_target(target)]
     jobs = [
         Job(subject, each, offered, options or Options())
         for subject in subjects

@@ -18,7 +18,7 @@ def find(given: str, names: Collection[str]) -> str | None:
     return next((name for name in names if _bare(name) == _bare(given)), None)
 
 
-def choose(what: str, given: str, names: Collection[str], where: str = "") -> str:
+def choose(what: str, given: str, names: Collection[str], also: str = "") -> str:
     """Like `find`, but an unknown name is an error that offers the nearest ones."""
     if found := find(given, names):
         return found
@@ -28,5 +28,5 @@ def choose(what: str, given: str, names: Collection[str], where: str = "") -> st
     if near:
         mend = f"did you mean {' or '.join(by_bare[bare] for bare in near[:_FEW])}?"
     else:
-        mend = f"use one of {', '.join(names)}"
-    raise InputError(f"unknown {what} {given!r}{where}; {mend}")
+        mend = f"use one of {', '.join(names)}{f', or {also}' if also else ''}"
+    raise InputError(f"unknown {what} {given!r}; {mend}")

@@ -18,6 +18,7 @@ class Catalog:
 
     ciphers: tuple[CipherInfo, ...]
     targets: Mapping[str, str]
+    chips: Mapping[str, str | None]  # the back end of each; None where only `c` serves
     variants: Mapping[str, str]
 
 

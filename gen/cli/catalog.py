@@ -1,0 +1,67 @@
+"""`roundsmith list`."""
+
+import json
+from dataclasses import asdict
+
+import typer
+
+from roundsmith.gen import api
+from roundsmith.gen.cli import flags
+from roundsmith.gen.cli.columns import align
+from roundsmith.gen.results import Catalog
+
+LIST_VERSION = 1
+_FEW_CIPHERS = 3
+
+
+def catalog(as_json: flags.Json = False) -> None:
+    """Show the built-in ciphers, the targets, the chips and the variants."""
+    listed = api.catalog()
+    whole = {"version": LIST_VERSION, **asdict(listed)}
+    typer.echo(json.dumps(whole, indent=2) if as_json else _text(listed))
+
+
+def _text(listed: Catalog) -> str:
+    chips: dict[str | None, list[str]] = {}
+    for chip, target in listed.chips.items():
+        chips.setdefault(target, []).append(chip)
+    rows = [
+        (target or "none: use c", line)
+        for target in [*listed.targets, None]
+        for line in _lines(chips.get(target, []))
+    ]
+    parts = {
+        "Ciphers": [(cipher.name, cipher.summary) for cipher in listed.ciphers],
+        "Targets": list(listed.targets.items()),
+        "Chips, by back end (give one as the target, with any suffix: STM32F407VGT6)": rows,
+        "Variants": [(v, summary + _homes(listed, v)) for v, summary in listed.variants.items()],
+    }
+    return "\n\n".join("\n  ".join([title, *align(rows)]) for title, rows in parts.items())
+
+
+def _lines(chips: list[str], width: int = 80) -> list[str]:
+    lines: list[str] = []
+    for chip in chips:
+        if lines and len(lines[-1]) + len(chip) < width:
+            lines[-1] += f", {chip}"
+        else:
+            lines.append(chip)
+    return lines
+
+
+def _homes(listed: Catalog, variant: str) -> str:
+    homes = [
+        (cipher.name, target)
+        for cipher in listed.ciphers
+        for target, variants in cipher.variants.items()
+        if variant in variants
+    ]
+    ciphers = dict.fromkeys(cipher for cipher, _ in homes)
+    targets = [target for target in listed.targets if any(target == t for _, t in homes)]
+    limits = []
+    if len(ciphers) < len(listed.ciphers):
+        few = len(ciphers) <= _FEW_CIPHERS
+        limits.append(", ".join(ciphers) if few else f"{len(ciphers)} ciphers")
+    if len(targets) < len(listed.targets):
+        limits.append(f"on {', '.join(targets)}")
+    return f" ({' '.join(limits)})" if limits else ""

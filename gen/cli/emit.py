@@ -1,0 +1,49 @@
+"""`roundsmith emit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from roundsmith.gen import api
+from roundsmith.gen.cli import flags
+from roundsmith.gen.cli.messages import complain
+from roundsmith.gen.options import Options
+
+
+def emit(
+    cipher: flags.Cipher,
+    target: flags.Target,
+    variant: flags.Variant = "fast",
+    prefix: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Of files and symbols. Default: the cipher's name."),
+    ] = None,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write in.")
+    ] = Path(),
+    no_verify: Annotated[bool, typer.Option("--no-verify", help="Skip the checks.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace files that Roundsmith did not generate.")
+    ] = False,
+    *,
+    options: Options,
+) -> None:
+    """Write a cipher's source and header, after a quick check."""
+    emitted = api.emit(
+        cipher,
+        target=target,
+        variant=variant,
+        prefix=prefix,
+        options=options,
+        directory=output,
+        verify=not no_verify,
+        force=force,
+    )
+    checked = "not verified" if no_verify else "verified"
+    typer.echo(f"wrote {emitted.source} and {emitted.header} ({checked})")
+    if emitted.secret_tables:
+        complain(
+            f"warning: secrets index {', '.join(emitted.secret_tables)}; "
+            "behind a data cache or a flash cache, timing can reveal them"
+        )

@@ -1,0 +1,93 @@
+"""The arguments and flags that several commands share."""
+
+import functools
+import inspect
+import os
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from roundsmith.gen import names
+from roundsmith.gen.options import CHOICES, MAX_LANES, Options
+
+_CIPHER = "A built-in cipher, or a description file such as my_cipher.py."
+Cipher = Annotated[str, typer.Argument(metavar="CIPHER", help=_CIPHER)]
+Target = Annotated[
+    str, typer.Option(metavar="NAME", help="A target or a chip; see `roundsmith list`.")
+]
+Variant = Annotated[str, typer.Option(metavar="NAME", help="A named set of options.")]
+Ciphers = Annotated[str | None, typer.Argument(metavar="[CIPHER]", help=f"{_CIPHER} Default: all.")]
+Targets = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A target or a chip. Default: every target.")
+]
+Variants = Annotated[str | None, typer.Option(metavar="NAME", help="Default: every variant.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def _number(meaning: str) -> object:
+    return Annotated[int | None, typer.Option(metavar="N", help=meaning)]
+
+
+def _choice(name: str, meaning: str) -> object:
+    listed = ", ".join(CHOICES[name])
+    return Annotated[str | None, typer.Option(metavar="NAME", help=f"{meaning}: {listed}.")]
+
+
+_OPTION_FLAGS = {
+    "lanes": _number(f"Blocks at once in the bulk functions: 1 to {MAX_LANES}."),
+    "pack": _number("Words of a block in one register: 1, 2 or 4."),
+    "unroll": _number("Rounds in the body of a loop; 0 for no loop."),
+    "precompute": Annotated[
+        bool | None,
+        typer.Option(
+            "--precompute/--no-precompute",
+            help="Take what the nonce fixes out of the counter loop.",
+        ),
+    ],
+    "tables": _choice("tables", "Which look-up tables to use"),
+    "table_memory": _choice("table_memory", "Where an AVR keeps tables"),
+    "keys": _choice("keys", "Round keys"),
+    "protection": _choice("protection", "Against faults or side channels"),
+    "reserve": Annotated[
+        list[str] | None,
+        typer.Option(metavar="REGISTER", help="Leave it alone. Repeat, or list with commas."),
+    ],
+}
+
+
+def with_option_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """`command`, with a flag for each field of Options in place of its parameter `options`."""
+    own = dict(inspect.signature(command).parameters)
+    if own.pop("options", None) is None:
+        return command
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    parameters = [parameter.replace(kind=keyword) for parameter in own.values()]
+    parameters += [
+        inspect.Parameter(name, keyword, default=None, annotation=flag)
+        for name, flag in _OPTION_FLAGS.items()
+    ]
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        options = _options({name: given.pop(name) for name in _OPTION_FLAGS})
+        command(**given, options=options)
+
+    vars(run)["__signature__"] = inspect.Signature(parameters)
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _options(given: dict[str, Any]) -> Options:
+    for name, choices in CHOICES.items():
+        if given[name] is not None:
+            given[name] = names.choose(f"--{name.replace('_', '-')}", given[name], choices)
+    registers = " ".join(given.pop("reserve") or ()).replace(",", " ").lower().split()
+    return Options(**given, reserve=tuple(dict.fromkeys(registers)) or None)
+
+
+def cores() -> int:
+    """How many processes a command may keep busy."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,0 +1,50 @@
+"""`roundsmith verify`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from roundsmith.gen import api
+from roundsmith.gen.cli import flags
+from roundsmith.gen.cli.columns import align
+from roundsmith.gen.cli.progress import progress_bar
+from roundsmith.gen.options import Options
+from roundsmith.gen.results import Verified
+
+
+def verify(
+    cipher: flags.Ciphers = None,
+    target: flags.Targets = None,
+    variant: flags.Variants = None,
+    vectors: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Also run these known answers: JSON, NIST, KISA or Crypto++."
+        ),
+    ] = None,
+    *,
+    options: Options,
+) -> None:
+    """Assemble the generated code and run every check on it."""
+    with progress_bar("verifying") as progress:
+        passed = api.verify(
+            cipher,
+            target=target,
+            variant=variant,
+            options=options,
+            vectors=vectors,
+            workers=flags.cores(),
+            progress=progress,
+        )
+    rows = [("ok", each.cipher, each.target, each.variant, _tally(each)) for each in passed]
+    typer.echo("\n".join(align(rows)))
+
+
+def _tally(verified: Verified) -> str:
+    text, skipped = f"{verified.calls} calls", verified.vectors_skipped
+    if verified.vectors_run:
+        text += f"; vectors: {verified.vectors_run} run, {sum(skipped.values())} skipped"
+    if skipped:
+        text += f" ({'; '.join(f'{count} {reason}' for reason, count in skipped.items())})"
+    return text
