@@ -1,0 +1,1 @@
+"""Injects faults into assembled code, and reports which of them go unnoticed."""

@@ -1,0 +1,122 @@
+"""Reports and replays, as text and as JSON."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from roundsmith.gen.cli.columns import align
+from roundsmith.gen.faults.results import FaultCounts, FaultFinding, FaultReplay, FaultReport
+
+JSON_VERSION = 1
+_LISTED = 10
+_HARMS = {
+    "escaped": "Silently wrong, outside the window",
+    "detected_unwiped": "Detected, but the output is left neither zero nor right",
+    "detected_faulty": "Detected, but faulty bytes are left in the output",
+    "detected_counter": "Detected, but the counter is left wrong",
+    "crashed_faulty": "Crashed, after faulty bytes reached the output",
+}
+_SHOWN_BYTES = 64
+
+
+def report_json(report: FaultReport) -> str:
+    fields = asdict(report) | {"total": asdict(report.total), "escaped": report.total.escaped}
+    return json.dumps({"version": JSON_VERSION, **fields}, indent=2)
+
+
+def replay_json(replay: FaultReplay) -> str:
+    return json.dumps({"version": JSON_VERSION, **asdict(replay)}, indent=2, default=bytes.hex)
+
+
+def report_text(report: FaultReport) -> str:
+    tried = [f"skips under {_keys(report.skip_keys)}"] * bool(report.skip_keys)
+    tried += [f"register faults under {_keys(report.register_keys)}"] * bool(report.register_keys)
+    heading = [
+        f"{report.cipher} {report.target} {report.variant}: {report.file}, sha256 {report.sha256}",
+        f"seed {report.seed}; {'; '.join(tried)}; {report.runs:,} runs",
+    ]
+    parts = [heading, _outcomes(report), _escapes(report), *_harms(report)]
+    if report.window:
+        rows = [(f"  {report.file}:{line}", text) for line, text in report.window.items()]
+        parts.append(["The window, where silent register faults are excepted", *align(rows)])
+    return "\n\n".join("\n".join(part) for part in parts)
+
+
+def replay_text(replay: FaultReplay) -> str:
+    outcome, *remarks = (name for name, count in vars(replay.counts).items() if count)
+    rows = [
+        ("file", f"{replay.file}, sha256 {replay.sha256}"),
+        ("fault", replay.fault),
+        ("at", f"{replay.file}:{replay.line}  {replay.text}"),
+        ("outcome", "silently wrong" if outcome == "silent" else outcome),
+        *(("", _HARMS.get(remark, "In the window")) for remark in remarks),
+        ("ending", replay.ending),
+        ("key", replay.key.hex()),
+        ("input", replay.input.hex()),
+        *_output_rows(replay.output, replay.expected),
+        ("counter", replay.counter.hex()),
+        ("expected", replay.expected_counter.hex()),
+        ("key structure", "" if replay.key_structure_intact else "overwritten"),
+    ]
+    return "\n".join(align([row for row in rows if row[1]]))
+
+
+def _output_rows(output: bytes, expected: bytes) -> list[tuple[str, str]]:
+    """A long output is shown from its first wrong byte."""
+    if len(output) <= _SHOWN_BYTES:
+        return [("output", output.hex()), ("expected", expected.hex())]
+    start = next((at for at in range(len(output)) if output[at] != expected[at]), 0)
+    shown = slice(start, start + _SHOWN_BYTES // 2)
+    return [(f"output from byte {start}", output[shown].hex()), ("expected", expected[shown].hex())]
+
+
+def _keys(count: int) -> str:
+    return "1 key" if count == 1 else f"{count} keys"
+
+
+def _models(report: FaultReport) -> list[str]:
+    return list(next(iter(report.counts.values())))
+
+
+def _outcomes(report: FaultReport) -> list[str]:
+    totals = {
+        model: sum((each[model] for each in report.counts.values()), FaultCounts())
+        for model in _models(report)
+    }
+    rows = [["model", "faults", "correct", "detected", "crashed", "silently wrong", "in window"]]
+    for name, c in (totals | {"all": report.total}).items():
+        figures = (c.faults, c.correct, c.detected, c.crashed, c.silent, c.silent_in_window)
+        rows.append([name, *(f"{figure:,}" for figure in figures)])
+    return align(rows, 1)
+
+
+def _escapes(report: FaultReport) -> list[str]:
+    rows = [["escapes", *_models(report)]]
+    for function, each in report.counts.items():
+        rows.append([function, *(f"{counts.escaped:,}" for counts in each.values())])
+    return align(rows, 1)
+
+
+def _harms(report: FaultReport) -> Iterator[list[str]]:
+    """Escapes are listed by line; for the lesser harms, the worst line is enough."""
+    for kind, title in _HARMS.items():
+        by_line: Counter[tuple[str, int]] = Counter()
+        first: dict[tuple[str, int], FaultFinding] = {}
+        for finding in (each for each in report.findings if each.kind == kind):
+            by_line[finding.function, finding.line] += finding.count
+            first.setdefault((finding.function, finding.line), finding)
+        if by_line:
+            worst = by_line.most_common(_LISTED if kind == "escaped" else 1)
+            rows = [
+                (
+                    f"  {report.file}:{at[1]}",
+                    first[at].text,
+                    f"--replay {first[at].example}",
+                    f"{n:,}",
+                )
+                for at, n in worst
+            ]
+            more = len(by_line) - len(rows)
+            rest = [f"  and at {more:,} more, which --json lists"] * bool(more)
+            yield [f"{title}: {by_line.total():,}", *align(rows, 3), *rest]

@@ -1,0 +1,119 @@
+"""One share of a campaign: every chosen fault on a range of one function's steps."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from roundsmith.gen.faults.cores import Usage
+from roundsmith.gen.faults.golden import Golden, Stretch, stretches
+from roundsmith.gen.faults.models import (
+    REGISTER_MODELS,
+    SKIP_MODELS,
+    Effect,
+    Fault,
+    changes,
+    count_changes,
+    skips,
+)
+from roundsmith.gen.faults.rig import Firmware, Rig, Snapshot
+from roundsmith.gen.faults.verdict import CORRECT, Verdict, judge
+
+Place = tuple[str, str, int, Verdict]  # function, model, line
+
+
+@dataclass(frozen=True, kw_only=True)
+class Share:
+    """It holds all keys, since they run the same code, which is slow to translate."""
+
+    firmware: Firmware
+    goldens: list[Golden]
+    usages: dict[int, Usage]
+    steps: range
+    models: tuple[str, ...]
+    skip_keys: int
+    register_keys: int
+    samples: int
+
+
+@dataclass
+class Tally:
+    runs: int = 0
+    counts: Counter[Place] = field(default_factory=Counter)
+    examples: dict[Place, Fault] = field(default_factory=dict)
+
+    def absorb(self, later: "Tally") -> None:
+        self.runs += later.runs
+        self.counts.update(later.counts)
+        for place, fault in later.examples.items():
+            self.examples.setdefault(place, fault)
+
+
+def inject(share: Share) -> Tally:
+    rig, tally = Rig(share.firmware), Tally()
+    for golden in share.goldens:
+        _Injector(share, rig, golden, tally).run()
+    return tally
+
+
+class _Injector:
+    def __init__(self, share: Share, rig: Rig, golden: Golden, tally: Tally) -> None:
+        self._share, self._rig, self._golden, self._tally = share, rig, golden, tally
+        self._scenario, self._lines = golden.scenario, share.firmware.image.lines
+        index = golden.scenario.index
+        self._skip_models = [
+            m for m in share.models if m in SKIP_MODELS and index < share.skip_keys
+        ]
+        self._register_models = [
+            m for m in share.models if m in REGISTER_MODELS and index < share.register_keys
+        ]
+
+    def run(self) -> None:
+        share, golden = self._share, self._golden
+        steps = range(len(golden.path))[share.steps.start : share.steps.stop]
+        if not steps:
+            return
+        ending_at: dict[int, list[Stretch]] = defaultdict(list)
+        if self._register_models:
+            for stretch in stretches(share.firmware, golden, share.usages, steps):
+                ending_at[stretch.steps[-1]].append(stretch)
+        snapshot = self._rig.enter(self._scenario)
+        for step in steps:
+            snapshot = self._rig.advance(snapshot, step if step == steps.start else 1)
+            assert snapshot.address == golden.path[step]
+            chance = self._scenario.chance(step)
+            for model in self._skip_models if snapshot.address in self._lines else ():
+                effects = skips(model, self._scenario.index, chance)
+                self._try(snapshot, model, list(effects), range(step, step + 1))
+            for stretch in ending_at[step]:
+                for model in self._register_models:
+                    self._change(snapshot, model, stretch)
+
+    def _change(self, snapshot: Snapshot, model: str, stretch: Stretch) -> None:
+        register, steps, is_read = stretch
+        if is_read:
+            chance = self._scenario.chance(steps[-1], register, model)
+            effects = changes(model, register, self._share.samples, chance)
+            self._try(snapshot, model, list(effects), steps)
+        else:
+            self._count(model, steps, CORRECT, count_changes(model, self._share.samples), None)
+
+    def _try(self, snapshot: Snapshot, model: str, effects: list[Effect], steps: range) -> None:
+        rig, golden, limit = self._rig, self._golden, self._golden.limit
+        by_verdict: dict[Verdict, list[Effect]] = defaultdict(list)
+        for effect in effects:
+            by_verdict[judge(rig, golden, rig.finish(snapshot, effect, limit))].append(effect)
+        self._tally.runs += len(effects)
+        for verdict, alike in by_verdict.items():
+            self._count(model, steps, verdict, len(alike), alike[0])
+
+    def _count(
+        self, model: str, steps: range, verdict: Verdict, count: int, example: Effect | None
+    ) -> None:
+        scenario, tally, path = self._scenario, self._tally, self._golden.path
+        for step in steps:
+            if line := self._lines.get(path[step]):  # none inside the user's generator
+                place = (scenario.function, model, line, verdict)
+                tally.counts[place] += count
+                if example and place not in tally.examples:
+                    tally.examples[place] = Fault(
+                        scenario.function, scenario.seed, scenario.index, step, example
+                    )
