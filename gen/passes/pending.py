@@ -6,7 +6,9 @@ operations choose first, and look back through the undecided ones for a way that
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from math import inf
 
 from roundsmith.gen.ir.builder import Builder
 from roundsmith.gen.ir.nodes import Function, Node, Op, Region, Statement, nodes, statements
@@ -23,8 +25,12 @@ _NEW_KEY_FORM = 0.1
 _TURNED_PARAM = 0.3
 _OUT_OF_SIGHT = 0.15  # an undecided value that far back can usually oblige
 
+# Looking up an enum's member is slow enough to show in the search below.
+_ROR, _CONST, _EARLY, _PARAM, _DOUBLE = Op.ROR, Op.CONST, Op.EARLY, Op.PARAM, Op.DOUBLE
+_SHIFTS = frozenset({Op.SHL, Op.SHR})
 _LOGIC = frozenset({Op.XOR, Op.AND, Op.OR})
-_ROTATES_AN_OPERAND = _LOGIC | {Op.ADD, Op.SUB, Op.HALVES}
+_SUMS, _LANE_SUMS = frozenset({Op.ADD, Op.SUB}), frozenset({Op.LANE_ADD, Op.LANE_SUB})
+_ROTATES_AN_OPERAND = _LOGIC | _SUMS | {Op.HALVES}
 
 Need = tuple[Node, int]  # a value, at a turn
 Choice = tuple[float, Sequence[Need]]
@@ -36,38 +42,50 @@ def pend_rotations(
 ) -> Function:
     """`key_forms` collects the turns of round keys, so that a module's functions share them."""
     rolled = any(isinstance(s, Region) and s.trips for s in statements(function.body))
-    solvers = [_Solver(function, features, key_forms, edge_first) for edge_first in {False, rolled}]
+    fits = cache(features.is_immediate)
+    solvers = [_Solver(function, fits, key_forms, edge_first) for edge_first in {False, rolled}]
     best = min(solvers, key=lambda solver: solver.total)
     key_forms |= best.key_forms
     return _Turned(builder, best.turns).run(function)
 
 
 def _need(node: Node, turn: int) -> Need:
-    return (node.args[0], (turn + node.attr) % 32) if node.op is Op.ROR else (node, turn)
+    return (node.args[0], (turn + node.attr) % 32) if node.op is _ROR else (node, turn)
 
 
 def _period(node: Node) -> int:
-    return 16 if node.op is Op.DOUBLE and node.attr == 16 else 32
+    return 16 if node.op is _DOUBLE and node.attr == 16 else 32
 
 
 def _allowed(node: Node) -> Sequence[int] | None:
     """None if the operation works at every turn."""
     if node.op in _LOGIC:
         return None
-    if node.op in (Op.LANE_ADD, Op.LANE_SUB):
+    if node.op in _LANE_SUMS:
         return tuple(node.attr[1])
-    if node.op in (Op.ADD, Op.SUB) and node.attr:
+    if node.op in _SUMS and node.attr:
         return tuple(node.attr)
     return (0, 16) if node.op is Op.HALVES else (0,)
+
+
+def _cheapest(turns: Sequence[int], cost: Callable[[int], float]) -> int:
+    """As `min`, but it costs no turn in vain: most operations have a free one among the first."""
+    best, least = turns[0], inf
+    for turn in turns if len(turns) > 1 else ():
+        if (found := cost(turn)) < least:
+            best, least = turn, found
+        if not least:
+            break
+    return best
 
 
 class _Solver:
     """With `edge_first`, a loop's values end each trip unturned, and the body adapts to that."""
 
     def __init__(
-        self, function: Function, features: Features, key_forms: KeyForms, edge_first: bool
+        self, function: Function, fits: Callable[..., bool], key_forms: KeyForms, edge_first: bool
     ) -> None:
-        self.features, self.key_forms, self.edge_first = features, set(key_forms), edge_first
+        self.fits, self.key_forms, self.edge_first = fits, set(key_forms), edge_first
         self.turns: dict[Node, int] = dict.fromkeys(function.params, 0)
         self.copies: set[Need] = set()
         self.constants: set[int] = set()
@@ -82,11 +100,11 @@ class _Solver:
                 self.region(statement)
             elif statement.op in _LOGIC:
                 bitwise.append(statement)
-            elif statement.op is not Op.ROR:
+            elif statement.op is not _ROR:
                 self.decide(statement)
         if loop:
             self.close(loop)
-        for node in sorted(bitwise, key=lambda node: node.args[1].op is not Op.CONST):
+        for node in sorted(bitwise, key=lambda node: node.args[1].op is not _CONST):
             self.decide(node)
 
     def region(self, region: Region) -> None:
@@ -107,8 +125,8 @@ class _Solver:
             if param not in self.turns:
                 source, offset = _need(following, 0)
                 turns = {0} | {(turn - offset) % 32 for turn in self.natural(source, _LOOK_BACK)}
-                self.turns[param] = min(
-                    sorted(turns), key=lambda turn: self.cost(_need(following, turn), _LOOK_BACK)
+                self.turns[param] = _cheapest(
+                    sorted(turns), lambda turn: self.cost(_need(following, turn), _LOOK_BACK)
                 )
             self.meet(_need(following, self.turns[param]))
 
@@ -118,46 +136,47 @@ class _Solver:
             return range(self.turns[node] % _period(node), 32, _period(node))
         if not node.args or not depth:
             return (0,)
-        sources = [_need(arg, 0) for arg in node.args if arg.op is not Op.CONST]
+        sources = [_need(arg, 0) for arg in node.args if arg.op is not _CONST]
         return {(t - by) % 32 for source, by in sources for t in self.natural(source, depth - 1)}
 
     def decide(self, node: Node) -> None:
         if node in self.turns:
             return
         turns = _allowed(node) or sorted({0, *self.natural(node, _LOOK_BACK)})
-        best = turns[0]
-        if len(turns) > 1:
-            best = min(turns, key=lambda turn: self.choose(node, turn, _LOOK_BACK - 1)[0])
+        best = _cheapest(turns, lambda turn: self.choose(node, turn, _LOOK_BACK - 1)[0])
         self.meet((node, best), forced=True)
 
     def meet(self, first: Need, forced: bool = False) -> None:
         needs = [first]
         while needs:
             need = node, turn = needs.pop()
-            if node.op is Op.EARLY:
+            computed_here = forced and need is first
+            if node.op is _EARLY:
                 self.key_forms.add((node.attr, turn))
-            elif node.op is Op.PARAM and node not in self.turns:
+            elif node.op is _PARAM and node not in self.turns:
                 self.turns[node] = turn
-            elif not (forced and need is first) and self.cost(need, _LOOK_BACK) >= _ROTATION:
+            elif not computed_here and self.cost(need, _LOOK_BACK) >= _ROTATION:
                 self.copies.add(need)
                 self.total += _ROTATION * self.weight
-            elif node not in self.turns and node.args and need not in self.copies:
+            elif computed_here or (
+                node not in self.turns and node.args and need not in self.copies
+            ):
                 self.turns[node] = turn
                 cost, operands = self.choose(node, turn, _LOOK_BACK - 1)
                 needs += operands
                 if cost and not operands:
-                    self.constants.update(ror(a.attr, turn) for a in node.args if a.op is Op.CONST)
+                    self.constants.update(ror(a.attr, turn) for a in node.args if a.op is _CONST)
                     self.total += cost * self.weight
 
     def cost(self, need: Need, depth: int) -> float:
         node, turn = need
-        if node.op is Op.CONST or need in self.copies:
+        if node.op is _CONST or need in self.copies:
             return 0
         if node in self.turns:
             return 0 if (self.turns[node] - turn) % _period(node) == 0 else _ROTATION
-        if node.op is Op.EARLY:
+        if node.op is _EARLY:
             return _NEW_KEY_FORM if turn and (node.attr, turn) not in self.key_forms else 0
-        if node.op is Op.PARAM:
+        if node.op is _PARAM:
             return _TURNED_PARAM if turn else _TURNED_PARAM / 4
         if turn not in (_allowed(node) or (turn,)):
             return _ROTATION
@@ -171,12 +190,12 @@ class _Solver:
         if node.op not in _ROTATES_AN_OPERAND:
             return sum(self.cost(need, depth) for need in needs), needs
         for (operand, at), other in (needs, needs[::-1]):
-            if operand.op is Op.CONST:
+            if operand.op is _CONST:
                 return self.with_constant(node.op, ror(operand.attr, at), other, depth)
-            if operand.op is Op.EARLY:
+            if operand.op is _EARLY:
                 return self.cost((operand, at), depth), [(operand, at)]
         for (operand, at), other in (needs[::-1], needs):
-            if operand.op in (Op.SHL, Op.SHR) and not at and self.uses[operand] == 1:
+            if operand.op in _SHIFTS and not at and self.uses[operand] == 1:
                 return self.cost(other, depth), [other]  # the shift takes the free operand
         first = self.cost(needs[0], depth)
         second = self.cost(needs[1], depth) if first else first
@@ -184,11 +203,10 @@ class _Solver:
 
     def with_constant(self, op: Op, constant: int, other: Need, depth: int) -> Choice:
         operand, turn = other
-        fits = self.features.is_immediate
         in_register = _OLD_CONSTANT if constant in self.constants else _NEW_CONSTANT
-        if fits(op, constant, 0) and (cost := self.cost(other, depth)) < in_register:
+        if self.fits(op, constant, 0) and (cost := self.cost(other, depth)) < in_register:
             return cost, [other]
-        if operand in self.turns and fits(op, constant, (turn - self.turns[operand]) % 32):
+        if operand in self.turns and self.fits(op, constant, (turn - self.turns[operand]) % 32):
             return 0, []
         return in_register, []
 
@@ -205,7 +223,7 @@ class _Turned(Rewriter):
     def translate(self, node: Node) -> Node:
         if not node.args:
             return super().translate(node)
-        if node.op is Op.ROR:  # stands for its operand until a user says how it is wanted
+        if node.op is _ROR:  # stands for its operand until a user says how it is wanted
             return node
         turn = self.turns[node]
         args = [self.at(arg, turn) for arg in node.args]
