@@ -24,6 +24,7 @@ class Cases:
     def __init__(self, module: Module, platform: Platform, oracle: Oracle) -> None:
         self._cipher, self._platform, self._oracle = module.cipher, platform, oracle
         self._functions = [name for name in module.functions if not SIGNATURES[name].sets_key]
+        self._takes_shares = getattr(module, "takes_shares", False)
         self._block, self._lanes = module.cipher.block_bytes, module.batch_blocks
         self._batch = self._block * self._lanes
         self._long = 3 * self._batch - 1  # two batches, and as long a tail as there can be
@@ -41,6 +42,9 @@ class Cases:
                 yield self.case(function, length)
             yield self.case(function, self._long, offsets=Offsets(1, 3, 1))
             yield self._under_random_key(function)
+            if self._takes_shares:
+                mask = self._random.randbytes(len(self._key))
+                yield replace(self.case(function, self._block), mask=mask)
             if Role.LENGTH in SIGNATURES[function].roles:
                 yield from (self._carry(function, size, 1) for size in (1, len(self._start) - 1))
             if Role.COUNTER_BLOCK in SIGNATURES[function].roles:

@@ -1,17 +1,26 @@
 """Calls a program's C interface on bytes, and holds each call to its contract."""
 
 import random
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from roundsmith.gen.check.image import Span
-from roundsmith.gen.check.interface import SIGNATURES, STREAM_BLOCKS, Role, key_sizes
-from roundsmith.gen.check.machine import Argument, Call, Run, Violation
+from roundsmith.gen.check.interface import (
+    SIGNATURES,
+    STREAM_BLOCKS,
+    Role,
+    generator_of,
+    has_status,
+    key_sizes,
+)
+from roundsmith.gen.check.machine import Argument, Call, Generator, Run, Violation
 from roundsmith.gen.check.program import Program
-from roundsmith.gen.module import STATUS_OK, STATUS_TOO_LONG
+from roundsmith.gen.module import STATUS_OK, STATUS_TOO_LONG, Module
 
 _GAP = 16
-_INSTRUCTIONS_AN_OPERATION = 50  # far above what any back end needs: this only ends a hang
+_INSTRUCTIONS_AN_OPERATION = 100  # far above what any back end needs: this only ends a hang
+_PROTECTION_FACTOR = 20
 _WRITTEN = {Role.NEW_SCHEDULE, Role.OUT, Role.STATE, Role.COUNTER_BLOCK}
 
 
@@ -36,6 +45,8 @@ class Case:
     offsets: Offsets = Offsets()  # noqa: RUF009 (immutable)
     claimed_length: int | None = None  # in place of the data's, for a call that must be refused
     source: str = ""
+    mask: bytes = b""  # if given, the key is set as this share and the one that completes it
+    seed: int | None = None  # if given, it decides the random bytes, those of the setter too
 
     @property
     def length(self) -> int:
@@ -46,6 +57,8 @@ class Case:
         if Role.KEY in roles:
             return f"{self.function} (key at offset {other})"
         facts = [self.source] if self.source else []
+        if self.mask:
+            facts.append("key set from shares")
         facts.append(f"{self.length} bytes at offset {offset}")
         facts.append("in place" if output is None else f"output at offset {output}")
         if Role.COUNTER_BLOCK in roles:
@@ -62,12 +75,15 @@ class Outcome(NamedTuple):
 
 
 class Driver:
+    """`random` stands in for the user's generator, and may be replaced."""
+
     def __init__(self, program: Program) -> None:
         self.program, self.module = program, program.module
         self.machine = program.platform.boot(program.image, from_c=program.from_c)
         self.calls = 0
+        self.random: Callable[[int], bytes] = random.Random(1).randbytes
         self._junk = random.Random(0)
-        self._schedules: dict[tuple[str, bytes], bytes] = {}
+        self._schedules: dict[Case, bytes] = {}
         self._free = 0
 
     @property
@@ -76,84 +92,127 @@ class Driver:
         schedule = max(key_sizes(self.module).values(), default=0)
         return (self.machine.heap.size - schedule - self.module.cipher.block_bytes) // 2 - 6 * _GAP
 
-    def run(self, case: Case, *, traced: bool = False) -> Outcome:
-        signature = SIGNATURES[case.function]
-        keyed = Role.SCHEDULE in signature.roles
-        schedule = self._schedule(signature.setter, case.key) if keyed else b""
+    def run(self, case: Case, *, traced: bool = False, same_junk: bool = False) -> Outcome:
+        keyed = Role.SCHEDULE in SIGNATURES[case.function].roles
+        schedule = self.schedule(case) if keyed else b""
         try:
-            return self._call(case, self._lay_out(case, schedule), traced)
+            return self._call(case, self._lay_out(case, schedule), traced, same_junk)
         except Violation as violation:
             raise Violation(f"{case}: {violation}") from None
 
-    def _schedule(self, setter: str, key: bytes) -> bytes:
-        if (setter, key) not in self._schedules:
-            self._schedules[setter, key] = self.run(Case(setter, key)).output
-        return self._schedules[setter, key]
+    def schedule(self, case: Case) -> bytes:
+        """The key structure that `case` runs under."""
+        setter = SIGNATURES[case.function].setter + "_shares" * bool(case.mask)
+        setting = Case(setter, case.key, mask=case.mask, seed=case.seed)
+        if setting not in self._schedules:
+            self._schedules[setting] = self.run(setting).output
+        return self._schedules[setting]
 
-    def _lay_out(self, case: Case, schedule: bytes) -> dict[Role, Span]:
-        """A key structure is used at another address than it was made at: it may be copied."""
-        signature, offsets = SIGNATURES[case.function], case.offsets
+    def clear(self) -> None:
+        """Give up every buffer."""
         self._free = self.machine.heap.start
-        if signature.key_type is None:
-            return {Role.STATE: self._place(case.data, offsets.input)}
-        least_aligned = self.program.key_alignments[signature.key_type]
-        if signature.sets_key:
-            junk = self._junk.randbytes(key_sizes(self.module)[signature.key_type])
-            key = self._place(case.key, offsets.other)
-            return {Role.KEY: key, Role.NEW_SCHEDULE: self._place(junk, least_aligned)}
-        spans = {Role.SCHEDULE: self._place(schedule, least_aligned)}
-        spans[Role.IN] = spans[Role.OUT] = self._place(case.data, offsets.input)
-        if offsets.output is not None:
-            spans[Role.OUT] = self._place(self._junk.randbytes(len(case.data)), offsets.output)
-        for role in {Role.COUNTER_BLOCK, Role.NONCE}.intersection(signature.roles):
-            spans[role] = self._place(case.iv, offsets.other)
-        return spans
 
-    def _place(self, data: bytes, offset: int) -> Span:
+    def place(self, data: bytes, offset: int) -> Span:
+        """A new buffer, `offset` bytes from an aligned address and apart from the others."""
         span = Span((self._free // _GAP + 2) * _GAP + offset, len(data))
         self.machine.write(span.start, data)
         self._free = span.end
         return span
 
-    def _call(self, case: Case, spans: dict[Role, Span], traced: bool) -> Outcome:
-        signature, cipher = SIGNATURES[case.function], self.module.cipher
-        blocks = -(-case.length // cipher.block_bytes)
-        refused = Role.COUNTER in signature.roles and case.counter + blocks > STREAM_BLOCKS
+    def invoke(
+        self,
+        function: str,
+        arguments: Sequence[Argument],
+        *,
+        readable: Sequence[Span],
+        writable: Sequence[Span],
+        length: int,
+        refused: bool = False,
+        seed: int | None = None,
+        traced: bool = False,
+        same_junk: bool = False,
+    ) -> Run:
+        """Call a function on a message of `length` bytes, and check its status and its stack."""
+        module, declared = self.module, self.module.stack_bytes
+        draw = self.random if seed is None else random.Random(seed).randbytes
+        call = Call(
+            symbol=f"{module.prefix}_{function}",
+            arguments=arguments,
+            readable=readable,
+            writable=[] if refused else writable,
+            instruction_limit=_instruction_limit(module, length),
+            traced=traced,
+            generator=Generator(generator_of(module), draw)
+            if getattr(module, "uses_random", False)
+            else None,
+            same_junk=same_junk,
+        )
+        self.calls += 1
+        run = self.machine.call(call)
+        status = STATUS_TOO_LONG if refused else STATUS_OK
+        if has_status(module, function) and run.result != status:
+            raise Violation(f"returns {run.result:#x}, not {'TOO_LONG' if refused else 'OK'}")
+        if declared is not None and run.stack_bytes > declared:
+            raise Violation(f"uses {run.stack_bytes} bytes of stack, but declares {declared}")
+        return run
+
+    def _lay_out(self, case: Case, schedule: bytes) -> dict[Role, Span]:
+        """A key structure is used at another address than it was made at: it may be copied."""
+        signature, offsets = SIGNATURES[case.function], case.offsets
+        self.clear()
+        if signature.key_type is None:
+            return {Role.STATE: self.place(case.data, offsets.input)}
+        least_aligned = self.program.key_alignments[signature.key_type]
+        if signature.sets_key:
+            junk = self._junk.randbytes(key_sizes(self.module)[signature.key_type])
+            parts = {Role.KEY: case.key}
+            if Role.SHARE in signature.roles:
+                mask = case.mask or self._junk.randbytes(len(case.key))
+                rest = bytes(a ^ b for a, b in zip(case.key, mask, strict=True))
+                parts = {Role.KEY: mask, Role.SHARE: rest}
+            spans = {role: self.place(part, offsets.other) for role, part in parts.items()}
+            return spans | {Role.NEW_SCHEDULE: self.place(junk, least_aligned)}
+        spans = {Role.SCHEDULE: self.place(schedule, least_aligned)}
+        spans[Role.IN] = spans[Role.OUT] = self.place(case.data, offsets.input)
+        if offsets.output is not None:
+            spans[Role.OUT] = self.place(self._junk.randbytes(len(case.data)), offsets.output)
+        for role in {Role.COUNTER_BLOCK, Role.NONCE}.intersection(signature.roles):
+            spans[role] = self.place(case.iv, offsets.other)
+        return spans
+
+    def _call(self, case: Case, spans: dict[Role, Span], traced: bool, same_junk: bool) -> Outcome:
+        signature = SIGNATURES[case.function]
+        blocks = -(-case.length // self.module.cipher.block_bytes)
         values = {role: span.start for role, span in spans.items()}
         values |= {Role.BLOCKS: blocks, Role.LENGTH: case.length, Role.COUNTER: case.counter}
         pointer = self.program.platform.pointer_bytes
-        passes = len(case.data) // cipher.block_bytes + 2 * self.module.batch_blocks
-        operations = len(cipher.forward.body) + cipher.block_bytes + cipher.key_bytes + 100
-        call = Call(
-            symbol=f"{self.module.prefix}_{case.function}",
-            arguments=[
-                Argument(values[role], 4 if role is Role.COUNTER else pointer)
-                for role in signature.roles
-            ],
-            readable=list(spans.values()),
-            writable=[] if refused else [spans[role] for role in spans if role in _WRITTEN],
-            instruction_limit=_INSTRUCTIONS_AN_OPERATION * operations * passes,
-            traced=traced,
-        )
         output = next(spans[role] for role in signature.roles if role in _WRITTEN)
         before = self.machine.read(output)
-        self.calls += 1
-        run = self.machine.call(call)
+        run = self.invoke(
+            case.function,
+            [Argument(values[r], 4 if r is Role.COUNTER else pointer) for r in signature.roles],
+            readable=list(spans.values()),
+            writable=[spans[role] for role in spans if role in _WRITTEN],
+            length=len(case.data),
+            refused=Role.COUNTER in signature.roles and case.counter + blocks > STREAM_BLOCKS,
+            seed=case.seed,
+            traced=traced,
+            same_junk=same_junk,
+        )
         outcome = Outcome(before, self.machine.read(output), run)
-        self._judge(case, outcome, refused)
+        if case.expected is not None and outcome.output != case.expected:
+            raise Violation(f"the output is wrong: {difference(outcome.output, case.expected)}")
         if Role.COUNTER_BLOCK in spans:
             _compare_counter(case.iv, blocks, self.machine.read(spans[Role.COUNTER_BLOCK]))
         return outcome
 
-    def _judge(self, case: Case, outcome: Outcome, refused: bool) -> None:
-        run, declared = outcome.run, self.module.stack_bytes
-        status = STATUS_TOO_LONG if refused else STATUS_OK
-        if SIGNATURES[case.function].has_status and run.result != status:
-            raise Violation(f"returns {run.result:#x}, not {'TOO_LONG' if refused else 'OK'}")
-        if declared is not None and run.stack_bytes > declared:
-            raise Violation(f"uses {run.stack_bytes} bytes of stack, but declares {declared}")
-        if case.expected is not None and outcome.output != case.expected:
-            raise Violation(f"the output is wrong: {difference(outcome.output, case.expected)}")
+
+def _instruction_limit(module: Module, length: int) -> int:
+    cipher = module.cipher
+    passes = length // cipher.block_bytes + 2 * module.batch_blocks
+    operations = len(cipher.forward.body) + cipher.block_bytes + cipher.key_bytes + 100
+    factor = 1 if getattr(module, "protection", "none") == "none" else _PROTECTION_FACTOR
+    return _INSTRUCTIONS_AN_OPERATION * factor * operations * passes
 
 
 def _compare_counter(start: bytes, blocks: int, left: bytes) -> None:

@@ -9,7 +9,7 @@ import capstone
 import unicorn
 
 from roundsmith.gen.check.image import Image, Span
-from roundsmith.gen.check.machine import Call, Machine, Platform, Run, Violation
+from roundsmith.gen.check.machine import Call, Junk, Machine, Platform, Run, Violation
 
 _RETURN = 0x400
 _STACK = Span(0x40_0000, 0x1_0000)
@@ -45,6 +45,11 @@ class EmulatedPlatform(Platform):
     decoder: tuple[int, int]  # Capstone's
     registers: Registers
     code_bit = 0  # set in every address that is called or returned to
+
+    @property
+    def stack_alignment(self) -> int:
+        """What the ABI promises, and asks, at a call."""
+        return 2 * self.pointer_bytes
 
     @abstractmethod
     def reset(self, cpu: Any, junk: random.Random) -> None:
@@ -85,7 +90,7 @@ class Emulator(Machine):
         self._decoded: dict[Span, list[Instruction]] = {}
         self._upsetting: dict[int, bool] = {}  # by the address of a block
         self._last_block_upsets = self._needs_repair = False
-        self._junk, self._junk_bytes = random.Random(0), _FIRST_JUNK_BYTES
+        self._junk, self._junk_bytes = Junk(), _FIRST_JUNK_BYTES
         self._rights = bytearray(_HEAP.end)  # one look-up an access: hooks dominate the run time
         self._cpu = unicorn.Uc(*platform.engine)
         self._cpu.ctl_set_cpu_model(platform.model)
@@ -110,6 +115,10 @@ class Emulator(Machine):
         kept = {name: cpu.reg_read(number) for name, number in registers.preserved.items()}
         self._run, self._traced = Run(), call.traced
         self._lowest, self._allowance = top, call.instruction_limit
+        self._generator, self._generator_entry = call.generator, None
+        if call.generator:
+            entry = self._image.symbols[call.generator.symbol].value
+            self._generator_entry = entry & ~self._platform.code_bit
         writable = [*call.writable, Span(_STACK.start, top + stacked - _STACK.start)]
         self._grant(call.readable, _READ)
         self._grant(writable, _READ | _WRITE)
@@ -129,6 +138,8 @@ class Emulator(Machine):
         self._run.result = cpu.reg_read(registers.arguments[0]) & 0xFFFF_FFFF
         self._run.stack_bytes = top - self._lowest
         self._junk_bytes = max(self._junk_bytes, self._run.stack_bytes)
+        if call.traced:
+            self._run.dead_stack = self.read(Span(self._lowest, top - self._lowest))[::-1]
         return self._run
 
     def _load(self, image: Image) -> None:
@@ -160,17 +171,40 @@ class Emulator(Machine):
         """Set up registers and stack. Returns the stack pointer, and the argument bytes there."""
         cpu, registers, size = self._cpu, self._registers, self._platform.pointer_bytes
         values = [argument.value for argument in call.arguments]
-        self._platform.reset(cpu, self._junk)
-        for number in (*registers.arguments, *registers.scratch, *registers.preserved.values()):
-            cpu.reg_write(number, self._junk.getrandbits(8 * size))
+        self._junk.renew(same=call.same_junk)
+        self._platform.reset(cpu, self._junk.registers)
+        self._scramble(*registers.arguments, *registers.scratch, *registers.preserved.values())
         for number, value in zip(registers.arguments, values, strict=False):
             cpu.reg_write(number, value)
         stacked = b"".join(v.to_bytes(size, "little") for v in values[len(registers.arguments) :])
-        top = _STACK.end - 256 + 2 * size  # aligned as the ABIs promise, and no better
-        self.write(top - self._junk_bytes, self._junk.randbytes(self._junk_bytes) + stacked)
+        top = _STACK.end - 256 + self._platform.stack_alignment  # and no better aligned
+        self.write(top - self._junk_bytes, self._junk.stack(self._junk_bytes) + stacked)
         cpu.reg_write(registers.stack, top)
         cpu.reg_write(registers.link, _RETURN | self._platform.code_bit)
         return top, len(stacked)
+
+    def _scramble(self, *numbers: int) -> None:
+        bits = 8 * self._platform.pointer_bytes
+        for number in numbers:
+            self._cpu.reg_write(number, self._junk.registers.getrandbits(bits))
+
+    def _supply_random(self) -> None:
+        cpu, registers = self._cpu, self._registers
+        assert self._generator
+        buffer = Span(*(cpu.reg_read(number) for number in registers.arguments[:2]))
+        pointer = cpu.reg_read(registers.stack)
+        if pointer % self._platform.stack_alignment:
+            raise Violation(f"calls {self._generator.symbol} on a misaligned stack")
+        writable = self._rights[buffer.start : buffer.end].count(_READ | _WRITE)
+        if writable != buffer.size or _STACK.start <= buffer.start < pointer:
+            raise Violation(f"asks {self._generator.symbol} to fill memory outside its buffers")
+        self.write(buffer.start, self._generator.draw(buffer.size))
+        self._run.random_bytes += buffer.size
+        self._lowest = min(self._lowest, pointer)
+        if self._traced:
+            self._run.addresses += (buffer.start, buffer.end)
+        self._platform.reset(cpu, self._junk.registers)
+        self._scramble(*registers.arguments, *registers.scratch)
 
     def _grant(self, spans: Iterable[Span], rights: int) -> None:
         for span in spans:
@@ -184,6 +218,8 @@ class Emulator(Machine):
             raise Violation(f"does not return: it loops at {self._image.describe(address)}")
         if self._traced:
             self._run.path.append(Span(address, size))
+        if address == self._generator_entry:
+            self._supply_random()
         if address not in self._upsetting:
             block = self._decode(Span(address, size))
             self._upsetting[address] = any(map(self._platform.upsets_hooks, block))

@@ -7,17 +7,19 @@ from dataclasses import replace
 from typing import TypeVar
 
 from roundsmith.gen.check.driver import Case, Driver, Offsets
-from roundsmith.gen.check.image import Span
+from roundsmith.gen.check.image import Image, Span
+from roundsmith.gen.check.interface import is_masked
 from roundsmith.gen.check.machine import Run, Violation
 
 _Item = TypeVar("_Item")
 
 
 def check_setter(driver: Driver, setter: str) -> None:
-    """The key alone decides the structure, but for padding, which is left as it was."""
-    key = random.Random(0).randbytes(driver.module.cipher.key_bytes)
+    """The key and the random bytes decide the structure, but for padding, which is left alone."""
+    generator, size = random.Random(0), driver.module.cipher.key_bytes
+    case = Case(setter, generator.randbytes(size), mask=generator.randbytes(size), seed=0)
     offsets = (0, *range(driver.program.platform.alignment))
-    outcomes = [driver.run(Case(setter, key, offsets=Offsets(other=each))) for each in offsets]
+    outcomes = [driver.run(replace(case, offsets=Offsets(other=each))) for each in offsets]
     for at in range(len(outcomes[0].output)):
         is_padding = all(each.output[at] == each.before[at] for each in outcomes)
         if not is_padding and len({each.output[at] for each in outcomes}) > 1:
@@ -28,31 +30,53 @@ def check_setter(driver: Driver, setter: str) -> None:
 
 
 def check_secrets(driver: Driver, shape: Case, samples: int) -> None:
-    """Calls like `shape` run the same code on the same addresses, whatever the key and data."""
+    """Calls like `shape` run the same code on the same addresses, whatever the key and data.
+
+    Random bytes are the same in each call, unless they are masks, which are secret too.
+    """
     generator, image = random.Random(0), driver.program.image
     declared = (image.symbols.get(name) for name in driver.module.secret_tables)
     tables = [Span(symbol.value, symbol.size) for symbol in declared if symbol]
-    size, first = len(shape.key) + len(shape.data), None
-    for secret in (
-        bytes(size),
-        b"\xff" * size,
-        *(generator.randbytes(size) for _ in range(samples)),
-    ):
+    size, masked, first = len(shape.key) + len(shape.data), is_masked(driver.module), None
+    secrets = (bytes(size), b"\xff" * size, *(generator.randbytes(size) for _ in range(samples)))
+    for index, secret in enumerate(secrets):
         key, data = secret[: len(shape.key)], secret[len(shape.key) :]
-        run = driver.run(replace(shape, key=key, data=data, expected=None), traced=True).run
-        run = _without_indices(run, tables)
+        case = replace(shape, key=key, data=data, expected=None, seed=index if masked else 0)
+        run = _without_indices(driver.run(case, traced=True, same_junk=masked).run, tables)
         first = first or run
-        if run.path != first.path:
-            stretch = first.path[max(_agreement(run.path, first.path) - 1, 0)]
-            where = image.describe(stretch.start)
-            raise Violation(f"{shape}: a secret decides the first branch after {where}")
-        if run.addresses != first.addresses:
-            at = _agreement(run.addresses, first.addresses)
-            where = image.describe((first.addresses[at:] or run.addresses[at:])[0])
-            raise Violation(
-                f"{shape}: a secret decides the address of access {at + 1} ({where}), "
-                "which is in no declared table"
-            )
+        objection = _timing(driver, first, run) or _addresses(image, first, run)
+        if objection := objection or (masked and _leftovers(first, run)):
+            raise Violation(f"{shape}: {objection}")
+
+
+def _timing(driver: Driver, first: Run, run: Run) -> str | None:
+    if run.path == first.path:
+        return None
+    stretch = first.path[max(_agreement(run.path, first.path) - 1, 0)]
+    branch = (
+        f"a secret decides the first branch after {driver.program.image.describe(stretch.start)}"
+    )
+    if not driver.program.platform.allows_balanced_branches:
+        return branch
+    one, other = driver.machine.cycles(first), driver.machine.cycles(run)
+    return None if one == other else f"{branch}, and the call takes {one} or {other} cycles"
+
+
+def _addresses(image: Image, first: Run, run: Run) -> str | None:
+    if run.addresses == first.addresses:
+        return None
+    at = _agreement(run.addresses, first.addresses)
+    where = image.describe((first.addresses[at:] or run.addresses[at:])[0])
+    return (
+        f"a secret decides the address of access {at + 1} ({where}), which is in no declared table"
+    )
+
+
+def _leftovers(first: Run, run: Run) -> str | None:
+    if run.dead_stack == first.dead_stack:
+        return None
+    depth = _agreement(run.dead_stack, first.dead_stack) + 1
+    return f"leaves a secret or a mask on the stack, {depth} bytes below the caller's"
 
 
 def _without_indices(run: Run, tables: Sequence[Span]) -> Run:

@@ -14,7 +14,8 @@ class Role(Enum):
 
     NEW_SCHEDULE = auto()
     SCHEDULE = auto()
-    KEY = auto()
+    KEY = auto()  # or its first share
+    SHARE = auto()
     OUT = auto()
     IN = auto()
     STATE = auto()
@@ -60,11 +61,16 @@ SIGNATURES = {
     "set_decrypt_key": Signature(_SET, backward=True),
     "decrypt": Signature(_ONE, backward=True),
     "decrypt_blocks": Signature((*_ONE, Role.BLOCKS), backward=True),
+    "set_encrypt_key_shares": Signature((*_SET, Role.SHARE)),
+    "set_decrypt_key_shares": Signature((*_SET, Role.SHARE), backward=True),
     "permute": Signature((Role.STATE,)),
     "inverse": Signature((Role.STATE,), backward=True),
 }
 _BY_KIND = {
-    "block": [name for name in SIGNATURES if name not in ("xor", "permute", "inverse")],
+    "block": [
+        *("set_encrypt_key", "encrypt", "encrypt_blocks", "ctr"),
+        *("set_decrypt_key", "decrypt", "decrypt_blocks"),
+    ],
     "stream": ["set_encrypt_key", "xor"],
     "permutation": ["permute", "inverse"],
 }
@@ -73,6 +79,27 @@ _BY_KIND = {
 def functions_of(cipher: Traced) -> list[str]:
     """What the interface promises for `cipher`."""
     return [f for f in _BY_KIND[cipher.kind] if cipher.backward or not SIGNATURES[f].backward]
+
+
+def promised_by(module: Module) -> list[str]:
+    """What the interface promises for the module's cipher in the module's variant."""
+    functions = functions_of(module.cipher)
+    if getattr(module, "takes_shares", False):
+        functions += [f"{name}_shares" for name in functions if SIGNATURES[name].sets_key]
+    return functions
+
+
+def has_status(module: Module, function: str) -> bool:
+    return getattr(module, "has_status", False) or SIGNATURES[function].has_status
+
+
+def is_masked(module: Module) -> bool:
+    return getattr(module, "protection", "none").startswith("masked")
+
+
+def generator_of(module: Module) -> str:
+    """The symbol of the function that the user supplies if the module needs randomness."""
+    return f"{module.prefix}_random"
 
 
 def key_sizes(module: Module) -> dict[str, int]:

@@ -1,7 +1,8 @@
 """All that the checks know of a processor. An instruction set implements it in `isa/`."""
 
+import random
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -17,6 +18,13 @@ class Argument(NamedTuple):
     size: int  # in bytes
 
 
+class Generator(NamedTuple):
+    """The user's `P_random`. The image holds only its return; the machine does its work."""
+
+    symbol: str
+    draw: Callable[[int], bytes]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Call:
     """A call, and what it may touch besides its stack and the image's tables."""
@@ -27,16 +35,36 @@ class Call:
     writable: Sequence[Span]  # and readable
     instruction_limit: int
     traced: bool = False
+    generator: Generator | None = None
+    same_junk: bool = False  # as every other call that asks for this
 
 
 @dataclass
 class Run:
-    """What a call did. The two lists are filled only if it was traced."""
+    """What a call did. The fields from `path` on are filled only if it was traced."""
 
     result: int = 0
     stack_bytes: int = 0
+    random_bytes: int = 0
     path: list[Span] = field(default_factory=list)  # stretches of code, in the order they ran
     addresses: list[int] = field(default_factory=list)  # of every load and store
+    dead_stack: bytes = b""  # what it left in the stack that it used, from the top down
+
+
+class Junk:
+    """What registers and stack hold before a call."""
+
+    def __init__(self) -> None:
+        self._seeds = random.Random(0)
+        self.renew(same=False)
+
+    def renew(self, *, same: bool) -> None:
+        self._seed = 0 if same else self._seeds.getrandbits(64)
+        self.registers = random.Random(self._seed)
+
+    def stack(self, size: int) -> bytes:
+        """More of it only adds bytes at the bottom."""
+        return random.Random(self._seed + 1).randbytes(size + 4)[:size][::-1]
 
 
 class Machine(ABC):
@@ -59,7 +87,7 @@ class Machine(ABC):
 
     @abstractmethod
     def cycles(self, run: Run) -> int:
-        """The cost of a traced call, from its first instruction through its return."""
+        """A traced call's cost in the platform's unit, from first instruction through return."""
 
 
 class Platform(ABC):
@@ -70,7 +98,9 @@ class Platform(ABC):
     code_start: int
     pointer_bytes: int
     alignment: int  # no instruction asks for more, so buffers are tried at each offset below it
+    unit: str = "cycles"  # or "instructions"
     cycle_basis: str  # "modelled" or "exact"
+    allows_balanced_branches: bool = False  # a secret may pick between paths of equal cost
     c_runtime: str  # C source of the routines that its C compiler may call unasked
 
     @abstractmethod

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from roundsmith.gen.check.cases import Cases
 from roundsmith.gen.check.driver import Case, Driver
-from roundsmith.gen.check.interface import SIGNATURES, Role, functions_of, key_sizes
+from roundsmith.gen.check.interface import SIGNATURES, Role, generator_of, key_sizes, promised_by
 from roundsmith.gen.check.machine import Platform
 from roundsmith.gen.check.oracle import oracle_for
 from roundsmith.gen.check.program import build_program
@@ -21,7 +21,7 @@ class Cost:
     """One call, in place, on aligned buffers, with the key already set."""
 
     input_bytes: int  # of the message, or of the key in a key set-up
-    cycles: int
+    cycles: int  # or instructions, where that is the platform's unit
     code_bytes: int  # what a program that calls only this function keeps
     table_bytes: int
     key_bytes: int
@@ -45,7 +45,7 @@ def measure_module(
         driver = Driver(build_program(module, platform, optimization))
         return {
             function: _measure(driver, _typical_call(module, cases, function))
-            for function in functions_of(module.cipher)
+            for function in promised_by(module)
         }
 
 
@@ -60,6 +60,7 @@ def _typical_call(module: Module, cases: Cases, function: str) -> Case:
 def _measure(driver: Driver, case: Case) -> Cost:
     module, run = driver.module, driver.run(case, traced=True).run
     kept = driver.program.image.kept_for(f"{module.prefix}_{case.function}")
+    kept = [section for section in kept if section.name != f".text.{generator_of(module)}"]
     key_type = SIGNATURES[case.function].key_type
     return Cost(
         input_bytes=len(case.data or case.key),

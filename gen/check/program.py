@@ -3,16 +3,24 @@
 from dataclasses import dataclass
 
 from roundsmith.gen.check.image import Image
-from roundsmith.gen.check.interface import SIGNATURES, Role, functions_of, key_sizes
+from roundsmith.gen.check.interface import (
+    SIGNATURES,
+    Role,
+    generator_of,
+    has_status,
+    key_sizes,
+    promised_by,
+)
 from roundsmith.gen.check.machine import Platform, Violation
 from roundsmith.gen.check.toolchain import workshop
 from roundsmith.gen.module import STATUS_OK, STATUS_TOO_LONG, Module
 
-_PROBE = "header-probe.c"
+_PROBE, _GENERATOR = "header-probe.c", "random-bytes.c"
 _C_TYPES = {
     Role.NEW_SCHEDULE: "{key} *",
     Role.SCHEDULE: "const {key} *",
     Role.KEY: "const uint8_t *",
+    Role.SHARE: "const uint8_t *",
     Role.OUT: "uint8_t *",
     Role.IN: "const uint8_t *",
     Role.STATE: "uint8_t *",
@@ -40,12 +48,13 @@ def build_program(
     module: Module, platform: Platform, optimization: str = "-O2", *, with_lines: bool = False
 ) -> Program:
     """`with_lines` fills `image.lines`, which takes a while for long code."""
-    promised = functions_of(module.cipher)
+    promised = promised_by(module)
     if set(module.functions) != set(promised):
         raise Violation(f"has {', '.join(module.functions)} in place of {', '.join(promised)}")
-    with workshop(platform, {**module.files, _PROBE: _probe(module)}) as shop:
+    beside = {_GENERATOR: _empty_generator(module)} if getattr(module, "uses_random", False) else {}
+    with workshop(platform, {**module.files, **beside, _PROBE: _probe(module)}) as shop:
         facts = shop.compile(_PROBE).symbols
-        image = shop.build(module.source_name, optimization, with_lines=with_lines)
+        image = shop.build(module.source_name, optimization, *beside, with_lines=with_lines)
     for name in (f"{module.prefix}_{function}" for function in promised):
         symbol = image.symbols.get(name)
         if not (symbol and symbol.is_public_function and symbol.size):
@@ -54,6 +63,16 @@ def build_program(
             raise Violation(f"{name} is not in a section of its own")
     alignments = {key: facts[f"{module.prefix}_{key}_alignment"].size for key in key_sizes(module)}
     return Program(module, platform, image, alignments)
+
+
+def _empty_generator(module: Module) -> str:
+    """It only returns, and the machine fills the buffer. The header must declare it."""
+    name = generator_of(module)
+    return (
+        f'#include "{module.prefix}.h"\n'
+        f"typedef __typeof__({name}) declared;\n"
+        f"void {name}(uint8_t *buffer, size_t length) {{ (void)buffer; (void)length; }}\n"
+    )
 
 
 def _probe(module: Module) -> str:
@@ -69,7 +88,7 @@ def _probe(module: Module) -> str:
         signature, name = SIGNATURES[function], f"{prefix}_{function}"
         types = ", ".join(_C_TYPES[role] for role in signature.roles)
         types = types.format(key=f"{prefix}_{signature.key_type}")
-        result = "uint32_t" if signature.has_status else "void"
+        result = "uint32_t" if has_status(module, function) else "void"
         lines.append(f"{result} (*const {name}_pointer)({types}) = {name};")
     return "\n".join(lines) + "\n"
 
@@ -80,7 +99,9 @@ def _claims(module: Module) -> dict[str, int]:
         macros["KEY_BYTES"] = module.cipher.key_bytes
     if module.stack_bytes is not None:
         macros["STACK_BYTES"] = module.stack_bytes
+    if any(has_status(module, function) for function in module.functions):
+        macros["OK"] = STATUS_OK
     if "xor" in module.functions:
-        macros |= {"OK": STATUS_OK, "TOO_LONG": STATUS_TOO_LONG}
+        macros["TOO_LONG"] = STATUS_TOO_LONG
     sizes = {f"sizeof({module.prefix}_{key})": size for key, size in key_sizes(module).items()}
     return sizes | {f"{module.prefix.upper()}_{name}": value for name, value in macros.items()}

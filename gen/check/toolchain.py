@@ -36,12 +36,15 @@ class Workshop:
         self._run("clang", *flags, "-c", name, "-o", f"{name}.o")
         return read_image(self.folder / f"{name}.o")
 
-    def build(self, name: str, optimization: str = "-O2", *, with_lines: bool = False) -> Image:
-        """Compile and link. Only C may lean on anything else, and only on the compiler's needs."""
+    def build(
+        self, name: str, optimization: str = "-O2", *beside: str, with_lines: bool = False
+    ) -> Image:
+        """Compile and link, with the files `beside`. C also gets what its compiler may call."""
         objects = {name: self.compile(name, optimization, with_lines=with_lines)}
         if name.endswith(".c") and any(not s.section for s in objects[name].symbols.values()):
             (self.folder / "c-runtime.c").write_text(self.platform.c_runtime)
             objects["c-runtime.c"] = self.compile("c-runtime.c", optimization)
+        objects |= {other: self.compile(other) for other in beside}
         sections = {section: None for each in objects.values() for section in each.sections}
         (self.folder / "layout.ld").write_text(_layout(self.platform.code_start, sections))
         flags = ("--script=layout.ld", "--entry=0", "--nmagic", "--emit-relocs")

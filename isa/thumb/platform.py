@@ -9,6 +9,7 @@ import capstone
 import unicorn
 from unicorn import arm_const as arm
 
+from roundsmith.gen.check.c_runtime import MEMORY_ROUTINES
 from roundsmith.gen.check.emulator import EmulatedPlatform, Instruction, Registers
 from roundsmith.isa.thumb import timing
 
@@ -23,17 +24,8 @@ _FORBIDDEN = {
     r"[us]div|[us]m(ul|la)l": "can take a time that depends on its operands",
 }
 _RUNTIME = r"""
-#include <stddef.h>
 #define ALIAS(name, original) __typeof__(original) name __attribute__((alias(#original)));
 #define FOR_EVERY_ALIGNMENT(name) ALIAS(name##4, name) ALIAS(name##8, name)
-void *memcpy(void *to, const void *from, size_t size) {
-    for (size_t at = 0; at < size; at++) ((char *)to)[at] = ((const char *)from)[at];
-    return to;
-}
-void *memset(void *to, int value, size_t size) {
-    for (size_t at = 0; at < size; at++) ((char *)to)[at] = (char)value;
-    return to;
-}
 void __aeabi_memcpy(void *to, const void *from, size_t size) { memcpy(to, from, size); }
 void __aeabi_memset(void *to, size_t size, int value) { memset(to, value, size); }
 void __aeabi_memclr(void *to, size_t size) { memset(to, 0, size); }
@@ -47,7 +39,7 @@ class CortexM(EmulatedPlatform):
     pointer_bytes = 4
     alignment = 4
     cycle_basis = "modelled"
-    c_runtime = _RUNTIME
+    c_runtime = MEMORY_ROUTINES + _RUNTIME
     code_bit = 1
     # UC_MODE_MCLASS would force a Cortex-M33, whatever the model.
     engine = (unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)

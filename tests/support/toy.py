@@ -1,9 +1,13 @@
 """Toy ciphers with hand-written code, in which a test can plant a fault."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from roundsmith import BlockCipher, Permutation, StreamCipher, Table, Vector
-from roundsmith.gen.check.interface import functions_of
+import pytest
+
+from roundsmith import BlockCipher, CheckError, Permutation, StreamCipher, Table, Vector
+from roundsmith.gen.check.interface import promised_by
+from roundsmith.gen.check.verify import verify_module
 from roundsmith.gen.describe.trace import trace
 from roundsmith.gen.module import STATUS_OK, STATUS_TOO_LONG, Module
 
@@ -64,26 +68,51 @@ def permutation():
 
 def module(file="block.S", edits=None, header_edits=None, **changes):
     """`edits` maps text that occurs once in the file to its replacement."""
-    kind, suffix = file.split(".")
+    path = _SOURCES / file
+    kind, suffix = path.name.split(".")[-2:]
+    target = "cortex-m4" if path.parent == _SOURCES else path.parent.name
     cipher = {"block": block_cipher, "stream": stream_cipher, "permutation": permutation}[kind]()
-    frame = (_SOURCES / "frame.inc").read_text()
-    source = (_SOURCES / file).read_text().replace('#include "frame.inc"', frame)
+    frame = path.with_name("frame.inc").read_text()
+    source = path.read_text().replace('#include "frame.inc"', frame)
     fields = {
         "cipher": cipher,
-        "target": "c" if suffix == "c" else "cortex-m4",
+        "target": "c" if suffix == "c" else target,
         "variant": "fast",
         "prefix": "toy",
         "source_name": f"toy.{suffix}",
         "source": _edited(source, edits),
         "header": _edited(f"{_HEADER}#define TOY_BLOCK_BYTES {cipher.block_bytes}\n", header_edits),
-        "functions": tuple(functions_of(cipher)),
+        "functions": (),
         "key_bytes": 8 if cipher.key_bytes else 0,
         "decrypt_key_bytes": 4 if kind == "block" else 0,
         "stack_bytes": None if suffix == "c" else 24,
         "batch_blocks": 1,
-        "secret_tables": ("toy_table",) if file == "permutation.S" else (),
+        "secret_tables": ("toy_table",) if path.name == "permutation.S" else (),
     }
-    return Module(**fields | changes)
+    made = Module(**fields | changes)
+    return replace(made, functions=made.functions or tuple(promised_by(made)))
+
+
+def masked(edits=None, **changes):
+    """The stream cipher with its key in two shares."""
+    declarations = """
+        void toy_random(uint8_t *buffer, size_t length);
+        void toy_set_encrypt_key_shares(toy_key *k, const uint8_t *share0, const uint8_t *share1);
+        void toy_permute"""
+    settings = {"protection": "masked", "uses_random": True, "takes_shares": True, **changes}
+    return module("masked.stream.S", edits, {"void toy_permute": declarations}, **settings)
+
+
+def failure(module, **arguments):
+    """The message with which verification rejects `module`."""
+    with pytest.raises(CheckError) as caught:
+        verify_module(module, **arguments)
+    return str(caught.value)
+
+
+def before(line, code):
+    """An edit that puts `code` before `line`."""
+    return {line: f"{code}\n{line}"}
 
 
 def _edited(text, edits):

@@ -2,22 +2,12 @@
 
 import pytest
 
-from roundsmith import CheckError
 from roundsmith.gen.check.verify import verify_module
 from support import toy
+from support.toy import before, failure
 
 LOAD, STORE, RETURN = "ldr r2, [r2] @ load", "str r2, [r1] @ store", "bx lr @ encrypted"
 SET, STEP, COUNT = "str r2, [r0] @ set", "adds r4, #1 @ step", "movs r7, r3 @ count"
-
-
-def before(line, code):
-    return {line: f"{code}; {line}"}
-
-
-def failure(module, **arguments):
-    with pytest.raises(CheckError) as caught:
-        verify_module(module, **arguments)
-    return str(caught.value)
 
 
 @pytest.mark.parametrize("file", ["block.S", "stream.S", "permutation.S", "permutation.c"])

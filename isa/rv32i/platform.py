@@ -1,0 +1,86 @@
+"""RV32I as the checks see it: the base instructions, the ILP32 ABI, and aligned accesses only."""
+
+import random
+from collections.abc import Iterable
+from typing import Any
+
+import capstone
+import unicorn
+from unicorn import riscv_const as riscv
+
+from roundsmith.gen.check.c_runtime import MEMORY_ROUTINES
+from roundsmith.gen.check.emulator import EmulatedPlatform, Instruction, Registers
+
+# By Capstone's names, which include the assembler's aliases.
+_WRITES_FIRST_OPERAND = {
+    *("lui", "auipc", "jal", "jalr", "lb", "lbu", "lh", "lhu", "lw"),
+    *("addi", "slti", "sltiu", "xori", "ori", "andi", "slli", "srli", "srai"),
+    *("add", "sub", "slt", "sltu", "xor", "or", "and", "sll", "srl", "sra"),
+    *("li", "mv", "not", "neg", "seqz", "snez", "sltz", "sgtz"),
+}
+_WRITES_NO_OPERAND = {
+    *("sb", "sh", "sw", "j", "jr", "ret", "nop"),
+    *("beq", "bne", "blt", "bge", "bltu", "bgeu", "beqz", "bnez", "blez", "bgez", "bltz", "bgtz"),
+    *("ebreak", "unimp"),  # traps
+}
+_ACCESS_BYTES = {"lw": 4, "sw": 4, "lh": 2, "lhu": 2, "sh": 2}
+_MULTIPLY = r"""
+uint32_t __mulsi3(uint32_t a, uint32_t b) {
+    uint32_t product = 0;
+    for (; b; a <<= 1, b >>= 1) product += a & -(b & 1);
+    return product;
+}
+"""
+
+
+def _numbered(*names: str) -> dict[str, int]:
+    return {name: getattr(riscv, f"UC_RISCV_REG_{name.upper()}") for name in names}
+
+
+class Rv32i(EmulatedPlatform):
+    name = "rv32i"
+    clang_flags = ("--target=riscv32-none-elf", "-march=rv32i", "-mabi=ilp32")
+    pointer_bytes = 4
+    alignment = 4
+    stack_alignment = 16
+    unit = "instructions"
+    cycle_basis = "exact"
+    c_runtime = MEMORY_ROUTINES + _MULTIPLY
+    engine = (unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32)
+    model = (
+        riscv.UC_CPU_RISCV32_SIFIVE_E31
+    )  # it has extensions too, so `objection` must refuse them
+    decoder = (capstone.CS_ARCH_RISCV, capstone.CS_MODE_RISCV32 | capstone.CS_MODE_RISCVC)
+    registers = Registers(
+        arguments=tuple(_numbered(*(f"a{number}" for number in range(8))).values()),
+        scratch=tuple(_numbered(*(f"t{number}" for number in range(7))).values()),
+        preserved=_numbered("gp", "tp", *(f"s{number}" for number in range(12))),
+        stack=riscv.UC_RISCV_REG_SP,
+        link=riscv.UC_RISCV_REG_RA,
+        counter=riscv.UC_RISCV_REG_PC,
+    )
+
+    def reset(self, cpu: Any, junk: random.Random) -> None:
+        """There are no flags."""
+
+    def objection(self, instruction: Instruction) -> str | None:
+        if instruction.size == 4 and instruction.mnemonic in _WRITES_NO_OPERAND:
+            return None
+        if instruction.size != 4 or instruction.mnemonic not in _WRITES_FIRST_OPERAND:
+            return "is not one of RV32I's computing instructions"
+        written = instruction.operands.split(",")[0]
+        if written in ("gp", "tp"):
+            return f"writes {written}, which an interrupt handler may need at any moment"
+        return None
+
+    def required_alignment(self, instruction: Instruction) -> int:
+        return _ACCESS_BYTES.get(instruction.mnemonic, 1)
+
+    def pushes(self, instruction: Instruction) -> bool:
+        return False
+
+    def cycles(self, executed: Iterable[Instruction]) -> int:
+        return sum(1 for _ in executed)
+
+
+RV32I = Rv32i()
