@@ -76,7 +76,7 @@ def verify(
     If any fails, the rest still run, and the CheckError has a line for each failure.
     """
     from roundsmith.gen.check.tasks import verify_job
-    from roundsmith.gen.check.vector_file import read_vector_file
+    from roundsmith.gen.check.vectors.file import read_vector_file
     from roundsmith.gen.jobs import plan
     from roundsmith.gen.parallel import run_jobs
 

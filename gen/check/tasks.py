@@ -5,7 +5,7 @@ from typing import Any
 
 from roundsmith.gen.check.description import check_description
 from roundsmith.gen.check.measure import Cost, measure_module
-from roundsmith.gen.check.vector_file import Selection
+from roundsmith.gen.check.vectors.file import Selection
 from roundsmith.gen.check.verify import verify_module
 from roundsmith.gen.errors import CheckError, RoundsmithError
 from roundsmith.gen.jobs import Job

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from roundsmith import CheckError, InputError
-from roundsmith.gen.check.vector_file import read_vector_file
+from roundsmith.gen.check.vectors.file import read_vector_file
 from roundsmith.gen.check.verify import verify_module
 from support import toy
 
@@ -33,7 +33,7 @@ def test_vectors_are_counted_by_why_they_were_skipped(read):
     assert selection.skipped == {
         "for another mode": 2,
         "for a key of 1 bytes, not 4": 1,
-        "without an input or an output": 1,
+        "without an input or an answer": 1,
     }
 
 
@@ -45,29 +45,28 @@ def test_vectors_run_on_every_function_that_they_fit(read):
 
 
 def test_a_wrong_vector_is_named(read):
-    module = toy.module()
-    answers = read([ECB, CTR | {"output": "fc01"}]).select(module.cipher).answers
-    with pytest.raises(CheckError, match=r"ctr \(vector 2 of .*answers.json.*from byte 1"):
-        verify_module(module, quick=True, answers=answers)
+    with pytest.raises(CheckError, match=r"1 of 2 .* vector 2 of .*answers.json \(from byte 1"):
+        read([ECB, CTR | {"output": "fc01"}]).select(toy.block_cipher())
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_spelling_makes_no_difference(read, encoding):
     loose = {"Mode": "ECB", "KEY": "0x01 0x00 00 00", "input": "3F00\n0000", "output": "0X03000000"}
     text = json.dumps([loose | {"iv": None}], indent=1).replace("\n", "\r\n")
-    assert read(text.encode(encoding)).entries == read([ECB]).entries
+    cipher = toy.block_cipher()
+    assert read(text.encode(encoding)).select(cipher) == read([ECB]).select(cipher)
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"", "not valid JSON"),
-        (b"KEY = 00", "not valid JSON"),
-        (b"\xff\xfe\xfd", "not valid JSON"),
+        (b"", "no usable vector"),
+        (b'{"vectors": [', "not valid JSON"),
+        (b"\xff\xfe\xfd", "no usable vector"),
         (b"[" * 100_000, "not valid JSON"),
         (b'[{"mode": "ecb", "mode": "ctr"}]', "appears twice"),
         ({"tests": []}, "no list of vectors"),
-        ({"vectors": []}, r"no usable vector for toy \(it is empty\)"),
+        ({"vectors": []}, r"no usable vector for toy \(it has none\)"),
         ([ECB | {"mode": "stream"}], r"no usable vector for toy \(1 for another mode\)"),
         ([ECB, 5], 'vector 2 has no "mode"'),
         ([ECB | {"key": 1}], "the key of vector 1 is not a string"),
@@ -87,6 +86,6 @@ def test_a_bad_file_is_bad_input(read, content, message):
 
 
 def test_a_file_may_name_its_cipher(read):
-    assert read({"algorithm": "LEA128", "vectors": []}).cipher_among(["lea-128"]) == "lea-128"
+    assert read({"algorithm": "LEA128", "vectors": [ECB]}).cipher_among(["lea-128"]) == "lea-128"
     with pytest.raises(InputError, match="name the cipher"):
         read([ECB]).cipher_among(["lea-128"])

@@ -1,0 +1,1 @@
+"""The files of known answers that `verify --vectors` reads."""

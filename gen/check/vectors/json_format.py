@@ -1,0 +1,46 @@
+"""Roundsmith's own format."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from roundsmith.gen.check.answers import MODES
+from roundsmith.gen.check.vectors.record import Record
+from roundsmith.gen.errors import InputError
+
+_SHAPE = 'write {"vectors": [{"mode": "ecb", "key": HEX, "input": HEX, "output": HEX}, ...]}'
+_FIELDS = ("key", "iv", "nonce", "counter", "input", "output")
+
+
+def read_json(path: Path, text: str) -> list[Record]:
+    try:
+        whole = json.loads(text, object_pairs_hook=_fields)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON ({error}); {_SHAPE}") from None
+    if isinstance(whole, list):
+        whole = {"vectors": whole}
+    if not isinstance(whole.get("vectors"), list):
+        raise InputError(f"{path} has no list of vectors; {_SHAPE}")
+    algorithm = str(whole.get("algorithm", ""))
+    return [_record(path, at, entry, algorithm) for at, entry in enumerate(whole["vectors"], 1)]
+
+
+def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A repeated name would hide a vector or a field."""
+    fields: dict[str, Any] = {}
+    for name, value in pairs:
+        if value is not None and fields.setdefault(name.strip().lower(), value) != value:
+            raise ValueError(f"{name!r} appears twice in one object")
+    return fields
+
+
+def _record(path: Path, number: int, entry: object, algorithm: str) -> Record:
+    mode = entry.get("mode") if isinstance(entry, dict) else None
+    if not isinstance(entry, dict) or not isinstance(mode, str) or not mode.strip():
+        raise InputError(f'{path}: vector {number} has no "mode"; use one of {", ".join(MODES)}')
+    return Record(
+        label=f"vector {number}",
+        fields={name: entry[name] for name in _FIELDS if name in entry},
+        mode=mode.strip().lower(),
+        algorithm=algorithm,
+    )

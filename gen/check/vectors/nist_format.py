@@ -1,0 +1,79 @@
+"""The response files of NIST and KISA: groups of `KEY = `, `PT = ` and `CT = ` lines."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from roundsmith.gen.check.vectors.lines import VALUES, Line, decoded
+from roundsmith.gen.check.vectors.record import ANOTHER_MODE, MONTE_CARLO, Record
+
+_MODE = "ecb|ctr|cbc|cfb|ofb|gcm|ccm|xts|cmac"
+_STATED = re.compile(rf"(?:(?:data|test|kat) for |^\[[^]]*?\b)({_MODE})", re.IGNORECASE)
+_MONTE_CARLO = re.compile(r"mct test|monte.?carlo.*test|^\[.*(mct|monte.?carlo)", re.IGNORECASE)
+_AUTHENTICATED = {"tag", "t", "aad", "adata", "mac"}
+
+
+@dataclass
+class _Group:
+    line: int = 0
+    given: dict[str, str] = field(default_factory=dict)
+
+    def has(self, *names: str) -> bool:
+        return self.given.keys() >= set(names)
+
+
+def read_nist(path: Path, lines: Iterable[Line]) -> Iterator[Record]:
+    """The mode is not in the vectors: a heading or the file's name gives it, if anything does."""
+    named = set(re.findall(_MODE, path.name.lower()))
+    mode = named.pop() if len(named) == 1 else ""
+    monte_carlo = bool(re.search("mct|monte", path.name.lower()))
+    shared: dict[str, str] = {}
+    for item in _groups(lines):
+        if isinstance(item, str):
+            if stated := _STATED.search(item):
+                mode, monte_carlo = stated[1].lower(), monte_carlo and "mct" in path.name.lower()
+            monte_carlo = monte_carlo or bool(_MONTE_CARLO.search(item))
+        elif item.line == 0:
+            shared |= item.given
+        else:
+            given = shared | item.given
+            yield _record(path, item.line, given, mode, monte_carlo)
+            shared |= {name: given[name] for name in ("key", "mode") if name in given}
+
+
+def _groups(lines: Iterable[Line]) -> Iterator[_Group | str]:
+    """Headings, vectors, and (with line 0) the values that stand once before numbered vectors."""
+    group = _Group()
+    for line in lines:
+        counted = line.name == "count" and not (group.has("mode") and len(group.given) == 1)
+        repeated = line.name in (*VALUES, "mode") and group.has(line.name)
+        heading = not line.name and bool(_STATED.search(line.text) or line.text.startswith("["))
+        finished = not line.name and group.has("key", "input", "output")
+        if counted or repeated or heading or finished:
+            if group.has("count") or group.has("input", "output") or (repeated and _asks(group)):
+                yield group
+            elif group.given:
+                yield _Group(0 if counted or not _asks(group) else group.line, group.given)
+            group = _Group()
+        if line.name:
+            group.line = group.line or line.number
+            group.given[line.name] = line.text
+        else:
+            yield line.text
+    if _asks(group):
+        yield group
+
+
+def _asks(group: _Group) -> bool:
+    return group.has("input") or group.has("output")
+
+
+def _record(path: Path, line: int, given: dict[str, str], mode: str, monte_carlo: bool) -> Record:
+    label = f"the vector at line {line}"
+    mode = "ctr" if "ctr" in given else given.get("mode", mode).strip().lower()
+    fields = decoded(given, f"{path}: {label}")
+    if mode == ("ecb" if "iv" in fields else "ctr"):  # the heading is not about this vector
+        mode = ""
+    unusable = ANOTHER_MODE if _AUTHENTICATED.intersection(given) else MONTE_CARLO * monte_carlo
+    return Record(label=label, fields=fields, mode=mode, unusable=unusable)
