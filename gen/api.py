@@ -4,18 +4,14 @@ Each imports what it needs when called, so that describing a cipher loads no com
 """
 
 import os
-from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
+from roundsmith.gen import names
 from roundsmith.gen.errors import CheckError
 from roundsmith.gen.options import Options
-from roundsmith.gen.results import Catalog, CipherInfo, Emitted, Measurement, Verified
+from roundsmith.gen.results import Catalog, CipherInfo, Emitted, Measurement, Progress, Verified
 from roundsmith.gen.subjects import CipherArgument, built_in, find_subject
-
-Progress = Callable[[int, int], object]  # modules done, modules in all
-_Result = TypeVar("_Result")
 
 
 def catalog() -> Catalog:
@@ -42,23 +38,45 @@ def emit(
     prefix: str | None = None,
     options: Options | None = None,
     directory: str | os.PathLike[str] = ".",
+    package: str | None = None,
+    openmp: bool = False,
     verify: bool = True,
     force: bool = False,
 ) -> Emitted:
-    """Compile `cipher`, run the quick checks, and write its source and header in `directory`."""
+    """Compile `cipher`, run the quick checks, and write its source and header in `directory`.
+
+    `package` is "cmake", "make" or "arduino"; `openmp` adds `P_ctr_parallel`.
+    """
     from roundsmith.gen.jobs import plan
     from roundsmith.gen.output import write_files
+    from roundsmith.gen.packaging import PACKAGES, Extras
+    from roundsmith.isa.toolchains import GNU
 
     job = plan(cipher, target, variant, options)[0]
-    module = job.compile(job.checked_prefix(prefix))
+    extras = Extras(None if package is None else names.choose("package", package, PACKAGES), openmp)
+    prefix = job.checked_prefix(prefix)
+    extras.check(job.subject.traced, job.target)
+    module = job.compile(prefix, extras.flags)
     if verify:
         from roundsmith.gen.check.verify import verify_module
 
         verify_module(module, quick=True, also_interpret=not job.subject.is_built_in)
-    folder = Path(directory)
-    write_files(folder, module.files, force=force)
-    source, header = (folder / name for name in module.files)
-    return Emitted(source=source, header=header, secret_tables=module.secret_tables)
+    files = extras.files(module, job.command(prefix, extras.flags))
+    write_files(Path(directory), files, force=force)
+    source, header, *others = (Path(directory, name) for name in files)
+    tables, warnings = module.secret_tables, []
+    if tables and GNU[job.target].may_cache:
+        warnings.append(
+            f"secrets index {', '.join(tables)}; "
+            "behind a data cache or a flash cache, timing can reveal them"
+        )
+    return Emitted(
+        source=source,
+        header=header,
+        others=tuple(others),
+        secret_tables=tables,
+        warnings=tuple(warnings),
+    )
 
 
 def verify(
@@ -75,18 +93,17 @@ def verify(
 
     If any fails, the rest still run, and the CheckError has a line for each failure.
     """
+    from roundsmith.gen.batch import run_jobs
     from roundsmith.gen.check.tasks import verify_job
     from roundsmith.gen.check.vectors.file import read_vector_file
     from roundsmith.gen.jobs import plan
-    from roundsmith.gen.parallel import run_jobs
 
     file = None if vectors is None else read_vector_file(Path(vectors))
     if file and cipher is None:
         cipher = file.cipher_among(built_in())
     jobs = plan(cipher, target, variant, options)
     selection = file.select(jobs[0].subject.traced) if file else None
-    running = run_jobs(partial(verify_job, vectors=selection), jobs, workers)
-    outcomes = _collect(running, len(jobs), progress)
+    outcomes = run_jobs(partial(verify_job, vectors=selection), jobs, workers, progress)
     failures = [str(outcome) for outcome in outcomes if isinstance(outcome, CheckError)]
     if failures:
         tally = [f"{len(failures)} of {len(jobs)} modules failed"] if len(jobs) > 1 else []
@@ -104,20 +121,10 @@ def bench(
     progress: Progress | None = None,
 ) -> list[Measurement]:
     """Measure every function of each module that the names select; None selects all."""
+    from roundsmith.gen.batch import run_jobs
     from roundsmith.gen.check.tasks import bench_job
     from roundsmith.gen.jobs import plan
-    from roundsmith.gen.parallel import run_jobs
 
     jobs = plan(cipher, target, variant, options)
-    modules = _collect(run_jobs(bench_job, jobs, workers), len(jobs), progress)
+    modules = run_jobs(bench_job, jobs, workers, progress)
     return [measurement for module in modules for measurement in module]
-
-
-def _collect(running: Iterable[_Result], total: int, progress: Progress | None) -> list[_Result]:
-    report = progress or (lambda done, total: None)
-    results: list[_Result] = []
-    report(0, total)
-    for result in running:
-        results.append(result)
-        report(len(results), total)
-    return results

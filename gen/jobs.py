@@ -1,16 +1,21 @@
 """Turns the names on a command line into the modules to compile."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from roundsmith.gen import names, prefixes
 from roundsmith.gen.compiler import compile_module
-from roundsmith.gen.errors import InputError
+from roundsmith.gen.errors import CheckError, InputError
 from roundsmith.gen.module import Module
 from roundsmith.gen.options import Options, Variant
 from roundsmith.gen.subjects import CipherArgument, Subject, built_in, find_subject
 from roundsmith.isa import TARGETS
 from roundsmith.isa.chips import find_chip
+
+
+class Refusal(InputError):
+    """The compiler will not make this one module, though it may make others of the cipher."""
 
 
 @dataclass(frozen=True)
@@ -32,23 +37,34 @@ class Job:
             raise InputError(f"the prefix {chosen!r} {objection}")
         return chosen
 
-    def compile(self, prefix: str | None = None) -> Module:
+    def compile(self, prefix: str | None = None, flags: Sequence[str] = ()) -> Module:
+        """`flags` are further words of the command that the files record."""
         if prefix is None:
             prefix = "cipher" if prefixes.objection(self._default_prefix) else self._default_prefix
         variant = self.variant.overridden(self.options)
         traced, target = self.subject.traced, TARGETS[self.target]
-        return compile_module(traced, target, variant, prefix, self._command(prefix))
+        return compile_module(traced, target, variant, prefix, self.command(prefix, flags))
+
+    def compile_among_many(self) -> Module:
+        """An error in the description names its line; one in compiling must name the job."""
+        _ = self.subject.traced
+        try:
+            return self.compile()
+        except InputError as error:
+            raise Refusal(f"{self}: {error}") from None
+        except CheckError as error:
+            raise CheckError(f"{self}: {error}") from None
 
     @property
     def _default_prefix(self) -> str:
         return self.subject.name.replace("-", "_")
 
-    def _command(self, prefix: str) -> str:
+    def command(self, prefix: str, flags: Sequence[str] = ()) -> str:
         words = ["roundsmith", "emit", self.subject.argument]
         words += ["--target", self.target, "--variant", self.variant.name]
         if prefix != self._default_prefix:
             words += ["--prefix", prefix]
-        return shlex.join([*words, *option_flags(self.options)])
+        return shlex.join([*words, *option_flags(self.options), *flags])
 
 
 def option_flags(options: Options) -> list[str]:

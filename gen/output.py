@@ -17,11 +17,10 @@ def write_files(folder: Path, files: Mapping[str, str], *, force: bool) -> None:
         # Write through a symbolic link, as a compiler would, and leave the link in place.
         contents = {Path(os.path.realpath(folder / n)): text.encode() for n, text in files.items()}
         previous = {path: _previous(path, force) for path in contents}
-        folder.mkdir(parents=True, exist_ok=True)
         _replace_all(contents, previous)
     except OSError as error:
         raise InputError(
-            f"cannot write {' and '.join(files)} in {folder}: {error.strerror}; "
+            f"cannot write {' and '.join(list(files)[:2])} in {folder}: {error.strerror}; "
             "choose another folder with -o"
         ) from None
 
@@ -41,12 +40,22 @@ def _previous(path: Path, force: bool) -> bytes | None:
 
 
 def _replace_all(contents: Mapping[Path, bytes], previous: Mapping[Path, bytes | None]) -> None:
-    with ExitStack() as drafts, ExitStack() as undo:
+    with ExitStack() as folders, ExitStack() as drafts, ExitStack() as undo:
+        for folder in sorted({folder for path in contents for folder in path.parents}):
+            if not folder.is_dir():
+                folder.mkdir(exist_ok=True)  # a parallel build may be making it too
+                folders.callback(_remove, folder)
         ready = {path: _draft(path, content, drafts) for path, content in contents.items()}
         for path, draft in ready.items():
             os.replace(draft, path)
             undo.callback(_restore, path, previous[path], drafts)
         undo.pop_all()
+        folders.pop_all()
+
+
+def _remove(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def _draft(path: Path, content: bytes, drafts: ExitStack) -> Path:

@@ -1,4 +1,4 @@
-"""Spreads jobs over processes."""
+"""Spreads work over processes."""
 
 import multiprocessing
 import signal
@@ -6,17 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import TypeVar
 
-from roundsmith.gen.describe.ciphers import Cipher
-from roundsmith.gen.jobs import Job
-
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def run_jobs(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int) -> Iterator[Result]:
-    """The results in the jobs' order. A description object cannot leave this process."""
-    workers = min(workers, len(jobs))
-    if workers <= 1 or any(isinstance(job.subject.origin, Cipher) for job in jobs):
-        yield from map(work, jobs)
+def spread(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Iterator[Result]:
+    """The results, in the order of `items`."""
+    workers = min(workers, len(items))
+    if workers <= 1:
+        yield from map(work, items)
         return
     # Forking is unsafe beside a progress bar's thread. Ctrl-C ends a worker with no traceback.
     pool = ProcessPoolExecutor(
@@ -26,6 +24,6 @@ def run_jobs(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int) -
         initargs=(signal.SIGINT, signal.SIG_DFL),
     )
     try:
-        yield from pool.map(work, jobs)
+        yield from pool.map(work, items)
     finally:
         pool.shutdown(cancel_futures=True)

@@ -1,8 +1,14 @@
 """What the public functions return."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+
+Progress = Callable[[int, int], object]  # pieces of work done, and in all
+
+
+class SkippedWarning(UserWarning):
+    """One of several modules was left out, because the compiler refuses it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +32,9 @@ class Catalog:
 class Emitted:
     source: Path
     header: Path
+    others: tuple[Path, ...]  # build files, and the OpenMP source
     secret_tables: tuple[str, ...]  # a cache can leak which of their entries are read
+    warnings: tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)

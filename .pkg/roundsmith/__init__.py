@@ -7,8 +7,18 @@ from roundsmith.gen.api import bench, catalog, emit, verify
 from roundsmith.gen.describe.ciphers import BlockCipher, Permutation, StreamCipher, Vector
 from roundsmith.gen.describe.words import Table, Word, constant, join, rounds, split
 from roundsmith.gen.errors import CheckError, InputError, RoundsmithError
+from roundsmith.gen.faults.api import faults, replay_fault
+from roundsmith.gen.faults.plot import plot_faults
+from roundsmith.gen.faults.results import FaultCounts, FaultFinding, FaultReplay, FaultReport
 from roundsmith.gen.options import Options
-from roundsmith.gen.results import Catalog, CipherInfo, Emitted, Measurement, Verified
+from roundsmith.gen.results import (
+    Catalog,
+    CipherInfo,
+    Emitted,
+    Measurement,
+    SkippedWarning,
+    Verified,
+)
 
 __all__ = [
     "BlockCipher",
@@ -16,11 +26,16 @@ __all__ = [
     "CheckError",
     "CipherInfo",
     "Emitted",
+    "FaultCounts",
+    "FaultFinding",
+    "FaultReplay",
+    "FaultReport",
     "InputError",
     "Measurement",
     "Options",
     "Permutation",
     "RoundsmithError",
+    "SkippedWarning",
     "StreamCipher",
     "Table",
     "Vector",
@@ -30,7 +45,10 @@ __all__ = [
     "catalog",
     "constant",
     "emit",
+    "faults",
     "join",
+    "plot_faults",
+    "replay_fault",
     "rounds",
     "split",
     "verify",

@@ -7,9 +7,8 @@ from roundsmith.gen.check.description import check_description
 from roundsmith.gen.check.measure import Cost, measure_module
 from roundsmith.gen.check.vectors.file import Selection
 from roundsmith.gen.check.verify import verify_module
-from roundsmith.gen.errors import CheckError, RoundsmithError
+from roundsmith.gen.errors import CheckError
 from roundsmith.gen.jobs import Job
-from roundsmith.gen.module import Module
 from roundsmith.gen.options import FAST, SMALL, Options
 from roundsmith.gen.results import Measurement, Verified
 from roundsmith.isa.platforms import PLATFORMS
@@ -22,7 +21,7 @@ def verify_job(job: Job, vectors: Selection | None = None) -> Verified | CheckEr
     answers, skipped = (vectors.answers, vectors.skipped) if vectors else ((), {})
     try:
         interpret = not job.subject.is_built_in
-        calls = verify_module(_compile(job), also_interpret=interpret, answers=answers)
+        calls = verify_module(job.compile_among_many(), also_interpret=interpret, answers=answers)
     except CheckError as failure:
         return failure
     return Verified(**_names(job), calls=calls, vectors_run=len(answers), vectors_skipped=skipped)
@@ -32,10 +31,10 @@ def bench_job(job: Job) -> list[Measurement]:
     check_description(job.subject.traced, samples=2)
     platform = PLATFORMS[job.target]
     plain, optimization = (SMALL, "-Os") if job.variant.name == SMALL.name else (FAST, "-O2")
-    costs, baseline = measure_module(_compile(job), platform, optimization), {}
+    costs, baseline = measure_module(job.compile_among_many(), platform, optimization), {}
     if job.target != _BASELINE_TARGET:
         in_c = replace(job, target=_BASELINE_TARGET, variant=plain, options=Options())
-        baseline = measure_module(_compile(in_c), platform, optimization)
+        baseline = measure_module(in_c.compile_among_many(), platform, optimization)
     return [
         Measurement(
             **_names(job),
@@ -50,15 +49,6 @@ def bench_job(job: Job) -> list[Measurement]:
         )
         for function, cost in costs.items()
     ]
-
-
-def _compile(job: Job) -> Module:
-    """An error in the description names its line; one in compiling must name the job."""
-    _ = job.subject.traced
-    try:
-        return job.compile()
-    except RoundsmithError as error:
-        raise type(error)(f"{job}: {error}") from None
 
 
 def _names(job: Job) -> dict[str, Any]:

@@ -22,6 +22,12 @@ def emit(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write in.")
     ] = Path(),
+    package: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Add build files: cmake, make or arduino.")
+    ] = None,
+    openmp: Annotated[
+        bool, typer.Option("--openmp", help="Add P_ctr_parallel, which uses every core.")
+    ] = False,
     no_verify: Annotated[bool, typer.Option("--no-verify", help="Skip the checks.")] = False,
     force: Annotated[
         bool, typer.Option("--force", help="Replace files that Roundsmith did not generate.")
@@ -37,13 +43,13 @@ def emit(
         prefix=prefix,
         options=options,
         directory=output,
+        package=package,
+        openmp=openmp,
         verify=not no_verify,
         force=force,
     )
     checked = "not verified" if no_verify else "verified"
-    typer.echo(f"wrote {emitted.source} and {emitted.header} ({checked})")
-    if emitted.secret_tables:
-        complain(
-            f"warning: secrets index {', '.join(emitted.secret_tables)}; "
-            "behind a data cache or a flash cache, timing can reveal them"
-        )
+    *first, last = map(str, (emitted.source, emitted.header, *emitted.others))
+    typer.echo(f"wrote {', '.join(first)} and {last} ({checked})")
+    for warning in emitted.warnings:
+        complain(f"warning: {warning}")

@@ -1,6 +1,7 @@
 """The `roundsmith` command. Each subcommand has a file: arguments in, one API call, text out."""
 
 import sys
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Annotated
 
@@ -9,16 +10,19 @@ import typer
 from roundsmith.gen.cli.bench import bench
 from roundsmith.gen.cli.catalog import catalog
 from roundsmith.gen.cli.emit import emit
+from roundsmith.gen.cli.faults import faults
 from roundsmith.gen.cli.flags import with_option_flags
 from roundsmith.gen.cli.messages import BAD_INPUT, CHECK_FAILED, complain
 from roundsmith.gen.cli.verify import verify
 from roundsmith.gen.errors import CheckError, InputError
+from roundsmith.gen.results import SkippedWarning
 
 _COMMANDS: dict[str, Callable[..., None]] = {
     "list": catalog,
     "emit": emit,
     "verify": verify,
     "bench": bench,
+    "faults": faults,
 }
 
 
@@ -54,7 +58,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     try:
         command = typer.main.get_command(_application())
-        return int(command.main(arguments, "roundsmith", standalone_mode=False) or 0)
+        with warnings.catch_warnings(action="always", category=SkippedWarning):
+            warnings.showwarning = lambda message, *_, **__: complain(f"warning: {message}")
+            return int(command.main(arguments, "roundsmith", standalone_mode=False) or 0)
     except typer.TyperException as error:
         complain(f"{error.format_message()} See --help.")
         return BAD_INPUT

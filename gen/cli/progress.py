@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from roundsmith.gen.api import Progress
+from roundsmith.gen.results import Progress
 
 
 @contextmanager

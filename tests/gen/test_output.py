@@ -33,6 +33,7 @@ def test_another_file_needs_force(tmp_path, mine):
 @pytest.mark.parametrize("earlier", [{}, OLD])
 def test_a_failure_half_way_leaves_what_was_there(tmp_path, monkeypatch, earlier):
     write_files(tmp_path, earlier, force=False)
+    files = {"made/for/it": NEW["p.S"], **NEW}
     replace = os.replace
 
     def failing_on_the_header(source, target):
@@ -42,7 +43,7 @@ def test_a_failure_half_way_leaves_what_was_there(tmp_path, monkeypatch, earlier
 
     monkeypatch.setattr(os, "replace", failing_on_the_header)
     with pytest.raises(InputError, match="No space left"):
-        write_files(tmp_path, NEW, force=False)
+        write_files(tmp_path, files, force=False)
     assert contents(tmp_path) == earlier
 
 
