@@ -12,3 +12,15 @@ void *memset(void *to, int value, size_t size) {
     return to;
 }
 """
+
+
+def multiplication(bits: int) -> str:
+    """For a core that cannot multiply words of this size."""
+    word, mode = f"uint{bits}_t", {8: "qi", 16: "hi", 32: "si"}[bits]
+    return f"""
+{word} __mul{mode}3({word} a, {word} b) {{
+    {word} product = 0;
+    for (; b; a <<= 1, b >>= 1) if (b & 1) product += a;
+    return product;
+}}
+"""

@@ -84,17 +84,19 @@ class Driver:
         self.random: Callable[[int], bytes] = random.Random(1).randbytes
         self._junk = random.Random(0)
         self._schedules: dict[Case, bytes] = {}
-        self._free = 0
+        self._free = self._skew = 0
 
     @property
     def room(self) -> int:
         """The longest message that fits in the machine twice, beside a key structure."""
         schedule = max(key_sizes(self.module).values(), default=0)
-        return (self.machine.heap.size - schedule - self.module.cipher.block_bytes) // 2 - 6 * _GAP
+        others = schedule + self.module.cipher.block_bytes + self.program.platform.page_bytes
+        return (self.machine.heap.size - others) // 2 - 6 * _GAP
 
     def run(self, case: Case, *, traced: bool = False, same_junk: bool = False) -> Outcome:
         keyed = Role.SCHEDULE in SIGNATURES[case.function].roles
         schedule = self.schedule(case) if keyed else b""
+        self.clear(anywhere=not traced)
         try:
             return self._call(case, self._lay_out(case, schedule), traced, same_junk)
         except Violation as violation:
@@ -108,15 +110,16 @@ class Driver:
             self._schedules[setting] = self.run(setting).output
         return self._schedules[setting]
 
-    def clear(self) -> None:
-        """Give up every buffer."""
+    def clear(self, *, anywhere: bool) -> None:
+        """Give up every buffer. The next ones lie anywhere in a page, or else where they always do."""
+        self._skew = self._junk.randrange(self.program.platform.page_bytes) if anywhere else 0
         self._free = self.machine.heap.start
 
     def place(self, data: bytes, offset: int) -> Span:
         """A new buffer, `offset` bytes from an aligned address and apart from the others."""
-        span = Span((self._free // _GAP + 2) * _GAP + offset, len(data))
+        span = Span((self._free // _GAP + 2) * _GAP + offset + self._skew, len(data))
         self.machine.write(span.start, data)
-        self._free = span.end
+        self._free = span.end - self._skew
         return span
 
     def invoke(
@@ -159,7 +162,6 @@ class Driver:
     def _lay_out(self, case: Case, schedule: bytes) -> dict[Role, Span]:
         """A key structure is used at another address than it was made at: it may be copied."""
         signature, offsets = SIGNATURES[case.function], case.offsets
-        self.clear()
         if signature.key_type is None:
             return {Role.STATE: self.place(case.data, offsets.input)}
         least_aligned = self.program.key_alignments[signature.key_type]

@@ -30,6 +30,7 @@ class Section:
     alignment: int
     is_code: bool
     uses: frozenset[str]  # the sections that it refers to
+    references: dict[int, int]  # from the address of each relocation to its target's
 
     @property
     def span(self) -> Span:
@@ -64,7 +65,7 @@ class Image:
     def describe(self, address: int) -> str:
         for section in self.sections.values():
             if section.span.holds(address):
-                return f"{section.name.split('.', 2)[-1]}+{address - section.start:#x}"
+                return f"{section.name.rpartition('.')[2]}+{address - section.start:#x}"
         return f"{address:#x}"
 
 
@@ -82,8 +83,8 @@ def read_image(path: Path) -> Image:
         table = next(part for part in parts if isinstance(part, SymbolTableSection))
         entries = list(table.iter_symbols())
         homes = [loaded[e["st_shndx"]].name if e["st_shndx"] in loaded else None for e in entries]
-        uses = {
-            part["sh_info"]: {homes[each["r_info_sym"]] for each in part.iter_relocations()}
+        relocations = {
+            part["sh_info"]: [each.entry for each in part.iter_relocations()]
             for part in parts
             if isinstance(part, RelocationSection) and part["sh_info"] in loaded
         }
@@ -94,7 +95,12 @@ def read_image(path: Path) -> Image:
                 part.data(),
                 part["sh_addralign"] or 1,
                 bool(part["sh_flags"] & SH_FLAGS.SHF_EXECINSTR),
-                frozenset(name for name in uses.get(index, ()) if name),
+                frozenset(filter(None, (homes[e.r_info_sym] for e in relocations.get(index, ())))),
+                {
+                    each.r_offset: entries[each.r_info_sym]["st_value"] + each.r_addend
+                    for each in relocations.get(index, ())
+                    if "r_addend" in each
+                },
             )
             for index, part in loaded.items()
         }

@@ -46,6 +46,7 @@ class Run:
     result: int = 0
     stack_bytes: int = 0
     random_bytes: int = 0
+    counted_cycles: int = 0  # for `Machine.cycles`, on a machine that counts as it goes
     path: list[Span] = field(default_factory=list)  # stretches of code, in the order they ran
     addresses: list[int] = field(default_factory=list)  # of every load and store
     dead_stack: bytes = b""  # what it left in the stack that it used, from the top down
@@ -98,10 +99,15 @@ class Platform(ABC):
     code_start: int
     pointer_bytes: int
     alignment: int  # no instruction asks for more, so buffers are tried at each offset below it
+    page_bytes: int = 1  # where a pointer takes two registers, buffers are tried across pages
     unit: str = "cycles"  # or "instructions"
     cycle_basis: str  # "modelled" or "exact"
     allows_balanced_branches: bool = False  # a secret may pick between paths of equal cost
     c_runtime: str  # C source of the routines that its C compiler may call unasked
+
+    def origin(self, section: str) -> int:
+        """The lowest address for the section of that name."""
+        return self.code_start
 
     @abstractmethod
     def boot(self, image: Image, *, from_c: bool) -> Machine:

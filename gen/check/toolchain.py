@@ -46,7 +46,7 @@ class Workshop:
             objects["c-runtime.c"] = self.compile("c-runtime.c", optimization)
         objects |= {other: self.compile(other) for other in beside}
         sections = {section: None for each in objects.values() for section in each.sections}
-        (self.folder / "layout.ld").write_text(_layout(self.platform.code_start, sections))
+        (self.folder / "layout.ld").write_text(_layout(self.platform, sections))
         flags = ("--script=layout.ld", "--entry=0", "--nmagic", "--emit-relocs")
         self._run("ld.lld", *flags, *(f"{each}.o" for each in objects), "-o", "image.elf")
         return read_image(self.folder / "image.elf")
@@ -77,7 +77,10 @@ def workshop(platform: Platform, files: Mapping[str, str]) -> Iterator[Workshop]
         yield Workshop(Path(folder), platform)
 
 
-def _layout(start: int, sections: Iterable[str]) -> str:
+def _layout(platform: Platform, sections: Iterable[str]) -> str:
     """Sections apart, so that an overrun shows, and each no better aligned than it asks to be."""
-    placed = [f'. = ALIGN(16) + 17; "{name}" : {{ *("{name}") }}' for name in sections]
-    return "\n".join(["SECTIONS {", f". = {start};", *placed, "/DISCARD/ : { *(*.exidx*) }", "}"])
+    placed = [
+        f'. = MAX(ALIGN(16), {platform.origin(name)}) + 17; "{name}" : {{ *("{name}") }}'
+        for name in sorted(sections, key=platform.origin)
+    ]
+    return "\n".join(["SECTIONS {", *placed, "/DISCARD/ : { *(*.exidx*) }", "}"])

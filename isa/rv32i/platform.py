@@ -8,7 +8,7 @@ import capstone
 import unicorn
 from unicorn import riscv_const as riscv
 
-from roundsmith.gen.check.c_runtime import MEMORY_ROUTINES
+from roundsmith.gen.check.c_runtime import MEMORY_ROUTINES, multiplication
 from roundsmith.gen.check.emulator import EmulatedPlatform, Instruction, Registers
 
 # By Capstone's names, which include the assembler's aliases.
@@ -24,13 +24,6 @@ _WRITES_NO_OPERAND = {
     *("ebreak", "unimp"),  # traps
 }
 _ACCESS_BYTES = {"lw": 4, "sw": 4, "lh": 2, "lhu": 2, "sh": 2}
-_MULTIPLY = r"""
-uint32_t __mulsi3(uint32_t a, uint32_t b) {
-    uint32_t product = 0;
-    for (; b; a <<= 1, b >>= 1) product += a & -(b & 1);
-    return product;
-}
-"""
 
 
 def _numbered(*names: str) -> dict[str, int]:
@@ -45,7 +38,7 @@ class Rv32i(EmulatedPlatform):
     stack_alignment = 16
     unit = "instructions"
     cycle_basis = "exact"
-    c_runtime = MEMORY_ROUTINES + _MULTIPLY
+    c_runtime = MEMORY_ROUTINES + multiplication(32)
     engine = (unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32)
     model = (
         riscv.UC_CPU_RISCV32_SIFIVE_E31

@@ -1,0 +1,32 @@
+"""An AVR device as the checks see it: build flags, two address spaces, and the simulator."""
+
+from roundsmith.gen.check.c_runtime import MEMORY_ROUTINES, multiplication
+from roundsmith.gen.check.image import Image
+from roundsmith.gen.check.machine import Machine, Platform
+from roundsmith.isa.avr.devices import Device
+from roundsmith.isa.avr.simulator.machine import AvrMachine
+from roundsmith.isa.avr.simulator.memory import RAM
+
+
+class Avr(Platform):
+    code_start = 0x100
+    pointer_bytes = 2
+    alignment = 1
+    page_bytes = 256
+    cycle_basis = "exact"
+    allows_balanced_branches = True
+    c_runtime = MEMORY_ROUTINES + "".join(map(multiplication, (8, 16, 32)))
+
+    def __init__(self, device: Device) -> None:
+        self.name, self._device = device.name, device
+        # The warnings are about a C library to link with, which is never used.
+        self.clang_flags = ("--target=avr", f"-mmcu={device.name}", "-Wno-avr-rtlib-linking-quirks")
+
+    def origin(self, section: str) -> int:
+        """As in GNU's linker scripts, tables in flash come before the code."""
+        if section.startswith(".progmem"):
+            return self.code_start
+        return self.code_start + 1 if section.startswith(".text") else RAM + self._device.ram_start
+
+    def boot(self, image: Image, *, from_c: bool) -> Machine:
+        return AvrMachine(self._device, image, from_c)

@@ -1,0 +1,1 @@
+"""A cycle-exact interpreter of the classic AVR core, which Unicorn lacks."""
