@@ -1,11 +1,8 @@
 """Runs a campaign on one module, or replays one of its faults."""
 
 import hashlib
-import multiprocessing
-import signal
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +28,7 @@ from roundsmith.gen.faults.rig import Rig, build_firmware
 from roundsmith.gen.faults.scenario import make_scenario
 from roundsmith.gen.faults.verdict import SILENT, Verdict, judge, schedule_is_intact
 from roundsmith.gen.module import STATUS_OK, Module
+from roundsmith.gen.parallel import spread
 
 WINDOW_MARK = "/* @window */"
 _STEPS_A_SHARE = 100
@@ -90,7 +88,7 @@ def run_campaign(
             ]
     tally, report = Tally(), progress or (lambda done, total: None)
     report(0, len(shares))
-    for done, part in enumerate(_spread(shares, workers), 1):
+    for done, part in enumerate(spread(inject, shares, workers), 1):
         tally.absorb(part)
         report(done, len(shares))
     return FaultReport(
@@ -175,19 +173,6 @@ def _select(what: str, given: Sequence[str], offered: Sequence[str]) -> tuple[st
     listed = [given] if isinstance(given, str) else given
     chosen = {names.choose(what, name, offered) for name in listed}
     return tuple(name for name in offered if name in chosen or not chosen)
-
-
-def _spread(shares: list[Share], workers: int) -> Iterator[Tally]:
-    """In order, so that the examples in a report do not depend on the number of workers."""
-    if min(workers, len(shares)) <= 1:
-        yield from map(inject, shares)
-        return
-    context, quiet = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_DFL)
-    pool = ProcessPoolExecutor(min(workers, len(shares)), context, signal.signal, quiet)
-    try:
-        yield from pool.map(inject, shares)
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _summarize(
