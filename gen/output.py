@@ -25,6 +25,15 @@ def write_files(folder: Path, files: Mapping[str, str], *, force: bool) -> None:
         ) from None
 
 
+def replace_file(path: Path, content: bytes) -> None:
+    """Atomically, and whatever it held: the user named this very file."""
+    try:
+        real = Path(os.path.realpath(path))
+        _replace_all({real: content}, {real: _previous(real, force=True)})
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}; choose another file") from None
+
+
 def _previous(path: Path, force: bool) -> bytes | None:
     if not path.exists():
         return None
