@@ -1,0 +1,1 @@
+"""First-order leakage tests on assembled code."""

@@ -1,0 +1,50 @@
+"""`roundsmith leakage` as a Python function. It loads numpy only when called."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from roundsmith.gen.api import Progress
+from roundsmith.gen.leakage.results import DEFAULT_TRACES, MODELS, Leakage
+from roundsmith.gen.options import Options
+from roundsmith.gen.subjects import CipherArgument
+
+
+def leakage(
+    cipher: CipherArgument,
+    *,
+    target: str,
+    variant: str = "fast",
+    options: Options | None = None,
+    function: str | None = None,
+    length: int | None = None,
+    traces: int = DEFAULT_TRACES,
+    models: Iterable[str] = MODELS,
+    seed: int = 0,
+    control: str | None = None,
+    export: str | os.PathLike[str] | None = None,
+    plot: str | os.PathLike[str] | None = None,
+    progress: Progress | None = None,
+) -> Leakage:
+    """Run a fixed-against-random t-test on one function of the assembled code.
+
+    A leak is a result, and no error. `function` defaults to the bulk function, and `length` to one
+    batch of it. `export` is a new folder for the traces, `plot` a picture's file, and `progress`
+    counts traces.
+    """
+    from roundsmith.gen.jobs import choose_target, plan
+    from roundsmith.gen.leakage.assess import assess_module, check_target
+
+    check_target(choose_target(target))
+    return assess_module(
+        plan(cipher, target, variant, options)[0].compile(),
+        function=function,
+        length=length,
+        traces=traces,
+        models=[models] if isinstance(models, str) else models,
+        seed=seed,
+        control=control,
+        export=None if export is None else Path(export),
+        plot=None if plot is None else Path(plot),
+        progress=progress,
+    )

@@ -1,0 +1,78 @@
+"""Draws t along the trace: a row for each model, and a column for each secret."""
+
+import os
+import secrets
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roundsmith.gen.errors import InputError
+from roundsmith.gen.leakage.results import Leakage, TTest
+
+_SUFFIXES = (".png", ".svg", ".pdf")
+_COLUMNS = 1500
+
+
+class Curve(NamedTuple):
+    test: TTest
+    instructions: NDArray[np.uint32]  # of each sample, ascending
+    t: NDArray[np.float64]
+
+
+def check(path: Path) -> None:
+    """Refuse before the test, which may be long."""
+    if not find_spec("matplotlib"):
+        raise InputError("a plot needs matplotlib; install Roundsmith with its extra `plot`")
+    if path.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"cannot plot to {path}; end the name in one of {', '.join(_SUFFIXES)}")
+    if os.path.isdir(path) or not os.path.isdir(path.parent):
+        raise InputError(f"cannot plot to {path}; name a file in a folder that exists")
+
+
+def draw(path: Path, result: Leakage, curves: Sequence[Curve]) -> None:
+    from matplotlib.figure import Figure
+
+    columns = len({curve.test.secret for curve in curves})
+    rows = len(curves) // columns
+    figure = Figure(figsize=(3 + 5 * columns, 1 + 1.7 * rows), layout="constrained")
+    grid = figure.subplots(rows, columns, sharex=True, squeeze=False)
+    for axes, curve in zip(grid.T.flat, curves, strict=True):
+        _draw_curve(axes, curve, result.instructions)
+    figure.supxlabel("instructions run", fontsize="medium")
+    control = f", control {result.control}" if result.control else ""
+    figure.suptitle(
+        f"{result.cipher} {result.target} {result.variant}: {result.function}, "
+        f"{result.traces:,} simulated traces{control}",
+        parse_math=False,
+    )
+    draft = path.with_name(f".{secrets.token_hex(4)}{path.suffix}")
+    try:
+        try:
+            figure.savefig(draft, dpi=120)
+            os.replace(draft, path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}; choose another file") from None
+
+
+def _draw_curve(axes: Any, curve: Curve, instructions: int) -> None:
+    """The extremes of each narrow stretch, so that no peak is lost and the file stays small."""
+    test = curve.test
+    if len(curve.t):
+        stretches = curve.instructions.astype(np.int64) * _COLUMNS // instructions
+        starts = np.unique(stretches, return_index=True)[1]
+        low, high = (extreme.reduceat(curve.t, starts) for extreme in (np.minimum, np.maximum))
+        colour = "tab:red" if test.leaks else "tab:blue"
+        at = curve.instructions[starts]
+        axes.vlines(at, low.clip(max=0), high.clip(min=0), colors=colour, linewidth=0.8)
+    for sign in (-1, 1):
+        axes.axhline(sign * test.threshold, color="black", linestyle="--", linewidth=0.8)
+    reach = 1.15 * max(test.peak, test.threshold)
+    axes.set(xlim=(0, instructions + 1), ylim=(-reach, reach), ylabel="t")
+    verdict = "leaks" if test.leaks else "no leak found"
+    axes.set_title(f"{test.secret}, {test.model}: {verdict}", loc="left", fontsize="medium")

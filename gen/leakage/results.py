@@ -1,0 +1,63 @@
+"""What a leakage test is given, and what it returns."""
+
+from dataclasses import dataclass
+
+MODELS = ("values", "overwrites", "operands", "bus", "cells")
+ZERO_RANDOM, RANDOM_AGAINST_RANDOM = CONTROLS = ("zero-random", "random-random")
+DEFAULT_TRACES, MIN_TRACES = 10_000, 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class Leak:
+    """The confirmed samples of one line of assembly at one place."""
+
+    line: int  # in the .S that `emit` writes, from 1
+    text: str
+    place: str  # a register, the latch "A" or "B", "bus" or "memory"
+    t: float  # the furthest from zero
+    previous_line: int | None  # which left the value that was replaced, at that sample
+    samples: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class TTest:
+    """One secret, fixed against random, under one model."""
+
+    secret: str  # "key" or "input"
+    model: str
+    samples: int  # in a trace, without those that cannot vary
+    threshold: float
+    peak: float  # the largest |t|
+    unconfirmed: int  # samples over the threshold that the second seed did not bear out
+    leaks: tuple[Leak, ...]  # the worst first
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exclusion:
+    """The instructions that ran with one of the compiler's marks."""
+
+    mark: str  # "masking" or "revealed"
+    instructions: int
+    lines: tuple[tuple[int, int], ...]  # ranges, with both ends
+
+
+@dataclass(frozen=True, kw_only=True)
+class Leakage:
+    """The t-tests of one call."""
+
+    cipher: str
+    target: str
+    variant: str
+    function: str
+    input_bytes: int  # of the message, or of the key in a key set-up
+    instructions: int
+    random_bytes: int  # that the call draws
+    traces: int  # for each secret; half are fixed
+    seed: int
+    control: str | None
+    tests: tuple[TTest, ...]
+    exclusions: tuple[Exclusion, ...]
+
+    @property
+    def leaking_models(self) -> tuple[str, ...]:
+        return tuple(m for m in MODELS if any(t.leaks for t in self.tests if t.model == m))

@@ -1,0 +1,254 @@
+"""Interprets assembled Thumb-2 for the leakage tests, and routes its operands to the latches."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import capstone
+
+from roundsmith.gen.leakage.memory import STACK_TOP, junk
+from roundsmith.gen.leakage.recorder import Core, Recorder
+from roundsmith.gen.leakage.tape import ZERO, Word
+from roundsmith.isa.thumb import meanings as m
+
+_RETURN = 0x400
+_ALIASES = {"sb": "r9", "sl": "r10", "fp": "r11", "ip": "r12"}
+_REGISTERS = (*(f"r{number}" for number in range(13)), "sp", "lr")
+_COMPARISONS = ("cmp", "cmn", "tst", "teq")
+_SETTING_FLAGS = {f"{name}s" for name in (*m.LOGIC, *m.SUMS, *m.SHIFTS, "mov", "mvn", "mul")}
+_OPERAND = re.compile(r"(lsl|lsr|asr|ror) #(\w+)|#(-?\w+)|(\w+)")
+
+Operand = str | Word  # a register, or an immediate
+
+
+class _Instruction(NamedTuple):
+    name: str
+    size: int
+    operands: list[Operand]
+    shift: tuple[str, Word]  # of the last operand
+    sets_flags: bool
+    text: str  # of the operands
+
+
+class Interpreter(Core):
+    def __init__(self, recorder: Recorder) -> None:
+        super().__init__(recorder)
+        self._decoder = capstone.Cs(
+            capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS
+        )
+        self._decoded: dict[int, _Instruction] = {}
+        self._registers: dict[str, Word] = {}
+        self._flags: dict[str, m.Flag] = {}
+        self._next = 0
+        self._handlers: dict[str, Callable[[_Instruction], None]] = {
+            name: handler
+            for names, handler in (
+                (m.LOGIC, self._logic),
+                (m.UNARY, self._unary),
+                (m.SUMS, self._sum),
+                (m.SHIFTS, self._shift),
+                ((*m.PLAIN, "sel"), self._plain),
+                (("uadd8", "uadd16", "usub8", "usub16"), self._lanes),
+                ((*m.FIELDS, "bfi", "bfc", "movt"), self._field),
+                (("mla", "mls"), self._accumulate),
+                ([kind + size for kind in ("ldr", "str") for size in m.LOADED], self._single),
+                (("ldm", "ldmdb", "pop", "stm", "stmdb", "push"), self._multiple),
+                (("b", "bl", "bx", "blx"), self._jump),
+                (("cbz", "cbnz", *(f"b{code}" for code in m.CONDITIONS)), self._branch),
+                (("nop",), lambda instruction: None),
+            )
+            for name in names
+        }
+
+    def call(
+        self, entry: int, arguments: Sequence[int], hosted: Mapping[int, Callable[..., None]]
+    ) -> Word:
+        registers = self._registers = {name: junk(at) for at, name in enumerate(_REGISTERS)}
+        registers |= zip(_REGISTERS[:4], map(Word, arguments), strict=False)
+        registers |= {"sp": Word(STACK_TOP), "lr": Word(_RETURN | 1)}
+        for at, value in enumerate(arguments[4:]):
+            self.recorder.memory.write(STACK_TOP + 4 * at, 4, Word(value))
+        self._flags = dict.fromkeys(("n", "z", "c", "v", "ge"), lambda: ZERO)
+        hosted = {address & ~1: function for address, function in hosted.items()}
+        self._next = entry
+        while (address := self._next & ~1) != _RETURN:
+            if address in hosted:
+                settle = partial(self.recorder.settle, complaint="passes a secret argument")
+                hosted[address](settle(registers["r0"]), settle(registers["r1"]))
+                self._next = self.recorder.decide(registers["lr"])
+                continue
+            instruction = self._decoded.get(address) or self._decode(address)
+            self.recorder.begin(address)
+            self._next = address + instruction.size
+            if instruction.name not in self._handlers:
+                raise self.recorder.violation("is not an instruction that the leakage test models")
+            self._handlers[instruction.name](instruction)
+        return registers["r0"]
+
+    def _decode(self, address: int) -> _Instruction:
+        code = b"".join(
+            section.data[address - section.start :][:4]
+            for section in self.recorder.image.sections.values()
+            if section.is_code and section.span.holds(address)
+        )
+        found = next(self._decoder.disasm_lite(code, address), None)
+        if not found:
+            raise self.recorder.violation("leads out of the code")
+        _, size, mnemonic, text = found
+        name = mnemonic.removesuffix(".w")
+        sets_flags = name in _SETTING_FLAGS or name in _COMPARISONS
+        name = name[:-1] if name in _SETTING_FLAGS else name
+        operands: list[Operand] = []
+        shift = ("lsl", ZERO)
+        for kind, amount, number, register in _OPERAND.findall(text):
+            if kind:
+                shift = (kind, Word(int(amount, 0)))
+            else:
+                operands.append(
+                    Word(int(number, 0)) if number else _ALIASES.get(register, register)
+                )
+        unknown = {each for each in operands if isinstance(each, str)}.difference(_REGISTERS)
+        if unknown and name not in ("pop", "ldm"):  # which may load the program counter
+            name = "unknown"
+        self._decoded[address] = _Instruction(name, size, operands, shift, sets_flags, text)
+        return self._decoded[address]
+
+    def _read(self, operand: Operand, latch: str | None = None) -> Word:
+        if isinstance(operand, Word):
+            return operand
+        if latch:
+            self.recorder.latch(latch, self._registers[operand])
+        return self._registers[operand]
+
+    def _write(self, register: Operand, word: Word) -> None:
+        assert isinstance(register, str)
+        if register == "pc":
+            self._next = self.recorder.decide(word)
+        else:
+            self.recorder.register(register, self._registers[register], word)
+            self._registers[register] = word
+
+    def _second(self, instruction: _Instruction) -> Word:
+        """The last operand, through latch B and the shifter. The shifter may set the carry."""
+        operand, (shift, amount) = instruction.operands[-1], instruction.shift
+        word = self._read(operand, "B")
+        if instruction.sets_flags and instruction.name not in m.SUMS:
+            if isinstance(operand, str):
+                self._flags["c"] = m.shifted_out(shift, word, amount, self._flags["c"])
+            elif _is_rotated(word.value):
+                self._flags["c"] = lambda: word >> 31
+        return m.SHIFTS[shift](word, amount) if amount.value else word
+
+    def _both(self, instruction: _Instruction) -> tuple[Word, Word]:
+        return self._read(instruction.operands[-2], "A"), self._second(instruction)
+
+    def _finish(self, instruction: _Instruction, result: Word) -> None:
+        if instruction.sets_flags:
+            self._flags |= {"n": lambda: result >> 31, "z": lambda: result.below(1)}
+        if instruction.name not in _COMPARISONS:
+            self._write(instruction.operands[0], result)
+
+    def _logic(self, instruction: _Instruction) -> None:
+        self._finish(instruction, m.LOGIC[instruction.name](*self._both(instruction)))
+
+    def _unary(self, instruction: _Instruction) -> None:
+        self._finish(instruction, m.UNARY[instruction.name](self._second(instruction)))
+
+    def _sum(self, instruction: _Instruction) -> None:
+        a, b, carry = m.SUMS[instruction.name](*self._both(instruction), self._flags["c"])
+        total = a + b + carry
+        if instruction.sets_flags:
+            self._flags["c"] = lambda: m.carries(a, b, total) >> 31
+            self._flags["v"] = lambda: ((a ^ total) & (b ^ total)) >> 31
+        self._finish(instruction, total)
+
+    def _shift(self, instruction: _Instruction) -> None:
+        *_, source, count = instruction.operands
+        word = self._read(source, "B" if isinstance(count, Word) else "A")
+        amount = self._read(count, "B") & 0xFF
+        if instruction.sets_flags:
+            self._flags["c"] = m.shifted_out(instruction.name, word, amount, self._flags["c"])
+        self._finish(instruction, m.SHIFTS[instruction.name](word, amount))
+
+    def _plain(self, instruction: _Instruction) -> None:
+        a, b = self._both(instruction)
+        if instruction.name == "sel":
+            self._finish(instruction, b ^ (a ^ b) & self._flags["ge"]())
+        else:
+            self._finish(instruction, m.PLAIN[instruction.name](a, b))
+
+    def _lanes(self, instruction: _Instruction) -> None:
+        bits, subtracts = int(instruction.name[4:]), "sub" in instruction.name
+        total, self._flags["ge"] = m.lane_sum(*self._both(instruction), bits, subtracts)
+        self._finish(instruction, total)
+
+    def _accumulate(self, instruction: _Instruction) -> None:
+        to, a, b, start = instruction.operands
+        product, total = self._read(a, "A") * self._read(b, "B"), self._read(start)
+        self._write(to, total + product if instruction.name == "mla" else total - product)
+
+    def _field(self, instruction: _Instruction) -> None:
+        name, (to, source, *_) = instruction.name, instruction.operands
+        if name == "movt":
+            self._write(to, self._read(to) & 0xFFFF | self._read(source) << 16)
+            return
+        low, width = (self._read(each).value for each in instruction.operands[-2:])
+        if name in m.FIELDS:
+            self._write(to, m.FIELDS[name](self._read(source, "A"), low, width))
+            return
+        mask = (1 << width) - 1 << low
+        kept = self._read(to, "A") & ~mask
+        self._write(to, kept | self._read(source, "B") << low & mask if name == "bfi" else kept)
+
+    def _single(self, instruction: _Instruction) -> None:
+        name, text = instruction.name, instruction.text
+        count, loads = 1 + name.endswith("d"), name.startswith("ldr")
+        size, extend = m.LOADED[name[3:]]
+        base, offset, *_ = *instruction.operands[count:], ZERO
+        start = self._read(base, "A")
+        moved = start + (self._read(offset, "B" if loads else None) << instruction.shift[1])
+        address = start if "]," in text else moved
+        for at, register in enumerate(instruction.operands[:count]):
+            if loads:
+                self._write(register, extend(self.recorder.load(address + 4 * at, size)))
+            else:
+                self.recorder.store(address + 4 * at, size, self._read(register, "B"))
+        if not text.endswith("]"):
+            self._write(base, moved)
+
+    def _multiple(self, instruction: _Instruction) -> None:
+        name, on_stack = instruction.name, instruction.name in ("push", "pop")
+        base, *registers = ["sp"] * on_stack + instruction.operands
+        start, length = self._read(base, "A"), 4 * len(registers)
+        descends = name in ("push", "stmdb", "ldmdb")
+        lowest = start - length if descends else start
+        for at, register in enumerate(registers):
+            if name in ("pop", "ldm", "ldmdb"):
+                self._write(register, self.recorder.load(lowest + 4 * at, 4))
+            else:
+                self.recorder.store(lowest + 4 * at, 4, self._read(register, "B"))
+        if on_stack or "!" in instruction.text:
+            self._write(base, lowest if descends else start + length)
+
+    def _jump(self, instruction: _Instruction) -> None:
+        destination = self._read(instruction.operands[0])
+        if instruction.name in ("bl", "blx"):
+            self._write("lr", Word(self._next | 1))
+        self._write("pc", destination)
+
+    def _branch(self, instruction: _Instruction) -> None:
+        if instruction.name in ("cbz", "cbnz"):
+            outcome = self._read(instruction.operands[0]).below(1)
+            wanted = int(instruction.name == "cbz")
+        else:
+            test, wanted = m.CONDITIONS[instruction.name[1:]]
+            outcome = test(self._flags)
+        if self.recorder.decide(outcome) == wanted:
+            self._write("pc", self._read(instruction.operands[-1]))
+
+
+def _is_rotated(immediate: int) -> bool:
+    """Whether it is encoded as a rotated byte, and not as a repeated one."""
+    byte = immediate & 255 or immediate >> 8 & 255
+    return immediate > 255 and immediate not in (byte * 0x10001, byte * 0x1000100, byte * 0x1010101)
