@@ -111,7 +111,7 @@ class Driver:
         return self._schedules[setting]
 
     def clear(self, *, anywhere: bool) -> None:
-        """Give up every buffer. The next ones lie anywhere in a page, or else where they always do."""
+        """Give up every buffer. The next lie `anywhere` in a page, or where they always do."""
         self._skew = self._junk.randrange(self.program.platform.page_bytes) if anywhere else 0
         self._free = self.machine.heap.start
 
