@@ -1,5 +1,6 @@
 """Measures each function of a module."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from roundsmith.gen.check.cases import Cases
@@ -9,6 +10,7 @@ from roundsmith.gen.check.machine import Platform
 from roundsmith.gen.check.oracle import oracle_for
 from roundsmith.gen.check.program import build_program
 from roundsmith.gen.check.verify import naming
+from roundsmith.gen.errors import InputError
 from roundsmith.gen.module import Module
 from roundsmith.isa.platforms import PLATFORMS
 
@@ -33,27 +35,57 @@ class Cost:
 
 
 def measure_module(
-    module: Module, platform: Platform | None = None, optimization: str = "-O2"
+    module: Module,
+    platform: Platform | None = None,
+    optimization: str = "-O2",
+    length: int | None = None,
 ) -> dict[str, Cost]:
     """By function. Only C can use another platform than its own, or an optimization level.
 
+    `length` is the message's, rounded up to whole blocks where a function takes only those.
     Each measured call's output is checked, so that no figure belongs to wrong code.
     """
+    functions = promised_by(module)
+    calls = [(function, length) for function in functions]
+    return dict(zip(functions, _measure_calls(module, platform, optimization, calls), strict=True))
+
+
+def measure_lengths(
+    module: Module,
+    function: str,
+    lengths: Iterable[int],
+    platform: Platform | None = None,
+    optimization: str = "-O2",
+) -> list[Cost]:
+    """One function on a message of each length, from one build."""
+    return _measure_calls(module, platform, optimization, [(function, each) for each in lengths])
+
+
+def _measure_calls(
+    module: Module,
+    platform: Platform | None,
+    optimization: str,
+    calls: Iterable[tuple[str, int | None]],
+) -> list[Cost]:
     platform = platform or PLATFORMS[module.target]
     cases = Cases(module, platform, oracle_for(module.cipher))
     with naming(module):
         driver = Driver(build_program(module, platform, optimization))
-        return {
-            function: _measure(driver, _typical_call(module, cases, function))
-            for function in promised_by(module)
-        }
+        return [_measure(driver, _typical_call(driver, cases, *call)) for call in calls]
 
 
-def _typical_call(module: Module, cases: Cases, function: str) -> Case:
-    signature = SIGNATURES[function]
+def _typical_call(driver: Driver, cases: Cases, function: str, length: int | None) -> Case:
+    signature, cipher = SIGNATURES[function], driver.module.cipher
     if signature.sets_key:
-        return Case(function, bytes(module.cipher.key_bytes))
-    length = STREAM_BYTES if Role.LENGTH in signature.roles else BLOCKS_BYTES
+        return Case(function, bytes(cipher.key_bytes))
+    most = driver.room - driver.room % cipher.block_bytes
+    if length is None:
+        length = STREAM_BYTES if Role.LENGTH in signature.roles else BLOCKS_BYTES
+    elif not 1 <= length <= most:
+        core = driver.program.platform.name
+        raise InputError(f"the length is {length}; on {core}, use --length 1 to {most}")
+    if Role.BLOCKS in signature.roles:
+        length += -length % cipher.block_bytes
     return cases.case(function, length, start=0)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from roundsmith import CheckError
-from roundsmith.gen.check.measure import Cost, measure_module
+from roundsmith import CheckError, InputError
+from roundsmith.gen.check.measure import Cost, measure_lengths, measure_module
 from support import toy
 
 
@@ -33,6 +33,19 @@ def test_code_includes_its_padding():
 def test_tables_are_counted_apart():
     cost = measure_module(toy.module("permutation.S"))["permute"]
     assert (cost.code_bytes, cost.table_bytes, cost.key_bytes) == (16, 256, 0)
+
+
+def test_the_length_is_rounded_up_for_whole_blocks_only():
+    costs = measure_module(toy.module(), length=5)
+    assert [costs[name].input_bytes for name in ("ctr", "encrypt_blocks", "encrypt")] == [5, 8, 4]
+    costs = measure_lengths(toy.module(), "encrypt_blocks", [4, 8])
+    assert [cost.cycles for cost in costs] == [21 + 21 - 2, 21 + 2 * 21 - 2]
+
+
+@pytest.mark.parametrize("length", [0, 30_000])
+def test_a_length_must_fit_the_machine(length):
+    with pytest.raises(InputError, match="on atmega128, use --length 1 to 26"):
+        measure_module(toy.module("avr/stream.S"), length=length)
 
 
 def test_wrong_code_gets_no_figure():
