@@ -123,12 +123,13 @@ class _Solver:
         """Settle the back edge: an undecided param takes the turn at which its next value comes."""
         for param, following in zip(loop.params, loop.nexts, strict=True):
             if param not in self.turns:
-                source, offset = _need(following, 0)
-                turns = {0} | {(turn - offset) % 32 for turn in self.natural(source, _LOOK_BACK)}
-                self.turns[param] = _cheapest(
-                    sorted(turns), lambda turn: self.cost(_need(following, turn), _LOOK_BACK)
-                )
+                self.turns[param] = self.easiest(following)
             self.meet(_need(following, self.turns[param]))
+
+    def easiest(self, node: Node) -> int:
+        source, offset = _need(node, 0)
+        turns = {0} | {(turn - offset) % 32 for turn in self.natural(source, _LOOK_BACK)}
+        return _cheapest(sorted(turns), lambda turn: self.cost(_need(node, turn), _LOOK_BACK))
 
     def natural(self, node: Node, depth: int) -> Iterable[int]:
         """The turns at which `node` may come for free."""
