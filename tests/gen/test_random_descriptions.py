@@ -1,11 +1,12 @@
 """Random descriptions, compiled, assembled and run against the interpreter.
 
-ROUNDSMITH_SEEDS=1000:1500 tries other seeds than the usual sample.
+ROUNDSMITH_SEEDS=1000:1500 tries other seeds than the usual sample, and -k picks targets. By default
+each seed goes to two targets in turn; with --exhaustive, to all.
 """
 
+import itertools
 import os
 from dataclasses import replace
-from functools import cache
 
 import pytest
 
@@ -14,14 +15,17 @@ from roundsmith.gen.check.verify import verify_module
 from roundsmith.gen.compiler import compile_module
 from roundsmith.gen.options import FAST, SMALL
 from roundsmith.isa import TARGETS
-from support.random_descriptions import random_options, random_shape, random_source, trace_source
+from support.kernels import random_cipher
+from support.random_descriptions import random_options, random_shape, random_source
 
 SEEDS = range(*map(int, os.environ.get("ROUNDSMITH_SEEDS", "0:24").split(":")))
 
 
-@cache
-def description(seed):
-    return trace_source(random_source(seed))
+def trials():
+    names = list(TARGETS)
+    for seed, target in itertools.product(SEEDS, names):
+        usual = (names.index(target) - seed - seed // len(names)) % len(names) < 2
+        yield pytest.param(seed, target, marks=[pytest.mark.exhaustive] * (not usual))
 
 
 def variant_for(seed, target):
@@ -41,12 +45,11 @@ def compiled(cipher, target, variant):
     return compiled(cipher, target, unpacked)
 
 
-@pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(("seed", "target"), list(trials()))
 def test_code_agrees_with_the_interpreter(seed, target):
     variant = variant_for(seed, target)
     print(variant, random_source(seed), sep="\n")  # shown on failure
-    assert verify_module(compiled(description(seed), target, variant), quick=True) > 0
+    assert verify_module(compiled(random_cipher(seed), target, variant), quick=True) > 0
 
 
 def test_the_usual_sample_is_varied():

@@ -1,0 +1,142 @@
+"""The allocator on random code, and its checker on allocations with a planted fault."""
+
+import random
+
+import pytest
+
+from roundsmith import CheckError
+from roundsmith.gen.backend.allocate import allocate
+from roundsmith.gen.backend.check_allocation import check_allocation
+from roundsmith.gen.backend.machine import (
+    Allocated,
+    Block,
+    Copy,
+    Form,
+    Instr,
+    Placed,
+    PlacedBlock,
+    Registers,
+    Routine,
+    Slot,
+    Value,
+    steps,
+)
+
+REGISTERS = Registers((0, 1, 2, 3))
+PLAIN, TIED, BRANCH = Form("plain"), Form("tied", tied=True), Form("branch")
+LIST = Form("list", tied=True, ascending=True)
+CALL = Form("call", pinned=True, operand_registers=(0, 1), clobbers=frozenset({0, 1, 2}))
+
+
+def random_body(generator, visible, depth):
+    body, pick = [], generator.choice
+    for _ in range(generator.randint(1, 10)):
+        if depth and not generator.randrange(4):
+            body.append(random_block(generator, visible, depth - 1))
+            visible += body[-1].results
+            continue
+        form, defs, uses = pick([(PLAIN, 1, 2)] * 4 + [(TIED, 1, 2), (LIST, 3, 1), (CALL, 0, 2)])
+        body.append(Instr(form, [Value() for _ in range(defs)], generator.choices(visible, k=uses)))
+        visible += body[-1].defs
+    return body
+
+
+def random_block(generator, visible, depth):
+    count = generator.randint(1, 6)
+    params, results = ([Value() for _ in range(count)] for _ in range(2))
+    inner = visible + params
+    skips, loops = generator.choice([(True, False), (False, True), (True, True)])
+    tested = [params[0], generator.choice(visible)]
+    skip, again = (Instr(BRANCH, [], list(tested)) if there else None for there in (skips, loops))
+    body = random_body(generator, inner, depth)
+    inits, nexts = generator.choices(visible, k=count), generator.choices(inner, k=count)
+    return Block(inits, params, body, nexts, results, skip, again, None)
+
+
+def random_routine(seed):
+    generator = random.Random(seed)
+    arguments = {Value(): 0, Value(): 1, Value(): Slot(number=0, incoming=True)}
+    visible = list(arguments)
+    body = random_body(generator, visible, 2)
+    return Routine(arguments, [*body, Instr(CALL, [], generator.choices(visible, k=2))])
+
+
+@pytest.mark.parametrize("count", [4, 6, 12])
+def test_the_checker_accepts_what_the_allocator_makes_of_random_code(count):
+    registers, spilling = Registers(tuple(range(count))), 0
+    for seed in range(300):
+        allocated = allocate(random_routine(seed), registers)
+        check_allocation(allocated, registers)
+        written = {n for s in steps(allocated.code) if isinstance(s, Placed) for n in s.defs}
+        assert written <= set(registers.order)
+        spilling += allocated.slots > 0
+    assert spilling > 100
+
+
+class Sample:
+    """A correct allocation with one of everything, whose parts a fault can reach."""
+
+    def __init__(self):
+        a, b, c, d, e, f, param, following, result = (Value() for _ in range(9))
+        self.slot = Slot(number=0)
+        self.spill, self.reload = Copy(self.slot, 1), Copy(1, self.slot)
+        self.tied = Placed(Instr(TIED, [c], [a]), (0,), (0,))
+        self.listing = Placed(Instr(LIST, [d, e, f], [c]), (0, 2, 3), (0,))
+        self.step = Placed(Instr(PLAIN, [following], [param, f]), (1,), (0, 3))
+        again = Placed(Instr(BRANCH, [], [param]), (), (0,))
+        block = Block([d], [param], [self.step.instr], [following], [result], None, again.instr, 2)
+        self.loop = PlacedBlock(block, None, [self.step], [Copy(0, 1)], again)
+        self.call = Placed(Instr(CALL, [], [result, b]), (), (0, 1))
+        self.last = Placed(Instr(PLAIN, [], [f]), (), (3,))
+        self.code = [self.spill, self.tied, self.listing, self.loop]
+        self.code += [self.reload, self.call, self.last]
+        kept = (entry for entry in self.code if not isinstance(entry, Copy))
+        body = [block if entry is self.loop else entry.instr for entry in kept]
+        self.routine = Routine({a: 0, b: 1}, body)
+
+    def check(self):
+        check_allocation(Allocated(self.routine, self.code, 1), REGISTERS)
+
+
+def keep_across_the_call_in_a_clobbered_register(sample):
+    sample.code.insert(-2, Copy(2, 3))
+    sample.last.uses = (2,)
+
+
+def pass_an_operand_elsewhere(sample):
+    sample.reload.to, sample.call.uses = 2, (0, 2)
+
+
+def overwrite_what_the_next_trip_needs(sample):
+    sample.loop.body.append(Copy(2, 1))
+    sample.code.insert(3, Copy(2, 3))
+    sample.step.uses = (0, 2)
+
+
+FAULTS = [
+    (lambda s: setattr(s.step, "uses", (3, 0)), "lacks its operand"),
+    (lambda s: s.code.remove(s.spill), "lacks its operand"),
+    (lambda s: s.code.remove(s.reload), "lacks its operand"),
+    (lambda s: s.code.insert(3, Copy(Slot(number=0), 2)), "lacks its operand"),
+    (lambda s: s.loop.edge.clear(), "lacks its operand"),
+    (keep_across_the_call_in_a_clobbered_register, "lacks its operand"),
+    (overwrite_what_the_next_trip_needs, "lacks its operand"),
+    (pass_an_operand_elsewhere, "not in its set register"),
+    (lambda s: setattr(s.tied, "defs", (2,)), "tied registers differ"),
+    (lambda s: setattr(s.listing, "defs", (0, 3, 2)), "out of order"),
+    (lambda s: setattr(s.listing, "defs", (0, 3, 3)), "share a register"),
+    (lambda s: s.code.insert(0, Copy(9, 0)), "reserved register"),
+    (lambda s: setattr(s.slot, "number", 1), "outside the frame"),
+    (lambda s: s.code.insert(1, Copy(s.slot, s.slot)), "within memory"),
+    (lambda s: s.code.remove(s.last), "instructions were changed"),
+    (lambda s: setattr(s.loop, "again", None), "branches were changed"),
+]
+
+
+@pytest.mark.parametrize(("plant", "complaint"), FAULTS)
+def test_a_planted_fault_is_caught(plant, complaint):
+    sample = Sample()
+    sample.check()
+    plant(sample)
+    with pytest.raises(CheckError, match=complaint):
+        sample.check()

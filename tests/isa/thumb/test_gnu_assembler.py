@@ -1,0 +1,40 @@
+"""Users build with GNU as, so it must make the very bytes that were verified."""
+
+import subprocess
+
+import pytest
+
+from roundsmith.gen.check.image import read_image
+from roundsmith.gen.check.toolchain import workshop
+from roundsmith.isa.platforms import PLATFORMS
+from support.matrix import cells, compiled, covering, each_variant, sampled
+from support.tools import require
+
+THUMB = [cell for cell in cells() if cell.instruction_set == "thumb"]
+
+
+def duties(cell):
+    return each_variant(cell) + ([] if cell.is_protected else [cell.target, cell.cipher[:4]])
+
+
+def contents(image):
+    """The assemblers pad the end of a section of code differently, so that is left out."""
+    return {
+        name: image.sections[symbol.section].data[symbol.value & ~1 :][: symbol.size].hex(" ", -2)
+        for name, symbol in image.symbols.items()
+        if symbol.size
+    }
+
+
+@pytest.mark.parametrize("cell", sampled(THUMB, covering(THUMB, duties)))
+def test_both_assemblers_make_the_same_bytes(cell):
+    require("arm-none-eabi-gcc")
+    module = compiled(cell)
+    with workshop(PLATFORMS[cell.target], module.files) as shop:
+        embedded = contents(shop.compile(module.source_name))
+        command = ["arm-none-eabi-gcc", f"-mcpu={cell.target}", "-mthumb", "-Wa,--fatal-warnings"]
+        command += ["-c", module.source_name, "-o", "gnu.o"]
+        subprocess.run(command, cwd=shop.folder, check=True)
+        gnu = contents(read_image(shop.folder / "gnu.o"))
+    assert {f"{module.prefix}_{function}" for function in module.functions} <= gnu.keys()
+    assert [name for name in gnu | embedded if gnu.get(name) != embedded.get(name)] == []

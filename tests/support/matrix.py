@@ -1,0 +1,77 @@
+"""Every cipher, target and variant that exists, and samples that cover them.
+
+All comes from the catalog, so a new cipher, target or variant joins the tests by itself.
+"""
+
+from collections import Counter
+from functools import cache
+from typing import NamedTuple
+
+import pytest
+
+import roundsmith
+from roundsmith.gen.jobs import plan
+from roundsmith.isa import TARGETS
+
+
+class Cell(NamedTuple):
+    cipher: str
+    target: str
+    variant: str
+
+    def __str__(self):
+        return " ".join(self)
+
+    @property
+    def instruction_set(self):
+        """The name of the target's subpackage of `isa`."""
+        return type(TARGETS[self.target]).__module__.split(".")[2]
+
+    @property
+    def is_protected(self):
+        return _job(self).variant.options.protection not in (None, "none")
+
+
+@cache
+def _job(cell):
+    return plan(*cell, None)[0]
+
+
+@cache
+def compiled(cell):
+    return _job(cell).compile()
+
+
+@cache
+def cells():
+    return tuple(
+        Cell(cipher.name, target, variant)
+        for cipher in roundsmith.catalog().ciphers
+        for target, variants in cipher.variants.items()
+        for variant in variants
+    )
+
+
+def covering(candidates, duties):
+    """Few cells that between them have every duty that `duties(cell)` gives to any."""
+    own = {cell: set(duties(cell)) for cell in candidates}
+    left, used, sample = set().union(*own.values()), Counter(), []
+    while left:
+        best = max(own, key=lambda cell: (len(own[cell] & left), -sum(used[n] for n in cell)))
+        left -= own[best]
+        used.update(best)
+        sample.append(best)
+    return sample
+
+
+def each_variant(cell):
+    """Duties: each variant on each instruction set; but a protected one, which is slow, once."""
+    return [cell.variant if cell.is_protected else (cell.instruction_set, cell.variant)]
+
+
+def sampled(candidates, sample):
+    """Test parameters: `sample` by default, and all of `candidates` with --exhaustive."""
+    return [
+        pytest.param(cell, id="-".join(cell), marks=[pytest.mark.exhaustive] * (cell not in sample))
+        for cell in candidates
+    ]

@@ -1,0 +1,24 @@
+"""The same command gives the same bytes, whatever the hash seed and whatever ran before it."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from support.matrix import cells, compiled, covering, sampled
+
+
+def duties(cell):
+    protection = cell.variant.split("-")[0] if cell.is_protected else None
+    return [protection or (cell.instruction_set, cell.variant == "small")]
+
+
+@pytest.mark.parametrize("cell", sampled(cells(), covering(cells(), duties)))
+def test_another_process_writes_the_same_bytes(cell, tmp_path):
+    command = [sys.executable, "-m", "roundsmith.gen.cli.main", "emit", cell.cipher]
+    command += ["--target", cell.target, "--variant", cell.variant, "--no-verify"]
+    seed = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
+    subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONHASHSEED": seed}, check=True)
+    for name, text in compiled(cell).files.items():
+        assert (tmp_path / name).read_bytes().split(b"\n") == text.encode().split(b"\n")
