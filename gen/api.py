@@ -22,7 +22,7 @@ def catalog() -> Catalog:
     ciphers = []
     variants: dict[str, str] = {}
     for name, entry in built_in().items():
-        offered = {target: find_subject(name).variants(target) for target in TARGETS}
+        offered = {each.name: find_subject(name).variants(each) for each in TARGETS.values()}
         by_target = {target: tuple(each) for target, each in offered.items()}
         ciphers.append(CipherInfo(name=name, summary=entry.summary, variants=by_target))
         variants |= {v.name: v.summary for each in offered.values() for v in each.values()}

@@ -1,48 +1,35 @@
 """From a traced description to the text of a source file and its header."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from roundsmith.gen.describe.trace import Traced
+from roundsmith.gen.direction import Direction, Lowered, Unit
 from roundsmith.gen.errors import InputError
-from roundsmith.gen.ir.builder import Builder, Folding
-from roundsmith.gen.ir.nodes import U32, Data, Function, Op, nodes
-from roundsmith.gen.lowering import Lowering, machine_code
-from roundsmith.gen.modes import blocks, keystream
-from roundsmith.gen.modes.program import Program, Setting
-from roundsmith.gen.modes.set_key import set_key
-from roundsmith.gen.modes.signatures import SIGNATURES
+from roundsmith.gen.ir.nodes import RANDOM, Data, Op, nodes
+from roundsmith.gen.modes.selftest import selftest
+from roundsmith.gen.modes.signatures import COMPANIONS, SIGNATURES
+from roundsmith.gen.modes.streaming import state_bytes, streaming, wipes
 from roundsmith.gen.module import Module
 from roundsmith.gen.options import Variant
-from roundsmith.gen.passes.hoist_keys import hoist_keys
-from roundsmith.gen.passes.key_layout import KeyLayout
-from roundsmith.gen.passes.roll import Unrolling, roll
-from roundsmith.gen.planner import Planner
 from roundsmith.gen.render import render
 from roundsmith.gen.target import Language, Listing, Processor, Symbols, Target
 
 
-@dataclass
-class Lowered:
-    """A module's functions in their last IR form."""
-
-    functions: dict[str, Function] = field(default_factory=dict)
-    layouts: dict[str, KeyLayout] = field(default_factory=dict)  # by the key type's name
-    batch_blocks: int = 1
-
-
 def compile_module(
-    cipher: Traced, target: Target, variant: Variant, prefix: str, command: str
+    cipher: Traced,
+    target: Target,
+    variant: Variant,
+    prefix: str,
+    command: str,
+    caveats: Sequence[str] = (),
 ) -> Module:
+    variant = _settled(variant, target)
+    kind = _kind_of_direction(target, variant)
     lowered, symbols = lower_module(cipher, target, variant), Symbols(prefix)
-    names = [name for name in SIGNATURES if name in lowered.functions]
-    listings = {name: _write(lowered, name, target, variant, symbols) for name in names}
-    for name, listing in listings.items():  # callees come first, and call nothing
-        callees = [n.attr for n in nodes(lowered.functions[name].body) if n.op is Op.CALL]
-        if listing.stack_bytes is not None:
-            deepest = max((listings[callee].stack_bytes or 0 for callee in callees), default=0)
-            listings[name] = listing._replace(stack_bytes=listing.stack_bytes + deepest)
-    stacks = [each.stack_bytes for each in listings.values() if each.stack_bytes is not None]
+    listings = _listings(lowered, symbols)
+    public = [name for name, listing in listings.items() if listing.signature.is_public]
+    stacks = [listings[name].stack_bytes for name in public if name != "selftest"]
     sizes = {name: layout.size for name, layout in lowered.layouts.items()}
     module = Module(
         cipher=cipher,
@@ -52,79 +39,82 @@ def compile_module(
         source_name=f"{prefix}.{target.template.split('.')[-2]}",
         source="",
         header="",
-        functions=tuple(names),
+        functions=tuple(name for name in public if name not in COMPANIONS),
         key_bytes=sizes.get("key", 0),
         decrypt_key_bytes=sizes.get("decrypt_key", 0),
-        stack_bytes=max(stacks, default=None),
+        stack_bytes=max((size for size in stacks if size is not None), default=None),
         batch_blocks=lowered.batch_blocks,
         secret_tables=tuple(dict.fromkeys(map(symbols.table, _secret_tables(lowered)))),
+        companions=tuple(name for name in public if name in COMPANIONS),
+        state_bytes=state_bytes(cipher) * bool(sizes),
+        protection=variant.options.protection or "none",
+        has_status=kind.has_status,
+        uses_random=kind.uses_random,
+        takes_shares=kind.takes_shares and bool(cipher.key_words),
+        notes=(*caveats, *filter(None, [kind.note])),
     )
+    target.check_fit(module, list(listings.values()), symbols)
     return render(module, target, list(listings.values()), symbols, lowered.layouts, command)
 
 
 def lower_module(cipher: Traced, target: Target, variant: Variant) -> Lowered:
-    if cipher.kind != "block" and (variant.options.lanes or 1) > 1:
-        raise InputError(f"{cipher.name} is no block cipher, and runs one lane; drop that option")
-    lowered = Lowered()
-    for traced, forwards in ((cipher.forward, True), (cipher.backward, False)):
-        if traced:
-            _lower_direction(lowered, cipher, traced, forwards, target, variant)
+    variant = _settled(variant, target)
+    kind, lowered = _kind_of_direction(target, variant), Lowered()
+    for forwards in (True, False)[: 1 + bool(cipher.backward)]:
+        direction = kind(cipher, forwards, target, variant)
+        direction.lower(lowered)
+    sizes = {name: layout.size for name, layout in lowered.layouts.items()}
+    for program in (
+        *streaming(direction.program, cipher),
+        *wipes(direction.program, sizes),
+        selftest(direction.program, sizes, lowered.batch_blocks),
+    ):
+        lowered.add(program.signature, program.finish(), direction.plain_lowering())
     return lowered
 
 
-def _lower_direction(
-    lowered: Lowered,
-    cipher: Traced,
-    traced: Function,
-    forwards: bool,
-    target: Target,
-    variant: Variant,
-) -> None:
-    hoisted, schedule = hoist_keys(traced, cipher.key_words)
-    last_described = max((node.serial for node in nodes(schedule.finish().body)), default=0)
-    access_bytes = U32.size if isinstance(target, Processor) else cipher.word.size
-    setting = Setting(cipher, schedule, target.address, target.size, access_bytes)
-    planner, lowering = Planner(hoisted, setting, target, variant), Lowering(target, schedule)
-    precompute = variant.options.precompute is not False
-    verb = "encrypt" if forwards else "decrypt"
-
-    def program(name: str) -> Program:
-        return Program(setting, SIGNATURES[name])
-
-    made: dict[str, Function] = {}
-    if cipher.kind == "permutation":
-        name = "permute" if forwards else "inverse"
-        made[name] = blocks.in_place(program(name), planner.single())
-    elif cipher.kind == "stream":
-        made["xor"] = keystream.stream(program("xor"), planner.single(), precompute)
-    else:
-        bulk = planner.bulk()
-        lowered.batch_blocks = max(lowered.batch_blocks, bulk.blocks if bulk else 1)
-        made[verb] = blocks.one_block(program(verb), planner.single())
-        made[f"{verb}_blocks"] = blocks.many_blocks(program(f"{verb}_blocks"), bulk, verb)
-        if forwards:
-            made["ctr"] = keystream.counter_mode(program("ctr"), bulk, precompute)
-    lowered.functions |= {name: lowering.lower(function) for name, function in made.items()}
-
-    if cipher.key_words:
-        setter, constants = set_key(setting, lowering.layout, last_described), Builder(Folding.NONE)
-        if variant.compact:
-            setter = roll(setter, constants, Unrolling())
-        lowered.functions[f"set_{verb}_key"] = Lowering(target, constants).lower(setter)
-        lowered.layouts["key" if forwards else "decrypt_key"] = lowering.layout
+def _settled(variant: Variant, target: Target) -> Variant:
+    """With the target's own choices for the options that are still open."""
+    if variant.options.reserve and not isinstance(target, Processor):
+        raise InputError("portable C names no registers; pass -ffixed-REGISTER to its compiler")
+    return replace(variant, options=target.defaults(variant.compact)).overridden(variant.options)
 
 
-def _write(
-    lowered: Lowered, name: str, target: Target, variant: Variant, symbols: Symbols
-) -> Listing:
-    function, signature = lowered.functions[name], SIGNATURES[name]
-    if isinstance(target, Language):
-        return target.write(function, signature, symbols)
-    assert isinstance(target, Processor)
-    code = machine_code(function, signature, target, variant.compact)
-    return target.write(code, signature, symbols)
+def _kind_of_direction(target: Target, variant: Variant) -> type[Direction]:
+    return Direction
+
+
+def _listings(lowered: Lowered, symbols: Symbols) -> dict[str, Listing]:
+    """The interface in its own order, then local routines. Each stack includes its callees'."""
+    names = [name for name in dict.fromkeys([*SIGNATURES, *lowered.units]) if name in lowered.units]
+    symbols.signatures = {name: lowered.units[name].signature for name in names}
+    own = {name: _write(lowered.units[name], symbols) for name in names}
+    callees = {
+        name: {node.attr for node in nodes(unit.function.body) if node.op is Op.CALL} - {RANDOM}
+        for name, unit in lowered.units.items()
+    }
+
+    def depth(name: str) -> int:
+        listing = own[name]
+        below = (listing.call_bytes + depth(callee) for callee in callees[name])
+        return (listing.stack_bytes or 0) + max(below, default=0)
+
+    return {
+        name: listing if listing.stack_bytes is None else listing._replace(stack_bytes=depth(name))
+        for name, listing in own.items()
+    }
+
+
+def _write(unit: Unit, symbols: Symbols) -> Listing:
+    signature, function, lowering = unit
+    if isinstance(lowering.target, Language):
+        return lowering.target.write(function, signature, symbols)
+    assert isinstance(lowering.target, Processor)
+    return lowering.target.write(lowering.machine_code(function, signature), signature, symbols)
 
 
 def _secret_tables(lowered: Lowered) -> Iterator[Data]:
-    for function in lowered.functions.values():
-        yield from (node.attr for node in nodes(function.body) if node.op is Op.LOOKUP)
+    for unit in lowered.units.values():
+        for node in nodes(unit.function.body):
+            if node.op is Op.LOOKUP:
+                yield node.attr.home

@@ -11,3 +11,7 @@ class InputError(RoundsmithError):
 
 class CheckError(RoundsmithError):
     """Generated code, or the compiler itself, failed a check. The exit status is 1."""
+
+
+class TooBig(InputError):
+    """The device cannot hold this variant. The message lacks a mend, which the caller adds."""

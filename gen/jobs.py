@@ -2,16 +2,19 @@
 
 import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 
 from roundsmith.gen import names, prefixes
 from roundsmith.gen.compiler import compile_module
-from roundsmith.gen.errors import CheckError, InputError
+from roundsmith.gen.errors import CheckError, InputError, TooBig
 from roundsmith.gen.module import Module
 from roundsmith.gen.options import Options, Variant
 from roundsmith.gen.subjects import CipherArgument, Subject, built_in, find_subject
-from roundsmith.isa import TARGETS
+from roundsmith.isa import ALL_TARGETS, TARGETS
 from roundsmith.isa.chips import find_chip
+
+_FEW_CIPHERS = 3
 
 
 class Refusal(InputError):
@@ -41,9 +44,23 @@ class Job:
         """`flags` are further words of the command that the files record."""
         if prefix is None:
             prefix = "cipher" if prefixes.objection(self._default_prefix) else self._default_prefix
-        variant = self.variant.overridden(self.options)
-        traced, target = self.subject.traced, TARGETS[self.target]
-        return compile_module(traced, target, variant, prefix, self.command(prefix, flags))
+        try:
+            return self._compile(self.variant, prefix, self.command(prefix, flags))
+        except TooBig as error:
+            raise InputError(f"{error}; {self._way_to_fit()}") from None
+
+    def _compile(self, variant: Variant, prefix: str, command: str) -> Module:
+        subject, variant = self.subject, variant.overridden(self.options)
+        target = ALL_TARGETS[self.target]
+        return compile_module(subject.traced, target, variant, prefix, command, subject.caveats)
+
+    def _way_to_fit(self) -> str:
+        others = self.subject.variants(ALL_TARGETS[self.target]).values()
+        for variant in sorted(others, key=lambda variant: not variant.compact):
+            with suppress(InputError):
+                self._compile(variant, "cipher", "")
+                return f"use --variant {variant.name}, which fits"
+        return "no variant fits, so choose a larger chip"
 
     def compile_among_many(self) -> Module:
         """An error in the description names its line; one in compiling must name the job."""
@@ -81,7 +98,7 @@ def option_flags(options: Options) -> list[str]:
 
 def choose_target(given: str) -> str:
     """The target of that name, or the one that serves the chip of that name."""
-    if found := names.find(given, TARGETS):
+    if found := names.find(given, ALL_TARGETS):
         return found
     chip = find_chip(given)
     if chip is None:
@@ -89,7 +106,7 @@ def choose_target(given: str) -> str:
     if chip.target is None:
         core = "" if chip.core in (chip.name, "AVR") else f", whose core is {chip.core}"
         raise InputError(f"there is no back end for {given}{core}; use --target c for portable C")
-    return names.choose("target", chip.target, TARGETS)
+    return names.choose("target", chip.target, ALL_TARGETS)
 
 
 def plan(
@@ -98,11 +115,13 @@ def plan(
     """Every combination that exists. None stands for all."""
     subjects = [find_subject(each) for each in (built_in() if cipher is None else [cipher])]
     targets = list(TARGETS) if target is None else [choose_target(target)]
+    # A variant that is asked for by name gets its chance, or the compiler's own reason.
+    named = cipher is not None and target is not None and variant is not None
     jobs = [
         Job(subject, each, offered, options or Options())
         for subject in subjects
         for each in targets
-        for offered in subject.variants(each).values()
+        for offered in subject.variants(ALL_TARGETS[each], only_suited=not named).values()
     ]
     if variant is None:
         return jobs
@@ -114,13 +133,12 @@ def plan(
 
 
 def _refuse_if_elsewhere(variant: str, offered: list[str]) -> None:
-    homes = [
-        f"{job.subject.name} on {job.target}"
-        for job in plan(None, None, None, None)
-        if names.find(variant, [job.variant.name])
-    ]
-    if homes:
+    jobs = [job for job in plan(None, None, None, None) if names.find(variant, [job.variant.name])]
+    ciphers = dict.fromkeys(job.subject.name for job in jobs)
+    targets = dict.fromkeys(job.target for job in jobs)
+    homes = f"{', '.join(ciphers)} on " if len(ciphers) <= _FEW_CIPHERS else ""
+    if jobs:
         raise InputError(
-            f"the variant {variant!r} exists only for {', '.join(homes)}; "
+            f"the variant {variant!r} exists only for {homes}{', '.join(targets)}; "
             f"here, use one of {', '.join(offered)}"
         )

@@ -6,6 +6,7 @@ from roundsmith.gen.describe.trace import Traced
 
 STATUS_OK = 0x5AA5C33C
 STATUS_TOO_LONG = 0x3CC35AA5
+STATUS_FAILED = 0  # a detected fault, or a failed self-test
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,18 @@ class Module:
     stack_bytes: int | None  # P_STACK_BYTES; None where a C compiler decides
     batch_blocks: int  # blocks at once in the bulk functions
     secret_tables: tuple[str, ...]  # symbols of the tables that a secret indexes
+    companions: tuple[str, ...] = ()  # further functions, which only call or serve the others
+    state_bytes: int = 0  # sizeof(P_state)
+    protection: str = "none"
+    has_status: bool = False  # every function reports faults
+    uses_random: bool = False
+    takes_shares: bool = False
+    notes: tuple[str, ...] = ()  # for the header
+    fingerprint: str = ""  # ties a header to its source
+
+    @property
+    def exported(self) -> tuple[str, ...]:
+        return *self.functions, *self.companions
 
     @property
     def files(self) -> dict[str, str]:

@@ -66,7 +66,7 @@ class Trait(StrEnum):
 class Variant:
     name: str
     summary: str
-    options: Options = Options()  # noqa: RUF009 (frozen)
+    options: Options = Options()
     compact: bool = False  # prefer size: roll rounds and key schedules
     bulk_by_calls: bool = False  # one-lane bulk functions call the one-block function
     targets: tuple[str, ...] | None = None  # names of targets or of their families; None: all

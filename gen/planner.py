@@ -5,16 +5,18 @@ from functools import cached_property
 
 from roundsmith.gen.backend.machine import Code, PlacedBlock, Step
 from roundsmith.gen.errors import InputError
-from roundsmith.gen.ir.nodes import U32, Function
-from roundsmith.gen.lowering import Lowering, machine_code
+from roundsmith.gen.ir.nodes import BYTE, U32, Function
+from roundsmith.gen.lowering import Lowering
 from roundsmith.gen.modes.blocks import one_block
 from roundsmith.gen.modes.program import Kernel, Program, Setting
 from roundsmith.gen.modes.signatures import SIGNATURES
 from roundsmith.gen.options import Variant
+from roundsmith.gen.passes.linear_bytes import tabulate_linear_bytes
+from roundsmith.gen.passes.linear_layers import Style, shape_linear_layers
 from roundsmith.gen.passes.mixes import recognize_mixes
 from roundsmith.gen.passes.pack import Packer, Packing
 from roundsmith.gen.passes.roll import Unrolling, roll
-from roundsmith.gen.target import Processor, Target
+from roundsmith.gen.target import Features, Processor, Target
 
 _COMPACT = Unrolling(operations=10)  # less, and the loop itself would take most of the time
 _SAMPLE = Unrolling(operations=48)  # enough to compare packings
@@ -25,8 +27,10 @@ _WORTH_A_WIDER_BATCH = 0.94  # it takes more flash, and longer for short message
 
 class Planner:
     def __init__(self, hoisted: Function, setting: Setting, target: Target, variant: Variant):
-        self.hoisted, self.setting, self.target, self.variant = hoisted, setting, target, variant
+        self.setting, self.target, self.variant = setting, target, variant
         self.options = variant.options
+        self.features = target.features if isinstance(target, Processor) else Features()
+        self.hoisted = self._with_tables(hoisted)
         self.packer = self._packer(self._unrolling())
         self._costs: dict[Packing, float] = {}
 
@@ -39,6 +43,23 @@ class Planner:
         packing = self._best([lanes] if lanes else [1, 2, 4])
         by_calls = packing.blocks == 1 and self.variant.bulk_by_calls
         return None if by_calls else self._kernel(packing)
+
+    def _with_tables(self, kernel: Function) -> Function:
+        schedule, tables, features = self.setting.schedule, self.options.tables, self.features
+        if tables == "fused" and features.register == BYTE:
+            raise InputError(
+                f"fused tables need 32-bit registers; on {self.target.name}, use linear"
+            )
+        style = Style(
+            words=features.register != BYTE
+            and (tables == "fused" or isinstance(self.target, Processor)),
+            fused=tables == "fused",
+            free_rotation=bool(features.rotates_operand_of),
+            doubles=features.register == BYTE,
+            doubling_table=tables == "linear" and self.options.table_memory == "ram",
+        )
+        kernel = shape_linear_layers(kernel, schedule, style)
+        return tabulate_linear_bytes(kernel, schedule) if tables == "linear" else kernel
 
     def _kernel(self, packing: Packing) -> Kernel:
         return Kernel(self.packer.pack(packing), packing.blocks)
@@ -61,7 +82,7 @@ class Planner:
         return self.packer if self._unrolling() else self._packer(_SAMPLE)
 
     def _best(self, batch_sizes: list[int]) -> Packing:
-        in_registers = isinstance(self.target, Processor)
+        in_registers = isinstance(self.target, Processor) and self.features.register == U32
         register_bits = U32.bits if in_registers else 0
         if not in_registers:
             batch_sizes = batch_sizes[:1]
@@ -93,9 +114,9 @@ class Planner:
             packer = self._sampler if self._sampler.allows(packing, U32.bits) else self.packer
             signature = SIGNATURES["encrypt"]
             kernel = Kernel(packer.pack(packing), packing.blocks)
-            function = one_block(Program(self.setting, signature), kernel)
-            lowered = Lowering(self.target, self.setting.schedule).lower(function)
-            code = machine_code(lowered, signature, self.target, self.variant.compact).code
+            function = one_block(Program(self.setting, signature), kernel).finish()
+            lowering = Lowering(self.target, self.variant, self.setting.schedule)
+            code = lowering.machine_code(lowering.lower(function), signature).code
             self._costs[packing] = _cycles(self.target, code) / packing.blocks
         return self._costs[packing]
 

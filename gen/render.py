@@ -1,37 +1,13 @@
 """Frames functions and tables as a source file and its header."""
 
-import re
-import textwrap
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 
-import jinja2
-
-from roundsmith.gen.module import STATUS_OK, STATUS_TOO_LONG, Module
+from roundsmith.gen.module import STATUS_FAILED, STATUS_OK, STATUS_TOO_LONG, Module
 from roundsmith.gen.passes.key_layout import KeyLayout
 from roundsmith.gen.target import Listing, Symbols, Target
-
-
-def _commented(text: str) -> str:
-    """`text`, wrapped to continue a block comment that it cannot end."""
-    harmless = re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", " ", text)
-    printable = harmless.encode("ascii", "backslashreplace").decode()
-    lines = textwrap.wrap(printable, 94, break_long_words=False, break_on_hyphens=False)
-    return "\n * ".join(lines)
-
-
-@cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("roundsmith.templates", ""),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters["commented"] = _commented
-    return environment
+from roundsmith.gen.templating import fill
 
 
 def render(
@@ -43,6 +19,9 @@ def render(
     command: str,
 ) -> Module:
     """`module`, with its texts filled in."""
+    contents = [list(each.lines) for each in listings], [data.values for data in symbols.tables]
+    digest = hashlib.sha256(repr((module.target, contents)).encode())
+    module = replace(module, fingerprint=digest.hexdigest()[:8])
     values = {
         "module": module,
         "cipher": module.cipher,
@@ -54,11 +33,7 @@ def render(
         "layouts": layouts,
         "command": command,
         "sizes": {"key": module.cipher.key_bytes, "block": module.cipher.block_bytes},
-        "statuses": {"OK": STATUS_OK, "TOO_LONG": STATUS_TOO_LONG},
+        "statuses": {"OK": STATUS_OK, "TOO_LONG": STATUS_TOO_LONG, "FAILED": STATUS_FAILED},
         **target.template_values(listings),
     }
-    source, header = (
-        _environment().get_template(name).render(values)
-        for name in (target.template, "header.h.j2")
-    )
-    return replace(module, source=source, header=header)
+    return replace(module, source=fill(target.template, values), header=fill("header.h.j2", values))

@@ -11,9 +11,11 @@ from roundsmith.gen.describe.ciphers import Cipher
 from roundsmith.gen.describe.loader import load
 from roundsmith.gen.describe.trace import Traced, trace
 from roundsmith.gen.errors import InputError
-from roundsmith.gen.options import FAST, SMALL, Variant
+from roundsmith.gen.options import Trait, Variant
+from roundsmith.gen.variants import GENERIC, traits_of
 
 if TYPE_CHECKING:
+    from roundsmith.gen.target import Target
     from roundsmith.kernels.entry import Entry, Published
 
 CipherArgument = str | os.PathLike[str] | Cipher
@@ -46,9 +48,25 @@ class Subject:
     def published(self) -> "tuple[Published, ...]":
         return built_in()[self.name].published if self.is_built_in else ()
 
-    def variants(self, target: str) -> dict[str, Variant]:
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        return built_in()[self.name].caveats if self.is_built_in else ()
+
+    @cached_property
+    def traits(self) -> frozenset[Trait]:
+        if self.is_built_in:  # recorded, so that listing them traces nothing
+            return built_in()[self.name].traits
+        return traits_of(self.traced.forward, self.traced.key_words)
+
+    def variants(self, target: "Target", *, only_suited: bool = True) -> dict[str, Variant]:
+        """A cipher's own variant replaces the generic one of its name."""
         own = built_in()[self.name].variants if self.is_built_in else ()
-        return {v.name: v for v in (FAST, SMALL, *own) if v.targets is None or target in v.targets}
+        return {
+            variant.name: variant
+            for variant in (*GENERIC, *own)
+            if variant.targets is None or {target.name, target.family} & set(variant.targets)
+            if not only_suited or self.traits.issuperset(variant.needs)
+        }
 
     @cached_property
     def traced(self) -> Traced:

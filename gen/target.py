@@ -3,21 +3,46 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
-from roundsmith.gen.backend.machine import Allocated, Instr, Location, Registers, Routine, Step
+from roundsmith.gen.backend.machine import (
+    Allocated,
+    Copy,
+    Instr,
+    Location,
+    Registers,
+    Routine,
+    Step,
+)
 from roundsmith.gen.backend.select import Selector
-from roundsmith.gen.ir.nodes import Condition, Data, Function, Kind, Node, Type
+from roundsmith.gen.errors import InputError
+from roundsmith.gen.ir.nodes import U32, Condition, Data, Function, Kind, Node, Op, Type
 from roundsmith.gen.modes.signatures import Signature
+from roundsmith.gen.module import Module
+from roundsmith.gen.options import Options
+
+
+class TableRules(NamedTuple):
+    """How tables must lie for a processor to read them quickly."""
+
+    reach: int = 0  # if not 0, one base address serves all tables that start within this
+    paged: bool = False  # an index replaces the low bits of an address; flash is a separate space
+    far: bool = False  # flash has banks, which no table may straddle
+    index_bits: int = 0  # a byte table may be repeated this far, so that its index needs no mask
 
 
 class Features(NamedTuple):
     """What the passes may count on. They name no instruction."""
 
-    lane_arithmetic: bool  # sums of 8- and 16-bit lanes
-    halves: bool  # joining halves of two registers
+    register: Type = U32
+    aligned: bool = False  # an access at any alignment needs a test first
+    lane_arithmetic: bool = False  # sums of 8- and 16-bit lanes
+    halves: bool = False  # joining halves of two registers
+    multiplies: bool = False  # two bytes, at a cost near that of a rotation by one
+    rotates_operand_of: frozenset[Op] = frozenset()  # at no cost
     # Whether `op` takes this constant without a register, when its operand is rotated by so much.
-    is_immediate: Callable[..., bool]
+    is_immediate: Callable[..., bool] = lambda op, constant, rotation: False
+    tables: TableRules = TableRules()
 
 
 @dataclass
@@ -26,6 +51,7 @@ class Symbols:
 
     prefix: str
     tables: dict[Data, str] = field(default_factory=dict)
+    signatures: dict[str, Signature] = field(default_factory=dict)
 
     def function(self, name: str) -> str:
         return f"{self.prefix}_{name}"
@@ -41,6 +67,7 @@ class Listing(NamedTuple):
     lines: Sequence[str]
     stack_bytes: int | None = None  # its own frame, without its callees'
     notes: Sequence[str] = ()
+    call_bytes: int = 0  # what each of its calls pushes
 
 
 @dataclass(frozen=True)
@@ -48,14 +75,9 @@ class Target(ABC):
     name: str
     summary: str
 
-    @property
-    @abstractmethod
-    def address_bits(self) -> int: ...
-
-    @property
-    @abstractmethod
-    def template(self) -> str:
-        """The frame of the source file, named for its suffix: `thumb.S.j2`."""
+    family: ClassVar[str]  # what variants name, to stand for all targets of one kind
+    address_bits: ClassVar[int]
+    template: ClassVar[str]  # the frame of the source file, named for its suffix: `thumb.S.j2`
 
     @property
     def address(self) -> Type:
@@ -65,12 +87,27 @@ class Target(ABC):
     def size(self) -> Type:
         return Type(self.address_bits, kind=Kind.SIZE)
 
+    @property
+    def longest(self) -> Type:
+        return self.size if self.address_bits >= U32.bits else U32
+
     def template_values(self, listings: Sequence[Listing]) -> Mapping[str, object]:
         return {}
+
+    def defaults(self, compact: bool) -> Options:
+        return Options()
+
+    def check_fit(self, module: Module, listings: Sequence[Listing], symbols: Symbols) -> None:
+        """Raise TooBig if the target's memories cannot hold the module."""
+        return
 
 
 class Language(Target):
     """A target whose own compiler selects instructions and allocates registers."""
+
+    @property
+    def longest(self) -> Type:
+        return Type(self.address_bits)  # its sizes may turn out narrower than 32 bits
 
     @abstractmethod
     def write(self, function: Function, signature: Signature, symbols: Symbols) -> Listing: ...
@@ -83,11 +120,33 @@ class Processor(Target):
     @abstractmethod
     def features(self) -> Features: ...
 
+    @property
     @abstractmethod
-    def registers(self, compact: bool) -> Registers: ...
+    def reservable(self) -> Mapping[str, int]:
+        """The registers that a user may keep from the code, by name."""
+
+    def reserved(self, names: Sequence[str]) -> set[int]:
+        for name in names:
+            if name.lower() not in self.reservable:
+                allowed = ", ".join(self.reservable)
+                raise InputError(
+                    f"{name!r} cannot be reserved on {self.name}; use any of {allowed}"
+                )
+        return {self.reservable[name.lower()] for name in names}
 
     @abstractmethod
-    def argument(self, position: int) -> Location: ...
+    def register_sets(self, compact: bool) -> Sequence[Registers]:
+        """Each is tried in turn, until `can_frame` accepts the result."""
+
+    def can_frame(self, code: Allocated, registers: Registers) -> bool:
+        return True
+
+    def bank(self, type: Type) -> int:
+        return 0
+
+    @abstractmethod
+    def arguments(self, signature: Signature) -> Sequence[tuple[str, Location]]:
+        """For each of the lowered function's params, its name and its place."""
 
     @abstractmethod
     def select(self, selector: Selector, node: Node) -> None:
@@ -101,12 +160,12 @@ class Processor(Target):
     def leave(self, selector: Selector, results: Sequence[Node]) -> None: ...
 
     @abstractmethod
-    def combine(self, routine: Routine) -> None:
+    def combine(self, routine: Routine, registers: Registers) -> None:
         """Merge scheduled instructions, in place, before registers are allocated."""
 
-    @abstractmethod
     def cycles(self, steps: Sequence[Step]) -> int:
         """The modelled cost of straight-line code."""
+        return sum(1 if isinstance(step, Copy) else step.instr.form.cycles for step in steps)
 
     @abstractmethod
     def write(self, code: Allocated, signature: Signature, symbols: Symbols) -> Listing: ...

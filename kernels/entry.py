@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 
 from roundsmith.gen.describe.ciphers import Cipher
-from roundsmith.gen.options import Variant
+from roundsmith.gen.options import Trait, Variant
+
+ARX = frozenset({Trait.KEY, Trait.NO_LOOKUPS})
+S_BOXES = frozenset({Trait.LOOKUPS, Trait.TABLES})
 
 
 @dataclass(frozen=True)
@@ -23,5 +26,7 @@ class Entry:
     name: str
     summary: str
     cipher: Cipher
-    variants: tuple[Variant, ...] = ()  # beyond `fast` and `small`, which every cipher has
+    variants: tuple[Variant, ...] = ()  # beyond, or in place of, those that any cipher has
     published: tuple[Published, ...] = ()
+    caveats: tuple[str, ...] = ()  # for the header
+    traits: frozenset[Trait] = ARX  # a test compares them with the description

@@ -5,12 +5,12 @@ A block has one arrangement of registers, which holds at its entry, at its edge 
 
 from collections.abc import Collection, Sequence
 
+from roundsmith.gen.backend.hints import Clash, Hints
 from roundsmith.gen.backend.liveness import Liveness
 from roundsmith.gen.backend.machine import (
     Allocated,
     Block,
     Code,
-    Copy,
     Instr,
     Item,
     Location,
@@ -21,11 +21,13 @@ from roundsmith.gen.backend.machine import (
     Slot,
     Value,
 )
+from roundsmith.gen.backend.operands import place_instruction
 from roundsmith.gen.backend.register_file import RegisterFile
 
 
-def allocate(routine: Routine, registers: Registers) -> Allocated:
-    allocator = _Allocator(routine, registers)
+def allocate(routine: Routine, registers: Registers, clashes: Clash | None = None) -> Allocated:
+    """`clashes` says which values should not follow each other in one register."""
+    allocator = _Allocator(routine, registers, clashes)
     file = allocator.file
     for value, location in routine.arguments.items():
         if isinstance(location, Slot):
@@ -51,49 +53,10 @@ def _with_stores(code: Code, born_first: Collection[Value], file: RegisterFile) 
 
 
 class _Allocator:
-    def __init__(self, routine: Routine, registers: Registers) -> None:
-        self.life = Liveness(routine)
+    def __init__(self, routine: Routine, registers: Registers, clashes: Clash | None) -> None:
+        self.life = Liveness(routine, registers)
         self.file = RegisterFile(registers, self.life)
-        self.feeds: dict[Value, Value] = {}  # each would best share the other's register
-        self.wishes: dict[Value, int] = {}
-        self.promised: dict[int, int] = {}  # registers, and when a loop wants each for a next value
-        self.find_hints(routine.body)
-
-    def find_hints(self, body: Sequence[Item]) -> None:
-        for item in body:
-            if isinstance(item, Block):
-                self.feeds.update(zip(item.inits, item.params, strict=True))
-                self.feeds.update(zip(item.params, item.results, strict=True))
-                self.find_hints(item.body)
-            elif item.form.tied:
-                self.feeds[item.uses[0]] = item.defs[0]
-            else:
-                self.wishes.update(zip(item.uses, item.form.operand_registers, strict=False))
-
-    def wish(self, value: Value) -> int | None:
-        for _ in range(8):
-            if value in self.wishes or value not in self.feeds:
-                break
-            value = self.feeds[value]
-        return self.wishes.get(value)
-
-    def pick(self, value: Value, free: Sequence[int], end: int, likes: Sequence[int] = ()) -> int:
-        """The best of the `free` registers for keeping `value` until `end`."""
-        now, wish = self.file.now, self.wish(value)
-        lost = self.life.clobbered(now, end)
-
-        def drawbacks(register: int) -> tuple[bool, ...]:
-            in_the_way = now < self.promised.get(register, 0) < end
-            return register in lost, register != wish, in_the_way, register not in likes
-
-        return min(free, key=drawbacks)
-
-    def take(self, value: Value, locked: Collection[int], likes: Sequence[int] = ()) -> int:
-        file = self.file
-        free = [r for r in file.order if r not in file.holder and r not in locked]
-        if not free:
-            return file.evict(locked)
-        return self.pick(value, free, self.life.last_use(value), likes)
+        self.hints = Hints(routine, self.file, clashes)
 
     def walk(self, body: Sequence[Item]) -> Code:
         code: Code = []
@@ -104,55 +67,35 @@ class _Allocator:
             elif item.form.operand_registers or item.form.clobbers:
                 self.fixed_instruction(item, code)
             else:
-                self.instruction(item, code)
+                code += place_instruction(item, self.file, self.hints)
         return code
-
-    def instruction(self, instr: Instr, code: Code) -> None:
-        file = self.file
-        locked = [file.register[value] for value in instr.uses if value in file.register]
-        for value in instr.uses:
-            if value not in file.register:
-                locked.append(self.take(value, locked))
-                code.append(Copy(locked[-1], file.slot[value]))
-                file.bind(value, locked[-1])
-        uses = [file.register[value] for value in instr.uses]
-        defs: list[int] = []
-        if instr.form.tied:
-            if self.life.last_use(instr.uses[0]) > file.now:
-                uses[0] = self.take(instr.defs[0], locked)
-                code.append(Copy(uses[0], file.register[instr.uses[0]]))
-            defs.append(uses[0])
-        file.release_dead(instr.uses)
-        for value in instr.defs[len(defs) :]:
-            defs.append(self.take(value, defs, likes=uses[:1] if len(uses) < 2 else uses))
-        if instr.form.ascending:
-            defs[1:] = sorted(defs[1:])
-        for value, register in zip(instr.defs, defs, strict=True):
-            file.bind(value, register)
-        file.release_dead(instr.defs)
-        code.append(Placed(instr, tuple(defs), tuple(uses)))
 
     def fixed_instruction(self, instr: Instr, code: Code) -> None:
         """A call or a return: its operands go to set registers, and others get out of the way."""
-        file, uses = self.file, instr.form.operand_registers[: len(instr.uses)]
-        unsafe = instr.form.clobbers | set(uses)
+        file, form = self.file, instr.form
+        uses, defs = form.operand_registers[: len(instr.uses)], form.result_registers
+        unsafe = form.clobbers.union(uses, defs)
         living = [value for value in file.register if self.life.last_use(value) > file.now]
         kept = {v: file.register[v] for v in living if file.register[v] not in unsafe}
         for value in sorted(living, key=lambda value: self.life.next_use(value, file.now)):
-            free = [r for r in file.order if r not in unsafe and r not in kept.values()]
+            taken = unsafe.union(kept.values())
+            free = [r for r in file.banks[value.bank] if r not in taken]
             if value not in kept and free and value not in file.slot:
-                kept[value] = self.pick(value, free, self.life.last_use(value))
+                kept[value] = self.hints.pick(value, free, source=file.register[value])
             elif value not in kept:
                 file.spill(value)
         wanted: dict[Location, Value] = {register: value for value, register in kept.items()}
         wanted.update(zip(uses, instr.uses, strict=True))
         code += file.arrange(wanted)
-        file.reset(kept)
-        code.append(Placed(instr, (), uses))
+        file.reset(kept | dict(zip(instr.defs, defs, strict=False)))
+        file.release_dead(instr.defs)
+        code.append(Placed(instr, defs[: len(instr.defs)], uses))
 
     def block(self, block: Block, code: Code) -> None:
         file, edge = self.file, self.life.edge[block]
-        places = self.entry_places(block)
+        places: dict[Value, Location] = {}
+        for bank in range(len(file.banks)):
+            places |= self.entry_places(block, bank)
         for value in list(file.register):
             if value not in places and self.life.last_use(value) > file.now:
                 file.spill(value)
@@ -168,7 +111,7 @@ class _Allocator:
         )
         code.append(placed)
 
-        promised, entry = dict(self.promised), file.now
+        promised, entry = dict(self.hints.promised), file.now
         for param, following, home in zip(block.params, block.nexts, homes, strict=True):
             if isinstance(home, Slot):
                 file.lodge(param, home)
@@ -176,10 +119,10 @@ class _Allocator:
                 if self.life.born[following] > entry:
                     file.heirs[following] = home
             elif self.life.born[following] > entry:
-                self.wishes[following], self.promised[home] = home, self.life.born[following]
+                self.hints.promise(home, following)
         file.release_dead(registers)
         placed.body = self.walk(block.body)
-        file.now, self.promised = edge, promised
+        file.now, self.hints.promised = edge, promised
 
         needed = edge if block.again else edge + 1
         outer = {place: v for place, v in outer.items() if self.life.last_use(v) >= needed}
@@ -192,26 +135,30 @@ class _Allocator:
                 file.bind(result, home)
         file.release_dead(file.register)
 
-    def entry_places(self, block: Block) -> dict[Value, Location]:
+    def entry_places(self, block: Block, bank: int) -> dict[Value, Location]:
         """Where the params live, and which outer values stay in registers."""
         file, life, edge = self.file, self.life, self.life.edge[block]
-        now, inside = file.now, life.read_inside[block]
-        tested = list(dict.fromkeys(value for branch in block.branches for value in branch.uses))
+        now, inside, order = file.now, life.read_inside[block], file.banks[bank]
+        operands = (value for branch in block.branches for value in branch.uses)
+        tested = list(dict.fromkeys(value for value in operands if value.bank == bank))
+        sources = {p: i for p, i in zip(block.params, block.inits, strict=True) if p.bank == bank}
 
         def by_next_use(values: Collection[Value]) -> list[Value]:
             others = (value for value in values if value not in tested)
             return sorted(others, key=lambda value: life.next_use(value, now))
 
-        living = [value for value in file.register if life.last_use(value) > now]
-        stored = [v for v in file.slot if v not in file.register and life.last_use(v) > now]
-        # What the body reads comes first; what it does not is the first to give way.
-        outer = by_next_use(living + [v for v in stored if v in inside and block.again])
-        absent = sum(v not in outer and v not in tested for v in stored)
-        excess = max(life.pressure[now:edge]) - absent - len(file.order)
-        outer = outer[: max(len(outer) - max(excess, 0), 0)]
-        chosen = (tested + by_next_use(block.params) + outer)[: len(file.order)]
+        def alive(values: Collection[Value]) -> list[Value]:
+            return [value for value in values if value.bank == bank and life.last_use(value) > now]
 
-        sources = dict(zip(block.params, block.inits, strict=True))
+        stored = [value for value in alive(file.slot) if value not in file.register]
+        # What the body reads comes first; what it does not is the first to give way.
+        outer = by_next_use(
+            alive(file.register) + [v for v in stored if v in inside and block.again]
+        )
+        absent = sum(v not in outer and v not in tested for v in stored)
+        excess = max(life.pressure[bank][now:edge]) - absent - len(order)
+        outer = outer[: max(len(outer) - max(excess, 0), 0)]
+        chosen = (tested + by_next_use(sources) + outer)[: len(order)]
         places: dict[Value, Location] = {}
 
         def end(value: Value) -> int:
@@ -220,16 +167,18 @@ class _Allocator:
         # Values stay where they are; an init that lives on keeps its register from the param.
         for value in sorted(chosen, key=lambda value: value in sources):
             current = file.register.get(sources.get(value, value))
-            survives = current not in life.clobbered(now, min(end(value), edge))
-            if current is not None and current not in places.values() and survives:
+            if current is None or current in places.values():
+                continue
+            if self.hints.may_stay(value, current, min(end(value), edge), bool(block.again)):
                 places[value] = current
-        for value in chosen:
+        for value in sorted(chosen, key=lambda value: self.hints.wish(value) is None):
             if value not in places:
-                free = [register for register in file.order if register not in places.values()]
-                places[value] = self.pick(value, free, end(value))
+                free = [register for register in order if register not in places.values()]
+                current = file.register.get(sources.get(value, value))
+                places[value] = self.hints.pick(value, free, end=end(value), source=current)
         for param, init in sources.items():
             if param not in places:
                 slot = file.slot.get(init)
                 reusable = slot and file.is_vacant(slot, now) and slot not in places.values()
-                places[param] = slot if slot and reusable else file.new_slot()
+                places[param] = slot if slot and reusable else file.new_slot(bank)
         return places

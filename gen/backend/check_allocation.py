@@ -19,7 +19,7 @@ from roundsmith.gen.backend.machine import (
 )
 from roundsmith.gen.errors import CheckError
 
-Cell = int | tuple[bool, int]
+Cell = int | tuple[bool, int, int]
 State = dict[Cell, frozenset[Value]]
 _NOTHING: frozenset[Value] = frozenset()
 
@@ -30,7 +30,9 @@ def check_allocation(allocated: Allocated, registers: Registers) -> None:
 
 
 def _cell(location: Location) -> Cell:
-    return (location.incoming, location.number) if isinstance(location, Slot) else location
+    if isinstance(location, Slot):
+        return location.incoming, location.bank, location.number
+    return location
 
 
 def _require(condition: object, problem: str) -> None:
@@ -53,7 +55,8 @@ def _meet(a: State, b: State) -> State:
 
 class _Checker:
     def __init__(self, allocated: Allocated, registers: Registers) -> None:
-        self.slots, self.usable = allocated.slots, set(registers.order)
+        self.slots = allocated.slots
+        self.banks = {r: bank for bank, members in enumerate(registers.banks) for r in members}
 
     def run(self, code: Code, original: Sequence[Item], state: State) -> State:
         placed = (e for e in code if not isinstance(e, Copy))
@@ -71,13 +74,17 @@ class _Checker:
     def writable(self, locations: Iterable[Location]) -> None:
         for at in locations:
             if isinstance(at, Slot):
-                _require(at.incoming or 0 <= at.number < self.slots, "a slot is outside the frame")
+                inside = at.incoming or 0 <= at.number < self.slots[at.bank]
+                _require(inside, "a slot is outside the frame")
             else:
-                _require(at in self.usable, "a reserved register is written")
+                _require(at in self.banks, "a reserved register is written")
 
     def copy(self, copy: Copy, state: State) -> None:
         _require(isinstance(copy.to, int) or isinstance(copy.source, int), "a copy within memory")
         self.writable([copy.to])
+        ends = (copy.to, copy.source)
+        banks = {at.bank if isinstance(at, Slot) else self.banks.get(at) for at in ends}
+        _require(len(banks) == 1, "a copy between banks")
         state[_cell(copy.to)] = state.get(_cell(copy.source), _NOTHING)
 
     def instruction(self, placed: Placed, state: State) -> None:
@@ -85,16 +92,30 @@ class _Checker:
         for value, register in zip(instr.uses, placed.uses, strict=True):
             held = state.get(register, _NOTHING)
             _require(value in held, f"`{form.syntax}` reads a register that lacks its operand")
-        fixed = form.operand_registers[: len(placed.uses)]
-        _require(not fixed or fixed == placed.uses, "an operand is not in its set register")
-        _require(not form.tied or placed.defs[0] == placed.uses[0], "tied registers differ")
-        listed = placed.defs[1:]
-        _require(not form.ascending or list(listed) == sorted(listed), "a list is out of order")
-        _require(len(set(placed.defs)) == len(placed.defs), "two results share a register")
         self.writable(placed.defs)
+        self.constraints(placed)
         state.update(dict.fromkeys(form.clobbers, _NOTHING))
         for value, register in zip(instr.defs, placed.defs, strict=True):
             state[register] = frozenset({value})
+
+    def constraints(self, placed: Placed) -> None:
+        instr, form, defs, uses = placed.instr, placed.instr.form, placed.defs, placed.uses
+        for values, registers, fixed, choices, listed in (
+            (instr.uses, uses, form.operand_registers, form.use_choices, form.use_list),
+            (instr.defs, defs, form.result_registers, form.def_choices, form.def_list),
+        ):
+            banks = [self.banks.get(register) for register in registers]
+            _require(banks == [value.bank for value in values], "a value is in the wrong bank")
+            in_place = not fixed or fixed[: len(registers)] == registers
+            _require(in_place, "an operand is not in its set register")
+            for register, choice in zip(registers, choices, strict=False):
+                _require(not choice or register in choice, "a register is not among those allowed")
+            _require(len({registers[at] - at for at in listed}) <= 1, "a list has a gap")
+        _require(defs[: form.tied] == uses[: form.tied], "tied registers differ")
+        _require(not form.ascending or list(defs[1:]) == sorted(defs[1:]), "a list is out of order")
+        _require(len(set(defs)) == len(defs), "two results share a register")
+        overwritten = form.early and set(defs).intersection(uses[form.tied :])
+        _require(not overwritten, "a result overwrites an operand too early")
 
     def block(self, placed: PlacedBlock, state: State) -> State:
         # Meeting with the entry's state forgets all that an earlier trip defined.

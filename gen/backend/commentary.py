@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from roundsmith.gen.backend.machine import Code, Placed, PlacedBlock, Routine
 
 
-def describe_arguments(routine: Routine, names: Sequence[str]) -> str:
-    places = [
-        f"{value.role} {'in ' + names[at] if isinstance(at, int) else 'on the stack'}"
-        for value, at in routine.arguments.items()
+def describe_arguments(routine: Routine, names: Sequence[str]) -> list[str]:
+    places: dict[str, list[str]] = {}
+    for value, at in routine.arguments.items():
+        places.setdefault(value.role, []).insert(0, names[at] if isinstance(at, int) else "")
+    told = [
+        f"{role} in {':'.join(at)}" if all(at) else f"{role} on the stack"
+        for role, at in places.items()
     ]
-    return "Arguments: " + ", ".join(places) + "."
+    return ["Arguments: " + ", ".join(told) + "."] if told else []
 
 
 def round_comments(code: Code, names: Sequence[str]) -> dict[Placed, str]:

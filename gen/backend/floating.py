@@ -9,12 +9,27 @@ import itertools
 import math
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from roundsmith.gen.backend.machine import Block, Instr, Item, Routine, Value, operands, results
+from roundsmith.gen.backend.machine import (
+    Block,
+    Instr,
+    Item,
+    Registers,
+    Routine,
+    Value,
+    operands,
+    results,
+)
 
 _NEAR = 32  # uses this close share a load, even at the cost of smaller groups
 _IDLE = 24  # a value unused during so many loads is worth spilling, to make their groups larger
 _UNKNOWN_TRIPS = 16
+
+
+class _Bank(NamedTuple):
+    number: int
+    size: int
 
 
 @dataclass(eq=False)
@@ -27,8 +42,12 @@ class _Stay:
     uses: list[int]
 
 
-def place_floating(routine: Routine, registers: int) -> None:
-    _Placer(routine.body, None, registers, 1).place()
+def place_floating(routine: Routine, registers: Registers) -> None:
+    """The first bank comes last: the others' recipes read its pointers."""
+    for bank, members in reversed(list(enumerate(registers.banks))):
+        _Placer(
+            routine.body, None, _Bank(bank, len(members) - registers.slack * (not bank)), 1
+        ).place()
 
 
 def _direct_operands(item: Item) -> list[list[Value]]:
@@ -38,21 +57,21 @@ def _direct_operands(item: Item) -> list[list[Value]]:
 
 
 class _Placer:
-    def __init__(self, body: list[Item], block: Block | None, registers: int, weight: int) -> None:
+    def __init__(self, body: list[Item], block: Block | None, bank: _Bank, weight: int) -> None:
         flattened: list[Item] = []
         for item in body:
             if isinstance(item, Block):
                 trips = item.trips or (_UNKNOWN_TRIPS if item.again else 1)
-                flattened += _Placer(item.body, item, registers, weight * trips).place()
+                flattened += _Placer(item.body, item, bank, weight * trips).place()
             flattened.append(item)
         body[:] = flattened
-        self.body, self.weight = body, weight
+        self.body, self.bank, self.weight = body, bank.number, weight
         self.loops = bool(block and block.again)
         self.params = block.params if block else []
         self.operands = [*map(_direct_operands, body), [block.nexts if block else []]]
         self.local = {*self.params, *(value for item in body for value in results(item))}
         self.stays: dict[Value, list[_Stay]] = defaultdict(list)
-        self.spare = [registers] * len(self.operands)  # registers that nothing occupies
+        self.spare = [bank.size] * len(self.operands)  # registers that nothing occupies
         self.idle = [0] * len(self.operands)  # those that idle values occupy
 
     def place(self) -> list[Instr]:
@@ -77,7 +96,7 @@ class _Placer:
         touches: dict[Value, list[int]] = defaultdict(list, {p: [-1] for p in self.params})
         for at, groups in enumerate(self.operands):
             for value in dict.fromkeys(itertools.chain(*groups)):
-                if value.recipe:
+                if value.recipe and value.bank == self.bank:
                     self.stays[value].append(_Stay(value, value.recipe, at, [at]))
                     self.spare[at] -= 1
                 for needed in value.recipe.uses if value.recipe else [value]:
@@ -92,6 +111,8 @@ class _Placer:
             loads[stay.start + 1] += stay.recipe.form.loads
         loads = list(itertools.accumulate(loads))
         for value, points in touches.items():
+            if value.bank != self.bank:
+                continue
             if value not in self.local:
                 points = [-1, *points, *[end] * self.loops]
             for start, stop in itertools.pairwise(points):
@@ -153,8 +174,9 @@ class _Placer:
         return kept
 
     def make(self, stay: _Stay) -> Instr:
-        fresh = Value(stay.value.role)
+        fresh = replace(stay.value, recipe=None)
         for at in stay.uses:
             for group in self.operands[at]:
                 group[:] = [fresh if value is stay.value else value for value in group]
-        return replace(stay.recipe, defs=[fresh], uses=list(stay.recipe.uses), label="")
+        defs = [fresh, *map(replace, stay.recipe.defs[1:])]
+        return replace(stay.recipe, defs=defs, uses=list(stay.recipe.uses), label="")

@@ -4,7 +4,7 @@ import bisect
 import itertools
 from collections import defaultdict
 
-from roundsmith.gen.backend.machine import Block, Instr, Item, Routine, Value
+from roundsmith.gen.backend.machine import Block, Instr, Item, Registers, Routine, Value
 
 NEVER = 1 << 30
 
@@ -15,7 +15,7 @@ class Liveness:
     A value that a loop reads from outside counts as used at that loop's edge too.
     """
 
-    def __init__(self, routine: Routine) -> None:
+    def __init__(self, routine: Routine, registers: Registers) -> None:
         self.born: dict[Value, int] = dict.fromkeys(routine.arguments, 0)
         self.uses: dict[Value, list[int]] = defaultdict(list)
         self.position: dict[Item, int] = {}
@@ -24,13 +24,15 @@ class Liveness:
         self.clobbers: list[tuple[int, frozenset[int]]] = []
         self._now = 0
         self._walk(routine.body)
-        change = [0] * (self._now + 2)
+        changes = [[0] * (self._now + 2) for _ in registers.banks]
         for value, born in self.born.items():
-            change[born] += 1
-            change[max(self.last_use(value), born + 1)] -= 1
-        self.pressure = list(itertools.accumulate(change))  # just after each position
-        for at, registers in self.clobbers:
-            self.pressure[at] += len(registers)
+            changes[value.bank][born] += 1
+            changes[value.bank][max(self.last_use(value), born + 1)] -= 1
+        # In each bank, just after each position.
+        self.pressure = [list(itertools.accumulate(change)) for change in changes]
+        for at, lost in self.clobbers:
+            for pressure, bank in zip(self.pressure, registers.banks, strict=True):
+                pressure[at] += len(lost.intersection(bank))
 
     def last_use(self, value: Value) -> int:
         uses = self.uses.get(value)

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from roundsmith.gen.ir.nodes import Node
+
+Choice = frozenset[int] | None
+"""The registers that one operand or result may take. None stands for its whole bank."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,9 +22,17 @@ class Form:
     cycles: int = 1
     loads: bool = False
     pinned: bool = False  # keeps its place: it writes memory, or passes on a flag
-    tied: bool = False  # the first result takes the first operand's register
-    ascending: bool = False  # the other results need registers in rising order
-    operand_registers: tuple[int, ...] = ()  # if given, where the operands must be
+    tied: int = 0  # so many leading results take the registers of the leading operands
+    commutes: bool = False  # each tied operand, or the first, may swap with its partner
+    early: bool = False  # results are written before all operands are read
+    ascending: bool = False  # the results after the first need registers in rising order
+    use_choices: tuple[Choice, ...] = ()
+    def_choices: tuple[Choice, ...] = ()
+    use_list: range = range(0)  # these operands need consecutive registers
+    def_list: range = range(0)
+    # For calls and returns.
+    operand_registers: tuple[int, ...] = ()
+    result_registers: tuple[int, ...] = ()
     clobbers: frozenset[int] = frozenset()
 
 
@@ -29,6 +42,9 @@ class Value:
 
     role: str = ""  # for comments
     recipe: Instr | None = None  # if set, the value floats: it is made afresh near its uses
+    bank: int = 0
+    node: Node | None = None  # what it holds
+    pairs_with: tuple[Value, int] | None = None  # its other half, and which half it is itself
 
 
 @dataclass(eq=False)
@@ -38,6 +54,7 @@ class Instr:
     uses: list[Value]
     immediates: tuple[Any, ...] = ()
     label: str = ""
+    mark: str = ""  # a Mark
 
 
 @dataclass(eq=False)
@@ -69,6 +86,7 @@ class Slot:
     end: int = 0
     number: int = -1
     incoming: bool = False  # one of the caller's: `number` counts from its first stacked argument
+    bank: int = 0
 
 
 Location = int | Slot
@@ -81,9 +99,15 @@ class Routine:
 
 
 class Registers(NamedTuple):
-    """Those that the allocator may use, most preferred first."""
+    """Those that the allocator may use: in each bank, the most preferred first."""
 
-    order: tuple[int, ...]
+    banks: tuple[tuple[int, ...], ...]
+    paired: bool = False  # an even register and the next move in one instruction
+    slack: int = 0  # of the first bank: what floating values leave for `Processor.combine`
+
+    def without(self, numbers: Collection[int]) -> Registers:
+        banks = tuple(tuple(r for r in bank if r not in numbers) for bank in self.banks)
+        return self._replace(banks=banks)
 
 
 @dataclass(eq=False)
@@ -92,6 +116,7 @@ class Copy:
 
     to: Location
     source: Location
+    mark: str = ""
 
 
 @dataclass(eq=False)
@@ -119,7 +144,7 @@ Code = list[Step | PlacedBlock]
 class Allocated(NamedTuple):
     routine: Routine
     code: Code
-    slots: int
+    slots: tuple[int, ...]  # how many each bank needs
 
 
 def instructions(body: list[Item]) -> Iterator[Instr]:

@@ -9,6 +9,7 @@ def parallel_copy(
     wanted: Mapping[Location, Location],
     registers: Sequence[int],
     new_slot: Callable[[], Slot],
+    paired: bool = False,
 ) -> list[Copy]:
     """Give each key of `wanted` what its value holds now. Other registers may serve as scratch."""
     pending = {to: source for to, source in wanted.items() if to != source}
@@ -29,6 +30,20 @@ def parallel_copy(
             copies.extend((Copy(saved, through), Copy(through, source)))
             copies.extend((Copy(to, through), Copy(through, saved)))
 
+    def set_aside(blocked: Location, aside: Location) -> None:
+        copy(aside, blocked)
+        pending.update({to: aside for to, source in pending.items() if source == blocked})
+
+    def set_pair_aside(even: int) -> bool:
+        """Two cycles that run side by side can then move a pair at a time."""
+        free = set(registers) - settled - set(pending.values())
+        spare = next((r for r in registers if r % 2 == 0 and {r, r + 1} <= free), None)
+        if spare is None or not {even, even + 1} <= set(pending):
+            return False
+        set_aside(even, spare)
+        set_aside(even + 1, spare + 1)
+        return True
+
     while pending:
         sources = set(pending.values())
         # Stores go first, since they free registers.
@@ -40,7 +55,6 @@ def parallel_copy(
             settled.add(to)
         else:  # only cycles are left: set one value aside
             blocked, free = next(iter(pending)), scratch()
-            aside = new_slot() if free is None else free
-            copy(aside, blocked)
-            pending.update({to: aside for to, source in pending.items() if source == blocked})
+            if not (paired and isinstance(blocked, int) and set_pair_aside(blocked & ~1)):
+                set_aside(blocked, new_slot() if free is None else free)
     return copies

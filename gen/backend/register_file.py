@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 
 from roundsmith.gen.backend.liveness import Liveness
 from roundsmith.gen.backend.machine import Copy, Location, Registers, Slot, Value
@@ -12,9 +13,10 @@ class RegisterFile:
     """A value is stored at most once, right where it is born, so later evictions are free."""
 
     def __init__(self, registers: Registers, life: Liveness) -> None:
-        self.order, self.life = registers.order, life
+        self.banks, self.paired, self.life = registers.banks, registers.paired, life
         self.now = 0
         self.holder: dict[int, Value] = {}
+        self.last_holder: dict[int, Value] = {}
         self.register: dict[Value, int] = {}
         self.slot: dict[Value, Slot] = {}
         self.stores: dict[Value, Copy] = {}  # with the register of its birth as the source
@@ -26,6 +28,7 @@ class RegisterFile:
     def bind(self, value: Value, register: int) -> None:
         self.release(value)
         self.holder[register], self.register[value] = value, register
+        self.last_holder[register] = value
         self._birth_register.setdefault(value, register)
 
     def release(self, value: Value) -> None:
@@ -45,8 +48,11 @@ class RegisterFile:
     def location(self, value: Value) -> Location:
         return self.register[value] if value in self.register else self.slot[value]
 
-    def new_slot(self) -> Slot:
-        self._slots.append(Slot(self.now, self.now))
+    def free(self, bank: int, locked: Collection[int] = ()) -> list[int]:
+        return [r for r in self.banks[bank] if r not in self.holder and r not in locked]
+
+    def new_slot(self, bank: int) -> Slot:
+        self._slots.append(Slot(self.now, self.now, bank=bank))
         return self._slots[-1]
 
     def lodge(self, value: Value, slot: Slot) -> None:
@@ -63,36 +69,47 @@ class RegisterFile:
         if value not in self.slot:
             slot = self.heirs.get(value)
             if not slot or not self.is_vacant(slot, self.life.born[value]):
-                slot = self.new_slot()
+                slot = self.new_slot(value.bank)
             self.lodge(value, slot)
             self.stores[value] = Copy(slot, self._birth_register[value])
 
-    def evict(self, locked: Collection[int]) -> int:
-        """Free the register whose value is needed last."""
-        victim = max(
-            (value for register, value in self.holder.items() if register not in locked),
+    def needed_last(self, registers: Iterable[int]) -> Value:
+        return max(
+            (self.holder[register] for register in registers),
             key=lambda value: (self.life.next_use(value, self.now), value in self.slot),
         )
-        register = self.register[victim]
-        self.spill(victim)
-        self.release(victim)
+
+    def evict(self, value: Value) -> int:
+        """Returns the register that it held."""
+        register = self.register[value]
+        self.spill(value)
+        self.release(value)
         return register
 
     def arrange(self, wanted: Mapping[Location, Value]) -> list[Copy]:
         """Copies that put these values in these places. Any other register may be overwritten."""
-        sources = {
-            to: to if self.slot.get(value) is to else self.location(value)
-            for to, value in wanted.items()
-        }
-        return parallel_copy(sources, self.order, self.new_slot)
+        copies = []
+        for bank, registers in enumerate(self.banks):
+            sources = {
+                to: to if self.slot.get(value) is to else self.location(value)
+                for to, value in wanted.items()
+                if value.bank == bank
+            }
+            copies += parallel_copy(sources, registers, partial(self.new_slot, bank), self.paired)
+        return copies
 
-    def number_slots(self) -> int:
-        """Let slots whose lives do not meet share a word; return how many words that takes."""
-        free: list[int] = []
-        active: list[tuple[int, int]] = []
-        for slot in sorted(self._slots, key=lambda slot: slot.start):
-            while active and active[0][0] < slot.start:
-                heapq.heappush(free, heapq.heappop(active)[1])
-            slot.number = heapq.heappop(free) if free else len(active)
-            heapq.heappush(active, (slot.end, slot.number))
-        return len(free) + len(active)
+    def number_slots(self) -> tuple[int, ...]:
+        """Let slots whose lives do not meet share a place; return how many each bank takes."""
+        banks = range(len(self.banks))
+        return tuple(_number([s for s in self._slots if s.bank == bank]) for bank in banks)
+
+
+def _number(slots: Iterable[Slot]) -> int:
+    free: list[int] = []
+    active: list[tuple[int, int]] = []
+    for slot in sorted(slots, key=lambda slot: slot.start):
+        while active and active[0][0] < slot.start:
+            heapq.heappush(free, heapq.heappop(active)[1])
+        slot.number = heapq.heappop(free) if free else len(active)
+        heapq.heappush(active, (slot.end, slot.number))
+    return len(free) + len(active)

@@ -11,18 +11,31 @@ from typing import TYPE_CHECKING, Any
 
 from roundsmith.gen.backend.machine import Block, Form, Instr, Item, Routine, Value
 from roundsmith.gen.errors import CheckError
-from roundsmith.gen.ir.nodes import EFFECTS, LEAVES, Function, Node, Op, Region, Statement
+from roundsmith.gen.ir.nodes import (
+    EFFECTS,
+    LEAVES,
+    Function,
+    Node,
+    Op,
+    Origin,
+    Region,
+    Statement,
+    Type,
+)
+from roundsmith.gen.modes.signatures import Signature
 
 if TYPE_CHECKING:
     from roundsmith.gen.target import Processor
 
 
-def select(function: Function, processor: Processor, names: Sequence[str]) -> Routine:
+def select(function: Function, processor: Processor, signature: Signature) -> Routine:
     selector = Selector(processor)
     arguments = {}
-    for at, (param, name) in enumerate(zip(function.params, names, strict=True)):
+    for param, (name, location) in zip(
+        function.params, processor.arguments(signature), strict=True
+    ):
         selector.value(param).role = name
-        arguments[selector.value(param)] = processor.argument(at)
+        arguments[selector.value(param)] = location
     processor.leave(selector, function.results)
     leaving = selector.emitted
     return Routine(arguments, selector.body(function.body) + list(leaving))
@@ -32,7 +45,7 @@ def _floats(node: Node) -> bool:
     if node.op is Op.LOAD:
         base, offset = node.args
         return bool(node.attr.stable) and offset.op is Op.CONST and base.op not in LEAVES
-    return node.op in LEAVES
+    return node.op in LEAVES or (node.op is Op.PART and node.args[0].op in LEAVES)
 
 
 class Selector:
@@ -41,13 +54,13 @@ class Selector:
         self.values: dict[Node, Value] = {}
         self.emitted: list[Instr] = []
         self.parts: dict[Node, dict[int, Value]] = {}  # of wide values
-        self._label = ""
+        self._origin = Origin()
         self._constants: dict[object, Node] = {}
 
     def value(self, node: Node) -> Value:
         """Ask for `node` in a register."""
         if node not in self.values:
-            value = self.values[node] = Value()
+            value = self.values[node] = Value(bank=self.processor.bank(node.type), node=node)
             if _floats(node):
                 outer, self.emitted = self.emitted, []
                 self.processor.select(self, node)
@@ -56,10 +69,19 @@ class Selector:
                 self.emitted = outer
         return self.values[node]
 
-    def leaf(self, op: Op, like: Node, attr: Any) -> Value:
+    def leaf(self, op: Op, type: Type, attr: Any) -> Value:
         """A constant or an address that the IR did not spell out."""
-        fresh = Node(op, like.type, (), attr, like.type.mask, like.origin)
-        return self.value(self._constants.setdefault((op, attr), fresh))
+        fresh = Node(op, type, (), attr, type.mask, Origin())
+        return self.value(self._constants.setdefault((op, type, attr), fresh))
+
+    def part(self, node: Node) -> None:
+        """Ask for one of the results of a wide operation."""
+        self.parts.setdefault(node.args[0], {})[node.attr] = self.value(node)
+
+    def all_parts(self, node: Node, count: int, bank: int = 0) -> list[Value]:
+        """The results of a wide operation, with stand-ins for those that nothing reads."""
+        wanted = self.parts.get(node, {})
+        return [wanted.get(at) or Value(bank=bank) for at in range(count)]
 
     def is_wanted(self, node: Node) -> bool:
         return node in self.values
@@ -72,7 +94,7 @@ class Selector:
         made, read = (
             [self.value(v) if isinstance(v, Node) else v for v in group] for group in (defs, uses)
         )
-        return Instr(form, made, read, imm, self._label)
+        return Instr(form, made, read, imm, self._origin.label, self._origin.mark)
 
     def emit(
         self, form: Form, defs: Sequence[Node | Value], uses: Sequence[Node | Value], *imm: Any
@@ -86,7 +108,7 @@ class Selector:
             if isinstance(statement, Region):
                 backwards.append(self._block(statement))
             elif statement.op in EFFECTS or self._is_missing(statement):
-                self.emitted, self._label = [], statement.origin.label
+                self.emitted, self._origin = [], statement.origin
                 self.processor.select(self, statement)
                 backwards += reversed(self.emitted)
         return backwards[::-1]
@@ -99,6 +121,7 @@ class Selector:
             [self.value(node) for node in group]
             for group in (region.inits, region.params, region.nexts, region.results)
         )
+        self._origin = Origin()
         skip = region.enter and self.processor.branch(self, region.enter, holds=False)
         again = region.again and self.processor.branch(self, region.again, holds=True)
         return Block(

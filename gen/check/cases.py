@@ -24,7 +24,7 @@ class Cases:
     def __init__(self, module: Module, platform: Platform, oracle: Oracle) -> None:
         self._cipher, self._platform, self._oracle = module.cipher, platform, oracle
         self._functions = [name for name in module.functions if not SIGNATURES[name].sets_key]
-        self._takes_shares = getattr(module, "takes_shares", False)
+        self._takes_shares = module.takes_shares
         self._block, self._lanes = module.cipher.block_bytes, module.batch_blocks
         self._batch = self._block * self._lanes
         self._long = 3 * self._batch - 1  # two batches, and as long a tail as there can be

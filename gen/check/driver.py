@@ -142,12 +142,10 @@ class Driver:
             symbol=f"{module.prefix}_{function}",
             arguments=arguments,
             readable=readable,
-            writable=[] if refused else writable,
+            writable=writable[: function == "xor_update"] if refused else writable,
             instruction_limit=_instruction_limit(module, length),
             traced=traced,
-            generator=Generator(generator_of(module), draw)
-            if getattr(module, "uses_random", False)
-            else None,
+            generator=Generator(generator_of(module), draw) if module.uses_random else None,
             same_junk=same_junk,
         )
         self.calls += 1
@@ -155,7 +153,7 @@ class Driver:
         status = STATUS_TOO_LONG if refused else STATUS_OK
         if has_status(module, function) and run.result != status:
             raise Violation(f"returns {run.result:#x}, not {'TOO_LONG' if refused else 'OK'}")
-        if declared is not None and run.stack_bytes > declared:
+        if declared is not None and function != "selftest" and run.stack_bytes > declared:
             raise Violation(f"uses {run.stack_bytes} bytes of stack, but declares {declared}")
         return run
 
@@ -213,7 +211,7 @@ def _instruction_limit(module: Module, length: int) -> int:
     cipher = module.cipher
     passes = length // cipher.block_bytes + 2 * module.batch_blocks
     operations = len(cipher.forward.body) + cipher.block_bytes + cipher.key_bytes + 100
-    factor = 1 if getattr(module, "protection", "none") == "none" else _PROTECTION_FACTOR
+    factor = 1 if module.protection == "none" else _PROTECTION_FACTOR
     return _INSTRUCTIONS_AN_OPERATION * factor * operations * passes
 
 

@@ -84,17 +84,21 @@ def functions_of(cipher: Traced) -> list[str]:
 def promised_by(module: Module) -> list[str]:
     """What the interface promises for the module's cipher in the module's variant."""
     functions = functions_of(module.cipher)
-    if getattr(module, "takes_shares", False):
+    if module.takes_shares:
         functions += [f"{name}_shares" for name in functions if SIGNATURES[name].sets_key]
     return functions
 
 
 def has_status(module: Module, function: str) -> bool:
-    return getattr(module, "has_status", False) or SIGNATURES[function].has_status
+    if function in SIGNATURES:
+        return module.has_status or SIGNATURES[function].has_status
+    return function in ("selftest", "xor_update") or (
+        function == "ctr_update" and module.has_status
+    )
 
 
 def is_masked(module: Module) -> bool:
-    return getattr(module, "protection", "none").startswith("masked")
+    return module.protection.startswith("masked")
 
 
 def generator_of(module: Module) -> str:

@@ -51,11 +51,11 @@ def build_program(
     promised = promised_by(module)
     if set(module.functions) != set(promised):
         raise Violation(f"has {', '.join(module.functions)} in place of {', '.join(promised)}")
-    beside = {_GENERATOR: _empty_generator(module)} if getattr(module, "uses_random", False) else {}
+    beside = {_GENERATOR: _empty_generator(module)} if module.uses_random else {}
     with workshop(platform, {**module.files, **beside, _PROBE: _probe(module)}) as shop:
         facts = shop.compile(_PROBE).symbols
         image = shop.build(module.source_name, optimization, *beside, with_lines=with_lines)
-    for name in (f"{module.prefix}_{function}" for function in promised):
+    for name in (f"{module.prefix}_{function}" for function in (*promised, *module.companions)):
         symbol = image.symbols.get(name)
         if not (symbol and symbol.is_public_function and symbol.size):
             raise Violation(f"{name} is not a global function with a size")

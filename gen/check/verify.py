@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from roundsmith.gen.check.answers import KnownAnswer, own_answers
 from roundsmith.gen.check.cases import Cases
+from roundsmith.gen.check.companions import check_companions
 from roundsmith.gen.check.description import check_description
 from roundsmith.gen.check.driver import Case, Driver, Offsets
 from roundsmith.gen.check.independence import check_secrets, check_setter
@@ -54,6 +55,7 @@ def verify_module(
         for shape in _shapes(module, cases, quick):
             many = 8 if SIGNATURES[shape.function].is_bulk else 32
             check_secrets(driver, shape, samples=1 if quick else many)
+        check_companions(driver, cases, quick)
         _run_answers(driver, answers)
     return driver.calls
 

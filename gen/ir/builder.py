@@ -84,7 +84,7 @@ class Builder:
 
     def make(self, op: Op, type: Type, args: Sequence[Node], attr: Any = None) -> Node:
         pure = op not in EFFECTS and op is not Op.LOAD
-        if pure and all(arg.op in KNOWN_EARLY for arg in args):
+        if pure and op is not Op.OPAQUE and all(arg.op in KNOWN_EARLY for arg in args):
             return self._precompute(op, type, args, attr)
         if op in COMMUTATIVE and args[0].op in KNOWN_EARLY:
             args = args[::-1]

@@ -63,8 +63,7 @@ class Interpreter:
     def _execute(self, node: Node) -> int:
         args = [self._value(arg) for arg in node.args]
         if node.op is Op.CALL:
-            self.call(self.callees[node.attr], args)
-            return 0
+            return sum(self.call(self.callees[node.attr], args))
         if node.op is not Op.LOAD and node.op is not Op.STORE:
             return evaluate(node.op, node.type, node.attr, args)
         start, size = args[0] + args[1] & node.args[0].type.mask, node.attr.size
@@ -89,4 +88,8 @@ class Interpreter:
         self.values.update(zip(targets, [self._value(node) for node in sources], strict=True))
 
     def _holds(self, condition: Condition) -> bool:
-        return _HOLDS[condition.relation](self._value(condition.left), self._value(condition.right))
+        left, right = (
+            sum(self._value(part) << at * part.type.bits for at, part in enumerate(parts))
+            for parts in zip(*condition.pairs, strict=True)
+        )
+        return _HOLDS[condition.relation](left, right)

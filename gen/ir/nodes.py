@@ -58,10 +58,10 @@ class Op(StrEnum):
     SHR = auto()  # as ROR
     MIX = auto()  # a; amounts: the XOR of those right rotations of a
     GF_DOUBLE = auto()  # a byte; the low 8 bits of a polynomial: times x, modulo that
-    GF_SUM = auto()  # bytes; (that polynomial, a coefficient for each): the sum of the products
     LOOKUP = auto()  # a secret index; a Data
     SHUFFLE = auto()  # sources; for each byte, (source, its byte) or None for zero
     RESIZE = auto()  # a, cut or zero-extended, between sizes and words
+    OPAQUE = auto()  # a; a name: the same value, which no rule sees through or merges with a
     # On whole registers.
     LANE_ADD = auto()  # a, b; (lane bits, rotations as for ADD)
     LANE_SUB = auto()  # as LANE_ADD
@@ -70,6 +70,9 @@ class Op(StrEnum):
     DOUBLE = auto()  # a; n: the low n bits copied over the next n
     WIDE_ADD = auto()  # the parts of a, then of b, lowest first; read through PART
     WIDE_SUB = auto()  # as WIDE_ADD
+    WIDE_TURN = auto()  # a word, or its bytes; 1 or -1: rotated right by that
+    WIDE_SHIFT = auto()  # as WIDE_TURN, shifted
+    WIDE_MUL = auto()  # a byte; a factor
     PART = auto()  # a wide value; which part
     # Memory and calls.
     LOAD = auto()  # base, offset; an Access
@@ -82,6 +85,9 @@ EFFECTS = frozenset({Op.STORE, Op.CALL})
 COMMUTATIVE = frozenset({Op.ADD, Op.XOR, Op.AND, Op.OR, Op.LANE_ADD})
 KNOWN_EARLY = frozenset({Op.CONST, Op.EARLY})
 
+RANDOM = "random"
+"""The user's generator, as CALL names it."""
+
 Pick = tuple[int, int] | None
 
 
@@ -91,6 +97,7 @@ class Access(NamedTuple):
     size: int
     stable: bool = False  # nothing writes there during the call, so a load may move or repeat
     native: bool = False  # our own aligned storage, whose byte order is the machine's
+    table: Data | None = None  # the constant table read, which may lie in another address space
 
 
 class Data(NamedTuple):
@@ -98,6 +105,18 @@ class Data(NamedTuple):
 
     bits: int
     values: tuple[int, ...]
+    alignment: int = 0  # 0: that of its entries
+    in_flash: bool = False  # where flash is a separate address space
+    within: Data | None = None  # a larger table that holds this one, `offset` bytes in
+    offset: int = 0
+
+    @property
+    def size(self) -> int:
+        return len(self.values) * self.bits // 8
+
+    @property
+    def home(self) -> Data:
+        return self.within or self
 
 
 class Buffer(NamedTuple):
@@ -107,12 +126,21 @@ class Buffer(NamedTuple):
     size: int
 
 
+class Mark(StrEnum):
+    """The instructions that the fault and leakage tests excuse, and list."""
+
+    WINDOW = auto()  # before the arguments have a second copy
+    MASKING = auto()  # handles an input before it is masked
+    REVEALED = auto()  # handles an output after its shares are joined
+
+
 class Origin(NamedTuple):
     """Where a node came from: for errors, for rolling, and for labels in the output."""
 
     place: str = ""
     label: str = ""
     visit: int = 0  # differs between rounds, even if their labels are alike
+    mark: str = ""  # a Mark
 
 
 class Node:
@@ -148,6 +176,11 @@ class Condition(NamedTuple):
     left: Node
     relation: Relation
     right: Node
+    upper: tuple[tuple[Node, Node], ...] = ()  # of split values: their further parts, rising
+
+    @property
+    def pairs(self) -> tuple[tuple[Node, Node], ...]:
+        return (self.left, self.right), *self.upper
 
 
 @dataclass(eq=False)
@@ -174,7 +207,7 @@ class Region:
     @property
     def tested(self) -> list[Node]:
         conditions = [c for c in (self.enter, self.again) if c]
-        return [node for c in conditions for node in (c.left, c.right)]
+        return [node for c in conditions for pair in c.pairs for node in pair]
 
 
 Statement = Node | Region

@@ -39,6 +39,10 @@ class Translator(Generic[Image]):
     def carried_ones(self, param: Node, part: Node) -> int:
         return part.type.mask
 
+    def parts(self, node: Node) -> Sequence[Node]:
+        """What stands for `node` in a condition or a result."""
+        return (self.single(node),)
+
     def single(self, node: Node) -> Node:
         (part,) = self.pass_in(node, node)
         return part
@@ -74,7 +78,11 @@ class Translator(Generic[Image]):
         bind(old.results, self.builder.close(new, nexts, enter=enter, again=again, trips=old.trips))
 
     def condition(self, old: Condition | None) -> Condition | None:
-        return old and Condition(self.single(old.left), old.relation, self.single(old.right))
+        if old is None:
+            return None
+        parts = [zip(self.parts(a), self.parts(b), strict=True) for a, b in old.pairs]
+        (left, right), *upper = (pair for pairs in parts for pair in pairs)
+        return Condition(left, old.relation, right, tuple(upper))
 
 
 class Rewriter(Translator[Node]):

@@ -22,10 +22,6 @@ def gf_multiply(a: int, b: int, polynomial: int) -> int:
     return product
 
 
-def _gf_sum(bits: int, attr: Any, *values: int) -> int:
-    return reduce(operator.xor, map(gf_multiply, values, attr[1], [attr[0]] * len(values)))
-
-
 _PER_LANE: dict[Op, Callable[..., int]] = {
     Op.ADD: lambda bits, attr, a, b: a + b,
     Op.SUB: lambda bits, attr, a, b: a - b,
@@ -34,7 +30,6 @@ _PER_LANE: dict[Op, Callable[..., int]] = {
     Op.SHR: lambda bits, attr, a: a >> attr,
     Op.MIX: lambda bits, attr, a: reduce(operator.xor, (ror(a, n, bits) for n in attr)),
     Op.GF_DOUBLE: lambda bits, attr, a: gf_multiply(a, 2, attr),
-    Op.GF_SUM: _gf_sum,
     Op.LOOKUP: lambda bits, attr, a: attr.values[a],
 }
 
@@ -62,7 +57,7 @@ def evaluate(op: Op, type: Type, attr: Any, values: Sequence[int]) -> int:
         case Op.SHUFFLE:
             picked = (values[pick[0]] >> 8 * pick[1] & 255 if pick else 0 for pick in attr)
             return int.from_bytes(bytes(picked), "little")
-        case Op.RESIZE:
+        case Op.RESIZE | Op.OPAQUE:
             return values[0] & type.mask
         case Op.LANE_ADD | Op.LANE_SUB:
             lanes = Type(attr[0], type.bits // attr[0])
@@ -82,6 +77,13 @@ def evaluate(op: Op, type: Type, attr: Any, values: Sequence[int]) -> int:
                 for parts in (values[:count], values[count:])
             )
             return (a + b if op is Op.WIDE_ADD else a - b) & type.mask
+        case Op.WIDE_TURN | Op.WIDE_SHIFT:
+            whole = sum(part << 8 * at for at, part in enumerate(values))
+            if op is Op.WIDE_TURN:
+                return ror(whole, attr, type.bits)
+            return (whole >> 1 if attr > 0 else whole << 1) & type.mask
+        case Op.WIDE_MUL:
+            return int(values[0] * attr)
         case Op.PART:
             return int(values[0] >> attr * type.bits & type.mask)
     raise ValueError(f"{op} is not a pure operation")
@@ -95,6 +97,8 @@ _MOVES_BITS = frozenset(
 def possible_ones(op: Op, type: Type, attr: Any, args: Sequence[Node]) -> int:
     if op in _MOVES_BITS:
         return evaluate(op, type, attr, [arg.ones for arg in args])
+    if op is Op.OPAQUE:
+        return args[0].ones
     if op is Op.XOR:
         return args[0].ones | args[1].ones
     if op is Op.ADD and type.lanes == 1:

@@ -1,6 +1,6 @@
 """One block, many blocks, and a permutation's state."""
 
-from roundsmith.gen.ir.nodes import Function, Relation
+from roundsmith.gen.ir.nodes import Relation
 from roundsmith.gen.modes.program import Kernel, Program, Var
 
 
@@ -9,19 +9,19 @@ def _transform(program: Program, kernel: Kernel, out: Var, source: Var) -> None:
     program.write(out, program.run(kernel, words))
 
 
-def in_place(program: Program, kernel: Kernel) -> Function:
+def in_place(program: Program, kernel: Kernel) -> Program:
     (state,) = program.arguments
     _transform(program, kernel, state, state)
-    return program.finish()
+    return program
 
 
-def one_block(program: Program, kernel: Kernel) -> Function:
+def one_block(program: Program, kernel: Kernel) -> Program:
     _, out, source = program.arguments
     _transform(program, kernel, out, source)
-    return program.finish()
+    return program
 
 
-def many_blocks(program: Program, kernel: Kernel | None, single: str) -> Function:
+def many_blocks(program: Program, kernel: Kernel | None, single: str) -> Program:
     """Whole batches go through `kernel`, and the rest through the function `single`."""
     key, out, source, blocks = program.arguments
 
@@ -40,4 +40,4 @@ def many_blocks(program: Program, kernel: Kernel | None, single: str) -> Functio
         with program.while_(any_left, out, source, blocks):
             program.call(single, key, out, source)
             advance(1)
-    return program.finish()
+    return program

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from roundsmith.gen.describe.ciphers import NONCE_BYTES
-from roundsmith.gen.ir.nodes import BYTE, U32, Function, Node, Op, Relation, Type
+from roundsmith.gen.ir.nodes import BYTE, U32, Node, Op, Relation
 from roundsmith.gen.modes.program import Kernel, Program, Var
 from roundsmith.gen.module import STATUS_OK, STATUS_TOO_LONG
 
@@ -11,7 +11,7 @@ Inputs = Callable[[Node], list[Node]]
 """The kernel's words for the block with this number."""
 
 
-def counter_mode(program: Program, kernel: Kernel | None, precompute: bool) -> Function:
+def counter_mode(program: Program, kernel: Kernel | None, precompute: bool) -> Program:
     """Only the counter's last byte varies in the inner loop; a carry out of it restarts that."""
     key, out, source, length, counter = program.arguments
     size, last = program.setting.size, program.block_bytes - 1
@@ -44,28 +44,39 @@ def counter_mode(program: Program, kernel: Kernel | None, precompute: bool) -> F
             if last:
                 with program.when((low, Relation.EQ, 256)):
                     _increment(program, counter, last - 1)
-    return program.finish()
+    return program
 
 
-def stream(program: Program, kernel: Kernel, precompute: bool) -> Function:
+def stream(program: Program, kernel: Kernel, precompute: bool) -> Program:
     _, out, source, length, nonce, counter = program.arguments
 
     def fixed_part() -> Inputs:
         words = program.words(program.read(nonce, NONCE_BYTES))
         return lambda number: [*words, number]
 
-    status = Var(program.builder.const(U32, STATUS_OK))
-    with program.when((length, Relation.NE, 0), status, length):
-        wide = Type(max(32, program.setting.size.bits))
-        last_byte = program.resize(program.compute(Op.SUB, length, 1), wide)
-        further = program.builder.unary(Op.SHR, last_byte, program.block_bytes.bit_length() - 1)
-        allowed = Var(program.resize(program.compute(Op.XOR, counter, -1), wide))
-        with program.when((allowed, Relation.LT, further), status, length):
-            status.node = program.builder.const(U32, STATUS_TOO_LONG)
-            length.node = program.node(0)
+    status = checked_length(program, counter, length)
     with program.while_((length, Relation.NE, 0), out, source, length, counter):
         _blocks_and_tail(program, kernel, fixed_part, precompute, out, source, length, counter)
-    return program.finish(status)
+    return program.returning(status)
+
+
+def checked_length(program: Program, counter: Var, length: Var) -> Var:
+    """The status. A message that is too long becomes an empty one."""
+    status = program.var(STATUS_OK, U32)
+    refuse_past_last_block(program, counter, length, status)
+    with program.when((status, Relation.NE, STATUS_OK), length):
+        length.node = program.node(0)
+    return status
+
+
+def refuse_past_last_block(program: Program, counter: Var, length: Var, status: Var) -> None:
+    wide, block = program.setting.longest, program.block_bytes
+    further = Var(program.resize(program.compute(Op.XOR, counter, -1), wide))
+    # With more blocks to go than that, no length is too long, and the product would overflow.
+    with program.when((further, Relation.LT, (wide.mask - 1) // block), status):
+        room = Var(program.times(program.compute(Op.ADD, further, 1), block))
+        with program.when((room, Relation.LT, program.resize(length, wide)), status):
+            status.node = program.node(STATUS_TOO_LONG, U32)
 
 
 def _batches(
@@ -119,11 +130,7 @@ def _one_by_call(
     buffer = program.buffer("block", program.block_bytes)
     program.call("encrypt", key, buffer, counter)
     count = program.smaller(program.block_bytes, left)
-
-    def masked(at: Var) -> Node:
-        return program.compute(Op.XOR, *(program.load(BYTE, p, at) for p in (source, buffer)))
-
-    program.each_byte(out, count, masked)
+    program.xor_bytes(out, source, buffer, count)
     program.add(out, count)
     program.add(source, count)
     program.subtract(left, count)

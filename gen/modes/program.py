@@ -14,6 +14,7 @@ from roundsmith.gen.ir.nodes import (
     Access,
     Buffer,
     Condition,
+    Data,
     Function,
     Node,
     Op,
@@ -21,7 +22,8 @@ from roundsmith.gen.ir.nodes import (
     Type,
 )
 from roundsmith.gen.ir.rewriter import Rewriter, prune
-from roundsmith.gen.modes.signatures import Signature
+from roundsmith.gen.modes.signatures import SIGNATURES, Signature
+from roundsmith.gen.module import STATUS_OK
 
 _LOADS_TOGETHER = 4
 
@@ -33,6 +35,7 @@ class Setting(NamedTuple):
     schedule: Builder
     address: Type
     size: Type
+    longest: Type  # holds any size, and any 32-bit word
     access_bytes: int  # the widest load that works at any alignment
 
 
@@ -53,6 +56,7 @@ Test = tuple[Var, Relation, Operand]
 class Program:
     def __init__(self, setting: Setting, signature: Signature) -> None:
         self.setting, self.builder = setting, Builder(schedule=setting.schedule)
+        self.signature, self.results = signature, list[Node]()
         self.block_bytes = setting.cipher.block_bytes
         numbers = {"size_t ": setting.size, "uint32_t ": U32}
         self.arguments = [
@@ -60,8 +64,13 @@ class Program:
             for p in signature.parameters
         ]
 
-    def finish(self, *results: Var) -> Function:
-        return prune(self.builder.finish([result.node for result in results]))
+    def returning(self, status: Var) -> "Program":
+        """The status is dropped if the function has none."""
+        self.results = [status.node] * (self.signature.result != "void")
+        return self
+
+    def finish(self) -> Function:
+        return prune(self.builder.finish(self.results))
 
     def node(self, operand: Operand, like: Type | None = None) -> Node:
         if isinstance(operand, int):
@@ -69,8 +78,8 @@ class Program:
             return self.builder.const(type, operand)
         return operand.node if isinstance(operand, Var) else operand
 
-    def var(self, operand: Operand) -> Var:
-        return Var(self.node(operand))
+    def var(self, operand: Operand, like: Type | None = None) -> Var:
+        return Var(self.node(operand, like))
 
     def compute(self, op: Op, a: Operand, b: Operand) -> Node:
         left = self.node(a)
@@ -132,8 +141,17 @@ class Program:
         with self._region(test, changing, enter=False, again=True):
             yield
 
-    def call(self, name: str, *arguments: Operand) -> None:
-        self.builder.make(Op.CALL, VOID, [self.node(argument) for argument in arguments], name)
+    def call(self, name: str, *arguments: Operand, result: Type = VOID) -> Node:
+        return self.builder.make(Op.CALL, result, list(map(self.node, arguments)), name)
+
+    def checked_call(self, status: Var, name: str, *arguments: Operand) -> None:
+        """If the callee has a status, and it is not OK, it becomes `status`."""
+        if not self.signature.reports_faults and SIGNATURES[name].result == "void":
+            self.call(name, *arguments)
+            return
+        returned = Var(self.call(name, *arguments, result=U32))
+        with self.when((returned, Relation.NE, STATUS_OK), status):
+            status.node = returned.node
 
     def buffer(self, name: str, size: int) -> Node:
         return self.builder.leaf(Op.BUFFER, self.setting.address, Buffer(name, size))
@@ -178,6 +196,23 @@ class Program:
 
     def copy(self, out: Operand, source: Operand, count: Operand) -> None:
         self.each_byte(out, count, lambda at: self.load(BYTE, source, at))
+
+    def zero(self, out: Operand, count: Operand) -> None:
+        self.each_byte(out, count, lambda at: self.node(0, BYTE))
+
+    def xor_bytes(self, out: Operand, a: Operand, b: Operand, count: Operand) -> None:
+        def byte(at: Var) -> Node:
+            return self.compute(Op.XOR, self.load(BYTE, a, at), self.load(BYTE, b, at))
+
+        self.each_byte(out, count, byte)
+
+    def table_byte(self, values: bytes, at: Operand) -> Node:
+        table = Data(8, tuple(values))
+        start = self.builder.leaf(Op.TABLE, self.setting.address, table)
+        return self.builder.load(BYTE, start, self.node(at), Access(1, table=table))
+
+    def copy_table(self, out: Operand, values: bytes) -> None:
+        self.each_byte(out, len(values), lambda at: self.table_byte(values, at))
 
     def words(self, data: Sequence[ByteRef]) -> list[Node]:
         cipher = self.setting.cipher

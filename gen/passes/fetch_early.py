@@ -26,8 +26,11 @@ from roundsmith.gen.ir.rewriter import Rewriter
 from roundsmith.gen.passes.key_layout import KeyLayout, stored_size
 
 
-def fetch_early(function: Function, layout: KeyLayout, address: Type, size: Type) -> Function:
-    return _Fetcher(layout, address, size).run(function)
+def fetch_early(
+    function: Function, layout: KeyLayout, address: Type, size: Type, counter: Type | None = None
+) -> Function:
+    """Loops count in the type `counter` if their trips fit in it."""
+    return _Fetcher(layout, address, size, counter or size).run(function)
 
 
 class _Cursor(NamedTuple):
@@ -63,20 +66,26 @@ def _cycle(columns: Sequence[tuple[Node, ...]]) -> int:
 
 
 class _Fetcher(Rewriter):
-    def __init__(self, layout: KeyLayout, address: Type, size: Type) -> None:
+    def __init__(self, layout: KeyLayout, address: Type, size: Type, counter: Type) -> None:
         super().__init__(Builder())
-        self.layout, self.address, self.size = layout, address, size
+        self.layout, self.address, self.size, self.counter = layout, address, size, counter
         self.cursors: dict[object, _Cursor] = {}
         self.current: dict[object, Node] = {}
         self.fields: dict[Node, tuple[object, int]] = {}  # for each leaf, a cursor and an offset
+        # Where a loop left the key's cursor. Going on from there frees the structure's pointer.
+        self.keys_end: tuple[Node, int] | None = None
+        self.keys_start = 0
         self.wrap = 0  # if not 0, the key's cursor is an offset modulo this
 
     def image(self, node: Node) -> Node:
         if node.op is not Op.EARLY:
             return super().image(node)
         builder, size = self.builder, stored_size(node.attr)
+        cursor: object = None
         if not _varies(node):
             base, offset = builder.params[0], self.layout.place(node.attr[0], size)
+            if self.keys_end and offset >= self.keys_end[1]:
+                base, offset = self.keys_end[0], offset - self.keys_end[1]
         else:
             cursor, offset = self.fields[node]
             base = self.current[cursor]
@@ -85,7 +94,7 @@ class _Fetcher(Rewriter):
             if cursor == "key" and self.wrap:
                 wrapped = builder.binary(Op.AND, base, self.wrap - 1)
                 base = builder.binary(Op.ADD, builder.params[0], wrapped)
-        access = Access(size, stable=True, native=True)
+        access = Access(size, True, True, cursor if isinstance(cursor, Data) else None)
         return builder.load(node.type, base, builder.const(self.size, offset), access)
 
     def translate(self, node: Node) -> Node:
@@ -100,10 +109,14 @@ class _Fetcher(Rewriter):
 
     def region(self, old: Region) -> None:
         if old.trips is None:
-            return super().region(old)
+            outside = self.keys_end
+            super().region(old)
+            self.keys_end = outside
+            return
         builder = self.builder
         self.plan(old)
-        self.cursors["count"] = _Cursor(builder.const(self.size, old.trips), -1)
+        counter = self.counter if old.trips <= self.counter.mask else self.size
+        self.cursors["count"] = _Cursor(builder.const(counter, old.trips), -1)
         inits = self.all(old.inits) + [cursor.init for cursor in self.cursors.values()]
         ones = [p.ones for p in old.params] + [c.init.type.mask for c in self.cursors.values()]
         new = builder.open(inits, ones)
@@ -115,10 +128,12 @@ class _Fetcher(Rewriter):
         for name, (_, step) in self.cursors.items():
             now = self.current[name]
             nexts.append(builder.binary(Op.ADD, now, self.step(now, step)))
-        again = Condition(new.params[-1], Relation.NE, builder.const(self.size, 0))
+        again = Condition(new.params[-1], Relation.NE, builder.const(counter, 0))
         results = builder.close(new, nexts, again=again, trips=old.trips)
         self.images.update(zip(old.results, results, strict=False))
-        return None
+        if "key" in self.cursors and not self.wrap:
+            ends = dict(zip(self.cursors, results[len(old.params) :], strict=True))
+            self.keys_end = ends["key"], self.keys_start + old.trips * self.cursors["key"].step
 
     def step(self, cursor: Node, amount: int) -> Node:
         return self.builder.const(self.size if cursor.type == self.address else cursor.type, amount)
@@ -161,7 +176,7 @@ class _Fetcher(Rewriter):
             init, start = builder.const(self.size, 0), records.start
         else:
             records = self.layout.place_records(columns)
-            skip = builder.const(self.size, records.start)
+            skip, self.keys_start = builder.const(self.size, records.start), records.start
             init, start = builder.binary(Op.ADD, builder.params[0], skip), 0
         self.cursors["key"] = _Cursor(init, records.stride)
         for leaf, field in zip(leaves, records.fields, strict=True):

@@ -9,7 +9,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from roundsmith.gen.ir.builder import Builder, ByteRef
-from roundsmith.gen.ir.nodes import KNOWN_EARLY, U32, VOID, Function, Node, Op, Region, Type, nodes
+from roundsmith.gen.ir.nodes import (
+    KNOWN_EARLY,
+    LEAVES,
+    U32,
+    Data,
+    Function,
+    Node,
+    Op,
+    Region,
+    Type,
+    nodes,
+)
 from roundsmith.gen.ir.rewriter import Translator, prune
 from roundsmith.gen.passes.dense_lanes import dense_arithmetic, dense_mix
 from roundsmith.gen.passes.gather_bytes import gather_bytes
@@ -24,12 +35,20 @@ class _Held(NamedTuple):
     clean: Node | None = None  # the same word with zeros above it, if one is at hand
 
 
-def represent(function: Function, builder: Builder, features: Features) -> Function:
-    representer = _Representer(builder, features, function)
+def represent(
+    function: Function, builder: Builder, features: Features, repeat_tables: bool = False
+) -> Function:
+    index_bits = features.tables.index_bits * repeat_tables
+    representer = _Representer(builder, features, function, index_bits)
     for param in function.params:
-        representer.images[param] = _Held(builder.param(U32), param.type.bits)
+        representer.images[param] = _Held(builder.param(_held_as(param.type)), param.type.bits)
     representer.walk(function.body)
     return prune(builder.finish([representer.single(result) for result in function.results]))
+
+
+def _held_as(type: Type) -> Type:
+    """Long addresses and sizes, carry chains and vectors stay as they are."""
+    return U32 if 0 < type.size <= U32.size else type
 
 
 def _pitch(type: Type) -> int:
@@ -60,14 +79,18 @@ def _lane_turn(node: Node) -> int | None:
 
 
 class _Representer(Translator[_Held]):
-    def __init__(self, builder: Builder, features: Features, function: Function) -> None:
+    def __init__(
+        self, builder: Builder, features: Features, function: Function, index_bits: int
+    ) -> None:
         super().__init__(builder)
-        self.features = features
+        self.features, self.index_bits = features, index_bits
         self.turned: dict[Node, int] = {}
         self.replaced: list[tuple[Node, _Held]] = []
         self.rotated: set[Node] = set()  # the words that should come doubled, if that is free
         self.added: set[Node] = set()
         for node in reversed(list(nodes(function.body))):
+            if node.type.size > U32.size:
+                continue
             passes_on = node in self.rotated and (node.op in _LOGIC or node.op is Op.SHUFFLE)
             if node.op in (Op.ROR, Op.MIX):
                 self.rotated.add(node.args[0])
@@ -135,13 +158,15 @@ class _Representer(Translator[_Held]):
 
     def carried_ones(self, param: Node, part: Node) -> int:
         clean = param in self.added and param not in self.rotated
-        return _window(param.type) if clean else U32.mask
+        return _window(param.type) if clean else part.type.mask
 
     def receive(self, param: Node, parts: Sequence[Node]) -> _Held:
         doubled = param in self.rotated and _is_spaced(param.type)
         return _Held(parts[0], param.type.bits * (1 + doubled))
 
     def translate(self, node: Node) -> _Held:
+        if node.type.size > U32.size:
+            return _Held(self.as_it_is(node), node.type.bits)
         if node.op in _LOGIC:
             return self.logic(node)
         if node.op in (Op.ROR, Op.MIX):
@@ -150,6 +175,28 @@ class _Representer(Translator[_Held]):
             self.turned[node] = turn
             return self.held(node)
         return _Held(self.register(node), node.type.bits)
+
+    def as_it_is(self, node: Node) -> Node:
+        if node.op in LEAVES:
+            return self.builder.leaf(node.op, node.type, node.attr, node.ones)
+        operand = self.clean if node.op is Op.RESIZE else self.single
+        return self.builder.make(node.op, node.type, list(map(operand, node.args)), node.attr)
+
+    def single(self, node: Node) -> Node:
+        return self.held(node).node
+
+    def parts(self, node: Node) -> Sequence[Node]:
+        return (self.clean(node) if node.type.size < U32.size else self.single(node),)
+
+    def look_up(self, table: Data, index: Node) -> Node:
+        if table.size != 256 or table.bits != 8 or not self.index_bits:
+            return self.builder.unary(Op.LOOKUP, self.clean(index), table)
+        held = self.held(index)
+        if held.node.ones >> self.index_bits:  # the clean word replaces it, and can grow again
+            self.replaced.append((index, held))
+            self.images[index] = held = _Held(self.clean(index), index.type.bits)
+        repeated = table._replace(values=table.values * (1 << self.index_bits - 8))
+        return self.builder.unary(Op.LOOKUP, held.node, repeated)
 
     def register(self, node: Node) -> Node:
         builder, type = self.builder, node.type
@@ -173,12 +220,13 @@ class _Representer(Translator[_Held]):
                 return gather_bytes(builder, wanted, self.features.halves)
             case Op.RESIZE:
                 source = node.args[0]
+                if source.type.size > U32.size:
+                    return builder.make(Op.RESIZE, U32, [self.single(source)])
                 return self.clean(source) if source.type.bits < type.bits else self.single(source)
             case Op.LOOKUP:
-                return builder.unary(Op.LOOKUP, self.clean(node.args[0]), node.attr)
-        unchanged = type == VOID or node.op in (Op.WIDE_ADD, Op.WIDE_SUB)
+                return self.look_up(node.attr, node.args[0])
         args = [self.held(arg).node for arg in node.args]
-        return builder.make(node.op, type if unchanged else U32, args, node.attr)
+        return builder.make(node.op, _held_as(type), args, node.attr)
 
     def byte(self, word: Node, byte: int) -> ByteRef:
         return self.held(word).node, _physical(word.type, byte)

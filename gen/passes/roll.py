@@ -23,6 +23,7 @@ from roundsmith.gen.passes.recurrence import (
 
 _LONGEST_PERIOD = 1024  # in chunks
 _MOST_FAILURES = 48
+_SHORT_END = 128  # operations before or after the rounds; a loop within so few is a poor trade
 _LEAST_SAVING = 12  # operations; a loop needs a counter, pointers and a branch
 
 Chunk = list[Node]
@@ -64,9 +65,11 @@ def roll(function: Function, schedule: Builder, unrolling: Unrolling) -> Functio
 def _chunks(body: Sequence[Node]) -> list[Chunk]:
     """The pieces that a loop must not cut: marked rounds, or else single operations."""
     chunks: list[Chunk] = []
+    has_rounds = any(node.origin.visit for node in body)
     for visit, group in itertools.groupby(body, lambda node: node.origin.visit):
         members = list(group)
-        chunks += [members] if visit else [[node] for node in members]
+        whole = visit or (has_rounds and len(members) < _SHORT_END)
+        chunks += [members] if whole else [[node] for node in members]
     return chunks
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from roundsmith.gen.ir.builder import Builder, bytes_of, words_of
-from roundsmith.gen.ir.nodes import KNOWN_EARLY, Data, Function, Kind, Node, Op, Type, nodes
+from roundsmith.gen.ir.nodes import KNOWN_EARLY, LEAVES, Data, Function, Kind, Node, Op, Type, nodes
 from roundsmith.gen.ir.rewriter import Translator, prune
 
 
@@ -35,7 +35,7 @@ class _Splitter(Translator[list[Node]]):
         builder, part = self.builder, self.part
         type = part if self.is_wide(node) else node.type
         count = node.type.size // part.size if self.is_wide(node) else 1
-        if not node.args:
+        if node.op in LEAVES:
             leaf = builder.leaf(node.op, node.type, node.attr, node.ones)
             wide = node.op in KNOWN_EARLY and count > 1
             return words_of(builder, part, bytes_of([leaf])) if wide else [leaf]
@@ -45,6 +45,8 @@ class _Splitter(Translator[list[Node]]):
         match node.op:
             case Op.XOR | Op.AND | Op.OR:
                 return [builder.binary(node.op, a, b) for a, b in zip(*args, strict=True)]
+            case Op.OPAQUE:
+                return [builder.unary(Op.OPAQUE, each, node.attr) for each in args[0]]
             case Op.ADD | Op.SUB:
                 op = Op.WIDE_ADD if node.op is Op.ADD else Op.WIDE_SUB
                 whole = builder.make(op, node.type, args[0] + args[1])

@@ -10,13 +10,9 @@ from roundsmith.isa.c import writer
 
 
 class PortableC(Language):
-    @property
-    def address_bits(self) -> int:
-        return 64  # the widest that size_t may be
-
-    @property
-    def template(self) -> str:
-        return "portable.c.j2"
+    family = "c"
+    address_bits = 64  # the widest that size_t may be
+    template = "portable.c.j2"
 
     def template_values(self, listings: Sequence[Listing]) -> Mapping[str, object]:
         """Only the helpers in use are written, since compilers warn of the others."""

@@ -17,10 +17,11 @@ from roundsmith.gen.ir.nodes import (
     nodes,
     statements,
 )
-from roundsmith.gen.modes.signatures import SIGNATURES, Signature
+from roundsmith.gen.modes.signatures import Signature
 from roundsmith.gen.target import Listing, Symbols
 
 _OPERATORS = {Op.ADD: "+", Op.SUB: "-", Op.XOR: "^", Op.AND: "&", Op.OR: "|"}
+_ALIGNED = "uint16_t u16; uint32_t u32; uint64_t u64;"
 _LONGEST_EXPRESSION = 48  # characters; a longer one gets a variable
 
 
@@ -28,7 +29,7 @@ def write(function: Function, signature: Signature, symbols: Symbols) -> Listing
     return Listing(signature, list(_Writer(function, symbols).function(signature)))
 
 
-def _written_pointers(function: Function) -> set[Node]:
+def _written_pointers(function: Function, symbols: Symbols) -> set[Node]:
     """The addresses that cannot be `const`."""
     sources: dict[Node, Sequence[Node]] = {}
     pending = []
@@ -37,8 +38,11 @@ def _written_pointers(function: Function) -> set[Node]:
             ends = zip(statement.inits, statement.nexts, strict=True)
             for param, result, end in zip(statement.params, statement.results, ends, strict=True):
                 sources[param], sources[result] = end, (param,)
-        elif statement.op in EFFECTS:
-            pending.append(statement.args[statement.op is Op.CALL])  # a callee's `out`
+        elif statement.op is Op.STORE:
+            pending.append(statement.args[0])
+        elif statement.op is Op.CALL:
+            passed = zip(statement.args, symbols.signatures[statement.attr].parameters, strict=True)
+            pending += (arg for arg, parameter in passed if "const" not in parameter.c_type)
     written = set()
     while pending:
         node = pending.pop()
@@ -61,7 +65,7 @@ def _constant(type: Type, value: int) -> str:
 class _Writer:
     def __init__(self, function: Function, symbols: Symbols) -> None:
         self.source, self.symbols = function, symbols
-        self.written = _written_pointers(function)
+        self.written = _written_pointers(function, symbols)
         self.names: dict[Node, str] = {}
         self.buffers: dict[Buffer, None] = {}
         self.count, self.label = 0, ""
@@ -80,10 +84,13 @@ class _Writer:
             if not self.uses[param]:
                 opening.append(f"(void){declared.name};")
             elif "{P}" in declared.c_type:
-                self.names[param] = "keys"
-                opening.append(f"{self.type(param)}keys = ({self.type(param)}){declared.name};")
+                self.names[param] = name = f"{declared.name}_bytes"
+                # A wipe's stores must survive link-time optimization.
+                type = "volatile " * signature.name.startswith("wipe") + self.type(param)
+                opening.append(f"{type}{name} = ({type}){declared.name};")
         body = list(self.body(self.source.body))
-        yield from (f"uint8_t {buffer.name}[{buffer.size}] = {{0}};" for buffer in self.buffers)
+        for name, size in self.buffers:
+            yield f"union {{ uint8_t bytes[{size}]; {_ALIGNED} }} {name} = {{{{0}}}};"
         yield from opening + body
         yield from (f"return {self.text(result)};" for result in self.source.results)
 
@@ -104,7 +111,7 @@ class _Writer:
             return f"((const uint8_t *){self.symbols.table(node.attr)})"
         if node.op is Op.BUFFER:
             self.buffers[node.attr] = None
-            return str(node.attr.name)
+            return f"{node.attr.name}.bytes"
         return self.names[node]
 
     def body(self, body: Sequence[Statement]) -> Iterator[str]:
@@ -121,7 +128,9 @@ class _Writer:
             value = self.expression(statement)
             reads_buffer = statement.op is Op.LOAD and not statement.attr.stable
             once = self.uses[statement] == 1 and statement not in read_in_regions
-            if statement.op in EFFECTS:
+            if statement.op is Op.CALL and statement.type.bits:
+                yield self.declare(statement, value)
+            elif statement.op in EFFECTS:
                 yield value + ";"
             elif once and not reads_buffer and len(value) <= _LONGEST_EXPRESSION:
                 self.names[statement] = value
@@ -174,10 +183,16 @@ class _Writer:
             case Op.LOOKUP:
                 return f"{self.symbols.table(node.attr)}[{args[0]}]"
             case Op.CALL:
-                key_type = SIGNATURES[node.attr].parameters[0].c_type.format(P=self.symbols.prefix)
-                key = f"({key_type})(const void *){args[0]}"
-                return f"{self.symbols.function(node.attr)}({', '.join([key, *args[1:]])})"
+                return self.call(node.attr, args)
         return self.access(node, args)
+
+    def call(self, name: str, args: Sequence[str]) -> str:
+        passed = []
+        for arg, (_, c_type, _) in zip(args, self.symbols.signatures[name].parameters, strict=True):
+            untyped = "const void *" if "const" in c_type else "void *"
+            cast = f"({c_type.format(P=self.symbols.prefix)})({untyped})"
+            passed.append(cast * ("{P}" in c_type) + arg)
+        return f"{self.symbols.function(name)}({', '.join(passed)})"
 
     def access(self, node: Node, args: Sequence[str]) -> str:
         bits = 8 * node.attr.size

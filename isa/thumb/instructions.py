@@ -15,6 +15,7 @@ REGISTER_NAMES = (*(f"r{number}" for number in range(13)), "sp", "lr")
 ARGUMENT_REGISTERS = (0, 1, 2, 3)
 CALL_CLOBBERS = frozenset({*ARGUMENT_REGISTERS, 12, LR})
 MAX_OFFSET = 4095
+LOOKED_UP = "table entry"  # a role
 
 Fits = Callable[[Sequence[int], Sequence[int], Sequence[Any]], bool]
 
@@ -25,7 +26,6 @@ class ThumbForm(Form):
 
     narrow: str = ""
     fits: Fits = lambda defs, uses, immediates: True
-    commutes: bool = False
     reads_carry: bool = False
     needs_dsp: bool = False
 
@@ -119,6 +119,8 @@ SHIFT = {
     for name, compute in SHIFTS.items()
 }
 MOV = ThumbForm("mov {d[0]}, {s[0]}", lambda a: a)
+ALIAS = ThumbForm("", cycles=0, tied=1)
+TRAP = "udf #0"
 MVN = ThumbForm("mvn {d[0]}, {s[0]}", operator.invert, narrow="mvns {d[0]}, {s[0]}")
 MVN_SHIFTED = ThumbForm(
     "mvn {d[0]}, {s[0]}, {i[0]} #{i[1]}",
@@ -163,7 +165,7 @@ BFI_DOUBLE = ThumbForm(
     "bfi {d[0]}, {s[0]}, #{i[0]}, #{i[0]}",
     lambda a, bits: evaluate(Op.DOUBLE, U32, bits, [a]),
     _within(1, 16),
-    tied=True,
+    tied=1,
 )
 REV = ThumbForm("rev {d[0]}, {s[0]}", lambda a: evaluate(Op.REVERSE, U32, None, [a]))
 PKHBT = ThumbForm(
@@ -198,10 +200,10 @@ _SUFFIXES = {1: "b", 2: "h", 4: ""}
 _OFFSET = _within(-255, MAX_OFFSET)
 
 
-def _loads(address: str, accepts: Callable[..., bool], tied: bool = False) -> dict[int, ThumbForm]:
+def _loads(address: str, accepts: Callable[..., bool], tied: int = 0) -> dict[int, ThumbForm]:
     return {
         size: ThumbForm(
-            f"ldr{suffix} {{d[{int(tied)}]}}, {address}", None, accepts, 2, loads=True, tied=tied
+            f"ldr{suffix} {{d[{tied}]}}, {address}", None, accepts, 2, loads=True, tied=tied
         )
         for size, suffix in _SUFFIXES.items()
     }
@@ -210,7 +212,7 @@ def _loads(address: str, accepts: Callable[..., bool], tied: bool = False) -> di
 LOAD = _loads("[{s[0]}, #{i[0]}]", _OFFSET)
 LOAD_INDEXED = _loads("[{s[0]}, {s[1]}]", Form.accepts)
 LOAD_SCALED = _loads("[{s[0]}, {s[1]}, lsl #{i[0]}]", _within(1, 3))
-LOAD_ADVANCING = _loads("[{s[0]}], #{i[0]}", _within(-255, 255), tied=True)
+LOAD_ADVANCING = _loads("[{s[0]}], #{i[0]}", _within(-255, 255), tied=1)
 STORE = {
     size: ThumbForm(f"str{suffix} {{s[1]}}, [{{s[0]}}, #{{i[0]}}]", None, _OFFSET, pinned=True)
     for size, suffix in _SUFFIXES.items()
@@ -224,15 +226,21 @@ LOAD_MULTIPLE = {
         "ldm {s[0]}!, {{" + ", ".join(f"{{d[{at + 1}]}}" for at in range(count)) + "}}",
         cycles=1 + count,
         loads=True,
-        tied=True,
+        tied=1,
         ascending=True,
     )
     for count in range(2, 13)
 }
 
 CALL = ThumbForm(
-    "bl {i[0]}", cycles=3, pinned=True, operand_registers=ARGUMENT_REGISTERS, clobbers=CALL_CLOBBERS
+    "bl {i[0]}",
+    cycles=3,
+    pinned=True,
+    operand_registers=ARGUMENT_REGISTERS,
+    result_registers=(0,),
+    clobbers=CALL_CLOBBERS,
 )
+STACK_ARGUMENT = ThumbForm("str {s[0]}, [sp, #{i[0]}]", pinned=True)
 RETURN = ThumbForm("bx lr", cycles=3, pinned=True, operand_registers=(0,))
 
 # The immediates of a branch are its condition code and, if it has one, the constant.

@@ -1,6 +1,6 @@
 """The Cortex-M targets."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from roundsmith.gen.backend.machine import (
@@ -21,38 +21,47 @@ from roundsmith.gen.target import Features, Listing, Processor, Symbols
 from roundsmith.isa.thumb import instructions as t
 from roundsmith.isa.thumb import rules, writer
 from roundsmith.isa.thumb.advance import advance_pointers
+from roundsmith.isa.thumb.gather_loads import gather_loads
 
 # Registers that need no saving come first; for size, those with 16-bit encodings.
-_FOR_SPEED = Registers((0, 1, 2, 3, 12, t.LR, *range(4, 12)))
-_FOR_SIZE = Registers((*range(8), 12, t.LR, *range(8, 12)))
+_FOR_SPEED = Registers(((0, 1, 2, 3, 12, t.LR, *range(4, 12)),))
+_FOR_SIZE = Registers(((*range(8), 12, t.LR, *range(8, 12)),))
+_SHIFTER = frozenset({Op.XOR, Op.AND, Op.OR, Op.ADD, Op.SUB, Op.HALVES})
 
 
 @dataclass(frozen=True)
 class CortexM(Processor):
-    architecture: str
     dsp: bool
 
-    @property
-    def address_bits(self) -> int:
-        return 32
-
-    @property
-    def template(self) -> str:
-        return "thumb.S.j2"
+    family = "thumb"
+    address_bits = 32
+    template = "thumb.S.j2"
 
     @property
     def features(self) -> Features:
         def is_immediate(op: Op, constant: int, rotation: int) -> bool:
             return rules.with_constant(op, constant, rotation, self.dsp) is not None
 
-        return Features(lane_arithmetic=self.dsp, halves=self.dsp, is_immediate=is_immediate)
+        return Features(
+            lane_arithmetic=self.dsp,
+            halves=self.dsp,
+            rotates_operand_of=_SHIFTER,
+            is_immediate=is_immediate,
+        )
 
-    def registers(self, compact: bool) -> Registers:
-        return _FOR_SIZE if compact else _FOR_SPEED
+    @property
+    def reservable(self) -> Mapping[str, int]:
+        return {f"r{number}": number for number in range(4, 12)}
 
-    def argument(self, position: int) -> Location:
-        stacked = position - len(t.ARGUMENT_REGISTERS)
-        return position if stacked < 0 else Slot(number=stacked, incoming=True)
+    def register_sets(self, compact: bool) -> Sequence[Registers]:
+        return [_FOR_SIZE if compact else _FOR_SPEED]
+
+    def arguments(self, signature: Signature) -> Sequence[tuple[str, Location]]:
+        count = len(t.ARGUMENT_REGISTERS)
+        return [
+            (parameter.name, at if at < count else Slot(number=at - count, incoming=True))
+            for at, parameter in enumerate(signature.parameters)
+        ]
 
     def select(self, selector: Selector, node: Node) -> None:
         rules.RULES[node.op](selector, node, self.dsp)
@@ -63,7 +72,8 @@ class CortexM(Processor):
     def leave(self, selector: Selector, results: Sequence[Node]) -> None:
         selector.emit(t.RETURN, [], results)
 
-    def combine(self, routine: Routine) -> None:
+    def combine(self, routine: Routine, registers: Registers) -> None:
+        gather_loads(routine.body)
         advance_pointers(routine.body)
 
     def cycles(self, steps: Sequence[Step]) -> int:
@@ -79,10 +89,10 @@ class CortexM(Processor):
         return total
 
     def write(self, code: Allocated, signature: Signature, symbols: Symbols) -> Listing:
-        return writer.write(code, signature, symbols)
+        return writer.ThumbWriter(code, signature, symbols).write()
 
 
-CORTEX_M3 = CortexM("cortex-m3", "Thumb-2 assembly for Cortex-M3", "armv7-m", dsp=False)
+CORTEX_M3 = CortexM("cortex-m3", "Thumb-2 assembly for Cortex-M3", dsp=False)
 CORTEX_M4 = CortexM(
-    "cortex-m4", "Thumb-2 assembly for Cortex-M4, with its DSP instructions", "armv7e-m", dsp=True
+    "cortex-m4", "Thumb-2 assembly for Cortex-M4, with its DSP instructions", dsp=True
 )

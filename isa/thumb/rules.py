@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from roundsmith.gen.backend.machine import Instr, Value
 from roundsmith.gen.backend.select import Selector
+from roundsmith.gen.backend.writer import Callee
 from roundsmith.gen.ir.nodes import U32, Condition, Node, Op
 from roundsmith.isa.thumb import instructions as t
 from roundsmith.isa.thumb.instructions import Family, ThumbForm, is_encodable
@@ -122,7 +123,7 @@ def _double(selector: Selector, node: Node, dsp: bool) -> None:
 
 
 def _part(selector: Selector, node: Node, dsp: bool) -> None:
-    selector.parts.setdefault(node.args[0], {})[node.attr] = selector.value(node)
+    selector.part(node)
 
 
 def _wide(selector: Selector, node: Node, dsp: bool) -> None:
@@ -159,12 +160,21 @@ def _store(selector: Selector, node: Node, dsp: bool) -> None:
 
 
 def _lookup(selector: Selector, node: Node, dsp: bool) -> None:
-    uses: list[Node | Value] = [selector.leaf(Op.TABLE, node, node.attr), *node.args]
-    size = node.attr.bits // 8
+    uses: list[Node | Value] = [selector.leaf(Op.TABLE, U32, node.attr), *node.args]
+    size, selector.value(node).role = node.attr.bits // 8, t.LOOKED_UP
     if size == 1:
         selector.emit(t.LOAD_INDEXED[1], [node], uses)
     else:
         selector.emit(t.LOAD_SCALED[size], [node], uses, size // 2)
+
+
+def _call(selector: Selector, node: Node, dsp: bool) -> None:
+    in_registers = len(t.ARGUMENT_REGISTERS)
+    for at, argument in enumerate(node.args[in_registers:]):
+        selector.emit(t.STACK_ARGUMENT, [], [argument], 4 * at)
+    selector.emit(
+        t.CALL, [node] if node.type.bits else [], node.args[:in_registers], Callee(node.attr)
+    )
 
 
 def _plain(choose: Callable[[Node], Choice]) -> Callable[[Selector, Node, bool], None]:
@@ -185,7 +195,8 @@ RULES: dict[Op, Callable[[Selector, Node, bool], None]] = {
     Op.TABLE: _plain(lambda node: (t.TABLE_ADDRESS, (node.attr,))),
     Op.BUFFER: _plain(lambda node: (t.BUFFER_ADDRESS, (node.attr,))),
     Op.REVERSE: _plain(lambda node: (t.REV, ())),
-    Op.CALL: _plain(lambda node: (t.CALL, (node.attr,))),
+    Op.OPAQUE: _plain(lambda node: (t.ALIAS, ())),
+    Op.CALL: _call,
     Op.HALVES: _halves,
     Op.DOUBLE: _double,
     Op.WIDE_ADD: _wide,
@@ -198,7 +209,7 @@ RULES: dict[Op, Callable[[Selector, Node, bool], None]] = {
 
 
 def branch(selector: Selector, condition: Condition, holds: bool) -> Instr:
-    left, relation, right = condition
+    left, relation, right, _ = condition
     code = t.CONDITION_CODES[relation][holds]
     if right.op is Op.CONST and is_encodable(right.attr):
         return selector.instr(t.COMPARE_IMMEDIATE, [], [left], code, right.attr)

@@ -1,12 +1,11 @@
 """Writes allocated code as Thumb-2 assembly, with its frame and unwind information."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from roundsmith.gen.backend.commentary import describe_arguments, round_comments
-from roundsmith.gen.backend.machine import Allocated, Code, Copy, Placed, PlacedBlock, Slot, steps
+from roundsmith.gen.backend.machine import Allocated, Code, Copy, Placed, PlacedBlock, Slot
+from roundsmith.gen.backend.writer import LONGEST_BURST, Writer
 from roundsmith.gen.errors import InputError
-from roundsmith.gen.ir.nodes import Buffer, Data
 from roundsmith.gen.modes.signatures import Signature
 from roundsmith.gen.target import Listing, Symbols
 from roundsmith.isa.thumb import instructions as t
@@ -32,42 +31,29 @@ def spell(
     return text.replace(", lsl #0", "").replace(", #0]", "]").split("\n")
 
 
-def write(code: Allocated, signature: Signature, symbols: Symbols) -> Listing:
-    writer = _Writer(code, symbols, symbols.function(signature.name))
-    lines = [*writer.prologue(), *writer.lines(code.code)]
-    notes = [describe_arguments(code.routine, REGISTER_NAMES)]
-    return Listing(signature, lines, writer.frame + 4 * len(writer.saved), notes)
+class ThumbWriter(Writer):
+    names: Sequence[str] = REGISTER_NAMES
 
-
-class _Writer:
-    def __init__(self, code: Allocated, symbols: Symbols, name: str) -> None:
-        self.symbols, self.name = symbols, name
-        self.comments = round_comments(code.code, REGISTER_NAMES)
-        self.labels = 0
-        written: set[object] = set()
-        self.frame = 4 * code.slots
-        self.buffers: dict[Buffer, int] = {}
-        calls = False
-        for step in steps(code.code):
-            if isinstance(step, Copy):
-                written.add(step.to)
-                continue
-            written.update(step.defs, step.instr.form.clobbers)
-            calls |= step.instr.form is t.CALL
-            for buffer in step.instr.immediates:
-                if isinstance(buffer, Buffer) and buffer not in self.buffers:
-                    self.buffers[buffer] = self.frame
-                    self.frame += buffer.size + -buffer.size % 4
-        self.saved = [register for register in _PRESERVED if register in written]
+    def __init__(self, code: Allocated, signature: Signature, symbols: Symbols) -> None:
+        super().__init__(code, signature, symbols)
+        self.carrying: set[Placed] = set()
+        stacked = [p.instr.immediates[0] for p in self.placed if p.instr.form is t.STACK_ARGUMENT]
+        self.outgoing = max(stacked, default=-4) + 4
+        self.frame = self.lay_out_buffers(self.outgoing + self.slot_bytes(), 4)
+        self.saved = [register for register in _PRESERVED if register in self.written]
         if self.saved and LR not in self.saved:  # returning by POP costs no more, and is shorter
             self.saved.append(LR)
-        if calls:  # the ABI wants the stack aligned to 8 bytes
+        if self.calls:  # the ABI wants the stack aligned to 8 bytes
             self.frame += (self.frame + 4 * len(self.saved)) % 8
-        if self.frame + 64 > t.MAX_OFFSET:
-            raise InputError(
-                f"{name} needs {self.frame} bytes of stack, which Thumb-2's offsets cannot span; "
-                "use fewer lanes, the variant `small`, or the target `c`"
-            )
+
+    def slot_bytes(self) -> int:
+        return 4 * self.code.slots[0]
+
+    def write(self) -> Listing:
+        lines = [*self.prologue(), *self.lines(self.code.code)]
+        if self.signature.reports_faults:
+            lines += [t.TRAP] * LONGEST_BURST
+        return self.listing(lines, self.frame + 4 * len(self.saved))
 
     def prologue(self) -> Iterator[str]:
         pushed = 4 * len(self.saved)
@@ -77,42 +63,29 @@ class _Writer:
             for at, register in enumerate(self.saved):
                 yield f".cfi_offset {register}, {4 * at - pushed}"
         if self.frame:
-            yield f"sub sp, sp, #{self.frame}"
+            yield from _sum("sub", "sp", self.frame)
             yield f".cfi_def_cfa_offset {pushed + self.frame}"
 
     def epilogue(self) -> Iterator[str]:
         if self.frame:
-            yield f"add sp, sp, #{self.frame}"
+            yield from _sum("add", "sp", self.frame)
             yield f".cfi_def_cfa_offset {4 * len(self.saved)}"
         restored = [REGISTER_NAMES[register] for register in self.saved[:-1]]
         yield "pop {" + ", ".join([*restored, "pc"]) + "}" if self.saved else t.RETURN.syntax
 
     def lines(self, code: Code) -> Iterator[str]:
-        carrying = _within_carry_chains(code)
-        for entry in code:
-            if isinstance(entry, PlacedBlock):
-                yield from self.block(entry)
-            elif isinstance(entry, Copy):
-                yield from self.copy(entry)
-            elif entry.instr.form is t.RETURN:
-                yield from self.epilogue()
-            else:
-                if entry in self.comments:
-                    yield f"/* {self.comments[entry]} */"
-                yield from self.instruction(entry, entry not in carrying)
+        self.carrying |= _within_carry_chains(code)
+        return super().lines(code)
 
-    def instruction(self, placed: Placed, may_set_flags: bool = True) -> list[str]:
-        form = placed.instr.form
-        assert isinstance(form, ThumbForm)
-        immediates = [self.immediate(form, value) for value in placed.instr.immediates]
-        return spell(form, placed.defs, placed.uses, immediates, may_set_flags)
-
-    def immediate(self, form: ThumbForm, value: Any) -> Any:
-        if isinstance(value, Data):
-            return self.symbols.table(value)
-        if isinstance(value, Buffer):
-            return self.buffers[value]
-        return self.symbols.function(value) if form is t.CALL else value
+    def instruction(self, placed: Placed) -> Iterable[str]:
+        form, immediates = placed.instr.form, self.immediates(placed)
+        if form is t.RETURN:
+            return self.epilogue()
+        if form is t.BUFFER_ADDRESS:
+            return _sum("add", self.names[placed.defs[0]], immediates[0])
+        if not isinstance(form, ThumbForm):
+            return self.spell(placed)
+        return spell(form, placed.defs, placed.uses, immediates, placed not in self.carrying)
 
     def copy(self, copy: Copy) -> list[str]:
         to, source, sp = copy.to, copy.source, REGISTER_NAMES.index("sp")
@@ -124,11 +97,16 @@ class _Writer:
         return spell(t.MOV, [to], [source], [], False)
 
     def offset(self, slot: Slot) -> int:
-        return 4 * slot.number + slot.incoming * (self.frame + 4 * len(self.saved))
+        start = self.frame + 4 * len(self.saved) if slot.incoming else self.outgoing
+        if start + 4 * slot.number > t.MAX_OFFSET:
+            raise InputError(
+                f"{self.name} needs {self.frame} bytes of stack, which Thumb-2's offsets cannot "
+                "span; use fewer lanes, the variant `small`, or the target `c`"
+            )
+        return start + 4 * slot.number
 
     def block(self, placed: PlacedBlock) -> Iterator[str]:
-        self.labels += 1
-        top, end = (f".L{self.name}_{word}{self.labels}" for word in ("loop", "done"))
+        top, end = self.labels("loop", "done")
         body = [*placed.body, *placed.edge]
         if placed.skip:
             yield from self.instruction(placed.skip)
@@ -147,6 +125,15 @@ class _Writer:
             yield from self.lines(body)
         if placed.skip:
             yield f"{end}:"
+
+
+def _sum(verb: str, to: str, amount: int) -> Iterator[str]:
+    """The stack pointer, plus or minus an amount of any size."""
+    source, low = "sp", amount & t.MAX_OFFSET
+    for shift in range(12, amount.bit_length(), 8):
+        yield f"{verb} {to}, {source}, #{amount & 255 << shift}"
+        source = to
+    yield f"{verb} {to}, {source}, #{low}"
 
 
 def _within_carry_chains(code: Code) -> set[Placed]:

@@ -7,6 +7,11 @@ from roundsmith.kernels.cham import description, reference
 from roundsmith.kernels.cham.vectors import VECTORS
 from roundsmith.kernels.entry import Entry
 
+_SUPERSEDED = (
+    "WARNING: this version of 2017 is superseded: its designers added rounds after attacks on it. "
+    "Use it only to read or exchange data that needs it."
+)
+
 
 def _entry(block_bits: int, key_bits: int, round_count: int, suffix: str = "") -> Entry:
     name, word_bits = f"cham-{block_bits}-{key_bits}{suffix}", block_bits // 4
@@ -20,7 +25,7 @@ def _entry(block_bits: int, key_bits: int, round_count: int, suffix: str = "") -
     )
     edition = "CHAM of 2017" if suffix else "Revised CHAM"
     summary = f"{edition}: {block_bits}-bit block, {key_bits}-bit key, {round_count} rounds"
-    return Entry(name, summary, cipher)
+    return Entry(name, summary, cipher, caveats=(_SUPERSEDED,) * bool(suffix))
 
 
 ENTRIES = (

@@ -1,8 +1,9 @@
 """HIGHT, with the three parallel forms of Seo et al. as variants."""
 
 from roundsmith import BlockCipher
-from roundsmith.gen.options import Options, Variant
-from roundsmith.kernels.entry import Entry
+from roundsmith.gen.options import Options, Trait, Variant
+from roundsmith.gen.variants import GENERIC
+from roundsmith.kernels.entry import ARX, Entry
 from roundsmith.kernels.hight import description, reference
 from roundsmith.kernels.hight.published import PUBLISHED
 from roundsmith.kernels.hight.vectors import VECTORS
@@ -33,9 +34,20 @@ _VARIANTS = (
     Variant(
         "data-parallel",
         "four blocks, with one byte of each in each register",
-        Options(lanes=4, pack=1, unroll=2),
+        Options(lanes=4, pack=1, unroll=4),
         targets=("cortex-m4",),
     ),
+    # With two rounds in a loop, the table's page changes once a round, in the paper's 254 bytes.
+    *(v.overridden(Options(unroll=2)) for v in GENERIC if v.name in ("ram-tables", "flash-tables")),
 )
 
-ENTRIES = (Entry("hight", "HIGHT: 64-bit block, 128-bit key", _CIPHER, _VARIANTS, PUBLISHED),)
+ENTRIES = (
+    Entry(
+        "hight",
+        "HIGHT: 64-bit block, 128-bit key",
+        _CIPHER,
+        _VARIANTS,
+        PUBLISHED,
+        traits=ARX | {Trait.LINEAR_BYTES, Trait.TABLES},
+    ),
+)

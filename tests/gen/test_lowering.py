@@ -29,11 +29,12 @@ def histories(monkeypatch):
     return found
 
 
-@pytest.mark.parametrize("target", ["cortex-m3", "cortex-m4", "c"])
+@pytest.mark.parametrize("target", ["cortex-m3", "cortex-m4", "rv32i", "c"])
 @pytest.mark.parametrize("seed", range(8))
 def test_every_stage_agrees_with_the_description(seed, target, histories):
     cipher = random_cipher(3 * seed, words=4, copies=1 + seed // 4, invertible=False)
     lowered = lower_module(cipher, TARGETS[target], VARIANTS[(seed + seed // 4) % 2])
+    functions = {name: unit.function for name, unit in lowered.units.items()}
     generator, size, block = random.Random(seed), cipher.word.size, cipher.block_bytes
     key, text = generator.randbytes(cipher.key_bytes), generator.randbytes(5 * block)
     words = [int.from_bytes(key[at : at + size], cipher.order) for at in range(0, len(key), size)]
@@ -41,12 +42,12 @@ def test_every_stage_agrees_with_the_description(seed, target, histories):
     expected = b"".join(cipher.interpret(cipher.forward, key, each) for each in blocks)
 
     for name, count in (("encrypt", 1), ("encrypt_blocks", 5)):
-        schedule, stages = histories[lowered.functions[name]]
+        schedule, stages = histories[functions[name]]
         for passes, stage in enumerate(stages):
             machine = keyed_interpreter(schedule, words)
-            machine.callees = lowered.functions
+            machine.callees = functions
             structure = machine.place(bytes(lowered.layouts["key"].size))
-            machine.call(lowered.functions["set_encrypt_key"], [structure, machine.place(key)])
+            machine.call(functions["set_encrypt_key"], [structure, machine.place(key)])
             at = machine.place(text)
             machine.call(stage, [structure, at, at, count][: len(stage.params)])
             found = machine.memory[at : at + count * block]

@@ -22,7 +22,7 @@ from roundsmith.gen.backend.machine import (
     steps,
 )
 
-REGISTERS = Registers((0, 1, 2, 3))
+REGISTERS = Registers(((0, 1, 2, 3),))
 PLAIN, TIED, BRANCH = Form("plain"), Form("tied", tied=True), Form("branch")
 LIST = Form("list", tied=True, ascending=True)
 CALL = Form("call", pinned=True, operand_registers=(0, 1), clobbers=frozenset({0, 1, 2}))
@@ -63,13 +63,13 @@ def random_routine(seed):
 
 @pytest.mark.parametrize("count", [4, 6, 12])
 def test_the_checker_accepts_what_the_allocator_makes_of_random_code(count):
-    registers, spilling = Registers(tuple(range(count))), 0
+    registers, spilling = Registers((tuple(range(count)),)), 0
     for seed in range(300):
         allocated = allocate(random_routine(seed), registers)
         check_allocation(allocated, registers)
         written = {n for s in steps(allocated.code) if isinstance(s, Placed) for n in s.defs}
-        assert written <= set(registers.order)
-        spilling += allocated.slots > 0
+        assert written <= set(registers.banks[0])
+        spilling += allocated.slots[0] > 0
     assert spilling > 100
 
 
@@ -95,7 +95,7 @@ class Sample:
         self.routine = Routine({a: 0, b: 1}, body)
 
     def check(self):
-        check_allocation(Allocated(self.routine, self.code, 1), REGISTERS)
+        check_allocation(Allocated(self.routine, self.code, (1,)), REGISTERS)
 
 
 def keep_across_the_call_in_a_clobbered_register(sample):

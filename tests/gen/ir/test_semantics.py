@@ -19,7 +19,6 @@ EXAMPLES = [
     (Op.SHR, HALVES, 4, (0x12345678,), 0x01230567),
     (Op.MIX, BYTE, (0, 1, 7), (0x01,), 0x83),
     (Op.GF_DOUBLE, BYTE, 0x1B, (0xAE,), 0x47),  # FIPS 197, section 4.2.1
-    (Op.GF_SUM, BYTE, (0x1B, (0x13, 1)), (0x57, 0x0F), 0xFE ^ 0x0F),
     (Op.LOOKUP, BYTE, Data(8, (9, 8, 7, 6)), (2,), 7),
     (Op.SHUFFLE, U32, ((1, 0), None, (0, 3), (0, 0)), (0x11223344, 0x55), 0x44110055),
     (Op.RESIZE, BYTE, None, (0x1234,), 0x34),

@@ -1,0 +1,159 @@
+"""Finds registers for one instruction, within its form's constraints."""
+
+from collections.abc import Collection, Sequence
+
+from roundsmith.gen.backend.hints import Hints
+from roundsmith.gen.backend.machine import Choice, Copy, Instr, Placed, Step, Value
+from roundsmith.gen.backend.register_file import RegisterFile
+from roundsmith.gen.errors import InputError
+
+
+def place_instruction(instr: Instr, file: RegisterFile, hints: Hints) -> list[Step]:
+    """The instruction, after the copies that it needs."""
+    return _Operands(instr, file, hints).place()
+
+
+class _Operands:
+    def __init__(self, instr: Instr, file: RegisterFile, hints: Hints) -> None:
+        self.instr, self.file, self.hints = instr, file, hints
+        self.steps: list[Step] = []
+        self.locked: set[int] = set()  # read or written by the instruction, or about to be
+
+    def lives_on(self, value: Value) -> bool:
+        return self.file.life.last_use(value) > self.file.now
+
+    def place(self) -> list[Step]:
+        instr, form, file = self.instr, self.instr.form, self.file
+        if form.commutes and form.tied:
+            self.commute()
+        choices = self.choices(instr.uses, form.use_choices, form.use_list)
+        self.locked.update(*(choice for choice in choices if choice and len(choice) == 1))
+        uses = [0] * len(choices)
+        for at in sorted(range(len(uses)), key=lambda at: len(choices[at] or file.banks[0]) > 1):
+            uses[at] = self.operand(at, choices[at])
+            self.locked.add(uses[at])
+
+        defs = uses[: form.tied]
+        for register in defs:
+            if register in file.holder:
+                file.release(file.holder[register])
+        file.release_dead(instr.uses)
+        shunned = set(uses if form.early else defs)
+        choices = self.choices(instr.defs, form.def_choices, form.def_list, shunned)
+        self.locked.update(*(choice for choice in choices if choice and len(choice) == 1))
+        for value, choice in list(zip(instr.defs, choices, strict=True))[form.tied :]:
+            defs.append(self.take(value, choice, {*shunned, *defs}, likes=uses))
+            self.locked.add(defs[-1])
+        if form.ascending:
+            defs[1:] = sorted(defs[1:])
+        for value, register in zip(instr.defs, defs, strict=True):
+            file.bind(value, register)
+        file.release_dead(instr.defs)
+        return [*self.steps, Placed(instr, tuple(defs), tuple(uses))]
+
+    def commute(self) -> None:
+        """Overwrite the operand that is done with; of two, the one in the better register."""
+        uses, file, tied = self.instr.uses, self.file, self.instr.form.tied
+
+        def drawbacks(value: Value, result: Value) -> tuple[object, ...]:
+            if self.lives_on(value):
+                return (2 - (value not in file.register),)
+            if value not in file.register:
+                return (1,)
+            return 0, self.hints.drawbacks(result)(file.register[value]), file.life.born[value]
+
+        for at, result in enumerate(self.instr.defs[:tied]):
+            if drawbacks(uses[at + tied], result) < drawbacks(uses[at], result):
+                uses[at], uses[at + tied] = uses[at + tied], uses[at]
+
+    def choices(
+        self,
+        values: Sequence[Value],
+        given: Sequence[Choice],
+        listed: range,
+        shunned: Collection[int] = (),
+    ) -> list[Choice]:
+        """With a list settled on the registers that take the fewest copies."""
+        choices = [*given, *[None] * (len(values) - len(given))]
+        if not listed:
+            return choices
+        file, members = self.file, [values[at] for at in listed]
+        bank = [r for r in file.banks[members[0].bank] if r not in shunned]
+
+        def trouble(start: int) -> tuple[int, int]:
+            holders = [file.holder.get(start + at) for at in range(len(members))]
+            pairs = list(zip(holders, members, strict=True))
+            in_the_way = [held for held, value in pairs if held and held is not value]
+            soonest = min((file.life.next_use(v, file.now) for v in in_the_way), default=0)
+            return len(in_the_way) + sum(held is not value for held, value in pairs), -soonest
+
+        starts = [r for r in bank if all(r + at in bank for at in range(len(members)))]
+        first = choices[listed.start]
+        start = min((r for r in starts if not first or r in first), key=trouble)
+        choices[listed.start : listed.stop] = [frozenset({start + n}) for n in range(len(members))]
+        return choices
+
+    def operand(self, at: int, choice: Choice) -> int:
+        file, instr = self.file, self.instr
+        value, tied = instr.uses[at], at < instr.form.tied
+        precious = tied and (self.lives_on(value) or instr.uses.count(value) > 1)
+        current, fixed = file.register.get(value), bool(choice and len(choice) == 1)
+        if current is not None and (not choice or current in choice):
+            if not precious:
+                return current
+            if fixed:
+                self.vacate(current)
+                return current
+        source = file.location(value)
+        owner = instr.defs[at] if tied else value
+        register = self.take(owner, choice, set() if fixed else self.locked, source=current)
+        self.steps.append(Copy(register, source))
+        if not precious and (current is None or (value, file.now) not in self.hints.only_visits):
+            file.bind(value, register)
+        return register
+
+    def take(
+        self,
+        value: Value,
+        choice: Choice,
+        shunned: Collection[int],
+        likes: Sequence[int] = (),
+        source: int | None = None,
+    ) -> int:
+        """A register for `value`, emptied if need be."""
+        file = self.file
+        allowed = [r for r in file.banks[value.bank] if r not in shunned]
+        allowed = [r for r in allowed if r in choice] if choice else allowed
+        if free := [register for register in allowed if register not in file.holder]:
+            return self.hints.pick(value, free, likes=likes, source=source)
+        unread = [r for r in allowed if not self.is_awaited(file.holder[r])] or allowed
+        if not unread:
+            raise InputError(
+                f"too few registers are left for `{self.instr.form.syntax}`; reserve fewer"
+            )
+        victim = file.needed_last(unread)
+        if not choice:
+            return file.evict(victim)
+        register = file.register[victim]
+        self.vacate(register)
+        return register
+
+    def is_awaited(self, value: Value) -> bool:
+        """Whether it is an operand that has yet to be given its register."""
+        return value in self.instr.uses and self.file.register[value] not in self.locked
+
+    def vacate(self, register: int) -> None:
+        """Move its value to another register, unless the stack suits it best."""
+        file = self.file
+        value, shunned = file.holder[register], {*self.locked, register}
+        if free := file.free(value.bank, shunned):
+            to = self.hints.pick(value, free, source=register)
+        else:
+            others = [r for r in file.banks[value.bank] if r not in shunned]
+            unread = [r for r in others if not self.is_awaited(file.holder[r])]
+            victim = file.needed_last(unread + [register] * (value not in self.instr.uses))
+            to = file.evict(victim)
+            if victim is value:
+                return
+        self.steps.append(Copy(to, register))
+        file.bind(value, to)

@@ -1,0 +1,102 @@
+"""What every instruction set's writer shares: the frame's contents, labels and comments."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from roundsmith.gen.backend.commentary import describe_arguments, round_comments
+from roundsmith.gen.backend.machine import Allocated, Code, Copy, Placed, PlacedBlock, steps
+from roundsmith.gen.ir.nodes import Buffer, Data, Mark
+from roundsmith.gen.modes.signatures import Signature
+from roundsmith.gen.target import Listing, Symbols
+
+LONGEST_BURST = 4
+"""So many traps follow a return, lest skipping it run on into other code."""
+
+
+class Callee(NamedTuple):
+    """An immediate that names a function."""
+
+    name: str
+
+
+class Writer(ABC):
+    names: Sequence[str]  # of the registers
+
+    def __init__(self, code: Allocated, signature: Signature, symbols: Symbols) -> None:
+        self.code, self.signature, self.symbols = code, signature, symbols
+        self.name = symbols.function(signature.name)
+        self.comments = round_comments(code.code, self.names)
+        self.placed = [step for step in steps(code.code) if isinstance(step, Placed)]
+        self.copied = {step.to for step in steps(code.code) if isinstance(step, Copy)}
+        self.written = set(self.copied)
+        for step in self.placed:
+            self.written.update(step.defs, step.instr.form.clobbers)
+        immediates = [value for step in self.placed for value in step.instr.immediates]
+        self.calls = any(isinstance(value, Callee) for value in immediates)
+        self.buffers = {value: 0 for value in immediates if isinstance(value, Buffer)}
+        self._labels = 0
+
+    @abstractmethod
+    def copy(self, copy: Copy) -> Iterable[str]: ...
+
+    @abstractmethod
+    def instruction(self, placed: Placed) -> Iterable[str]: ...
+
+    @abstractmethod
+    def block(self, placed: PlacedBlock) -> Iterable[str]: ...
+
+    def listing(self, lines: Iterable[str], stack_bytes: int) -> Listing:
+        notes = describe_arguments(self.code.routine, self.names)
+        return Listing(self.signature, _widen_window(list(lines)), stack_bytes, notes)
+
+    def lay_out_buffers(self, start: int, alignment: int) -> int:
+        """Give each its offset in the frame, and return where they end."""
+        for buffer in self.buffers:
+            self.buffers[buffer] = start = start + -start % alignment
+            start += buffer.size
+        return start + -start % alignment
+
+    def labels(self, *words: str) -> list[str]:
+        self._labels += 1
+        return [f".L{self.name}_{word}{self._labels}" for word in words]
+
+    def lines(self, code: Code) -> Iterator[str]:
+        for entry in code:
+            if isinstance(entry, PlacedBlock):
+                yield from self.block(entry)
+                continue
+            if isinstance(entry, Copy):
+                spelled, mark = self.copy(entry), entry.mark
+            else:
+                if entry in self.comments:
+                    yield f"/* {self.comments[entry]} */"
+                spelled, mark = self.instruction(entry), entry.instr.mark
+            yield from (f"{line} /* @{mark} */" if mark else line for line in spelled if line)
+
+    def immediates(self, placed: Placed) -> list[Any]:
+        return [self.immediate(value) for value in placed.instr.immediates]
+
+    def immediate(self, value: Any) -> Any:
+        if isinstance(value, Data):
+            return self.symbols.table(value.home)
+        if isinstance(value, Buffer):
+            return self.buffers[value]
+        return self.symbols.function(value.name) if isinstance(value, Callee) else value
+
+    def spell(self, placed: Placed, immediates: Sequence[Any] | None = None) -> list[str]:
+        d, s = ([self.names[r] for r in group] for group in (placed.defs, placed.uses))
+        i = self.immediates(placed) if immediates is None else immediates
+        return placed.instr.form.syntax.format(d=d, s=s, i=i).split("\n")
+
+
+def is_instruction(line: str) -> bool:
+    return not line.startswith((".", "/*")) and not line.endswith(":")
+
+
+def _widen_window(lines: list[str]) -> list[str]:
+    """Whatever runs before a window's instruction is in the window too."""
+    mark = f" /* @{Mark.WINDOW} */"
+    last = max((at for at, line in enumerate(lines) if line.endswith(mark)), default=0)
+    opening = [each.removesuffix(mark) + mark * is_instruction(each) for each in lines[:last]]
+    return opening + lines[last:]

@@ -1,0 +1,67 @@
+"""The variants that any cipher can have, and the traits that decide which suit it."""
+
+from dataclasses import replace
+
+from roundsmith.gen.ir.nodes import Function, Op, nodes
+from roundsmith.gen.options import FAST, SMALL, Options, Trait, Variant
+from roundsmith.gen.passes.linear_bytes import linear_byte_functions
+
+_WORD_FAMILIES = ("thumb", "rv32i", "neon")
+_PLACEMENTS = (
+    ("ram-tables", "tables in RAM", Options(tables="linear", table_memory="ram"), Trait.TABLES),
+    (
+        "flash-tables",
+        "tables in flash",
+        Options(tables="linear", table_memory="flash"),
+        Trait.TABLES,
+    ),
+    ("no-tables", "shifts in place of tables", Options(tables="described"), Trait.LINEAR_BYTES),
+)
+
+GENERIC = (
+    FAST,
+    SMALL,
+    Variant(
+        "tables",
+        "linear functions of a byte as tables; on NEON, in registers",
+        Options(tables="linear"),
+        targets=("rv32i", "neon"),
+        needs=(Trait.LINEAR_BYTES,),
+    ),
+    Variant(*_PLACEMENTS[2][:3], targets=("neon",), needs=(Trait.LINEAR_BYTES,)),
+    Variant(
+        "t-table",
+        "look-ups fused with the linear layer after them",
+        Options(tables="fused"),
+        targets=_WORD_FAMILIES,
+        needs=(Trait.LOOKUPS,),
+    ),
+    *(
+        Variant(name, summary, options, True, True, ("avr",), (trait,))
+        for name, summary, options, trait in _PLACEMENTS
+    ),
+    *(
+        Variant(
+            f"{name}-otf",
+            f"{summary}, and round keys made on the fly",
+            replace(options, keys="on-the-fly"),
+            bulk_by_calls=True,
+            targets=("avr",),
+            needs=(trait, Trait.KEY),
+        )
+        for name, summary, options, trait in _PLACEMENTS
+    ),
+)
+
+
+def traits_of(forward: Function, key_words: int) -> frozenset[Trait]:
+    looks_up = any(node.op is Op.LOOKUP for node in nodes(forward.body))
+    linear = not looks_up and bool(linear_byte_functions(forward))
+    found = {
+        Trait.KEY: bool(key_words),
+        Trait.LOOKUPS: looks_up,
+        Trait.NO_LOOKUPS: not looks_up,
+        Trait.LINEAR_BYTES: linear,
+        Trait.TABLES: looks_up or linear,
+    }
+    return frozenset(trait for trait, holds in found.items() if holds)

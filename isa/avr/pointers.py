@@ -1,0 +1,163 @@
+"""Gives each access X or Z, and keeps track of where those point and of the table's page.
+
+A base address moves on as it is used, so that accesses in order cost nothing for addressing.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from roundsmith.gen.backend.machine import Block, Form, Instr, Item, Routine, Value, instructions
+from roundsmith.gen.ir.nodes import Data
+from roundsmith.isa.avr import instructions as a
+from roundsmith.isa.avr.devices import Device
+
+Base = tuple[Value, ...]
+_ADD = a.subtract_constant(2)
+_LOOK_AHEAD = 16
+
+
+class _Moved(NamedTuple):
+    """A base, plus `offset`."""
+
+    halves: Base
+    offset: int = 0
+
+
+def assign_pointers(routine: Routine, device: Device) -> None:
+    tables = [
+        i.immediates[1] for i in instructions(routine.body) if i.form in (a.LOAD_AT, a.LOOK_UP)
+    ]
+    bank = next((t.home for t in tables if t and t.in_flash and device.has_elpm), None)
+    _Body(routine.body, {}, bank).rewrite(starts_function=True)
+
+
+def _offset(instr: Instr) -> int:
+    if instr.form is not _ADD:
+        return int(instr.immediates[0])
+    return -int.from_bytes(bytes(instr.immediates), "little", signed=True)
+
+
+def _in_flash(instr: Instr) -> bool:
+    return instr.form is not _ADD and bool(instr.immediates[1] and instr.immediates[1].in_flash)
+
+
+class _Body:
+    def __init__(self, body: list[Item], moved: dict[Base, _Moved], bank: Data | None) -> None:
+        self.body, self.moved, self.bank = body, dict(moved), bank
+        self.done: list[Item] = []
+        self.page: tuple[Data, Value] | None = None
+        self.to_come: dict[Base, list[Instr]] = defaultdict(list)
+        places: dict[Base, list[int]] = defaultdict(list)
+        self.taken: dict[str, list[int]] = {"Z": [], "X": []}
+        for at, item in enumerate(body):
+            if isinstance(item, Instr) and item.form in (a.LOAD_AT, a.STORE_AT, _ADD):
+                self.to_come[tuple(item.uses[:2])].insert(0, item)
+            if isinstance(item, Block) or item.form is _ADD:
+                continue
+            if item.form is a.LOOK_UP or (item.form is a.LOAD_AT and _in_flash(item)):
+                self.taken["Z"].append(at)
+            elif item.form in (a.LOAD_AT, a.STORE_AT):
+                places[tuple(item.uses[:2])].append(at)
+        busiest = sorted(places, key=lambda base: -len(places[base]))
+        self.pointer = {base: self.choose(places[base]) for base in busiest}
+
+    def choose(self, places: Sequence[int]) -> str:
+        """The pointer that other accesses would take from this base least often."""
+
+        def interruptions(pointer: str) -> int:
+            return sum(places[0] < at < places[-1] for at in self.taken[pointer])
+
+        pointer = min(self.taken, key=interruptions)
+        self.taken[pointer] += places
+        return pointer
+
+    def rewrite(self, starts_function: bool = False) -> None:
+        if starts_function:
+            self.select_bank()
+        for item in self.body:
+            if isinstance(item, Block):
+                _Body(item.body, self.moved, self.bank).rewrite()
+                self.done.append(item)
+                self.page = None
+            elif item.form in (a.LOAD_AT, a.STORE_AT):
+                self.access(item)
+            elif item.form is a.LOOK_UP:
+                self.look_up(item)
+            elif item.form is _ADD:
+                self.to_come[tuple(item.uses)].pop()
+                self.move(item, self.where(tuple(item.uses)), _offset(item), tuple(item.defs))
+            else:
+                self.done.append(item)
+                if item.form.clobbers:
+                    self.page = None
+                    self.select_bank()
+        self.body[:] = self.done
+
+    def select_bank(self) -> None:
+        if self.bank:
+            self.done.append(Instr(a.BANK, [Value()], [], (self.bank,)))
+
+    def emit(self, like: Instr, form: Form, defs: Base, uses: Base, *immediates: Any) -> None:
+        assert form.accepts(*immediates)
+        new = replace(like, form=form, defs=list(defs), uses=list(uses), immediates=immediates)
+        self.done.append(new)
+
+    def where(self, base: Base) -> _Moved:
+        return self.moved.get(base) or _Moved(base)
+
+    def move(self, like: Instr, now: _Moved, offset: int, halves: Base) -> _Moved:
+        if offset == now.offset:
+            self.emit(like, a.ALIAS_PAIR, halves, now.halves)
+        else:
+            amount = (now.offset - offset) % 65536
+            self.emit(like, _ADD, halves, now.halves, *amount.to_bytes(2, "little"))
+        return _Moved(halves, offset)
+
+    def verb(self, instr: Instr) -> str:
+        if _in_flash(instr):
+            return "elpm" if self.bank else "lpm"
+        return "st" if instr.form is a.STORE_AT else "ld"
+
+    def access(self, instr: Instr) -> None:
+        base, data, verb = tuple(instr.uses[:2]), tuple(instr.uses[2:]), self.verb(instr)
+        pointer = "Z" if _in_flash(instr) else self.pointer[base]
+        self.to_come[base].pop()
+        following = [_offset(each) for each in self.to_come[base][:-_LOOK_AHEAD:-1]]
+        offset, now, defs = _offset(instr), self.where(base), tuple(instr.defs)
+        reach = a.DISPLACEMENT * (pointer == "Z" and not _in_flash(instr))
+        if pointer == "Z":
+            self.page = None
+        if offset == now.offset - 1 and not _in_flash(instr):
+            step = -1
+        else:
+            if not 0 <= offset - now.offset <= reach:
+                start = min(at for at in (offset, *following) if offset - at <= reach)
+                now = self.moved[base] = self.move(instr, now, start, _new_pair())
+            onwards = following and (min(following) > offset or not reach)
+            step = int(offset == now.offset and bool(onwards) and following[0] > offset)
+        if step:
+            self.moved[base] = after = _Moved(_new_pair(), now.offset + step)
+            self.emit(instr, a.access(verb, pointer, step), after.halves + defs, now.halves + data)
+        else:
+            distance = [offset - now.offset] * (offset != now.offset)
+            form = a.access(verb, pointer, 0, bool(distance))
+            self.emit(instr, form, defs, now.halves + data, *distance)
+
+    def look_up(self, instr: Instr) -> None:
+        offset, table = instr.immediates
+        index = tuple(instr.uses)
+        if not self.page or self.page[0] != table:
+            self.page = table, Value("page")
+            self.emit(instr, a.ADDRESS_BYTE[1], self.page[1:], (), table, offset)
+        if table.alignment < 256:
+            index, bare = (Value(),), index
+            self.emit(instr, a.ADD_LOW_ADDRESS, index, bare, table, offset)
+        self.emit(instr, a.access(self.verb(instr), "Z"), tuple(instr.defs), index + self.page[1:])
+
+
+def _new_pair() -> Base:
+    low, high = Value("pointer"), Value("pointer")
+    low.pairs_with, high.pairs_with = (high, 0), (low, 1)
+    return low, high

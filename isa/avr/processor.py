@@ -1,0 +1,110 @@
+"""The AVR targets: one for each device."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from roundsmith.gen.backend.machine import (
+    Allocated,
+    Instr,
+    Location,
+    Registers,
+    Routine,
+    instructions,
+)
+from roundsmith.gen.backend.select import Selector
+from roundsmith.gen.errors import TooBig
+from roundsmith.gen.ir.nodes import BYTE, Condition, Node
+from roundsmith.gen.modes.signatures import Signature
+from roundsmith.gen.module import Module
+from roundsmith.gen.options import Options
+from roundsmith.gen.target import Features, Listing, Processor, Symbols, TableRules
+from roundsmith.isa.avr import instructions as a
+from roundsmith.isa.avr import rules
+from roundsmith.isa.avr.devices import DEVICES, Device
+from roundsmith.isa.avr.pointers import assign_pointers
+from roundsmith.isa.avr.writer import AvrWriter, code_bytes
+
+# Those that need no saving come first. Two are left for the pointer of a table.
+_ALL = Registers(
+    ((*range(18, 26), 0, 1, 26, 27, 30, 31, 16, 17, *a.FRAME, *range(2, 16)),), paired=True, slack=2
+)
+_START_UP_BYTES = 256  # of flash, for the vectors and the C run-time
+_MESSAGE_BLOCKS = 4  # that RAM must have room for, with the caller's own stack
+
+
+@dataclass(frozen=True)
+class Avr(Processor):
+    device: Device
+
+    family = "avr"
+    address_bits = 16
+    template = "avr.S.j2"
+
+    @property
+    def features(self) -> Features:
+        tables = TableRules(paged=True, far=self.device.has_elpm)
+        return Features(register=BYTE, multiplies=self.device.has_mul, tables=tables)
+
+    def defaults(self, compact: bool) -> Options:
+        """There is no cache, so a table leaks nothing."""
+        if compact:
+            return Options(tables="described", table_memory="flash")
+        return Options(tables="linear", table_memory="ram")
+
+    @property
+    def reservable(self) -> Mapping[str, int]:
+        return {f"r{number}": number for number in range(2, 12)}
+
+    def register_sets(self, compact: bool) -> Sequence[Registers]:
+        return _ALL, _ALL.without(a.FRAME)
+
+    def can_frame(self, code: Allocated, registers: Registers) -> bool:
+        buffers = any(each.form in a.BUFFER_BYTE for each in instructions(code.routine.body))
+        return a.FRAME[0] not in registers.banks[0] or not (code.slots[0] or buffers)
+
+    def arguments(self, signature: Signature) -> Sequence[tuple[str, Location]]:
+        places = a.argument_registers(rules.argument_sizes(signature))
+        named = zip(signature.parameters, places, strict=True)
+        return [
+            (parameter.name, register) for parameter, registers in named for register in registers
+        ]
+
+    def select(self, selector: Selector, node: Node) -> None:
+        rules.RULES[node.op](selector, node, self.device)
+
+    def branch(self, selector: Selector, condition: Condition, holds: bool) -> Instr:
+        return rules.branch(selector, condition, holds)
+
+    def leave(self, selector: Selector, results: Sequence[Node]) -> None:
+        selector.emit(a.RETURN, [], results)
+
+    def combine(self, routine: Routine, registers: Registers) -> None:
+        assign_pointers(routine, self.device)
+
+    def write(self, code: Allocated, signature: Signature, symbols: Symbols) -> Listing:
+        return AvrWriter(code, signature, symbols, self.device).write()
+
+    def check_fit(self, module: Module, listings: Sequence[Listing], symbols: Symbols) -> None:
+        """The whole file must fit, since all of it is run before it is written."""
+        cipher, device, tables = module.cipher, self.device, symbols.tables
+        padded = {table: table.size + max(table.alignment - 1, 0) for table in tables}
+        flash = sum(code_bytes(listing.lines) for listing in listings) + _START_UP_BYTES
+        flash += sum(size if table.in_flash else table.size for table, size in padded.items())
+        ram = device.ram_start
+        for table in (table for table in tables if not table.in_flash):
+            ram += -ram % max(table.alignment, 1) + table.size
+        ram += max(module.key_bytes, module.decrypt_key_bytes) + (module.stack_bytes or 0)
+        ram += _MESSAGE_BLOCKS * cipher.block_bytes + cipher.key_bytes - device.ram_start
+        for memory, needed, size in (
+            ("flash", flash, device.flash_bytes),
+            ("RAM", ram, device.ram_bytes),
+        ):
+            if needed > size:
+                raise TooBig(
+                    f"{cipher.name} in the variant {module.variant} needs {needed} bytes of "
+                    f"{memory}, and the {device.name} has {size}"
+                )
+
+
+AVR = Avr("avr", "AVR assembly, for the ATmega128; name a chip for any other", DEVICES["atmega128"])
+CHIPS = {name: Avr(name, f"AVR assembly for the {name}", each) for name, each in DEVICES.items()}

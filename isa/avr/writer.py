@@ -1,0 +1,175 @@
+"""Writes allocated code as AVR assembly, with its frame and unwind information."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from roundsmith.gen.backend.machine import Allocated, Code, Copy, Placed, PlacedBlock, Slot
+from roundsmith.gen.backend.writer import Callee, Writer, is_instruction
+from roundsmith.gen.modes.signatures import Signature
+from roundsmith.gen.target import Listing, Symbols
+from roundsmith.isa.avr import instructions as a
+from roundsmith.isa.avr.devices import Device
+
+_BRANCH_REACH, _JUMP_REACH = 2 * 60, 2 * 2040  # bytes, less those of the branches themselves
+_PAIRING_REACH = 12
+_Y = a.POINTERS["Y"]
+
+
+@dataclass(eq=False)
+class _PairCopy(Copy):
+    """Of an even register and the next."""
+
+
+def code_bytes(lines: Iterable[str]) -> int:
+    return sum(2 + 2 * line.startswith(("jmp", "call")) for line in lines if is_instruction(line))
+
+
+class AvrWriter(Writer):
+    """Y points just below the frame, or `bias` bytes further while slots out of its reach are used."""
+
+    names = a.REGISTER_NAMES
+
+    def __init__(self, code: Allocated, signature: Signature, symbols: Symbols, device: Device):
+        super().__init__(code, signature, symbols)
+        self.device, self.bias = device, 0
+        self.frame = self.lay_out_buffers(code.slots[0], 1)
+        self.saved = [r for r in a.PRESERVED if r in self.written or (self.frame and r in a.FRAME)]
+        writes = [placed.defs for placed in self.placed if placed.instr.form is not a.CLR]
+        self.spoils_zero = any(1 in defs for defs in writes) or 1 in self.copied
+
+    def write(self) -> Listing:
+        lines = [*self.prologue(), *self.lines(self.code.code)]
+        listing = self.listing(lines, self.frame + len(self.saved))
+        return listing._replace(call_bytes=self.device.return_address_bytes)
+
+    def prologue(self) -> Iterator[str]:
+        depth = self.device.return_address_bytes
+        for register in self.saved:
+            depth += 1
+            yield f"push r{register}"
+            yield from (f".cfi_def_cfa_offset {depth}", f".cfi_offset {register}, {1 - depth}")
+        if self.frame:
+            yield from (f"in r{_Y}, {a.SPL:#x}", f"in r{_Y + 1}, {a.SPH:#x}")
+            yield from _move_stack(-self.frame)
+            yield f".cfi_def_cfa_offset {depth + self.frame}"
+
+    def epilogue(self) -> Iterator[str]:
+        depth = self.device.return_address_bytes + len(self.saved)
+        if self.frame:
+            yield from _move_stack(self.frame - self.bias)
+            yield f".cfi_def_cfa_offset {depth}"
+        for at, register in enumerate(reversed(self.saved), 1):
+            yield from (f"pop r{register}", f".cfi_def_cfa_offset {depth - at}")
+        yield from ["clr r1"] * self.spoils_zero + ["ret"]
+
+    def lines(self, code: Code) -> Iterator[str]:
+        return super().lines(_pair_copies(code))
+
+    def rebias(self, bias: int) -> list[str]:
+        amount, self.bias = bias - self.bias, bias
+        return _add(_Y, _Y + 1, amount)
+
+    def in_frame(self, slot: Slot, template: str) -> list[str]:
+        place = slot.number + 1
+        near = 0 <= place - self.bias <= a.DISPLACEMENT
+        moved = [] if near else self.rebias(max(place - a.DISPLACEMENT // 2, 0))
+        return [*moved, template.format(f"Y+{place - self.bias}")]
+
+    def copy(self, copy: Copy) -> Iterable[str]:
+        if isinstance(copy.source, Slot):
+            return self.in_frame(copy.source, f"ldd r{copy.to}, {{}}")
+        if isinstance(copy.to, Slot):
+            return self.in_frame(copy.to, f"std {{}}, r{copy.source}")
+        return [f"{'movw' if isinstance(copy, _PairCopy) else 'mov'} r{copy.to}, r{copy.source}"]
+
+    def instruction(self, placed: Placed) -> Iterable[str]:
+        form, immediates = placed.instr.form, placed.instr.immediates
+        if form is a.RETURN:
+            return self.epilogue()
+        if form in a.BUFFER_BYTE:
+            negative = (self.bias - 1 - self.immediates(placed)[0]) % 65536
+            return self.spell(placed, negative.to_bytes(2, "little"))
+        if form is a.subtract_constant(2):
+            low, high = placed.defs
+            return _add(low, high, -int.from_bytes(bytes(immediates), "little", signed=True))
+        calls = any(isinstance(each, Callee) for each in immediates)
+        lines = [line.replace(" + 0)", ")") for line in self.spell(placed)]
+        return ["clr r1"] * (calls and self.spoils_zero) + lines
+
+    def block(self, placed: PlacedBlock) -> Iterator[str]:
+        top, end = self.labels("loop", "done")
+        bias, inner = self.bias, [*placed.body, *placed.edge]
+        countdown = _countdown(inner, placed.again)
+        body = list(self.lines([entry for entry in inner if entry is not countdown]))
+        body += self.rebias(bias)
+        if placed.again:
+            body += self.spell(countdown or placed.again)
+            body = [f"{top}:", *body, *self.branch(placed.again, top, code_bytes(body))]
+        if placed.skip:
+            yield from (*self.spell(placed.skip), *self.branch(placed.skip, end, code_bytes(body)))
+        yield from body + [f"{end}:"] * bool(placed.skip)
+
+    def branch(self, placed: Placed, label: str, distance: int) -> list[str]:
+        name = placed.instr.immediates[0]
+        if distance <= _BRANCH_REACH:
+            return [f"{name} {label}"]
+        # A chip without JMP has so little flash that RJMP wraps round to all of it.
+        jump = "jmp" if distance > _JUMP_REACH and self.device.has_jmp else "rjmp"
+        (past,) = self.labels("past")
+        return [f"{a.OPPOSITE[name]} {past}", f"{jump} {label}", f"{past}:"]
+
+
+def _add(low: int, high: int, amount: int) -> list[str]:
+    if not amount:
+        return []
+    if low in (24, 26, 28, 30) and high == low + 1 and abs(amount) <= a.DISPLACEMENT:
+        return [f"{'adiw' if amount > 0 else 'sbiw'} r{low}, {abs(amount)}"]
+    return [f"subi r{low}, {-amount & 255:#x}", f"sbci r{high}, {-amount >> 8 & 255:#x}"]
+
+
+def _move_stack(amount: int) -> list[str]:
+    """Interrupts wait while the stack pointer is half written."""
+    writes = [f"out {a.SPH:#x}, r{_Y + 1}", f"out {a.SREG:#x}, r0", f"out {a.SPL:#x}, r{_Y}"]
+    return [*_add(_Y, _Y + 1, amount), f"in r0, {a.SREG:#x}", "cli", *writes]
+
+
+def _touched(entry: Copy | Placed) -> tuple[set[object], set[object]]:
+    """What it writes, and what it reads."""
+    if isinstance(entry, Placed):
+        return {*entry.defs, *entry.instr.form.clobbers}, set(entry.uses)
+    if isinstance(entry, _PairCopy) and isinstance(entry.to, int) and isinstance(entry.source, int):
+        return {entry.to, entry.to + 1}, {entry.source, entry.source + 1}
+    return {entry.to}, {entry.source}
+
+
+def _pair_copies(code: Code) -> Code:
+    """A copy moves up to that of its neighbour, if nothing between them notices."""
+    code = list(code)
+    for at, first in enumerate(code):
+        if type(first) is not Copy or isinstance(first.to, Slot) or isinstance(first.source, Slot):
+            continue
+        to, source = first.to ^ 1, first.source ^ 1
+        for later in code[at + 1 : at + _PAIRING_REACH] if to % 2 == source % 2 else ():
+            if isinstance(later, PlacedBlock):
+                break
+            if type(later) is Copy and (later.to, later.source) == (to, source):
+                code[at] = _PairCopy(to & ~1, source & ~1)
+                del code[code.index(later, at)]
+                break
+            writes, reads = _touched(later)
+            if to in writes | reads or source in writes:
+                break
+    return code
+
+
+def _countdown(body: Code, branch: Placed | None) -> Placed | None:
+    """A decrement that can come last, where its flags stand in for the test of its result."""
+    if not branch or branch.instr.form is not a.TEST:
+        return None
+    (counter,) = branch.uses
+    for entry in reversed(body):
+        if isinstance(entry, PlacedBlock):
+            break
+        if counter in set.union(*_touched(entry)):
+            return entry if isinstance(entry, Placed) and entry.instr.form is a.DEC else None
+    return None

@@ -1,0 +1,58 @@
+"""The target `rv32i`."""
+
+from collections.abc import Mapping, Sequence
+
+from roundsmith.gen.backend.machine import Allocated, Instr, Location, Registers, Routine
+from roundsmith.gen.backend.select import Selector
+from roundsmith.gen.ir.nodes import Condition, Node
+from roundsmith.gen.modes.signatures import SIGNATURES, Signature
+from roundsmith.gen.target import Features, Listing, Processor, Symbols, TableRules
+from roundsmith.isa.rv32i import instructions as r
+from roundsmith.isa.rv32i import rules
+from roundsmith.isa.rv32i.unaligned import group_accesses
+from roundsmith.isa.rv32i.writer import RiscvWriter
+
+_ALL = Registers(((*r.ARGUMENTS, *r.TEMPORARIES, *r.SAVED, r.RA),))
+
+
+class Riscv(Processor):
+    family = "rv32i"
+    address_bits = 32
+    template = "rv32i.S.j2"
+
+    @property
+    def features(self) -> Features:
+        return Features(aligned=True, tables=TableRules(reach=2 * r.REACH, index_bits=10))
+
+    @property
+    def reservable(self) -> Mapping[str, int]:
+        numbered = {f"x{number}": number for number in r.SAVED}
+        return {r.REGISTER_NAMES[number]: number for number in r.SAVED} | numbered
+
+    def register_sets(self, compact: bool) -> Sequence[Registers]:
+        return _ALL, _ALL.without({r.FAR})
+
+    def can_frame(self, code: Allocated, registers: Registers) -> bool:
+        frame = RiscvWriter(code, SIGNATURES["encrypt"], Symbols("")).frame
+        return r.is_short(frame) or r.FAR not in registers.banks[0]
+
+    def arguments(self, signature: Signature) -> Sequence[tuple[str, Location]]:
+        return [(p.name, at) for p, at in zip(signature.parameters, r.ARGUMENTS, strict=False)]
+
+    def select(self, selector: Selector, node: Node) -> None:
+        rules.RULES[node.op](selector, node)
+
+    def branch(self, selector: Selector, condition: Condition, holds: bool) -> Instr:
+        return rules.branch(selector, condition, holds)
+
+    def leave(self, selector: Selector, results: Sequence[Node]) -> None:
+        selector.emit(r.RETURN, [], results)
+
+    def combine(self, routine: Routine, registers: Registers) -> None:
+        group_accesses(routine.body)
+
+    def write(self, code: Allocated, signature: Signature, symbols: Symbols) -> Listing:
+        return RiscvWriter(code, signature, symbols).write()
+
+
+RV32I = Riscv("rv32i", "RISC-V assembly, with base instructions only")

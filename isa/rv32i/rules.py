@@ -1,0 +1,121 @@
+"""Selection rules: from the IR's operations to RV32I instructions."""
+
+from collections.abc import Callable
+
+from roundsmith.gen.backend.machine import Form, Instr, Value
+from roundsmith.gen.backend.select import Selector
+from roundsmith.gen.backend.writer import Callee
+from roundsmith.gen.ir.nodes import U32, Condition, Data, Node, Op
+from roundsmith.isa.rv32i import instructions as r
+
+
+def _signed(value: int, bits: int = 32) -> int:
+    value &= (1 << bits) - 1
+    return value - (value >> bits - 1 << bits)
+
+
+def _temporary(selector: Selector, form: Form, uses: list[Node | Value], *imm: int) -> Value:
+    value = Value()
+    selector.emit(form, [value], uses, *imm)
+    return value
+
+
+def _binary(selector: Selector, node: Node) -> None:
+    (a, b), op = node.args, node.op
+    if b.op is Op.CONST:
+        op, constant = (Op.ADD, _signed(-b.attr)) if op is Op.SUB else (op, _signed(b.attr))
+        if r.is_short(constant):
+            return selector.emit(r.IMMEDIATE[op], [node], [a], constant)
+    return selector.emit(r.REGISTER[node.op], [node], [a, b])
+
+
+def _constant(selector: Selector, node: Node) -> None:
+    selector.value(node).role = "constant"
+    low = _signed(node.attr, 12)
+    high = (node.attr - low & U32.mask) >> 12
+    if not high:
+        selector.emit(r.CONSTANT, [node], [], low)
+    elif not low:
+        selector.emit(r.UPPER, [node], [], high)
+    else:
+        selector.emit(r.LONG_CONSTANT, [node], [], high, low)
+
+
+def _wide(selector: Selector, node: Node) -> None:
+    (low, high), (a_low, a_high, b_low, b_high) = selector.all_parts(node, 2), node.args
+    form = r.REGISTER[Op.ADD if node.op is Op.WIDE_ADD else Op.SUB]
+    selector.emit(form, [low], [a_low, b_low])
+    if 1 in selector.parts[node]:
+        carry = _temporary(selector, r.BELOW, [low if node.op is Op.WIDE_ADD else a_low, b_low])
+        selector.emit(form, [high], [_temporary(selector, form, [a_high, b_high]), carry])
+
+
+def _access(selector: Selector, node: Node) -> None:
+    (base, offset, *stored), access = node.args, node.attr
+    start, at = selector.value(base), _signed(offset.attr) if offset.op is Op.CONST else r.REACH
+    if not r.is_short(at) or not r.is_short(at + access.size):
+        start, at = _temporary(selector, r.REGISTER[Op.ADD], [start, offset]), 0
+    results = [] if stored else [node]
+    if access.stable:
+        selector.value(node).role = "precomputed" if access.native else "key"
+    if access.size > 1 and not access.native:
+        form = r.any_alignment(bool(stored), access.size, 1)
+        selector.emit(form, [*results, Value()], [start, *stored], at)
+    else:
+        forms = r.STORE if stored else r.LOAD if access.stable else r.BUFFER_LOAD
+        selector.emit(forms[access.size], results, [start, *stored], at)
+
+
+def _bias(table: Data) -> int:
+    """Where the base points, so that offsets of either sign reach all the tables merged there."""
+    return r.REACH * (table.within is not None and table.within.size > r.REACH)
+
+
+def _scaled(selector: Selector, index: Node, scale: int) -> Node | Value:
+    """A field that is cut out of a word can be scaled on the way."""
+    if not scale:
+        return index
+    masked = index.op is Op.AND and index.args[1].op is Op.CONST
+    word, mask = (index.args[0], index.args[1].attr) if masked else (index, index.ones)
+    if not (masked or word.op is Op.SHR) or not r.is_short(mask << scale):
+        return _temporary(selector, r.SHIFT[Op.SHL], [index], scale)
+    source, down = (word.args[0], word.attr - scale) if word.op is Op.SHR else (word, -scale)
+    shift = r.SHIFT[Op.SHR if down > 0 else Op.SHL]
+    moved = _temporary(selector, shift, [source], abs(down)) if down else source
+    return _temporary(selector, r.IMMEDIATE[Op.AND], [moved], (mask & index.ones) << scale)
+
+
+def _lookup(selector: Selector, node: Node) -> None:
+    table, size = node.attr, node.attr.bits // 8
+    base = selector.leaf(Op.TABLE, U32, Data(8, (), within=table.home, offset=_bias(table)))
+    index = _scaled(selector, node.args[0], size // 2)
+    address = _temporary(selector, r.REGISTER[Op.ADD], [base, index])
+    selector.emit(r.LOAD[size], [node], [address], table.offset - _bias(table))
+
+
+def _call(selector: Selector, node: Node) -> None:
+    selector.emit(r.CALL, [node] if node.type.bits else [], node.args, Callee(node.attr))
+
+
+RULES: dict[Op, Callable[[Selector, Node], None]] = {
+    **dict.fromkeys(r.REGISTER, _binary),
+    **dict.fromkeys(r.SHIFT, lambda s, n: s.emit(r.SHIFT[n.op], [n], n.args, n.attr)),
+    Op.CONST: _constant,
+    Op.TABLE: lambda s, n: s.emit(r.TABLE_ADDRESS, [n], [], n.attr, n.attr.offset),
+    Op.BUFFER: lambda s, n: s.emit(r.BUFFER_ADDRESS, [n], [], n.attr),
+    Op.OPAQUE: lambda s, n: s.emit(r.ALIAS, [n], n.args),
+    Op.WIDE_ADD: _wide,
+    Op.WIDE_SUB: _wide,
+    Op.PART: Selector.part,
+    Op.LOAD: _access,
+    Op.STORE: _access,
+    Op.LOOKUP: _lookup,
+    Op.CALL: _call,
+}
+
+
+def branch(selector: Selector, condition: Condition, holds: bool) -> Instr:
+    left, relation, right, _ = condition
+    if right.op is Op.CONST and not right.attr:
+        return selector.instr(r.BRANCH_ON_ZERO, [], [left], r.BRANCHES[relation][holds])
+    return selector.instr(r.BRANCH, [], [left, right], r.BRANCHES[relation][holds])

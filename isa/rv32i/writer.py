@@ -1,0 +1,96 @@
+"""Writes allocated code as RV32I assembly, with its frame and unwind information."""
+
+from collections.abc import Iterable, Iterator
+
+from roundsmith.gen.backend.machine import Allocated, Copy, Placed, PlacedBlock, Slot
+from roundsmith.gen.backend.writer import LONGEST_BURST, Writer, is_instruction
+from roundsmith.gen.modes.signatures import Signature
+from roundsmith.gen.target import Listing, Symbols
+from roundsmith.isa.rv32i import instructions as r
+from roundsmith.isa.rv32i.unaligned import is_unaligned, spell_unaligned
+
+_BRANCH_REACH = 1000  # instructions
+_FAR = r.REGISTER_NAMES[r.FAR]
+
+
+class RiscvWriter(Writer):
+    """From the stack pointer up: slots, buffers, saved registers."""
+
+    names = r.REGISTER_NAMES
+
+    def __init__(self, code: Allocated, signature: Signature, symbols: Symbols) -> None:
+        super().__init__(code, signature, symbols)
+        self.saved = [register for register in (r.RA, *r.SAVED) if register in self.written]
+        self.frame = self.lay_out_buffers(4 * code.slots[0], 4) + 4 * len(self.saved)
+        self.frame += -self.frame % 16
+
+    def write(self) -> Listing:
+        lines = [*self.move_stack(-self.frame), *self.saves("sw"), *self.lines(self.code.code)]
+        return self.listing(
+            lines + [r.TRAP] * LONGEST_BURST * self.signature.reports_faults, self.frame
+        )
+
+    def move_stack(self, amount: int) -> Iterator[str]:
+        if amount:
+            yield from _sum("sp", amount, _FAR)
+            yield f".cfi_def_cfa_offset {max(-amount, 0)}"
+
+    def saves(self, verb: str) -> Iterator[str]:
+        for at, register in enumerate(self.saved, 1):
+            yield from self.on_stack(verb, register, self.frame - 4 * at)
+            yield (
+                f".cfi_offset {register}, {-4 * at}" if verb == "sw" else f".cfi_restore {register}"
+            )
+
+    def on_stack(self, verb: str, register: int, offset: int) -> list[str]:
+        if r.is_short(offset):
+            return [f"{verb} {self.names[register]}, {offset}(sp)"]
+        return [*_sum(_FAR, offset, _FAR), f"{verb} {self.names[register]}, 0({_FAR})"]
+
+    def copy(self, copy: Copy) -> Iterable[str]:
+        to, source = copy.to, copy.source
+        if isinstance(source, Slot):
+            assert isinstance(to, int)
+            return self.on_stack("lw", to, 4 * source.number)
+        if isinstance(to, Slot):
+            return self.on_stack("sw", source, 4 * to.number)
+        return [f"mv {self.names[to]}, {self.names[source]}"]
+
+    def instruction(self, placed: Placed) -> Iterable[str]:
+        form = placed.instr.form
+        if form is r.RETURN:
+            return [*self.saves("lw"), *self.move_stack(self.frame), form.syntax]
+        if form is r.BUFFER_ADDRESS:
+            to = self.names[placed.defs[0]]
+            return _sum(to, self.immediates(placed)[0], to)
+        if is_unaligned(form):
+            return spell_unaligned(placed, self.labels("aligned", "accessed"))
+        return [line.removesuffix(" + 0") for line in self.spell(placed)]
+
+    def block(self, placed: PlacedBlock) -> Iterator[str]:
+        top, end = self.labels("loop", "done")
+        body = list(self.lines([*placed.body, *placed.edge]))
+        length = sum(1 + line.startswith(("lla", "call")) for line in body if is_instruction(line))
+        if placed.skip:
+            yield from self.branch(placed.skip, end, length)
+        if placed.again:
+            yield from (f"{top}:", *body, *self.branch(placed.again, top, length))
+        else:
+            yield from body
+        if placed.skip:
+            yield f"{end}:"
+
+    def branch(self, placed: Placed, label: str, length: int) -> list[str]:
+        if length < _BRANCH_REACH:
+            return [self.spell(placed)[0] + label]
+        (past,), opposite = self.labels("past"), r.OPPOSITE[placed.instr.immediates[0]]
+        return [self.spell(placed, [opposite])[0] + past, f"j {label}", f"{past}:"]
+
+
+def _sum(to: str, amount: int, scratch: str) -> list[str]:
+    """The stack pointer plus `amount`."""
+    if r.is_short(amount):
+        return [f"addi {to}, sp, {amount}"]
+    low = (amount + r.REACH) % (2 * r.REACH) - r.REACH
+    high = [f"lui {scratch}, {(amount - low) >> 12 & 0xFFFFF:#x}"]
+    return [*high, f"addi {scratch}, {scratch}, {low}", f"add {to}, sp, {scratch}"]

@@ -1,0 +1,29 @@
+"""Lets table look-ups wait for each other, since neighbouring loads take one cycle each."""
+
+from roundsmith.gen.backend.machine import Block, Instr, Item
+from roundsmith.isa.thumb.instructions import LOOKED_UP
+
+_MOST = 8
+
+
+def gather_loads(body: list[Item]) -> None:
+    ordered: list[Item] = []
+    waiting: list[Instr] = []
+    for item in body:
+        if isinstance(item, Block):
+            gather_loads(item.body)
+        is_barrier = isinstance(item, Block) or item.form.pinned or len(waiting) == _MOST
+        reads = item.uses if isinstance(item, Instr) else []
+        if is_barrier or any(load.defs[0] in reads for load in waiting):
+            ordered += waiting
+            waiting = []
+        if isinstance(item, Instr) and _waits(item, bool(waiting)):
+            waiting.append(item)
+        else:
+            ordered.append(item)
+    body[:] = ordered + waiting
+
+
+def _waits(instr: Instr, others_do: bool) -> bool:
+    is_load = instr.form.loads and len(instr.defs) == 1
+    return is_load and (others_do or instr.defs[0].role == LOOKED_UP)

@@ -1,0 +1,66 @@
+"""The AES round of FIPS 197, on sixteen bytes: byte r + 4c is row r of column c."""
+
+from collections.abc import Sequence
+from functools import reduce
+from operator import xor
+
+from roundsmith import Table, Word
+
+State = list[Word]
+
+
+def _s_box() -> list[int]:
+    """The multiplicative inverse in GF(2^8), then the affine transformation."""
+    powers = [1]  # of {03}, which generates the field
+    while len(powers) < 255:
+        b = powers[-1]
+        powers.append(b ^ b << 1 ^ (b >> 7) * 0x11B)
+    inverses = [0] + [powers[-powers.index(b)] for b in range(1, 256)]
+    spread = [b ^ b << 1 ^ b << 2 ^ b << 3 ^ b << 4 for b in inverses]
+    return [b & 0xFF ^ b >> 8 ^ 0x63 for b in spread]
+
+
+S_BOX = Table(_s_box())
+
+
+def x_times(b: Word) -> Word:
+    return b << 1 ^ -(b >> 7) & 0x1B
+
+
+def _multiply_columns(state: State, first_row: Sequence[int]) -> State:
+    """Each row of the matrix is the one above it, rotated right by one place."""
+    mixed = []
+    for c in range(4):
+        multiples = [[b] for b in state[4 * c : 4 * c + 4]]  # by {01}, {02}, {04}, ...
+        for powers in multiples:
+            while len(powers) < max(first_row).bit_length():
+                powers.append(x_times(powers[-1]))
+        for r in range(4):
+            row = [(first_row[(at - r) % 4], multiples[at]) for at in range(4)]
+            terms = [b for factor, powers in row for n, b in enumerate(powers) if factor >> n & 1]
+            mixed.append(reduce(xor, terms))
+    return mixed
+
+
+def sub_bytes(state: State) -> State:
+    return [S_BOX[b] for b in state]
+
+
+def shift_rows(state: State) -> State:
+    return [state[r + 4 * ((c + r) % 4)] for c in range(4) for r in range(4)]
+
+
+def mix_columns(state: State) -> State:
+    return _multiply_columns(state, [0x02, 0x03, 0x01, 0x01])
+
+
+def inv_mix_columns(state: State) -> State:
+    return _multiply_columns(state, [0x0E, 0x0B, 0x0D, 0x09])
+
+
+def add_round_key(state: State, round_key: Sequence[Word | int]) -> State:
+    return [b ^ k for b, k in zip(state, round_key, strict=True)]
+
+
+def aes_round(state: State, round_key: Sequence[Word | int]) -> State:
+    return add_round_key(mix_columns(shift_rows(sub_bytes(state))), round_key)
