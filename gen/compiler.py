@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from roundsmith.gen.describe.trace import Traced
-from roundsmith.gen.direction import Direction, Lowered, Unit
+from roundsmith.gen.directions.plain import Direction, Lowered, Unit
+from roundsmith.gen.directions.vectors import Vectorized
 from roundsmith.gen.errors import InputError
 from roundsmith.gen.ir.nodes import RANDOM, Data, Op, nodes
 from roundsmith.gen.modes.selftest import selftest
@@ -81,7 +82,7 @@ def _settled(variant: Variant, target: Target) -> Variant:
 
 
 def _kind_of_direction(target: Target, variant: Variant) -> type[Direction]:
-    return Direction
+    return Vectorized if isinstance(target, Processor) and target.features.vectors else Direction
 
 
 def _listings(lowered: Lowered, symbols: Symbols) -> dict[str, Listing]:

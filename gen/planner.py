@@ -5,9 +5,10 @@ from functools import cached_property
 
 from roundsmith.gen.backend.machine import Code, PlacedBlock, Step
 from roundsmith.gen.errors import InputError
+from roundsmith.gen.ir.builder import Builder
 from roundsmith.gen.ir.nodes import BYTE, U32, Function
 from roundsmith.gen.lowering import Lowering
-from roundsmith.gen.modes.blocks import one_block
+from roundsmith.gen.modes.blocks import sample
 from roundsmith.gen.modes.program import Kernel, Program, Setting
 from roundsmith.gen.modes.signatures import SIGNATURES
 from roundsmith.gen.options import Variant
@@ -25,6 +26,19 @@ _LARGE = Unrolling(operations=500)
 _WORTH_A_WIDER_BATCH = 0.94  # it takes more flash, and longer for short messages
 
 
+def _unrolling(kernel: Function, variant: Variant) -> Unrolling | None:
+    if variant.options.unroll is not None:
+        return Unrolling(rounds=variant.options.unroll) if variant.options.unroll else None
+    if variant.compact:
+        return _COMPACT
+    return _LARGE if len(kernel.body) > _MOST_UNROLLED else None
+
+
+def rolled(kernel: Function, schedule: Builder, variant: Variant) -> Function:
+    unrolling = _unrolling(kernel, variant)
+    return roll(kernel, schedule, unrolling) if unrolling else kernel
+
+
 class Planner:
     def __init__(self, hoisted: Function, setting: Setting, target: Target, variant: Variant):
         self.setting, self.target, self.variant = setting, target, variant
@@ -36,6 +50,9 @@ class Planner:
 
     def single(self) -> Kernel:
         return self._kernel(self._best([1]))
+
+    def single_cost(self) -> float:
+        return self._cost(self._best([1]))
 
     def bulk(self) -> Kernel | None:
         """None if the bulk functions should call the one-block function."""
@@ -65,11 +82,7 @@ class Planner:
         return Kernel(self.packer.pack(packing), packing.blocks)
 
     def _unrolling(self) -> Unrolling | None:
-        if self.options.unroll is not None:
-            return Unrolling(rounds=self.options.unroll) if self.options.unroll else None
-        if self.variant.compact:
-            return _COMPACT
-        return _LARGE if len(self.hoisted.body) > _MOST_UNROLLED else None
+        return _unrolling(self.hoisted, self.variant)
 
     def _packer(self, unrolling: Unrolling | None) -> Packer:
         schedule = self.setting.schedule
@@ -114,7 +127,7 @@ class Planner:
             packer = self._sampler if self._sampler.allows(packing, U32.bits) else self.packer
             signature = SIGNATURES["encrypt"]
             kernel = Kernel(packer.pack(packing), packing.blocks)
-            function = one_block(Program(self.setting, signature), kernel).finish()
+            function = sample(Program(self.setting, signature), kernel).finish()
             lowering = Lowering(self.target, self.variant, self.setting.schedule)
             code = lowering.machine_code(lowering.lower(function), signature).code
             self._costs[packing] = _cycles(self.target, code) / packing.blocks

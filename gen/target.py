@@ -31,6 +31,11 @@ class TableRules(NamedTuple):
     index_bits: int = 0  # a byte table may be repeated this far, so that its index needs no mask
 
 
+class VectorUnit(NamedTuple):
+    registers: int
+    keys_a_load: int  # how many words one instruction broadcasts, each to its own register
+
+
 class Features(NamedTuple):
     """What the passes may count on. They name no instruction."""
 
@@ -43,6 +48,7 @@ class Features(NamedTuple):
     # Whether `op` takes this constant without a register, when its operand is rotated by so much.
     is_immediate: Callable[..., bool] = lambda op, constant, rotation: False
     tables: TableRules = TableRules()
+    vectors: VectorUnit | None = None
 
 
 @dataclass
@@ -140,9 +146,6 @@ class Processor(Target):
 
     def can_frame(self, code: Allocated, registers: Registers) -> bool:
         return True
-
-    def bank(self, type: Type) -> int:
-        return 0
 
     @abstractmethod
     def arguments(self, signature: Signature) -> Sequence[tuple[str, Location]]:

@@ -21,6 +21,7 @@ _PLACEMENTS = (
 GENERIC = (
     FAST,
     SMALL,
+    replace(SMALL, options=Options(), targets=("neon",)),  # one group of lanes, in a loop
     Variant(
         "tables",
         "linear functions of a byte as tables; on NEON, in registers",

@@ -100,9 +100,9 @@ class _Checker:
 
     def constraints(self, placed: Placed) -> None:
         instr, form, defs, uses = placed.instr, placed.instr.form, placed.defs, placed.uses
-        for values, registers, fixed, choices, listed in (
-            (instr.uses, uses, form.operand_registers, form.use_choices, form.use_list),
-            (instr.defs, defs, form.result_registers, form.def_choices, form.def_list),
+        for values, registers, fixed, choices in (
+            (instr.uses, uses, form.operand_registers, form.use_choices),
+            (instr.defs, defs, form.result_registers, form.def_choices),
         ):
             banks = [self.banks.get(register) for register in registers]
             _require(banks == [value.bank for value in values], "a value is in the wrong bank")
@@ -110,7 +110,6 @@ class _Checker:
             _require(in_place, "an operand is not in its set register")
             for register, choice in zip(registers, choices, strict=False):
                 _require(not choice or register in choice, "a register is not among those allowed")
-            _require(len({registers[at] - at for at in listed}) <= 1, "a list has a gap")
         _require(defs[: form.tied] == uses[: form.tied], "tied registers differ")
         _require(not form.ascending or list(defs[1:]) == sorted(defs[1:]), "a list is out of order")
         _require(len(set(defs)) == len(defs), "two results share a register")

@@ -22,8 +22,6 @@ class Hints:
         self._homes: dict[Value, int] = {}
         self._wishes: dict[Value, tuple[int, int]] = {}  # a register, and when it must be there
         self._choices: dict[Value, frozenset[int]] = {}
-        self._lists: dict[Value, tuple[Instr, int]] = {}
-        self._list_starts: dict[Instr, int] = {}
         self._demands: dict[int, list[int]] = defaultdict(list)  # when a register is called for
         self._copied: dict[int, int] = {}  # the latest copy's destination, by its source
         self._fixed: dict[tuple[Value, int], frozenset[int]] = {}
@@ -46,9 +44,6 @@ class Hints:
             register, when = self._wishes[value]
             if not self._is_demanded(register, when):
                 return register
-        if value in self._lists and self._lists[value][0] in self._list_starts:
-            instr, at = self._lists[value]
-            return self._list_starts[instr] + at
         return self._homes.get(value)
 
     def may_stay(self, value: Value, register: int, end: int, loops: bool) -> bool:
@@ -99,17 +94,10 @@ class Hints:
             self._copied = {source: best} | {
                 s: to for s, to in list(self._copied.items())[:3] if s != source
             }
-        if value in self._lists:
-            instr, at = self._lists[value]
-            self._list_starts.setdefault(instr, best - at)
         return best
 
     def _neighbours(self, value: Value, free: Sequence[int], source: int | None) -> list[int]:
-        """The registers that keep a list consecutive, or a pair together."""
-        if value in self._lists:
-            instr, at = self._lists[value]
-            span = range(-at, len(instr.form.use_list) - at)
-            return [r for r in free if all(r + step in free for step in span)]
+        """The registers that keep a pair together."""
         if not self.paired or (source is None and not value.pairs_with):
             return []
         if source is not None:
@@ -161,8 +149,6 @@ class Hints:
             else:
                 self._fixed[value, now] = choice
                 self.only_visits.add((value, now))
-        for at in form.use_list:
-            self._lists[instr.uses[at]] = instr, at - form.use_list.start
         for choice in {*form.use_choices, *form.def_choices}:
             if choice and len(choice) == 1:
                 self._demands[min(choice)].append(now)
@@ -174,5 +160,3 @@ class Hints:
             self._wishes[value] = self._wishes[heir]
         if heir in self._choices:
             self._choices[value] = self._choices[heir]
-        if heir in self._lists:
-            self._lists[value] = self._lists[heir]

@@ -20,6 +20,7 @@ class Form:
     meaning: Callable[..., int] | None = None  # of the operands, then the immediates
     accepts: Callable[..., bool] = lambda *immediates: True
     cycles: int = 1
+    latency: int = 1  # until a result can be used
     loads: bool = False
     pinned: bool = False  # keeps its place: it writes memory, or passes on a flag
     tied: int = 0  # so many leading results take the registers of the leading operands
@@ -28,8 +29,6 @@ class Form:
     ascending: bool = False  # the results after the first need registers in rising order
     use_choices: tuple[Choice, ...] = ()
     def_choices: tuple[Choice, ...] = ()
-    use_list: range = range(0)  # these operands need consecutive registers
-    def_list: range = range(0)
     # For calls and returns.
     operand_registers: tuple[int, ...] = ()
     result_registers: tuple[int, ...] = ()

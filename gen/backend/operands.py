@@ -13,6 +13,10 @@ def place_instruction(instr: Instr, file: RegisterFile, hints: Hints) -> list[St
     return _Operands(instr, file, hints).place()
 
 
+def _padded(choices: Sequence[Choice], count: int) -> list[Choice]:
+    return [*choices, *[None] * (count - len(choices))]
+
+
 class _Operands:
     def __init__(self, instr: Instr, file: RegisterFile, hints: Hints) -> None:
         self.instr, self.file, self.hints = instr, file, hints
@@ -26,7 +30,7 @@ class _Operands:
         instr, form, file = self.instr, self.instr.form, self.file
         if form.commutes and form.tied:
             self.commute()
-        choices = self.choices(instr.uses, form.use_choices, form.use_list)
+        choices = _padded(form.use_choices, len(instr.uses))
         self.locked.update(*(choice for choice in choices if choice and len(choice) == 1))
         uses = [0] * len(choices)
         for at in sorted(range(len(uses)), key=lambda at: len(choices[at] or file.banks[0]) > 1):
@@ -39,7 +43,7 @@ class _Operands:
                 file.release(file.holder[register])
         file.release_dead(instr.uses)
         shunned = set(uses if form.early else defs)
-        choices = self.choices(instr.defs, form.def_choices, form.def_list, shunned)
+        choices = _padded(form.def_choices, len(instr.defs))
         self.locked.update(*(choice for choice in choices if choice and len(choice) == 1))
         for value, choice in list(zip(instr.defs, choices, strict=True))[form.tied :]:
             defs.append(self.take(value, choice, {*shunned, *defs}, likes=uses))
@@ -65,33 +69,6 @@ class _Operands:
         for at, result in enumerate(self.instr.defs[:tied]):
             if drawbacks(uses[at + tied], result) < drawbacks(uses[at], result):
                 uses[at], uses[at + tied] = uses[at + tied], uses[at]
-
-    def choices(
-        self,
-        values: Sequence[Value],
-        given: Sequence[Choice],
-        listed: range,
-        shunned: Collection[int] = (),
-    ) -> list[Choice]:
-        """With a list settled on the registers that take the fewest copies."""
-        choices = [*given, *[None] * (len(values) - len(given))]
-        if not listed:
-            return choices
-        file, members = self.file, [values[at] for at in listed]
-        bank = [r for r in file.banks[members[0].bank] if r not in shunned]
-
-        def trouble(start: int) -> tuple[int, int]:
-            holders = [file.holder.get(start + at) for at in range(len(members))]
-            pairs = list(zip(holders, members, strict=True))
-            in_the_way = [held for held, value in pairs if held and held is not value]
-            soonest = min((file.life.next_use(v, file.now) for v in in_the_way), default=0)
-            return len(in_the_way) + sum(held is not value for held, value in pairs), -soonest
-
-        starts = [r for r in bank if all(r + at in bank for at in range(len(members)))]
-        first = choices[listed.start]
-        start = min((r for r in starts if not first or r in first), key=trouble)
-        choices[listed.start : listed.stop] = [frozenset({start + n}) for n in range(len(members))]
-        return choices
 
     def operand(self, at: int, choice: Choice) -> int:
         file, instr = self.file, self.instr

@@ -22,6 +22,7 @@ from roundsmith.gen.ir.nodes import (
     Statement,
     Type,
 )
+from roundsmith.gen.ir.vectors import is_vector
 from roundsmith.gen.modes.signatures import Signature
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ class Selector:
     def value(self, node: Node) -> Value:
         """Ask for `node` in a register."""
         if node not in self.values:
-            value = self.values[node] = Value(bank=self.processor.bank(node.type), node=node)
+            value = self.values[node] = Value(bank=int(is_vector(node.type)), node=node)
             if _floats(node):
                 outer, self.emitted = self.emitted, []
                 self.processor.select(self, node)

@@ -29,7 +29,7 @@ class Writer(ABC):
         self.comments = round_comments(code.code, self.names)
         self.placed = [step for step in steps(code.code) if isinstance(step, Placed)]
         self.copied = {step.to for step in steps(code.code) if isinstance(step, Copy)}
-        self.written = set(self.copied)
+        self.written: set[object] = set(self.copied)
         for step in self.placed:
             self.written.update(step.defs, step.instr.form.clobbers)
         immediates = [value for step in self.placed for value in step.instr.immediates]
@@ -58,8 +58,12 @@ class Writer(ABC):
         return start + -start % alignment
 
     def labels(self, *words: str) -> list[str]:
-        self._labels += 1
-        return [f".L{self.name}_{word}{self._labels}" for word in words]
+        (number,) = self.numbers(1)
+        return [f".L{self.name}_{word}{number}" for word in words]
+
+    def numbers(self, count: int) -> range:
+        self._labels += count
+        return range(self._labels - count + 1, self._labels + 1)
 
     def lines(self, code: Code) -> Iterator[str]:
         for entry in code:

@@ -29,6 +29,8 @@ from roundsmith.gen.ir.semantics import evaluate, possible_ones
 ByteRef = tuple[Node, int] | None
 """One byte of a value, or None for zero."""
 
+_NEVER_FOLDED = frozenset({Op.OPAQUE, Op.VECTOR})
+
 
 class Folding(IntEnum):
     """Rolling needs rounds that look alike, so it comes before the rules that tell them apart."""
@@ -84,7 +86,7 @@ class Builder:
 
     def make(self, op: Op, type: Type, args: Sequence[Node], attr: Any = None) -> Node:
         pure = op not in EFFECTS and op is not Op.LOAD
-        if pure and op is not Op.OPAQUE and all(arg.op in KNOWN_EARLY for arg in args):
+        if pure and op not in _NEVER_FOLDED and all(arg.op in KNOWN_EARLY for arg in args):
             return self._precompute(op, type, args, attr)
         if op in COMMUTATIVE and args[0].op in KNOWN_EARLY:
             args = args[::-1]

@@ -3,7 +3,8 @@
 import operator
 from collections.abc import Callable, Mapping, Sequence
 
-from roundsmith.gen.ir.nodes import Condition, Function, Node, Op, Region, Relation, Statement
+from roundsmith.gen.ir.nodes import Condition, Function, Node, Op, Region, Relation, Statement, Type
+from roundsmith.gen.ir.vectors import VECTOR_BYTES
 from roundsmith.gen.ir.semantics import evaluate
 
 _HOLDS: dict[Relation, Callable[[int, int], bool]] = {
@@ -64,6 +65,8 @@ class Interpreter:
         args = [self._value(arg) for arg in node.args]
         if node.op is Op.CALL:
             return sum(self.call(self.callees[node.attr], args))
+        if node.op is Op.BROADCAST:
+            return self._broadcast(node.type, *args)
         if node.op is not Op.LOAD and node.op is not Op.STORE:
             return evaluate(node.op, node.type, node.attr, args)
         start, size = args[0] + args[1] & node.args[0].type.mask, node.attr.size
@@ -72,6 +75,12 @@ class Interpreter:
         if node.op is Op.STORE:
             self.memory[start : start + size] = (args[2] % 256**size).to_bytes(size, "little")
         return int.from_bytes(self.memory[start : start + size], "little")
+
+    def _broadcast(self, type: Type, start: int) -> int:
+        size, count = type.bits // 8, type.size // VECTOR_BYTES - 1
+        words = (self.memory[at : at + size] for at in range(start, start + count * size, size))
+        vectors = b"".join(word * (VECTOR_BYTES // size) for word in words)
+        return int.from_bytes(vectors, "little") << 8 * VECTOR_BYTES | start + count * size
 
     def _region(self, region: Region) -> None:
         self._assign(region.params, region.inits)

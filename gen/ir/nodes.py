@@ -74,7 +74,9 @@ class Op(StrEnum):
     WIDE_SHIFT = auto()  # as WIDE_TURN, shifted
     WIDE_MUL = auto()  # a byte; a factor
     PART = auto()  # a wide value; which part
+    VECTOR = auto()  # ; (an Op or one of `vectors.Across`, its attr)
     # Memory and calls.
+    BROADCAST = auto()  # a pointer to keys. PART 0 is past them, and each other repeats one
     LOAD = auto()  # base, offset; an Access
     STORE = auto()  # base, offset, value; an Access
     CALL = auto()  # arguments; the name of a function of this module

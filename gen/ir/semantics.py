@@ -6,6 +6,7 @@ from functools import reduce
 from typing import Any
 
 from roundsmith.gen.ir.nodes import Node, Op, Type
+from roundsmith.gen.ir.vectors import Across, across
 
 
 def ror(value: int, amount: int, bits: int = 32) -> int:
@@ -85,7 +86,11 @@ def evaluate(op: Op, type: Type, attr: Any, values: Sequence[int]) -> int:
         case Op.WIDE_MUL:
             return int(values[0] * attr)
         case Op.PART:
-            return int(values[0] >> attr * type.bits & type.mask)
+            return int(values[0] >> attr * 8 * type.size & type.mask)
+        case Op.VECTOR if isinstance(attr[0], Across) or attr[0] is Op.REVERSE:
+            return across(attr[0], type, values)
+        case Op.VECTOR:
+            return evaluate(attr[0], type, attr[1], values)
     raise ValueError(f"{op} is not a pure operation")
 
 

@@ -1,5 +1,8 @@
 """One block, many blocks, and a permutation's state."""
 
+from itertools import islice
+
+from roundsmith.gen.ir.builder import words_of
 from roundsmith.gen.ir.nodes import Relation
 from roundsmith.gen.modes.program import Kernel, Program, Var
 
@@ -18,6 +21,18 @@ def in_place(program: Program, kernel: Kernel) -> Program:
 def one_block(program: Program, kernel: Kernel) -> Program:
     _, out, source = program.arguments
     _transform(program, kernel, out, source)
+    return program
+
+
+def sample(program: Program, kernel: Kernel) -> Program:
+    """Runs any kernel on words from memory, so that its cost can be counted."""
+    _, out, source = program.arguments
+    data = iter(program.read(source, sum(param.type.size for param in kernel.function.params)))
+    words = [
+        words_of(program.builder, p.type, [*islice(data, p.type.size)], program.setting.cipher.order)[0]
+        for p in kernel.function.params
+    ]
+    program.write(out, program.run(kernel, words))
     return program
 
 

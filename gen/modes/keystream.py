@@ -1,6 +1,7 @@
 """Counter mode and stream ciphers: XORing a message with the blocks that a counter numbers."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from roundsmith.gen.describe.ciphers import NONCE_BYTES
 from roundsmith.gen.ir.nodes import BYTE, U32, Node, Op, Relation
@@ -11,7 +12,16 @@ Inputs = Callable[[Node], list[Node]]
 """The kernel's words for the block with this number."""
 
 
-def counter_mode(program: Program, kernel: Kernel | None, precompute: bool) -> Program:
+class Helper(NamedTuple):
+    """A routine that takes over from `least` bytes on, and returns how many blocks it began."""
+
+    name: str
+    least: int
+
+
+def counter_mode(
+    program: Program, kernel: Kernel | None, precompute: bool, helper: Helper | None = None
+) -> Program:
     """Only the counter's last byte varies in the inner loop; a carry out of it restarts that."""
     key, out, source, length, counter = program.arguments
     size, last = program.setting.size, program.block_bytes - 1
@@ -29,7 +39,11 @@ def counter_mode(program: Program, kernel: Kernel | None, precompute: bool) -> P
             before_carry = program.times(program.compute(Op.SUB, 256, low), program.block_bytes)
             span = program.smaller(length, before_carry)
             program.subtract(length, span)
-            if kernel.blocks == 1:
+            if helper:
+                _by_helper(program, helper, key, counter, out, source, span, low)
+                with program.when((span, Relation.NE, 0), out, source, span, low):
+                    _blocks_and_tail(program, kernel, fixed_part, precompute, out, source, span, low)
+            elif kernel.blocks == 1:
                 _blocks_and_tail(program, kernel, fixed_part, precompute, out, source, span, low)
             else:
                 batch = span, Relation.GE, kernel.blocks * program.block_bytes
@@ -47,14 +61,16 @@ def counter_mode(program: Program, kernel: Kernel | None, precompute: bool) -> P
     return program
 
 
-def stream(program: Program, kernel: Kernel, precompute: bool) -> Program:
-    _, out, source, length, nonce, counter = program.arguments
+def stream(program: Program, kernel: Kernel, precompute: bool, helper: Helper | None = None) -> Program:
+    key, out, source, length, nonce, counter = program.arguments
 
     def fixed_part() -> Inputs:
         words = program.words(program.read(nonce, NONCE_BYTES))
         return lambda number: [*words, number]
 
     status = checked_length(program, counter, length)
+    if helper:
+        _by_helper(program, helper, key, nonce, out, source, length, counter)
     with program.while_((length, Relation.NE, 0), out, source, length, counter):
         _blocks_and_tail(program, kernel, fixed_part, precompute, out, source, length, counter)
     return program.returning(status)
@@ -77,6 +93,19 @@ def refuse_past_last_block(program: Program, counter: Var, length: Var, status: 
         room = Var(program.times(program.compute(Op.ADD, further, 1), block))
         with program.when((room, Relation.LT, program.resize(length, wide)), status):
             status.node = program.node(STATUS_TOO_LONG, U32)
+
+
+def _by_helper(program: Program, helper: Helper, key: Var, fixed: Var, *cursors: Var) -> None:
+    out, source, left, number = cursors
+    size = program.setting.size
+    with program.when((left, Relation.GE, helper.least), *cursors):
+        first = program.resize(number, size)
+        blocks = program.call(helper.name, key, out, source, left, fixed, first, result=size)
+        done = program.smaller(program.times(blocks, program.block_bytes), left)
+        program.add(number, program.resize(blocks, number.node.type))
+        program.add(out, done)
+        program.add(source, done)
+        program.subtract(left, done)
 
 
 def _batches(

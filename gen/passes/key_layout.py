@@ -33,6 +33,7 @@ class KeyLayout:
         self.slots: list[Slot] = []
         self._offsets: dict[tuple[Node, int], int] = {}
         self._arrays: dict[tuple[tuple[Node, ...], ...], Records] = {}
+        self._sequences: dict[tuple[Node, ...], int] = {}
         self._end = 0
 
     @property
@@ -61,6 +62,18 @@ class KeyLayout:
             for value, field, size in zip(record, fields, sizes, strict=True):
                 self._add(start + trip * stride + field, size, value)
         return self._arrays.setdefault(tuple(columns), Records(start, stride, tuple(fields)))
+
+    def place_sequence(self, values: tuple[Node, ...]) -> int:
+        """Each in its own size, and with no gaps."""
+        if values not in self._sequences:
+            sizes = [value.type.size for value in values]
+            self._sequences[values] = self._end = _aligned(self._end, max(sizes, default=1))
+            for value, size in zip(values, sizes, strict=True):
+                self.slots.append(Slot(self._end, size, value))
+                if not self._end % size:
+                    self._offsets.setdefault((value, size), self._end)
+                self._end += size
+        return self._sequences[values]
 
     def _add(self, offset: int, size: int, value: Node) -> None:
         self.slots.append(Slot(offset, size, value))

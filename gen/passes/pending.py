@@ -30,7 +30,6 @@ _ROR, _CONST, _EARLY, _PARAM, _DOUBLE = Op.ROR, Op.CONST, Op.EARLY, Op.PARAM, Op
 _SHIFTS = frozenset({Op.SHL, Op.SHR})
 _LOGIC = frozenset({Op.XOR, Op.AND, Op.OR})
 _SUMS, _LANE_SUMS = frozenset({Op.ADD, Op.SUB}), frozenset({Op.LANE_ADD, Op.LANE_SUB})
-_ROTATES_AN_OPERAND = _LOGIC | _SUMS | {Op.HALVES}
 
 Need = tuple[Node, int]  # a value, at a turn
 Choice = tuple[float, Sequence[Need]]
@@ -42,8 +41,8 @@ def pend_rotations(
 ) -> Function:
     """`key_forms` collects the turns of round keys, so that a module's functions share them."""
     rolled = any(isinstance(s, Region) and s.trips for s in statements(function.body))
-    fits = cache(features.is_immediate)
-    solvers = [_Solver(function, fits, key_forms, edge_first) for edge_first in {False, rolled}]
+    features = features._replace(is_immediate=cache(features.is_immediate))
+    solvers = [_Solver(function, features, key_forms, edge_first) for edge_first in {False, rolled}]
     best = min(solvers, key=lambda solver: solver.total)
     key_forms |= best.key_forms
     return _Turned(builder, best.turns).run(function)
@@ -83,9 +82,10 @@ class _Solver:
     """With `edge_first`, a loop's values end each trip unturned, and the body adapts to that."""
 
     def __init__(
-        self, function: Function, fits: Callable[..., bool], key_forms: KeyForms, edge_first: bool
+        self, function: Function, features: Features, key_forms: KeyForms, edge_first: bool
     ) -> None:
-        self.fits, self.key_forms, self.edge_first = fits, set(key_forms), edge_first
+        self.fits, self.rotates_operand_of = features.is_immediate, features.rotates_operand_of
+        self.key_forms, self.edge_first = set(key_forms), edge_first
         self.turns: dict[Node, int] = dict.fromkeys(function.params, 0)
         self.copies: set[Need] = set()
         self.constants: set[int] = set()
@@ -188,7 +188,7 @@ class _Solver:
     def choose(self, node: Node, turn: int, depth: int) -> Choice:
         """The cheapest way to compute `node` at `turn`, and the operands that must be there."""
         needs = [_need(arg, turn) for arg in node.args]
-        if node.op not in _ROTATES_AN_OPERAND:
+        if node.op not in self.rotates_operand_of:
             return sum(self.cost(need, depth) for need in needs), needs
         for (operand, at), other in (needs, needs[::-1]):
             if operand.op is _CONST:

@@ -63,12 +63,12 @@ class ThumbWriter(Writer):
             for at, register in enumerate(self.saved):
                 yield f".cfi_offset {register}, {4 * at - pushed}"
         if self.frame:
-            yield from _sum("sub", "sp", self.frame)
+            yield from stack_sum("sub", "sp", self.frame)
             yield f".cfi_def_cfa_offset {pushed + self.frame}"
 
     def epilogue(self) -> Iterator[str]:
         if self.frame:
-            yield from _sum("add", "sp", self.frame)
+            yield from stack_sum("add", "sp", self.frame)
             yield f".cfi_def_cfa_offset {4 * len(self.saved)}"
         restored = [REGISTER_NAMES[register] for register in self.saved[:-1]]
         yield "pop {" + ", ".join([*restored, "pc"]) + "}" if self.saved else t.RETURN.syntax
@@ -82,7 +82,7 @@ class ThumbWriter(Writer):
         if form is t.RETURN:
             return self.epilogue()
         if form is t.BUFFER_ADDRESS:
-            return _sum("add", self.names[placed.defs[0]], immediates[0])
+            return stack_sum("add", self.names[placed.defs[0]], immediates[0])
         if not isinstance(form, ThumbForm):
             return self.spell(placed)
         return spell(form, placed.defs, placed.uses, immediates, placed not in self.carrying)
@@ -127,7 +127,7 @@ class ThumbWriter(Writer):
             yield f"{end}:"
 
 
-def _sum(verb: str, to: str, amount: int) -> Iterator[str]:
+def stack_sum(verb: str, to: str, amount: int) -> Iterator[str]:
     """The stack pointer, plus or minus an amount of any size."""
     source, low = "sp", amount & t.MAX_OFFSET
     for shift in range(12, amount.bit_length(), 8):

@@ -1,0 +1,45 @@
+"""Operations on vector registers. To the passes for scalar words, each is one opaque Op.VECTOR."""
+
+from collections.abc import Sequence
+from enum import StrEnum, auto
+from typing import Any
+
+from roundsmith.gen.ir.nodes import Op, Type
+
+VECTOR_BYTES = 16
+
+
+class Across(StrEnum):
+    """Those that no lane-by-lane Op describes. Each comment gives the operands."""
+
+    SPLAT = auto()  # a word, or the two halves of a long one
+    PERMUTE = auto()  # indices, then the bytes that they pick; an index past those gives zero
+    ZIP = auto()  # a, b: their lanes in turn, as two PARTs
+    UNZIP = auto()  # a, b: their even lanes, and their odd ones, as two PARTs
+
+
+def vector_of(bits: int, count: int = 1) -> Type:
+    return Type(bits, count * VECTOR_BYTES * 8 // bits)
+
+
+def is_vector(type: Type) -> bool:
+    return type.size >= VECTOR_BYTES and type.lanes > 1
+
+
+def across(kind: Any, type: Type, values: Sequence[int]) -> int:
+    if kind is Across.SPLAT:
+        word = sum((value & 0xFFFFFFFF) << 32 * at for at, value in enumerate(values))
+        return type.splat(word & (1 << type.bits) - 1)
+    size = 1 if kind in (Across.PERMUTE, Op.REVERSE) else type.bits // 8
+    data = b"".join(value.to_bytes(VECTOR_BYTES, "little") for value in values)
+    lanes = [data[at : at + size] for at in range(0, len(data), size)]
+    half = len(lanes) // 2
+    if kind is Op.REVERSE:
+        lanes = [lanes[at ^ type.bits // 8 - 1] for at in range(len(lanes))]
+    elif kind is Across.PERMUTE:
+        lanes = [lanes[half + at] if at < half else b"\0" for at in data[:half]]
+    elif kind is Across.ZIP:
+        lanes = [lanes[at // 2 + at % 2 * half] for at in range(len(lanes))]
+    else:
+        lanes = lanes[::2] + lanes[1::2]
+    return int.from_bytes(b"".join(lanes), "little")

@@ -1,0 +1,62 @@
+"""AArch64 as the checks see it: build flags, core model, ABI and access rules."""
+
+import random
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import capstone
+import unicorn
+from unicorn import arm64_const as arm
+
+from roundsmith.gen.check.c_runtime import MEMORY_ROUTINES
+from roundsmith.gen.check.emulator import EmulatedPlatform, Instruction, Registers
+
+
+def _numbered(view: str, numbers: Iterable[int]) -> dict[str, int]:
+    return {f"{view}{n}": getattr(arm, f"UC_ARM64_REG_{view.upper()}{n}") for n in numbers}
+
+
+class Arm64(EmulatedPlatform):
+    name = "aarch64"
+    clang_flags = ("--target=aarch64-none-elf", "-ffixed-x18")
+    pointer_bytes = 8
+    alignment = 16
+    unit = "instructions"
+    cycle_basis = "exact"
+    c_runtime = MEMORY_ROUTINES
+    engine = (unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM)
+    model = arm.UC_CPU_ARM64_A53
+    decoder = (capstone.CS_ARCH_ARM64, capstone.CS_MODE_ARM)
+    registers = Registers(
+        arguments=tuple(_numbered("x", range(8)).values()),
+        scratch=tuple(_numbered("x", range(8, 18)).values()),
+        preserved=_numbered("x", range(18, 30)) | _numbered("d", range(8, 16)),
+        stack=arm.UC_ARM64_REG_SP,
+        link=arm.UC_ARM64_REG_LR,
+        counter=arm.UC_ARM64_REG_PC,
+    )
+
+    def reset(self, cpu: Any, junk: random.Random) -> None:
+        cpu.reg_write(arm.UC_ARM64_REG_NZCV, junk.getrandbits(4) << 28)
+        for number in _numbered("q", (*range(8), *range(16, 32))).values():
+            cpu.reg_write(number, junk.getrandbits(128))
+
+    def objection(self, instruction: Instruction) -> str | None:
+        if re.search(r"\b[wx]18\b", instruction.operands):
+            return "uses x18, which belongs to the platform"
+        if instruction.mnemonic in ("udiv", "sdiv"):
+            return "can take a time that depends on its operands"
+        return None
+
+    def required_alignment(self, instruction: Instruction) -> int:
+        return 1
+
+    def pushes(self, instruction: Instruction) -> bool:
+        return bool(re.search(r"\[sp, #-\w+\]!", instruction.operands))
+
+    def cycles(self, executed: Iterable[Instruction]) -> int:
+        return sum(1 for _ in executed)
+
+
+AARCH64 = Arm64()

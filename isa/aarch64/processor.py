@@ -1,0 +1,67 @@
+"""The target `aarch64`."""
+
+from collections.abc import Mapping, Sequence
+
+from roundsmith.gen.backend.hide_latency import hide_latency
+from roundsmith.gen.backend.machine import Allocated, Instr, Location, Registers, Routine
+from roundsmith.gen.backend.select import Selector
+from roundsmith.gen.ir.nodes import Condition, Node, Op
+from roundsmith.gen.ir.vectors import is_vector
+from roundsmith.gen.modes.signatures import Signature
+from roundsmith.gen.options import Options
+from roundsmith.gen.target import Features, Listing, Processor, Symbols, VectorUnit
+from roundsmith.isa.aarch64 import instructions as a
+from roundsmith.isa.aarch64 import rules
+from roundsmith.isa.aarch64.registers import ARGUMENTS, KEY_WINDOW, USABLE
+from roundsmith.isa.aarch64.vectors import FORMS
+from roundsmith.isa.aarch64.writer import Arm64Writer
+from roundsmith.isa.neon.rules import VECTOR_BANK, select_vector
+
+
+class Arm64(Processor):
+    family = "neon"
+    address_bits = 64
+    template = "aarch64.S.j2"
+
+    @property
+    def features(self) -> Features:
+        return Features(
+            rotates_operand_of=frozenset({Op.XOR, Op.AND, Op.OR}),
+            is_immediate=lambda *operation: rules.with_constant(*operation) is not None,
+            vectors=VectorUnit(len(USABLE.banks[VECTOR_BANK]), len(KEY_WINDOW)),
+        )
+
+    def defaults(self, compact: bool) -> Options:
+        """Those tables are in registers, so they leak nothing."""
+        return Options(tables="linear")
+
+    @property
+    def reservable(self) -> Mapping[str, int]:
+        return {f"x{number}": number for number in range(19, 29)}
+
+    def register_sets(self, compact: bool) -> Sequence[Registers]:
+        return [USABLE]
+
+    def arguments(self, signature: Signature) -> Sequence[tuple[str, Location]]:
+        return [(p.name, at) for p, at in zip(signature.parameters, ARGUMENTS, strict=False)]
+
+    def select(self, selector: Selector, node: Node) -> None:
+        if is_vector(node.type) and node.op is not Op.LOAD:
+            select_vector(selector, node, FORMS)
+        else:
+            rules.RULES[node.op](selector, node)
+
+    def branch(self, selector: Selector, condition: Condition, holds: bool) -> Instr:
+        return rules.branch(selector, condition, holds)
+
+    def leave(self, selector: Selector, results: Sequence[Node]) -> None:
+        selector.emit(a.RETURN, [], results)
+
+    def combine(self, routine: Routine, registers: Registers) -> None:
+        hide_latency(routine.body, VECTOR_BANK, len(registers.banks[VECTOR_BANK]) - len(KEY_WINDOW) - 1)
+
+    def write(self, code: Allocated, signature: Signature, symbols: Symbols) -> Listing:
+        return Arm64Writer(code, signature, symbols).write()
+
+
+AARCH64 = Arm64("aarch64", "64-bit Arm assembly with NEON, for ELF and Mach-O")

@@ -1,0 +1,64 @@
+"""AArch64's NEON instructions. Latencies are near those of a Cortex-A55."""
+
+from functools import cache
+
+from roundsmith.gen.backend.machine import Form
+from roundsmith.gen.ir.nodes import Op
+from roundsmith.gen.ir.vectors import Across
+from roundsmith.isa.aarch64.registers import KEY_WINDOW
+from roundsmith.isa.neon.rules import VectorForms
+
+_SHAPES = {8: "16b", 16: "8h", 32: "4s", 64: "2d"}
+_NAMES: dict[Op | Across, str] = {
+    **{Op.XOR: "eor", Op.AND: "and", Op.OR: "orr", Op.ADD: "add", Op.SUB: "sub"},
+    **{Op.SHL: "shl", Op.SHR: "ushr", Across.ZIP: "zip", Across.UNZIP: "uzp"},
+}
+
+
+def _operands(bits: int, *fields: str) -> str:
+    return ", ".join(f"{{{field}}}.{_SHAPES[bits]}" for field in fields)
+
+
+def _shift(name: str, bits: int, tied: int = 0) -> Form:
+    syntax = f"{name} {_operands(bits, 'd[0]', f's[{tied}]')}, #{{i[0]}}"
+    return Form(syntax, accepts=lambda amount: 0 < amount < bits, tied=tied, latency=3)
+
+
+@cache
+def _plain(kind: Op | Across, bits: int) -> Form:
+    if kind in (Op.SHL, Op.SHR):
+        return _shift(_NAMES[kind], bits)
+    if kind in (Across.ZIP, Across.UNZIP):
+        halves = (f"{_NAMES[kind]}{n + 1} {_operands(bits, f'd[{n}]', 's[0]', 's[1]')}" for n in (0, 1))
+        return Form("\n".join(halves), cycles=2, early=True, latency=4)
+    if kind is Across.SPLAT:
+        low = f"dup {_operands(min(bits, 32), 'd[0]')}, {{s[0].w}}"
+        high = "".join(f"\nmov {{d[0]}}.s[{lane}], {{s[1].w}}" for lane in (1, 3))
+        return Form(low + high * (bits == 64), latency=4)
+    if kind is Across.PERMUTE:
+        return Form("tbl {d[0]}.16b, {{{s[1]}.16b}}, {s[0]}.16b", latency=4)
+    if kind is Op.REVERSE:
+        return Form(f"rev{bits} {_operands(8, 'd[0]', 's[0]')}", latency=4)
+    shape = bits if kind in (Op.ADD, Op.SUB) else 8
+    return Form(f"{_NAMES[kind]} {_operands(shape, 'd[0]', 's[0]', 's[1]')}", latency=3)
+
+
+@cache
+def _broadcast(bits: int, count: int) -> Form:
+    keys = _operands(bits, *(f"d[{at + 1}]" for at in range(count)))
+    return Form(
+        f"ld{count}r {{{{{keys}}}}}, [{{s[0]}}], #{count * bits // 8}",
+        loads=True,
+        tied=1,
+        def_choices=(None, *(frozenset({register}) for register in KEY_WINDOW[:count])),
+        latency=7,
+    )
+
+
+FORMS = VectorForms(
+    plain=_plain,
+    insert_right=cache(lambda bits: _shift("sri", bits, tied=1)),
+    swap_halves=cache(lambda bits: Form(f"rev{bits} {_operands(bits // 2, 'd[0]', 's[0]')}", latency=4)),
+    broadcast=_broadcast,
+    constant=Form("movi {d[0]}.16b, #{i[0]:#x}", accepts=lambda byte: 0 <= byte <= 255, latency=4),
+)

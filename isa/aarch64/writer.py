@@ -1,0 +1,92 @@
+"""Writes allocated code as AArch64 assembly, with its frame and unwind information."""
+
+from collections.abc import Iterable, Iterator
+
+from roundsmith.gen.backend.machine import Allocated, Copy, Placed, PlacedBlock, Slot
+from roundsmith.gen.backend.writer import Writer
+from roundsmith.gen.modes.signatures import Signature
+from roundsmith.gen.target import Listing, Symbols
+from roundsmith.isa.aarch64 import instructions as a
+from roundsmith.isa.aarch64.registers import NAMES, PRESERVED, PRESERVED_VECTORS, SCRATCH, V
+
+_SLOT_BYTES = 8, 16
+
+
+class Arm64Writer(Writer):
+    """From the stack pointer up: saved registers, scalar slots, vector slots, buffers."""
+
+    names = NAMES
+
+    def __init__(self, code: Allocated, signature: Signature, symbols: Symbols) -> None:
+        super().__init__(code, signature, symbols)
+        kinds = (
+            [NAMES[r].x for r in PRESERVED if r in self.written],
+            [NAMES[r].d for r in PRESERVED_VECTORS if r in self.written],
+        )
+        self.saved = [kind[at : at + 2] for kind in kinds for at in range(0, len(kind), 2)]
+        scalars = 16 * len(self.saved)
+        self.starts = scalars, scalars + 8 * (code.slots[0] + code.slots[0] % 2)
+        self.frame = self.lay_out_buffers(self.starts[1] + 16 * code.slots[1], 16)
+
+    def write(self) -> Listing:
+        lines = [a.LANDING_PAD] * self.signature.is_public
+        lines += [*self.move_stack("sub"), *self.saves("st"), *self.lines(self.code.code)]
+        return self.listing(lines, self.frame)
+
+    def move_stack(self, verb: str) -> Iterator[str]:
+        if self.frame:
+            yield from _sum(verb, "sp", self.frame)
+            yield f".cfi_def_cfa_offset {self.frame * (verb == 'sub')}"
+
+    def saves(self, verb: str) -> Iterator[str]:
+        for at, names in enumerate(self.saved):
+            yield f"{verb}{'rp'[len(names) - 1]} {', '.join(names)}, [sp, #{16 * at}]"
+            for half, name in enumerate(names):
+                offset = 16 * at + 8 * half - self.frame
+                yield f".cfi_offset {name}, {offset}" if verb == "st" else f".cfi_restore {name}"
+
+    def on_stack(self, verb: str, register: int, slot: Slot) -> list[str]:
+        size, name = _SLOT_BYTES[slot.bank], NAMES[register]
+        offset, access = self.starts[slot.bank] + size * slot.number, (name.x, name.q)[slot.bank]
+        if a.is_small(offset // size):
+            return [f"{verb} {access}, [sp, #{offset}]"]
+        return [*_sum("add", NAMES[SCRATCH], offset), f"{verb} {access}, [{NAMES[SCRATCH]}]"]
+
+    def copy(self, copy: Copy) -> Iterable[str]:
+        to, source = copy.to, copy.source
+        if isinstance(source, Slot):
+            assert isinstance(to, int)
+            return self.on_stack("ldr", to, source)
+        if isinstance(to, Slot):
+            return self.on_stack("str", source, to)
+        shape = ".16b" * (to >= V)
+        return [f"mov {NAMES[to]}{shape}, {NAMES[source]}{shape}"]
+
+    def instruction(self, placed: Placed) -> Iterable[str]:
+        form = placed.instr.form
+        if form is a.RETURN:
+            return [*self.saves("ld"), *self.move_stack("add"), form.syntax]
+        if form is a.BUFFER_ADDRESS:
+            return _sum("add", NAMES[placed.defs[0]], self.immediates(placed)[0])
+        return [line.replace(", #0]", "]") for line in self.spell(placed)]
+
+    def block(self, placed: PlacedBlock) -> Iterator[str]:
+        top, end = self.numbers(2)  # ELF and Mach-O disagree on every other kind of local label
+        if placed.skip:
+            yield from self.branch(placed.skip, f"{end}f")
+        yield from [f"{top}:"] * bool(placed.again)
+        yield from self.lines([*placed.body, *placed.edge])
+        if placed.again:
+            yield from self.branch(placed.again, f"{top}b")
+        yield from [f"{end}:"] * bool(placed.skip)
+
+    def branch(self, placed: Placed, label: str) -> list[str]:
+        *comparison, jump = self.spell(placed)
+        return [*comparison, jump + label]
+
+
+def _sum(verb: str, to: str, amount: int) -> list[str]:
+    """The stack pointer, plus or minus an amount."""
+    high, low = divmod(amount, 4096)
+    first = [f"{verb} {to}, sp, #{high}, lsl #12"] * bool(high)
+    return [*first, f"{verb} {to}, {to if high else 'sp'}, #{low}"]

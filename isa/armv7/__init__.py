@@ -1,0 +1,1 @@
+"""ARMv7-A: the Thumb-2 back end, with NEON."""

@@ -1,0 +1,76 @@
+"""The target `armv7-neon`."""
+
+from collections.abc import Sequence
+
+from roundsmith.gen.backend.hide_latency import hide_latency
+from roundsmith.gen.backend.machine import Allocated, Registers, Routine, Value
+from roundsmith.gen.backend.select import Selector
+from roundsmith.gen.ir.nodes import U32, Node, Op
+from roundsmith.gen.ir.vectors import VECTOR_BYTES, is_vector
+from roundsmith.gen.modes.signatures import SIGNATURES, Signature
+from roundsmith.gen.options import Options
+from roundsmith.gen.target import Features, Listing, Symbols, VectorUnit
+from roundsmith.isa.armv7 import vectors
+from roundsmith.isa.armv7.vectors import Q
+from roundsmith.isa.armv7.writer import FAR, NeonWriter
+from roundsmith.isa.neon.rules import VECTOR_BANK, select_vector
+from roundsmith.isa.thumb import instructions as t
+from roundsmith.isa.thumb.processor import CortexM
+
+_VECTORS = (*range(Q + 8, Q + 16), *range(Q, Q + 8))  # those that need no saving come first
+
+
+class Armv7(CortexM):
+    family = "neon"
+
+    @property
+    def features(self) -> Features:
+        return super().features._replace(vectors=VectorUnit(len(_VECTORS), keys_a_load=1))
+
+    def defaults(self, compact: bool) -> Options:
+        """Those tables are in registers, so they leak nothing."""
+        return Options(tables="linear")
+
+    def register_sets(self, compact: bool) -> Sequence[Registers]:
+        both = Registers((*super().register_sets(compact)[0].banks, _VECTORS))
+        return both, both.without({FAR})
+
+    def can_frame(self, code: Allocated, registers: Registers) -> bool:
+        writer = NeonWriter(code, SIGNATURES["encrypt"], Symbols(""))
+        return writer.is_near or FAR not in registers.banks[0]
+
+    def select(self, selector: Selector, node: Node) -> None:
+        if node.op in (Op.LOAD, Op.STORE) and node.attr.size == VECTOR_BYTES:
+            _access(selector, node)
+        elif is_vector(node.type):
+            select_vector(selector, node, vectors.FORMS)
+        elif node.op is Op.TABLE:
+            selector.emit(vectors.TABLE_ADDRESS, [node], [], node.attr)
+        else:
+            super().select(selector, node)
+
+    def combine(self, routine: Routine, registers: Registers) -> None:
+        super().combine(routine, registers)
+        hide_latency(routine.body, VECTOR_BANK, len(_VECTORS))
+
+    def write(self, code: Allocated, signature: Signature, symbols: Symbols) -> Listing:
+        return NeonWriter(code, signature, symbols).write()
+
+
+def _access(selector: Selector, node: Node) -> None:
+    base, offset, *stored = node.args
+    address = selector.value(base)
+    if offset.attr:
+        address = Value()
+        if t.ADDW.accepts(offset.attr):
+            selector.emit(t.ADDW, [address], [base], offset.attr)
+        else:
+            distance = selector.leaf(Op.CONST, U32, offset.attr)
+            selector.emit(t.ADD.register, [address], [base, distance])
+    if stored:
+        selector.emit(vectors.STORE, [], [address, *stored])
+    else:
+        selector.emit(vectors.LOAD, [node], [address])
+
+
+ARMV7_NEON = Armv7("armv7-neon", "Thumb-2 assembly with NEON, for ARMv7-A", dsp=True)

@@ -1,0 +1,67 @@
+"""Adds vector registers to the Thumb-2 writer's frame."""
+
+from collections.abc import Iterator
+
+from roundsmith.gen.backend.machine import Allocated, Copy, Slot
+from roundsmith.gen.ir.vectors import VECTOR_BYTES
+from roundsmith.gen.modes.signatures import Signature
+from roundsmith.gen.target import Symbols
+from roundsmith.isa.armv7.vectors import Q, Quad
+from roundsmith.isa.thumb.instructions import REGISTER_NAMES
+from roundsmith.isa.thumb.writer import ThumbWriter, stack_sum
+
+FAR = 12  # reaches the vector slots that an offset cannot
+_NEAR_BYTES = 1024
+_PRESERVED = range(Q + 4, Q + 8)
+_QUADS = tuple(map(Quad, range(16)))
+
+
+class NeonWriter(ThumbWriter):
+    """Vector slots lie above the scalar ones. Saved vector registers take the first of them."""
+
+    names = (*REGISTER_NAMES, "pc", *_QUADS)
+
+    def __init__(self, code: Allocated, signature: Signature, symbols: Symbols) -> None:
+        super().__init__(code, signature, symbols)
+        self.vectors_start = self.outgoing + super().slot_bytes()
+
+    @property
+    def saved_vectors(self) -> list[int]:
+        return [register for register in _PRESERVED if register in self.written]
+
+    def slot_bytes(self) -> int:
+        return super().slot_bytes() + VECTOR_BYTES * (len(self.saved_vectors) + self.code.slots[1])
+
+    @property
+    def is_near(self) -> bool:
+        return self.outgoing + self.slot_bytes() <= _NEAR_BYTES or not self.written & {*range(Q, 2 * Q)}
+
+    def on_stack(self, verb: str, register: int, number: int) -> list[str]:
+        name, offset = _QUADS[register - Q], self.vectors_start + VECTOR_BYTES * number
+        if offset + VECTOR_BYTES <= _NEAR_BYTES:
+            return [f"v{verb}r {name.low}, [sp, #{offset}]", f"v{verb}r {name.high}, [sp, #{offset + 8}]"]
+        address = stack_sum("add", REGISTER_NAMES[FAR], offset)
+        return [*address, f"v{verb}1.8 {{{name.low}, {name.high}}}, [{REGISTER_NAMES[FAR]}]"]
+
+    def prologue(self) -> Iterator[str]:
+        yield from super().prologue()
+        top = self.frame + 4 * len(self.saved) - self.vectors_start
+        for number, register in enumerate(self.saved_vectors):
+            yield from self.on_stack("st", register, number)
+            for half, name in enumerate((_QUADS[register - Q].low, _QUADS[register - Q].high)):
+                yield f".cfi_offset {name}, {VECTOR_BYTES * number + 8 * half - top}"
+
+    def epilogue(self) -> Iterator[str]:
+        for number, register in enumerate(self.saved_vectors):
+            yield from self.on_stack("ld", register, number)
+        yield from super().epilogue()
+
+    def copy(self, copy: Copy) -> list[str]:
+        to, source, first = copy.to, copy.source, len(self.saved_vectors)
+        if isinstance(to, int) and to >= Q:
+            if isinstance(source, Slot):
+                return self.on_stack("ld", to, first + source.number)
+            return [f"vmov {self.names[to]}, {self.names[source]}"]
+        if isinstance(source, int) and source >= Q and isinstance(to, Slot):
+            return self.on_stack("st", source, first + to.number)
+        return super().copy(copy)

@@ -1,0 +1,1 @@
+"""What the two NEON targets share."""
