@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from roundsmith.gen.describe.trace import Traced
-from roundsmith.gen.directions.plain import Direction, Lowered, Unit
-from roundsmith.gen.directions.vectors import Vectorized
+from roundsmith.gen.directions.choose import kind_of_direction
+from roundsmith.gen.directions.plain import Lowered, Unit
 from roundsmith.gen.errors import InputError
 from roundsmith.gen.ir.nodes import RANDOM, Data, Op, nodes
 from roundsmith.gen.modes.selftest import selftest
@@ -26,7 +26,7 @@ def compile_module(
     caveats: Sequence[str] = (),
 ) -> Module:
     variant = _settled(variant, target)
-    kind = _kind_of_direction(target, variant)
+    kind = kind_of_direction(target, variant)
     lowered, symbols = lower_module(cipher, target, variant), Symbols(prefix)
     listings = _listings(lowered, symbols)
     public = [name for name, listing in listings.items() if listing.signature.is_public]
@@ -60,7 +60,7 @@ def compile_module(
 
 def lower_module(cipher: Traced, target: Target, variant: Variant) -> Lowered:
     variant = _settled(variant, target)
-    kind, lowered = _kind_of_direction(target, variant), Lowered()
+    kind, lowered = kind_of_direction(target, variant), Lowered()
     for forwards in (True, False)[: 1 + bool(cipher.backward)]:
         direction = kind(cipher, forwards, target, variant)
         direction.lower(lowered)
@@ -79,10 +79,6 @@ def _settled(variant: Variant, target: Target) -> Variant:
     if variant.options.reserve and not isinstance(target, Processor):
         raise InputError("portable C names no registers; pass -ffixed-REGISTER to its compiler")
     return replace(variant, options=target.defaults(variant.compact)).overridden(variant.options)
-
-
-def _kind_of_direction(target: Target, variant: Variant) -> type[Direction]:
-    return Vectorized if isinstance(target, Processor) and target.features.vectors else Direction
 
 
 def _listings(lowered: Lowered, symbols: Symbols) -> dict[str, Listing]:

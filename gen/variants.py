@@ -37,6 +37,12 @@ GENERIC = (
         targets=_WORD_FAMILIES,
         needs=(Trait.LOOKUPS,),
     ),
+    Variant(
+        "fault-hardened",
+        "everything twice, compared and read back; no escape in its fault model",
+        Options(protection="fault-hardened"),
+        targets=("thumb", "rv32i"),
+    ),
     *(
         Variant(name, summary, options, True, True, ("avr",), (trait,))
         for name, summary, options, trait in _PLACEMENTS

@@ -50,6 +50,10 @@ def place_floating(routine: Routine, registers: Registers) -> None:
         ).place()
 
 
+def _is_barrier(item: Item) -> bool:
+    return isinstance(item, Block) or bool(item.form.clobbers) or item.form.fences
+
+
 def _direct_operands(item: Item) -> list[list[Value]]:
     if isinstance(item, Instr):
         return [item.uses]
@@ -120,7 +124,7 @@ class _Placer:
                     self.spare[at] -= 1
                     self.idle[at] += loads[stop] - loads[start + 1] >= _IDLE
         for at, item in enumerate(self.body):
-            if isinstance(item, Block) or item.form.clobbers:  # nothing floats across these
+            if _is_barrier(item):
                 self.spare[at + 1], self.idle[at + 1] = -1, 0
 
     def occupy(self, positions: list[int] | range, may_spill: bool) -> bool:
@@ -134,7 +138,7 @@ class _Placer:
         return sorted(itertools.chain(*self.stays.values()), key=lambda stay: stay.uses[0])
 
     def crosses_barrier(self, start: int, stop: int) -> bool:
-        return any(isinstance(i, Block) or i.form.clobbers for i in self.body[start:stop])
+        return any(map(_is_barrier, self.body[start:stop]))
 
     def share(self, reach: int, may_spill: bool) -> None:
         for stays in self.stays.values():

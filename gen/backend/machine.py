@@ -23,6 +23,7 @@ class Form:
     latency: int = 1  # until a result can be used
     loads: bool = False
     pinned: bool = False  # keeps its place: it writes memory, or passes on a flag
+    fences: bool = False  # no floating value stays in a register across it
     tied: int = 0  # so many leading results take the registers of the leading operands
     commutes: bool = False  # each tied operand, or the first, may swap with its partner
     early: bool = False  # results are written before all operands are read

@@ -5,19 +5,37 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from roundsmith.gen.backend.commentary import describe_arguments, round_comments
-from roundsmith.gen.backend.machine import Allocated, Code, Copy, Placed, PlacedBlock, steps
-from roundsmith.gen.ir.nodes import Buffer, Data, Mark
+from roundsmith.gen.backend.machine import Allocated, Code, Copy, Form, Placed, PlacedBlock, steps
+from roundsmith.gen.ir.nodes import Buffer, Data, Mark, Node, Op
 from roundsmith.gen.modes.signatures import Signature
 from roundsmith.gen.target import Listing, Symbols
 
 LONGEST_BURST = 4
 """So many traps follow a return, lest skipping it run on into other code."""
 
+FENCE = Form("\n".join(["nop"] * (LONGEST_BURST - 1)), cycles=3, pinned=True, fences=True)
+
 
 class Callee(NamedTuple):
     """An immediate that names a function."""
 
     name: str
+
+
+class Local(NamedTuple):
+    """An immediate that names a place in the frame."""
+
+    buffer: Buffer
+    offset: int
+
+    @staticmethod
+    def serves(access: Node) -> bool:
+        base, offset = access.args[:2]
+        return bool(access.attr.native) and base.op is Op.BUFFER and offset.op is Op.CONST
+
+    @staticmethod
+    def of(access: Node) -> "Local":
+        return Local(access.args[0].attr, access.args[1].attr)
 
 
 class Writer(ABC):
@@ -34,7 +52,8 @@ class Writer(ABC):
             self.written.update(step.defs, step.instr.form.clobbers)
         immediates = [value for step in self.placed for value in step.instr.immediates]
         self.calls = any(isinstance(value, Callee) for value in immediates)
-        self.buffers = {value: 0 for value in immediates if isinstance(value, Buffer)}
+        named = (value.buffer if isinstance(value, Local) else value for value in immediates)
+        self.buffers = {value: 0 for value in named if isinstance(value, Buffer)}
         self._labels = 0
 
     @abstractmethod
@@ -86,6 +105,8 @@ class Writer(ABC):
             return self.symbols.table(value.home)
         if isinstance(value, Buffer):
             return self.buffers[value]
+        if isinstance(value, Local):
+            return self.buffers[value.buffer] + value.offset
         return self.symbols.function(value.name) if isinstance(value, Callee) else value
 
     def spell(self, placed: Placed, immediates: Sequence[Any] | None = None) -> list[str]:

@@ -45,6 +45,7 @@ class Lowered:
 class Direction:
     """As it stands, for scalar code without protection. Other kinds of code override its steps."""
 
+    families: tuple[str, ...] = ()  # of the targets that can have its protection
     has_status = uses_random = takes_shares = False
     note = ""  # for the header
 

@@ -88,6 +88,8 @@ class Builder:
         pure = op not in EFFECTS and op is not Op.LOAD
         if pure and op not in _NEVER_FOLDED and all(arg.op in KNOWN_EARLY for arg in args):
             return self._precompute(op, type, args, attr)
+        for scope in self._shared if op is Op.FENCE else ():
+            scope.clear()
         if op in COMMUTATIVE and args[0].op in KNOWN_EARLY:
             args = args[::-1]
         if not self.folding or not (pure or (op is Op.LOAD and attr.stable)):

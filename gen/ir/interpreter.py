@@ -65,6 +65,8 @@ class Interpreter:
         args = [self._value(arg) for arg in node.args]
         if node.op is Op.CALL:
             return sum(self.call(self.callees[node.attr], args))
+        if node.op is Op.FENCE:
+            return 0
         if node.op is Op.BROADCAST:
             return self._broadcast(node.type, *args)
         if node.op is not Op.LOAD and node.op is not Op.STORE:

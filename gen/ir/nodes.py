@@ -68,6 +68,7 @@ class Op(StrEnum):
     HALVES = auto()  # the low half of a with the high half of b
     REVERSE = auto()  # the bytes of a, reversed
     DOUBLE = auto()  # a; n: the low n bits copied over the next n
+    TURN = auto()  # a, an amount: the register rotated right by that
     WIDE_ADD = auto()  # the parts of a, then of b, lowest first; read through PART
     WIDE_SUB = auto()  # as WIDE_ADD
     WIDE_TURN = auto()  # a word, or its bytes; 1 or -1: rotated right by that
@@ -80,10 +81,12 @@ class Op(StrEnum):
     LOAD = auto()  # base, offset; an Access
     STORE = auto()  # base, offset, value; an Access
     CALL = auto()  # arguments; the name of a function of this module
+    # No value is shared across it, and no burst of skips spans it.
+    FENCE = auto()  # the key structure to use from here on, if that changes
 
 
 LEAVES = frozenset({Op.CONST, Op.EARLY, Op.BUFFER, Op.TABLE})
-EFFECTS = frozenset({Op.STORE, Op.CALL})
+EFFECTS = frozenset({Op.STORE, Op.CALL, Op.FENCE})
 COMMUTATIVE = frozenset({Op.ADD, Op.XOR, Op.AND, Op.OR, Op.LANE_ADD})
 KNOWN_EARLY = frozenset({Op.CONST, Op.EARLY})
 

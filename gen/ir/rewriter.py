@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 from roundsmith.gen.ir.builder import Builder
 from roundsmith.gen.ir.nodes import (
     EFFECTS,
+    LEAVES,
     Condition,
     Function,
     Node,
@@ -89,7 +90,7 @@ class Rewriter(Translator[Node]):
     """One new node for each old one. As it stands, it copies."""
 
     def translate(self, node: Node) -> Node:
-        if not node.args and node.op is not Op.CALL:
+        if node.op in LEAVES:
             return self.builder.leaf(node.op, node.type, node.attr, node.ones)
         return self.builder.make(node.op, node.type, [self.image(a) for a in node.args], node.attr)
 

@@ -66,6 +66,8 @@ def evaluate(op: Op, type: Type, attr: Any, values: Sequence[int]) -> int:
         case Op.HALVES:
             low = (1 << type.bits // 2) - 1
             return values[0] & low | values[1] & ~low
+        case Op.TURN:
+            return ror(values[0], values[1], 8 * type.size)
         case Op.REVERSE:
             return int.from_bytes(values[0].to_bytes(type.size, "little"), "big")
         case Op.DOUBLE:

@@ -33,7 +33,7 @@ def counter_mode(
     with program.while_((length, Relation.NE, 0), out, source, length):
         if not kernel:
             _one_by_call(program, key, out, source, length, counter)
-            _increment(program, counter, last)
+            increment(program, counter, last)
         else:
             low = Var(program.resize(program.load(BYTE, counter, last), size))
             before_carry = program.times(program.compute(Op.SUB, 256, low), program.block_bytes)
@@ -57,7 +57,7 @@ def counter_mode(
             program.store(counter, last, program.resize(low, BYTE))
             if last:
                 with program.when((low, Relation.EQ, 256)):
-                    _increment(program, counter, last - 1)
+                    increment(program, counter, last - 1)
     return program
 
 
@@ -165,7 +165,7 @@ def _one_by_call(
     program.subtract(left, count)
 
 
-def _increment(program: Program, counter: Var, last: int) -> None:
+def increment(program: Program, counter: Var, last: int) -> None:
     """Add one to the big-endian number that ends at byte `last`."""
     size = program.setting.size
     remaining = program.var(last + 1)

@@ -156,13 +156,18 @@ class Program:
     def buffer(self, name: str, size: int) -> Node:
         return self.builder.leaf(Op.BUFFER, self.setting.address, Buffer(name, size))
 
-    def load(self, type: Type, base: Operand, offset: Operand) -> Node:
-        return self.builder.load(type, self.node(base), self.node(offset), Access(type.size))
+    def fence(self, keys: Node | None = None) -> None:
+        self.builder.make(Op.FENCE, VOID, [keys] if keys else [])
 
-    def store(self, base: Operand, offset: Operand, value: Node) -> None:
-        self.builder.store(self.node(base), self.node(offset), value, Access(value.type.size))
+    def load(self, type: Type, base: Operand, offset: Operand, native: bool = False) -> Node:
+        access = Access(type.size, native=native)
+        return self.builder.load(type, self.node(base), self.node(offset), access)
 
-    def _pieces(self, count: int) -> list[tuple[int, Type]]:
+    def store(self, base: Operand, offset: Operand, value: Node, native: bool = False) -> None:
+        access = Access(value.type.size, native=native)
+        self.builder.store(self.node(base), self.node(offset), value, access)
+
+    def pieces(self, count: int) -> list[tuple[int, Type]]:
         pieces, at, size = [], 0, self.setting.access_bytes
         while at < count:
             while size > count - at:
@@ -171,15 +176,15 @@ class Program:
             at += size
         return pieces
 
-    def read(self, base: Operand, count: int) -> list[ByteRef]:
-        return bytes_of([self.load(type, base, at) for at, type in self._pieces(count)])
+    def read(self, base: Operand, count: int, native: bool = False) -> list[ByteRef]:
+        return bytes_of([self.load(type, base, at, native) for at, type in self.pieces(count)])
 
-    def write(self, base: Operand, data: Sequence[ByteRef]) -> None:
-        for at, type in self._pieces(len(data)):
-            self.store(base, at, self.builder.shuffle(type, data[at : at + type.size]))
+    def write(self, base: Operand, data: Sequence[ByteRef], native: bool = False) -> None:
+        for at, type in self.pieces(len(data)):
+            self.store(base, at, self.builder.shuffle(type, data[at : at + type.size]), native)
 
     def write_xored(self, out: Operand, source: Operand, data: Sequence[ByteRef]) -> None:
-        pieces = self._pieces(len(data))
+        pieces = self.pieces(len(data))
         for first in range(0, len(pieces), _LOADS_TOGETHER):
             group = pieces[first : first + _LOADS_TOGETHER]
             masks = [self.builder.shuffle(type, data[at : at + type.size]) for at, type in group]

@@ -1,7 +1,8 @@
 """Replaces EARLY leaves with loads, and gives rolled loops their counters.
 
-Round keys come from the key structure, which is the function's first param. Constants that differ
-between trips are counted where they rise evenly, and read from a table where they do not.
+Round keys come from the key structure, which is the function's first param unless a FENCE names
+another. Constants that differ between trips are counted where they rise evenly, and read from a
+table where they do not.
 """
 
 import itertools
@@ -75,7 +76,12 @@ class _Fetcher(Rewriter):
         # Where a loop left the key's cursor. Going on from there frees the structure's pointer.
         self.keys_end: tuple[Node, int] | None = None
         self.keys_start = 0
+        self.fenced_keys: Node | None = None
         self.wrap = 0  # if not 0, the key's cursor is an offset modulo this
+
+    @property
+    def keys(self) -> Node:
+        return self.fenced_keys or self.builder.params[0]
 
     def image(self, node: Node) -> Node:
         if node.op is not Op.EARLY:
@@ -83,7 +89,7 @@ class _Fetcher(Rewriter):
         builder, size = self.builder, stored_size(node.attr)
         cursor: object = None
         if not _varies(node):
-            base, offset = builder.params[0], self.layout.place(node.attr[0], size)
+            base, offset = self.keys, self.layout.place(node.attr[0], size)
             if self.keys_end and offset >= self.keys_end[1]:
                 base, offset = self.keys_end[0], offset - self.keys_end[1]
         else:
@@ -93,11 +99,14 @@ class _Fetcher(Rewriter):
                 return builder.binary(Op.ADD, base, offset)
             if cursor == "key" and self.wrap:
                 wrapped = builder.binary(Op.AND, base, self.wrap - 1)
-                base = builder.binary(Op.ADD, builder.params[0], wrapped)
+                base = builder.binary(Op.ADD, self.keys, wrapped)
         access = Access(size, True, True, cursor if isinstance(cursor, Data) else None)
         return builder.load(node.type, base, builder.const(self.size, offset), access)
 
     def translate(self, node: Node) -> Node:
+        if node.op is Op.FENCE and node.args:
+            self.fenced_keys, self.keys_end = self.image(node.args[0]), None
+            return self.builder.make(Op.FENCE, node.type, [])
         if node not in self.fields:
             return super().translate(node)
         cursor, offset = self.fields[node]  # an access that walks through memory
@@ -177,7 +186,7 @@ class _Fetcher(Rewriter):
         else:
             records = self.layout.place_records(columns)
             skip, self.keys_start = builder.const(self.size, records.start), records.start
-            init, start = builder.binary(Op.ADD, builder.params[0], skip), 0
+            init, start = builder.binary(Op.ADD, self.keys, skip), 0
         self.cursors["key"] = _Cursor(init, records.stride)
         for leaf, field in zip(leaves, records.fields, strict=True):
             self.fields[leaf] = "key", start + field

@@ -16,7 +16,8 @@ def _hoist(body: list[Statement]) -> None:
     for statement in body:
         if isinstance(statement, Region):
             _hoist(statement.body)
-            if statement.loops and not statement.enter:
+            fenced = any(isinstance(s, Node) and s.op is Op.FENCE for s in statement.body)
+            if statement.loops and not statement.enter and not fenced:
                 rebuilt += _extract(statement)
         rebuilt.append(statement)
     body[:] = rebuilt

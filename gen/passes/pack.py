@@ -1,6 +1,7 @@
 """Runs several words of a block, and several blocks, in the lanes of one value."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from roundsmith.gen.ir.builder import Builder, ByteRef, Folding, bytes_of
@@ -9,12 +10,15 @@ from roundsmith.gen.ir.rewriter import prune
 from roundsmith.gen.passes.symmetry import alike_words
 
 Bundle = tuple[Node, ...]
+FixedKeys = Mapping[int, Mapping[Node, int]]
+"""For the blocks that run under a known key: the values of its schedule."""
 
 
 class Packing(NamedTuple):
     within: int = 1  # words of one block in a value
     across: int = 1  # blocks in a value
     groups: int = 1  # sets of such values, interleaved so that they share their round keys
+    blocks_apart: bool = False  # each block has a stretch of its own, so a rotation exchanges them
 
     @property
     def blocks(self) -> int:
@@ -39,12 +43,12 @@ class Packer:
             self._classes = alike_words(self.kernel)
         return all(len(alike) % packing.within == 0 for alike in self._classes)
 
-    def pack(self, packing: Packing) -> Function:
+    def pack(self, packing: Packing, fixed_keys: FixedKeys | None = None) -> Function:
         """`allows` must have said yes."""
         if packing == Packing():
             return self.kernel
         builder = Builder(Folding.STRUCTURE, self.schedule)
-        return _Packed(builder, packing, self._bundles(packing.within)).run(self.kernel)
+        return _Packed(builder, packing, self._bundles(packing.within), fixed_keys or {}).run(self.kernel)
 
     def _bundles(self, width: int) -> dict[Node, Bundle]:
         """Lanes follow those of an operand, so that few values need rearranging."""
@@ -65,7 +69,8 @@ class Packer:
 
 
 class _Packed:
-    def __init__(self, builder: Builder, packing: Packing, bundles: dict[Node, Bundle]) -> None:
+    def __init__(self, builder: Builder, packing: Packing, bundles: dict[Node, Bundle], fixed_keys: FixedKeys) -> None:
+        self.fixed_keys = fixed_keys
         self.builder, self.packing, self.bundles = builder, packing, bundles
         self.groups = range(packing.groups)
         self.bytes: dict[Node, list[list[ByteRef]]] = {}  # of each word, in each block
@@ -86,22 +91,28 @@ class _Packed:
         return Type(node.type.bits, self.packing.within * self.packing.across)
 
     def word(self, node: Node, block: int) -> list[ByteRef]:
+        if node.op is Op.EARLY and block in self.fixed_keys:
+            return bytes_of([self.builder.const(node.type, self.fixed_keys[block][node.attr[0]])])
         if node.op in LEAVES:
             return bytes_of([self.builder.leaf(node.op, node.type, node.attr, node.ones)])
         if node not in self.bytes:
             self.emit(self.bundle(node))
         return self.bytes[node][block]
 
+    def lanes(self, words: int) -> list[tuple[int, int]]:
+        """Each lane's word and block. Usually a rotation exchanges words."""
+        pairs = itertools.product(range(words), range(self.packing.across))
+        return sorted(pairs, key=lambda pair: pair[::-1] if self.packing.blocks_apart else pair)
+
     def gather(self, words: Sequence[Node], group: int) -> Node:
-        """The blocks of one word are neighbours, so that exchanging words is a rotation."""
-        blocks = range(group * self.packing.across, (group + 1) * self.packing.across)
-        picked = [ref for word in words for block in blocks for ref in self.word(word, block)]
-        return self.builder.shuffle(self.type(words[0]), picked)
+        first = group * self.packing.across
+        lanes = (self.word(words[at], first + block) for at, block in self.lanes(len(words)))
+        return self.builder.shuffle(self.type(words[0]), [ref for lane in lanes for ref in lane])
 
     def scatter(self, bundle: Sequence[Node], values: Sequence[Node]) -> None:
-        size, across = bundle[0].type.size, self.packing.across
+        size, lanes = bundle[0].type.size, self.lanes(len(bundle))
         for at, word in enumerate(bundle):
-            starts = range(at * across * size, (at + 1) * across * size, size)
+            starts = [size * lane for lane, (owner, _) in enumerate(lanes) if owner == at]
             self.bytes[word] = [bytes_of([v])[s : s + size] for v in values for s in starts]
 
     def walk(self, body: Sequence[Statement]) -> None:

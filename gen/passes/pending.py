@@ -52,13 +52,18 @@ def _need(node: Node, turn: int) -> Need:
     return (node.args[0], (turn + node.attr) % 32) if node.op is _ROR else (node, turn)
 
 
+def _operands_at(node: Node, turn: int) -> list[Need]:
+    """An amount is wanted unturned, whatever the turn of the register that it rotates."""
+    return [(arg, 0 if at and node.op is Op.TURN else turn) for at, arg in enumerate(node.args)]
+
+
 def _period(node: Node) -> int:
     return 16 if node.op is _DOUBLE and node.attr == 16 else 32
 
 
 def _allowed(node: Node) -> Sequence[int] | None:
     """None if the operation works at every turn."""
-    if node.op in _LOGIC:
+    if node.op in _LOGIC or node.op is Op.TURN:
         return None
     if node.op in _LANE_SUMS:
         return tuple(node.attr[1])
@@ -187,7 +192,7 @@ class _Solver:
 
     def choose(self, node: Node, turn: int, depth: int) -> Choice:
         """The cheapest way to compute `node` at `turn`, and the operands that must be there."""
-        needs = [_need(arg, turn) for arg in node.args]
+        needs = [_need(*each) for each in _operands_at(node, turn)]
         if node.op not in self.rotates_operand_of:
             return sum(self.cost(need, depth) for need in needs), needs
         for (operand, at), other in (needs, needs[::-1]):
@@ -222,12 +227,12 @@ class _Turned(Rewriter):
         return self.builder.ror(self.image(node), (turn - self.turns.get(node, 0)) % _period(node))
 
     def translate(self, node: Node) -> Node:
-        if not node.args:
+        if not node.args:  # a leaf, or a fence
             return super().translate(node)
         if node.op is _ROR:  # stands for its operand until a user says how it is wanted
             return node
         turn = self.turns[node]
-        args = [self.at(arg, turn) for arg in node.args]
+        args = [self.at(*each) for each in _operands_at(node, turn)]
         if node.op is Op.HALVES and turn:
             args.reverse()
         return self.builder.make(node.op, node.type, args, node.attr)

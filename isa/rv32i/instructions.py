@@ -66,6 +66,8 @@ STORE = {
     size: Form(f"{name} {{s[1]}}, {{i[0]}}({{s[0]}})", None, is_short, pinned=True)
     for size, name in _STORES.items()
 }
+LOAD_LOCAL = {size: Form(name, pinned=True) for size, name in _LOADS.items()}
+STORE_LOCAL = {size: Form(name, pinned=True) for size, name in _STORES.items()}
 
 
 @cache

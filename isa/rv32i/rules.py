@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from roundsmith.gen.backend.machine import Form, Instr, Value
 from roundsmith.gen.backend.select import Selector
-from roundsmith.gen.backend.writer import Callee
+from roundsmith.gen.backend.writer import FENCE, Callee, Local
 from roundsmith.gen.ir.nodes import U32, Condition, Data, Node, Op
 from roundsmith.isa.rv32i import instructions as r
 
@@ -52,18 +52,20 @@ def _wide(selector: Selector, node: Node) -> None:
 
 def _access(selector: Selector, node: Node) -> None:
     (base, offset, *stored), access = node.args, node.attr
+    results = [] if stored else [node]
+    if Local.serves(node):
+        form = (r.STORE_LOCAL if stored else r.LOAD_LOCAL)[access.size]
+        return selector.emit(form, results, stored, Local.of(node))
     start, at = selector.value(base), _signed(offset.attr) if offset.op is Op.CONST else r.REACH
     if not r.is_short(at) or not r.is_short(at + access.size):
         start, at = _temporary(selector, r.REGISTER[Op.ADD], [start, offset]), 0
-    results = [] if stored else [node]
     if access.stable:
         selector.value(node).role = "precomputed" if access.native else "key"
     if access.size > 1 and not access.native:
         form = r.any_alignment(bool(stored), access.size, 1)
-        selector.emit(form, [*results, Value()], [start, *stored], at)
-    else:
-        forms = r.STORE if stored else r.LOAD if access.stable else r.BUFFER_LOAD
-        selector.emit(forms[access.size], results, [start, *stored], at)
+        return selector.emit(form, [*results, Value()], [start, *stored], at)
+    forms = r.STORE if stored else r.LOAD if access.stable else r.BUFFER_LOAD
+    return selector.emit(forms[access.size], results, [start, *stored], at)
 
 
 def _bias(table: Data) -> int:
@@ -111,6 +113,7 @@ RULES: dict[Op, Callable[[Selector, Node], None]] = {
     Op.STORE: _access,
     Op.LOOKUP: _lookup,
     Op.CALL: _call,
+    Op.FENCE: lambda s, n: s.emit(FENCE, [], []),
 }
 
 

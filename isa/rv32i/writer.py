@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from roundsmith.gen.backend.machine import Allocated, Copy, Placed, PlacedBlock, Slot
-from roundsmith.gen.backend.writer import LONGEST_BURST, Writer, is_instruction
+from roundsmith.gen.backend.writer import LONGEST_BURST, Local, Writer, is_instruction
 from roundsmith.gen.modes.signatures import Signature
 from roundsmith.gen.target import Listing, Symbols
 from roundsmith.isa.rv32i import instructions as r
@@ -63,6 +63,8 @@ class RiscvWriter(Writer):
         if form is r.BUFFER_ADDRESS:
             to = self.names[placed.defs[0]]
             return _sum(to, self.immediates(placed)[0], to)
+        if any(isinstance(each, Local) for each in placed.instr.immediates):
+            return self.on_stack(form.syntax, *placed.defs, *placed.uses, *self.immediates(placed))
         if is_unaligned(form):
             return spell_unaligned(placed, self.labels("aligned", "accessed"))
         return [line.removesuffix(" + 0") for line in self.spell(placed)]

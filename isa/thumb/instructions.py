@@ -118,8 +118,9 @@ SHIFT = {
     )
     for name, compute in SHIFTS.items()
 }
+TURN = ThumbForm("ror {d[0]}, {s[0]}, {s[1]}", ror, narrow="rors {d[0]}, {s[1]}", fits=_in_place)
 MOV = ThumbForm("mov {d[0]}, {s[0]}", lambda a: a)
-ALIAS = ThumbForm("", cycles=0, tied=1)
+ALIAS = Form("", cycles=0, tied=1)
 TRAP = "udf #0"
 MVN = ThumbForm("mvn {d[0]}, {s[0]}", operator.invert, narrow="mvns {d[0]}, {s[0]}")
 MVN_SHIFTED = ThumbForm(
@@ -217,6 +218,8 @@ STORE = {
     size: ThumbForm(f"str{suffix} {{s[1]}}, [{{s[0]}}, #{{i[0]}}]", None, _OFFSET, pinned=True)
     for size, suffix in _SUFFIXES.items()
 }
+LOAD_LOCAL = {size: Form(f"ldr{s} {{d[0]}}, [sp, #{{i[0]}}]", loads=True) for size, s in _SUFFIXES.items()}
+STORE_LOCAL = {size: Form(f"str{s} {{s[0]}}, [sp, #{{i[0]}}]", pinned=True) for size, s in _SUFFIXES.items()}
 STORE_INDEXED = {
     size: ThumbForm(f"str{suffix} {{s[2]}}, [{{s[0]}}, {{s[1]}}]", cycles=2, pinned=True)
     for size, suffix in _SUFFIXES.items()

@@ -3,18 +3,18 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from roundsmith.gen.backend.machine import Instr, Value
+from roundsmith.gen.backend.machine import Form, Instr, Value
 from roundsmith.gen.backend.select import Selector
-from roundsmith.gen.backend.writer import Callee
+from roundsmith.gen.backend.writer import FENCE, Callee, Local
 from roundsmith.gen.ir.nodes import U32, Condition, Node, Op
 from roundsmith.isa.thumb import instructions as t
-from roundsmith.isa.thumb.instructions import Family, ThumbForm, is_encodable
+from roundsmith.isa.thumb.instructions import Family, is_encodable
 
 _SHIFT_NAMES = {Op.ROR: "ror", Op.SHL: "lsl", Op.SHR: "lsr"}
 _FAMILIES = {Op.AND: t.AND, Op.OR: t.ORR, Op.XOR: t.EOR, Op.ADD: t.ADD, Op.SUB: t.SUB}
 _INVERTING = {Op.AND: t.BIC, Op.OR: t.ORN}
 
-Choice = tuple[ThumbForm, tuple[object, ...]]
+Choice = tuple[Form, tuple[object, ...]]
 
 
 def with_constant(op: Op, constant: int, rotation: int, dsp: bool) -> Choice | None:
@@ -145,7 +145,9 @@ def _load(selector: Selector, node: Node, dsp: bool) -> None:
     size, offset = node.attr.size, _small_offset(node.args[1])
     if node.attr.stable:
         selector.value(node).role = "precomputed" if node.attr.native else "key"
-    if offset is None:
+    if Local.serves(node):
+        selector.emit(t.LOAD_LOCAL[size], [node], [], Local.of(node))
+    elif offset is None:
         selector.emit(t.LOAD_INDEXED[size], [node], node.args)
     else:
         selector.emit(t.LOAD[size], [node], node.args[:1], offset)
@@ -153,7 +155,9 @@ def _load(selector: Selector, node: Node, dsp: bool) -> None:
 
 def _store(selector: Selector, node: Node, dsp: bool) -> None:
     size, offset = node.attr.size, _small_offset(node.args[1])
-    if offset is None:
+    if Local.serves(node):
+        selector.emit(t.STORE_LOCAL[size], [], node.args[2:], Local.of(node))
+    elif offset is None:
         selector.emit(t.STORE_INDEXED[size], [], node.args)
     else:
         selector.emit(t.STORE[size], [], node.args[::2], offset)
@@ -197,6 +201,8 @@ RULES: dict[Op, Callable[[Selector, Node, bool], None]] = {
     Op.REVERSE: _plain(lambda node: (t.REV, ())),
     Op.OPAQUE: _plain(lambda node: (t.ALIAS, ())),
     Op.CALL: _call,
+    Op.FENCE: lambda selector, node, dsp: selector.emit(FENCE, [], []),
+    Op.TURN: _plain(lambda node: (t.TURN, ())),
     Op.HALVES: _halves,
     Op.DOUBLE: _double,
     Op.WIDE_ADD: _wide,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from roundsmith.gen.backend.machine import Allocated, Code, Copy, Placed, PlacedBlock, Slot
-from roundsmith.gen.backend.writer import LONGEST_BURST, Writer
+from roundsmith.gen.backend.writer import LONGEST_BURST, Local, Writer
 from roundsmith.gen.errors import InputError
 from roundsmith.gen.modes.signatures import Signature
 from roundsmith.gen.target import Listing, Symbols
@@ -83,6 +83,8 @@ class ThumbWriter(Writer):
             return self.epilogue()
         if form is t.BUFFER_ADDRESS:
             return stack_sum("add", self.names[placed.defs[0]], immediates[0])
+        if any(isinstance(each, Local) for each in placed.instr.immediates):
+            self.within_reach(immediates[0])
         if not isinstance(form, ThumbForm):
             return self.spell(placed)
         return spell(form, placed.defs, placed.uses, immediates, placed not in self.carrying)
@@ -98,12 +100,15 @@ class ThumbWriter(Writer):
 
     def offset(self, slot: Slot) -> int:
         start = self.frame + 4 * len(self.saved) if slot.incoming else self.outgoing
-        if start + 4 * slot.number > t.MAX_OFFSET:
+        return self.within_reach(start + 4 * slot.number)
+
+    def within_reach(self, offset: int) -> int:
+        if offset > t.MAX_OFFSET:
             raise InputError(
                 f"{self.name} needs {self.frame} bytes of stack, which Thumb-2's offsets cannot "
                 "span; use fewer lanes, the variant `small`, or the target `c`"
             )
-        return start + 4 * slot.number
+        return offset
 
     def block(self, placed: PlacedBlock) -> Iterator[str]:
         top, end = self.labels("loop", "done")

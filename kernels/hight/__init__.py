@@ -37,6 +37,18 @@ _VARIANTS = (
         Options(lanes=4, pack=1, unroll=4),
         targets=("cortex-m4",),
     ),
+    Variant(
+        "fault-2way",
+        "the paper's fault detection: the block and a copy, shuffled each round",
+        Options(protection="fault-2way"),
+        targets=("cortex-m4",),
+    ),
+    Variant(
+        "fault-4way",
+        "the paper's fault detection: the block, a copy and two known answers",
+        Options(protection="fault-4way"),
+        targets=("cortex-m4",),
+    ),
     # With two rounds in a loop, the table's page changes once a round, in the paper's 254 bytes.
     *(v.overridden(Options(unroll=2)) for v in GENERIC if v.name in ("ram-tables", "flash-tables")),
 )

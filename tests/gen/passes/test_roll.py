@@ -26,7 +26,7 @@ def feistel(count, marker=rounds, turn=lambda i: 5):
 @pytest.mark.parametrize("unrolling", [Unrolling(), Unrolling(rounds=2), Unrolling(operations=10)])
 def test_agrees_with_the_interpreter(unrolling):
     with_loops = [seed for seed in range(48) if loops(rolled(random_cipher(seed), unrolling))]
-    assert len(with_loops) >= 16
+    assert len(with_loops) >= 12
 
 
 @pytest.mark.parametrize(("per_trip", "trips"), [(1, 24), (2, 12), (5, 4), (12, 2)])

@@ -1,0 +1,106 @@
+"""Code that detects faults: by running twice, or in redundant lanes."""
+
+from collections.abc import Iterator
+
+from roundsmith.gen.directions.plain import Direction, Lowered
+from roundsmith.gen.errors import InputError
+from roundsmith.gen.ir.nodes import BYTE, U32, Node, Op, nodes
+from roundsmith.gen.ir.rewriter import Rewriter
+from roundsmith.gen.modes import blocks, keystream, twice
+from roundsmith.gen.modes.checked import Checked
+from roundsmith.gen.modes.program import Kernel, Program
+from roundsmith.gen.passes.mixes import recognize_mixes
+from roundsmith.gen.passes.pack import Packer, Packing
+from roundsmith.gen.passes.redundant_lanes import redundant_lanes
+
+_LIMITS = (
+    " Each function returns OK, or else zeroes its output. These are results in a simulated model "
+    "with one fault a call, not on silicon. Not covered: faults before entry, after the last check, "
+    "or in memory; several faults; attacks on ineffective faults; the _init and _update functions' "
+    "own code."
+)
+
+
+class Hardened(Direction):
+    families = ("thumb", "rv32i")
+    has_status = True
+    note = (
+        "Faults: everything runs twice, and the output is compared, stored and read back. No skip, "
+        "burst of up to 4 skips or register fault gives a wrong result with OK, except register "
+        "faults at the first few instructions, marked @window." + _LIMITS
+    )
+
+    def programs(self) -> Iterator[Program]:
+        kind, verb, kernel = self.cipher.kind, self.verb, self.planner().single()
+        if kind == "permutation":
+            yield twice.one_block(self.program(self.in_place_name), kernel)
+        elif kind == "stream":
+            yield twice.stream(self.program("xor"), kernel)
+        else:
+            yield twice.one_block(self.program(verb), kernel)
+            yield twice.many_blocks(self.program(f"{verb}_blocks"), kernel)
+            if self.forwards:
+                yield twice.counter_mode(self.program("ctr"), kernel)
+
+    def lower_setters(self, lowered: Lowered) -> None:
+        (setter, constants), layout = self.setter(), self.lowering.layout
+        program = Program(self.setting._replace(schedule=constants), self.signature(f"set_{self.verb}_key"))
+        filled = {slot.offset + at for slot in layout.slots for at in range(slot.size)}
+
+        def fill(structure: Node, key: Node) -> None:
+            for padding in sorted(set(range(layout.size)) - filled):
+                program.store(structure, padding, program.node(0, BYTE))
+            Rewriter(program.builder).inline(setter, [structure, key])
+
+        twice.set_key(program, layout.size, layout.alignment >= U32.size, fill)
+        lowered.add(program.signature, program.finish(), self.new_lowering(constants))
+
+
+class _InLanes(Hardened):
+    """The key setters run twice, since the papers' schemes leave them out."""
+
+    families = ("thumb",)
+    uses_random = True
+    packing: Packing
+
+    def programs(self) -> Iterator[Program]:
+        packer, verb = Packer(recognize_mixes(self.kernel, self.schedule), self.schedule), self.verb
+        words = {node.type for node in (*self.kernel.params, *nodes(self.kernel.body))}
+        shuffles = any(node.op is Op.SHUFFLE for node in nodes(self.kernel.body))
+        fits = words == {BYTE} and not shuffles and packer.allows(self.packing, U32.bits)
+        if self.cipher.kind != "block" or not fits:
+            raise InputError(
+                f"{self.variant.options.protection} is for block ciphers on bytes that are treated "
+                f"alike, without tables; for {self.cipher.name}, use fault-hardened"
+            )
+        count = self.cipher.block_words
+        kernel = Kernel(redundant_lanes(packer, self.packing, range(count)), 1)
+        made = [Checked(self.setting, self.signature(name)) for name in (verb, f"{verb}_blocks")]
+        blocks.one_block(made[0], kernel)
+        blocks.many_blocks(made[1], kernel, verb)
+        if self.forwards:
+            varying = range(count - 1 if self.precompute else 0, count)
+            made.append(Checked(self.setting, self.signature("ctr")))
+            counted = Kernel(redundant_lanes(packer, self.packing, varying), 1)
+            keystream.counter_mode(made[2], counted, self.precompute)
+        return (program.conclude() for program in made)
+
+
+class TwoWay(_InLanes):
+    packing = Packing(within=2, across=2, blocks_apart=True)
+    note = (
+        "Faults: WARNING: a published scheme, kept for comparison; prefer fault-hardened. The block "
+        "and a copy share each register. That catches most faults within one byte of a register. It "
+        "misses most skips, faults that strike both copies alike, and faults on pointers, counts "
+        "and stores." + _LIMITS
+    )
+
+
+class FourWay(_InLanes):
+    packing = Packing(across=4, blocks_apart=True)
+    note = (
+        "Faults: WARNING: a published scheme, kept for comparison; prefer fault-hardened. The block, "
+        "a copy and two known answers share each register. That catches most faults within the "
+        "rounds. It misses the same bit flipped in both copies, and faults on the input, pointers, "
+        "counts and stores." + _LIMITS
+    )
