@@ -20,6 +20,7 @@ from roundsmith.gen.ir.nodes import U32, Condition, Data, Function, Kind, Node, 
 from roundsmith.gen.modes.signatures import Signature
 from roundsmith.gen.module import Module
 from roundsmith.gen.options import Options
+from roundsmith.gen.slices.wires import Secrets
 
 
 class TableRules(NamedTuple):
@@ -165,6 +166,15 @@ class Processor(Target):
     @abstractmethod
     def combine(self, routine: Routine, registers: Registers) -> None:
         """Merge scheduled instructions, in place, before registers are allocated."""
+
+    def prepare_for_secrets(
+        self, routine: Routine, registers: Registers, secrets: Secrets
+    ) -> Registers:
+        """Only where masking is offered: constrain the routine, and keep registers for clearing."""
+        raise NotImplementedError
+
+    def clear_secrets(self, code: Allocated, secrets: Secrets) -> Allocated:
+        raise NotImplementedError
 
     def cycles(self, steps: Sequence[Step]) -> int:
         """The modelled cost of straight-line code."""

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from roundsmith.gen.ir.nodes import Function, Op, nodes
-from roundsmith.gen.options import FAST, SMALL, Options, Trait, Variant
+from roundsmith.gen.options import FAST, SMALL, Options, Protection, Trait, Variant
 from roundsmith.gen.passes.linear_bytes import linear_byte_functions
 
 _WORD_FAMILIES = ("thumb", "rv32i", "neon")
@@ -16,6 +16,12 @@ _PLACEMENTS = (
         Trait.TABLES,
     ),
     ("no-tables", "shifts in place of tables", Options(tables="described"), Trait.LINEAR_BYTES),
+)
+
+_SLICED: tuple[tuple[Protection, str, tuple[str, ...]], ...] = (
+    ("bitsliced", "one bit of 32 blocks in each register", ("thumb", "rv32i")),
+    ("masked", "bitsliced, in two shares: first-order secure by value", ("thumb",)),
+    ("masked-hardened", "masked, and secure under transitions too", ("thumb",)),
 )
 
 GENERIC = (
@@ -42,6 +48,10 @@ GENERIC = (
         "everything twice, compared and read back; no escape in its fault model",
         Options(protection="fault-hardened"),
         targets=("thumb", "rv32i"),
+    ),
+    *(
+        Variant(name, summary, Options(protection=name), targets=targets, needs=(Trait.NO_LOOKUPS,))
+        for name, summary, targets in _SLICED
     ),
     *(
         Variant(name, summary, options, True, True, ("avr",), (trait,))

@@ -8,6 +8,8 @@ from roundsmith.isa.c.language import C
 from roundsmith.isa.rv32i.processor import RV32I
 from roundsmith.isa.thumb.processor import CORTEX_M3, CORTEX_M4
 
-TARGETS: dict[str, Target] = {each.name: each for each in (CORTEX_M3, CORTEX_M4, AVR, RV32I, ARMV7_NEON, AARCH64, C)}
+TARGETS: dict[str, Target] = {
+    each.name: each for each in (CORTEX_M3, CORTEX_M4, AVR, RV32I, ARMV7_NEON, AARCH64, C)
+}
 ALL_TARGETS: dict[str, Target] = TARGETS | CHIPS
 """With each AVR device as a target of its own."""

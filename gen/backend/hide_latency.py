@@ -38,7 +38,9 @@ class _Scheduler:
         makers = {value: instr for instr in run for value in instr.defs}
         apart = {value for instr in run if any(instr.form.def_choices) for value in instr.defs}
         self.counted = {v for v in (*makers, *self.readers) if v.bank == bank and v not in apart}
-        self.readers.update(value for value in self.counted if value in later or not self.readers[value])
+        self.readers.update(
+            value for value in self.counted if value in later or not self.readers[value]
+        )
         self.link(makers)
         # After each instruction. A value from outside may be needed again, by the next trip.
         live = sum(value not in makers for value in self.counted)
@@ -90,7 +92,9 @@ class _Scheduler:
             self.readers.subtract(set(instr.uses))
             issued[instr] = now = max([now, *(available[value] for value in instr.uses)])
             available.update(dict.fromkeys(instr.defs, now + instr.form.latency))
-            available.update(dict.fromkeys(instr.defs[: instr.form.loads * instr.form.tied], now + 2))
+            available.update(
+                dict.fromkeys(instr.defs[: instr.form.loads * instr.form.tied], now + 2)
+            )
             now += instr.form.cycles
         return list(issued)
 

@@ -95,7 +95,7 @@ class Writer(ABC):
                 if entry in self.comments:
                     yield f"/* {self.comments[entry]} */"
                 spelled, mark = self.instruction(entry), entry.instr.mark
-            yield from (f"{line} /* @{mark} */" if mark else line for line in spelled if line)
+            yield from marked(spelled, mark)
 
     def immediates(self, placed: Placed) -> list[Any]:
         return [self.immediate(value) for value in placed.instr.immediates]
@@ -113,6 +113,12 @@ class Writer(ABC):
         d, s = ([self.names[r] for r in group] for group in (placed.defs, placed.uses))
         i = self.immediates(placed) if immediates is None else immediates
         return placed.instr.form.syntax.format(d=d, s=s, i=i).split("\n")
+
+
+def marked(lines: Iterable[str], mark: str) -> Iterator[str]:
+    return (
+        f"{line} /* @{mark} */" if mark and is_instruction(line) else line for line in lines if line
+    )
 
 
 def is_instruction(line: str) -> bool:

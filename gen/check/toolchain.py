@@ -83,4 +83,6 @@ def _layout(platform: Platform, sections: Iterable[str]) -> str:
         f'. = MAX(ALIGN(16), {platform.origin(name)}) + 17; "{name}" : {{ *("{name}") }}'
         for name in sorted(sections, key=platform.origin)
     ]
-    return "\n".join(["SECTIONS {", *placed, "/DISCARD/ : { *(*.exidx* .eh_frame .note.gnu.property) }", "}"])
+    return "\n".join(
+        ["SECTIONS {", *placed, "/DISCARD/ : { *(*.exidx* .eh_frame .note.gnu.property) }", "}"]
+    )

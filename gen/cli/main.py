@@ -12,6 +12,8 @@ from roundsmith.gen.cli.catalog import catalog
 from roundsmith.gen.cli.emit import emit
 from roundsmith.gen.cli.faults import faults
 from roundsmith.gen.cli.flags import with_option_flags
+from roundsmith.gen.cli.gadget import gadget
+from roundsmith.gen.cli.leakage import leakage
 from roundsmith.gen.cli.messages import BAD_INPUT, CHECK_FAILED, complain
 from roundsmith.gen.cli.verify import verify
 from roundsmith.gen.errors import CheckError, InputError
@@ -23,6 +25,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "verify": verify,
     "bench": bench,
     "faults": faults,
+    "leakage": leakage,
+    "gadget": gadget,
 }
 
 

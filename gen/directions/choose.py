@@ -2,6 +2,7 @@
 
 from roundsmith.gen.directions.faults import FourWay, Hardened, TwoWay
 from roundsmith.gen.directions.plain import Direction
+from roundsmith.gen.directions.sliced import Bitsliced, Masked, MaskedHardened
 from roundsmith.gen.directions.vectors import Vectorized
 from roundsmith.gen.errors import InputError
 from roundsmith.gen.options import Variant
@@ -11,6 +12,9 @@ _PROTECTED: dict[str, type[Direction]] = {
     "fault-2way": TwoWay,
     "fault-4way": FourWay,
     "fault-hardened": Hardened,
+    "bitsliced": Bitsliced,
+    "masked": Masked,
+    "masked-hardened": MaskedHardened,
 }
 _MEMBERS = {"thumb": "cortex-m3, cortex-m4", "rv32i": "rv32i"}
 
@@ -18,7 +22,9 @@ _MEMBERS = {"thumb": "cortex-m3, cortex-m4", "rv32i": "rv32i"}
 def kind_of_direction(target: Target, variant: Variant) -> type[Direction]:
     kind = _PROTECTED.get(variant.options.protection or "none")
     if kind is None:
-        return Vectorized if isinstance(target, Processor) and target.features.vectors else Direction
+        return (
+            Vectorized if isinstance(target, Processor) and target.features.vectors else Direction
+        )
     if target.family not in kind.families:
         homes = ", ".join(_MEMBERS[family] for family in kind.families)
         raise InputError(f"{variant.options.protection} is not made for {target.name}; use {homes}")

@@ -44,7 +44,9 @@ class Hardened(Direction):
 
     def lower_setters(self, lowered: Lowered) -> None:
         (setter, constants), layout = self.setter(), self.lowering.layout
-        program = Program(self.setting._replace(schedule=constants), self.signature(f"set_{self.verb}_key"))
+        program = Program(
+            self.setting._replace(schedule=constants), self.signature(f"set_{self.verb}_key")
+        )
         filled = {slot.offset + at for slot in layout.slots for at in range(slot.size)}
 
         def fill(structure: Node, key: Node) -> None:

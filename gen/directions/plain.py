@@ -59,7 +59,7 @@ class Direction:
         if variant.options.keys == "on-the-fly" and cipher.key_words:
             self.kernel, self.schedule = keys_on_the_fly(traced, cipher.key_words, forwards)
         else:
-            self.kernel, self.schedule = hoist_keys(traced, cipher.key_words)
+            self.kernel, self.schedule = hoist_keys(traced, cipher.key_words, self.rolls)
         described = nodes(self.schedule.finish().body)
         self.last_described = max((node.serial for node in described), default=0)
         access = self.access_bytes()
@@ -67,6 +67,10 @@ class Direction:
             cipher, self.schedule, target.address, target.size, target.longest, access
         )
         self.lowering = self.new_lowering(self.schedule)
+
+    @property
+    def rolls(self) -> bool:
+        return self.variant.compact
 
     def access_bytes(self) -> int:
         if not isinstance(self.target, Processor):

@@ -62,7 +62,9 @@ class Vectorized(Direction):
             counted = self.batching(kernel, self.precompute)._replace(groups=everything.groups)
             least = self.break_even(counted, planner.single_cost())
             helper = keystream.Helper(_KEYSTREAM.name, least)
-            yield lanes.keystream(Program(self.setting, _KEYSTREAM), counted, self.precompute, least)
+            yield lanes.keystream(
+                Program(self.setting, _KEYSTREAM), counted, self.precompute, least
+            )
             if kind == "block":
                 yield keystream.counter_mode(self.program("ctr"), single, self.precompute, helper)
             else:

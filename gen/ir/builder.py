@@ -93,7 +93,7 @@ class Builder:
         if op in COMMUTATIVE and args[0].op in KNOWN_EARLY:
             args = args[::-1]
         if not self.folding or not (pure or (op is Op.LOAD and attr.stable)):
-            return self._append(op, type, args, attr)
+            return self.append(op, type, args, attr)
         for rules in (STRUCTURE, ALGEBRA)[: self.folding]:
             if op in rules and (simpler := rules[op](self, type, args, attr)):
                 return simpler
@@ -101,7 +101,7 @@ class Builder:
         for scope in self._shared:
             if key in scope:
                 return scope[key]
-        self._shared[-1][key] = node = self._append(op, type, args, attr)
+        self._shared[-1][key] = node = self.append(op, type, args, attr)
         return node
 
     def binary(self, op: Op, a: Node, b: Node | int, attr: Any = None) -> Node:
@@ -155,7 +155,8 @@ class Builder:
     def _bound(self, type: Type, ones: int) -> Node:
         return Node(Op.PARAM, type, (), None, ones, self.origin)
 
-    def _append(self, op: Op, type: Type, args: Sequence[Node], attr: Any) -> Node:
+    def append(self, op: Op, type: Type, args: Sequence[Node], attr: Any) -> Node:
+        """The operation as it is, with no folding."""
         node = Node(op, type, tuple(args), attr, possible_ones(op, type, attr, args), self.origin)
         self._bodies[-1].append(node)
         return node

@@ -76,7 +76,10 @@ class Interpreter:
             raise IndexError(f"{node.op} beyond the interpreter's memory")
         if node.op is Op.STORE:
             self.memory[start : start + size] = (args[2] % 256**size).to_bytes(size, "little")
-        return int.from_bytes(self.memory[start : start + size], "little")
+        loaded = int.from_bytes(
+            self.memory[start : start + size], "little", signed=node.attr.signed
+        )
+        return loaded & node.type.mask
 
     def _broadcast(self, type: Type, start: int) -> int:
         size, count = type.bits // 8, type.size // VECTOR_BYTES - 1

@@ -69,6 +69,8 @@ class Op(StrEnum):
     REVERSE = auto()  # the bytes of a, reversed
     DOUBLE = auto()  # a; n: the low n bits copied over the next n
     TURN = auto()  # a, an amount: the register rotated right by that
+    SHIFT_BY = auto()  # a, an amount: to the right
+    SPREAD = auto()  # a; one of its bits, which fills the result
     WIDE_ADD = auto()  # the parts of a, then of b, lowest first; read through PART
     WIDE_SUB = auto()  # as WIDE_ADD
     WIDE_TURN = auto()  # a word, or its bytes; 1 or -1: rotated right by that
@@ -102,6 +104,7 @@ class Access(NamedTuple):
     size: int
     stable: bool = False  # nothing writes there during the call, so a load may move or repeat
     native: bool = False  # our own aligned storage, whose byte order is the machine's
+    signed: bool = False  # a load's top bit fills the rest
     table: Data | None = None  # the constant table read, which may lie in another address space
 
 

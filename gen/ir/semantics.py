@@ -68,6 +68,10 @@ def evaluate(op: Op, type: Type, attr: Any, values: Sequence[int]) -> int:
             return values[0] & low | values[1] & ~low
         case Op.TURN:
             return ror(values[0], values[1], 8 * type.size)
+        case Op.SHIFT_BY:
+            return values[0] >> values[1]
+        case Op.SPREAD:
+            return int(values[0] >> attr & 1) * type.mask
         case Op.REVERSE:
             return int.from_bytes(values[0].to_bytes(type.size, "little"), "big")
         case Op.DOUBLE:
@@ -112,6 +116,6 @@ def possible_ones(op: Op, type: Type, attr: Any, args: Sequence[Node]) -> int:
         return (1 << (args[0].ones + args[1].ones).bit_length()) - 1 & type.mask
     if op is Op.LOOKUP:
         return int(reduce(operator.or_, attr.values))
-    if op is Op.LOAD:
+    if op is Op.LOAD and not attr.signed:
         return int((1 << 8 * attr.size) - 1)
     return type.mask

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from roundsmith.gen.api import Progress
 from roundsmith.gen.leakage.results import DEFAULT_TRACES, MODELS, Leakage
 from roundsmith.gen.options import Options
+from roundsmith.gen.results import Progress
 from roundsmith.gen.subjects import CipherArgument
 
 

@@ -29,7 +29,9 @@ def sample(program: Program, kernel: Kernel) -> Program:
     _, out, source = program.arguments
     data = iter(program.read(source, sum(param.type.size for param in kernel.function.params)))
     words = [
-        words_of(program.builder, p.type, [*islice(data, p.type.size)], program.setting.cipher.order)[0]
+        words_of(
+            program.builder, p.type, [*islice(data, p.type.size)], program.setting.cipher.order
+        )[0]
         for p in kernel.function.params
     ]
     program.write(out, program.run(kernel, words))

@@ -15,7 +15,9 @@ class Checked(Program):
 
     def __init__(self, setting: Setting, signature: Signature) -> None:
         super().__init__(setting, signature)
-        self.given = {p.name: a.node for p, a in zip(signature.parameters, self.arguments, strict=True)}
+        self.given = {
+            p.name: a.node for p, a in zip(signature.parameters, self.arguments, strict=True)
+        }
         self.is_bulk = bool({"length", "blocks"} & self.given.keys())
         self.bad = self.var(0, U32)
         self.memo = self.buffer("faults", U32.size)  # carries `bad` through the mode's loops

@@ -42,7 +42,9 @@ def counter_mode(
             if helper:
                 _by_helper(program, helper, key, counter, out, source, span, low)
                 with program.when((span, Relation.NE, 0), out, source, span, low):
-                    _blocks_and_tail(program, kernel, fixed_part, precompute, out, source, span, low)
+                    _blocks_and_tail(
+                        program, kernel, fixed_part, precompute, out, source, span, low
+                    )
             elif kernel.blocks == 1:
                 _blocks_and_tail(program, kernel, fixed_part, precompute, out, source, span, low)
             else:
@@ -61,7 +63,9 @@ def counter_mode(
     return program
 
 
-def stream(program: Program, kernel: Kernel, precompute: bool, helper: Helper | None = None) -> Program:
+def stream(
+    program: Program, kernel: Kernel, precompute: bool, helper: Helper | None = None
+) -> Program:
     key, out, source, length, nonce, counter = program.arguments
 
     def fixed_part() -> Inputs:

@@ -76,7 +76,9 @@ class _Lanes:
             tile = list(map(self.in_order, words[first : first + self.tile]))
             for _ in range(self.tile.bit_length() - 1):
                 halves = zip(tile, tile[self.tile // 2 :], strict=False)
-                tile = [each for a, b in halves for each in vectors.pair(Across.ZIP, self.bits, a, b)]
+                tile = [
+                    each for a, b in halves for each in vectors.pair(Across.ZIP, self.bits, a, b)
+                ]
             places = list(zip(self.offsets(group, first), tile, strict=True))
             for some in (places[at : at + 2] for at in range(0, len(places), 2)):
                 if source:

@@ -78,7 +78,15 @@ class _Twice:
         whole_words = isinstance(count, int) and not count % U32.size
         return U32 if whole_words and aligned else BYTE
 
-    def walk(self, a: Var, b: Var, count: Operand, type: Type, each: Callable[[], None], checks: bool = True) -> None:
+    def walk(
+        self,
+        a: Var,
+        b: Var,
+        count: Operand,
+        type: Type,
+        each: Callable[[], None],
+        checks: bool = True,
+    ) -> None:
         program, left = self.program, self.program.var(count)
         with program.while_((left, Relation.NE, 0), a, b, left, *[self.bad] * checks):
             each()
@@ -91,10 +99,17 @@ class _Twice:
         program = self.program
         if isinstance(count, int) and count <= _LONGEST_UNROLLED + self.data:
             for at, type in program.pieces(count):
-                self.expect(program.load(type, a, at, both_aligned), program.load(type, b, at, True))
+                self.expect(
+                    program.load(type, a, at, both_aligned), program.load(type, b, at, True)
+                )
             return
         type, cursors = self.pieces(count, both_aligned), (Var(a), Var(b))
-        self.walk(*cursors, count, type, lambda: self.expect(*(program.load(type, c, 0, True) for c in cursors)))
+        self.walk(
+            *cursors,
+            count,
+            type,
+            lambda: self.expect(*(program.load(type, c, 0, True) for c in cursors)),
+        )
 
     def release(self, field: str, count: int | str, offset: int = 0, aligned: bool = False) -> None:
         """Copy data to where `field` points. `count` is a number of bytes, or the field with it."""
@@ -117,7 +132,9 @@ class _Twice:
         program.fence()
         # The pointer itself is checked too: a stray store may leave the right bytes in place.
         proper = self.get(self.second, field, address)
-        self.expect(to, proper if unrolled else program.compute(Op.ADD, proper, amount(self.second)))
+        self.expect(
+            to, proper if unrolled else program.compute(Op.ADD, proper, amount(self.second))
+        )
         self.compare(proper, self.at(self.second, offset), amount(self.second), aligned)
 
     def conclude(
@@ -160,13 +177,18 @@ def one_block(program: Program, kernel: Kernel) -> Program:
     return twice.conclude(lambda: twice.zero(out, block), [out])
 
 
-def set_key(program: Program, size: int, aligned: bool, fill: Callable[[Node, Node], None]) -> Program:
+def set_key(
+    program: Program, size: int, aligned: bool, fill: Callable[[Node, Node], None]
+) -> Program:
     """`fill` takes the addresses of a structure and a key, and writes every byte of the first."""
     twice = _Twice(program, size)
     with twice.each_pass() as record:
         fill(twice.at(record), twice.get(record, "key"))
     twice.release("k", size, aligned=aligned)
-    cursors, type = (Var(twice.at(twice.first)), Var(twice.at(twice.second))), twice.pieces(size, True)
+    cursors, type = (
+        (Var(twice.at(twice.first)), Var(twice.at(twice.second))),
+        twice.pieces(size, True),
+    )
 
     def forget() -> None:
         for cursor in cursors:
@@ -220,7 +242,9 @@ def many_blocks(program: Program, kernel: Kernel) -> Program:
 def _xor_piece(twice: _Twice, record: Node) -> None:
     """Turn the record's keystream into the next piece of output."""
     program, done = twice.program, twice.get(record, "done")
-    count = program.smaller(program.compute(Op.SUB, twice.get(record, "length"), done), program.block_bytes)
+    count = program.smaller(
+        program.compute(Op.SUB, twice.get(record, "length"), done), program.block_bytes
+    )
     cursors = Var(twice.at(record)), Var(program.compute(Op.ADD, twice.get(record, "in"), done))
 
     def mask() -> None:
@@ -240,7 +264,8 @@ def counter_mode(program: Program, kernel: Kernel) -> Program:
     gap = block + -block % U32.size  # from the piece to the record's own counter
     twice = _Twice(program, gap + block, "done", "to", "count")
     for record in (twice.first, twice.second):
-        program.write(twice.at(record), [None] * gap, native=True)
+        for padding in range(block, gap):
+            program.store(record, twice.data + padding, program.node(0, BYTE), native=True)
         counter = program.read(twice.get(record, "counter"), block)
         program.write(twice.at(record, gap), counter, native=True)
         program.fence()
@@ -253,7 +278,7 @@ def counter_mode(program: Program, kernel: Kernel) -> Program:
             program.store(record, at, program.resize(total, BYTE))
             carry = program.builder.unary(Op.SHR, total, BYTE.bits)
         _xor_piece(twice, record)
-    twice.compare(twice.first, twice.second, twice.size, both_aligned=True)
+    twice.compare(twice.at(twice.first, gap), twice.at(twice.second, gap), block, both_aligned=True)
     untouched = Var(twice.bad.node)  # not zero if the caller's counter stays as it was
     twice.release("counter", block, gap)
 
@@ -263,7 +288,10 @@ def counter_mode(program: Program, kernel: Kernel) -> Program:
         with program.when((untouched, Relation.EQ, 0)):
             program.copy(counter, twice.at(twice.second, gap), block)
         at = program.var(0)
-        with program.when((untouched, Relation.NE, 0)), program.while_((at, Relation.LT, length), at):
+        with (
+            program.when((untouched, Relation.NE, 0)),
+            program.while_((at, Relation.LT, length), at),
+        ):
             increment(program, counter, block - 1)
             program.add(at, block)
 
@@ -274,7 +302,9 @@ def stream(program: Program, kernel: Kernel) -> Program:
     twice = _Twice(program, program.block_bytes, "done", "to", "count", "status")
     for record in (twice.first, twice.second):
         length = Var(twice.get(record, "length"))
-        twice.put(record, "status", checked_length(program, Var(twice.get(record, "counter")), length))
+        twice.put(
+            record, "status", checked_length(program, Var(twice.get(record, "counter")), length)
+        )
         twice.put(record, "length", length)
         program.fence()
     twice.compare(twice.first, twice.second, twice.data, both_aligned=True)
@@ -285,4 +315,6 @@ def stream(program: Program, kernel: Kernel) -> Program:
         program.write(twice.at(record), program.run(kernel, [*words, number]), native=True)
         _xor_piece(twice, record)
     status = twice.get(twice.first, "status", U32)
-    return twice.conclude(lambda: twice.zero("out", twice.get(twice.first, "length")), ["out", "length"], status)
+    return twice.conclude(
+        lambda: twice.zero("out", twice.get(twice.first, "length")), ["out", "length"], status
+    )

@@ -24,7 +24,7 @@ from roundsmith.gen.ir.nodes import (
     nodes,
 )
 from roundsmith.gen.ir.rewriter import Rewriter
-from roundsmith.gen.passes.key_layout import KeyLayout, stored_size
+from roundsmith.gen.passes.key_layout import KeyLayout, is_signed, stored_size
 
 
 def fetch_early(
@@ -100,7 +100,8 @@ class _Fetcher(Rewriter):
             if cursor == "key" and self.wrap:
                 wrapped = builder.binary(Op.AND, base, self.wrap - 1)
                 base = builder.binary(Op.ADD, self.keys, wrapped)
-        access = Access(size, True, True, cursor if isinstance(cursor, Data) else None)
+        table = cursor if isinstance(cursor, Data) else None
+        access = Access(size, True, True, is_signed(node.attr), table)
         return builder.load(node.type, base, builder.const(self.size, offset), access)
 
     def translate(self, node: Node) -> Node:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from roundsmith.gen.ir.nodes import Node
+from roundsmith.gen.ir.nodes import Node, Op
 
 
 class Slot(NamedTuple):
@@ -20,8 +20,15 @@ class Records(NamedTuple):
     fields: tuple[int, ...]  # the offset of each column in a record
 
 
+def is_signed(rows: Sequence[Node]) -> bool:
+    """Whether they are all zeros or all ones, so that one byte says it all."""
+    return all(row.op is Op.SPREAD for row in rows)
+
+
 def stored_size(rows: Sequence[Node]) -> int:
     """The fewest bytes, as a power of two, that hold any of `rows`."""
+    if is_signed(rows):
+        return 1
     used = max((row.ones.bit_length() + 7) // 8 for row in rows)
     return 1 << max(used - 1, 0).bit_length()
 
@@ -43,6 +50,14 @@ class KeyLayout:
     @property
     def size(self) -> int:
         return max(_aligned(self._end, self.alignment), 1)
+
+    def repeated(self, count: int) -> "KeyLayout":
+        """A structure that holds so many of this one."""
+        whole = KeyLayout()
+        for start in range(0, count * self.size, self.size):
+            for offset, size, value in self.slots:
+                whole._add(start + offset, size, value)
+        return whole
 
     def place(self, value: Node, size: int) -> int:
         if (value, size) not in self._offsets:

@@ -48,7 +48,9 @@ class Packer:
         if packing == Packing():
             return self.kernel
         builder = Builder(Folding.STRUCTURE, self.schedule)
-        return _Packed(builder, packing, self._bundles(packing.within), fixed_keys or {}).run(self.kernel)
+        return _Packed(builder, packing, self._bundles(packing.within), fixed_keys or {}).run(
+            self.kernel
+        )
 
     def _bundles(self, width: int) -> dict[Node, Bundle]:
         """Lanes follow those of an operand, so that few values need rearranging."""
@@ -69,7 +71,9 @@ class Packer:
 
 
 class _Packed:
-    def __init__(self, builder: Builder, packing: Packing, bundles: dict[Node, Bundle], fixed_keys: FixedKeys) -> None:
+    def __init__(
+        self, builder: Builder, packing: Packing, bundles: dict[Node, Bundle], fixed_keys: FixedKeys
+    ) -> None:
         self.fixed_keys = fixed_keys
         self.builder, self.packing, self.bundles = builder, packing, bundles
         self.groups = range(packing.groups)

@@ -1,9 +1,10 @@
 """Works out how values flow between the repetitions of a piece of straight-line code."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from roundsmith.gen.ir.nodes import KNOWN_EARLY, Node, Op
+from roundsmith.gen.ir.nodes import COMMUTATIVE, KNOWN_EARLY, Node, Op
 
 Column = tuple[Node, ...]
 """What one operand is in each trip. It stops short where the last trips do not matter."""
@@ -74,9 +75,17 @@ class _Finder:
 
     def connect(self) -> None:
         found = self.found
-        for alike in zip(*found.trips, strict=True):
-            columns = zip(*(node.args for node in alike), strict=True)
-            found.operands.append([self.source(column) for column in columns])
+        bodies = list(zip(*found.trips, strict=True))
+        columns = [list(zip(*(node.args for node in alike), strict=True)) for alike in bodies]
+        seen = Counter(column for each in columns for column in each)
+        for alike, operands in zip(bodies, columns, strict=True):
+            if alike[0].op in COMMUTATIVE and alike[0].args[1].op is Op.CONST:
+                # A constant always stands second, even where later trips have a value first.
+                a, b = operands
+                turned = [(b[0], *a[1:]), (a[0], *b[1:])]
+                if sum(seen[each] for each in turned) > sum(seen[each] - 1 for each in operands):
+                    operands[:] = turned
+            found.operands.append([self.source(column) for column in operands])
         for column in self.carried:  # grows while we read it
             self.add_param(column[0], self.source(column[1:]))
 

@@ -36,7 +36,9 @@ def redundant_lanes(packer: Packer, packing: Packing, varying: Collection[int]) 
     block = [builder.param(param.type) for param in kernel.params]
     for at, param in enumerate(packed.params):
         lane, word = divmod(at, count)
-        shuffler.images[param] = builder.const(param.type, known[lane][word]) if lane in known else block[word]
+        shuffler.images[param] = (
+            builder.const(param.type, known[lane][word]) if lane in known else block[word]
+        )
         if word in varying and lane not in known:
             shuffler.moving.add(param)
 

@@ -68,14 +68,15 @@ def _physical(type: Type, byte: int) -> int:
     return lane * _pitch(type) // 8 + within
 
 
-def _lane_turn(node: Node) -> int | None:
+def lane_turn(node: Node) -> int | None:
     """If `node` only rotates the lanes of its operand, the rotation of the register."""
     if node.op is not Op.SHUFFLE or node.args[0].type != node.type or not node.attr[0]:
         return None
     first, size = node.attr[0][1], node.type.size
     turned = tuple((0, (first + at) % size) for at in range(size))
     whole_lanes = first * 8 % node.type.bits == 0
-    return 8 * _physical(node.type, first) if whole_lanes and node.attr == turned else None
+    turn = first * 8 // node.type.bits * _pitch(node.type)
+    return turn if whole_lanes and node.attr == turned else None
 
 
 class _Representer(Translator[_Held]):
@@ -171,7 +172,7 @@ class _Representer(Translator[_Held]):
             return self.logic(node)
         if node.op in (Op.ROR, Op.MIX):
             return self.mix(node, node.attr if node.op is Op.MIX else (node.attr,))
-        if (turn := _lane_turn(node)) is not None:
+        if (turn := lane_turn(node)) is not None:
             self.turned[node] = turn
             return self.held(node)
         return _Held(self.register(node), node.type.bits)

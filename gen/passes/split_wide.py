@@ -23,7 +23,9 @@ class _Splitter(Translator[list[Node]]):
         self.part = part
 
     def is_wide(self, node: Node) -> bool:
-        return node.type.kind is Kind.WORD and node.type.bits > self.part.bits and node.type.lanes == 1
+        return (
+            node.type.kind is Kind.WORD and node.type.bits > self.part.bits and node.type.lanes == 1
+        )
 
     def pass_in(self, param: Node, value: Node) -> Sequence[Node]:
         return self.image(value)

@@ -60,7 +60,10 @@ class Vectors:
         """Loaded once, before the loop."""
         builder, type = self.builder, vector_of(8)
         table = Data(8, tuple(data.ljust(VECTOR_BYTES, b"\0")), VECTOR_BYTES)
-        start, access = builder.leaf(Op.TABLE, self.address, table), Access(16, True, True, table)
+        start, access = (
+            builder.leaf(Op.TABLE, self.address, table),
+            Access(16, True, True, table=table),
+        )
         return builder.load(type, start, builder.const(self.size, 0), access)
 
     def repeated(self, byte: int) -> Node:
@@ -132,7 +135,9 @@ class VectorKernel:
         return total
 
     def plan(self, body: Sequence[Statement], ends: Sequence[Node]) -> list[_Segment | Region]:
-        work = [s for s in body if isinstance(s, Region) or (s in self.varying and s in self.needed)]
+        work = [
+            s for s in body if isinstance(s, Region) or (s in self.varying and s in self.needed)
+        ]
         live, pressure = set(ends) & self.varying, {}
         for each in reversed(work):
             is_loop = isinstance(each, Region)
@@ -174,12 +179,16 @@ class VectorKernel:
                 else:
                     yield from (builder.rows(key, trips)[trip] for key in each.keys)
 
-    def run(self, vectors: Vectors, keys: Node, groups: Sequence[Sequence[Node]]) -> list[list[Node]]:
+    def run(
+        self, vectors: Vectors, keys: Node, groups: Sequence[Sequence[Node]]
+    ) -> list[list[Node]]:
         """`keys` points at the stream. A group has a vector or a scalar for each param."""
         outside, run = vectors.builder.origin, _Run(self, vectors, keys, groups)
         run.walk(self.plans[None])
         vectors.builder.origin = outside
-        return [[run.vector(result, group) for result in self.kernel.results] for group in run.groups]
+        return [
+            [run.vector(result, group) for result in self.kernel.results] for group in run.groups
+        ]
 
 
 class _Run:
@@ -197,7 +206,9 @@ class _Run:
     def vector(self, node: Node, group: dict[Node, Node]) -> Node:
         if node.op is Op.CONST and not _is_streamed(node):
             return self.vectors.repeated(node.attr & 255)
-        return self.vectors.splat(group[node] if node in self.plan.varying else self.scalars.image(node))
+        return self.vectors.splat(
+            group[node] if node in self.plan.varying else self.scalars.image(node)
+        )
 
     def walk(self, plan: Sequence[_Segment | Region]) -> None:
         for each in plan:
@@ -217,7 +228,9 @@ class _Run:
         builder, bits = self.builder, keys[0].type.bits
         loaded = builder.make(Op.BROADCAST, vector_of(bits, 1 + len(keys)), [self.pointer])
         self.pointer = builder.make(Op.PART, self.pointer.type, [loaded], 0)
-        parts = (builder.make(Op.PART, vector_of(bits), [loaded], at + 1) for at in range(len(keys)))
+        parts = (
+            builder.make(Op.PART, vector_of(bits), [loaded], at + 1) for at in range(len(keys))
+        )
         return dict(zip(keys, parts, strict=True))
 
     def loop(self, old: Region) -> None:

@@ -58,7 +58,9 @@ class Arm64(Processor):
         selector.emit(a.RETURN, [], results)
 
     def combine(self, routine: Routine, registers: Registers) -> None:
-        hide_latency(routine.body, VECTOR_BANK, len(registers.banks[VECTOR_BANK]) - len(KEY_WINDOW) - 1)
+        hide_latency(
+            routine.body, VECTOR_BANK, len(registers.banks[VECTOR_BANK]) - len(KEY_WINDOW) - 1
+        )
 
     def write(self, code: Allocated, signature: Signature, symbols: Symbols) -> Listing:
         return Arm64Writer(code, signature, symbols).write()

@@ -29,7 +29,9 @@ def _plain(kind: Op | Across, bits: int) -> Form:
     if kind in (Op.SHL, Op.SHR):
         return _shift(_NAMES[kind], bits)
     if kind in (Across.ZIP, Across.UNZIP):
-        halves = (f"{_NAMES[kind]}{n + 1} {_operands(bits, f'd[{n}]', 's[0]', 's[1]')}" for n in (0, 1))
+        halves = (
+            f"{_NAMES[kind]}{n + 1} {_operands(bits, f'd[{n}]', 's[0]', 's[1]')}" for n in (0, 1)
+        )
         return Form("\n".join(halves), cycles=2, early=True, latency=4)
     if kind is Across.SPLAT:
         low = f"dup {_operands(min(bits, 32), 'd[0]')}, {{s[0].w}}"
@@ -58,7 +60,9 @@ def _broadcast(bits: int, count: int) -> Form:
 FORMS = VectorForms(
     plain=_plain,
     insert_right=cache(lambda bits: _shift("sri", bits, tied=1)),
-    swap_halves=cache(lambda bits: Form(f"rev{bits} {_operands(bits // 2, 'd[0]', 's[0]')}", latency=4)),
+    swap_halves=cache(
+        lambda bits: Form(f"rev{bits} {_operands(bits // 2, 'd[0]', 's[0]')}", latency=4)
+    ),
     broadcast=_broadcast,
     constant=Form("movi {d[0]}.16b, #{i[0]:#x}", accepts=lambda byte: 0 <= byte <= 255, latency=4),
 )

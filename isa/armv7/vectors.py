@@ -49,7 +49,9 @@ def _plain(kind: Op | Across, bits: int) -> Form:
         return _shift(_NAMES[kind], bits)
     if kind in (Across.ZIP, Across.UNZIP):
         swap = "vswp {d[0].high}, {d[1].low}"
-        return Form(swap if bits == 64 else f"{_NAMES[kind]}{bits} {{d[0]}}, {{d[1]}}", tied=2, latency=4)
+        return Form(
+            swap if bits == 64 else f"{_NAMES[kind]}{bits} {{d[0]}}, {{d[1]}}", tied=2, latency=4
+        )
     if kind is Across.SPLAT:
         halves = "vmov {d[0].low}, {s[0]}, {s[1]}\nvmov {d[0].high}, {s[0]}, {s[1]}"
         return Form(halves if bits == 64 else f"vdup.{bits} {{d[0]}}, {{s[0]}}", latency=3)

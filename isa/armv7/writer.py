@@ -34,12 +34,17 @@ class NeonWriter(ThumbWriter):
 
     @property
     def is_near(self) -> bool:
-        return self.outgoing + self.slot_bytes() <= _NEAR_BYTES or not self.written & {*range(Q, 2 * Q)}
+        return self.outgoing + self.slot_bytes() <= _NEAR_BYTES or not self.written & {
+            *range(Q, 2 * Q)
+        }
 
     def on_stack(self, verb: str, register: int, number: int) -> list[str]:
         name, offset = _QUADS[register - Q], self.vectors_start + VECTOR_BYTES * number
         if offset + VECTOR_BYTES <= _NEAR_BYTES:
-            return [f"v{verb}r {name.low}, [sp, #{offset}]", f"v{verb}r {name.high}, [sp, #{offset + 8}]"]
+            return [
+                f"v{verb}r {name.low}, [sp, #{offset}]",
+                f"v{verb}r {name.high}, [sp, #{offset + 8}]",
+            ]
         address = stack_sum("add", REGISTER_NAMES[FAR], offset)
         return [*address, f"v{verb}1.8 {{{name.low}, {name.high}}}, [{REGISTER_NAMES[FAR]}]"]
 

@@ -29,7 +29,10 @@ def select_vector(selector: Selector, node: Node, forms: VectorForms) -> None:
     if node.op is Op.PART:
         return selector.part(node)
     if node.op is Op.BROADCAST:
-        pointer, keys = selector.all_parts(node, 1), selector.all_parts(node, count, VECTOR_BANK)[1:]
+        pointer, keys = (
+            selector.all_parts(node, 1),
+            selector.all_parts(node, count, VECTOR_BANK)[1:],
+        )
         for key in keys:
             key.role = "precomputed"
         return selector.emit(forms.broadcast(bits, len(keys)), pointer + keys, node.args)

@@ -44,6 +44,13 @@ SHIFT = {
     op: Form(f"{name} {{d[0]}}, {{s[0]}}, {{i[0]}}", compute, lambda amount: 0 < amount < 32)
     for op, name, compute in ((Op.SHL, "slli", operator.lshift), (Op.SHR, "srli", operator.rshift))
 }
+SHIFT_BY = Form("srl {d[0]}, {s[0]}, {s[1]}", lambda a, b: a >> b % 32)
+SPREAD = Form(
+    "slli {d[0]}, {s[0]}, {i[0]}\nsrai {d[0]}, {d[0]}, 31",
+    lambda a, amount: -(a << amount >> 31 & 1),
+    lambda amount: 0 <= amount < 32,
+    cycles=2,
+)
 BELOW = Form("sltu {d[0]}, {s[0]}, {s[1]}", lambda a, b: int(a < b))
 ALIAS = Form("", cycles=0, tied=1)
 CONSTANT = Form("li {d[0]}, {i[0]}", lambda value: value, is_short)
@@ -61,6 +68,7 @@ _LOADS, _STORES = {1: "lbu", 2: "lhu", 4: "lw"}, {1: "sb", 2: "sh", 4: "sw"}
 LOAD = {
     n: Form(f"{name} {{d[0]}}, {{i[0]}}({{s[0]}})", None, is_short) for n, name in _LOADS.items()
 }
+LOAD_SIGNED = Form("lb {d[0]}, {i[0]}({s[0]})", None, is_short)
 BUFFER_LOAD = {size: Form(form.syntax, None, is_short, pinned=True) for size, form in LOAD.items()}
 STORE = {
     size: Form(f"{name} {{s[1]}}, {{i[0]}}({{s[0]}})", None, is_short, pinned=True)

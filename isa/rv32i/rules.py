@@ -65,7 +65,9 @@ def _access(selector: Selector, node: Node) -> None:
         form = r.any_alignment(bool(stored), access.size, 1)
         return selector.emit(form, [*results, Value()], [start, *stored], at)
     forms = r.STORE if stored else r.LOAD if access.stable else r.BUFFER_LOAD
-    return selector.emit(forms[access.size], results, [start, *stored], at)
+    return selector.emit(
+        r.LOAD_SIGNED if access.signed else forms[access.size], results, [start, *stored], at
+    )
 
 
 def _bias(table: Data) -> int:
@@ -105,6 +107,8 @@ RULES: dict[Op, Callable[[Selector, Node], None]] = {
     Op.CONST: _constant,
     Op.TABLE: lambda s, n: s.emit(r.TABLE_ADDRESS, [n], [], n.attr, n.attr.offset),
     Op.BUFFER: lambda s, n: s.emit(r.BUFFER_ADDRESS, [n], [], n.attr),
+    Op.SHIFT_BY: lambda s, n: s.emit(r.SHIFT_BY, [n], n.args),
+    Op.SPREAD: lambda s, n: s.emit(r.SPREAD, [n], n.args, 31 - n.attr),
     Op.OPAQUE: lambda s, n: s.emit(r.ALIAS, [n], n.args),
     Op.WIDE_ADD: _wide,
     Op.WIDE_SUB: _wide,

@@ -119,6 +119,10 @@ SHIFT = {
     for name, compute in SHIFTS.items()
 }
 TURN = ThumbForm("ror {d[0]}, {s[0]}, {s[1]}", ror, narrow="rors {d[0]}, {s[1]}", fits=_in_place)
+SHIFT_BY = ThumbForm("lsr {d[0]}, {s[0]}, {s[1]}", lambda a, b: a >> (b & 255))
+SPREAD = ThumbForm(
+    "sbfx {d[0]}, {s[0]}, #{i[0]}, #1", lambda a, bit: -(a >> bit & 1), _within(0, 31)
+)
 MOV = ThumbForm("mov {d[0]}, {s[0]}", lambda a: a)
 ALIAS = Form("", cycles=0, tied=1)
 TRAP = "udf #0"
@@ -211,6 +215,8 @@ def _loads(address: str, accepts: Callable[..., bool], tied: int = 0) -> dict[in
 
 
 LOAD = _loads("[{s[0]}, #{i[0]}]", _OFFSET)
+LOAD_SIGNED = ThumbForm("ldrsb {d[0]}, [{s[0]}, #{i[0]}]", None, _OFFSET, 2, loads=True)
+LOAD_SIGNED_INDEXED = ThumbForm("ldrsb {d[0]}, [{s[0]}, {s[1]}]", cycles=2, loads=True)
 LOAD_INDEXED = _loads("[{s[0]}, {s[1]}]", Form.accepts)
 LOAD_SCALED = _loads("[{s[0]}, {s[1]}, lsl #{i[0]}]", _within(1, 3))
 LOAD_ADVANCING = _loads("[{s[0]}], #{i[0]}", _within(-255, 255), tied=1)
@@ -218,8 +224,12 @@ STORE = {
     size: ThumbForm(f"str{suffix} {{s[1]}}, [{{s[0]}}, #{{i[0]}}]", None, _OFFSET, pinned=True)
     for size, suffix in _SUFFIXES.items()
 }
-LOAD_LOCAL = {size: Form(f"ldr{s} {{d[0]}}, [sp, #{{i[0]}}]", loads=True) for size, s in _SUFFIXES.items()}
-STORE_LOCAL = {size: Form(f"str{s} {{s[0]}}, [sp, #{{i[0]}}]", pinned=True) for size, s in _SUFFIXES.items()}
+LOAD_LOCAL = {
+    size: Form(f"ldr{s} {{d[0]}}, [sp, #{{i[0]}}]", loads=True) for size, s in _SUFFIXES.items()
+}
+STORE_LOCAL = {
+    size: Form(f"str{s} {{s[0]}}, [sp, #{{i[0]}}]", pinned=True) for size, s in _SUFFIXES.items()
+}
 STORE_INDEXED = {
     size: ThumbForm(f"str{suffix} {{s[2]}}, [{{s[0]}}, {{s[1]}}]", cycles=2, pinned=True)
     for size, suffix in _SUFFIXES.items()

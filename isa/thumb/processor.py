@@ -17,9 +17,10 @@ from roundsmith.gen.backend.machine import (
 from roundsmith.gen.backend.select import Selector
 from roundsmith.gen.ir.nodes import Condition, Node, Op
 from roundsmith.gen.modes.signatures import Signature
+from roundsmith.gen.slices.wires import Secrets
 from roundsmith.gen.target import Features, Listing, Processor, Symbols
 from roundsmith.isa.thumb import instructions as t
-from roundsmith.isa.thumb import rules, writer
+from roundsmith.isa.thumb import clearing, rules, writer
 from roundsmith.isa.thumb.advance import advance_pointers
 from roundsmith.isa.thumb.gather_loads import gather_loads
 
@@ -75,6 +76,16 @@ class CortexM(Processor):
     def combine(self, routine: Routine, registers: Registers) -> None:
         gather_loads(routine.body)
         advance_pointers(routine.body)
+
+    def prepare_for_secrets(
+        self, routine: Routine, registers: Registers, secrets: Secrets
+    ) -> Registers:
+        if secrets.transitions:
+            clearing.forbid_overwriting(routine, secrets)
+        return registers.without({clearing.ZERO})
+
+    def clear_secrets(self, code: Allocated, secrets: Secrets) -> Allocated:
+        return clearing.clear_secrets(code, secrets)
 
     def cycles(self, steps: Sequence[Step]) -> int:
         total, after_load = 0, False

@@ -142,15 +142,15 @@ def _small_offset(offset: Node) -> int | None:
 
 
 def _load(selector: Selector, node: Node, dsp: bool) -> None:
-    size, offset = node.attr.size, _small_offset(node.args[1])
+    size, signed, offset = node.attr.size, node.attr.signed, _small_offset(node.args[1])
     if node.attr.stable:
         selector.value(node).role = "precomputed" if node.attr.native else "key"
     if Local.serves(node):
         selector.emit(t.LOAD_LOCAL[size], [node], [], Local.of(node))
     elif offset is None:
-        selector.emit(t.LOAD_INDEXED[size], [node], node.args)
+        selector.emit(t.LOAD_SIGNED_INDEXED if signed else t.LOAD_INDEXED[size], [node], node.args)
     else:
-        selector.emit(t.LOAD[size], [node], node.args[:1], offset)
+        selector.emit(t.LOAD_SIGNED if signed else t.LOAD[size], [node], node.args[:1], offset)
 
 
 def _store(selector: Selector, node: Node, dsp: bool) -> None:
@@ -202,6 +202,8 @@ RULES: dict[Op, Callable[[Selector, Node, bool], None]] = {
     Op.OPAQUE: _plain(lambda node: (t.ALIAS, ())),
     Op.CALL: _call,
     Op.FENCE: lambda selector, node, dsp: selector.emit(FENCE, [], []),
+    Op.SHIFT_BY: _plain(lambda node: (t.SHIFT_BY, ())),
+    Op.SPREAD: _plain(lambda node: (t.SPREAD, (node.attr,))),
     Op.TURN: _plain(lambda node: (t.TURN, ())),
     Op.HALVES: _halves,
     Op.DOUBLE: _double,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from roundsmith.gen.backend.machine import Allocated, Code, Copy, Placed, PlacedBlock, Slot
-from roundsmith.gen.backend.writer import LONGEST_BURST, Local, Writer
+from roundsmith.gen.backend.writer import LONGEST_BURST, Local, Writer, marked
 from roundsmith.gen.errors import InputError
 from roundsmith.gen.modes.signatures import Signature
 from roundsmith.gen.target import Listing, Symbols
@@ -114,7 +114,7 @@ class ThumbWriter(Writer):
         top, end = self.labels("loop", "done")
         body = [*placed.body, *placed.edge]
         if placed.skip:
-            yield from self.instruction(placed.skip)
+            yield from self.lines([placed.skip])
             yield f"b{placed.skip.instr.immediates[0]} {end}"
         if placed.again:
             yield f"{top}:"
@@ -122,9 +122,10 @@ class ThumbWriter(Writer):
             yield from self.lines([entry for entry in body if entry is not countdown])
             if countdown:
                 register = REGISTER_NAMES[countdown.defs[0]]
-                yield f"subs {register}, {register}, #{countdown.instr.immediates[0]}"
+                subtraction = f"subs {register}, {register}, #{countdown.instr.immediates[0]}"
+                yield from marked([subtraction], countdown.instr.mark)
             else:
-                yield from self.instruction(placed.again)
+                yield from self.lines([placed.again])
             yield f"b{placed.again.instr.immediates[0]} {top}"
         else:
             yield from self.lines(body)

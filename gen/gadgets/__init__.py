@@ -1,0 +1,1 @@
+"""The search for first-order masked gadgets."""

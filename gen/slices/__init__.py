@@ -1,0 +1,1 @@
+"""Bit slices, plain or in two shares: each register holds one bit of 32 blocks."""

@@ -1,0 +1,181 @@
+"""Clears secrets out of allocated code: before calls and returns, and wherever two would meet.
+
+It follows what each register, stack slot, operand latch and the memory bus holds. One register is
+kept at zero, and one slot, to overwrite the others with.
+"""
+
+from dataclasses import replace
+from functools import cache
+
+from roundsmith.gen.backend.machine import (
+    Allocated,
+    Code,
+    Copy,
+    Form,
+    Instr,
+    Placed,
+    PlacedBlock,
+    Routine,
+    Slot,
+    instructions,
+    steps,
+)
+from roundsmith.gen.backend.writer import FENCE
+from roundsmith.gen.slices.wires import UNKNOWN, Secrets, Wire, may_follow
+from roundsmith.isa.thumb import instructions as t
+
+ZERO = 12
+_SCRATCH = (*t.ARGUMENT_REGISTERS, t.LR)  # those that the return does not restore
+_PIPELINE = ("A", "B", "bus")
+_STORES = {*t.STORE.values(), *t.STORE_LOCAL.values(), *t.STORE_INDEXED.values()}
+_INTO_B = {t.MOV, t.MVN, t.MVN_SHIFTED, t.REV, *t.SHIFT.values(), *t.EXTEND.values()}
+State = dict[object, Wire]  # public contents are left out
+
+
+def forbid_overwriting(routine: Routine, secrets: Secrets) -> None:
+    """No clearing helps where a result replaces an operand that it clashes with."""
+    for instr in instructions(routine.body):
+        if any(secrets.clash(new, old) for new in instr.defs for old in instr.uses):
+            instr.form = _apart(instr.form)
+
+
+@cache
+def _apart(form: Form) -> Form:
+    _ORIGINALS[apart := replace(form, early=True)] = form
+    return apart
+
+
+_ORIGINALS: dict[Form, Form] = {}
+
+
+def clear_secrets(allocated: Allocated, secrets: Secrets) -> Allocated:
+    clearer = _Clearer(allocated, secrets)
+    opening = [*clearer.renew_zero(), Copy(clearer.zero_slot, ZERO, secrets.mark)]
+    code = clearer.run(allocated.code, {})
+    return allocated._replace(code=opening + code, slots=(allocated.slots[0] + 1,))
+
+
+def _latches(placed: Placed) -> dict[str, int]:
+    """The registers that go to the operand latches, as docs/leakage.md has them."""
+    form, uses = placed.instr.form, placed.uses
+    if form in _STORES:
+        return {"B": uses[-1]}
+    if _ORIGINALS.get(form, form) in _INTO_B:
+        return {"B": uses[0]}
+    swapped = form.commutes and placed.defs[0] == uses[1]
+    return dict(zip("AB", uses[::-1] if swapped else uses, strict=False))
+
+
+def _place(location: int | Slot) -> object:
+    return ("slot", location.number) if isinstance(location, Slot) else location
+
+
+class _Clearer:
+    def __init__(self, allocated: Allocated, secrets: Secrets) -> None:
+        self.secrets, self.mark = secrets, secrets.mark
+        self.slots = [Slot(number=at) for at in range(allocated.slots[0])]
+        self.zero_slot = Slot(number=len(self.slots))
+        self.written = {
+            r for s in steps(allocated.code) for r in (s.defs if isinstance(s, Placed) else [s.to])
+        }
+
+    def plain(
+        self, form: Form, defs: tuple[int, ...], uses: tuple[int, ...], *immediates: int
+    ) -> Placed:
+        return Placed(Instr(form, [], [], immediates, mark=self.mark), defs, uses)
+
+    def renew_zero(self) -> Code:
+        return [self.plain(t.MOV_IMMEDIATE, (ZERO,), (), 0)]
+
+    def scrub(self, state: State, registers: list[int]) -> Code:
+        """These registers, and the pipeline."""
+        code: Code = [self.plain(t.MOV_IMMEDIATE, (register,), (), 0) for register in registers]
+        if self.secrets.transitions:
+            code.append(Copy(self.zero_slot, ZERO, self.mark))
+        for place in (*registers, *_PIPELINE):
+            state.pop(place, None)
+        return code
+
+    def run(self, code: Code, state: State) -> Code:
+        cleared: Code = []
+        for entry in code:
+            if isinstance(entry, PlacedBlock):
+                cleared.append(self.block(entry, state))
+            elif isinstance(entry, Copy):
+                cleared += self.copy(replace(entry, mark=self.mark), state)
+            else:
+                cleared += self.instruction(self.marked(entry), state)
+        return cleared
+
+    def marked(self, placed: Placed) -> Placed:
+        if placed.instr.form is FENCE:
+            return placed
+        return replace(placed, instr=replace(placed.instr, mark=self.mark))
+
+    def block(self, placed: PlacedBlock, state: State) -> PlacedBlock:
+        """What an earlier trip leaves is of another slice, of which nothing is known."""
+        body, end = [*placed.body, *placed.edge], dict(state)
+        self.run(body, end)
+        state.update(dict.fromkeys([*state, *end], UNKNOWN))
+        skip, again = (branch and self.marked(branch) for branch in (placed.skip, placed.again))
+        return PlacedBlock(placed.block, skip, self.run(body, state), [], again)
+
+    def copy(self, copy: Copy, state: State) -> Code:
+        wire = state.get(_place(copy.source))
+        if isinstance(copy.source, Slot):
+            assert isinstance(copy.to, int)
+            before = self.before_load(copy.to, wire, state)
+        elif isinstance(copy.to, Slot):
+            unsafe = self.meets(state, {"B": wire, "bus": wire, _place(copy.to): wire})
+            before = [replace(copy, source=ZERO)] * unsafe
+        else:
+            unsafe = self.meets(state, {"B": wire, copy.to: wire})
+            before = [self.plain(t.AND.register, (copy.to,), (ZERO, ZERO))] * unsafe
+        return [*before, copy]
+
+    def meets(self, state: State, changes: dict[object, Wire | None]) -> bool:
+        """Makes the changes, and says whether any of them needs a clearing first."""
+        unsafe = not all(may_follow(state.get(place), wire) for place, wire in changes.items())
+        for place, wire in changes.items():
+            state.pop(place, None)
+            state.update({place: wire} if wire else {})
+        return unsafe and self.secrets.transitions and not self.mark
+
+    def before_load(
+        self, register: int, wire: Wire | None, state: State, free: bool = True
+    ) -> Code:
+        if not self.meets(state, {"A": None, "bus": wire, register: wire}):
+            return []
+        return [Copy(register, self.zero_slot) if free else Copy(self.zero_slot, ZERO)]
+
+    def instruction(self, placed: Placed, state: State) -> Code:
+        instr, form = placed.instr, placed.instr.form
+        holding = sorted(place for place in state if isinstance(place, int))
+        if form is FENCE:
+            closing = self.mark and not instr.mark
+            code = self.scrub(state, holding) if closing else []
+            self.mark = instr.mark
+            return code
+        if form is t.RETURN:
+            slots = [Copy(slot, ZERO, self.mark) for slot in self.slots]
+            return [*slots, *self.scrub(state, [r for r in _SCRATCH if r in self.written]), placed]
+        if form is t.CALL:  # the callee may push any register
+            code = [*self.scrub(state, [r for r in holding if r not in placed.uses]), placed]
+            return code + self.renew_zero()
+        wire = self.secrets.of(instr.defs[0]) if instr.defs else None
+        latched = {latch: state.get(register) for latch, register in _latches(placed).items()}
+        if form in _STORES:
+            stored = state.get(placed.uses[-1])
+            state["cell"] = self.secrets.overwritten_by(instr.uses[-1])
+            unsafe = self.meets(state, {"A": None, "B": stored, "bus": stored, "cell": stored})
+            state.pop("cell", None)
+            return [replace(placed, uses=(*placed.uses[:-1], ZERO))] * unsafe + [placed]
+        if form.loads:
+            return [
+                *self.before_load(placed.defs[0], wire, state, placed.defs[0] not in placed.uses),
+                placed,
+            ]
+        if not self.meets(state, {**latched, **dict.fromkeys(placed.defs, wire)}):
+            return [placed]
+        target = ZERO if placed.defs[0] in placed.uses else placed.defs[0]
+        return [self.plain(t.AND.register, (target,), (ZERO, ZERO)), placed]
