@@ -117,14 +117,21 @@ def bench(
     target: str | None = None,
     variant: str | None = None,
     options: Options | None = None,
+    length: int | None = None,
+    key_setup: bool = False,
     workers: int = 1,
     progress: Progress | None = None,
 ) -> list[Measurement]:
-    """Measure every function of each module that the names select; None selects all."""
+    """Measure every function of each module that the names select; None selects all.
+
+    `length` is the message's in the bulk functions. `key_setup` adds the setter's cycles to each.
+    """
     from roundsmith.gen.batch import run_jobs
     from roundsmith.gen.check.tasks import bench_job
     from roundsmith.gen.jobs import plan
 
     jobs = plan(cipher, target, variant, options)
-    modules = run_jobs(bench_job, jobs, workers, progress)
+    modules = run_jobs(
+        partial(bench_job, length=length, key_setup=key_setup), jobs, workers, progress
+    )
     return [measurement for module in modules for measurement in module]

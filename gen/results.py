@@ -67,6 +67,13 @@ class Measurement:
     key_bytes: int
     stack_bytes: int
     c_optimization: str
+    unit: str = "cycles"  # or "instructions": what the fields named cycles count
+    with_key_setup: bool = False
+    lanes: int = 1  # blocks at once
+    ram_table_bytes: int = 0  # those of the tables that take RAM too
+    random_bytes: int = 0
+    precompute_gain: float | None = None  # in per cent of the cost without it
+    estimated_cycles_per_byte: Mapping[str, float] = field(default_factory=dict)  # by core
     c_cycles: int | None = None
     c_cycles_per_byte: float | None = None
     c_code_bytes: int | None = None
@@ -76,3 +83,15 @@ class Measurement:
     published_cycles_per_byte: float | None = None
     published_code_bytes: int | None = None
     published_source: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LengthCurve:
+    """The cost of one call, for each length of message."""
+
+    label: str
+    function: str
+    unit: str
+    basis: str
+    lengths: tuple[int, ...]
+    cycles: tuple[int, ...]

@@ -3,10 +3,15 @@
 from dataclasses import dataclass
 
 from roundsmith.gen.describe.ciphers import Cipher
-from roundsmith.gen.options import Trait, Variant
+from roundsmith.gen.options import Options, Trait, Variant
 
 ARX = frozenset({Trait.KEY, Trait.NO_LOOKUPS})
 S_BOXES = frozenset({Trait.LOOKUPS, Trait.TABLES})
+
+
+def paper_lanes(count: int) -> Variant:
+    summary = f"{count} blocks at once, as in the paper on counter mode for ARMv8"
+    return Variant(f"lanes-{count}", summary, Options(lanes=count), targets=("aarch64",))
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,17 @@ from roundsmith.gen.errors import CheckError, InputError, RoundsmithError
 from roundsmith.gen.faults.api import faults, replay_fault
 from roundsmith.gen.faults.plot import plot_faults
 from roundsmith.gen.faults.results import FaultCounts, FaultFinding, FaultReplay, FaultReport
+from roundsmith.gen.gadgets.api import gadget
+from roundsmith.gen.gadgets.circuit import Gadget
+from roundsmith.gen.leakage.api import leakage
+from roundsmith.gen.leakage.results import Leakage
+from roundsmith.gen.lengths import bench_lengths, plot_lengths
 from roundsmith.gen.options import Options
 from roundsmith.gen.results import (
     Catalog,
     CipherInfo,
     Emitted,
+    LengthCurve,
     Measurement,
     SkippedWarning,
     Verified,
@@ -30,7 +36,10 @@ __all__ = [
     "FaultFinding",
     "FaultReplay",
     "FaultReport",
+    "Gadget",
     "InputError",
+    "Leakage",
+    "LengthCurve",
     "Measurement",
     "Options",
     "Permutation",
@@ -42,12 +51,16 @@ __all__ = [
     "Verified",
     "Word",
     "bench",
+    "bench_lengths",
     "catalog",
     "constant",
     "emit",
     "faults",
+    "gadget",
     "join",
+    "leakage",
     "plot_faults",
+    "plot_lengths",
     "replay_fault",
     "rounds",
     "split",

@@ -10,6 +10,7 @@ from roundsmith.gen.ir.nodes import Buffer, Data, Mark, Node, Op
 from roundsmith.gen.modes.signatures import Signature
 from roundsmith.gen.target import Listing, Symbols
 
+_NEAR = 1024  # bytes into a buffer, which an offset from the stack pointer should still reach
 LONGEST_BURST = 4
 """So many traps follow a return, lest skipping it run on into other code."""
 
@@ -31,7 +32,8 @@ class Local(NamedTuple):
     @staticmethod
     def serves(access: Node) -> bool:
         base, offset = access.args[:2]
-        return bool(access.attr.native) and base.op is Op.BUFFER and offset.op is Op.CONST
+        is_near = offset.op is Op.CONST and offset.attr < _NEAR
+        return bool(access.attr.native) and base.op is Op.BUFFER and is_near
 
     @staticmethod
     def of(access: Node) -> "Local":
@@ -71,7 +73,7 @@ class Writer(ABC):
 
     def lay_out_buffers(self, start: int, alignment: int) -> int:
         """Give each its offset in the frame, and return where they end."""
-        for buffer in self.buffers:
+        for buffer in sorted(self.buffers, key=lambda buffer: buffer.size):
             self.buffers[buffer] = start = start + -start % alignment
             start += buffer.size
         return start + -start % alignment

@@ -69,6 +69,9 @@ class EmulatedPlatform(Platform):
     @abstractmethod
     def cycles(self, executed: Iterable[Instruction]) -> int: ...
 
+    def estimates(self, executed: Iterable[Instruction]) -> dict[str, int]:
+        return {}
+
     def upsets_hooks(self, instruction: Instruction) -> bool:
         """Whether Unicorn needs `repair` at the accesses that closely follow `instruction`."""
         return False
@@ -107,7 +110,13 @@ class Emulator(Machine):
         return bytes(self._cpu.mem_read(*span))
 
     def cycles(self, run: Run) -> int:
-        return self._platform.cycles(each for span in run.path for each in self._decode(span))
+        return self._platform.cycles(self._executed(run))
+
+    def estimates(self, run: Run) -> dict[str, int]:
+        return self._platform.estimates(self._executed(run))
+
+    def _executed(self, run: Run) -> Iterator[Instruction]:
+        return (each for span in run.path for each in self._decode(span))
 
     def call(self, call: Call) -> Run:
         cpu, registers = self._cpu, self._registers

@@ -45,7 +45,7 @@ def check_secrets(driver: Driver, shape: Case, samples: int) -> None:
         run = _without_indices(driver.run(case, traced=True, same_junk=masked).run, tables)
         first = first or run
         objection = _timing(driver, first, run) or _addresses(image, first, run)
-        if objection := objection or (masked and _leftovers(first, run)):
+        if objection := objection or (_leftovers(first, run) if masked else None):
             raise Violation(f"{shape}: {objection}")
 
 

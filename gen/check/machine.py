@@ -90,6 +90,10 @@ class Machine(ABC):
     def cycles(self, run: Run) -> int:
         """A traced call's cost in the platform's unit, from first instruction through return."""
 
+    def estimates(self, run: Run) -> dict[str, int]:
+        """Where the unit is instructions: a traced call's cycles on some cores, by their names."""
+        return {}
+
 
 class Platform(ABC):
     """A core, and how to build for it."""
@@ -108,6 +112,9 @@ class Platform(ABC):
     def origin(self, section: str) -> int:
         """The lowest address for the section of that name."""
         return self.code_start
+
+    def takes_ram(self, section: str) -> bool:
+        return False
 
     @abstractmethod
     def boot(self, image: Image, *, from_c: bool) -> Machine:

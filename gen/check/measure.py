@@ -1,7 +1,7 @@
 """Measures each function of a module."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 
 from roundsmith.gen.check.cases import Cases
 from roundsmith.gen.check.driver import Case, Driver
@@ -28,6 +28,9 @@ class Cost:
     table_bytes: int
     key_bytes: int
     stack_bytes: int
+    ram_table_bytes: int
+    random_bytes: int
+    estimates: Callable[[], dict[str, int]] = field(compare=False)  # by core, and slow
 
     @property
     def cycles_per_byte(self) -> float:
@@ -93,7 +96,7 @@ def _measure(driver: Driver, case: Case) -> Cost:
     module, run = driver.module, driver.run(case, traced=True).run
     kept = driver.program.image.kept_for(f"{module.prefix}_{case.function}")
     kept = [section for section in kept if section.name != f".text.{generator_of(module)}"]
-    key_type = SIGNATURES[case.function].key_type
+    key_type, platform = SIGNATURES[case.function].key_type, driver.program.platform
     return Cost(
         input_bytes=len(case.data or case.key),
         cycles=driver.machine.cycles(run),
@@ -101,4 +104,7 @@ def _measure(driver: Driver, case: Case) -> Cost:
         table_bytes=sum(section.flash_bytes for section in kept if not section.is_code),
         key_bytes=key_sizes(module)[key_type] if key_type else 0,
         stack_bytes=run.stack_bytes,
+        ram_table_bytes=sum(len(each.data) for each in kept if platform.takes_ram(each.name)),
+        random_bytes=run.random_bytes,
+        estimates=lambda: driver.machine.estimates(run),
     )

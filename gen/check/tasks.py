@@ -1,16 +1,21 @@
 """What `verify` and `bench` do with one job, perhaps in another process."""
 
-from dataclasses import asdict, replace
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from roundsmith.gen.check.description import check_description
+from roundsmith.gen.check.interface import SIGNATURES
 from roundsmith.gen.check.measure import Cost, measure_module
 from roundsmith.gen.check.vectors.file import Selection
 from roundsmith.gen.check.verify import verify_module
 from roundsmith.gen.errors import CheckError
 from roundsmith.gen.jobs import Job
+from roundsmith.gen.module import Module
 from roundsmith.gen.options import FAST, SMALL, Options
 from roundsmith.gen.results import Measurement, Verified
+from roundsmith.gen.target import Processor
+from roundsmith.isa import ALL_TARGETS
 from roundsmith.isa.platforms import PLATFORMS
 
 _BASELINE_TARGET = "c"
@@ -27,28 +32,76 @@ def verify_job(job: Job, vectors: Selection | None = None) -> Verified | CheckEr
     return Verified(**_names(job), calls=calls, vectors_run=len(answers), vectors_skipped=skipped)
 
 
-def bench_job(job: Job) -> list[Measurement]:
+def bench_job(job: Job, length: int | None = None, key_setup: bool = False) -> list[Measurement]:
     check_description(job.subject.traced, samples=2)
-    platform = PLATFORMS[job.target]
-    plain, optimization = (SMALL, "-Os") if job.variant.name == SMALL.name else (FAST, "-O2")
-    costs, baseline = measure_module(job.compile_among_many(), platform, optimization), {}
-    if job.target != _BASELINE_TARGET:
-        in_c = replace(job, target=_BASELINE_TARGET, variant=plain, options=Options())
-        baseline = measure_module(in_c.compile_among_many(), platform, optimization)
-    return [
-        Measurement(
-            **_names(job),
-            function=function,
-            core=platform.name,
-            basis=platform.cycle_basis,
-            input_bytes=cost.input_bytes,
-            c_optimization=optimization,
-            **_figures("", cost),
-            **(_figures("c_", baseline[function]) if baseline else {}),
-            **_published(job, function),
+    platform, module = PLATFORMS[job.target], job.compile_among_many()
+    optimization = "-Os" if job.variant.compact else "-O2"
+
+    def measure(compiled: Module) -> dict[str, Cost]:
+        costs = measure_module(compiled, platform, optimization, length)
+        return _with_key_setup(costs) if key_setup else costs
+
+    costs, rows = measure(module), []
+    baseline = {} if job.target == _BASELINE_TARGET else measure(_in_c(job).compile_among_many())
+    for function, cost in costs.items():
+        signature = SIGNATURES[function]
+        estimates = cost.estimates() if signature.is_bulk and not key_setup else {}
+        rows.append(
+            Measurement(
+                **_names(job),
+                function=function,
+                core=platform.name,
+                basis=platform.cycle_basis,
+                unit=platform.unit,
+                with_key_setup=key_setup,
+                input_bytes=cost.input_bytes,
+                lanes=module.batch_blocks if signature.is_bulk else 1,
+                ram_table_bytes=cost.ram_table_bytes,
+                random_bytes=cost.random_bytes,
+                estimated_cycles_per_byte={
+                    core: n / cost.input_bytes for core, n in estimates.items()
+                },
+                precompute_gain=_gain(job, cost, measure) if function == "ctr" else None,
+                c_optimization=optimization,
+                **_figures("", cost),
+                **(_figures("c_", baseline[function]) if function in baseline else {}),
+                **({} if key_setup else _published(job, function)),
+            )
         )
-        for function, cost in costs.items()
-    ]
+    return rows
+
+
+def _in_c(job: Job) -> Job:
+    """Unprotected, and with the same use of tables in memory."""
+    target, variant = ALL_TARGETS[job.target], job.variant.overridden(job.options)
+    tables = variant.options.tables or target.defaults(variant.compact).tables
+    in_registers = tables == "linear" and isinstance(target, Processor) and target.features.vectors
+    options = Options(tables=None if in_registers else tables)
+    return Job(job.subject, _BASELINE_TARGET, SMALL if variant.compact else FAST, options)
+
+
+def _with_key_setup(costs: dict[str, Cost]) -> dict[str, Cost]:
+    """Its cycles are added; sizes stay those of the function alone."""
+    added = {}
+    for function, cost in costs.items():
+        signature = SIGNATURES[function]
+        keyed = signature.key_type and not signature.sets_key
+        added[function] = replace(
+            cost, cycles=cost.cycles + (costs[signature.setter].cycles if keyed else 0)
+        )
+    return added
+
+
+def _gain(job: Job, cost: Cost, measure: Callable[[Module], dict[str, Cost]]) -> float | None:
+    """Only for the vector targets, where a paper has a figure to set beside it."""
+    target = ALL_TARGETS[job.target]
+    if (
+        not (isinstance(target, Processor) and target.features.vectors)
+        or job.options.precompute is False
+    ):
+        return None
+    without = replace(job, options=replace(job.options, precompute=False))
+    return 100 * (1 - cost.cycles / measure(without.compile_among_many())["ctr"].cycles)
 
 
 def _names(job: Job) -> dict[str, Any]:
@@ -56,8 +109,8 @@ def _names(job: Job) -> dict[str, Any]:
 
 
 def _figures(prefix: str, cost: Cost) -> dict[str, Any]:
-    figures = asdict(cost) | {"cycles_per_byte": cost.cycles_per_byte}
-    return {prefix + name: value for name, value in figures.items() if name != "input_bytes"}
+    sizes = ("code_bytes", "table_bytes", "key_bytes", "stack_bytes")
+    return {prefix + name: getattr(cost, name) for name in ("cycles", "cycles_per_byte", *sizes)}
 
 
 def _published(job: Job, function: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """`roundsmith bench`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,7 +9,10 @@ from roundsmith.gen import api
 from roundsmith.gen.cli import bench_formats, flags
 from roundsmith.gen.cli.bench_formats import Format
 from roundsmith.gen.cli.progress import progress_bar
+from roundsmith.gen.errors import InputError
+from roundsmith.gen.lengths import bench_lengths, plot_lengths
 from roundsmith.gen.options import Options
+from roundsmith.gen.plots import check_plot
 
 
 def bench(
@@ -18,17 +22,36 @@ def bench(
     form: Annotated[
         Format, typer.Option("--format", case_sensitive=False, help="How to print the results.")
     ] = Format.TABLE,
+    length: Annotated[
+        int | None, typer.Option(metavar="BYTES", help="Of the message, in the bulk functions.")
+    ] = None,
+    key_setup: Annotated[
+        bool, typer.Option("--key-setup/--no-key-setup", help="Add the key set-up to each cost.")
+    ] = False,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also draw cost against length: .png, .svg or .pdf."),
+    ] = None,
     *,
     options: Options,
 ) -> None:
     """Measure each function, beside compiled C and published figures."""
+    if plot:
+        check_plot(plot)
+        if not (cipher and target):
+            raise InputError("--plot draws one cipher on one target; name both")
+        curves = bench_lengths(cipher, target=target, variant=variant or "fast", options=options)
     with progress_bar("measuring") as progress:
         rows = api.bench(
             cipher,
             target=target,
             variant=variant,
             options=options,
+            length=length,
+            key_setup=key_setup,
             workers=flags.cores(),
             progress=progress,
         )
+    if plot:
+        plot_lengths(curves, plot)
     typer.echo(bench_formats.render(rows, options, form))

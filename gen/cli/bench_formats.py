@@ -23,11 +23,16 @@ _FIGURES = {
     "table": "table_bytes",
     "key": "key_bytes",
     "stack": "stack_bytes",
+    "lanes": "lanes",
+    "random": "random_bytes",
+    "precomputed %": "precompute_gain",
     "C cycles": "c_cycles",
     "C code": "c_code_bytes",
     "published c/B": "published_cycles_per_byte",
     "published code": "published_code_bytes",
 }
+_AS_INSTRUCTIONS = {"cycles": "instructions", "c/B": "i/B", "C cycles": "C instructions"}
+_USUAL = {"lanes": 1, "random_bytes": 0}  # a column with nothing else is left out
 _TEXT_COLUMNS = len(_MODULE) + 1
 _LATEX = str.maketrans(
     {special: f"\\{special}" for special in "&%$#_{}"}
@@ -59,7 +64,11 @@ def _csv(rows: Sequence[Measurement]) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, [f.name for f in fields(Measurement)], lineterminator="\n")
     writer.writeheader()
-    writer.writerows(asdict(row) for row in rows)
+    for row in rows:
+        estimates = " ".join(
+            f"{core}={cost:.2f}" for core, cost in row.estimated_cycles_per_byte.items()
+        )
+        writer.writerow(asdict(row) | {"estimated_cycles_per_byte": estimates})
     return text.getvalue().rstrip("\n")
 
 
@@ -68,16 +77,28 @@ def _cells(rows: Sequence[Measurement], sources: list[str]) -> list[list[str]]:
     shown = {
         title: name
         for title, name in _FIGURES.items()
-        if any(getattr(row, name) is not None for row in rows)
+        if any(getattr(row, name) != _USUAL.get(name) for row in rows)
     }
-    lines = [[*_MODULE, "function", *shown]]
+    cores = _cores(rows)
+    counts_instructions = all(row.unit == "instructions" for row in rows)
+    titles = [
+        _AS_INSTRUCTIONS.get(title, title) if counts_instructions else title for title in shown
+    ]
+    lines = [[*_MODULE, "function", *titles, *(f"{core} c/B" for core in cores)]]
     for row in rows:
         figures = {name: _figure(getattr(row, name)) for name in shown.values()}
         if row.published_source:
             mark = sources.index(row.published_source) + 1
             figures["published_cycles_per_byte"] = f"{row.published_cycles_per_byte:g} [{mark}]"
-        lines.append([row.cipher, row.target, row.variant, row.function, *figures.values()])
+        estimates = [_figure(row.estimated_cycles_per_byte.get(core)) for core in cores]
+        lines.append(
+            [row.cipher, row.target, row.variant, row.function, *figures.values(), *estimates]
+        )
     return lines
+
+
+def _cores(rows: Sequence[Measurement]) -> list[str]:
+    return list(dict.fromkeys(core for row in rows for core in row.estimated_cycles_per_byte))
 
 
 def _figure(value: float | None) -> str:
@@ -87,8 +108,15 @@ def _figure(value: float | None) -> str:
 
 
 def _notes(rows: Sequence[Measurement], options: Options, sources: list[str]) -> list[str]:
-    bases = " or ".join(dict.fromkeys(row.basis for row in rows))
-    notes = [f"Cycles are {bases}, for one call; c/B is cycles a byte. Sizes are in bytes."]
+    kinds: dict[str, dict[str, None]] = {}
+    for row in rows:
+        kinds.setdefault(f"{row.basis} {row.unit}", {})[row.target] = None
+    counted = "; ".join(f"{kind} on {', '.join(targets)}" for kind, targets in kinds.items())
+    notes = [f"Costs are for one call, and for a byte: {counted}. Sizes are in bytes."]
+    if any(row.with_key_setup for row in rows):
+        notes.append("Costs include the key set-up.")
+    if _cores(rows):
+        notes.append(f"Cycles of {', '.join(_cores(rows))} are modelled by llvm-mca.")
     if any(row.c_cycles is not None for row in rows):
         notes.append("The C columns are the c target on the same core.")
     for flag in dict.fromkeys(row.c_optimization for row in rows):

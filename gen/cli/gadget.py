@@ -47,7 +47,8 @@ def _report(found: Gadget) -> Iterator[str]:
     for name, (first, second) in found.outputs.items():
         yield f"{name}0, {name}1 = {first}, {second}"
     size = f"{len(found.gates)} gate" + "s" * (len(found.gates) != 1)
-    yield f"# {size}; correct, first-order secure and uniform on all {4 ** len(found.inputs)} sharings"
+    sharings = 4 ** len(found.inputs)
+    yield f"# {size}; correct, first-order secure and uniform on all {sharings} sharings"
     if len(found.outputs) > 1:
         related = "related (see --joint)"
         yield f"# the outputs' masks are {'independent' if found.jointly_uniform else related}"

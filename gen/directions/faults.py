@@ -15,14 +15,15 @@ from roundsmith.gen.passes.redundant_lanes import redundant_lanes
 
 _LIMITS = (
     " Each function returns OK, or else zeroes its output. These are results in a simulated model "
-    "with one fault a call, not on silicon. Not covered: faults before entry, after the last check, "
-    "or in memory; several faults; attacks on ineffective faults; the _init and _update functions' "
+    "with one fault a call, not on silicon. Not covered: faults before entry, after the last "
+    "check, or in memory; several faults; attacks on ineffective faults; the streaming functions' "
     "own code."
 )
+_PUBLISHED = "Faults: WARNING: a published scheme, kept for comparison; prefer fault-hardened. "
 
 
 class Hardened(Direction):
-    families = ("thumb", "rv32i")
+    families: tuple[str, ...] = ("thumb", "rv32i")
     has_status = True
     note = (
         "Faults: everything runs twice, and the output is compared, stored and read back. No skip, "
@@ -91,18 +92,16 @@ class _InLanes(Hardened):
 class TwoWay(_InLanes):
     packing = Packing(within=2, across=2, blocks_apart=True)
     note = (
-        "Faults: WARNING: a published scheme, kept for comparison; prefer fault-hardened. The block "
-        "and a copy share each register. That catches most faults within one byte of a register. It "
-        "misses most skips, faults that strike both copies alike, and faults on pointers, counts "
-        "and stores." + _LIMITS
+        f"{_PUBLISHED}The block and a copy share each register. That catches most faults within "
+        "one byte of a register. It misses most skips, faults that strike both copies alike, and "
+        f"faults on the input, pointers, counts and stores.{_LIMITS}"
     )
 
 
 class FourWay(_InLanes):
     packing = Packing(across=4, blocks_apart=True)
     note = (
-        "Faults: WARNING: a published scheme, kept for comparison; prefer fault-hardened. The block, "
-        "a copy and two known answers share each register. That catches most faults within the "
-        "rounds. It misses the same bit flipped in both copies, and faults on the input, pointers, "
-        "counts and stores." + _LIMITS
+        f"{_PUBLISHED}The block, a copy and two known answers share each register. That catches "
+        "most faults within the rounds. It misses the same bit flipped in both copies, and faults "
+        f"on the input, pointers, counts and stores.{_LIMITS}"
     )

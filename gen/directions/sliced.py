@@ -38,7 +38,7 @@ _EXPANDED_TRIP = Unrolling(operations=200)  # of about 10 KB
 
 @dataclass
 class _Guarded(Lowering):
-    """For a routine that handles secrets. With `as_written`, no pass touches its IR or its order."""
+    """For a routine that handles secrets. No pass touches one that is `as_written`."""
 
     secrets: Secrets | None = None
     as_written: bool = field(default=False)
@@ -111,7 +111,7 @@ class Bitsliced(Direction):
                 n for n in nodes(self.cipher.forward.body) if n.op is Op.LOOKUP
             ).origin.place
             raise InputError(
-                f"{place}: a table look-up cannot be {'masked' if self.shares > 1 else 'bitsliced'}; "
+                f"{place}: a table look-up cannot be {('bitsliced', 'masked')[self.shares - 1]}; "
                 "write it with logic, sums and rotations, or use another variant"
             )
 
@@ -224,7 +224,7 @@ class Masked(Bitsliced):
 class MaskedHardened(Masked):
     transitions = True
     note = (
-        "Masking: between masking the input and revealing the output, no value depends on a secret, "
-        "and no transition in a register, the ALU's operand registers, the memory bus or a memory "
-        "cell." + _MODEL
+        "Masking: between masking the input and revealing the output, no value depends on a "
+        "secret, and no transition in a register, the ALU's operand registers, the memory bus or a "
+        "memory cell." + _MODEL
     )

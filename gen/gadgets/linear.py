@@ -69,6 +69,6 @@ class LinearLayer:
         for step in range(1, len(self.columns)):
             distance = step & -step
             low = (2**64 - 1) // ((1 << distance) + 1)
-            moved = (moved & low) << distance | moved >> distance & low
+            moved = ((moved & low) << distance | moved >> distance & low).astype(np.uint64)
             sums |= moved * (sets >> (step ^ step >> 1) & 1)
         return sums

@@ -74,7 +74,8 @@ class _Search:
                 forms = [share[0].forms[0] for output in choice for share in output.shares]
                 extra = inverted + sum(output.inverted for output in choice)
                 whole = sharings._replace(
-                    needs=sharings.needs | self.linear.needs(*forms), gates=sharings.gates + extra
+                    needs=sharings.needs | np.uint64(self.linear.needs(*forms)),
+                    gates=sharings.gates + extra,
                 )
                 whole = _select(whole, _bounds(whole) <= budget)
                 if self.joint and len(self.function.tables) > 1:
@@ -86,7 +87,7 @@ class _Search:
         """Two uniform bits are independent just when their XOR is uniform too."""
         mask = self.linear.columns[forms[0]]
         if self.quadratic:
-            return self.shares.columns[sharings.first] ^ mask
+            return np.asarray(self.shares.columns[sharings.first] ^ mask)
         return np.full(len(sharings.first), mask ^ self.linear.columns[forms[2]])
 
     def _targets(self, output: str) -> Iterator[tuple[bool, np.uint64]]:
@@ -97,7 +98,8 @@ class _Search:
 
     def _linear_sharings(self, output: str) -> Iterator[_Output]:
         values = self.linear.columns
-        for (inverted, target), a, b in product(self._targets(output), *[self.linear.forms] * 2):
+        forms = self.linear.forms
+        for (inverted, target), a, b in product(self._targets(output), forms, forms):
             if a < b and values[a] ^ values[b] == target:
                 yield _Output(((Term(None, (a,)),), (Term(None, (b,)),)), inverted)
 

@@ -10,7 +10,6 @@ from roundsmith.gen.ir.nodes import (
     Condition,
     Function,
     Node,
-    Op,
     Region,
     Statement,
     statements,

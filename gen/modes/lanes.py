@@ -84,7 +84,7 @@ class _Lanes:
                 if source:
                     texts = [program.load(vector.type, source, at) for at, vector in some]
                     pairs = zip(some, texts, strict=True)
-                    some = [(at, vectors.make(Op.XOR, 8, [v, text])) for (at, v), text in pairs]  # noqa: PLW2901
+                    some = [(at, vectors.make(Op.XOR, 8, [v, text])) for (at, v), text in pairs]
                 for at, vector in some:
                     program.store(out, at, vector)
         return None

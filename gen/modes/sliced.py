@@ -122,7 +122,7 @@ def _numbers_in_slices(program: Program, rows: Rows) -> bool:
 
 
 def _number_slices(program: Program) -> Program:
-    """Counter blocks need no transposition: each fixed bit fills a slice, and the last byte counts."""
+    """Counters need no transposition: each fixed bit fills a slice, and the last byte counts."""
     work, fixed, first = program.arguments
     builder, cipher, last = program.builder, program.setting.cipher, program.block_bytes - 1
     swap, byte_slices = (cipher.word.size - 1) * (cipher.order == "big"), SLICE_BYTES * BYTE.bits
@@ -205,7 +205,8 @@ def forget(program: Program) -> Program:
 
 
 def mask_bytes(program: Program) -> Program:
-    program.xor_bytes(*program.arguments, program.setting.cipher.key_bytes)
+    out, given, mask = program.arguments
+    program.xor_bytes(out, given, mask, program.setting.cipher.key_bytes)
     return program
 
 

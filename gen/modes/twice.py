@@ -3,8 +3,8 @@
 Each pass has its own record on the stack, with its own copy of every pointer, count and counter.
 The records are compared, the output is stored from the first, and read back through the second.
 A fault that strikes a check leaves the data right, so the checks need no copies. They only have to
-lie further from what they check than a burst of skips reaches, and outside its conditionals. Nothing
-is called, since a faulty return address could jump past them.
+lie further from what they check than a burst of skips reaches, and outside its conditionals.
+Nothing is called, since a faulty return address could jump past them.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -124,7 +124,7 @@ class _Twice:
             if isinstance(count, int) and unrolled:
                 program.write(to, program.read(source, count, native=True))
             else:
-                type = self.pieces(count, aligned)
+                type = self.pieces(count, aligned) if isinstance(count, int) else BYTE
                 self.walk(
                     *(to, source, amount(self.first), type),
                     lambda: program.store(to, 0, program.load(type, source, 0, True), True),

@@ -236,7 +236,7 @@ class _Shaper(Rewriter):
 
     def join(self, parts: Sequence[Node | None]) -> Node:
         padded = [*parts, *[None] * (_BYTES - len(parts))]
-        return self.builder.shuffle(U32, [part and (part, 0) for part in padded])
+        return self.builder.shuffle(U32, [(part, 0) if part else None for part in padded])
 
     def look_ups(self, split: _Split, type: Type, bits: int) -> list[Node]:
         indices = [self.image(source.args[0]) for source in split.mixed]

@@ -74,8 +74,8 @@ class _Inliner(Rewriter):
     def translate(self, node: Node) -> Node:
         if node.op is Op.ADD and node.args[1].op is Op.EARLY:
             # x + (k + c) as (x + k) + c needs no copy of k.
-            key = node.args[1].attr[0]
-            if key.op is Op.ADD and self.ways[key] is key and key.args[1].op is Op.CONST:
+            key: Node = node.args[1].attr[0]
+            if key.op is Op.ADD and key is self.ways[key] and key.args[1].op is Op.CONST:
                 partial = self.builder.binary(
                     Op.ADD, self.image(node.args[0]), self.key(key.args[0])
                 )

@@ -35,11 +35,11 @@ def redundant_lanes(packer: Packer, packing: Packing, varying: Collection[int]) 
     builder, count = shuffler.builder, len(kernel.params)
     block = [builder.param(param.type) for param in kernel.params]
     for at, param in enumerate(packed.params):
-        lane, word = divmod(at, count)
+        lane, number = divmod(at, count)
         shuffler.images[param] = (
-            builder.const(param.type, known[lane][word]) if lane in known else block[word]
+            builder.const(param.type, known[lane][number]) if lane in known else block[number]
         )
-        if word in varying and lane not in known:
+        if number in varying and lane not in known:
             shuffler.moving.add(param)
 
     # Each result is a lane of a register. Those registers are compared whole.

@@ -23,7 +23,6 @@ from roundsmith.gen.ir.nodes import (
     Statement,
     Type,
     nodes,
-    statements,
 )
 from roundsmith.gen.ir.rewriter import Rewriter
 from roundsmith.gen.ir.vectors import VECTOR_BYTES, Across, is_vector, vector_of
@@ -159,7 +158,7 @@ class VectorKernel:
                 if len(current.keys) == self.keys_a_load or len(sizes) > 1:
                     steps = [*current.steps, each]
                     places = range(len(steps) - 1 - keyless, len(steps))
-                    cut = min(places, key=lambda at: pressure[steps[at]])  # noqa: B023
+                    cut = min(places, key=lambda at: pressure[steps[at]])
                     self.carried = max(self.carried, pressure[steps[cut]])
                     plan.append(_Segment(current.keys, steps[:cut]))
                     current = _Segment([], steps[cut:-1])

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
-from roundsmith.gen.backend.machine import Slot
+from roundsmith.gen.backend.machine import Location, Slot
 from roundsmith.gen.backend.parallel_copy import parallel_copy
 from roundsmith.gen.slices.steps import Array, Item, Loop, Step, all_steps, read
 
@@ -24,6 +24,7 @@ class _Placer:
         self.holder: dict[int, Array] = {}
         self.heirs: dict[int, Array] = {}  # for each of a loop's places, its value at the edge
         self.inside: dict[Array, int] = {}  # when the open loop last reads each param
+        self.homes: dict[Array, int] = {}  # the place of the loop's param that each derives from
         self.count, self.clock = 0, itertools.count(1)
         self.survey(items)
 
@@ -60,7 +61,7 @@ class _Placer:
         array.place, self.holder[place], self.count = place, array, max(self.count, place + 1)
 
     def last_use(self, array: Array) -> int:
-        """A loop's param may be read again after it, as its result; by then it has been replaced."""
+        """A param that is read after its loop is the result, which has replaced it by then."""
         return self.inside.get(array) or self.dies[array]
 
     def is_free(self, place: int, now: int) -> bool:
@@ -68,6 +69,7 @@ class _Placer:
 
     def choose(self, array: Array, step: Step, preferred: Sequence[Array]) -> int:
         now = self.time[step]
+        self.homes[array] = self.homes.get(preferred[0], -1) if preferred else -1
         shifted = {term.array for term in step.terms if term.array and term.offset}
         dying = [
             each.place
@@ -78,11 +80,15 @@ class _Placer:
         options = dying + [place for place in range(self.count + 1) if self.is_free(place, now)]
 
         def drawback(place: int) -> int:
+            """A word that alternates between its own place and a spare one needs the fewest."""
             heir = self.heirs.get(place)
-            if heir is None or heir is array:
-                return heir is None
-            leaves_in_time = self.born.get(heir, 0) + (place in dying) > self.dies[array]
-            return 1 if leaves_in_time or heir.place >= 0 else 2
+            if heir is array:
+                return 0
+            if heir and heir.place < 0 and self.born[heir] + (place in dying) <= self.dies[array]:
+                return 4
+            if place in dying or place == self.homes[array]:
+                return 1
+            return 3 if heir else 2
 
         return min(options, key=drawback)
 
@@ -103,11 +109,14 @@ class _Placer:
             self.inside |= dict.fromkeys(params.intersection(step.reads), self.time[step])
         self.inside |= dict.fromkeys(params.intersection(c.following for c in loop.carried), end)
         self.heirs = {each.param.place: each.following for each in loop.carried}
+        self.homes = {each.param: each.param.place for each in loop.carried}
         self.place(loop.body)
-        moves = {each.param.place: each.following.place for each in loop.carried}
+        moves: dict[Location, Location] = {
+            each.param.place: each.following.place for each in loop.carried
+        }
         spare = [p for p in range(self.count + 1) if self.is_free(p, end) and p not in moves]
         bits = max((each.param.bits for each in loop.carried), default=0)
-        for move in parallel_copy({**moves}, spare, Slot):
+        for move in parallel_copy(moves, spare, Slot):
             assert isinstance(move.to, int)
             assert isinstance(move.source, int)
             loop.edge.append(_copy(move.to, move.source, bits))

@@ -126,7 +126,7 @@ def _chained(body: Sequence[Node]) -> list[Node]:
         ]
         best = max(
             ready, key=lambda w: sum(_AT_HAND - recent.index(r) for r in reads[w] if r in recent)
-        )  # noqa: B023
+        )
         del words[best]
         readers.subtract(reads[best])
         ordered.append(best)

@@ -39,7 +39,7 @@ class Gates:
         return bit
 
     def public(self, node: Node) -> Bit:
-        if not self.space or node.op is Op.CONST and node.attr in (0, node.type.mask):
+        if not self.space or (node.op is Op.CONST and node.attr in (0, node.type.mask)):
             return Bit(node, self.space.everything if self.space and node.attr else 0)
         return Bit(node, self.space.secret())  # it is known, so no mean may depend on it either
 
@@ -69,7 +69,7 @@ class Gates:
         return [self.gate(Op.XOR, *pair) for pair in zip(a, b, strict=True)]
 
     def product(self, a: Shares, b: Shares) -> Shares:
-        """On shares, the six gates of "Optimal First-Order Boolean Masking for Embedded IoT Devices"."""
+        """On shares, as in "Optimal First-Order Boolean Masking for Embedded IoT Devices"."""
         gate = self.gate
         if len(a) == 1:
             return [gate(Op.AND, a[0], b[0])]

@@ -362,7 +362,7 @@ class _Slice:
         return total
 
     def spread(self, word: Node, is_key: bool) -> Node:
-        """The word's bit for this slice, in all lanes; or each of its bytes' in a group of lanes."""
+        """The word's bit for this slice in all lanes, or each byte's in a group of lanes."""
         outer, builder, span = self.outer, self.builder, self.outer.step.span
         note = outer.secret if is_key else lambda node: node
         if (

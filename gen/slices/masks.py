@@ -23,7 +23,7 @@ def are_independent(vectors: Iterable[int]) -> bool:
     pivots: dict[int, int] = {}
     for vector in vectors:
         while vector.bit_length() in pivots:
-            vector ^= pivots[vector.bit_length()]  # noqa: PLW2901
+            vector ^= pivots[vector.bit_length()]
         if not vector:
             return False
         pivots[vector.bit_length()] = vector

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from roundsmith.gen.errors import InputError
 from roundsmith.gen.ir.builder import Builder
 from roundsmith.gen.ir.nodes import U32, Function, Mark, Node, Op, Region, Statement, statements
 from roundsmith.gen.passes.represent import lane_turn
@@ -34,7 +33,7 @@ def _count(term: Term, *gates: Gate) -> int:
 
 
 class Planner:
-    """The first `addresses` params are pointers. The others, and the results, lie in the work area."""
+    """The first `addresses` params are pointers. The rest, and results, lie in the work area."""
 
     def __init__(self, function: Function, addresses: int, masked: bool) -> None:
         self.function, self.masked = function, masked
@@ -85,7 +84,8 @@ class Planner:
                 self.items.append(each)
             elif each.op not in (Op.LOAD, Op.OPAQUE) and _view(each)[0] is each:
                 term = self.compute(each)
-                shared = self.uses[each] > 1
+                # An array of key bits is not kept waiting.
+                shared = self.uses[each] > 1 or any(arg.op is Op.OPAQUE for arg in each.args)
                 self.terms[each] = self.materialize(term, each.type.bits) if shared else term
 
     def is_public(self, node: Node) -> bool:
@@ -95,7 +95,7 @@ class Planner:
             return node.attr.table is not None
         is_cursor = node.op in (Op.ADD, Op.AND) and node.type.size <= U32.size
         return is_cursor and all(
-            arg in self.public or not arg.args and self.is_public(arg) for arg in node.args
+            arg in self.public or (not arg.args and self.is_public(arg)) for arg in node.args
         )
 
     def scalar(self, word: Node) -> Term:
@@ -140,12 +140,6 @@ class Planner:
             )
             kept = self.constant(node, ones >> node.attr if right else ones << node.attr)
             return self.combine(Gate.AND, [turned, kept], bits)
-        if node.op not in (*_GATES, Op.OR):
-            name = "a table look-up" if node.op is Op.LOOKUP else f"the operation {node.op}"
-            raise InputError(
-                f"{node.origin.place}: {name} cannot be {'masked' if self.masked else 'bitsliced'}; "
-                "write it with logic, sums and rotations, or use another variant"
-            )
         operands = [self.term(arg) for arg in node.args]
         if node.op is not Op.OR:
             return self.combine(_GATES[node.op], operands, bits)

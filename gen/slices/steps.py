@@ -1,4 +1,4 @@
-"""A kernel as passes over arrays of slices. Slice j of an array holds bit j of a word, in each lane."""
+"""A kernel as passes over arrays of slices. Slice j holds bit j of a word, in each lane."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ class Term:
 
 @dataclass(eq=False)
 class Step:
-    """One loop over `span`. It fills arrays, or gathers one lane into the word that `store` writes."""
+    """One loop over `span`. It fills arrays, or gathers one lane into a word to `store`."""
 
     span: range
     outputs: list[tuple[Array, Term]] = field(default_factory=list)

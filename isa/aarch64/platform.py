@@ -11,6 +11,7 @@ from unicorn import arm64_const as arm
 
 from roundsmith.gen.check.c_runtime import MEMORY_ROUTINES
 from roundsmith.gen.check.emulator import EmulatedPlatform, Instruction, Registers
+from roundsmith.isa.neon.estimate import estimate
 
 
 def _numbered(view: str, numbers: Iterable[int]) -> dict[str, int]:
@@ -57,6 +58,10 @@ class Arm64(EmulatedPlatform):
 
     def cycles(self, executed: Iterable[Instruction]) -> int:
         return sum(1 for _ in executed)
+
+    def estimates(self, executed: Iterable[Instruction]) -> dict[str, int]:
+        cores = {core: ["-mtriple=aarch64"] for core in ("cortex-a55", "cortex-a72")}
+        return estimate(executed, cores, r"b |b\.|bl |ret|adr|cbn?z|hint|bti", "mov x17, x17")
 
 
 AARCH64 = Arm64()

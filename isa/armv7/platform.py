@@ -9,6 +9,7 @@ import capstone
 from unicorn import arm_const as arm
 
 from roundsmith.gen.check.emulator import Instruction
+from roundsmith.isa.neon.estimate import estimate
 from roundsmith.isa.thumb.platform import CortexM
 
 _NEON_ENABLED = 1 << 30
@@ -53,6 +54,11 @@ class Armv7(CortexM):
 
     def cycles(self, executed: Iterable[Instruction]) -> int:
         return sum(1 for _ in executed)
+
+    def estimates(self, executed: Iterable[Instruction]) -> dict[str, int]:
+        """Its model of this core lacks much of Thumb-2, so all scalar code counts as moves."""
+        cores = {"cortex-a9": ["-mtriple=armv7a", "-mattr=+neon"]}
+        return estimate(executed, cores, r"[^v]|v(push|pop|ldm|stm|ldr)", "mov r12, r12")
 
 
 ARMV7_NEON = Armv7()

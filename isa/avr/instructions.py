@@ -1,4 +1,4 @@
-"""The AVR instructions in use. A carry chain is one form, so that nothing comes between its links."""
+"""The AVR instructions in use. A carry chain is one form, so nothing comes between its links."""
 
 import operator
 from collections.abc import Sequence

@@ -28,5 +28,8 @@ class Avr(Platform):
             return self.code_start
         return self.code_start + 1 if section.startswith(".text") else RAM + self._device.ram_start
 
+    def takes_ram(self, section: str) -> bool:
+        return self.origin(section) >= RAM
+
     def boot(self, image: Image, *, from_c: bool) -> Machine:
         return AvrMachine(self._device, image, from_c)

@@ -25,7 +25,7 @@ def code_bytes(lines: Iterable[str]) -> int:
 
 
 class AvrWriter(Writer):
-    """Y points just below the frame, or `bias` bytes further while slots out of its reach are used."""
+    """Y points just below the frame, or `bias` bytes further while it serves distant slots."""
 
     names = a.REGISTER_NAMES
 

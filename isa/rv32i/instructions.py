@@ -35,7 +35,7 @@ REGISTER = {
     op: Form(f"{name} {{d[0]}}, {{s[0]}}, {{s[1]}}", compute)
     for op, (name, compute) in _OPERATIONS.items()
 }
-IMMEDIATE = {
+IMMEDIATE: dict[Op, Form] = {
     op: Form(f"{name}i {{d[0]}}, {{s[0]}}, {{i[0]}}", compute, is_short)
     for op, (name, compute) in _OPERATIONS.items()
     if op is not Op.SUB

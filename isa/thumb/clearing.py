@@ -163,13 +163,15 @@ class _Clearer:
             code = [*self.scrub(state, [r for r in holding if r not in placed.uses]), placed]
             return code + self.renew_zero()
         wire = self.secrets.of(instr.defs[0]) if instr.defs else None
-        latched = {latch: state.get(register) for latch, register in _latches(placed).items()}
+        latched: dict[object, Wire | None] = {
+            latch: state.get(register) for latch, register in _latches(placed).items()
+        }
         if form in _STORES:
             stored = state.get(placed.uses[-1])
             state["cell"] = self.secrets.overwritten_by(instr.uses[-1])
             unsafe = self.meets(state, {"A": None, "B": stored, "bus": stored, "cell": stored})
             state.pop("cell", None)
-            return [replace(placed, uses=(*placed.uses[:-1], ZERO))] * unsafe + [placed]
+            return [*[replace(placed, uses=(*placed.uses[:-1], ZERO))] * unsafe, placed]
         if form.loads:
             return [
                 *self.before_load(placed.defs[0], wire, state, placed.defs[0] not in placed.uses),

@@ -57,7 +57,7 @@ def shifted_out(shift: str, word: Word, amount: Word, carry: Flag) -> Flag:
 LOGIC: dict[str, Callable[[Word, Word], Word]] = {
     "and": Word.__and__,
     "tst": Word.__and__,
-    "orr": Word.__or__,
+    "orr": lambda a, b: a | b,
     "eor": Word.__xor__,
     "teq": Word.__xor__,
     "bic": lambda a, b: a & ~b,

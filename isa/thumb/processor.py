@@ -19,8 +19,8 @@ from roundsmith.gen.ir.nodes import Condition, Node, Op
 from roundsmith.gen.modes.signatures import Signature
 from roundsmith.gen.slices.wires import Secrets
 from roundsmith.gen.target import Features, Listing, Processor, Symbols
-from roundsmith.isa.thumb import instructions as t
 from roundsmith.isa.thumb import clearing, rules, writer
+from roundsmith.isa.thumb import instructions as t
 from roundsmith.isa.thumb.advance import advance_pointers
 from roundsmith.isa.thumb.gather_loads import gather_loads
 

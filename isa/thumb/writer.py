@@ -93,14 +93,16 @@ class ThumbWriter(Writer):
         to, source, sp = copy.to, copy.source, REGISTER_NAMES.index("sp")
         if isinstance(source, Slot):
             assert isinstance(to, int)
-            return spell(t.LOAD[4], [to], [sp], [self.offset(source)], False)
+            high, low = divmod(self.offset(source), t.MAX_OFFSET + 1)
+            far = [*stack_sum("add", self.names[to], high * (t.MAX_OFFSET + 1))] if high else []
+            return far + spell(t.LOAD[4], [to], [to if high else sp], [low], False)
         if isinstance(to, Slot):
-            return spell(t.STORE[4], [], [sp, source], [self.offset(to)], False)
+            return spell(t.STORE[4], [], [sp, source], [self.within_reach(self.offset(to))], False)
         return spell(t.MOV, [to], [source], [], False)
 
     def offset(self, slot: Slot) -> int:
         start = self.frame + 4 * len(self.saved) if slot.incoming else self.outgoing
-        return self.within_reach(start + 4 * slot.number)
+        return start + 4 * slot.number
 
     def within_reach(self, offset: int) -> int:
         if offset > t.MAX_OFFSET:

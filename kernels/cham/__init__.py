@@ -5,7 +5,7 @@ from functools import partial
 from roundsmith import BlockCipher
 from roundsmith.kernels.cham import description, reference
 from roundsmith.kernels.cham.vectors import VECTORS
-from roundsmith.kernels.entry import Entry
+from roundsmith.kernels.entry import Entry, paper_lanes
 
 _SUPERSEDED = (
     "WARNING: this version of 2017 is superseded: its designers added rounds after attacks on it. "
@@ -25,7 +25,8 @@ def _entry(block_bits: int, key_bits: int, round_count: int, suffix: str = "") -
     )
     edition = "CHAM of 2017" if suffix else "Revised CHAM"
     summary = f"{edition}: {block_bits}-bit block, {key_bits}-bit key, {round_count} rounds"
-    return Entry(name, summary, cipher, caveats=(_SUPERSEDED,) * bool(suffix))
+    wide = () if suffix else (paper_lanes(48 if block_bits == 64 else 24),)
+    return Entry(name, summary, cipher, wide, caveats=(_SUPERSEDED,) * bool(suffix))
 
 
 ENTRIES = (

@@ -3,7 +3,7 @@
 from roundsmith import BlockCipher
 from roundsmith.gen.options import Options, Trait, Variant
 from roundsmith.gen.variants import GENERIC
-from roundsmith.kernels.entry import ARX, Entry
+from roundsmith.kernels.entry import ARX, Entry, paper_lanes
 from roundsmith.kernels.hight import description, reference
 from roundsmith.kernels.hight.published import PUBLISHED
 from roundsmith.kernels.hight.vectors import VECTORS
@@ -49,6 +49,7 @@ _VARIANTS = (
         Options(protection="fault-4way"),
         targets=("cortex-m4",),
     ),
+    paper_lanes(48),
     # With two rounds in a loop, the table's page changes once a round, in the paper's 254 bytes.
     *(v.overridden(Options(unroll=2)) for v in GENERIC if v.name in ("ram-tables", "flash-tables")),
 )

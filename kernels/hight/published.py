@@ -1,8 +1,9 @@
-"""The Cortex-M figures of Seo et al. (2021), Table 3, without look-up tables."""
+"""Published figures: Table 3 of the first paper, without look-ups; Tables 5 and 6 of the second."""
 
 from roundsmith.kernels.entry import Published
 
 _TITLE = "Secure HIGHT Implementation on ARM Processors"
+_BACK = "Light-weight Block Cipher: HIGHT is Back!"
 
 # `fast` faces the table's best comparable row.
 PUBLISHED = (
@@ -24,4 +25,19 @@ PUBLISHED = (
     Published("cortex-m3", "fast", "set_encrypt_key", 37, 316, _TITLE),
     Published("cortex-m3", "fast", "encrypt", 258, 344, _TITLE),
     Published("cortex-m3", "fast", "decrypt", 287, 384, _TITLE),
+    Published("cortex-m4", "fault-2way", "encrypt", 143, 536, _TITLE),
+    Published("cortex-m4", "fault-2way", "decrypt", 143, 520, _TITLE),
+    Published("cortex-m4", "fault-4way", "encrypt", 688, 780, _TITLE),
+    Published("cortex-m4", "fault-4way", "decrypt", 688, 784, _TITLE),
+    Published("cortex-m4", "fault-4way", "ctr", 660, 1864, _TITLE),
+    Published("avr", "fast", "encrypt", 216, 254, _BACK),
+    Published("avr", "ram-tables", "encrypt", 216, 254, _BACK),
+    Published("avr", "flash-tables", "encrypt", 232, 254, _BACK),  # 766 with its tables
+    Published("avr", "no-tables", "encrypt", 320, 248, _BACK),
+    Published("avr", "ram-tables-otf", "encrypt", 325, None, _BACK),
+    Published("avr", "ram-tables-otf", "decrypt", 334, None, _BACK),
+    Published("avr", "flash-tables-otf", "encrypt", 357, None, _BACK),
+    Published("avr", "flash-tables-otf", "decrypt", 366, None, _BACK),
+    Published("avr", "no-tables-otf", "encrypt", 452, None, _BACK),
+    Published("avr", "no-tables-otf", "decrypt", 461, None, _BACK),
 )

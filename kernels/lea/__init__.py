@@ -1,7 +1,7 @@
 """LEA-128, LEA-192 and LEA-256."""
 
 from roundsmith import BlockCipher
-from roundsmith.kernels.entry import Entry
+from roundsmith.kernels.entry import Entry, paper_lanes
 from roundsmith.kernels.lea import description, reference
 from roundsmith.kernels.lea.vectors import VECTORS
 
@@ -16,7 +16,7 @@ def _entry(key_bits: int) -> Entry:
         reference=reference.encrypt,
         vectors=VECTORS[name],
     )
-    return Entry(name, f"LEA: 128-bit block, {key_bits}-bit key", cipher)
+    return Entry(name, f"LEA: 128-bit block, {key_bits}-bit key", cipher, (paper_lanes(24),))
 
 
 ENTRIES = (_entry(128), _entry(192), _entry(256))

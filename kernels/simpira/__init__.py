@@ -9,7 +9,7 @@ from roundsmith.kernels.simpira import description, reference
 from roundsmith.kernels.simpira.published import PUBLISHED
 from roundsmith.kernels.simpira.vectors import VECTORS
 
-# The paper's RV32I code is a loop over T-tables. They replace the S-box as the secret-indexed table.
+# The paper's RV32I code is a loop over T-tables. The S-box already has a secret index.
 _VARIANTS = (replace(SMALL, options=Options(tables="fused"), targets=("rv32i",)),)
 
 

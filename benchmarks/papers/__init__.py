@@ -1,0 +1,1 @@
+"""The benchmark page: the papers' tables, with our figures under theirs."""
