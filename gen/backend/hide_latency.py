@@ -75,13 +75,19 @@ class _Scheduler:
     def run(self) -> list[Instr]:
         issued: dict[Instr, int] = {}
         available: dict[Value, int] = defaultdict(int)
-        now = 0
+        now = written = 0
+
+        def start(instr: Instr) -> int:
+            """Results are written in order, so a quick instruction also waits for a slow one."""
+            in_order = written - instr.form.latency if instr.defs else 0
+            return max(now, in_order, *(available[value] for value in instr.uses))
+
         while self.pending:
-            best, soonest, crowd = 0, 1 << 30, 0
+            best, soonest, crowd = 0, (1 << 30, 0), 0
             for at, instr in enumerate(self.pending[:_LOOK_AHEAD]):
                 if all(each in issued for each in self.after[instr]):
-                    ready = max((available[value] for value in instr.uses), default=0)
-                    ready = max(ready, now) - instr.form.loads  # a load goes as early as it may
+                    # A load goes as early as it may. Of the rest, quick ones go while they can.
+                    ready = start(instr) - instr.form.loads, instr.form.latency
                     if ready < soonest and self.fits(instr, at, crowd):
                         best, soonest = at, ready
                 crowd = max(crowd, self.pressure[at])
@@ -90,7 +96,8 @@ class _Scheduler:
             growth = self.growth(instr, self.readers)
             self.pressure[:best] = [live + growth for live in self.pressure[:best]]
             self.readers.subtract(set(instr.uses))
-            issued[instr] = now = max([now, *(available[value] for value in instr.uses)])
+            issued[instr] = now = start(instr)
+            written = now + instr.form.latency
             available.update(dict.fromkeys(instr.defs, now + instr.form.latency))
             available.update(
                 dict.fromkeys(instr.defs[: instr.form.loads * instr.form.tied], now + 2)

@@ -21,7 +21,7 @@ def _operands(bits: int, *fields: str) -> str:
 
 def _shift(name: str, bits: int, tied: int = 0) -> Form:
     syntax = f"{name} {_operands(bits, 'd[0]', f's[{tied}]')}, #{{i[0]}}"
-    return Form(syntax, accepts=lambda amount: 0 < amount < bits, tied=tied, latency=3)
+    return Form(syntax, accepts=lambda amount: 0 < amount < bits, tied=tied, latency=2 + 2 * tied)
 
 
 @cache
@@ -41,8 +41,9 @@ def _plain(kind: Op | Across, bits: int) -> Form:
         return Form("tbl {d[0]}.16b, {{{s[1]}.16b}}, {s[0]}.16b", latency=4)
     if kind is Op.REVERSE:
         return Form(f"rev{bits} {_operands(8, 'd[0]', 's[0]')}", latency=4)
-    shape = bits if kind in (Op.ADD, Op.SUB) else 8
-    return Form(f"{_NAMES[kind]} {_operands(shape, 'd[0]', 's[0]', 's[1]')}", latency=3)
+    is_sum = kind in (Op.ADD, Op.SUB)
+    shape = bits if is_sum else 8
+    return Form(f"{_NAMES[kind]} {_operands(shape, 'd[0]', 's[0]', 's[1]')}", latency=1 + is_sum)
 
 
 @cache
