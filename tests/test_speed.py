@@ -8,26 +8,30 @@ from pathlib import Path
 import pytest
 
 import roundsmith
-from support.matrix import Cell, cells, sampled
+from support.matrix import Cell, cells, covering, sampled
+from support.tools import require
 
 _LINES = Path(__file__).with_name("limits.tsv").read_text().splitlines()
 LIMITS = list(csv.DictReader((line for line in _LINES if line[:1] not in "#"), delimiter="\t"))
 FAST = [cell for cell in cells() if cell.variant == "fast" and cell.target != "c"]
+RACES = covering(FAST, lambda cell: [(cell.instruction_set, cell.cipher[:3])])
 
 
 @cache
-def measured(cell):
-    rows = roundsmith.bench(cell.cipher, target=cell.target, variant=cell.variant)
+def measured(cell, length=None):
+    rows = roundsmith.bench(cell.cipher, target=cell.target, variant=cell.variant, length=length)
     return {row.function: row for row in rows}
 
 
 def measurement(limit):
-    return measured(Cell(*(limit[name] for name in Cell._fields)))[limit["function"]]
+    length = None if limit["length"] == "-" else int(limit["length"])
+    return measured(Cell(*(limit[name] for name in Cell._fields)), length)[limit["function"]]
 
 
 def excesses(row, limit):
+    costs = {"byte": row.cycles_per_byte, "call": row.cycles, **row.estimated_cycles_per_byte}
     figures = {
-        "cycles": {"byte": row.cycles_per_byte, "call": row.cycles}[limit["per"]],
+        "cycles": costs[limit["per"]],
         "code": row.code_bytes,
         "stack": row.stack_bytes,
         "key": row.key_bytes,
@@ -39,8 +43,12 @@ def excesses(row, limit):
     }
 
 
-@pytest.mark.parametrize("limit", LIMITS, ids=lambda limit: "-".join(list(limit.values())[:4]))
+@pytest.mark.parametrize(
+    "limit", LIMITS, ids=lambda limit: "-".join([*list(limit.values())[:4], limit["per"]])
+)
 def test_is_within_its_limits(limit):
+    if limit["per"].startswith("cortex"):
+        require("llvm-mca-19")
     assert excesses(measurement(limit), limit) == {}
 
 
@@ -51,7 +59,9 @@ def test_each_kind_of_excess_is_noticed():
     assert not excesses(row, {"per": "call", **dict.fromkeys(names, "9")})
 
 
-@pytest.mark.parametrize("cell", sampled(FAST, [c for c in FAST if c.target == "cortex-m4"]))
+@pytest.mark.parametrize("cell", sampled(FAST, RACES))
 def test_fast_is_no_slower_than_compiled_c(cell):
-    rows = measured(cell).values()
+    """A NEON setter also lays the keys out for the vectors, so it is left out."""
+    has_vectors = cell.target in ("armv7-neon", "aarch64")
+    rows = [r for r in measured(cell).values() if not (has_vectors and "key" in r.function)]
     assert {r.function: (r.cycles, r.c_cycles) for r in rows if r.cycles > r.c_cycles} == {}

@@ -156,6 +156,11 @@ def many_blocks(program: Program, batching: Batching, single: str) -> Program:
     return program
 
 
+def _unshared(program: Program, words: Sequence[Node], group: int) -> list[Node]:
+    """Without precomputation, every group does all its own work."""
+    return [program.builder.unary(Op.OPAQUE, word, group) for word in words]
+
+
 def keystream(program: Program, batching: Batching, precompute: bool, least: int) -> Program:
     """All whole groups, and a partial one if it has `least` bytes. Returns the blocks begun.
 
@@ -177,7 +182,10 @@ def keystream(program: Program, batching: Batching, precompute: bool, least: int
         size, inputs = groups * lanes.group_bytes, fixed_part() if precompute else None
         with program.repeat_while((left, Relation.GE, size), out, source, left, number):
             (*shared, last), shift = (inputs or fixed_part())(number.node)
-            words = [[*shared, each] for each in lanes.numbered(last, shift, groups)]
+            words = [
+                [*(shared if precompute else _unshared(program, shared, group)), each]
+                for group, each in enumerate(lanes.numbered(last, shift, groups))
+            ]
             for group, vectors in enumerate(lanes.run(key, words)):
                 lanes.write(out, source, group, vectors)
             program.add(number, groups * lanes.lanes)

@@ -20,6 +20,8 @@ class RiscvWriter(Writer):
 
     def __init__(self, code: Allocated, signature: Signature, symbols: Symbols) -> None:
         super().__init__(code, signature, symbols)
+        if signature.reports_faults:  # so that a faulty stack pointer cannot return
+            self.written.add(r.RA)
         self.saved = [register for register in (r.RA, *r.SAVED) if register in self.written]
         self.frame = self.lay_out_buffers(4 * code.slots[0], 4) + 4 * len(self.saved)
         self.frame += -self.frame % 16

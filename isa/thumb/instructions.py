@@ -54,7 +54,7 @@ def _in_place(defs: Sequence[int], uses: Sequence[int], _: Sequence[Any]) -> boo
     return defs[0] == uses[0]
 
 
-def _small_sum(defs: Sequence[int], uses: Sequence[int], immediates: Sequence[Any]) -> bool:
+def small_sum(defs: Sequence[int], uses: Sequence[int], immediates: Sequence[Any]) -> bool:
     return bool(immediates[0] < (256 if defs[0] == uses[0] else 8))
 
 
@@ -88,7 +88,7 @@ def _family(name: str, compute: Callable[[int, int], int]) -> Family:
             compute,
             is_encodable,
             narrow=narrow + ", #{i[0]}" if sums else "",
-            fits=_small_sum,
+            fits=small_sum,
         ),
     )
 
@@ -134,7 +134,7 @@ MVN_SHIFTED = ThumbForm(
 )
 
 MOV_IMMEDIATE = ThumbForm(
-    "mov {d[0]}, #{i[0]:#x}",
+    "mov.w {d[0]}, #{i[0]:#x}",
     lambda value: value,
     is_encodable,
     narrow="movs {d[0]}, #{i[0]}",

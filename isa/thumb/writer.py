@@ -28,6 +28,8 @@ def spell(
     narrow = form.narrow and may_set_flags and low and form.fits(defs, uses, immediates)
     d, s = ([REGISTER_NAMES[register] for register in group] for group in (defs, uses))
     text = (form.narrow if narrow else form.syntax).format(d=d, s=s, i=immediates)
+    if narrow and form.fits is t.small_sum and d == s:  # assemblers differ on the longer spelling
+        text = text.replace(f"{d[0]}, ", "", 1)
     return text.replace(", lsl #0", "").replace(", #0]", "]").split("\n")
 
 
@@ -40,6 +42,8 @@ class ThumbWriter(Writer):
         stacked = [p.instr.immediates[0] for p in self.placed if p.instr.form is t.STACK_ARGUMENT]
         self.outgoing = max(stacked, default=-4) + 4
         self.frame = self.lay_out_buffers(self.outgoing + self.slot_bytes(), 4)
+        if signature.reports_faults:  # so that a faulty stack pointer cannot return
+            self.written.add(LR)
         self.saved = [register for register in _PRESERVED if register in self.written]
         if self.saved and LR not in self.saved:  # returning by POP costs no more, and is shorter
             self.saved.append(LR)
@@ -124,7 +128,7 @@ class ThumbWriter(Writer):
             yield from self.lines([entry for entry in body if entry is not countdown])
             if countdown:
                 register = REGISTER_NAMES[countdown.defs[0]]
-                subtraction = f"subs {register}, {register}, #{countdown.instr.immediates[0]}"
+                subtraction = f"subs {register}, #{countdown.instr.immediates[0]}"
                 yield from marked([subtraction], countdown.instr.mark)
             else:
                 yield from self.lines([placed.again])

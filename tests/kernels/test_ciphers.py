@@ -7,10 +7,18 @@ import pytest
 
 from roundsmith.gen.describe.trace import trace
 from roundsmith.gen.ir.nodes import nodes
-from roundsmith.gen.options import FAST, SMALL
+from roundsmith.gen.options import Trait
+from roundsmith.gen.subjects import find_subject
+from roundsmith.gen.variants import traits_of
+from roundsmith.isa import TARGETS
 from roundsmith.kernels import CIPHERS
 
 BLOCK_CIPHERS = [name for name in CIPHERS if name != "chacha20"]
+
+
+def reference(name, block, key):
+    function = CIPHERS[name].cipher.reference
+    return function(block, key) if key else function(block)
 
 
 @cache
@@ -22,6 +30,7 @@ def test_the_catalogue_holds_the_promised_names():
     cham = ["cham-64-128", "cham-128-128", "cham-128-256"]
     others = ["hight", "lea-128", "lea-192", "lea-256", "speck-64-128", "simon-64-128"]
     promised = {*cham, *(f"{name}-2017" for name in cham), *others, "crax-s-10", "chacha20"}
+    promised |= {"aes-128", *(f"simpira-{bits}" for bits in (128, 256, 384, 512))}
     assert promised <= set(CIPHERS)
 
 
@@ -38,7 +47,7 @@ def test_reference_gives_the_known_answers(name):
     for vector in cipher.vectors:
         key, message = bytes.fromhex(vector.key), bytes.fromhex(vector.input)
         blocks = [message[at : at + size] for at in range(0, len(message), size)]
-        assert b"".join(cipher.reference(block, key) for block in blocks).hex() == vector.output
+        assert b"".join(reference(name, block, key) for block in blocks).hex() == vector.output
 
 
 @pytest.mark.parametrize("name", BLOCK_CIPHERS)
@@ -47,11 +56,13 @@ def test_description_matches_the_reference_and_decryption_undoes_it(name):
     for _ in range(8):
         key, block = generator.randbytes(cipher.key_bytes), generator.randbytes(cipher.block_bytes)
         encrypted = cipher.interpret(cipher.forward, key, block)
-        assert encrypted == cipher.reference(block, key)
+        assert encrypted == reference(name, block, key)
         assert cipher.interpret(cipher.backward, key, encrypted) == block
 
 
-@pytest.mark.parametrize("name", BLOCK_CIPHERS)
+@pytest.mark.parametrize(
+    "name", [n for n in BLOCK_CIPHERS if Trait.NO_LOOKUPS in CIPHERS[n].traits]
+)
 def test_decryption_takes_no_more_operations_than_encryption(name):
     cipher = traced(name)
     assert len(list(nodes(cipher.backward.body))) <= len(list(nodes(cipher.forward.body)))
@@ -77,5 +88,10 @@ def test_published_figures_belong_to_variants_that_exist_on_their_target():
     figures = [(entry, figure) for entry in CIPHERS.values() for figure in entry.published]
     assert figures
     for entry, figure in figures:
-        variant = {v.name: v for v in (FAST, SMALL, *entry.variants)}[figure.variant]
-        assert variant.targets is None or figure.target in variant.targets
+        assert figure.variant in find_subject(entry.name).variants(TARGETS[figure.target])
+
+
+@pytest.mark.parametrize("name", CIPHERS)
+def test_recorded_traits_are_those_of_the_description(name):
+    traced = find_subject(name).traced
+    assert CIPHERS[name].traits == traits_of(traced.forward, traced.key_words)

@@ -26,6 +26,14 @@ REGISTERS = Registers(((0, 1, 2, 3),))
 PLAIN, TIED, BRANCH = Form("plain"), Form("tied", tied=True), Form("branch")
 LIST = Form("list", tied=True, ascending=True)
 CALL = Form("call", pinned=True, operand_registers=(0, 1), clobbers=frozenset({0, 1, 2}))
+LOW, TOP = frozenset({0, 1}), frozenset({3})
+CONSTRAINED = [
+    (Form("chain", tied=2, commutes=True), 2, 2 * 2),
+    (Form("product", def_choices=(frozenset({0}), frozenset({1}))), 2, 2),
+    (Form("pointer", use_choices=(frozenset({2}), TOP)), 1, 2),
+    (Form("immediate", tied=1, use_choices=(LOW,)), 1, 1),
+    (Form("early", early=True), 2, 2),
+]
 
 
 def random_body(generator, visible, depth):
@@ -35,7 +43,8 @@ def random_body(generator, visible, depth):
             body.append(random_block(generator, visible, depth - 1))
             visible += body[-1].results
             continue
-        form, defs, uses = pick([(PLAIN, 1, 2)] * 4 + [(TIED, 1, 2), (LIST, 3, 1), (CALL, 0, 2)])
+        usual = [(PLAIN, 1, 2)] * 4 + [(TIED, 1, 2), (LIST, 3, 1), (CALL, 0, 2)]
+        form, defs, uses = pick(usual + CONSTRAINED)
         body.append(Instr(form, [Value() for _ in range(defs)], generator.choices(visible, k=uses)))
         visible += body[-1].defs
     return body
@@ -125,6 +134,9 @@ FAULTS = [
     (lambda s: setattr(s.tied, "defs", (2,)), "tied registers differ"),
     (lambda s: setattr(s.listing, "defs", (0, 3, 2)), "out of order"),
     (lambda s: setattr(s.listing, "defs", (0, 3, 3)), "share a register"),
+    (lambda s: setattr(s.step.instr, "form", Form("", use_choices=(TOP,))), "not among those"),
+    (lambda s: setattr(s.listing.instr, "form", Form("", early=True)), "too early"),
+    (lambda s: setattr(s.step.instr.defs[0], "bank", 1), "wrong bank"),
     (lambda s: s.code.insert(0, Copy(9, 0)), "reserved register"),
     (lambda s: setattr(s.slot, "number", 1), "outside the frame"),
     (lambda s: s.code.insert(1, Copy(s.slot, s.slot)), "within memory"),

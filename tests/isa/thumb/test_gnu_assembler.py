@@ -1,5 +1,6 @@
 """Users build with GNU as, so it must make the very bytes that were verified."""
 
+import re
 import subprocess
 
 import pytest
@@ -22,7 +23,7 @@ def contents(image):
     return {
         name: image.sections[symbol.section].data[symbol.value & ~1 :][: symbol.size].hex(" ", -2)
         for name, symbol in image.symbols.items()
-        if symbol.size
+        if symbol.size and not re.search("_[0-9a-f]{8}$", name)  # a function's second name
     }
 
 

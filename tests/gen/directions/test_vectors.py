@@ -1,0 +1,52 @@
+import pytest
+
+import roundsmith
+from roundsmith import InputError, Options
+from roundsmith.gen.check.verify import verify_module
+from support.building import module
+
+TARGETS = ["armv7-neon", "aarch64"]
+DESCRIPTIONS = "tests/support/descriptions"
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("cipher", ["hight", "speck-64-128", "lea-128", "chacha20"])
+def test_no_length_costs_a_tenth_more_than_one_block_at_a_time(cipher, target):
+    lengths = [*range(1, 270, 7), 16, 20, 64, 513]
+    ours, single = roundsmith.bench_lengths(cipher, target=target, lengths=lengths)
+    assert max(a / b for a, b in zip(ours.cycles, single.cycles, strict=True)) <= 1.1
+    assert ours.cycles[-1] < single.cycles[-1] * 0.6
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("name", ["speck_128_128", "speck_32_64", "xtea"])
+def test_a_users_cipher_is_vectorized(name, target, request):
+    made = module(str(request.config.rootpath / DESCRIPTIONS / f"{name}.py"), target, "fast")
+    assert made.batch_blocks >= 2
+    assert verify_module(made, quick=True) > 0
+
+
+def test_tables_in_registers_are_no_secret_tables():
+    with_tables, without = (module("hight", "aarch64", name) for name in ("tables", "no-tables"))
+    assert ["tbl " in each.source for each in (with_tables, without)] == [True, False]
+    assert with_tables.secret_tables == ()
+
+
+def test_precomputation_can_be_switched_off_and_its_gain_is_reported():
+    def counter_mode(**options):
+        names = {"target": "aarch64", "variant": "fast", "options": Options(**options)}
+        return next(
+            r for r in roundsmith.bench("lea-128", **names, length=4096) if r.function == "ctr"
+        )
+
+    on, off = counter_mode(), counter_mode(precompute=False)
+    assert on.precompute_gain == pytest.approx(100 * (1 - on.cycles / off.cycles))
+    assert on.precompute_gain > 1
+
+
+@pytest.mark.parametrize(
+    ("cipher", "advice"), [("hight", "multiple of 16"), ("aes-128", "one lane")]
+)
+def test_lanes_that_no_vector_has_are_refused(cipher, advice):
+    with pytest.raises(InputError, match=advice):
+        module(cipher, "aarch64", "fast", options=Options(lanes=12))

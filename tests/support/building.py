@@ -1,0 +1,53 @@
+"""Builds generated files as a user would, with Debian's cross compilers or with Clang."""
+
+import subprocess
+import sys
+from functools import cache
+
+from elftools.elf.elffile import ELFFile
+
+from roundsmith import Options
+from roundsmith.gen.jobs import plan
+from roundsmith.isa.toolchains import GNU
+from support.tools import require
+
+CLANG = [sys.executable, "-m", "ziglang", "clang"]
+EMULATORS = {"armv7-neon": "qemu-arm", "aarch64": "qemu-aarch64", "rv32i": "qemu-riscv32"}
+
+
+@cache
+def module(cipher, target, variant="small", prefix="p", options=Options()):  # noqa: B008
+    return plan(cipher, target, variant, options)[0].compile(prefix)
+
+
+def write(folder, *modules, **files):
+    """A keyword such as main_c names the file main.c."""
+    texts = {".".join(name.rsplit("_", 1)): text for name, text in files.items()}
+    for each in modules:
+        texts |= each.files
+    for name, text in texts.items():
+        (folder / name).write_text(text)
+
+
+def gcc(target, flags=None, driver="gcc"):
+    compiler = GNU[target].prefix + driver
+    require(compiler)
+    return [compiler, *(GNU[target].flags if flags is None else flags).split()]
+
+
+def attempt(folder, *command):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
+    return done.returncode, done.stdout + done.stderr
+
+
+def quietly(folder, *command):
+    """It must succeed, and warn of nothing."""
+    assert attempt(folder, *command) == (0, "")
+
+
+def elf(path):
+    return ELFFile(path.open("rb"))
+
+
+def symbols(path):
+    return {each.name: each for each in elf(path).get_section_by_name(".symtab").iter_symbols()}
