@@ -37,7 +37,7 @@ def emit_usage(cipher, target, variant="fast"):
     with tempfile.TemporaryDirectory() as folder:
         command += ["--target", target, "--variant", variant, "-o", folder]
         measured = [sys.executable, "-S", "-c", _MEASURE, *command]
-        report = subprocess.run(measured, stdout=subprocess.PIPE, text=True, check=True).stdout
+        report = subprocess.run(measured, capture_output=True, text=True, check=True).stdout
     seconds, peak = map(float, report.split()[-2:])
     return Usage(seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
 

@@ -1,6 +1,8 @@
 """From a traced description to the text of a source file and its header."""
 
+import gc
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from roundsmith.gen.describe.trace import Traced
@@ -17,6 +19,19 @@ from roundsmith.gen.render import render
 from roundsmith.gen.target import Language, Listing, Processor, Symbols, Target
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """The IR is many small objects that mostly live to the end, which the collector rescans."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collection()
 def compile_module(
     cipher: Traced,
     target: Target,

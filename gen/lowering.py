@@ -1,12 +1,13 @@
 """The pipeline from a function of the C interface, in word-level IR, to machine code."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from roundsmith.gen.backend.allocate import allocate
 from roundsmith.gen.backend.check_allocation import check_allocation
 from roundsmith.gen.backend.floating import place_floating
-from roundsmith.gen.backend.machine import Allocated, Registers, Routine
+from roundsmith.gen.backend.machine import Allocated, NeedsFrame, Registers, Routine
 from roundsmith.gen.backend.select import select
 from roundsmith.gen.backend.sink import sink
 from roundsmith.gen.ir.builder import Builder
@@ -88,9 +89,10 @@ class Lowering:
         reserved = processor.reserved(self.variant.options.reserve or ())
         for offered in processor.register_sets(self.variant.compact):
             registers = offered.without(reserved)
-            allocated = self.allocate(select(function, processor, signature), registers)
-            if processor.can_frame(allocated, registers):
-                break
+            with suppress(NeedsFrame):
+                allocated = self.allocate(select(function, processor, signature), registers)
+                if processor.can_frame(allocated, registers):
+                    break
         check_allocation(allocated, registers)
         return allocated
 

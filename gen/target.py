@@ -143,7 +143,7 @@ class Processor(Target):
 
     @abstractmethod
     def register_sets(self, compact: bool) -> Sequence[Registers]:
-        """Each is tried in turn, until `can_frame` accepts the result."""
+        """Each is tried in turn, until one does for the frame that the code needs."""
 
     def can_frame(self, code: Allocated, registers: Registers) -> bool:
         return True

@@ -104,10 +104,15 @@ class Registers(NamedTuple):
     banks: tuple[tuple[int, ...], ...]
     paired: bool = False  # an even register and the next move in one instruction
     slack: int = 0  # of the first bank: what floating values leave for `Processor.combine`
+    has_frame: bool = True  # if not, no register is left to reach the stack with
 
     def without(self, numbers: Collection[int]) -> Registers:
         banks = tuple(tuple(r for r in bank if r not in numbers) for bank in self.banks)
         return self._replace(banks=banks)
+
+
+class NeedsFrame(Exception):
+    """Raised as soon as code without a frame turns out to need the stack."""
 
 
 @dataclass(eq=False)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 
 from roundsmith.gen.backend.liveness import Liveness
-from roundsmith.gen.backend.machine import Copy, Location, Registers, Slot, Value
+from roundsmith.gen.backend.machine import Copy, Location, NeedsFrame, Registers, Slot, Value
 from roundsmith.gen.backend.parallel_copy import parallel_copy
 
 
@@ -14,7 +14,7 @@ class RegisterFile:
 
     def __init__(self, registers: Registers, life: Liveness) -> None:
         self.banks, self.paired, self.life = registers.banks, registers.paired, life
-        self.now = 0
+        self.now, self.has_frame = 0, registers.has_frame
         self.holder: dict[int, Value] = {}
         self.last_holder: dict[int, Value] = {}
         self.register: dict[Value, int] = {}
@@ -52,6 +52,8 @@ class RegisterFile:
         return [r for r in self.banks[bank] if r not in self.holder and r not in locked]
 
     def new_slot(self, bank: int) -> Slot:
+        if not self.has_frame:
+            raise NeedsFrame
         self._slots.append(Slot(self.now, self.now, bank=bank))
         return self._slots[-1]
 

@@ -22,7 +22,7 @@ from roundsmith.gen.ir.nodes import (
 )
 
 _EFFORT = 2400  # the beam's width times the round's length
-_WIDEST = 48
+_WIDEST, _NARROW = 48, 18  # of the beam, and of the choice at each step
 _PEAK_BYTE, _LIVE_BYTE = 0.4, 0.05  # in copies
 _KEEPS_OPERANDS = frozenset({Op.MIX, Op.ROR, Op.SHUFFLE, Op.LOOKUP})
 
@@ -150,7 +150,7 @@ def _search(steps: tuple[_Step, ...], values: tuple[_Value, ...], page: int) -> 
         reached: dict[tuple[int, int, int], _State] = {}
         for done, state in beam:
             ready = (at for at in range(count) if not done >> at & 1 and not needs[at] & ~done)
-            for at in itertools.islice(ready, _WIDEST):
+            for at in itertools.islice(ready, _WIDEST if width > _NARROW else _NARROW):
                 new = after(done, state, at)
                 key = done | 1 << at, new.page, new.fresh
                 if key not in reached or new.score < reached[key].score:

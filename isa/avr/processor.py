@@ -7,6 +7,7 @@ from roundsmith.gen.backend.machine import (
     Allocated,
     Instr,
     Location,
+    NeedsFrame,
     Registers,
     Routine,
     instructions,
@@ -56,11 +57,7 @@ class Avr(Processor):
         return {f"r{number}": number for number in range(2, 12)}
 
     def register_sets(self, compact: bool) -> Sequence[Registers]:
-        return _ALL, _ALL.without(a.FRAME)
-
-    def can_frame(self, code: Allocated, registers: Registers) -> bool:
-        buffers = any(each.form in a.BUFFER_BYTE for each in instructions(code.routine.body))
-        return a.FRAME[0] not in registers.banks[0] or not (code.slots[0] or buffers)
+        return _ALL._replace(has_frame=False), _ALL.without(a.FRAME)
 
     def arguments(self, signature: Signature) -> Sequence[tuple[str, Location]]:
         places = a.argument_registers(rules.argument_sizes(signature))
@@ -79,6 +76,10 @@ class Avr(Processor):
         selector.emit(a.RETURN, [], results)
 
     def combine(self, routine: Routine, registers: Registers) -> None:
+        if not registers.has_frame and any(
+            i.form in a.BUFFER_BYTE for i in instructions(routine.body)
+        ):
+            raise NeedsFrame
         assign_pointers(routine, self.device)
 
     def write(self, code: Allocated, signature: Signature, symbols: Symbols) -> Listing:

@@ -1,4 +1,4 @@
-"""The RV32I and AArch64 forms: Unicorn computes each one's meaning, on the operands that it accepts."""
+"""The RV32I and AArch64 forms: Unicorn computes each one's meaning."""
 
 import itertools
 import random

@@ -31,7 +31,7 @@ def edited(made, function, pattern, replacement):
             "xor_update",
             r"ldrb (\w+), \[\w+, #2\]",
             r"movs \1, #0",
-            "xor_update|not TOO_LONG|may only read|outside",
+            "outside its buffers",
         ),
     ],
 )
