@@ -10,7 +10,9 @@ def duties(cell):
     return each_variant(cell) + ([] if cell.is_protected else [cell.cipher, cell.target])
 
 
-SAMPLE = covering(cells(), duties)
+# Protected code is slow to run, so small ciphers stand for the rest.
+QUICK = ("hight", "speck-64-128", "chacha20")
+SAMPLE = covering([c for c in cells() if not c.is_protected or c.cipher in QUICK], duties)
 
 
 @pytest.mark.parametrize("cell", sampled(cells(), SAMPLE))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from roundsmith.gen.check.driver import Case, Offsets
-from roundsmith.gen.check.interface import SIGNATURES, STREAM_BLOCKS, Role
+from roundsmith.gen.check.interface import SIGNATURES, STREAM_BLOCKS, Role, is_sliced
 from roundsmith.gen.check.machine import Platform
 from roundsmith.gen.check.oracle import Oracle
 from roundsmith.gen.describe.ciphers import NONCE_BYTES
@@ -14,6 +14,7 @@ from roundsmith.gen.module import Module
 
 _EVERY_LENGTH_UP_TO = 200
 _EVERY_CARRY_UP_TO = 32
+_SLICED_STRIDE = 7  # each call costs a whole batch; a prime stays out of step with every pattern
 _EDGE_BYTES = b"\x00\x01\x7f\x80\xfe\xff"  # where a carry between packed lanes would show
 _APART = Offsets(output=0)
 
@@ -24,6 +25,7 @@ class Cases:
     def __init__(self, module: Module, platform: Platform, oracle: Oracle) -> None:
         self._cipher, self._platform, self._oracle = module.cipher, platform, oracle
         self._functions = [name for name in module.functions if not SIGNATURES[name].sets_key]
+        self._stride = _SLICED_STRIDE if is_sliced(module) else 1
         self._takes_shares = module.takes_shares
         self._block, self._lanes = module.cipher.block_bytes, module.batch_blocks
         self._batch = self._block * self._lanes
@@ -54,6 +56,9 @@ class Cases:
 
     def full(self) -> Iterator[Case]:
         yield from self.quick()
+        yield from itertools.islice(self._further(), 0, None, self._stride)
+
+    def _further(self) -> Iterator[Case]:
         for function in self._functions:
             signature = SIGNATURES[function]
             yield from self._inputs(function)

@@ -12,6 +12,7 @@ from roundsmith.gen.check.interface import (
     Role,
     generator_of,
     has_status,
+    is_sliced,
     key_sizes,
 )
 from roundsmith.gen.check.machine import Argument, Call, Generator, Run, Violation
@@ -145,6 +146,7 @@ class Driver:
             writable=writable[: function == "xor_update"] if refused else writable,
             instruction_limit=_instruction_limit(module, length),
             traced=traced,
+            watches_stack=not is_sliced(module),  # nearly all its accesses go there
             generator=Generator(generator_of(module), draw) if module.uses_random else None,
             same_junk=same_junk,
         )

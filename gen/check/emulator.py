@@ -100,8 +100,21 @@ class Emulator(Machine):
         self._cpu.mem_map(0, _HEAP.end)
         self._load(image)
         self._cpu.hook_add(unicorn.UC_HOOK_BLOCK, self._on_block)
-        self._cpu.hook_add(unicorn.UC_HOOK_MEM_READ, self._on_access, _READ)
-        self._cpu.hook_add(unicorn.UC_HOOK_MEM_WRITE, self._on_access, _WRITE)
+        self._top = _STACK.end - 256 + platform.stack_alignment  # and no better aligned
+        self._watch(0, _STACK.start - 1)
+        self._watch(self._top, 2 ** (8 * platform.pointer_bytes) - 1)
+        self._stack_hooks: list[int] = []
+
+    def _watch(self, first: int, last: int) -> list[int]:
+        kinds = (unicorn.UC_HOOK_MEM_READ, _READ), (unicorn.UC_HOOK_MEM_WRITE, _WRITE)
+        return [self._cpu.hook_add(k, self._on_access, right, first, last) for k, right in kinds]
+
+    def _watch_stack(self, wanted: bool) -> None:
+        if wanted != bool(self._stack_hooks):
+            for hook in self._stack_hooks:
+                self._cpu.hook_del(hook)
+            self._stack_hooks = self._watch(_STACK.start, self._top - 1) if wanted else []
+            self._cpu.ctl_flush_tb()
 
     def write(self, address: int, data: bytes) -> None:
         self._cpu.mem_write(address, data)
@@ -120,6 +133,7 @@ class Emulator(Machine):
 
     def call(self, call: Call) -> Run:
         cpu, registers = self._cpu, self._registers
+        self._watch_stack(call.traced or call.watches_stack)
         top, stacked = self._enter(call)
         kept = {name: cpu.reg_read(number) for name, number in registers.preserved.items()}
         self._run, self._traced = Run(), call.traced
@@ -186,7 +200,7 @@ class Emulator(Machine):
         for number, value in zip(registers.arguments, values, strict=False):
             cpu.reg_write(number, value)
         stacked = b"".join(v.to_bytes(size, "little") for v in values[len(registers.arguments) :])
-        top = _STACK.end - 256 + self._platform.stack_alignment  # and no better aligned
+        top = self._top
         self.write(top - self._junk_bytes, self._junk.stack(self._junk_bytes) + stacked)
         cpu.reg_write(registers.stack, top)
         cpu.reg_write(registers.link, _RETURN | self._platform.code_bit)

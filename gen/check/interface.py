@@ -101,6 +101,11 @@ def is_masked(module: Module) -> bool:
     return module.protection.startswith("masked")
 
 
+def is_sliced(module: Module) -> bool:
+    """Whether every call costs a whole batch."""
+    return is_masked(module) or module.protection == "bitsliced"
+
+
 def generator_of(module: Module) -> str:
     """The symbol of the function that the user supplies if the module needs randomness."""
     return f"{module.prefix}_random"

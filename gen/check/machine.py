@@ -35,6 +35,7 @@ class Call:
     writable: Sequence[Span]  # and readable
     instruction_limit: int
     traced: bool = False
+    watches_stack: bool = True  # if not, only a traced call's use of the stack is checked
     generator: Generator | None = None
     same_junk: bool = False  # as every other call that asks for this
 

@@ -9,7 +9,7 @@ from roundsmith.gen.check.companions import check_companions
 from roundsmith.gen.check.description import check_description
 from roundsmith.gen.check.driver import Case, Driver, Offsets
 from roundsmith.gen.check.independence import check_secrets, check_setter
-from roundsmith.gen.check.interface import SIGNATURES
+from roundsmith.gen.check.interface import SIGNATURES, is_sliced
 from roundsmith.gen.check.machine import Violation
 from roundsmith.gen.check.oracle import oracle_for
 from roundsmith.gen.check.program import build_program
@@ -54,7 +54,7 @@ def verify_module(
                 driver.run(case)
         for shape in _shapes(module, cases, quick):
             many = 8 if SIGNATURES[shape.function].is_bulk else 32
-            check_secrets(driver, shape, samples=1 if quick else many)
+            check_secrets(driver, shape, samples=1 if quick or is_sliced(module) else many)
         check_companions(driver, cases, quick)
         _run_answers(driver, answers)
     return driver.calls

@@ -36,7 +36,10 @@ def counter_mode(
             increment(program, counter, last)
         else:
             low = Var(program.resize(program.load(BYTE, counter, last), size))
-            before_carry = program.times(program.compute(Op.SUB, 256, low), program.block_bytes)
+            blocks, most = Var(program.compute(Op.SUB, 256, low)), size.mask // program.block_bytes
+            if most < 256:  # their bytes would overflow a short size_t
+                blocks = program.smaller(blocks, most)
+            before_carry = program.times(blocks.node, program.block_bytes)
             span = program.smaller(length, before_carry)
             program.subtract(length, span)
             if helper:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from roundsmith import BlockCipher, Options, StreamCipher, split, verify
+from roundsmith import BlockCipher, Options, StreamCipher, bench, split, verify
 
 
 def block_cipher(words):
@@ -35,3 +35,12 @@ def test_blocks_and_batches_that_do_not_divide_a_counters_byte(block_bytes, lane
 @pytest.mark.parametrize(("block_bytes", "target"), [(1, "cortex-m3"), (3, "cortex-m4"), (6, "c")])
 def test_a_stream_ends_exactly_at_its_last_block(block_bytes, target):
     assert verify(stream_cipher(block_bytes), target=target, variant="small")[0].calls > 50
+
+
+def test_a_block_of_256_bytes_does_not_overflow_a_16_bit_size():
+    def encrypt(block, key):
+        return [word + key[0] for word in block]
+
+    cipher = BlockCipher(encrypt, word_bits=32, block_words=64, key_words=1, forward_only=True)
+    rows = bench(cipher, target="atmega1284p", variant="small", length=600)
+    assert [row.input_bytes for row in rows if row.function == "ctr"] == [600]

@@ -1,0 +1,83 @@
+"""The figures of docs/masking.md: costs, their plot, and the t-tests with their time and memory.
+
+Run: python -m benchmarks.masking [TRACES]
+"""
+
+import resource
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import roundsmith
+from benchmarks.papers.page import markdown
+from roundsmith.gen.check.cases import Cases
+from roundsmith.gen.check.driver import Driver
+from roundsmith.gen.check.oracle import oracle_for
+from roundsmith.gen.check.program import build_program
+from roundsmith.gen.jobs import plan
+from roundsmith.gen.leakage.results import MODELS
+from roundsmith.isa.platforms import PLATFORMS
+
+TARGET, LENGTH = "cortex-m3", 2048
+FUNCTIONS = {"chacha20": "xor", "crax-s-10": "ctr", "hight": "ctr", "lea-128": "ctr"}
+VARIANTS = ("bitsliced", "masked", "masked-hardened")
+TESTED = ("chacha20", "crax-s-10")
+LIMIT_SECONDS, LIMIT_MEGABYTES = 300, 2000
+
+
+def costs(cipher: str, variant: str) -> list[str]:
+    module, platform = plan(cipher, TARGET, variant, None)[0].compile(), PLATFORMS[TARGET]
+    driver = Driver(build_program(module, platform))
+    cases, image = Cases(module, platform, oracle_for(module.cipher)), driver.program.image
+    run = driver.run(cases.case(FUNCTIONS[cipher], LENGTH, start=0), traced=True).run
+    moving = [span for span in run.path if "transpose" in image.describe(span.start)]
+    whole, part = (driver.machine.cycles(each) for each in (run, replace(run, path=moving)))
+    kept = image.kept_for(f"{module.prefix}_{FUNCTIONS[cipher]}")
+    code = sum(s.flash_bytes for s in kept if s.is_code and not s.name.endswith("_random"))
+    figures = (code, run.stack_bytes, module.key_bytes, f"{run.random_bytes / LENGTH:.1f}")
+    shares = f"{whole / LENGTH:.1f}", f"{100 * part / whole:.0f}%"
+    return [f"`{cipher}`", f"`{variant}`", *shares, *map(str, figures)]
+
+
+def t_tests(cipher: str, variant: str, traces: int) -> tuple[list[str], float]:
+    start = time.perf_counter()
+    result = roundsmith.leakage(cipher, target=TARGET, variant=variant, traces=traces)
+    seconds, cells = time.perf_counter() - start, []
+    for model in MODELS:
+        peak = max(test.peak for test in result.tests if test.model == model)
+        cells.append(f"**{peak:.0f}**" if model in result.leaking_models else f"{peak:.1f}")
+    return [f"`{cipher}`", f"`{variant}`", *cells, f"{seconds:.0f}"], seconds
+
+
+def main(traces: str = "100000") -> int:
+    heading = [
+        "Cipher",
+        "Variant",
+        "Cycles a byte",
+        "Transposing",
+        "Code",
+        "Stack",
+        "Key",
+        "Random",
+    ]
+    print(markdown([heading, *(costs(c, v) for c in FUNCTIONS for v in VARIANTS)], 2), end="\n\n")
+    curves = [
+        curve
+        for variant in VARIANTS
+        for curve in roundsmith.bench_lengths("chacha20", target=TARGET, variant=variant)
+    ]
+    roundsmith.plot_lengths(
+        [*curves[::2], curves[-1]], Path(__file__).parents[1] / "docs/masking.svg"
+    )
+    tests = [t_tests(cipher, v, int(traces)) for cipher in TESTED for v in VARIANTS[1:]]
+    print(markdown([["Cipher", "Variant", *MODELS, "Seconds"], *(row for row, _ in tests)], 2))
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(f"\n{megabytes:.0f} MB at the peak")
+    return int(
+        max(seconds for _, seconds in tests) >= LIMIT_SECONDS or megabytes >= LIMIT_MEGABYTES
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
