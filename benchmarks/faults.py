@@ -26,7 +26,9 @@ def campaign(cipher: str, target: str, variant: str, functions: list[str]) -> li
     costs = {r.function: r for r in roundsmith.bench(cipher, target=target, variant=variant)}
     speeds = [f"{costs[f].cycles_per_byte:.1f}" if f in costs else "-" for f in ("encrypt", "ctr")]
     start = time.perf_counter()
-    report = roundsmith.faults(cipher, target=target, variant=variant, functions=functions, workers=WORKERS)
+    report = roundsmith.faults(
+        cipher, target=target, variant=variant, functions=functions, workers=WORKERS
+    )
     seconds, escapes = time.perf_counter() - start, []
     for model in MODELS:
         counts = [each[model] for each in report.counts.values()]

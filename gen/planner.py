@@ -58,6 +58,11 @@ class Planner:
         """None if the bulk functions should call the one-block function."""
         lanes = self.options.lanes
         packing = self._best([lanes] if lanes else [1, 2, 4])
+        if not lanes and packing.groups == packing.blocks > 1 and not self._unrolling():
+            # Blocks side by side only share key loads, which one unrolled block may not need.
+            packing = min(
+                self._best([1]), packing, key=lambda each: self._cost_by(self.packer, each)
+            )
         by_calls = packing.blocks == 1 and self.variant.bulk_by_calls
         return None if by_calls else self._kernel(packing)
 
@@ -73,6 +78,7 @@ class Planner:
             fused=tables == "fused",
             free_rotation=bool(features.rotates_operand_of),
             doubles=features.register == BYTE,
+            spreads=features.spreads,
             doubling_table=tables == "linear" and self.options.table_memory == "ram",
         )
         kernel = shape_linear_layers(kernel, schedule, style)
@@ -122,16 +128,19 @@ class Planner:
 
     def _cost(self, packing: Packing) -> float:
         """Modelled cycles for each block."""
-        assert isinstance(self.target, Processor)
         if packing not in self._costs:
             packer = self._sampler if self._sampler.allows(packing, U32.bits) else self.packer
-            signature = SIGNATURES["encrypt"]
-            kernel = Kernel(packer.pack(packing), packing.blocks)
-            function = sample(Program(self.setting, signature), kernel).finish()
-            lowering = Lowering(self.target, self.variant, self.setting.schedule)
-            code = lowering.machine_code(lowering.lower(function), signature).code
-            self._costs[packing] = _cycles(self.target, code) / packing.blocks
+            self._costs[packing] = self._cost_by(packer, packing)
         return self._costs[packing]
+
+    def _cost_by(self, packer: Packer, packing: Packing) -> float:
+        assert isinstance(self.target, Processor)
+        signature = SIGNATURES["encrypt"]
+        kernel = Kernel(packer.pack(packing), packing.blocks)
+        function = sample(Program(self.setting, signature), kernel).finish()
+        lowering = Lowering(self.target, self.variant, self.setting.schedule)
+        code = lowering.machine_code(lowering.lower(function), signature).code
+        return _cycles(self.target, code) / packing.blocks
 
 
 def _cycles(processor: Processor, code: Code) -> int:

@@ -45,6 +45,7 @@ class Features(NamedTuple):
     lane_arithmetic: bool = False  # sums of 8- and 16-bit lanes
     halves: bool = False  # joining halves of two registers
     multiplies: bool = False  # two bytes, at a cost near that of a rotation by one
+    spreads: bool = False  # one bit over a whole register
     rotates_operand_of: frozenset[Op] = frozenset()  # at no cost
     # Whether `op` takes this constant without a register, when its operand is rotated by so much.
     is_immediate: Callable[..., bool] = lambda op, constant, rotation: False

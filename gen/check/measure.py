@@ -28,9 +28,11 @@ class Cost:
     table_bytes: int
     key_bytes: int
     stack_bytes: int
-    ram_table_bytes: int
-    random_bytes: int
-    estimates: Callable[[], dict[str, int]] = field(compare=False)  # by core, and slow
+    ram_table_bytes: int = 0
+    random_bytes: int = 0
+    estimates: Callable[[], dict[str, int]] = field(
+        default=dict, compare=False
+    )  # by core, and slow
 
     @property
     def cycles_per_byte(self) -> float:

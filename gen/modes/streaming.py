@@ -90,10 +90,13 @@ def _update(program: Program, one_shot: str) -> Program:
         program.add(source, count)
         program.subtract(length, count)
     if program.signature.reports_faults:
-        with program.when((status, Relation.NE, STATUS_OK), unused):
+        # A refused piece has no length left, and so keeps the keystream.
+        with (
+            program.when((status, Relation.NE, STATUS_OK), unused),
+            program.when((all_length, Relation.NE, 0), unused),
+        ):
             unused.node = program.node(0)
-            with program.when((all_length, Relation.NE, 0)):
-                program.zero(all_out, all_length)
+            program.zero(all_out, all_length)
     program.store(state, _UNUSED, program.resize(unused, _COUNT))
     return program.returning(status)
 

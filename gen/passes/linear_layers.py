@@ -25,6 +25,7 @@ class Style(NamedTuple):
     fused: bool = False
     free_rotation: bool = False  # so one fused table serves for all its rotations
     doubles: bool = False  # the target has GF_DOUBLE
+    spreads: bool = False  # the target has SPREAD
     doubling_table: bool = False
 
 
@@ -59,6 +60,12 @@ def _split(forms: Sequence[Affine], type: Type) -> _Split:
     mixed = sorted(readers.keys() - {s for sources in own for s in sources}, key=_serial)
     matrices = [[form.terms.get(s) or (0,) * s.type.bits for s in mixed] for form in forms]
     return _Split([sorted(sources, key=_serial) for sources in own], mixed, matrices)
+
+
+def _doubles_repeatedly(layer: Layer) -> bool:
+    split = _split([form.only(early=False) for form in layer.outputs.values()], BYTE)
+    in_field = bool(split.mixed) and all(node.type == BYTE for node in split.mixed) and split.field
+    return bool(in_field) and max(map(max, split.rows)) > 0b11
 
 
 def _serial(node: Node) -> int:
@@ -98,7 +105,9 @@ class _Shaper(Rewriter):
         self.words: dict[Node, Node] = {}
         self.tables: set[tuple[int, ...]] = set()
         layers = find_layers(kernel)
-        for layer in self.in_fours(layers) if style.words else layers:
+        if not (style.fused or style.free_rotation) and any(map(_doubles_repeatedly, layers)):
+            self.style = style._replace(words=False)  # each doubling would bring rotations
+        for layer in self.in_fours(layers) if self.style.words else layers:
             if self.is_worth_rebuilding(layer):
                 self.layer_of |= dict.fromkeys(layer.outputs, layer)
 
@@ -291,6 +300,9 @@ class _Shaper(Rewriter):
             return builder.unary(Op.LOOKUP, value, table)
         if self.style.doubles:
             return builder.unary(Op.GF_DOUBLE, value, polynomial)
+        if value.type == BYTE and self.style.spreads:
+            reduction = builder.binary(Op.AND, builder.unary(Op.SPREAD, value, 7), polynomial)
+            return builder.binary(Op.XOR, builder.unary(Op.SHL, value, 1), reduction)
         tops = builder.binary(Op.AND, value, each(0x80))
         above = builder.unary(Op.SHL, tops, polynomial >> 7)
         spread = builder.binary(Op.SUB, above, builder.unary(Op.SHR, tops, 7))

@@ -31,7 +31,7 @@ class Armv7(CortexM):
     def __init__(self) -> None:
         super().__init__("cortex-a9", "thumbv7a", arm.UC_CPU_ARM_CORTEX_A9)
         self.name = "armv7-neon"
-        self.clang_flags = (*self.clang_flags[:2], "-mfpu=neon", "-mfloat-abi=hard")
+        self.clang_flags = (*self.clang_flags[:2], "-mthumb", "-mfpu=neon", "-mfloat-abi=hard")
 
     def reset(self, cpu: Any, junk: random.Random) -> None:
         cpu.reg_write(arm.UC_ARM_REG_FPEXC, _NEON_ENABLED)

@@ -22,7 +22,9 @@ class Riscv(Processor):
 
     @property
     def features(self) -> Features:
-        return Features(aligned=True, tables=TableRules(reach=2 * r.REACH, index_bits=10))
+        return Features(
+            aligned=True, spreads=True, tables=TableRules(reach=2 * r.REACH, index_bits=10)
+        )
 
     @property
     def reservable(self) -> Mapping[str, int]:

@@ -45,7 +45,7 @@ def test_omitted_names_select_all_that_exists():
 def test_verify_reports_progress():
     steps = []
     passed = roundsmith.verify(
-        described(), target="cortex-m4", workers=2, progress=lambda *step: steps.append(step)
+        described(), target="aarch64", workers=2, progress=lambda *step: steps.append(step)
     )
     assert [each.variant for each in passed] == ["fast", "small"]
     assert steps == [(0, 2), (1, 2), (2, 2)]

@@ -39,9 +39,9 @@ def compiled(cipher, target, variant):
     try:
         return compile_module(cipher, TARGETS[target], variant, "sample", "")
     except InputError:
-        if variant.options.pack in (None, 1):
+        if variant.options.pack in (None, 1) and variant.options.lanes in (None, 1):
             raise
-    unpacked = replace(variant, options=replace(variant.options, pack=None))
+    unpacked = replace(variant, options=replace(variant.options, pack=None, lanes=None))
     return compiled(cipher, target, unpacked)
 
 
