@@ -643,7 +643,7 @@ cham_128_128_encrypt:
  *
  * Encrypts blocks of 16 bytes, each on its own (ECB).
  * Arguments: k in r0, out in r1, in in r2, blocks in r3.
- * Stack: 96 bytes.
+ * Stack: 60 bytes.
  */
     .section .text.cham_128_128_encrypt_blocks, "ax", %progbits
     .global cham_128_128_encrypt_blocks
@@ -663,1014 +663,563 @@ cham_128_128_encrypt_blocks:
     .cfi_offset 10, -12
     .cfi_offset 11, -8
     .cfi_offset 14, -4
-    sub sp, sp, #20
-    .cfi_def_cfa_offset 56
-    str r0, [sp]
-    cmp r3, #2
-    blo .Lcham_128_128_encrypt_blocks_done1
+    sub sp, sp, #24
+    .cfi_def_cfa_offset 60
+    ldr r12, [r0, #8]
+    ldr lr, [r0, #16]
+    str lr, [sp]
+    ldr r4, [r0, #20]
+    str r4, [sp, #4]
+    ldr r5, [r0, #24]
+    str r5, [sp, #8]
+    cmp r3, #0
+    beq .Lcham_128_128_encrypt_blocks_done1
 .Lcham_128_128_encrypt_blocks_loop1:
-    str r1, [sp, #12]
-    str r2, [sp, #8]
-    str r3, [sp, #4]
-    ldr r0, [r2]
-    ldr r12, [r2, #4]
-    ldr lr, [r2, #8]
-    ldr r4, [r2, #12]
-    ldr r5, [r2, #16]
-    ldr r6, [r2, #20]
-    ldr r7, [r2, #24]
-    ldr r8, [r2, #28]
-    ldr r9, [sp]
-    ldr r10, [r9]
-    ldr r11, [r9, #4]
-    ldr r3, [r9, #8]
-    ldr r2, [r9, #12]
-    /* round 0: state r12 r6 r0 r5; precomputed r10 */
-    eor r1, r10, r12, ror #31
-    eor r10, r10, r6, ror #31
-    adds r0, r0, r1
+    str r1, [sp, #20]
+    str r2, [sp, #16]
+    str r3, [sp, #12]
+    ldr lr, [r2]
+    ldr r4, [r2, #4]
+    ldr r5, [r2, #8]
+    ldr r6, [r2, #12]
+    ldr r7, [r0]
+    ldr r8, [r0, #4]
+    ldr r9, [r0, #12]
+    /* round 0: state r4 lr; precomputed r7 */
+    eor r10, r7, r4, ror #31
+    add lr, lr, r10
+    /* round 1: state r5 r4; precomputed r8 */
+    eor r10, r8, r5, ror #24
+    eor r4, r4, #0x1
+    add r4, r4, r10
+    /* round 2: state r6 r5; precomputed r12 */
+    eor r10, r12, r6, ror #31
+    eor r5, r5, #0x2
     add r5, r5, r10
-    /* round 1: state lr r7 r12 r6; precomputed r11 */
-    eor r1, r11, lr, ror #24
-    eor r11, r11, r7, ror #24
-    eor r12, r12, #0x1
-    add r1, r1, r12
-    eor r6, r6, #0x1
-    add r6, r6, r11
-    /* round 2: state r4 r8 lr r7; precomputed r3 */
-    eor r12, r3, r4, ror #31
-    eor r3, r3, r8, ror #31
-    eor lr, lr, #0x2
-    add r12, r12, lr
-    eor r7, r7, #0x2
-    adds r3, r3, r7
-    /* round 3: state r0 r5 r4 r8; precomputed r2 */
-    eor lr, r2, r0, ror #16
-    eor r2, r2, r5, ror #16
-    eor r4, r4, #0x3
-    add lr, lr, r4
-    eor r8, r8, #0x3
-    add r2, r2, r8
-    ldr r4, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 4: state r1 r6 r0 r5; precomputed r4 */
-    eor r11, r4, r1, ror #30
-    eor r4, r4, r6, ror #30
-    eor r0, r0, #0x4000000
-    add r0, r11, r0, ror #24
-    eor r5, r5, #0x4000000
-    add r4, r4, r5, ror #24
-    /* round 5: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x5
-    eor r1, r11, r1, ror #31
+    /* round 3: state lr r6; precomputed r9 */
+    eor r10, r9, lr, ror #16
+    eor r6, r6, #0x3
+    add r6, r6, r10
+    ldr r10, [sp]
+    /* round 4: state r4 lr; precomputed r10 */
+    eor r11, r10, r4, ror #30
+    eor lr, lr, #0x4000000
+    add lr, r11, lr, ror #24
+    ldr r11, [sp, #4]
+    /* round 5: state r5 r4; precomputed r11; constant r2 */
+    eor r3, r11, r5, ror #16
+    movs r2, #5
+    eor r2, r2, r4, ror #31
+    adds r2, r2, r3
+    ldr r4, [sp, #8]
+    /* round 6: state r6 r5; precomputed r4 */
+    eor r3, r4, r6, ror #30
+    eor r5, r5, #0x6000000
+    add r3, r3, r5, ror #24
+    ldr r5, [r0, #28]
+    /* round 7: state lr r6; precomputed r5; constant r1 */
+    eor r5, r5, lr, ror #16
+    movs r1, #7
+    eor r1, r1, r6, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 6: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x6000000
-    add r12, r5, r12, ror #24
-    eor r3, r3, #0x6000000
-    add r3, r8, r3, ror #24
-    /* round 7: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #7
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 8: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x8000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x8000000
-    add r4, r5, r4, ror #24
-    /* round 9: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x9
-    eor r1, r11, r1, ror #31
-    adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 10: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0xa000000
-    add r12, r5, r12, ror #24
+    /* round 8: state r2 lr; precomputed r7 */
+    eor r5, r7, r2, ror #30
+    eor lr, lr, #0x8000000
+    add lr, r5, lr, ror #24
+    /* round 9: state r3 r2; precomputed r8; constant r6 */
+    eor r5, r8, r3, ror #16
+    movs r6, #9
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 10: state r1 r3; precomputed r12 */
+    eor r5, r12, r1, ror #30
     eor r3, r3, #0xa000000
-    add r3, r8, r3, ror #24
-    /* round 11: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #11
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 12: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0xc000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0xc000000
-    add r4, r5, r4, ror #24
-    /* round 13: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0xd
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    /* round 11: state lr r1; precomputed r9; constant r6 */
+    eor r5, r9, lr, ror #16
+    movs r6, #11
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 14: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0xe000000
-    add r12, r5, r12, ror #24
+    /* round 12: state r2 lr; precomputed r10 */
+    eor r5, r10, r2, ror #30
+    eor lr, lr, #0xc000000
+    add lr, r5, lr, ror #24
+    /* round 13: state r3 r2; precomputed r11; constant r6 */
+    eor r5, r11, r3, ror #16
+    movs r6, #13
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 14: state r1 r3; precomputed r4 */
+    eor r5, r4, r1, ror #30
     eor r3, r3, #0xe000000
-    add r3, r8, r3, ror #24
-    /* round 15: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #15
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 16: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x10000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x10000000
-    add r4, r5, r4, ror #24
-    /* round 17: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x11
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    ldr r5, [r0, #28]
+    /* round 15: state lr r1; precomputed r5; constant r6 */
+    eor r5, r5, lr, ror #16
+    movs r6, #15
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 18: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x12000000
-    add r12, r5, r12, ror #24
+    /* round 16: state r2 lr; precomputed r7 */
+    eor r5, r7, r2, ror #30
+    eor lr, lr, #0x10000000
+    add lr, r5, lr, ror #24
+    /* round 17: state r3 r2; precomputed r8; constant r6 */
+    eor r5, r8, r3, ror #16
+    movs r6, #17
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 18: state r1 r3; precomputed r12 */
+    eor r5, r12, r1, ror #30
     eor r3, r3, #0x12000000
-    add r3, r8, r3, ror #24
-    /* round 19: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #19
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 20: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x14000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x14000000
-    add r4, r5, r4, ror #24
-    /* round 21: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x15
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    /* round 19: state lr r1; precomputed r9; constant r6 */
+    eor r5, r9, lr, ror #16
+    movs r6, #19
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 22: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x16000000
-    add r12, r5, r12, ror #24
+    /* round 20: state r2 lr; precomputed r10 */
+    eor r5, r10, r2, ror #30
+    eor lr, lr, #0x14000000
+    add lr, r5, lr, ror #24
+    /* round 21: state r3 r2; precomputed r11; constant r6 */
+    eor r5, r11, r3, ror #16
+    movs r6, #21
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 22: state r1 r3; precomputed r4 */
+    eor r5, r4, r1, ror #30
     eor r3, r3, #0x16000000
-    add r3, r8, r3, ror #24
-    /* round 23: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #23
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 24: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x18000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x18000000
-    add r4, r5, r4, ror #24
-    /* round 25: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x19
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    ldr r5, [r0, #28]
+    /* round 23: state lr r1; precomputed r5; constant r6 */
+    eor r5, r5, lr, ror #16
+    movs r6, #23
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 26: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x1a000000
-    add r12, r5, r12, ror #24
+    /* round 24: state r2 lr; precomputed r7 */
+    eor r5, r7, r2, ror #30
+    eor lr, lr, #0x18000000
+    add lr, r5, lr, ror #24
+    /* round 25: state r3 r2; precomputed r8; constant r6 */
+    eor r5, r8, r3, ror #16
+    movs r6, #25
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 26: state r1 r3; precomputed r12 */
+    eor r5, r12, r1, ror #30
     eor r3, r3, #0x1a000000
-    add r3, r8, r3, ror #24
-    /* round 27: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #27
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 28: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x1c000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x1c000000
-    add r4, r5, r4, ror #24
-    /* round 29: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x1d
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    /* round 27: state lr r1; precomputed r9; constant r6 */
+    eor r5, r9, lr, ror #16
+    movs r6, #27
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 30: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x1e000000
-    add r12, r5, r12, ror #24
+    /* round 28: state r2 lr; precomputed r10 */
+    eor r5, r10, r2, ror #30
+    eor lr, lr, #0x1c000000
+    add lr, r5, lr, ror #24
+    /* round 29: state r3 r2; precomputed r11; constant r6 */
+    eor r5, r11, r3, ror #16
+    movs r6, #29
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 30: state r1 r3; precomputed r4 */
+    eor r5, r4, r1, ror #30
     eor r3, r3, #0x1e000000
-    add r3, r8, r3, ror #24
-    /* round 31: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #31
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 32: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x20000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x20000000
-    add r4, r5, r4, ror #24
-    /* round 33: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x21
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    ldr r5, [r0, #28]
+    /* round 31: state lr r1; precomputed r5; constant r6 */
+    eor r5, r5, lr, ror #16
+    movs r6, #31
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 34: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x22000000
-    add r12, r5, r12, ror #24
+    /* round 32: state r2 lr; precomputed r7 */
+    eor r5, r7, r2, ror #30
+    eor lr, lr, #0x20000000
+    add lr, r5, lr, ror #24
+    /* round 33: state r3 r2; precomputed r8; constant r6 */
+    eor r5, r8, r3, ror #16
+    movs r6, #33
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 34: state r1 r3; precomputed r12 */
+    eor r5, r12, r1, ror #30
     eor r3, r3, #0x22000000
-    add r3, r8, r3, ror #24
-    /* round 35: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #35
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 36: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x24000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x24000000
-    add r4, r5, r4, ror #24
-    /* round 37: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x25
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    /* round 35: state lr r1; precomputed r9; constant r6 */
+    eor r5, r9, lr, ror #16
+    movs r6, #35
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 38: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x26000000
-    add r12, r5, r12, ror #24
+    /* round 36: state r2 lr; precomputed r10 */
+    eor r5, r10, r2, ror #30
+    eor lr, lr, #0x24000000
+    add lr, r5, lr, ror #24
+    /* round 37: state r3 r2; precomputed r11; constant r6 */
+    eor r5, r11, r3, ror #16
+    movs r6, #37
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 38: state r1 r3; precomputed r4 */
+    eor r5, r4, r1, ror #30
     eor r3, r3, #0x26000000
-    add r3, r8, r3, ror #24
-    /* round 39: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #39
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 40: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x28000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x28000000
-    add r4, r5, r4, ror #24
-    /* round 41: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x29
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    ldr r5, [r0, #28]
+    /* round 39: state lr r1; precomputed r5; constant r6 */
+    eor r5, r5, lr, ror #16
+    movs r6, #39
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 42: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x2a000000
-    add r12, r5, r12, ror #24
+    /* round 40: state r2 lr; precomputed r7 */
+    eor r5, r7, r2, ror #30
+    eor lr, lr, #0x28000000
+    add lr, r5, lr, ror #24
+    /* round 41: state r3 r2; precomputed r8; constant r6 */
+    eor r5, r8, r3, ror #16
+    movs r6, #41
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 42: state r1 r3; precomputed r12 */
+    eor r5, r12, r1, ror #30
     eor r3, r3, #0x2a000000
-    add r3, r8, r3, ror #24
-    /* round 43: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #43
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 44: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x2c000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x2c000000
-    add r4, r5, r4, ror #24
-    /* round 45: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x2d
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    /* round 43: state lr r1; precomputed r9; constant r6 */
+    eor r5, r9, lr, ror #16
+    movs r6, #43
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 46: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x2e000000
-    add r12, r5, r12, ror #24
+    /* round 44: state r2 lr; precomputed r10 */
+    eor r5, r10, r2, ror #30
+    eor lr, lr, #0x2c000000
+    add lr, r5, lr, ror #24
+    /* round 45: state r3 r2; precomputed r11; constant r6 */
+    eor r5, r11, r3, ror #16
+    movs r6, #45
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 46: state r1 r3; precomputed r4 */
+    eor r5, r4, r1, ror #30
     eor r3, r3, #0x2e000000
-    add r3, r8, r3, ror #24
-    /* round 47: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #47
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 48: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x30000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x30000000
-    add r4, r5, r4, ror #24
-    /* round 49: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x31
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    ldr r5, [r0, #28]
+    /* round 47: state lr r1; precomputed r5; constant r6 */
+    eor r5, r5, lr, ror #16
+    movs r6, #47
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 50: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x32000000
-    add r12, r5, r12, ror #24
+    /* round 48: state r2 lr; precomputed r7 */
+    eor r5, r7, r2, ror #30
+    eor lr, lr, #0x30000000
+    add lr, r5, lr, ror #24
+    /* round 49: state r3 r2; precomputed r8; constant r6 */
+    eor r5, r8, r3, ror #16
+    movs r6, #49
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 50: state r1 r3; precomputed r12 */
+    eor r5, r12, r1, ror #30
     eor r3, r3, #0x32000000
-    add r3, r8, r3, ror #24
-    /* round 51: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #51
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 52: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x34000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x34000000
-    add r4, r5, r4, ror #24
-    /* round 53: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x35
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    /* round 51: state lr r1; precomputed r9; constant r6 */
+    eor r5, r9, lr, ror #16
+    movs r6, #51
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 54: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x36000000
-    add r12, r5, r12, ror #24
+    /* round 52: state r2 lr; precomputed r10 */
+    eor r5, r10, r2, ror #30
+    eor lr, lr, #0x34000000
+    add lr, r5, lr, ror #24
+    /* round 53: state r3 r2; precomputed r11; constant r6 */
+    eor r5, r11, r3, ror #16
+    movs r6, #53
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 54: state r1 r3; precomputed r4 */
+    eor r5, r4, r1, ror #30
     eor r3, r3, #0x36000000
-    add r3, r8, r3, ror #24
-    /* round 55: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #55
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 56: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x38000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x38000000
-    add r4, r5, r4, ror #24
-    /* round 57: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x39
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    ldr r5, [r0, #28]
+    /* round 55: state lr r1; precomputed r5; constant r6 */
+    eor r5, r5, lr, ror #16
+    movs r6, #55
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 58: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x3a000000
-    add r12, r5, r12, ror #24
+    /* round 56: state r2 lr; precomputed r7 */
+    eor r5, r7, r2, ror #30
+    eor lr, lr, #0x38000000
+    add lr, r5, lr, ror #24
+    /* round 57: state r3 r2; precomputed r8; constant r6 */
+    eor r5, r8, r3, ror #16
+    movs r6, #57
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 58: state r1 r3; precomputed r12 */
+    eor r5, r12, r1, ror #30
     eor r3, r3, #0x3a000000
-    add r3, r8, r3, ror #24
-    /* round 59: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #59
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 60: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x3c000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x3c000000
-    add r4, r5, r4, ror #24
-    /* round 61: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x3d
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    /* round 59: state lr r1; precomputed r9; constant r6 */
+    eor r5, r9, lr, ror #16
+    movs r6, #59
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 62: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x3e000000
-    add r12, r5, r12, ror #24
+    /* round 60: state r2 lr; precomputed r10 */
+    eor r5, r10, r2, ror #30
+    eor lr, lr, #0x3c000000
+    add lr, r5, lr, ror #24
+    /* round 61: state r3 r2; precomputed r11; constant r6 */
+    eor r5, r11, r3, ror #16
+    movs r6, #61
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 62: state r1 r3; precomputed r4 */
+    eor r5, r4, r1, ror #30
     eor r3, r3, #0x3e000000
-    add r3, r8, r3, ror #24
-    /* round 63: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #63
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 64: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x40000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x40000000
-    add r4, r5, r4, ror #24
-    /* round 65: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x41
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    ldr r5, [r0, #28]
+    /* round 63: state lr r1; precomputed r5; constant r6 */
+    eor r5, r5, lr, ror #16
+    movs r6, #63
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 66: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x42000000
-    add r12, r5, r12, ror #24
+    /* round 64: state r2 lr; precomputed r7 */
+    eor r5, r7, r2, ror #30
+    eor lr, lr, #0x40000000
+    add lr, r5, lr, ror #24
+    /* round 65: state r3 r2; precomputed r8; constant r6 */
+    eor r5, r8, r3, ror #16
+    movs r6, #65
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 66: state r1 r3; precomputed r12 */
+    eor r5, r12, r1, ror #30
     eor r3, r3, #0x42000000
-    add r3, r8, r3, ror #24
-    /* round 67: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #67
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 68: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x44000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x44000000
-    add r4, r5, r4, ror #24
-    /* round 69: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x45
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    /* round 67: state lr r1; precomputed r9; constant r6 */
+    eor r5, r9, lr, ror #16
+    movs r6, #67
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 70: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x46000000
-    add r12, r5, r12, ror #24
+    /* round 68: state r2 lr; precomputed r10 */
+    eor r5, r10, r2, ror #30
+    eor lr, lr, #0x44000000
+    add lr, r5, lr, ror #24
+    /* round 69: state r3 r2; precomputed r11; constant r6 */
+    eor r5, r11, r3, ror #16
+    movs r6, #69
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 70: state r1 r3; precomputed r4 */
+    eor r5, r4, r1, ror #30
     eor r3, r3, #0x46000000
-    add r3, r8, r3, ror #24
-    /* round 71: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #71
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 72: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x48000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x48000000
-    add r4, r5, r4, ror #24
-    /* round 73: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x49
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    ldr r5, [r0, #28]
+    /* round 71: state lr r1; precomputed r5; constant r6 */
+    eor r5, r5, lr, ror #16
+    movs r6, #71
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 74: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x4a000000
-    add r12, r5, r12, ror #24
+    /* round 72: state r2 lr; precomputed r7 */
+    eor r5, r7, r2, ror #30
+    eor lr, lr, #0x48000000
+    add lr, r5, lr, ror #24
+    /* round 73: state r3 r2; precomputed r8; constant r6 */
+    eor r5, r8, r3, ror #16
+    movs r6, #73
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 74: state r1 r3; precomputed r12 */
+    eor r5, r12, r1, ror #30
     eor r3, r3, #0x4a000000
-    add r3, r8, r3, ror #24
-    /* round 75: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #75
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 76: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x4c000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x4c000000
-    add r4, r5, r4, ror #24
-    /* round 77: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x4d
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    /* round 75: state lr r1; precomputed r9; constant r6 */
+    eor r5, r9, lr, ror #16
+    movs r6, #75
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 78: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x4e000000
-    add r12, r5, r12, ror #24
+    /* round 76: state r2 lr; precomputed r10 */
+    eor r5, r10, r2, ror #30
+    eor lr, lr, #0x4c000000
+    add lr, r5, lr, ror #24
+    /* round 77: state r3 r2; precomputed r11; constant r6 */
+    eor r5, r11, r3, ror #16
+    movs r6, #77
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 78: state r1 r3; precomputed r4 */
+    eor r5, r4, r1, ror #30
     eor r3, r3, #0x4e000000
-    add r3, r8, r3, ror #24
-    /* round 79: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #79
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 80: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x50000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x50000000
-    add r4, r5, r4, ror #24
-    /* round 81: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x51
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    ldr r5, [r0, #28]
+    /* round 79: state lr r1; precomputed r5; constant r6 */
+    eor r5, r5, lr, ror #16
+    movs r6, #79
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 82: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x52000000
-    add r12, r5, r12, ror #24
+    /* round 80: state r2 lr; precomputed r7 */
+    eor r5, r7, r2, ror #30
+    eor lr, lr, #0x50000000
+    add lr, r5, lr, ror #24
+    /* round 81: state r3 r2; precomputed r8; constant r6 */
+    eor r5, r8, r3, ror #16
+    movs r6, #81
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 82: state r1 r3; precomputed r12 */
+    eor r5, r12, r1, ror #30
     eor r3, r3, #0x52000000
-    add r3, r8, r3, ror #24
-    /* round 83: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #83
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 84: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x54000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x54000000
-    add r4, r5, r4, ror #24
-    /* round 85: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x55
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    /* round 83: state lr r1; precomputed r9; constant r6 */
+    eor r5, r9, lr, ror #16
+    movs r6, #83
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 86: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x56000000
-    add r12, r5, r12, ror #24
+    /* round 84: state r2 lr; precomputed r10 */
+    eor r5, r10, r2, ror #30
+    eor lr, lr, #0x54000000
+    add lr, r5, lr, ror #24
+    /* round 85: state r3 r2; precomputed r11; constant r6 */
+    eor r5, r11, r3, ror #16
+    movs r6, #85
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 86: state r1 r3; precomputed r4 */
+    eor r5, r4, r1, ror #30
     eor r3, r3, #0x56000000
-    add r3, r8, r3, ror #24
-    /* round 87: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #87
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 88: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x58000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x58000000
-    add r4, r5, r4, ror #24
-    /* round 89: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x59
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    ldr r5, [r0, #28]
+    /* round 87: state lr r1; precomputed r5; constant r6 */
+    eor r5, r5, lr, ror #16
+    movs r6, #87
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 90: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x5a000000
-    add r12, r5, r12, ror #24
+    /* round 88: state r2 lr; precomputed r7 */
+    eor r5, r7, r2, ror #30
+    eor lr, lr, #0x58000000
+    add lr, r5, lr, ror #24
+    /* round 89: state r3 r2; precomputed r8; constant r6 */
+    eor r5, r8, r3, ror #16
+    movs r6, #89
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 90: state r1 r3; precomputed r12 */
+    eor r5, r12, r1, ror #30
     eor r3, r3, #0x5a000000
-    add r3, r8, r3, ror #24
-    /* round 91: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #91
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 92: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x5c000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x5c000000
-    add r4, r5, r4, ror #24
-    /* round 93: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x5d
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    /* round 91: state lr r1; precomputed r9; constant r6 */
+    eor r5, r9, lr, ror #16
+    movs r6, #91
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 94: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x5e000000
-    add r12, r5, r12, ror #24
+    /* round 92: state r2 lr; precomputed r10 */
+    eor r5, r10, r2, ror #30
+    eor lr, lr, #0x5c000000
+    add lr, r5, lr, ror #24
+    /* round 93: state r3 r2; precomputed r11; constant r6 */
+    eor r5, r11, r3, ror #16
+    movs r6, #93
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 94: state r1 r3; precomputed r4 */
+    eor r5, r4, r1, ror #30
     eor r3, r3, #0x5e000000
-    add r3, r8, r3, ror #24
-    /* round 95: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #95
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 96: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x60000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x60000000
-    add r4, r5, r4, ror #24
-    /* round 97: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x61
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    ldr r5, [r0, #28]
+    /* round 95: state lr r1; precomputed r5; constant r6 */
+    eor r5, r5, lr, ror #16
+    movs r6, #95
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 98: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x62000000
-    add r12, r5, r12, ror #24
+    /* round 96: state r2 lr; precomputed r7 */
+    eor r5, r7, r2, ror #30
+    eor lr, lr, #0x60000000
+    add lr, r5, lr, ror #24
+    /* round 97: state r3 r2; precomputed r8; constant r6 */
+    eor r5, r8, r3, ror #16
+    movs r6, #97
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 98: state r1 r3; precomputed r12 */
+    eor r5, r12, r1, ror #30
     eor r3, r3, #0x62000000
-    add r3, r8, r3, ror #24
-    /* round 99: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #99
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 100: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x64000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x64000000
-    add r4, r5, r4, ror #24
-    /* round 101: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x65
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    /* round 99: state lr r1; precomputed r9; constant r6 */
+    eor r5, r9, lr, ror #16
+    movs r6, #99
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 102: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x66000000
-    add r12, r5, r12, ror #24
+    /* round 100: state r2 lr; precomputed r10 */
+    eor r5, r10, r2, ror #30
+    eor lr, lr, #0x64000000
+    add lr, r5, lr, ror #24
+    /* round 101: state r3 r2; precomputed r11; constant r6 */
+    eor r5, r11, r3, ror #16
+    movs r6, #101
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 102: state r1 r3; precomputed r4 */
+    eor r5, r4, r1, ror #30
     eor r3, r3, #0x66000000
-    add r3, r8, r3, ror #24
-    /* round 103: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #103
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 104: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x68000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x68000000
-    add r4, r5, r4, ror #24
-    /* round 105: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x69
-    eor r1, r11, r1, ror #31
+    add r3, r5, r3, ror #24
+    ldr r5, [r0, #28]
+    /* round 103: state lr r1; precomputed r5; constant r6 */
+    eor r5, r5, lr, ror #16
+    movs r6, #103
+    eor r1, r6, r1, ror #31
     adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 106: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x6a000000
-    add r12, r5, r12, ror #24
+    /* round 104: state r2 lr; precomputed r7 */
+    eor r7, r7, r2, ror #30
+    eor lr, lr, #0x68000000
+    add lr, r7, lr, ror #24
+    /* round 105: state r3 r2; precomputed r8; constant r5 */
+    eor r8, r8, r3, ror #16
+    movs r5, #105
+    eor r2, r5, r2, ror #31
+    add r2, r2, r8
+    /* round 106: state r1 r3; precomputed r12 */
+    eor r5, r12, r1, ror #30
     eor r3, r3, #0x6a000000
-    add r3, r8, r3, ror #24
-    /* round 107: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #107
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ldr r5, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 108: state r1 r6 r0 r4; precomputed r5 */
-    eor r11, r5, r1, ror #30
-    eor r5, r5, r6, ror #30
-    eor r0, r0, #0x6c000000
-    add r0, r11, r0, ror #24
-    eor r4, r4, #0x6c000000
-    add r4, r5, r4, ror #24
-    /* round 109: state r12 r3 r1 r6; precomputed r7; constant r11 */
-    eor r5, r7, r12, ror #16
-    eor r7, r7, r3, ror #16
-    mov.w r11, #0x6d
-    eor r1, r11, r1, ror #31
-    adds r1, r1, r5
-    eor r6, r11, r6, ror #31
-    adds r6, r6, r7
-    /* round 110: state lr r2 r12 r3; precomputed r8 */
-    eor r5, r8, lr, ror #30
-    eor r8, r8, r2, ror #30
-    eor r12, r12, #0x6e000000
-    add r12, r5, r12, ror #24
+    add r3, r5, r3, ror #24
+    /* round 107: state lr r1; precomputed r9; constant r5 */
+    eor r9, r9, lr, ror #16
+    movs r5, #107
+    eor r1, r5, r1, ror #31
+    add r1, r1, r9
+    /* round 108: state r2 lr; precomputed r10 */
+    eor r5, r10, r2, ror #30
+    eor lr, lr, #0x6c000000
+    add lr, r5, lr, ror #24
+    /* round 109: state r3 r2; precomputed r11; constant r6 */
+    eor r5, r11, r3, ror #16
+    movs r6, #109
+    eor r2, r6, r2, ror #31
+    adds r2, r2, r5
+    /* round 110: state r1 r3; precomputed r4 */
+    eor r5, r4, r1, ror #30
     eor r3, r3, #0x6e000000
-    add r3, r8, r3, ror #24
-    /* round 111: state r0 r4 lr r2; precomputed r10; constant r7 */
-    eor r5, r10, r0, ror #16
-    eor r10, r10, r4, ror #16
-    movs r7, #111
-    eor lr, r7, lr, ror #31
-    add lr, lr, r5
-    eor r2, r7, r2, ror #31
-    add r2, r2, r10
-    ror r0, r0, #24
-    ldr r5, [sp, #12]
-    str r0, [r5]
-    ror r1, r1, #31
-    str r1, [r5, #4]
-    ror r12, r12, #24
-    str r12, [r5, #8]
-    ror lr, lr, #31
-    str lr, [r5, #12]
-    ror r4, r4, #24
-    str r4, [r5, #16]
-    ror r6, r6, #31
-    str r6, [r5, #20]
-    ror r3, r3, #24
-    str r3, [r5, #24]
+    add r3, r5, r3, ror #24
+    ldr r5, [r0, #28]
+    /* round 111: state lr r1; precomputed r5; constant r6 */
+    eor r5, r5, lr, ror #16
+    movs r6, #111
+    eor r1, r6, r1, ror #31
+    adds r1, r1, r5
+    ror lr, lr, #24
+    ldr r5, [sp, #20]
+    str lr, [r5]
     ror r2, r2, #31
-    str r2, [r5, #28]
-    add r1, r5, #0x20
-    ldr r2, [sp, #8]
-    adds r2, #32
-    ldr r0, [sp, #4]
-    subs r3, r0, #2
-    cmp r3, #2
-    bhs .Lcham_128_128_encrypt_blocks_loop1
+    str r2, [r5, #4]
+    ror r3, r3, #24
+    str r3, [r5, #8]
+    ror r1, r1, #31
+    str r1, [r5, #12]
+    add r1, r5, #0x10
+    ldr r2, [sp, #16]
+    adds r2, #16
+    ldr r3, [sp, #12]
+    subs r3, #1
+    bne .Lcham_128_128_encrypt_blocks_loop1
 .Lcham_128_128_encrypt_blocks_done1:
-    mov r4, r1
-    mov r5, r2
-    mov r7, r3
-    ldr r6, [sp]
-    cmp r7, #0
-    beq .Lcham_128_128_encrypt_blocks_done2
-.Lcham_128_128_encrypt_blocks_loop2:
-    mov r0, r6
-    mov r1, r4
-    mov r2, r5
-    bl cham_128_128_encrypt
-    adds r4, #16
-    adds r5, #16
-    subs r7, #1
-    bne .Lcham_128_128_encrypt_blocks_loop2
-.Lcham_128_128_encrypt_blocks_done2:
-    add sp, sp, #20
+    add sp, sp, #24
     .cfi_def_cfa_offset 36
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
@@ -1682,7 +1231,7 @@ cham_128_128_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 16
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in r0, out in r1, in in r2, length in r3, counter on the stack.
- * Stack: 144 bytes.
+ * Stack: 108 bytes.
  */
     .section .text.cham_128_128_ctr, "ax", %progbits
     .global cham_128_128_ctr
@@ -1702,1090 +1251,659 @@ cham_128_128_ctr:
     .cfi_offset 10, -12
     .cfi_offset 11, -8
     .cfi_offset 14, -4
-    sub sp, sp, #68
-    .cfi_def_cfa_offset 104
+    sub sp, sp, #72
+    .cfi_def_cfa_offset 108
     str r0, [sp]
-    mov r5, r1
-    mov r6, r2
-    mov r4, r3
-    cmp r4, #0
+    cmp r3, #0
     beq .Lcham_128_128_ctr_done1
 .Lcham_128_128_ctr_loop1:
-    ldr r7, [sp, #104]
-    ldrb r0, [r7, #15]
-    rsb r1, r0, #0x100
-    lsls r1, r1, #4
-    mov r2, r4
-    cmp r2, r1
+    str r1, [sp, #4]
+    ldr r0, [sp, #108]
+    ldrb r12, [r0, #15]
+    rsb lr, r12, #0x100
+    lsl lr, lr, #4
+    mov r4, r3
+    cmp r4, lr
     blo .Lcham_128_128_ctr_done2
-    mov r2, r1
+    mov r4, lr
 .Lcham_128_128_ctr_done2:
-    subs r4, r4, r2
-    str r4, [sp, #4]
-    cmp r2, #32
-    blo .Lcham_128_128_ctr_done3
-    ldr r7, [sp, #104]
-    ldr r1, [r7]
-    ldr r3, [r7, #4]
-    ldr r12, [r7, #8]
-    ldr lr, [r7, #12]
-    str lr, [sp, #8]
-    ldr r8, [sp]
-    ldr r4, [r8]
-    ldr r9, [r8, #4]
-    ldr r10, [r8, #12]
-    ldr r11, [r8, #16]
-    /* round 0: state r3 r1; precomputed r4 */
-    eor r4, r4, r3, ror #31
-    adds r1, r1, r4
-    /* round 1: state r12 r3; precomputed r9 */
-    eor r9, r9, r12, ror #24
-    eor r3, r3, #0x1
-    add r3, r3, r9
-    /* round 2: state r12 */
-    eor r12, r12, #0x2
-    str r12, [sp, #12]
-    /* round 3: state r1; precomputed r10 */
-    eor r10, r10, r1, ror #16
-    str r10, [sp, #16]
-    /* round 4: state r3 r1; precomputed r11 */
-    eor r11, r11, r3, ror #30
-    eor r1, r1, #0x4000000
-    add r1, r11, r1, ror #24
-    movs r4, #5
-    /* round 5: state r3; constant r4 */
-    eor r3, r4, r3, ror #31
-    str r3, [sp, #20]
-    ldr r4, [r8, #28]
-    /* round 7: state r1; precomputed r4 */
-    eor r4, r4, r1, ror #16
-    str r4, [sp, #24]
-    /* round 8: state r1 */
-    eor r1, r1, #0x8000000
-    str r1, [sp, #28]
+    str r4, [sp, #8]
+    subs r3, r3, r4
+    str r3, [sp, #12]
+    mov r5, r1
+    mov lr, r4
+    cmp r4, #16
+    bhs .Lcham_128_128_ctr_done3
+    add r5, sp, #56
+    movs r6, #0
 .Lcham_128_128_ctr_loop4:
-    str r5, [sp, #40]
-    str r6, [sp, #44]
-    str r2, [sp, #32]
+    ldrb r7, [r2, r6]
+    strb r7, [r5, r6]
+    adds r6, #1
+    cmp r6, lr
+    bne .Lcham_128_128_ctr_loop4
+    add r2, sp, #56
+    mov.w lr, #0x10
+    mov r5, r2
+.Lcham_128_128_ctr_done3:
+    ldr r6, [r0]
+    ldr r7, [r0, #4]
+    ldr r8, [r0, #8]
+    ldr r9, [r0, #12]
+    str r9, [sp, #16]
+    ldr r10, [sp]
+    ldr r11, [r10]
+    /* round 0: state r7 r6; precomputed r11 */
+    eor r11, r11, r7, ror #31
+    add r6, r6, r11
+    ldr r11, [r10, #4]
+    /* round 1: state r8 r7; precomputed r11 */
+    eor r11, r11, r8, ror #24
+    eor r7, r7, #0x1
+    add r7, r7, r11
+    ldr r11, [r10, #12]
+    /* round 3: state r6; precomputed r11 */
+    eor r11, r11, r6, ror #16
+    str r11, [sp, #20]
+    ldr r0, [r10, #16]
+    /* round 4: state r7 r6; precomputed r0 */
+    eor r0, r0, r7, ror #30
+    eor r6, r6, #0x4000000
+    add r0, r0, r6, ror #24
+    ldr r6, [r10, #28]
+    /* round 7: state r0; precomputed r6 */
+    eor r6, r6, r0, ror #16
+    str r6, [sp, #24]
+    /* round 2: state r8 */
+    eor r8, r8, #0x2
+    str r8, [sp, #28]
+    movs r3, #5
+    /* round 5: state r7; constant r3 */
+    eor r3, r3, r7, ror #31
+    str r3, [sp, #32]
+    /* round 8: state r0 */
+    eor r0, r0, #0x8000000
     str r0, [sp, #36]
-    adds r1, r0, #1
-    ldr r3, [sp, #8]
-    eor r12, r3, r0, ror #8
-    and r12, r12, #0xff00ff00
-    eor r12, r12, r3
-    pkhbt r12, r3, r12
-    eor r1, r3, r1, ror #8
+.Lcham_128_128_ctr_loop5:
+    str r5, [sp, #48]
+    str r2, [sp, #52]
+    str lr, [sp, #40]
+    str r12, [sp, #44]
+    ldr r0, [sp, #16]
+    eor r1, r0, r12, ror #8
     and r1, r1, #0xff00ff00
-    eors r1, r1, r3
-    pkhbt r1, r3, r1
-    ldr r7, [sp]
-    ldr lr, [r7, #8]
-    ldr r4, [r7, #20]
-    ldr r8, [r7, #24]
-    ldr r9, [r7]
-    /* round 2: state r12 r1 r3; precomputed lr */
-    eor r10, lr, r12, ror #31
-    eor r11, lr, r1, ror #31
-    ldr r3, [sp, #12]
-    add r10, r10, r3
-    add r11, r11, r3
-    /* round 3: state r12 r3 r1 */
-    eor r12, r12, #0x3
-    ldr r3, [sp, #16]
-    add r12, r12, r3
+    eors r1, r1, r0
+    pkhbt r1, r0, r1
+    ldr r4, [sp]
+    ldr r3, [r4, #8]
+    ldr r6, [r4, #20]
+    ldr r7, [r4, #24]
+    ldr r8, [r4]
+    ldr r9, [r4, #4]
+    ldr r10, [r4, #12]
+    /* round 2: state r1 r0; precomputed r3 */
+    eor r11, r3, r1, ror #31
+    ldr r0, [sp, #28]
+    add r11, r11, r0
+    /* round 3: state r1 r0 */
     eor r1, r1, #0x3
-    adds r1, r1, r3
-    /* round 5: state r10 r11 r2; precomputed r4 */
-    eor r3, r4, r10, ror #16
-    eor r4, r4, r11, ror #16
-    ldr r2, [sp, #20]
-    adds r3, r3, r2
-    adds r4, r4, r2
-    /* round 6: state r12 r1 r10 r11; precomputed r8 */
-    eor r2, r8, r12, ror #30
-    eor r8, r8, r1, ror #30
-    eor r10, r10, #0x6000000
-    add r2, r2, r10, ror #24
+    ldr r0, [sp, #20]
+    adds r1, r1, r0
+    /* round 5: state r11 lr; precomputed r6 */
+    eor r0, r6, r11, ror #16
+    ldr lr, [sp, #32]
+    add r0, r0, lr
+    /* round 6: state r1 r11; precomputed r7 */
+    eor lr, r7, r1, ror #30
     eor r11, r11, #0x6000000
-    add r8, r8, r11, ror #24
-    mov.w r10, #0x7
-    /* round 7: state r12 r11 r1; constant r10 */
-    eor r12, r10, r12, ror #31
+    add lr, lr, r11, ror #24
+    mov.w r11, #0x7
+    /* round 7: state r1 r11; constant r11 */
+    eor r1, r11, r1, ror #31
     ldr r11, [sp, #24]
-    add r12, r12, r11
-    eor r1, r10, r1, ror #31
     add r1, r1, r11
-    /* round 8: state r3 r4 r11; precomputed r9 */
-    eor r10, r9, r3, ror #30
-    eor r9, r9, r4, ror #30
-    ldr r11, [sp, #28]
-    add r10, r10, r11, ror #24
-    add r9, r9, r11, ror #24
-    ldr r11, [r7, #4]
-    ldr r0, [r7, #12]
-    /* round 9: state r2 r8 r3 r4; precomputed r11; constant r6 */
-    eor r5, r11, r2, ror #16
-    eor r11, r11, r8, ror #16
-    movs r6, #9
-    eor r3, r6, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r6, r4, ror #31
-    add r4, r4, r11
-    /* round 10: state r12 r1 r2 r8; precomputed lr */
-    eor r5, lr, r12, ror #30
-    eor lr, lr, r1, ror #30
-    eor r2, r2, #0xa000000
-    add r2, r5, r2, ror #24
-    eor r8, r8, #0xa000000
-    add lr, lr, r8, ror #24
-    /* round 11: state r10 r9 r12 r1; precomputed r0; constant r6 */
-    eor r5, r0, r10, ror #16
-    eor r0, r0, r9, ror #16
-    movs r6, #11
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r1, r6, r1, ror #31
-    adds r0, r0, r1
-    ldr r1, [r7, #16]
-    ldr r5, [r7, #20]
-    ldr r6, [r7, #24]
-    ldr r8, [r7, #28]
-    /* round 12: state r3 r4 r10 r9; precomputed r1 */
-    eor r11, r1, r3, ror #30
-    eor r1, r1, r4, ror #30
-    eor r10, r10, #0xc000000
-    add r10, r11, r10, ror #24
-    eor r9, r9, #0xc000000
-    add r1, r1, r9, ror #24
-    /* round 13: state r2 lr r3 r4; precomputed r5; constant r11 */
-    eor r9, r5, r2, ror #16
-    eor r5, r5, lr, ror #16
-    mov.w r11, #0xd
-    eor r3, r11, r3, ror #31
-    add r3, r3, r9
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r5
-    /* round 14: state r12 r0 r2 lr; precomputed r6 */
-    eor r5, r6, r12, ror #30
-    eor r6, r6, r0, ror #30
-    eor r2, r2, #0xe000000
-    add r2, r5, r2, ror #24
-    eor lr, lr, #0xe000000
-    add lr, r6, lr, ror #24
-    /* round 15: state r10 r1 r12 r0; precomputed r8; constant r6 */
-    eor r5, r8, r10, ror #16
-    eor r8, r8, r1, ror #16
-    movs r6, #15
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r8
-    ldr r5, [r7]
-    ldr r6, [r7, #4]
-    ldr r8, [r7, #8]
-    ldr r9, [r7, #12]
-    /* round 16: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x10000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x10000000
-    add r1, r5, r1, ror #24
-    /* round 17: state r2 lr r3 r4; precomputed r6; constant r11 */
-    eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
+    /* round 8: state r0 r12; precomputed r8 */
+    eor r11, r8, r0, ror #30
+    ldr r12, [sp, #36]
+    add r11, r11, r12, ror #24
+    /* round 9: state lr r0; precomputed r9; constant r5 */
+    eor r12, r9, lr, ror #16
+    movs r5, #9
+    eor r0, r5, r0, ror #31
+    add r0, r0, r12
+    /* round 10: state r1 lr; precomputed r3 */
+    eor r12, r3, r1, ror #30
+    eor lr, lr, #0xa000000
+    add r12, r12, lr, ror #24
+    /* round 11: state r11 r1; precomputed r10; constant r5 */
+    eor lr, r10, r11, ror #16
+    movs r5, #11
+    eor r1, r5, r1, ror #31
+    add r1, r1, lr
+    ldr lr, [r4, #16]
+    /* round 12: state r0 r11; precomputed lr */
+    eor r5, lr, r0, ror #30
+    eor r11, r11, #0xc000000
+    add r5, r5, r11, ror #24
+    /* round 13: state r12 r0; precomputed r6; constant r2 */
+    eor r11, r6, r12, ror #16
+    movs r2, #13
+    eor r0, r2, r0, ror #31
+    add r0, r0, r11
+    /* round 14: state r1 r12; precomputed r7 */
+    eor r2, r7, r1, ror #30
+    eor r12, r12, #0xe000000
+    add r2, r2, r12, ror #24
+    ldr r12, [r4, #28]
+    /* round 15: state r5 r1; precomputed r12; constant r11 */
+    eor r12, r12, r5, ror #16
+    mov.w r11, #0xf
+    eor r1, r11, r1, ror #31
+    add r1, r1, r12
+    /* round 16: state r0 r5; precomputed r8 */
+    eor r12, r8, r0, ror #30
+    eor r5, r5, #0x10000000
+    add r12, r12, r5, ror #24
+    /* round 17: state r2 r0; precomputed r9; constant r11 */
+    eor r5, r9, r2, ror #16
     mov.w r11, #0x11
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 18: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 18: state r1 r2; precomputed r3 */
+    eor r5, r3, r1, ror #30
     eor r2, r2, #0x12000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x12000000
-    add lr, r8, lr, ror #24
-    /* round 19: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #19
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7, #16]
-    ldr r6, [r7, #20]
-    ldr r8, [r7, #24]
-    ldr r9, [r7, #28]
-    /* round 20: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x14000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x14000000
-    add r1, r5, r1, ror #24
-    /* round 21: state r2 lr r3 r4; precomputed r6; constant r11 */
+    /* round 19: state r12 r1; precomputed r10; constant r11 */
+    eor r5, r10, r12, ror #16
+    mov.w r11, #0x13
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 20: state r0 r12; precomputed lr */
+    eor r5, lr, r0, ror #30
+    eor r12, r12, #0x14000000
+    add r12, r5, r12, ror #24
+    /* round 21: state r2 r0; precomputed r6; constant r11 */
     eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
     mov.w r11, #0x15
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 22: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 22: state r1 r2; precomputed r7 */
+    eor r5, r7, r1, ror #30
     eor r2, r2, #0x16000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x16000000
-    add lr, r8, lr, ror #24
-    /* round 23: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #23
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7]
-    ldr r6, [r7, #4]
-    ldr r8, [r7, #8]
-    ldr r9, [r7, #12]
-    /* round 24: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x18000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x18000000
-    add r1, r5, r1, ror #24
-    /* round 25: state r2 lr r3 r4; precomputed r6; constant r11 */
-    eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
+    ldr r5, [r4, #28]
+    /* round 23: state r12 r1; precomputed r5; constant r11 */
+    eor r5, r5, r12, ror #16
+    mov.w r11, #0x17
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 24: state r0 r12; precomputed r8 */
+    eor r5, r8, r0, ror #30
+    eor r12, r12, #0x18000000
+    add r12, r5, r12, ror #24
+    /* round 25: state r2 r0; precomputed r9; constant r11 */
+    eor r5, r9, r2, ror #16
     mov.w r11, #0x19
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 26: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 26: state r1 r2; precomputed r3 */
+    eor r5, r3, r1, ror #30
     eor r2, r2, #0x1a000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x1a000000
-    add lr, r8, lr, ror #24
-    /* round 27: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #27
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7, #16]
-    ldr r6, [r7, #20]
-    ldr r8, [r7, #24]
-    ldr r9, [r7, #28]
-    /* round 28: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x1c000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x1c000000
-    add r1, r5, r1, ror #24
-    /* round 29: state r2 lr r3 r4; precomputed r6; constant r11 */
+    /* round 27: state r12 r1; precomputed r10; constant r11 */
+    eor r5, r10, r12, ror #16
+    mov.w r11, #0x1b
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 28: state r0 r12; precomputed lr */
+    eor r5, lr, r0, ror #30
+    eor r12, r12, #0x1c000000
+    add r12, r5, r12, ror #24
+    /* round 29: state r2 r0; precomputed r6; constant r11 */
     eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
     mov.w r11, #0x1d
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 30: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 30: state r1 r2; precomputed r7 */
+    eor r5, r7, r1, ror #30
     eor r2, r2, #0x1e000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x1e000000
-    add lr, r8, lr, ror #24
-    /* round 31: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #31
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7]
-    ldr r6, [r7, #4]
-    ldr r8, [r7, #8]
-    ldr r9, [r7, #12]
-    /* round 32: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x20000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x20000000
-    add r1, r5, r1, ror #24
-    /* round 33: state r2 lr r3 r4; precomputed r6; constant r11 */
-    eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
+    ldr r5, [r4, #28]
+    /* round 31: state r12 r1; precomputed r5; constant r11 */
+    eor r5, r5, r12, ror #16
+    mov.w r11, #0x1f
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 32: state r0 r12; precomputed r8 */
+    eor r5, r8, r0, ror #30
+    eor r12, r12, #0x20000000
+    add r12, r5, r12, ror #24
+    /* round 33: state r2 r0; precomputed r9; constant r11 */
+    eor r5, r9, r2, ror #16
     mov.w r11, #0x21
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 34: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 34: state r1 r2; precomputed r3 */
+    eor r5, r3, r1, ror #30
     eor r2, r2, #0x22000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x22000000
-    add lr, r8, lr, ror #24
-    /* round 35: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #35
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7, #16]
-    ldr r6, [r7, #20]
-    ldr r8, [r7, #24]
-    ldr r9, [r7, #28]
-    /* round 36: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x24000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x24000000
-    add r1, r5, r1, ror #24
-    /* round 37: state r2 lr r3 r4; precomputed r6; constant r11 */
+    /* round 35: state r12 r1; precomputed r10; constant r11 */
+    eor r5, r10, r12, ror #16
+    mov.w r11, #0x23
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 36: state r0 r12; precomputed lr */
+    eor r5, lr, r0, ror #30
+    eor r12, r12, #0x24000000
+    add r12, r5, r12, ror #24
+    /* round 37: state r2 r0; precomputed r6; constant r11 */
     eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
     mov.w r11, #0x25
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 38: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 38: state r1 r2; precomputed r7 */
+    eor r5, r7, r1, ror #30
     eor r2, r2, #0x26000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x26000000
-    add lr, r8, lr, ror #24
-    /* round 39: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #39
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7]
-    ldr r6, [r7, #4]
-    ldr r8, [r7, #8]
-    ldr r9, [r7, #12]
-    /* round 40: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x28000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x28000000
-    add r1, r5, r1, ror #24
-    /* round 41: state r2 lr r3 r4; precomputed r6; constant r11 */
-    eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
+    ldr r5, [r4, #28]
+    /* round 39: state r12 r1; precomputed r5; constant r11 */
+    eor r5, r5, r12, ror #16
+    mov.w r11, #0x27
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 40: state r0 r12; precomputed r8 */
+    eor r5, r8, r0, ror #30
+    eor r12, r12, #0x28000000
+    add r12, r5, r12, ror #24
+    /* round 41: state r2 r0; precomputed r9; constant r11 */
+    eor r5, r9, r2, ror #16
     mov.w r11, #0x29
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 42: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 42: state r1 r2; precomputed r3 */
+    eor r5, r3, r1, ror #30
     eor r2, r2, #0x2a000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x2a000000
-    add lr, r8, lr, ror #24
-    /* round 43: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #43
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7, #16]
-    ldr r6, [r7, #20]
-    ldr r8, [r7, #24]
-    ldr r9, [r7, #28]
-    /* round 44: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x2c000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x2c000000
-    add r1, r5, r1, ror #24
-    /* round 45: state r2 lr r3 r4; precomputed r6; constant r11 */
+    /* round 43: state r12 r1; precomputed r10; constant r11 */
+    eor r5, r10, r12, ror #16
+    mov.w r11, #0x2b
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 44: state r0 r12; precomputed lr */
+    eor r5, lr, r0, ror #30
+    eor r12, r12, #0x2c000000
+    add r12, r5, r12, ror #24
+    /* round 45: state r2 r0; precomputed r6; constant r11 */
     eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
     mov.w r11, #0x2d
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 46: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 46: state r1 r2; precomputed r7 */
+    eor r5, r7, r1, ror #30
     eor r2, r2, #0x2e000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x2e000000
-    add lr, r8, lr, ror #24
-    /* round 47: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #47
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7]
-    ldr r6, [r7, #4]
-    ldr r8, [r7, #8]
-    ldr r9, [r7, #12]
-    /* round 48: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x30000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x30000000
-    add r1, r5, r1, ror #24
-    /* round 49: state r2 lr r3 r4; precomputed r6; constant r11 */
-    eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
+    ldr r5, [r4, #28]
+    /* round 47: state r12 r1; precomputed r5; constant r11 */
+    eor r5, r5, r12, ror #16
+    mov.w r11, #0x2f
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 48: state r0 r12; precomputed r8 */
+    eor r5, r8, r0, ror #30
+    eor r12, r12, #0x30000000
+    add r12, r5, r12, ror #24
+    /* round 49: state r2 r0; precomputed r9; constant r11 */
+    eor r5, r9, r2, ror #16
     mov.w r11, #0x31
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 50: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 50: state r1 r2; precomputed r3 */
+    eor r5, r3, r1, ror #30
     eor r2, r2, #0x32000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x32000000
-    add lr, r8, lr, ror #24
-    /* round 51: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #51
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7, #16]
-    ldr r6, [r7, #20]
-    ldr r8, [r7, #24]
-    ldr r9, [r7, #28]
-    /* round 52: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x34000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x34000000
-    add r1, r5, r1, ror #24
-    /* round 53: state r2 lr r3 r4; precomputed r6; constant r11 */
+    /* round 51: state r12 r1; precomputed r10; constant r11 */
+    eor r5, r10, r12, ror #16
+    mov.w r11, #0x33
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 52: state r0 r12; precomputed lr */
+    eor r5, lr, r0, ror #30
+    eor r12, r12, #0x34000000
+    add r12, r5, r12, ror #24
+    /* round 53: state r2 r0; precomputed r6; constant r11 */
     eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
     mov.w r11, #0x35
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 54: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 54: state r1 r2; precomputed r7 */
+    eor r5, r7, r1, ror #30
     eor r2, r2, #0x36000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x36000000
-    add lr, r8, lr, ror #24
-    /* round 55: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #55
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7]
-    ldr r6, [r7, #4]
-    ldr r8, [r7, #8]
-    ldr r9, [r7, #12]
-    /* round 56: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x38000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x38000000
-    add r1, r5, r1, ror #24
-    /* round 57: state r2 lr r3 r4; precomputed r6; constant r11 */
-    eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
+    ldr r5, [r4, #28]
+    /* round 55: state r12 r1; precomputed r5; constant r11 */
+    eor r5, r5, r12, ror #16
+    mov.w r11, #0x37
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 56: state r0 r12; precomputed r8 */
+    eor r5, r8, r0, ror #30
+    eor r12, r12, #0x38000000
+    add r12, r5, r12, ror #24
+    /* round 57: state r2 r0; precomputed r9; constant r11 */
+    eor r5, r9, r2, ror #16
     mov.w r11, #0x39
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 58: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 58: state r1 r2; precomputed r3 */
+    eor r5, r3, r1, ror #30
     eor r2, r2, #0x3a000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x3a000000
-    add lr, r8, lr, ror #24
-    /* round 59: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #59
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7, #16]
-    ldr r6, [r7, #20]
-    ldr r8, [r7, #24]
-    ldr r9, [r7, #28]
-    /* round 60: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x3c000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x3c000000
-    add r1, r5, r1, ror #24
-    /* round 61: state r2 lr r3 r4; precomputed r6; constant r11 */
+    /* round 59: state r12 r1; precomputed r10; constant r11 */
+    eor r5, r10, r12, ror #16
+    mov.w r11, #0x3b
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 60: state r0 r12; precomputed lr */
+    eor r5, lr, r0, ror #30
+    eor r12, r12, #0x3c000000
+    add r12, r5, r12, ror #24
+    /* round 61: state r2 r0; precomputed r6; constant r11 */
     eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
     mov.w r11, #0x3d
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 62: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 62: state r1 r2; precomputed r7 */
+    eor r5, r7, r1, ror #30
     eor r2, r2, #0x3e000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x3e000000
-    add lr, r8, lr, ror #24
-    /* round 63: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #63
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7]
-    ldr r6, [r7, #4]
-    ldr r8, [r7, #8]
-    ldr r9, [r7, #12]
-    /* round 64: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x40000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x40000000
-    add r1, r5, r1, ror #24
-    /* round 65: state r2 lr r3 r4; precomputed r6; constant r11 */
-    eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
+    ldr r5, [r4, #28]
+    /* round 63: state r12 r1; precomputed r5; constant r11 */
+    eor r5, r5, r12, ror #16
+    mov.w r11, #0x3f
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 64: state r0 r12; precomputed r8 */
+    eor r5, r8, r0, ror #30
+    eor r12, r12, #0x40000000
+    add r12, r5, r12, ror #24
+    /* round 65: state r2 r0; precomputed r9; constant r11 */
+    eor r5, r9, r2, ror #16
     mov.w r11, #0x41
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 66: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 66: state r1 r2; precomputed r3 */
+    eor r5, r3, r1, ror #30
     eor r2, r2, #0x42000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x42000000
-    add lr, r8, lr, ror #24
-    /* round 67: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #67
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7, #16]
-    ldr r6, [r7, #20]
-    ldr r8, [r7, #24]
-    ldr r9, [r7, #28]
-    /* round 68: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x44000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x44000000
-    add r1, r5, r1, ror #24
-    /* round 69: state r2 lr r3 r4; precomputed r6; constant r11 */
+    /* round 67: state r12 r1; precomputed r10; constant r11 */
+    eor r5, r10, r12, ror #16
+    mov.w r11, #0x43
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 68: state r0 r12; precomputed lr */
+    eor r5, lr, r0, ror #30
+    eor r12, r12, #0x44000000
+    add r12, r5, r12, ror #24
+    /* round 69: state r2 r0; precomputed r6; constant r11 */
     eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
     mov.w r11, #0x45
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 70: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 70: state r1 r2; precomputed r7 */
+    eor r5, r7, r1, ror #30
     eor r2, r2, #0x46000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x46000000
-    add lr, r8, lr, ror #24
-    /* round 71: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #71
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7]
-    ldr r6, [r7, #4]
-    ldr r8, [r7, #8]
-    ldr r9, [r7, #12]
-    /* round 72: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x48000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x48000000
-    add r1, r5, r1, ror #24
-    /* round 73: state r2 lr r3 r4; precomputed r6; constant r11 */
-    eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
+    ldr r5, [r4, #28]
+    /* round 71: state r12 r1; precomputed r5; constant r11 */
+    eor r5, r5, r12, ror #16
+    mov.w r11, #0x47
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 72: state r0 r12; precomputed r8 */
+    eor r5, r8, r0, ror #30
+    eor r12, r12, #0x48000000
+    add r12, r5, r12, ror #24
+    /* round 73: state r2 r0; precomputed r9; constant r11 */
+    eor r5, r9, r2, ror #16
     mov.w r11, #0x49
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 74: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 74: state r1 r2; precomputed r3 */
+    eor r5, r3, r1, ror #30
     eor r2, r2, #0x4a000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x4a000000
-    add lr, r8, lr, ror #24
-    /* round 75: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #75
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7, #16]
-    ldr r6, [r7, #20]
-    ldr r8, [r7, #24]
-    ldr r9, [r7, #28]
-    /* round 76: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x4c000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x4c000000
-    add r1, r5, r1, ror #24
-    /* round 77: state r2 lr r3 r4; precomputed r6; constant r11 */
+    /* round 75: state r12 r1; precomputed r10; constant r11 */
+    eor r5, r10, r12, ror #16
+    mov.w r11, #0x4b
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 76: state r0 r12; precomputed lr */
+    eor r5, lr, r0, ror #30
+    eor r12, r12, #0x4c000000
+    add r12, r5, r12, ror #24
+    /* round 77: state r2 r0; precomputed r6; constant r11 */
     eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
     mov.w r11, #0x4d
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 78: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 78: state r1 r2; precomputed r7 */
+    eor r5, r7, r1, ror #30
     eor r2, r2, #0x4e000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x4e000000
-    add lr, r8, lr, ror #24
-    /* round 79: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #79
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7]
-    ldr r6, [r7, #4]
-    ldr r8, [r7, #8]
-    ldr r9, [r7, #12]
-    /* round 80: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x50000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x50000000
-    add r1, r5, r1, ror #24
-    /* round 81: state r2 lr r3 r4; precomputed r6; constant r11 */
-    eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
+    ldr r5, [r4, #28]
+    /* round 79: state r12 r1; precomputed r5; constant r11 */
+    eor r5, r5, r12, ror #16
+    mov.w r11, #0x4f
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 80: state r0 r12; precomputed r8 */
+    eor r5, r8, r0, ror #30
+    eor r12, r12, #0x50000000
+    add r12, r5, r12, ror #24
+    /* round 81: state r2 r0; precomputed r9; constant r11 */
+    eor r5, r9, r2, ror #16
     mov.w r11, #0x51
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 82: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 82: state r1 r2; precomputed r3 */
+    eor r5, r3, r1, ror #30
     eor r2, r2, #0x52000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x52000000
-    add lr, r8, lr, ror #24
-    /* round 83: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #83
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7, #16]
-    ldr r6, [r7, #20]
-    ldr r8, [r7, #24]
-    ldr r9, [r7, #28]
-    /* round 84: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x54000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x54000000
-    add r1, r5, r1, ror #24
-    /* round 85: state r2 lr r3 r4; precomputed r6; constant r11 */
+    /* round 83: state r12 r1; precomputed r10; constant r11 */
+    eor r5, r10, r12, ror #16
+    mov.w r11, #0x53
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 84: state r0 r12; precomputed lr */
+    eor r5, lr, r0, ror #30
+    eor r12, r12, #0x54000000
+    add r12, r5, r12, ror #24
+    /* round 85: state r2 r0; precomputed r6; constant r11 */
     eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
     mov.w r11, #0x55
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 86: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 86: state r1 r2; precomputed r7 */
+    eor r5, r7, r1, ror #30
     eor r2, r2, #0x56000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x56000000
-    add lr, r8, lr, ror #24
-    /* round 87: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #87
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7]
-    ldr r6, [r7, #4]
-    ldr r8, [r7, #8]
-    ldr r9, [r7, #12]
-    /* round 88: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x58000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x58000000
-    add r1, r5, r1, ror #24
-    /* round 89: state r2 lr r3 r4; precomputed r6; constant r11 */
-    eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
+    ldr r5, [r4, #28]
+    /* round 87: state r12 r1; precomputed r5; constant r11 */
+    eor r5, r5, r12, ror #16
+    mov.w r11, #0x57
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 88: state r0 r12; precomputed r8 */
+    eor r5, r8, r0, ror #30
+    eor r12, r12, #0x58000000
+    add r12, r5, r12, ror #24
+    /* round 89: state r2 r0; precomputed r9; constant r11 */
+    eor r5, r9, r2, ror #16
     mov.w r11, #0x59
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 90: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 90: state r1 r2; precomputed r3 */
+    eor r5, r3, r1, ror #30
     eor r2, r2, #0x5a000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x5a000000
-    add lr, r8, lr, ror #24
-    /* round 91: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #91
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7, #16]
-    ldr r6, [r7, #20]
-    ldr r8, [r7, #24]
-    ldr r9, [r7, #28]
-    /* round 92: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x5c000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x5c000000
-    add r1, r5, r1, ror #24
-    /* round 93: state r2 lr r3 r4; precomputed r6; constant r11 */
+    /* round 91: state r12 r1; precomputed r10; constant r11 */
+    eor r5, r10, r12, ror #16
+    mov.w r11, #0x5b
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 92: state r0 r12; precomputed lr */
+    eor r5, lr, r0, ror #30
+    eor r12, r12, #0x5c000000
+    add r12, r5, r12, ror #24
+    /* round 93: state r2 r0; precomputed r6; constant r11 */
     eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
     mov.w r11, #0x5d
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 94: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 94: state r1 r2; precomputed r7 */
+    eor r5, r7, r1, ror #30
     eor r2, r2, #0x5e000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x5e000000
-    add lr, r8, lr, ror #24
-    /* round 95: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #95
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7]
-    ldr r6, [r7, #4]
-    ldr r8, [r7, #8]
-    ldr r9, [r7, #12]
-    /* round 96: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x60000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x60000000
-    add r1, r5, r1, ror #24
-    /* round 97: state r2 lr r3 r4; precomputed r6; constant r11 */
-    eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
+    ldr r5, [r4, #28]
+    /* round 95: state r12 r1; precomputed r5; constant r11 */
+    eor r5, r5, r12, ror #16
+    mov.w r11, #0x5f
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 96: state r0 r12; precomputed r8 */
+    eor r5, r8, r0, ror #30
+    eor r12, r12, #0x60000000
+    add r12, r5, r12, ror #24
+    /* round 97: state r2 r0; precomputed r9; constant r11 */
+    eor r5, r9, r2, ror #16
     mov.w r11, #0x61
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 98: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 98: state r1 r2; precomputed r3 */
+    eor r5, r3, r1, ror #30
     eor r2, r2, #0x62000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x62000000
-    add lr, r8, lr, ror #24
-    /* round 99: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #99
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7, #16]
-    ldr r6, [r7, #20]
-    ldr r8, [r7, #24]
-    ldr r9, [r7, #28]
-    /* round 100: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x64000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x64000000
-    add r1, r5, r1, ror #24
-    /* round 101: state r2 lr r3 r4; precomputed r6; constant r11 */
+    /* round 99: state r12 r1; precomputed r10; constant r11 */
+    eor r5, r10, r12, ror #16
+    mov.w r11, #0x63
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 100: state r0 r12; precomputed lr */
+    eor r5, lr, r0, ror #30
+    eor r12, r12, #0x64000000
+    add r12, r5, r12, ror #24
+    /* round 101: state r2 r0; precomputed r6; constant r11 */
     eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
     mov.w r11, #0x65
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 102: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
+    eor r0, r11, r0, ror #31
+    adds r0, r0, r5
+    /* round 102: state r1 r2; precomputed r7 */
+    eor r5, r7, r1, ror #30
     eor r2, r2, #0x66000000
     add r2, r5, r2, ror #24
-    eor lr, lr, #0x66000000
-    add lr, r8, lr, ror #24
-    /* round 103: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #103
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7]
-    ldr r6, [r7, #4]
-    ldr r8, [r7, #8]
-    ldr r9, [r7, #12]
-    /* round 104: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x68000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x68000000
-    add r1, r5, r1, ror #24
-    /* round 105: state r2 lr r3 r4; precomputed r6; constant r11 */
-    eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
-    mov.w r11, #0x69
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 106: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
+    ldr r5, [r4, #28]
+    /* round 103: state r12 r1; precomputed r5; constant r11 */
+    eor r5, r5, r12, ror #16
+    mov.w r11, #0x67
+    eor r1, r11, r1, ror #31
+    adds r1, r1, r5
+    /* round 104: state r0 r12; precomputed r8 */
     eor r8, r8, r0, ror #30
-    eor r2, r2, #0x6a000000
-    add r2, r5, r2, ror #24
-    eor lr, lr, #0x6a000000
-    add lr, r8, lr, ror #24
-    /* round 107: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #107
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r5, [r7, #16]
-    ldr r6, [r7, #20]
-    ldr r8, [r7, #24]
-    ldr r9, [r7, #28]
-    /* round 108: state r3 r4 r10 r1; precomputed r5 */
-    eor r11, r5, r3, ror #30
-    eor r5, r5, r4, ror #30
-    eor r10, r10, #0x6c000000
-    add r10, r11, r10, ror #24
-    eor r1, r1, #0x6c000000
-    add r1, r5, r1, ror #24
-    /* round 109: state r2 lr r3 r4; precomputed r6; constant r11 */
-    eor r5, r6, r2, ror #16
-    eor r6, r6, lr, ror #16
-    mov.w r11, #0x6d
-    eor r3, r11, r3, ror #31
-    adds r3, r3, r5
-    eor r4, r11, r4, ror #31
-    adds r4, r4, r6
-    /* round 110: state r12 r0 r2 lr; precomputed r8 */
-    eor r5, r8, r12, ror #30
-    eor r8, r8, r0, ror #30
-    eor r2, r2, #0x6e000000
-    add r2, r5, r2, ror #24
-    eor lr, lr, #0x6e000000
-    add lr, r8, lr, ror #24
-    /* round 111: state r10 r1 r12 r0; precomputed r9; constant r6 */
-    eor r5, r9, r10, ror #16
-    eor r9, r9, r1, ror #16
-    movs r6, #111
-    eor r12, r6, r12, ror #31
-    add r12, r12, r5
-    eor r0, r6, r0, ror #31
-    add r0, r0, r9
-    ldr r6, [sp, #44]
-    ldr r5, [r6]
-    ldr r8, [r6, #4]
-    ldr r9, [r6, #8]
-    ldr r11, [r6, #12]
-    eor r5, r5, r10, ror #24
-    ldr r10, [sp, #40]
-    str r5, [r10]
-    eor r3, r8, r3, ror #31
-    str r3, [r10, #4]
-    eor r2, r9, r2, ror #24
-    str r2, [r10, #8]
-    eor r12, r11, r12, ror #31
-    str r12, [r10, #12]
-    ldr r2, [r6, #16]
-    ldr r3, [r6, #20]
-    ldr r12, [r6, #24]
-    ldr r5, [r6, #28]
-    eor r1, r2, r1, ror #24
-    str r1, [r10, #16]
-    eor r3, r3, r4, ror #31
-    str r3, [r10, #20]
-    eor r12, r12, lr, ror #24
-    str r12, [r10, #24]
+    eor r12, r12, #0x68000000
+    add r12, r8, r12, ror #24
+    /* round 105: state r2 r0; precomputed r9; constant r5 */
+    eor r9, r9, r2, ror #16
+    movs r5, #105
     eor r0, r5, r0, ror #31
-    str r0, [r10, #28]
-    ldr r0, [sp, #36]
-    adds r0, #2
-    add r5, r10, #0x20
-    adds r6, #32
-    ldr r1, [sp, #32]
-    sub r2, r1, #0x20
-    cmp r2, #32
-    bhs .Lcham_128_128_ctr_loop4
-.Lcham_128_128_ctr_done3:
-    mov r4, r2
-    mov r7, r0
-    cmp r4, #0
-    beq .Lcham_128_128_ctr_done5
-    ldr r8, [sp, #104]
-    strb r7, [r8, #15]
-    add r1, sp, #48
-    mov r2, r8
-    ldr r0, [sp]
-    bl cham_128_128_encrypt
-    movs r0, #16
-    cmp r0, r4
-    blo .Lcham_128_128_ctr_done6
-    mov r0, r4
-.Lcham_128_128_ctr_done6:
-    add r1, sp, #48
-    movs r2, #0
-    mov r3, r8
+    add r0, r0, r9
+    /* round 106: state r1 r2; precomputed r3 */
+    eor r3, r3, r1, ror #30
+    eor r2, r2, #0x6a000000
+    add r2, r3, r2, ror #24
+    /* round 107: state r12 r1; precomputed r10; constant r3 */
+    eor r10, r10, r12, ror #16
+    movs r3, #107
+    eor r1, r3, r1, ror #31
+    add r1, r1, r10
+    /* round 108: state r0 r12; precomputed lr */
+    eor lr, lr, r0, ror #30
+    eor r12, r12, #0x6c000000
+    add r12, lr, r12, ror #24
+    /* round 109: state r2 r0; precomputed r6; constant r3 */
+    eor r6, r6, r2, ror #16
+    movs r3, #109
+    eor r0, r3, r0, ror #31
+    adds r0, r0, r6
+    /* round 110: state r1 r2; precomputed r7 */
+    eor r7, r7, r1, ror #30
+    eor r2, r2, #0x6e000000
+    add r2, r7, r2, ror #24
+    ldr r3, [r4, #28]
+    /* round 111: state r12 r1; precomputed r3; constant lr */
+    eor r3, r3, r12, ror #16
+    mov.w lr, #0x6f
+    eor r1, lr, r1, ror #31
+    adds r1, r1, r3
+    ldr r3, [sp, #52]
+    ldr lr, [r3]
+    ldr r5, [r3, #4]
+    ldr r6, [r3, #8]
+    ldr r7, [r3, #12]
+    eor r12, lr, r12, ror #24
+    ldr lr, [sp, #48]
+    str r12, [lr]
+    eor r0, r5, r0, ror #31
+    str r0, [lr, #4]
+    eor r2, r6, r2, ror #24
+    str r2, [lr, #8]
+    eor r1, r7, r1, ror #31
+    str r1, [lr, #12]
+    ldr r0, [sp, #44]
+    add r12, r0, #0x1
+    add r5, lr, #0x10
+    add r2, r3, #0x10
+    ldr r0, [sp, #40]
+    sub lr, r0, #0x10
+    cmp lr, #16
+    bhs .Lcham_128_128_ctr_loop5
+    ldr r0, [sp, #8]
+    cmp r0, #16
+    bhs .Lcham_128_128_ctr_done6
+    add r1, sp, #56
+    movs r3, #0
+    ldr r4, [sp, #4]
 .Lcham_128_128_ctr_loop7:
-    ldrb r12, [r6, r2]
-    ldrb lr, [r1, r2]
-    eor r12, r12, lr
-    strb r12, [r5, r2]
-    adds r2, #1
-    cmp r2, r0
+    ldrb r6, [r1, r3]
+    strb r6, [r4, r3]
+    adds r3, #1
+    cmp r3, r0
     bne .Lcham_128_128_ctr_loop7
-    adds r5, r5, r0
-    adds r6, r6, r0
-    subs r4, r4, r0
-    adds r7, #1
-.Lcham_128_128_ctr_done5:
-    ldr r0, [sp, #4]
-    adds r4, r4, r0
-    ldr r2, [sp, #104]
-    strb r7, [r2, #15]
-    cmp r7, #256
+.Lcham_128_128_ctr_done6:
+    ldr r0, [sp, #12]
+    add r3, r0, lr
+    ldr r0, [sp, #108]
+    strb r12, [r0, #15]
+    cmp r12, #256
     bne .Lcham_128_128_ctr_done8
-    movs r0, #15
+    movs r1, #15
 .Lcham_128_128_ctr_loop9:
-    subs r0, #1
-    ldrb r1, [r2, r0]
-    adds r1, #1
-    strb r1, [r2, r0]
-    uxtb r1, r1
-    cmp r1, #0
+    subs r1, #1
+    ldrb r12, [r0, r1]
+    add r12, r12, #0x1
+    strb r12, [r0, r1]
+    uxtb r12, r12
+    cmp r12, #0
     beq .Lcham_128_128_ctr_done10
-    movs r0, #0
+    movs r1, #0
 .Lcham_128_128_ctr_done10:
-    cmp r0, #0
+    cmp r1, #0
     bne .Lcham_128_128_ctr_loop9
 .Lcham_128_128_ctr_done8:
-    cmp r4, #0
+    mov r1, r5
+    cmp r3, #0
     bne .Lcham_128_128_ctr_loop1
 .Lcham_128_128_ctr_done1:
-    add sp, sp, #68
+    add sp, sp, #72
     .cfi_def_cfa_offset 36
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
@@ -3331,7 +2449,7 @@ cham_128_128_decrypt:
  *
  * Decrypts blocks of 16 bytes, each on its own (ECB).
  * Arguments: k in r0, out in r1, in in r2, blocks in r3.
- * Stack: 92 bytes.
+ * Stack: 60 bytes.
  */
     .section .text.cham_128_128_decrypt_blocks, "ax", %progbits
     .global cham_128_128_decrypt_blocks
@@ -3351,952 +2469,493 @@ cham_128_128_decrypt_blocks:
     .cfi_offset 10, -12
     .cfi_offset 11, -8
     .cfi_offset 14, -4
-    sub sp, sp, #20
-    .cfi_def_cfa_offset 56
+    sub sp, sp, #24
+    .cfi_def_cfa_offset 60
     str r0, [sp]
-    cmp r3, #2
-    blo .Lcham_128_128_decrypt_blocks_done1
+    ldr r12, [r0, #12]
+    ldr lr, [r0, #16]
+    ldr r4, [r0, #20]
+    str r4, [sp, #4]
+    ldr r5, [r0, #24]
+    str r5, [sp, #8]
+    ldr r6, [r0, #28]
+    str r6, [sp, #12]
+    cmp r3, #0
+    beq .Lcham_128_128_decrypt_blocks_done1
 .Lcham_128_128_decrypt_blocks_loop1:
-    str r1, [sp, #12]
-    str r2, [sp, #8]
-    str r3, [sp, #4]
-    ldr r0, [r2]
-    ldr r12, [r2, #4]
-    ldr lr, [r2, #8]
-    ldr r4, [r2, #12]
-    ldr r5, [r2, #16]
-    ldr r6, [r2, #20]
-    ldr r7, [r2, #24]
-    ldr r8, [r2, #28]
-    ldr r9, [sp]
-    ldr r10, [r9]
-    ldr r11, [r9, #4]
-    ldr r3, [r9, #8]
-    ldr r2, [r9, #12]
-    /* round 111: state r0 r5 r4 r8; precomputed r10 */
-    eor r1, r10, r0, ror #24
-    eor r10, r10, r5, ror #24
-    rsb r1, r1, r4, ror #1
-    rsb r8, r10, r8, ror #1
-    eor r1, r1, #0x6f
-    eor r8, r8, #0x6f
-    /* round 110: state r1 r8 lr r7; precomputed r11 */
-    eor r4, r11, r1, ror #31
-    eor r11, r11, r8, ror #31
-    rsb lr, r4, lr, ror #8
-    rsb r7, r11, r7, ror #8
-    eor lr, lr, #0x6e
-    eor r7, r7, #0x6e
-    /* round 109: state lr r7 r12 r6; precomputed r3 */
-    eor r4, r3, lr, ror #24
-    eor r3, r3, r7, ror #24
-    rsb r12, r4, r12, ror #1
-    rsb r3, r3, r6, ror #1
-    eor r12, r12, #0x6d
-    eor r3, r3, #0x6d
-    /* round 108: state r12 r3 r0 r5; precomputed r2 */
-    eor r4, r2, r12, ror #31
-    eor r2, r2, r3, ror #31
-    rsb r0, r4, r0, ror #8
-    rsb r2, r2, r5, ror #8
-    eor r0, r0, #0x6c
-    eor r2, r2, #0x6c
-    ldr r4, [r9, #16]
-    ldr r5, [r9, #20]
-    ldr r6, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 107: state r0 r2 r1 r8; precomputed r4 */
-    eor r11, r4, r0, ror #24
-    eor r4, r4, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r4, r8, ror #1
-    eor r1, r1, #0x6b
-    eor r4, r4, #0x6b
-    /* round 106: state r1 r4 lr r7; precomputed r5 */
-    eor r8, r5, r1, ror #31
-    eor r5, r5, r4, ror #31
-    rsb lr, r8, lr, ror #8
-    rsb r5, r5, r7, ror #8
-    eor lr, lr, #0x6a
-    eor r5, r5, #0x6a
-    /* round 105: state lr r5 r12 r3; precomputed r6 */
-    eor r7, r6, lr, ror #24
-    eor r6, r6, r5, ror #24
-    rsb r12, r7, r12, ror #1
-    rsb r3, r6, r3, ror #1
-    eor r12, r12, #0x69
+    str r2, [sp, #20]
+    str r3, [sp, #16]
+    ldr r4, [r2]
+    ldr r5, [r2, #4]
+    ldr r6, [r2, #8]
+    ldr r7, [r2, #12]
+    ldr r8, [r0]
+    ldr r9, [r0, #4]
+    ldr r10, [r0, #8]
+    /* round 111: state r4 r7; precomputed r8 */
+    eor r11, r8, r4, ror #24
+    rsb r7, r11, r7, ror #1
+    eor r7, r7, #0x6f
+    /* round 110: state r7 r6; precomputed r9 */
+    eor r11, r9, r7, ror #31
+    rsb r6, r11, r6, ror #8
+    eor r6, r6, #0x6e
+    /* round 109: state r6 r5; precomputed r10 */
+    eor r11, r10, r6, ror #24
+    rsb r5, r11, r5, ror #1
+    eor r5, r5, #0x6d
+    /* round 108: state r5 r4; precomputed r12 */
+    eor r11, r12, r5, ror #31
+    rsb r4, r11, r4, ror #8
+    eor r4, r4, #0x6c
+    /* round 107: state r4 r7; precomputed lr */
+    eor r11, lr, r4, ror #24
+    rsb r7, r11, r7, ror #1
+    eor r7, r7, #0x6b
+    ldr r11, [sp, #4]
+    /* round 106: state r7 r6; precomputed r11 */
+    eor r0, r11, r7, ror #31
+    rsb r0, r0, r6, ror #8
+    eor r0, r0, #0x6a
+    ldr r6, [sp, #8]
+    /* round 105: state r0 r5; precomputed r6 */
+    eor r3, r6, r0, ror #24
+    rsb r3, r3, r5, ror #1
     eor r3, r3, #0x69
-    /* round 104: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x68
+    ldr r5, [sp, #12]
+    /* round 104: state r3 r4; precomputed r5 */
+    eor r2, r5, r3, ror #31
+    rsb r2, r2, r4, ror #8
     eor r2, r2, #0x68
-    ldr r6, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 103: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x67
+    /* round 103: state r2 r7; precomputed r8 */
+    eor r4, r8, r2, ror #24
+    rsb r4, r4, r7, ror #1
     eor r4, r4, #0x67
-    /* round 102: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x66
-    eor r5, r5, #0x66
-    /* round 101: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x65
+    /* round 102: state r4 r0; precomputed r9 */
+    eor r7, r9, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x66
+    /* round 101: state r0 r3; precomputed r10 */
+    eor r7, r10, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x65
-    /* round 100: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x64
+    /* round 100: state r3 r2; precomputed r12 */
+    eor r7, r12, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x64
-    ldr r6, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 99: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x63
+    /* round 99: state r2 r4; precomputed lr */
+    eor r7, lr, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x63
-    /* round 98: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x62
-    eor r5, r5, #0x62
-    /* round 97: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x61
+    /* round 98: state r4 r0; precomputed r11 */
+    eor r7, r11, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x62
+    /* round 97: state r0 r3; precomputed r6 */
+    eor r7, r6, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x61
-    /* round 96: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x60
+    /* round 96: state r3 r2; precomputed r5 */
+    eor r7, r5, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x60
-    ldr r6, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 95: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x5f
+    /* round 95: state r2 r4; precomputed r8 */
+    eor r7, r8, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x5f
-    /* round 94: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x5e
-    eor r5, r5, #0x5e
-    /* round 93: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x5d
+    /* round 94: state r4 r0; precomputed r9 */
+    eor r7, r9, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x5e
+    /* round 93: state r0 r3; precomputed r10 */
+    eor r7, r10, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x5d
-    /* round 92: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x5c
+    /* round 92: state r3 r2; precomputed r12 */
+    eor r7, r12, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x5c
-    ldr r6, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 91: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x5b
+    /* round 91: state r2 r4; precomputed lr */
+    eor r7, lr, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x5b
-    /* round 90: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x5a
-    eor r5, r5, #0x5a
-    /* round 89: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x59
+    /* round 90: state r4 r0; precomputed r11 */
+    eor r7, r11, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x5a
+    /* round 89: state r0 r3; precomputed r6 */
+    eor r7, r6, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x59
-    /* round 88: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x58
+    /* round 88: state r3 r2; precomputed r5 */
+    eor r7, r5, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x58
-    ldr r6, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 87: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x57
+    /* round 87: state r2 r4; precomputed r8 */
+    eor r7, r8, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x57
-    /* round 86: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x56
-    eor r5, r5, #0x56
-    /* round 85: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x55
+    /* round 86: state r4 r0; precomputed r9 */
+    eor r7, r9, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x56
+    /* round 85: state r0 r3; precomputed r10 */
+    eor r7, r10, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x55
-    /* round 84: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x54
+    /* round 84: state r3 r2; precomputed r12 */
+    eor r7, r12, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x54
-    ldr r6, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 83: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x53
+    /* round 83: state r2 r4; precomputed lr */
+    eor r7, lr, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x53
-    /* round 82: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x52
-    eor r5, r5, #0x52
-    /* round 81: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x51
+    /* round 82: state r4 r0; precomputed r11 */
+    eor r7, r11, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x52
+    /* round 81: state r0 r3; precomputed r6 */
+    eor r7, r6, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x51
-    /* round 80: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x50
+    /* round 80: state r3 r2; precomputed r5 */
+    eor r7, r5, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x50
-    ldr r6, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 79: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x4f
+    /* round 79: state r2 r4; precomputed r8 */
+    eor r7, r8, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x4f
-    /* round 78: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x4e
-    eor r5, r5, #0x4e
-    /* round 77: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x4d
+    /* round 78: state r4 r0; precomputed r9 */
+    eor r7, r9, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x4e
+    /* round 77: state r0 r3; precomputed r10 */
+    eor r7, r10, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x4d
-    /* round 76: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x4c
+    /* round 76: state r3 r2; precomputed r12 */
+    eor r7, r12, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x4c
-    ldr r6, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 75: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x4b
+    /* round 75: state r2 r4; precomputed lr */
+    eor r7, lr, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x4b
-    /* round 74: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x4a
-    eor r5, r5, #0x4a
-    /* round 73: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x49
+    /* round 74: state r4 r0; precomputed r11 */
+    eor r7, r11, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x4a
+    /* round 73: state r0 r3; precomputed r6 */
+    eor r7, r6, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x49
-    /* round 72: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x48
+    /* round 72: state r3 r2; precomputed r5 */
+    eor r7, r5, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x48
-    ldr r6, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 71: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x47
+    /* round 71: state r2 r4; precomputed r8 */
+    eor r7, r8, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x47
-    /* round 70: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x46
-    eor r5, r5, #0x46
-    /* round 69: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x45
+    /* round 70: state r4 r0; precomputed r9 */
+    eor r7, r9, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x46
+    /* round 69: state r0 r3; precomputed r10 */
+    eor r7, r10, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x45
-    /* round 68: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x44
+    /* round 68: state r3 r2; precomputed r12 */
+    eor r7, r12, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x44
-    ldr r6, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 67: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x43
+    /* round 67: state r2 r4; precomputed lr */
+    eor r7, lr, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x43
-    /* round 66: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x42
-    eor r5, r5, #0x42
-    /* round 65: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x41
+    /* round 66: state r4 r0; precomputed r11 */
+    eor r7, r11, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x42
+    /* round 65: state r0 r3; precomputed r6 */
+    eor r7, r6, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x41
-    /* round 64: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x40
+    /* round 64: state r3 r2; precomputed r5 */
+    eor r7, r5, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x40
-    ldr r6, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 63: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x3f
+    /* round 63: state r2 r4; precomputed r8 */
+    eor r7, r8, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x3f
-    /* round 62: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x3e
-    eor r5, r5, #0x3e
-    /* round 61: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x3d
+    /* round 62: state r4 r0; precomputed r9 */
+    eor r7, r9, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x3e
+    /* round 61: state r0 r3; precomputed r10 */
+    eor r7, r10, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x3d
-    /* round 60: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x3c
+    /* round 60: state r3 r2; precomputed r12 */
+    eor r7, r12, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x3c
-    ldr r6, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 59: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x3b
+    /* round 59: state r2 r4; precomputed lr */
+    eor r7, lr, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x3b
-    /* round 58: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x3a
-    eor r5, r5, #0x3a
-    /* round 57: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x39
+    /* round 58: state r4 r0; precomputed r11 */
+    eor r7, r11, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x3a
+    /* round 57: state r0 r3; precomputed r6 */
+    eor r7, r6, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x39
-    /* round 56: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x38
+    /* round 56: state r3 r2; precomputed r5 */
+    eor r7, r5, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x38
-    ldr r6, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 55: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x37
+    /* round 55: state r2 r4; precomputed r8 */
+    eor r7, r8, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x37
-    /* round 54: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x36
-    eor r5, r5, #0x36
-    /* round 53: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x35
+    /* round 54: state r4 r0; precomputed r9 */
+    eor r7, r9, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x36
+    /* round 53: state r0 r3; precomputed r10 */
+    eor r7, r10, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x35
-    /* round 52: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x34
+    /* round 52: state r3 r2; precomputed r12 */
+    eor r7, r12, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x34
-    ldr r6, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 51: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x33
+    /* round 51: state r2 r4; precomputed lr */
+    eor r7, lr, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x33
-    /* round 50: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x32
-    eor r5, r5, #0x32
-    /* round 49: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x31
+    /* round 50: state r4 r0; precomputed r11 */
+    eor r7, r11, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x32
+    /* round 49: state r0 r3; precomputed r6 */
+    eor r7, r6, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x31
-    /* round 48: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x30
+    /* round 48: state r3 r2; precomputed r5 */
+    eor r7, r5, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x30
-    ldr r6, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 47: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x2f
+    /* round 47: state r2 r4; precomputed r8 */
+    eor r7, r8, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x2f
-    /* round 46: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x2e
-    eor r5, r5, #0x2e
-    /* round 45: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x2d
+    /* round 46: state r4 r0; precomputed r9 */
+    eor r7, r9, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x2e
+    /* round 45: state r0 r3; precomputed r10 */
+    eor r7, r10, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x2d
-    /* round 44: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x2c
+    /* round 44: state r3 r2; precomputed r12 */
+    eor r7, r12, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x2c
-    ldr r6, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 43: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x2b
+    /* round 43: state r2 r4; precomputed lr */
+    eor r7, lr, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x2b
-    /* round 42: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x2a
-    eor r5, r5, #0x2a
-    /* round 41: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x29
+    /* round 42: state r4 r0; precomputed r11 */
+    eor r7, r11, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x2a
+    /* round 41: state r0 r3; precomputed r6 */
+    eor r7, r6, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x29
-    /* round 40: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x28
+    /* round 40: state r3 r2; precomputed r5 */
+    eor r7, r5, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x28
-    ldr r6, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 39: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x27
+    /* round 39: state r2 r4; precomputed r8 */
+    eor r7, r8, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x27
-    /* round 38: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x26
-    eor r5, r5, #0x26
-    /* round 37: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x25
+    /* round 38: state r4 r0; precomputed r9 */
+    eor r7, r9, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x26
+    /* round 37: state r0 r3; precomputed r10 */
+    eor r7, r10, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x25
-    /* round 36: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x24
+    /* round 36: state r3 r2; precomputed r12 */
+    eor r7, r12, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x24
-    ldr r6, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 35: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x23
+    /* round 35: state r2 r4; precomputed lr */
+    eor r7, lr, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x23
-    /* round 34: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x22
-    eor r5, r5, #0x22
-    /* round 33: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x21
+    /* round 34: state r4 r0; precomputed r11 */
+    eor r7, r11, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x22
+    /* round 33: state r0 r3; precomputed r6 */
+    eor r7, r6, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x21
-    /* round 32: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x20
+    /* round 32: state r3 r2; precomputed r5 */
+    eor r7, r5, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x20
-    ldr r6, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 31: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x1f
+    /* round 31: state r2 r4; precomputed r8 */
+    eor r7, r8, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x1f
-    /* round 30: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x1e
-    eor r5, r5, #0x1e
-    /* round 29: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x1d
+    /* round 30: state r4 r0; precomputed r9 */
+    eor r7, r9, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x1e
+    /* round 29: state r0 r3; precomputed r10 */
+    eor r7, r10, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x1d
-    /* round 28: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x1c
+    /* round 28: state r3 r2; precomputed r12 */
+    eor r7, r12, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x1c
-    ldr r6, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 27: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x1b
+    /* round 27: state r2 r4; precomputed lr */
+    eor r7, lr, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x1b
-    /* round 26: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x1a
-    eor r5, r5, #0x1a
-    /* round 25: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x19
+    /* round 26: state r4 r0; precomputed r11 */
+    eor r7, r11, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x1a
+    /* round 25: state r0 r3; precomputed r6 */
+    eor r7, r6, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x19
-    /* round 24: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x18
+    /* round 24: state r3 r2; precomputed r5 */
+    eor r7, r5, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x18
-    ldr r6, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 23: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x17
+    /* round 23: state r2 r4; precomputed r8 */
+    eor r7, r8, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x17
-    /* round 22: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x16
-    eor r5, r5, #0x16
-    /* round 21: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x15
+    /* round 22: state r4 r0; precomputed r9 */
+    eor r7, r9, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x16
+    /* round 21: state r0 r3; precomputed r10 */
+    eor r7, r10, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x15
-    /* round 20: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x14
+    /* round 20: state r3 r2; precomputed r12 */
+    eor r7, r12, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x14
-    ldr r6, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 19: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x13
+    /* round 19: state r2 r4; precomputed lr */
+    eor r7, lr, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x13
-    /* round 18: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x12
-    eor r5, r5, #0x12
-    /* round 17: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x11
+    /* round 18: state r4 r0; precomputed r11 */
+    eor r7, r11, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x12
+    /* round 17: state r0 r3; precomputed r6 */
+    eor r7, r6, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x11
-    /* round 16: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x10
+    /* round 16: state r3 r2; precomputed r5 */
+    eor r7, r5, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x10
-    ldr r6, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 15: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0xf
+    /* round 15: state r2 r4; precomputed r8 */
+    eor r7, r8, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0xf
-    /* round 14: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0xe
-    eor r5, r5, #0xe
-    /* round 13: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0xd
+    /* round 14: state r4 r0; precomputed r9 */
+    eor r7, r9, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0xe
+    /* round 13: state r0 r3; precomputed r10 */
+    eor r7, r10, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0xd
-    /* round 12: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0xc
+    /* round 12: state r3 r2; precomputed r12 */
+    eor r7, r12, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0xc
-    ldr r6, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 11: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0xb
+    /* round 11: state r2 r4; precomputed lr */
+    eor r7, lr, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0xb
-    /* round 10: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0xa
-    eor r5, r5, #0xa
-    /* round 9: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x9
+    /* round 10: state r4 r0; precomputed r11 */
+    eor r7, r11, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0xa
+    /* round 9: state r0 r3; precomputed r6 */
+    eor r7, r6, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x9
-    /* round 8: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x8
+    /* round 8: state r3 r2; precomputed r5 */
+    eor r7, r5, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x8
-    ldr r6, [r9]
-    ldr r7, [r9, #4]
-    ldr r8, [r9, #8]
-    ldr r10, [r9, #12]
-    /* round 7: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x7
+    /* round 7: state r2 r4; precomputed r8 */
+    eor r8, r8, r2, ror #24
+    rsb r4, r8, r4, ror #1
     eor r4, r4, #0x7
-    /* round 6: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x6
-    eor r5, r5, #0x6
-    /* round 5: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x5
+    /* round 6: state r4 r0; precomputed r9 */
+    eor r9, r9, r4, ror #31
+    rsb r0, r9, r0, ror #8
+    eor r0, r0, #0x6
+    /* round 5: state r0 r3; precomputed r10 */
+    eor r10, r10, r0, ror #24
+    rsb r3, r10, r3, ror #1
     eor r3, r3, #0x5
-    /* round 4: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    eor r0, r0, #0x4
+    /* round 4: state r3 r2; precomputed r12 */
+    eor r7, r12, r3, ror #31
+    rsb r2, r7, r2, ror #8
     eor r2, r2, #0x4
-    ldr r6, [r9, #16]
-    ldr r7, [r9, #20]
-    ldr r8, [r9, #24]
-    ldr r10, [r9, #28]
-    /* round 3: state r0 r2 r1 r4; precomputed r6 */
-    eor r11, r6, r0, ror #24
-    eor r6, r6, r2, ror #24
-    rsb r1, r11, r1, ror #1
-    rsb r4, r6, r4, ror #1
-    eor r1, r1, #0x3
+    /* round 3: state r2 r4; precomputed lr */
+    eor r7, lr, r2, ror #24
+    rsb r4, r7, r4, ror #1
     eor r4, r4, #0x3
-    /* round 2: state r1 r4 lr r5; precomputed r7 */
-    eor r6, r7, r1, ror #31
-    eor r7, r7, r4, ror #31
-    rsb lr, r6, lr, ror #8
-    rsb r5, r7, r5, ror #8
-    eor lr, lr, #0x2
-    eor r5, r5, #0x2
-    /* round 1: state lr r5 r12 r3; precomputed r8 */
-    eor r6, r8, lr, ror #24
-    eor r8, r8, r5, ror #24
-    rsb r12, r6, r12, ror #1
-    rsb r3, r8, r3, ror #1
-    eor r12, r12, #0x1
+    /* round 2: state r4 r0; precomputed r11 */
+    eor r7, r11, r4, ror #31
+    rsb r0, r7, r0, ror #8
+    eor r0, r0, #0x2
+    /* round 1: state r0 r3; precomputed r6 */
+    eor r7, r6, r0, ror #24
+    rsb r3, r7, r3, ror #1
     eor r3, r3, #0x1
-    /* round 0: state r12 r3 r0 r2; precomputed r10 */
-    eor r6, r10, r12, ror #31
-    eor r10, r10, r3, ror #31
-    rsb r0, r6, r0, ror #8
-    rsb r2, r10, r2, ror #8
-    ldr r6, [sp, #12]
-    str r0, [r6]
-    str r12, [r6, #4]
-    str lr, [r6, #8]
-    str r1, [r6, #12]
-    str r2, [r6, #16]
-    str r3, [r6, #20]
-    str r5, [r6, #24]
-    str r4, [r6, #28]
-    add r1, r6, #0x20
-    ldr r2, [sp, #8]
-    adds r2, #32
-    ldr r0, [sp, #4]
-    subs r3, r0, #2
-    cmp r3, #2
-    bhs .Lcham_128_128_decrypt_blocks_loop1
+    /* round 0: state r3 r2; precomputed r5 */
+    eor r7, r5, r3, ror #31
+    rsb r2, r7, r2, ror #8
+    str r2, [r1]
+    str r3, [r1, #4]
+    str r0, [r1, #8]
+    str r4, [r1, #12]
+    adds r1, #16
+    ldr r0, [sp, #20]
+    add r2, r0, #0x10
+    ldr r0, [sp, #16]
+    subs r3, r0, #1
+    ldr r0, [sp]
+    cmp r3, #0
+    bne .Lcham_128_128_decrypt_blocks_loop1
 .Lcham_128_128_decrypt_blocks_done1:
-    mov r4, r1
-    mov r5, r2
-    mov r7, r3
-    ldr r6, [sp]
-    cmp r7, #0
-    beq .Lcham_128_128_decrypt_blocks_done2
-.Lcham_128_128_decrypt_blocks_loop2:
-    mov r0, r6
-    mov r1, r4
-    mov r2, r5
-    bl cham_128_128_decrypt
-    adds r4, #16
-    adds r5, #16
-    subs r7, #1
-    bne .Lcham_128_128_decrypt_blocks_loop2
-.Lcham_128_128_decrypt_blocks_done2:
-    add sp, sp, #20
+    add sp, sp, #24
     .cfi_def_cfa_offset 36
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
@@ -4339,7 +2998,7 @@ cham_128_128_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in r0, s in r1, out in r2, in in r3, length on the stack.
- * Stack: 184 bytes.
+ * Stack: 148 bytes.
  */
     .section .text.cham_128_128_ctr_update, "ax", %progbits
     .global cham_128_128_ctr_update
@@ -4504,7 +3163,7 @@ cham_128_128_wipe_state:
 /* uint32_t cham_128_128_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 256 bytes.
+ * Stack: 204 bytes.
  */
     .section .text.cham_128_128_selftest, "ax", %progbits
     .global cham_128_128_selftest
@@ -4517,8 +3176,8 @@ cham_128_128_selftest:
     .cfi_def_cfa_offset 8
     .cfi_offset 4, -8
     .cfi_offset 14, -4
-    sub sp, sp, #104
-    .cfi_def_cfa_offset 112
+    sub sp, sp, #88
+    .cfi_def_cfa_offset 96
     movw r0, #:lower16:cham_128_128_table0
     movt r0, #:upper16:cham_128_128_table0
     add r1, sp, #4
@@ -4538,7 +3197,7 @@ cham_128_128_selftest:
 .Lcham_128_128_selftest_loop2:
     strb r1, [r0, r2]
     adds r2, #1
-    cmp r2, #48
+    cmp r2, #32
     bne .Lcham_128_128_selftest_loop2
     movw r0, #:lower16:cham_128_128_table1
     movt r0, #:upper16:cham_128_128_table1
@@ -4554,7 +3213,7 @@ cham_128_128_selftest:
     str r0, [sp]
     add r0, sp, #20
     add r2, sp, #52
-    movs r3, #48
+    movs r3, #32
     mov r1, r2
     bl cham_128_128_ctr
     movs r0, #16
@@ -4572,7 +3231,7 @@ cham_128_128_selftest:
     cmp r3, #16
     bne .Lcham_128_128_selftest_loop5
     adds r0, #16
-    cmp r0, #48
+    cmp r0, #32
     bne .Lcham_128_128_selftest_loop4
     add r0, sp, #52
     movw r1, #:lower16:cham_128_128_table2
@@ -4664,7 +3323,7 @@ cham_128_128_selftest:
     movs r4, #0
 .Lcham_128_128_selftest_done13:
     mov r0, r4
-    add sp, sp, #104
+    add sp, sp, #88
     .cfi_def_cfa_offset 8
     pop {r4, pc}
     .cfi_endproc
@@ -4688,7 +3347,7 @@ cham_128_128_table1:
     .type cham_128_128_table2, %object
     .balign 1
 cham_128_128_table2:
-    .byte 0x73, 0x69, 0x70, 0xa3, 0x6b, 0x65, 0x85, 0x37, 0xcb, 0x05, 0x92, 0xea, 0xa4, 0x3d, 0xe3, 0xcb
+    .byte 0xb3, 0x25, 0x02, 0x9d, 0xaf, 0x4f, 0xf9, 0x6a, 0x2f, 0x4f, 0xe0, 0xfc, 0x90, 0x37, 0xa6, 0x44
     .size cham_128_128_table2, . - cham_128_128_table2
 
     .section .rodata.cham_128_128_table3, "a", %progbits
@@ -4699,32 +3358,32 @@ cham_128_128_table3:
     .size cham_128_128_table3, . - cham_128_128_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_128_128_set_encrypt_key_b9d24a70
-    .set cham_128_128_set_encrypt_key_b9d24a70, cham_128_128_set_encrypt_key
-    .global cham_128_128_encrypt_b9d24a70
-    .set cham_128_128_encrypt_b9d24a70, cham_128_128_encrypt
-    .global cham_128_128_encrypt_blocks_b9d24a70
-    .set cham_128_128_encrypt_blocks_b9d24a70, cham_128_128_encrypt_blocks
-    .global cham_128_128_ctr_b9d24a70
-    .set cham_128_128_ctr_b9d24a70, cham_128_128_ctr
-    .global cham_128_128_set_decrypt_key_b9d24a70
-    .set cham_128_128_set_decrypt_key_b9d24a70, cham_128_128_set_decrypt_key
-    .global cham_128_128_decrypt_b9d24a70
-    .set cham_128_128_decrypt_b9d24a70, cham_128_128_decrypt
-    .global cham_128_128_decrypt_blocks_b9d24a70
-    .set cham_128_128_decrypt_blocks_b9d24a70, cham_128_128_decrypt_blocks
-    .global cham_128_128_ctr_init_b9d24a70
-    .set cham_128_128_ctr_init_b9d24a70, cham_128_128_ctr_init
-    .global cham_128_128_ctr_update_b9d24a70
-    .set cham_128_128_ctr_update_b9d24a70, cham_128_128_ctr_update
-    .global cham_128_128_wipe_key_b9d24a70
-    .set cham_128_128_wipe_key_b9d24a70, cham_128_128_wipe_key
-    .global cham_128_128_wipe_decrypt_key_b9d24a70
-    .set cham_128_128_wipe_decrypt_key_b9d24a70, cham_128_128_wipe_decrypt_key
-    .global cham_128_128_wipe_state_b9d24a70
-    .set cham_128_128_wipe_state_b9d24a70, cham_128_128_wipe_state
-    .global cham_128_128_selftest_b9d24a70
-    .set cham_128_128_selftest_b9d24a70, cham_128_128_selftest
+    .global cham_128_128_set_encrypt_key_1eb5b660
+    .set cham_128_128_set_encrypt_key_1eb5b660, cham_128_128_set_encrypt_key
+    .global cham_128_128_encrypt_1eb5b660
+    .set cham_128_128_encrypt_1eb5b660, cham_128_128_encrypt
+    .global cham_128_128_encrypt_blocks_1eb5b660
+    .set cham_128_128_encrypt_blocks_1eb5b660, cham_128_128_encrypt_blocks
+    .global cham_128_128_ctr_1eb5b660
+    .set cham_128_128_ctr_1eb5b660, cham_128_128_ctr
+    .global cham_128_128_set_decrypt_key_1eb5b660
+    .set cham_128_128_set_decrypt_key_1eb5b660, cham_128_128_set_decrypt_key
+    .global cham_128_128_decrypt_1eb5b660
+    .set cham_128_128_decrypt_1eb5b660, cham_128_128_decrypt
+    .global cham_128_128_decrypt_blocks_1eb5b660
+    .set cham_128_128_decrypt_blocks_1eb5b660, cham_128_128_decrypt_blocks
+    .global cham_128_128_ctr_init_1eb5b660
+    .set cham_128_128_ctr_init_1eb5b660, cham_128_128_ctr_init
+    .global cham_128_128_ctr_update_1eb5b660
+    .set cham_128_128_ctr_update_1eb5b660, cham_128_128_ctr_update
+    .global cham_128_128_wipe_key_1eb5b660
+    .set cham_128_128_wipe_key_1eb5b660, cham_128_128_wipe_key
+    .global cham_128_128_wipe_decrypt_key_1eb5b660
+    .set cham_128_128_wipe_decrypt_key_1eb5b660, cham_128_128_wipe_decrypt_key
+    .global cham_128_128_wipe_state_1eb5b660
+    .set cham_128_128_wipe_state_1eb5b660, cham_128_128_wipe_state
+    .global cham_128_128_selftest_1eb5b660
+    .set cham_128_128_selftest_1eb5b660, cham_128_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

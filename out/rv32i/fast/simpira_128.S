@@ -2002,12 +2002,6 @@ simpira_128_inverse:
     .cfi_offset 19, -16
     sw s4, 12(sp)
     .cfi_offset 20, -20
-    sw s5, 8(sp)
-    .cfi_offset 21, -24
-    sw s6, 4(sp)
-    .cfi_offset 22, -28
-    sw s7, 0(sp)
-    .cfi_offset 23, -32
     andi a5, a0, 3
     beqz a5, .Lsimpira_128_inverse_aligned1
     lbu a1, 0(a0)
@@ -2069,2698 +2063,1925 @@ simpira_128_inverse:
     srli t6, a4, 8
     srli s0, a4, 16
     srli s1, a4, 24
-    lla s2, simpira_128_table1
-    /* round 6: state s2 t2 t4 t6 a1 t5 s0 a5 a2 s1 a6 t0 a3 a7 t1 t3 a4; constant s4 s5 t2 a5 */
-    add t2, s2, t2
-    lbu t2, 0(t2)
+    /* round 6: state t4 s2 t6 a1 t2 s0 a5 a2 t5 a6 t0 a3 s1 t1 t3 a4 a7 */
     andi t4, t4, 255
+    lla s2, simpira_128_table1
     add t4, s2, t4
     lbu t4, 0(t4)
-    slli t4, t4, 8
-    or t2, t2, t4
     andi t6, t6, 255
     add t6, s2, t6
     lbu t6, 0(t6)
-    slli t6, t6, 16
-    or t2, t2, t6
     andi a1, a1, 255
     add a1, s2, a1
     lbu a1, 0(a1)
-    slli a1, a1, 24
-    or a1, t2, a1
-    srli t2, a1, 8
-    slli t4, a1, 24
-    or t2, t2, t4
-    xor t4, a1, t2
-    srli t6, t4, 16
-    slli s3, t4, 16
-    or t6, t6, s3
-    xor s3, t4, t6
-    lui s4, 0x80808
-    addi s4, s4, 128
-    and s5, s3, s4
-    srli s6, s5, 7
-    sub s6, s5, s6
-    xor s3, s3, s5
-    lui s5, 0x1b1b2
-    addi s5, s5, -1253
-    and s6, s6, s5
-    slli s3, s3, 1
-    xor s3, s6, s3
-    srli s6, a1, 24
-    slli s7, a1, 8
-    or s6, s6, s7
-    xor t2, s3, t2
-    xor t2, t2, s6
-    and s3, t2, s4
-    srli s6, s3, 7
-    sub s6, s3, s6
-    xor t2, t2, s3
-    and s6, s6, s5
-    slli t2, t2, 1
-    xor t2, s6, t2
-    xor t2, t2, t4
-    and t4, t2, s4
-    srli s3, t4, 7
-    sub s3, t4, s3
-    xor t2, t2, t4
-    and s3, s3, s5
-    slli t2, t2, 1
-    xor t2, s3, t2
+    add t2, s2, t2
+    lbu t2, 0(t2)
+    xor t2, t2, a1
+    xor t2, t6, t2
+    xor t2, t4, t2
+    slli s3, t2, 24
+    srai s3, s3, 31
+    slli s4, t2, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t4, t4, s3
+    xor a1, a1, t4
+    slli s3, a1, 24
+    srai s3, s3, 31
+    slli s4, a1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t6, s3
+    xor t4, t4, s3
+    slli s3, t4, 24
+    srai s3, s3, 31
+    slli s4, t4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t6, t6, s3
     xor t2, t2, t6
-    xor a1, t2, a1
-    lui t2, 0x312a4
-    addi t2, t2, -221
-    xor a1, a1, t2
-    add t5, s2, t5
-    lbu t5, 0(t5)
+    xor t4, t4, t2
+    xor t6, a1, t6
+    xor a1, a1, t4
     andi s0, s0, 255
     add s0, s2, s0
     lbu s0, 0(s0)
-    slli s0, s0, 8
-    or t5, t5, s0
     andi a5, a5, 255
     add a5, s2, a5
     lbu a5, 0(a5)
-    slli a5, a5, 16
-    or a5, t5, a5
     andi a2, a2, 255
     add a2, s2, a2
     lbu a2, 0(a2)
-    slli a2, a2, 24
-    or a2, a5, a2
-    srli a5, a2, 8
-    slli t2, a2, 24
-    or a5, a5, t2
-    xor t2, a2, a5
-    srli t4, t2, 16
-    slli t5, t2, 16
-    or t4, t4, t5
-    xor t5, t2, t4
-    and t6, t5, s4
-    srli s0, t6, 7
-    sub s0, t6, s0
-    xor t5, t5, t6
-    and s0, s0, s5
-    slli t5, t5, 1
+    add t5, s2, t5
+    lbu t5, 0(t5)
+    xor t5, t5, a2
+    xor t5, a5, t5
     xor t5, s0, t5
-    srli t6, a2, 24
-    slli s0, a2, 8
-    or t6, t6, s0
-    xor a5, t5, a5
-    xor a5, a5, t6
-    and t5, a5, s4
-    srli t6, t5, 7
-    sub t6, t5, t6
-    xor a5, a5, t5
-    and t6, t6, s5
-    slli a5, a5, 1
-    xor a5, t6, a5
-    xor a5, a5, t2
-    and t2, a5, s4
-    srli t5, t2, 7
-    sub t5, t2, t5
-    xor a5, a5, t2
-    and t5, t5, s5
-    slli a5, a5, 1
-    xor a5, t5, a5
-    xor a5, a5, t4
-    xor a2, a5, a2
-    lui a5, 0x81cab
-    addi a5, a5, -13
-    xor a2, a2, a5
-    add s1, s2, s1
-    lbu s1, 0(s1)
+    slli s3, t5, 24
+    srai s3, s3, 31
+    slli s4, t5, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s0, s0, s3
+    xor a2, a2, s0
+    slli s3, a2, 24
+    srai s3, s3, 31
+    slli s4, a2, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, a5, s3
+    xor s0, s0, s3
+    slli s3, s0, 24
+    srai s3, s3, 31
+    slli s4, s0, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a5, a5, s3
+    xor t5, t5, a5
+    xor s0, s0, t5
+    xor a5, a2, a5
+    xor a2, a2, s0
     andi a6, a6, 255
     add a6, s2, a6
     lbu a6, 0(a6)
-    slli a6, a6, 8
-    or a6, s1, a6
     andi t0, t0, 255
     add t0, s2, t0
     lbu t0, 0(t0)
-    slli t0, t0, 16
-    or a6, a6, t0
     andi a3, a3, 255
     add a3, s2, a3
     lbu a3, 0(a3)
-    slli a3, a3, 24
-    or a3, a6, a3
-    srli a5, a3, 8
-    slli a6, a3, 24
-    or a5, a5, a6
-    xor a6, a3, a5
-    srli t0, a6, 16
-    slli t2, a6, 16
-    or t0, t0, t2
-    xor t2, a6, t0
-    and t4, t2, s4
-    srli t5, t4, 7
-    sub t5, t4, t5
-    xor t2, t2, t4
-    and t5, t5, s5
-    slli t2, t2, 1
-    xor t2, t5, t2
-    srli t4, a3, 24
-    slli t5, a3, 8
-    or t4, t4, t5
-    xor a5, t2, a5
-    xor a5, a5, t4
-    and t2, a5, s4
-    srli t4, t2, 7
-    sub t4, t2, t4
-    xor a5, a5, t2
-    and t4, t4, s5
-    slli a5, a5, 1
-    xor a5, t4, a5
-    xor a5, a5, a6
-    and a6, a5, s4
-    srli t2, a6, 7
-    sub t2, a6, t2
-    xor a5, a5, a6
-    and t2, t2, s5
-    slli a5, a5, 1
-    xor a5, t2, a5
-    xor a5, a5, t0
-    xor a3, a5, a3
-    lui a5, 0x4af10
-    addi a5, a5, 1176
-    xor a3, a3, a5
-    add a7, s2, a7
-    lbu a7, 0(a7)
+    add s1, s2, s1
+    lbu s1, 0(s1)
+    xor s1, s1, a3
+    xor s1, t0, s1
+    xor s1, a6, s1
+    slli s3, s1, 24
+    srai s3, s3, 31
+    slli s4, s1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a6, a6, s3
+    xor a3, a3, a6
+    slli s3, a3, 24
+    srai s3, s3, 31
+    slli s4, a3, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t0, s3
+    xor a6, a6, s3
+    slli s3, a6, 24
+    srai s3, s3, 31
+    slli s4, a6, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t0, t0, s3
+    xor s1, s1, t0
+    xor a6, a6, s1
+    xor t0, a3, t0
+    xor a3, a3, a6
     andi t1, t1, 255
     add t1, s2, t1
     lbu t1, 0(t1)
-    slli t1, t1, 8
-    or a7, a7, t1
     andi t3, t3, 255
     add t3, s2, t3
     lbu t3, 0(t3)
-    slli t3, t3, 16
-    or a7, a7, t3
     andi a4, a4, 255
     add a4, s2, a4
     lbu a4, 0(a4)
-    slli a4, a4, 24
-    or a4, a7, a4
-    srli a5, a4, 8
-    slli a6, a4, 24
-    or a5, a5, a6
-    xor a6, a4, a5
-    srli a7, a6, 16
-    slli t0, a6, 16
-    or a7, a7, t0
-    xor t0, a6, a7
-    and t1, t0, s4
-    srli t2, t1, 7
-    sub t2, t1, t2
-    xor t0, t0, t1
-    and t2, t2, s5
-    slli t0, t0, 1
-    xor t0, t2, t0
-    srli t1, a4, 24
-    slli t2, a4, 8
-    or t1, t1, t2
-    xor a5, t0, a5
-    xor a5, a5, t1
-    and t0, a5, s4
-    srli t1, t0, 7
-    sub t1, t0, t1
-    xor a5, a5, t0
-    and t1, t1, s5
-    slli a5, a5, 1
-    xor a5, t1, a5
-    xor a5, a5, a6
-    and a6, a5, s4
-    srli t0, a6, 7
-    sub t0, a6, t0
-    xor a5, a5, a6
-    and t0, t0, s5
-    slli a5, a5, 1
-    xor a5, t0, a5
-    xor a5, a5, a7
-    xor a4, a5, a4
-    lui a5, 0xfa119
-    addi a5, a5, 1096
-    xor a4, a4, a5
-    /* round 5: state a2 a3 a4 a1 s2; constant s4 s5 a3 a4 t0 a5 */
-    srli a5, a2, 24
-    andi a6, a3, 255
-    srli a7, a4, 8
-    srli t0, a1, 16
-    add a5, s2, a5
-    lbu a5, 0(a5)
+    add a7, s2, a7
+    lbu a7, 0(a7)
+    xor a7, a7, a4
+    xor a7, t3, a7
+    xor a7, t1, a7
+    slli s3, a7, 24
+    srai s3, s3, 31
+    slli s4, a7, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t1, t1, s3
+    xor a4, a4, t1
+    slli s3, a4, 24
+    srai s3, s3, 31
+    slli s4, a4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t3, s3
+    xor t1, t1, s3
+    slli s3, t1, 24
+    srai s3, s3, 31
+    slli s4, t1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t3, t3, s3
+    xor a7, a7, t3
+    xor t1, t1, a7
+    xor t3, a4, t3
+    xor a4, a4, t1
+    xori a6, a6, 152
+    /* round 5: state a6 s2 */
+    andi a6, a6, 255
     add a6, s2, a6
     lbu a6, 0(a6)
-    slli a6, a6, 8
-    or a5, a5, a6
+    xori a7, a7, 148
     andi a7, a7, 255
     add a7, s2, a7
     lbu a7, 0(a7)
-    slli a7, a7, 16
-    or a5, a5, a7
-    andi t0, t0, 255
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 24
-    or a5, a5, t0
-    srli a6, a5, 8
-    slli a7, a5, 24
-    or a6, a6, a7
-    xor a7, a5, a6
-    srli t0, a7, 16
-    slli t1, a7, 16
-    or t0, t0, t1
-    xor t1, a7, t0
-    and t2, t1, s4
-    srli t3, t2, 7
-    sub t3, t2, t3
-    xor t1, t1, t2
-    and t3, t3, s5
-    slli t1, t1, 1
-    xor t1, t3, t1
-    srli t2, a5, 24
-    slli t3, a5, 8
-    or t2, t2, t3
-    xor a6, t1, a6
-    xor a6, a6, t2
-    and t1, a6, s4
-    srli t2, t1, 7
-    sub t2, t1, t2
-    xor a6, a6, t1
-    and t2, t2, s5
-    slli a6, a6, 1
-    xor a6, t2, a6
-    xor a6, a6, a7
-    and a7, a6, s4
-    srli t1, a7, 7
-    sub t1, a7, t1
-    xor a6, a6, a7
-    and t1, t1, s5
-    slli a6, a6, 1
-    xor a6, t1, a6
-    xor a6, a6, t0
+    xori a1, a1, 42
+    andi a1, a1, 255
+    add a1, s2, a1
+    lbu a1, 0(a1)
+    xori a5, a5, 129
+    andi a5, a5, 255
+    add a5, s2, a5
+    lbu a5, 0(a5)
+    xor a5, a5, a1
+    xor a5, a7, a5
     xor a5, a6, a5
-    srli a6, a3, 24
-    andi a7, a4, 255
-    srli t0, a1, 8
-    srli t1, a2, 16
-    add a6, s2, a6
-    lbu a6, 0(a6)
-    add a7, s2, a7
-    lbu a7, 0(a7)
-    slli a7, a7, 8
-    or a6, a6, a7
-    andi t0, t0, 255
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 16
-    or a6, a6, t0
+    slli s3, a5, 24
+    srai s3, s3, 31
+    slli s4, a5, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a6, a6, s3
+    xor a1, a1, a6
+    slli s3, a1, 24
+    srai s3, s3, 31
+    slli s4, a1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, a7, s3
+    xor a6, a6, s3
+    slli s3, a6, 24
+    srai s3, s3, 31
+    slli s4, a6, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a7, a7, s3
+    xor a5, a5, a7
+    xor a6, a6, a5
+    xor a7, a1, a7
+    xor a1, a1, a6
+    xori t1, t1, 72
     andi t1, t1, 255
     add t1, s2, t1
     lbu t1, 0(t1)
-    slli t1, t1, 24
-    or a6, a6, t1
-    srli a7, a6, 8
-    slli t0, a6, 24
-    or a7, a7, t0
-    xor t0, a6, a7
-    srli t1, t0, 16
-    slli t2, t0, 16
-    or t1, t1, t2
-    xor t2, t0, t1
-    and t3, t2, s4
-    srli t4, t3, 7
-    sub t4, t3, t4
-    xor t2, t2, t3
-    and t4, t4, s5
-    slli t2, t2, 1
-    xor t2, t4, t2
-    srli t3, a6, 24
-    slli t4, a6, 8
-    or t3, t3, t4
-    xor a7, t2, a7
-    xor a7, a7, t3
-    and t2, a7, s4
-    srli t3, t2, 7
-    sub t3, t2, t3
-    xor a7, a7, t2
-    and t3, t3, s5
-    slli a7, a7, 1
-    xor a7, t3, a7
-    xor a7, a7, t0
-    and t0, a7, s4
-    srli t2, t0, 7
-    sub t2, t0, t2
-    xor a7, a7, t0
-    and t2, t2, s5
-    slli a7, a7, 1
-    xor a7, t2, a7
-    xor a7, a7, t1
-    xor a6, a7, a6
-    srli a7, a4, 24
-    andi t0, a1, 255
-    srli t1, a2, 8
-    srli t2, a3, 16
-    add a7, s2, a7
-    lbu a7, 0(a7)
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 8
-    or a7, a7, t0
-    andi t1, t1, 255
-    add t1, s2, t1
-    lbu t1, 0(t1)
-    slli t1, t1, 16
-    or a7, a7, t1
+    xori t2, t2, 63
     andi t2, t2, 255
     add t2, s2, t2
     lbu t2, 0(t2)
-    slli t2, t2, 24
-    or a7, a7, t2
-    srli t0, a7, 8
-    slli t1, a7, 24
-    or t0, t0, t1
-    xor t1, a7, t0
-    srli t2, t1, 16
-    slli t3, t1, 16
-    or t2, t2, t3
-    xor t3, t1, t2
-    and t4, t3, s4
-    srli t5, t4, 7
-    sub t5, t4, t5
-    xor t3, t3, t4
-    and t5, t5, s5
-    slli t3, t3, 1
-    xor t3, t5, t3
-    srli t4, a7, 24
-    slli t5, a7, 8
-    or t4, t4, t5
-    xor t0, t3, t0
-    xor t0, t0, t4
-    and t3, t0, s4
-    srli t4, t3, 7
-    sub t4, t3, t4
-    xor t0, t0, t3
-    and t4, t4, s5
-    slli t0, t0, 1
-    xor t0, t4, t0
-    xor t0, t0, t1
-    and t1, t0, s4
-    srli t3, t1, 7
-    sub t3, t1, t3
-    xor t0, t0, t1
-    and t3, t3, s5
-    slli t0, t0, 1
-    xor t0, t3, t0
-    xor t0, t0, t2
-    xor a7, t0, a7
-    srli a1, a1, 24
-    add a1, s2, a1
-    lbu a1, 0(a1)
+    xori a2, a2, 202
     andi a2, a2, 255
     add a2, s2, a2
     lbu a2, 0(a2)
-    slli a2, a2, 8
-    or a1, a1, a2
-    srli a3, a3, 8
-    andi a3, a3, 255
-    add a3, s2, a3
-    lbu a3, 0(a3)
-    slli a3, a3, 16
-    or a1, a1, a3
-    srli a4, a4, 16
-    andi a4, a4, 255
-    add a4, s2, a4
-    lbu a4, 0(a4)
-    slli a4, a4, 24
-    or a1, a1, a4
-    srli a2, a1, 8
-    slli a3, a1, 24
-    or a2, a2, a3
-    xor a3, a1, a2
-    srli a4, a3, 16
-    slli t0, a3, 16
-    or a4, a4, t0
-    xor t0, a3, a4
-    and t1, t0, s4
-    srli t2, t1, 7
-    sub t2, t1, t2
-    xor t0, t0, t1
-    and t2, t2, s5
-    slli t0, t0, 1
+    xori t0, t0, 74
+    andi t0, t0, 255
+    add t0, s2, t0
+    lbu t0, 0(t0)
+    xor t0, t0, a2
     xor t0, t2, t0
-    srli t1, a1, 24
-    slli t2, a1, 8
-    or t1, t1, t2
-    xor a2, t0, a2
+    xor t0, t1, t0
+    slli s3, t0, 24
+    srai s3, s3, 31
+    slli s4, t0, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t1, t1, s3
     xor a2, a2, t1
-    and t0, a2, s4
-    srli t1, t0, 7
-    sub t1, t0, t1
-    xor a2, a2, t0
-    and t1, t1, s5
-    slli a2, a2, 1
-    xor a2, t1, a2
-    xor a2, a2, a3
-    and a3, a2, s4
-    srli t0, a3, 7
-    sub t0, a3, t0
-    xor a2, a2, a3
-    and t0, t0, s5
-    slli a2, a2, 1
-    xor a2, t0, a2
-    xor a2, a2, a4
-    xor a1, a2, a1
-    srli a2, a6, 24
-    andi a3, a7, 255
-    srli a4, a1, 8
-    srli t0, a5, 16
-    add a2, s2, a2
-    lbu a2, 0(a2)
-    add a3, s2, a3
-    lbu a3, 0(a3)
-    slli a3, a3, 8
-    or a2, a2, a3
-    andi a4, a4, 255
-    add a4, s2, a4
-    lbu a4, 0(a4)
-    slli a4, a4, 16
-    or a2, a2, a4
-    andi t0, t0, 255
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 24
-    or a2, a2, t0
-    srli a3, a2, 8
-    slli a4, a2, 24
-    or a3, a3, a4
-    xor a4, a2, a3
-    srli t0, a4, 16
-    slli t1, a4, 16
-    or t0, t0, t1
-    xor t1, a4, t0
-    and t2, t1, s4
-    srli t3, t2, 7
-    sub t3, t2, t3
-    xor t1, t1, t2
-    and t3, t3, s5
-    slli t1, t1, 1
-    xor t1, t3, t1
-    srli t2, a2, 24
-    slli t3, a2, 8
-    or t2, t2, t3
-    xor a3, t1, a3
-    xor a3, a3, t2
-    and t1, a3, s4
-    srli t2, t1, 7
-    sub t2, t1, t2
-    xor a3, a3, t1
-    and t2, t2, s5
-    slli a3, a3, 1
-    xor a3, t2, a3
-    xor a3, a3, a4
-    and a4, a3, s4
-    srli t1, a4, 7
-    sub t1, a4, t1
-    xor a3, a3, a4
-    and t1, t1, s5
-    slli a3, a3, 1
-    xor a3, t1, a3
-    xor a3, a3, t0
-    xor a2, a3, a2
-    lui a3, 0x2c382
-    addi a3, a3, 1076
-    xor a2, a2, a3
-    srli a3, a7, 24
-    andi a4, a1, 255
-    srli t0, a5, 8
-    srli t1, a6, 16
-    add a3, s2, a3
-    lbu a3, 0(a3)
-    add a4, s2, a4
-    lbu a4, 0(a4)
-    slli a4, a4, 8
-    or a3, a3, a4
-    andi t0, t0, 255
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 16
-    or a3, a3, t0
-    andi t1, t1, 255
-    add t1, s2, t1
-    lbu t1, 0(t1)
-    slli t1, t1, 24
-    or a3, a3, t1
-    srli a4, a3, 8
-    slli t0, a3, 24
-    or a4, a4, t0
-    xor t0, a3, a4
-    srli t1, t0, 16
-    slli t2, t0, 16
-    or t1, t1, t2
-    xor t2, t0, t1
-    and t3, t2, s4
-    srli t4, t3, 7
-    sub t4, t3, t4
-    xor t2, t2, t3
-    and t4, t4, s5
-    slli t2, t2, 1
-    xor t2, t4, t2
-    srli t3, a3, 24
-    slli t4, a3, 8
-    or t3, t3, t4
-    xor a4, t2, a4
-    xor a4, a4, t3
-    and t2, a4, s4
-    srli t3, t2, 7
-    sub t3, t2, t3
-    xor a4, a4, t2
-    and t3, t3, s5
-    slli a4, a4, 1
-    xor a4, t3, a4
-    xor a4, a4, t0
-    and t0, a4, s4
-    srli t2, t0, 7
-    sub t2, t0, t2
-    xor a4, a4, t0
-    and t2, t2, s5
-    slli a4, a4, 1
-    xor a4, t2, a4
-    xor a4, a4, t1
-    xor a3, a4, a3
-    lui a4, 0x9cd8b
-    addi a4, a4, 1252
-    xor a3, a3, a4
-    srli a4, a1, 24
-    andi t0, a5, 255
-    srli t1, a6, 8
-    srli t2, a7, 16
-    add a4, s2, a4
-    lbu a4, 0(a4)
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 8
-    or a4, a4, t0
-    andi t1, t1, 255
-    add t1, s2, t1
-    lbu t1, 0(t1)
-    slli t1, t1, 16
-    or a4, a4, t1
-    andi t2, t2, 255
-    add t2, s2, t2
-    lbu t2, 0(t2)
-    slli t2, t2, 24
-    or a4, a4, t2
-    srli t0, a4, 8
-    slli t1, a4, 24
-    or t0, t0, t1
-    xor t1, a4, t0
-    srli t2, t1, 16
-    slli t3, t1, 16
-    or t2, t2, t3
-    xor t3, t1, t2
-    and t4, t3, s4
-    srli t5, t4, 7
-    sub t5, t4, t5
-    xor t3, t3, t4
-    and t5, t5, s5
-    slli t3, t3, 1
-    xor t3, t5, t3
-    srli t4, a4, 24
-    slli t5, a4, 8
-    or t4, t4, t5
-    xor t0, t3, t0
-    xor t0, t0, t4
-    and t3, t0, s4
-    srli t4, t3, 7
-    sub t4, t3, t4
-    xor t0, t0, t3
-    and t4, t4, s5
-    slli t0, t0, 1
-    xor t0, t4, t0
-    xor t0, t0, t1
-    and t1, t0, s4
-    srli t3, t1, 7
-    sub t3, t1, t3
-    xor t0, t0, t1
-    and t3, t3, s5
-    slli t0, t0, 1
-    xor t0, t3, t0
+    slli s3, a2, 24
+    srai s3, s3, 31
+    slli s4, a2, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t2, s3
+    xor t1, t1, s3
+    slli s3, t1, 24
+    srai s3, s3, 31
+    slli s4, t1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t2, t2, s3
     xor t0, t0, t2
-    xor a4, t0, a4
-    lui t0, 0x57e32
-    addi t0, t0, -113
-    xor a4, a4, t0
-    srli a5, a5, 24
-    add a5, s2, a5
-    lbu a5, 0(a5)
-    andi a6, a6, 255
-    add a6, s2, a6
-    lbu a6, 0(a6)
-    slli a6, a6, 8
-    or a5, a5, a6
-    srli a7, a7, 8
-    andi a7, a7, 255
-    add a7, s2, a7
-    lbu a7, 0(a7)
-    slli a7, a7, 16
-    or a5, a5, a7
-    srli a1, a1, 16
-    andi a1, a1, 255
-    add a1, s2, a1
-    lbu a1, 0(a1)
-    slli a1, a1, 24
-    or a1, a5, a1
-    srli a5, a1, 8
-    slli a6, a1, 24
-    or a5, a5, a6
-    xor a6, a1, a5
-    srli a7, a6, 16
-    slli t0, a6, 16
-    or a7, a7, t0
-    xor t0, a6, a7
-    and t1, t0, s4
-    srli t2, t1, 7
-    sub t2, t1, t2
-    xor t0, t0, t1
-    and t2, t2, s5
-    slli t0, t0, 1
-    xor t0, t2, t0
-    srli t1, a1, 24
-    slli t2, a1, 8
-    or t1, t1, t2
-    xor a5, t0, a5
-    xor a5, a5, t1
-    and t0, a5, s4
-    srli t1, t0, 7
-    sub t1, t0, t1
-    xor a5, a5, t0
-    and t1, t1, s5
-    slli a5, a5, 1
-    xor a5, t1, a5
-    xor a5, a5, a6
-    and a6, a5, s4
-    srli t0, a6, 7
-    sub t0, a6, t0
-    xor a5, a5, a6
-    and t0, t0, s5
-    slli a5, a5, 1
-    xor a5, t0, a5
-    xor a5, a5, a7
-    xor a1, a5, a1
-    lui a5, 0xe7039
-    addi a5, a5, -161
-    xor a1, a1, a5
-    /* round 4: state a3 a4 a1 a2 s2; constant s4 s5 a3 a4 t0 a5 */
-    srli a5, a3, 24
-    andi a6, a4, 255
-    srli a7, a1, 8
-    srli t0, a2, 16
-    add a5, s2, a5
-    lbu a5, 0(a5)
-    add a6, s2, a6
-    lbu a6, 0(a6)
-    slli a6, a6, 8
-    or a5, a5, a6
-    andi a7, a7, 255
-    add a7, s2, a7
-    lbu a7, 0(a7)
-    slli a7, a7, 16
-    or a5, a5, a7
-    andi t0, t0, 255
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 24
-    or a5, a5, t0
-    srli a6, a5, 8
-    slli a7, a5, 24
-    or a6, a6, a7
-    xor a7, a5, a6
-    srli t0, a7, 16
-    slli t1, a7, 16
-    or t0, t0, t1
-    xor t1, a7, t0
-    and t2, t1, s4
-    srli t3, t2, 7
-    sub t3, t2, t3
-    xor t1, t1, t2
-    and t3, t3, s5
-    slli t1, t1, 1
-    xor t1, t3, t1
-    srli t2, a5, 24
-    slli t3, a5, 8
-    or t2, t2, t3
-    xor a6, t1, a6
-    xor a6, a6, t2
-    and t1, a6, s4
-    srli t2, t1, 7
-    sub t2, t1, t2
-    xor a6, a6, t1
-    and t2, t2, s5
-    slli a6, a6, 1
-    xor a6, t2, a6
-    xor a6, a6, a7
-    and a7, a6, s4
-    srli t1, a7, 7
-    sub t1, a7, t1
-    xor a6, a6, a7
-    and t1, t1, s5
-    slli a6, a6, 1
-    xor a6, t1, a6
-    xor a6, a6, t0
-    xor a5, a6, a5
-    srli a6, a4, 24
-    andi a7, a1, 255
-    srli t0, a2, 8
-    srli t1, a3, 16
-    add a6, s2, a6
-    lbu a6, 0(a6)
-    add a7, s2, a7
-    lbu a7, 0(a7)
-    slli a7, a7, 8
-    or a6, a6, a7
-    andi t0, t0, 255
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 16
-    or a6, a6, t0
-    andi t1, t1, 255
-    add t1, s2, t1
-    lbu t1, 0(t1)
-    slli t1, t1, 24
-    or a6, a6, t1
-    srli a7, a6, 8
-    slli t0, a6, 24
-    or a7, a7, t0
-    xor t0, a6, a7
-    srli t1, t0, 16
-    slli t2, t0, 16
-    or t1, t1, t2
-    xor t2, t0, t1
-    and t3, t2, s4
-    srli t4, t3, 7
-    sub t4, t3, t4
-    xor t2, t2, t3
-    and t4, t4, s5
-    slli t2, t2, 1
-    xor t2, t4, t2
-    srli t3, a6, 24
-    slli t4, a6, 8
-    or t3, t3, t4
-    xor a7, t2, a7
-    xor a7, a7, t3
-    and t2, a7, s4
-    srli t3, t2, 7
-    sub t3, t2, t3
-    xor a7, a7, t2
-    and t3, t3, s5
-    slli a7, a7, 1
-    xor a7, t3, a7
-    xor a7, a7, t0
-    and t0, a7, s4
-    srli t2, t0, 7
-    sub t2, t0, t2
-    xor a7, a7, t0
-    and t2, t2, s5
-    slli a7, a7, 1
-    xor a7, t2, a7
-    xor a7, a7, t1
-    xor a6, a7, a6
-    srli a7, a1, 24
-    andi t0, a2, 255
-    srli t1, a3, 8
-    srli t2, a4, 16
-    add a7, s2, a7
-    lbu a7, 0(a7)
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 8
-    or a7, a7, t0
-    andi t1, t1, 255
-    add t1, s2, t1
-    lbu t1, 0(t1)
-    slli t1, t1, 16
-    or a7, a7, t1
-    andi t2, t2, 255
-    add t2, s2, t2
-    lbu t2, 0(t2)
-    slli t2, t2, 24
-    or a7, a7, t2
-    srli t0, a7, 8
-    slli t1, a7, 24
-    or t0, t0, t1
-    xor t1, a7, t0
-    srli t2, t1, 16
-    slli t3, t1, 16
-    or t2, t2, t3
-    xor t3, t1, t2
-    and t4, t3, s4
-    srli t5, t4, 7
-    sub t5, t4, t5
-    xor t3, t3, t4
-    and t5, t5, s5
-    slli t3, t3, 1
-    xor t3, t5, t3
-    srli t4, a7, 24
-    slli t5, a7, 8
-    or t4, t4, t5
-    xor t0, t3, t0
-    xor t0, t0, t4
-    and t3, t0, s4
-    srli t4, t3, 7
-    sub t4, t3, t4
-    xor t0, t0, t3
-    and t4, t4, s5
-    slli t0, t0, 1
-    xor t0, t4, t0
-    xor t0, t0, t1
-    and t1, t0, s4
-    srli t3, t1, 7
-    sub t3, t1, t3
-    xor t0, t0, t1
-    and t3, t3, s5
-    slli t0, t0, 1
-    xor t0, t3, t0
-    xor t0, t0, t2
-    xor a7, t0, a7
-    srli a2, a2, 24
-    add a2, s2, a2
-    lbu a2, 0(a2)
-    andi a3, a3, 255
-    add a3, s2, a3
-    lbu a3, 0(a3)
-    slli a3, a3, 8
-    or a2, a2, a3
-    srli a4, a4, 8
-    andi a4, a4, 255
-    add a4, s2, a4
-    lbu a4, 0(a4)
-    slli a4, a4, 16
-    or a2, a2, a4
-    srli a1, a1, 16
-    andi a1, a1, 255
-    add a1, s2, a1
-    lbu a1, 0(a1)
-    slli a1, a1, 24
-    or a1, a2, a1
-    srli a2, a1, 8
-    slli a3, a1, 24
-    or a2, a2, a3
-    xor a3, a1, a2
-    srli a4, a3, 16
-    slli t0, a3, 16
-    or a4, a4, t0
-    xor t0, a3, a4
-    and t1, t0, s4
-    srli t2, t1, 7
-    sub t2, t1, t2
-    xor t0, t0, t1
-    and t2, t2, s5
-    slli t0, t0, 1
-    xor t0, t2, t0
-    srli t1, a1, 24
-    slli t2, a1, 8
-    or t1, t1, t2
-    xor a2, t0, a2
+    xor t1, t1, t0
+    xor t2, a2, t2
     xor a2, a2, t1
-    and t0, a2, s4
-    srli t1, t0, 7
-    sub t1, t0, t1
-    xor a2, a2, t0
-    and t1, t1, s5
-    slli a2, a2, 1
-    xor a2, t1, a2
-    xor a2, a2, a3
-    and a3, a2, s4
-    srli t0, a3, 7
-    sub t0, a3, t0
-    xor a2, a2, a3
-    and t0, t0, s5
-    slli a2, a2, 1
-    xor a2, t0, a2
-    xor a2, a2, a4
-    xor a1, a2, a1
-    srli a2, a6, 24
-    andi a3, a7, 255
-    srli a4, a1, 8
-    srli t0, a5, 16
-    add a2, s2, a2
-    lbu a2, 0(a2)
-    add a3, s2, a3
-    lbu a3, 0(a3)
-    slli a3, a3, 8
-    or a2, a2, a3
-    andi a4, a4, 255
-    add a4, s2, a4
-    lbu a4, 0(a4)
-    slli a4, a4, 16
-    or a2, a2, a4
-    andi t0, t0, 255
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 24
-    or a2, a2, t0
-    srli a3, a2, 8
-    slli a4, a2, 24
-    or a3, a3, a4
-    xor a4, a2, a3
-    srli t0, a4, 16
-    slli t1, a4, 16
-    or t0, t0, t1
-    xor t1, a4, t0
-    and t2, t1, s4
-    srli t3, t2, 7
-    sub t3, t2, t3
-    xor t1, t1, t2
-    and t3, t3, s5
-    slli t1, t1, 1
-    xor t1, t3, t1
-    srli t2, a2, 24
-    slli t3, a2, 8
-    or t2, t2, t3
-    xor a3, t1, a3
-    xor a3, a3, t2
-    and t1, a3, s4
-    srli t2, t1, 7
-    sub t2, t1, t2
-    xor a3, a3, t1
-    and t2, t2, s5
-    slli a3, a3, 1
-    xor a3, t2, a3
-    xor a3, a3, a4
-    and a4, a3, s4
-    srli t1, a4, 7
-    sub t1, a4, t1
-    xor a3, a3, a4
-    and t1, t1, s5
-    slli a3, a3, 1
-    xor a3, t1, a3
-    xor a3, a3, t0
-    xor a2, a3, a2
-    lui a3, 0x27363
-    addi a3, a3, -711
-    xor a2, a2, a3
-    srli a3, a7, 24
-    andi a4, a1, 255
-    srli t0, a5, 8
-    srli t1, a6, 16
-    add a3, s2, a3
-    lbu a3, 0(a3)
-    add a4, s2, a4
-    lbu a4, 0(a4)
-    slli a4, a4, 8
-    or a3, a3, a4
-    andi t0, t0, 255
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 16
-    or a3, a3, t0
-    andi t1, t1, 255
-    add t1, s2, t1
-    lbu t1, 0(t1)
-    slli t1, t1, 24
-    or a3, a3, t1
-    srli a4, a3, 8
-    slli t0, a3, 24
-    or a4, a4, t0
-    xor t0, a3, a4
-    srli t1, t0, 16
-    slli t2, t0, 16
-    or t1, t1, t2
-    xor t2, t0, t1
-    and t3, t2, s4
-    srli t4, t3, 7
-    sub t4, t3, t4
-    xor t2, t2, t3
-    and t4, t4, s5
-    slli t2, t2, 1
-    xor t2, t4, t2
-    srli t3, a3, 24
-    slli t4, a3, 8
-    or t3, t3, t4
-    xor a4, t2, a4
-    xor a4, a4, t3
-    and t2, a4, s4
-    srli t3, t2, 7
-    sub t3, t2, t3
-    xor a4, a4, t2
-    and t3, t3, s5
-    slli a4, a4, 1
-    xor a4, t3, a4
-    xor a4, a4, t0
-    and t0, a4, s4
-    srli t2, t0, 7
-    sub t2, t0, t2
-    xor a4, a4, t0
-    and t2, t2, s5
-    slli a4, a4, 1
-    xor a4, t2, a4
-    xor a4, a4, t1
-    xor a3, a4, a3
-    lui a4, 0x97d6c
-    addi a4, a4, -535
-    xor a3, a3, a4
-    srli a4, a1, 24
-    andi t0, a5, 255
-    srli t1, a6, 8
-    srli t2, a7, 16
-    add a4, s2, a4
-    lbu a4, 0(a4)
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 8
-    or a4, a4, t0
-    andi t1, t1, 255
-    add t1, s2, t1
-    lbu t1, 0(t1)
-    slli t1, t1, 16
-    or a4, a4, t1
-    andi t2, t2, 255
-    add t2, s2, t2
-    lbu t2, 0(t2)
-    slli t2, t2, 24
-    or a4, a4, t2
-    srli t0, a4, 8
-    slli t1, a4, 24
-    or t0, t0, t1
-    xor t1, a4, t0
-    srli t2, t1, 16
-    slli t3, t1, 16
-    or t2, t2, t3
-    xor t3, t1, t2
-    and t4, t3, s4
-    srli t5, t4, 7
-    sub t5, t4, t5
-    xor t3, t3, t4
-    and t5, t5, s5
-    slli t3, t3, 1
-    xor t3, t5, t3
-    srli t4, a4, 24
-    slli t5, a4, 8
-    or t4, t4, t5
-    xor t0, t3, t0
-    xor t0, t0, t4
-    and t3, t0, s4
-    srli t4, t3, 7
-    sub t4, t3, t4
-    xor t0, t0, t3
-    and t4, t4, s5
-    slli t0, t0, 1
-    xor t0, t4, t0
-    xor t0, t0, t1
-    and t1, t0, s4
-    srli t3, t1, 7
-    sub t3, t1, t3
-    xor t0, t0, t1
-    and t3, t3, s5
-    slli t0, t0, 1
-    xor t0, t3, t0
-    xor t0, t0, t2
-    xor a4, t0, a4
-    lui t0, 0x5ced1
-    addi t0, t0, 1666
-    xor a4, a4, t0
-    srli a5, a5, 24
-    add a5, s2, a5
-    lbu a5, 0(a5)
-    andi a6, a6, 255
-    add a6, s2, a6
-    lbu a6, 0(a6)
-    slli a6, a6, 8
-    or a5, a5, a6
-    srli a7, a7, 8
-    andi a7, a7, 255
-    add a7, s2, a7
-    lbu a7, 0(a7)
-    slli a7, a7, 16
-    or a5, a5, a7
-    srli a1, a1, 16
-    andi a1, a1, 255
-    add a1, s2, a1
-    lbu a1, 0(a1)
-    slli a1, a1, 24
-    or a1, a5, a1
-    srli a5, a1, 8
-    slli a6, a1, 24
-    or a5, a5, a6
-    xor a6, a1, a5
-    srli a7, a6, 16
-    slli t0, a6, 16
-    or a7, a7, t0
-    xor t0, a6, a7
-    and t1, t0, s4
-    srli t2, t1, 7
-    sub t2, t1, t2
-    xor t0, t0, t1
-    and t2, t2, s5
-    slli t0, t0, 1
-    xor t0, t2, t0
-    srli t1, a1, 24
-    slli t2, a1, 8
-    or t1, t1, t2
-    xor a5, t0, a5
-    xor a5, a5, t1
-    and t0, a5, s4
-    srli t1, t0, 7
-    sub t1, t0, t1
-    xor a5, a5, t0
-    and t1, t1, s5
-    slli a5, a5, 1
-    xor a5, t1, a5
-    xor a5, a5, a6
-    and a6, a5, s4
-    srli t0, a6, 7
-    sub t0, a6, t0
-    xor a5, a5, a6
-    and t0, t0, s5
-    slli a5, a5, 1
-    xor a5, t0, a5
-    xor a5, a5, a7
-    xor a1, a5, a1
-    lui a5, 0xec0d8
-    addi a5, a5, 1618
-    xor a1, a1, a5
-    /* round 3: state a3 a4 a1 a2 s2; constant s4 s5 a3 a4 t0 a5 */
-    srli a5, a3, 24
-    andi a6, a4, 255
-    srli a7, a1, 8
-    srli t0, a2, 16
-    add a5, s2, a5
-    lbu a5, 0(a5)
-    add a6, s2, a6
-    lbu a6, 0(a6)
-    slli a6, a6, 8
-    or a5, a5, a6
-    andi a7, a7, 255
-    add a7, s2, a7
-    lbu a7, 0(a7)
-    slli a7, a7, 16
-    or a5, a5, a7
-    andi t0, t0, 255
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 24
-    or a5, a5, t0
-    srli a6, a5, 8
-    slli a7, a5, 24
-    or a6, a6, a7
-    xor a7, a5, a6
-    srli t0, a7, 16
-    slli t1, a7, 16
-    or t0, t0, t1
-    xor t1, a7, t0
-    and t2, t1, s4
-    srli t3, t2, 7
-    sub t3, t2, t3
-    xor t1, t1, t2
-    and t3, t3, s5
-    slli t1, t1, 1
-    xor t1, t3, t1
-    srli t2, a5, 24
-    slli t3, a5, 8
-    or t2, t2, t3
-    xor a6, t1, a6
-    xor a6, a6, t2
-    and t1, a6, s4
-    srli t2, t1, 7
-    sub t2, t1, t2
-    xor a6, a6, t1
-    and t2, t2, s5
-    slli a6, a6, 1
-    xor a6, t2, a6
-    xor a6, a6, a7
-    and a7, a6, s4
-    srli t1, a7, 7
-    sub t1, a7, t1
-    xor a6, a6, a7
-    and t1, t1, s5
-    slli a6, a6, 1
-    xor a6, t1, a6
-    xor a6, a6, t0
-    xor a5, a6, a5
-    srli a6, a4, 24
-    andi a7, a1, 255
-    srli t0, a2, 8
-    srli t1, a3, 16
-    add a6, s2, a6
-    lbu a6, 0(a6)
-    add a7, s2, a7
-    lbu a7, 0(a7)
-    slli a7, a7, 8
-    or a6, a6, a7
-    andi t0, t0, 255
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 16
-    or a6, a6, t0
-    andi t1, t1, 255
-    add t1, s2, t1
-    lbu t1, 0(t1)
-    slli t1, t1, 24
-    or a6, a6, t1
-    srli a7, a6, 8
-    slli t0, a6, 24
-    or a7, a7, t0
-    xor t0, a6, a7
-    srli t1, t0, 16
-    slli t2, t0, 16
-    or t1, t1, t2
-    xor t2, t0, t1
-    and t3, t2, s4
-    srli t4, t3, 7
-    sub t4, t3, t4
-    xor t2, t2, t3
-    and t4, t4, s5
-    slli t2, t2, 1
-    xor t2, t4, t2
-    srli t3, a6, 24
-    slli t4, a6, 8
-    or t3, t3, t4
-    xor a7, t2, a7
-    xor a7, a7, t3
-    and t2, a7, s4
-    srli t3, t2, 7
-    sub t3, t2, t3
-    xor a7, a7, t2
-    and t3, t3, s5
-    slli a7, a7, 1
-    xor a7, t3, a7
-    xor a7, a7, t0
-    and t0, a7, s4
-    srli t2, t0, 7
-    sub t2, t0, t2
-    xor a7, a7, t0
-    and t2, t2, s5
-    slli a7, a7, 1
-    xor a7, t2, a7
-    xor a7, a7, t1
-    xor a6, a7, a6
-    srli a7, a1, 24
-    andi t0, a2, 255
-    srli t1, a3, 8
-    srli t2, a4, 16
-    add a7, s2, a7
-    lbu a7, 0(a7)
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 8
-    or a7, a7, t0
-    andi t1, t1, 255
-    add t1, s2, t1
-    lbu t1, 0(t1)
-    slli t1, t1, 16
-    or a7, a7, t1
-    andi t2, t2, 255
-    add t2, s2, t2
-    lbu t2, 0(t2)
-    slli t2, t2, 24
-    or a7, a7, t2
-    srli t0, a7, 8
-    slli t1, a7, 24
-    or t0, t0, t1
-    xor t1, a7, t0
-    srli t2, t1, 16
-    slli t3, t1, 16
-    or t2, t2, t3
-    xor t3, t1, t2
-    and t4, t3, s4
-    srli t5, t4, 7
-    sub t5, t4, t5
-    xor t3, t3, t4
-    and t5, t5, s5
-    slli t3, t3, 1
-    xor t3, t5, t3
-    srli t4, a7, 24
-    slli t5, a7, 8
-    or t4, t4, t5
-    xor t0, t3, t0
-    xor t0, t0, t4
-    and t3, t0, s4
-    srli t4, t3, 7
-    sub t4, t3, t4
-    xor t0, t0, t3
-    and t4, t4, s5
-    slli t0, t0, 1
-    xor t0, t4, t0
-    xor t0, t0, t1
-    and t1, t0, s4
-    srli t3, t1, 7
-    sub t3, t1, t3
-    xor t0, t0, t1
-    and t3, t3, s5
-    slli t0, t0, 1
-    xor t0, t3, t0
-    xor t0, t0, t2
-    xor a7, t0, a7
-    srli a2, a2, 24
-    add a2, s2, a2
-    lbu a2, 0(a2)
-    andi a3, a3, 255
-    add a3, s2, a3
-    lbu a3, 0(a3)
-    slli a3, a3, 8
-    or a2, a2, a3
-    srli a4, a4, 8
-    andi a4, a4, 255
-    add a4, s2, a4
-    lbu a4, 0(a4)
-    slli a4, a4, 16
-    or a2, a2, a4
-    srli a1, a1, 16
-    andi a1, a1, 255
-    add a1, s2, a1
-    lbu a1, 0(a1)
-    slli a1, a1, 24
-    or a1, a2, a1
-    srli a2, a1, 8
-    slli a3, a1, 24
-    or a2, a2, a3
-    xor a3, a1, a2
-    srli a4, a3, 16
-    slli t0, a3, 16
-    or a4, a4, t0
-    xor t0, a3, a4
-    and t1, t0, s4
-    srli t2, t1, 7
-    sub t2, t1, t2
-    xor t0, t0, t1
-    and t2, t2, s5
-    slli t0, t0, 1
-    xor t0, t2, t0
-    srli t1, a1, 24
-    slli t2, a1, 8
-    or t1, t1, t2
-    xor a2, t0, a2
-    xor a2, a2, t1
-    and t0, a2, s4
-    srli t1, t0, 7
-    sub t1, t0, t1
-    xor a2, a2, t0
-    and t1, t1, s5
-    slli a2, a2, 1
-    xor a2, t1, a2
-    xor a2, a2, a3
-    and a3, a2, s4
-    srli t0, a3, 7
-    sub t0, a3, t0
-    xor a2, a2, a3
-    and t0, t0, s5
-    slli a2, a2, 1
-    xor a2, t0, a2
-    xor a2, a2, a4
-    xor a1, a2, a1
-    srli a2, a6, 24
-    andi a3, a7, 255
-    srli a4, a1, 8
-    srli t0, a5, 16
-    add a2, s2, a2
-    lbu a2, 0(a2)
-    add a3, s2, a3
-    lbu a3, 0(a3)
-    slli a3, a3, 8
-    or a2, a2, a3
-    andi a4, a4, 255
-    add a4, s2, a4
-    lbu a4, 0(a4)
-    slli a4, a4, 16
-    or a2, a2, a4
-    andi t0, t0, 255
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 24
-    or a2, a2, t0
-    srli a3, a2, 8
-    slli a4, a2, 24
-    or a3, a3, a4
-    xor a4, a2, a3
-    srli t0, a4, 16
-    slli t1, a4, 16
-    or t0, t0, t1
-    xor t1, a4, t0
-    and t2, t1, s4
-    srli t3, t2, 7
-    sub t3, t2, t3
-    xor t1, t1, t2
-    and t3, t3, s5
-    slli t1, t1, 1
-    xor t1, t3, t1
-    srli t2, a2, 24
-    slli t3, a2, 8
-    or t2, t2, t3
-    xor a3, t1, a3
-    xor a3, a3, t2
-    and t1, a3, s4
-    srli t2, t1, 7
-    sub t2, t1, t2
-    xor a3, a3, t1
-    and t2, t2, s5
-    slli a3, a3, 1
-    xor a3, t2, a3
-    xor a3, a3, a4
-    and a4, a3, s4
-    srli t1, a4, 7
-    sub t1, a4, t1
-    xor a3, a3, a4
-    and t1, t1, s5
-    slli a3, a3, 1
-    xor a3, t1, a3
-    xor a3, a3, t0
-    xor a2, a3, a2
-    lui a3, 0x161c1
-    addi a3, a3, 538
-    xor a2, a2, a3
-    srli a3, a7, 24
-    andi a4, a1, 255
-    srli t0, a5, 8
-    srli t1, a6, 16
-    add a3, s2, a3
-    lbu a3, 0(a3)
-    add a4, s2, a4
-    lbu a4, 0(a4)
-    slli a4, a4, 8
-    or a3, a3, a4
-    andi t0, t0, 255
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 16
-    or a3, a3, t0
-    andi t1, t1, 255
-    add t1, s2, t1
-    lbu t1, 0(t1)
-    slli t1, t1, 24
-    or a3, a3, t1
-    srli a4, a3, 8
-    slli t0, a3, 24
-    or a4, a4, t0
-    xor t0, a3, a4
-    srli t1, t0, 16
-    slli t2, t0, 16
-    or t1, t1, t2
-    xor t2, t0, t1
-    and t3, t2, s4
-    srli t4, t3, 7
-    sub t4, t3, t4
-    xor t2, t2, t3
-    and t4, t4, s5
-    slli t2, t2, 1
-    xor t2, t4, t2
-    srli t3, a3, 24
-    slli t4, a3, 8
-    or t3, t3, t4
-    xor a4, t2, a4
-    xor a4, a4, t3
-    and t2, a4, s4
-    srli t3, t2, 7
-    sub t3, t2, t3
-    xor a4, a4, t2
-    and t3, t3, s5
-    slli a4, a4, 1
-    xor a4, t3, a4
-    xor a4, a4, t0
-    and t0, a4, s4
-    srli t2, t0, 7
-    sub t2, t0, t2
-    xor a4, a4, t0
-    and t2, t2, s5
-    slli a4, a4, 1
-    xor a4, t2, a4
-    xor a4, a4, t1
-    xor a3, a4, a3
-    lui a4, 0xa6fc8
-    addi a4, a4, 714
-    xor a3, a3, a4
-    srli a4, a1, 24
-    andi t0, a5, 255
-    srli t1, a6, 8
-    srli t2, a7, 16
-    add a4, s2, a4
-    lbu a4, 0(a4)
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 8
-    or a4, a4, t0
-    andi t1, t1, 255
-    add t1, s2, t1
-    lbu t1, 0(t1)
-    slli t1, t1, 16
-    or a4, a4, t1
-    andi t2, t2, 255
-    add t2, s2, t2
-    lbu t2, 0(t2)
-    slli t2, t2, 24
-    or a4, a4, t2
-    srli t0, a4, 8
-    slli t1, a4, 24
-    or t0, t0, t1
-    xor t1, a4, t0
-    srli t2, t1, 16
-    slli t3, t1, 16
-    or t2, t2, t3
-    xor t3, t1, t2
-    and t4, t3, s4
-    srli t5, t4, 7
-    sub t5, t4, t5
-    xor t3, t3, t4
-    and t5, t5, s5
-    slli t3, t3, 1
-    xor t3, t5, t3
-    srli t4, a4, 24
-    slli t5, a4, 8
-    or t4, t4, t5
-    xor t0, t3, t0
-    xor t0, t0, t4
-    and t3, t0, s4
-    srli t4, t3, 7
-    sub t4, t3, t4
-    xor t0, t0, t3
-    and t4, t4, s5
-    slli t0, t0, 1
-    xor t0, t4, t0
-    xor t0, t0, t1
-    and t1, t0, s4
-    srli t3, t1, 7
-    sub t3, t1, t3
-    xor t0, t0, t1
-    and t3, t3, s5
-    slli t0, t0, 1
-    xor t0, t3, t0
-    xor t0, t0, t2
-    xor a4, t0, a4
-    lui t0, 0x6dc73
-    addi t0, t0, -1631
-    xor a4, a4, t0
-    srli a5, a5, 24
-    add a5, s2, a5
-    lbu a5, 0(a5)
-    andi a6, a6, 255
-    add a6, s2, a6
-    lbu a6, 0(a6)
-    slli a6, a6, 8
-    or a5, a5, a6
-    srli a7, a7, 8
-    andi a7, a7, 255
-    add a7, s2, a7
-    lbu a7, 0(a7)
-    slli a7, a7, 16
-    or a5, a5, a7
-    srli a1, a1, 16
-    andi a1, a1, 255
-    add a1, s2, a1
-    lbu a1, 0(a1)
-    slli a1, a1, 24
-    or a1, a5, a1
-    srli a5, a1, 8
-    slli a6, a1, 24
-    or a5, a5, a6
-    xor a6, a1, a5
-    srli a7, a6, 16
-    slli t0, a6, 16
-    or a7, a7, t0
-    xor t0, a6, a7
-    and t1, t0, s4
-    srli t2, t1, 7
-    sub t2, t1, t2
-    xor t0, t0, t1
-    and t2, t2, s5
-    slli t0, t0, 1
-    xor t0, t2, t0
-    srli t1, a1, 24
-    slli t2, a1, 8
-    or t1, t1, t2
-    xor a5, t0, a5
-    xor a5, a5, t1
-    and t0, a5, s4
-    srli t1, t0, 7
-    sub t1, t0, t1
-    xor a5, a5, t0
-    and t1, t1, s5
-    slli a5, a5, 1
-    xor a5, t1, a5
-    xor a5, a5, a6
-    and a6, a5, s4
-    srli t0, a6, 7
-    sub t0, a6, t0
-    xor a5, a5, a6
-    and t0, t0, s5
-    slli a5, a5, 1
-    xor a5, t0, a5
-    xor a5, a5, a7
-    xor a1, a5, a1
-    lui a5, 0xdd27c
-    addi a5, a5, -1679
-    xor a1, a1, a5
-    /* round 2: state a3 a4 a1 a2 s2; constant s4 s5 a3 a4 t0 a5 */
-    srli a5, a3, 24
-    andi a6, a4, 255
-    srli a7, a1, 8
-    srli t0, a2, 16
-    add a5, s2, a5
-    lbu a5, 0(a5)
-    add a6, s2, a6
-    lbu a6, 0(a6)
-    slli a6, a6, 8
-    or a5, a5, a6
-    andi a7, a7, 255
-    add a7, s2, a7
-    lbu a7, 0(a7)
-    slli a7, a7, 16
-    or a5, a5, a7
-    andi t0, t0, 255
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 24
-    or a5, a5, t0
-    srli a6, a5, 8
-    slli a7, a5, 24
-    or a6, a6, a7
-    xor a7, a5, a6
-    srli t0, a7, 16
-    slli t1, a7, 16
-    or t0, t0, t1
-    xor t1, a7, t0
-    and t2, t1, s4
-    srli t3, t2, 7
-    sub t3, t2, t3
-    xor t1, t1, t2
-    and t3, t3, s5
-    slli t1, t1, 1
-    xor t1, t3, t1
-    srli t2, a5, 24
-    slli t3, a5, 8
-    or t2, t2, t3
-    xor a6, t1, a6
-    xor a6, a6, t2
-    and t1, a6, s4
-    srli t2, t1, 7
-    sub t2, t1, t2
-    xor a6, a6, t1
-    and t2, t2, s5
-    slli a6, a6, 1
-    xor a6, t2, a6
-    xor a6, a6, a7
-    and a7, a6, s4
-    srli t1, a7, 7
-    sub t1, a7, t1
-    xor a6, a6, a7
-    and t1, t1, s5
-    slli a6, a6, 1
-    xor a6, t1, a6
-    xor a6, a6, t0
-    xor a5, a6, a5
-    srli a6, a4, 24
-    andi a7, a1, 255
-    srli t0, a2, 8
-    srli t1, a3, 16
-    add a6, s2, a6
-    lbu a6, 0(a6)
-    add a7, s2, a7
-    lbu a7, 0(a7)
-    slli a7, a7, 8
-    or a6, a6, a7
-    andi t0, t0, 255
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 16
-    or a6, a6, t0
-    andi t1, t1, 255
-    add t1, s2, t1
-    lbu t1, 0(t1)
-    slli t1, t1, 24
-    or a6, a6, t1
-    srli a7, a6, 8
-    slli t0, a6, 24
-    or a7, a7, t0
-    xor t0, a6, a7
-    srli t1, t0, 16
-    slli t2, t0, 16
-    or t1, t1, t2
-    xor t2, t0, t1
-    and t3, t2, s4
-    srli t4, t3, 7
-    sub t4, t3, t4
-    xor t2, t2, t3
-    and t4, t4, s5
-    slli t2, t2, 1
-    xor t2, t4, t2
-    srli t3, a6, 24
-    slli t4, a6, 8
-    or t3, t3, t4
-    xor a7, t2, a7
-    xor a7, a7, t3
-    and t2, a7, s4
-    srli t3, t2, 7
-    sub t3, t2, t3
-    xor a7, a7, t2
-    and t3, t3, s5
-    slli a7, a7, 1
-    xor a7, t3, a7
-    xor a7, a7, t0
-    and t0, a7, s4
-    srli t2, t0, 7
-    sub t2, t0, t2
-    xor a7, a7, t0
-    and t2, t2, s5
-    slli a7, a7, 1
-    xor a7, t2, a7
-    xor a7, a7, t1
-    xor a6, a7, a6
-    srli a7, a1, 24
-    andi t0, a2, 255
-    srli t1, a3, 8
-    srli t2, a4, 16
-    add a7, s2, a7
-    lbu a7, 0(a7)
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 8
-    or a7, a7, t0
-    andi t1, t1, 255
-    add t1, s2, t1
-    lbu t1, 0(t1)
-    slli t1, t1, 16
-    or a7, a7, t1
-    andi t2, t2, 255
-    add t2, s2, t2
-    lbu t2, 0(t2)
-    slli t2, t2, 24
-    or a7, a7, t2
-    srli t0, a7, 8
-    slli t1, a7, 24
-    or t0, t0, t1
-    xor t1, a7, t0
-    srli t2, t1, 16
-    slli t3, t1, 16
-    or t2, t2, t3
-    xor t3, t1, t2
-    and t4, t3, s4
-    srli t5, t4, 7
-    sub t5, t4, t5
-    xor t3, t3, t4
-    and t5, t5, s5
-    slli t3, t3, 1
-    xor t3, t5, t3
-    srli t4, a7, 24
-    slli t5, a7, 8
-    or t4, t4, t5
-    xor t0, t3, t0
-    xor t0, t0, t4
-    and t3, t0, s4
-    srli t4, t3, 7
-    sub t4, t3, t4
-    xor t0, t0, t3
-    and t4, t4, s5
-    slli t0, t0, 1
-    xor t0, t4, t0
-    xor t0, t0, t1
-    and t1, t0, s4
-    srli t3, t1, 7
-    sub t3, t1, t3
-    xor t0, t0, t1
-    and t3, t3, s5
-    slli t0, t0, 1
-    xor t0, t3, t0
-    xor t0, t0, t2
-    xor a7, t0, a7
-    srli a2, a2, 24
-    add a2, s2, a2
-    lbu a2, 0(a2)
-    andi a3, a3, 255
-    add a3, s2, a3
-    lbu a3, 0(a3)
-    slli a3, a3, 8
-    or a2, a2, a3
-    srli a4, a4, 8
-    andi a4, a4, 255
-    add a4, s2, a4
-    lbu a4, 0(a4)
-    slli a4, a4, 16
-    or a2, a2, a4
-    srli a1, a1, 16
-    andi a1, a1, 255
-    add a1, s2, a1
-    lbu a1, 0(a1)
-    slli a1, a1, 24
-    or a1, a2, a1
-    srli a2, a1, 8
-    slli a3, a1, 24
-    or a2, a2, a3
-    xor a3, a1, a2
-    srli a4, a3, 16
-    slli t0, a3, 16
-    or a4, a4, t0
-    xor t0, a3, a4
-    and t1, t0, s4
-    srli t2, t1, 7
-    sub t2, t1, t2
-    xor t0, t0, t1
-    and t2, t2, s5
-    slli t0, t0, 1
-    xor t0, t2, t0
-    srli t1, a1, 24
-    slli t2, a1, 8
-    or t1, t1, t2
-    xor a2, t0, a2
-    xor a2, a2, t1
-    and t0, a2, s4
-    srli t1, t0, 7
-    sub t1, t0, t1
-    xor a2, a2, t0
-    and t1, t1, s5
-    slli a2, a2, 1
-    xor a2, t1, a2
-    xor a2, a2, a3
-    and a3, a2, s4
-    srli t0, a3, 7
-    sub t0, a3, t0
-    xor a2, a2, a3
-    and t0, t0, s5
-    slli a2, a2, 1
-    xor a2, t0, a2
-    xor a2, a2, a4
-    xor a1, a2, a1
-    srli a2, a6, 24
-    andi a3, a7, 255
-    srli a4, a1, 8
-    srli t0, a5, 16
-    add a2, s2, a2
-    lbu a2, 0(a2)
-    add a3, s2, a3
-    lbu a3, 0(a3)
-    slli a3, a3, 8
-    or a2, a2, a3
-    andi a4, a4, 255
-    add a4, s2, a4
-    lbu a4, 0(a4)
-    slli a4, a4, 16
-    or a2, a2, a4
-    andi t0, t0, 255
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 24
-    or a2, a2, t0
-    srli a3, a2, 8
-    slli a4, a2, 24
-    or a3, a3, a4
-    xor a4, a2, a3
-    srli t0, a4, 16
-    slli t1, a4, 16
-    or t0, t0, t1
-    xor t1, a4, t0
-    and t2, t1, s4
-    srli t3, t2, 7
-    sub t3, t2, t3
-    xor t1, t1, t2
-    and t3, t3, s5
-    slli t1, t1, 1
-    xor t1, t3, t1
-    srli t2, a2, 24
-    slli t3, a2, 8
-    or t2, t2, t3
-    xor a3, t1, a3
-    xor a3, a3, t2
-    and t1, a3, s4
-    srli t2, t1, 7
-    sub t2, t1, t2
-    xor a3, a3, t1
-    and t2, t2, s5
-    slli a3, a3, 1
-    xor a3, t2, a3
-    xor a3, a3, a4
-    and a4, a3, s4
-    srli t1, a4, 7
-    sub t1, a4, t1
-    xor a3, a3, a4
-    and t1, t1, s5
-    slli a3, a3, 1
-    xor a3, t1, a3
-    xor a3, a3, t0
-    xor a2, a3, a2
-    lui a3, 0x1d122
-    addi a3, a3, -1257
-    xor a2, a2, a3
-    srli a3, a7, 24
-    andi a4, a1, 255
-    srli t0, a5, 8
-    srli t1, a6, 16
-    add a3, s2, a3
-    lbu a3, 0(a3)
-    add a4, s2, a4
-    lbu a4, 0(a4)
-    slli a4, a4, 8
-    or a3, a3, a4
-    andi t0, t0, 255
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 16
-    or a3, a3, t0
-    andi t1, t1, 255
-    add t1, s2, t1
-    lbu t1, 0(t1)
-    slli t1, t1, 24
-    or a3, a3, t1
-    srli a4, a3, 8
-    slli t0, a3, 24
-    or a4, a4, t0
-    xor t0, a3, a4
-    srli t1, t0, 16
-    slli t2, t0, 16
-    or t1, t1, t2
-    xor t2, t0, t1
-    and t3, t2, s4
-    srli t4, t3, 7
-    sub t4, t3, t4
-    xor t2, t2, t3
-    and t4, t4, s5
-    slli t2, t2, 1
-    xor t2, t4, t2
-    srli t3, a3, 24
-    slli t4, a3, 8
-    or t3, t3, t4
-    xor a4, t2, a4
-    xor a4, a4, t3
-    and t2, a4, s4
-    srli t3, t2, 7
-    sub t3, t2, t3
-    xor a4, a4, t2
-    and t3, t3, s5
-    slli a4, a4, 1
-    xor a4, t3, a4
-    xor a4, a4, t0
-    and t0, a4, s4
-    srli t2, t0, 7
-    sub t2, t0, t2
-    xor a4, a4, t0
-    and t2, t2, s5
-    slli a4, a4, 1
-    xor a4, t2, a4
-    xor a4, a4, t1
-    xor a3, a4, a3
-    lui a4, 0xadf29
-    addi a4, a4, -1081
-    xor a3, a3, a4
-    srli a4, a1, 24
-    andi t0, a5, 255
-    srli t1, a6, 8
-    srli t2, a7, 16
-    add a4, s2, a4
-    lbu a4, 0(a4)
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 8
-    or a4, a4, t0
-    andi t1, t1, 255
-    add t1, s2, t1
-    lbu t1, 0(t1)
-    slli t1, t1, 16
-    or a4, a4, t1
-    andi t2, t2, 255
-    add t2, s2, t2
-    lbu t2, 0(t2)
-    slli t2, t2, 24
-    or a4, a4, t2
-    srli t0, a4, 8
-    slli t1, a4, 24
-    or t0, t0, t1
-    xor t1, a4, t0
-    srli t2, t1, 16
-    slli t3, t1, 16
-    or t2, t2, t3
-    xor t3, t1, t2
-    and t4, t3, s4
-    srli t5, t4, 7
-    sub t5, t4, t5
-    xor t3, t3, t4
-    and t5, t5, s5
-    slli t3, t3, 1
-    xor t3, t5, t3
-    srli t4, a4, 24
-    slli t5, a4, 8
-    or t4, t4, t5
-    xor t0, t3, t0
-    xor t0, t0, t4
-    and t3, t0, s4
-    srli t4, t3, 7
-    sub t4, t3, t4
-    xor t0, t0, t3
-    and t4, t4, s5
-    slli t0, t0, 1
-    xor t0, t4, t0
-    xor t0, t0, t1
-    and t1, t0, s4
-    srli t3, t1, 7
-    sub t3, t1, t3
-    xor t0, t0, t1
-    and t3, t3, s5
-    slli t0, t0, 1
-    xor t0, t3, t0
-    xor t0, t0, t2
-    xor a4, t0, a4
-    lui t0, 0x66c92
-    addi t0, t0, 172
-    xor a4, a4, t0
-    srli a5, a5, 24
-    add a5, s2, a5
-    lbu a5, 0(a5)
-    andi a6, a6, 255
-    add a6, s2, a6
-    lbu a6, 0(a6)
-    slli a6, a6, 8
-    or a5, a5, a6
-    srli a7, a7, 8
-    andi a7, a7, 255
-    add a7, s2, a7
-    lbu a7, 0(a7)
-    slli a7, a7, 16
-    or a5, a5, a7
-    srli a1, a1, 16
-    andi a1, a1, 255
-    add a1, s2, a1
-    lbu a1, 0(a1)
-    slli a1, a1, 24
-    or a1, a5, a1
-    srli a5, a1, 8
-    slli a6, a1, 24
-    or a5, a5, a6
-    xor a6, a1, a5
-    srli a7, a6, 16
-    slli t0, a6, 16
-    or a7, a7, t0
-    xor t0, a6, a7
-    and t1, t0, s4
-    srli t2, t1, 7
-    sub t2, t1, t2
-    xor t0, t0, t1
-    and t2, t2, s5
-    slli t0, t0, 1
-    xor t0, t2, t0
-    srli t1, a1, 24
-    slli t2, a1, 8
-    or t1, t1, t2
-    xor a5, t0, a5
-    xor a5, a5, t1
-    and t0, a5, s4
-    srli t1, t0, 7
-    sub t1, t0, t1
-    xor a5, a5, t0
-    and t1, t1, s5
-    slli a5, a5, 1
-    xor a5, t1, a5
-    xor a5, a5, a6
-    and a6, a5, s4
-    srli t0, a6, 7
-    sub t0, a6, t0
-    xor a5, a5, a6
-    and t0, t0, s5
-    slli a5, a5, 1
-    xor a5, t0, a5
-    xor a5, a5, a7
-    xor a1, a5, a1
-    lui a5, 0xd629b
-    addi a5, a5, 124
-    xor a1, a1, a5
-    /* round 1: state a3 a4 a1 a2 s2; constant s4 s5 a4 t0 a5 */
-    srli a5, a3, 24
-    andi a6, a4, 255
-    srli a7, a1, 8
-    srli t0, a2, 16
-    add a5, s2, a5
-    lbu a5, 0(a5)
-    add a6, s2, a6
-    lbu a6, 0(a6)
-    slli a6, a6, 8
-    or a5, a5, a6
-    andi a7, a7, 255
-    add a7, s2, a7
-    lbu a7, 0(a7)
-    slli a7, a7, 16
-    or a5, a5, a7
-    andi t0, t0, 255
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 24
-    or a5, a5, t0
-    srli a6, a5, 8
-    slli a7, a5, 24
-    or a6, a6, a7
-    xor a7, a5, a6
-    srli t0, a7, 16
-    slli t1, a7, 16
-    or t0, t0, t1
-    xor t1, a7, t0
-    and t2, t1, s4
-    srli t3, t2, 7
-    sub t3, t2, t3
-    xor t1, t1, t2
-    and t3, t3, s5
-    slli t1, t1, 1
-    xor t1, t3, t1
-    srli t2, a5, 24
-    slli t3, a5, 8
-    or t2, t2, t3
-    xor a6, t1, a6
-    xor a6, a6, t2
-    and t1, a6, s4
-    srli t2, t1, 7
-    sub t2, t1, t2
-    xor a6, a6, t1
-    and t2, t2, s5
-    slli a6, a6, 1
-    xor a6, t2, a6
-    xor a6, a6, a7
-    and a7, a6, s4
-    srli t1, a7, 7
-    sub t1, a7, t1
-    xor a6, a6, a7
-    and t1, t1, s5
-    slli a6, a6, 1
-    xor a6, t1, a6
-    xor a6, a6, t0
-    xor a5, a6, a5
-    srli a6, a4, 24
-    andi a7, a1, 255
-    srli t0, a2, 8
-    srli t1, a3, 16
-    add a6, s2, a6
-    lbu a6, 0(a6)
-    add a7, s2, a7
-    lbu a7, 0(a7)
-    slli a7, a7, 8
-    or a6, a6, a7
-    andi t0, t0, 255
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 16
-    or a6, a6, t0
-    andi t1, t1, 255
-    add t1, s2, t1
-    lbu t1, 0(t1)
-    slli t1, t1, 24
-    or a6, a6, t1
-    srli a7, a6, 8
-    slli t0, a6, 24
-    or a7, a7, t0
-    xor t0, a6, a7
-    srli t1, t0, 16
-    slli t2, t0, 16
-    or t1, t1, t2
-    xor t2, t0, t1
-    and t3, t2, s4
-    srli t4, t3, 7
-    sub t4, t3, t4
-    xor t2, t2, t3
-    and t4, t4, s5
-    slli t2, t2, 1
-    xor t2, t4, t2
-    srli t3, a6, 24
-    slli t4, a6, 8
-    or t3, t3, t4
-    xor a7, t2, a7
-    xor a7, a7, t3
-    and t2, a7, s4
-    srli t3, t2, 7
-    sub t3, t2, t3
-    xor a7, a7, t2
-    and t3, t3, s5
-    slli a7, a7, 1
-    xor a7, t3, a7
-    xor a7, a7, t0
-    and t0, a7, s4
-    srli t2, t0, 7
-    sub t2, t0, t2
-    xor a7, a7, t0
-    and t2, t2, s5
-    slli a7, a7, 1
-    xor a7, t2, a7
-    xor a7, a7, t1
-    xor a6, a7, a6
-    srli a7, a1, 24
-    andi t0, a2, 255
-    srli t1, a3, 8
-    srli t2, a4, 16
-    add a7, s2, a7
-    lbu a7, 0(a7)
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 8
-    or a7, a7, t0
-    andi t1, t1, 255
-    add t1, s2, t1
-    lbu t1, 0(t1)
-    slli t1, t1, 16
-    or a7, a7, t1
-    andi t2, t2, 255
-    add t2, s2, t2
-    lbu t2, 0(t2)
-    slli t2, t2, 24
-    or a7, a7, t2
-    srli t0, a7, 8
-    slli t1, a7, 24
-    or t0, t0, t1
-    xor t1, a7, t0
-    srli t2, t1, 16
-    slli t3, t1, 16
-    or t2, t2, t3
-    xor t3, t1, t2
-    and t4, t3, s4
-    srli t5, t4, 7
-    sub t5, t4, t5
-    xor t3, t3, t4
-    and t5, t5, s5
-    slli t3, t3, 1
-    xor t3, t5, t3
-    srli t4, a7, 24
-    slli t5, a7, 8
-    or t4, t4, t5
-    xor t0, t3, t0
-    xor t0, t0, t4
-    and t3, t0, s4
-    srli t4, t3, 7
-    sub t4, t3, t4
-    xor t0, t0, t3
-    and t4, t4, s5
-    slli t0, t0, 1
-    xor t0, t4, t0
-    xor t0, t0, t1
-    and t1, t0, s4
-    srli t3, t1, 7
-    sub t3, t1, t3
-    xor t0, t0, t1
-    and t3, t3, s5
-    slli t0, t0, 1
-    xor t0, t3, t0
-    xor t0, t0, t2
-    xor a7, t0, a7
-    srli a2, a2, 24
-    add a2, s2, a2
-    lbu a2, 0(a2)
-    andi a3, a3, 255
-    add a3, s2, a3
-    lbu a3, 0(a3)
-    slli a3, a3, 8
-    or a2, a2, a3
-    srli a4, a4, 8
-    andi a4, a4, 255
-    add a4, s2, a4
-    lbu a4, 0(a4)
-    slli a4, a4, 16
-    or a2, a2, a4
-    srli a1, a1, 16
-    andi a1, a1, 255
-    add a1, s2, a1
-    lbu a1, 0(a1)
-    slli a1, a1, 24
-    or a1, a2, a1
-    srli a2, a1, 8
-    slli a3, a1, 24
-    or a2, a2, a3
-    xor a3, a1, a2
-    srli a4, a3, 16
-    slli t0, a3, 16
-    or a4, a4, t0
-    xor t0, a3, a4
-    and t1, t0, s4
-    srli t2, t1, 7
-    sub t2, t1, t2
-    xor t0, t0, t1
-    and t2, t2, s5
-    slli t0, t0, 1
-    xor t0, t2, t0
-    srli t1, a1, 24
-    slli t2, a1, 8
-    or t1, t1, t2
-    xor a2, t0, a2
-    xor a2, a2, t1
-    and t0, a2, s4
-    srli t1, t0, 7
-    sub t1, t0, t1
-    xor a2, a2, t0
-    and t1, t1, s5
-    slli a2, a2, 1
-    xor a2, t1, a2
-    xor a2, a2, a3
-    and a3, a2, s4
-    srli t0, a3, 7
-    sub t0, a3, t0
-    xor a2, a2, a3
-    and t0, t0, s5
-    slli a2, a2, 1
-    xor a2, t0, a2
-    xor a2, a2, a4
-    xor a1, a2, a1
-    srli a2, a6, 24
-    andi a3, a7, 255
-    srli a4, a1, 8
-    srli t0, a5, 16
-    add a2, s2, a2
-    lbu a2, 0(a2)
-    add a3, s2, a3
-    lbu a3, 0(a3)
-    slli a3, a3, 8
-    or a2, a2, a3
-    andi a4, a4, 255
-    add a4, s2, a4
-    lbu a4, 0(a4)
-    slli a4, a4, 16
-    or a2, a2, a4
-    andi t0, t0, 255
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 24
-    or a2, a2, t0
-    srli a3, a2, 8
-    slli a4, a2, 24
-    or a3, a3, a4
-    xor a4, a2, a3
-    srli t0, a4, 16
-    slli t1, a4, 16
-    or t0, t0, t1
-    xor t1, a4, t0
-    and t2, t1, s4
-    srli t3, t2, 7
-    sub t3, t2, t3
-    xor t1, t1, t2
-    and t3, t3, s5
-    slli t1, t1, 1
-    xor t1, t3, t1
-    srli t2, a2, 24
-    slli t3, a2, 8
-    or t2, t2, t3
-    xor a3, t1, a3
-    xor a3, a3, t2
-    and t1, a3, s4
-    srli t2, t1, 7
-    sub t2, t1, t2
-    xor a3, a3, t1
-    and t2, t2, s5
-    slli a3, a3, 1
-    xor a3, t2, a3
-    xor a3, a3, a4
-    and a4, a3, s4
-    srli t1, a4, 7
-    sub t1, a4, t1
-    xor a3, a3, a4
-    and t1, t1, s5
-    slli a3, a3, 1
-    xor a3, t1, a3
-    xor a3, a3, t0
-    xor a2, a3, a2
-    srli a3, a7, 24
-    andi a4, a1, 255
-    srli t0, a5, 8
-    srli t1, a6, 16
-    add a3, s2, a3
-    lbu a3, 0(a3)
-    add a4, s2, a4
-    lbu a4, 0(a4)
-    slli a4, a4, 8
-    or a3, a3, a4
-    andi t0, t0, 255
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 16
-    or a3, a3, t0
-    andi t1, t1, 255
-    add t1, s2, t1
-    lbu t1, 0(t1)
-    slli t1, t1, 24
-    or a3, a3, t1
-    srli a4, a3, 8
-    slli t0, a3, 24
-    or a4, a4, t0
-    xor t0, a3, a4
-    srli t1, t0, 16
-    slli t2, t0, 16
-    or t1, t1, t2
-    xor t2, t0, t1
-    and t3, t2, s4
-    srli t4, t3, 7
-    sub t4, t3, t4
-    xor t2, t2, t3
-    and t4, t4, s5
-    slli t2, t2, 1
-    xor t2, t4, t2
-    srli t3, a3, 24
-    slli t4, a3, 8
-    or t3, t3, t4
-    xor a4, t2, a4
-    xor a4, a4, t3
-    and t2, a4, s4
-    srli t3, t2, 7
-    sub t3, t2, t3
-    xor a4, a4, t2
-    and t3, t3, s5
-    slli a4, a4, 1
-    xor a4, t3, a4
-    xor a4, a4, t0
-    and t0, a4, s4
-    srli t2, t0, 7
-    sub t2, t0, t2
-    xor a4, a4, t0
-    and t2, t2, s5
-    slli a4, a4, 1
-    xor a4, t2, a4
-    xor a4, a4, t1
-    xor a3, a4, a3
-    lui a4, 0xb0e09
-    addi a4, a4, 208
-    xor a3, a3, a4
-    srli a4, a1, 24
-    andi t0, a5, 255
-    srli t1, a6, 8
-    srli t2, a7, 16
-    add a4, s2, a4
-    lbu a4, 0(a4)
-    add t0, s2, t0
-    lbu t0, 0(t0)
-    slli t0, t0, 8
-    or a4, a4, t0
-    andi t1, t1, 255
-    add t1, s2, t1
-    lbu t1, 0(t1)
-    slli t1, t1, 16
-    or a4, a4, t1
-    andi t2, t2, 255
-    add t2, s2, t2
-    lbu t2, 0(t2)
-    slli t2, t2, 24
-    or a4, a4, t2
-    srli t0, a4, 8
-    slli t1, a4, 24
-    or t0, t0, t1
-    xor t1, a4, t0
-    srli t2, t1, 16
-    slli t3, t1, 16
-    or t2, t2, t3
-    xor t3, t1, t2
-    and t4, t3, s4
-    srli t5, t4, 7
-    sub t5, t4, t5
-    xor t3, t3, t4
-    and t5, t5, s5
-    slli t3, t3, 1
-    xor t3, t5, t3
-    srli t4, a4, 24
-    slli t5, a4, 8
-    or t4, t4, t5
-    xor t0, t3, t0
-    xor t0, t0, t4
-    and t3, t0, s4
-    srli t4, t3, 7
-    sub t4, t3, t4
-    xor t0, t0, t3
-    and t4, t4, s5
-    slli t0, t0, 1
-    xor t0, t4, t0
-    xor t0, t0, t1
-    and t1, t0, s4
-    srli t3, t1, 7
-    sub t3, t1, t3
-    xor t0, t0, t1
-    and t3, t3, s5
-    slli t0, t0, 1
-    xor t0, t3, t0
-    xor t0, t0, t2
-    xor a4, t0, a4
-    lui t0, 0x7bdb4
-    addi t0, t0, -1093
-    xor a4, a4, t0
-    srli a5, a5, 24
-    add a5, s2, a5
-    lbu a5, 0(a5)
-    andi a6, a6, 255
-    add a6, s2, a6
-    lbu a6, 0(a6)
-    slli a6, a6, 8
-    or a5, a5, a6
-    srli a7, a7, 8
-    andi a7, a7, 255
-    add a7, s2, a7
-    lbu a7, 0(a7)
-    slli a7, a7, 16
-    or a5, a5, a7
-    srli a1, a1, 16
-    andi a1, a1, 255
-    add a1, s2, a1
-    lbu a1, 0(a1)
-    slli a1, a1, 24
-    or a1, a5, a1
-    srli a5, a1, 8
-    slli a6, a1, 24
-    or a5, a5, a6
-    xor a6, a1, a5
-    srli a7, a6, 16
-    slli t0, a6, 16
-    or a7, a7, t0
-    xor t0, a6, a7
-    and t1, t0, s4
-    srli t2, t1, 7
-    sub t2, t1, t2
-    xor t0, t0, t1
-    and t2, t2, s5
-    slli t0, t0, 1
-    xor t0, t2, t0
-    srli t1, a1, 24
-    slli t2, a1, 8
-    or t1, t1, t2
-    xor a5, t0, a5
-    xor a5, a5, t1
-    and t0, a5, s4
-    srli t1, t0, 7
-    sub t1, t0, t1
-    xor a5, a5, t0
-    and t1, t1, s5
-    slli a5, a5, 1
-    xor a5, t1, a5
-    xor a5, a5, a6
-    and s4, a5, s4
-    srli a6, s4, 7
-    sub a6, s4, a6
-    xor a5, a5, s4
-    and a6, a6, s5
-    slli a5, a5, 1
-    xor a5, a6, a5
-    xor a5, a5, a7
-    xor a1, a5, a1
-    lui a5, 0xcb3bb
-    addi a5, a5, -1173
-    xor a1, a1, a5
-    srli a5, a2, 24
-    andi a6, a3, 255
-    srli a7, a4, 8
-    srli t0, a1, 16
-    srli t1, a1, 24
-    andi t2, a2, 255
-    srli t3, a3, 8
-    srli t4, a4, 16
-    srli t5, a4, 24
-    andi t6, a1, 255
-    srli s0, a2, 8
-    srli s1, a3, 16
-    srli a2, a2, 16
-    andi a2, a2, 255
-    add a2, s2, a2
-    lbu a2, 0(a2)
-    srli a1, a1, 8
-    andi a1, a1, 255
-    add a1, s2, a1
-    lbu a1, 0(a1)
-    slli a1, a1, 8
-    or a1, a2, a1
-    andi a4, a4, 255
-    add a4, s2, a4
-    lbu a4, 0(a4)
-    slli a4, a4, 16
-    or a1, a1, a4
-    srli a3, a3, 24
-    add a3, s2, a3
-    lbu a3, 0(a3)
-    slli a3, a3, 24
-    or a1, a1, a3
-    andi s1, s1, 255
-    add s1, s2, s1
-    lbu s1, 0(s1)
-    andi s0, s0, 255
-    add s0, s2, s0
-    lbu s0, 0(s0)
-    slli s0, s0, 8
-    or s0, s1, s0
-    add t6, s2, t6
-    lbu t6, 0(t6)
-    slli t6, t6, 16
-    or t6, s0, t6
-    add t5, s2, t5
-    lbu t5, 0(t5)
-    slli t5, t5, 24
-    or t5, t6, t5
+    xori t4, t4, 35
     andi t4, t4, 255
     add t4, s2, t4
     lbu t4, 0(t4)
+    xori t5, t5, 175
+    andi t5, t5, 255
+    add t5, s2, t5
+    lbu t5, 0(t5)
+    xori a3, a3, 241
+    andi a3, a3, 255
+    add a3, s2, a3
+    lbu a3, 0(a3)
+    xori t3, t3, 250
     andi t3, t3, 255
     add t3, s2, t3
     lbu t3, 0(t3)
-    slli t3, t3, 8
-    or t3, t4, t3
+    xor t3, t3, a3
+    xor t3, t5, t3
+    xor t3, t4, t3
+    slli s3, t3, 24
+    srai s3, s3, 31
+    slli s4, t3, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t4, t4, s3
+    xor a3, a3, t4
+    slli s3, a3, 24
+    srai s3, s3, 31
+    slli s4, a3, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t5, s3
+    xor t4, t4, s3
+    slli s3, t4, 24
+    srai s3, s3, 31
+    slli s4, t4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t5, t5, s3
+    xor t3, t3, t5
+    xor t4, t4, t3
+    xor t5, a3, t5
+    xor a3, a3, t4
+    xori s0, s0, 243
+    andi s0, s0, 255
+    add s0, s2, s0
+    lbu s0, 0(s0)
+    xori s1, s1, 4
+    andi s1, s1, 255
+    add s1, s2, s1
+    lbu s1, 0(s1)
+    xori a4, a4, 17
+    andi a4, a4, 255
+    add a4, s2, a4
+    lbu a4, 0(a4)
+    xori t6, t6, 49
+    andi t6, t6, 255
+    add t6, s2, t6
+    lbu t6, 0(t6)
+    xor t6, t6, a4
+    xor t6, s1, t6
+    xor t6, s0, t6
+    slli s3, t6, 24
+    srai s3, s3, 31
+    slli s4, t6, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s0, s0, s3
+    xor a4, a4, s0
+    slli s3, a4, 24
+    srai s3, s3, 31
+    slli s4, a4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, s1, s3
+    xor s0, s0, s3
+    slli s3, s0, 24
+    srai s3, s3, 31
+    slli s4, s0, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s1, s1, s3
+    xor t6, t6, s1
+    xor s0, s0, t6
+    xor s1, a4, s1
+    xor a4, a4, s0
+    andi t4, t4, 255
+    add t4, s2, t4
+    lbu t4, 0(t4)
+    andi t6, t6, 255
+    add t6, s2, t6
+    lbu t6, 0(t6)
+    andi a1, a1, 255
+    add a1, s2, a1
+    lbu a1, 0(a1)
+    andi t2, t2, 255
     add t2, s2, t2
     lbu t2, 0(t2)
-    slli t2, t2, 16
-    or t2, t3, t2
-    add t1, s2, t1
-    lbu t1, 0(t1)
-    slli t1, t1, 24
-    or t1, t2, t1
+    xor t2, t2, a1
+    xor t2, t6, t2
+    xor t2, t4, t2
+    slli s3, t2, 24
+    srai s3, s3, 31
+    slli s4, t2, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t4, t4, s3
+    xor a1, a1, t4
+    slli s3, a1, 24
+    srai s3, s3, 31
+    slli s4, a1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t6, s3
+    xor t4, t4, s3
+    slli s3, t4, 24
+    srai s3, s3, 31
+    slli s4, t4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t6, t6, s3
+    xor t2, t2, t6
+    xor t4, t4, t2
+    xor t6, a1, t6
+    xor a1, a1, t4
+    andi s0, s0, 255
+    add s0, s2, s0
+    lbu s0, 0(s0)
+    andi a5, a5, 255
+    add a5, s2, a5
+    lbu a5, 0(a5)
+    andi a2, a2, 255
+    add a2, s2, a2
+    lbu a2, 0(a2)
+    andi t5, t5, 255
+    add t5, s2, t5
+    lbu t5, 0(t5)
+    xor t5, t5, a2
+    xor t5, a5, t5
+    xor t5, s0, t5
+    slli s3, t5, 24
+    srai s3, s3, 31
+    slli s4, t5, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s0, s0, s3
+    xor a2, a2, s0
+    slli s3, a2, 24
+    srai s3, s3, 31
+    slli s4, a2, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, a5, s3
+    xor s0, s0, s3
+    slli s3, s0, 24
+    srai s3, s3, 31
+    slli s4, s0, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a5, a5, s3
+    xor t5, t5, a5
+    xor s0, s0, t5
+    xor a5, a2, a5
+    xor a2, a2, s0
+    andi a6, a6, 255
+    add a6, s2, a6
+    lbu a6, 0(a6)
     andi t0, t0, 255
     add t0, s2, t0
     lbu t0, 0(t0)
+    andi a3, a3, 255
+    add a3, s2, a3
+    lbu a3, 0(a3)
+    andi s1, s1, 255
+    add s1, s2, s1
+    lbu s1, 0(s1)
+    xor s1, s1, a3
+    xor s1, t0, s1
+    xor s1, a6, s1
+    slli s3, s1, 24
+    srai s3, s3, 31
+    slli s4, s1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a6, a6, s3
+    xor a3, a3, a6
+    slli s3, a3, 24
+    srai s3, s3, 31
+    slli s4, a3, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t0, s3
+    xor a6, a6, s3
+    slli s3, a6, 24
+    srai s3, s3, 31
+    slli s4, a6, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t0, t0, s3
+    xor s1, s1, t0
+    xor a6, a6, s1
+    xor t0, a3, t0
+    xor a3, a3, a6
+    andi t1, t1, 255
+    add t1, s2, t1
+    lbu t1, 0(t1)
+    andi t3, t3, 255
+    add t3, s2, t3
+    lbu t3, 0(t3)
+    andi a4, a4, 255
+    add a4, s2, a4
+    lbu a4, 0(a4)
+    andi a7, a7, 255
+    add a7, s2, a7
+    lbu a7, 0(a7)
+    xor a7, a7, a4
+    xor a7, t3, a7
+    xor a7, t1, a7
+    slli s3, a7, 24
+    srai s3, s3, 31
+    slli s4, a7, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t1, t1, s3
+    xor a4, a4, t1
+    slli s3, a4, 24
+    srai s3, s3, 31
+    slli s4, a4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t3, s3
+    xor t1, t1, s3
+    slli s3, t1, 24
+    srai s3, s3, 31
+    slli s4, t1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t3, t3, s3
+    xor a7, a7, t3
+    xor t1, t1, a7
+    xor t3, a4, t3
+    xor a4, a4, t1
+    xori a6, a6, 143
+    /* round 4: state a6 s2 */
+    andi a6, a6, 255
+    add a6, s2, a6
+    lbu a6, 0(a6)
+    xori a7, a7, 143
+    andi a7, a7, 255
+    add a7, s2, a7
+    lbu a7, 0(a7)
+    xori a1, a1, 56
+    andi a1, a1, 255
+    add a1, s2, a1
+    lbu a1, 0(a1)
+    xori a5, a5, 156
+    andi a5, a5, 255
+    add a5, s2, a5
+    lbu a5, 0(a5)
+    xor a5, a5, a1
+    xor a5, a7, a5
+    xor a5, a6, a5
+    slli s3, a5, 24
+    srai s3, s3, 31
+    slli s4, a5, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a6, a6, s3
+    xor a1, a1, a6
+    slli s3, a1, 24
+    srai s3, s3, 31
+    slli s4, a1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, a7, s3
+    xor a6, a6, s3
+    slli s3, a6, 24
+    srai s3, s3, 31
+    slli s4, a6, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a7, a7, s3
+    xor a5, a5, a7
+    xor a6, a6, a5
+    xor a7, a1, a7
+    xor a1, a1, a6
+    xori t1, t1, 95
+    andi t1, t1, 255
+    add t1, s2, t1
+    lbu t1, 0(t1)
+    xori t2, t2, 36
+    andi t2, t2, 255
+    add t2, s2, t2
+    lbu t2, 0(t2)
+    xori a2, a2, 216
+    andi a2, a2, 255
+    add a2, s2, a2
+    lbu a2, 0(a2)
+    xori t0, t0, 87
+    andi t0, t0, 255
+    add t0, s2, t0
+    lbu t0, 0(t0)
+    xor t0, t0, a2
+    xor t0, t2, t0
+    xor t0, t1, t0
+    slli s3, t0, 24
+    srai s3, s3, 31
+    slli s4, t0, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t1, t1, s3
+    xor a2, a2, t1
+    slli s3, a2, 24
+    srai s3, s3, 31
+    slli s4, a2, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t2, s3
+    xor t1, t1, s3
+    slli s3, t1, 24
+    srai s3, s3, 31
+    slli s4, t1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t2, t2, s3
+    xor t0, t0, t2
+    xor t1, t1, t0
+    xor t2, a2, t2
+    xor a2, a2, t1
+    xori t4, t4, 52
+    andi t4, t4, 255
+    add t4, s2, t4
+    lbu t4, 0(t4)
+    xori t5, t5, 180
+    andi t5, t5, 255
+    add t5, s2, t5
+    lbu t5, 0(t5)
+    xori a3, a3, 227
+    andi a3, a3, 255
+    add a3, s2, a3
+    lbu a3, 0(a3)
+    xori t3, t3, 231
+    andi t3, t3, 255
+    add t3, s2, t3
+    lbu t3, 0(t3)
+    xor t3, t3, a3
+    xor t3, t5, t3
+    xor t3, t4, t3
+    slli s3, t3, 24
+    srai s3, s3, 31
+    slli s4, t3, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t4, t4, s3
+    xor a3, a3, t4
+    slli s3, a3, 24
+    srai s3, s3, 31
+    slli s4, a3, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t5, s3
+    xor t4, t4, s3
+    slli s3, t4, 24
+    srai s3, s3, 31
+    slli s4, t4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t5, t5, s3
+    xor t3, t3, t5
+    xor t4, t4, t3
+    xor t5, a3, t5
+    xor a3, a3, t4
+    xori s0, s0, 228
+    andi s0, s0, 255
+    add s0, s2, s0
+    lbu s0, 0(s0)
+    xori s1, s1, 31
+    andi s1, s1, 255
+    add s1, s2, s1
+    lbu s1, 0(s1)
+    xori a4, a4, 3
+    andi a4, a4, 255
+    add a4, s2, a4
+    lbu a4, 0(a4)
+    xori t6, t6, 44
+    andi t6, t6, 255
+    add t6, s2, t6
+    lbu t6, 0(t6)
+    xor t6, t6, a4
+    xor t6, s1, t6
+    xor t6, s0, t6
+    slli s3, t6, 24
+    srai s3, s3, 31
+    slli s4, t6, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s0, s0, s3
+    xor a4, a4, s0
+    slli s3, a4, 24
+    srai s3, s3, 31
+    slli s4, a4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, s1, s3
+    xor s0, s0, s3
+    slli s3, s0, 24
+    srai s3, s3, 31
+    slli s4, s0, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s1, s1, s3
+    xor t6, t6, s1
+    xor s0, s0, t6
+    xor s1, a4, s1
+    xor a4, a4, s0
+    andi t4, t4, 255
+    add t4, s2, t4
+    lbu t4, 0(t4)
+    andi t6, t6, 255
+    add t6, s2, t6
+    lbu t6, 0(t6)
+    andi a1, a1, 255
+    add a1, s2, a1
+    lbu a1, 0(a1)
+    andi t2, t2, 255
+    add t2, s2, t2
+    lbu t2, 0(t2)
+    xor t2, t2, a1
+    xor t2, t6, t2
+    xor t2, t4, t2
+    slli s3, t2, 24
+    srai s3, s3, 31
+    slli s4, t2, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t4, t4, s3
+    xor a1, a1, t4
+    slli s3, a1, 24
+    srai s3, s3, 31
+    slli s4, a1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t6, s3
+    xor t4, t4, s3
+    slli s3, t4, 24
+    srai s3, s3, 31
+    slli s4, t4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t6, t6, s3
+    xor t2, t2, t6
+    xor t4, t4, t2
+    xor t6, a1, t6
+    xor a1, a1, t4
+    andi s0, s0, 255
+    add s0, s2, s0
+    lbu s0, 0(s0)
+    andi a5, a5, 255
+    add a5, s2, a5
+    lbu a5, 0(a5)
+    andi a2, a2, 255
+    add a2, s2, a2
+    lbu a2, 0(a2)
+    andi t5, t5, 255
+    add t5, s2, t5
+    lbu t5, 0(t5)
+    xor t5, t5, a2
+    xor t5, a5, t5
+    xor t5, s0, t5
+    slli s3, t5, 24
+    srai s3, s3, 31
+    slli s4, t5, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s0, s0, s3
+    xor a2, a2, s0
+    slli s3, a2, 24
+    srai s3, s3, 31
+    slli s4, a2, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, a5, s3
+    xor s0, s0, s3
+    slli s3, s0, 24
+    srai s3, s3, 31
+    slli s4, s0, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a5, a5, s3
+    xor t5, t5, a5
+    xor s0, s0, t5
+    xor a5, a2, a5
+    xor a2, a2, s0
+    andi a6, a6, 255
+    add a6, s2, a6
+    lbu a6, 0(a6)
+    andi t0, t0, 255
+    add t0, s2, t0
+    lbu t0, 0(t0)
+    andi a3, a3, 255
+    add a3, s2, a3
+    lbu a3, 0(a3)
+    andi s1, s1, 255
+    add s1, s2, s1
+    lbu s1, 0(s1)
+    xor s1, s1, a3
+    xor s1, t0, s1
+    xor s1, a6, s1
+    slli s3, s1, 24
+    srai s3, s3, 31
+    slli s4, s1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a6, a6, s3
+    xor a3, a3, a6
+    slli s3, a3, 24
+    srai s3, s3, 31
+    slli s4, a3, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t0, s3
+    xor a6, a6, s3
+    slli s3, a6, 24
+    srai s3, s3, 31
+    slli s4, a6, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t0, t0, s3
+    xor s1, s1, t0
+    xor a6, a6, s1
+    xor t0, a3, t0
+    xor a3, a3, a6
+    andi t1, t1, 255
+    add t1, s2, t1
+    lbu t1, 0(t1)
+    andi t3, t3, 255
+    add t3, s2, t3
+    lbu t3, 0(t3)
+    andi a4, a4, 255
+    add a4, s2, a4
+    lbu a4, 0(a4)
+    andi a7, a7, 255
+    add a7, s2, a7
+    lbu a7, 0(a7)
+    xor a7, a7, a4
+    xor a7, t3, a7
+    xor a7, t1, a7
+    slli s3, a7, 24
+    srai s3, s3, 31
+    slli s4, a7, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t1, t1, s3
+    xor a4, a4, t1
+    slli s3, a4, 24
+    srai s3, s3, 31
+    slli s4, a4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t3, s3
+    xor t1, t1, s3
+    slli s3, t1, 24
+    srai s3, s3, 31
+    slli s4, t1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t3, t3, s3
+    xor a7, a7, t3
+    xor t1, t1, a7
+    xor t3, a4, t3
+    xor a4, a4, t1
+    xori a6, a6, 130
+    /* round 3: state a6 s2 */
+    andi a6, a6, 255
+    add a6, s2, a6
+    lbu a6, 0(a6)
+    xori a7, a7, 134
+    andi a7, a7, 255
+    add a7, s2, a7
+    lbu a7, 0(a7)
+    xori a1, a1, 54
+    andi a1, a1, 255
+    add a1, s2, a1
+    lbu a1, 0(a1)
+    xori a5, a5, 151
+    andi a5, a5, 255
+    add a5, s2, a5
+    lbu a5, 0(a5)
+    xor a5, a5, a1
+    xor a5, a7, a5
+    xor a5, a6, a5
+    slli s3, a5, 24
+    srai s3, s3, 31
+    slli s4, a5, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a6, a6, s3
+    xor a1, a1, a6
+    slli s3, a1, 24
+    srai s3, s3, 31
+    slli s4, a1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, a7, s3
+    xor a6, a6, s3
+    slli s3, a6, 24
+    srai s3, s3, 31
+    slli s4, a6, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a7, a7, s3
+    xor a5, a5, a7
+    xor a6, a6, a5
+    xor a7, a1, a7
+    xor a1, a1, a6
+    xori t1, t1, 82
+    andi t1, t1, 255
+    add t1, s2, t1
+    lbu t1, 0(t1)
+    xori t2, t2, 45
+    andi t2, t2, 255
+    add t2, s2, t2
+    lbu t2, 0(t2)
+    xori a2, a2, 214
+    andi a2, a2, 255
+    add a2, s2, a2
+    lbu a2, 0(a2)
+    xori t0, t0, 92
+    andi t0, t0, 255
+    add t0, s2, t0
+    lbu t0, 0(t0)
+    xor t0, t0, a2
+    xor t0, t2, t0
+    xor t0, t1, t0
+    slli s3, t0, 24
+    srai s3, s3, 31
+    slli s4, t0, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t1, t1, s3
+    xor a2, a2, t1
+    slli s3, a2, 24
+    srai s3, s3, 31
+    slli s4, a2, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t2, s3
+    xor t1, t1, s3
+    slli s3, t1, 24
+    srai s3, s3, 31
+    slli s4, t1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t2, t2, s3
+    xor t0, t0, t2
+    xor t1, t1, t0
+    xor t2, a2, t2
+    xor a2, a2, t1
+    xori t4, t4, 57
+    andi t4, t4, 255
+    add t4, s2, t4
+    lbu t4, 0(t4)
+    xori t5, t5, 189
+    andi t5, t5, 255
+    add t5, s2, t5
+    lbu t5, 0(t5)
+    xori a3, a3, 237
+    andi a3, a3, 255
+    add a3, s2, a3
+    lbu a3, 0(a3)
+    xori t3, t3, 236
+    andi t3, t3, 255
+    add t3, s2, t3
+    lbu t3, 0(t3)
+    xor t3, t3, a3
+    xor t3, t5, t3
+    xor t3, t4, t3
+    slli s3, t3, 24
+    srai s3, s3, 31
+    slli s4, t3, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t4, t4, s3
+    xor a3, a3, t4
+    slli s3, a3, 24
+    srai s3, s3, 31
+    slli s4, a3, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t5, s3
+    xor t4, t4, s3
+    slli s3, t4, 24
+    srai s3, s3, 31
+    slli s4, t4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t5, t5, s3
+    xor t3, t3, t5
+    xor t4, t4, t3
+    xor t5, a3, t5
+    xor a3, a3, t4
+    xori s0, s0, 233
+    andi s0, s0, 255
+    add s0, s2, s0
+    lbu s0, 0(s0)
+    xori s1, s1, 22
+    andi s1, s1, 255
+    add s1, s2, s1
+    lbu s1, 0(s1)
+    xori a4, a4, 13
+    andi a4, a4, 255
+    add a4, s2, a4
+    lbu a4, 0(a4)
+    xori t6, t6, 39
+    andi t6, t6, 255
+    add t6, s2, t6
+    lbu t6, 0(t6)
+    xor t6, t6, a4
+    xor t6, s1, t6
+    xor t6, s0, t6
+    slli s3, t6, 24
+    srai s3, s3, 31
+    slli s4, t6, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s0, s0, s3
+    xor a4, a4, s0
+    slli s3, a4, 24
+    srai s3, s3, 31
+    slli s4, a4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, s1, s3
+    xor s0, s0, s3
+    slli s3, s0, 24
+    srai s3, s3, 31
+    slli s4, s0, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s1, s1, s3
+    xor t6, t6, s1
+    xor s0, s0, t6
+    xor s1, a4, s1
+    xor a4, a4, s0
+    andi t4, t4, 255
+    add t4, s2, t4
+    lbu t4, 0(t4)
+    andi t6, t6, 255
+    add t6, s2, t6
+    lbu t6, 0(t6)
+    andi a1, a1, 255
+    add a1, s2, a1
+    lbu a1, 0(a1)
+    andi t2, t2, 255
+    add t2, s2, t2
+    lbu t2, 0(t2)
+    xor t2, t2, a1
+    xor t2, t6, t2
+    xor t2, t4, t2
+    slli s3, t2, 24
+    srai s3, s3, 31
+    slli s4, t2, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t4, t4, s3
+    xor a1, a1, t4
+    slli s3, a1, 24
+    srai s3, s3, 31
+    slli s4, a1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t6, s3
+    xor t4, t4, s3
+    slli s3, t4, 24
+    srai s3, s3, 31
+    slli s4, t4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t6, t6, s3
+    xor t2, t2, t6
+    xor t4, t4, t2
+    xor t6, a1, t6
+    xor a1, a1, t4
+    andi s0, s0, 255
+    add s0, s2, s0
+    lbu s0, 0(s0)
+    andi a5, a5, 255
+    add a5, s2, a5
+    lbu a5, 0(a5)
+    andi a2, a2, 255
+    add a2, s2, a2
+    lbu a2, 0(a2)
+    andi t5, t5, 255
+    add t5, s2, t5
+    lbu t5, 0(t5)
+    xor t5, t5, a2
+    xor t5, a5, t5
+    xor t5, s0, t5
+    slli s3, t5, 24
+    srai s3, s3, 31
+    slli s4, t5, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s0, s0, s3
+    xor a2, a2, s0
+    slli s3, a2, 24
+    srai s3, s3, 31
+    slli s4, a2, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, a5, s3
+    xor s0, s0, s3
+    slli s3, s0, 24
+    srai s3, s3, 31
+    slli s4, s0, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a5, a5, s3
+    xor t5, t5, a5
+    xor s0, s0, t5
+    xor a5, a2, a5
+    xor a2, a2, s0
+    andi a6, a6, 255
+    add a6, s2, a6
+    lbu a6, 0(a6)
+    andi t0, t0, 255
+    add t0, s2, t0
+    lbu t0, 0(t0)
+    andi a3, a3, 255
+    add a3, s2, a3
+    lbu a3, 0(a3)
+    andi s1, s1, 255
+    add s1, s2, s1
+    lbu s1, 0(s1)
+    xor s1, s1, a3
+    xor s1, t0, s1
+    xor s1, a6, s1
+    slli s3, s1, 24
+    srai s3, s3, 31
+    slli s4, s1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a6, a6, s3
+    xor a3, a3, a6
+    slli s3, a3, 24
+    srai s3, s3, 31
+    slli s4, a3, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t0, s3
+    xor a6, a6, s3
+    slli s3, a6, 24
+    srai s3, s3, 31
+    slli s4, a6, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t0, t0, s3
+    xor s1, s1, t0
+    xor a6, a6, s1
+    xor t0, a3, t0
+    xor a3, a3, a6
+    andi t1, t1, 255
+    add t1, s2, t1
+    lbu t1, 0(t1)
+    andi t3, t3, 255
+    add t3, s2, t3
+    lbu t3, 0(t3)
+    andi a4, a4, 255
+    add a4, s2, a4
+    lbu a4, 0(a4)
+    andi a7, a7, 255
+    add a7, s2, a7
+    lbu a7, 0(a7)
+    xor a7, a7, a4
+    xor a7, t3, a7
+    xor a7, t1, a7
+    slli s3, a7, 24
+    srai s3, s3, 31
+    slli s4, a7, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t1, t1, s3
+    xor a4, a4, t1
+    slli s3, a4, 24
+    srai s3, s3, 31
+    slli s4, a4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t3, s3
+    xor t1, t1, s3
+    slli s3, t1, 24
+    srai s3, s3, 31
+    slli s4, t1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t3, t3, s3
+    xor a7, a7, t3
+    xor t1, t1, a7
+    xor t3, a4, t3
+    xor a4, a4, t1
+    xori a6, a6, 161
+    /* round 2: state a6 s2 */
+    andi a6, a6, 255
+    add a6, s2, a6
+    lbu a6, 0(a6)
+    xori a7, a7, 185
+    andi a7, a7, 255
+    add a7, s2, a7
+    lbu a7, 0(a7)
+    xori a1, a1, 28
+    andi a1, a1, 255
+    add a1, s2, a1
+    lbu a1, 0(a1)
+    xori a5, a5, 166
+    andi a5, a5, 255
+    add a5, s2, a5
+    lbu a5, 0(a5)
+    xor a5, a5, a1
+    xor a5, a7, a5
+    xor a5, a6, a5
+    slli s3, a5, 24
+    srai s3, s3, 31
+    slli s4, a5, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a6, a6, s3
+    xor a1, a1, a6
+    slli s3, a1, 24
+    srai s3, s3, 31
+    slli s4, a1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, a7, s3
+    xor a6, a6, s3
+    slli s3, a6, 24
+    srai s3, s3, 31
+    slli s4, a6, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a7, a7, s3
+    xor a5, a5, a7
+    xor a6, a6, a5
+    xor a7, a1, a7
+    xor a1, a1, a6
+    xori t1, t1, 113
+    andi t1, t1, 255
+    add t1, s2, t1
+    lbu t1, 0(t1)
+    xori t2, t2, 18
+    andi t2, t2, 255
+    add t2, s2, t2
+    lbu t2, 0(t2)
+    xori a2, a2, 252
+    andi a2, a2, 255
+    add a2, s2, a2
+    lbu a2, 0(a2)
+    xori t0, t0, 109
+    andi t0, t0, 255
+    add t0, s2, t0
+    lbu t0, 0(t0)
+    xor t0, t0, a2
+    xor t0, t2, t0
+    xor t0, t1, t0
+    slli s3, t0, 24
+    srai s3, s3, 31
+    slli s4, t0, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t1, t1, s3
+    xor a2, a2, t1
+    slli s3, a2, 24
+    srai s3, s3, 31
+    slli s4, a2, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t2, s3
+    xor t1, t1, s3
+    slli s3, t1, 24
+    srai s3, s3, 31
+    slli s4, t1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t2, t2, s3
+    xor t0, t0, t2
+    xor t1, t1, t0
+    xor t2, a2, t2
+    xor a2, a2, t1
+    xori t4, t4, 26
+    andi t4, t4, 255
+    add t4, s2, t4
+    lbu t4, 0(t4)
+    xori t5, t5, 130
+    andi t5, t5, 255
+    add t5, s2, t5
+    lbu t5, 0(t5)
+    xori a3, a3, 199
+    andi a3, a3, 255
+    add a3, s2, a3
+    lbu a3, 0(a3)
+    xori t3, t3, 221
+    andi t3, t3, 255
+    add t3, s2, t3
+    lbu t3, 0(t3)
+    xor t3, t3, a3
+    xor t3, t5, t3
+    xor t3, t4, t3
+    slli s3, t3, 24
+    srai s3, s3, 31
+    slli s4, t3, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t4, t4, s3
+    xor a3, a3, t4
+    slli s3, a3, 24
+    srai s3, s3, 31
+    slli s4, a3, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t5, s3
+    xor t4, t4, s3
+    slli s3, t4, 24
+    srai s3, s3, 31
+    slli s4, t4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t5, t5, s3
+    xor t3, t3, t5
+    xor t4, t4, t3
+    xor t5, a3, t5
+    xor a3, a3, t4
+    xori s0, s0, 202
+    andi s0, s0, 255
+    add s0, s2, s0
+    lbu s0, 0(s0)
+    xori s1, s1, 41
+    andi s1, s1, 255
+    add s1, s2, s1
+    lbu s1, 0(s1)
+    xori a4, a4, 39
+    andi a4, a4, 255
+    add a4, s2, a4
+    lbu a4, 0(a4)
+    xori t6, t6, 22
+    andi t6, t6, 255
+    add t6, s2, t6
+    lbu t6, 0(t6)
+    xor t6, t6, a4
+    xor t6, s1, t6
+    xor t6, s0, t6
+    slli s3, t6, 24
+    srai s3, s3, 31
+    slli s4, t6, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s0, s0, s3
+    xor a4, a4, s0
+    slli s3, a4, 24
+    srai s3, s3, 31
+    slli s4, a4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, s1, s3
+    xor s0, s0, s3
+    slli s3, s0, 24
+    srai s3, s3, 31
+    slli s4, s0, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s1, s1, s3
+    xor t6, t6, s1
+    xor s0, s0, t6
+    xor s1, a4, s1
+    xor a4, a4, s0
+    andi t4, t4, 255
+    add t4, s2, t4
+    lbu t4, 0(t4)
+    andi t6, t6, 255
+    add t6, s2, t6
+    lbu t6, 0(t6)
+    andi a1, a1, 255
+    add a1, s2, a1
+    lbu a1, 0(a1)
+    andi t2, t2, 255
+    add t2, s2, t2
+    lbu t2, 0(t2)
+    xor t2, t2, a1
+    xor t2, t6, t2
+    xor t2, t4, t2
+    slli s3, t2, 24
+    srai s3, s3, 31
+    slli s4, t2, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t4, t4, s3
+    xor a1, a1, t4
+    slli s3, a1, 24
+    srai s3, s3, 31
+    slli s4, a1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t6, s3
+    xor t4, t4, s3
+    slli s3, t4, 24
+    srai s3, s3, 31
+    slli s4, t4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t6, t6, s3
+    xor t2, t2, t6
+    xor t4, t4, t2
+    xor t6, a1, t6
+    xor a1, a1, t4
+    andi s0, s0, 255
+    add s0, s2, s0
+    lbu s0, 0(s0)
+    andi a5, a5, 255
+    add a5, s2, a5
+    lbu a5, 0(a5)
+    andi a2, a2, 255
+    add a2, s2, a2
+    lbu a2, 0(a2)
+    andi t5, t5, 255
+    add t5, s2, t5
+    lbu t5, 0(t5)
+    xor t5, t5, a2
+    xor t5, a5, t5
+    xor t5, s0, t5
+    slli s3, t5, 24
+    srai s3, s3, 31
+    slli s4, t5, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s0, s0, s3
+    xor a2, a2, s0
+    slli s3, a2, 24
+    srai s3, s3, 31
+    slli s4, a2, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, a5, s3
+    xor s0, s0, s3
+    slli s3, s0, 24
+    srai s3, s3, 31
+    slli s4, s0, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a5, a5, s3
+    xor t5, t5, a5
+    xor s0, s0, t5
+    xor a5, a2, a5
+    xor a2, a2, s0
+    andi a6, a6, 255
+    add a6, s2, a6
+    lbu a6, 0(a6)
+    andi t0, t0, 255
+    add t0, s2, t0
+    lbu t0, 0(t0)
+    andi a3, a3, 255
+    add a3, s2, a3
+    lbu a3, 0(a3)
+    andi s1, s1, 255
+    add s1, s2, s1
+    lbu s1, 0(s1)
+    xor s1, s1, a3
+    xor s1, t0, s1
+    xor s1, a6, s1
+    slli s3, s1, 24
+    srai s3, s3, 31
+    slli s4, s1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a6, a6, s3
+    xor a3, a3, a6
+    slli s3, a3, 24
+    srai s3, s3, 31
+    slli s4, a3, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t0, s3
+    xor a6, a6, s3
+    slli s3, a6, 24
+    srai s3, s3, 31
+    slli s4, a6, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t0, t0, s3
+    xor s1, s1, t0
+    xor a6, a6, s1
+    xor t0, a3, t0
+    xor a3, a3, a6
+    andi t1, t1, 255
+    add t1, s2, t1
+    lbu t1, 0(t1)
+    andi t3, t3, 255
+    add t3, s2, t3
+    lbu t3, 0(t3)
+    andi a4, a4, 255
+    add a4, s2, a4
+    lbu a4, 0(a4)
+    andi a7, a7, 255
+    add a7, s2, a7
+    lbu a7, 0(a7)
+    xor a7, a7, a4
+    xor a7, t3, a7
+    xor a7, t1, a7
+    slli s3, a7, 24
+    srai s3, s3, 31
+    slli s4, a7, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t1, t1, s3
+    xor a4, a4, t1
+    slli s3, a4, 24
+    srai s3, s3, 31
+    slli s4, a4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t3, s3
+    xor t1, t1, s3
+    slli s3, t1, 24
+    srai s3, s3, 31
+    slli s4, t1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t3, t3, s3
+    xor a7, a7, t3
+    xor t1, t1, a7
+    xor t3, a4, t3
+    xor a4, a4, t1
+    xori a6, a6, 172
+    /* round 1: state a6 s2 */
+    andi a6, a6, 255
+    add a6, s2, a6
+    lbu a6, 0(a6)
+    xori a7, a7, 176
+    andi a7, a7, 255
+    add a7, s2, a7
+    lbu a7, 0(a7)
+    xori a1, a1, 18
+    andi a1, a1, 255
+    add a1, s2, a1
+    lbu a1, 0(a1)
+    xori a5, a5, 173
+    andi a5, a5, 255
+    add a5, s2, a5
+    lbu a5, 0(a5)
+    xor a5, a5, a1
+    xor a5, a7, a5
+    xor a5, a6, a5
+    slli s3, a5, 24
+    srai s3, s3, 31
+    slli s4, a5, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a6, a6, s3
+    xor a1, a1, a6
+    slli s3, a1, 24
+    srai s3, s3, 31
+    slli s4, a1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, a7, s3
+    xor a6, a6, s3
+    slli s3, a6, 24
+    srai s3, s3, 31
+    slli s4, a6, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a7, a7, s3
+    xor a5, a5, a7
+    xor a6, a6, a5
+    xor a7, a1, a7
+    xor a1, a1, a6
+    xori t1, t1, 124
+    andi t1, t1, 255
+    add t1, s2, t1
+    lbu t1, 0(t1)
+    xori t2, t2, 27
+    andi t2, t2, 255
+    add t2, s2, t2
+    lbu t2, 0(t2)
+    xori a2, a2, 242
+    andi a2, a2, 255
+    add a2, s2, a2
+    lbu a2, 0(a2)
+    xori t0, t0, 102
+    andi t0, t0, 255
+    add t0, s2, t0
+    lbu t0, 0(t0)
+    xor t0, t0, a2
+    xor t0, t2, t0
+    xor t0, t1, t0
+    slli s3, t0, 24
+    srai s3, s3, 31
+    slli s4, t0, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t1, t1, s3
+    xor a2, a2, t1
+    slli s3, a2, 24
+    srai s3, s3, 31
+    slli s4, a2, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t2, s3
+    xor t1, t1, s3
+    slli s3, t1, 24
+    srai s3, s3, 31
+    slli s4, t1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t2, t2, s3
+    xor t0, t0, t2
+    xor t1, t1, t0
+    xor t2, a2, t2
+    xor a2, a2, t1
+    xori t4, t4, 23
+    andi t4, t4, 255
+    add t4, s2, t4
+    lbu t4, 0(t4)
+    xori t5, t5, 139
+    andi t5, t5, 255
+    add t5, s2, t5
+    lbu t5, 0(t5)
+    xori a3, a3, 201
+    andi a3, a3, 255
+    add a3, s2, a3
+    lbu a3, 0(a3)
+    xori t3, t3, 214
+    andi t3, t3, 255
+    add t3, s2, t3
+    lbu t3, 0(t3)
+    xor t3, t3, a3
+    xor t3, t5, t3
+    xor t3, t4, t3
+    slli s3, t3, 24
+    srai s3, s3, 31
+    slli s4, t3, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t4, t4, s3
+    xor a3, a3, t4
+    slli s3, a3, 24
+    srai s3, s3, 31
+    slli s4, a3, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t5, s3
+    xor t4, t4, s3
+    slli s3, t4, 24
+    srai s3, s3, 31
+    slli s4, t4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t5, t5, s3
+    xor t3, t3, t5
+    xor t4, t4, t3
+    xor t5, a3, t5
+    xor a3, a3, t4
+    xori s0, s0, 199
+    andi s0, s0, 255
+    add s0, s2, s0
+    lbu s0, 0(s0)
+    xori s1, s1, 32
+    andi s1, s1, 255
+    add s1, s2, s1
+    lbu s1, 0(s1)
+    xori a4, a4, 41
+    andi a4, a4, 255
+    add a4, s2, a4
+    lbu a4, 0(a4)
+    xori t6, t6, 29
+    andi t6, t6, 255
+    add t6, s2, t6
+    lbu t6, 0(t6)
+    xor t6, t6, a4
+    xor t6, s1, t6
+    xor t6, s0, t6
+    slli s3, t6, 24
+    srai s3, s3, 31
+    slli s4, t6, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s0, s0, s3
+    xor a4, a4, s0
+    slli s3, a4, 24
+    srai s3, s3, 31
+    slli s4, a4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, s1, s3
+    xor s0, s0, s3
+    slli s3, s0, 24
+    srai s3, s3, 31
+    slli s4, s0, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s1, s1, s3
+    xor t6, t6, s1
+    xor s0, s0, t6
+    xor s1, a4, s1
+    xor a4, a4, s0
+    andi t4, t4, 255
+    add t4, s2, t4
+    lbu t4, 0(t4)
+    andi t6, t6, 255
+    add t6, s2, t6
+    lbu t6, 0(t6)
+    andi a1, a1, 255
+    add a1, s2, a1
+    lbu a1, 0(a1)
+    andi t2, t2, 255
+    add t2, s2, t2
+    lbu t2, 0(t2)
+    xor t2, t2, a1
+    xor t2, t6, t2
+    xor t2, t4, t2
+    slli s3, t2, 24
+    srai s3, s3, 31
+    slli s4, t2, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t4, t4, s3
+    xor a1, a1, t4
+    slli s3, a1, 24
+    srai s3, s3, 31
+    slli s4, a1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t6, s3
+    xor t4, t4, s3
+    slli s3, t4, 24
+    srai s3, s3, 31
+    slli s4, t4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t6, t6, s3
+    xor t2, t2, t6
+    xor t4, t4, t2
+    xor t6, a1, t6
+    xor a1, a1, t4
+    andi s0, s0, 255
+    add s0, s2, s0
+    lbu s0, 0(s0)
+    andi a5, a5, 255
+    add a5, s2, a5
+    lbu a5, 0(a5)
+    andi a2, a2, 255
+    add a2, s2, a2
+    lbu a2, 0(a2)
+    andi t5, t5, 255
+    add t5, s2, t5
+    lbu t5, 0(t5)
+    xor t5, t5, a2
+    xor t5, a5, t5
+    xor t5, s0, t5
+    slli s3, t5, 24
+    srai s3, s3, 31
+    slli s4, t5, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s0, s0, s3
+    xor a2, a2, s0
+    slli s3, a2, 24
+    srai s3, s3, 31
+    slli s4, a2, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, a5, s3
+    xor s0, s0, s3
+    slli s3, s0, 24
+    srai s3, s3, 31
+    slli s4, s0, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a5, a5, s3
+    xor t5, t5, a5
+    xor s0, s0, t5
+    xor a5, a2, a5
+    xor a2, a2, s0
+    andi a6, a6, 255
+    add a6, s2, a6
+    lbu a6, 0(a6)
+    andi t0, t0, 255
+    add t0, s2, t0
+    lbu t0, 0(t0)
+    andi a3, a3, 255
+    add a3, s2, a3
+    lbu a3, 0(a3)
+    andi s1, s1, 255
+    add s1, s2, s1
+    lbu s1, 0(s1)
+    xor s1, s1, a3
+    xor s1, t0, s1
+    xor s1, a6, s1
+    slli s3, s1, 24
+    srai s3, s3, 31
+    slli s4, s1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor a6, a6, s3
+    xor a3, a3, a6
+    slli s3, a3, 24
+    srai s3, s3, 31
+    slli s4, a3, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t0, s3
+    xor a6, a6, s3
+    slli s3, a6, 24
+    srai s3, s3, 31
+    slli s4, a6, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t0, t0, s3
+    xor s1, s1, t0
+    xor a6, a6, s1
+    xor t0, a3, t0
+    xor a3, a3, a6
+    andi t1, t1, 255
+    add t1, s2, t1
+    lbu t1, 0(t1)
+    andi t3, t3, 255
+    add t3, s2, t3
+    lbu t3, 0(t3)
+    andi a4, a4, 255
+    add a4, s2, a4
+    lbu a4, 0(a4)
+    andi a7, a7, 255
+    add a7, s2, a7
+    lbu a7, 0(a7)
+    xor a7, a7, a4
+    xor a7, t3, a7
+    xor a7, t1, a7
+    slli s3, a7, 24
+    srai s3, s3, 31
+    slli s4, a7, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t1, t1, s3
+    xor a4, a4, t1
+    slli s3, a4, 24
+    srai s3, s3, 31
+    slli s4, a4, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor s3, t3, s3
+    xor t1, t1, s3
+    slli s3, t1, 24
+    srai s3, s3, 31
+    slli s4, t1, 1
+    andi s3, s3, 27
+    xor s3, s4, s3
+    xor t3, t3, s3
+    xor a7, a7, t3
+    xor t1, t1, a7
+    xor t3, a4, t3
+    xor a4, a4, t1
+    andi a1, a1, 255
+    add a1, s2, a1
+    lbu a1, 0(a1)
+    xori a7, a7, 171
     andi a7, a7, 255
     add a7, s2, a7
     lbu a7, 0(a7)
     slli a7, a7, 8
-    or a7, t0, a7
+    or a1, a1, a7
+    xori a6, a6, 187
+    andi a6, a6, 255
     add a6, s2, a6
     lbu a6, 0(a6)
     slli a6, a6, 16
-    or a6, a7, a6
+    or a1, a1, a6
+    xori a5, a5, 176
+    andi a5, a5, 255
     add a5, s2, a5
     lbu a5, 0(a5)
     slli a5, a5, 24
-    or a5, a6, a5
-    andi a2, a0, 3
-    beqz a2, .Lsimpira_128_inverse_aligned2
+    or a1, a1, a5
+    xori a2, a2, 224
+    andi a2, a2, 255
+    add a2, s2, a2
+    lbu a2, 0(a2)
+    andi t2, t2, 255
+    add t2, s2, t2
+    lbu t2, 0(t2)
+    slli t2, t2, 8
+    or a2, a2, t2
+    xori t1, t1, 107
+    andi t1, t1, 255
+    add t1, s2, t1
+    lbu t1, 0(t1)
+    slli t1, t1, 16
+    or a2, a2, t1
+    xori t0, t0, 123
+    andi t0, t0, 255
+    add t0, s2, t0
+    lbu t0, 0(t0)
+    slli t0, t0, 24
+    or a2, a2, t0
+    xori a3, a3, 219
+    andi a3, a3, 255
+    add a3, s2, a3
+    lbu a3, 0(a3)
+    xori t5, t5, 144
+    andi t5, t5, 255
+    add t5, s2, t5
+    lbu t5, 0(t5)
+    slli t5, t5, 8
+    or a3, a3, t5
+    andi t4, t4, 255
+    add t4, s2, t4
+    lbu t4, 0(t4)
+    slli t4, t4, 16
+    or a3, a3, t4
+    xori t3, t3, 203
+    andi t3, t3, 255
+    add t3, s2, t3
+    lbu t3, 0(t3)
+    slli t3, t3, 24
+    or a3, a3, t3
+    xori a4, a4, 59
+    andi a4, a4, 255
+    add a4, s2, a4
+    lbu a4, 0(a4)
+    xori s1, s1, 59
+    andi s1, s1, 255
+    add s1, s2, s1
+    lbu s1, 0(s1)
+    slli s1, s1, 8
+    or a4, a4, s1
+    xori s0, s0, 208
+    andi s0, s0, 255
+    add s0, s2, s0
+    lbu s0, 0(s0)
+    slli s0, s0, 16
+    or a4, a4, s0
+    andi t6, t6, 255
+    add t6, s2, t6
+    lbu t6, 0(t6)
+    slli t6, t6, 24
+    or a4, a4, t6
+    andi a5, a0, 3
+    beqz a5, .Lsimpira_128_inverse_aligned2
     sb a1, 0(a0)
-    srli a2, a1, 8
-    sb a2, 1(a0)
-    srli a2, a1, 16
-    sb a2, 2(a0)
-    srli a2, a1, 24
-    sb a2, 3(a0)
-    sb t5, 4(a0)
-    srli a2, t5, 8
-    sb a2, 5(a0)
-    srli a2, t5, 16
-    sb a2, 6(a0)
-    srli a2, t5, 24
-    sb a2, 7(a0)
-    sb t1, 8(a0)
-    srli a2, t1, 8
-    sb a2, 9(a0)
-    srli a2, t1, 16
-    sb a2, 10(a0)
-    srli a2, t1, 24
-    sb a2, 11(a0)
-    sb a5, 12(a0)
-    srli a2, a5, 8
-    sb a2, 13(a0)
-    srli a2, a5, 16
-    sb a2, 14(a0)
-    srli a2, a5, 24
-    sb a2, 15(a0)
+    srli a5, a1, 8
+    sb a5, 1(a0)
+    srli a5, a1, 16
+    sb a5, 2(a0)
+    srli a5, a1, 24
+    sb a5, 3(a0)
+    sb a2, 4(a0)
+    srli a5, a2, 8
+    sb a5, 5(a0)
+    srli a5, a2, 16
+    sb a5, 6(a0)
+    srli a5, a2, 24
+    sb a5, 7(a0)
+    sb a3, 8(a0)
+    srli a5, a3, 8
+    sb a5, 9(a0)
+    srli a5, a3, 16
+    sb a5, 10(a0)
+    srli a5, a3, 24
+    sb a5, 11(a0)
+    sb a4, 12(a0)
+    srli a5, a4, 8
+    sb a5, 13(a0)
+    srli a5, a4, 16
+    sb a5, 14(a0)
+    srli a5, a4, 24
+    sb a5, 15(a0)
     j .Lsimpira_128_inverse_accessed2
 .Lsimpira_128_inverse_aligned2:
     sw a1, 0(a0)
-    sw t5, 4(a0)
-    sw t1, 8(a0)
-    sw a5, 12(a0)
+    sw a2, 4(a0)
+    sw a3, 8(a0)
+    sw a4, 12(a0)
 .Lsimpira_128_inverse_accessed2:
     lw s0, 28(sp)
     .cfi_restore 8
@@ -4772,12 +3993,6 @@ simpira_128_inverse:
     .cfi_restore 19
     lw s4, 12(sp)
     .cfi_restore 20
-    lw s5, 8(sp)
-    .cfi_restore 21
-    lw s6, 4(sp)
-    .cfi_restore 22
-    lw s7, 0(sp)
-    .cfi_restore 23
     addi sp, sp, 32
     .cfi_def_cfa_offset 0
     ret
@@ -4926,12 +4141,12 @@ simpira_128_table3:
     .size simpira_128_table3, . - simpira_128_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global simpira_128_permute_15ec49f7
-    .set simpira_128_permute_15ec49f7, simpira_128_permute
-    .global simpira_128_inverse_15ec49f7
-    .set simpira_128_inverse_15ec49f7, simpira_128_inverse
-    .global simpira_128_selftest_15ec49f7
-    .set simpira_128_selftest_15ec49f7, simpira_128_selftest
+    .global simpira_128_permute_b2f065f2
+    .set simpira_128_permute_b2f065f2, simpira_128_permute
+    .global simpira_128_inverse_b2f065f2
+    .set simpira_128_inverse_b2f065f2, simpira_128_inverse
+    .global simpira_128_selftest_b2f065f2
+    .set simpira_128_selftest_b2f065f2, simpira_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

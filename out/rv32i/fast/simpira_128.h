@@ -28,9 +28,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define SIMPIRA_128_PLAIN_NAMES to call the plain symbols.
  */
-#define SIMPIRA_128_FINGERPRINT 0x15ec49f7
+#define SIMPIRA_128_FINGERPRINT 0xb2f065f2
 #if defined(__GNUC__) && defined(__ELF__) && !defined(SIMPIRA_128_PLAIN_NAMES)
-#define SIMPIRA_128_SYMBOL(name) __asm__(#name "_15ec49f7")
+#define SIMPIRA_128_SYMBOL(name) __asm__(#name "_b2f065f2")
 #else
 #define SIMPIRA_128_SYMBOL(name)
 #endif
