@@ -90,4 +90,6 @@ def tools() -> str:
 
 def _version(*command: str) -> str:
     words = subprocess.check_output([*command, "--version"], text=True).split()
-    return next((word.rstrip(")") for word in words if word[0].isdigit() and "." in word), "unknown")
+    return next(
+        (word.rstrip(")") for word in words if word[0].isdigit() and "." in word), "unknown"
+    )

@@ -20,6 +20,7 @@ from roundsmith.gen.describe.trace import Traced
 from roundsmith.gen.errors import CheckError, InputError
 from roundsmith.gen.subjects import built_in, find_subject
 
+_COMMENT_LINE = re.compile(r"^[ \t]*(//|#).*", re.MULTILINE)
 _JSON = re.compile(r'\s*(\{|\[\s*([][{"\d]|$))')
 
 
@@ -101,8 +102,8 @@ def read_vector_file(path: Path) -> VectorFile:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; check the path") from None
     text = content.decode(json.detect_encoding(content), "replace")  # only comments are not ASCII
-    if _JSON.match(text):
-        return VectorFile(path, tuple(read_json(path, text)))
+    if _JSON.match(uncommented := _COMMENT_LINE.sub("", text)):
+        return VectorFile(path, tuple(read_json(path, uncommented)))
     lines = list(read_lines(text))
     read = read_cryptopp if any(line.name == "test" for line in lines) else read_nist
     return VectorFile(path, tuple(read(path, lines)))

@@ -52,7 +52,8 @@ def test_a_wrong_vector_is_named(read):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_spelling_makes_no_difference(read, encoding):
     loose = {"Mode": "ECB", "KEY": "0x01 0x00 00 00", "input": "3F00\n0000", "output": "0X03000000"}
-    text = json.dumps([loose | {"iv": None}], indent=1).replace("\n", "\r\n")
+    text = json.dumps([loose | {"iv": None}], indent=1).replace("\n", "\r\n  # a note\r\n")
+    text = f"// exported\r\n{text}"
     cipher = toy.block_cipher()
     assert read(text.encode(encoding)).select(cipher) == read([ECB]).select(cipher)
 
