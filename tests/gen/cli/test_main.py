@@ -58,7 +58,7 @@ def test_list(run):
     listed = json.loads(run("list --json")[1])
     hight = next(cipher for cipher in listed["ciphers"] if cipher["name"] == "hight")
     assert listed["version"] == 1
-    assert hight["variants"]["aarch64"] == ["fast", "small", "tables", "no-tables"]
+    assert hight["variants"]["aarch64"] == ["fast", "small", "tables", "no-tables", "lanes-48"]
     assert "task-parallel" in hight["variants"]["cortex-m4"]
 
 
@@ -157,10 +157,10 @@ def test_a_description_that_fails_its_vector_is_not_written(run):
 def test_a_vector_file_picks_its_cipher_and_is_counted(run):
     vectors = [SPECK_ANSWER, SPECK_ANSWER | {"mode": "cbc"}]
     Path("v.json").write_text(json.dumps({"algorithm": "speck-64-128", "vectors": vectors}))
-    status, out, err = run("verify --vectors v.json --target attiny85")
+    status, out, err = run("verify --vectors v.json --target aarch64")
     assert (status, err) == (0, "")
     assert [line.split()[:4] for line in out.splitlines()] == [
-        ["ok", "speck-64-128", "attiny85", variant] for variant in ("fast", "small")
+        ["ok", "speck-64-128", "aarch64", variant] for variant in ("fast", "small")
     ]
     assert "vectors: 1 run, 1 skipped (1 for another mode)" in out
     assert run("verify lea-256 --vectors v.json")[0] == 2

@@ -123,7 +123,13 @@ def test_jumps_wrap_around_a_small_flash_that_the_function_fits():
 def test_figures_match_a_count_by_hand():
     # Five operations, three accesses of 2, LPM's 3, and a return of 4; or of 5, with a long PC.
     assert measure_module(permutation())["permute"] == Cost(
-        input_bytes=1, cycles=18, code_bytes=20, table_bytes=512, key_bytes=0, stack_bytes=0
+        input_bytes=1,
+        cycles=18,
+        code_bytes=20,
+        table_bytes=512,
+        ram_table_bytes=256,
+        key_bytes=0,
+        stack_bytes=0,
     )
     assert measure_module(permutation(target="atmega2560"))["permute"].cycles == 19
     assert measure_module(stream())["xor"].stack_bytes == 6 + 4 + 2
