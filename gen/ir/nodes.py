@@ -95,8 +95,6 @@ KNOWN_EARLY = frozenset({Op.CONST, Op.EARLY})
 RANDOM = "random"
 """The user's generator, as CALL names it."""
 
-Pick = tuple[int, int] | None
-
 
 class Access(NamedTuple):
     """A little-endian memory access of `size` bytes."""

@@ -110,9 +110,7 @@ def _by_helper(program: Program, helper: Helper, key: Var, fixed: Var, *cursors:
         blocks = program.call(helper.name, key, out, source, left, fixed, first, result=size)
         done = program.smaller(program.times(blocks, program.block_bytes), left)
         program.add(number, program.resize(blocks, number.node.type))
-        program.add(out, done)
-        program.add(source, done)
-        program.subtract(left, done)
+        program.advance(out, source, left, done)
 
 
 def _batches(
@@ -132,9 +130,7 @@ def _batches(
         keystream = program.run(kernel, [word for n in numbers for word in inputs(n)])
         program.write_xored(out, source, keystream)
         program.add(number, kernel.blocks)
-        program.add(out, batch_bytes)
-        program.add(source, batch_bytes)
-        program.subtract(left, batch_bytes)
+        program.advance(out, source, left, batch_bytes)
 
 
 def _blocks_and_tail(
@@ -167,9 +163,7 @@ def _one_by_call(
     program.call("encrypt", key, buffer, counter)
     count = program.smaller(program.block_bytes, left)
     program.xor_bytes(out, source, buffer, count)
-    program.add(out, count)
-    program.add(source, count)
-    program.subtract(left, count)
+    program.advance(out, source, left, count)
 
 
 def increment(program: Program, counter: Var, last: int) -> None:

@@ -189,9 +189,7 @@ def keystream(program: Program, batching: Batching, precompute: bool, least: int
             for group, vectors in enumerate(lanes.run(key, words)):
                 lanes.write(out, source, group, vectors)
             program.add(number, groups * lanes.lanes)
-            program.add(out, size)
-            program.add(source, size)
-            program.subtract(left, size)
+            program.advance(out, source, left, size)
 
     if batching.groups > 1:
         wide = left, Relation.GE, batching.groups * lanes.group_bytes

@@ -91,6 +91,12 @@ class Program:
     def subtract(self, variable: Var, amount: Operand) -> None:
         variable.node = self.compute(Op.SUB, variable, amount)
 
+    def advance(self, out: Var, source: Var, left: Var, count: Operand) -> None:
+        """Move past `count` bytes of a message."""
+        self.add(out, count)
+        self.add(source, count)
+        self.subtract(left, count)
+
     def times(self, value: Node, factor: int) -> Node:
         total = self.builder.const(value.type, 0)
         for bit in range(factor.bit_length()):

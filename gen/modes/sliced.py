@@ -250,9 +250,7 @@ def blocks(program: Program, batch: Batch) -> Program:
 
 
 def _advance(program: Program, count: Var, out: Var, source: Var, length: Var) -> None:
-    program.add(out, count)
-    program.add(source, count)
-    program.subtract(length, count)
+    program.advance(out, source, length, count)
 
 
 def counter_mode(program: Program, batch: Batch) -> Program:

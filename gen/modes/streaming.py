@@ -86,9 +86,7 @@ def _update(program: Program, one_shot: str) -> Program:
             run(to, of, amount)
             if is_stream:
                 _advance(program, state, blocks)
-        program.add(out, count)
-        program.add(source, count)
-        program.subtract(length, count)
+        program.advance(out, source, length, count)
     if program.signature.reports_faults:
         # A refused piece has no length left, and so keeps the keystream.
         with (
