@@ -8,7 +8,7 @@ import time
 
 import roundsmith
 from benchmarks.papers.page import markdown
-from roundsmith.gen.faults.models import MODELS
+from roundsmith.gen.check.faults.models import MODELS
 
 WORKERS = 2
 LIMIT_SECONDS = 300

@@ -13,10 +13,10 @@ import roundsmith
 from benchmarks.papers.page import markdown
 from roundsmith.gen.check.cases import Cases
 from roundsmith.gen.check.driver import Driver
+from roundsmith.gen.check.leakage.results import MODELS, STATISTICS
 from roundsmith.gen.check.oracle import oracle_for
 from roundsmith.gen.check.program import build_program
-from roundsmith.gen.jobs import plan
-from roundsmith.gen.leakage.results import MODELS, STATISTICS
+from roundsmith.gen.driver.jobs import plan
 from roundsmith.isa.platforms import PLATFORMS
 
 TARGET, LENGTH = "cortex-m3", 2048

@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Collection
 
-from roundsmith.gen.errors import InputError
+from .errors import InputError
 
 _FEW = 6
 _ONE_SLIP = 0.85  # the likeness of two short names that differ by a letter

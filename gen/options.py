@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, fields, replace
 from enum import StrEnum, auto
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
-from roundsmith.gen.errors import InputError
+from .errors import InputError
 
 MAX_LANES = 64
 
@@ -51,6 +51,14 @@ class Options:
                 raise InputError(f"{name} is {value!r}; use one of {', '.join(choices)}")
         if self.reserve is not None and not isinstance(self.reserve, tuple):
             raise InputError(f"reserve is {self.reserve!r}; use a tuple of names, such as ('r9',)")
+
+
+class Cost(NamedTuple):
+    """What code takes: cycles for each block, and bytes of flash and of RAM."""
+
+    cycles: float = 0
+    flash: float = 0
+    ram: float = 0
 
 
 class Trait(StrEnum):

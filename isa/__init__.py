@@ -1,12 +1,12 @@
 """One subpackage for each instruction set. Nothing here knows a cipher."""
 
-from roundsmith.gen.target import Target
-from roundsmith.isa.aarch64.processor import AARCH64
-from roundsmith.isa.armv7.processor import ARMV7_NEON
-from roundsmith.isa.avr.processor import AVR, CHIPS
-from roundsmith.isa.c.language import C
-from roundsmith.isa.rv32i.processor import RV32I
-from roundsmith.isa.thumb.processor import CORTEX_M3, CORTEX_M4
+from ..gen.target.target import Target
+from .aarch64.processor import AARCH64
+from .armv7.processor import ARMV7_NEON
+from .avr.processor import AVR, CHIPS
+from .c.language import C
+from .rv32i.processor import RV32I
+from .thumb.processor import CORTEX_M3, CORTEX_M4
 
 TARGETS: dict[str, Target] = {
     each.name: each for each in (CORTEX_M3, CORTEX_M4, AVR, RV32I, ARMV7_NEON, AARCH64, C)

@@ -6,7 +6,7 @@ A name is matched whole. One that merely begins like a known chip's may have ano
 import re
 from typing import NamedTuple
 
-from roundsmith.isa.avr.devices import DEVICES
+from .avr.devices import DEVICES
 
 
 class Chip(NamedTuple):

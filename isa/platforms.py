@@ -1,12 +1,12 @@
 """Where each target's output is run. Apart from the targets, since it loads the emulator."""
 
-from roundsmith.gen.check.machine import Platform
-from roundsmith.isa.aarch64.platform import AARCH64
-from roundsmith.isa.armv7.platform import ARMV7_NEON
-from roundsmith.isa.avr.devices import DEVICES
-from roundsmith.isa.avr.platform import Avr
-from roundsmith.isa.rv32i.platform import RV32I
-from roundsmith.isa.thumb.platform import CORTEX_M3, CORTEX_M4
+from ..gen.check.machine import Platform
+from .aarch64.platform import AARCH64
+from .armv7.platform import ARMV7_NEON
+from .avr.devices import DEVICES
+from .avr.platform import Avr
+from .rv32i.platform import RV32I
+from .thumb.platform import CORTEX_M3, CORTEX_M4
 
 PLATFORMS: dict[str, Platform] = {
     "cortex-m3": CORTEX_M3,

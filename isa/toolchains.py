@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from roundsmith.isa.avr.devices import DEVICES
+from .avr.devices import DEVICES
 
 
 class Toolchain(NamedTuple):

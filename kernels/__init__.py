@@ -1,7 +1,7 @@
 """The built-in ciphers, by name."""
 
-from roundsmith.kernels import aes, chacha20, cham, crax, hight, lea, simon, simpira, speck
-from roundsmith.kernels.entry import Entry
+from . import aes, chacha20, cham, crax, hight, lea, simon, simpira, speck
+from .entry import Entry
 
 CIPHERS: dict[str, Entry] = {
     entry.name: entry

@@ -6,9 +6,9 @@ import pytest
 
 import roundsmith
 from roundsmith import BlockCipher, InputError, Options, Permutation, rounds
-from roundsmith.gen import lowering, planner
 from roundsmith.gen.check.verify import verify_module
-from roundsmith.gen.jobs import plan
+from roundsmith.gen.driver.jobs import plan
+from roundsmith.gen.pipeline import lowering, planner
 from roundsmith.isa.aarch64 import writer as arm64
 from roundsmith.isa.rv32i import writer as riscv
 from roundsmith.isa.thumb import writer as thumb

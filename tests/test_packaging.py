@@ -30,9 +30,9 @@ def pip(command, *arguments):
 def source(tmp_path):
     """A copy, so that building leaves nothing in the checkout."""
     copy = tmp_path / "source"
-    for name in (".pkg", *PACKAGES):
+    for name in PACKAGES:
         shutil.copytree(ROOT / name, copy / name, True, shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md", "LICENSE"):
+    for name in ("__init__.py", "py.typed", "pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, copy)
     return copy
 

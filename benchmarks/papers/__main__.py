@@ -13,8 +13,8 @@ from benchmarks.papers import overview, page
 from benchmarks.papers.figures import Figures
 from benchmarks.papers.published import PAPERS
 from benchmarks.papers.tables import Build, Paper
-from roundsmith.gen.output import write_files
-from roundsmith.gen.plots import check_plot
+from roundsmith.gen.emit.output import write_files
+from roundsmith.gen.emit.plots import check_plot
 
 _SPEED_AND_SIZE, _LENGTHS = "benchmarks-size.svg", "benchmarks-length.svg"
 _BY_LENGTH = Build("hight", "aarch64", "tables")

@@ -5,7 +5,7 @@ from pathlib import Path
 from benchmarks.papers.figures import Figures, Functions
 from benchmarks.papers.tables import Build
 from roundsmith import Measurement
-from roundsmith.gen.plots import save_plot
+from roundsmith.gen.emit.plots import save_plot
 
 CIPHERS = (
     *("hight", "lea-128", "cham-64-128", "speck-64-128", "simon-64-128"),

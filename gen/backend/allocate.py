@@ -5,9 +5,9 @@ A block has one arrangement of registers, which holds at its entry, at its edge 
 
 from collections.abc import Collection, Sequence
 
-from roundsmith.gen.backend.hints import Clash, Hints
-from roundsmith.gen.backend.liveness import Liveness
-from roundsmith.gen.backend.machine import (
+from .hints import Clash, Hints
+from .liveness import Liveness
+from .machine import (
     Allocated,
     Block,
     Code,
@@ -21,8 +21,8 @@ from roundsmith.gen.backend.machine import (
     Slot,
     Value,
 )
-from roundsmith.gen.backend.operands import place_instruction
-from roundsmith.gen.backend.register_file import RegisterFile
+from .operands import place_instruction
+from .register_file import RegisterFile
 
 
 def allocate(routine: Routine, registers: Registers, clashes: Clash | None = None) -> Allocated:

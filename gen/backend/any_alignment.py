@@ -6,8 +6,8 @@ Neighbours share one test.
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from roundsmith.gen.backend.machine import Block, Form, Instr, Item, Registers
-from roundsmith.gen.ir.nodes import Op
+from ..ir.nodes import Op
+from .machine import Block, Form, Instr, Item, Registers
 
 _MOST = 8
 _OTHER_REGISTERS = 3  # the base, the scratch register, and one to spare

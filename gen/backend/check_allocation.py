@@ -6,7 +6,8 @@ It shares no logic with the allocator, and trusts none of its records.
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from roundsmith.gen.backend.machine import (
+from ..errors import CheckError
+from .machine import (
     Allocated,
     Code,
     Copy,
@@ -18,7 +19,6 @@ from roundsmith.gen.backend.machine import (
     Slot,
     Value,
 )
-from roundsmith.gen.errors import CheckError
 
 Cell = int | tuple[bool, int, int]
 State = dict[Cell, frozenset[Value]]

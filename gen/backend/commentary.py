@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
-from roundsmith.gen.backend.machine import Code, Placed, PlacedBlock, Routine
+from .machine import Code, Placed, PlacedBlock, Routine
 
 
 def describe_arguments(routine: Routine, names: Sequence[str]) -> list[str]:

@@ -7,7 +7,7 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from roundsmith.gen.backend.machine import Block, Instr, Item, Value, operands
+from .machine import Block, Instr, Item, Value, operands
 
 _LOOK_AHEAD = 64
 

@@ -4,9 +4,9 @@ import bisect
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from roundsmith.gen.backend.liveness import NEVER
-from roundsmith.gen.backend.machine import Instr, Item, Routine, Value
-from roundsmith.gen.backend.register_file import RegisterFile
+from .liveness import NEVER
+from .machine import Instr, Item, Routine, Value
+from .register_file import RegisterFile
 
 Clash = Callable[[Value, Value], bool]
 

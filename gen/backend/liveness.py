@@ -4,7 +4,7 @@ import bisect
 import itertools
 from collections import defaultdict
 
-from roundsmith.gen.backend.machine import Block, Instr, Item, Registers, Routine, Value
+from .machine import Block, Instr, Item, Registers, Routine, Value
 
 NEVER = 1 << 30
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from roundsmith.gen.ir.nodes import Node
+from ..ir.nodes import Node
 
 Choice = frozenset[int] | None
 """The registers that one operand or result may take. None stands for its whole bank."""

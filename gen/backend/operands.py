@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
-from roundsmith.gen.backend.hints import Hints
-from roundsmith.gen.backend.machine import Choice, Copy, Instr, Placed, Step, Value
-from roundsmith.gen.backend.register_file import RegisterFile
-from roundsmith.gen.errors import InputError
+from ..errors import InputError
+from .hints import Hints
+from .machine import Choice, Copy, Instr, Placed, Step, Value
+from .register_file import RegisterFile
 
 
 def place_instruction(instr: Instr, file: RegisterFile, hints: Hints) -> list[Step]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from roundsmith.gen.backend.machine import Copy, Location, Slot
+from .machine import Copy, Location, Slot
 
 
 def parallel_copy(

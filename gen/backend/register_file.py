@@ -4,9 +4,9 @@ import heapq
 from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 
-from roundsmith.gen.backend.liveness import Liveness
-from roundsmith.gen.backend.machine import Copy, Location, NeedsFrame, Registers, Slot, Value
-from roundsmith.gen.backend.parallel_copy import parallel_copy
+from .liveness import Liveness
+from .machine import Copy, Location, NeedsFrame, Registers, Slot, Value
+from .parallel_copy import parallel_copy
 
 
 class RegisterFile:

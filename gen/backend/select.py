@@ -9,24 +9,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from roundsmith.gen.backend.machine import Block, Form, Instr, Item, Routine, Value
-from roundsmith.gen.errors import CheckError
-from roundsmith.gen.ir.nodes import (
-    EFFECTS,
-    LEAVES,
-    Function,
-    Node,
-    Op,
-    Origin,
-    Region,
-    Statement,
-    Type,
-)
-from roundsmith.gen.ir.vectors import is_vector
-from roundsmith.gen.modes.signatures import Signature
+from ..abi.signatures import Signature
+from ..errors import CheckError
+from ..ir.nodes import EFFECTS, LEAVES, Function, Node, Op, Origin, Region, Statement, Type
+from ..ir.vectors import is_vector
+from .machine import Block, Form, Instr, Item, Routine, Value
 
 if TYPE_CHECKING:
-    from roundsmith.gen.target import Processor
+    from .processor import Processor
 
 
 def select(function: Function, processor: Processor, signature: Signature) -> Routine:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from roundsmith.gen.backend.machine import Block, Instr, Item, Routine, Value, operands, results
+from .machine import Block, Instr, Item, Routine, Value, operands, results
 
 _MANY_LOADS = 8  # fewer stay together, where they pipeline
 

@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from roundsmith.gen.backend.commentary import describe_arguments, round_comments
-from roundsmith.gen.backend.machine import Allocated, Code, Copy, Form, Placed, PlacedBlock, steps
-from roundsmith.gen.ir.nodes import Buffer, Data, Mark, Node, Op
-from roundsmith.gen.modes.signatures import Signature
-from roundsmith.gen.target import Listing, Symbols
+from ..abi.signatures import Signature
+from ..ir.nodes import Buffer, Data, Mark, Node, Op
+from ..target.target import Listing, Symbols
+from .commentary import describe_arguments, round_comments
+from .machine import Allocated, Code, Copy, Form, Placed, PlacedBlock, steps
 
 _NEAR = 1024  # bytes into a buffer, which an offset from the stack pointer should still reach
 LONGEST_BURST = 4

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from roundsmith.gen.check.driver import Case
-from roundsmith.gen.check.interface import SIGNATURES, STREAM_BLOCKS, functions_of
-from roundsmith.gen.describe.ciphers import NONCE_BYTES
-from roundsmith.gen.describe.trace import Traced
-from roundsmith.gen.errors import InputError
+from ..describe.ciphers import NONCE_BYTES
+from ..describe.trace import Traced
+from ..errors import InputError
+from .driver import Case
+from .interface import SIGNATURES, STREAM_BLOCKS, functions_of
 
 _MODES = {"block": ("ecb", "ctr"), "stream": ("stream",), "permutation": ("permute",)}
 _FUNCTIONS = {

@@ -5,12 +5,12 @@ import random
 from collections.abc import Iterator
 from dataclasses import replace
 
-from roundsmith.gen.check.driver import Case, Offsets
-from roundsmith.gen.check.interface import SIGNATURES, STREAM_BLOCKS, Role
-from roundsmith.gen.check.machine import Platform
-from roundsmith.gen.check.oracle import Oracle
-from roundsmith.gen.describe.ciphers import NONCE_BYTES
-from roundsmith.gen.module import Module
+from ..abi.module import Module
+from ..describe.ciphers import NONCE_BYTES
+from .driver import Case, Offsets
+from .interface import SIGNATURES, STREAM_BLOCKS, Role
+from .machine import Platform
+from .oracle import Oracle
 
 _EVERY_LENGTH_UP_TO = 200
 _EVERY_CARRY_UP_TO = 32

@@ -3,10 +3,10 @@
 import random
 from collections.abc import Sequence
 
-from roundsmith.gen.check.cases import Cases
-from roundsmith.gen.check.driver import Case, Driver, difference
-from roundsmith.gen.check.interface import STREAM_BLOCKS, key_sizes
-from roundsmith.gen.check.machine import Argument, Violation
+from .cases import Cases
+from .driver import Case, Driver, difference
+from .interface import STREAM_BLOCKS, key_sizes
+from .machine import Argument, Violation
 
 
 def check_companions(driver: Driver, cases: Cases, quick: bool) -> None:

@@ -2,12 +2,12 @@
 
 import random
 
-from roundsmith.gen.check.answers import KnownAnswer, own_answers
-from roundsmith.gen.check.driver import difference
-from roundsmith.gen.check.oracle import Oracle, compared, interpreted, referenced
-from roundsmith.gen.describe.ciphers import NONCE_BYTES
-from roundsmith.gen.describe.trace import Traced
-from roundsmith.gen.errors import CheckError
+from ..describe.ciphers import NONCE_BYTES
+from ..describe.trace import Traced
+from ..errors import CheckError
+from .answers import KnownAnswer, own_answers
+from .driver import difference
+from .oracle import Oracle, compared, interpreted, referenced
 
 
 def check_description(cipher: Traced, samples: int = 16) -> None:

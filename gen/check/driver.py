@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from roundsmith.gen.check.image import Span
-from roundsmith.gen.check.interface import (
+from ..abi.module import STATUS_OK, STATUS_TOO_LONG, Module
+from ..describe.ciphers import NONCE_BYTES
+from .image import Span
+from .interface import (
     SIGNATURES,
     STREAM_BLOCKS,
     Role,
@@ -15,10 +17,8 @@ from roundsmith.gen.check.interface import (
     is_sliced,
     key_sizes,
 )
-from roundsmith.gen.check.machine import Argument, Call, Generator, Run, Violation
-from roundsmith.gen.check.program import Program
-from roundsmith.gen.describe.ciphers import NONCE_BYTES
-from roundsmith.gen.module import STATUS_OK, STATUS_TOO_LONG, Module
+from .machine import Argument, Call, Generator, Run, Violation
+from .program import Program
 
 _GAP = 16
 _MOST_BUFFERS = 5  # in one call

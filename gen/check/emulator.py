@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import capstone
 import unicorn
 
-from roundsmith.gen.check.image import Image, Span
-from roundsmith.gen.check.machine import Call, Junk, Machine, Platform, Run, Violation
+from .image import Image, Span
+from .machine import Call, Junk, Machine, Platform, Run, Violation
 
 _RETURN = 0x400
 # Room for the code and the frames of the largest description that the limits allow.

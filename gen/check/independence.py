@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from roundsmith.gen.check.driver import Case, Driver, Offsets
-from roundsmith.gen.check.image import Image, Span
-from roundsmith.gen.check.interface import is_masked
-from roundsmith.gen.check.machine import Run, Violation
+from .driver import Case, Driver, Offsets
+from .image import Image, Span
+from .interface import is_masked
+from .machine import Run, Violation
 
 _Item = TypeVar("_Item")
 

@@ -3,8 +3,8 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from roundsmith.gen.describe.trace import Traced
-from roundsmith.gen.module import Module
+from ..abi.module import Module
+from ..describe.trace import Traced
 
 STREAM_BLOCKS = 1 << 32
 

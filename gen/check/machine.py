@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
-from roundsmith.gen.check.image import Image, Span
+from .image import Image, Span
 
 
 class Violation(Exception):

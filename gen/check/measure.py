@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from roundsmith.gen.check.cases import Cases
-from roundsmith.gen.check.driver import Case, Driver
-from roundsmith.gen.check.interface import SIGNATURES, Role, generator_of, key_sizes, promised_by
-from roundsmith.gen.check.machine import Platform
-from roundsmith.gen.check.oracle import oracle_for
-from roundsmith.gen.check.program import build_program
-from roundsmith.gen.check.verify import naming
-from roundsmith.gen.errors import InputError
-from roundsmith.gen.module import Module
-from roundsmith.isa.platforms import PLATFORMS
+from ...isa.platforms import PLATFORMS
+from ..abi.module import Module
+from ..errors import InputError
+from .cases import Cases
+from .driver import Case, Driver
+from .interface import SIGNATURES, Role, generator_of, key_sizes, promised_by
+from .machine import Platform
+from .oracle import oracle_for
+from .program import build_program
+from .verify import naming
 
 BLOCKS_BYTES = 512
 STREAM_BYTES = 1024

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from roundsmith.gen.check.interface import STREAM_BLOCKS
-from roundsmith.gen.describe.trace import Traced, blaming
-from roundsmith.gen.errors import CheckError, InputError
+from ..describe.trace import Traced, blaming
+from ..errors import CheckError, InputError
+from .interface import STREAM_BLOCKS
 
 # A key, a block or nonce, and a stream cipher's counter give one block.
 BlockFunction = Callable[[bytes, bytes, int], bytes]

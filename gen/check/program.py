@@ -2,18 +2,11 @@
 
 from dataclasses import dataclass
 
-from roundsmith.gen.check.image import Image
-from roundsmith.gen.check.interface import (
-    SIGNATURES,
-    Role,
-    generator_of,
-    has_status,
-    key_sizes,
-    promised_by,
-)
-from roundsmith.gen.check.machine import Platform, Violation
-from roundsmith.gen.check.toolchain import workshop
-from roundsmith.gen.module import STATUS_OK, STATUS_TOO_LONG, Module
+from ..abi.module import STATUS_OK, STATUS_TOO_LONG, Module
+from .image import Image
+from .interface import SIGNATURES, Role, generator_of, has_status, key_sizes, promised_by
+from .machine import Platform, Violation
+from .toolchain import workshop
 
 _PROBE, _GENERATOR = "header-probe.c", "random-bytes.c"
 _C_TYPES = {

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import ziglang
 
-from roundsmith.gen.check.c_runtime import multiplications
-from roundsmith.gen.check.image import Image, read_image
-from roundsmith.gen.check.machine import Platform, Violation
-from roundsmith.gen.errors import CheckError, InputError
+from ..errors import CheckError, InputError
+from .c_runtime import multiplications
+from .image import Image, read_image
+from .machine import Platform, Violation
 
 _ZIG = Path(ziglang.__file__).parent
 _SECONDS = 600

@@ -4,19 +4,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from roundsmith.gen.check.answers import KnownAnswer, own_answers
-from roundsmith.gen.check.cases import Cases
-from roundsmith.gen.check.companions import check_companions
-from roundsmith.gen.check.description import check_description
-from roundsmith.gen.check.driver import Case, Driver, Offsets
-from roundsmith.gen.check.independence import check_secrets, check_setter
-from roundsmith.gen.check.interface import SIGNATURES, is_sliced
-from roundsmith.gen.check.machine import Violation
-from roundsmith.gen.check.oracle import oracle_for
-from roundsmith.gen.check.program import build_program
-from roundsmith.gen.errors import CheckError, InputError
-from roundsmith.gen.module import Module
-from roundsmith.isa.platforms import PLATFORMS
+from ...isa.platforms import PLATFORMS
+from ..abi.module import Module
+from ..errors import CheckError, InputError
+from .answers import KnownAnswer, own_answers
+from .cases import Cases
+from .companions import check_companions
+from .description import check_description
+from .driver import Case, Driver, Offsets
+from .independence import check_secrets, check_setter
+from .interface import SIGNATURES, is_sliced
+from .machine import Violation
+from .oracle import oracle_for
+from .program import build_program
 
 _SLICED_STRIDE = 7  # each call costs a whole batch; a prime stays out of step with every pattern
 _THINNED = "short cases, since bitsliced and masked code runs only every seventh"

@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from roundsmith.gen import api
-from roundsmith.gen.cli import bench_formats, flags
-from roundsmith.gen.cli.bench_formats import Format
-from roundsmith.gen.cli.progress import progress_bar
-from roundsmith.gen.errors import InputError
-from roundsmith.gen.lengths import bench_lengths, plot_lengths
-from roundsmith.gen.options import Options
-from roundsmith.gen.plots import check_plot
+from ..driver import api
+from ..driver.lengths import bench_lengths, plot_lengths
+from ..emit.plots import check_plot
+from ..errors import InputError
+from ..options import Options
+from . import bench_formats, flags
+from .bench_formats import Format
+from .progress import progress_bar
 
 
 def bench(

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, fields
 from enum import StrEnum
 
-from roundsmith.gen.cli.columns import WIDTH, pad, panels, wrap
-from roundsmith.gen.options import Options
-from roundsmith.gen.results import Measurement
+from ..driver.results import Measurement
+from ..options import Options
+from .columns import WIDTH, pad, panels, wrap
 
 BENCH_VERSION = 1
 

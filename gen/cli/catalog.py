@@ -5,10 +5,10 @@ from dataclasses import asdict
 
 import typer
 
-from roundsmith.gen import api
-from roundsmith.gen.cli import flags
-from roundsmith.gen.cli.columns import WIDTH, align_prose
-from roundsmith.gen.results import Catalog
+from ..driver import api
+from ..driver.results import Catalog
+from . import flags
+from .columns import WIDTH, align_prose
 
 LIST_VERSION = 1
 _FEW_CIPHERS = 3

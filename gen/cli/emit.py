@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from roundsmith.gen import api
-from roundsmith.gen.cli import flags
-from roundsmith.gen.cli.messages import complain
-from roundsmith.gen.options import Options
+from ..driver import api
+from ..options import Options
+from . import flags
+from .messages import complain
 
 
 def emit(

@@ -5,14 +5,15 @@ from typing import Annotated
 
 import typer
 
-from roundsmith.gen.cli import flags
-from roundsmith.gen.cli.progress import progress_bar
-from roundsmith.gen.errors import CheckError, InputError
-from roundsmith.gen.faults import api, formats
-from roundsmith.gen.faults.models import MODELS, REGISTER_KEYS, SAMPLES, SKIP_KEYS
-from roundsmith.gen.faults.plot import plot_faults
-from roundsmith.gen.options import Options
-from roundsmith.gen.plots import check_plot
+from ..check.faults.models import MODELS, REGISTER_KEYS, SAMPLES, SKIP_KEYS
+from ..check.faults.plot import plot_faults
+from ..driver import faults as api
+from ..emit.plots import check_plot
+from ..errors import CheckError, InputError
+from ..options import Options
+from . import fault_formats as formats
+from . import flags
+from .progress import progress_bar
 
 _SEVERAL = "Repeat, or list with commas. Default: all."
 

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from roundsmith.gen import names
-from roundsmith.gen.options import CHOICES, MAX_LANES, Options
+from .. import names
+from ..options import CHOICES, MAX_LANES, Options
 
 _CIPHER = "A built-in cipher, or a description file such as my_cipher.py."
 Cipher = Annotated[str, typer.Argument(metavar="CIPHER", help=_CIPHER)]

@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from roundsmith.gen.cli import flags
-from roundsmith.gen.cli.progress import progress_bar
-from roundsmith.gen.gadgets import api
-from roundsmith.gen.gadgets.circuit import DEFAULT_GATES, KINDS, Gadget
-from roundsmith.gen.gadgets.function import MAX_INPUTS, MAX_OUTPUTS
+from ..driver import gadget as api
+from ..protect.gadgets.circuit import DEFAULT_GATES, KINDS, Gadget
+from ..protect.gadgets.function import MAX_INPUTS, MAX_OUTPUTS
+from . import flags
+from .progress import progress_bar
 
 JSON_VERSION = 1
 

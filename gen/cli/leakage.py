@@ -8,12 +8,7 @@ from typing import Annotated
 
 import typer
 
-from roundsmith.gen.cli import flags
-from roundsmith.gen.cli.columns import align, wrap
-from roundsmith.gen.cli.messages import CHECK_FAILED, complain
-from roundsmith.gen.cli.progress import progress_bar
-from roundsmith.gen.leakage import api
-from roundsmith.gen.leakage.results import (
+from ..check.leakage.results import (
     CONTROLS,
     DEFAULT_TRACES,
     FIXED_VALUES,
@@ -24,7 +19,12 @@ from roundsmith.gen.leakage.results import (
     Leakage,
     TTest,
 )
-from roundsmith.gen.options import Options
+from ..driver import leakage as api
+from ..options import Options
+from . import flags
+from .columns import align, wrap
+from .messages import CHECK_FAILED, complain
+from .progress import progress_bar
 
 JSON_VERSION = 1
 _LEAKS_SHOWN = 5

@@ -8,18 +8,18 @@ from typing import Annotated
 
 import typer
 
-from roundsmith.gen.cli.bench import bench
-from roundsmith.gen.cli.catalog import catalog
-from roundsmith.gen.cli.emit import emit
-from roundsmith.gen.cli.faults import faults
-from roundsmith.gen.cli.flags import with_option_flags
-from roundsmith.gen.cli.gadget import gadget
-from roundsmith.gen.cli.leakage import leakage
-from roundsmith.gen.cli.messages import BAD_INPUT, CHECK_FAILED, complain
-from roundsmith.gen.cli.streams import forgiving_streams
-from roundsmith.gen.cli.verify import verify
-from roundsmith.gen.errors import NO_SPACE, CheckError, InputError
-from roundsmith.gen.results import IdleOptionWarning, SkippedWarning
+from ..driver.results import IdleOptionWarning, SkippedWarning
+from ..errors import NO_SPACE, CheckError, InputError
+from .bench import bench
+from .catalog import catalog
+from .emit import emit
+from .faults import faults
+from .flags import with_option_flags
+from .gadget import gadget
+from .leakage import leakage
+from .messages import BAD_INPUT, CHECK_FAILED, complain
+from .streams import forgiving_streams
+from .verify import verify
 
 _COMMANDS: dict[str, Callable[..., None]] = {
     "list": catalog,

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from roundsmith.gen.results import Progress
+from ..driver.results import Progress
 
 
 @contextmanager

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from roundsmith.gen import api
-from roundsmith.gen.cli import flags
-from roundsmith.gen.cli.columns import align_prose
-from roundsmith.gen.cli.messages import complain
-from roundsmith.gen.cli.progress import progress_bar
-from roundsmith.gen.options import Options
-from roundsmith.gen.results import Verified
+from ..driver import api
+from ..driver.results import Verified
+from ..options import Options
+from . import flags
+from .columns import align_prose
+from .messages import complain
+from .progress import progress_bar
 
 
 def verify(

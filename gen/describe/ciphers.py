@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 
-from roundsmith.gen.describe.recording import caller, refuse
-from roundsmith.gen.describe.words import ByteOrder, Word, check_order, check_width
+from .recording import caller, refuse
+from .words import ByteOrder, Word, check_order, check_width
 
 NONCE_BYTES = 12
 MAX_STATE_BYTES = 512

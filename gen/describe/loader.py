@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
-from roundsmith.gen.describe.ciphers import Cipher
-from roundsmith.gen.describe.siblings import Siblings
-from roundsmith.gen.describe.trace import Traced, blaming, trace
-from roundsmith.gen.errors import InputError
+from ..errors import InputError
+from .ciphers import Cipher
+from .siblings import Siblings
+from .trace import Traced, blaming, trace
 
 
 def trace_file(path: Path, name: str) -> Traced:

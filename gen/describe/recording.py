@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from types import FrameType
 from typing import NoReturn
 
-from roundsmith.gen.errors import InputError
-from roundsmith.gen.ir.builder import Builder, Folding
+from ..errors import InputError
+from ..ir.builder import Builder, Folding
 
 MAX_OPERATIONS = 200_000
 

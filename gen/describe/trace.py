@@ -9,20 +9,14 @@ from functools import partial
 from itertools import islice
 from typing import Any, Literal
 
-from roundsmith.gen.describe.ciphers import (
-    NONCE_BYTES,
-    BlockCipher,
-    Cipher,
-    Permutation,
-    Vector,
-)
-from roundsmith.gen.describe.recording import MAX_OPERATIONS, recording
-from roundsmith.gen.describe.words import ByteOrder, Word
-from roundsmith.gen.errors import InputError
-from roundsmith.gen.ir.interpreter import Interpreter
-from roundsmith.gen.ir.nodes import U32, Function, Node, Op, Type, nodes
-from roundsmith.gen.ir.rewriter import prune
-from roundsmith.gen.passes.invert import invert
+from ..errors import InputError
+from ..ir.interpreter import Interpreter
+from ..ir.nodes import U32, Function, Node, Op, Type, nodes
+from ..ir.rewriter import prune
+from .ciphers import NONCE_BYTES, BlockCipher, Cipher, Permutation, Vector
+from .invert import invert
+from .recording import MAX_OPERATIONS, recording
+from .words import ByteOrder, Word
 
 
 @dataclass(frozen=True, eq=False)

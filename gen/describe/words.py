@@ -7,9 +7,9 @@ import operator
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NoReturn, overload
 
-from roundsmith.gen.describe.recording import next_operation, refuse
-from roundsmith.gen.ir.builder import Builder, bytes_of, words_of
-from roundsmith.gen.ir.nodes import Data, Node, Op, Origin, Type
+from ..ir.builder import Builder, bytes_of, words_of
+from ..ir.nodes import Data, Node, Op, Origin, Type
+from .recording import next_operation, refuse
 
 WIDTHS = (8, 16, 32, 64)
 ByteOrder = Literal["little", "big"]

@@ -1,12 +1,13 @@
 """Which kind of code a target and a variant call for."""
 
-from roundsmith.gen.directions.faults import FourWay, Hardened, TwoWay
-from roundsmith.gen.directions.plain import Direction
-from roundsmith.gen.directions.sliced import Bitsliced, Masked, MaskedHardened
-from roundsmith.gen.directions.vectors import Vectorized
-from roundsmith.gen.errors import InputError
-from roundsmith.gen.options import Variant
-from roundsmith.gen.target import Processor, Target
+from ..backend.processor import Processor
+from ..errors import InputError
+from ..options import Variant
+from ..target.target import Target
+from .faults import FourWay, Hardened, TwoWay
+from .plain import Direction
+from .sliced import Bitsliced, Masked, MaskedHardened
+from .vectors import Vectorized
 
 _PROTECTED: dict[str, type[Direction]] = {
     "fault-2way": TwoWay,

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from roundsmith.gen.directions.plain import Direction, Lowered
-from roundsmith.gen.errors import InputError
-from roundsmith.gen.ir.nodes import BYTE, U32, Node, Op, nodes
-from roundsmith.gen.ir.rewriter import Rewriter
-from roundsmith.gen.modes import blocks, keystream, twice
-from roundsmith.gen.modes.checked import Checked
-from roundsmith.gen.modes.program import Kernel, Program
-from roundsmith.gen.passes.mixes import recognize_mixes
-from roundsmith.gen.passes.pack import Packer, Packing
-from roundsmith.gen.passes.redundant_lanes import redundant_lanes
+from ..errors import InputError
+from ..ir.nodes import BYTE, U32, Node, Op, nodes
+from ..ir.rewriter import Rewriter
+from ..modes import blocks, keystream, twice
+from ..modes.checked import Checked
+from ..passes.linear.mixes import recognize_mixes
+from ..passes.words.pack import Packer, Packing
+from ..program.program import Kernel, Program
+from ..protect.redundancy.redundant_lanes import redundant_lanes
+from .plain import Direction, Lowered
 
 _LIMITS = (
     " After any status but OK, use neither the output nor the counter or state: the output is "

@@ -4,22 +4,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from roundsmith.gen.describe.trace import Traced
-from roundsmith.gen.errors import InputError
-from roundsmith.gen.ir.builder import Builder, Folding
-from roundsmith.gen.ir.nodes import Function, Op, nodes
-from roundsmith.gen.lowering import Lowering
-from roundsmith.gen.modes import blocks, keystream
-from roundsmith.gen.modes.program import Program, Setting
-from roundsmith.gen.modes.set_key import set_key
-from roundsmith.gen.modes.signatures import SIGNATURES, Signature
-from roundsmith.gen.options import Variant
-from roundsmith.gen.passes.hoist_keys import hoist_keys
-from roundsmith.gen.passes.key_layout import KeyLayout
-from roundsmith.gen.passes.on_the_fly import keys_on_the_fly
-from roundsmith.gen.passes.roll import Unrolling, roll
-from roundsmith.gen.planner import Planner
-from roundsmith.gen.target import Processor, Target
+from ..abi.key_layout import KeyLayout
+from ..abi.signatures import SIGNATURES, Signature
+from ..backend.processor import Processor
+from ..describe.trace import Traced
+from ..errors import InputError
+from ..ir.builder import Builder, Folding
+from ..ir.nodes import Function, Op, nodes
+from ..modes import blocks, keystream
+from ..modes.set_key import set_key
+from ..options import Variant
+from ..passes.keys.hoist_keys import hoist_keys
+from ..passes.keys.on_the_fly import keys_on_the_fly
+from ..passes.loops.roll import Unrolling, roll
+from ..pipeline.lowering import Lowering
+from ..pipeline.planner import Planner
+from ..program.program import Program, Setting
+from ..target.target import Target
 
 
 class Unit(NamedTuple):

@@ -3,24 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from roundsmith.gen.backend.allocate import allocate
-from roundsmith.gen.backend.floating import place_floating
-from roundsmith.gen.backend.machine import Allocated, Registers, Routine, Value
-from roundsmith.gen.directions.plain import Direction, Lowered
-from roundsmith.gen.errors import InputError
-from roundsmith.gen.ir.builder import Builder, Folding
-from roundsmith.gen.ir.nodes import Function, Mark, Op, nodes
-from roundsmith.gen.lowering import Lowering, Pass
-from roundsmith.gen.modes import sliced
-from roundsmith.gen.modes.program import Program
-from roundsmith.gen.modes.set_key import set_key
-from roundsmith.gen.modes.signatures import Signature, local
-from roundsmith.gen.passes.key_layout import KeyLayout
-from roundsmith.gen.passes.place_tables import place_tables
-from roundsmith.gen.passes.plain_shifts import plain_shifts
-from roundsmith.gen.passes.roll import Unrolling, roll
-from roundsmith.gen.slices.expand import can_expand, expand
-from roundsmith.gen.slices.kernel import (
+from ..abi.key_layout import KeyLayout
+from ..abi.signatures import Signature, local
+from ..backend.allocate import allocate
+from ..backend.machine import Allocated, Registers, Routine, Value
+from ..backend.processor import Processor
+from ..backend.rematerialize import place_floating
+from ..engines.bitsliced.expand import can_expand, expand
+from ..engines.bitsliced.kernel import (
     Rows,
     plain_rows,
     rolled_for_slices,
@@ -28,10 +18,20 @@ from roundsmith.gen.slices.kernel import (
     slice_function,
     with_fetches,
 )
-from roundsmith.gen.slices.loops import Shape, Sliced
-from roundsmith.gen.slices.steps import LANES, SLICE_BYTES
-from roundsmith.gen.slices.wires import Secrets
-from roundsmith.gen.target import Processor
+from ..engines.bitsliced.loops import Shape, Sliced
+from ..engines.bitsliced.steps import LANES, SLICE_BYTES
+from ..errors import InputError
+from ..ir.builder import Builder, Folding
+from ..ir.nodes import Function, Mark, Op, nodes
+from ..modes import sliced
+from ..modes.set_key import set_key
+from ..passes.loops.roll import Unrolling, roll
+from ..passes.memory.place_tables import place_tables
+from ..passes.words.plain_shifts import plain_shifts
+from ..pipeline.lowering import Lowering, Pass
+from ..program.program import Program
+from ..protect.masking.wires import Secrets
+from .plain import Direction, Lowered
 
 _EXPANDED_TRIP = Unrolling(operations=200)  # of about 10 KB
 

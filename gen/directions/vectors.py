@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 
-from roundsmith.gen.directions.plain import Direction
-from roundsmith.gen.errors import InputError
-from roundsmith.gen.ir.nodes import Function
-from roundsmith.gen.ir.rewriter import Rewriter
-from roundsmith.gen.ir.vectors import VECTOR_BYTES
-from roundsmith.gen.modes import blocks, keystream, lanes
-from roundsmith.gen.modes.lanes import Batching
-from roundsmith.gen.modes.program import Program
-from roundsmith.gen.modes.signatures import local
-from roundsmith.gen.options import Options
-from roundsmith.gen.passes.vectorize import VectorKernel, can_vectorize
-from roundsmith.gen.planner import Planner, check_batch, rolled
-from roundsmith.gen.target import Processor, VectorUnit
+from ..abi.signatures import local
+from ..backend.processor import Processor
+from ..engines.simd.vectorize import VectorKernel, can_vectorize
+from ..errors import InputError
+from ..ir.nodes import Function
+from ..ir.rewriter import Rewriter
+from ..ir.vectors import VECTOR_BYTES
+from ..modes import blocks, keystream, lanes
+from ..modes.lanes import Batching
+from ..options import Options
+from ..pipeline.planner import Planner, check_batch, rolled
+from ..program.program import Program
+from ..target.features import VectorUnit
+from .plain import Direction
 
 _KEYSTREAM = local(
     "lanes",

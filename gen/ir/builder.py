@@ -8,7 +8,7 @@ from enum import IntEnum
 from functools import reduce
 from typing import Any
 
-from roundsmith.gen.ir.nodes import (
+from .nodes import (
     COMMUTATIVE,
     EFFECTS,
     KNOWN_EARLY,
@@ -23,8 +23,9 @@ from roundsmith.gen.ir.nodes import (
     Statement,
     Type,
 )
-from roundsmith.gen.ir.rules import ALGEBRA, STRUCTURE
-from roundsmith.gen.ir.semantics import evaluate, possible_ones
+from .rules import ALGEBRA, STRUCTURE
+from .semantics import evaluate, possible_ones
+from .taint import PUBLIC, SECRET, Crossing, Taint, across
 
 ByteRef = tuple[Node, int] | None
 """One byte of a value, or None for zero."""
@@ -51,8 +52,8 @@ class Builder:
         self._shared: list[dict[object, Node]] = [{}]
         self._leaves: dict[object, Node] = {}
 
-    def param(self, type: Type) -> Node:
-        self.params.append(self._bound(type, type.mask))
+    def param(self, type: Type, taint: Taint = SECRET) -> Node:
+        self.params.append(self._bound(type, type.mask, taint))
         return self.params[-1]
 
     def finish(self, results: Sequence[Node] = ()) -> Function:
@@ -62,6 +63,7 @@ class Builder:
         found = self._leaves.get((op, type, attr))
         if found is None:
             found = Node(op, type, (), attr, type.mask if ones is None else ones, Origin())
+            found.taint = _taint_of_leaf(found)
             self._leaves[op, type, attr] = found
         return found
 
@@ -113,6 +115,9 @@ class Builder:
     def ror(self, a: Node, amount: int) -> Node:
         return self.unary(Op.ROR, a, amount % a.type.bits)
 
+    def declassify(self, a: Node) -> Node:
+        return self.unary(Op.OPAQUE, a, Crossing.DECLASSIFY)
+
     def xor_all(self, terms: Sequence[Node]) -> Node:
         return reduce(lambda a, b: self.binary(Op.XOR, a, b), terms)
 
@@ -130,7 +135,8 @@ class Builder:
     def open(self, inits: Sequence[Node], ones: Sequence[int] | None = None) -> Region:
         """Start a region. `ones` promises which bits each param can ever have set."""
         masks = ones or [init.type.mask for init in inits]
-        params = [self._bound(init.type, mask) for init, mask in zip(inits, masks, strict=True)]
+        pairs = zip(inits, masks, strict=True)
+        params = [self._bound(init.type, mask, init.taint) for init, mask in pairs]
         region = Region(list(inits), params)
         self._bodies[-1].append(region)
         self._bodies.append(region.body)
@@ -149,15 +155,17 @@ class Builder:
         self._bodies.pop()
         self._shared.pop()
         region.nexts, region.enter, region.again, region.trips = list(nexts), enter, again, trips
-        region.results = [self._bound(param.type, param.ones) for param in region.params]
+        region.results = [self._bound(p.type, p.ones, p.taint) for p in region.params]
+        _settle_taints(region)
         return region.results
 
-    def _bound(self, type: Type, ones: int) -> Node:
-        return Node(Op.PARAM, type, (), None, ones, self.origin)
+    def _bound(self, type: Type, ones: int, taint: Taint) -> Node:
+        return Node(Op.PARAM, type, (), None, ones, self.origin, taint)
 
     def append(self, op: Op, type: Type, args: Sequence[Node], attr: Any) -> Node:
         """The operation as it is, with no folding."""
         node = Node(op, type, tuple(args), attr, possible_ones(op, type, attr, args), self.origin)
+        node.taint = taint_of(node)
         self._bodies[-1].append(node)
         return node
 
@@ -170,6 +178,42 @@ class Builder:
         return self.early(
             [self.schedule.make(op, type, row, attr) for row in zip(*columns, strict=True)]
         )
+
+
+def _taint_of_leaf(leaf: Node) -> Taint:
+    if leaf.op is Op.EARLY:
+        return reduce(operator.or_, (row.taint for row in leaf.rows))
+    return leaf.buffer.taint if leaf.op is Op.BUFFER else PUBLIC
+
+
+def taint_of(node: Node) -> Taint:
+    """The least taint that an operation must have, given its operands'."""
+    attr = node.attr
+    taint = attr.taint if type(attr) is Access else PUBLIC
+    for arg in node.args:
+        taint |= arg.taint
+    return across(attr, taint) if type(attr) is Crossing else taint
+
+
+def _settle_taints(region: Region) -> None:
+    """A param also depends on its next value, which is known only once the body is made."""
+    while True:
+        ends = zip(region.params, region.inits, region.nexts, strict=True)
+        raised = [(p, p.taint | init.taint | end.taint) for p, init, end in ends]
+        if all(param.taint == taint for param, taint in raised):
+            return
+        for (param, taint), result in zip(raised, region.results, strict=True):
+            param.taint = result.taint = taint
+        _spread_taints(region.body)
+
+
+def _spread_taints(body: list[Statement]) -> None:
+    for statement in body:
+        if isinstance(statement, Region):
+            _spread_taints(statement.body)
+            _settle_taints(statement)
+        else:
+            statement.taint |= taint_of(statement)
 
 
 def bytes_of(words: Sequence[Node], order: str = "little") -> list[ByteRef]:

@@ -3,9 +3,9 @@
 import operator
 from collections.abc import Callable, Mapping, Sequence
 
-from roundsmith.gen.ir.nodes import Condition, Function, Node, Op, Region, Relation, Statement, Type
-from roundsmith.gen.ir.semantics import evaluate
-from roundsmith.gen.ir.vectors import VECTOR_BYTES
+from .nodes import Condition, Function, Node, Op, Region, Relation, Statement, Type
+from .semantics import evaluate
+from .vectors import VECTOR_BYTES
 
 _HOLDS: dict[Relation, Callable[[int, int], bool]] = {
     Relation.EQ: operator.eq,

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import Any, NamedTuple
 
+from .taint import PUBLIC, SECRET, Taint
+
 
 class Kind(StrEnum):
     WORD = auto()
@@ -106,6 +108,7 @@ class Access(NamedTuple):
     signed: bool = False  # a load's top bit fills the rest
     table: Data | None = None  # the constant table read, which may lie in another address space
     strict: bool = False  # the address may be misaligned, but no instruction's access may be
+    taint: Taint = SECRET  # of what a load reads
 
 
 class Data(NamedTuple):
@@ -132,6 +135,7 @@ class Buffer(NamedTuple):
 
     name: str
     size: int
+    taint: Taint = PUBLIC  # of its address: the copy that it belongs to, if any
 
 
 class Mark(StrEnum):
@@ -152,21 +156,48 @@ class Origin(NamedTuple):
 
 
 class Node:
-    """One operation and its result. `ones` has a bit set wherever the result may."""
+    """One operation and its result. `ones` has a bit set wherever the result may.
 
-    __slots__ = ("args", "attr", "ones", "op", "origin", "serial", "type")
+    `attr` is for copying an attribute. To read one, use its name below, which has its type.
+    """
+
+    __slots__ = ("args", "attr", "ones", "op", "origin", "serial", "taint", "type")
     _serials = itertools.count()
 
+    value: int  # CONST
+    rows: tuple[Node, ...]  # EARLY
+    buffer: Buffer  # BUFFER
+    table: Data  # TABLE, LOOKUP
+    amount: int  # rotations and shifts; the bit of a SPREAD, the width of a DOUBLE, and a factor
+    amounts: tuple[int, ...]  # MIX
+    polynomial: int  # GF_DOUBLE
+    picks: tuple[tuple[int, int] | None, ...]  # SHUFFLE
+    part: int  # PART
+    access: Access  # LOAD, STORE
+    callee: str  # CALL
+
     def __init__(
-        self, op: Op, type: Type, args: tuple[Node, ...], attr: Any, ones: int, origin: Origin
+        self,
+        op: Op,
+        type: Type,
+        args: tuple[Node, ...],
+        attr: Any,
+        ones: int,
+        origin: Origin,
+        taint: Taint = PUBLIC,
     ) -> None:
         self.op, self.type, self.args, self.attr = op, type, args, attr
-        self.ones, self.origin = ones, origin
+        self.ones, self.origin, self.taint = ones, origin, taint
         self.serial = next(self._serials)
 
     def __repr__(self) -> str:
         operands = " ".join(f"%{arg.serial}" for arg in self.args)
         return f"<%{self.serial} = {self.op}.{self.type.bits}x{self.type.lanes} {operands}>"
+
+
+# Each typed name is the slot `attr` itself, so that reading it costs no call.
+for _name in Node.__annotations__:
+    setattr(Node, _name, vars(Node)["attr"])
 
 
 class Relation(StrEnum):

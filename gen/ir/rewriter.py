@@ -3,17 +3,8 @@
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 
-from roundsmith.gen.ir.builder import Builder
-from roundsmith.gen.ir.nodes import (
-    EFFECTS,
-    LEAVES,
-    Condition,
-    Function,
-    Node,
-    Region,
-    Statement,
-    statements,
-)
+from .builder import Builder
+from .nodes import EFFECTS, LEAVES, Condition, Function, Node, Region, Statement, statements
 
 Image = TypeVar("Image")
 
@@ -108,7 +99,7 @@ class Rewriter(Translator[Node]):
         return [self.image(result) for result in function.results]
 
     def run(self, function: Function) -> Function:
-        arguments = [self.builder.param(param.type) for param in function.params]
+        arguments = [self.builder.param(param.type, param.taint) for param in function.params]
         return prune(self.builder.finish(self.inline(function, arguments)))
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from roundsmith.gen.ir.nodes import KNOWN_EARLY, Node, Op, Type
+from .nodes import KNOWN_EARLY, Node, Op, Type
 
 if TYPE_CHECKING:
-    from roundsmith.gen.ir.builder import Builder, ByteRef
+    from .builder import Builder, ByteRef
 
 Rule = Callable[["Builder", Type, Sequence[Node], Any], Node | None]
 

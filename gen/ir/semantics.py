@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
-from roundsmith.gen.ir.nodes import Node, Op, Type
-from roundsmith.gen.ir.vectors import Across, across
+from .nodes import Node, Op, Type
+from .vectors import Across, across
 
 
 def ror(value: int, amount: int, bits: int = 32) -> int:

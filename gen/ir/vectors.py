@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import StrEnum, auto
 from typing import Any
 
-from roundsmith.gen.ir.nodes import Op, Type
+from .nodes import Op, Type
 
 VECTOR_BYTES = 16
 

@@ -2,9 +2,9 @@
 
 from itertools import islice
 
-from roundsmith.gen.ir.builder import words_of
-from roundsmith.gen.ir.nodes import Relation
-from roundsmith.gen.modes.program import Kernel, Program, Var
+from ..ir.builder import words_of
+from ..ir.nodes import Relation
+from ..program.program import Kernel, Program, Var
 
 
 def _transform(program: Program, kernel: Kernel, out: Var, source: Var) -> None:

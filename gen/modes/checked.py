@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from roundsmith.gen.ir.builder import ByteRef, bytes_of
-from roundsmith.gen.ir.nodes import RANDOM, U32, Node, Op, Relation
-from roundsmith.gen.ir.rewriter import Rewriter
-from roundsmith.gen.modes.program import Kernel, Operand, Program, Setting, Var
-from roundsmith.gen.modes.signatures import Signature
-from roundsmith.gen.module import STATUS_FAILED, STATUS_OK
+from ..abi.module import STATUS_FAILED, STATUS_OK
+from ..abi.signatures import Signature
+from ..ir.builder import ByteRef, bytes_of
+from ..ir.nodes import RANDOM, U32, Node, Op, Relation
+from ..ir.rewriter import Rewriter
+from ..program.program import Kernel, Operand, Program, Setting, Var
 
 
 class Checked(Program):

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from roundsmith.gen.describe.ciphers import NONCE_BYTES
-from roundsmith.gen.ir.nodes import BYTE, U32, Node, Op, Relation
-from roundsmith.gen.modes.program import Kernel, Program, Var
-from roundsmith.gen.module import STATUS_OK, STATUS_TOO_LONG
+from ..abi.module import STATUS_OK, STATUS_TOO_LONG
+from ..describe.ciphers import NONCE_BYTES
+from ..ir.nodes import BYTE, U32, Node, Op, Relation
+from ..program.program import Kernel, Program, Var
 
 Inputs = Callable[[Node], list[Node]]
 """The kernel's words for the block with this number."""

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from roundsmith.gen.describe.ciphers import NONCE_BYTES
-from roundsmith.gen.ir.builder import bytes_of
-from roundsmith.gen.ir.nodes import BYTE, U32, Access, Node, Op, Relation
-from roundsmith.gen.ir.vectors import VECTOR_BYTES, Across, vector_of
-from roundsmith.gen.modes.program import Program, Var
-from roundsmith.gen.passes.key_layout import KeyLayout
-from roundsmith.gen.passes.vectorize import VectorKernel, Vectors
+from ..abi.key_layout import KeyLayout
+from ..describe.ciphers import NONCE_BYTES
+from ..engines.simd.vectorize import VectorKernel, Vectors
+from ..ir.builder import bytes_of
+from ..ir.nodes import BYTE, U32, Access, Node, Op, Relation
+from ..ir.vectors import VECTOR_BYTES, Across, vector_of
+from ..program.program import Program, Var
 
 
 class Batching(NamedTuple):

@@ -10,10 +10,10 @@ Nothing is called, since a faulty return address could jump past them.
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from roundsmith.gen.ir.builder import ByteRef
-from roundsmith.gen.ir.nodes import BYTE, U32, Access, Mark, Node, Op, Origin, Relation, Type
-from roundsmith.gen.modes.program import Operand, Program, Var
-from roundsmith.gen.module import STATUS_FAILED, STATUS_OK
+from ..abi.module import STATUS_FAILED, STATUS_OK
+from ..ir.builder import ByteRef
+from ..ir.nodes import BYTE, U32, Access, Mark, Node, Op, Origin, Relation, Type
+from ..program.program import Operand, Program, Var
 
 _LONGEST_UNROLLED = 64  # bytes
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 
-from roundsmith.gen.describe.ciphers import NONCE_BYTES
-from roundsmith.gen.ir.nodes import BYTE, U32, Node, Op, Relation
-from roundsmith.gen.modes.program import Program
-from roundsmith.gen.module import STATUS_FAILED, STATUS_OK
+from ..abi.module import STATUS_FAILED, STATUS_OK
+from ..describe.ciphers import NONCE_BYTES
+from ..ir.nodes import BYTE, U32, Node, Op, Relation
+from ..program.program import Program
 
 
 def selftest(new: Callable[[str], Program], key_sizes: Mapping[str, int], batch: int) -> Program:

@@ -1,10 +1,10 @@
 """The key setter: the part of the schedule that the key structure's slots need."""
 
-from roundsmith.gen.ir.builder import Builder, Folding, bytes_of, words_of
-from roundsmith.gen.ir.nodes import Access, Function, Node, Origin, nodes
-from roundsmith.gen.ir.rewriter import Rewriter, prune
-from roundsmith.gen.modes.program import Setting
-from roundsmith.gen.passes.key_layout import KeyLayout
+from ..abi.key_layout import KeyLayout
+from ..ir.builder import Builder, Folding, bytes_of, words_of
+from ..ir.nodes import Access, Function, Node, Origin, nodes
+from ..ir.rewriter import Rewriter, prune
+from ..program.program import Setting
 
 
 def set_key(setting: Setting, layout: KeyLayout, last_described: int) -> Function:

@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from roundsmith.gen.describe.ciphers import NONCE_BYTES
-from roundsmith.gen.ir.builder import ByteRef, bytes_of
-from roundsmith.gen.ir.nodes import BYTE, RANDOM, U32, Node, Op, Relation
-from roundsmith.gen.modes.keystream import checked_length, increment
-from roundsmith.gen.modes.program import Operand, Program, Var
-from roundsmith.gen.modes.signatures import local
-from roundsmith.gen.slices.gates import Bit, Gates
-from roundsmith.gen.slices.kernel import Position, Rows
-from roundsmith.gen.slices.steps import LANES, SLICE_BYTES
+from ..abi.signatures import local
+from ..describe.ciphers import NONCE_BYTES
+from ..engines.bitsliced.gates import Bit, Gates
+from ..engines.bitsliced.kernel import Position, Rows
+from ..engines.bitsliced.steps import LANES, SLICE_BYTES
+from ..ir.builder import ByteRef, bytes_of
+from ..ir.nodes import BYTE, RANDOM, U32, Node, Op, Relation
+from ..program.program import Operand, Program, Var
+from .keystream import checked_length, increment
 
 MATRIX_BYTES = LANES * SLICE_BYTES
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
-from roundsmith.gen.describe.ciphers import NONCE_BYTES
-from roundsmith.gen.describe.trace import Traced
-from roundsmith.gen.ir.nodes import BYTE, U32, Node, Op, Relation, Type
-from roundsmith.gen.modes.keystream import refuse_past_last_block
-from roundsmith.gen.modes.program import Operand, Program, Var
-from roundsmith.gen.module import STATUS_OK, STATUS_TOO_LONG
+from ..abi.module import STATUS_OK, STATUS_TOO_LONG
+from ..describe.ciphers import NONCE_BYTES
+from ..describe.trace import Traced
+from ..ir.nodes import BYTE, U32, Node, Op, Relation, Type
+from ..program.program import Operand, Program, Var
+from .keystream import refuse_past_last_block
 
 NewProgram = Callable[[str], Program]
 

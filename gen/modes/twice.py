@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from roundsmith.gen.describe.ciphers import NONCE_BYTES
-from roundsmith.gen.ir.builder import ByteRef, bytes_of
-from roundsmith.gen.ir.nodes import BYTE, U32, Node, Op, Relation
-from roundsmith.gen.modes import streaming
-from roundsmith.gen.modes.keystream import checked_length, increment
-from roundsmith.gen.modes.program import Kernel, Operand, Program, Var
-from roundsmith.gen.modes.records import Records
-from roundsmith.gen.module import STATUS_OK
+from ..abi.module import STATUS_OK
+from ..describe.ciphers import NONCE_BYTES
+from ..ir.builder import ByteRef, bytes_of
+from ..ir.nodes import BYTE, U32, Node, Op, Relation
+from ..program.program import Kernel, Operand, Program, Var
+from . import streaming
+from .keystream import checked_length, increment
+from .records import Records
 
 
 def _transformed(program: Program, kernel: Kernel, source: Node) -> list[ByteRef]:

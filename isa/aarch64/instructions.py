@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from roundsmith.gen.backend.machine import Form
-from roundsmith.gen.ir.nodes import U32, Op, Relation
-from roundsmith.gen.ir.semantics import evaluate, ror
-from roundsmith.isa.aarch64.registers import ARGUMENTS, CALL_CLOBBERS
+from ...gen.backend.machine import Form
+from ...gen.ir.nodes import U32, Op, Relation
+from ...gen.ir.semantics import evaluate, ror
+from .registers import ARGUMENTS, CALL_CLOBBERS
 
 BITS = {"w": 32, "x": 64}
 MEANINGS: dict[str, Callable[[int, int], int]] = {

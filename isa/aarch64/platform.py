@@ -9,8 +9,8 @@ import capstone
 import unicorn
 from unicorn import arm64_const as arm
 
-from roundsmith.gen.check.emulator import EmulatedPlatform, Instruction, Registers
-from roundsmith.isa.neon.estimate import estimate
+from ...gen.check.emulator import EmulatedPlatform, Instruction, Registers
+from ..neon.estimate import estimate
 
 _ELEMENT_BYTES = {"b": 1, "h": 2, "s": 4, "w": 4, "d": 8, "x": 8, "q": 16}
 

@@ -2,21 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 
-from roundsmith.gen.backend.hide_latency import hide_latency
-from roundsmith.gen.backend.machine import Allocated, Instr, Location, Registers, Routine
-from roundsmith.gen.backend.select import Selector
-from roundsmith.gen.ir.nodes import Condition, Node, Op
-from roundsmith.gen.ir.vectors import is_vector
-from roundsmith.gen.modes.signatures import Signature
-from roundsmith.gen.options import Options
-from roundsmith.gen.target import Features, Listing, Processor, Symbols, VectorUnit
-from roundsmith.isa.aarch64 import instructions as a
-from roundsmith.isa.aarch64 import rules
-from roundsmith.isa.aarch64.registers import ARGUMENTS, KEY_WINDOW, USABLE
-from roundsmith.isa.aarch64.strict import select_strict_access
-from roundsmith.isa.aarch64.vectors import FORMS
-from roundsmith.isa.aarch64.writer import Arm64Writer
-from roundsmith.isa.neon.rules import VECTOR_BANK, select_vector
+from ...gen.abi.signatures import Signature
+from ...gen.backend.hide_latency import hide_latency
+from ...gen.backend.machine import Allocated, Instr, Location, Registers, Routine
+from ...gen.backend.processor import Processor
+from ...gen.backend.select import Selector
+from ...gen.ir.nodes import Condition, Node, Op
+from ...gen.ir.vectors import is_vector
+from ...gen.options import Options
+from ...gen.target.features import Features, VectorUnit
+from ...gen.target.target import Listing, Symbols
+from ..neon.rules import VECTOR_BANK, select_vector
+from . import instructions as a
+from . import rules
+from .registers import ARGUMENTS, KEY_WINDOW, USABLE
+from .strict import select_strict_access
+from .vectors import FORMS
+from .writer import Arm64Writer
 
 
 class Arm64(Processor):

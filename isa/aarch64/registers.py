@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from roundsmith.gen.backend.machine import Registers
+from ...gen.backend.machine import Registers
 
 V = 32
 LINK, SCRATCH = 30, 16  # the second reaches the parts of a frame that an offset cannot

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from roundsmith.gen.backend.machine import Form, Instr
-from roundsmith.gen.backend.select import Selector
-from roundsmith.gen.backend.writer import Callee
-from roundsmith.gen.ir.nodes import U32, Condition, Kind, Node, Op, Relation, Type
-from roundsmith.isa.aarch64 import instructions as a
+from ...gen.backend.machine import Form, Instr
+from ...gen.backend.select import Selector
+from ...gen.backend.writer import Callee
+from ...gen.ir.nodes import U32, Condition, Kind, Node, Op, Relation, Type
+from . import instructions as a
 
 ADDRESS = Type(64, kind=Kind.ADDRESS)
 _SHIFTS = {Op.ROR: "ror", Op.SHL: "lsl", Op.SHR: "lsr"}

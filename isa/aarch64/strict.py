@@ -1,11 +1,11 @@
 """Selection rules for accesses that must not be misaligned, though their addresses may be."""
 
-from roundsmith.gen.backend.machine import Form, Value
-from roundsmith.gen.backend.select import Selector
-from roundsmith.gen.ir.nodes import Node, Op
-from roundsmith.gen.ir.vectors import VECTOR_BYTES
-from roundsmith.isa.aarch64 import instructions as a
-from roundsmith.isa.arm.any_alignment import Dialect, select_at_any_alignment
+from ...gen.backend.machine import Form, Value
+from ...gen.backend.select import Selector
+from ...gen.ir.nodes import Node, Op
+from ...gen.ir.vectors import VECTOR_BYTES
+from ..arm.any_alignment import Dialect, select_at_any_alignment
+from . import instructions as a
 
 _A64 = Dialect(".w", "b.eq", a.register("add", "x"))
 # These ask only that each element be aligned, where LDR and STR ask it of the whole register.

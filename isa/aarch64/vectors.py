@@ -2,11 +2,11 @@
 
 from functools import cache
 
-from roundsmith.gen.backend.machine import Form
-from roundsmith.gen.ir.nodes import Op
-from roundsmith.gen.ir.vectors import Across
-from roundsmith.isa.aarch64.registers import KEY_WINDOW
-from roundsmith.isa.neon.rules import VectorForms
+from ...gen.backend.machine import Form
+from ...gen.ir.nodes import Op
+from ...gen.ir.vectors import Across
+from ..neon.rules import VectorForms
+from .registers import KEY_WINDOW
 
 _SHAPES = {8: "16b", 16: "8h", 32: "4s", 64: "2d"}
 _NAMES: dict[Op | Across, str] = {

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from roundsmith.gen.backend.machine import Allocated, Copy, Placed, PlacedBlock, Slot
-from roundsmith.gen.backend.writer import Writer
-from roundsmith.gen.modes.signatures import Signature
-from roundsmith.gen.target import Listing, Symbols
-from roundsmith.isa.aarch64 import instructions as a
-from roundsmith.isa.aarch64.registers import LINK, NAMES, PRESERVED, PRESERVED_VECTORS, SCRATCH, V
+from ...gen.abi.signatures import Signature
+from ...gen.backend.machine import Allocated, Copy, Placed, PlacedBlock, Slot
+from ...gen.backend.writer import Writer
+from ...gen.target.target import Listing, Symbols
+from . import instructions as a
+from .registers import LINK, NAMES, PRESERVED, PRESERVED_VECTORS, SCRATCH, V
 
 _SLOT_BYTES = 8, 16
 _BRANCH_REACH = 260_000  # lines, within a conditional branch's megabyte

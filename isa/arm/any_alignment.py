@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
-from roundsmith.gen.backend.any_alignment import AnyAlignment
-from roundsmith.gen.backend.machine import Form, Value
-from roundsmith.gen.backend.select import Selector
-from roundsmith.gen.ir.nodes import Node, Op
+from ...gen.backend.any_alignment import AnyAlignment
+from ...gen.backend.machine import Form, Value
+from ...gen.backend.select import Selector
+from ...gen.ir.nodes import Node, Op
 
 _REACH = 4096  # of a byte's offset
 _TEST_CYCLES = 4

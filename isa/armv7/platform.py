@@ -8,9 +8,9 @@ from typing import Any
 import capstone
 from unicorn import arm_const as arm
 
-from roundsmith.gen.check.emulator import Instruction
-from roundsmith.isa.neon.estimate import estimate
-from roundsmith.isa.thumb.platform import CortexM
+from ...gen.check.emulator import Instruction
+from ..neon.estimate import estimate
+from ..thumb.platform import CortexM
 
 _NEON_ENABLED = 1 << 30
 _IT_STATE = 0x0600_FC00

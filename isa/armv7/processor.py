@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 
-from roundsmith.gen.backend.hide_latency import hide_latency
-from roundsmith.gen.backend.machine import Allocated, Registers, Routine, Value
-from roundsmith.gen.backend.select import Selector
-from roundsmith.gen.ir.nodes import U32, Node, Op
-from roundsmith.gen.ir.vectors import VECTOR_BYTES, is_vector
-from roundsmith.gen.modes.signatures import SIGNATURES, Signature
-from roundsmith.gen.options import Options
-from roundsmith.gen.target import Features, Listing, Symbols, VectorUnit
-from roundsmith.isa.armv7 import vectors
-from roundsmith.isa.armv7.vectors import Q
-from roundsmith.isa.armv7.writer import FAR, NeonWriter
-from roundsmith.isa.neon.rules import VECTOR_BANK, select_vector
-from roundsmith.isa.thumb import instructions as t
-from roundsmith.isa.thumb.processor import CortexM
+from ...gen.abi.signatures import SIGNATURES, Signature
+from ...gen.backend.hide_latency import hide_latency
+from ...gen.backend.machine import Allocated, Registers, Routine, Value
+from ...gen.backend.select import Selector
+from ...gen.ir.nodes import U32, Node, Op
+from ...gen.ir.vectors import VECTOR_BYTES, is_vector
+from ...gen.options import Options
+from ...gen.target.features import Features, VectorUnit
+from ...gen.target.target import Listing, Symbols
+from ..neon.rules import VECTOR_BANK, select_vector
+from ..thumb import instructions as t
+from ..thumb.processor import CortexM
+from . import vectors
+from .vectors import Q
+from .writer import FAR, NeonWriter
 
 _VECTORS = (*range(Q + 8, Q + 16), *range(Q, Q + 8))  # those that need no saving come first
 

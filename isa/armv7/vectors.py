@@ -3,10 +3,10 @@
 from functools import cache
 from typing import Self
 
-from roundsmith.gen.backend.machine import Form
-from roundsmith.gen.ir.nodes import Op
-from roundsmith.gen.ir.vectors import Across
-from roundsmith.isa.neon.rules import VectorForms
+from ...gen.backend.machine import Form
+from ...gen.ir.nodes import Op
+from ...gen.ir.vectors import Across
+from ..neon.rules import VectorForms
 
 Q = 16  # the number of q0
 

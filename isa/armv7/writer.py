@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from roundsmith.gen.backend.machine import Allocated, Copy, Slot
-from roundsmith.gen.ir.vectors import VECTOR_BYTES
-from roundsmith.gen.modes.signatures import Signature
-from roundsmith.gen.target import Symbols
-from roundsmith.isa.armv7.vectors import Q, Quad
-from roundsmith.isa.thumb.instructions import REGISTER_NAMES
-from roundsmith.isa.thumb.writer import ThumbWriter, padding, stack_sum
+from ...gen.abi.signatures import Signature
+from ...gen.backend.machine import Allocated, Copy, Slot
+from ...gen.ir.vectors import VECTOR_BYTES
+from ...gen.target.target import Symbols
+from ..thumb.instructions import REGISTER_NAMES
+from ..thumb.writer import ThumbWriter, padding, stack_sum
+from .vectors import Q, Quad
 
 FAR = 12  # reaches the parts of a frame that an offset cannot
 _NEAR_BYTES = 1024

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from roundsmith.gen.ir.nodes import Data
-from roundsmith.gen.target import Listing
-from roundsmith.isa.avr.devices import Device
-from roundsmith.isa.avr.writer import code_bytes
+from ...gen.ir.nodes import Data
+from ...gen.target.target import Listing
+from .devices import Device
+from .writer import code_bytes
 
 
 class Footprint(NamedTuple):

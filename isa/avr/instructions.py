@@ -4,9 +4,9 @@ import operator
 from collections.abc import Sequence
 from functools import cache
 
-from roundsmith.gen.backend.machine import Choice, Form
-from roundsmith.gen.ir.nodes import Op, Relation
-from roundsmith.gen.ir.semantics import ror
+from ...gen.backend.machine import Choice, Form
+from ...gen.ir.nodes import Op, Relation
+from ...gen.ir.semantics import ror
 
 REGISTER_NAMES = tuple(f"r{number}" for number in range(32))
 POINTERS = {"X": 26, "Y": 28, "Z": 30}

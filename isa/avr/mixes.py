@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cache
 
-from roundsmith.gen.ir.semantics import ror
+from ...gen.ir.semantics import ror
 
 
 class Move(Enum):

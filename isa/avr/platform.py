@@ -1,10 +1,10 @@
 """An AVR device as the checks see it: build flags, two address spaces, and the simulator."""
 
-from roundsmith.gen.check.image import Image
-from roundsmith.gen.check.machine import Machine, Platform
-from roundsmith.isa.avr.devices import Device
-from roundsmith.isa.avr.simulator.machine import AvrMachine
-from roundsmith.isa.avr.simulator.memory import RAM
+from ...gen.check.image import Image
+from ...gen.check.machine import Machine, Platform
+from .devices import Device
+from .simulator.machine import AvrMachine
+from .simulator.memory import RAM
 
 
 class Avr(Platform):

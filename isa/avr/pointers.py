@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from roundsmith.gen.backend.machine import Block, Form, Instr, Item, Routine, Value, instructions
-from roundsmith.gen.ir.nodes import Data
-from roundsmith.isa.avr import instructions as a
-from roundsmith.isa.avr.devices import Device
+from ...gen.backend.machine import Block, Form, Instr, Item, Routine, Value, instructions
+from ...gen.ir.nodes import Data
+from . import instructions as a
+from .devices import Device
 
 Base = tuple[Value, ...]
 _ADD = a.subtract_constant(2)

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from roundsmith.gen.backend.machine import (
+from ...gen.abi.module import Module
+from ...gen.abi.signatures import Signature
+from ...gen.backend.machine import (
     Allocated,
     Instr,
     Location,
@@ -12,20 +14,20 @@ from roundsmith.gen.backend.machine import (
     Routine,
     instructions,
 )
-from roundsmith.gen.backend.select import Selector
-from roundsmith.gen.describe.trace import Traced
-from roundsmith.gen.errors import TooBig
-from roundsmith.gen.ir.nodes import BYTE, Condition, Data, Node
-from roundsmith.gen.modes.signatures import Signature
-from roundsmith.gen.module import Module
-from roundsmith.gen.options import Options
-from roundsmith.gen.target import Features, Listing, Processor, Symbols, TableRules
-from roundsmith.isa.avr import instructions as a
-from roundsmith.isa.avr import rules
-from roundsmith.isa.avr.devices import DEVICES, Device
-from roundsmith.isa.avr.footprint import Footprint, footprint, in_file_order
-from roundsmith.isa.avr.pointers import assign_pointers
-from roundsmith.isa.avr.writer import AvrWriter
+from ...gen.backend.processor import Processor
+from ...gen.backend.select import Selector
+from ...gen.describe.trace import Traced
+from ...gen.errors import TooBig
+from ...gen.ir.nodes import BYTE, Condition, Data, Node
+from ...gen.options import Options
+from ...gen.target.features import Features, TableRules
+from ...gen.target.target import Listing, Symbols
+from . import instructions as a
+from . import rules
+from .devices import DEVICES, Device
+from .footprint import Footprint, footprint, in_file_order
+from .pointers import assign_pointers
+from .writer import AvrWriter
 
 # Those that need no saving come first. Two are left for the pointer of a table.
 _ALL = Registers(

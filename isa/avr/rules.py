@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
-from roundsmith.gen.backend.machine import Form, Instr, Value
-from roundsmith.gen.backend.select import Selector
-from roundsmith.gen.backend.writer import Callee
-from roundsmith.gen.ir.nodes import BYTE, Condition, Node, Op, Relation
-from roundsmith.gen.modes.signatures import SIGNATURES, Signature
-from roundsmith.isa.avr import instructions as a
-from roundsmith.isa.avr.devices import Device
-from roundsmith.isa.avr.mixes import Move, plan_mix
+from ...gen.abi.signatures import SIGNATURES, Signature
+from ...gen.backend.machine import Form, Instr, Value
+from ...gen.backend.select import Selector
+from ...gen.backend.writer import Callee
+from ...gen.ir.nodes import BYTE, Condition, Node, Op, Relation
+from . import instructions as a
+from .devices import Device
+from .mixes import Move, plan_mix
 
 Operand = Node | Value
 _WITHOUT_CONSTANT = {(Op.SUB, 1): a.DEC, (Op.SUB, 255): a.INC, (Op.XOR, 255): a.COM}

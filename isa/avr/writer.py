@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from roundsmith.gen.backend.machine import Allocated, Code, Copy, Placed, PlacedBlock, Slot
-from roundsmith.gen.backend.writer import Callee, Writer, is_instruction
-from roundsmith.gen.modes.signatures import Signature
-from roundsmith.gen.target import Listing, Symbols
-from roundsmith.isa.avr import instructions as a
-from roundsmith.isa.avr.devices import Device
+from ...gen.abi.signatures import Signature
+from ...gen.backend.machine import Allocated, Code, Copy, Placed, PlacedBlock, Slot
+from ...gen.backend.writer import Callee, Writer, is_instruction
+from ...gen.target.target import Listing, Symbols
+from . import instructions as a
+from .devices import Device
 
 _BRANCH_REACH, _JUMP_REACH = 2 * 60, 2 * 2040  # bytes, less those of the branches themselves
 _PAIRING_REACH = 12

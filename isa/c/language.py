@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from roundsmith.gen.ir.nodes import Function
-from roundsmith.gen.modes.signatures import Signature
-from roundsmith.gen.target import Language, Listing, Symbols
-from roundsmith.isa.c import writer
+from ...gen.abi.signatures import Signature
+from ...gen.ir.nodes import Function
+from ...gen.target.target import Language, Listing, Symbols
+from . import writer
 
 
 class PortableC(Language):

@@ -6,7 +6,7 @@ stores stay plain, so that those of neighbouring bytes can still be merged.
 
 from collections import Counter
 
-from roundsmith.gen.ir.nodes import Function, Node, Op, Region, nodes, statements
+from ...gen.ir.nodes import Function, Node, Op, Region, nodes, statements
 
 _REARRANGING = frozenset({Op.RESIZE, Op.SHUFFLE, Op.OPAQUE})
 

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from roundsmith.gen.ir.nodes import (
+from ...gen.abi.signatures import Signature
+from ...gen.ir.nodes import (
     EFFECTS,
     Buffer,
     Condition,
@@ -17,9 +18,8 @@ from roundsmith.gen.ir.nodes import (
     nodes,
     statements,
 )
-from roundsmith.gen.modes.signatures import Signature
-from roundsmith.gen.target import Listing, Symbols
-from roundsmith.isa.c.moves import copies_and_fills
+from ...gen.target.target import Listing, Symbols
+from .moves import copies_and_fills
 
 _OPERATORS = {Op.ADD: "+", Op.SUB: "-", Op.XOR: "^", Op.AND: "&", Op.OR: "|"}
 _LONGEST_EXPRESSION = 48  # characters; a longer one gets a variable

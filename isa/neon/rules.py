@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from roundsmith.gen.backend.machine import Form, Value
-from roundsmith.gen.backend.select import Selector
-from roundsmith.gen.ir.nodes import Node, Op
-from roundsmith.gen.ir.vectors import VECTOR_BYTES, Across
+from ...gen.backend.machine import Form, Value
+from ...gen.backend.select import Selector
+from ...gen.ir.nodes import Node, Op
+from ...gen.ir.vectors import VECTOR_BYTES, Across
 
 VECTOR_BANK = 1
 

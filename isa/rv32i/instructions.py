@@ -4,9 +4,9 @@ import operator
 from collections.abc import Callable
 from functools import cache
 
-from roundsmith.gen.backend.any_alignment import AnyAlignment
-from roundsmith.gen.backend.machine import Form
-from roundsmith.gen.ir.nodes import Op, Relation
+from ...gen.backend.any_alignment import AnyAlignment
+from ...gen.backend.machine import Form
+from ...gen.ir.nodes import Op, Relation
 
 REGISTER_NAMES = (
     *("zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1"),

@@ -8,7 +8,7 @@ import capstone
 import unicorn
 from unicorn import riscv_const as riscv
 
-from roundsmith.gen.check.emulator import EmulatedPlatform, Instruction, Registers
+from ...gen.check.emulator import EmulatedPlatform, Instruction, Registers
 
 # By Capstone's names, which include the assembler's aliases.
 _WRITES_FIRST_OPERAND = {

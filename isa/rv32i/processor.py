@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
-from roundsmith.gen.backend.machine import Allocated, Instr, Location, Registers, Routine
-from roundsmith.gen.backend.select import Selector
-from roundsmith.gen.ir.nodes import Condition, Node
-from roundsmith.gen.modes.signatures import SIGNATURES, Signature
-from roundsmith.gen.target import Features, Listing, Processor, Symbols, TableRules
-from roundsmith.isa.rv32i import instructions as r
-from roundsmith.isa.rv32i import rules
-from roundsmith.isa.rv32i.writer import RiscvWriter
+from ...gen.abi.signatures import SIGNATURES, Signature
+from ...gen.backend.machine import Allocated, Instr, Location, Registers, Routine
+from ...gen.backend.processor import Processor
+from ...gen.backend.select import Selector
+from ...gen.ir.nodes import Condition, Node
+from ...gen.target.features import Features, TableRules
+from ...gen.target.target import Listing, Symbols
+from . import instructions as r
+from . import rules
+from .writer import RiscvWriter
 
 _ALL = Registers(((*r.ARGUMENTS, *r.TEMPORARIES, *r.SAVED, r.RA),))
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from roundsmith.gen.backend.machine import Form, Instr, Value
-from roundsmith.gen.backend.select import Selector
-from roundsmith.gen.backend.writer import FENCE, Callee, Local
-from roundsmith.gen.ir.nodes import U32, Condition, Data, Node, Op
-from roundsmith.isa.rv32i import instructions as r
+from ...gen.backend.machine import Form, Instr, Value
+from ...gen.backend.select import Selector
+from ...gen.backend.writer import FENCE, Callee, Local
+from ...gen.ir.nodes import U32, Condition, Data, Node, Op
+from . import instructions as r
 
 
 def _signed(value: int, bits: int = 32) -> int:

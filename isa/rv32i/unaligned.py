@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from roundsmith.gen.backend.any_alignment import AnyAlignment
-from roundsmith.gen.backend.machine import Form, Placed
-from roundsmith.isa.rv32i import instructions as r
+from ...gen.backend.any_alignment import AnyAlignment
+from ...gen.backend.machine import Form, Placed
+from . import instructions as r
 
 
 def is_unaligned(form: Form) -> bool:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from roundsmith.gen.backend.machine import Allocated, Copy, Placed, PlacedBlock, Slot, steps
-from roundsmith.gen.backend.writer import LONGEST_BURST, Local, Writer, is_instruction
-from roundsmith.gen.modes.signatures import Signature
-from roundsmith.gen.target import Listing, Symbols
-from roundsmith.isa.rv32i import instructions as r
-from roundsmith.isa.rv32i.unaligned import is_unaligned, spell_unaligned
+from ...gen.abi.signatures import Signature
+from ...gen.backend.machine import Allocated, Copy, Placed, PlacedBlock, Slot, steps
+from ...gen.backend.writer import LONGEST_BURST, Local, Writer, is_instruction
+from ...gen.target.target import Listing, Symbols
+from . import instructions as r
+from .unaligned import is_unaligned, spell_unaligned
 
 _BRANCH_REACH, _JUMP_REACH = 1000, 260_000  # instructions
 _SHORT_FUNCTION = 20_000  # steps, which `j` spans however they are spelled

@@ -2,8 +2,8 @@
 
 import itertools
 
-from roundsmith.gen.backend.machine import Block, Form, Instr, Item, Value, operands
-from roundsmith.isa.thumb import instructions as t
+from ...gen.backend.machine import Block, Form, Instr, Item, Value, operands
+from . import instructions as t
 
 _SIZES: dict[Form, int] = {form: size for size, form in t.LOAD.items()}
 

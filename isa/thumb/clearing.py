@@ -7,7 +7,7 @@ kept at zero, and one slot, to overwrite the others with.
 from dataclasses import replace
 from functools import cache
 
-from roundsmith.gen.backend.machine import (
+from ...gen.backend.machine import (
     Allocated,
     Code,
     Copy,
@@ -20,9 +20,9 @@ from roundsmith.gen.backend.machine import (
     instructions,
     steps,
 )
-from roundsmith.gen.backend.writer import FENCE
-from roundsmith.gen.slices.wires import UNKNOWN, Secrets, Wire, may_follow
-from roundsmith.isa.thumb import instructions as t
+from ...gen.backend.writer import FENCE
+from ...gen.protect.masking.wires import UNKNOWN, Secrets, Wire, may_follow
+from . import instructions as t
 
 ZERO = 12
 _SCRATCH = (*t.ARGUMENT_REGISTERS, t.LR)  # those that the return does not restore

@@ -1,7 +1,7 @@
 """Lets table look-ups wait for each other, since neighbouring loads take one cycle each."""
 
-from roundsmith.gen.backend.machine import Block, Instr, Item
-from roundsmith.isa.thumb.instructions import LOOKED_UP
+from ...gen.backend.machine import Block, Instr, Item
+from .instructions import LOOKED_UP
 
 _MOST = 8
 

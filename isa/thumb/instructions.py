@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from roundsmith.gen.backend.machine import Form
-from roundsmith.gen.ir.nodes import U32, Op, Relation
-from roundsmith.gen.ir.semantics import evaluate, ror
+from ...gen.backend.machine import Form
+from ...gen.ir.nodes import U32, Op, Relation
+from ...gen.ir.semantics import evaluate, ror
 
 LR = 14
 REGISTER_NAMES = (*(f"r{number}" for number in range(13)), "sp", "lr")

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import capstone
 
-from roundsmith.gen.leakage.memory import STACK_TOP, junk
-from roundsmith.gen.leakage.recorder import Core, Recorder
-from roundsmith.gen.leakage.tape import ZERO, Word
-from roundsmith.isa.thumb import meanings as m
+from ...gen.check.leakage.memory import STACK_TOP, junk
+from ...gen.check.leakage.recorder import Core, Recorder
+from ...gen.check.leakage.tape import ZERO, Word
+from . import meanings as m
 
 _RETURN = 0x400
 _ALIASES = {"sb": "r9", "sl": "r10", "fp": "r11", "ip": "r12"}

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import reduce
 
-from roundsmith.gen.leakage.tape import ZERO, Word
+from ...gen.check.leakage.tape import ZERO, Word
 
 ONE = Word(1)
 Flag = Callable[[], Word]  # 1 or 0; few flags are ever read, so none is computed until then

@@ -9,8 +9,8 @@ import capstone
 import unicorn
 from unicorn import arm_const as arm
 
-from roundsmith.gen.check.emulator import EmulatedPlatform, Instruction, Registers
-from roundsmith.isa.thumb import timing
+from ...gen.check.emulator import EmulatedPlatform, Instruction, Registers
+from . import timing
 
 _THUMB_STATE = 1 << 24
 _FLAGS = 0xF80F_0000  # N, Z, C, V, Q and the four GE bits

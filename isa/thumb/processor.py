@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from roundsmith.gen.backend.machine import (
+from ...gen.abi.signatures import SIGNATURES, Signature
+from ...gen.backend.machine import (
     Allocated,
     Copy,
     Form,
@@ -14,15 +15,16 @@ from roundsmith.gen.backend.machine import (
     Slot,
     Step,
 )
-from roundsmith.gen.backend.select import Selector
-from roundsmith.gen.ir.nodes import Condition, Node, Op
-from roundsmith.gen.modes.signatures import SIGNATURES, Signature
-from roundsmith.gen.slices.wires import Secrets
-from roundsmith.gen.target import Features, Listing, Processor, Symbols
-from roundsmith.isa.thumb import clearing, rules, writer
-from roundsmith.isa.thumb import instructions as t
-from roundsmith.isa.thumb.advance import advance_pointers
-from roundsmith.isa.thumb.gather_loads import gather_loads
+from ...gen.backend.processor import Processor
+from ...gen.backend.select import Selector
+from ...gen.ir.nodes import Condition, Node, Op
+from ...gen.protect.masking.wires import Secrets
+from ...gen.target.features import Features
+from ...gen.target.target import Listing, Symbols
+from . import clearing, rules, writer
+from . import instructions as t
+from .advance import advance_pointers
+from .gather_loads import gather_loads
 
 # Registers that need no saving come first; for size, those with 16-bit encodings.
 _FOR_SPEED = Registers(((0, 1, 2, 3, 12, t.LR, *range(4, 12)),))

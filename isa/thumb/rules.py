@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from roundsmith.gen.backend.machine import Form, Instr, Value
-from roundsmith.gen.backend.select import Selector
-from roundsmith.gen.backend.writer import FENCE, Callee, Local
-from roundsmith.gen.ir.nodes import U32, Condition, Node, Op
-from roundsmith.isa.arm.any_alignment import Dialect, select_at_any_alignment
-from roundsmith.isa.thumb import instructions as t
-from roundsmith.isa.thumb.instructions import Family, is_encodable
+from ...gen.backend.machine import Form, Instr, Value
+from ...gen.backend.select import Selector
+from ...gen.backend.writer import FENCE, Callee, Local
+from ...gen.ir.nodes import U32, Condition, Node, Op
+from ..arm.any_alignment import Dialect, select_at_any_alignment
+from . import instructions as t
+from .instructions import Family, is_encodable
 
 _SHIFT_NAMES = {Op.ROR: "ror", Op.SHL: "lsl", Op.SHR: "lsr"}
 _FAMILIES = {Op.AND: t.AND, Op.OR: t.ORR, Op.XOR: t.EOR, Op.ADD: t.ADD, Op.SUB: t.SUB}

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from roundsmith.gen.backend.machine import Allocated, Code, Copy, Placed, PlacedBlock, Slot
-from roundsmith.gen.backend.writer import LONGEST_BURST, Local, Writer, marked
-from roundsmith.gen.modes.signatures import Signature
-from roundsmith.gen.target import Listing, Symbols
-from roundsmith.isa.thumb import instructions as t
-from roundsmith.isa.thumb.instructions import LR, REGISTER_NAMES, ThumbForm
+from ...gen.abi.signatures import Signature
+from ...gen.backend.machine import Allocated, Code, Copy, Placed, PlacedBlock, Slot
+from ...gen.backend.writer import LONGEST_BURST, Local, Writer, marked
+from ...gen.target.target import Listing, Symbols
+from . import instructions as t
+from .instructions import LR, REGISTER_NAMES, ThumbForm
 
 _PRESERVED = (*range(4, 12), LR)
 _BRANCH_REACH = 260_000  # lines of four bytes at most, within a conditional branch's megabyte

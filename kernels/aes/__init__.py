@@ -1,10 +1,10 @@
 """AES-128."""
 
-from roundsmith import BlockCipher
-from roundsmith.gen.options import Trait
-from roundsmith.kernels.aes import description, reference
-from roundsmith.kernels.aes.vectors import VECTORS
-from roundsmith.kernels.entry import S_BOXES, Entry
+from ...gen.describe import BlockCipher
+from ...gen.options import Trait
+from ..entry import S_BOXES, Entry
+from . import description, reference
+from .vectors import VECTORS
 
 _CIPHER = BlockCipher(
     description.encrypt,

@@ -1,7 +1,7 @@
 """AES-128 (FIPS 197): ten rounds, of which the last has no MixColumns."""
 
-from roundsmith import Word, rounds
-from roundsmith.kernels.aes.round import add_round_key, aes_round, shift_rows, sub_bytes
+from ...gen.describe import Word, rounds
+from .round import add_round_key, aes_round, shift_rows, sub_bytes
 
 RCON = (0x01, 0x02, 0x04, 0x08, 0x10, 0x20, 0x40, 0x80, 0x1B, 0x36)
 

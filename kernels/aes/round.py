@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 from operator import xor
 
-from roundsmith import Table, Word
+from ...gen.describe import Table, Word
 
 State = list[Word]
 

@@ -1,6 +1,6 @@
 """Known answers for AES-128."""
 
-from roundsmith import Vector
+from ...gen.describe import Vector
 
 VECTORS = (
     Vector(

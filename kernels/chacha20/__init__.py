@@ -1,9 +1,9 @@
 """ChaCha20."""
 
-from roundsmith import StreamCipher
-from roundsmith.kernels.chacha20 import description, reference
-from roundsmith.kernels.chacha20.vectors import VECTORS
-from roundsmith.kernels.entry import Entry
+from ...gen.describe import StreamCipher
+from ..entry import Entry
+from . import description, reference
+from .vectors import VECTORS
 
 _CIPHER = StreamCipher(
     description.keystream,

@@ -1,6 +1,6 @@
 """ChaCha20, as in RFC 8439."""
 
-from roundsmith import Word, constant, rounds
+from ...gen.describe import Word, constant, rounds
 
 SIGMA = (0x61707865, 0x3320646E, 0x79622D32, 0x6B206574)
 COLUMNS = ((0, 4, 8, 12), (1, 5, 9, 13), (2, 6, 10, 14), (3, 7, 11, 15))

@@ -1,6 +1,6 @@
 """Known answers for ChaCha20."""
 
-from roundsmith import Vector
+from ...gen.describe import Vector
 
 VECTORS = (
     Vector(

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from roundsmith import BlockCipher
-from roundsmith.kernels.cham import description, reference
-from roundsmith.kernels.cham.vectors import VECTORS
-from roundsmith.kernels.entry import Entry, paper_lanes
+from ...gen.describe import BlockCipher
+from ..entry import Entry, paper_lanes
+from . import description, reference
+from .vectors import VECTORS
 
 _SUPERSEDED = (
     "WARNING: this version of 2017 is superseded: its designers added rounds after attacks on it. "

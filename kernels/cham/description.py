@@ -1,6 +1,6 @@
 """CHAM (Koo et al., ICISC 2017; Roh et al., ICISC 2019): four words of 16 or 32 bits."""
 
-from roundsmith import Word, rounds
+from ...gen.describe import Word, rounds
 
 
 def round_keys(key: list[Word]) -> list[Word]:

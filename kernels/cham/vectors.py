@@ -1,6 +1,6 @@
 """Known answers for CHAM, with each word stored little-endian."""
 
-from roundsmith import Vector
+from ...gen.describe import Vector
 
 _REVISED = "Roh et al., Revised Version of Block Cipher CHAM, ICISC 2019"
 _ORIGINAL = "Koo et al., CHAM, ICISC 2017, Appendix A"

@@ -1,9 +1,9 @@
 """CRAX-S-10."""
 
-from roundsmith import BlockCipher
-from roundsmith.kernels.crax import description, reference
-from roundsmith.kernels.crax.vectors import VECTORS
-from roundsmith.kernels.entry import Entry
+from ...gen.describe import BlockCipher
+from ..entry import Entry
+from . import description, reference
+from .vectors import VECTORS
 
 _CIPHER = BlockCipher(
     description.encrypt,

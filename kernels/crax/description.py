@@ -1,6 +1,6 @@
 """CRAX-S-10 (Beierle et al., CRYPTO 2020): ten steps of the Alzette box, with no key schedule."""
 
-from roundsmith import Word, rounds
+from ...gen.describe import Word, rounds
 
 CONSTANTS = (0xB7E15162, 0xBF715880, 0x38B4DA56, 0x324E7738, 0xBB1185EB)
 

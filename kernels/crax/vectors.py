@@ -1,6 +1,6 @@
 """Known answers for CRAX-S-10. Its designers fix no byte order: this one is libkripto's."""
 
-from roundsmith import Vector
+from ...gen.describe import Vector
 
 VECTORS = (
     Vector(

@@ -1,12 +1,12 @@
 """HIGHT, with the three parallel forms of Seo et al. as variants."""
 
-from roundsmith import BlockCipher
-from roundsmith.gen.options import Options, Trait, Variant
-from roundsmith.gen.variants import GENERIC
-from roundsmith.kernels.entry import ARX, Entry, paper_lanes
-from roundsmith.kernels.hight import description, reference
-from roundsmith.kernels.hight.published import PUBLISHED
-from roundsmith.kernels.hight.vectors import VECTORS
+from ...gen.describe import BlockCipher
+from ...gen.options import Options, Trait, Variant
+from ...gen.pipeline.variants import GENERIC
+from ..entry import ARX, Entry, paper_lanes
+from . import description, reference
+from .published import PUBLISHED
+from .vectors import VECTORS
 
 _CIPHER = BlockCipher(
     description.encrypt,

@@ -1,6 +1,6 @@
 """HIGHT (Hong et al., CHES 2006): a generalized Feistel network on eight bytes."""
 
-from roundsmith import Word, rounds
+from ...gen.describe import Word, rounds
 
 
 def f0(x: Word) -> Word:

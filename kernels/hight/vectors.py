@@ -1,6 +1,6 @@
 """Known answers for HIGHT."""
 
-from roundsmith import Vector
+from ...gen.describe import Vector
 
 _PAPER = "Hong et al., CHES 2006, which prints the bytes in reverse"
 

@@ -1,9 +1,9 @@
 """LEA-128, LEA-192 and LEA-256."""
 
-from roundsmith import BlockCipher
-from roundsmith.kernels.entry import Entry, paper_lanes
-from roundsmith.kernels.lea import description, reference
-from roundsmith.kernels.lea.vectors import VECTORS
+from ...gen.describe import BlockCipher
+from ..entry import Entry, paper_lanes
+from . import description, reference
+from .vectors import VECTORS
 
 
 def _entry(key_bits: int) -> Entry:

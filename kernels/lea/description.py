@@ -1,6 +1,6 @@
 """LEA (Hong et al., WISA 2013): four 32-bit words, under a key of four, six or eight."""
 
-from roundsmith import Word, constant, rounds
+from ...gen.describe import Word, constant, rounds
 
 ROUNDS = {4: 24, 6: 28, 8: 32}  # by the key's length in words
 DELTA = (

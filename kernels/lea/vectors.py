@@ -1,6 +1,6 @@
 """Known answers for LEA."""
 
-from roundsmith import Vector
+from ...gen.describe import Vector
 
 _EXAMPLE = "the example in the LEA specification"
 _SUITE = "the LEA reference code's test suite, by way of Crypto++ 8.7"

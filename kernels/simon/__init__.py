@@ -1,9 +1,9 @@
 """SIMON-64/128."""
 
-from roundsmith import BlockCipher
-from roundsmith.kernels.entry import Entry
-from roundsmith.kernels.simon import description, reference
-from roundsmith.kernels.simon.vectors import VECTORS
+from ...gen.describe import BlockCipher
+from ..entry import Entry
+from . import description, reference
+from .vectors import VECTORS
 
 _CIPHER = BlockCipher(
     description.encrypt,

@@ -1,6 +1,6 @@
 """SIMON-64/128 (Beaulieu et al., 2013). As in the implementation guide, y is stored first."""
 
-from roundsmith import Word, rounds
+from ...gen.describe import Word, rounds
 
 ROUNDS = 44
 C = 2**32 - 4

@@ -1,6 +1,6 @@
 """Known answers for SIMON-64/128, in the implementation guide's byte order."""
 
-from roundsmith import Vector
+from ...gen.describe import Vector
 
 VECTORS = (
     Vector(

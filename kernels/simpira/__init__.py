@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from roundsmith import Permutation
-from roundsmith.gen.options import SMALL, Options
-from roundsmith.kernels.entry import S_BOXES, Entry
-from roundsmith.kernels.simpira import description, reference
-from roundsmith.kernels.simpira.published import PUBLISHED
-from roundsmith.kernels.simpira.vectors import VECTORS
+from ...gen.describe import Permutation
+from ...gen.options import SMALL, Options
+from ..entry import S_BOXES, Entry
+from . import description, reference
+from .published import PUBLISHED
+from .vectors import VECTORS
 
 # The paper's RV32I code is a loop over T-tables. The S-box already has a secret index.
 _VARIANTS = (replace(SMALL, options=Options(tables="fused"), targets=("rv32i",)),)

@@ -1,7 +1,7 @@
 """Simpira v2 (Gueron and Mouha, ASIACRYPT 2016): permutations of b subblocks of 128 bits."""
 
-from roundsmith import Word, rounds
-from roundsmith.kernels.aes.round import State, aes_round, inv_mix_columns
+from ...gen.describe import Word, rounds
+from ..aes.round import State, aes_round, inv_mix_columns
 
 ROUNDS = {1: 6, 2: 15, 3: 21, 4: 15}
 

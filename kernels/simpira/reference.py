@@ -2,7 +2,7 @@
 
 import struct
 
-from roundsmith.kernels.aes.reference import full_round, last_round, xor
+from ..aes.reference import full_round, last_round, xor
 
 
 def _first_round(subblock: bytes, use: int, count: int) -> bytes:

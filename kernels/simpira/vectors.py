@@ -1,6 +1,6 @@
 """Known answers for Simpira v2."""
 
-from roundsmith import Vector
+from ...gen.describe import Vector
 
 _SOURCE = "computed with Gueron and Mouha's reference code, on AES-NI"
 

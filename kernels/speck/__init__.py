@@ -1,9 +1,9 @@
 """SPECK-64/128."""
 
-from roundsmith import BlockCipher
-from roundsmith.kernels.entry import Entry
-from roundsmith.kernels.speck import description, reference
-from roundsmith.kernels.speck.vectors import VECTORS
+from ...gen.describe import BlockCipher
+from ..entry import Entry
+from . import description, reference
+from .vectors import VECTORS
 
 _CIPHER = BlockCipher(
     description.encrypt,

@@ -5,8 +5,8 @@ import re
 import pytest
 
 import roundsmith
+from roundsmith.gen.driver.jobs import choose_target
 from roundsmith.gen.errors import InputError
-from roundsmith.gen.jobs import choose_target
 from roundsmith.isa import ALL_TARGETS
 from roundsmith.isa.chips import CHIPS, find_chip
 

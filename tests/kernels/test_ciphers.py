@@ -6,10 +6,10 @@ from functools import cache
 import pytest
 
 from roundsmith.gen.describe.trace import trace
+from roundsmith.gen.driver.subjects import find_subject
 from roundsmith.gen.ir.nodes import nodes
 from roundsmith.gen.options import Trait
-from roundsmith.gen.subjects import find_subject
-from roundsmith.gen.variants import traits_of
+from roundsmith.gen.pipeline.variants import traits_of
 from roundsmith.isa import TARGETS
 from roundsmith.kernels import CIPHERS
 

@@ -9,7 +9,7 @@ import ziglang
 from elftools.elf.elffile import ELFFile
 
 from roundsmith import Options
-from roundsmith.gen.jobs import plan
+from roundsmith.gen.driver.jobs import plan
 from roundsmith.isa.toolchains import GNU
 from support.tools import require
 

@@ -7,7 +7,7 @@ from roundsmith import BlockCipher
 from roundsmith.gen.describe.trace import trace
 from roundsmith.gen.ir.interpreter import Interpreter
 from roundsmith.gen.ir.nodes import Region, nodes, statements
-from roundsmith.gen.passes.hoist_keys import hoist_keys
+from roundsmith.gen.passes.keys.hoist_keys import hoist_keys
 from support.random_descriptions import random_source, trace_source
 
 

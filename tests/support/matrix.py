@@ -10,7 +10,7 @@ from typing import NamedTuple
 import pytest
 
 import roundsmith
-from roundsmith.gen.jobs import plan
+from roundsmith.gen.driver.jobs import plan
 from roundsmith.isa import TARGETS
 
 

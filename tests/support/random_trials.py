@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from roundsmith import InputError, Options
+from roundsmith.gen.backend.processor import Processor
 from roundsmith.gen.check.answers import KnownAnswer
 from roundsmith.gen.check.oracle import oracle_for
-from roundsmith.gen.compiler import compile_module
 from roundsmith.gen.errors import TooBig
 from roundsmith.gen.options import FAST, Trait, Variant
-from roundsmith.gen.target import Processor
-from roundsmith.gen.variants import GENERIC
+from roundsmith.gen.pipeline.compiler import compile_module
+from roundsmith.gen.pipeline.variants import GENERIC
 from roundsmith.isa import ALL_TARGETS, TARGETS
 from support.random_descriptions import edge_value, random_shape, random_source, trace_source
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from roundsmith import BlockCipher, CheckError, Permutation, StreamCipher, Table, Vector
+from roundsmith.gen.abi.module import STATUS_OK, STATUS_TOO_LONG, Module
 from roundsmith.gen.check.interface import promised_by
 from roundsmith.gen.check.verify import verify_module
 from roundsmith.gen.describe.trace import trace
-from roundsmith.gen.module import STATUS_OK, STATUS_TOO_LONG, Module
 
 _SOURCES = Path(__file__).with_name("toys")
 _TABLE = Table([(5 * entry + 1) % 256 for entry in range(256)])

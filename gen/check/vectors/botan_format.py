@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from roundsmith.gen.check.vectors.algorithms import cipher_and_mode
-from roundsmith.gen.check.vectors.lines import VALUES, Line, decoded, other_fields, seek_in
-from roundsmith.gen.check.vectors.nist_format import is_heading
-from roundsmith.gen.check.vectors.record import Record
+from .algorithms import cipher_and_mode
+from .lines import VALUES, Line, decoded, other_fields, seek_in
+from .nist_format import is_heading
+from .record import Record
 
 _SECTION = re.compile(r"\[\s*((?:[\w/().+-]|, ?)+)\s*\]")
 _COUNTER_MODE = re.compile(r"CTR(?:-BE)?\((.*?)(?:, ?(\d{1,3}))?\)", re.IGNORECASE)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from roundsmith.gen.check.vectors.lines import Line, decoded, other_fields, whole_number
-from roundsmith.gen.check.vectors.record import MID_STREAM, MONTE_CARLO, Record
-from roundsmith.gen.errors import InputError
+from ...errors import InputError
+from .lines import Line, decoded, other_fields, whole_number
+from .record import MID_STREAM, MONTE_CARLO, Record
 
 _MODES = {"symmetriccipher": "", "authenticatedsymmetriccipher": "aead", "messagedigest": "hash"}
 

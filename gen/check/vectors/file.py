@@ -7,22 +7,22 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from roundsmith.gen import names
-from roundsmith.gen.check.answers import KnownAnswer
-from roundsmith.gen.check.driver import difference
-from roundsmith.gen.check.vectors import mismatch
-from roundsmith.gen.check.vectors.algorithms import is_related, numbers_in
-from roundsmith.gen.check.vectors.botan_format import is_botan, read_botan
-from roundsmith.gen.check.vectors.cryptopp_format import read_cryptopp
-from roundsmith.gen.check.vectors.json_format import read_json
-from roundsmith.gen.check.vectors.lines import Line, read_lines
-from roundsmith.gen.check.vectors.meaning import Doubt, Reading, read_as
-from roundsmith.gen.check.vectors.nist_format import read_nist
-from roundsmith.gen.check.vectors.openssl_format import is_openssl, read_openssl
-from roundsmith.gen.check.vectors.record import ANOTHER_CIPHER, ANOTHER_MODE, Record
-from roundsmith.gen.describe.trace import Traced
-from roundsmith.gen.errors import CheckError, InputError
-from roundsmith.gen.subjects import built_in, find_subject
+from ... import names
+from ...describe.trace import Traced
+from ...driver.subjects import built_in, find_subject
+from ...errors import CheckError, InputError
+from ..answers import KnownAnswer
+from ..driver import difference
+from . import mismatch
+from .algorithms import is_related, numbers_in
+from .botan_format import is_botan, read_botan
+from .cryptopp_format import read_cryptopp
+from .json_format import read_json
+from .lines import Line, read_lines
+from .meaning import Doubt, Reading, read_as
+from .nist_format import read_nist
+from .openssl_format import is_openssl, read_openssl
+from .record import ANOTHER_CIPHER, ANOTHER_MODE, Record
 
 _COMMENT_LINE = re.compile(r"^[ \t]*(//|#).*", re.MULTILINE)
 _JSON = re.compile(r'\s*(\{|\[\s*([][{"]|\d(?![\w-]*[A-Za-z])|$))')

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from roundsmith.gen.check.answers import MODES
-from roundsmith.gen.check.vectors.lines import bare
-from roundsmith.gen.check.vectors.record import Record
-from roundsmith.gen.errors import InputError
+from ...errors import InputError
+from ..answers import MODES
+from .lines import bare
+from .record import Record
 
 _SHAPE = 'write {"vectors": [{"mode": "ecb", "key": HEX, "input": HEX, "output": HEX}, ...]}'
 _FIELDS = ("key", "iv", "nonce", "counter", "ad", "input", "output", "tag")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from roundsmith.gen.errors import InputError
+from ...errors import InputError
 
 MAX_VALUE_BYTES = 1 << 24
 

@@ -5,21 +5,15 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from roundsmith.gen.check.answers import MODES, KnownAnswer, UnequalLengths, parse_answer
-from roundsmith.gen.check.interface import STREAM_BLOCKS
-from roundsmith.gen.check.vectors import mismatch
-from roundsmith.gen.check.vectors.algorithms import numbers_in
-from roundsmith.gen.check.vectors.lines import whole_number
-from roundsmith.gen.check.vectors.record import (
-    ANOTHER_MODE,
-    MEANT_TO_FAIL,
-    MID_STREAM,
-    MONTE_CARLO,
-    Record,
-)
-from roundsmith.gen.describe.ciphers import NONCE_BYTES
-from roundsmith.gen.describe.trace import Traced
-from roundsmith.gen.subjects import built_in
+from ...describe.ciphers import NONCE_BYTES
+from ...describe.trace import Traced
+from ...driver.subjects import built_in
+from ..answers import MODES, KnownAnswer, UnequalLengths, parse_answer
+from ..interface import STREAM_BLOCKS
+from . import mismatch
+from .algorithms import numbers_in
+from .lines import whole_number
+from .record import ANOTHER_MODE, MEANT_TO_FAIL, MID_STREAM, MONTE_CARLO, Record
 
 _COUNTER_BYTES = 4  # of a stream cipher
 _REMARK = re.compile(

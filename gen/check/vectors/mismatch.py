@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from roundsmith.gen.check.answers import KnownAnswer
-from roundsmith.gen.check.oracle import BlockFunction, Oracle, interpreted, referenced
-from roundsmith.gen.describe.trace import Traced
+from ...describe.trace import Traced
+from ..answers import KnownAnswer
+from ..oracle import BlockFunction, Oracle, interpreted, referenced
 
 _Reordering = Callable[[bytes], bytes]
 

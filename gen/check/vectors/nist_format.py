@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from roundsmith.gen.check.vectors.algorithms import cipher_and_mode, is_mode
-from roundsmith.gen.check.vectors.lines import VALUES, Line, decoded, other_fields
-from roundsmith.gen.check.vectors.record import MONTE_CARLO, Record
+from .algorithms import cipher_and_mode, is_mode
+from .lines import VALUES, Line, decoded, other_fields
+from .record import MONTE_CARLO, Record
 
 _MODE = "ecb|ctr|cbc|cfb|ofb|gcm|ccm|xts|cmac"
 _STATED = re.compile(rf"(?:(?:data|test|kat) for |^\[[^]]*?\b)({_MODE})", re.IGNORECASE)

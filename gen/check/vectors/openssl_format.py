@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from roundsmith.gen.check.vectors.algorithms import cipher_and_mode
-from roundsmith.gen.check.vectors.lines import VALUES, Line, decoded, is_a_name, other_fields
-from roundsmith.gen.check.vectors.record import MEANT_TO_FAIL, Record
+from .algorithms import cipher_and_mode
+from .lines import VALUES, Line, decoded, is_a_name, other_fields
+from .record import MEANT_TO_FAIL, Record
 
 _KINDS = (
     *("cipher", "digest", "mac", "kdf", "pbe", "rand", "encoding"),

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from roundsmith.isa.avr.simulator.decode import Instruction
+from .decode import Instruction
 
 Step = Callable[[], None]
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from roundsmith.gen.check.image import Span
-from roundsmith.isa.avr.devices import Device
-from roundsmith.isa.avr.simulator.arithmetic import Step, arithmetic_step, new_state, status_bit
-from roundsmith.isa.avr.simulator.decode import Instruction, Z, decode, objection
-from roundsmith.isa.avr.simulator.memory import EXECUTE, Fault, Memory
+from ....gen.check.image import Span
+from ..devices import Device
+from .arithmetic import Step, arithmetic_step, new_state, status_bit
+from .decode import Instruction, Z, decode, objection
+from .memory import EXECUTE, Fault, Memory
 
 _Exit = Callable[[], int]  # gives the address to go on from
 

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from roundsmith.isa.avr.devices import Device
+from ..devices import Device
 
 # Bits, cycles, syntax. The cycles are for a branch not taken, and a return address of two bytes.
 # The first match counts. A second word, if there is one, holds more of the constant k.

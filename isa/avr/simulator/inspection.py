@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from roundsmith.gen.check.image import Image, Section
-from roundsmith.gen.check.machine import Violation
-from roundsmith.isa.avr.devices import Device
-from roundsmith.isa.avr.simulator.decode import SPH, SPL, SREG, Instruction, decode, objection
-from roundsmith.isa.avr.simulator.memory import RAM
+from ....gen.check.image import Image, Section
+from ....gen.check.machine import Violation
+from ..devices import Device
+from .decode import SPH, SPL, SREG, Instruction, decode, objection
+from .memory import RAM
 
 _COPIER = "__do_copy_data"
 # The ports written after CLI. The instruction after the one that restores SREG is still safe.

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from roundsmith.gen.check.image import Image, Span
-from roundsmith.gen.check.machine import Argument, Call, Junk, Machine, Run, Violation
-from roundsmith.isa.avr.devices import Device
-from roundsmith.isa.avr.simulator.arithmetic import INTERRUPTS
-from roundsmith.isa.avr.simulator.core import Core, Runaway
-from roundsmith.isa.avr.simulator.inspection import flash_of, inspect, quote, wrapped_jumps
-from roundsmith.isa.avr.simulator.memory import EXECUTE, RAM, READ, WRITE, Fault
+from ....gen.check.image import Image, Span
+from ....gen.check.machine import Argument, Call, Junk, Machine, Run, Violation
+from ..devices import Device
+from .arithmetic import INTERRUPTS
+from .core import Core, Runaway
+from .inspection import flash_of, inspect, quote, wrapped_jumps
+from .memory import EXECUTE, RAM, READ, WRITE, Fault
 
 _RETURN = 0x54
 _STACK = Span(RAM + 0xB000, 0x4F00)  # more than any device has; buffers may take most of it

@@ -2,8 +2,8 @@
 
 from typing import NoReturn
 
-from roundsmith.isa.avr.simulator.arithmetic import FLAGS, INTERRUPTS, TRANSFER, Step
-from roundsmith.isa.avr.simulator.decode import RAMPZ, SPH, SPL, SREG, Instruction, Z
+from .arithmetic import FLAGS, INTERRUPTS, TRANSFER, Step
+from .decode import RAMPZ, SPH, SPL, SREG, Instruction, Z
 
 READ, WRITE, EXECUTE = 1, 2, 4
 RAM_BYTES = 0x1_0000  # all that a pointer can name, whatever the device has

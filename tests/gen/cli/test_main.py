@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from roundsmith.gen import jobs
 from roundsmith.gen.cli.main import main
+from roundsmith.gen.driver import jobs
 from support.building import DESCRIPTIONS
 
 SPECK = "speck-64-128 --target cortex-m4"

@@ -12,7 +12,7 @@ from types import ModuleType
 import pytest
 
 import roundsmith
-from roundsmith.gen.subjects import find_subject
+from roundsmith.gen.driver.subjects import find_subject
 
 DESCRIPTION = """\
 from roundsmith import Permutation

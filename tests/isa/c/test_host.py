@@ -11,8 +11,8 @@ import pytest
 from roundsmith.gen.check.cases import Cases
 from roundsmith.gen.check.interface import SIGNATURES, Role
 from roundsmith.gen.check.oracle import oracle_for
-from roundsmith.gen.compiler import compile_module
 from roundsmith.gen.options import FAST, SMALL
+from roundsmith.gen.pipeline.compiler import compile_module
 from roundsmith.isa import TARGETS
 from roundsmith.isa.platforms import PLATFORMS
 from support.kernels import random_cipher

@@ -11,7 +11,7 @@ import roundsmith
 from roundsmith import CheckError, InputError
 from roundsmith.gen.check.oracle import oracle_for
 from roundsmith.gen.check.vectors.file import read_vector_file
-from roundsmith.gen.subjects import built_in, find_subject
+from roundsmith.gen.driver.subjects import built_in, find_subject
 from support import toy
 
 AES, CHACHA = (find_subject(name).traced for name in ("aes-128", "chacha20"))

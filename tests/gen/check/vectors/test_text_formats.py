@@ -7,7 +7,7 @@ import pytest
 from roundsmith import CheckError, InputError
 from roundsmith.gen.check.oracle import oracle_for
 from roundsmith.gen.check.vectors.file import read_vector_file
-from roundsmith.gen.subjects import built_in, find_subject
+from roundsmith.gen.driver.subjects import built_in, find_subject
 from support.tools import require
 
 SPECK, CHACHA = (find_subject(name).traced for name in ("speck-64-128", "chacha20"))

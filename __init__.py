@@ -1,0 +1,70 @@
+"""Roundsmith: describe a cipher once, and get verified assembly for small processors.
+
+The names in `__all__` are the whole public interface. Everything else may change.
+"""
+
+from .gen.check.faults.plot import plot_faults
+from .gen.check.faults.results import FaultCounts, FaultFinding, FaultReplay, FaultReport
+from .gen.check.leakage.results import Leakage
+from .gen.describe.ciphers import BlockCipher, Permutation, StreamCipher, Vector
+from .gen.describe.words import Table, Word, constant, join, rounds, split
+from .gen.driver.api import bench, catalog, emit, verify
+from .gen.driver.faults import faults, replay_fault
+from .gen.driver.gadget import gadget
+from .gen.driver.leakage import leakage
+from .gen.driver.lengths import bench_lengths, plot_lengths
+from .gen.driver.results import (
+    Catalog,
+    CipherInfo,
+    Emitted,
+    IdleOptionWarning,
+    LengthCurve,
+    Measurement,
+    SkippedWarning,
+    Verified,
+)
+from .gen.errors import CheckError, InputError, RoundsmithError
+from .gen.options import Options
+from .gen.protect.gadgets.circuit import Gadget
+
+__all__ = [
+    "BlockCipher",
+    "Catalog",
+    "CheckError",
+    "CipherInfo",
+    "Emitted",
+    "FaultCounts",
+    "FaultFinding",
+    "FaultReplay",
+    "FaultReport",
+    "Gadget",
+    "IdleOptionWarning",
+    "InputError",
+    "Leakage",
+    "LengthCurve",
+    "Measurement",
+    "Options",
+    "Permutation",
+    "RoundsmithError",
+    "SkippedWarning",
+    "StreamCipher",
+    "Table",
+    "Vector",
+    "Verified",
+    "Word",
+    "bench",
+    "bench_lengths",
+    "catalog",
+    "constant",
+    "emit",
+    "faults",
+    "gadget",
+    "join",
+    "leakage",
+    "plot_faults",
+    "plot_lengths",
+    "replay_fault",
+    "rounds",
+    "split",
+    "verify",
+]

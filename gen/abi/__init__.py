@@ -1,0 +1,1 @@
+"""What generated code promises its callers: signatures, modules and key structures."""

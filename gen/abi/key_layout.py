@@ -1,0 +1,100 @@
+"""Decides where in the key structure each precomputed value lies."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..ir.nodes import Node, Op
+
+
+class Slot(NamedTuple):
+    offset: int
+    size: int
+    value: Node  # of the key schedule
+
+
+class Records(NamedTuple):
+    """An array with one record for each trip of a loop."""
+
+    start: int
+    stride: int
+    fields: tuple[int, ...]  # the offset of each column in a record
+
+
+def is_signed(rows: Sequence[Node]) -> bool:
+    """Whether they are all zeros or all ones, so that one byte says it all."""
+    return all(row.op is Op.SPREAD for row in rows)
+
+
+def stored_size(rows: Sequence[Node]) -> int:
+    """The fewest bytes, as a power of two, that hold any of `rows`."""
+    if is_signed(rows):
+        return 1
+    used = max((row.ones.bit_length() + 7) // 8 for row in rows)
+    return 1 << max(used - 1, 0).bit_length()
+
+
+class KeyLayout:
+    """One structure, shared by all the functions of a direction."""
+
+    def __init__(self) -> None:
+        self.slots: list[Slot] = []
+        self._offsets: dict[tuple[Node, int], int] = {}
+        self._arrays: dict[tuple[tuple[Node, ...], ...], Records] = {}
+        self._sequences: dict[tuple[Node, ...], int] = {}
+        self._end = 0
+
+    @property
+    def alignment(self) -> int:
+        return max((slot.size for slot in self.slots), default=1)
+
+    @property
+    def size(self) -> int:
+        return max(_aligned(self._end, self.alignment), 1)
+
+    def repeated(self, count: int) -> "KeyLayout":
+        """A structure that holds so many of this one."""
+        whole = KeyLayout()
+        for start in range(0, count * self.size, self.size):
+            for offset, size, value in self.slots:
+                whole._add(start + offset, size, value)
+        return whole
+
+    def place(self, value: Node, size: int) -> int:
+        if (value, size) not in self._offsets:
+            self._add(_aligned(self._end, size), size, value)
+        return self._offsets[value, size]
+
+    def place_records(self, columns: Sequence[tuple[Node, ...]]) -> Records:
+        if tuple(columns) in self._arrays:
+            return self._arrays[tuple(columns)]
+        sizes = [stored_size(column) for column in columns]
+        fields, end = [], 0
+        for size in sizes:
+            fields.append(_aligned(end, size))
+            end = fields[-1] + size
+        start, stride = _aligned(self._end, max(sizes)), _aligned(end, max(sizes))
+        for trip, record in enumerate(zip(*columns, strict=True)):
+            for value, field, size in zip(record, fields, sizes, strict=True):
+                self._add(start + trip * stride + field, size, value)
+        return self._arrays.setdefault(tuple(columns), Records(start, stride, tuple(fields)))
+
+    def place_sequence(self, values: tuple[Node, ...]) -> int:
+        """Each in its own size, and with no gaps."""
+        if values not in self._sequences:
+            sizes = [value.type.size for value in values]
+            self._sequences[values] = self._end = _aligned(self._end, max(sizes, default=1))
+            for value, size in zip(values, sizes, strict=True):
+                self.slots.append(Slot(self._end, size, value))
+                if not self._end % size:
+                    self._offsets.setdefault((value, size), self._end)
+                self._end += size
+        return self._sequences[values]
+
+    def _add(self, offset: int, size: int, value: Node) -> None:
+        self.slots.append(Slot(offset, size, value))
+        self._offsets.setdefault((value, size), offset)
+        self._end = offset + size
+
+
+def _aligned(offset: int, alignment: int) -> int:
+    return offset + -offset % alignment

@@ -1,0 +1,122 @@
+"""One share of a campaign: every chosen fault on a range of one function's steps."""
+
+import random
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from functools import partial
+
+from .cores import Usage
+from .golden import Golden, Stretch, stretches
+from .junk import Kind
+from .models import REGISTER_MODELS, SKIP_MODELS, Effect, Fault, changes, count_changes, skips
+from .rig import Firmware, Rig, Snapshot
+from .verdict import CORRECT, Judge, Verdict
+
+Place = tuple[str, str, int, Verdict]  # function, model, line
+
+
+@dataclass(frozen=True, kw_only=True)
+class Share:
+    """It holds all keys, since they run the same code, which is slow to translate."""
+
+    firmware: Firmware
+    goldens: list[Golden]
+    usages: dict[int, Usage]
+    steps: range
+    models: tuple[str, ...]
+    skip_keys: int
+    register_keys: int
+    samples: int
+
+
+@dataclass
+class Tally:
+    runs: int = 0
+    counts: Counter[Place] = field(default_factory=Counter)
+    examples: dict[Place, Fault] = field(default_factory=dict)
+
+    def absorb(self, later: "Tally") -> None:
+        self.runs += later.runs
+        self.counts.update(later.counts)
+        for place, fault in later.examples.items():
+            self.examples.setdefault(place, fault)
+
+
+def inject(share: Share) -> Tally:
+    rig, tally = Rig(share.firmware), Tally()
+    for golden in share.goldens:
+        _Injector(share, rig, golden, tally).run()
+    return tally
+
+
+class _Injector:
+    def __init__(self, share: Share, rig: Rig, golden: Golden, tally: Tally) -> None:
+        self._share, self._rig, self._golden, self._tally = share, rig, golden, tally
+        self._scenario, self._lines = golden.scenario, share.firmware.image.lines
+        self._judge, index = Judge(rig, golden), golden.scenario.index
+        self._registers = list(share.firmware.core.registers)
+        self._skip_models = [
+            m for m in share.models if m in SKIP_MODELS and index < share.skip_keys
+        ]
+        self._register_models = [
+            m for m in share.models if m in REGISTER_MODELS and index < share.register_keys
+        ]
+
+    def run(self) -> None:
+        share, golden = self._share, self._golden
+        steps = range(len(golden.path))[share.steps.start : share.steps.stop]
+        if not steps or not (self._skip_models or self._register_models):
+            return
+        ending_at: dict[int, list[Stretch]] = defaultdict(list)
+        if self._register_models:
+            for stretch in stretches(share.firmware, golden, share.usages, steps):
+                ending_at[stretch.steps[-1]].append(stretch)
+        snapshot = self._rig.enter(self._scenario)
+        for step in steps:
+            snapshot = self._rig.advance(snapshot, step if step == steps.start else 1)
+            assert snapshot.address == golden.path[step]
+            chance = self._scenario.chance(step)
+            for model in self._skip_models if snapshot.address in self._lines else ():
+                effects = skips(model, self._scenario.index, chance)
+                self._try(snapshot, model, list(effects), range(step, step + 1))
+            for stretch in ending_at[step]:
+                for model in self._register_models:
+                    self._change(snapshot, model, stretch)
+
+    def _change(self, snapshot: Snapshot, model: str, stretch: Stretch) -> None:
+        register, steps, is_read = stretch
+        if is_read:
+            chance = self._scenario.chance(steps[-1], register, model)
+            plausible = partial(self._plausible, snapshot)
+            effects = changes(model, register, self._share.samples, chance, plausible)
+            self._try(snapshot, model, list(effects), steps)
+        else:
+            self._count(model, steps, CORRECT, count_changes(model, self._share.samples), None)
+
+    def _plausible(self, snapshot: Snapshot, chance: random.Random) -> int:
+        """Junk, or what some register holds: that reaches pointers that only the code knows."""
+        if chance.randrange(3):
+            return self._scenario.junk.word(Kind.MIXTURE, chance)
+        return self._rig.register_value(snapshot, chance.choice(self._registers))
+
+    def _try(self, snapshot: Snapshot, model: str, effects: list[Effect], steps: range) -> None:
+        rig, judge, limit = self._rig, self._judge, self._golden.limit
+        by_verdict: dict[Verdict, list[Effect]] = defaultdict(list)
+        for effect in effects:
+            by_verdict[judge.verdict(rig.finish(snapshot, effect, limit))].append(effect)
+        self._tally.runs += len(effects)
+        for verdict, alike in by_verdict.items():
+            self._count(model, steps, verdict, len(alike), alike[0])
+
+    def _count(
+        self, model: str, steps: range, verdict: Verdict, count: int, example: Effect | None
+    ) -> None:
+        scenario, tally, path = self._scenario, self._tally, self._golden.path
+        for step in steps:
+            if line := self._lines.get(path[step]):  # none inside the user's generator
+                place = (scenario.function, model, line, verdict)
+                tally.counts[place] += count
+                if example and place not in tally.examples:
+                    tally.examples[place] = Fault(
+                        scenario.function, scenario.seed, scenario.index, step, example
+                    )

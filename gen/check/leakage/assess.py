@@ -1,0 +1,154 @@
+"""The fixed-against-random tests of a compiled module."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from ....isa.platforms import PLATFORMS
+from ... import names
+from ...abi.module import Module
+from ...emit.plots import check_plot
+from ...parallel import spread
+from ..program import build_program
+from ..verify import naming
+from . import export as exporting
+from . import findings, request
+from . import plot as plotting
+from .capture import Capture, capture
+from .compare import Comparison, compare, thresholds
+from .population import Population, Sizes
+from .recorder import Samples
+from .replay import Replay
+from .results import CONTROLS, DEFAULT_TRACES, FIXED_VALUES, MODELS, Leakage, TTest
+from .statistics import Floats
+
+_WORTH_A_PROCESS = 1 << 28  # words in one population: about a second of work
+
+
+def assess_module(
+    module: Module,
+    *,
+    function: str | None = None,
+    length: int | None = None,
+    traces: int = DEFAULT_TRACES,
+    models: Iterable[str] = MODELS,
+    fixed: Iterable[str] = FIXED_VALUES,
+    seed: int = 0,
+    control: str | None = None,
+    export: Path | None = None,
+    plot: Path | None = None,
+    workers: int = 1,
+    progress: Callable[[int, int], object] | None = None,
+) -> Leakage:
+    """The arguments are those of `roundsmith.leakage`."""
+    request.check_target(module.target)
+    function = request.chosen_function(module, function)
+    length = request.chosen_length(module, function, length)
+    chosen = {MODELS.index(names.choose("model", model, MODELS)) for model in models}
+    values = list(dict.fromkeys(names.choose("fixed value", each, FIXED_VALUES) for each in fixed))
+    control = control and names.choose("control", control, CONTROLS)
+    request.check_numbers(traces, seed, len(chosen), len(values))
+    traces += traces % 2
+    if plot:
+        check_plot(plot)
+    if export:
+        exporting.check(export)
+    with naming(module), ExitStack() as files:
+        program = build_program(module, PLATFORMS[module.target], with_lines=True)
+        request.check_duration(program, function, length)
+        call = capture(module, program.image, function, length)
+        samples = call.recorder.samples
+        samples = samples[np.isin(samples["model"], list(chosen))]
+        replay = Replay(call.recorder.tape, samples["old"], samples["new"])
+        sizes = Sizes(module.cipher.key_bytes, module.cipher.block_bytes, length)
+        populations = [
+            Population(sizes, secret, value, traces, seed, control)
+            for secret in call.secrets
+            for value in values
+        ]
+        exported = populations[:: len(values)] if export else []
+        tally = _Tally(traces * (len(populations) + len(exported)), progress)
+        if export:
+            folder = files.enter_context(exporting.drafted(export))
+            exporting.write(folder, call, samples, replay, exported, tally.advance)
+        limits = thresholds(samples, len(values))
+        compared = _compare_all(replay, samples, limits, populations, workers, tally)
+        tests, curves = [], []
+        for _, group in groupby(compared, lambda each: each.population.secret):
+            comparisons = list(group)
+            for model in sorted(chosen):
+                test = findings.summary(call.recorder, samples, limits, comparisons, model)
+                tests.append(test)
+                if plot:
+                    curves.append(_curve(test, samples, comparisons))
+        result = _result(call, populations[0], tuple(tests))
+        if plot:
+            plotting.draw(plot, result, curves)
+    return result
+
+
+class _Tally:
+    def __init__(self, total: int, progress: Callable[[int, int], object] | None) -> None:
+        self.total, self._done, self._progress = total, 0, progress
+        self.advance(0)
+
+    def advance(self, traces: int) -> None:
+        self._done += traces
+        if self._progress:
+            self._progress(self._done, self.total)
+
+    def share(self, expected: int) -> Callable[[int], None]:
+        """Like `advance`, but traces past the expected ones raise the total."""
+
+        def advance(traces: int) -> None:
+            nonlocal expected
+            self.total += max(0, traces - expected)
+            expected = max(0, expected - traces)
+            self.advance(traces)
+
+        return advance
+
+
+def _compare_all(
+    replay: Replay,
+    samples: Samples,
+    limits: Floats,
+    populations: Sequence[Population],
+    workers: int,
+    tally: _Tally,
+) -> Iterator[Comparison]:
+    work, traces = partial(compare, replay, samples, limits), populations[0].traces
+    if workers > 1 and len(populations) > 1 and replay.size * traces >= _WORTH_A_PROCESS:
+        for comparison in spread(work, populations, workers):
+            tally.advance(traces)
+            yield comparison
+    else:
+        for population in populations:
+            yield work(population, tally.share(traces))
+
+
+def _curve(test: TTest, samples: Samples, comparisons: Sequence[Comparison]) -> plotting.Curve:
+    own = samples["model"] == MODELS.index(test.model)
+    t = np.stack([each.t[:, own] for each in comparisons], axis=1)
+    return plotting.Curve(test, samples["instruction"][own], t)
+
+
+def _result(call: Capture, population: Population, tests: tuple[TTest, ...]) -> Leakage:
+    return Leakage(
+        cipher=call.module.cipher.name,
+        target=call.module.target,
+        variant=call.module.variant,
+        function=call.function,
+        input_bytes=call.length,
+        instructions=call.recorder.instructions,
+        random_bytes=call.random_bytes,
+        traces=population.traces,
+        seed=population.seed,
+        control=population.control,
+        tests=tests,
+        exclusions=findings.exclusions(call.recorder),
+    )

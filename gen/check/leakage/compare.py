@@ -1,0 +1,59 @@
+"""Compares the two groups of one population, and confirms each hit on new traces."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .population import Population
+from .recorder import Samples
+from .replay import Replay
+from .results import MODELS
+from .statistics import FIRST_BIT, MEAN, VARIANCE, Floats, t_values, threshold
+from .sums import BITS, sums_of
+
+
+class Comparison(NamedTuple):
+    """Each array has a column for each sample, and all but `bit` a row for each statistic."""
+
+    population: Population
+    t: NDArray[np.float32]
+    bit: NDArray[np.uint8]  # whose t is the furthest from zero
+    hits: NDArray[np.bool_]
+    confirmed: NDArray[np.bool_]
+
+
+def thresholds(samples: Samples, fixed_values: int) -> Floats:
+    """A row for each statistic, and a column for each model."""
+    counts = np.bincount(samples["model"], minlength=len(MODELS)) * fixed_values
+    return np.array([[threshold(each * count) for count in counts] for each in (1, 1, BITS)])
+
+
+def compare(
+    replay: Replay,
+    samples: Samples,
+    limits: Floats,
+    population: Population,
+    advance: Callable[[int], object] = lambda traces: None,
+) -> Comparison:
+    """`advance` counts the traces, and those of a confirmation too."""
+    every = t_values(sums_of(replay, population, advance))
+    bit = np.abs(every[:, FIRST_BIT:]).argmax(axis=1).astype(np.uint8)[replay.rows]
+    t = _of_samples(every, replay, bit)
+    hits = np.abs(t) > limits[:, samples["model"]]
+    confirmed, suspects = np.zeros_like(hits), hits.any(axis=0)
+    if suspects.any():
+        # Only the suspects are computed. A hit must recur in the same bit, with the same sign.
+        replay = Replay(replay.tape, samples["old"][suspects], samples["new"][suspects])
+        every = t_values(sums_of(replay, replace(population, repetition=1), advance))
+        again = _of_samples(every, replay, bit[suspects]) * np.sign(t[:, suspects])
+        confirmed[:, suspects] = hits[:, suspects] & (again > threshold(int(hits.sum())))
+    return Comparison(population, t, bit, hits, confirmed)
+
+
+def _of_samples(
+    every: NDArray[np.float32], replay: Replay, bit: NDArray[np.uint8]
+) -> NDArray[np.float32]:
+    return np.array([every[replay.rows, column] for column in (MEAN, VARIANCE, FIRST_BIT + bit)])

@@ -1,0 +1,84 @@
+"""The keys, inputs and randomness of the traces: the fixed group, then the random group."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .capture import Origin, Source
+from .replay import Supply, Words
+from .results import RANDOM, RANDOM_AGAINST_RANDOM, ZERO_RANDOM, ZEROS
+
+BATCH_BYTES = 256 << 20
+_WIDEST_BATCH = 8192
+
+
+class Sizes(NamedTuple):
+    """In bytes."""
+
+    key: int
+    block: int
+    input: int
+
+
+@dataclass(frozen=True)
+class Population:
+    sizes: Sizes
+    secret: Origin  # the other of key and input is fixed in both groups
+    fixed: str  # which fixed value
+    traces: int
+    seed: int
+    control: str | None = None
+    repetition: int = 0  # another one keeps the fixed values, and draws all else anew
+
+    def batches(self, bytes_a_trace: int) -> Iterator[int]:
+        """Even numbers of traces, which fit in a fixed amount of memory."""
+        width = max(2, min(_WIDEST_BATCH, BATCH_BYTES // bytes_a_trace) & ~1)
+        return (min(width, self.traces - done) for done in range(0, self.traces, width))
+
+    def supply(self) -> Supply:
+        """Each word has a stream for each group, so the size of a batch changes no trace."""
+        fixed = self._fixed_words()
+        streams: dict[tuple[Source, int], np.random.Generator] = {}
+
+        def fill(source: Hashable, row: Words) -> None:
+            assert isinstance(source, Source)
+            for group, half in enumerate(row.reshape(2, -1)):
+                if not self._is_drawn(source.origin, group):
+                    half[:] = fixed[source.origin][source.word] if source.origin in fixed else 0
+                    continue
+                if (source, group) not in streams:
+                    name = (self.secret, self.repetition, *source, group)
+                    seed = np.random.SeedSequence(self.seed, spawn_key=name)
+                    streams[source, group] = np.random.default_rng(seed)
+                half[:] = streams[source, group].integers(1 << 32, size=len(half), dtype=np.uint32)
+
+        return fill
+
+    def _is_drawn(self, origin: Origin, group: int) -> bool:
+        if origin in (Origin.MASK, Origin.RANDOM):
+            return self.control != ZERO_RANDOM
+        return origin is self.secret and (group == 1 or self.control == RANDOM_AGAINST_RANDOM)
+
+    def _fixed_words(self) -> dict[Origin, Words]:
+        """The key and the input. Each kind of value shows leaks that the others can hide.
+
+        Where one block is repeated, the lanes of a slice agree, and with a quarter of its bits set
+        no word has an average weight. Zeros also agree with idle lanes that hold zeros. Random
+        blocks differ, which shows a word that mixes two lanes.
+        """
+        generator = np.random.default_rng(self.seed)
+
+        def words(period: int, size: int) -> Words:
+            if self.fixed == ZEROS:
+                data = np.zeros(size, np.uint8)
+            elif self.fixed == RANDOM:
+                data = generator.integers(256, size=size, dtype=np.uint8)
+            else:
+                first, second = generator.integers(256, size=(2, period), dtype=np.uint8)
+                data = first & second
+            return np.resize(data, size + -size % 4).view("<u4")
+
+        key, block, length = self.sizes
+        return {Origin.KEY: words(key, key), Origin.INPUT: words(block, length)}

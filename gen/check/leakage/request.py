@@ -1,0 +1,99 @@
+"""Fills in what a leakage test was not told, and refuses what it cannot do."""
+
+from bisect import bisect_left
+
+from ....isa.interpreters import INTERPRETERS
+from ... import names
+from ...abi.module import Module
+from ...describe.ciphers import NONCE_BYTES
+from ...errors import InputError
+from ..driver import Case, Driver
+from ..interface import SIGNATURES, Role
+from ..program import Program
+from .recorder import MAX_INSTRUCTIONS
+from .results import FIXED_VALUES, MIN_TRACES, MODELS
+
+MAX_LENGTH = 1 << 16
+_MAIN_FUNCTIONS = ("encrypt_blocks", "xor", "permute")
+_TRIAL_BYTES = 512  # enough for a bulk function to reach its steady pace
+_MARGIN = 1.05  # for the error in an estimate of instructions
+
+
+def check_target(target: str) -> None:
+    if target not in INTERPRETERS:
+        raise InputError(
+            f"there is no leakage model for {target}; use the target {' or '.join(INTERPRETERS)}"
+        )
+
+
+def chosen_function(module: Module, name: str | None) -> str:
+    if name is None:
+        return next(each for each in _MAIN_FUNCTIONS if each in module.functions)
+    offered = [each for each in module.functions if each in SIGNATURES]
+    name = name.removeprefix(f"{module.prefix}_")
+    companion = names.find(name, module.companions)
+    if companion and companion.endswith("_update"):
+        one_shot = companion.removesuffix("_update")
+        raise InputError(
+            f"{companion} cannot be tested: it keeps plain keystream in its state, and leaves the "
+            f"cipher to {one_shot}; use the function {one_shot}"
+        )
+    if companion:
+        raise InputError(
+            f"{companion} computes nothing from a secret, so there is nothing to test; "
+            f"use one of {', '.join(offered)}"
+        )
+    return names.choose("function", name, offered)
+
+
+def chosen_length(module: Module, function: str, length: int | None) -> int:
+    signature, block = SIGNATURES[function], module.cipher.block_bytes
+    if not signature.is_bulk:
+        size = module.cipher.key_bytes if signature.sets_key else block
+        if length not in (None, size):
+            raise InputError(f"{function} always takes {size} bytes; leave the length out")
+        return size
+    if length is None:
+        return block * module.batch_blocks
+    step = block if Role.BLOCKS in signature.roles else 1
+    if not step <= length <= MAX_LENGTH or length % step:
+        whole = f", in whole blocks of {step}" if step > 1 else ""
+        raise InputError(f"the length is {length}; use {step} to {MAX_LENGTH} bytes{whole}")
+    return length
+
+
+def check_numbers(traces: int, seed: int, models: int, fixed_values: int) -> None:
+    if traces < MIN_TRACES:
+        raise InputError(f"{traces} traces are too few for a t-test; use {MIN_TRACES} or more")
+    if seed < 0:
+        raise InputError(f"the seed is {seed}; use 0 or more")
+    if not models:
+        raise InputError(f"no model is chosen; use some of {', '.join(MODELS)}")
+    if not fixed_values:
+        raise InputError(f"no fixed value is chosen; use some of {', '.join(FIXED_VALUES)}")
+
+
+def check_duration(program: Program, function: str, length: int) -> None:
+    """Refuse a message that is too long to record, judging by two short calls in the emulator."""
+    module = program.module
+    batch = module.cipher.block_bytes * module.batch_blocks
+    trial = _TRIAL_BYTES + -_TRIAL_BYTES % batch
+    if not SIGNATURES[function].is_bulk or length <= 2 * trial:
+        return
+    driver = Driver(program)
+    once, twice = (_instructions(driver, function, size) for size in (trial, 2 * trial))
+    overhead, pace = 2 * once - twice, (twice - once) / trial
+    if (needed := overhead + pace * (length + -length % batch)) > _MARGIN * MAX_INSTRUCTIONS:
+        batches = max(1, int((MAX_INSTRUCTIONS / _MARGIN - overhead) / pace) // batch)
+        raise InputError(
+            f"{function} on {length} bytes runs about {round(needed, -4):,.0f} instructions, and "
+            f"a trace holds {MAX_INSTRUCTIONS:,}; use a length of {batches * batch} or less"
+        )
+
+
+def _instructions(driver: Driver, function: str, length: int) -> int:
+    cipher, addresses = driver.module.cipher, sorted(driver.program.image.lines)
+    iv = bytes(NONCE_BYTES if Role.NONCE in SIGNATURES[function].roles else cipher.block_bytes)
+    case = Case(function, bytes(cipher.key_bytes), bytes(length), iv=iv)
+    path = driver.run(case, traced=True).run.path
+    return sum(bisect_left(addresses, s.end) - bisect_left(addresses, s.start) for s in path)

@@ -1,0 +1,210 @@
+"""Derives decryption, by solving the forward function's equations from its outputs back."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from ..errors import InputError
+from ..ir.builder import Builder, ByteRef, Folding
+from ..ir.nodes import Data, Function, Node, Op, nodes
+from ..ir.rewriter import prune
+from .linear_solve import Layer, is_linear
+
+_LONGEST_STRETCH = 1024  # operations; it bounds each linear system where no rounds are marked
+
+
+def invert(forward: Function, key_words: int, place: str, mend: str) -> Function:
+    """The function from the key and the outputs to the block. Raises if it finds none."""
+    return _Inversion(forward, key_words).solve(place, mend)
+
+
+def _stretches(body: Sequence[Node]) -> list[int]:
+    """Where each round starts, and each run of operations outside the rounds."""
+    starts = [0]
+    for at in range(1, len(body)):
+        new_round = body[at].origin.visit != body[at - 1].origin.visit
+        if new_round or at - starts[-1] == _LONGEST_STRETCH:
+            starts.append(at)
+    return starts
+
+
+class _Inversion:
+    def __init__(self, forward: Function, key_words: int) -> None:
+        self.forward, self.key_words = forward, key_words
+        self.builder = Builder(Folding.NONE)
+        self.users: dict[Node, list[Node]] = defaultdict(list)
+        self.body = list(nodes(forward.body))
+        self.positions = {node: at for at, node in enumerate(self.body)}
+        for node in self.body:
+            for arg in node.args:
+                self.users[arg].append(node)
+        self.values: dict[Node, Node] = {}
+        self.known: set[Node] = set()  # solved, or computable forwards from what is
+        self.equations: dict[Node, None] = {}  # known, with an operand that is not
+        self.queue: list[int] = []  # a heap of equations to try, as negated positions
+        self.bytes: dict[Node, dict[int, ByteRef]] = defaultdict(dict)
+
+    def solve(self, place: str, mend: str) -> Function:
+        builder, forward = self.builder, self.forward
+        for param in forward.params[: self.key_words]:
+            self.learn(param, builder.param(param.type))
+        for node in self.body:  # the key schedule keeps its order
+            if node in self.known:
+                self.value(node)
+        for result in forward.results:
+            self.learn(result, builder.param(result.type))
+        block = forward.params[self.key_words :]
+        # A round at a time, last first: the inverse has whole rounds, and takes linear time.
+        starts, step = _stretches(self.body), 1
+        remaining = len(starts)
+        while remaining:
+            remaining = max(remaining - step, 0)
+            step = 1 if self.undo_back_to(starts[remaining]) else 2 * step
+        if not all(map(self.is_known, block)):
+            raise InputError(self.complaint(place, mend))
+        return prune(builder.finish([self.value(param) for param in block]))
+
+    def undo_back_to(self, start: int) -> bool:
+        """Undo what can be undone from `start` on. True if no equation there is left."""
+        while True:
+            while self.queue and -self.queue[0] >= start:
+                self.undo(self.body[-heapq.heappop(self.queue)])
+            stuck = [node for node in self.equations if self.positions[node] >= start]
+            if not stuck or not self.undo_linear_layer(stuck, start):
+                return not stuck
+
+    def is_known(self, node: Node) -> bool:
+        return node in self.known or node.op is Op.CONST
+
+    def learn(self, node: Node, value: Node) -> None:
+        if self.is_known(node):
+            return
+        self.values[node] = value
+        self.known.add(node)
+        if node.args:
+            self.equations[node] = None
+            heapq.heappush(self.queue, -self.positions[node])
+        fresh = [node]
+        while fresh:
+            for user in self.users[fresh.pop()]:
+                if user in self.equations:
+                    heapq.heappush(self.queue, -self.positions[user])
+                elif user not in self.known and all(map(self.is_known, user.args)):
+                    self.known.add(user)
+                    fresh.append(user)
+
+    def value(self, wanted: Node) -> Node:
+        """The new node for a known one, recomputed forwards when first needed."""
+        stack = [wanted]
+        while stack:
+            node = stack[-1]
+            missing = [arg for arg in node.args if arg not in self.values]
+            if node in self.values:
+                stack.pop()
+            elif node.op is Op.CONST:
+                self.values[node] = self.builder.const(node.type, node.attr)
+            elif missing:
+                stack += reversed(missing)
+            else:
+                args = [self.values[arg] for arg in node.args]
+                self.values[node] = self.builder.make(node.op, node.type, args, node.attr)
+        return self.values[wanted]
+
+    def undo(self, node: Node) -> None:
+        unknown = [arg for arg in node.args if not self.is_known(arg)]
+        self.builder.origin = node.origin
+        if not unknown:
+            self.equations.pop(node, None)
+        elif node.op is Op.SHUFFLE:
+            self.undo_shuffle(node)
+        elif len(unknown) == 1 and node.op in _UNDO:
+            value = _UNDO[node.op](self, node, node.args.index(unknown[0]))
+            if value:
+                self.learn(unknown[0], value)
+
+    def undo_shuffle(self, node: Node) -> None:
+        for at, pick in enumerate(node.attr):
+            if pick:
+                self.bytes[node.args[pick[0]]].setdefault(pick[1], (self.values[node], at))
+        for source in node.args:
+            found = self.bytes[source]
+            needed = [at for at in range(source.type.size) if source.ones >> 8 * at & 255]
+            if not self.is_known(source) and all(at in found for at in needed):
+                picked = [found.get(at) for at in range(source.type.size)]
+                self.learn(source, self.builder.shuffle(source.type, picked))
+
+    def is_easily_undone(self, node: Node) -> bool:
+        """Whether `node` only disguises operands that nothing else uses.
+
+        Elimination stops there, so that its circuit is neither repeated for each byte of a
+        joined word nor applied to a round key as well.
+        """
+        unknown = [arg for arg in node.args if not self.is_known(arg)]
+        if any(len(self.users[arg]) > 1 for arg in unknown):
+            return False
+        if node.op is Op.XOR:
+            return len(unknown) == 1 and unknown[0].ones == node.type.mask
+        if node.op is Op.SHUFFLE and len(unknown) == len(node.args):
+            picks = [pick for pick in node.attr if pick]
+            return len(set(picks)) == len(picks) == sum(arg.type.size for arg in unknown)
+        return False
+
+    def undo_linear_layer(self, stuck: list[Node], start: int) -> bool:
+        def in_layer(node: Node) -> bool:
+            inside = self.positions.get(node, -1) >= start
+            return inside and is_linear(node) and not self.is_easily_undone(node)
+
+        stuck.sort(key=self.positions.__getitem__)  # so that like rounds get like inverses
+        end = self.positions[stuck[-1]]
+        self.builder.origin = self.body[end].origin
+        layer = Layer(stuck, in_layer, self.is_known)
+        # Failing that, a sum that feeds a nonlinear step may survive the round, as in Lai-Massey.
+        sums = filter(in_layer, self.body[max(start, end - _LONGEST_STRETCH) : end])
+        solved = layer.solve(self.builder, self.value) or layer.solve(
+            self.builder, self.value, sums
+        )
+        for node, value in solved:
+            self.learn(node, value)
+        return bool(solved)
+
+    def complaint(self, place: str, mend: str) -> str:
+        stuck = [node for node in self.equations if not all(map(self.is_known, node.args))]
+        if not stuck:
+            return f"{place}: cannot invert: the result drops part of the block; {mend}"
+        last = max(stuck, key=lambda node: node.serial)
+        where = f" in {last.origin.label}" if last.origin.label else ""
+        return f"{last.origin.place}: cannot invert this `{last.op}`{where}; {mend}"
+
+
+def _undo_arithmetic(state: _Inversion, node: Node, unknown: int) -> Node:
+    result, other = state.values[node], state.value(node.args[1 - unknown])
+    if node.op is Op.SUB and unknown == 1:
+        return state.builder.binary(Op.SUB, other, result)
+    opposite = {Op.XOR: Op.XOR, Op.ADD: Op.SUB, Op.SUB: Op.ADD}[node.op]
+    return state.builder.binary(opposite, result, other)
+
+
+def _undo_rotation(state: _Inversion, node: Node, _: int) -> Node:
+    return state.builder.ror(state.values[node], -node.attr)
+
+
+def _undo_lookup(state: _Inversion, node: Node, _: int) -> Node | None:
+    index = node.args[0]
+    reached = [at for at in range(len(node.attr.values)) if not at & ~index.ones]
+    back = {node.attr.values[at]: at for at in reached}
+    if len(back) < len(reached) or node.ones >> 16:
+        return None
+    table = Data(index.type.bits, tuple(back.get(at, 0) for at in range(node.ones + 1)))
+    entry = state.values[node]
+    if entry.ones & ~node.ones:
+        entry = state.builder.binary(Op.AND, entry, node.ones)
+    return state.builder.make(Op.LOOKUP, index.type, (entry,), table)
+
+
+_UNDO: dict[Op, Callable[[_Inversion, Node, int], Node | None]] = {
+    Op.XOR: _undo_arithmetic,
+    Op.ADD: _undo_arithmetic,
+    Op.SUB: _undo_arithmetic,
+    Op.ROR: _undo_rotation,
+    Op.LOOKUP: _undo_lookup,
+}

@@ -1,0 +1,179 @@
+"""Undoes layers that are linear over GF(2), by Gaussian elimination on their bits."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache, reduce
+from operator import xor
+
+from ..ir.builder import Builder
+from ..ir.nodes import Data, Node, Op
+
+_ONE = 1  # A row is a set of bit variables, as an integer. Variable 0 is the constant 1.
+_MOST_VARIABLES = 8192  # elimination is quadratic at best, so a layer stops growing here
+
+
+@lru_cache(maxsize=64)
+def _is_affine(table: Data, reach: int) -> bool:
+    values = table.values
+    indices = (at for at in range(reach + 1) if not at & ~reach)
+    return all(values[at] ^ values[at & at - 1] == values[at & -at] ^ values[0] for at in indices)
+
+
+def is_linear(node: Node) -> bool:
+    if node.op is Op.LOOKUP:
+        return _is_affine(node.attr, node.args[0].ones)
+    if node.op is Op.SUB:  # negating one bit spreads it into a mask
+        return not node.args[0].ones and node.args[1].ones.bit_count() == 1
+    if node.op in (Op.XOR, Op.ROR, Op.SHL, Op.SHR, Op.SHUFFLE):
+        return True
+    if node.op in (Op.AND, Op.OR) and node.args[1].op is Op.CONST:
+        return True
+    return node.op in (Op.OR, Op.ADD) and not node.args[0].ones & node.args[1].ones
+
+
+def _linear_rows(node: Node, args: Sequence[list[int]]) -> list[int]:
+    """The row of each bit of `node`, from those of its operands."""
+    first, amount = args[0], node.attr
+    match node.op:
+        case Op.ROR:
+            return first[amount:] + first[:amount]
+        case Op.SHL:
+            return ([0] * amount + first)[: len(first)]
+        case Op.SHR:
+            return first[amount:] + [0] * int(amount)
+        case Op.SHUFFLE:
+            return [args[p[0]][8 * p[1] + bit] if p else 0 for p in node.attr for bit in range(8)]
+        case Op.SUB:
+            lowest = node.args[1].ones.bit_length() - 1
+            return [0] * lowest + [args[1][lowest]] * (len(first) - lowest)
+        case Op.LOOKUP:
+            values, base = node.attr.values, node.attr.values[0]
+            columns = [(first[at], values[1 << at] ^ base) for at in _members(node.args[0].ones)]
+            return [
+                reduce(xor, (row for row, column in columns if column >> bit & 1), base >> bit & 1)
+                for bit in range(node.type.bits)
+            ]
+        case Op.AND:
+            return [a if b else 0 for a, b in zip(*args, strict=True)]
+        case Op.OR if node.args[1].op is Op.CONST:
+            return [b or a for a, b in zip(*args, strict=True)]
+    return [a ^ b for a, b in zip(*args, strict=True)]
+
+
+def _members(row: int) -> Iterator[int]:
+    while row:
+        yield (row & -row).bit_length() - 1
+        row &= row - 1
+
+
+class Layer:
+    """What the known `equations` say about the unknown nodes behind them.
+
+    Nodes that are `in_layer` are expressed by their operands. The bits of all others are variables.
+    """
+
+    def __init__(
+        self,
+        equations: Iterable[Node],
+        in_layer: Callable[[Node], bool],
+        is_known: Callable[[Node], bool],
+    ) -> None:
+        self.in_layer, self.is_known = in_layer, is_known
+        self.variables: list[tuple[Node, int] | None] = [None]
+        self.rows: dict[Node, list[int]] = {}
+        self.unknowns = 0
+        self.pivots: dict[int, int] = {}
+        for node in filter(is_linear, equations):
+            self.add_equation(node)
+
+    def express(self, wanted: Node) -> list[int]:
+        stack = [wanted]
+        while stack:
+            node = stack[-1]
+            if node in self.rows:
+                stack.pop()
+            elif node.op is Op.CONST:
+                self.rows[node] = [node.attr >> bit & _ONE for bit in range(node.type.bits)]
+            elif self.is_known(node) or not self.in_layer(node) or self.is_full():
+                self.rows[node] = [self.variable(node, bit) for bit in range(node.type.bits)]
+            elif missing := [arg for arg in node.args if arg not in self.rows]:
+                stack += missing
+            else:
+                self.rows[node] = _linear_rows(node, [self.rows[arg] for arg in node.args])
+        return self.rows[wanted]
+
+    def is_full(self) -> bool:
+        return len(self.variables) > _MOST_VARIABLES
+
+    def variable(self, node: Node, bit: int) -> int:
+        if not node.ones >> bit & 1:
+            return 0
+        row = 1 << len(self.variables)
+        self.variables.append((node, bit))
+        if not self.is_known(node):
+            self.unknowns |= row
+        return row
+
+    def add_equation(self, node: Node) -> None:
+        computed = _linear_rows(node, [self.express(arg) for arg in node.args])
+        for left, right in zip(self.express(node), computed, strict=True):
+            row = self.reduce(left ^ right)
+            if row & self.unknowns:
+                self.pivots[(row & self.unknowns).bit_length()] = row
+
+    def reduce(self, row: int) -> int:
+        while (lead := (row & self.unknowns).bit_length()) in self.pivots:
+            row ^= self.pivots[lead]
+        return row
+
+    def solution(self, node: Node) -> list[int] | None:
+        """Each bit of `node` from known bits alone, if the equations determine them all."""
+        rows = []
+        for row in self.rows[node]:
+            rows.append(self.reduce(row))
+            if rows[-1] & self.unknowns:
+                return None
+        return rows
+
+    def solve(
+        self, builder: Builder, value: Callable[[Node], Node], also: Iterable[Node] = ()
+    ) -> list[tuple[Node, Node]]:
+        """The unknown nodes, in the equations or in `also`, that are determined, with values."""
+        for node in also:
+            self.express(node)
+        unknown = [node for node in self.rows if not self.is_known(node)]
+        solved = {node: rows for node in unknown if (rows := self.solution(node))}
+        # Whatever follows from the others, forwards, need not be spelled out bit by bit.
+        return [
+            (node, _circuit(builder, self, node, rows, value))
+            for node, rows in solved.items()
+            if not (node.args and all(self.is_known(arg) or arg in solved for arg in node.args))
+        ]
+
+
+def _circuit(
+    builder: Builder, layer: Layer, node: Node, rows: list[int], value: Callable[[Node], Node]
+) -> Node:
+    """The rows as an XOR of masked rotations."""
+    type = node.type
+    masks: dict[tuple[Node, int, int], int] = defaultdict(int)
+    constant = 0
+    for bit, row in enumerate(rows):
+        constant |= (row & _ONE) << bit
+        for member in _members(row & ~_ONE):
+            variable = layer.variables[member]
+            assert variable
+            source, at = variable
+            masks[source, at // type.bits, (at - bit) % type.bits] |= 1 << bit
+    terms = []
+    for (source, part, amount), mask in masks.items():
+        term = value(source)
+        if source.type != type:
+            places = range(part * type.size, (part + 1) * type.size)
+            picked = [(term, at) if at < source.type.size else None for at in places]
+            term = builder.shuffle(type, picked)
+        term = builder.ror(term, amount) if amount else term
+        terms.append(builder.binary(Op.AND, term, mask) if term.ones & ~mask else term)
+    if constant or not terms:
+        terms.append(builder.const(type, constant))
+    return builder.xor_all(terms)

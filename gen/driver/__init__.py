@@ -1,0 +1,1 @@
+"""The Python functions behind the commands, and the lists of work that they run."""

@@ -1,0 +1,139 @@
+"""The commands, as Python functions.
+
+Each imports what it needs when called, so that describing a cipher loads no compiler or emulator.
+"""
+
+import os
+from functools import partial
+from pathlib import Path
+
+from .. import names
+from ..errors import CheckError
+from ..options import Options
+from .results import Catalog, CipherInfo, Emitted, Measurement, Progress, Verified
+from .subjects import CipherArgument, built_in, find_subject
+
+
+def catalog() -> Catalog:
+    """The built-in ciphers, the targets and the variants."""
+    from ...isa import TARGETS
+    from ...isa.chips import back_ends
+
+    ciphers = []
+    variants: dict[str, str] = {}
+    for name, entry in built_in().items():
+        offered = {each.name: find_subject(name).variants(each) for each in TARGETS.values()}
+        by_target = {target: tuple(each) for target, each in offered.items()}
+        ciphers.append(CipherInfo(name=name, summary=entry.summary, variants=by_target))
+        variants |= {v.name: v.summary for each in offered.values() for v in each.values()}
+    targets = {name: target.summary for name, target in TARGETS.items()}
+    return Catalog(ciphers=tuple(ciphers), targets=targets, chips=back_ends(), variants=variants)
+
+
+def emit(
+    cipher: CipherArgument,
+    *,
+    target: str,
+    variant: str = "fast",
+    prefix: str | None = None,
+    options: Options | None = None,
+    directory: str | os.PathLike[str] = ".",
+    package: str | None = None,
+    openmp: bool = False,
+    verify: bool = True,
+    force: bool = False,
+) -> Emitted:
+    """Compile `cipher`, run the quick checks, and write its source and header in `directory`.
+
+    `package` is "cmake", "make" or "arduino"; `openmp` adds `P_ctr_parallel`.
+    """
+    from ...isa.toolchains import GNU
+    from ..emit.output import write_files
+    from ..emit.packaging import PACKAGES, Extras
+    from .advice import idle_warning
+    from .jobs import plan
+
+    job = plan(cipher, target, variant, options)[0]
+    extras = Extras(None if package is None else names.choose("package", package, PACKAGES), openmp)
+    prefix = job.checked_prefix(prefix)
+    extras.check(job.subject.traced, job.target)
+    module = job.compile(prefix, extras.flags)
+    if verify:
+        from ..check.verify import verify_module
+
+        verify_module(module, quick=True, also_interpret=not job.subject.is_built_in)
+    warnings = [idle_warning(flag, [job]) for flag in job.idle_flags(module, extras.flags)]
+    files = extras.files(module, job.command(prefix, extras.flags), Path(directory))
+    write_files(Path(directory), files, force=force)
+    source, header, *others = (Path(directory, name) for name in files)
+    tables = module.secret_tables
+    if tables and GNU[job.target].may_cache:
+        warnings.append(
+            f"secrets index {', '.join(tables)}; "
+            "behind a data cache or a flash cache, timing can reveal them"
+        )
+    return Emitted(
+        source=source,
+        header=header,
+        others=tuple(others),
+        secret_tables=tables,
+        warnings=tuple(warnings),
+    )
+
+
+def verify(
+    cipher: CipherArgument | None = None,
+    *,
+    target: str | None = None,
+    variant: str | None = None,
+    options: Options | None = None,
+    vectors: str | os.PathLike[str] | None = None,
+    workers: int = 1,
+    progress: Progress | None = None,
+) -> list[Verified]:
+    """Run every check on each module that the names select; None selects all.
+
+    If any fails, the rest still run, and the CheckError has a line for each failure.
+    """
+    from ..check.vectors.file import read_vector_file
+    from .jobs import plan
+    from .tasks import verify_job
+    from .work_list import run_jobs
+
+    file = None if vectors is None else read_vector_file(Path(vectors))
+    if file and cipher is None:
+        cipher = file.cipher_among(built_in())
+    jobs = plan(cipher, target, variant, options)
+    selection = file.select(jobs[0].subject.traced) if file else None
+    outcomes = run_jobs(partial(verify_job, vectors=selection), jobs, workers, progress)
+    failures = [str(outcome) for outcome in outcomes if isinstance(outcome, CheckError)]
+    if failures:
+        tally = [f"{len(failures)} of {len(jobs)} modules failed"] if len(jobs) > 1 else []
+        raise CheckError("\n".join([*dict.fromkeys(failures), *tally]))
+    return [outcome for outcome in outcomes if isinstance(outcome, Verified)]
+
+
+def bench(
+    cipher: CipherArgument | None = None,
+    *,
+    target: str | None = None,
+    variant: str | None = None,
+    options: Options | None = None,
+    length: int | None = None,
+    key_setup: bool = False,
+    workers: int = 1,
+    progress: Progress | None = None,
+) -> list[Measurement]:
+    """Measure every function of each module that the names select; None selects all.
+
+    `length` is the message's in the bulk functions. `key_setup` adds the setter's cycles to each.
+    """
+    from .jobs import plan
+    from .tasks import bench_job
+    from .work_list import run_jobs
+
+    jobs = plan(cipher, target, variant, options)
+    modules = run_jobs(
+        partial(bench_job, length=length, key_setup=key_setup), jobs, workers, progress
+    )
+    return [measurement for module in modules for measurement in module]

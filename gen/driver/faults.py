@@ -1,0 +1,71 @@
+"""`roundsmith faults`, as Python functions. They load the emulator only when called."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from ..check.faults.models import REGISTER_KEYS, SAMPLES, SKIP_KEYS
+from ..check.faults.results import FaultReplay, FaultReport
+from ..options import Options
+from .subjects import CipherArgument
+
+if TYPE_CHECKING:
+    from ..abi.module import Module
+
+
+def faults(
+    cipher: CipherArgument,
+    *,
+    target: str,
+    variant: str = "fast",
+    options: Options | None = None,
+    functions: Sequence[str] = (),
+    models: Sequence[str] = (),
+    seed: int = 0,
+    skip_keys: int = SKIP_KEYS,
+    register_keys: int = REGISTER_KEYS,
+    samples: int = SAMPLES,
+    workers: int = 1,
+    progress: Callable[[int, int], object] | None = None,
+) -> FaultReport:
+    """Inject faults into the assembled code. No `functions`, or no `models`, stands for all.
+
+    Skips are tried under `skip_keys` keys, and register faults under `register_keys`. A sampled
+    model makes `samples` draws for each register before each instruction. Escapes raise no error:
+    see the report's `total.escaped`.
+    """
+    from ..check.faults.campaign import Settings, run_campaign
+
+    settings = Settings(
+        functions=functions,
+        models=models,
+        seed=seed,
+        skip_keys=skip_keys,
+        register_keys=register_keys,
+        samples=samples,
+    )
+    return run_campaign(_compile(cipher, target, variant, options), settings, workers, progress)
+
+
+def replay_fault(
+    cipher: CipherArgument,
+    fault: str,
+    *,
+    target: str,
+    variant: str = "fast",
+    options: Options | None = None,
+) -> FaultReplay:
+    """Run one fault, named as in a report's findings."""
+    from ..check.faults.campaign import replay
+
+    return replay(_compile(cipher, target, variant, options), fault)
+
+
+def _compile(
+    cipher: CipherArgument, target: str, variant: str, options: Options | None
+) -> "Module":
+    from ..check.faults.rig import require_simulated
+    from .jobs import plan
+
+    job = plan(cipher, target, variant, options)[0]
+    require_simulated(job.target)
+    return job.compile_and_warn(stacklevel=4)

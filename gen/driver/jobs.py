@@ -1,0 +1,173 @@
+"""Turns the names on a command line into the modules to compile."""
+
+import shlex
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+from ...isa import ALL_TARGETS, TARGETS
+from ...isa.chips import find_chip, is_avr_part
+from .. import names
+from ..abi import prefixes
+from ..abi.module import Module
+from ..errors import CheckError, InputError, TooBig
+from ..options import Options, Variant
+from ..pipeline.compiler import compile_module
+from . import advice
+from .results import IdleOptionWarning
+from .subjects import CipherArgument, Subject, built_in, find_subject
+
+_FEW_CIPHERS = 3
+
+
+class Refusal(InputError):
+    """The compiler will not make this one module, though it may make others of the cipher."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """One cipher on one target in one variant."""
+
+    subject: Subject
+    target: str
+    variant: Variant
+    options: Options
+
+    def __str__(self) -> str:
+        return f"{self.subject.name} {self.target} {self.variant.name}"
+
+    def checked_prefix(self, prefix: str | None) -> str:
+        """The prefix of files that the user keeps, which is never altered to fit."""
+        chosen = self._default_prefix if prefix is None else prefix
+        if objection := prefixes.objection(chosen):
+            raise InputError(f"the prefix {chosen!r} {objection}")
+        return chosen
+
+    @property
+    def settled_variant(self) -> Variant:
+        """With the target's own choices, and then the user's."""
+        return ALL_TARGETS[self.target].settled(self.variant.overridden(self.options))
+
+    def compile(self, prefix: str | None = None, flags: Sequence[str] = ()) -> Module:
+        """`flags` are further words of the command that the files record."""
+        if prefix is None:
+            prefix = "cipher" if prefixes.objection(self._default_prefix) else self._default_prefix
+        try:
+            return self.translate(prefix, self.command(prefix, flags))
+        except TooBig as error:
+            raise InputError(f"{error}; {advice.way_to_fit(self)}") from None
+
+    def translate(self, prefix: str, command: str) -> Module:
+        """Like `compile`, but code that is too big gets no advice."""
+        subject, variant = self.subject, self.variant.overridden(self.options)
+        target = ALL_TARGETS[self.target]
+        return compile_module(subject.traced, target, variant, prefix, command, subject.caveats)
+
+    def idle_flags(self, module: Module, flags: Sequence[str] = ()) -> list[str]:
+        """The user's options that change nothing in `module`, compiled with these `flags`."""
+        return advice.idle_flags(self, module, self.command(module.prefix, flags))
+
+    def compile_and_warn(self, stacklevel: int = 3) -> Module:
+        """For a command on one module, with a warning for each option that changes nothing."""
+        module = self.compile()
+        for flag in self.idle_flags(module):
+            warnings.warn(advice.idle_warning(flag, [self]), IdleOptionWarning, stacklevel)
+        return module
+
+    def compile_among_many(self) -> Module:
+        """An error in the description names its line; one in compiling must name the job."""
+        return self._among_many
+
+    @cached_property
+    def _among_many(self) -> Module:
+        _ = self.subject.traced
+        try:
+            return self.compile()
+        except InputError as error:
+            raise Refusal(f"{self}: {error}") from None
+        except CheckError as error:
+            raise CheckError(f"{self}: {error}") from None
+
+    @property
+    def _default_prefix(self) -> str:
+        return self.subject.name.replace("-", "_")
+
+    def command(self, prefix: str, flags: Sequence[str] = ()) -> str:
+        words = ["roundsmith", "emit", self.subject.argument]
+        words += ["--target", self.target, "--variant", self.variant.name]
+        if prefix != self._default_prefix:
+            words += ["--prefix", prefix]
+        return shlex.join([*words, *option_flags(self.options), *flags])
+
+
+def option_flags(options: Options) -> list[str]:
+    """The words of a command line that give `options`."""
+    return advice.flags_of(asdict(options))
+
+
+def choose_target(given: str) -> str:
+    """The target of that name, or the one that serves the chip of that name."""
+    if given in ALL_TARGETS:  # which saves compiling every chip's pattern
+        return given
+    chip = find_chip(given)
+    if chip and chip.target:
+        return chip.target
+    if chip:
+        core = "" if chip.core == chip.name else f", whose core is {chip.core}"
+        raise InputError(f"there is no back end for {given}{core}; use --target c for portable C")
+    if is_avr_part(given):
+        raise InputError(
+            f"there is no back end for {given}; "
+            "use --target c for portable C, or an AVR that `roundsmith list` shows"
+        )
+    if found := names.find(given, TARGETS):
+        return found
+    if meant := names.misspelt_model(given, TARGETS):
+        raise InputError(f"unknown target {given!r}; did you mean {meant}?")
+    raise InputError(
+        f"unknown target {given!r}; name the chip's core, such as Cortex-M33, or use one of "
+        "the names that `roundsmith list` shows, or --target c for portable C"
+    )
+
+
+def plan(
+    cipher: CipherArgument | None, target: str | None, variant: str | None, options: Options | None
+) -> list[Job]:
+    """Every combination that exists. None stands for all."""
+    subjects = [find_subject(each) for each in (built_in() if cipher is None else [cipher])]
+    targets = list(TARGETS) if target is None else [choose_target(target)]
+    # A variant that is asked for by name gets its chance, or the compiler's own reason.
+    named = cipher is not None and target is not None and variant is not None
+    jobs = [
+        Job(subject, each, offered, options or Options())
+        for subject in subjects
+        for each in targets
+        for offered in subject.variants(ALL_TARGETS[each], only_suited=not named).values()
+    ]
+    if variant is None:
+        return jobs
+    if chosen := [job for job in jobs if names.find(variant, [job.variant.name])]:
+        return chosen
+    suited = dict.fromkeys(job.variant.name for job in plan(cipher, target, None, None))
+    _refuse_if_elsewhere(cipher, variant, list(suited))
+    raise names.unknown("variant", variant, suited)
+
+
+def _refuse_if_elsewhere(cipher: CipherArgument | None, variant: str, offered: list[str]) -> None:
+    def homes(cipher: CipherArgument | None) -> list[Job]:
+        jobs = plan(cipher, None, None, None)
+        return [job for job in jobs if names.find(variant, [job.variant.name])]
+
+    own, built_ins = homes(cipher), homes(None)
+    jobs = own or built_ins
+    ciphers = dict.fromkeys(job.subject.name for job in (*own, *built_ins))
+    targets = dict.fromkeys(job.target for job in jobs)
+    whose = "" if own else "other ciphers on "
+    if len(ciphers) <= _FEW_CIPHERS:
+        whose = f"{', '.join(ciphers)} on "
+    if jobs:
+        raise InputError(
+            f"the variant {variant!r} exists only for {whose}{', '.join(targets)}; "
+            f"here, use one of {', '.join(offered)}"
+        )

@@ -1,0 +1,55 @@
+"""`roundsmith leakage` as a Python function. It loads numpy only when called."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..check.leakage.results import DEFAULT_TRACES, FIXED_VALUES, MODELS, Leakage
+from ..options import Options
+from .results import Progress
+from .subjects import CipherArgument
+
+
+def leakage(
+    cipher: CipherArgument,
+    *,
+    target: str,
+    variant: str = "fast",
+    options: Options | None = None,
+    function: str | None = None,
+    length: int | None = None,
+    traces: int = DEFAULT_TRACES,
+    models: Iterable[str] = MODELS,
+    fixed: Iterable[str] = FIXED_VALUES,
+    seed: int = 0,
+    control: str | None = None,
+    export: str | os.PathLike[str] | None = None,
+    plot: str | os.PathLike[str] | None = None,
+    workers: int = 1,
+    progress: Progress | None = None,
+) -> Leakage:
+    """Run fixed-against-random t-tests on one function of the assembled code.
+
+    A leak is a result, and no error. `function` defaults to the bulk function, and `length` to one
+    batch of it. `export` is a new folder for the traces, `plot` a picture's file, and `progress`
+    counts traces. A long test may use up to `workers` processes.
+    """
+    from ..check.leakage.assess import assess_module
+    from ..check.leakage.request import check_target
+    from .jobs import choose_target, plan
+
+    check_target(choose_target(target))
+    return assess_module(
+        plan(cipher, target, variant, options)[0].compile_and_warn(),
+        function=function,
+        length=length,
+        traces=traces,
+        models=[models] if isinstance(models, str) else models,
+        fixed=[fixed] if isinstance(fixed, str) else fixed,
+        seed=seed,
+        control=control,
+        export=None if export is None else Path(export),
+        plot=None if plot is None else Path(plot),
+        workers=workers,
+        progress=progress,
+    )

@@ -1,0 +1,82 @@
+"""Cost against the length of the message: the measurement and its plot."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..emit.plots import check_plot, save_plot
+from ..errors import InputError
+from ..options import FAST, Options
+from .results import LengthCurve
+from .subjects import CipherArgument
+
+_LONGEST_ON_AVR = 1024
+
+
+def bench_lengths(
+    cipher: CipherArgument,
+    *,
+    target: str,
+    variant: str = "fast",
+    options: Options | None = None,
+    lengths: Sequence[int] | None = None,
+) -> list[LengthCurve]:
+    """`ctr` or `xor` at each length: in the variant, and in unprotected code with one lane."""
+    from ...isa.platforms import PLATFORMS
+    from ..check.measure import measure_lengths
+    from .jobs import plan
+
+    job = plan(cipher, target, variant, options)[0]
+    if job.subject.traced.kind == "permutation":
+        raise InputError(f"{job.subject.name} takes no message; choose a block or stream cipher")
+    module, platform = job.compile_and_warn(), PLATFORMS[job.target]
+    is_protected = module.protection != "none"
+    single = replace(job, variant=FAST, options=Options()) if is_protected else job
+    single = replace(single, options=replace(single.options, lanes=1))
+    block = module.cipher.block_bytes
+    chosen = tuple(lengths or _lengths(block, block * module.batch_blocks, platform.pointer_bytes))
+    function, curves = "xor" if "xor" in module.functions else "ctr", []
+    for label, each in (
+        (job.variant.name, module),
+        (f"{single.variant.name}, one lane", single.compile()),
+    ):
+        curves.append(
+            LengthCurve(
+                label=f"{job.subject.name} {job.target} {label}",
+                function=function,
+                unit=platform.unit,
+                basis=platform.cycle_basis,
+                lengths=chosen,
+                cycles=tuple(cost.cycles for cost in measure_lengths(each, function, chosen)),
+            )
+        )
+    return curves
+
+
+def _lengths(block: int, batch: int, pointer_bytes: int) -> list[int]:
+    """Dense up to one batch, and then both sides of each further one."""
+    most = max(8 * batch, 1024) if pointer_bytes > 2 else _LONGEST_ON_AVR
+    steps = (*range(block, batch + 1, max(block, batch // 16)), *(batch << n for n in range(8)))
+    return sorted({at for step in steps for at in (step // 2, step, step + 1) if 0 < at <= most})
+
+
+def plot_lengths(curves: Sequence[LengthCurve], path: str | os.PathLike[str]) -> None:
+    """As PNG, SVG or PDF."""
+    check_plot(Path(path))
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import StrMethodFormatter
+
+    figure = Figure(figsize=(8, 4.5), layout="constrained")
+    axes = figure.subplots()
+    for curve in curves:
+        costs = [
+            cycles / length for cycles, length in zip(curve.cycles, curve.lengths, strict=True)
+        ]
+        axes.loglog(curve.lengths, costs, ".-", label=curve.label, lw=1)
+        axes.set(xlabel="message, bytes", ylabel=f"{curve.unit} a byte ({curve.basis})")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    axes.grid(alpha=0.3, which="both")
+    axes.legend(frameon=False)
+    save_plot(figure, Path(path))

@@ -1,0 +1,98 @@
+"""The cipher that a command works on: a built-in one, a file, or a description object."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .. import names
+from ..describe.ciphers import Cipher
+from ..describe.loader import trace_file
+from ..describe.trace import Traced, trace
+from ..errors import InputError
+from ..options import Trait, Variant
+from ..pipeline.variants import GENERIC, traits_of
+
+if TYPE_CHECKING:
+    from ...kernels.entry import Entry, Published
+    from ..target.target import Target
+
+CipherArgument = str | os.PathLike[str] | Cipher
+
+
+def built_in() -> "dict[str, Entry]":
+    # The built-in descriptions import the public package, which imports this module.
+    from ...kernels import CIPHERS
+
+    return CIPHERS
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    name: str
+    origin: str | Path | Cipher  # a str is a built-in name
+
+    @property
+    def is_built_in(self) -> bool:
+        return isinstance(self.origin, str)
+
+    @property
+    def argument(self) -> str:
+        """What stands for it on a command line, the same on every machine."""
+        if isinstance(self.origin, Path):
+            return self.origin.name
+        return self.name if self.is_built_in else f"{self.name}.py"
+
+    @property
+    def published(self) -> "tuple[Published, ...]":
+        return built_in()[self.name].published if self.is_built_in else ()
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        return built_in()[self.name].caveats if self.is_built_in else ()
+
+    @cached_property
+    def traits(self) -> frozenset[Trait]:
+        if self.is_built_in:  # recorded, so that listing them traces nothing
+            return built_in()[self.name].traits
+        return traits_of(self.traced.forward, self.traced.key_words)
+
+    def variants(self, target: "Target", *, only_suited: bool = True) -> dict[str, Variant]:
+        """A cipher's own variant replaces the generic one of its name."""
+        own = built_in()[self.name].variants if self.is_built_in else ()
+        return {
+            variant.name: variant
+            for variant in (*GENERIC, *own)
+            if variant.targets is None or {target.name, target.family} & set(variant.targets)
+            if not only_suited or self.traits.issuperset(variant.needs)
+        }
+
+    @cached_property
+    def traced(self) -> Traced:
+        if isinstance(self.origin, str):
+            return trace(built_in()[self.origin].cipher, self.name)
+        if isinstance(self.origin, Path):
+            return trace_file(self.origin, self.name)
+        return trace(self.origin, self.name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process traces it afresh: a user's functions cannot be pickled."""
+        return Subject, (self.name, self.origin)
+
+
+def find_subject(cipher: CipherArgument) -> Subject:
+    if isinstance(cipher, Cipher):
+        file = Path(cipher._place.rpartition(":")[0])
+        return Subject(file.stem if file.suffix == ".py" else "cipher", cipher)
+    if not isinstance(cipher, str | os.PathLike):
+        raise InputError(
+            f"the cipher is a {type(cipher).__name__}; pass a name, a path, "
+            "or a BlockCipher, Permutation or StreamCipher"
+        )
+    if isinstance(cipher, str) and not cipher.lower().endswith(".py"):
+        is_file = os.path.isfile(cipher) and not names.find(cipher, built_in())
+        if not is_file:
+            name = names.choose("cipher", cipher, built_in())
+            return Subject(name, name)
+    return Subject(Path(cipher).stem, Path(cipher))

@@ -1,0 +1,1 @@
+"""Turns a compiled module into files, and writes them."""

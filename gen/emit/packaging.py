@@ -1,0 +1,72 @@
+"""What `emit` writes beside a source and its header: build files, and the OpenMP function."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+from ...isa.toolchains import GNU
+from ..abi.module import Module
+from ..describe.trace import Traced
+from ..errors import InputError
+from .package_members import member_of, members_with
+from .templating import fill
+
+Package = Literal["cmake", "make", "arduino"]
+PACKAGES: tuple[Package, ...] = get_args(Package)
+
+_END_OF_DECLARATIONS = "\n#ifdef __cplusplus\n"
+
+
+@dataclass(frozen=True)
+class Extras:
+    package: str | None = None
+    openmp: bool = False
+
+    @property
+    def flags(self) -> list[str]:
+        return ["--openmp"] * self.openmp + (["--package", self.package] if self.package else [])
+
+    def check(self, cipher: Traced, target: str) -> None:
+        hosted = [name for name, toolchain in GNU.items() if toolchain.is_hosted]
+        if self.openmp and target not in hosted:
+            raise InputError(f"{target} has no threads; --openmp is for {', '.join(hosted)}")
+        if self.openmp and cipher.kind != "block":
+            raise InputError(f"{cipher.name} has no counter mode to share out; drop --openmp")
+        if self.package == "arduino" and (self.openmp or (target in hosted and target != "c")):
+            what = "OpenMP" if self.openmp else target
+            raise InputError(f"Arduino does not build for {what}; use --package cmake or make")
+
+    def files(self, module: Module, command: str, folder: Path) -> dict[str, str]:
+        """By path within `folder`; the source first, and the header second.
+
+        A build file goes on building the other ciphers that it has in that folder.
+        """
+        prefix, files = module.prefix, module.files
+        values = {
+            "module": module,
+            "cipher": module.cipher,
+            "prefix": prefix,
+            "macro": prefix.upper(),
+            "command": command,
+            "openmp": self.openmp,
+        }
+        if self.openmp:
+            before, end, after = module.header.rpartition(_END_OF_DECLARATIONS)
+            files[f"{prefix}.h"] = before + fill("parallel.h.j2", values) + end + after
+            files[f"{prefix}_parallel.c"] = fill("parallel.c.j2", values)
+        if not self.package:
+            return files
+        own = member_of(prefix, files[f"{prefix}.h"])
+        assert own
+        members = members_with(own, self.package, folder)
+        shared = values | {"members": members}
+        if self.package == "cmake":
+            return files | {"CMakeLists.txt": fill("cmake.j2", shared)}
+        if self.package == "make":
+            fragment = fill("make_fragment.j2", values | {"members": [own], "sources": own.sources})
+            return files | {"Makefile": fill("makefile.j2", shared), f"{prefix}.mk": fragment}
+        files = {f"src/{name}": text for name, text in files.items()}
+        files["library.properties"] = fill("arduino.j2", shared)
+        if not all(member.uses_random for member in members):
+            files["examples/SelfTest/SelfTest.ino"] = fill("sketch.j2", shared)
+        return files

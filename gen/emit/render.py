@@ -1,0 +1,39 @@
+"""Frames functions and tables as a source file and its header."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from ..abi.key_layout import KeyLayout
+from ..abi.module import STATUS_FAILED, STATUS_OK, STATUS_TOO_LONG, Module
+from ..target.target import Listing, Symbols, Target
+from .templating import fill
+
+
+def render(
+    module: Module,
+    target: Target,
+    listings: Sequence[Listing],
+    symbols: Symbols,
+    layouts: Mapping[str, KeyLayout],
+    command: str,
+) -> Module:
+    """`module`, with its texts filled in."""
+    contents = [list(each.lines) for each in listings], [data.values for data in symbols.tables]
+    digest = hashlib.sha256(repr((module.target, contents)).encode())
+    module = replace(module, fingerprint=digest.hexdigest()[:8])
+    values = {
+        "module": module,
+        "cipher": module.cipher,
+        "target": target,
+        "prefix": module.prefix,
+        "macro": module.prefix.upper(),
+        "listings": listings,
+        "tables": symbols.tables,
+        "layouts": layouts,
+        "command": command,
+        "sizes": {"key": module.cipher.key_bytes, "block": module.cipher.block_bytes},
+        "statuses": {"OK": STATUS_OK, "TOO_LONG": STATUS_TOO_LONG, "FAILED": STATUS_FAILED},
+        **target.template_values(listings),
+    }
+    return replace(module, source=fill(target.template, values), header=fill("header.h.j2", values))

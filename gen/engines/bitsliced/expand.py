@@ -1,0 +1,126 @@
+"""For plain slices of bytes: every gate is written out, and the allocator keeps what it can.
+
+With only eight slices to a word, loops over them would cost more than the gates.
+"""
+
+import itertools
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from ...ir.builder import Builder
+from ...ir.nodes import BYTE, KNOWN_EARLY, U32, Access, Function, Node, Op, Region, Statement, nodes
+from ...ir.rewriter import Translator, prune
+from .gates import Bit, Gates
+from .steps import SLICE_BYTES
+
+_LOGIC = (Op.XOR, Op.AND, Op.OR)
+_KNOWN = frozenset({*_LOGIC, Op.ADD, Op.SUB, Op.ROR, Op.SHL, Op.SHR})
+_AT_HAND = 3  # words, whose slices the registers may still hold
+_LOOK_AHEAD = 32
+Slices = Callable[[int], Node]
+"""Makes each slice when it is first asked for, so that few are alive at once."""
+
+
+def can_expand(kernel: Function) -> bool:
+    body = list(nodes(kernel.body))
+    words = (*kernel.params, *body, *kernel.results)
+    return all(word.type == BYTE for word in words) and all(node.op in _KNOWN for node in body)
+
+
+def expand(kernel: Function, schedule: Builder) -> Function:
+    """The result takes the key structure, and the work area that holds the slices."""
+    expander = _Expander(Builder(schedule=schedule))
+    builder, access = expander.builder, Access(SLICE_BYTES, native=True)
+    _, work = builder.param(U32), builder.param(U32)
+
+    def place(word: int, bit: int) -> Node:
+        return builder.const(U32, SLICE_BYTES * (word * BYTE.bits + bit))
+
+    for word, param in enumerate(kernel.params):
+        loaded = [builder.load(U32, work, place(word, bit), access) for bit in range(BYTE.bits)]
+        expander.images[param] = loaded.__getitem__
+    expander.walk(kernel.body)
+    for word, result in enumerate(kernel.results):
+        for bit in range(BYTE.bits):
+            builder.store(work, place(word, bit), expander.image(result)(bit), access)
+    return prune(builder.finish())
+
+
+class _Expander(Translator[Slices]):
+    def pass_in(self, param: Node, value: Node) -> Sequence[Node]:
+        return list(map(self.image(value), range(BYTE.bits)))
+
+    def receive(self, param: Node, parts: Sequence[Node]) -> Slices:
+        return parts.__getitem__
+
+    def region(self, old: Region) -> None:
+        """What is made inside a loop is out of reach after it, so all else is made before."""
+        inside = [arg for node in nodes(old.body) for arg in node.args] + old.nexts
+        for node in (each for each in inside if each in self.images):
+            self.pass_in(node, node)
+        super().region(old)
+
+    def translate(self, node: Node) -> Slices:
+        builder = self.builder
+        if node.op in KNOWN_EARLY:
+            leaf = builder.leaf(node.op, node.type, node.attr, node.ones)
+            return lambda bit: builder.unary(
+                Op.SPREAD, builder.shuffle(U32, [(leaf, 0), *[None] * 3]), bit
+            )
+        a, *others = map(self.image, node.args)
+        if node.op is Op.ROR:
+            return lambda bit: a((bit + node.attr) % BYTE.bits)
+        if node.op in (Op.SHL, Op.SHR):
+            by = node.attr if node.op is Op.SHR else -node.attr
+            return lambda bit: (
+                a(bit + by) if bit + by in range(BYTE.bits) else builder.const(U32, 0)
+            )
+        (b,) = others
+        if node.op in _LOGIC:
+            return cache(lambda bit: builder.binary(node.op, a(bit), b(bit)))
+        gates, sums, carries = Gates(builder, {}), list[Node](), [Bit(builder.const(U32, 0))]
+
+        def ripple(bit: int) -> Node:
+            adder = gates.add if node.op is Op.ADD else gates.subtract
+            while len(sums) <= bit:
+                other = Bit(b(len(sums)))
+                (total,), (carries[0],) = adder([Bit(a(len(sums)))], [other], carries)
+                sums.append(total.node)
+            return sums[bit]
+
+        return ripple
+
+    def walk(self, body: Sequence[Statement]) -> None:
+        for is_loop, run in itertools.groupby(body, lambda each: isinstance(each, Region)):
+            members = list(run)
+            super().walk(members)
+            for word in () if is_loop else _chained([n for n in members if isinstance(n, Node)]):
+                self.builder.origin = word.origin
+                self.pass_in(word, word)
+
+
+def _chained(body: Sequence[Node]) -> list[Node]:
+    """The words that outlive their round, each soon after those that it reads."""
+    last_reader = {arg: node.origin.visit for node in body for arg in node.args}
+    reads: dict[Node, list[Node]] = {}
+    words = {node: None for node in body if last_reader.get(node) != node.origin.visit}
+    for node in body:
+        operands = (arg for arg in node.args if arg.op not in KNOWN_EARLY)
+        found = (each for a in operands for each in ([a] if a in words else reads.get(a, [a])))
+        reads[node] = list(dict.fromkeys(found))
+    readers = Counter(each for word in words for each in reads[word])
+    ordered, recent = list[Node](), list[Node]()
+    while words:
+        ready = [
+            w for w in itertools.islice(words, _LOOK_AHEAD) if words.keys().isdisjoint(reads[w])
+        ]
+        best = max(
+            ready, key=lambda w: sum(_AT_HAND - recent.index(r) for r in reads[w] if r in recent)
+        )
+        del words[best]
+        readers.subtract(reads[best])
+        ordered.append(best)
+        alive = (each for each in dict.fromkeys([best, *reads[best], *recent]) if readers[each])
+        recent = list(itertools.islice(alive, _AT_HAND))
+    return ordered

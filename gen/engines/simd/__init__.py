@@ -1,0 +1,1 @@
+"""The engine that keeps one block in each lane of a vector."""

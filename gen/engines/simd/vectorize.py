@@ -1,0 +1,308 @@
+"""Runs a kernel on one block in each lane of a vector, and on several such groups at once.
+
+What all blocks share stays scalar. Round keys and constants lie in the key structure in the order
+of their use, so one load broadcasts several. A lane is as wide as the kernel's widest word, and a
+narrower word lies at its bottom.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from ...ir.builder import Builder, bytes_of, words_of
+from ...ir.nodes import (
+    BYTE,
+    KNOWN_EARLY,
+    U32,
+    Access,
+    Data,
+    Function,
+    Node,
+    Op,
+    Region,
+    Statement,
+    Type,
+    nodes,
+)
+from ...ir.rewriter import Rewriter
+from ...ir.vectors import VECTOR_BYTES, Across, is_vector, vector_of
+from ...passes.linear.affine import apply
+from ...passes.linear.linear_bytes import linear_byte_functions
+
+_NO_BYTE = 0xFF
+
+
+def lane_bytes(kernel: Function) -> int:
+    return max(node.type.size for node in (*kernel.params, *nodes(kernel.body)))
+
+
+def can_vectorize(kernel: Function) -> bool:
+    """A table must fit in one register."""
+    tables = [node.attr for node in nodes(kernel.body) if node.op is Op.LOOKUP]
+    return all(table.bits == 8 and table.size <= VECTOR_BYTES for table in tables)
+
+
+class Vectors:
+    """Makes vector operations."""
+
+    def __init__(self, builder: Builder, address: Type, size: Type) -> None:
+        self.builder, self.address, self.size = builder, address, size
+
+    def make(self, kind: Op | Across, bits: int, args: Sequence[Node], attr: Any = None) -> Node:
+        return self.builder.make(Op.VECTOR, vector_of(bits), args, (kind, attr))
+
+    def pair(self, kind: Across, bits: int, a: Node, b: Node) -> list[Node]:
+        both = self.builder.make(Op.VECTOR, vector_of(bits, 2), (a, b), (kind, None))
+        return [self.builder.make(Op.PART, vector_of(bits), [both], at) for at in range(2)]
+
+    def constant(self, data: bytes) -> Node:
+        """Loaded once, before the loop."""
+        builder, type = self.builder, vector_of(8)
+        table = Data(8, tuple(data.ljust(VECTOR_BYTES, b"\0")), VECTOR_BYTES)
+        start, access = (
+            builder.leaf(Op.TABLE, self.address, table),
+            Access(16, True, True, table=table),
+        )
+        return builder.load(type, start, builder.const(self.size, 0), access)
+
+    def repeated(self, byte: int) -> Node:
+        """Made afresh wherever registers are short."""
+        return self.builder.const(vector_of(8), vector_of(8).splat(byte))
+
+    def splat(self, word: Node) -> Node:
+        if is_vector(word.type):
+            return word
+        if word.op in KNOWN_EARLY:
+            word = self.builder.unary(Op.OPAQUE, word, "scalar")
+        halves = words_of(self.builder, U32, bytes_of([word])) if word.type.bits > 32 else [word]
+        return self.make(Across.SPLAT, word.type.bits, halves)
+
+
+class _Segment(NamedTuple):
+    """Operations that each group runs in turn, while their keys are in registers."""
+
+    keys: list[Node]
+    steps: list[Node]
+
+
+def _is_streamed(leaf: Node) -> bool:
+    repeats_a_byte = leaf.op is Op.CONST and len(set(leaf.attr.to_bytes(leaf.type.size))) == 1
+    return leaf.op in KNOWN_EARLY and not repeats_a_byte
+
+
+class VectorKernel:
+    """`varying` are the params that differ between blocks.
+
+    With `aligns_keys`, each key is stored as wide as the widest, so that none is misaligned.
+    """
+
+    def __init__(
+        self,
+        kernel: Function,
+        varying: Collection[Node],
+        keys_a_load: int,
+        nibbles: bool,
+        aligns_keys: bool = False,
+    ) -> None:
+        self.kernel, self.keys_a_load, self.lane = kernel, keys_a_load, lane_bytes(kernel)
+        self.varying = set(varying)
+        for statement in kernel.body:
+            if isinstance(statement, Region):
+                self.varying.update(statement.params, statement.results, nodes(statement.body))
+            elif not self.varying.isdisjoint(statement.args):
+                self.varying.add(statement)
+        forms = linear_byte_functions(kernel) if nibbles else {}
+        self.forms = {node: form for node, form in forms.items() if node in self.varying}
+        self.needed = set(kernel.results)
+        for region in (each for each in kernel.body if isinstance(each, Region)):
+            self.needed.update(region.inits, region.nexts)
+        for node in reversed(list(nodes(kernel.body))):
+            self.needed.update(self.operands(node) if node in self.needed else ())
+        self.carried = 0  # the most vectors that a group keeps between segments
+        self.plans: dict[Region | None, list[_Segment | Region]] = {}
+        self.plans[None] = self.plan(kernel.body, kernel.results)
+        segments = (s for plan in self.plans.values() for s in plan if isinstance(s, _Segment))
+        widths = [key.type.bits for segment in segments for key in segment.keys]
+        self.least_key_bits = max(widths, default=0) if aligns_keys else 0
+
+    def stored_type(self, key: Node) -> Type:
+        return Type(self.least_key_bits) if key.type.bits < self.least_key_bits else key.type
+
+    def operands(self, node: Node) -> Sequence[Node]:
+        return list(self.forms[node].terms) if node in self.forms else node.args
+
+    @property
+    def constants(self) -> int:
+        """How many registers its tables would keep."""
+        matrices = {matrix for form in self.forms.values() for matrix in form.terms.values()}
+        others = {n.attr for n in nodes(self.kernel.body) if n.op in (Op.LOOKUP, Op.SHUFFLE)}
+        return 2 * len(matrices) + bool(matrices) + len(others)
+
+    def cost(self) -> int:
+        """About how many instructions one group takes."""
+        total = 0
+        for region, plan in self.plans.items():
+            for keys, steps in (each for each in plan if isinstance(each, _Segment)):
+                weights = (5 if n in self.forms else 1 + (n.op is Op.ROR) for n in steps)
+                total += (bool(keys) + sum(weights)) * ((region and region.trips) or 1)
+        return total
+
+    def plan(self, body: Sequence[Statement], ends: Sequence[Node]) -> list[_Segment | Region]:
+        work = [
+            s for s in body if isinstance(s, Region) or (s in self.varying and s in self.needed)
+        ]
+        live, pressure = set(ends) & self.varying, {}
+        for each in reversed(work):
+            is_loop = isinstance(each, Region)
+            live.difference_update(each.results if isinstance(each, Region) else [each])
+            read = each.inits if isinstance(each, Region) else self.operands(each)
+            live.update(self.varying.intersection(read))
+            pressure[each] = len(live) * (not is_loop)
+        plan: list[_Segment | Region] = []
+        current, keyless = _Segment([], []), 0  # so many of its last steps use no key
+        for each in work:
+            if isinstance(each, Region):
+                self.plans[each] = self.plan(each.body, each.nexts)
+                plan += current, each
+                current, keyless = _Segment([], []), 0
+                continue
+            keys = [arg for arg in self.operands(each) if _is_streamed(arg)]
+            for key in (key for key in keys if key not in current.keys):
+                sizes = {other.type for other in (*current.keys, key)}
+                if len(current.keys) == self.keys_a_load or len(sizes) > 1:
+                    steps = [*current.steps, each]
+                    places = range(len(steps) - 1 - keyless, len(steps))
+                    cut = min(places, key=lambda at: pressure[steps[at]])
+                    self.carried = max(self.carried, pressure[steps[cut]])
+                    plan.append(_Segment(current.keys, steps[:cut]))
+                    current = _Segment([], steps[cut:-1])
+                current.keys.append(key)
+            current.steps.append(each)
+            keyless = 0 if keys else keyless + 1
+        self.carried = max(self.carried, len(ends))
+        return [*plan, current]
+
+    def stream(self, builder: Builder, loop: Region | None = None) -> Iterator[Node]:
+        """The key schedule's values, in the order in which they are loaded."""
+        trips = (loop and loop.trips) or 1
+        for trip in range(trips):
+            for each in self.plans[loop]:
+                if isinstance(each, Region):
+                    yield from self.stream(builder, each)
+                else:
+                    for key in each.keys:
+                        yield self.stored(builder, builder.rows(key, trips)[trip])
+
+    def stored(self, builder: Builder, key: Node) -> Node:
+        assert builder.schedule
+        type = self.stored_type(key)
+        padding = [None] * (type.size - key.type.size)
+        return builder.schedule.shuffle(type, [*bytes_of([key]), *padding]) if padding else key
+
+    def run(
+        self, vectors: Vectors, keys: Node, groups: Sequence[Sequence[Node]]
+    ) -> list[list[Node]]:
+        """`keys` points at the stream. A group has a vector or a scalar for each param."""
+        outside, run = vectors.builder.origin, _Run(self, vectors, keys, groups)
+        run.walk(self.plans[None])
+        vectors.builder.origin = outside
+        return [
+            [run.vector(result, group) for result in self.kernel.results] for group in run.groups
+        ]
+
+
+class _Run:
+    def __init__(
+        self, plan: VectorKernel, vectors: Vectors, keys: Node, inputs: Sequence[Sequence[Node]]
+    ) -> None:
+        self.plan, self.vectors, self.builder = plan, vectors, vectors.builder
+        self.pointer = self.builder.unary(Op.OPAQUE, keys, "stream")
+        self.groups = [dict(zip(plan.kernel.params, words, strict=True)) for words in inputs]
+        self.scalars = Rewriter(self.builder)
+        self.scalars.images.update(self.groups[0])
+        shared = (node for node in nodes(plan.kernel.body) if node not in plan.varying)
+        self.scalars.walk(list(shared))
+
+    def vector(self, node: Node, group: dict[Node, Node]) -> Node:
+        if node.op is Op.CONST and not _is_streamed(node):
+            return self.vectors.repeated(node.attr & 255)
+        return self.vectors.splat(
+            group[node] if node in self.plan.varying else self.scalars.image(node)
+        )
+
+    def walk(self, plan: Sequence[_Segment | Region]) -> None:
+        for each in plan:
+            if isinstance(each, Region):
+                self.loop(each)
+                continue
+            keys = self.broadcast(each.keys)
+            for group in self.groups:
+                for node in each.steps:
+                    self.builder.origin = node.origin
+                    args = [keys.get(a) or self.vector(a, group) for a in self.plan.operands(node)]
+                    group[node] = self.compute(node, args)
+
+    def broadcast(self, keys: Sequence[Node]) -> dict[Node, Node]:
+        if not keys:
+            return {}
+        builder, bits = self.builder, self.plan.stored_type(keys[0]).bits
+        loaded = builder.make(Op.BROADCAST, vector_of(bits, 1 + len(keys)), [self.pointer])
+        self.pointer = builder.make(Op.PART, self.pointer.type, [loaded], 0)
+        parts = (
+            builder.make(Op.PART, vector_of(bits), [loaded], at + 1) for at in range(len(keys))
+        )
+        return dict(zip(keys, parts, strict=True))
+
+    def loop(self, old: Region) -> None:
+        def gather(values: Sequence[Node]) -> list[Node]:
+            return [self.vector(v, group) for group in self.groups for v in values] + [self.pointer]
+
+        def scatter(values: Sequence[Node], made: Sequence[Node]) -> None:
+            rest = iter(made)
+            for group in self.groups:
+                group.update({value: next(rest) for value in values})
+            self.pointer = next(rest)
+
+        new = self.builder.open(gather(old.inits))
+        scatter(old.params, new.params)
+        self.walk(self.plan.plans[old])
+        scatter(old.results, self.builder.close(new, gather(old.nexts), trips=old.trips))
+
+    def compute(self, node: Node, args: Sequence[Node]) -> Node:
+        vectors, bits = self.vectors, node.type.bits
+        if node in self.plan.forms:
+            return self.by_nibbles(node, *args)
+        if node.op is Op.LOOKUP:
+            table = vectors.constant(bytes(node.attr.values))
+            return vectors.make(Across.PERMUTE, bits, [*args, table])
+        if node.op is Op.SHUFFLE:
+            return self.shuffle(node, args)
+        if node.op is Op.OPAQUE:
+            return args[0]
+        return vectors.make(node.op, bits, args, node.attr)
+
+    def by_nibbles(self, node: Node, source: Node) -> Node:
+        """A linear function is the XOR of its values on the two halves of the byte."""
+        vectors, form = self.vectors, self.plan.forms[node]
+        (matrix,) = form.terms.values()
+        low = vectors.make(Op.AND, BYTE.bits, [source, vectors.constant(b"\x0f" * VECTOR_BYTES)])
+        high = vectors.make(Op.SHR, BYTE.bits, [source], 4)
+        halves = []
+        for nibble, shift, offset in ((low, 0, form.constant), (high, 4, 0)):
+            table = vectors.constant(bytes(apply(matrix, at << shift) ^ offset for at in range(16)))
+            halves.append(vectors.make(Across.PERMUTE, BYTE.bits, [nibble, table]))
+        return vectors.make(Op.XOR, BYTE.bits, halves)
+
+    def shuffle(self, node: Node, args: Sequence[Node]) -> Node:
+        vectors, bits, lane = self.vectors, node.type.bits, self.plan.lane
+        indices: dict[int, bytearray] = defaultdict(lambda: bytearray([_NO_BYTE] * VECTOR_BYTES))
+        for at, pick in enumerate(node.attr):
+            if pick:
+                indices[pick[0]][at::lane] = range(pick[1], VECTOR_BYTES, lane)
+        total, *others = (
+            vectors.make(Across.PERMUTE, bits, [vectors.constant(bytes(picks)), args[source]])
+            for source, picks in indices.items()
+        )
+        for other in others:
+            total = vectors.make(Op.OR, bits, [total, other])
+        return total

@@ -1,0 +1,27 @@
+"""What a value depends on: a secret, a share of one, or one copy of a redundant computation.
+
+A taint is a set of the flags below. The builder gives each operation the union of its operands',
+so no pass can lose one. Only a `Crossing` takes a flag away.
+"""
+
+from enum import StrEnum, auto
+
+Taint = int  # not an IntFlag, whose union is too slow for the builder's inner loop
+
+PUBLIC: Taint = 0
+SECRET: Taint = 1
+SHARES: tuple[Taint, Taint] = (2, 4)
+COPIES: tuple[Taint, Taint] = (8, 16)
+ANY_SHARE: Taint = SHARES[0] | SHARES[1]
+ANY_COPY: Taint = COPIES[0] | COPIES[1]
+
+
+class Crossing(StrEnum):
+    """The attribute of an OPAQUE operation that lowers its operand's taint."""
+
+    REVEAL = auto()  # shares have been joined: it is a plain secret from here on
+    DECLASSIFY = auto()  # it may steer a branch, as the verdict of a comparison does
+
+
+def across(crossing: Crossing, taint: Taint) -> Taint:
+    return taint & ANY_COPY | (SECRET if crossing is Crossing.REVEAL else PUBLIC)

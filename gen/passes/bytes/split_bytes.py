@@ -1,0 +1,149 @@
+"""For 8-bit processors: cuts values into bytes, lowest first, with carry chains between them."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from ...ir.builder import Builder, bytes_of, words_of
+from ...ir.nodes import BYTE, KNOWN_EARLY, LEAVES, Data, Function, Kind, Node, Op, Type
+from ...ir.rewriter import Translator, prune
+
+_CHAINS = frozenset({Op.WIDE_ADD, Op.WIDE_SUB, Op.WIDE_SHIFT, Op.WIDE_MUL, Op.PART})
+Bytes = list[Node]
+
+
+def split_bytes(function: Function, builder: Builder, kinds: Collection[Kind]) -> Function:
+    """Only values of these kinds are cut. An access keeps its address whole, as a SHUFFLE."""
+    splitter = _Splitter(builder, kinds)
+    for param in function.params:
+        types = [BYTE] * param.type.size if splitter.splits(param.type) else [param.type]
+        splitter.images[param] = [builder.param(type) for type in types]
+    splitter.walk(function.body)
+    return prune(builder.finish([p for result in function.results for p in splitter.image(result)]))
+
+
+class _Splitter(Translator[Bytes]):
+    def __init__(self, builder: Builder, kinds: Collection[Kind]) -> None:
+        super().__init__(builder)
+        self.kinds, self.zero = kinds, builder.const(BYTE, 0)
+
+    def splits(self, type: Type) -> bool:
+        return type.kind in self.kinds and type.size > 1
+
+    def pass_in(self, param: Node, value: Node) -> Sequence[Node]:
+        return self.image(value)
+
+    def receive(self, param: Node, parts: Sequence[Node]) -> Bytes:
+        return list(parts)
+
+    def parts(self, node: Node) -> Sequence[Node]:
+        return self.image(node)
+
+    def bytes(self, node: Node) -> Bytes:
+        return words_of(self.builder, BYTE, bytes_of(self.image(node)))
+
+    def held(self, type: Type, parts: Bytes) -> Bytes:
+        """The image of a value with these low bytes."""
+        parts = (parts + [self.zero] * type.size)[: type.size]
+        return parts if self.splits(type) else [self.builder.shuffle(type, bytes_of(parts))]
+
+    def chain(self, op: Op, args: Sequence[Node], count: int, attr: Any = None) -> Bytes:
+        whole = self.builder.make(op, Type(8 * count), args, attr)
+        return [self.builder.make(Op.PART, BYTE, [whole], at) for at in range(count)]
+
+    def translate(self, node: Node) -> Bytes:
+        builder, type = self.builder, node.type
+        if node.op in LEAVES:
+            leaf = builder.leaf(node.op, type, node.attr, node.ones)
+            if not self.splits(type):
+                return [leaf]
+            if node.op in KNOWN_EARLY:
+                return words_of(builder, BYTE, bytes_of([leaf]))
+            return [builder.make(Op.PART, BYTE, [leaf], at) for at in range(type.size)]
+        flat = [part for arg in node.args for part in self.image(arg)]
+        if node.op is Op.CALL and self.splits(type):
+            return self.chain(Op.CALL, flat, type.size, node.attr)
+        is_chain = node.op in _CHAINS or (node.op is Op.WIDE_TURN and len(node.args) > 1)
+        untouched = len(flat) == len(node.args) and not self.splits(type)
+        if node.op is Op.CALL or is_chain or (untouched and node.op is not Op.RESIZE):
+            return [builder.make(node.op, type, flat, node.attr)]
+        if node.op in (Op.LOAD, Op.STORE):
+            return self.access(node)
+        return self.held(type, self.compute(node, [self.bytes(arg) for arg in node.args]))
+
+    def compute(self, node: Node, args: Sequence[Bytes]) -> Bytes:
+        builder, first = self.builder, args[0]
+        match node.op:
+            case Op.XOR | Op.AND | Op.OR:
+                return [builder.binary(node.op, a, b) for a, b in zip(*args, strict=True)]
+            case Op.OPAQUE:
+                return [builder.unary(Op.OPAQUE, part, node.attr) for part in first]
+            case Op.ADD | Op.SUB:
+                return self.sum(node.op, *args)
+            case Op.WIDE_TURN:
+                return self.chain(Op.WIDE_TURN, first, len(first), node.attr)
+            case Op.ROR:
+                return self.rotate_by_products(first, node.attr)
+            case Op.SHL:
+                return self.shift(first[::-1], node.attr, -1)[::-1]
+            case Op.SHR:
+                return self.shift(first, node.attr, 1)
+            case Op.SHUFFLE:
+                return [args[pick[0]][pick[1]] if pick else self.zero for pick in node.attr]
+            case Op.LOOKUP:
+                index = first[: 1 + (len(node.attr.values) > 256)]
+                tables = (_column(node.attr, at) for at in range(node.type.size))
+                return [builder.make(Op.LOOKUP, BYTE, index, table) for table in tables]
+        assert node.op is Op.RESIZE
+        return first
+
+    def sum(self, op: Op, a: Bytes, b: Bytes) -> Bytes:
+        if not b[0].ones and len(b) > 1:
+            return [a[0], *self.sum(op, a[1:], b[1:])]
+        if len(a) == 1:
+            return [self.builder.binary(op, a[0], b[0])]
+        return self.chain(Op.WIDE_ADD if op is Op.ADD else Op.WIDE_SUB, a + b, len(a))
+
+    def rotate_by_products(self, parts: Bytes, amount: int) -> Bytes:
+        """Even bytes' products fill the word, and odd bytes' are XORed in between."""
+        left, count = -amount % 8, len(parts)
+        whole = (amount + left) // 8 % count
+        total = [self.zero] * count
+        for at in (*range(0, count, 2), *range(1, count, 2)):
+            for half, part in enumerate(self.chain(Op.WIDE_MUL, [parts[at]], 2, 1 << left)):
+                place = (at + half) % count
+                total[place] = self.builder.binary(Op.XOR, total[place], part)
+        return total[whole:] + total[:whole]
+
+    def shift(self, parts: Bytes, amount: int, direction: int) -> Bytes:
+        """Towards the list's start: it holds the lowest byte first if `direction` is 1."""
+        whole, steps = divmod(amount, 8)
+        kept, way = parts[whole:], direction
+        overshoots = steps > 4 and len(kept) > 1
+        if len(kept) == 1:
+            kept, steps = [self.builder.unary(Op.SHR if way > 0 else Op.SHL, kept[0], steps)], 0
+        elif overshoots:
+            kept, steps, way = [*kept, self.zero], 8 - steps, -direction
+        for _ in range(steps if kept else 0):
+            kept = self.chain(Op.WIDE_SHIFT, kept[::direction], len(kept), way)[::direction]
+        return kept[overshoots:] + [self.zero] * whole
+
+    def access(self, node: Node) -> Bytes:
+        builder, (base, offset, *stored) = self.builder, node.args
+        if self.splits(base.type):
+            parts, fixed = self.bytes(base), offset.op is Op.CONST
+            parts = parts if fixed else self.sum(Op.ADD, parts, self.bytes(offset))
+            base = builder.shuffle(base.type, bytes_of(parts))
+            offset = builder.const(offset.type, offset.attr if fixed else 0)
+        else:
+            base, offset = self.single(base), self.single(offset)
+        access = node.attr._replace(size=1)
+        places = [builder.binary(Op.ADD, offset, at) for at in range(node.attr.size)]
+        if not stored:
+            return self.held(node.type, [builder.load(BYTE, base, at, access) for at in places])
+        for place, part in zip(places, self.bytes(stored[0]), strict=False):
+            builder.store(base, place, part, access)
+        return []
+
+
+def _column(table: Data, byte: int) -> Data:
+    return Data(8, tuple(value >> 8 * byte & 255 for value in table.values))

@@ -1,0 +1,1 @@
+"""Passes that separate the key schedule from the rounds, and fetch its values."""

@@ -1,0 +1,201 @@
+"""Replaces EARLY leaves with loads, and gives rolled loops their counters.
+
+Round keys come from the key structure, which is the function's first param unless a FENCE names
+another. Constants that differ between trips are counted where they rise evenly, and read from a
+table where they do not.
+"""
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...abi.key_layout import KeyLayout, is_signed, stored_size
+from ...ir.builder import Builder
+from ...ir.nodes import (
+    Access,
+    Condition,
+    Data,
+    Function,
+    Node,
+    Op,
+    Origin,
+    Region,
+    Relation,
+    Type,
+    nodes,
+)
+from ...ir.rewriter import Rewriter
+
+
+def fetch_early(
+    function: Function, layout: KeyLayout, address: Type, size: Type, counter: Type | None = None
+) -> Function:
+    """Loops count in the type `counter` if their trips fit in it."""
+    return _Fetcher(layout, address, size, counter or size).run(function)
+
+
+class _Cursor(NamedTuple):
+    """A value that a loop advances."""
+
+    init: Node
+    step: int
+
+
+def _varies(node: Node) -> bool:
+    return node.op is Op.EARLY and len(node.attr) > 1
+
+
+def _constants(leaf: Node) -> list[int] | None:
+    rows = leaf.attr
+    return [row.attr for row in rows] if all(row.op is Op.CONST for row in rows) else None
+
+
+def _even_step(leaf: Node) -> int | None:
+    values = _constants(leaf) or []
+    steps = {b - a & leaf.type.mask for a, b in itertools.pairwise(values)}
+    return steps.pop() if len(steps) == 1 else None
+
+
+def _cycle(columns: Sequence[tuple[Node, ...]]) -> int:
+    """After how many trips the round keys repeat, if that is a power of two."""
+    trips, period = len(columns[0]), 2
+    while period <= trips // 2:
+        if all(column[period:] == column[:-period] for column in columns):
+            return period
+        period *= 2
+    return trips
+
+
+class _Fetcher(Rewriter):
+    def __init__(self, layout: KeyLayout, address: Type, size: Type, counter: Type) -> None:
+        super().__init__(Builder())
+        self.layout, self.address, self.size, self.counter = layout, address, size, counter
+        self.cursors: dict[object, _Cursor] = {}
+        self.current: dict[object, Node] = {}
+        self.fields: dict[Node, tuple[object, int]] = {}  # for each leaf, a cursor and an offset
+        # Where a loop left the key's cursor. Going on from there frees the structure's pointer.
+        self.keys_end: tuple[Node, int] | None = None
+        self.keys_start = 0
+        self.fenced_keys: Node | None = None
+        self.wrap = 0  # if not 0, the key's cursor is an offset modulo this
+
+    @property
+    def keys(self) -> Node:
+        return self.fenced_keys or self.builder.params[0]
+
+    def image(self, node: Node) -> Node:
+        if node.op is not Op.EARLY:
+            return super().image(node)
+        builder, size = self.builder, stored_size(node.attr)
+        cursor: object = None
+        if not _varies(node):
+            base, offset = self.keys, self.layout.place(node.attr[0], size)
+            if self.keys_end and offset >= self.keys_end[1]:
+                base, offset = self.keys_end[0], offset - self.keys_end[1]
+        else:
+            cursor, offset = self.fields[node]
+            base = self.current[cursor]
+            if _even_step(node) is not None:
+                return builder.binary(Op.ADD, base, offset)
+            if cursor == "key" and self.wrap:
+                wrapped = builder.binary(Op.AND, base, self.wrap - 1)
+                base = builder.binary(Op.ADD, self.keys, wrapped)
+        table = cursor if isinstance(cursor, Data) else None
+        access = Access(size, True, True, is_signed(node.attr), table)
+        return builder.load(node.type, base, builder.const(self.size, offset), access)
+
+    def translate(self, node: Node) -> Node:
+        if node.op is Op.FENCE and node.args:
+            self.fenced_keys, self.keys_end = self.image(node.args[0]), None
+            return self.builder.make(Op.FENCE, node.type, [])
+        if node not in self.fields:
+            return super().translate(node)
+        cursor, offset = self.fields[node]  # an access that walks through memory
+        args = [self.current[cursor], self.builder.const(self.size, offset)]
+        return self.builder.make(node.op, node.type, args + self.all(node.args[2:]), node.attr)
+
+    def all(self, old: Sequence[Node]) -> list[Node]:
+        return [self.image(node) for node in old]
+
+    def region(self, old: Region) -> None:
+        if old.trips is None:
+            outside = self.keys_end
+            super().region(old)
+            self.keys_end = outside
+            return
+        builder = self.builder
+        self.plan(old)
+        counter = self.counter if old.trips <= self.counter.mask else self.size
+        self.cursors["count"] = _Cursor(builder.const(counter, old.trips), -1)
+        inits = self.all(old.inits) + [cursor.init for cursor in self.cursors.values()]
+        ones = [p.ones for p in old.params] + [c.init.type.mask for c in self.cursors.values()]
+        new = builder.open(inits, ones)
+        self.images.update(zip(old.params, new.params, strict=False))
+        self.current = dict(zip(self.cursors, new.params[len(old.params) :], strict=True))
+        self.walk(old.body)
+        nexts = self.all(old.nexts)
+        builder.origin = Origin()
+        for name, (_, step) in self.cursors.items():
+            now = self.current[name]
+            nexts.append(builder.binary(Op.ADD, now, self.step(now, step)))
+        again = Condition(new.params[-1], Relation.NE, builder.const(counter, 0))
+        results = builder.close(new, nexts, again=again, trips=old.trips)
+        self.images.update(zip(old.results, results, strict=False))
+        if "key" in self.cursors and not self.wrap:
+            ends = dict(zip(self.cursors, results[len(old.params) :], strict=True))
+            self.keys_end = ends["key"], self.keys_start + old.trips * self.cursors["key"].step
+
+    def step(self, cursor: Node, amount: int) -> Node:
+        return self.builder.const(self.size if cursor.type == self.address else cursor.type, amount)
+
+    def plan(self, loop: Region) -> None:
+        self.cursors, self.fields, self.wrap = {}, {}, 0
+        used: list[Node] = []
+        for node in nodes(loop.body):
+            walks = node.op in (Op.LOAD, Op.STORE) and _varies(node.args[1])
+            if walks and (step := _even_step(node.args[1])) is not None:
+                self.plan_walk(node, step)
+                used += node.args[2:]
+            else:
+                used += node.args
+        keys: list[Node] = []
+        tabled: list[Node] = []
+        for leaf in dict.fromkeys(filter(_varies, used + loop.nexts)):
+            if (step := _even_step(leaf)) is not None:
+                name, first = (leaf.type, step), leaf.attr[0].attr
+                self.cursors.setdefault(name, _Cursor(self.builder.const(leaf.type, first), step))
+                self.fields[leaf] = name, first - self.cursors[name].init.attr
+            else:
+                (tabled if _constants(leaf) else keys).append(leaf)
+        if keys:
+            self.plan_keys(keys)
+        for size in sorted({stored_size(leaf.attr) for leaf in tabled}):
+            self.plan_table([leaf for leaf in tabled if stored_size(leaf.attr) == size], size)
+
+    def plan_walk(self, access: Node, step: int) -> None:
+        base, first = self.image(access.args[0]), access.args[1].attr[0].attr
+        self.cursors.setdefault((base, step), _Cursor(base, step))
+        self.fields[access] = (base, step), first
+
+    def plan_keys(self, leaves: list[Node]) -> None:
+        builder, columns = self.builder, [leaf.attr for leaf in leaves]
+        period, sizes = _cycle(columns), {stored_size(column) for column in columns}
+        if period < len(columns[0]) and len(sizes) == 1 and len(columns).bit_count() == 1:
+            records = self.layout.place_records([column[:period] for column in columns])
+            self.wrap = period * records.stride
+            init, start = builder.const(self.size, 0), records.start
+        else:
+            records = self.layout.place_records(columns)
+            skip, self.keys_start = builder.const(self.size, records.start), records.start
+            init, start = builder.binary(Op.ADD, self.keys, skip), 0
+        self.cursors["key"] = _Cursor(init, records.stride)
+        for leaf, field in zip(leaves, records.fields, strict=True):
+            self.fields[leaf] = "key", start + field
+
+    def plan_table(self, leaves: list[Node], size: int) -> None:
+        records = zip(*(leaf.attr for leaf in leaves), strict=True)
+        table = Data(8 * size, tuple(row.attr for record in records for row in record))
+        start = self.builder.leaf(Op.TABLE, self.address, table)
+        self.cursors[table] = _Cursor(start, size * len(leaves))
+        for at, leaf in enumerate(leaves):
+            self.fields[leaf] = table, at * size

@@ -1,0 +1,44 @@
+"""Moves whatever depends only on the key into the key schedule."""
+
+from ...ir.builder import Builder, Folding
+from ...ir.nodes import Function, Node, Op, nodes
+from ...ir.rewriter import Rewriter, prune
+
+
+def hoist_keys(
+    traced: Function, key_words: int, for_rolling: bool = False
+) -> tuple[Function, Builder]:
+    """The kernel, which reads EARLY leaves in place of the key, and the schedule behind them.
+
+    The schedule stays open: later passes add the forms in which they want each value.
+    """
+    schedule = Builder(Folding.STRUCTURE)
+    builder = Builder(Folding.NONE, schedule)
+    key = [builder.early([schedule.param(param.type)]) for param in traced.params[:key_words]]
+    block = [builder.param(param.type) for param in traced.params[key_words:]]
+    hoister = _Hoister(builder, _lone_round(traced, key_words) if for_rolling else set())
+    return prune(builder.finish(hoister.inline(traced, key + block))), schedule
+
+
+def _lone_round(traced: Function, key_words: int) -> set[Node]:
+    """If just one round has key-only operations, all of that round, to be left as it is.
+
+    Without them it would differ from the rest, and could not share their loop.
+    """
+    early = set(traced.params[:key_words])
+    for node in nodes(traced.body):
+        if all(arg in early or arg.op is Op.CONST for arg in node.args):
+            early.add(node)
+    visits = {node.origin.visit for node in early} - {0}
+    return {node for node in nodes(traced.body) if {node.origin.visit} == visits}
+
+
+class _Hoister(Rewriter):
+    def __init__(self, builder: Builder, staying: set[Node]) -> None:
+        super().__init__(builder)
+        self.staying = staying
+
+    def translate(self, node: Node) -> Node:
+        if node not in self.staying:
+            return super().translate(node)
+        return self.builder.append(node.op, node.type, list(map(self.image, node.args)), node.attr)

@@ -1,0 +1,1 @@
+"""Passes that make loops, and move work out of them."""

@@ -1,0 +1,39 @@
+"""Moves what a loop computes the same in every trip to just before it.
+
+In counter mode this is the precomputation: all that the key and the nonce fix leaves the loop.
+"""
+
+from ...ir.nodes import EFFECTS, Function, Node, Op, Region, Statement, statements
+
+
+def hoist_invariants(function: Function) -> Function:
+    _hoist(function.body)
+    return function
+
+
+def _hoist(body: list[Statement]) -> None:
+    rebuilt: list[Statement] = []
+    for statement in body:
+        if isinstance(statement, Region):
+            _hoist(statement.body)
+            fenced = any(isinstance(s, Node) and s.op is Op.FENCE for s in statement.body)
+            if statement.loops and not statement.enter and not fenced:
+                rebuilt += _extract(statement)
+        rebuilt.append(statement)
+    body[:] = rebuilt
+
+
+def _extract(loop: Region) -> list[Node]:
+    varying = set(loop.params)
+    for statement in statements(loop.body):
+        if isinstance(statement, Region):
+            varying.update(statement.params, statement.results)
+        elif _reads_state(statement) or not varying.isdisjoint(statement.args):
+            varying.add(statement)
+    fixed = [s for s in loop.body if isinstance(s, Node) and s not in varying]
+    loop.body[:] = [s for s in loop.body if isinstance(s, Region) or s in varying]
+    return fixed
+
+
+def _reads_state(node: Node) -> bool:
+    return node.op in (*EFFECTS, Op.OPAQUE) or (node.op is Op.LOAD and not node.attr.stable)

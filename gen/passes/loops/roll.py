@@ -1,0 +1,174 @@
+"""Turns repetition in straight-line code back into loops.
+
+Constants and round keys that differ between trips become EARLY leaves with one row for each.
+"""
+
+import itertools
+import operator
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ...ir.builder import Builder, Folding
+from ...ir.nodes import KNOWN_EARLY, Function, Node, Op, nodes
+from ...ir.rewriter import Rewriter, prune
+from .recurrence import Carried, Inner, Recurrence, Source, find_recurrence, is_stable_load
+
+_LONGEST_PERIOD = 1024  # in chunks
+_MOST_FAILURES = 48
+_SHORT_END = 128  # operations before or after the rounds; a loop within so few is a poor trade
+_LEAST_SAVING = 12  # operations; a loop needs a counter, pointers and a branch
+
+Chunk = list[Node]
+
+
+class Unrolling(NamedTuple):
+    """The least that the body of a loop must hold."""
+
+    rounds: int = 1
+    operations: int = 1
+
+
+class _Run(NamedTuple):
+    """Chunks `start` to `end` repeat every `period`."""
+
+    saving: int
+    period: int
+    start: int
+    end: int
+
+
+def roll(function: Function, schedule: Builder, unrolling: Unrolling) -> Function:
+    body = [node for node in nodes(function.body) if not is_stable_load(node)]
+    loops = _choose_loops(_chunks(body), function.results, unrolling)
+    rewriter = Rewriter(Builder(Folding.NONE, schedule))
+    for param in function.params:
+        rewriter.images[param] = rewriter.builder.param(param.type)
+    rewriter.walk([node for node in nodes(function.body) if is_stable_load(node)])
+    starts = {loop.trips[0][0]: loop for loop in loops}
+    rolled = {node for loop in loops for trip in loop.trips for node in trip}
+    for node in body:
+        if node in starts:
+            _emit_loop(rewriter, starts[node])
+        elif node not in rolled:
+            rewriter.walk([node])
+    return prune(rewriter.builder.finish([rewriter.image(node) for node in function.results]))
+
+
+def _chunks(body: Sequence[Node]) -> list[Chunk]:
+    """The pieces that a loop must not cut: marked rounds, or else single operations."""
+    chunks: list[Chunk] = []
+    has_rounds = any(node.origin.visit for node in body)
+    for visit, group in itertools.groupby(body, lambda node: node.origin.visit):
+        members = list(group)
+        whole = visit or (has_rounds and len(members) < _SHORT_END)
+        chunks += [members] if whole else [[node] for node in members]
+    return chunks
+
+
+def _runs(chunks: Sequence[Chunk], sizes: Sequence[int]) -> list[_Run]:
+    shapes: dict[object, int] = {}
+    numbers = [
+        shapes.setdefault(tuple((n.op, n.type, n.attr) for n in chunk), len(shapes))
+        for chunk in chunks
+    ]
+    runs = []
+    for period in range(1, min(len(chunks) // 2, _LONGEST_PERIOD) + 1):
+        repeats = bytes(map(operator.eq, numbers, numbers[period:]))
+        for match in re.finditer(b"\x01+", repeats):
+            start, last = match.span()
+            whole = (last - start) // period * period
+            if (saving := sizes[start + whole] - sizes[start]) >= _LEAST_SAVING:
+                runs.append(_Run(saving, period, start, last + period))
+    return sorted(runs, key=lambda run: (-run.saving, run.period))
+
+
+def _choose_loops(
+    chunks: Sequence[Chunk], results: Sequence[Node], unrolling: Unrolling
+) -> list[Recurrence]:
+    sizes = [0, *itertools.accumulate(map(len, chunks))]
+    last_use = {arg: at for at, chunk in enumerate(chunks) for n in chunk for arg in n.args}
+    last_use.update(dict.fromkeys(results, len(chunks)))
+    taken = bytearray(len(chunks))
+    loops, failures = [], 0
+    for run in _runs(chunks, sizes):
+        if failures > _MOST_FAILURES:
+            break
+        if (first := taken.find(0, run.start, run.end)) < 0:
+            continue
+        stop = taken.find(1, first, run.end)
+        run = run._replace(start=first, end=run.end if stop < 0 else stop)
+        period = run.period * _factor(chunks, run, unrolling)
+        for start, end in _spans(run, period):
+            if sizes[end] - sizes[start + period] < _LEAST_SAVING:
+                continue
+            trips = [
+                [node for chunk in chunks[at : at + period] for node in chunk]
+                for at in range(start, end, period)
+            ]
+            escaping = [node for trip in trips for node in trip if last_use.get(node, 0) >= end]
+            if loop := find_recurrence(trips, escaping):
+                loops.append(loop)
+                taken[start:end] = b"\x01" * (end - start)
+                break
+            failures += 1
+    return loops
+
+
+def _factor(chunks: Sequence[Chunk], run: _Run, unrolling: Unrolling) -> int:
+    """How many periods make one trip."""
+    one = chunks[run.start : run.start + run.period]
+    rounds = len({chunk[0].origin.visit for chunk in one} - {0}) or 1
+    if unrolling.operations == 1:
+        return -(-unrolling.rounds // rounds)
+    least = -(-unrolling.operations // sum(map(len, one)))
+    periods = (run.end - run.start) // run.period
+    return min(range(least, 2 * least), key=lambda factor: factor + periods % factor)
+
+
+def _spans(run: _Run, period: int) -> Iterator[tuple[int, int]]:
+    """Whole trips within the run. Its first and last periods are often wired differently."""
+    spare = (run.end - run.start) % period
+    ends = [(0, 0), (spare, 0), (run.period, 0), (0, run.period), (run.period, run.period)]
+    for skip, drop in dict.fromkeys(ends):
+        trips = (run.end - drop - run.start - skip) // period
+        if trips >= 2:
+            yield run.start + skip, run.start + skip + trips * period
+
+
+def _emit_loop(rewriter: Rewriter, loop: Recurrence) -> None:
+    builder, first = rewriter.builder, loop.trips[0]
+    inits: list[Node] = []
+    for init, source in zip(loop.inits, loop.nexts, strict=True):
+        if init:
+            inits.append(rewriter.image(init))
+        elif isinstance(source, Inner):
+            inits.append(builder.const(first[source.position].type, 0))
+        else:
+            assert isinstance(source, Carried)
+            inits.append(builder.const(inits[source.number].type, 0))
+    region = builder.open(inits)
+    made: list[Node] = []
+
+    def resolve(source: Source) -> Node:
+        if isinstance(source, Inner):
+            return made[source.position]
+        if isinstance(source, Carried):
+            return region.params[source.number]
+        return vary(source.column)
+
+    def vary(column: Sequence[Node]) -> Node:
+        head = column[0]
+        if all(node is head for node in column):
+            return rewriter.image(head)
+        if head.op in KNOWN_EARLY:
+            return builder.early([builder.rows(leaf, 1)[0] for leaf in column])
+        offsets = vary([node.args[1] for node in column])
+        return builder.make(Op.LOAD, head.type, (rewriter.image(head.args[0]), offsets), head.attr)
+
+    for node, last, sources in zip(first, loop.trips[-1], loop.operands, strict=True):
+        label = node.origin.label and f"{node.origin.label}, ..., {last.origin.label}"
+        builder.origin = node.origin._replace(label=label)
+        made.append(builder.make(node.op, node.type, list(map(resolve, sources)), node.attr))
+    results = builder.close(region, list(map(resolve, loop.nexts)), trips=len(loop.trips))
+    rewriter.images.update({node: results[number] for node, number in loop.exits.items()})

@@ -1,0 +1,1 @@
+"""Passes that align accesses and place tables."""

@@ -1,0 +1,37 @@
+"""Strict alignment, on a core whose loads and stores would otherwise take any address."""
+
+from ...ir.builder import Builder, bytes_of
+from ...ir.nodes import BYTE, Function, Node, Op
+from ...ir.rewriter import Rewriter
+from ...ir.vectors import VECTOR_BYTES
+
+
+def align_accesses(function: Function, builder: Builder, may_test: bool) -> Function:
+    """Split each access that may be misaligned into bytes, or mark it `strict` for the back end.
+
+    A vector is always marked, since a back end moves it as bytes in one instruction. With
+    `may_test`, so is a word, and the back end tests its address.
+    """
+    return _Aligner(builder, may_test).run(function)
+
+
+class _Aligner(Rewriter):
+    def __init__(self, builder: Builder, may_test: bool) -> None:
+        super().__init__(builder)
+        self.may_test = may_test
+
+    def translate(self, node: Node) -> Node:
+        if node.op not in (Op.LOAD, Op.STORE) or node.attr.native or node.attr.size == 1:
+            return super().translate(node)
+        builder, access, args = self.builder, node.attr, [self.image(arg) for arg in node.args]
+        # A stable load may be repeated at each use, and a test would be repeated with it.
+        if access.size == VECTOR_BYTES or (self.may_test and not access.stable):
+            return builder.make(node.op, node.type, args, access._replace(strict=True))
+        (base, offset, *stored), one_byte = args, access._replace(size=1)
+        places = [builder.binary(Op.ADD, offset, at) if at else offset for at in range(access.size)]
+        if node.op is Op.LOAD:
+            loaded = [builder.load(BYTE, base, place, one_byte) for place in places]
+            return builder.shuffle(node.type, bytes_of(loaded))
+        for place, byte in zip(places, bytes_of(stored), strict=True):
+            builder.store(base, place, builder.shuffle(BYTE, [byte]), one_byte)
+        return node  # nothing reads a store's result

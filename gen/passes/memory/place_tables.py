@@ -1,0 +1,71 @@
+"""Gives a function's tables their memory and alignment, and merges those that share an address."""
+
+from collections.abc import Iterator, Sequence
+
+from ...ir.nodes import Data, Function, Node, Op, Region, statements
+from ...target.features import TableRules
+
+_PAGE = 256
+
+
+def place_tables(function: Function, rules: TableRules, in_flash: bool) -> Function:
+    """`in_flash` is for those that a secret indexes: the others always go there."""
+    users = list(dict.fromkeys(_users(function)))
+    indexed = {node.attr for node in users if node.op is Op.LOOKUP}
+    walked = {node.attr for node in users if node.op is Op.TABLE} - indexed
+    placed = {table: table for table in sorted(indexed | walked, key=_large_first)}
+    if rules.paged:
+        for table in placed:
+            alignment = min(_power_of_two(table.size), _PAGE) * (table in indexed)
+            placed[table] = table._replace(
+                alignment=alignment, in_flash=in_flash or table in walked
+            )
+    if rules.far and (flash := [table for table in placed if placed[table].in_flash]):
+        ordered = sorted(flash, key=lambda table: table in walked)
+        merged = _merge([placed[table] for table in ordered], banked=True, walked=bool(walked))
+        placed.update(zip(ordered, merged, strict=True))
+    waiting = sorted(indexed, key=_large_first)[::-1] if rules.reach else []
+    while waiting:
+        sizes = [table.size + -table.size % 4 for table in waiting]
+        count = sum(sum(sizes[:at]) < rules.reach for at in range(len(sizes)))
+        near, waiting = waiting[:count], waiting[count:]
+        if len(near) > 1:
+            placed.update(zip(near, _merge(near), strict=True))
+    for node in users:
+        if node.op is Op.LOAD:
+            node.attr = node.attr._replace(table=placed[node.attr.table])
+        else:
+            node.attr = placed[node.attr]
+    return function
+
+
+def _users(function: Function) -> Iterator[Node]:
+    for statement in statements(function.body):
+        if isinstance(statement, Region):
+            read = [*statement.inits, *statement.nexts, *statement.tested]
+        else:
+            read = list(statement.args)
+            if statement.op is Op.LOOKUP or (statement.op is Op.LOAD and statement.attr.table):
+                yield statement
+        yield from (node for node in read if node.op is Op.TABLE)
+
+
+def _large_first(table: Data) -> tuple[int, tuple[int, ...]]:
+    return -table.size, table.values
+
+
+def _power_of_two(least: int) -> int:
+    return 1 << (least - 1).bit_length()
+
+
+def _merge(tables: Sequence[Data], banked: bool = False, walked: bool = False) -> list[Data]:
+    """A walk ends one past its table, which must then still be in the same bank."""
+    contents, offsets = bytearray(), []
+    alignments = [table.alignment or table.bits // 8 for table in tables]
+    for table, alignment in zip(tables, alignments, strict=True):
+        contents += bytes(-len(contents) % alignment)
+        offsets.append(len(contents))
+        contents += b"".join(value.to_bytes(table.bits // 8, "little") for value in table.values)
+    alignment = _power_of_two(len(contents) + walked) if banked else max(alignments)
+    home = Data(8, tuple(contents), alignment, tables[0].in_flash)
+    return [t._replace(within=home, offset=at) for t, at in zip(tables, offsets, strict=True)]

@@ -1,0 +1,1 @@
+"""Passes that fit words into 32-bit registers."""

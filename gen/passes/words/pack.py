@@ -1,0 +1,162 @@
+"""Runs several words of a block, and several blocks, in the lanes of one value."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ...ir.builder import Builder, ByteRef, Folding, bytes_of
+from ...ir.nodes import LEAVES, Function, Node, Op, Region, Statement, Type, nodes
+from ...ir.rewriter import prune
+from .symmetry import alike_words
+
+Bundle = tuple[Node, ...]
+FixedKeys = Mapping[int, Mapping[Node, int]]
+"""For the blocks that run under a known key: the values of its schedule."""
+
+
+class Packing(NamedTuple):
+    within: int = 1  # words of one block in a value
+    across: int = 1  # blocks in a value
+    groups: int = 1  # sets of such values, interleaved so that they share their round keys
+    blocks_apart: bool = False  # each block has a stretch of its own, so a rotation exchanges them
+
+    @property
+    def blocks(self) -> int:
+        return self.across * self.groups
+
+
+class Packer:
+    """Packs one kernel. The result takes and gives the words of each block in turn."""
+
+    def __init__(self, kernel: Function, schedule: Builder) -> None:
+        self.kernel, self.schedule = kernel, schedule
+        body = list(nodes(kernel.body))
+        self._widest = max(node.type.bits for node in (*kernel.params, *body))
+        self._looks_up = any(node.op is Op.LOOKUP for node in body)
+        self._classes: list[list[Node]] = []
+
+    def allows(self, packing: Packing, register_bits: int) -> bool:
+        lanes = packing.within * packing.across
+        if lanes > 1 and (self._looks_up or self._widest * lanes > register_bits):
+            return False
+        if packing.within > 1 and not self._classes:
+            self._classes = alike_words(self.kernel)
+        return all(len(alike) % packing.within == 0 for alike in self._classes)
+
+    def pack(self, packing: Packing, fixed_keys: FixedKeys | None = None) -> Function:
+        """`allows` must have said yes."""
+        if packing == Packing():
+            return self.kernel
+        builder = Builder(Folding.STRUCTURE, self.schedule)
+        return _Packed(builder, packing, self._bundles(packing.within), fixed_keys or {}).run(
+            self.kernel
+        )
+
+    def _bundles(self, width: int) -> dict[Node, Bundle]:
+        """Lanes follow those of an operand, so that few values need rearranging."""
+        bundles: dict[Node, Bundle] = {}
+
+        def lane_of_operand(node: Node) -> tuple[int, int]:
+            for arg in node.args:
+                if arg in bundles:
+                    return bundles[arg][0].serial, bundles[arg].index(arg)
+            return node.serial, 0
+
+        for alike in self._classes if width > 1 else ():
+            ordered = sorted(alike, key=lane_of_operand)
+            for at in range(0, len(ordered), width):
+                bundle = tuple(ordered[at : at + width])
+                bundles.update(dict.fromkeys(bundle, bundle))
+        return bundles
+
+
+class _Packed:
+    def __init__(
+        self, builder: Builder, packing: Packing, bundles: dict[Node, Bundle], fixed_keys: FixedKeys
+    ) -> None:
+        self.fixed_keys = fixed_keys
+        self.builder, self.packing, self.bundles = builder, packing, bundles
+        self.groups = range(packing.groups)
+        self.bytes: dict[Node, list[list[ByteRef]]] = {}  # of each word, in each block
+
+    def run(self, kernel: Function) -> Function:
+        builder, blocks = self.builder, range(self.packing.blocks)
+        for _ in blocks:
+            for param in kernel.params:
+                self.bytes.setdefault(param, []).append(bytes_of([builder.param(param.type)]))
+        self.walk(kernel.body)
+        results = [builder.shuffle(r.type, self.word(r, b)) for b in blocks for r in kernel.results]
+        return prune(builder.finish(results))
+
+    def bundle(self, node: Node) -> Bundle:
+        return self.bundles.get(node, (node,))
+
+    def type(self, node: Node) -> Type:
+        return Type(node.type.bits, self.packing.within * self.packing.across)
+
+    def word(self, node: Node, block: int) -> list[ByteRef]:
+        if node.op is Op.EARLY and block in self.fixed_keys:
+            return bytes_of([self.builder.const(node.type, self.fixed_keys[block][node.attr[0]])])
+        if node.op in LEAVES:
+            return bytes_of([self.builder.leaf(node.op, node.type, node.attr, node.ones)])
+        if node not in self.bytes:
+            self.emit(self.bundle(node))
+        return self.bytes[node][block]
+
+    def lanes(self, words: int) -> list[tuple[int, int]]:
+        """Each lane's word and block. Usually a rotation exchanges words."""
+        pairs = itertools.product(range(words), range(self.packing.across))
+        return sorted(pairs, key=lambda pair: pair[::-1] if self.packing.blocks_apart else pair)
+
+    def gather(self, words: Sequence[Node], group: int) -> Node:
+        first = group * self.packing.across
+        lanes = (self.word(words[at], first + block) for at, block in self.lanes(len(words)))
+        return self.builder.shuffle(self.type(words[0]), [ref for lane in lanes for ref in lane])
+
+    def scatter(self, bundle: Sequence[Node], values: Sequence[Node]) -> None:
+        size, lanes = bundle[0].type.size, self.lanes(len(bundle))
+        for at, word in enumerate(bundle):
+            starts = [size * lane for lane, (owner, _) in enumerate(lanes) if owner == at]
+            self.bytes[word] = [bytes_of([v])[s : s + size] for v in values for s in starts]
+
+    def walk(self, body: Sequence[Statement]) -> None:
+        for statement in body:
+            if isinstance(statement, Region):
+                self.region(statement)
+            elif statement not in self.bytes:
+                bundle = self.bundle(statement)
+                if statement.serial == max(node.serial for node in bundle):
+                    self.emit(bundle)
+
+    def emit(self, bundle: Bundle) -> None:
+        head, values = bundle[0], []
+        type, attr = self.type(head), head.attr
+        if head.op is Op.SHUFFLE:
+            attr = tuple(
+                pick and (pick[0], lane * head.args[pick[0]].type.size + pick[1])
+                for lane in range(type.lanes)
+                for pick in head.attr
+            )
+        for group in self.groups:
+            columns = zip(*(node.args for node in bundle), strict=True)
+            args = [self.gather(column, group) for column in columns]
+            self.builder.origin = head.origin
+            values.append(self.builder.make(head.op, type, args, attr))
+        self.scatter(bundle, values)
+
+    def region(self, old: Region) -> None:
+        number = {param: at for at, param in enumerate(old.params)}
+        bundles = [[number[p] for p in b] for b in dict.fromkeys(map(self.bundle, old.params))]
+
+        def gather_all(words: list[Node]) -> list[Node]:
+            return [self.gather([words[at] for at in b], g) for b in bundles for g in self.groups]
+
+        def scatter_all(words: list[Node], values: list[Node]) -> None:
+            rest = iter(values)
+            for bundle in bundles:
+                self.scatter([words[at] for at in bundle], [next(rest) for _ in self.groups])
+
+        new = self.builder.open(gather_all(old.inits))
+        scatter_all(old.params, new.params)
+        self.walk(old.body)
+        scatter_all(old.results, self.builder.close(new, gather_all(old.nexts), trips=old.trips))

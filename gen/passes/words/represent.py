@@ -1,0 +1,256 @@
+"""Fits narrow and packed words into 32-bit registers.
+
+Lanes are spread evenly. If they fill the register they are dense, and rotations need masks.
+Otherwise each has spare bits above it: junk, zeros, or a copy of the word, which turns a rotation
+of the register into a rotation of the word. Junk is cleared only where it would do harm.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...ir.builder import Builder, ByteRef
+from ...ir.nodes import KNOWN_EARLY, LEAVES, U32, Data, Function, Node, Op, Region, Type, nodes
+from ...ir.rewriter import Translator, prune
+from ...target.features import Features
+from .dense_lanes import dense_arithmetic, dense_mix
+from .gather_bytes import gather_bytes
+
+_LOGIC = (Op.XOR, Op.AND, Op.OR)
+
+
+class _Held(NamedTuple):
+    node: Node
+    span: int  # how many low bits of each lane's room repeat the word correctly
+    clean: Node | None = None  # the same word with zeros above it, if one is at hand
+
+
+def represent(
+    function: Function, builder: Builder, features: Features, repeat_tables: bool = False
+) -> Function:
+    index_bits = features.tables.index_bits * repeat_tables
+    representer = _Representer(builder, features, function, index_bits)
+    for param in function.params:
+        representer.images[param] = _Held(builder.param(_held_as(param.type)), param.type.bits)
+    representer.walk(function.body)
+    return prune(builder.finish([representer.single(result) for result in function.results]))
+
+
+def _held_as(type: Type) -> Type:
+    """Long addresses and sizes, carry chains and vectors stay as they are."""
+    return U32 if 0 < type.size <= U32.size else type
+
+
+def _pitch(type: Type) -> int:
+    return 32 // type.lanes
+
+
+def _window(type: Type, lane: int = -1) -> int:
+    return Type(_pitch(type), type.lanes).splat(lane & (1 << type.bits) - 1)
+
+
+def _is_spaced(type: Type) -> bool:
+    return type.bits < _pitch(type)
+
+
+def _physical(type: Type, byte: int) -> int:
+    lane, within = divmod(byte, type.bits // 8)
+    return lane * _pitch(type) // 8 + within
+
+
+def lane_turn(node: Node) -> int | None:
+    """If `node` only rotates the lanes of its operand, the rotation of the register."""
+    if node.op is not Op.SHUFFLE or node.args[0].type != node.type or not node.attr[0]:
+        return None
+    first, size = node.attr[0][1], node.type.size
+    turned = tuple((0, (first + at) % size) for at in range(size))
+    whole_lanes = first * 8 % node.type.bits == 0
+    turn = first * 8 // node.type.bits * _pitch(node.type)
+    return turn if whole_lanes and node.attr == turned else None
+
+
+class _Representer(Translator[_Held]):
+    def __init__(
+        self, builder: Builder, features: Features, function: Function, index_bits: int
+    ) -> None:
+        super().__init__(builder)
+        self.features, self.index_bits = features, index_bits
+        self.turned: dict[Node, int] = {}
+        self.replaced: list[tuple[Node, _Held]] = []
+        self.rotated: set[Node] = set()  # the words that should come doubled, if that is free
+        self.added: set[Node] = set()
+        for node in reversed(list(nodes(function.body))):
+            if node.type.size > U32.size:
+                continue
+            passes_on = node in self.rotated and (node.op in _LOGIC or node.op is Op.SHUFFLE)
+            if node.op in (Op.ROR, Op.MIX):
+                self.rotated.add(node.args[0])
+            elif passes_on and not any(self.is_sum(arg) for arg in node.args):
+                self.rotated.update(node.args)
+            elif node.op in (Op.ADD, Op.SUB) and self.needs_guards(node.type):
+                self.added.update(node.args)
+
+    @staticmethod
+    def is_sum(node: Node) -> bool:
+        return node.op in (Op.ADD, Op.SUB)
+
+    def needs_guards(self, type: Type) -> bool:
+        return type.lanes > 1 and _is_spaced(type) and not self.features.lane_arithmetic
+
+    def early(self, leaf: Node, doubled: bool) -> Node:
+        type, picked = leaf.type, list[ByteRef]([None] * 4)
+        source = self.builder.leaf(leaf.op, type, leaf.attr, leaf.ones)
+        for byte in range(type.size):
+            picked[_physical(type, byte)] = source, byte
+            if doubled:
+                picked[_physical(type, byte) + type.bits // 8] = source, byte
+        return self.builder.shuffle(U32, picked)
+
+    def held(self, word: Node) -> _Held:
+        if word not in self.turned:
+            return self.image(word)
+        held = self.held(word.args[0])
+        return _Held(self.builder.ror(held.node, self.turned[word]), held.span)
+
+    def clean(self, word: Node) -> Node:
+        if word in self.turned:
+            return self.builder.ror(self.clean(word.args[0]), self.turned[word])
+        held = self.image(word)
+        return held.clean or self.builder.binary(Op.AND, held.node, _window(word.type))
+
+    def doubled(self, word: Node) -> _Held:
+        builder, bits, held = self.builder, word.type.bits, self.held(word)
+        if held.span >= 2 * bits or not _is_spaced(word.type):
+            return held
+        if word in self.turned:
+            self.doubled(word.args[0])
+            return self.held(word)
+        if word.op in KNOWN_EARLY:
+            return _Held(self.early(word, doubled=True), 2 * bits)
+        if word.type.lanes == 1 and (bits == 16 or held.node.ones >> bits):
+            new = _Held(builder.unary(Op.DOUBLE, held.node, bits), 2 * bits)
+        else:
+            clean = self.clean(word)
+            new = _Held(builder.binary(Op.OR, clean, builder.ror(clean, -bits)), 2 * bits, clean)
+        self.replaced.append((word, held))
+        self.images[word] = new
+        return new
+
+    def region(self, old: Region) -> None:
+        mark = len(self.replaced)
+        super().region(old)
+        while len(self.replaced) > mark:  # what was made inside is out of reach now
+            word, self.images[word] = self.replaced.pop()
+
+    def pass_in(self, param: Node, value: Node) -> Sequence[Node]:
+        if param in self.rotated:
+            return (self.doubled(value).node,)
+        return (self.clean(value) if param in self.added else self.held(value).node,)
+
+    def carried_ones(self, param: Node, part: Node) -> int:
+        clean = param in self.added and param not in self.rotated
+        return _window(param.type) if clean else part.type.mask
+
+    def receive(self, param: Node, parts: Sequence[Node]) -> _Held:
+        doubled = param in self.rotated and _is_spaced(param.type)
+        return _Held(parts[0], param.type.bits * (1 + doubled))
+
+    def translate(self, node: Node) -> _Held:
+        if node.type.size > U32.size:
+            return _Held(self.as_it_is(node), node.type.bits)
+        if node.op in _LOGIC:
+            return self.logic(node)
+        if node.op in (Op.ROR, Op.MIX):
+            return self.mix(node, node.attr if node.op is Op.MIX else (node.attr,))
+        if (turn := lane_turn(node)) is not None:
+            self.turned[node] = turn
+            return self.held(node)
+        return _Held(self.register(node), node.type.bits)
+
+    def as_it_is(self, node: Node) -> Node:
+        if node.op in LEAVES:
+            return self.builder.leaf(node.op, node.type, node.attr, node.ones)
+        operand = self.clean if node.op is Op.RESIZE else self.single
+        return self.builder.make(node.op, node.type, list(map(operand, node.args)), node.attr)
+
+    def single(self, node: Node) -> Node:
+        return self.held(node).node
+
+    def parts(self, node: Node) -> Sequence[Node]:
+        return (self.clean(node) if node.type.size < U32.size else self.single(node),)
+
+    def look_up(self, table: Data, index: Node) -> Node:
+        if table.size != 256 or table.bits != 8 or not self.index_bits:
+            return self.builder.unary(Op.LOOKUP, self.clean(index), table)
+        held = self.held(index)
+        if held.node.ones >> self.index_bits:  # the clean word replaces it, and can grow again
+            self.replaced.append((index, held))
+            self.images[index] = held = _Held(self.clean(index), index.type.bits)
+        repeated = table._replace(values=table.values * (1 << self.index_bits - 8))
+        return self.builder.unary(Op.LOOKUP, held.node, repeated)
+
+    def register(self, node: Node) -> Node:
+        builder, type = self.builder, node.type
+        match node.op:
+            case Op.CONST | Op.EARLY:
+                return self.early(node, doubled=False)
+            case Op.BUFFER | Op.TABLE:
+                return builder.leaf(node.op, U32, node.attr)
+            case Op.ADD | Op.SUB if type.lanes > 1:
+                return self.lane_arithmetic(node)
+            case Op.SHL | Op.SHR if type.bits < 32 and (type.lanes > 1 or node.op is Op.SHR):
+                amount, lane = node.attr, (1 << type.bits) - 1
+                kept = lane >> amount if node.op is Op.SHR else lane << amount
+                source = self.held(node.args[0]).node
+                moved = builder.ror(source, amount if node.op is Op.SHR else -amount)
+                return builder.binary(Op.AND, moved, _window(type, kept))
+            case Op.SHUFFLE:
+                wanted: dict[int, ByteRef] = {}
+                for at, pick in enumerate(node.attr):
+                    wanted[_physical(type, at)] = pick and self.byte(node.args[pick[0]], pick[1])
+                return gather_bytes(builder, wanted, self.features.halves)
+            case Op.RESIZE:
+                source = node.args[0]
+                if source.type.size > U32.size:
+                    return builder.make(Op.RESIZE, U32, [self.single(source)])
+                return self.clean(source) if source.type.bits < type.bits else self.single(source)
+            case Op.LOOKUP:
+                return self.look_up(node.attr, node.args[0])
+        args = [self.held(arg).node for arg in node.args]
+        return builder.make(node.op, _held_as(type), args, node.attr)
+
+    def byte(self, word: Node, byte: int) -> ByteRef:
+        return self.held(word).node, _physical(word.type, byte)
+
+    def logic(self, node: Node) -> _Held:
+        a, b = map(self.held, node.args)
+        if node.args[1].op in KNOWN_EARLY and node in self.rotated and a.span > node.type.bits:
+            b = self.doubled(node.args[1])
+        return _Held(self.builder.binary(node.op, a.node, b.node), min(a.span, b.span))
+
+    def mix(self, node: Node, amounts: Sequence[int]) -> _Held:
+        builder, type, source = self.builder, node.type, node.args[0]
+        if type.lanes > 1 and not _is_spaced(type):
+            return _Held(dense_mix(builder, type, self.held(source).node, amounts), type.bits)
+        held = self.held(source)
+        if held.span < type.bits + max(amounts):
+            held = self.doubled(source)
+        mixed = builder.xor_all([builder.ror(held.node, amount) for amount in amounts])
+        return _Held(mixed, 32 if held.span == 32 else held.span - max(amounts))
+
+    def lane_arithmetic(self, node: Node) -> Node:
+        builder, type, (a, b) = self.builder, node.type, node.args
+        lanewise = Op.LANE_ADD if node.op is Op.ADD else Op.LANE_SUB
+        aligned = tuple(range(0, 32, type.bits))
+        # With zeros below one operand, no carry enters the word, wherever in its room it lies.
+        room = _pitch(type)
+        sliding = tuple(turn for turn in range(32) if -turn % room <= room - type.bits)
+        if self.features.lane_arithmetic:
+            slides = _is_spaced(type) and b.op in KNOWN_EARLY
+            attr = (room, sliding) if slides else (type.bits, aligned)
+            return builder.binary(lanewise, self.held(a).node, self.held(b).node, attr)
+        if not _is_spaced(type):
+            return dense_arithmetic(builder, node.op, type, self.held(a).node, self.held(b).node)
+        if node.op is Op.ADD:
+            return builder.binary(Op.ADD, self.clean(a), self.clean(b), sliding)
+        lender = builder.binary(Op.OR, self.held(a).node, ~_window(type))
+        return builder.binary(Op.SUB, lender, self.clean(b), sliding)

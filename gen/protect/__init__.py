@@ -1,0 +1,1 @@
+"""Protections transform functions and engines: against faults, and against leakage."""

@@ -1,0 +1,1 @@
+"""Hides secrets from single leakage samples, by splitting each into two shares."""

@@ -1,0 +1,1 @@
+"""Detects faults by computing everything more than once."""

@@ -1,0 +1,40 @@
+"""What the passes may count on in a processor."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..ir.nodes import U32, Op, Type
+from ..options import Cost
+
+
+class TableRules(NamedTuple):
+    """How tables must lie for a processor to read them quickly."""
+
+    reach: int = 0  # if not 0, one base address serves all tables that start within this
+    paged: bool = False  # an index replaces the low bits of an address; flash is a separate space
+    far: bool = False  # flash has banks, which no table may straddle
+    index_bits: int = 0  # a byte table may be repeated this far, so that its index needs no mask
+
+
+class VectorUnit(NamedTuple):
+    registers: int
+    keys_a_load: int  # how many words one instruction broadcasts, each to its own register
+
+
+class Features(NamedTuple):
+    """What the passes may count on. They name no instruction."""
+
+    register: Type = U32
+    aligned: bool = False  # an access at any alignment needs a test first
+    lane_arithmetic: bool = False  # sums of 8- and 16-bit lanes
+    halves: bool = False  # joining halves of two registers
+    multiplies: bool = False  # two bytes, at a cost near that of a rotation by one
+    spreads: bool = False  # one bit over a whole register
+    rotates_operand_of: frozenset[Op] = frozenset()  # at no cost
+    # Whether `op` takes this constant without a register, when its operand is rotated by so much.
+    is_immediate: Callable[..., bool] = lambda op, constant, rotation: False
+    tables: TableRules = TableRules()
+    vectors: VectorUnit | None = None
+    # Rough figures, by which sharing a routine is weighed against copying it.
+    operation_bytes: int = 4  # of code, for one operation on a register
+    call: Cost = Cost(cycles=30, flash=16, ram=40)  # with the saving of the callee's registers

@@ -1,0 +1,89 @@
+"""What the compiler asks of a target."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, NamedTuple
+
+from ..abi.module import Module
+from ..abi.signatures import Signature
+from ..describe.trace import Traced
+from ..ir.nodes import U32, Data, Function, Kind, Type
+from ..options import Options, Variant
+
+
+@dataclass
+class Symbols:
+    """The names in one generated file."""
+
+    prefix: str
+    tables: dict[Data, str] = field(default_factory=dict)
+    signatures: dict[str, Signature] = field(default_factory=dict)
+
+    def function(self, name: str) -> str:
+        return f"{self.prefix}_{name}"
+
+    def table(self, data: Data) -> str:
+        return self.tables.setdefault(data, f"{self.prefix}_table{len(self.tables)}")
+
+
+class Listing(NamedTuple):
+    """The text of one function."""
+
+    signature: Signature
+    lines: Sequence[str]
+    stack_bytes: int | None = None  # its own frame, without its callees'
+    notes: Sequence[str] = ()
+    call_bytes: int = 0  # what each of its calls pushes
+    unwinding: Sequence[str] = ()  # directives that describe its frame, where DWARF's do not serve
+
+
+@dataclass(frozen=True)
+class Target(ABC):
+    name: str
+    summary: str
+
+    family: ClassVar[str]  # what variants name, to stand for all targets of one kind
+    address_bits: ClassVar[int]
+    template: ClassVar[str]  # the frame of the source file, named for its suffix: `thumb.S.j2`
+
+    @property
+    def address(self) -> Type:
+        return Type(self.address_bits, kind=Kind.ADDRESS)
+
+    @property
+    def size(self) -> Type:
+        return Type(self.address_bits, kind=Kind.SIZE)
+
+    @property
+    def longest(self) -> Type:
+        return self.size if self.address_bits >= U32.bits else U32
+
+    def template_values(self, listings: Sequence[Listing]) -> Mapping[str, object]:
+        return {}
+
+    def defaults(self, compact: bool) -> Options:
+        return Options()
+
+    def settled(self, variant: Variant) -> Variant:
+        """With the target's own choices for the options that are still open."""
+        return replace(variant, options=self.defaults(variant.compact)).overridden(variant.options)
+
+    def check_cipher(self, cipher: Traced) -> None:
+        """Raise TooBig if the target's memories cannot hold any module of the cipher."""
+        return
+
+    def check_fit(self, module: Module, listings: Sequence[Listing], symbols: Symbols) -> None:
+        """Raise TooBig if the target's memories cannot hold the module."""
+        return
+
+
+class Language(Target):
+    """A target whose own compiler selects instructions and allocates registers."""
+
+    @property
+    def longest(self) -> Type:
+        return Type(self.address_bits)  # its sizes may turn out narrower than 32 bits
+
+    @abstractmethod
+    def write(self, function: Function, signature: Signature, symbols: Symbols) -> Listing: ...

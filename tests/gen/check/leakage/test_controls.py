@@ -1,0 +1,87 @@
+"""Planted code that leaks in one statistic alone, and code that must raise no alarm."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from roundsmith.gen.check.leakage import assess
+from roundsmith.gen.check.leakage.assess import assess_module
+from roundsmith.gen.cli.leakage import report
+from support.building import module
+
+SETTER = "set_encrypt_key_shares"
+# Leaves a word of the plain key in r0, and four independent masks in r1 to r4.
+OPENING = ["push {r4, lr}", "ldr r0, [r1]", "ldm r2, {r1, r2, r3, r4}", "eors r0, r1"]
+# For each statistic, unobserved steps and then the instruction that leaks.
+PLANTS = {
+    # One bit in eight is the key's and the rest are random: too little bias to see in one bit.
+    "mean": (["ands r2, r3", "ands r2, r4", "eors r0, r1", "ands r0, r2"], "eors r0, r1"),
+    # Every bit has the same mask.
+    "variance": ([], "eor r0, r0, r1, asr #31"),
+    # Bit 5 is a bit of the key and bit 4 its complement, so together they always weigh one.
+    "bit": (["and r0, r0, #16", "add r0, r0, #16", "bic r1, r1, #48"], "orrs r0, r1"),
+}
+
+
+def planted(steps, *observed):
+    made = module("speck-64-128", "cortex-m3", "masked")
+    lines = [*(f"{step} /* @masking */" for step in OPENING + steps), *observed, "pop {r4, pc}"]
+    label = f"\np_{SETTER}:\n"
+    assert label in made.source
+    source = made.source.replace(label, label + "".join(f"    {line}\n" for line in lines))
+    return replace(made, source=source)
+
+
+def assessed(made, **how):
+    return assess_module(made, **{"function": SETTER, "traces": 1000, "models": ["values"], **how})
+
+
+def alarms(result):
+    return {score.statistic for test in result.tests for score in test.scores if score.confirmed}
+
+
+@pytest.mark.parametrize("statistic", PLANTS)
+def test_a_plant_is_caught_by_its_own_statistic_and_missed_by_the_others(statistic):
+    made = planted(*PLANTS[statistic])
+    result = assessed(made)
+    assert alarms(result) == {statistic}
+    assert result.leaking_models == ("values",)
+    (leak,) = result.tests[0].leaks
+    assert (leak.statistic, leak.text) == (statistic, PLANTS[statistic][1])
+    assert made.source.split("\n")[leak.line - 1].strip() == leak.text
+    assert leak.bit in ((4, 5) if statistic == "bit" else (None,))
+    assert f"\n  line {leak.line}  {leak.text}\n    {statistic} " in "\n".join(report(result))
+
+
+@pytest.mark.parametrize("statistic", PLANTS)
+def test_a_plant_passes_when_both_groups_are_random(statistic):
+    assert assessed(planted(*PLANTS[statistic]), control="random-random").leaking_models == ()
+
+
+def test_a_transition_between_words_with_one_mask_leaks_in_variance():
+    steps = ["eors r0, r2", "eor r2, r2, r1, asr #31", "movs r3, r0"]
+    result = assessed(planted(steps, "movs r3, r2"), models=["values", "overwrites"])
+    assert (result.leaking_models, alarms(result)) == (("overwrites",), {"variance"})
+
+
+def test_a_leak_that_only_one_fixed_value_shows_is_found():
+    """The word is 1 if the key's word is zero, which no other value comes near."""
+    made = planted(["subs r1, r0, #1", "bics r1, r0"], "lsrs r1, r1, #31")
+    assert [leak.fixed for leak in assessed(made).tests[0].leaks] == ["zeros"]
+    assert assessed(made, fixed=["repeated", "random"]).leaking_models == ()
+
+
+def test_masks_with_two_values_raise_no_alarm():
+    made = planted([], "asrs r1, r1, #31", "lsrs r2, r2, #31", "mvns r2, r2", "ands r1, r3")
+    (test,) = assessed(made, traces=100).tests
+    assert test.samples == 4
+    assert all(score.peak < score.threshold for score in test.scores)
+
+
+def test_a_hit_that_new_traces_do_not_bear_out_is_no_leak(monkeypatch):
+    monkeypatch.setattr(assess, "thresholds", lambda *_: np.zeros((3, 5)))
+    result = assessed(planted([], "eors r0, r2"))
+    assert result.leaking_models == ()
+    assert [score.unconfirmed for score in result.tests[0].scores] == [1] * 9
+    assert "key, values: 9 unconfirmed by new traces" in report(result)

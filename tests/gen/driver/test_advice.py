@@ -1,0 +1,125 @@
+"""Advice is followed here, and must work. A warning about an option must be true."""
+
+import re
+import warnings
+from dataclasses import fields
+
+import pytest
+
+import roundsmith
+from roundsmith import IdleOptionWarning, Options
+from roundsmith.gen.cli.main import main
+from roundsmith.gen.driver import jobs
+from support.building import DESCRIPTIONS
+
+SPECK = DESCRIPTIONS / "speck_32_64.py"
+M4 = {"target": "cortex-m4", "variant": "small"}
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("lea-128 --target attiny85 --variant small", "--keys on-the-fly"),
+        ("cham-64-128 --target attiny45 --variant small --keys on-the-fly", "--keys stored"),
+        ("cham-64-128 --target attiny45 --variant small --unroll 0", "--unroll 1"),
+        ("simon-64-128 --target attiny45 --variant small", "--target atmega328p"),
+    ],
+)
+def test_the_advice_for_code_that_is_too_big_works(line, advice, tmp_path, capsys):
+    command = ["emit", *line.split(), "-o", str(tmp_path)]
+    assert main(command) == 2
+    assert re.findall(r"--\S+ [\w-]+", capsys.readouterr().err) == [advice]
+    assert main([*command, *advice.split()]) == 0
+
+
+def test_only_variants_that_suit_the_cipher_are_offered():
+    with pytest.raises(roundsmith.InputError, match="use one of") as error:
+        jobs.plan("aes-128", "cortex-m4", "zzz", None)
+    assert str(error.value).endswith("fast, small, t-table, fault-hardened")
+
+
+def test_a_variant_for_other_ciphers_is_not_said_to_be_for_other_targets():
+    with pytest.raises(roundsmith.InputError, match="only for other ciphers on cortex-m3"):
+        jobs.plan("aes-128", None, "masked", None)
+
+
+OPTIONS = [
+    ("cortex-m4", "--lanes 1", {"lanes": 1}, True),
+    ("cortex-m4", "--lanes 2", {"lanes": 2}, False),
+    ("c", "--pack 1", {"pack": 1}, True),
+    ("cortex-m4", "--unroll 0", {"unroll": 0}, False),
+    ("cortex-m4", "--precompute", {"precompute": True}, True),
+    ("cortex-m4", "--tables fused", {"tables": "fused"}, True),
+    ("cortex-m4", "--table-memory ram", {"table_memory": "ram"}, True),
+    ("cortex-m4", "--keys stored", {"keys": "stored"}, True),
+    ("cortex-m4", "--keys on-the-fly", {"keys": "on-the-fly"}, False),
+    ("cortex-m4", "--protection none", {"protection": "none"}, True),
+    ("cortex-m4", "--reserve r4", {"reserve": ("r4",)}, False),
+    ("cortex-m4", "--strict-alignment", {"strict_alignment": True}, False),
+    ("cortex-m4", "--no-strict-alignment", {"strict_alignment": False}, True),
+    ("rv32i", "--strict-alignment", {"strict_alignment": True}, True),
+    ("avr", "--strict-alignment", {"strict_alignment": True}, True),
+    ("c", "--strict-alignment", {"strict_alignment": True}, True),
+]
+
+
+def emit(folder, target="cortex-m4", cipher=SPECK, **options):
+    return roundsmith.emit(
+        cipher,
+        target=target,
+        variant="small",
+        options=Options(**options),
+        directory=folder,
+        verify=False,
+    )
+
+
+def warned_of(emitted):
+    return [warning.partition(" changes nothing")[0] for warning in emitted.warnings]
+
+
+def test_every_option_is_tried_here():
+    assert {name for row in OPTIONS for name in row[2]} == {each.name for each in fields(Options)}
+
+
+@pytest.mark.parametrize(("target", "flag", "option", "is_idle"), OPTIONS)
+def test_an_option_is_warned_of_only_if_idle(tmp_path, target, flag, option, is_idle):
+    assert warned_of(emit(tmp_path, target, **option)) == ([flag] if is_idle else [])
+
+
+def test_of_two_options_only_the_idle_one_is_named(tmp_path):
+    assert warned_of(emit(tmp_path, unroll=0, table_memory="ram")) == ["--table-memory ram"]
+    assert warned_of(emit(tmp_path, "avr", "hight", tables="linear", table_memory="ram")) == []
+
+
+def test_without_options_the_module_is_compiled_once(tmp_path, monkeypatch):
+    compile_module, calls = jobs.compile_module, []
+    monkeypatch.setattr(jobs, "compile_module", lambda *a: calls.append(a) or compile_module(*a))
+    assert emit(tmp_path).warnings == ()
+    assert len(calls) == 1
+
+
+@pytest.mark.parametrize(
+    ("command", "arguments"),
+    [
+        (roundsmith.verify, {}),
+        (roundsmith.bench, {"length": 4}),
+        (roundsmith.bench_lengths, {"lengths": [4]}),
+        (roundsmith.faults, {"functions": ["encrypt"], "models": ["skip"], "skip_keys": 1}),
+        (roundsmith.leakage, {"function": "encrypt", "traces": 256, "models": ["values"]}),
+    ],
+)
+def test_the_other_commands_warn_once(command, arguments):
+    with pytest.warns(IdleOptionWarning, match="--table-memory ram changes nothing") as caught:
+        command(SPECK, **M4, options=Options(table_memory="ram"), **arguments)
+    assert [each.filename for each in caught] == [__file__]
+
+
+def test_an_option_that_changes_one_of_several_modules_is_not_warned_of():
+    with warnings.catch_warnings(action="error"):
+        roundsmith.verify(SPECK, target="c", options=Options(unroll=0))
+
+
+def test_the_command_line_warns_and_goes_on(capsys):
+    assert main(["verify", str(SPECK), "--target=c", "--variant=small", "--table-memory=ram"]) == 0
+    assert capsys.readouterr().err.startswith("roundsmith: warning: --table-memory ram changes")

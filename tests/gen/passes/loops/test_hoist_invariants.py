@@ -1,0 +1,32 @@
+import pytest
+
+from roundsmith.gen.ir.builder import Builder
+from roundsmith.gen.ir.interpreter import Interpreter
+from roundsmith.gen.ir.nodes import U32, Access, Condition, Op, Relation
+from roundsmith.gen.passes.loops.hoist_invariants import hoist_invariants
+from support.kernels import loops
+
+
+def summing(stable, guarded):
+    """Three times: add a rotated word of memory to a total; and, unless `stable`, write it back."""
+    builder = Builder()
+    pointer, zero = builder.param(U32), builder.const(U32, 0)
+    region = builder.open([zero, builder.const(U32, 3)])
+    total, left = region.params
+    word = builder.ror(builder.load(U32, pointer, zero, Access(4, stable)), 4)
+    if not stable:
+        builder.store(pointer, zero, word, Access(4))
+    nexts = [builder.binary(Op.ADD, total, word), builder.binary(Op.SUB, left, 1)]
+    test = Condition(left, Relation.NE, zero)
+    return builder.finish(builder.close(region, nexts, enter=test if guarded else None, again=test))
+
+
+@pytest.mark.parametrize(
+    ("stable", "guarded", "in_loop", "total"),
+    [(True, False, 2, 0x300), (True, True, 4, 0x300), (False, False, 5, 0x111)],
+    ids=["invariant", "the loop may not run", "memory changes"],
+)
+def test_only_what_is_safe_leaves_the_loop(stable, guarded, in_loop, total):
+    function, interpreter = hoist_invariants(summing(stable, guarded)), Interpreter()
+    assert len(loops(function)[0].body) == in_loop
+    assert interpreter.call(function, [interpreter.place(b"\0\x10\0\0")]) == [total, 0]
