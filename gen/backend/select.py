@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from ..abi.signatures import Signature
 from ..errors import CheckError
 from ..ir.nodes import EFFECTS, LEAVES, Function, Node, Op, Origin, Region, Statement, Type
-from ..ir.vectors import is_vector
+from ..ir.simd import is_simd
 from .machine import Block, Form, Instr, Item, Routine, Value
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Selector:
     def value(self, node: Node) -> Value:
         """Ask for `node` in a register."""
         if node not in self.values:
-            value = self.values[node] = Value(bank=int(is_vector(node.type)), node=node)
+            value = self.values[node] = Value(bank=int(is_simd(node.type)), node=node)
             if _floats(node):
                 outer, self.emitted = self.emitted, []
                 self.processor.select(self, node)

@@ -8,7 +8,7 @@ from ..engines.simd.vectorize import VectorKernel, can_vectorize
 from ..errors import InputError
 from ..ir.nodes import Function
 from ..ir.rewriter import Rewriter
-from ..ir.vectors import VECTOR_BYTES
+from ..ir.simd import SIMD_BYTES
 from ..modes import blocks, keystream, lanes
 from ..modes.lanes import Batching
 from ..options import Options
@@ -77,7 +77,7 @@ class Vectorized(Direction):
         varying = kernel.params[-1:] if shares_input else kernel.params
         nibbles, aligns_keys = options.tables == "linear", bool(options.strict_alignment)
         plan = VectorKernel(kernel, varying, unit.keys_a_load, nibbles, aligns_keys)
-        count = VECTOR_BYTES // plan.lane
+        count = SIMD_BYTES // plan.lane
         if options.lanes and options.lanes % count:
             raise InputError(
                 f"a vector holds {count} blocks of {self.cipher.name}; "

@@ -30,7 +30,7 @@ from .taint import PUBLIC, SECRET, Crossing, Taint, across
 ByteRef = tuple[Node, int] | None
 """One byte of a value, or None for zero."""
 
-_NEVER_FOLDED = frozenset({Op.OPAQUE, Op.RUNS, Op.VECTOR})
+_NEVER_FOLDED = frozenset({Op.OPAQUE, Op.RUNS, Op.SIMD})
 
 
 class Folding(IntEnum):

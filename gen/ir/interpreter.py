@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from .nodes import Condition, Function, Node, Op, Region, Relation, Statement, Type
 from .semantics import evaluate
-from .vectors import VECTOR_BYTES
+from .simd import SIMD_BYTES
 
 _HOLDS: dict[Relation, Callable[[int, int], bool]] = {
     Relation.EQ: operator.eq,
@@ -82,10 +82,10 @@ class Interpreter:
         return loaded & node.type.mask
 
     def _broadcast(self, type: Type, start: int) -> int:
-        size, count = type.bits // 8, type.size // VECTOR_BYTES - 1
+        size, count = type.bits // 8, type.size // SIMD_BYTES - 1
         words = (self.memory[at : at + size] for at in range(start, start + count * size, size))
-        vectors = b"".join(word * (VECTOR_BYTES // size) for word in words)
-        return int.from_bytes(vectors, "little") << 8 * VECTOR_BYTES | start + count * size
+        vectors = b"".join(word * (SIMD_BYTES // size) for word in words)
+        return int.from_bytes(vectors, "little") << 8 * SIMD_BYTES | start + count * size
 
     def _region(self, region: Region) -> None:
         self._assign(region.params, region.inits)

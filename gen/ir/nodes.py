@@ -71,16 +71,16 @@ class Op(StrEnum):
     HALVES = auto()  # the low half of a with the high half of b
     REVERSE = auto()  # the bytes of a, reversed
     DOUBLE = auto()  # a; n: the low n bits copied over the next n
-    TURN = auto()  # a, an amount: the register rotated right by that
+    ROR_BY = auto()  # a, an amount: the register rotated right by that
     SHIFT_BY = auto()  # a, an amount: to the right
     SPREAD = auto()  # a; one of its bits, which fills the result
     WIDE_ADD = auto()  # the parts of a, then of b, lowest first; read through PART
     WIDE_SUB = auto()  # as WIDE_ADD
-    WIDE_TURN = auto()  # a word, or its bytes; 1 or -1: rotated right by that
-    WIDE_SHIFT = auto()  # as WIDE_TURN, shifted
+    WIDE_ROR = auto()  # a word, or its bytes; 1 or -1: rotated right by that
+    WIDE_SHIFT = auto()  # as WIDE_ROR, shifted
     WIDE_MUL = auto()  # a byte; a factor
     PART = auto()  # a wide value; which part
-    VECTOR = auto()  # ; (an Op or one of `vectors.Across`, its attr)
+    SIMD = auto()  # ; (an Op or one of `vectors.Across`, its attr)
     # Memory and calls.
     BROADCAST = auto()  # a pointer to keys. PART 0 is past them, and each other repeats one
     LOAD = auto()  # base, offset; an Access

@@ -6,7 +6,7 @@ from functools import reduce
 from typing import Any
 
 from .nodes import Node, Op, Type
-from .vectors import Across, across
+from .simd import Across, across
 
 
 def ror(value: int, amount: int, bits: int = 32) -> int:
@@ -66,7 +66,7 @@ def evaluate(op: Op, type: Type, attr: Any, values: Sequence[int]) -> int:
         case Op.HALVES:
             low = (1 << type.bits // 2) - 1
             return values[0] & low | values[1] & ~low
-        case Op.TURN:
+        case Op.ROR_BY:
             return ror(values[0], values[1], 8 * type.size)
         case Op.SHIFT_BY:
             return values[0] >> values[1]
@@ -84,18 +84,18 @@ def evaluate(op: Op, type: Type, attr: Any, values: Sequence[int]) -> int:
                 for parts in (values[:count], values[count:])
             )
             return (a + b if op is Op.WIDE_ADD else a - b) & type.mask
-        case Op.WIDE_TURN | Op.WIDE_SHIFT:
+        case Op.WIDE_ROR | Op.WIDE_SHIFT:
             whole = sum(part << 8 * at for at, part in enumerate(values))
-            if op is Op.WIDE_TURN:
+            if op is Op.WIDE_ROR:
                 return ror(whole, attr, type.bits)
             return (whole >> 1 if attr > 0 else whole << 1) & type.mask
         case Op.WIDE_MUL:
             return int(values[0] * attr)
         case Op.PART:
             return int(values[0] >> attr * 8 * type.size & type.mask)
-        case Op.VECTOR if isinstance(attr[0], Across) or attr[0] is Op.REVERSE:
+        case Op.SIMD if isinstance(attr[0], Across) or attr[0] is Op.REVERSE:
             return across(attr[0], type, values)
-        case Op.VECTOR:
+        case Op.SIMD:
             return evaluate(attr[0], type, attr[1], values)
     raise ValueError(f"{op} is not a pure operation")
 

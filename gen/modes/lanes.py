@@ -8,7 +8,7 @@ from ..describe.ciphers import NONCE_BYTES
 from ..engines.simd.vectorize import VectorKernel, Vectors
 from ..ir.builder import bytes_of
 from ..ir.nodes import BYTE, U32, Access, Node, Op, Relation
-from ..ir.vectors import VECTOR_BYTES, Across, vector_of
+from ..ir.simd import SIMD_BYTES, Across, simd_type
 from ..program.program import Program, Var
 
 
@@ -19,7 +19,7 @@ class Batching(NamedTuple):
 
     @property
     def lanes(self) -> int:
-        return VECTOR_BYTES // self.kernel.lane
+        return SIMD_BYTES // self.kernel.lane
 
     @property
     def widths(self) -> list[int]:
@@ -47,7 +47,7 @@ class _Lanes:
 
     def offsets(self, group: int, first_word: int) -> range:
         start = group * self.group_bytes + first_word * self.cipher.word.size
-        step = max(self.program.block_bytes, VECTOR_BYTES)
+        step = max(self.program.block_bytes, SIMD_BYTES)
         return range(start, start + self.tile * step, step)
 
     def in_order(self, vector: Node) -> Node:
@@ -55,7 +55,7 @@ class _Lanes:
         return self.vectors.make(Op.REVERSE, self.bits, [vector]) if swaps else vector
 
     def read(self, source: Var, group: int) -> list[Node]:
-        program, type, words = self.program, vector_of(self.bits), list[Node]()
+        program, type, words = self.program, simd_type(self.bits), list[Node]()
         if not self.zips:
             return self.read_word_by_word(source, group)
         for first in range(0, self.cipher.block_words, self.tile):
@@ -91,8 +91,8 @@ class _Lanes:
 
     def staged(self, word: int, lane: int = 0) -> tuple[Node, Node]:
         """Shapes that no zipping serves go through the stack."""
-        buffer = self.program.buffer("lanes", VECTOR_BYTES * self.cipher.block_words)
-        return buffer, self.program.node(word * VECTOR_BYTES + lane * self.batching.kernel.lane)
+        buffer = self.program.buffer("lanes", SIMD_BYTES * self.cipher.block_words)
+        return buffer, self.program.node(word * SIMD_BYTES + lane * self.batching.kernel.lane)
 
     def block_at(self, base: Var, group: int, lane: int) -> Node:
         offset = group * self.group_bytes + lane * self.program.block_bytes
@@ -104,7 +104,7 @@ class _Lanes:
             data = program.read(self.block_at(source, group, lane), program.block_bytes)
             for at, word in enumerate(program.words(data)):
                 program.builder.store(*self.staged(at, lane), word, access)
-        count, type = self.cipher.block_words, vector_of(self.bits)
+        count, type = self.cipher.block_words, simd_type(self.bits)
         return [program.load(type, *self.staged(at)) for at in range(count)]
 
     def write_word_by_word(

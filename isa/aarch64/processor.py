@@ -8,7 +8,7 @@ from ...gen.backend.machine import Allocated, Instr, Location, Registers, Routin
 from ...gen.backend.processor import Processor
 from ...gen.backend.select import Selector
 from ...gen.ir.nodes import Condition, Node, Op
-from ...gen.ir.vectors import is_vector
+from ...gen.ir.simd import is_simd
 from ...gen.options import Options
 from ...gen.target.features import Features, VectorUnit
 from ...gen.target.target import Listing, Symbols
@@ -51,7 +51,7 @@ class Arm64(Processor):
     def select(self, selector: Selector, node: Node) -> None:
         if node.op in (Op.LOAD, Op.STORE) and node.attr.strict:
             select_strict_access(selector, node)
-        elif is_vector(node.type) and node.op is not Op.LOAD:
+        elif is_simd(node.type) and node.op is not Op.LOAD:
             select_vector(selector, node, FORMS)
         else:
             rules.RULES[node.op](selector, node)

@@ -3,7 +3,7 @@
 from ...gen.backend.machine import Form, Value
 from ...gen.backend.select import Selector
 from ...gen.ir.nodes import Node, Op
-from ...gen.ir.vectors import VECTOR_BYTES
+from ...gen.ir.simd import SIMD_BYTES
 from ..arm.any_alignment import Dialect, select_at_any_alignment
 from . import instructions as a
 
@@ -14,7 +14,7 @@ _STORE_BYTES = Form("st1 {{{s[1]}.16b}}, [{s[0]}]", pinned=True, latency=4)
 
 
 def select_strict_access(selector: Selector, node: Node) -> None:
-    if node.attr.size < VECTOR_BYTES:
+    if node.attr.size < SIMD_BYTES:
         return select_at_any_alignment(selector, node, _A64)
     base, offset, *stored = node.args
     address = Value()

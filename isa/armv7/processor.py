@@ -7,7 +7,7 @@ from ...gen.backend.hide_latency import hide_latency
 from ...gen.backend.machine import Allocated, Registers, Routine, Value
 from ...gen.backend.select import Selector
 from ...gen.ir.nodes import U32, Node, Op
-from ...gen.ir.vectors import VECTOR_BYTES, is_vector
+from ...gen.ir.simd import SIMD_BYTES, is_simd
 from ...gen.options import Options
 from ...gen.target.features import Features, VectorUnit
 from ...gen.target.target import Listing, Symbols
@@ -41,9 +41,9 @@ class Armv7(CortexM):
         return writer.is_near or FAR not in registers.banks[0]
 
     def select(self, selector: Selector, node: Node) -> None:
-        if node.op in (Op.LOAD, Op.STORE) and node.attr.size == VECTOR_BYTES:
+        if node.op in (Op.LOAD, Op.STORE) and node.attr.size == SIMD_BYTES:
             _access(selector, node)
-        elif is_vector(node.type):
+        elif is_simd(node.type):
             select_vector(selector, node, vectors.FORMS)
         elif node.op is Op.TABLE:
             selector.emit(vectors.TABLE_ADDRESS, [node], [], node.attr)

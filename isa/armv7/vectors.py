@@ -5,7 +5,7 @@ from typing import Self
 
 from ...gen.backend.machine import Form
 from ...gen.ir.nodes import Op
-from ...gen.ir.vectors import Across
+from ...gen.ir.simd import Across
 from ..neon.rules import VectorForms
 
 Q = 16  # the number of q0

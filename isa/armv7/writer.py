@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...gen.abi.signatures import Signature
 from ...gen.backend.machine import Allocated, Copy, Slot
-from ...gen.ir.vectors import VECTOR_BYTES
+from ...gen.ir.simd import SIMD_BYTES
 from ...gen.target.target import Symbols
 from ..thumb.instructions import REGISTER_NAMES
 from ..thumb.writer import ThumbWriter, padding, stack_sum
@@ -31,7 +31,7 @@ class NeonWriter(ThumbWriter):
         return [register for register in _PRESERVED if register in self.written]
 
     def slot_bytes(self) -> int:
-        return super().slot_bytes() + VECTOR_BYTES * (len(self.saved_vectors) + self.code.slots[1])
+        return super().slot_bytes() + SIMD_BYTES * (len(self.saved_vectors) + self.code.slots[1])
 
     @property
     def is_near(self) -> bool:
@@ -40,8 +40,8 @@ class NeonWriter(ThumbWriter):
         return super().is_near and not has_far_vectors
 
     def on_stack(self, verb: str, register: int, number: int) -> list[str]:
-        name, offset = _QUADS[register - Q], self.vectors_start + VECTOR_BYTES * number
-        if offset + VECTOR_BYTES <= _NEAR_BYTES:
+        name, offset = _QUADS[register - Q], self.vectors_start + SIMD_BYTES * number
+        if offset + SIMD_BYTES <= _NEAR_BYTES:
             return [
                 f"v{verb}r {name.low}, [sp, #{offset}]",
                 f"v{verb}r {name.high}, [sp, #{offset + 8}]",
@@ -55,11 +55,11 @@ class NeonWriter(ThumbWriter):
         for number, register in enumerate(self.saved_vectors):
             yield from self.on_stack("st", register, number)
             for half, name in enumerate((_QUADS[register - Q].low, _QUADS[register - Q].high)):
-                yield f".cfi_offset {name}, {VECTOR_BYTES * number + 8 * half - top}"
+                yield f".cfi_offset {name}, {SIMD_BYTES * number + 8 * half - top}"
 
     def frame_unwinding(self) -> Iterator[str]:
         saved = [_QUADS[register - Q] for register in self.saved_vectors]
-        yield from padding(self.frame - self.vectors_start - VECTOR_BYTES * len(saved))
+        yield from padding(self.frame - self.vectors_start - SIMD_BYTES * len(saved))
         yield from (f".vsave {{{quad.low}, {quad.high}}}" for quad in reversed(saved))
         yield from padding(self.vectors_start)
 

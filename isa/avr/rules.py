@@ -113,7 +113,7 @@ def _wide_move(selector: Selector, node: Node, device: Device) -> None:
     count, right = len(node.args), node.attr > 0
     _paired([selector.value(arg) for arg in node.args if arg.op is not Op.CONST])
     form = a.shift(count, right) if node.op is Op.WIDE_SHIFT else a.turn(count, right)
-    zero = [_literal(selector, 0)] if node.op is Op.WIDE_TURN and not right else []
+    zero = [_literal(selector, 0)] if node.op is Op.WIDE_ROR and not right else []
     selector.emit(form, selector.all_parts(node, count), [*node.args, *zero])
 
 
@@ -160,7 +160,7 @@ RULES: dict[Op, Callable[[Selector, Node, Device], None]] = {
     **dict.fromkeys(a.REGISTER, _binary),
     **dict.fromkeys((Op.SHL, Op.SHR), _shift),
     **dict.fromkeys((Op.WIDE_ADD, Op.WIDE_SUB), _wide_sum),
-    **dict.fromkeys((Op.WIDE_TURN, Op.WIDE_SHIFT), _wide_move),
+    **dict.fromkeys((Op.WIDE_ROR, Op.WIDE_SHIFT), _wide_move),
     **dict.fromkeys((Op.LOAD, Op.STORE), _access),
     Op.CONST: _constant,
     Op.MIX: _mix,

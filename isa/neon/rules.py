@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...gen.backend.machine import Form, Value
 from ...gen.backend.select import Selector
 from ...gen.ir.nodes import Node, Op
-from ...gen.ir.vectors import VECTOR_BYTES, Across
+from ...gen.ir.simd import SIMD_BYTES, Across
 
 VECTOR_BANK = 1
 
@@ -22,7 +22,7 @@ class VectorForms(NamedTuple):
 
 
 def select_vector(selector: Selector, node: Node, forms: VectorForms) -> None:
-    bits, count = node.type.bits, node.type.size // VECTOR_BYTES
+    bits, count = node.type.bits, node.type.size // SIMD_BYTES
     if node.op is Op.CONST:
         selector.value(node).role = "constant"
         return selector.emit(forms.constant, [node], [], node.attr & 255)

@@ -210,7 +210,7 @@ RULES: dict[Op, Callable[[Selector, Node, bool], None]] = {
     Op.FENCE: lambda selector, node, dsp: selector.emit(FENCE, [], []),
     Op.SHIFT_BY: _plain(lambda node: (t.SHIFT_BY, ())),
     Op.SPREAD: _plain(lambda node: (t.SPREAD, (node.attr,))),
-    Op.TURN: _plain(lambda node: (t.TURN, ())),
+    Op.ROR_BY: _plain(lambda node: (t.TURN, ())),
     Op.HALVES: _halves,
     Op.DOUBLE: _double,
     Op.WIDE_ADD: _wide,

@@ -10,7 +10,7 @@ from ...ir.rewriter import Rewriter, prune
 from ...passes.keys.fetch_early import fetch_early
 from ...passes.loops.roll import Unrolling, roll
 from ...passes.words.pack import Packer, Packing
-from ...passes.words.represent import lane_turn
+from ...passes.words.represent import lane_rotation
 from ...protect.masking import masks
 from .arrays import place_arrays
 from .loops import Shape, Sliced, write_loops
@@ -85,7 +85,7 @@ def side_by_side(kernel: Function, schedule: Builder) -> tuple[Function, Rows]:
     packed = packer.pack(Packing(_GROUPS))
     shuffles = [n for n in nodes(packed.body) if n.op is Op.SHUFFLE and n not in packed.results]
     inputs = [node for node in shuffles if set(node.args) <= set(packed.params)]
-    is_regular = all(lane_turn(node) is not None for node in shuffles if node not in inputs)
+    is_regular = all(lane_rotation(node) is not None for node in shuffles if node not in inputs)
     if not is_regular or any(result.op is not Op.SHUFFLE for result in packed.results):
         return kernel, plain_rows(kernel)
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from ...ir.builder import Builder
 from ...ir.nodes import U32, Function, Mark, Node, Op, Region, Statement, statements
-from ...passes.words.represent import lane_turn
+from ...passes.words.represent import lane_rotation
 from .steps import LANES, Array, Carried, Gate, Item, Loop, Step, Term, read
 
 _GATES = {Op.XOR: Gate.XOR, Op.AND: Gate.AND, Op.ADD: Gate.ADD, Op.SUB: Gate.SUB}
@@ -22,7 +22,7 @@ def _view(node: Node) -> tuple[Node, View]:
     if node.op is Op.ROR:
         root, (bits, lanes) = _view(node.args[0])
         return root, (bits + node.attr, lanes)
-    if node.type.lanes > 1 and (turn := lane_turn(node)) is not None:
+    if node.type.lanes > 1 and (turn := lane_rotation(node)) is not None:
         root, (bits, lanes) = _view(node.args[0])
         return root, (bits, lanes + turn)
     return node, (0, 0)

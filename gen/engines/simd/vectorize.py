@@ -25,7 +25,7 @@ from ...ir.nodes import (
     nodes,
 )
 from ...ir.rewriter import Rewriter
-from ...ir.vectors import VECTOR_BYTES, Across, is_vector, vector_of
+from ...ir.simd import SIMD_BYTES, Across, is_simd, simd_type
 from ...passes.linear.affine import apply
 from ...passes.linear.linear_bytes import linear_byte_functions
 
@@ -39,7 +39,7 @@ def lane_bytes(kernel: Function) -> int:
 def can_vectorize(kernel: Function) -> bool:
     """A table must fit in one register."""
     tables = [node.attr for node in nodes(kernel.body) if node.op is Op.LOOKUP]
-    return all(table.bits == 8 and table.size <= VECTOR_BYTES for table in tables)
+    return all(table.bits == 8 and table.size <= SIMD_BYTES for table in tables)
 
 
 class Vectors:
@@ -49,16 +49,16 @@ class Vectors:
         self.builder, self.address, self.size = builder, address, size
 
     def make(self, kind: Op | Across, bits: int, args: Sequence[Node], attr: Any = None) -> Node:
-        return self.builder.make(Op.VECTOR, vector_of(bits), args, (kind, attr))
+        return self.builder.make(Op.SIMD, simd_type(bits), args, (kind, attr))
 
     def pair(self, kind: Across, bits: int, a: Node, b: Node) -> list[Node]:
-        both = self.builder.make(Op.VECTOR, vector_of(bits, 2), (a, b), (kind, None))
-        return [self.builder.make(Op.PART, vector_of(bits), [both], at) for at in range(2)]
+        both = self.builder.make(Op.SIMD, simd_type(bits, 2), (a, b), (kind, None))
+        return [self.builder.make(Op.PART, simd_type(bits), [both], at) for at in range(2)]
 
     def constant(self, data: bytes) -> Node:
         """Loaded once, before the loop."""
-        builder, type = self.builder, vector_of(8)
-        table = Data(8, tuple(data.ljust(VECTOR_BYTES, b"\0")), VECTOR_BYTES)
+        builder, type = self.builder, simd_type(8)
+        table = Data(8, tuple(data.ljust(SIMD_BYTES, b"\0")), SIMD_BYTES)
         start, access = (
             builder.leaf(Op.TABLE, self.address, table),
             Access(16, True, True, table=table),
@@ -67,10 +67,10 @@ class Vectors:
 
     def repeated(self, byte: int) -> Node:
         """Made afresh wherever registers are short."""
-        return self.builder.const(vector_of(8), vector_of(8).splat(byte))
+        return self.builder.const(simd_type(8), simd_type(8).splat(byte))
 
     def splat(self, word: Node) -> Node:
-        if is_vector(word.type):
+        if is_simd(word.type):
             return word
         if word.op in KNOWN_EARLY:
             word = self.builder.unary(Op.OPAQUE, word, "scalar")
@@ -246,10 +246,10 @@ class _Run:
         if not keys:
             return {}
         builder, bits = self.builder, self.plan.stored_type(keys[0]).bits
-        loaded = builder.make(Op.BROADCAST, vector_of(bits, 1 + len(keys)), [self.pointer])
+        loaded = builder.make(Op.BROADCAST, simd_type(bits, 1 + len(keys)), [self.pointer])
         self.pointer = builder.make(Op.PART, self.pointer.type, [loaded], 0)
         parts = (
-            builder.make(Op.PART, vector_of(bits), [loaded], at + 1) for at in range(len(keys))
+            builder.make(Op.PART, simd_type(bits), [loaded], at + 1) for at in range(len(keys))
         )
         return dict(zip(keys, parts, strict=True))
 
@@ -285,7 +285,7 @@ class _Run:
         """A linear function is the XOR of its values on the two halves of the byte."""
         vectors, form = self.vectors, self.plan.forms[node]
         (matrix,) = form.terms.values()
-        low = vectors.make(Op.AND, BYTE.bits, [source, vectors.constant(b"\x0f" * VECTOR_BYTES)])
+        low = vectors.make(Op.AND, BYTE.bits, [source, vectors.constant(b"\x0f" * SIMD_BYTES)])
         high = vectors.make(Op.SHR, BYTE.bits, [source], 4)
         halves = []
         for nibble, shift, offset in ((low, 0, form.constant), (high, 4, 0)):
@@ -295,10 +295,10 @@ class _Run:
 
     def shuffle(self, node: Node, args: Sequence[Node]) -> Node:
         vectors, bits, lane = self.vectors, node.type.bits, self.plan.lane
-        indices: dict[int, bytearray] = defaultdict(lambda: bytearray([_NO_BYTE] * VECTOR_BYTES))
+        indices: dict[int, bytearray] = defaultdict(lambda: bytearray([_NO_BYTE] * SIMD_BYTES))
         for at, pick in enumerate(node.attr):
             if pick:
-                indices[pick[0]][at::lane] = range(pick[1], VECTOR_BYTES, lane)
+                indices[pick[0]][at::lane] = range(pick[1], SIMD_BYTES, lane)
         total, *others = (
             vectors.make(Across.PERMUTE, bits, [vectors.constant(bytes(picks)), args[source]])
             for source, picks in indices.items()

@@ -62,7 +62,7 @@ class _Splitter(Translator[Bytes]):
         flat = [part for arg in node.args for part in self.image(arg)]
         if node.op is Op.CALL and self.splits(type):
             return self.chain(Op.CALL, flat, type.size, node.attr)
-        is_chain = node.op in _CHAINS or (node.op is Op.WIDE_TURN and len(node.args) > 1)
+        is_chain = node.op in _CHAINS or (node.op is Op.WIDE_ROR and len(node.args) > 1)
         untouched = len(flat) == len(node.args) and not self.splits(type)
         if node.op is Op.CALL or is_chain or (untouched and node.op is not Op.RESIZE):
             return [builder.make(node.op, type, flat, node.attr)]
@@ -79,8 +79,8 @@ class _Splitter(Translator[Bytes]):
                 return [builder.unary(Op.OPAQUE, part, node.attr) for part in first]
             case Op.ADD | Op.SUB:
                 return self.sum(node.op, *args)
-            case Op.WIDE_TURN:
-                return self.chain(Op.WIDE_TURN, first, len(first), node.attr)
+            case Op.WIDE_ROR:
+                return self.chain(Op.WIDE_ROR, first, len(first), node.attr)
             case Op.ROR:
                 return self.rotate_by_products(first, node.attr)
             case Op.SHL:

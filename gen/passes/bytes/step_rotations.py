@@ -32,6 +32,6 @@ class _Stepper(Rewriter):
         if self.multiplies and 7 * size // 2 + 2 <= cost:
             return self.builder.ror(word, amount)
         for _ in range(abs(steps)):
-            word = self.builder.unary(Op.WIDE_TURN, word, 1 if steps > 0 else -1)
+            word = self.builder.unary(Op.WIDE_ROR, word, 1 if steps > 0 else -1)
         parts, whole = bytes_of([word]), (amount - steps) // 8 % size
         return self.builder.shuffle(word.type, parts[whole:] + parts[:whole])

@@ -3,7 +3,7 @@
 from ...ir.builder import Builder, bytes_of
 from ...ir.nodes import BYTE, Function, Node, Op
 from ...ir.rewriter import Rewriter
-from ...ir.vectors import VECTOR_BYTES
+from ...ir.simd import SIMD_BYTES
 
 
 def align_accesses(function: Function, builder: Builder, may_test: bool) -> Function:
@@ -25,7 +25,7 @@ class _Aligner(Rewriter):
             return super().translate(node)
         builder, access, args = self.builder, node.attr, [self.image(arg) for arg in node.args]
         # A stable load may be repeated at each use, and a test would be repeated with it.
-        if access.size == VECTOR_BYTES or (self.may_test and not access.stable):
+        if access.size == SIMD_BYTES or (self.may_test and not access.stable):
             return builder.make(node.op, node.type, args, access._replace(strict=True))
         (base, offset, *stored), one_byte = args, access._replace(size=1)
         places = [builder.binary(Op.ADD, offset, at) if at else offset for at in range(access.size)]

@@ -54,7 +54,7 @@ def _need(node: Node, turn: int) -> Need:
 
 def _operands_at(node: Node, turn: int) -> list[Need]:
     """An amount is wanted unturned, whatever the turn of the register that it rotates."""
-    return [(arg, 0 if at and node.op is Op.TURN else turn) for at, arg in enumerate(node.args)]
+    return [(arg, 0 if at and node.op is Op.ROR_BY else turn) for at, arg in enumerate(node.args)]
 
 
 def _period(node: Node) -> int:
@@ -63,7 +63,7 @@ def _period(node: Node) -> int:
 
 def _allowed(node: Node) -> Sequence[int] | None:
     """None if the operation works at every turn."""
-    if node.op in _LOGIC or node.op is Op.TURN:
+    if node.op in _LOGIC or node.op is Op.ROR_BY:
         return None
     if node.op in _LANE_SUMS:
         return tuple(node.attr[1])

@@ -57,7 +57,7 @@ def _physical(type: Type, byte: int) -> int:
     return lane * _pitch(type) // 8 + within
 
 
-def lane_turn(node: Node) -> int | None:
+def lane_rotation(node: Node) -> int | None:
     """If `node` only rotates the lanes of its operand, the rotation of the register."""
     if node.op is not Op.SHUFFLE or node.args[0].type != node.type or not node.attr[0]:
         return None
@@ -161,7 +161,7 @@ class _Representer(Translator[_Held]):
             return self.logic(node)
         if node.op in (Op.ROR, Op.MIX):
             return self.mix(node, node.attr if node.op is Op.MIX else (node.attr,))
-        if (turn := lane_turn(node)) is not None:
+        if (turn := lane_rotation(node)) is not None:
             self.turned[node] = turn
             return self.held(node)
         return _Held(self.register(node), node.type.bits)

@@ -93,7 +93,7 @@ class _Shuffler(Rewriter):
         amount = builder.binary(Op.AND, builder.ror(chance, used - lowest), 31 >> lowest << lowest)
         self.shuffles += 1
         for node in live:
-            self.images[node] = builder.binary(Op.TURN, self.images[node], amount)
+            self.images[node] = builder.binary(Op.ROR_BY, self.images[node], amount)
         if self.bits > 1:
             self.total = builder.binary(Op.ADD, self.total, amount) if self.total else amount
 
@@ -109,11 +109,11 @@ class _Shuffler(Rewriter):
         return self.builder.make(node.op, node.type, args, node.attr)
 
     def caught_up(self, value: Node) -> Node:
-        return self.builder.binary(Op.TURN, value, self.total) if self.total else value
+        return self.builder.binary(Op.ROR_BY, value, self.total) if self.total else value
 
     def settled(self, register: Node) -> Node:
         """With its lanes back in their first places."""
         if self.total and register in self.moving:
             back = self.builder.binary(Op.SUB, self.builder.const(U32, 0), self.total)
-            self.images[register] = self.builder.binary(Op.TURN, self.images[register], back)
+            self.images[register] = self.builder.binary(Op.ROR_BY, self.images[register], back)
         return self.images[register]
