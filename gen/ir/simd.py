@@ -1,4 +1,4 @@
-"""Operations on vector registers. To the passes for scalar words, each is one opaque Op.VECTOR."""
+"""Operations on SIMD registers. To the passes for scalar words, each is one opaque Op.SIMD."""
 
 from collections.abc import Sequence
 from enum import StrEnum, auto
@@ -6,7 +6,7 @@ from typing import Any
 
 from .nodes import Op, Type
 
-VECTOR_BYTES = 16
+SIMD_BYTES = 16
 
 
 class Across(StrEnum):
@@ -18,12 +18,12 @@ class Across(StrEnum):
     UNZIP = auto()  # a, b: their even lanes, and their odd ones, as two PARTs
 
 
-def vector_of(bits: int, count: int = 1) -> Type:
-    return Type(bits, count * VECTOR_BYTES * 8 // bits)
+def simd_type(bits: int, count: int = 1) -> Type:
+    return Type(bits, count * SIMD_BYTES * 8 // bits)
 
 
-def is_vector(type: Type) -> bool:
-    return type.size >= VECTOR_BYTES and type.lanes > 1
+def is_simd(type: Type) -> bool:
+    return type.size >= SIMD_BYTES and type.lanes > 1
 
 
 def across(kind: Any, type: Type, values: Sequence[int]) -> int:
@@ -31,7 +31,7 @@ def across(kind: Any, type: Type, values: Sequence[int]) -> int:
         word = sum((value & 0xFFFFFFFF) << 32 * at for at, value in enumerate(values))
         return type.splat(word & (1 << type.bits) - 1)
     size = 1 if kind in (Across.PERMUTE, Op.REVERSE) else type.bits // 8
-    data = b"".join(value.to_bytes(VECTOR_BYTES, "little") for value in values)
+    data = b"".join(value.to_bytes(SIMD_BYTES, "little") for value in values)
     lanes = [data[at : at + size] for at in range(0, len(data), size)]
     half = len(lanes) // 2
     if kind is Op.REVERSE:
