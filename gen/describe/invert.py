@@ -8,7 +8,7 @@ from ..errors import InputError
 from ..ir.builder import Builder, ByteRef, Folding
 from ..ir.nodes import Data, Function, Node, Op, nodes
 from ..ir.rewriter import prune
-from .linear_solve import Layer, is_linear
+from .linear_solve import LinearSystem, is_linear
 
 _LONGEST_STRETCH = 1024  # operations; it bounds each linear system where no rounds are marked
 
@@ -47,7 +47,7 @@ class _Inversion:
     def solve(self, place: str, mend: str) -> Function:
         builder, forward = self.builder, self.forward
         for param in forward.params[: self.key_words]:
-            self.learn(param, builder.param(param.type))
+            self.learn(param, builder.param(param.type, param.taint))
         for node in self.body:  # the key schedule keeps its order
             if node in self.known:
                 self.value(node)
@@ -102,7 +102,7 @@ class _Inversion:
             if node in self.values:
                 stack.pop()
             elif node.op is Op.CONST:
-                self.values[node] = self.builder.const(node.type, node.attr)
+                self.values[node] = self.builder.const(node.type, node.value)
             elif missing:
                 stack += reversed(missing)
             else:
@@ -123,7 +123,7 @@ class _Inversion:
                 self.learn(unknown[0], value)
 
     def undo_shuffle(self, node: Node) -> None:
-        for at, pick in enumerate(node.attr):
+        for at, pick in enumerate(node.picks):
             if pick:
                 self.bytes[node.args[pick[0]]].setdefault(pick[1], (self.values[node], at))
         for source in node.args:
@@ -145,7 +145,7 @@ class _Inversion:
         if node.op is Op.XOR:
             return len(unknown) == 1 and unknown[0].ones == node.type.mask
         if node.op is Op.SHUFFLE and len(unknown) == len(node.args):
-            picks = [pick for pick in node.attr if pick]
+            picks = [pick for pick in node.picks if pick]
             return len(set(picks)) == len(picks) == sum(arg.type.size for arg in unknown)
         return False
 
@@ -157,7 +157,7 @@ class _Inversion:
         stuck.sort(key=self.positions.__getitem__)  # so that like rounds get like inverses
         end = self.positions[stuck[-1]]
         self.builder.origin = self.body[end].origin
-        layer = Layer(stuck, in_layer, self.is_known)
+        layer = LinearSystem(stuck, in_layer, self.is_known)
         # Failing that, a sum that feeds a nonlinear step may survive the round, as in Lai-Massey.
         sums = filter(in_layer, self.body[max(start, end - _LONGEST_STRETCH) : end])
         solved = layer.solve(self.builder, self.value) or layer.solve(
@@ -185,13 +185,13 @@ def _undo_arithmetic(state: _Inversion, node: Node, unknown: int) -> Node:
 
 
 def _undo_rotation(state: _Inversion, node: Node, _: int) -> Node:
-    return state.builder.ror(state.values[node], -node.attr)
+    return state.builder.ror(state.values[node], -node.amount)
 
 
 def _undo_lookup(state: _Inversion, node: Node, _: int) -> Node | None:
     index = node.args[0]
-    reached = [at for at in range(len(node.attr.values)) if not at & ~index.ones]
-    back = {node.attr.values[at]: at for at in reached}
+    reached = [at for at in range(len(node.table.values)) if not at & ~index.ones]
+    back = {node.table.values[at]: at for at in reached}
     if len(back) < len(reached) or node.ones >> 16:
         return None
     table = Data(index.type.bits, tuple(back.get(at, 0) for at in range(node.ones + 1)))

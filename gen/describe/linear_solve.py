@@ -21,7 +21,7 @@ def _is_affine(table: Data, reach: int) -> bool:
 
 def is_linear(node: Node) -> bool:
     if node.op is Op.LOOKUP:
-        return _is_affine(node.attr, node.args[0].ones)
+        return _is_affine(node.table, node.args[0].ones)
     if node.op is Op.SUB:  # negating one bit spreads it into a mask
         return not node.args[0].ones and node.args[1].ones.bit_count() == 1
     if node.op in (Op.XOR, Op.ROR, Op.SHL, Op.SHR, Op.SHUFFLE):
@@ -33,21 +33,21 @@ def is_linear(node: Node) -> bool:
 
 def _linear_rows(node: Node, args: Sequence[list[int]]) -> list[int]:
     """The row of each bit of `node`, from those of its operands."""
-    first, amount = args[0], node.attr
+    first = args[0]
     match node.op:
         case Op.ROR:
-            return first[amount:] + first[:amount]
+            return first[node.amount :] + first[: node.amount]
         case Op.SHL:
-            return ([0] * amount + first)[: len(first)]
+            return ([0] * node.amount + first)[: len(first)]
         case Op.SHR:
-            return first[amount:] + [0] * int(amount)
+            return first[node.amount :] + [0] * node.amount
         case Op.SHUFFLE:
-            return [args[p[0]][8 * p[1] + bit] if p else 0 for p in node.attr for bit in range(8)]
+            return [args[p[0]][8 * p[1] + bit] if p else 0 for p in node.picks for bit in range(8)]
         case Op.SUB:
             lowest = node.args[1].ones.bit_length() - 1
             return [0] * lowest + [args[1][lowest]] * (len(first) - lowest)
         case Op.LOOKUP:
-            values, base = node.attr.values, node.attr.values[0]
+            values, base = node.table.values, node.table.values[0]
             columns = [(first[at], values[1 << at] ^ base) for at in _members(node.args[0].ones)]
             return [
                 reduce(xor, (row for row, column in columns if column >> bit & 1), base >> bit & 1)
@@ -66,7 +66,7 @@ def _members(row: int) -> Iterator[int]:
         row &= row - 1
 
 
-class Layer:
+class LinearSystem:
     """What the known `equations` say about the unknown nodes behind them.
 
     Nodes that are `in_layer` are expressed by their operands. The bits of all others are variables.
@@ -93,7 +93,7 @@ class Layer:
             if node in self.rows:
                 stack.pop()
             elif node.op is Op.CONST:
-                self.rows[node] = [node.attr >> bit & _ONE for bit in range(node.type.bits)]
+                self.rows[node] = [node.value >> bit & _ONE for bit in range(node.type.bits)]
             elif self.is_known(node) or not self.in_layer(node) or self.is_full():
                 self.rows[node] = [self.variable(node, bit) for bit in range(node.type.bits)]
             elif missing := [arg for arg in node.args if arg not in self.rows]:
@@ -152,7 +152,11 @@ class Layer:
 
 
 def _circuit(
-    builder: Builder, layer: Layer, node: Node, rows: list[int], value: Callable[[Node], Node]
+    builder: Builder,
+    layer: LinearSystem,
+    node: Node,
+    rows: list[int],
+    value: Callable[[Node], Node],
 ) -> Node:
     """The rows as an XOR of masked rotations."""
     type = node.type

@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..ir.interpreter import Interpreter
 from ..ir.nodes import U32, Function, Node, Op, Type, nodes
 from ..ir.rewriter import prune
+from ..ir.taint import PUBLIC, SECRET
 from .ciphers import NONCE_BYTES, BlockCipher, Cipher, Permutation, Vector
 from .invert import invert
 from .recording import MAX_OPERATIONS, recording
@@ -94,10 +95,11 @@ def trace(cipher: Cipher, name: str) -> Traced:
         count = NONCE_BYTES // word.size if kind == "stream" else block_words
         with recording() as builder, blaming(place):
             key = [Word(builder.param(word)) for _ in range(key_words)]
-            data = [Word(builder.param(word)) for _ in range(count)]
+            taint = PUBLIC if kind == "stream" else SECRET  # of a nonce, or of a block
+            data = [Word(builder.param(word, taint)) for _ in range(count)]
             arguments: list[Any] = [data, key] if key else [data]
             if kind == "stream":
-                arguments = [key, data, Word(builder.param(U32))]
+                arguments = [key, data, Word(builder.param(U32, PUBLIC))]
             results = _results(function(*arguments), word, block_words, place)
         recorded = prune(builder.finish(results))
         _check_own_words(recorded, place)

@@ -48,7 +48,7 @@ def _rotation_by_shifts(a: Node, b: Node) -> Node | None:
     """The right shift, if `a` and `b` are the two halves of one rotation."""
     left, right = (a, b) if a.op is Op.SHL else (b, a)
     halves = left.op is Op.SHL and right.op is Op.SHR and left.args == right.args
-    return right if halves and left.attr + right.attr == a.type.bits else None
+    return right if halves and left.amount + right.amount == a.type.bits else None
 
 
 class Word:
@@ -75,7 +75,7 @@ class Word:
         if op is Op.AND and isinstance(other, int) and other == node.type.mask:
             return self
         if op in (Op.OR, Op.XOR, Op.ADD) and (shift := _rotation_by_shifts(self._node, node)):
-            return Word(builder.ror(shift.args[0], shift.attr))
+            return Word(builder.ror(shift.args[0], shift.amount))
         pair = (node, self._node) if swapped else (self._node, node)
         return Word(builder.binary(op, *pair))
 
@@ -106,7 +106,7 @@ class Word:
         return 0 - self
 
     def __mul__(self, factor: int) -> Word:
-        number = _constant(next_operation(), _integer(factor, "the factor"), self.bits).attr
+        number = _constant(next_operation(), _integer(factor, "the factor"), self.bits).value
         terms = [self << bit if bit else self for bit in range(self.bits) if number >> bit & 1]
         product = terms[0] if terms else self & 0
         for term in terms[1:]:

@@ -6,7 +6,6 @@ import operator
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import reduce
-from typing import Any
 
 from .nodes import (
     COMMUTATIVE,
@@ -14,6 +13,8 @@ from .nodes import (
     KNOWN_EARLY,
     VOID,
     Access,
+    Apart,
+    Attribute,
     Condition,
     Function,
     Node,
@@ -31,10 +32,14 @@ ByteRef = tuple[Node, int] | None
 """One byte of a value, or None for zero."""
 
 _NEVER_FOLDED = frozenset({Op.OPAQUE, Op.RUNS, Op.SIMD})
+_PART = Op.PART  # looking up an enum's member is slow enough to show in `taint_of`
 
 
 class Folding(IntEnum):
-    """Rolling needs rounds that look alike, so it comes before the rules that tell them apart."""
+    """How much a builder simplifies.
+
+    Rolling needs rounds that look alike, so it comes before the rules that tell them apart.
+    """
 
     NONE = 0  # only operations on constants
     STRUCTURE = 1  # also common subexpressions, and rules that ignore constants' values
@@ -42,7 +47,10 @@ class Folding(IntEnum):
 
 
 class Builder:
-    """With a `schedule`, an operation on key-only values goes there and becomes an EARLY leaf."""
+    """Makes one function.
+
+    An operation on key-only values goes to the key `schedule`, and becomes an EARLY leaf here.
+    """
 
     def __init__(self, folding: Folding = Folding.FULL, schedule: Builder | None = None) -> None:
         self.folding, self.schedule = folding, schedule
@@ -59,7 +67,7 @@ class Builder:
     def finish(self, results: Sequence[Node] = ()) -> Function:
         return Function(self.params, self._bodies[0], list(results))
 
-    def leaf(self, op: Op, type: Type, attr: Any, ones: int | None = None) -> Node:
+    def leaf(self, op: Op, type: Type, attr: Attribute, ones: int | None = None) -> Node:
         found = self._leaves.get((op, type, attr))
         if found is None:
             found = Node(op, type, (), attr, type.mask if ones is None else ones, Origin())
@@ -75,7 +83,7 @@ class Builder:
         first = rows[0]
         if all(row is first for row in rows):
             if first.op is Op.CONST:
-                return self.const(first.type, first.attr)
+                return self.const(first.type, first.value)
             rows = rows[:1]
         ones = reduce(operator.or_, (row.ones for row in rows))
         return self.leaf(Op.EARLY, first.type, tuple(rows), ones)
@@ -83,10 +91,10 @@ class Builder:
     def rows(self, leaf: Node, count: int) -> Sequence[Node]:
         """The inverse of `early`."""
         assert self.schedule
-        rows = leaf.attr if leaf.op is Op.EARLY else (self.schedule.const(leaf.type, leaf.attr),)
+        rows = leaf.rows if leaf.op is Op.EARLY else (self.schedule.const(leaf.type, leaf.value),)
         return rows if len(rows) == count else rows * count
 
-    def make(self, op: Op, type: Type, args: Sequence[Node], attr: Any = None) -> Node:
+    def make(self, op: Op, type: Type, args: Sequence[Node], attr: Attribute = None) -> Node:
         pure = op not in EFFECTS and op is not Op.LOAD
         if pure and op not in _NEVER_FOLDED and all(arg.op in KNOWN_EARLY for arg in args):
             return self._precompute(op, type, args, attr)
@@ -94,26 +102,31 @@ class Builder:
             scope.clear()
         if op in COMMUTATIVE and args[0].op in KNOWN_EARLY:
             args = args[::-1]
-        if not self.folding or not (pure or (op is Op.LOAD and attr.stable)):
-            return self.append(op, type, args, attr)
+        node = Node(op, type, tuple(args), attr, 0, self.origin)
+        if not self.folding or not (pure or (op is Op.LOAD and node.access.stable)):
+            return self._place(node)
         for rules in (STRUCTURE, ALGEBRA)[: self.folding]:
-            if op in rules and (simpler := rules[op](self, type, args, attr)):
+            if op in rules and (simpler := rules[op](self, node)):
                 return simpler
-        key = (op, type, frozenset(args) if op in COMMUTATIVE else tuple(args), attr)
+        key = (op, type, frozenset(args) if op in COMMUTATIVE else node.args, attr)
         for scope in self._shared:
             if key in scope:
                 return scope[key]
-        self._shared[-1][key] = node = self.append(op, type, args, attr)
+        self._shared[-1][key] = self._place(node)
         return node
 
-    def binary(self, op: Op, a: Node, b: Node | int, attr: Any = None) -> Node:
+    def binary(self, op: Op, a: Node, b: Node | int, attr: Attribute = None) -> Node:
         return self.make(op, a.type, (a, self.const(a.type, b) if isinstance(b, int) else b), attr)
 
-    def unary(self, op: Op, a: Node, attr: Any = None) -> Node:
+    def unary(self, op: Op, a: Node, attr: Attribute = None) -> Node:
         return self.make(op, a.type, (a,), attr)
 
     def ror(self, a: Node, amount: int) -> Node:
         return self.unary(Op.ROR, a, amount % a.type.bits)
+
+    def opaque(self, a: Node, name: str, number: int = 0) -> Node:
+        """The value `a`, kept apart from `a` itself and from its copies under other names."""
+        return self.unary(Op.OPAQUE, a, Apart(name, number))
 
     def declassify(self, a: Node) -> Node:
         return self.unary(Op.OPAQUE, a, Crossing.DECLASSIFY)
@@ -162,17 +175,19 @@ class Builder:
     def _bound(self, type: Type, ones: int, taint: Taint) -> Node:
         return Node(Op.PARAM, type, (), None, ones, self.origin, taint)
 
-    def append(self, op: Op, type: Type, args: Sequence[Node], attr: Any) -> Node:
+    def append(self, op: Op, type: Type, args: Sequence[Node], attr: Attribute) -> Node:
         """The operation as it is, with no folding."""
-        node = Node(op, type, tuple(args), attr, possible_ones(op, type, attr, args), self.origin)
-        node.taint = taint_of(node)
+        return self._place(Node(op, type, tuple(args), attr, 0, self.origin))
+
+    def _place(self, node: Node) -> Node:
+        node.ones, node.taint = possible_ones(node), taint_of(node)
         self._bodies[-1].append(node)
         return node
 
-    def _precompute(self, op: Op, type: Type, args: Sequence[Node], attr: Any) -> Node:
-        count = max((len(arg.attr) for arg in args if arg.op is Op.EARLY), default=0)
+    def _precompute(self, op: Op, type: Type, args: Sequence[Node], attr: Attribute) -> Node:
+        count = max((len(arg.rows) for arg in args if arg.op is Op.EARLY), default=0)
         if not count:
-            return self.const(type, evaluate(op, type, attr, [arg.attr for arg in args]))
+            return self.const(type, evaluate(op, type, attr, [arg.value for arg in args]))
         assert self.schedule
         columns = [self.rows(arg, count) for arg in args]
         return self.early(
@@ -192,6 +207,8 @@ def taint_of(node: Node) -> Taint:
     taint = attr.taint if type(attr) is Access else PUBLIC
     for arg in node.args:
         taint |= arg.taint
+    if node.op is _PART and node.part and node.args[0].op is Op.BROADCAST:
+        return taint | SECRET  # a round key; only part 0 is a pointer
     return across(attr, taint) if type(attr) is Crossing else taint
 
 

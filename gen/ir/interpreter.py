@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 
 from .nodes import Condition, Function, Node, Op, Region, Relation, Statement, Type
-from .semantics import evaluate
+from .semantics import result_of
 from .simd import SIMD_BYTES
 
 _HOLDS: dict[Relation, Callable[[int, int], bool]] = {
@@ -42,15 +42,15 @@ class Interpreter:
         if node in self.values:
             return self.values[node]
         if node.op is Op.EARLY:
-            row = node.attr[self._trip if len(node.attr) > 1 else 0]
-            return int(row.attr) if row.op is Op.CONST else self.early[row]
+            row = node.rows[self._trip if len(node.rows) > 1 else 0]
+            return row.value if row.op is Op.CONST else self.early[row]
         if node.op is Op.CONST:
-            value = int(node.attr)
+            value = node.value
         elif node.op is Op.BUFFER:
-            value = self.place(bytes(node.attr.size))
+            value = self.place(bytes(node.buffer.size))
         else:
-            size = node.attr.bits // 8
-            value = self.place(b"".join(v.to_bytes(size, "little") for v in node.attr.values))
+            size = node.table.bits // 8
+            value = self.place(b"".join(v.to_bytes(size, "little") for v in node.table.values))
         self.values[node] = value
         return value
 
@@ -64,20 +64,20 @@ class Interpreter:
     def _execute(self, node: Node) -> int:
         args = [self._value(arg) for arg in node.args]
         if node.op is Op.CALL:
-            return sum(self.call(self.callees[node.attr], args))
+            return sum(self.call(self.callees[node.callee], args))
         if node.op is Op.FENCE:
             return 0
         if node.op is Op.BROADCAST:
             return self._broadcast(node.type, *args)
         if node.op is not Op.LOAD and node.op is not Op.STORE:
-            return evaluate(node.op, node.type, node.attr, args)
-        start, size = args[0] + args[1] & node.args[0].type.mask, node.attr.size
+            return result_of(node, args)
+        start, size = args[0] + args[1] & node.args[0].type.mask, node.access.size
         if start + size > len(self.memory):
             raise IndexError(f"{node.op} beyond the interpreter's memory")
         if node.op is Op.STORE:
             self.memory[start : start + size] = (args[2] % 256**size).to_bytes(size, "little")
         loaded = int.from_bytes(
-            self.memory[start : start + size], "little", signed=node.attr.signed
+            self.memory[start : start + size], "little", signed=node.access.signed
         )
         return loaded & node.type.mask
 

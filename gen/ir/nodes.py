@@ -5,10 +5,10 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from enum import StrEnum, auto
+from enum import IntEnum, StrEnum, auto
 from typing import Any, NamedTuple
 
-from .taint import PUBLIC, SECRET, Taint
+from .taint import PUBLIC, SECRET, Crossing, Taint
 
 
 class Kind(StrEnum):
@@ -41,53 +41,62 @@ VOID = Type(0)
 
 
 class Op(StrEnum):
-    """Each comment gives the operands, then the meaning of `Node.attr`."""
+    """An operation. Each comment gives its operands and, after a semicolon, its attribute."""
 
     PARAM = auto()  # bound by a function or region
     # Leaves stand in no body: they are valid wherever they are used.
-    CONST = auto()  # ; the value
-    EARLY = auto()  # ; key-schedule nodes: one, or one for each trip of the enclosing loop
-    BUFFER = auto()  # ; a Buffer, whose address this is
-    TABLE = auto()  # ; a Data, whose address this is
+    CONST = auto()  # ; value
+    EARLY = auto()  # ; rows of the key schedule: one, or one for each trip of the enclosing loop
+    BUFFER = auto()  # ; buffer, whose address this is
+    TABLE = auto()  # ; table, whose address this is
     # Lane by lane.
-    ADD = auto()  # a, b; None, or the word rotations under which the sum still serves
+    ADD = auto()  # a, b; offsets, if it also works on rotated registers
     SUB = auto()  # as ADD
     XOR = auto()
     AND = auto()
     OR = auto()
-    ROR = auto()  # a; the amount
+    ROR = auto()  # a; amount
     SHL = auto()  # as ROR
     SHR = auto()  # as ROR
     MIX = auto()  # a; amounts: the XOR of those right rotations of a
-    GF_DOUBLE = auto()  # a byte; the low 8 bits of a polynomial: times x, modulo that
-    LOOKUP = auto()  # a secret index; a Data
-    SHUFFLE = auto()  # sources; for each byte, (source, its byte) or None for zero
+    GF_DOUBLE = auto()  # a byte; polynomial: times x, modulo x^8 plus that
+    LOOKUP = auto()  # an index, which may be secret; table
+    SHUFFLE = auto()  # sources; picks
     RESIZE = auto()  # a, cut or zero-extended, between sizes and words
-    OPAQUE = auto()  # a; a name: the same value, which no rule sees through or merges with a
+    OPAQUE = auto()  # a; reason: the same value, which no rule sees through or merges with a
     RUNS = auto()  # 32-bit words, each of which gives a run of the slices of one long word
     # On whole registers.
-    LANE_ADD = auto()  # a, b; (lane bits, rotations as for ADD)
+    LANE_ADD = auto()  # a, b; lane_sum
     LANE_SUB = auto()  # as LANE_ADD
     HALVES = auto()  # the low half of a with the high half of b
     REVERSE = auto()  # the bytes of a, reversed
-    DOUBLE = auto()  # a; n: the low n bits copied over the next n
+    DOUBLE = auto()  # a; amount: so many low bits, copied over the next
     ROR_BY = auto()  # a, an amount: the register rotated right by that
     SHIFT_BY = auto()  # a, an amount: to the right
-    SPREAD = auto()  # a; one of its bits, which fills the result
+    SPREAD = auto()  # a; amount: the number of the bit that fills the result
     WIDE_ADD = auto()  # the parts of a, then of b, lowest first; read through PART
     WIDE_SUB = auto()  # as WIDE_ADD
-    WIDE_ROR = auto()  # a word, or its bytes; 1 or -1: rotated right by that
+    WIDE_ROR = auto()  # a word, or its bytes; step: rotated by one bit
     WIDE_SHIFT = auto()  # as WIDE_ROR, shifted
-    WIDE_MUL = auto()  # a byte; a factor
-    PART = auto()  # a wide value; which part
-    SIMD = auto()  # ; (an Op or one of `vectors.Across`, its attr)
+    WIDE_MUL = auto()  # a byte; factor
+    PART = auto()  # a wide value; part
+    SIMD = auto()  # those of the operation; simd
     # Memory and calls.
     BROADCAST = auto()  # a pointer to keys. PART 0 is past them, and each other repeats one
-    LOAD = auto()  # base, offset; an Access
-    STORE = auto()  # base, offset, value; an Access
-    CALL = auto()  # arguments; the name of a function of this module
+    LOAD = auto()  # base, offset; access
+    STORE = auto()  # base, offset, value; access
+    CALL = auto()  # arguments; callee, a function of this module
     # No value is shared across it, and no burst of skips spans it.
     FENCE = auto()  # the key structure to use from here on, if that changes
+
+
+class Across(StrEnum):
+    """A SIMD operation that no lane-by-lane Op describes. Each comment gives the operands."""
+
+    SPLAT = auto()  # a word, or the two halves of a long one
+    PERMUTE = auto()  # indices, then the bytes that they pick; an index past those gives zero
+    ZIP = auto()  # a, b: their lanes alternately, as two PARTs
+    UNZIP = auto()  # a, b: their even lanes, and their odd ones, as two PARTs
 
 
 LEAVES = frozenset({Op.CONST, Op.EARLY, Op.BUFFER, Op.TABLE})
@@ -138,6 +147,41 @@ class Buffer(NamedTuple):
     taint: Taint = PUBLIC  # of its address: the copy that it belongs to, if any
 
 
+Offsets = tuple[int, ...]
+"""The rotation offsets at which a sum is still right: no carry crosses the register's end."""
+
+Picks = tuple[tuple[int, int] | None, ...]
+"""For each byte of a SHUFFLE, an operand and a byte of it, or None for zero."""
+
+
+class LaneSum(NamedTuple):
+    """The lanes that one instruction adds or subtracts separately."""
+
+    bits: int
+    offsets: Offsets = ()
+
+
+class BitStep(IntEnum):
+    """The direction of a move by one bit, as an amount to the right."""
+
+    LEFT = -1
+    RIGHT = 1
+
+
+class SimdOp(NamedTuple):
+    """What an Op.SIMD does."""
+
+    kind: Op | Across
+    amount: int | None = None  # of a rotation or a shift
+
+
+class Apart(NamedTuple):
+    """Why an OPAQUE value is kept apart. Those with different reasons are never merged."""
+
+    name: str
+    number: int = 0
+
+
 class Mark(StrEnum):
     """The instructions that the fault and leakage tests excuse, and list."""
 
@@ -155,6 +199,14 @@ class Origin(NamedTuple):
     mark: str = ""  # a Mark
 
 
+NOWHERE = Origin()
+
+
+_Named = Access | Apart | Buffer | Crossing | Data | LaneSum | SimdOp
+Attribute = _Named | int | str | tuple[int, ...] | tuple["Node", ...] | Picks | None
+"""The part of an operation that is fixed at compile time."""
+
+
 class Node:
     """One operation and its result. `ones` has a bit set wherever the result may.
 
@@ -168,11 +220,17 @@ class Node:
     rows: tuple[Node, ...]  # EARLY
     buffer: Buffer  # BUFFER
     table: Data  # TABLE, LOOKUP
-    amount: int  # rotations and shifts; the bit of a SPREAD, the width of a DOUBLE, and a factor
+    offsets: Offsets | None  # ADD, SUB
+    amount: int  # ROR, SHL, SHR, DOUBLE, SPREAD
     amounts: tuple[int, ...]  # MIX
     polynomial: int  # GF_DOUBLE
-    picks: tuple[tuple[int, int] | None, ...]  # SHUFFLE
+    picks: Picks  # SHUFFLE
+    reason: Apart | Crossing  # OPAQUE
+    lane_sum: LaneSum  # LANE_ADD, LANE_SUB
+    step: BitStep  # WIDE_ROR, WIDE_SHIFT
+    factor: int  # WIDE_MUL
     part: int  # PART
+    simd: SimdOp  # SIMD
     access: Access  # LOAD, STORE
     callee: str  # CALL
 
@@ -180,10 +238,10 @@ class Node:
         self,
         op: Op,
         type: Type,
-        args: tuple[Node, ...],
-        attr: Any,
-        ones: int,
-        origin: Origin,
+        args: tuple[Node, ...] = (),
+        attr: Any = None,
+        ones: int = 0,
+        origin: Origin = NOWHERE,
         taint: Taint = PUBLIC,
     ) -> None:
         self.op, self.type, self.args, self.attr = op, type, args, attr

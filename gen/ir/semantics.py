@@ -3,10 +3,9 @@
 import operator
 from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import Any
 
-from .nodes import Node, Op, Type
-from .simd import Across, across
+from .nodes import Across, Attribute, BitStep, Node, Op, Type
+from .simd import across
 
 
 def ror(value: int, amount: int, bits: int = 32) -> int:
@@ -15,7 +14,7 @@ def ror(value: int, amount: int, bits: int = 32) -> int:
 
 
 def gf_multiply(a: int, b: int, polynomial: int) -> int:
-    """Modulo x^8 plus `polynomial`."""
+    """The product of two bytes, modulo x^8 plus `polynomial`."""
     product = 0
     while b:
         product ^= a * (b & 1)
@@ -24,30 +23,38 @@ def gf_multiply(a: int, b: int, polynomial: int) -> int:
 
 
 _PER_LANE: dict[Op, Callable[..., int]] = {
-    Op.ADD: lambda bits, attr, a, b: a + b,
-    Op.SUB: lambda bits, attr, a, b: a - b,
-    Op.ROR: lambda bits, attr, a: ror(a, attr, bits),
-    Op.SHL: lambda bits, attr, a: a << attr,
-    Op.SHR: lambda bits, attr, a: a >> attr,
-    Op.MIX: lambda bits, attr, a: reduce(operator.xor, (ror(a, n, bits) for n in attr)),
-    Op.GF_DOUBLE: lambda bits, attr, a: gf_multiply(a, 2, attr),
-    Op.LOOKUP: lambda bits, attr, a: attr.values[a],
+    Op.ADD: lambda node, a, b: a + b,
+    Op.SUB: lambda node, a, b: a - b,
+    Op.ROR: lambda node, a: ror(a, node.amount, node.type.bits),
+    Op.SHL: lambda node, a: a << node.amount,
+    Op.SHR: lambda node, a: a >> node.amount,
+    Op.MIX: lambda node, a: reduce(operator.xor, (ror(a, n, node.type.bits) for n in node.amounts)),
+    Op.GF_DOUBLE: lambda node, a: gf_multiply(a, 2, node.polynomial),
+    Op.LOOKUP: lambda node, a: node.table.values[a],
 }
 
 
-def _per_lane(op: Op, type: Type, attr: Any, values: Sequence[int]) -> int:
+def _per_lane(node: Node, values: Sequence[int]) -> int:
+    type, compute = node.type, _PER_LANE[node.op]
     lane = (1 << type.bits) - 1
     if type.lanes == 1:
-        return _PER_LANE[op](type.bits, attr, *values) & lane
+        return compute(node, *values) & lane
     return sum(
-        (_PER_LANE[op](type.bits, attr, *(value >> at & lane for value in values)) & lane) << at
+        (compute(node, *(value >> at & lane for value in values)) & lane) << at
         for at in range(0, type.bits * type.lanes, type.bits)
     )
 
 
-def evaluate(op: Op, type: Type, attr: Any, values: Sequence[int]) -> int:
+def evaluate(op: Op, type: Type, attr: Attribute, values: Sequence[int]) -> int:
+    """The result of an operation that is in no function."""
+    return result_of(Node(op, type, (), attr), values)
+
+
+def result_of(node: Node, values: Sequence[int]) -> int:
+    """The result of a pure operation, if its operands have these values."""
+    op, type = node.op, node.type
     if op in _PER_LANE:
-        return _per_lane(op, type, attr, values)
+        return _per_lane(node, values)
     match op:
         case Op.XOR:
             return values[0] ^ values[1]
@@ -56,13 +63,13 @@ def evaluate(op: Op, type: Type, attr: Any, values: Sequence[int]) -> int:
         case Op.OR:
             return values[0] | values[1]
         case Op.SHUFFLE:
-            picked = (values[pick[0]] >> 8 * pick[1] & 255 if pick else 0 for pick in attr)
+            picked = (values[pick[0]] >> 8 * pick[1] & 255 if pick else 0 for pick in node.picks)
             return int.from_bytes(bytes(picked), "little")
         case Op.RESIZE | Op.OPAQUE:
             return values[0] & type.mask
         case Op.LANE_ADD | Op.LANE_SUB:
-            lanes = Type(attr[0], type.bits // attr[0])
-            return _per_lane(Op.ADD if op is Op.LANE_ADD else Op.SUB, lanes, None, values)
+            lanes = Type(node.lane_sum.bits, type.bits // node.lane_sum.bits)
+            return evaluate(Op.ADD if op is Op.LANE_ADD else Op.SUB, lanes, None, values)
         case Op.HALVES:
             low = (1 << type.bits // 2) - 1
             return values[0] & low | values[1] & ~low
@@ -71,12 +78,12 @@ def evaluate(op: Op, type: Type, attr: Any, values: Sequence[int]) -> int:
         case Op.SHIFT_BY:
             return values[0] >> values[1]
         case Op.SPREAD:
-            return int(values[0] >> attr & 1) * type.mask
+            return (values[0] >> node.amount & 1) * type.mask
         case Op.REVERSE:
             return int.from_bytes(values[0].to_bytes(type.size, "little"), "big")
         case Op.DOUBLE:
-            field = (1 << attr) - 1
-            return int(values[0] & ~(field << attr) | (values[0] & field) << attr)
+            field = (1 << node.amount) - 1
+            return values[0] & ~(field << node.amount) | (values[0] & field) << node.amount
         case Op.WIDE_ADD | Op.WIDE_SUB:
             count = len(values) // 2
             a, b = (
@@ -87,16 +94,17 @@ def evaluate(op: Op, type: Type, attr: Any, values: Sequence[int]) -> int:
         case Op.WIDE_ROR | Op.WIDE_SHIFT:
             whole = sum(part << 8 * at for at, part in enumerate(values))
             if op is Op.WIDE_ROR:
-                return ror(whole, attr, type.bits)
-            return (whole >> 1 if attr > 0 else whole << 1) & type.mask
+                return ror(whole, node.step, type.bits)
+            return (whole >> 1 if node.step is BitStep.RIGHT else whole << 1) & type.mask
         case Op.WIDE_MUL:
-            return int(values[0] * attr)
+            return values[0] * node.factor
         case Op.PART:
-            return int(values[0] >> attr * 8 * type.size & type.mask)
-        case Op.SIMD if isinstance(attr[0], Across) or attr[0] is Op.REVERSE:
-            return across(attr[0], type, values)
+            return values[0] >> node.part * 8 * type.size & type.mask
         case Op.SIMD:
-            return evaluate(attr[0], type, attr[1], values)
+            kind, amount = node.simd
+            if isinstance(kind, Across) or kind is Op.REVERSE:
+                return across(kind, type, values)
+            return evaluate(kind, type, amount, values)
     raise ValueError(f"{op} is not a pure operation")
 
 
@@ -105,9 +113,11 @@ _MOVES_BITS = frozenset(
 )
 
 
-def possible_ones(op: Op, type: Type, attr: Any, args: Sequence[Node]) -> int:
+def possible_ones(node: Node) -> int:
+    """The bits of the result that can be set, given those of the operands."""
+    op, type, args = node.op, node.type, node.args
     if op in _MOVES_BITS:
-        return evaluate(op, type, attr, [arg.ones for arg in args])
+        return result_of(node, [arg.ones for arg in args])
     if op is Op.OPAQUE:
         return args[0].ones
     if op is Op.XOR:
@@ -115,7 +125,7 @@ def possible_ones(op: Op, type: Type, attr: Any, args: Sequence[Node]) -> int:
     if op is Op.ADD and type.lanes == 1:
         return (1 << (args[0].ones + args[1].ones).bit_length()) - 1 & type.mask
     if op is Op.LOOKUP:
-        return int(reduce(operator.or_, attr.values))
-    if op is Op.LOAD and not attr.signed:
-        return int((1 << 8 * attr.size) - 1)
+        return reduce(operator.or_, node.table.values)
+    if op is Op.LOAD and not node.access.signed:
+        return (1 << 8 * node.access.size) - 1
     return type.mask

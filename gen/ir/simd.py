@@ -1,21 +1,10 @@
 """Operations on SIMD registers. To the passes for scalar words, each is one opaque Op.SIMD."""
 
 from collections.abc import Sequence
-from enum import StrEnum, auto
-from typing import Any
 
-from .nodes import Op, Type
+from .nodes import Across, Op, Type
 
 SIMD_BYTES = 16
-
-
-class Across(StrEnum):
-    """Those that no lane-by-lane Op describes. Each comment gives the operands."""
-
-    SPLAT = auto()  # a word, or the two halves of a long one
-    PERMUTE = auto()  # indices, then the bytes that they pick; an index past those gives zero
-    ZIP = auto()  # a, b: their lanes in turn, as two PARTs
-    UNZIP = auto()  # a, b: their even lanes, and their odd ones, as two PARTs
 
 
 def simd_type(bits: int, count: int = 1) -> Type:
@@ -26,7 +15,8 @@ def is_simd(type: Type) -> bool:
     return type.size >= SIMD_BYTES and type.lanes > 1
 
 
-def across(kind: Any, type: Type, values: Sequence[int]) -> int:
+def across(kind: Op | Across, type: Type, values: Sequence[int]) -> int:
+    """The result of an operation that moves data between lanes."""
     if kind is Across.SPLAT:
         word = sum((value & 0xFFFFFFFF) << 32 * at for at, value in enumerate(values))
         return type.splat(word & (1 << type.bits) - 1)

@@ -7,8 +7,8 @@ from ..abi.key_layout import KeyLayout
 from ..describe.ciphers import NONCE_BYTES
 from ..engines.simd.vectorize import VectorKernel, Vectors
 from ..ir.builder import bytes_of
-from ..ir.nodes import BYTE, U32, Access, Node, Op, Relation
-from ..ir.simd import SIMD_BYTES, Across, simd_type
+from ..ir.nodes import BYTE, U32, Access, Across, Node, Op, Relation
+from ..ir.simd import SIMD_BYTES, simd_type
 from ..program.program import Program, Var
 
 
@@ -158,7 +158,7 @@ def many_blocks(program: Program, batching: Batching, single: str) -> Program:
 
 def _unshared(program: Program, words: Sequence[Node], group: int) -> list[Node]:
     """Without precomputation, every group does all its own work."""
-    return [program.builder.unary(Op.OPAQUE, word, group) for word in words]
+    return [program.builder.opaque(word, "group", group) for word in words]
 
 
 def keystream(program: Program, batching: Batching, precompute: bool, least: int) -> Program:

@@ -3,8 +3,7 @@
 from functools import cache
 
 from ...gen.backend.machine import Form
-from ...gen.ir.nodes import Op
-from ...gen.ir.simd import Across
+from ...gen.ir.nodes import Across, Op
 from ..neon.rules import VectorForms
 from .registers import KEY_WINDOW
 

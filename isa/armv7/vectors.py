@@ -4,8 +4,7 @@ from functools import cache
 from typing import Self
 
 from ...gen.backend.machine import Form
-from ...gen.ir.nodes import Op
-from ...gen.ir.simd import Across
+from ...gen.ir.nodes import Across, Op
 from ..neon.rules import VectorForms
 
 Q = 16  # the number of q0

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from ...gen.backend.machine import Form, Value
 from ...gen.backend.select import Selector
-from ...gen.ir.nodes import Node, Op
-from ...gen.ir.simd import SIMD_BYTES, Across
+from ...gen.ir.nodes import Across, Node, Op
+from ...gen.ir.simd import SIMD_BYTES
 
 VECTOR_BANK = 1
 

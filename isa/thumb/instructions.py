@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from ...gen.backend.machine import Form
-from ...gen.ir.nodes import U32, Op, Relation
+from ...gen.ir.nodes import U32, LaneSum, Op, Relation
 from ...gen.ir.semantics import evaluate, ror
 
 LR = 14
@@ -190,7 +190,7 @@ PKHTB = ThumbForm(
 def _lanewise(name: str, op: Op, bits: int) -> ThumbForm:
     return ThumbForm(
         f"{name}{bits} {{d[0]}}, {{s[0]}}, {{s[1]}}",
-        lambda a, b: evaluate(op, U32, (bits,), [a, b]),
+        lambda a, b: evaluate(op, U32, LaneSum(bits), [a, b]),
         needs_dsp=True,
     )
 

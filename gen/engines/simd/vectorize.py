@@ -15,17 +15,19 @@ from ...ir.nodes import (
     KNOWN_EARLY,
     U32,
     Access,
+    Across,
     Data,
     Function,
     Node,
     Op,
     Region,
+    SimdOp,
     Statement,
     Type,
     nodes,
 )
 from ...ir.rewriter import Rewriter
-from ...ir.simd import SIMD_BYTES, Across, is_simd, simd_type
+from ...ir.simd import SIMD_BYTES, is_simd, simd_type
 from ...passes.linear.affine import apply
 from ...passes.linear.linear_bytes import linear_byte_functions
 
@@ -49,10 +51,10 @@ class Vectors:
         self.builder, self.address, self.size = builder, address, size
 
     def make(self, kind: Op | Across, bits: int, args: Sequence[Node], attr: Any = None) -> Node:
-        return self.builder.make(Op.SIMD, simd_type(bits), args, (kind, attr))
+        return self.builder.make(Op.SIMD, simd_type(bits), args, SimdOp(kind, attr))
 
     def pair(self, kind: Across, bits: int, a: Node, b: Node) -> list[Node]:
-        both = self.builder.make(Op.SIMD, simd_type(bits, 2), (a, b), (kind, None))
+        both = self.builder.make(Op.SIMD, simd_type(bits, 2), (a, b), SimdOp(kind))
         return [self.builder.make(Op.PART, simd_type(bits), [both], at) for at in range(2)]
 
     def constant(self, data: bytes) -> Node:
@@ -73,7 +75,7 @@ class Vectors:
         if is_simd(word.type):
             return word
         if word.op in KNOWN_EARLY:
-            word = self.builder.unary(Op.OPAQUE, word, "scalar")
+            word = self.builder.opaque(word, "scalar")
         halves = words_of(self.builder, U32, bytes_of([word])) if word.type.bits > 32 else [word]
         return self.make(Across.SPLAT, word.type.bits, halves)
 
@@ -216,7 +218,7 @@ class _Run:
         self, plan: VectorKernel, vectors: Vectors, keys: Node, inputs: Sequence[Sequence[Node]]
     ) -> None:
         self.plan, self.vectors, self.builder = plan, vectors, vectors.builder
-        self.pointer = self.builder.unary(Op.OPAQUE, keys, "stream")
+        self.pointer = self.builder.opaque(keys, "stream")
         self.groups = [dict(zip(plan.kernel.params, words, strict=True)) for words in inputs]
         self.scalars = Rewriter(self.builder)
         self.scalars.images.update(self.groups[0])

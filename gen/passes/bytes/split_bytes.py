@@ -1,10 +1,21 @@
-"""For 8-bit processors: cuts values into bytes, lowest first, with carry chains between them."""
+"""Cuts values into bytes, lowest first, with carry chains between them, for 8-bit processors."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
 
 from ...ir.builder import Builder, bytes_of, words_of
-from ...ir.nodes import BYTE, KNOWN_EARLY, LEAVES, Data, Function, Kind, Node, Op, Type
+from ...ir.nodes import (
+    BYTE,
+    KNOWN_EARLY,
+    LEAVES,
+    Attribute,
+    BitStep,
+    Data,
+    Function,
+    Kind,
+    Node,
+    Op,
+    Type,
+)
 from ...ir.rewriter import Translator, prune
 
 _CHAINS = frozenset({Op.WIDE_ADD, Op.WIDE_SUB, Op.WIDE_SHIFT, Op.WIDE_MUL, Op.PART})
@@ -12,16 +23,16 @@ Bytes = list[Node]
 
 
 def split_bytes(function: Function, builder: Builder, kinds: Collection[Kind]) -> Function:
-    """Only values of these kinds are cut. An access keeps its address whole, as a SHUFFLE."""
-    splitter = _Splitter(builder, kinds)
+    """Cut the values of these kinds. An access keeps its address whole, as a SHUFFLE."""
+    splitter = _ByteSplitter(builder, kinds)
     for param in function.params:
         types = [BYTE] * param.type.size if splitter.splits(param.type) else [param.type]
-        splitter.images[param] = [builder.param(type) for type in types]
+        splitter.images[param] = [builder.param(type, param.taint) for type in types]
     splitter.walk(function.body)
     return prune(builder.finish([p for result in function.results for p in splitter.image(result)]))
 
 
-class _Splitter(Translator[Bytes]):
+class _ByteSplitter(Translator[Bytes]):
     def __init__(self, builder: Builder, kinds: Collection[Kind]) -> None:
         super().__init__(builder)
         self.kinds, self.zero = kinds, builder.const(BYTE, 0)
@@ -46,7 +57,7 @@ class _Splitter(Translator[Bytes]):
         parts = (parts + [self.zero] * type.size)[: type.size]
         return parts if self.splits(type) else [self.builder.shuffle(type, bytes_of(parts))]
 
-    def chain(self, op: Op, args: Sequence[Node], count: int, attr: Any = None) -> Bytes:
+    def chain(self, op: Op, args: Sequence[Node], count: int, attr: Attribute = None) -> Bytes:
         whole = self.builder.make(op, Type(8 * count), args, attr)
         return [self.builder.make(Op.PART, BYTE, [whole], at) for at in range(count)]
 
@@ -61,7 +72,7 @@ class _Splitter(Translator[Bytes]):
             return [builder.make(Op.PART, BYTE, [leaf], at) for at in range(type.size)]
         flat = [part for arg in node.args for part in self.image(arg)]
         if node.op is Op.CALL and self.splits(type):
-            return self.chain(Op.CALL, flat, type.size, node.attr)
+            return self.chain(Op.CALL, flat, type.size, node.callee)
         is_chain = node.op in _CHAINS or (node.op is Op.WIDE_ROR and len(node.args) > 1)
         untouched = len(flat) == len(node.args) and not self.splits(type)
         if node.op is Op.CALL or is_chain or (untouched and node.op is not Op.RESIZE):
@@ -76,22 +87,22 @@ class _Splitter(Translator[Bytes]):
             case Op.XOR | Op.AND | Op.OR:
                 return [builder.binary(node.op, a, b) for a, b in zip(*args, strict=True)]
             case Op.OPAQUE:
-                return [builder.unary(Op.OPAQUE, part, node.attr) for part in first]
+                return [builder.unary(Op.OPAQUE, part, node.reason) for part in first]
             case Op.ADD | Op.SUB:
                 return self.sum(node.op, *args)
             case Op.WIDE_ROR:
-                return self.chain(Op.WIDE_ROR, first, len(first), node.attr)
+                return self.chain(Op.WIDE_ROR, first, len(first), node.step)
             case Op.ROR:
-                return self.rotate_by_products(first, node.attr)
+                return self.rotate_by_products(first, node.amount)
             case Op.SHL:
-                return self.shift(first[::-1], node.attr, -1)[::-1]
+                return self.shift(first[::-1], node.amount, BitStep.LEFT)[::-1]
             case Op.SHR:
-                return self.shift(first, node.attr, 1)
+                return self.shift(first, node.amount, BitStep.RIGHT)
             case Op.SHUFFLE:
-                return [args[pick[0]][pick[1]] if pick else self.zero for pick in node.attr]
+                return [args[pick[0]][pick[1]] if pick else self.zero for pick in node.picks]
             case Op.LOOKUP:
-                index = first[: 1 + (len(node.attr.values) > 256)]
-                tables = (_column(node.attr, at) for at in range(node.type.size))
+                index = first[: 1 + (len(node.table.values) > 256)]
+                tables = (_column(node.table, at) for at in range(node.type.size))
                 return [builder.make(Op.LOOKUP, BYTE, index, table) for table in tables]
         assert node.op is Op.RESIZE
         return first
@@ -104,7 +115,7 @@ class _Splitter(Translator[Bytes]):
         return self.chain(Op.WIDE_ADD if op is Op.ADD else Op.WIDE_SUB, a + b, len(a))
 
     def rotate_by_products(self, parts: Bytes, amount: int) -> Bytes:
-        """Even bytes' products fill the word, and odd bytes' are XORed in between."""
+        """Rotate by products: those of even bytes fill the word, and the others are XORed in."""
         left, count = -amount % 8, len(parts)
         whole = (amount + left) // 8 % count
         total = [self.zero] * count
@@ -114,15 +125,18 @@ class _Splitter(Translator[Bytes]):
                 total[place] = self.builder.binary(Op.XOR, total[place], part)
         return total[whole:] + total[:whole]
 
-    def shift(self, parts: Bytes, amount: int, direction: int) -> Bytes:
-        """Towards the list's start: it holds the lowest byte first if `direction` is 1."""
+    def shift(self, parts: Bytes, amount: int, direction: BitStep) -> Bytes:
+        """Shift towards the list's start. For a shift to the right, the lowest byte is first."""
         whole, steps = divmod(amount, 8)
         kept, way = parts[whole:], direction
         overshoots = steps > 4 and len(kept) > 1
         if len(kept) == 1:
-            kept, steps = [self.builder.unary(Op.SHR if way > 0 else Op.SHL, kept[0], steps)], 0
+            kept, steps = (
+                [self.builder.unary(Op.SHR if way is BitStep.RIGHT else Op.SHL, kept[0], steps)],
+                0,
+            )
         elif overshoots:
-            kept, steps, way = [*kept, self.zero], 8 - steps, -direction
+            kept, steps, way = [*kept, self.zero], 8 - steps, BitStep(-direction)
         for _ in range(steps if kept else 0):
             kept = self.chain(Op.WIDE_SHIFT, kept[::direction], len(kept), way)[::direction]
         return kept[overshoots:] + [self.zero] * whole
@@ -133,11 +147,11 @@ class _Splitter(Translator[Bytes]):
             parts, fixed = self.bytes(base), offset.op is Op.CONST
             parts = parts if fixed else self.sum(Op.ADD, parts, self.bytes(offset))
             base = builder.shuffle(base.type, bytes_of(parts))
-            offset = builder.const(offset.type, offset.attr if fixed else 0)
+            offset = builder.const(offset.type, offset.value if fixed else 0)
         else:
             base, offset = self.single(base), self.single(offset)
-        access = node.attr._replace(size=1)
-        places = [builder.binary(Op.ADD, offset, at) for at in range(node.attr.size)]
+        access = node.access._replace(size=1)
+        places = [builder.binary(Op.ADD, offset, at) for at in range(node.access.size)]
         if not stored:
             return self.held(node.type, [builder.load(BYTE, base, at, access) for at in places])
         for place, part in zip(places, self.bytes(stored[0]), strict=False):

@@ -1,10 +1,10 @@
-"""For 8-bit processors: a word's rotation becomes a renaming of its bytes, and single steps.
+"""Makes each rotation a renaming of bytes and steps of one bit, for 8-bit processors.
 
 Steps are shared between rotations of one word. A long way is left whole, for the multiplier.
 """
 
 from ...ir.builder import Builder, bytes_of
-from ...ir.nodes import KNOWN_EARLY, Function, Node, Op
+from ...ir.nodes import KNOWN_EARLY, BitStep, Function, Node, Op
 from ...ir.rewriter import Rewriter
 
 
@@ -20,7 +20,8 @@ class _Stepper(Rewriter):
     def translate(self, node: Node) -> Node:
         if node.op not in (Op.ROR, Op.MIX) or self.image(node.args[0]).op in KNOWN_EARLY:
             return super().translate(node)
-        word, amounts = self.image(node.args[0]), node.attr if node.op is Op.MIX else (node.attr,)
+        word = self.image(node.args[0])
+        amounts = node.amounts if node.op is Op.MIX else (node.amount,)
         if node.type.size == 1:
             return self.builder.unary(Op.MIX, word, amounts)
         return self.builder.xor_all([self.rotate(word, amount) for amount in amounts])
@@ -32,6 +33,8 @@ class _Stepper(Rewriter):
         if self.multiplies and 7 * size // 2 + 2 <= cost:
             return self.builder.ror(word, amount)
         for _ in range(abs(steps)):
-            word = self.builder.unary(Op.WIDE_ROR, word, 1 if steps > 0 else -1)
+            word = self.builder.unary(
+                Op.WIDE_ROR, word, BitStep.RIGHT if steps > 0 else BitStep.LEFT
+            )
         parts, whole = bytes_of([word]), (amount - steps) // 8 % size
         return self.builder.shuffle(word.type, parts[whole:] + parts[:whole])

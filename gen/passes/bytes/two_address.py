@@ -18,15 +18,15 @@ _PEAK_BYTE, _LIVE_BYTE = 0.4, 0.05  # in copies
 _KEEPS_OPERANDS = frozenset({Op.MIX, Op.ROR, Op.SHUFFLE, Op.LOOKUP})
 
 
-class _Step(NamedTuple):
-    """Values are numbered: first the steps' results, then what comes from outside."""
+class _Operation(NamedTuple):
+    """One operation of a round. Values are numbered: first the results, then those from outside."""
 
     reads: tuple[int, ...]
     overwrites: tuple[int, ...]  # any one of these, if it needs any
     page: int  # of its table, or 0
 
 
-class _Value(NamedTuple):
+class _Operand(NamedTuple):
     size: int
     lasts: bool  # beyond the round
     loaded: bool  # takes no register before its first reader
@@ -54,7 +54,7 @@ def order_for_two_addresses(function: Function) -> Function:
 
 
 def _root(node: Node) -> Node:
-    """A rearrangement of one word's bytes is only another name for it."""
+    """The word that `node` renames, if it only rearranges one word's bytes; otherwise `node`."""
     is_name = node.op is Op.SHUFFLE and len(node.args) == 1 and node.args[0].type == node.type
     return node.args[0] if is_name else node
 
@@ -94,13 +94,13 @@ class _Orderer:
         for node in number:
             loaded = node.op is Op.EARLY
             lasts = not loaded and (node not in local or self.uses[node] > read[node])
-            values.append(_Value(node.type.size, lasts, loaded))
+            values.append(_Operand(node.type.size, lasts, loaded))
         steps = []
         for node in real:
             args = [number.get(_root(arg), -1) for arg in node.args]
             count = 0 if node.op in _KEEPS_OPERANDS else 1 + (node.op in COMMUTATIVE)
-            page = node.op is Op.LOOKUP and self.pages.setdefault(node.attr, len(self.pages) + 1)
-            steps.append(_Step(tuple(sorted({*args} - {-1})), tuple(args[:count]), page))
+            page = node.op is Op.LOOKUP and self.pages.setdefault(node.table, len(self.pages) + 1)
+            steps.append(_Operation(tuple(sorted({*args} - {-1})), tuple(args[:count]), page))
         best = _search(tuple(steps), tuple(values), self.page)
         self.page = best.page
         names = [node for node in members if _root(node) is not node]
@@ -111,7 +111,7 @@ class _Orderer:
 
 
 @cache
-def _search(steps: tuple[_Step, ...], values: tuple[_Value, ...], page: int) -> _State:
+def _search(steps: tuple[_Operation, ...], values: tuple[_Operand, ...], page: int) -> _State:
     count = len(steps)
     readers, needs = [0] * (len(values) + 1), [0] * count
     for at, step in enumerate(steps):

@@ -30,7 +30,7 @@ from ...ir.rewriter import Rewriter
 def fetch_early(
     function: Function, layout: KeyLayout, address: Type, size: Type, counter: Type | None = None
 ) -> Function:
-    """Loops count in the type `counter` if their trips fit in it."""
+    """Load each EARLY leaf. Loops count in the type `counter` if their trips fit in it."""
     return _Fetcher(layout, address, size, counter or size).run(function)
 
 
@@ -42,12 +42,12 @@ class _Cursor(NamedTuple):
 
 
 def _varies(node: Node) -> bool:
-    return node.op is Op.EARLY and len(node.attr) > 1
+    return node.op is Op.EARLY and len(node.rows) > 1
 
 
 def _constants(leaf: Node) -> list[int] | None:
-    rows = leaf.attr
-    return [row.attr for row in rows] if all(row.op is Op.CONST for row in rows) else None
+    rows = leaf.rows
+    return [row.value for row in rows] if all(row.op is Op.CONST for row in rows) else None
 
 
 def _even_step(leaf: Node) -> int | None:
@@ -86,10 +86,10 @@ class _Fetcher(Rewriter):
     def image(self, node: Node) -> Node:
         if node.op is not Op.EARLY:
             return super().image(node)
-        builder, size = self.builder, stored_size(node.attr)
+        builder, size = self.builder, stored_size(node.rows)
         cursor: object = None
         if not _varies(node):
-            base, offset = self.keys, self.layout.place(node.attr[0], size)
+            base, offset = self.keys, self.layout.place(node.rows[0], size)
             if self.keys_end and offset >= self.keys_end[1]:
                 base, offset = self.keys_end[0], offset - self.keys_end[1]
         else:
@@ -101,7 +101,7 @@ class _Fetcher(Rewriter):
                 wrapped = builder.binary(Op.AND, base, self.wrap - 1)
                 base = builder.binary(Op.ADD, self.keys, wrapped)
         table = cursor if isinstance(cursor, Data) else None
-        access = Access(size, True, True, is_signed(node.attr), table)
+        access = Access(size, True, True, is_signed(node.rows), table, taint=node.taint)
         return builder.load(node.type, base, builder.const(self.size, offset), access)
 
     def translate(self, node: Node) -> Node:
@@ -162,23 +162,23 @@ class _Fetcher(Rewriter):
         tabled: list[Node] = []
         for leaf in dict.fromkeys(filter(_varies, used + loop.nexts)):
             if (step := _even_step(leaf)) is not None:
-                name, first = (leaf.type, step), leaf.attr[0].attr
+                name, first = (leaf.type, step), leaf.rows[0].value
                 self.cursors.setdefault(name, _Cursor(self.builder.const(leaf.type, first), step))
-                self.fields[leaf] = name, first - self.cursors[name].init.attr
+                self.fields[leaf] = name, first - self.cursors[name].init.value
             else:
                 (tabled if _constants(leaf) else keys).append(leaf)
         if keys:
             self.plan_keys(keys)
-        for size in sorted({stored_size(leaf.attr) for leaf in tabled}):
-            self.plan_table([leaf for leaf in tabled if stored_size(leaf.attr) == size], size)
+        for size in sorted({stored_size(leaf.rows) for leaf in tabled}):
+            self.plan_table([leaf for leaf in tabled if stored_size(leaf.rows) == size], size)
 
     def plan_walk(self, access: Node, step: int) -> None:
-        base, first = self.image(access.args[0]), access.args[1].attr[0].attr
+        base, first = self.image(access.args[0]), access.args[1].rows[0].value
         self.cursors.setdefault((base, step), _Cursor(base, step))
         self.fields[access] = (base, step), first
 
     def plan_keys(self, leaves: list[Node]) -> None:
-        builder, columns = self.builder, [leaf.attr for leaf in leaves]
+        builder, columns = self.builder, [leaf.rows for leaf in leaves]
         period, sizes = _cycle(columns), {stored_size(column) for column in columns}
         if period < len(columns[0]) and len(sizes) == 1 and len(columns).bit_count() == 1:
             records = self.layout.place_records([column[:period] for column in columns])
@@ -193,8 +193,8 @@ class _Fetcher(Rewriter):
             self.fields[leaf] = "key", start + field
 
     def plan_table(self, leaves: list[Node], size: int) -> None:
-        records = zip(*(leaf.attr for leaf in leaves), strict=True)
-        table = Data(8 * size, tuple(row.attr for record in records for row in record))
+        records = zip(*(leaf.rows for leaf in leaves), strict=True)
+        table = Data(8 * size, tuple(row.value for record in records for row in record))
         start = self.builder.leaf(Op.TABLE, self.address, table)
         self.cursors[table] = _Cursor(start, size * len(leaves))
         for at, leaf in enumerate(leaves):

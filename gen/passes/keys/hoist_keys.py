@@ -14,16 +14,19 @@ def hoist_keys(
     """
     schedule = Builder(Folding.STRUCTURE)
     builder = Builder(Folding.NONE, schedule)
-    key = [builder.early([schedule.param(param.type)]) for param in traced.params[:key_words]]
-    block = [builder.param(param.type) for param in traced.params[key_words:]]
+    key = [
+        builder.early([schedule.param(param.type, param.taint)])
+        for param in traced.params[:key_words]
+    ]
+    block = [builder.param(param.type, param.taint) for param in traced.params[key_words:]]
     hoister = _Hoister(builder, _lone_round(traced, key_words) if for_rolling else set())
     return prune(builder.finish(hoister.inline(traced, key + block))), schedule
 
 
 def _lone_round(traced: Function, key_words: int) -> set[Node]:
-    """If just one round has key-only operations, all of that round, to be left as it is.
+    """The operations of the only round that has key-only ones, if there is just one such round.
 
-    Without them it would differ from the rest, and could not share their loop.
+    They stay, since without them it would differ from the rest, and could not share their loop.
     """
     early = set(traced.params[:key_words])
     for node in nodes(traced.body):

@@ -18,10 +18,10 @@ _INVERTIBLE = frozenset({Op.XOR, Op.ADD, Op.SUB, Op.ROR})
 
 
 def keys_on_the_fly(traced: Function, key_words: int, forwards: bool) -> tuple[Function, Builder]:
-    """As `hoist_keys`, but the kernel reads only a key's worth of EARLY leaves."""
+    """The kernel and its key schedule. The kernel reads only a key's worth of EARLY leaves."""
     kernel, schedule = hoist_keys(traced, key_words)
     read = [arg for node in nodes(kernel.body) for arg in node.args] + kernel.results
-    wanted = list(dict.fromkeys(leaf.attr[0] for leaf in read if leaf.op is Op.EARLY))
+    wanted = list(dict.fromkeys(leaf.rows[0] for leaf in read if leaf.op is Op.EARLY))
     steps, depth = list(nodes(schedule.finish().body)), defaultdict[Node, int](int)
     for step in steps:
         depth[step] = 1 + max(depth[arg] for arg in step.args)
@@ -69,17 +69,17 @@ class _Inliner(Rewriter):
         self.keys: dict[Node, Node] = {}
 
     def image(self, node: Node) -> Node:
-        return self.key(node.attr[0]) if node.op is Op.EARLY else super().image(node)
+        return self.key(node.rows[0]) if node.op is Op.EARLY else super().image(node)
 
     def translate(self, node: Node) -> Node:
         if node.op is Op.ADD and node.args[1].op is Op.EARLY:
             # x + (k + c) as (x + k) + c needs no copy of k.
-            key: Node = node.args[1].attr[0]
+            key = node.args[1].rows[0]
             if key.op is Op.ADD and key is self.ways[key] and key.args[1].op is Op.CONST:
                 partial = self.builder.binary(
                     Op.ADD, self.image(node.args[0]), self.key(key.args[0])
                 )
-                return self.builder.binary(Op.ADD, partial, key.args[1].attr)
+                return self.builder.binary(Op.ADD, partial, key.args[1].value)
         return super().translate(node)
 
     def key(self, wanted: Node) -> Node:
@@ -98,13 +98,13 @@ class _Inliner(Rewriter):
     def derive(self, value: Node, step: Node | None, others: Sequence[Node]) -> Node:
         builder = self.builder
         if value.op is Op.CONST:
-            return builder.const(value.type, value.attr)
+            return builder.const(value.type, value.value)
         if step is None:
-            return builder.unary(Op.OPAQUE, builder.early([value]), "key")
+            return builder.opaque(builder.early([value]), "key")
         if step is value:
             return builder.make(step.op, step.type, others, step.attr)
         if step.op is Op.ROR:
-            return builder.ror(others[0], -step.attr)
+            return builder.ror(others[0], -step.amount)
         result, other = others
         if step.op is Op.SUB:
             first = value is step.args[0]

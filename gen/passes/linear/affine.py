@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...describe.linear_solve import is_linear
-from ...ir.nodes import LEAVES, Function, Node, Op, Type, nodes
-from ...ir.semantics import evaluate
+from ...ir.nodes import LEAVES, Attribute, Function, Node, Op, Type, nodes
+from ...ir.semantics import result_of
 
 Matrix = tuple[int, ...]
 """The image of each bit of a source."""
@@ -50,7 +50,7 @@ def apply(matrix: Matrix, value: int) -> int:
 
 
 def as_source(node: Node) -> Affine:
-    return Affine({}, node.attr) if node.op is Op.CONST else Affine({node: identity(node)})
+    return Affine({}, node.value) if node.op is Op.CONST else Affine({node: identity(node)})
 
 
 def compose(node: Node, args: Sequence[Affine]) -> Affine:
@@ -61,16 +61,17 @@ def compose(node: Node, args: Sequence[Affine]) -> Affine:
         matrices = tuple(arg.terms.get(source) or (0,) * source.type.bits for arg in args)
         if any(matrix := _through(node.op, node.type, node.attr, constants, matrices)):
             terms[source] = matrix
-    return Affine(terms, evaluate(node.op, node.type, node.attr, constants))
+    return Affine(terms, result_of(node, constants))
 
 
 @cache
 def _through(
-    op: Op, type: Type, attr: Any, constants: tuple[int, ...], matrices: tuple[Matrix, ...]
+    op: Op, type: Type, attr: Attribute, constants: tuple[int, ...], matrices: tuple[Matrix, ...]
 ) -> Matrix:
-    base = evaluate(op, type, attr, constants)
+    node = Node(op, type, (), attr)
+    base = result_of(node, constants)
     columns = (map(int.__xor__, constants, column) for column in zip(*matrices, strict=True))
-    return tuple(evaluate(op, type, attr, list(values)) ^ base for values in columns)
+    return tuple(result_of(node, list(values)) ^ base for values in columns)
 
 
 def find_layers(kernel: Function) -> list[Layer]:

@@ -74,7 +74,7 @@ def _serial(node: Node) -> int:
 
 @cache
 def _circulant_order(rows: Rows) -> tuple[int, ...] | None:
-    """An order of the sources in which each row is the one above it, turned by one place."""
+    """An order of the sources in which each row is the one above it, rotated by one place."""
     if (len(rows), len(rows[0])) != (_BYTES, _BYTES):
         return None
     cells = list(itertools.product(range(_BYTES), repeat=2))
@@ -151,7 +151,7 @@ class _Shaper(Rewriter):
         return self.style.fused and {source.op for source in split.mixed} == {Op.LOOKUP}
 
     def shape(self) -> Function:
-        self.images = {param: self.builder.param(param.type) for param in self.kernel.params}
+        self.images = {p: self.builder.param(p.type, p.taint) for p in self.kernel.params}
         self.enter_as_words()
         layers = {id(layer): layer for layer in self.layer_of.values()}.values()
         forms = [form for layer in layers for form in layer.outputs.values()]
@@ -249,17 +249,17 @@ class _Shaper(Rewriter):
 
     def look_ups(self, split: _Split, type: Type, bits: int) -> list[Node]:
         indices = [self.image(source.args[0]) for source in split.mixed]
-        turns = range(0, type.bits, 8) if self.style.free_rotation and type == U32 else ()
+        offsets = range(0, type.bits, 8) if self.style.free_rotation and type == U32 else ()
         found = []
         for at, (source, index) in enumerate(zip(split.mixed, indices, strict=True)):
-            values, turn = _fused(source.attr, tuple(row[at] for row in split.matrices), bits), 0
-            for each in turns:
-                if (turned := _turned(values, each)) in self.tables:
-                    values, turn = turned, -each
+            values, offset = _fused(source.table, tuple(row[at] for row in split.matrices), bits), 0
+            for each in offsets:
+                if (rotated := _rotated(values, each)) in self.tables:
+                    values, offset = rotated, -each
                     break
             self.tables.add(values)
             found.append(
-                (self.builder.make(Op.LOOKUP, type, [index], Data(type.bits, values)), turn)
+                (self.builder.make(Op.LOOKUP, type, [index], Data(type.bits, values)), offset)
             )
         return [self.builder.ror(*pair) for pair in found]
 
@@ -272,7 +272,7 @@ class _Shaper(Rewriter):
         wires[0] = self.builder.const(BYTE, 0)
         for wire, operands in circuit.gates.items():
             a, *b = (wires[operand] for operand in operands)
-            wires[wire] = self.builder.binary(Op.XOR, a, *b) if b else self.double(a, polynomial)
+            wires[wire] = self.builder.xor_all([a, *b]) if b else self.double(a, polynomial)
         return [wires[wire] for wire in circuit.outputs]
 
     def circulant(self, split: _Split, order: Sequence[int]) -> Node:
@@ -311,5 +311,5 @@ class _Shaper(Rewriter):
 
 
 @cache
-def _turned(values: tuple[int, ...], amount: int) -> tuple[int, ...]:
+def _rotated(values: tuple[int, ...], amount: int) -> tuple[int, ...]:
     return tuple(ror(value, amount) for value in values)

@@ -27,8 +27,8 @@ class _Mixes(Rewriter):
         bits = node.type.bits
         if node.op is Op.ROR and bits <= _WIDEST:
             inner = self.sum(node.args[0])
-            turned = frozenset((amount + node.attr) % bits for amount in inner.amounts)
-            self.sums[node] = inner._replace(amounts=turned)
+            rotated = frozenset((amount + node.amount) % bits for amount in inner.amounts)
+            self.sums[node] = inner._replace(amounts=rotated)
         elif node.op is Op.XOR and bits <= _WIDEST:
             a, b = map(self.sum, node.args)
             amounts, xors = a.amounts ^ b.amounts, a.xors + b.xors + 1

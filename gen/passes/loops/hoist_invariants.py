@@ -36,4 +36,4 @@ def _extract(loop: Region) -> list[Node]:
 
 
 def _reads_state(node: Node) -> bool:
-    return node.op in (*EFFECTS, Op.OPAQUE) or (node.op is Op.LOAD and not node.attr.stable)
+    return node.op in (*EFFECTS, Op.OPAQUE) or (node.op is Op.LOAD and not node.access.stable)

@@ -35,7 +35,7 @@ Source = Inner | Carried | Outer
 
 
 def is_stable_load(node: Node) -> bool:
-    return node.op is Op.LOAD and node.attr.stable
+    return node.op is Op.LOAD and node.access.stable
 
 
 @dataclass
@@ -56,7 +56,10 @@ class _NotALoopError(Exception):
 
 
 def find_recurrence(trips: Sequence[Sequence[Node]], escaping: Iterable[Node]) -> Recurrence | None:
-    """None if the trips are wired differently, or if moving values would outweigh the work."""
+    """The loop that these trips make.
+
+    There is none if they are wired differently, or if moving values would outweigh the work.
+    """
     finder = _Finder(trips)
     try:
         finder.connect()
@@ -82,9 +85,9 @@ class _Finder:
             if alike[0].op in COMMUTATIVE and alike[0].args[1].op is Op.CONST:
                 # A constant always stands second, even where later trips have a value first.
                 a, b = operands
-                turned = [(b[0], *a[1:]), (a[0], *b[1:])]
-                if sum(seen[each] for each in turned) > sum(seen[each] - 1 for each in operands):
-                    operands[:] = turned
+                swapped = [(b[0], *a[1:]), (a[0], *b[1:])]
+                if sum(seen[each] for each in swapped) > sum(seen[each] - 1 for each in operands):
+                    operands[:] = swapped
             found.operands.append([self.source(column) for column in operands])
         for column in self.carried:  # grows while we read it
             self.add_param(column[0], self.source(column[1:]))
@@ -131,5 +134,5 @@ class _Finder:
 
 def _streams(column: Column) -> bool:
     if all(map(is_stable_load, column)):
-        return len({(node.args[0], node.attr) for node in column}) == 1
+        return len({(node.args[0], node.access) for node in column}) == 1
     return all(node.op in KNOWN_EARLY for node in column)

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...ir.builder import Builder, Folding
-from ...ir.nodes import KNOWN_EARLY, Function, Node, Op, nodes
+from ...ir.nodes import KNOWN_EARLY, Function, Node, nodes
 from ...ir.rewriter import Rewriter, prune
 from .recurrence import Carried, Inner, Recurrence, Source, find_recurrence, is_stable_load
 
@@ -29,7 +29,7 @@ class Unrolling(NamedTuple):
     operations: int = 1
 
 
-class _Run(NamedTuple):
+class _Repeat(NamedTuple):
     """Chunks `start` to `end` repeat every `period`."""
 
     saving: int
@@ -43,7 +43,7 @@ def roll(function: Function, schedule: Builder, unrolling: Unrolling) -> Functio
     loops = _choose_loops(_chunks(body), function.results, unrolling)
     rewriter = Rewriter(Builder(Folding.NONE, schedule))
     for param in function.params:
-        rewriter.images[param] = rewriter.builder.param(param.type)
+        rewriter.images[param] = rewriter.builder.param(param.type, param.taint)
     rewriter.walk([node for node in nodes(function.body) if is_stable_load(node)])
     starts = {loop.trips[0][0]: loop for loop in loops}
     rolled = {node for loop in loops for trip in loop.trips for node in trip}
@@ -66,7 +66,7 @@ def _chunks(body: Sequence[Node]) -> list[Chunk]:
     return chunks
 
 
-def _runs(chunks: Sequence[Chunk], sizes: Sequence[int]) -> list[_Run]:
+def _runs(chunks: Sequence[Chunk], sizes: Sequence[int]) -> list[_Repeat]:
     shapes: dict[object, int] = {}
     numbers = [
         shapes.setdefault(tuple((n.op, n.type, n.attr) for n in chunk), len(shapes))
@@ -79,7 +79,7 @@ def _runs(chunks: Sequence[Chunk], sizes: Sequence[int]) -> list[_Run]:
             start, last = match.span()
             whole = (last - start) // period * period
             if (saving := sizes[start + whole] - sizes[start]) >= _LEAST_SAVING:
-                runs.append(_Run(saving, period, start, last + period))
+                runs.append(_Repeat(saving, period, start, last + period))
     return sorted(runs, key=lambda run: (-run.saving, run.period))
 
 
@@ -115,7 +115,7 @@ def _choose_loops(
     return loops
 
 
-def _factor(chunks: Sequence[Chunk], run: _Run, unrolling: Unrolling) -> int:
+def _factor(chunks: Sequence[Chunk], run: _Repeat, unrolling: Unrolling) -> int:
     """How many periods make one trip."""
     one = chunks[run.start : run.start + run.period]
     rounds = len({chunk[0].origin.visit for chunk in one} - {0}) or 1
@@ -126,7 +126,7 @@ def _factor(chunks: Sequence[Chunk], run: _Run, unrolling: Unrolling) -> int:
     return min(range(least, 2 * least), key=lambda factor: factor + periods % factor)
 
 
-def _spans(run: _Run, period: int) -> Iterator[tuple[int, int]]:
+def _spans(run: _Repeat, period: int) -> Iterator[tuple[int, int]]:
     """Whole trips within the run. Its first and last periods are often wired differently."""
     spare = (run.end - run.start) % period
     ends = [(0, 0), (spare, 0), (run.period, 0), (0, run.period), (run.period, run.period)]
@@ -164,7 +164,7 @@ def _emit_loop(rewriter: Rewriter, loop: Recurrence) -> None:
         if head.op in KNOWN_EARLY:
             return builder.early([builder.rows(leaf, 1)[0] for leaf in column])
         offsets = vary([node.args[1] for node in column])
-        return builder.make(Op.LOAD, head.type, (rewriter.image(head.args[0]), offsets), head.attr)
+        return builder.load(head.type, rewriter.image(head.args[0]), offsets, head.access)
 
     for node, last, sources in zip(first, loop.trips[-1], loop.operands, strict=True):
         label = node.origin.label and f"{node.origin.label}, ..., {last.origin.label}"

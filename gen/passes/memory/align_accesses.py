@@ -1,4 +1,4 @@
-"""Strict alignment, on a core whose loads and stores would otherwise take any address."""
+"""Keeps to strict alignment, on a core whose loads and stores would otherwise take any address."""
 
 from ...ir.builder import Builder, bytes_of
 from ...ir.nodes import BYTE, Function, Node, Op
@@ -9,7 +9,7 @@ from ...ir.simd import SIMD_BYTES
 def align_accesses(function: Function, builder: Builder, may_test: bool) -> Function:
     """Split each access that may be misaligned into bytes, or mark it `strict` for the back end.
 
-    A vector is always marked, since a back end moves it as bytes in one instruction. With
+    A SIMD access is always marked, since a back end moves it as bytes in one instruction. With
     `may_test`, so is a word, and the back end tests its address.
     """
     return _Aligner(builder, may_test).run(function)
@@ -21,9 +21,9 @@ class _Aligner(Rewriter):
         self.may_test = may_test
 
     def translate(self, node: Node) -> Node:
-        if node.op not in (Op.LOAD, Op.STORE) or node.attr.native or node.attr.size == 1:
+        if node.op not in (Op.LOAD, Op.STORE) or node.access.native or node.access.size == 1:
             return super().translate(node)
-        builder, access, args = self.builder, node.attr, [self.image(arg) for arg in node.args]
+        builder, access, args = self.builder, node.access, [self.image(arg) for arg in node.args]
         # A stable load may be repeated at each use, and a test would be repeated with it.
         if access.size == SIMD_BYTES or (self.may_test and not access.stable):
             return builder.make(node.op, node.type, args, access._replace(strict=True))

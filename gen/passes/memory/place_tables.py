@@ -9,14 +9,14 @@ _PAGE = 256
 
 
 def place_tables(function: Function, rules: TableRules, in_flash: bool) -> Function:
-    """`in_flash` is for those that a secret indexes: the others always go there."""
+    """Place the tables. `in_flash` is for those that a secret indexes: the others always are."""
     users = list(dict.fromkeys(_users(function)))
-    indexed = {node.attr for node in users if node.op is Op.LOOKUP}
-    walked = {node.attr for node in users if node.op is Op.TABLE} - indexed
+    indexed = {node.table for node in users if node.op is Op.LOOKUP}
+    walked = {node.table for node in users if node.op is Op.TABLE} - indexed
     placed = {table: table for table in sorted(indexed | walked, key=_large_first)}
     if rules.paged:
         for table in placed:
-            alignment = min(_power_of_two(table.size), _PAGE) * (table in indexed)
+            alignment = min(_power_of_two(table.size), _PAGE) if table in indexed else 0
             placed[table] = table._replace(
                 alignment=alignment, in_flash=in_flash or table in walked
             )
@@ -33,9 +33,10 @@ def place_tables(function: Function, rules: TableRules, in_flash: bool) -> Funct
             placed.update(zip(near, _merge(near), strict=True))
     for node in users:
         if node.op is Op.LOAD:
-            node.attr = node.attr._replace(table=placed[node.attr.table])
+            assert node.access.table
+            node.attr = node.access._replace(table=placed[node.access.table])
         else:
-            node.attr = placed[node.attr]
+            node.attr = placed[node.table]
     return function
 
 
@@ -45,7 +46,7 @@ def _users(function: Function) -> Iterator[Node]:
             read = [*statement.inits, *statement.nexts, *statement.tested]
         else:
             read = list(statement.args)
-            if statement.op is Op.LOOKUP or (statement.op is Op.LOAD and statement.attr.table):
+            if statement.op is Op.LOOKUP or (statement.op is Op.LOAD and statement.access.table):
                 yield statement
         yield from (node for node in read if node.op is Op.TABLE)
 
@@ -59,7 +60,7 @@ def _power_of_two(least: int) -> int:
 
 
 def _merge(tables: Sequence[Data], banked: bool = False, walked: bool = False) -> list[Data]:
-    """A walk ends one past its table, which must then still be in the same bank."""
+    """Put the tables in one. A walk ends one past its table, which must be in the same bank."""
     contents, offsets = bytearray(), []
     alignments = [table.alignment or table.bits // 8 for table in tables]
     for table, alignment in zip(tables, alignments, strict=True):

@@ -10,7 +10,7 @@ Wanted = Mapping[int, tuple[Node, int]]
 
 
 def gather_bytes(builder: Builder, wanted: Mapping[int, ByteRef], has_halves: bool) -> Node:
-    """Bytes that `wanted` leaves out may hold anything."""
+    """A word with the `wanted` bytes. Its other bytes may hold anything."""
     live = {at: ref for at, ref in wanted.items() if ref and ref[0].ones >> 8 * ref[1] & 255}
     if not live:
         return builder.const(U32, 0)
@@ -70,7 +70,7 @@ def _merge(builder: Builder, wanted: Wanted, has_halves: bool) -> Node:
 
 def _blend(builder: Builder, a: Node, b: Node, from_b: int) -> Node:
     """`b` under the mask and `a` elsewhere. The opposite choice costs only one more operation."""
-    amount = a.attr if a.op is Op.ROR else 0
+    amount = a.amount if a.op is Op.ROR else 0
     a, b = builder.ror(a, -amount), builder.ror(b, -amount)
     mask = ror(from_b & U32.mask, -amount)
     # Either mask would do. With this one, each result is aligned as its first operand is.

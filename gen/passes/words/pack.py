@@ -44,7 +44,7 @@ class Packer:
         return all(len(alike) % packing.within == 0 for alike in self._classes)
 
     def pack(self, packing: Packing, fixed_keys: FixedKeys | None = None) -> Function:
-        """`allows` must have said yes."""
+        """The packed kernel, for a packing that `allows` has accepted."""
         if packing == Packing():
             return self.kernel
         builder = Builder(Folding.STRUCTURE, self.schedule)
@@ -53,7 +53,7 @@ class Packer:
         )
 
     def _bundles(self, width: int) -> dict[Node, Bundle]:
-        """Lanes follow those of an operand, so that few values need rearranging."""
+        """The words that share each value. Lanes follow an operand's, so few need rearranging."""
         bundles: dict[Node, Bundle] = {}
 
         def lane_of_operand(node: Node) -> tuple[int, int]:
@@ -83,7 +83,8 @@ class _Packed:
         builder, blocks = self.builder, range(self.packing.blocks)
         for _ in blocks:
             for param in kernel.params:
-                self.bytes.setdefault(param, []).append(bytes_of([builder.param(param.type)]))
+                word = builder.param(param.type, param.taint)
+                self.bytes.setdefault(param, []).append(bytes_of([word]))
         self.walk(kernel.body)
         results = [builder.shuffle(r.type, self.word(r, b)) for b in blocks for r in kernel.results]
         return prune(builder.finish(results))
@@ -96,7 +97,7 @@ class _Packed:
 
     def word(self, node: Node, block: int) -> list[ByteRef]:
         if node.op is Op.EARLY and block in self.fixed_keys:
-            return bytes_of([self.builder.const(node.type, self.fixed_keys[block][node.attr[0]])])
+            return bytes_of([self.builder.const(node.type, self.fixed_keys[block][node.rows[0]])])
         if node.op in LEAVES:
             return bytes_of([self.builder.leaf(node.op, node.type, node.attr, node.ones)])
         if node not in self.bytes:
@@ -135,7 +136,7 @@ class _Packed:
             attr = tuple(
                 pick and (pick[0], lane * head.args[pick[0]].type.size + pick[1])
                 for lane in range(type.lanes)
-                for pick in head.attr
+                for pick in head.picks
             )
         for group in self.groups:
             columns = zip(*(node.args for node in bundle), strict=True)

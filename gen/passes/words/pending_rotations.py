@@ -1,8 +1,8 @@
 """Keeps rotations pending, for processors that rotate one operand of an operation for free.
 
-Each value is held rotated right by its *turn*. A bitwise operation works at any turn, provided one
-operand is already there; a sum works only at a few. Turns are fixed lazily: the most constrained
-operations choose first, and look back through the undecided ones for a way that costs nothing.
+Each value is held rotated right by its *rotation offset*. A bitwise operation works at any offset,
+provided one operand is already there; a sum works only at a few. Offsets are fixed lazily: the most
+constrained operations choose first, and look back through the undecided ones for a free way.
 """
 
 from collections import Counter
@@ -22,7 +22,7 @@ _ROTATION = 1.0
 _NEW_CONSTANT = 0.6  # in a register
 _OLD_CONSTANT = 0.2
 _NEW_KEY_FORM = 0.1
-_TURNED_PARAM = 0.3
+_ROTATED_PARAM = 0.3
 _OUT_OF_SIGHT = 0.15  # an undecided value that far back can usually oblige
 
 # Looking up an enum's member is slow enough to show in the search below.
@@ -31,7 +31,7 @@ _SHIFTS = frozenset({Op.SHL, Op.SHR})
 _LOGIC = frozenset({Op.XOR, Op.AND, Op.OR})
 _SUMS, _LANE_SUMS = frozenset({Op.ADD, Op.SUB}), frozenset({Op.LANE_ADD, Op.LANE_SUB})
 
-Need = tuple[Node, int]  # a value, at a turn
+Need = tuple[Node, int]  # a value, at an offset
 Choice = tuple[float, Sequence[Need]]
 KeyForms = set[tuple[tuple[Node, ...], int]]
 
@@ -39,59 +39,59 @@ KeyForms = set[tuple[tuple[Node, ...], int]]
 def pend_rotations(
     function: Function, builder: Builder, features: Features, key_forms: KeyForms
 ) -> Function:
-    """`key_forms` collects the turns of round keys, so that a module's functions share them."""
+    """Choose each value's offset. `key_forms` collects the round keys', which functions share."""
     rolled = any(isinstance(s, Region) and s.trips for s in statements(function.body))
     features = features._replace(is_immediate=cache(features.is_immediate))
     solvers = [_Solver(function, features, key_forms, edge_first) for edge_first in {False, rolled}]
     best = min(solvers, key=lambda solver: solver.total)
     key_forms |= best.key_forms
-    return _Turned(builder, best.turns).run(function)
+    return _Rotator(builder, best.offsets).run(function)
 
 
-def _need(node: Node, turn: int) -> Need:
-    return (node.args[0], (turn + node.attr) % 32) if node.op is _ROR else (node, turn)
+def _need(node: Node, offset: int) -> Need:
+    return (node.args[0], (offset + node.amount) % 32) if node.op is _ROR else (node, offset)
 
 
-def _operands_at(node: Node, turn: int) -> list[Need]:
-    """An amount is wanted unturned, whatever the turn of the register that it rotates."""
-    return [(arg, 0 if at and node.op is Op.ROR_BY else turn) for at, arg in enumerate(node.args)]
+def _operands_at(node: Node, offset: int) -> list[Need]:
+    """The operands that `node` needs at `offset`. The amount of a ROR_BY is never rotated."""
+    return [(arg, 0 if at and node.op is Op.ROR_BY else offset) for at, arg in enumerate(node.args)]
 
 
 def _period(node: Node) -> int:
-    return 16 if node.op is _DOUBLE and node.attr == 16 else 32
+    return 16 if node.op is _DOUBLE and node.amount == 16 else 32
 
 
 def _allowed(node: Node) -> Sequence[int] | None:
-    """None if the operation works at every turn."""
+    """The offsets at which the operation works, or None if it works at all of them."""
     if node.op in _LOGIC or node.op is Op.ROR_BY:
         return None
     if node.op in _LANE_SUMS:
-        return tuple(node.attr[1])
-    if node.op in _SUMS and node.attr:
-        return tuple(node.attr)
+        return node.lane_sum.offsets
+    if node.op in _SUMS and node.offsets:
+        return node.offsets
     return (0, 16) if node.op is Op.HALVES else (0,)
 
 
-def _cheapest(turns: Sequence[int], cost: Callable[[int], float]) -> int:
-    """As `min`, but it costs no turn in vain: most operations have a free one among the first."""
-    best, least = turns[0], inf
-    for turn in turns if len(turns) > 1 else ():
-        if (found := cost(turn)) < least:
-            best, least = turn, found
+def _cheapest(offsets: Sequence[int], cost: Callable[[int], float]) -> int:
+    """The cheapest offset. The search stops at a free one, which is usually among the first."""
+    best, least = offsets[0], inf
+    for offset in offsets if len(offsets) > 1 else ():
+        if (found := cost(offset)) < least:
+            best, least = offset, found
         if not least:
             break
     return best
 
 
 class _Solver:
-    """With `edge_first`, a loop's values end each trip unturned, and the body adapts to that."""
+    """Chooses offsets. With `edge_first`, a loop's values end each trip unrotated."""
 
     def __init__(
         self, function: Function, features: Features, key_forms: KeyForms, edge_first: bool
     ) -> None:
         self.fits, self.rotates_operand_of = features.is_immediate, features.rotates_operand_of
         self.key_forms, self.edge_first = set(key_forms), edge_first
-        self.turns: dict[Node, int] = dict.fromkeys(function.params, 0)
+        self.offsets: dict[Node, int] = dict.fromkeys(function.params, 0)
         self.copies: set[Need] = set()
         self.constants: set[int] = set()
         self.uses = Counter(arg for node in nodes(function.body) for arg in node.args)
@@ -115,89 +115,89 @@ class _Solver:
     def region(self, region: Region) -> None:
         outer_weight, self.weight = self.weight, self.weight * (region.trips or 1)
         if region.trips is None or self.edge_first:
-            self.turns.update(dict.fromkeys(region.params, 0))
+            self.offsets.update(dict.fromkeys(region.params, 0))
         if region.trips and self.edge_first:
             self.close(region)
         self.solve(region.body, region)
         self.weight = outer_weight
         for init, param, result in zip(region.inits, region.params, region.results, strict=True):
-            self.turns[result] = self.turns[param]
-            self.meet(_need(init, self.turns[param]))
+            self.offsets[result] = self.offsets[param]
+            self.meet(_need(init, self.offsets[param]))
 
     def close(self, loop: Region) -> None:
-        """Settle the back edge: an undecided param takes the turn at which its next value comes."""
+        """Settle the back edge: an undecided param takes the offset of its next value."""
         for param, following in zip(loop.params, loop.nexts, strict=True):
-            if param not in self.turns:
-                self.turns[param] = self.easiest(following)
-            self.meet(_need(following, self.turns[param]))
+            if param not in self.offsets:
+                self.offsets[param] = self.easiest(following)
+            self.meet(_need(following, self.offsets[param]))
 
     def easiest(self, node: Node) -> int:
-        source, offset = _need(node, 0)
-        turns = {0} | {(turn - offset) % 32 for turn in self.natural(source, _LOOK_BACK)}
-        return _cheapest(sorted(turns), lambda turn: self.cost(_need(node, turn), _LOOK_BACK))
+        source, base = _need(node, 0)
+        offsets = {0} | {(offset - base) % 32 for offset in self.natural(source, _LOOK_BACK)}
+        return _cheapest(sorted(offsets), lambda offset: self.cost(_need(node, offset), _LOOK_BACK))
 
     def natural(self, node: Node, depth: int) -> Iterable[int]:
-        """The turns at which `node` may come for free."""
-        if node in self.turns:
-            return range(self.turns[node] % _period(node), 32, _period(node))
+        """The offsets at which `node` may come for free."""
+        if node in self.offsets:
+            return range(self.offsets[node] % _period(node), 32, _period(node))
         if not node.args or not depth:
             return (0,)
         sources = [_need(arg, 0) for arg in node.args if arg.op is not _CONST]
         return {(t - by) % 32 for source, by in sources for t in self.natural(source, depth - 1)}
 
     def decide(self, node: Node) -> None:
-        if node in self.turns:
+        if node in self.offsets:
             return
-        turns = _allowed(node) or sorted({0, *self.natural(node, _LOOK_BACK)})
-        best = _cheapest(turns, lambda turn: self.choose(node, turn, _LOOK_BACK - 1)[0])
+        offsets = _allowed(node) or sorted({0, *self.natural(node, _LOOK_BACK)})
+        best = _cheapest(offsets, lambda offset: self.choose(node, offset, _LOOK_BACK - 1)[0])
         self.meet((node, best), forced=True)
 
     def meet(self, first: Need, forced: bool = False) -> None:
         needs = [first]
         while needs:
-            need = node, turn = needs.pop()
+            need = node, offset = needs.pop()
             computed_here = forced and need is first
             if node.op is _EARLY:
-                self.key_forms.add((node.attr, turn))
-            elif node.op is _PARAM and node not in self.turns:
-                self.turns[node] = turn
+                self.key_forms.add((node.rows, offset))
+            elif node.op is _PARAM and node not in self.offsets:
+                self.offsets[node] = offset
             elif not computed_here and self.cost(need, _LOOK_BACK) >= _ROTATION:
                 self.copies.add(need)
                 self.total += _ROTATION * self.weight
             elif computed_here or (
-                node not in self.turns and node.args and need not in self.copies
+                node not in self.offsets and node.args and need not in self.copies
             ):
-                self.turns[node] = turn
-                cost, operands = self.choose(node, turn, _LOOK_BACK - 1)
+                self.offsets[node] = offset
+                cost, operands = self.choose(node, offset, _LOOK_BACK - 1)
                 needs += operands
                 if cost and not operands:
-                    self.constants.update(ror(a.attr, turn) for a in node.args if a.op is _CONST)
+                    self.constants.update(ror(a.value, offset) for a in node.args if a.op is _CONST)
                     self.total += cost * self.weight
 
     def cost(self, need: Need, depth: int) -> float:
-        node, turn = need
+        node, offset = need
         if node.op is _CONST or need in self.copies:
             return 0
-        if node in self.turns:
-            return 0 if (self.turns[node] - turn) % _period(node) == 0 else _ROTATION
+        if node in self.offsets:
+            return 0 if (self.offsets[node] - offset) % _period(node) == 0 else _ROTATION
         if node.op is _EARLY:
-            return _NEW_KEY_FORM if turn and (node.attr, turn) not in self.key_forms else 0
+            return _NEW_KEY_FORM if offset and (node.rows, offset) not in self.key_forms else 0
         if node.op is _PARAM:
-            return _TURNED_PARAM if turn else _TURNED_PARAM / 4
-        if turn not in (_allowed(node) or (turn,)):
+            return _ROTATED_PARAM if offset else _ROTATED_PARAM / 4
+        if offset not in (_allowed(node) or (offset,)):
             return _ROTATION
         if not node.args:  # an address
             return 0
-        return min(self.choose(node, turn, depth - 1)[0], _ROTATION) if depth else _OUT_OF_SIGHT
+        return min(self.choose(node, offset, depth - 1)[0], _ROTATION) if depth else _OUT_OF_SIGHT
 
-    def choose(self, node: Node, turn: int, depth: int) -> Choice:
-        """The cheapest way to compute `node` at `turn`, and the operands that must be there."""
-        needs = [_need(*each) for each in _operands_at(node, turn)]
+    def choose(self, node: Node, offset: int, depth: int) -> Choice:
+        """The cheapest way to compute `node` at `offset`, and the operands that must be there."""
+        needs = [_need(*each) for each in _operands_at(node, offset)]
         if node.op not in self.rotates_operand_of:
             return sum(self.cost(need, depth) for need in needs), needs
         for (operand, at), other in (needs, needs[::-1]):
             if operand.op is _CONST:
-                return self.with_constant(node.op, ror(operand.attr, at), other, depth)
+                return self.with_constant(node.op, ror(operand.value, at), other, depth)
             if operand.op is _EARLY:
                 return self.cost((operand, at), depth), [(operand, at)]
         for (operand, at), other in (needs[::-1], needs):
@@ -208,43 +208,47 @@ class _Solver:
         return (first, needs[:1]) if first <= second else (second, needs[1:])
 
     def with_constant(self, op: Op, constant: int, other: Need, depth: int) -> Choice:
-        operand, turn = other
+        operand, offset = other
         in_register = _OLD_CONSTANT if constant in self.constants else _NEW_CONSTANT
         if self.fits(op, constant, 0) and (cost := self.cost(other, depth)) < in_register:
             return cost, [other]
-        if operand in self.turns and self.fits(op, constant, (turn - self.turns[operand]) % 32):
+        if operand in self.offsets and self.fits(
+            op, constant, (offset - self.offsets[operand]) % 32
+        ):
             return 0, []
         return in_register, []
 
 
-class _Turned(Rewriter):
-    def __init__(self, builder: Builder, turns: dict[Node, int]) -> None:
+class _Rotator(Rewriter):
+    def __init__(self, builder: Builder, offsets: dict[Node, int]) -> None:
         super().__init__(builder)
-        self.turns = turns
+        self.offsets = offsets
 
-    def at(self, node: Node, turn: int) -> Node:
-        node, turn = _need(node, turn)
-        return self.builder.ror(self.image(node), (turn - self.turns.get(node, 0)) % _period(node))
+    def at(self, node: Node, offset: int) -> Node:
+        node, offset = _need(node, offset)
+        return self.builder.ror(
+            self.image(node), (offset - self.offsets.get(node, 0)) % _period(node)
+        )
 
     def translate(self, node: Node) -> Node:
         if not node.args:  # a leaf, or a fence
             return super().translate(node)
         if node.op is _ROR:  # stands for its operand until a user says how it is wanted
             return node
-        turn = self.turns[node]
-        args = [self.at(*each) for each in _operands_at(node, turn)]
-        if node.op is Op.HALVES and turn:
+        offset = self.offsets[node]
+        args = [self.at(*each) for each in _operands_at(node, offset)]
+        if node.op is Op.HALVES and offset:
             args.reverse()
         return self.builder.make(node.op, node.type, args, node.attr)
 
     def pass_in(self, param: Node, value: Node) -> Sequence[Node]:
-        return (self.at(value, self.turns[param]),)
+        return (self.at(value, self.offsets[param]),)
 
     def single(self, node: Node) -> Node:
         return self.at(node, 0)
 
     def carried_ones(self, param: Node, part: Node) -> int:
-        return ror(param.ones, self.turns[param])
+        return ror(param.ones, self.offsets[param])
 
     def inline(self, function: Function, arguments: Sequence[Node]) -> list[Node]:
         super().inline(function, arguments)

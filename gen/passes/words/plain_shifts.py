@@ -1,4 +1,4 @@
-"""For processors that cannot rotate: one shift where only its bits matter, and otherwise two."""
+"""Replaces each rotation with two shifts, or with one where only its bits matter."""
 
 from collections import defaultdict
 
@@ -34,15 +34,15 @@ def _demand(node: Node, operand: int, wanted: int) -> int:
         case Op.ADD | Op.SUB:
             return (1 << wanted.bit_length()) - 1
         case Op.ROR:
-            return ror(wanted, -node.attr)
+            return ror(wanted, -node.amount)
         case Op.SHL:
-            return int(wanted >> node.attr)
+            return wanted >> node.amount
         case Op.SHR:
-            return int(wanted << node.attr & U32.mask)
+            return wanted << node.amount & U32.mask
         case Op.DOUBLE:
-            return int((1 << node.attr) - 1)
+            return (1 << node.amount) - 1
         case Op.STORE if operand == 2:
-            return int(256**node.attr.size - 1)
+            return (1 << 8 * node.access.size) - 1
     return U32.mask
 
 
@@ -54,9 +54,9 @@ class _Shifter(Rewriter):
     def translate(self, node: Node) -> Node:
         builder = self.builder
         if node.op is Op.ROR:
-            return self.rotate(self.image(node.args[0]), node.attr, self.demanded[node])
+            return self.rotate(self.image(node.args[0]), node.amount, self.demanded[node])
         if node.op is Op.DOUBLE:  # what lies above the copy is junk, and may go
-            source, bits = self.image(node.args[0]), node.attr
+            source, bits = self.image(node.args[0]), node.amount
             if bits == 16:
                 high = builder.unary(Op.SHL, source, bits)
                 return builder.binary(Op.OR, high, builder.unary(Op.SHR, high, bits))
@@ -73,4 +73,4 @@ class _Shifter(Rewriter):
         builder = self.builder
         halves = builder.unary(Op.SHR, source, amount), builder.unary(Op.SHL, source, 32 - amount)
         needed = [half for half in halves if half.ones & demanded] or [builder.const(U32, 0)]
-        return builder.binary(Op.OR, *needed) if len(needed) > 1 else needed[0]
+        return builder.binary(Op.OR, needed[0], needed[1]) if len(needed) > 1 else needed[0]

@@ -9,7 +9,19 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...ir.builder import Builder, ByteRef
-from ...ir.nodes import KNOWN_EARLY, LEAVES, U32, Data, Function, Node, Op, Region, Type, nodes
+from ...ir.nodes import (
+    KNOWN_EARLY,
+    LEAVES,
+    U32,
+    Data,
+    Function,
+    LaneSum,
+    Node,
+    Op,
+    Region,
+    Type,
+    nodes,
+)
 from ...ir.rewriter import Translator, prune
 from ...target.features import Features
 from .dense_lanes import dense_arithmetic, dense_mix
@@ -27,16 +39,17 @@ class _Held(NamedTuple):
 def represent(
     function: Function, builder: Builder, features: Features, repeat_tables: bool = False
 ) -> Function:
-    index_bits = features.tables.index_bits * repeat_tables
+    index_bits = features.tables.index_bits if repeat_tables else 0
     representer = _Representer(builder, features, function, index_bits)
     for param in function.params:
-        representer.images[param] = _Held(builder.param(_held_as(param.type)), param.type.bits)
+        register = builder.param(_held_as(param.type), param.taint)
+        representer.images[param] = _Held(register, param.type.bits)
     representer.walk(function.body)
     return prune(builder.finish([representer.single(result) for result in function.results]))
 
 
 def _held_as(type: Type) -> Type:
-    """Long addresses and sizes, carry chains and vectors stay as they are."""
+    """The type of the register. Long addresses, carry chains and SIMD values keep their own."""
     return U32 if 0 < type.size <= U32.size else type
 
 
@@ -58,14 +71,14 @@ def _physical(type: Type, byte: int) -> int:
 
 
 def lane_rotation(node: Node) -> int | None:
-    """If `node` only rotates the lanes of its operand, the rotation of the register."""
-    if node.op is not Op.SHUFFLE or node.args[0].type != node.type or not node.attr[0]:
+    """The rotation of the register that does what `node` does, if it only rotates lanes."""
+    if node.op is not Op.SHUFFLE or node.args[0].type != node.type or not node.picks[0]:
         return None
-    first, size = node.attr[0][1], node.type.size
-    turned = tuple((0, (first + at) % size) for at in range(size))
+    first, size = node.picks[0][1], node.type.size
+    rotated = tuple((0, (first + at) % size) for at in range(size))
     whole_lanes = first * 8 % node.type.bits == 0
-    turn = first * 8 // node.type.bits * _pitch(node.type)
-    return turn if whole_lanes and node.attr == turned else None
+    offset = first * 8 // node.type.bits * _pitch(node.type)
+    return offset if whole_lanes and node.picks == rotated else None
 
 
 class _Representer(Translator[_Held]):
@@ -74,7 +87,7 @@ class _Representer(Translator[_Held]):
     ) -> None:
         super().__init__(builder)
         self.features, self.index_bits = features, index_bits
-        self.turned: dict[Node, int] = {}
+        self.lane_rotations: dict[Node, int] = {}
         self.replaced: list[tuple[Node, _Held]] = []
         self.rotated: set[Node] = set()  # the words that should come doubled, if that is free
         self.added: set[Node] = set()
@@ -106,14 +119,14 @@ class _Representer(Translator[_Held]):
         return self.builder.shuffle(U32, picked)
 
     def held(self, word: Node) -> _Held:
-        if word not in self.turned:
+        if word not in self.lane_rotations:
             return self.image(word)
         held = self.held(word.args[0])
-        return _Held(self.builder.ror(held.node, self.turned[word]), held.span)
+        return _Held(self.builder.ror(held.node, self.lane_rotations[word]), held.span)
 
     def clean(self, word: Node) -> Node:
-        if word in self.turned:
-            return self.builder.ror(self.clean(word.args[0]), self.turned[word])
+        if word in self.lane_rotations:
+            return self.builder.ror(self.clean(word.args[0]), self.lane_rotations[word])
         held = self.image(word)
         return held.clean or self.builder.binary(Op.AND, held.node, _window(word.type))
 
@@ -121,7 +134,7 @@ class _Representer(Translator[_Held]):
         builder, bits, held = self.builder, word.type.bits, self.held(word)
         if held.span >= 2 * bits or not _is_spaced(word.type):
             return held
-        if word in self.turned:
+        if word in self.lane_rotations:
             self.doubled(word.args[0])
             return self.held(word)
         if word.op in KNOWN_EARLY:
@@ -160,9 +173,9 @@ class _Representer(Translator[_Held]):
         if node.op in _LOGIC:
             return self.logic(node)
         if node.op in (Op.ROR, Op.MIX):
-            return self.mix(node, node.attr if node.op is Op.MIX else (node.attr,))
-        if (turn := lane_rotation(node)) is not None:
-            self.turned[node] = turn
+            return self.mix(node, node.amounts if node.op is Op.MIX else (node.amount,))
+        if (offset := lane_rotation(node)) is not None:
+            self.lane_rotations[node] = offset
             return self.held(node)
         return _Held(self.register(node), node.type.bits)
 
@@ -198,14 +211,14 @@ class _Representer(Translator[_Held]):
             case Op.ADD | Op.SUB if type.lanes > 1:
                 return self.lane_arithmetic(node)
             case Op.SHL | Op.SHR if type.bits < 32 and (type.lanes > 1 or node.op is Op.SHR):
-                amount, lane = node.attr, (1 << type.bits) - 1
+                amount, lane = node.amount, (1 << type.bits) - 1
                 kept = lane >> amount if node.op is Op.SHR else lane << amount
                 source = self.held(node.args[0]).node
                 moved = builder.ror(source, amount if node.op is Op.SHR else -amount)
                 return builder.binary(Op.AND, moved, _window(type, kept))
             case Op.SHUFFLE:
                 wanted: dict[int, ByteRef] = {}
-                for at, pick in enumerate(node.attr):
+                for at, pick in enumerate(node.picks):
                     wanted[_physical(type, at)] = pick and self.byte(node.args[pick[0]], pick[1])
                 return gather_bytes(builder, wanted, self.features.halves)
             case Op.RESIZE:
@@ -214,7 +227,7 @@ class _Representer(Translator[_Held]):
                     return builder.make(Op.RESIZE, U32, [self.single(source)])
                 return self.clean(source) if source.type.bits < type.bits else self.single(source)
             case Op.LOOKUP:
-                return self.look_up(node.attr, node.args[0])
+                return self.look_up(node.table, node.args[0])
         args = [self.held(arg).node for arg in node.args]
         return builder.make(node.op, _held_as(type), args, node.attr)
 
@@ -243,11 +256,11 @@ class _Representer(Translator[_Held]):
         aligned = tuple(range(0, 32, type.bits))
         # With zeros below one operand, no carry enters the word, wherever in its room it lies.
         room = _pitch(type)
-        sliding = tuple(turn for turn in range(32) if -turn % room <= room - type.bits)
+        sliding = tuple(offset for offset in range(32) if -offset % room <= room - type.bits)
         if self.features.lane_arithmetic:
             slides = _is_spaced(type) and b.op in KNOWN_EARLY
-            attr = (room, sliding) if slides else (type.bits, aligned)
-            return builder.binary(lanewise, self.held(a).node, self.held(b).node, attr)
+            lanes = LaneSum(room, sliding) if slides else LaneSum(type.bits, aligned)
+            return builder.binary(lanewise, self.held(a).node, self.held(b).node, lanes)
         if not _is_spaced(type):
             return dense_arithmetic(builder, node.op, type, self.held(a).node, self.held(b).node)
         if node.op is Op.ADD:

@@ -8,16 +8,16 @@ from ...ir.rewriter import Translator, prune
 
 
 def split_wide(function: Function, builder: Builder, register_bits: int) -> Function:
-    splitter = _Splitter(builder, Type(register_bits))
+    splitter = _WordSplitter(builder, Type(register_bits))
     if not any(splitter.is_wide(v) for node in nodes(function.body) for v in (node, *node.args)):
         return function
     for param in function.params:
-        splitter.images[param] = [builder.param(param.type)]
+        splitter.images[param] = [builder.param(param.type, param.taint)]
     splitter.walk(function.body)
     return prune(builder.finish([splitter.single(result) for result in function.results]))
 
 
-class _Splitter(Translator[list[Node]]):
+class _WordSplitter(Translator[list[Node]]):
     def __init__(self, builder: Builder, part: Type) -> None:
         super().__init__(builder)
         self.part = part
@@ -48,7 +48,7 @@ class _Splitter(Translator[list[Node]]):
             case Op.XOR | Op.AND | Op.OR:
                 return [builder.binary(node.op, a, b) for a, b in zip(*args, strict=True)]
             case Op.OPAQUE:
-                return [builder.unary(Op.OPAQUE, each, node.attr) for each in args[0]]
+                return [builder.unary(Op.OPAQUE, each, node.reason) for each in args[0]]
             case Op.ADD | Op.SUB:
                 op = Op.WIDE_ADD if node.op is Op.ADD else Op.WIDE_SUB
                 whole = builder.make(op, node.type, args[0] + args[1])
@@ -57,10 +57,10 @@ class _Splitter(Translator[list[Node]]):
                 return [self.shifted(node, args[0], at) for at in range(count)]
             case Op.SHUFFLE:
                 sources = [bytes_of(parts) for parts in args]
-                return words_of(builder, type, [p and sources[p[0]][p[1]] for p in node.attr])
+                return words_of(builder, type, [p and sources[p[0]][p[1]] for p in node.picks])
             case Op.LOOKUP:
                 columns = [
-                    tuple(value >> at * type.bits & type.mask for value in node.attr.values)
+                    tuple(value >> at * type.bits & type.mask for value in node.table.values)
                     for at in range(count)
                 ]
                 index = args[0][:1]
@@ -69,7 +69,7 @@ class _Splitter(Translator[list[Node]]):
 
     def shifted(self, node: Node, parts: list[Node], at: int) -> Node:
         builder, bits = self.builder, self.part.bits
-        whole, rest = divmod(-node.attr if node.op is Op.SHL else node.attr, bits)
+        whole, rest = divmod(-node.amount if node.op is Op.SHL else node.amount, bits)
 
         def source(number: int) -> Node:
             inside = node.op is Op.ROR or 0 <= number < len(parts)
@@ -84,8 +84,10 @@ class _Splitter(Translator[list[Node]]):
     def access(self, node: Node, args: list[list[Node]]) -> list[Node]:
         builder, part = self.builder, self.part
         (base,), (offset,) = args[:2]
-        access = node.attr._replace(size=part.size)
-        places = [builder.binary(Op.ADD, offset, at) for at in range(0, node.attr.size, part.size)]
+        access = node.access._replace(size=part.size)
+        places = [
+            builder.binary(Op.ADD, offset, at) for at in range(0, node.access.size, part.size)
+        ]
         if node.op is Op.LOAD:
             return [builder.load(part, base, place, access) for place in places]
         for place, value in zip(places, args[2], strict=True):

@@ -53,7 +53,7 @@ def test_rotation_amounts_wrap(amount):
 
 def test_a_rotation_written_as_in_c_is_one_operation():
     function = traced(lambda x, _: ((x << 3) & 0xFFFFFFFF | x >> 29) & 0xFFFFFFFF)
-    assert [(node.op, node.attr) for node in function.body] == [(Op.ROR, 29)]
+    assert [(node.op, node.amount) for node in function.body] == [(Op.ROR, 29)]
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_rounds_count_as_range_does_and_label_their_operations(indices, expected
         return x ^ y
 
     *inside, after = traced(expression).body
-    assert [node.args[1].attr for node in inside] == expected
+    assert [node.args[1].value for node in inside] == expected
     assert [node.origin.label for node in inside] == [f"round {i}" for i in expected]
     assert len({node.origin.visit for node in inside}) == len(expected)
     assert not after.origin.label

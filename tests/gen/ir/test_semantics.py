@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from roundsmith.gen.ir.nodes import BYTE, U32, Data, Node, Op, Origin, Type
+from roundsmith.gen.ir.nodes import BYTE, U32, Data, LaneSum, Node, Op, Origin, Type
 from roundsmith.gen.ir.semantics import evaluate, possible_ones
 
 BYTES, HALVES, U64 = Type(8, 4), Type(16, 2), Type(64)
@@ -22,8 +22,8 @@ EXAMPLES = [
     (Op.LOOKUP, BYTE, Data(8, (9, 8, 7, 6)), (2,), 7),
     (Op.SHUFFLE, U32, ((1, 0), None, (0, 3), (0, 0)), (0x11223344, 0x55), 0x44110055),
     (Op.RESIZE, BYTE, None, (0x1234,), 0x34),
-    (Op.LANE_ADD, U32, (8, ()), (0x01FF80FF, 0x01018002), 0x02000001),
-    (Op.LANE_SUB, U32, (16, ()), (0x00050000, 0x00010001), 0x0004FFFF),
+    (Op.LANE_ADD, U32, LaneSum(8), (0x01FF80FF, 0x01018002), 0x02000001),
+    (Op.LANE_SUB, U32, LaneSum(16), (0x00050000, 0x00010001), 0x0004FFFF),
     (Op.HALVES, U32, None, (0x11112222, 0x33334444), 0x33332222),
     (Op.REVERSE, U32, None, (0x11223344,), 0x44332211),
     (Op.DOUBLE, U32, 8, (0x11223344,), 0x11224444),
@@ -45,7 +45,7 @@ def test_no_result_has_a_bit_outside_its_possible_ones(op, type, attr, values, _
         masks = [generator.getrandbits(value.bit_length()) for value in values]
         args = [Node(Op.PARAM, type, (), None, mask, Origin()) for mask in masks]
         result = evaluate(op, type, attr, [generator.getrandbits(64) & mask for mask in masks])
-        assert not result & ~possible_ones(op, type, attr, args)
+        assert not result & ~possible_ones(Node(op, type, tuple(args), attr))
 
 
 def test_an_effect_has_no_value():

@@ -57,7 +57,7 @@ def shaped(cipher, style):
 
 
 def tables(kernel):
-    return {node.attr for node in nodes(kernel.body) if node.op is Op.LOOKUP}
+    return {node.table for node in nodes(kernel.body) if node.op is Op.LOOKUP}
 
 
 @pytest.mark.parametrize(("name", "style"), list(itertools.product(CIPHERS, STYLES)))

@@ -25,5 +25,5 @@ def test_only_rotations_of_one_word_are_gathered(mixed, amounts):
     cipher = block_cipher(lambda x, k: [mixed(*x), x[1]], bits=8)
     kernel, schedule = hoisted(cipher)
     kernel = recognize_mixes(kernel, schedule)
-    assert [node.attr for node in nodes(kernel.body) if node.op is Op.MIX] == amounts
+    assert [node.amounts for node in nodes(kernel.body) if node.op is Op.MIX] == amounts
     assert_computes(cipher, kernel, schedule)

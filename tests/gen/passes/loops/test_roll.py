@@ -13,11 +13,11 @@ def rolled(cipher, unrolling):
     return kernel
 
 
-def feistel(count, marker=rounds, turn=lambda i: 5):
+def feistel(count, marker=rounds, amount=lambda i: 5):
     def encrypt(x, k):
         a, b = x
         for i in marker(count):
-            a, b = b, a ^ (b.rol(turn(i)) + k[i % 2] ^ i * i)
+            a, b = b, a ^ (b.rol(amount(i)) + k[i % 2] ^ i * i)
         return [a, b]
 
     return block_cipher(encrypt)
@@ -39,12 +39,12 @@ def test_rounds_are_found_where_the_description_does_not_mark_them():
 
 
 def test_rounds_that_alternate_share_a_trip():
-    kernel = rolled(feistel(24, turn=lambda i: 1 + i % 3), Unrolling())
+    kernel = rolled(feistel(24, amount=lambda i: 1 + i % 3), Unrolling())
     assert [loop.trips for loop in loops(kernel)] == [8]
 
 
 def test_rounds_that_all_differ_stay_as_they_are():
-    assert not loops(rolled(feistel(24, turn=lambda i: 1 + i), Unrolling()))
+    assert not loops(rolled(feistel(24, amount=lambda i: 1 + i), Unrolling()))
 
 
 def test_a_value_from_an_earlier_trip_survives_the_loop():

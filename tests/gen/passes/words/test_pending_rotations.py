@@ -4,7 +4,7 @@ import pytest
 
 from roundsmith.gen.ir.builder import Builder
 from roundsmith.gen.ir.interpreter import Interpreter
-from roundsmith.gen.ir.nodes import U32, Op, nodes
+from roundsmith.gen.ir.nodes import U32, LaneSum, Op, nodes
 from roundsmith.gen.ir.rewriter import prune
 from roundsmith.gen.passes.words.pending_rotations import pend_rotations
 from roundsmith.isa import TARGETS
@@ -26,7 +26,9 @@ def tangle(generator):
         for _ in range(generator.choice((1, 3, 10))):
             other = generator.choice((operand(), operand(), 0xFF, 0x12345678))
             made = [builder.binary(generator.choice(BINARY), operand(), other)] * 5
-            made.append(builder.binary(Op.LANE_ADD, operand(), operand(), (8, (0, 8, 16, 24))))
+            made.append(
+                builder.binary(Op.LANE_ADD, operand(), operand(), LaneSum(8, (0, 8, 16, 24)))
+            )
             made += [builder.unary(Op.SHR, operand(), 3), builder.unary(Op.DOUBLE, operand(), 16)]
             state[generator.randrange(len(state))] = builder.ror(generator.choice(made), 8)
 
