@@ -17,7 +17,7 @@ from roundsmith.gen.check.leakage.results import MODELS, STATISTICS
 from roundsmith.gen.check.oracle import oracle_for
 from roundsmith.gen.check.program import build_program
 from roundsmith.gen.driver.jobs import plan
-from roundsmith.isa.platforms import PLATFORMS
+from roundsmith.isa import TARGETS
 
 TARGET, LENGTH = "cortex-m3", 2048
 FUNCTIONS = {"chacha20": "xor", "crax-s-10": "ctr", "hight": "ctr", "lea-128": "ctr"}
@@ -27,7 +27,7 @@ WORKERS, LIMIT_SECONDS, LIMIT_MEGABYTES = 2, 600, 2000
 
 
 def costs(cipher: str, variant: str) -> list[str]:
-    module, platform = plan(cipher, TARGET, variant, None)[0].compile(), PLATFORMS[TARGET]
+    module, platform = plan(cipher, TARGET, variant, None)[0].compile(), TARGETS[TARGET].platform()
     driver = Driver(build_program(module, platform))
     cases, image = Cases(module, platform, oracle_for(module.cipher)), driver.program.image
     run = driver.run(cases.case(FUNCTIONS[cipher], LENGTH, start=0), traced=True).run

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import roundsmith
 from roundsmith.gen.cli.flags import cores
-from roundsmith.isa.toolchains import GNU
+from roundsmith.isa import ALL_TARGETS
 
 _EMULATORS = {"aarch64": "qemu-aarch64", "armv7-neon": "qemu-arm"}
 _PROGRAM = r"""
@@ -40,7 +40,7 @@ int main(void)
 
 def speed_ups(cipher: str, target: str, variant: str, most: int = 8) -> dict[int, float]:
     """By number of threads, up to the host's cores. Empty if a tool is missing."""
-    toolchain, emulator = GNU[target], _EMULATORS[target]
+    toolchain, emulator = ALL_TARGETS[target].toolchain, _EMULATORS[target]
     compiler = f"{toolchain.prefix}gcc"
     if not (shutil.which(compiler) and shutil.which(emulator)):
         return {}
@@ -65,7 +65,10 @@ def main(cipher: str = "hight", target: str = "aarch64", variant: str = "fast") 
     for threads, speed_up in found.items():
         print(f"{cipher} {target} {variant}, threads {threads}: {speed_up:.2f} times (emulated)")
     if not found:
-        print(f"install {GNU[target].prefix}gcc and {_EMULATORS[target]}", file=sys.stderr)
+        print(
+            f"install {ALL_TARGETS[target].toolchain.prefix}gcc and {_EMULATORS[target]}",
+            file=sys.stderr,
+        )
     return int(not found)
 
 

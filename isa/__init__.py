@@ -1,15 +1,19 @@
-"""One subpackage for each instruction set. Nothing here knows a cipher."""
+"""The targets, each in a subpackage of its own. Nothing here knows a cipher."""
+
+from collections import ChainMap
 
 from ..gen.target.target import Target
-from .aarch64.processor import AARCH64
-from .armv7.processor import ARMV7_NEON
-from .avr.processor import AVR, CHIPS
-from .c.language import C
-from .rv32i.processor import RV32I
-from .thumb.processor import CORTEX_M3, CORTEX_M4
+from .aarch64 import AARCH64
+from .armv7 import ARMV7_NEON
+from .avr import AVR
+from .c import C
+from .rv32i import RV32I
+from .thumb import CORTEX_M3, CORTEX_M4
 
 TARGETS: dict[str, Target] = {
     each.name: each for each in (CORTEX_M3, CORTEX_M4, AVR, RV32I, ARMV7_NEON, AARCH64, C)
 }
-ALL_TARGETS: dict[str, Target] = TARGETS | CHIPS
-"""With each AVR device as a target of its own."""
+_DEVICES = {device.name: device for each in TARGETS.values() for device in each.devices}
+ALL_TARGETS = ChainMap(TARGETS, _DEVICES)
+
+PORTABLE: Target = C  # the baseline of benchmarks, and the way out where no back end serves

@@ -6,28 +6,22 @@ A name is matched whole. One that merely begins like a known chip's may have ano
 import re
 from typing import NamedTuple
 
+from ..gen import names
+from ..gen.errors import InputError
+from . import ALL_TARGETS, TARGETS
 from .avr.devices import DEVICES
 
 
 class Chip(NamedTuple):
     name: str  # as `list` shows it
     pattern: str  # for the whole name, as `_plain` writes it
-    core: str
-    target: str | None  # None: there is no back end for its core
+    core: str  # for an AVR, its device
 
+    @property
+    def target(self) -> str | None:
+        """The target that serves its core, if there is one."""
+        return next((name for name, each in ALL_TARGETS.items() if self.core in each.cores), None)
 
-_TARGET_OF_CORE = {
-    **dict.fromkeys(("Cortex-M0", "Cortex-M0+", "Cortex-M1", "Cortex-M23"), None),
-    "Cortex-M3": "cortex-m3",
-    **{f"Cortex-M{model}": "cortex-m4" for model in (4, 7, 33, "35P", 52, 55, 85)},
-    **{f"Cortex-A{model}": "armv7-neon" for model in (5, 7, 8, 9, 15, 17)},
-    **{f"Cortex-A{model}": "aarch64" for model in (35, 53, 55, 57, 72, 73, 76, 78)},
-    **{f"Cortex-R{model}": None for model in (4, 5, 7, 8, 52)},
-    "RV32": "rv32i",
-    "ARM1176": None,
-    "Xtensa": None,
-    "AVRxt": None,
-}
 
 # After a whole part number comes an ordering code or a board's name, but never another digit.
 _TAIL = "([a-z-].*)?"
@@ -42,9 +36,7 @@ def _plain(name: str) -> str:
 
 
 def _chip(name: str, core: str, pattern: str = "") -> Chip:
-    """The core of an AVR board is its device."""
-    target = core if core in DEVICES else _TARGET_OF_CORE[core]
-    return Chip(name, pattern or _plain(name), core, target)
+    return Chip(name, pattern or _plain(name), core)
 
 
 def _family(name: str, core: str, numbers: str) -> Chip:
@@ -72,8 +64,8 @@ def _arduino(name: str, core: str, pattern: str = "") -> Chip:
     return _chip(f"Arduino {name}", core, f"{maker}({pattern or _plain(name)})")
 
 
-def _architecture(name: str, target: str | None, pattern: str) -> Chip:
-    return Chip(name, pattern, name, target)
+def _architecture(name: str, pattern: str) -> Chip:
+    return Chip(name, pattern, name)
 
 
 _PARTS = (
@@ -164,29 +156,32 @@ _TRIPLE = "((unknown)?none(eabi(hf)?|elf))?"
 _AARCH64_TRIPLE = "aarch64(unknown|none)?(linux(gnu|musl)?|none|elf)"
 _DSP = "plus(dsp|mve(fp)?)"
 _V8_MAIN = "(arm|thumb)v8(-?1)?mmain(line)?"
+_CORTEX_MODELS = (
+    "M0 M1 M23 M3 M7 M33 M35P M52 M55 M85 A5 A7 A8 A9 A15 A17 A35 A53 A55 A57 A72 A73 A76 A78 "
+    "R4 R5 R7 R8 R52"
+)
 _CORES = (
     *(
         _chip(core, core, f"(arm)?{_plain(core)}f?{_FPU}")
-        for core in _TARGET_OF_CORE
-        if core.startswith("Cortex") and core not in ("Cortex-M0+", "Cortex-M4")
+        for core in (f"Cortex-{model}" for model in _CORTEX_MODELS.split())
     ),
     _chip("Cortex-M0+", "Cortex-M0+", "(arm)?cortexm0p(lus)?"),
     _chip("Cortex-M4F", "Cortex-M4", f"(arm)?cortexm4f?{_FPU}"),
     # Architectures, as -march, uname and target triples spell them.
-    _architecture("ARMv6-M", None, f"(arm|thumb)v6s?m{_TRIPLE}"),
-    _architecture("ARMv7-M", "cortex-m3", f"(arm|thumb)v7m{_TRIPLE}"),
-    _architecture("ARMv7E-M", "cortex-m4", f"(arm|thumb)v7em{_FPU}{_TRIPLE}"),
-    _architecture("ARMv8-M.base", None, f"(arm|thumb)v8mbase(line)?{_TRIPLE}"),
-    _architecture("ARMv8-M.main", "cortex-m3", f"({_V8_MAIN}|armv8-1m){_FPU}{_TRIPLE}"),
-    _architecture("ARMv8-M.main+dsp", "cortex-m4", f"{_V8_MAIN}({_FPU}{_DSP})+{_FPU}"),
-    _architecture("ARMv6", None, "armv(4t?|5(te?j?)?l?|6(l|j|kz?|zk?|t2)?)|armel"),
-    _architecture("ARMv7-R", None, f"armv[78]r{_FPU}{_TRIPLE}"),
-    _architecture("ARMv7-A", "armv7-neon", "armv7(a|l|ve)?(neon|plus(neon|simd))?|armhf"),
-    _architecture("ARM64", "aarch64", rf"arm64|armv[89]a?|armv[89]-\da|{_AARCH64_TRIPLE}"),
-    _architecture("RV32IMC", "rv32i", f"(rv|riscv)32([ig][a-z]*([zx][a-z\\d]+)?)?{_TRIPLE}"),
-    _architecture("RV32E", None, "(rv|riscv)32e[a-z]*"),
-    _architecture("RV64", None, "(rv|riscv)64([ig][a-z]*)?"),
-    _architecture("x86", None, "x86(-?64)?|x64|amd64|i[36]86"),
+    _architecture("ARMv6-M", f"(arm|thumb)v6s?m{_TRIPLE}"),
+    _architecture("ARMv7-M", f"(arm|thumb)v7m{_TRIPLE}"),
+    _architecture("ARMv7E-M", f"(arm|thumb)v7em{_FPU}{_TRIPLE}"),
+    _architecture("ARMv8-M.base", f"(arm|thumb)v8mbase(line)?{_TRIPLE}"),
+    _architecture("ARMv8-M.main", f"({_V8_MAIN}|armv8-1m){_FPU}{_TRIPLE}"),
+    _architecture("ARMv8-M.main+dsp", f"{_V8_MAIN}({_FPU}{_DSP})+{_FPU}"),
+    _architecture("ARMv6", "armv(4t?|5(te?j?)?l?|6(l|j|kz?|zk?|t2)?)|armel"),
+    _architecture("ARMv7-R", f"armv[78]r{_FPU}{_TRIPLE}"),
+    _architecture("ARMv7-A", "armv7(a|l|ve)?(neon|plus(neon|simd))?|armhf"),
+    _architecture("ARM64", rf"arm64|armv[89]a?|armv[89]-\da|{_AARCH64_TRIPLE}"),
+    _architecture("RV32IMC", f"(rv|riscv)32([ig][a-z]*([zx][a-z\\d]+)?)?{_TRIPLE}"),
+    _architecture("RV32E", "(rv|riscv)32e[a-z]*"),
+    _architecture("RV64", "(rv|riscv)64([ig][a-z]*)?"),
+    _architecture("x86", "x86(-?64)?|x64|amd64|i[36]86"),
 )
 
 CHIPS = (*_PARTS, *_BOARDS, *_CORES)
@@ -200,11 +195,43 @@ _AVR = re.compile(
 _NAMED_CORE = re.compile(r"\d.*[\W_](?:c?(m\d+\+?)|risc-?v|hazard3)$")
 
 
+def choose_target(given: str) -> str:
+    """The target of that name, or the one that serves the chip of that name."""
+    if given in ALL_TARGETS:  # which saves compiling every chip's pattern
+        return given
+    chip = find_chip(given)
+    if chip and chip.target:
+        return chip.target
+    if chip:
+        core = "" if chip.core == chip.name else f", whose core is {chip.core}"
+        raise InputError(f"there is no back end for {given}{core}; use --target c for portable C")
+    if _is_avr_part(given):
+        raise InputError(
+            f"there is no back end for {given}; "
+            "use --target c for portable C, or an AVR that `roundsmith list` shows"
+        )
+    if found := names.find(given, TARGETS):
+        return found
+    if meant := names.misspelt_model(given, TARGETS):
+        raise InputError(f"unknown target {given!r}; did you mean {meant}?")
+    raise InputError(
+        f"unknown target {given!r}; name the chip's core, such as Cortex-M33, or use one of "
+        "the names that `roundsmith list` shows, or --target c for portable C"
+    )
+
+
+def _chips() -> list[Chip]:
+    """The chips above, and any further core that a target serves."""
+    known = {chip.core for chip in CHIPS}
+    further = (core for each in TARGETS.values() for core in each.cores if core not in known)
+    return [*CHIPS, *(_chip(core, core) for core in further)]
+
+
 def find_chip(given: str) -> Chip | None:
     name = given.strip().lower()
-    if is_avr_part(name):
+    if _is_avr_part(name):
         return _avr_chip(name)
-    chip = next((chip for chip in CHIPS if re.fullmatch(chip.pattern, _plain(name))), None)
+    chip = next((chip for chip in _chips() if re.fullmatch(chip.pattern, _plain(name))), None)
     # Some chips have a second core, which is not the one that the table gives: RP2350-RISCV.
     if chip and chip in _PARTS and (named := _NAMED_CORE.search(name)):
         core = find_chip(f"cortex-{named[1]}" if named[1] else "rv32")
@@ -212,29 +239,18 @@ def find_chip(given: str) -> Chip | None:
     return chip
 
 
-def is_avr_part(given: str) -> bool:
+def _is_avr_part(given: str) -> bool:
     return bool(re.match(r"(atx?mega|attiny|at90[a-z]*)\d|avr\d+[a-z]{2}\d", _plain(given)))
 
 
 def back_ends() -> dict[str, str | None]:
     """By chip. The AVR devices, each a target of its own, share one back end."""
-    chips = sorted([*CHIPS, *_avr_chips()], key=lambda chip: chip.name.lower())
+    chips = sorted([*_chips(), *_avr_chips()], key=lambda chip: chip.name.lower())
     return {chip.name: "avr" if chip.target in DEVICES else chip.target for chip in chips}
 
 
-def larger_chips(target: str) -> list[str]:
-    """Common chips of the same family with more memory, the smallest first."""
-    device = DEVICES.get("atmega128" if target == "avr" else target)
-    common = [DEVICES[name] for name in ("atmega328p", "atmega1284p", "atmega2560")]
-    return [
-        chip.name
-        for chip in common
-        if device and (chip.flash_bytes > device.flash_bytes or chip.ram_bytes > device.ram_bytes)
-    ]
-
-
 def _avr_chips() -> list[Chip]:
-    return [Chip(f"AT{name[2:6]}{name[6:].upper()}", name, "AVR", name) for name in sorted(DEVICES)]
+    return [Chip(f"AT{name[2:6]}{name[6:].upper()}", name, name) for name in sorted(DEVICES)]
 
 
 def _avr_chip(name: str) -> Chip | None:

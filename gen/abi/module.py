@@ -1,8 +1,13 @@
 """What the compiler hands to the checks and to the user."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ..describe.trace import Traced
+
+if TYPE_CHECKING:
+    from ..simulation.machine import Platform
 
 STATUS_OK = 0x5AA5C33C
 STATUS_TOO_LONG = 0x3CC35AA5
@@ -15,6 +20,7 @@ class Module:
 
     cipher: Traced
     target: str
+    platform: Callable[[], "Platform"]  # loads what runs its code
     variant: str
     prefix: str
     source_name: str  # P.S or P.c

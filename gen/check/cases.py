@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from ..abi.module import Module
 from ..describe.ciphers import NONCE_BYTES
+from ..simulation.machine import Platform
 from .driver import Case, Offsets
 from .interface import SIGNATURES, STREAM_BLOCKS, Role
-from .machine import Platform
 from .oracle import Oracle
 
 _EVERY_LENGTH_UP_TO = 200

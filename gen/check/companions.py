@@ -3,10 +3,10 @@
 import random
 from collections.abc import Sequence
 
+from ..simulation.machine import Argument, Violation
 from .cases import Cases
 from .driver import Case, Driver, difference
 from .interface import STREAM_BLOCKS, key_sizes
-from .machine import Argument, Violation
 
 
 def check_companions(driver: Driver, cases: Cases, quick: bool) -> None:

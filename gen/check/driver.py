@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from ..abi.module import STATUS_OK, STATUS_TOO_LONG, Module
 from ..describe.ciphers import NONCE_BYTES
-from .image import Span
+from ..simulation.image import Span
+from ..simulation.machine import Argument, Call, Generator, Run, Violation
 from .interface import (
     SIGNATURES,
     STREAM_BLOCKS,
@@ -17,7 +18,6 @@ from .interface import (
     is_sliced,
     key_sizes,
 )
-from .machine import Argument, Call, Generator, Run, Violation
 from .program import Program
 
 _GAP = 16

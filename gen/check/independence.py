@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from ..simulation.image import Image, Span
+from ..simulation.machine import Run, Violation
 from .driver import Case, Driver, Offsets
-from .image import Image, Span
 from .interface import is_masked
-from .machine import Run, Violation
 
 _Item = TypeVar("_Item")
 

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from ...isa.platforms import PLATFORMS
 from ..abi.module import Module
 from ..errors import InputError
+from ..simulation.machine import Platform
 from .cases import Cases
 from .driver import Case, Driver
 from .interface import SIGNATURES, Role, generator_of, key_sizes, promised_by
-from .machine import Platform
 from .oracle import oracle_for
 from .program import build_program
 from .verify import naming
@@ -72,7 +71,7 @@ def _measure_calls(
     optimization: str,
     calls: Iterable[tuple[str, int | None]],
 ) -> list[Cost]:
-    platform = platform or PLATFORMS[module.target]
+    platform = platform or module.platform()
     cases = Cases(module, platform, oracle_for(module.cipher))
     with naming(module):
         driver = Driver(build_program(module, platform, optimization))

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from ..abi.module import STATUS_OK, STATUS_TOO_LONG, Module
-from .image import Image
+from ..simulation.image import Image
+from ..simulation.machine import Platform, Violation
 from .interface import SIGNATURES, Role, generator_of, has_status, key_sizes, promised_by
-from .machine import Platform, Violation
 from .toolchain import workshop
 
 _PROBE, _GENERATOR = "header-probe.c", "random-bytes.c"

@@ -11,9 +11,9 @@ from pathlib import Path
 import ziglang
 
 from ..errors import CheckError, InputError
+from ..simulation.image import Image, read_image
+from ..simulation.machine import Platform, Violation
 from .c_runtime import multiplications
-from .image import Image, read_image
-from .machine import Platform, Violation
 
 _ZIG = Path(ziglang.__file__).parent
 _SECONDS = 600

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from ...isa.platforms import PLATFORMS
 from ..abi.module import Module
 from ..errors import CheckError, InputError
+from ..simulation.machine import Violation
 from .answers import KnownAnswer, own_answers
 from .cases import Cases
 from .companions import check_companions
@@ -14,7 +14,6 @@ from .description import check_description
 from .driver import Case, Driver, Offsets
 from .independence import check_secrets, check_setter
 from .interface import SIGNATURES, is_sliced
-from .machine import Violation
 from .oracle import oracle_for
 from .program import build_program
 
@@ -46,7 +45,7 @@ def verify_module(
     unless `also_interpret` is set. `left_out` counts, by reason, the cases that are not run;
     the quick ones all are.
     """
-    cipher, platform = module.cipher, PLATFORMS[module.target]
+    cipher, platform = module.cipher, module.platform()
     check_description(cipher, samples=2 if quick else 16)
     cases = Cases(module, platform, oracle_for(cipher, also_interpret=also_interpret))
     with naming(module):

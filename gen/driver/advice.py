@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
-from ...isa import ALL_TARGETS
-from ...isa.chips import larger_chips
+from ...isa import ALL_TARGETS, PORTABLE
 from ..abi.module import Module
 from ..errors import RoundsmithError
 from ..options import SMALL, Options
@@ -83,7 +82,7 @@ def way_to_fit(job: "Job") -> str:
     flags = " ".join(flags_of(changes))
     if "target" not in changes:
         return f"use {flags}, which fits"
-    if changes["target"] == "c":
+    if changes["target"] == PORTABLE.name:
         return f"the smallest code does not fit either, so use {flags} for portable C"
     return f"the smallest code does not fit either, so choose a larger chip: {flags} fits"
 
@@ -96,11 +95,11 @@ def _candidates(job: "Job") -> Iterator[Changes]:
         yield small | on_the_fly
     yield small | _FRUGAL | {"keys": "stored"}
     yield small | _FRUGAL | on_the_fly
-    for chip in larger_chips(job.target):
+    for chip in ALL_TARGETS[job.target].larger_chips():
         yield {"target": chip} | small
         if job.options != Options():
             yield {"target": chip} | small | _FRUGAL | {"keys": "stored"}
-    yield {"target": "c"} | small | {"keys": "stored"}
+    yield {"target": PORTABLE.name} | small | {"keys": "stored"}
 
 
 def _changed(job: "Job", changes: Changes) -> "Job | None":

@@ -11,7 +11,7 @@ from .. import names
 from ..errors import CheckError
 from ..options import Options
 from .results import Catalog, CipherInfo, Emitted, Measurement, Progress, Verified
-from .subjects import CipherArgument, built_in, find_subject
+from .subjects import CipherArgument, built_in, built_in_tracers, find_subject
 
 
 def catalog() -> Catalog:
@@ -47,7 +47,7 @@ def emit(
 
     `package` is "cmake", "make" or "arduino"; `openmp` adds `P_ctr_parallel`.
     """
-    from ...isa.toolchains import GNU
+    from ...isa import ALL_TARGETS
     from ..emit.output import write_files
     from ..emit.packaging import PACKAGES, Extras
     from .advice import idle_warning
@@ -56,18 +56,18 @@ def emit(
     job = plan(cipher, target, variant, options)[0]
     extras = Extras(None if package is None else names.choose("package", package, PACKAGES), openmp)
     prefix = job.checked_prefix(prefix)
-    extras.check(job.subject.traced, job.target)
+    extras.check(job.subject.traced, ALL_TARGETS[job.target], ALL_TARGETS)
     module = job.compile(prefix, extras.flags)
     if verify:
         from ..check.verify import verify_module
 
         verify_module(module, quick=True, also_interpret=not job.subject.is_built_in)
     warnings = [idle_warning(flag, [job]) for flag in job.idle_flags(module, extras.flags)]
-    files = extras.files(module, job.command(prefix, extras.flags), Path(directory))
+    files = extras.files(module, job.command(prefix, extras.flags), Path(directory), ALL_TARGETS)
     write_files(Path(directory), files, force=force)
     source, header, *others = (Path(directory, name) for name in files)
     tables = module.secret_tables
-    if tables and GNU[job.target].may_cache:
+    if tables and ALL_TARGETS[job.target].may_cache:
         warnings.append(
             f"secrets index {', '.join(tables)}; "
             "behind a data cache or a flash cache, timing can reveal them"
@@ -100,7 +100,7 @@ def verify(
     from .tasks import verify_job
     from .work_list import run_jobs
 
-    file = None if vectors is None else read_vector_file(Path(vectors))
+    file = None if vectors is None else read_vector_file(Path(vectors), built_in_tracers())
     if file and cipher is None:
         cipher = file.cipher_among(built_in())
     jobs = plan(cipher, target, variant, options)

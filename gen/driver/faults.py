@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from ..check.faults.models import REGISTER_KEYS, SAMPLES, SKIP_KEYS
 from ..check.faults.results import FaultReplay, FaultReport
+from ..errors import InputError
 from ..options import Options
 from .subjects import CipherArgument
 
@@ -63,9 +64,11 @@ def replay_fault(
 def _compile(
     cipher: CipherArgument, target: str, variant: str, options: Options | None
 ) -> "Module":
-    from ..check.faults.rig import require_simulated
-    from .jobs import plan
+    from ..simulation.fault_core import Faultable
+    from .jobs import plan, targets_on
 
     job = plan(cipher, target, variant, options)[0]
-    require_simulated(job.target)
+    if not isinstance(job.platform, Faultable):
+        homes = ", ".join(targets_on(Faultable))
+        raise InputError(f"faults are not simulated on {job.target}; use one of {homes}")
     return job.compile_and_warn(stacklevel=4)

@@ -5,9 +5,10 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ...isa import ALL_TARGETS, TARGETS
-from ...isa.chips import find_chip, is_avr_part
+from ...isa.chips import choose_target
 from .. import names
 from ..abi import prefixes
 from ..abi.module import Module
@@ -17,6 +18,9 @@ from ..pipeline.compiler import compile_module
 from . import advice
 from .results import IdleOptionWarning
 from .subjects import CipherArgument, Subject, built_in, find_subject
+
+if TYPE_CHECKING:
+    from ..simulation.machine import Platform
 
 _FEW_CIPHERS = 3
 
@@ -45,6 +49,10 @@ class Job:
         return chosen
 
     @property
+    def platform(self) -> "Platform":
+        return ALL_TARGETS[self.target].platform()
+
+    @property
     def settled_variant(self) -> Variant:
         """With the target's own choices, and then the user's."""
         return ALL_TARGETS[self.target].settled(self.variant.overridden(self.options))
@@ -62,7 +70,15 @@ class Job:
         """Like `compile`, but code that is too big gets no advice."""
         subject, variant = self.subject, self.variant.overridden(self.options)
         target = ALL_TARGETS[self.target]
-        return compile_module(subject.traced, target, variant, prefix, command, subject.caveats)
+        protection = variant.options.protection or "none"
+        if protection not in target.protections:
+            homes = (name for name, each in TARGETS.items() if protection in each.protections)
+            raise InputError(
+                f"{protection} is not made for {target.name}, only for {', '.join(homes)}; "
+                "drop --protection, or choose another target"
+            )
+        caveats, targets = subject.caveats, list(TARGETS.values())
+        return compile_module(subject.traced, target, variant, prefix, command, caveats, targets)
 
     def idle_flags(self, module: Module, flags: Sequence[str] = ()) -> list[str]:
         """The user's options that change nothing in `module`, compiled with these `flags`."""
@@ -106,29 +122,9 @@ def option_flags(options: Options) -> list[str]:
     return advice.flags_of(asdict(options))
 
 
-def choose_target(given: str) -> str:
-    """The target of that name, or the one that serves the chip of that name."""
-    if given in ALL_TARGETS:  # which saves compiling every chip's pattern
-        return given
-    chip = find_chip(given)
-    if chip and chip.target:
-        return chip.target
-    if chip:
-        core = "" if chip.core == chip.name else f", whose core is {chip.core}"
-        raise InputError(f"there is no back end for {given}{core}; use --target c for portable C")
-    if is_avr_part(given):
-        raise InputError(
-            f"there is no back end for {given}; "
-            "use --target c for portable C, or an AVR that `roundsmith list` shows"
-        )
-    if found := names.find(given, TARGETS):
-        return found
-    if meant := names.misspelt_model(given, TARGETS):
-        raise InputError(f"unknown target {given!r}; did you mean {meant}?")
-    raise InputError(
-        f"unknown target {given!r}; name the chip's core, such as Cortex-M33, or use one of "
-        "the names that `roundsmith list` shows, or --target c for portable C"
-    )
+def targets_on(kind: type) -> list[str]:
+    """The targets whose platform is of that kind. It loads them all."""
+    return [name for name, target in TARGETS.items() if isinstance(target.platform(), kind)]
 
 
 def plan(

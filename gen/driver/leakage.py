@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..check.leakage.results import DEFAULT_TRACES, FIXED_VALUES, MODELS, Leakage
+from ..errors import InputError
 from ..options import Options
 from .results import Progress
 from .subjects import CipherArgument
@@ -34,11 +35,15 @@ def leakage(
     batch of it. `export` is a new folder for the traces, `plot` a picture's file, and `progress`
     counts traces. A long test may use up to `workers` processes.
     """
+    from ...isa.chips import choose_target
     from ..check.leakage.assess import assess_module
-    from ..check.leakage.request import check_target
-    from .jobs import choose_target, plan
+    from ..check.leakage.recorder import HasLeakageModel
+    from .jobs import plan, targets_on
 
-    check_target(choose_target(target))
+    if (chosen := choose_target(target)) not in (modelled := targets_on(HasLeakageModel)):
+        raise InputError(
+            f"there is no leakage model for {chosen}; use the target {' or '.join(modelled)}"
+        )
     return assess_module(
         plan(cipher, target, variant, options)[0].compile_and_warn(),
         function=function,

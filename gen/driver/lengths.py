@@ -11,7 +11,7 @@ from ..options import FAST, Options
 from .results import LengthCurve
 from .subjects import CipherArgument
 
-_LONGEST_ON_AVR = 1024
+_LONGEST_IN_SMALL_RAM = 1024  # where a pointer has 16 bits
 
 
 def bench_lengths(
@@ -23,14 +23,13 @@ def bench_lengths(
     lengths: Sequence[int] | None = None,
 ) -> list[LengthCurve]:
     """`ctr` or `xor` at each length: in the variant, and in unprotected code with one lane."""
-    from ...isa.platforms import PLATFORMS
     from ..check.measure import measure_lengths
     from .jobs import plan
 
     job = plan(cipher, target, variant, options)[0]
     if job.subject.traced.kind == "permutation":
         raise InputError(f"{job.subject.name} takes no message; choose a block or stream cipher")
-    module, platform = job.compile_and_warn(), PLATFORMS[job.target]
+    module, platform = job.compile_and_warn(), job.platform
     is_protected = module.protection != "none"
     single = replace(job, variant=FAST, options=Options()) if is_protected else job
     single = replace(single, options=replace(single.options, lanes=1))
@@ -56,7 +55,7 @@ def bench_lengths(
 
 def _lengths(block: int, batch: int, pointer_bytes: int) -> list[int]:
     """Dense up to one batch, and then both sides of each further one."""
-    most = max(8 * batch, 1024) if pointer_bytes > 2 else _LONGEST_ON_AVR
+    most = max(8 * batch, 1024) if pointer_bytes > 2 else _LONGEST_IN_SMALL_RAM
     steps = (*range(block, batch + 1, max(block, batch // 16)), *(batch << n for n in range(8)))
     return sorted({at for step in steps for at in (step // 2, step, step + 1) if 0 < at <= most})
 

@@ -1,8 +1,9 @@
 """The cipher that a command works on: a built-in one, a file, or a description object."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ from ..describe.loader import trace_file
 from ..describe.trace import Traced, trace
 from ..errors import InputError
 from ..options import Trait, Variant
-from ..pipeline.variants import GENERIC, traits_of
+from ..pipeline.variants import generic_variants, traits_of
 
 if TYPE_CHECKING:
     from ...kernels.entry import Entry, Published
@@ -63,7 +64,7 @@ class Subject:
         own = built_in()[self.name].variants if self.is_built_in else ()
         return {
             variant.name: variant
-            for variant in (*GENERIC, *own)
+            for variant in (*generic_variants(target), *own)
             if variant.targets is None or {target.name, target.family} & set(variant.targets)
             if not only_suited or self.traits.issuperset(variant.needs)
         }
@@ -79,6 +80,11 @@ class Subject:
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process traces it afresh: a user's functions cannot be pickled."""
         return Subject, (self.name, self.origin)
+
+
+def built_in_tracers() -> dict[str, Callable[[], Traced]]:
+    """For each built-in cipher, what traces it."""
+    return {name: partial(trace, entry.cipher, name) for name, entry in built_in().items()}
 
 
 def find_subject(cipher: CipherArgument) -> Subject:

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from ...isa import ALL_TARGETS
-from ...isa.platforms import PLATFORMS
+from ...isa import ALL_TARGETS, PORTABLE
 from ..abi.module import Module
 from ..backend.processor import Processor
 from ..check.description import check_description
@@ -18,8 +17,6 @@ from ..errors import CheckError
 from ..options import FAST, SMALL, Options
 from .jobs import Job
 from .results import Measurement, Verified
-
-_BASELINE_TARGET = "c"
 
 
 def verify_job(job: Job, vectors: Selection | None = None) -> Verified | CheckError:
@@ -42,7 +39,7 @@ def verify_job(job: Job, vectors: Selection | None = None) -> Verified | CheckEr
 
 def bench_job(job: Job, length: int | None = None, key_setup: bool = False) -> list[Measurement]:
     check_description(job.subject.traced, samples=2)
-    platform, module = PLATFORMS[job.target], job.compile_among_many()
+    platform, module = job.platform, job.compile_among_many()
     optimization = "-Os" if job.variant.compact else "-O2"
 
     def measure(compiled: Module) -> dict[str, Cost]:
@@ -50,7 +47,7 @@ def bench_job(job: Job, length: int | None = None, key_setup: bool = False) -> l
         return _with_key_setup(costs) if key_setup else costs
 
     costs, rows = measure(module), []
-    baseline = {} if job.target == _BASELINE_TARGET else measure(_in_c(job).compile_among_many())
+    baseline = {} if job.target == PORTABLE.name else measure(_in_c(job).compile_among_many())
     for function, cost in costs.items():
         signature = SIGNATURES[function]
         estimates = cost.estimates() if signature.is_bulk and not key_setup else {}
@@ -85,7 +82,7 @@ def _in_c(job: Job) -> Job:
     tables = variant.options.tables or target.defaults(variant.compact).tables
     in_registers = tables == "linear" and isinstance(target, Processor) and target.features.vectors
     options = Options(tables=None if in_registers else tables)
-    return Job(job.subject, _BASELINE_TARGET, SMALL if variant.compact else FAST, options)
+    return Job(job.subject, PORTABLE.name, SMALL if variant.compact else FAST, options)
 
 
 def _with_key_setup(costs: dict[str, Cost]) -> dict[str, Cost]:

@@ -1,11 +1,12 @@
 """The ciphers that share one folder's build file."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...isa.toolchains import GNU, Toolchain
 from ..errors import InputError
+from ..target.target import Target
 
 # For each package: its build file, the part that lists prefixes, and the folder of the headers.
 _LISTS = {
@@ -24,56 +25,54 @@ class Member:
 
     prefix: str
     title: str  # its name, target and variant, in words
-    target: str
+    target: Target
     variant: str
     command: str
     openmp: bool
     uses_random: bool
 
     @property
-    def toolchain(self) -> Toolchain:
-        return GNU[self.target]
-
-    @property
     def sources(self) -> list[str]:
-        main = f"{self.prefix}.{'c' if self.target == 'c' else 'S'}"
+        main = f"{self.prefix}.{self.target.suffix}"
         return [main, f"{self.prefix}_parallel.c"] if self.openmp else [main]
 
 
-def member_of(prefix: str, header: str) -> Member | None:
-    """None unless Roundsmith wrote the header."""
+def member_of(prefix: str, header: str, targets: Mapping[str, Target]) -> Member | None:
+    """The cipher that a header describes, if Roundsmith wrote it."""
     lines = header.partition("*/")[0].splitlines()
     found = _BANNER.match(" ".join(word for line in lines for word in line.split()[1:]))
-    if not found or found[2] not in GNU:
+    if not found or found[2] not in targets:
         return None
     title, target, variant, command = found.groups()
     openmp, uses_random = (
         f"void {prefix}_{name}(" in header for name in ("ctr_parallel", "random")
     )
-    return Member(prefix, title, target, variant, command, openmp, uses_random)
+    return Member(prefix, title, targets[target], variant, command, openmp, uses_random)
 
 
-def members_with(new: Member, package: str, folder: Path) -> list[Member]:
-    """Those that the folder's build file lists and that are still there, and `new`."""
+def members_with(
+    new: Member, package: str, folder: Path, targets: Mapping[str, Target]
+) -> list[Member]:
+    """The ciphers that the folder's build file lists and that are still there, and `new`."""
     name, pattern, headers = _LISTS[package]
     members = {}
     for prefix in re.findall(pattern, _text(folder / name), re.MULTILINE):
-        if member := member_of(prefix, _text(folder / headers / f"{prefix}.h")):
+        if member := member_of(prefix, _text(folder / headers / f"{prefix}.h"), targets):
             members[prefix] = member
     # A makefile has a compiler for each. And ciphers that are there move to a target one by one.
     if package != "make" and new.prefix not in members:
         for other in members.values():
-            compilers = {each.toolchain.prefix for each in (new, other) if each.target != "c"}
+            compilers = {each.target.toolchain.prefix for each in (new, other)} - {""}
             if len(compilers) > 1:
                 raise InputError(
-                    f"{folder / name} builds {other.prefix} for {other.target}, and one build "
-                    f"cannot also be for {new.target}; choose another folder with -o"
+                    f"{folder / name} builds {other.prefix} for {other.target.name}, and one build "
+                    f"cannot also be for {new.target.name}; choose another folder with -o"
                 )
     return list((members | {new.prefix: new}).values())
 
 
 def _text(path: Path) -> str:
-    """Empty if it cannot be read. Writing the files reports what is wrong with the folder."""
+    """A file's text, or nothing: writing the files reports what is wrong with the folder."""
     try:
         return path.read_text("utf-8-sig", "replace") if path.is_file() else ""
     except OSError:

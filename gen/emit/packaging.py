@@ -1,13 +1,14 @@
 """What `emit` writes beside a source and its header: build files, and the OpenMP function."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
-from ...isa.toolchains import GNU
 from ..abi.module import Module
 from ..describe.trace import Traced
 from ..errors import InputError
+from ..target.target import Target
 from .package_members import member_of, members_with
 from .templating import fill
 
@@ -24,20 +25,26 @@ class Extras:
 
     @property
     def flags(self) -> list[str]:
-        return ["--openmp"] * self.openmp + (["--package", self.package] if self.package else [])
+        return (["--openmp"] if self.openmp else []) + (
+            ["--package", self.package] if self.package else []
+        )
 
-    def check(self, cipher: Traced, target: str) -> None:
-        hosted = [name for name, toolchain in GNU.items() if toolchain.is_hosted]
-        if self.openmp and target not in hosted:
-            raise InputError(f"{target} has no threads; --openmp is for {', '.join(hosted)}")
+    def check(self, cipher: Traced, target: Target, targets: Mapping[str, Target]) -> None:
+        hosted = [name for name, each in targets.items() if each.toolchain.is_hosted]
+        if self.openmp and target.name not in hosted:
+            raise InputError(f"{target.name} has no threads; --openmp is for {', '.join(hosted)}")
         if self.openmp and cipher.kind != "block":
             raise InputError(f"{cipher.name} has no counter mode to share out; drop --openmp")
-        if self.package == "arduino" and (self.openmp or (target in hosted and target != "c")):
-            what = "OpenMP" if self.openmp else target
+        if self.package == "arduino" and (
+            self.openmp or (target.name in hosted and target.toolchain.prefix)
+        ):
+            what = "OpenMP" if self.openmp else target.name
             raise InputError(f"Arduino does not build for {what}; use --package cmake or make")
 
-    def files(self, module: Module, command: str, folder: Path) -> dict[str, str]:
-        """By path within `folder`; the source first, and the header second.
+    def files(
+        self, module: Module, command: str, folder: Path, targets: Mapping[str, Target]
+    ) -> dict[str, str]:
+        """Every file, by its path within `folder`: the source first, and the header second.
 
         A build file goes on building the other ciphers that it has in that folder.
         """
@@ -56,9 +63,9 @@ class Extras:
             files[f"{prefix}_parallel.c"] = fill("parallel.c.j2", values)
         if not self.package:
             return files
-        own = member_of(prefix, files[f"{prefix}.h"])
+        own = member_of(prefix, files[f"{prefix}.h"], targets)
         assert own
-        members = members_with(own, self.package, folder)
+        members = members_with(own, self.package, folder, targets)
         shared = values | {"members": members}
         if self.package == "cmake":
             return files | {"CMakeLists.txt": fill("cmake.j2", shared)}

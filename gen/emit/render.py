@@ -17,8 +17,9 @@ def render(
     symbols: Symbols,
     layouts: Mapping[str, KeyLayout],
     command: str,
+    targets: Sequence[Target],
 ) -> Module:
-    """`module`, with its texts filled in."""
+    """Fills in the texts of `module`. Built for another core, it advises one of `targets`."""
     contents = [list(each.lines) for each in listings], [data.values for data in symbols.tables]
     digest = hashlib.sha256(repr((module.target, contents)).encode())
     module = replace(module, fingerprint=digest.hexdigest()[:8])
@@ -26,6 +27,7 @@ def render(
         "module": module,
         "cipher": module.cipher,
         "target": target,
+        "guarded": [each for each in targets if each.guard],
         "prefix": module.prefix,
         "macro": module.prefix.upper(),
         "listings": listings,
@@ -36,4 +38,5 @@ def render(
         "statuses": {"OK": STATUS_OK, "TOO_LONG": STATUS_TOO_LONG, "FAILED": STATUS_FAILED},
         **target.template_values(listings),
     }
-    return replace(module, source=fill(target.template, values), header=fill("header.h.j2", values))
+    source, header = fill(target.template, values), fill(target.header_template, values)
+    return replace(module, source=source, header=header)

@@ -39,6 +39,7 @@ def compile_module(
     prefix: str,
     command: str,
     caveats: Sequence[str] = (),
+    targets: Sequence[Target] = (),  # those that the file may advise, if built for another core
 ) -> Module:
     target.check_cipher(cipher)
     variant = _settled(variant, target)
@@ -51,6 +52,7 @@ def compile_module(
     module = Module(
         cipher=cipher,
         target=target.name,
+        platform=target.platform,
         variant=variant.name,
         prefix=prefix,
         source_name=f"{prefix}.{target.template.split('.')[-2]}",
@@ -72,7 +74,9 @@ def compile_module(
         notes=(*caveats, *filter(None, [kind.note])),
     )
     target.check_fit(module, list(listings.values()), symbols)
-    return render(module, target, list(listings.values()), symbols, lowered.layouts, command)
+    return render(
+        module, target, list(listings.values()), symbols, lowered.layouts, command, targets
+    )
 
 
 def lower_module(cipher: Traced, target: Target, variant: Variant) -> Lowered:

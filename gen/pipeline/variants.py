@@ -2,73 +2,86 @@
 
 from dataclasses import replace
 
-from ..ir.nodes import Function, Op, nodes
-from ..options import FAST, SMALL, Options, Protection, Trait, Variant
+from ..backend.processor import Processor
+from ..ir.nodes import U32, Function, Op, nodes
+from ..options import FAST, SMALL, Options, Protection, TableMemory, Trait, Variant
 from ..passes.linear.linear_bytes import linear_byte_functions
+from ..target.target import Target
 
-_WORD_FAMILIES = ("thumb", "rv32i", "neon")
-_PLACEMENTS = (
-    ("ram-tables", "tables in RAM", Options(tables="linear", table_memory="ram"), Trait.TABLES),
-    (
-        "flash-tables",
-        "tables in flash",
-        Options(tables="linear", table_memory="flash"),
-        Trait.TABLES,
-    ),
-    ("no-tables", "shifts in place of tables", Options(tables="described"), Trait.LINEAR_BYTES),
-)
-
-_SLICED: tuple[tuple[Protection, str, tuple[str, ...]], ...] = (
-    ("bitsliced", "one bit of 32 blocks in each register", ("thumb", "rv32i")),
-    ("masked", "bitsliced, in two shares; in simulation no single value leaks", ("thumb",)),
-    ("masked-hardened", "masked; in simulation no single transition leaks either", ("thumb",)),
-)
-
-GENERIC = (
-    FAST,
-    SMALL,
-    replace(SMALL, options=Options(), targets=("neon",)),  # one group of lanes, in a loop
+_MEMORIES: tuple[tuple[TableMemory, str], ...] = ("ram", "RAM"), ("flash", "flash")
+RAM_TABLES, FLASH_TABLES = (
     Variant(
-        "tables",
-        "linear functions of a byte as tables; on NEON, in registers",
-        Options(tables="linear"),
-        targets=("rv32i", "neon"),
-        needs=(Trait.LINEAR_BYTES,),
-    ),
-    Variant(*_PLACEMENTS[2][:3], targets=("neon",), needs=(Trait.LINEAR_BYTES,)),
-    Variant(
-        "t-table",
-        "look-ups fused with the linear layer after them",
-        Options(tables="fused"),
-        targets=_WORD_FAMILIES,
-        needs=(Trait.LOOKUPS,),
-    ),
+        f"{memory}-tables",
+        f"tables in {name}",
+        Options(tables="linear", table_memory=memory),
+        compact=True,
+        bulk_by_calls=True,
+        needs=(Trait.TABLES,),
+    )
+    for memory, name in _MEMORIES
+)
+_NO_TABLES = Variant(
+    "no-tables",
+    "shifts in place of tables",
+    Options(tables="described"),
+    needs=(Trait.LINEAR_BYTES,),
+)
+_TABLES = Variant(
+    "tables",
+    "linear functions of a byte as tables; with SIMD, in registers",
+    Options(tables="linear"),
+    needs=(Trait.LINEAR_BYTES,),
+)
+_T_TABLE = Variant(
+    "t-table",
+    "look-ups fused with the linear layer after them",
+    Options(tables="fused"),
+    needs=(Trait.LOOKUPS,),
+)
+_SLICED: dict[Protection, str] = {
+    "bitsliced": "one bit of 32 blocks in each register",
+    "masked": "bitsliced, in two shares; in simulation no single value leaks",
+    "masked-hardened": "masked; in simulation no single transition leaks either",
+}
+_PROTECTED = (
     Variant(
         "fault-hardened",
         "everything twice, compared and read back; no escape in its fault model",
         Options(protection="fault-hardened"),
-        targets=("thumb", "rv32i"),
     ),
     *(
-        Variant(name, summary, Options(protection=name), targets=targets, needs=(Trait.NO_LOOKUPS,))
-        for name, summary, targets in _SLICED
-    ),
-    *(
-        Variant(name, summary, options, True, True, ("avr",), (trait,))
-        for name, summary, options, trait in _PLACEMENTS
-    ),
-    *(
-        Variant(
-            f"{name}-otf",
-            f"{summary}, and round keys made on the fly",
-            replace(options, keys="on-the-fly"),
-            bulk_by_calls=True,
-            targets=("avr",),
-            needs=(trait, Trait.KEY),
-        )
-        for name, summary, options, trait in _PLACEMENTS
+        Variant(name, summary, Options(protection=name), needs=(Trait.NO_LOOKUPS,))
+        for name, summary in _SLICED.items()
     ),
 )
+
+
+def generic_variants(target: Target) -> list[Variant]:
+    """The variants that suit a target, as its features and protections decide."""
+    if not isinstance(target, Processor):
+        return [FAST, SMALL]
+    features, variants = target.features, [FAST, SMALL]
+    if features.vectors:  # `small` is then one group of lanes, in a loop
+        variants = [FAST, replace(SMALL, options=Options()), _TABLES, _NO_TABLES]
+    elif features.register == U32 and not features.rotates_operand_of:
+        variants.append(_TABLES)  # a look-up is quicker than rotations that are not free
+    if features.register == U32:
+        variants.append(_T_TABLE)
+    variants += [each for each in _PROTECTED if each.options.protection in target.protections]
+    if features.tables.paged:  # flash is a separate space, and RAM is scarce
+        placed = RAM_TABLES, FLASH_TABLES, replace(_NO_TABLES, compact=True, bulk_by_calls=True)
+        variants += [*placed, *map(_on_the_fly, placed)]
+    return variants
+
+
+def _on_the_fly(variant: Variant) -> Variant:
+    return replace(
+        variant.overridden(Options(keys="on-the-fly")),
+        name=f"{variant.name}-otf",
+        summary=f"{variant.summary}, and round keys made on the fly",
+        compact=False,
+        needs=(*variant.needs, Trait.KEY),
+    )
 
 
 def traits_of(forward: Function, key_words: int) -> frozenset[Trait]:

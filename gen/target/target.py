@@ -1,15 +1,19 @@
-"""What the compiler asks of a target."""
+"""The record of a target."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from ..abi.module import Module
 from ..abi.signatures import Signature
 from ..describe.trace import Traced
 from ..ir.nodes import U32, Data, Function, Kind, Type
 from ..options import Options, Variant
+from .build import Guard, Toolchain
+
+if TYPE_CHECKING:
+    from ..simulation.machine import Platform
 
 
 @dataclass
@@ -38,14 +42,30 @@ class Listing(NamedTuple):
     unwinding: Sequence[str] = ()  # directives that describe its frame, where DWARF's do not serve
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Target(ABC):
+    """All that is known of one target. A subclass compiles for it, and the fields say the rest."""
+
     name: str
     summary: str
+    toolchain: Toolchain
+    # Loads what runs its code, with its models of faults and leakage if it has them. The import
+    # waits for the call, since emulators are slow to load.
+    platform: Callable[[], "Platform"]
+    guard: Guard | None = None
+    cores: tuple[str, ...] = ()  # those that it serves, and so the chips that have them
+    devices: tuple["Target", ...] = ()  # chips whose features decide the code, each a target
+    protections: frozenset[str] = frozenset({"none"})  # the values that `--protection` may take
 
     family: ClassVar[str]  # what variants name, to stand for all targets of one kind
     address_bits: ClassVar[int]
-    template: ClassVar[str]  # the frame of the source file, named for its suffix: `thumb.S.j2`
+    template: ClassVar[str]  # the frame of the source file, named for its suffix: `source.S.j2`
+    header_template: ClassVar[str] = "header.h.j2"
+    may_cache: ClassVar[bool] = True  # so the address of a load may decide its time
+
+    @property
+    def suffix(self) -> str:
+        return self.template.split(".")[-2]
 
     @property
     def address(self) -> Type:
@@ -68,6 +88,10 @@ class Target(ABC):
     def settled(self, variant: Variant) -> Variant:
         """With the target's own choices for the options that are still open."""
         return replace(variant, options=self.defaults(variant.compact)).overridden(variant.options)
+
+    def larger_chips(self) -> Sequence[str]:
+        """Common chips that run the same code and have more memory, the smallest first."""
+        return ()
 
     def check_cipher(self, cipher: Traced) -> None:
         """Raise TooBig if the target's memories cannot hold any module of the cipher."""

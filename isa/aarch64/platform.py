@@ -9,7 +9,7 @@ import capstone
 import unicorn
 from unicorn import arm64_const as arm
 
-from ...gen.check.emulator import EmulatedPlatform, Instruction, Registers
+from ...gen.simulation.emulator import Convention, EmulatedPlatform, Instruction
 from ..neon.estimate import estimate
 
 _ELEMENT_BYTES = {"b": 1, "h": 2, "s": 4, "w": 4, "d": 8, "x": 8, "q": 16}
@@ -19,7 +19,7 @@ def _numbered(view: str, numbers: Iterable[int]) -> dict[str, int]:
     return {f"{view}{n}": getattr(arm, f"UC_ARM64_REG_{view.upper()}{n}") for n in numbers}
 
 
-class Arm64(EmulatedPlatform):
+class Arm64Platform(EmulatedPlatform):
     name = "aarch64"
     clang_flags = ("--target=aarch64-none-elf", "-ffixed-x18")
     pointer_bytes = 8
@@ -29,7 +29,7 @@ class Arm64(EmulatedPlatform):
     engine = (unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM)
     model = arm.UC_CPU_ARM64_A53
     decoder = (capstone.CS_ARCH_ARM64, capstone.CS_MODE_ARM)
-    registers = Registers(
+    registers = Convention(
         arguments=tuple(_numbered("x", range(8)).values()),
         scratch=tuple(_numbered("x", range(8, 18)).values()),
         preserved=_numbered("x", range(18, 30)) | _numbered("d", range(8, 16)),
@@ -69,6 +69,3 @@ class Arm64(EmulatedPlatform):
     def estimates(self, executed: Iterable[Instruction]) -> dict[str, int]:
         cores = {core: ["-mtriple=aarch64"] for core in ("cortex-a55", "cortex-a72")}
         return estimate(executed, cores, r"b |b\.|bl |ret|adr|cbn?z|hint|bti", "mov x17, x17")
-
-
-AARCH64 = Arm64()

@@ -1,4 +1,4 @@
-"""The target `aarch64`."""
+"""The back end for AArch64."""
 
 from collections.abc import Mapping, Sequence
 
@@ -24,7 +24,8 @@ from .writer import Arm64Writer
 class Arm64(Processor):
     family = "neon"
     address_bits = 64
-    template = "aarch64.S.j2"
+    template = "isa/aarch64/source.S.j2"
+    header_template = "isa/aarch64/header.h.j2"
 
     @property
     def features(self) -> Features:
@@ -69,6 +70,3 @@ class Arm64(Processor):
 
     def write(self, code: Allocated, signature: Signature, symbols: Symbols) -> Listing:
         return Arm64Writer(code, signature, symbols).write()
-
-
-AARCH64 = Arm64("aarch64", "64-bit Arm assembly with NEON, for ELF and Mach-O")

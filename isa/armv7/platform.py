@@ -8,28 +8,28 @@ from typing import Any
 import capstone
 from unicorn import arm_const as arm
 
-from ...gen.check.emulator import Instruction
+from ...gen.simulation.emulator import Instruction
 from ..neon.estimate import estimate
-from ..thumb.platform import CortexM
+from ..thumb.platform import ThumbPlatform
 
 _NEON_ENABLED = 1 << 30
 _IT_STATE = 0x0600_FC00
 
 
-class Armv7(CortexM):
+class Armv7Platform(ThumbPlatform):
     alignment = 16
     unit = "instructions"
     cycle_basis = "exact"
     decoder = (capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB)
-    registers = CortexM.registers._replace(
+    registers = ThumbPlatform.registers._replace(
         preserved={
-            **CortexM.registers.preserved,
+            **ThumbPlatform.registers.preserved,
             **{f"d{number}": arm.UC_ARM_REG_D0 + number for number in range(8, 16)},
         }
     )
 
     def __init__(self) -> None:
-        super().__init__("cortex-a9", "thumbv7a", arm.UC_CPU_ARM_CORTEX_A9)
+        super().__init__("cortex-a9")
         self.name = "armv7-neon"
         self.clang_flags = (*self.clang_flags[:2], "-mthumb", "-mfpu=neon", "-mfloat-abi=hard")
 
@@ -64,6 +64,3 @@ class Armv7(CortexM):
         """Its model of this core lacks much of Thumb-2, so all scalar code counts as moves."""
         cores = {"cortex-a9": ["-mtriple=armv7a", "-mattr=+neon"]}
         return estimate(executed, cores, r"[^v]|v(push|pop|ldm|stm|ldr)", "mov r12, r12")
-
-
-ARMV7_NEON = Armv7()

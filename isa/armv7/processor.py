@@ -1,4 +1,4 @@
-"""The target `armv7-neon`."""
+"""The back end for ARMv7-A with NEON."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from ...gen.target.features import Features, VectorUnit
 from ...gen.target.target import Listing, Symbols
 from ..neon.rules import VECTOR_BANK, select_vector
 from ..thumb import instructions as t
-from ..thumb.processor import CortexM
+from ..thumb.processor import Thumb
 from . import vectors
 from .vectors import Q
 from .writer import FAR, NeonWriter
@@ -21,8 +21,9 @@ from .writer import FAR, NeonWriter
 _VECTORS = (*range(Q + 8, Q + 16), *range(Q, Q + 8))  # those that need no saving come first
 
 
-class Armv7(CortexM):
+class Armv7(Thumb):
     family = "neon"
+    template = "isa/armv7/source.S.j2"
 
     @property
     def features(self) -> Features:
@@ -72,6 +73,3 @@ def _access(selector: Selector, node: Node) -> None:
         selector.emit(vectors.STORE, [], [address, *stored])
     else:
         selector.emit(vectors.LOAD, [node], [address])
-
-
-ARMV7_NEON = Armv7("armv7-neon", "Thumb-2 assembly with NEON, for ARMv7-A", dsp=True)

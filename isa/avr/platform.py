@@ -1,13 +1,13 @@
 """An AVR device as the checks see it: build flags, two address spaces, and the simulator."""
 
-from ...gen.check.image import Image
-from ...gen.check.machine import Machine, Platform
+from ...gen.simulation.image import Image
+from ...gen.simulation.machine import Machine, Platform
 from .devices import Device
 from .simulator.machine import AvrMachine
 from .simulator.memory import RAM
 
 
-class Avr(Platform):
+class AvrPlatform(Platform):
     code_start = 0x100
     pointer_bytes = 2
     alignment = 1

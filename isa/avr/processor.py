@@ -1,4 +1,4 @@
-"""The AVR targets: one for each device."""
+"""The back end for AVR."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -38,13 +38,15 @@ _BANK_BYTES = 0x1_0000  # what Z reaches of the flash, under one value of RAMPZ
 _MESSAGE_BLOCKS = 4  # that RAM must have room for, with the caller's own stack
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Avr(Processor):
     device: Device
 
     family = "avr"
     address_bits = 16
-    template = "avr.S.j2"
+    template = "isa/avr/source.S.j2"
+    header_template = "isa/avr/header.h.j2"
+    may_cache = False
 
     @property
     def features(self) -> Features:
@@ -96,6 +98,11 @@ class Avr(Processor):
     def in_file_order(self, tables: Mapping[Data, str]) -> Mapping[Data, str]:
         return {table: tables[table] for table in in_file_order(tables)}
 
+    def larger_chips(self) -> Sequence[str]:
+        common = (DEVICES[name] for name in ("atmega328p", "atmega1284p", "atmega2560"))
+        flash, ram = self.device.flash_bytes, self.device.ram_bytes
+        return [chip.name for chip in common if chip.flash_bytes > flash or chip.ram_bytes > ram]
+
     def check_cipher(self, cipher: Traced) -> None:
         """Compiling a wide block takes long, so refuse one at once that can never fit."""
         least = _caller_bytes(cipher)
@@ -127,7 +134,3 @@ class Avr(Processor):
 
 def _caller_bytes(cipher: Traced) -> int:
     return _MESSAGE_BLOCKS * cipher.block_bytes + cipher.key_bytes
-
-
-AVR = Avr("avr", "AVR assembly, for the ATmega128; name a chip for any other", DEVICES["atmega128"])
-CHIPS = {name: Avr(name, f"AVR assembly for the {name}", each) for name, each in DEVICES.items()}

@@ -1,1 +1,23 @@
-"""Portable C99."""
+"""The target `c`: portable C99."""
+
+from typing import TYPE_CHECKING
+
+from ...gen.target.build import Toolchain
+from .language import PortableC
+
+if TYPE_CHECKING:
+    from ...gen.simulation.machine import Platform
+
+
+def _platform() -> "Platform":
+    from ..thumb.platform import ThumbPlatform
+
+    return ThumbPlatform("cortex-m4")
+
+
+C = PortableC(
+    name="c",
+    summary="portable C99, for hosts and all other cores",
+    toolchain=Toolchain("", "", is_hosted=True),
+    platform=_platform,
+)

@@ -1,4 +1,4 @@
-"""The target `c`."""
+"""The back end for portable C."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ from . import writer
 class PortableC(Language):
     family = "c"
     address_bits = 64  # the widest that size_t may be
-    template = "portable.c.j2"
+    template = "isa/c/source.c.j2"
 
     def template_values(self, listings: Sequence[Listing]) -> Mapping[str, object]:
         """Only the helpers in use are written, since compilers warn of the others."""
@@ -22,6 +22,3 @@ class PortableC(Language):
 
     def write(self, function: Function, signature: Signature, symbols: Symbols) -> Listing:
         return writer.write(function, signature, symbols)
-
-
-C = PortableC("c", "portable C99, for hosts and all other cores")

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from collections.abc import Iterable, Mapping
 
-from ...gen.check.emulator import Instruction
+from ...gen.simulation.emulator import Instruction
 
 _NAMES = ("llvm-mca-19", "llvm-mca")
 _SECONDS = 300

@@ -8,7 +8,9 @@ import capstone
 import unicorn
 from unicorn import riscv_const as riscv
 
-from ...gen.check.emulator import EmulatedPlatform, Instruction, Registers
+from ...gen.simulation.emulator import Convention, Instruction
+from ...gen.simulation.fault_core import Faultable
+from .faults import FAULT_CORE
 
 # By Capstone's names, which include the assembler's aliases.
 _WRITES_FIRST_OPERAND = {
@@ -29,8 +31,9 @@ def _numbered(*names: str) -> dict[str, int]:
     return {name: getattr(riscv, f"UC_RISCV_REG_{name.upper()}") for name in names}
 
 
-class Rv32i(EmulatedPlatform):
+class RiscvPlatform(Faultable):
     name = "rv32i"
+    fault_core = FAULT_CORE
     clang_flags = ("--target=riscv32-none-elf", "-march=rv32i", "-mabi=ilp32")
     pointer_bytes = 4
     alignment = 4
@@ -38,11 +41,10 @@ class Rv32i(EmulatedPlatform):
     unit = "instructions"
     cycle_basis = "exact"
     engine = (unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32)
-    model = (
-        riscv.UC_CPU_RISCV32_SIFIVE_E31
-    )  # it has extensions too, so `objection` must refuse them
+    # It has extensions too, so `objection` must refuse them.
+    model = riscv.UC_CPU_RISCV32_SIFIVE_E31
     decoder = (capstone.CS_ARCH_RISCV, capstone.CS_MODE_RISCV32 | capstone.CS_MODE_RISCVC)
-    registers = Registers(
+    registers = Convention(
         arguments=tuple(_numbered(*(f"a{number}" for number in range(8))).values()),
         scratch=tuple(_numbered(*(f"t{number}" for number in range(7))).values()),
         preserved=_numbered("gp", "tp", *(f"s{number}" for number in range(12))),
@@ -72,6 +74,3 @@ class Rv32i(EmulatedPlatform):
 
     def cycles(self, executed: Iterable[Instruction]) -> int:
         return sum(1 for _ in executed)
-
-
-RV32I = Rv32i()

@@ -1,4 +1,4 @@
-"""The target `rv32i`."""
+"""The back end for RV32I."""
 
 from collections.abc import Mapping, Sequence
 
@@ -19,7 +19,7 @@ _ALL = Registers(((*r.ARGUMENTS, *r.TEMPORARIES, *r.SAVED, r.RA),))
 class Riscv(Processor):
     family = "rv32i"
     address_bits = 32
-    template = "rv32i.S.j2"
+    template = "isa/rv32i/source.S.j2"
 
     @property
     def features(self) -> Features:
@@ -56,6 +56,3 @@ class Riscv(Processor):
 
     def write(self, code: Allocated, signature: Signature, symbols: Symbols) -> Listing:
         return RiscvWriter(code, signature, symbols).write()
-
-
-RV32I = Riscv("rv32i", "RISC-V assembly, with base instructions only")

@@ -31,7 +31,7 @@ class _Instruction(NamedTuple):
     text: str  # of the operands
 
 
-class Interpreter(Core):
+class ThumbInterpreter(Core):
     def __init__(self, recorder: Recorder) -> None:
         super().__init__(recorder)
         self._decoder = capstone.Cs(

@@ -3,15 +3,25 @@
 import random
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import capstone
 import unicorn
 from unicorn import arm_const as arm
 
-from ...gen.check.emulator import EmulatedPlatform, Instruction, Registers
+from ...gen.simulation.emulator import Convention, EmulatedPlatform, Instruction
+from ...gen.simulation.fault_core import Faultable
 from . import timing
+from .faults import FAULT_CORE
 
+if TYPE_CHECKING:
+    from ...gen.check.leakage.recorder import Core, Recorder
+
+_CORES = {  # the architecture that Clang is told, and Unicorn's model
+    "cortex-m3": ("thumbv7m", arm.UC_CPU_ARM_CORTEX_M3),
+    "cortex-m4": ("thumbv7em", arm.UC_CPU_ARM_CORTEX_M4),
+    "cortex-a9": ("thumbv7a", arm.UC_CPU_ARM_CORTEX_A9),
+}
 _THUMB_STATE = 1 << 24
 _FLAGS = 0xF80F_0000  # N, Z, C, V, Q and the four GE bits
 _NEEDS_WORD_ALIGNMENT = re.compile(r"ldm|stm|ldrd|strd|push|pop")
@@ -24,7 +34,7 @@ _FORBIDDEN = {
 }
 
 
-class CortexM(EmulatedPlatform):
+class ThumbPlatform(EmulatedPlatform):
     pointer_bytes = 4
     alignment = 4
     cycle_basis = "modelled"
@@ -32,7 +42,7 @@ class CortexM(EmulatedPlatform):
     # UC_MODE_MCLASS would force a Cortex-M33, whatever the model.
     engine = (unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
     decoder = (capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
-    registers = Registers(
+    registers = Convention(
         arguments=tuple(arm.UC_ARM_REG_R0 + number for number in range(4)),
         scratch=(arm.UC_ARM_REG_R12,),
         preserved={f"r{number}": arm.UC_ARM_REG_R0 + number for number in range(4, 12)},
@@ -41,8 +51,8 @@ class CortexM(EmulatedPlatform):
         counter=arm.UC_ARM_REG_PC,
     )
 
-    def __init__(self, name: str, architecture: str, model: int) -> None:
-        self.name, self.model = name, model
+    def __init__(self, name: str) -> None:
+        self.name, (architecture, self.model) = name, _CORES[name]
         triple = f"--target={architecture}-none-eabi"
         self.clang_flags = (triple, f"-mcpu={name}", "-mfloat-abi=soft")
 
@@ -73,5 +83,12 @@ class CortexM(EmulatedPlatform):
         return timing.cycles(executed)
 
 
-CORTEX_M3 = CortexM("cortex-m3", "thumbv7m", arm.UC_CPU_ARM_CORTEX_M3)
-CORTEX_M4 = CortexM("cortex-m4", "thumbv7em", arm.UC_CPU_ARM_CORTEX_M4)
+class CortexMPlatform(ThumbPlatform, Faultable):
+    """A Cortex-M with its models of faults and leakage, which hold for assembly only."""
+
+    fault_core = FAULT_CORE
+
+    def interpreter(self, recorder: "Recorder") -> "Core":
+        from .interpreter import ThumbInterpreter  # it loads numpy
+
+        return ThumbInterpreter(recorder)

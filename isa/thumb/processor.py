@@ -1,4 +1,4 @@
-"""The Cortex-M targets."""
+"""The back end for Thumb-2."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -32,13 +32,13 @@ _FOR_SIZE = Registers(((*range(8), 12, t.LR, *range(8, 12)),))
 _SHIFTER = frozenset({Op.XOR, Op.AND, Op.OR, Op.ADD, Op.SUB, Op.HALVES})
 
 
-@dataclass(frozen=True)
-class CortexM(Processor):
+@dataclass(frozen=True, kw_only=True)
+class Thumb(Processor):
     dsp: bool
 
     family = "thumb"
     address_bits = 32
-    template = "thumb.S.j2"
+    template = "isa/thumb/source.S.j2"
 
     @property
     def features(self) -> Features:
@@ -108,9 +108,3 @@ class CortexM(Processor):
 
     def write(self, code: Allocated, signature: Signature, symbols: Symbols) -> Listing:
         return writer.ThumbWriter(code, signature, symbols).write()
-
-
-CORTEX_M3 = CortexM("cortex-m3", "Thumb-2 assembly for Cortex-M3", dsp=False)
-CORTEX_M4 = CortexM(
-    "cortex-m4", "Thumb-2 assembly for Cortex-M4, with its DSP instructions", dsp=True
-)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from ...gen.check.emulator import Instruction
+from ...gen.simulation.emulator import Instruction
 
 PIPELINE_REFILL = 2
 

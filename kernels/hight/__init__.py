@@ -1,8 +1,10 @@
 """HIGHT, with the three parallel forms of Seo et al. as variants."""
 
+from dataclasses import replace
+
 from ...gen.describe import BlockCipher
 from ...gen.options import Options, Trait, Variant
-from ...gen.pipeline.variants import GENERIC
+from ...gen.pipeline.variants import FLASH_TABLES, RAM_TABLES
 from ..entry import ARX, Entry, paper_lanes
 from . import description, reference
 from .published import PUBLISHED
@@ -51,7 +53,10 @@ _VARIANTS = (
     ),
     paper_lanes(48),
     # With two rounds in a loop, the table's page changes once a round, in the paper's 254 bytes.
-    *(v.overridden(Options(unroll=2)) for v in GENERIC if v.name in ("ram-tables", "flash-tables")),
+    *(
+        replace(each.overridden(Options(unroll=2)), targets=("avr",))
+        for each in (RAM_TABLES, FLASH_TABLES)
+    ),
 )
 
 ENTRIES = (

@@ -3,8 +3,8 @@
 import pytest
 
 from roundsmith import Options
-from roundsmith.isa.platforms import PLATFORMS
 from support.building import CLANG, attempt, gcc, module, quietly, write
+from support.platforms import PLATFORMS
 from support.tools import require
 
 STRICT = Options(strict_alignment=True)

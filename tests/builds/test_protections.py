@@ -2,7 +2,6 @@
 
 import pytest
 
-from roundsmith.isa.platforms import PLATFORMS
 from support.building import (
     CLANG,
     CLANG_HEADERS,
@@ -15,6 +14,7 @@ from support.building import (
     symbols,
     write,
 )
+from support.platforms import PLATFORMS
 from support.tools import require
 
 LLD = [*CLANG[:-1], "ld.lld"]

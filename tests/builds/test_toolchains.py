@@ -5,8 +5,8 @@ import re
 import pytest
 
 from roundsmith import InputError, Options
-from roundsmith.isa.platforms import PLATFORMS
 from support.building import CLANG, attempt, elf, gcc, module, quietly, symbols, write
+from support.platforms import PLATFORMS
 
 TARGETS = ["cortex-m3", "cortex-m4", "avr", "rv32i", "armv7-neon", "aarch64"]
 HOSTED = ["armv7-neon", "aarch64"]

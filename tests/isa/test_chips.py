@@ -5,10 +5,9 @@ import re
 import pytest
 
 import roundsmith
-from roundsmith.gen.driver.jobs import choose_target
 from roundsmith.gen.errors import InputError
 from roundsmith.isa import ALL_TARGETS
-from roundsmith.isa.chips import CHIPS, find_chip
+from roundsmith.isa.chips import CHIPS, choose_target, find_chip
 
 SERVED = {
     "cortex-m3": "STM32F103C8T6, stm32f1xx, STM32F10x, STM32L152RE, ATSAM3X8E-AU, LPC1768FBD100, "

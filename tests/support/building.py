@@ -10,7 +10,7 @@ from elftools.elf.elffile import ELFFile
 
 from roundsmith import Options
 from roundsmith.gen.driver.jobs import plan
-from roundsmith.isa.toolchains import GNU
+from roundsmith.isa import ALL_TARGETS
 from support.tools import require
 
 CLANG = [sys.executable, "-m", "ziglang", "clang"]
@@ -49,9 +49,9 @@ def write(folder, *modules, **files):
 
 
 def gcc(target, flags=None, driver="gcc"):
-    compiler = GNU[target].prefix + driver
+    compiler = ALL_TARGETS[target].toolchain.prefix + driver
     require(compiler)
-    return [compiler, *(GNU[target].flags if flags is None else flags).split()]
+    return [compiler, *(ALL_TARGETS[target].toolchain.flags if flags is None else flags).split()]
 
 
 def attempt(folder, *command):

@@ -11,7 +11,7 @@ from roundsmith.gen.check.oracle import oracle_for
 from roundsmith.gen.errors import TooBig
 from roundsmith.gen.options import FAST, Trait, Variant
 from roundsmith.gen.pipeline.compiler import compile_module
-from roundsmith.gen.pipeline.variants import GENERIC
+from roundsmith.gen.pipeline.variants import generic_variants
 from roundsmith.isa import ALL_TARGETS, TARGETS
 from support.random_descriptions import edge_value, random_shape, random_source, trace_source
 
@@ -22,9 +22,9 @@ _IN_LANES = [
 PAIRS = list(
     {
         (target.name, variant.name): variant
-        for variant in (*GENERIC, *_IN_LANES)
         for target in TARGETS.values()
-        if variant.targets is None or {target.name, target.family} & set(variant.targets)
+        for variant in (*generic_variants(target), *_IN_LANES)
+        if variant.targets is None or target.name in variant.targets
     }.items()
 )
 _AVR_CHIPS = ("avr", "avr", "atmega328p", "atmega1284p", "atmega2560", "attiny85")
@@ -74,9 +74,10 @@ def _options(generator, shape, target, variant):
     def sometimes(*values):
         return generator.choice(values) if values and not generator.randrange(3) else None
 
+    has_simd = isinstance(target, Processor) and target.features.vectors
     plain = variant.options.protection is None
-    has_lanes = plain and shape.kind == "block" and target.family != "neon"
-    vector = 128 // shape.bits if target.family == "neon" and shape.kind != "permutation" else 0
+    has_lanes = plain and shape.kind == "block" and not has_simd
+    vector = 128 // shape.bits if has_simd and shape.kind != "permutation" else 0
     lanes = (2, 3, 4, 8) if shape.words <= 8 else (2,)
     reservable = list(target.reservable) if isinstance(target, Processor) else []
     reserved = tuple(generator.sample(reservable, min(generator.choice((1, 2)), len(reservable))))
@@ -85,7 +86,7 @@ def _options(generator, shape, target, variant):
         pack=sometimes(1, shape.copies) if shape.bits * shape.copies <= 32 else None,
         unroll=generator.choice((None, 0, 1, 1, 2, 3)),
         precompute=sometimes(True, False, False),
-        tables=sometimes("described", "linear", *(() if target.family == "avr" else ["fused"])),
+        tables=sometimes("described", "linear", *(() if target.address_bits == 16 else ["fused"])),
         table_memory=sometimes("ram", "flash"),
         keys=sometimes("stored", "on-the-fly", "on-the-fly"),
         reserve=sometimes(reserved),

@@ -10,6 +10,7 @@ from roundsmith.gen.abi.module import STATUS_OK, STATUS_TOO_LONG, Module
 from roundsmith.gen.check.interface import promised_by
 from roundsmith.gen.check.verify import verify_module
 from roundsmith.gen.describe.trace import trace
+from roundsmith.isa import ALL_TARGETS
 
 _SOURCES = Path(__file__).with_name("toys")
 _TABLE = Table([(5 * entry + 1) % 256 for entry in range(256)])
@@ -89,7 +90,8 @@ def module(file="block.S", edits=None, header_edits=None, **changes):
         "batch_blocks": 1,
         "secret_tables": ("toy_table",) if path.name == "permutation.S" else (),
     }
-    made = Module(**fields | changes)
+    fields |= changes
+    made = Module(**fields, platform=ALL_TARGETS[fields["target"]].platform)
     return replace(made, functions=made.functions or tuple(promised_by(made)))
 
 

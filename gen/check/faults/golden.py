@@ -9,11 +9,11 @@ import capstone
 import unicorn
 
 from ...abi.module import STATUS_OK, STATUS_TOO_LONG
+from ...simulation.emulator import Instruction
+from ...simulation.fault_core import Usage
+from ...simulation.image import Span
+from ...simulation.machine import Violation
 from ..driver import difference
-from ..emulator import Instruction
-from ..image import Span
-from ..machine import Violation
-from .cores import Usage
 from .rig import MOST_STEPS, Firmware, Rig
 from .scenario import Scenario
 

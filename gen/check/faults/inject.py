@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import partial
 
-from .cores import Usage
+from ...simulation.fault_core import Usage
 from .golden import Golden, Stretch, stretches
 from .junk import Kind
 from .models import REGISTER_MODELS, SKIP_MODELS, Effect, Fault, changes, count_changes, skips

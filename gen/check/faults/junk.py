@@ -8,7 +8,7 @@ import struct
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 
-from ..image import Span
+from ...simulation.image import Span
 
 _WORD_BYTES = 4
 _SMALL = (1, 1, 2, 3, 4, 7, 8, 15, 16, 17, 32, 63, 64, 255, 2**32 - 1)

@@ -9,14 +9,11 @@ from typing import Any, NamedTuple
 
 import unicorn
 
-from ....isa.platforms import PLATFORMS
 from ...abi.module import Module
-from ...errors import InputError
-from ..emulator import EmulatedPlatform
-from ..image import Image, Span
+from ...simulation.fault_core import Faultable, FaultCore
+from ...simulation.image import Image, Span
 from ..interface import generator_of, has_status
 from ..program import build_program
-from .cores import CORES, Core
 from .junk import kind_of
 from .models import Effect, Skip
 from .scenario import RAM_START, STACK_TOP, Scenario, ram_bytes
@@ -31,7 +28,7 @@ MOST_STEPS = 2_000_000  # of a call with no fault
 class Firmware:
     """The code under test, in a form that can be sent to another process."""
 
-    target: str
+    platform: Faultable
     image: Image
     prefix: str
     with_status: frozenset[str]  # the functions that return one
@@ -39,28 +36,18 @@ class Firmware:
     ram_bytes: int
 
     @property
-    def platform(self) -> EmulatedPlatform:
-        platform = PLATFORMS[self.target]
-        assert isinstance(platform, EmulatedPlatform)
-        return platform
-
-    @property
-    def core(self) -> Core:
-        return CORES[self.target]
+    def core(self) -> FaultCore:
+        return self.platform.fault_core
 
 
 def build_firmware(module: Module) -> Firmware:
-    require_simulated(module.target)
-    image = build_program(module, PLATFORMS[module.target], with_lines=True).image
+    platform = module.platform()
+    assert isinstance(platform, Faultable)
+    image = build_program(module, platform, with_lines=True).image
     generator = image.sections.get(f".text.{generator_of(module)}")
     with_status = frozenset(each for each in module.exported if has_status(module, each))
     span = generator.span if generator else None
-    return Firmware(module.target, image, module.prefix, with_status, span, ram_bytes(module))
-
-
-def require_simulated(target: str) -> None:
-    if target not in CORES:
-        raise InputError(f"faults are not simulated on {target}; use one of {', '.join(CORES)}")
+    return Firmware(platform, image, module.prefix, with_status, span, ram_bytes(module))
 
 
 class Snapshot(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...abi.module import STATUS_OK, STATUS_TOO_LONG, Module
 from ...describe.ciphers import NONCE_BYTES
-from ..image import Span
+from ...simulation.image import Span
 from ..interface import SIGNATURES, STREAM_BLOCKS, Role, Signature, key_sizes
 from ..oracle import Oracle
 from .junk import Junk

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ....isa.platforms import PLATFORMS
 from ... import names
 from ...abi.module import Module
 from ...emit.plots import check_plot
@@ -45,7 +44,6 @@ def assess_module(
     progress: Callable[[int, int], object] | None = None,
 ) -> Leakage:
     """The arguments are those of `roundsmith.leakage`."""
-    request.check_target(module.target)
     function = request.chosen_function(module, function)
     length = request.chosen_length(module, function, length)
     chosen = {MODELS.index(names.choose("model", model, MODELS)) for model in models}
@@ -58,7 +56,7 @@ def assess_module(
     if export:
         exporting.check(export)
     with naming(module), ExitStack() as files:
-        program = build_program(module, PLATFORMS[module.target], with_lines=True)
+        program = build_program(module, module.platform(), with_lines=True)
         request.check_duration(program, function, length)
         call = capture(module, program.image, function, length)
         samples = call.recorder.samples

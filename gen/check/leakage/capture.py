@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
-from ....isa.interpreters import INTERPRETERS
 from ...abi.module import STATUS_OK, Module
-from ..image import Image
+from ...simulation.image import Image
+from ...simulation.machine import Violation
 from ..interface import SIGNATURES, Role, generator_of, has_status, key_sizes
-from ..machine import Violation
 from .memory import HEAP_START
-from .recorder import Recorder
+from .recorder import HasLeakageModel, Recorder
 from .tape import Word
 
 _NONCE_BYTES = 12
@@ -72,7 +71,9 @@ class _Caller:
         self._module, self._symbols = module, image.symbols
         self.recorder = Recorder(image, module.source)
         self.random_bytes = 0
-        self._core = INTERPRETERS[module.target](self.recorder)
+        platform = module.platform()
+        assert isinstance(platform, HasLeakageModel)
+        self._core = platform.interpreter(self.recorder)
         self._free = HEAP_START
         self._drawn = dict.fromkeys(Origin, 0)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..image import Image
+from ...simulation.image import Image
 from .tape import MASK, Table, Word
 
 STACK_TOP = 0x41_0000

@@ -4,13 +4,14 @@ import re
 from abc import ABC, abstractmethod
 from array import array
 from collections.abc import Callable, Mapping, Sequence
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import InputError
-from ..image import Image
-from ..machine import Violation
+from ...simulation.image import Image
+from ...simulation.machine import Violation
 from .memory import Memory
 from .results import MODELS
 from .tape import ZERO, Tape, Word
@@ -135,3 +136,10 @@ class Core(ABC):
         self, entry: int, arguments: Sequence[int], hosted: Mapping[int, Callable[..., None]]
     ) -> Word:
         """Run a function. Each of `hosted` replaces the code at its address, on two arguments."""
+
+
+@runtime_checkable
+class HasLeakageModel(Protocol):
+    """A platform whose leakage can be simulated."""
+
+    def interpreter(self, recorder: Recorder) -> Core: ...

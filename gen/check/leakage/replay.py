@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..machine import Violation
+from ...simulation.machine import Violation
 from .tape import Op, Table, Tape
 
 Words = NDArray[np.uint32]

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 
-from ....isa.interpreters import INTERPRETERS
 from ... import names
 from ...abi.module import Module
 from ...describe.ciphers import NONCE_BYTES
@@ -17,13 +16,6 @@ MAX_LENGTH = 1 << 16
 _MAIN_FUNCTIONS = ("encrypt_blocks", "xor", "permute")
 _TRIAL_BYTES = 512  # enough for a bulk function to reach its steady pace
 _MARGIN = 1.05  # for the error in an estimate of instructions
-
-
-def check_target(target: str) -> None:
-    if target not in INTERPRETERS:
-        raise InputError(
-            f"there is no leakage model for {target}; use the target {' or '.join(INTERPRETERS)}"
-        )
 
 
 def chosen_function(module: Module, name: str | None) -> str:

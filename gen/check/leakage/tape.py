@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable
 from enum import IntEnum
 from typing import NamedTuple
 
-from ..image import Span
+from ...simulation.image import Span
 
 MASK = 0xFFFF_FFFF
 

@@ -3,13 +3,12 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ... import names
 from ...describe.trace import Traced
-from ...driver.subjects import built_in, find_subject
 from ...errors import CheckError, InputError
 from ..answers import KnownAnswer
 from ..driver import difference
@@ -27,6 +26,8 @@ from .record import ANOTHER_CIPHER, ANOTHER_MODE, Record
 _COMMENT_LINE = re.compile(r"^[ \t]*(//|#).*", re.MULTILINE)
 _JSON = re.compile(r'\s*(\{|\[\s*([][{"]|\d(?![\w-]*[A-Za-z])|$))')
 
+BuiltIn = Mapping[str, Callable[[], Traced]]  # by name, what traces each built-in cipher
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -40,6 +41,7 @@ class Selection:
 class VectorFile:
     path: Path
     records: tuple[Record, ...]
+    built_in: BuiltIn
 
     def cipher_among(self, ciphers: Collection[str]) -> str:
         """The cipher that the file, or its name, says it is for."""
@@ -71,38 +73,39 @@ class VectorFile:
         if not answers:
             raise _nothing_usable(self.path, skipped, cipher)
         if wrong:
-            raise _disagreement(wrong, len(answers), cipher)
+            raise _disagreement(wrong, len(answers), cipher, self.built_in)
         return Selection(tuple(answers), dict(skipped))
 
     def _readings(self, cipher: Traced) -> Iterator[Reading | str]:
         """For each record, its answer or why it is skipped."""
         stated = {record.algorithm for record in self.records}
-        foreign = _foreign_algorithms(stated, cipher)
+        foreign = _foreign_algorithms(stated, cipher, self.built_in)
+        is_built_in = cipher.name in self.built_in
         # A description's name need not be its cipher's, so a file's only name is taken as its own.
-        names_count = cipher.name in built_in() or len(stated) > 1
+        names_count = is_built_in or len(stated) > 1
         for record in self.records:
             if record.algorithm in foreign:
                 yield ANOTHER_CIPHER
                 continue
             doubtful = names_count and not _may_name(record, cipher)
             doubts = [Doubt(ANOTHER_CIPHER, record.algorithm)] if doubtful else []
-            reading = read_as(record, cipher, str(self.path), doubts)
+            reading = read_as(record, cipher, str(self.path), doubts, is_built_in)
             if isinstance(reading, Reading) and not record.mode:
                 yield ANOTHER_MODE if _is_chained(reading.answer, cipher) else reading
             else:
                 yield reading
 
 
-def read_vector_file(path: Path) -> VectorFile:
+def read_vector_file(path: Path, built_in: BuiltIn) -> VectorFile:
     try:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; check the path") from None
     text = content.decode(json.detect_encoding(content), "replace")  # only comments are not ASCII
     if _JSON.match(uncommented := _COMMENT_LINE.sub("", text)):
-        return VectorFile(path, tuple(read_json(path, uncommented)))
+        return VectorFile(path, tuple(read_json(path, uncommented)), built_in)
     lines = list(read_lines(text))
-    return VectorFile(path, tuple(_reader(lines)(path, lines)))
+    return VectorFile(path, tuple(_reader(lines)(path, lines)), built_in)
 
 
 def _reader(lines: Sequence[Line]) -> Callable[[Path, Iterable[Line]], Iterator[Record]]:
@@ -113,11 +116,11 @@ def _reader(lines: Sequence[Line]) -> Callable[[Path, Iterable[Line]], Iterator[
     return read_botan if is_botan(lines) else read_nist
 
 
-def _foreign_algorithms(stated: set[str], cipher: Traced) -> set[str]:
+def _foreign_algorithms(stated: set[str], cipher: Traced, built_in: BuiltIn) -> set[str]:
     """The names that are surely those of other ciphers."""
     if own := {name for name in stated if is_related(name, cipher.name)}:
         return stated - own
-    known = built_in() if cipher.name in built_in() else {}
+    known = built_in if cipher.name in built_in else {}
     return {name for name in stated if any(is_related(name, other) for other in known)}
 
 
@@ -150,17 +153,20 @@ def _nothing_usable(path: Path, skipped: Counter[str], cipher: Traced) -> InputE
     return InputError(f"{path} has no usable vector for {cipher.name} ({reasons}); {mend}")
 
 
-def _disagreement(wrong: Sequence[KnownAnswer], total: int, cipher: Traced) -> CheckError:
+def _disagreement(
+    wrong: Sequence[KnownAnswer], total: int, cipher: Traced, built_in: BuiltIn
+) -> CheckError:
     found = mismatch.output_for(wrong[0], cipher, mismatch.block_function(cipher))
     longest = max(wrong, key=lambda answer: min(len(answer.input), cipher.block_bytes))
     return CheckError(
         f"{cipher.name} disagrees with {len(wrong)} of {total} vectors, first with "
-        f"{wrong[0].label} ({difference(found, wrong[0].output)}); {_advice(longest, cipher)}"
+        f"{wrong[0].label} ({difference(found, wrong[0].output)}); "
+        f"{_advice(longest, cipher, built_in)}"
     )
 
 
-def _advice(answer: KnownAnswer, cipher: Traced) -> str:
-    others = (find_subject(name).traced for name in built_in() if is_related(cipher.name, name))
+def _advice(answer: KnownAnswer, cipher: Traced, built_in: BuiltIn) -> str:
+    others = (built_in[name]() for name in built_in if is_related(cipher.name, name))
     for candidate in (cipher, *(other for other in others if not answer.misfit(other))):
         order = mismatch.matching_order(answer, candidate)
         if order is not None:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from ...describe.ciphers import NONCE_BYTES
 from ...describe.trace import Traced
-from ...driver.subjects import built_in
 from ..answers import MODES, KnownAnswer, UnequalLengths, parse_answer
 from ..interface import STREAM_BLOCKS
 from . import mismatch
@@ -48,7 +47,9 @@ class Reading(NamedTuple):
     doubts: tuple[Doubt, ...]
 
 
-def read_as(record: Record, cipher: Traced, where: str, doubts: list[Doubt]) -> Reading | str:
+def read_as(
+    record: Record, cipher: Traced, where: str, doubts: list[Doubt], is_built_in: bool
+) -> Reading | str:
     """The answer, with `doubts` and its own; or why it is skipped."""
     fields = {"key": "", "iv": "", **record.fields}
     usual = {"block": "ctr" if fields["iv"] else "ecb", "permutation": "permute"}
@@ -78,8 +79,11 @@ def read_as(record: Record, cipher: Traced, where: str, doubts: list[Doubt]) -> 
         if not doubts:
             raise
         return doubts[0].reason
-    start = _first_counter_block if mode == "ctr" else _first_stream_block
-    placed = start(answer, record, cipher) if has_key_stream else Reading(answer, ())
+    placed = Reading(answer, ())
+    if mode == "ctr":
+        placed = _first_counter_block(answer, record, cipher)
+    elif mode == "stream":
+        placed = _first_stream_block(answer, record, cipher, is_built_in)
     answer = placed.answer
     if has_key_stream and not answer.misfit(cipher):
         answer = _from_start_of_block(answer, record.seek % cipher.block_bytes, cipher)
@@ -118,7 +122,9 @@ def _wraps(answer: KnownAnswer, record: Record, cipher: Traced) -> bool:
     return int.from_bytes(answer.iv[-width:]) + further >= 1 << 8 * width
 
 
-def _first_stream_block(answer: KnownAnswer, record: Record, cipher: Traced) -> Reading:
+def _first_stream_block(
+    answer: KnownAnswer, record: Record, cipher: Traced, is_built_in: bool
+) -> Reading:
     nonce, counter = answer.iv, answer.counter + record.seek // cipher.block_bytes
     short, doubts = NONCE_BYTES - _COUNTER_BYTES, []
     if record.pads_with_zeros and not nonce:
@@ -130,7 +136,7 @@ def _first_stream_block(answer: KnownAnswer, record: Record, cipher: Traced) -> 
         # By custom the counter then has 64 bits, and its upper half comes before the nonce.
         upper, counter = divmod(counter, STREAM_BLOCKS)
         nonce = upper.to_bytes(_COUNTER_BYTES, "little") + nonce
-        if not (record.pads_with_zeros and cipher.name in built_in()):
+        if not (record.pads_with_zeros and is_built_in):
             doubts.append(Doubt(f"for a nonce of {short} bytes, not {NONCE_BYTES}"))
     return Reading(replace(answer, iv=nonce, counter=counter), tuple(doubts))
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from ....gen.check.image import Span
+from ....gen.simulation.image import Span
 from ..devices import Device
 from .arithmetic import Step, arithmetic_step, new_state, status_bit
 from .decode import Instruction, Z, decode, objection

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ....gen.check.image import Image, Section
-from ....gen.check.machine import Violation
+from ....gen.simulation.image import Image, Section
+from ....gen.simulation.machine import Violation
 from ..devices import Device
 from .decode import SPH, SPL, SREG, Instruction, decode, objection
 from .memory import RAM

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from ....gen.check.image import Image, Span
-from ....gen.check.machine import Argument, Call, Junk, Machine, Run, Violation
+from ....gen.simulation.image import Image, Span
+from ....gen.simulation.machine import Argument, Call, Junk, Machine, Run, Violation
 from ..devices import Device
 from .arithmetic import INTERRUPTS
 from .core import Core, Runaway

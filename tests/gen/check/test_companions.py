@@ -7,11 +7,11 @@ import pytest
 
 from roundsmith import CheckError
 from roundsmith.gen.check.driver import Driver
-from roundsmith.gen.check.machine import Violation
 from roundsmith.gen.check.program import build_program
 from roundsmith.gen.check.verify import verify_module
-from roundsmith.isa.platforms import PLATFORMS
+from roundsmith.gen.simulation.machine import Violation
 from support.building import module
+from support.platforms import PLATFORMS
 
 
 def edited(made, function, pattern, replacement):

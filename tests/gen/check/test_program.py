@@ -1,8 +1,8 @@
 """Building a module."""
 
 from roundsmith.gen.check.program import build_program
-from roundsmith.isa.platforms import PLATFORMS
 from support import toy
+from support.platforms import PLATFORMS
 
 
 def test_every_instruction_knows_its_line():

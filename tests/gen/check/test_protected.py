@@ -5,8 +5,8 @@ import pytest
 from roundsmith.gen.check.driver import Case, Driver
 from roundsmith.gen.check.program import build_program
 from roundsmith.gen.check.verify import verify_module
-from roundsmith.isa.platforms import PLATFORMS
 from support import toy
+from support.platforms import PLATFORMS
 from support.toy import before, failure
 
 FRESH, WIPE = "bl toy_random @ fresh mask", "5:  str r0, [sp] @ wipe"

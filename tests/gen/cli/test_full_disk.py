@@ -13,7 +13,7 @@ from roundsmith import LengthCurve, plot_lengths
 from roundsmith.gen.check.toolchain import workshop
 from roundsmith.gen.cli.main import main
 from roundsmith.gen.errors import InputError
-from roundsmith.isa.platforms import PLATFORMS
+from support.platforms import PLATFORMS
 
 resource = pytest.importorskip("resource")
 SPECK = "speck-64-128 --target cortex-m4 --variant small"

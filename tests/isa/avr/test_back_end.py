@@ -11,8 +11,8 @@ from roundsmith.isa.avr.devices import DEVICES
 from roundsmith.isa.avr.mixes import Move, plan_mix
 from roundsmith.isa.avr.simulator.core import Core
 from roundsmith.isa.avr.simulator.machine import flash_of
-from roundsmith.isa.platforms import PLATFORMS
 from support.building import module
+from support.platforms import PLATFORMS
 from support.simavr import Simavr, data_space
 
 

@@ -14,9 +14,9 @@ from roundsmith.gen.check.oracle import oracle_for
 from roundsmith.gen.options import FAST, SMALL
 from roundsmith.gen.pipeline.compiler import compile_module
 from roundsmith.isa import TARGETS
-from roundsmith.isa.platforms import PLATFORMS
 from support.kernels import random_cipher
 from support.matrix import Cell, cells, compiled, covering, sampled
+from support.platforms import PLATFORMS
 from support.tools import require
 
 PORTABLE = [cell for cell in cells() if cell.target == "c" and not cell.is_protected]

@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from roundsmith.gen.check.image import read_image
 from roundsmith.gen.check.toolchain import workshop
-from roundsmith.isa.platforms import PLATFORMS
+from roundsmith.gen.simulation.image import read_image
 from support.matrix import cells, compiled, covering, each_variant, sampled
+from support.platforms import PLATFORMS
 from support.tools import require
 
 THUMB = [cell for cell in cells() if cell.instruction_set == "thumb"]

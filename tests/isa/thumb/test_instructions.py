@@ -10,12 +10,12 @@ import pytest
 import unicorn
 from unicorn import arm_const as arm
 
-from roundsmith.gen.check.image import read_image
-from roundsmith.gen.check.machine import Violation
 from roundsmith.gen.check.toolchain import workshop
+from roundsmith.gen.simulation.image import read_image
+from roundsmith.gen.simulation.machine import Violation
 from roundsmith.isa.thumb import instructions as t
-from roundsmith.isa.thumb.platform import CORTEX_M3, CORTEX_M4
 from roundsmith.isa.thumb.writer import spell
+from support.platforms import PLATFORMS
 from support.tools import require
 
 MASK = 0xFFFFFFFF
@@ -77,7 +77,7 @@ def instances(form):
     return made
 
 
-def assembled(texts, platform=CORTEX_M4, *, by_gnu=False):
+def assembled(texts, platform=PLATFORMS["cortex-m4"], *, by_gnu=False):
     labelled = (f"a{at}:\n{text}\n.size a{at}, . - a{at}\n" for at, text in enumerate(texts))
     with workshop(platform, {"forms.S": ".syntax unified\n.thumb\n" + "".join(labelled)}) as shop:
         if by_gnu:
@@ -109,8 +109,8 @@ def test_keystone_makes_the_same_instruction(form, code):
 
 
 def disagreements(form, meaning, code):
-    generator, cpu = random.Random(0), unicorn.Uc(*CORTEX_M4.engine)
-    cpu.ctl_set_cpu_model(CORTEX_M4.model)
+    generator, cpu = random.Random(0), unicorn.Uc(*PLATFORMS["cortex-m4"].engine)
+    cpu.ctl_set_cpu_model(PLATFORMS["cortex-m4"].model)
     cpu.mem_map(0, 1 << 16)
     for at, (defs, uses, immediates, text) in enumerate(instances(form)):
         cpu.mem_write(16 * at, code[text])
@@ -137,10 +137,10 @@ def test_a_wrong_meaning_is_noticed(code):
 
 def test_only_forms_marked_dsp_are_missing_from_the_cortex_m3(code):
     plain = [instances(form)[0][-1] for form in FORMS if not form.needs_dsp]
-    assert assembled(plain, CORTEX_M3) == [code[text] for text in plain]
+    assert assembled(plain, PLATFORMS["cortex-m3"]) == [code[text] for text in plain]
     for form in (form for form in FORMS if form.needs_dsp):
         with pytest.raises(Violation, match=r"requires|invalid instruction"):
-            assembled([instances(form)[0][-1]], CORTEX_M3)
+            assembled([instances(form)[0][-1]], PLATFORMS["cortex-m3"])
 
 
 def test_a_constant_is_encodable_exactly_when_the_manual_lists_it():

@@ -1,6 +1,6 @@
 import pytest
 
-from roundsmith.gen.check.emulator import Instruction
+from roundsmith.gen.simulation.emulator import Instruction
 from roundsmith.isa.thumb.timing import cycles
 
 RETURN_CYCLES = 3

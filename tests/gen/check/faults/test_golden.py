@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pytest
 
-from roundsmith.gen.check.faults import cores
 from roundsmith.gen.check.faults.campaign import Settings, run_campaign
 from roundsmith.gen.check.faults.golden import Recorder, stretches
 from roundsmith.gen.check.faults.models import Change
@@ -13,8 +12,9 @@ from roundsmith.gen.check.faults.rig import Rig, build_firmware
 from roundsmith.gen.check.faults.scenario import make_scenario
 from roundsmith.gen.check.faults.verdict import CORRECT, Judge
 from roundsmith.gen.check.oracle import oracle_for
-from roundsmith.gen.driver.jobs import plan
-from roundsmith.isa import TARGETS
+from roundsmith.gen.driver.jobs import plan, targets_on
+from roundsmith.gen.simulation.fault_core import Faultable, Usage
+from roundsmith.isa.thumb.platform import CortexMPlatform
 from support import guarded, toy
 
 
@@ -64,18 +64,18 @@ def test_counts_equal_those_of_running_every_fault(make, function):
     assert report.runs < report.total.faults / 5
 
 
-@pytest.mark.parametrize("target", [each for each in cores.CORES if each in TARGETS])
+@pytest.mark.parametrize("target", targets_on(Faultable))
 def test_a_fault_ends_alike_at_both_ends_of_its_stretch_in_compiled_code(target):
     module = plan("hight", target, "small", None)[0].compile()
     assert not list(Stepper(module, "ctr").mistakes())
 
 
 def test_a_read_that_is_taken_for_a_write_is_caught(monkeypatch):
-    core = cores.CORES["cortex-m4"]
+    core = CortexMPlatform.fault_core
 
     def usage(instruction):
         read, replaced = core.usage(instruction)
-        return cores.Usage(read - {"r3"}, replaced)
+        return Usage(read - {"r3"}, replaced)
 
-    monkeypatch.setitem(cores.CORES, "cortex-m4", replace(core, usage=usage))
+    monkeypatch.setattr(CortexMPlatform, "fault_core", replace(core, usage=usage))
     assert list(Stepper(toy.module("block.S"), "encrypt").mistakes())

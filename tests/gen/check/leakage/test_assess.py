@@ -20,9 +20,9 @@ from roundsmith.gen.describe import trace as tracing
 from roundsmith.gen.options import FAST, Options
 from roundsmith.gen.pipeline.compiler import compile_module
 from roundsmith.isa import TARGETS
-from roundsmith.isa.platforms import PLATFORMS
 from support import toy
 from support.building import module
+from support.platforms import PLATFORMS
 
 LEAKY = ["leakage", "speck-64-128", "--target", "cortex-m3", "--traces", "400"]
 

@@ -5,6 +5,7 @@ import pytest
 from roundsmith import CheckError, InputError
 from roundsmith.gen.check.vectors.file import read_vector_file
 from roundsmith.gen.check.verify import verify_module
+from roundsmith.gen.driver.subjects import built_in_tracers
 from support import toy
 
 ECB = {"mode": "ecb", "key": "01000000", "input": "3f000000", "output": "03000000"}
@@ -16,7 +17,7 @@ def read(tmp_path):
     def read(content):
         path = tmp_path / "answers.json"
         path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
-        return read_vector_file(path)
+        return read_vector_file(path, built_in_tracers())
 
     return read
 

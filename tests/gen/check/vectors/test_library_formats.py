@@ -11,7 +11,7 @@ import roundsmith
 from roundsmith import CheckError, InputError
 from roundsmith.gen.check.oracle import oracle_for
 from roundsmith.gen.check.vectors.file import read_vector_file
-from roundsmith.gen.driver.subjects import built_in, find_subject
+from roundsmith.gen.driver.subjects import built_in, built_in_tracers, find_subject
 from support import toy
 
 AES, CHACHA = (find_subject(name).traced for name in ("aes-128", "chacha20"))
@@ -88,7 +88,7 @@ def read(tmp_path):
     def read(text):
         path = tmp_path / "answers.txt"
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read_vector_file(path)
+        return read_vector_file(path, built_in_tracers())
 
     return read
 

@@ -7,7 +7,7 @@ import pytest
 from roundsmith import CheckError, InputError
 from roundsmith.gen.check.oracle import oracle_for
 from roundsmith.gen.check.vectors.file import read_vector_file
-from roundsmith.gen.driver.subjects import built_in, find_subject
+from roundsmith.gen.driver.subjects import built_in, built_in_tracers, find_subject
 from support.tools import require
 
 SPECK, CHACHA = (find_subject(name).traced for name in ("speck-64-128", "chacha20"))
@@ -81,7 +81,7 @@ def select(tmp_path):
     def select(text, name="answers.txt", cipher=SPECK):
         path = tmp_path / name
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        found = read_vector_file(path).select(cipher)
+        found = read_vector_file(path, built_in_tracers()).select(cipher)
         return [(a.mode, a.input) for a in found.answers], found.skipped
 
     return select
@@ -217,7 +217,7 @@ def test_another_byte_order_is_named(select, of_key, of_block, advice):
 )
 def test_a_file_may_name_its_cipher(tmp_path, name, text, cipher):
     (tmp_path / name).write_text(text)
-    assert read_vector_file(tmp_path / name).cipher_among(built_in()) == cipher
+    assert read_vector_file(tmp_path / name, built_in_tracers()).cipher_among(built_in()) == cipher
 
 
 def test_the_files_that_cryptopp_ships():
@@ -226,7 +226,11 @@ def test_the_files_that_cryptopp_ships():
     if not folder.is_dir():
         pytest.skip("Crypto++ is not installed as Debian lays it out")
     for name, cipher in {"hight": "hight", "lea": "lea-256", "chacha_tls": "chacha20"}.items():
-        found = read_vector_file(folder / f"{name}.txt").select(find_subject(cipher).traced)
+        found = read_vector_file(folder / f"{name}.txt", built_in_tracers()).select(
+            find_subject(cipher).traced
+        )
         assert len(found.answers) >= 10
     with pytest.raises(CheckError, match="match cham-64-128-2017 with the bytes of each 16-bit"):
-        read_vector_file(folder / "cham.txt").select(find_subject("cham-64-128").traced)
+        read_vector_file(folder / "cham.txt", built_in_tracers()).select(
+            find_subject("cham-64-128").traced
+        )

@@ -16,10 +16,10 @@ from roundsmith.gen.options import FAST, Options
 from roundsmith.gen.pipeline.compiler import compile_module
 from roundsmith.gen.protect.masking import masks, wires
 from roundsmith.isa import TARGETS
-from roundsmith.isa.platforms import PLATFORMS
 from roundsmith.isa.thumb import clearing
 from support.building import module
 from support.kernels import random_cipher
+from support.platforms import PLATFORMS
 
 TRACES = 3000
 ONE_VALUE = {"fixed": ["repeated"]}  # enough for a control that must leak

@@ -27,7 +27,7 @@ class Instruction(NamedTuple):
     operands: str
 
 
-class Registers(NamedTuple):
+class Convention(NamedTuple):
     """Unicorn's numbers for the registers of a calling convention."""
 
     arguments: tuple[int, ...]  # the first also takes the result
@@ -45,7 +45,7 @@ class EmulatedPlatform(Platform):
     engine: tuple[int, int]  # Unicorn's architecture and mode
     model: int
     decoder: tuple[int, int]  # Capstone's
-    registers: Registers
+    registers: Convention
     code_bit = 0  # set in every address that is called or returned to
 
     @property

@@ -1,0 +1,69 @@
+"""A target is one record, and the compiler and the checks learn of it from that record alone."""
+
+import re
+import subprocess
+import sys
+from dataclasses import fields
+
+import pytest
+
+import roundsmith
+from roundsmith import InputError, Options
+from roundsmith.gen.target.build import Guard
+from roundsmith.isa import TARGETS
+from roundsmith.isa.rv32i import RV32I
+from roundsmith.isa.rv32i.processor import Riscv
+
+
+class Narrow(Riscv):
+    def register_sets(self, compact):
+        return [each.without(range(18, 28)) for each in super().register_sets(compact)]
+
+
+@pytest.fixture
+def narrow(monkeypatch):
+    """RV32I without s2 to s11, for a core that no table knows."""
+    record = {field.name: getattr(RV32I, field.name) for field in fields(RV32I)} | {
+        "name": "narrow",
+        "summary": "few registers",
+        "cores": ("Wren-1",),
+        "guard": Guard("defined(__riscv)"),
+        "protections": frozenset({"none", "fault-hardened"}),
+    }
+    monkeypatch.setitem(TARGETS, "narrow", Narrow(**record))
+
+
+def test_a_new_target_is_listed_with_its_core_and_variants(narrow):
+    listed = roundsmith.catalog()
+    assert listed.targets["narrow"] == "few registers"
+    assert listed.chips["Wren-1"] == "narrow"
+    lea = next(cipher for cipher in listed.ciphers if cipher.name == "lea-128")
+    assert lea.variants["narrow"] == ("fast", "small", "fault-hardened")
+
+
+def test_a_new_target_is_emitted_packaged_and_verified(narrow, tmp_path):
+    how = {"target": "wren 1", "variant": "small"}
+    emitted = roundsmith.emit("chacha20", **how, package="make", directory=tmp_path)
+    source = emitted.source.read_text()
+    assert "chacha20 for narrow" in source
+    assert re.search(r"\bs1\b", source) and not re.search(r"\bs([2-9]|1[01])\b", source)
+    assert RV32I.toolchain.flags in (tmp_path / "Makefile").read_text()
+    assert [each.target for each in roundsmith.verify("crax-s-10", **how)] == ["narrow"]
+
+
+def test_other_targets_point_to_a_new_one(narrow, tmp_path):
+    emitted = roundsmith.emit("crax-s-10", target="cortex-m3", directory=tmp_path, verify=False)
+    assert "emit it again with --target narrow" in emitted.source.read_text()
+    hardened = Options(protection="fault-hardened")
+    with pytest.raises(InputError, match="only for cortex-m3, cortex-m4, rv32i, narrow;"):
+        roundsmith.emit("crax-s-10", target="avr", options=hardened, directory=tmp_path)
+
+
+def test_listing_and_unverified_emitting_load_no_emulator(tmp_path):
+    program = (
+        "import sys, roundsmith; roundsmith.catalog()\n"
+        "roundsmith.emit('crax-s-10', target='STM32F407', variant='small', verify=False)\n"
+        "print(sorted({'unicorn', 'capstone', 'elftools', 'numpy'} & set(sys.modules)))"
+    )
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
+    assert done.stdout.strip() == b"[]", done.stderr
