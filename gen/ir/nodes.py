@@ -327,3 +327,12 @@ def statements(body: list[Statement]) -> Iterator[Statement]:
 
 def nodes(body: list[Statement]) -> Iterator[Node]:
     return (statement for statement in statements(body) if isinstance(statement, Node))
+
+
+def operands(body: list[Statement]) -> Iterator[Node]:
+    """Every value that an operation or a region reads, at every depth, once for each use."""
+    for statement in statements(body):
+        if isinstance(statement, Region):
+            yield from (*statement.inits, *statement.nexts, *statement.tested)
+        else:
+            yield from statement.args

@@ -25,3 +25,10 @@ class Crossing(StrEnum):
 
 def across(crossing: Crossing, taint: Taint) -> Taint:
     return taint & ANY_COPY | (SECRET if crossing is Crossing.REVEAL else PUBLIC)
+
+
+def names_of(taint: Taint) -> list[str]:
+    """The flags in `taint`, as a dump writes them."""
+    flags = (SECRET, *SHARES, *COPIES)
+    names = ("secret", "share0", "share1", "copy0", "copy1")
+    return [name for flag, name in zip(flags, names, strict=True) if taint & flag]

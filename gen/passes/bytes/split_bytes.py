@@ -15,6 +15,7 @@ from ...ir.nodes import (
     Node,
     Op,
     Type,
+    operands,
 )
 from ...ir.rewriter import Translator, prune
 
@@ -28,6 +29,9 @@ def split_bytes(function: Function, builder: Builder, kinds: Collection[Kind]) -
     for param in function.params:
         types = [BYTE] * param.type.size if splitter.splits(param.type) else [param.type]
         splitter.images[param] = [builder.param(type, param.taint) for type in types]
+    for leaf in operands(function.body):
+        if leaf.op in (Op.BUFFER, Op.TABLE):  # their bytes are operations, which all regions share
+            splitter.image(leaf)
     splitter.walk(function.body)
     return prune(builder.finish([p for result in function.results for p in splitter.image(result)]))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...ir.nodes import Data, Function, Node, Op, Region, statements
+from ...ir.nodes import Data, Function, Node, Op, nodes, operands
 from ...target.features import TableRules
 
 _PAGE = 256
@@ -41,14 +41,10 @@ def place_tables(function: Function, rules: TableRules, in_flash: bool) -> Funct
 
 
 def _users(function: Function) -> Iterator[Node]:
-    for statement in statements(function.body):
-        if isinstance(statement, Region):
-            read = [*statement.inits, *statement.nexts, *statement.tested]
-        else:
-            read = list(statement.args)
-            if statement.op is Op.LOOKUP or (statement.op is Op.LOAD and statement.access.table):
-                yield statement
-        yield from (node for node in read if node.op is Op.TABLE)
+    for node in nodes(function.body):
+        if node.op is Op.LOOKUP or (node.op is Op.LOAD and node.access.table):
+            yield node
+    yield from (node for node in operands(function.body) if node.op is Op.TABLE)
 
 
 def _large_first(table: Data) -> tuple[int, tuple[int, ...]]:

@@ -248,7 +248,7 @@ class _Rotator(Rewriter):
         return self.at(node, 0)
 
     def carried_ones(self, param: Node, part: Node) -> int:
-        return ror(param.ones, self.offsets[param])
+        return ror(param.ones, self.offsets[param], 8 * param.type.size)
 
     def inline(self, function: Function, arguments: Sequence[Node]) -> list[Node]:
         super().inline(function, arguments)
