@@ -48,7 +48,7 @@ class _Described:
             refuse("vectors must be a list of Vector(key=..., input=..., output=...)")
 
     def _check_vectors(self, key_words: int, block_words: int | None) -> None:
-        """`block_words` is None for a stream cipher, whose messages have any length."""
+        """Check the known answers. `block_words` is None for a stream cipher's, of any length."""
         size = self.word_bits // 8
         for at, vector in enumerate(self.vectors):
             length = _hex_length(vector, at, "input")
@@ -77,7 +77,7 @@ def _one_way_back(inverse: object, forward_only: bool) -> None:
 
 @dataclass(frozen=True, eq=False)
 class BlockCipher(_Described):
-    """`encrypt(block, key)` maps lists of words to the new block's words."""
+    """A block cipher: `encrypt(block, key)` maps lists of words to the new block's words."""
 
     encrypt: Keyed
     _: KW_ONLY
@@ -96,7 +96,7 @@ class BlockCipher(_Described):
 
 @dataclass(frozen=True, eq=False)
 class Permutation(_Described):
-    """`permute(state)` maps a list of words to the new state's words."""
+    """A permutation: `permute(state)` maps a list of words to the new state's words."""
 
     permute: Unkeyed
     _: KW_ONLY
@@ -114,7 +114,10 @@ class Permutation(_Described):
 
 @dataclass(frozen=True, eq=False)
 class StreamCipher(_Described):
-    """`keystream(key, nonce, counter)` gives one block, from a 12-byte nonce and 32-bit counter."""
+    """A stream cipher: `keystream(key, nonce, counter)` gives one block of words.
+
+    The nonce has 12 bytes, and the counter 32 bits.
+    """
 
     keystream: Callable[[list[Word], list[Word], Word], Sequence[Word]]
     _: KW_ONLY

@@ -171,7 +171,7 @@ class _Inversion:
         stuck = [node for node in self.equations if not all(map(self.is_known, node.args))]
         if not stuck:
             return f"{place}: cannot invert: the result drops part of the block; {mend}"
-        last = max(stuck, key=lambda node: node.serial)
+        last = max(stuck, key=self.positions.__getitem__)
         where = f" in {last.origin.label}" if last.origin.label else ""
         return f"{last.origin.place}: cannot invert this `{last.op}`{where}; {mend}"
 

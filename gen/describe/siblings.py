@@ -22,7 +22,7 @@ _one_at_a_time = threading.RLock()  # all threads share sys.modules and sys.path
 
 
 class _FreshLoader(SourceFileLoader):
-    """Uses no .pyc file, which hides an edit that keeps the source's size within one second."""
+    """Loads from source. A .pyc file would hide an edit of the same size within one second."""
 
     def get_code(self, fullname: str) -> CodeType:
         return self.source_to_code(self.get_data(self.path), self.path)
@@ -67,7 +67,7 @@ class Siblings:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        """Python asks this first for each module that it has not imported yet."""
+        """Find a sibling. Python asks this first for each module that it has yet to import."""
         if path is not None and _top(name) not in self._names:
             return None
         spec = PathFinder.find_spec(name, path, target)
@@ -87,7 +87,7 @@ class Siblings:
         )
 
     def _claim_names_in_use(self) -> None:
-        """A sibling wins over a module that is already imported, as it would in a new process."""
+        """Let siblings win over modules that are already imported, as in a new process."""
         for name in [name for name in self._beside if name in sys.modules]:
             self._beside.remove(name)
             is_part_of_python = BuiltinImporter.find_spec(name) or FrozenImporter.find_spec(name)
@@ -102,7 +102,7 @@ class Siblings:
         )
 
     def _leave_compiled_packages(self) -> None:
-        """Python cannot load compiled code twice, so a package that has some stays imported."""
+        """Keep packages with compiled code imported, since Python cannot load it twice."""
         for name in {_top(each) for each in _compiled(self._modules)} - sys.modules.keys():
             self._names.remove(name)
             for each in [each for each in self._modules if _top(each) == name]:

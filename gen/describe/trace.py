@@ -53,7 +53,8 @@ class Traced:
         words = [
             int.from_bytes(memory[at : at + size], self.order) for at in range(0, len(memory), size)
         ]
-        results = Interpreter().call(function, words + [counter] * (self.kind == "stream"))
+        words += [counter] if self.kind == "stream" else []
+        results = Interpreter().call(function, words)
         return b"".join(result.to_bytes(size, self.order) for result in results)
 
 
@@ -147,7 +148,7 @@ def _check_own_words(function: Function, place: str) -> None:
 
 
 def _check_undoes(forward: Function, backward: Function, key_words: int, place: str) -> None:
-    """Generated code is compared with the description, so nothing later would notice this."""
+    """Refuse a wrong inverse. Later checks compare with it, so they would not notice."""
     generator = random.Random(0)
     for _ in range(4):
         words = [generator.getrandbits(param.type.bits) for param in forward.params]

@@ -188,7 +188,7 @@ def split(word: Word, bits: int, order: ByteOrder = "little") -> list[Word]:
 
 
 def join(words: Iterable[Word], order: ByteOrder = "little") -> Word:
-    """The inverse of `split`."""
+    """Join words into a wider one, as the inverse of `split`."""
     if isinstance(words, Word):
         refuse("join() takes one list of words, as in join([low, high])")
     check_order(order)
@@ -256,5 +256,5 @@ class _Rounds:
 
 
 def rounds(*bounds: int) -> _Rounds:
-    """Like `range`, and marks each round, for labels and for rolling into loops."""
+    """Count rounds as `range` does, and mark each for labels and for rolling into loops."""
     return _Rounds(range(*(_integer(bound, "the number of rounds") for bound in bounds)))

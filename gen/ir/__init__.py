@@ -1,1 +1,1 @@
-"""The intermediate representation, its builder and its interpreter."""
+"""The intermediate representation, with its builder, interpreter, printer and validator."""

@@ -89,7 +89,7 @@ class Builder:
         return self.leaf(Op.EARLY, first.type, tuple(rows), ones)
 
     def rows(self, leaf: Node, count: int) -> Sequence[Node]:
-        """The inverse of `early`."""
+        """The key schedule's nodes behind `leaf`, one for each of `count` trips."""
         assert self.schedule
         rows = leaf.rows if leaf.op is Op.EARLY else (self.schedule.const(leaf.type, leaf.value),)
         return rows if len(rows) == count else rows * count
@@ -213,7 +213,7 @@ def taint_of(node: Node) -> Taint:
 
 
 def _settle_taints(region: Region) -> None:
-    """A param also depends on its next value, which is known only once the body is made."""
+    """Give each param the taint of its next value, which is known only once the body is made."""
     while True:
         ends = zip(region.params, region.inits, region.nexts, strict=True)
         raised = [(p, p.taint | init.taint | end.taint) for p, init, end in ends]

@@ -1,9 +1,10 @@
 """Runs IR at any stage, so that a pass can be compared with its input."""
 
 import operator
+import random
 from collections.abc import Callable, Mapping, Sequence
 
-from .nodes import Condition, Function, Node, Op, Region, Relation, Statement, Type
+from .nodes import RANDOM, Condition, Function, Node, Op, Region, Relation, Statement, Type
 from .semantics import result_of
 from .simd import SIMD_BYTES
 
@@ -16,7 +17,11 @@ _HOLDS: dict[Relation, Callable[[int, int], bool]] = {
 
 
 class Interpreter:
-    """`early` gives the key schedule's values to EARLY leaves; `callees` serve CALL."""
+    """Runs functions, which share one memory.
+
+    `early` gives the key schedule's values to EARLY leaves, and `callees` serve CALL. A callee
+    may be at another stage than its caller. The user's random generator gives seeded bytes.
+    """
 
     def __init__(
         self,
@@ -26,7 +31,8 @@ class Interpreter:
         self.early, self.callees = early or {}, callees or {}
         self.values: dict[Node, int] = {}
         self.memory = bytearray(8)  # nothing lives at address 0
-        self._trip = 0
+        self._trip = 0  # of the innermost rolled loop
+        self._generator = random.Random(0)
 
     def place(self, data: bytes) -> int:
         """Put `data` in memory and return its address."""
@@ -64,7 +70,7 @@ class Interpreter:
     def _execute(self, node: Node) -> int:
         args = [self._value(arg) for arg in node.args]
         if node.op is Op.CALL:
-            return sum(self.call(self.callees[node.callee], args))
+            return self._call(node, args)
         if node.op is Op.FENCE:
             return 0
         if node.op is Op.BROADCAST:
@@ -81,17 +87,32 @@ class Interpreter:
         )
         return loaded & node.type.mask
 
+    def _call(self, node: Node, args: Sequence[int]) -> int:
+        if node.callee == RANDOM:
+            half = len(args) // 2  # an address and a length, each whole or in bytes
+            start, count = _joined(node.args, args[:half]), _joined(node.args, args[half:])
+            self.memory[start : start + count] = self._generator.randbytes(count)
+            return 0
+        callee = self.callees[node.callee]
+        if len(args) != len(callee.params):  # only one of the two is split into bytes
+            whole, args = _joined(node.args, args), []
+            for param in callee.params:
+                args.append(whole & param.type.mask)
+                whole >>= 8 * param.type.size
+        return _joined(callee.results, self.call(callee, args))
+
     def _broadcast(self, type: Type, start: int) -> int:
         size, count = type.bits // 8, type.size // SIMD_BYTES - 1
         words = (self.memory[at : at + size] for at in range(start, start + count * size, size))
-        vectors = b"".join(word * (SIMD_BYTES // size) for word in words)
-        return int.from_bytes(vectors, "little") << 8 * SIMD_BYTES | start + count * size
+        repeated = b"".join(word * (SIMD_BYTES // size) for word in words)
+        return int.from_bytes(repeated, "little") << 8 * SIMD_BYTES | start + count * size
 
     def _region(self, region: Region) -> None:
         self._assign(region.params, region.inits)
         trip, running = 0, not region.enter or self._holds(region.enter)
         while running:
-            self._trip = trip
+            if region.trips:
+                self._trip = trip
             self._run(region.body)
             self._assign(region.params, region.nexts)
             trip += 1
@@ -103,7 +124,16 @@ class Interpreter:
 
     def _holds(self, condition: Condition) -> bool:
         left, right = (
-            sum(self._value(part) << at * part.type.bits for at, part in enumerate(parts))
+            _joined(parts, [self._value(part) for part in parts])
             for parts in zip(*condition.pairs, strict=True)
         )
         return _HOLDS[condition.relation](left, right)
+
+
+def _joined(parts: Sequence[Node], values: Sequence[int]) -> int:
+    """One number from the values of its parts, lowest first."""
+    total = shift = 0
+    for part, value in zip(parts, values, strict=False):
+        total |= value << shift
+        shift += 8 * part.type.size
+    return total

@@ -18,7 +18,7 @@ class Kind(StrEnum):
 
 
 class Type(NamedTuple):
-    """`lanes` words of `bits` each. A value is one integer, with lane 0 lowest."""
+    """A value's type: `lanes` words of `bits` each, held in one integer with lane 0 lowest."""
 
     bits: int
     lanes: int = 1
@@ -60,7 +60,7 @@ class Op(StrEnum):
     SHR = auto()  # as ROR
     MIX = auto()  # a; amounts: the XOR of those right rotations of a
     GF_DOUBLE = auto()  # a byte; polynomial: times x, modulo x^8 plus that
-    LOOKUP = auto()  # an index, which may be secret; table
+    LOOKUP = auto()  # an index, whole or as two bytes, which may be secret; table
     SHUFFLE = auto()  # sources; picks
     RESIZE = auto()  # a, cut or zero-extended, between sizes and words
     OPAQUE = auto()  # a; reason: the same value, which no rule sees through or merges with a
@@ -211,6 +211,7 @@ class Node:
     """One operation and its result. `ones` has a bit set wherever the result may.
 
     `attr` is for copying an attribute. To read one, use its name below, which has its type.
+    `serial` rises in the order of making, and serves only to break ties.
     """
 
     __slots__ = ("args", "attr", "ones", "op", "origin", "serial", "taint", "type")

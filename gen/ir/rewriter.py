@@ -77,7 +77,7 @@ class Translator(Generic[Image]):
 
 
 class Rewriter(Translator[Node]):
-    """One new node for each old one. As it stands, it copies."""
+    """Makes one new node for each old one. Unless a subclass changes that, it copies."""
 
     def translate(self, node: Node) -> Node:
         if node.op in LEAVES:

@@ -30,7 +30,7 @@ _PER_LANE: dict[Op, Callable[..., int]] = {
     Op.SHR: lambda node, a: a >> node.amount,
     Op.MIX: lambda node, a: reduce(operator.xor, (ror(a, n, node.type.bits) for n in node.amounts)),
     Op.GF_DOUBLE: lambda node, a: gf_multiply(a, 2, node.polynomial),
-    Op.LOOKUP: lambda node, a: node.table.values[a],
+    Op.LOOKUP: lambda node, low, high=0: node.table.values[high << 8 | low],
 }
 
 

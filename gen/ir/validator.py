@@ -1,7 +1,7 @@
 """Checks that a function is well formed, and that it keeps its secrets, shares and copies apart.
 
 Form: each value is defined once, before its uses and in a scope that they can see. Each operation
-has the operands and the attribute that `_SHAPES` gives it. `ones` and taints cover what the
+has the operands and the attribute that `_USAGES` gives it. `ones` and taints cover what the
 operands imply.
 
 Secrecy: no secret decides a branch or an address, except the index of a LOOKUP. A value of one
@@ -81,8 +81,8 @@ def _access(node: Node) -> bool:
     return base.size == offset.size and 0 < node.access.size <= moved.size
 
 
-class _Shape(NamedTuple):
-    """What an operation may look like."""
+class _Usage(NamedTuple):
+    """The operands and the attribute that an operation may have."""
 
     operands: Sequence[int]  # how many
     attribute: type | tuple[type, ...] = _NONE
@@ -93,34 +93,34 @@ def _any(node: Node) -> bool:
     return True
 
 
-_SHAPES = {
-    Op.PARAM: _Shape([0]),
-    Op.CONST: _Shape([0], int, lambda node: 0 <= node.value <= node.type.mask),
-    Op.EARLY: _Shape([0], tuple, lambda node: {row.type for row in node.rows} == {node.type}),
-    Op.BUFFER: _Shape([0], Buffer),
-    Op.TABLE: _Shape([0], Data),
-    **dict.fromkeys((Op.ADD, Op.SUB), _Shape([2], (tuple, _NONE), _sum)),
-    **dict.fromkeys((Op.XOR, Op.AND, Op.OR, Op.HALVES, Op.ROR_BY, Op.SHIFT_BY), _Shape([2])),
-    **dict.fromkeys((Op.ROR, Op.SHL, Op.SHR, Op.DOUBLE, Op.SPREAD), _Shape([1], int, _shift)),
-    Op.MIX: _Shape([1], tuple),
-    Op.GF_DOUBLE: _Shape([1], int),
-    Op.LOOKUP: _Shape([1, 2], Data, _look_up),
-    Op.SHUFFLE: _Shape(_SOME, tuple, _shuffle),
-    Op.RESIZE: _Shape([1], _NONE, _any),
-    Op.OPAQUE: _Shape([1], (Apart, Crossing)),
-    Op.RUNS: _Shape(_SOME, _NONE, _any),
-    **dict.fromkeys((Op.LANE_ADD, Op.LANE_SUB), _Shape([2], LaneSum)),
-    Op.REVERSE: _Shape([1]),
-    **dict.fromkeys((Op.WIDE_ADD, Op.WIDE_SUB), _Shape(_SOME, _NONE, _chain)),
-    **dict.fromkeys((Op.WIDE_ROR, Op.WIDE_SHIFT), _Shape(_SOME, BitStep, _chain)),
-    Op.WIDE_MUL: _Shape([1], int, lambda node: node.type.size == 2 * node.args[0].type.size),
-    Op.PART: _Shape([1], int, _part),
-    Op.SIMD: _Shape([1, 2], SimdOp, lambda node: is_simd(node.type)),
-    Op.BROADCAST: _Shape([1], _NONE, lambda node: is_simd(node.type)),
-    Op.LOAD: _Shape([2], Access, _access),
-    Op.STORE: _Shape([3], Access, lambda node: node.type == VOID and _access(node)),
-    Op.CALL: _Shape(_ANY, str, _any),
-    Op.FENCE: _Shape([0, 1], _NONE, lambda node: node.type == VOID),
+_USAGES = {
+    Op.PARAM: _Usage([0]),
+    Op.CONST: _Usage([0], int, lambda node: 0 <= node.value <= node.type.mask),
+    Op.EARLY: _Usage([0], tuple, lambda node: {row.type for row in node.rows} == {node.type}),
+    Op.BUFFER: _Usage([0], Buffer),
+    Op.TABLE: _Usage([0], Data),
+    **dict.fromkeys((Op.ADD, Op.SUB), _Usage([2], (tuple, _NONE), _sum)),
+    **dict.fromkeys((Op.XOR, Op.AND, Op.OR, Op.HALVES, Op.ROR_BY, Op.SHIFT_BY), _Usage([2])),
+    **dict.fromkeys((Op.ROR, Op.SHL, Op.SHR, Op.DOUBLE, Op.SPREAD), _Usage([1], int, _shift)),
+    Op.MIX: _Usage([1], tuple),
+    Op.GF_DOUBLE: _Usage([1], int),
+    Op.LOOKUP: _Usage([1, 2], Data, _look_up),
+    Op.SHUFFLE: _Usage(_SOME, tuple, _shuffle),
+    Op.RESIZE: _Usage([1], _NONE, _any),
+    Op.OPAQUE: _Usage([1], (Apart, Crossing)),
+    Op.RUNS: _Usage(_SOME, _NONE, _any),
+    **dict.fromkeys((Op.LANE_ADD, Op.LANE_SUB), _Usage([2], LaneSum)),
+    Op.REVERSE: _Usage([1]),
+    **dict.fromkeys((Op.WIDE_ADD, Op.WIDE_SUB), _Usage(_SOME, _NONE, _chain)),
+    **dict.fromkeys((Op.WIDE_ROR, Op.WIDE_SHIFT), _Usage(_SOME, BitStep, _chain)),
+    Op.WIDE_MUL: _Usage([1], int, lambda node: node.type.size == 2 * node.args[0].type.size),
+    Op.PART: _Usage([1], int, _part),
+    Op.SIMD: _Usage([1, 2], SimdOp, lambda node: is_simd(node.type)),
+    Op.BROADCAST: _Usage([1], _NONE, lambda node: is_simd(node.type)),
+    Op.LOAD: _Usage([2], Access, _access),
+    Op.STORE: _Usage([3], Access, lambda node: node.type == VOID and _access(node)),
+    Op.CALL: _Usage(_ANY, str, _any),
+    Op.FENCE: _Usage([0, 1], _NONE, lambda node: node.type == VOID),
 }
 _ADDRESS_OPERANDS = {Op.LOAD: 2, Op.STORE: 2, Op.BROADCAST: 1}
 
@@ -162,7 +162,7 @@ class _Validator:
         """Check some operands. `trips` are those of the rolled loop that they are used in."""
         for value in values:
             if value.op in LEAVES:
-                self.shape(value, at)
+                self.usage(value, at)
                 if value.op is Op.EARLY and len(value.rows) not in (1, trips):
                     self.fail(at, "{} needs one row, or one for each trip of its loop", value)
             elif value not in self.defined:
@@ -170,8 +170,8 @@ class _Validator:
             elif value not in self.visible:
                 self.fail(at, "{} is used outside its region", value)
 
-    def shape(self, node: Node, at: Statement | None) -> None:
-        operands, attribute, fits = _SHAPES[node.op]
+    def usage(self, node: Node, at: Statement | None) -> None:
+        operands, attribute, fits = _USAGES[node.op]
         if len(node.args) not in operands:
             self.fail(at, f"{node.op} cannot take {len(node.args)} operands")
         if not isinstance(node.attr, attribute):
@@ -190,7 +190,7 @@ class _Validator:
         if node.op in LEAVES or node.op is Op.PARAM:
             self.fail(node, f"a {node.op} cannot be a statement")
         self.use(node.args, node, trips)
-        self.shape(node, node)
+        self.usage(node, node)
         if possible_ones(node) & ~node.ones:
             self.fail(node, "the result may have a bit set that its `ones` lacks")
         if taint_of(node) & ~node.taint:

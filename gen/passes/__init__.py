@@ -1,1 +1,1 @@
-"""IR-to-IR passes."""
+"""The passes, each of which turns a function of the IR into another."""

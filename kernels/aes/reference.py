@@ -31,7 +31,7 @@ def last_round(state: bytes, round_key: bytes) -> bytes:
 
 
 def full_round(state: bytes, round_key: bytes) -> bytes:
-    """As AESENC."""
+    """A whole round, as AESENC computes it."""
     shifted, mixed = last_round(state, bytes(16)), bytearray()
     for at in range(16):
         a, b, c, d = (shifted[at & 12 | at + step & 3] for step in range(4))

@@ -28,7 +28,7 @@ def x_times(b: Word) -> Word:
 
 
 def _multiply_columns(state: State, first_row: Sequence[int]) -> State:
-    """Each row of the matrix is the one above it, rotated right by one place."""
+    """Multiply each column by the circulant matrix with this first row."""
     mixed = []
     for c in range(4):
         multiples = [[b] for b in state[4 * c : 4 * c + 4]]  # by {01}, {02}, {04}, ...

@@ -26,7 +26,7 @@ def _entry(block_bits: int, key_bits: int, round_count: int, suffix: str = "") -
     edition = "CHAM of 2017" if suffix else "Revised CHAM"
     summary = f"{edition}: {block_bits}-bit block, {key_bits}-bit key, {round_count} rounds"
     wide = () if suffix else (paper_lanes(48 if block_bits == 64 else 24),)
-    return Entry(name, summary, cipher, wide, caveats=(_SUPERSEDED,) * bool(suffix))
+    return Entry(name, summary, cipher, wide, caveats=(_SUPERSEDED,) if suffix else ())
 
 
 ENTRIES = (

@@ -12,7 +12,7 @@ def _left(value: int, amount: int) -> int:
 
 
 def _delta(index: int) -> int:
-    """The constants are the fraction of the square root of 766965, which spells "LEA" in ASCII."""
+    """A word of the fraction of the square root of 766965, which spells "LEA" in ASCII."""
     return math.isqrt(766965 << 64 * (index + 1)) & _MASK
 
 

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from ...ir.nodes import COMMUTATIVE, EFFECTS, Function, Node, Op, Region, Statement, statements
 
+# On two built-in ciphers' small variants for AVR, halving or doubling the effort or a weight moved
+# the count of instructions by at most one.
 _EFFORT = 2400  # the beam's width times the round's length
 _WIDEST, _NARROW = 48, 18  # of the beam, and of the choice at each step
 _PEAK_BYTE, _LIVE_BYTE = 0.4, 0.05  # in copies
@@ -26,7 +28,9 @@ class _Operation(NamedTuple):
     page: int  # of its table, or 0
 
 
-class _Operand(NamedTuple):
+class _Lifetime(NamedTuple):
+    """How many registers a value takes, and from when to when."""
+
     size: int
     lasts: bool  # beyond the round
     loaded: bool  # takes no register before its first reader
@@ -94,7 +98,7 @@ class _Orderer:
         for node in number:
             loaded = node.op is Op.EARLY
             lasts = not loaded and (node not in local or self.uses[node] > read[node])
-            values.append(_Operand(node.type.size, lasts, loaded))
+            values.append(_Lifetime(node.type.size, lasts, loaded))
         steps = []
         for node in real:
             args = [number.get(_root(arg), -1) for arg in node.args]
@@ -111,7 +115,7 @@ class _Orderer:
 
 
 @cache
-def _search(steps: tuple[_Operation, ...], values: tuple[_Operand, ...], page: int) -> _State:
+def _search(steps: tuple[_Operation, ...], values: tuple[_Lifetime, ...], page: int) -> _State:
     count = len(steps)
     readers, needs = [0] * (len(values) + 1), [0] * count
     for at, step in enumerate(steps):
@@ -127,7 +131,7 @@ def _search(steps: tuple[_Operation, ...], values: tuple[_Operand, ...], page: i
             values[v].size for v in step.reads if values[v].loaded and not readers[v] & done
         )
         copied = bool(step.overwrites) and not any(v in dying for v in step.overwrites)
-        copies = state.copies + copied * values[at].size
+        copies = state.copies + (values[at].size if copied else 0)
         if step.page:
             copies += (step.page != state.page) + (state.fresh not in dying)
         live = state.live + loaded + values[at].size - sum(values[v].size for v in dying)

@@ -57,7 +57,7 @@ def _even_step(leaf: Node) -> int | None:
 
 
 def _cycle(columns: Sequence[tuple[Node, ...]]) -> int:
-    """After how many trips the round keys repeat, if that is a power of two."""
+    """The period of the round keys if it is a power of two, and otherwise all the trips."""
     trips, period = len(columns[0]), 2
     while period <= trips // 2:
         if all(column[period:] == column[:-period] for column in columns):

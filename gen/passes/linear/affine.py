@@ -12,7 +12,7 @@ from ...ir.semantics import result_of
 Matrix = tuple[int, ...]
 """The image of each bit of a source."""
 
-_MOST_SOURCES = 16
+_MOST_SOURCES = 16  # the bytes of a 128-bit block; a form with more ends its layer
 
 
 class Affine(NamedTuple):
@@ -23,7 +23,7 @@ class Affine(NamedTuple):
 
     def only(self, *, early: bool) -> "Affine":
         terms = {s: matrix for s, matrix in self.terms.items() if (s.op is Op.EARLY) == early}
-        return Affine(terms, self.constant * early)
+        return Affine(terms, self.constant if early else 0)
 
 
 class Layer(NamedTuple):

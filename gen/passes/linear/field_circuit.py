@@ -1,8 +1,9 @@
 """Short circuits of XORs and doublings for a matrix over GF(2^8).
 
-A vector has one bit for each source and power of x: bit `power * sources + source`. Doublings come
-from Horner's rule on a basis of what must be doubled. The XORs come from the greedy search of Boyar
-and Peralta ("A New Combinational Logic Minimization Technique with Applications to Cryptology").
+A linear form has one bit for each source and power of x: bit `power * sources + source`. Doublings
+come from Horner's rule on a basis of what must be doubled. The XORs come from the greedy search of
+Boyar and Peralta ("A New Combinational Logic Minimization Technique with Applications to
+Cryptology").
 """
 
 import itertools
@@ -16,12 +17,13 @@ from ...ir.semantics import gf_multiply
 from .affine import Matrix
 
 Rows = tuple[tuple[int, ...], ...]
+# Bounds on compile time, which the built-in ciphers' 4-by-4 matrices are searched within.
 _WIDEST_SPAN = 1 << 12
 _EFFORT = 150_000  # table entries and pairs that all attempts together may look at
 
 
 class Circuit(NamedTuple):
-    """Wires are named by their vectors. A gate with one operand doubles it."""
+    """Gates, by the form that each makes. A gate with one operand doubles it."""
 
     gates: dict[int, tuple[int, ...]]
     outputs: tuple[int, ...]
@@ -43,7 +45,7 @@ def _field_of(matrices: frozenset[Matrix]) -> int | None:
 
 @cache
 def field_circuit(rows: Rows) -> Circuit | None:
-    """None if the matrix is too large to search."""
+    """A short circuit for the matrix, or None if it is too large to search."""
     count = len(rows[0])
     targets = tuple(
         sum(
@@ -80,7 +82,7 @@ class _Attempt:
         self.sources, self.generator, self.effort = sources, generator, 0
         self.gates: dict[int, tuple[int, ...]] = {}
         self.wires: list[int] = []
-        self.distance = {0: 0}  # the fewest wires whose XOR gives each vector
+        self.distance = {0: 0}  # the fewest wires whose XOR gives each form
         for source in range(sources):
             self.add(1 << source, ())
 
@@ -90,9 +92,9 @@ class _Attempt:
             self.gates[wire] = operands
         if len(self.distance) <= _WIDEST_SPAN:
             self.effort += len(self.distance)
-            for vector, steps in list(self.distance.items()):
-                if self.distance.get(vector ^ wire, steps + 2) > steps + 1:
-                    self.distance[vector ^ wire] = steps + 1
+            for form, steps in list(self.distance.items()):
+                if self.distance.get(form ^ wire, steps + 2) > steps + 1:
+                    self.distance[form ^ wire] = steps + 1
 
     def make(self, targets: Sequence[int]) -> bool:
         if basis := self.basis([target >> self.sources for target in targets]):
@@ -108,16 +110,16 @@ class _Attempt:
             self.add(a ^ b, (a, b))
         return True
 
-    def basis(self, vectors: Sequence[int]) -> list[int]:
-        mixed = [*vectors, *(a ^ b for a, b in itertools.combinations(vectors, 2))]
+    def basis(self, forms: Sequence[int]) -> list[int]:
+        mixed = [*forms, *(a ^ b for a, b in itertools.combinations(forms, 2))]
         order = sorted(mixed, key=lambda v: v.bit_count() + 2 * self.generator.random())
         chosen, reduced = [], list[int]()
-        for vector in order:
-            rest = vector
+        for form in order:
+            rest = form
             for row in reduced:
                 rest = min(rest, rest ^ row)
             if rest:
-                chosen.append(vector)
+                chosen.append(form)
                 reduced.append(rest)
         return chosen
 

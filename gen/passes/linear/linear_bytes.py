@@ -10,7 +10,7 @@ _FEWEST_OPERATIONS = 4  # a shorter circuit is as quick as a look-up
 
 
 def linear_byte_functions(function: Function) -> dict[Node, Affine]:
-    """The outermost ones that are worth a table, each with its one source."""
+    """The outermost linear functions of one byte that are worth a table, with their forms."""
     forms: dict[Node, Affine] = {}
     circuits: dict[Node, set[Node]] = {}
     outermost = set(function.results)

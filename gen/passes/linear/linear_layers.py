@@ -93,7 +93,7 @@ def _fused(table: Data, matrices: tuple[Matrix, ...], bits: int) -> tuple[int, .
 
 
 class _Shaper(Rewriter):
-    """A layer is made where its last output stood, and its look-ups only then."""
+    """Rebuilds each layer where its last output stood, and makes its look-ups only then."""
 
     def __init__(self, builder: Builder, style: Style, kernel: Function) -> None:
         super().__init__(builder)
@@ -112,7 +112,7 @@ class _Shaper(Rewriter):
                 self.layer_of |= dict.fromkeys(layer.outputs, layer)
 
     def in_fours(self, layers: Sequence[Layer]) -> list[Layer]:
-        """Lone bytes next to the block's own are joined as they lie in memory."""
+        """Join the layers of lone bytes next to the block's own, as those lie in memory."""
         results, params = (
             {node: (id(ends), at // _BYTES) for at, node in enumerate(ends)}
             for ends in (self.kernel.results, self.kernel.params)
@@ -167,7 +167,7 @@ class _Shaper(Rewriter):
         return prune(self.builder.finish([self.image(node) for node in self.kernel.results]))
 
     def enter_as_words(self) -> None:
-        """A first round that starts from words looks like the others, and can share their loop."""
+        """Start from words, so that the first round looks like the rest and shares their loop."""
         indices = {n.args[0] for n in nodes(self.kernel.body) if n.op is Op.LOOKUP}
         params = self.kernel.params if self.style.words else []
         for four in (params[at : at + _BYTES] for at in range(0, len(params) - 3, _BYTES)):
@@ -276,7 +276,7 @@ class _Shaper(Rewriter):
         return [wires[wire] for wire in circuit.outputs]
 
     def circulant(self, split: _Split, order: Sequence[int]) -> Node:
-        """Horner's rule. Two neighbouring coefficients share one XOR of neighbouring bytes."""
+        """Multiply by Horner's rule. Neighbouring coefficients share one XOR of bytes."""
         builder, polynomial = self.builder, split.field
         assert polynomial is not None
         word = self.join([self.image(split.mixed[at]) for at in order])

@@ -6,7 +6,7 @@ from ...ir.builder import Builder, Folding
 from ...ir.nodes import Function, Node, Op
 from ...ir.rewriter import Rewriter
 
-_WIDEST = 16
+_WIDEST = 16  # bits; a wider word cannot lie twice in a register
 
 
 class _Sum(NamedTuple):

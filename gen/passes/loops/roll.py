@@ -14,8 +14,11 @@ from ...ir.nodes import KNOWN_EARLY, Function, Node, nodes
 from ...ir.rewriter import Rewriter, prune
 from .recurrence import Carried, Inner, Recurrence, Source, find_recurrence, is_stable_load
 
+# Bounds on the search, for compile time.
 _LONGEST_PERIOD = 1024  # in chunks
-_MOST_FAILURES = 48
+_MOST_FAILURES = 48  # of runs that look alike, but are not wired as a loop
+# On three built-in ciphers' small variants for Cortex-M4, halving or doubling either of these moved
+# the count of instructions by under 2%.
 _SHORT_END = 128  # operations before or after the rounds; a loop within so few is a poor trade
 _LEAST_SAVING = 12  # operations; a loop needs a counter, pointers and a branch
 
@@ -30,7 +33,7 @@ class Unrolling(NamedTuple):
 
 
 class _Repeat(NamedTuple):
-    """Chunks `start` to `end` repeat every `period`."""
+    """A run of chunks, from `start` to `end`, that repeats every `period`."""
 
     saving: int
     period: int

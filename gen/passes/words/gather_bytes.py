@@ -69,7 +69,7 @@ def _merge(builder: Builder, wanted: Wanted, has_halves: bool) -> Node:
 
 
 def _blend(builder: Builder, a: Node, b: Node, from_b: int) -> Node:
-    """`b` under the mask and `a` elsewhere. The opposite choice costs only one more operation."""
+    """Take `b` under the mask and `a` elsewhere. The opposite choice costs one more operation."""
     amount = a.amount if a.op is Op.ROR else 0
     a, b = builder.ror(a, -amount), builder.ror(b, -amount)
     mask = ror(from_b & U32.mask, -amount)

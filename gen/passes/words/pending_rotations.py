@@ -16,7 +16,9 @@ from ...ir.rewriter import Rewriter
 from ...ir.semantics import ror
 from ...target.features import Features
 
-_LOOK_BACK = 5
+# On two built-in ciphers' fast variants for Cortex-M4, halving or doubling a fractional cost, or
+# looking back 3 or 6 operations, moved the count of instructions by under 3%.
+_LOOK_BACK = 5  # operations
 # Costs, in instructions.
 _ROTATION = 1.0
 _NEW_CONSTANT = 0.6  # in a register

@@ -6,12 +6,12 @@ from itertools import product
 
 from ...errors import CheckError
 from .circuit import KINDS, Gadget
-from .function import Function
+from .function import BooleanFunction
 
 _Wires = dict[str, int]
 
 
-def check(gadget: Gadget, function: Function) -> None:
+def check(gadget: Gadget, function: BooleanFunction) -> None:
     """Raise CheckError unless it is correct, first-order secure by value, and uniform."""
     groups = _runs(gadget)
     for output, table in function.tables.items():

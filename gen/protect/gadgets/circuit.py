@@ -5,20 +5,20 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 
-class Kind(NamedTuple):
+class GateKind(NamedTuple):
     spelling: str
     compute: Callable[..., Any]  # on integers or arrays of them
 
 
 KINDS = {
-    "xor": Kind("{} ^ {}", lambda a, b: a ^ b),
-    "and": Kind("{} & {}", lambda a, b: a & b),
-    "or": Kind("{} | {}", lambda a, b: a | b),
-    "and-not": Kind("{} & ~{}", lambda a, b: a & ~b),
-    "or-not": Kind("{} | ~{}", lambda a, b: a | ~b),
-    "nand": Kind("~({} & {})", lambda a, b: ~(a & b)),
-    "nor": Kind("~({} | {})", lambda a, b: ~(a | b)),
-    "not": Kind("~{}", lambda a: ~a),
+    "xor": GateKind("{} ^ {}", lambda a, b: a ^ b),
+    "and": GateKind("{} & {}", lambda a, b: a & b),
+    "or": GateKind("{} | {}", lambda a, b: a | b),
+    "and-not": GateKind("{} & ~{}", lambda a, b: a & ~b),
+    "or-not": GateKind("{} | ~{}", lambda a, b: a | ~b),
+    "nand": GateKind("~({} & {})", lambda a, b: ~(a & b)),
+    "nor": GateKind("~({} | {})", lambda a, b: ~(a | b)),
+    "not": GateKind("~{}", lambda a: ~a),
 }
 DEFAULT_GATES = ("xor", "and", "or", "and-not", "or-not")
 

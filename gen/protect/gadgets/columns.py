@@ -21,7 +21,7 @@ def of_table(table: Sequence[int]) -> np.uint64:
 
 
 def of_shares(inputs: int) -> list[int]:
-    """Both shares of the first input, then of the second, and so on."""
+    """The columns of both shares of the first input, then of the second, and so on."""
     places = reversed(range(inputs))
     return [_share(place, masked) for place in places for masked in (False, True)]
 
@@ -38,11 +38,11 @@ def _weights(columns: Columns) -> Columns:
 
 
 def are_secure(columns: Columns) -> NDArray[np.bool_]:
-    """Whether each is set equally often for every value of the inputs."""
+    """Whether each column is set equally often for every value of the inputs."""
     weights = _weights(columns)
     return np.equal(weights, (weights & 255) * _EVERY_BYTE)
 
 
 def are_uniform(columns: Columns) -> NDArray[np.bool_]:
-    """Whether each is set half the time for every value of the inputs."""
+    """Whether each column is set half the time for every value of the inputs."""
     return np.equal(_weights(columns), 4 * _EVERY_BYTE)

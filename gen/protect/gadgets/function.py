@@ -27,20 +27,20 @@ _Formula = Callable[[Mapping[str, int]], int]
 
 
 @dataclass(frozen=True)
-class Function:
+class BooleanFunction:
     inputs: tuple[str, ...]
     tables: Mapping[str, tuple[int, ...]]  # by output; the first input is an index's highest bit
 
     def degree(self, output: str) -> int:
-        """Of its algebraic normal form."""
+        """The degree of the output's algebraic normal form."""
         table = self.tables[output]
         terms = range(len(table))
         present = (t for t in terms if sum(table[at] for at in terms if at & t == at) % 2)
         return max((term.bit_count() for term in present), default=0)
 
 
-def read_function(texts: Sequence[str]) -> Function:
-    """Each text is one output: `a & ~b` or `0010`, after an optional `name =`."""
+def read_function(texts: Sequence[str]) -> BooleanFunction:
+    """Read one output from each text: `a & ~b` or `0010`, after an optional `name =`."""
     if not texts:
         raise InputError("no function is given; write one such as 'a & b'")
     if len(texts) > MAX_OUTPUTS:
@@ -59,10 +59,10 @@ def read_function(texts: Sequence[str]) -> Function:
         if not _NAME.fullmatch(name) or name in (*inputs, *tables):
             raise InputError(f"cannot call an output {name!r}; give it letters, unlike other names")
         tables[name] = tuple(map(formula, rows))
-    return _within_limit(Function(inputs, tables))
+    return _within_limit(BooleanFunction(inputs, tables))
 
 
-def _within_limit(function: Function) -> Function:
+def _within_limit(function: BooleanFunction) -> BooleanFunction:
     degrees = {output: function.degree(output) for output in function.tables}
     for output, degree in degrees.items():
         if not degree:
@@ -75,7 +75,7 @@ def _within_limit(function: Function) -> Function:
 
 
 def _formula(text: str) -> tuple[Sequence[str], _Formula]:
-    """The inputs that it names, and its meaning."""
+    """The inputs that `text` names, and the function that it describes."""
     if len(text) > _MAX_CHARACTERS:
         raise InputError(f"an output is written in over {_MAX_CHARACTERS} characters; {_LIMIT}")
     if re.fullmatch("[01]{2,}", text):

@@ -15,26 +15,29 @@ Indices = NDArray[np.intp]
 _CHUNK = 1 << 20
 
 
-class Term(NamedTuple):
-    """A non-linear gate on two forms; or with no kind, a form as it is, or with none, zero."""
+class ShareTerm(NamedTuple):
+    """A non-linear gate on two forms. With no kind it is one form, or zero if it has none."""
 
     kind: str | None
     forms: tuple[int, ...]
     negated: tuple[int, ...] = ()  # the forms that pass through a NOT first
 
 
-def secure_terms(linear: LinearLayer, kinds: Collection[str]) -> tuple[list[Term], Columns]:
+def secure_terms(linear: LinearLayer, kinds: Collection[str]) -> tuple[list[ShareTerm], Columns]:
     values = linear.columns.tolist()
-    found = [(Term(None, ()), 0), *((Term(None, (form,)), values[form]) for form in linear.forms)]
+    found = [
+        (ShareTerm(None, ()), 0),
+        *((ShareTerm(None, (form,)), values[form]) for form in linear.forms),
+    ]
     for a, b in combinations(linear.forms, 2):
-        ways: dict[int, list[Term]] = {}  # by column, those with the fewest NOTs
+        ways: dict[int, list[ShareTerm]] = {}  # by column, those with the fewest NOTs
         negations = [(), (a,), (b,), (a, b)] if "not" in kinds else [()]
         for negated, kind, forms in product(negations, kinds, [(a, b), (b, a)]):
             if kind not in ("xor", "not"):
                 operands = (~values[form] if form in negated else values[form] for form in forms)
                 rivals = ways.setdefault(KINDS[kind].compute(*operands) % 2**64, [])
                 if all(r.negated != negated and len(r.negated) == len(negated) for r in rivals):
-                    rivals.append(Term(kind, forms, negated))
+                    rivals.append(ShareTerm(kind, forms, negated))
         found += [(term, column) for column, terms in ways.items() for term in terms]
     columns = np.array([column for _, column in found], np.uint64)
     secure = are_secure(columns)

@@ -25,11 +25,11 @@ class LinearLayer:
         self._given = sum(1 << form for form in self.shares)
 
     def needs(self, *forms: int) -> int:
-        """The set of those that take a gate."""
+        """The set of the given forms that take a gate to make."""
         return sum(1 << form for form in set(forms)) & ~self._given
 
     def complete(self, sets: Sets, spare: int) -> tuple[int, int] | None:
-        """The index of a set that can be made with `spare` more forms, and the set with those."""
+        """Find a set that `spare` more forms complete. Gives its index, and the completed set."""
         sets, origins = np.unique(sets, return_index=True)
         for left in reversed(range(spare + 1)):
             made, within_reach = self._make(sets)
@@ -53,7 +53,7 @@ class LinearLayer:
             yield b, a
 
     def _make(self, sets: Sets) -> tuple[Sets, Sets]:
-        """Of each set, what can be made from it alone; and all that one more XOR could give."""
+        """What can be made from each set alone, and all that one more XOR could give."""
         made, within_reach = np.full_like(sets, self._given), np.zeros_like(sets)
         growing = np.arange(len(sets))
         while len(growing):

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from ...errors import CheckError
 from . import checks, columns
 from .circuit import Gadget, Gate
-from .function import Function
-from .layers import Shares, Sharings, Term
+from .function import BooleanFunction
+from .layers import Shares, ShareTerm, Sharings
 from .linear import LinearLayer, Sets
 
 
 class _Output(NamedTuple):
-    shares: tuple[tuple[Term, ...], ...]  # each is the XOR of its terms
+    shares: tuple[tuple[ShareTerm, ...], ...]  # each is the XOR of its terms
     inverted: bool  # its second share passes through a NOT
 
 
@@ -29,8 +29,8 @@ class _Drafts(NamedTuple):
     sharings: Sharings
 
 
-def search(function: Function, kinds: Collection[str], joint: bool) -> Gadget:
-    """With `joint`, only among gadgets whose outputs have independent masks."""
+def search(function: BooleanFunction, kinds: Collection[str], joint: bool) -> Gadget:
+    """The smallest gadget. With `joint`, its outputs must have independent masks."""
     gadget = _Search(function, kinds, joint).run()
     gadget = replace(gadget, jointly_uniform=joint or checks.is_jointly_uniform(gadget))
     checks.check(gadget, function)
@@ -38,14 +38,14 @@ def search(function: Function, kinds: Collection[str], joint: bool) -> Gadget:
 
 
 class _Search:
-    def __init__(self, function: Function, kinds: Collection[str], joint: bool) -> None:
+    def __init__(self, function: BooleanFunction, kinds: Collection[str], joint: bool) -> None:
         self.function, self.kinds, self.joint = function, kinds, joint
         self.linear = LinearLayer(len(function.inputs))
         self.quadratic = next((o for o in function.tables if function.degree(o) == 2), None)
         self.shares = Shares(self.linear, kinds if self.quadratic else ())
 
     def run(self) -> Gadget:
-        """A gadget takes its listed gates and a gate for each form that it needs, or else more."""
+        """Try rising budgets, from the least that any draft's gates and forms could need."""
         least = min((int(_bounds(each.sharings).min()) for each in self._drafts()), default=None)
         if least is None:
             raise CheckError(
@@ -65,7 +65,7 @@ class _Search:
         return None
 
     def _drafts(self, budget: int = 255) -> Iterator[_Drafts]:
-        """All whose bound is within the budget."""
+        """The drafts whose least number of gates is within the budget."""
         names = [name for name in self.function.tables if name != self.quadratic]
         choices = list(product(*map(self._linear_sharings, names)))
         for inverted, all_sharings in self._quadratic_sharings():
@@ -84,7 +84,7 @@ class _Search:
                     yield _Drafts(dict(zip(names, choice, strict=True)), inverted, whole)
 
     def _mask_sums(self, sharings: Sharings, forms: list[int]) -> Sets:
-        """Two uniform bits are independent just when their XOR is uniform too."""
+        """The XORs of the outputs' masks, which are uniform just when those are independent."""
         mask = self.linear.columns[forms[0]]
         if self.quadratic:
             return np.asarray(self.shares.columns[sharings.first] ^ mask)
@@ -101,7 +101,7 @@ class _Search:
         forms = self.linear.forms
         for (inverted, target), a, b in product(self._targets(output), forms, forms):
             if a < b and values[a] ^ values[b] == target:
-                yield _Output(((Term(None, (a,)),), (Term(None, (b,)),)), inverted)
+                yield _Output(((ShareTerm(None, (a,)),), (ShareTerm(None, (b,)),)), inverted)
 
     def _quadratic_sharings(self) -> Iterator[tuple[bool, Sharings]]:
         if not self.quadratic:
@@ -131,7 +131,7 @@ def _select(sharings: Sharings, keep: NDArray[np.bool_]) -> Sharings:
 
 
 def _wire_up(
-    function: Function, linear: LinearLayer, forms: int, outputs: dict[str, _Output]
+    function: BooleanFunction, linear: LinearLayer, forms: int, outputs: dict[str, _Output]
 ) -> Gadget:
     taken = (*function.inputs, *function.tables)
     stem = next(letter for letter in "tnpqrs" if letter not in taken)
@@ -141,7 +141,7 @@ def _wire_up(
         new = Gate(f"{stem}{len(gates) + 1}", kind, operands)
         return gates.setdefault((kind, *operands), new).wire
 
-    def term_wire(term: Term) -> str:
+    def term_wire(term: ShareTerm) -> str:
         operands = [gate("not", wires[f]) if f in term.negated else wires[f] for f in term.forms]
         return gate(term.kind, *operands) if term.kind else operands[0]
 

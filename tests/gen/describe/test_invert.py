@@ -6,7 +6,7 @@ from itertools import groupby
 import pytest
 
 from roundsmith import BlockCipher, Table, join, rounds, split
-from roundsmith.gen.describe.linear_solve import Layer
+from roundsmith.gen.describe.linear_solve import LinearSystem
 from roundsmith.gen.describe.trace import trace
 from roundsmith.gen.errors import InputError
 from roundsmith.gen.ir.nodes import Op
@@ -116,7 +116,7 @@ def test_a_sum_of_rotations_is_undone_by_rotations_alone():
 
 
 def test_elimination_work_grows_linearly_with_the_rounds(monkeypatch):
-    sizes, solve = [], Layer.solve
+    sizes, solve = [], LinearSystem.solve
 
     def counted(layer, *args, **kwargs):
         solved = solve(layer, *args, **kwargs)
@@ -128,7 +128,7 @@ def test_elimination_work_grows_linearly_with_the_rounds(monkeypatch):
         derive(16, [lai_massey] * count)
         return sum(sizes)
 
-    monkeypatch.setattr(Layer, "solve", counted)
+    monkeypatch.setattr(LinearSystem, "solve", counted)
     assert 0 < work(80) <= 4.5 * work(20)
 
 

@@ -84,8 +84,8 @@ def test_the_sample_is_valid_although_a_secret_indexes_its_table():
     validate(sample().function)
 
 
-def test_every_operation_has_a_shape():
-    assert set(validator._SHAPES) == set(Op)
+def test_every_operation_has_a_usage():
+    assert set(validator._USAGES) == set(Op)
 
 
 @pytest.mark.parametrize("problem", FAULTS)
