@@ -1,4 +1,4 @@
-"""Register allocation in one forward walk, evicting the value that is needed last.
+"""Allocates registers in one forward walk. By Belady's rule, it evicts the value needed last.
 
 A block has one arrangement of registers, which holds at its entry, at its edge and after it.
 """
@@ -26,7 +26,10 @@ from .register_file import RegisterFile
 
 
 def allocate(routine: Routine, registers: Registers, clashes: Clash | None = None) -> Allocated:
-    """`clashes` says which values should not follow each other in one register."""
+    """Gives each value its places.
+
+    `clashes` says which values should not follow each other in one register.
+    """
     allocator = _Allocator(routine, registers, clashes)
     file = allocator.file
     for value, location in routine.arguments.items():
@@ -73,7 +76,7 @@ class _Allocator:
         return code
 
     def drop_stack_arguments(self) -> None:
-        """Each side of a fence loads them for itself, so that one faulty load cannot reach both."""
+        """Makes each side of a fence load them, so that one faulty load cannot reach both."""
         for value, slot in self.file.slot.items():
             if slot.incoming:
                 self.file.release(value)

@@ -59,4 +59,4 @@ def _belongs(access: Instr, group: Instr) -> bool:
 def _reads_buffer(instr: Instr) -> bool:
     """Whether it loads what a store may have written."""
     made = (value.node for value in instr.defs if value.node)
-    return any(node.op is Op.LOAD and not node.attr.stable for node in made)
+    return any(node.op is Op.LOAD and not node.access.stable for node in made)

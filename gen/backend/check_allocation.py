@@ -1,6 +1,18 @@
-"""Confirms an allocation by following which values each register and stack word holds.
+"""Checks a register allocation, by a forward dataflow analysis of the allocated code.
 
-It shares no logic with the allocator, and trusts none of its records.
+The state maps each cell (a register or a stack slot) to the set of values that it surely holds.
+
+- Lattice: sets of values, ordered by inclusion. The meet is intersection, cell by cell, and the
+  empty set, a cell about which nothing is known, is the bottom.
+- Entry: each argument's cell holds that argument, and every other cell is empty.
+- Transfer: a copy gives its destination the set of its source. An instruction empties the cells
+  that it clobbers, and then gives each result's register that one value. An edge into or out of
+  a block removes the block's parameters from every set, and adds each where its argument is.
+- Joins: a loop's head takes the meet of its entry and its back edge, iterated to a fixed point.
+  The end of a block that may be skipped takes the meet of both paths.
+
+The allocation is right if each operand is in the set of the register that is read for it, and the
+constraints of each form hold. The checker shares no logic with the allocator.
 """
 
 from collections import defaultdict
@@ -27,7 +39,7 @@ _NOTHING: frozenset[Value] = frozenset()
 
 def check_allocation(allocated: Allocated, registers: Registers) -> None:
     state = {_cell(at): frozenset({value}) for value, at in allocated.routine.arguments.items()}
-    _Checker(allocated, registers).run(allocated.code, allocated.routine.body, state)
+    _AllocationChecker(allocated, registers).run(allocated.code, allocated.routine.body, state)
 
 
 def _cell(location: Location) -> Cell:
@@ -57,7 +69,7 @@ def _meet(a: State, b: State) -> State:
     return {cell: held & b.get(cell, _NOTHING) for cell, held in a.items()}
 
 
-class _Checker:
+class _AllocationChecker:
     def __init__(self, allocated: Allocated, registers: Registers) -> None:
         self.slots = allocated.slots
         self.banks = {r: bank for bank, members in enumerate(registers.banks) for r in members}

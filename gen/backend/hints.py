@@ -1,4 +1,4 @@
-"""Which free register suits a value best. Nothing here affects correctness, only copies."""
+"""Chooses the free register that suits a value best. A bad choice only costs copies."""
 
 import bisect
 from collections import defaultdict
@@ -12,7 +12,10 @@ Clash = Callable[[Value, Value], bool]
 
 
 class Hints:
-    """A value that dies into a tied result or a param *feeds* it: they would share a register."""
+    """The registers that later code would like each value to be in.
+
+    A value that dies into a tied result or a param *feeds* it: they would share a register.
+    """
 
     def __init__(self, routine: Routine, file: RegisterFile, clashes: Clash | None) -> None:
         self.file, self.life, self.paired, self.clashes = file, file.life, file.paired, clashes

@@ -10,8 +10,9 @@ NEVER = 1 << 30
 
 
 class Liveness:
-    """An instruction has one position; a block has one for its entry and one for its edge.
+    """The live range of each value, and the register pressure at each position.
 
+    An instruction has one position; a block has one for its entry and one for its edge.
     A value that a loop reads from outside counts as used at that loop's edge too.
     """
 

@@ -23,7 +23,7 @@ class Form:
     latency: int = 1  # until a result can be used
     loads: bool = False
     pinned: bool = False  # keeps its place: it writes memory, or passes on a flag
-    fences: bool = False  # no floating value stays in a register across it
+    fences: bool = False  # no rematerialized value stays in a register across it
     tied: int = 0  # so many leading results take the registers of the leading operands
     commutes: bool = False  # each tied operand, or the first, may swap with its partner
     early: bool = False  # results are written before all operands are read
@@ -41,7 +41,7 @@ class Value:
     """A virtual register, defined once."""
 
     role: str = ""  # for comments
-    recipe: Instr | None = None  # if set, the value floats: it is made afresh near its uses
+    recipe: Instr | None = None  # if set, it is rematerialized: made afresh near its uses
     bank: int = 0
     node: Node | None = None  # what it holds
     pairs_with: tuple[Value, int] | None = None  # its other half, and which half it is itself
@@ -99,11 +99,11 @@ class Routine:
 
 
 class Registers(NamedTuple):
-    """Those that the allocator may use: in each bank, the most preferred first."""
+    """The registers that the allocator may use: in each bank, the most preferred first."""
 
     banks: tuple[tuple[int, ...], ...]
     paired: bool = False  # an even register and the next move in one instruction
-    slack: int = 0  # of the first bank: what floating values leave for `Processor.combine`
+    slack: int = 0  # of the first bank: what rematerialization leaves for `Processor.combine`
     has_frame: bool = True  # if not, no register is left to reach the stack with
 
     def without(self, numbers: Collection[int]) -> Registers:
@@ -162,7 +162,7 @@ def instructions(body: list[Item]) -> Iterator[Instr]:
 
 
 def operands(item: Item) -> Iterator[Value]:
-    """All that `item` reads, at any depth."""
+    """The values that `item` reads, at any depth."""
     if isinstance(item, Instr):
         yield from item.uses
         return

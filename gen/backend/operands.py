@@ -128,7 +128,7 @@ class _Operands:
         else:
             others = [r for r in file.banks[value.bank] if r not in shunned]
             unread = [r for r in others if not self.is_awaited(file.holder[r])]
-            victim = file.needed_last(unread + [register] * (value not in self.instr.uses))
+            victim = file.needed_last(unread if value in self.instr.uses else [*unread, register])
             to = file.evict(victim)
             if victim is value:
                 return

@@ -36,14 +36,14 @@ class Processor(Target):
 
     @abstractmethod
     def register_sets(self, compact: bool) -> Sequence[Registers]:
-        """Each is tried in turn, until one does for the frame that the code needs."""
+        """The sets to allocate from. Each is tried in turn, until one suits the code's frame."""
 
     def can_frame(self, code: Allocated, registers: Registers) -> bool:
         return True
 
     @abstractmethod
     def arguments(self, signature: Signature) -> Sequence[tuple[str, Location]]:
-        """For each of the lowered function's params, its name and its place."""
+        """The name and the place of each of the lowered function's params."""
 
     @abstractmethod
     def select(self, selector: Selector, node: Node) -> None:

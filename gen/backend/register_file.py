@@ -10,7 +10,10 @@ from .parallel_copy import parallel_copy
 
 
 class RegisterFile:
-    """A value is stored at most once, right where it is born, so later evictions are free."""
+    """The registers and slots at one point of the code.
+
+    A value is stored at most once, right where it is born, so later evictions are free.
+    """
 
     def __init__(self, registers: Registers, life: Liveness) -> None:
         self.banks, self.paired, self.life = registers.banks, registers.paired, life
@@ -76,13 +79,14 @@ class RegisterFile:
             self.stores[value] = Copy(slot, self._birth_register[value])
 
     def needed_last(self, registers: Iterable[int]) -> Value:
+        """The value to evict, by Belady's rule: the one whose next use is farthest."""
         return max(
             (self.holder[register] for register in registers),
             key=lambda value: (self.life.next_use(value, self.now), value in self.slot),
         )
 
     def evict(self, value: Value) -> int:
-        """Returns the register that it held."""
+        """Sends a value to the stack, and returns the register that it held."""
         register = self.register[value]
         self.spill(value)
         self.release(value)

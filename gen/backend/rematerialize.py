@@ -1,4 +1,4 @@
-"""The scheduler's second half: places the values that can be made afresh anywhere.
+"""Rematerialization: computes cheap values again near their uses, so that none is ever spilled.
 
 Those are round keys, constants and addresses. Each use could have its own load. While registers
 last, near uses share one, loads gather into groups that pipeline, and loops keep values throughout.
@@ -14,9 +14,10 @@ from typing import NamedTuple
 
 from .machine import Block, Instr, Item, Registers, Routine, Value, operands, results
 
+# These are heuristics, judged by the modelled cycles of the built-in ciphers. Any value is correct.
 _NEAR = 32  # uses this close share a load, even at the cost of smaller groups
 _IDLE = 24  # a value unused during so many loads is worth spilling, to make their groups larger
-_UNKNOWN_TRIPS = 16
+_UNKNOWN_TRIPS = 16  # assumed of a loop whose count is not known
 
 
 class _Bank(NamedTuple):
@@ -25,8 +26,8 @@ class _Bank(NamedTuple):
 
 
 @dataclass(eq=False)
-class _Stay:
-    """One making of a floating value, and the uses that it serves."""
+class _Instance:
+    """One copy of a value's recipe in the code, and the uses that read its result."""
 
     value: Value
     recipe: Instr
@@ -35,11 +36,10 @@ class _Stay:
 
 
 def place_floating(routine: Routine, registers: Registers) -> None:
-    """The first bank comes last: the others' recipes read its pointers."""
+    """Inserts the recipes, in place. The first bank is last: other recipes read its pointers."""
     for bank, members in reversed(list(enumerate(registers.banks))):
-        _Placer(
-            routine.body, None, _Bank(bank, len(members) - registers.slack * (not bank)), 1
-        ).place()
+        size = len(members) if bank else len(members) - registers.slack
+        _Rematerializer(routine.body, None, _Bank(bank, size), 1).place()
 
 
 def _is_barrier(item: Item) -> bool:
@@ -52,13 +52,13 @@ def _direct_operands(item: Item) -> list[list[Value]]:
     return [item.inits, *(branch.uses for branch in item.branches)]
 
 
-class _Placer:
+class _Rematerializer:
     def __init__(self, body: list[Item], block: Block | None, bank: _Bank, weight: int) -> None:
         flattened: list[Item] = []
         for item in body:
             if isinstance(item, Block):
                 trips = item.trips or (_UNKNOWN_TRIPS if item.again else 1)
-                flattened += _Placer(item.body, item, bank, weight * trips).place()
+                flattened += _Rematerializer(item.body, item, bank, weight * trips).place()
             flattened.append(item)
         body[:] = flattened
         self.body, self.bank, self.weight = body, bank.number, weight
@@ -67,12 +67,12 @@ class _Placer:
         self.operands = [*map(_direct_operands, body), [block.nexts if block else []]]
         self.local = {*self.params, *(value for item in body for value in results(item))}
         self.barriers = [0, *itertools.accumulate(map(_is_barrier, body))]  # before each position
-        self.stays: dict[Value, list[_Stay]] = defaultdict(list)
+        self.instances: dict[Value, list[_Instance]] = defaultdict(list)
         self.spare = [bank.size] * len(self.operands)  # registers that nothing occupies
         self.idle = [0] * len(self.operands)  # those that idle values occupy
 
     def place(self) -> list[Instr]:
-        """Returns the instructions that belong before the loop."""
+        """Places the recipes in the body, and returns those that belong before the loop."""
         self.survey()
         self.share(_NEAR, may_spill=True)
         self.group_loads()
@@ -80,13 +80,13 @@ class _Placer:
         outside = self.keep_throughout() if open_loop else []
         self.share(len(self.body), may_spill=False)
         before: dict[int, list[Instr]] = defaultdict(list)
-        for stay in self.in_order():
-            before[stay.start].append(self.make(stay))
+        for instance in self.in_order():
+            before[instance.start].append(self.make(instance))
         for made in before.values():
             made.sort(key=lambda instr: instr.form.loads)
         placed = [each for at, item in enumerate(self.body) for each in (*before[at], item)]
         self.body[:] = placed + before[len(self.body)]
-        return [self.make(stay) for stay in outside]
+        return [self.make(instance) for instance in outside]
 
     def survey(self) -> None:
         end = len(self.body)
@@ -94,7 +94,7 @@ class _Placer:
         for at, groups in enumerate(self.operands):
             for value in dict.fromkeys(itertools.chain(*groups)):
                 if value.recipe and value.bank == self.bank:
-                    self.stays[value].append(_Stay(value, value.recipe, at, [at]))
+                    self.instances[value].append(_Instance(value, value.recipe, at, [at]))
                     self.spare[at] -= 1
                 for needed in value.recipe.uses if value.recipe else [value]:
                     touches[needed].append(at)
@@ -104,8 +104,8 @@ class _Placer:
                 for value in (*(v for v in inner if v in touches), *results(item)):
                     touches[value].append(at)
         loads = [0] * (end + 2)
-        for stay in self.in_order():
-            loads[stay.start + 1] += stay.recipe.form.loads
+        for instance in self.in_order():
+            loads[instance.start + 1] += instance.recipe.form.loads
         loads = list(itertools.accumulate(loads))
         # How many more values are alive, and idle, at each position than at the one before.
         alive, idle = [0] * (end + 2), [0] * (end + 2)
@@ -113,7 +113,7 @@ class _Placer:
             if value.bank != self.bank:
                 continue
             if value not in self.local:
-                points = [-1, *points, *[end] * self.loops]
+                points = [-1, *points, end] if self.loops else [-1, *points]
             for start, stop in itertools.pairwise(points):
                 is_idle = loads[stop] - loads[start + 1] >= _IDLE
                 for counts in (alive, idle) if is_idle else (alive,):
@@ -126,59 +126,67 @@ class _Placer:
                 self.spare[at + 1], self.idle[at + 1] = -1, 0
 
     def occupy(self, positions: list[int] | range, may_spill: bool) -> bool:
-        if any(self.spare[at] + may_spill * self.idle[at] <= 0 for at in positions):
+        if any(self.spare[at] + (self.idle[at] if may_spill else 0) <= 0 for at in positions):
             return False
         for at in positions:
             self.spare[at] -= 1
         return True
 
-    def in_order(self) -> list[_Stay]:
-        return sorted(itertools.chain(*self.stays.values()), key=lambda stay: stay.uses[0])
+    def in_order(self) -> list[_Instance]:
+        return sorted(
+            itertools.chain(*self.instances.values()), key=lambda instance: instance.uses[0]
+        )
 
     def crosses_barrier(self, start: int, stop: int) -> bool:
         return self.barriers[stop] > self.barriers[start]
 
     def share(self, reach: int, may_spill: bool) -> None:
-        for stays in self.stays.values():
-            merged = stays[:1]
-            for stay in stays[1:]:
+        for instances in self.instances.values():
+            merged = instances[:1]
+            for instance in instances[1:]:
                 end = merged[-1].uses[-1]
-                near = stay.start - end <= reach and not self.crosses_barrier(end, stay.start)
-                if near and self.occupy(range(end + 1, stay.start), may_spill):
-                    merged[-1].uses += stay.uses
+                near = instance.start - end <= reach and not self.crosses_barrier(
+                    end, instance.start
+                )
+                if near and self.occupy(range(end + 1, instance.start), may_spill):
+                    merged[-1].uses += instance.uses
                 else:
-                    merged.append(stay)
-            stays[:] = merged
+                    merged.append(instance)
+            instances[:] = merged
 
     def group_loads(self) -> None:
-        loads = [stay for stay in self.in_order() if stay.recipe.form.loads]
+        loads = [instance for instance in self.in_order() if instance.recipe.form.loads]
         # A group costs one cycle, and each register of it two to save and restore.
         most = math.ceil(math.sqrt(len(loads) * self.weight / 2))
         made = {value: at for at, item in enumerate(self.body) for value in results(item)}
         anchor, size = 0, most
-        for stay in loads:
-            ready = all(made.get(pointer, -1) < anchor for pointer in stay.recipe.uses)
-            movable = size < most and ready and not self.crosses_barrier(anchor, stay.start)
-            if movable and self.occupy(range(anchor, stay.start), may_spill=True):
-                stay.start, size = anchor, size + 1
+        for instance in loads:
+            ready = all(made.get(pointer, -1) < anchor for pointer in instance.recipe.uses)
+            movable = size < most and ready and not self.crosses_barrier(anchor, instance.start)
+            if movable and self.occupy(range(anchor, instance.start), may_spill=True):
+                instance.start, size = anchor, size + 1
             else:
-                anchor, size = stay.start, 1
+                anchor, size = instance.start, 1
 
-    def keep_throughout(self) -> list[_Stay]:
+    def keep_throughout(self) -> list[_Instance]:
         kept = []
-        for value, stays in sorted(self.stays.items(), key=lambda item: -len(item[1])):
-            if self.local.isdisjoint(stays[0].recipe.uses):
-                covered = {at for stay in stays for at in range(stay.start, stay.uses[-1] + 1)}
+        for value, instances in sorted(self.instances.items(), key=lambda item: -len(item[1])):
+            if self.local.isdisjoint(instances[0].recipe.uses):
+                covered = {
+                    at
+                    for instance in instances
+                    for at in range(instance.start, instance.uses[-1] + 1)
+                }
                 others = [at for at in range(len(self.spare)) if at not in covered]
                 if self.occupy(others, may_spill=False):
-                    uses = [at for stay in self.stays.pop(value) for at in stay.uses]
-                    kept.append(replace(stays[0], uses=uses))
+                    uses = [at for instance in self.instances.pop(value) for at in instance.uses]
+                    kept.append(replace(instances[0], uses=uses))
         return kept
 
-    def make(self, stay: _Stay) -> Instr:
-        fresh = replace(stay.value, recipe=None)
-        for at in stay.uses:
+    def make(self, instance: _Instance) -> Instr:
+        fresh = replace(instance.value, recipe=None)
+        for at in instance.uses:
             for group in self.operands[at]:
-                group[:] = [fresh if value is stay.value else value for value in group]
-        defs = [fresh, *map(replace, stay.recipe.defs[1:])]
-        return replace(stay.recipe, defs=defs, uses=list(stay.recipe.uses), label="")
+                group[:] = [fresh if value is instance.value else value for value in group]
+        defs = [fresh, *map(replace, instance.recipe.defs[1:])]
+        return replace(instance.recipe, defs=defs, uses=list(instance.recipe.uses), label="")

@@ -32,10 +32,10 @@ def select(function: Function, processor: Processor, signature: Signature) -> Ro
     return Routine(arguments, selector.body(function.body) + list(leaving))
 
 
-def _floats(node: Node) -> bool:
+def _is_rematerializable(node: Node) -> bool:
     if node.op is Op.LOAD:
         base, offset = node.args
-        return bool(node.attr.stable) and offset.op is Op.CONST and base.op not in LEAVES
+        return bool(node.access.stable) and offset.op is Op.CONST and base.op not in LEAVES
     return node.op in LEAVES or (node.op is Op.PART and node.args[0].op in LEAVES)
 
 
@@ -52,7 +52,7 @@ class Selector:
         """Ask for `node` in a register."""
         if node not in self.values:
             value = self.values[node] = Value(bank=int(is_simd(node.type)), node=node)
-            if _floats(node):
+            if _is_rematerializable(node):
                 outer, self.emitted = self.emitted, []
                 self.processor.select(self, node)
                 if len(self.emitted) == 1 and not any(use.recipe for use in self.emitted[0].uses):
@@ -67,7 +67,7 @@ class Selector:
 
     def part(self, node: Node) -> None:
         """Ask for one of the results of a wide operation."""
-        self.parts.setdefault(node.args[0], {})[node.attr] = self.value(node)
+        self.parts.setdefault(node.args[0], {})[node.part] = self.value(node)
 
     def all_parts(self, node: Node, count: int, bank: int = 0) -> list[Value]:
         """The results of a wide operation, with stand-ins for those that nothing reads."""

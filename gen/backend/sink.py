@@ -1,4 +1,4 @@
-"""The scheduler's first half: delays instructions to their first use where that frees registers."""
+"""Delays instructions to their first use, where that frees registers."""
 
 from collections import Counter
 

@@ -32,15 +32,15 @@ class Local(NamedTuple):
     @staticmethod
     def serves(access: Node) -> bool:
         base, offset = access.args[:2]
-        is_near = offset.op is Op.CONST and offset.attr < _NEAR
-        return bool(access.attr.native) and base.op is Op.BUFFER and is_near
+        is_near = offset.op is Op.CONST and offset.value < _NEAR
+        return bool(access.access.native) and base.op is Op.BUFFER and is_near
 
     @staticmethod
     def of(access: Node) -> "Local":
-        return Local(access.args[0].attr, access.args[1].attr)
+        return Local(access.args[0].buffer, access.args[1].value)
 
 
-class Writer(ABC):
+class AssemblyWriter(ABC):
     names: Sequence[str]  # of the registers
 
     def __init__(self, code: Allocated, signature: Signature, symbols: Symbols) -> None:
@@ -131,5 +131,7 @@ def _widen_window(lines: list[str]) -> list[str]:
     """Whatever runs before a window's instruction is in the window too."""
     mark = f" /* @{Mark.WINDOW} */"
     last = max((at for at, line in enumerate(lines) if line.endswith(mark)), default=0)
-    opening = [each.removesuffix(mark) + mark * is_instruction(each) for each in lines[:last]]
+    opening = [
+        each.removesuffix(mark) + mark if is_instruction(each) else each for each in lines[:last]
+    ]
     return opening + lines[last:]

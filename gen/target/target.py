@@ -86,7 +86,7 @@ class Target(ABC):
         return Options()
 
     def settled(self, variant: Variant) -> Variant:
-        """With the target's own choices for the options that are still open."""
+        """The variant, with the target's own choices for the options that are still open."""
         return replace(variant, options=self.defaults(variant.compact)).overridden(variant.options)
 
     def larger_chips(self) -> Sequence[str]:

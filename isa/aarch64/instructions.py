@@ -75,7 +75,7 @@ def immediate(name: str, view: str) -> Form:
 def constant(view: str, shifts: tuple[int, ...]) -> Form:
     """Sixteen bits at a time, at these shifts."""
     lines = [
-        f"{'movk' if at else 'movz'} D, #{{i[{at}]:#x}}" + f", lsl #{shift}" * bool(shift)
+        f"{'movk' if at else 'movz'} D, #{{i[{at}]:#x}}" + (f", lsl #{shift}" if shift else "")
         for at, shift in enumerate(shifts)
     ]
     return _form(

@@ -12,12 +12,12 @@ from ...gen.ir.simd import is_simd
 from ...gen.options import Options
 from ...gen.target.features import Features, VectorUnit
 from ...gen.target.target import Listing, Symbols
-from ..neon.rules import VECTOR_BANK, select_vector
+from ..neon.rules import SIMD_BANK, select_simd
 from . import instructions as a
 from . import rules
 from .registers import ARGUMENTS, KEY_WINDOW, USABLE
+from .simd import FORMS
 from .strict import select_strict_access
-from .vectors import FORMS
 from .writer import Arm64Writer
 
 
@@ -32,11 +32,11 @@ class Arm64(Processor):
         return Features(
             rotates_operand_of=frozenset({Op.XOR, Op.AND, Op.OR}),
             is_immediate=lambda *operation: rules.with_constant(*operation) is not None,
-            vectors=VectorUnit(len(USABLE.banks[VECTOR_BANK]), len(KEY_WINDOW)),
+            vectors=VectorUnit(len(USABLE.banks[SIMD_BANK]), len(KEY_WINDOW)),
         )
 
     def defaults(self, compact: bool) -> Options:
-        """Those tables are in registers, so they leak nothing."""
+        """Prefers tables for linear functions: they are in registers, so they leak nothing."""
         return Options(tables="linear")
 
     @property
@@ -50,10 +50,10 @@ class Arm64(Processor):
         return [(p.name, at) for p, at in zip(signature.parameters, ARGUMENTS, strict=False)]
 
     def select(self, selector: Selector, node: Node) -> None:
-        if node.op in (Op.LOAD, Op.STORE) and node.attr.strict:
+        if node.op in (Op.LOAD, Op.STORE) and node.access.strict:
             select_strict_access(selector, node)
         elif is_simd(node.type) and node.op is not Op.LOAD:
-            select_vector(selector, node, FORMS)
+            select_simd(selector, node, FORMS)
         else:
             rules.RULES[node.op](selector, node)
 
@@ -64,9 +64,7 @@ class Arm64(Processor):
         selector.emit(a.RETURN, [], results)
 
     def combine(self, routine: Routine, registers: Registers) -> None:
-        hide_latency(
-            routine.body, VECTOR_BANK, len(registers.banks[VECTOR_BANK]) - len(KEY_WINDOW) - 1
-        )
+        hide_latency(routine.body, SIMD_BANK, len(registers.banks[SIMD_BANK]) - len(KEY_WINDOW) - 1)
 
     def write(self, code: Allocated, signature: Signature, symbols: Symbols) -> Listing:
         return Arm64Writer(code, signature, symbols).write()

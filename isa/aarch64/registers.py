@@ -1,4 +1,4 @@
-"""AArch64's registers. Numbers from 32 are the vector registers."""
+"""AArch64's registers. Numbers from 32 are the SIMD registers."""
 
 from typing import Self
 
@@ -8,15 +8,15 @@ V = 32
 LINK, SCRATCH = 30, 16  # the second reaches the parts of a frame that an offset cannot
 ARGUMENTS = tuple(range(8))
 PRESERVED = (*range(19, 29), LINK)
-PRESERVED_VECTORS = range(V + 8, V + 16)  # their low halves
+PRESERVED_SIMD = range(V + 8, V + 16)  # their low halves
 KEY_WINDOW = range(V + 28, V + 32)  # one load fills several registers only if they are neighbours
-CALL_CLOBBERS = frozenset({*range(18), LINK})  # no vector is alive at a call
+CALL_CLOBBERS = frozenset({*range(18), LINK})  # no SIMD value is alive at a call
 
 # x18 belongs to the platform, and x29 to the chain of frame records.
 USABLE = Registers(
     (
         (*range(16), 17, *range(19, 29)),
-        (*range(V, V + 8), *range(V + 16, V + 28), *PRESERVED_VECTORS, *KEY_WINDOW),
+        (*range(V, V + 8), *range(V + 16, V + 28), *PRESERVED_SIMD, *KEY_WINDOW),
     )
 )
 

@@ -36,20 +36,22 @@ def with_constant(
 
 
 def _is_not(node: Node) -> bool:
-    return node.op is Op.XOR and node.args[1].op is Op.CONST and node.args[1].attr == node.type.mask
+    return (
+        node.op is Op.XOR and node.args[1].op is Op.CONST and node.args[1].value == node.type.mask
+    )
 
 
 def _binary(selector: Selector, node: Node) -> None:
     (first, second), view, name = node.args, _view(node), _NAMES[node.op]
     if second.op is Op.CONST:
-        turned = [(first.args[0], first.attr)] if first.op is Op.ROR else []
-        for source, rotation in (*turned, (first, 0)):
-            if choice := with_constant(node.op, second.attr, rotation, view):
+        rotated = [(first.args[0], first.amount)] if first.op is Op.ROR else []
+        for source, rotation in (*rotated, (first, 0)):
+            if choice := with_constant(node.op, second.value, rotation, view):
                 return selector.emit(choice[0], [node], [source], *choice[1])
 
     def folds(operand: Node) -> bool:
         if operand.op in _SHIFTS:
-            return a.shifted(name, _SHIFTS[operand.op], view).accepts(operand.attr)
+            return a.shifted(name, _SHIFTS[operand.op], view).accepts(operand.amount)
         return node.op in _INVERTING and _is_not(operand)
 
     if node.op is not Op.SUB and folds(first) and (not folds(second) or selector.is_wanted(second)):
@@ -58,43 +60,43 @@ def _binary(selector: Selector, node: Node) -> None:
         name, second = _INVERTING[node.op], second.args[0]
     if second.op in _SHIFTS and folds(second):
         form = a.shifted(name, _SHIFTS[second.op], view)
-        return selector.emit(form, [node], [first, second.args[0]], second.attr)
+        return selector.emit(form, [node], [first, second.args[0]], second.amount)
     return selector.emit(a.register(name, view), [node], [first, second])
 
 
 def _constant(selector: Selector, node: Node) -> None:
     selector.value(node).role = "constant"
-    parts = {shift: node.attr >> shift & 0xFFFF for shift in range(0, 64, 16)}
+    parts = {shift: node.value >> shift & 0xFFFF for shift in range(0, 64, 16)}
     parts = {shift: part for shift, part in parts.items() if part} or {0: 0}
-    if len(parts) > 1 and _view(node) == "w" and a.is_bitmask(node.attr):
-        selector.emit(a.BITMASK, [node], [], node.attr)
+    if len(parts) > 1 and _view(node) == "w" and a.is_bitmask(node.value):
+        selector.emit(a.BITMASK, [node], [], node.value)
     else:
         selector.emit(a.constant(_view(node), tuple(parts)), [node], [], *parts.values())
 
 
 def select_access(selector: Selector, node: Node) -> None:
-    (base, offset, *stored), size = node.args, node.attr.size
+    (base, offset, *stored), size = node.args, node.access.size
     results = [] if stored else [node]
-    if node.attr.stable:
-        selector.value(node).role = "precomputed" if node.attr.native else "key"
+    if node.access.stable:
+        selector.value(node).role = "precomputed" if node.access.native else "key"
     for address in ("scaled", "unscaled") if offset.op is Op.CONST else ():
-        form, at = a.access(bool(stored), size, address), offset.attr - (offset.attr >> 63 << 64)
+        form, at = a.access(bool(stored), size, address), offset.value - (offset.value >> 63 << 64)
         if form.accepts(at):
             return selector.emit(form, results, [base, *stored], at)
     return selector.emit(a.access(bool(stored), size, "indexed"), results, node.args)
 
 
 def _lookup(selector: Selector, node: Node) -> None:
-    table = selector.leaf(Op.TABLE, ADDRESS, node.attr)
-    selector.emit(a.access(False, node.attr.bits // 8, "table"), [node], [table, *node.args])
+    table = selector.leaf(Op.TABLE, ADDRESS, node.table)
+    selector.emit(a.access(False, node.table.bits // 8, "table"), [node], [table, *node.args])
 
 
 def _shift(selector: Selector, node: Node) -> None:
-    selector.emit(a.immediate(_SHIFTS[node.op], _view(node)), [node], node.args, node.attr)
+    selector.emit(a.immediate(_SHIFTS[node.op], _view(node)), [node], node.args, node.amount)
 
 
 def _call(selector: Selector, node: Node) -> None:
-    selector.emit(a.CALL, [node] if node.type.bits else [], node.args, Callee(node.attr))
+    selector.emit(a.CALL, [node] if node.type.bits else [], node.args, Callee(node.callee))
 
 
 RULES: dict[Op, Callable[[Selector, Node], None]] = {
@@ -103,10 +105,10 @@ RULES: dict[Op, Callable[[Selector, Node], None]] = {
     **dict.fromkeys(a.WIDE, lambda s, n: s.emit(a.WIDE[n.op], s.all_parts(n, 2), n.args)),
     **dict.fromkeys((Op.LOAD, Op.STORE), select_access),
     Op.CONST: _constant,
-    Op.TABLE: lambda s, n: s.emit(a.TABLE_ADDRESS, [n], [], n.attr),
-    Op.BUFFER: lambda s, n: s.emit(a.BUFFER_ADDRESS, [n], [], n.attr),
+    Op.TABLE: lambda s, n: s.emit(a.TABLE_ADDRESS, [n], [], n.table),
+    Op.BUFFER: lambda s, n: s.emit(a.BUFFER_ADDRESS, [n], [], n.buffer),
     Op.REVERSE: lambda s, n: s.emit(a.REV, [n], n.args),
-    Op.DOUBLE: lambda s, n: s.emit(a.BFI_DOUBLE, [n], n.args, n.attr),
+    Op.DOUBLE: lambda s, n: s.emit(a.BFI_DOUBLE, [n], n.args, n.amount),
     Op.RESIZE: lambda s, n: s.emit(a.EXTEND, [n], n.args),
     Op.OPAQUE: lambda s, n: s.emit(a.ALIAS, [n], n.args),
     Op.PART: Selector.part,
@@ -120,6 +122,6 @@ def branch(selector: Selector, condition: Condition, holds: bool) -> Instr:
     code, view = a.CONDITION_CODES[relation][holds], _view(left)
     if not right.ones and relation in (Relation.EQ, Relation.NE):
         return selector.instr(a.ON_ZERO[view], [], [left], "cbz" if code == "eq" else "cbnz")
-    if right.op is Op.CONST and a.is_small(right.attr):
-        return selector.instr(a.COMPARE_IMMEDIATE[view], [], [left], code, right.attr)
+    if right.op is Op.CONST and a.is_small(right.value):
+        return selector.instr(a.COMPARE_IMMEDIATE[view], [], [left], code, right.value)
     return selector.instr(a.COMPARE[view], [], [left, right], code)

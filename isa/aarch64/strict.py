@@ -14,14 +14,14 @@ _STORE_BYTES = Form("st1 {{{s[1]}.16b}}, [{s[0]}]", pinned=True, latency=4)
 
 
 def select_strict_access(selector: Selector, node: Node) -> None:
-    if node.attr.size < SIMD_BYTES:
+    if node.access.size < SIMD_BYTES:
         return select_at_any_alignment(selector, node, _A64)
     base, offset, *stored = node.args
     address = Value()
-    if offset.op is not Op.CONST or not a.is_small(offset.attr):
+    if offset.op is not Op.CONST or not a.is_small(offset.value):
         selector.emit(_A64.add, [address], [base, offset])
-    elif offset.attr:
-        selector.emit(a.immediate("add", "x"), [address], [base], offset.attr)
+    elif offset.value:
+        selector.emit(a.immediate("add", "x"), [address], [base], offset.value)
     else:
         address = selector.value(base)
     if stored:

@@ -4,18 +4,18 @@ from collections.abc import Iterable, Iterator
 
 from ...gen.abi.signatures import Signature
 from ...gen.backend.machine import Allocated, Copy, Placed, PlacedBlock, Slot
-from ...gen.backend.writer import Writer
+from ...gen.backend.writer import AssemblyWriter
 from ...gen.target.target import Listing, Symbols
 from . import instructions as a
-from .registers import LINK, NAMES, PRESERVED, PRESERVED_VECTORS, SCRATCH, V
+from .registers import LINK, NAMES, PRESERVED, PRESERVED_SIMD, SCRATCH, V
 
 _SLOT_BYTES = 8, 16
 _BRANCH_REACH = 260_000  # lines, within a conditional branch's megabyte
 _OPPOSITE = {"cbz": "cbnz", "cbnz": "cbz", **dict(a.CONDITION_CODES.values())}
 
 
-class Arm64Writer(Writer):
-    """From the stack pointer up: saved registers, scalar slots, vector slots, buffers."""
+class Arm64Writer(AssemblyWriter):
+    """From the stack pointer up: saved registers, scalar slots, SIMD slots, buffers."""
 
     names = NAMES
 
@@ -23,7 +23,7 @@ class Arm64Writer(Writer):
         super().__init__(code, signature, symbols)
         kinds = (
             [NAMES[r].x for r in PRESERVED if r in self.written],
-            [NAMES[r].d for r in PRESERVED_VECTORS if r in self.written],
+            [NAMES[r].d for r in PRESERVED_SIMD if r in self.written],
         )
         self.saved = [kind[at : at + 2] for kind in kinds for at in range(0, len(kind), 2)]
         scalars = 16 * len(self.saved)
@@ -44,7 +44,7 @@ class Arm64Writer(Writer):
     def move_stack(self, verb: str) -> Iterator[str]:
         if self.frame:
             yield from _sum(verb, "sp", self.frame)
-            yield f".cfi_def_cfa_offset {self.frame * (verb == 'sub')}"
+            yield f".cfi_def_cfa_offset {self.frame if verb == 'sub' else 0}"
 
     def saves(self, verb: str) -> Iterator[str]:
         for at, names in enumerate(self.saved):
@@ -67,7 +67,7 @@ class Arm64Writer(Writer):
             return self.on_stack("ldr", to, source)
         if isinstance(to, Slot):
             return self.on_stack("str", source, to)
-        shape = ".16b" * (to >= V)
+        shape = ".16b" if to >= V else ""
         return [f"mov {NAMES[to]}{shape}, {NAMES[source]}{shape}"]
 
     def instruction(self, placed: Placed) -> Iterable[str]:
@@ -100,5 +100,5 @@ class Arm64Writer(Writer):
 def _sum(verb: str, to: str, amount: int) -> list[str]:
     """The stack pointer, plus or minus an amount."""
     high, low = divmod(amount, 4096)
-    first = [f"{verb} {to}, sp, #{high}, lsl #12"] * bool(high)
+    first = [f"{verb} {to}, sp, #{high}, lsl #12"] if high else []
     return [*first, f"{verb} {to}, {to if high else 'sp'}, #{low}"]

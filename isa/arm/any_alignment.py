@@ -21,10 +21,10 @@ class Dialect(NamedTuple):
 
 
 def select_at_any_alignment(selector: Selector, node: Node, dialect: Dialect) -> None:
-    (base, offset, *stored), size = node.args, node.attr.size
+    (base, offset, *stored), size = node.args, node.access.size
     address, at = selector.value(base), 0
-    if offset.op is Op.CONST and offset.attr < _REACH and not offset.attr % size:
-        at = offset.attr
+    if offset.op is Op.CONST and offset.value < _REACH and not offset.value % size:
+        at = offset.value
     else:
         address = Value()
         selector.emit(dialect.add, [address], [base, offset])

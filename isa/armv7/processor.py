@@ -11,14 +11,14 @@ from ...gen.ir.simd import SIMD_BYTES, is_simd
 from ...gen.options import Options
 from ...gen.target.features import Features, VectorUnit
 from ...gen.target.target import Listing, Symbols
-from ..neon.rules import VECTOR_BANK, select_vector
+from ..neon.rules import SIMD_BANK, select_simd
 from ..thumb import instructions as t
 from ..thumb.processor import Thumb
-from . import vectors
-from .vectors import Q
+from . import simd
+from .simd import Q
 from .writer import FAR, NeonWriter
 
-_VECTORS = (*range(Q + 8, Q + 16), *range(Q, Q + 8))  # those that need no saving come first
+_SIMD_REGISTERS = (*range(Q + 8, Q + 16), *range(Q, Q + 8))  # those that need no saving come first
 
 
 class Armv7(Thumb):
@@ -27,14 +27,14 @@ class Armv7(Thumb):
 
     @property
     def features(self) -> Features:
-        return super().features._replace(vectors=VectorUnit(len(_VECTORS), keys_a_load=1))
+        return super().features._replace(vectors=VectorUnit(len(_SIMD_REGISTERS), keys_a_load=1))
 
     def defaults(self, compact: bool) -> Options:
-        """Those tables are in registers, so they leak nothing."""
+        """Prefers tables for linear functions: they are in registers, so they leak nothing."""
         return Options(tables="linear")
 
     def register_sets(self, compact: bool) -> Sequence[Registers]:
-        both = Registers((*super().register_sets(compact)[0].banks, _VECTORS))
+        both = Registers((*super().register_sets(compact)[0].banks, _SIMD_REGISTERS))
         return both, both.without({FAR})
 
     def can_frame(self, code: Allocated, registers: Registers) -> bool:
@@ -42,18 +42,18 @@ class Armv7(Thumb):
         return writer.is_near or FAR not in registers.banks[0]
 
     def select(self, selector: Selector, node: Node) -> None:
-        if node.op in (Op.LOAD, Op.STORE) and node.attr.size == SIMD_BYTES:
+        if node.op in (Op.LOAD, Op.STORE) and node.access.size == SIMD_BYTES:
             _access(selector, node)
         elif is_simd(node.type):
-            select_vector(selector, node, vectors.FORMS)
+            select_simd(selector, node, simd.FORMS)
         elif node.op is Op.TABLE:
-            selector.emit(vectors.TABLE_ADDRESS, [node], [], node.attr)
+            selector.emit(simd.TABLE_ADDRESS, [node], [], node.table)
         else:
             super().select(selector, node)
 
     def combine(self, routine: Routine, registers: Registers) -> None:
         super().combine(routine, registers)
-        hide_latency(routine.body, VECTOR_BANK, len(_VECTORS))
+        hide_latency(routine.body, SIMD_BANK, len(_SIMD_REGISTERS))
 
     def write(self, code: Allocated, signature: Signature, symbols: Symbols) -> Listing:
         return NeonWriter(code, signature, symbols).write()
@@ -62,14 +62,14 @@ class Armv7(Thumb):
 def _access(selector: Selector, node: Node) -> None:
     base, offset, *stored = node.args
     address = selector.value(base)
-    if offset.attr:
+    if offset.value:
         address = Value()
-        if t.ADDW.accepts(offset.attr):
-            selector.emit(t.ADDW, [address], [base], offset.attr)
+        if t.ADDW.accepts(offset.value):
+            selector.emit(t.ADDW, [address], [base], offset.value)
         else:
-            distance = selector.leaf(Op.CONST, U32, offset.attr)
+            distance = selector.leaf(Op.CONST, U32, offset.value)
             selector.emit(t.ADD.register, [address], [base, distance])
     if stored:
-        selector.emit(vectors.STORE, [], [address, *stored])
+        selector.emit(simd.STORE, [], [address, *stored])
     else:
-        selector.emit(vectors.LOAD, [node], [address])
+        selector.emit(simd.LOAD, [node], [address])

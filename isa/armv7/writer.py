@@ -1,4 +1,4 @@
-"""Adds vector registers to the Thumb-2 writer's frame."""
+"""Adds SIMD registers to the Thumb-2 writer's frame."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,7 @@ from ...gen.ir.simd import SIMD_BYTES
 from ...gen.target.target import Symbols
 from ..thumb.instructions import REGISTER_NAMES
 from ..thumb.writer import ThumbWriter, padding, stack_sum
-from .vectors import Q, Quad
+from .simd import Q, Quad
 
 FAR = 12  # reaches the parts of a frame that an offset cannot
 _NEAR_BYTES = 1024
@@ -17,30 +17,30 @@ _QUADS = tuple(map(Quad, range(16)))
 
 
 class NeonWriter(ThumbWriter):
-    """Vector slots lie above the scalar ones. Saved vector registers take the first of them."""
+    """SIMD slots lie above the scalar ones. Saved SIMD registers take the first of them."""
 
     names = (*REGISTER_NAMES, "pc", *_QUADS)
     far = FAR
 
     def __init__(self, code: Allocated, signature: Signature, symbols: Symbols) -> None:
         super().__init__(code, signature, symbols)
-        self.vectors_start = self.outgoing + super().slot_bytes()
+        self.simd_start = self.outgoing + super().slot_bytes()
 
     @property
-    def saved_vectors(self) -> list[int]:
+    def saved_simd(self) -> list[int]:
         return [register for register in _PRESERVED if register in self.written]
 
     def slot_bytes(self) -> int:
-        return super().slot_bytes() + SIMD_BYTES * (len(self.saved_vectors) + self.code.slots[1])
+        return super().slot_bytes() + SIMD_BYTES * (len(self.saved_simd) + self.code.slots[1])
 
     @property
     def is_near(self) -> bool:
-        has_vectors = not self.written.isdisjoint(range(Q, 2 * Q))
-        has_far_vectors = has_vectors and self.outgoing + self.slot_bytes() > _NEAR_BYTES
-        return super().is_near and not has_far_vectors
+        has_simd = not self.written.isdisjoint(range(Q, 2 * Q))
+        has_far_simd = has_simd and self.outgoing + self.slot_bytes() > _NEAR_BYTES
+        return super().is_near and not has_far_simd
 
     def on_stack(self, verb: str, register: int, number: int) -> list[str]:
-        name, offset = _QUADS[register - Q], self.vectors_start + SIMD_BYTES * number
+        name, offset = _QUADS[register - Q], self.simd_start + SIMD_BYTES * number
         if offset + SIMD_BYTES <= _NEAR_BYTES:
             return [
                 f"v{verb}r {name.low}, [sp, #{offset}]",
@@ -51,25 +51,25 @@ class NeonWriter(ThumbWriter):
 
     def prologue(self) -> Iterator[str]:
         yield from super().prologue()
-        top = self.frame + 4 * len(self.saved) - self.vectors_start
-        for number, register in enumerate(self.saved_vectors):
+        top = self.frame + 4 * len(self.saved) - self.simd_start
+        for number, register in enumerate(self.saved_simd):
             yield from self.on_stack("st", register, number)
             for half, name in enumerate((_QUADS[register - Q].low, _QUADS[register - Q].high)):
                 yield f".cfi_offset {name}, {SIMD_BYTES * number + 8 * half - top}"
 
     def frame_unwinding(self) -> Iterator[str]:
-        saved = [_QUADS[register - Q] for register in self.saved_vectors]
-        yield from padding(self.frame - self.vectors_start - SIMD_BYTES * len(saved))
+        saved = [_QUADS[register - Q] for register in self.saved_simd]
+        yield from padding(self.frame - self.simd_start - SIMD_BYTES * len(saved))
         yield from (f".vsave {{{quad.low}, {quad.high}}}" for quad in reversed(saved))
-        yield from padding(self.vectors_start)
+        yield from padding(self.simd_start)
 
     def epilogue(self) -> Iterator[str]:
-        for number, register in enumerate(self.saved_vectors):
+        for number, register in enumerate(self.saved_simd):
             yield from self.on_stack("ld", register, number)
         yield from super().epilogue()
 
     def copy(self, copy: Copy) -> list[str]:
-        to, source, first = copy.to, copy.source, len(self.saved_vectors)
+        to, source, first = copy.to, copy.source, len(self.saved_simd)
         if isinstance(to, int) and to >= Q:
             if isinstance(source, Slot):
                 return self.on_stack("ld", to, first + source.number)

@@ -87,8 +87,8 @@ def shift(count: int, right: bool) -> Form:
 
 
 @cache
-def turn(count: int, right: bool) -> Form:
-    """To the left, it takes a further operand that is zero."""
+def rotate(count: int, right: bool) -> Form:
+    """A rotation by one bit. To the left, it takes a further operand that is zero."""
     if right:
         syntax = f"bst {{d[0]}}, 0\n{shift(count, True).syntax}\nbld {{d[{count - 1}]}}, 7"
     else:
@@ -129,12 +129,14 @@ LOOK_UP = Form("look up", cycles=2)
 
 @cache
 def access(verb: str, pointer: str, step: int = 0, displaced: bool = False) -> Form:
-    """With a `step` of 1 or -1, the first two results are the pointer after it."""
-    place = {0: pointer, 1: f"{pointer}+", -1: f"-{pointer}"}[step] + "+{i[0]}" * displaced
+    """A load or a store. With a `step` of 1 or -1, it first gives the pointer after it."""
+    place = {0: pointer, 1: f"{pointer}+", -1: f"-{pointer}"}[step] + (
+        "+{i[0]}" if displaced else ""
+    )
     data = "{s[2]}" if verb == "st" else "{d[2]}" if step else "{d[0]}"
     operands = f"{place}, {data}" if verb == "st" else f"{data}, {place}"
     return Form(
-        f"{verb}{'d' * displaced} {operands}",
+        f"{verb}{'d' if displaced else ''} {operands}",
         accepts=lambda *offsets: all(0 <= offset <= DISPLACEMENT for offset in offsets),
         cycles=2 + verb.endswith("lpm"),
         pinned=True,

@@ -121,7 +121,7 @@ class _Body:
         self.to_come[base].pop()
         following = [_offset(each) for each in self.to_come[base][:-_LOOK_AHEAD:-1]]
         offset, now, defs = _offset(instr), self.where(base), tuple(instr.defs)
-        reach = a.DISPLACEMENT * (pointer == "Z" and not _in_flash(instr))
+        reach = a.DISPLACEMENT if pointer == "Z" and not _in_flash(instr) else 0
         if pointer == "Z":
             self.page = None
         if offset == now.offset - 1 and not _in_flash(instr):
@@ -136,7 +136,7 @@ class _Body:
             self.moved[base] = after = _Moved(_new_pair(), now.offset + step)
             self.emit(instr, a.access(verb, pointer, step), after.halves + defs, now.halves + data)
         else:
-            distance = [offset - now.offset] * (offset != now.offset)
+            distance = [offset - now.offset] if offset != now.offset else []
             form = a.access(verb, pointer, 0, bool(distance))
             self.emit(instr, form, defs, now.halves + data, *distance)
 

@@ -33,7 +33,7 @@ from .writer import AvrWriter
 _ALL = Registers(
     ((*range(18, 26), 0, 1, 26, 27, 30, 31, 16, 17, *a.FRAME, *range(2, 16)),), paired=True, slack=2
 )
-_START_UP_BYTES = 256  # of flash, for the vectors and the C run-time
+_START_UP_BYTES = 256  # of flash, for the interrupt table and the C run-time
 _BANK_BYTES = 0x1_0000  # what Z reaches of the flash, under one value of RAMPZ
 _MESSAGE_BLOCKS = 4  # that RAM must have room for, with the caller's own stack
 
@@ -54,7 +54,7 @@ class Avr(Processor):
         return Features(register=BYTE, multiplies=self.device.has_mul, tables=tables)
 
     def defaults(self, compact: bool) -> Options:
-        """There is no cache, so a table leaks nothing."""
+        """Prefers tables for speed: there is no cache, so they leak nothing."""
         if compact:
             return Options(tables="described", table_memory="flash")
         return Options(tables="linear", table_memory="ram")
@@ -104,12 +104,12 @@ class Avr(Processor):
         return [chip.name for chip in common if chip.flash_bytes > flash or chip.ram_bytes > ram]
 
     def check_cipher(self, cipher: Traced) -> None:
-        """Compiling a wide block takes long, so refuse one at once that can never fit."""
+        """Refuses at once a block that can never fit, since a wide one is slow to compile."""
         least = _caller_bytes(cipher)
         self._require(f"{cipher.name} needs at least", least, "RAM", self.device.ram_bytes)
 
     def check_fit(self, module: Module, listings: Sequence[Listing], symbols: Symbols) -> None:
-        """The whole file must fit, since all of it is run before it is written."""
+        """Requires the whole file to fit, since all of it is run before it is written."""
         device, subject = self.device, f"{module.cipher.name} in the variant {module.variant} needs"
         for table in symbols.tables:
             if table.alignment > _BANK_BYTES:

@@ -39,12 +39,21 @@ def _paired(values: Sequence[Value]) -> Sequence[Value]:
     return values
 
 
+def _bytes(selector: Selector, whole: Node) -> list[Value]:
+    """The bytes of an address or an argument, which the passes leave joined; the lowest first."""
+    if whole.op is Op.CONST:
+        return [
+            _literal(selector, byte) for byte in whole.value.to_bytes(whole.type.size, "little")
+        ]
+    return [selector.value(whole.args[p[0]]) if p else _literal(selector, 0) for p in whole.picks]
+
+
 def _binary(selector: Selector, node: Node, device: Device) -> None:
     (left, right), op = node.args, node.op
     if op is Op.SUB and not left.ones:
         return selector.emit(a.NEG, [node], [right])
     if right.op is Op.CONST:
-        op, constant = (Op.SUB, -right.attr & 255) if op is Op.ADD else (op, right.attr)
+        op, constant = (Op.SUB, -right.value & 255) if op is Op.ADD else (op, right.value)
         if (op, constant) in _WITHOUT_CONSTANT:
             return selector.emit(_WITHOUT_CONSTANT[op, constant], [node], [left])
         if op in a.IMMEDIATE:
@@ -54,22 +63,22 @@ def _binary(selector: Selector, node: Node, device: Device) -> None:
 
 def _constant(selector: Selector, node: Node, device: Device) -> None:
     selector.value(node).role = "constant"
-    if node.attr:
-        selector.emit(a.LDI, [node], [], node.attr)
+    if node.value:
+        selector.emit(a.LDI, [node], [], node.value)
     else:
         selector.emit(a.CLR, [node], [])
 
 
 def _shift(selector: Selector, node: Node, device: Device) -> None:
-    right, amount = node.op is Op.SHR, node.attr
+    right, amount = node.op is Op.SHR, node.amount
     value: Operand = node.args[0]
     if amount < 4:
         for _ in range(amount):
             value = _step(selector, a.shift(1, right), [value])
         return _finish(selector, node, value)
-    turned = _mixed(selector, value, (amount if right else 8 - amount,), multiplies=False)
+    rotated = _mixed(selector, value, (amount if right else 8 - amount,), multiplies=False)
     mask = 255 >> amount if right else 255 << amount & 255
-    return selector.emit(a.IMMEDIATE[Op.AND], [node], [turned], mask)
+    return selector.emit(a.IMMEDIATE[Op.AND], [node], [rotated], mask)
 
 
 def _mixed(
@@ -84,14 +93,14 @@ def _mixed(
         elif move is Move.ADD_SOURCE:
             value = _step(selector, a.REGISTER[Op.XOR], [value, source])
         elif move is Move.LEFT:
-            value = _step(selector, a.turn(1, False), [value, _literal(selector, 0)])
+            value = _step(selector, a.rotate(1, False), [value, _literal(selector, 0)])
         else:
-            value = _step(selector, a.SWAP if move is Move.SWAP else a.turn(1, True), [value])
+            value = _step(selector, a.SWAP if move is Move.SWAP else a.rotate(1, True), [value])
     return value
 
 
 def _mix(selector: Selector, node: Node, device: Device) -> None:
-    _finish(selector, node, _mixed(selector, node.args[0], node.attr, device.has_mul))
+    _finish(selector, node, _mixed(selector, node.args[0], node.amounts, device.has_mul))
 
 
 def _wide_sum(selector: Selector, node: Node, device: Device) -> None:
@@ -100,7 +109,7 @@ def _wide_sum(selector: Selector, node: Node, device: Device) -> None:
     left, right = node.args[:count], node.args[half : half + count]
     # Longer sums would crowd the upper registers.
     if count <= 4 and all(part.op is Op.CONST for part in right):
-        constant = int.from_bytes(bytes(part.attr for part in right), "little")
+        constant = int.from_bytes(bytes(part.value for part in right), "little")
         constant = (-constant if node.op is Op.WIDE_ADD else constant) % 256**count
         selector.emit(
             a.subtract_constant(count), results, left, *constant.to_bytes(count, "little")
@@ -110,31 +119,31 @@ def _wide_sum(selector: Selector, node: Node, device: Device) -> None:
 
 
 def _wide_move(selector: Selector, node: Node, device: Device) -> None:
-    count, right = len(node.args), node.attr > 0
+    count, right = len(node.args), node.step > 0
     _paired([selector.value(arg) for arg in node.args if arg.op is not Op.CONST])
-    form = a.shift(count, right) if node.op is Op.WIDE_SHIFT else a.turn(count, right)
+    form = a.shift(count, right) if node.op is Op.WIDE_SHIFT else a.rotate(count, right)
     zero = [_literal(selector, 0)] if node.op is Op.WIDE_ROR and not right else []
     selector.emit(form, selector.all_parts(node, count), [*node.args, *zero])
 
 
 def _product(selector: Selector, node: Node, device: Device) -> None:
-    selector.emit(a.MUL, selector.all_parts(node, 2), [*node.args, _literal(selector, node.attr)])
+    selector.emit(a.MUL, selector.all_parts(node, 2), [*node.args, _literal(selector, node.factor)])
 
 
 def _part(selector: Selector, node: Node, device: Device) -> None:
     whole = node.args[0]
     if whole.op is Op.TABLE:
-        selector.emit(a.ADDRESS_BYTE[node.attr], [node], [], whole.attr, whole.attr.offset)
+        selector.emit(a.ADDRESS_BYTE[node.part], [node], [], whole.table, whole.table.offset)
     elif whole.op is Op.BUFFER:
-        selector.emit(a.BUFFER_BYTE[node.attr], [node], [], whole.attr)
+        selector.emit(a.BUFFER_BYTE[node.part], [node], [], whole.buffer)
     else:
         selector.part(node)
 
 
 def _access(selector: Selector, node: Node, device: Device) -> None:
-    (base, offset, *stored), access = node.args, node.attr
-    halves = _paired([selector.value(base.args[source]) for source, _ in base.attr])
-    at = offset.attr - (offset.attr >> 15 << 16)
+    (base, offset, *stored), access = node.args, node.access
+    halves = _paired(_bytes(selector, base))
+    at = offset.value - (offset.value >> 15 << 16)
     if stored:
         return selector.emit(a.STORE_AT, [], [*halves, *stored], at, None)
     if access.stable:
@@ -143,7 +152,7 @@ def _access(selector: Selector, node: Node, device: Device) -> None:
 
 
 def _lookup(selector: Selector, node: Node, device: Device) -> None:
-    table = node.attr
+    table = node.table
     if len(node.args) == 1:
         return selector.emit(a.LOOK_UP, [node], node.args, table.offset, table)
     address = [Value(), Value()]
@@ -152,8 +161,8 @@ def _lookup(selector: Selector, node: Node, device: Device) -> None:
 
 
 def _call(selector: Selector, node: Node, device: Device) -> None:
-    form = a.call(argument_sizes(SIGNATURES[node.attr]), device.has_jmp)
-    selector.emit(form, selector.all_parts(node, node.type.size), node.args, Callee(node.attr))
+    form = a.call(argument_sizes(SIGNATURES[node.callee]), device.has_jmp)
+    selector.emit(form, selector.all_parts(node, node.type.size), node.args, Callee(node.callee))
 
 
 RULES: dict[Op, Callable[[Selector, Node, Device], None]] = {
@@ -164,7 +173,7 @@ RULES: dict[Op, Callable[[Selector, Node, Device], None]] = {
     **dict.fromkeys((Op.LOAD, Op.STORE), _access),
     Op.CONST: _constant,
     Op.MIX: _mix,
-    Op.GF_DOUBLE: lambda s, n, _: s.emit(a.GF_DOUBLE, [n], [*n.args, _literal(s, n.attr)]),
+    Op.GF_DOUBLE: lambda s, n, _: s.emit(a.GF_DOUBLE, [n], [*n.args, _literal(s, n.polynomial)]),
     Op.OPAQUE: lambda s, n, _: _finish(s, n, n.args[0]),
     Op.WIDE_MUL: _product,
     Op.PART: _part,

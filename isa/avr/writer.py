@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...gen.abi.signatures import Signature
 from ...gen.backend.machine import Allocated, Code, Copy, Placed, PlacedBlock, Slot
-from ...gen.backend.writer import Callee, Writer, is_instruction
+from ...gen.backend.writer import AssemblyWriter, Callee, is_instruction
 from ...gen.target.target import Listing, Symbols
 from . import instructions as a
 from .devices import Device
@@ -25,7 +25,7 @@ def code_bytes(lines: Iterable[str]) -> int:
     return sum(2 + 2 * line.startswith(("jmp", "call")) for line in lines if is_instruction(line))
 
 
-class AvrWriter(Writer):
+class AvrWriter(AssemblyWriter):
     """Y points just below the frame, or `bias` bytes further while it serves distant slots."""
 
     names = a.REGISTER_NAMES
@@ -69,7 +69,7 @@ class AvrWriter(Writer):
             yield from ("pop r0", f".cfi_def_cfa_offset {depth}", f"out {a.RAMPZ:#x}, r0")
         for at, register in enumerate(reversed(self.saved), 1):
             yield from (f"pop r{register}", f".cfi_def_cfa_offset {depth - at}")
-        yield from ["clr r1"] * self.spoils_zero + ["ret"]
+        yield from ["clr r1", "ret"] if self.spoils_zero else ["ret"]
 
     def lines(self, code: Code) -> Iterator[str]:
         return super().lines(_pair_copies(code))
@@ -103,7 +103,7 @@ class AvrWriter(Writer):
             return _add(low, high, -int.from_bytes(bytes(immediates), "little", signed=True))
         calls = any(isinstance(each, Callee) for each in immediates)
         lines = [line.replace(" + 0)", ")") for line in self.spell(placed)]
-        return ["clr r1"] * (calls and self.spoils_zero) + lines
+        return ["clr r1", *lines] if calls and self.spoils_zero else lines
 
     def block(self, placed: PlacedBlock) -> Iterator[str]:
         top, end = self.labels("loop", "done")
@@ -116,7 +116,7 @@ class AvrWriter(Writer):
             body = [f"{top}:", *body, *self.branch(placed.again, top, code_bytes(body))]
         if placed.skip:
             yield from (*self.spell(placed.skip), *self.branch(placed.skip, end, code_bytes(body)))
-        yield from body + [f"{end}:"] * bool(placed.skip)
+        yield from [*body, f"{end}:"] if placed.skip else body
 
     def branch(self, placed: Placed, label: str, distance: int) -> list[str]:
         name = placed.instr.immediates[0]

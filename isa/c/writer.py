@@ -26,7 +26,7 @@ _LONGEST_EXPRESSION = 48  # characters; a longer one gets a variable
 
 
 def write(function: Function, signature: Signature, symbols: Symbols) -> Listing:
-    return Listing(signature, list(_Writer(function, symbols).function(signature)))
+    return Listing(signature, list(_CWriter(function, symbols).function(signature)))
 
 
 def _written_pointers(function: Function, symbols: Symbols) -> set[Node]:
@@ -41,7 +41,9 @@ def _written_pointers(function: Function, symbols: Symbols) -> set[Node]:
         elif statement.op is Op.STORE:
             pending.append(statement.args[0])
         elif statement.op is Op.CALL:
-            passed = zip(statement.args, symbols.signatures[statement.attr].parameters, strict=True)
+            passed = zip(
+                statement.args, symbols.signatures[statement.callee].parameters, strict=True
+            )
             pending += (arg for arg, parameter in passed if "const" not in parameter.c_type)
     written = set()
     while pending:
@@ -62,7 +64,7 @@ def _constant(type: Type, value: int) -> str:
     return f"UINT{type.bits}_C({value:#x})" if type.bits > 16 else f"{value:#x}u"
 
 
-class _Writer:
+class _CWriter:
     def __init__(self, function: Function, symbols: Symbols) -> None:
         self.source, self.symbols = function, symbols
         self.written = _written_pointers(function, symbols)
@@ -76,7 +78,7 @@ class _Writer:
                 self.uses.update(2 * (statement.inits + statement.nexts + statement.tested))
             else:
                 repeats = statement.op in (Op.MIX, Op.SHUFFLE)
-                self.uses.update(statement.args * (1 + repeats))
+                self.uses.update(2 * statement.args if repeats else statement.args)
 
     def function(self, signature: Signature) -> Iterator[str]:
         opening = []
@@ -119,12 +121,12 @@ class _Writer:
 
     def text(self, node: Node) -> str:
         if node.op is Op.CONST:
-            return _constant(node.type, node.attr)
+            return _constant(node.type, node.value)
         if node.op is Op.TABLE:
-            return f"((const uint8_t *){self.symbols.table(node.attr)})"
+            return f"((const uint8_t *){self.symbols.table(node.table)})"
         if node.op is Op.BUFFER:
-            self.buffers[node.attr] = None
-            return f"{node.attr.name}.bytes"
+            self.buffers[node.buffer] = None
+            return f"{node.buffer.name}.bytes"
         return self.names[node]
 
     def body(self, body: Sequence[Statement]) -> Iterator[str]:
@@ -139,7 +141,7 @@ class _Writer:
                 self.label = statement.origin.label
                 yield f"/* {self.label} */"
             value = self.expression(statement)
-            reads_buffer = statement.op is Op.LOAD and not statement.attr.stable
+            reads_buffer = statement.op is Op.LOAD and not statement.access.stable
             once = self.uses[statement] == 1 and statement not in read_in_regions
             if statement.op is Op.CALL and statement.type.bits:
                 yield self.declare(statement, value)
@@ -165,7 +167,8 @@ class _Writer:
             if following in region.params and following is not param:
                 inner.append(f"{self.type(param)}old_{self.names[param]} = {value};")
                 value = f"old_{self.names[param]}"
-            updates += [f"{self.names[param]} = {value};"] * (following is not param)
+            if following is not param:
+                updates.append(f"{self.names[param]} = {value};")
         if region.enter:
             yield f"{'while' if region.again else 'if'} ({self.condition(region.enter)}) {{"
         else:
@@ -187,12 +190,13 @@ class _Writer:
             case Op.ADD | Op.SUB | Op.XOR | Op.AND | Op.OR:
                 return f"{cast}({args[0]} {_OPERATORS[node.op]} {args[1]})"
             case Op.SHL | Op.SHR:
-                return f"{cast}({args[0]} {'<<' if node.op is Op.SHL else '>>'} {node.attr})"
+                return f"{cast}({args[0]} {'<<' if node.op is Op.SHL else '>>'} {node.amount})"
             case Op.ROR:
-                return self.helper("ror", type.bits, args[0], node.attr)
+                return self.helper("ror", type.bits, args[0], node.amount)
             case Op.MIX:
                 terms = (
-                    self.helper("ror", type.bits, args[0], n) if n else args[0] for n in node.attr
+                    self.helper("ror", type.bits, args[0], n) if n else args[0]
+                    for n in node.amounts
                 )
                 return f"{cast}({' ^ '.join(terms)})"
             case Op.RESIZE:
@@ -202,9 +206,9 @@ class _Writer:
             case Op.SHUFFLE:
                 return self.shuffle(node, args)
             case Op.LOOKUP:
-                return f"{self.symbols.table(node.attr)}[{args[0]}]"
+                return f"{self.symbols.table(node.table)}[{args[0]}]"
             case Op.CALL:
-                return self.call(node.attr, args)
+                return self.call(node.callee, args)
         return self.access(node, args)
 
     def call(self, name: str, args: Sequence[str]) -> str:
@@ -212,17 +216,17 @@ class _Writer:
         for arg, (_, c_type, _) in zip(args, self.symbols.signatures[name].parameters, strict=True):
             untyped = "const void *" if "const" in c_type else "void *"
             cast = f"({c_type.format(P=self.symbols.prefix)})({untyped})"
-            passed.append(cast * ("{P}" in c_type) + arg)
+            passed.append(cast + arg if "{P}" in c_type else arg)
         return f"{self.symbols.function(name)}({', '.join(passed)})"
 
     def access(self, node: Node, args: Sequence[str]) -> str:
-        bits = 8 * node.attr.size
+        bits = 8 * node.access.size
         address = args[0] if args[1] == "0" else f"{args[0]} + {args[1]}"
         is_volatile = node in self.volatile
         cast = f"(volatile uint{bits}_t *)" if is_volatile else ""
         if bits == 8:
             place = f"({cast}{args[0]})[{args[1]}]" if cast else f"{args[0]}[{args[1]}]"
-        elif node.attr.native:
+        elif node.access.native:
             pointer = self.helper("constant" if node.op is Op.LOAD else "variable", bits, address)
             place = f"*{cast}{pointer}"
         elif node.op is Op.LOAD:
@@ -231,13 +235,13 @@ class _Writer:
             return self.helper("put" if is_volatile else "store", bits, address, args[2])
         if node.op is Op.LOAD:
             return place if bits == node.type.bits else f"({_word(node.type)}){place}"
-        narrowed = f"(uint{bits}_t)" * (bits < node.args[2].type.bits)
+        narrowed = f"(uint{bits}_t)" if bits < node.args[2].type.bits else ""
         return f"{place} = {narrowed}{args[2]}"
 
     def shuffle(self, node: Node, args: Sequence[str]) -> str:
         """One term for each source and distance."""
         masks: dict[tuple[int, int], int] = {}
-        for at, pick in enumerate(node.attr):
+        for at, pick in enumerate(node.picks):
             if pick:
                 key = pick[0], 8 * (at - pick[1])
                 masks[key] = masks.get(key, 0) | 255 << 8 * at
@@ -245,7 +249,7 @@ class _Writer:
         for (source, up), mask in masks.items():
             ones = node.args[source].type.mask
             if up >= 0:
-                term, ones = f"{cast}{args[source]}" + f" << {up}" * bool(up), ones << up
+                term, ones = f"{cast}{args[source]}" + (f" << {up}" if up else ""), ones << up
             else:
                 term, ones = f"{cast}({args[source]} >> {-up})", ones >> -up
             exact = not ones & node.type.mask & ~mask

@@ -23,7 +23,7 @@ def _temporary(selector: Selector, form: Form, uses: list[Node | Value], *imm: i
 def _binary(selector: Selector, node: Node) -> None:
     (a, b), op = node.args, node.op
     if b.op is Op.CONST:
-        op, constant = (Op.ADD, _signed(-b.attr)) if op is Op.SUB else (op, _signed(b.attr))
+        op, constant = (Op.ADD, _signed(-b.value)) if op is Op.SUB else (op, _signed(b.value))
         if r.is_short(constant):
             return selector.emit(r.IMMEDIATE[op], [node], [a], constant)
     return selector.emit(r.REGISTER[node.op], [node], [a, b])
@@ -31,8 +31,8 @@ def _binary(selector: Selector, node: Node) -> None:
 
 def _constant(selector: Selector, node: Node) -> None:
     selector.value(node).role = "constant"
-    low = _signed(node.attr, 12)
-    high = (node.attr - low & U32.mask) >> 12
+    low = _signed(node.value, 12)
+    high = (node.value - low & U32.mask) >> 12
     if not high:
         selector.emit(r.CONSTANT, [node], [], low)
     elif not low:
@@ -51,12 +51,12 @@ def _wide(selector: Selector, node: Node) -> None:
 
 
 def _access(selector: Selector, node: Node) -> None:
-    (base, offset, *stored), access = node.args, node.attr
+    (base, offset, *stored), access = node.args, node.access
     results = [] if stored else [node]
     if Local.serves(node):
         form = (r.STORE_LOCAL if stored else r.LOAD_LOCAL)[access.size]
         return selector.emit(form, results, stored, Local.of(node))
-    start, at = selector.value(base), _signed(offset.attr) if offset.op is Op.CONST else r.REACH
+    start, at = selector.value(base), _signed(offset.value) if offset.op is Op.CONST else r.REACH
     if not r.is_short(at) or not r.is_short(at + access.size):
         start, at = _temporary(selector, r.REGISTER[Op.ADD], [start, offset]), 0
     if access.stable:
@@ -72,7 +72,7 @@ def _access(selector: Selector, node: Node) -> None:
 
 def _bias(table: Data) -> int:
     """Where the base points, so that offsets of either sign reach all the tables merged there."""
-    return r.REACH * (table.within is not None and table.within.size > r.REACH)
+    return r.REACH if table.within and table.within.size > r.REACH else 0
 
 
 def _scaled(selector: Selector, index: Node, scale: int) -> Node | Value:
@@ -80,17 +80,17 @@ def _scaled(selector: Selector, index: Node, scale: int) -> Node | Value:
     if not scale:
         return index
     masked = index.op is Op.AND and index.args[1].op is Op.CONST
-    word, mask = (index.args[0], index.args[1].attr) if masked else (index, index.ones)
+    word, mask = (index.args[0], index.args[1].value) if masked else (index, index.ones)
     if not (masked or word.op is Op.SHR) or not r.is_short(mask << scale):
         return _temporary(selector, r.SHIFT[Op.SHL], [index], scale)
-    source, down = (word.args[0], word.attr - scale) if word.op is Op.SHR else (word, -scale)
+    source, down = (word.args[0], word.amount - scale) if word.op is Op.SHR else (word, -scale)
     shift = r.SHIFT[Op.SHR if down > 0 else Op.SHL]
     moved = _temporary(selector, shift, [source], abs(down)) if down else source
     return _temporary(selector, r.IMMEDIATE[Op.AND], [moved], (mask & index.ones) << scale)
 
 
 def _lookup(selector: Selector, node: Node) -> None:
-    table, size = node.attr, node.attr.bits // 8
+    table, size = node.table, node.table.bits // 8
     base = selector.leaf(Op.TABLE, U32, Data(8, (), within=table.home, offset=_bias(table)))
     index = _scaled(selector, node.args[0], size // 2)
     address = _temporary(selector, r.REGISTER[Op.ADD], [base, index])
@@ -98,17 +98,17 @@ def _lookup(selector: Selector, node: Node) -> None:
 
 
 def _call(selector: Selector, node: Node) -> None:
-    selector.emit(r.CALL, [node] if node.type.bits else [], node.args, Callee(node.attr))
+    selector.emit(r.CALL, [node] if node.type.bits else [], node.args, Callee(node.callee))
 
 
 RULES: dict[Op, Callable[[Selector, Node], None]] = {
     **dict.fromkeys(r.REGISTER, _binary),
-    **dict.fromkeys(r.SHIFT, lambda s, n: s.emit(r.SHIFT[n.op], [n], n.args, n.attr)),
+    **dict.fromkeys(r.SHIFT, lambda s, n: s.emit(r.SHIFT[n.op], [n], n.args, n.amount)),
     Op.CONST: _constant,
-    Op.TABLE: lambda s, n: s.emit(r.TABLE_ADDRESS, [n], [], n.attr, n.attr.offset),
-    Op.BUFFER: lambda s, n: s.emit(r.BUFFER_ADDRESS, [n], [], n.attr),
+    Op.TABLE: lambda s, n: s.emit(r.TABLE_ADDRESS, [n], [], n.table, n.table.offset),
+    Op.BUFFER: lambda s, n: s.emit(r.BUFFER_ADDRESS, [n], [], n.buffer),
     Op.SHIFT_BY: lambda s, n: s.emit(r.SHIFT_BY, [n], n.args),
-    Op.SPREAD: lambda s, n: s.emit(r.SPREAD, [n], n.args, 31 - n.attr),
+    Op.SPREAD: lambda s, n: s.emit(r.SPREAD, [n], n.args, 31 - n.amount),
     Op.OPAQUE: lambda s, n: s.emit(r.ALIAS, [n], n.args),
     Op.WIDE_ADD: _wide,
     Op.WIDE_SUB: _wide,
@@ -123,6 +123,6 @@ RULES: dict[Op, Callable[[Selector, Node], None]] = {
 
 def branch(selector: Selector, condition: Condition, holds: bool) -> Instr:
     left, relation, right, _ = condition
-    if right.op is Op.CONST and not right.attr:
+    if right.op is Op.CONST and not right.value:
         return selector.instr(r.BRANCH_ON_ZERO, [], [left], r.BRANCHES[relation][holds])
     return selector.instr(r.BRANCH, [], [left, right], r.BRANCHES[relation][holds])

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ...gen.abi.signatures import Signature
 from ...gen.backend.machine import Allocated, Copy, Placed, PlacedBlock, Slot, steps
-from ...gen.backend.writer import LONGEST_BURST, Local, Writer, is_instruction
+from ...gen.backend.writer import LONGEST_BURST, AssemblyWriter, Local, is_instruction
 from ...gen.target.target import Listing, Symbols
 from . import instructions as r
 from .unaligned import is_unaligned, spell_unaligned
@@ -14,7 +14,7 @@ _SHORT_FUNCTION = 20_000  # steps, which `j` spans however they are spelled
 _FAR = r.REGISTER_NAMES[r.FAR]
 
 
-class RiscvWriter(Writer):
+class RiscvWriter(AssemblyWriter):
     """From the stack pointer up: slots, buffers, saved registers."""
 
     names = r.REGISTER_NAMES
@@ -35,9 +35,9 @@ class RiscvWriter(Writer):
 
     def write(self) -> Listing:
         lines = [*self.move_stack(-self.frame), *self.saves("sw"), *self.lines(self.code.code)]
-        return self.listing(
-            lines + [r.TRAP] * LONGEST_BURST * self.signature.reports_faults, self.frame
-        )
+        if self.signature.reports_faults:
+            lines += [r.TRAP] * LONGEST_BURST
+        return self.listing(lines, self.frame)
 
     def move_stack(self, amount: int) -> Iterator[str]:
         if amount:

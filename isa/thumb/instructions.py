@@ -118,7 +118,9 @@ SHIFT = {
     )
     for name, compute in SHIFTS.items()
 }
-TURN = ThumbForm("ror {d[0]}, {s[0]}, {s[1]}", ror, narrow="rors {d[0]}, {s[1]}", fits=_in_place)
+ROTATE_BY = ThumbForm(
+    "ror {d[0]}, {s[0]}, {s[1]}", ror, narrow="rors {d[0]}, {s[1]}", fits=_in_place
+)
 SHIFT_BY = ThumbForm("lsr {d[0]}, {s[0]}, {s[1]}", lambda a, b: a >> (b & 255))
 SPREAD = ThumbForm(
     "sbfx {d[0]}, {s[0]}, #{i[0]}, #1", lambda a, bit: -(a >> bit & 1), _within(0, 31)

@@ -22,7 +22,7 @@ _OPERAND = re.compile(r"(lsl|lsr|asr|ror) #(\w+)|#(-?\w+)|(\w+)")
 Operand = str | Word  # a register, or an immediate
 
 
-class _Instruction(NamedTuple):
+class _Parsed(NamedTuple):
     name: str
     size: int
     operands: list[Operand]
@@ -37,11 +37,11 @@ class ThumbInterpreter(Core):
         self._decoder = capstone.Cs(
             capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS
         )
-        self._decoded: dict[int, _Instruction] = {}
+        self._decoded: dict[int, _Parsed] = {}
         self._registers: dict[str, Word] = {}
         self._flags: dict[str, m.Flag] = {}
         self._next = 0
-        self._handlers: dict[str, Callable[[_Instruction], None]] = {
+        self._handlers: dict[str, Callable[[_Parsed], None]] = {
             name: handler
             for names, handler in (
                 (m.LOGIC, self._logic),
@@ -86,7 +86,7 @@ class ThumbInterpreter(Core):
             self._handlers[instruction.name](instruction)
         return registers["r0"]
 
-    def _decode(self, address: int) -> _Instruction:
+    def _decode(self, address: int) -> _Parsed:
         code = b"".join(
             section.data[address - section.start :][:4]
             for section in self.recorder.image.sections.values()
@@ -111,7 +111,7 @@ class ThumbInterpreter(Core):
         unknown = {each for each in operands if isinstance(each, str)}.difference(_REGISTERS)
         if unknown and name not in ("pop", "ldm"):  # which may load the program counter
             name = "unknown"
-        self._decoded[address] = _Instruction(name, size, operands, shift, sets_flags, text)
+        self._decoded[address] = _Parsed(name, size, operands, shift, sets_flags, text)
         return self._decoded[address]
 
     def _read(self, operand: Operand, latch: str | None = None) -> Word:
@@ -129,7 +129,7 @@ class ThumbInterpreter(Core):
             self.recorder.register(register, self._registers[register], word)
             self._registers[register] = word
 
-    def _second(self, instruction: _Instruction) -> Word:
+    def _second(self, instruction: _Parsed) -> Word:
         """The last operand, through latch B and the shifter. The shifter may set the carry."""
         operand, (shift, amount) = instruction.operands[-1], instruction.shift
         word = self._read(operand, "B")
@@ -140,22 +140,22 @@ class ThumbInterpreter(Core):
                 self._flags["c"] = lambda: word >> 31
         return m.SHIFTS[shift](word, amount) if amount.value else word
 
-    def _both(self, instruction: _Instruction) -> tuple[Word, Word]:
+    def _both(self, instruction: _Parsed) -> tuple[Word, Word]:
         return self._read(instruction.operands[-2], "A"), self._second(instruction)
 
-    def _finish(self, instruction: _Instruction, result: Word) -> None:
+    def _finish(self, instruction: _Parsed, result: Word) -> None:
         if instruction.sets_flags:
             self._flags |= {"n": lambda: result >> 31, "z": lambda: result.below(1)}
         if instruction.name not in _COMPARISONS:
             self._write(instruction.operands[0], result)
 
-    def _logic(self, instruction: _Instruction) -> None:
+    def _logic(self, instruction: _Parsed) -> None:
         self._finish(instruction, m.LOGIC[instruction.name](*self._both(instruction)))
 
-    def _unary(self, instruction: _Instruction) -> None:
+    def _unary(self, instruction: _Parsed) -> None:
         self._finish(instruction, m.UNARY[instruction.name](self._second(instruction)))
 
-    def _sum(self, instruction: _Instruction) -> None:
+    def _sum(self, instruction: _Parsed) -> None:
         a, b, carry = m.SUMS[instruction.name](*self._both(instruction), self._flags["c"])
         total = a + b + carry
         if instruction.sets_flags:
@@ -163,7 +163,7 @@ class ThumbInterpreter(Core):
             self._flags["v"] = lambda: ((a ^ total) & (b ^ total)) >> 31
         self._finish(instruction, total)
 
-    def _shift(self, instruction: _Instruction) -> None:
+    def _shift(self, instruction: _Parsed) -> None:
         *_, source, count = instruction.operands
         word = self._read(source, "B" if isinstance(count, Word) else "A")
         amount = self._read(count, "B") & 0xFF
@@ -171,24 +171,24 @@ class ThumbInterpreter(Core):
             self._flags["c"] = m.shifted_out(instruction.name, word, amount, self._flags["c"])
         self._finish(instruction, m.SHIFTS[instruction.name](word, amount))
 
-    def _plain(self, instruction: _Instruction) -> None:
+    def _plain(self, instruction: _Parsed) -> None:
         a, b = self._both(instruction)
         if instruction.name == "sel":
             self._finish(instruction, b ^ (a ^ b) & self._flags["ge"]())
         else:
             self._finish(instruction, m.PLAIN[instruction.name](a, b))
 
-    def _lanes(self, instruction: _Instruction) -> None:
+    def _lanes(self, instruction: _Parsed) -> None:
         bits, subtracts = int(instruction.name[4:]), "sub" in instruction.name
         total, self._flags["ge"] = m.lane_sum(*self._both(instruction), bits, subtracts)
         self._finish(instruction, total)
 
-    def _accumulate(self, instruction: _Instruction) -> None:
+    def _accumulate(self, instruction: _Parsed) -> None:
         to, a, b, start = instruction.operands
         product, total = self._read(a, "A") * self._read(b, "B"), self._read(start)
         self._write(to, total + product if instruction.name == "mla" else total - product)
 
-    def _field(self, instruction: _Instruction) -> None:
+    def _field(self, instruction: _Parsed) -> None:
         name, (to, source, *_) = instruction.name, instruction.operands
         if name == "movt":
             self._write(to, self._read(to) & 0xFFFF | self._read(source) << 16)
@@ -201,7 +201,7 @@ class ThumbInterpreter(Core):
         kept = self._read(to, "A") & ~mask
         self._write(to, kept | self._read(source, "B") << low & mask if name == "bfi" else kept)
 
-    def _single(self, instruction: _Instruction) -> None:
+    def _single(self, instruction: _Parsed) -> None:
         name, text = instruction.name, instruction.text
         count, loads = 1 + name.endswith("d"), name.startswith("ldr")
         size, extend = m.LOADED[name[3:]]
@@ -217,9 +217,9 @@ class ThumbInterpreter(Core):
         if not text.endswith("]"):
             self._write(base, moved)
 
-    def _multiple(self, instruction: _Instruction) -> None:
+    def _multiple(self, instruction: _Parsed) -> None:
         name, on_stack = instruction.name, instruction.name in ("push", "pop")
-        base, *registers = ["sp"] * on_stack + instruction.operands
+        base, *registers = ["sp", *instruction.operands] if on_stack else instruction.operands
         start, length = self._read(base, "A"), 4 * len(registers)
         descends = name in ("push", "stmdb", "ldmdb")
         lowest = start - length if descends else start
@@ -231,13 +231,13 @@ class ThumbInterpreter(Core):
         if on_stack or "!" in instruction.text:
             self._write(base, lowest if descends else start + length)
 
-    def _jump(self, instruction: _Instruction) -> None:
+    def _jump(self, instruction: _Parsed) -> None:
         destination = self._read(instruction.operands[0])
         if instruction.name in ("bl", "blx"):
             self._write("lr", Word(self._next | 1))
         self._write("pc", destination)
 
-    def _branch(self, instruction: _Instruction) -> None:
+    def _branch(self, instruction: _Parsed) -> None:
         if instruction.name in ("cbz", "cbnz"):
             outcome = self._read(instruction.operands[0]).below(1)
             wanted = int(instruction.name == "cbz")

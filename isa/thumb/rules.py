@@ -43,7 +43,7 @@ def with_constant(op: Op, constant: int, rotation: int, dsp: bool) -> Choice | N
     return next(((form, (value,)) for form, value in options if form.accepts(value)), None)
 
 
-class _Operand(NamedTuple):
+class _Shifted(NamedTuple):
     """A value as the barrel shifter could supply it."""
 
     source: Node
@@ -52,35 +52,35 @@ class _Operand(NamedTuple):
 
 
 def _is_not(node: Node) -> bool:
-    return node.op is Op.XOR and node.args[1].op is Op.CONST and node.args[1].attr == U32.mask
+    return node.op is Op.XOR and node.args[1].op is Op.CONST and node.args[1].value == U32.mask
 
 
-def _operand(node: Node, may_invert: bool) -> _Operand:
+def _operand(node: Node, may_invert: bool) -> _Shifted:
     inverted = may_invert and _is_not(node)
     node = node.args[0] if inverted else node
     if node.op not in _SHIFT_NAMES:
-        return _Operand(node, None, inverted)
-    source, shift = node.args[0], (_SHIFT_NAMES[node.op], node.attr)
+        return _Shifted(node, None, inverted)
+    source, shift = node.args[0], (_SHIFT_NAMES[node.op], node.amount)
     if may_invert and not inverted and node.op is Op.ROR and _is_not(source):
-        return _Operand(source.args[0], shift, True)
-    return _Operand(source, shift, inverted)
+        return _Shifted(source.args[0], shift, True)
+    return _Shifted(source, shift, inverted)
 
 
 def _rotation(node: Node) -> tuple[Node, int]:
-    return (node.args[0], node.attr) if node.op is Op.ROR else (node, 0)
+    return (node.args[0], node.amount) if node.op is Op.ROR else (node, 0)
 
 
 def _binary(selector: Selector, node: Node, dsp: bool) -> None:
     a, b = node.args
     if b.op is Op.CONST:
         for source, rotation in (_rotation(a), (a, 0)):
-            choice = with_constant(node.op, b.attr, rotation, dsp)
+            choice = with_constant(node.op, b.value, rotation, dsp)
             if choice:
                 return selector.emit(choice[0], [node], [source], *choice[1])
             if a.op in _SHIFT_NAMES and not selector.is_wanted(a):
-                break  # a floating constant is cheaper than a shift
-    if a.op is Op.CONST and node.op is Op.SUB and is_encodable(a.attr):
-        return selector.emit(t.RSB.immediate, [node], [b], a.attr)
+                break  # a rematerialized constant is cheaper than a shift
+    if a.op is Op.CONST and node.op is Op.SUB and is_encodable(a.value):
+        return selector.emit(t.RSB.immediate, [node], [b], a.value)
 
     def saving(order: tuple[Node, Node]) -> int:
         folded = _operand(order[1], node.op in _INVERTING).source is not order[1]
@@ -97,7 +97,7 @@ def _binary(selector: Selector, node: Node, dsp: bool) -> None:
 
 
 def _constant(selector: Selector, node: Node, dsp: bool) -> None:
-    value = node.attr
+    value = node.value
     selector.value(node).role = "constant"
     inverse = ~value & U32.mask
     for form, held in ((t.MOV_IMMEDIATE, value), (t.MVN_IMMEDIATE, inverse), (t.MOVW, value)):
@@ -118,10 +118,10 @@ def _halves(selector: Selector, node: Node, dsp: bool) -> None:
 
 
 def _double(selector: Selector, node: Node, dsp: bool) -> None:
-    if dsp and node.attr == 16:
+    if dsp and node.amount == 16:
         selector.emit(t.PKHBT, [node], node.args * 2, 16)
     else:
-        selector.emit(t.BFI_DOUBLE, [node], node.args, node.attr)
+        selector.emit(t.BFI_DOUBLE, [node], node.args, node.amount)
 
 
 def _part(selector: Selector, node: Node, dsp: bool) -> None:
@@ -139,15 +139,15 @@ def _wide(selector: Selector, node: Node, dsp: bool) -> None:
 def _small_offset(offset: Node) -> int | None:
     if offset.op is not Op.CONST:
         return None
-    signed = offset.attr - (offset.attr >> 31 << 32)
+    signed = offset.value - (offset.value >> 31 << 32)
     return int(signed) if t.LOAD[4].accepts(signed) else None
 
 
 def _load(selector: Selector, node: Node, dsp: bool) -> None:
-    size, signed, offset = node.attr.size, node.attr.signed, _small_offset(node.args[1])
-    if node.attr.stable:
-        selector.value(node).role = "precomputed" if node.attr.native else "key"
-    if node.attr.strict:
+    size, signed, offset = node.access.size, node.access.signed, _small_offset(node.args[1])
+    if node.access.stable:
+        selector.value(node).role = "precomputed" if node.access.native else "key"
+    if node.access.strict:
         select_at_any_alignment(selector, node, _THUMB)
     elif Local.serves(node):
         selector.emit(t.LOAD_LOCAL[size], [node], [], Local.of(node))
@@ -158,8 +158,8 @@ def _load(selector: Selector, node: Node, dsp: bool) -> None:
 
 
 def _store(selector: Selector, node: Node, dsp: bool) -> None:
-    size, offset = node.attr.size, _small_offset(node.args[1])
-    if node.attr.strict:
+    size, offset = node.access.size, _small_offset(node.args[1])
+    if node.access.strict:
         select_at_any_alignment(selector, node, _THUMB)
     elif Local.serves(node):
         selector.emit(t.STORE_LOCAL[size], [], node.args[2:], Local.of(node))
@@ -170,8 +170,8 @@ def _store(selector: Selector, node: Node, dsp: bool) -> None:
 
 
 def _lookup(selector: Selector, node: Node, dsp: bool) -> None:
-    uses: list[Node | Value] = [selector.leaf(Op.TABLE, U32, node.attr), *node.args]
-    size, selector.value(node).role = node.attr.bits // 8, t.LOOKED_UP
+    uses: list[Node | Value] = [selector.leaf(Op.TABLE, U32, node.table), *node.args]
+    size, selector.value(node).role = node.table.bits // 8, t.LOOKED_UP
     if size == 1:
         selector.emit(t.LOAD_INDEXED[1], [node], uses)
     else:
@@ -183,7 +183,7 @@ def _call(selector: Selector, node: Node, dsp: bool) -> None:
     for at, argument in enumerate(node.args[in_registers:]):
         selector.emit(t.STACK_ARGUMENT, [], [argument], 4 * at)
     selector.emit(
-        t.CALL, [node] if node.type.bits else [], node.args[:in_registers], Callee(node.attr)
+        t.CALL, [node] if node.type.bits else [], node.args[:in_registers], Callee(node.callee)
     )
 
 
@@ -197,20 +197,20 @@ def _plain(choose: Callable[[Node], Choice]) -> Callable[[Selector, Node, bool],
 
 RULES: dict[Op, Callable[[Selector, Node, bool], None]] = {
     **dict.fromkeys(_FAMILIES, _binary),
-    **dict.fromkeys(_SHIFT_NAMES, _plain(lambda n: (t.SHIFT[_SHIFT_NAMES[n.op]], (n.attr,)))),
+    **dict.fromkeys(_SHIFT_NAMES, _plain(lambda n: (t.SHIFT[_SHIFT_NAMES[n.op]], (n.amount,)))),
     **dict.fromkeys(
-        (Op.LANE_ADD, Op.LANE_SUB), _plain(lambda n: (t.LANEWISE[n.op, n.attr[0]], ()))
+        (Op.LANE_ADD, Op.LANE_SUB), _plain(lambda n: (t.LANEWISE[n.op, n.lane_sum[0]], ()))
     ),
     Op.CONST: _constant,
-    Op.TABLE: _plain(lambda node: (t.TABLE_ADDRESS, (node.attr,))),
-    Op.BUFFER: _plain(lambda node: (t.BUFFER_ADDRESS, (node.attr,))),
+    Op.TABLE: _plain(lambda node: (t.TABLE_ADDRESS, (node.table,))),
+    Op.BUFFER: _plain(lambda node: (t.BUFFER_ADDRESS, (node.buffer,))),
     Op.REVERSE: _plain(lambda node: (t.REV, ())),
     Op.OPAQUE: _plain(lambda node: (t.ALIAS, ())),
     Op.CALL: _call,
     Op.FENCE: lambda selector, node, dsp: selector.emit(FENCE, [], []),
     Op.SHIFT_BY: _plain(lambda node: (t.SHIFT_BY, ())),
-    Op.SPREAD: _plain(lambda node: (t.SPREAD, (node.attr,))),
-    Op.ROR_BY: _plain(lambda node: (t.TURN, ())),
+    Op.SPREAD: _plain(lambda node: (t.SPREAD, (node.amount,))),
+    Op.ROR_BY: _plain(lambda node: (t.ROTATE_BY, ())),
     Op.HALVES: _halves,
     Op.DOUBLE: _double,
     Op.WIDE_ADD: _wide,
@@ -225,6 +225,6 @@ RULES: dict[Op, Callable[[Selector, Node, bool], None]] = {
 def branch(selector: Selector, condition: Condition, holds: bool) -> Instr:
     left, relation, right, _ = condition
     code = t.CONDITION_CODES[relation][holds]
-    if right.op is Op.CONST and is_encodable(right.attr):
-        return selector.instr(t.COMPARE_IMMEDIATE, [], [left], code, right.attr)
+    if right.op is Op.CONST and is_encodable(right.value):
+        return selector.instr(t.COMPARE_IMMEDIATE, [], [left], code, right.value)
     return selector.instr(t.COMPARE, [], [left, right], code)

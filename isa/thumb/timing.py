@@ -16,7 +16,7 @@ _SINGLE = re.compile(
 )
 
 
-class _Cost(NamedTuple):
+class _Timing(NamedTuple):
     alone: int = 1
     overlapped: int = 1  # straight after a load that does not feed its address
     address: tuple[str, ...] = ()
@@ -25,30 +25,30 @@ class _Cost(NamedTuple):
 
 
 @cache
-def _cost(text: str) -> _Cost:
+def _timing(text: str) -> _Timing:
     if multiple := _LIST.match(text):
         registers = multiple["registers"].split(", ")
-        return _Cost(1 + len(registers), 1 + len(registers), returns="pc" in registers)
+        return _Timing(1 + len(registers), 1 + len(registers), returns="pc" in registers)
     single = _SINGLE.match(text)
     if not single:
-        return _Cost()
+        return _Timing()
     if single["pair"]:
-        return _Cost(3, 3)
+        return _Timing(3, 3)
     address = (single["base"], single["index"] or "")
     if single["kind"] == "str":
-        return _Cost(2 if single["index"] else 1, 1, address)
-    return _Cost(2, 1, address, None if single["update"] else single["data"])
+        return _Timing(2 if single["index"] else 1, 1, address)
+    return _Timing(2, 1, address, None if single["update"] else single["data"])
 
 
 def cycles(executed: Iterable[Instruction]) -> int:
     """The cost of a whole call, whose last instruction is its return."""
-    total, previous, in_line = PIPELINE_REFILL, _Cost(), None
+    total, previous, in_line = PIPELINE_REFILL, _Timing(), None
     for instruction in executed:
         if in_line is not None and instruction.address != in_line:
             total += PIPELINE_REFILL
         elif previous.returns:  # it was conditional, and skipped
             total -= previous.alone - 1
-        cost = _cost(f"{instruction.mnemonic} {instruction.operands}")
+        cost = _timing(f"{instruction.mnemonic} {instruction.operands}")
         overlaps = previous.loading is not None and previous.loading not in cost.address
         total += cost.overlapped if overlaps else cost.alone
         previous, in_line = cost, instruction.address + instruction.size

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...gen.abi.signatures import Signature
 from ...gen.backend.machine import Allocated, Code, Copy, Placed, PlacedBlock, Slot
-from ...gen.backend.writer import LONGEST_BURST, Local, Writer, marked
+from ...gen.backend.writer import LONGEST_BURST, AssemblyWriter, Local, marked
 from ...gen.target.target import Listing, Symbols
 from . import instructions as t
 from .instructions import LR, REGISTER_NAMES, ThumbForm
@@ -34,7 +34,7 @@ def spell(
     return text.replace(", lsl #0", "").replace(", #0]", "]").split("\n")
 
 
-class ThumbWriter(Writer):
+class ThumbWriter(AssemblyWriter):
     names: Sequence[str] = REGISTER_NAMES
     far = LR  # reaches the parts of a frame that an offset cannot; masked code keeps r12 at zero
 

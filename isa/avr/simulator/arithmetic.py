@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from .decode import Instruction
+from .decode import Decoded
 
 Step = Callable[[], None]
 
@@ -201,7 +201,7 @@ _WITH_CONSTANT = {
 }
 
 
-def arithmetic_step(state: list[int], instruction: Instruction) -> Step | None:
+def arithmetic_step(state: list[int], instruction: Decoded) -> Step | None:
     name, d, r, k = instruction.mnemonic, instruction.d, instruction.r, instruction.k
     if name in _BINARY:
         return _BINARY[name](state, d, r)

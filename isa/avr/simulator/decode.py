@@ -117,7 +117,7 @@ _MULTIPLIES = {"mul", "muls", "mulsu", "fmul", "fmuls", "fmulsu"}
 _SYSTEM = {"reti", "sleep", "wdr", "spm", "cbi", "sbi", "sbic", "sbis"}
 
 
-class Instruction(NamedTuple):
+class Decoded(NamedTuple):
     mnemonic: str
     syntax: str
     cycles: int
@@ -140,32 +140,34 @@ class Instruction(NamedTuple):
         return self.mnemonic in ("rjmp", "rcall", "brbs", "brbc")
 
 
-class _Form(NamedTuple):
+class _Encoding(NamedTuple):
     bits: str
     mask: int
     fixed: int
-    blank: Instruction
+    blank: Decoded
 
 
-def _form(row: str) -> _Form:
+def _form(row: str) -> _Encoding:
     bits, is_long, (cycles, syntax) = (
         row[:19].replace(" ", ""),
         row[20] == "k",
         row[23:].split("  "),
     )
-    blank = Instruction(syntax.split()[0], syntax, int(cycles), 4 if is_long else 2)
+    blank = Decoded(syntax.split()[0], syntax, int(cycles), 4 if is_long else 2)
     if pointer := _POINTER.search(syntax):
         step = bool(pointer["up"]) - bool(pointer["down"])
         blank = blank._replace(r={"X": X, "Y": Y, "Z": Z}[pointer["name"]], step=step)
     mask = sum(0x8000 >> at for at, bit in enumerate(bits) if bit in "01")
-    return _Form(bits, mask, sum(0x8000 >> at for at, bit in enumerate(bits) if bit == "1"), blank)
+    return _Encoding(
+        bits, mask, sum(0x8000 >> at for at, bit in enumerate(bits) if bit == "1"), blank
+    )
 
 
 _FORMS = [_form(row) for row in _TABLE.strip().splitlines()]
 
 
 @cache
-def _decode_word(word: int) -> Instruction:
+def _decode_word(word: int) -> Decoded:
     form = next(form for form in _FORMS if word & form.mask == form.fixed)
     operands = form.blank._asdict()
     for letter in _LETTERS.keys() & form.bits:
@@ -173,10 +175,10 @@ def _decode_word(word: int) -> Instruction:
         value = int(digits, 2) - (1 << len(digits) if letter == "j" and digits[0] == "1" else 0)
         name, first, step = _LETTERS[letter]
         operands[name] = first + step * value
-    return Instruction(**operands)
+    return Decoded(**operands)
 
 
-def decode(flash: bytes | bytearray, address: int) -> Instruction:
+def decode(flash: bytes | bytearray, address: int) -> Decoded:
     found = _decode_word(flash[address] | flash[address + 1] << 8)
     constant = found.k
     if found.size == 4:
@@ -187,7 +189,7 @@ def decode(flash: bytes | bytearray, address: int) -> Instruction:
     return found._replace(address=address, k=constant)
 
 
-def objection(instruction: Instruction, device: Device) -> str | None:
+def objection(instruction: Decoded, device: Device) -> str | None:
     """Why a function on `device` cannot run `instruction`."""
     mnemonic = instruction.mnemonic
     if mnemonic == ".word":

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ....gen.simulation.image import Image, Section
 from ....gen.simulation.machine import Violation
 from ..devices import Device
-from .decode import SPH, SPL, SREG, Instruction, decode, objection
+from .decode import SPH, SPL, SREG, Decoded, decode, objection
 from .memory import RAM
 
 _COPIER = "__do_copy_data"
@@ -21,7 +21,7 @@ def flash_of(image: Image) -> bytes:
     return bytes(flash)
 
 
-def quote(image: Image, instruction: Instruction) -> str:
+def quote(image: Image, instruction: Decoded) -> str:
     return f"`{instruction}` at {image.describe(instruction.address)}"
 
 
@@ -54,7 +54,7 @@ def inspect(image: Image, flash: bytes, device: Device) -> None:
             raise Violation(f"{name} takes {size} bytes, more than the flash of the {device.name}")
 
 
-def _instructions(section: Section, flash: bytes) -> Iterator[Instruction]:
+def _instructions(section: Section, flash: bytes) -> Iterator[Decoded]:
     if section.start % 2:
         raise Violation(f"{section.name} does not ask to be aligned")
     address = section.start
@@ -63,7 +63,7 @@ def _instructions(section: Section, flash: bytes) -> Iterator[Instruction]:
         address = instruction.end
 
 
-def _inspect_code(image: Image, code: list[Instruction], device: Device) -> None:
+def _inspect_code(image: Image, code: list[Decoded], device: Device) -> None:
     guarded = -1
     for at, instruction in enumerate(code):
         reason = objection(instruction, device)
@@ -77,5 +77,5 @@ def _inspect_code(image: Image, code: list[Instruction], device: Device) -> None
             raise Violation(f"{quote(image, instruction)} {reason}")
 
 
-def _ports(code: list[Instruction]) -> list[int]:
+def _ports(code: list[Decoded]) -> list[int]:
     return [instruction.k for instruction in code if instruction.mnemonic == "out"]

@@ -6,9 +6,9 @@ from ....gen.simulation.image import Image, Span
 from ....gen.simulation.machine import Argument, Call, Junk, Machine, Run, Violation
 from ..devices import Device
 from .arithmetic import INTERRUPTS
-from .core import Core, Runaway
+from .core import AvrCore, Runaway
 from .inspection import flash_of, inspect, quote, wrapped_jumps
-from .memory import EXECUTE, RAM, READ, WRITE, Fault
+from .memory import EXECUTE, RAM, READ, WRITE, Illegal
 
 _RETURN = 0x54
 _STACK = Span(RAM + 0xB000, 0x4F00)  # more than any device has; buffers may take most of it
@@ -29,7 +29,7 @@ class AvrMachine(Machine):
         self._image, flash = image, flash_of(image)
         if not from_c:
             inspect(image, flash, device)
-        self._core = Core(device, flash, wrapped_jumps(image, flash, device))
+        self._core = AvrCore(device, flash, wrapped_jumps(image, flash, device))
         self._memory, self._state = self._core.memory, self._core.state
         self._junk, self._junk_bytes = Junk(), _FIRST_JUNK_BYTES
         free = max(RAM + device.ram_start, *(each.span.end for each in image.sections.values()))
@@ -90,7 +90,7 @@ class AvrMachine(Machine):
             self._core.hooks[symbols[call.generator.symbol].value] = self._supply_random
         try:
             return self._core.run(symbols[call.symbol].value, _RETURN, limit)
-        except Fault as fault:
+        except Illegal as fault:
             raise Violation(f"{quote(self._image, fault.instruction)} {fault.reason}") from None
         except Runaway:
             where = self._image.describe(self._core.path[-1].start)

@@ -3,22 +3,22 @@
 from typing import NoReturn
 
 from .arithmetic import FLAGS, INTERRUPTS, TRANSFER, Step
-from .decode import RAMPZ, SPH, SPL, SREG, Instruction, Z
+from .decode import RAMPZ, SPH, SPL, SREG, Decoded, Z
 
 READ, WRITE, EXECUTE = 1, 2, 4
 RAM_BYTES = 0x1_0000  # all that a pointer can name, whatever the device has
 RAM = 0x80_0000  # where the linker's single address space has it
 
 
-class Fault(Exception):
+class Illegal(Exception):
     """An instruction did what no function may."""
 
-    def __init__(self, instruction: Instruction, reason: str) -> None:
+    def __init__(self, instruction: Decoded, reason: str) -> None:
         super().__init__(f"`{instruction}` {reason}")
         self.instruction, self.reason = instruction, reason
 
 
-class Memory:
+class AvrMemory:
     def __init__(self, state: list[int], flash: bytes) -> None:
         self._state = state
         self.flash, self.flash_rights = flash, bytearray(len(flash))
@@ -42,21 +42,21 @@ class Memory:
         self.stack_pointer = self.lowest_pointer = pointer
         self._pointer_is_torn = False
 
-    def push(self, instruction: Instruction, value: int) -> None:
+    def push(self, instruction: Decoded, value: int) -> None:
         at = self.stack_pointer
         if at <= self.stack_floor or not self.rights[at] & WRITE:
-            raise Fault(instruction, "writes outside its stack")
+            raise Illegal(instruction, "writes outside its stack")
         self.ram[at], self.stack_pointer = value, at - 1
         if at <= self.lowest_pointer:
             self.lowest_pointer = at - 1
 
-    def pop(self, instruction: Instruction) -> int:
+    def pop(self, instruction: Decoded) -> int:
         self.stack_pointer = at = self.stack_pointer + 1 & 0xFFFF
         if not self.rights[at] & READ:
-            raise Fault(instruction, "reads outside its stack")
+            raise Illegal(instruction, "reads outside its stack")
         return self.ram[at]
 
-    def step(self, instruction: Instruction) -> Step | None:
+    def step(self, instruction: Decoded) -> Step | None:
         state, d = self._state, instruction.d
         match instruction.mnemonic:
             case "ld" | "ldd" | "st" | "std" | "lds" | "sts":
@@ -73,7 +73,7 @@ class Memory:
                 return lambda: self._write_port(instruction, state[d])
         return None
 
-    def _transfer(self, instruction: Instruction) -> Step:
+    def _transfer(self, instruction: Decoded) -> Step:
         state, ram, rights, note = self._state, self.ram, self.rights, self.accesses.append
         d, low, high, moved = instruction.d, instruction.r, instruction.r + 1, instruction.step
         offset, is_direct = instruction.k + min(moved, 0), instruction.size == 4
@@ -95,23 +95,23 @@ class Memory:
 
         return step
 
-    def _refuse(self, instruction: Instruction, at: int, needed: int) -> NoReturn:
+    def _refuse(self, instruction: Decoded, at: int, needed: int) -> NoReturn:
         if self.stack_floor <= at <= self.stack_pointer:
-            raise Fault(instruction, "reaches below the stack pointer")
+            raise Illegal(instruction, "reaches below the stack pointer")
         if needed == READ:
-            raise Fault(instruction, "reads outside its buffers")
+            raise Illegal(instruction, "reads outside its buffers")
         if self.rights[at] == READ:
-            raise Fault(instruction, "writes to memory that it may only read")
-        raise Fault(instruction, "writes outside its buffers")
+            raise Illegal(instruction, "writes to memory that it may only read")
+        raise Illegal(instruction, "writes outside its buffers")
 
-    def _read_flash(self, instruction: Instruction) -> Step:
+    def _read_flash(self, instruction: Decoded) -> Step:
         state, flash, rights = self._state, self.flash, self.flash_rights
         d, moved, is_far = instruction.d, instruction.step, instruction.mnemonic == "elpm"
 
         def step() -> None:
             at = state[Z] | state[Z + 1] << 8 | (self.flash_page << 16 if is_far else 0)
             if at >= len(flash) or not rights[at] & READ:
-                raise Fault(instruction, "reads outside its tables in flash")
+                raise Illegal(instruction, "reads outside its tables in flash")
             self.accesses.append(at)
             state[d] = flash[at]
             if moved:
@@ -126,12 +126,12 @@ class Memory:
         high, low = divmod(self.stack_pointer, 256)
         return {SREG: self.status, SPL: low, SPH: high, RAMPZ: self.flash_page}[port]
 
-    def _write_port(self, instruction: Instruction, value: int) -> None:
+    def _write_port(self, instruction: Decoded, value: int) -> None:
         if instruction.k == RAMPZ:
             self.flash_page = value
         elif instruction.k == SREG:
             if self.interrupts_found not in (None, value >> 7):
-                raise Fault(instruction, "does not leave interrupts as it found them")
+                raise Illegal(instruction, "does not leave interrupts as it found them")
             self.status = value
         else:
             high, low = divmod(self.stack_pointer, 256)

@@ -8,7 +8,7 @@ import pytest
 
 from roundsmith.isa.avr.devices import DEVICES
 from roundsmith.isa.avr.simulator import arithmetic
-from roundsmith.isa.avr.simulator.core import Core
+from roundsmith.isa.avr.simulator.core import AvrCore
 from roundsmith.isa.avr.simulator.decode import SREG, decode, objection
 from roundsmith.isa.avr.simulator.memory import EXECUTE, READ, WRITE
 from support.simavr import Simavr, data_space
@@ -45,7 +45,7 @@ def words_by_form(device):
 
 def prepared(device, flash, instruction, draw):
     """A core in a random state, but for addresses, which lie within its memories."""
-    core = Core(device, flash, {})
+    core = AvrCore(device, flash, {})
     memory, state = core.memory, core.state
     memory.flash_rights[:] = bytes([READ | EXECUTE]) * len(flash)
     memory.rights[:DATA_BYTES] = bytes([READ | WRITE]) * DATA_BYTES

@@ -5,7 +5,7 @@ from typing import Self
 
 from ...gen.backend.machine import Form
 from ...gen.ir.nodes import Across, Op
-from ..neon.rules import VectorForms
+from ..neon.rules import SimdForms
 
 Q = 16  # the number of q0
 
@@ -60,7 +60,7 @@ def _plain(kind: Op | Across, bits: int) -> Form:
         return Form("\n".join(lines), cycles=2, tied=1, latency=4)
     if kind is Op.REVERSE:
         return Form(f"vrev{bits}.8 {{d[0]}}, {{s[0]}}", latency=3)
-    name = _NAMES[kind] + str(bits) * (kind in (Op.ADD, Op.SUB))
+    name = _NAMES[kind] + (str(bits) if kind in (Op.ADD, Op.SUB) else "")
     return Form(f"{name} {{d[0]}}, {{s[0]}}, {{s[1]}}", latency=3)
 
 
@@ -72,7 +72,7 @@ def _broadcast(bits: int, count: int) -> Form:
     return Form(long if bits == 64 else each, loads=True, tied=1, latency=4)
 
 
-FORMS = VectorForms(
+FORMS = SimdForms(
     plain=_plain,
     insert_right=cache(lambda bits: _shift("vsri.", bits, tied=1)),
     swap_halves=cache(lambda bits: Form(f"vrev{bits}.{bits // 2} {{d[0]}}, {{s[0]}}", latency=3)),

@@ -4,7 +4,7 @@ from functools import cache
 
 from ...gen.backend.machine import Form
 from ...gen.ir.nodes import Across, Op
-from ..neon.rules import VectorForms
+from ..neon.rules import SimdForms
 from .registers import KEY_WINDOW
 
 _SHAPES = {8: "16b", 16: "8h", 32: "4s", 64: "2d"}
@@ -57,7 +57,7 @@ def _broadcast(bits: int, count: int) -> Form:
     )
 
 
-FORMS = VectorForms(
+FORMS = SimdForms(
     plain=_plain,
     insert_right=cache(lambda bits: _shift("sri", bits, tied=1)),
     swap_halves=cache(
