@@ -5,6 +5,7 @@ A block has one arrangement of registers, which holds at its entry, at its edge 
 
 from collections.abc import Collection, Sequence
 
+from ..errors import InputError
 from .hints import Clash, Hints
 from .liveness import Liveness
 from .machine import (
@@ -20,6 +21,7 @@ from .machine import (
     Routine,
     Slot,
     Value,
+    instructions,
 )
 from .operands import place_instruction
 from .register_file import RegisterFile
@@ -30,6 +32,7 @@ def allocate(routine: Routine, registers: Registers, clashes: Clash | None = Non
 
     `clashes` says which values should not follow each other in one register.
     """
+    _require_argument_registers(routine, registers)
     allocator = _Allocator(routine, registers, clashes)
     file = allocator.file
     for value, location in routine.arguments.items():
@@ -40,6 +43,14 @@ def allocate(routine: Routine, registers: Registers, clashes: Clash | None = Non
     file.release_dead(routine.arguments)
     code = allocator.walk(routine.body)
     return Allocated(routine, _with_stores(code, routine.arguments, file), file.number_slots())
+
+
+def _require_argument_registers(routine: Routine, registers: Registers) -> None:
+    needed = {place for place in routine.arguments.values() if isinstance(place, int)}
+    for instr in instructions(routine.body):
+        needed.update(instr.form.operand_registers[: len(instr.uses)])
+    if needed.difference(*registers.banks):
+        raise InputError("a reserved register is one that passes an argument; reserve others")
 
 
 def _with_stores(code: Code, born_first: Collection[Value], file: RegisterFile) -> Code:

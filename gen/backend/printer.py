@@ -22,7 +22,7 @@ from .machine import (
     Slot,
     Value,
 )
-from .writer import Callee, Local
+from .writer import Callee, Local, Outgoing
 
 _INDENT = "    "
 
@@ -89,6 +89,8 @@ class _MachinePrinter:
     def immediate(self, value: object) -> object:
         if isinstance(value, Data):
             return f"table{self.tables.setdefault(value.home, len(self.tables))}"
+        if isinstance(value, Outgoing):
+            return f"[outgoing {value.number}]"
         if isinstance(value, Local):
             return f"{value.buffer.name}+{value.offset}"
         return value.name if isinstance(value, Buffer | Callee) else value

@@ -39,6 +39,7 @@ class Processor(Target):
         """The sets to allocate from. Each is tried in turn, until one suits the code's frame."""
 
     def can_frame(self, code: Allocated, registers: Registers) -> bool:
+        """Whether the writer reaches all of the frame without a register of `registers`."""
         return True
 
     @abstractmethod

@@ -2,17 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from ..abi.signatures import Signature
 from ..ir.nodes import Buffer, Data, Mark, Node, Op
 from ..target.target import Listing, Symbols
 from .commentary import describe_arguments, round_comments
-from .machine import Allocated, Code, Copy, Form, Placed, PlacedBlock, steps
+from .machine import Allocated, Code, Copy, Form, Placed, PlacedBlock, Slot, steps
 
 _NEAR = 1024  # bytes into a buffer, which an offset from the stack pointer should still reach
 LONGEST_BURST = 4
 """So many traps follow a return, lest skipping it run on into other code."""
+
+_UNNAMED = Signature("", (), "")
 
 FENCE = Form("\n".join(["nop"] * (LONGEST_BURST - 1)), cycles=3, pinned=True, fences=True)
 
@@ -21,6 +23,13 @@ class Callee(NamedTuple):
     """An immediate that names a function."""
 
     name: str
+
+
+class Outgoing(NamedTuple):
+    """An immediate that names one of the slots, at the frame's bottom, that a callee reads."""
+
+    callee: str
+    number: int
 
 
 class Local(NamedTuple):
@@ -49,14 +58,22 @@ class AssemblyWriter(ABC):
         self.comments = round_comments(code.code, self.names)
         self.placed = [step for step in steps(code.code) if isinstance(step, Placed)]
         self.copied = {step.to for step in steps(code.code) if isinstance(step, Copy)}
-        self.written: set[object] = set(self.copied)
-        for step in self.placed:
-            self.written.update(step.defs, step.instr.form.clobbers)
+        self.defined: set[object] = {*self.copied, *(r for step in self.placed for r in step.defs)}
+        self.written = self.defined.union(*(step.instr.form.clobbers for step in self.placed))
         immediates = [value for step in self.placed for value in step.instr.immediates]
         self.calls = any(isinstance(value, Callee) for value in immediates)
+        passed = (value.number + 1 for value in immediates if isinstance(value, Outgoing))
+        self.outgoing_slots = max(passed, default=0)
+        arguments = code.routine.arguments.values()
+        self.incoming_slots = sum(isinstance(place, Slot) for place in arguments)
         named = (value.buffer if isinstance(value, Local) else value for value in immediates)
         self.buffers = {value: 0 for value in named if isinstance(value, Buffer)}
         self._labels = 0
+
+    @classmethod
+    def trial(cls, code: Allocated) -> Self:
+        """A writer that only lays out the frame, to see how large it is."""
+        return cls(code, _UNNAMED, Symbols(""))
 
     @abstractmethod
     def copy(self, copy: Copy) -> Iterable[str]: ...

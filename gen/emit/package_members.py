@@ -29,7 +29,7 @@ class Member:
     variant: str
     command: str
     openmp: bool
-    uses_random: bool
+    tests_itself: bool  # it has a self-test, which needs no generator of the user's
 
     @property
     def sources(self) -> list[str]:
@@ -44,10 +44,11 @@ def member_of(prefix: str, header: str, targets: Mapping[str, Target]) -> Member
     if not found or found[2] not in targets:
         return None
     title, target, variant, command = found.groups()
-    openmp, uses_random = (
-        f"void {prefix}_{name}(" in header for name in ("ctr_parallel", "random")
+    openmp, uses_random, has_test = (
+        f" {prefix}_{name}(" in header for name in ("ctr_parallel", "random", "selftest")
     )
-    return Member(prefix, title, targets[target], variant, command, openmp, uses_random)
+    tests_itself = has_test and not uses_random
+    return Member(prefix, title, targets[target], variant, command, openmp, tests_itself)
 
 
 def members_with(

@@ -58,6 +58,8 @@ class Extras:
             "openmp": self.openmp,
         }
         if self.openmp:
+            if "ctr" not in module.functions:
+                raise InputError("--openmp shares out ctr; add ctr to --only, or drop --openmp")
             before, end, after = module.header.rpartition(_END_OF_DECLARATIONS)
             files[f"{prefix}.h"] = before + fill("parallel.h.j2", values) + end + after
             files[f"{prefix}_parallel.c"] = fill("parallel.c.j2", values)
@@ -74,6 +76,6 @@ class Extras:
             return files | {"Makefile": fill("makefile.j2", shared), f"{prefix}.mk": fragment}
         files = {f"src/{name}": text for name, text in files.items()}
         files["library.properties"] = fill("arduino.j2", shared)
-        if not all(member.uses_random for member in members):
+        if any(member.tests_itself for member in members):
             files["examples/SelfTest/SelfTest.ino"] = fill("sketch.j2", shared)
         return files

@@ -202,8 +202,12 @@ class Emulator(Machine):
     def _enter(self, call: Call) -> tuple[int, int]:
         """Set up registers and stack. Returns the stack pointer, and the argument bytes there."""
         cpu, registers, size = self._cpu, self._registers, self._platform.pointer_bytes
-        values = [argument.value for argument in call.arguments]
         self._junk.renew(same=call.same_junk)
+        # No ABI here says what lies above an argument that is narrower than its register.
+        values = [
+            value | self._junk.registers.getrandbits(8 * (size - own)) << 8 * own
+            for value, own in call.arguments
+        ]
         self._platform.reset(cpu, self._junk.registers)
         self._scramble(*registers.arguments, *registers.scratch, *registers.preserved.values())
         for number, value in zip(registers.arguments, values, strict=False):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ...gen.abi.signatures import Signature
+from ...gen.backend.calls import word_arguments
 from ...gen.backend.hide_latency import hide_latency
 from ...gen.backend.machine import Allocated, Instr, Location, Registers, Routine
 from ...gen.backend.processor import Processor
@@ -47,7 +48,7 @@ class Arm64(Processor):
         return [USABLE]
 
     def arguments(self, signature: Signature) -> Sequence[tuple[str, Location]]:
-        return [(p.name, at) for p, at in zip(signature.parameters, ARGUMENTS, strict=False)]
+        return word_arguments(signature, ARGUMENTS)
 
     def select(self, selector: Selector, node: Node) -> None:
         if node.op in (Op.LOAD, Op.STORE) and node.access.strict:

@@ -10,7 +10,7 @@ ARGUMENTS = tuple(range(8))
 PRESERVED = (*range(19, 29), LINK)
 PRESERVED_SIMD = range(V + 8, V + 16)  # their low halves
 KEY_WINDOW = range(V + 28, V + 32)  # one load fills several registers only if they are neighbours
-CALL_CLOBBERS = frozenset({*range(18), LINK})  # no SIMD value is alive at a call
+CALL_CLOBBERS = frozenset({*range(18), LINK, *range(V, 2 * V)})  # no SIMD register survives whole
 
 # x18 belongs to the platform, and x29 to the chain of frame records.
 USABLE = Registers(

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from ...gen.backend.calls import select_call
 from ...gen.backend.machine import Form, Instr
 from ...gen.backend.select import Selector
-from ...gen.backend.writer import Callee
 from ...gen.ir.nodes import U32, Condition, Kind, Node, Op, Relation, Type
 from . import instructions as a
 
@@ -95,10 +95,6 @@ def _shift(selector: Selector, node: Node) -> None:
     selector.emit(a.immediate(_SHIFTS[node.op], _view(node)), [node], node.args, node.amount)
 
 
-def _call(selector: Selector, node: Node) -> None:
-    selector.emit(a.CALL, [node] if node.type.bits else [], node.args, Callee(node.callee))
-
-
 RULES: dict[Op, Callable[[Selector, Node], None]] = {
     **dict.fromkeys(_NAMES, _binary),
     **dict.fromkeys(_SHIFTS, _shift),
@@ -113,7 +109,7 @@ RULES: dict[Op, Callable[[Selector, Node], None]] = {
     Op.OPAQUE: lambda s, n: s.emit(a.ALIAS, [n], n.args),
     Op.PART: Selector.part,
     Op.LOOKUP: _lookup,
-    Op.CALL: _call,
+    Op.CALL: lambda s, n: select_call(s, n, a.CALL),
 }
 
 

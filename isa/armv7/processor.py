@@ -1,8 +1,10 @@
 """The back end for ARMv7-A with NEON."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from ...gen.abi.signatures import SIGNATURES, Signature
+from ...gen.abi.signatures import Signature
+from ...gen.backend.calls import select_call
 from ...gen.backend.hide_latency import hide_latency
 from ...gen.backend.machine import Allocated, Registers, Routine, Value
 from ...gen.backend.select import Selector
@@ -19,6 +21,7 @@ from .simd import Q
 from .writer import FAR, NeonWriter
 
 _SIMD_REGISTERS = (*range(Q + 8, Q + 16), *range(Q, Q + 8))  # those that need no saving come first
+_CALL = replace(t.CALL, clobbers=t.CALL_CLOBBERS.union(_SIMD_REGISTERS[:-4]))  # all but q4 to q7
 
 
 class Armv7(Thumb):
@@ -38,7 +41,7 @@ class Armv7(Thumb):
         return both, both.without({FAR})
 
     def can_frame(self, code: Allocated, registers: Registers) -> bool:
-        writer = NeonWriter(code, SIGNATURES["encrypt"], Symbols(""))
+        writer = NeonWriter.trial(code)
         return writer.is_near or FAR not in registers.banks[0]
 
     def select(self, selector: Selector, node: Node) -> None:
@@ -46,6 +49,8 @@ class Armv7(Thumb):
             _access(selector, node)
         elif is_simd(node.type):
             select_simd(selector, node, simd.FORMS)
+        elif node.op is Op.CALL:
+            select_call(selector, node, _CALL)
         elif node.op is Op.TABLE:
             selector.emit(simd.TABLE_ADDRESS, [node], [], node.table)
         else:

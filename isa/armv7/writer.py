@@ -35,7 +35,7 @@ class NeonWriter(ThumbWriter):
 
     @property
     def is_near(self) -> bool:
-        has_simd = not self.written.isdisjoint(range(Q, 2 * Q))
+        has_simd = not self.defined.isdisjoint(range(Q, 2 * Q))
         has_far_simd = has_simd and self.outgoing + self.slot_bytes() > _NEAR_BYTES
         return super().is_near and not has_far_simd
 

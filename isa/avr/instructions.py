@@ -145,31 +145,36 @@ def access(verb: str, pointer: str, step: int = 0, displaced: bool = False) -> F
     )
 
 
-def argument_registers(sizes: Sequence[int]) -> list[range]:
-    """Downwards from r25, each starting at an even register."""
-    top, ranges = 26, []
+def argument_registers(sizes: Sequence[int]) -> tuple[int, ...]:
+    """The registers for the bytes of arguments, as avr-gcc passes them.
+
+    They run down from r25 to r8. The first that does not fit goes on the stack, with all after it.
+    """
+    top, registers = 26, list[int]()
     for size in sizes:
         top -= size + size % 2
-        ranges.append(range(top, top + size))
-    return ranges
-
-
-_STATUS = tuple(*argument_registers([4]))
+        if top < 8:
+            break
+        registers += range(top, top + size)
+    return tuple(registers)
 
 
 @cache
-def call(sizes: tuple[int, ...], far: bool) -> Form:
+def call(sizes: tuple[int, ...], result_bytes: int, far: bool) -> Form:
     return Form(
         "call {i[0]}" if far else "rcall {i[0]}",
         cycles=4,
         pinned=True,
-        operand_registers=tuple(n for each in argument_registers(sizes) for n in each),
-        result_registers=_STATUS,
+        operand_registers=argument_registers(sizes),
+        result_registers=argument_registers([result_bytes]),
         clobbers=CALL_CLOBBERS,
     )
 
 
-RETURN = Form("ret", cycles=4, pinned=True, operand_registers=_STATUS)
+RETURNS = {  # by the bytes of the result
+    size: Form("ret", cycles=4, pinned=True, operand_registers=argument_registers([size]))
+    for size in (0, 2, 4)
+}
 
 # The first immediate of a comparison is the branch that follows it.
 BRANCHES = {

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ...gen.abi.module import Module
 from ...gen.abi.signatures import Signature
+from ...gen.backend.calls import STACK_ARGUMENT
 from ...gen.backend.machine import (
     Allocated,
     Instr,
@@ -12,6 +13,7 @@ from ...gen.backend.machine import (
     NeedsFrame,
     Registers,
     Routine,
+    Slot,
     instructions,
 )
 from ...gen.backend.processor import Processor
@@ -67,11 +69,13 @@ class Avr(Processor):
         return _ALL._replace(has_frame=False), _ALL.without(a.FRAME)
 
     def arguments(self, signature: Signature) -> Sequence[tuple[str, Location]]:
-        places = a.argument_registers(rules.argument_sizes(signature))
-        named = zip(signature.parameters, places, strict=True)
-        return [
-            (parameter.name, register) for parameter, registers in named for register in registers
-        ]
+        sizes = [4 if each.c_type == "uint32_t " else 2 for each in signature.parameters]
+        registers = a.argument_registers(sizes)
+        stacked = (Slot(number=at, incoming=True) for at in range(sum(sizes) - len(registers)))
+        places: list[Location] = [*registers, *stacked]
+        sized = zip(signature.parameters, sizes, strict=True)
+        names = (parameter.name for parameter, size in sized for _ in range(size))
+        return list(zip(names, places, strict=True))
 
     def select(self, selector: Selector, node: Node) -> None:
         rules.RULES[node.op](selector, node, self.device)
@@ -80,12 +84,10 @@ class Avr(Processor):
         return rules.branch(selector, condition, holds)
 
     def leave(self, selector: Selector, results: Sequence[Node]) -> None:
-        selector.emit(a.RETURN, [], results)
+        selector.emit(a.RETURNS[len(results)], [], results)
 
     def combine(self, routine: Routine, registers: Registers) -> None:
-        if not registers.has_frame and any(
-            i.form in a.BUFFER_BYTE for i in instructions(routine.body)
-        ):
+        if not registers.has_frame and _reaches_stack(routine):
             raise NeedsFrame
         assign_pointers(routine, self.device)
 
@@ -130,6 +132,12 @@ class Avr(Processor):
             raise TooBig(
                 f"{subject} {needed} bytes of {memory}, and the {self.device.name} has {size}"
             )
+
+
+def _reaches_stack(routine: Routine) -> bool:
+    forms = {instr.form for instr in instructions(routine.body)}
+    takes = any(isinstance(place, Slot) for place in routine.arguments.values())
+    return takes or not forms.isdisjoint((STACK_ARGUMENT, *a.BUFFER_BYTE))
 
 
 def _caller_bytes(cipher: Traced) -> int:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from ...gen.abi.signatures import SIGNATURES, Signature
+from ...gen.backend.calls import STACK_ARGUMENT
 from ...gen.backend.machine import Form, Instr, Value
 from ...gen.backend.select import Selector
-from ...gen.backend.writer import Callee
+from ...gen.backend.writer import Callee, Outgoing
 from ...gen.ir.nodes import BYTE, Condition, Node, Op, Relation
 from . import instructions as a
 from .devices import Device
@@ -13,10 +13,6 @@ from .mixes import Move, plan_mix
 
 Operand = Node | Value
 _WITHOUT_CONSTANT = {(Op.SUB, 1): a.DEC, (Op.SUB, 255): a.INC, (Op.XOR, 255): a.COM}
-
-
-def argument_sizes(signature: Signature) -> tuple[int, ...]:
-    return tuple(4 if each.c_type == "uint32_t " else 2 for each in signature.parameters)
 
 
 def _literal(selector: Selector, value: int) -> Value:
@@ -161,8 +157,13 @@ def _lookup(selector: Selector, node: Node, device: Device) -> None:
 
 
 def _call(selector: Selector, node: Node, device: Device) -> None:
-    form = a.call(argument_sizes(SIGNATURES[node.callee]), device.has_jmp)
-    selector.emit(form, selector.all_parts(node, node.type.size), node.args, Callee(node.callee))
+    form = a.call(tuple(each.type.size for each in node.args), node.type.size, device.has_jmp)
+    passed = [byte for argument in node.args for byte in _bytes(selector, argument)]
+    count = len(form.operand_registers)
+    for number, byte in enumerate(passed[count:]):
+        selector.emit(STACK_ARGUMENT, [], [byte], Outgoing(node.callee, number))
+    results = selector.all_parts(node, node.type.size)
+    selector.emit(form, results, passed[:count], Callee(node.callee))
 
 
 RULES: dict[Op, Callable[[Selector, Node, Device], None]] = {

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ...gen.abi.signatures import Signature
+from ...gen.backend.calls import STACK_ARGUMENT
 from ...gen.backend.machine import Allocated, Code, Copy, Placed, PlacedBlock, Slot
 from ...gen.backend.writer import AssemblyWriter, Callee, is_instruction
 from ...gen.target.target import Listing, Symbols
@@ -26,15 +27,19 @@ def code_bytes(lines: Iterable[str]) -> int:
 
 
 class AvrWriter(AssemblyWriter):
-    """Y points just below the frame, or `bias` bytes further while it serves distant slots."""
+    """Its frame, upwards: outgoing arguments, slots, buffers, saved registers.
+
+    Y points just below the frame, or `bias` bytes further while it serves distant slots.
+    """
 
     names = a.REGISTER_NAMES
 
     def __init__(self, code: Allocated, signature: Signature, symbols: Symbols, device: Device):
         super().__init__(code, signature, symbols)
         self.device, self.bias = device, 0
-        self.frame = self.lay_out_buffers(code.slots[0], 1)
-        self.saved = [r for r in a.PRESERVED if r in self.written or (self.frame and r in a.FRAME)]
+        self.frame = self.lay_out_buffers(self.outgoing_slots + code.slots[0], 1)
+        self.sets_y = bool(self.frame or self.incoming_slots)
+        self.saved = [r for r in a.PRESERVED if r in self.written or (self.sets_y and r in a.FRAME)]
         writes = [placed.defs for placed in self.placed if placed.instr.form is not a.CLR]
         self.spoils_zero = any(1 in defs for defs in writes) or 1 in self.copied
         self.saves_bank = any(placed.instr.form is a.BANK for placed in self.placed)
@@ -54,8 +59,9 @@ class AvrWriter(AssemblyWriter):
         if self.saves_bank:
             depth += 1
             yield from (f"in r0, {a.RAMPZ:#x}", "push r0", f".cfi_def_cfa_offset {depth}")
-        if self.frame:
+        if self.sets_y:
             yield from (f"in r{_Y}, {a.SPL:#x}", f"in r{_Y + 1}, {a.SPH:#x}")
+        if self.frame:
             yield from _move_stack(-self.frame)
             yield f".cfi_def_cfa_offset {depth + self.frame}"
 
@@ -78,23 +84,29 @@ class AvrWriter(AssemblyWriter):
         amount, self.bias = bias - self.bias, bias
         return _add(_Y, _Y + 1, amount)
 
-    def in_frame(self, slot: Slot, template: str) -> list[str]:
-        place = slot.number + 1
+    def offset(self, slot: Slot) -> int:
+        above = self.frame + self.pushed + self.device.return_address_bytes
+        return (above if slot.incoming else self.outgoing_slots) + slot.number
+
+    def in_frame(self, offset: int, template: str) -> list[str]:
+        place = offset + 1
         near = 0 <= place - self.bias <= a.DISPLACEMENT
         moved = [] if near else self.rebias(max(place - a.DISPLACEMENT // 2, 0))
         return [*moved, template.format(f"Y+{place - self.bias}")]
 
     def copy(self, copy: Copy) -> Iterable[str]:
         if isinstance(copy.source, Slot):
-            return self.in_frame(copy.source, f"ldd r{copy.to}, {{}}")
+            return self.in_frame(self.offset(copy.source), f"ldd r{copy.to}, {{}}")
         if isinstance(copy.to, Slot):
-            return self.in_frame(copy.to, f"std {{}}, r{copy.source}")
+            return self.in_frame(self.offset(copy.to), f"std {{}}, r{copy.source}")
         return [f"{'movw' if isinstance(copy, _PairCopy) else 'mov'} r{copy.to}, r{copy.source}"]
 
     def instruction(self, placed: Placed) -> Iterable[str]:
         form, immediates = placed.instr.form, placed.instr.immediates
-        if form is a.RETURN:
+        if form in a.RETURNS.values():
             return self.epilogue()
+        if form is STACK_ARGUMENT:
+            return self.in_frame(immediates[0].number, f"std {{}}, r{placed.uses[0]}")
         if form in a.BUFFER_BYTE:
             negative = (self.bias - 1 - self.immediates(placed)[0]) % 65536
             return self.spell(placed, negative.to_bytes(2, "little"))

@@ -1,5 +1,6 @@
 """Writes IR as portable C99."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -26,7 +27,19 @@ _LONGEST_EXPRESSION = 48  # characters; a longer one gets a variable
 
 
 def write(function: Function, signature: Signature, symbols: Symbols) -> Listing:
+    signature = _as_defined(signature)
     return Listing(signature, list(_CWriter(function, symbols).function(signature)))
+
+
+def _as_defined(signature: Signature) -> Signature:
+    """A local routine takes its structures as bytes, since the header may lack their types."""
+    if signature.is_public:
+        return signature
+    parameters = (
+        each._replace(c_type=re.sub(r"\{P\}\w+", "uint8_t", each.c_type))
+        for each in signature.parameters
+    )
+    return signature._replace(parameters=tuple(parameters))
 
 
 def _written_pointers(function: Function, symbols: Symbols) -> set[Node]:
@@ -86,7 +99,7 @@ class _CWriter:
             self.names[param] = declared.name
             if not self.uses[param]:
                 opening.append(f"(void){declared.name};")
-            elif "{P}" in declared.c_type:
+            elif "{P}" in declared.c_type or ("const" in declared.c_type and param in self.written):
                 self.names[param] = name = f"{declared.name}_bytes"
                 type = self.type(param)
                 opening.append(f"{type}{name} = ({type}){declared.name};")
@@ -123,7 +136,7 @@ class _CWriter:
         if node.op is Op.CONST:
             return _constant(node.type, node.value)
         if node.op is Op.TABLE:
-            return f"((const uint8_t *){self.symbols.table(node.table)})"
+            return f"(({self.type(node)}){self.symbols.table(node.table)})"
         if node.op is Op.BUFFER:
             self.buffers[node.buffer] = None
             return f"{node.buffer.name}.bytes"
@@ -145,6 +158,8 @@ class _CWriter:
             once = self.uses[statement] == 1 and statement not in read_in_regions
             if statement.op is Op.CALL and statement.type.bits:
                 yield self.declare(statement, value)
+                if not self.uses[statement]:  # GCC warns of a bare call, even when cast to void
+                    yield f"(void){self.names[statement]};"
             elif statement.op in EFFECTS:
                 yield value + ";"
             elif once and not reads_buffer and self.length(value) <= _LONGEST_EXPRESSION:
@@ -212,8 +227,8 @@ class _CWriter:
         return self.access(node, args)
 
     def call(self, name: str, args: Sequence[str]) -> str:
-        passed = []
-        for arg, (_, c_type, _) in zip(args, self.symbols.signatures[name].parameters, strict=True):
+        passed, callee = [], _as_defined(self.symbols.signatures[name])
+        for arg, (_, c_type, _) in zip(args, callee.parameters, strict=True):
             untyped = "const void *" if "const" in c_type else "void *"
             cast = f"({c_type.format(P=self.symbols.prefix)})({untyped})"
             passed.append(cast + arg if "{P}" in c_type else arg)

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from ...gen.abi.signatures import SIGNATURES, Signature
+from ...gen.abi.signatures import Signature
+from ...gen.backend.calls import word_arguments
 from ...gen.backend.machine import Allocated, Instr, Location, Registers, Routine
 from ...gen.backend.processor import Processor
 from ...gen.backend.select import Selector
@@ -36,11 +37,11 @@ class Riscv(Processor):
         return _ALL, _ALL.without({r.FAR})
 
     def can_frame(self, code: Allocated, registers: Registers) -> bool:
-        writer = RiscvWriter(code, SIGNATURES["encrypt"], Symbols(""))
+        writer = RiscvWriter.trial(code)
         return writer.is_near or r.FAR not in registers.banks[0]
 
     def arguments(self, signature: Signature) -> Sequence[tuple[str, Location]]:
-        return [(p.name, at) for p, at in zip(signature.parameters, r.ARGUMENTS, strict=False)]
+        return word_arguments(signature, r.ARGUMENTS)
 
     def select(self, selector: Selector, node: Node) -> None:
         rules.RULES[node.op](selector, node)

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
+from ...gen.backend.calls import select_call
 from ...gen.backend.machine import Form, Instr, Value
 from ...gen.backend.select import Selector
-from ...gen.backend.writer import FENCE, Callee, Local
+from ...gen.backend.writer import FENCE, Local
 from ...gen.ir.nodes import U32, Condition, Data, Node, Op
 from . import instructions as r
 
@@ -97,10 +98,6 @@ def _lookup(selector: Selector, node: Node) -> None:
     selector.emit(r.LOAD[size], [node], [address], table.offset - _bias(table))
 
 
-def _call(selector: Selector, node: Node) -> None:
-    selector.emit(r.CALL, [node] if node.type.bits else [], node.args, Callee(node.callee))
-
-
 RULES: dict[Op, Callable[[Selector, Node], None]] = {
     **dict.fromkeys(r.REGISTER, _binary),
     **dict.fromkeys(r.SHIFT, lambda s, n: s.emit(r.SHIFT[n.op], [n], n.args, n.amount)),
@@ -116,7 +113,7 @@ RULES: dict[Op, Callable[[Selector, Node], None]] = {
     Op.LOAD: _access,
     Op.STORE: _access,
     Op.LOOKUP: _lookup,
-    Op.CALL: _call,
+    Op.CALL: lambda s, n: select_call(s, n, r.CALL),
     Op.FENCE: lambda s, n: s.emit(FENCE, [], []),
 }
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from ...gen.abi.signatures import Signature
+from ...gen.backend.calls import STACK_ARGUMENT
 from ...gen.backend.machine import Allocated, Copy, Placed, PlacedBlock, Slot, steps
 from ...gen.backend.writer import LONGEST_BURST, AssemblyWriter, Local, is_instruction
 from ...gen.target.target import Listing, Symbols
@@ -15,7 +16,7 @@ _FAR = r.REGISTER_NAMES[r.FAR]
 
 
 class RiscvWriter(AssemblyWriter):
-    """From the stack pointer up: slots, buffers, saved registers."""
+    """Its frame, upwards: outgoing arguments, slots, buffers, saved registers."""
 
     names = r.REGISTER_NAMES
 
@@ -24,14 +25,16 @@ class RiscvWriter(AssemblyWriter):
         if signature.reports_faults:  # so that a faulty stack pointer cannot return
             self.written.add(r.RA)
         self.saved = [register for register in (r.RA, *r.SAVED) if register in self.written]
-        self.frame = self.lay_out_buffers(4 * code.slots[0], 4) + 4 * len(self.saved)
+        slots = self.outgoing_slots + code.slots[0]
+        self.frame = self.lay_out_buffers(4 * slots, 4) + 4 * len(self.saved)
         self.frame += -self.frame % 16
 
     @property
     def is_near(self) -> bool:
         """Whether the code can do without the register FAR, both in its frame and in its jumps."""
         length = sum(1 for _ in steps(self.code.code))
-        return r.is_short(self.frame) and length < _SHORT_FUNCTION
+        spare = 0 if r.RA in self.saved else 16  # a trial does not know whether `ra` must be saved
+        return r.is_short(self.frame + spare + 4 * self.incoming_slots) and length < _SHORT_FUNCTION
 
     def write(self) -> Listing:
         lines = [*self.move_stack(-self.frame), *self.saves("sw"), *self.lines(self.code.code)]
@@ -56,19 +59,24 @@ class RiscvWriter(AssemblyWriter):
             return [f"{verb} {self.names[register]}, {offset}(sp)"]
         return [*_sum(_FAR, offset, _FAR), f"{verb} {self.names[register]}, 0({_FAR})"]
 
+    def offset(self, slot: Slot) -> int:
+        return (self.frame if slot.incoming else 4 * self.outgoing_slots) + 4 * slot.number
+
     def copy(self, copy: Copy) -> Iterable[str]:
         to, source = copy.to, copy.source
         if isinstance(source, Slot):
             assert isinstance(to, int)
-            return self.on_stack("lw", to, 4 * source.number)
+            return self.on_stack("lw", to, self.offset(source))
         if isinstance(to, Slot):
-            return self.on_stack("sw", source, 4 * to.number)
+            return self.on_stack("sw", source, self.offset(to))
         return [f"mv {self.names[to]}, {self.names[source]}"]
 
     def instruction(self, placed: Placed) -> Iterable[str]:
         form = placed.instr.form
         if form is r.RETURN:
             return [*self.saves("lw"), *self.move_stack(self.frame), form.syntax]
+        if form is STACK_ARGUMENT:
+            return self.on_stack("sw", placed.uses[0], 4 * placed.instr.immediates[0].number)
         if form is r.BUFFER_ADDRESS:
             to = self.names[placed.defs[0]]
             return _sum(to, self.immediates(placed)[0], to)

@@ -255,7 +255,6 @@ CALL = ThumbForm(
     result_registers=(0,),
     clobbers=CALL_CLOBBERS,
 )
-STACK_ARGUMENT = ThumbForm("str {s[0]}, [sp, #{i[0]}]", pinned=True)
 RETURN = ThumbForm("bx lr", cycles=3, pinned=True, operand_registers=(0,))
 
 # The immediates of a branch are its condition code and, if it has one, the constant.

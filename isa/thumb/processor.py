@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ...gen.abi.signatures import SIGNATURES, Signature
+from ...gen.abi.signatures import Signature
+from ...gen.backend.calls import word_arguments
 from ...gen.backend.machine import (
     Allocated,
     Copy,
@@ -61,15 +62,11 @@ class Thumb(Processor):
         return registers, registers.without({writer.ThumbWriter.far})
 
     def can_frame(self, code: Allocated, registers: Registers) -> bool:
-        framed = writer.ThumbWriter(code, SIGNATURES["encrypt"], Symbols(""))
+        framed = writer.ThumbWriter.trial(code)
         return framed.is_near or framed.far not in registers.banks[0]
 
     def arguments(self, signature: Signature) -> Sequence[tuple[str, Location]]:
-        count = len(t.ARGUMENT_REGISTERS)
-        return [
-            (parameter.name, at if at < count else Slot(number=at - count, incoming=True))
-            for at, parameter in enumerate(signature.parameters)
-        ]
+        return word_arguments(signature, t.ARGUMENT_REGISTERS)
 
     def select(self, selector: Selector, node: Node) -> None:
         rules.RULES[node.op](selector, node, self.dsp)

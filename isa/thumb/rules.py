@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ...gen.backend.calls import select_call
 from ...gen.backend.machine import Form, Instr, Value
 from ...gen.backend.select import Selector
-from ...gen.backend.writer import FENCE, Callee, Local
+from ...gen.backend.writer import FENCE, Local
 from ...gen.ir.nodes import U32, Condition, Node, Op
 from ..arm.any_alignment import Dialect, select_at_any_alignment
 from . import instructions as t
@@ -178,15 +179,6 @@ def _lookup(selector: Selector, node: Node, dsp: bool) -> None:
         selector.emit(t.LOAD_SCALED[size], [node], uses, size // 2)
 
 
-def _call(selector: Selector, node: Node, dsp: bool) -> None:
-    in_registers = len(t.ARGUMENT_REGISTERS)
-    for at, argument in enumerate(node.args[in_registers:]):
-        selector.emit(t.STACK_ARGUMENT, [], [argument], 4 * at)
-    selector.emit(
-        t.CALL, [node] if node.type.bits else [], node.args[:in_registers], Callee(node.callee)
-    )
-
-
 def _plain(choose: Callable[[Node], Choice]) -> Callable[[Selector, Node, bool], None]:
     def rule(selector: Selector, node: Node, dsp: bool) -> None:
         form, immediates = choose(node)
@@ -206,7 +198,7 @@ RULES: dict[Op, Callable[[Selector, Node, bool], None]] = {
     Op.BUFFER: _plain(lambda node: (t.BUFFER_ADDRESS, (node.buffer,))),
     Op.REVERSE: _plain(lambda node: (t.REV, ())),
     Op.OPAQUE: _plain(lambda node: (t.ALIAS, ())),
-    Op.CALL: _call,
+    Op.CALL: lambda selector, node, _: select_call(selector, node, t.CALL),
     Op.FENCE: lambda selector, node, dsp: selector.emit(FENCE, [], []),
     Op.SHIFT_BY: _plain(lambda node: (t.SHIFT_BY, ())),
     Op.SPREAD: _plain(lambda node: (t.SPREAD, (node.amount,))),

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ...gen.abi.signatures import Signature
+from ...gen.backend.calls import STACK_ARGUMENT
 from ...gen.backend.machine import Allocated, Code, Copy, Placed, PlacedBlock, Slot
 from ...gen.backend.writer import LONGEST_BURST, AssemblyWriter, Local, marked
 from ...gen.target.target import Listing, Symbols
@@ -41,8 +42,7 @@ class ThumbWriter(AssemblyWriter):
     def __init__(self, code: Allocated, signature: Signature, symbols: Symbols) -> None:
         super().__init__(code, signature, symbols)
         self.carrying: set[Placed] = set()
-        stacked = [p.instr.immediates[0] for p in self.placed if p.instr.form is t.STACK_ARGUMENT]
-        self.outgoing = max(stacked, default=-4) + 4
+        self.outgoing = 4 * self.outgoing_slots
         self.frame = self.lay_out_buffers(self.outgoing + self.slot_bytes(), 4)
         if signature.reports_faults:  # so that a faulty stack pointer cannot return
             self.written.add(LR)
@@ -112,6 +112,8 @@ class ThumbWriter(AssemblyWriter):
         form, immediates = placed.instr.form, self.immediates(placed)
         if form is t.RETURN:
             return self.epilogue()
+        if form is STACK_ARGUMENT:
+            return [f"str {self.names[placed.uses[0]]}, [sp, #{4 * immediates[0].number}]"]
         if form is t.BUFFER_ADDRESS:
             return stack_sum("add", self.names[placed.defs[0]], immediates[0])
         if any(isinstance(each, Local) for each in placed.instr.immediates):

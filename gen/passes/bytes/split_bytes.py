@@ -24,7 +24,7 @@ Bytes = list[Node]
 
 
 def split_bytes(function: Function, builder: Builder, kinds: Collection[Kind]) -> Function:
-    """Cut the values of these kinds. An access keeps its address whole, as a SHUFFLE."""
+    """Cut the values of these kinds. An address or an argument stays whole, as a SHUFFLE."""
     splitter = _ByteSplitter(builder, kinds)
     for param in function.params:
         types = [BYTE] * param.type.size if splitter.splits(param.type) else [param.type]
@@ -74,12 +74,12 @@ class _ByteSplitter(Translator[Bytes]):
             if node.op in KNOWN_EARLY:
                 return words_of(builder, BYTE, bytes_of([leaf]))
             return [builder.make(Op.PART, BYTE, [leaf], at) for at in range(type.size)]
+        if node.op is Op.CALL:
+            return self.call(node)
         flat = [part for arg in node.args for part in self.image(arg)]
-        if node.op is Op.CALL and self.splits(type):
-            return self.chain(Op.CALL, flat, type.size, node.callee)
         is_chain = node.op in _CHAINS or (node.op is Op.WIDE_ROR and len(node.args) > 1)
         untouched = len(flat) == len(node.args) and not self.splits(type)
-        if node.op is Op.CALL or is_chain or (untouched and node.op is not Op.RESIZE):
+        if is_chain or (untouched and node.op is not Op.RESIZE):
             return [builder.make(node.op, type, flat, node.attr)]
         if node.op in (Op.LOAD, Op.STORE):
             return self.access(node)
@@ -144,6 +144,18 @@ class _ByteSplitter(Translator[Bytes]):
         for _ in range(steps if kept else 0):
             kept = self.chain(Op.WIDE_SHIFT, kept[::direction], len(kept), way)[::direction]
         return kept[overshoots:] + [self.zero] * whole
+
+    def call(self, node: Node) -> Bytes:
+        builder, args = self.builder, []
+        for arg in node.args:
+            parts = self.image(arg)
+            picks = tuple((at, 0) for at in range(len(parts)))
+            args.append(
+                builder.append(Op.SHUFFLE, arg.type, parts, picks) if parts[1:] else parts[0]
+            )
+        if self.splits(node.type):
+            return self.chain(Op.CALL, args, node.type.size, node.callee)
+        return [builder.make(Op.CALL, node.type, args, node.callee)]
 
     def access(self, node: Node) -> Bytes:
         builder, (base, offset, *stored) = self.builder, node.args

@@ -16,7 +16,7 @@ _LEAST_STACK = 512
 _GAP = 16
 _FIRST_JUNK_BYTES = 256
 _CYCLES_AN_INSTRUCTION = 4  # words take several instructions here
-_ZERO = 1
+_ZERO, _LOWEST_ARGUMENT = 1, 8
 _PRESERVED = (*range(2, 18), 28, 29)  # even those that hold an argument
 _SCRATCH = (0, *range(18, 28), 30, 31)
 _RESULT = slice(22, 26)
@@ -56,10 +56,10 @@ class AvrMachine(Machine):
     def call(self, call: Call) -> Run:
         self._call, self._run, memory = call, Run(), self._memory
         floor = max([_STACK.start, *(each.end + _GAP for each in (*call.readable, *call.writable))])
-        link = self._enter(call, floor)
+        link, stacked = self._enter(call, floor)
         before, bank = self._state.copy(), memory.flash_page
         readable = [*call.readable, link]
-        writable = [*call.writable, Span(floor, link.start - floor)]
+        writable = [*call.writable, Span(floor, link.start - floor), Span(link.end, stacked)]
         self._grant(readable, READ)
         self._grant(writable, READ | WRITE)
         try:
@@ -96,29 +96,38 @@ class AvrMachine(Machine):
             where = self._image.describe(self._core.path[-1].start)
             raise Violation(f"does not return: it loops at {where}") from None
 
-    def _enter(self, call: Call, floor: int) -> Span:
-        """Set up registers, and a stack down to `floor`. Returns where the return address lies."""
+    def _enter(self, call: Call, floor: int) -> tuple[Span, int]:
+        """Set up registers, and a stack down to `floor`.
+
+        Returns where the return address lies, and how many bytes of arguments follow it.
+        """
         self._junk.renew(same=call.same_junk)
         memory, junk = self._memory, self._junk.registers
         self._state[:32] = junk.randbytes(32)
         self._state[_ZERO] = 0
-        self._pass(call.arguments)
+        stacked = self._pass(call.arguments)
         memory.status, memory.flash_page = junk.randbytes(2)
         memory.interrupts_found = self._state[INTERRUPTS]
         link = (_RETURN // 2).to_bytes(self._core.device.return_address_bytes)
         # A frame that crosses a page shows a lost carry. But traces must be comparable.
-        top = _STACK.end - _GAP - (0 if call.traced else junk.randrange(256))
+        top = _STACK.end - _GAP - len(stacked) - (0 if call.traced else junk.randrange(256))
         junk_bytes = min(self._junk_bytes, top - floor)
-        self.write(top - junk_bytes, self._junk.stack(junk_bytes) + link)
+        self.write(top - junk_bytes, self._junk.stack(junk_bytes) + link + stacked)
         memory.stack_floor = floor - RAM
         memory.place_stack(top - 1 - RAM)
-        return Span(top, len(link))
+        return Span(top, len(link)), len(stacked)
 
-    def _pass(self, arguments: Sequence[Argument]) -> None:
-        register = 26
+    def _pass(self, arguments: Sequence[Argument]) -> bytes:
+        """Fills the registers, and returns what goes on the stack."""
+        register, stacked = 26, b""
         for value, size in arguments:
             register -= size + size % 2
-            self._state[register : register + size] = (value % 256**size).to_bytes(size, "little")
+            data = (value % 256**size).to_bytes(size, "little")
+            if register < _LOWEST_ARGUMENT:
+                stacked += data
+            else:
+                self._state[register : register + size] = data
+        return stacked
 
     def _grant(self, spans: Iterable[Span], rights: int) -> None:
         for span in spans:

@@ -25,7 +25,7 @@ NUMBERS = (
     *(0xFFFF, 0x10000, 0xAB00AB, 0xAB00AB00, 0xABABABAB, 0xFF000000, 0xF000000F, 0x12345678),
 )
 # These name a symbol or a place in the frame; whole files test them.
-LINKED = (t.CALL, t.TABLE_ADDRESS, t.BUFFER_ADDRESS, t.STACK_ARGUMENT)
+LINKED = (t.CALL, t.TABLE_ADDRESS, t.BUFFER_ADDRESS)
 
 
 def forms_in(value):
