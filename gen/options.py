@@ -26,6 +26,8 @@ CHOICES: dict[str, tuple[str, ...]] = {
 class Options:
     """Choices that override a variant's. None leaves one to the variant, or to the compiler."""
 
+    mode: str | None = None  # such as "cbc"; None for the cipher's own functions
+    only: tuple[str, ...] | None = None  # the functions to export, without the prefix
     lanes: int | None = None  # blocks at once in the bulk functions
     pack: int | None = None  # words of one block that share a register
     unroll: int | None = None  # rounds in the body of a loop; 0 for no loop
@@ -60,6 +62,15 @@ class Cost(NamedTuple):
     flash: float = 0
     ram: float = 0
 
+    def price(self, weights: "Cost") -> float:
+        return sum(amount * weight for amount, weight in zip(self, weights, strict=True))
+
+
+# What a cycle and a byte are worth. For speed, a call of 30 cycles is paid to save 24 KB of code;
+# for size, to save hardly more than its own bytes.
+FOR_SPEED = Cost(cycles=1, flash=1 / 800, ram=0)
+FOR_SIZE = Cost(cycles=1, flash=100, ram=10)
+
 
 class Trait(StrEnum):
     """What a description has, which decides the variants that are worth offering for it."""
@@ -77,7 +88,7 @@ class Variant:
     summary: str
     options: Options = Options()
     compact: bool = False  # prefer size: roll rounds and key schedules
-    bulk_by_calls: bool = False  # one-lane bulk functions call the one-block function
+    weights: Cost = FOR_SPEED  # by which a call of the rounds is weighed against a copy
     targets: tuple[str, ...] | None = None  # names of targets or of their families; None: all
     needs: tuple[Trait, ...] = ()
 
@@ -89,5 +100,5 @@ class Variant:
 
 FAST = Variant("fast", "each function in its quickest form")
 SMALL = Variant(
-    "small", "rolled loops: little flash and RAM", Options(lanes=1), True, bulk_by_calls=True
+    "small", "rolled loops: little flash and RAM", Options(lanes=1), True, weights=FOR_SIZE
 )

@@ -9,6 +9,7 @@ from roundsmith import BlockCipher, InputError, Options, Permutation, rounds
 from roundsmith.gen.check.verify import verify_module
 from roundsmith.gen.driver.jobs import plan
 from roundsmith.gen.pipeline import lowering, planner
+from roundsmith.gen.program import engine
 from roundsmith.isa.aarch64 import writer as arm64
 from roundsmith.isa.rv32i import writer as riscv
 from roundsmith.isa.thumb import writer as thumb
@@ -101,8 +102,8 @@ def test_no_batch_of_wide_blocks_is_tried(monkeypatch):
 
 @pytest.mark.parametrize(("target", "most"), [("cortex-m4", 15), ("aarch64", 60)])
 def test_too_large_a_batch_is_refused_before_any_is_compiled(target, most, monkeypatch, tmp_path):
-    monkeypatch.setattr(planner, "MAX_BATCH_OPERATIONS", 4000)
-    monkeypatch.delattr(lowering.Lowering, "machine_code")
+    monkeypatch.setattr(engine, "MAX_BATCH_OPERATIONS", 4000)
+    monkeypatch.delattr(lowering, "select")
     with pytest.raises(InputError, match=f"limit for a batch is 4,000; use --lanes {most},"):
         roundsmith.emit(chain(128), target=target, options=Options(lanes=64), directory=tmp_path)
 

@@ -1,10 +1,11 @@
 """What the compiler hands to the checks and to the user."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ..describe.trace import Traced
+from .signatures import Signature
 
 if TYPE_CHECKING:
     from ..simulation.machine import Platform
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
 STATUS_OK = 0x5AA5C33C
 STATUS_TOO_LONG = 0x3CC35AA5
 STATUS_FAILED = 0  # a detected fault, or a failed self-test
+
+FAULT_MARK = 3
+"""This byte of every P_state is zero, unless a protection has noticed a fault."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +36,8 @@ class Module:
     stack_bytes: int | None  # P_STACK_BYTES; None where a C compiler decides
     batch_blocks: int  # blocks at once in the bulk functions
     secret_tables: tuple[str, ...]  # symbols of the tables that a secret indexes
+    mode: str = ""  # empty for the cipher's own interface
+    signatures: Mapping[str, Signature] = field(default_factory=dict)  # of all that is exported
     companions: tuple[str, ...] = ()  # further functions, which only call or serve the others
     state_bytes: int = 0  # sizeof(P_state)
     protection: str = "none"
@@ -40,6 +46,7 @@ class Module:
     takes_shares: bool = False
     strict_alignment: bool = False  # it promises to make no misaligned access
     notes: tuple[str, ...] = ()  # for the header
+    cautions: tuple[str, ...] = ()  # likewise: how the mode may be misused
     fingerprint: str = ""  # ties a header to its source
 
     @property

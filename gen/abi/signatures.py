@@ -1,12 +1,47 @@
-"""The C interface: each function's parameters and contract."""
+"""C signatures. Each parameter has a role, so that protections and checks need know no mode."""
 
+from collections.abc import Callable, Sequence
+from enum import Enum, auto
 from typing import NamedTuple
+
+BlockFunction = Callable[[bytes, int], bytes]
+"""The primitive under one key, of a block, or of a nonce and a block's number."""
+
+Reference = Callable[[BlockFunction, Sequence[bytes], bytes, int], tuple[bytes, bytes]]
+"""What a function must do, in plain Python.
+
+It takes the primitive, the message's blocks, the counter block, IV or nonce, and the first
+block's number. It gives the output, and the counter block, IV or nonce as the call leaves it.
+"""
+
+
+class Role(Enum):
+    """What a parameter is."""
+
+    KEYS = auto()  # a key structure
+    NEW_KEYS = auto()  # one to fill
+    KEY = auto()  # the key's own bytes, or its first share
+    SHARE = auto()  # its second share
+    OUT = auto()
+    IN = auto()
+    IN_PLACE = auto()  # one block, which the output replaces
+    BLOCKS = auto()  # how long IN and OUT are; without this or LENGTH, they are one block
+    LENGTH = auto()  # the same, in bytes
+    COUNTER_BLOCK = auto()  # it is read, and left as the next call needs it
+    IV = auto()  # likewise
+    NONCE = auto()  # bytes that number the blocks, and are only read
+    NUMBER = auto()  # that of the first block
+    STATE = auto()  # a message in progress
+    NEW_STATE = auto()  # one to start
+    WIPED = auto()
+    OTHER = auto()  # of a local routine
 
 
 class Parameter(NamedTuple):
     name: str
     c_type: str  # with {P} for the prefix
     suffix: str = ""
+    role: Role = Role.OTHER
 
     @property
     def is_pointer(self) -> bool:
@@ -20,12 +55,43 @@ class Signature(NamedTuple):
     result: str = "void"
     is_public: bool = True
     reports_faults: bool = False  # it checks for faults, and so does all that it calls
+    backward: bool = False  # it belongs to the inverse of the primitive
+    is_companion: bool = False  # it only calls or serves the other functions
+    may_refuse: bool = False  # it returns TOO_LONG for a message past the mode's limit
+    reference: Reference | None = None
+    undoes: Reference | None = None  # the reference of the forward function that it inverts
+
+    @property
+    def roles(self) -> tuple[Role, ...]:
+        return tuple(parameter.role for parameter in self.parameters)
+
+    @property
+    def sets_key(self) -> bool:
+        return Role.NEW_KEYS in self.roles
+
+    @property
+    def is_bulk(self) -> bool:
+        return Role.BLOCKS in self.roles or Role.LENGTH in self.roles
+
+    @property
+    def key_type(self) -> str | None:
+        """The type of the key structure that it takes, without the prefix."""
+        takes_one = any(parameter.c_type.endswith("key *") for parameter in self.parameters)
+        return key_type(self.backward) if takes_one else None
+
+    @property
+    def takes_state(self) -> bool:
+        return any(parameter.c_type == STATE.c_type for parameter in self.parameters)
+
+    @property
+    def setter(self) -> str:
+        return f"set_{verb(self.backward)}_key"
 
     def with_status(self) -> "Signature":
-        if self.name.startswith("wipe"):
-            return self  # they compute nothing that could be compared
-        if self.name.endswith("_init"):
-            return self._replace(reports_faults=True)  # in the state, for the next update to return
+        if Role.WIPED in self.roles:
+            return self  # it computes nothing that could be compared
+        if Role.NEW_STATE in self.roles:
+            return self._replace(reports_faults=True)  # in the state, for the next call to return
         return self._replace(result="uint32_t", reports_faults=True)
 
     def declaration(self, prefix: str) -> str:
@@ -41,79 +107,18 @@ def local(name: str, contract: str, *parameters: str, result: str = "void") -> S
     return Signature(name, tuple(listed), contract, result, is_public=False)
 
 
-_OUT, _IN = Parameter("out", "uint8_t *"), Parameter("in", "const uint8_t *")
-_LENGTH, _STATE = Parameter("length", "size_t "), Parameter("state", "uint8_t *")
-_KEY = Parameter("k", "const {P}_key *")
+def verb(backward: bool) -> str:
+    return "decrypt" if backward else "encrypt"
 
 
-def _direction(verb: str, key_type: str) -> list[Signature]:
-    setter = Parameter("k", f"{key_type} *"), Parameter("key", "const uint8_t *")
-    one = Parameter("k", f"const {key_type} *"), _OUT, _IN
-    return [
-        Signature(f"set_{verb}_key", setter, "Fills *k from the {key} bytes at key."),
-        Signature(
-            f"set_{verb}_key_shares",
-            (setter[0], *(Parameter(f"share{n}", "const uint8_t *") for n in (0, 1))),
-            "Fills *k from a key that is the XOR of two shares of {key} bytes.",
-        ),
-        Signature(verb, one, f"{verb.title()}s one block of {{block}} bytes."),
-        Signature(
-            f"{verb}_blocks",
-            (*one, Parameter("blocks", "size_t ")),
-            f"{verb.title()}s blocks of {{block}} bytes, each on its own (ECB).",
-        ),
-    ]
+def key_type(backward: bool) -> str:
+    return "decrypt_key" if backward else "key"
 
 
-_NONCE, _NUMBER = Parameter("nonce", "const uint8_t ", "[12]"), Parameter("counter", "uint32_t ")
-_STREAM = Parameter("s", "{P}_state *")
-_PIECE = _KEY, _STREAM, _OUT, _IN, _LENGTH
-_COMPANIONS = (
-    Signature(
-        "ctr_init",
-        (_STREAM, Parameter("counter", "const uint8_t *")),
-        "Starts a message in counter mode, from a counter of {block} bytes.",
-    ),
-    Signature(
-        "ctr_update",
-        _PIECE,
-        "Encrypts or decrypts the next length bytes. Any split gives the one-shot result.",
-    ),
-    Signature("xor_init", (_STREAM, _NONCE, _NUMBER), "Starts a message."),
-    Signature(
-        "xor_update",
-        _PIECE,
-        "Encrypts or decrypts the next length bytes. Any split gives the one-shot result. "
-        "Returns OK; or TOO_LONG, with nothing changed, if it needs a block past 2^32 - 1.",
-        "uint32_t",
-    ),
-    Signature("wipe_key", (Parameter("k", "{P}_key *"),), "Zeroes *k."),
-    Signature("wipe_decrypt_key", (Parameter("k", "{P}_decrypt_key *"),), "Zeroes *k."),
-    Signature("wipe_state", (_STREAM,), "Zeroes *s, which holds keystream."),
-    Signature("selftest", (), "Runs known answers. Returns OK if all are right.", "uint32_t"),
-)
-COMPANIONS = frozenset(signature.name for signature in _COMPANIONS)
-
-SIGNATURES = {
-    signature.name: signature
-    for signature in (
-        *_direction("encrypt", "{P}_key"),
-        Signature(
-            "ctr",
-            (_KEY, _OUT, _IN, _LENGTH, Parameter("counter", "uint8_t *")),
-            "Encrypts or decrypts length bytes in counter mode. The counter is one big-endian "
-            "number of {block} bytes, which wraps; it advances by the number of blocks begun.",
-        ),
-        Signature(
-            "xor",
-            (_KEY, _OUT, _IN, _LENGTH, _NONCE, _NUMBER),
-            "Encrypts or decrypts length bytes, from the {block}-byte block numbered counter. "
-            "Returns OK; or TOO_LONG, with nothing written, if it needs a block past 2^32 - 1.",
-            "uint32_t",
-        ),
-        *_direction("decrypt", "{P}_decrypt_key"),
-        Signature("permute", (_STATE,), "Permutes {block} bytes in place."),
-        Signature("inverse", (_STATE,), "Undoes the permutation of {block} bytes, in place."),
-        *_COMPANIONS,
-    )
-}
+KEYS = Parameter("k", "const {P}_key *", role=Role.KEYS)
+DECRYPT_KEYS = Parameter("k", "const {P}_decrypt_key *", role=Role.KEYS)
+OUT = Parameter("out", "uint8_t *", role=Role.OUT)
+IN = Parameter("in", "const uint8_t *", role=Role.IN)
+BLOCKS = Parameter("blocks", "size_t ", role=Role.BLOCKS)
+LENGTH = Parameter("length", "size_t ", role=Role.LENGTH)
+STATE = Parameter("s", "{P}_state *", role=Role.STATE)

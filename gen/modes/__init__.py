@@ -1,1 +1,1 @@
-"""The functions of the C interface, written once in the IR."""
+"""Modes: the C functions that a file exports. None knows an engine or a protection."""

@@ -1,60 +1,65 @@
-"""One block, many blocks, and a permutation's state."""
+"""The primitive by itself: on one block, on many, or on a permutation's state."""
 
-from itertools import islice
+from collections.abc import Sequence
 
-from ..ir.builder import words_of
-from ..ir.nodes import Relation
-from ..program.program import Kernel, Program, Var
+from ..abi.signatures import (
+    BLOCKS,
+    DECRYPT_KEYS,
+    IN,
+    KEYS,
+    OUT,
+    BlockFunction,
+    Parameter,
+    Role,
+    Signature,
+)
+from ..program.blocks import StoredBlocks
+from ..program.engine import Engine
+from ..program.mode import EntryPoint
+from ..program.program import Program
 
 
-def _transform(program: Program, kernel: Kernel, out: Var, source: Var) -> None:
-    words = program.words(program.read(source, kernel.blocks * program.block_bytes))
-    program.write(out, program.run(kernel, words))
+def _one_block(program: Program, engine: Engine) -> None:
+    _, out, source = program.arguments
+    engine.one(program, out, source)
 
 
-def in_place(program: Program, kernel: Kernel) -> Program:
+def _many_blocks(program: Program, engine: Engine) -> None:
+    _, out, source, count = program.arguments
+    engine.run(program, StoredBlocks(out=out, source=source, left=count))
+
+
+def _in_place(program: Program, engine: Engine) -> None:
     (state,) = program.arguments
-    _transform(program, kernel, state, state)
-    return program
+    engine.one(program, state, state)
 
 
-def one_block(program: Program, kernel: Kernel) -> Program:
-    _, out, source = program.arguments
-    _transform(program, kernel, out, source)
-    return program
+def _each_on_its_own(
+    primitive: BlockFunction, blocks: Sequence[bytes], start: bytes, number: int
+) -> tuple[bytes, bytes]:
+    return b"".join(primitive(block, 0) for block in blocks), start
 
 
-def sample(program: Program, kernel: Kernel) -> Program:
-    """Runs any kernel on words from memory, so that its cost can be counted."""
-    _, out, source = program.arguments
-    data = iter(program.read(source, sum(param.type.size for param in kernel.function.params)))
-    words = [
-        words_of(
-            program.builder, p.type, [*islice(data, p.type.size)], program.setting.cipher.order
-        )[0]
-        for p in kernel.function.params
-    ]
-    program.write(out, program.run(kernel, words))
-    return program
+def _forward(name: str, contract: str, *parameters: Parameter) -> Signature:
+    return Signature(name, parameters, contract, reference=_each_on_its_own)
 
 
-def many_blocks(program: Program, kernel: Kernel | None, single: str) -> Program:
-    """Whole batches go through `kernel`, and the rest through the function `single`."""
-    key, out, source, blocks = program.arguments
+def _backward(name: str, contract: str, *parameters: Parameter) -> Signature:
+    return _forward(name, contract, *parameters)._replace(backward=True, undoes=_each_on_its_own)
 
-    def advance(count: int) -> None:
-        program.add(out, count * program.block_bytes)
-        program.add(source, count * program.block_bytes)
-        program.subtract(blocks, count)
 
-    any_left = blocks, Relation.NE, 0
-    if kernel:
-        batch_left = (blocks, Relation.GE, kernel.blocks) if kernel.blocks > 1 else any_left
-        with program.while_(batch_left, out, source, blocks):
-            _transform(program, kernel, out, source)
-            advance(kernel.blocks)
-    if not kernel or kernel.blocks > 1:
-        with program.while_(any_left, out, source, blocks):
-            program.call(single, key, out, source)
-            advance(1)
-    return program
+_ONE, _MANY = "one block of {block} bytes.", "blocks of {block} bytes, each on its own (ECB)."
+_STATE = Parameter("state", "uint8_t *", role=Role.IN_PLACE)
+
+ENCRYPT = EntryPoint(_forward("encrypt", f"Encrypts {_ONE}", KEYS, OUT, IN), _one_block)
+DECRYPT = EntryPoint(_backward("decrypt", f"Decrypts {_ONE}", DECRYPT_KEYS, OUT, IN), _one_block)
+ENCRYPT_BLOCKS = EntryPoint(
+    _forward("encrypt_blocks", f"Encrypts {_MANY}", KEYS, OUT, IN, BLOCKS), _many_blocks
+)
+DECRYPT_BLOCKS = EntryPoint(
+    _backward("decrypt_blocks", f"Decrypts {_MANY}", DECRYPT_KEYS, OUT, IN, BLOCKS), _many_blocks
+)
+PERMUTE = EntryPoint(_forward("permute", "Permutes {block} bytes in place.", _STATE), _in_place)
+INVERSE = EntryPoint(
+    _backward("inverse", "Undoes the permutation of {block} bytes, in place.", _STATE), _in_place
+)

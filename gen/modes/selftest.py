@@ -1,103 +1,113 @@
-"""`P_selftest`: known answers, to run on the device."""
+"""`P_selftest`: known answers, to run on the device. It calls any function by its roles."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
+from collections.abc import Mapping, Sequence
+from functools import partial, reduce
 
-from ..abi.module import STATUS_FAILED, STATUS_OK
+from ..abi.module import STATUS_FAILED
+from ..abi.signatures import Role, Signature
 from ..describe.ciphers import NONCE_BYTES
-from ..ir.nodes import BYTE, U32, Node, Op, Relation
-from ..program.program import Program
+from ..ir.nodes import BYTE, U32, Op, Relation
+from ..program.program import Operand, Program
+
+SELFTEST = Signature(
+    "selftest",
+    (),
+    "Runs known answers. Returns OK if all are right.",
+    "uint32_t",
+    is_companion=True,
+)
 
 
-def selftest(new: Callable[[str], Program], key_sizes: Mapping[str, int], batch: int) -> Program:
-    """It runs the cipher's first vector, if there is one, and a batch of blocks and one more."""
-    test = _Test(new("selftest"), max(key_sizes.values(), default=0), batch + 1)
-    kinds = {"block": test.block, "stream": test.stream, "permutation": test.permutation}
-    kinds[test.cipher.kind]()
-    return test.program.returning(test.status)
+def write_selftest(
+    program: Program,
+    tested: Sequence[Signature],
+    setters: Mapping[str, Signature],
+    key_bytes: int,
+    batch_blocks: int,
+) -> None:
+    """Run the cipher's first vector, if there is one, through each of the `tested` functions.
+
+    A bulk function gets a batch of blocks and one more. `key_bytes` is the largest structure's.
+    """
+    is_bulk = any(signature.is_bulk for signature in tested)
+    test = _SelfTest(program, key_bytes, batch_blocks + 1 if is_bulk else 1)
+    for setter in dict.fromkeys(signature.setter for signature in tested):
+        if setter in setters:
+            program.copy_table(test.given, test.key)
+            program.checked_call(setters[setter], test.keys, test.given)
+        for signature in (each for each in tested if each.setter == setter):
+            test.run(signature)
 
 
-class _Test:
-    def __init__(self, program: Program, schedule_bytes: int, blocks: int) -> None:
+class _SelfTest:
+    def __init__(self, program: Program, key_bytes: int, blocks: int) -> None:
         self.program, self.cipher, self.blocks = program, program.setting.cipher, blocks
         cipher, size = self.cipher, program.block_bytes
-        self.status = program.var(STATUS_OK, U32)
         self.key, self.input = _pattern(cipher.key_bytes), _pattern(size)[::-1]
         for vector in cipher.vectors[:1]:
-            self.key = bytes.fromhex(vector.key)
-            if cipher.kind != "stream":
-                self.input = bytes.fromhex(vector.input)[:size]
-        self.schedule = program.buffer("schedule", schedule_bytes)
-        self.text = program.buffer("text", size * (blocks if cipher.key_words else 1))
+            self.key, self.input = bytes.fromhex(vector.key), bytes.fromhex(vector.input)[:size]
+        self.keys = program.buffer("schedule", key_bytes)
+        self.text = program.buffer("text", size * blocks)
         self.given = program.buffer("given", max(cipher.key_bytes, size, NONCE_BYTES))
+        self.in_text = b""  # what its first block is known to hold
 
-    def forward(self, data: bytes, counter: int = 0) -> bytes:
-        return self.cipher.interpret(self.cipher.forward, self.key, data, counter)
+    def run(self, signature: Signature) -> None:
+        program, cipher, roles = self.program, self.cipher, signature.roles
+        size, count = program.block_bytes, self.blocks if signature.is_bulk else 1
+        message, start = [bytes(size)] * count, b""
+        if Role.NONCE in roles:
+            start = _pattern(NONCE_BYTES)
+        elif Role.COUNTER_BLOCK in roles or Role.IV in roles:
+            start = self.input
+        if signature.backward:
+            message[0] = cipher.interpret(cipher.forward, self.key, self.input)
+        elif not start:
+            message[0] = self.input
+        if signature.is_bulk:
+            program.zero(self.text, size * count)
+            self.in_text = bytes(size)
+        if message[0] != self.in_text:
+            program.copy_table(self.text, message[0])
+        if start:
+            program.copy_table(self.given, start)
+        arguments: dict[Role, Operand] = {
+            **dict.fromkeys((Role.OUT, Role.IN, Role.IN_PLACE), self.text),
+            **dict.fromkeys((Role.COUNTER_BLOCK, Role.IV, Role.NONCE), self.given),
+            Role.KEYS: self.keys,
+            Role.BLOCKS: count,
+            Role.LENGTH: size * count,
+            Role.NUMBER: program.node(1, U32),
+        }
+        program.checked_call(signature, *(arguments[role] for role in roles))
+        function = cipher.backward if signature.backward else cipher.forward
+        assert function
+        assert signature.reference
+        primitive = partial(cipher.interpret, function, self.key)
+        self.expect_sum(signature.reference(primitive, message, start, 1)[0])
 
-    def call(self, name: str, *arguments: Node | int) -> None:
-        self.program.checked_call(self.status, name, *arguments)
+    def expect_sum(self, expected: bytes) -> None:
+        """XOR every block of the text into the first, so that one block of a table checks all."""
+        program, size = self.program, self.program.block_bytes
+        if len(expected) > size:
+            at = program.var(size)
+            with program.repeat_while((at, Relation.NE, len(expected)), at):
+                later = program.compute(Op.ADD, self.text, at)
+                program.xor_bytes(self.text, self.text, later, size)
+                program.add(at, size)
+        blocks = (int.from_bytes(expected[at : at + size]) for at in range(0, len(expected), size))
+        self.expect(reduce(int.__xor__, blocks).to_bytes(size))
 
-    def fill(self, buffer: Node, data: bytes) -> None:
-        self.program.copy_table(buffer, data)
-
-    def expect(self, expected: bytes) -> None:
-        """Of the first block of the text."""
+    def expect(self, first_block: bytes) -> None:
         program, at = self.program, self.program.var(0)
-        difference = program.var(0, BYTE)
-        with program.repeat_while((at, Relation.NE, len(expected)), at, difference):
-            pair = program.load(BYTE, self.text, at), program.table_byte(expected, at)
-            difference.node = program.compute(Op.OR, difference, program.compute(Op.XOR, *pair))
+        difference, self.in_text = program.var(0, BYTE), first_block
+        with program.repeat_while((at, Relation.NE, len(first_block)), at, difference):
+            found = program.load(BYTE, self.text, at, public=True)  # the test's key is no secret
+            wrong = program.compute(Op.XOR, found, program.table_byte(first_block, at))
+            difference.node = program.compute(Op.OR, difference, wrong)
             program.add(at, 1)
         whole = program.var(program.resize(difference, program.setting.size))
-        with program.when((whole, Relation.NE, 0), self.status):
-            self.status.node = program.node(STATUS_FAILED, U32)
-
-    def expect_sum(self, blocks: Sequence[bytes]) -> None:
-        """XOR every block of the text into the first."""
-        program, size = self.program, self.program.block_bytes
-        at = program.var(size)
-        with program.repeat_while((at, Relation.NE, size * len(blocks)), at):
-            program.xor_bytes(self.text, self.text, program.compute(Op.ADD, self.text, at), size)
-            program.add(at, size)
-        self.expect(reduce(int.__xor__, map(int.from_bytes, blocks)).to_bytes(size))
-
-    def set_key(self, verb: str) -> None:
-        self.fill(self.given, self.key)
-        self.call(f"set_{verb}_key", self.schedule, self.given)
-
-    def block(self) -> None:
-        size, text = self.program.block_bytes, self.text
-        self.set_key("encrypt")
-        self.program.zero(text, size * self.blocks)
-        self.fill(self.given, self.input)
-        self.call("ctr", self.schedule, text, text, size * self.blocks, self.given)
-        first = int.from_bytes(self.input)
-        counters = [((first + at) % 256**size).to_bytes(size) for at in range(self.blocks)]
-        self.expect_sum([self.forward(counter) for counter in counters])
-        self.fill(text, self.input)
-        self.call("encrypt", self.schedule, text, text)
-        self.expect(self.forward(self.input))
-        if self.cipher.backward:
-            self.set_key("decrypt")
-            self.call("decrypt", self.schedule, text, text)
-            self.expect(self.input)
-
-    def stream(self) -> None:
-        length, nonce = self.program.block_bytes * self.blocks, _pattern(NONCE_BYTES)
-        self.set_key("encrypt")
-        self.program.zero(self.text, length)
-        self.fill(self.given, nonce)
-        first = self.program.node(1, U32)
-        self.call("xor", self.schedule, self.text, self.text, length, self.given, first)
-        self.expect_sum([self.forward(nonce, 1 + at) for at in range(self.blocks)])
-
-    def permutation(self) -> None:
-        self.fill(self.text, self.input)
-        self.call("permute", self.text)
-        self.expect(self.forward(self.input))
-        if self.cipher.backward:
-            self.call("inverse", self.text)
-            self.expect(self.input)
+        with program.when((whole, Relation.NE, 0), program.result):
+            program.result.node = program.node(STATUS_FAILED, U32)
 
 
 def _pattern(size: int) -> bytes:

@@ -1,102 +1,124 @@
-"""Messages that come in pieces, and wiping keys. All of it calls the one-shot functions."""
+"""Messages that come in pieces of any length. All of it calls the one-shot functions."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 
 from ..abi.module import STATUS_OK, STATUS_TOO_LONG
+from ..abi.signatures import IN, KEYS, LENGTH, OUT, STATE, Parameter, Role, Signature
 from ..describe.ciphers import NONCE_BYTES
 from ..describe.trace import Traced
 from ..ir.nodes import BYTE, U32, Node, Op, Relation, Type
-from ..program.program import Operand, Program, Var
-from .keystream import refuse_past_last_block
+from ..program.engine import Engine
+from ..program.mode import EntryPoint
+from ..program.program import Program, Var
+from .counter import CTR, NONCE, NUMBER, XOR, empty_if_refused, refuse_past_last_block
 
-NewProgram = Callable[[str], Program]
-
-# A state holds how many bytes of keystream are unused, whether the counter has run out, whether a
-# fault struck, a block of keystream, and then the counter block, or else the counter and the nonce.
-UNUSED, _EXHAUSTED, FAULTED, KEYSTREAM = 0, 2, 3, 4
-COUNT = Type(16)
-
-
-def state_bytes(cipher: Traced) -> int:
-    position = U32.size + NONCE_BYTES if cipher.kind == "stream" else cipher.block_bytes
-    return KEYSTREAM + cipher.block_bytes + position
+# A state holds how many bytes of keystream are unused, whether the numbers have run out, the byte
+# that the ABI keeps for faults, a block of keystream, and then its position: the counter block,
+# or else the next block's number and the nonce.
+_UNUSED, _EXHAUSTED, _KEYSTREAM = 0, 2, 4
+_COUNT = Type(16)
 
 
-def streaming(new: NewProgram, cipher: Traced) -> Iterator[Program]:
-    if cipher.kind != "permutation":
-        name = "xor" if cipher.kind == "stream" else "ctr"
-        yield _init(new(f"{name}_init"))
-        yield _update(new(f"{name}_update"), name)
+def counter_state_bytes(cipher: Traced) -> int:
+    return _KEYSTREAM + 2 * cipher.block_bytes
 
 
-def wipes(new: NewProgram, key_sizes: Mapping[str, int]) -> Iterator[Program]:
-    for key_type, size in key_sizes.items():
-        program = new(f"wipe_{key_type}")
-        program.zero(program.arguments[0], size)
-        yield program
-    if key_sizes:
-        program = new("wipe_state")
-        program.zero(program.arguments[0], state_bytes(program.setting.cipher))
-        yield program
+def nonce_state_bytes(cipher: Traced) -> int:
+    return _KEYSTREAM + cipher.block_bytes + U32.size + NONCE_BYTES
 
 
-def _init(program: Program) -> Program:
-    state, given, *counter = program.arguments
-    position = KEYSTREAM + program.block_bytes
+def _position(program: Program) -> int:
+    return _KEYSTREAM + program.block_bytes
+
+
+def _unused(program: Program, state: Var) -> Var:
+    count = program.load(_COUNT, state, _UNUSED, public=True)
+    return Var(program.resize(count, program.setting.size))
+
+
+def _ctr_init(program: Program, engine: Engine) -> None:
+    (state, counter), position = program.arguments, _position(program)
     program.zero(state, position)
-    if counter:
-        program.store(state, position, counter[0].node)
-        program.copy(program.compute(Op.ADD, state, position + U32.size), given, NONCE_BYTES)
-    else:
-        program.copy(program.compute(Op.ADD, state, position), given, program.block_bytes)
-    return program
+    program.copy(program.compute(Op.ADD, state, position), counter, program.block_bytes)
 
 
-def _update(program: Program, one_shot: str) -> Program:
-    """Each trip uses up old keystream, or passes on whole blocks, or makes a block of keystream."""
-    key, state, out, source, length = program.arguments
-    block, size, is_stream = program.block_bytes, program.setting.size, one_shot == "xor"
-    position = KEYSTREAM + block
-    unused = Var(program.resize(program.load(COUNT, state, UNUSED), size))
-    status, all_out, all_length = program.var(STATUS_OK, U32), out.node, Var(length.node)
-    if is_stream:
-        check_length(program, state, length, unused, status)
-        all_length = Var(length.node)
+def _xor_init(program: Program, engine: Engine) -> None:
+    (state, nonce, number), position = program.arguments, _position(program)
+    program.zero(state, position)
+    program.store(state, position, number.node)
+    program.copy(program.compute(Op.ADD, state, position + U32.size), nonce, NONCE_BYTES)
 
-    def run(to: Var, of: Var, count: Var) -> None:
-        place = program.compute(Op.ADD, state, position + U32.size * is_stream)
-        counter = [program.load(U32, state, position)] if is_stream else []
-        program.checked_call(status, one_shot, key, to, of, count, place, *counter)
 
+def _ctr_update(program: Program, engine: Engine) -> None:
+    def run(state: Var, blocks: Var, *message: Var) -> None:
+        counter = program.compute(Op.ADD, state, _position(program))
+        program.checked_call(CTR.signature, program.keys, *message, counter)
+
+    _update(program, run)
+
+
+def _xor_update(program: Program, engine: Engine) -> None:
+    position = _position(program)
+
+    def run(state: Var, blocks: Var, *message: Var) -> None:
+        nonce = program.compute(Op.ADD, state, position + U32.size)
+        first = program.load(U32, state, position, public=True)
+        program.checked_call(XOR.signature, program.keys, *message, nonce, first)
+        number = Var(program.load(U32, state, position, public=True))
+        program.add(number, program.resize(blocks, U32))
+        program.store(state, position, number.node)
+        with program.when((number, Relation.EQ, 0)):
+            program.store(state, _EXHAUSTED, program.node(1, BYTE))
+
+    _update(program, run)
+
+
+def _admit_piece(program: Program) -> None:
+    """Refuse the whole piece before any of it is written."""
+    _, state, *_, length = program.arguments
+    unused, status = _unused(program, state), program.result
+    with program.when((unused, Relation.LT, length), status):
+        number = Var(program.load(U32, state, _position(program), public=True))
+        refuse_past_last_block(program, number, Var(program.compute(Op.SUB, length, unused)))
+        exhausted = Var(program.load(BYTE, state, _EXHAUSTED, public=True))
+        with program.when((exhausted, Relation.NE, 0), status):
+            status.node = program.node(STATUS_TOO_LONG, U32)
+    empty_if_refused(program, length)
+
+
+def _update(program: Program, run: Callable[[Var, Var, Var, Var, Var], None]) -> None:
+    """Each trip uses up old keystream, or passes on whole blocks, or makes a block of keystream.
+
+    `run` calls the one-shot function, given the state, a count of blocks, and their message.
+    """
+    _, state, out, source, length = program.arguments
+    block, unused, status = program.block_bytes, _unused(program, state), program.result
+    all_out, all_length = out.node, Var(length.node)
     with program.while_((length, Relation.NE, 0), out, source, length, unused, status):
         count = program.smaller(unused, length)
         with program.when((count, Relation.NE, 0), unused):
-            end = program.compute(Op.ADD, state, position)
-            keystream = program.compute(Op.SUB, end, unused)
-            program.xor_bytes(out, source, keystream, count)
+            end = program.compute(Op.ADD, state, _position(program))
+            program.xor_bytes(out, source, program.compute(Op.SUB, end, unused), count)
             program.subtract(unused, count)
         with program.when((count, Relation.EQ, 0), count, unused, status):
             blocks, count.node = _whole_blocks(program, length)
             to, of, amount = Var(out.node), Var(source.node), Var(count.node)
             with program.when((amount, Relation.EQ, 0), to, of, amount, blocks, unused):
-                to.node = of.node = program.compute(Op.ADD, state, KEYSTREAM)
+                to.node = of.node = program.compute(Op.ADD, state, _KEYSTREAM)
                 program.zero(to, block)
                 amount.node = unused.node = program.node(block)
                 blocks.node = program.node(1)
-            run(to, of, amount)
-            if is_stream:
-                advance(program, state, 0, blocks)
+            run(state, blocks, to, of, amount)
         program.advance(out, source, length, count)
     if program.signature.reports_faults:
-        # A refused piece has no length left, and so keeps the keystream.
+        # A failed call leaves zeros for keystream. A refused piece is empty, and keeps the old.
         with (
             program.when((status, Relation.NE, STATUS_OK), unused),
             program.when((all_length, Relation.NE, 0), unused),
         ):
             unused.node = program.node(0)
             program.zero(all_out, all_length)
-    program.store(state, UNUSED, program.resize(unused, COUNT))
-    return program.returning(status)
+    program.store(state, _UNUSED, program.resize(unused, _COUNT))
 
 
 def _whole_blocks(program: Program, length: Var) -> tuple[Var, Node]:
@@ -111,23 +133,34 @@ def _whole_blocks(program: Program, length: Var) -> tuple[Var, Node]:
     return one, program.times(one.node, block)
 
 
-def check_length(program: Program, state: Var, length: Var, unused: Var, status: Var) -> None:
-    """Refuse the whole piece before any of it is written."""
-    with program.when((unused, Relation.LT, length), status):
-        counter = program.load(U32, state, KEYSTREAM + program.block_bytes)
-        fresh = Var(program.compute(Op.SUB, length, unused))
-        refuse_past_last_block(program, Var(counter), fresh, status)
-        with program.when((Var(program.load(BYTE, state, _EXHAUSTED)), Relation.NE, 0), status):
-            status.node = program.node(STATUS_TOO_LONG, U32)
-    with program.when((status, Relation.NE, STATUS_OK), length):
-        length.node = program.node(0)
+def _wipe(program: Program, engine: Engine) -> None:
+    program.zero(program.arguments[0], program.setting.state_bytes)
 
 
-def advance(program: Program, base: Operand, offset: int, blocks: Operand) -> None:
-    """Move on the counter of the stream cipher's state that lies `offset` bytes past `base`."""
-    position = offset + KEYSTREAM + program.block_bytes
-    step = program.resize(blocks, U32)
-    counter = Var(program.compute(Op.ADD, program.load(U32, base, position), step))
-    program.store(base, position, counter.node)
-    with program.when((counter, Relation.EQ, 0)):
-        program.store(base, offset + _EXHAUSTED, program.node(1, BYTE))
+def _companion(name: str, contract: str, *parameters: Parameter) -> Signature:
+    return Signature(name, parameters, contract, is_companion=True)
+
+
+_NEW_STATE, _PIECE = STATE._replace(role=Role.NEW_STATE), (KEYS, STATE, OUT, IN, LENGTH)
+_FIRST_COUNTER = Parameter("counter", "const uint8_t *", role=Role.NONCE)
+_START = "Starts a message in counter mode, from a counter of {block} bytes."
+_NEXT = "Encrypts or decrypts the next length bytes. Any split gives the one-shot result."
+_LIMIT = "Returns OK; or TOO_LONG, with nothing changed, if it needs a block past 2^32 - 1."
+
+CTR_INIT = EntryPoint(_companion("ctr_init", _START, _NEW_STATE, _FIRST_COUNTER), _ctr_init)
+CTR_UPDATE = EntryPoint(_companion("ctr_update", _NEXT, *_PIECE), _ctr_update, needs=("ctr_init",))
+XOR_INIT = EntryPoint(
+    _companion("xor_init", "Starts a message.", _NEW_STATE, NONCE, NUMBER), _xor_init
+)
+XOR_UPDATE = EntryPoint(
+    _companion("xor_update", f"{_NEXT} {_LIMIT}", *_PIECE)._replace(
+        result="uint32_t", may_refuse=True
+    ),
+    _xor_update,
+    admit=_admit_piece,
+    needs=("xor_init",),
+)
+WIPE_STATE = EntryPoint(
+    _companion("wipe_state", "Zeroes *s, which holds keystream.", STATE._replace(role=Role.WIPED)),
+    _wipe,
+)

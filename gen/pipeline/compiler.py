@@ -1,22 +1,21 @@
 """From a traced description to the text of a source file and its header."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from ..abi.module import Module
-from ..abi.signatures import COMPANIONS, SIGNATURES
 from ..backend.processor import Processor
 from ..describe.trace import Traced
-from ..directions.choose import kind_of_direction
-from ..directions.plain import Lowered, Unit
 from ..emit.render import render
 from ..errors import InputError
-from ..ir.nodes import RANDOM, Data, Op, nodes
-from ..modes.selftest import selftest
-from ..modes.streaming import state_bytes, streaming, wipes
+from ..ir.nodes import Data, Op, nodes
+from ..modes.selftest import SELFTEST
 from ..options import Variant
 from ..target.target import Language, Listing, Symbols, Target
+from .call_graph import CallGraph, Lowered
+from .context import Context, Watch
+from .lowering import machine_code
 
 
 @contextmanager
@@ -40,77 +39,64 @@ def compile_module(
     command: str,
     caveats: Sequence[str] = (),
     targets: Sequence[Target] = (),  # those that the file may advise, if built for another core
+    watch: Watch | None = None,
 ) -> Module:
+    """Compile the module. `watch` is shown the code after each pass."""
     target.check_cipher(cipher)
-    variant = _settled(variant, target)
-    kind = kind_of_direction(target, variant)
-    lowered, symbols = lower_module(cipher, target, variant), Symbols(prefix)
-    listings = _listings(lowered, symbols)
-    public = [name for name, listing in listings.items() if listing.signature.is_public]
-    stacks = [listings[name].stack_bytes for name in public if name != "selftest"]
-    sizes = {name: layout.size for name, layout in lowered.layouts.items()}
+    graph, symbols = lower_module(cipher, target, variant, watch), Symbols(prefix)
+    listings, exported = _listings(graph.functions, symbols), graph.exported
+    stacks = [listings[name].stack_bytes for name in exported if name != SELFTEST.name]
+    sizes = {name: layout.size for name, layout in graph.layouts.items()}
+    has_state = any(signature.takes_state for signature in exported.values())
+    tables = map(symbols.table, _secret_tables(graph.functions.values()))
+    protection, options = graph.protection, graph.context.options
+    notes = [protection.note or engine.note for engine in graph.engines.values()]
     module = Module(
         cipher=cipher,
+        mode=graph.mode.name,
         target=target.name,
         platform=target.platform,
         variant=variant.name,
         prefix=prefix,
-        source_name=f"{prefix}.{target.template.split('.')[-2]}",
+        source_name=f"{prefix}.{target.suffix}",
         source="",
         header="",
-        functions=tuple(name for name in public if name not in COMPANIONS),
+        signatures=exported,
+        functions=tuple(name for name in exported if not exported[name].is_companion),
+        companions=tuple(name for name in exported if exported[name].is_companion),
         key_bytes=sizes.get("key", 0),
         decrypt_key_bytes=sizes.get("decrypt_key", 0),
+        state_bytes=graph.mode.state_bytes(cipher) if has_state else 0,
         stack_bytes=max((size for size in stacks if size is not None), default=None),
-        batch_blocks=lowered.batch_blocks,
-        secret_tables=tuple(dict.fromkeys(map(symbols.table, _secret_tables(lowered)))),
-        companions=tuple(name for name in public if name in COMPANIONS),
-        state_bytes=state_bytes(cipher) * bool(sizes),
-        protection=variant.options.protection or "none",
-        has_status=kind.has_status,
-        uses_random=kind.uses_random,
-        takes_shares=kind.takes_shares and bool(cipher.key_words),
-        strict_alignment=bool(variant.options.strict_alignment),
-        notes=(*caveats, *filter(None, [kind.note])),
+        batch_blocks=graph.batch_blocks,
+        secret_tables=tuple(dict.fromkeys(tables)),
+        protection=options.protection or "none",
+        has_status=protection.has_status,
+        uses_random=protection.uses_random,
+        takes_shares=protection.takes_shares and bool(sizes),
+        strict_alignment=bool(options.strict_alignment),
+        notes=(*caveats, *filter(None, dict.fromkeys(notes))),
+        cautions=graph.mode.cautions,
     )
-    target.check_fit(module, list(listings.values()), symbols)
-    return render(
-        module, target, list(listings.values()), symbols, lowered.layouts, command, targets
-    )
+    written = list(listings.values())
+    target.check_fit(module, written, symbols)
+    return render(module, target, written, symbols, graph.layouts, command, targets)
 
 
-def lower_module(cipher: Traced, target: Target, variant: Variant) -> Lowered:
-    variant = _settled(variant, target)
-    kind, lowered = kind_of_direction(target, variant), Lowered()
-    for forwards in (True, False)[: 1 + bool(cipher.backward)]:
-        direction = kind(cipher, forwards, target, variant)
-        direction.lower(lowered)
-    sizes = {name: layout.size for name, layout in lowered.layouts.items()}
-    for program in (
-        *streaming(direction.program, cipher),
-        *wipes(direction.program, sizes),
-        selftest(direction.program, sizes, lowered.batch_blocks),
-    ):
-        if program.signature.name not in lowered.units:  # a protection may bring its own
-            lowered.add(program.signature, program.finish(), direction.plain_lowering())
-    return lowered
-
-
-def _settled(variant: Variant, target: Target) -> Variant:
+def lower_module(
+    cipher: Traced, target: Target, variant: Variant, watch: Watch | None = None
+) -> CallGraph:
+    """Make the module's functions, and take them as far as the IR goes."""
     if variant.options.reserve and not isinstance(target, Processor):
         raise InputError("portable C names no registers; pass -ffixed-REGISTER to its compiler")
-    return target.settled(variant)
+    return CallGraph(Context(cipher, target, target.settled(variant), watch))
 
 
-def _listings(lowered: Lowered, symbols: Symbols) -> dict[str, Listing]:
-    """The interface in its own order, then local routines. Each stack includes its callees'."""
-    names = [name for name in dict.fromkeys([*SIGNATURES, *lowered.units]) if name in lowered.units]
-    symbols.signatures = {name: lowered.units[name].signature for name in names}
-    own = {name: _write(lowered.units[name], symbols) for name in names}
-    callees = {
-        name: {node.attr for node in nodes(unit.function.body) if node.op is Op.CALL} - {RANDOM}
-        for name, unit in lowered.units.items()
-    }
+def _listings(functions: Mapping[str, Lowered], symbols: Symbols) -> dict[str, Listing]:
+    """Write each function. Its stack includes its callees'."""
+    symbols.signatures = {name: lowered.signature for name, lowered in functions.items()}
+    own = {name: _write(lowered, symbols) for name, lowered in functions.items()}
+    callees = {name: lowered.callees for name, lowered in functions.items()}
 
     def depth(name: str) -> int:
         listing = own[name]
@@ -123,16 +109,16 @@ def _listings(lowered: Lowered, symbols: Symbols) -> dict[str, Listing]:
     }
 
 
-def _write(unit: Unit, symbols: Symbols) -> Listing:
-    signature, function, lowering = unit
-    if isinstance(lowering.target, Language):
-        return lowering.target.write(function, signature, symbols)
-    assert isinstance(lowering.target, Processor)
-    return lowering.target.write(lowering.machine_code(function, signature), signature, symbols)
+def _write(lowered: Lowered, symbols: Symbols) -> Listing:
+    signature, function, context = lowered
+    if isinstance(context.target, Language):
+        return context.target.write(function, signature, symbols)
+    code = machine_code(function, signature, context)
+    return context.processor.write(code, signature, symbols)
 
 
-def _secret_tables(lowered: Lowered) -> Iterator[Data]:
-    for unit in lowered.units.values():
-        for node in nodes(unit.function.body):
+def _secret_tables(functions: Iterable[Lowered]) -> Iterator[Data]:
+    for lowered in functions:
+        for node in nodes(lowered.function.body):
             if node.op is Op.LOOKUP:
-                yield node.attr.home
+                yield node.table.home

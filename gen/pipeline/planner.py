@@ -1,28 +1,26 @@
-"""Shapes a kernel as a variant asks, and lets the cost model choose what that leaves open."""
+"""Shapes the rounds as a variant asks, and lets the cost model choose what that leaves open."""
 
 import itertools
+from dataclasses import replace
 from functools import cached_property
 
-from ..abi.signatures import SIGNATURES
+from ..abi.signatures import local
 from ..backend.machine import Code, PlacedBlock, Step
 from ..backend.processor import Processor
 from ..errors import InputError
-from ..ir.builder import Builder
-from ..ir.nodes import BYTE, U32, Function, nodes
-from ..modes.blocks import sample
-from ..options import Variant
-from ..passes.linear.linear_bytes import tabulate_linear_bytes
-from ..passes.linear.linear_layers import Style, shape_linear_layers
-from ..passes.linear.mixes import recognize_mixes
-from ..passes.loops.roll import Unrolling, roll
+from ..ir.builder import words_of
+from ..ir.nodes import U32, Function, nodes
+from ..options import Cost, Variant
+from ..passes.loops.roll import Unrolling
 from ..passes.words.pack import Packer, Packing
-from ..program.program import Kernel, Program, Setting
-from ..target.features import Features
-from ..target.target import Target
-from .lowering import Lowering
+from ..program.engine import Primitive, check_batch
+from ..program.key_schedule import KeySchedule
+from ..program.program import Kernel, Program
+from .context import Context
+from .lowering import machine_code
+from .passes import LAYERS, LOWERING, MIXES, PACK, ROLL
 
-MAX_BATCH_OPERATIONS = 400_000
-
+# These were tuned on the built-in ciphers.
 _COMPACT = Unrolling(operations=10)  # less, and the loop itself would take most of the time
 _SAMPLE = Unrolling(operations=48)  # enough to compare packings
 _MOST_UNROLLED = 6000  # operations; past this even `fast` keeps a loop
@@ -30,102 +28,84 @@ _LARGE = Unrolling(operations=500)
 _WIDEST_IN_A_BATCH = 64  # bytes; a wider block overflows the registers by itself
 _WORTH_A_WIDER_BATCH = 0.94  # it takes more flash, and longer for short messages
 
+_TRIAL = local("trial", "Runs a kernel on words from memory.", "k", "out", "in")
 
-def _unrolling(kernel: Function, variant: Variant) -> Unrolling | None:
+
+def unrolling_of(rounds: Function, variant: Variant) -> Unrolling | None:
+    """What a trip of the rounds' loop must hold, or None for no loop."""
     if variant.options.unroll is not None:
         return Unrolling(rounds=variant.options.unroll) if variant.options.unroll else None
     if variant.compact:
         return _COMPACT
-    return _LARGE if len(kernel.body) > _MOST_UNROLLED else None
-
-
-def rolled(kernel: Function, schedule: Builder, variant: Variant) -> Function:
-    unrolling = _unrolling(kernel, variant)
-    return roll(kernel, schedule, unrolling) if unrolling else kernel
-
-
-def operations(kernel: Function) -> int:
-    """Those in its code, so a loop's body counts once."""
-    return sum(1 for _ in nodes(kernel.body))
-
-
-def check_batch(kernel: Function, groups: int, lanes_a_group: int) -> None:
-    """Each group of lanes has its own copy of the kernel."""
-    size = operations(kernel)
-    if groups > 1 and groups * size > MAX_BATCH_OPERATIONS:
-        most = max(MAX_BATCH_OPERATIONS // size, 1) * lanes_a_group
-        raise InputError(
-            f"{groups * lanes_a_group} lanes take {groups * size:,} operations, and the limit for "
-            f"a batch is {MAX_BATCH_OPERATIONS:,}; use --lanes {most}, or fewer"
-        )
+    return _LARGE if len(rounds.body) > _MOST_UNROLLED else None
 
 
 class Planner:
-    def __init__(self, hoisted: Function, setting: Setting, target: Target, variant: Variant):
-        self.setting, self.target, self.variant = setting, target, variant
-        self.options = variant.options
-        self.features = target.features if isinstance(target, Processor) else Features()
-        self.hoisted = self._with_tables(hoisted)
-        self.packer = self._packer(self._unrolling())
-        self._costs: dict[Packing, float] = {}
+    """Makes the kernels of the scalar engine."""
+
+    def __init__(self, primitive: Primitive, context: Context) -> None:
+        self.setting, self.context, self.options = primitive.setting, context, context.options
+        self.rounds = context.run(LAYERS, primitive.rounds)
+        self.unrolling = unrolling_of(self.rounds, context.variant)
+        self.packer = self._packer(replace(context, unrolling=self.unrolling))
+        self._cycles: dict[Packing, float] = {}
+        self._kernels: dict[Packing, Kernel] = {}
 
     def single(self) -> Kernel:
         return self._kernel(self._best([1]))
 
-    def single_cost(self) -> float:
+    def single_cycles(self) -> float:
         return self._cost(self._best([1]))
 
-    def bulk(self) -> Kernel | None:
-        """None if the bulk functions should call the one-block function."""
+    def bulk(self, numbered: bool) -> Kernel:
+        return self._kernel(self._bulk_packing)
+
+    def should_share(self) -> bool:
+        """Whether a function should call the rounds that another holds, or have its own copy."""
+        if (self.options.lanes or 1) > 1:
+            return False  # the other's are for one block
+        features, kernel, weights = (
+            self.context.features,
+            self.packer.kernel,
+            self.context.variant.weights,
+        )
+        moved = (*kernel.params, *kernel.results)  # a copy also loads and stores the block
+        parts = (
+            -(-node.type.size // features.register.size) for node in (*moved, *nodes(kernel.body))
+        )
+        copy = Cost(flash=features.operation_bytes * sum(parts))
+        weights = weights._replace(flash=weights.flash * features.flash_scarcity)
+        return features.call.price(weights) < copy.price(weights)
+
+    @cached_property
+    def _bulk_packing(self) -> Packing:
         lanes = self.options.lanes
-        if not lanes and operations(self.packer.kernel) > _MOST_UNROLLED:
-            return None  # a call costs nothing beside so much code, and saves copies of it
         may_batch = self.setting.cipher.block_bytes <= _WIDEST_IN_A_BATCH
         packing = self._best([lanes] if lanes else [1, 2, 4] if may_batch else [1])
-        if not lanes and packing.groups == packing.blocks > 1 and not self._unrolling():
+        if not lanes and packing.groups == packing.blocks > 1 and not self.unrolling:
             # Blocks side by side only share key loads, which one unrolled block may not need.
-            packing = min(
-                self._best([1]), packing, key=lambda each: self._cost_by(self.packer, each)
-            )
-        by_calls = packing.blocks == 1 and self.variant.bulk_by_calls
-        return None if by_calls else self._kernel(packing)
-
-    def _with_tables(self, kernel: Function) -> Function:
-        schedule, tables, features = self.setting.schedule, self.options.tables, self.features
-        if tables == "fused" and features.register == BYTE:
-            raise InputError(
-                f"fused tables need 32-bit registers; on {self.target.name}, use linear"
-            )
-        style = Style(
-            words=features.register != BYTE
-            and (tables == "fused" or isinstance(self.target, Processor)),
-            fused=tables == "fused",
-            free_rotation=bool(features.rotates_operand_of),
-            doubles=features.register == BYTE,
-            spreads=features.spreads,
-            doubling_table=tables == "linear" and self.options.table_memory == "ram",
-        )
-        kernel = shape_linear_layers(kernel, schedule, style)
-        return tabulate_linear_bytes(kernel, schedule) if tables == "linear" else kernel
+            return min(self._best([1]), packing, key=lambda each: self._cost_by(self.packer, each))
+        return packing
 
     def _kernel(self, packing: Packing) -> Kernel:
-        return Kernel(self.packer.pack(packing), packing.blocks)
+        if packing not in self._kernels:
+            name = f"{self.context.name}, {packing.blocks} at once"
+            context = replace(self.context, name=name, packer=self.packer, packing=packing)
+            self._kernels[packing] = Kernel(context.run([PACK], self.packer.kernel), packing.blocks)
+        return self._kernels[packing]
 
-    def _unrolling(self) -> Unrolling | None:
-        return _unrolling(self.hoisted, self.variant)
-
-    def _packer(self, unrolling: Unrolling | None) -> Packer:
-        schedule = self.setting.schedule
-        kernel = roll(self.hoisted, schedule, unrolling) if unrolling else self.hoisted
-        return Packer(recognize_mixes(kernel, schedule), schedule)
+    def _packer(self, context: Context) -> Packer:
+        return Packer(context.run([ROLL, MIXES], self.rounds), context.early)
 
     @cached_property
     def _sampler(self) -> Packer:
         """A rolled kernel compiles quickly, and ranks packings much as the unrolled one would."""
-        return self.packer if self._unrolling() else self._packer(_SAMPLE)
+        if self.unrolling:
+            return self.packer
+        return self._packer(replace(self.context, unrolling=_SAMPLE, watch=None))
 
     def _best(self, batch_sizes: list[int]) -> Packing:
-        in_registers = isinstance(self.target, Processor) and self.features.register == U32
+        in_registers = self.context.in_words()
         register_bits = U32.bits if in_registers else 0
         if not in_registers:
             batch_sizes = batch_sizes[:1]
@@ -146,27 +126,38 @@ class Planner:
                     best = shape
         if not best:
             raise InputError(
-                f"{self.setting.cipher.name} on {self.target.name} cannot keep {self.options.pack} "
-                "words in a register: that needs narrow words, treated alike, without tables; "
-                "drop the pack option"
+                f"{self.setting.cipher.name} on {self.context.target.name} cannot keep "
+                f"{self.options.pack} words in a register: that needs narrow words, treated alike, "
+                "without tables; drop the pack option"
             )
         return best
 
     def _cost(self, packing: Packing) -> float:
         """Modelled cycles for each block."""
-        if packing not in self._costs:
+        if packing not in self._cycles:
             packer = self._sampler if self._sampler.allows(packing, U32.bits) else self.packer
-            self._costs[packing] = self._cost_by(packer, packing)
-        return self._costs[packing]
+            self._cycles[packing] = self._cost_by(packer, packing)
+        return self._cycles[packing]
 
     def _cost_by(self, packer: Packer, packing: Packing) -> float:
-        assert isinstance(self.target, Processor)
-        signature = SIGNATURES["encrypt"]
-        kernel = Kernel(packer.pack(packing), packing.blocks)
-        function = sample(Program(self.setting, signature), kernel).finish()
-        lowering = Lowering(self.target, self.variant, self.setting.schedule)
-        code = lowering.machine_code(lowering.lower(function), signature).code
-        return _cycles(self.target, code) / packing.blocks
+        """Compile a trial of the kernel, with a key structure that is then thrown away."""
+        schedule = KeySchedule(self.context.early)
+        context = replace(self.context, schedule=schedule, watch=None)
+        trial = _trial(Program(self.setting, _TRIAL), Kernel(packer.pack(packing), packing.blocks))
+        code = machine_code(context.run(LOWERING, trial), _TRIAL, context).code
+        return _cycles(context.processor, code) / packing.blocks
+
+
+def _trial(program: Program, kernel: Kernel) -> Function:
+    _, out, source = program.arguments
+    types, order = [param.type for param in kernel.function.params], program.setting.cipher.order
+    data = iter(program.read(source, sum(type.size for type in types)))
+    words = [
+        words_of(program.builder, type, [*itertools.islice(data, type.size)], order)[0]
+        for type in types
+    ]
+    program.write(out, program.run(kernel, words))
+    return program.finish().function
 
 
 def _cycles(processor: Processor, code: Code) -> int:

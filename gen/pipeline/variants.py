@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..backend.processor import Processor
 from ..ir.nodes import U32, Function, Op, nodes
-from ..options import FAST, SMALL, Options, Protection, TableMemory, Trait, Variant
+from ..options import FAST, FOR_SIZE, SMALL, Options, Protection, TableMemory, Trait, Variant
 from ..passes.linear.linear_bytes import linear_byte_functions
 from ..target.target import Target
 
@@ -15,7 +15,7 @@ RAM_TABLES, FLASH_TABLES = (
         f"tables in {name}",
         Options(tables="linear", table_memory=memory),
         compact=True,
-        bulk_by_calls=True,
+        weights=FOR_SIZE,
         needs=(Trait.TABLES,),
     )
     for memory, name in _MEMORIES
@@ -69,7 +69,7 @@ def generic_variants(target: Target) -> list[Variant]:
         variants.append(_T_TABLE)
     variants += [each for each in _PROTECTED if each.options.protection in target.protections]
     if features.tables.paged:  # flash is a separate space, and RAM is scarce
-        placed = RAM_TABLES, FLASH_TABLES, replace(_NO_TABLES, compact=True, bulk_by_calls=True)
+        placed = RAM_TABLES, FLASH_TABLES, replace(_NO_TABLES, compact=True, weights=FOR_SIZE)
         variants += [*placed, *map(_on_the_fly, placed)]
     return variants
 

@@ -1,12 +1,15 @@
-"""A small language for writing modes: variables, loops, and byte buffers."""
+"""The language in which modes, engines and protections write functions.
+
+It has variables, loops, calls and byte buffers, and makes IR as it is run.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..abi.module import STATUS_OK
-from ..abi.signatures import SIGNATURES, Signature
+from ..abi.signatures import Signature
 from ..describe.trace import Traced
 from ..ir.builder import Builder, ByteRef, bytes_of, words_of
 from ..ir.nodes import (
@@ -24,24 +27,40 @@ from ..ir.nodes import (
     Type,
 )
 from ..ir.rewriter import Rewriter, prune
+from ..ir.taint import PUBLIC, SECRET, Taint
+from .key_schedule import KeySchedule
 
-_LOADS_TOGETHER = 4
+_LOADS_TOGETHER = 4  # enough to pipeline, and few enough to spill nothing
 
 
 class Setting(NamedTuple):
-    """All that a mode knows of the cipher and the target."""
+    """All that a program knows of the cipher and the target."""
 
     cipher: Traced
-    schedule: Builder
+    schedule: KeySchedule
     address: Type
     size: Type
     longest: Type  # holds any size, and any 32-bit word
     access_bytes: int  # the widest load that works at any alignment
+    compact: bool = False  # a loop is preferred to straight code
+    state_bytes: int = 0
 
 
 class Kernel(NamedTuple):
+    """The rounds, shaped to take the words of so many `blocks` at once."""
+
     function: Function
     blocks: int
+
+
+class Definition(NamedTuple):
+    """A function as it was written, before any pass."""
+
+    signature: Signature
+    function: Function
+    schedule: KeySchedule
+    secrets: Any = None
+    as_written: bool = False
 
 
 @dataclass(eq=False)
@@ -53,24 +72,35 @@ Operand = Var | Node | int
 Test = tuple[Var, Relation, Operand]
 
 
+def whole_words(size: int) -> int:
+    """Round a size in bytes up to 32-bit words."""
+    return size + -size % U32.size
+
+
 class Program:
+    """One function in the making. A region is told which variables change in it."""
+
     def __init__(self, setting: Setting, signature: Signature) -> None:
-        self.setting, self.builder = setting, Builder(schedule=setting.schedule)
-        self.signature, self.results = signature, list[Node]()
+        self.setting, self.signature = setting, signature
+        self.builder = Builder(schedule=setting.schedule.builder)
         self.block_bytes = setting.cipher.block_bytes
         numbers = {"size_t ": setting.size, "uint32_t ": U32}
         self.arguments = [
-            Var(self.builder.param(setting.address if p.is_pointer else numbers[p.c_type]))
+            Var(self.builder.param(setting.address if p.is_pointer else numbers[p.c_type], PUBLIC))
             for p in signature.parameters
         ]
+        self.result = self.var(STATUS_OK, U32)  # it is dropped if the function is void
+        self.buffers: dict[Buffer, Node] = {}
 
-    def returning(self, status: Var) -> "Program":
-        """The status is dropped if the function has none."""
-        self.results = [status.node] * (self.signature.result != "void")
-        return self
+    @property
+    def keys(self) -> Var:
+        """The key structure, which is always the first argument."""
+        return self.arguments[0]
 
-    def finish(self) -> Function:
-        return prune(self.builder.finish(self.results))
+    def finish(self) -> Definition:
+        results = [] if self.signature.result == "void" else [self.result.node]
+        function = prune(self.builder.finish(results))
+        return Definition(self.signature, function, self.setting.schedule)
 
     def node(self, operand: Operand, like: Type | None = None) -> Node:
         if isinstance(operand, int):
@@ -103,6 +133,18 @@ class Program:
             if factor >> bit & 1:
                 total = self.compute(Op.ADD, total, self.builder.unary(Op.SHL, value, bit))
         return total
+
+    def blocks_begun(self, length: Var) -> Node:
+        """How many blocks `length` bytes reach into. It must be far from overflow."""
+        block = self.block_bytes
+        if block.bit_count() == 1:
+            rounded = self.compute(Op.ADD, length, block - 1)
+            return self.builder.unary(Op.SHR, rounded, block.bit_length() - 1)
+        at, count = self.var(0), self.var(0)
+        with self.while_((at, Relation.LT, length), at, count):
+            self.add(at, block)
+            self.add(count, 1)
+        return count.node
 
     def resize(self, operand: Operand, type: Type) -> Node:
         return self.builder.make(Op.RESIZE, type, (self.node(operand),))
@@ -143,30 +185,40 @@ class Program:
 
     @contextmanager
     def repeat_while(self, test: Test, *changing: Var) -> Iterator[None]:
-        """Runs at least once, so what is invariant in it may move out."""
+        """A loop that runs at least once, so what is invariant in it may move out."""
         with self._region(test, changing, enter=False, again=True):
             yield
 
     def call(self, name: str, *arguments: Operand, result: Type = VOID) -> Node:
         return self.builder.make(Op.CALL, result, list(map(self.node, arguments)), name)
 
-    def checked_call(self, status: Var, name: str, *arguments: Operand) -> None:
-        """If the callee has a status, and it is not OK, it becomes `status`."""
-        if not self.signature.reports_faults and SIGNATURES[name].result == "void":
-            self.call(name, *arguments)
+    def checked_call(self, callee: Signature, *arguments: Operand) -> None:
+        """Call a function of the interface. A status other than OK becomes the result."""
+        if callee.result == "void" and not self.signature.reports_faults:
+            self.call(callee.name, *arguments)
             return
-        returned = Var(self.call(name, *arguments, result=U32))
-        with self.when((returned, Relation.NE, STATUS_OK), status):
-            status.node = returned.node
+        returned = Var(self.call(callee.name, *arguments, result=U32))
+        with self.when((returned, Relation.NE, STATUS_OK), self.result):
+            self.result.node = returned.node
 
-    def buffer(self, name: str, size: int) -> Node:
-        return self.builder.leaf(Op.BUFFER, self.setting.address, Buffer(name, size))
+    def inline(self, function: Function, arguments: Sequence[Node]) -> list[Node]:
+        outside = self.builder.origin
+        results = Rewriter(self.builder).inline(function, arguments)
+        self.builder.origin = outside
+        return results
+
+    def buffer(self, name: str, size: int, copy: Taint = PUBLIC) -> Node:
+        buffer = Buffer(name, size, copy)
+        self.buffers[buffer] = self.builder.leaf(Op.BUFFER, self.setting.address, buffer)
+        return self.buffers[buffer]
 
     def fence(self, keys: Node | None = None) -> None:
         self.builder.make(Op.FENCE, VOID, [keys] if keys else [])
 
-    def load(self, type: Type, base: Operand, offset: Operand, native: bool = False) -> Node:
-        access = Access(type.size, native=native)
+    def load(
+        self, type: Type, base: Operand, offset: Operand, native: bool = False, public: bool = False
+    ) -> Node:
+        access = Access(type.size, native=native, taint=PUBLIC if public else SECRET)
         return self.builder.load(type, self.node(base), self.node(offset), access)
 
     def store(self, base: Operand, offset: Operand, value: Node, native: bool = False) -> None:
@@ -182,12 +234,18 @@ class Program:
             at += size
         return pieces
 
-    def read(self, base: Operand, count: int, native: bool = False) -> list[ByteRef]:
-        return bytes_of([self.load(type, base, at, native) for at, type in self.pieces(count)])
+    def read(
+        self, base: Operand, count: int, native: bool = False, public: bool = False
+    ) -> list[ByteRef]:
+        pieces = self.pieces(count)
+        return bytes_of([self.load(type, base, at, native, public) for at, type in pieces])
 
-    def write(self, base: Operand, data: Sequence[ByteRef], native: bool = False) -> None:
+    def write(
+        self, base: Operand, data: Sequence[ByteRef], native: bool = False, offset: int = 0
+    ) -> None:
         for at, type in self.pieces(len(data)):
-            self.store(base, at, self.builder.shuffle(type, data[at : at + type.size]), native)
+            value = self.builder.shuffle(type, data[at : at + type.size])
+            self.store(base, offset + at, value, native)
 
     def write_xored(self, out: Operand, source: Operand, data: Sequence[ByteRef]) -> None:
         pieces = self.pieces(len(data))
@@ -197,6 +255,25 @@ class Program:
             loaded = [self.load(type, source, at) for at, type in group]
             for (at, _), word, mask in zip(group, loaded, masks, strict=True):
                 self.store(out, at, self.builder.binary(Op.XOR, word, mask))
+
+    def deliver(self, out: Operand, xored: Operand | None, results: Sequence[ByteRef]) -> None:
+        """Store what `run` has just given, XORed with the bytes at `xored` if there are any."""
+        if xored:
+            self.write_xored(out, xored, results)
+        else:
+            self.write(out, results)
+
+    def copy_block(self, out: Operand, source: Operand) -> None:
+        if self.setting.compact:
+            self.copy(out, source, self.block_bytes)
+        else:
+            self.write(out, self.read(source, self.block_bytes))
+
+    def xor_block(self, out: Operand, a: Operand, b: Operand) -> None:
+        if self.setting.compact:
+            self.xor_bytes(out, a, b, self.block_bytes)
+        else:
+            self.write_xored(out, a, self.read(b, self.block_bytes))
 
     def each_byte(self, out: Operand, count: Operand, byte: Callable[[Var], Node]) -> None:
         """Store `byte(at)` for each `at` below `count`, which is not zero."""
@@ -220,7 +297,7 @@ class Program:
     def table_byte(self, values: bytes, at: Operand) -> Node:
         table = Data(8, tuple(values))
         start = self.builder.leaf(Op.TABLE, self.setting.address, table)
-        return self.builder.load(BYTE, start, self.node(at), Access(1, table=table))
+        return self.builder.load(BYTE, start, self.node(at), Access(1, table=table, taint=PUBLIC))
 
     def copy_table(self, out: Operand, values: bytes) -> None:
         self.each_byte(out, len(values), lambda at: self.table_byte(values, at))
@@ -230,7 +307,4 @@ class Program:
         return words_of(self.builder, cipher.word, data, cipher.order)
 
     def run(self, kernel: Kernel, words: Sequence[Node]) -> list[ByteRef]:
-        outside = self.builder.origin
-        results = Rewriter(self.builder).inline(kernel.function, words)
-        self.builder.origin = outside
-        return bytes_of(results, self.setting.cipher.order)
+        return bytes_of(self.inline(kernel.function, words), self.setting.cipher.order)

@@ -38,3 +38,4 @@ class Features(NamedTuple):
     # Rough figures, by which sharing a routine is weighed against copying it.
     operation_bytes: int = 4  # of code, for one operation on a register
     call: Cost = Cost(cycles=30, flash=16, ram=40)  # with the saving of the callee's registers
+    flash_scarcity: float = 1  # how much dearer a byte is than on a typical 32-bit chip

@@ -53,7 +53,9 @@ class Avr(Processor):
     @property
     def features(self) -> Features:
         tables = TableRules(paged=True, far=self.device.has_elpm)
-        return Features(register=BYTE, multiplies=self.device.has_mul, tables=tables)
+        return Features(
+            register=BYTE, multiplies=self.device.has_mul, tables=tables, flash_scarcity=8
+        )
 
     def defaults(self, compact: bool) -> Options:
         """Prefers tables for speed: there is no cache, so they leak nothing."""

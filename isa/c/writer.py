@@ -228,7 +228,7 @@ class _CWriter:
 
     def call(self, name: str, args: Sequence[str]) -> str:
         passed, callee = [], _as_defined(self.symbols.signatures[name])
-        for arg, (_, c_type, _) in zip(args, callee.parameters, strict=True):
+        for arg, (_, c_type, *_) in zip(args, callee.parameters, strict=True):
             untyped = "const void *" if "const" in c_type else "void *"
             cast = f"({c_type.format(P=self.symbols.prefix)})({untyped})"
             passed.append(cast + arg if "{P}" in c_type else arg)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ...gen.describe import BlockCipher
-from ...gen.options import Options, Trait, Variant
+from ...gen.options import FOR_SIZE, Options, Trait, Variant
 from ...gen.pipeline.variants import FLASH_TABLES, RAM_TABLES
 from ..entry import ARX, Entry, paper_lanes
 from . import description, reference
@@ -24,7 +24,7 @@ _VARIANTS = (
         "task-parallel",
         "one block, with two of its bytes in each register",
         Options(lanes=1, pack=2, unroll=4),
-        bulk_by_calls=True,
+        weights=FOR_SIZE,
         targets=("cortex-m4",),
     ),
     Variant(

@@ -11,10 +11,9 @@ from roundsmith.gen.check.oracle import oracle_for
 from roundsmith.gen.check.program import build_program
 from roundsmith.gen.check.verify import verify_module
 from roundsmith.gen.driver.jobs import plan
-from roundsmith.gen.modes import sliced
 from roundsmith.gen.options import FAST, Options
 from roundsmith.gen.pipeline.compiler import compile_module
-from roundsmith.gen.protect.masking import masks, wires
+from roundsmith.gen.protect.masking import masks, protection, wires
 from roundsmith.isa import TARGETS
 from roundsmith.isa.thumb import clearing
 from support.building import module
@@ -87,7 +86,7 @@ def test_lanes_of_one_word_have_independent_masks():
     [("speck-64-128", "ctr", 12), ("hight", "ctr", 12), ("chacha20", "xor", 84)],
 )
 def test_only_the_keystream_that_was_asked_for_is_revealed(monkeypatch, cipher, function, length):
-    monkeypatch.setattr(sliced, "forget", lambda program: program)  # so that the rows can be read
+    monkeypatch.setattr(protection, "forget", lambda program: None)  # so that the rows can be read
     made = plan(cipher, "cortex-m3", "masked", None)[0].compile()
     platform, batch = PLATFORMS[made.target], made.batch_blocks * made.cipher.block_bytes
     driver = Driver(build_program(made, platform))
@@ -99,7 +98,7 @@ def test_only_the_keystream_that_was_asked_for_is_revealed(monkeypatch, cipher, 
 
 
 def test_the_idle_lanes_of_a_single_block_are_not_revealed(monkeypatch):
-    monkeypatch.setattr(sliced, "forget", lambda program: program)
+    monkeypatch.setattr(protection, "forget", lambda program: None)
     made = plan("speck-64-128", "cortex-m3", "masked", None)[0].compile()
     driver = Driver(build_program(made, PLATFORMS[made.target]))
     case = Cases(made, PLATFORMS[made.target], oracle_for(made.cipher)).case("encrypt", 8)
@@ -167,8 +166,8 @@ def test_a_table_is_refused_by_name_and_line(variant):
 @pytest.mark.parametrize("seed", range(6))
 def test_random_descriptions_are_sliced_rightly_and_do_not_leak(seed):
     cipher = random_cipher(seed, words=4, tables=False)
-    target, protection = ("rv32i", "bitsliced") if seed % 2 else ("cortex-m4", "masked-hardened")
-    variant = FAST.overridden(Options(protection=protection))
+    target, chosen = ("rv32i", "bitsliced") if seed % 2 else ("cortex-m4", "masked-hardened")
+    variant = FAST.overridden(Options(protection=chosen))
     made = compile_module(cipher, TARGETS[target], variant, "sample", "")
     assert verify_module(made, quick=True) > 0
     assert seed % 2 or assess_module(made, traces=1000).leaking_models == ()

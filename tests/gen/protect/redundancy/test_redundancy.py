@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from roundsmith import BlockCipher, InputError, Options, StreamCipher
-from roundsmith.gen.abi.module import STATUS_FAILED, STATUS_OK
+from roundsmith.gen.abi.module import FAULT_MARK, STATUS_FAILED, STATUS_OK
 from roundsmith.gen.backend import allocate
 from roundsmith.gen.check.faults.campaign import Settings, run_campaign
 from roundsmith.gen.check.faults.models import Change, Skip
@@ -15,7 +15,7 @@ from roundsmith.gen.check.faults.scenario import faulted_functions
 from roundsmith.gen.check.faults.subject import Subject
 from roundsmith.gen.check.faults.verdict import Judge
 from roundsmith.gen.driver.jobs import plan
-from roundsmith.gen.modes import records, streaming, twice
+from roundsmith.gen.protect.redundancy import records, twice
 from support.building import module
 
 ROLLED = Options(unroll=4)  # the same checks around less code, which is quicker to simulate
@@ -101,7 +101,7 @@ def test_no_skip_lets_a_marked_state_go_on(cipher, update):
     golden, rig = subject.golden(update, 0, 0), Rig(subject.firmware)
     sound = rig.enter(golden.scenario)
     assert rig.finish(sound, None, golden.limit).result == STATUS_OK
-    now, results = sound.holding(golden.scenario.state.start + streaming.FAULTED, b"\xff"), set()
+    now, results = sound.holding(golden.scenario.state.start + FAULT_MARK, b"\xff"), set()
     while now.address in subject.firmware.image.lines:
         results |= {rig.finish(now, Skip(count), golden.limit).result for count in (1, 4)}
         now = rig.advance(now, 1)

@@ -1,22 +1,19 @@
-"""Modes for kernels that work on bit slices.
+"""The routines that move blocks between memory and the rows of the work area.
 
 A batch is gathered into matrices of 32 rows, one row for each lane. Transposed, each row is a
 slice. The small routines that touch plain data are apart from the rest, so that they can be marked.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
 
-from ..abi.signatures import local
-from ..describe.ciphers import NONCE_BYTES
-from ..engines.bitsliced.gates import Bit, Gates
-from ..engines.bitsliced.kernel import Position, Rows
-from ..engines.bitsliced.steps import LANES, SLICE_BYTES
-from ..ir.builder import ByteRef, bytes_of
-from ..ir.nodes import BYTE, RANDOM, U32, Node, Op, Relation
-from ..program.program import Operand, Program, Var
-from .keystream import checked_length, increment
+from ...abi.signatures import local
+from ...ir.builder import ByteRef, bytes_of
+from ...ir.nodes import BYTE, U32, Node, Op, Relation
+from ...program.blocks import Numbering
+from ...program.program import Program, Var
+from .gates import Bit, Gates
+from .kernel import Position, Rows
+from .steps import LANES, SLICE_BYTES
 
 MATRIX_BYTES = LANES * SLICE_BYTES
 
@@ -35,23 +32,9 @@ SCATTER_XORED = local(
 CHOOSE_LANES = local(
     "choose_lanes", "Notes which lanes hold the first length bytes of output.", "work", "#length"
 )
-FORGET = local("forget", "Zeroes words.", "work", "#length")
-MASK_KEY = local("mask_key", "XORs a key with its mask.", "out", "key", "mask")
-MASK_SHARE = local("mask_share", "XORs one share of a key with a mask.", "out", "share", "mask")
 
 
-class Batch(NamedTuple):
-    rows: Rows
-    routine: str  # runs the rounds on the work area
-    work_bytes: int
-    masked: bool
-
-    @property
-    def blocks(self) -> int:
-        return LANES // self.rows.groups
-
-
-def transpose(program: Program) -> Program:
+def transpose(program: Program) -> None:
     """Rows d apart exchange blocks of d bits, for each power of two. Near rows go first."""
     work, matrices = program.arguments
 
@@ -82,7 +65,6 @@ def transpose(program: Program) -> Program:
         exchange(4, spacing=8, step=1)
         program.add(work, MATRIX_BYTES)
         program.subtract(matrices, 1)
-    return program
 
 
 def _places(
@@ -111,17 +93,16 @@ def _take(program: Program, rows: Rows, work: Var) -> list[ByteRef]:
     return [found[word, byte] for word in range(cipher.block_words) for byte in order]
 
 
-def gather(program: Program, rows: Rows) -> Program:
+def gather(program: Program, rows: Rows) -> None:
     work, source, length = program.arguments
     with program.repeat_while((length, Relation.NE, 0), work, source, length):
         _put(program, rows, work, program.words(program.read(source, program.block_bytes)))
         program.add(source, program.block_bytes)
         program.subtract(length, program.block_bytes)
-    return program
 
 
-def _numbers_in_slices(program: Program, rows: Rows) -> bool:
-    return program.setting.cipher.kind == "block" and rows.groups == 1
+def numbers_in_slices(numbering: Numbering, rows: Rows) -> bool:
+    return numbering.in_last_byte and rows.groups == 1
 
 
 def _byte_swap(program: Program) -> int:
@@ -130,7 +111,7 @@ def _byte_swap(program: Program) -> int:
     return cipher.word.size - 1 if cipher.order == "big" else 0
 
 
-def _number_slices(program: Program) -> Program:
+def _number_slices(program: Program) -> None:
     """Counters need no transposition: each fixed bit fills a slice, and the last byte counts."""
     work, fixed, first = program.arguments
     builder, last = program.builder, program.block_bytes - 1
@@ -157,40 +138,30 @@ def _number_slices(program: Program) -> Program:
 
     at = program.var(0)
     with program.while_((at, Relation.NE, last), at):
-        put(at.node, bits(program.load(BYTE, fixed, at)))
+        put(at.node, bits(program.load(BYTE, fixed, at, public=True)))
         program.add(at, 1)
     put(program.node(last), counted())
-    return program
 
 
-def number(program: Program, rows: Rows) -> Program:
-    """A whole batch. Lanes past a carry get wrong blocks, which no caller uses."""
-    if _numbers_in_slices(program, rows):
-        return _number_slices(program)
+def number(program: Program, rows: Rows, numbering: Numbering) -> None:
+    """Fill a whole batch. Lanes past a carry get wrong blocks, which no caller uses."""
+    if numbers_in_slices(numbering, rows):
+        _number_slices(program)
+        return
     work, fixed, first = program.arguments
-    is_stream, left = program.setting.cipher.kind == "stream", program.var(LANES // rows.groups)
-    data = program.read(fixed, NONCE_BYTES if is_stream else program.block_bytes)
+    left, data = program.var(LANES // rows.groups), program.read(fixed, numbering.size, public=True)
     with program.repeat_while((left, Relation.NE, 0), work, first, left):
-        if is_stream:
-            words = [*program.words(data), program.resize(first, U32)]
-        else:
-            words = program.words([*data[:-1], (program.resize(first, BYTE), 0)])
-        _put(program, rows, work, words)
+        _put(program, rows, work, numbering.words(program, data, first.node))
         program.add(first, 1)
         program.subtract(left, 1)
-    return program
 
 
-def scatter(program: Program, rows: Rows) -> Program:
+def scatter(program: Program, rows: Rows) -> None:
     """With a fourth argument, XORed with the bytes there, of which there may be any number."""
     work, out, length, *source = program.arguments
     block = program.block_bytes
     with program.while_((length, Relation.GE, block), work, out, length, *source):
-        data = _take(program, rows, work)
-        if source:
-            program.write_xored(out, source[0], data)
-        else:
-            program.write(out, data)
+        program.deliver(out, source[0] if source else None, _take(program, rows, work))
         program.add(work, SLICE_BYTES)
         for cursor in (out, *source):
             program.add(cursor, block)
@@ -201,10 +172,9 @@ def scatter(program: Program, rows: Rows) -> Program:
             program.write(buffer, _take(program, rows, work), native=True)
             program.xor_bytes(out, source[0], buffer, length)
             program.zero(buffer, block)
-    return program
 
 
-def choose_lanes(program: Program, rows: Rows) -> Program:
+def choose_lanes(program: Program, rows: Rows) -> None:
     """For each run of eight output slices, a word with a bit for each lane that the caller gets."""
     work, length = program.arguments
     block, lanes, shift = program.block_bytes, LANES // rows.groups, program.builder.unary
@@ -234,124 +204,3 @@ def choose_lanes(program: Program, rows: Rows) -> Program:
         program.store(work, SLICE_BYTES * rows.wanted_lanes.start, chosen, native=True)
         program.add(work, SLICE_BYTES)
         program.add(run, 1)
-    return program
-
-
-def forget(program: Program) -> Program:
-    work, length = program.arguments
-    with program.repeat_while((length, Relation.NE, 0), work, length):
-        program.store(work, 0, program.node(0, U32), native=True)
-        program.add(work, U32.size)
-        program.subtract(length, U32.size)
-    return program
-
-
-def mask_bytes(program: Program) -> Program:
-    out, given, mask = program.arguments
-    program.xor_bytes(out, given, mask, program.setting.cipher.key_bytes)
-    return program
-
-
-@contextmanager
-def _work_area(
-    program: Program, batch: Batch, key: Operand
-) -> Iterator[tuple[Node, Callable[[Var], None]]]:
-    """Gives the area, and what turns its rows of input into so many bytes of output."""
-    work = program.buffer("work", batch.work_bytes)
-
-    def run(count: Var) -> None:
-        if batch.masked:
-            program.call(CHOOSE_LANES.name, work, count)
-        if program.signature.name != "ctr" or not _numbers_in_slices(program, batch.rows):
-            program.call(TRANSPOSE_IN.name, work, len(batch.rows.inputs))
-        program.call(batch.routine, key, work)
-        program.call(
-            (TRANSPOSE_OUT if batch.masked else TRANSPOSE_IN).name, work, len(batch.rows.outputs)
-        )
-
-    yield work, run
-    if batch.masked:
-        program.call(FORGET.name, work, batch.work_bytes)
-
-
-def blocks(program: Program, batch: Batch) -> Program:
-    """Serves one block, many, and a permutation's state."""
-    arguments, block = program.arguments, program.block_bytes
-    key, out, source = (Var(each.node) for each in (arguments * 3)[:3])
-    length = Var(
-        program.times(arguments[3].node, block) if len(arguments) > 3 else program.node(block)
-    )
-    with (
-        _work_area(program, batch, key) as (work, run),
-        program.while_((length, Relation.NE, 0), out, source, length),
-    ):
-        count = program.smaller(length, batch.blocks * block)
-        program.call(GATHER.name, work, source, count)
-        run(count)
-        program.call(SCATTER.name, work, out, count)
-        program.advance(out, source, length, count)
-    return program
-
-
-def counter_mode(program: Program, batch: Batch) -> Program:
-    """A batch ends early where the counter's last byte carries."""
-    key, out, source, length, counter = program.arguments
-    block, last = program.block_bytes, program.block_bytes - 1
-    with (
-        _work_area(program, batch, key) as (work, run),
-        program.while_((length, Relation.NE, 0), out, source, length),
-    ):
-        low = Var(program.resize(program.load(BYTE, counter, last), program.setting.size))
-        room = program.smaller(program.compute(Op.SUB, 256, low), batch.blocks)
-        whole = program.times(room.node, block)
-        count = program.smaller(length, whole)
-        program.call(NUMBER.name, work, counter, low)
-        run(count)
-        program.call(SCATTER_XORED.name, work, out, count, source)
-        program.advance(out, source, length, count)
-        unused = Var(program.compute(Op.SUB, whole, count))
-        with program.while_((unused, Relation.GE, block), unused, room):
-            program.subtract(unused, block)
-            program.subtract(room, 1)
-        program.add(low, room)
-        program.store(counter, last, program.resize(low, BYTE))
-        if last:
-            with program.when((low, Relation.EQ, 256)):
-                increment(program, counter, last - 1)
-    return program
-
-
-def stream(program: Program, batch: Batch) -> Program:
-    key, out, source, length, nonce, counter = program.arguments
-    status, cursors = checked_length(program, counter, length), (out, source, length, counter)
-    with (
-        _work_area(program, batch, key) as (work, run),
-        program.while_((length, Relation.NE, 0), *cursors),
-    ):
-        count = program.smaller(length, batch.blocks * program.block_bytes)
-        program.call(NUMBER.name, work, nonce, counter)
-        run(count)
-        program.call(SCATTER_XORED.name, work, out, count, source)
-        program.advance(out, source, length, count)
-        program.add(counter, batch.blocks)
-    return program.returning(status)
-
-
-def key_plane(program: Program) -> int:
-    """How far apart a setter keeps the key's two shares."""
-    size = program.setting.cipher.key_bytes
-    return size + -size % U32.size
-
-
-def set_key(program: Program, schedule: str) -> Program:
-    """The key, or each of its shares, gets a fresh mask before anything else is done with it."""
-    structure, *given = program.arguments
-    plane = key_plane(program)
-    first = program.buffer("shares", 2 * plane)
-    program.call(RANDOM, first, program.setting.cipher.key_bytes)
-    routine = MASK_SHARE if len(given) > 1 else MASK_KEY
-    for place, share in zip((program.compute(Op.ADD, first, plane), first), given, strict=False):
-        program.call(routine.name, place, share, first)
-    program.call(schedule, structure, first)
-    program.call(FORGET.name, first, 2 * plane)
-    return program

@@ -7,41 +7,49 @@ lie further from what they check than a burst of skips reaches, and outside its 
 Nothing is called, since a faulty return address could jump past them.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from ..abi.module import STATUS_FAILED, STATUS_OK
-from ..ir.builder import ByteRef
-from ..ir.nodes import BYTE, U32, Access, Mark, Node, Op, Origin, Relation, Type
-from ..program.program import Operand, Program, Var
+from ...abi.module import STATUS_FAILED
+from ...ir.nodes import BYTE, U32, Access, Mark, Node, Op, Origin, Relation, Type
+from ...ir.taint import COPIES, PUBLIC
+from ...program.program import Operand, Program, Var
 
 _LONGEST_UNROLLED = 64  # bytes
 
 
 class Records:
-    """A record has a word for each argument and each of `fields`, and then `data_bytes`."""
+    """A record has a word for each argument and each of `fields`, then data, and then scratch.
 
-    def __init__(self, program: Program, data_bytes: int, *fields: str) -> None:
-        self.program = program
+    All but the scratch is compared. `bad` is not zero once a fault has shown.
+    """
+
+    def __init__(
+        self, program: Program, fields: Sequence[str], data_bytes: int, scratch_bytes: int
+    ) -> None:
+        self.program, fields = program, [*fields, "passes", "seals"]
         names = [parameter.name for parameter in program.signature.parameters]
         self.types = {n: arg.node.type for n, arg in zip(names, program.arguments, strict=True)}
-        self.types |= dict.fromkeys((*fields, "passes"), program.setting.size)
+        self.types |= dict.fromkeys(fields, program.setting.size)
         self.offsets = {name: U32.size * at for at, name in enumerate(self.types)}
         self.data = U32.size * len(self.types)
         self.size = self.data + data_bytes
-        self.first, self.second = (program.buffer(name, self.size) for name in ("first", "second"))
+        self.both = self.first, self.second = [
+            program.buffer(name, self.size + scratch_bytes, copy)
+            for name, copy in zip(("first", "second"), COPIES, strict=True)
+        ]
         self.bad = program.var(0, U32)
-        for record in (self.first, self.second):
-            program.builder.origin = Origin(mark=Mark.WINDOW * (record is self.first))
+        for record in self.both:
+            program.builder.origin = Origin(mark=Mark.WINDOW if record is self.first else "")
             for name, argument in zip(names, program.arguments, strict=True):
                 self.put(record, name, argument)
             program.builder.origin = Origin()
-            for name in (*fields, "passes"):
+            for name in fields:
                 self.put(record, name, 0)
             program.fence()
 
     def get(self, record: Operand, name: str, like: Type | None = None) -> Node:
-        program, access = self.program, Access(U32.size, native=True)
+        program, access = self.program, Access(U32.size, native=True, taint=PUBLIC)
         place = program.node(self.offsets[name])
         return program.builder.load(like or self.types[name], program.node(record), place, access)
 
@@ -53,16 +61,18 @@ class Records:
     def at(self, record: Operand, offset: int = 0) -> Node:
         return self.program.compute(Op.ADD, record, self.data + offset)
 
-    def write(self, record: Node, offset: int, data: Sequence[ByteRef]) -> None:
-        """Follow this at once with a store that always changes the record, such as a count.
+    def seal(self, record: Node, address: Node) -> None:
+        """Note in the record that stores went to `address`.
 
-        Both go through the record's own pointer, and so stray together. These stores alone might
-        not be missed: the record may hold the right bytes already, from an earlier call.
+        This always changes the record, and in the same way for both. If the stores strayed, either
+        the note differs, or it strayed with them and is missed.
         """
-        program = self.program
-        for at, type in program.pieces(len(data)):
-            value = program.builder.shuffle(type, data[at : at + type.size])
-            program.store(record, self.data + offset + at, value, native=True)
+        program, seals = self.program, self.get(record, "seals")
+        if address is record:
+            self.put(record, "seals", program.compute(Op.ADD, seals, 1))
+        else:  # in this order, so that no part of it can be computed before the stores
+            total = program.compute(Op.ADD, address, seals)
+            self.put(record, "seals", program.compute(Op.SUB, total, record))
 
     def expect(self, a: Operand, b: Operand) -> None:
         program = self.program
@@ -77,12 +87,12 @@ class Records:
         with program.repeat_while((left, Relation.NE, 0), record, left):
             program.fence(self.get(record, "k") if "k" in self.types else None)
             yield record.node
-            # This always changes, so stores that went astray are always missed.
+            # This seals the pass's last stores too.
             self.put(record, "passes", program.compute(Op.ADD, self.get(record, "passes"), 1))
             record.node = self.second
             program.subtract(left, 1)
         program.fence()
-        self.compare(self.first, self.second, self.size, both_aligned=True)
+        self.compare_both()
         self.expect(self.get(self.second, "passes"), 1)  # they would also agree after two each
 
     def pieces(self, count: Operand, aligned: bool) -> Type:
@@ -105,38 +115,54 @@ class Records:
                 program.add(cursor, type.size)
             program.subtract(left, type.size)
 
+    def compare_both(self) -> None:
+        self.compare(self.first, self.second, self.size, both_aligned=True)
+
     def compare(self, a: Node, b: Node, count: Operand, both_aligned: bool = False) -> None:
-        """`b` lies in a record."""
+        """Expect `count` bytes at `a` to equal those at `b`, which lies in a record."""
         program = self.program
         if isinstance(count, int) and count <= _LONGEST_UNROLLED + self.data:
             for at, type in program.pieces(count):
                 self.expect(
                     program.load(type, a, at, both_aligned), program.load(type, b, at, True)
                 )
-            return
-        type, cursors = self.pieces(count, both_aligned), (Var(a), Var(b))
-        self.walk(
-            cursors,
-            count,
-            type,
-            lambda: self.expect(*(program.load(type, c, 0, True) for c in cursors)),
-        )
+        else:
+            type, cursors = self.pieces(count, both_aligned), (Var(a), Var(b))
+            self.walk(
+                *(cursors, count, type),
+                lambda: self.expect(*(program.load(type, c, 0, True) for c in cursors)),
+            )
+        self.bad.node = program.builder.declassify(self.bad.node)
 
-    def fetch(self, field: str, count: int, offset: int) -> None:
-        """Each record copies the bytes that its own `field` points to."""
+    def fetch(self, field: str, place: range) -> None:
+        """Each record copies the bytes that its own `field` points to, to `place` in its data."""
         program = self.program
-        for record in (self.first, self.second):
+        for record in self.both:
             source = self.get(record, field)
-            for at, type in program.pieces(count):
-                place = self.data + offset + at
-                program.store(record, place, program.load(type, source, at), native=True)
+            for at, type in program.pieces(len(place)):
+                offset = self.data + place.start + at
+                program.store(record, offset, program.load(type, source, at), native=True)
             program.fence()
 
-    def clear(self, padding: range) -> None:
-        """Bytes that no pass writes are compared too."""
-        for record in (self.first, self.second):
-            for at in padding:
-                self.program.store(record, self.data + at, self.program.node(0, BYTE), native=True)
+    def clear(self, unwritten: Iterable[int]) -> None:
+        """Zero the words that hold these bytes of data, since they are compared too."""
+        for record in self.both:
+            for at in dict.fromkeys(at - at % U32.size for at in unwritten):
+                self.program.store(record, self.data + at, self.program.node(0, U32), native=True)
+
+    def forget(self, size: int) -> None:
+        """Zero the first `size` bytes of data in both."""
+        program, type = self.program, self.pieces(size, aligned=True)
+        cursors = [Var(self.at(record)) for record in self.both]
+
+        def zero() -> None:
+            for cursor in cursors:
+                program.store(cursor, 0, program.node(0, type), native=True)
+
+        self.walk(cursors, size, type, zero, checks=False)
+        program.fence()
+        for cursor, record in zip(cursors, self.both, strict=True):
+            self.expect(cursor, self.at(record, size))
 
     def release(self, field: str, count: int | str, offset: int = 0, aligned: bool = False) -> None:
         """Copy data to where `field` points. `count` is a number of bytes, or the field with it."""
@@ -164,25 +190,16 @@ class Records:
         )
         self.compare(proper, self.at(self.second, offset), amount(self.second), aligned)
 
-    def conclude(
-        self,
-        on_fault: Callable[[], None],
-        trusts: Sequence[str],
-        status: Operand = STATUS_OK,
-    ) -> Program:
-        """`on_fault` runs only if the records agree on the arguments that it `trusts`."""
-        program, result = self.program, self.program.var(status, U32)
-        with program.when((self.bad, Relation.NE, 0), result):
+    @contextmanager
+    def on_fault(self, trusted: Sequence[str]) -> Iterator[None]:
+        """End the call. After a fault it fails, and the block runs if `trusted` fields agree."""
+        program = self.program
+        with program.when((self.bad, Relation.NE, 0), program.result):
             self.bad = program.var(0, U32)
-            for name in trusts:
+            for name in trusted:
                 self.expect(self.get(self.first, name), self.get(self.second, name))
             with program.when((self.bad, Relation.EQ, 0)):
-                on_fault()
-            result.node = program.node(STATUS_FAILED, U32)
+                yield
+            program.result.node = program.node(STATUS_FAILED, U32)
         # If a later call fails to fill its records, what is left of these must not agree.
         self.put(self.first, "passes", -1)
-        return program.returning(result)
-
-    def zero(self, field: str, count: Operand) -> None:
-        with self.program.when((self.program.var(count), Relation.NE, 0)):
-            self.program.zero(self.get(self.first, field), count)

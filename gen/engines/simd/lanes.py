@@ -1,32 +1,28 @@
-"""Modes whose blocks lie in the lanes of vectors."""
+"""Moves blocks between memory and the lanes of SIMD registers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..abi.key_layout import KeyLayout
-from ..describe.ciphers import NONCE_BYTES
-from ..engines.simd.vectorize import VectorKernel, Vectors
-from ..ir.builder import bytes_of
-from ..ir.nodes import BYTE, U32, Access, Across, Node, Op, Relation
-from ..ir.simd import SIMD_BYTES, simd_type
-from ..program.program import Program, Var
+from ...ir.builder import bytes_of
+from ...ir.nodes import Access, Across, Node, Op
+from ...ir.simd import SIMD_BYTES, simd_type
+from ...program.blocks import Blocks
+from ...program.program import Program, Var
+from .vectorize import VectorKernel, Vectors
 
 
 class Batching(NamedTuple):
+    """The rounds, and how many registers' worth of blocks they run at once."""
+
     kernel: VectorKernel
     groups: int  # in a wide batch; what is left over goes one group at a time
-    layout: KeyLayout
 
     @property
     def lanes(self) -> int:
         return SIMD_BYTES // self.kernel.lane
 
-    @property
-    def widths(self) -> list[int]:
-        return sorted({self.groups, 1}, reverse=True)
 
-
-class _Lanes:
+class Lanes:
     """Moves a group's blocks between memory and one vector for each word."""
 
     def __init__(self, program: Program, batching: Batching) -> None:
@@ -40,10 +36,16 @@ class _Lanes:
         fills_lanes = kernel.lane == self.cipher.word.size
         self.zips = fills_lanes and self.tile.bit_count() == 1 and not words % self.tile
 
-    def run(self, key: Var, groups: Sequence[Sequence[Node]]) -> list[list[Node]]:
+    def run(self, blocks: Blocks, groups: Sequence[Sequence[Node]]) -> None:
+        """Run the rounds on these inputs, store the results, and move past them."""
         kernel, program = self.batching.kernel, self.program
-        start = self.batching.layout.place_sequence(tuple(kernel.stream(program.builder)))
-        return kernel.run(self.vectors, program.compute(Op.ADD, key, start), groups)
+        start = program.setting.schedule.layout.place_sequence(
+            tuple(kernel.stream(program.builder))
+        )
+        results = kernel.run(self.vectors, program.compute(Op.ADD, program.keys, start), groups)
+        for group, words in enumerate(results):
+            self.write(blocks.out, blocks.xored, group, words)
+        blocks.advance(program, len(groups) * self.lanes)
 
     def offsets(self, group: int, first_word: int) -> range:
         start = group * self.group_bytes + first_word * self.cipher.word.size
@@ -68,7 +70,7 @@ class _Lanes:
         return words
 
     def write(self, out: Var, source: Var | None, group: int, words: Sequence[Node]) -> None:
-        """XORed with the bytes at `source`, if there is one."""
+        """Store a group's blocks, XORed with the bytes at `source` if there is one."""
         program, vectors = self.program, self.vectors
         if not self.zips:
             return self.write_word_by_word(out, source, group, words)
@@ -116,10 +118,7 @@ class _Lanes:
         for lane in range(self.lanes):
             block = [program.load(cipher.word, *self.staged(at, lane)) for at in range(len(words))]
             to, data = self.block_at(out, group, lane), bytes_of(block, cipher.order)
-            if source:
-                program.write_xored(to, self.block_at(source, group, lane), data)
-            else:
-                program.write(to, data)
+            program.deliver(to, source and self.block_at(source, group, lane), data)
 
     def numbered(self, first: Node, shift: int, groups: int) -> list[Node]:
         """For each group: the word `first`, plus each block's place in the batch, shifted left."""
@@ -132,81 +131,3 @@ class _Lanes:
         while len(made) < groups:
             made.append(vectors.make(Op.ADD, bits, [made[-1], constant([self.lanes] * self.lanes)]))
         return made
-
-
-def many_blocks(program: Program, batching: Batching, single: str) -> Program:
-    key, out, source, blocks = program.arguments
-    lanes = _Lanes(program, batching)
-
-    def advance(count: int) -> None:
-        program.add(out, count * program.block_bytes)
-        program.add(source, count * program.block_bytes)
-        program.subtract(blocks, count)
-
-    for groups in batching.widths:
-        enough, cursors = (blocks, Relation.GE, groups * lanes.lanes), (out, source, blocks)
-        with program.when(enough, *cursors), program.repeat_while(enough, *cursors):
-            inputs = [lanes.read(source, group) for group in range(groups)]
-            for group, words in enumerate(lanes.run(key, inputs)):
-                lanes.write(out, None, group, words)
-            advance(groups * lanes.lanes)
-    with program.while_((blocks, Relation.NE, 0), out, source, blocks):
-        program.call(single, key, out, source)
-        advance(1)
-    return program
-
-
-def _unshared(program: Program, words: Sequence[Node], group: int) -> list[Node]:
-    """Without precomputation, every group does all its own work."""
-    return [program.builder.opaque(word, "group", group) for word in words]
-
-
-def keystream(program: Program, batching: Batching, precompute: bool, least: int) -> Program:
-    """All whole groups, and a partial one if it has `least` bytes. Returns the blocks begun.
-
-    In counter mode, the caller sees to it that only the counter's last byte changes.
-    """
-    key, out, source, left, fixed, first = program.arguments
-    lanes, cipher, number = _Lanes(program, batching), program.setting.cipher, Var(first.node)
-
-    def fixed_part() -> Callable[[Node], tuple[list[Node], int]]:
-        """Gives the scalar words, and where in the last of them the block's number lies."""
-        if cipher.kind == "stream":
-            words = program.words(program.read(fixed, NONCE_BYTES))
-            return lambda number: ([*words, program.resize(number, U32)], 0)
-        data = program.read(fixed, program.block_bytes)[:-1]
-        shift = (cipher.word.bits - 8) * (cipher.order == "little")
-        return lambda number: (program.words([*data, (program.resize(number, BYTE), 0)]), shift)
-
-    def batches(groups: int) -> None:
-        size, inputs = groups * lanes.group_bytes, fixed_part() if precompute else None
-        with program.repeat_while((left, Relation.GE, size), out, source, left, number):
-            (*shared, last), shift = (inputs or fixed_part())(number.node)
-            words = [
-                [*(shared if precompute else _unshared(program, shared, group)), each]
-                for group, each in enumerate(lanes.numbered(last, shift, groups))
-            ]
-            for group, vectors in enumerate(lanes.run(key, words)):
-                lanes.write(out, source, group, vectors)
-            program.add(number, groups * lanes.lanes)
-            program.advance(out, source, left, size)
-
-    if batching.groups > 1:
-        wide = left, Relation.GE, batching.groups * lanes.group_bytes
-        with program.when(wide, out, source, left, number):
-            batches(batching.groups)
-    with program.while_((left, Relation.GE, least), out, source, left, number):
-        buffer = program.buffer("group", lanes.group_bytes)
-        real_out, real_length, before = out.node, Var(left.node), number.node
-        partial = real_length, Relation.LT, lanes.group_bytes
-        with program.when(partial, out, source, left):
-            program.copy(buffer, source, left)
-            out.node, source.node, left.node = buffer, buffer, program.node(lanes.group_bytes)
-        batches(1)
-        with program.when(partial, number):
-            program.copy(real_out, buffer, real_length)
-            number.node, at = before, program.var(0)
-            with program.repeat_while((at, Relation.LT, real_length), at, number):
-                program.add(at, program.block_bytes)
-                program.add(number, 1)
-    return program.returning(Var(program.compute(Op.SUB, number, first)))

@@ -1,1 +1,0 @@
-"""The kinds of code for one direction of a cipher: plain, in vectors, or protected."""

@@ -1,0 +1,1 @@
+"""The engine that keeps words in ordinary registers."""

@@ -1,0 +1,98 @@
+"""Runs one block at a time, or a few that share registers."""
+
+from ...abi.signatures import local
+from ...ir.builder import bytes_of
+from ...program.blocks import Blocks, Inputs, NumberedBlocks, StoredBlocks
+from ...program.engine import Engine, Kernels, Primitive
+from ...program.program import Definition, Kernel, Operand, Program
+
+
+class ScalarEngine(Engine):
+    """`routine` names the function for one block, which the tail of a batch calls.
+
+    If it `is_shared`, every other function calls it too, and holds no copy of the rounds.
+    """
+
+    def __init__(
+        self, primitive: Primitive, kernels: Kernels, routine: str, is_shared: bool
+    ) -> None:
+        super().__init__(primitive)
+        self.kernels, self.routine, self.is_shared = kernels, routine, is_shared
+        self.routines[routine] = self._define_routine
+
+    @property
+    def best_batch(self) -> int:
+        return 1 if self.is_shared else self.kernels.bulk(numbered=False).blocks
+
+    @property
+    def goes_block_by_block(self) -> bool:
+        return self.is_shared
+
+    def one(self, program: Program, out: Operand, source: Operand) -> None:
+        if self.is_shared and program.signature.name != self.routine:
+            program.call(self.routine, program.keys, out, source)
+        else:
+            words = program.words(program.read(source, program.block_bytes))
+            program.deliver(out, None, program.run(self.kernels.single(), words))
+
+    def run(self, program: Program, blocks: Blocks) -> None:
+        if self.is_shared:
+            self.by_calls(program, blocks)
+            return
+        kernel = self.kernels.bulk(numbered=isinstance(blocks, NumberedBlocks))
+        self.batch_blocks = max(self.batch_blocks, kernel.blocks)
+        enough = blocks.at_least(program, kernel.blocks)
+        if not isinstance(blocks, NumberedBlocks):
+            with program.while_(enough, *blocks.cursors):
+                self._batch(program, blocks, kernel, blocks.inputs(program))
+        elif kernel.blocks > 1:
+            with program.when(enough, *blocks.cursors):
+                self._numbered_batches(program, blocks, kernel)
+        else:
+            with program.while_(blocks.any_left, *blocks.cursors), blocks.padded(program, 1):
+                self._numbered_batches(program, blocks, kernel)
+        if kernel.blocks > 1:
+            self.by_calls(program, blocks)
+
+    def by_calls(self, program: Program, blocks: Blocks) -> None:
+        """Pass each block to the routine."""
+        with program.while_(blocks.any_left, *blocks.cursors):
+            if isinstance(blocks, NumberedBlocks):
+                self._call_on_numbered(program, blocks)
+            else:
+                assert isinstance(blocks, StoredBlocks)
+                self._call_on_stored(program, blocks)
+
+    def _call_on_stored(self, program: Program, blocks: StoredBlocks) -> None:
+        result = program.buffer("block", program.block_bytes) if blocks.xored else blocks.out
+        program.call(self.routine, program.keys, result, blocks.source)
+        if blocks.xored:
+            program.xor_block(blocks.out, blocks.xored, result)
+        blocks.advance(program, 1)
+
+    def _call_on_numbered(self, program: Program, blocks: NumberedBlocks) -> None:
+        buffer, words = program.buffer("block", program.block_bytes), blocks.inputs(program)(1)
+        program.write(buffer, bytes_of(words, self.setting.cipher.order))
+        program.call(self.routine, program.keys, buffer, buffer)
+        count = program.smaller(program.block_bytes, blocks.left)
+        program.xor_bytes(blocks.out, blocks.xored, buffer, count)
+        blocks.advance_by(program, count, program.node(1))
+
+    def _numbered_batches(self, program: Program, blocks: Blocks, kernel: Kernel) -> None:
+        """Run whole batches, of which there is at least one.
+
+        What the blocks share is loaded before the loop, so that all the work on it moves out too.
+        """
+        inputs = blocks.inputs(program) if self.primitive.precomputes else None
+        with program.repeat_while(blocks.at_least(program, kernel.blocks), *blocks.cursors):
+            self._batch(program, blocks, kernel, inputs or blocks.inputs(program))
+
+    def _batch(self, program: Program, blocks: Blocks, kernel: Kernel, inputs: Inputs) -> None:
+        program.deliver(blocks.out, blocks.xored, program.run(kernel, inputs(kernel.blocks)))
+        blocks.advance(program, kernel.blocks)
+
+    def _define_routine(self) -> Definition:
+        signature = local(self.routine, "Runs the rounds on one block.", "k", "out", "in")
+        program = Program(self.setting, signature)
+        self.one(program, *program.arguments[1:])
+        return program.finish()

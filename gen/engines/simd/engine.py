@@ -1,0 +1,161 @@
+"""Runs many blocks in SIMD registers, and single blocks and short tails as scalar code."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+
+from ...abi.signatures import local
+from ...errors import InputError
+from ...ir.nodes import Function, Node, Op, Relation
+from ...ir.simd import SIMD_BYTES
+from ...program.blocks import Blocks, NumberedBlocks, Numbering, StoredBlocks
+from ...program.engine import Engine, check_batch
+from ...program.program import Definition, Operand, Program, Var
+from ...target.features import VectorUnit
+from ..scalar.engine import ScalarEngine
+from .lanes import Batching, Lanes
+from .vectorize import VectorKernel
+
+_NUMBERED = local(
+    "lanes",
+    "XORs the message with keystream from block number `first` on, as far as vectors pay.",
+    *("k", "out", "in", "#length", "fixed", "#first"),
+    result="size_t",
+)
+_MOST_GROUPS = 4  # they hide every latency; a power of two also divides a run of numbered blocks
+_TEMPORARIES = 4  # registers that the rounds need beside their state
+# In instructions, as counted on the built-in ciphers: a lone group waits for its own results, and
+# a partial one is copied twice.
+_STALLS, _CALL, _COPIES_A_BYTE = 1.25, 120, 12
+
+
+class SimdEngine(Engine):
+    """`scalar_cycles` gives the cost of one block in the `scalar` engine."""
+
+    def __init__(
+        self,
+        scalar: ScalarEngine,
+        rounds: Function,
+        unit: VectorUnit,
+        scalar_cycles: Callable[[], float],
+    ) -> None:
+        super().__init__(scalar.primitive)
+        self.scalar, self.rounds, self.unit = scalar, rounds, unit
+        self.scalar_cycles, self.routines = scalar_cycles, scalar.routines
+
+    @property
+    def best_batch(self) -> int:
+        return self._stored.groups * self._stored.lanes
+
+    def one(self, program: Program, out: Operand, source: Operand) -> None:
+        self.scalar.one(program, out, source)
+
+    def run(self, program: Program, blocks: Blocks) -> None:
+        self.batch_blocks = self.best_batch
+        if isinstance(blocks, NumberedBlocks):
+            self._call_for_numbered(program, blocks)
+            self.scalar.run(program, blocks)
+        else:
+            assert isinstance(blocks, StoredBlocks)
+            self._run_stored(program, blocks)
+            self.scalar.by_calls(program, blocks)
+
+    def _run_stored(self, program: Program, blocks: StoredBlocks) -> None:
+        lanes = Lanes(program, self._stored)
+        for groups in sorted({self._stored.groups, 1}, reverse=True):
+            enough, cursors = blocks.at_least(program, groups * lanes.lanes), blocks.cursors
+            with program.when(enough, *cursors), program.repeat_while(enough, *cursors):
+                inputs = [lanes.read(blocks.source, group) for group in range(groups)]
+                lanes.run(blocks, inputs)
+
+    def _call_for_numbered(self, program: Program, blocks: NumberedBlocks) -> None:
+        """The SIMD code is a routine of its own, so that a short message saves no SIMD register."""
+        batching = self._batching(self.primitive.precomputes)._replace(groups=self._stored.groups)
+        least, size = self._break_even(batching), self.setting.size
+        self.routines[_NUMBERED.name] = partial(self._numbered, batching, blocks.numbering, least)
+        with program.when((blocks.left, Relation.GE, least), *blocks.cursors):
+            message = blocks.out, blocks.xored, blocks.left
+            first = program.resize(blocks.number, size)
+            begun = program.call(
+                _NUMBERED.name, program.keys, *message, blocks.fixed, first, result=size
+            )
+            done = program.smaller(program.times(begun, program.block_bytes), blocks.left)
+            blocks.advance_by(program, done, begun)
+
+    def _numbered(self, batching: Batching, numbering: Numbering, least: int) -> Definition:
+        """Run all whole groups, and a partial one of `least` bytes. Return the blocks begun."""
+        program = Program(self.setting, _NUMBERED)
+        _, out, source, left, fixed, first = program.arguments
+        blocks = NumberedBlocks(
+            out=out,
+            xored=source,
+            left=left,
+            fixed=fixed,
+            number=replace(first),
+            numbering=numbering,
+        )
+        lanes = Lanes(program, batching)
+        if batching.groups > 1:
+            wide = blocks.at_least(program, batching.groups * lanes.lanes)
+            with program.when(wide, *blocks.cursors):
+                self._numbered_batches(lanes, blocks, batching.groups)
+        with (
+            program.while_((left, Relation.GE, least), *blocks.cursors),
+            blocks.padded(program, lanes.lanes),
+        ):
+            self._numbered_batches(lanes, blocks, 1)
+        program.result = Var(program.compute(Op.SUB, blocks.number, first))
+        return program.finish()
+
+    def _numbered_batches(self, lanes: Lanes, blocks: NumberedBlocks, groups: int) -> None:
+        program, cipher, precomputes = (
+            lanes.program,
+            self.setting.cipher,
+            self.primitive.precomputes,
+        )
+        at_the_top = blocks.numbering.in_last_byte and cipher.order == "little"
+        shift = cipher.word.bits - 8 if at_the_top else 0  # of the number, in the last word
+
+        def for_group(shared: Sequence[Node], group: int) -> Sequence[Node]:
+            """Without precomputation, every group does all its own work."""
+            if precomputes:
+                return shared
+            return [program.builder.opaque(word, "group", group) for word in shared]
+
+        fixed = blocks.read_fixed(program) if precomputes else None
+        with program.repeat_while(blocks.at_least(program, groups * lanes.lanes), *blocks.cursors):
+            fixed = fixed or blocks.read_fixed(program)
+            *shared, last = blocks.numbering.words(program, fixed, blocks.number.node)
+            numbers = enumerate(lanes.numbered(last, shift, groups))
+            lanes.run(blocks, [[*for_group(shared, group), each] for group, each in numbers])
+
+    @cached_property
+    def _stored(self) -> Batching:
+        return self._batching(shares_input=False)
+
+    def _batching(self, shares_input: bool) -> Batching:
+        """Plan the rounds and their groups. With `shares_input`, only the last word varies."""
+        rounds, unit, variant = self.rounds, self.unit, self.primitive.variant
+        options = variant.options
+        varying = rounds.params[-1:] if shares_input else rounds.params
+        nibbles, aligns_keys = options.tables == "linear", bool(options.strict_alignment)
+        plan = VectorKernel(rounds, varying, unit.keys_a_load, nibbles, aligns_keys)
+        count = SIMD_BYTES // plan.lane
+        if not options.lanes:
+            room = unit.registers - unit.keys_a_load - plan.constants - _TEMPORARIES
+            fitting = 1 if variant.compact else min(max(room // plan.carried, 1), _MOST_GROUPS)
+            return Batching(plan, 1 << fitting.bit_length() - 1)
+        if options.lanes % count:
+            raise InputError(
+                f"a vector holds {count} blocks of {self.setting.cipher.name}; "
+                f"use a multiple of {count} lanes, or 1 for scalar code"
+            )
+        check_batch(rounds, options.lanes // count, count)
+        return Batching(plan, options.lanes // count)
+
+    def _break_even(self, batching: Batching) -> int:
+        """The fewest bytes for which a group is quicker than scalar code."""
+        block = self.setting.cipher.block_bytes
+        saved_a_byte = max(self.scalar_cycles() / block - _COPIES_A_BYTE, 0.01)
+        least = int((batching.kernel.cost() * _STALLS + _CALL) / saved_a_byte) + 1
+        return min(least, batching.lanes * block)

@@ -1,0 +1,137 @@
+"""A module's functions: the chosen entry points, and whatever they turn out to call."""
+
+from collections import ChainMap
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..abi.key_layout import KeyLayout
+from ..abi.signatures import Role, Signature, key_type, verb
+from ..ir.nodes import RANDOM, Function, Op, nodes
+from ..modes.catalog import mode_for
+from ..modes.selftest import SELFTEST, write_selftest
+from ..program.engine import Engine, Primitive
+from ..program.key_schedule import KeySchedule
+from ..program.mode import EntryPoint
+from ..program.program import Definition, Program, Setting
+from .choices import choose_engine, choose_protection
+from .context import Context
+from .exports import exported_functions
+from .passes import KEYS, LOWERING
+
+_ONE_BLOCK = (Role.KEYS, Role.OUT, Role.IN)
+
+
+class Lowered(NamedTuple):
+    """One function in its last IR form, and the context in which it will be finished."""
+
+    signature: Signature
+    function: Function
+    context: Context
+
+    @property
+    def callees(self) -> list[str]:
+        called = (node.callee for node in nodes(self.function.body) if node.op is Op.CALL)
+        return [name for name in dict.fromkeys(called) if name != RANDOM]
+
+
+class CallGraph:
+    """`functions` has the interface in its own order, and then the local routines."""
+
+    def __init__(self, context: Context) -> None:
+        cipher = context.cipher
+        self.mode = mode_for(cipher, context.options.mode)
+        self.protection = choose_protection(context.target, context.variant)
+        self.context = replace(context, variant=context.variant.overridden(self.protection.options))
+        offered = [e for e in self.mode.entry_points if cipher.backward or not e.signature.backward]
+        offered.append(EntryPoint(SELFTEST, self._write_selftest))
+        self.entries = {e.signature.name: e for e in self.protection.interface(offered)}
+        self.exported = exported_functions(self.entries, context.options.only)
+        self.engines: dict[bool, Engine] = {}  # by whether it runs backward
+        self.functions: dict[str, Lowered] = {}
+        for signature in sorted(self.exported.values(), key=_stage):
+            self._add(signature.name)
+        order = [name for name in (*self.entries, *self.functions) if name in self.functions]
+        self.functions = {name: self.functions[name] for name in order}
+
+    @property
+    def layouts(self) -> dict[str, KeyLayout]:
+        """The key structures that the interface takes, by the name of their type."""
+        directions = sorted({s.backward for s in self.exported.values() if s.key_type})
+        return {key_type(backward): self.engines[backward].key_layout for backward in directions}
+
+    @property
+    def batch_blocks(self) -> int:
+        return max(engine.batch_blocks for engine in self.engines.values())
+
+    def _add(self, name: str) -> None:
+        if name in self.functions:
+            return
+        signature, function, schedule, secrets, as_written = self._define(name)
+        context = replace(
+            self.context, name=name, schedule=schedule, secrets=secrets, as_written=as_written
+        )
+        signature = signature._replace(is_public=name in self.exported)
+        self.functions[name] = Lowered(signature, context.run(LOWERING, function), context)
+        for callee in self.functions[name].callees:
+            self._add(callee)
+
+    def _define(self, name: str) -> Definition:
+        if name not in self.entries:
+            routines = (engine.routines for engine in self.engines.values())
+            return ChainMap(self.protection.routines, *routines)[name]()
+        entry = self.entries[name]
+        engine = self._engine(entry.signature)
+        setting = engine.setting
+        if entry.signature.sets_key:  # it computes the schedule, and so reads none
+            setting = setting._replace(schedule=KeySchedule())
+        return self.protection.define(entry, setting, engine, self.entries)
+
+    def _engine(self, signature: Signature) -> Engine:
+        if signature.is_companion and not signature.key_type and self.engines:
+            return next(iter(self.engines.values()))  # it runs no rounds, so any will do
+        backward = signature.backward
+        if backward not in self.engines:
+            self.engines[backward] = self._new_engine(backward)
+        return self.engines[backward]
+
+    def _new_engine(self, backward: bool) -> Engine:
+        cipher, target, variant = self.context.cipher, self.context.target, self.context.variant
+        context = replace(self.context, name=f"{verb(backward)} rounds", backward=backward)
+        rounds = context.run(
+            KEYS, cipher.backward if backward and cipher.backward else cipher.forward
+        )
+        setting = Setting(
+            *(cipher, context.schedule, target.address, target.size, target.longest),
+            access_bytes=_access_bytes(rounds, context),
+            compact=variant.compact,
+            state_bytes=self.mode.state_bytes(cipher),
+        )
+        own = [e.signature for e in self.entries.values() if e.signature.backward == backward]
+        routine = next((s.name for s in own if s.roles == _ONE_BLOCK), f"{verb(backward)}_block")
+        callers = sum(Role.KEYS in s.roles and s.name in self.exported for s in own)
+        primitive = Primitive(backward, rounds, setting, variant)
+        return choose_engine(primitive, context, self.protection, routine, callers)
+
+    def _write_selftest(self, program: Program, engine: Engine) -> None:
+        present = {name: lowered.signature for name, lowered in self.functions.items()}
+        groups = ([name for name in group if name in present] for group in self.mode.self_tests)
+        tested = [present[group[0]] for group in groups if group]
+        key_bytes = max((layout.size for layout in self.layouts.values()), default=0)
+        write_selftest(program, tested, present, key_bytes, self.batch_blocks)
+
+
+def _stage(signature: Signature) -> int:
+    """A key structure is settled by the functions that read it, so those are made first."""
+    if signature.name == SELFTEST.name:
+        return 2
+    return int(signature.sets_key or Role.WIPED in signature.roles)
+
+
+def _access_bytes(rounds: Function, context: Context) -> int:
+    features, word = context.features, context.cipher.word.size
+    if not context.has_registers():
+        return word
+    # Narrow words share registers around look-ups. Others are cheaper to load one by one.
+    looks_up = any(node.op is Op.LOOKUP for node in nodes(rounds.body))
+    most = features.register.size
+    return min(word, most) if features.aligned and not looks_up else most

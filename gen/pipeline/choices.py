@@ -1,0 +1,73 @@
+"""Chooses the protection and the engine that a variant and a target call for."""
+
+from dataclasses import replace
+
+from ..engines.bitsliced.engine import BitslicedEngine
+from ..engines.scalar.engine import ScalarEngine
+from ..engines.simd.engine import SimdEngine
+from ..engines.simd.vectorize import can_vectorize
+from ..errors import InputError
+from ..ir.rewriter import Rewriter
+from ..options import Options, Variant
+from ..program.engine import Engine, Primitive
+from ..program.protection import Protection
+from ..protect.masking.protection import HardenedMasking, Masking
+from ..protect.redundancy.in_lanes import FourWay, TwoWay
+from ..protect.redundancy.twice import Twice
+from ..target.target import Target
+from .context import Context
+from .passes import ROLL
+from .planner import Planner, unrolling_of
+
+_PROTECTIONS: dict[str, type[Protection]] = {
+    "fault-2way": TwoWay,
+    "fault-4way": FourWay,
+    "fault-hardened": Twice,
+    "masked": Masking,
+    "masked-hardened": HardenedMasking,
+}
+
+
+def choose_protection(target: Target, variant: Variant) -> Protection:
+    name = variant.options.protection or "none"
+    if name not in target.protections:
+        raise InputError(f"{name} is not made for {target.name}; drop --protection")
+    if name != "none" and (variant.options.lanes or 1) > 1:
+        raise InputError(f"{name} chooses its own lanes; drop --lanes")
+    return _PROTECTIONS.get(name, Protection)()
+
+
+def choose_engine(
+    primitive: Primitive, context: Context, protection: Protection, routine: str, callers: int
+) -> Engine:
+    """`routine` names the function for one block, and so many `callers` run the rounds."""
+    if context.is_sliced():
+        if isinstance(protection, Masking):
+            return BitslicedEngine(primitive, 2, protection.transitions)
+        return BitslicedEngine(primitive)
+    if kernels := protection.kernels(primitive):
+        return ScalarEngine(primitive, kernels, routine, is_shared=False)
+
+    cipher, unit, lanes = context.cipher, context.features.vectors, context.options.lanes or 0
+    in_simd = unit and cipher.key_words and lanes != 1 and can_vectorize(primitive.rounds)
+    if lanes > 1 and not in_simd and (unit or cipher.kind != "block"):
+        has_table = unit and cipher.key_words
+        reason = (
+            "has a table that no vector holds, so it" if has_table else "is no block cipher, and"
+        )
+        raise InputError(f"{cipher.name} {reason} runs one lane; drop --lanes")
+
+    scalar_options = Options(lanes=1 if unit or cipher.kind != "block" else None)
+    if unit and context.tabulates():  # the variant's tables are for the SIMD registers
+        scalar_options = replace(scalar_options, tables="described")
+    planner = Planner(
+        primitive, replace(context, variant=context.variant.overridden(scalar_options))
+    )
+    may_share = callers > 1 and cipher.kind == "block" and protection.may_call_rounds
+    scalar = ScalarEngine(primitive, planner, routine, may_share and planner.should_share())
+    if not (unit and in_simd):
+        return scalar
+    unrolling = unrolling_of(primitive.rounds, context.variant)
+    rolling = replace(context, name=f"{context.name} for SIMD", unrolling=unrolling)
+    rounds = Rewriter(context.builder()).run(rolling.run([ROLL], primitive.rounds))
+    return SimdEngine(scalar, rounds, unit, planner.single_cycles)

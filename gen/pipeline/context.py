@@ -1,0 +1,137 @@
+"""What a pass is, and all that one may know."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from ..backend.machine import Allocated, Registers, Routine
+from ..backend.processor import Processor
+from ..describe.trace import Traced
+from ..ir.builder import Builder
+from ..ir.nodes import BYTE, Function
+from ..options import Options, Variant
+from ..passes.loops.roll import Unrolling
+from ..passes.words.pack import Packer, Packing
+from ..program.key_schedule import KeySchedule
+from ..target.features import Features
+from ..target.target import Target
+
+_EVEN_AS_WRITTEN = {
+    *("compose", "plain-shifts", "place-tables", "select", "guard-secrets", "rematerialize"),
+    *("allocate", "check-allocation", "clear-secrets"),
+}
+Form = TypeVar("Form", Function, Routine, Allocated)
+
+
+class Stage(NamedTuple):
+    """Code as one pass left it. Later passes may change it in place."""
+
+    after: str  # the name of the pass
+    name: str  # of a function, or "encrypt rounds" or "decrypt rounds"
+    code: Function | Routine | Allocated
+    schedule: KeySchedule
+
+
+Watch = Callable[[Stage], None]
+
+
+@dataclass(frozen=True)
+class Pass(Generic[Form]):
+    """A named step. One with nothing to `run` names the point at which a form of code begins."""
+
+    name: str
+    applies: Callable[["Context"], bool] = lambda context: True
+    run: Callable[[Form, "Context"], Form | None] = lambda code, context: None
+
+
+@dataclass
+class Context:
+    """The setting in which the passes work on one function, or on one direction's rounds."""
+
+    cipher: Traced
+    target: Target
+    variant: Variant
+    watch: Watch | None = None
+    name: str = ""
+    backward: bool = False
+    schedule: KeySchedule = field(default_factory=KeySchedule)
+    # What the planner chose for the rounds.
+    unrolling: Unrolling | None = None
+    packer: Packer | None = None
+    packing: Packing = field(default_factory=Packing)
+    # For machine code.
+    registers: Registers = field(default_factory=lambda: Registers(()))
+    secrets: Any = None
+    as_written: bool = False
+
+    def run(self, passes: Iterable[Pass[Form]], code: Form) -> Form:
+        for each in passes:
+            if each.applies(self) and (not self.as_written or each.name in _EVEN_AS_WRITTEN):
+                code = each.run(code, self) or code
+                if self.watch:
+                    self.watch(Stage(each.name, self.name, code, self.schedule))
+        return code
+
+    def builder(self) -> Builder:
+        return Builder(schedule=self.early)
+
+    @property
+    def early(self) -> Builder:
+        """The key schedule's builder."""
+        return self.schedule.builder
+
+    @property
+    def options(self) -> Options:
+        return self.variant.options
+
+    @property
+    def processor(self) -> Processor:
+        assert isinstance(self.target, Processor)
+        return self.target
+
+    @cached_property
+    def features(self) -> Features:
+        return self.processor.features if self.has_registers() else Features()
+
+    # Where passes apply.
+
+    def always(self) -> bool:
+        return True
+
+    def derives_keys(self) -> bool:
+        return self.options.keys == "on-the-fly" and bool(self.cipher.key_words)
+
+    def stores_keys(self) -> bool:
+        return not self.derives_keys()
+
+    def tabulates(self) -> bool:
+        return self.options.tables == "linear"
+
+    def rolls(self) -> bool:
+        return self.unrolling is not None
+
+    def has_registers(self) -> bool:
+        return isinstance(self.target, Processor)
+
+    def in_bytes(self) -> bool:
+        return self.features.register == BYTE
+
+    def in_words(self) -> bool:
+        return self.has_registers() and not self.in_bytes()
+
+    def rotates_free(self) -> bool:
+        """Whether an operation can rotate an operand at no cost."""
+        return bool(self.features.rotates_operand_of)
+
+    def only_shifts(self) -> bool:
+        return self.in_words() and not self.rotates_free()
+
+    def must_align(self) -> bool:
+        return bool(self.options.strict_alignment) and self.in_words() and not self.features.aligned
+
+    def has_secrets(self) -> bool:
+        return self.secrets is not None
+
+    def is_sliced(self) -> bool:
+        return self.options.protection in ("bitsliced", "masked", "masked-hardened")

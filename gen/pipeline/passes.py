@@ -1,0 +1,83 @@
+"""The pipeline: every pass by its name, in order, with the contexts in which it applies."""
+
+from typing import Any
+
+from ..backend.any_alignment import group_accesses
+from ..backend.check_allocation import check_allocation
+from ..backend.machine import Allocated, Routine
+from ..backend.rematerialize import place_floating
+from ..backend.sink import sink
+from ..ir.nodes import U32, Function, Kind
+from ..passes.bytes.split_bytes import split_bytes
+from ..passes.bytes.two_address import order_for_two_addresses
+from ..passes.linear.linear_bytes import tabulate_linear_bytes
+from ..passes.linear.mixes import recognize_mixes
+from ..passes.loops.hoist_invariants import hoist_invariants
+from ..passes.words.plain_shifts import plain_shifts
+from ..passes.words.split_wide import split_wide
+from . import steps
+from .context import Context as C
+from .context import Pass
+
+_WORDS, _POINTERS = {Kind.WORD}, {Kind.SIZE, Kind.ADDRESS}
+
+# A pass takes the code and the context. It returns new code, or None if it works in place.
+# fmt: off
+
+# On the rounds of one direction. An engine takes them at the point that suits it.
+KEYS: list[Pass[Function]] = [
+    Pass("describe"),
+    Pass("hoist-keys",       C.stores_keys,   steps.hoist),
+    Pass("keys-on-the-fly",  C.derives_keys,  steps.derive_keys),
+]
+LAYERS: list[Pass[Function]] = [
+    Pass("linear-layers",    C.always,        steps.shape_layers),
+    Pass("byte-tables",      C.tabulates,     lambda f, c: tabulate_linear_bytes(f, c.early)),
+]
+ROLL: Pass[Function] = Pass("roll",   C.rolls,  steps.roll_rounds)
+MIXES: Pass[Function] = Pass("mixes", C.always, lambda f, c: recognize_mixes(f, c.early))
+PACK: Pass[Function] = Pass("pack",   C.always, steps.pack)
+
+# On each function, once a mode, an engine and a protection have composed it.
+LOWERING: list[Pass[Function]] = [
+    Pass("compose"),
+    Pass("align-accesses",   C.must_align,    steps.align),
+    Pass("split-wide",       C.in_words,      lambda f, c: split_wide(f, c.builder(), U32.bits)),
+    Pass("represent",        C.in_words,      steps.represent_words),
+    Pass("pend-rotations",   C.rotates_free,  steps.pend),
+    Pass("plain-shifts",     C.only_shifts,   lambda f, c: plain_shifts(f, c.builder())),
+    Pass("step-rotations",   C.in_bytes,      steps.step),
+    Pass("two-address",      C.in_bytes,      lambda f, c: order_for_two_addresses(f)),
+    Pass("split-words",      C.in_bytes,      lambda f, c: split_bytes(f, c.builder(), _WORDS)),
+    Pass("fetch-keys",       C.always,        steps.fetch_keys),
+    Pass("hoist-invariants", C.has_registers, lambda f, c: hoist_invariants(f)),
+    Pass("split-pointers",   C.in_bytes,      lambda f, c: split_bytes(f, c.builder(), _POINTERS)),
+    Pass("place-tables",     C.has_registers, steps.tables),
+]
+
+# On machine code, before and after it has registers. Portable C stops short of these.
+SELECTED: list[Pass[Routine]] = [
+    Pass("select"),
+    Pass("guard-secrets",    C.has_secrets,   steps.guard_secrets),
+    Pass("sink",             C.in_words,      lambda r, c: sink(r)),
+    Pass("rematerialize",    C.always,        lambda r, c: place_floating(r, c.registers)),
+    Pass("group-accesses",   C.always,        lambda r, c: group_accesses(r.body, c.registers)),
+    Pass("combine",          C.always,        lambda r, c: c.processor.combine(r, c.registers)),
+]
+ALLOCATED: list[Pass[Allocated]] = [
+    Pass("allocate"),
+    Pass("check-allocation", C.always,        lambda a, c: check_allocation(a, c.registers)),
+    Pass("clear-secrets",    C.has_secrets,   lambda a, c: c.processor.clear_secrets(a, c.secrets)),
+]
+# fmt: on
+
+PASSES: tuple[Pass[Any], ...] = (
+    *KEYS,
+    *LAYERS,
+    ROLL,
+    MIXES,
+    PACK,
+    *LOWERING,
+    *SELECTED,
+    *ALLOCATED,
+)

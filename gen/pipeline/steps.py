@@ -1,0 +1,96 @@
+"""Calls the passes that need more from the context than one line of `passes.py` can say."""
+
+from ..backend.machine import Routine
+from ..errors import InputError
+from ..ir.nodes import BYTE, U32, Function
+from ..passes.bytes.step_rotations import step_rotations
+from ..passes.keys.fetch_early import fetch_early
+from ..passes.keys.hoist_keys import hoist_keys
+from ..passes.keys.on_the_fly import keys_on_the_fly
+from ..passes.linear.linear_layers import Style, shape_linear_layers
+from ..passes.loops.roll import roll
+from ..passes.memory.align_accesses import align_accesses
+from ..passes.memory.place_tables import place_tables
+from ..passes.words.pending_rotations import pend_rotations
+from ..passes.words.represent import represent
+from ..program.key_schedule import KeySchedule
+from .context import Context
+
+
+def hoist(described: Function, context: Context) -> Function:
+    will_roll = context.variant.compact or context.is_sliced()
+    rounds, schedule = hoist_keys(described, context.cipher.key_words, will_roll)
+    context.schedule = KeySchedule(schedule)
+    return rounds
+
+
+def derive_keys(described: Function, context: Context) -> Function:
+    rounds, schedule = keys_on_the_fly(described, context.cipher.key_words, not context.backward)
+    context.schedule = KeySchedule(schedule)
+    return rounds
+
+
+def shape_layers(rounds: Function, context: Context) -> Function:
+    options, features, fused = context.options, context.features, context.options.tables == "fused"
+    if fused and context.in_bytes():
+        raise InputError(
+            f"fused tables need 32-bit registers; on {context.target.name}, use linear"
+        )
+    style = Style(
+        words=fused or context.in_words(),
+        fused=fused,
+        free_rotation=context.rotates_free(),
+        doubles=context.in_bytes(),
+        spreads=features.spreads,
+        doubling_table=context.tabulates() and options.table_memory == "ram",
+    )
+    return shape_linear_layers(rounds, context.early, style)
+
+
+def roll_rounds(rounds: Function, context: Context) -> Function:
+    assert context.unrolling
+    return roll(rounds, context.early, context.unrolling)
+
+
+def pack(rounds: Function, context: Context) -> Function:
+    assert context.packer
+    assert context.packer.kernel is rounds
+    return context.packer.pack(context.packing)
+
+
+def align(function: Function, context: Context) -> Function:
+    # A test takes room, and gives protected code a second path to fault or to leak on.
+    is_protected = context.options.protection not in (None, "none", "bitsliced")
+    may_test = not context.variant.compact and not is_protected
+    return align_accesses(function, context.builder(), may_test)
+
+
+def represent_words(function: Function, context: Context) -> Function:
+    return represent(function, context.builder(), context.features, context.tabulates())
+
+
+def pend(function: Function, context: Context) -> Function:
+    forms = context.schedule.rotated_forms
+    return pend_rotations(function, context.builder(), context.features, forms)
+
+
+def step(function: Function, context: Context) -> Function:
+    return step_rotations(function, context.builder(), context.features.multiplies)
+
+
+def fetch_keys(function: Function, context: Context) -> Function:
+    target, layout = context.target, context.schedule.layout
+    if context.in_words() and target.address_bits == U32.bits:  # pointers are plain words by now
+        return fetch_early(function, layout, U32, U32)
+    counter = BYTE if context.in_bytes() else None
+    return fetch_early(function, layout, target.address, target.size, counter)
+
+
+def tables(function: Function, context: Context) -> Function:
+    in_flash = context.options.table_memory == "flash"
+    return place_tables(function, context.features.tables, in_flash)
+
+
+def guard_secrets(routine: Routine, context: Context) -> None:
+    processor, secrets = context.processor, context.secrets
+    context.registers = processor.prepare_for_secrets(routine, context.registers, secrets)

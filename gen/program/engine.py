@@ -1,0 +1,99 @@
+"""The contract of an engine: it runs the primitive on independent blocks, for any mode."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+from ..abi.key_layout import KeyLayout
+from ..errors import InputError
+from ..ir.nodes import Function, nodes
+from ..options import Variant
+from ..passes.loops.roll import Unrolling, roll
+from .blocks import Blocks
+from .key_schedule import KeySchedule
+from .program import Definition, Kernel, Operand, Program, Setting
+
+MAX_BATCH_OPERATIONS = 400_000
+
+
+class Primitive(NamedTuple):
+    """One direction of a cipher, as an engine gets it."""
+
+    backward: bool
+    rounds: Function  # from a block's words to the result's, with EARLY leaves for the keys
+    setting: Setting
+    variant: Variant
+
+    @property
+    def schedule(self) -> KeySchedule:
+        return self.setting.schedule
+
+    @property
+    def precomputes(self) -> bool:
+        """Whether what numbered blocks share is worked out before their loop."""
+        return self.variant.options.precompute is not False
+
+
+class Kernels(Protocol):
+    """Shapes the rounds for ordinary registers. A protection may supply its own shapes."""
+
+    def single(self) -> Kernel:
+        """For one block."""
+
+    def bulk(self, numbered: bool) -> Kernel:
+        """For as many blocks as pay. Numbered blocks differ only in their last word."""
+
+
+class Engine(ABC):
+    batch_blocks = 1  # the most that any function so far has run at once
+    note = ""  # for the header
+
+    def __init__(self, primitive: Primitive) -> None:
+        self.primitive, self.setting = primitive, primitive.setting
+        # Local routines by name. One is made only if the module turns out to call it.
+        self.routines: dict[str, Callable[[], Definition]] = {}
+
+    @abstractmethod
+    def one(self, program: Program, out: Operand, source: Operand) -> None:
+        """Run the primitive on the block at `source`."""
+
+    @abstractmethod
+    def run(self, program: Program, blocks: Blocks) -> None:
+        """Run the primitive on all of `blocks`, of which there may be none."""
+
+    @property
+    @abstractmethod
+    def best_batch(self) -> int:
+        """How many stored blocks a mode should gather before it runs them."""
+
+    @property
+    def goes_block_by_block(self) -> bool:
+        """Whether `run` would only call `one` on each block, so that it gains a mode nothing."""
+        return False
+
+    @property
+    def key_layout(self) -> KeyLayout:
+        """That of the key structure. It is complete once every function that reads it is made."""
+        return self.primitive.schedule.layout
+
+    def set_key(self, program: Program, structure: Operand, key: Operand) -> None:
+        """Fill the key structure. `program` has an empty schedule, for its loops' constants."""
+        setter = self.setter()
+        if self.primitive.variant.compact:
+            setter = roll(setter, program.setting.schedule.builder, Unrolling())
+        program.inline(setter, [program.node(structure), program.node(key)])
+
+    def setter(self) -> Function:
+        cipher, schedule, address, size, *_ = self.setting
+        return schedule.setter(cipher, address, size)
+
+
+def check_batch(rounds: Function, groups: int, lanes_a_group: int) -> None:
+    """Refuse a batch that is too large, given that each group has its own copy of the rounds."""
+    size = sum(1 for _ in nodes(rounds.body))
+    if groups > 1 and groups * size > MAX_BATCH_OPERATIONS:
+        most = max(MAX_BATCH_OPERATIONS // size, 1) * lanes_a_group
+        raise InputError(
+            f"{groups * lanes_a_group} lanes take {groups * size:,} operations, and the limit for "
+            f"a batch is {MAX_BATCH_OPERATIONS:,}; use --lanes {most}, or fewer"
+        )

@@ -1,0 +1,41 @@
+"""The contract of a protection: it transforms any mode's functions, and any engine's rounds."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from ..options import Options
+from .engine import Engine, Kernels, Primitive
+from .mode import EntryPoint
+from .program import Definition, Program, Setting
+
+
+class Protection:
+    """As it stands, this changes nothing. A protection overrides the steps that it needs."""
+
+    has_status = uses_random = takes_shares = False
+    may_call_rounds = True  # whether functions may share the rounds as a routine
+    options = Options()  # those that it must have, whatever the variant says
+    note = ""  # for the header
+
+    def __init__(self) -> None:
+        # Local routines by name. One is made only if the module turns out to call it.
+        self.routines: dict[str, Callable[[], Definition]] = {}
+
+    def interface(self, entry_points: Sequence[EntryPoint]) -> list[EntryPoint]:
+        """The functions of a mode, as this protection offers them."""
+        return list(entry_points)
+
+    def kernels(self, primitive: Primitive) -> Kernels | None:
+        """Its own shapes of the rounds, if the planner's will not do."""
+        return None
+
+    def define(
+        self,
+        entry: EntryPoint,
+        setting: Setting,
+        engine: Engine,
+        others: Mapping[str, EntryPoint],
+    ) -> Definition:
+        """Make one function. `others` are those that it may call."""
+        program = Program(setting, entry.signature)
+        entry.write(program, engine)
+        return program.finish()
