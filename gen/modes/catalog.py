@@ -4,9 +4,10 @@ from .. import names
 from ..describe.trace import Traced
 from ..errors import InputError
 from ..program.mode import Mode
+from .cbc import CBC
 from .own import OWN_INTERFACES
 
-MODES: dict[str, Mode] = {}
+MODES: dict[str, Mode] = {mode.name: mode for mode in (CBC,)}
 
 
 def mode_for(cipher: Traced, name: str | None) -> Mode:
