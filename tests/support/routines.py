@@ -5,9 +5,10 @@ from dataclasses import replace
 from roundsmith import Options
 from roundsmith.gen.backend.processor import Processor
 from roundsmith.gen.emit.render import render
-from roundsmith.gen.ir.builder import Builder
 from roundsmith.gen.options import FAST
-from roundsmith.gen.pipeline.lowering import Lowering
+from roundsmith.gen.pipeline.context import Context
+from roundsmith.gen.pipeline.lowering import machine_code
+from roundsmith.gen.pipeline.passes import LOWERING
 from roundsmith.gen.target.target import Symbols
 from support import toy
 
@@ -17,13 +18,13 @@ def compile_routines(target, functions, foreign=(), options=Options()):  # noqa:
 
     `foreign` has the signatures of callees that another file defines.
     """
-    lowering = Lowering(target, target.settled(FAST.overridden(options)), Builder())
+    context = Context(toy.block_cipher(), target, target.settled(FAST.overridden(options)))
     symbols = Symbols("p", signatures={each.name: each for each in (*functions, *foreign)})
     listings = {}
     for signature, function in functions.items():
-        code = lowering.lower(function)
+        code = context.run(LOWERING, function)
         if isinstance(target, Processor):
-            code = lowering.machine_code(code, signature)
+            code = machine_code(code, signature, context)
         listings[signature.name] = target.write(code, signature, symbols)
     module = replace(
         toy.module(target=target.name),
