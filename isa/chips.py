@@ -30,7 +30,7 @@ _PI = "(raspberrypi|raspi|rpi|pi)"
 
 
 def _plain(name: str) -> str:
-    """In lower case, and without punctuation, except for a hyphen that parts two numbers."""
+    """A name in lower case, with no punctuation but a hyphen that parts two numbers."""
     name = name.lower().replace("+", "plus").replace("ú", "u")
     return re.sub(r"(?<!\d)-|-(?!\d)", "", re.sub(r"[\W_]+", "-", name))
 
@@ -40,13 +40,13 @@ def _chip(name: str, core: str, pattern: str = "") -> Chip:
 
 
 def _family(name: str, core: str, numbers: str) -> Chip:
-    """Its name alone, or with one of the `numbers` that complete a part number."""
+    """A family, known by its name alone or with one of the `numbers` of a part."""
     maker = "(at|at91)?" if name.startswith("SAM") else ""
     return _chip(name, core, f"{maker}{_plain(name)}(x*|-?({numbers}){_TAIL}|{_KIT})")
 
 
 def _stm32(core: str, names: str, line: str = r"(\d|[\da-z][\dx]|plus|rs)") -> list[Chip]:
-    """ST's series fixes the core. `line` is the rest of the part number."""
+    """ST's series of one core. `line` matches the rest of a part number."""
     ending = rf"(x*|-?{line}{_TAIL}|{_KIT})"
     return [
         _chip(f"STM32{name}", core, f"(stm32|nucleo){name.lower()}{ending}")
@@ -59,7 +59,7 @@ def _parts(core: str, names: str) -> list[Chip]:
 
 
 def _arduino(name: str, core: str, pattern: str = "") -> Chip:
-    """Without the maker's name, some boards' names are those of other makers' too."""
+    """An Arduino board. Some need the maker's name, since other makers use theirs too."""
     maker = "(arduino|genuino)" + ("" if name in ("Nano", "Micro", "Zero", "Mega") else "?")
     return _chip(f"Arduino {name}", core, f"{maker}({pattern or _plain(name)})")
 
@@ -244,7 +244,7 @@ def _is_avr_part(given: str) -> bool:
 
 
 def back_ends() -> dict[str, str | None]:
-    """By chip. The AVR devices, each a target of its own, share one back end."""
+    """The target for each chip. The AVR devices, each a target of its own, share one back end."""
     chips = sorted([*_chips(), *_avr_chips()], key=lambda chip: chip.name.lower())
     return {chip.name: "avr" if chip.target in DEVICES else chip.target for chip in chips}
 

@@ -93,7 +93,7 @@ class _Allocator:
                 self.file.release(value)
 
     def fixed_instruction(self, instr: Instr, code: Code) -> None:
-        """A call or a return: its operands go to set registers, and others get out of the way."""
+        """Places a call or a return: operands go to set registers, and others make way."""
         file, form = self.file, instr.form
         uses, defs = form.operand_registers[: len(instr.uses)], form.result_registers
         unsafe = form.clobbers.union(uses, defs)

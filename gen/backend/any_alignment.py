@@ -9,13 +9,16 @@ from dataclasses import dataclass
 from ..ir.nodes import Op
 from .machine import Block, Form, Instr, Item, Registers
 
-_MOST = 8
+_MOST = 8  # accesses in a group, which bounds the registers that it holds
 _OTHER_REGISTERS = 3  # the base, the scratch register, and one to spare
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class AnyAlignment(Form):
-    """Accesses through one base, at the immediates' offsets. The last result is scratch."""
+    """A group of accesses that works at any alignment.
+
+    They go through one base, at the immediates' offsets. The last result is scratch.
+    """
 
     stores: bool
     size: int
@@ -23,7 +26,10 @@ class AnyAlignment(Form):
 
 
 def group_accesses(body: list[Item], registers: Registers) -> None:
-    """A load joins the group before it, and a group of stores waits for the next store."""
+    """Merges accesses, so that one test of alignment serves several.
+
+    A load joins the group before it, and a group of stores waits for the next store.
+    """
     most = min(_MOST, len(registers.banks[0]) - _OTHER_REGISTERS)
     merged: list[Item] = []
     group: Instr | None = None

@@ -54,7 +54,10 @@ def _require(condition: object, problem: str) -> None:
 
 
 def _rename(state: State, new: Sequence[Value], old: Sequence[Value]) -> State:
-    """Wherever one of `old` is, its partner in `new` is too, and no earlier value of that name."""
+    """The state after an edge that passes `old` to `new`.
+
+    Wherever one of `old` is, its partner in `new` is too, and no earlier value of that name.
+    """
     partners: dict[Value, list[Value]] = defaultdict(list)
     for name, source in zip(new, old, strict=True):
         partners[source].append(name)

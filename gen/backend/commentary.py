@@ -18,7 +18,7 @@ def describe_arguments(routine: Routine, names: Sequence[str]) -> list[str]:
 
 
 def round_comments(code: Code, names: Sequence[str]) -> dict[Placed, str]:
-    """For the first instruction of each round: its label, and what the registers bring to it."""
+    """A comment for each round's first instruction: its label, and what the registers hold."""
     comments: dict[Placed, str] = {}
     for entry in code:
         if isinstance(entry, PlacedBlock):

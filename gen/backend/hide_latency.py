@@ -9,11 +9,14 @@ from collections.abc import Sequence
 
 from .machine import Block, Instr, Item, Value, operands
 
-_LOOK_AHEAD = 64
+_LOOK_AHEAD = 64  # instructions; it bounds the time that scheduling takes
 
 
 def hide_latency(body: list[Item], bank: int, registers: int, ends: Sequence[Value] = ()) -> None:
-    """`registers` are those of `bank` that no form claims for its results."""
+    """Reorders `body` in place.
+
+    `registers` are those of `bank` that no form claims for its results.
+    """
     later, ordered = set(ends), list[list[Item]]()
     runs = [list(run) for _, run in itertools.groupby(body, _is_barrier)]
     for run in reversed(runs):
@@ -51,7 +54,10 @@ class _Scheduler:
             self.pressure.append(live)
 
     def link(self, makers: dict[Value, Instr]) -> None:
-        """Besides its operands, each waits for memory, and for registers that its form claims."""
+        """Records which instructions wait for which.
+
+        Besides its operands, each waits for memory, and for registers that its form claims.
+        """
         memory: list[Instr] = []  # the last pinned instruction, and the loads since
         window: list[Instr] = []  # those that read the claimed registers
         for instr in self.pending:
@@ -78,7 +84,10 @@ class _Scheduler:
         now = written = 0
 
         def start(instr: Instr) -> int:
-            """Results are written in order, so a quick instruction also waits for a slow one."""
+            """When an instruction can start.
+
+            Results are written in order, so a quick instruction also waits for a slow one.
+            """
             in_order = written - instr.form.latency if instr.defs else 0
             return max(now, in_order, *(available[value] for value in instr.uses))
 

@@ -35,7 +35,7 @@ class Hints:
             positions.reverse()
 
     def promise(self, home: int, following: Value) -> None:
-        """A loop's edge wants `following` in `home`."""
+        """Records that a loop's edge wants `following` in `home`."""
         self.promised[home] = self.life.born[following]
         chain = [following]
         for value in chain:
@@ -117,7 +117,7 @@ class Hints:
         return at < len(positions) and positions[at] < end
 
     def _survey(self, body: Sequence[Item]) -> None:
-        """Backwards, so that a value inherits from the one that it feeds."""
+        """Collects the hints backwards, so that a value inherits from the one that it feeds."""
         for item in reversed(body):
             if isinstance(item, Instr):
                 self._survey_instruction(item)

@@ -35,7 +35,7 @@ def parallel_copy(
         pending.update({to: aside for to, source in pending.items() if source == blocked})
 
     def set_pair_aside(even: int) -> bool:
-        """Two cycles that run side by side can then move a pair at a time."""
+        """Sets two registers aside, so that cycles that run side by side move a pair at a time."""
         free = set(registers) - settled - set(pending.values())
         spare = next((r for r in registers if r % 2 == 0 and {r, r + 1} <= free), None)
         if spare is None or not {even, even + 1} <= set(pending):

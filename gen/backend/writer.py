@@ -145,7 +145,7 @@ def is_instruction(line: str) -> bool:
 
 
 def _widen_window(lines: list[str]) -> list[str]:
-    """Whatever runs before a window's instruction is in the window too."""
+    """Marks whatever runs before a window's instruction as in the window too."""
     mark = f" /* @{Mark.WINDOW} */"
     last = max((at for at, line in enumerate(lines) if line.endswith(mark)), default=0)
     opening = [

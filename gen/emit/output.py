@@ -26,7 +26,7 @@ def write_files(folder: Path, files: Mapping[str, str], *, force: bool) -> None:
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """Atomically, and whatever it held: the user named this very file."""
+    """Replaces a file atomically, whatever it held: the user named this very file."""
     try:
         real = Path(os.path.realpath(path))
         _replace_all({real: content}, {real: _previous(real, force=True)})

@@ -30,7 +30,7 @@ def check_plot(path: Path) -> None:
 
 
 def save_plot(figure: "Figure", path: Path) -> None:
-    """The same figure gives the same bytes."""
+    """Writes a figure. The same figure gives the same bytes."""
     import matplotlib
 
     form, drawn = path.suffix[1:].lower(), io.BytesIO()

@@ -284,7 +284,10 @@ class Emulator(Machine):
             self._platform.repair(cpu)
 
     def _trap_misaligned(self, address: int, size: int) -> None:
-        """Unicorn reports a long access in parts, of which only the first must be aligned."""
+        """Refuses a misaligned access.
+
+        Unicorn reports a long access in parts, of which only the first must be aligned.
+        """
         instruction = self._instruction()
         is_first = (instruction.address, address) != self._continuation
         self._continuation = instruction.address, address + size
@@ -305,7 +308,7 @@ class Emulator(Machine):
         return self._decoded[span]
 
     def _instruction(self) -> Instruction:
-        """The one that is running."""
+        """The instruction that is running."""
         address = self._cpu.reg_read(self._registers.counter)
         found = self._decode(Span(address, 4)) if address < _STACK.start else []
         return found[0] if found else Instruction(address, 0, "?", "")

@@ -38,7 +38,7 @@ class Section:
 
     @property
     def flash_bytes(self) -> int:
-        """GNU as pads code to its alignment, and LLD leaves the same gap after it."""
+        """Its size, with the padding that GNU as adds to code and that LLD leaves after it."""
         return len(self.data) + (-len(self.data) % self.alignment if self.is_code else 0)
 
 
@@ -118,7 +118,7 @@ def read_image(path: Path) -> Image:
 
 
 def _lines(elf: ELFFile) -> dict[int, int]:
-    """An assembler's line table has a row for every instruction."""
+    """The source line of each address. An assembler's table has a row for every instruction."""
     if not elf.has_section(".debug_line"):
         return {}
     dwarf = elf.get_dwarf_info(relocate_dwarf_sections=False)

@@ -66,7 +66,7 @@ class Junk:
         self.registers = random.Random(self._seed)
 
     def stack(self, size: int) -> bytes:
-        """More of it only adds bytes at the bottom."""
+        """Junk for the stack. A larger size only adds bytes at the bottom."""
         return random.Random(self._seed + 1).randbytes(size + 4)[:size][::-1]
 
 
@@ -93,7 +93,7 @@ class Machine(ABC):
         """A traced call's cost in the platform's unit, from first instruction through return."""
 
     def estimates(self, run: Run) -> dict[str, int]:
-        """Where the unit is instructions: a traced call's cycles on some cores, by their names."""
+        """A traced call's cycles on some cores, by name, where the unit is instructions."""
         return {}
 
 

@@ -40,7 +40,10 @@ def is_small(value: int) -> bool:
 
 
 def _form(syntax: str, view: str, meaning: Callable[..., int] | None = None, **rest: Any) -> Form:
-    """In `syntax`, D is the result, and A and B are the operands."""
+    """A form whose registers are all seen in one view.
+
+    In `syntax`, D is the result, and A and B are the operands.
+    """
     for letter, field in (("D", "d[0]"), ("A", "s[0]"), ("B", "s[1]")):
         syntax = syntax.replace(letter, f"{{{field}.{view}}}")
     return Form(syntax, meaning, **rest)
@@ -73,7 +76,7 @@ def immediate(name: str, view: str) -> Form:
 
 @cache
 def constant(view: str, shifts: tuple[int, ...]) -> Form:
-    """Sixteen bits at a time, at these shifts."""
+    """The form that builds a constant sixteen bits at a time, at these shifts."""
     lines = [
         f"{'movk' if at else 'movz'} D, #{{i[{at}]:#x}}" + (f", lsl #{shift}" if shift else "")
         for at, shift in enumerate(shifts)
@@ -122,7 +125,10 @@ _VIEWS = {1: ("b", "w"), 2: ("h", "w"), 4: ("", "w"), 8: ("", "x"), 16: ("", "q"
 
 @cache
 def access(stores: bool, size: int, address: str) -> Form:
-    """`address` is "scaled" or "unscaled" for an offset, "indexed", or "table"."""
+    """A load or a store.
+
+    `address` is "scaled" or "unscaled" for an offset, "indexed", or "table".
+    """
     suffix, view = _VIEWS[size]
     verb = ("st" if stores else "ld") + ("ur" if address == "unscaled" else "r") + suffix
     second, accepts = {

@@ -22,7 +22,7 @@ USABLE = Registers(
 
 
 class Name(str):
-    """With its other views, for an instruction's syntax to choose from."""
+    """A register's name, with its other views for an instruction's syntax to choose from."""
 
     __slots__ = ("d", "q", "w", "x")
     d: str

@@ -16,7 +16,10 @@ _OPPOSITE = {"cbz": "cbnz", "cbnz": "cbz", **dict(a.CONDITION_CODES.values())}
 
 
 class Arm64Writer(AssemblyWriter):
-    """Its frame, upwards: outgoing arguments, saved registers, scalar and SIMD slots, buffers."""
+    """Writes one function.
+
+    Its frame, upwards: outgoing arguments, saved registers, scalar and SIMD slots, buffers.
+    """
 
     names = NAMES
 

@@ -61,6 +61,6 @@ class Armv7Platform(ThumbPlatform):
         return sum(1 for _ in executed)
 
     def estimates(self, executed: Iterable[Instruction]) -> dict[str, int]:
-        """Its model of this core lacks much of Thumb-2, so all scalar code counts as moves."""
+        """Asks llvm-mca. Its model lacks much of Thumb-2, so all scalar code counts as moves."""
         cores = {"cortex-a9": ["-mtriple=armv7a", "-mattr=+neon"]}
         return estimate(executed, cores, r"[^v]|v(push|pop|ldm|stm|ldr)", "mov r12, r12")

@@ -17,7 +17,10 @@ _QUADS = tuple(map(Quad, range(16)))
 
 
 class NeonWriter(ThumbWriter):
-    """SIMD slots lie above the scalar ones. Saved SIMD registers take the first of them."""
+    """Writes one function.
+
+    SIMD slots lie above the scalar ones. Saved SIMD registers take the first of them.
+    """
 
     names = (*REGISTER_NAMES, "pc", *_QUADS)
     far = FAR

@@ -29,12 +29,15 @@ def footprint(listings: Sequence[Listing], tables: Iterable[Data], device: Devic
 
 
 def in_file_order(tables: Iterable[Data]) -> list[Data]:
-    """The best aligned come first, so that only the first one's padding depends on the program."""
+    """Puts the best aligned first, so that only the first one's padding depends on the program."""
     return sorted(tables, key=lambda table: -_alignment(table))
 
 
 def _with_padding(tables: Sequence[Data]) -> int:
-    """At worst the program's own data ends one byte past a boundary. Fewer tables take no more."""
+    """The most bytes that the tables take.
+
+    At worst the program's own data ends one byte past a boundary. Fewer tables take no more.
+    """
     if not tables:
         return 0
     # GNU as pads each section to its own alignment, which leaves no gap before the next.

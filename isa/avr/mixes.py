@@ -23,7 +23,7 @@ Plan = tuple[tuple[Move, int], ...]
 
 
 def _moves(polynomial: int, multiplies: bool) -> Iterator[tuple[int, int, Move, int]]:
-    """Each with its cycles and its result."""
+    """The possible next moves, each with its cycles and its result."""
     yield 1, ror(polynomial, 4, 8), Move.SWAP, 4
     yield 2, ror(polynomial, -1, 8), Move.LEFT, 1
     yield 3, ror(polynomial, 1, 8), Move.RIGHT, 7

@@ -21,7 +21,7 @@ class AvrPlatform(Platform):
         self.clang_flags = ("--target=avr", f"-mmcu={device.name}", "-Wno-avr-rtlib-linking-quirks")
 
     def origin(self, section: str) -> int:
-        """As in GNU's linker scripts, tables in flash come before the code."""
+        """Puts tables in flash before the code, as GNU's linker scripts do."""
         if section.startswith(".progmem"):
             return self.code_start
         return self.code_start + 1 if section.startswith(".text") else RAM + self._device.ram_start

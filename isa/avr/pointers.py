@@ -15,7 +15,7 @@ from .devices import Device
 
 Base = tuple[Value, ...]
 _ADD = a.subtract_constant(2)
-_LOOK_AHEAD = 16
+_LOOK_AHEAD = 16  # accesses; it bounds the time that placing a pointer takes
 
 
 class _Moved(NamedTuple):

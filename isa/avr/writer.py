@@ -12,14 +12,14 @@ from . import instructions as a
 from .devices import Device
 
 _BRANCH_REACH, _JUMP_REACH = 2 * 60, 2 * 2040  # bytes, less those of the branches themselves
-_PAIRING_REACH = 12
+_PAIRING_REACH = 12  # steps; it bounds the search for a copy's neighbour
 _UNWIND_REACH = 0xFF00  # Clang gives the length of an unwind entry two bytes
 _Y = a.POINTERS["Y"]
 
 
 @dataclass(eq=False)
 class _PairCopy(Copy):
-    """Of an even register and the next."""
+    """A copy of an even register and the next, in one instruction."""
 
 
 def code_bytes(lines: Iterable[str]) -> int:
@@ -27,8 +27,9 @@ def code_bytes(lines: Iterable[str]) -> int:
 
 
 class AvrWriter(AssemblyWriter):
-    """Its frame, upwards: outgoing arguments, slots, buffers, saved registers.
+    """Writes one function.
 
+    Its frame, upwards: outgoing arguments, slots, buffers, saved registers.
     Y points just below the frame, or `bias` bytes further while it serves distant slots.
     """
 
@@ -141,7 +142,7 @@ class AvrWriter(AssemblyWriter):
 
 
 def _split_unwind_entry(lines: Iterable[str]) -> Iterator[str]:
-    """A long function gets several entries. Each starts with the rules that hold so far."""
+    """Gives a long function several unwind entries, each starting with the rules so far."""
     rules, size = list[str](), 0
     for line in lines:
         if line.startswith(".cfi_"):
@@ -162,13 +163,13 @@ def _add(low: int, high: int, amount: int) -> list[str]:
 
 
 def _move_stack(amount: int) -> list[str]:
-    """Interrupts wait while the stack pointer is half written."""
+    """Moves the stack pointer. Interrupts wait while it is half written."""
     writes = [f"out {a.SPH:#x}, r{_Y + 1}", f"out {a.SREG:#x}, r0", f"out {a.SPL:#x}, r{_Y}"]
     return [*_add(_Y, _Y + 1, amount), f"in r0, {a.SREG:#x}", "cli", *writes]
 
 
 def _touched(entry: Copy | Placed) -> tuple[set[object], set[object]]:
-    """What it writes, and what it reads."""
+    """The places that a step writes, and those that it reads."""
     if isinstance(entry, Placed):
         return {*entry.defs, *entry.instr.form.clobbers}, set(entry.uses)
     if isinstance(entry, _PairCopy) and isinstance(entry.to, int) and isinstance(entry.source, int):
@@ -177,7 +178,7 @@ def _touched(entry: Copy | Placed) -> tuple[set[object], set[object]]:
 
 
 def _pair_copies(code: Code) -> Code:
-    """A copy moves up to that of its neighbour, if nothing between them notices."""
+    """Merges each copy with that of its neighbour, if nothing between them notices."""
     code = list(code)
     for at, first in enumerate(code):
         if type(first) is not Copy or isinstance(first.to, Slot) or isinstance(first.source, Slot):

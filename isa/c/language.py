@@ -15,7 +15,7 @@ class PortableC(Language):
     template = "isa/c/source.c.j2"
 
     def template_values(self, listings: Sequence[Listing]) -> Mapping[str, object]:
-        """Only the helpers in use are written, since compilers warn of the others."""
+        """Names the helpers in use, since compilers warn of any others."""
         text = "\n".join(line for listing in listings for line in listing.lines)
         called = re.findall(r"_((?:ror|load|store|put|constant|variable)\d+)\(", text)
         return {"helpers": set(called)}

@@ -32,7 +32,7 @@ def write(function: Function, signature: Signature, symbols: Symbols) -> Listing
 
 
 def _as_defined(signature: Signature) -> Signature:
-    """A local routine takes its structures as bytes, since the header may lack their types."""
+    """The signature, with a local routine's structures as bytes: the header may lack them."""
     if signature.is_public:
         return signature
     parameters = (
@@ -168,7 +168,7 @@ class _CWriter:
                 yield self.declare(statement, value)
 
     def length(self, expression: str) -> int:
-        """Without the prefix, which should not decide the shape of the code."""
+        """An expression's length without the prefix, which should not decide the code's shape."""
         return len(expression.replace(self.symbols.function(""), ""))
 
     def region(self, region: Region) -> Iterator[str]:
@@ -254,7 +254,7 @@ class _CWriter:
         return f"{place} = {narrowed}{args[2]}"
 
     def shuffle(self, node: Node, args: Sequence[str]) -> str:
-        """One term for each source and distance."""
+        """An expression that moves bytes, with one term for each source and distance."""
         masks: dict[tuple[int, int], int] = {}
         for at, pick in enumerate(node.picks):
             if pick:

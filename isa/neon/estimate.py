@@ -18,7 +18,7 @@ def find_mca() -> str | None:
 def estimate(
     executed: Iterable[Instruction], cores: Mapping[str, list[str]], unreadable: str, filler: str
 ) -> dict[str, int]:
-    """By core, for the instructions in the order in which they ran.
+    """The cycles on each core, for the instructions in the order in which they ran.
 
     llvm-mca reads no addresses, so those that match `unreadable` count as one `filler` for each
     register that they list.

@@ -12,7 +12,7 @@ SIMD_BANK = 1
 
 
 class SimdForms(NamedTuple):
-    """Most are by the lanes' width in bits."""
+    """One target's SIMD instructions. Most are by the lanes' width in bits."""
 
     plain: Callable[[Op | Across, int], Form]  # those that need no rule of their own
     insert_right: Callable[[int], Form]  # shifts the second operand into the first

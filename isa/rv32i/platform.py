@@ -54,7 +54,7 @@ class RiscvPlatform(Faultable):
     )
 
     def reset(self, cpu: Any, junk: random.Random) -> None:
-        """There are no flags."""
+        """Does nothing, since there are no flags."""
 
     def objection(self, instruction: Instruction) -> str | None:
         if instruction.size == 4 and instruction.mnemonic in _WRITES_NO_OPERAND:

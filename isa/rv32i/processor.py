@@ -53,7 +53,7 @@ class Riscv(Processor):
         selector.emit(r.RETURN, [], results)
 
     def combine(self, routine: Routine, registers: Registers) -> None:
-        """No instruction does the work of two."""
+        """Does nothing, since no instruction does the work of two."""
 
     def write(self, code: Allocated, signature: Signature, symbols: Symbols) -> Listing:
         return RiscvWriter(code, signature, symbols).write()

@@ -77,7 +77,7 @@ def _bias(table: Data) -> int:
 
 
 def _scaled(selector: Selector, index: Node, scale: int) -> Node | Value:
-    """A field that is cut out of a word can be scaled on the way."""
+    """An index times the size of an entry. A field is scaled as it is cut out of its word."""
     if not scale:
         return index
     masked = index.op is Op.AND and index.args[1].op is Op.CONST

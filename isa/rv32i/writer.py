@@ -16,7 +16,10 @@ _FAR = r.REGISTER_NAMES[r.FAR]
 
 
 class RiscvWriter(AssemblyWriter):
-    """Its frame, upwards: outgoing arguments, slots, buffers, saved registers."""
+    """Writes one function.
+
+    Its frame, upwards: outgoing arguments, slots, buffers, saved registers.
+    """
 
     names = r.REGISTER_NAMES
 

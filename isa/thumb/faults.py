@@ -6,12 +6,8 @@ from unicorn import arm_const
 
 from ...gen.simulation.emulator import Instruction
 from ...gen.simulation.fault_core import FaultCore, Usage
+from .disassembly import ALIASES, REGISTERS
 
-_REGISTERS = {f"r{number}": arm_const.UC_ARM_REG_R0 + number for number in range(13)} | {
-    "sp": arm_const.UC_ARM_REG_SP,
-    "lr": arm_const.UC_ARM_REG_LR,
-}
-_ALIASES = {"sb": "r9", "sl": "r10", "fp": "r11", "ip": "r12"}
 _MOVES = re.compile(r"movs?|mvns?|movw|ldr[bh]?|[us]xt[bh]|uxtb16|rev|ubfx")
 _COMPUTES = re.compile(  # with only two operands, these also read the first
     r"(add|sub|rsb|adc|sbc|and|orr|orn|eor|bic|lsl|lsr|asr|ror)s?|addw|subw|pkh..|u(add|sub)(8|16)"
@@ -20,7 +16,7 @@ _COMPUTES = re.compile(  # with only two operands, these also read the first
 
 def _usage(instruction: Instruction) -> Usage:
     mnemonic, operands = instruction.mnemonic.removesuffix(".w"), instruction.operands
-    words = [_ALIASES.get(word, word) for word in re.findall(r"\w+", operands)]
+    words = [ALIASES.get(word, word) for word in re.findall(r"\w+", operands)]
     computes = _COMPUTES.fullmatch(mnemonic) and operands.count(",") >= 2
     replaces = bool(computes or _MOVES.fullmatch(mnemonic))
     if mnemonic == "bl":
@@ -29,7 +25,7 @@ def _usage(instruction: Instruction) -> Usage:
 
 
 FAULT_CORE = FaultCore(
-    registers=_REGISTERS,
+    registers={name: getattr(arm_const, f"UC_ARM_REG_{name.upper()}") for name in REGISTERS},
     result="r0",
     nop=bytes.fromhex("00bf"),
     size_at=lambda half: 4 if half >= 0xE800 else 2,

@@ -3,7 +3,7 @@
 from ...gen.backend.machine import Block, Instr, Item
 from .instructions import LOOKED_UP
 
-_MOST = 8
+_MOST = 8  # loads in a group, which bounds the registers that it holds
 
 
 def gather_loads(body: list[Item]) -> None:

@@ -22,7 +22,10 @@ Fits = Callable[[Sequence[int], Sequence[int], Sequence[Any]], bool]
 
 @dataclass(frozen=True, eq=False)
 class ThumbForm(Form):
-    """`narrow` is a 16-bit spelling that sets flags, for low registers for which `fits` holds."""
+    """A form that may also have a short encoding.
+
+    `narrow` is a 16-bit spelling that sets flags, for low registers for which `fits` holds.
+    """
 
     narrow: str = ""
     fits: Fits = lambda defs, uses, immediates: True

@@ -11,10 +11,9 @@ from ...gen.check.leakage.memory import STACK_TOP, junk
 from ...gen.check.leakage.recorder import Core, Recorder
 from ...gen.check.leakage.tape import ZERO, Word
 from . import meanings as m
+from .disassembly import ALIASES, DECODER, REGISTERS
 
 _RETURN = 0x400
-_ALIASES = {"sb": "r9", "sl": "r10", "fp": "r11", "ip": "r12"}
-_REGISTERS = (*(f"r{number}" for number in range(13)), "sp", "lr")
 _COMPARISONS = ("cmp", "cmn", "tst", "teq")
 _SETTING_FLAGS = {f"{name}s" for name in (*m.LOGIC, *m.SUMS, *m.SHIFTS, "mov", "mvn", "mul")}
 _OPERAND = re.compile(r"(lsl|lsr|asr|ror) #(\w+)|#(-?\w+)|(\w+)")
@@ -34,9 +33,7 @@ class _Parsed(NamedTuple):
 class ThumbInterpreter(Core):
     def __init__(self, recorder: Recorder) -> None:
         super().__init__(recorder)
-        self._decoder = capstone.Cs(
-            capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS
-        )
+        self._decoder = capstone.Cs(*DECODER)
         self._decoded: dict[int, _Parsed] = {}
         self._registers: dict[str, Word] = {}
         self._flags: dict[str, m.Flag] = {}
@@ -64,8 +61,8 @@ class ThumbInterpreter(Core):
     def call(
         self, entry: int, arguments: Sequence[int], hosted: Mapping[int, Callable[..., None]]
     ) -> Word:
-        registers = self._registers = {name: junk(at) for at, name in enumerate(_REGISTERS)}
-        registers |= zip(_REGISTERS[:4], map(Word, arguments), strict=False)
+        registers = self._registers = {name: junk(at) for at, name in enumerate(REGISTERS)}
+        registers |= zip(REGISTERS[:4], map(Word, arguments), strict=False)
         registers |= {"sp": Word(STACK_TOP), "lr": Word(_RETURN | 1)}
         for at, value in enumerate(arguments[4:]):
             self.recorder.memory.write(STACK_TOP + 4 * at, 4, Word(value))
@@ -105,10 +102,8 @@ class ThumbInterpreter(Core):
             if kind:
                 shift = (kind, Word(int(amount, 0)))
             else:
-                operands.append(
-                    Word(int(number, 0)) if number else _ALIASES.get(register, register)
-                )
-        unknown = {each for each in operands if isinstance(each, str)}.difference(_REGISTERS)
+                operands.append(Word(int(number, 0)) if number else ALIASES.get(register, register))
+        unknown = {each for each in operands if isinstance(each, str)}.difference(REGISTERS)
         if unknown and name not in ("pop", "ldm"):  # which may load the program counter
             name = "unknown"
         self._decoded[address] = _Parsed(name, size, operands, shift, sets_flags, text)

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-import capstone
 import unicorn
 from unicorn import arm_const as arm
 
 from ...gen.simulation.emulator import Convention, EmulatedPlatform, Instruction
 from ...gen.simulation.fault_core import Faultable
 from . import timing
+from .disassembly import DECODER
 from .faults import FAULT_CORE
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class ThumbPlatform(EmulatedPlatform):
     code_bit = 1
     # UC_MODE_MCLASS would force a Cortex-M33, whatever the model.
     engine = (unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
-    decoder = (capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
+    decoder = DECODER
     registers = Convention(
         arguments=tuple(arm.UC_ARM_REG_R0 + number for number in range(4)),
         scratch=(arm.UC_ARM_REG_R12,),

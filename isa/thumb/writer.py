@@ -140,7 +140,7 @@ class ThumbWriter(AssemblyWriter):
         return start + 4 * slot.number
 
     def reach(self, offset: int, scratch: int) -> tuple[list[str], int, int]:
-        """For a place in the frame: the lines to run first, then a base and an offset from it."""
+        """The lines to run first, then a base and an offset from it, for a place in the frame."""
         low = offset & t.MAX_OFFSET
         if low == offset:
             return [], REGISTER_NAMES.index("sp"), offset

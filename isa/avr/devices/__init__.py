@@ -20,7 +20,10 @@ class Device:
 
 
 def _device(name: str, flash_kb: int, ram_start: int, ram_bytes: int) -> Device:
-    """The ATtiny chips have no multiplier. The size of the flash decides the other features."""
+    """Describes a chip.
+
+    The ATtiny chips have no multiplier. The size of the flash decides the other features.
+    """
     return Device(
         name,
         flash_kb * 1024,

@@ -29,7 +29,10 @@ def _flags(result: int, overflow: int = 0, carry: int = 0, bits: int = 8) -> int
 
 
 def _sum_flags(unlike: int, total: int) -> int:
-    """`unlike` is the XOR of the operands, so its XOR with their sum shows each carry."""
+    """The flags after a sum.
+
+    `unlike` is the XOR of the operands, so its XOR with their sum shows each carry.
+    """
     carries = unlike ^ total
     return _flags(total & 255, (carries >> 7 ^ carries >> 8) & 1, carries >> 8) | H * (
         carries >> 4 & 1
@@ -117,7 +120,7 @@ def _add_to_pair(state: list[int], d: int, amount: int) -> Step:
 
 
 def _multiply(state: list[int], d: int, r: int, signed: int = 0, shift: int = 0) -> Step:
-    """`signed` counts the operands, from the first, that have a sign."""
+    """A multiplication. `signed` counts the operands, from the first, that have a sign."""
     d_sign, r_sign = 128 * (signed > 0), 128 * (signed > 1)
 
     def step() -> None:

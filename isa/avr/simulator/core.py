@@ -25,7 +25,10 @@ class _BasicBlock(NamedTuple):
 
 
 class AvrCore:
-    """`wrapped` gives, by address, the targets of the relative jumps that wrap around the flash."""
+    """Runs the code in a device's flash, and counts its cycles.
+
+    `wrapped` gives, by address, the targets of the relative jumps that wrap around the flash.
+    """
 
     def __init__(self, device: Device, flash: bytes, wrapped: Mapping[int, int]) -> None:
         self.device, self._wrapped = device, wrapped
@@ -37,7 +40,7 @@ class AvrCore:
         self._branch_cycles = 0
 
     def run(self, address: int, stop: int, limit: int) -> int:
-        """The cycles until a jump to `stop`. Fills `path` and the memory's `accesses`."""
+        """Runs until a jump to `stop`, and returns the cycles. Fills `path` and `accesses`."""
         stretches, cycles, last = self._stretches, 0, decode(self.memory.flash, address)
         self.path, self._branch_cycles = [], 0
         self.memory.accesses.clear()

@@ -26,7 +26,7 @@ def quote(image: Image, instruction: Decoded) -> str:
 
 
 def wrapped_jumps(image: Image, flash: bytes, device: Device) -> dict[int, int]:
-    """By address, the targets that a relative jump reaches only since a small flash wraps.
+    """The targets, by address, that a relative jump reaches only since a small flash wraps.
 
     The image holds every function, so it may be larger than any program on the device.
     """
