@@ -65,7 +65,7 @@ class Subject:
         return {
             variant.name: variant
             for variant in (*generic_variants(target), *own)
-            if variant.targets is None or {target.name, target.family} & set(variant.targets)
+            if variant.targets is None or target.family in variant.targets
             if not only_suited or self.traits.issuperset(variant.needs)
         }
 

@@ -80,7 +80,7 @@ def _in_c(job: Job) -> Job:
     """Unprotected, and with the same use of tables in memory."""
     target, variant = ALL_TARGETS[job.target], job.variant.overridden(job.options)
     tables = variant.options.tables or target.defaults(variant.compact).tables
-    in_registers = tables == "linear" and isinstance(target, Processor) and target.features.vectors
+    in_registers = tables == "linear" and isinstance(target, Processor) and target.features.simd
     options = Options(tables=None if in_registers else tables)
     return Job(job.subject, PORTABLE.name, SMALL if variant.compact else FAST, options)
 
@@ -101,7 +101,7 @@ def _gain(job: Job, cost: Cost, measure: Callable[[Module], dict[str, Cost]]) ->
     """Only for the vector targets, where a paper has a figure to set beside it."""
     target = ALL_TARGETS[job.target]
     if (
-        not (isinstance(target, Processor) and target.features.vectors)
+        not (isinstance(target, Processor) and target.features.simd)
         or job.options.precompute is False
     ):
         return None

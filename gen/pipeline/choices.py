@@ -48,7 +48,7 @@ def choose_engine(
     if kernels := protection.kernels(primitive):
         return ScalarEngine(primitive, kernels, routine, is_shared=False)
 
-    cipher, unit, lanes = context.cipher, context.features.vectors, context.options.lanes or 0
+    cipher, unit, lanes = context.cipher, context.features.simd, context.options.lanes or 0
     in_simd = unit and cipher.key_words and lanes != 1 and can_vectorize(primitive.rounds)
     if lanes > 1 and not in_simd and (unit or cipher.kind != "block"):
         has_table = unit and cipher.key_words

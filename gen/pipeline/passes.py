@@ -5,7 +5,7 @@ from typing import Any
 from ..backend.any_alignment import group_accesses
 from ..backend.check_allocation import check_allocation
 from ..backend.machine import Allocated, Routine
-from ..backend.rematerialize import place_floating
+from ..backend.rematerialize import rematerialize
 from ..backend.sink import sink
 from ..ir.nodes import U32, Function, Kind
 from ..passes.bytes.split_bytes import split_bytes
@@ -60,7 +60,7 @@ SELECTED: list[Pass[Routine]] = [
     Pass("select"),
     Pass("guard-secrets",    C.has_secrets,   steps.guard_secrets),
     Pass("sink",             C.in_words,      lambda r, c: sink(r)),
-    Pass("rematerialize",    C.always,        lambda r, c: place_floating(r, c.registers)),
+    Pass("rematerialize",    C.always,        lambda r, c: rematerialize(r, c.registers)),
     Pass("group-accesses",   C.always,        lambda r, c: group_accesses(r.body, c.registers)),
     Pass("combine",          C.always,        lambda r, c: c.processor.combine(r, c.registers)),
 ]

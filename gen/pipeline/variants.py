@@ -61,7 +61,7 @@ def generic_variants(target: Target) -> list[Variant]:
     if not isinstance(target, Processor):
         return [FAST, SMALL]
     features, variants = target.features, [FAST, SMALL]
-    if features.vectors:  # `small` is then one group of lanes, in a loop
+    if features.simd:  # `small` is then one group of lanes, in a loop
         variants = [FAST, replace(SMALL, options=Options()), _TABLES, _NO_TABLES]
     elif features.register == U32 and not features.rotates_operand_of:
         variants.append(_TABLES)  # a look-up is quicker than rotations that are not free

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from .emulator import EmulatedPlatform, Instruction
 
 
-class Usage(NamedTuple):
+class RegisterUse(NamedTuple):
     """The registers that an instruction uses.
 
     In doubt a register counts as read, which costs time but never changes an outcome.
@@ -17,7 +17,7 @@ class Usage(NamedTuple):
     replaced: frozenset[str]  # written whole, whatever it held
 
     @classmethod
-    def of(cls, mentioned: list[str], replaces_first: bool) -> "Usage":
+    def of(cls, mentioned: list[str], replaces_first: bool) -> "RegisterUse":
         first = int(replaces_first)
         return cls(frozenset(mentioned[first:]), frozenset(mentioned[:first]))
 
@@ -30,7 +30,7 @@ class FaultCore:
     result: str
     nop: bytes
     size_at: Callable[[int], int]  # of an instruction, from its first 16 bits
-    usage: Callable[[Instruction], Usage]
+    usage: Callable[[Instruction], RegisterUse]
     absent_bits: Mapping[str, int] = field(default_factory=dict)  # wired to zero
 
 

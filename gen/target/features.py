@@ -16,7 +16,9 @@ class TableRules(NamedTuple):
     index_bits: int = 0  # a byte table may be repeated this far, so that its index needs no mask
 
 
-class VectorUnit(NamedTuple):
+class SimdUnit(NamedTuple):
+    """A processor's SIMD registers, of 128 bits each."""
+
     registers: int
     keys_a_load: int  # how many words one instruction broadcasts, each to its own register
 
@@ -34,8 +36,11 @@ class Features(NamedTuple):
     # Whether `op` takes this constant without a register, when its operand is rotated by so much.
     is_immediate: Callable[..., bool] = lambda op, constant, rotation: False
     tables: TableRules = TableRules()
-    vectors: VectorUnit | None = None
-    # Rough figures, by which sharing a routine is weighed against copying it.
-    operation_bytes: int = 4  # of code, for one operation on a register
+    simd: SimdUnit | None = None
+    # Typical figures, by which sharing a routine is weighed against copying it. Each processor's
+    # are medians over three built-in ARX block ciphers: the size of the unrolled one-block function
+    # for each of its operations, and the cycles and stack that a loop adds by calling it. A call's
+    # flash is that of three moves and the call itself.
+    operation_bytes: float = 4  # of code, for one operation on a register
     call: Cost = Cost(cycles=30, flash=16, ram=40)  # with the saving of the callee's registers
     flash_scarcity: float = 1  # how much dearer a byte is than on a typical 32-bit chip

@@ -57,11 +57,15 @@ class Target(ABC):
     devices: tuple["Target", ...] = ()  # chips whose features decide the code, each a target
     protections: frozenset[str] = frozenset({"none"})  # the values that `--protection` may take
 
-    family: ClassVar[str]  # what variants name, to stand for all targets of one kind
     address_bits: ClassVar[int]
     template: ClassVar[str]  # the frame of the source file, named for its suffix: `source.S.j2`
     header_template: ClassVar[str] = "header.h.j2"
     may_cache: ClassVar[bool] = True  # so the address of a load may decide its time
+
+    @property
+    def family(self) -> str:
+        """The name under which `list` shows it. The devices of one target share that."""
+        return self.name
 
     @property
     def suffix(self) -> str:

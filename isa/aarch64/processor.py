@@ -10,8 +10,8 @@ from ...gen.backend.processor import Processor
 from ...gen.backend.select import Selector
 from ...gen.ir.nodes import Condition, Node, Op
 from ...gen.ir.simd import is_simd
-from ...gen.options import Options
-from ...gen.target.features import Features, VectorUnit
+from ...gen.options import Cost, Options
+from ...gen.target.features import Features, SimdUnit
 from ...gen.target.target import Listing, Symbols
 from ..neon.rules import SIMD_BANK, select_simd
 from . import instructions as a
@@ -23,7 +23,6 @@ from .writer import Arm64Writer
 
 
 class Arm64(Processor):
-    family = "neon"
     address_bits = 64
     template = "isa/aarch64/source.S.j2"
     header_template = "isa/aarch64/header.h.j2"
@@ -33,7 +32,9 @@ class Arm64(Processor):
         return Features(
             rotates_operand_of=frozenset({Op.XOR, Op.AND, Op.OR}),
             is_immediate=lambda *operation: rules.with_constant(*operation) is not None,
-            vectors=VectorUnit(len(USABLE.banks[SIMD_BANK]), len(KEY_WINDOW)),
+            simd=SimdUnit(len(USABLE.banks[SIMD_BANK]), len(KEY_WINDOW)),
+            operation_bytes=2.7,
+            call=Cost(cycles=8, flash=16, ram=48),
         )
 
     def defaults(self, compact: bool) -> Options:

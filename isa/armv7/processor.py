@@ -11,7 +11,7 @@ from ...gen.backend.select import Selector
 from ...gen.ir.nodes import U32, Node, Op
 from ...gen.ir.simd import SIMD_BYTES, is_simd
 from ...gen.options import Options
-from ...gen.target.features import Features, VectorUnit
+from ...gen.target.features import Features, SimdUnit
 from ...gen.target.target import Listing, Symbols
 from ..neon.rules import SIMD_BANK, select_simd
 from ..thumb import instructions as t
@@ -25,12 +25,11 @@ _CALL = replace(t.CALL, clobbers=t.CALL_CLOBBERS.union(_SIMD_REGISTERS[:-4]))  #
 
 
 class Armv7(Thumb):
-    family = "neon"
     template = "isa/armv7/source.S.j2"
 
     @property
     def features(self) -> Features:
-        return super().features._replace(vectors=VectorUnit(len(_SIMD_REGISTERS), keys_a_load=1))
+        return super().features._replace(simd=SimdUnit(len(_SIMD_REGISTERS), keys_a_load=1))
 
     def defaults(self, compact: bool) -> Options:
         """Prefers tables for linear functions: they are in registers, so they leak nothing."""

@@ -21,7 +21,7 @@ from ...gen.backend.select import Selector
 from ...gen.describe.trace import Traced
 from ...gen.errors import TooBig
 from ...gen.ir.nodes import BYTE, Condition, Data, Node
-from ...gen.options import Options
+from ...gen.options import Cost, Options
 from ...gen.target.features import Features, TableRules
 from ...gen.target.target import Listing, Symbols
 from . import instructions as a
@@ -44,17 +44,25 @@ _MESSAGE_BLOCKS = 4  # that RAM must have room for, with the caller's own stack
 class Avr(Processor):
     device: Device
 
-    family = "avr"
     address_bits = 16
     template = "isa/avr/source.S.j2"
     header_template = "isa/avr/header.h.j2"
     may_cache = False
 
     @property
+    def family(self) -> str:
+        return "avr"
+
+    @property
     def features(self) -> Features:
         tables = TableRules(paged=True, far=self.device.has_elpm)
         return Features(
-            register=BYTE, multiplies=self.device.has_mul, tables=tables, flash_scarcity=8
+            register=BYTE,
+            multiplies=self.device.has_mul,
+            tables=tables,
+            operation_bytes=1.6,
+            call=Cost(cycles=23, flash=10, ram=11),
+            flash_scarcity=15,  # so `fast` calls rounds of over 1.2 KB, and copies shorter ones
         )
 
     def defaults(self, compact: bool) -> Options:

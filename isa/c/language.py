@@ -10,7 +10,6 @@ from . import writer
 
 
 class PortableC(Language):
-    family = "c"
     address_bits = 64  # the widest that size_t may be
     template = "isa/c/source.c.j2"
 

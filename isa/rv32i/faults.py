@@ -5,7 +5,7 @@ import re
 from unicorn import riscv_const
 
 from ...gen.simulation.emulator import Instruction
-from ...gen.simulation.fault_core import FaultCore, Usage
+from ...gen.simulation.fault_core import FaultCore, RegisterUse
 
 _NAMES = (
     *("ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1"),
@@ -18,10 +18,10 @@ _REPLACES = re.compile(
 )
 
 
-def _usage(instruction: Instruction) -> Usage:
+def _usage(instruction: Instruction) -> RegisterUse:
     mnemonic, words = instruction.mnemonic, re.findall(r"\w+", instruction.operands)
     implied = ["ra"] if mnemonic in ("ret", "jal", "jalr") else []
-    return Usage.of(words + implied, bool(_REPLACES.fullmatch(mnemonic)))
+    return RegisterUse.of(words + implied, bool(_REPLACES.fullmatch(mnemonic)))
 
 
 FAULT_CORE = FaultCore(

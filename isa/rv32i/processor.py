@@ -8,6 +8,7 @@ from ...gen.backend.machine import Allocated, Instr, Location, Registers, Routin
 from ...gen.backend.processor import Processor
 from ...gen.backend.select import Selector
 from ...gen.ir.nodes import Condition, Node
+from ...gen.options import Cost
 from ...gen.target.features import Features, TableRules
 from ...gen.target.target import Listing, Symbols
 from . import instructions as r
@@ -18,14 +19,17 @@ _ALL = Registers(((*r.ARGUMENTS, *r.TEMPORARIES, *r.SAVED, r.RA),))
 
 
 class Riscv(Processor):
-    family = "rv32i"
     address_bits = 32
     template = "isa/rv32i/source.S.j2"
 
     @property
     def features(self) -> Features:
         return Features(
-            aligned=True, spreads=True, tables=TableRules(reach=2 * r.REACH, index_bits=10)
+            aligned=True,
+            spreads=True,
+            tables=TableRules(reach=2 * r.REACH, index_bits=10),
+            operation_bytes=5.0,
+            call=Cost(cycles=21, flash=20, ram=32),
         )
 
     @property

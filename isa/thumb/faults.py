@@ -5,7 +5,7 @@ import re
 from unicorn import arm_const
 
 from ...gen.simulation.emulator import Instruction
-from ...gen.simulation.fault_core import FaultCore, Usage
+from ...gen.simulation.fault_core import FaultCore, RegisterUse
 from .disassembly import ALIASES, REGISTERS
 
 _MOVES = re.compile(r"movs?|mvns?|movw|ldr[bh]?|[us]xt[bh]|uxtb16|rev|ubfx")
@@ -14,14 +14,14 @@ _COMPUTES = re.compile(  # with only two operands, these also read the first
 )
 
 
-def _usage(instruction: Instruction) -> Usage:
+def _usage(instruction: Instruction) -> RegisterUse:
     mnemonic, operands = instruction.mnemonic.removesuffix(".w"), instruction.operands
     words = [ALIASES.get(word, word) for word in re.findall(r"\w+", operands)]
     computes = _COMPUTES.fullmatch(mnemonic) and operands.count(",") >= 2
     replaces = bool(computes or _MOVES.fullmatch(mnemonic))
     if mnemonic == "bl":
-        return Usage.of(["lr", *words], replaces_first=True)
-    return Usage.of([*words, "sp"] if mnemonic in ("push", "pop") else words, replaces)
+        return RegisterUse.of(["lr", *words], replaces_first=True)
+    return RegisterUse.of([*words, "sp"] if mnemonic in ("push", "pop") else words, replaces)
 
 
 FAULT_CORE = FaultCore(

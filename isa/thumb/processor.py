@@ -19,6 +19,7 @@ from ...gen.backend.machine import (
 from ...gen.backend.processor import Processor
 from ...gen.backend.select import Selector
 from ...gen.ir.nodes import Condition, Node, Op
+from ...gen.options import Cost
 from ...gen.protect.masking.wires import Secrets
 from ...gen.target.features import Features
 from ...gen.target.target import Listing, Symbols
@@ -37,7 +38,6 @@ _SHIFTER = frozenset({Op.XOR, Op.AND, Op.OR, Op.ADD, Op.SUB, Op.HALVES})
 class Thumb(Processor):
     dsp: bool
 
-    family = "thumb"
     address_bits = 32
     template = "isa/thumb/source.S.j2"
 
@@ -51,6 +51,8 @@ class Thumb(Processor):
             halves=self.dsp,
             rotates_operand_of=_SHIFTER,
             is_immediate=is_immediate,
+            operation_bytes=2.3,
+            call=Cost(cycles=21, flash=10, ram=24),
         )
 
     @property

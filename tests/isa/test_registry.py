@@ -4,15 +4,22 @@ import re
 import subprocess
 import sys
 from dataclasses import fields
+from pathlib import Path
 
 import pytest
 
 import roundsmith
 from roundsmith import InputError, Options
 from roundsmith.gen.target.build import Guard
-from roundsmith.isa import TARGETS
+from roundsmith.isa import ALL_TARGETS, TARGETS
 from roundsmith.isa.rv32i import RV32I
 from roundsmith.isa.rv32i.processor import Riscv
+
+GEN = Path(roundsmith.__file__).parent / "gen"
+_NAMES = "|".join(name for name in ALL_TARGETS if name != "c")
+TARGET = rf"(?i)(?<![a-z])({_NAMES}|cortex|thumb|neon|risc-?v|arm(v?\d+)?|atmega|attiny)(?![a-z])"
+# Comments on how a constant was tuned, examples in help texts, and the title of a paper.
+PROSE = r'^# |help=|_choice\(|"An optimized Bitsliced'
 
 
 class Narrow(Riscv):
@@ -57,6 +64,24 @@ def test_other_targets_point_to_a_new_one(narrow, tmp_path):
     hardened = Options(protection="fault-hardened")
     with pytest.raises(InputError, match="only for cortex-m3, cortex-m4, rv32i, narrow;"):
         roundsmith.emit("crax-s-10", target="avr", options=hardened, directory=tmp_path)
+
+
+def mentions(folder):
+    return [
+        f"{path.relative_to(folder)}:{number}: {found[0]}"
+        for path in sorted(folder.rglob("*.py"))
+        for number, line in enumerate(path.read_text().splitlines(), 1)
+        if (found := re.search(TARGET, line)) and not re.search(PROSE, line)
+    ]
+
+
+def test_the_compiler_and_the_checks_name_no_target():
+    assert mentions(GEN) == []
+
+
+def test_a_target_that_is_named_is_noticed(tmp_path):
+    (tmp_path / "planted.py").write_text('harm = 0\nif family == "thumb": ...\nIS_AVR = 1\n')
+    assert mentions(tmp_path) == ["planted.py:2: thumb", "planted.py:3: AVR"]
 
 
 def test_listing_and_unverified_emitting_load_no_emulator(tmp_path):

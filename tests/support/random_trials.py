@@ -74,7 +74,7 @@ def _options(generator, shape, target, variant):
     def sometimes(*values):
         return generator.choice(values) if values and not generator.randrange(3) else None
 
-    has_simd = isinstance(target, Processor) and target.features.vectors
+    has_simd = isinstance(target, Processor) and target.features.simd
     plain = variant.options.protection is None
     has_lanes = plain and shape.kind == "block" and not has_simd
     vector = 128 // shape.bits if has_simd and shape.kind != "permutation" else 0

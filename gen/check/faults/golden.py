@@ -10,7 +10,7 @@ import unicorn
 
 from ...abi.module import STATUS_OK, STATUS_TOO_LONG
 from ...simulation.emulator import Instruction
-from ...simulation.fault_core import Usage
+from ...simulation.fault_core import RegisterUse
 from ...simulation.image import Span
 from ...simulation.machine import Violation
 from ..driver import difference
@@ -77,7 +77,7 @@ class Recorder:
         state = rig.read(scenario.state)
         return Golden(scenario, path, before, found, written, has_status, state_before, state)
 
-    def usages(self, goldens: list[Golden]) -> dict[int, Usage]:
+    def usages(self, goldens: list[Golden]) -> dict[int, RegisterUse]:
         """By address. The user's generator may read any register."""
         core, generator = self._firmware.core, self._firmware.generator
         platform = self._firmware.platform
@@ -91,7 +91,7 @@ class Recorder:
             read, replaced = core.usage(instruction)
             if generator and generator.holds(address):
                 read = known
-            found[address] = Usage(read & known, replaced & known)
+            found[address] = RegisterUse(read & known, replaced & known)
         return found
 
     def _on_step(self, cpu: Any, address: int, *_: object) -> None:
@@ -106,7 +106,7 @@ def status_name(status: int) -> str:
 
 
 def stretches(
-    firmware: Firmware, golden: Golden, usages: dict[int, Usage], steps: range
+    firmware: Firmware, golden: Golden, usages: dict[int, RegisterUse], steps: range
 ) -> Iterator[Stretch]:
     """Those that end within `steps`, in order. All stretches cover each register at each step."""
     core, last = firmware.core, len(golden.path) - 1

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import partial
 
-from ...simulation.fault_core import Usage
+from ...simulation.fault_core import RegisterUse
 from .golden import Golden, Stretch, stretches
 from .junk import Kind
 from .models import REGISTER_MODELS, SKIP_MODELS, Effect, Fault, changes, count_changes, skips
@@ -21,7 +21,7 @@ class Share:
 
     firmware: Firmware
     goldens: list[Golden]
-    usages: dict[int, Usage]
+    usages: dict[int, RegisterUse]
     steps: range
     models: tuple[str, ...]
     skip_keys: int

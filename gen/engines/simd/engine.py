@@ -11,7 +11,7 @@ from ...ir.simd import SIMD_BYTES
 from ...program.blocks import Blocks, NumberedBlocks, Numbering, StoredBlocks
 from ...program.engine import Engine, check_batch
 from ...program.program import Definition, Operand, Program, Var
-from ...target.features import VectorUnit
+from ...target.features import SimdUnit
 from ..scalar.engine import ScalarEngine
 from .lanes import Batching, Lanes
 from .vectorize import VectorKernel
@@ -36,7 +36,7 @@ class SimdEngine(Engine):
         self,
         scalar: ScalarEngine,
         rounds: Function,
-        unit: VectorUnit,
+        unit: SimdUnit,
         scalar_cycles: Callable[[], float],
     ) -> None:
         super().__init__(scalar.primitive)

@@ -3,7 +3,7 @@
 from roundsmith.gen.backend.allocate import allocate
 from roundsmith.gen.backend.machine import Block, Form, Instr, Registers, Routine, Slot, Value
 from roundsmith.gen.backend.printer import print_allocated, print_routine
-from roundsmith.gen.backend.rematerialize import place_floating
+from roundsmith.gen.backend.rematerialize import rematerialize
 from roundsmith.gen.backend.writer import Callee
 
 ADD = Form("add {d[0].w}, {s[0]}, {s[1]}")
@@ -38,7 +38,7 @@ def test_values_are_numbered_as_they_appear():
 
 def test_allocated_code_shows_its_spills_and_reloads():
     code = routine()
-    place_floating(code, REGISTERS)
+    rematerialize(code, REGISTERS)
     assert print_allocated(allocate(code, REGISTERS)).splitlines() == [
         "arguments %0 a in $0, %1 b in [incoming 0]",
         "slots 1",

@@ -13,7 +13,7 @@ from roundsmith.gen.check.faults.scenario import make_scenario
 from roundsmith.gen.check.faults.verdict import CORRECT, Judge
 from roundsmith.gen.check.oracle import oracle_for
 from roundsmith.gen.driver.jobs import plan, targets_on
-from roundsmith.gen.simulation.fault_core import Faultable, Usage
+from roundsmith.gen.simulation.fault_core import Faultable, RegisterUse
 from roundsmith.isa.thumb.platform import CortexMPlatform
 from support import guarded, toy
 
@@ -75,7 +75,7 @@ def test_a_read_that_is_taken_for_a_write_is_caught(monkeypatch):
 
     def usage(instruction):
         read, replaced = core.usage(instruction)
-        return Usage(read - {"r3"}, replaced)
+        return RegisterUse(read - {"r3"}, replaced)
 
     monkeypatch.setattr(CortexMPlatform, "fault_core", replace(core, usage=usage))
     assert list(Stepper(toy.module("block.S"), "encrypt").mistakes())
