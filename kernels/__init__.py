@@ -1,7 +1,7 @@
 """The built-in ciphers, by name."""
 
 from . import aes, chacha20, cham, crax, hight, lea, simon, simpira, speck
-from .entry import Entry
+from .common.entry import Entry
 
 CIPHERS: dict[str, Entry] = {
     entry.name: entry

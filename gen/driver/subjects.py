@@ -16,7 +16,7 @@ from ..options import Trait, Variant
 from ..pipeline.variants import generic_variants, traits_of
 
 if TYPE_CHECKING:
-    from ...kernels.entry import Entry, Published
+    from ...kernels.common.entry import Entry, Published
     from ..target.target import Target
 
 CipherArgument = str | os.PathLike[str] | Cipher

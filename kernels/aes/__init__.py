@@ -2,7 +2,7 @@
 
 from ...gen.describe import BlockCipher
 from ...gen.options import Trait
-from ..entry import S_BOXES, Entry
+from ..common.entry import S_BOXES, Entry
 from . import description, reference
 from .vectors import VECTORS
 

@@ -1,7 +1,7 @@
 """ChaCha20."""
 
 from ...gen.describe import StreamCipher
-from ..entry import Entry
+from ..common.entry import Entry
 from . import description, reference
 from .vectors import VECTORS
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 from ...gen.describe import BlockCipher
-from ..entry import Entry, paper_lanes
+from ..common.entry import Entry, paper_lanes
 from . import description, reference
 from .vectors import VECTORS
 

@@ -1,7 +1,7 @@
 """CRAX-S-10."""
 
 from ...gen.describe import BlockCipher
-from ..entry import Entry
+from ..common.entry import Entry
 from . import description, reference
 from .vectors import VECTORS
 

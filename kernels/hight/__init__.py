@@ -5,7 +5,7 @@ from dataclasses import replace
 from ...gen.describe import BlockCipher
 from ...gen.options import FOR_SIZE, Options, Trait, Variant
 from ...gen.pipeline.variants import FLASH_TABLES, RAM_TABLES
-from ..entry import ARX, Entry, paper_lanes
+from ..common.entry import ARX, Entry, paper_lanes
 from . import description, reference
 from .published import PUBLISHED
 from .vectors import VECTORS

@@ -1,6 +1,6 @@
 """Published figures: Table 3 of the first paper, without look-ups; Tables 5 and 6 of the second."""
 
-from ..entry import Published
+from ..common.entry import Published
 
 _TITLE = "Secure HIGHT Implementation on ARM Processors"
 _BACK = "Light-weight Block Cipher: HIGHT is Back!"

@@ -1,7 +1,7 @@
 """LEA-128, LEA-192 and LEA-256."""
 
 from ...gen.describe import BlockCipher
-from ..entry import Entry, paper_lanes
+from ..common.entry import Entry, paper_lanes
 from . import description, reference
 from .vectors import VECTORS
 

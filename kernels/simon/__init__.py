@@ -1,7 +1,7 @@
 """SIMON-64/128."""
 
 from ...gen.describe import BlockCipher
-from ..entry import Entry
+from ..common.entry import Entry
 from . import description, reference
 from .vectors import VECTORS
 

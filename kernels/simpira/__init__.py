@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ...gen.describe import Permutation
 from ...gen.options import SMALL, Options
-from ..entry import S_BOXES, Entry
+from ..common.entry import S_BOXES, Entry
 from . import description, reference
 from .published import PUBLISHED
 from .vectors import VECTORS

@@ -1,6 +1,6 @@
 """The figures of Sim et al. (2022) for b = 1, Tables 5 and 6, with all their optimizations."""
 
-from ..entry import Published
+from ..common.entry import Published
 
 _TITLE = "Optimized Implementation of Simpira on Microcontrollers for Secure Massive Learning"
 

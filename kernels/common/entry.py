@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ..gen.describe.ciphers import Cipher
-from ..gen.options import Options, Trait, Variant
+from ...gen.describe.ciphers import Cipher
+from ...gen.options import Options, Trait, Variant
 
 ARX = frozenset({Trait.KEY, Trait.NO_LOOKUPS})
 S_BOXES = frozenset({Trait.LOOKUPS, Trait.TABLES})

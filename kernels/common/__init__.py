@@ -1,0 +1,1 @@
+"""What the folders of the built-in ciphers share."""
