@@ -12,6 +12,7 @@ from roundsmith.gen.check.toolchain import workshop
 from roundsmith.gen.ir.builder import Builder
 from roundsmith.gen.ir.nodes import BYTE, U32, VOID, Access, Buffer, Op
 from roundsmith.gen.ir.semantics import ror
+from roundsmith.gen.ir.simd import SIMD_BYTES, simd_type
 from roundsmith.gen.simulation.image import Span, read_image
 from roundsmith.gen.simulation.machine import Argument, Call
 from roundsmith.isa import ALL_TARGETS, TARGETS
@@ -203,3 +204,35 @@ def test_a_local_routine_in_c_needs_no_type_from_the_header_and_warns_of_nothing
     assert "p_key" not in module.header and "p_local" not in module.header
     with workshop(target.platform(), module.files) as shop:
         assert not shop.build("p.c", "-O0").symbols["p_local"].is_public_function
+
+
+@pytest.mark.parametrize("name", ["armv7-neon", "aarch64"])
+def test_simd_values_outlive_a_call(name):
+    target, size = TARGETS[name], 16 * SIMD_BYTES
+
+    def reverse(callee):
+        """Loads 16 registers, calls `callee` on the bytes after, and stores them in reverse."""
+        body, access = Body(target, "p"), Access(SIMD_BYTES)
+        builder, (start,) = body.builder, body.params
+        places = [body.at(at) for at in range(0, size, SIMD_BYTES)]
+        loaded = [builder.load(simd_type(8), start, at, access) for at in places]
+        if callee:
+            builder.make(Op.CALL, VOID, [builder.binary(Op.ADD, start, body.at(size))], callee)
+        for at, value in zip(places, reversed(loaded), strict=True):
+            builder.store(start, at, value, access)
+        return builder.finish([])
+
+    functions = {
+        signature("outer", "p", "void"): reverse("inner"),
+        signature("inner", "p", "void", is_public=False): reverse(None),
+    }
+    platform = target.platform()
+    with workshop(platform, compile_routines(target, functions)[0].files) as shop:
+        machine = platform.boot(shop.build("p.S"), from_c=False)
+    data = Span(machine.heap.start, 2 * size)
+    machine.write(data.start, bytes(at // SIMD_BYTES for at in range(data.size)))
+    limits = {"readable": [], "writable": [data], "instruction_limit": 1000}
+    machine.call(
+        Call(symbol="p_outer", arguments=[Argument(data.start, platform.pointer_bytes)], **limits)
+    )
+    assert list(machine.read(data)[::SIMD_BYTES]) == [*range(15, -1, -1), *range(31, 15, -1)]

@@ -9,7 +9,7 @@ from roundsmith.gen.check.verify import verify_module
 from roundsmith.gen.ir.semantics import ror
 from roundsmith.isa.avr.devices import DEVICES
 from roundsmith.isa.avr.mixes import Move, plan_mix
-from roundsmith.isa.avr.simulator.core import Core
+from roundsmith.isa.avr.simulator.core import AvrCore
 from roundsmith.isa.avr.simulator.machine import flash_of
 from support.building import module
 from support.platforms import PLATFORMS
@@ -80,7 +80,7 @@ def test_simavr_agrees_on_whole_kernels_and_their_cycles(cipher, variant):
     image = build_program(made, PLATFORMS["avr"]).image
     theirs, flash = Simavr(device), flash_of(image)
     theirs.burn(0, flash)
-    ours, size, back = Core(device, flash, {}), 0x1100, 0x40
+    ours, size, back = AvrCore(device, flash, {}), 0x1100, 0x40
     ours.memory.rights[:] = b"\xff" * len(ours.memory.rights)
     ours.memory.flash_rights[:] = b"\xff" * len(ours.memory.flash_rights)
     ours.memory.ram[size - 2 : size] = (back // 2).to_bytes(2)
