@@ -11,6 +11,7 @@ from ...gen.target.target import Listing, Symbols
 from . import instructions as t
 from .instructions import LR, REGISTER_NAMES, ThumbForm
 
+_SP = REGISTER_NAMES.index("sp")
 _PRESERVED = (*range(4, 12), LR)
 _BRANCH_REACH = 260_000  # lines of four bytes at most, within a conditional branch's megabyte
 _OPPOSITE = dict(t.CONDITION_CODES.values())
@@ -113,7 +114,7 @@ class ThumbWriter(AssemblyWriter):
         if form is t.RETURN:
             return self.epilogue()
         if form is STACK_ARGUMENT:
-            return [f"str {self.names[placed.uses[0]]}, [sp, #{4 * immediates[0].number}]"]
+            return spell(t.STORE[4], [], [_SP, *placed.uses], [4 * immediates[0].number], False)
         if form is t.BUFFER_ADDRESS:
             return stack_sum("add", self.names[placed.defs[0]], immediates[0])
         if any(isinstance(each, Local) for each in placed.instr.immediates):
@@ -143,7 +144,7 @@ class ThumbWriter(AssemblyWriter):
         """The lines to run first, then a base and an offset from it, for a place in the frame."""
         low = offset & t.MAX_OFFSET
         if low == offset:
-            return [], REGISTER_NAMES.index("sp"), offset
+            return [], _SP, offset
         return list(stack_sum("add", self.names[scratch], offset - low)), scratch, low
 
     def block(self, placed: PlacedBlock) -> Iterator[str]:
