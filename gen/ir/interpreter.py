@@ -4,7 +4,7 @@ import operator
 import random
 from collections.abc import Callable, Mapping, Sequence
 
-from .nodes import RANDOM, Condition, Function, Node, Op, Region, Relation, Statement, Type
+from .nodes import BYTE, RANDOM, Condition, Function, Node, Op, Region, Relation, Statement, Type
 from .semantics import result_of
 from .simd import SIMD_BYTES
 
@@ -19,8 +19,8 @@ _HOLDS: dict[Relation, Callable[[int, int], bool]] = {
 class Interpreter:
     """Runs functions, which share one memory.
 
-    `early` gives the key schedule's values to EARLY leaves, and `callees` serve CALL. A callee
-    may be at another stage than its caller. The user's random generator gives seeded bytes.
+    `early` gives the key schedule's values to EARLY leaves, and `callees` serve CALL. The user's
+    random generator gives seeded bytes.
     """
 
     def __init__(
@@ -43,6 +43,14 @@ class Interpreter:
         self.values.update(zip(function.params, arguments, strict=True))
         self._run(function.body)
         return [self._value(result) for result in function.results]
+
+    def call_whole(self, function: Function, arguments: Sequence[tuple[Type, int]]) -> int:
+        """Call a function whose params and result may have been split into bytes."""
+        values: list[int] = []
+        for type, value in arguments:
+            is_split = function.params[len(values)].type == BYTE
+            values += value.to_bytes(type.size, "little") if is_split else [value]
+        return _joined(function.results, self.call(function, values))
 
     def _value(self, node: Node) -> int:
         if node in self.values:
@@ -89,17 +97,11 @@ class Interpreter:
 
     def _call(self, node: Node, args: Sequence[int]) -> int:
         if node.callee == RANDOM:
-            half = len(args) // 2  # an address and a length, each whole or in bytes
-            start, count = _joined(node.args, args[:half]), _joined(node.args, args[half:])
+            start, count = args
             self.memory[start : start + count] = self._generator.randbytes(count)
             return 0
-        callee = self.callees[node.callee]
-        if len(args) != len(callee.params):  # only one of the two is split into bytes
-            whole, args = _joined(node.args, args), []
-            for param in callee.params:
-                args.append(whole & param.type.mask)
-                whole >>= 8 * param.type.size
-        return _joined(callee.results, self.call(callee, args))
+        typed = [(arg.type, value) for arg, value in zip(node.args, args, strict=True)]
+        return self.call_whole(self.callees[node.callee], typed)
 
     def _broadcast(self, type: Type, start: int) -> int:
         size, count = type.bits // 8, type.size // SIMD_BYTES - 1
@@ -133,7 +135,7 @@ class Interpreter:
 def _joined(parts: Sequence[Node], values: Sequence[int]) -> int:
     """One number from the values of its parts, lowest first."""
     total = shift = 0
-    for part, value in zip(parts, values, strict=False):
+    for part, value in zip(parts, values, strict=True):
         total |= value << shift
         shift += 8 * part.type.size
     return total

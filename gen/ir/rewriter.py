@@ -1,6 +1,6 @@
 """The walk that most passes share: copy a function into a builder, changing it on the way."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Generic, TypeVar
 
 from .builder import Builder
@@ -54,6 +54,8 @@ class Translator(Generic[Image]):
     def region(self, old: Region) -> None:
         inits = [self.pass_in(*pair) for pair in zip(old.params, old.inits, strict=True)]
         flat = [(p, part) for p, parts in zip(old.params, inits, strict=True) for part in parts]
+        # What a condition needs of a value from outside is made before the region, not in it.
+        tested = {node: self.parts(node) for node in old.tested if node not in old.params}
         new = self.builder.open([part for _, part in flat], [self.carried_ones(*f) for f in flat])
 
         def bind(olds: list[Node], news: list[Node]) -> None:
@@ -62,18 +64,20 @@ class Translator(Generic[Image]):
                 self.images[node] = self.receive(param, [next(rest) for _ in parts])
 
         bind(old.params, new.params)
-        enter, again = self.condition(old.enter), self.condition(old.again)
+        tested |= {node: self.parts(node) for node in old.tested if node in old.params}
+        enter, again = _condition(old.enter, tested), _condition(old.again, tested)
         self.walk(old.body)
         pairs = zip(old.params, old.nexts, strict=True)
         nexts = [part for pair in pairs for part in self.pass_in(*pair)]
         bind(old.results, self.builder.close(new, nexts, enter=enter, again=again, trips=old.trips))
 
-    def condition(self, old: Condition | None) -> Condition | None:
-        if old is None:
-            return None
-        parts = [zip(self.parts(a), self.parts(b), strict=True) for a, b in old.pairs]
-        (left, right), *upper = (pair for pairs in parts for pair in pairs)
-        return Condition(left, old.relation, right, tuple(upper))
+
+def _condition(old: Condition | None, parts: Mapping[Node, Sequence[Node]]) -> Condition | None:
+    if old is None:
+        return None
+    pairs = (pair for a, b in old.pairs for pair in zip(parts[a], parts[b], strict=True))
+    (left, right), *upper = pairs
+    return Condition(left, old.relation, right, tuple(upper))
 
 
 class Rewriter(Translator[Node]):

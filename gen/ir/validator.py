@@ -5,7 +5,7 @@ has the operands and the attribute that `_USAGES` gives it. `ones` and taints co
 operands imply.
 
 Secrecy: no secret decides a branch or an address, except the index of a LOOKUP. A value of one
-copy is not stored in the other's memory. A value made of both shares is stored only if revealed.
+copy is not stored in the other's buffer. A value made of both shares is stored only if revealed.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -42,6 +42,10 @@ _SOME = _ANY[1:]
 
 def _alike(node: Node) -> bool:
     return all(arg.type == node.type for arg in node.args)
+
+
+def _keeps_type(node: Node) -> bool:
+    return node.args[0].type == node.type
 
 
 def _sum(node: Node) -> bool:
@@ -100,7 +104,8 @@ _USAGES = {
     Op.BUFFER: _Usage([0], Buffer),
     Op.TABLE: _Usage([0], Data),
     **dict.fromkeys((Op.ADD, Op.SUB), _Usage([2], (tuple, _NONE), _sum)),
-    **dict.fromkeys((Op.XOR, Op.AND, Op.OR, Op.HALVES, Op.ROR_BY, Op.SHIFT_BY), _Usage([2])),
+    **dict.fromkeys((Op.XOR, Op.AND, Op.OR, Op.HALVES), _Usage([2])),
+    **dict.fromkeys((Op.ROR_BY, Op.SHIFT_BY), _Usage([2], _NONE, _keeps_type)),
     **dict.fromkeys((Op.ROR, Op.SHL, Op.SHR, Op.DOUBLE, Op.SPREAD), _Usage([1], int, _shift)),
     Op.MIX: _Usage([1], tuple),
     Op.GF_DOUBLE: _Usage([1], int),
@@ -140,6 +145,7 @@ class _Validator:
         self.function = function
         self.defined: set[Node] = set()
         self.visible: set[Node] = set()
+        self.local: set[Node] = set()  # addresses in our own buffers, and not the caller's
 
     def fail(self, at: Statement | None, problem: str, *values: Node) -> NoReturn:
         printer = Printer(self.function, "")
@@ -163,6 +169,7 @@ class _Validator:
         for value in values:
             if value.op in LEAVES:
                 self.usage(value, at)
+                self.local.update([value] if value.op is Op.BUFFER else [])
                 if value.op is Op.EARLY and len(value.rows) not in (1, trips):
                     self.fail(at, "{} needs one row, or one for each trip of its loop", value)
             elif value not in self.defined:
@@ -198,6 +205,8 @@ class _Validator:
         self.public(node.args[: _ADDRESS_OPERANDS.get(node.op, 0)], node, "an address")
         if node.op is Op.STORE:
             self.store(node)
+        if node.op is not Op.LOAD and not self.local.isdisjoint(node.args):
+            self.local.add(node)
         self.define(node, node)
 
     def public(self, values: Iterable[Node], at: Statement, role: str) -> None:
@@ -208,8 +217,8 @@ class _Validator:
     def store(self, node: Node) -> None:
         base, _, value = node.args
         place, copies = base.taint & ANY_COPY, value.taint & ANY_COPY
-        if place and copies and not place & copies:
-            self.fail(node, "{} belongs to one copy, and is stored in the other's memory", value)
+        if base in self.local and place and copies and not place & copies:
+            self.fail(node, "{} belongs to one copy, and is stored in the other's buffer", value)
         if value.taint & ANY_SHARE == ANY_SHARE:
             self.fail(node, "{} mixes both shares, and is stored without being revealed", value)
 
@@ -218,6 +227,8 @@ class _Validator:
         if len({tuple(value.type for value in values) for values in lists}) > 1:
             self.fail(region, "inits, params, nexts and results differ in number or type")
         self.use(region.inits, region, trips)
+        for init, param, _, result in zip(*lists, strict=True):
+            self.local.update([param, result] if init in self.local else [])
         outside = set(self.visible)
         self.bind(region.params, region)
         self.use(region.tested, region, None)

@@ -90,7 +90,7 @@ class _Representer(Translator[_Held]):
         self.lane_rotations: dict[Node, int] = {}
         self.replaced: list[tuple[Node, _Held]] = []
         self.rotated: set[Node] = set()  # the words that should come doubled, if that is free
-        self.added: set[Node] = set()
+        self.added: set[Node] = set()  # those that a loop should carry with zeros above them
         for node in reversed(list(nodes(function.body))):
             if node.type.size > U32.size:
                 continue
@@ -150,6 +150,7 @@ class _Representer(Translator[_Held]):
 
     def region(self, old: Region) -> None:
         mark = len(self.replaced)
+        self.added.update(node for node in old.tested if node.type.size < U32.size)
         super().region(old)
         while len(self.replaced) > mark:  # what was made inside is out of reach now
             word, self.images[word] = self.replaced.pop()

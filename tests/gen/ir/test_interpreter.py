@@ -4,8 +4,9 @@ import pytest
 
 from roundsmith.gen.ir.builder import Builder
 from roundsmith.gen.ir.interpreter import Interpreter
-from roundsmith.gen.ir.nodes import U32, VOID, Access, Condition, Op, Relation, Type
+from roundsmith.gen.ir.nodes import RANDOM, U32, VOID, Access, Condition, Kind, Op, Relation, Type
 from roundsmith.gen.ir.rewriter import Rewriter, prune
+from roundsmith.gen.passes.bytes.split_bytes import split_bytes
 from support.kernels import count, loops
 
 
@@ -67,3 +68,20 @@ def test_an_access_past_the_end_is_refused():
     interpreter = Interpreter()
     with pytest.raises(IndexError):
         interpreter.call(storing_a_half(), [interpreter.place(b"..")])
+
+
+def test_the_random_generator_fills_its_buffer_and_no_more():
+    builder = Builder()
+    builder.make(Op.CALL, VOID, [builder.param(U32), builder.const(U32, 6)], RANDOM)
+    machine = Interpreter()
+    start = machine.place(bytes(8))
+    machine.call(builder.finish(), [start])
+    assert [bool(byte) for byte in machine.memory[start:]] == [True] * 6 + [False] * 2
+
+
+def test_a_function_that_is_split_into_bytes_is_called_with_whole_values():
+    builder = Builder()
+    function = builder.finish([builder.binary(Op.ADD, builder.param(U32), builder.param(U32))])
+    split = split_bytes(function, Builder(), {Kind.WORD})
+    assert len(split.params) == 8
+    assert Interpreter().call_whole(split, [(U32, 0x01FFFFFF), (U32, 2)]) == 0x02000001

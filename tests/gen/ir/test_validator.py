@@ -108,15 +108,15 @@ def stored(taints, place=PUBLIC, crossing=None):
     builder = Builder()
     value = builder.xor_all([builder.param(U32, SECRET | taint) for taint in taints])
     value = builder.unary(Op.OPAQUE, value, crossing) if crossing else value
-    buffer = builder.leaf(Op.BUFFER, U32, Buffer("kept", 4, place))
-    builder.store(buffer, builder.const(U32, 0), value, WORD)
+    buffer = builder.leaf(Op.BUFFER, U32, Buffer("kept", 8, place))
+    builder.store(builder.binary(Op.ADD, buffer, 4), builder.const(U32, 0), value, WORD)
     return builder.finish()
 
 
-def test_a_copy_is_stored_only_in_its_own_memory():
+def test_a_copy_is_stored_only_in_its_own_buffer():
     validate(stored(COPIES[:1], COPIES[0]))
     validate(stored(COPIES, COPIES[1]))
-    with pytest.raises(CheckError, match="stored in the other's memory"):
+    with pytest.raises(CheckError, match="stored in the other's buffer"):
         validate(stored(COPIES[:1], COPIES[1]))
 
 
