@@ -6,7 +6,7 @@ A block has one arrangement of registers, which holds at its entry, at its edge 
 from collections.abc import Collection, Sequence
 
 from ..errors import InputError
-from .hints import Clash, Hints
+from .hints import Hints
 from .liveness import Liveness
 from .machine import (
     Allocated,
@@ -25,15 +25,17 @@ from .machine import (
 )
 from .operands import place_instruction
 from .register_file import RegisterFile
+from .secrecy import Secrecy, clash, wire_of
 
 
-def allocate(routine: Routine, registers: Registers, clashes: Clash | None = None) -> Allocated:
+def allocate(routine: Routine, registers: Registers, secrecy: Secrecy | None = None) -> Allocated:
     """Gives each value its places.
 
-    `clashes` says which values should not follow each other in one register.
+    With `secrecy`, no secret stays in a register across a call, and values that would leak by
+    following each other in one are kept apart where that is free.
     """
     _require_argument_registers(routine, registers)
-    allocator = _Allocator(routine, registers, clashes)
+    allocator = _Allocator(routine, registers, secrecy)
     file = allocator.file
     for value, location in routine.arguments.items():
         if isinstance(location, Slot):
@@ -67,10 +69,11 @@ def _with_stores(code: Code, born_first: Collection[Value], file: RegisterFile) 
 
 
 class _Allocator:
-    def __init__(self, routine: Routine, registers: Registers, clashes: Clash | None) -> None:
+    def __init__(self, routine: Routine, registers: Registers, secrecy: Secrecy | None) -> None:
         self.life = Liveness(routine, registers)
         self.file = RegisterFile(registers, self.life)
-        self.hints = Hints(routine, self.file, clashes)
+        self.hints = Hints(routine, self.file, clash if secrecy and secrecy.transitions else None)
+        self.secrecy = secrecy
 
     def walk(self, body: Sequence[Item]) -> Code:
         code: Code = []
@@ -98,6 +101,9 @@ class _Allocator:
         uses, defs = form.operand_registers[: len(instr.uses)], form.result_registers
         unsafe = form.clobbers.union(uses, defs)
         living = [value for value in file.register if self.life.last_use(value) > file.now]
+        for secret in list(filter(wire_of, living)) if self.secrecy else ():
+            file.spill(secret)  # the callee might push its register
+            living.remove(secret)
         kept = {v: file.register[v] for v in living if file.register[v] not in unsafe}
         for value in sorted(living, key=lambda value: self.life.next_use(value, file.now)):
             taken = unsafe.union(kept.values())

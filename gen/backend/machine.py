@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..ir.nodes import Node
+from ..ir.taint import Wire
 
 Choice = frozenset[int] | None
 """The registers that one operand or result may take. None stands for its whole bank."""
@@ -55,6 +56,7 @@ class Instr:
     immediates: tuple[Any, ...] = ()
     label: str = ""
     mark: str = ""  # a Mark
+    wire: Wire | None = None  # its origin's: for a store in masked code, what the cell held
 
 
 @dataclass(eq=False)

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from ..abi.signatures import Signature
 from ..errors import InputError
 from ..ir.nodes import Condition, Node
-from ..protect.masking.wires import Secrets
 from ..target.features import Features
 from ..target.target import Listing, Symbols, Target
 from .machine import Allocated, Copy, Instr, Location, Registers, Routine, Step
+from .secrecy import Secrecy
 from .select import Selector
 
 
@@ -62,12 +62,12 @@ class Processor(Target):
         """Merge scheduled instructions, in place, before registers are allocated."""
 
     def prepare_for_secrets(
-        self, routine: Routine, registers: Registers, secrets: Secrets
+        self, routine: Routine, registers: Registers, secrecy: Secrecy
     ) -> Registers:
         """Only where masking is offered: constrain the routine, and keep registers for clearing."""
         raise NotImplementedError
 
-    def clear_secrets(self, code: Allocated, secrets: Secrets) -> Allocated:
+    def clear_secrets(self, code: Allocated, secrecy: Secrecy) -> Allocated:
         raise NotImplementedError
 
     def cycles(self, steps: Sequence[Step]) -> int:

@@ -13,6 +13,7 @@ from ..abi.signatures import Signature
 from ..errors import CheckError
 from ..ir.nodes import EFFECTS, LEAVES, Function, Node, Op, Origin, Region, Statement, Type
 from ..ir.simd import is_simd
+from ..ir.taint import ANY_SHARE
 from .machine import Block, Form, Instr, Item, Routine, Value
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ def select(function: Function, processor: Processor, signature: Signature) -> Ro
 
 
 def _is_rematerializable(node: Node) -> bool:
+    if node.taint & ANY_SHARE:  # it is loaded once, and where it was written
+        return False
     if node.op is Op.LOAD:
         base, offset = node.args
         return bool(node.access.stable) and offset.op is Op.CONST and base.op not in LEAVES
@@ -50,6 +53,8 @@ class Selector:
 
     def value(self, node: Node) -> Value:
         """Ask for `node` in a register."""
+        if node.op is Op.OPAQUE and node.args[0].taint & ANY_SHARE:
+            return self.value(node.args[0])  # the end of a gadget takes no instruction
         if node not in self.values:
             value = self.values[node] = Value(bank=int(is_simd(node.type)), node=node)
             if _is_rematerializable(node):
@@ -85,7 +90,8 @@ class Selector:
         made, read = (
             [self.value(v) if isinstance(v, Node) else v for v in group] for group in (defs, uses)
         )
-        return Instr(form, made, read, imm, self._origin.label, self._origin.mark)
+        origin = self._origin
+        return Instr(form, made, read, imm, origin.label, origin.mark, origin.wire)
 
     def emit(
         self, form: Form, defs: Sequence[Node | Value], uses: Sequence[Node | Value], *imm: Any

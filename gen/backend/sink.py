@@ -3,6 +3,7 @@
 from collections import Counter
 
 from .machine import Block, Instr, Item, Routine, Value, operands, results
+from .secrecy import handles_share
 
 # Fewer loads stay together, where they pipeline. On three built-in ARX ciphers, with 14 registers,
 # 16 changes nothing and 4 can cost 10% of the modelled cycles.
@@ -18,7 +19,7 @@ def _sink(body: list[Item], params: list[Value], nexts: list[Value]) -> None:
     uses = Counter(value for values in reads for value in values)
     last_use = {value: at for at, values in enumerate(reads) for value in values}
     local = {*params, *(value for item in body for value in results(item))}
-    many_loads = _leading_loads(body) > _MANY_LOADS
+    many_loads = _loads_from(body, 0) > _MANY_LOADS
 
     waiting: dict[Value, Instr] = {}
     held: dict[Value, int] = {}  # how many registers a waiting instruction keeps busy
@@ -42,19 +43,22 @@ def _sink(body: list[Item], params: list[Value], nexts: list[Value]) -> None:
             sources = [value for value in dict.fromkeys(item.uses) if value in local]
             busy = sum(held[value] if value in waiting else 1 for value in sources)
             frees = all(last_use[value] == at for value in sources)
-            if not busy or (busy == 1 and frees and uses[result] == 1):
+            pays = not busy or (busy == 1 and frees and uses[result] == 1)
+            if pays and not handles_share(item):
                 waiting[result], held[result] = item, busy
                 continue
         elif item.form.pinned and many_loads:  # no load may pass a store
             release([value for value, instr in waiting.items() if instr.form.loads])
-        release(reads[at])
+        for later in range(at, at + max(_loads_from(body, at), 1)):  # none comes between loads
+            release(reads[later])
         ordered.append(item)
     release(list(waiting))
     body[:] = ordered
 
 
-def _leading_loads(body: list[Item]) -> int:
-    for at, item in enumerate(body):
+def _loads_from(body: list[Item], start: int) -> int:
+    for at in range(start, len(body)):
+        item = body[at]
         if not isinstance(item, Instr) or not item.form.loads:
-            return at
-    return len(body)
+            return at - start
+    return len(body) - start

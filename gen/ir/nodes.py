@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum, auto
 from typing import Any, NamedTuple
 
-from .taint import PUBLIC, SECRET, Crossing, Taint
+from .taint import PUBLIC, SECRET, Crossing, Taint, Wire
 
 
 class Kind(StrEnum):
@@ -197,6 +197,7 @@ class Origin(NamedTuple):
     label: str = ""
     visit: int = 0  # differs between rounds, even if their labels are alike
     mark: str = ""  # a Mark
+    wire: Wire | None = None  # in masked code: the value or, for a STORE, the one it overwrites
 
 
 NOWHERE = Origin()

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from .nodes import KNOWN_EARLY, Node, Op
+from .taint import ANY_SHARE
 
 if TYPE_CHECKING:
     from .builder import Builder, ByteRef
@@ -46,10 +47,16 @@ def _shift(builder: Builder, node: Node) -> Node | None:
 
 
 def _gather_early(builder: Builder, op: Op, a: Node, b: Node) -> Node | None:
-    """Rewrite (x op k) op l as x op (k op l), whose second half is computed ahead of time."""
-    if b.op in KNOWN_EARLY and a.op is op and a.attr is None and a.args[1].op in KNOWN_EARLY:
-        return builder.binary(op, a.args[0], builder.binary(op, a.args[1], b))
-    return None
+    """Rewrite (x op k) op l as x op (k op l), whose second half is computed ahead of time.
+
+    Not if k or l is a share: the two might be those of one secret, or l the mask that hides k.
+    """
+    if b.op not in KNOWN_EARLY or a.op is not op or a.attr is not None:
+        return None
+    x, k = a.args
+    if k.op not in KNOWN_EARLY or (k.taint | b.taint) & ANY_SHARE:
+        return None
+    return builder.binary(op, x, builder.binary(op, k, b))
 
 
 def _xor(builder: Builder, node: Node) -> Node | None:

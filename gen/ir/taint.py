@@ -4,6 +4,7 @@ A taint is a set of the flags below. The builder gives each operation the union 
 so no pass can lose one. Only a `Crossing` takes a flag away.
 """
 
+from dataclasses import dataclass
 from enum import StrEnum, auto
 
 Taint = int  # not an IntFlag, whose union is too slow for the builder's inner loop
@@ -21,10 +22,34 @@ class Crossing(StrEnum):
 
     REVEAL = auto()  # shares have been joined: it is a plain secret from here on
     DECLASSIFY = auto()  # it may steer a branch, as the verdict of a comparison does
+    FIRST_SHARE = auto()  # an output of a gadget, which has mixed both shares to make it
+    SECOND_SHARE = auto()
+
+
+_AFTER = {
+    Crossing.REVEAL: SECRET,
+    Crossing.DECLASSIFY: PUBLIC,
+    Crossing.FIRST_SHARE: SHARES[0],
+    Crossing.SECOND_SHARE: SHARES[1],
+}
 
 
 def across(crossing: Crossing, taint: Taint) -> Taint:
-    return taint & ANY_COPY | (SECRET if crossing is Crossing.REVEAL else PUBLIC)
+    return taint & ANY_COPY | _AFTER[crossing]
+
+
+@dataclass(frozen=True, eq=False)
+class Wire:
+    """What is known of a value in masked code, beyond its taint. As it stands, nothing."""
+
+    op: str  # the Op that makes the value
+
+    def may_follow(self, old: "Wire") -> bool:
+        """Whether its XOR with `old` is independent of the secrets."""
+        return False
+
+
+UNKNOWN = Wire("")
 
 
 def names_of(taint: Taint) -> list[str]:

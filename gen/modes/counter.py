@@ -45,7 +45,7 @@ def _blocks_until_carry(program: Program, engine: Engine) -> None:
         out=out, xored=source, left=span, fixed=counter, number=low, numbering=numbering
     )
     engine.run(program, blocks)
-    program.store(counter, last, program.resize(low, BYTE))
+    program.store(counter, last, program.resize(low, BYTE), public=True)
     if last:
         with program.when((low, Relation.EQ, 256)):
             _increment(program, counter, last - 1)
@@ -67,7 +67,7 @@ def _increment(program: Program, counter: Var, last: int) -> None:
     with program.repeat_while((remaining, Relation.NE, 0), remaining):
         program.subtract(remaining, 1)
         byte = program.compute(Op.ADD, program.load(BYTE, counter, remaining, public=True), 1)
-        program.store(counter, remaining, byte)
+        program.store(counter, remaining, byte, public=True)
         with program.when((Var(program.resize(byte, size)), Relation.NE, 0), remaining):
             remaining.node = program.node(0)
 

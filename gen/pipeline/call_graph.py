@@ -66,10 +66,9 @@ class CallGraph:
     def _add(self, name: str) -> None:
         if name in self.functions:
             return
-        signature, function, schedule, secrets, as_written = self._define(name)
-        context = replace(
-            self.context, name=name, schedule=schedule, secrets=secrets, as_written=as_written
-        )
+        signature, function, schedule, _ = definition = self._define(name)
+        secrecy = self.protection.secrecy(definition)
+        context = replace(self.context, name=name, schedule=schedule, secrecy=secrecy)
         signature = signature._replace(is_public=name in self.exported)
         self.functions[name] = Lowered(signature, context.run(LOWERING, function), context)
         for callee in self.functions[name].callees:

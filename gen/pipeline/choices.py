@@ -42,9 +42,7 @@ def choose_engine(
 ) -> Engine:
     """`routine` names the function for one block, and so many `callers` run the rounds."""
     if context.is_sliced():
-        if isinstance(protection, Masking):
-            return BitslicedEngine(primitive, 2, protection.transitions)
-        return BitslicedEngine(primitive)
+        return BitslicedEngine(primitive, protection.representation)
     if kernels := protection.kernels(primitive):
         return ScalarEngine(primitive, kernels, routine, is_shared=False)
 

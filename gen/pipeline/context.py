@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from ..backend.machine import Allocated, Registers, Routine
 from ..backend.processor import Processor
+from ..backend.secrecy import Secrecy
 from ..describe.trace import Traced
 from ..ir.builder import Builder
 from ..ir.nodes import BYTE, Function
@@ -17,10 +18,6 @@ from ..program.key_schedule import KeySchedule
 from ..target.features import Features
 from ..target.target import Target
 
-_EVEN_AS_WRITTEN = {
-    *("compose", "plain-shifts", "place-tables", "select", "guard-secrets", "rematerialize"),
-    *("allocate", "check-allocation", "clear-secrets"),
-}
 Form = TypeVar("Form", Function, Routine, Allocated)
 
 
@@ -62,12 +59,11 @@ class Context:
     packing: Packing = field(default_factory=Packing)
     # For machine code.
     registers: Registers = field(default_factory=lambda: Registers(()))
-    secrets: Any = None
-    as_written: bool = False
+    secrecy: Secrecy | None = None
 
     def run(self, passes: Iterable[Pass[Form]], code: Form) -> Form:
         for each in passes:
-            if each.applies(self) and (not self.as_written or each.name in _EVEN_AS_WRITTEN):
+            if each.applies(self):
                 code = each.run(code, self) or code
                 if self.watch:
                     self.watch(Stage(each.name, self.name, code, self.schedule))
@@ -131,7 +127,7 @@ class Context:
         return bool(self.options.strict_alignment) and self.in_words() and not self.features.aligned
 
     def has_secrets(self) -> bool:
-        return self.secrets is not None
+        return self.secrecy is not None
 
     def is_sliced(self) -> bool:
         return self.options.protection in ("bitsliced", "masked", "masked-hardened")

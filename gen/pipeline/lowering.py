@@ -20,11 +20,7 @@ def machine_code(function: Function, signature: Signature, context: Context) -> 
         attempt = replace(context, registers=offered.without(reserved))
         with suppress(NeedsFrame):
             routine = attempt.run(SELECTED, select(function, processor, signature))
-            secrets = context.secrets
-            clashes = (
-                secrets.clash if secrets and secrets.transitions and context.as_written else None
-            )
-            allocated = allocate(routine, attempt.registers, clashes)
+            allocated = allocate(routine, attempt.registers, context.secrecy)
             if processor.can_frame(allocated, attempt.registers):
                 break
     return attempt.run(ALLOCATED, allocated)

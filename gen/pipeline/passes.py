@@ -67,7 +67,7 @@ SELECTED: list[Pass[Routine]] = [
 ALLOCATED: list[Pass[Allocated]] = [
     Pass("allocate"),
     Pass("check-allocation", C.always,        lambda a, c: check_allocation(a, c.registers)),
-    Pass("clear-secrets",    C.has_secrets,   lambda a, c: c.processor.clear_secrets(a, c.secrets)),
+    Pass("clear-secrets",    C.has_secrets,   steps.clear_secrets),
 ]
 # fmt: on
 

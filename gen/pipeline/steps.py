@@ -1,6 +1,6 @@
 """Calls the passes that need more from the context than one line of `passes.py` can say."""
 
-from ..backend.machine import Routine
+from ..backend.machine import Allocated, Routine
 from ..errors import InputError
 from ..ir.nodes import BYTE, U32, Function
 from ..passes.bytes.step_rotations import step_rotations
@@ -92,5 +92,12 @@ def tables(function: Function, context: Context) -> Function:
 
 
 def guard_secrets(routine: Routine, context: Context) -> None:
-    processor, secrets = context.processor, context.secrets
-    context.registers = processor.prepare_for_secrets(routine, context.registers, secrets)
+    assert context.secrecy
+    context.registers = context.processor.prepare_for_secrets(
+        routine, context.registers, context.secrecy
+    )
+
+
+def clear_secrets(code: Allocated, context: Context) -> Allocated:
+    assert context.secrecy
+    return context.processor.clear_secrets(code, context.secrecy)

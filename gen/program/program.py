@@ -6,7 +6,7 @@ It has variables, loops, calls and byte buffers, and makes IR as it is run.
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..abi.module import STATUS_OK
 from ..abi.signatures import Signature
@@ -59,8 +59,7 @@ class Definition(NamedTuple):
     signature: Signature
     function: Function
     schedule: KeySchedule
-    secrets: Any = None
-    as_written: bool = False
+    follows_rounds: bool = False  # it handles their results, as opposed to their input
 
 
 @dataclass(eq=False)
@@ -221,8 +220,16 @@ class Program:
         access = Access(type.size, native=native, taint=PUBLIC if public else SECRET)
         return self.builder.load(type, self.node(base), self.node(offset), access)
 
-    def store(self, base: Operand, offset: Operand, value: Node, native: bool = False) -> None:
-        access = Access(value.type.size, native=native)
+    def store(
+        self,
+        base: Operand,
+        offset: Operand,
+        value: Node,
+        native: bool = False,
+        public: bool = False,
+    ) -> None:
+        """Store a value. `public` says that neither it nor what it replaces is a secret."""
+        access = Access(value.type.size, native=native, taint=PUBLIC if public else SECRET)
         self.builder.store(self.node(base), self.node(offset), value, access)
 
     def pieces(self, count: int) -> list[tuple[int, Type]]:

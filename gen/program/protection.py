@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from ..backend.secrecy import Secrecy
 from ..options import Options
 from .engine import Engine, Kernels, Primitive
 from .mode import EntryPoint
 from .program import Definition, Program, Setting
+from .representation import Representation
 
 
 class Protection:
@@ -15,6 +17,7 @@ class Protection:
     may_call_rounds = True  # whether functions may share the rounds as a routine
     options = Options()  # those that it must have, whatever the variant says
     note = ""  # for the header
+    representation = Representation  # of secrets, in an engine that writes steps
 
     def __init__(self) -> None:
         # Local routines by name. One is made only if the module turns out to call it.
@@ -39,3 +42,7 @@ class Protection:
         program = Program(setting, entry.signature)
         entry.write(program, engine)
         return program.finish()
+
+    def secrecy(self, definition: Definition) -> Secrecy | None:
+        """Tell what the back end must do for the secrets of a function, whoever wrote it."""
+        return None

@@ -3,6 +3,7 @@
 import itertools
 
 from ...gen.backend.machine import Block, Form, Instr, Item, Value, operands
+from ...gen.backend.secrecy import handles_share
 from . import instructions as t
 
 _SIZES: dict[Form, int] = {form: size for size, form in t.LOAD.items()}
@@ -32,6 +33,8 @@ def _advance(loop: Block, number: int) -> None:
     if step.form is not t.ADD.immediate or used_elsewhere or loop.nexts.count(following) > 1:
         return
     if not all(load.defs[0].role == "precomputed" for load in loads):  # others may be misaligned
+        return
+    if any(map(handles_share, loads)):  # nothing could be cleared between those of one LDM
         return
 
     runs = itertools.groupby(loop.body, lambda item: item in loads)

@@ -20,8 +20,9 @@ from ...gen.backend.machine import (
     instructions,
     steps,
 )
+from ...gen.backend.secrecy import Secrecy, clash, may_follow, wire_of
 from ...gen.backend.writer import FENCE
-from ...gen.protect.masking.wires import UNKNOWN, Secrets, Wire, may_follow
+from ...gen.ir.taint import UNKNOWN, Wire
 from . import instructions as t
 
 ZERO = 12
@@ -30,12 +31,16 @@ _PIPELINE = ("A", "B", "bus")
 _STORES = {*t.STORE.values(), *t.STORE_LOCAL.values(), *t.STORE_INDEXED.values()}
 _INTO_B = {t.MOV, t.MVN, t.MVN_SHIFTED, t.REV, *t.SHIFT.values(), *t.EXTEND.values()}
 State = dict[object, Wire]  # public contents are left out
+Contents = dict[object, Wire | None]
 
 
-def forbid_overwriting(routine: Routine, secrets: Secrets) -> None:
-    """No clearing helps where a result replaces an operand that it clashes with."""
+def forbid_overwriting(routine: Routine) -> None:
+    """Keep each result out of the registers of operands that it clashes with.
+
+    No clearing could come between the two.
+    """
     for instr in instructions(routine.body):
-        if any(secrets.clash(new, old) for new in instr.defs for old in instr.uses):
+        if any(clash(new, old) for new in instr.defs for old in instr.uses):
             instr.form = _apart(instr.form)
 
 
@@ -48,15 +53,15 @@ def _apart(form: Form) -> Form:
 _ORIGINALS: dict[Form, Form] = {}
 
 
-def clear_secrets(allocated: Allocated, secrets: Secrets) -> Allocated:
-    clearer = _Clearer(allocated, secrets)
-    opening = [*clearer.renew_zero(), Copy(clearer.zero_slot, ZERO, secrets.mark)]
+def clear_secrets(allocated: Allocated, secrecy: Secrecy) -> Allocated:
+    clearer = _Clearer(allocated, secrecy)
+    opening = [*clearer.renew_zero(), Copy(clearer.zero_slot, ZERO, secrecy.mark)]
     code = clearer.run(allocated.code, {})
     return allocated._replace(code=opening + code, slots=(allocated.slots[0] + 1,))
 
 
 def _latches(placed: Placed) -> dict[str, int]:
-    """The registers that go to the operand latches, as docs/leakage.md has them."""
+    """Find the registers that go to the operand latches, as docs/leakage.md has them."""
     form, uses = placed.instr.form, placed.uses
     if form in _STORES:
         return {"B": uses[-1]}
@@ -70,9 +75,17 @@ def _place(location: int | Slot) -> object:
     return ("slot", location.number) if isinstance(location, Slot) else location
 
 
+def _set(state: State, changes: Contents) -> None:
+    for place, wire in changes.items():
+        if wire:
+            state[place] = wire
+        else:
+            state.pop(place, None)
+
+
 class _Clearer:
-    def __init__(self, allocated: Allocated, secrets: Secrets) -> None:
-        self.secrets, self.mark = secrets, secrets.mark
+    def __init__(self, allocated: Allocated, secrecy: Secrecy) -> None:
+        self.secrecy, self.mark = secrecy, secrecy.mark
         self.slots = [Slot(number=at) for at in range(allocated.slots[0])]
         self.zero_slot = Slot(number=len(self.slots))
         self.written = {
@@ -88,12 +101,11 @@ class _Clearer:
         return [self.plain(t.MOV_IMMEDIATE, (ZERO,), (), 0)]
 
     def scrub(self, state: State, registers: list[int]) -> Code:
-        """These registers, and the pipeline."""
+        """Clear these registers, and the pipeline."""
         code: Code = [self.plain(t.MOV_IMMEDIATE, (register,), (), 0) for register in registers]
-        if self.secrets.transitions:
+        if self.secrecy.transitions:
             code.append(Copy(self.zero_slot, ZERO, self.mark))
-        for place in (*registers, *_PIPELINE):
-            state.pop(place, None)
+        _set(state, dict.fromkeys((*registers, *_PIPELINE)))
         return code
 
     def run(self, code: Code, state: State) -> Code:
@@ -113,12 +125,15 @@ class _Clearer:
         return replace(placed, instr=replace(placed.instr, mark=self.mark))
 
     def block(self, placed: PlacedBlock, state: State) -> PlacedBlock:
-        """What an earlier trip leaves is of another slice, of which nothing is known."""
+        """Clear a block. Nothing is known of what another trip, or a skipped body, leaves."""
         body, end = [*placed.body, *placed.edge], dict(state)
         self.run(body, end)
-        state.update(dict.fromkeys([*state, *end], UNKNOWN))
+        unknown = dict.fromkeys([*state, *end], UNKNOWN)
+        state.update(unknown)
+        cleared = self.run(body, state)
+        state.update(unknown if placed.skip else {})
         skip, again = (branch and self.marked(branch) for branch in (placed.skip, placed.again))
-        return PlacedBlock(placed.block, skip, self.run(body, state), [], again)
+        return PlacedBlock(placed.block, skip, cleared, [], again)
 
     def copy(self, copy: Copy, state: State) -> Code:
         wire = state.get(_place(copy.source))
@@ -127,19 +142,17 @@ class _Clearer:
             before = self.before_load(copy.to, wire, state)
         elif isinstance(copy.to, Slot):
             unsafe = self.meets(state, {"B": wire, "bus": wire, _place(copy.to): wire})
-            before = [replace(copy, source=ZERO)] * unsafe
+            before = [replace(copy, source=ZERO)] if unsafe else []
         else:
             unsafe = self.meets(state, {"B": wire, copy.to: wire})
-            before = [self.plain(t.AND.register, (copy.to,), (ZERO, ZERO))] * unsafe
+            before = [self.plain(t.AND.register, (copy.to,), (ZERO, ZERO))] if unsafe else []
         return [*before, copy]
 
-    def meets(self, state: State, changes: dict[object, Wire | None]) -> bool:
-        """Makes the changes, and says whether any of them needs a clearing first."""
+    def meets(self, state: State, changes: Contents) -> bool:
+        """Make the changes, and tell whether any of them needs a clearing first."""
         unsafe = not all(may_follow(state.get(place), wire) for place, wire in changes.items())
-        for place, wire in changes.items():
-            state.pop(place, None)
-            state.update({place: wire} if wire else {})
-        return unsafe and self.secrets.transitions and not self.mark
+        _set(state, changes)
+        return unsafe and self.secrecy.transitions and not self.mark
 
     def before_load(
         self, register: int, wire: Wire | None, state: State, free: bool = True
@@ -151,6 +164,7 @@ class _Clearer:
     def instruction(self, placed: Placed, state: State) -> Code:
         instr, form = placed.instr, placed.instr.form
         holding = sorted(place for place in state if isinstance(place, int))
+        made: Contents = dict(zip(placed.defs, map(wire_of, instr.defs), strict=False))
         if form is FENCE:
             closing = self.mark and not instr.mark
             code = self.scrub(state, holding) if closing else []
@@ -158,26 +172,25 @@ class _Clearer:
             return code
         if form is t.RETURN:
             slots = [Copy(slot, ZERO, self.mark) for slot in self.slots]
-            return [*slots, *self.scrub(state, [r for r in _SCRATCH if r in self.written]), placed]
-        if form is t.CALL:  # the callee may push any register
+            spent = [r for r in _SCRATCH if r in self.written and r not in placed.uses]
+            return [*slots, *self.scrub(state, spent), placed]
+        if form is t.CALL:  # the callee may push any register; no secret in one is needed after
             code = [*self.scrub(state, [r for r in holding if r not in placed.uses]), placed]
+            _set(state, dict.fromkeys(placed.uses) | made)
             return code + self.renew_zero()
-        wire = self.secrets.of(instr.defs[0]) if instr.defs else None
-        latched: dict[object, Wire | None] = {
-            latch: state.get(register) for latch, register in _latches(placed).items()
-        }
         if form in _STORES:
             stored = state.get(placed.uses[-1])
-            state["cell"] = self.secrets.overwritten_by(instr.uses[-1])
+            state["cell"] = instr.wire or UNKNOWN
             unsafe = self.meets(state, {"A": None, "B": stored, "bus": stored, "cell": stored})
             state.pop("cell", None)
-            return [*[replace(placed, uses=(*placed.uses[:-1], ZERO))] * unsafe, placed]
+            return [replace(placed, uses=(*placed.uses[:-1], ZERO)), placed] if unsafe else [placed]
         if form.loads:
-            return [
-                *self.before_load(placed.defs[0], wire, state, placed.defs[0] not in placed.uses),
-                placed,
-            ]
-        if not self.meets(state, {**latched, **dict.fromkeys(placed.defs, wire)}):
+            last = placed.defs[-1]  # of a share, it is the only one
+            before = self.before_load(last, made[last], state, last not in placed.uses)
+            _set(state, made)
+            return [*before, placed]
+        latched: Contents = {latch: state.get(source) for latch, source in _latches(placed).items()}
+        if not self.meets(state, latched | made):
             return [placed]
         target = ZERO if placed.defs[0] in placed.uses else placed.defs[0]
         return [self.plain(t.AND.register, (target,), (ZERO, ZERO)), placed]

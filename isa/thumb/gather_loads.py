@@ -1,6 +1,7 @@
 """Lets table look-ups wait for each other, since neighbouring loads take one cycle each."""
 
 from ...gen.backend.machine import Block, Instr, Item
+from ...gen.backend.secrecy import handles_share
 from .instructions import LOOKED_UP
 
 _MOST = 8  # loads in a group, which bounds the registers that it holds
@@ -26,4 +27,5 @@ def gather_loads(body: list[Item]) -> None:
 
 def _waits(instr: Instr, others_do: bool) -> bool:
     is_load = instr.form.loads and len(instr.defs) == 1
-    return is_load and (others_do or instr.defs[0].role == LOOKED_UP)
+    gains = is_load and (others_do or instr.defs[0].role == LOOKED_UP)
+    return gains and not handles_share(instr)

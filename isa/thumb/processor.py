@@ -17,10 +17,10 @@ from ...gen.backend.machine import (
     Step,
 )
 from ...gen.backend.processor import Processor
+from ...gen.backend.secrecy import Secrecy
 from ...gen.backend.select import Selector
 from ...gen.ir.nodes import Condition, Node, Op
 from ...gen.options import Cost
-from ...gen.protect.masking.wires import Secrets
 from ...gen.target.features import Features
 from ...gen.target.target import Listing, Symbols
 from . import clearing, rules, writer
@@ -84,14 +84,14 @@ class Thumb(Processor):
         advance_pointers(routine.body)
 
     def prepare_for_secrets(
-        self, routine: Routine, registers: Registers, secrets: Secrets
+        self, routine: Routine, registers: Registers, secrecy: Secrecy
     ) -> Registers:
-        if secrets.transitions:
-            clearing.forbid_overwriting(routine, secrets)
+        if secrecy.transitions:
+            clearing.forbid_overwriting(routine)
         return registers.without({clearing.ZERO})
 
-    def clear_secrets(self, code: Allocated, secrets: Secrets) -> Allocated:
-        return clearing.clear_secrets(code, secrets)
+    def clear_secrets(self, code: Allocated, secrecy: Secrecy) -> Allocated:
+        return clearing.clear_secrets(code, secrecy)
 
     def cycles(self, steps: Sequence[Step]) -> int:
         total, after_load = 0, False

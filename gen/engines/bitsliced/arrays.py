@@ -5,17 +5,17 @@ from collections.abc import Sequence
 
 from ...backend.machine import Location, Slot
 from ...backend.parallel_copy import parallel_copy
-from .steps import Array, Item, Loop, Step, all_steps, read
+from ...program.steps import Array, Item, Loop, Step, all_steps, fill, read
 
 
 def place_arrays(items: Sequence[Item]) -> int:
-    """Returns how many places there are."""
-    placer = _Placer(items)
+    """Place every array, and return how many places there are."""
+    placer = _ArrayPlacer(items)
     placer.place(items)
     return placer.count
 
 
-class _Placer:
+class _ArrayPlacer:
     def __init__(self, items: Sequence[Item]) -> None:
         self.time: dict[Step | Loop, int] = {}
         self.end: dict[Loop, int] = {}
@@ -53,7 +53,7 @@ class _Placer:
                 self.loop(item)
             elif isinstance(item, Step):
                 for array, term in item.outputs:
-                    if array.plain_at is None and array.place < 0:
+                    if array.work_at is None and array.place < 0:
                         first = [each.array for each in term.walk() if each.array]
                         self.take(array, self.choose(array, item, first))
 
@@ -61,7 +61,7 @@ class _Placer:
         array.place, self.holder[place], self.count = place, array, max(self.count, place + 1)
 
     def last_use(self, array: Array) -> int:
-        """A param that is read after its loop is the result, which has replaced it by then."""
+        """Tell when an array is last read. After its loop, a param stands for the result."""
         return self.inside.get(array) or self.dies[array]
 
     def is_free(self, place: int, now: int) -> bool:
@@ -80,7 +80,7 @@ class _Placer:
         options = dying + [place for place in range(self.count + 1) if self.is_free(place, now)]
 
         def drawback(place: int) -> int:
-            """A word that alternates between its own place and a spare one needs the fewest."""
+            """Rank a place. Words that alternate between their own and a spare need fewest."""
             heir = self.heirs.get(place)
             if heir is array:
                 return 0
@@ -126,5 +126,4 @@ class _Placer:
 
 
 def _copy(to: int, source: int, bits: int) -> Step:
-    output = Array(bits, place=to), read(Array(bits, place=source))
-    return Step(range(bits), [output], entangled=True)
+    return fill(Array(bits, place=to), read(Array(bits, place=source)))

@@ -1,4 +1,4 @@
-"""For plain slices of bytes: every gate is written out, and the allocator keeps what it can.
+"""Writes out every gate of a kernel on bytes, and leaves the allocator to keep what it can.
 
 With only eight slices to a word, loops over them would cost more than the gates.
 """
@@ -11,8 +11,9 @@ from functools import cache
 from ...ir.builder import Builder
 from ...ir.nodes import BYTE, KNOWN_EARLY, U32, Access, Function, Node, Op, Region, Statement, nodes
 from ...ir.rewriter import Translator, prune
-from .gates import Bit, Gates
-from .steps import SLICE_BYTES
+from ...ir.taint import PUBLIC
+from ...program.logic import Logic
+from ...program.steps import SLICE_BYTES
 
 _LOGIC = (Op.XOR, Op.AND, Op.OR)
 _KNOWN = frozenset({*_LOGIC, Op.ADD, Op.SUB, Op.ROR, Op.SHL, Op.SHR})
@@ -29,10 +30,10 @@ def can_expand(kernel: Function) -> bool:
 
 
 def expand(kernel: Function, schedule: Builder) -> Function:
-    """The result takes the key structure, and the work area that holds the slices."""
+    """Make a routine that takes the key structure, and the work area that holds the slices."""
     expander = _Expander(Builder(schedule=schedule))
     builder, access = expander.builder, Access(SLICE_BYTES, native=True)
-    _, work = builder.param(U32), builder.param(U32)
+    _, work = builder.param(U32, PUBLIC), builder.param(U32, PUBLIC)
 
     def place(word: int, bit: int) -> Node:
         return builder.const(U32, SLICE_BYTES * (word * BYTE.bits + bit))
@@ -55,7 +56,7 @@ class _Expander(Translator[Slices]):
         return parts.__getitem__
 
     def region(self, old: Region) -> None:
-        """What is made inside a loop is out of reach after it, so all else is made before."""
+        """Make all that a loop reads before it, since what is made inside is lost after it."""
         inside = [arg for node in nodes(old.body) for arg in node.args] + old.nexts
         for node in (each for each in inside if each in self.images):
             self.pass_in(node, node)
@@ -70,23 +71,23 @@ class _Expander(Translator[Slices]):
             )
         a, *others = map(self.image, node.args)
         if node.op is Op.ROR:
-            return lambda bit: a((bit + node.attr) % BYTE.bits)
+            return lambda bit: a((bit + node.amount) % BYTE.bits)
         if node.op in (Op.SHL, Op.SHR):
-            by = node.attr if node.op is Op.SHR else -node.attr
+            by = node.amount if node.op is Op.SHR else -node.amount
             return lambda bit: (
                 a(bit + by) if bit + by in range(BYTE.bits) else builder.const(U32, 0)
             )
         (b,) = others
         if node.op in _LOGIC:
             return cache(lambda bit: builder.binary(node.op, a(bit), b(bit)))
-        gates, sums, carries = Gates(builder, {}), list[Node](), [Bit(builder.const(U32, 0))]
+        logic, sums, carry = Logic(builder), list[Node](), [builder.const(U32, 0)]
+        adder = logic.add if node.op is Op.ADD else logic.subtract
 
         def ripple(bit: int) -> Node:
-            adder = gates.add if node.op is Op.ADD else gates.subtract
             while len(sums) <= bit:
-                other = Bit(b(len(sums)))
-                (total,), (carries[0],) = adder([Bit(a(len(sums)))], [other], carries)
-                sums.append(total.node)
+                other = b(len(sums))
+                total, carry[:] = adder([a(len(sums))], [other], carry)
+                sums.extend(total)
             return sums[bit]
 
         return ripple
@@ -101,7 +102,7 @@ class _Expander(Translator[Slices]):
 
 
 def _chained(body: Sequence[Node]) -> list[Node]:
-    """The words that outlive their round, each soon after those that it reads."""
+    """List the words that outlive their round, each soon after those that it reads."""
     last_reader = {arg: node.origin.visit for node in body for arg in node.args}
     reads: dict[Node, list[Node]] = {}
     words = {node: None for node in body if last_reader.get(node) != node.origin.visit}

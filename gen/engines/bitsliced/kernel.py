@@ -5,18 +5,20 @@ from typing import NamedTuple
 
 from ...abi.key_layout import KeyLayout
 from ...ir.builder import Builder, Folding
-from ...ir.nodes import KNOWN_EARLY, U32, Access, Function, Node, Op, Region, nodes
+from ...ir.nodes import KNOWN_EARLY, U32, Access, Function, Kind, Node, Op, Region, Type, nodes
 from ...ir.rewriter import Rewriter, prune
+from ...ir.taint import PUBLIC
 from ...passes.keys.fetch_early import fetch_early
 from ...passes.loops.roll import Unrolling, roll
 from ...passes.words.pack import Packer, Packing
 from ...passes.words.represent import lane_rotation
-from ...protect.masking import masks
+from ...program.representation import Representation
+from ...program.steps import LANES
 from .arrays import place_arrays
-from .loops import Shape, Sliced, write_loops
-from .plan import Planner, in_parts
-from .steps import LANES
+from .loops import write_loops
+from .plan import in_parts, plan_steps
 
+_ADDRESS = Type(U32.bits, kind=Kind.ADDRESS)
 _GROUPS = 4
 _LARGE_STATE = 32  # bytes; past this, 32 blocks at once would take too much stack
 _LONGEST_TRIP = 64  # operations
@@ -35,7 +37,7 @@ class Rows(NamedTuple):
 
     @property
     def wanted_lanes(self) -> range:
-        """The slices of the work area, past the input, that say what masked code may reveal."""
+        """The slices of the work area, past the input, that say which lanes the caller gets."""
         first = LANES * len(self.inputs)
         return range(first, first + U32.size * len(self.outputs))
 
@@ -52,7 +54,7 @@ def plain_rows(kernel: Function) -> Rows:
 
 
 def rolled_for_slices(kernel: Function, schedule: Builder, rounds: int | None) -> Function:
-    """Renaming at a loop's edge copies whole arrays, so a trip is long enough to need none."""
+    """Roll the rounds into trips that need no renaming at the edge, which copies whole arrays."""
     if rounds is not None:
         return roll(kernel, schedule, Unrolling(rounds)) if rounds else kernel
     tries = (roll(kernel, schedule, Unrolling(count)) for count in (1, 2, 4, 8))
@@ -74,7 +76,7 @@ def _renames(kernel: Function) -> bool:
 
 
 def side_by_side(kernel: Function, schedule: Builder) -> tuple[Function, Rows]:
-    """A large state whose words are treated alike takes four groups of lanes for each block."""
+    """Give each block four groups of lanes, if it is large and its words are treated alike."""
     packer, words = (
         Packer(kernel, schedule),
         {n.type for n in (*kernel.params, *nodes(kernel.body))},
@@ -94,9 +96,13 @@ def side_by_side(kernel: Function, schedule: Builder) -> tuple[Function, Rows]:
 
     outputs: dict[Node, list[list[Position]]] = {r.args[0]: [[]] * _GROUPS for r in packed.results}
     for at, result in enumerate(packed.results):
-        outputs[result.args[0]][result.attr[0][1] // U32.size] = row(at)
+        ((_, byte), *_) = filter(None, result.picks)
+        outputs[result.args[0]][byte // U32.size] = row(at)
     rows = Rows(
-        [[row(packed.params.index(n.args[p[0]])) for p in n.attr[:: U32.size]] for n in inputs],
+        [
+            [row(packed.params.index(n.args[p[0]])) for p in n.picks[:: U32.size] if p]
+            for n in inputs
+        ],
         list(outputs.values()),
     )
     filled = [bool(each) for matrix in rows.outputs for each in matrix]
@@ -107,7 +113,7 @@ def side_by_side(kernel: Function, schedule: Builder) -> tuple[Function, Rows]:
 
 
 class _ShortScalars(Rewriter):
-    """Constants and keys come in words that one register holds."""
+    """Cuts constants and keys into words that one register holds."""
 
     def image(self, node: Node) -> Node:
         if node.op in KNOWN_EARLY and node.type.size > U32.size:
@@ -124,24 +130,25 @@ class _ShortScalars(Rewriter):
             return super().translate(node)
         builder, (base, offset) = self.builder, map(self.image, node.args)
         places = (builder.binary(Op.ADD, offset, at) for at in range(0, node.type.size, U32.size))
-        parts = [builder.load(U32, base, at, Access(U32.size, stable=True)) for at in places]
+        access = Access(U32.size, stable=True, taint=node.access.taint)
+        parts = [builder.load(U32, base, at, access) for at in places]
         return builder.make(Op.RUNS, node.type, parts)
 
 
 def with_fetches(
     function: Function, schedule: Builder, layout: KeyLayout, takes_keys: bool
 ) -> Function:
-    """With `takes_keys`, the key structure becomes its first param."""
+    """Load the keys and constants in 32-bit words. `takes_keys` adds a first param for the keys."""
     rewriter = _ShortScalars(Builder(Folding.STRUCTURE, schedule))
     builder = rewriter.builder
     if takes_keys:
-        builder.param(U32)
-    results = rewriter.inline(function, [builder.param(param.type) for param in function.params])
-    return fetch_early(prune(builder.finish(results)), layout, U32, U32)
+        builder.param(_ADDRESS, PUBLIC)
+    results = rewriter.inline(function, [builder.param(p.type, p.taint) for p in function.params])
+    return fetch_early(prune(builder.finish(results)), layout, _ADDRESS, U32)
 
 
-def slice_function(function: Function, pointers: int, shape: Shape, secret_input: bool) -> Sliced:
-    items = Planner(function, pointers, shape.shares > 1).plan(secret_input)
-    if shape.shares > 1:
-        masks.refresh_where_needed(items, shape.groups)
-    return write_loops(items, function.params[:pointers], place_arrays(items), shape)
+def slice_function(function: Function, representation: Representation, groups: int = 1) -> Function:
+    """Make a routine that runs `function` on slices. `plan_steps` says what it takes."""
+    plan = plan_steps(function, groups)
+    representation.transform(plan)
+    return write_loops(plan, place_arrays([*plan.items, *plan.results]), representation)

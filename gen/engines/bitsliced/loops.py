@@ -1,389 +1,235 @@
-"""Writes steps as loops over slices, in IR that no later pass touches."""
+"""Writes steps as IR: loops over slices, on whatever parts the representation holds them in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from ...ir.builder import Builder
-from ...ir.nodes import (
-    LEAVES,
-    RANDOM,
-    U32,
-    VOID,
-    Access,
-    Buffer,
-    Condition,
-    Function,
-    Node,
-    Op,
-    Origin,
-    Relation,
-)
+from ...ir.nodes import LEAVES, U32, VOID, Access, Buffer, Condition, Function, Node, Op, Relation
 from ...ir.rewriter import prune
-from ...protect.masking.wires import MOST_VARIABLES, UNKNOWN, Space, Wire
-from .gates import Bit, Gates, Shares
-from .steps import SLICE_BYTES, Array, Gate, Item, Loop, Step, Term, all_steps
+from ...ir.taint import PUBLIC, Taint
+from ...program.logic import Parts
+from ...program.representation import Representation, SliceIndex, WrittenSlice
+from ...program.steps import (
+    SLICE_BYTES,
+    SUMS,
+    Array,
+    Gate,
+    Item,
+    Loop,
+    Step,
+    StepPlan,
+    Term,
+    all_steps,
+)
 
-_WORD = Access(SLICE_BYTES, native=True)
-_UNROLLED_SUM, _UNROLLED = 4, 8  # slices in a trip, within rolled rounds
-
-
-class Shape(NamedTuple):
-    shares: int
-    groups: int  # words of one block that lie side by side in the lanes
-    loaded_plane: int = 0  # how far a loaded key word's second share lies from its first
-    stored_plane: int = 0
-    wanted_at: int = 0  # the slice of the work area that says which lanes of byte 0 are wanted
-    random_at: int | None = None  # the first slice of the work area that is free for random bits
-
-
-@dataclass
-class Sliced:
-    function: Function
-    work_slices: int
-    wires: dict[Node, Wire] = field(default_factory=dict)
-    replaced: dict[Node, Wire] = field(default_factory=dict)  # what a stored value overwrites
+# Slices in a trip, within rolled rounds: fewer for a sum or for many terms, whose code is long.
+_UNROLLED, _UNROLLED_LONG, _FEW_TERMS = 8, 4, 4
 
 
-def write_loops(
-    items: Sequence[Item], pointers: Sequence[Node], places: int, shape: Shape
-) -> Sliced:
-    """The function takes `pointers`, and then the work area if `shape` has one."""
-    return _Writer(items, pointers, places, shape).write(items)
+def write_loops(plan: StepPlan, places: int, representation: Representation) -> Function:
+    """Write a plan whose arrays take so many `places` in the frame."""
+    writer = _PlanWriter(plan, places, representation)
+    with representation.routine(plan, writer.work):
+        writer.items([*plan.items, *plan.results], is_hot=False)
+    return prune(writer.builder.finish())
 
 
-class _Writer:
-    def __init__(
-        self, items: Sequence[Item], pointers: Sequence[Node], places: int, shape: Shape
-    ) -> None:
-        self.builder, self.shape = Builder(), shape
-        self.scalars = {pointer: self.builder.param(U32) for pointer in pointers}
-        self.wires: dict[Node, Wire] = {}
-        self.replaced: dict[Node, Wire] = {}
-        steps = list(all_steps(items))
-        arrays = [array for step in steps for array, _ in step.outputs]
-        self.plane = SLICE_BYTES * max(array.bits for array in arrays) if arrays else 0
-        drawn = max((len(s.span) * sum(t.refreshed for t in s.terms) for s in steps), default=0)
-        keys = max((sum(term.is_key for term in step.terms) for step in steps), default=0)
-        # The frame holds the arrays, the first carry's mask, and the masks for key words.
-        self.carry_at = places * shape.shares * self.plane
-        size = self.carry_at + SLICE_BYTES * (1 + keys)
-        self.random_at = size if shape.random_at is None else SLICE_BYTES * shape.random_at
-        size += SLICE_BYTES * drawn * (shape.random_at is None)
-        self.size = size + -size % (SLICE_BYTES * _UNROLLED)
-        self.frame = self.builder.leaf(Op.BUFFER, U32, Buffer("slices", self.size))
-        self.work = self.frame if shape.random_at is None else self.builder.param(U32)
-        self.work_slices = (shape.random_at or 0) + drawn
+class _PlanWriter:
+    def __init__(self, plan: StepPlan, places: int, representation: Representation) -> None:
+        self.representation, self.groups = representation, plan.groups
+        self.builder, self.logic = representation.builder, representation.logic
+        self.scalars = {pointer: self.builder.param(U32, PUBLIC) for pointer in plan.pointers}
+        self.work = self.builder.param(U32, PUBLIC) if plan.results else None
+        widths = (array.bits for step in all_steps(plan.items) for array, _ in step.outputs)
+        self.part_bytes = SLICE_BYTES * max(widths, default=0)
+        size = places * representation.parts * self.part_bytes
+        self.frame = self.builder.leaf(Op.BUFFER, U32, Buffer("slices", size))
 
     def const(self, value: int) -> Node:
         return self.builder.const(U32, value)
 
-    def draw(self, base: Node, offset: int, size: int) -> None:
-        place = self.builder.binary(Op.ADD, base, offset)
-        self.builder.make(Op.CALL, VOID, [place, self.const(size)], RANDOM)
-
-    def fence(self, mark: str) -> None:
-        """It opens a marked stretch, or closes one."""
-        self.builder.origin = Origin(mark=mark)
-        self.builder.make(Op.FENCE, VOID, [])
-        self.builder.origin = Origin()
-
-    def write(self, items: Sequence[Item]) -> Sliced:
-        builder = self.builder
-        if self.shape.shares > 1:
-            self.draw(self.frame, self.carry_at, SLICE_BYTES)
-        self.items(items, is_hot=False)
-        if self.shape.shares > 1:
-            region = builder.open([self.const(0)])
-            place = builder.binary(Op.ADD, self.frame, region.params[0])
-            for at in range(_UNROLLED):
-                builder.store(place, self.const(SLICE_BYTES * at), self.const(0), _WORD)
-            following = builder.binary(Op.ADD, region.params[0], SLICE_BYTES * _UNROLLED)
-            builder.close(
-                region,
-                [following],
-                again=Condition(region.params[0], Relation.NE, self.const(self.size)),
-            )
-        return Sliced(prune(builder.finish()), self.work_slices, self.wires, self.replaced)
-
     def scalar(self, node: Node) -> Node:
-        """Narrow words go in whole registers, with junk above them."""
+        """Find a scalar's register. A narrow word has junk above it there."""
+        if node.op is Op.CONST:
+            return self.const(node.value)
         if node.op in LEAVES:
-            return (
-                self.const(node.attr)
-                if node.op is Op.CONST
-                else self.builder.leaf(node.op, U32, node.attr)
-            )
+            return self.builder.leaf(node.op, U32, node.attr)
         return self.scalars[node]
 
     def items(self, items: Sequence[Item], is_hot: bool) -> None:
         for item in items:
             if isinstance(item, Step):
-                _StepWriter(self, item, is_hot).write()
+                with self.representation.step(item):
+                    _StepWriter(self, item, is_hot).write()
             elif isinstance(item, Loop):
                 self.loop(item)
             else:
-                self.scalars[item] = self.builder.make(
-                    item.op, U32, [*map(self.scalar, item.args)], item.attr
-                )
+                operands = [self.scalar(arg) for arg in item.args]
+                self.scalars[item] = self.builder.make(item.op, U32, operands, item.attr)
 
     def loop(self, loop: Loop) -> None:
         old = loop.region
         assert old.again
         self.items(loop.entry, is_hot=False)
-        new = self.builder.open([self.scalar(old.inits[at]) for at in loop.public])
-        self.scalars.update(zip([old.params[at] for at in loop.public], new.params, strict=True))
-        again = Condition(
-            self.scalar(old.again.left), old.again.relation, self.scalar(old.again.right)
-        )
+        new = self.builder.open([self.scalar(old.inits[at]) for at in loop.scalars])
+        self.scalars.update(zip([old.params[at] for at in loop.scalars], new.params, strict=True))
+        left, right = self.scalar(old.again.left), self.scalar(old.again.right)
         self.items([*loop.body, *loop.edge], is_hot=True)
-        nexts = [self.scalar(old.nexts[at]) for at in loop.public]
+        nexts = [self.scalar(old.nexts[at]) for at in loop.scalars]
+        again = Condition(left, old.again.relation, right)
         results = self.builder.close(new, nexts, again=again, trips=old.trips)
-        self.scalars.update(zip([old.results[at] for at in loop.public], results, strict=True))
+        self.scalars.update(zip([old.results[at] for at in loop.scalars], results, strict=True))
 
 
 class _StepWriter:
-    def __init__(self, writer: _Writer, step: Step, is_hot: bool) -> None:
-        self.writer, self.step, self.builder, self.shape = (
-            writer,
-            step,
-            writer.builder,
-            writer.shape,
-        )
-        self.terms = step.terms
-        self.adds = any(term.gate in (Gate.ADD, Gate.SUB) for term in self.terms)
-        most = _UNROLLED_SUM if self.adds or len(self.terms) > 4 else _UNROLLED
+    def __init__(self, outer: _PlanWriter, step: Step, is_hot: bool) -> None:
+        self.outer, self.step, self.terms = outer, step, step.terms
+        self.builder, self.logic = outer.builder, outer.logic
+        self.representation, self.const = outer.representation, outer.const
+        self.adds = any(term.gate in SUMS for term in self.terms)
+        most = _UNROLLED_LONG if self.adds or len(self.terms) > _FEW_TERMS else _UNROLLED
         self.unrolled = most if is_hot and not step.store else 1
-        self.refreshed = [term for term in self.terms if term.refreshed]
-        self.words: dict[Term, list[Node]] = {}
-        self.index = writer.const(SLICE_BYTES * step.span.start)  # in bytes
-
-    def secret(self, node: Node) -> Node:
-        if self.shape.shares > 1 and node.op is not Op.CONST:
-            self.writer.wires[node] = UNKNOWN
-        return node
+        self.index = self.const(SLICE_BYTES * step.span.start)  # in bytes
+        self.words: dict[Term, Parts] = {}
+        # These two pass from each slice to the next.
+        self.carry: Parts = ()
+        self.gathered: Parts = ()
 
     def write(self) -> None:
-        writer, builder, step, shares = self.writer, self.builder, self.step, self.shape.shares
-        keys = [term for term in self.terms if term.is_key] if shares > 1 else []
-        if self.refreshed:
-            writer.draw(
-                writer.work, writer.random_at, SLICE_BYTES * len(step.span) * len(self.refreshed)
-            )
-        if keys:
-            writer.draw(writer.frame, writer.carry_at + SLICE_BYTES, SLICE_BYTES * len(keys))
-        if step.mark:
-            writer.fence(step.mark)
-        builder.origin = Origin(label=step.label)
-        self.words = {term: self.word(term, keys) for term in self.terms if term.word}
-        carried = [writer.const(0)] * shares * (self.adds + bool(step.store))
-        if self.adds and shares > 1:  # zero, in two shares
-            first = builder.load(U32, writer.frame, writer.const(writer.carry_at), _WORD)
-            carried[:shares] = [self.secret(first)] * shares
-        carried = self.repeat(carried)
+        builder, step, outside = self.builder, self.step, self.builder.origin
+        builder.origin = outside._replace(label=step.label)
+        self.words = {term: self.word(term.word) for term in self.terms if term.word}
+        self.carry = self.representation.no_carry() if self.adds else ()
+        self.gathered = self.logic.parts(self.const(0)) if step.store else ()
+        if len(step.span) == self.unrolled:
+            self.trip()
+        else:
+            self.loop()
         if step.store:
-            self.store(step.store[0], carried[-shares:])
-        builder.origin = Origin()
-        if step.mark:
-            writer.fence("")
+            store, spare_bits = step.store[0], U32.bits - len(step.span)
+            word = [builder.unary(Op.SHR, part, spare_bits) for part in self.gathered]
+            base, offset = map(self.outer.scalar, store.args[:2])
+            self.representation.store_key(base, offset, word, store.access)
+        builder.origin = outside
 
-    def word(self, term: Term, keys: Sequence[Term]) -> list[Node]:
-        """A key word is masked afresh as it is loaded."""
-        writer, builder = self.writer, self.builder
-        assert term.word
-        if not term.is_key:
-            return [writer.scalar(term.word)]
-        base, offset = map(writer.scalar, term.word.args)
-        access, shares = term.word.attr._replace(stable=False, native=True), []
-        for plane in range(self.shape.shares):
-            place = builder.binary(Op.ADD, offset, plane * self.shape.loaded_plane)
-            shares.append(self.secret(builder.load(U32, base, place, access)))
-            if keys:
-                at = writer.const(writer.carry_at + SLICE_BYTES * (1 + keys.index(term)))
-                mask = self.secret(builder.load(U32, writer.frame, at, _WORD))
-                shares[-1] = self.secret(builder.binary(Op.XOR, shares[-1], mask))
-        return shares
+    def word(self, word: Node) -> Parts:
+        if word.taint == PUBLIC:
+            return self.logic.parts(self.outer.scalar(word))
+        base, offset = map(self.outer.scalar, word.args)
+        access = word.access._replace(stable=False, native=True)
+        return self.representation.load_key(base, offset, access)
 
-    def store(self, old: Node, shares: Sequence[Node]) -> None:
-        builder, (base, offset) = self.builder, map(self.writer.scalar, old.args[:2])
-        for plane, share in enumerate(shares):
-            word = self.secret(builder.unary(Op.SHR, share, U32.bits - len(self.step.span)))
-            builder.store(
-                base,
-                builder.binary(Op.ADD, offset, plane * self.shape.stored_plane),
-                word,
-                old.attr,
-            )
-
-    def repeat(self, carried: list[Node]) -> list[Node]:
+    def loop(self) -> None:
         builder, span = self.builder, self.step.span
-        if len(span) == self.unrolled:
-            return self.trip(carried)
-        region = builder.open([self.index, *carried])
-        self.index, *params = region.params
-        nexts = self.trip([self.secret(param) for param in params])
+
+        def bind(values: Sequence[Node]) -> None:
+            self.index, *rest = values
+            self.carry, self.gathered = rest[: len(self.carry)], rest[len(self.carry) :]
+
+        region = builder.open([self.index, *self.carry, *self.gathered])
+        bind(region.params)
+        self.trip()
         following = builder.binary(Op.ADD, self.index, SLICE_BYTES * self.unrolled)
-        again = Condition(self.index, Relation.NE, self.writer.const(SLICE_BYTES * span.stop))
-        results = builder.close(
-            region, [following, *nexts], again=again, trips=len(span) // self.unrolled
-        )
-        return [self.secret(result) for result in results[1:]]
+        again = Condition(self.index, Relation.NE, self.const(SLICE_BYTES * span.stop))
+        nexts, trips = [following, *self.carry, *self.gathered], len(span) // self.unrolled
+        bind(builder.close(region, nexts, again=again, trips=trips))
 
-    def space(self) -> Space | None:
-        secrets = sum(term.gate in (Gate.READ, Gate.TURN) for term in self.terms) + self.adds
-        masks = secrets + len(self.refreshed)
-        others = secrets + sum(term.is_public + 2 * term.is_key for term in self.terms)
-        is_known = self.shape.shares > 1 and not self.step.entangled and not self.step.mark
-        fits = masks + others <= MOST_VARIABLES
-        return Space(self.step, masks, others) if is_known and fits else None
+    def trip(self) -> None:
+        for ahead in range(self.unrolled):
+            self.slice(ahead)
 
-    def trip(self, carried: list[Node]) -> list[Node]:
-        shares, related = self.shape.shares, frozenset[object]({"carry"})
-        for at in range(self.unrolled):
-            one = _Slice(self, at)
-            if self.adds:
-                one.carry = one.gates.shared(carried[:shares], related)
-            one.run()
-            if self.adds:
-                carried[:shares] = [bit.node for bit in one.carry]
-                related = one.carry[-1].masks
-            if self.step.store:
-                lowest = [bit.node for bit in one.values[self.step.store[1]]]
-                carried[-shares:] = map(self.shift_in, carried[-shares:], lowest)
-        return carried
+    def slice(self, ahead: int) -> None:
+        """Write the gates of one slice. All its loads come first, where they pipeline."""
+        reads = dict.fromkeys((term.array, term.offset) for term in self.terms if term.array)
+        places = {(array, offset): self.places(array, offset + ahead) for array, offset in reads}
+        loaded = {
+            read: [self.builder.load(U32, *place) for place in parts]
+            for read, parts in places.items()
+        }
+        carry, values = self.carry, dict[Term, Parts]()
+        for term in self.terms:
+            if term.array:
+                parts = loaded[term.array, term.offset]
+                values[term] = parts if term.array.work_at is None else self.logic.parts(*parts)
+            else:
+                values[term] = self.compute(term, [values[each] for each in term.operands], ahead)
+        held = {array.place: parts for (array, offset), parts in loaded.items() if not offset}
+        overwritten: dict[Node, Node] = {}
+        for array, term in self.step.outputs:
+            before = held.get(array.place, ()) if array.work_at is None else ()
+            overwritten |= self.store(array, values[term], before, ahead)
+        if self.step.store:
+            self.gathered = list(map(self.shift_in, self.gathered, values[self.step.store[1]]))
+        written = WrittenSlice(ahead, values, (carry, self.carry), overwritten)
+        self.representation.review(self.step, written)
+
+    def store(self, array: Array, value: Parts, before: Parts, ahead: int) -> dict[Node, Node]:
+        """Store each part that its cell does not hold already. Returns what each replaces."""
+        overwritten: dict[Node, Node] = {}
+        for at, (base, offset, access) in enumerate(self.places(array, ahead)):
+            if not before or before[at] is not value[at]:
+                store = self.builder.make(Op.STORE, VOID, (base, offset, value[at]), access)
+                overwritten |= {store: before[at]} if before else {}
+        return overwritten
+
+    def compute(self, term: Term, operands: Sequence[Parts], ahead: int) -> Parts:
+        logic = self.logic
+        match term.gate:
+            case Gate.SCALAR:
+                return [self.spread(word, ahead) for word in self.words[term]]
+            case Gate.ROTATE:
+                return [self.builder.ror(part, term.offset) for part in operands[0]]
+            case Gate.XOR:
+                return logic.xor(*operands)
+            case Gate.AND:
+                return logic.and_(*operands)
+            case Gate.ADD | Gate.SUB:
+                adder = logic.add if term.gate is Gate.ADD else logic.subtract
+                total, self.carry = adder(operands[0], operands[1], self.carry)
+                return total
+        return self.representation.apply(term, operands[0], SliceIndex(self.index, ahead))
+
+    def spread(self, word: Node, ahead: int) -> Node:
+        """Copy the word's bit for this slice to all lanes, or each byte's to a group of lanes."""
+        builder, span, is_grouped = self.builder, self.step.span, self.outer.groups > 1
+        ones = 2 ** len(span) - 1
+        if word.op is Op.CONST and (
+            not word.value or (not is_grouped and word.value & ones in (0, ones))
+        ):
+            return self.const(-(word.value & 1))
+        passed = builder.binary(Op.SUB, self.index, SLICE_BYTES * span.start)
+        number = builder.unary(Op.SHR, passed, 2)
+        if number.op is not Op.CONST:
+            word = builder.binary(Op.SHIFT_BY, word, number)
+        if not is_grouped:
+            return builder.unary(Op.SPREAD, word, ahead)
+        bits = builder.binary(Op.AND, builder.unary(Op.SHR, word, ahead), 0x01010101)
+        return builder.binary(Op.SUB, builder.unary(Op.SHL, bits, 8), bits)
 
     def shift_in(self, word: Node, lanes: Node) -> Node:
-        halves = (
-            self.builder.unary(Op.SHR, word, 1),
-            self.builder.unary(Op.SHL, lanes, U32.bits - 1),
-        )
-        return self.secret(self.builder.binary(Op.OR, *map(self.secret, halves)))
+        low = self.builder.unary(Op.SHR, word, 1)
+        return self.builder.binary(Op.OR, low, self.builder.unary(Op.SHL, lanes, U32.bits - 1))
 
-    def address(self, base: Node, start: int, bits: int, ahead: int) -> tuple[Node, Node]:
-        """Of slice j + `ahead`, modulo `bits`. The slices of one trip share a pointer, or two."""
-        builder, near = self.builder, ahead % self.unrolled
-        index = builder.binary(Op.ADD, self.index, SLICE_BYTES * (ahead % bits - near))
-        if ahead % bits - near + self.step.span.stop > bits:
-            index = builder.binary(Op.AND, index, SLICE_BYTES * bits - 1)
-        start += SLICE_BYTES * near
-        if index.op is Op.CONST:
-            return base, self.writer.const(start + index.attr)
-        return builder.binary(Op.ADD, base, index), self.writer.const(start)
+    def places(self, array: Array, ahead: int) -> list[tuple[Node, Node, Access]]:
+        """Find each part of slice j + `ahead`. The slices of one trip share a pointer, or two."""
+        builder, outer, near = self.builder, self.outer, ahead % self.unrolled
+        far = ahead % array.bits - near
+        index = builder.binary(Op.ADD, self.index, SLICE_BYTES * far)
+        if far + self.step.span.stop > array.bits:
+            index = builder.binary(Op.AND, index, SLICE_BYTES * array.bits - 1)
 
-    def places(self, array: Array, ahead: int) -> list[tuple[Node, Node]]:
-        writer, shares = self.writer, self.shape.shares
-        if array.plain_at is not None:
-            return [self.address(writer.work, SLICE_BYTES * array.plain_at, array.bits, ahead)]
-        starts = ((array.place * shares + plane) * writer.plane for plane in range(shares))
-        return [self.address(writer.frame, start, array.bits, ahead) for start in starts]
-
-
-class _Slice:
-    """The gates of slice `at` of a trip. All loads come first, where they pipeline."""
-
-    def __init__(self, outer: _StepWriter, at: int) -> None:
-        self.outer, self.at, self.builder = outer, at, outer.builder
-        self.gates = Gates(outer.builder, outer.writer.wires, outer.space())
-        self.carry: Shares = ()
-        self.values: dict[Term, Shares] = {}
-        self.loaded: dict[tuple[Array, int], Shares] = {}
-        self.zeros = [self.gates.public(outer.writer.const(0))] * (outer.shape.shares - 1)
-
-    def run(self) -> None:
-        outer, gates, step = self.outer, self.gates, self.outer.step
-        reads = dict.fromkeys((term.array, term.offset) for term in outer.terms if term.array)
-        places = {each: outer.places(each[0], each[1] + self.at) for each in reads}
-        for (array, offset), shares in places.items():
-            nodes = [self.builder.load(U32, *place, _WORD) for place in shares]
-            element = frozenset({(array, (offset + self.at) % array.bits)})
-            is_plain = array.plain_at is not None
-            if is_plain and step.mark:
-                outer.secret(*nodes)
-            self.loaded[array, offset] = (
-                [*self.zeros, gates.public(*nodes)] if is_plain else gates.shared(nodes, element)
+        def place(base: Node, start: int, taint: Taint) -> tuple[Node, Node, Access]:
+            start, access = (
+                start + SLICE_BYTES * near,
+                Access(SLICE_BYTES, native=True, taint=taint),
             )
-        for term in outer.terms:
-            self.values[term] = value = self.compute(term, [self.values[t] for t in term.operands])
-            if term.refreshed:
-                self.values[term] = gates.xor(value, [self.fresh(term)] * 2)
-        for array, term in step.outputs:
-            self.store(array, self.values[term])
+            if index.op is Op.CONST:
+                return base, self.const(start + index.value), access
+            return builder.binary(Op.ADD, base, index), self.const(start), access
 
-    def fresh(self, term: Term) -> Bit:
-        outer, span = self.outer, self.outer.step.span
-        start = outer.writer.random_at + SLICE_BYTES * (
-            outer.refreshed.index(term) * len(span) - span.start
-        )
-        place = outer.address(outer.writer.work, start, span.stop + outer.unrolled, self.at)
-        return self.gates.random(self.builder.load(U32, *place, _WORD), (term, self.at))
-
-    def store(self, array: Array, shares: Shares) -> None:
-        writer = self.outer.writer
-        if array.plain_at is not None and len(shares) > 1:
-            shares = [self.gates.gate(Op.XOR, *shares)]  # the only place where shares meet
-        same = (
-            old
-            for (a, offset), old in self.loaded.items()
-            if not offset and a.place == array.place >= 0
-        )
-        before = next(same, [None] * len(shares))
-        for place, bit, old in zip(self.outer.places(array, self.at), shares, before, strict=True):
-            if old is None or old.node is not bit.node:
-                self.builder.store(*place, bit.node, _WORD)
-                known = old and bit.node not in writer.replaced and writer.wires.get(old.node)
-                writer.replaced[bit.node] = known or UNKNOWN
-
-    def compute(self, term: Term, operands: Sequence[Shares]) -> Shares:
-        gates = self.gates
-        if term.array:
-            return self.loaded[term.array, term.offset]
-        if term.gate is Gate.SCALAR:
-            nodes = [self.spread(word, term.is_key) for word in self.outer.words[term]]
-            return (
-                gates.key(nodes, frozenset({term}))
-                if term.is_key
-                else [*self.zeros, gates.public(*nodes)]
-            )
-        if term.gate is Gate.WANTED:
-            return [*self.zeros, gates.public(self.wanted_lanes(term.offset))]
-        if term.gate is Gate.TURN:
-            nodes = [self.builder.ror(bit.node, term.offset) for bit in operands[0]]
-            if not all(bit.is_secret for bit in operands[0]):
-                return [*self.zeros, gates.public(nodes[-1])]
-            return gates.shared(nodes, operands[0][-1].masks, turned=operands[0])
-        if term.gate is Gate.XOR:
-            return gates.xor(*operands)
-        if term.gate is Gate.AND:
-            if term.is_gadget:
-                return gates.product(*operands)
-            return [gates.gate(Op.AND, bit, operands[1][-1]) for bit in operands[0]]
-        adder = gates.add if term.gate is Gate.ADD else gates.subtract
-        total, self.carry = adder(operands[0], operands[1], self.carry)
-        return total
-
-    def wanted_lanes(self, first_byte: int) -> Node:
-        outer, builder = self.outer, self.builder
-        index = builder.binary(Op.ADD, outer.index, SLICE_BYTES * self.at)
-        entry = builder.unary(Op.SHL, builder.unary(Op.SHR, index, 5), 2)  # one for 8 slices
-        table = outer.writer.const(SLICE_BYTES * (outer.shape.wanted_at + first_byte))
-        return builder.load(U32, builder.binary(Op.ADD, outer.writer.work, entry), table, _WORD)
-
-    def spread(self, word: Node, is_key: bool) -> Node:
-        """The word's bit for this slice in all lanes, or each byte's in a group of lanes."""
-        outer, builder, span = self.outer, self.builder, self.outer.step.span
-        note = outer.secret if is_key else lambda node: node
-        if (
-            word.op is Op.CONST
-            and outer.shape.groups == 1
-            and word.attr % 2 ** len(span) in (0, 2 ** len(span) - 1)
-        ):
-            return builder.const(U32, -(word.attr & 1))
-        number = builder.unary(
-            Op.SHR, builder.binary(Op.SUB, outer.index, SLICE_BYTES * span.start), 2
-        )
-        if number.op is not Op.CONST:
-            word = note(builder.binary(Op.SHIFT_BY, word, number))
-        if outer.shape.groups == 1:
-            return builder.unary(Op.SPREAD, word, self.at)
-        bits = note(builder.binary(Op.AND, note(builder.unary(Op.SHR, word, self.at)), 0x01010101))
-        return builder.binary(Op.SUB, note(builder.unary(Op.SHL, bits, 8)), bits)
+        if array.work_at is not None:
+            assert outer.work
+            return [place(outer.work, SLICE_BYTES * array.work_at, array.taint)]
+        first = array.place * self.representation.parts
+        return [
+            place(outer.frame, at * outer.part_bytes, taint)
+            for at, taint in enumerate(self.logic.taints, first)
+        ]

@@ -3,28 +3,86 @@
 Rotations cost nothing: they become offsets at which a later step reads.
 """
 
+import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ...ir.builder import Builder
-from ...ir.nodes import U32, Function, Mark, Node, Op, Region, Statement, statements
+from ...ir.nodes import U32, Function, Kind, Node, Op, Region, Statement, nodes, statements
+from ...ir.taint import PUBLIC
 from ...passes.words.represent import lane_rotation
-from .steps import LANES, Array, Carried, Gate, Item, Loop, Step, Term, read
+from ...program.steps import (
+    LANES,
+    SUMS,
+    Array,
+    CarriedArray,
+    Gate,
+    Item,
+    Loop,
+    Step,
+    StepPlan,
+    Term,
+    fill,
+    read,
+)
 
 _GATES = {Op.XOR: Gate.XOR, Op.AND: Gate.AND, Op.ADD: Gate.ADD, Op.SUB: Gate.SUB}
-_MOST_READS, _MOST_SCALARS = 4, 2
+_SCALAR_OPS = (Op.ADD, Op.AND, Op.LOAD)  # all that cursors need; junk above a word does no harm
+_MOST_READS, _MOST_SCALARS = 4, 2  # in one step, so that a Cortex-M's registers hold them
 View = tuple[int, int]  # a rotation of the word, and one of the lanes
 
 
+def plan_steps(function: Function, groups: int = 1) -> StepPlan:
+    """Plan a function whose results, and params other than pointers, lie in the work area."""
+    pointers = [param for param in function.params if param.type.kind is Kind.ADDRESS]
+    words = [param for param in function.params if param not in pointers]
+    cutter = _Cutter(function, _sliced_values(function, words))
+    inputs = _in_work_area(words)
+    cutter.terms |= zip(words, map(read, inputs), strict=True)
+    cutter.walk(function.body)
+    cutter.label = ""
+    # All are in the frame before any is copied out, as the output overwrites the input.
+    ends = [cutter.in_frame(cutter.term(result), result.type.bits) for result in function.results]
+    results = list(map(fill, _in_work_area(function.results), ends))
+    return StepPlan(pointers, inputs, cutter.items, results, groups)
+
+
+def _in_work_area(words: Sequence[Node]) -> list[Array]:
+    starts = itertools.accumulate((word.type.bits for word in words), initial=0)
+    return [Array(word.type.bits, at, word.taint) for word, at in zip(words, starts, strict=False)]
+
+
+def _sliced_values(function: Function, words: Sequence[Node]) -> set[Node]:
+    """Find all but the scalars: the public values that are the same for every block."""
+    sources: dict[Node, Sequence[Node]] = {}
+    sliced = set(words)
+    for each in statements(function.body):
+        if isinstance(each, Region):
+            for param, result, *ends in zip(
+                each.params, each.results, each.inits, each.nexts, strict=True
+            ):
+                sources[param], sources[result] = ends, [param]
+        else:
+            sources[each] = each.args
+            if each.op not in _SCALAR_OPS:
+                sliced.add(each)
+    sliced.update(node for node in sources if node.taint != PUBLIC or node.type.size > U32.size)
+    count = 0
+    while count < len(sliced):
+        count = len(sliced)
+        sliced.update(node for node, args in sources.items() if not sliced.isdisjoint(args))
+    return sliced
+
+
 def _view(node: Node) -> tuple[Node, View]:
-    """What `node` is only another way of reading."""
+    """Find the word that `node` only reads in another order, and that order."""
     if node.op is Op.ROR:
         root, (bits, lanes) = _view(node.args[0])
-        return root, (bits + node.attr, lanes)
-    if node.type.lanes > 1 and (turn := lane_rotation(node)) is not None:
+        return root, (bits + node.amount, lanes)
+    if node.type.lanes > 1 and (amount := lane_rotation(node)) is not None:
         root, (bits, lanes) = _view(node.args[0])
-        return root, (bits, lanes + turn)
+        return root, (bits, lanes + amount)
     return node, (0, 0)
 
 
@@ -32,14 +90,23 @@ def _count(term: Term, *gates: Gate) -> int:
     return sum(each.gate in gates for each in term.walk())
 
 
-class Planner:
-    """The first `addresses` params are pointers. The rest, and results, lie in the work area."""
+def _nonlinear(term: Term) -> int:
+    return sum(each.is_nonlinear for each in term.walk())
 
-    def __init__(self, function: Function, addresses: int, masked: bool) -> None:
-        self.function, self.masked = function, masked
+
+def _scalar(word: Node) -> Term:
+    return Term(Gate.SCALAR, word=word)
+
+
+def _is_stored(term: Term) -> bool:
+    return term.gate in (Gate.READ, Gate.ROTATE)
+
+
+class _Cutter:
+    def __init__(self, function: Function, sliced: set[Node]) -> None:
+        self.sliced = sliced
         self.items: list[Item] = []
         self.terms: dict[Node, Term] = {}
-        self.public = set(function.params[:addresses])
         self.label, self.constants = "", Builder()
         self.uses = Counter(_view(result)[0] for result in function.results)
         for each in statements(function.body):
@@ -47,32 +114,6 @@ class Planner:
                 self.uses.update(_view(node)[0] for node in (*each.inits, *each.nexts))
             elif _view(each)[0] is each:
                 self.uses.update(_view(arg)[0] for arg in each.args)
-
-    def plan(self, secret_input: bool) -> list[Item]:
-        at = 0
-        for param in (each for each in self.function.params if each not in self.public):
-            self.terms[param] = term = read(Array(param.type.bits, plain_at=at))
-            at += param.type.bits
-            if self.masked and secret_input:
-                term.refreshed = True
-                self.terms[param] = self.materialize(term, param.type.bits, Mark.MASKING)
-        self.walk(self.function.body)
-        self.label, at, ends = "", 0, []
-        for result in self.function.results:  # first, as the output overwrites the input
-            term, bits = self.term(result), result.type.bits
-            if self.masked:  # while it is still in shares, all that nobody asked for becomes zero
-                term = self.combine(Gate.AND, [term, Term(Gate.WANTED, offset=at // 8)], bits)
-            is_safe = term.gate is Gate.READ and term.array and term.array.plain_at is None
-            ends.append(term if is_safe else self.materialize(term, bits))
-            at += bits
-        at = 0
-        for result, term in zip(self.function.results, ends, strict=True):
-            output = Array(result.type.bits, plain_at=at), term
-            self.items.append(
-                Step(range(result.type.bits), [output], mark=Mark.REVEALED * self.masked)
-            )
-            at += result.type.bits
-        return self.items
 
     def walk(self, body: Sequence[Statement]) -> None:
         for each in body:
@@ -82,28 +123,14 @@ class Planner:
             self.label = each.origin.label
             if each.op is Op.STORE:
                 store = each, self.term(each.args[2])
-                self.items.append(Step(range(8 * each.attr.size), store=store))
-            elif self.is_public(each):
-                self.public.add(each)
+                self.items.append(Step(range(8 * each.access.size), store=store))
+            elif each not in self.sliced:
                 self.items.append(each)
             elif each.op not in (Op.LOAD, Op.RUNS) and _view(each)[0] is each:
                 term = self.compute(each)
                 # An array of key bits is not kept waiting.
                 shared = self.uses[each] > 1 or any(arg.op is Op.RUNS for arg in each.args)
                 self.terms[each] = self.materialize(term, each.type.bits) if shared else term
-
-    def is_public(self, node: Node) -> bool:
-        if node in self.public or node.op in (Op.CONST, Op.TABLE):
-            return True
-        if node.op is Op.LOAD:
-            return node.attr.table is not None
-        is_cursor = node.op in (Op.ADD, Op.AND) and node.type.size <= U32.size
-        return is_cursor and all(
-            arg in self.public or (not arg.args and self.is_public(arg)) for arg in node.args
-        )
-
-    def scalar(self, word: Node) -> Term:
-        return Term(Gate.SCALAR, word=word, is_key=not self.is_public(word))
 
     def term(self, node: Node) -> Term:
         root, view = _view(node)
@@ -112,24 +139,24 @@ class Planner:
             array, count = Array(bits), bits // len(root.args)
             for at, part in enumerate(root.args):
                 span = range(at * count, (at + 1) * count)
-                self.items.append(Step(span, [(array, self.scalar(part))], label=self.label))
+                self.items.append(Step(span, [(array, _scalar(part))], label=self.label))
             return self.viewed(read(array), view, bits)
-        return self.viewed(self.terms.get(root) or self.scalar(root), view, bits)
+        return self.viewed(self.terms.get(root) or _scalar(root), view, bits)
 
     def viewed(self, term: Term, view: View, bits: int) -> Term:
-        offset, turn = view[0] % bits, view[1] % LANES
-        if offset and _count(term, Gate.ADD, Gate.SUB, Gate.SCALAR):
+        offset, lanes = view[0] % bits, view[1] % LANES
+        if offset and _count(term, *SUMS, Gate.SCALAR):
             term = self.materialize(term, bits)
-        term = _copy(term, offset)
-        if term.gate is Gate.TURN:
-            term, turn = term.operands[0], (turn + term.offset) % LANES
-        return Term(Gate.TURN, (term,), offset=turn) if turn else term
+        term = _shifted(term, offset)
+        if term.gate is Gate.ROTATE:
+            term, lanes = term.operands[0], (lanes + term.offset) % LANES
+        return Term(Gate.ROTATE, (term,), offset=lanes) if lanes else term
 
     def constant(self, like: Node, value: int) -> Term:
-        """Of the same width as `like`, and the same in all its lanes."""
+        """Make a constant as wide as `like`, and the same in all its lanes."""
         type = like.type._replace(lanes=1)
         if type.bits <= U32.bits and like.type.lanes == 1:
-            return self.scalar(self.constants.const(type, value))
+            return _scalar(self.constants.const(type, value))
         whole = self.constants.const(like.type, like.type.splat(value & type.mask))
         return self.term(in_parts(self.constants, whole))
 
@@ -138,41 +165,29 @@ class Planner:
         if node.op is Op.SHUFFLE:
             return self.shuffle(node)
         if node.op in (Op.SHL, Op.SHR):
-            right, ones = node.op is Op.SHR, (1 << bits) - 1
-            turned = self.viewed(
-                self.term(node.args[0]), (node.attr if right else -node.attr, 0), bits
-            )
-            kept = self.constant(node, ones >> node.attr if right else ones << node.attr)
-            return self.combine(Gate.AND, [turned, kept], bits)
+            right, by, ones = node.op is Op.SHR, node.amount, (1 << bits) - 1
+            rotated = self.viewed(self.term(node.args[0]), (by if right else -by, 0), bits)
+            kept = self.constant(node, ones >> by if right else ones << by)
+            return self.combine(Gate.AND, [rotated, kept], bits)
         operands = [self.term(arg) for arg in node.args]
         if node.op is not Op.OR:
             return self.combine(_GATES[node.op], operands, bits)
-        inverted = [
-            self.combine(Gate.XOR, [each, self.constant(node, -1)], bits) for each in operands
-        ]
-        return self.combine(
-            Gate.XOR, [self.combine(Gate.AND, inverted, bits), self.constant(node, -1)], bits
-        )
+
+        def inverse(term: Term) -> Term:
+            return self.combine(Gate.XOR, [term, self.constant(node, -1)], bits)
+
+        return inverse(self.combine(Gate.AND, list(map(inverse, operands)), bits))
 
     def combine(self, gate: Gate, operands: list[Term], bits: int) -> Term:
-        if gate is not Gate.SUB and operands[1].is_masked > operands[0].is_masked:
-            operands.reverse()
+        """Apply a gate, after giving operands steps of their own until the rest fits in one."""
+        if gate is not Gate.SUB and operands[0].word and not operands[1].is_public:
+            operands.reverse()  # a scalar goes second
         while True:
             term = Term(gate, tuple(operands))
-            reads, scalars = _count(term, Gate.READ), _count(term, Gate.SCALAR)
-            if (
-                reads <= _MOST_READS
-                and scalars <= _MOST_SCALARS
-                and sum(t.is_gadget for t in term.walk()) <= 1
-            ):
+            fits = _count(term, Gate.READ) <= _MOST_READS
+            if fits and _count(term, Gate.SCALAR) <= _MOST_SCALARS and _nonlinear(term) <= 1:
                 return term
-            at = max(
-                range(2),
-                key=lambda at: (
-                    any(t.is_gadget for t in operands[at].walk()),
-                    len(operands[at].walk()),
-                ),
-            )
+            at = max(range(2), key=lambda at: (_nonlinear(operands[at]), len(operands[at].walk())))
             operands[at] = self.materialize(operands[at], bits)
 
     def shuffle(self, node: Node) -> Term:
@@ -182,94 +197,74 @@ class Planner:
             sources.append(
                 term if term.gate is Gate.READ else self.materialize(term, arg.type.bits)
             )
-        array = Array(node.type.bits, masked=any(source.is_masked for source in sources))
-        for at, pick in enumerate(node.attr):
-            term = self.scalar(self.constants.const(U32, 0))
+        array = Array(node.type.bits)
+        for at, pick in enumerate(node.picks):
+            term = _scalar(self.constants.const(U32, 0))
             if pick:
-                term = _copy(sources[pick[0]], 8 * (pick[1] - at))
+                term = _shifted(sources[pick[0]], 8 * (pick[1] - at))
             self.items.append(Step(range(8 * at, 8 * at + 8), [(array, term)], label=self.label))
         return read(array)
 
-    def materialize(self, term: Term, bits: int, mark: str = "") -> Term:
-        array = Array(bits, masked=term.is_masked)
+    def materialize(self, term: Term, bits: int) -> Term:
+        """Put a term into an array, in the last step if it can share that one's work."""
+        array = Array(bits)
         last = next((item for item in reversed(self.items) if not isinstance(item, Node)), None)
-        if isinstance(last, Step) and not mark and (fused := _fused(last, term, bits)):
+        if isinstance(last, Step) and (fused := _fused(last, term, bits)):
             last.outputs.append((array, fused))
             self.items.remove(last)  # it now needs the scalar work that followed it
             self.items.append(last)
         else:
-            self.items.append(Step(range(bits), [(array, term)], label=self.label, mark=mark))
+            self.items.append(fill(array, term, self.label))
         return read(array)
 
+    def in_frame(self, term: Term, bits: int) -> Term:
+        return term if term.array and term.array.work_at is None else self.materialize(term, bits)
+
+    def store_roots(self, values: Iterable[Node]) -> None:
+        """Compute now the words of which `values` are views."""
+        for root in dict.fromkeys(_view(node)[0] for node in values):
+            if root in self.terms and not _is_stored(self.terms[root]):
+                self.terms[root] = self.materialize(self.terms[root], root.type.bits)
+
     def loop(self, region: Region) -> None:
-        public = [at for at, param in enumerate(region.params) if self.is_cursor(region, at)]
-        loop, outer = Loop(region, public), self.items
-        sliced = [at for at in range(len(region.params)) if at not in public]
+        sliced = [at for at, param in enumerate(region.params) if param in self.sliced]
+        loop = Loop(region, [at for at in range(len(region.params)) if at not in sliced])
         views = dict.fromkeys(region.params, (0, 0))
         for _ in region.params:  # each param is held as its next value comes
             for at in sliced:
                 root, (bits, lanes) = _view(region.nexts[at])
-                views[region.params[at]] = (
-                    bits + views.get(root, (0, 0))[0],
-                    lanes + views.get(root, (0, 0))[1],
-                )
+                earlier = views.get(root, (0, 0))
+                views[region.params[at]] = bits + earlier[0], lanes + earlier[1]
 
-        def settled(node: Node, param: Node, must_mask: bool) -> Array:
-            bits, (offset, turn) = param.type.bits, views[param]
-            term = self.viewed(self.term(node), (-offset, -turn), bits)
-            term.refreshed |= must_mask and not term.is_masked
-            is_bare = term.gate is Gate.READ and not term.offset and not term.refreshed
-            if not (is_bare and term.array and term.array.plain_at is None):
-                term = self.materialize(term, bits)
-            assert term.array
-            return term.array
+        def settled(node: Node, param: Node) -> Array:
+            bits, (offset, lanes) = param.type.bits, views[param]
+            term = self.viewed(self.term(node), (-offset, -lanes), bits)
+            array = (self.materialize if term.offset else self.in_frame)(term, bits).array
+            assert array
+            return array
 
-        has_gadgets = any(
-            isinstance(n, Node) and n.op in (Op.ADD, Op.SUB, Op.AND, Op.OR) for n in region.body
-        )
-        inits = [
-            settled(region.inits[at], region.params[at], self.masked and has_gadgets)
-            for at in sliced
-        ]
+        inits = [settled(region.inits[at], region.params[at]) for at in sliced]
         params = [replace(init) for init in inits]
-        self.public.update(nodes[at] for at in public for nodes in (region.params, region.results))
         for at, array in zip(sliced, params, strict=True):
             held = self.viewed(read(array), views[region.params[at]], array.bits)
             self.terms[region.params[at]] = self.terms[region.results[at]] = held
-        self.pin_outer_terms(region)
-        self.items = loop.body
+        # What the loop reads from outside is computed once, before it.
+        self.store_roots(
+            [*(arg for node in nodes(region.body) for arg in node.args), *region.nexts]
+        )
+        outer, self.items = self.items, loop.body
         self.walk(region.body)
-        for at in sliced:  # each is made as the word itself, and only then viewed
-            root = _view(region.nexts[at])[0]
-            if root in self.terms and self.terms[root].gate not in (Gate.READ, Gate.TURN):
-                self.terms[root] = self.materialize(self.terms[root], root.type.bits)
-        nexts = [settled(region.nexts[at], region.params[at], False) for at in sliced]
-        loop.carried = list(map(Carried, inits, params, nexts))
+        self.store_roots(region.nexts[at] for at in sliced)
+        nexts = [settled(region.nexts[at], region.params[at]) for at in sliced]
+        loop.carried = list(map(CarriedArray, inits, params, nexts))
         self.items = outer
         self.items.append(loop)
 
-    def pin_outer_terms(self, region: Region) -> None:
-        """What a loop reads from outside is computed once, before it."""
-        read_inside = [arg for node in region.body if isinstance(node, Node) for arg in node.args]
-        for root in dict.fromkeys(_view(node)[0] for node in read_inside + region.nexts):
-            if root in self.terms and self.terms[root].gate not in (Gate.READ, Gate.TURN):
-                self.terms[root] = self.materialize(self.terms[root], root.type.bits)
-
-    def is_cursor(self, region: Region, at: int) -> bool:
-        following = region.nexts[at]
-        counts = following.op is Op.ADD and following.args[0] is region.params[at]
-        is_short = following.type.size <= U32.size
-        return (
-            counts
-            and is_short
-            and following.args[1].op is Op.CONST
-            and self.is_public(region.inits[at])
-        )
-
 
 def in_parts(builder: Builder, leaf: Node) -> Node:
-    """A long constant or key as 32-bit words, each for a run of slices: one byte of each lane, if
-    it has several lanes.
+    """Cut a long constant or key into 32-bit words, each of which gives a run of slices.
+
+    If it has several lanes, each word has one byte of each.
     """
     size, lanes = leaf.type.bits // 8, leaf.type.lanes
     if lanes > 1:
@@ -279,24 +274,22 @@ def in_parts(builder: Builder, leaf: Node) -> Node:
     return builder.make(Op.RUNS, leaf.type, [builder.shuffle(U32, each) for each in picks])
 
 
-def _copy(term: Term, offset: int) -> Term:
-    """Read so many slices further on. Each use has its own terms, so each can be refreshed."""
+def _shifted(term: Term, offset: int) -> Term:
+    """Copy a term, to read so many slices further on."""
     if term.array:
-        return replace(term, offset=(term.offset + offset) % term.array.bits)
-    return replace(term, operands=tuple(_copy(each, offset) for each in term.operands))
+        return read(term.array, term.offset + offset)
+    return replace(term, operands=tuple(_shifted(each, offset) for each in term.operands))
 
 
 def _fused(step: Step, term: Term, bits: int) -> Term | None:
-    """`term` as a further output of `step`, if it needs only the slices that are then at hand."""
+    """Make `term` a further output of `step`, if it needs only the slices that are then at hand."""
     made, terms = dict(step.outputs), term.walk()
     near = [each for each in terms if each.array in made]
     fits = len(step.reads) + _count(term, Gate.READ) - len(near) <= _MOST_READS
     fits &= sum(each.gate is Gate.SCALAR for each in (*terms, *step.terms)) <= _MOST_SCALARS
-    simple = not any(each.is_gadget for each in terms) and not any(
-        t.offset or t.refreshed for t in near
-    )
+    simple = not _nonlinear(term) and not any(each.offset for each in near)
     whole = step.span == range(bits) and all(array.bits == bits for array in made)
-    if not (near and fits and simple and whole) or step.mark:
+    if not (near and fits and simple and whole):
         return None
 
     def linked(each: Term) -> Term:

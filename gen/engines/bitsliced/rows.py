@@ -1,7 +1,7 @@
 """The routines that move blocks between memory and the rows of the work area.
 
 A batch is gathered into matrices of 32 rows, one row for each lane. Transposed, each row is a
-slice. The small routines that touch plain data are apart from the rest, so that they can be marked.
+slice.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,10 +10,10 @@ from ...abi.signatures import local
 from ...ir.builder import ByteRef, bytes_of
 from ...ir.nodes import BYTE, U32, Node, Op, Relation
 from ...program.blocks import Numbering
+from ...program.logic import Logic
 from ...program.program import Program, Var
-from .gates import Bit, Gates
+from ...program.steps import LANES, SLICE_BYTES
 from .kernel import Position, Rows
-from .steps import LANES, SLICE_BYTES
 
 MATRIX_BYTES = LANES * SLICE_BYTES
 
@@ -32,17 +32,18 @@ SCATTER_XORED = local(
 CHOOSE_LANES = local(
     "choose_lanes", "Notes which lanes hold the first length bytes of output.", "work", "#length"
 )
+AFTER_ROUNDS = TRANSPOSE_OUT, SCATTER, SCATTER_XORED
 
 
-def transpose(program: Program) -> None:
-    """Rows d apart exchange blocks of d bits, for each power of two. Near rows go first."""
+def transpose(program: Program, public: bool = False) -> None:
+    """Exchange blocks of d bits between rows d apart, for each power of two, near rows first."""
     work, matrices = program.arguments
 
     def exchange(count: int, spacing: int, step: int) -> None:
         place, left = Var(work.node), program.var(LANES // count)
         with program.repeat_while((left, Relation.NE, 0), place, left):
             offsets = range(0, SLICE_BYTES * spacing * count, SLICE_BYTES * spacing)
-            rows = [program.load(U32, place, at, native=True) for at in offsets]
+            rows = [program.load(U32, place, at, native=True, public=public) for at in offsets]
             for apart in (1 << power for power in range(count.bit_length() - 1)):
                 bits = apart * spacing
                 mask = U32.mask // ((1 << bits) + 1)
@@ -56,7 +57,7 @@ def transpose(program: Program) -> None:
                         Op.XOR, rows[low], program.builder.unary(Op.SHL, moved, bits)
                     )
             for at, row in zip(offsets, rows, strict=True):
-                program.store(place, at, row, native=True)
+                program.store(place, at, row, native=True, public=public)
             program.add(place, SLICE_BYTES * step)
             program.subtract(left, 1)
 
@@ -70,7 +71,7 @@ def transpose(program: Program) -> None:
 def _places(
     matrices: Sequence[Sequence[Sequence[Position]]],
 ) -> Iterator[tuple[int, Sequence[Position]]]:
-    """For the first block: each row's offset in the work area, and its bytes."""
+    """List the rows of the first block: each one's offset in the work area, and its bytes."""
     for at, groups in enumerate(matrices):
         for group, row in enumerate(groups):
             yield MATRIX_BYTES * at + MATRIX_BYTES // len(groups) * group, row
@@ -106,13 +107,13 @@ def numbers_in_slices(numbering: Numbering, rows: Rows) -> bool:
 
 
 def _byte_swap(program: Program) -> int:
-    """XORed with a byte's place in memory, this gives its place among the slices, and back."""
+    """Return what to XOR with a byte's place in memory to get its place among the slices."""
     cipher = program.setting.cipher
     return cipher.word.size - 1 if cipher.order == "big" else 0
 
 
 def _number_slices(program: Program) -> None:
-    """Counters need no transposition: each fixed bit fills a slice, and the last byte counts."""
+    """Write counters straight into slices: each fixed bit fills one, and the last byte counts."""
     work, fixed, first = program.arguments
     builder, last = program.builder, program.block_bytes - 1
     swap, byte_slices = _byte_swap(program), SLICE_BYTES * BYTE.bits
@@ -130,11 +131,11 @@ def _number_slices(program: Program) -> None:
             program.store(place, SLICE_BYTES * bit, each, native=True)
 
     def counted() -> Iterator[Node]:
-        gates, carry = Gates(builder, {}), [Bit(program.node(0, U32))]
+        logic, carry = Logic(builder), [program.node(0, U32)]
         for bit, start in enumerate(bits(first.node)):
             lanes = program.node(sum((lane >> bit & 1) << lane for lane in range(LANES)), U32)
-            (total,), (carry[0],) = gates.add([Bit(start)], [Bit(lanes)], carry)
-            yield total.node
+            total, carry[:] = logic.add([start], [lanes], carry)
+            yield from total
 
     at = program.var(0)
     with program.while_((at, Relation.NE, last), at):
@@ -157,7 +158,7 @@ def number(program: Program, rows: Rows, numbering: Numbering) -> None:
 
 
 def scatter(program: Program, rows: Rows) -> None:
-    """With a fourth argument, XORed with the bytes there, of which there may be any number."""
+    """Store blocks, or XOR them with any number of bytes at a fourth argument."""
     work, out, length, *source = program.arguments
     block = program.block_bytes
     with program.while_((length, Relation.GE, block), work, out, length, *source):
@@ -175,7 +176,7 @@ def scatter(program: Program, rows: Rows) -> None:
 
 
 def choose_lanes(program: Program, rows: Rows) -> None:
-    """For each run of eight output slices, a word with a bit for each lane that the caller gets."""
+    """Store, for each run of eight output slices, a bit for each lane that the caller gets."""
     work, length = program.arguments
     block, lanes, shift = program.block_bytes, LANES // rows.groups, program.builder.unary
     whole, partial = program.var(0, U32), program.var(1, U32)

@@ -118,7 +118,7 @@ class _Fetcher(Rewriter):
         return [self.image(node) for node in old]
 
     def region(self, old: Region) -> None:
-        if old.trips is None:
+        if old.trips is None or old.again:  # it needs no counter
             outside = self.keys_end
             super().region(old)
             self.keys_end = outside

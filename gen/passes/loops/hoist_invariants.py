@@ -4,6 +4,7 @@ In counter mode this is the precomputation: all that the key and the nonce fix l
 """
 
 from ...ir.nodes import EFFECTS, Function, Node, Op, Region, Statement, statements
+from ...ir.taint import ANY_SHARE
 
 
 def hoist_invariants(function: Function) -> Function:
@@ -28,12 +29,15 @@ def _extract(loop: Region) -> list[Node]:
     for statement in statements(loop.body):
         if isinstance(statement, Region):
             varying.update(statement.params, statement.results)
-        elif _reads_state(statement) or not varying.isdisjoint(statement.args):
+        elif _stays(statement) or not varying.isdisjoint(statement.args):
             varying.add(statement)
     fixed = [s for s in loop.body if isinstance(s, Node) and s not in varying]
     loop.body[:] = [s for s in loop.body if isinstance(s, Region) or s in varying]
     return fixed
 
 
-def _reads_state(node: Node) -> bool:
+def _stays(node: Node) -> bool:
+    """Whether it touches memory that may change, is kept apart, or has a place among shares."""
+    if node.taint & ANY_SHARE:
+        return True
     return node.op in (*EFFECTS, Op.OPAQUE) or (node.op is Op.LOAD and not node.access.stable)

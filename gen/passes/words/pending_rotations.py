@@ -14,6 +14,7 @@ from ...ir.builder import Builder
 from ...ir.nodes import Function, Node, Op, Region, Statement, nodes, statements
 from ...ir.rewriter import Rewriter
 from ...ir.semantics import ror
+from ...ir.taint import ANY_SHARE
 from ...target.features import Features
 
 # On two built-in ciphers' fast variants for Cortex-M4, halving or doubling a fractional cost, or
@@ -51,7 +52,10 @@ def pend_rotations(
 
 
 def _need(node: Node, offset: int) -> Need:
-    return (node.args[0], (offset + node.amount) % 32) if node.op is _ROR else (node, offset)
+    """Look through a rotation. One of a share stays, as its transitions were judged as written."""
+    if node.op is _ROR and not node.taint & ANY_SHARE:
+        return node.args[0], (offset + node.amount) % 32
+    return node, offset
 
 
 def _operands_at(node: Node, offset: int) -> list[Need]:
@@ -105,6 +109,8 @@ class _Solver:
         for statement in body:
             if isinstance(statement, Region):
                 self.region(statement)
+            elif statement.taint & ANY_SHARE:
+                self.offsets[statement] = 0
             elif statement.op in _LOGIC:
                 bitwise.append(statement)
             elif statement.op is not _ROR:
@@ -116,8 +122,8 @@ class _Solver:
 
     def region(self, region: Region) -> None:
         outer_weight, self.weight = self.weight, self.weight * (region.trips or 1)
-        if region.trips is None or self.edge_first:
-            self.offsets.update(dict.fromkeys(region.params, 0))
+        is_free = region.trips is not None and not self.edge_first
+        self.offsets.update((p, 0) for p in region.params if not is_free or p.taint & ANY_SHARE)
         if region.trips and self.edge_first:
             self.close(region)
         self.solve(region.body, region)
@@ -235,8 +241,8 @@ class _Rotator(Rewriter):
     def translate(self, node: Node) -> Node:
         if not node.args:  # a leaf, or a fence
             return super().translate(node)
-        if node.op is _ROR:  # stands for its operand until a user says how it is wanted
-            return node
+        if node.op is _ROR and not node.taint & ANY_SHARE:
+            return node  # it stands for its operand until a user says how it is wanted
         offset = self.offsets[node]
         args = [self.at(*each) for each in _operands_at(node, offset)]
         if node.op is Op.HALVES and offset:

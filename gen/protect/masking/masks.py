@@ -12,14 +12,27 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ...engines.bitsliced.steps import LANES, Array, Gate, Item, Loop, Step, Term, all_steps, read
 from ...ir.nodes import Op
+from ...program.steps import LANES, SUMS, Array, Gate, Loop, Step, StepPlan, Term, all_steps, read
+from .boundary import MaskGate, put_in_array, refreshed
 
 Masks = list[list[int]]  # by group of lanes, then by slice
 
 
-def refresh_where_needed(items: list[Item], groups: int) -> None:
-    _Checker(groups).run(items)
+def refresh_where_needed(plan: StepPlan) -> set[Step]:
+    """Add refreshes to a plan. Returns the steps in which each operand has a mask of its own."""
+    checker = _RankChecker(plan.groups)
+    for step in all_steps(plan.items):
+        for term in step.terms:
+            if _scrambles_masks(term, plan.groups):
+                term.gate, term.operands = MaskGate.REFRESH, (replace(term),)
+    for item in list(plan.items):
+        if isinstance(item, Step):
+            checker.step(item)
+        elif isinstance(item, Loop):
+            checker.enter(item, plan)
+            checker.loop(item)
+    return {step for step, entangled in checker.entangled.items() if not entangled}
 
 
 def are_independent(vectors: Iterable[int]) -> bool:
@@ -37,120 +50,125 @@ def _flat(*words: Masks) -> Iterator[int]:
     return (mask for masks in words for row in masks for mask in row)
 
 
-class _Checker:
+def _scrambles_masks(term: Term, groups: int) -> bool:
+    """Whether it is a product whose mask cannot be followed, so that it is always refreshed."""
+    if term.gate is not Gate.AND:
+        return False
+    word = term.operands[1].word
+    return not (word and word.op is Op.CONST and groups == 1)
+
+
+class _RankChecker:
     def __init__(self, groups: int) -> None:
-        self.groups, self.variables = range(groups), 0
+        self.groups, self.variables = range(groups), itertools.count()
         self.arrays: dict[Array, Masks] = {}
+        self.entangled: dict[Step, bool] = {}
 
-    def run(self, items: list[Item]) -> None:
-        for item in list(items):
-            if isinstance(item, Step):
-                self.step(item)
-            elif isinstance(item, Loop):
-                at = items.index(item)
-                items[at:at] = self.enter(item)
-                self.arrays |= {each.param: self.of(each.init) for each in item.carried}
-                for _ in range(item.region.trips or 1):
-                    self.run(item.body)
-                    self.arrays |= {each.param: self.of(each.following) for each in item.carried}
-
-    def enter(self, loop: Loop) -> list[Step]:
-        """One refresh before the rounds is cheaper than one in each."""
-        steps, vectors = list[Step](), list[int]()
-        has_gadgets = any(term.is_gadget for step in all_steps(loop.body) for term in step.terms)
-        for at, (init, _, _) in enumerate(loop.carried if has_gadgets else ()):
+    def enter(self, loop: Loop, plan: StepPlan) -> None:
+        """Refresh before the rounds, where that is needed, as it is cheaper than in each."""
+        if not any(term.is_nonlinear for step in all_steps(loop.body) for term in step.terms):
+            return
+        vectors = list[int]()
+        for at, carried in enumerate(loop.carried):
+            init = carried.init
             if not are_independent(itertools.chain(vectors, *self.of(init))):
-                fresh, term = replace(init), replace(read(init), refreshed=True)
-                loop.carried[at] = loop.carried[at]._replace(init=fresh)
-                steps.append(Step(range(init.bits), [(fresh, term)]))
-                self.step(steps[-1])
+                fresh = put_in_array(plan, refreshed(read(init)), plan.items.index(loop))
+                loop.carried[at] = carried._replace(init=fresh)
+                self.arrays[fresh] = self.refresh(self.of(init))
             vectors += itertools.chain(*self.of(loop.carried[at].init))
-        return steps
+
+    def loop(self, loop: Loop) -> None:
+        self.arrays |= {each.param: self.of(each.init) for each in loop.carried}
+        for _ in range(loop.region.trips or 1):
+            for step in all_steps(loop.body):
+                self.step(step)
+            self.arrays |= {each.param: self.of(each.following) for each in loop.carried}
 
     def of(self, array: Array) -> Masks:
         return self.arrays.get(array) or [[0] * array.bits for _ in self.groups]
 
     def refresh(self, masks: Masks) -> Masks:
-        first, count = self.variables, len(masks[0])
-        self.variables += count * len(masks)
-        return [
-            [mask ^ 1 << first + group * count + at for at, mask in enumerate(row)]
-            for group, row in enumerate(masks)
-        ]
+        return [[mask ^ 1 << next(self.variables) for mask in row] for row in masks]
 
     def step(self, step: Step) -> None:
         while (found := self.attempt(step)) is None:
             pass
-        step.entangled = step.entangled or self.is_entangled(step, found)
+        self.entangled[step] = self.entangled.get(step) or self.is_entangled(step, found)
         for array, term in step.outputs:
             self.arrays[array] = masks = [list(row) for row in self.of(array)]
             for row, new in zip(masks, found[term], strict=True):
                 row[step.span.start : step.span.stop] = new
 
     def is_entangled(self, step: Step, found: dict[Term, Masks]) -> bool:
-        """Whether its reads, turns and carry cannot each be taken to have a mask of its own."""
-        shared = [self.of(array) for array in step.reads if array.plain_at is None]
-        turned = [found[term.operands[0]] for term in step.terms if term.gate is Gate.TURN]
-        offsets = Counter(array for array, _ in {(t.array, t.offset) for t in step.terms})
+        """Whether its reads, rotations and carry cannot each be taken to have a mask of its own."""
+        shared = [self.of(array) for array in step.reads if array.work_at is None]
+        rotated = [found[term.operands[0]] for term in found if term.gate is Gate.ROTATE]
+        offsets = Counter(array for array, _ in {(term.array, term.offset) for term in found})
         # A carry's mask comes from the kept operand's last slice, which another offset may read.
-        sums = [term for term in step.terms if term.gate in (Gate.ADD, Gate.SUB)]
+        sums = [term for term in found if term.gate in SUMS]
         kept = [each.array for term in sums for each in term.operands[0].walk() if each.array]
         return (
             not are_independent(_flat(*shared))
-            or not all(are_independent(_flat(masks)) for masks in turned)
+            or not all(are_independent(_flat(masks)) for masks in rotated)
             or any(offsets[array] > 1 for array in kept)
         )
 
     def attempt(self, step: Step) -> dict[Term, Masks] | None:
-        """None if an operand had to be refreshed."""
+        """Find the masks of a step's terms, or else refresh one operand and return None."""
         found: dict[Term, Masks] = {}
         for term in step.terms:
+            if step not in self.entangled:  # the order is settled in the first round
+                self.lead_with_masks(term, found)
             operands = [found[each] for each in term.operands]
-            if weak := self.weak_operand(term, operands):
-                assert not weak.refreshed
-                weak.refreshed = True
+            if (weak := self.weak_operand(term, operands)) is not None:
+                assert term.operands[weak].gate is not MaskGate.REFRESH
+                term.operands = tuple(
+                    refreshed(each) if at == weak else each for at, each in enumerate(term.operands)
+                )
                 return None
-            masks = self.masks(term, operands, step.span)
-            found[term] = self.refresh(masks) if term.refreshed else masks
+            found[term] = self.masks(term, operands, step.span)
         if step.store and not are_independent(filter(None, _flat(found[step.store[1]]))):
-            step.store[1].refreshed = True  # its slices are about to share one word
+            step.store = step.store[0], refreshed(step.store[1])  # its slices will share one word
             return None
         return found
 
-    def weak_operand(self, term: Term, operands: Sequence[Masks]) -> Term | None:
-        if term.is_gadget:
+    @staticmethod
+    def lead_with_masks(term: Term, found: dict[Term, Masks]) -> None:
+        """Put first an operand that has masks, since a sum keeps that one's."""
+        if term.gate in (Gate.ADD, Gate.AND, Gate.XOR):
+            first, second = (any(_flat(found[each])) for each in term.operands)
+            if second and not first:
+                term.operands = term.operands[::-1]
+
+    def weak_operand(self, term: Term, operands: Sequence[Masks]) -> int | None:
+        """Tell which operand must be refreshed, if any."""
+        if term.is_nonlinear:
             if not are_independent(_flat(operands[0])):
-                return term.operands[0]
+                return 0
             if not are_independent(_flat(*operands)):
-                return term.operands[bool(not term.operands[1].refreshed)]
+                return 1
         elif term.gate is Gate.XOR:
             for left, right in zip(*(zip(*each, strict=True) for each in operands), strict=True):
                 if not are_independent(a ^ b for a, b in zip(left, right, strict=True) if a or b):
-                    return term.operands[1]  # the masks of one slice would cancel
+                    return 1  # the masks of one slice would cancel
         return None
 
     def masks(self, term: Term, operands: Sequence[Masks], span: range) -> Masks:
-        nothing = [[0] * len(span) for _ in self.groups]
         if term.array:
-            return [
-                [row[(at + term.offset) % len(row)] for at in span] for row in self.of(term.array)
-            ]
-        if term.gate in (Gate.SCALAR, Gate.WANTED):
-            return nothing
-        if term.gate is Gate.TURN:
-            by = term.offset * len(self.groups) // LANES
-            return operands[0][by:] + operands[0][:by]
-        if term.gate is Gate.XOR:
-            return [list(map(int.__xor__, a, b)) for a, b in zip(*operands, strict=True)]
-        if term.gate is not Gate.AND or term.operands[1].gate is Gate.WANTED:
-            return operands[0]
-        word = term.operands[1].word
-        if (
-            word
-            and word.op is Op.CONST
-            and not term.operands[1].refreshed
-            and len(self.groups) == 1
-        ):
-            return [[mask * (word.attr >> at & 1) for at, mask in enumerate(operands[0][0])]]
-        term.refreshed = True  # a product's mask is not linear in its operands'
-        return nothing
+            rows = self.of(term.array)
+            return [[row[(at + term.offset) % len(row)] for at in span] for row in rows]
+        if term.word or _scrambles_masks(term, len(self.groups)):
+            return [[0] * len(span) for _ in self.groups]
+        match term.gate:
+            case MaskGate.REFRESH:
+                return self.refresh(operands[0])
+            case Gate.ROTATE:
+                by = term.offset * len(self.groups) // LANES
+                return operands[0][by:] + operands[0][:by]
+            case Gate.XOR:
+                return [list(map(int.__xor__, a, b)) for a, b in zip(*operands, strict=True)]
+            case Gate.AND if constant := term.operands[1].word:
+                return [
+                    [mask * (constant.value >> at & 1) for at, mask in enumerate(operands[0][0])]
+                ]
+        return operands[0]

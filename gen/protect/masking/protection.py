@@ -1,15 +1,18 @@
-"""Masking as a protection: it sets keys in shares, and wipes what a call leaves on its stack."""
+"""Masking as a protection: it sets keys in shares, marks what handles a plain secret, and wipes."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from ...abi.signatures import Parameter, Role, Signature, local
-from ...ir.nodes import RANDOM, U32, Mark, Op, Relation
+from ...backend.secrecy import Secrecy
+from ...ir.nodes import BYTE, RANDOM, U32, Access, Mark, Node, Op, Relation, nodes
+from ...ir.taint import ANY_SHARE, SECRET, SHARES, Taint
 from ...program.engine import Engine
 from ...program.mode import EntryPoint
-from ...program.program import Definition, Operand, Program, Setting, whole_words
+from ...program.program import Definition, Operand, Program, Setting, Var, whole_words
 from ...program.protection import Protection
-from .wires import Secrets
+from .shares import TwoShares
 
 _FORGET = local("forget", "Zeroes words.", "work", "#length")
 _MASK_KEY = local("mask_key", "XORs a key with its mask.", "out", "key", "mask")
@@ -24,7 +27,7 @@ _MODEL = (
 
 class Masking(Protection):
     uses_random = takes_shares = True
-    transitions = False
+    representation, transitions = TwoShares, False
     note = (
         "Masking: between masking the input and revealing the output, no single value depends on a "
         "secret. WARNING: transitions between values do leak; masked-hardened removes those."
@@ -53,8 +56,18 @@ class Masking(Protection):
             self._mask_key(program)
         entry.write(program, engine)
         for buffer, address in program.buffers.items():
-            self._call(program, _FORGET, forget, Mark.REVEALED, address, whole_words(buffer.size))
+            self._call(program, _FORGET, forget, address, whole_words(buffer.size))
         return program.finish()
+
+    def secrecy(self, definition: Definition) -> Secrecy | None:
+        """Judge a function by its taints alone. One that holds shares marks its own plain parts."""
+        taints = {node.taint for node in nodes(definition.function.body)}
+        if any(taint & ANY_SHARE for taint in taints):
+            return Secrecy(transitions=self.transitions)
+        if any(taint & SECRET for taint in taints):
+            mark = Mark.REVEALED if definition.follows_rounds else Mark.MASKING
+            return Secrecy(mark, self.transitions)
+        return None
 
     def _mask_key(self, program: Program) -> None:
         """Replace the key, or its shares, by two fresh shares before anything else is done."""
@@ -62,10 +75,11 @@ class Masking(Protection):
         size = program.setting.cipher.key_bytes
         first = program.buffer("shares", 2 * whole_words(size))
         program.call(RANDOM, first, size)
-        routine, mark = (_MASK_SHARE, "") if len(given) > 1 else (_MASK_KEY, Mark.MASKING)
+        # A routine that handles only one share need not know which.
+        routine, taint = (_MASK_SHARE, SHARES[0]) if len(given) > 1 else (_MASK_KEY, SECRET)
         second = program.compute(Op.ADD, first, whole_words(size))
         for place, share in zip((second, first), given, strict=False):
-            self._call(program, routine, _mask_bytes, mark, place, share, first)
+            self._call(program, routine, partial(_mask_bytes, taint=taint), place, share, first)
         program.arguments = [structure, program.var(first)]
 
     def _call(
@@ -73,14 +87,12 @@ class Masking(Protection):
         program: Program,
         signature: Signature,
         body: Callable[[Program], None],
-        mark: str,
         *arguments: Operand,
     ) -> None:
         def define() -> Definition:
             routine = Program(program.setting, signature)
             body(routine)
-            secrets = Secrets(mark=mark, transitions=self.transitions)
-            return routine.finish()._replace(secrets=secrets)
+            return routine.finish()._replace(follows_rounds=signature is _FORGET)
 
         self.routines.setdefault(signature.name, define)
         program.call(signature.name, *arguments)
@@ -113,6 +125,11 @@ def forget(program: Program) -> None:
         program.subtract(length, U32.size)
 
 
-def _mask_bytes(program: Program) -> None:
-    out, given, mask = program.arguments
-    program.xor_bytes(out, given, mask, program.setting.cipher.key_bytes)
+def _mask_bytes(program: Program, taint: Taint) -> None:
+    out, *sources = program.arguments
+    builder, access = program.builder, Access(BYTE.size, taint=taint)
+
+    def masked(at: Var) -> Node:
+        return builder.xor_all([builder.load(BYTE, each.node, at.node, access) for each in sources])
+
+    program.each_byte(out, program.setting.cipher.key_bytes, masked)

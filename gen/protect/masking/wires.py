@@ -1,19 +1,26 @@
-"""What each value in a masked step is, and which two may follow each other in one place.
+"""Works out what each value in a masked step is, and so which two may follow each other.
 
 The XOR of two words leaks if its distribution, over all lanes together, depends on a secret. Within
 one slice, truth tables over the secrets and masks rule that out. Values of different slices are
 safe if they have no mask in common. Of anything else, the worst is assumed.
 """
 
+import operator
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from functools import cache
 
-from ...backend.machine import Value
-from ...ir.nodes import Node
+from ...ir.nodes import Node, Op
+from ...ir.taint import ANY_SHARE, Wire
+from ...program.logic import Parts
+from ...program.representation import WrittenSlice
+from ...program.steps import Gate, Step
+from .boundary import MaskGate
 
-MOST_VARIABLES = 18
+_MOST_VARIABLES = 18  # a truth table of so many takes 32 KB
+_MEANINGS = {Op.XOR: operator.xor, Op.AND: operator.and_, Op.OR: operator.or_}
+Names = frozenset[Hashable]
 
 
 @cache
@@ -39,7 +46,7 @@ class Space:
         self._verdicts: dict[int, bool] = {}
 
     def mask(self, borrowed_from: Sequence[int] = ()) -> int:
-        """A new mask, or that of another lane of the values with these tables."""
+        """Make a new mask, or that of another lane of the values with these tables."""
         at = len(self._sources)
         assert at < self.masks
         lent = (self._sources[each] for table in borrowed_from for each in self._masks_of(table))
@@ -72,7 +79,7 @@ class Space:
         return all(any(shares & steering == {at} for shares in self._keys) for at in steering)
 
     def _flips(self, table: int, at: int) -> int:
-        """The assignments with variable `at` set, at which clearing it changes the value."""
+        """Find the assignments with variable `at` set, at which clearing it changes the value."""
         return (table ^ table << (1 << at)) & _variable(at, self.count)
 
     def _masks_of(self, table: int) -> list[int]:
@@ -81,7 +88,7 @@ class Space:
 
 @cache
 def _steering(table: int, masks: int, count: int) -> frozenset[int]:
-    """The variables past the first `masks` on which the mean depends."""
+    """Find the variables past the first `masks` on which the mean depends."""
     digits, run = f"{table:0{1 << count}b}", 1 << masks
     means = [digits.count("1", at, at + run) for at in range(0, len(digits), run)]
     return frozenset(
@@ -92,44 +99,87 @@ def _steering(table: int, masks: int, count: int) -> frozenset[int]:
 
 
 @dataclass(frozen=True, eq=False)
-class Wire:
-    """A value that is not public. Without a `space`, nothing more is known of it."""
+class TruthTable(Wire):
+    """A value of one slice, as a function of that slice's variables."""
 
-    space: Space | None = None
-    table: int = 0
-    masks: frozenset[Hashable] = frozenset()  # the elements whose masks it may depend on
+    space: Space
+    table: int
+    masks: Names  # the elements whose masks it may depend on
 
-
-UNKNOWN = Wire()
-
-
-def may_follow(old: Wire | None, new: Wire | None) -> bool:
-    """None stands for a public value. Every wire is taken to be safe by itself."""
-    if old is None or new is None:
-        return True
-    if not old.space or not new.space or old.space.step is not new.space.step:
-        return False
-    if old.space is new.space:
-        return old.space.is_safe(old.table ^ new.table)
-    return old.masks.isdisjoint(new.masks)
+    def may_follow(self, old: Wire) -> bool:
+        if not isinstance(old, TruthTable) or old.space.step is not self.space.step:
+            return False
+        if old.space is self.space:
+            return self.space.is_safe(old.table ^ self.table)
+        return old.masks.isdisjoint(self.masks)
 
 
-@dataclass(frozen=True)
-class Secrets:
-    """What a back end is told of one routine. Without `wires`, it handles a single share, or else
-    plain data under a `mark`; it then only has to leave nothing behind.
-    """
+class WireTracer:
+    """Follows gates from their sources, and leaves each one's truth table on its origin."""
 
-    wires: Mapping[Node, Wire] = field(default_factory=dict)
-    replaced: Mapping[Node, Wire] = field(default_factory=dict)  # what a stored value overwrites
-    mark: str = ""
-    transitions: bool = False  # whether they must be safe too
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        self.wires: dict[Node, TruthTable] = {}
 
-    def of(self, value: Value) -> Wire | None:
-        return self.wires.get(value.node) if value.node else None
+    def source(self, node: Node, table: int, masks: Names = frozenset()) -> TruthTable:
+        wire = self.wires[node] = TruthTable(node.op, self.space, table, masks)
+        if node.taint & ANY_SHARE and not node.origin.wire:  # else an earlier slice made it
+            node.origin = node.origin._replace(wire=wire)
+        return wire
 
-    def overwritten_by(self, value: Value) -> Wire:
-        return (value.node and self.replaced.get(value.node)) or UNKNOWN
+    def shared(self, shares: Parts, masks: Names, lenders: Sequence[TruthTable] = ()) -> None:
+        """Take a secret with a mask in each lane. Its lanes may be those of `lenders`, rotated."""
+        mask = self.space.mask(borrowed_from=[wire.table for wire in lenders])
+        self.source(shares[0], mask, masks)
+        self.source(shares[1], mask ^ self.space.secret(), masks)
 
-    def clash(self, new: Value, old: Value) -> bool:
-        return not may_follow(self.of(old), self.of(new))
+    def trace(self, node: Node) -> TruthTable:
+        space = self.space
+        if node in self.wires:
+            return self.wires[node]
+        if node.op is Op.OPAQUE:
+            inner = self.trace(node.args[0])
+            return self.source(node, inner.table, inner.masks)
+        if node.op in _MEANINGS:
+            a, b = map(self.trace, node.args)
+            return self.source(node, _MEANINGS[node.op](a.table, b.table), a.masks | b.masks)
+        if node.op is Op.CONST and node.value in (0, node.type.mask):
+            return self.source(node, space.everything if node.value else 0)
+        if not node.taint & ANY_SHARE:  # it is known, so no mean may depend on it either
+            return self.source(node, space.secret())
+        assert node.taint == ANY_SHARE, "each share comes from a source, but for a fresh mask"
+        return self.source(node, space.mask(), frozenset({node}))
+
+
+def describe_wires(step: Step, written: WrittenSlice) -> None:
+    """Give truth tables to one slice of a step whose operands have independent masks."""
+    ahead, values, (carry, carry_out), overwritten = written
+    gates = Counter(term.gate for term in values)
+    secrets = gates[Gate.READ] + gates[Gate.ROTATE] + bool(carry)
+    known = gates[MaskGate.SELECT] + sum(term.is_public + 2 * term.is_key for term in values)
+    masks = secrets + gates[MaskGate.REFRESH]
+    if masks + secrets + known > _MOST_VARIABLES:
+        return
+    tracer = WireTracer(Space(step, masks, secrets + known))
+    if carry:
+        earlier = carry[-1].origin.wire
+        tracer.shared(
+            carry, earlier.masks if isinstance(earlier, TruthTable) else frozenset({"carry"})
+        )
+    for term, shares in values.items():
+        if shares[-1].taint & ANY_SHARE and shares[-1] not in tracer.wires:
+            if term.array:
+                element = term.array, (term.offset + ahead) % term.array.bits
+                tracer.shared(shares, frozenset({element}))
+            elif term.is_key:
+                for share, table in zip(shares, tracer.space.key_shares(), strict=True):
+                    tracer.source(share, table, frozenset({term}))
+            elif term.gate is Gate.ROTATE:
+                lenders = [tracer.trace(share) for share in values[term.operands[0]]]
+                tracer.shared(shares, lenders[-1].masks, lenders)
+        for share in shares:
+            tracer.trace(share)
+    for share in carry_out:
+        tracer.trace(share)
+    for store, load in overwritten.items():
+        store.origin = store.origin._replace(wire=load.origin.wire)

@@ -7,10 +7,13 @@ from roundsmith.gen.check.cases import Cases
 from roundsmith.gen.check.driver import Driver
 from roundsmith.gen.check.leakage.assess import assess_module
 from roundsmith.gen.check.leakage.results import MODELS
+from roundsmith.gen.check.measure import measure_lengths
 from roundsmith.gen.check.oracle import oracle_for
 from roundsmith.gen.check.program import build_program
 from roundsmith.gen.check.verify import verify_module
 from roundsmith.gen.driver.jobs import plan
+from roundsmith.gen.ir.nodes import U32
+from roundsmith.gen.modes.blocks import ENCRYPT
 from roundsmith.gen.options import FAST, Options
 from roundsmith.gen.pipeline.compiler import compile_module
 from roundsmith.gen.protect.masking import masks, protection, wires
@@ -146,13 +149,13 @@ def test_random_against_random_passes():
 
 
 def test_the_final_addition_leaks_without_its_refresh(monkeypatch):
-    monkeypatch.setattr(masks._Checker, "weak_operand", lambda *_: None)
+    monkeypatch.setattr(masks._RankChecker, "weak_operand", lambda *_: None)
     weakened = plan("chacha20", "cortex-m3", "masked", None)[0].compile()
     assert assess_module(weakened, traces=TRACES, models=["values"]).leaking_models == ("values",)
 
 
 def test_shares_left_on_the_stack_are_noticed(monkeypatch):
-    monkeypatch.setattr(clearing, "clear_secrets", lambda code, secrets: code)
+    monkeypatch.setattr(clearing, "clear_secrets", lambda code, secrecy: code)
     with pytest.raises(CheckError, match="on the stack"):
         verify_module(plan("chacha20", "cortex-m3", "masked", None)[0].compile(), quick=True)
 
@@ -171,3 +174,28 @@ def test_random_descriptions_are_sliced_rightly_and_do_not_leak(seed):
     made = compile_module(cipher, TARGETS[target], variant, "sample", "")
     assert verify_module(made, quick=True) > 0
     assert seed % 2 or assess_module(made, traces=1000).leaking_models == ()
+
+
+def test_a_plain_secret_outlives_a_call_and_no_callee_sees_it(monkeypatch):
+    def holding_a_word(program, engine):
+        _, out, source = program.arguments
+        copy, held = program.buffer("copy", 4), program.load(U32, source, 0)
+        program.store(copy, 0, held)
+        engine.one(program, out, source)
+        words = [held, program.load(U32, copy, 0), program.load(U32, out, 0)]
+        program.store(out, 0, program.builder.xor_all(words))
+
+    monkeypatch.setitem(vars(ENCRYPT), "body", holding_a_word)
+    made = plan("speck-64-128", "cortex-m3", "masked-hardened", None)[0].compile()
+    assert measure_lengths(made, "encrypt", [8])  # which checks the output
+    tested = assess_module(made, traces=200, function="encrypt", models=["bus"], **ONE_VALUE)
+    assert tested.leaking_models == ()
+
+
+def test_a_function_that_handles_no_secret_is_not_marked():
+    source = module("speck-64-128", "cortex-m3", "masked").source
+    marked = {
+        name: "/* @" in source.split(f"\np_{name}:")[1].split(".size")[0]
+        for name in ("encrypt", "ctr", "mask_share", "mask_key", "ctr_update")
+    }
+    assert [name for name in marked if marked[name]] == ["mask_key", "ctr_update"]

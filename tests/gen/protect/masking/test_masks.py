@@ -2,23 +2,32 @@
 
 import itertools
 
-from roundsmith.gen.engines.bitsliced.gates import Gates
-from roundsmith.gen.engines.bitsliced.steps import Array, Gate, Step, Term, read
+from roundsmith.gen.backend.secrecy import may_follow
 from roundsmith.gen.ir.builder import Builder
 from roundsmith.gen.ir.nodes import U32
+from roundsmith.gen.ir.taint import SHARES, UNKNOWN
+from roundsmith.gen.program.steps import Array, Gate, Step, StepPlan, Term, fill, read
+from roundsmith.gen.protect.masking.boundary import MaskGate, refreshed
+from roundsmith.gen.protect.masking.logic import MaskedLogic
 from roundsmith.gen.protect.masking.masks import are_independent, refresh_where_needed
-from roundsmith.gen.protect.masking.wires import UNKNOWN, Space, may_follow
+from roundsmith.gen.protect.masking.wires import Space, WireTracer
+
+
+def check(masked_arrays, steps, groups=1):
+    masking = [fill(array, refreshed(read(Array(8, work_at=0)))) for array in masked_arrays]
+    refresh_where_needed(StepPlan([], [], [*masking, *steps], [], groups))
+
+
+def is_refreshed(term):
+    return term.gate is MaskGate.REFRESH
 
 
 def refreshed_operands(gate, same_array, offset=0):
     a, b = Array(8), Array(8)
-    inputs = [
-        (array, Term(Gate.READ, array=Array(8, plain_at=0), refreshed=True)) for array in (a, b)
-    ]
-    operands = read(a), read(a if same_array else b, offset)
-    result = Term(gate, operands)
-    refresh_where_needed([Step(range(8), inputs), Step(range(8), [(Array(8), result)])], 1)
-    return [term.refreshed for term in (*operands, result)]
+    step = fill(Array(8), Term(gate, (read(a), read(a if same_array else b, offset))))
+    check([a, b], [step])
+    (applied,) = (term for term in step.terms if term.gate is gate)
+    return [is_refreshed(term) for term in (*applied.operands, step.outputs[0][1])]
 
 
 def test_rank():
@@ -41,24 +50,22 @@ def test_a_product_is_always_refreshed():
 
 
 def test_groups_of_lanes_are_judged_together():
-    def is_refreshed(turn):
+    def needs_refresh(lanes):
         array = Array(8)
-        given = Term(Gate.READ, array=Array(8, plain_at=0), refreshed=True)
-        turned = Term(Gate.TURN, (read(array, 1 - bool(turn)),), offset=turn)
-        mixing = Step(range(8), [(Array(8), Term(Gate.XOR, (read(array), turned)))])
-        refresh_where_needed([Step(range(8), [(array, given)]), mixing], 4)
-        return turned.refreshed
+        rotated = Term(Gate.ROTATE, (read(array, 1 - bool(lanes)),), offset=lanes)
+        mixed = Term(Gate.XOR, (read(array), rotated))
+        check([array], [fill(Array(8), mixed)], groups=4)
+        return is_refreshed(mixed.operands[1])
 
-    assert [is_refreshed(turn) for turn in (0, 8, 16)] == [False, True, True]
+    assert [needs_refresh(lanes) for lanes in (0, 8, 16)] == [False, True, True]
 
 
 def test_slices_that_are_gathered_into_a_word_need_independent_masks():
     array = Array(8)
-    given = Term(Gate.READ, array=Array(8, plain_at=0), refreshed=True)
     plain, halves = read(array), Term(Gate.XOR, (read(array), read(array, 4)))
     stores = [Step(range(8), store=(None, term)) for term in (plain, halves)]
-    refresh_where_needed([Step(range(8), [(array, given)]), *stores], 1)
-    assert (plain.refreshed, halves.refreshed) == (False, True)
+    check([array], stores)
+    assert [is_refreshed(step.store[1]) for step in stores] == [False, True]
 
 
 def test_a_key_share_hides_no_secret_of_a_lane():
@@ -69,33 +76,35 @@ def test_a_key_share_hides_no_secret_of_a_lane():
     assert not any(map(space.is_safe, [first ^ second, first ^ secret, first & second]))
 
 
-def test_a_mask_does_not_hide_a_turned_copy_of_itself():
+def test_a_mask_does_not_hide_a_rotated_copy_of_itself():
     space = Space("step", masks=3, others=1)
     mask, other, secret = space.mask(), space.mask(), space.secret()
-    turned = space.mask(borrowed_from=[mask])
-    assert not space.is_safe(mask ^ turned ^ secret)
-    assert space.is_safe(mask ^ turned ^ secret ^ other)
+    rotated = space.mask(borrowed_from=[mask])
+    assert not space.is_safe(mask ^ rotated ^ secret)
+    assert space.is_safe(mask ^ rotated ^ secret ^ other)
 
 
 def adder_wires():
-    builder, wires = Builder(), {}
-    gates = Gates(builder, wires, Space("step", masks=3, others=3))
-    inputs = [gates.shared([builder.param(U32), builder.param(U32)], frozenset({n})) for n in "abc"]
-    total, carry = gates.add(*inputs)
-    return inputs, total, carry, wires
+    builder, tracer = Builder(), WireTracer(Space("step", masks=3, others=3))
+    inputs = [[builder.param(U32, taint) for taint in SHARES] for _ in range(3)]
+    for name, shares in zip("abc", inputs, strict=True):
+        tracer.shared(shares, frozenset({name}))
+    outputs = MaskedLogic(builder).add(*inputs)
+    shared = [[tracer.trace(share) for share in shares] for shares in (*inputs, *outputs)]
+    return shared, [wire for node, wire in tracer.wires.items() if node.taint]
 
 
 def test_the_adder_adds_and_each_of_its_wires_is_safe_by_value():
-    inputs, total, carry, wires = adder_wires()
-    a, b, c, total, carry = (x.table ^ y.table for x, y in (*inputs, total, carry))
+    shared, wires = adder_wires()
+    a, b, c, total, carry = (x.table ^ y.table for x, y in shared)
     assert (total, carry) == (a ^ b ^ c, a & b | a & c | b & c)
-    assert all(wire.space.is_safe(wire.table) for wire in wires.values())
+    assert all(wire.space.is_safe(wire.table) for wire in wires)
 
 
 def test_the_leaking_pairs_of_the_adder_are_found():
-    inputs, _, _, wires = adder_wires()
-    distinct = {min(w.table, w.table ^ w.space.everything): w for w in wires.values()}.values()
+    shared, wires = adder_wires()
+    distinct = {min(w.table, w.table ^ w.space.everything): w for w in wires}.values()
     verdicts = [may_follow(*pair) for pair in itertools.combinations(distinct, 2)]
     assert (len(verdicts), verdicts.count(False)) == (153, 58)
-    share = wires[inputs[0][0].node]
+    share = shared[0][0]
     assert (may_follow(None, share), may_follow(UNKNOWN, share)) == (True, False)

@@ -1,4 +1,8 @@
-"""A kernel as passes over arrays of slices. Slice j holds bit j of a word, in each lane."""
+"""The step IR: a function as loops over arrays of slices.
+
+Slice j holds bit j of a word, in each lane. An engine plans the steps and writes them as IR, and a
+representation may transform them in between.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +11,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ...ir.nodes import Node, Region
+from ..ir.nodes import Node, Region
+from ..ir.taint import PUBLIC, SECRET, Taint
 
 LANES = 32
 SLICE_BYTES = 4
@@ -15,64 +20,63 @@ SLICE_BYTES = 4
 
 @dataclass(eq=False)
 class Array:
+    """The slices of one word."""
+
     bits: int
-    plain_at: int | None = None  # if unshared and in the caller's work area: its first slice there
-    masked: bool = False  # by masks of its own, which differ between lanes
+    work_at: int | None = None  # if it lies in the caller's work area, its first slice there
+    taint: Taint = SECRET  # of what the caller puts there
     place: int = -1  # otherwise, which of the frame's arrays it is
 
 
 class Gate(Enum):
     READ = auto()  # slice j + offset of an array
-    SCALAR = auto()  # bit j of a word that all blocks share
-    WANTED = auto()  # the lanes in which the caller asked for byte offset + j / 8 of the output
-    TURN = auto()  # its operand, with the lanes rotated right by `offset`
+    SCALAR = auto()  # bit j of a word that is the same for all blocks
+    ROTATE = auto()  # its operand, with the lanes rotated right by `offset`
     XOR = auto()
     AND = auto()
-    ADD = auto()  # the result keeps the first operand's mask
+    ADD = auto()
     SUB = auto()
+
+
+SUMS = (Gate.ADD, Gate.SUB)
 
 
 @dataclass(eq=False)
 class Term:
     """A value at slice j."""
 
-    gate: Gate
+    gate: Enum  # a Gate, or one of a representation's own
     operands: tuple[Term, ...] = ()
     array: Array | None = None
     offset: int = 0
     word: Node | None = None  # of a SCALAR
-    is_key: bool = False  # the word is a load, from memory that holds it in shares
-    refreshed: bool = False  # fresh randomness is XORed into both of its shares
 
     def walk(self) -> list[Term]:
-        """Each term once, after its operands."""
+        """List each term once, after its operands."""
         return list(dict.fromkeys([*(t for each in self.operands for t in each.walk()), self]))
 
     @property
     def is_public(self) -> bool:
-        return self.gate in (Gate.SCALAR, Gate.WANTED) and not self.is_key
+        return self.word is not None and self.word.taint == PUBLIC
 
     @property
-    def is_gadget(self) -> bool:
-        """Whether its gates mix the shares of its operands."""
-        is_product = self.gate is Gate.AND and not self.operands[1].is_public
-        return is_product or self.gate in (Gate.ADD, Gate.SUB)
+    def is_key(self) -> bool:
+        """Whether it is a secret word that is loaded through a pointer."""
+        return self.word is not None and self.word.taint != PUBLIC
 
     @property
-    def is_masked(self) -> bool:
-        return any(t.refreshed or t.is_gadget or (t.array and t.array.masked) for t in self.walk())
+    def is_nonlinear(self) -> bool:
+        return self.gate in SUMS or (self.gate is Gate.AND and not self.operands[1].is_public)
 
 
 @dataclass(eq=False)
 class Step:
-    """One loop over `span`. It fills arrays, or gathers one lane into a word to `store`."""
+    """One loop over the slices in `span`. It fills arrays, or gathers one lane into a word."""
 
     span: range
     outputs: list[tuple[Array, Term]] = field(default_factory=list)
-    store: tuple[Node, Term] | None = None
+    store: tuple[Node, Term] | None = None  # the STORE that takes the gathered word
     label: str = ""
-    mark: str = ""
-    entangled: bool = False  # the masks of the arrays that it reads are not independent
 
     @property
     def terms(self) -> list[Term]:
@@ -84,7 +88,7 @@ class Step:
         return list(dict.fromkeys(term.array for term in self.terms if term.array))
 
 
-class Carried(NamedTuple):
+class CarriedArray(NamedTuple):
     init: Array
     param: Array
     following: Array
@@ -95,14 +99,25 @@ class Loop:
     """Rolled rounds. Its results are its params."""
 
     region: Region
-    public: list[int]  # the positions of the region's params that are plain scalars
-    carried: list[Carried] = field(default_factory=list)
+    scalars: list[int]  # the positions of the region's params that are not sliced
+    carried: list[CarriedArray] = field(default_factory=list)
     body: list[Item] = field(default_factory=list)
     entry: list[Step] = field(default_factory=list)  # copies that put each array in its place
     edge: list[Step] = field(default_factory=list)
 
 
 Item = Step | Loop | Node  # a Node is scalar work on public values
+
+
+@dataclass(eq=False)
+class StepPlan:
+    """A whole function. It takes its pointers, and then the work area if it has `results`."""
+
+    pointers: list[Node]
+    inputs: list[Array]
+    items: list[Item]
+    results: list[Step]  # each copies one array to the work area, once all else is done
+    groups: int = 1  # words of one block that lie side by side in the lanes
 
 
 def all_steps(items: Sequence[Item]) -> Iterator[Step]:
@@ -115,3 +130,7 @@ def all_steps(items: Sequence[Item]) -> Iterator[Step]:
 
 def read(array: Array, offset: int = 0) -> Term:
     return Term(Gate.READ, array=array, offset=offset % array.bits)
+
+
+def fill(array: Array, term: Term, label: str = "") -> Step:
+    return Step(range(array.bits), [(array, term)], label=label)

@@ -1,0 +1,37 @@
+"""What the back end knows of the secrets in a masked routine, and which may follow which."""
+
+from typing import NamedTuple
+
+from ..ir.taint import ANY_SHARE, SECRET, UNKNOWN, Wire
+from .machine import Instr, Value
+
+
+class Secrecy(NamedTuple):
+    """Asks that a routine leave no secret behind in a register or a stack slot."""
+
+    mark: str = ""  # a Mark for all of it, if it handles plain secrets
+    transitions: bool = False  # whether no two values may leak by following each other
+
+
+def wire_of(value: Value) -> Wire | None:
+    """Tell what is known of a value, or return None if it is public."""
+    node = value.node
+    if not node or not node.taint & (SECRET | ANY_SHARE):
+        return None
+    wire = node.origin.wire
+    # A pass may make other operations on the way to the one that was described.
+    return wire if wire and wire.op == node.op else UNKNOWN
+
+
+def may_follow(old: Wire | None, new: Wire | None) -> bool:
+    """Whether one value may replace another. None is public, and each is safe by itself."""
+    return old is None or new is None or new.may_follow(old)
+
+
+def clash(new: Value, old: Value) -> bool:
+    return not may_follow(wire_of(old), wire_of(new))
+
+
+def handles_share(instr: Instr) -> bool:
+    """Whether it must keep its place, since the order of a gadget's gates is chosen not to leak."""
+    return any(value.node and value.node.taint & ANY_SHARE for value in (*instr.defs, *instr.uses))
