@@ -14,6 +14,11 @@ def _bare(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
+def with_mode(cipher: str, mode: str | None) -> str:
+    """The name of a cipher in a mode, as a command takes it."""
+    return f"{cipher}-{mode}" if mode else cipher
+
+
 def find(given: str, names: Collection[str]) -> str | None:
     """The name that differs from `given` only in case and punctuation."""
     return next((name for name in names if _bare(name) == _bare(given)), None)

@@ -51,8 +51,17 @@ class Options:
         for name, choices in CHOICES.items():
             if (value := getattr(self, name)) not in (None, *choices):
                 raise InputError(f"{name} is {value!r}; use one of {', '.join(choices)}")
-        if self.reserve is not None and not isinstance(self.reserve, tuple):
-            raise InputError(f"reserve is {self.reserve!r}; use a tuple of names, such as ('r9',)")
+        if not isinstance(self.mode, str | None):
+            raise InputError(f"mode is {self.mode!r}; use the name of a mode, or None")
+        for name, example in (("reserve", "r9"), ("only", "encrypt")):
+            if (value := getattr(self, name)) is not None and not _are_names(value):
+                raise InputError(f"{name} is {value!r}; use a tuple of names, such as {(example,)}")
+        if self.only == ():
+            raise InputError("--only names no function; name one, such as encrypt, or leave it out")
+
+
+def _are_names(value: object) -> bool:
+    return isinstance(value, tuple) and all(isinstance(each, str) for each in value)
 
 
 class Cost(NamedTuple):

@@ -1,5 +1,6 @@
 """`roundsmith bench`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -54,4 +55,4 @@ def bench(
         )
     if plot:
         plot_lengths(curves, plot)
-    typer.echo(bench_formats.render(rows, options, form))
+    typer.echo(bench_formats.render(rows, replace(options, mode=rows[0].mode), form))

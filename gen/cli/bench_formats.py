@@ -9,6 +9,7 @@ from dataclasses import asdict, fields
 from enum import StrEnum
 
 from ..driver.results import Measurement
+from ..names import with_mode
 from ..options import Options
 from .columns import WIDTH, pad, panels, wrap
 
@@ -92,9 +93,8 @@ def _cells(rows: Sequence[Measurement], sources: list[str]) -> list[list[str]]:
             mark = sources.index(row.published_source) + 1
             figures["published_cycles_per_byte"] = f"{row.published_cycles_per_byte:g} [{mark}]"
         estimates = [_figure(row.estimated_cycles_per_byte.get(core)) for core in cores]
-        lines.append(
-            [row.cipher, row.target, row.variant, row.function, *figures.values(), *estimates]
-        )
+        cipher = with_mode(row.cipher, row.mode)
+        lines.append([cipher, row.target, row.variant, row.function, *figures.values(), *estimates])
     return lines
 
 
@@ -125,7 +125,8 @@ def _notes(rows: Sequence[Measurement], options: Options, sources: list[str]) ->
         notes.append(f"Clang compiled C with {flag} for {', '.join(variants)}.")
     if cores := dict.fromkeys(row.core for row in rows if row.core != row.target):
         notes.append(f"Rows of the c target ran on {', '.join(cores)}.")
-    if given := [f"{name}={value}" for name, value in asdict(options).items() if value is not None]:
+    values = asdict(options) | {"only": options.only and ",".join(options.only)}
+    if given := [f"{name}={value}" for name, value in values.items() if value is not None]:
         notes.append(f"Options: {', '.join(given)}.")
     return notes + [f"[{at}] Published in: {title}" for at, title in enumerate(sources, 1)]
 

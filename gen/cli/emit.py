@@ -17,7 +17,7 @@ def emit(
     variant: flags.Variant = "fast",
     prefix: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Of files and symbols. Default: the cipher's name."),
+        typer.Option(metavar="NAME", help="Of files and symbols. Default: cipher and mode."),
     ] = None,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write in.")
@@ -32,6 +32,9 @@ def emit(
     force: Annotated[
         bool, typer.Option("--force", help="Replace files that Roundsmith did not generate.")
     ] = False,
+    dump_after: Annotated[
+        str | None, typer.Option(metavar="PASS", help="Print the IR as this pass leaves it.")
+    ] = None,
     *,
     options: Options,
 ) -> None:
@@ -47,7 +50,10 @@ def emit(
         openmp=openmp,
         verify=not no_verify,
         force=force,
+        dump_after=dump_after,
     )
+    if emitted.dump:
+        typer.echo(emitted.dump)
     checked = "not verified" if no_verify else "verified"
     *first, last = map(str, (emitted.source, emitted.header, *emitted.others))
     typer.echo(f"wrote {', '.join(first)} and {last} ({checked})")

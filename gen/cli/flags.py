@@ -35,6 +35,17 @@ def _choice(name: str, meaning: str) -> object:
 
 
 _OPTION_FLAGS = {
+    "mode": Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A mode over a block cipher; see `roundsmith list`."),
+    ],
+    "only": Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FUNCTION",
+            help="Just this (without the prefix) and its setter. Repeat, or list with commas.",
+        ),
+    ],
     "lanes": _number(f"Blocks at once in the bulk functions: 1 to {MAX_LANES}."),
     "pack": _number("Words of a block in one register: 1, 2 or 4."),
     "unroll": _number("Rounds in the body of a loop; 0 for no loop."),
@@ -89,6 +100,8 @@ def _options(given: dict[str, Any]) -> Options:
     for name, choices in CHOICES.items():
         if given[name] is not None:
             given[name] = names.choose(f"--{name.replace('_', '-')}", given[name], choices)
+    if given["only"] is not None:
+        given["only"] = tuple(listed(given["only"]))
     registers = map(str.lower, listed(given.pop("reserve")))
     return Options(**given, reserve=tuple(dict.fromkeys(registers)) or None)
 

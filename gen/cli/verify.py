@@ -7,6 +7,7 @@ import typer
 
 from ..driver import api
 from ..driver.results import Verified
+from ..names import with_mode
 from ..options import Options
 from . import flags
 from .columns import align_prose
@@ -39,11 +40,15 @@ def verify(
             workers=flags.cores(),
             progress=progress,
         )
-    rows = [("ok", each.cipher, each.target, each.variant, _tally(each)) for each in passed]
+    rows = [("ok", *_module(each), _tally(each)) for each in passed]
     typer.echo("\n".join(align_prose(rows)))
     for each in passed:
         for reason, count in each.left_out.items():
-            complain(f"{each.cipher} {each.target} {each.variant}: {count} not run: {reason}")
+            complain(f"{' '.join(_module(each))}: {count} not run: {reason}")
+
+
+def _module(verified: Verified) -> tuple[str, str, str]:
+    return with_mode(verified.cipher, verified.mode), verified.target, verified.variant
 
 
 def _tally(verified: Verified) -> str:

@@ -1,18 +1,22 @@
 """Advice about a job's options. Each piece is found by compiling, so it is never a guess."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from ...isa import ALL_TARGETS, PORTABLE
 from ..abi.module import Module
 from ..errors import RoundsmithError
+from ..modes.catalog import mode_for
 from ..options import SMALL, Options
+from ..pipeline.exports import runs_rounds
 
 if TYPE_CHECKING:
     from .jobs import Job
 
 Changes = dict[str, Any]  # to a command: "target", "variant" and the fields of Options
+
+_INTERFACE = ("mode", "only")  # they say which functions to make, not how, and so are never idle
 
 # Stored keys take the least flash, and keys on the fly the least RAM. These save a little of each.
 _FRUGAL: Changes = {
@@ -47,7 +51,8 @@ def idle_flags(job: "Job", module: Module, command: str) -> list[str]:
         compiled = _compiled(other, module.prefix, command)
         return compiled is not None and compiled.files == module.files
 
-    idle = [name for name in values if values[name] not in (None, ()) and same_without(name)]
+    given = [name for name in values if values[name] not in (None, ()) and name not in _INTERFACE]
+    idle = [name for name in given if same_without(name)]
     # Two flags may each do the other's work, and then only one of them can go.
     while len(idle) > 1 and not same_without(*idle):
         idle.pop()
@@ -72,6 +77,13 @@ def way_to_fit(job: "Job") -> str:
             known[key] = _compiled(other, "cipher", "") is not None
         return known[key]
 
+    whole = _for_all_functions(job, fits)
+    if fewer := next(filter(fits, _one_function(job)), None):
+        return f"{whole}; or name just the functions you call: {' '.join(flags_of(fewer))} fits"
+    return whole
+
+
+def _for_all_functions(job: "Job", fits: Callable[[Changes], bool]) -> str:
     changes = next(filter(fits, _candidates(job)), None)
     if changes is None:
         return "no smaller code or larger chip that was tried fits, so make the cipher smaller"
@@ -87,8 +99,17 @@ def way_to_fit(job: "Job") -> str:
     return f"the smallest code does not fit either, so choose a larger chip: {flags} fits"
 
 
+def _one_function(job: "Job") -> Iterator[Changes]:
+    """Changes that leave the first function alone. A second --only could only add to the first."""
+    if job.options.only is None:
+        entries = mode_for(job.subject.traced, job.options.mode).entry_points
+        only = {"only": (next(e.signature.name for e in entries if runs_rounds(e.signature)),)}
+        yield only
+        yield only | {"variant": SMALL.name}
+
+
 def _candidates(job: "Job") -> Iterator[Changes]:
-    """Those that keep more of the user's choices come first."""
+    """Changes to try. Those that keep more of the user's choices come first."""
     small, on_the_fly = {"variant": SMALL.name}, {"keys": "on-the-fly"}
     yield small
     if job.options.keys is None:
@@ -103,7 +124,7 @@ def _candidates(job: "Job") -> Iterator[Changes]:
 
 
 def _changed(job: "Job", changes: Changes) -> "Job | None":
-    """None if the new target does not have the variant."""
+    """The job with these changes, or None if the new target does not have the variant."""
     values = asdict(job.options) | changes
     target, name = values.pop("target", job.target), values.pop("variant", job.variant.name)
     variant = job.subject.variants(ALL_TARGETS[target], only_suited=False).get(name)

@@ -8,16 +8,17 @@ from functools import partial
 from pathlib import Path
 
 from .. import names
-from ..errors import CheckError
+from ..errors import CheckError, InputError
 from ..options import Options
 from .results import Catalog, CipherInfo, Emitted, Measurement, Progress, Verified
 from .subjects import CipherArgument, built_in, built_in_tracers, find_subject
 
 
 def catalog() -> Catalog:
-    """The built-in ciphers, the targets and the variants."""
+    """The built-in ciphers, the targets, the variants and the modes."""
     from ...isa import TARGETS
     from ...isa.chips import back_ends
+    from ..modes.catalog import MODES
 
     ciphers = []
     variants: dict[str, str] = {}
@@ -27,7 +28,13 @@ def catalog() -> Catalog:
         ciphers.append(CipherInfo(name=name, summary=entry.summary, variants=by_target))
         variants |= {v.name: v.summary for each in offered.values() for v in each.values()}
     targets = {name: target.summary for name, target in TARGETS.items()}
-    return Catalog(ciphers=tuple(ciphers), targets=targets, chips=back_ends(), variants=variants)
+    return Catalog(
+        ciphers=tuple(ciphers),
+        targets=targets,
+        chips=back_ends(),
+        variants=variants,
+        modes={name: mode.summary for name, mode in MODES.items()},
+    )
 
 
 def emit(
@@ -42,14 +49,17 @@ def emit(
     openmp: bool = False,
     verify: bool = True,
     force: bool = False,
+    dump_after: str | None = None,
 ) -> Emitted:
     """Compile `cipher`, run the quick checks, and write its source and header in `directory`.
 
-    `package` is "cmake", "make" or "arduino"; `openmp` adds `P_ctr_parallel`.
+    `package` is "cmake", "make" or "arduino"; `openmp` adds `P_ctr_parallel`. `dump_after` names a
+    pass, and the result's `dump` then has the IR as that pass leaves it.
     """
     from ...isa import ALL_TARGETS
     from ..emit.output import write_files
     from ..emit.packaging import PACKAGES, Extras
+    from ..pipeline.dump import Dump
     from .advice import idle_warning
     from .jobs import plan
 
@@ -57,7 +67,11 @@ def emit(
     extras = Extras(None if package is None else names.choose("package", package, PACKAGES), openmp)
     prefix = job.checked_prefix(prefix)
     extras.check(job.subject.traced, ALL_TARGETS[job.target], ALL_TARGETS)
-    module = job.compile(prefix, extras.flags)
+    if openmp and job.options.mode:
+        raise InputError(f"{job.name} has no counter mode to share out; drop --openmp")
+    dump = None if dump_after is None else Dump(dump_after)
+    module = job.compile(prefix, extras.flags, dump.watch if dump else None)
+    dumped = dump.text(str(job)) if dump else None
     if verify:
         from ..check.verify import verify_module
 
@@ -78,6 +92,7 @@ def emit(
         others=tuple(others),
         secret_tables=tables,
         warnings=tuple(warnings),
+        dump=dumped,
     )
 
 

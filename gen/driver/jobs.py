@@ -3,7 +3,7 @@
 import shlex
 import warnings
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -15,9 +15,12 @@ from ..abi.module import Module
 from ..errors import CheckError, InputError, TooBig
 from ..options import Options, Variant
 from ..pipeline.compiler import compile_module
+from ..pipeline.context import Watch
+from ..pipeline.exports import plain_names
 from . import advice
+from .modes import subjects_and_mode
 from .results import IdleOptionWarning
-from .subjects import CipherArgument, Subject, built_in, find_subject
+from .subjects import CipherArgument, Subject
 
 if TYPE_CHECKING:
     from ..simulation.machine import Platform
@@ -39,7 +42,12 @@ class Job:
     options: Options
 
     def __str__(self) -> str:
-        return f"{self.subject.name} {self.target} {self.variant.name}"
+        return f"{self.name} {self.target} {self.variant.name}"
+
+    @property
+    def name(self) -> str:
+        """The cipher's name, followed by the mode's."""
+        return names.with_mode(self.subject.name, self.options.mode)
 
     def checked_prefix(self, prefix: str | None) -> str:
         """The prefix of files that the user keeps, which is never altered to fit."""
@@ -54,20 +62,22 @@ class Job:
 
     @property
     def settled_variant(self) -> Variant:
-        """With the target's own choices, and then the user's."""
+        """The variant, with the target's own choices and then the user's."""
         return ALL_TARGETS[self.target].settled(self.variant.overridden(self.options))
 
-    def compile(self, prefix: str | None = None, flags: Sequence[str] = ()) -> Module:
-        """`flags` are further words of the command that the files record."""
+    def compile(
+        self, prefix: str | None = None, flags: Sequence[str] = (), watch: Watch | None = None
+    ) -> Module:
+        """Compile the module. `flags` are further words of the command that its files record."""
         if prefix is None:
             prefix = "cipher" if prefixes.objection(self._default_prefix) else self._default_prefix
         try:
-            return self.translate(prefix, self.command(prefix, flags))
+            return self.translate(prefix, self.command(prefix, flags), watch)
         except TooBig as error:
             raise InputError(f"{error}; {advice.way_to_fit(self)}") from None
 
-    def translate(self, prefix: str, command: str) -> Module:
-        """Like `compile`, but code that is too big gets no advice."""
+    def translate(self, prefix: str, command: str, watch: Watch | None = None) -> Module:
+        """Compile the module, with no advice for code that is too big."""
         subject, variant = self.subject, self.variant.overridden(self.options)
         target = ALL_TARGETS[self.target]
         protection = variant.options.protection or "none"
@@ -78,21 +88,23 @@ class Job:
                 "drop --protection, or choose another target"
             )
         caveats, targets = subject.caveats, list(TARGETS.values())
-        return compile_module(subject.traced, target, variant, prefix, command, caveats, targets)
+        return compile_module(
+            subject.traced, target, variant, prefix, command, caveats, targets, watch
+        )
 
     def idle_flags(self, module: Module, flags: Sequence[str] = ()) -> list[str]:
         """The user's options that change nothing in `module`, compiled with these `flags`."""
         return advice.idle_flags(self, module, self.command(module.prefix, flags))
 
     def compile_and_warn(self, stacklevel: int = 3) -> Module:
-        """For a command on one module, with a warning for each option that changes nothing."""
+        """Compile a command's one module, and warn of each option that changes nothing."""
         module = self.compile()
         for flag in self.idle_flags(module):
             warnings.warn(advice.idle_warning(flag, [self]), IdleOptionWarning, stacklevel)
         return module
 
     def compile_among_many(self) -> Module:
-        """An error in the description names its line; one in compiling must name the job."""
+        """Compile one module of several. The compiler's errors then name the job."""
         return self._among_many
 
     @cached_property
@@ -107,7 +119,7 @@ class Job:
 
     @property
     def _default_prefix(self) -> str:
-        return self.subject.name.replace("-", "_")
+        return self.name.replace("-", "_")
 
     def command(self, prefix: str, flags: Sequence[str] = ()) -> str:
         words = ["roundsmith", "emit", self.subject.argument]
@@ -131,12 +143,14 @@ def plan(
     cipher: CipherArgument | None, target: str | None, variant: str | None, options: Options | None
 ) -> list[Job]:
     """Every combination that exists. None stands for all."""
-    subjects = [find_subject(each) for each in (built_in() if cipher is None else [cipher])]
+    options = options or Options()
+    subjects, mode = subjects_and_mode(cipher, options.mode)
+    options = replace(options, mode=mode, only=options.only and plain_names(options.only))
     targets = list(TARGETS) if target is None else [choose_target(target)]
     # A variant that is asked for by name gets its chance, or the compiler's own reason.
     named = cipher is not None and target is not None and variant is not None
     jobs = [
-        Job(subject, each, offered, options or Options())
+        Job(subject, each, offered, options)
         for subject in subjects
         for each in targets
         for offered in subject.variants(ALL_TARGETS[each], only_suited=not named).values()
@@ -145,7 +159,7 @@ def plan(
         return jobs
     if chosen := [job for job in jobs if names.find(variant, [job.variant.name])]:
         return chosen
-    suited = dict.fromkeys(job.variant.name for job in plan(cipher, target, None, None))
+    suited = dict.fromkeys(job.variant.name for job in plan(cipher, target, None, options))
     _refuse_if_elsewhere(cipher, variant, list(suited))
     raise names.unknown("variant", variant, suited)
 

@@ -17,6 +17,8 @@ class IdleOptionWarning(UserWarning):
 
 @dataclass(frozen=True, kw_only=True)
 class CipherInfo:
+    """One built-in cipher."""
+
     name: str
     summary: str
     variants: Mapping[str, tuple[str, ...]]  # by target
@@ -24,21 +26,25 @@ class CipherInfo:
 
 @dataclass(frozen=True, kw_only=True)
 class Catalog:
-    """The built-in ciphers, and a summary of each target and variant by name."""
+    """The built-in ciphers, and a summary of each target, variant and mode by name."""
 
     ciphers: tuple[CipherInfo, ...]
     targets: Mapping[str, str]
     chips: Mapping[str, str | None]  # the back end of each; None where only `c` serves
     variants: Mapping[str, str]
+    modes: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Emitted:
+    """The files that `emit` wrote, and what their user should know."""
+
     source: Path
     header: Path
     others: tuple[Path, ...]  # build files, and the OpenMP source
     secret_tables: tuple[str, ...]  # a cache can leak which of their entries are read
     warnings: tuple[str, ...]
+    dump: str | None = None  # the IR, if `dump_after` named a pass
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +58,7 @@ class Verified:
     vectors_run: int = 0  # from the vector file, if one was given
     vectors_skipped: Mapping[str, int] = field(default_factory=dict)  # by reason
     left_out: Mapping[str, int] = field(default_factory=dict)  # cases that were not run, by reason
+    mode: str | None = None  # None for the cipher's own functions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,6 +95,7 @@ class Measurement:
     published_cycles_per_byte: float | None = None
     published_code_bytes: int | None = None
     published_source: str | None = None
+    mode: str | None = None  # None for the cipher's own functions
 
 
 @dataclass(frozen=True, kw_only=True)

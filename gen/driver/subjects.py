@@ -1,4 +1,7 @@
-"""The cipher that a command works on: a built-in one, a file, or a description object."""
+"""The cipher that a command works on: a built-in one, a file, or a description object.
+
+Like `api`, it loads the compiler and the built-in ciphers only when they are needed.
+"""
 
 import os
 from collections.abc import Callable
@@ -13,7 +16,6 @@ from ..describe.loader import trace_file
 from ..describe.trace import Traced, trace
 from ..errors import InputError
 from ..options import Trait, Variant
-from ..pipeline.variants import generic_variants, traits_of
 
 if TYPE_CHECKING:
     from ...kernels.common.entry import Entry, Published
@@ -23,7 +25,6 @@ CipherArgument = str | os.PathLike[str] | Cipher
 
 
 def built_in() -> "dict[str, Entry]":
-    # The built-in descriptions import the public package, which imports this module.
     from ...kernels import CIPHERS
 
     return CIPHERS
@@ -31,6 +32,8 @@ def built_in() -> "dict[str, Entry]":
 
 @dataclass(frozen=True, eq=False)
 class Subject:
+    """A cipher's name, and where its description comes from."""
+
     name: str
     origin: str | Path | Cipher  # a str is a built-in name
 
@@ -55,12 +58,16 @@ class Subject:
 
     @cached_property
     def traits(self) -> frozenset[Trait]:
+        from ..pipeline.variants import traits_of
+
         if self.is_built_in:  # recorded, so that listing them traces nothing
             return built_in()[self.name].traits
         return traits_of(self.traced.forward, self.traced.key_words)
 
     def variants(self, target: "Target", *, only_suited: bool = True) -> dict[str, Variant]:
         """A cipher's own variant replaces the generic one of its name."""
+        from ..pipeline.variants import generic_variants
+
         own = built_in()[self.name].variants if self.is_built_in else ()
         return {
             variant.name: variant

@@ -49,7 +49,7 @@ def run_jobs(
 
 
 def _attempt(work: Callable[[Job], Result], job: Job) -> tuple[Result, list[str]] | Refusal:
-    """With the flags that change nothing in the job's module."""
+    """Do the work, and find the flags that change nothing in the job's module."""
     job = replace(job)  # a copy, which holds the module only as long as it is needed
     try:
         result = work(job)

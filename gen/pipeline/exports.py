@@ -1,11 +1,21 @@
 """Which of a mode's functions a file exports."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from .. import names
 from ..abi.signatures import Role, Signature
 from ..errors import InputError
+from ..modes.catalog import MODES
+from ..modes.own import OWN_INTERFACES
+from ..modes.selftest import SELFTEST
 from ..program.mode import EntryPoint
+
+
+def plain_names(only: Iterable[str]) -> tuple[str, ...]:
+    """The names in one order and spelling, so that a file records the same command for them."""
+    modes = (*OWN_INTERFACES, *MODES.values())
+    known = [SELFTEST.name, *(e.signature.name for mode in modes for e in mode.entry_points)]
+    return tuple(sorted({names.find(given, known) or given for given in only}))
 
 
 def exported_functions(
@@ -17,7 +27,7 @@ def exported_functions(
         return signatures
     chosen = {_function_named(given, entries) for given in only}
     chosen |= {needed for name in chosen for needed in entries[name].needs}
-    users = [signature for signature in signatures.values() if _runs_rounds(signature)]
+    users = [signature for signature in signatures.values() if runs_rounds(signature)]
     for name, signature in signatures.items():
         served = [user.name for user in users if signature.key_type in (None, user.key_type)]
         if name in chosen and chosen.isdisjoint(served):
@@ -32,10 +42,11 @@ def exported_functions(
 def _function_named(given: str, entries: Mapping[str, EntryPoint]) -> str:
     if found := names.find(given, entries):
         return found
-    raise InputError(
-        f"unknown function {given!r} in --only; use any of {', '.join(entries)}, without the prefix"
-    )
+    mend = f"use any of {', '.join(entries)}"
+    if endings := [name for name in entries if given.lower().endswith(f"_{name}")]:
+        mend = f"leave out the prefix, as in {max(endings, key=len)}, and {mend}"
+    raise InputError(f"unknown function {given!r} in --only; {mend}")
 
 
-def _runs_rounds(signature: Signature) -> bool:
+def runs_rounds(signature: Signature) -> bool:
     return Role.KEYS in signature.roles or Role.IN_PLACE in signature.roles
