@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ..describe.trace import Traced
+from ..names import with_mode
 from .signatures import Signature
 
 if TYPE_CHECKING:
@@ -48,6 +49,11 @@ class Module:
     notes: tuple[str, ...] = ()  # for the header
     cautions: tuple[str, ...] = ()  # likewise: how the mode may be misused
     fingerprint: str = ""  # ties a header to its source
+
+    @property
+    def name(self) -> str:
+        """The cipher's name, followed by the mode's."""
+        return with_mode(self.cipher.name, self.mode)
 
     @property
     def exported(self) -> tuple[str, ...]:

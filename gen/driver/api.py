@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from .. import names
-from ..errors import CheckError, InputError
+from ..errors import CheckError
 from ..options import Options
 from .results import Catalog, CipherInfo, Emitted, Measurement, Progress, Verified
 from .subjects import CipherArgument, built_in, built_in_tracers, find_subject
@@ -66,9 +66,7 @@ def emit(
     job = plan(cipher, target, variant, options)[0]
     extras = Extras(None if package is None else names.choose("package", package, PACKAGES), openmp)
     prefix = job.checked_prefix(prefix)
-    extras.check(job.subject.traced, ALL_TARGETS[job.target], ALL_TARGETS)
-    if openmp and job.options.mode:
-        raise InputError(f"{job.name} has no counter mode to share out; drop --openmp")
+    extras.check(job.subject.traced, job.options, ALL_TARGETS[job.target], ALL_TARGETS)
     dump = None if dump_after is None else Dump(dump_after)
     module = job.compile(prefix, extras.flags, dump.watch if dump else None)
     dumped = dump.text(str(job)) if dump else None

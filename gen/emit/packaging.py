@@ -1,5 +1,6 @@
 """What `emit` writes beside a source and its header: build files, and the OpenMP function."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Literal, get_args
 from ..abi.module import Module
 from ..describe.trace import Traced
 from ..errors import InputError
+from ..names import with_mode
+from ..options import Options
 from ..target.target import Target
 from .package_members import member_of, members_with
 from .templating import fill
@@ -16,6 +19,7 @@ Package = Literal["cmake", "make", "arduino"]
 PACKAGES: tuple[Package, ...] = get_args(Package)
 
 _END_OF_DECLARATIONS = "\n#ifdef __cplusplus\n"
+_SKETCH = "examples/SelfTest/SelfTest.ino"
 
 
 @dataclass(frozen=True)
@@ -29,12 +33,17 @@ class Extras:
             ["--package", self.package] if self.package else []
         )
 
-    def check(self, cipher: Traced, target: Target, targets: Mapping[str, Target]) -> None:
+    def check(
+        self, cipher: Traced, options: Options, target: Target, targets: Mapping[str, Target]
+    ) -> None:
         hosted = [name for name, each in targets.items() if each.toolchain.is_hosted]
         if self.openmp and target.name not in hosted:
             raise InputError(f"{target.name} has no threads; --openmp is for {', '.join(hosted)}")
-        if self.openmp and cipher.kind != "block":
-            raise InputError(f"{cipher.name} has no counter mode to share out; drop --openmp")
+        if self.openmp and (cipher.kind != "block" or options.mode):
+            name = with_mode(cipher.name, options.mode)
+            raise InputError(f"{name} has no counter mode to share out; drop --openmp")
+        if self.openmp and options.only and "ctr" not in options.only:
+            raise InputError("--openmp shares out ctr; add ctr to --only, or drop --openmp")
         if self.package == "arduino" and (
             self.openmp or (target.name in hosted and target.toolchain.prefix)
         ):
@@ -58,8 +67,6 @@ class Extras:
             "openmp": self.openmp,
         }
         if self.openmp:
-            if "ctr" not in module.functions:
-                raise InputError("--openmp shares out ctr; add ctr to --only, or drop --openmp")
             before, end, after = module.header.rpartition(_END_OF_DECLARATIONS)
             files[f"{prefix}.h"] = before + fill("parallel.h.j2", values) + end + after
             files[f"{prefix}_parallel.c"] = fill("parallel.c.j2", values)
@@ -76,6 +83,7 @@ class Extras:
             return files | {"Makefile": fill("makefile.j2", shared), f"{prefix}.mk": fragment}
         files = {f"src/{name}": text for name, text in files.items()}
         files["library.properties"] = fill("arduino.j2", shared)
-        if any(member.tests_itself for member in members):
-            files["examples/SelfTest/SelfTest.ino"] = fill("sketch.j2", shared)
+        # An earlier sketch is replaced, since it may call a self-test that is no longer there.
+        if any(member.tests_itself for member in members) or os.path.isfile(folder / _SKETCH):
+            files[_SKETCH] = fill("sketch.j2", shared)
         return files

@@ -18,6 +18,6 @@ def mode_for(cipher: Traced, name: str | None) -> Mode:
     if mode.kind != cipher.kind:
         raise InputError(
             f"{mode.name} is a mode for {mode.kind} ciphers, and {cipher.name} is none; "
-            f"drop --mode, or choose a {mode.kind} cipher"
+            f"leave out the mode, or choose a {mode.kind} cipher"
         )
     return mode

@@ -122,7 +122,7 @@ class Avr(Processor):
 
     def check_fit(self, module: Module, listings: Sequence[Listing], symbols: Symbols) -> None:
         """Requires the whole file to fit, since all of it is run before it is written."""
-        device, subject = self.device, f"{module.cipher.name} in the variant {module.variant} needs"
+        device, subject = self.device, f"{module.name} in the variant {module.variant} needs"
         for table in symbols.tables:
             if table.alignment > _BANK_BYTES:
                 raise TooBig(

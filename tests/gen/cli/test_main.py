@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -57,6 +58,7 @@ def test_list(run):
     listed = json.loads(run("list --json")[1])
     hight = next(cipher for cipher in listed["ciphers"] if cipher["name"] == "hight")
     assert listed["version"] == 1
+    assert f"cbc  {listed['modes']['cbc']}" in out
     assert hight["variants"]["aarch64"] == ["fast", "small", "tables", "no-tables", "lanes-48"]
     assert "task-parallel" in hight["variants"]["cortex-m4"]
 
@@ -76,6 +78,50 @@ def test_the_recorded_command_remakes_the_files(run):
     assert f"roundsmith emit {SPECK} {flags}" in first.replace("\n * ", " ")
     assert run(f"emit {SPECK} {flags}")[0] == 0
     assert Path("sp.S").read_text() == first
+
+
+@pytest.mark.parametrize(
+    ("prefix", "lines"),
+    [
+        (
+            "speck_64_128_cbc",
+            ["speck-64-128-cbc", "Speck64/128_CBC --mode cbc", "speck-64-128 --mode CBC"],
+        ),
+        ("speck_32_64_cbc", ["speck_32_64.py --mode cbc"]),
+        (
+            "speck_32_64",
+            [
+                "speck_32_64.py --only ctr,selftest",
+                "speck_32_64.py --only Self-Test, --only CTR,ctr",
+            ],
+        ),
+    ],
+)
+def test_each_spelling_and_the_recorded_command_give_the_same_files(run, prefix, lines):
+    def written(line):
+        assert run(f"{line} --no-verify -o new")[0] == 0
+        texts = [Path("new", prefix + suffix).read_text() for suffix in (".c", ".h")]
+        shutil.rmtree("new")
+        return texts
+
+    shutil.copy(DESCRIPTIONS / "speck_32_64.py", ".")
+    first, *others = (written(f"emit {line} --target c --variant small") for line in lines)
+    recorded = re.search(r"roundsmith (emit .*)", first[0])[1]
+    assert all(each == first for each in [*others, written(recorded)])
+
+
+def test_spaces_may_part_the_functions(run):
+    assert main(["emit", "crax-s-10", "--target=c", "--no-verify", "--only", " ctr , decrypt"]) == 0
+    assert "--only ctr,decrypt\n" in Path("crax_s_10.h").read_text()
+
+
+def test_a_dump_goes_to_standard_output_and_changes_no_file(run):
+    line = "emit crax-s-10 --target rv32i --variant small --only encrypt --no-verify"
+    assert run(line)[0] == 0
+    before = Path("crax_s_10.S").read_text()
+    status, out, err = run(f"{line} --dump-after Hoist_Keys")
+    assert (status, err, Path("crax_s_10.S").read_text()) == (0, "", before)
+    assert out.startswith("# encrypt rounds, after hoist-keys\nfunction ")
 
 
 def test_emit_of_a_file_warns_of_its_tables_and_records_no_folder(run):
@@ -99,6 +145,18 @@ def test_emit_of_a_file_warns_of_its_tables_and_records_no_folder(run):
         ("emit hight --target c --prefix=", "not a C identifier"),
         ("emit hight --target c --lanes 0", "lanes is 0"),
         ("emit hight --target c --lanes many", "--lanes"),
+        ("emit hight --target c --mode ctr", "unknown mode 'ctr'; use cbc, or leave it out"),
+        ("emit hight --target c --mode=", "unknown mode ''"),
+        ("emit chacha20-cbc --target c", "chacha20 is none; leave out the mode"),
+        ("verify simpira-128 --mode cbc", "roundsmith: cbc is a mode for block ciphers"),
+        ("emit hight-cbc --target c --openmp", "hight-cbc has no counter mode"),
+        ("emit hight --target c --only encrypt --openmp", "add ctr to --only"),
+        ("emit hight --target c --only=", "--only names no function"),
+        ("emit hight-cbc --target c --only ctr", "any of set_encrypt_key, encrypt, set_decrypt"),
+        ("emit hight --target c --only hight_wipe_key", "leave out the prefix, as in wipe_key"),
+        ("emit hight --target c --only ctr,wipe_decrypt_key", "add one of decrypt, decrypt_"),
+        ("emit hight --target c --dump-after rol", "use one of describe, hoist-keys, keys-on"),
+        ("emit crax-s-10 --target c --dump-after select", "does not run for crax-s-10 c fast"),
         ("emit hight", "--target"),
         ("emit missing.py --target c", "cannot read missing.py"),
         ("verify hihgt", "did you mean hight?"),

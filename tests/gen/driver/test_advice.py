@@ -28,7 +28,24 @@ M4 = {"target": "cortex-m4", "variant": "small"}
 def test_the_advice_for_code_that_is_too_big_works(line, advice, tmp_path, capsys):
     command = ["emit", *line.split(), "-o", str(tmp_path)]
     assert main(command) == 2
-    assert re.findall(r"--\S+ [\w-]+", capsys.readouterr().err) == [advice]
+    for_all_functions = capsys.readouterr().err.partition("; or name just")[0]
+    assert re.findall(r"--\S+ [\w-]+", for_all_functions) == [advice]
+    assert main([*command, *advice.split()]) == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("simon-64-128 --target attiny45 --variant small", "--only encrypt"),
+        ("cham-64-128-cbc --target attiny45", "--only encrypt"),
+    ],
+)
+def test_a_chip_that_cannot_hold_every_function_holds_one(line, advice, tmp_path, capsys):
+    command = ["emit", *line.split(), "-o", str(tmp_path)]
+    assert main(command) == 2
+    error = capsys.readouterr().err
+    assert error.startswith(f"roundsmith: {line.split()[0]} in the variant")
+    assert error.endswith(f": {advice} fits\n")
     assert main([*command, *advice.split()]) == 0
 
 
@@ -44,6 +61,8 @@ def test_a_variant_for_other_ciphers_is_not_said_to_be_for_other_targets():
 
 
 OPTIONS = [
+    ("c", "--mode cbc", {"mode": "cbc"}, False),
+    ("c", "--only ctr", {"only": ("ctr",)}, False),
     ("cortex-m4", "--lanes 1", {"lanes": 1}, True),
     ("cortex-m4", "--lanes 2", {"lanes": 2}, False),
     ("c", "--pack 1", {"pack": 1}, True),
@@ -92,10 +111,11 @@ def test_of_two_options_only_the_idle_one_is_named(tmp_path):
     assert warned_of(emit(tmp_path, "avr", "hight", tables="linear", table_memory="ram")) == []
 
 
-def test_without_options_the_module_is_compiled_once(tmp_path, monkeypatch):
+@pytest.mark.parametrize("interface", [{}, {"mode": "cbc", "only": ("decrypt",)}])
+def test_without_options_the_module_is_compiled_once(interface, tmp_path, monkeypatch):
     compile_module, calls = jobs.compile_module, []
     monkeypatch.setattr(jobs, "compile_module", lambda *a: calls.append(a) or compile_module(*a))
-    assert emit(tmp_path).warnings == ()
+    assert emit(tmp_path, **interface).warnings == ()
     assert len(calls) == 1
 
 

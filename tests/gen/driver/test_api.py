@@ -16,8 +16,9 @@ def described(**changes):
 def test_describing_a_cipher_loads_no_compiler_or_emulator():
     script = "import sys, roundsmith; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    heavy = {"unicorn", "capstone", "elftools", "jinja2", "typer", "roundsmith.gen.compiler"}
-    assert "roundsmith.gen.api" in loaded
+    heavy = {"unicorn", "capstone", "elftools", "jinja2", "typer"}
+    heavy |= {f"roundsmith.{name}" for name in ("gen.pipeline", "gen.modes", "isa", "kernels")}
+    assert "roundsmith.gen.driver.api" in loaded
     assert not heavy.intersection(loaded)
 
 
