@@ -60,6 +60,10 @@ class StoredBlocks(Blocks):
     def at_least(self, program: Program, count: int) -> Test:
         return (self.left, Relation.GE, count) if count > 1 else self.any_left
 
+    def are_exactly(self, count: int) -> bool:
+        """Whether it is known, before the code runs, that so many are left."""
+        return self.left.node.op is Op.CONST and self.left.node.value == count
+
     def inputs(self, program: Program) -> Inputs:
         return lambda count: program.words(program.read(self.source, count * program.block_bytes))
 

@@ -42,7 +42,9 @@ class ScalarEngine(Engine):
         kernel = self.kernels.bulk(numbered=isinstance(blocks, NumberedBlocks))
         self.batch_blocks = max(self.batch_blocks, kernel.blocks)
         enough = blocks.at_least(program, kernel.blocks)
-        if not isinstance(blocks, NumberedBlocks):
+        if isinstance(blocks, StoredBlocks) and blocks.are_exactly(kernel.blocks):
+            self._batch(program, blocks, kernel, blocks.inputs(program))
+        elif isinstance(blocks, StoredBlocks):
             with program.while_(enough, *blocks.cursors):
                 self._batch(program, blocks, kernel, blocks.inputs(program))
         elif kernel.blocks > 1:

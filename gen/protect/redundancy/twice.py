@@ -64,6 +64,8 @@ class _Pass(Program):
     ) -> None:
         super().__init__(setting, entry.signature._replace(reports_faults=False))
         self.engine, self.others = engine, others
+        if Role.BLOCKS in entry.signature.roles:
+            self.arguments[entry.signature.roles.index(Role.BLOCKS)] = self.var(1)
         entry.body(self, engine)
 
     def call(self, name: str, *arguments: Operand, result: Type = VOID) -> Node:
@@ -189,8 +191,7 @@ class _Doubled:
         out, source = (records.get(record, self.names[role]) for role in (Role.OUT, Role.IN))
         records.put(record, "to", program.compute(Op.ADD, out, offset))
         records.put(record, "done", program.compute(Op.ADD, done, count))
-        piece = {Role.IN: program.compute(Op.ADD, source, offset)}
-        piece |= dict.fromkeys((Role.LENGTH, Role.BLOCKS), count)
+        piece = {Role.IN: program.compute(Op.ADD, source, offset), Role.LENGTH: count}
         for role, value in self._run(record, piece).items():
             records.put(record, self.names[role], value)
 
