@@ -6,13 +6,15 @@ from typing import NamedTuple
 from ..ir.nodes import Node, Op
 
 
-class Slot(NamedTuple):
+class KeySlot(NamedTuple):
+    """The place of one precomputed value in the key structure."""
+
     offset: int
     size: int
     value: Node  # of the key schedule
 
 
-class Records(NamedTuple):
+class KeyArray(NamedTuple):
     """An array with one record for each trip of a loop."""
 
     start: int
@@ -37,9 +39,9 @@ class KeyLayout:
     """One structure, shared by all the functions of a direction."""
 
     def __init__(self) -> None:
-        self.slots: list[Slot] = []
+        self.slots: list[KeySlot] = []
         self._offsets: dict[tuple[Node, int], int] = {}
-        self._arrays: dict[tuple[tuple[Node, ...], ...], Records] = {}
+        self._arrays: dict[tuple[tuple[Node, ...], ...], KeyArray] = {}
         self._sequences: dict[tuple[Node, ...], int] = {}
         self._end = 0
 
@@ -64,7 +66,7 @@ class KeyLayout:
             self._add(_aligned(self._end, size), size, value)
         return self._offsets[value, size]
 
-    def place_records(self, columns: Sequence[tuple[Node, ...]]) -> Records:
+    def place_records(self, columns: Sequence[tuple[Node, ...]]) -> KeyArray:
         if tuple(columns) in self._arrays:
             return self._arrays[tuple(columns)]
         sizes = [stored_size(column) for column in columns]
@@ -76,22 +78,22 @@ class KeyLayout:
         for trip, record in enumerate(zip(*columns, strict=True)):
             for value, field, size in zip(record, fields, sizes, strict=True):
                 self._add(start + trip * stride + field, size, value)
-        return self._arrays.setdefault(tuple(columns), Records(start, stride, tuple(fields)))
+        return self._arrays.setdefault(tuple(columns), KeyArray(start, stride, tuple(fields)))
 
     def place_sequence(self, values: tuple[Node, ...]) -> int:
-        """Each in its own size, and with no gaps."""
+        """Place the values in order, each in its own size and with no gaps."""
         if values not in self._sequences:
             sizes = [value.type.size for value in values]
             self._sequences[values] = self._end = _aligned(self._end, max(sizes, default=1))
             for value, size in zip(values, sizes, strict=True):
-                self.slots.append(Slot(self._end, size, value))
+                self.slots.append(KeySlot(self._end, size, value))
                 if not self._end % size:
                     self._offsets.setdefault((value, size), self._end)
                 self._end += size
         return self._sequences[values]
 
     def _add(self, offset: int, size: int, value: Node) -> None:
-        self.slots.append(Slot(offset, size, value))
+        self.slots.append(KeySlot(offset, size, value))
         self._offsets.setdefault((value, size), offset)
         self._end = offset + size
 

@@ -14,7 +14,7 @@ Inputs = Callable[[int], list[Node]]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Blocks(ABC):
+class _Blocks(ABC):
     """An engine moves these variables along as it works, until nothing is `left`."""
 
     out: Var
@@ -44,7 +44,7 @@ class Blocks(ABC):
 
 
 @dataclass(frozen=True, kw_only=True)
-class StoredBlocks(Blocks):
+class StoredBlocks(_Blocks):
     """Whole blocks that lie one after another at `source`. `left` counts blocks."""
 
     source: Var
@@ -87,7 +87,7 @@ class Numbering:
 
 
 @dataclass(frozen=True, kw_only=True)
-class NumberedBlocks(Blocks):
+class NumberedBlocks(_Blocks):
     """Public blocks that differ only in a rising `number`, which must not overflow its place.
 
     `left` counts bytes, so the last result may be cut short. `number` passes each block begun.
@@ -144,3 +144,6 @@ class NumberedBlocks(Blocks):
             if count > 1:
                 begun = program.resize(program.blocks_begun(length), before.type)
                 self.number.node = program.compute(Op.ADD, before, begun)
+
+
+Blocks = StoredBlocks | NumberedBlocks

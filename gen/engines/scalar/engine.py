@@ -62,7 +62,6 @@ class ScalarEngine(Engine):
             if isinstance(blocks, NumberedBlocks):
                 self._call_on_numbered(program, blocks)
             else:
-                assert isinstance(blocks, StoredBlocks)
                 self._call_on_stored(program, blocks)
 
     def _call_on_stored(self, program: Program, blocks: StoredBlocks) -> None:

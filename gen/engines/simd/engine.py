@@ -14,7 +14,7 @@ from ...program.program import Definition, Operand, Program, Var
 from ...target.features import SimdUnit
 from ..scalar.engine import ScalarEngine
 from .lanes import Batching, Lanes
-from .vectorize import VectorKernel
+from .vectorize import SimdKernel
 
 _NUMBERED = local(
     "lanes",
@@ -56,7 +56,6 @@ class SimdEngine(Engine):
             self._call_for_numbered(program, blocks)
             self.scalar.run(program, blocks)
         else:
-            assert isinstance(blocks, StoredBlocks)
             self._run_stored(program, blocks)
             self.scalar.by_calls(program, blocks)
 
@@ -139,7 +138,7 @@ class SimdEngine(Engine):
         options = variant.options
         varying = rounds.params[-1:] if shares_input else rounds.params
         nibbles, aligns_keys = options.tables == "linear", bool(options.strict_alignment)
-        plan = VectorKernel(rounds, varying, unit.keys_a_load, nibbles, aligns_keys)
+        plan = SimdKernel(rounds, varying, unit.keys_a_load, nibbles, aligns_keys)
         count = SIMD_BYTES // plan.lane
         if not options.lanes:
             room = unit.registers - unit.keys_a_load - plan.constants - _TEMPORARIES

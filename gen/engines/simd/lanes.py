@@ -8,13 +8,13 @@ from ...ir.nodes import Access, Across, Node, Op
 from ...ir.simd import SIMD_BYTES, simd_type
 from ...program.blocks import Blocks
 from ...program.program import Program, Var
-from .vectorize import VectorKernel, Vectors
+from .vectorize import SimdBuilder, SimdKernel
 
 
 class Batching(NamedTuple):
     """The rounds, and how many registers' worth of blocks they run at once."""
 
-    kernel: VectorKernel
+    kernel: SimdKernel
     groups: int  # in a wide batch; what is left over goes one group at a time
 
     @property
@@ -23,16 +23,16 @@ class Batching(NamedTuple):
 
 
 class Lanes:
-    """Moves a group's blocks between memory and one vector for each word."""
+    """Moves a group's blocks between memory and one SIMD register for each word."""
 
     def __init__(self, program: Program, batching: Batching) -> None:
         setting, kernel = program.setting, batching.kernel
         self.program, self.batching, self.cipher = program, batching, setting.cipher
-        self.vectors = Vectors(program.builder, setting.address, setting.size)
+        self.simd = SimdBuilder(program.builder, setting.address, setting.size)
         self.bits, self.lanes = self.cipher.word.bits, batching.lanes
         self.group_bytes = self.lanes * program.block_bytes
         words = self.cipher.block_words
-        self.tile = min(words, self.lanes)  # so many vectors are transposed together
+        self.tile = min(words, self.lanes)  # so many registers are transposed together
         fills_lanes = kernel.lane == self.cipher.word.size
         self.zips = fills_lanes and self.tile.bit_count() == 1 and not words % self.tile
 
@@ -42,7 +42,7 @@ class Lanes:
         start = program.setting.schedule.layout.place_sequence(
             tuple(kernel.stream(program.builder))
         )
-        results = kernel.run(self.vectors, program.compute(Op.ADD, program.keys, start), groups)
+        results = kernel.run(self.simd, program.compute(Op.ADD, program.keys, start), groups)
         for group, words in enumerate(results):
             self.write(blocks.out, blocks.xored, group, words)
         blocks.advance(program, len(groups) * self.lanes)
@@ -54,7 +54,7 @@ class Lanes:
 
     def in_order(self, vector: Node) -> Node:
         swaps = self.cipher.order == "big" and self.bits > 8
-        return self.vectors.make(Op.REVERSE, self.bits, [vector]) if swaps else vector
+        return self.simd.make(Op.REVERSE, self.bits, [vector]) if swaps else vector
 
     def read(self, source: Var, group: int) -> list[Node]:
         program, type, words = self.program, simd_type(self.bits), list[Node]()
@@ -64,35 +64,33 @@ class Lanes:
             tile = [program.load(type, source, at) for at in self.offsets(group, first)]
             for _ in range(self.tile.bit_length() - 1):
                 neighbours = zip(tile[::2], tile[1::2], strict=True)
-                pairs = [self.vectors.pair(Across.UNZIP, self.bits, *each) for each in neighbours]
+                pairs = [self.simd.pair(Across.UNZIP, self.bits, *each) for each in neighbours]
                 tile = [pair[half] for half in range(2) for pair in pairs]
             words += map(self.in_order, tile)
         return words
 
     def write(self, out: Var, source: Var | None, group: int, words: Sequence[Node]) -> None:
         """Store a group's blocks, XORed with the bytes at `source` if there is one."""
-        program, vectors = self.program, self.vectors
+        program, simd = self.program, self.simd
         if not self.zips:
             return self.write_word_by_word(out, source, group, words)
         for first in range(0, len(words), self.tile):
             tile = list(map(self.in_order, words[first : first + self.tile]))
             for _ in range(self.tile.bit_length() - 1):
                 halves = zip(tile, tile[self.tile // 2 :], strict=False)
-                tile = [
-                    each for a, b in halves for each in vectors.pair(Across.ZIP, self.bits, a, b)
-                ]
+                tile = [each for a, b in halves for each in simd.pair(Across.ZIP, self.bits, a, b)]
             places = list(zip(self.offsets(group, first), tile, strict=True))
             for some in (places[at : at + 2] for at in range(0, len(places), 2)):
                 if source:
                     texts = [program.load(vector.type, source, at) for at, vector in some]
                     pairs = zip(some, texts, strict=True)
-                    some = [(at, vectors.make(Op.XOR, 8, [v, text])) for (at, v), text in pairs]
+                    some = [(at, simd.make(Op.XOR, 8, [v, text])) for (at, v), text in pairs]
                 for at, vector in some:
                     program.store(out, at, vector)
         return None
 
     def staged(self, word: int, lane: int = 0) -> tuple[Node, Node]:
-        """Shapes that no zipping serves go through the stack."""
+        """Where a word lies on the stack, through which go the shapes that no zipping serves."""
         buffer = self.program.buffer("lanes", SIMD_BYTES * self.cipher.block_words)
         return buffer, self.program.node(word * SIMD_BYTES + lane * self.batching.kernel.lane)
 
@@ -121,13 +119,13 @@ class Lanes:
             program.deliver(to, source and self.block_at(source, group, lane), data)
 
     def numbered(self, first: Node, shift: int, groups: int) -> list[Node]:
-        """For each group: the word `first`, plus each block's place in the batch, shifted left."""
-        vectors, lane, bits = self.vectors, self.batching.kernel.lane, first.type.bits
+        """Each group's last word: `first`, plus each block's place in the batch, shifted left."""
+        simd, lane, bits = self.simd, self.batching.kernel.lane, first.type.bits
 
         def constant(values: Sequence[int]) -> Node:
-            return vectors.constant(b"".join((v << shift).to_bytes(lane, "little") for v in values))
+            return simd.constant(b"".join((v << shift).to_bytes(lane, "little") for v in values))
 
-        made = [vectors.make(Op.ADD, bits, [vectors.splat(first), constant(range(self.lanes))])]
+        made = [simd.make(Op.ADD, bits, [simd.splat(first), constant(range(self.lanes))])]
         while len(made) < groups:
-            made.append(vectors.make(Op.ADD, bits, [made[-1], constant([self.lanes] * self.lanes)]))
+            made.append(simd.make(Op.ADD, bits, [made[-1], constant([self.lanes] * self.lanes)]))
         return made

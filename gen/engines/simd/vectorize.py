@@ -1,4 +1,4 @@
-"""Runs a kernel on one block in each lane of a vector, and on several such groups at once.
+"""Runs a kernel on one block in each lane of a SIMD register, and on several such groups at once.
 
 What all blocks share stays scalar. Round keys and constants lie in the key structure in the order
 of their use, so one load broadcasts several. A lane is as wide as the kernel's widest word, and a
@@ -39,13 +39,13 @@ def lane_bytes(kernel: Function) -> int:
 
 
 def can_vectorize(kernel: Function) -> bool:
-    """A table must fit in one register."""
-    tables = [node.attr for node in nodes(kernel.body) if node.op is Op.LOOKUP]
+    """Whether every table of the rounds fits in one SIMD register."""
+    tables = [node.table for node in nodes(kernel.body) if node.op is Op.LOOKUP]
     return all(table.bits == 8 and table.size <= SIMD_BYTES for table in tables)
 
 
-class Vectors:
-    """Makes vector operations."""
+class SimdBuilder:
+    """Makes operations on SIMD registers."""
 
     def __init__(self, builder: Builder, address: Type, size: Type) -> None:
         self.builder, self.address, self.size = builder, address, size
@@ -58,7 +58,7 @@ class Vectors:
         return [self.builder.make(Op.PART, simd_type(bits), [both], at) for at in range(2)]
 
     def constant(self, data: bytes) -> Node:
-        """Loaded once, before the loop."""
+        """A register of these bytes, which is loaded once, before the loop."""
         builder, type = self.builder, simd_type(8)
         table = Data(8, tuple(data.ljust(SIMD_BYTES, b"\0")), SIMD_BYTES)
         start, access = (
@@ -68,7 +68,7 @@ class Vectors:
         return builder.load(type, start, builder.const(self.size, 0), access)
 
     def repeated(self, byte: int) -> Node:
-        """Made afresh wherever registers are short."""
+        """A register of one byte repeated, which is rematerialized if registers are short."""
         return self.builder.const(simd_type(8), simd_type(8).splat(byte))
 
     def splat(self, word: Node) -> Node:
@@ -88,12 +88,12 @@ class _Segment(NamedTuple):
 
 
 def _is_streamed(leaf: Node) -> bool:
-    repeats_a_byte = leaf.op is Op.CONST and len(set(leaf.attr.to_bytes(leaf.type.size))) == 1
+    repeats_a_byte = leaf.op is Op.CONST and len(set(leaf.value.to_bytes(leaf.type.size))) == 1
     return leaf.op in KNOWN_EARLY and not repeats_a_byte
 
 
-class VectorKernel:
-    """`varying` are the params that differ between blocks.
+class SimdKernel:
+    """A plan of the rounds in SIMD registers. `varying` are the params that differ by block.
 
     With `aligns_keys`, each key is stored as wide as the widest, so that none is misaligned.
     """
@@ -120,7 +120,7 @@ class VectorKernel:
             self.needed.update(region.inits, region.nexts)
         for node in reversed(list(nodes(kernel.body))):
             self.needed.update(self.operands(node) if node in self.needed else ())
-        self.carried = 0  # the most vectors that a group keeps between segments
+        self.carried = 0  # the most registers that a group keeps between segments
         self.plans: dict[Region | None, list[_Segment | Region]] = {}
         self.plans[None] = self.plan(kernel.body, kernel.results)
         segments = (s for plan in self.plans.values() for s in plan if isinstance(s, _Segment))
@@ -159,7 +159,7 @@ class VectorKernel:
             live.difference_update(each.results if isinstance(each, Region) else [each])
             read = each.inits if isinstance(each, Region) else self.operands(each)
             live.update(self.varying.intersection(read))
-            pressure[each] = len(live) * (not is_loop)
+            pressure[each] = 0 if is_loop else len(live)
         plan: list[_Segment | Region] = []
         current, keyless = _Segment([], []), 0  # so many of its last steps use no key
         for each in work:
@@ -202,22 +202,25 @@ class VectorKernel:
         return builder.schedule.shuffle(type, [*bytes_of([key]), *padding]) if padding else key
 
     def run(
-        self, vectors: Vectors, keys: Node, groups: Sequence[Sequence[Node]]
+        self, simd: SimdBuilder, keys: Node, groups: Sequence[Sequence[Node]]
     ) -> list[list[Node]]:
-        """`keys` points at the stream. A group has a vector or a scalar for each param."""
-        outside, run = vectors.builder.origin, _Run(self, vectors, keys, groups)
+        """Write the rounds for all groups, with their keys in a stream at `keys`.
+
+        A group has a SIMD value or a scalar for each param.
+        """
+        outside, run = simd.builder.origin, _SimdRounds(self, simd, keys, groups)
         run.walk(self.plans[None])
-        vectors.builder.origin = outside
+        simd.builder.origin = outside
         return [
             [run.vector(result, group) for result in self.kernel.results] for group in run.groups
         ]
 
 
-class _Run:
+class _SimdRounds:
     def __init__(
-        self, plan: VectorKernel, vectors: Vectors, keys: Node, inputs: Sequence[Sequence[Node]]
+        self, plan: SimdKernel, simd: SimdBuilder, keys: Node, inputs: Sequence[Sequence[Node]]
     ) -> None:
-        self.plan, self.vectors, self.builder = plan, vectors, vectors.builder
+        self.plan, self.simd, self.builder = plan, simd, simd.builder
         self.pointer = self.builder.opaque(keys, "stream")
         self.groups = [dict(zip(plan.kernel.params, words, strict=True)) for words in inputs]
         self.scalars = Rewriter(self.builder)
@@ -227,8 +230,8 @@ class _Run:
 
     def vector(self, node: Node, group: dict[Node, Node]) -> Node:
         if node.op is Op.CONST and not _is_streamed(node):
-            return self.vectors.repeated(node.attr & 255)
-        return self.vectors.splat(
+            return self.simd.repeated(node.value & 255)
+        return self.simd.splat(
             group[node] if node in self.plan.varying else self.scalars.image(node)
         )
 
@@ -271,40 +274,40 @@ class _Run:
         scatter(old.results, self.builder.close(new, gather(old.nexts), trips=old.trips))
 
     def compute(self, node: Node, args: Sequence[Node]) -> Node:
-        vectors, bits = self.vectors, node.type.bits
+        simd, bits = self.simd, node.type.bits
         if node in self.plan.forms:
             return self.by_nibbles(node, *args)
         if node.op is Op.LOOKUP:
-            table = vectors.constant(bytes(node.attr.values))
-            return vectors.make(Across.PERMUTE, bits, [*args, table])
+            table = simd.constant(bytes(node.table.values))
+            return simd.make(Across.PERMUTE, bits, [*args, table])
         if node.op is Op.SHUFFLE:
             return self.shuffle(node, args)
         if node.op is Op.OPAQUE:
             return args[0]
-        return vectors.make(node.op, bits, args, node.attr)
+        return simd.make(node.op, bits, args, node.attr)
 
     def by_nibbles(self, node: Node, source: Node) -> Node:
-        """A linear function is the XOR of its values on the two halves of the byte."""
-        vectors, form = self.vectors, self.plan.forms[node]
+        """Compute a linear function of a byte as the XOR of its values on the two halves."""
+        simd, form = self.simd, self.plan.forms[node]
         (matrix,) = form.terms.values()
-        low = vectors.make(Op.AND, BYTE.bits, [source, vectors.constant(b"\x0f" * SIMD_BYTES)])
-        high = vectors.make(Op.SHR, BYTE.bits, [source], 4)
+        low = simd.make(Op.AND, BYTE.bits, [source, simd.constant(b"\x0f" * SIMD_BYTES)])
+        high = simd.make(Op.SHR, BYTE.bits, [source], 4)
         halves = []
         for nibble, shift, offset in ((low, 0, form.constant), (high, 4, 0)):
-            table = vectors.constant(bytes(apply(matrix, at << shift) ^ offset for at in range(16)))
-            halves.append(vectors.make(Across.PERMUTE, BYTE.bits, [nibble, table]))
-        return vectors.make(Op.XOR, BYTE.bits, halves)
+            table = simd.constant(bytes(apply(matrix, at << shift) ^ offset for at in range(16)))
+            halves.append(simd.make(Across.PERMUTE, BYTE.bits, [nibble, table]))
+        return simd.make(Op.XOR, BYTE.bits, halves)
 
     def shuffle(self, node: Node, args: Sequence[Node]) -> Node:
-        vectors, bits, lane = self.vectors, node.type.bits, self.plan.lane
+        simd, bits, lane = self.simd, node.type.bits, self.plan.lane
         indices: dict[int, bytearray] = defaultdict(lambda: bytearray([_NO_BYTE] * SIMD_BYTES))
-        for at, pick in enumerate(node.attr):
+        for at, pick in enumerate(node.picks):
             if pick:
                 indices[pick[0]][at::lane] = range(pick[1], SIMD_BYTES, lane)
         total, *others = (
-            vectors.make(Across.PERMUTE, bits, [vectors.constant(bytes(picks)), args[source]])
+            simd.make(Across.PERMUTE, bits, [simd.constant(bytes(picks)), args[source]])
             for source, picks in indices.items()
         )
         for other in others:
-            total = vectors.make(Op.OR, bits, [total, other])
+            total = simd.make(Op.OR, bits, [total, other])
         return total

@@ -17,7 +17,9 @@ _COPY_DISTANCE = 16  # bits
 
 
 def redundant_lanes(packer: Packer, packing: Packing, varying: Collection[int]) -> Function:
-    """Takes the block, then random words. Gives the block, then a word that is zero unless a
+    """Make the redundant kernel.
+
+    It takes the block, then random words. It gives the block, then a word that is zero unless a
     fault showed. Only the block's `varying` words, and what they reach, are shuffled in place.
     """
     kernel, schedule, lanes = packer.kernel, packer.schedule, packing.across
@@ -47,7 +49,7 @@ def redundant_lanes(packer: Packer, packing: Packing, varying: Collection[int]) 
     expected: dict[Node, dict[int, int]] = {result.args[0]: {} for _, result in computed}
     for at, result in computed:
         if at // count in known:
-            expected[result.args[0]][result.attr[0][1]] = answers[at // count][at % count]
+            expected[result.args[0]][_lane_of(result)] = answers[at // count][at % count]
     shuffler.rounds([node for node in nodes(packed.body) if node not in packed.results], expected)
     bad = builder.const(U32, 0)
     for register, answer in expected.items():
@@ -63,12 +65,18 @@ def redundant_lanes(packer: Packer, packing: Packing, varying: Collection[int]) 
     return prune(builder.finish([*results, bad]))
 
 
+def _lane_of(result: Node) -> int:
+    pick = result.picks[0]
+    assert pick
+    return pick[1]
+
+
 class _Shuffler(Rewriter):
     def __init__(self, builder: Builder, lanes: int) -> None:
         super().__init__(builder)
         self.bits = lanes.bit_length() - 1  # of randomness, for each shuffle
         self.moving: set[Node] = set()
-        self.total: Node | None = None  # how far they have turned, where lanes differ
+        self.total: Node | None = None  # how far they have rotated, where lanes differ
         self.shuffles = 0
 
     def rounds(self, body: Sequence[Node], ends: Collection[Node]) -> None:
@@ -83,7 +91,7 @@ class _Shuffler(Rewriter):
                 self.shuffle(live)
             for _, node in members:
                 self.images[node] = self.compute(node)
-                live += [node] * (node in self.moving)
+                live += [node] if node in self.moving else []
         self.builder.origin = Origin()
 
     def shuffle(self, live: Sequence[Node]) -> None:
@@ -102,7 +110,7 @@ class _Shuffler(Rewriter):
         if self.moving.isdisjoint(node.args):
             return self.builder.make(node.op, node.type, args, node.attr)
         self.moving.add(node)
-        if node.args[0].type != node.type:  # it packs the input, which has not turned yet
+        if node.args[0].type != node.type:  # it packs the input, which has not rotated yet
             return self.caught_up(self.builder.make(node.op, node.type, args, node.attr))
         pairs = zip(node.args, args, strict=True)
         args = [arg if old in self.moving else self.caught_up(arg) for old, arg in pairs]
@@ -112,7 +120,7 @@ class _Shuffler(Rewriter):
         return self.builder.binary(Op.ROR_BY, value, self.total) if self.total else value
 
     def settled(self, register: Node) -> Node:
-        """With its lanes back in their first places."""
+        """The register, with its lanes back in their first places."""
         if self.total and register in self.moving:
             back = self.builder.binary(Op.SUB, self.builder.const(U32, 0), self.total)
             self.images[register] = self.builder.binary(Op.ROR_BY, self.images[register], back)

@@ -52,11 +52,11 @@ class Twice(Protection):
     ) -> Definition:
         if not entry.signature.reports_faults or not entry.signature.parameters:
             return super().define(entry, setting, engine, others)
-        body = _Pass(entry, setting, engine, others)
+        body = _Body(entry, setting, engine, others)
         return _Doubled(entry, body, engine).finish()
 
 
-class _Pass(Program):
+class _Body(Program):
     """A function's body, with its callees inlined: a faulty return could jump past the checks."""
 
     def __init__(
@@ -80,7 +80,7 @@ class _Pass(Program):
 class _Doubled:
     """A record's data is the output or its next block, then what is carried, then scratch."""
 
-    def __init__(self, entry: EntryPoint, body: _Pass, engine: Engine) -> None:
+    def __init__(self, entry: EntryPoint, body: _Body, engine: Engine) -> None:
         self.entry, self.body, setting = entry, body, body.setting
         self.program = Program(setting, entry.signature)
         self.names = {parameter.role: parameter.name for parameter in entry.signature.parameters}

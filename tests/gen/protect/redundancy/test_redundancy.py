@@ -136,14 +136,11 @@ CROWDED_STREAM = StreamCipher(lambda key, nonce, n: _crowded([*nonce, n], key), 
 _STORE = re.compile(r"str[bh]?(?:\.w)? \w+, \[(r\d+|lr)(?:, #(\d+))?\]")
 
 
-@pytest.mark.parametrize("key", [0, 1, 8])  # junk pointers, and both kinds of leftovers
-@pytest.mark.parametrize("cipher", [CROWDED_BLOCK, CROWDED_STREAM], ids=["block", "stream"])
-def test_no_store_can_stray_into_a_buffer_unnoticed(cipher, key):
-    """Both passes would read the same damage. So aim each store at each end of each buffer."""
-    made = afresh(cipher, "cortex-m3", None)
+def stray_stores(made, key, functions):
+    """Aim each store at each end of each buffer, and count the outcomes."""
     subject = Subject(made)
     rig, outcomes = Rig(subject.firmware), Counter()
-    for function in faulted_functions(made):
+    for function in functions:
         golden = subject.golden(function, 0, key)
         buffers = golden.scenario.contents.items()
         aims = [start + at for start, data in buffers if data for at in (0, len(data) - 1)]
@@ -155,8 +152,23 @@ def test_no_store_can_stray_into_a_buffer_unnoticed(cipher, key):
                 verdict = judge.verdict(rig.finish(now, stray, golden.limit))
                 outcomes[function, verdict[0]] += 1
             now = rig.advance(now, 1)
+    return outcomes
+
+
+@pytest.mark.parametrize("key", [0, 1, 8])  # junk pointers, and both kinds of leftovers
+@pytest.mark.parametrize("cipher", [CROWDED_BLOCK, CROWDED_STREAM], ids=["block", "stream"])
+def test_no_store_can_stray_into_a_buffer_unnoticed(cipher, key):
+    """Both passes would read the same damage."""
+    made = afresh(cipher, "cortex-m3", None)
+    outcomes = stray_stores(made, key, faulted_functions(made))
     assert outcomes["set_encrypt_key", "detected"] > 0
     assert [function for function, outcome in outcomes if outcome == "silent"] == []
+
+
+def test_stray_stores_escape_without_their_seals(monkeypatch):
+    monkeypatch.setattr(records.Records, "seal", lambda *_: None)
+    weakened = afresh(CROWDED_BLOCK, "cortex-m3", None)
+    assert any(stray_stores(weakened, key, ["ctr"])["ctr", "silent"] for key in (0, 1, 8))
 
 
 @pytest.mark.exhaustive
