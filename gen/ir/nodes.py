@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum, auto
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .taint import PUBLIC, SECRET, Crossing, Taint, Wire
 
@@ -241,7 +241,7 @@ class Node:
         op: Op,
         type: Type,
         args: tuple[Node, ...] = (),
-        attr: Any = None,
+        attr: Attribute = None,
         ones: int = 0,
         origin: Origin = NOWHERE,
         taint: Taint = PUBLIC,

@@ -7,7 +7,7 @@ narrower word lies at its bottom.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...ir.builder import Builder, bytes_of, words_of
 from ...ir.nodes import (
@@ -50,8 +50,10 @@ class SimdBuilder:
     def __init__(self, builder: Builder, address: Type, size: Type) -> None:
         self.builder, self.address, self.size = builder, address, size
 
-    def make(self, kind: Op | Across, bits: int, args: Sequence[Node], attr: Any = None) -> Node:
-        return self.builder.make(Op.SIMD, simd_type(bits), args, SimdOp(kind, attr))
+    def make(
+        self, kind: Op | Across, bits: int, args: Sequence[Node], amount: int | None = None
+    ) -> Node:
+        return self.builder.make(Op.SIMD, simd_type(bits), args, SimdOp(kind, amount))
 
     def pair(self, kind: Across, bits: int, a: Node, b: Node) -> list[Node]:
         both = self.builder.make(Op.SIMD, simd_type(bits, 2), (a, b), SimdOp(kind))
@@ -284,7 +286,7 @@ class _SimdRounds:
             return self.shuffle(node, args)
         if node.op is Op.OPAQUE:
             return args[0]
-        return simd.make(node.op, bits, args, node.attr)
+        return simd.make(node.op, bits, args, node.amount if len(args) == 1 else None)
 
     def by_nibbles(self, node: Node, source: Node) -> Node:
         """Compute a linear function of a byte as the XOR of its values on the two halves."""

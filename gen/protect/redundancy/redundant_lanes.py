@@ -35,7 +35,7 @@ def redundant_lanes(packer: Packer, packing: Packing, varying: Collection[int]) 
 
     shuffler = _Shuffler(Builder(Folding.STRUCTURE, schedule), lanes)
     builder, count = shuffler.builder, len(kernel.params)
-    block = [builder.param(param.type) for param in kernel.params]
+    block = [builder.param(param.type, param.taint) for param in kernel.params]
     for at, param in enumerate(packed.params):
         lane, number = divmod(at, count)
         shuffler.images[param] = (
