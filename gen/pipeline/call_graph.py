@@ -41,7 +41,7 @@ class CallGraph:
         cipher = context.cipher
         self.mode = mode_for(cipher, context.options.mode)
         self.protection = choose_protection(context.target, context.variant)
-        self.context = replace(context, variant=context.variant.overridden(self.protection.options))
+        self.context = context.overridden(self.protection.options)
         offered = [e for e in self.mode.entry_points if cipher.backward or not e.signature.backward]
         offered.append(EntryPoint(SELFTEST, self._write_selftest))
         self.entries = {e.signature.name: e for e in self.protection.interface(offered)}

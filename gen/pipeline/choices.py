@@ -8,7 +8,7 @@ from ..engines.simd.engine import SimdEngine
 from ..engines.simd.vectorize import can_vectorize
 from ..errors import InputError
 from ..ir.rewriter import Rewriter
-from ..options import Options, Variant
+from ..options import Options, Tables, Variant
 from ..program.engine import Engine, Primitive
 from ..program.protection import Protection
 from ..protect.masking.protection import HardenedMasking, Masking
@@ -26,6 +26,7 @@ _PROTECTIONS: dict[str, type[Protection]] = {
     "masked": Masking,
     "masked-hardened": HardenedMasking,
 }
+_NO_SIMD = "has a table that no SIMD register holds, so it"
 
 
 def choose_protection(target: Target, variant: Variant) -> Protection:
@@ -46,22 +47,18 @@ def choose_engine(
     if kernels := protection.kernels(primitive):
         return ScalarEngine(primitive, kernels, routine, is_shared=False)
 
-    cipher, unit, lanes = context.cipher, context.features.simd, context.options.lanes or 0
-    in_simd = unit and cipher.key_words and lanes != 1 and can_vectorize(primitive.rounds)
-    if lanes > 1 and not in_simd and (unit or cipher.kind != "block"):
-        has_table = unit and cipher.key_words
-        reason = (
-            "has a table that no vector holds, so it" if has_table else "is no block cipher, and"
-        )
-        raise InputError(f"{cipher.name} {reason} runs one lane; drop --lanes")
+    unit, lanes = context.features.simd, context.options.lanes or 0
+    has_key, is_block = bool(context.cipher.key_words), context.cipher.kind == "block"
+    in_simd = unit and has_key and lanes != 1 and can_vectorize(primitive.rounds)
+    if lanes > 1 and not in_simd and (unit or not is_block):
+        reason = _NO_SIMD if unit and has_key else "is no block cipher, and"
+        raise InputError(f"{context.cipher.name} {reason} runs one lane; drop --lanes")
 
-    scalar_options = Options(lanes=1 if unit or cipher.kind != "block" else None)
-    if unit and context.tabulates():  # the variant's tables are for the SIMD registers
-        scalar_options = replace(scalar_options, tables="described")
-    planner = Planner(
-        primitive, replace(context, variant=context.variant.overridden(scalar_options))
-    )
-    may_share = callers > 1 and cipher.kind == "block" and protection.may_call_rounds
+    # Beside SIMD code, scalar code runs one lane, and leaves the variant's tables to the other.
+    tables: Tables | None = "described" if unit and context.tabulates() else None
+    scalar_options = Options(lanes=1 if unit or not is_block else None, tables=tables)
+    planner = Planner(primitive, context.overridden(scalar_options))
+    may_share = callers > 1 and is_block and protection.may_call_rounds
     scalar = ScalarEngine(primitive, planner, routine, may_share and planner.should_share())
     if not (unit and in_simd):
         return scalar

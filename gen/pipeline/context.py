@@ -1,7 +1,7 @@
 """What a pass is, and all that one may know."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
@@ -68,6 +68,9 @@ class Context:
                 if self.watch:
                     self.watch(Stage(each.name, self.name, code, self.schedule))
         return code
+
+    def overridden(self, options: Options) -> "Context":
+        return replace(self, variant=self.variant.overridden(options))
 
     def builder(self) -> Builder:
         return Builder(schedule=self.early)

@@ -18,7 +18,7 @@ from .vectorize import SimdKernel
 
 _NUMBERED = local(
     "lanes",
-    "XORs the message with keystream from block number `first` on, as far as vectors pay.",
+    "XORs the message with keystream from block number `first` on, as far as SIMD pays.",
     *("k", "out", "in", "#length", "fixed", "#first"),
     result="size_t",
 )
@@ -146,7 +146,7 @@ class SimdEngine(Engine):
             return Batching(plan, 1 << fitting.bit_length() - 1)
         if options.lanes % count:
             raise InputError(
-                f"a vector holds {count} blocks of {self.setting.cipher.name}; "
+                f"a SIMD register holds {count} blocks of {self.setting.cipher.name}; "
                 f"use a multiple of {count} lanes, or 1 for scalar code"
             )
         check_batch(rounds, options.lanes // count, count)
