@@ -28,7 +28,7 @@ class Array:
     place: int = -1  # otherwise, which of the frame's arrays it is
 
 
-class Gate(Enum):
+class SliceOp(Enum):
     READ = auto()  # slice j + offset of an array
     SCALAR = auto()  # bit j of a word that is the same for all blocks
     ROTATE = auto()  # its operand, with the lanes rotated right by `offset`
@@ -38,14 +38,14 @@ class Gate(Enum):
     SUB = auto()
 
 
-SUMS = (Gate.ADD, Gate.SUB)
+SUMS = (SliceOp.ADD, SliceOp.SUB)
 
 
 @dataclass(eq=False)
 class Term:
     """A value at slice j."""
 
-    gate: Enum  # a Gate, or one of a representation's own
+    gate: Enum  # a SliceOp, or one of a representation's own
     operands: tuple[Term, ...] = ()
     array: Array | None = None
     offset: int = 0
@@ -66,7 +66,7 @@ class Term:
 
     @property
     def is_nonlinear(self) -> bool:
-        return self.gate in SUMS or (self.gate is Gate.AND and not self.operands[1].is_public)
+        return self.gate in SUMS or (self.gate is SliceOp.AND and not self.operands[1].is_public)
 
 
 @dataclass(eq=False)
@@ -129,7 +129,7 @@ def all_steps(items: Sequence[Item]) -> Iterator[Step]:
 
 
 def read(array: Array, offset: int = 0) -> Term:
-    return Term(Gate.READ, array=array, offset=offset % array.bits)
+    return Term(SliceOp.READ, array=array, offset=offset % array.bits)
 
 
 def fill(array: Array, term: Term, label: str = "") -> Step:

@@ -75,6 +75,10 @@ def _place(location: int | Slot) -> object:
     return ("slot", location.number) if isinstance(location, Slot) else location
 
 
+def _holding(state: State) -> list[int]:
+    return sorted(place for place in state if isinstance(place, int))
+
+
 def _set(state: State, changes: Contents) -> None:
     for place, wire in changes.items():
         if wire:
@@ -120,14 +124,14 @@ class _Clearer:
         return cleared
 
     def marked(self, placed: Placed) -> Placed:
-        if placed.instr.form is FENCE:
+        if placed.instr.form is FENCE or placed.instr.mark == self.mark:
             return placed
         return replace(placed, instr=replace(placed.instr, mark=self.mark))
 
     def block(self, placed: PlacedBlock, state: State) -> PlacedBlock:
         """Clear a block. Nothing is known of what another trip, or a skipped body, leaves."""
         body, end = [*placed.body, *placed.edge], dict(state)
-        self.run(body, end)
+        self.run(body, end)  # only to see what a trip leaves
         unknown = dict.fromkeys([*state, *end], UNKNOWN)
         state.update(unknown)
         cleared = self.run(body, state)
@@ -150,9 +154,10 @@ class _Clearer:
 
     def meets(self, state: State, changes: Contents) -> bool:
         """Make the changes, and tell whether any of them needs a clearing first."""
-        unsafe = not all(may_follow(state.get(place), wire) for place, wire in changes.items())
+        pairs = changes.items() if self.secrecy.transitions and not self.mark else ()
+        unsafe = not all(may_follow(state.get(place), wire) for place, wire in pairs)
         _set(state, changes)
-        return unsafe and self.secrecy.transitions and not self.mark
+        return unsafe
 
     def before_load(
         self, register: int, wire: Wire | None, state: State, free: bool = True
@@ -163,11 +168,10 @@ class _Clearer:
 
     def instruction(self, placed: Placed, state: State) -> Code:
         instr, form = placed.instr, placed.instr.form
-        holding = sorted(place for place in state if isinstance(place, int))
         made: Contents = dict(zip(placed.defs, map(wire_of, instr.defs), strict=False))
         if form is FENCE:
             closing = self.mark and not instr.mark
-            code = self.scrub(state, holding) if closing else []
+            code = self.scrub(state, _holding(state)) if closing else []
             self.mark = instr.mark
             return code
         if form is t.RETURN:
@@ -175,9 +179,12 @@ class _Clearer:
             spent = [r for r in _SCRATCH if r in self.written and r not in placed.uses]
             return [*slots, *self.scrub(state, spent), placed]
         if form is t.CALL:  # the callee may push any register; no secret in one is needed after
-            code = [*self.scrub(state, [r for r in holding if r not in placed.uses]), placed]
+            code = self.scrub(state, [r for r in _holding(state) if r not in placed.uses])
             _set(state, dict.fromkeys(placed.uses) | made)
-            return code + self.renew_zero()
+            return [*code, placed, *self.renew_zero()]
+        if not self.secrecy.transitions:  # only the registers need following
+            _set(state, made)
+            return [placed]
         if form in _STORES:
             stored = state.get(placed.uses[-1])
             state["cell"] = instr.wire or UNKNOWN

@@ -1,1 +1,1 @@
-"""Bit slices, plain or in two shares: each register holds one bit of 32 blocks."""
+"""The bitsliced engine, in which each register holds one bit of 32 blocks."""

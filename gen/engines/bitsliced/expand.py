@@ -18,9 +18,9 @@ from ...program.steps import SLICE_BYTES
 _LOGIC = (Op.XOR, Op.AND, Op.OR)
 _KNOWN = frozenset({*_LOGIC, Op.ADD, Op.SUB, Op.ROR, Op.SHL, Op.SHR})
 _AT_HAND = 3  # words, whose slices the registers may still hold
-_LOOK_AHEAD = 32
+_LOOK_AHEAD = 32  # words, among which the next is chosen; it bounds the time of the search
 Slices = Callable[[int], Node]
-"""Makes each slice when it is first asked for, so that few are alive at once."""
+"""A function that makes each slice when it is first asked for, so that few are alive at once."""
 
 
 def can_expand(kernel: Function) -> bool:

@@ -21,7 +21,7 @@ from .plan import in_parts, plan_steps
 _ADDRESS = Type(U32.bits, kind=Kind.ADDRESS)
 _GROUPS = 4
 _LARGE_STATE = 32  # bytes; past this, 32 blocks at once would take too much stack
-_LONGEST_TRIP = 64  # operations
+_LONGEST_TRIP = 64  # operations, each of which may become a loop
 Position = tuple[int, int] | None  # a word of the block, and one of its bytes
 
 
@@ -77,10 +77,8 @@ def _renames(kernel: Function) -> bool:
 
 def side_by_side(kernel: Function, schedule: Builder) -> tuple[Function, Rows]:
     """Give each block four groups of lanes, if it is large and its words are treated alike."""
-    packer, words = (
-        Packer(kernel, schedule),
-        {n.type for n in (*kernel.params, *nodes(kernel.body))},
-    )
+    packer = Packer(kernel, schedule)
+    words = {node.type for node in (*kernel.params, *nodes(kernel.body))}
     is_large = U32.size * len(kernel.results) > _LARGE_STATE and words == {U32}
     if not is_large or not packer.allows(Packing(_GROUPS), _GROUPS * U32.bits):
         return kernel, plain_rows(kernel)

@@ -11,9 +11,9 @@ from ...program.steps import (
     SLICE_BYTES,
     SUMS,
     Array,
-    Gate,
     Item,
     Loop,
+    SliceOp,
     Step,
     StepPlan,
     Term,
@@ -173,16 +173,16 @@ class _StepWriter:
     def compute(self, term: Term, operands: Sequence[Parts], ahead: int) -> Parts:
         logic = self.logic
         match term.gate:
-            case Gate.SCALAR:
+            case SliceOp.SCALAR:
                 return [self.spread(word, ahead) for word in self.words[term]]
-            case Gate.ROTATE:
+            case SliceOp.ROTATE:
                 return [self.builder.ror(part, term.offset) for part in operands[0]]
-            case Gate.XOR:
+            case SliceOp.XOR:
                 return logic.xor(*operands)
-            case Gate.AND:
+            case SliceOp.AND:
                 return logic.and_(*operands)
-            case Gate.ADD | Gate.SUB:
-                adder = logic.add if term.gate is Gate.ADD else logic.subtract
+            case SliceOp.ADD | SliceOp.SUB:
+                adder = logic.add if term.gate is SliceOp.ADD else logic.subtract
                 total, self.carry = adder(operands[0], operands[1], self.carry)
                 return total
         return self.representation.apply(term, operands[0], SliceIndex(self.index, ahead))

@@ -17,9 +17,9 @@ from ...program.steps import (
     SUMS,
     Array,
     CarriedArray,
-    Gate,
     Item,
     Loop,
+    SliceOp,
     Step,
     StepPlan,
     Term,
@@ -27,7 +27,7 @@ from ...program.steps import (
     read,
 )
 
-_GATES = {Op.XOR: Gate.XOR, Op.AND: Gate.AND, Op.ADD: Gate.ADD, Op.SUB: Gate.SUB}
+_GATES = {Op.XOR: SliceOp.XOR, Op.AND: SliceOp.AND, Op.ADD: SliceOp.ADD, Op.SUB: SliceOp.SUB}
 _SCALAR_OPS = (Op.ADD, Op.AND, Op.LOAD)  # all that cursors need; junk above a word does no harm
 _MOST_READS, _MOST_SCALARS = 4, 2  # in one step, so that a Cortex-M's registers hold them
 View = tuple[int, int]  # a rotation of the word, and one of the lanes
@@ -86,7 +86,7 @@ def _view(node: Node) -> tuple[Node, View]:
     return node, (0, 0)
 
 
-def _count(term: Term, *gates: Gate) -> int:
+def _count(term: Term, *gates: SliceOp) -> int:
     return sum(each.gate in gates for each in term.walk())
 
 
@@ -95,11 +95,11 @@ def _nonlinear(term: Term) -> int:
 
 
 def _scalar(word: Node) -> Term:
-    return Term(Gate.SCALAR, word=word)
+    return Term(SliceOp.SCALAR, word=word)
 
 
 def _is_stored(term: Term) -> bool:
-    return term.gate in (Gate.READ, Gate.ROTATE)
+    return term.gate in (SliceOp.READ, SliceOp.ROTATE)
 
 
 class _Cutter:
@@ -128,9 +128,9 @@ class _Cutter:
                 self.items.append(each)
             elif each.op not in (Op.LOAD, Op.RUNS) and _view(each)[0] is each:
                 term = self.compute(each)
-                # An array of key bits is not kept waiting.
-                shared = self.uses[each] > 1 or any(arg.op is Op.RUNS for arg in each.args)
-                self.terms[each] = self.materialize(term, each.type.bits) if shared else term
+                # A word that reads a RUNS is made at once, since that array is large.
+                is_kept = self.uses[each] > 1 or any(arg.op is Op.RUNS for arg in each.args)
+                self.terms[each] = self.materialize(term, each.type.bits) if is_kept else term
 
     def term(self, node: Node) -> Term:
         root, view = _view(node)
@@ -145,12 +145,12 @@ class _Cutter:
 
     def viewed(self, term: Term, view: View, bits: int) -> Term:
         offset, lanes = view[0] % bits, view[1] % LANES
-        if offset and _count(term, *SUMS, Gate.SCALAR):
+        if offset and _count(term, *SUMS, SliceOp.SCALAR):
             term = self.materialize(term, bits)
         term = _shifted(term, offset)
-        if term.gate is Gate.ROTATE:
+        if term.gate is SliceOp.ROTATE:
             term, lanes = term.operands[0], (lanes + term.offset) % LANES
-        return Term(Gate.ROTATE, (term,), offset=lanes) if lanes else term
+        return Term(SliceOp.ROTATE, (term,), offset=lanes) if lanes else term
 
     def constant(self, like: Node, value: int) -> Term:
         """Make a constant as wide as `like`, and the same in all its lanes."""
@@ -168,24 +168,24 @@ class _Cutter:
             right, by, ones = node.op is Op.SHR, node.amount, (1 << bits) - 1
             rotated = self.viewed(self.term(node.args[0]), (by if right else -by, 0), bits)
             kept = self.constant(node, ones >> by if right else ones << by)
-            return self.combine(Gate.AND, [rotated, kept], bits)
+            return self.combine(SliceOp.AND, [rotated, kept], bits)
         operands = [self.term(arg) for arg in node.args]
         if node.op is not Op.OR:
             return self.combine(_GATES[node.op], operands, bits)
 
         def inverse(term: Term) -> Term:
-            return self.combine(Gate.XOR, [term, self.constant(node, -1)], bits)
+            return self.combine(SliceOp.XOR, [term, self.constant(node, -1)], bits)
 
-        return inverse(self.combine(Gate.AND, list(map(inverse, operands)), bits))
+        return inverse(self.combine(SliceOp.AND, list(map(inverse, operands)), bits))
 
-    def combine(self, gate: Gate, operands: list[Term], bits: int) -> Term:
+    def combine(self, gate: SliceOp, operands: list[Term], bits: int) -> Term:
         """Apply a gate, after giving operands steps of their own until the rest fits in one."""
-        if gate is not Gate.SUB and operands[0].word and not operands[1].is_public:
+        if gate is not SliceOp.SUB and operands[0].word and not operands[1].is_public:
             operands.reverse()  # a scalar goes second
         while True:
             term = Term(gate, tuple(operands))
-            fits = _count(term, Gate.READ) <= _MOST_READS
-            if fits and _count(term, Gate.SCALAR) <= _MOST_SCALARS and _nonlinear(term) <= 1:
+            fits = _count(term, SliceOp.READ) <= _MOST_READS
+            if fits and _count(term, SliceOp.SCALAR) <= _MOST_SCALARS and _nonlinear(term) <= 1:
                 return term
             at = max(range(2), key=lambda at: (_nonlinear(operands[at]), len(operands[at].walk())))
             operands[at] = self.materialize(operands[at], bits)
@@ -195,7 +195,7 @@ class _Cutter:
         for arg in node.args:
             term = self.term(arg)
             sources.append(
-                term if term.gate is Gate.READ else self.materialize(term, arg.type.bits)
+                term if term.gate is SliceOp.READ else self.materialize(term, arg.type.bits)
             )
         array = Array(node.type.bits)
         for at, pick in enumerate(node.picks):
@@ -285,8 +285,8 @@ def _fused(step: Step, term: Term, bits: int) -> Term | None:
     """Make `term` a further output of `step`, if it needs only the slices that are then at hand."""
     made, terms = dict(step.outputs), term.walk()
     near = [each for each in terms if each.array in made]
-    fits = len(step.reads) + _count(term, Gate.READ) - len(near) <= _MOST_READS
-    fits &= sum(each.gate is Gate.SCALAR for each in (*terms, *step.terms)) <= _MOST_SCALARS
+    fits = len(step.reads) + _count(term, SliceOp.READ) - len(near) <= _MOST_READS
+    fits &= sum(each.gate is SliceOp.SCALAR for each in (*terms, *step.terms)) <= _MOST_SCALARS
     simple = not _nonlinear(term) and not any(each.offset for each in near)
     whole = step.span == range(bits) and all(array.bits == bits for array in made)
     if not (near and fits and simple and whole):

@@ -43,12 +43,21 @@ def pend_rotations(
     function: Function, builder: Builder, features: Features, key_forms: KeyForms
 ) -> Function:
     """Choose each value's offset. `key_forms` collects the round keys', which functions share."""
+    if not any(map(_offers_offset, nodes(function.body))):
+        return function
     rolled = any(isinstance(s, Region) and s.trips for s in statements(function.body))
     features = features._replace(is_immediate=cache(features.is_immediate))
     solvers = [_Solver(function, features, key_forms, edge_first) for edge_first in {False, rolled}]
     best = min(solvers, key=lambda solver: solver.total)
     key_forms |= best.key_forms
     return _Rotator(builder, best.offsets).run(function)
+
+
+def _offers_offset(node: Node) -> bool:
+    """Whether it can give a value an offset other than 0."""
+    if node.taint & ANY_SHARE:
+        return False
+    return node.op in (_ROR, _DOUBLE) or len(_allowed(node) or ()) > 1
 
 
 def _need(node: Node, offset: int) -> Need:

@@ -7,7 +7,7 @@ from ...ir.taint import PUBLIC
 from ...program.steps import Array, Item, Loop, Step, StepPlan, Term, all_steps, fill, read
 
 
-class MaskGate(Enum):
+class MaskOp(Enum):
     """The gates that masking adds to steps. Each has one operand."""
 
     REFRESH = auto()  # a fresh mask is XORed into both shares
@@ -16,7 +16,7 @@ class MaskGate(Enum):
 
 
 def refreshed(term: Term) -> Term:
-    return Term(MaskGate.REFRESH, (term,))
+    return Term(MaskOp.REFRESH, (term,))
 
 
 def mask_inputs(plan: StepPlan) -> dict[Step, Mark]:
@@ -49,9 +49,9 @@ def reveal_results(plan: StepPlan) -> dict[Step, Mark]:
     for step in plan.results:
         ((output, source),) = step.outputs
         assert output.work_at is not None
-        selection = Term(MaskGate.SELECT, (source,), offset=output.work_at // 8)
+        selection = Term(MaskOp.SELECT, (source,), offset=output.work_at // 8)
         chosen = put_in_array(plan, selection, len(plan.items))
-        step.outputs = [(output, Term(MaskGate.REVEAL, (read(chosen),)))]
+        step.outputs = [(output, Term(MaskOp.REVEAL, (read(chosen),)))]
     return dict.fromkeys(plan.results, Mark.REVEALED)
 
 

@@ -13,8 +13,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ...ir.nodes import Op
-from ...program.steps import LANES, SUMS, Array, Gate, Loop, Step, StepPlan, Term, all_steps, read
-from .boundary import MaskGate, put_in_array, refreshed
+from ...program.steps import (
+    LANES,
+    SUMS,
+    Array,
+    Loop,
+    SliceOp,
+    Step,
+    StepPlan,
+    Term,
+    all_steps,
+    read,
+)
+from .boundary import MaskOp, put_in_array, refreshed
 
 Masks = list[list[int]]  # by group of lanes, then by slice
 
@@ -25,7 +36,7 @@ def refresh_where_needed(plan: StepPlan) -> set[Step]:
     for step in all_steps(plan.items):
         for term in step.terms:
             if _scrambles_masks(term, plan.groups):
-                term.gate, term.operands = MaskGate.REFRESH, (replace(term),)
+                term.gate, term.operands = MaskOp.REFRESH, (replace(term),)
     for item in list(plan.items):
         if isinstance(item, Step):
             checker.step(item)
@@ -52,7 +63,7 @@ def _flat(*words: Masks) -> Iterator[int]:
 
 def _scrambles_masks(term: Term, groups: int) -> bool:
     """Whether it is a product whose mask cannot be followed, so that it is always refreshed."""
-    if term.gate is not Gate.AND:
+    if term.gate is not SliceOp.AND:
         return False
     word = term.operands[1].word
     return not (word and word.op is Op.CONST and groups == 1)
@@ -102,7 +113,7 @@ class _RankChecker:
     def is_entangled(self, step: Step, found: dict[Term, Masks]) -> bool:
         """Whether its reads, rotations and carry cannot each be taken to have a mask of its own."""
         shared = [self.of(array) for array in step.reads if array.work_at is None]
-        rotated = [found[term.operands[0]] for term in found if term.gate is Gate.ROTATE]
+        rotated = [found[term.operands[0]] for term in found if term.gate is SliceOp.ROTATE]
         offsets = Counter(array for array, _ in {(term.array, term.offset) for term in found})
         # A carry's mask comes from the kept operand's last slice, which another offset may read.
         sums = [term for term in found if term.gate in SUMS]
@@ -121,7 +132,7 @@ class _RankChecker:
                 self.lead_with_masks(term, found)
             operands = [found[each] for each in term.operands]
             if (weak := self.weak_operand(term, operands)) is not None:
-                assert term.operands[weak].gate is not MaskGate.REFRESH
+                assert term.operands[weak].gate is not MaskOp.REFRESH
                 term.operands = tuple(
                     refreshed(each) if at == weak else each for at, each in enumerate(term.operands)
                 )
@@ -135,7 +146,7 @@ class _RankChecker:
     @staticmethod
     def lead_with_masks(term: Term, found: dict[Term, Masks]) -> None:
         """Put first an operand that has masks, since a sum keeps that one's."""
-        if term.gate in (Gate.ADD, Gate.AND, Gate.XOR):
+        if term.gate in (SliceOp.ADD, SliceOp.AND, SliceOp.XOR):
             first, second = (any(_flat(found[each])) for each in term.operands)
             if second and not first:
                 term.operands = term.operands[::-1]
@@ -147,7 +158,7 @@ class _RankChecker:
                 return 0
             if not are_independent(_flat(*operands)):
                 return 1
-        elif term.gate is Gate.XOR:
+        elif term.gate is SliceOp.XOR:
             for left, right in zip(*(zip(*each, strict=True) for each in operands), strict=True):
                 if not are_independent(a ^ b for a, b in zip(left, right, strict=True) if a or b):
                     return 1  # the masks of one slice would cancel
@@ -160,14 +171,14 @@ class _RankChecker:
         if term.word or _scrambles_masks(term, len(self.groups)):
             return [[0] * len(span) for _ in self.groups]
         match term.gate:
-            case MaskGate.REFRESH:
+            case MaskOp.REFRESH:
                 return self.refresh(operands[0])
-            case Gate.ROTATE:
+            case SliceOp.ROTATE:
                 by = term.offset * len(self.groups) // LANES
                 return operands[0][by:] + operands[0][:by]
-            case Gate.XOR:
+            case SliceOp.XOR:
                 return [list(map(int.__xor__, a, b)) for a, b in zip(*operands, strict=True)]
-            case Gate.AND if constant := term.operands[1].word:
+            case SliceOp.AND if constant := term.operands[1].word:
                 return [
                     [mask * (constant.value >> at & 1) for at, mask in enumerate(operands[0][0])]
                 ]

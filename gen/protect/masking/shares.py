@@ -23,18 +23,26 @@ from ...ir.taint import ANY_SHARE, PUBLIC, SHARES, Taint
 from ...program.logic import Parts
 from ...program.representation import Representation, SliceIndex, WrittenSlice
 from ...program.steps import SLICE_BYTES, Step, StepPlan, Term, all_steps
-from .boundary import MaskGate, mask_inputs, reveal_results
+from .boundary import MaskOp, mask_inputs, reveal_results
 from .logic import MaskedLogic
 from .masks import refresh_where_needed
 from .wires import describe_wires
 
-_WIPED_TOGETHER = 8  # words
+_WIPED_TOGETHER = 8  # words in a trip, so that the loop costs little beside its stores
 
 
 class TwoShares(Representation):
     """Holds each secret of one routine in two Boolean shares."""
 
     parts, withholds_output, adjective = 2, True, "masked"
+    marks: dict[Step, Mark]  # of the steps that handle a plain secret
+    independent: set[Step]  # those in which each operand has a mask of its own
+    masks: Node  # a buffer: the first carry's mask, and one for each key word of a step
+    work: Node  # the work area or, if there is none, `masks`
+    fresh_at: int  # the first slice of `work` that is free for refreshes
+    # Of the step being written.
+    fresh: dict[Term, int]  # for each refresh, the slice of `work` that masks slice 0
+    keys_loaded: int
 
     @cached_property
     def logic(self) -> MaskedLogic:
@@ -48,10 +56,8 @@ class TwoShares(Representation):
     def routine(self, plan: StepPlan, work: Node | None) -> Iterator[None]:
         """Make room for random words, and at the end wipe the frame."""
         steps = list(all_steps(plan.items))
-        # `masks` has one word for the first carry, and one for each key word of a step.
         words = 1 + max((sum(term.is_key for term in step.terms) for step in steps), default=0)
         fresh = max((len(step.span) * len(_refreshes(step)) for step in steps), default=0)
-        # The slices for refreshes go in the work area if there is one, and otherwise after those.
         self.fresh_at = self.wanted.stop if work else words
         self.work_slices = self.fresh_at + fresh
         size = SLICE_BYTES * (words if work else self.work_slices)
@@ -99,9 +105,9 @@ class TwoShares(Representation):
 
     def apply(self, term: Term, operand: Parts, index: SliceIndex) -> Parts:
         builder, logic = self.builder, self.logic
-        if term.gate is MaskGate.REVEAL:
+        if term.gate is MaskOp.REVEAL:
             return [logic.reveal(operand)]
-        if term.gate is MaskGate.REFRESH:
+        if term.gate is MaskOp.REFRESH:
             base = builder.binary(Op.ADD, self.work, index.first)
             return logic.refresh(operand, self.load(base, self.fresh[term] + index.ahead))
         place = builder.binary(Op.ADD, index.first, SLICE_BYTES * index.ahead)
@@ -134,7 +140,7 @@ class TwoShares(Representation):
 
 
 def _refreshes(step: Step) -> Sequence[Term]:
-    return [term for term in step.terms if term.gate is MaskGate.REFRESH]
+    return [term for term in step.terms if term.gate is MaskOp.REFRESH]
 
 
 def wipe_buffers(builder: Builder) -> None:

@@ -15,8 +15,8 @@ from ...ir.nodes import Node, Op
 from ...ir.taint import ANY_SHARE, Wire
 from ...program.logic import Parts
 from ...program.representation import WrittenSlice
-from ...program.steps import Gate, Step
-from .boundary import MaskGate
+from ...program.steps import SliceOp, Step
+from .boundary import MaskOp
 
 _MOST_VARIABLES = 18  # a truth table of so many takes 32 KB
 _MEANINGS = {Op.XOR: operator.xor, Op.AND: operator.and_, Op.OR: operator.or_}
@@ -155,9 +155,9 @@ def describe_wires(step: Step, written: WrittenSlice) -> None:
     """Give truth tables to one slice of a step whose operands have independent masks."""
     ahead, values, (carry, carry_out), overwritten = written
     gates = Counter(term.gate for term in values)
-    secrets = gates[Gate.READ] + gates[Gate.ROTATE] + bool(carry)
-    known = gates[MaskGate.SELECT] + sum(term.is_public + 2 * term.is_key for term in values)
-    masks = secrets + gates[MaskGate.REFRESH]
+    secrets = gates[SliceOp.READ] + gates[SliceOp.ROTATE] + bool(carry)
+    known = gates[MaskOp.SELECT] + sum(term.is_public + 2 * term.is_key for term in values)
+    masks = secrets + gates[MaskOp.REFRESH]
     if masks + secrets + known > _MOST_VARIABLES:
         return
     tracer = WireTracer(Space(step, masks, secrets + known))
@@ -174,7 +174,7 @@ def describe_wires(step: Step, written: WrittenSlice) -> None:
             elif term.is_key:
                 for share, table in zip(shares, tracer.space.key_shares(), strict=True):
                     tracer.source(share, table, frozenset({term}))
-            elif term.gate is Gate.ROTATE:
+            elif term.gate is SliceOp.ROTATE:
                 lenders = [tracer.trace(share) for share in values[term.operands[0]]]
                 tracer.shared(shares, lenders[-1].masks, lenders)
         for share in shares:

@@ -6,8 +6,8 @@ from roundsmith.gen.backend.secrecy import may_follow
 from roundsmith.gen.ir.builder import Builder
 from roundsmith.gen.ir.nodes import U32
 from roundsmith.gen.ir.taint import SHARES, UNKNOWN
-from roundsmith.gen.program.steps import Array, Gate, Step, StepPlan, Term, fill, read
-from roundsmith.gen.protect.masking.boundary import MaskGate, refreshed
+from roundsmith.gen.program.steps import Array, SliceOp, Step, StepPlan, Term, fill, read
+from roundsmith.gen.protect.masking.boundary import MaskOp, refreshed
 from roundsmith.gen.protect.masking.logic import MaskedLogic
 from roundsmith.gen.protect.masking.masks import are_independent, refresh_where_needed
 from roundsmith.gen.protect.masking.wires import Space, WireTracer
@@ -19,7 +19,7 @@ def check(masked_arrays, steps, groups=1):
 
 
 def is_refreshed(term):
-    return term.gate is MaskGate.REFRESH
+    return term.gate is MaskOp.REFRESH
 
 
 def refreshed_operands(gate, same_array, offset=0):
@@ -36,24 +36,24 @@ def test_rank():
 
 
 def test_a_sum_is_refreshed_only_if_its_operands_share_masks():
-    assert refreshed_operands(Gate.ADD, same_array=False) == [False, False, False]
-    assert refreshed_operands(Gate.ADD, same_array=True, offset=3) == [False, True, False]
+    assert refreshed_operands(SliceOp.ADD, same_array=False) == [False, False, False]
+    assert refreshed_operands(SliceOp.ADD, same_array=True, offset=3) == [False, True, False]
 
 
 def test_an_xor_is_refreshed_only_if_the_masks_would_cancel():
-    assert refreshed_operands(Gate.XOR, same_array=True, offset=3) == [False, False, False]
-    assert refreshed_operands(Gate.XOR, same_array=True) == [False, True, False]
+    assert refreshed_operands(SliceOp.XOR, same_array=True, offset=3) == [False, False, False]
+    assert refreshed_operands(SliceOp.XOR, same_array=True) == [False, True, False]
 
 
 def test_a_product_is_always_refreshed():
-    assert refreshed_operands(Gate.AND, same_array=False) == [False, False, True]
+    assert refreshed_operands(SliceOp.AND, same_array=False) == [False, False, True]
 
 
 def test_groups_of_lanes_are_judged_together():
     def needs_refresh(lanes):
         array = Array(8)
-        rotated = Term(Gate.ROTATE, (read(array, 1 - bool(lanes)),), offset=lanes)
-        mixed = Term(Gate.XOR, (read(array), rotated))
+        rotated = Term(SliceOp.ROTATE, (read(array, 1 - bool(lanes)),), offset=lanes)
+        mixed = Term(SliceOp.XOR, (read(array), rotated))
         check([array], [fill(Array(8), mixed)], groups=4)
         return is_refreshed(mixed.operands[1])
 
@@ -62,7 +62,7 @@ def test_groups_of_lanes_are_judged_together():
 
 def test_slices_that_are_gathered_into_a_word_need_independent_masks():
     array = Array(8)
-    plain, halves = read(array), Term(Gate.XOR, (read(array), read(array, 4)))
+    plain, halves = read(array), Term(SliceOp.XOR, (read(array), read(array, 4)))
     stores = [Step(range(8), store=(None, term)) for term in (plain, halves)]
     check([array], stores)
     assert [is_refreshed(step.store[1]) for step in stores] == [False, True]
