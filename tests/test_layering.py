@@ -1,11 +1,14 @@
-"""The compiler knows no cipher, and the ciphers know no instruction."""
+"""What each part of the source may know: the words that it uses, and the files that it imports."""
 
 import re
+from collections import defaultdict
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 import roundsmith
+from support.imports import Source
 
 ROOT = Path(__file__).parents[1]
 _FAMILIES = {re.match("[a-z]+", cipher.name)[0] for cipher in roundsmith.catalog().ciphers}
@@ -14,7 +17,6 @@ CIPHER = rf"(?i)(?<![a-z])({'|'.join(sorted(_FAMILIES))}|rijndael|alzette)(?![a-
 MACHINE = (
     r"(?i)\b(u(add|sub)(8|16)|uxt[bh](16)?|ubfx|bfi|pkh(bt|tb)|eor|orr|ld[rm][bh]?|str[bh]|stm"
     r"|mov[wt]?|ldi|ldd|lpm|sbrc|s[lr]li|addi|xori|lbu|v(eor|add|shl|sri|tbl)|ld4r|r\d\d?)\b"
-    r"|roundsmith\.(isa|gen\.backend)"
 )
 
 
@@ -38,11 +40,6 @@ def test_kernels_name_no_instruction_or_register():
     assert mentions(MACHINE, ROOT / "kernels") == []
 
 
-def test_passes_and_the_back_end_import_no_instruction_set():
-    for folder in ("ir", "describe", "passes", "modes", "backend"):
-        assert mentions(r"roundsmith\.(isa|kernels)", ROOT / "gen" / folder) == []
-
-
 @pytest.mark.parametrize(
     ("pattern", "line"),
     [
@@ -50,9 +47,104 @@ def test_passes_and_the_back_end_import_no_instruction_set():
         (CIPHER, "# as in ChaCha20"),
         (MACHINE, "hint = 'UADD8'"),
         (MACHINE, "keep = 'r12'"),
-        (MACHINE, "from roundsmith.isa import TARGETS"),
     ],
 )
 def test_a_breach_is_noticed(pattern, line, tmp_path):
     (tmp_path / "planted.py").write_text(f"height = least = 0\n{line}\n")
     assert [each.split(":")[1] for each in mentions(pattern, tmp_path)] == ["2"]
+
+
+def cycles(source):
+    """Cycles between packages. At each depth, a package stands for all that lies below it.
+
+    The first depth is that of gen/ir and isa/avr: gen/driver is above isa, and gen/ir below it.
+    """
+    found = []
+    for depth in range(2, max(len(path.parts) for path in source.trees) + 1):
+        graph = defaultdict(set)
+        for pair in source.imports:
+            importer, imported = ("/".join(path.parent.parts[:depth]) for path in pair)
+            graph[importer] |= {imported} - {importer}
+        try:
+            TopologicalSorter(graph).prepare()
+        except CycleError as error:
+            found.append(" <- ".join(error.args[1]))
+    return found
+
+
+def imports_between(source, importers, imported, *, but=()):
+    def within(path, folders):
+        return any(path.is_relative_to(folder) for folder in folders)
+
+    return [
+        f"{each.importer} imports {each.imported}"
+        for each in source.imports
+        if within(each.importer, importers) and not within(each.importer, but)
+        if within(each.imported, imported)
+    ]
+
+
+def modes_engines_and_protections_meet(source):
+    three = {"gen/modes", "gen/engines", "gen/protect"}
+    return [line for one in three for line in imports_between(source, [one], three - {one})]
+
+
+def the_compiler_imports_a_target_or_cipher(source):
+    in_gen = imports_between(source, ["gen"], ["isa", "kernels"], but=["gen/driver", "gen/cli"])
+    return in_gen + imports_between(source, ["isa"], ["kernels"])
+
+
+def a_cipher_imports_a_back_end(source):
+    return imports_between(source, ["kernels"], ["isa", "gen/backend"])
+
+
+def unresolved_imports(source):
+    return source.unresolved
+
+
+HIDDEN = "def f():\n    if TYPE_CHECKING:\n        "
+BREACHES = [
+    (cycles, {"gen/a/x.py": "from ..b import y", "gen/b/y.py": f"{HIDDEN}from ..a.x import z"}),
+    (cycles, {"gen/a/x.py": "from .b.y import z", "gen/a/b/y.py": "from .. import x"}),
+    (
+        cycles,  # only once gen/a is taken as a whole
+        {
+            "gen/a/one/x.py": "from ...b import y",
+            "gen/b/y.py": "from ..a.two import z",
+            "gen/a/two/z.py": "",
+        },
+    ),
+    (
+        modes_engines_and_protections_meet,
+        {"gen/engines/simd/x.py": "from ...protect import y", "gen/protect/y.py": ""},
+    ),
+    (
+        the_compiler_imports_a_target_or_cipher,
+        {"gen/check/x.py": f"{HIDDEN}from ...isa import TARGETS", "isa/__init__.py": ""},
+    ),
+    (a_cipher_imports_a_back_end, {"kernels/x.py": "from ..isa import y", "isa/y.py": ""}),
+    (unresolved_imports, {"gen/x.py": "from .Y import z", "gen/y.py": ""}),
+    (unresolved_imports, {"gen/x.py": "from roundsmith.gen import y", "gen/y.py": ""}),
+    (unresolved_imports, {"gen/x.py": "import a_missing_library"}),
+]
+
+
+@pytest.fixture(scope="module")
+def source():
+    return Source(ROOT)
+
+
+@pytest.mark.parametrize("breaches", dict.fromkeys(rule for rule, _ in BREACHES))
+def test_the_source_has_no_case_of(breaches, source):
+    assert source.imports
+    assert breaches(source) == []
+
+
+@pytest.mark.parametrize(("breaches", "files"), BREACHES)
+def test_a_planted_case_is_noticed(breaches, files, tmp_path):
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert breaches(Source(tmp_path))
+    (tmp_path / next(iter(files))).write_text("")
+    assert breaches(Source(tmp_path)) == []

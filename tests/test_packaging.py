@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from support.imports import PACKAGES
 from support.matrix import Cell, compiled
 from support.tools import require
 
 ROOT = Path(__file__).parents[1]
-PACKAGES = ("gen", "isa", "kernels", "templates")
 
 
 def run(*command, **keywords):
