@@ -1,5 +1,14 @@
 """The default run takes a sample of each large matrix; `pytest --exhaustive` takes all of it."""
 
+import pytest
+
+
+class PlainFolders:
+    """Keeps pytest from importing the checkout under its folder's name, which may be any."""
+
+    def pytest_collect_directory(self, path, parent):
+        return pytest.Dir.from_parent(parent, path=path)
+
 
 def pytest_addoption(parser):
     parser.addoption(
@@ -11,6 +20,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "exhaustive: runs only with --exhaustive")
+    config.pluginmanager.register(PlainFolders())  # this file's own hooks do not reach the root
 
 
 def pytest_collection_modifyitems(config, items):

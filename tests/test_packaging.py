@@ -29,7 +29,7 @@ def pip(command, *arguments):
 @pytest.fixture
 def source(tmp_path):
     """A copy, so that building leaves nothing in the checkout."""
-    copy = tmp_path / "source"
+    copy = tmp_path / "round-smith"
     for name in PACKAGES:
         shutil.copytree(ROOT / name, copy / name, True, shutil.ignore_patterns("__pycache__"))
     for name in ("__init__.py", "py.typed", "pyproject.toml", "README.md", "LICENSE"):
@@ -60,6 +60,13 @@ def test_a_wheel_holds_every_file_in_one_namespace_and_works(source, tmp_path):
     names = {"__init__.py", "py.typed", *(path.relative_to(source).as_posix() for path in files)}
     assert packed == {f"roundsmith/{name}" for name in names}
     assert_installs_and_works(wheel, source)
+
+
+def test_pytest_runs_in_a_checkout_whose_name_is_no_identifier(source):
+    (source / "tests").mkdir()
+    shutil.copy(ROOT / "tests" / "conftest.py", source / "tests")
+    (source / "tests" / "test_one.py").write_text("def test_one(): ...")
+    assert "1 passed" in run(sys.executable, "-m", "pytest", cwd=source)
 
 
 def test_an_install_from_a_git_url_works(source):
