@@ -25,7 +25,7 @@ def find(given: str, names: Collection[str]) -> str | None:
 
 
 def choose(what: str, given: str, names: Collection[str]) -> str:
-    """Like `find`, but an unknown name is an error that offers the nearest ones."""
+    """The name that `given` stands for. An unknown one is an error that offers the nearest."""
     if found := find(given, names):
         return found
     raise unknown(what, given, names)

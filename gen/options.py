@@ -93,6 +93,8 @@ class Trait(StrEnum):
 
 @dataclass(frozen=True)
 class Variant:
+    """A named set of options, and the targets and ciphers that it is offered for."""
+
     name: str
     summary: str
     options: Options = Options()

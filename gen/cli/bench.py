@@ -1,4 +1,4 @@
-"""`roundsmith bench`."""
+"""The command `bench`, which measures the generated code."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -132,7 +132,7 @@ def _notes(rows: Sequence[Measurement], options: Options, sources: list[str]) ->
 
 
 def _table(cells: list[list[str]], notes: list[str]) -> list[str]:
-    """One block for each module. The comparisons go below its own figures, if not beside them."""
+    """Lay out a table for each module. Comparisons go below its figures, if not beside them."""
     heading, *body = cells
     start, width = len(_MODULE), WIDTH - len(_INDENT)
     own = next((at for at, title in enumerate(heading) if _is_comparison(title)), len(heading))
@@ -155,7 +155,7 @@ def _is_comparison(title: str) -> bool:
 
 
 def _filled(rows: list[list[str]]) -> list[list[str]]:
-    """Without the columns and rows that hold no figure."""
+    """Drop the columns and rows that hold no figure."""
     columns = [column for column in zip(*rows, strict=True) if set(column[1:]) != {_NO_FIGURE}]
     return [list(row) for row in zip(*columns, strict=True) if set(row[1:]) - {_NO_FIGURE}]
 

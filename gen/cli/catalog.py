@@ -1,4 +1,4 @@
-"""`roundsmith list`."""
+"""The command `list`, which shows what is built in."""
 
 import json
 from dataclasses import asdict

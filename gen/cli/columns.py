@@ -8,7 +8,7 @@ _DEEPEST_INDENT, _SHALLOW_INDENT = 24, " " * 4
 
 
 def pad(rows: Sequence[Sequence[str]], text_columns: int | None = None) -> list[list[str]]:
-    """Cells of equal width. Those after the first `text_columns` are numbers, set to the right."""
+    """Pad each column to one width. Those after the first `text_columns` are set to the right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     left = len(widths) if text_columns is None else text_columns
     return [
@@ -22,14 +22,14 @@ def align(rows: Sequence[Sequence[str]], text_columns: int | None = None) -> lis
 
 
 def wrap(text: str, indent: str = "  ", width: int = WIDTH) -> list[str]:
-    """Names keep their hyphens, and lines after the first are indented."""
+    """Break text into lines, but never within a name. Lines after the first are indented."""
     return textwrap.wrap(
         text, width, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False
     )
 
 
 def align_prose(rows: Sequence[Sequence[str]], width: int = WIDTH) -> list[str]:
-    """The last column runs on to indented lines. If it must break, it does so first at a tab."""
+    """Align rows whose last column runs on to indented lines. It breaks first at a tab."""
     lines = []
     for *cells, prose in pad(rows):
         start = "  ".join([*cells, ""])
@@ -43,7 +43,7 @@ def align_prose(rows: Sequence[Sequence[str]], width: int = WIDTH) -> list[str]:
 
 
 def panels(rows: Sequence[Sequence[str]], width: int = WIDTH) -> list[list[str]]:
-    """A table of numbers, as several if it is too wide for one. Each has the first column."""
+    """Split a table of numbers into several if it is too wide. Each has the first column."""
     count = len(rows[0])
     while count > 2 and max(map(len, align([row[:count] for row in rows], 1))) > width:
         count -= 1

@@ -1,4 +1,4 @@
-"""`roundsmith emit`."""
+"""The command `emit`, which writes a cipher's source and header."""
 
 from pathlib import Path
 from typing import Annotated

@@ -107,7 +107,7 @@ def _outcomes(report: FaultReport) -> list[str]:
 
 
 def _escapes(report: FaultReport) -> list[list[str]]:
-    """One table; or if that is too wide, one for skips and one for register faults."""
+    """Lay out the counts as one table, or as one each for skips and register faults if too wide."""
 
     def table(models: list[str]) -> list[str]:
         rows = [["escapes", *models]]

@@ -1,4 +1,4 @@
-"""`roundsmith faults`."""
+"""The command `faults`, which simulates faults in the generated code."""
 
 from pathlib import Path
 from typing import Annotated

@@ -75,7 +75,7 @@ _OPTION_FLAGS = {
 
 
 def with_option_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """`command`, with a flag for each field of Options in place of its parameter `options`."""
+    """Give `command` a flag for each field of Options, in place of its parameter `options`."""
     own = dict(inspect.signature(command).parameters)
     if own.pop("options", None) is None:
         return command

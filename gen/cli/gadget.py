@@ -1,4 +1,4 @@
-"""`roundsmith gadget`."""
+"""The command `gadget`, which searches for the masking of a Boolean function."""
 
 import json
 from collections.abc import Iterator
@@ -46,7 +46,7 @@ def _report(found: Gadget) -> Iterator[str]:
     yield from map(str, found.gates)
     for name, (first, second) in found.outputs.items():
         yield f"{name}0, {name}1 = {first}, {second}"
-    size = f"{len(found.gates)} gate" + "s" * (len(found.gates) != 1)
+    size = "1 gate" if len(found.gates) == 1 else f"{len(found.gates)} gates"
     sharings = 4 ** len(found.inputs)
     yield f"# {size}; correct, first-order secure and uniform on all {sharings} sharings"
     if len(found.outputs) > 1:

@@ -1,4 +1,4 @@
-"""`roundsmith leakage`."""
+"""The command `leakage`, which tests simulated power traces."""
 
 import json
 from collections.abc import Iterator

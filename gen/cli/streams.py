@@ -8,7 +8,7 @@ from typing import Any, TextIO, cast
 
 
 class ForgivingStream:
-    """Keeps the first error, so that the command still ends with its own status."""
+    """A stream that keeps its first error, so that the command still ends with its own status."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream

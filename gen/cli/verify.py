@@ -1,4 +1,4 @@
-"""`roundsmith verify`."""
+"""The command `verify`, which runs every check."""
 
 from pathlib import Path
 from typing import Annotated

@@ -142,7 +142,7 @@ def targets_on(kind: type) -> list[str]:
 def plan(
     cipher: CipherArgument | None, target: str | None, variant: str | None, options: Options | None
 ) -> list[Job]:
-    """Every combination that exists. None stands for all."""
+    """The jobs for every combination of these names that exists. None stands for all."""
     options = options or Options()
     subjects, mode = subjects_and_mode(cipher, options.mode)
     options = replace(options, mode=mode, only=options.only and plain_names(options.only))

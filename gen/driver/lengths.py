@@ -22,7 +22,7 @@ def bench_lengths(
     options: Options | None = None,
     lengths: Sequence[int] | None = None,
 ) -> list[LengthCurve]:
-    """`ctr` or `xor` at each length: in the variant, and in unprotected code with one lane."""
+    """Measure a message at each length: in the variant, and in unprotected code with one lane."""
     from ..check.measure import measure_lengths
     from .jobs import plan
 
@@ -54,14 +54,14 @@ def bench_lengths(
 
 
 def _lengths(block: int, batch: int, pointer_bytes: int) -> list[int]:
-    """Dense up to one batch, and then both sides of each further one."""
+    """The default lengths: dense up to one batch, and then both sides of each further one."""
     most = max(8 * batch, 1024) if pointer_bytes > 2 else _LONGEST_IN_SMALL_RAM
     steps = (*range(block, batch + 1, max(block, batch // 16)), *(batch << n for n in range(8)))
     return sorted({at for step in steps for at in (step // 2, step, step + 1) if 0 < at <= most})
 
 
 def plot_lengths(curves: Sequence[LengthCurve], path: str | os.PathLike[str]) -> None:
-    """As PNG, SVG or PDF."""
+    """Draw the curves, as PNG, SVG or PDF."""
     check_plot(Path(path))
     from matplotlib.figure import Figure
     from matplotlib.ticker import StrMethodFormatter

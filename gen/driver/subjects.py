@@ -65,7 +65,7 @@ class Subject:
         return traits_of(self.traced.forward, self.traced.key_words)
 
     def variants(self, target: "Target", *, only_suited: bool = True) -> dict[str, Variant]:
-        """A cipher's own variant replaces the generic one of its name."""
+        """The variants on `target`. A cipher's own replaces the generic one of its name."""
         from ..pipeline.variants import generic_variants
 
         own = built_in()[self.name].variants if self.is_built_in else ()
@@ -85,12 +85,12 @@ class Subject:
         return trace(self.origin, self.name)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process traces it afresh: a user's functions cannot be pickled."""
+        """Pickle only the name and origin, since a user's traced functions cannot be pickled."""
         return Subject, (self.name, self.origin)
 
 
 def built_in_tracers() -> dict[str, Callable[[], Traced]]:
-    """For each built-in cipher, what traces it."""
+    """A function that traces each built-in cipher, by the cipher's name."""
     return {name: partial(trace, entry.cipher, name) for name, entry in built_in().items()}
 
 

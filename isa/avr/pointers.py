@@ -30,7 +30,7 @@ def assign_pointers(routine: Routine, device: Device) -> None:
         i.immediates[1] for i in instructions(routine.body) if i.form in (a.LOAD_AT, a.LOOK_UP)
     ]
     bank = next((t.home for t in tables if t and t.in_flash and device.has_elpm), None)
-    _Body(routine.body, {}, bank).rewrite(starts_function=True)
+    _PointerWalk(routine.body, {}, bank).rewrite(starts_function=True)
 
 
 def _offset(instr: Instr) -> int:
@@ -43,7 +43,7 @@ def _in_flash(instr: Instr) -> bool:
     return instr.form is not _ADD and bool(instr.immediates[1] and instr.immediates[1].in_flash)
 
 
-class _Body:
+class _PointerWalk:
     def __init__(self, body: list[Item], moved: dict[Base, _Moved], bank: Data | None) -> None:
         self.body, self.moved, self.bank = body, dict(moved), bank
         self.done: list[Item] = []
@@ -78,7 +78,7 @@ class _Body:
             self.done.append(Instr(a.BANK, [Value()], [], (self.bank,)))
         for item in self.body:
             if isinstance(item, Block):
-                _Body(item.body, self.moved, self.bank).rewrite()
+                _PointerWalk(item.body, self.moved, self.bank).rewrite()
                 self.done.append(item)
                 self.page = None
             elif item.form in (a.LOAD_AT, a.STORE_AT):
