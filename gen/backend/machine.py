@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..ir.nodes import Node
+from ..ir.nodes import Node, Relation
 from ..ir.taint import Wire
 
 Choice = frozenset[int] | None
@@ -35,6 +35,27 @@ class Form:
     operand_registers: tuple[int, ...] = ()
     result_registers: tuple[int, ...] = ()
     clobbers: frozenset[int] = frozenset()
+    returns: bool = False  # the writer undoes the frame first
+
+
+ALIAS = Form("", cycles=0, tied=1)
+"""Gives a value a second name."""
+
+
+class Conditions(NamedTuple):
+    """An instruction set's names for the relations. Each is paired with its opposite."""
+
+    equal: str
+    unequal: str
+    below: str
+    not_below: str
+
+    def name(self, relation: Relation, holds: bool) -> str:
+        name = self[(Relation.EQ, Relation.NE, Relation.LT, Relation.GE).index(relation)]
+        return name if holds else self.opposite(name)
+
+    def opposite(self, name: str) -> str:
+        return self[self.index(name) ^ 1]
 
 
 @dataclass(eq=False)

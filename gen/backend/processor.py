@@ -2,28 +2,39 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 from ..abi.signatures import Signature
 from ..errors import InputError
-from ..ir.nodes import Condition, Node
+from ..ir.nodes import Condition, Node, Op
+from ..options import Options
 from ..target.features import Features
 from ..target.target import Listing, Symbols, Target
-from .machine import Allocated, Copy, Instr, Location, Registers, Routine, Step
+from .machine import Allocated, Copy, Form, Instr, Location, Registers, Routine, Slot, Step
 from .secrecy import Secrecy
-from .select import Selector
+from .select import Rule, Selector
+from .writer import AssemblyWriter
 
 
 class Processor(Target):
-    """An instruction set, with its ABI."""
+    """An instruction set, with its ABI.
+
+    The defaults suit a core on which each argument takes one register or one stack slot.
+    """
+
+    rules: ClassVar[Mapping[Op, Rule]]
+    writer: ClassVar[type[AssemblyWriter]]
+    reservable: ClassVar[Mapping[str, int]]  # the registers that a user may keep, by name
+    call_form: ClassVar[Form]  # its operand registers are the ABI's for arguments
+    return_form: ClassVar[Form]
 
     @property
     @abstractmethod
     def features(self) -> Features: ...
 
-    @property
-    @abstractmethod
-    def reservable(self) -> Mapping[str, int]:
-        """The registers that a user may keep from the code, by name."""
+    def defaults(self, compact: bool) -> Options:
+        """Prefers tables for linear functions where SIMD registers hold them, and nothing leaks."""
+        return Options(tables="linear") if self.features.simd else Options()
 
     def reserved(self, names: Sequence[str]) -> set[int]:
         for name in names:
@@ -40,24 +51,26 @@ class Processor(Target):
 
     def can_frame(self, code: Allocated, registers: Registers) -> bool:
         """Whether the writer reaches all of the frame without a register of `registers`."""
-        return True
+        return self.writer.far not in registers.banks[0] or self.writer.trial(code).is_near
 
-    @abstractmethod
     def arguments(self, signature: Signature) -> Sequence[tuple[str, Location]]:
         """The name and the place of each of the lowered function's params."""
+        names, registers = [p.name for p in signature.parameters], self.call_form.operand_registers
+        stacked = (Slot(number=at, incoming=True) for at in range(len(names) - len(registers)))
+        places: list[Location] = [*registers, *stacked]
+        return list(zip(names, places, strict=False))
 
-    @abstractmethod
     def select(self, selector: Selector, node: Node) -> None:
         """Emit the instructions that define `node`."""
+        self.rules[node.op](selector, node)
 
     @abstractmethod
     def branch(self, selector: Selector, condition: Condition, holds: bool) -> Instr:
         """The branch that is taken when the condition's truth is `holds`."""
 
-    @abstractmethod
-    def leave(self, selector: Selector, results: Sequence[Node]) -> None: ...
+    def leave(self, selector: Selector, results: Sequence[Node]) -> None:
+        selector.emit(self.return_form, [], results)
 
-    @abstractmethod
     def combine(self, routine: Routine, registers: Registers) -> None:
         """Merge scheduled instructions, in place, before registers are allocated."""
 
@@ -74,5 +87,5 @@ class Processor(Target):
         """The modelled cost of straight-line code."""
         return sum(1 if isinstance(step, Copy) else step.instr.form.cycles for step in steps)
 
-    @abstractmethod
-    def write(self, code: Allocated, signature: Signature, symbols: Symbols) -> Listing: ...
+    def write(self, code: Allocated, signature: Signature, symbols: Symbols) -> Listing:
+        return self.writer(code, signature, symbols).write()

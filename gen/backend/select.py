@@ -6,7 +6,7 @@ every user folds into its own instruction costs nothing.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..abi.signatures import Signature
@@ -18,6 +18,10 @@ from .machine import Block, Form, Instr, Item, Routine, Value
 
 if TYPE_CHECKING:
     from .processor import Processor
+
+Operand = Node | Value
+Rule = Callable[["Selector", Node], None]
+"""Emits the instructions that define a node."""
 
 
 def select(function: Function, processor: Processor, signature: Signature) -> Routine:
@@ -56,7 +60,8 @@ class Selector:
         if node.op is Op.OPAQUE and node.args[0].taint & ANY_SHARE:
             return self.value(node.args[0])  # the end of a gadget takes no instruction
         if node not in self.values:
-            value = self.values[node] = Value(bank=int(is_simd(node.type)), node=node)
+            role = "constant" if node.op is Op.CONST else ""
+            value = self.values[node] = Value(role, bank=int(is_simd(node.type)), node=node)
             if _is_rematerializable(node):
                 outer, self.emitted = self.emitted, []
                 self.processor.select(self, node)
@@ -83,7 +88,7 @@ class Selector:
         return node in self.values
 
     def instr(
-        self, form: Form, defs: Sequence[Node | Value], uses: Sequence[Node | Value], *imm: Any
+        self, form: Form, defs: Sequence[Operand], uses: Sequence[Operand], *imm: Any
     ) -> Instr:
         if not form.accepts(*imm):  # assemblers wrap some operands silently
             raise CheckError(f"internal error: {imm} is out of range for `{form.syntax}`")
@@ -93,11 +98,15 @@ class Selector:
         origin = self._origin
         return Instr(form, made, read, imm, origin.label, origin.mark, origin.wire)
 
-    def emit(
-        self, form: Form, defs: Sequence[Node | Value], uses: Sequence[Node | Value], *imm: Any
-    ) -> None:
+    def emit(self, form: Form, defs: Sequence[Operand], uses: Sequence[Operand], *imm: Any) -> None:
         made = self.instr(form, defs, uses, *imm)
         self.emitted.append(made)
+
+    def temporary(self, form: Form, uses: Sequence[Operand], *imm: Any, bank: int = 0) -> Value:
+        """Emits an instruction whose result stands for no node."""
+        value = Value(bank=bank)
+        self.emit(form, [value], uses, *imm)
+        return value
 
     def body(self, statements: Sequence[Statement]) -> list[Item]:
         backwards: list[Item] = []

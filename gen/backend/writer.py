@@ -1,4 +1,4 @@
-"""What every instruction set's writer shares: the frame's contents, labels and comments."""
+"""What every instruction set's writer shares: a function's outline, its frame, and comments."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,6 +17,8 @@ LONGEST_BURST = 4
 _UNNAMED = Signature("", (), "")
 
 FENCE = Form("\n".join(["nop"] * (LONGEST_BURST - 1)), cycles=3, pinned=True, fences=True)
+STACK_ARGUMENT = Form("pass {s[0]}, {i[0]}", pinned=True)
+"""Stores an argument for the next call. It is spelled as a store to the frame."""
 
 
 class Callee(NamedTuple):
@@ -50,7 +52,12 @@ class Local(NamedTuple):
 
 
 class AssemblyWriter(ABC):
+    """Writes one function. A subclass lays out the frame and spells the instructions."""
+
     names: Sequence[str]  # of the registers
+    slot_size: int  # in bytes
+    far: int | None = None  # the register that reaches the parts of a frame that an offset cannot
+    trap: str  # only where faults are reported
 
     def __init__(self, code: Allocated, signature: Signature, symbols: Symbols) -> None:
         self.code, self.signature, self.symbols = code, signature, symbols
@@ -69,14 +76,31 @@ class AssemblyWriter(ABC):
         named = (value.buffer if isinstance(value, Local) else value for value in immediates)
         self.buffers = {value: 0 for value in named if isinstance(value, Buffer)}
         self._labels = 0
+        self.stack_bytes = self.lay_out_frame()
 
     @classmethod
     def trial(cls, code: Allocated) -> Self:
         """A writer that only lays out the frame, to see how large it is."""
         return cls(code, _UNNAMED, Symbols(""))
 
+    @property
+    def is_near(self) -> bool:
+        """Whether the code can do without the register `far`."""
+        return True
+
     @abstractmethod
-    def copy(self, copy: Copy) -> Iterable[str]: ...
+    def lay_out_frame(self) -> int:
+        """Decides what is saved and where all lies, and returns the bytes of stack that takes."""
+
+    @abstractmethod
+    def prologue(self) -> Iterable[str]: ...
+
+    @abstractmethod
+    def epilogue(self) -> Iterable[str]: ...
+
+    @abstractmethod
+    def on_stack(self, stores: bool, register: int, place: Slot | Outgoing) -> Iterable[str]:
+        """A store to a place on the stack, or a load from it."""
 
     @abstractmethod
     def instruction(self, placed: Placed) -> Iterable[str]: ...
@@ -84,9 +108,29 @@ class AssemblyWriter(ABC):
     @abstractmethod
     def block(self, placed: PlacedBlock) -> Iterable[str]: ...
 
-    def listing(self, lines: Iterable[str], stack_bytes: int) -> Listing:
+    def write(self) -> Listing:
+        lines = [*self.prologue(), *self.lines(self.code.code)]
+        if self.signature.reports_faults:
+            lines += [self.trap] * LONGEST_BURST
         notes = describe_arguments(self.code.routine, self.names)
-        return Listing(self.signature, _widen_window(list(lines)), stack_bytes, notes)
+        return Listing(self.signature, _widen_window(lines), self.stack_bytes, notes)
+
+    def offset(self, place: Slot | Outgoing) -> int:
+        """How far up it lies, in a frame that starts with outgoing arguments and then slots."""
+        if isinstance(place, Outgoing):
+            return self.slot_size * place.number
+        start = self.stack_bytes if place.incoming else self.slot_size * self.outgoing_slots
+        return start + self.slot_size * place.number
+
+    def copy(self, copy: Copy) -> Iterable[str]:
+        to, source = copy.to, copy.source
+        if isinstance(source, Slot):
+            assert isinstance(to, int)
+            return self.on_stack(False, to, source)
+        return self.on_stack(True, source, to) if isinstance(to, Slot) else [self.move(to, source)]
+
+    def move(self, to: int, source: int) -> str:
+        return f"mov {self.names[to]}, {self.names[source]}"
 
     def lay_out_buffers(self, start: int, alignment: int) -> int:
         """Give each its offset in the frame, and return where they end."""
@@ -107,14 +151,17 @@ class AssemblyWriter(ABC):
         for entry in code:
             if isinstance(entry, PlacedBlock):
                 yield from self.block(entry)
-                continue
-            if isinstance(entry, Copy):
-                spelled, mark = self.copy(entry), entry.mark
+            elif isinstance(entry, Copy):
+                yield from marked(self.copy(entry), entry.mark)
             else:
                 if entry in self.comments:
                     yield f"/* {self.comments[entry]} */"
-                spelled, mark = self.instruction(entry), entry.instr.mark
-            yield from marked(spelled, mark)
+                yield from marked(self._spell_placed(entry), entry.instr.mark)
+
+    def _spell_placed(self, placed: Placed) -> Iterable[str]:
+        if placed.instr.form is STACK_ARGUMENT:
+            return self.on_stack(True, placed.uses[0], placed.instr.immediates[0])
+        return self.epilogue() if placed.instr.form.returns else self.instruction(placed)
 
     def immediates(self, placed: Placed) -> list[Any]:
         return [self.immediate(value) for value in placed.instr.immediates]

@@ -6,8 +6,9 @@ from functools import cache
 from typing import Any
 
 from ...gen.backend.machine import Form
-from ...gen.ir.nodes import U32, Op, Relation
+from ...gen.ir.nodes import U32, Op
 from ...gen.ir.semantics import evaluate, ror
+from ..arm import SHIFTS
 from .registers import ARGUMENTS, CALL_CLOBBERS
 
 BITS = {"w": 32, "x": 64}
@@ -20,9 +21,7 @@ MEANINGS: dict[str, Callable[[int, int], int]] = {
     "eon": lambda a, b: a ^ ~b,
     "add": operator.add,
     "sub": operator.sub,
-    "ror": ror,
-    "lsl": operator.lshift,
-    "lsr": operator.rshift,
+    **SHIFTS,
 }
 
 
@@ -107,7 +106,6 @@ BFI_DOUBLE = _form(
     tied=1,
 )
 EXTEND = _form("mov D, A", "w", lambda a: a)
-ALIAS = Form("", cycles=0, tied=1)
 WIDE = {
     op: Form(
         f"{first} {{d[0].w}}, {{s[0].w}}, {{s[2].w}}\n{second} {{d[1].w}}, {{s[1].w}}, {{s[3].w}}",
@@ -149,16 +147,10 @@ CALL = Form(
     result_registers=(0,),
     clobbers=CALL_CLOBBERS,
 )
-RETURN = Form("ret", pinned=True, operand_registers=(0,))
+RETURN = Form("ret", pinned=True, returns=True, operand_registers=(0,))
 LANDING_PAD = "hint #34 /* bti c */"
 
 # The immediates of a branch are its condition code and, if it has one, the constant.
-CONDITION_CODES = {
-    Relation.EQ: ("ne", "eq"),
-    Relation.NE: ("eq", "ne"),
-    Relation.LT: ("hs", "lo"),
-    Relation.GE: ("lo", "hs"),
-}
 COMPARE = {view: _form("cmp A, B\nb.{i[0]} ", view) for view in BITS}
 COMPARE_IMMEDIATE = {
     view: _form("cmp A, #{i[1]}\nb.{i[0]} ", view, accepts=lambda _, value: is_small(value))

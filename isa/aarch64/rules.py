@@ -1,15 +1,13 @@
 """Selection rules: from the IR's scalar operations to AArch64 instructions."""
 
-from collections.abc import Callable
-
-from ...gen.backend.calls import select_call
 from ...gen.backend.machine import Form, Instr
-from ...gen.backend.select import Selector
+from ...gen.backend.rules import COMMON_RULES, is_not, name_key, signed
+from ...gen.backend.select import Rule, Selector
 from ...gen.ir.nodes import U32, Condition, Kind, Node, Op, Relation, Type
+from ..arm import CONDITION_CODES, SHIFT_NAMES
 from . import instructions as a
 
 ADDRESS = Type(64, kind=Kind.ADDRESS)
-_SHIFTS = {Op.ROR: "ror", Op.SHL: "lsl", Op.SHR: "lsr"}
 _NAMES = {Op.AND: "and", Op.OR: "orr", Op.XOR: "eor", Op.ADD: "add", Op.SUB: "sub"}
 _INVERTING = {Op.AND: "bic", Op.OR: "orn", Op.XOR: "eon"}
 
@@ -35,12 +33,6 @@ def with_constant(
     return next(((form, (value,)) for form, value in forms if form.accepts(value)), None)
 
 
-def _is_not(node: Node) -> bool:
-    return (
-        node.op is Op.XOR and node.args[1].op is Op.CONST and node.args[1].value == node.type.mask
-    )
-
-
 def _binary(selector: Selector, node: Node) -> None:
     (first, second), view, name = node.args, _view(node), _NAMES[node.op]
     if second.op is Op.CONST:
@@ -50,22 +42,21 @@ def _binary(selector: Selector, node: Node) -> None:
                 return selector.emit(choice[0], [node], [source], *choice[1])
 
     def folds(operand: Node) -> bool:
-        if operand.op in _SHIFTS:
-            return a.shifted(name, _SHIFTS[operand.op], view).accepts(operand.amount)
-        return node.op in _INVERTING and _is_not(operand)
+        if operand.op in SHIFT_NAMES:
+            return a.shifted(name, SHIFT_NAMES[operand.op], view).accepts(operand.amount)
+        return node.op in _INVERTING and is_not(operand)
 
     if node.op is not Op.SUB and folds(first) and (not folds(second) or selector.is_wanted(second)):
         first, second = second, first
-    if node.op in _INVERTING and _is_not(second):
+    if node.op in _INVERTING and is_not(second):
         name, second = _INVERTING[node.op], second.args[0]
-    if second.op in _SHIFTS and folds(second):
-        form = a.shifted(name, _SHIFTS[second.op], view)
+    if second.op in SHIFT_NAMES and folds(second):
+        form = a.shifted(name, SHIFT_NAMES[second.op], view)
         return selector.emit(form, [node], [first, second.args[0]], second.amount)
     return selector.emit(a.register(name, view), [node], [first, second])
 
 
 def _constant(selector: Selector, node: Node) -> None:
-    selector.value(node).role = "constant"
     parts = {shift: node.value >> shift & 0xFFFF for shift in range(0, 64, 16)}
     parts = {shift: part for shift, part in parts.items() if part} or {0: 0}
     if len(parts) > 1 and _view(node) == "w" and a.is_bitmask(node.value):
@@ -74,13 +65,12 @@ def _constant(selector: Selector, node: Node) -> None:
         selector.emit(a.constant(_view(node), tuple(parts)), [node], [], *parts.values())
 
 
-def select_access(selector: Selector, node: Node) -> None:
+def _access(selector: Selector, node: Node) -> None:
     (base, offset, *stored), size = node.args, node.access.size
     results = [] if stored else [node]
-    if node.access.stable:
-        selector.value(node).role = "precomputed" if node.access.native else "key"
+    name_key(selector, node)
     for address in ("scaled", "unscaled") if offset.op is Op.CONST else ():
-        form, at = a.access(bool(stored), size, address), offset.value - (offset.value >> 63 << 64)
+        form, at = a.access(bool(stored), size, address), signed(offset.value, 64)
         if form.accepts(at):
             return selector.emit(form, results, [base, *stored], at)
     return selector.emit(a.access(bool(stored), size, "indexed"), results, node.args)
@@ -92,30 +82,28 @@ def _lookup(selector: Selector, node: Node) -> None:
 
 
 def _shift(selector: Selector, node: Node) -> None:
-    selector.emit(a.immediate(_SHIFTS[node.op], _view(node)), [node], node.args, node.amount)
+    selector.emit(a.immediate(SHIFT_NAMES[node.op], _view(node)), [node], node.args, node.amount)
 
 
-RULES: dict[Op, Callable[[Selector, Node], None]] = {
+RULES: dict[Op, Rule] = {
+    **COMMON_RULES,
     **dict.fromkeys(_NAMES, _binary),
-    **dict.fromkeys(_SHIFTS, _shift),
+    **dict.fromkeys(SHIFT_NAMES, _shift),
     **dict.fromkeys(a.WIDE, lambda s, n: s.emit(a.WIDE[n.op], s.all_parts(n, 2), n.args)),
-    **dict.fromkeys((Op.LOAD, Op.STORE), select_access),
+    **dict.fromkeys((Op.LOAD, Op.STORE), _access),
     Op.CONST: _constant,
     Op.TABLE: lambda s, n: s.emit(a.TABLE_ADDRESS, [n], [], n.table),
     Op.BUFFER: lambda s, n: s.emit(a.BUFFER_ADDRESS, [n], [], n.buffer),
     Op.REVERSE: lambda s, n: s.emit(a.REV, [n], n.args),
     Op.DOUBLE: lambda s, n: s.emit(a.BFI_DOUBLE, [n], n.args, n.amount),
     Op.RESIZE: lambda s, n: s.emit(a.EXTEND, [n], n.args),
-    Op.OPAQUE: lambda s, n: s.emit(a.ALIAS, [n], n.args),
-    Op.PART: Selector.part,
     Op.LOOKUP: _lookup,
-    Op.CALL: lambda s, n: select_call(s, n, a.CALL),
 }
 
 
 def branch(selector: Selector, condition: Condition, holds: bool) -> Instr:
     left, relation, right, _ = condition
-    code, view = a.CONDITION_CODES[relation][holds], _view(left)
+    code, view = CONDITION_CODES.name(relation, holds), _view(left)
     if not right.ones and relation in (Relation.EQ, Relation.NE):
         return selector.instr(a.ON_ZERO[view], [], [left], "cbz" if code == "eq" else "cbnz")
     if right.op is Op.CONST and a.is_small(right.value):

@@ -1,6 +1,6 @@
 """Selection rules for accesses that must not be misaligned, though their addresses may be."""
 
-from ...gen.backend.machine import Form, Value
+from ...gen.backend.machine import Form
 from ...gen.backend.select import Selector
 from ...gen.ir.nodes import Node, Op
 from ...gen.ir.simd import SIMD_BYTES
@@ -17,11 +17,10 @@ def select_strict_access(selector: Selector, node: Node) -> None:
     if node.access.size < SIMD_BYTES:
         return select_at_any_alignment(selector, node, _A64)
     base, offset, *stored = node.args
-    address = Value()
     if offset.op is not Op.CONST or not a.is_small(offset.value):
-        selector.emit(_A64.add, [address], [base, offset])
+        address = selector.temporary(_A64.add, [base, offset])
     elif offset.value:
-        selector.emit(a.immediate("add", "x"), [address], [base], offset.value)
+        address = selector.temporary(a.immediate("add", "x"), [base], offset.value)
     else:
         address = selector.value(base)
     if stored:

@@ -3,16 +3,15 @@
 from collections.abc import Iterable, Iterator
 
 from ...gen.abi.signatures import Signature
-from ...gen.backend.calls import STACK_ARGUMENT
-from ...gen.backend.machine import Allocated, Copy, Placed, PlacedBlock, Slot
-from ...gen.backend.writer import AssemblyWriter
-from ...gen.target.target import Listing, Symbols
+from ...gen.backend.machine import Placed, PlacedBlock, Slot
+from ...gen.backend.writer import AssemblyWriter, Outgoing
+from ..arm import CONDITION_CODES
 from . import instructions as a
 from .registers import ARGUMENTS, LINK, NAMES, PRESERVED, PRESERVED_SIMD, SCRATCH, V
 
 _SLOT_BYTES = 8, 16
 _BRANCH_REACH = 260_000  # lines, within a conditional branch's megabyte
-_OPPOSITE = {"cbz": "cbnz", "cbnz": "cbz", **dict(a.CONDITION_CODES.values())}
+_ON_ZERO = {"cbz": "cbnz", "cbnz": "cbz"}  # each with its opposite
 
 
 class Arm64Writer(AssemblyWriter):
@@ -23,8 +22,8 @@ class Arm64Writer(AssemblyWriter):
 
     names = NAMES
 
-    def __init__(self, code: Allocated, signature: Signature, symbols: Symbols) -> None:
-        super().__init__(code, signature, symbols)
+    def lay_out_frame(self) -> int:
+        slots, simd_slots = self.code.slots
         kinds = (
             [NAMES[r].x for r in PRESERVED if r in self.written],
             [NAMES[r].d for r in PRESERVED_SIMD if r in self.defined],
@@ -32,14 +31,16 @@ class Arm64Writer(AssemblyWriter):
         self.saved = [kind[at : at + 2] for kind in kinds for at in range(0, len(kind), 2)]
         self.outgoing = 8 * (self.outgoing_slots + self.outgoing_slots % 2)
         scalars = self.outgoing + 16 * len(self.saved)
-        self.starts = scalars, scalars + 8 * (code.slots[0] + code.slots[0] % 2)
-        self.frame = self.lay_out_buffers(self.starts[1] + 16 * code.slots[1], 16)
+        self.starts = scalars, scalars + 8 * (slots + slots % 2)
+        return self.lay_out_buffers(self.starts[1] + 16 * simd_slots, 16)
 
-    def write(self) -> Listing:
-        lines = [a.LANDING_PAD] if self.signature.is_public else []
-        lines.append(f"sign_return {self.signing}")
-        lines += [*self.move_stack("sub"), *self.saves("st"), *self.lines(self.code.code)]
-        return self.listing(lines, self.frame)
+    def prologue(self) -> Iterable[str]:
+        landing = [a.LANDING_PAD] if self.signature.is_public else []
+        return [*landing, f"sign_return {self.signing}", *self.move_stack("sub"), *self.saves("st")]
+
+    def epilogue(self) -> Iterable[str]:
+        authentication = f"authenticate_return {self.signing}"
+        return [*self.saves("ld"), *self.move_stack("add"), authentication, a.RETURN.syntax]
 
     @property
     def signing(self) -> str:
@@ -47,43 +48,33 @@ class Arm64Writer(AssemblyWriter):
         return f"saved={int(LINK in self.written)}"
 
     def move_stack(self, verb: str) -> Iterator[str]:
-        if self.frame:
-            yield from _sum(verb, "sp", self.frame)
-            yield f".cfi_def_cfa_offset {self.frame if verb == 'sub' else 0}"
+        if self.stack_bytes:
+            yield from _sum(verb, "sp", self.stack_bytes)
+            yield f".cfi_def_cfa_offset {self.stack_bytes if verb == 'sub' else 0}"
 
     def saves(self, verb: str) -> Iterator[str]:
         for at, names in enumerate(self.saved):
             place = self.outgoing + 16 * at
             yield f"{verb}{'rp'[len(names) - 1]} {', '.join(names)}, [sp, #{place}]"
             for half, name in enumerate(names):
-                offset = place + 8 * half - self.frame
+                offset = place + 8 * half - self.stack_bytes
                 yield f".cfi_offset {name}, {offset}" if verb == "st" else f".cfi_restore {name}"
 
-    def on_stack(self, verb: str, register: int, slot: Slot) -> list[str]:
-        if slot.incoming:
-            return _argument(verb, register, self.frame, self.signature, slot.number)
-        size = _SLOT_BYTES[slot.bank]
-        return _access(verb, register, size, self.starts[slot.bank] + size * slot.number)
+    def on_stack(self, stores: bool, register: int, place: Slot | Outgoing) -> list[str]:
+        verb = "str" if stores else "ldr"
+        if isinstance(place, Outgoing):
+            return _argument(verb, register, 0, self.symbols.signatures[place.callee], place.number)
+        if place.incoming:
+            return _argument(verb, register, self.stack_bytes, self.signature, place.number)
+        size = _SLOT_BYTES[place.bank]
+        return _access(verb, register, size, self.starts[place.bank] + size * place.number)
 
-    def copy(self, copy: Copy) -> Iterable[str]:
-        to, source = copy.to, copy.source
-        if isinstance(source, Slot):
-            assert isinstance(to, int)
-            return self.on_stack("ldr", to, source)
-        if isinstance(to, Slot):
-            return self.on_stack("str", source, to)
+    def move(self, to: int, source: int) -> str:
         shape = ".16b" if to >= V else ""
-        return [f"mov {NAMES[to]}{shape}, {NAMES[source]}{shape}"]
+        return f"mov {NAMES[to]}{shape}, {NAMES[source]}{shape}"
 
     def instruction(self, placed: Placed) -> Iterable[str]:
-        form = placed.instr.form
-        if form is a.RETURN:
-            authentication = f"authenticate_return {self.signing}"
-            return [*self.saves("ld"), *self.move_stack("add"), authentication, form.syntax]
-        if form is STACK_ARGUMENT:
-            callee, number = placed.instr.immediates[0]
-            return _argument("str", placed.uses[0], 0, self.symbols.signatures[callee], number)
-        if form is a.BUFFER_ADDRESS:
+        if placed.instr.form is a.BUFFER_ADDRESS:
             return _sum("add", NAMES[placed.defs[0]], self.immediates(placed)[0])
         return [line.replace(", #0]", "]") for line in self.spell(placed)]
 
@@ -101,7 +92,8 @@ class Arm64Writer(AssemblyWriter):
             *comparison, jump = self.spell(placed)
             return [*comparison, jump + label]
         (past,), (condition, *rest) = self.numbers(1), placed.instr.immediates
-        *comparison, jump = self.spell(placed, [_OPPOSITE[condition], *rest])
+        opposite = _ON_ZERO.get(condition) or CONDITION_CODES.opposite(condition)
+        *comparison, jump = self.spell(placed, [opposite, *rest])
         return [*comparison, f"{jump}{past}f", f"b {label}", f"{past}:"]
 
 

@@ -1,12 +1,12 @@
 """Words at any address, for cores that trap misaligned accesses. Thumb-2 and A64 spell it alike."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
 from ...gen.backend.any_alignment import AnyAlignment
 from ...gen.backend.machine import Form, Value
-from ...gen.backend.select import Selector
+from ...gen.backend.select import Operand, Selector
 from ...gen.ir.nodes import Node, Op
 
 _REACH = 4096  # of a byte's offset
@@ -26,15 +26,13 @@ def select_at_any_alignment(selector: Selector, node: Node, dialect: Dialect) ->
     if offset.op is Op.CONST and offset.value < _REACH and not offset.value % size:
         at = offset.value
     else:
-        address = Value()
-        selector.emit(dialect.add, [address], [base, offset])
-    results: list[Node | Value] = [Value()] if stored else [node, Value()]
+        address = selector.temporary(dialect.add, [base, offset])
+    results: list[Operand] = [Value()] if stored else [node, Value()]
     selector.emit(_form(dialect, bool(stored), size, (at,)), results, [address, *stored], at)
 
 
 @cache
 def _form(dialect: Dialect, stores: bool, size: int, offsets: tuple[int, ...]) -> AnyAlignment:
-    for_offsets: Callable[[tuple[int, ...]], AnyAlignment] = partial(_form, dialect, stores, size)
     return AnyAlignment(
         "\n".join(_lines(dialect, stores, size, offsets)),
         cycles=_TEST_CYCLES + len(offsets),
@@ -42,7 +40,7 @@ def _form(dialect: Dialect, stores: bool, size: int, offsets: tuple[int, ...]) -
         early=True,
         stores=stores,
         size=size,
-        for_offsets=for_offsets,
+        for_offsets=partial(_form, dialect, stores, size),
     )
 
 

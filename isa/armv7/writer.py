@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from ...gen.abi.signatures import Signature
-from ...gen.backend.machine import Allocated, Copy, Slot
+from ...gen.backend.machine import Slot
+from ...gen.backend.writer import Outgoing
 from ...gen.ir.simd import SIMD_BYTES
-from ...gen.target.target import Symbols
 from ..thumb.instructions import REGISTER_NAMES
 from ..thumb.writer import ThumbWriter, padding, stack_sum
 from .simd import Q, Quad
@@ -22,12 +21,12 @@ class NeonWriter(ThumbWriter):
     SIMD slots lie above the scalar ones. Saved SIMD registers take the first of them.
     """
 
-    names = (*REGISTER_NAMES, "pc", *_QUADS)
+    names = (*REGISTER_NAMES, *_QUADS)
     far = FAR
 
-    def __init__(self, code: Allocated, signature: Signature, symbols: Symbols) -> None:
-        super().__init__(code, signature, symbols)
-        self.simd_start = self.outgoing + super().slot_bytes()
+    @property
+    def simd_start(self) -> int:
+        return self.outgoing + super().slot_bytes()
 
     @property
     def saved_simd(self) -> list[int]:
@@ -42,7 +41,7 @@ class NeonWriter(ThumbWriter):
         has_far_simd = has_simd and self.outgoing + self.slot_bytes() > _NEAR_BYTES
         return super().is_near and not has_far_simd
 
-    def on_stack(self, verb: str, register: int, number: int) -> list[str]:
+    def access_simd(self, verb: str, register: int, number: int) -> list[str]:
         name, offset = _QUADS[register - Q], self.simd_start + SIMD_BYTES * number
         if offset + SIMD_BYTES <= _NEAR_BYTES:
             return [
@@ -54,9 +53,9 @@ class NeonWriter(ThumbWriter):
 
     def prologue(self) -> Iterator[str]:
         yield from super().prologue()
-        top = self.frame + 4 * len(self.saved) - self.simd_start
+        top = self.stack_bytes - self.simd_start
         for number, register in enumerate(self.saved_simd):
-            yield from self.on_stack("st", register, number)
+            yield from self.access_simd("st", register, number)
             for half, name in enumerate((_QUADS[register - Q].low, _QUADS[register - Q].high)):
                 yield f".cfi_offset {name}, {SIMD_BYTES * number + 8 * half - top}"
 
@@ -68,15 +67,14 @@ class NeonWriter(ThumbWriter):
 
     def epilogue(self) -> Iterator[str]:
         for number, register in enumerate(self.saved_simd):
-            yield from self.on_stack("ld", register, number)
+            yield from self.access_simd("ld", register, number)
         yield from super().epilogue()
 
-    def copy(self, copy: Copy) -> list[str]:
-        to, source, first = copy.to, copy.source, len(self.saved_simd)
-        if isinstance(to, int) and to >= Q:
-            if isinstance(source, Slot):
-                return self.on_stack("ld", to, first + source.number)
-            return [f"vmov {self.names[to]}, {self.names[source]}"]
-        if isinstance(source, int) and source >= Q and isinstance(to, Slot):
-            return self.on_stack("st", source, first + to.number)
-        return super().copy(copy)
+    def on_stack(self, stores: bool, register: int, place: Slot | Outgoing) -> list[str]:
+        if register < Q:
+            return super().on_stack(stores, register, place)
+        number = len(self.saved_simd) + place.number
+        return self.access_simd("st" if stores else "ld", register, number)
+
+    def move(self, to: int, source: int) -> str:
+        return ("v" if to >= Q else "") + super().move(to, source)

@@ -4,8 +4,8 @@ import operator
 from collections.abc import Sequence
 from functools import cache
 
-from ...gen.backend.machine import Choice, Form
-from ...gen.ir.nodes import Op, Relation
+from ...gen.backend.machine import Choice, Conditions, Form
+from ...gen.ir.nodes import Op
 from ...gen.ir.semantics import ror
 
 REGISTER_NAMES = tuple(f"r{number}" for number in range(32))
@@ -49,7 +49,6 @@ DEC = Form("dec {d[0]}", lambda a: a - 1, tied=1)
 COM = Form("com {d[0]}", operator.invert, tied=1)
 NEG = Form("neg {d[0]}", operator.neg, tied=1)
 SWAP = Form("swap {d[0]}", lambda a: ror(a, 4, 8), tied=1)
-ALIAS = Form("", cycles=0, tied=1)
 ALIAS_PAIR = Form("", cycles=0, tied=2)
 LDI = Form("ldi {d[0]}, {i[0]:#x}", lambda value: value, _bytes, def_choices=(UPPER,))
 CLR = Form("clr {d[0]}", lambda: 0)
@@ -171,19 +170,14 @@ def call(sizes: tuple[int, ...], result_bytes: int, far: bool) -> Form:
     )
 
 
-RETURNS = {  # by the bytes of the result
-    size: Form("ret", cycles=4, pinned=True, operand_registers=argument_registers([size]))
-    for size in (0, 2, 4)
-}
+@cache
+def leave(result_bytes: int) -> Form:
+    registers = argument_registers([result_bytes])
+    return Form("ret", cycles=4, pinned=True, returns=True, operand_registers=registers)
+
 
 # The first immediate of a comparison is the branch that follows it.
-BRANCHES = {
-    Relation.EQ: ("brne", "breq"),
-    Relation.NE: ("breq", "brne"),
-    Relation.LT: ("brsh", "brlo"),
-    Relation.GE: ("brlo", "brsh"),
-}
-OPPOSITE = dict(BRANCHES.values())
+BRANCHES = Conditions("breq", "brne", "brlo", "brsh")
 TEST = Form("tst {s[0]}")
 
 

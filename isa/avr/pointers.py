@@ -152,7 +152,12 @@ class _PointerWalk:
         self.emit(instr, a.access(self.verb(instr), "Z"), tuple(instr.defs), index + self.page[1:])
 
 
+def paired(values: Sequence[Value]) -> Base:
+    """Asks for each two of them to lie in an even register and the next."""
+    for low, high in zip(values[::2], values[1::2], strict=False):
+        low.pairs_with, high.pairs_with = (high, 0), (low, 1)
+    return tuple(values)
+
+
 def _new_pair() -> Base:
-    low, high = Value("pointer"), Value("pointer")
-    low.pairs_with, high.pairs_with = (high, 0), (low, 1)
-    return low, high
+    return paired([Value("pointer"), Value("pointer")])

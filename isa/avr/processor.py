@@ -5,10 +5,8 @@ from dataclasses import dataclass
 
 from ...gen.abi.module import Module
 from ...gen.abi.signatures import Signature
-from ...gen.backend.calls import STACK_ARGUMENT
 from ...gen.backend.machine import (
     Allocated,
-    Instr,
     Location,
     NeedsFrame,
     Registers,
@@ -18,23 +16,25 @@ from ...gen.backend.machine import (
 )
 from ...gen.backend.processor import Processor
 from ...gen.backend.select import Selector
+from ...gen.backend.writer import STACK_ARGUMENT
 from ...gen.describe.trace import Traced
 from ...gen.errors import TooBig
-from ...gen.ir.nodes import BYTE, Condition, Data, Node
+from ...gen.ir.nodes import BYTE, Data, Node, Op
 from ...gen.options import Cost, Options
 from ...gen.target.features import Features, TableRules
 from ...gen.target.target import Listing, Symbols
 from . import instructions as a
-from . import rules
 from .devices import DEVICES, Device
 from .footprint import Footprint, footprint, in_file_order
 from .pointers import assign_pointers
+from .rules import RULES, branch, select_call
 from .writer import AvrWriter
 
 # Those that need no saving come first. Two are left for the pointer of a table.
 _ALL = Registers(
     ((*range(18, 26), 0, 1, 26, 27, 30, 31, 16, 17, *a.FRAME, *range(2, 16)),), paired=True, slack=2
 )
+_RESERVABLE = {f"r{number}": number for number in range(2, 12)}
 _START_UP_BYTES = 256  # of flash, for the interrupt table and the C run-time
 _BANK_BYTES = 0x1_0000  # what Z reaches of the flash, under one value of RAMPZ
 _MESSAGE_BLOCKS = 4  # that RAM must have room for, with the caller's own stack
@@ -48,6 +48,10 @@ class Avr(Processor):
     template = "isa/avr/source.S.j2"
     header_template = "isa/avr/header.h.j2"
     may_cache = False
+    rules = RULES
+    branch = staticmethod(branch)
+    writer = AvrWriter
+    reservable = _RESERVABLE
 
     @property
     def family(self) -> str:
@@ -71,10 +75,6 @@ class Avr(Processor):
             return Options(tables="described", table_memory="flash")
         return Options(tables="linear", table_memory="ram")
 
-    @property
-    def reservable(self) -> Mapping[str, int]:
-        return {f"r{number}": number for number in range(2, 12)}
-
     def register_sets(self, compact: bool) -> Sequence[Registers]:
         return _ALL._replace(has_frame=False), _ALL.without(a.FRAME)
 
@@ -88,13 +88,13 @@ class Avr(Processor):
         return list(zip(names, places, strict=True))
 
     def select(self, selector: Selector, node: Node) -> None:
-        rules.RULES[node.op](selector, node, self.device)
-
-    def branch(self, selector: Selector, condition: Condition, holds: bool) -> Instr:
-        return rules.branch(selector, condition, holds)
+        if node.op is Op.CALL:
+            select_call(selector, node, self.device.has_jmp)
+        else:
+            super().select(selector, node)
 
     def leave(self, selector: Selector, results: Sequence[Node]) -> None:
-        selector.emit(a.RETURNS[len(results)], [], results)
+        selector.emit(a.leave(len(results)), [], results)
 
     def combine(self, routine: Routine, registers: Registers) -> None:
         if not registers.has_frame and _reaches_stack(routine):

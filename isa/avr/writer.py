@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ...gen.abi.signatures import Signature
-from ...gen.backend.calls import STACK_ARGUMENT
 from ...gen.backend.machine import Allocated, Code, Copy, Placed, PlacedBlock, Slot
-from ...gen.backend.writer import AssemblyWriter, Callee, is_instruction
+from ...gen.backend.writer import AssemblyWriter, Callee, Outgoing, is_instruction
 from ...gen.target.target import Listing, Symbols
 from . import instructions as a
 from .devices import Device
@@ -34,22 +33,26 @@ class AvrWriter(AssemblyWriter):
     """
 
     names = a.REGISTER_NAMES
+    slot_size = 1
 
     def __init__(self, code: Allocated, signature: Signature, symbols: Symbols, device: Device):
-        super().__init__(code, signature, symbols)
         self.device, self.bias = device, 0
-        self.frame = self.lay_out_buffers(self.outgoing_slots + code.slots[0], 1)
+        super().__init__(code, signature, symbols)
+
+    def lay_out_frame(self) -> int:
+        self.frame = self.lay_out_buffers(self.outgoing_slots + self.code.slots[0], 1)
         self.sets_y = bool(self.frame or self.incoming_slots)
         self.saved = [r for r in a.PRESERVED if r in self.written or (self.sets_y and r in a.FRAME)]
         writes = [placed.defs for placed in self.placed if placed.instr.form is not a.CLR]
         self.spoils_zero = any(1 in defs for defs in writes) or 1 in self.copied
         self.saves_bank = any(placed.instr.form is a.BANK for placed in self.placed)
         self.pushed = len(self.saved) + self.saves_bank
+        return self.frame + self.pushed
 
     def write(self) -> Listing:
-        lines = _split_unwind_entry([*self.prologue(), *self.lines(self.code.code)])
-        listing = self.listing(lines, self.frame + self.pushed)
-        return listing._replace(call_bytes=self.device.return_address_bytes)
+        listing = super().write()
+        lines = list(_split_unwind_entry(listing.lines))
+        return listing._replace(lines=lines, call_bytes=self.device.return_address_bytes)
 
     def prologue(self) -> Iterator[str]:
         depth = self.device.return_address_bytes
@@ -85,29 +88,21 @@ class AvrWriter(AssemblyWriter):
         amount, self.bias = bias - self.bias, bias
         return _add(_Y, _Y + 1, amount)
 
-    def offset(self, slot: Slot) -> int:
-        above = self.frame + self.pushed + self.device.return_address_bytes
-        return (above if slot.incoming else self.outgoing_slots) + slot.number
-
-    def in_frame(self, offset: int, template: str) -> list[str]:
-        place = offset + 1
-        near = 0 <= place - self.bias <= a.DISPLACEMENT
-        moved = [] if near else self.rebias(max(place - a.DISPLACEMENT // 2, 0))
-        return [*moved, template.format(f"Y+{place - self.bias}")]
+    def on_stack(self, stores: bool, register: int, place: Slot | Outgoing) -> list[str]:
+        is_incoming = isinstance(place, Slot) and place.incoming  # so above the return address
+        at = 1 + self.offset(place) + (self.device.return_address_bytes if is_incoming else 0)
+        near = 0 <= at - self.bias <= a.DISPLACEMENT
+        moved = [] if near else self.rebias(max(at - a.DISPLACEMENT // 2, 0))
+        cell = f"Y+{at - self.bias}"
+        return [*moved, f"std {cell}, r{register}" if stores else f"ldd r{register}, {cell}"]
 
     def copy(self, copy: Copy) -> Iterable[str]:
-        if isinstance(copy.source, Slot):
-            return self.in_frame(self.offset(copy.source), f"ldd r{copy.to}, {{}}")
-        if isinstance(copy.to, Slot):
-            return self.in_frame(self.offset(copy.to), f"std {{}}, r{copy.source}")
-        return [f"{'movw' if isinstance(copy, _PairCopy) else 'mov'} r{copy.to}, r{copy.source}"]
+        if isinstance(copy, _PairCopy):
+            return [f"movw r{copy.to}, r{copy.source}"]
+        return super().copy(copy)
 
     def instruction(self, placed: Placed) -> Iterable[str]:
         form, immediates = placed.instr.form, placed.instr.immediates
-        if form in a.RETURNS.values():
-            return self.epilogue()
-        if form is STACK_ARGUMENT:
-            return self.in_frame(immediates[0].number, f"std {{}}, r{placed.uses[0]}")
         if form in a.BUFFER_BYTE:
             negative = (self.bias - 1 - self.immediates(placed)[0]) % 65536
             return self.spell(placed, negative.to_bytes(2, "little"))
@@ -138,7 +133,7 @@ class AvrWriter(AssemblyWriter):
         # A chip without JMP has so little flash that RJMP wraps round to all of it.
         jump = "jmp" if distance > _JUMP_REACH and self.device.has_jmp else "rjmp"
         (past,) = self.labels("past")
-        return [f"{a.OPPOSITE[name]} {past}", f"{jump} {label}", f"{past}:"]
+        return [f"{a.BRANCHES.opposite(name)} {past}", f"{jump} {label}", f"{past}:"]
 
 
 def _split_unwind_entry(lines: Iterable[str]) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ...gen.backend.machine import Form, Value
+from ...gen.backend.machine import Form
 from ...gen.backend.select import Selector
 from ...gen.ir.nodes import Across, Node, Op
 from ...gen.ir.simd import SIMD_BYTES
@@ -24,15 +24,11 @@ class SimdForms(NamedTuple):
 def select_simd(selector: Selector, node: Node, forms: SimdForms) -> None:
     bits, count = node.type.bits, node.type.size // SIMD_BYTES
     if node.op is Op.CONST:
-        selector.value(node).role = "constant"
         return selector.emit(forms.constant, [node], [], node.value & 255)
     if node.op is Op.PART:
         return selector.part(node)
     if node.op is Op.BROADCAST:
-        pointer, keys = (
-            selector.all_parts(node, 1),
-            selector.all_parts(node, count, SIMD_BANK)[1:],
-        )
+        pointer, keys = selector.all_parts(node, 1), selector.all_parts(node, count, SIMD_BANK)[1:]
         for key in keys:
             key.role = "precomputed"
         return selector.emit(forms.broadcast(bits, len(keys)), pointer + keys, node.args)
@@ -49,6 +45,6 @@ def _rotate(selector: Selector, node: Node, amount: int, forms: SimdForms) -> No
     bits = node.type.bits
     if 2 * amount == bits > 8:
         return selector.emit(forms.swap_halves(bits), [node], node.args)
-    shifted = Value(bank=SIMD_BANK)
-    selector.emit(forms.plain(Op.SHL, bits), [shifted], node.args, bits - amount)
+    left = forms.plain(Op.SHL, bits)
+    shifted = selector.temporary(left, node.args, bits - amount, bank=SIMD_BANK)
     return selector.emit(forms.insert_right(bits), [node], [shifted, *node.args], amount)

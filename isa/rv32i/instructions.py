@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import cache
 
 from ...gen.backend.any_alignment import AnyAlignment
-from ...gen.backend.machine import Form
-from ...gen.ir.nodes import Op, Relation
+from ...gen.backend.machine import Conditions, Form
+from ...gen.ir.nodes import Op
 
 REGISTER_NAMES = (
     *("zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1"),
@@ -53,7 +53,6 @@ SPREAD = Form(
     cycles=2,
 )
 BELOW = Form("sltu {d[0]}, {s[0]}, {s[1]}", lambda a, b: int(a < b))
-ALIAS = Form("", cycles=0, tied=1)
 CONSTANT = Form("li {d[0]}, {i[0]}", lambda value: value, is_short)
 UPPER = Form("lui {d[0]}, {i[0]:#x}", lambda value: value << 12, lambda value: 0 <= value < 1 << 20)
 LONG_CONSTANT = Form(
@@ -101,16 +100,10 @@ CALL = Form(
     result_registers=ARGUMENTS[:1],
     clobbers=frozenset({RA, *ARGUMENTS, *TEMPORARIES}),
 )
-RETURN = Form("ret", pinned=True, operand_registers=ARGUMENTS[:1])
+RETURN = Form("ret", pinned=True, returns=True, operand_registers=ARGUMENTS[:1])
 TRAP = "unimp"
 
 # The immediate of a branch is its mnemonic.
-BRANCHES = {
-    Relation.EQ: ("bne", "beq"),
-    Relation.NE: ("beq", "bne"),
-    Relation.LT: ("bgeu", "bltu"),
-    Relation.GE: ("bltu", "bgeu"),
-}
-OPPOSITE = dict(BRANCHES.values())
+BRANCHES = Conditions("beq", "bne", "bltu", "bgeu")
 BRANCH = Form("{i[0]} {s[0]}, {s[1]}, ")
 BRANCH_ON_ZERO = Form("{i[0]} {s[0]}, zero, ")

@@ -1,38 +1,24 @@
 """Selection rules: from the IR's operations to RV32I instructions."""
 
-from collections.abc import Callable
-
-from ...gen.backend.calls import select_call
-from ...gen.backend.machine import Form, Instr, Value
-from ...gen.backend.select import Selector
-from ...gen.backend.writer import FENCE, Local
+from ...gen.backend.machine import Instr, Value
+from ...gen.backend.rules import COMMON_RULES, name_key, signed
+from ...gen.backend.select import Operand, Rule, Selector
+from ...gen.backend.writer import Local
 from ...gen.ir.nodes import U32, Condition, Data, Node, Op
 from . import instructions as r
-
-
-def _signed(value: int, bits: int = 32) -> int:
-    value &= (1 << bits) - 1
-    return value - (value >> bits - 1 << bits)
-
-
-def _temporary(selector: Selector, form: Form, uses: list[Node | Value], *imm: int) -> Value:
-    value = Value()
-    selector.emit(form, [value], uses, *imm)
-    return value
 
 
 def _binary(selector: Selector, node: Node) -> None:
     (a, b), op = node.args, node.op
     if b.op is Op.CONST:
-        op, constant = (Op.ADD, _signed(-b.value)) if op is Op.SUB else (op, _signed(b.value))
+        op, constant = (Op.ADD, signed(-b.value)) if op is Op.SUB else (op, signed(b.value))
         if r.is_short(constant):
             return selector.emit(r.IMMEDIATE[op], [node], [a], constant)
     return selector.emit(r.REGISTER[node.op], [node], [a, b])
 
 
 def _constant(selector: Selector, node: Node) -> None:
-    selector.value(node).role = "constant"
-    low = _signed(node.value, 12)
+    low = signed(node.value, 12)
     high = (node.value - low & U32.mask) >> 12
     if not high:
         selector.emit(r.CONSTANT, [node], [], low)
@@ -47,8 +33,8 @@ def _wide(selector: Selector, node: Node) -> None:
     form = r.REGISTER[Op.ADD if node.op is Op.WIDE_ADD else Op.SUB]
     selector.emit(form, [low], [a_low, b_low])
     if 1 in selector.parts[node]:
-        carry = _temporary(selector, r.BELOW, [low if node.op is Op.WIDE_ADD else a_low, b_low])
-        selector.emit(form, [high], [_temporary(selector, form, [a_high, b_high]), carry])
+        carry = selector.temporary(r.BELOW, [low if node.op is Op.WIDE_ADD else a_low, b_low])
+        selector.emit(form, [high], [selector.temporary(form, [a_high, b_high]), carry])
 
 
 def _access(selector: Selector, node: Node) -> None:
@@ -57,11 +43,10 @@ def _access(selector: Selector, node: Node) -> None:
     if Local.serves(node):
         form = (r.STORE_LOCAL if stored else r.LOAD_LOCAL)[access.size]
         return selector.emit(form, results, stored, Local.of(node))
-    start, at = selector.value(base), _signed(offset.value) if offset.op is Op.CONST else r.REACH
+    start, at = selector.value(base), signed(offset.value) if offset.op is Op.CONST else r.REACH
     if not r.is_short(at) or not r.is_short(at + access.size):
-        start, at = _temporary(selector, r.REGISTER[Op.ADD], [start, offset]), 0
-    if access.stable:
-        selector.value(node).role = "precomputed" if access.native else "key"
+        start, at = selector.temporary(r.REGISTER[Op.ADD], [start, offset]), 0
+    name_key(selector, node)
     if access.size > 1 and not access.native:
         form = r.any_alignment(bool(stored), access.size, 1)
         return selector.emit(form, [*results, Value()], [start, *stored], at)
@@ -76,50 +61,45 @@ def _bias(table: Data) -> int:
     return r.REACH if table.within and table.within.size > r.REACH else 0
 
 
-def _scaled(selector: Selector, index: Node, scale: int) -> Node | Value:
+def _scaled(selector: Selector, index: Node, scale: int) -> Operand:
     """An index times the size of an entry. A field is scaled as it is cut out of its word."""
     if not scale:
         return index
     masked = index.op is Op.AND and index.args[1].op is Op.CONST
     word, mask = (index.args[0], index.args[1].value) if masked else (index, index.ones)
     if not (masked or word.op is Op.SHR) or not r.is_short(mask << scale):
-        return _temporary(selector, r.SHIFT[Op.SHL], [index], scale)
+        return selector.temporary(r.SHIFT[Op.SHL], [index], scale)
     source, down = (word.args[0], word.amount - scale) if word.op is Op.SHR else (word, -scale)
     shift = r.SHIFT[Op.SHR if down > 0 else Op.SHL]
-    moved = _temporary(selector, shift, [source], abs(down)) if down else source
-    return _temporary(selector, r.IMMEDIATE[Op.AND], [moved], (mask & index.ones) << scale)
+    moved = selector.temporary(shift, [source], abs(down)) if down else source
+    return selector.temporary(r.IMMEDIATE[Op.AND], [moved], (mask & index.ones) << scale)
 
 
 def _lookup(selector: Selector, node: Node) -> None:
     table, size = node.table, node.table.bits // 8
     base = selector.leaf(Op.TABLE, U32, Data(8, (), within=table.home, offset=_bias(table)))
     index = _scaled(selector, node.args[0], size // 2)
-    address = _temporary(selector, r.REGISTER[Op.ADD], [base, index])
+    address = selector.temporary(r.REGISTER[Op.ADD], [base, index])
     selector.emit(r.LOAD[size], [node], [address], table.offset - _bias(table))
 
 
-RULES: dict[Op, Callable[[Selector, Node], None]] = {
+RULES: dict[Op, Rule] = {
+    **COMMON_RULES,
     **dict.fromkeys(r.REGISTER, _binary),
     **dict.fromkeys(r.SHIFT, lambda s, n: s.emit(r.SHIFT[n.op], [n], n.args, n.amount)),
+    **dict.fromkeys((Op.WIDE_ADD, Op.WIDE_SUB), _wide),
+    **dict.fromkeys((Op.LOAD, Op.STORE), _access),
     Op.CONST: _constant,
     Op.TABLE: lambda s, n: s.emit(r.TABLE_ADDRESS, [n], [], n.table, n.table.offset),
     Op.BUFFER: lambda s, n: s.emit(r.BUFFER_ADDRESS, [n], [], n.buffer),
     Op.SHIFT_BY: lambda s, n: s.emit(r.SHIFT_BY, [n], n.args),
     Op.SPREAD: lambda s, n: s.emit(r.SPREAD, [n], n.args, 31 - n.amount),
-    Op.OPAQUE: lambda s, n: s.emit(r.ALIAS, [n], n.args),
-    Op.WIDE_ADD: _wide,
-    Op.WIDE_SUB: _wide,
-    Op.PART: Selector.part,
-    Op.LOAD: _access,
-    Op.STORE: _access,
     Op.LOOKUP: _lookup,
-    Op.CALL: lambda s, n: select_call(s, n, r.CALL),
-    Op.FENCE: lambda s, n: s.emit(FENCE, [], []),
 }
 
 
 def branch(selector: Selector, condition: Condition, holds: bool) -> Instr:
     left, relation, right, _ = condition
     if right.op is Op.CONST and not right.value:
-        return selector.instr(r.BRANCH_ON_ZERO, [], [left], r.BRANCHES[relation][holds])
-    return selector.instr(r.BRANCH, [], [left, right], r.BRANCHES[relation][holds])
+        return selector.instr(r.BRANCH_ON_ZERO, [], [left], r.BRANCHES.name(relation, holds))
+    return selector.instr(r.BRANCH, [], [left, right], r.BRANCHES.name(relation, holds))

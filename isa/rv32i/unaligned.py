@@ -3,12 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from ...gen.backend.any_alignment import AnyAlignment
-from ...gen.backend.machine import Form, Placed
+from ...gen.backend.machine import Placed
 from . import instructions as r
-
-
-def is_unaligned(form: Form) -> bool:
-    return isinstance(form, AnyAlignment)
 
 
 def spell_unaligned(placed: Placed, labels: Sequence[str]) -> Iterator[str]:

@@ -7,11 +7,12 @@ from functools import cache
 from typing import Any
 
 from ...gen.backend.machine import Form
-from ...gen.ir.nodes import U32, LaneSum, Op, Relation
+from ...gen.ir.nodes import U32, LaneSum, Op
 from ...gen.ir.semantics import evaluate, ror
+from ..arm import SHIFTS
 
-LR = 14
-REGISTER_NAMES = (*(f"r{number}" for number in range(13)), "sp", "lr")
+LR, PC = 14, 15
+REGISTER_NAMES = (*(f"r{number}" for number in range(13)), "sp", "lr", "pc")
 ARGUMENT_REGISTERS = (0, 1, 2, 3)
 CALL_CLOBBERS = frozenset({*ARGUMENT_REGISTERS, 12, LR})
 MAX_OFFSET = 4095
@@ -44,13 +45,6 @@ def is_encodable(value: int) -> bool:
 
 def _within(low: int, high: int) -> Callable[[int], bool]:
     return lambda value: low <= value <= high
-
-
-SHIFTS: dict[str, Callable[[int, int], int]] = {
-    "ror": ror,
-    "lsl": operator.lshift,
-    "lsr": operator.rshift,
-}
 
 
 def _in_place(defs: Sequence[int], uses: Sequence[int], _: Sequence[Any]) -> bool:
@@ -129,7 +123,6 @@ SPREAD = ThumbForm(
     "sbfx {d[0]}, {s[0]}, #{i[0]}, #1", lambda a, bit: -(a >> bit & 1), _within(0, 31)
 )
 MOV = ThumbForm("mov {d[0]}, {s[0]}", lambda a: a)
-ALIAS = Form("", cycles=0, tied=1)
 TRAP = "udf #0"
 MVN = ThumbForm("mvn {d[0]}, {s[0]}", operator.invert, narrow="mvns {d[0]}, {s[0]}")
 MVN_SHIFTED = ThumbForm(
@@ -258,14 +251,8 @@ CALL = ThumbForm(
     result_registers=(0,),
     clobbers=CALL_CLOBBERS,
 )
-RETURN = ThumbForm("bx lr", cycles=3, pinned=True, operand_registers=(0,))
+RETURN = ThumbForm("bx lr", cycles=3, pinned=True, returns=True, operand_registers=(0,))
 
 # The immediates of a branch are its condition code and, if it has one, the constant.
-CONDITION_CODES = {
-    Relation.EQ: ("ne", "eq"),
-    Relation.NE: ("eq", "ne"),
-    Relation.LT: ("hs", "lo"),
-    Relation.GE: ("lo", "hs"),
-}
 COMPARE = ThumbForm("cmp {s[0]}, {s[1]}")
 COMPARE_IMMEDIATE = ThumbForm("cmp {s[0]}, #{i[1]}", None, lambda _, value: is_encodable(value))

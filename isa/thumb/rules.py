@@ -1,18 +1,17 @@
 """Selection rules: from the IR's operations to Thumb-2 instructions."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
-from ...gen.backend.calls import select_call
 from ...gen.backend.machine import Form, Instr, Value
-from ...gen.backend.select import Selector
-from ...gen.backend.writer import FENCE, Local
+from ...gen.backend.rules import COMMON_RULES, is_not, name_key, signed
+from ...gen.backend.select import Operand, Rule, Selector
+from ...gen.backend.writer import Local
 from ...gen.ir.nodes import U32, Condition, Node, Op
+from ..arm import CONDITION_CODES, SHIFT_NAMES
 from ..arm.any_alignment import Dialect, select_at_any_alignment
 from . import instructions as t
 from .instructions import Family, is_encodable
 
-_SHIFT_NAMES = {Op.ROR: "ror", Op.SHL: "lsl", Op.SHR: "lsr"}
 _FAMILIES = {Op.AND: t.AND, Op.OR: t.ORR, Op.XOR: t.EOR, Op.ADD: t.ADD, Op.SUB: t.SUB}
 _INVERTING = {Op.AND: t.BIC, Op.OR: t.ORN}
 _THUMB = Dialect("", "beq", t.ADD.register)
@@ -52,17 +51,13 @@ class _Shifted(NamedTuple):
     inverted: bool = False
 
 
-def _is_not(node: Node) -> bool:
-    return node.op is Op.XOR and node.args[1].op is Op.CONST and node.args[1].value == U32.mask
-
-
 def _operand(node: Node, may_invert: bool) -> _Shifted:
-    inverted = may_invert and _is_not(node)
+    inverted = may_invert and is_not(node)
     node = node.args[0] if inverted else node
-    if node.op not in _SHIFT_NAMES:
+    if node.op not in SHIFT_NAMES:
         return _Shifted(node, None, inverted)
-    source, shift = node.args[0], (_SHIFT_NAMES[node.op], node.amount)
-    if may_invert and not inverted and node.op is Op.ROR and _is_not(source):
+    source, shift = node.args[0], (SHIFT_NAMES[node.op], node.amount)
+    if may_invert and not inverted and node.op is Op.ROR and is_not(source):
         return _Shifted(source.args[0], shift, True)
     return _Shifted(source, shift, inverted)
 
@@ -71,14 +66,15 @@ def _rotation(node: Node) -> tuple[Node, int]:
     return (node.args[0], node.amount) if node.op is Op.ROR else (node, 0)
 
 
-def _binary(selector: Selector, node: Node, dsp: bool) -> None:
+def _binary(selector: Selector, node: Node) -> None:
     a, b = node.args
     if b.op is Op.CONST:
+        dsp = selector.processor.features.lane_arithmetic
         for source, rotation in (_rotation(a), (a, 0)):
             choice = with_constant(node.op, b.value, rotation, dsp)
             if choice:
                 return selector.emit(choice[0], [node], [source], *choice[1])
-            if a.op in _SHIFT_NAMES and not selector.is_wanted(a):
+            if a.op in SHIFT_NAMES and not selector.is_wanted(a):
                 break  # a rematerialized constant is cheaper than a shift
     if a.op is Op.CONST and node.op is Op.SUB and is_encodable(a.value):
         return selector.emit(t.RSB.immediate, [node], [b], a.value)
@@ -97,9 +93,8 @@ def _binary(selector: Selector, node: Node, dsp: bool) -> None:
     return selector.emit(family.register, [node], [first, operand.source])
 
 
-def _constant(selector: Selector, node: Node, dsp: bool) -> None:
+def _constant(selector: Selector, node: Node) -> None:
     value = node.value
-    selector.value(node).role = "constant"
     inverse = ~value & U32.mask
     for form, held in ((t.MOV_IMMEDIATE, value), (t.MVN_IMMEDIATE, inverse), (t.MOVW, value)):
         if form.accepts(held):
@@ -107,7 +102,7 @@ def _constant(selector: Selector, node: Node, dsp: bool) -> None:
     return selector.emit(t.MOVW_MOVT, [node], [], value & 0xFFFF, value >> 16)
 
 
-def _halves(selector: Selector, node: Node, dsp: bool) -> None:
+def _halves(selector: Selector, node: Node) -> None:
     low, high = node.args
     (low_source, down), (high_source, up) = _rotation(low), _rotation(high)
     if up >= 16:
@@ -118,18 +113,14 @@ def _halves(selector: Selector, node: Node, dsp: bool) -> None:
         selector.emit(t.PKHBT, [node], [low, high], 0)
 
 
-def _double(selector: Selector, node: Node, dsp: bool) -> None:
-    if dsp and node.amount == 16:
+def _double(selector: Selector, node: Node) -> None:
+    if selector.processor.features.halves and node.amount == 16:
         selector.emit(t.PKHBT, [node], node.args * 2, 16)
     else:
         selector.emit(t.BFI_DOUBLE, [node], node.args, node.amount)
 
 
-def _part(selector: Selector, node: Node, dsp: bool) -> None:
-    selector.part(node)
-
-
-def _wide(selector: Selector, node: Node, dsp: bool) -> None:
+def _wide(selector: Selector, node: Node) -> None:
     parts, (a_low, a_high, b_low, b_high) = selector.parts[node], node.args
     first, second = (t.ADDS, t.ADC) if node.op is Op.WIDE_ADD else (t.SUBS, t.SBC)
     selector.emit(first, [parts.get(0) or Value()], [a_low, b_low])
@@ -137,41 +128,25 @@ def _wide(selector: Selector, node: Node, dsp: bool) -> None:
         selector.emit(second, [parts[1]], [a_high, b_high])
 
 
-def _small_offset(offset: Node) -> int | None:
-    if offset.op is not Op.CONST:
-        return None
-    signed = offset.value - (offset.value >> 31 << 32)
-    return int(signed) if t.LOAD[4].accepts(signed) else None
-
-
-def _load(selector: Selector, node: Node, dsp: bool) -> None:
-    size, signed, offset = node.access.size, node.access.signed, _small_offset(node.args[1])
-    if node.access.stable:
-        selector.value(node).role = "precomputed" if node.access.native else "key"
-    if node.access.strict:
+def _access(selector: Selector, node: Node) -> None:
+    (base, offset, *stored), access = node.args, node.access
+    results, size = [] if stored else [node], access.size
+    name_key(selector, node)
+    if access.strict:
         select_at_any_alignment(selector, node, _THUMB)
     elif Local.serves(node):
-        selector.emit(t.LOAD_LOCAL[size], [node], [], Local.of(node))
-    elif offset is None:
-        selector.emit(t.LOAD_SIGNED_INDEXED if signed else t.LOAD_INDEXED[size], [node], node.args)
+        forms = t.STORE_LOCAL if stored else t.LOAD_LOCAL
+        selector.emit(forms[size], results, stored, Local.of(node))
+    elif offset.op is Op.CONST and t.LOAD[size].accepts(signed(offset.value)):
+        form = t.STORE[size] if stored else t.LOAD_SIGNED if access.signed else t.LOAD[size]
+        selector.emit(form, results, [base, *stored], signed(offset.value))
     else:
-        selector.emit(t.LOAD_SIGNED if signed else t.LOAD[size], [node], node.args[:1], offset)
+        load = t.LOAD_SIGNED_INDEXED if access.signed else t.LOAD_INDEXED[size]
+        selector.emit(t.STORE_INDEXED[size] if stored else load, results, node.args)
 
 
-def _store(selector: Selector, node: Node, dsp: bool) -> None:
-    size, offset = node.access.size, _small_offset(node.args[1])
-    if node.access.strict:
-        select_at_any_alignment(selector, node, _THUMB)
-    elif Local.serves(node):
-        selector.emit(t.STORE_LOCAL[size], [], node.args[2:], Local.of(node))
-    elif offset is None:
-        selector.emit(t.STORE_INDEXED[size], [], node.args)
-    else:
-        selector.emit(t.STORE[size], [], node.args[::2], offset)
-
-
-def _lookup(selector: Selector, node: Node, dsp: bool) -> None:
-    uses: list[Node | Value] = [selector.leaf(Op.TABLE, U32, node.table), *node.args]
+def _lookup(selector: Selector, node: Node) -> None:
+    uses: list[Operand] = [selector.leaf(Op.TABLE, U32, node.table), *node.args]
     size, selector.value(node).role = node.table.bits // 8, t.LOOKED_UP
     if size == 1:
         selector.emit(t.LOAD_INDEXED[1], [node], uses)
@@ -179,44 +154,37 @@ def _lookup(selector: Selector, node: Node, dsp: bool) -> None:
         selector.emit(t.LOAD_SCALED[size], [node], uses, size // 2)
 
 
-def _plain(choose: Callable[[Node], Choice]) -> Callable[[Selector, Node, bool], None]:
-    def rule(selector: Selector, node: Node, dsp: bool) -> None:
-        form, immediates = choose(node)
-        selector.emit(form, [node] if node.type.bits else [], node.args, *immediates)
-
-    return rule
+def _shift(selector: Selector, node: Node) -> None:
+    selector.emit(t.SHIFT[SHIFT_NAMES[node.op]], [node], node.args, node.amount)
 
 
-RULES: dict[Op, Callable[[Selector, Node, bool], None]] = {
+def _lanewise(selector: Selector, node: Node) -> None:
+    selector.emit(t.LANEWISE[node.op, node.lane_sum[0]], [node], node.args)
+
+
+RULES: dict[Op, Rule] = {
+    **COMMON_RULES,
     **dict.fromkeys(_FAMILIES, _binary),
-    **dict.fromkeys(_SHIFT_NAMES, _plain(lambda n: (t.SHIFT[_SHIFT_NAMES[n.op]], (n.amount,)))),
-    **dict.fromkeys(
-        (Op.LANE_ADD, Op.LANE_SUB), _plain(lambda n: (t.LANEWISE[n.op, n.lane_sum[0]], ()))
-    ),
+    **dict.fromkeys(SHIFT_NAMES, _shift),
+    **dict.fromkeys((Op.LANE_ADD, Op.LANE_SUB), _lanewise),
+    **dict.fromkeys((Op.WIDE_ADD, Op.WIDE_SUB), _wide),
+    **dict.fromkeys((Op.LOAD, Op.STORE), _access),
     Op.CONST: _constant,
-    Op.TABLE: _plain(lambda node: (t.TABLE_ADDRESS, (node.table,))),
-    Op.BUFFER: _plain(lambda node: (t.BUFFER_ADDRESS, (node.buffer,))),
-    Op.REVERSE: _plain(lambda node: (t.REV, ())),
-    Op.OPAQUE: _plain(lambda node: (t.ALIAS, ())),
-    Op.CALL: lambda selector, node, _: select_call(selector, node, t.CALL),
-    Op.FENCE: lambda selector, node, dsp: selector.emit(FENCE, [], []),
-    Op.SHIFT_BY: _plain(lambda node: (t.SHIFT_BY, ())),
-    Op.SPREAD: _plain(lambda node: (t.SPREAD, (node.amount,))),
-    Op.ROR_BY: _plain(lambda node: (t.ROTATE_BY, ())),
+    Op.TABLE: lambda s, n: s.emit(t.TABLE_ADDRESS, [n], [], n.table),
+    Op.BUFFER: lambda s, n: s.emit(t.BUFFER_ADDRESS, [n], [], n.buffer),
+    Op.REVERSE: lambda s, n: s.emit(t.REV, [n], n.args),
+    Op.SHIFT_BY: lambda s, n: s.emit(t.SHIFT_BY, [n], n.args),
+    Op.SPREAD: lambda s, n: s.emit(t.SPREAD, [n], n.args, n.amount),
+    Op.ROR_BY: lambda s, n: s.emit(t.ROTATE_BY, [n], n.args),
     Op.HALVES: _halves,
     Op.DOUBLE: _double,
-    Op.WIDE_ADD: _wide,
-    Op.WIDE_SUB: _wide,
-    Op.PART: _part,
-    Op.LOAD: _load,
-    Op.STORE: _store,
     Op.LOOKUP: _lookup,
 }
 
 
 def branch(selector: Selector, condition: Condition, holds: bool) -> Instr:
     left, relation, right, _ = condition
-    code = t.CONDITION_CODES[relation][holds]
+    code = CONDITION_CODES.name(relation, holds)
     if right.op is Op.CONST and is_encodable(right.value):
         return selector.instr(t.COMPARE_IMMEDIATE, [], [left], code, right.value)
     return selector.instr(t.COMPARE, [], [left, right], code)

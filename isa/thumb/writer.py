@@ -3,18 +3,15 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ...gen.abi.signatures import Signature
-from ...gen.backend.calls import STACK_ARGUMENT
-from ...gen.backend.machine import Allocated, Code, Copy, Placed, PlacedBlock, Slot
-from ...gen.backend.writer import LONGEST_BURST, AssemblyWriter, Local, marked
-from ...gen.target.target import Listing, Symbols
+from ...gen.backend.machine import Code, Copy, Placed, PlacedBlock, Slot
+from ...gen.backend.writer import AssemblyWriter, Local, Outgoing, marked
+from ...gen.target.target import Listing
+from ..arm import CONDITION_CODES
 from . import instructions as t
 from .instructions import LR, REGISTER_NAMES, ThumbForm
 
-_SP = REGISTER_NAMES.index("sp")
 _PRESERVED = (*range(4, 12), LR)
 _BRANCH_REACH = 260_000  # lines of four bytes at most, within a conditional branch's megabyte
-_OPPOSITE = dict(t.CONDITION_CODES.values())
 
 
 def spell(
@@ -38,14 +35,15 @@ def spell(
 
 class ThumbWriter(AssemblyWriter):
     names: Sequence[str] = REGISTER_NAMES
-    far = LR  # reaches the parts of a frame that an offset cannot; masked code keeps r12 at zero
+    slot_size = 4
+    far: int = LR  # not r12, which masked code keeps at zero
+    trap = t.TRAP
 
-    def __init__(self, code: Allocated, signature: Signature, symbols: Symbols) -> None:
-        super().__init__(code, signature, symbols)
+    def lay_out_frame(self) -> int:
         self.carrying: set[Placed] = set()
         self.outgoing = 4 * self.outgoing_slots
         self.frame = self.lay_out_buffers(self.outgoing + self.slot_bytes(), 4)
-        if signature.reports_faults:  # so that a faulty stack pointer cannot return
+        if self.signature.reports_faults:  # so that a faulty stack pointer cannot return
             self.written.add(LR)
         if self.farthest_access() > t.MAX_OFFSET:
             self.written.add(self.far)
@@ -54,6 +52,7 @@ class ThumbWriter(AssemblyWriter):
             self.saved.append(LR)
         if self.calls:  # the ABI wants the stack aligned to 8 bytes
             self.frame += (self.frame + 4 * len(self.saved)) % 8
+        return self.frame + 4 * len(self.saved)
 
     def slot_bytes(self) -> int:
         return 4 * self.code.slots[0]
@@ -72,17 +71,9 @@ class ThumbWriter(AssemblyWriter):
         return self.farthest_access() + 8 <= t.MAX_OFFSET
 
     def write(self) -> Listing:
-        lines = [*self.prologue(), *self.lines(self.code.code)]
-        if self.signature.reports_faults:
-            lines += [t.TRAP] * LONGEST_BURST
-        listing = self.listing(lines, self.frame + 4 * len(self.saved))
-        return listing._replace(unwinding=list(self.unwinding()))
-
-    def unwinding(self) -> Iterator[str]:
-        """The frame from its top down, for the Arm ABI's exception tables."""
-        if self.saved:
-            yield ".save {" + ", ".join(REGISTER_NAMES[r] for r in self.saved) + "}"
-        yield from self.frame_unwinding()
+        """Adds the frame from its top down, for the Arm ABI's exception tables."""
+        saves = [f".save {_listed(self.saved)}"] if self.saved else []
+        return super().write()._replace(unwinding=[*saves, *self.frame_unwinding()])
 
     def frame_unwinding(self) -> Iterator[str]:
         return padding(self.frame)
@@ -90,20 +81,19 @@ class ThumbWriter(AssemblyWriter):
     def prologue(self) -> Iterator[str]:
         pushed = 4 * len(self.saved)
         if self.saved:
-            yield "push {" + ", ".join(REGISTER_NAMES[r] for r in self.saved) + "}"
+            yield f"push {_listed(self.saved)}"
             yield f".cfi_def_cfa_offset {pushed}"
             for at, register in enumerate(self.saved):
                 yield f".cfi_offset {register}, {4 * at - pushed}"
         if self.frame:
             yield from stack_sum("sub", "sp", self.frame)
-            yield f".cfi_def_cfa_offset {pushed + self.frame}"
+            yield f".cfi_def_cfa_offset {self.stack_bytes}"
 
     def epilogue(self) -> Iterator[str]:
         if self.frame:
             yield from stack_sum("add", "sp", self.frame)
             yield f".cfi_def_cfa_offset {4 * len(self.saved)}"
-        restored = [REGISTER_NAMES[register] for register in self.saved[:-1]]
-        yield "pop {" + ", ".join([*restored, "pc"]) + "}" if self.saved else t.RETURN.syntax
+        yield f"pop {_listed([*self.saved[:-1], t.PC])}" if self.saved else t.RETURN.syntax
 
     def lines(self, code: Code) -> Iterator[str]:
         self.carrying |= _within_carry_chains(code)
@@ -111,41 +101,27 @@ class ThumbWriter(AssemblyWriter):
 
     def instruction(self, placed: Placed) -> Iterable[str]:
         form, immediates = placed.instr.form, self.immediates(placed)
-        if form is t.RETURN:
-            return self.epilogue()
-        if form is STACK_ARGUMENT:
-            return spell(t.STORE[4], [], [_SP, *placed.uses], [4 * immediates[0].number], False)
         if form is t.BUFFER_ADDRESS:
             return stack_sum("add", self.names[placed.defs[0]], immediates[0])
         if any(isinstance(each, Local) for each in placed.instr.immediates):
             before, base, offset = self.reach(immediates[0], self.far)
             (access,) = self.spell(placed, [offset])
-            return [*before, access.replace("[sp", f"[{self.names[base]}")]
+            return [*before, access.replace("[sp", f"[{base}")]
         if not isinstance(form, ThumbForm):
             return self.spell(placed)
         return spell(form, placed.defs, placed.uses, immediates, placed not in self.carrying)
 
-    def copy(self, copy: Copy) -> list[str]:
-        to, source = copy.to, copy.source
-        if isinstance(source, Slot):
-            assert isinstance(to, int)
-            before, base, offset = self.reach(self.offset(source), to)
-            return before + spell(t.LOAD[4], [to], [base], [offset], False)
-        if isinstance(to, Slot):
-            before, base, offset = self.reach(self.offset(to), self.far)
-            return before + spell(t.STORE[4], [], [base, source], [offset], False)
-        return spell(t.MOV, [to], [source], [], False)
+    def on_stack(self, stores: bool, register: int, place: Slot | Outgoing) -> list[str]:
+        before, base, offset = self.reach(self.offset(place), self.far if stores else register)
+        address = f"[{base}, #{offset}]" if offset else f"[{base}]"
+        return [*before, f"{'str' if stores else 'ldr'} {self.names[register]}, {address}"]
 
-    def offset(self, slot: Slot) -> int:
-        start = self.frame + 4 * len(self.saved) if slot.incoming else self.outgoing
-        return start + 4 * slot.number
-
-    def reach(self, offset: int, scratch: int) -> tuple[list[str], int, int]:
+    def reach(self, offset: int, scratch: int) -> tuple[list[str], str, int]:
         """The lines to run first, then a base and an offset from it, for a place in the frame."""
-        low = offset & t.MAX_OFFSET
+        low, base = offset & t.MAX_OFFSET, self.names[scratch]
         if low == offset:
-            return [], _SP, offset
-        return list(stack_sum("add", self.names[scratch], offset - low)), scratch, low
+            return [], "sp", offset
+        return list(stack_sum("add", base, offset - low)), base, low
 
     def block(self, placed: PlacedBlock) -> Iterator[str]:
         top, end = self.labels("loop", "done")
@@ -173,7 +149,11 @@ class ThumbWriter(AssemblyWriter):
         if distance < _BRANCH_REACH:
             return [f"b{condition} {label}"]
         (past,) = self.labels("past")
-        return [f"b{_OPPOSITE[condition]} {past}", f"b {label}", f"{past}:"]
+        return [f"b{CONDITION_CODES.opposite(condition)} {past}", f"b {label}", f"{past}:"]
+
+
+def _listed(registers: Iterable[int]) -> str:
+    return "{" + ", ".join(REGISTER_NAMES[register] for register in registers) + "}"
 
 
 def padding(size: int) -> Iterator[str]:
