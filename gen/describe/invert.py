@@ -2,15 +2,17 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from ..errors import InputError
 from ..ir.builder import Builder, ByteRef, Folding
-from ..ir.nodes import Data, Function, Node, Op, nodes
+from ..ir.gf2 import is_linear
+from ..ir.nodes import Data, Function, Node, Op, nodes, post_order
 from ..ir.rewriter import prune
-from .linear_solve import LinearSystem, is_linear
+from .linear_solve import LinearSystem
 
 _LONGEST_STRETCH = 1024  # operations; it bounds each linear system where no rounds are marked
+_OPPOSITE = {Op.XOR: Op.XOR, Op.ADD: Op.SUB, Op.SUB: Op.ADD}
 
 
 def invert(forward: Function, key_words: int, place: str, mend: str) -> Function:
@@ -95,19 +97,8 @@ class _Inversion:
 
     def value(self, wanted: Node) -> Node:
         """The new node for a known one, recomputed forwards when first needed."""
-        stack = [wanted]
-        while stack:
-            node = stack[-1]
-            missing = [arg for arg in node.args if arg not in self.values]
-            if node in self.values:
-                stack.pop()
-            elif node.op is Op.CONST:
-                self.values[node] = self.builder.const(node.type, node.value)
-            elif missing:
-                stack += reversed(missing)
-            else:
-                args = [self.values[arg] for arg in node.args]
-                self.values[node] = self.builder.make(node.op, node.type, args, node.attr)
+        for node in post_order(wanted, lambda node: node.args, self.values):
+            self.values[node] = self.builder.copy(node, [self.values[arg] for arg in node.args])
         return self.values[wanted]
 
     def undo(self, node: Node) -> None:
@@ -117,10 +108,19 @@ class _Inversion:
             self.equations.pop(node, None)
         elif node.op is Op.SHUFFLE:
             self.undo_shuffle(node)
-        elif len(unknown) == 1 and node.op in _UNDO:
-            value = _UNDO[node.op](self, node, node.args.index(unknown[0]))
-            if value:
-                self.learn(unknown[0], value)
+        elif len(unknown) == 1 and (value := self.operand(node, node.args.index(unknown[0]))):
+            self.learn(unknown[0], value)
+
+    def operand(self, node: Node, at: int) -> Node | None:
+        """The one unknown operand of `node`, if the operation can be undone."""
+        builder, result = self.builder, self.values[node]
+        if node.op is Op.ROR:
+            return builder.ror(result, -node.amount)
+        if node.op is Op.SUB and at == 1:
+            return builder.binary(Op.SUB, self.value(node.args[0]), result)
+        if node.op in _OPPOSITE:
+            return builder.binary(_OPPOSITE[node.op], result, self.value(node.args[1 - at]))
+        return _undo_lookup(builder, node, result) if node.op is Op.LOOKUP else None
 
     def undo_shuffle(self, node: Node) -> None:
         for at, pick in enumerate(node.picks):
@@ -157,12 +157,10 @@ class _Inversion:
         stuck.sort(key=self.positions.__getitem__)  # so that like rounds get like inverses
         end = self.positions[stuck[-1]]
         self.builder.origin = self.body[end].origin
-        layer = LinearSystem(stuck, in_layer, self.is_known)
+        layer = LinearSystem(stuck, in_layer, self.is_known, self.builder, self.value)
         # Failing that, a sum that feeds a nonlinear step may survive the round, as in Lai-Massey.
         sums = filter(in_layer, self.body[max(start, end - _LONGEST_STRETCH) : end])
-        solved = layer.solve(self.builder, self.value) or layer.solve(
-            self.builder, self.value, sums
-        )
+        solved = layer.solve() or layer.solve(sums)
         for node, value in solved:
             self.learn(node, value)
         return bool(solved)
@@ -176,35 +174,13 @@ class _Inversion:
         return f"{last.origin.place}: cannot invert this `{last.op}`{where}; {mend}"
 
 
-def _undo_arithmetic(state: _Inversion, node: Node, unknown: int) -> Node:
-    result, other = state.values[node], state.value(node.args[1 - unknown])
-    if node.op is Op.SUB and unknown == 1:
-        return state.builder.binary(Op.SUB, other, result)
-    opposite = {Op.XOR: Op.XOR, Op.ADD: Op.SUB, Op.SUB: Op.ADD}[node.op]
-    return state.builder.binary(opposite, result, other)
-
-
-def _undo_rotation(state: _Inversion, node: Node, _: int) -> Node:
-    return state.builder.ror(state.values[node], -node.amount)
-
-
-def _undo_lookup(state: _Inversion, node: Node, _: int) -> Node | None:
+def _undo_lookup(builder: Builder, node: Node, entry: Node) -> Node | None:
     index = node.args[0]
     reached = [at for at in range(len(node.table.values)) if not at & ~index.ones]
     back = {node.table.values[at]: at for at in reached}
     if len(back) < len(reached) or node.ones >> 16:
         return None
     table = Data(index.type.bits, tuple(back.get(at, 0) for at in range(node.ones + 1)))
-    entry = state.values[node]
     if entry.ones & ~node.ones:
-        entry = state.builder.binary(Op.AND, entry, node.ones)
-    return state.builder.make(Op.LOOKUP, index.type, (entry,), table)
-
-
-_UNDO: dict[Op, Callable[[_Inversion, Node, int], Node | None]] = {
-    Op.XOR: _undo_arithmetic,
-    Op.ADD: _undo_arithmetic,
-    Op.SUB: _undo_arithmetic,
-    Op.ROR: _undo_rotation,
-    Op.LOOKUP: _undo_lookup,
-}
+        entry = builder.binary(Op.AND, entry, node.ones)
+    return builder.make(Op.LOOKUP, index.type, (entry,), table)

@@ -2,33 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache, reduce
+from functools import reduce
 from operator import xor
 
 from ..ir.builder import Builder
-from ..ir.nodes import Data, Node, Op
+from ..ir.gf2 import is_linear
+from ..ir.nodes import Node, Op, post_order
 
 _ONE = 1  # A row is a set of bit variables, as an integer. Variable 0 is the constant 1.
 _MOST_VARIABLES = 8192  # elimination is quadratic at best, so a layer stops growing here
-
-
-@lru_cache(maxsize=64)
-def _is_affine(table: Data, reach: int) -> bool:
-    values = table.values
-    indices = (at for at in range(reach + 1) if not at & ~reach)
-    return all(values[at] ^ values[at & at - 1] == values[at & -at] ^ values[0] for at in indices)
-
-
-def is_linear(node: Node) -> bool:
-    if node.op is Op.LOOKUP:
-        return _is_affine(node.table, node.args[0].ones)
-    if node.op is Op.SUB:  # negating one bit spreads it into a mask
-        return not node.args[0].ones and node.args[1].ones.bit_count() == 1
-    if node.op in (Op.XOR, Op.ROR, Op.SHL, Op.SHR, Op.SHUFFLE):
-        return True
-    if node.op in (Op.AND, Op.OR) and node.args[1].op is Op.CONST:
-        return True
-    return node.op in (Op.OR, Op.ADD) and not node.args[0].ones & node.args[1].ones
 
 
 def _linear_rows(node: Node, args: Sequence[list[int]]) -> list[int]:
@@ -70,6 +52,7 @@ class LinearSystem:
     """What the known `equations` say about the unknown nodes behind them.
 
     Nodes that are `in_layer` are expressed by their operands. The bits of all others are variables.
+    `value` gives what stands for a known node in `builder`, where the solutions are written.
     """
 
     def __init__(
@@ -77,8 +60,10 @@ class LinearSystem:
         equations: Iterable[Node],
         in_layer: Callable[[Node], bool],
         is_known: Callable[[Node], bool],
+        builder: Builder,
+        value: Callable[[Node], Node],
     ) -> None:
-        self.in_layer, self.is_known = in_layer, is_known
+        self.in_layer, self.is_known, self.builder, self.value = in_layer, is_known, builder, value
         self.variables: list[tuple[Node, int] | None] = [None]
         self.rows: dict[Node, list[int]] = {}
         self.unknowns = 0
@@ -87,23 +72,19 @@ class LinearSystem:
             self.add_equation(node)
 
     def express(self, wanted: Node) -> list[int]:
-        stack = [wanted]
-        while stack:
-            node = stack[-1]
-            if node in self.rows:
-                stack.pop()
-            elif node.op is Op.CONST:
+        for node in post_order(wanted, self.expansion, self.rows):
+            if node.op is Op.CONST:
                 self.rows[node] = [node.value >> bit & _ONE for bit in range(node.type.bits)]
-            elif self.is_known(node) or not self.in_layer(node) or self.is_full():
-                self.rows[node] = [self.variable(node, bit) for bit in range(node.type.bits)]
-            elif missing := [arg for arg in node.args if arg not in self.rows]:
-                stack += missing
-            else:
+            elif self.expansion(node):
                 self.rows[node] = _linear_rows(node, [self.rows[arg] for arg in node.args])
+            else:
+                self.rows[node] = [self.variable(node, bit) for bit in range(node.type.bits)]
         return self.rows[wanted]
 
-    def is_full(self) -> bool:
-        return len(self.variables) > _MOST_VARIABLES
+    def expansion(self, node: Node) -> Sequence[Node]:
+        """The operands that express `node`, last first, or none if its bits are variables."""
+        is_full = len(self.variables) > _MOST_VARIABLES
+        return () if is_full or self.is_known(node) or not self.in_layer(node) else node.args[::-1]
 
     def variable(self, node: Node, bit: int) -> int:
         if not node.ones >> bit & 1:
@@ -135,9 +116,7 @@ class LinearSystem:
                 return None
         return rows
 
-    def solve(
-        self, builder: Builder, value: Callable[[Node], Node], also: Iterable[Node] = ()
-    ) -> list[tuple[Node, Node]]:
+    def solve(self, also: Iterable[Node] = ()) -> list[tuple[Node, Node]]:
         """The unknown nodes, in the equations or in `also`, that are determined, with values."""
         for node in also:
             self.express(node)
@@ -145,39 +124,32 @@ class LinearSystem:
         solved = {node: rows for node in unknown if (rows := self.solution(node))}
         # Whatever follows from the others, forwards, need not be spelled out bit by bit.
         return [
-            (node, _circuit(builder, self, node, rows, value))
+            (node, self.circuit(node, rows))
             for node, rows in solved.items()
             if not (node.args and all(self.is_known(arg) or arg in solved for arg in node.args))
         ]
 
-
-def _circuit(
-    builder: Builder,
-    layer: LinearSystem,
-    node: Node,
-    rows: list[int],
-    value: Callable[[Node], Node],
-) -> Node:
-    """The rows as an XOR of masked rotations."""
-    type = node.type
-    masks: dict[tuple[Node, int, int], int] = defaultdict(int)
-    constant = 0
-    for bit, row in enumerate(rows):
-        constant |= (row & _ONE) << bit
-        for member in _members(row & ~_ONE):
-            variable = layer.variables[member]
-            assert variable
-            source, at = variable
-            masks[source, at // type.bits, (at - bit) % type.bits] |= 1 << bit
-    terms = []
-    for (source, part, amount), mask in masks.items():
-        term = value(source)
-        if source.type != type:
-            places = range(part * type.size, (part + 1) * type.size)
-            picked = [(term, at) if at < source.type.size else None for at in places]
-            term = builder.shuffle(type, picked)
-        term = builder.ror(term, amount) if amount else term
-        terms.append(builder.binary(Op.AND, term, mask) if term.ones & ~mask else term)
-    if constant or not terms:
-        terms.append(builder.const(type, constant))
-    return builder.xor_all(terms)
+    def circuit(self, node: Node, rows: list[int]) -> Node:
+        """The rows as an XOR of masked rotations."""
+        builder, type = self.builder, node.type
+        masks: dict[tuple[Node, int, int], int] = defaultdict(int)
+        constant = 0
+        for bit, row in enumerate(rows):
+            constant |= (row & _ONE) << bit
+            for member in _members(row & ~_ONE):
+                variable = self.variables[member]
+                assert variable
+                source, at = variable
+                masks[source, at // type.bits, (at - bit) % type.bits] |= 1 << bit
+        terms = []
+        for (source, part, amount), mask in masks.items():
+            term = self.value(source)
+            if source.type != type:
+                places = range(part * type.size, (part + 1) * type.size)
+                picked = [(term, at) if at < source.type.size else None for at in places]
+                term = builder.shuffle(type, picked)
+            term = builder.ror(term, amount) if amount else term
+            terms.append(builder.binary(Op.AND, term, mask) if term.ones & ~mask else term)
+        if constant or not terms:
+            terms.append(builder.const(type, constant))
+        return builder.xor_all(terms)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import reduce
 
@@ -11,6 +11,7 @@ from .nodes import (
     COMMUTATIVE,
     EFFECTS,
     KNOWN_EARLY,
+    LEAVES,
     VOID,
     Access,
     Apart,
@@ -64,6 +65,9 @@ class Builder:
         self.params.append(self._bound(type, type.mask, taint))
         return self.params[-1]
 
+    def params_like(self, params: Sequence[Node]) -> list[Node]:
+        return [self.param(param.type, param.taint) for param in params]
+
     def finish(self, results: Sequence[Node] = ()) -> Function:
         return Function(self.params, self._bodies[0], list(results))
 
@@ -115,6 +119,12 @@ class Builder:
         self._shared[-1][key] = self._place(node)
         return node
 
+    def copy(self, node: Node, args: Sequence[Node] = ()) -> Node:
+        """Another function's leaf, or its operation on these operands."""
+        if node.op in LEAVES:
+            return self.leaf(node.op, node.type, node.attr, node.ones)
+        return self.make(node.op, node.type, args, node.attr)
+
     def binary(self, op: Op, a: Node, b: Node | int, attr: Attribute = None) -> Node:
         return self.make(op, a.type, (a, self.const(a.type, b) if isinstance(b, int) else b), attr)
 
@@ -123,6 +133,9 @@ class Builder:
 
     def ror(self, a: Node, amount: int) -> Node:
         return self.unary(Op.ROR, a, amount % a.type.bits)
+
+    def parts(self, type: Type, whole: Node, numbers: Iterable[int]) -> list[Node]:
+        return [self.make(Op.PART, type, (whole,), number) for number in numbers]
 
     def opaque(self, a: Node, name: str, number: int = 0) -> Node:
         """The value `a`, kept apart from `a` itself and from its copies under other names."""

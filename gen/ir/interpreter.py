@@ -63,8 +63,7 @@ class Interpreter:
         elif node.op is Op.BUFFER:
             value = self.place(bytes(node.buffer.size))
         else:
-            size = node.table.bits // 8
-            value = self.place(b"".join(v.to_bytes(size, "little") for v in node.table.values))
+            value = self.place(node.table.contents)
         self.values[node] = value
         return value
 
@@ -90,10 +89,8 @@ class Interpreter:
             raise IndexError(f"{node.op} beyond the interpreter's memory")
         if node.op is Op.STORE:
             self.memory[start : start + size] = (args[2] % 256**size).to_bytes(size, "little")
-        loaded = int.from_bytes(
-            self.memory[start : start + size], "little", signed=node.access.signed
-        )
-        return loaded & node.type.mask
+        held = self.memory[start : start + size]
+        return int.from_bytes(held, "little", signed=node.access.signed) & node.type.mask
 
     def _call(self, node: Node, args: Sequence[int]) -> int:
         if node.callee == RANDOM:

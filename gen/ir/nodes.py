@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum, auto
 from typing import NamedTuple
@@ -135,8 +135,17 @@ class Data(NamedTuple):
         return len(self.values) * self.bits // 8
 
     @property
+    def contents(self) -> bytes:
+        return b"".join(value.to_bytes(self.bits // 8, "little") for value in self.values)
+
+    @property
     def home(self) -> Data:
         return self.within or self
+
+    def columns(self, bits: int, count: int) -> list[Data]:
+        """A table for each of the lowest `count` parts of the entries."""
+        shifts, mask = range(0, count * bits, bits), (1 << bits) - 1
+        return [Data(bits, tuple(value >> by & mask for value in self.values)) for by in shifts]
 
 
 class Buffer(NamedTuple):
@@ -308,6 +317,11 @@ class Region:
         conditions = [c for c in (self.enter, self.again) if c]
         return [node for c in conditions for pair in c.pairs for node in pair]
 
+    @property
+    def args(self) -> list[Node]:
+        """The values that the region itself reads, apart from its body."""
+        return [*self.inits, *self.nexts, *self.tested]
+
 
 Statement = Node | Region
 
@@ -331,10 +345,34 @@ def nodes(body: list[Statement]) -> Iterator[Node]:
     return (statement for statement in statements(body) if isinstance(statement, Node))
 
 
+def regions(body: list[Statement]) -> Iterator[Region]:
+    return (statement for statement in statements(body) if isinstance(statement, Region))
+
+
 def operands(body: list[Statement]) -> Iterator[Node]:
     """Every value that an operation or a region reads, at every depth, once for each use."""
-    for statement in statements(body):
-        if isinstance(statement, Region):
-            yield from (*statement.inits, *statement.nexts, *statement.tested)
+    return (arg for statement in statements(body) for arg in statement.args)
+
+
+def carried_sources(region: Region) -> Iterator[tuple[Node, tuple[Node, ...]]]:
+    """Each param and result of a region, with the values that it is made from."""
+    ends = zip(region.inits, region.nexts, strict=True)
+    for param, result, end in zip(region.params, region.results, ends, strict=True):
+        yield from ((param, end), (result, (param,)))
+
+
+def post_order(
+    wanted: Node, needs: Callable[[Node], Sequence[Node]], done: Container[Node]
+) -> Iterator[Node]:
+    """The nodes up to `wanted` that are not `done`, each after those that it `needs`.
+
+    The caller adds each to `done`. There is no recursion, since a chain may span all the rounds.
+    """
+    stack = [wanted]
+    while stack:
+        if stack[-1] in done:
+            stack.pop()
+        elif missing := [node for node in needs(stack[-1]) if node not in done]:
+            stack += reversed(missing)
         else:
-            yield from statement.args
+            yield stack.pop()

@@ -154,6 +154,5 @@ def _abbreviated(items: Sequence[str]) -> str:
 
 def _table(table: Data) -> str:
     entries = _abbreviated([hex(value) for value in table.values])
-    return f"{len(table.values)} x u{table.bits} [{entries}]" + (
-        " in flash" if table.in_flash else ""
-    )
+    place = " in flash" if table.in_flash else ""
+    return f"{len(table.values)} x u{table.bits} [{entries}]{place}"

@@ -1,12 +1,23 @@
 """The walk that most passes share: copy a function into a builder, changing it on the way."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Generic, TypeVar
 
 from .builder import Builder
-from .nodes import EFFECTS, LEAVES, Condition, Function, Node, Region, Statement, statements
+from .nodes import (
+    EFFECTS,
+    Condition,
+    Function,
+    Node,
+    Region,
+    Statement,
+    carried_sources,
+    statements,
+)
 
 Image = TypeVar("Image")
+Change = Callable[[Node, list[Node]], Node | None]
+"""Gives the new node for an old one and its new operands, or None to have it copied."""
 
 
 class Translator(Generic[Image]):
@@ -81,12 +92,16 @@ def _condition(old: Condition | None, parts: Mapping[Node, Sequence[Node]]) -> C
 
 
 class Rewriter(Translator[Node]):
-    """Makes one new node for each old one. Unless a subclass changes that, it copies."""
+    """Makes one new node for each old one: a copy, unless `change` or a subclass makes another."""
+
+    def __init__(self, builder: Builder, change: Change | None = None) -> None:
+        super().__init__(builder)
+        self.change = change
 
     def translate(self, node: Node) -> Node:
-        if node.op in LEAVES:
-            return self.builder.leaf(node.op, node.type, node.attr, node.ones)
-        return self.builder.make(node.op, node.type, [self.image(a) for a in node.args], node.attr)
+        args = [self.image(arg) for arg in node.args]
+        changed = self.change(node, args) if self.change else None
+        return changed or self.builder.copy(node, args)
 
     def pass_in(self, param: Node, value: Node) -> Sequence[Node]:
         return (self.image(value),)
@@ -100,10 +115,10 @@ class Rewriter(Translator[Node]):
     def inline(self, function: Function, arguments: Sequence[Node]) -> list[Node]:
         self.images.update(zip(function.params, arguments, strict=True))
         self.walk(function.body)
-        return [self.image(result) for result in function.results]
+        return [self.single(result) for result in function.results]
 
     def run(self, function: Function) -> Function:
-        arguments = [self.builder.param(param.type, param.taint) for param in function.params]
+        arguments = self.builder.params_like(function.params)
         return prune(self.builder.finish(self.inline(function, arguments)))
 
 
@@ -114,9 +129,7 @@ def prune(function: Function) -> Function:
     for statement in statements(function.body):
         if isinstance(statement, Region):
             pending += statement.tested
-            ends = zip(statement.inits, statement.nexts, strict=True)
-            for param, result, end in zip(statement.params, statement.results, ends, strict=True):
-                sources[param], sources[result] = end, (param,)
+            sources.update(carried_sources(statement))
         elif statement.op in EFFECTS:
             pending.append(statement)
     live: set[Node] = set()

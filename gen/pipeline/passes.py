@@ -7,7 +7,7 @@ from ..backend.check_allocation import check_allocation
 from ..backend.machine import Allocated, Routine
 from ..backend.rematerialize import rematerialize
 from ..backend.sink import sink
-from ..ir.nodes import U32, Function, Kind
+from ..ir.nodes import Function, Kind
 from ..passes.bytes.split_bytes import split_bytes
 from ..passes.bytes.two_address import order_for_two_addresses
 from ..passes.linear.linear_bytes import tabulate_linear_bytes
@@ -42,7 +42,7 @@ PACK: Pass[Function] = Pass("pack",   C.always, steps.pack)
 LOWERING: list[Pass[Function]] = [
     Pass("compose"),
     Pass("align-accesses",   C.must_align,    steps.align),
-    Pass("split-wide",       C.in_words,      lambda f, c: split_wide(f, c.builder(), U32.bits)),
+    Pass("split-wide",       C.in_words,      lambda f, c: split_wide(f, c.builder())),
     Pass("represent",        C.in_words,      steps.represent_words),
     Pass("pend-rotations",   C.rotates_free,  steps.pend),
     Pass("plain-shifts",     C.only_shifts,   lambda f, c: plain_shifts(f, c.builder())),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ..abi.key_layout import KeyLayout
 from ..describe.trace import Traced
 from ..ir.builder import Builder, Folding, bytes_of, words_of
-from ..ir.nodes import Access, Function, Node, Origin, Type, nodes
+from ..ir.nodes import Access, Function, Node, Origin, Type, nodes, post_order
 from ..ir.rewriter import Rewriter, prune
 from ..ir.taint import PUBLIC
 
@@ -47,12 +47,8 @@ class KeySchedule:
         ordered = sorted(self.layout.slots, key=lambda slot: rank.get(slot.value, 0))
         for visit, (offset, width, value) in enumerate(ordered, 1):
             builder.origin = Origin(visit=visit)
-            stack = [value]
-            while stack:
-                if missing := [arg for arg in stack[-1].args if arg not in rewriter.images]:
-                    stack += reversed(missing)
-                else:
-                    rewriter.image(stack.pop())
+            for node in post_order(value, lambda node: node.args, rewriter.images):
+                rewriter.image(node)
             place = builder.const(size, offset)
             builder.store(structure, place, rewriter.image(value), Access(width, native=True))
         return prune(builder.finish())

@@ -7,13 +7,12 @@ from functools import cached_property, partial
 from ...abi.signatures import local
 from ...errors import InputError
 from ...ir.nodes import Function, Node, Op, Relation
-from ...ir.simd import SIMD_BYTES
 from ...program.blocks import Blocks, NumberedBlocks, Numbering, StoredBlocks
 from ...program.engine import Engine, check_batch
 from ...program.program import Definition, Operand, Program, Var
 from ...target.features import SimdUnit
 from ..scalar.engine import ScalarEngine
-from .lanes import Batching, Lanes
+from .lanes import Lanes
 from .vectorize import SimdKernel
 
 _NUMBERED = local(
@@ -45,7 +44,7 @@ class SimdEngine(Engine):
 
     @property
     def best_batch(self) -> int:
-        return self._stored.groups * self._stored.lanes
+        return self._groups * self._stored.lanes
 
     def one(self, program: Program, out: Operand, source: Operand) -> None:
         self.scalar.one(program, out, source)
@@ -61,7 +60,7 @@ class SimdEngine(Engine):
 
     def _run_stored(self, program: Program, blocks: StoredBlocks) -> None:
         lanes = Lanes(program, self._stored)
-        for groups in sorted({self._stored.groups, 1}, reverse=True):
+        for groups in sorted({self._groups, 1}, reverse=True):
             enough, cursors = blocks.at_least(program, groups * lanes.lanes), blocks.cursors
             with program.when(enough, *cursors), program.repeat_while(enough, *cursors):
                 inputs = [lanes.read(blocks.source, group) for group in range(groups)]
@@ -69,9 +68,9 @@ class SimdEngine(Engine):
 
     def _call_for_numbered(self, program: Program, blocks: NumberedBlocks) -> None:
         """The SIMD code is a routine of its own, so that a short message saves no SIMD register."""
-        batching = self._batching(self.primitive.precomputes)._replace(groups=self._stored.groups)
-        least, size = self._break_even(batching), self.setting.size
-        self.routines[_NUMBERED.name] = partial(self._numbered, batching, blocks.numbering, least)
+        kernel = self._plan(self.primitive.precomputes)
+        least, size = self._break_even(kernel), self.setting.size
+        self.routines[_NUMBERED.name] = partial(self._numbered, kernel, blocks.numbering, least)
         with program.when((blocks.left, Relation.GE, least), *blocks.cursors):
             message = blocks.out, blocks.xored, blocks.left
             first = program.resize(blocks.number, size)
@@ -81,7 +80,7 @@ class SimdEngine(Engine):
             done = program.smaller(program.times(begun, program.block_bytes), blocks.left)
             blocks.advance_by(program, done, begun)
 
-    def _numbered(self, batching: Batching, numbering: Numbering, least: int) -> Definition:
+    def _numbered(self, kernel: SimdKernel, numbering: Numbering, least: int) -> Definition:
         """Run all whole groups, and a partial one of `least` bytes. Return the blocks begun."""
         program = Program(self.setting, _NUMBERED)
         _, out, source, left, fixed, first = program.arguments
@@ -93,11 +92,11 @@ class SimdEngine(Engine):
             number=replace(first),
             numbering=numbering,
         )
-        lanes = Lanes(program, batching)
-        if batching.groups > 1:
-            wide = blocks.at_least(program, batching.groups * lanes.lanes)
+        lanes = Lanes(program, kernel)
+        if self._groups > 1:
+            wide = blocks.at_least(program, self._groups * lanes.lanes)
             with program.when(wide, *blocks.cursors):
-                self._numbered_batches(lanes, blocks, batching.groups)
+                self._numbered_batches(lanes, blocks, self._groups)
         with (
             program.while_((left, Relation.GE, least), *blocks.cursors),
             blocks.padded(program, lanes.lanes),
@@ -107,11 +106,7 @@ class SimdEngine(Engine):
         return program.finish()
 
     def _numbered_batches(self, lanes: Lanes, blocks: NumberedBlocks, groups: int) -> None:
-        program, cipher, precomputes = (
-            lanes.program,
-            self.setting.cipher,
-            self.primitive.precomputes,
-        )
+        program, cipher, precomputes = lanes.program, lanes.cipher, self.primitive.precomputes
         at_the_top = blocks.numbering.in_last_byte and cipher.order == "little"
         shift = cipher.word.bits - 8 if at_the_top else 0  # of the number, in the last word
 
@@ -129,32 +124,36 @@ class SimdEngine(Engine):
             lanes.run(blocks, [[*for_group(shared, group), each] for group, each in numbers])
 
     @cached_property
-    def _stored(self) -> Batching:
-        return self._batching(shares_input=False)
+    def _stored(self) -> SimdKernel:
+        return self._plan(shares_input=False)
 
-    def _batching(self, shares_input: bool) -> Batching:
-        """Plan the rounds and their groups. With `shares_input`, only the last word varies."""
-        rounds, unit, variant = self.rounds, self.unit, self.primitive.variant
-        options = variant.options
-        varying = rounds.params[-1:] if shares_input else rounds.params
+    def _plan(self, shares_input: bool) -> SimdKernel:
+        """Plan the rounds. With `shares_input`, only the last word varies."""
+        options = self.primitive.variant.options
+        varying = self.rounds.params[-1:] if shares_input else self.rounds.params
         nibbles, aligns_keys = options.tables == "linear", bool(options.strict_alignment)
-        plan = SimdKernel(rounds, varying, unit.keys_a_load, nibbles, aligns_keys)
-        count = SIMD_BYTES // plan.lane
+        return SimdKernel(self.rounds, varying, self.unit.keys_a_load, nibbles, aligns_keys)
+
+    @cached_property
+    def _groups(self) -> int:
+        """How many registers' worth of blocks make a wide batch. The rest go a group at a time."""
+        plan, unit, variant = self._stored, self.unit, self.primitive.variant
+        options, count = variant.options, plan.lanes
         if not options.lanes:
             room = unit.registers - unit.keys_a_load - plan.constants - _TEMPORARIES
             fitting = 1 if variant.compact else min(max(room // plan.carried, 1), _MOST_GROUPS)
-            return Batching(plan, 1 << fitting.bit_length() - 1)
+            return 1 << fitting.bit_length() - 1
         if options.lanes % count:
             raise InputError(
                 f"a SIMD register holds {count} blocks of {self.setting.cipher.name}; "
                 f"use a multiple of {count} lanes, or 1 for scalar code"
             )
-        check_batch(rounds, options.lanes // count, count)
-        return Batching(plan, options.lanes // count)
+        check_batch(self.rounds, options.lanes // count, count)
+        return options.lanes // count
 
-    def _break_even(self, batching: Batching) -> int:
+    def _break_even(self, kernel: SimdKernel) -> int:
         """The fewest bytes for which a group is quicker than scalar code."""
         block = self.setting.cipher.block_bytes
         saved_a_byte = max(self.scalar_cycles() / block - _COPIES_A_BYTE, 0.01)
-        least = int((batching.kernel.cost() * _STALLS + _CALL) / saved_a_byte) + 1
-        return min(least, batching.lanes * block)
+        least = int((kernel.cost() * _STALLS + _CALL) / saved_a_byte) + 1
+        return min(least, kernel.lanes * block)

@@ -1,7 +1,6 @@
 """Moves blocks between memory and the lanes of SIMD registers."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ...ir.builder import bytes_of
 from ...ir.nodes import Access, Across, Node, Op
@@ -11,25 +10,14 @@ from ...program.program import Program, Var
 from .vectorize import SimdBuilder, SimdKernel
 
 
-class Batching(NamedTuple):
-    """The rounds, and how many registers' worth of blocks they run at once."""
-
-    kernel: SimdKernel
-    groups: int  # in a wide batch; what is left over goes one group at a time
-
-    @property
-    def lanes(self) -> int:
-        return SIMD_BYTES // self.kernel.lane
-
-
 class Lanes:
     """Moves a group's blocks between memory and one SIMD register for each word."""
 
-    def __init__(self, program: Program, batching: Batching) -> None:
-        setting, kernel = program.setting, batching.kernel
-        self.program, self.batching, self.cipher = program, batching, setting.cipher
+    def __init__(self, program: Program, kernel: SimdKernel) -> None:
+        setting = program.setting
+        self.program, self.kernel, self.cipher = program, kernel, setting.cipher
         self.simd = SimdBuilder(program.builder, setting.address, setting.size)
-        self.bits, self.lanes = self.cipher.word.bits, batching.lanes
+        self.bits, self.lanes = self.cipher.word.bits, kernel.lanes
         self.group_bytes = self.lanes * program.block_bytes
         words = self.cipher.block_words
         self.tile = min(words, self.lanes)  # so many registers are transposed together
@@ -38,10 +26,9 @@ class Lanes:
 
     def run(self, blocks: Blocks, groups: Sequence[Sequence[Node]]) -> None:
         """Run the rounds on these inputs, store the results, and move past them."""
-        kernel, program = self.batching.kernel, self.program
-        start = program.setting.schedule.layout.place_sequence(
-            tuple(kernel.stream(program.builder))
-        )
+        kernel, program = self.kernel, self.program
+        keys = tuple(kernel.stream(program.builder))
+        start = program.setting.schedule.layout.place_sequence(keys)
         results = kernel.run(self.simd, program.compute(Op.ADD, program.keys, start), groups)
         for group, words in enumerate(results):
             self.write(blocks.out, blocks.xored, group, words)
@@ -92,7 +79,7 @@ class Lanes:
     def staged(self, word: int, lane: int = 0) -> tuple[Node, Node]:
         """Where a word lies on the stack, through which go the shapes that no zipping serves."""
         buffer = self.program.buffer("lanes", SIMD_BYTES * self.cipher.block_words)
-        return buffer, self.program.node(word * SIMD_BYTES + lane * self.batching.kernel.lane)
+        return buffer, self.program.node(word * SIMD_BYTES + lane * self.kernel.lane)
 
     def block_at(self, base: Var, group: int, lane: int) -> Node:
         offset = group * self.group_bytes + lane * self.program.block_bytes
@@ -120,7 +107,7 @@ class Lanes:
 
     def numbered(self, first: Node, shift: int, groups: int) -> list[Node]:
         """Each group's last word: `first`, plus each block's place in the batch, shifted left."""
-        simd, lane, bits = self.simd, self.batching.kernel.lane, first.type.bits
+        simd, lane, bits = self.simd, self.kernel.lane, first.type.bits
 
         def constant(values: Sequence[int]) -> Node:
             return simd.constant(b"".join((v << shift).to_bytes(lane, "little") for v in values))

@@ -25,6 +25,7 @@ from ...ir.nodes import (
     Statement,
     Type,
     nodes,
+    regions,
 )
 from ...ir.rewriter import Rewriter
 from ...ir.simd import SIMD_BYTES, is_simd, simd_type
@@ -32,10 +33,6 @@ from ...passes.linear.affine import apply
 from ...passes.linear.linear_bytes import linear_byte_functions
 
 _NO_BYTE = 0xFF
-
-
-def lane_bytes(kernel: Function) -> int:
-    return max(node.type.size for node in (*kernel.params, *nodes(kernel.body)))
 
 
 def can_vectorize(kernel: Function) -> bool:
@@ -57,16 +54,14 @@ class SimdBuilder:
 
     def pair(self, kind: Across, bits: int, a: Node, b: Node) -> list[Node]:
         both = self.builder.make(Op.SIMD, simd_type(bits, 2), (a, b), SimdOp(kind))
-        return [self.builder.make(Op.PART, simd_type(bits), [both], at) for at in range(2)]
+        return self.builder.parts(simd_type(bits), both, range(2))
 
     def constant(self, data: bytes) -> Node:
         """A register of these bytes, which is loaded once, before the loop."""
         builder, type = self.builder, simd_type(8)
         table = Data(8, tuple(data.ljust(SIMD_BYTES, b"\0")), SIMD_BYTES)
-        start, access = (
-            builder.leaf(Op.TABLE, self.address, table),
-            Access(16, True, True, table=table),
-        )
+        start = builder.leaf(Op.TABLE, self.address, table)
+        access = Access(SIMD_BYTES, stable=True, native=True, table=table)
         return builder.load(type, start, builder.const(self.size, 0), access)
 
     def repeated(self, byte: int) -> Node:
@@ -108,7 +103,9 @@ class SimdKernel:
         nibbles: bool,
         aligns_keys: bool = False,
     ) -> None:
-        self.kernel, self.keys_a_load, self.lane = kernel, keys_a_load, lane_bytes(kernel)
+        self.kernel, self.keys_a_load = kernel, keys_a_load
+        self.lane = max(node.type.size for node in (*kernel.params, *nodes(kernel.body)))  # bytes
+        self.lanes = SIMD_BYTES // self.lane
         self.varying = set(varying)
         for statement in kernel.body:
             if isinstance(statement, Region):
@@ -117,9 +114,7 @@ class SimdKernel:
                 self.varying.add(statement)
         forms = linear_byte_functions(kernel) if nibbles else {}
         self.forms = {node: form for node, form in forms.items() if node in self.varying}
-        self.needed = set(kernel.results)
-        for region in (each for each in kernel.body if isinstance(each, Region)):
-            self.needed.update(region.inits, region.nexts)
+        self.needed = {*kernel.results, *(arg for r in regions(kernel.body) for arg in r.args)}
         for node in reversed(list(nodes(kernel.body))):
             self.needed.update(self.operands(node) if node in self.needed else ())
         self.carried = 0  # the most registers that a group keeps between segments
@@ -233,9 +228,8 @@ class _SimdRounds:
     def vector(self, node: Node, group: dict[Node, Node]) -> Node:
         if node.op is Op.CONST and not _is_streamed(node):
             return self.simd.repeated(node.value & 255)
-        return self.simd.splat(
-            group[node] if node in self.plan.varying else self.scalars.image(node)
-        )
+        varies = node in self.plan.varying
+        return self.simd.splat(group[node] if varies else self.scalars.image(node))
 
     def walk(self, plan: Sequence[_Segment | Region]) -> None:
         for each in plan:
@@ -255,9 +249,7 @@ class _SimdRounds:
         builder, bits = self.builder, self.plan.stored_type(keys[0]).bits
         loaded = builder.make(Op.BROADCAST, simd_type(bits, 1 + len(keys)), [self.pointer])
         self.pointer = builder.make(Op.PART, self.pointer.type, [loaded], 0)
-        parts = (
-            builder.make(Op.PART, simd_type(bits), [loaded], at + 1) for at in range(len(keys))
-        )
+        parts = builder.parts(simd_type(bits), loaded, range(1, 1 + len(keys)))
         return dict(zip(keys, parts, strict=True))
 
     def loop(self, old: Region) -> None:

@@ -9,7 +9,6 @@ from ...ir.nodes import (
     LEAVES,
     Attribute,
     BitStep,
-    Data,
     Function,
     Kind,
     Node,
@@ -63,24 +62,24 @@ class _ByteSplitter(Translator[Bytes]):
 
     def chain(self, op: Op, args: Sequence[Node], count: int, attr: Attribute = None) -> Bytes:
         whole = self.builder.make(op, Type(8 * count), args, attr)
-        return [self.builder.make(Op.PART, BYTE, [whole], at) for at in range(count)]
+        return self.builder.parts(BYTE, whole, range(count))
 
     def translate(self, node: Node) -> Bytes:
         builder, type = self.builder, node.type
         if node.op in LEAVES:
-            leaf = builder.leaf(node.op, type, node.attr, node.ones)
+            leaf = builder.copy(node)
             if not self.splits(type):
                 return [leaf]
             if node.op in KNOWN_EARLY:
                 return words_of(builder, BYTE, bytes_of([leaf]))
-            return [builder.make(Op.PART, BYTE, [leaf], at) for at in range(type.size)]
+            return builder.parts(BYTE, leaf, range(type.size))
         if node.op is Op.CALL:
             return self.call(node)
         flat = [part for arg in node.args for part in self.image(arg)]
         is_chain = node.op in _CHAINS or (node.op is Op.WIDE_ROR and len(node.args) > 1)
         untouched = len(flat) == len(node.args) and not self.splits(type)
         if is_chain or (untouched and node.op is not Op.RESIZE):
-            return [builder.make(node.op, type, flat, node.attr)]
+            return [builder.copy(node, flat)]
         if node.op in (Op.LOAD, Op.STORE):
             return self.access(node)
         return self.held(type, self.compute(node, [self.bytes(arg) for arg in node.args]))
@@ -106,7 +105,7 @@ class _ByteSplitter(Translator[Bytes]):
                 return [args[pick[0]][pick[1]] if pick else self.zero for pick in node.picks]
             case Op.LOOKUP:
                 index = first[: 1 + (len(node.table.values) > 256)]
-                tables = (_column(node.table, at) for at in range(node.type.size))
+                tables = node.table.columns(BYTE.bits, node.type.size)
                 return [builder.make(Op.LOOKUP, BYTE, index, table) for table in tables]
         assert node.op is Op.RESIZE
         return first
@@ -135,10 +134,8 @@ class _ByteSplitter(Translator[Bytes]):
         kept, way = parts[whole:], direction
         overshoots = steps > 4 and len(kept) > 1
         if len(kept) == 1:
-            kept, steps = (
-                [self.builder.unary(Op.SHR if way is BitStep.RIGHT else Op.SHL, kept[0], steps)],
-                0,
-            )
+            op = Op.SHR if way is BitStep.RIGHT else Op.SHL
+            kept, steps = [self.builder.unary(op, kept[0], steps)], 0
         elif overshoots:
             kept, steps, way = [*kept, self.zero], 8 - steps, BitStep(-direction)
         for _ in range(steps if kept else 0):
@@ -150,12 +147,11 @@ class _ByteSplitter(Translator[Bytes]):
         for arg in node.args:
             parts = self.image(arg)
             picks = tuple((at, 0) for at in range(len(parts)))
-            args.append(
-                builder.append(Op.SHUFFLE, arg.type, parts, picks) if parts[1:] else parts[0]
-            )
+            whole = builder.append(Op.SHUFFLE, arg.type, parts, picks) if parts[1:] else parts[0]
+            args.append(whole)
         if self.splits(node.type):
             return self.chain(Op.CALL, args, node.type.size, node.callee)
-        return [builder.make(Op.CALL, node.type, args, node.callee)]
+        return [builder.copy(node, args)]
 
     def access(self, node: Node) -> Bytes:
         builder, (base, offset, *stored) = self.builder, node.args
@@ -173,7 +169,3 @@ class _ByteSplitter(Translator[Bytes]):
         for place, part in zip(places, self.bytes(stored[0]), strict=False):
             builder.store(base, place, part, access)
         return []
-
-
-def _column(table: Data, byte: int) -> Data:
-    return Data(8, tuple(value >> 8 * byte & 255 for value in table.values))

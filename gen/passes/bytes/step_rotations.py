@@ -9,32 +9,23 @@ from ...ir.rewriter import Rewriter
 
 
 def step_rotations(function: Function, builder: Builder, multiplies: bool) -> Function:
-    return _Stepper(builder, multiplies).run(function)
-
-
-class _Stepper(Rewriter):
-    def __init__(self, builder: Builder, multiplies: bool) -> None:
-        super().__init__(builder)
-        self.multiplies = multiplies
-
-    def translate(self, node: Node) -> Node:
-        if node.op not in (Op.ROR, Op.MIX) or self.image(node.args[0]).op in KNOWN_EARLY:
-            return super().translate(node)
-        word = self.image(node.args[0])
-        amounts = node.amounts if node.op is Op.MIX else (node.amount,)
-        if node.type.size == 1:
-            return self.builder.unary(Op.MIX, word, amounts)
-        return self.builder.xor_all([self.rotate(word, amount) for amount in amounts])
-
-    def rotate(self, word: Node, amount: int) -> Node:
+    def rotate(word: Node, amount: int) -> Node:
         size, right, left = word.type.size, amount % 8, -amount % 8
         # In cycles. A step to the right needs one more than a step to the left, to wrap its bit.
         cost, steps = min((left * (size + 1), -left), (right * (size + 2), right))
-        if self.multiplies and 7 * size // 2 + 2 <= cost:
-            return self.builder.ror(word, amount)
+        if multiplies and 7 * size // 2 + 2 <= cost:
+            return builder.ror(word, amount)
         for _ in range(abs(steps)):
-            word = self.builder.unary(
-                Op.WIDE_ROR, word, BitStep.RIGHT if steps > 0 else BitStep.LEFT
-            )
+            word = builder.unary(Op.WIDE_ROR, word, BitStep.RIGHT if steps > 0 else BitStep.LEFT)
         parts, whole = bytes_of([word]), (amount - steps) // 8 % size
-        return self.builder.shuffle(word.type, parts[whole:] + parts[:whole])
+        return builder.shuffle(word.type, parts[whole:] + parts[:whole])
+
+    def step(node: Node, args: list[Node]) -> Node | None:
+        if node.op not in (Op.ROR, Op.MIX) or args[0].op in KNOWN_EARLY:
+            return None
+        amounts = node.amounts if node.op is Op.MIX else (node.amount,)
+        if node.type.size == 1:
+            return builder.unary(Op.MIX, args[0], amounts)
+        return builder.xor_all([rotate(args[0], amount) for amount in amounts])
+
+    return Rewriter(builder, step).run(function)

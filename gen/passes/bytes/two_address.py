@@ -47,12 +47,8 @@ class _State(NamedTuple):
 
 
 def order_for_two_addresses(function: Function) -> Function:
-    uses = Counter(map(_root, function.results))
-    for statement in statements(function.body):
-        if isinstance(statement, Region):
-            uses.update(map(_root, [*statement.inits, *statement.nexts, *statement.tested]))
-        elif _root(statement) is statement:
-            uses.update(map(_root, statement.args))
+    readers = (s for s in statements(function.body) if isinstance(s, Region) or _root(s) is s)
+    uses = Counter(map(_root, [*function.results, *(arg for s in readers for arg in s.args)]))
     _Orderer(uses).body(function.body, set(function.params))
     return function
 

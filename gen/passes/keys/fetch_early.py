@@ -112,7 +112,7 @@ class _Fetcher(Rewriter):
             return super().translate(node)
         cursor, offset = self.fields[node]  # an access that walks through memory
         args = [self.current[cursor], self.builder.const(self.size, offset)]
-        return self.builder.make(node.op, node.type, args + self.all(node.args[2:]), node.attr)
+        return self.builder.copy(node, args + self.all(node.args[2:]))
 
     def all(self, old: Sequence[Node]) -> list[Node]:
         return [self.image(node) for node in old]
@@ -135,9 +135,9 @@ class _Fetcher(Rewriter):
         self.walk(old.body)
         nexts = self.all(old.nexts)
         builder.origin = Origin()
-        for name, (_, step) in self.cursors.items():
-            now = self.current[name]
-            nexts.append(builder.binary(Op.ADD, now, self.step(now, step)))
+        for cursor, (_, step) in zip(self.current.values(), self.cursors.values(), strict=True):
+            type = self.size if cursor.type == self.address else cursor.type
+            nexts.append(builder.binary(Op.ADD, cursor, builder.const(type, step)))
         again = Condition(new.params[-1], Relation.NE, builder.const(counter, 0))
         results = builder.close(new, nexts, again=again, trips=old.trips)
         self.images.update(zip(old.results, results, strict=False))
@@ -145,16 +145,15 @@ class _Fetcher(Rewriter):
             ends = dict(zip(self.cursors, results[len(old.params) :], strict=True))
             self.keys_end = ends["key"], self.keys_start + old.trips * self.cursors["key"].step
 
-    def step(self, cursor: Node, amount: int) -> Node:
-        return self.builder.const(self.size if cursor.type == self.address else cursor.type, amount)
-
     def plan(self, loop: Region) -> None:
         self.cursors, self.fields, self.wrap = {}, {}, 0
         used: list[Node] = []
         for node in nodes(loop.body):
             walks = node.op in (Op.LOAD, Op.STORE) and _varies(node.args[1])
             if walks and (step := _even_step(node.args[1])) is not None:
-                self.plan_walk(node, step)
+                base = self.image(node.args[0])
+                self.cursors.setdefault((base, step), _Cursor(base, step))
+                self.fields[node] = (base, step), node.args[1].rows[0].value
                 used += node.args[2:]
             else:
                 used += node.args
@@ -171,11 +170,6 @@ class _Fetcher(Rewriter):
             self.plan_keys(keys)
         for size in sorted({stored_size(leaf.rows) for leaf in tabled}):
             self.plan_table([leaf for leaf in tabled if stored_size(leaf.rows) == size], size)
-
-    def plan_walk(self, access: Node, step: int) -> None:
-        base, first = self.image(access.args[0]), access.args[1].rows[0].value
-        self.cursors.setdefault((base, step), _Cursor(base, step))
-        self.fields[access] = (base, step), first
 
     def plan_keys(self, leaves: list[Node]) -> None:
         builder, columns = self.builder, [leaf.rows for leaf in leaves]

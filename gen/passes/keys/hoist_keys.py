@@ -14,13 +14,14 @@ def hoist_keys(
     """
     schedule = Builder(Folding.STRUCTURE)
     builder = Builder(Folding.NONE, schedule)
-    key = [
-        builder.early([schedule.param(param.type, param.taint)])
-        for param in traced.params[:key_words]
-    ]
-    block = [builder.param(param.type, param.taint) for param in traced.params[key_words:]]
-    hoister = _Hoister(builder, _lone_round(traced, key_words) if for_rolling else set())
-    return prune(builder.finish(hoister.inline(traced, key + block))), schedule
+    key = [builder.early([word]) for word in schedule.params_like(traced.params[:key_words])]
+    block = builder.params_like(traced.params[key_words:])
+    staying = _lone_round(traced, key_words) if for_rolling else set()
+
+    def keep(node: Node, args: list[Node]) -> Node | None:
+        return builder.append(node.op, node.type, args, node.attr) if node in staying else None
+
+    return prune(builder.finish(Rewriter(builder, keep).inline(traced, key + block))), schedule
 
 
 def _lone_round(traced: Function, key_words: int) -> set[Node]:
@@ -34,14 +35,3 @@ def _lone_round(traced: Function, key_words: int) -> set[Node]:
             early.add(node)
     visits = {node.origin.visit for node in early} - {0}
     return {node for node in nodes(traced.body) if {node.origin.visit} == visits}
-
-
-class _Hoister(Rewriter):
-    def __init__(self, builder: Builder, staying: set[Node]) -> None:
-        super().__init__(builder)
-        self.staying = staying
-
-    def translate(self, node: Node) -> Node:
-        if node not in self.staying:
-            return super().translate(node)
-        return self.builder.append(node.op, node.type, list(map(self.image, node.args)), node.attr)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from ...describe.linear_solve import is_linear
+from ...ir.gf2 import is_linear
 from ...ir.nodes import LEAVES, Attribute, Function, Node, Op, Type, nodes
 from ...ir.semantics import result_of
 

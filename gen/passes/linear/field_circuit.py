@@ -13,6 +13,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from ...ir.gf2 import independence
 from ...ir.semantics import gf_multiply
 from .affine import Matrix
 
@@ -47,12 +48,8 @@ def _field_of(matrices: frozenset[Matrix]) -> int | None:
 def field_circuit(rows: Rows) -> Circuit | None:
     """A short circuit for the matrix, or None if it is too large to search."""
     count = len(rows[0])
-    targets = tuple(
-        sum(
-            (c >> power & 1) << power * count + at for at, c in enumerate(row) for power in range(8)
-        )
-        for row in rows
-    )
+    places = list(itertools.product(range(count), range(8)))
+    targets = tuple(sum((row[at] >> p & 1) << p * count + at for at, p in places) for row in rows)
     generator, spent, found = random.Random(0), 0, []
     while spent < _EFFORT:
         attempt = _Attempt(count, generator)
@@ -113,15 +110,7 @@ class _Attempt:
     def basis(self, forms: Sequence[int]) -> list[int]:
         mixed = [*forms, *(a ^ b for a, b in itertools.combinations(forms, 2))]
         order = sorted(mixed, key=lambda v: v.bit_count() + 2 * self.generator.random())
-        chosen, reduced = [], list[int]()
-        for form in order:
-            rest = form
-            for row in reduced:
-                rest = min(rest, rest ^ row)
-            if rest:
-                chosen.append(form)
-                reduced.append(rest)
-        return chosen
+        return list(itertools.compress(order, independence(order)))
 
     def best_pair(self, targets: Sequence[int]) -> tuple[int, int]:
         distance = self.distance

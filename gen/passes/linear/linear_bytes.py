@@ -1,10 +1,12 @@
 """Finds linear functions of one byte, and turns them into tables."""
 
-from ...describe.linear_solve import is_linear
+from functools import cache
+
 from ...ir.builder import Builder, Folding
+from ...ir.gf2 import is_linear
 from ...ir.nodes import BYTE, KNOWN_EARLY, Data, Function, Node, Op, nodes
 from ...ir.rewriter import Rewriter
-from .affine import Affine, apply, as_source, compose
+from .affine import Affine, Matrix, apply, as_source, compose
 
 _FEWEST_OPERATIONS = 4  # a shorter circuit is as quick as a look-up
 
@@ -17,11 +19,8 @@ def linear_byte_functions(function: Function) -> dict[Node, Affine]:
     for node in nodes(function.body):
         # A round constant would make a table of its own for each round.
         is_offset = node.op is Op.XOR and node.args[1].op in KNOWN_EARLY
-        if (
-            {node.type, *(a.type for a in node.args)} == {BYTE}
-            and is_linear(node)
-            and not is_offset
-        ):
+        on_bytes = all(each.type == BYTE for each in (node, *node.args))
+        if on_bytes and is_linear(node) and not is_offset:
             args = [forms.get(arg) or as_source(arg) for arg in node.args]
             if len({source for arg in args for source in arg.terms}) == 1:
                 forms[node] = compose(node, args)
@@ -35,22 +34,20 @@ def linear_byte_functions(function: Function) -> dict[Node, Affine]:
     }
 
 
-class _Tabulator(Rewriter):
-    def __init__(self, builder: Builder, forms: dict[Node, Affine]) -> None:
-        super().__init__(builder)
-        self.forms = forms
-        self.tables: dict[object, Data] = {}
-
-    def translate(self, node: Node) -> Node:
-        if node not in self.forms:
-            return super().translate(node)
-        constant, ((source, matrix),) = self.forms[node].constant, self.forms[node].terms.items()
-        if (matrix, constant) not in self.tables:
-            values = tuple(apply(matrix, byte) ^ constant for byte in range(256))
-            self.tables[matrix, constant] = Data(8, values)
-        return self.builder.unary(Op.LOOKUP, self.image(source), self.tables[matrix, constant])
+@cache
+def _table(matrix: Matrix, constant: int) -> Data:
+    return Data(8, tuple(apply(matrix, byte) ^ constant for byte in range(256)))
 
 
 def tabulate_linear_bytes(kernel: Function, schedule: Builder) -> Function:
-    forms = linear_byte_functions(kernel)
-    return _Tabulator(Builder(Folding.STRUCTURE, schedule), forms).run(kernel) if forms else kernel
+    builder, forms = Builder(Folding.STRUCTURE, schedule), linear_byte_functions(kernel)
+
+    def tabulate(node: Node, _: list[Node]) -> Node | None:
+        if node not in forms:
+            return None
+        ((source, matrix),) = forms[node].terms.items()
+        table = _table(matrix, forms[node].constant)
+        return builder.unary(Op.LOOKUP, rewriter.image(source), table)
+
+    rewriter = Rewriter(builder, tabulate)
+    return rewriter.run(kernel) if forms else kernel

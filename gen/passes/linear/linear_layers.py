@@ -8,16 +8,18 @@ import itertools
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from ...ir.builder import Builder, Folding
-from ...ir.nodes import BYTE, U32, Data, Function, Node, Op, Origin, Type, nodes
+from ...ir.nodes import BYTE, U32, Data, Function, Node, Op, Origin, Type, nodes, operands
 from ...ir.rewriter import Rewriter, prune
 from ...ir.semantics import gf_multiply, ror
 from .affine import Affine, Layer, Matrix, apply, find_layers, identity
 from .field_circuit import Rows, field_circuit, field_of
 
 _BYTES = U32.size
+_serial = attrgetter("serial")
 
 
 class Style(NamedTuple):
@@ -68,10 +70,6 @@ def _doubles_repeatedly(layer: Layer) -> bool:
     return bool(in_field) and max(map(max, split.rows)) > 0b11
 
 
-def _serial(node: Node) -> int:
-    return node.serial
-
-
 @cache
 def _circulant_order(rows: Rows) -> tuple[int, ...] | None:
     """An order of the sources in which each row is the one above it, rotated by one place."""
@@ -117,7 +115,7 @@ class _Shaper(Rewriter):
             {node: (id(ends), at // _BYTES) for at, node in enumerate(ends)}
             for ends in (self.kernel.results, self.kernel.params)
         )
-        read = {arg for node in nodes(self.kernel.body) for arg in node.args}
+        read = set(operands(self.kernel.body))
         groups: dict[object, list[Layer]] = {}
         for layer in layers:
             (node, form), *others = layer.outputs.items()
@@ -258,9 +256,8 @@ class _Shaper(Rewriter):
                     values, offset = rotated, -each
                     break
             self.tables.add(values)
-            found.append(
-                (self.builder.make(Op.LOOKUP, type, [index], Data(type.bits, values)), offset)
-            )
+            entry = self.builder.make(Op.LOOKUP, type, [index], Data(type.bits, values))
+            found.append((entry, offset))
         return [self.builder.ror(*pair) for pair in found]
 
     def circuit(self, split: _Split) -> list[Node]:
@@ -270,8 +267,8 @@ class _Shaper(Rewriter):
         assert circuit and polynomial is not None
         wires = {1 << at: self.image(source) for at, source in enumerate(split.mixed)}
         wires[0] = self.builder.const(BYTE, 0)
-        for wire, operands in circuit.gates.items():
-            a, *b = (wires[operand] for operand in operands)
+        for wire, inputs in circuit.gates.items():
+            a, *b = (wires[each] for each in inputs)
             wires[wire] = self.builder.xor_all([a, *b]) if b else self.double(a, polynomial)
         return [wires[wire] for wire in circuit.outputs]
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ...ir.nodes import COMMUTATIVE, KNOWN_EARLY, Node, Op
 
@@ -38,47 +38,27 @@ def is_stable_load(node: Node) -> bool:
     return node.op is Op.LOAD and node.access.stable
 
 
-@dataclass
-class Recurrence:
-    trips: Sequence[Sequence[Node]]
-    operands: list[list[Source]] = field(default_factory=list)  # of each node of the body
-    inits: list[Node | None] = field(default_factory=list)  # None: any value will do
-    nexts: list[Source] = field(default_factory=list)
-    exits: dict[Node, int] = field(default_factory=dict)  # the result that holds each node
-
-    @property
-    def moves(self) -> int:
-        return sum(not isinstance(source, Inner) for source in self.nexts)
-
-
 class _NotALoopError(Exception):
     pass
 
 
-def find_recurrence(trips: Sequence[Sequence[Node]], escaping: Iterable[Node]) -> Recurrence | None:
-    """The loop that these trips make.
+class Recurrence:
+    """The wiring of one trip, which stands for them all."""
 
-    There is none if they are wired differently, or if moving values would outweigh the work.
-    """
-    finder = _Finder(trips)
-    try:
-        finder.connect()
-        finder.keep(escaping)
-    except _NotALoopError:
-        return None
-    return finder.found
-
-
-class _Finder:
-    def __init__(self, trips: Sequence[Sequence[Node]]) -> None:
-        self.found = Recurrence(trips)
+    def __init__(self, trips: Sequence[Sequence[Node]], escaping: Iterable[Node]) -> None:
+        self.trips = trips
+        self.operands: list[list[Source]] = []  # of each node of the body
+        self.inits: list[Node | None] = []  # None: any value will do
+        self.nexts: list[Source] = []
+        self.exits: dict[Node, int] = {}  # the result that holds each node
         self.place = {n: (t, at) for t, trip in enumerate(trips) for at, n in enumerate(trip)}
         self.carried: list[Column] = []
-        self.most_moves = max(len(trips[0]), 8)
+        self.moves_left = max(len(trips[0]), 8)
+        self.connect()
+        self.keep(escaping)
 
     def connect(self) -> None:
-        found = self.found
-        bodies = list(zip(*found.trips, strict=True))
+        bodies = list(zip(*self.trips, strict=True))
         columns = [list(zip(*(node.args for node in alike), strict=True)) for alike in bodies]
         seen = Counter(column for each in columns for column in each)
         for alike, operands in zip(bodies, columns, strict=True):
@@ -88,16 +68,17 @@ class _Finder:
                 swapped = [(b[0], *a[1:]), (a[0], *b[1:])]
                 if sum(seen[each] for each in swapped) > sum(seen[each] - 1 for each in operands):
                     operands[:] = swapped
-            found.operands.append([self.source(column) for column in operands])
+            self.operands.append([self.source(column) for column in operands])
         for column in self.carried:  # grows while we read it
             self.add_param(column[0], self.source(column[1:]))
 
     def add_param(self, init: Node | None, source: Source) -> Carried:
-        self.found.inits.append(init)
-        self.found.nexts.append(source)
-        if not isinstance(source, Inner) and self.found.moves > self.most_moves:
+        self.inits.append(init)
+        self.nexts.append(source)
+        self.moves_left -= not isinstance(source, Inner)
+        if self.moves_left < 0:
             raise _NotALoopError
-        return Carried(len(self.found.inits) - 1)
+        return Carried(len(self.inits) - 1)
 
     def source(self, column: Column) -> Source:
         if not column:
@@ -110,7 +91,7 @@ class _Finder:
         if any(made >= trip for trip, (made, _) in enumerate(places)):
             raise _NotALoopError
         if all(node is first for node in column) or _streams(column):
-            return Outer(column + column[-1:] * (len(self.found.trips) - len(column)))
+            return Outer(column + column[-1:] * (len(self.trips) - len(column)))
         for number, known in enumerate(self.carried):
             if known[: len(column)] == column:
                 return Carried(number)
@@ -119,17 +100,27 @@ class _Finder:
 
     def keep(self, escaping: Iterable[Node]) -> None:
         """Give each value that is used after the loop a param that ends up holding it."""
-        found = self.found
-        delays: dict[Source, int] = {source: at for at, source in enumerate(found.nexts)}
+        delays: dict[Source, int] = {source: at for at, source in enumerate(self.nexts)}
         for node in escaping:
             trip, position = self.place[node]
             source: Source = Inner(position)
-            for _ in range(len(found.trips) - trip):
+            for _ in range(len(self.trips) - trip):
                 if source not in delays:
                     delays[source] = self.add_param(None, source).number
                 number = delays[source]
                 source = Carried(number)
-            found.exits[node] = number
+            self.exits[node] = number
+
+
+def find_recurrence(trips: Sequence[Sequence[Node]], escaping: Iterable[Node]) -> Recurrence | None:
+    """The loop that these trips make.
+
+    There is none if they are wired differently, or if moving values would outweigh the work.
+    """
+    try:
+        return Recurrence(trips, escaping)
+    except _NotALoopError:
+        return None
 
 
 def _streams(column: Column) -> bool:

@@ -45,8 +45,7 @@ def roll(function: Function, schedule: Builder, unrolling: Unrolling) -> Functio
     body = [node for node in nodes(function.body) if not is_stable_load(node)]
     loops = _choose_loops(_chunks(body), function.results, unrolling)
     rewriter = Rewriter(Builder(Folding.NONE, schedule))
-    for param in function.params:
-        rewriter.images[param] = rewriter.builder.param(param.type, param.taint)
+    rewriter.images = {p: rewriter.builder.param(p.type, p.taint) for p in function.params}
     rewriter.walk([node for node in nodes(function.body) if is_stable_load(node)])
     starts = {loop.trips[0][0]: loop for loop in loops}
     rolled = {node for loop in loops for trip in loop.trips for node in trip}
@@ -172,6 +171,6 @@ def _emit_loop(rewriter: Rewriter, loop: Recurrence) -> None:
     for node, last, sources in zip(first, loop.trips[-1], loop.operands, strict=True):
         label = node.origin.label and f"{node.origin.label}, ..., {last.origin.label}"
         builder.origin = node.origin._replace(label=label)
-        made.append(builder.make(node.op, node.type, list(map(resolve, sources)), node.attr))
+        made.append(builder.copy(node, list(map(resolve, sources))))
     results = builder.close(region, list(map(resolve, loop.nexts)), trips=len(loop.trips))
     rewriter.images.update({node: results[number] for node, number in loop.exits.items()})

@@ -12,20 +12,13 @@ def align_accesses(function: Function, builder: Builder, may_test: bool) -> Func
     A SIMD access is always marked, since a back end moves it as bytes in one instruction. With
     `may_test`, so is a word, and the back end tests its address.
     """
-    return _Aligner(builder, may_test).run(function)
 
-
-class _Aligner(Rewriter):
-    def __init__(self, builder: Builder, may_test: bool) -> None:
-        super().__init__(builder)
-        self.may_test = may_test
-
-    def translate(self, node: Node) -> Node:
+    def align(node: Node, args: list[Node]) -> Node | None:
         if node.op not in (Op.LOAD, Op.STORE) or node.access.native or node.access.size == 1:
-            return super().translate(node)
-        builder, access, args = self.builder, node.access, [self.image(arg) for arg in node.args]
+            return None
+        access = node.access
         # A stable load may be repeated at each use, and a test would be repeated with it.
-        if access.size == SIMD_BYTES or (self.may_test and not access.stable):
+        if access.size == SIMD_BYTES or (may_test and not access.stable):
             return builder.make(node.op, node.type, args, access._replace(strict=True))
         (base, offset, *stored), one_byte = args, access._replace(size=1)
         places = [builder.binary(Op.ADD, offset, at) if at else offset for at in range(access.size)]
@@ -35,3 +28,5 @@ class _Aligner(Rewriter):
         for place, byte in zip(places, bytes_of(stored), strict=True):
             builder.store(base, place, builder.shuffle(BYTE, [byte]), one_byte)
         return node  # nothing reads a store's result
+
+    return Rewriter(builder, align).run(function)

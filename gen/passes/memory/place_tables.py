@@ -17,9 +17,8 @@ def place_tables(function: Function, rules: TableRules, in_flash: bool) -> Funct
     if rules.paged:
         for table in placed:
             alignment = min(_power_of_two(table.size), _PAGE) if table in indexed else 0
-            placed[table] = table._replace(
-                alignment=alignment, in_flash=in_flash or table in walked
-            )
+            is_in_flash = in_flash or table in walked
+            placed[table] = table._replace(alignment=alignment, in_flash=is_in_flash)
     if rules.far and (flash := [table for table in placed if placed[table].in_flash]):
         ordered = sorted(flash, key=lambda table: table in walked)
         merged = _merge([placed[table] for table in ordered], banked=True, walked=bool(walked))
@@ -62,7 +61,7 @@ def _merge(tables: Sequence[Data], banked: bool = False, walked: bool = False) -
     for table, alignment in zip(tables, alignments, strict=True):
         contents += bytes(-len(contents) % alignment)
         offsets.append(len(contents))
-        contents += b"".join(value.to_bytes(table.bits // 8, "little") for value in table.values)
+        contents += table.contents
     alignment = _power_of_two(len(contents) + walked) if banked else max(alignments)
     home = Data(8, tuple(contents), alignment, tables[0].in_flash)
     return [t._replace(within=home, offset=at) for t, at in zip(tables, offsets, strict=True)]

@@ -48,9 +48,8 @@ class Packer:
         if packing == Packing():
             return self.kernel
         builder = Builder(Folding.STRUCTURE, self.schedule)
-        return _Packed(builder, packing, self._bundles(packing.within), fixed_keys or {}).run(
-            self.kernel
-        )
+        bundles = self._bundles(packing.within)
+        return _Packed(builder, packing, bundles, fixed_keys or {}).run(self.kernel)
 
     def _bundles(self, width: int) -> dict[Node, Bundle]:
         """The words that share each value. Lanes follow an operand's, so few need rearranging."""
@@ -99,7 +98,7 @@ class _Packed:
         if node.op is Op.EARLY and block in self.fixed_keys:
             return bytes_of([self.builder.const(node.type, self.fixed_keys[block][node.rows[0]])])
         if node.op in LEAVES:
-            return bytes_of([self.builder.leaf(node.op, node.type, node.attr, node.ones)])
+            return bytes_of([self.builder.copy(node)])
         if node not in self.bytes:
             self.emit(self.bundle(node))
         return self.bytes[node][block]

@@ -11,7 +11,7 @@ from functools import cache
 from math import inf
 
 from ...ir.builder import Builder
-from ...ir.nodes import Function, Node, Op, Region, Statement, nodes, statements
+from ...ir.nodes import Function, Node, Op, Region, Statement, nodes, regions
 from ...ir.rewriter import Rewriter
 from ...ir.semantics import ror
 from ...ir.taint import ANY_SHARE
@@ -45,7 +45,7 @@ def pend_rotations(
     """Choose each value's offset. `key_forms` collects the round keys', which functions share."""
     if not any(map(_offers_offset, nodes(function.body))):
         return function
-    rolled = any(isinstance(s, Region) and s.trips for s in statements(function.body))
+    rolled = any(region.trips for region in regions(function.body))
     features = features._replace(is_immediate=cache(features.is_immediate))
     solvers = [_Solver(function, features, key_forms, edge_first) for edge_first in {False, rolled}]
     best = min(solvers, key=lambda solver: solver.total)
@@ -229,9 +229,8 @@ class _Solver:
         in_register = _OLD_CONSTANT if constant in self.constants else _NEW_CONSTANT
         if self.fits(op, constant, 0) and (cost := self.cost(other, depth)) < in_register:
             return cost, [other]
-        if operand in self.offsets and self.fits(
-            op, constant, (offset - self.offsets[operand]) % 32
-        ):
+        held_at = self.offsets.get(operand)
+        if held_at is not None and self.fits(op, constant, (offset - held_at) % 32):
             return 0, []
         return in_register, []
 
@@ -243,9 +242,8 @@ class _Rotator(Rewriter):
 
     def at(self, node: Node, offset: int) -> Node:
         node, offset = _need(node, offset)
-        return self.builder.ror(
-            self.image(node), (offset - self.offsets.get(node, 0)) % _period(node)
-        )
+        amount = (offset - self.offsets.get(node, 0)) % _period(node)
+        return self.builder.ror(self.image(node), amount)
 
     def translate(self, node: Node) -> Node:
         if not node.args:  # a leaf, or a fence
@@ -256,7 +254,7 @@ class _Rotator(Rewriter):
         args = [self.at(*each) for each in _operands_at(node, offset)]
         if node.op is Op.HALVES and offset:
             args.reverse()
-        return self.builder.make(node.op, node.type, args, node.attr)
+        return self.builder.copy(node, args)
 
     def pass_in(self, param: Node, value: Node) -> Sequence[Node]:
         return (self.at(value, self.offsets[param]),)
@@ -266,7 +264,3 @@ class _Rotator(Rewriter):
 
     def carried_ones(self, param: Node, part: Node) -> int:
         return ror(param.ones, self.offsets[param], 8 * param.type.size)
-
-    def inline(self, function: Function, arguments: Sequence[Node]) -> list[Node]:
-        super().inline(function, arguments)
-        return [self.single(result) for result in function.results]

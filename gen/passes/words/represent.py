@@ -9,25 +9,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...ir.builder import Builder, ByteRef
-from ...ir.nodes import (
-    KNOWN_EARLY,
-    LEAVES,
-    U32,
-    Data,
-    Function,
-    LaneSum,
-    Node,
-    Op,
-    Region,
-    Type,
-    nodes,
-)
+from ...ir.nodes import KNOWN_EARLY, U32, Data, Function, LaneSum, Node, Op, Region, Type, nodes
 from ...ir.rewriter import Translator, prune
 from ...target.features import Features
 from .dense_lanes import dense_arithmetic, dense_mix
 from .gather_bytes import gather_bytes
 
-_LOGIC = (Op.XOR, Op.AND, Op.OR)
+_LOGIC, _SUMS = (Op.XOR, Op.AND, Op.OR), (Op.ADD, Op.SUB)
 
 
 class _Held(NamedTuple):
@@ -97,21 +85,17 @@ class _Representer(Translator[_Held]):
             passes_on = node in self.rotated and (node.op in _LOGIC or node.op is Op.SHUFFLE)
             if node.op in (Op.ROR, Op.MIX):
                 self.rotated.add(node.args[0])
-            elif passes_on and not any(self.is_sum(arg) for arg in node.args):
+            elif passes_on and not any(arg.op in _SUMS for arg in node.args):
                 self.rotated.update(node.args)
-            elif node.op in (Op.ADD, Op.SUB) and self.needs_guards(node.type):
+            elif node.op in _SUMS and self.needs_guards(node.type):
                 self.added.update(node.args)
-
-    @staticmethod
-    def is_sum(node: Node) -> bool:
-        return node.op in (Op.ADD, Op.SUB)
 
     def needs_guards(self, type: Type) -> bool:
         return type.lanes > 1 and _is_spaced(type) and not self.features.lane_arithmetic
 
     def early(self, leaf: Node, doubled: bool) -> Node:
         type, picked = leaf.type, list[ByteRef]([None] * 4)
-        source = self.builder.leaf(leaf.op, type, leaf.attr, leaf.ones)
+        source = self.builder.copy(leaf)
         for byte in range(type.size):
             picked[_physical(type, byte)] = source, byte
             if doubled:
@@ -158,7 +142,7 @@ class _Representer(Translator[_Held]):
     def pass_in(self, param: Node, value: Node) -> Sequence[Node]:
         if param in self.rotated:
             return (self.doubled(value).node,)
-        return (self.clean(value) if param in self.added else self.held(value).node,)
+        return (self.clean(value) if param in self.added else self.single(value),)
 
     def carried_ones(self, param: Node, part: Node) -> int:
         clean = param in self.added and param not in self.rotated
@@ -170,7 +154,8 @@ class _Representer(Translator[_Held]):
 
     def translate(self, node: Node) -> _Held:
         if node.type.size > U32.size:
-            return _Held(self.as_it_is(node), node.type.bits)
+            operand = self.clean if node.op is Op.RESIZE else self.single
+            return _Held(self.builder.copy(node, list(map(operand, node.args))), node.type.bits)
         if node.op in _LOGIC:
             return self.logic(node)
         if node.op in (Op.ROR, Op.MIX):
@@ -179,12 +164,6 @@ class _Representer(Translator[_Held]):
             self.lane_rotations[node] = offset
             return self.held(node)
         return _Held(self.register(node), node.type.bits)
-
-    def as_it_is(self, node: Node) -> Node:
-        if node.op in LEAVES:
-            return self.builder.leaf(node.op, node.type, node.attr, node.ones)
-        operand = self.clean if node.op is Op.RESIZE else self.single
-        return self.builder.make(node.op, node.type, list(map(operand, node.args)), node.attr)
 
     def single(self, node: Node) -> Node:
         return self.held(node).node
@@ -214,7 +193,7 @@ class _Representer(Translator[_Held]):
             case Op.SHL | Op.SHR if type.bits < 32 and (type.lanes > 1 or node.op is Op.SHR):
                 amount, lane = node.amount, (1 << type.bits) - 1
                 kept = lane >> amount if node.op is Op.SHR else lane << amount
-                source = self.held(node.args[0]).node
+                source = self.single(node.args[0])
                 moved = builder.ror(source, amount if node.op is Op.SHR else -amount)
                 return builder.binary(Op.AND, moved, _window(type, kept))
             case Op.SHUFFLE:
@@ -229,11 +208,11 @@ class _Representer(Translator[_Held]):
                 return self.clean(source) if source.type.bits < type.bits else self.single(source)
             case Op.LOOKUP:
                 return self.look_up(node.table, node.args[0])
-        args = [self.held(arg).node for arg in node.args]
+        args = [self.single(arg) for arg in node.args]
         return builder.make(node.op, _held_as(type), args, node.attr)
 
     def byte(self, word: Node, byte: int) -> ByteRef:
-        return self.held(word).node, _physical(word.type, byte)
+        return self.single(word), _physical(word.type, byte)
 
     def logic(self, node: Node) -> _Held:
         a, b = map(self.held, node.args)
@@ -244,7 +223,7 @@ class _Representer(Translator[_Held]):
     def mix(self, node: Node, amounts: Sequence[int]) -> _Held:
         builder, type, source = self.builder, node.type, node.args[0]
         if type.lanes > 1 and not _is_spaced(type):
-            return _Held(dense_mix(builder, type, self.held(source).node, amounts), type.bits)
+            return _Held(dense_mix(builder, type, self.single(source), amounts), type.bits)
         held = self.held(source)
         if held.span < type.bits + max(amounts):
             held = self.doubled(source)
@@ -261,10 +240,10 @@ class _Representer(Translator[_Held]):
         if self.features.lane_arithmetic:
             slides = _is_spaced(type) and b.op in KNOWN_EARLY
             lanes = LaneSum(room, sliding) if slides else LaneSum(type.bits, aligned)
-            return builder.binary(lanewise, self.held(a).node, self.held(b).node, lanes)
+            return builder.binary(lanewise, self.single(a), self.single(b), lanes)
         if not _is_spaced(type):
-            return dense_arithmetic(builder, node.op, type, self.held(a).node, self.held(b).node)
+            return dense_arithmetic(builder, node.op, type, self.single(a), self.single(b))
         if node.op is Op.ADD:
             return builder.binary(Op.ADD, self.clean(a), self.clean(b), sliding)
-        lender = builder.binary(Op.OR, self.held(a).node, ~_window(type))
+        lender = builder.binary(Op.OR, self.single(a), ~_window(type))
         return builder.binary(Op.SUB, lender, self.clean(b), sliding)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from ...ir.nodes import LEAVES, Function, Node, Region, statements
+from ...ir.nodes import LEAVES, Function, Node, Region, carried_sources, statements
 
 
 def alike_words(kernel: Function) -> list[list[Node]]:
@@ -14,9 +14,8 @@ def alike_words(kernel: Function) -> list[list[Node]]:
     kinds: dict[Node, object] = {param: param.type for param in kernel.params}
     for statement in statements(kernel.body):
         if isinstance(statement, Region):
-            ends = zip(statement.inits, statement.nexts, strict=True)
-            for param, result, end in zip(statement.params, statement.results, ends, strict=True):
-                sources[param], sources[result] = end, (param,)
+            sources.update(carried_sources(statement))
+            for param, result in zip(statement.params, statement.results, strict=True):
                 kinds[param], kinds[result] = (statement, "param"), (statement, "result")
         else:
             sources[statement] = statement.args

@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from ...ir.gf2 import independence
 from ...ir.nodes import Op
 from ...program.steps import (
     LANES,
@@ -47,14 +48,7 @@ def refresh_where_needed(plan: StepPlan) -> set[Step]:
 
 
 def are_independent(vectors: Iterable[int]) -> bool:
-    pivots: dict[int, int] = {}
-    for vector in vectors:
-        while vector.bit_length() in pivots:
-            vector ^= pivots[vector.bit_length()]
-        if not vector:
-            return False
-        pivots[vector.bit_length()] = vector
-    return True
+    return all(independence(vectors))
 
 
 def _flat(*words: Masks) -> Iterator[int]:
