@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from ..describe.trace import Traced
 from ..names import with_mode
+from ..simulation.machine import Platform
 from .signatures import Signature
-
-if TYPE_CHECKING:
-    from ..simulation.machine import Platform
 
 STATUS_OK = 0x5AA5C33C
 STATUS_TOO_LONG = 0x3CC35AA5
@@ -25,7 +22,7 @@ class Module:
 
     cipher: Traced
     target: str
-    platform: Callable[[], "Platform"]  # loads what runs its code
+    platform: Callable[[], Platform]  # loads what runs its code
     variant: str
     prefix: str
     source_name: str  # P.S or P.c

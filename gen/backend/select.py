@@ -99,8 +99,7 @@ class Selector:
         return Instr(form, made, read, imm, origin.label, origin.mark, origin.wire)
 
     def emit(self, form: Form, defs: Sequence[Operand], uses: Sequence[Operand], *imm: Any) -> None:
-        made = self.instr(form, defs, uses, *imm)
-        self.emitted.append(made)
+        self.emitted.append(self.instr(form, defs, uses, *imm))
 
     def temporary(self, form: Form, uses: Sequence[Operand], *imm: Any, bank: int = 0) -> Value:
         """Emits an instruction whose result stands for no node."""

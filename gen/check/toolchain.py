@@ -11,7 +11,8 @@ from pathlib import Path
 import ziglang
 
 from ..errors import CheckError, InputError
-from ..simulation.image import Image, read_image
+from ..simulation.elf import read_image
+from ..simulation.image import Image
 from ..simulation.machine import Platform, Violation
 from .c_runtime import multiplications
 

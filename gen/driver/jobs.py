@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from ...isa import ALL_TARGETS, TARGETS
 from ...isa.chips import choose_target
@@ -17,13 +16,11 @@ from ..options import Options, Variant
 from ..pipeline.compiler import compile_module
 from ..pipeline.context import Watch
 from ..pipeline.exports import plain_names
+from ..simulation.machine import Platform
 from . import advice
 from .modes import subjects_and_mode
 from .results import IdleOptionWarning
 from .subjects import CipherArgument, Subject
-
-if TYPE_CHECKING:
-    from ..simulation.machine import Platform
 
 _FEW_CIPHERS = 3
 
@@ -57,7 +54,7 @@ class Job:
         return chosen
 
     @property
-    def platform(self) -> "Platform":
+    def platform(self) -> Platform:
         return ALL_TARGETS[self.target].platform()
 
     @property

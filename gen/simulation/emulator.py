@@ -42,6 +42,8 @@ class EmulatedPlatform(Platform):
     """A little-endian core with a link register and a descending stack."""
 
     code_start = 0x1_0000
+    unit = "instructions"
+    cycle_basis = "exact"
     engine: tuple[int, int]  # Unicorn's architecture and mode
     model: int
     decoder: tuple[int, int]  # Capstone's
@@ -53,7 +55,6 @@ class EmulatedPlatform(Platform):
         """What the ABI promises, and asks, at a call."""
         return 2 * self.pointer_bytes
 
-    @abstractmethod
     def reset(self, cpu: Any, junk: random.Random) -> None:
         """Prepare for a call: enable what it needs, and put junk in the flags."""
 
@@ -68,12 +69,13 @@ class EmulatedPlatform(Platform):
         """The alignment that it needs where misalignment traps. Unicorn reports `size` bytes."""
         return size
 
-    @abstractmethod
     def pushes(self, instruction: Instruction) -> bool:
         """Whether it stores below the stack pointer and lowers the pointer in one step."""
+        return False
 
-    @abstractmethod
-    def cycles(self, executed: Iterable[Instruction]) -> int: ...
+    def cycles(self, executed: Iterable[Instruction]) -> int:
+        """The cost of a run in `unit`. Without a timing model, that is its instructions."""
+        return sum(1 for _ in executed)
 
     def estimates(self, executed: Iterable[Instruction]) -> dict[str, int]:
         return {}

@@ -3,17 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from ..abi.module import Module
 from ..abi.signatures import Signature
 from ..describe.trace import Traced
 from ..ir.nodes import U32, Data, Function, Kind, Type
 from ..options import Options, Variant
+from ..simulation.machine import Platform
 from .build import Guard, Toolchain
-
-if TYPE_CHECKING:
-    from ..simulation.machine import Platform
 
 
 @dataclass
@@ -51,7 +49,7 @@ class Target(ABC):
     toolchain: Toolchain
     # Loads what runs its code, with its models of faults and leakage if it has them. The import
     # waits for the call, since emulators are slow to load.
-    platform: Callable[[], "Platform"]
+    platform: Callable[[], Platform]
     guard: Guard | None = None
     cores: tuple[str, ...] = ()  # those that it serves, and so the chips that have them
     devices: tuple["Target", ...] = ()  # chips whose features decide the code, each a target

@@ -1,15 +1,11 @@
 """The target `aarch64`: 64-bit Arm, with NEON."""
 
-from typing import TYPE_CHECKING
-
+from ...gen.simulation.machine import Platform
 from ...gen.target.build import Guard, Toolchain
 from .processor import Arm64
 
-if TYPE_CHECKING:
-    from ...gen.simulation.machine import Platform
 
-
-def _platform() -> "Platform":
+def _platform() -> Platform:
     from .platform import Arm64Platform
 
     return Arm64Platform()

@@ -24,8 +24,6 @@ class Arm64Platform(EmulatedPlatform):
     clang_flags = ("--target=aarch64-none-elf", "-ffixed-x18")
     pointer_bytes = 8
     alignment = 16
-    unit = "instructions"
-    cycle_basis = "exact"
     engine = (unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM)
     model = arm.UC_CPU_ARM64_A53
     decoder = (capstone.CS_ARCH_ARM64, capstone.CS_MODE_ARM)
@@ -62,9 +60,6 @@ class Arm64Platform(EmulatedPlatform):
 
     def pushes(self, instruction: Instruction) -> bool:
         return bool(re.search(r"\[sp, #-\w+\]!", instruction.operands))
-
-    def cycles(self, executed: Iterable[Instruction]) -> int:
-        return sum(1 for _ in executed)
 
     def estimates(self, executed: Iterable[Instruction]) -> dict[str, int]:
         cores = {core: ["-mtriple=aarch64"] for core in ("cortex-a55", "cortex-a72")}

@@ -1,16 +1,12 @@
 """The target `armv7-neon`: the Thumb-2 back end, with NEON."""
 
-from typing import TYPE_CHECKING
-
+from ...gen.simulation.machine import Platform
 from ...gen.target.build import Guard, Toolchain
 from ..arm import ARM32, THUMB_FORBIDS_MISALIGNED
 from .processor import Armv7
 
-if TYPE_CHECKING:
-    from ...gen.simulation.machine import Platform
 
-
-def _platform() -> "Platform":
+def _platform() -> Platform:
     from .platform import Armv7Platform
 
     return Armv7Platform()

@@ -2,17 +2,14 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
+from ...gen.simulation.machine import Platform
 from ...gen.target.build import Guard, Toolchain
 from .devices import DEVICES, Device
 from .processor import Avr
 
-if TYPE_CHECKING:
-    from ...gen.simulation.machine import Platform
 
-
-def _platform(device: Device) -> "Platform":
+def _platform(device: Device) -> Platform:
     from .platform import AvrPlatform
 
     return AvrPlatform(device)

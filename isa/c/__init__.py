@@ -1,15 +1,11 @@
 """The target `c`: portable C99."""
 
-from typing import TYPE_CHECKING
-
+from ...gen.simulation.machine import Platform
 from ...gen.target.build import Toolchain
 from .language import PortableC
 
-if TYPE_CHECKING:
-    from ...gen.simulation.machine import Platform
 
-
-def _platform() -> "Platform":
+def _platform() -> Platform:
     from ..thumb.platform import ThumbPlatform
 
     return ThumbPlatform("cortex-m4")

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from ...gen.abi.signatures import Signature
 from ...gen.ir.nodes import Function
 from ...gen.target.target import Language, Listing, Symbols
-from . import writer
+from .writer import CWriter, as_defined
 
 
 class PortableC(Language):
@@ -20,4 +20,5 @@ class PortableC(Language):
         return {"helpers": set(called)}
 
     def write(self, function: Function, signature: Signature, symbols: Symbols) -> Listing:
-        return writer.write(function, signature, symbols)
+        defined = as_defined(signature)
+        return Listing(defined, list(CWriter(function, symbols).function(defined)))

@@ -19,19 +19,14 @@ from ...gen.ir.nodes import (
     nodes,
     statements,
 )
-from ...gen.target.target import Listing, Symbols
+from ...gen.target.target import Symbols
 from .moves import copies_and_fills
 
 _OPERATORS = {Op.ADD: "+", Op.SUB: "-", Op.XOR: "^", Op.AND: "&", Op.OR: "|"}
 _LONGEST_EXPRESSION = 48  # characters; a longer one gets a variable
 
 
-def write(function: Function, signature: Signature, symbols: Symbols) -> Listing:
-    signature = _as_defined(signature)
-    return Listing(signature, list(_CWriter(function, symbols).function(signature)))
-
-
-def _as_defined(signature: Signature) -> Signature:
+def as_defined(signature: Signature) -> Signature:
     """The signature, with a local routine's structures as bytes: the header may lack them."""
     if signature.is_public:
         return signature
@@ -77,7 +72,7 @@ def _constant(type: Type, value: int) -> str:
     return f"UINT{type.bits}_C({value:#x})" if type.bits > 16 else f"{value:#x}u"
 
 
-class _CWriter:
+class CWriter:
     def __init__(self, function: Function, symbols: Symbols) -> None:
         self.source, self.symbols = function, symbols
         self.written = _written_pointers(function, symbols)
@@ -227,7 +222,7 @@ class _CWriter:
         return self.access(node, args)
 
     def call(self, name: str, args: Sequence[str]) -> str:
-        passed, callee = [], _as_defined(self.symbols.signatures[name])
+        passed, callee = [], as_defined(self.symbols.signatures[name])
         for arg, (_, c_type, *_) in zip(args, callee.parameters, strict=True):
             untyped = "const void *" if "const" in c_type else "void *"
             cast = f"({c_type.format(P=self.symbols.prefix)})({untyped})"

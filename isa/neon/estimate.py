@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from ...gen.simulation.emulator import Instruction
 
 _NAMES = ("llvm-mca-19", "llvm-mca")
+_SUMMARY = ("-iterations=1", "-all-views=false", "-summary-view")
 _SECONDS = 300
 
 
@@ -31,13 +32,9 @@ def estimate(
         text, registers = f"{mnemonic} {operands}", 1 + operands.partition("{")[2].count(",")
         lines += [filler] * registers if re.match(unreadable, text) else [text]
     for core, flags in cores.items():
-        command = [program, *flags, f"-mcpu={core}", "-iterations=1", "-all-views=false"]
+        command = [program, *flags, f"-mcpu={core}", *_SUMMARY]
         done = subprocess.run(
-            [*command, "-summary-view"],
-            input="\n".join(lines),
-            capture_output=True,
-            text=True,
-            timeout=_SECONDS,
+            command, input="\n".join(lines), capture_output=True, text=True, timeout=_SECONDS
         )
         total = re.search(r"Total Cycles:\s+(\d+)", done.stdout)
         if total and "error" not in done.stderr:  # another version may lack the core

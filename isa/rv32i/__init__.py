@@ -1,15 +1,11 @@
 """The target `rv32i`: the base 32-bit RISC-V instruction set."""
 
-from typing import TYPE_CHECKING
-
+from ...gen.simulation.machine import Platform
 from ...gen.target.build import Guard, Toolchain
 from .processor import Riscv
 
-if TYPE_CHECKING:
-    from ...gen.simulation.machine import Platform
 
-
-def _platform() -> "Platform":
+def _platform() -> Platform:
     from .platform import RiscvPlatform
 
     return RiscvPlatform()

@@ -1,9 +1,5 @@
 """RV32I as the checks see it: the base instructions, the ILP32 ABI, and aligned accesses only."""
 
-import random
-from collections.abc import Iterable
-from typing import Any
-
 import capstone
 import unicorn
 from unicorn import riscv_const as riscv
@@ -38,8 +34,6 @@ class RiscvPlatform(Faultable):
     pointer_bytes = 4
     alignment = 4
     stack_alignment = 16
-    unit = "instructions"
-    cycle_basis = "exact"
     engine = (unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32)
     # It has extensions too, so `objection` must refuse them.
     model = riscv.UC_CPU_RISCV32_SIFIVE_E31
@@ -53,9 +47,6 @@ class RiscvPlatform(Faultable):
         counter=riscv.UC_RISCV_REG_PC,
     )
 
-    def reset(self, cpu: Any, junk: random.Random) -> None:
-        """Does nothing, since there are no flags."""
-
     def objection(self, instruction: Instruction) -> str | None:
         if instruction.size == 4 and instruction.mnemonic in _WRITES_NO_OPERAND:
             return None
@@ -68,9 +59,3 @@ class RiscvPlatform(Faultable):
 
     def required_alignment(self, instruction: Instruction) -> int:
         return _ACCESS_BYTES.get(instruction.mnemonic, 1)
-
-    def pushes(self, instruction: Instruction) -> bool:
-        return False
-
-    def cycles(self, executed: Iterable[Instruction]) -> int:
-        return sum(1 for _ in executed)

@@ -2,18 +2,15 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from ...gen.options import CHOICES
+from ...gen.simulation.machine import Platform
 from ...gen.target.build import Guard, Toolchain
 from ..arm import ARM32, THUMB_FORBIDS_MISALIGNED
 from .processor import Thumb
 
-if TYPE_CHECKING:
-    from ...gen.simulation.machine import Platform
 
-
-def _platform(core: str) -> "Platform":
+def _platform(core: str) -> Platform:
     from .platform import CortexMPlatform
 
     return CortexMPlatform(core)

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from ...gen.backend.machine import Form
@@ -203,35 +203,22 @@ _SUFFIXES = {1: "b", 2: "h", 4: ""}
 _OFFSET = _within(-255, MAX_OFFSET)
 
 
-def _loads(address: str, accepts: Callable[..., bool], tied: int = 0) -> dict[int, ThumbForm]:
-    return {
-        size: ThumbForm(
-            f"ldr{suffix} {{d[{tied}]}}, {address}", None, accepts, 2, loads=True, tied=tied
-        )
-        for size, suffix in _SUFFIXES.items()
-    }
+def _by_size(syntax: str, **traits: Any) -> dict[int, ThumbForm]:
+    """The forms for each size of access. In `syntax`, `*` stands for the size's suffix."""
+    return {size: ThumbForm(syntax.replace("*", s), **traits) for size, s in _SUFFIXES.items()}
 
 
-LOAD = _loads("[{s[0]}, #{i[0]}]", _OFFSET)
+_loads = partial(_by_size, cycles=2, loads=True)
+LOAD = _loads("ldr* {d[0]}, [{s[0]}, #{i[0]}]", accepts=_OFFSET)
 LOAD_SIGNED = ThumbForm("ldrsb {d[0]}, [{s[0]}, #{i[0]}]", None, _OFFSET, 2, loads=True)
 LOAD_SIGNED_INDEXED = ThumbForm("ldrsb {d[0]}, [{s[0]}, {s[1]}]", cycles=2, loads=True)
-LOAD_INDEXED = _loads("[{s[0]}, {s[1]}]", Form.accepts)
-LOAD_SCALED = _loads("[{s[0]}, {s[1]}, lsl #{i[0]}]", _within(1, 3))
-LOAD_ADVANCING = _loads("[{s[0]}], #{i[0]}", _within(-255, 255), tied=1)
-STORE = {
-    size: ThumbForm(f"str{suffix} {{s[1]}}, [{{s[0]}}, #{{i[0]}}]", None, _OFFSET, pinned=True)
-    for size, suffix in _SUFFIXES.items()
-}
-LOAD_LOCAL = {
-    size: Form(f"ldr{s} {{d[0]}}, [sp, #{{i[0]}}]", loads=True) for size, s in _SUFFIXES.items()
-}
-STORE_LOCAL = {
-    size: Form(f"str{s} {{s[0]}}, [sp, #{{i[0]}}]", pinned=True) for size, s in _SUFFIXES.items()
-}
-STORE_INDEXED = {
-    size: ThumbForm(f"str{suffix} {{s[2]}}, [{{s[0]}}, {{s[1]}}]", cycles=2, pinned=True)
-    for size, suffix in _SUFFIXES.items()
-}
+LOAD_INDEXED = _loads("ldr* {d[0]}, [{s[0]}, {s[1]}]")
+LOAD_SCALED = _loads("ldr* {d[0]}, [{s[0]}, {s[1]}, lsl #{i[0]}]", accepts=_within(1, 3))
+LOAD_ADVANCING = _loads("ldr* {d[1]}, [{s[0]}], #{i[0]}", accepts=_within(-255, 255), tied=1)
+LOAD_LOCAL = _by_size("ldr* {d[0]}, [sp, #{i[0]}]", loads=True)
+STORE = _by_size("str* {s[1]}, [{s[0]}, #{i[0]}]", accepts=_OFFSET, pinned=True)
+STORE_INDEXED = _by_size("str* {s[2]}, [{s[0]}, {s[1]}]", cycles=2, pinned=True)
+STORE_LOCAL = _by_size("str* {s[0]}, [sp, #{i[0]}]", pinned=True)
 LOAD_MULTIPLE = {
     count: ThumbForm(
         "ldm {s[0]}!, {{" + ", ".join(f"{{d[{at + 1}]}}" for at in range(count)) + "}}",

@@ -37,6 +37,7 @@ _FORBIDDEN = {
 class ThumbPlatform(EmulatedPlatform):
     pointer_bytes = 4
     alignment = 4
+    unit = "cycles"
     cycle_basis = "modelled"
     code_bit = 1
     # UC_MODE_MCLASS would force a Cortex-M33, whatever the model.

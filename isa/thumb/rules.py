@@ -10,7 +10,7 @@ from ...gen.ir.nodes import U32, Condition, Node, Op
 from ..arm import CONDITION_CODES, SHIFT_NAMES
 from ..arm.any_alignment import Dialect, select_at_any_alignment
 from . import instructions as t
-from .instructions import Family, is_encodable
+from .instructions import is_encodable
 
 _FAMILIES = {Op.AND: t.AND, Op.OR: t.ORR, Op.XOR: t.EOR, Op.ADD: t.ADD, Op.SUB: t.SUB}
 _INVERTING = {Op.AND: t.BIC, Op.OR: t.ORN}
@@ -85,7 +85,7 @@ def _binary(selector: Selector, node: Node) -> None:
 
     first, second = max((a, b), (b, a), key=saving)
     operand = _operand(second, node.op in _INVERTING)
-    family: Family = _INVERTING[node.op] if operand.inverted else _FAMILIES[node.op]
+    family = _INVERTING[node.op] if operand.inverted else _FAMILIES[node.op]
     if node.op is Op.SUB and first is not a:
         family = t.RSB
     if operand.shift:

@@ -13,7 +13,8 @@ from roundsmith.gen.ir.builder import Builder
 from roundsmith.gen.ir.nodes import BYTE, U32, VOID, Access, Buffer, Op
 from roundsmith.gen.ir.semantics import ror
 from roundsmith.gen.ir.simd import SIMD_BYTES, simd_type
-from roundsmith.gen.simulation.image import Span, read_image
+from roundsmith.gen.simulation.elf import read_image
+from roundsmith.gen.simulation.image import Span
 from roundsmith.gen.simulation.machine import Argument, Call
 from roundsmith.isa import ALL_TARGETS, TARGETS
 from support.building import CLANG, CLANG_HEADERS, attempt, gcc, quietly, write

@@ -29,7 +29,7 @@ from ...program.steps import (
 
 _GATES = {Op.XOR: SliceOp.XOR, Op.AND: SliceOp.AND, Op.ADD: SliceOp.ADD, Op.SUB: SliceOp.SUB}
 _SCALAR_OPS = (Op.ADD, Op.AND, Op.LOAD)  # all that cursors need; junk above a word does no harm
-_MOST_READS, _MOST_SCALARS = 4, 2  # in one step, so that a Cortex-M's registers hold them
+_MOST_READS, _MOST_SCALARS = 4, 2  # in one step, so that 14 registers hold them
 View = tuple[int, int]  # a rotation of the word, and one of the lanes
 
 

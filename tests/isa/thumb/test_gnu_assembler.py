@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from roundsmith.gen.check.toolchain import workshop
-from roundsmith.gen.simulation.image import read_image
+from roundsmith.gen.simulation.elf import read_image
 from support.matrix import cells, compiled, covering, each_variant, sampled
 from support.platforms import PLATFORMS
 from support.tools import require

@@ -11,7 +11,7 @@ import unicorn
 from unicorn import arm_const as arm
 
 from roundsmith.gen.check.toolchain import workshop
-from roundsmith.gen.simulation.image import read_image
+from roundsmith.gen.simulation.elf import read_image
 from roundsmith.gen.simulation.machine import Violation
 from roundsmith.isa.thumb import instructions as t
 from roundsmith.isa.thumb.writer import spell
@@ -25,7 +25,13 @@ NUMBERS = (
     *(0xFFFF, 0x10000, 0xAB00AB, 0xAB00AB00, 0xABABABAB, 0xFF000000, 0xF000000F, 0x12345678),
 )
 # These name a symbol or a place in the frame; whole files test them.
-LINKED = (t.CALL, t.TABLE_ADDRESS, t.BUFFER_ADDRESS)
+LINKED = (
+    t.CALL,
+    t.TABLE_ADDRESS,
+    t.BUFFER_ADDRESS,
+    *t.LOAD_LOCAL.values(),
+    *t.STORE_LOCAL.values(),
+)
 
 
 def forms_in(value):
