@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 import roundsmith
-from roundsmith.gen.check.interface import SIGNATURES
-from support.matrix import Cell, cells, covering, sampled
+from support.matrix import Cell, cells, compiled, covering, sampled
 from support.tools import require
 
 _LINES = Path(__file__).with_name("limits.tsv").read_text().splitlines()
@@ -66,6 +65,7 @@ def test_fast_is_no_slower_than_compiled_c(cell):
     """Within the limits that docs/targets.md gives."""
     has_vectors = cell.target in ("armv7-neon", "aarch64")
     allowed = KNOWN_LOSSES.get((cell.cipher, cell.target), 1)
-    rows = [row for name, row in measured(cell).items() if not SIGNATURES[name].sets_key]
-    rows = [row for row in rows if SIGNATURES[row.function].is_bulk or not has_vectors]
+    signatures = compiled(cell).signatures
+    rows = [row for name, row in measured(cell).items() if not signatures[name].sets_key]
+    rows = [row for row in rows if signatures[row.function].is_bulk or not has_vectors]
     assert not {r.function: (r.cycles, r.c_cycles) for r in rows if r.cycles > allowed * r.c_cycles}

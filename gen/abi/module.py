@@ -1,16 +1,19 @@
 """What the compiler hands to the checks and to the user."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ..describe.trace import Traced
 from ..names import with_mode
 from ..simulation.machine import Platform
-from .signatures import Signature
+from .signatures import Role, Signature
 
 STATUS_OK = 0x5AA5C33C
 STATUS_TOO_LONG = 0x3CC35AA5
 STATUS_FAILED = 0  # a detected fault, or a failed self-test
+
+STREAM_BLOCKS = 1 << 32
+"""How many blocks a stream cipher can number under one nonce."""
 
 FAULT_MARK = 3
 """This byte of every P_state is zero, unless a protection has noticed a fault."""
@@ -28,20 +31,16 @@ class Module:
     source_name: str  # P.S or P.c
     source: str
     header: str  # the text of P.h
-    functions: tuple[str, ...]  # without the prefix, such as "ctr"
+    signatures: Mapping[str, Signature]  # of all that it exports, by name without the prefix
     key_bytes: int  # sizeof(P_key), or 0 if there is none
     decrypt_key_bytes: int
     stack_bytes: int | None  # P_STACK_BYTES; None where a C compiler decides
     batch_blocks: int  # blocks at once in the bulk functions
     secret_tables: tuple[str, ...]  # symbols of the tables that a secret indexes
     mode: str = ""  # empty for the cipher's own interface
-    signatures: Mapping[str, Signature] = field(default_factory=dict)  # of all that is exported
-    companions: tuple[str, ...] = ()  # further functions, which only call or serve the others
     state_bytes: int = 0  # sizeof(P_state)
     protection: str = "none"
-    has_status: bool = False  # every function reports faults
     uses_random: bool = False
-    takes_shares: bool = False
     strict_alignment: bool = False  # it promises to make no misaligned access
     notes: tuple[str, ...] = ()  # for the header
     cautions: tuple[str, ...] = ()  # likewise: how the mode may be misused
@@ -53,8 +52,70 @@ class Module:
         return with_mode(self.cipher.name, self.mode)
 
     @property
+    def functions(self) -> tuple[str, ...]:
+        """The exported functions that set keys or run the rounds themselves."""
+        return tuple(name for name, each in self.signatures.items() if not each.is_companion)
+
+    @property
+    def companions(self) -> tuple[str, ...]:
+        """The exported functions that only call or serve the others."""
+        return tuple(name for name, each in self.signatures.items() if each.is_companion)
+
+    @property
     def exported(self) -> tuple[str, ...]:
         return *self.functions, *self.companions
+
+    @property
+    def workers(self) -> list[Signature]:
+        """The functions through which a caller reaches all the cipher's code.
+
+        An update is among them only if it stands in for a one-shot function that is local.
+        """
+        return [
+            each
+            for each in self.signatures.values()
+            if not each.is_companion
+            or (each.takes_message and each.one_shot and each.one_shot.name not in self.signatures)
+        ]
+
+    @property
+    def key_sizes(self) -> dict[str, int]:
+        """The size of each key structure, by the name of its type."""
+        sizes = {"key": self.key_bytes, "decrypt_key": self.decrypt_key_bytes}
+        used = {signature.key_type for signature in self.signatures.values()}
+        return {name: size for name, size in sizes.items() if name in used}
+
+    @property
+    def generator(self) -> str:
+        """The symbol of the function that the user supplies if the module needs randomness."""
+        return f"{self.prefix}_random"
+
+    @property
+    def is_masked(self) -> bool:
+        return self.protection.startswith("masked")
+
+    @property
+    def is_sliced(self) -> bool:
+        """Whether every call costs a whole batch."""
+        return self.is_masked or self.protection == "bitsliced"
+
+    def lanes(self, signature: Signature) -> int:
+        """How many blocks the function runs at once."""
+        return self.batch_blocks if signature.is_bulk and not signature.is_serial else 1
+
+    def setter(self, signature: Signature, *, from_shares: bool = False) -> Signature:
+        """The function that fills its key structure; from shares, if asked and if there is one."""
+        setters = [
+            each
+            for each in self.signatures.values()
+            if each.sets_key and each.key_type == signature.key_type
+        ]
+        return max(setters, key=lambda each: (Role.SHARE in each.roles) == from_shares)
+
+    def partner(self, signature: Signature, role: Role) -> Signature | None:
+        """The function that works on the same message in pieces, and takes that `role`."""
+        others = (each for each in self.signatures.values() if role in each.roles)
+        return next((each for each in others if each.one_shot == signature.one_shot), None)
 
     @property
     def files(self) -> dict[str, str]:

@@ -60,6 +60,9 @@ class Signature(NamedTuple):
     may_refuse: bool = False  # it returns TOO_LONG for a message past the mode's limit
     reference: Reference | None = None
     undoes: Reference | None = None  # the reference of the forward function that it inverts
+    vector_mode: str = ""  # what files of vectors call its computation, such as "ecb"
+    is_serial: bool = False  # each block needs the one before it, so it fills no batch
+    one_shot: "Signature | None" = None  # the function whose message it starts, or takes in pieces
 
     @property
     def roles(self) -> tuple[Role, ...]:
@@ -72,6 +75,14 @@ class Signature(NamedTuple):
     @property
     def is_bulk(self) -> bool:
         return Role.BLOCKS in self.roles or Role.LENGTH in self.roles
+
+    @property
+    def takes_message(self) -> bool:
+        return Role.IN in self.roles or Role.IN_PLACE in self.roles
+
+    @property
+    def has_status(self) -> bool:
+        return self.result != "void"
 
     @property
     def key_type(self) -> str | None:

@@ -1,85 +1,65 @@
 """Known answers, whether from a description or from a file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from ..describe.ciphers import NONCE_BYTES
+from ..abi.module import STREAM_BLOCKS
+from ..abi.signatures import Role
 from ..describe.trace import Traced
 from ..errors import InputError
-from .driver import Case
-from .interface import SIGNATURES, STREAM_BLOCKS, functions_of
+from .oracle import iv_bytes
 
-_MODES = {"block": ("ecb", "ctr"), "stream": ("stream",), "permutation": ("permute",)}
-_FUNCTIONS = {
-    "ecb": ("encrypt", "decrypt", "encrypt_blocks", "decrypt_blocks"),
-    "ctr": ("ctr",),
-    "stream": ("xor",),
-    "permute": ("permute", "inverse"),
-}
-MODES = tuple(_FUNCTIONS)
+_IV_NAMES = {Role.COUNTER_BLOCK: "a counter block", Role.IV: "an IV"}
 
 
 class UnequalLengths(InputError):
     """An answer's input and output differ in length."""
 
+    lengths: tuple[int, int]
+
 
 @dataclass(frozen=True, kw_only=True)
 class KnownAnswer:
     label: str  # such as "vector 3"
-    mode: str
+    mode: str  # the `vector_mode` of the functions that give it; empty in a description
     key: bytes
-    iv: bytes  # the counter block or the nonce
+    iv: bytes  # the counter block, the IV or the nonce
     counter: int
     input: bytes
     output: bytes
 
-    def misfit(self, cipher: Traced) -> str | None:
-        """Why this is not an answer for `cipher`, in words that follow "is"."""
-        size = cipher.block_bytes
-        iv_bytes = {"ctr": size, "stream": NONCE_BYTES}.get(self.mode, 0)
-        if self.mode not in _MODES[cipher.kind]:
-            return "for another mode"
+    def misfit(self, cipher: Traced, roles: Collection[Role]) -> str | None:
+        """Says why no function with these roles can give it, in words that follow "is"."""
+        size, iv_size = cipher.block_bytes, iv_bytes(roles, cipher)
         if len(self.key) != cipher.key_bytes:
             return f"for a key of {len(self.key)} bytes, not {cipher.key_bytes}"
-        if len(self.iv) != iv_bytes:
-            name = "a counter block" if self.mode == "ctr" else "a nonce"
-            return f"for {name} of {len(self.iv)} bytes, not {iv_bytes}"
-        if not self.input:
+        if len(self.iv) != iv_size:
+            name = next((_IV_NAMES[role] for role in roles if role in _IV_NAMES), "a nonce")
+            return f"for {name} of {len(self.iv)} bytes, not {iv_size}"
+        if not self.input and Role.IV not in roles:  # there, it shows that the IV is left alone
             return "empty"
-        if not iv_bytes and len(self.input) % size:
+        if Role.LENGTH not in roles and len(self.input) % size:
             return f"not whole blocks of {size} bytes"
-        if self.counter and self.mode != "stream":
+        if self.counter and Role.NUMBER not in roles:
             return "for a stream cipher, since it has a counter"
         if self.counter + -(-len(self.input) // size) > STREAM_BLOCKS:
             return "past the last block of the counter"
         return None
 
-    def cases(self, cipher: Traced) -> Iterator[Case]:
-        """A call of every function that can give this answer."""
-        for function in (f for f in _FUNCTIONS[self.mode] if f in functions_of(cipher)):
-            signature = SIGNATURES[function]
-            given, wanted = self.input, self.output
-            if signature.backward:
-                given, wanted = wanted, given
-            step = len(given) if signature.is_bulk else cipher.block_bytes
-            for at in range(0, len(given), step):
-                data, expected = given[at : at + step], wanted[at : at + step]
-                yield Case(
-                    function, self.key, data, expected, self.iv, self.counter, source=self.label
-                )
-
 
 def parse_answer(
     where: str, label: str, mode: str, counter: object, **fields: object
 ) -> KnownAnswer:
-    """`fields` are the key, the input, the output, and the iv or nonce, in hex."""
+    """Read an answer. `fields` are the key, the input, the output, and the iv or nonce, in hex."""
     parsed = {name: _hex(text, f"{where}: the {name} of {label}") for name, text in fields.items()}
     if len(parsed["input"]) != len(parsed["output"]):
-        raise UnequalLengths(
+        error = UnequalLengths(
             f"{where}: {label} has {len(parsed['input'])} bytes of input and "
             f"{len(parsed['output'])} of output; give as many of each"
         )
+        error.lengths = len(parsed["input"]), len(parsed["output"])
+        raise error
     if type(counter) is not int or not 0 <= counter < STREAM_BLOCKS:
         raise InputError(f"{where}: the counter of {label} is {counter!r}; use 0 to 2^32 - 1")
     iv = parsed.pop("iv", b"") + parsed.pop("nonce", b"")
@@ -95,14 +75,19 @@ def _hex(text: object, what: str) -> bytes:
         raise InputError(f"{what} is not hex; write two hex digits for each byte") from None
 
 
+def vector_roles(cipher: Traced) -> tuple[Role, ...]:
+    """What a description's vector gives besides a key: whole blocks, or a numbered keystream."""
+    return (Role.LENGTH, Role.NONCE, Role.NUMBER) if cipher.kind == "stream" else (Role.BLOCKS,)
+
+
 def own_answers(cipher: Traced) -> list[KnownAnswer]:
     """The description's vectors. Unlike a file's, each must fit the cipher."""
-    answers = []
+    answers, roles = [], vector_roles(cipher)
     for index, vector in enumerate(cipher.vectors):
-        label, mode = f"vectors[{index}]", _MODES[cipher.kind][0]
+        label = f"vectors[{index}]"
         fields = {name: getattr(vector, name) for name in ("key", "nonce", "input", "output")}
-        answer = parse_answer(cipher.place, label, mode, vector.counter, **fields)
-        if misfit := answer.misfit(cipher):
+        answer = parse_answer(cipher.place, label, "", vector.counter, **fields)
+        if misfit := answer.misfit(cipher, roles):
             raise InputError(f"{cipher.place}: {label} is {misfit}; mend it, or the cipher's sizes")
         answers.append(answer)
     return answers

@@ -2,12 +2,11 @@
 
 import random
 
-from ..describe.ciphers import NONCE_BYTES
 from ..describe.trace import Traced
 from ..errors import CheckError
-from .answers import KnownAnswer, own_answers
-from .driver import difference
-from .oracle import Oracle, compared, interpreted, referenced
+from .answers import KnownAnswer, own_answers, vector_roles
+from .driver import difference, xor
+from .oracle import Primitive, compared, interpreted, iv_bytes, referenced
 
 
 def check_description(cipher: Traced, samples: int = 16) -> None:
@@ -16,19 +15,33 @@ def check_description(cipher: Traced, samples: int = 16) -> None:
     if cipher.reference is None:
         return
     generator, compare = random.Random(0), compared(cipher)
+    nonce_bytes = iv_bytes(vector_roles(cipher), cipher)
     for _ in range(samples):
         key = generator.randbytes(cipher.key_bytes)
-        data = generator.randbytes(NONCE_BYTES if cipher.kind == "stream" else cipher.block_bytes)
-        compare(key, data, generator.getrandbits(32))
+        data, counter = (
+            generator.randbytes(nonce_bytes or cipher.block_bytes),
+            generator.getrandbits(32),
+        )
+        compare(key, data, counter if nonce_bytes else 0)
+
+
+def _output(primitive: Primitive, vector: KnownAnswer, size: int) -> bytes:
+    """What a Vector means: each block goes through the primitive, or is XORed with its result."""
+    blocks = [vector.input[at : at + size] for at in range(0, len(vector.input), size)]
+    return b"".join(
+        xor(block, primitive(vector.key, vector.iv, number))
+        if vector.iv
+        else primitive(vector.key, block, 0)
+        for number, block in enumerate(blocks, vector.counter)
+    )
 
 
 def _check_answer(cipher: Traced, answer: KnownAnswer) -> None:
-    given = (answer.key, answer.input, answer.iv, answer.counter)
     sides = {"description": interpreted(cipher), "reference": referenced(cipher)}
     outputs = {
-        name: Oracle(cipher, function).forward(*given)
-        for name, function in sides.items()
-        if function
+        name: _output(primitive, answer, cipher.block_bytes)
+        for name, primitive in sides.items()
+        if primitive
     }
     wrong = [name for name, output in outputs.items() if output != answer.output]
     if not wrong:

@@ -1,23 +1,15 @@
 """Calls a program's C interface on bytes, and holds each call to its contract."""
 
 import random
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..abi.module import STATUS_OK, STATUS_TOO_LONG, Module
+from ..abi.module import STATUS_OK, STATUS_TOO_LONG
+from ..abi.signatures import Role, Signature
 from ..describe.ciphers import NONCE_BYTES
 from ..simulation.image import Span
 from ..simulation.machine import Argument, Call, Generator, Run, Violation
-from .interface import (
-    SIGNATURES,
-    STREAM_BLOCKS,
-    Role,
-    generator_of,
-    has_status,
-    is_sliced,
-    key_sizes,
-)
 from .program import Program
 
 _GAP = 16
@@ -25,7 +17,8 @@ _MOST_BUFFERS = 5  # in one call
 _STACK_OF_C = 0x3000  # kept free where the header declares no stack
 _INSTRUCTIONS_AN_OPERATION = 100  # far above what any back end needs: this only ends a hang
 _PROTECTION_FACTOR = 20
-_WRITTEN = {Role.NEW_SCHEDULE, Role.OUT, Role.STATE, Role.COUNTER_BLOCK}
+_OUTPUTS = (Role.OUT, Role.IN_PLACE, Role.NEW_KEYS, Role.NEW_STATE)
+CARRIED = {Role.COUNTER_BLOCK: "counter", Role.IV: "IV"}  # left for the next call; with its name
 
 
 class Offsets(NamedTuple):
@@ -33,31 +26,38 @@ class Offsets(NamedTuple):
 
     input: int = 0
     output: int | None = None  # None: in place
-    other: int = 0  # the counter block, the nonce, or a setter's key
+    other: int = 0  # the counter block, the IV, the nonce, or a setter's key
 
 
 @dataclass(frozen=True)
 class Case:
     """A call, and the output that it must give."""
 
-    function: str
+    signature: Signature
     key: bytes
     data: bytes = b""
     expected: bytes | None = None  # None: not compared
-    iv: bytes = b""  # the counter block or the nonce
+    iv: bytes = b""  # the counter block, the IV or the nonce
+    expected_iv: bytes | None = None  # as the call must leave it
     counter: int = 0
     offsets: Offsets = Offsets()  # noqa: RUF009 (immutable)
+    is_refused: bool = False  # it must return TOO_LONG, and write no output
     claimed_length: int | None = None  # in place of the data's, for a call that must be refused
     source: str = ""
     mask: bytes = b""  # if given, the key is set as this share and the one that completes it
     seed: int | None = None  # if given, it decides the random bytes, those of the setter too
+    state: bytes = b""  # if given, an update goes on from this, and starts no message
+
+    @property
+    def function(self) -> str:
+        return self.signature.name
 
     @property
     def length(self) -> int:
         return len(self.data) if self.claimed_length is None else self.claimed_length
 
     def __str__(self) -> str:
-        roles, (offset, output, other) = SIGNATURES[self.function].roles, self.offsets
+        roles, (offset, output, other) = self.signature.roles, self.offsets
         if Role.KEY in roles:
             return f"{self.function} (key at offset {other})"
         facts = [self.source] if self.source else []
@@ -65,21 +65,21 @@ class Case:
             facts.append("key set from shares")
         facts.append(f"{self.length} bytes at offset {offset}")
         facts.append("in place" if output is None else f"output at offset {output}")
-        if Role.COUNTER_BLOCK in roles:
-            facts.append(f"counter {self.iv.hex()} at offset {other}")
-        if Role.COUNTER in roles:
+        facts += [f"{CARRIED[r]} {self.iv.hex()} at offset {other}" for r in roles if r in CARRIED]
+        if Role.NUMBER in roles:
             facts.append(f"counter {self.counter:#x}, nonce at offset {other}")
         return f"{self.function} ({', '.join(facts)})"
 
 
 class Outcome(NamedTuple):
-    before: bytes  # the output buffer or key structure, as the call found it
+    before: bytes  # the output buffer or the structure to fill, as the call found it
     output: bytes
     run: Run
+    state: bytes = b""  # as an update left it
 
 
 class Driver:
-    """`random` stands in for the user's generator, and may be replaced."""
+    """Makes calls in a machine. `random` stands in for the user's generator."""
 
     def __init__(self, program: Program) -> None:
         self.program, self.module = program, program.module
@@ -87,21 +87,21 @@ class Driver:
         self.calls = 0
         self.random: Callable[[int], bytes] = random.Random(1).randbytes
         self._junk = random.Random(0)
-        self._schedules: dict[Case, bytes] = {}
+        self._key_structures: dict[Case, bytes] = {}
         self._free = self._skew = 0
 
     @property
     def room(self) -> int:
         """The longest message that fits in the machine, in place, beside all else in a call."""
         module = self.module
-        others = max(key_sizes(module).values(), default=0)
+        others = max(module.key_sizes.values(), default=0)
         others += max(module.state_bytes, NONCE_BYTES) + module.cipher.block_bytes
         others += _STACK_OF_C if module.stack_bytes is None else module.stack_bytes
         gaps = self.program.platform.page_bytes + _MOST_BUFFERS * 3 * _GAP
         return self.machine.heap.size - others - gaps
 
     def misfit(self, case: Case) -> str | None:
-        """Why the machine has too little memory for `case`, if it has."""
+        """Says why the machine has too little memory for `case`, if it has."""
         is_apart = case.offsets.output is not None
         if len(case.data) * (2 if is_apart else 1) <= self.room:
             return None
@@ -110,21 +110,25 @@ class Driver:
         return f"{case.function} on {blocks} blocks{output}, too long for the emulated memory"
 
     def run(self, case: Case, *, traced: bool = False, same_junk: bool = False) -> Outcome:
-        keyed = Role.SCHEDULE in SIGNATURES[case.function].roles
-        schedule = self.schedule(case) if keyed else b""
+        """Make the call, after those that set its key and start its message."""
+        keys = self._key_structure(case) if Role.KEYS in case.signature.roles else b""
+        if Role.STATE in case.signature.roles and not case.state:
+            start = self.module.partner(case.signature, Role.NEW_STATE)
+            assert start
+            opening = Case(start, b"", iv=case.iv, counter=case.counter, offsets=case.offsets)
+            case = replace(case, state=self.run(opening).output)
         self.clear(anywhere=not traced)
         try:
-            return self._call(case, self._lay_out(case, schedule), traced, same_junk)
+            return self._call(case, self._lay_out(case, keys), traced, same_junk)
         except Violation as violation:
             raise Violation(f"{case}: {violation}") from None
 
-    def schedule(self, case: Case) -> bytes:
-        """The key structure that `case` runs under."""
-        setter = SIGNATURES[case.function].setter + "_shares" * bool(case.mask)
+    def _key_structure(self, case: Case) -> bytes:
+        setter = self.module.setter(case.signature, from_shares=bool(case.mask))
         setting = Case(setter, case.key, mask=case.mask, seed=case.seed)
-        if setting not in self._schedules:
-            self._schedules[setting] = self.run(setting).output
-        return self._schedules[setting]
+        if setting not in self._key_structures:
+            self._key_structures[setting] = self.run(setting).output
+        return self._key_structures[setting]
 
     def clear(self, *, anywhere: bool) -> None:
         """Give up every buffer. The next lie `anywhere` in a page, or where they always do."""
@@ -141,7 +145,7 @@ class Driver:
     def invoke(
         self,
         function: str,
-        arguments: Sequence[Argument],
+        values: Mapping[Role, int],
         *,
         readable: Sequence[Span],
         writable: Sequence[Span],
@@ -152,91 +156,100 @@ class Driver:
         same_junk: bool = False,
     ) -> Run:
         """Call a function on a message of `length` bytes, and check its status and its stack."""
-        module, declared = self.module, self.module.stack_bytes
+        module, pointer = self.module, self.program.platform.pointer_bytes
+        signature, declared = module.signatures[function], module.stack_bytes
         draw = self.random if seed is None else random.Random(seed).randbytes
+        arguments = [
+            Argument(values[role], 4 if role is Role.NUMBER else pointer)
+            for role in signature.roles
+        ]
         call = Call(
             symbol=f"{module.prefix}_{function}",
             arguments=arguments,
             readable=readable,
-            writable=writable[: function == "xor_update"] if refused else writable,
-            instruction_limit=_instruction_limit(module, length),
+            writable=writable,
+            instruction_limit=self._instruction_limit(signature, length),
             traced=traced,
-            watches_stack=not is_sliced(module),  # nearly all its accesses go there
-            generator=Generator(generator_of(module), draw) if module.uses_random else None,
+            watches_stack=not module.is_sliced,  # nearly all its accesses go there
+            generator=Generator(module.generator, draw) if module.uses_random else None,
             same_junk=same_junk,
         )
         self.calls += 1
         run = self.machine.call(call)
-        status = STATUS_TOO_LONG if refused else STATUS_OK
-        if has_status(module, function) and run.result != status:
+        if signature.has_status and run.result != (STATUS_TOO_LONG if refused else STATUS_OK):
             raise Violation(f"returns {run.result:#x}, not {'TOO_LONG' if refused else 'OK'}")
-        if declared is not None and function != "selftest" and run.stack_bytes > declared:
+        # Only the self-test takes no argument, and the header's figure leaves it out.
+        if declared is not None and arguments and run.stack_bytes > declared:
             raise Violation(f"uses {run.stack_bytes} bytes of stack, but declares {declared}")
         return run
 
-    def _lay_out(self, case: Case, schedule: bytes) -> dict[Role, Span]:
-        """A key structure is used at another address than it was made at: it may be copied."""
-        signature, offsets = SIGNATURES[case.function], case.offsets
-        if signature.key_type is None:
-            return {Role.STATE: self.place(case.data, offsets.input)}
-        least_aligned = self.program.key_alignments[signature.key_type]
-        if signature.sets_key:
-            junk = self._junk.randbytes(key_sizes(self.module)[signature.key_type])
-            parts = {Role.KEY: case.key}
-            if Role.SHARE in signature.roles:
-                mask = case.mask or self._junk.randbytes(len(case.key))
-                rest = bytes(a ^ b for a, b in zip(case.key, mask, strict=True))
-                parts = {Role.KEY: mask, Role.SHARE: rest}
-            spans = {role: self.place(part, offsets.other) for role, part in parts.items()}
-            return spans | {Role.NEW_SCHEDULE: self.place(junk, least_aligned)}
-        spans = {Role.SCHEDULE: self.place(schedule, least_aligned)}
-        spans[Role.IN] = spans[Role.OUT] = self.place(case.data, offsets.input)
+    def _lay_out(self, case: Case, keys: bytes) -> dict[Role, Span]:
+        """Place the buffers that the function takes."""
+        module, signature, offsets = self.module, case.signature, case.offsets
+        roles, junk = signature.roles, self._junk.randbytes
+        least_aligned = self.program.key_alignments.get(signature.key_type or "", 0)
+        buffers = {
+            Role.KEYS: (keys, least_aligned),
+            Role.KEY: (case.key, offsets.other),
+            Role.STATE: (case.state, offsets.other),
+            **dict.fromkeys((Role.IN, Role.IN_PLACE), (case.data, offsets.input)),
+            **dict.fromkeys((*CARRIED, Role.NONCE), (case.iv, offsets.other)),
+        }
+        if Role.SHARE in roles:
+            mask = case.mask or junk(len(case.key))
+            buffers[Role.KEY] = mask, offsets.other
+            buffers[Role.SHARE] = xor(case.key, mask), offsets.other
         if offsets.output is not None:
-            spans[Role.OUT] = self.place(self._junk.randbytes(len(case.data)), offsets.output)
-        for role in {Role.COUNTER_BLOCK, Role.NONCE}.intersection(signature.roles):
-            spans[role] = self.place(case.iv, offsets.other)
-        return spans
+            buffers[Role.OUT] = junk(len(case.data)), offsets.output
+        # A structure may be copied. It is filled after the other buffers, and used before them.
+        if signature.sets_key:
+            buffers[Role.NEW_KEYS] = junk(module.key_sizes[signature.key_type or ""]), least_aligned
+        if Role.NEW_STATE in roles:
+            buffers[Role.NEW_STATE] = junk(module.state_bytes), offsets.other
+        spans = {role: self.place(*buffers[role]) for role in buffers if role in roles}
+        return {Role.OUT: spans[Role.IN]} | spans if Role.IN in spans else spans
 
     def _call(self, case: Case, spans: dict[Role, Span], traced: bool, same_junk: bool) -> Outcome:
-        signature = SIGNATURES[case.function]
-        blocks = -(-case.length // self.module.cipher.block_bytes)
+        read, blocks = self.machine.read, case.length // self.module.cipher.block_bytes
         values = {role: span.start for role, span in spans.items()}
-        values |= {Role.BLOCKS: blocks, Role.LENGTH: case.length, Role.COUNTER: case.counter}
-        pointer = self.program.platform.pointer_bytes
-        output = next(spans[role] for role in signature.roles if role in _WRITTEN)
-        before = self.machine.read(output)
+        values |= {Role.BLOCKS: blocks, Role.LENGTH: case.length, Role.NUMBER: case.counter}
+        written = [Role.STATE] if case.is_refused else [Role.STATE, *_OUTPUTS, *CARRIED]
+        output = next(spans[role] for role in _OUTPUTS if role in spans)
+        before = read(output)
         run = self.invoke(
             case.function,
-            [Argument(values[r], 4 if r is Role.COUNTER else pointer) for r in signature.roles],
+            values,
             readable=list(spans.values()),
-            writable=[spans[role] for role in spans if role in _WRITTEN],
+            writable=[spans[role] for role in written if role in spans],
             length=len(case.data),
-            refused=Role.COUNTER in signature.roles and case.counter + blocks > STREAM_BLOCKS,
+            refused=case.is_refused,
             seed=case.seed,
             traced=traced,
             same_junk=same_junk,
         )
-        outcome = Outcome(before, self.machine.read(output), run)
-        if case.expected is not None and outcome.output != case.expected:
-            raise Violation(f"the output is wrong: {difference(outcome.output, case.expected)}")
-        if Role.COUNTER_BLOCK in spans:
-            _compare_counter(case.iv, blocks, self.machine.read(spans[Role.COUNTER_BLOCK]))
-        return outcome
+        found = read(output)
+        if case.expected is not None and found != case.expected:
+            raise Violation(f"the output is wrong: {difference(found, case.expected)}")
+        for role in spans.keys() & CARRIED:
+            if case.expected_iv is not None and (left := read(spans[role])) != case.expected_iv:
+                raise Violation(
+                    f"leaves the {CARRIED[role]} at {left.hex()}, not {case.expected_iv.hex()}"
+                )
+        return Outcome(before, found, run, read(spans[Role.STATE]) if case.state else b"")
+
+    def _instruction_limit(self, signature: Signature, length: int) -> int:
+        module, cipher = self.module, self.module.cipher
+        blocks = length // cipher.block_bytes + (2 if signature.one_shot else 0)
+        if signature.is_serial and module.is_sliced:
+            blocks *= module.batch_blocks
+        operations = len(cipher.forward.body) + cipher.block_bytes + cipher.key_bytes + 100
+        factor = 1 if module.protection == "none" else _PROTECTION_FACTOR
+        return _INSTRUCTIONS_AN_OPERATION * factor * operations * (blocks + 2 * module.batch_blocks)
 
 
-def _instruction_limit(module: Module, length: int) -> int:
-    cipher = module.cipher
-    passes = length // cipher.block_bytes + 2 * module.batch_blocks
-    operations = len(cipher.forward.body) + cipher.block_bytes + cipher.key_bytes + 100
-    factor = 1 if module.protection == "none" else _PROTECTION_FACTOR
-    return _INSTRUCTIONS_AN_OPERATION * factor * operations * passes
-
-
-def _compare_counter(start: bytes, blocks: int, left: bytes) -> None:
-    size = len(start)
-    expected = ((int.from_bytes(start) + blocks) % 256**size).to_bytes(size)
-    if left != expected:
-        raise Violation(f"leaves the counter at {left.hex()}, not {expected.hex()}")
+def xor(one: bytes, other: bytes) -> bytes:
+    """XOR as many bytes as both have."""
+    return bytes(a ^ b for a, b in zip(one, other, strict=False))
 
 
 def difference(found: bytes, expected: bytes) -> str:

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from ..abi.signatures import Role, Signature
 from ..simulation.image import Image, Span
 from ..simulation.machine import Run, Violation
 from .driver import Case, Driver, Offsets
-from .interface import is_masked
 
 _Item = TypeVar("_Item")
 
 
-def check_setter(driver: Driver, setter: str) -> None:
-    """The key and the random bytes decide the structure, but for padding, which is left alone."""
+def check_setter(driver: Driver, setter: Signature) -> None:
+    """Check that the key and the random bytes alone decide the structure, padding aside."""
     generator, size = random.Random(0), driver.module.cipher.key_bytes
     case = Case(setter, generator.randbytes(size), mask=generator.randbytes(size), seed=0)
     offsets = (0, *range(driver.program.platform.alignment))
@@ -24,20 +24,22 @@ def check_setter(driver: Driver, setter: str) -> None:
         is_padding = all(each.output[at] == each.before[at] for each in outcomes)
         if not is_padding and len({each.output[at] for each in outcomes}) > 1:
             raise Violation(
-                f"{setter}: byte {at} of the structure depends on more than the key: "
+                f"{setter.name}: byte {at} of the structure depends on more than the key: "
                 "on the key's alignment, or on what memory or registers held before"
             )
 
 
 def check_secrets(driver: Driver, shape: Case, samples: int) -> None:
-    """Calls like `shape` run the same code on the same addresses, whatever the key and data.
+    """Check that calls like `shape` run the same code and addresses, whatever the key and data.
 
     Random bytes are the same in each call, unless they are masks, which are secret too.
     """
     generator, image = random.Random(0), driver.program.image
     declared = (image.symbols.get(name) for name in driver.module.secret_tables)
     tables = [Span(symbol.value, symbol.size) for symbol in declared if symbol]
-    size, masked, first = len(shape.key) + len(shape.data), is_masked(driver.module), None
+    size, masked, first = len(shape.key) + len(shape.data), driver.module.is_masked, None
+    if Role.IV in shape.signature.roles:  # unlike a counter, it ends as the secrets decide
+        shape = replace(shape, expected_iv=None)
     secrets = (bytes(size), b"\xff" * size, *(generator.randbytes(size) for _ in range(samples)))
     for index, secret in enumerate(secrets):
         key, data = secret[: len(shape.key)], secret[len(shape.key) :]

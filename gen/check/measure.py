@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from ..abi.module import Module
+from ..abi.signatures import Role
 from ..errors import InputError
 from ..simulation.machine import Platform
 from .cases import Cases
 from .driver import Case, Driver
-from .interface import SIGNATURES, Role, generator_of, key_sizes, promised_by
 from .oracle import oracle_for
 from .program import build_program
 from .verify import naming
@@ -44,12 +44,12 @@ def measure_module(
     optimization: str = "-O2",
     length: int | None = None,
 ) -> dict[str, Cost]:
-    """By function. Only C can use another platform than its own, or an optimization level.
+    """Measure each function. Only C can use another platform, or an optimization level.
 
     `length` is the message's, rounded up to whole blocks where a function takes only those.
     Each measured call's output is checked, so that no figure belongs to wrong code.
     """
-    functions = promised_by(module)
+    functions = [each.name for each in sorted(module.workers, key=lambda s: Role.SHARE in s.roles)]
     calls = [(function, length) for function in functions]
     return dict(zip(functions, _measure_calls(module, platform, optimization, calls), strict=True))
 
@@ -79,9 +79,9 @@ def _measure_calls(
 
 
 def _typical_call(driver: Driver, cases: Cases, function: str, length: int | None) -> Case:
-    signature, cipher = SIGNATURES[function], driver.module.cipher
+    signature, cipher = driver.module.signatures[function], driver.module.cipher
     if signature.sets_key:
-        return Case(function, bytes(cipher.key_bytes))
+        return Case(signature, bytes(cipher.key_bytes))
     most = driver.room - driver.room % cipher.block_bytes
     if length is None:
         length = STREAM_BYTES if Role.LENGTH in signature.roles else BLOCKS_BYTES
@@ -96,14 +96,14 @@ def _typical_call(driver: Driver, cases: Cases, function: str, length: int | Non
 def _measure(driver: Driver, case: Case) -> Cost:
     module, run = driver.module, driver.run(case, traced=True).run
     kept = driver.program.image.kept_for(f"{module.prefix}_{case.function}")
-    kept = [section for section in kept if section.name != f".text.{generator_of(module)}"]
-    key_type, platform = SIGNATURES[case.function].key_type, driver.program.platform
+    kept = [section for section in kept if section.name != f".text.{module.generator}"]
+    key_type, platform = case.signature.key_type, driver.program.platform
     return Cost(
         input_bytes=len(case.data or case.key),
         cycles=driver.machine.cycles(run),
         code_bytes=sum(section.flash_bytes for section in kept if section.is_code),
         table_bytes=sum(section.flash_bytes for section in kept if not section.is_code),
-        key_bytes=key_sizes(module)[key_type] if key_type else 0,
+        key_bytes=module.key_sizes[key_type] if key_type else 0,
         stack_bytes=run.stack_bytes,
         ram_table_bytes=sum(len(each.data) for each in kept if platform.takes_ram(each.name)),
         random_bytes=run.random_bytes,

@@ -1,20 +1,23 @@
 """The right answers: from the reference if there is one, else from the IR's interpreter."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import NamedTuple
 
+from ..abi.signatures import Role, Signature
+from ..describe.ciphers import NONCE_BYTES
 from ..describe.trace import Traced, blaming
 from ..errors import CheckError, InputError
-from .interface import STREAM_BLOCKS
 
 # A key, a block or nonce, and a stream cipher's counter give one block.
-BlockFunction = Callable[[bytes, bytes, int], bytes]
+Primitive = Callable[[bytes, bytes, int], bytes]
 
 
-def interpreted(cipher: Traced) -> BlockFunction:
+def interpreted(cipher: Traced) -> Primitive:
     return lambda key, data, counter: cipher.interpret(cipher.forward, key, data, counter)
 
 
-def referenced(cipher: Traced) -> BlockFunction | None:
+def referenced(cipher: Traced) -> Primitive | None:
     reference = cipher.reference
     if reference is None:
         return None
@@ -36,15 +39,15 @@ def referenced(cipher: Traced) -> BlockFunction | None:
     return call
 
 
-def compared(cipher: Traced) -> BlockFunction:
+def compared(cipher: Traced) -> Primitive:
     """The interpreter, held to the reference on every block if there is one."""
     interpret, reference = interpreted(cipher), referenced(cipher)
 
     def call(key: bytes, data: bytes, counter: int) -> bytes:
         result = interpret(key, data, counter)
         if reference and (other := reference(key, data, counter)) != result:
-            given = f"key {key.hex()}, " * bool(key) + f"input {data.hex()}"
-            given += f", counter {counter}" * (cipher.kind == "stream")
+            given = f"key {key.hex()}, input {data.hex()}" if key else f"input {data.hex()}"
+            given += f", counter {counter}" if counter else ""
             raise CheckError(
                 f"{cipher.place}: the description gives {result.hex()}, but the reference gives "
                 f"{other.hex()}, for {given}; mend one, and add a Vector to tell which is right"
@@ -54,33 +57,56 @@ def compared(cipher: Traced) -> BlockFunction:
     return call
 
 
+class Example(NamedTuple):
+    """What a function is given, and what it must leave."""
+
+    data: bytes
+    output: bytes
+    iv: bytes  # the counter block, IV or nonce after the call
+
+
 class Oracle:
-    """The modes over a block function. It remembers blocks, since cases share most of theirs."""
+    """Runs any function's reference. It remembers blocks, since cases share most of theirs."""
 
-    def __init__(self, cipher: Traced, function: BlockFunction) -> None:
-        self._cipher, self._function, self._size = cipher, function, cipher.block_bytes
+    def __init__(self, cipher: Traced, primitive: Primitive) -> None:
+        self._primitive, self._size = primitive, cipher.block_bytes
         self._known: dict[tuple[bytes, bytes, int], bytes] = {}
+        self._undone: dict[tuple[bytes, bytes], bytes] = {}
 
-    def forward(self, key: bytes, data: bytes, iv: bytes = b"", counter: int = 0) -> bytes:
-        """Block by block; or in counter mode, if `iv` is a counter block or a nonce."""
-        size = self._size
-        starts = range(0, len(data), size)
-        if not iv:
-            return b"".join(self._block(key, data[at : at + size], 0) for at in starts)
-        stream = b"".join(self._keystream(key, iv, counter, step) for step in range(len(starts)))
-        return bytes(a ^ b for a, b in zip(data, stream, strict=False))
+    def example(
+        self, signature: Signature, key: bytes, plain: bytes, iv: bytes = b"", counter: int = 0
+    ) -> Example:
+        """A call on the plaintext `plain`; or, for a backward function, one that gives it back.
 
-    def _keystream(self, key: bytes, iv: bytes, counter: int, step: int) -> bytes:
-        if self._cipher.kind == "stream":
-            assert counter + step < STREAM_BLOCKS
-            return self._block(key, iv, counter + step)
-        number = (int.from_bytes(iv) + step) % 256**self._size
-        return self._block(key, number.to_bytes(self._size), 0)
+        So the derived inverse, which is under test, is never the source of an answer.
+        """
+        signature = signature.one_shot or signature
+        assert signature.reference
+        forward = signature.undoes or signature.reference
+        output, left = forward(partial(self._block, key), self._blocks(plain), iv, counter)
+        if not signature.undoes:
+            return Example(plain, output, left)
+        _, left = signature.reference(partial(self._undo, key), self._blocks(output), iv, counter)
+        return Example(output, plain, left)
 
-    def _block(self, *given: *tuple[bytes, bytes, int]) -> bytes:
-        if given not in self._known:
-            self._known[given] = self._function(*given)
-        return self._known[given]
+    def _blocks(self, data: bytes) -> list[bytes]:
+        return [data[at : at + self._size] for at in range(0, len(data), self._size)]
+
+    def _block(self, key: bytes, data: bytes, counter: int) -> bytes:
+        if (key, data, counter) not in self._known:
+            result = self._known[key, data, counter] = self._primitive(key, data, counter)
+            self._undone[key, result] = data
+        return self._known[key, data, counter]
+
+    def _undo(self, key: bytes, data: bytes, counter: int) -> bytes:
+        return self._undone[key, data]
+
+
+def iv_bytes(roles: Collection[Role], cipher: Traced) -> int:
+    """The size of the counter block, IV or nonce that a function with these roles takes."""
+    if Role.COUNTER_BLOCK in roles or Role.IV in roles:
+        return cipher.block_bytes
+    return NONCE_BYTES if Role.NONCE in roles else 0
 
 
 def oracle_for(cipher: Traced, *, also_interpret: bool = False) -> Oracle:

@@ -5,24 +5,9 @@ from dataclasses import dataclass
 from ..abi.module import STATUS_OK, STATUS_TOO_LONG, Module
 from ..simulation.image import Image
 from ..simulation.machine import Platform, Violation
-from .interface import SIGNATURES, Role, generator_of, has_status, key_sizes, promised_by
 from .toolchain import workshop
 
 _PROBE, _GENERATOR = "header-probe.c", "random-bytes.c"
-_C_TYPES = {
-    Role.NEW_SCHEDULE: "{key} *",
-    Role.SCHEDULE: "const {key} *",
-    Role.KEY: "const uint8_t *",
-    Role.SHARE: "const uint8_t *",
-    Role.OUT: "uint8_t *",
-    Role.IN: "const uint8_t *",
-    Role.STATE: "uint8_t *",
-    Role.BLOCKS: "size_t",
-    Role.LENGTH: "size_t",
-    Role.COUNTER_BLOCK: "uint8_t *",
-    Role.NONCE: "const uint8_t *",
-    Role.COUNTER: "uint32_t",
-}
 
 
 @dataclass(frozen=True)
@@ -40,32 +25,42 @@ class Program:
 def build_program(
     module: Module, platform: Platform, optimization: str = "-O2", *, with_lines: bool = False
 ) -> Program:
-    """`with_lines` fills `image.lines`, which takes a while for long code."""
-    promised = promised_by(module)
-    if set(module.functions) != set(promised):
-        raise Violation(f"has {', '.join(module.functions)} in place of {', '.join(promised)}")
+    """Build and link the module. `with_lines` fills `image.lines`, which is slow."""
     beside = {_GENERATOR: _empty_generator(module)} if module.uses_random else {}
     with workshop(platform, {**module.files, **beside, _PROBE: _probe(module)}) as shop:
         facts = shop.compile(_PROBE).symbols
         image = shop.build(module.source_name, optimization, *beside, with_lines=with_lines)
-    for name in (f"{module.prefix}_{function}" for function in (*promised, *module.companions)):
-        symbol = image.symbols.get(name)
-        if not (symbol and symbol.is_public_function and symbol.size):
-            raise Violation(f"{name} is not a global function with a size")
-        if symbol.section != f".text.{name}":
-            raise Violation(f"{name} is not in a section of its own")
-    alignments = {key: facts[f"{module.prefix}_{key}_alignment"].size for key in key_sizes(module)}
+    _check_symbols(module, image)
+    alignments = {key: facts[f"{module.prefix}_{key}_alignment"].size for key in module.key_sizes}
     if module.strict_alignment and not module.source_name.endswith(".c"):  # C is its compiler's
         platform = platform.trapping_misaligned()
     return Program(module, platform, image, alignments)
 
 
+def _check_symbols(module: Module, image: Image) -> None:
+    promised = [f"{module.prefix}_{function}" for function in module.signatures]
+    for name in promised:
+        symbol = image.symbols.get(name)
+        if not (symbol and symbol.is_public_function and symbol.size):
+            raise Violation(f"{name} is not a global function with a size")
+        if symbol.section != f".text.{name}":
+            raise Violation(f"{name} is not in a section of its own")
+    allowed = {module.generator, *promised, *(f"{name}_{module.fingerprint}" for name in promised)}
+    for name, symbol in image.symbols.items():
+        if (
+            symbol.is_public_function
+            and name.startswith(module.prefix + "_")
+            and name not in allowed
+        ):
+            raise Violation(f"exports {name}, which is not in its interface")
+
+
 def _empty_generator(module: Module) -> str:
-    """It only returns, and the machine fills the buffer. The header must declare it."""
-    name = generator_of(module)
+    """C for a generator that only returns: the machine fills the buffer."""
+    name = module.generator
     return (
         f'#include "{module.prefix}.h"\n'
-        f"typedef __typeof__({name}) declared;\n"
+        f"typedef __typeof__({name}) declared;\n"  # by the header
         f"void {name}(uint8_t *buffer, size_t length) {{ (void)buffer; (void)length; }}\n"
     )
 
@@ -77,14 +72,12 @@ def _probe(module: Module) -> str:
     for expression, value in _claims(module).items():
         message = f"the header should have {expression} = {value}"
         lines.append(f'__extension__ _Static_assert({expression} == {value}u, "{message}");')
-    for key in key_sizes(module):
+    for key in module.key_sizes:
         lines.append(f"const char {prefix}_{key}_alignment[__alignof__({prefix}_{key})] = {{1}};")
-    for function in module.functions:
-        signature, name = SIGNATURES[function], f"{prefix}_{function}"
-        types = ", ".join(_C_TYPES[role] for role in signature.roles)
-        types = types.format(key=f"{prefix}_{signature.key_type}")
-        result = "uint32_t" if has_status(module, function) else "void"
-        lines.append(f"{result} (*const {name}_pointer)({types}) = {name};")
+    for name, signature in module.signatures.items():
+        pointer = f"(*const {prefix}_{name}_pointer)"
+        declared = signature.declaration(prefix).replace(f" {prefix}_{name}(", f" {pointer}(")
+        lines.append(f"{declared} = {prefix}_{name};")
     return "\n".join(lines) + "\n"
 
 
@@ -94,9 +87,11 @@ def _claims(module: Module) -> dict[str, int]:
         macros["KEY_BYTES"] = module.cipher.key_bytes
     if module.stack_bytes is not None:
         macros["STACK_BYTES"] = module.stack_bytes
-    if any(has_status(module, function) for function in module.functions):
+    if any(signature.has_status for signature in module.signatures.values()):
         macros["OK"] = STATUS_OK
-    if "xor" in module.functions:
+    if any(signature.may_refuse for signature in module.signatures.values()):
         macros["TOO_LONG"] = STATUS_TOO_LONG
-    sizes = {f"sizeof({module.prefix}_{key})": size for key, size in key_sizes(module).items()}
+    sizes = {f"sizeof({module.prefix}_{key})": size for key, size in module.key_sizes.items()}
+    if module.state_bytes:
+        sizes[f"sizeof({module.prefix}_state)"] = module.state_bytes
     return sizes | {f"{module.prefix.upper()}_{name}": value for name, value in macros.items()}

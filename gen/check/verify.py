@@ -1,7 +1,7 @@
 """Verification of one module: the list of checks, in the order that gives the clearest error."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from ..abi.module import Module
@@ -13,12 +13,12 @@ from .companions import check_companions
 from .description import check_description
 from .driver import Case, Driver, Offsets
 from .independence import check_secrets, check_setter
-from .interface import SIGNATURES, is_sliced
 from .oracle import oracle_for
 from .program import build_program
 
 _SLICED_STRIDE = 7  # each call costs a whole batch; a prime stays out of step with every pattern
 _THINNED = "short cases, since bitsliced and masked code runs only every seventh"
+_TOO_LONG = "too long for the emulated memory"
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def naming(module: Module) -> Iterator[None]:
     try:
         yield
     except Violation as violation:
-        name = f"{module.cipher.name} {module.target} {module.variant}"
+        name = f"{module.name} {module.target} {module.variant}"
         raise CheckError(f"{name}: {violation}") from None
 
 
@@ -38,36 +38,41 @@ def verify_module(
     also_interpret: bool = False,
     answers: Sequence[KnownAnswer] = (),
     left_out: Counter[str] | None = None,
+    too_long: Counter[str] | None = None,
 ) -> int:
     """Raise CheckError at the first failure, or return the number of calls made.
 
     Where there is a reference, only a sample of blocks is also run through the interpreter,
     unless `also_interpret` is set. `left_out` counts, by reason, the cases that are not run;
-    the quick ones all are.
+    the quick ones all are. An answer that the emulator cannot hold is bad input, unless `too_long`
+    is there to count it.
     """
     cipher, platform = module.cipher, module.platform()
     check_description(cipher, samples=2 if quick else 16)
     cases = Cases(module, platform, oracle_for(cipher, also_interpret=also_interpret))
     with naming(module):
         driver = Driver(build_program(module, platform))
-        for function in module.functions:
-            if SIGNATURES[function].sets_key:
-                check_setter(driver, function)
-        _run_answers(driver, own_answers(cipher))
+        for signature in module.workers:
+            if signature.sets_key:
+                check_setter(driver, signature)
+        _run_answers(driver, own_answers(cipher), cases.around)
         for case in cases.quick():
             driver.run(case)
         if not quick:
             _run_further(driver, cases, Counter() if left_out is None else left_out)
         for shape in _shapes(module, cases, quick):
-            many = 8 if SIGNATURES[shape.function].is_bulk else 32
-            check_secrets(driver, shape, samples=1 if quick or is_sliced(module) else many)
+            many = 8 if shape.signature.is_bulk else 32
+            check_secrets(driver, shape, samples=1 if quick or module.is_sliced else many)
         check_companions(driver, cases, quick)
-        _run_answers(driver, answers)
+        if too_long is not None:
+            too_long.update(_TOO_LONG for answer in answers if len(answer.input) > driver.room)
+            answers = [answer for answer in answers if len(answer.input) <= driver.room]
+        _run_answers(driver, answers, cases.giving)
     return driver.calls
 
 
 def _run_further(driver: Driver, cases: Cases, left_out: Counter[str]) -> None:
-    stride = _SLICED_STRIDE if is_sliced(driver.module) else 1
+    stride = _SLICED_STRIDE if driver.module.is_sliced else 1
     for index, case in enumerate(cases.further()):
         if index % stride:
             left_out[_THINNED] += 1
@@ -80,21 +85,23 @@ def _run_further(driver: Driver, cases: Cases, left_out: Counter[str]) -> None:
             driver.run(case)
 
 
-def _run_answers(driver: Driver, answers: Sequence[KnownAnswer]) -> None:
+def _run_answers(
+    driver: Driver, answers: Sequence[KnownAnswer], calls: Callable[[KnownAnswer], Iterator[Case]]
+) -> None:
     for answer in answers:
         if len(answer.input) > driver.room:
             raise InputError(
                 f"{answer.label} does not fit in the emulator; keep it within {driver.room} bytes"
             )
-        for case in answer.cases(driver.module.cipher):
+        for case in calls(answer):
             driver.run(case)
 
 
 def _shapes(module: Module, cases: Cases, quick: bool) -> Iterator[Case]:
     """Calls that between them take every path: batches, tails, and misaligned buffers."""
-    for function in module.functions:
+    for signature in module.workers:
         for offsets in (Offsets(),) if quick else (Offsets(), Offsets(1, 2, 3)):
-            if SIGNATURES[function].sets_key:
-                yield Case(function, bytes(module.cipher.key_bytes), offsets=offsets)
+            if signature.sets_key:
+                yield Case(signature, bytes(module.cipher.key_bytes), offsets=offsets)
             else:
-                yield cases.across_a_carry(function, offsets)
+                yield cases.across_a_carry(signature, offsets)

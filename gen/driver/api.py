@@ -11,7 +11,7 @@ from .. import names
 from ..errors import CheckError
 from ..options import Options
 from .results import Catalog, CipherInfo, Emitted, Measurement, Progress, Verified
-from .subjects import CipherArgument, built_in, built_in_tracers, find_subject
+from .subjects import CipherArgument, built_in, find_subject
 
 
 def catalog() -> Catalog:
@@ -106,18 +106,19 @@ def verify(
 ) -> list[Verified]:
     """Run every check on each module that the names select; None selects all.
 
-    If any fails, the rest still run, and the CheckError has a line for each failure.
+    If any fails, the rest still run, and the CheckError has a line for each failure. Vectors for a
+    mode, such as CBC, bring in that mode's module too, and count in the same result.
     """
-    from ..check.vectors.file import read_vector_file
     from .jobs import plan
     from .tasks import verify_job
+    from .vectors import read_vectors
     from .work_list import run_jobs
 
-    file = None if vectors is None else read_vector_file(Path(vectors), built_in_tracers())
+    file = None if vectors is None else read_vectors(Path(vectors))
     if file and cipher is None:
         cipher = file.cipher_among(built_in())
     jobs = plan(cipher, target, variant, options)
-    selection = file.select(jobs[0].subject.traced) if file else None
+    selection = file.select(jobs[0].subject.traced, jobs[0].options.mode) if file else None
     outcomes = run_jobs(partial(verify_job, vectors=selection), jobs, workers, progress)
     failures = [str(outcome) for outcome in outcomes if isinstance(outcome, CheckError)]
     if failures:

@@ -1,39 +1,82 @@
 """What `verify` and `bench` do with one job, perhaps in another process."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ...isa import ALL_TARGETS, PORTABLE
 from ..abi.module import Module
+from ..abi.signatures import Role
 from ..backend.processor import Processor
+from ..check.answers import KnownAnswer
 from ..check.description import check_description
-from ..check.interface import SIGNATURES
 from ..check.measure import Cost, measure_module
 from ..check.vectors.file import Selection
 from ..check.verify import verify_module
 from ..errors import CheckError
 from ..options import FAST, SMALL, Options
-from .jobs import Job
+from .jobs import Job, Refusal
 from .results import Measurement, Verified
+from .vectors import vector_modes
 
 
 def verify_job(job: Job, vectors: Selection | None = None) -> Verified | CheckError:
-    """A failure is returned, so that the other jobs still run."""
-    answers, skipped = (vectors.answers, vectors.skipped) if vectors else ((), {})
-    left_out: Counter[str] = Counter()
+    """Verify one module, and that of each other mode for which there are vectors.
+
+    A failure is returned, so that the other jobs still run.
+    """
+    answers, skipped = (vectors.answers, Counter(vectors.skipped)) if vectors else ((), Counter())
+    modes, left_out, calls = vector_modes(), Counter[str](), 0
+    total = len(answers) + skipped.total()
     try:
-        module, interpret = job.compile_among_many(), not job.subject.is_built_in
-        calls = verify_module(module, also_interpret=interpret, answers=answers, left_out=left_out)
+        for home in dict.fromkeys([job.options.mode, *(modes[a.mode].home for a in answers)]):
+            own = [answer for answer in answers if modes[answer.mode].home == home]
+            calls += _verify_mode(job, home, own, skipped, left_out)
     except CheckError as failure:
         return failure
+    if vectors and skipped.total() == total:
+        reasons = "; ".join(f"{count} {reason}" for reason, count in skipped.items())
+        raise Refusal(f"{job}: no vector can run ({reasons}); choose other functions or vectors")
     return Verified(
         **_names(job),
         calls=calls,
-        vectors_run=len(answers),
-        vectors_skipped=skipped,
+        vectors_run=total - skipped.total(),
+        vectors_skipped=dict(skipped),
         left_out=dict(left_out),
+    )
+
+
+def _verify_mode(
+    job: Job,
+    mode: str | None,
+    answers: Sequence[KnownAnswer],
+    skipped: Counter[str],
+    left_out: Counter[str],
+) -> int:
+    """Verify the job's cipher in one mode, and count the answers that it cannot run.
+
+    A module that was not asked for only adds to the result: what does not fit is skipped.
+    """
+    if is_asked_for := mode == job.options.mode:
+        module = job.compile_among_many()
+    else:
+        try:
+            options = replace(job.options, mode=mode, only=None)
+            module = replace(job, options=options).compile_among_many()
+        except Refusal:
+            skipped[f"for --mode {mode}, which the compiler refuses here"] += len(answers)
+            return 0
+    offered = {(each.one_shot or each).vector_mode for each in module.workers}
+    skipped.update(
+        "for a function that --only leaves out" for a in answers if a.mode not in offered
+    )
+    return verify_module(
+        module,
+        also_interpret=not job.subject.is_built_in,
+        answers=[answer for answer in answers if answer.mode in offered],
+        left_out=left_out,
+        too_long=None if is_asked_for else skipped,
     )
 
 
@@ -44,12 +87,15 @@ def bench_job(job: Job, length: int | None = None, key_setup: bool = False) -> l
 
     def measure(compiled: Module) -> dict[str, Cost]:
         costs = measure_module(compiled, platform, optimization, length)
-        return _with_key_setup(costs) if key_setup else costs
+        return _with_key_setup(compiled, costs) if key_setup else costs
 
     costs, rows = measure(module), []
-    baseline = {} if job.target == PORTABLE.name else measure(_in_c(job).compile_among_many())
+    baseline = (
+        {} if job.target == PORTABLE.name else measure(_in_c(job, module).compile_among_many())
+    )
     for function, cost in costs.items():
-        signature = SIGNATURES[function]
+        signature = module.signatures[function]
+        counts = Role.COUNTER_BLOCK in signature.roles
         estimates = cost.estimates() if signature.is_bulk and not key_setup else {}
         rows.append(
             Measurement(
@@ -60,36 +106,38 @@ def bench_job(job: Job, length: int | None = None, key_setup: bool = False) -> l
                 unit=platform.unit,
                 with_key_setup=key_setup,
                 input_bytes=cost.input_bytes,
-                lanes=module.batch_blocks if signature.is_bulk else 1,
+                lanes=module.lanes(signature),
                 ram_table_bytes=cost.ram_table_bytes,
                 random_bytes=cost.random_bytes,
                 estimated_cycles_per_byte={
                     core: n / cost.input_bytes for core, n in estimates.items()
                 },
-                precompute_gain=_gain(job, cost, measure) if function == "ctr" else None,
+                precompute_gain=_gain(job, function, cost, measure) if counts else None,
                 c_optimization=optimization,
                 **_figures("", cost),
                 **(_figures("c_", baseline[function]) if function in baseline else {}),
-                **({} if key_setup else _published(job, function)),
+                **({} if key_setup or module.mode else _published(job, function)),
             )
         )
     return rows
 
 
-def _in_c(job: Job) -> Job:
-    """Unprotected, and with the same use of tables in memory."""
+def _in_c(job: Job, module: Module) -> Job:
+    """The same functions in C: unprotected, and with the same use of tables in memory."""
     target, variant = ALL_TARGETS[job.target], job.variant.overridden(job.options)
     tables = variant.options.tables or target.defaults(variant.compact).tables
     in_registers = tables == "linear" and isinstance(target, Processor) and target.features.simd
-    options = Options(tables=None if in_registers else tables)
+    in_c = tuple(name for name, each in module.signatures.items() if Role.SHARE not in each.roles)
+    only = in_c if job.options.only else None
+    options = Options(tables=None if in_registers else tables, mode=job.options.mode, only=only)
     return Job(job.subject, PORTABLE.name, SMALL if variant.compact else FAST, options)
 
 
-def _with_key_setup(costs: dict[str, Cost]) -> dict[str, Cost]:
-    """Its cycles are added; sizes stay those of the function alone."""
+def _with_key_setup(module: Module, costs: dict[str, Cost]) -> dict[str, Cost]:
+    """Add each setter's cycles. Sizes stay those of the function alone."""
     added = {}
     for function, cost in costs.items():
-        signature = SIGNATURES[function]
+        signature = module.signatures[function]
         keyed = signature.key_type and not signature.sets_key
         added[function] = replace(
             cost, cycles=cost.cycles + (costs[signature.setter].cycles if keyed else 0)
@@ -97,8 +145,10 @@ def _with_key_setup(costs: dict[str, Cost]) -> dict[str, Cost]:
     return added
 
 
-def _gain(job: Job, cost: Cost, measure: Callable[[Module], dict[str, Cost]]) -> float | None:
-    """Only for the vector targets, where a paper has a figure to set beside it."""
+def _gain(
+    job: Job, function: str, cost: Cost, measure: Callable[[Module], dict[str, Cost]]
+) -> float | None:
+    """What precomputation saves; only on SIMD targets, where a paper has such a figure."""
     target = ALL_TARGETS[job.target]
     if (
         not (isinstance(target, Processor) and target.features.simd)
@@ -106,7 +156,7 @@ def _gain(job: Job, cost: Cost, measure: Callable[[Module], dict[str, Cost]]) ->
     ):
         return None
     without = replace(job, options=replace(job.options, precompute=False))
-    return 100 * (1 - cost.cycles / measure(without.compile_among_many())["ctr"].cycles)
+    return 100 * (1 - cost.cycles / measure(without.compile_among_many())[function].cycles)
 
 
 def _names(job: Job) -> dict[str, Any]:

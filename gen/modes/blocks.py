@@ -41,7 +41,8 @@ def _each_on_its_own(
 
 
 def _forward(name: str, contract: str, *parameters: Parameter) -> Signature:
-    return Signature(name, parameters, contract, reference=_each_on_its_own)
+    mode = "ecb" if IN in parameters else "permute"
+    return Signature(name, parameters, contract, reference=_each_on_its_own, vector_mode=mode)
 
 
 def _backward(name: str, contract: str, *parameters: Parameter) -> Signature:

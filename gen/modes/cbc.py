@@ -80,7 +80,12 @@ _CONTRACT = (
     "last block of ciphertext, so that the next call goes on with the message."
 )
 _ENCRYPT = Signature(
-    "encrypt", (KEYS, *_MESSAGE), f"Encrypts {_CONTRACT}", reference=_encrypt_reference
+    "encrypt",
+    (KEYS, *_MESSAGE),
+    f"Encrypts {_CONTRACT}",
+    reference=_encrypt_reference,
+    vector_mode="cbc",
+    is_serial=True,
 )
 _DECRYPT = Signature(
     "decrypt",
@@ -89,6 +94,7 @@ _DECRYPT = Signature(
     backward=True,
     reference=_decrypt_reference,
     undoes=_encrypt_reference,
+    vector_mode="cbc",
 )
 
 CBC = Mode(

@@ -130,6 +130,7 @@ CTR = EntryPoint(
         "Encrypts or decrypts length bytes in counter mode. The counter is one big-endian "
         "number of {block} bytes, which wraps; it advances by the number of blocks begun.",
         reference=_counter_reference,
+        vector_mode="ctr",
     ),
     _counter_mode,
     abandon=_skip_message,
@@ -143,6 +144,7 @@ XOR = EntryPoint(
         "uint32_t",
         may_refuse=True,
         reference=_stream_reference,
+        vector_mode="stream",
     ),
     _stream,
     admit=_admit_stream,

@@ -137,8 +137,9 @@ def _wipe(program: Program, engine: Engine) -> None:
     program.zero(program.arguments[0], program.setting.state_bytes)
 
 
-def _companion(name: str, contract: str, *parameters: Parameter) -> Signature:
-    return Signature(name, parameters, contract, is_companion=True)
+def _companion(whole: EntryPoint, step: str, contract: str, *parameters: Parameter) -> Signature:
+    name = f"{whole.signature.name}_{step}"
+    return Signature(name, parameters, contract, is_companion=True, one_shot=whole.signature)
 
 
 _NEW_STATE, _PIECE = STATE._replace(role=Role.NEW_STATE), (KEYS, STATE, OUT, IN, LENGTH)
@@ -147,13 +148,13 @@ _START = "Starts a message in counter mode, from a counter of {block} bytes."
 _NEXT = "Encrypts or decrypts the next length bytes. Any split gives the one-shot result."
 _LIMIT = "Returns OK; or TOO_LONG, with nothing changed, if it needs a block past 2^32 - 1."
 
-CTR_INIT = EntryPoint(_companion("ctr_init", _START, _NEW_STATE, _FIRST_COUNTER), _ctr_init)
-CTR_UPDATE = EntryPoint(_companion("ctr_update", _NEXT, *_PIECE), _ctr_update, needs=("ctr_init",))
+CTR_INIT = EntryPoint(_companion(CTR, "init", _START, _NEW_STATE, _FIRST_COUNTER), _ctr_init)
+CTR_UPDATE = EntryPoint(_companion(CTR, "update", _NEXT, *_PIECE), _ctr_update, needs=("ctr_init",))
 XOR_INIT = EntryPoint(
-    _companion("xor_init", "Starts a message.", _NEW_STATE, NONCE, NUMBER), _xor_init
+    _companion(XOR, "init", "Starts a message.", _NEW_STATE, NONCE, NUMBER), _xor_init
 )
 XOR_UPDATE = EntryPoint(
-    _companion("xor_update", f"{_NEXT} {_LIMIT}", *_PIECE)._replace(
+    _companion(XOR, "update", f"{_NEXT} {_LIMIT}", *_PIECE)._replace(
         result="uint32_t", may_refuse=True
     ),
     _xor_update,
@@ -161,6 +162,11 @@ XOR_UPDATE = EntryPoint(
     needs=("xor_init",),
 )
 WIPE_STATE = EntryPoint(
-    _companion("wipe_state", "Zeroes *s, which holds keystream.", STATE._replace(role=Role.WIPED)),
+    Signature(
+        "wipe_state",
+        (STATE._replace(role=Role.WIPED),),
+        "Zeroes *s, which holds keystream.",
+        is_companion=True,
+    ),
     _wipe,
 )

@@ -42,7 +42,7 @@ end toy_encrypt
 def module(edits=None, **changes):
     """`encrypt` is guarded; its setter and `ctr` only return a status."""
     returns = {line: f"{line}\n    {_OK}" for line in ("@ set", "@ advanced")}
-    plain = toy.module("block.S", returns, has_status=True, **changes)
+    plain = toy.module("block.S", returns, status=True, **changes)
     source = re.sub(r"(?s)function toy_encrypt\n.*?end toy_encrypt\n", _ENCRYPT, plain.source)
     for old, new in (edits or {}).items():
         assert source.count(old) == 1, old

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from roundsmith import InputError, Options
 from roundsmith.gen.backend.processor import Processor
 from roundsmith.gen.check.answers import KnownAnswer
-from roundsmith.gen.check.oracle import oracle_for
 from roundsmith.gen.errors import TooBig
 from roundsmith.gen.options import FAST, Trait, Variant
 from roundsmith.gen.pipeline.compiler import compile_module
 from roundsmith.gen.pipeline.variants import generic_variants
 from roundsmith.isa import ALL_TARGETS, TARGETS
+from support.answers import encrypted
 from support.random_descriptions import edge_value, random_shape, random_source, trace_source
 
 _IN_LANES = [
@@ -128,7 +128,7 @@ def _mended(options, refusal):
 
 def edge_answers(cipher, seed):
     """Known answers whose keys, blocks, counters and nonces are made of edge values."""
-    generator, oracle = random.Random(f"edges {seed}"), oracle_for(cipher)
+    generator = random.Random(f"edges {seed}")
 
     def words(size):
         count = size // cipher.word.size
@@ -144,7 +144,7 @@ def edge_answers(cipher, seed):
     for mode, iv_bytes, blocks in shapes[cipher.kind]:
         key, iv, text = words(cipher.key_bytes), words(iv_bytes), words(blocks * block)
         counter = edge_value(generator, 32) if mode == "stream" else 0
-        output = oracle.forward(key, text, iv, counter)
+        output = encrypted(cipher, mode, key, text, iv, counter)
         yield KnownAnswer(
             label="edges", mode=mode, key=key, iv=iv, counter=counter, input=text, output=output
         )

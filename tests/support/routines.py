@@ -30,6 +30,6 @@ def compile_routines(target, functions, foreign=(), options=Options()):  # noqa:
         toy.module(target=target.name),
         prefix="p",
         source_name=f"p.{target.suffix}",
-        functions=tuple(each.name for each in functions if each.is_public),
+        signatures={each.name: each for each in functions if each.is_public},
     )
     return render(module, target, list(listings.values()), symbols, {}, "", ()), listings

@@ -1,15 +1,15 @@
 """Toy ciphers with hand-written code, in which a test can plant a fault."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from roundsmith import BlockCipher, CheckError, Permutation, StreamCipher, Table, Vector
 from roundsmith.gen.abi.module import STATUS_OK, STATUS_TOO_LONG, Module
-from roundsmith.gen.check.interface import promised_by
 from roundsmith.gen.check.verify import verify_module
 from roundsmith.gen.describe.trace import trace
+from roundsmith.gen.modes.catalog import mode_for
+from roundsmith.gen.protect.masking.protection import Masking
 from roundsmith.isa import ALL_TARGETS
 
 _SOURCES = Path(__file__).with_name("toys")
@@ -33,6 +33,9 @@ void toy_encrypt_blocks({_ENCRYPT}, size_t blocks);
 void toy_decrypt_blocks({_DECRYPT}, size_t blocks);
 void toy_ctr({_ENCRYPT}, size_t length, uint8_t *counter);
 uint32_t toy_xor({_ENCRYPT}, size_t length, const uint8_t nonce[12], uint32_t counter);
+typedef struct {{ uint8_t bytes[20]; }} toy_state;
+void toy_xor_init(toy_state *s, const uint8_t nonce[12], uint32_t counter);
+uint32_t toy_xor_update(const toy_key *k, toy_state *s, uint8_t *out, const uint8_t *in, size_t n);
 void toy_permute(uint8_t *state);
 """
 
@@ -67,8 +70,18 @@ def permutation():
     return trace(cipher, "toy")
 
 
-def module(file="block.S", edits=None, header_edits=None, **changes):
-    """`edits` maps text that occurs once in the file to its replacement."""
+def interface(cipher, *, status=False, shares=False, also=()):
+    """The signatures of the cipher's own functions, with no companions but those in `also`."""
+    entries = mode_for(cipher, None).entry_points
+    return {
+        each.name: each.with_status() if status else each
+        for each in (e.signature for e in (Masking().interface(entries) if shares else entries))
+        if (cipher.backward or not each.backward) and (not each.is_companion or each.name in also)
+    }
+
+
+def module(file="block.S", edits=None, header_edits=None, status=False, shares=False, **changes):
+    """A toy's module. `edits` maps text that occurs once in the file to its replacement."""
     path = _SOURCES / file
     kind, suffix = path.name.split(".")[-2:]
     target = "cortex-m4" if path.parent == _SOURCES else path.parent.name
@@ -83,7 +96,7 @@ def module(file="block.S", edits=None, header_edits=None, **changes):
         "source_name": f"toy.{suffix}",
         "source": _edited(source, edits),
         "header": _edited(f"{_HEADER}#define TOY_BLOCK_BYTES {cipher.block_bytes}\n", header_edits),
-        "functions": (),
+        "signatures": interface(cipher, status=status, shares=shares),
         "key_bytes": 8 if cipher.key_bytes else 0,
         "decrypt_key_bytes": 4 if kind == "block" else 0,
         "stack_bytes": None if suffix == "c" else 24,
@@ -91,8 +104,7 @@ def module(file="block.S", edits=None, header_edits=None, **changes):
         "secret_tables": ("toy_table",) if path.name == "permutation.S" else (),
     }
     fields |= changes
-    made = Module(**fields, platform=ALL_TARGETS[fields["target"]].platform)
-    return replace(made, functions=made.functions or tuple(promised_by(made)))
+    return Module(**fields, platform=ALL_TARGETS[fields["target"]].platform)
 
 
 def masked(edits=None, **changes):
@@ -101,7 +113,7 @@ def masked(edits=None, **changes):
         void toy_random(uint8_t *buffer, size_t length);
         void toy_set_encrypt_key_shares(toy_key *k, const uint8_t *share0, const uint8_t *share1);
         void toy_permute"""
-    settings = {"protection": "masked", "uses_random": True, "takes_shares": True, **changes}
+    settings = {"protection": "masked", "uses_random": True, "shares": True, **changes}
     return module("masked.stream.S", edits, {"void toy_permute": declarations}, **settings)
 
 

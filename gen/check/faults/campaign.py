@@ -90,6 +90,7 @@ def run_campaign(
         report(done, len(shares))
     return FaultReport(
         cipher=module.cipher.name,
+        mode=module.mode or None,
         target=module.target,
         variant=module.variant,
         file=module.source_name,
@@ -138,7 +139,7 @@ def replay(module: Module, name: str) -> FaultReplay:
         expected=golden.output,
         counter=remains.counter,
         expected_counter=scenario.expected_counter,
-        key_structure_intact=remains.schedule_is_intact,
+        key_structure_intact=remains.keys_are_intact,
         sequel=judge.sequel(remains.state).value if goes_on else "",
     )
 

@@ -68,7 +68,7 @@ class Recorder:
         if scenario.expected is not None and found != scenario.expected:
             raise Violation(f"{name} is wrong: {difference(found, scenario.expected)}")
         if rig.read(scenario.counter) != scenario.expected_counter:
-            raise Violation(f"{name} leaves a wrong counter")
+            raise Violation(f"{name} leaves a wrong counter or IV")
         written = b"\xff" * output.size
         if scenario.expected is None:
             stored = {at for span in self._stores for at in range(span.start, span.end)}

@@ -4,6 +4,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from ...emit.plots import check_plot, save_plot
+from ...names import with_mode
 from .results import FaultCounts, FaultReport
 
 _LAYERS = {  # from the bottom, in colours that colour-blind readers can tell apart
@@ -37,7 +38,8 @@ def plot_faults(report: FaultReport, path: str | Path) -> None:
         axes.set(xlim=(edges[0], edges[-1]), ylim=(0, 110), ylabel="% of faults")
         axes.set_title(function, loc="left", fontsize="medium")
     panels[-1].set_xlabel(f"line of {report.file}; a mark above a bar shows an escape")
-    figure.suptitle(f"Simulated faults: {report.cipher}, {report.target}, {report.variant}")
+    name = with_mode(report.cipher, report.mode)
+    figure.suptitle(f"Simulated faults: {name}, {report.target}, {report.variant}")
     handles, labels = panels[0].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside lower center", ncols=len(labels), frameon=False)
     save_plot(figure, path)

@@ -61,6 +61,7 @@ class FaultReport:
     counts: Mapping[str, Mapping[str, FaultCounts]]  # by function, then model
     lines: Mapping[str, Mapping[int, FaultCounts]]  # by function, then line
     findings: tuple[FaultFinding, ...]
+    mode: str | None = None  # None for the cipher's own functions
 
     @property
     def total(self) -> FaultCounts:
@@ -82,7 +83,7 @@ class FaultReplay:
     input: bytes
     output: bytes
     expected: bytes
-    counter: bytes
+    counter: bytes  # or the IV
     expected_counter: bytes
     key_structure_intact: bool
     sequel: str = ""  # of a streaming function: how its message goes on, in words

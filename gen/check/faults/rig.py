@@ -12,7 +12,6 @@ import unicorn
 from ...abi.module import Module
 from ...simulation.fault_core import Faultable, FaultCore
 from ...simulation.image import Image, Span
-from ..interface import generator_of, has_status
 from ..program import build_program
 from .junk import kind_of
 from .models import Effect, Skip
@@ -44,8 +43,8 @@ def build_firmware(module: Module) -> Firmware:
     platform = module.platform()
     assert isinstance(platform, Faultable)
     image = build_program(module, platform, with_lines=True).image
-    generator = image.sections.get(f".text.{generator_of(module)}")
-    with_status = frozenset(each for each in module.exported if has_status(module, each))
+    generator = image.sections.get(f".text.{module.generator}")
+    with_status = frozenset(name for name, each in module.signatures.items() if each.has_status)
     span = generator.span if generator else None
     return Firmware(platform, image, module.prefix, with_status, span, ram_bytes(module))
 

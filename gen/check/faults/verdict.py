@@ -27,21 +27,21 @@ class Remains(NamedTuple):
     output: bytes
     counter: bytes
     state: bytes
-    schedule_is_intact: bool
+    keys_are_intact: bool
 
 
 class Judge:
-    """For the faulted runs of one call. To judge a state it runs more code, in the same rig."""
+    """Judges the faulted runs of one call. For a state it runs more code, in the same rig."""
 
     def __init__(self, rig: Rig, golden: Golden) -> None:
         self._rig, self._golden, self._scenario = rig, golden, golden.scenario
-        self._schedule = golden.scenario.contents.get(golden.scenario.schedule.start, b"")
+        self._keys = golden.scenario.contents.get(golden.scenario.keys.start, b"")
         self._written = int.from_bytes(golden.written)
         self._sequels = {golden.state: Sequel.RIGHT}
 
     def remains(self) -> Remains:
         read, scenario = self._rig.read, self._scenario
-        is_intact = read(scenario.schedule) == self._schedule
+        is_intact = read(scenario.keys) == self._keys
         return Remains(
             read(scenario.output), read(scenario.counter), read(scenario.state), is_intact
         )
@@ -58,7 +58,9 @@ class Judge:
             return _VERDICTS[self.sequel(state)]
         if status == STATUS_OK:
             return SILENT
-        verdict: Verdict = ("detected",) if counted else ("detected", "detected_counter")
+        verdict: Verdict = ("detected",)
+        if scenario.counts_on_failure and not counted:
+            verdict += ("detected_counter",)
         # A refused piece is no part of the message, so its state should stay as it was.
         is_refusal = status == STATUS_TOO_LONG and state == golden.state_before
         if not is_refusal and self.sequel(state) in (Sequel.WRONG, Sequel.RESUMES):

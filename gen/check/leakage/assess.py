@@ -138,9 +138,10 @@ def _curve(test: TTest, samples: Samples, comparisons: Sequence[Comparison]) -> 
 def _result(call: Capture, population: Population, tests: tuple[TTest, ...]) -> Leakage:
     return Leakage(
         cipher=call.module.cipher.name,
+        mode=call.module.mode or None,
         target=call.module.target,
         variant=call.module.variant,
-        function=call.function,
+        function=call.signature.name,
         input_bytes=call.length,
         instructions=call.recorder.instructions,
         random_bytes=call.random_bytes,

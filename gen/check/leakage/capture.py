@@ -5,14 +5,14 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from ...abi.module import STATUS_OK, Module
+from ...abi.signatures import Role, Signature
 from ...simulation.image import Image
 from ...simulation.machine import Violation
-from ..interface import SIGNATURES, Role, generator_of, has_status, key_sizes
+from ..driver import CARRIED
+from ..oracle import iv_bytes
 from .memory import HEAP_START
 from .recorder import HasLeakageModel, Recorder
 from .tape import Word
-
-_NONCE_BYTES = 12
 
 
 class Origin(IntEnum):
@@ -30,7 +30,7 @@ class Source(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Capture:
     module: Module
-    function: str
+    signature: Signature
     length: int  # of the input
     recorder: Recorder
     output: list[Word]  # the message, or a setter's key structure
@@ -38,32 +38,34 @@ class Capture:
 
     @property
     def secrets(self) -> tuple[Origin, ...]:
-        """A message that is only XORed with a keystream never enters the cipher."""
-        signature = SIGNATURES[self.function]
+        """What enters the cipher. A message that is only XORed with a keystream never does."""
+        signature = self.signature
         takes_blocks = not signature.sets_key and Role.LENGTH not in signature.roles
-        return (Origin.KEY,) * bool(signature.key_type) + (Origin.INPUT,) * takes_blocks
+        taken = {Origin.KEY: bool(signature.key_type), Origin.INPUT: takes_blocks}
+        return tuple(origin for origin in taken if taken[origin])
 
 
 def capture(module: Module, image: Image, function: str, length: int) -> Capture:
-    """In place, on aligned buffers, from a zero nonce and counter. The key is set unobserved."""
-    caller, signature = _Caller(module, image), SIGNATURES[function]
+    """Record a call in place, on aligned buffers, from a public IV, nonce and counter of zero.
+
+    The key is set unobserved.
+    """
+    caller, signature = _Caller(module, image), module.signatures[function]
     recorder, values = caller.recorder, {}
     if signature.key_type:
-        size = key_sizes(module)[signature.key_type]
-        values[Role.SCHEDULE] = values[Role.NEW_SCHEDULE] = start = caller.reserve(size)
-        in_shares = f"{signature.setter}_shares"
-        setter = in_shares if in_shares in module.functions else signature.setter
-        setter = function if signature.sets_key else setter
-        caller.call(setter, values | caller.key(Role.SHARE in SIGNATURES[setter].roles))
+        size = module.key_sizes[signature.key_type]
+        values[Role.KEYS] = values[Role.NEW_KEYS] = start = caller.reserve(size)
+        setter = signature if signature.sets_key else module.setter(signature, from_shares=True)
+        caller.call(setter, values | caller.key(Role.SHARE in setter.roles))
     if not signature.sets_key:
         size, start = length, caller.place(length, caller.sources(Origin.INPUT, length))
-        values |= dict.fromkeys((Role.IN, Role.OUT, Role.STATE), start)
+        values |= dict.fromkeys((Role.IN, Role.OUT, Role.IN_PLACE), start)
         values |= {Role.LENGTH: length, Role.BLOCKS: length // module.cipher.block_bytes}
-        values[Role.NONCE] = caller.zeros(_NONCE_BYTES)
-        values[Role.COUNTER_BLOCK] = caller.zeros(module.cipher.block_bytes)
-        caller.call(function, values | {Role.COUNTER: 0})
+        iv = caller.zeros(iv_bytes(signature.roles, module.cipher))
+        values |= dict.fromkeys((*CARRIED, Role.NONCE), iv)
+        caller.call(signature, values | {Role.NUMBER: 0})
     output = recorder.memory.read_words(start, size)
-    return Capture(module, function, length, recorder, output, caller.random_bytes)
+    return Capture(module, signature, length, recorder, output, caller.random_bytes)
 
 
 class _Caller:
@@ -77,17 +79,17 @@ class _Caller:
         self._free = HEAP_START
         self._drawn = dict.fromkeys(Origin, 0)
 
-    def call(self, function: str, values: dict[Role, int]) -> None:
-        module, generator = self._module, self._symbols.get(generator_of(self._module))
+    def call(self, signature: Signature, values: dict[Role, int]) -> None:
+        module, generator = self._module, self._symbols.get(self._module.generator)
         self.recorder.restart()
         self.random_bytes = 0
         status = self._core.call(
-            self._symbols[f"{module.prefix}_{function}"].value,
-            [values[role] for role in SIGNATURES[function].roles],
+            self._symbols[f"{module.prefix}_{signature.name}"].value,
+            [values[role] for role in signature.roles],
             {generator.value: self._generate} if generator else {},
         )
-        if has_status(module, function) and status.value != STATUS_OK:
-            raise Violation(f"{function} returns {status.value:#x}, not OK")
+        if signature.has_status and status.value != STATUS_OK:
+            raise Violation(f"{signature.name} returns {status.value:#x}, not OK")
 
     def key(self, in_shares: bool) -> dict[Role, int]:
         size = self._module.cipher.key_bytes

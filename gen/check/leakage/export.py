@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from ...emit.output import mend_for
 from ...errors import InputError
-from ..interface import SIGNATURES
 from .capture import Capture, Origin, Source
 from .population import Population
 from .recorder import Samples
@@ -83,7 +82,7 @@ def _batches(
     call: Capture, replay: Replay, population: Population
 ) -> Iterator[dict[str, NDArray[np.uint8]]]:
     supply, copy = population.supply(), population.supply()
-    input_bytes = 0 if SIGNATURES[call.function].sets_key else call.length
+    input_bytes = 0 if call.signature.sets_key else call.length
     for width in population.batches(replay.bytes_a_trace + replay.size + len(replay.rows)):
         weights = np.empty((replay.size, width), np.uint8)
         for start, block in replay.run(supply, width):

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...emit.plots import save_plot
+from ...names import with_mode
 from .results import STATISTICS, Leakage, TTest
 
 _COLUMNS = 1500
@@ -33,7 +34,8 @@ def draw(path: Path, result: Leakage, curves: Sequence[Curve]) -> None:
     figure.supxlabel("instructions run", fontsize="medium")
     control = f", control {result.control}" if result.control else ""
     figure.suptitle(
-        f"{result.cipher} {result.target} {result.variant}: {result.function}, "
+        f"{with_mode(result.cipher, result.mode)} {result.target} {result.variant}: "
+        f"{result.function}, "
         f"{result.traces:,} simulated traces{control}",
         parse_math=False,
     )

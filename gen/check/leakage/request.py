@@ -4,49 +4,52 @@ from bisect import bisect_left
 
 from ... import names
 from ...abi.module import Module
-from ...describe.ciphers import NONCE_BYTES
+from ...abi.signatures import Role, Signature
 from ...errors import InputError
 from ..driver import Case, Driver
-from ..interface import SIGNATURES, Role
+from ..oracle import iv_bytes
 from ..program import Program
 from .recorder import MAX_INSTRUCTIONS
 from .results import FIXED_VALUES, MIN_TRACES, MODELS
 
 MAX_LENGTH = 1 << 16
-_MAIN_FUNCTIONS = ("encrypt_blocks", "xor", "permute")
 _TRIAL_BYTES = 512  # enough for a bulk function to reach its steady pace
 _MARGIN = 1.05  # for the error in an estimate of instructions
 
 
 def chosen_function(module: Module, name: str | None) -> str:
+    """The function of that name, or else the first that takes a message: a bulk one, if any is."""
     if name is None:
-        return next(each for each in _MAIN_FUNCTIONS if each in module.functions)
-    offered = [each for each in module.functions if each in SIGNATURES]
+        takers = (each for each in module.workers if each.takes_message)
+        name = min(takers, key=lambda each: (each.is_companion, not each.is_bulk)).name
     name = name.removeprefix(f"{module.prefix}_")
-    companion = names.find(name, module.companions)
-    if companion and companion.endswith("_update"):
-        one_shot = companion.removesuffix("_update")
+    if not (companion := names.find(name, module.companions)):
+        return names.choose("function", name, module.functions)
+    signature = module.signatures[companion]
+    if signature.takes_message and signature.one_shot:
+        whole = signature.one_shot.name
+        mend = (
+            f"use the function {whole}" if whole in module.functions else f"add {whole} to --only"
+        )
         raise InputError(
             f"{companion} cannot be tested: it keeps plain keystream in its state, and leaves the "
-            f"cipher to {one_shot}; use the function {one_shot}"
+            f"cipher to {whole}; {mend}"
         )
-    if companion:
-        raise InputError(
-            f"{companion} computes nothing from a secret, so there is nothing to test; "
-            f"use one of {', '.join(offered)}"
-        )
-    return names.choose("function", name, offered)
+    raise InputError(
+        f"{companion} computes nothing from a secret, so there is nothing to test; "
+        f"use one of {', '.join(module.functions)}"
+    )
 
 
 def chosen_length(module: Module, function: str, length: int | None) -> int:
-    signature, block = SIGNATURES[function], module.cipher.block_bytes
+    signature, block = module.signatures[function], module.cipher.block_bytes
     if not signature.is_bulk:
         size = module.cipher.key_bytes if signature.sets_key else block
         if length not in (None, size):
             raise InputError(f"{function} always takes {size} bytes; leave the length out")
         return size
-    if length is None:
-        return block * module.batch_blocks
+    if length is None:  # one batch, or enough to chain one block to another
+        return block * max(module.lanes(signature), 2 if Role.IV in signature.roles else 1)
     step = block if Role.BLOCKS in signature.roles else 1
     if not step <= length <= MAX_LENGTH or length % step:
         whole = f", in whole blocks of {step}" if step > 1 else ""
@@ -68,12 +71,13 @@ def check_numbers(traces: int, seed: int, models: int, fixed_values: int) -> Non
 def check_duration(program: Program, function: str, length: int) -> None:
     """Refuse a message that is too long to record, judging by two short calls in the emulator."""
     module = program.module
-    batch = module.cipher.block_bytes * module.batch_blocks
+    signature = module.signatures[function]
+    batch = module.cipher.block_bytes * module.lanes(signature)
     trial = _TRIAL_BYTES + -_TRIAL_BYTES % batch
-    if not SIGNATURES[function].is_bulk or length <= 2 * trial:
+    if not signature.is_bulk or length <= 2 * trial:
         return
     driver = Driver(program)
-    once, twice = (_instructions(driver, function, size) for size in (trial, 2 * trial))
+    once, twice = (_instructions(driver, signature, size) for size in (trial, 2 * trial))
     overhead, pace = 2 * once - twice, (twice - once) / trial
     if (needed := overhead + pace * (length + -length % batch)) > _MARGIN * MAX_INSTRUCTIONS:
         batches = max(1, int((MAX_INSTRUCTIONS / _MARGIN - overhead) / pace) // batch)
@@ -83,9 +87,9 @@ def check_duration(program: Program, function: str, length: int) -> None:
         )
 
 
-def _instructions(driver: Driver, function: str, length: int) -> int:
+def _instructions(driver: Driver, signature: Signature, length: int) -> int:
     cipher, addresses = driver.module.cipher, sorted(driver.program.image.lines)
-    iv = bytes(NONCE_BYTES if Role.NONCE in SIGNATURES[function].roles else cipher.block_bytes)
-    case = Case(function, bytes(cipher.key_bytes), bytes(length), iv=iv)
+    iv = bytes(iv_bytes(signature.roles, cipher))
+    case = Case(signature, bytes(cipher.key_bytes), bytes(length), iv=iv)
     path = driver.run(case, traced=True).run.path
     return sum(bisect_left(addresses, s.end) - bisect_left(addresses, s.start) for s in path)

@@ -82,6 +82,7 @@ class Leakage:
     control: str | None
     tests: tuple[TTest, ...]
     exclusions: tuple[Exclusion, ...]
+    mode: str | None = None  # None for the cipher's own functions
 
     @property
     def leaking_models(self) -> tuple[str, ...]:

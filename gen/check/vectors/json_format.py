@@ -1,11 +1,11 @@
 """Roundsmith's own format."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ..answers import MODES
 from .lines import bare
 from .record import Record
 
@@ -14,7 +14,7 @@ _FIELDS = ("key", "iv", "nonce", "counter", "ad", "input", "output", "tag")
 _FOR_ALL = ("rounds", "tweak", "iterations")  # may stand once, beside the list of vectors
 
 
-def read_json(path: Path, text: str) -> list[Record]:
+def read_json(path: Path, text: str, modes: Iterable[str]) -> list[Record]:
     try:
         whole = json.loads(text, object_pairs_hook=_fields)
     except (ValueError, RecursionError) as error:
@@ -23,11 +23,17 @@ def read_json(path: Path, text: str) -> list[Record]:
         whole = {"vectors": whole}
     if not isinstance(whole.get("vectors"), list):
         raise InputError(f"{path} has no list of vectors; {_SHAPE}")
-    return [_record(path, at, entry, whole) for at, entry in enumerate(whole["vectors"], 1)]
+    for number, entry in enumerate(whole["vectors"], 1):
+        mode = entry.get("mode") if isinstance(entry, dict) else None
+        if not isinstance(mode, str) or not mode.strip():
+            raise InputError(
+                f'{path}: vector {number} has no "mode"; use one of {", ".join(modes)}'
+            )
+    return [_record(number, entry, whole) for number, entry in enumerate(whole["vectors"], 1)]
 
 
 def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A repeated name would hide a vector or a field."""
+    """Read an object. A repeated name is refused, since it would hide a vector or a field."""
     fields: dict[str, Any] = {}
     for name, value in pairs:
         if value is not None and fields.setdefault(name.strip().lower(), value) != value:
@@ -35,15 +41,12 @@ def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def _record(path: Path, number: int, entry: object, whole: dict[str, Any]) -> Record:
-    mode = entry.get("mode") if isinstance(entry, dict) else None
-    if not isinstance(entry, dict) or not isinstance(mode, str) or not mode.strip():
-        raise InputError(f'{path}: vector {number} has no "mode"; use one of {", ".join(MODES)}')
+def _record(number: int, entry: dict[str, Any], whole: dict[str, Any]) -> Record:
     given = {name: whole[name] for name in _FOR_ALL if name in whole} | entry
     return Record(
         label=f"vector {number}",
         fields={name: entry[name] for name in _FIELDS if name in entry},
         others={bare(name): str(value) for name, value in given.items() if name not in _FIELDS},
-        mode=mode.strip().lower(),
+        mode=entry["mode"].strip().lower(),
         algorithm=str(whole.get("algorithm", "")),
     )

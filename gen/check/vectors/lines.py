@@ -97,6 +97,8 @@ def other_fields(given: Mapping[str, str], *understood: str) -> dict[str, str]:
 def decoded(given: Mapping[str, str], where: str) -> dict[str, object]:
     """The fields of a Record. A `?` stands where a request file awaits its answer."""
     values = {name: given[name].strip() for name in VALUES if given.get(name, "").strip("? ")}
+    if all(given.get(name, "?").strip() == "" for name in ("input", "output")):
+        values |= {"input": "", "output": ""}  # an empty message
     if "ctr" in values:
         values["iv"] = values.pop("ctr")
     elif "counter" in values and "iv" not in values:

@@ -5,13 +5,15 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
+from ...abi.module import STREAM_BLOCKS
+from ...abi.signatures import Role
 from ...describe.ciphers import NONCE_BYTES
 from ...describe.trace import Traced
-from ..answers import MODES, KnownAnswer, UnequalLengths, parse_answer
-from ..interface import STREAM_BLOCKS
-from . import mismatch
+from ...errors import InputError
+from ..answers import KnownAnswer, UnequalLengths, parse_answer
 from .algorithms import numbers_in
 from .lines import whole_number
+from .modes import CipherInMode
 from .record import ANOTHER_MODE, MEANT_TO_FAIL, MID_STREAM, MONTE_CARLO, Record
 
 _COUNTER_BYTES = 4  # of a stream cipher
@@ -43,20 +45,23 @@ class Doubt(NamedTuple):
 
 
 class Reading(NamedTuple):
+    """A record, taken as an answer for one cipher in one mode."""
+
     answer: KnownAnswer
     doubts: tuple[Doubt, ...]
+    is_right: bool = False
 
 
 def read_as(
-    record: Record, cipher: Traced, where: str, doubts: list[Doubt], is_built_in: bool
+    record: Record, use: CipherInMode, where: str, doubts: list[Doubt], is_built_in: bool
 ) -> Reading | str:
-    """The answer, with `doubts` and its own; or why it is skipped."""
-    fields = {"key": "", "iv": "", **record.fields}
-    usual = {"block": "ctr" if fields["iv"] else "ecb", "permutation": "permute"}
-    mode = record.mode or usual.get(cipher.kind, "stream")
-    if record.unusable or mode not in MODES:
-        return record.unusable or ANOTHER_MODE
-    has_key_stream = mode in ("ctr", "stream")
+    """Give the answer, with `doubts` and its own; or say why it is skipped."""
+    fields, cipher, signature = (
+        {"key": "", "iv": "", **record.fields},
+        use.cipher,
+        use.mode.signature,
+    )
+    has_key_stream = Role.LENGTH in signature.roles
     if record.pads_with_zeros and has_key_stream:
         fields.setdefault("input", "0" * len(str(fields.get("output", ""))))
     if "input" not in fields or "output" not in fields:
@@ -74,26 +79,36 @@ def read_as(
     with suppress(ValueError):  # parse_answer says what is wrong
         counter = whole_number(counter) if isinstance(counter, str) else counter
     try:
-        answer = parse_answer(where, record.label, mode, counter, **fields)
-    except UnequalLengths:
-        if not doubts:
+        answer = parse_answer(where, record.label, signature.vector_mode, counter, **fields)
+    except InputError as error:
+        if use.mode.home:  # it is no reason to refuse the vectors for the cipher's own functions
+            return _unusable(error, cipher)
+        if not (doubts and isinstance(error, UnequalLengths)):
             raise
         return doubts[0].reason
     placed = Reading(answer, ())
-    if mode == "ctr":
+    if Role.COUNTER_BLOCK in signature.roles:
         placed = _first_counter_block(answer, record, cipher)
-    elif mode == "stream":
+    elif Role.NUMBER in signature.roles:
         placed = _first_stream_block(answer, record, cipher, is_built_in)
     answer = placed.answer
-    if has_key_stream and not answer.misfit(cipher):
-        answer = _from_start_of_block(answer, record.seek % cipher.block_bytes, cipher)
-    if mode == "ctr" and _wraps(answer, record, cipher):
+    if has_key_stream and not use.misfit(answer):
+        answer = _from_start_of_block(answer, record.seek % cipher.block_bytes, use)
+    if Role.COUNTER_BLOCK in signature.roles and _wraps(answer, record, cipher):
         return f"for a counter of {record.counter_bytes} bytes, which wraps"
-    return answer.misfit(cipher) or Reading(answer, (*doubts, *placed.doubts))
+    return use.misfit(answer) or Reading(answer, (*doubts, *placed.doubts), use.gives(answer))
+
+
+def _unusable(error: InputError, cipher: Traced) -> str:
+    if not isinstance(error, UnequalLengths):
+        return "with a value that is malformed"
+    given, made = error.lengths
+    is_padded = given < made <= given + cipher.block_bytes and not made % cipher.block_bytes
+    return "with padding" if is_padded else "with an input and an output of different lengths"
 
 
 def _doubts(others: dict[str, str], cipher: Traced) -> list[Doubt]:
-    """One for each field but remarks, and settings that have their usual values."""
+    """Make a doubt of each field, except remarks and settings with their usual values."""
     doubts = []
     for name, text in others.items():
         value = text.strip().lower()
@@ -141,10 +156,10 @@ def _first_stream_block(
     return Reading(replace(answer, iv=nonce, counter=counter), tuple(doubts))
 
 
-def _from_start_of_block(answer: KnownAnswer, unused: int, cipher: Traced) -> KnownAnswer:
-    """The functions begin at a block's start, so the description supplies the bytes before."""
+def _from_start_of_block(answer: KnownAnswer, unused: int, use: CipherInMode) -> KnownAnswer:
+    """Extend it back to its block's start, where the functions begin, by the description."""
     if not unused:
         return answer
     before = replace(answer, input=bytes(unused))
-    key_stream = mismatch.output_for(before, cipher, mismatch.block_function(cipher))
+    key_stream = use.output(before)
     return replace(answer, input=before.input + answer.input, output=key_stream + answer.output)

@@ -6,25 +6,19 @@ from functools import partial
 
 from ...describe.trace import Traced
 from ..answers import KnownAnswer
-from ..oracle import BlockFunction, Oracle, interpreted, referenced
+from ..driver import xor
+from ..oracle import Primitive
+from .modes import CipherInMode, primitive_of
 
 _Reordering = Callable[[bytes], bytes]
 
 
-def block_function(cipher: Traced) -> BlockFunction:
-    return referenced(cipher) or interpreted(cipher)
-
-
-def output_for(answer: KnownAnswer, cipher: Traced, function: BlockFunction) -> bytes:
-    return Oracle(cipher, function).forward(answer.key, answer.input, answer.iv, answer.counter)
-
-
-def is_chained(answer: KnownAnswer, cipher: Traced) -> bool:
-    """Whether it is a right answer in CBC, CFB or OFB, whose vectors look like those of CTR."""
-    size, function = cipher.block_bytes, block_function(cipher)
+def is_fed_back(answer: KnownAnswer, cipher: Traced) -> bool:
+    """Whether it is a right answer in CFB or OFB, whose vectors look like those of CTR or CBC."""
+    size, primitive = cipher.block_bytes, primitive_of(cipher)
 
     def encrypt(block: bytes) -> bytes:
-        return function(answer.key, block, 0)
+        return primitive(answer.key, block, 0)
 
     starts = range(0, len(answer.input), size)
     plain, secret = (
@@ -32,23 +26,24 @@ def is_chained(answer: KnownAnswer, cipher: Traced) -> bool:
     )
     before = [answer.iv, *secret[:-1]]
     stream = list(itertools.accumulate(plain, lambda block, _: encrypt(block), initial=answer.iv))
-    modes = [map(_xor, plain, map(encrypt, before)), map(_xor, plain, stream[1:])]
-    if len(answer.input) % size == 0:
-        modes.append(map(encrypt, map(_xor, plain, before)))
+    modes = [map(xor, plain, map(encrypt, before)), map(xor, plain, stream[1:])]
     return any(list(blocks) == secret for blocks in modes)
 
 
-def _xor(left: bytes, right: bytes) -> bytes:
-    return bytes(a ^ b for a, b in zip(left, right, strict=False))
+def steals_ciphertext(answer: KnownAnswer, use: CipherInMode) -> bool:
+    """Whether it is right but for the order of its last two blocks, which stealing may swap."""
+    size, output = use.cipher.block_bytes, use.output(answer)
+    return answer.output == output[: -2 * size] + output[-size:] + output[-2 * size : -size]
 
 
-def matching_order(answer: KnownAnswer, cipher: Traced) -> str | None:
+def matching_order(answer: KnownAnswer, use: CipherInMode) -> str | None:
     """The reordering under which `answer` would hold, in words; empty if it holds as it is."""
-    function, orders = block_function(cipher), {"": bytes, **dict(_reorderings(cipher))}
+    cipher = use.cipher
+    function, orders = primitive_of(cipher), {"": bytes, **dict(_reorderings(cipher))}
     alike = [(name, name) for name in orders]
     for in_key, in_block in dict.fromkeys([*alike, *itertools.product(orders, repeat=2)]):
         reordered = partial(_reordered, function, orders[in_key], orders[in_block])
-        if output_for(answer, cipher, reordered) == answer.output:
+        if use.output(answer, reordered) == answer.output:
             key = in_key if cipher.key_words else ""
             if key and key == in_block:
                 return f"{key} in the key and in each block"
@@ -58,7 +53,7 @@ def matching_order(answer: KnownAnswer, cipher: Traced) -> str | None:
 
 
 def _reordered(
-    function: BlockFunction,
+    function: Primitive,
     of_key: _Reordering,
     of_block: _Reordering,
     *given: *tuple[bytes, bytes, int],

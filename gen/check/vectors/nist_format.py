@@ -12,7 +12,7 @@ from .algorithms import cipher_and_mode, is_mode
 from .lines import VALUES, Line, decoded, other_fields
 from .record import MONTE_CARLO, Record
 
-_MODE = "ecb|ctr|cbc|cfb|ofb|gcm|ccm|xts|cmac"
+_MODE = "ecb|ctr|p?cbc|cfb|ofb|gcm|ccm|xts|cmac"
 _STATED = re.compile(rf"(?:(?:data|test|kat) for |^\[[^]]*?\b)({_MODE})", re.IGNORECASE)
 _MONTE_CARLO = re.compile(r"mct test|monte.?carlo.*test|^\[.*(mct|monte.?carlo)", re.IGNORECASE)
 _MODE_BY_FIELD = {"msg": "mac", "message": "mac", "md": "hash", "digest": "hash"}

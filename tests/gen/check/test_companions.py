@@ -45,4 +45,4 @@ def test_the_self_test_fails_on_a_damaged_function(function):
     damaged = edited(module("speck-64-128", "cortex-m3"), function, r"eors?\b", "orr")
     driver = Driver(build_program(damaged, PLATFORMS["cortex-m3"]))
     with pytest.raises(Violation, match="returns 0x0, not OK"):
-        driver.invoke("selftest", [], readable=[], writable=[], length=64)
+        driver.invoke("selftest", {}, readable=[], writable=[], length=64)

@@ -49,7 +49,9 @@ def test_the_generator_must_be_declared():
 def test_the_generator_can_be_replaced_and_costs_its_return():
     driver = Driver(build_program(toy.masked(), PLATFORMS["cortex-m4"]))
     driver.random = lambda length: b"\x0f" * length
-    outcome = driver.run(Case("set_encrypt_key", b"\xff" * 4), traced=True)
+    outcome = driver.run(
+        Case(driver.module.signatures["set_encrypt_key"], b"\xff" * 4), traced=True
+    )
     assert outcome.output == b"\x0f" * 4 + b"\xf0" * 4
     assert (outcome.run.random_bytes, outcome.run.stack_bytes) == (4, 16)
     # Push 5, a move, a call and its return 3 + 3, pop 5, loads 3, two more, and a return.
@@ -59,6 +61,6 @@ def test_the_generator_can_be_replaced_and_costs_its_return():
 def test_every_function_of_a_fault_variant_returns_a_status():
     header = {"void toy_permute": "uint32_t toy_permute"}
     ok = before("bx lr", "movw r0, #0xC33C; movt r0, #0x5AA5")
-    assert verify_module(toy.module("permutation.S", ok, header, has_status=True), quick=True)
-    assert "not OK" in failure(toy.module("permutation.S", {}, header, has_status=True), quick=True)
-    assert "incompatible" in failure(toy.module("permutation.S", ok, has_status=True), quick=True)
+    assert verify_module(toy.module("permutation.S", ok, header, status=True), quick=True)
+    assert "not OK" in failure(toy.module("permutation.S", {}, header, status=True), quick=True)
+    assert "incompatible" in failure(toy.module("permutation.S", ok, status=True), quick=True)

@@ -176,7 +176,15 @@ def test_a_header_must_be_true(edits, message):
 
 
 def test_every_promised_function_must_exist():
-    assert "in place of" in failure(toy.module(functions=("set_encrypt_key", "encrypt")))
+    signatures = toy.interface(toy.block_cipher())
+    missing = toy.module("stream.S", signatures=signatures, decrypt_key_bytes=4)
+    assert "toy_encrypt is not a global function" in failure(missing)
+
+
+def test_no_other_function_may_be_exported():
+    signatures = toy.interface(toy.block_cipher())
+    del signatures["ctr"]
+    assert "exports toy_ctr, which is not in" in failure(toy.module(signatures=signatures))
 
 
 def test_c_is_held_to_warnings_and_to_its_answers():

@@ -212,7 +212,7 @@ def test_a_description_that_fails_its_vector_is_not_written(run):
 
 
 def test_a_vector_file_picks_its_cipher_and_is_counted(run):
-    vectors = [SPECK_ANSWER, SPECK_ANSWER | {"mode": "cbc"}]
+    vectors = [SPECK_ANSWER, SPECK_ANSWER | {"mode": "cfb"}]
     Path("v.json").write_text(json.dumps({"algorithm": "speck-64-128", "vectors": vectors}))
     status, out, err = run("verify --vectors v.json --target aarch64")
     assert (status, err) == (0, "")

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import pytest
 
+from roundsmith.gen.abi.signatures import Role
 from roundsmith.gen.check.cases import Cases
-from roundsmith.gen.check.interface import SIGNATURES, Role
 from roundsmith.gen.check.oracle import oracle_for
 from roundsmith.gen.options import FAST, SMALL
 from roundsmith.gen.pipeline.compiler import compile_module
@@ -44,8 +44,8 @@ def literal(data):
 
 
 def statements(prefix, case):
-    signature, offsets = SIGNATURES[case.function], case.offsets
-    out = "in" if offsets.output is None or Role.STATE in signature.roles else "out"
+    signature, offsets = case.signature, case.offsets
+    out = "in" if offsets.output is None or Role.IN_PLACE in signature.roles else "out"
     yield f"BUFFER(in, {offsets.input}, {literal(case.data)});"
     yield f"BUFFER(out, {offsets.output or 0}, {literal(bytes(len(case.data)))});"
     yield f"BUFFER(iv, {offsets.other}, {literal(case.iv)});"
@@ -53,17 +53,18 @@ def statements(prefix, case):
         yield f"BUFFER(key, 1, {literal(case.key)});"
         yield f"{prefix}_{signature.key_type} k; {prefix}_{signature.setter}(&k, key);"
     given = {
-        Role.SCHEDULE: "&k",
+        Role.KEYS: "&k",
         Role.OUT: out,
         Role.BLOCKS: f"{len(case.data)} / {prefix.upper()}_BLOCK_BYTES",
         Role.LENGTH: f"{len(case.data)}",
         Role.COUNTER_BLOCK: "iv",
+        Role.IV: "iv",
         Role.NONCE: "iv",
-        Role.COUNTER: f"{case.counter}u",
+        Role.NUMBER: f"{case.counter}u",
     }
     call = f"{prefix}_{case.function}({', '.join(given.get(r, 'in') for r in signature.roles)})"
     if signature.has_status:
-        status = "TOO_LONG" if case.expected is None else "OK"
+        status = "TOO_LONG" if case.is_refused else "OK"
         call = f'EXPECT({call} == {prefix.upper()}_{status}, "wrong status: {case}")'
     yield f"{call};"
     if case.expected:

@@ -73,8 +73,8 @@ def streaming(edits=None):
     for old, new in (edits or {}).items():
         assert source.count(old) == 1, old
         source = source.replace(old, new)
-    companions = ("xor_init", "xor_update")
-    return replace(plain, source=plain.source + source, companions=companions, state_bytes=20)
+    signatures = toy.interface(plain.cipher, also=("xor_init", "xor_update"))
+    return replace(plain, source=plain.source + source, signatures=signatures, state_bytes=20)
 
 
 def strike(module, function, text, effect="skip1", key=0):

@@ -59,7 +59,7 @@ def test_the_interpreter_computes_what_unicorn_does(cipher, variant):
             given(Origin.KEY, made.cipher.key_bytes, trace),
             given(Origin.INPUT, length, trace),
         )
-        theirs = driver.run(Case("encrypt_blocks", key, text)).output
+        theirs = driver.run(Case(driver.module.signatures["encrypt_blocks"], key, text)).output
         assert outputs[:, trace].astype("<u4").tobytes() == theirs
 
 

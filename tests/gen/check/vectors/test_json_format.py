@@ -3,9 +3,8 @@ import json
 import pytest
 
 from roundsmith import CheckError, InputError
-from roundsmith.gen.check.vectors.file import read_vector_file
 from roundsmith.gen.check.verify import verify_module
-from roundsmith.gen.driver.subjects import built_in_tracers
+from roundsmith.gen.driver.vectors import read_vectors
 from support import toy
 
 ECB = {"mode": "ecb", "key": "01000000", "input": "3f000000", "output": "03000000"}
@@ -17,14 +16,14 @@ def read(tmp_path):
     def read(content):
         path = tmp_path / "answers.json"
         path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
-        return read_vector_file(path, built_in_tracers())
+        return read_vectors(path)
 
     return read
 
 
 def test_vectors_are_counted_by_why_they_were_skipped(read):
     others = [
-        ECB | {"mode": "cbc"},
+        ECB | {"mode": "cfb"},
         ECB | {"mode": "permute"},
         ECB | {"key": "00"},
         {"mode": "ecb"},

@@ -9,10 +9,10 @@ import pytest
 
 import roundsmith
 from roundsmith import CheckError, InputError
-from roundsmith.gen.check.oracle import oracle_for
-from roundsmith.gen.check.vectors.file import read_vector_file
-from roundsmith.gen.driver.subjects import built_in, built_in_tracers, find_subject
+from roundsmith.gen.driver.subjects import built_in, find_subject
+from roundsmith.gen.driver.vectors import read_vectors
 from support import toy
+from support.answers import encrypted
 
 AES, CHACHA = (find_subject(name).traced for name in ("aes-128", "chacha20"))
 KEY, LONG_KEY, IV = bytes(range(16)), bytes(range(32)), bytes(range(0xA0, 0xB0))
@@ -21,11 +21,11 @@ MODE, CIPHER = "for another mode", "for another cipher"
 
 
 def aes(text, iv=b""):
-    return oracle_for(AES).forward(KEY, text, iv)
+    return encrypted(AES, "ctr" if iv else "ecb", KEY, text, iv)
 
 
 def chacha(text, nonce=NONCE, counter=0):
-    return oracle_for(CHACHA).forward(LONG_KEY, text, nonce, counter)
+    return encrypted(CHACHA, "stream", LONG_KEY, text, nonce, counter)
 
 
 def group(**fields):
@@ -43,7 +43,7 @@ OPENSSL = "".join(
         "Availablein = default\nFIPSversion = >=3.0.0\n",
         evp("AES-128-ECB", aes(TEXT), Operation="DECRYPT"),
         evp("aes-128-ctr", aes(TEXT, IV), IV=IV, NextIV=IV),
-        evp("AES-128-CBC", JUNK, IV=IV),
+        evp("AES-128-CFB", JUNK, IV=IV),
         evp("id-aes128-wrap", JUNK + IV),
         evp("AES-128-NEW", JUNK, IV=IV),
         evp("aes-128-gcm", JUNK, IV=NONCE, AAD='"header"', Tag=IV),
@@ -88,7 +88,7 @@ def read(tmp_path):
     def read(text):
         path = tmp_path / "answers.txt"
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read_vector_file(path, built_in_tracers())
+        return read_vectors(path)
 
     return read
 
@@ -124,9 +124,9 @@ def test_lightweight_vectors_keep_their_fields_and_are_skipped(read):
 
 
 def test_the_layout_is_blamed_only_if_no_vector_was_read(read):
-    with pytest.raises(InputError, match=r"give vectors for it in ECB or counter mode$"):
+    with pytest.raises(InputError, match=r"give vectors for it in the mode ecb or ctr or cbc$"):
         read(LIGHTWEIGHT).select(AES)
-    with pytest.raises(InputError, match=r"give vectors for it as a bare stream cipher$"):
+    with pytest.raises(InputError, match=r"give vectors for it in the mode stream$"):
         read(LIGHTWEIGHT).select(CHACHA)
     with pytest.raises(InputError, match=r"\(it has none\); give JSON, or the layout of"):
         read("Some prose.\n").select(AES)
@@ -265,8 +265,8 @@ LOOKALIKES = {
     "direction": ("Decrypt = no\n" + RIGHT, {}),
     "direction as a setting": ("[Mode = Encrypt]\n" + RIGHT, {}),
     "key above the section": (group(Key=KEY) + "[First]\n" + IN_OUT, {}),
-    "mode as a heading": (SECTION + "[CBC]\n" + group(IV=IV, In=TEXT, Out=JUNK), {MODE: 1}),
-    "mode as a field": (SECTION + group(Mode="CBC", IV=IV, In=TEXT, Out=JUNK), {MODE: 1}),
+    "mode as a heading": (SECTION + "[CFB]\n" + group(IV=IV, In=TEXT, Out=JUNK), {MODE: 1}),
+    "mode as a field": (SECTION + group(Mode="CFB", IV=IV, In=TEXT, Out=JUNK), {MODE: 1}),
     "monte carlo": (
         SECTION + "[Monte Carlo]\n" + group(In=TEXT, Out=JUNK),
         {"from a Monte Carlo test": 1},

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from roundsmith import CheckError, InputError
-from roundsmith.gen.check.oracle import oracle_for
-from roundsmith.gen.check.vectors.file import read_vector_file
-from roundsmith.gen.driver.subjects import built_in, built_in_tracers, find_subject
+from roundsmith.gen.driver.subjects import built_in, find_subject
+from roundsmith.gen.driver.vectors import read_vectors
+from support.answers import encrypted
 from support.tools import require
 
 SPECK, CHACHA = (find_subject(name).traced for name in ("speck-64-128", "chacha20"))
@@ -15,16 +15,16 @@ KEY, IV, TEXT = bytes(range(16)), bytes(range(0xF8, 0x100)), bytes(range(0x40, 0
 
 
 def speck(text, iv=b"", key=KEY):
-    return oracle_for(SPECK).forward(key, text, iv)
+    return encrypted(SPECK, "ctr" if iv else "ecb", key, text, iv)
 
 
 def xor(left, right):
     return bytes(a ^ b for a, b in zip(left, right, strict=True))
 
 
-def cbc(text):
-    first = speck(xor(text[:8], IV))
-    return first + speck(xor(text[8:], first))
+def cfb(text):
+    first = xor(text[:8], speck(IV))
+    return first + xor(text[8:], speck(first))
 
 
 def group(**fields):
@@ -33,7 +33,7 @@ def group(**fields):
 
 ECB = group(KEY=KEY, PT=TEXT, CT=speck(TEXT))
 CTR = group(KEY=KEY, CTR=IV, PT=TEXT[:11], CT=speck(TEXT[:11], IV))
-CBC = group(KEY=KEY, IV=IV, PT=TEXT, CT=cbc(TEXT))
+CFB = group(KEY=KEY, IV=IV, PT=TEXT, CT=cfb(TEXT))
 NIST = f"""# Made-up test data for CTR
 [ENCRYPT]
 
@@ -67,7 +67,7 @@ Ciphertext: {speck(TEXT, IV).hex()}
 Test: Encrypt
 Key: {KEY[:12].hex()}
 Test: Encrypt
-Name: SPECK-64/CBC
+Name: SPECK-64/CFB
 Test: Encrypt
 Name: SPECK-128/ECB
 Test: Encrypt
@@ -81,7 +81,7 @@ def select(tmp_path):
     def select(text, name="answers.txt", cipher=SPECK):
         path = tmp_path / name
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        found = read_vector_file(path, built_in_tracers()).select(cipher)
+        found = read_vectors(path).select(cipher)
         return [(a.mode, a.input) for a in found.answers], found.skipped
 
     return select
@@ -120,7 +120,7 @@ def test_cryptopp(select):
 
 def test_an_initial_block_holds_for_one_test(select):
     start = f"Name: ChaChaTLS\nKey: r32 07\nIV: r12 01\nPlaintext: {TEXT.hex()}\n"
-    at_16, at_0 = (oracle_for(CHACHA).forward(b"\7" * 32, TEXT, b"\1" * 12, n) for n in (16, 0))
+    at_16, at_0 = (encrypted(CHACHA, "stream", b"\7" * 32, TEXT, b"\1" * 12, n) for n in (16, 0))
     text = f"Ciphertext: {at_16.hex()}\nInitialBlock: 0x10\nTest: Encrypt\n"
     text += f"Ciphertext: {at_0.hex()}\nTest: Encrypt\n"
     assert select(start + text, cipher=CHACHA) == ([("stream", TEXT)] * 2, {})
@@ -152,9 +152,9 @@ def test_spelling_makes_no_difference(select, text, respell):
 @pytest.mark.parametrize(
     ("name", "text", "reason"),
     [
-        ("SPECK(CBC)KAT.txt", group(KEY=KEY, IV=IV, PT=TEXT, CT=TEXT), "1 for another mode"),
+        ("SPECK(CFB)KAT.txt", group(KEY=KEY, IV=IV, PT=TEXT, CT=TEXT), "1 for another mode"),
         ("a.rsp", "# XVS MMT test data for CFB1\nKEY = 00\nPT = 1\nCT = 0", "1 for another mode"),
-        ("a.txt", CBC, "1 for another mode"),
+        ("a.txt", CFB, "1 for another mode"),
         ("a.txt", group(KEY=KEY, IV=IV, PT=TEXT, CT=TEXT, Tag=IV), "1 for another mode"),
         ("SPECK(ECB)MCT.txt", group(KEY=KEY, PT=IV, CT=IV), "1 from a Monte Carlo test"),
         ("a.rsp", "# XVS MCT test data for ECB\n" + ECB * 2, "2 from a Monte Carlo test"),
@@ -217,7 +217,7 @@ def test_another_byte_order_is_named(select, of_key, of_block, advice):
 )
 def test_a_file_may_name_its_cipher(tmp_path, name, text, cipher):
     (tmp_path / name).write_text(text)
-    assert read_vector_file(tmp_path / name, built_in_tracers()).cipher_among(built_in()) == cipher
+    assert read_vectors(tmp_path / name).cipher_among(built_in()) == cipher
 
 
 def test_the_files_that_cryptopp_ships():
@@ -226,11 +226,7 @@ def test_the_files_that_cryptopp_ships():
     if not folder.is_dir():
         pytest.skip("Crypto++ is not installed as Debian lays it out")
     for name, cipher in {"hight": "hight", "lea": "lea-256", "chacha_tls": "chacha20"}.items():
-        found = read_vector_file(folder / f"{name}.txt", built_in_tracers()).select(
-            find_subject(cipher).traced
-        )
+        found = read_vectors(folder / f"{name}.txt").select(find_subject(cipher).traced)
         assert len(found.answers) >= 10
     with pytest.raises(CheckError, match="match cham-64-128-2017 with the bytes of each 16-bit"):
-        read_vector_file(folder / "cham.txt", built_in_tracers()).select(
-            find_subject("cham-64-128").traced
-        )
+        read_vectors(folder / "cham.txt").select(find_subject("cham-64-128").traced)
