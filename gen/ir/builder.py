@@ -27,7 +27,7 @@ from .nodes import (
 )
 from .rules import ALGEBRA, STRUCTURE
 from .semantics import evaluate, possible_ones
-from .taint import PUBLIC, SECRET, Crossing, Taint, across
+from .taint import PUBLIC, SECRET, Crossing, Taint, crossed
 
 ByteRef = tuple[Node, int] | None
 """One byte of a value, or None for zero."""
@@ -158,6 +158,18 @@ class Builder:
     def store(self, base: Node, offset: Node, value: Node, access: Access) -> None:
         self.make(Op.STORE, VOID, (base, offset, value), access)
 
+    def access_parts(
+        self, part: Type, base: Node, offset: Node, access: Access, stored: Iterable[Node] | None
+    ) -> list[Node]:
+        """Make one access as several narrower ones: loads, or stores of the `stored` parts."""
+        places = [self.binary(Op.ADD, offset, at) for at in range(0, access.size, part.size)]
+        access = access._replace(size=part.size)
+        if stored is None:
+            return [self.load(part, base, place, access) for place in places]
+        for place, value in zip(places, stored, strict=False):
+            self.store(base, place, value, access)
+        return []
+
     def open(self, inits: Sequence[Node], ones: Sequence[int] | None = None) -> Region:
         """Start a region. `ones` promises which bits each param can ever have set."""
         masks = ones or [init.type.mask for init in inits]
@@ -222,7 +234,7 @@ def taint_of(node: Node) -> Taint:
         taint |= arg.taint
     if node.op is _PART and node.part and node.args[0].op is Op.BROADCAST:
         return taint | SECRET  # a round key; only part 0 is a pointer
-    return across(attr, taint) if type(attr) is Crossing else taint
+    return crossed(attr, taint) if type(attr) is Crossing else taint
 
 
 def _settle_taints(region: Region) -> None:

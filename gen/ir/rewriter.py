@@ -91,6 +91,19 @@ def _condition(old: Condition | None, parts: Mapping[Node, Sequence[Node]]) -> C
     return Condition(left, old.relation, right, tuple(upper))
 
 
+class Splitter(Translator[list[Node]]):
+    """Maps each value to its parts, lowest first. A value that is not cut is its only part."""
+
+    def pass_in(self, param: Node, value: Node) -> Sequence[Node]:
+        return self.image(value)
+
+    def receive(self, param: Node, parts: Sequence[Node]) -> list[Node]:
+        return list(parts)
+
+    def parts(self, node: Node) -> Sequence[Node]:
+        return self.image(node)
+
+
 class Rewriter(Translator[Node]):
     """Makes one new node for each old one: a copy, unless `change` or a subclass makes another."""
 

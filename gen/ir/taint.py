@@ -34,7 +34,7 @@ _AFTER = {
 }
 
 
-def across(crossing: Crossing, taint: Taint) -> Taint:
+def crossed(crossing: Crossing, taint: Taint) -> Taint:
     return taint & ANY_COPY | _AFTER[crossing]
 
 

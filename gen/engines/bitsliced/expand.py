@@ -65,7 +65,7 @@ class _Expander(Translator[Slices]):
     def translate(self, node: Node) -> Slices:
         builder = self.builder
         if node.op in KNOWN_EARLY:
-            leaf = builder.leaf(node.op, node.type, node.attr, node.ones)
+            leaf = builder.copy(node)
             return lambda bit: builder.unary(
                 Op.SPREAD, builder.shuffle(U32, [(leaf, 0), *[None] * 3]), bit
             )

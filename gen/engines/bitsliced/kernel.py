@@ -115,9 +115,7 @@ class _ShortScalars(Rewriter):
 
     def image(self, node: Node) -> Node:
         if node.op in KNOWN_EARLY and node.type.size > U32.size:
-            return in_parts(
-                self.builder, self.builder.leaf(node.op, node.type, node.attr, node.ones)
-            )
+            return in_parts(self.builder, self.builder.copy(node))
         return super().image(node)
 
     def translate(self, node: Node) -> Node:
@@ -141,7 +139,7 @@ def with_fetches(
     builder = rewriter.builder
     if takes_keys:
         builder.param(_ADDRESS, PUBLIC)
-    results = rewriter.inline(function, [builder.param(p.type, p.taint) for p in function.params])
+    results = rewriter.inline(function, builder.params_like(function.params))
     return fetch_early(prune(builder.finish(results)), layout, _ADDRESS, U32)
 
 

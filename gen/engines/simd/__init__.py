@@ -1,1 +1,1 @@
-"""The engine that keeps one block in each lane of a vector."""
+"""The engine that keeps one block in each lane of a SIMD register."""

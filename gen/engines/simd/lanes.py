@@ -39,9 +39,9 @@ class Lanes:
         step = max(self.program.block_bytes, SIMD_BYTES)
         return range(start, start + self.tile * step, step)
 
-    def in_order(self, vector: Node) -> Node:
+    def in_order(self, value: Node) -> Node:
         swaps = self.cipher.order == "big" and self.bits > 8
-        return self.simd.make(Op.REVERSE, self.bits, [vector]) if swaps else vector
+        return self.simd.make(Op.REVERSE, self.bits, [value]) if swaps else value
 
     def read(self, source: Var, group: int) -> list[Node]:
         program, type, words = self.program, simd_type(self.bits), list[Node]()
@@ -69,11 +69,11 @@ class Lanes:
             places = list(zip(self.offsets(group, first), tile, strict=True))
             for some in (places[at : at + 2] for at in range(0, len(places), 2)):
                 if source:
-                    texts = [program.load(vector.type, source, at) for at, vector in some]
+                    texts = [program.load(value.type, source, at) for at, value in some]
                     pairs = zip(some, texts, strict=True)
                     some = [(at, simd.make(Op.XOR, 8, [v, text])) for (at, v), text in pairs]
-                for at, vector in some:
-                    program.store(out, at, vector)
+                for at, value in some:
+                    program.store(out, at, value)
         return None
 
     def staged(self, word: int, lane: int = 0) -> tuple[Node, Node]:
@@ -98,8 +98,8 @@ class Lanes:
         self, out: Var, source: Var | None, group: int, words: Sequence[Node]
     ) -> None:
         program, cipher = self.program, self.cipher
-        for at, vector in enumerate(words):
-            program.store(*self.staged(at), vector)
+        for at, value in enumerate(words):
+            program.store(*self.staged(at), value)
         for lane in range(self.lanes):
             block = [program.load(cipher.word, *self.staged(at, lane)) for at in range(len(words))]
             to, data = self.block_at(out, group, lane), bytes_of(block, cipher.order)

@@ -152,11 +152,10 @@ class SimdKernel:
         ]
         live, pressure = set(ends) & self.varying, {}
         for each in reversed(work):
-            is_loop = isinstance(each, Region)
             live.difference_update(each.results if isinstance(each, Region) else [each])
             read = each.inits if isinstance(each, Region) else self.operands(each)
             live.update(self.varying.intersection(read))
-            pressure[each] = 0 if is_loop else len(live)
+            pressure[each] = len(live)
         plan: list[_Segment | Region] = []
         current, keyless = _Segment([], []), 0  # so many of its last steps use no key
         for each in work:
@@ -205,12 +204,10 @@ class SimdKernel:
 
         A group has a SIMD value or a scalar for each param.
         """
-        outside, run = simd.builder.origin, _SimdRounds(self, simd, keys, groups)
-        run.walk(self.plans[None])
+        outside, rounds = simd.builder.origin, _SimdRounds(self, simd, keys, groups)
+        rounds.walk(self.plans[None])
         simd.builder.origin = outside
-        return [
-            [run.vector(result, group) for result in self.kernel.results] for group in run.groups
-        ]
+        return [[rounds.in_lanes(r, group) for r in self.kernel.results] for group in rounds.groups]
 
 
 class _SimdRounds:
@@ -225,7 +222,7 @@ class _SimdRounds:
         shared = (node for node in nodes(plan.kernel.body) if node not in plan.varying)
         self.scalars.walk(list(shared))
 
-    def vector(self, node: Node, group: dict[Node, Node]) -> Node:
+    def in_lanes(self, node: Node, group: dict[Node, Node]) -> Node:
         if node.op is Op.CONST and not _is_streamed(node):
             return self.simd.repeated(node.value & 255)
         varies = node in self.plan.varying
@@ -240,7 +237,8 @@ class _SimdRounds:
             for group in self.groups:
                 for node in each.steps:
                     self.builder.origin = node.origin
-                    args = [keys.get(a) or self.vector(a, group) for a in self.plan.operands(node)]
+                    operands = self.plan.operands(node)
+                    args = [keys.get(arg) or self.in_lanes(arg, group) for arg in operands]
                     group[node] = self.compute(node, args)
 
     def broadcast(self, keys: Sequence[Node]) -> dict[Node, Node]:
@@ -254,7 +252,7 @@ class _SimdRounds:
 
     def loop(self, old: Region) -> None:
         def gather(values: Sequence[Node]) -> list[Node]:
-            return [self.vector(v, group) for group in self.groups for v in values] + [self.pointer]
+            return [*(self.in_lanes(v, g) for g in self.groups for v in values), self.pointer]
 
         def scatter(values: Sequence[Node], made: Sequence[Node]) -> None:
             rest = iter(made)

@@ -16,7 +16,7 @@ from ...ir.nodes import (
     Type,
     operands,
 )
-from ...ir.rewriter import Translator, prune
+from ...ir.rewriter import Splitter, prune
 
 _CHAINS = frozenset({Op.WIDE_ADD, Op.WIDE_SUB, Op.WIDE_SHIFT, Op.WIDE_MUL, Op.PART})
 Bytes = list[Node]
@@ -35,22 +35,13 @@ def split_bytes(function: Function, builder: Builder, kinds: Collection[Kind]) -
     return prune(builder.finish([p for result in function.results for p in splitter.image(result)]))
 
 
-class _ByteSplitter(Translator[Bytes]):
+class _ByteSplitter(Splitter):
     def __init__(self, builder: Builder, kinds: Collection[Kind]) -> None:
         super().__init__(builder)
         self.kinds, self.zero = kinds, builder.const(BYTE, 0)
 
     def splits(self, type: Type) -> bool:
         return type.kind in self.kinds and type.size > 1
-
-    def pass_in(self, param: Node, value: Node) -> Sequence[Node]:
-        return self.image(value)
-
-    def receive(self, param: Node, parts: Sequence[Node]) -> Bytes:
-        return list(parts)
-
-    def parts(self, node: Node) -> Sequence[Node]:
-        return self.image(node)
 
     def bytes(self, node: Node) -> Bytes:
         return words_of(self.builder, BYTE, bytes_of(self.image(node)))
@@ -87,10 +78,9 @@ class _ByteSplitter(Translator[Bytes]):
     def compute(self, node: Node, args: Sequence[Bytes]) -> Bytes:
         builder, first = self.builder, args[0]
         match node.op:
-            case Op.XOR | Op.AND | Op.OR:
-                return [builder.binary(node.op, a, b) for a, b in zip(*args, strict=True)]
-            case Op.OPAQUE:
-                return [builder.unary(Op.OPAQUE, part, node.reason) for part in first]
+            case Op.XOR | Op.AND | Op.OR | Op.OPAQUE:
+                columns = zip(*args, strict=True)
+                return [builder.make(node.op, BYTE, column, node.attr) for column in columns]
             case Op.ADD | Op.SUB:
                 return self.sum(node.op, *args)
             case Op.WIDE_ROR:
@@ -162,10 +152,6 @@ class _ByteSplitter(Translator[Bytes]):
             offset = builder.const(offset.type, offset.value if fixed else 0)
         else:
             base, offset = self.single(base), self.single(offset)
-        access = node.access._replace(size=1)
-        places = [builder.binary(Op.ADD, offset, at) for at in range(node.access.size)]
-        if not stored:
-            return self.held(node.type, [builder.load(BYTE, base, at, access) for at in places])
-        for place, part in zip(places, self.bytes(stored[0]), strict=False):
-            builder.store(base, place, part, access)
-        return []
+        if stored:
+            return builder.access_parts(BYTE, base, offset, node.access, self.bytes(stored[0]))
+        return self.held(node.type, builder.access_parts(BYTE, base, offset, node.access, None))

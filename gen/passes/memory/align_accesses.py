@@ -20,13 +20,12 @@ def align_accesses(function: Function, builder: Builder, may_test: bool) -> Func
         # A stable load may be repeated at each use, and a test would be repeated with it.
         if access.size == SIMD_BYTES or (may_test and not access.stable):
             return builder.make(node.op, node.type, args, access._replace(strict=True))
-        (base, offset, *stored), one_byte = args, access._replace(size=1)
-        places = [builder.binary(Op.ADD, offset, at) if at else offset for at in range(access.size)]
+        base, offset, *stored = args
         if node.op is Op.LOAD:
-            loaded = [builder.load(BYTE, base, place, one_byte) for place in places]
+            loaded = builder.access_parts(BYTE, base, offset, access, None)
             return builder.shuffle(node.type, bytes_of(loaded))
-        for place, byte in zip(places, bytes_of(stored), strict=True):
-            builder.store(base, place, builder.shuffle(BYTE, [byte]), one_byte)
+        parts = (builder.shuffle(BYTE, [byte]) for byte in bytes_of(stored))
+        builder.access_parts(BYTE, base, offset, access, parts)
         return node  # nothing reads a store's result
 
     return Rewriter(builder, align).run(function)

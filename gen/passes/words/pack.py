@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from ...ir.builder import Builder, ByteRef, Folding, bytes_of
@@ -33,15 +34,16 @@ class Packer:
         body = list(nodes(kernel.body))
         self._widest = max(node.type.bits for node in (*kernel.params, *body))
         self._looks_up = any(node.op is Op.LOOKUP for node in body)
-        self._classes: list[list[Node]] = []
+
+    @cached_property
+    def _classes(self) -> list[list[Node]]:
+        return alike_words(self.kernel)
 
     def allows(self, packing: Packing, register_bits: int) -> bool:
         lanes = packing.within * packing.across
         if lanes > 1 and (self._looks_up or self._widest * lanes > register_bits):
             return False
-        if packing.within > 1 and not self._classes:
-            self._classes = alike_words(self.kernel)
-        return all(len(alike) % packing.within == 0 for alike in self._classes)
+        return packing.within == 1 or not any(len(each) % packing.within for each in self._classes)
 
     def pack(self, packing: Packing, fixed_keys: FixedKeys | None = None) -> Function:
         """The packed kernel, for a packing that `allows` has accepted."""

@@ -1,10 +1,8 @@
 """Cuts words that are wider than 32 bits into parts, lowest first."""
 
-from collections.abc import Sequence
-
 from ...ir.builder import Builder, bytes_of, words_of
 from ...ir.nodes import LEAVES, U32, Function, Kind, Node, Op, nodes
-from ...ir.rewriter import Translator, prune
+from ...ir.rewriter import Splitter, prune
 
 
 def split_wide(function: Function, builder: Builder) -> Function:
@@ -21,13 +19,7 @@ def _is_wide(node: Node) -> bool:
     return node.type.kind is Kind.WORD and node.type.bits > U32.bits and node.type.lanes == 1
 
 
-class _WordSplitter(Translator[list[Node]]):
-    def pass_in(self, param: Node, value: Node) -> Sequence[Node]:
-        return self.image(value)
-
-    def receive(self, param: Node, parts: Sequence[Node]) -> list[Node]:
-        return list(parts)
-
+class _WordSplitter(Splitter):
     def translate(self, node: Node) -> list[Node]:
         builder = self.builder
         type, count = (U32, node.type.size // U32.size) if _is_wide(node) else (node.type, 1)
@@ -53,7 +45,8 @@ class _WordSplitter(Translator[list[Node]]):
             case Op.LOOKUP:
                 tables = node.table.columns(type.bits, count)
                 return [builder.make(Op.LOOKUP, type, args[0][:1], table) for table in tables]
-        return self.access(node, args)
+        (base,), (offset,), *stored = args
+        return builder.access_parts(U32, base, offset, node.access, stored[0] if stored else None)
 
     def shifted(self, node: Node, parts: list[Node], at: int) -> Node:
         builder, bits = self.builder, U32.bits
@@ -68,13 +61,3 @@ class _WordSplitter(Translator[list[Node]]):
             return low
         high = builder.unary(Op.SHL, source(at + whole + 1), bits - rest)
         return builder.binary(Op.OR, low, high)
-
-    def access(self, node: Node, args: list[list[Node]]) -> list[Node]:
-        builder, ((base,), (offset,)) = self.builder, args[:2]
-        access = node.access._replace(size=U32.size)
-        places = [builder.binary(Op.ADD, offset, at) for at in range(0, node.access.size, U32.size)]
-        if node.op is Op.LOAD:
-            return [builder.load(U32, base, place, access) for place in places]
-        for place, value in zip(places, args[2], strict=True):
-            builder.store(base, place, value, access)
-        return []

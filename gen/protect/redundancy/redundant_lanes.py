@@ -35,7 +35,7 @@ def redundant_lanes(packer: Packer, packing: Packing, varying: Collection[int]) 
 
     shuffler = _Shuffler(Builder(Folding.STRUCTURE, schedule), lanes)
     builder, count = shuffler.builder, len(kernel.params)
-    block = [builder.param(param.type, param.taint) for param in kernel.params]
+    block = builder.params_like(kernel.params)
     for at, param in enumerate(packed.params):
         lane, number = divmod(at, count)
         shuffler.images[param] = (
@@ -108,13 +108,13 @@ class _Shuffler(Rewriter):
     def compute(self, node: Node) -> Node:
         args = [self.image(arg) for arg in node.args]
         if self.moving.isdisjoint(node.args):
-            return self.builder.make(node.op, node.type, args, node.attr)
+            return self.builder.copy(node, args)
         self.moving.add(node)
         if node.args[0].type != node.type:  # it packs the input, which has not rotated yet
-            return self.caught_up(self.builder.make(node.op, node.type, args, node.attr))
+            return self.caught_up(self.builder.copy(node, args))
         pairs = zip(node.args, args, strict=True)
         args = [arg if old in self.moving else self.caught_up(arg) for old, arg in pairs]
-        return self.builder.make(node.op, node.type, args, node.attr)
+        return self.builder.copy(node, args)
 
     def caught_up(self, value: Node) -> Node:
         return self.builder.binary(Op.ROR_BY, value, self.total) if self.total else value
