@@ -176,6 +176,27 @@ def test_random_descriptions_are_sliced_rightly_and_do_not_leak(seed):
     assert seed % 2 or assess_module(made, traces=1000).leaking_models == ()
 
 
+@pytest.mark.parametrize("function", ["encrypt", "decrypt"])
+def test_a_mode_that_handles_plain_secrets_is_marked_by_their_taints(function):
+    made = module("speck-64-128", "cortex-m3", "masked-hardened", options=Options(mode="cbc"))
+    tested = assess_module(made, traces=200, function=function, length=8, **ONE_VALUE)
+    assert tested.leaking_models == ()
+
+
+def test_that_mode_leaks_if_its_taints_are_ignored(monkeypatch):
+    judge = protection.Masking.secrecy
+    monkeypatch.setattr(
+        protection.Masking,
+        "secrecy",
+        lambda self, made: None if made.signature.name == "encrypt" else judge(self, made),
+    )
+    made = plan("speck-64-128", "cortex-m3", "masked", Options(mode="cbc"))[0].compile()
+    tested = assess_module(
+        made, traces=200, function="encrypt", length=8, models=["values"], **ONE_VALUE
+    )
+    assert "values" in tested.leaking_models
+
+
 def test_a_plain_secret_outlives_a_call_and_no_callee_sees_it(monkeypatch):
     def holding_a_word(program, engine):
         _, out, source = program.arguments
