@@ -7,6 +7,7 @@ from dataclasses import asdict
 
 from ..check.faults.models import REGISTER_MODELS, SKIP_MODELS
 from ..check.faults.results import FaultCounts, FaultFinding, FaultReplay, FaultReport
+from ..names import with_mode
 from .columns import WIDTH, align, wrap
 
 JSON_VERSION = 1
@@ -36,7 +37,7 @@ def report_text(report: FaultReport) -> str:
     kinds = {"skips": report.skip_keys, "register faults": report.register_keys}
     tried = [f"{kind} under {_keys(count)}" for kind, count in kinds.items() if count]
     heading = [
-        f"{report.cipher} {report.target} {report.variant}: {report.file}",
+        f"{with_mode(report.cipher, report.mode)} {report.target} {report.variant}: {report.file}",
         f"sha256 {report.sha256}",
         *wrap(f"seed {report.seed}; {'; '.join(tried)}; {report.runs:,} runs", indent=""),
     ]
@@ -61,7 +62,7 @@ def replay_text(replay: FaultReplay) -> str:
         *_hex_rows("key", replay.key),
         *_hex_rows("input", replay.input),
         *_output_rows(replay.output, replay.expected),
-        *_hex_rows("counter", replay.counter),
+        *_hex_rows("counter or IV", replay.counter),
         *_hex_rows("expected", replay.expected_counter),
         ("key structure", "" if replay.key_structure_intact else "overwritten"),
     ]

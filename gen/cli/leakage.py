@@ -20,6 +20,7 @@ from ..check.leakage.results import (
     TTest,
 )
 from ..driver import leakage as api
+from ..names import with_mode
 from ..options import Options
 from . import flags
 from .columns import align, wrap
@@ -103,7 +104,8 @@ def report(result: Leakage) -> Iterator[str]:
     control = f", control {result.control}" if result.control else ""
     values = dict.fromkeys(score.fixed for score in result.tests[0].scores)
     yield from _wrapped(
-        f"{result.cipher} {result.target} {result.variant}: {result.function} on "
+        f"{with_mode(result.cipher, result.mode)} {result.target} {result.variant}: "
+        f"{result.function} on "
         f"{result.input_bytes} bytes, {result.instructions} instructions, "
         f"{result.random_bytes} random bytes"
     )

@@ -160,7 +160,8 @@ def _gain(
 
 
 def _names(job: Job) -> dict[str, Any]:
-    return {"cipher": job.subject.name, "target": job.target, "variant": job.variant.name}
+    place = {"target": job.target, "variant": job.variant.name}
+    return {"cipher": job.subject.name, "mode": job.options.mode, **place}
 
 
 def _figures(prefix: str, cost: Cost) -> dict[str, Any]:

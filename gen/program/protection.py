@@ -13,7 +13,7 @@ from .representation import Representation
 class Protection:
     """As it stands, this changes nothing. A protection overrides the steps that it needs."""
 
-    has_status = uses_random = takes_shares = False
+    uses_random = False
     may_call_rounds = True  # whether functions may share the rounds as a routine
     options = Options()  # those that it must have, whatever the variant says
     note = ""  # for the header

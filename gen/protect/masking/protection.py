@@ -26,7 +26,7 @@ _MODEL = (
 
 
 class Masking(Protection):
-    uses_random = takes_shares = True
+    uses_random = True
     representation, transitions = TwoShares, False
     note = (
         "Masking: between masking the input and revealing the output, no single value depends on a "

@@ -31,7 +31,7 @@ _CARRIED = (Role.COUNTER_BLOCK, Role.IV, Role.STATE)  # from one piece of a mess
 
 
 class Twice(Protection):
-    has_status, may_call_rounds = True, False
+    may_call_rounds = False
     options = Options(lanes=1, precompute=False)  # a pass runs one block
     note = (
         "Faults: everything runs twice, and the output is compared, stored and read back. No skip, "
@@ -111,7 +111,9 @@ class _Doubled:
         written = {at for role in self.carried for at in self.places[role]}
         if self.output is Role.NEW_KEYS:
             return {slot.offset + at for slot in self.layout.slots for at in range(slot.size)}
-        return written if Role.LENGTH in self.names else written.union(self.places[self.output])
+        if Role.LENGTH in self.names or self.carried:  # `_begin` compares before any output
+            return written
+        return written.union(self.places[self.output])
 
     def finish(self) -> Definition:
         records = self.records
