@@ -4,12 +4,17 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from ..abi.signatures import Role, Signature
 from ..emit.plots import check_plot, save_plot
 from ..errors import InputError
 from ..options import FAST, Options
 from .results import LengthCurve
 from .subjects import CipherArgument
+
+if TYPE_CHECKING:
+    from ..abi.module import Module
 
 _LONGEST_IN_SMALL_RAM = 1024  # where a pointer has 16 bits
 
@@ -30,27 +35,39 @@ def bench_lengths(
     if job.subject.traced.kind == "permutation":
         raise InputError(f"{job.subject.name} takes no message; choose a block or stream cipher")
     module, platform = job.compile_and_warn(), job.platform
-    is_protected = module.protection != "none"
-    single = replace(job, variant=FAST, options=Options()) if is_protected else job
+    function, single = _bulk_function(module), job
+    if module.protection != "none":
+        plain = Options(mode=job.options.mode, only=job.options.only and (function.name,))
+        single = replace(job, variant=FAST, options=plain)
     single = replace(single, options=replace(single.options, lanes=1))
     block = module.cipher.block_bytes
     chosen = tuple(lengths or _lengths(block, block * module.batch_blocks, platform.pointer_bytes))
-    function, curves = "xor" if "xor" in module.functions else "ctr", []
+    if Role.BLOCKS in function.roles:
+        chosen = tuple(dict.fromkeys(length + -length % block for length in chosen))
+    curves = []
     for label, each in (
         (job.variant.name, module),
         (f"{single.variant.name}, one lane", single.compile()),
     ):
         curves.append(
             LengthCurve(
-                label=f"{job.subject.name} {job.target} {label}",
-                function=function,
+                label=f"{job.name} {job.target} {label}",
+                function=function.name,
                 unit=platform.unit,
                 basis=platform.cycle_basis,
                 lengths=chosen,
-                cycles=tuple(cost.cycles for cost in measure_lengths(each, function, chosen)),
+                cycles=tuple(cost.cycles for cost in measure_lengths(each, function.name, chosen)),
             )
         )
     return curves
+
+
+def _bulk_function(module: "Module") -> Signature:
+    """The function to measure: one of any length if there is one, and else one that has lanes."""
+    bulk = [signature for signature in module.workers if signature.is_bulk]
+    if not bulk:
+        raise InputError("no function in --only takes a length; add one that does, or drop --only")
+    return min(bulk, key=lambda signature: (Role.BLOCKS in signature.roles, signature.is_serial))
 
 
 def _lengths(block: int, batch: int, pointer_bytes: int) -> list[int]:
