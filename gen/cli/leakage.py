@@ -40,7 +40,7 @@ def leakage(
     ] = DEFAULT_TRACES,
     function: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Default: encrypt_blocks, xor or permute."),
+        typer.Option(metavar="NAME", help="Default: the first bulk function, or permute."),
     ] = None,
     length: Annotated[
         int | None, typer.Option(metavar="BYTES", help="Of the message. Default: one batch.")

@@ -140,6 +140,18 @@ def test_an_arduino_library_holds_two_ciphers(tmp_path):
     assert {"a_selftest", "b_selftest"} <= symbols(tmp_path / "build" / "SelfTest.ino.elf").keys()
 
 
+def test_a_sketch_calls_no_self_test_that_has_left_the_library(tmp_path):
+    def sketch(**options):
+        build = {"target": "avr", "variant": "small", "options": roundsmith.Options(**options)}
+        roundsmith.emit(
+            "crax-s-10-cbc", directory=tmp_path, package="arduino", verify=False, **build
+        )
+        return (tmp_path / "examples" / "SelfTest" / "SelfTest.ino").read_text()
+
+    assert "crax_s_10_cbc_selftest()" in sketch()
+    assert "_selftest" not in sketch(only=("decrypt",))
+
+
 BUILD_FILES = {"cmake": "CMakeLists.txt", "make": "Makefile", "arduino": "library.properties"}
 
 
