@@ -79,6 +79,8 @@ def way_to_fit(job: "Job") -> str:
 
     whole = _for_all_functions(job, fits)
     if fewer := next(filter(fits, _one_function(job)), None):
+        if job.variant.name == SMALL.name:
+            fewer.pop("variant", None)
         return f"{whole}; or name just the functions you call: {' '.join(flags_of(fewer))} fits"
     return whole
 
@@ -106,6 +108,7 @@ def _one_function(job: "Job") -> Iterator[Changes]:
         only = {"only": (next(e.signature.name for e in entries if runs_rounds(e.signature)),)}
         yield only
         yield only | {"variant": SMALL.name}
+        yield only | {"variant": SMALL.name, "keys": "on-the-fly"}
 
 
 def _candidates(job: "Job") -> Iterator[Changes]:

@@ -38,6 +38,7 @@ def test_the_advice_for_code_that_is_too_big_works(line, advice, tmp_path, capsy
     [
         ("simon-64-128 --target attiny45 --variant small", "--only encrypt"),
         ("cham-64-128-cbc --target attiny45", "--only encrypt"),
+        ("aes-128 --target attiny45 --variant small", "--only encrypt --keys on-the-fly"),
     ],
 )
 def test_a_chip_that_cannot_hold_every_function_holds_one(line, advice, tmp_path, capsys):
