@@ -3,22 +3,49 @@
 import pytest
 
 import roundsmith
-from support.matrix import cells, covering, each_variant, sampled
+from roundsmith.gen.check.verify import verify_module
+from roundsmith.gen.options import CHOICES
+from support.matrix import cells, compiled, covering, each_variant, mode_cells, sampled
 
 
 def duties(cell):
     return each_variant(cell) + ([] if cell.is_protected else [cell.cipher, cell.target])
 
 
+def mode_of(cell):
+    return cell.cipher.rpartition("-")[2]
+
+
 # Protected code is slow to run, so small ciphers stand for the rest.
 QUICK = ("hight", "speck-64-128", "chacha20")
 SAMPLE = covering([c for c in cells() if not c.is_protected or c.cipher in QUICK], duties)
 
+PAPERS = ("fault-2way", "fault-4way")  # which need a cipher of bytes
+MODE_SAMPLE = covering(
+    [cell for cell in mode_cells() if cell.cipher.startswith("speck") or cell.protection in PAPERS],
+    lambda cell: [(mode_of(cell), cell.target), (mode_of(cell), cell.protection)],
+)
+# A serial mode pays for a whole batch on each block, so by default these get the quick checks.
+SLICED = [cell for cell in MODE_SAMPLE if cell.protection.startswith(("bitsliced", "masked"))]
+IN_FULL = [cell for cell in (*SAMPLE, *MODE_SAMPLE) if cell not in SLICED]
 
-@pytest.mark.parametrize("cell", sampled(cells(), SAMPLE))
+
+@pytest.mark.parametrize("cell", sampled(cells() + mode_cells(), IN_FULL))
 def test_passes_every_check(cell):
     (passed,) = roundsmith.verify(cell.cipher, target=cell.target, variant=cell.variant)
     assert passed.calls > 0
+
+
+@pytest.mark.parametrize("cell", SLICED, ids="-".join)
+def test_a_mode_in_slices_passes_the_quick_checks(cell):
+    assert verify_module(compiled(cell), quick=True) > 0
+
+
+def test_each_mode_meets_every_target_and_protection():
+    for mode in roundsmith.catalog().modes:
+        own = [cell for cell in MODE_SAMPLE if mode_of(cell) == mode]
+        assert {cell.target for cell in own} == set(roundsmith.catalog().targets)
+        assert {cell.protection for cell in own} == set(CHOICES["protection"])
 
 
 def test_the_sample_leaves_out_no_name():

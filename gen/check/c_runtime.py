@@ -6,7 +6,7 @@ _ROUTINES = {8: "__mulqi3", 16: "__mulhi3", 32: "__mulsi3"}
 
 
 def multiplications(symbols: Container[str]) -> str:
-    """C source of those that are among an object file's symbols."""
+    """Write C for the routines that are among an object file's symbols."""
     return "".join(_multiplication(bits) for bits, name in _ROUTINES.items() if name in symbols)
 
 

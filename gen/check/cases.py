@@ -56,6 +56,7 @@ class Cases:
         return replace(self._all[signature.name].across_a_carry(), offsets=offsets)
 
     def case(self, function: str, length: int, **how: Any) -> Case:
+        """One call of a function. `how` may give its key, text, start and offsets."""
         return self._all[function].case(length, **how)
 
 

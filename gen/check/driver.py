@@ -10,7 +10,7 @@ from ..abi.signatures import Role, Signature
 from ..describe.ciphers import NONCE_BYTES
 from ..simulation.image import Span
 from ..simulation.machine import Argument, Call, Generator, Run, Violation
-from .program import Program
+from .program import Executable
 
 _GAP = 16
 _MOST_BUFFERS = 5  # in one call
@@ -81,7 +81,7 @@ class Outcome(NamedTuple):
 class Driver:
     """Makes calls in a machine. `random` stands in for the user's generator."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Executable) -> None:
         self.program, self.module = program, program.module
         self.machine = program.platform.boot(program.image, from_c=program.from_c)
         self.calls = 0

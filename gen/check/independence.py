@@ -82,7 +82,7 @@ def _leftovers(first: Run, run: Run) -> str | None:
 
 
 def _without_indices(run: Run, tables: Sequence[Span]) -> Run:
-    """An access to a declared table counts as one to its start."""
+    """Count each access to a declared table as one to its start."""
     addresses = run.addresses
     for start, size in tables:
         addresses = [start if start <= each < start + size else each for each in addresses]

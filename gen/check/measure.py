@@ -18,8 +18,8 @@ STREAM_BYTES = 1024
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cost:
-    """One call, in place, on aligned buffers, with the key already set."""
+class CallCost:
+    """The cost of one call, in place, on aligned buffers, with the key already set."""
 
     input_bytes: int  # of the message, or of the key in a key set-up
     cycles: int  # or instructions, where that is the platform's unit
@@ -43,7 +43,7 @@ def measure_module(
     platform: Platform | None = None,
     optimization: str = "-O2",
     length: int | None = None,
-) -> dict[str, Cost]:
+) -> dict[str, CallCost]:
     """Measure each function. Only C can use another platform, or an optimization level.
 
     `length` is the message's, rounded up to whole blocks where a function takes only those.
@@ -60,8 +60,8 @@ def measure_lengths(
     lengths: Iterable[int],
     platform: Platform | None = None,
     optimization: str = "-O2",
-) -> list[Cost]:
-    """One function on a message of each length, from one build."""
+) -> list[CallCost]:
+    """Measure one function on a message of each length, from one build."""
     return _measure_calls(module, platform, optimization, [(function, each) for each in lengths])
 
 
@@ -70,7 +70,7 @@ def _measure_calls(
     platform: Platform | None,
     optimization: str,
     calls: Iterable[tuple[str, int | None]],
-) -> list[Cost]:
+) -> list[CallCost]:
     platform = platform or module.platform()
     cases = Cases(module, platform, oracle_for(module.cipher))
     with naming(module):
@@ -93,12 +93,12 @@ def _typical_call(driver: Driver, cases: Cases, function: str, length: int | Non
     return cases.case(function, length, start=0)
 
 
-def _measure(driver: Driver, case: Case) -> Cost:
+def _measure(driver: Driver, case: Case) -> CallCost:
     module, run = driver.module, driver.run(case, traced=True).run
     kept = driver.program.image.kept_for(f"{module.prefix}_{case.function}")
     kept = [section for section in kept if section.name != f".text.{module.generator}"]
     key_type, platform = case.signature.key_type, driver.program.platform
-    return Cost(
+    return CallCost(
         input_bytes=len(case.data or case.key),
         cycles=driver.machine.cycles(run),
         code_bytes=sum(section.flash_bytes for section in kept if section.is_code),

@@ -11,7 +11,7 @@ _PROBE, _GENERATOR = "header-probe.c", "random-bytes.c"
 
 
 @dataclass(frozen=True)
-class Program:
+class Executable:
     module: Module
     platform: Platform
     image: Image
@@ -24,7 +24,7 @@ class Program:
 
 def build_program(
     module: Module, platform: Platform, optimization: str = "-O2", *, with_lines: bool = False
-) -> Program:
+) -> Executable:
     """Build and link the module. `with_lines` fills `image.lines`, which is slow."""
     beside = {_GENERATOR: _empty_generator(module)} if module.uses_random else {}
     with workshop(platform, {**module.files, **beside, _PROBE: _probe(module)}) as shop:
@@ -34,7 +34,7 @@ def build_program(
     alignments = {key: facts[f"{module.prefix}_{key}_alignment"].size for key in module.key_sizes}
     if module.strict_alignment and not module.source_name.endswith(".c"):  # C is its compiler's
         platform = platform.trapping_misaligned()
-    return Program(module, platform, image, alignments)
+    return Executable(module, platform, image, alignments)
 
 
 def _check_symbols(module: Module, image: Image) -> None:

@@ -41,7 +41,8 @@ class Workshop:
     def compile(self, name: str, optimization: str = "-O2", *, with_lines: bool = False) -> Image:
         """Compile or assemble the file `name` to `name`.o."""
         language = (*_C_FLAGS, optimization) if name.endswith(".c") else ()
-        flags = (*self.platform.clang_flags, *_COMMON_FLAGS, *language, *["-g"] * with_lines)
+        debugging = ["-g"] if with_lines else []
+        flags = (*self.platform.clang_flags, *_COMMON_FLAGS, *language, *debugging)
         self._run("clang", *flags, "-c", name, "-o", f"{name}.o")
         return read_image(self.folder / f"{name}.o")
 
@@ -80,7 +81,7 @@ class Workshop:
             raise Violation(f"does not build cleanly: {(causes or lines)[0]}")
 
     def _require_room(self) -> None:
-        """On a full disk the tools fail, each in its own way, and the code is not to blame."""
+        """Refuse a full disk, on which the tools fail although the code is not to blame."""
         held = sum(file.stat().st_size for file in self.folder.iterdir())
         with _scratch_writes(), tempfile.TemporaryFile(dir=self.folder) as probe:
             probe.write(bytes(held + _SPARE_BYTES))
@@ -115,7 +116,7 @@ def _scratch_writes() -> Iterator[None]:
 
 
 def _layout(platform: Platform, sections: Iterable[str]) -> str:
-    """Sections apart, so that an overrun shows, and each no better aligned than it asks to be."""
+    """A linker script that parts sections, so overruns show, and aligns none more than it asks."""
     placed = [
         f'. = MAX(ALIGN(16), {platform.origin(name)}) + 17; "{name}" : {{ *("{name}") }}'
         for name in sorted(sections, key=platform.origin)

@@ -40,7 +40,7 @@ def verify_module(
     left_out: Counter[str] | None = None,
     too_long: Counter[str] | None = None,
 ) -> int:
-    """Raise CheckError at the first failure, or return the number of calls made.
+    """Run every check, and return the number of calls made. A failure raises CheckError.
 
     Where there is a reference, only a sample of blocks is also run through the interpreter,
     unless `also_interpret` is set. `left_out` counts, by reason, the cases that are not run;

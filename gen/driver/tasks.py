@@ -11,7 +11,7 @@ from ..abi.signatures import Role
 from ..backend.processor import Processor
 from ..check.answers import KnownAnswer
 from ..check.description import check_description
-from ..check.measure import Cost, measure_module
+from ..check.measure import CallCost, measure_module
 from ..check.vectors.file import Selection
 from ..check.verify import verify_module
 from ..errors import CheckError
@@ -85,7 +85,7 @@ def bench_job(job: Job, length: int | None = None, key_setup: bool = False) -> l
     platform, module = job.platform, job.compile_among_many()
     optimization = "-Os" if job.variant.compact else "-O2"
 
-    def measure(compiled: Module) -> dict[str, Cost]:
+    def measure(compiled: Module) -> dict[str, CallCost]:
         costs = measure_module(compiled, platform, optimization, length)
         return _with_key_setup(compiled, costs) if key_setup else costs
 
@@ -133,7 +133,7 @@ def _in_c(job: Job, module: Module) -> Job:
     return Job(job.subject, PORTABLE.name, SMALL if variant.compact else FAST, options)
 
 
-def _with_key_setup(module: Module, costs: dict[str, Cost]) -> dict[str, Cost]:
+def _with_key_setup(module: Module, costs: dict[str, CallCost]) -> dict[str, CallCost]:
     """Add each setter's cycles. Sizes stay those of the function alone."""
     added = {}
     for function, cost in costs.items():
@@ -146,7 +146,7 @@ def _with_key_setup(module: Module, costs: dict[str, Cost]) -> dict[str, Cost]:
 
 
 def _gain(
-    job: Job, function: str, cost: Cost, measure: Callable[[Module], dict[str, Cost]]
+    job: Job, function: str, cost: CallCost, measure: Callable[[Module], dict[str, CallCost]]
 ) -> float | None:
     """What precomputation saves; only on SIMD targets, where a paper has such a figure."""
     target = ALL_TARGETS[job.target]
@@ -164,7 +164,7 @@ def _names(job: Job) -> dict[str, Any]:
     return {"cipher": job.subject.name, "mode": job.options.mode, **place}
 
 
-def _figures(prefix: str, cost: Cost) -> dict[str, Any]:
+def _figures(prefix: str, cost: CallCost) -> dict[str, Any]:
     sizes = ("code_bytes", "table_bytes", "key_bytes", "stack_bytes")
     return {prefix + name: getattr(cost, name) for name in ("cycles", "cycles_per_byte", *sizes)}
 

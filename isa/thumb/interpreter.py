@@ -9,7 +9,7 @@ import capstone
 
 from ...gen.check.leakage.memory import STACK_TOP, junk
 from ...gen.check.leakage.recorder import Core, Recorder
-from ...gen.check.leakage.tape import ZERO, Word
+from ...gen.check.leakage.tape import ZERO, TapeWord
 from . import meanings as m
 from .disassembly import ALIASES, DECODER, REGISTERS
 
@@ -18,14 +18,14 @@ _COMPARISONS = ("cmp", "cmn", "tst", "teq")
 _SETTING_FLAGS = {f"{name}s" for name in (*m.LOGIC, *m.SUMS, *m.SHIFTS, "mov", "mvn", "mul")}
 _OPERAND = re.compile(r"(lsl|lsr|asr|ror) #(\w+)|#(-?\w+)|(\w+)")
 
-Operand = str | Word  # a register, or an immediate
+Operand = str | TapeWord  # a register, or an immediate
 
 
 class _Parsed(NamedTuple):
     name: str
     size: int
     operands: list[Operand]
-    shift: tuple[str, Word]  # of the last operand
+    shift: tuple[str, TapeWord]  # of the last operand
     sets_flags: bool
     text: str  # of the operands
 
@@ -35,7 +35,7 @@ class ThumbInterpreter(Core):
         super().__init__(recorder)
         self._decoder = capstone.Cs(*DECODER)
         self._decoded: dict[int, _Parsed] = {}
-        self._registers: dict[str, Word] = {}
+        self._registers: dict[str, TapeWord] = {}
         self._flags: dict[str, m.Flag] = {}
         self._next = 0
         self._handlers: dict[str, Callable[[_Parsed], None]] = {
@@ -60,12 +60,12 @@ class ThumbInterpreter(Core):
 
     def call(
         self, entry: int, arguments: Sequence[int], hosted: Mapping[int, Callable[..., None]]
-    ) -> Word:
+    ) -> TapeWord:
         registers = self._registers = {name: junk(at) for at, name in enumerate(REGISTERS)}
-        registers |= zip(REGISTERS[:4], map(Word, arguments), strict=False)
-        registers |= {"sp": Word(STACK_TOP), "lr": Word(_RETURN | 1)}
+        registers |= zip(REGISTERS[:4], map(TapeWord, arguments), strict=False)
+        registers |= {"sp": TapeWord(STACK_TOP), "lr": TapeWord(_RETURN | 1)}
         for at, value in enumerate(arguments[4:]):
-            self.recorder.memory.write(STACK_TOP + 4 * at, 4, Word(value))
+            self.recorder.memory.write(STACK_TOP + 4 * at, 4, TapeWord(value))
         self._flags = dict.fromkeys(("n", "z", "c", "v", "ge"), lambda: ZERO)
         hosted = {address & ~1: function for address, function in hosted.items()}
         self._next = entry
@@ -100,23 +100,25 @@ class ThumbInterpreter(Core):
         shift = ("lsl", ZERO)
         for kind, amount, number, register in _OPERAND.findall(text):
             if kind:
-                shift = (kind, Word(int(amount, 0)))
+                shift = (kind, TapeWord(int(amount, 0)))
             else:
-                operands.append(Word(int(number, 0)) if number else ALIASES.get(register, register))
+                operands.append(
+                    TapeWord(int(number, 0)) if number else ALIASES.get(register, register)
+                )
         unknown = {each for each in operands if isinstance(each, str)}.difference(REGISTERS)
         if unknown and name not in ("pop", "ldm"):  # which may load the program counter
             name = "unknown"
         self._decoded[address] = _Parsed(name, size, operands, shift, sets_flags, text)
         return self._decoded[address]
 
-    def _read(self, operand: Operand, latch: str | None = None) -> Word:
-        if isinstance(operand, Word):
+    def _read(self, operand: Operand, latch: str | None = None) -> TapeWord:
+        if isinstance(operand, TapeWord):
             return operand
         if latch:
             self.recorder.latch(latch, self._registers[operand])
         return self._registers[operand]
 
-    def _write(self, register: Operand, word: Word) -> None:
+    def _write(self, register: Operand, word: TapeWord) -> None:
         assert isinstance(register, str)
         if register == "pc":
             self._next = self.recorder.decide(word)
@@ -124,7 +126,7 @@ class ThumbInterpreter(Core):
             self.recorder.register(register, self._registers[register], word)
             self._registers[register] = word
 
-    def _second(self, instruction: _Parsed) -> Word:
+    def _second(self, instruction: _Parsed) -> TapeWord:
         """The last operand, through latch B and the shifter. The shifter may set the carry."""
         operand, (shift, amount) = instruction.operands[-1], instruction.shift
         word = self._read(operand, "B")
@@ -135,10 +137,10 @@ class ThumbInterpreter(Core):
                 self._flags["c"] = lambda: word >> 31
         return m.SHIFTS[shift](word, amount) if amount.value else word
 
-    def _both(self, instruction: _Parsed) -> tuple[Word, Word]:
+    def _both(self, instruction: _Parsed) -> tuple[TapeWord, TapeWord]:
         return self._read(instruction.operands[-2], "A"), self._second(instruction)
 
-    def _finish(self, instruction: _Parsed, result: Word) -> None:
+    def _finish(self, instruction: _Parsed, result: TapeWord) -> None:
         if instruction.sets_flags:
             self._flags |= {"n": lambda: result >> 31, "z": lambda: result.below(1)}
         if instruction.name not in _COMPARISONS:
@@ -160,7 +162,7 @@ class ThumbInterpreter(Core):
 
     def _shift(self, instruction: _Parsed) -> None:
         *_, source, count = instruction.operands
-        word = self._read(source, "B" if isinstance(count, Word) else "A")
+        word = self._read(source, "B" if isinstance(count, TapeWord) else "A")
         amount = self._read(count, "B") & 0xFF
         if instruction.sets_flags:
             self._flags["c"] = m.shifted_out(instruction.name, word, amount, self._flags["c"])
@@ -229,7 +231,7 @@ class ThumbInterpreter(Core):
     def _jump(self, instruction: _Parsed) -> None:
         destination = self._read(instruction.operands[0])
         if instruction.name in ("bl", "blx"):
-            self._write("lr", Word(self._next | 1))
+            self._write("lr", TapeWord(self._next | 1))
         self._write("pc", destination)
 
     def _branch(self, instruction: _Parsed) -> None:

@@ -3,29 +3,29 @@
 from collections.abc import Callable
 from functools import reduce
 
-from ...gen.check.leakage.tape import ZERO, Word
+from ...gen.check.leakage.tape import ZERO, TapeWord
 
-ONE = Word(1)
-Flag = Callable[[], Word]  # 1 or 0; few flags are ever read, so none is computed until then
+ONE = TapeWord(1)
+Flag = Callable[[], TapeWord]  # 1 or 0; few flags are ever read, so none is computed until then
 
 
-def rotate(word: Word, amount: Word) -> Word:
+def rotate(word: TapeWord, amount: TapeWord) -> TapeWord:
     amount &= 31
     if not amount.varies and not amount.value:
         return word
-    return word >> amount | word << Word(32) - amount
+    return word >> amount | word << TapeWord(32) - amount
 
 
-def _shift_signed(word: Word, amount: Word) -> Word:
+def _shift_signed(word: TapeWord, amount: TapeWord) -> TapeWord:
     sign = ZERO - (word >> 31)
     return (word ^ sign) >> amount ^ sign
 
 
-def _extend_sign(word: Word, bits: int) -> Word:
+def _extend_sign(word: TapeWord, bits: int) -> TapeWord:
     return (word & (1 << bits) - 1 ^ 1 << bits - 1) - (1 << bits - 1)
 
 
-def _swap(word: Word, *distances: int) -> Word:
+def _swap(word: TapeWord, *distances: int) -> TapeWord:
     """Exchange neighbouring groups of so many bits."""
     for bits in distances:
         low = 0xFFFF_FFFF // ((1 << bits) + 1)
@@ -33,18 +33,18 @@ def _swap(word: Word, *distances: int) -> Word:
     return word
 
 
-SHIFTS: dict[str, Callable[[Word, Word], Word]] = {
-    "lsl": Word.__lshift__,
-    "lsr": Word.__rshift__,
+SHIFTS: dict[str, Callable[[TapeWord, TapeWord], TapeWord]] = {
+    "lsl": TapeWord.__lshift__,
+    "lsr": TapeWord.__rshift__,
     "asr": _shift_signed,
     "ror": rotate,
 }
 
 
-def shifted_out(shift: str, word: Word, amount: Word, carry: Flag) -> Flag:
+def shifted_out(shift: str, word: TapeWord, amount: TapeWord, carry: Flag) -> Flag:
     """The carry after a shift."""
 
-    def flag() -> Word:
+    def flag() -> TapeWord:
         nearly = SHIFTS[shift](word, amount - 1)
         bit = nearly >> 31 if shift == "lsl" else nearly & 1
         if not amount.varies:
@@ -54,19 +54,19 @@ def shifted_out(shift: str, word: Word, amount: Word, carry: Flag) -> Flag:
     return flag
 
 
-LOGIC: dict[str, Callable[[Word, Word], Word]] = {
-    "and": Word.__and__,
-    "tst": Word.__and__,
+LOGIC: dict[str, Callable[[TapeWord, TapeWord], TapeWord]] = {
+    "and": TapeWord.__and__,
+    "tst": TapeWord.__and__,
     "orr": lambda a, b: a | b,
-    "eor": Word.__xor__,
-    "teq": Word.__xor__,
+    "eor": TapeWord.__xor__,
+    "teq": TapeWord.__xor__,
     "bic": lambda a, b: a & ~b,
     "orn": lambda a, b: a | ~b,
 }
-UNARY: dict[str, Callable[[Word], Word]] = {
+UNARY: dict[str, Callable[[TapeWord], TapeWord]] = {
     "mov": lambda a: a,
     "movw": lambda a: a,
-    "mvn": Word.__invert__,
+    "mvn": TapeWord.__invert__,
     "rev": lambda a: _swap(a, 8, 16),
     "rev16": lambda a: _swap(a, 8),
     "rbit": lambda a: _swap(a, 1, 2, 4, 8, 16),
@@ -75,10 +75,10 @@ UNARY: dict[str, Callable[[Word], Word]] = {
     "uxtb16": lambda a: a & 0xFF_00FF,
     "sxtb": lambda a: _extend_sign(a, 8),
     "sxth": lambda a: _extend_sign(a, 16),
-    "clz": lambda a: reduce(Word.__add__, (a.below(1 << bit) for bit in range(32))),
+    "clz": lambda a: reduce(TapeWord.__add__, (a.below(1 << bit) for bit in range(32))),
 }
 # Each is a sum of two words and a carry.
-SUMS: dict[str, Callable[[Word, Word, Flag], tuple[Word, Word, Word]]] = {
+SUMS: dict[str, Callable[[TapeWord, TapeWord, Flag], tuple[TapeWord, TapeWord, TapeWord]]] = {
     **dict.fromkeys(("add", "addw", "cmn"), lambda a, b, carry: (a, b, ZERO)),
     **dict.fromkeys(("sub", "subw", "cmp"), lambda a, b, carry: (a, ~b, ONE)),
     "rsb": lambda a, b, carry: (~a, b, ONE),
@@ -87,12 +87,12 @@ SUMS: dict[str, Callable[[Word, Word, Flag], tuple[Word, Word, Word]]] = {
 }
 
 
-def carries(a: Word, b: Word, total: Word) -> Word:
+def carries(a: TapeWord, b: TapeWord, total: TapeWord) -> TapeWord:
     """The carry out of each bit of a sum."""
     return a & b | (a | b) & ~total
 
 
-def lane_sum(a: Word, b: Word, bits: int, subtracts: bool) -> tuple[Word, Flag]:
+def lane_sum(a: TapeWord, b: TapeWord, bits: int, subtracts: bool) -> tuple[TapeWord, Flag]:
     """The sum, and its GE flags as a mask of the lanes that carry."""
     ones = 0xFFFF_FFFF // ((1 << bits) - 1)
     tops = ones << bits - 1
@@ -101,19 +101,20 @@ def lane_sum(a: Word, b: Word, bits: int, subtracts: bool) -> tuple[Word, Flag]:
     return total, lambda: (carries(a, b, total) >> bits - 1 & ones) * ((1 << bits) - 1)
 
 
-PLAIN: dict[str, Callable[[Word, Word], Word]] = {
-    "mul": Word.__mul__,
+PLAIN: dict[str, Callable[[TapeWord, TapeWord], TapeWord]] = {
+    "mul": TapeWord.__mul__,
     "pkhbt": lambda a, b: a & 0xFFFF | b & 0xFFFF_0000,
     "pkhtb": lambda a, b: a & 0xFFFF_0000 | b & 0xFFFF,
     "uxtab": lambda a, b: a + (b & 0xFF),
     "uxtah": lambda a, b: a + (b & 0xFFFF),
     "uxtab16": lambda a, b: lane_sum(a, b & 0xFF_00FF, 16, False)[0],
 }
-FIELDS: dict[str, Callable[[Word, int, int], Word]] = {
+FIELDS: dict[str, Callable[[TapeWord, int, int], TapeWord]] = {
     "ubfx": lambda a, low, width: a >> low & (1 << width) - 1,
     "sbfx": lambda a, low, width: _extend_sign(a >> low, width),
 }
-LOADED: dict[str, tuple[int, Callable[[Word], Word]]] = {  # by suffix: the size, and the extension
+# By suffix: the size, and the extension.
+LOADED: dict[str, tuple[int, Callable[[TapeWord], TapeWord]]] = {
     "": (4, UNARY["mov"]),
     "d": (4, UNARY["mov"]),
     "b": (1, UNARY["mov"]),
@@ -122,7 +123,8 @@ LOADED: dict[str, tuple[int, Callable[[Word], Word]]] = {  # by suffix: the size
     "sh": (2, UNARY["sxth"]),
 }
 
-_CONDITIONS: dict[tuple[str, str], Callable[[dict[str, Flag]], Word]] = {  # with their opposites
+# Each with its opposite.
+_CONDITIONS: dict[tuple[str, str], Callable[[dict[str, Flag]], TapeWord]] = {
     ("eq", "ne"): lambda flags: flags["z"](),
     ("hs", "lo"): lambda flags: flags["c"](),
     ("mi", "pl"): lambda flags: flags["n"](),

@@ -28,8 +28,12 @@ class Cell(NamedTuple):
         return type(TARGETS[self.target]).__module__.split(".")[2]
 
     @property
+    def protection(self):
+        return _job(self).variant.options.protection or "none"
+
+    @property
     def is_protected(self):
-        return _job(self).variant.options.protection not in (None, "none")
+        return self.protection != "none"
 
 
 @cache
@@ -49,6 +53,16 @@ def cells():
         for cipher in roundsmith.catalog().ciphers
         for target, variants in cipher.variants.items()
         for variant in variants
+    )
+
+
+@cache
+def mode_cells():
+    """The same for each mode, over every cipher that it suits."""
+    return tuple(
+        Cell(job.name, job.target, job.variant.name)
+        for mode in roundsmith.catalog().modes
+        for job in plan(None, None, None, roundsmith.Options(mode=mode))
     )
 
 
@@ -72,6 +86,8 @@ def each_variant(cell):
 def sampled(candidates, sample):
     """Test parameters: `sample` by default, and all of `candidates` with --exhaustive."""
     return [
-        pytest.param(cell, id="-".join(cell), marks=[pytest.mark.exhaustive] * (cell not in sample))
+        pytest.param(
+            cell, id="-".join(cell), marks=[] if cell in sample else [pytest.mark.exhaustive]
+        )
         for cell in candidates
     ]

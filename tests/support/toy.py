@@ -70,9 +70,9 @@ def permutation():
     return trace(cipher, "toy")
 
 
-def interface(cipher, *, status=False, shares=False, also=()):
-    """The signatures of the cipher's own functions, with no companions but those in `also`."""
-    entries = mode_for(cipher, None).entry_points
+def interface(cipher, mode=None, *, status=False, shares=False, also=()):
+    """The signatures of a mode's functions, with no companions but those in `also`."""
+    entries = mode_for(cipher, mode).entry_points
     return {
         each.name: each.with_status() if status else each
         for each in (e.signature for e in (Masking().interface(entries) if shares else entries))
@@ -115,6 +115,14 @@ def masked(edits=None, **changes):
         void toy_permute"""
     settings = {"protection": "masked", "uses_random": True, "shares": True, **changes}
     return module("masked.stream.S", edits, {"void toy_permute": declarations}, **settings)
+
+
+def cbc(edits=None):
+    """The block cipher in CBC."""
+    single = (f"toy_encrypt({_ENCRYPT})", f"toy_decrypt({_DECRYPT})")
+    chained = {each: f"{each[:-1]}, size_t blocks, uint8_t *iv)" for each in single}
+    signatures = interface(block_cipher(), "cbc")
+    return module("cbc.block.S", edits, chained, mode="cbc", signatures=signatures)
 
 
 def failure(module, **arguments):

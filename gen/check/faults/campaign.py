@@ -25,7 +25,7 @@ from .models import (
 from .results import FaultCounts, FaultFinding, FaultReplay, FaultReport
 from .rig import Rig
 from .scenario import faulted_functions
-from .subject import Subject
+from .subject import DeviceUnderTest
 from .verdict import SILENT, Judge
 
 _STEPS_A_SHARE = 100
@@ -65,7 +65,7 @@ def run_campaign(
     register_keys = settings.register_keys if set(models) & set(REGISTER_MODELS) else 0
     shares = []
     with naming(module):
-        subject = Subject(module)
+        subject = DeviceUnderTest(module)
         for function in functions:
             indices = range(max(skip_keys, register_keys))
             goldens = [subject.golden(function, settings.seed, index) for index in indices]
@@ -109,7 +109,7 @@ def replay(module: Module, name: str) -> FaultReplay:
     fault = parse_fault(name)
     function = names.choose("function", fault.function, faulted_functions(module))
     with naming(module):
-        subject = Subject(module)
+        subject = DeviceUnderTest(module)
         golden = subject.golden(function, fault.seed, fault.key)
     firmware, scenario, effect = subject.firmware, golden.scenario, fault.effect
     line = firmware.image.lines.get(golden.path[fault.step]) if fault.step < len(golden.path) else 0
@@ -151,7 +151,7 @@ def _select(what: str, given: Sequence[str], offered: Sequence[str]) -> tuple[st
 
 
 def _summarize(
-    subject: Subject, tally: Tally, functions: Iterable[str], models: Sequence[str]
+    subject: DeviceUnderTest, tally: Tally, functions: Iterable[str], models: Sequence[str]
 ) -> dict[str, Any]:
     by_model = {function: {model: Counter[str]() for model in models} for function in functions}
     by_line = {function: defaultdict[int, Counter[str]](Counter) for function in by_model}

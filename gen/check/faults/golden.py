@@ -32,7 +32,7 @@ class Golden:
 
     @property
     def limit(self) -> int:
-        """After this many instructions, a faulted run counts as hung."""
+        """The number of instructions after which a faulted run counts as hung."""
         return 4 * len(self.path) + 4096
 
 
@@ -44,7 +44,7 @@ class Stretch(NamedTuple):
     is_read: bool  # if not, that outcome is a correct one
 
 
-class Recorder:
+class GoldenRecorder:
     def __init__(self, firmware: Firmware) -> None:
         self._firmware, self._rig = firmware, Rig(firmware)
         self._path, self._stores = array("L"), list[Span]()
@@ -52,7 +52,7 @@ class Recorder:
         self._rig.cpu.hook_add(unicorn.UC_HOOK_MEM_WRITE, self._on_store)
 
     def record(self, scenario: Scenario) -> Golden:
-        """Raises Violation unless the call is right, so that no count belongs to wrong code."""
+        """Run the call. It must be right, so that no count belongs to wrong code."""
         rig, output = self._rig, scenario.output
         has_status = scenario.function in self._firmware.with_status
         start = rig.enter(scenario)
@@ -78,7 +78,7 @@ class Recorder:
         return Golden(scenario, path, before, found, written, has_status, state_before, state)
 
     def usages(self, goldens: list[Golden]) -> dict[int, RegisterUse]:
-        """By address. The user's generator may read any register."""
+        """The registers used at each address. The user's generator may read any."""
         core, generator = self._firmware.core, self._firmware.generator
         platform = self._firmware.platform
         decoder = capstone.Cs(*platform.decoder)
@@ -108,7 +108,7 @@ def status_name(status: int) -> str:
 def stretches(
     firmware: Firmware, golden: Golden, usages: dict[int, RegisterUse], steps: range
 ) -> Iterator[Stretch]:
-    """Those that end within `steps`, in order. All stretches cover each register at each step."""
+    """List the stretches that end within `steps`. Each register is in one at each step."""
     core, last = firmware.core, len(golden.path) - 1
     since = dict.fromkeys(core.registers, 0)
     for step, address in enumerate(golden.path[: steps.stop]):

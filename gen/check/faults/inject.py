@@ -7,7 +7,7 @@ from functools import partial
 
 from ...simulation.fault_core import RegisterUse
 from .golden import Golden, Stretch, stretches
-from .junk import Kind
+from .junk import JunkKind
 from .models import REGISTER_MODELS, SKIP_MODELS, Effect, Fault, changes, count_changes, skips
 from .rig import Firmware, Rig, Snapshot
 from .verdict import CORRECT, Judge, Verdict
@@ -17,7 +17,7 @@ Place = tuple[str, str, int, Verdict]  # function, model, line
 
 @dataclass(frozen=True, kw_only=True)
 class Share:
-    """It holds all keys, since they run the same code, which is slow to translate."""
+    """Some steps to fault, under all keys: those run the same code, which is slow to translate."""
 
     firmware: Firmware
     goldens: list[Golden]
@@ -94,9 +94,9 @@ class _Injector:
             self._count(model, steps, CORRECT, count_changes(model, self._share.samples), None)
 
     def _plausible(self, snapshot: Snapshot, chance: random.Random) -> int:
-        """Junk, or what some register holds: that reaches pointers that only the code knows."""
+        """Draw junk, or what a register holds, which reaches pointers that only the code knows."""
         if chance.randrange(3):
-            return self._scenario.junk.word(Kind.MIXTURE, chance)
+            return self._scenario.junk.word(JunkKind.MIXTURE, chance)
         return self._rig.register_value(snapshot, chance.choice(self._registers))
 
     def _try(self, snapshot: Snapshot, model: str, effects: list[Effect], steps: range) -> None:

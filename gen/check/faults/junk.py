@@ -15,8 +15,8 @@ _SMALL = (1, 1, 2, 3, 4, 7, 8, 15, 16, 17, 32, 63, 64, 255, 2**32 - 1)
 _DRAWS = 256  # different words that fill RAM
 
 
-class Kind(Enum):
-    """Keys take these in turn."""
+class JunkKind(Enum):
+    """What the junk is made of. Keys take the kinds in turn."""
 
     POINTERS = auto()  # valid ones, other than the arguments
     LEFTOVERS = auto()  # of an earlier call of the same function, over a mixture
@@ -27,34 +27,34 @@ class Kind(Enum):
     RANDOM = auto()
 
 
-def kind_of(index: int) -> Kind:
-    return list(Kind)[index % len(Kind)]
+def kind_of(index: int) -> JunkKind:
+    return list(JunkKind)[index % len(JunkKind)]
 
 
-class Junk:
+class JunkWords:
     """Draws words for one call. `regions` are its buffers, its stack, and RAM at large."""
 
     def __init__(self, arguments: Sequence[int], regions: Sequence[Span]) -> None:
         self._arguments, self._regions = arguments, regions
 
-    def word(self, kind: Kind, chance: random.Random) -> int:
-        draws: dict[Kind, Callable[[], int]] = {
-            Kind.POINTERS: lambda: self._pointer(chance),
-            Kind.ZEROS: lambda: 0,
-            Kind.ARGUMENTS: lambda: chance.choice(self._arguments),
-            Kind.SMALL: lambda: chance.choice(_SMALL),
-            Kind.RANDOM: lambda: chance.getrandbits(32),
+    def word(self, kind: JunkKind, chance: random.Random) -> int:
+        draws: dict[JunkKind, Callable[[], int]] = {
+            JunkKind.POINTERS: lambda: self._pointer(chance),
+            JunkKind.ZEROS: lambda: 0,
+            JunkKind.ARGUMENTS: lambda: chance.choice(self._arguments),
+            JunkKind.SMALL: lambda: chance.choice(_SMALL),
+            JunkKind.RANDOM: lambda: chance.getrandbits(32),
         }
         return draws[kind if kind in draws else chance.choice(list(draws))]()
 
-    def memory(self, kind: Kind, size: int, chance: random.Random) -> bytes:
-        if kind is Kind.RANDOM:
+    def memory(self, kind: JunkKind, size: int, chance: random.Random) -> bytes:
+        if kind is JunkKind.RANDOM:
             return chance.randbytes(size)
         words = [struct.pack("<I", self.word(kind, chance)) for _ in range(_DRAWS)]
         return b"".join(words[at] for at in chance.randbytes(size // _WORD_BYTES))
 
     def _pointer(self, chance: random.Random) -> int:
-        """Most are aligned, as a structure's address is."""
+        """Draw a valid address. Most are aligned, as a structure's address is."""
         while True:
             region = chance.choice(self._regions)
             address = chance.randint(region.start, region.end)

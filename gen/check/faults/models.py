@@ -62,7 +62,7 @@ def parse_fault(name: str) -> Fault:
 
 
 def skips(model: str, key: int, chance: random.Random) -> list[Skip]:
-    """For one instruction. The first key gets bursts of every length."""
+    """The skips to try at one instruction. The first key gets bursts of every length."""
     if model == "skip":
         return [Skip(1)]
     return [Skip(length) for length in (_BURSTS if key == 0 else [chance.choice(_BURSTS)])]
@@ -75,7 +75,7 @@ def changes(
     chance: random.Random,
     plausible: Callable[[random.Random], int],
 ) -> list[Change]:
-    """For one value in one register. `plausible` draws a word that the code may take for data."""
+    """The changes to try in one register. `plausible` draws a word that may pass for data."""
     if model == "bit":
         return [Change(register, 1 << bit, True) for bit in range(_BITS)]
     if model == "stuck":
@@ -95,7 +95,7 @@ def count_changes(model: str, samples: int) -> int:
 
 
 def _pair(sample: int, chance: random.Random) -> int:
-    """Every other pair is the one that defeats packed copies: the same bit of two bytes."""
+    """Draw two bits. Every other pair defeats packed copies: the same bit of two bytes."""
     among = range(_BITS) if sample % 2 else range(chance.randrange(8), _BITS, 8)
     return sum(1 << bit for bit in chance.sample(among, 2))
 

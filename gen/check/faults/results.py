@@ -25,7 +25,7 @@ class FaultCounts:
 
     @property
     def escaped(self) -> int:
-        """Silently wrong, outside the declared window."""
+        """The faults that are silently wrong, outside the declared window."""
         return self.silent - self.silent_in_window
 
     def __add__(self, other: "FaultCounts") -> "FaultCounts":

@@ -149,7 +149,7 @@ class Rig:
         return Snapshot(cpu.context_save(), self.ram.tobytes(), symbol.value & ~self._code_bit)
 
     def _link(self) -> bytes:
-        """Erased flash traps. But a linker leaves none between sections, so code can run on."""
+        """Lay out flash. It traps where erased, but a linker leaves no trap between sections."""
         sections, nop = self._firmware.image.sections.values(), self._core.nop
         start = min(section.start for section in sections)
         end = max(section.span.end for section in sections)
@@ -164,7 +164,7 @@ class Rig:
         self.ram[address - RAM_START : address - RAM_START + len(data)] = data
 
     def _fill(self, cpu: Any, *_: object) -> None:
-        """It keeps no state, so that a snapshot holds all that a run depends on."""
+        """Stand in for the generator, with no state, so that a snapshot holds all of a run."""
         start, size = (cpu.reg_read(number) & _WORD for number in self._registers.arguments[:2])
         if start >= RAM_START and start + size <= RAM_START + len(self.ram):
             self._write(start, self._entropy[:size])

@@ -10,7 +10,7 @@ from ...describe.ciphers import NONCE_BYTES
 from ...simulation.image import Span
 from ..driver import CARRIED, xor
 from ..oracle import Oracle, iv_bytes
-from .junk import Junk
+from .junk import JunkWords
 from .shapes import Reach, Shape, pieces, whole_messages
 
 RAM_START = 0x2000_0000
@@ -31,7 +31,7 @@ class Scenario:
     input: bytes
     arguments: tuple[int, ...]
     contents: dict[int, bytes]  # by address; the rest of RAM holds junk
-    junk: Junk
+    junk: JunkWords
     output: Span
     keys: Span  # the key structure that the call only reads
     counter: Span  # or the IV
@@ -43,7 +43,7 @@ class Scenario:
     earlier: "Scenario | None" = None  # a call that runs first, and leaves its junk
 
     def chance(self, *purpose: object) -> random.Random:
-        """The same numbers in every process, whatever else was drawn before."""
+        """A generator that gives the same numbers in every process, whatever was drawn before."""
         return random.Random(repr((self.function, self.seed, self.index, *purpose)))
 
 
@@ -55,14 +55,14 @@ class _Start(NamedTuple):
 
 
 def faulted_functions(module: Module) -> tuple[str, ...]:
-    """All but the wipes, the self-test, and an `_init` with no update by which to judge it."""
+    """The functions to fault: not the wipes, the self-test, or an `_init` with no update."""
     signatures = module.signatures
     streaming = (name for name in module.companions if module.partner(signatures[name], Role.STATE))
     return *module.functions, *streaming
 
 
 def ram_bytes(module: Module) -> int:
-    """A power of two with room for every call: 32 KiB, unless keys or batches are very large."""
+    """The RAM that every call fits in: 32 KiB, unless keys or batches are very large."""
     longest = max(shape.length for shape in whole_messages(module) + pieces(module))
     structures = sum(module.key_sizes.values()) + module.state_bytes
     buffers = structures + 2 * longest + module.cipher.key_bytes
@@ -138,7 +138,7 @@ def make_scenario(
     values = {role: span.start for role, span in spans.items()}
     values |= {Role.BLOCKS: blocks, Role.LENGTH: len(piece), Role.NUMBER: counter}
     arguments = tuple(values[role] for role in roles)
-    junk = Junk(arguments, [*spans.values(), *_open_memory(module)])
+    junk = JunkWords(arguments, [*spans.values(), *_open_memory(module)])
 
     def first(*wanted: Role) -> Span:
         return next((spans[role] for role in wanted if role in spans), _NOWHERE)

@@ -45,7 +45,7 @@ def whole_messages(module: Module) -> list[Shape]:
 
 
 def pieces(module: Module) -> list[Shape]:
-    """For an update. The first has keystream left, then a batch, and then a tail."""
+    """The shapes of an update. The first has keystream left, then a batch, and then a tail."""
     block = module.cipher.block_bytes
     batch, half = module.batch_blocks * block, -(-block // 2)
     return [

@@ -6,8 +6,8 @@ from dataclasses import replace
 from ...abi.module import STATUS_OK, Module
 from ...abi.signatures import Role
 from ..oracle import oracle_for
-from .golden import Golden, Recorder
-from .junk import Kind, kind_of
+from .golden import Golden, GoldenRecorder
+from .junk import JunkKind, kind_of
 from .rig import build_firmware
 from .scenario import Scenario, make_scenario, piece_of, shape_of
 from .verdict import SILENT, Verdict
@@ -15,13 +15,13 @@ from .verdict import SILENT, Verdict
 WINDOW_MARK = "/* @window */"
 
 
-class Subject:
+class DeviceUnderTest:
     def __init__(self, module: Module) -> None:
         self._module, self._oracle = module, oracle_for(module.cipher)
         self._source = module.source.split("\n")
         self._key_structures: dict[tuple[str, int, int], bytes] = {}
         self.firmware = build_firmware(module)
-        self.recorder = Recorder(self.firmware)
+        self.recorder = GoldenRecorder(self.firmware)
         self.sha256 = hashlib.sha256(module.source.encode()).hexdigest()
         numbered = enumerate(self._source, 1)
         self.window = {line for line, text in numbered if text.rstrip().endswith(WINDOW_MARK)}
@@ -35,9 +35,9 @@ class Subject:
 
     def golden(self, function: str, seed: int, index: int) -> Golden:
         scenario = self._prepared(function, seed, index)
-        if kind_of(index) is Kind.LEFTOVERS:
+        if kind_of(index) is JunkKind.LEFTOVERS:
             # By turns, the earlier call has other buffers and lengths, or the very same.
-            earlier = self._prepared(function, seed + 1, index if index // len(Kind) % 2 else 0)
+            earlier = self._prepared(function, seed + 1, index if index // len(JunkKind) % 2 else 0)
             self.recorder.record(earlier)  # which refuses a call that is wrong
             scenario = replace(scenario, earlier=earlier)
         golden = self.recorder.record(scenario)

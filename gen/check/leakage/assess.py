@@ -43,7 +43,7 @@ def assess_module(
     workers: int = 1,
     progress: Callable[[int, int], object] | None = None,
 ) -> Leakage:
-    """The arguments are those of `roundsmith.leakage`."""
+    """Run the t-tests on a module. The arguments are those of `roundsmith.leakage`."""
     function = request.chosen_function(module, function)
     length = request.chosen_length(module, function, length)
     chosen = {MODELS.index(names.choose("model", model, MODELS)) for model in models}
@@ -69,7 +69,7 @@ def assess_module(
             for value in values
         ]
         exported = populations[:: len(values)] if export else []
-        tally = _Tally(traces * (len(populations) + len(exported)), progress)
+        tally = _TraceCount(traces * (len(populations) + len(exported)), progress)
         if export:
             folder = files.enter_context(exporting.drafted(export))
             exporting.write(folder, call, samples, replay, exported, tally.advance)
@@ -89,7 +89,7 @@ def assess_module(
     return result
 
 
-class _Tally:
+class _TraceCount:
     def __init__(self, total: int, progress: Callable[[int, int], object] | None) -> None:
         self.total, self._done, self._progress = total, 0, progress
         self.advance(0)
@@ -100,7 +100,7 @@ class _Tally:
             self._progress(self._done, self.total)
 
     def share(self, expected: int) -> Callable[[int], None]:
-        """Like `advance`, but traces past the expected ones raise the total."""
+        """Make an `advance` for which traces past the expected ones raise the total."""
 
         def advance(traces: int) -> None:
             nonlocal expected
@@ -117,7 +117,7 @@ def _compare_all(
     limits: Floats,
     populations: Sequence[Population],
     workers: int,
-    tally: _Tally,
+    tally: _TraceCount,
 ) -> Iterator[Comparison]:
     work, traces = partial(compare, replay, samples, limits), populations[0].traces
     if workers > 1 and len(populations) > 1 and replay.size * traces >= _WORTH_A_PROCESS:

@@ -12,10 +12,10 @@ from ..driver import CARRIED
 from ..oracle import iv_bytes
 from .memory import HEAP_START
 from .recorder import HasLeakageModel, Recorder
-from .tape import Word
+from .tape import TapeWord
 
 
-class Origin(IntEnum):
+class Provenance(IntEnum):
     KEY = 0
     INPUT = 1
     MASK = 2  # the key's second share
@@ -23,7 +23,7 @@ class Origin(IntEnum):
 
 
 class Source(NamedTuple):
-    origin: Origin
+    origin: Provenance
     word: int
 
 
@@ -33,15 +33,15 @@ class Capture:
     signature: Signature
     length: int  # of the input
     recorder: Recorder
-    output: list[Word]  # the message, or a setter's key structure
+    output: list[TapeWord]  # the message, or a setter's key structure
     random_bytes: int
 
     @property
-    def secrets(self) -> tuple[Origin, ...]:
+    def secrets(self) -> tuple[Provenance, ...]:
         """What enters the cipher. A message that is only XORed with a keystream never does."""
         signature = self.signature
         takes_blocks = not signature.sets_key and Role.LENGTH not in signature.roles
-        taken = {Origin.KEY: bool(signature.key_type), Origin.INPUT: takes_blocks}
+        taken = {Provenance.KEY: bool(signature.key_type), Provenance.INPUT: takes_blocks}
         return tuple(origin for origin in taken if taken[origin])
 
 
@@ -58,7 +58,7 @@ def capture(module: Module, image: Image, function: str, length: int) -> Capture
         setter = signature if signature.sets_key else module.setter(signature, from_shares=True)
         caller.call(setter, values | caller.key(Role.SHARE in setter.roles))
     if not signature.sets_key:
-        size, start = length, caller.place(length, caller.sources(Origin.INPUT, length))
+        size, start = length, caller.place(length, caller.sources(Provenance.INPUT, length))
         values |= dict.fromkeys((Role.IN, Role.OUT, Role.IN_PLACE), start)
         values |= {Role.LENGTH: length, Role.BLOCKS: length // module.cipher.block_bytes}
         iv = caller.zeros(iv_bytes(signature.roles, module.cipher))
@@ -77,7 +77,7 @@ class _Caller:
         assert isinstance(platform, HasLeakageModel)
         self._core = platform.interpreter(self.recorder)
         self._free = HEAP_START
-        self._drawn = dict.fromkeys(Origin, 0)
+        self._drawn = dict.fromkeys(Provenance, 0)
 
     def call(self, signature: Signature, values: dict[Role, int]) -> None:
         module, generator = self._module, self._symbols.get(self._module.generator)
@@ -93,14 +93,14 @@ class _Caller:
 
     def key(self, in_shares: bool) -> dict[Role, int]:
         size = self._module.cipher.key_bytes
-        key = self.sources(Origin.KEY, size)
+        key = self.sources(Provenance.KEY, size)
         if not in_shares:
             return {Role.KEY: self.place(size, key)}
-        masks = self.sources(Origin.MASK, size)
+        masks = self.sources(Provenance.MASK, size)
         masked = [word ^ mask for word, mask in zip(key, masks, strict=True)]
         return {Role.KEY: self.place(size, masked), Role.SHARE: self.place(size, masks)}
 
-    def sources(self, origin: Origin, size: int) -> list[Word]:
+    def sources(self, origin: Provenance, size: int) -> list[TapeWord]:
         first = self._drawn[origin]
         self._drawn[origin] = end = first + -(-size // 4)
         return [self.recorder.tape.source(Source(origin, word)) for word in range(first, end)]
@@ -109,7 +109,7 @@ class _Caller:
         start, self._free = self._free, self._free + size + -size % 16 + 16
         return start
 
-    def place(self, size: int, words: list[Word]) -> int:
+    def place(self, size: int, words: list[TapeWord]) -> int:
         start = self.reserve(size)
         self.recorder.memory.write_words(start, size, words)
         return start
@@ -121,4 +121,4 @@ class _Caller:
 
     def _generate(self, buffer: int, size: int) -> None:
         self.random_bytes += size
-        self.recorder.memory.write_words(buffer, size, self.sources(Origin.RANDOM, size))
+        self.recorder.memory.write_words(buffer, size, self.sources(Provenance.RANDOM, size))

@@ -16,7 +16,7 @@ from .sums import BITS, sums_of
 
 
 class Comparison(NamedTuple):
-    """Each array has a column for each sample, and all but `bit` a row for each statistic."""
+    """One population's results: a column for each sample; but for `bit`, a row a statistic."""
 
     population: Population
     t: NDArray[np.float32]
@@ -26,7 +26,7 @@ class Comparison(NamedTuple):
 
 
 def thresholds(samples: Samples, fixed_values: int) -> Floats:
-    """A row for each statistic, and a column for each model."""
+    """The thresholds of t, with a row for each statistic and a column for each model."""
     counts = np.bincount(samples["model"], minlength=len(MODELS)) * fixed_values
     return np.array([[threshold(each * count) for count in counts] for each in (1, 1, BITS)])
 
@@ -38,7 +38,7 @@ def compare(
     population: Population,
     advance: Callable[[int], object] = lambda traces: None,
 ) -> Comparison:
-    """`advance` counts the traces, and those of a confirmation too."""
+    """Test one population, and confirm its hits. `advance` counts the traces of both."""
     every = t_values(sums_of(replay, population, advance))
     bit = np.abs(every[:, FIRST_BIT:]).argmax(axis=1).astype(np.uint8)[replay.rows]
     t = _of_samples(every, replay, bit)

@@ -1,4 +1,4 @@
-"""Writes the traces as .npy files, a batch at a time."""
+"""Writes the traces as .npy files, a chunk at a time."""
 
 import os
 import secrets
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ...emit.output import mend_for
 from ...errors import InputError
-from .capture import Capture, Origin, Source
+from .capture import Capture, Provenance, Source
 from .population import Population
 from .recorder import Samples
 from .replay import Replay, Supply
@@ -68,7 +68,7 @@ def write(
     for population in populations:
         with ExitStack() as stack:
             files: dict[str, BinaryIO] = {}
-            for arrays in _batches(call, replay, population):
+            for arrays in _chunks(call, replay, population):
                 for name, rows in arrays.items():
                     if name not in files:
                         path = folder / f"{population.secret.name.lower()}-{name}.npy"
@@ -78,24 +78,24 @@ def write(
                 advance(len(arrays["groups"]))
 
 
-def _batches(
+def _chunks(
     call: Capture, replay: Replay, population: Population
 ) -> Iterator[dict[str, NDArray[np.uint8]]]:
     supply, copy = population.supply(), population.supply()
     input_bytes = 0 if call.signature.sets_key else call.length
-    for width in population.batches(replay.bytes_a_trace + replay.size + len(replay.rows)):
+    for width in population.chunks(replay.bytes_a_trace + replay.size + len(replay.rows)):
         weights = np.empty((replay.size, width), np.uint8)
         for start, block in replay.run(supply, width):
             np.bitwise_count(block, out=weights[start : start + len(block)])
         yield {
             "traces": weights[replay.rows].T,
             "groups": np.repeat(np.arange(2, dtype=np.uint8), width // 2),
-            "keys": _bytes(copy, Origin.KEY, call.module.cipher.key_bytes, width),
-            "inputs": _bytes(copy, Origin.INPUT, input_bytes, width),
+            "keys": _bytes(copy, Provenance.KEY, call.module.cipher.key_bytes, width),
+            "inputs": _bytes(copy, Provenance.INPUT, input_bytes, width),
         }
 
 
-def _bytes(supply: Supply, origin: Origin, size: int, width: int) -> NDArray[np.uint8]:
+def _bytes(supply: Supply, origin: Provenance, size: int, width: int) -> NDArray[np.uint8]:
     words = np.empty((-(-size // 4), width), np.uint32)
     for number, row in enumerate(words):
         supply(Source(origin, number), row)

@@ -18,7 +18,7 @@ def summary(
     comparisons: Sequence[Comparison],
     model: int,
 ) -> TTest:
-    """Of one model, from one secret's comparison for each fixed value."""
+    """Sum up one model's test, from one secret's comparison for each fixed value."""
     own = samples["model"] == model
     scores = tuple(
         Score(
@@ -47,7 +47,7 @@ def summary(
 def _leaks(
     recorder: Recorder, samples: Samples, own: NDArray[np.bool_], comparisons: Sequence[Comparison]
 ) -> tuple[Leak, ...]:
-    """One for each line and place, from the first statistic and fixed value that show it."""
+    """List a leak for each line and place, from the first score that shows it."""
     places = list(recorder.places)
     sites = samples["line"].astype(np.int64) * len(places) + samples["place"]
     leaks: dict[int, Leak] = {}
@@ -75,7 +75,7 @@ def _leaks(
 
 
 def exclusions(recorder: Recorder) -> tuple[Exclusion, ...]:
-    """A range runs over labels and comments, and over no other instruction."""
+    """List the marked lines that ran. A range spans labels and comments, but no other code."""
     ranges: dict[str, list[tuple[int, int]]] = {}
     counts: dict[str, int] = {}
     previous = None

@@ -43,7 +43,7 @@ def draw(path: Path, result: Leakage, curves: Sequence[Curve]) -> None:
 
 
 def _draw_curve(axes: Any, curve: Curve, instructions: int) -> None:
-    """The extremes of each narrow stretch, so that no peak is lost and the file stays small."""
+    """Draw each narrow stretch's extremes, so that no peak is lost and the file stays small."""
     test = curve.test
     stretches = curve.instructions.astype(np.int64) * _COLUMNS // instructions
     starts = np.unique(stretches, return_index=True)[1]

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .capture import Origin, Source
+from .capture import Provenance, Source
 from .replay import Supply, Words
 from .results import RANDOM, RANDOM_AGAINST_RANDOM, ZERO_RANDOM, ZEROS
 
-BATCH_BYTES = 256 << 20
-_WIDEST_BATCH = 8192
+CHUNK_BYTES = 256 << 20
+_WIDEST_CHUNK = 8192  # traces
 
 
 class Sizes(NamedTuple):
-    """In bytes."""
+    """The sizes of the key, a block and the input, in bytes."""
 
     key: int
     block: int
@@ -25,20 +25,20 @@ class Sizes(NamedTuple):
 @dataclass(frozen=True)
 class Population:
     sizes: Sizes
-    secret: Origin  # the other of key and input is fixed in both groups
+    secret: Provenance  # the other of key and input is fixed in both groups
     fixed: str  # which fixed value
     traces: int
     seed: int
     control: str | None = None
     repetition: int = 0  # another one keeps the fixed values, and draws all else anew
 
-    def batches(self, bytes_a_trace: int) -> Iterator[int]:
-        """Even numbers of traces, which fit in a fixed amount of memory."""
-        width = max(2, min(_WIDEST_BATCH, BATCH_BYTES // bytes_a_trace) & ~1)
+    def chunks(self, bytes_a_trace: int) -> Iterator[int]:
+        """Cut the traces into even numbers that fit in a fixed amount of memory."""
+        width = max(2, min(_WIDEST_CHUNK, CHUNK_BYTES // bytes_a_trace) & ~1)
         return (min(width, self.traces - done) for done in range(0, self.traces, width))
 
     def supply(self) -> Supply:
-        """Each word has a stream for each group, so the size of a batch changes no trace."""
+        """Supply words from a stream for each word and group, so chunk sizes change no trace."""
         fixed = self._fixed_words()
         streams: dict[tuple[Source, int], np.random.Generator] = {}
 
@@ -56,12 +56,12 @@ class Population:
 
         return fill
 
-    def _is_drawn(self, origin: Origin, group: int) -> bool:
-        if origin in (Origin.MASK, Origin.RANDOM):
+    def _is_drawn(self, origin: Provenance, group: int) -> bool:
+        if origin in (Provenance.MASK, Provenance.RANDOM):
             return self.control != ZERO_RANDOM
         return origin is self.secret and (group == 1 or self.control == RANDOM_AGAINST_RANDOM)
 
-    def _fixed_words(self) -> dict[Origin, Words]:
+    def _fixed_words(self) -> dict[Provenance, Words]:
         """The key and the input. Each kind of value shows leaks that the others can hide.
 
         Where one block is repeated, the lanes of a slice agree, and with a quarter of its bits set
@@ -81,4 +81,4 @@ class Population:
             return np.resize(data, size + -size % 4).view("<u4")
 
         key, block, length = self.sizes
-        return {Origin.KEY: words(key, key), Origin.INPUT: words(block, length)}
+        return {Provenance.KEY: words(key, key), Provenance.INPUT: words(block, length)}

@@ -14,7 +14,7 @@ from ...simulation.image import Image
 from ...simulation.machine import Violation
 from .memory import Memory
 from .results import MODELS
-from .tape import ZERO, Tape, Word
+from .tape import ZERO, Tape, TapeWord
 
 MAX_INSTRUCTIONS = 1_000_000
 # A sample is the distance between the nodes `old` and `new`. `since` is the line that left `old`.
@@ -28,7 +28,7 @@ _MARK = re.compile(r"/\* @(masking|revealed) \*/\s*$")
 
 
 class Recorder:
-    """A core reports each instruction, and then all that the instruction does."""
+    """Collects samples. A core reports each instruction, and then all that it does."""
 
     def __init__(self, image: Image, source: str) -> None:
         self.image, self.tape = image, Tape()
@@ -48,7 +48,7 @@ class Recorder:
         self.excluded: dict[int, int] = {}  # by line, the times that it ran
         self.places: dict[str, int] = {}
         self._samples = array("I")
-        self._held: dict[str, Word] = {}
+        self._held: dict[str, TapeWord] = {}
         self._written_at: dict[str | int, int] = {}
 
     @property
@@ -70,15 +70,15 @@ class Recorder:
                 "holds; use a shorter length, or a description with fewer rounds"
             )
 
-    def register(self, name: str, old: Word, new: Word) -> None:
+    def register(self, name: str, old: TapeWord, new: TapeWord) -> None:
         self._sample(_VALUES, name, ZERO, new, 0)
         self._sample(_OVERWRITES, name, old, new, self._written_at.get(name, 0))
         self._written_at[name] = self._line
 
-    def latch(self, name: str, new: Word) -> None:
+    def latch(self, name: str, new: TapeWord) -> None:
         self._replace(_OPERANDS, name, new)
 
-    def load(self, address: Word, size: int) -> Word:
+    def load(self, address: TapeWord, size: int) -> TapeWord:
         table = self.memory.table_at(address.value, size) if address.varies else None
         if table:
             inside = (address - table.start).below(table.addresses.size)
@@ -89,7 +89,7 @@ class Recorder:
         self._replace(_BUS, "bus", data)
         return data
 
-    def store(self, address: Word, size: int, register: Word) -> None:
+    def store(self, address: TapeWord, size: int, register: TapeWord) -> None:
         at, data = self._address(address), register & (1 << 8 * size) - 1
         self._replace(_BUS, "bus", data)
         old = self.memory.read(at, size)
@@ -97,11 +97,11 @@ class Recorder:
         self._written_at[at // 4] = self._line
         self.memory.write(at, size, data)
 
-    def decide(self, choice: Word) -> int:
+    def decide(self, choice: TapeWord) -> int:
         """The condition or the destination of a branch."""
         return self.settle(choice, "branches on secret or random data")
 
-    def settle(self, word: Word, complaint: str) -> int:
+    def settle(self, word: TapeWord, complaint: str) -> int:
         """The value of a word that must be the same in every trace."""
         if word.varies:
             self.tape.assume(word, str(self.violation(complaint)))
@@ -110,14 +110,14 @@ class Recorder:
     def violation(self, complaint: str) -> Violation:
         return Violation(f"line {self._line}, `{self.lines[self._line - 1].strip()}`, {complaint}")
 
-    def _address(self, address: Word) -> int:
+    def _address(self, address: TapeWord) -> int:
         return self.settle(address, "has a secret or random address outside a constant table")
 
-    def _replace(self, model: int, place: str, new: Word) -> None:
+    def _replace(self, model: int, place: str, new: TapeWord) -> None:
         self._sample(model, place, self._held.get(place, ZERO), new, self._written_at.get(place, 0))
         self._held[place], self._written_at[place] = new, self._line
 
-    def _sample(self, model: int, place: str, old: Word, new: Word, since: int) -> None:
+    def _sample(self, model: int, place: str, old: TapeWord, new: TapeWord, since: int) -> None:
         if self._sampled and old is not new and (old.tape or new.tape):
             number, node = self.places.setdefault(place, len(self.places)), self.tape.node
             self._samples.extend(
@@ -134,7 +134,7 @@ class Core(ABC):
     @abstractmethod
     def call(
         self, entry: int, arguments: Sequence[int], hosted: Mapping[int, Callable[..., None]]
-    ) -> Word:
+    ) -> TapeWord:
         """Run a function. Each of `hosted` replaces the code at its address, on two arguments."""
 
 

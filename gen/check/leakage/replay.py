@@ -8,22 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...simulation.machine import Violation
-from .tape import Op, Table, Tape
+from .tape import Tape, TapeOp, TapeTable
 
 Words = NDArray[np.uint32]
 Supply = Callable[[Hashable, Words], None]  # fills the row of a source
 
 BLOCK_ROWS = 32  # few enough to stay in the cache until they are used
 _UFUNCS: dict[int, Callable[..., object]] = {
-    Op.XOR: np.bitwise_xor,
-    Op.AND: np.bitwise_and,
-    Op.OR: np.bitwise_or,
-    Op.ADD: np.add,
-    Op.SUBTRACT: np.subtract,
-    Op.MULTIPLY: np.multiply,
-    Op.LEFT: np.left_shift,
-    Op.RIGHT: np.right_shift,
-    Op.BELOW: np.less,
+    TapeOp.XOR: np.bitwise_xor,
+    TapeOp.AND: np.bitwise_and,
+    TapeOp.OR: np.bitwise_or,
+    TapeOp.ADD: np.add,
+    TapeOp.SUBTRACT: np.subtract,
+    TapeOp.MULTIPLY: np.multiply,
+    TapeOp.LEFT: np.left_shift,
+    TapeOp.RIGHT: np.right_shift,
+    TapeOp.BELOW: np.less,
 }
 
 
@@ -45,7 +45,7 @@ class Replay:
         self._supply: Supply | None = None  # only during a run, so that a replay can be pickled
         self._fixed: list[Any] = [None] * BLOCK_ROWS  # operands by number; None is a row
         self._blocks: list[list[tuple[Callable[..., object], int, int, int]]] = [[]]
-        self._schedule((distinct >> 32).tolist(), (distinct & 0xFFFF_FFFF).tolist())
+        self._order((distinct >> 32).tolist(), (distinct & 0xFFFF_FFFF).tolist())
 
     @property
     def bytes_a_trace(self) -> int:
@@ -64,7 +64,7 @@ class Replay:
                 yield start, block[: self.size - start]
         self._supply = None
 
-    def _schedule(self, later: list[int], earlier: list[int]) -> None:
+    def _order(self, later: list[int], earlier: list[int]) -> None:
         """Take each pair as soon as it exists, and reuse a row as soon as its node is dead."""
         tape, fixed = self.tape, self._fixed
         last_use = self._last_uses(later, earlier)
@@ -76,18 +76,18 @@ class Replay:
             if last_use[node] < 0:
                 continue
             steps, used = self._blocks[-1], {node}
-            if op == Op.CONSTANT or not free:
-                fixed.append(np.array(left, np.uint32) if op == Op.CONSTANT else None)
+            if op == TapeOp.CONSTANT or not free:
+                fixed.append(np.array(left, np.uint32) if op == TapeOp.CONSTANT else None)
                 out = len(fixed) - 1
             else:
                 out = free.pop()
             places[node] = out
-            if op == Op.SOURCE:
+            if op == TapeOp.SOURCE:
                 steps.append((partial(self._fill, tape.sources[left]), out, out, out))
-            elif op == Op.LOOK_UP:
+            elif op == TapeOp.LOOK_UP:
                 steps.append((readers[right], places[left], out, out))
                 used.add(left)
-            elif op != Op.CONSTANT:
+            elif op != TapeOp.CONSTANT:
                 steps.append((_UFUNCS[op], places[left], places[right], out))
                 used.update((left, right))
             if node in tape.guards:
@@ -100,7 +100,7 @@ class Replay:
                 if taken % BLOCK_ROWS == 0:
                     self._blocks.append([])
             for dead in used:
-                if last_use[dead] == node and tape.ops[dead] != Op.CONSTANT:
+                if last_use[dead] == node and tape.ops[dead] != TapeOp.CONSTANT:
                     free.append(places.pop(dead))
 
     def _last_uses(self, later: list[int], earlier: list[int]) -> list[int]:
@@ -113,8 +113,8 @@ class Replay:
             last_use[node] = max(last_use[node], node)
         for node in reversed(range(len(last_use))):
             op, left, right = tape.ops[node], tape.left[node], tape.right[node]
-            if last_use[node] >= 0 and op >= Op.LOOK_UP:
-                for operand in (left,) if op == Op.LOOK_UP else (left, right):
+            if last_use[node] >= 0 and op >= TapeOp.LOOK_UP:
+                for operand in (left,) if op == TapeOp.LOOK_UP else (left, right):
                     last_use[operand] = max(last_use[operand], node)
         return last_use
 
@@ -128,11 +128,11 @@ def _check(value: int, complaint: str, row: Words, *_: Words) -> None:
         raise Violation(complaint)
 
 
-def _reader(table: Table) -> Callable[[Words, Words, Words], object]:
+def _reader(table: TapeTable) -> Callable[[Words, Words, Words], object]:
     overlapping = np.ndarray(table.addresses.size, f"<u{table.size}", table.data, strides=(1,))
     return partial(_look_up, table.start, overlapping.astype(np.uint32))
 
 
 def _look_up(start: int, entries: Words, addresses: Words, _: Words, out: Words) -> None:
-    """There is an entry at every byte offset."""
+    """Make the look-up of a table, which has an entry at every byte offset."""
     entries.take(addresses - start, out=out, mode="clip")

@@ -8,7 +8,7 @@ from ...abi.signatures import Role, Signature
 from ...errors import InputError
 from ..driver import Case, Driver
 from ..oracle import iv_bytes
-from ..program import Program
+from ..program import Executable
 from .recorder import MAX_INSTRUCTIONS
 from .results import FIXED_VALUES, MIN_TRACES, MODELS
 
@@ -68,7 +68,7 @@ def check_numbers(traces: int, seed: int, models: int, fixed_values: int) -> Non
         raise InputError(f"no fixed value is chosen; use some of {', '.join(FIXED_VALUES)}")
 
 
-def check_duration(program: Program, function: str, length: int) -> None:
+def check_duration(program: Executable, function: str, length: int) -> None:
     """Refuse a message that is too long to record, judging by two short calls in the emulator."""
     module = program.module
     signature = module.signatures[function]

@@ -15,7 +15,7 @@ Floats = NDArray[np.float64]
 
 
 def threshold(comparisons: int) -> float:
-    """Two-sided, with Bonferroni's correction."""
+    """The two-sided threshold of t, with Bonferroni's correction."""
     return -NormalDist().inv_cdf(FALSE_ALARMS / 2 / max(comparisons, 1))
 
 
@@ -38,7 +38,7 @@ def t_values(sums: Sums) -> NDArray[np.float32]:
 
 
 def _welch(means: Floats, variances: Floats, count: int) -> Floats:
-    """The second axis is the group. The variances come without Bessel's correction."""
+    """Welch's t. The second axis is the group, and the variances lack Bessel's correction."""
     variance = variances.sum(axis=1) * count / (count - 1)
     # Without noise both groups can be constant: grant them the variance of one stray bit.
     t: Floats = (means[:, 0] - means[:, 1]) / np.sqrt(np.maximum(variance, 1 / count) / count)

@@ -16,7 +16,7 @@ _CACHED_WORDS = 1 << 14  # whose weights and squares fit in the cache as doubles
 
 
 class Sums(NamedTuple):
-    """The first axis is the word, and the second the group."""
+    """Sums over traces. The first axis is the word, and the second the group."""
 
     ones: NDArray[np.uint32]  # for each bit, the traces in which it is set
     powers: NDArray[np.float64]  # of the weight: the second, third and fourth
@@ -24,11 +24,11 @@ class Sums(NamedTuple):
 
 
 def sums_of(replay: Replay, population: Population, advance: Callable[[int], object]) -> Sums:
-    """For each row of the replay's output."""
+    """Sum each row of the replay's output over the population."""
     rows = replay.size + -replay.size % BLOCK_ROWS
     ones, powers = np.zeros((rows, _GROUPS, BITS), np.uint32), np.zeros((rows, _GROUPS, 3))
     supply = population.supply()
-    for width in population.batches(replay.bytes_a_trace):
+    for width in population.chunks(replay.bytes_a_trace):
         bits, weights = BitCounter(width // _GROUPS), PowerAdder(width // _GROUPS)
         for start, block in replay.run(supply, width):
             words, own = block.reshape(-1, width // _GROUPS), slice(start, start + len(block))

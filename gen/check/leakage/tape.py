@@ -15,7 +15,7 @@ from ...simulation.image import Span
 MASK = 0xFFFF_FFFF
 
 
-class Op(IntEnum):
+class TapeOp(IntEnum):
     CONSTANT = 0
     SOURCE = 1  # a word that each trace brings
     LOOK_UP = 2  # its operands are an address and the number of a table
@@ -30,46 +30,48 @@ class Op(IntEnum):
     BELOW = 11  # 1 or 0
 
 
-_MEANINGS: dict[Op, Callable[[int, int], int]] = {
-    Op.XOR: operator.xor,
-    Op.AND: operator.and_,
-    Op.OR: operator.or_,
-    Op.ADD: operator.add,
-    Op.SUBTRACT: operator.sub,
-    Op.MULTIPLY: operator.mul,
-    Op.LEFT: lambda a, b: a << min(b, 32),
-    Op.RIGHT: operator.rshift,
-    Op.BELOW: operator.lt,
+_MEANINGS: dict[TapeOp, Callable[[int, int], int]] = {
+    TapeOp.XOR: operator.xor,
+    TapeOp.AND: operator.and_,
+    TapeOp.OR: operator.or_,
+    TapeOp.ADD: operator.add,
+    TapeOp.SUBTRACT: operator.sub,
+    TapeOp.MULTIPLY: operator.mul,
+    TapeOp.LEFT: lambda a, b: a << min(b, 32),
+    TapeOp.RIGHT: operator.rshift,
+    TapeOp.BELOW: operator.lt,
 }
-_NEUTRAL = {Op.AND: MASK, Op.MULTIPLY: 1} | dict.fromkeys(
-    (Op.XOR, Op.OR, Op.ADD, Op.SUBTRACT, Op.LEFT, Op.RIGHT), 0
+_NEUTRAL = {TapeOp.AND: MASK, TapeOp.MULTIPLY: 1} | dict.fromkeys(
+    (TapeOp.XOR, TapeOp.OR, TapeOp.ADD, TapeOp.SUBTRACT, TapeOp.LEFT, TapeOp.RIGHT), 0
 )
-_COMMUTING = (Op.XOR, Op.AND, Op.OR, Op.ADD, Op.MULTIPLY)
+_COMMUTING = (TapeOp.XOR, TapeOp.AND, TapeOp.OR, TapeOp.ADD, TapeOp.MULTIPLY)
 
 
-def _method(op: Op) -> "Callable[[Word, Word | int], Word]":
-    return lambda self, other: _apply(op, self, Word(other) if isinstance(other, int) else other)
+def _method(op: TapeOp) -> "Callable[[TapeWord, TapeWord | int], TapeWord]":
+    return lambda self, other: _apply(
+        op, self, TapeWord(other) if isinstance(other, int) else other
+    )
 
 
-class Word:
-    """32 bits in every trace. `value` is their value in one trace, which shows the way."""
+class TapeWord:
+    """A word of 32 bits in every trace. `value` is its value in the guiding trace."""
 
     __slots__ = ("node", "tape", "value")
 
     def __init__(self, value: int, tape: "Tape | None" = None, node: int = 0) -> None:
         self.value, self.tape, self.node = value & MASK, tape, node
 
-    __xor__ = _method(Op.XOR)
-    __and__ = _method(Op.AND)
-    __or__ = _method(Op.OR)
-    __add__ = _method(Op.ADD)
-    __sub__ = _method(Op.SUBTRACT)
-    __mul__ = _method(Op.MULTIPLY)
-    __lshift__ = _method(Op.LEFT)
-    __rshift__ = _method(Op.RIGHT)
-    below = _method(Op.BELOW)
+    __xor__ = _method(TapeOp.XOR)
+    __and__ = _method(TapeOp.AND)
+    __or__ = _method(TapeOp.OR)
+    __add__ = _method(TapeOp.ADD)
+    __sub__ = _method(TapeOp.SUBTRACT)
+    __mul__ = _method(TapeOp.MULTIPLY)
+    __lshift__ = _method(TapeOp.LEFT)
+    __rshift__ = _method(TapeOp.RIGHT)
+    below = _method(TapeOp.BELOW)
 
-    def __invert__(self) -> "Word":
+    def __invert__(self) -> "TapeWord":
         return self ^ MASK
 
     @property
@@ -77,24 +79,24 @@ class Word:
         return self.tape is not None
 
 
-ZERO = Word(0)
+ZERO = TapeWord(0)
 
 
-def _apply(op: Op, a: Word, b: Word) -> Word:
+def _apply(op: TapeOp, a: TapeWord, b: TapeWord) -> TapeWord:
     value, tape = _MEANINGS[op](a.value, b.value), a.tape or b.tape
-    if tape is None or (a is b and op in (Op.XOR, Op.SUBTRACT)):
-        return Word(value)
+    if tape is None or (a is b and op in (TapeOp.XOR, TapeOp.SUBTRACT)):
+        return TapeWord(value)
     if a.tape is None and op in _COMMUTING:
         a, b = b, a
     if b.tape is None:
         if _NEUTRAL.get(op) == b.value:
             return a
-        if op is Op.AND and not b.value:
+        if op is TapeOp.AND and not b.value:
             return ZERO
     return tape.append(op, tape.node(a), tape.node(b), value)
 
 
-class Table(NamedTuple):
+class TapeTable(NamedTuple):
     """Constant bytes, read `size` at a time."""
 
     start: int
@@ -107,47 +109,49 @@ class Table(NamedTuple):
 
 
 class Tape:
-    """Nodes in the order of their making. Node 0 is the constant zero."""
+    """The recorded operations, in order. Node 0 is the constant zero."""
 
     def __init__(self) -> None:
         self.ops, self.left, self.right = array("B"), array("I"), array("I")
         self.sources: list[Hashable] = []
-        self.tables: list[Table] = []
+        self.tables: list[TapeTable] = []
         self.guards: dict[int, tuple[int, str]] = {}  # by node: its value, and the complaint
         self._constants: dict[int, int] = {}
         self._guide = random.Random(0)
         self.node(ZERO)
 
-    def append(self, op: Op, left: int, right: int, value: int) -> Word:
+    def append(self, op: TapeOp, left: int, right: int, value: int) -> TapeWord:
         self.ops.append(op)
         self.left.append(left)
         self.right.append(right)
-        return Word(value, self, len(self.ops) - 1)
+        return TapeWord(value, self, len(self.ops) - 1)
 
-    def node(self, word: Word) -> int:
+    def node(self, word: TapeWord) -> int:
         if word.tape:
             return word.node
         if word.value not in self._constants:
-            self._constants[word.value] = self.append(Op.CONSTANT, word.value, 0, 0).node
+            self._constants[word.value] = self.append(TapeOp.CONSTANT, word.value, 0, 0).node
         return self._constants[word.value]
 
-    def source(self, name: Hashable) -> Word:
+    def source(self, name: Hashable) -> TapeWord:
         self.sources.append(name)
-        return self.append(Op.SOURCE, len(self.sources) - 1, 0, self._guide.getrandbits(32))
+        return self.append(TapeOp.SOURCE, len(self.sources) - 1, 0, self._guide.getrandbits(32))
 
-    def look_up(self, table: Table, address: Word) -> Word:
+    def look_up(self, table: TapeTable, address: TapeWord) -> TapeWord:
         if table not in self.tables:
             self.tables.append(table)
         value = int.from_bytes(table.data[address.value - table.start :][: table.size], "little")
-        return self.append(Op.LOOK_UP, address.node, self.tables.index(table), value)
+        return self.append(TapeOp.LOOK_UP, address.node, self.tables.index(table), value)
 
     def fingerprints(self) -> list[int]:
-        """64 bits for each node, which XOR as the nodes do. Equal ones mean equal values."""
+        """Give each node 64 bits, which XOR as the nodes do. Equal ones mean equal values."""
         generator, found = random.Random(0), [0]
         for op, left, right in zip(self.ops[1:], self.left[1:], self.right[1:], strict=True):
-            found.append(found[left] ^ found[right] if op == Op.XOR else generator.getrandbits(64))
+            found.append(
+                found[left] ^ found[right] if op == TapeOp.XOR else generator.getrandbits(64)
+            )
         return found
 
-    def assume(self, word: Word, complaint: str) -> None:
+    def assume(self, word: TapeWord, complaint: str) -> None:
         """Have every trace checked for the guiding trace's value."""
         self.guards.setdefault(word.node, (word.value, complaint))

@@ -17,13 +17,13 @@ _WITH_ARGUMENTS = re.compile(r"([^/(]+)\((.*)\)")
 
 
 def _section_name(line: Line) -> str:
-    """Empty for any other line."""
+    """The name of the section that the line opens, or an empty string."""
     found = None if line.name else _SECTION.match(line.text)
     return found[1] if found else ""
 
 
 def is_botan(lines: Sequence[Line]) -> bool:
-    """NIST's layout may have `Out = ` too, but only it has headings, modes and shared values."""
+    """Whether it is Botan's layout. NIST's may have `Out = ` too, but has headings or modes."""
     first = next((line for line in lines if line.name in VALUES or _section_name(line)), None)
     return (
         first is not None
@@ -34,7 +34,7 @@ def is_botan(lines: Sequence[Line]) -> bool:
 
 
 def read_botan(path: Path, lines: Iterable[Line]) -> Iterator[Record]:
-    """A vector with no key takes the key and nonce of the one before. Nothing else carries over."""
+    """Read the vectors. One with no key takes the key and nonce, and no more, from the last."""
     section = ""
     carried: dict[str, str] = {}
     for vector in _vectors(lines):

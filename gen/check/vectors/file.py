@@ -27,7 +27,7 @@ from .record import ANOTHER_CIPHER, ANOTHER_MODE, Record
 
 _COMMENT_LINE = re.compile(r"^[ \t]*(//|#).*", re.MULTILINE)
 _JSON = re.compile(r'\s*(\{|\[\s*([][{"]|\d(?![\w-]*[A-Za-z])|$))')
-_TITLE = re.compile(r"^#\s*(\w+).* test data for ", re.MULTILINE)  # as NIST's files name a cipher
+_TITLE = re.compile(r"#\s*(\w+)\s\w+\stest\sdata\s")  # as NIST's files name a cipher
 
 BuiltIn = Mapping[str, Callable[[], Traced]]  # by name, what traces each built-in cipher
 _Uses = Mapping[str, CipherInMode]  # one cipher in each mode, by the mode's name

@@ -38,7 +38,7 @@ class Line(NamedTuple):
 
 
 def read_lines(text: str) -> Iterator[Line]:
-    """A value goes on after a backslash, and on lines that hold nothing but hex."""
+    """Read the lines. A value goes on after a backslash, and on lines of nothing but hex."""
     field, continued = None, False
     for number, whole in enumerate(text.splitlines(), 1):
         parts = _COMMENT.fullmatch(whole)
@@ -77,7 +77,7 @@ def is_a_name(text: str) -> bool:
 
 
 def whole_number(text: str) -> int:
-    """Decimal, or hex after `0x`. Raises ValueError for anything else."""
+    """Read a number in decimal, or in hex after `0x`. Raises ValueError for anything else."""
     if not re.fullmatch(r"\d{1,30}|0x[\da-f]{1,30}", text.strip(), re.IGNORECASE):
         raise ValueError(text)
     return int(text, 16 if "x" in text.lower() else 10)
@@ -107,7 +107,7 @@ def decoded(given: Mapping[str, str], where: str) -> dict[str, object]:
 
 
 def _plain_hex(text: str, where: str) -> str:
-    """With repeats such as `r64 00` written out, and quoted text as its bytes."""
+    """Turn a value into plain hex, writing out quoted text and repeats such as `r64 00`."""
     pieces, size = [], 0
     for count, quoted, digits, stray in _PIECE.findall(text):
         piece = quoted.encode().hex() + re.sub(r"0[xX]|[\s,:]", "", digits) + stray

@@ -81,8 +81,9 @@ def read_as(
     try:
         answer = parse_answer(where, record.label, signature.vector_mode, counter, **fields)
     except InputError as error:
-        if use.mode.home:  # it is no reason to refuse the vectors for the cipher's own functions
-            return _unusable(error, cipher)
+        # Published files have such slips, which must not cost a file its other vectors.
+        if use.mode.home:
+            return _unusable(error, record, cipher)
         if not (doubts and isinstance(error, UnequalLengths)):
             raise
         return doubts[0].reason
@@ -99,12 +100,12 @@ def read_as(
     return use.misfit(answer) or Reading(answer, (*doubts, *placed.doubts), use.gives(answer))
 
 
-def _unusable(error: InputError, cipher: Traced) -> str:
+def _unusable(error: InputError, record: Record, cipher: Traced) -> str:
     if not isinstance(error, UnequalLengths):
-        return "with a value that is malformed"
+        return f"with a malformed value ({record.label})"
     given, made = error.lengths
     is_padded = given < made <= given + cipher.block_bytes and not made % cipher.block_bytes
-    return "with padding" if is_padded else "with an input and an output of different lengths"
+    return "with padding" if is_padded else f"with unequal lengths ({record.label})"
 
 
 def _doubts(others: dict[str, str], cipher: Traced) -> list[Doubt]:

@@ -39,7 +39,7 @@ def is_heading(text: str) -> bool:
 
 
 def read_nist(path: Path, lines: Iterable[Line]) -> Iterator[Record]:
-    """The mode is not in the vectors: a heading or the file's name gives it, if anything does."""
+    """Read the vectors. A heading or the file's name gives their mode, if anything does."""
     named = set(re.findall(_MODE, path.name.lower()))
     mode = named.pop() if len(named) == 1 else ""
     monte_carlo = bool(re.search("mct|monte", path.name.lower()))

@@ -18,7 +18,7 @@ def _opens_a_vector(line: Line) -> bool:
 
 
 def is_openssl(lines: Sequence[Line]) -> bool:
-    """Only ciphers give a ciphertext. Beside one, a line like `Encoding = hex` is a remark."""
+    """Whether it is OpenSSL's layout. Beside a ciphertext, `Encoding = hex` is only a remark."""
     has_ciphertext = any(line.name == "output" and line.spelling != "output" for line in lines)
     kinds = [line.spelling for line in lines if _opens_a_vector(line)]
     openings = kinds.count("cipher") if has_ciphertext else len(kinds)
@@ -26,7 +26,7 @@ def is_openssl(lines: Sequence[Line]) -> bool:
 
 
 def read_openssl(path: Path, lines: Iterable[Line]) -> Iterator[Record]:
-    """A vector with no opening line of its own is for the algorithm of the one before."""
+    """Read the vectors. One with no opening line is for the algorithm of the one before."""
     opening, start = None, 0
     given: dict[str, str] = {}
     for line in (line for line in lines if line.name):

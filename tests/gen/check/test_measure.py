@@ -1,14 +1,14 @@
 import pytest
 
 from roundsmith import CheckError, InputError
-from roundsmith.gen.check.measure import Cost, measure_lengths, measure_module
+from roundsmith.gen.check.measure import CallCost, measure_lengths, measure_module
 from support import toy
 
 
 def test_figures_match_a_count_by_hand():
     costs = measure_module(toy.module())
     # Loads 2 + 1, two operations, a store, and a return of 1 + 2.
-    assert costs["encrypt"] == Cost(
+    assert costs["encrypt"] == CallCost(
         input_bytes=4, cycles=9, code_bytes=14, table_bytes=0, key_bytes=8, stack_bytes=0
     )
     # The push 7, set-up 5, the pop 7 + 2; a block takes 3 + (1 + 2) + 9 + 3 + (1 + 2).

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from roundsmith.gen.check.measure import Cost, measure_module
+from roundsmith.gen.check.measure import CallCost, measure_module
 from roundsmith.gen.check.verify import verify_module
 from roundsmith.isa.avr.devices import DEVICES
 from support import toy
@@ -124,7 +124,7 @@ def test_jumps_wrap_around_a_small_flash_that_the_function_fits():
 
 def test_figures_match_a_count_by_hand():
     # Five operations, three accesses of 2, LPM's 3, and a return of 4; or of 5, with a long PC.
-    assert measure_module(permutation())["permute"] == Cost(
+    assert measure_module(permutation())["permute"] == CallCost(
         input_bytes=1,
         cycles=18,
         code_bytes=20,

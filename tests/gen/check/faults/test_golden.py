@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from roundsmith.gen.check.faults.campaign import Settings, run_campaign
-from roundsmith.gen.check.faults.golden import Recorder, stretches
+from roundsmith.gen.check.faults.golden import GoldenRecorder, stretches
 from roundsmith.gen.check.faults.models import Change
 from roundsmith.gen.check.faults.rig import Rig, build_firmware
 from roundsmith.gen.check.faults.scenario import make_scenario
@@ -21,7 +21,7 @@ from support import guarded, toy
 class Stepper:
     def __init__(self, module, function):
         self.firmware, oracle = build_firmware(module), oracle_for(module.cipher)
-        self.recorder, self.rig, schedule = Recorder(self.firmware), Rig(self.firmware), b""
+        self.recorder, self.rig, schedule = GoldenRecorder(self.firmware), Rig(self.firmware), b""
         for each in ("set_encrypt_key", function):
             self.golden = self.recorder.record(make_scenario(module, oracle, each, 0, 0, schedule))
             schedule = self.golden.output

@@ -5,10 +5,10 @@ import struct
 import pytest
 
 from roundsmith.gen.check.faults.campaign import Settings, replay, run_campaign
-from roundsmith.gen.check.faults.junk import Kind, kind_of
+from roundsmith.gen.check.faults.junk import JunkKind, kind_of
 from roundsmith.gen.check.faults.rig import Rig
 from roundsmith.gen.check.faults.scenario import RAM_START, STACK_TOP
-from roundsmith.gen.check.faults.subject import Subject
+from roundsmith.gen.check.faults.subject import DeviceUnderTest
 from support import guarded, toy
 
 LOAD = "ldr r4, [sp, #16]"
@@ -21,7 +21,7 @@ def key_with(kind, turn=0):
 
 @pytest.fixture(scope="module")
 def subject():
-    return Subject(guarded.module())
+    return DeviceUnderTest(guarded.module())
 
 
 def surroundings(subject, index):
@@ -40,11 +40,11 @@ def in_ram(word):
 @pytest.mark.parametrize(
     ("kind", "holds"),
     [
-        (Kind.POINTERS, lambda word, arguments: in_ram(word) and word not in arguments),
-        (Kind.ZEROS, lambda word, arguments: word == 0),
-        (Kind.ARGUMENTS, lambda word, arguments: word in arguments),
-        (Kind.SMALL, lambda word, arguments: 0 < word < 256 or word == 2**32 - 1),
-        (Kind.RANDOM, lambda word, arguments: word > 256 and not in_ram(word)),
+        (JunkKind.POINTERS, lambda word, arguments: in_ram(word) and word not in arguments),
+        (JunkKind.ZEROS, lambda word, arguments: word == 0),
+        (JunkKind.ARGUMENTS, lambda word, arguments: word in arguments),
+        (JunkKind.SMALL, lambda word, arguments: 0 < word < 256 or word == 2**32 - 1),
+        (JunkKind.RANDOM, lambda word, arguments: word > 256 and not in_ram(word)),
     ],
 )
 def test_each_kind_fills_registers_and_stack(subject, kind, holds):
@@ -53,7 +53,7 @@ def test_each_kind_fills_registers_and_stack(subject, kind, holds):
 
 
 def test_a_mixture_has_some_of_each(subject):
-    scenario, _, stack = surroundings(subject, key_with(Kind.MIXTURE))
+    scenario, _, stack = surroundings(subject, key_with(JunkKind.MIXTURE))
     others = set(stack) - {0, *scenario.arguments}
     assert {0, *scenario.arguments} <= set(stack)
     assert {(in_ram(word), word < 256) for word in others} == {(1, 0), (0, 1), (0, 0)}
@@ -61,7 +61,7 @@ def test_a_mixture_has_some_of_each(subject):
 
 @pytest.mark.parametrize(("turn", "same_buffers"), [(0, False), (1, True)])
 def test_an_earlier_call_leaves_its_frame(subject, turn, same_buffers):
-    scenario, _, stack = surroundings(subject, key_with(Kind.LEFTOVERS, turn))
+    scenario, _, stack = surroundings(subject, key_with(JunkKind.LEFTOVERS, turn))
     assert tuple(stack[-4:-1]) == scenario.earlier.arguments  # which `encrypt` pushes
     assert (scenario.earlier.arguments == scenario.arguments) == same_buffers
     assert scenario.earlier.key != scenario.key
@@ -73,7 +73,7 @@ def test_a_skipped_load_of_a_pointer_escapes_under_the_first_key(seed):
     settings = Settings(functions=["xor"], models=["skip"], skip_keys=1, seed=seed)
     escapes = {f.text: f for f in run_campaign(module, settings).findings if f.kind == "escaped"}
     assert escapes[LOAD].example == f"xor:{seed}:0:1:skip1"
-    assert replay(module, f"xor:{seed}:{key_with(Kind.RANDOM, 1)}:1:skip1").counts.crashed
+    assert replay(module, f"xor:{seed}:{key_with(JunkKind.RANDOM, 1)}:1:skip1").counts.crashed
 
 
 def test_only_an_earlier_call_makes_up_for_a_skipped_store():
@@ -83,9 +83,9 @@ def test_only_an_earlier_call_makes_up_for_a_skipped_store():
     )
     endings = {
         kind: replay(module, f"encrypt:0:{key_with(kind)}:{STATUS_STORE}:skip1").ending
-        for kind in (Kind.LEFTOVERS, Kind.ZEROS)
+        for kind in (JunkKind.LEFTOVERS, JunkKind.ZEROS)
     }
-    assert endings == {Kind.LEFTOVERS: "It returns OK", Kind.ZEROS: "It returns 0x0"}
+    assert endings == {JunkKind.LEFTOVERS: "It returns OK", JunkKind.ZEROS: "It returns 0x0"}
 
 
 def test_the_word_model_sets_valid_pointers():

@@ -8,7 +8,7 @@ from roundsmith import CheckError
 from roundsmith.gen.abi.module import STATUS_OK, STATUS_TOO_LONG
 from roundsmith.gen.check.faults.campaign import Settings, replay, run_campaign
 from roundsmith.gen.check.faults.scenario import piece_of
-from roundsmith.gen.check.faults.subject import Subject
+from roundsmith.gen.check.faults.subject import DeviceUnderTest
 from roundsmith.gen.driver.jobs import plan
 from support import guarded, toy
 
@@ -79,7 +79,7 @@ def streaming(edits=None):
 
 def strike(module, function, text, effect="skip1", key=0):
     """Replay a fault at the first step on the line with `text`."""
-    subject = Subject(module)
+    subject = DeviceUnderTest(module)
     lines = [subject.firmware.image.lines[at] for at in subject.golden(function, 0, key).path]
     return replay(
         module, f"{function}:0:{key}:{lines.index(guarded.line_of(module, text))}:{effect}"
@@ -91,7 +91,7 @@ def outcome(run):
 
 
 def test_messages_have_every_kind_of_length_and_reach_the_limit():
-    subject = Subject(replace(streaming(), batch_blocks=4))
+    subject = DeviceUnderTest(replace(streaming(), batch_blocks=4))
     calls = [subject.golden("xor", 0, key).scenario for key in KEYS]
     assert len(calls[0].input) == 16 + 4 + 3
     assert {0, 1, 3, 4, 16, 17, 38} <= {len(call.input) for call in calls}
@@ -101,7 +101,7 @@ def test_messages_have_every_kind_of_length_and_reach_the_limit():
 
 def test_updates_start_fresh_within_a_block_and_at_the_limit():
     module = streaming()
-    subject, pieces = Subject(module), [piece_of(module, "xor_update", key) for key in KEYS]
+    subject, pieces = DeviceUnderTest(module), [piece_of(module, "xor_update", key) for key in KEYS]
     statuses = [subject.golden("xor_update", 0, key).scenario.expected_status for key in KEYS]
     starts = {(piece.start, status) for piece, status in zip(pieces, statuses, strict=True)}
     assert starts >= {(at, status) for at in (0, 2, 4) for status in (STATUS_OK, STATUS_TOO_LONG)}

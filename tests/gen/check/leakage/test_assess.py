@@ -9,7 +9,7 @@ from roundsmith import InputError, Permutation
 from roundsmith.gen.check.driver import Case, Driver
 from roundsmith.gen.check.leakage import assess, population, recorder, request
 from roundsmith.gen.check.leakage.assess import assess_module
-from roundsmith.gen.check.leakage.capture import Origin, capture
+from roundsmith.gen.check.leakage.capture import Provenance, capture
 from roundsmith.gen.check.leakage.replay import Replay
 from roundsmith.gen.check.leakage.statistics import threshold
 from roundsmith.gen.check.leakage.tape import ZERO
@@ -56,8 +56,8 @@ def test_the_interpreter_computes_what_unicorn_does(cipher, variant):
     driver = Driver(program)
     for trace in range(traces):
         key, text = (
-            given(Origin.KEY, made.cipher.key_bytes, trace),
-            given(Origin.INPUT, length, trace),
+            given(Provenance.KEY, made.cipher.key_bytes, trace),
+            given(Provenance.INPUT, length, trace),
         )
         theirs = driver.run(Case(driver.module.signatures["encrypt_blocks"], key, text)).output
         assert outputs[:, trace].astype("<u4").tobytes() == theirs
@@ -112,14 +112,14 @@ def test_a_fixed_value_has_the_blocks_that_its_name_says(tmp_path, fixed, blocks
     assert inputs.any() == (fixed != "zeros")
 
 
-def test_neither_workers_nor_the_size_of_a_batch_change_the_result(monkeypatch):
+def test_neither_workers_nor_the_size_of_a_chunk_change_the_result(monkeypatch):
     made, counts = module("aes-128", "cortex-m3", "t-table"), []
     how = {"traces": 200, "models": ["bus"], "fixed": ["random"]}
     alone = assess_module(made, **how, progress=lambda *count: counts.append(count))
     assert counts[-1] == (800, 800)  # two secrets, and a confirmation of each
     monkeypatch.setattr(assess, "_WORTH_A_PROCESS", 0)
     assert assess_module(made, **how, workers=2) == alone
-    monkeypatch.setattr(population, "_WIDEST_BATCH", 68)
+    monkeypatch.setattr(population, "_WIDEST_CHUNK", 68)
     assert assess_module(made, **how) == alone
 
 

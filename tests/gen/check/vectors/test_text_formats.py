@@ -228,5 +228,8 @@ def test_the_files_that_cryptopp_ships():
     for name, cipher in {"hight": "hight", "lea": "lea-256", "chacha_tls": "chacha20"}.items():
         found = read_vectors(folder / f"{name}.txt").select(find_subject(cipher).traced)
         assert len(found.answers) >= 10
+    for name, cipher in {"aes": "aes-128", "hight": "hight", "speck": "speck-64-128"}.items():
+        found = read_vectors(folder / f"{name}.txt").select(find_subject(cipher).traced, "cbc")
+        assert len(found.answers) >= 5
     with pytest.raises(CheckError, match="match cham-64-128-2017 with the bytes of each 16-bit"):
         read_vectors(folder / "cham.txt").select(find_subject("cham-64-128").traced)

@@ -12,7 +12,7 @@ from roundsmith.gen.check.faults.campaign import Settings, run_campaign
 from roundsmith.gen.check.faults.models import Change, Skip
 from roundsmith.gen.check.faults.rig import Rig
 from roundsmith.gen.check.faults.scenario import faulted_functions
-from roundsmith.gen.check.faults.subject import Subject
+from roundsmith.gen.check.faults.subject import DeviceUnderTest
 from roundsmith.gen.check.faults.verdict import Judge
 from roundsmith.gen.driver.jobs import plan
 from roundsmith.gen.protect.redundancy import records, twice
@@ -97,7 +97,7 @@ def test_faults_in_init_escape_unless_they_mark_the_state(monkeypatch):
 
 @pytest.mark.parametrize(("cipher", "update"), [(STREAM, "xor_update"), (ODD_BLOCK, "ctr_update")])
 def test_no_skip_lets_a_marked_state_go_on(cipher, update):
-    subject = Subject(afresh(cipher, "cortex-m4"))
+    subject = DeviceUnderTest(afresh(cipher, "cortex-m4"))
     golden, rig = subject.golden(update, 0, 0), Rig(subject.firmware)
     sound = rig.enter(golden.scenario)
     assert rig.finish(sound, None, golden.limit).result == STATUS_OK
@@ -111,7 +111,7 @@ def test_no_skip_lets_a_marked_state_go_on(cipher, update):
 
 def test_records_that_both_run_an_extra_pass_are_noticed():
     """A burst over the end of the loop of passes can do this, and leave one block unwritten."""
-    subject = Subject(afresh(ODD_BLOCK, "cortex-m4"))
+    subject = DeviceUnderTest(afresh(ODD_BLOCK, "cortex-m4"))
     golden, rig = subject.golden("encrypt_blocks", 0, 0), Rig(subject.firmware)
     head = next(address for at, address in enumerate(golden.path) if address in golden.path[:at])
     first, second = [at for at, address in enumerate(golden.path) if address == head][:2]
@@ -138,7 +138,7 @@ _STORE = re.compile(r"str[bh]?(?:\.w)? \w+, \[(r\d+|lr)(?:, #(\d+))?\]")
 
 def stray_stores(made, key, functions):
     """Aim each store at each end of each buffer, and count the outcomes."""
-    subject = Subject(made)
+    subject = DeviceUnderTest(made)
     rig, outcomes = Rig(subject.firmware), Counter()
     for function in functions:
         golden = subject.golden(function, 0, key)
