@@ -1,5 +1,6 @@
 """What each part of the source may know: the words that it uses, and the files that it imports."""
 
+import ast
 import re
 from collections import defaultdict
 from graphlib import CycleError, TopologicalSorter
@@ -102,6 +103,13 @@ def unresolved_imports(source):
     return source.unresolved
 
 
+def classes_with_one_name(source):
+    homes = defaultdict(list)
+    for path, node in source.nodes(ast.ClassDef):
+        homes[node.name.lstrip("_")].append(path.as_posix())
+    return [f"{name}: {', '.join(paths)}" for name, paths in homes.items() if len(paths) > 1]
+
+
 HIDDEN = "def f():\n    if TYPE_CHECKING:\n        "
 BREACHES = [
     (cycles, {"gen/a/x.py": "from ..b import y", "gen/b/y.py": f"{HIDDEN}from ..a.x import z"}),
@@ -126,6 +134,7 @@ BREACHES = [
     (unresolved_imports, {"gen/x.py": "from .Y import z", "gen/y.py": ""}),
     (unresolved_imports, {"gen/x.py": "from roundsmith.gen import y", "gen/y.py": ""}),
     (unresolved_imports, {"gen/x.py": "import a_missing_library"}),
+    (classes_with_one_name, {"gen/x.py": "class Slot: ...", "isa/y.py": "class _Slot: ..."}),
 ]
 
 
