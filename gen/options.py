@@ -76,7 +76,8 @@ class Cost(NamedTuple):
 
 
 # What a cycle and a byte are worth. For speed, a call of 30 cycles is paid to save 24 KB of code;
-# for size, to save hardly more than its own bytes.
+# for size, to save hardly more than its own bytes. They are set so that `fast` copies the rounds
+# of every built-in cipher on every target, and `small` calls them.
 FOR_SPEED = Cost(cycles=1, flash=1 / 800, ram=0)
 FOR_SIZE = Cost(cycles=1, flash=100, ram=10)
 

@@ -66,7 +66,7 @@ class Avr(Processor):
             tables=tables,
             operation_bytes=1.6,
             call=Cost(cycles=23, flash=10, ram=11),
-            flash_scarcity=15,  # so `fast` calls rounds of over 1.2 KB, and copies shorter ones
+            flash_scarcity=2,  # so `fast` calls rounds of over 9 KB, and copies shorter ones
         )
 
     def defaults(self, compact: bool) -> Options:

@@ -12,9 +12,9 @@ from roundsmith.isa import TARGETS
 SPECK = find_subject("speck-64-128").traced
 
 
-def calls(target, variant, **options):
+def calls(target, variant, cipher=SPECK, **options):
     """Each function's callees. A local routine's name is in brackets."""
-    graph = lower_module(SPECK, TARGETS[target], variant.overridden(Options(**options)))
+    graph = lower_module(cipher, TARGETS[target], variant.overridden(Options(**options)))
     return {
         name if each.signature.is_public else f"({name})": each.callees
         for name, each in graph.functions.items()
@@ -33,6 +33,13 @@ def test_small_code_shares_the_rounds_and_quick_code_copies_them(target):
     shared = {"(encrypt)": [], "encrypt_blocks": ["encrypt"], "ctr": ["encrypt"]}
     assert calls(target, SMALL, **both) == {"set_encrypt_key": [], **shared}
     assert calls(target, FAST, **both) == {"set_encrypt_key": [], "encrypt_blocks": [], "ctr": []}
+
+
+@pytest.mark.parametrize("cipher", ["lea-256", "cham-128-256"])
+def test_quick_code_on_bytes_keeps_its_own_rounds_for_counter_mode(cipher):
+    """A call would lose the precomputation, and these are the longest rounds that are built in."""
+    traced = find_subject(cipher).traced
+    assert calls("avr", FAST, traced, only=("encrypt", "ctr"))["ctr"] == []
 
 
 def test_the_only_caller_holds_the_rounds_itself():
