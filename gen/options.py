@@ -11,14 +11,14 @@ MAX_LANES = 64
 Tables = Literal["described", "linear", "fused"]
 TableMemory = Literal["ram", "flash"]
 Keys = Literal["stored", "on-the-fly"]
-Protection = Literal[
+ProtectionName = Literal[
     "none", "fault-2way", "fault-4way", "fault-hardened", "bitsliced", "masked", "masked-hardened"
 ]
 CHOICES: dict[str, tuple[str, ...]] = {
     "tables": get_args(Tables),
     "table_memory": get_args(TableMemory),
     "keys": get_args(Keys),
-    "protection": get_args(Protection),
+    "protection": get_args(ProtectionName),
 }
 
 
@@ -37,7 +37,7 @@ class Options:
     tables: Tables | None = None
     table_memory: TableMemory | None = None  # where flash is a separate address space
     keys: Keys | None = None  # round keys: in the key structure, or made during each call
-    protection: Protection | None = None
+    protection: ProtectionName | None = None
     reserve: tuple[str, ...] | None = None  # registers that the code must not touch
     strict_alignment: bool | None = None  # make no misaligned access, even where the core can
 

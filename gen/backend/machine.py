@@ -154,19 +154,19 @@ class Placed:
     uses: tuple[int, ...]
 
 
-Step = Copy | Placed
+PlacedStep = Copy | Placed
 
 
 @dataclass(eq=False)
 class PlacedBlock:
     block: Block
     skip: Placed | None = None
-    body: list[Step | PlacedBlock] = field(default_factory=list)
+    body: list[PlacedStep | PlacedBlock] = field(default_factory=list)
     edge: list[Copy] = field(default_factory=list)  # brings the state back to how the body began
     again: Placed | None = None
 
 
-Code = list[Step | PlacedBlock]
+Code = list[PlacedStep | PlacedBlock]
 
 
 class Allocated(NamedTuple):
@@ -199,7 +199,7 @@ def results(item: Item) -> list[Value]:
     return item.defs if isinstance(item, Instr) else item.results
 
 
-def steps(code: Code) -> Iterator[Step]:
+def steps(code: Code) -> Iterator[PlacedStep]:
     for entry in code:
         if isinstance(entry, PlacedBlock):
             yield from (branch for branch in (entry.skip, entry.again) if branch)

@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 
 from ..errors import InputError
 from .hints import Hints
-from .machine import Choice, Copy, Instr, Placed, Step, Value
+from .machine import Choice, Copy, Instr, Placed, PlacedStep, Value
 from .register_file import RegisterFile
 
 
-def place_instruction(instr: Instr, file: RegisterFile, hints: Hints) -> list[Step]:
+def place_instruction(instr: Instr, file: RegisterFile, hints: Hints) -> list[PlacedStep]:
     """The instruction, after the copies that it needs."""
     return _Operands(instr, file, hints).place()
 
@@ -20,13 +20,13 @@ def _padded(choices: Sequence[Choice], count: int) -> list[Choice]:
 class _Operands:
     def __init__(self, instr: Instr, file: RegisterFile, hints: Hints) -> None:
         self.instr, self.file, self.hints = instr, file, hints
-        self.steps: list[Step] = []
+        self.steps: list[PlacedStep] = []
         self.locked: set[int] = set()  # read or written by the instruction, or about to be
 
     def lives_on(self, value: Value) -> bool:
         return self.file.life.last_use(value) > self.file.now
 
-    def place(self) -> list[Step]:
+    def place(self) -> list[PlacedStep]:
         instr, form, file = self.instr, self.instr.form, self.file
         if form.commutes and form.tied:
             self.commute()

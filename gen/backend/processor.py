@@ -10,7 +10,7 @@ from ..ir.nodes import Condition, Node, Op
 from ..options import Options
 from ..target.features import Features
 from ..target.target import Listing, Symbols, Target
-from .machine import Allocated, Copy, Form, Instr, Location, Registers, Routine, Slot, Step
+from .machine import Allocated, Copy, Form, Instr, Location, PlacedStep, Registers, Routine, Slot
 from .secrecy import Secrecy
 from .select import Rule, Selector
 from .writer import AssemblyWriter
@@ -83,7 +83,7 @@ class Processor(Target):
     def clear_secrets(self, code: Allocated, secrecy: Secrecy) -> Allocated:
         raise NotImplementedError
 
-    def cycles(self, steps: Sequence[Step]) -> int:
+    def cycles(self, steps: Sequence[PlacedStep]) -> int:
         """The modelled cost of straight-line code."""
         return sum(1 if isinstance(step, Copy) else step.instr.form.cycles for step in steps)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..ir.nodes import Node, Op
 from .machine import ALIAS, Form
-from .select import Operand, Rule, Selector
+from .select import NodeOrValue, Rule, Selector
 from .writer import FENCE, STACK_ARGUMENT, Callee, Outgoing
 
 
@@ -30,8 +30,8 @@ def emit_call(
     selector: Selector,
     call: Form,
     callee: str,
-    results: Sequence[Operand],
-    arguments: Sequence[Operand],
+    results: Sequence[NodeOrValue],
+    arguments: Sequence[NodeOrValue],
 ) -> None:
     """Passes the first arguments in the form's registers, and the rest on the stack."""
     count = len(call.operand_registers)

@@ -19,7 +19,7 @@ from .machine import Block, Form, Instr, Item, Routine, Value
 if TYPE_CHECKING:
     from .processor import Processor
 
-Operand = Node | Value
+NodeOrValue = Node | Value
 Rule = Callable[["Selector", Node], None]
 """Emits the instructions that define a node."""
 
@@ -88,7 +88,7 @@ class Selector:
         return node in self.values
 
     def instr(
-        self, form: Form, defs: Sequence[Operand], uses: Sequence[Operand], *imm: Any
+        self, form: Form, defs: Sequence[NodeOrValue], uses: Sequence[NodeOrValue], *imm: Any
     ) -> Instr:
         if not form.accepts(*imm):  # assemblers wrap some operands silently
             raise CheckError(f"internal error: {imm} is out of range for `{form.syntax}`")
@@ -98,10 +98,12 @@ class Selector:
         origin = self._origin
         return Instr(form, made, read, imm, origin.label, origin.mark, origin.wire)
 
-    def emit(self, form: Form, defs: Sequence[Operand], uses: Sequence[Operand], *imm: Any) -> None:
+    def emit(
+        self, form: Form, defs: Sequence[NodeOrValue], uses: Sequence[NodeOrValue], *imm: Any
+    ) -> None:
         self.emitted.append(self.instr(form, defs, uses, *imm))
 
-    def temporary(self, form: Form, uses: Sequence[Operand], *imm: Any, bank: int = 0) -> Value:
+    def temporary(self, form: Form, uses: Sequence[NodeOrValue], *imm: Any, bank: int = 0) -> Value:
         """Emits an instruction whose result stands for no node."""
         value = Value(bank=bank)
         self.emit(form, [value], uses, *imm)

@@ -11,13 +11,13 @@ from ..abi.signatures import Role, Signature
 from ..describe.ciphers import NONCE_BYTES
 from ..simulation.machine import Platform
 from .answers import KnownAnswer
-from .driver import Case, Offsets
+from .driver import BufferOffsets, Case
 from .oracle import Oracle, iv_bytes
 
 _EVERY_LENGTH_UP_TO = 200
 _EVERY_CARRY_UP_TO = 32
 _EDGE_BYTES = b"\x00\x01\x7f\x80\xfe\xff"  # where a carry between packed lanes would show
-_APART = Offsets(output=0)
+_APART = BufferOffsets(output=0)
 _NUMBER_BYTES = 4
 
 
@@ -51,7 +51,7 @@ class Cases:
         """The calls of every function that put a description's vector through the primitive."""
         return (case for each in self._workers for case in each.around(vector))
 
-    def across_a_carry(self, signature: Signature, offsets: Offsets) -> Case:
+    def across_a_carry(self, signature: Signature, offsets: BufferOffsets) -> Case:
         """A call on whole batches and a tail, in which the low byte of any counter wraps."""
         return replace(self._all[signature.name].across_a_carry(), offsets=offsets)
 
@@ -89,7 +89,7 @@ class _FunctionCases:
     def quick(self) -> Iterator[Case]:
         for length in dict.fromkeys((0, 1, self._block, self._batch, self._long)):
             yield self.case(length)
-        yield self.case(self._long, offsets=Offsets(1, 3, 1))
+        yield self.case(self._long, offsets=BufferOffsets(1, 3, 1))
         yield self._under_random_key()
         yield self._under_random_key(b"\xff")  # shows a lost part of a constant
         if self._takes_shares:
@@ -155,7 +155,7 @@ class _FunctionCases:
         key: bytes | None = None,
         text: bytes | None = None,
         start: int | None = None,
-        offsets: Offsets = Offsets(),  # noqa: B008 (immutable)
+        offsets: BufferOffsets = BufferOffsets(),  # noqa: B008 (immutable)
     ) -> Case:
         """A call on `length` bytes, cut to what the function takes. `start` is a counter or IV."""
         if Role.LENGTH not in self._roles:
@@ -196,10 +196,10 @@ class _FunctionCases:
         lengths = {self._long, self._block + 1} if Role.LENGTH in roles else {self._long}
         for length in sorted(lengths):
             for offset, output in itertools.product(offsets, outputs):
-                yield self.case(length, offsets=Offsets(offset, output))
+                yield self.case(length, offsets=BufferOffsets(offset, output))
             if iv_bytes(roles, self._cipher):
                 for offset, other in itertools.product((0, 1), offsets[1:]):
-                    yield self.case(length, offsets=Offsets(offset, None, other))
+                    yield self.case(length, offsets=BufferOffsets(offset, None, other))
 
     def _lengths(self) -> Iterator[Case]:
         block, batch = self._block, self._batch
@@ -211,7 +211,7 @@ class _FunctionCases:
         for length in sorted(length for length in lengths if length >= 0):
             yield self.case(length)
             if length <= 2 * batch:
-                yield self.case(length, offsets=Offsets(1, 2, 3))
+                yield self.case(length, offsets=BufferOffsets(1, 2, 3))
 
     def _carry(self, size: int, before: int, length: int | None = None) -> Case:
         """A call in which the counter's last `size` bytes overflow after `before` blocks."""

@@ -8,7 +8,7 @@ from ..abi.module import STREAM_BLOCKS
 from ..abi.signatures import Role, Signature
 from ..simulation.machine import Violation
 from .cases import Cases
-from .driver import Case, Driver, Offsets
+from .driver import BufferOffsets, Case, Driver
 
 
 def check_companions(driver: Driver, cases: Cases, quick: bool) -> None:
@@ -20,7 +20,7 @@ def check_companions(driver: Driver, cases: Cases, quick: bool) -> None:
         elif Role.STATE in signature.roles:
             _check_update(driver, cases, signature, quick)
         elif Role.NEW_STATE in signature.roles:  # only an update can tell if the state is right
-            driver.run(cases.case(name, 0, offsets=Offsets(other=1)))
+            driver.run(cases.case(name, 0, offsets=BufferOffsets(other=1)))
         else:  # the self-test, which says itself whether all is well
             driver.clear(anywhere=False)
             driver.invoke(name, {}, readable=[], writable=[], length=8 * module.cipher.block_bytes)
@@ -58,7 +58,7 @@ def _check_pieces(driver: Driver, whole: Case, pieces: Sequence[int]) -> None:
             whole,
             data=whole.data[at:end],
             expected=whole.expected[at:end],
-            offsets=Offsets(input=(3 + at) % 16, other=1),
+            offsets=BufferOffsets(input=(3 + at) % 16, other=1),
             is_refused=piece < 0,
             claimed_length=abs(piece),
             source=source,

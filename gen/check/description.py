@@ -6,7 +6,7 @@ from ..describe.trace import Traced
 from ..errors import CheckError
 from .answers import KnownAnswer, own_answers, vector_roles
 from .driver import difference, xor
-from .oracle import Primitive, compared, interpreted, iv_bytes, referenced
+from .oracle import KeyedPrimitive, compared, interpreted, iv_bytes, referenced
 
 
 def check_description(cipher: Traced, samples: int = 16) -> None:
@@ -25,7 +25,7 @@ def check_description(cipher: Traced, samples: int = 16) -> None:
         compare(key, data, counter if nonce_bytes else 0)
 
 
-def _output(primitive: Primitive, vector: KnownAnswer, size: int) -> bytes:
+def _output(primitive: KeyedPrimitive, vector: KnownAnswer, size: int) -> bytes:
     """What a Vector means: each block goes through the primitive, or is XORed with its result."""
     blocks = [vector.input[at : at + size] for at in range(0, len(vector.input), size)]
     return b"".join(

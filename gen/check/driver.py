@@ -21,7 +21,7 @@ _OUTPUTS = (Role.OUT, Role.IN_PLACE, Role.NEW_KEYS, Role.NEW_STATE)
 CARRIED = {Role.COUNTER_BLOCK: "counter", Role.IV: "IV"}  # left for the next call; with its name
 
 
-class Offsets(NamedTuple):
+class BufferOffsets(NamedTuple):
     """How far each buffer lies from an aligned address."""
 
     input: int = 0
@@ -40,7 +40,7 @@ class Case:
     iv: bytes = b""  # the counter block, the IV or the nonce
     expected_iv: bytes | None = None  # as the call must leave it
     counter: int = 0
-    offsets: Offsets = Offsets()  # noqa: RUF009 (immutable)
+    offsets: BufferOffsets = BufferOffsets()  # noqa: RUF009 (immutable)
     is_refused: bool = False  # it must return TOO_LONG, and write no output
     claimed_length: int | None = None  # in place of the data's, for a call that must be refused
     source: str = ""

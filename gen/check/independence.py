@@ -9,7 +9,7 @@ from typing import TypeVar
 from ..abi.signatures import Role, Signature
 from ..simulation.image import Image, Span
 from ..simulation.machine import Run, Violation
-from .driver import Case, Driver, Offsets
+from .driver import BufferOffsets, Case, Driver
 
 _Item = TypeVar("_Item")
 
@@ -19,7 +19,7 @@ def check_setter(driver: Driver, setter: Signature) -> None:
     generator, size = random.Random(0), driver.module.cipher.key_bytes
     case = Case(setter, generator.randbytes(size), mask=generator.randbytes(size), seed=0)
     offsets = (0, *range(driver.program.platform.alignment))
-    outcomes = [driver.run(replace(case, offsets=Offsets(other=each))) for each in offsets]
+    outcomes = [driver.run(replace(case, offsets=BufferOffsets(other=each))) for each in offsets]
     for at in range(len(outcomes[0].output)):
         is_padding = all(each.output[at] == each.before[at] for each in outcomes)
         if not is_padding and len({each.output[at] for each in outcomes}) > 1:

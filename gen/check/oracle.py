@@ -10,14 +10,14 @@ from ..describe.trace import Traced, blaming
 from ..errors import CheckError, InputError
 
 # A key, a block or nonce, and a stream cipher's counter give one block.
-Primitive = Callable[[bytes, bytes, int], bytes]
+KeyedPrimitive = Callable[[bytes, bytes, int], bytes]
 
 
-def interpreted(cipher: Traced) -> Primitive:
+def interpreted(cipher: Traced) -> KeyedPrimitive:
     return lambda key, data, counter: cipher.interpret(cipher.forward, key, data, counter)
 
 
-def referenced(cipher: Traced) -> Primitive | None:
+def referenced(cipher: Traced) -> KeyedPrimitive | None:
     reference = cipher.reference
     if reference is None:
         return None
@@ -39,7 +39,7 @@ def referenced(cipher: Traced) -> Primitive | None:
     return call
 
 
-def compared(cipher: Traced) -> Primitive:
+def compared(cipher: Traced) -> KeyedPrimitive:
     """The interpreter, held to the reference on every block if there is one."""
     interpret, reference = interpreted(cipher), referenced(cipher)
 
@@ -68,7 +68,7 @@ class Example(NamedTuple):
 class Oracle:
     """Runs any function's reference. It remembers blocks, since cases share most of theirs."""
 
-    def __init__(self, cipher: Traced, primitive: Primitive) -> None:
+    def __init__(self, cipher: Traced, primitive: KeyedPrimitive) -> None:
         self._primitive, self._size = primitive, cipher.block_bytes
         self._known: dict[tuple[bytes, bytes, int], bytes] = {}
         self._undone: dict[tuple[bytes, bytes], bytes] = {}

@@ -11,7 +11,7 @@ from .answers import KnownAnswer, own_answers
 from .cases import Cases
 from .companions import check_companions
 from .description import check_description
-from .driver import Case, Driver, Offsets
+from .driver import BufferOffsets, Case, Driver
 from .independence import check_secrets, check_setter
 from .oracle import oracle_for
 from .program import build_program
@@ -100,7 +100,7 @@ def _run_answers(
 def _shapes(module: Module, cases: Cases, quick: bool) -> Iterator[Case]:
     """Calls that between them take every path: batches, tails, and misaligned buffers."""
     for signature in module.workers:
-        for offsets in (Offsets(),) if quick else (Offsets(), Offsets(1, 2, 3)):
+        for offsets in (BufferOffsets(),) if quick else (BufferOffsets(), BufferOffsets(1, 2, 3)):
             if signature.sets_key:
                 yield Case(signature, bytes(module.cipher.key_bytes), offsets=offsets)
             else:

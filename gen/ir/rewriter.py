@@ -15,26 +15,26 @@ from .nodes import (
     statements,
 )
 
-Image = TypeVar("Image")
-Change = Callable[[Node, list[Node]], Node | None]
+NodeImage = TypeVar("NodeImage")
+NodeChange = Callable[[Node, list[Node]], Node | None]
 """Gives the new node for an old one and its new operands, or None to have it copied."""
 
 
-class Translator(Generic[Image]):
-    """Maps each old node to an `Image`: whatever stands for it in the new function."""
+class Translator(Generic[NodeImage]):
+    """Maps each old node to an `NodeImage`: whatever stands for it in the new function."""
 
     def __init__(self, builder: Builder) -> None:
         self.builder = builder
-        self.images: dict[Node, Image] = {}
+        self.images: dict[Node, NodeImage] = {}
 
-    def translate(self, node: Node) -> Image:
+    def translate(self, node: Node) -> NodeImage:
         raise NotImplementedError
 
     def pass_in(self, param: Node, value: Node) -> Sequence[Node]:
         """The new nodes that hand the old `value` to the old `param`."""
         raise NotImplementedError
 
-    def receive(self, param: Node, parts: Sequence[Node]) -> Image:
+    def receive(self, param: Node, parts: Sequence[Node]) -> NodeImage:
         """The image of `param`, given the new params that `pass_in` feeds."""
         raise NotImplementedError
 
@@ -49,7 +49,7 @@ class Translator(Generic[Image]):
         (part,) = self.pass_in(node, node)
         return part
 
-    def image(self, node: Node) -> Image:
+    def image(self, node: Node) -> NodeImage:
         if node not in self.images:  # a leaf
             self.images[node] = self.translate(node)
         return self.images[node]
@@ -107,7 +107,7 @@ class Splitter(Translator[list[Node]]):
 class Rewriter(Translator[Node]):
     """Makes one new node for each old one: a copy, unless `change` or a subclass makes another."""
 
-    def __init__(self, builder: Builder, change: Change | None = None) -> None:
+    def __init__(self, builder: Builder, change: NodeChange | None = None) -> None:
         super().__init__(builder)
         self.change = change
 

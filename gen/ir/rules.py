@@ -11,7 +11,7 @@ from .taint import ANY_SHARE
 if TYPE_CHECKING:
     from .builder import Builder, ByteRef
 
-Rule = Callable[["Builder", Node], Node | None]
+RewriteRule = Callable[["Builder", Node], Node | None]
 
 
 def _rotation(builder: Builder, node: Node) -> Node | None:
@@ -97,11 +97,17 @@ def _or(builder: Builder, node: Node) -> Node | None:
     return None
 
 
-STRUCTURE: dict[Op, Rule] = {
+STRUCTURE: dict[Op, RewriteRule] = {
     Op.ROR: _rotation,
     Op.SHL: _shift,
     Op.SHR: _shift,
     Op.SHUFFLE: _shuffle,
     Op.RESIZE: _resize,
 }
-ALGEBRA: dict[Op, Rule] = {Op.XOR: _xor, Op.ADD: _add, Op.SUB: _sub, Op.AND: _and, Op.OR: _or}
+ALGEBRA: dict[Op, RewriteRule] = {
+    Op.XOR: _xor,
+    Op.ADD: _add,
+    Op.SUB: _sub,
+    Op.AND: _and,
+    Op.OR: _or,
+}

@@ -18,7 +18,7 @@ from ..program.key_schedule import KeySchedule
 from ..target.features import Features
 from ..target.target import Target
 
-Form = TypeVar("Form", Function, Routine, Allocated)
+CodeForm = TypeVar("CodeForm", Function, Routine, Allocated)
 
 
 class Stage(NamedTuple):
@@ -34,12 +34,12 @@ Watch = Callable[[Stage], None]
 
 
 @dataclass(frozen=True)
-class Pass(Generic[Form]):
+class Pass(Generic[CodeForm]):
     """A named step. One with nothing to `run` names the point at which a form of code begins."""
 
     name: str
     applies: Callable[["Context"], bool] = lambda context: True
-    run: Callable[[Form, "Context"], Form | None] = lambda code, context: None
+    run: Callable[[CodeForm, "Context"], CodeForm | None] = lambda code, context: None
 
 
 @dataclass
@@ -61,7 +61,7 @@ class Context:
     registers: Registers = field(default_factory=lambda: Registers(()))
     secrecy: Secrecy | None = None
 
-    def run(self, passes: Iterable[Pass[Form]], code: Form) -> Form:
+    def run(self, passes: Iterable[Pass[CodeForm]], code: CodeForm) -> CodeForm:
         for each in passes:
             if each.applies(self):
                 code = each.run(code, self) or code

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from ..abi.signatures import local
-from ..backend.machine import Code, PlacedBlock, Step
+from ..backend.machine import Code, PlacedBlock, PlacedStep
 from ..backend.processor import Processor
 from ..errors import InputError
 from ..ir.builder import words_of
@@ -161,7 +161,7 @@ def _trial(program: Program, kernel: Kernel) -> Function:
 
 
 def _cycles(processor: Processor, code: Code) -> int:
-    straight: list[Step] = []
+    straight: list[PlacedStep] = []
     total = 0
     for entry in code:
         if isinstance(entry, PlacedBlock):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..backend.processor import Processor
 from ..ir.nodes import U32, Function, Op, nodes
-from ..options import FAST, FOR_SIZE, SMALL, Options, Protection, TableMemory, Trait, Variant
+from ..options import FAST, FOR_SIZE, SMALL, Options, ProtectionName, TableMemory, Trait, Variant
 from ..passes.linear.linear_bytes import linear_byte_functions
 from ..target.target import Target
 
@@ -38,7 +38,7 @@ _T_TABLE = Variant(
     Options(tables="fused"),
     needs=(Trait.LOOKUPS,),
 )
-_SLICED: dict[Protection, str] = {
+_SLICED: dict[ProtectionName, str] = {
     "bitsliced": "one bit of 32 blocks in each register",
     "masked": "bitsliced, in two shares; in simulation no single value leaks",
     "masked-hardened": "masked; in simulation no single transition leaks either",

@@ -101,12 +101,12 @@ class Loop:
     region: Region
     scalars: list[int]  # the positions of the region's params that are not sliced
     carried: list[CarriedArray] = field(default_factory=list)
-    body: list[Item] = field(default_factory=list)
+    body: list[PlanItem] = field(default_factory=list)
     entry: list[Step] = field(default_factory=list)  # copies that put each array in its place
     edge: list[Step] = field(default_factory=list)
 
 
-Item = Step | Loop | Node  # a Node is scalar work on public values
+PlanItem = Step | Loop | Node  # a Node is scalar work on public values
 
 
 @dataclass(eq=False)
@@ -115,12 +115,12 @@ class StepPlan:
 
     pointers: list[Node]
     inputs: list[Array]
-    items: list[Item]
+    items: list[PlanItem]
     results: list[Step]  # each copies one array to the work area, once all else is done
     groups: int = 1  # words of one block that lie side by side in the lanes
 
 
-def all_steps(items: Sequence[Item]) -> Iterator[Step]:
+def all_steps(items: Sequence[PlanItem]) -> Iterator[Step]:
     for item in items:
         if isinstance(item, Loop):
             yield from (*item.entry, *all_steps(item.body), *item.edge)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...gen.backend.any_alignment import AnyAlignment
 from ...gen.backend.machine import Form, Value
-from ...gen.backend.select import Operand, Selector
+from ...gen.backend.select import NodeOrValue, Selector
 from ...gen.ir.nodes import Node, Op
 
 _REACH = 4096  # of a byte's offset
@@ -27,7 +27,7 @@ def select_at_any_alignment(selector: Selector, node: Node, dialect: Dialect) ->
         at = offset.value
     else:
         address = selector.temporary(dialect.add, [base, offset])
-    results: list[Operand] = [Value()] if stored else [node, Value()]
+    results: list[NodeOrValue] = [Value()] if stored else [node, Value()]
     selector.emit(_form(dialect, bool(stored), size, (at,)), results, [address, *stored], at)
 
 

@@ -2,7 +2,7 @@
 
 from ...gen.backend.machine import ALIAS, Instr, Value
 from ...gen.backend.rules import COMMON_RULES, emit_call, name_key, signed
-from ...gen.backend.select import Operand, Rule, Selector
+from ...gen.backend.select import NodeOrValue, Rule, Selector
 from ...gen.ir.nodes import BYTE, Condition, Node, Op, Relation
 from . import instructions as a
 from .mixes import Move, plan_mix
@@ -46,7 +46,7 @@ def _constant(selector: Selector, node: Node) -> None:
 
 def _shift(selector: Selector, node: Node) -> None:
     right, amount = node.op is Op.SHR, node.amount
-    value: Operand = node.args[0]
+    value: NodeOrValue = node.args[0]
     if amount < 4:
         for _ in range(amount):
             value = selector.temporary(a.shift(1, right), [value])
@@ -57,8 +57,8 @@ def _shift(selector: Selector, node: Node) -> None:
 
 
 def _mixed(
-    selector: Selector, source: Operand, amounts: tuple[int, ...], multiplies: bool
-) -> Operand:
+    selector: Selector, source: NodeOrValue, amounts: tuple[int, ...], multiplies: bool
+) -> NodeOrValue:
     value = source
     for move, amount in plan_mix(amounts, multiplies):
         if move is Move.MULTIPLY:

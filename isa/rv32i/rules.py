@@ -2,7 +2,7 @@
 
 from ...gen.backend.machine import Instr, Value
 from ...gen.backend.rules import COMMON_RULES, name_key, signed
-from ...gen.backend.select import Operand, Rule, Selector
+from ...gen.backend.select import NodeOrValue, Rule, Selector
 from ...gen.backend.writer import Local
 from ...gen.ir.nodes import U32, Condition, Data, Node, Op
 from . import instructions as r
@@ -61,7 +61,7 @@ def _bias(table: Data) -> int:
     return r.REACH if table.within and table.within.size > r.REACH else 0
 
 
-def _scaled(selector: Selector, index: Node, scale: int) -> Operand:
+def _scaled(selector: Selector, index: Node, scale: int) -> NodeOrValue:
     """An index times the size of an entry. A field is scaled as it is cut out of its word."""
     if not scale:
         return index

@@ -30,7 +30,7 @@ _SCRATCH = (*t.ARGUMENT_REGISTERS, t.LR)  # those that the return does not resto
 _PIPELINE = ("A", "B", "bus")
 _STORES = {*t.STORE.values(), *t.STORE_LOCAL.values(), *t.STORE_INDEXED.values()}
 _INTO_B = {t.MOV, t.MVN, t.MVN_SHIFTED, t.REV, *t.SHIFT.values(), *t.EXTEND.values()}
-State = dict[object, Wire]  # public contents are left out
+HeldWires = dict[object, Wire]  # public contents are left out
 Contents = dict[object, Wire | None]
 
 
@@ -75,11 +75,11 @@ def _place(location: int | Slot) -> object:
     return ("slot", location.number) if isinstance(location, Slot) else location
 
 
-def _holding(state: State) -> list[int]:
+def _holding(state: HeldWires) -> list[int]:
     return sorted(place for place in state if isinstance(place, int))
 
 
-def _set(state: State, changes: Contents) -> None:
+def _set(state: HeldWires, changes: Contents) -> None:
     for place, wire in changes.items():
         if wire:
             state[place] = wire
@@ -104,7 +104,7 @@ class _Clearer:
     def renew_zero(self) -> Code:
         return [self.plain(t.MOV_IMMEDIATE, (ZERO,), (), 0)]
 
-    def scrub(self, state: State, registers: list[int]) -> Code:
+    def scrub(self, state: HeldWires, registers: list[int]) -> Code:
         """Clear these registers, and the pipeline."""
         code: Code = [self.plain(t.MOV_IMMEDIATE, (register,), (), 0) for register in registers]
         if self.secrecy.transitions:
@@ -112,7 +112,7 @@ class _Clearer:
         _set(state, dict.fromkeys((*registers, *_PIPELINE)))
         return code
 
-    def run(self, code: Code, state: State) -> Code:
+    def run(self, code: Code, state: HeldWires) -> Code:
         cleared: Code = []
         for entry in code:
             if isinstance(entry, PlacedBlock):
@@ -128,7 +128,7 @@ class _Clearer:
             return placed
         return replace(placed, instr=replace(placed.instr, mark=self.mark))
 
-    def block(self, placed: PlacedBlock, state: State) -> PlacedBlock:
+    def block(self, placed: PlacedBlock, state: HeldWires) -> PlacedBlock:
         """Clear a block. Nothing is known of what another trip, or a skipped body, leaves."""
         body, end = [*placed.body, *placed.edge], dict(state)
         self.run(body, end)  # only to see what a trip leaves
@@ -139,7 +139,7 @@ class _Clearer:
         skip, again = (branch and self.marked(branch) for branch in (placed.skip, placed.again))
         return PlacedBlock(placed.block, skip, cleared, [], again)
 
-    def copy(self, copy: Copy, state: State) -> Code:
+    def copy(self, copy: Copy, state: HeldWires) -> Code:
         wire = state.get(_place(copy.source))
         if isinstance(copy.source, Slot):
             assert isinstance(copy.to, int)
@@ -152,7 +152,7 @@ class _Clearer:
             before = [self.plain(t.AND.register, (copy.to,), (ZERO, ZERO))] if unsafe else []
         return [*before, copy]
 
-    def meets(self, state: State, changes: Contents) -> bool:
+    def meets(self, state: HeldWires, changes: Contents) -> bool:
         """Make the changes, and tell whether any of them needs a clearing first."""
         pairs = changes.items() if self.secrecy.transitions and not self.mark else ()
         unsafe = not all(may_follow(state.get(place), wire) for place, wire in pairs)
@@ -160,13 +160,13 @@ class _Clearer:
         return unsafe
 
     def before_load(
-        self, register: int, wire: Wire | None, state: State, free: bool = True
+        self, register: int, wire: Wire | None, state: HeldWires, free: bool = True
     ) -> Code:
         if not self.meets(state, {"A": None, "bus": wire, register: wire}):
             return []
         return [Copy(register, self.zero_slot) if free else Copy(self.zero_slot, ZERO)]
 
-    def instruction(self, placed: Placed, state: State) -> Code:
+    def instruction(self, placed: Placed, state: HeldWires) -> Code:
         instr, form = placed.instr, placed.instr.form
         made: Contents = dict(zip(placed.defs, map(wire_of, instr.defs), strict=False))
         if form is FENCE:

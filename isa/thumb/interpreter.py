@@ -18,13 +18,13 @@ _COMPARISONS = ("cmp", "cmn", "tst", "teq")
 _SETTING_FLAGS = {f"{name}s" for name in (*m.LOGIC, *m.SUMS, *m.SHIFTS, "mov", "mvn", "mul")}
 _OPERAND = re.compile(r"(lsl|lsr|asr|ror) #(\w+)|#(-?\w+)|(\w+)")
 
-Operand = str | TapeWord  # a register, or an immediate
+TapeOperand = str | TapeWord  # a register, or an immediate
 
 
 class _Parsed(NamedTuple):
     name: str
     size: int
-    operands: list[Operand]
+    operands: list[TapeOperand]
     shift: tuple[str, TapeWord]  # of the last operand
     sets_flags: bool
     text: str  # of the operands
@@ -96,7 +96,7 @@ class ThumbInterpreter(Core):
         name = mnemonic.removesuffix(".w")
         sets_flags = name in _SETTING_FLAGS or name in _COMPARISONS
         name = name[:-1] if name in _SETTING_FLAGS else name
-        operands: list[Operand] = []
+        operands: list[TapeOperand] = []
         shift = ("lsl", ZERO)
         for kind, amount, number, register in _OPERAND.findall(text):
             if kind:
@@ -111,14 +111,14 @@ class ThumbInterpreter(Core):
         self._decoded[address] = _Parsed(name, size, operands, shift, sets_flags, text)
         return self._decoded[address]
 
-    def _read(self, operand: Operand, latch: str | None = None) -> TapeWord:
+    def _read(self, operand: TapeOperand, latch: str | None = None) -> TapeWord:
         if isinstance(operand, TapeWord):
             return operand
         if latch:
             self.recorder.latch(latch, self._registers[operand])
         return self._registers[operand]
 
-    def _write(self, register: Operand, word: TapeWord) -> None:
+    def _write(self, register: TapeOperand, word: TapeWord) -> None:
         assert isinstance(register, str)
         if register == "pc":
             self._next = self.recorder.decide(word)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...gen.backend.machine import Allocated, Copy, Form, Registers, Routine, Slot, Step
+from ...gen.backend.machine import Allocated, Copy, Form, PlacedStep, Registers, Routine, Slot
 from ...gen.backend.processor import Processor
 from ...gen.backend.secrecy import Secrecy
 from ...gen.ir.nodes import Op
@@ -67,7 +67,7 @@ class Thumb(Processor):
     def clear_secrets(self, code: Allocated, secrecy: Secrecy) -> Allocated:
         return clearing.clear_secrets(code, secrecy)
 
-    def cycles(self, steps: Sequence[Step]) -> int:
+    def cycles(self, steps: Sequence[PlacedStep]) -> int:
         total, after_load = 0, False
         for step in steps:
             if isinstance(step, Copy):

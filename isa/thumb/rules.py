@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ...gen.backend.machine import Form, Instr, Value
 from ...gen.backend.rules import COMMON_RULES, is_not, name_key, signed
-from ...gen.backend.select import Operand, Rule, Selector
+from ...gen.backend.select import NodeOrValue, Rule, Selector
 from ...gen.backend.writer import Local
 from ...gen.ir.nodes import U32, Condition, Node, Op
 from ..arm import CONDITION_CODES, SHIFT_NAMES
@@ -16,10 +16,10 @@ _FAMILIES = {Op.AND: t.AND, Op.OR: t.ORR, Op.XOR: t.EOR, Op.ADD: t.ADD, Op.SUB: 
 _INVERTING = {Op.AND: t.BIC, Op.OR: t.ORN}
 _THUMB = Dialect("", "beq", t.ADD.register)
 
-Choice = tuple[Form, tuple[object, ...]]
+FormAndOperands = tuple[Form, tuple[object, ...]]
 
 
-def with_constant(op: Op, constant: int, rotation: int, dsp: bool) -> Choice | None:
+def with_constant(op: Op, constant: int, rotation: int, dsp: bool) -> FormAndOperands | None:
     """The one instruction, if any, for `op` of a rotated register and a constant."""
     inverse, negative = ~constant & U32.mask, -constant & U32.mask
     if op is Op.XOR and not inverse:
@@ -146,7 +146,7 @@ def _access(selector: Selector, node: Node) -> None:
 
 
 def _lookup(selector: Selector, node: Node) -> None:
-    uses: list[Operand] = [selector.leaf(Op.TABLE, U32, node.table), *node.args]
+    uses: list[NodeOrValue] = [selector.leaf(Op.TABLE, U32, node.table), *node.args]
     size, selector.value(node).role = node.table.bits // 8, t.LOOKED_UP
     if size == 1:
         selector.emit(t.LOAD_INDEXED[1], [node], uses)

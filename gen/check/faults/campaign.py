@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...parallel import spread
 from ..verify import naming
 from .golden import status_name
-from .inject import Share, Tally, inject
+from .inject import Portion, Tally, inject
 from .models import (
     MODELS,
     REGISTER_KEYS,
@@ -63,15 +63,15 @@ def run_campaign(
     models = _select("model", settings.models, MODELS)
     skip_keys = settings.skip_keys if set(models) & set(SKIP_MODELS) else 0
     register_keys = settings.register_keys if set(models) & set(REGISTER_MODELS) else 0
-    shares = []
+    portions = []
     with naming(module):
         subject = DeviceUnderTest(module)
         for function in functions:
             indices = range(max(skip_keys, register_keys))
             goldens = [subject.golden(function, settings.seed, index) for index in indices]
             usages = subject.recorder.usages(goldens)
-            shares += [
-                Share(
+            portions += [
+                Portion(
                     firmware=subject.firmware,
                     goldens=goldens,
                     usages=usages,
@@ -84,10 +84,10 @@ def run_campaign(
                 for start in range(0, max(len(each.path) for each in goldens), _STEPS_A_SHARE)
             ]
     tally, report = Tally(), progress or (lambda done, total: None)
-    report(0, len(shares))
-    for done, part in enumerate(spread(inject, shares, workers), 1):
+    report(0, len(portions))
+    for done, part in enumerate(spread(inject, portions, workers), 1):
         tally.absorb(part)
-        report(done, len(shares))
+        report(done, len(portions))
     return FaultReport(
         cipher=module.cipher.name,
         mode=module.mode or None,

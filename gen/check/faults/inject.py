@@ -1,4 +1,4 @@
-"""One share of a campaign: every chosen fault on a range of one function's steps."""
+"""One portion of a campaign: every chosen fault on a range of one function's steps."""
 
 import random
 from collections import Counter, defaultdict
@@ -16,7 +16,7 @@ Place = tuple[str, str, int, Verdict]  # function, model, line
 
 
 @dataclass(frozen=True, kw_only=True)
-class Share:
+class Portion:
     """Some steps to fault, under all keys: those run the same code, which is slow to translate."""
 
     firmware: Firmware
@@ -42,34 +42,34 @@ class Tally:
             self.examples.setdefault(place, fault)
 
 
-def inject(share: Share) -> Tally:
-    rig, tally = Rig(share.firmware), Tally()
-    for golden in share.goldens:
-        _Injector(share, rig, golden, tally).run()
+def inject(portion: Portion) -> Tally:
+    rig, tally = Rig(portion.firmware), Tally()
+    for golden in portion.goldens:
+        _Injector(portion, rig, golden, tally).run()
     return tally
 
 
 class _Injector:
-    def __init__(self, share: Share, rig: Rig, golden: Golden, tally: Tally) -> None:
-        self._share, self._rig, self._golden, self._tally = share, rig, golden, tally
-        self._scenario, self._lines = golden.scenario, share.firmware.image.lines
+    def __init__(self, portion: Portion, rig: Rig, golden: Golden, tally: Tally) -> None:
+        self._portion, self._rig, self._golden, self._tally = portion, rig, golden, tally
+        self._scenario, self._lines = golden.scenario, portion.firmware.image.lines
         self._judge, index = Judge(rig, golden), golden.scenario.index
-        self._registers = list(share.firmware.core.registers)
+        self._registers = list(portion.firmware.core.registers)
         self._skip_models = [
-            m for m in share.models if m in SKIP_MODELS and index < share.skip_keys
+            m for m in portion.models if m in SKIP_MODELS and index < portion.skip_keys
         ]
         self._register_models = [
-            m for m in share.models if m in REGISTER_MODELS and index < share.register_keys
+            m for m in portion.models if m in REGISTER_MODELS and index < portion.register_keys
         ]
 
     def run(self) -> None:
-        share, golden = self._share, self._golden
-        steps = range(len(golden.path))[share.steps.start : share.steps.stop]
+        portion, golden = self._portion, self._golden
+        steps = range(len(golden.path))[portion.steps.start : portion.steps.stop]
         if not steps or not (self._skip_models or self._register_models):
             return
         ending_at: dict[int, list[Stretch]] = defaultdict(list)
         if self._register_models:
-            for stretch in stretches(share.firmware, golden, share.usages, steps):
+            for stretch in stretches(portion.firmware, golden, portion.usages, steps):
                 ending_at[stretch.steps[-1]].append(stretch)
         snapshot = self._rig.enter(self._scenario)
         for step in steps:
@@ -88,10 +88,10 @@ class _Injector:
         if is_read:
             chance = self._scenario.chance(steps[-1], register, model)
             plausible = partial(self._plausible, snapshot)
-            effects = changes(model, register, self._share.samples, chance, plausible)
+            effects = changes(model, register, self._portion.samples, chance, plausible)
             self._try(snapshot, model, list(effects), steps)
         else:
-            self._count(model, steps, CORRECT, count_changes(model, self._share.samples), None)
+            self._count(model, steps, CORRECT, count_changes(model, self._portion.samples), None)
 
     def _plausible(self, snapshot: Snapshot, chance: random.Random) -> int:
         """Draw junk, or what a register holds, which reaches pointers that only the code knows."""

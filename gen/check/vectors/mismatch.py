@@ -7,7 +7,7 @@ from functools import partial
 from ...describe.trace import Traced
 from ..answers import KnownAnswer
 from ..driver import xor
-from ..oracle import Primitive
+from ..oracle import KeyedPrimitive
 from .modes import CipherInMode, primitive_of
 
 _Reordering = Callable[[bytes], bytes]
@@ -53,7 +53,7 @@ def matching_order(answer: KnownAnswer, use: CipherInMode) -> str | None:
 
 
 def _reordered(
-    function: Primitive,
+    function: KeyedPrimitive,
     of_key: _Reordering,
     of_block: _Reordering,
     *given: *tuple[bytes, bytes, int],

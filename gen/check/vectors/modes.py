@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ...abi.signatures import Signature
 from ...describe.trace import Traced
 from ..answers import KnownAnswer
-from ..oracle import Oracle, Primitive, interpreted, iv_bytes, referenced
+from ..oracle import KeyedPrimitive, Oracle, interpreted, iv_bytes, referenced
 
 
 class VectorMode(NamedTuple):
@@ -27,7 +27,7 @@ class CipherInMode(NamedTuple):
     def misfit(self, answer: KnownAnswer) -> str | None:
         return answer.misfit(self.cipher, self.mode.signature.roles)
 
-    def output(self, answer: KnownAnswer, primitive: Primitive | None = None) -> bytes:
+    def output(self, answer: KnownAnswer, primitive: KeyedPrimitive | None = None) -> bytes:
         """The right output for the answer's input; or that of another `primitive`."""
         oracle = Oracle(self.cipher, primitive or primitive_of(self.cipher))
         given = answer.key, answer.input, answer.iv, answer.counter
@@ -37,5 +37,5 @@ class CipherInMode(NamedTuple):
         return not self.misfit(answer) and self.output(answer) == answer.output
 
 
-def primitive_of(cipher: Traced) -> Primitive:
+def primitive_of(cipher: Traced) -> KeyedPrimitive:
     return referenced(cipher) or interpreted(cipher)

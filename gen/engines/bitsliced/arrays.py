@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from ...backend.machine import Location, Slot
 from ...backend.parallel_copy import parallel_copy
-from ...program.steps import Array, Item, Loop, Step, all_steps, fill, read
+from ...program.steps import Array, Loop, PlanItem, Step, all_steps, fill, read
 
 
-def place_arrays(items: Sequence[Item]) -> int:
+def place_arrays(items: Sequence[PlanItem]) -> int:
     """Place every array, and return how many places there are."""
     placer = _ArrayPlacer(items)
     placer.place(items)
@@ -16,7 +16,7 @@ def place_arrays(items: Sequence[Item]) -> int:
 
 
 class _ArrayPlacer:
-    def __init__(self, items: Sequence[Item]) -> None:
+    def __init__(self, items: Sequence[PlanItem]) -> None:
         self.time: dict[Step | Loop, int] = {}
         self.end: dict[Loop, int] = {}
         self.born: dict[Array, int] = {}
@@ -28,7 +28,7 @@ class _ArrayPlacer:
         self.count, self.clock = 0, itertools.count(1)
         self.survey(items)
 
-    def survey(self, items: Sequence[Item]) -> None:
+    def survey(self, items: Sequence[PlanItem]) -> None:
         for item in items:
             if isinstance(item, Step):
                 self.time[item] = now = next(self.clock)
@@ -47,7 +47,7 @@ class _ArrayPlacer:
                     [*outer, *(each.following for each in item.carried)], end
                 )
 
-    def place(self, items: Sequence[Item]) -> None:
+    def place(self, items: Sequence[PlanItem]) -> None:
         for item in items:
             if isinstance(item, Loop):
                 self.loop(item)

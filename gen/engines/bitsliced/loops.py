@@ -11,8 +11,8 @@ from ...program.steps import (
     SLICE_BYTES,
     SUMS,
     Array,
-    Item,
     Loop,
+    PlanItem,
     SliceOp,
     Step,
     StepPlan,
@@ -54,7 +54,7 @@ class _PlanWriter:
             return self.builder.leaf(node.op, U32, node.attr)
         return self.scalars[node]
 
-    def items(self, items: Sequence[Item], is_hot: bool) -> None:
+    def items(self, items: Sequence[PlanItem], is_hot: bool) -> None:
         for item in items:
             if isinstance(item, Step):
                 with self.representation.step(item):

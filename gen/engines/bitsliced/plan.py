@@ -17,8 +17,8 @@ from ...program.steps import (
     SUMS,
     Array,
     CarriedArray,
-    Item,
     Loop,
+    PlanItem,
     SliceOp,
     Step,
     StepPlan,
@@ -105,7 +105,7 @@ def _is_stored(term: Term) -> bool:
 class _Cutter:
     def __init__(self, function: Function, sliced: set[Node]) -> None:
         self.sliced = sliced
-        self.items: list[Item] = []
+        self.items: list[PlanItem] = []
         self.terms: dict[Node, Term] = {}
         self.label, self.constants = "", Builder()
         self.uses = Counter(_view(result)[0] for result in function.results)

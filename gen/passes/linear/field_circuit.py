@@ -17,7 +17,7 @@ from ...ir.gf2 import independence
 from ...ir.semantics import gf_multiply
 from .affine import Matrix
 
-Rows = tuple[tuple[int, ...], ...]
+FieldMatrix = tuple[tuple[int, ...], ...]
 # Bounds on compile time, which the built-in ciphers' 4-by-4 matrices are searched within.
 _WIDEST_SPAN = 1 << 12
 _EFFORT = 150_000  # table entries and pairs that all attempts together may look at
@@ -45,7 +45,7 @@ def _field_of(matrices: frozenset[Matrix]) -> int | None:
 
 
 @cache
-def field_circuit(rows: Rows) -> Circuit | None:
+def field_circuit(rows: FieldMatrix) -> Circuit | None:
     """A short circuit for the matrix, or None if it is too large to search."""
     count = len(rows[0])
     places = list(itertools.product(range(count), range(8)))

@@ -16,7 +16,7 @@ from ...ir.nodes import BYTE, U32, Data, Function, Node, Op, Origin, Type, nodes
 from ...ir.rewriter import Rewriter, prune
 from ...ir.semantics import gf_multiply, ror
 from .affine import Affine, Layer, Matrix, apply, find_layers, identity
-from .field_circuit import Rows, field_circuit, field_of
+from .field_circuit import FieldMatrix, field_circuit, field_of
 
 _BYTES = U32.size
 _serial = attrgetter("serial")
@@ -49,7 +49,7 @@ class _Split(NamedTuple):
         return field_of(itertools.chain(*self.matrices))
 
     @property
-    def rows(self) -> Rows:
+    def rows(self) -> FieldMatrix:
         return tuple(tuple(matrix[0] for matrix in row) for row in self.matrices)
 
 
@@ -71,7 +71,7 @@ def _doubles_repeatedly(layer: Layer) -> bool:
 
 
 @cache
-def _circulant_order(rows: Rows) -> tuple[int, ...] | None:
+def _circulant_order(rows: FieldMatrix) -> tuple[int, ...] | None:
     """An order of the sources in which each row is the one above it, rotated by one place."""
     if (len(rows), len(rows[0])) != (_BYTES, _BYTES):
         return None

@@ -31,7 +31,7 @@ class Outer:
     column: Column
 
 
-Source = Inner | Carried | Outer
+OperandSource = Inner | Carried | Outer
 
 
 def is_stable_load(node: Node) -> bool:
@@ -47,9 +47,9 @@ class Recurrence:
 
     def __init__(self, trips: Sequence[Sequence[Node]], escaping: Iterable[Node]) -> None:
         self.trips = trips
-        self.operands: list[list[Source]] = []  # of each node of the body
+        self.operands: list[list[OperandSource]] = []  # of each node of the body
         self.inits: list[Node | None] = []  # None: any value will do
-        self.nexts: list[Source] = []
+        self.nexts: list[OperandSource] = []
         self.exits: dict[Node, int] = {}  # the result that holds each node
         self.place = {n: (t, at) for t, trip in enumerate(trips) for at, n in enumerate(trip)}
         self.carried: list[Column] = []
@@ -72,7 +72,7 @@ class Recurrence:
         for column in self.carried:  # grows while we read it
             self.add_param(column[0], self.source(column[1:]))
 
-    def add_param(self, init: Node | None, source: Source) -> Carried:
+    def add_param(self, init: Node | None, source: OperandSource) -> Carried:
         self.inits.append(init)
         self.nexts.append(source)
         self.moves_left -= not isinstance(source, Inner)
@@ -80,7 +80,7 @@ class Recurrence:
             raise _NotALoopError
         return Carried(len(self.inits) - 1)
 
-    def source(self, column: Column) -> Source:
+    def source(self, column: Column) -> OperandSource:
         if not column:
             raise _NotALoopError
         first, places = column[0], [self.place.get(node, (-1, 0)) for node in column]
@@ -100,10 +100,10 @@ class Recurrence:
 
     def keep(self, escaping: Iterable[Node]) -> None:
         """Give each value that is used after the loop a param that ends up holding it."""
-        delays: dict[Source, int] = {source: at for at, source in enumerate(self.nexts)}
+        delays: dict[OperandSource, int] = {source: at for at, source in enumerate(self.nexts)}
         for node in escaping:
             trip, position = self.place[node]
-            source: Source = Inner(position)
+            source: OperandSource = Inner(position)
             for _ in range(len(self.trips) - trip):
                 if source not in delays:
                     delays[source] = self.add_param(None, source).number

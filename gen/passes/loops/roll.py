@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ...ir.builder import Builder, Folding
 from ...ir.nodes import KNOWN_EARLY, Function, Node, nodes
 from ...ir.rewriter import Rewriter, prune
-from .recurrence import Carried, Inner, Recurrence, Source, find_recurrence, is_stable_load
+from .recurrence import Carried, Inner, OperandSource, Recurrence, find_recurrence, is_stable_load
 
 # Bounds on the search, for compile time.
 _LONGEST_PERIOD = 1024  # in chunks
@@ -152,7 +152,7 @@ def _emit_loop(rewriter: Rewriter, loop: Recurrence) -> None:
     region = builder.open(inits)
     made: list[Node] = []
 
-    def resolve(source: Source) -> Node:
+    def resolve(source: OperandSource) -> Node:
         if isinstance(source, Inner):
             return made[source.position]
         if isinstance(source, Carried):

@@ -35,7 +35,7 @@ _LOGIC = frozenset({Op.XOR, Op.AND, Op.OR})
 _SUMS, _LANE_SUMS = frozenset({Op.ADD, Op.SUB}), frozenset({Op.LANE_ADD, Op.LANE_SUB})
 
 Need = tuple[Node, int]  # a value, at an offset
-Choice = tuple[float, Sequence[Need]]
+PricedNeeds = tuple[float, Sequence[Need]]
 KeyForms = set[tuple[tuple[Node, ...], int]]
 
 
@@ -207,7 +207,7 @@ class _Solver:
             return 0
         return min(self.choose(node, offset, depth - 1)[0], _ROTATION) if depth else _OUT_OF_SIGHT
 
-    def choose(self, node: Node, offset: int, depth: int) -> Choice:
+    def choose(self, node: Node, offset: int, depth: int) -> PricedNeeds:
         """The cheapest way to compute `node` at `offset`, and the operands that must be there."""
         needs = [_need(*each) for each in _operands_at(node, offset)]
         if node.op not in self.rotates_operand_of:
@@ -224,7 +224,7 @@ class _Solver:
         second = self.cost(needs[1], depth) if first else first
         return (first, needs[:1]) if first <= second else (second, needs[1:])
 
-    def with_constant(self, op: Op, constant: int, other: Need, depth: int) -> Choice:
+    def with_constant(self, op: Op, constant: int, other: Need, depth: int) -> PricedNeeds:
         operand, offset = other
         in_register = _OLD_CONSTANT if constant in self.constants else _NEW_CONSTANT
         if self.fits(op, constant, 0) and (cost := self.cost(other, depth)) < in_register:

@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 from ...ir.nodes import Mark
 from ...ir.taint import PUBLIC
-from ...program.steps import Array, Item, Loop, Step, StepPlan, Term, all_steps, fill, read
+from ...program.steps import Array, Loop, PlanItem, Step, StepPlan, Term, all_steps, fill, read
 
 
 class MaskOp(Enum):
@@ -78,7 +78,7 @@ def put_in_array(plan: StepPlan, gate: Term, at: int) -> Array:
     return own
 
 
-def _readers(items: list[Item], array: Array) -> int:
+def _readers(items: list[PlanItem], array: Array) -> int:
     carried = (each for loop in items if isinstance(loop, Loop) for each in loop.carried)
     by_loops = sum((each.init is array) + (each.following is array) for each in carried)
     return by_loops + sum(term.array is array for step in all_steps(items) for term in step.terms)

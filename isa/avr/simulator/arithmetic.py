@@ -5,7 +5,7 @@ from functools import partial
 
 from .decode import Decoded
 
-Step = Callable[[], None]
+Execution = Callable[[], None]
 
 # A core's state is one list: the registers, and then these. The status register is in three
 # parts, so that addition can set its flags without masking.
@@ -47,7 +47,7 @@ _SUM = [_ROWS[unlike & 144] for unlike in range(256)]
 _LOGIC = [_flags(result) for result in range(256)]
 
 
-def _add(state: list[int], d: int, r: int, carry: int = 0) -> Step:
+def _add(state: list[int], d: int, r: int, carry: int = 0) -> Execution:
     def step() -> None:
         a, b = state[d], state[r]
         total = a + b + (state[FLAGS] & carry)
@@ -56,7 +56,7 @@ def _add(state: list[int], d: int, r: int, carry: int = 0) -> Step:
     return step
 
 
-def _subtract(state: list[int], d: int, r: int, carry: int = 0, keep: bool = True) -> Step:
+def _subtract(state: list[int], d: int, r: int, carry: int = 0, keep: bool = True) -> Execution:
     fresh = 63 & ~Z if carry else 63  # in a chain, zero means that every byte was
 
     def step() -> None:
@@ -69,7 +69,7 @@ def _subtract(state: list[int], d: int, r: int, carry: int = 0, keep: bool = Tru
     return step
 
 
-def _and(state: list[int], d: int, r: int) -> Step:
+def _and(state: list[int], d: int, r: int) -> Execution:
     def step() -> None:
         state[d] = result = state[d] & state[r]
         state[FLAGS] = state[FLAGS] & (H | C) | _LOGIC[result]
@@ -77,7 +77,7 @@ def _and(state: list[int], d: int, r: int) -> Step:
     return step
 
 
-def _or(state: list[int], d: int, r: int) -> Step:
+def _or(state: list[int], d: int, r: int) -> Execution:
     def step() -> None:
         state[d] = result = state[d] | state[r]
         state[FLAGS] = state[FLAGS] & (H | C) | _LOGIC[result]
@@ -85,7 +85,7 @@ def _or(state: list[int], d: int, r: int) -> Step:
     return step
 
 
-def _xor(state: list[int], d: int, r: int) -> Step:
+def _xor(state: list[int], d: int, r: int) -> Execution:
     def step() -> None:
         state[d] = result = state[d] ^ state[r]
         state[FLAGS] = state[FLAGS] & (H | C) | _LOGIC[result]
@@ -93,21 +93,21 @@ def _xor(state: list[int], d: int, r: int) -> Step:
     return step
 
 
-def _move(state: list[int], d: int, r: int) -> Step:
+def _move(state: list[int], d: int, r: int) -> Execution:
     def step() -> None:
         state[d] = state[r]
 
     return step
 
 
-def _move_pair(state: list[int], d: int, r: int) -> Step:
+def _move_pair(state: list[int], d: int, r: int) -> Execution:
     def step() -> None:
         state[d], state[d + 1] = state[r], state[r + 1]
 
     return step
 
 
-def _add_to_pair(state: list[int], d: int, amount: int) -> Step:
+def _add_to_pair(state: list[int], d: int, amount: int) -> Execution:
     def step() -> None:
         low, high = state[d], state[d + 1]
         total = (low | high << 8) + amount
@@ -119,7 +119,7 @@ def _add_to_pair(state: list[int], d: int, amount: int) -> Step:
     return step
 
 
-def _multiply(state: list[int], d: int, r: int, signed: int = 0, shift: int = 0) -> Step:
+def _multiply(state: list[int], d: int, r: int, signed: int = 0, shift: int = 0) -> Execution:
     """A multiplication. `signed` counts the operands, from the first, that have a sign."""
     d_sign, r_sign = 128 * (signed > 0), 128 * (signed > 1)
 
@@ -154,7 +154,7 @@ _UNARY_TABLES = {
 }
 
 
-def _unary(state: list[int], d: int, name: str) -> Step:
+def _unary(state: list[int], d: int, name: str) -> Execution:
     table, kept = _UNARY_TABLES[name], _UNARY[name][1]
 
     def step() -> None:
@@ -165,7 +165,7 @@ def _unary(state: list[int], d: int, name: str) -> Step:
     return step
 
 
-def _copy_bit(state: list[int], to: tuple[int, int], source: tuple[int, int]) -> Step:
+def _copy_bit(state: list[int], to: tuple[int, int], source: tuple[int, int]) -> Execution:
     (d, d_mask), (r, r_mask) = to, source
 
     def step() -> None:
@@ -174,7 +174,7 @@ def _copy_bit(state: list[int], to: tuple[int, int], source: tuple[int, int]) ->
     return step
 
 
-_BINARY: dict[str, Callable[[list[int], int, int], Step]] = {
+_BINARY: dict[str, Callable[[list[int], int, int], Execution]] = {
     "add": _add,
     "adc": partial(_add, carry=C),
     "sub": _subtract,
@@ -204,7 +204,7 @@ _WITH_CONSTANT = {
 }
 
 
-def arithmetic_step(state: list[int], instruction: Decoded) -> Step | None:
+def arithmetic_step(state: list[int], instruction: Decoded) -> Execution | None:
     name, d, r, k = instruction.mnemonic, instruction.d, instruction.r, instruction.k
     if name in _BINARY:
         return _BINARY[name](state, d, r)

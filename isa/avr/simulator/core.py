@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ....gen.simulation.image import Span
 from ..devices import Device
-from .arithmetic import Step, arithmetic_step, new_state, status_bit
+from .arithmetic import Execution, arithmetic_step, new_state, status_bit
 from .decode import Decoded, Z, decode, objection
 from .memory import EXECUTE, AvrMemory, Illegal
 
@@ -17,7 +17,7 @@ class Runaway(Exception):
 
 
 class _BasicBlock(NamedTuple):
-    steps: list[Step]
+    steps: list[Execution]
     leave: _Exit
     cycles: int  # if its last instruction does not branch or skip
     span: Span
@@ -34,7 +34,9 @@ class AvrCore:
         self.device, self._wrapped = device, wrapped
         self.state = new_state()
         self.memory = AvrMemory(self.state, flash)
-        self.hooks: dict[int, Step] = {}  # run on arriving at an address; add them before any run
+        self.hooks: dict[
+            int, Execution
+        ] = {}  # run on arriving at an address; add them before any run
         self.path: list[Span] = []
         self._stretches: dict[int, _BasicBlock] = {}
         self._branch_cycles = 0

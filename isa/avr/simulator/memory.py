@@ -2,7 +2,7 @@
 
 from typing import NoReturn
 
-from .arithmetic import FLAGS, INTERRUPTS, TRANSFER, Step
+from .arithmetic import FLAGS, INTERRUPTS, TRANSFER, Execution
 from .decode import RAMPZ, SPH, SPL, SREG, Decoded, Z
 
 READ, WRITE, EXECUTE = 1, 2, 4
@@ -56,7 +56,7 @@ class AvrMemory:
             raise Illegal(instruction, "reads outside its stack")
         return self.ram[at]
 
-    def step(self, instruction: Decoded) -> Step | None:
+    def step(self, instruction: Decoded) -> Execution | None:
         state, d = self._state, instruction.d
         match instruction.mnemonic:
             case "ld" | "ldd" | "st" | "std" | "lds" | "sts":
@@ -73,7 +73,7 @@ class AvrMemory:
                 return lambda: self._write_port(instruction, state[d])
         return None
 
-    def _transfer(self, instruction: Decoded) -> Step:
+    def _transfer(self, instruction: Decoded) -> Execution:
         state, ram, rights, note = self._state, self.ram, self.rights, self.accesses.append
         d, low, high, moved = instruction.d, instruction.r, instruction.r + 1, instruction.step
         offset, is_direct = instruction.k + min(moved, 0), instruction.size == 4
@@ -104,7 +104,7 @@ class AvrMemory:
             raise Illegal(instruction, "writes to memory that it may only read")
         raise Illegal(instruction, "writes outside its buffers")
 
-    def _read_flash(self, instruction: Decoded) -> Step:
+    def _read_flash(self, instruction: Decoded) -> Execution:
         state, flash, rights = self._state, self.flash, self.flash_rights
         d, moved, is_far = instruction.d, instruction.step, instruction.mnemonic == "elpm"
 
