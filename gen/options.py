@@ -14,6 +14,7 @@ Keys = Literal["stored", "on-the-fly"]
 ProtectionName = Literal[
     "none", "fault-2way", "fault-4way", "fault-hardened", "bitsliced", "masked", "masked-hardened"
 ]
+SLICED: tuple[ProtectionName, ...] = ("bitsliced", "masked", "masked-hardened")
 CHOICES: dict[str, tuple[str, ...]] = {
     "tables": get_args(Tables),
     "table_memory": get_args(TableMemory),

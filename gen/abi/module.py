@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..describe.trace import Traced
 from ..names import with_mode
+from ..options import SLICED
 from ..simulation.machine import Platform
 from .signatures import Role, Signature
 
@@ -97,7 +98,7 @@ class Module:
     @property
     def is_sliced(self) -> bool:
         """Whether every call costs a whole batch."""
-        return self.is_masked or self.protection == "bitsliced"
+        return self.protection in SLICED
 
     def lanes(self, signature: Signature) -> int:
         """How many blocks the function runs at once."""

@@ -164,7 +164,7 @@ class _Allocator:
         file.release_dead(file.register)
 
     def entry_places(self, block: Block, bank: int) -> dict[Value, Location]:
-        """Where the params live, and which outer values stay in registers."""
+        """Choose where the params live, and which outer values stay in registers."""
         file, life, edge = self.file, self.life, self.life.edge[block]
         now, inside, order = file.now, life.read_inside[block], file.banks[bank]
         operands = (value for branch in block.branches for value in branch.uses)

@@ -84,7 +84,7 @@ class _Scheduler:
         now = written = 0
 
         def start(instr: Instr) -> int:
-            """When an instruction can start.
+            """Give the cycle at which an instruction can start.
 
             Results are written in order, so a quick instruction also waits for a slow one.
             """

@@ -1,4 +1,4 @@
-"""Where each value is born and used, along the code laid out in a line."""
+"""Finds where each value is born and used, along the code laid out in a line."""
 
 import bisect
 import itertools

@@ -77,7 +77,7 @@ class Processor(Target):
     def prepare_for_secrets(
         self, routine: Routine, registers: Registers, secrecy: Secrecy
     ) -> Registers:
-        """Only where masking is offered: constrain the routine, and keep registers for clearing."""
+        """Constrain a masked routine, and keep registers for clearing. Only masking asks this."""
         raise NotImplementedError
 
     def clear_secrets(self, code: Allocated, secrecy: Secrecy) -> Allocated:

@@ -21,7 +21,7 @@ def invert(forward: Function, key_words: int, place: str, mend: str) -> Function
 
 
 def _stretches(body: Sequence[Node]) -> list[int]:
-    """Where each round starts, and each run of operations outside the rounds."""
+    """Find where each round starts, and each run of operations outside the rounds."""
     starts = [0]
     for at in range(1, len(body)):
         new_round = body[at].origin.visit != body[at - 1].origin.visit

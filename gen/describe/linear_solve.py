@@ -108,7 +108,7 @@ class LinearSystem:
         return row
 
     def solution(self, node: Node) -> list[int] | None:
-        """Each bit of `node` from known bits alone, if the equations determine them all."""
+        """Express each bit of `node` in known bits alone, if the equations determine them all."""
         rows = []
         for row in self.rows[node]:
             rows.append(self.reduce(row))

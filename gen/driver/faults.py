@@ -1,4 +1,4 @@
-"""`roundsmith faults`, as Python functions. They load the emulator only when called."""
+"""The Python functions behind `roundsmith faults`. They load the emulator only when called."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""`roundsmith gadget` as a Python function. It loads numpy only when called."""
+"""The Python function behind `roundsmith gadget`. It loads numpy only when called."""
 
 from collections.abc import Iterable
 

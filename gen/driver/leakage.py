@@ -1,4 +1,4 @@
-"""`roundsmith leakage` as a Python function. It loads numpy only when called."""
+"""The Python function behind `roundsmith leakage`. It loads numpy only when called."""
 
 import os
 from collections.abc import Iterable

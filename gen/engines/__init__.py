@@ -1,1 +1,1 @@
-"""Engines run the primitive on independent blocks: one by one, in vectors, or in bit slices."""
+"""Engines run the primitive on independent blocks: one by one, in SIMD lanes, or in bit slices."""

@@ -27,7 +27,7 @@ def is_linear(node: Node) -> bool:
 
 
 def independence(forms: Iterable[int]) -> Iterator[bool]:
-    """For each linear form, whether it is no XOR of those before it."""
+    """Say of each linear form whether it is no XOR of those before it."""
     pivots: dict[int, int] = {}
     for form in forms:
         while form.bit_length() in pivots:

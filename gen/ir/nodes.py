@@ -355,7 +355,7 @@ def operands(body: list[Statement]) -> Iterator[Node]:
 
 
 def carried_sources(region: Region) -> Iterator[tuple[Node, tuple[Node, ...]]]:
-    """Each param and result of a region, with the values that it is made from."""
+    """Yield each param and result of a region, with the values that it is made from."""
     ends = zip(region.inits, region.nexts, strict=True)
     for param, result, end in zip(region.params, region.results, ends, strict=True):
         yield from ((param, end), (result, (param,)))

@@ -22,7 +22,7 @@ from . import keys
 
 
 def _encrypt(program: Program, engine: Engine) -> None:
-    """Each block needs the one before it, so they go one at a time."""
+    """Encrypt one block at a time, since each needs the one before it."""
     _, out, source, count, iv = program.arguments
     blocks = StoredBlocks(out=out, source=source, left=count)
     with program.while_(blocks.any_left, *blocks.cursors):
@@ -33,7 +33,7 @@ def _encrypt(program: Program, engine: Engine) -> None:
 
 
 def _decrypt(program: Program, engine: Engine) -> None:
-    """The blocks are independent. A batch is first copied, since its output may overwrite it."""
+    """Decrypt a batch at a time. Each is first copied, since its output may overwrite it."""
     _, out, source, count, iv = program.arguments
     size, most = program.block_bytes, engine.best_batch
     chain = program.buffer("chain", (1 + most) * size)  # the IV, and then a batch of ciphertext
@@ -69,9 +69,8 @@ def _decrypt_reference(
     decrypt: BlockFunction, blocks: Sequence[bytes], iv: bytes, number: int
 ) -> tuple[bytes, bytes]:
     chain = [iv, *blocks]
-    return b"".join(_xor(decrypt(block, 0), chain[at]) for at, block in enumerate(blocks)), chain[
-        -1
-    ]
+    plaintext = (_xor(decrypt(block, 0), chain[at]) for at, block in enumerate(blocks))
+    return b"".join(plaintext), chain[-1]
 
 
 _MESSAGE = OUT, IN, BLOCKS, Parameter("iv", "uint8_t *", role=Role.IV)

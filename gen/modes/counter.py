@@ -20,7 +20,7 @@ def _counter_mode(program: Program, engine: Engine) -> None:
 
 
 def _next_block(program: Program, engine: Engine) -> None:
-    """The shortest code, for an engine that would gain nothing from a run of blocks."""
+    """Run one block. This is the shortest code, if the engine gains nothing from a run."""
     _, out, source, length, counter = program.arguments
     keystream = program.buffer("block", program.block_bytes)
     engine.one(program, keystream, counter)

@@ -1,4 +1,4 @@
-"""`P_selftest`: known answers, to run on the device. It calls any function by its roles."""
+"""Writes `P_selftest`, which runs known answers on the device. It calls functions by roles."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial, reduce

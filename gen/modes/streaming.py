@@ -87,8 +87,9 @@ def _admit_piece(program: Program) -> None:
 
 
 def _update(program: Program, run: Callable[[Var, Var, Var, Var, Var], None]) -> None:
-    """Each trip uses up old keystream, or passes on whole blocks, or makes a block of keystream.
+    """Write the loop of an update.
 
+    Each trip uses up old keystream, or passes on whole blocks, or makes a block of keystream.
     `run` calls the one-shot function, given the state, a count of blocks, and their message.
     """
     _, state, out, source, length = program.arguments

@@ -35,7 +35,7 @@ class Lowered(NamedTuple):
 
 
 class CallGraph:
-    """`functions` has the interface in its own order, and then the local routines."""
+    """Makes a module's `functions`: the interface in its own order, and then the local routines."""
 
     def __init__(self, context: Context) -> None:
         cipher = context.cipher
@@ -120,7 +120,7 @@ class CallGraph:
 
 
 def _stage(signature: Signature) -> int:
-    """A key structure is settled by the functions that read it, so those are made first."""
+    """Order the functions. Those that read a key structure settle it, so they are made first."""
     if signature.name == SELFTEST.name:
         return 2
     return int(signature.sets_key or Role.WIPED in signature.roles)

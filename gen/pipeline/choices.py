@@ -41,7 +41,7 @@ def choose_protection(target: Target, variant: Variant) -> Protection:
 def choose_engine(
     primitive: Primitive, context: Context, protection: Protection, routine: str, callers: int
 ) -> Engine:
-    """`routine` names the function for one block, and so many `callers` run the rounds."""
+    """Make the engine. `routine` names its function for one block; so many `callers` use it."""
     if context.is_sliced():
         return BitslicedEngine(primitive, protection.representation)
     if kernels := protection.kernels(primitive):

@@ -1,4 +1,4 @@
-"""From a traced description to the text of a source file and its header."""
+"""Compiles a traced description to the text of a source file and its header."""
 
 import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence

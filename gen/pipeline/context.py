@@ -11,7 +11,7 @@ from ..backend.secrecy import Secrecy
 from ..describe.trace import Traced
 from ..ir.builder import Builder
 from ..ir.nodes import BYTE, Function
-from ..options import Options, Variant
+from ..options import SLICED, Options, Variant
 from ..passes.loops.roll import Unrolling
 from ..passes.words.pack import Packer, Packing
 from ..program.key_schedule import KeySchedule
@@ -133,4 +133,4 @@ class Context:
         return self.secrecy is not None
 
     def is_sliced(self) -> bool:
-        return self.options.protection in ("bitsliced", "masked", "masked-hardened")
+        return self.options.protection in SLICED

@@ -13,7 +13,7 @@ _NAMES = [each.name for each in PASSES]
 
 
 class Dump:
-    """Give `watch` to the compiler, and then ask for `text`."""
+    """One pass's output. Give `watch` to the compiler, and then ask for `text`."""
 
     def __init__(self, after: str) -> None:
         self._after = names.find(after, _NAMES)

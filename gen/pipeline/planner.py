@@ -32,7 +32,7 @@ _TRIAL = local("trial", "Runs a kernel on words from memory.", "k", "out", "in")
 
 
 def unrolling_of(rounds: Function, variant: Variant) -> Unrolling | None:
-    """What a trip of the rounds' loop must hold, or None for no loop."""
+    """Say what a trip of the rounds' loop must hold, or give None for no loop."""
     if variant.options.unroll is not None:
         return Unrolling(rounds=variant.options.unroll) if variant.options.unroll else None
     if variant.compact:
@@ -99,7 +99,7 @@ class Planner:
 
     @cached_property
     def _sampler(self) -> Packer:
-        """A rolled kernel compiles quickly, and ranks packings much as the unrolled one would."""
+        """The packer for trials: a rolled kernel compiles quickly, and ranks packings alike."""
         if self.unrolling:
             return self.packer
         return self._packer(replace(self.context, unrolling=_SAMPLE, watch=None))

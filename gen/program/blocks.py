@@ -15,7 +15,7 @@ Inputs = Callable[[int], list[Node]]
 
 @dataclass(frozen=True, kw_only=True)
 class _Blocks(ABC):
-    """An engine moves these variables along as it works, until nothing is `left`."""
+    """A run of blocks. An engine moves these variables along until nothing is `left`."""
 
     out: Var
     left: Var
@@ -128,7 +128,7 @@ class NumberedBlocks(_Blocks):
 
     @contextmanager
     def padded(self, program: Program, count: int) -> Iterator[None]:
-        """Inside, at least `count` whole blocks are left: a shorter tail goes through a buffer.
+        """Pad a short tail to `count` whole blocks, by passing it through a buffer.
 
         So one copy of the rounds serves both whole batches and the tail.
         """

@@ -38,13 +38,15 @@ class Kernels(Protocol):
     """Shapes the rounds for ordinary registers. A protection may supply its own shapes."""
 
     def single(self) -> Kernel:
-        """For one block."""
+        """Give the kernel for one block."""
 
     def bulk(self, numbered: bool) -> Kernel:
-        """For as many blocks as pay. Numbered blocks differ only in their last word."""
+        """Give the kernel for as many blocks as pay. Numbered ones differ in their last word."""
 
 
 class Engine(ABC):
+    """Writes the code that runs one primitive, wherever a mode asks for it."""
+
     batch_blocks = 1  # the most that any function so far has run at once
     note = ""  # for the header
 
@@ -73,7 +75,7 @@ class Engine(ABC):
 
     @property
     def key_layout(self) -> KeyLayout:
-        """That of the key structure. It is complete once every function that reads it is made."""
+        """The key structure's layout, which is complete once all its readers are made."""
         return self.primitive.schedule.layout
 
     def set_key(self, program: Program, structure: Operand, key: Operand) -> None:

@@ -11,7 +11,7 @@ from .representation import Representation
 
 
 class Protection:
-    """As it stands, this changes nothing. A protection overrides the steps that it needs."""
+    """The protection that changes nothing. A subclass overrides the steps that it needs."""
 
     uses_random = False
     may_call_rounds = True  # whether functions may share the rounds as a routine
@@ -28,7 +28,7 @@ class Protection:
         return list(entry_points)
 
     def kernels(self, primitive: Primitive) -> Kernels | None:
-        """Its own shapes of the rounds, if the planner's will not do."""
+        """Supply its own shapes of the rounds, if the planner's will not do."""
         return None
 
     def define(

@@ -57,7 +57,7 @@ def _access(selector: Selector, node: Node) -> None:
 
 
 def _bias(table: Data) -> int:
-    """Where the base points, so that offsets of either sign reach all the tables merged there."""
+    """Place the base so that offsets of either sign reach all the tables merged there."""
     return r.REACH if table.within and table.within.size > r.REACH else 0
 
 

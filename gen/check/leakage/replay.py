@@ -104,7 +104,7 @@ class Replay:
                     free.append(places.pop(dead))
 
     def _last_uses(self, later: list[int], earlier: list[int]) -> list[int]:
-        """For each node, the last one that needs it, or -1."""
+        """List for each node the last one that needs it, or -1."""
         tape = self.tape
         last_use = [-1] * len(tape.ops)
         for node, other in zip(later, earlier, strict=True):  # `later` ascends

@@ -20,7 +20,7 @@ def threshold(comparisons: int) -> float:
 
 
 def t_values(sums: Sums) -> NDArray[np.float32]:
-    """For each word, the t of its weight's mean, of its weight's variance, and of each bit."""
+    """Compute t for each word: of its weight's mean, of its weight's variance, and of each bit."""
     t, count = np.empty((len(sums.ones), FIRST_BIT + BITS), np.float32), sums.traces
     for start in range(0, len(t), _ROWS_AT_ONCE):
         own = slice(start, start + _ROWS_AT_ONCE)

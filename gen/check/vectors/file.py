@@ -92,7 +92,7 @@ class VectorFile:
         return Selection(tuple(answers), dict(skipped))
 
     def _readings(self, cipher: Traced, uses: _Uses, wanted: _Uses) -> Iterator[Reading | str]:
-        """For each record, its answer or why it is skipped."""
+        """Yield each record's answer, or why it is skipped."""
         stated = {record.algorithm for record in self.records}
         foreign = _foreign_algorithms(stated, cipher, self.built_in)
         is_built_in = cipher.name in self.built_in

@@ -8,9 +8,10 @@ from ...program.program import Definition, Kernel, Operand, Program
 
 
 class ScalarEngine(Engine):
-    """`routine` names the function for one block, which the tail of a batch calls.
+    """Runs the rounds in ordinary registers.
 
-    If it `is_shared`, every other function calls it too, and holds no copy of the rounds.
+    `routine` names the function for one block, which the tail of a batch calls. If it `is_shared`,
+    every other function calls it too, and holds no copy of the rounds.
     """
 
     def __init__(

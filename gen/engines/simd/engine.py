@@ -29,7 +29,7 @@ _STALLS, _CALL, _COPIES_A_BYTE = 1.25, 120, 12
 
 
 class SimdEngine(Engine):
-    """`scalar_cycles` gives the cost of one block in the `scalar` engine."""
+    """Runs a block in each lane. `scalar_cycles` gives the cost of one in the `scalar` engine."""
 
     def __init__(
         self,
@@ -111,7 +111,7 @@ class SimdEngine(Engine):
         shift = cipher.word.bits - 8 if at_the_top else 0  # of the number, in the last word
 
         def for_group(shared: Sequence[Node], group: int) -> Sequence[Node]:
-            """Without precomputation, every group does all its own work."""
+            """Give a group its words. Without precomputation, it shares no work on them."""
             if precomputes:
                 return shared
             return [program.builder.opaque(word, "group", group) for word in shared]

@@ -77,7 +77,7 @@ class Lanes:
         return None
 
     def staged(self, word: int, lane: int = 0) -> tuple[Node, Node]:
-        """Where a word lies on the stack, through which go the shapes that no zipping serves."""
+        """Locate a word in the stack buffer, through which go the blocks that cannot be zipped."""
         buffer = self.program.buffer("lanes", SIMD_BYTES * self.cipher.block_words)
         return buffer, self.program.node(word * SIMD_BYTES + lane * self.kernel.lane)
 
@@ -106,7 +106,7 @@ class Lanes:
             program.deliver(to, source and self.block_at(source, group, lane), data)
 
     def numbered(self, first: Node, shift: int, groups: int) -> list[Node]:
-        """Each group's last word: `first`, plus each block's place in the batch, shifted left."""
+        """Make each group's last word: `first`, plus each block's index, shifted left."""
         simd, lane, bits = self.simd, self.kernel.lane, first.type.bits
 
         def constant(values: Sequence[int]) -> Node:

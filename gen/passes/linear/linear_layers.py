@@ -290,7 +290,7 @@ class _Shaper(Rewriter):
         return total[0]
 
     def double(self, value: Node, polynomial: int) -> Node:
-        """Each byte of `value`, times x."""
+        """Multiply each byte of `value` by x."""
         builder, each = self.builder, Type(8, value.type.size).splat
         if self.style.doubling_table:
             table = Data(8, tuple(gf_multiply(byte, 2, polynomial) for byte in range(256)))

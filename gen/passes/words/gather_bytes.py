@@ -25,7 +25,7 @@ def _mask(positions: Mapping[int, object]) -> int:
 
 
 def _rotations(wanted: Wanted) -> dict[tuple[Node, int], int]:
-    """Each rotated source, with the mask of the bytes that it supplies."""
+    """Give each rotated source, with the mask of the bytes that it supplies."""
     found: dict[tuple[Node, int], int] = {}
     for at, (node, byte) in wanted.items():
         key = node, (byte - at) * 8 % 32

@@ -106,7 +106,7 @@ class _Packed:
         return self.bytes[node][block]
 
     def lanes(self, words: int) -> list[tuple[int, int]]:
-        """Each lane's word and block. Usually a rotation exchanges words."""
+        """Give each lane's word and block. Usually a rotation exchanges words."""
         pairs = itertools.product(range(words), range(self.packing.across))
         return sorted(pairs, key=lambda pair: pair[::-1] if self.packing.blocks_apart else pair)
 

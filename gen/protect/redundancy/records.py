@@ -19,8 +19,9 @@ _LONGEST_UNROLLED = 64  # bytes
 
 
 class Records:
-    """A record has a word for each argument and each of `fields`, then data, and then scratch.
+    """The two records of a call, and the checks on them.
 
+    A record has a word for each argument and each of `fields`, then data, and then scratch.
     All but the scratch is compared. `bad` is not zero once a fault has shown.
     """
 
@@ -81,7 +82,7 @@ class Records:
 
     @contextmanager
     def each_pass(self) -> Iterator[Node]:
-        """One copy of the code serves both. Afterwards, the records must be the same."""
+        """Run one copy of the code on each record. Afterwards, the two must be the same."""
         program = self.program
         record, left = Var(self.first), program.var(2)
         with program.repeat_while((left, Relation.NE, 0), record, left):
@@ -135,7 +136,7 @@ class Records:
         self.bad.node = program.builder.declassify(self.bad.node)
 
     def fetch(self, field: str, place: range) -> None:
-        """Each record copies the bytes that its own `field` points to, to `place` in its data."""
+        """Copy into `place` in each record's data the bytes that its own `field` points to."""
         program = self.program
         for record in self.both:
             source = self.get(record, field)

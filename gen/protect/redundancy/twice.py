@@ -78,7 +78,7 @@ class _Body(Program):
 
 
 class _Doubled:
-    """A record's data is the output or its next block, then what is carried, then scratch."""
+    """Writes a doubled function. A record's data is (a block of) output, then what is carried."""
 
     def __init__(self, entry: EntryPoint, body: _Body, engine: Engine) -> None:
         self.entry, self.body, setting = entry, body, body.setting
@@ -141,7 +141,7 @@ class _Doubled:
         return self.program.finish()
 
     def _begin(self) -> None:
-        """Each record fetches what is carried, and decides for itself whether to admit the call."""
+        """Have each record fetch what is carried, and decide whether to admit the call."""
         program, records = self.program, self.records
         for role in self.carried:
             records.fetch(self.names[role], self.places[role])

@@ -19,7 +19,7 @@ def new_state() -> list[int]:
 
 
 def status_bit(number: int) -> tuple[int, int]:
-    """Where the state holds that bit of the status register, and its mask there."""
+    """Find where the state holds that bit of the status register, and its mask there."""
     return (FLAGS, 1 << number) if number < 6 else (TRANSFER + number - 6, 1)
 
 
