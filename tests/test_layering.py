@@ -107,11 +107,17 @@ def classes_with_one_name(source):
     homes = defaultdict(list)
     for path, node in source.nodes(ast.ClassDef):
         homes[node.name.lstrip("_")].append(path.as_posix())
+    for path, node in source.nodes(ast.Assign):
+        name = ast.unparse(node.targets[0]).lstrip("_")
+        is_alias = re.fullmatch(r"([A-Z][a-z]+)+", name) and not isinstance(node.value, ast.Call)
+        if is_alias and not node.col_offset:
+            homes[name].append(path.as_posix())
     return [f"{name}: {', '.join(paths)}" for name, paths in homes.items() if len(paths) > 1]
 
 
 HIDDEN = "def f():\n    if TYPE_CHECKING:\n        "
 BREACHES = [
+    (classes_with_one_name, {"gen/a/x.py": "class Step: ...", "gen/b/y.py": "Step = int | str"}),
     (cycles, {"gen/a/x.py": "from ..b import y", "gen/b/y.py": f"{HIDDEN}from ..a.x import z"}),
     (cycles, {"gen/a/x.py": "from .b.y import z", "gen/a/b/y.py": "from .. import x"}),
     (

@@ -12,9 +12,9 @@ from .messages import complain
 
 
 def emit(
-    cipher: flags.Cipher,
-    target: flags.Target,
-    variant: flags.Variant = "fast",
+    cipher: flags.OneCipher,
+    target: flags.OneTarget,
+    variant: flags.OneVariant = "fast",
     prefix: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="Of files and symbols. Default: cipher and mode."),

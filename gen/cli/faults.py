@@ -19,9 +19,9 @@ _SEVERAL = "Repeat, or list with commas. Default: all."
 
 
 def faults(
-    cipher: flags.Cipher,
-    target: flags.Target,
-    variant: flags.Variant = "fast",
+    cipher: flags.OneCipher,
+    target: flags.OneTarget,
+    variant: flags.OneVariant = "fast",
     function: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help=f"Such as encrypt. {_SEVERAL}"),

@@ -12,11 +12,11 @@ from .. import names
 from ..options import CHOICES, MAX_LANES, Options
 
 _CIPHER = "A built-in cipher, or a description file such as my_cipher.py."
-Cipher = Annotated[str, typer.Argument(metavar="CIPHER", help=_CIPHER)]
-Target = Annotated[
+OneCipher = Annotated[str, typer.Argument(metavar="CIPHER", help=_CIPHER)]
+OneTarget = Annotated[
     str, typer.Option(metavar="NAME", help="A target or a chip; see `roundsmith list`.")
 ]
-Variant = Annotated[str, typer.Option(metavar="NAME", help="A named set of options.")]
+OneVariant = Annotated[str, typer.Option(metavar="NAME", help="A named set of options.")]
 Ciphers = Annotated[str | None, typer.Argument(metavar="CIPHER", help=f"{_CIPHER} Default: all.")]
 Targets = Annotated[
     str | None, typer.Option(metavar="NAME", help="A target or a chip. Default: every target.")

@@ -32,9 +32,9 @@ _LEAKS_SHOWN = 5
 
 
 def leakage(
-    cipher: flags.Cipher,
-    target: flags.Target,
-    variant: flags.Variant = "fast",
+    cipher: flags.OneCipher,
+    target: flags.OneTarget,
+    variant: flags.OneVariant = "fast",
     traces: Annotated[
         int, typer.Option(metavar="N", help="For each secret and fixed value; half are random.")
     ] = DEFAULT_TRACES,

@@ -32,7 +32,7 @@ class Section:
 
     @property
     def flash_bytes(self) -> int:
-        """The size in flash, with the padding that GNU as adds to code and that LLD leaves after it."""
+        """The size with the padding that GNU as adds to code and that LLD leaves after it."""
         return len(self.data) + (-len(self.data) % self.alignment if self.is_code else 0)
 
 

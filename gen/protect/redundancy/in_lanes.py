@@ -130,6 +130,8 @@ class _Checked(Program):
             count = Var(given.get(Role.LENGTH) or self.times(blocks, self.block_bytes))
             with self.when((count, Relation.NE, 0)):
                 self.zero(given[Role.OUT], count)
+            if Role.IV in given:  # it may hold input that a withheld result was to replace
+                self.zero(given[Role.IV], self.block_bytes)
             self.result.node = self.node(STATUS_FAILED, U32)
         return super().finish()
 

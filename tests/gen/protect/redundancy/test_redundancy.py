@@ -224,3 +224,19 @@ def test_skipped_stores_escape_without_the_read_back(monkeypatch):
 def test_a_protection_that_does_not_fit_is_refused(cipher, target, protection, advice):
     with pytest.raises(InputError, match=advice):
         module(cipher, target, "fast", options=Options(protection=protection))
+
+
+@pytest.mark.parametrize("variant", ["fault-2way", "fault-4way", "fault-hardened"])
+def test_a_failed_cbc_call_leaves_no_plaintext_in_the_iv(variant):
+    """CBC XORs each block into the IV before the rounds, whose result a fault then withholds."""
+    options = Options(mode="cbc", only=("encrypt",))
+    subject = DeviceUnderTest(module("hight", "cortex-m4", variant, options=options))
+    golden, rig = subject.golden("encrypt", 0, 0), Rig(subject.firmware)
+    scenario, failures = golden.scenario, 0
+    iv = scenario.contents[scenario.counter.start]
+    now = rig.advance(rig.enter(scenario), 100)  # into the first block's rounds
+    for register in subject.firmware.core.registers:
+        if rig.finish(now, Change(register, 1, flips=True), golden.limit).result == STATUS_FAILED:
+            failures += 1
+            assert rig.read(scenario.counter) in (iv, bytes(len(iv)))
+    assert failures
