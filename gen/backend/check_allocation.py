@@ -33,7 +33,7 @@ from .machine import (
 )
 
 Cell = int | tuple[bool, int, int]
-State = dict[Cell, frozenset[Value]]
+CellValues = dict[Cell, frozenset[Value]]
 _NOTHING: frozenset[Value] = frozenset()
 
 
@@ -53,7 +53,7 @@ def _require(condition: object, problem: str) -> None:
         raise CheckError(f"internal error in register allocation: {problem}; please report it")
 
 
-def _rename(state: State, new: Sequence[Value], old: Sequence[Value]) -> State:
+def _rename(state: CellValues, new: Sequence[Value], old: Sequence[Value]) -> CellValues:
     """The state after an edge that passes `old` to `new`.
 
     Wherever one of `old` is, its partner in `new` is too, and no earlier value of that name.
@@ -68,7 +68,7 @@ def _rename(state: State, new: Sequence[Value], old: Sequence[Value]) -> State:
     }
 
 
-def _meet(a: State, b: State) -> State:
+def _meet(a: CellValues, b: CellValues) -> CellValues:
     return {cell: held & b.get(cell, _NOTHING) for cell, held in a.items()}
 
 
@@ -77,7 +77,7 @@ class _AllocationChecker:
         self.slots = allocated.slots
         self.banks = {r: bank for bank, members in enumerate(registers.banks) for r in members}
 
-    def run(self, code: Code, original: Sequence[Item], state: State) -> State:
+    def run(self, code: Code, original: Sequence[Item], state: CellValues) -> CellValues:
         placed = (e for e in code if not isinstance(e, Copy))
         kept = [e.block if isinstance(e, PlacedBlock) else e.instr for e in placed]
         _require(kept == list(original), "the instructions were changed")
@@ -98,7 +98,7 @@ class _AllocationChecker:
             else:
                 _require(at in self.banks, "a reserved register is written")
 
-    def copy(self, copy: Copy, state: State) -> None:
+    def copy(self, copy: Copy, state: CellValues) -> None:
         _require(isinstance(copy.to, int) or isinstance(copy.source, int), "a copy within memory")
         self.writable([copy.to])
         ends = (copy.to, copy.source)
@@ -106,7 +106,7 @@ class _AllocationChecker:
         _require(len(banks) == 1, "a copy between banks")
         state[_cell(copy.to)] = state.get(_cell(copy.source), _NOTHING)
 
-    def instruction(self, placed: Placed, state: State) -> None:
+    def instruction(self, placed: Placed, state: CellValues) -> None:
         instr, form = placed.instr, placed.instr.form
         for value, register in zip(instr.uses, placed.uses, strict=True):
             held = state.get(register, _NOTHING)
@@ -135,7 +135,7 @@ class _AllocationChecker:
         overwritten = form.early and set(defs).intersection(uses[form.tied :])
         _require(not overwritten, "a result overwrites an operand too early")
 
-    def block(self, placed: PlacedBlock, state: State) -> State:
+    def block(self, placed: PlacedBlock, state: CellValues) -> CellValues:
         # Meeting with the entry's state forgets all that an earlier trip defined.
         block = placed.block
         branches = [branch and branch.instr for branch in (placed.skip, placed.again)]

@@ -14,7 +14,7 @@ Inputs = Callable[[int], list[Node]]
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Blocks(ABC):
+class _RunOfBlocks(ABC):
     """A run of blocks. An engine moves these variables along until nothing is `left`."""
 
     out: Var
@@ -44,7 +44,7 @@ class _Blocks(ABC):
 
 
 @dataclass(frozen=True, kw_only=True)
-class StoredBlocks(_Blocks):
+class StoredBlocks(_RunOfBlocks):
     """Whole blocks that lie one after another at `source`. `left` counts blocks."""
 
     source: Var
@@ -87,7 +87,7 @@ class Numbering:
 
 
 @dataclass(frozen=True, kw_only=True)
-class NumberedBlocks(_Blocks):
+class NumberedBlocks(_RunOfBlocks):
     """Public blocks that differ only in a rising `number`, which must not overflow its place.
 
     `left` counts bytes, so the last result may be cut short. `number` passes each block begun.

@@ -36,7 +36,7 @@ class _Lifetime(NamedTuple):
     loaded: bool  # takes no register before its first reader
 
 
-class _State(NamedTuple):
+class _Prefix(NamedTuple):
     score: float
     copies: int
     live: int
@@ -111,7 +111,7 @@ class _Orderer:
 
 
 @cache
-def _search(steps: tuple[_Operation, ...], values: tuple[_Lifetime, ...], page: int) -> _State:
+def _search(steps: tuple[_Operation, ...], values: tuple[_Lifetime, ...], page: int) -> _Prefix:
     count = len(steps)
     readers, needs = [0] * (len(values) + 1), [0] * count
     for at, step in enumerate(steps):
@@ -120,7 +120,7 @@ def _search(steps: tuple[_Operation, ...], values: tuple[_Lifetime, ...], page: 
             needs[at] |= (value < count) << value
     width = max(1, min(_WIDEST, _EFFORT // max(count, 1)))
 
-    def after(done: int, state: _State, at: int) -> _State:
+    def after(done: int, state: _Prefix, at: int) -> _Prefix:
         step, now = steps[at], done | 1 << at
         dying = [v for v in step.reads if not values[v].lasts and not readers[v] & ~now]
         loaded = sum(
@@ -134,11 +134,11 @@ def _search(steps: tuple[_Operation, ...], values: tuple[_Lifetime, ...], page: 
         peak = max(state.peak, live, state.live + loaded)
         score = copies + _PEAK_BYTE * peak + _LIVE_BYTE * live
         fresh, order = at if copied else -1, (*state.order, at)
-        return _State(score, copies, live, peak, step.page or state.page, fresh, order)
+        return _Prefix(score, copies, live, peak, step.page or state.page, fresh, order)
 
-    beam = [(0, _State(0, 0, 0, 0, page, -1, ()))]
+    beam = [(0, _Prefix(0, 0, 0, 0, page, -1, ()))]
     for _ in steps:
-        reached: dict[tuple[int, int, int], _State] = {}
+        reached: dict[tuple[int, int, int], _Prefix] = {}
         for done, state in beam:
             ready = (at for at in range(count) if not done >> at & 1 and not needs[at] & ~done)
             for at in itertools.islice(ready, _WIDEST if width > _NARROW else _NARROW):
