@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 from ...abi.signatures import local
 from ...errors import InputError
@@ -70,7 +70,9 @@ class SimdEngine(Engine):
         """The SIMD code is a routine of its own, so that a short message saves no SIMD register."""
         kernel = self._plan(self.primitive.precomputes)
         least, size = self._break_even(kernel), self.setting.size
-        self.routines[_NUMBERED.name] = partial(self._numbered, kernel, blocks.numbering, least)
+        # Made at once, so that scalar code can read its keys from the stream of this routine.
+        routine = self._numbered(kernel, blocks.numbering, least)
+        self.routines[_NUMBERED.name] = lambda: routine
         with program.when((blocks.left, Relation.GE, least), *blocks.cursors):
             message = blocks.out, blocks.xored, blocks.left
             first = program.resize(blocks.number, size)

@@ -20,7 +20,7 @@ from .confine import confine
 from .records import Records
 
 LIMITS = (
-    " After any status but OK, use neither the output nor the counter or state: the output is "
+    " After any status but OK, use neither the output nor the counter, IV or state: the output is "
     "zeroed only if its pointer and length can still be trusted. These are results in a simulated "
     "model with one fault a call, not on silicon. Not covered: faults before entry, after the last "
     "check, or in memory; several faults; attacks on ineffective faults; the wipes and the "

@@ -50,3 +50,7 @@ def test_precomputation_can_be_switched_off_and_its_gain_is_reported():
 def test_lanes_that_no_vector_has_are_refused(cipher, advice):
     with pytest.raises(InputError, match=advice):
         module(cipher, "aarch64", "fast", options=Options(lanes=12))
+
+
+def test_scalar_code_reads_its_keys_from_the_simd_stream():
+    assert module("chacha20", "aarch64", "small").key_bytes == 48
