@@ -18,6 +18,7 @@ BUILDS = (
     ("hight", "cortex-m4", "fault-2way", ONE_BLOCK),
     ("hight", "cortex-m4", "fault-4way", ONE_BLOCK),
     ("hight", "cortex-m4", "fault-hardened", []),
+    ("hight-cbc", "cortex-m4", "fault-hardened", []),
     ("lea-128", "cortex-m4", "fault-hardened", []),
     ("chacha20", "cortex-m4", "fault-hardened", []),
 )

@@ -8,6 +8,8 @@ from roundsmith import InputError, Options
 from roundsmith.gen.backend.processor import Processor
 from roundsmith.gen.check.answers import KnownAnswer
 from roundsmith.gen.errors import TooBig
+from roundsmith.gen.modes.catalog import MODES
+from roundsmith.gen.modes.own import OWN_INTERFACES
 from roundsmith.gen.options import FAST, Trait, Variant
 from roundsmith.gen.pipeline.compiler import compile_module
 from roundsmith.gen.pipeline.variants import generic_variants
@@ -54,7 +56,19 @@ def random_trial(seed):
     if target == "avr":
         target = generator.choice(_AVR_CHIPS)
     options = _options(generator, shape, ALL_TARGETS[target], variant)
-    return Trial(seed, shape, target, variant, options if generator.randrange(4) else Options())
+    options = options if generator.randrange(4) else Options()
+    return Trial(seed, shape, target, variant, replace(options, **_interface(generator, shape)))
+
+
+def _interface(generator, shape):
+    """Now and then another mode, or only some of the functions."""
+    name = generator.choice(list(MODES)) if not generator.randrange(4) else None
+    suited = (MODES[name],) if name and MODES[name].kind == shape.kind else OWN_INTERFACES
+    mode = next(each for each in suited if each.kind == shape.kind)
+    signatures = [entry.signature for entry in mode.entry_points]
+    names = [s.name for s in signatures if s.reference and (shape.invertible or not s.backward)]
+    only = (*generator.choices(names, k=2), "selftest") if not generator.randrange(5) else None
+    return {"mode": mode.name or None, "only": only}
 
 
 def _suited(shape, variant):
@@ -137,7 +151,7 @@ def edge_answers(cipher, seed):
 
     block = cipher.block_bytes
     shapes = {
-        "block": [("ecb", 0, 3), ("ecb", 0, 3), ("ctr", block, 2)],
+        "block": [("ecb", 0, 3), ("ecb", 0, 3), ("ctr", block, 2), ("cbc", block, 3)],
         "stream": [("stream", 12, 1)] * 6,
         "permutation": [("permute", 0, 6)],
     }
