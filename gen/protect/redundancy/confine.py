@@ -3,14 +3,20 @@
 A faulty pointer could send a store into the caller's input or key, and both passes would then read
 the same damage. The stray store alone might not be missed, since the record may hold the right
 bytes already. So each run of stores is sealed: its address is added to a field of the record.
+The seal follows at once, since a pointer that was spilled in between would be reloaded unharmed.
 """
 
+import itertools
 from collections.abc import Iterable, Sequence
 
 from ...ir.nodes import KNOWN_EARLY, Buffer, Function, Node, Op, Region, Statement
 from ...ir.rewriter import Rewriter, prune
 from ...program.program import whole_words
 from .records import Records
+
+_LONGEST_GAP = (
+    12  # operations between the stores of a run: the loads for four words, and their XORs
+)
 
 
 def confine(
@@ -32,8 +38,8 @@ class _Confiner(Rewriter):
     def __init__(self, records: Records, record: Node, buffers: Iterable[Buffer]) -> None:
         super().__init__(records.program.builder)
         self.records, self.record, self.program = records, record, records.program
-        self.unsealed: Node | None = None  # the address of the open run of stores
-        self.depth, self.scratch, end = 0, {}, records.size
+        self.continued: set[Statement] = set()  # the stores that do not end their run
+        self.scratch, end = {}, records.size
         for buffer in buffers:
             self.scratch[buffer], end = end, end + whole_words(buffer.size)
 
@@ -43,20 +49,12 @@ class _Confiner(Rewriter):
         return super().image(node)
 
     def walk(self, body: Sequence[Statement]) -> None:
-        self.depth += 1
+        places = [at for at, each in enumerate(body) if _stores_or_branches(each)]
+        for first, second in itertools.pairwise(places):
+            base = _fixed_base(body[first])
+            if base and base is _fixed_base(body[second]) and second - first <= _LONGEST_GAP:
+                self.continued.add(body[first])
         super().walk(body)
-        self.depth -= 1
-        if self.depth or self.unsealed is not self.record:  # the pass ends with a seal of its own
-            self.seal()
-
-    def region(self, old: Region) -> None:
-        self.seal()
-        super().region(old)
-
-    def seal(self) -> None:
-        if self.unsealed:
-            self.records.seal(self.record, self.unsealed)
-        self.unsealed = None
 
     def translate(self, node: Node) -> Node:
         if node.op not in (Op.LOAD, Op.STORE):
@@ -68,7 +66,17 @@ class _Confiner(Rewriter):
             access = access._replace(native=not offset.value % access.size)
         elif stored and offset.op not in KNOWN_EARLY:  # the seal must see the index too
             base, offset = self.program.compute(Op.ADD, base, offset), self.program.node(0)
-        if stored and base is not self.unsealed:
-            self.seal()
-            self.unsealed = base
-        return self.builder.make(node.op, node.type, [base, offset, *stored], access)
+        made = self.builder.make(node.op, node.type, [base, offset, *stored], access)
+        if stored and node not in self.continued:
+            self.records.seal(self.record, base)
+        return made
+
+
+def _stores_or_branches(statement: Statement) -> bool:
+    return isinstance(statement, Region) or statement.op is Op.STORE
+
+
+def _fixed_base(store: Statement) -> Node | None:
+    """The pointer of a store whose offset is known early, which other stores may share."""
+    is_fixed = isinstance(store, Node) and store.args[1].op in KNOWN_EARLY
+    return store.args[0] if isinstance(store, Node) and is_fixed else None

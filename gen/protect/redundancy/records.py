@@ -88,7 +88,6 @@ class Records:
         with program.repeat_while((left, Relation.NE, 0), record, left):
             program.fence(self.get(record, "k") if "k" in self.types else None)
             yield record.node
-            # This seals the pass's last stores too.
             self.put(record, "passes", program.compute(Op.ADD, self.get(record, "passes"), 1))
             record.node = self.second
             program.subtract(left, 1)

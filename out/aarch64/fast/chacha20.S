@@ -133,30 +133,30 @@ symbol(chacha20_set_encrypt_key):
     ldr w1, [x1, #28]
     str w2, [x0, #52]
     str w1, [x0, #56]
-    ror w1, w8, #0x14
-    str w1, [x0, #64]
-    ror w1, w9, #0x14
-    str w1, [x0, #76]
-    ror w1, w10, #0x14
-    str w1, [x0, #88]
     ror w1, w3, #0x14
-    str w1, [x0, #100]
+    str w1, [x0, #64]
+    ror w1, w8, #0x14
+    str w1, [x0, #72]
+    ror w1, w9, #0x14
+    str w1, [x0, #84]
+    ror w1, w10, #0x14
+    str w1, [x0, #96]
     add w3, w3, w4
     str w3, [x0]
     ror w3, w3, #0x10
-    str w3, [x0, #96]
+    str w3, [x0, #60]
     add w5, w8, w5
     ror w1, w5, #0x10
-    str w1, [x0, #60]
-    str w5, [x0, #68]
+    str w1, [x0, #68]
+    str w5, [x0, #76]
     add w6, w9, w6
     ror w1, w6, #0x10
-    str w1, [x0, #72]
-    str w6, [x0, #80]
+    str w1, [x0, #80]
+    str w6, [x0, #88]
     add w7, w10, w7
     ror w1, w7, #0x10
-    str w1, [x0, #84]
-    str w7, [x0, #92]
+    str w1, [x0, #92]
+    str w7, [x0, #100]
     authenticate_return saved=0
     ret
     .cfi_endproc
@@ -285,15 +285,15 @@ symbol(chacha20_xor):
     ldr w5, [x4, #8]
     str x5, [sp, #152]
     ldr x6, [sp, #96]
-    ldr w7, [x6, #60]
+    ldr w7, [x6, #68]
     ldr w8, [x6, #48]
-    ldr w9, [x6, #64]
-    ldr w10, [x6, #68]
-    ldr w11, [x6, #72]
+    ldr w9, [x6, #72]
+    ldr w10, [x6, #76]
+    ldr w11, [x6, #80]
     ldr w12, [x6, #52]
-    ldr w13, [x6, #76]
-    ldr w14, [x6, #80]
-    ldr w15, [x6, #84]
+    ldr w13, [x6, #84]
+    ldr w14, [x6, #88]
+    ldr w15, [x6, #92]
     ldr w17, [x6, #56]
     /* round 0: state x2 x3 x5; precomputed x7 x8 x9 x10 x11 x12 x13 x14 x15 x17 x22 x23 */
     eor w7, w7, w2, ror #16
@@ -319,8 +319,8 @@ symbol(chacha20_xor):
     str x13, [sp, #192]
     eor w15, w15, w5, ror #16
     add w17, w15, w17
-    ldr w22, [x6, #88]
-    ldr w23, [x6, #92]
+    ldr w22, [x6, #96]
+    ldr w23, [x6, #100]
     eor w22, w22, w17, ror #20
     add w23, w22, w23
     str x23, [sp, #200]
@@ -345,9 +345,9 @@ symbol(chacha20_xor):
     str x26, [sp, #256]
     mov x2, x6
 17:
-    ldr w3, [x2, #96]
+    ldr w3, [x2, #60]
     ldr w4, [x2, #4]
-    ldr w5, [x2, #100]
+    ldr w5, [x2, #64]
     ldr w6, [x2]
     /* round 0: state x25; precomputed x3 x4 x5 x6 */
     eor w3, w3, w25, ror #16
@@ -1479,33 +1479,35 @@ symbol(chacha20_xor_update):
     ldr w7, [x1, #68]
     mvn w7, w7
     mov w7, w7
-    sub x8, x4, x5
-    movz x9, #0xffff
-    movk x9, #0xffff, lsl #16
-    movk x9, #0xffff, lsl #32
-    movk x9, #0x3ff, lsl #48
-    cmp x7, x9
+    sub x5, x4, x5
+    movz x8, #0xffff
+    movk x8, #0xffff, lsl #16
+    movk x8, #0xffff, lsl #32
+    movk x8, #0x3ff, lsl #48
+    cmp x7, x8
     b.hs 4f
     add x7, x7, #0x1
     lsl x7, x7, #0x6
-    cmp x7, x8
+    cmp x7, x5
     b.hs 6f
     movz w6, #0x5aa5
     movk w6, #0x3cc3, lsl #16
 6:
 4:
-    ldrb w7, [x1, #2]
-    cbz w7, 8f
+    ldrb w5, [x1, #2]
+    cbz w5, 8f
     movz w6, #0x5aa5
     movk w6, #0x3cc3, lsl #16
 8:
 2:
-    movz w7, #0xc33c
-    movk w7, #0x5aa5, lsl #16
-    cmp w6, w7
+    movz w5, #0xc33c
+    movk w5, #0x5aa5, lsl #16
+    cmp w6, w5
     b.eq 10f
     movz x4, #0x0
 10:
+    ldrh w5, [x1]
+    mov w5, w5
     mov x20, x0
     mov x25, x1
     mov x24, x2
@@ -1788,7 +1790,7 @@ symbol(chacha20_selftest):
 /* size_t chacha20_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t *fixed,
  * size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in x0, out in x1, in in x2, length in x3, fixed in x4, first in x5.
  * Stack: 560 bytes.
  */
@@ -1851,18 +1853,18 @@ symbol(chacha20_lanes):
     ldr w9, [x4]
     ldr w10, [x4, #4]
     ldr w11, [x4, #8]
-    ldr w12, [x0, #60]
+    ldr w12, [x0, #68]
     ldr w13, [x0, #48]
-    ldr w14, [x0, #64]
-    ldr w15, [x0, #68]
-    ldr w17, [x0, #72]
+    ldr w14, [x0, #72]
+    ldr w15, [x0, #76]
+    ldr w17, [x0, #80]
     ldr w19, [x0, #52]
-    ldr w20, [x0, #76]
-    ldr w21, [x0, #80]
-    ldr w22, [x0, #84]
+    ldr w20, [x0, #84]
+    ldr w21, [x0, #88]
+    ldr w22, [x0, #92]
     ldr w23, [x0, #56]
-    ldr w24, [x0, #88]
-    ldr w25, [x0, #92]
+    ldr w24, [x0, #96]
+    ldr w25, [x0, #100]
     dup v0.4s, w9
     str q0, [sp, #128]
     dup v1.4s, w10
@@ -3234,13 +3236,8 @@ symbol(chacha20_lanes):
     add x10, x10, #0x1
     cmp x10, x3
     b.ne 11b
-    movz x1, #0x0
-13:
-    add x1, x1, #0x40
-    add x6, x6, #0x1
-    cmp x1, x3
-    b.lo 13b
-    mov x9, x6
+    add x3, x3, #0x3f
+    add x9, x6, x3, lsr #6
 10:
     mov x1, x8
     mov x3, x7
@@ -3340,35 +3337,35 @@ chacha20_table3:
 
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _chacha20_set_encrypt_key_3c23f31b
-    .set _chacha20_set_encrypt_key_3c23f31b, _chacha20_set_encrypt_key
-    .global _chacha20_xor_3c23f31b
-    .set _chacha20_xor_3c23f31b, _chacha20_xor
-    .global _chacha20_xor_init_3c23f31b
-    .set _chacha20_xor_init_3c23f31b, _chacha20_xor_init
-    .global _chacha20_xor_update_3c23f31b
-    .set _chacha20_xor_update_3c23f31b, _chacha20_xor_update
-    .global _chacha20_wipe_key_3c23f31b
-    .set _chacha20_wipe_key_3c23f31b, _chacha20_wipe_key
-    .global _chacha20_wipe_state_3c23f31b
-    .set _chacha20_wipe_state_3c23f31b, _chacha20_wipe_state
-    .global _chacha20_selftest_3c23f31b
-    .set _chacha20_selftest_3c23f31b, _chacha20_selftest
+    .global _chacha20_set_encrypt_key_1d19ade3
+    .set _chacha20_set_encrypt_key_1d19ade3, _chacha20_set_encrypt_key
+    .global _chacha20_xor_1d19ade3
+    .set _chacha20_xor_1d19ade3, _chacha20_xor
+    .global _chacha20_xor_init_1d19ade3
+    .set _chacha20_xor_init_1d19ade3, _chacha20_xor_init
+    .global _chacha20_xor_update_1d19ade3
+    .set _chacha20_xor_update_1d19ade3, _chacha20_xor_update
+    .global _chacha20_wipe_key_1d19ade3
+    .set _chacha20_wipe_key_1d19ade3, _chacha20_wipe_key
+    .global _chacha20_wipe_state_1d19ade3
+    .set _chacha20_wipe_state_1d19ade3, _chacha20_wipe_state
+    .global _chacha20_selftest_1d19ade3
+    .set _chacha20_selftest_1d19ade3, _chacha20_selftest
 #else
-    .global chacha20_set_encrypt_key_3c23f31b
-    .set chacha20_set_encrypt_key_3c23f31b, chacha20_set_encrypt_key
-    .global chacha20_xor_3c23f31b
-    .set chacha20_xor_3c23f31b, chacha20_xor
-    .global chacha20_xor_init_3c23f31b
-    .set chacha20_xor_init_3c23f31b, chacha20_xor_init
-    .global chacha20_xor_update_3c23f31b
-    .set chacha20_xor_update_3c23f31b, chacha20_xor_update
-    .global chacha20_wipe_key_3c23f31b
-    .set chacha20_wipe_key_3c23f31b, chacha20_wipe_key
-    .global chacha20_wipe_state_3c23f31b
-    .set chacha20_wipe_state_3c23f31b, chacha20_wipe_state
-    .global chacha20_selftest_3c23f31b
-    .set chacha20_selftest_3c23f31b, chacha20_selftest
+    .global chacha20_set_encrypt_key_1d19ade3
+    .set chacha20_set_encrypt_key_1d19ade3, chacha20_set_encrypt_key
+    .global chacha20_xor_1d19ade3
+    .set chacha20_xor_1d19ade3, chacha20_xor
+    .global chacha20_xor_init_1d19ade3
+    .set chacha20_xor_init_1d19ade3, chacha20_xor_init
+    .global chacha20_xor_update_1d19ade3
+    .set chacha20_xor_update_1d19ade3, chacha20_xor_update
+    .global chacha20_wipe_key_1d19ade3
+    .set chacha20_wipe_key_1d19ade3, chacha20_wipe_key
+    .global chacha20_wipe_state_1d19ade3
+    .set chacha20_wipe_state_1d19ade3, chacha20_wipe_state
+    .global chacha20_selftest_1d19ade3
+    .set chacha20_selftest_1d19ade3, chacha20_selftest
 #endif
 
 #ifdef __APPLE__

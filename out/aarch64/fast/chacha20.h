@@ -32,11 +32,11 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHACHA20_PLAIN_NAMES to call the plain symbols.
  */
-#define CHACHA20_FINGERPRINT 0x3c23f31b
+#define CHACHA20_FINGERPRINT 0x1d19ade3
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHACHA20_PLAIN_NAMES)
-#define CHACHA20_SYMBOL(name) __asm__(#name "_3c23f31b")
+#define CHACHA20_SYMBOL(name) __asm__(#name "_1d19ade3")
 #elif defined(__GNUC__) && defined(__APPLE__) && !defined(CHACHA20_PLAIN_NAMES)
-#define CHACHA20_SYMBOL(name) __asm__("_" #name "_3c23f31b")
+#define CHACHA20_SYMBOL(name) __asm__("_" #name "_1d19ade3")
 #else
 #define CHACHA20_SYMBOL(name)
 #endif

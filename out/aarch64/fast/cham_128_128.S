@@ -4154,6 +4154,7 @@ symbol(cham_128_128_ctr):
     sub x23, x23, x1
 6:
     cbz x23, 10f
+9:
     str x19, [sp, #128]
     str x23, [sp, #120]
     mov x1, x19
@@ -4793,9 +4794,8 @@ symbol(cham_128_128_ctr):
 18:
     mov x19, x1
     mov x23, x0
+    cbnz x23, 9b
 10:
-    ldr x0, [sp, #112]
-    add x21, x0, x23
     mov w0, w24
     ldr x4, [sp, #104]
     strb w0, [x4, #15]
@@ -4814,6 +4814,7 @@ symbol(cham_128_128_ctr):
 26:
     cbnz x0, 23b
 22:
+    ldr x21, [sp, #112]
     cbnz x21, 1b
 2:
     ldp x19, x20, [sp, #0]
@@ -10787,7 +10788,7 @@ symbol(cham_128_128_selftest):
 /* size_t cham_128_128_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t
  * *fixed, size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in x0, out in x1, in in x2, length in x3, fixed in x4, first in x5.
  * Stack: 144 bytes.
  */
@@ -13467,13 +13468,8 @@ symbol(cham_128_128_lanes):
     add x10, x10, #0x1
     cmp x10, x3
     b.ne 15b
-    movz x1, #0x0
-17:
-    add x1, x1, #0x10
-    add x6, x6, #0x1
-    cmp x1, x3
-    b.lo 17b
-    mov x9, x6
+    add x3, x3, #0xf
+    add x9, x6, x3, lsr #4
 14:
     mov x1, x8
     mov x3, x7
@@ -13586,59 +13582,59 @@ cham_128_128_table5:
 
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _cham_128_128_set_encrypt_key_a78ae779
-    .set _cham_128_128_set_encrypt_key_a78ae779, _cham_128_128_set_encrypt_key
-    .global _cham_128_128_encrypt_a78ae779
-    .set _cham_128_128_encrypt_a78ae779, _cham_128_128_encrypt
-    .global _cham_128_128_encrypt_blocks_a78ae779
-    .set _cham_128_128_encrypt_blocks_a78ae779, _cham_128_128_encrypt_blocks
-    .global _cham_128_128_ctr_a78ae779
-    .set _cham_128_128_ctr_a78ae779, _cham_128_128_ctr
-    .global _cham_128_128_set_decrypt_key_a78ae779
-    .set _cham_128_128_set_decrypt_key_a78ae779, _cham_128_128_set_decrypt_key
-    .global _cham_128_128_decrypt_a78ae779
-    .set _cham_128_128_decrypt_a78ae779, _cham_128_128_decrypt
-    .global _cham_128_128_decrypt_blocks_a78ae779
-    .set _cham_128_128_decrypt_blocks_a78ae779, _cham_128_128_decrypt_blocks
-    .global _cham_128_128_ctr_init_a78ae779
-    .set _cham_128_128_ctr_init_a78ae779, _cham_128_128_ctr_init
-    .global _cham_128_128_ctr_update_a78ae779
-    .set _cham_128_128_ctr_update_a78ae779, _cham_128_128_ctr_update
-    .global _cham_128_128_wipe_key_a78ae779
-    .set _cham_128_128_wipe_key_a78ae779, _cham_128_128_wipe_key
-    .global _cham_128_128_wipe_decrypt_key_a78ae779
-    .set _cham_128_128_wipe_decrypt_key_a78ae779, _cham_128_128_wipe_decrypt_key
-    .global _cham_128_128_wipe_state_a78ae779
-    .set _cham_128_128_wipe_state_a78ae779, _cham_128_128_wipe_state
-    .global _cham_128_128_selftest_a78ae779
-    .set _cham_128_128_selftest_a78ae779, _cham_128_128_selftest
+    .global _cham_128_128_set_encrypt_key_4d7fc62f
+    .set _cham_128_128_set_encrypt_key_4d7fc62f, _cham_128_128_set_encrypt_key
+    .global _cham_128_128_encrypt_4d7fc62f
+    .set _cham_128_128_encrypt_4d7fc62f, _cham_128_128_encrypt
+    .global _cham_128_128_encrypt_blocks_4d7fc62f
+    .set _cham_128_128_encrypt_blocks_4d7fc62f, _cham_128_128_encrypt_blocks
+    .global _cham_128_128_ctr_4d7fc62f
+    .set _cham_128_128_ctr_4d7fc62f, _cham_128_128_ctr
+    .global _cham_128_128_set_decrypt_key_4d7fc62f
+    .set _cham_128_128_set_decrypt_key_4d7fc62f, _cham_128_128_set_decrypt_key
+    .global _cham_128_128_decrypt_4d7fc62f
+    .set _cham_128_128_decrypt_4d7fc62f, _cham_128_128_decrypt
+    .global _cham_128_128_decrypt_blocks_4d7fc62f
+    .set _cham_128_128_decrypt_blocks_4d7fc62f, _cham_128_128_decrypt_blocks
+    .global _cham_128_128_ctr_init_4d7fc62f
+    .set _cham_128_128_ctr_init_4d7fc62f, _cham_128_128_ctr_init
+    .global _cham_128_128_ctr_update_4d7fc62f
+    .set _cham_128_128_ctr_update_4d7fc62f, _cham_128_128_ctr_update
+    .global _cham_128_128_wipe_key_4d7fc62f
+    .set _cham_128_128_wipe_key_4d7fc62f, _cham_128_128_wipe_key
+    .global _cham_128_128_wipe_decrypt_key_4d7fc62f
+    .set _cham_128_128_wipe_decrypt_key_4d7fc62f, _cham_128_128_wipe_decrypt_key
+    .global _cham_128_128_wipe_state_4d7fc62f
+    .set _cham_128_128_wipe_state_4d7fc62f, _cham_128_128_wipe_state
+    .global _cham_128_128_selftest_4d7fc62f
+    .set _cham_128_128_selftest_4d7fc62f, _cham_128_128_selftest
 #else
-    .global cham_128_128_set_encrypt_key_a78ae779
-    .set cham_128_128_set_encrypt_key_a78ae779, cham_128_128_set_encrypt_key
-    .global cham_128_128_encrypt_a78ae779
-    .set cham_128_128_encrypt_a78ae779, cham_128_128_encrypt
-    .global cham_128_128_encrypt_blocks_a78ae779
-    .set cham_128_128_encrypt_blocks_a78ae779, cham_128_128_encrypt_blocks
-    .global cham_128_128_ctr_a78ae779
-    .set cham_128_128_ctr_a78ae779, cham_128_128_ctr
-    .global cham_128_128_set_decrypt_key_a78ae779
-    .set cham_128_128_set_decrypt_key_a78ae779, cham_128_128_set_decrypt_key
-    .global cham_128_128_decrypt_a78ae779
-    .set cham_128_128_decrypt_a78ae779, cham_128_128_decrypt
-    .global cham_128_128_decrypt_blocks_a78ae779
-    .set cham_128_128_decrypt_blocks_a78ae779, cham_128_128_decrypt_blocks
-    .global cham_128_128_ctr_init_a78ae779
-    .set cham_128_128_ctr_init_a78ae779, cham_128_128_ctr_init
-    .global cham_128_128_ctr_update_a78ae779
-    .set cham_128_128_ctr_update_a78ae779, cham_128_128_ctr_update
-    .global cham_128_128_wipe_key_a78ae779
-    .set cham_128_128_wipe_key_a78ae779, cham_128_128_wipe_key
-    .global cham_128_128_wipe_decrypt_key_a78ae779
-    .set cham_128_128_wipe_decrypt_key_a78ae779, cham_128_128_wipe_decrypt_key
-    .global cham_128_128_wipe_state_a78ae779
-    .set cham_128_128_wipe_state_a78ae779, cham_128_128_wipe_state
-    .global cham_128_128_selftest_a78ae779
-    .set cham_128_128_selftest_a78ae779, cham_128_128_selftest
+    .global cham_128_128_set_encrypt_key_4d7fc62f
+    .set cham_128_128_set_encrypt_key_4d7fc62f, cham_128_128_set_encrypt_key
+    .global cham_128_128_encrypt_4d7fc62f
+    .set cham_128_128_encrypt_4d7fc62f, cham_128_128_encrypt
+    .global cham_128_128_encrypt_blocks_4d7fc62f
+    .set cham_128_128_encrypt_blocks_4d7fc62f, cham_128_128_encrypt_blocks
+    .global cham_128_128_ctr_4d7fc62f
+    .set cham_128_128_ctr_4d7fc62f, cham_128_128_ctr
+    .global cham_128_128_set_decrypt_key_4d7fc62f
+    .set cham_128_128_set_decrypt_key_4d7fc62f, cham_128_128_set_decrypt_key
+    .global cham_128_128_decrypt_4d7fc62f
+    .set cham_128_128_decrypt_4d7fc62f, cham_128_128_decrypt
+    .global cham_128_128_decrypt_blocks_4d7fc62f
+    .set cham_128_128_decrypt_blocks_4d7fc62f, cham_128_128_decrypt_blocks
+    .global cham_128_128_ctr_init_4d7fc62f
+    .set cham_128_128_ctr_init_4d7fc62f, cham_128_128_ctr_init
+    .global cham_128_128_ctr_update_4d7fc62f
+    .set cham_128_128_ctr_update_4d7fc62f, cham_128_128_ctr_update
+    .global cham_128_128_wipe_key_4d7fc62f
+    .set cham_128_128_wipe_key_4d7fc62f, cham_128_128_wipe_key
+    .global cham_128_128_wipe_decrypt_key_4d7fc62f
+    .set cham_128_128_wipe_decrypt_key_4d7fc62f, cham_128_128_wipe_decrypt_key
+    .global cham_128_128_wipe_state_4d7fc62f
+    .set cham_128_128_wipe_state_4d7fc62f, cham_128_128_wipe_state
+    .global cham_128_128_selftest_4d7fc62f
+    .set cham_128_128_selftest_4d7fc62f, cham_128_128_selftest
 #endif
 
 #ifdef __APPLE__

@@ -3258,6 +3258,7 @@ symbol(cham_64_128_ctr):
     sub x23, x23, x1
 6:
     cbz x23, 10f
+9:
     str x19, [sp, #128]
     str x23, [sp, #120]
     mov x1, x19
@@ -3904,9 +3905,8 @@ symbol(cham_64_128_ctr):
 18:
     mov x19, x1
     mov x23, x0
+    cbnz x23, 9b
 10:
-    ldr x0, [sp, #112]
-    add x21, x0, x23
     mov w0, w24
     ldr x4, [sp, #104]
     strb w0, [x4, #7]
@@ -3925,6 +3925,7 @@ symbol(cham_64_128_ctr):
 26:
     cbnz x0, 23b
 22:
+    ldr x21, [sp, #112]
     cbnz x21, 1b
 2:
     ldp x19, x20, [sp, #0]
@@ -8310,7 +8311,7 @@ symbol(cham_64_128_selftest):
 /* size_t cham_64_128_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t *fixed,
  * size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in x0, out in x1, in in x2, length in x3, fixed in x4, first in x5.
  * Stack: 112 bytes.
  */
@@ -10200,13 +10201,8 @@ symbol(cham_64_128_lanes):
     add x10, x10, #0x1
     cmp x10, x3
     b.ne 15b
-    movz x1, #0x0
-17:
-    add x1, x1, #0x8
-    add x6, x6, #0x1
-    cmp x1, x3
-    b.lo 17b
-    mov x9, x6
+    add x3, x3, #0x7
+    add x9, x6, x3, lsr #3
 14:
     mov x1, x8
     mov x3, x7
@@ -10312,59 +10308,59 @@ cham_64_128_table5:
 
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _cham_64_128_set_encrypt_key_1d14abc1
-    .set _cham_64_128_set_encrypt_key_1d14abc1, _cham_64_128_set_encrypt_key
-    .global _cham_64_128_encrypt_1d14abc1
-    .set _cham_64_128_encrypt_1d14abc1, _cham_64_128_encrypt
-    .global _cham_64_128_encrypt_blocks_1d14abc1
-    .set _cham_64_128_encrypt_blocks_1d14abc1, _cham_64_128_encrypt_blocks
-    .global _cham_64_128_ctr_1d14abc1
-    .set _cham_64_128_ctr_1d14abc1, _cham_64_128_ctr
-    .global _cham_64_128_set_decrypt_key_1d14abc1
-    .set _cham_64_128_set_decrypt_key_1d14abc1, _cham_64_128_set_decrypt_key
-    .global _cham_64_128_decrypt_1d14abc1
-    .set _cham_64_128_decrypt_1d14abc1, _cham_64_128_decrypt
-    .global _cham_64_128_decrypt_blocks_1d14abc1
-    .set _cham_64_128_decrypt_blocks_1d14abc1, _cham_64_128_decrypt_blocks
-    .global _cham_64_128_ctr_init_1d14abc1
-    .set _cham_64_128_ctr_init_1d14abc1, _cham_64_128_ctr_init
-    .global _cham_64_128_ctr_update_1d14abc1
-    .set _cham_64_128_ctr_update_1d14abc1, _cham_64_128_ctr_update
-    .global _cham_64_128_wipe_key_1d14abc1
-    .set _cham_64_128_wipe_key_1d14abc1, _cham_64_128_wipe_key
-    .global _cham_64_128_wipe_decrypt_key_1d14abc1
-    .set _cham_64_128_wipe_decrypt_key_1d14abc1, _cham_64_128_wipe_decrypt_key
-    .global _cham_64_128_wipe_state_1d14abc1
-    .set _cham_64_128_wipe_state_1d14abc1, _cham_64_128_wipe_state
-    .global _cham_64_128_selftest_1d14abc1
-    .set _cham_64_128_selftest_1d14abc1, _cham_64_128_selftest
+    .global _cham_64_128_set_encrypt_key_d64959d8
+    .set _cham_64_128_set_encrypt_key_d64959d8, _cham_64_128_set_encrypt_key
+    .global _cham_64_128_encrypt_d64959d8
+    .set _cham_64_128_encrypt_d64959d8, _cham_64_128_encrypt
+    .global _cham_64_128_encrypt_blocks_d64959d8
+    .set _cham_64_128_encrypt_blocks_d64959d8, _cham_64_128_encrypt_blocks
+    .global _cham_64_128_ctr_d64959d8
+    .set _cham_64_128_ctr_d64959d8, _cham_64_128_ctr
+    .global _cham_64_128_set_decrypt_key_d64959d8
+    .set _cham_64_128_set_decrypt_key_d64959d8, _cham_64_128_set_decrypt_key
+    .global _cham_64_128_decrypt_d64959d8
+    .set _cham_64_128_decrypt_d64959d8, _cham_64_128_decrypt
+    .global _cham_64_128_decrypt_blocks_d64959d8
+    .set _cham_64_128_decrypt_blocks_d64959d8, _cham_64_128_decrypt_blocks
+    .global _cham_64_128_ctr_init_d64959d8
+    .set _cham_64_128_ctr_init_d64959d8, _cham_64_128_ctr_init
+    .global _cham_64_128_ctr_update_d64959d8
+    .set _cham_64_128_ctr_update_d64959d8, _cham_64_128_ctr_update
+    .global _cham_64_128_wipe_key_d64959d8
+    .set _cham_64_128_wipe_key_d64959d8, _cham_64_128_wipe_key
+    .global _cham_64_128_wipe_decrypt_key_d64959d8
+    .set _cham_64_128_wipe_decrypt_key_d64959d8, _cham_64_128_wipe_decrypt_key
+    .global _cham_64_128_wipe_state_d64959d8
+    .set _cham_64_128_wipe_state_d64959d8, _cham_64_128_wipe_state
+    .global _cham_64_128_selftest_d64959d8
+    .set _cham_64_128_selftest_d64959d8, _cham_64_128_selftest
 #else
-    .global cham_64_128_set_encrypt_key_1d14abc1
-    .set cham_64_128_set_encrypt_key_1d14abc1, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_1d14abc1
-    .set cham_64_128_encrypt_1d14abc1, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_1d14abc1
-    .set cham_64_128_encrypt_blocks_1d14abc1, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_1d14abc1
-    .set cham_64_128_ctr_1d14abc1, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_1d14abc1
-    .set cham_64_128_set_decrypt_key_1d14abc1, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_1d14abc1
-    .set cham_64_128_decrypt_1d14abc1, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_1d14abc1
-    .set cham_64_128_decrypt_blocks_1d14abc1, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_1d14abc1
-    .set cham_64_128_ctr_init_1d14abc1, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_1d14abc1
-    .set cham_64_128_ctr_update_1d14abc1, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_1d14abc1
-    .set cham_64_128_wipe_key_1d14abc1, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_1d14abc1
-    .set cham_64_128_wipe_decrypt_key_1d14abc1, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_1d14abc1
-    .set cham_64_128_wipe_state_1d14abc1, cham_64_128_wipe_state
-    .global cham_64_128_selftest_1d14abc1
-    .set cham_64_128_selftest_1d14abc1, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_d64959d8
+    .set cham_64_128_set_encrypt_key_d64959d8, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_d64959d8
+    .set cham_64_128_encrypt_d64959d8, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_d64959d8
+    .set cham_64_128_encrypt_blocks_d64959d8, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_d64959d8
+    .set cham_64_128_ctr_d64959d8, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_d64959d8
+    .set cham_64_128_set_decrypt_key_d64959d8, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_d64959d8
+    .set cham_64_128_decrypt_d64959d8, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_d64959d8
+    .set cham_64_128_decrypt_blocks_d64959d8, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_d64959d8
+    .set cham_64_128_ctr_init_d64959d8, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_d64959d8
+    .set cham_64_128_ctr_update_d64959d8, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_d64959d8
+    .set cham_64_128_wipe_key_d64959d8, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_d64959d8
+    .set cham_64_128_wipe_decrypt_key_d64959d8, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_d64959d8
+    .set cham_64_128_wipe_state_d64959d8, cham_64_128_wipe_state
+    .global cham_64_128_selftest_d64959d8
+    .set cham_64_128_selftest_d64959d8, cham_64_128_selftest
 #endif
 
 #ifdef __APPLE__

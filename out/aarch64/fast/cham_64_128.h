@@ -32,11 +32,11 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHAM_64_128_PLAIN_NAMES to call the plain symbols.
  */
-#define CHAM_64_128_FINGERPRINT 0x1d14abc1
+#define CHAM_64_128_FINGERPRINT 0xd64959d8
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHAM_64_128_PLAIN_NAMES)
-#define CHAM_64_128_SYMBOL(name) __asm__(#name "_1d14abc1")
+#define CHAM_64_128_SYMBOL(name) __asm__(#name "_d64959d8")
 #elif defined(__GNUC__) && defined(__APPLE__) && !defined(CHAM_64_128_PLAIN_NAMES)
-#define CHAM_64_128_SYMBOL(name) __asm__("_" #name "_1d14abc1")
+#define CHAM_64_128_SYMBOL(name) __asm__("_" #name "_d64959d8")
 #else
 #define CHAM_64_128_SYMBOL(name)
 #endif

@@ -2008,6 +2008,7 @@ symbol(crax_s_10_ctr):
     sub x23, x23, x1
 6:
     cbz x23, 10f
+9:
     str x19, [sp, #128]
     str x23, [sp, #120]
     mov x1, x19
@@ -2263,9 +2264,8 @@ symbol(crax_s_10_ctr):
 18:
     mov x19, x1
     mov x23, x0
+    cbnz x23, 9b
 10:
-    ldr x0, [sp, #112]
-    add x21, x0, x23
     mov w0, w24
     ldr x4, [sp, #104]
     strb w0, [x4, #7]
@@ -2284,6 +2284,7 @@ symbol(crax_s_10_ctr):
 26:
     cbnz x0, 23b
 22:
+    ldr x21, [sp, #112]
     cbnz x21, 1b
 2:
     ldp x19, x20, [sp, #0]
@@ -4595,7 +4596,7 @@ symbol(crax_s_10_selftest):
 /* size_t crax_s_10_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t *fixed,
  * size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in x0, out in x1, in in x2, length in x3, fixed in x4, first in x5.
  * Stack: 48 bytes.
  */
@@ -6091,13 +6092,8 @@ symbol(crax_s_10_lanes):
     add x10, x10, #0x1
     cmp x10, x3
     b.ne 15b
-    movz x1, #0x0
-17:
-    add x1, x1, #0x8
-    add x6, x6, #0x1
-    cmp x1, x3
-    b.lo 17b
-    mov x9, x6
+    add x3, x3, #0x7
+    add x9, x6, x3, lsr #3
 14:
     mov x1, x8
     mov x3, x7
@@ -6197,59 +6193,59 @@ crax_s_10_table5:
 
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _crax_s_10_set_encrypt_key_47040e24
-    .set _crax_s_10_set_encrypt_key_47040e24, _crax_s_10_set_encrypt_key
-    .global _crax_s_10_encrypt_47040e24
-    .set _crax_s_10_encrypt_47040e24, _crax_s_10_encrypt
-    .global _crax_s_10_encrypt_blocks_47040e24
-    .set _crax_s_10_encrypt_blocks_47040e24, _crax_s_10_encrypt_blocks
-    .global _crax_s_10_ctr_47040e24
-    .set _crax_s_10_ctr_47040e24, _crax_s_10_ctr
-    .global _crax_s_10_set_decrypt_key_47040e24
-    .set _crax_s_10_set_decrypt_key_47040e24, _crax_s_10_set_decrypt_key
-    .global _crax_s_10_decrypt_47040e24
-    .set _crax_s_10_decrypt_47040e24, _crax_s_10_decrypt
-    .global _crax_s_10_decrypt_blocks_47040e24
-    .set _crax_s_10_decrypt_blocks_47040e24, _crax_s_10_decrypt_blocks
-    .global _crax_s_10_ctr_init_47040e24
-    .set _crax_s_10_ctr_init_47040e24, _crax_s_10_ctr_init
-    .global _crax_s_10_ctr_update_47040e24
-    .set _crax_s_10_ctr_update_47040e24, _crax_s_10_ctr_update
-    .global _crax_s_10_wipe_key_47040e24
-    .set _crax_s_10_wipe_key_47040e24, _crax_s_10_wipe_key
-    .global _crax_s_10_wipe_decrypt_key_47040e24
-    .set _crax_s_10_wipe_decrypt_key_47040e24, _crax_s_10_wipe_decrypt_key
-    .global _crax_s_10_wipe_state_47040e24
-    .set _crax_s_10_wipe_state_47040e24, _crax_s_10_wipe_state
-    .global _crax_s_10_selftest_47040e24
-    .set _crax_s_10_selftest_47040e24, _crax_s_10_selftest
+    .global _crax_s_10_set_encrypt_key_d3116a73
+    .set _crax_s_10_set_encrypt_key_d3116a73, _crax_s_10_set_encrypt_key
+    .global _crax_s_10_encrypt_d3116a73
+    .set _crax_s_10_encrypt_d3116a73, _crax_s_10_encrypt
+    .global _crax_s_10_encrypt_blocks_d3116a73
+    .set _crax_s_10_encrypt_blocks_d3116a73, _crax_s_10_encrypt_blocks
+    .global _crax_s_10_ctr_d3116a73
+    .set _crax_s_10_ctr_d3116a73, _crax_s_10_ctr
+    .global _crax_s_10_set_decrypt_key_d3116a73
+    .set _crax_s_10_set_decrypt_key_d3116a73, _crax_s_10_set_decrypt_key
+    .global _crax_s_10_decrypt_d3116a73
+    .set _crax_s_10_decrypt_d3116a73, _crax_s_10_decrypt
+    .global _crax_s_10_decrypt_blocks_d3116a73
+    .set _crax_s_10_decrypt_blocks_d3116a73, _crax_s_10_decrypt_blocks
+    .global _crax_s_10_ctr_init_d3116a73
+    .set _crax_s_10_ctr_init_d3116a73, _crax_s_10_ctr_init
+    .global _crax_s_10_ctr_update_d3116a73
+    .set _crax_s_10_ctr_update_d3116a73, _crax_s_10_ctr_update
+    .global _crax_s_10_wipe_key_d3116a73
+    .set _crax_s_10_wipe_key_d3116a73, _crax_s_10_wipe_key
+    .global _crax_s_10_wipe_decrypt_key_d3116a73
+    .set _crax_s_10_wipe_decrypt_key_d3116a73, _crax_s_10_wipe_decrypt_key
+    .global _crax_s_10_wipe_state_d3116a73
+    .set _crax_s_10_wipe_state_d3116a73, _crax_s_10_wipe_state
+    .global _crax_s_10_selftest_d3116a73
+    .set _crax_s_10_selftest_d3116a73, _crax_s_10_selftest
 #else
-    .global crax_s_10_set_encrypt_key_47040e24
-    .set crax_s_10_set_encrypt_key_47040e24, crax_s_10_set_encrypt_key
-    .global crax_s_10_encrypt_47040e24
-    .set crax_s_10_encrypt_47040e24, crax_s_10_encrypt
-    .global crax_s_10_encrypt_blocks_47040e24
-    .set crax_s_10_encrypt_blocks_47040e24, crax_s_10_encrypt_blocks
-    .global crax_s_10_ctr_47040e24
-    .set crax_s_10_ctr_47040e24, crax_s_10_ctr
-    .global crax_s_10_set_decrypt_key_47040e24
-    .set crax_s_10_set_decrypt_key_47040e24, crax_s_10_set_decrypt_key
-    .global crax_s_10_decrypt_47040e24
-    .set crax_s_10_decrypt_47040e24, crax_s_10_decrypt
-    .global crax_s_10_decrypt_blocks_47040e24
-    .set crax_s_10_decrypt_blocks_47040e24, crax_s_10_decrypt_blocks
-    .global crax_s_10_ctr_init_47040e24
-    .set crax_s_10_ctr_init_47040e24, crax_s_10_ctr_init
-    .global crax_s_10_ctr_update_47040e24
-    .set crax_s_10_ctr_update_47040e24, crax_s_10_ctr_update
-    .global crax_s_10_wipe_key_47040e24
-    .set crax_s_10_wipe_key_47040e24, crax_s_10_wipe_key
-    .global crax_s_10_wipe_decrypt_key_47040e24
-    .set crax_s_10_wipe_decrypt_key_47040e24, crax_s_10_wipe_decrypt_key
-    .global crax_s_10_wipe_state_47040e24
-    .set crax_s_10_wipe_state_47040e24, crax_s_10_wipe_state
-    .global crax_s_10_selftest_47040e24
-    .set crax_s_10_selftest_47040e24, crax_s_10_selftest
+    .global crax_s_10_set_encrypt_key_d3116a73
+    .set crax_s_10_set_encrypt_key_d3116a73, crax_s_10_set_encrypt_key
+    .global crax_s_10_encrypt_d3116a73
+    .set crax_s_10_encrypt_d3116a73, crax_s_10_encrypt
+    .global crax_s_10_encrypt_blocks_d3116a73
+    .set crax_s_10_encrypt_blocks_d3116a73, crax_s_10_encrypt_blocks
+    .global crax_s_10_ctr_d3116a73
+    .set crax_s_10_ctr_d3116a73, crax_s_10_ctr
+    .global crax_s_10_set_decrypt_key_d3116a73
+    .set crax_s_10_set_decrypt_key_d3116a73, crax_s_10_set_decrypt_key
+    .global crax_s_10_decrypt_d3116a73
+    .set crax_s_10_decrypt_d3116a73, crax_s_10_decrypt
+    .global crax_s_10_decrypt_blocks_d3116a73
+    .set crax_s_10_decrypt_blocks_d3116a73, crax_s_10_decrypt_blocks
+    .global crax_s_10_ctr_init_d3116a73
+    .set crax_s_10_ctr_init_d3116a73, crax_s_10_ctr_init
+    .global crax_s_10_ctr_update_d3116a73
+    .set crax_s_10_ctr_update_d3116a73, crax_s_10_ctr_update
+    .global crax_s_10_wipe_key_d3116a73
+    .set crax_s_10_wipe_key_d3116a73, crax_s_10_wipe_key
+    .global crax_s_10_wipe_decrypt_key_d3116a73
+    .set crax_s_10_wipe_decrypt_key_d3116a73, crax_s_10_wipe_decrypt_key
+    .global crax_s_10_wipe_state_d3116a73
+    .set crax_s_10_wipe_state_d3116a73, crax_s_10_wipe_state
+    .global crax_s_10_selftest_d3116a73
+    .set crax_s_10_selftest_d3116a73, crax_s_10_selftest
 #endif
 
 #ifdef __APPLE__

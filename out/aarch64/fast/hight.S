@@ -4662,6 +4662,7 @@ symbol(hight_ctr):
     sub x23, x23, x1
 6:
     cbz x23, 10f
+9:
     str x19, [sp, #128]
     str x23, [sp, #120]
     mov x1, x19
@@ -5308,9 +5309,8 @@ symbol(hight_ctr):
 18:
     mov x19, x1
     mov x23, x0
+    cbnz x23, 9b
 10:
-    ldr x0, [sp, #112]
-    add x21, x0, x23
     mov w0, w24
     ldr x4, [sp, #104]
     strb w0, [x4, #7]
@@ -5329,6 +5329,7 @@ symbol(hight_ctr):
 26:
     cbnz x0, 23b
 22:
+    ldr x21, [sp, #112]
     cbnz x21, 1b
 2:
     ldp x19, x20, [sp, #0]
@@ -10219,7 +10220,7 @@ symbol(hight_selftest):
 /* size_t hight_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t *fixed,
  * size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in x0, out in x1, in in x2, length in x3, fixed in x4, first in x5.
  * Stack: 624 bytes.
  */
@@ -13337,13 +13338,8 @@ symbol(hight_lanes):
     add x6, x6, #0x1
     cmp x6, x0
     b.ne 15b
-    movz x2, #0x0
-17:
-    add x2, x2, #0x8
-    add x5, x5, #0x1
-    cmp x2, x0
-    b.lo 17b
-    mov x2, x5
+    add x0, x0, #0x7
+    add x2, x5, x0, lsr #3
 14:
     mov x5, x2
     mov x2, x3
@@ -13535,59 +13531,59 @@ hight_table10:
 
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _hight_set_encrypt_key_4164199c
-    .set _hight_set_encrypt_key_4164199c, _hight_set_encrypt_key
-    .global _hight_encrypt_4164199c
-    .set _hight_encrypt_4164199c, _hight_encrypt
-    .global _hight_encrypt_blocks_4164199c
-    .set _hight_encrypt_blocks_4164199c, _hight_encrypt_blocks
-    .global _hight_ctr_4164199c
-    .set _hight_ctr_4164199c, _hight_ctr
-    .global _hight_set_decrypt_key_4164199c
-    .set _hight_set_decrypt_key_4164199c, _hight_set_decrypt_key
-    .global _hight_decrypt_4164199c
-    .set _hight_decrypt_4164199c, _hight_decrypt
-    .global _hight_decrypt_blocks_4164199c
-    .set _hight_decrypt_blocks_4164199c, _hight_decrypt_blocks
-    .global _hight_ctr_init_4164199c
-    .set _hight_ctr_init_4164199c, _hight_ctr_init
-    .global _hight_ctr_update_4164199c
-    .set _hight_ctr_update_4164199c, _hight_ctr_update
-    .global _hight_wipe_key_4164199c
-    .set _hight_wipe_key_4164199c, _hight_wipe_key
-    .global _hight_wipe_decrypt_key_4164199c
-    .set _hight_wipe_decrypt_key_4164199c, _hight_wipe_decrypt_key
-    .global _hight_wipe_state_4164199c
-    .set _hight_wipe_state_4164199c, _hight_wipe_state
-    .global _hight_selftest_4164199c
-    .set _hight_selftest_4164199c, _hight_selftest
+    .global _hight_set_encrypt_key_d2b6d1b4
+    .set _hight_set_encrypt_key_d2b6d1b4, _hight_set_encrypt_key
+    .global _hight_encrypt_d2b6d1b4
+    .set _hight_encrypt_d2b6d1b4, _hight_encrypt
+    .global _hight_encrypt_blocks_d2b6d1b4
+    .set _hight_encrypt_blocks_d2b6d1b4, _hight_encrypt_blocks
+    .global _hight_ctr_d2b6d1b4
+    .set _hight_ctr_d2b6d1b4, _hight_ctr
+    .global _hight_set_decrypt_key_d2b6d1b4
+    .set _hight_set_decrypt_key_d2b6d1b4, _hight_set_decrypt_key
+    .global _hight_decrypt_d2b6d1b4
+    .set _hight_decrypt_d2b6d1b4, _hight_decrypt
+    .global _hight_decrypt_blocks_d2b6d1b4
+    .set _hight_decrypt_blocks_d2b6d1b4, _hight_decrypt_blocks
+    .global _hight_ctr_init_d2b6d1b4
+    .set _hight_ctr_init_d2b6d1b4, _hight_ctr_init
+    .global _hight_ctr_update_d2b6d1b4
+    .set _hight_ctr_update_d2b6d1b4, _hight_ctr_update
+    .global _hight_wipe_key_d2b6d1b4
+    .set _hight_wipe_key_d2b6d1b4, _hight_wipe_key
+    .global _hight_wipe_decrypt_key_d2b6d1b4
+    .set _hight_wipe_decrypt_key_d2b6d1b4, _hight_wipe_decrypt_key
+    .global _hight_wipe_state_d2b6d1b4
+    .set _hight_wipe_state_d2b6d1b4, _hight_wipe_state
+    .global _hight_selftest_d2b6d1b4
+    .set _hight_selftest_d2b6d1b4, _hight_selftest
 #else
-    .global hight_set_encrypt_key_4164199c
-    .set hight_set_encrypt_key_4164199c, hight_set_encrypt_key
-    .global hight_encrypt_4164199c
-    .set hight_encrypt_4164199c, hight_encrypt
-    .global hight_encrypt_blocks_4164199c
-    .set hight_encrypt_blocks_4164199c, hight_encrypt_blocks
-    .global hight_ctr_4164199c
-    .set hight_ctr_4164199c, hight_ctr
-    .global hight_set_decrypt_key_4164199c
-    .set hight_set_decrypt_key_4164199c, hight_set_decrypt_key
-    .global hight_decrypt_4164199c
-    .set hight_decrypt_4164199c, hight_decrypt
-    .global hight_decrypt_blocks_4164199c
-    .set hight_decrypt_blocks_4164199c, hight_decrypt_blocks
-    .global hight_ctr_init_4164199c
-    .set hight_ctr_init_4164199c, hight_ctr_init
-    .global hight_ctr_update_4164199c
-    .set hight_ctr_update_4164199c, hight_ctr_update
-    .global hight_wipe_key_4164199c
-    .set hight_wipe_key_4164199c, hight_wipe_key
-    .global hight_wipe_decrypt_key_4164199c
-    .set hight_wipe_decrypt_key_4164199c, hight_wipe_decrypt_key
-    .global hight_wipe_state_4164199c
-    .set hight_wipe_state_4164199c, hight_wipe_state
-    .global hight_selftest_4164199c
-    .set hight_selftest_4164199c, hight_selftest
+    .global hight_set_encrypt_key_d2b6d1b4
+    .set hight_set_encrypt_key_d2b6d1b4, hight_set_encrypt_key
+    .global hight_encrypt_d2b6d1b4
+    .set hight_encrypt_d2b6d1b4, hight_encrypt
+    .global hight_encrypt_blocks_d2b6d1b4
+    .set hight_encrypt_blocks_d2b6d1b4, hight_encrypt_blocks
+    .global hight_ctr_d2b6d1b4
+    .set hight_ctr_d2b6d1b4, hight_ctr
+    .global hight_set_decrypt_key_d2b6d1b4
+    .set hight_set_decrypt_key_d2b6d1b4, hight_set_decrypt_key
+    .global hight_decrypt_d2b6d1b4
+    .set hight_decrypt_d2b6d1b4, hight_decrypt
+    .global hight_decrypt_blocks_d2b6d1b4
+    .set hight_decrypt_blocks_d2b6d1b4, hight_decrypt_blocks
+    .global hight_ctr_init_d2b6d1b4
+    .set hight_ctr_init_d2b6d1b4, hight_ctr_init
+    .global hight_ctr_update_d2b6d1b4
+    .set hight_ctr_update_d2b6d1b4, hight_ctr_update
+    .global hight_wipe_key_d2b6d1b4
+    .set hight_wipe_key_d2b6d1b4, hight_wipe_key
+    .global hight_wipe_decrypt_key_d2b6d1b4
+    .set hight_wipe_decrypt_key_d2b6d1b4, hight_wipe_decrypt_key
+    .global hight_wipe_state_d2b6d1b4
+    .set hight_wipe_state_d2b6d1b4, hight_wipe_state
+    .global hight_selftest_d2b6d1b4
+    .set hight_selftest_d2b6d1b4, hight_selftest
 #endif
 
 #ifdef __APPLE__

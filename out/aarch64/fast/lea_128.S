@@ -3360,6 +3360,7 @@ symbol(lea_128_ctr):
     sub x23, x23, x1
 6:
     cbz x23, 10f
+9:
     str x19, [sp, #128]
     str x23, [sp, #120]
     mov x1, x19
@@ -3394,10 +3395,11 @@ symbol(lea_128_ctr):
     ldr w14, [x7, #12]
     ldr w15, [x7, #24]
     ldr w17, [x7, #36]
+    ldr w21, [x7, #52]
     /* round 0: state x2 x3 x5; precomputed x8 x9 x10 */
     eor w8, w2, w8
-    eor w21, w3, w9
-    add w8, w8, w21
+    eor w22, w3, w9
+    add w8, w8, w22
     eor w9, w5, w9
     eor w3, w3, w10
     add w3, w3, w9
@@ -3416,9 +3418,8 @@ symbol(lea_128_ctr):
     str x2, [sp, #168]
     eor w8, w17, w8, ror #23
     str x8, [sp, #176]
-    ldr w10, [x7, #52]
-    /* round 3: state x9; precomputed x10 */
-    eor w9, w10, w9, ror #23
+    /* round 3: state x9; precomputed x21 */
+    eor w9, w21, w9, ror #23
     str x9, [sp, #184]
 15:
     str x1, [sp, #208]
@@ -3792,9 +3793,8 @@ symbol(lea_128_ctr):
 18:
     mov x19, x1
     mov x23, x0
+    cbnz x23, 9b
 10:
-    ldr x0, [sp, #112]
-    add x21, x0, x23
     mov w0, w24
     ldr x4, [sp, #104]
     strb w0, [x4, #15]
@@ -3813,6 +3813,7 @@ symbol(lea_128_ctr):
 26:
     cbnz x0, 23b
 22:
+    ldr x21, [sp, #112]
     cbnz x21, 1b
 2:
     ldp x19, x20, [sp, #0]
@@ -7605,7 +7606,7 @@ symbol(lea_128_selftest):
 /* size_t lea_128_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t *fixed,
  * size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in x0, out in x1, in in x2, length in x3, fixed in x4, first in x5.
  * Stack: 304 bytes.
  */
@@ -9736,13 +9737,8 @@ symbol(lea_128_lanes):
     add x10, x10, #0x1
     cmp x10, x3
     b.ne 15b
-    movz x1, #0x0
-17:
-    add x1, x1, #0x10
-    add x6, x6, #0x1
-    cmp x1, x3
-    b.lo 17b
-    mov x9, x6
+    add x3, x3, #0xf
+    add x9, x6, x3, lsr #4
 14:
     mov x1, x8
     mov x3, x7
@@ -9863,59 +9859,59 @@ lea_128_table5:
 
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _lea_128_set_encrypt_key_7e28c1bb
-    .set _lea_128_set_encrypt_key_7e28c1bb, _lea_128_set_encrypt_key
-    .global _lea_128_encrypt_7e28c1bb
-    .set _lea_128_encrypt_7e28c1bb, _lea_128_encrypt
-    .global _lea_128_encrypt_blocks_7e28c1bb
-    .set _lea_128_encrypt_blocks_7e28c1bb, _lea_128_encrypt_blocks
-    .global _lea_128_ctr_7e28c1bb
-    .set _lea_128_ctr_7e28c1bb, _lea_128_ctr
-    .global _lea_128_set_decrypt_key_7e28c1bb
-    .set _lea_128_set_decrypt_key_7e28c1bb, _lea_128_set_decrypt_key
-    .global _lea_128_decrypt_7e28c1bb
-    .set _lea_128_decrypt_7e28c1bb, _lea_128_decrypt
-    .global _lea_128_decrypt_blocks_7e28c1bb
-    .set _lea_128_decrypt_blocks_7e28c1bb, _lea_128_decrypt_blocks
-    .global _lea_128_ctr_init_7e28c1bb
-    .set _lea_128_ctr_init_7e28c1bb, _lea_128_ctr_init
-    .global _lea_128_ctr_update_7e28c1bb
-    .set _lea_128_ctr_update_7e28c1bb, _lea_128_ctr_update
-    .global _lea_128_wipe_key_7e28c1bb
-    .set _lea_128_wipe_key_7e28c1bb, _lea_128_wipe_key
-    .global _lea_128_wipe_decrypt_key_7e28c1bb
-    .set _lea_128_wipe_decrypt_key_7e28c1bb, _lea_128_wipe_decrypt_key
-    .global _lea_128_wipe_state_7e28c1bb
-    .set _lea_128_wipe_state_7e28c1bb, _lea_128_wipe_state
-    .global _lea_128_selftest_7e28c1bb
-    .set _lea_128_selftest_7e28c1bb, _lea_128_selftest
+    .global _lea_128_set_encrypt_key_ad98e91e
+    .set _lea_128_set_encrypt_key_ad98e91e, _lea_128_set_encrypt_key
+    .global _lea_128_encrypt_ad98e91e
+    .set _lea_128_encrypt_ad98e91e, _lea_128_encrypt
+    .global _lea_128_encrypt_blocks_ad98e91e
+    .set _lea_128_encrypt_blocks_ad98e91e, _lea_128_encrypt_blocks
+    .global _lea_128_ctr_ad98e91e
+    .set _lea_128_ctr_ad98e91e, _lea_128_ctr
+    .global _lea_128_set_decrypt_key_ad98e91e
+    .set _lea_128_set_decrypt_key_ad98e91e, _lea_128_set_decrypt_key
+    .global _lea_128_decrypt_ad98e91e
+    .set _lea_128_decrypt_ad98e91e, _lea_128_decrypt
+    .global _lea_128_decrypt_blocks_ad98e91e
+    .set _lea_128_decrypt_blocks_ad98e91e, _lea_128_decrypt_blocks
+    .global _lea_128_ctr_init_ad98e91e
+    .set _lea_128_ctr_init_ad98e91e, _lea_128_ctr_init
+    .global _lea_128_ctr_update_ad98e91e
+    .set _lea_128_ctr_update_ad98e91e, _lea_128_ctr_update
+    .global _lea_128_wipe_key_ad98e91e
+    .set _lea_128_wipe_key_ad98e91e, _lea_128_wipe_key
+    .global _lea_128_wipe_decrypt_key_ad98e91e
+    .set _lea_128_wipe_decrypt_key_ad98e91e, _lea_128_wipe_decrypt_key
+    .global _lea_128_wipe_state_ad98e91e
+    .set _lea_128_wipe_state_ad98e91e, _lea_128_wipe_state
+    .global _lea_128_selftest_ad98e91e
+    .set _lea_128_selftest_ad98e91e, _lea_128_selftest
 #else
-    .global lea_128_set_encrypt_key_7e28c1bb
-    .set lea_128_set_encrypt_key_7e28c1bb, lea_128_set_encrypt_key
-    .global lea_128_encrypt_7e28c1bb
-    .set lea_128_encrypt_7e28c1bb, lea_128_encrypt
-    .global lea_128_encrypt_blocks_7e28c1bb
-    .set lea_128_encrypt_blocks_7e28c1bb, lea_128_encrypt_blocks
-    .global lea_128_ctr_7e28c1bb
-    .set lea_128_ctr_7e28c1bb, lea_128_ctr
-    .global lea_128_set_decrypt_key_7e28c1bb
-    .set lea_128_set_decrypt_key_7e28c1bb, lea_128_set_decrypt_key
-    .global lea_128_decrypt_7e28c1bb
-    .set lea_128_decrypt_7e28c1bb, lea_128_decrypt
-    .global lea_128_decrypt_blocks_7e28c1bb
-    .set lea_128_decrypt_blocks_7e28c1bb, lea_128_decrypt_blocks
-    .global lea_128_ctr_init_7e28c1bb
-    .set lea_128_ctr_init_7e28c1bb, lea_128_ctr_init
-    .global lea_128_ctr_update_7e28c1bb
-    .set lea_128_ctr_update_7e28c1bb, lea_128_ctr_update
-    .global lea_128_wipe_key_7e28c1bb
-    .set lea_128_wipe_key_7e28c1bb, lea_128_wipe_key
-    .global lea_128_wipe_decrypt_key_7e28c1bb
-    .set lea_128_wipe_decrypt_key_7e28c1bb, lea_128_wipe_decrypt_key
-    .global lea_128_wipe_state_7e28c1bb
-    .set lea_128_wipe_state_7e28c1bb, lea_128_wipe_state
-    .global lea_128_selftest_7e28c1bb
-    .set lea_128_selftest_7e28c1bb, lea_128_selftest
+    .global lea_128_set_encrypt_key_ad98e91e
+    .set lea_128_set_encrypt_key_ad98e91e, lea_128_set_encrypt_key
+    .global lea_128_encrypt_ad98e91e
+    .set lea_128_encrypt_ad98e91e, lea_128_encrypt
+    .global lea_128_encrypt_blocks_ad98e91e
+    .set lea_128_encrypt_blocks_ad98e91e, lea_128_encrypt_blocks
+    .global lea_128_ctr_ad98e91e
+    .set lea_128_ctr_ad98e91e, lea_128_ctr
+    .global lea_128_set_decrypt_key_ad98e91e
+    .set lea_128_set_decrypt_key_ad98e91e, lea_128_set_decrypt_key
+    .global lea_128_decrypt_ad98e91e
+    .set lea_128_decrypt_ad98e91e, lea_128_decrypt
+    .global lea_128_decrypt_blocks_ad98e91e
+    .set lea_128_decrypt_blocks_ad98e91e, lea_128_decrypt_blocks
+    .global lea_128_ctr_init_ad98e91e
+    .set lea_128_ctr_init_ad98e91e, lea_128_ctr_init
+    .global lea_128_ctr_update_ad98e91e
+    .set lea_128_ctr_update_ad98e91e, lea_128_ctr_update
+    .global lea_128_wipe_key_ad98e91e
+    .set lea_128_wipe_key_ad98e91e, lea_128_wipe_key
+    .global lea_128_wipe_decrypt_key_ad98e91e
+    .set lea_128_wipe_decrypt_key_ad98e91e, lea_128_wipe_decrypt_key
+    .global lea_128_wipe_state_ad98e91e
+    .set lea_128_wipe_state_ad98e91e, lea_128_wipe_state
+    .global lea_128_selftest_ad98e91e
+    .set lea_128_selftest_ad98e91e, lea_128_selftest
 #endif
 
 #ifdef __APPLE__

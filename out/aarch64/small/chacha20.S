@@ -607,33 +607,35 @@ symbol(chacha20_xor_update):
     ldr w7, [x1, #68]
     mvn w7, w7
     mov w7, w7
-    sub x8, x4, x5
-    movz x9, #0xffff
-    movk x9, #0xffff, lsl #16
-    movk x9, #0xffff, lsl #32
-    movk x9, #0x3ff, lsl #48
-    cmp x7, x9
+    sub x5, x4, x5
+    movz x8, #0xffff
+    movk x8, #0xffff, lsl #16
+    movk x8, #0xffff, lsl #32
+    movk x8, #0x3ff, lsl #48
+    cmp x7, x8
     b.hs 4f
     add x7, x7, #0x1
     lsl x7, x7, #0x6
-    cmp x7, x8
+    cmp x7, x5
     b.hs 6f
     movz w6, #0x5aa5
     movk w6, #0x3cc3, lsl #16
 6:
 4:
-    ldrb w7, [x1, #2]
-    cbz w7, 8f
+    ldrb w5, [x1, #2]
+    cbz w5, 8f
     movz w6, #0x5aa5
     movk w6, #0x3cc3, lsl #16
 8:
 2:
-    movz w7, #0xc33c
-    movk w7, #0x5aa5, lsl #16
-    cmp w6, w7
+    movz w5, #0xc33c
+    movk w5, #0x5aa5, lsl #16
+    cmp w6, w5
     b.eq 10f
     movz x4, #0x0
 10:
+    ldrh w5, [x1]
+    mov w5, w5
     mov x20, x0
     mov x25, x1
     mov x24, x2
@@ -916,7 +918,7 @@ symbol(chacha20_selftest):
 /* size_t chacha20_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t *fixed,
  * size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in x0, out in x1, in in x2, length in x3, fixed in x4, first in x5.
  * Stack: 368 bytes.
  */
@@ -1266,13 +1268,8 @@ symbol(chacha20_lanes):
     add x10, x10, #0x1
     cmp x10, x3
     b.ne 13b
-    movz x1, #0x0
-15:
-    add x1, x1, #0x40
-    add x6, x6, #0x1
-    cmp x1, x3
-    b.lo 15b
-    mov x9, x6
+    add x3, x3, #0x3f
+    add x9, x6, x3, lsr #6
 12:
     mov x1, x8
     mov x3, x7
@@ -1369,35 +1366,35 @@ chacha20_table3:
 
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _chacha20_set_encrypt_key_5b371235
-    .set _chacha20_set_encrypt_key_5b371235, _chacha20_set_encrypt_key
-    .global _chacha20_xor_5b371235
-    .set _chacha20_xor_5b371235, _chacha20_xor
-    .global _chacha20_xor_init_5b371235
-    .set _chacha20_xor_init_5b371235, _chacha20_xor_init
-    .global _chacha20_xor_update_5b371235
-    .set _chacha20_xor_update_5b371235, _chacha20_xor_update
-    .global _chacha20_wipe_key_5b371235
-    .set _chacha20_wipe_key_5b371235, _chacha20_wipe_key
-    .global _chacha20_wipe_state_5b371235
-    .set _chacha20_wipe_state_5b371235, _chacha20_wipe_state
-    .global _chacha20_selftest_5b371235
-    .set _chacha20_selftest_5b371235, _chacha20_selftest
+    .global _chacha20_set_encrypt_key_de6fa40b
+    .set _chacha20_set_encrypt_key_de6fa40b, _chacha20_set_encrypt_key
+    .global _chacha20_xor_de6fa40b
+    .set _chacha20_xor_de6fa40b, _chacha20_xor
+    .global _chacha20_xor_init_de6fa40b
+    .set _chacha20_xor_init_de6fa40b, _chacha20_xor_init
+    .global _chacha20_xor_update_de6fa40b
+    .set _chacha20_xor_update_de6fa40b, _chacha20_xor_update
+    .global _chacha20_wipe_key_de6fa40b
+    .set _chacha20_wipe_key_de6fa40b, _chacha20_wipe_key
+    .global _chacha20_wipe_state_de6fa40b
+    .set _chacha20_wipe_state_de6fa40b, _chacha20_wipe_state
+    .global _chacha20_selftest_de6fa40b
+    .set _chacha20_selftest_de6fa40b, _chacha20_selftest
 #else
-    .global chacha20_set_encrypt_key_5b371235
-    .set chacha20_set_encrypt_key_5b371235, chacha20_set_encrypt_key
-    .global chacha20_xor_5b371235
-    .set chacha20_xor_5b371235, chacha20_xor
-    .global chacha20_xor_init_5b371235
-    .set chacha20_xor_init_5b371235, chacha20_xor_init
-    .global chacha20_xor_update_5b371235
-    .set chacha20_xor_update_5b371235, chacha20_xor_update
-    .global chacha20_wipe_key_5b371235
-    .set chacha20_wipe_key_5b371235, chacha20_wipe_key
-    .global chacha20_wipe_state_5b371235
-    .set chacha20_wipe_state_5b371235, chacha20_wipe_state
-    .global chacha20_selftest_5b371235
-    .set chacha20_selftest_5b371235, chacha20_selftest
+    .global chacha20_set_encrypt_key_de6fa40b
+    .set chacha20_set_encrypt_key_de6fa40b, chacha20_set_encrypt_key
+    .global chacha20_xor_de6fa40b
+    .set chacha20_xor_de6fa40b, chacha20_xor
+    .global chacha20_xor_init_de6fa40b
+    .set chacha20_xor_init_de6fa40b, chacha20_xor_init
+    .global chacha20_xor_update_de6fa40b
+    .set chacha20_xor_update_de6fa40b, chacha20_xor_update
+    .global chacha20_wipe_key_de6fa40b
+    .set chacha20_wipe_key_de6fa40b, chacha20_wipe_key
+    .global chacha20_wipe_state_de6fa40b
+    .set chacha20_wipe_state_de6fa40b, chacha20_wipe_state
+    .global chacha20_selftest_de6fa40b
+    .set chacha20_selftest_de6fa40b, chacha20_selftest
 #endif
 
 #ifdef __APPLE__

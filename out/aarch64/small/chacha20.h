@@ -32,11 +32,11 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHACHA20_PLAIN_NAMES to call the plain symbols.
  */
-#define CHACHA20_FINGERPRINT 0x5b371235
+#define CHACHA20_FINGERPRINT 0xde6fa40b
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHACHA20_PLAIN_NAMES)
-#define CHACHA20_SYMBOL(name) __asm__(#name "_5b371235")
+#define CHACHA20_SYMBOL(name) __asm__(#name "_de6fa40b")
 #elif defined(__GNUC__) && defined(__APPLE__) && !defined(CHACHA20_PLAIN_NAMES)
-#define CHACHA20_SYMBOL(name) __asm__("_" #name "_5b371235")
+#define CHACHA20_SYMBOL(name) __asm__("_" #name "_de6fa40b")
 #else
 #define CHACHA20_SYMBOL(name)
 #endif

@@ -442,132 +442,73 @@ symbol(cham_128_128_ctr):
     sub x24, x24, x1
 6:
     cbz x24, 10f
-    mov x1, x19
+9:
+    ldr w0, [x21]
+    ldr w1, [x21, #4]
+    ldr w2, [x21, #8]
+    ldr w3, [x21, #12]
+    mov w4, w25
+    eor w4, w3, w4, ror #8
+    and w4, w4, #0xff00ff00
+    eor w4, w3, w4
+    eor w3, w3, w4
+    and w3, w3, #0xffff
+    eor w3, w4, w3
+    add x4, sp, #64
+    str w0, [x4]
+    str w1, [x4, #4]
+    str w2, [x4, #8]
+    str w3, [x4, #12]
+    mov x0, x22
+    mov x1, x4
+    mov x2, x4
+    bl symbol(cham_128_128_encrypt)
+    movz x0, #0x10
+    cmp x0, x24
+    b.lo 12f
     mov x0, x24
-    cmp x24, #16
-    b.hs 12f
+12:
     add x1, sp, #64
     movz x2, #0x0
     mov x4, x21
     mov x3, x22
 13:
     ldrb w5, [x20, x2]
-    strb w5, [x1, x2]
+    ldrb w6, [x1, x2]
+    eor w5, w5, w6
+    strb w5, [x19, x2]
     add x2, x2, #0x1
     cmp x2, x0
     b.ne 13b
-    add x20, sp, #64
-    movz x0, #0x10
+    add x19, x19, x0
+    add x20, x20, x0
+    sub x24, x24, x0
+    add x25, x25, #0x1
     mov x21, x4
     mov x22, x3
-    mov x1, x20
-12:
-    ldr w2, [x21]
-    ldr w3, [x21, #4]
-    ldr w4, [x21, #8]
-    ldr w5, [x21, #12]
-    mov x6, x22
-    mov x7, x21
-15:
-    mov w8, w25
-    eor w8, w5, w8, ror #8
-    and w8, w8, #0xff00ff00
-    eor w8, w5, w8
-    eor w9, w5, w8
-    and w9, w9, #0xffff
-    eor w8, w8, w9
-    movz w9, #0x0
-    movz x10, #0x0
-    movz x11, #0x38
-    mov x12, x2
-    mov x13, x3
-    mov x14, x4
-17:
-    /* round 0, ..., round 110: state x12 x9 x10 x13; k x6; precomputed x17 */
-    eor w12, w12, w9
-    and x15, x10, #0x1f
-    add x15, x6, x15
-    ldr w17, [x15]
-    ldr w15, [x15, #4]
-    eor w17, w17, w13, ror #31
-    add w12, w12, w17
-    /* round 1, ..., round 111: state x9 x13 x14 x12; precomputed x15 */
-    add w17, w9, #0x1
-    eor w13, w13, w17
-    eor w15, w15, w14, ror #24
-    add w13, w13, w15
-    ror w12, w12, #0x18
-    ror w13, w13, #0x1f
-    add w9, w9, #0x2
-    add x10, x10, #0x8
-    sub x11, x11, #0x1
-    mov x15, x12
-    mov x12, x14
-    mov x14, x15
-    mov x15, x13
-    mov x13, x8
-    mov x8, x15
-    cbnz x11, 17b
-    ldr w9, [x20]
-    ldr w10, [x20, #4]
-    ldr w11, [x20, #8]
-    ldr w15, [x20, #12]
-    eor w9, w9, w12
-    str w9, [x1]
-    eor w10, w10, w13
-    str w10, [x1, #4]
-    eor w11, w11, w14
-    str w11, [x1, #8]
-    eor w8, w15, w8
-    str w8, [x1, #12]
-    add x25, x25, #0x1
-    add x1, x1, #0x10
-    add x20, x20, #0x10
-    sub x0, x0, #0x10
-    cmp x0, #16
-    b.hs 15b
-    cmp x24, #16
-    b.hs 20f
-    add x2, sp, #64
-    movz x3, #0x0
-    mov x4, x7
-    mov x5, x6
-21:
-    ldrb w6, [x2, x3]
-    strb w6, [x19, x3]
-    add x3, x3, #0x1
-    cmp x3, x24
-    b.ne 21b
-    mov x7, x4
-    mov x6, x5
-20:
-    mov x21, x7
-    mov x22, x6
-    mov x19, x1
-    mov x24, x0
+    cbnz x24, 9b
 10:
-    add x23, x23, x24
     mov w0, w25
     strb w0, [x21, #15]
     cmp x25, #256
-    b.ne 24f
+    b.ne 16f
     movz x0, #0xf
     mov x4, x21
     mov x1, x22
-25:
+17:
     sub x0, x0, #0x1
     ldrb w2, [x4, x0]
     add w2, w2, #0x1
     strb w2, [x4, x0]
     and w2, w2, #0xff
     mov w2, w2
-    cbz x2, 28f
+    cbz x2, 20f
     movz x0, #0x0
-28:
-    cbnz x0, 25b
+20:
+    cbnz x0, 17b
     mov x21, x4
     mov x22, x1
-24:
+16:
     cbnz x23, 1b
 2:
     ldp x19, x20, [sp, #0]
@@ -1309,7 +1250,7 @@ symbol(cham_128_128_selftest):
 /* size_t cham_128_128_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t
  * *fixed, size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in x0, out in x1, in in x2, length in x3, fixed in x4, first in x5.
  * Stack: 64 bytes.
  */
@@ -1434,13 +1375,8 @@ symbol(cham_128_128_lanes):
     add x10, x10, #0x1
     cmp x10, x3
     b.ne 13b
-    movz x1, #0x0
-15:
-    add x1, x1, #0x10
-    add x6, x6, #0x1
-    cmp x1, x3
-    b.lo 15b
-    mov x10, x6
+    add x3, x3, #0xf
+    add x10, x6, x3, lsr #4
 12:
     mov x1, x8
     mov x3, x7
@@ -1587,59 +1523,59 @@ cham_128_128_table8:
 
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _cham_128_128_set_encrypt_key_46e8e752
-    .set _cham_128_128_set_encrypt_key_46e8e752, _cham_128_128_set_encrypt_key
-    .global _cham_128_128_encrypt_46e8e752
-    .set _cham_128_128_encrypt_46e8e752, _cham_128_128_encrypt
-    .global _cham_128_128_encrypt_blocks_46e8e752
-    .set _cham_128_128_encrypt_blocks_46e8e752, _cham_128_128_encrypt_blocks
-    .global _cham_128_128_ctr_46e8e752
-    .set _cham_128_128_ctr_46e8e752, _cham_128_128_ctr
-    .global _cham_128_128_set_decrypt_key_46e8e752
-    .set _cham_128_128_set_decrypt_key_46e8e752, _cham_128_128_set_decrypt_key
-    .global _cham_128_128_decrypt_46e8e752
-    .set _cham_128_128_decrypt_46e8e752, _cham_128_128_decrypt
-    .global _cham_128_128_decrypt_blocks_46e8e752
-    .set _cham_128_128_decrypt_blocks_46e8e752, _cham_128_128_decrypt_blocks
-    .global _cham_128_128_ctr_init_46e8e752
-    .set _cham_128_128_ctr_init_46e8e752, _cham_128_128_ctr_init
-    .global _cham_128_128_ctr_update_46e8e752
-    .set _cham_128_128_ctr_update_46e8e752, _cham_128_128_ctr_update
-    .global _cham_128_128_wipe_key_46e8e752
-    .set _cham_128_128_wipe_key_46e8e752, _cham_128_128_wipe_key
-    .global _cham_128_128_wipe_decrypt_key_46e8e752
-    .set _cham_128_128_wipe_decrypt_key_46e8e752, _cham_128_128_wipe_decrypt_key
-    .global _cham_128_128_wipe_state_46e8e752
-    .set _cham_128_128_wipe_state_46e8e752, _cham_128_128_wipe_state
-    .global _cham_128_128_selftest_46e8e752
-    .set _cham_128_128_selftest_46e8e752, _cham_128_128_selftest
+    .global _cham_128_128_set_encrypt_key_4125d1d2
+    .set _cham_128_128_set_encrypt_key_4125d1d2, _cham_128_128_set_encrypt_key
+    .global _cham_128_128_encrypt_4125d1d2
+    .set _cham_128_128_encrypt_4125d1d2, _cham_128_128_encrypt
+    .global _cham_128_128_encrypt_blocks_4125d1d2
+    .set _cham_128_128_encrypt_blocks_4125d1d2, _cham_128_128_encrypt_blocks
+    .global _cham_128_128_ctr_4125d1d2
+    .set _cham_128_128_ctr_4125d1d2, _cham_128_128_ctr
+    .global _cham_128_128_set_decrypt_key_4125d1d2
+    .set _cham_128_128_set_decrypt_key_4125d1d2, _cham_128_128_set_decrypt_key
+    .global _cham_128_128_decrypt_4125d1d2
+    .set _cham_128_128_decrypt_4125d1d2, _cham_128_128_decrypt
+    .global _cham_128_128_decrypt_blocks_4125d1d2
+    .set _cham_128_128_decrypt_blocks_4125d1d2, _cham_128_128_decrypt_blocks
+    .global _cham_128_128_ctr_init_4125d1d2
+    .set _cham_128_128_ctr_init_4125d1d2, _cham_128_128_ctr_init
+    .global _cham_128_128_ctr_update_4125d1d2
+    .set _cham_128_128_ctr_update_4125d1d2, _cham_128_128_ctr_update
+    .global _cham_128_128_wipe_key_4125d1d2
+    .set _cham_128_128_wipe_key_4125d1d2, _cham_128_128_wipe_key
+    .global _cham_128_128_wipe_decrypt_key_4125d1d2
+    .set _cham_128_128_wipe_decrypt_key_4125d1d2, _cham_128_128_wipe_decrypt_key
+    .global _cham_128_128_wipe_state_4125d1d2
+    .set _cham_128_128_wipe_state_4125d1d2, _cham_128_128_wipe_state
+    .global _cham_128_128_selftest_4125d1d2
+    .set _cham_128_128_selftest_4125d1d2, _cham_128_128_selftest
 #else
-    .global cham_128_128_set_encrypt_key_46e8e752
-    .set cham_128_128_set_encrypt_key_46e8e752, cham_128_128_set_encrypt_key
-    .global cham_128_128_encrypt_46e8e752
-    .set cham_128_128_encrypt_46e8e752, cham_128_128_encrypt
-    .global cham_128_128_encrypt_blocks_46e8e752
-    .set cham_128_128_encrypt_blocks_46e8e752, cham_128_128_encrypt_blocks
-    .global cham_128_128_ctr_46e8e752
-    .set cham_128_128_ctr_46e8e752, cham_128_128_ctr
-    .global cham_128_128_set_decrypt_key_46e8e752
-    .set cham_128_128_set_decrypt_key_46e8e752, cham_128_128_set_decrypt_key
-    .global cham_128_128_decrypt_46e8e752
-    .set cham_128_128_decrypt_46e8e752, cham_128_128_decrypt
-    .global cham_128_128_decrypt_blocks_46e8e752
-    .set cham_128_128_decrypt_blocks_46e8e752, cham_128_128_decrypt_blocks
-    .global cham_128_128_ctr_init_46e8e752
-    .set cham_128_128_ctr_init_46e8e752, cham_128_128_ctr_init
-    .global cham_128_128_ctr_update_46e8e752
-    .set cham_128_128_ctr_update_46e8e752, cham_128_128_ctr_update
-    .global cham_128_128_wipe_key_46e8e752
-    .set cham_128_128_wipe_key_46e8e752, cham_128_128_wipe_key
-    .global cham_128_128_wipe_decrypt_key_46e8e752
-    .set cham_128_128_wipe_decrypt_key_46e8e752, cham_128_128_wipe_decrypt_key
-    .global cham_128_128_wipe_state_46e8e752
-    .set cham_128_128_wipe_state_46e8e752, cham_128_128_wipe_state
-    .global cham_128_128_selftest_46e8e752
-    .set cham_128_128_selftest_46e8e752, cham_128_128_selftest
+    .global cham_128_128_set_encrypt_key_4125d1d2
+    .set cham_128_128_set_encrypt_key_4125d1d2, cham_128_128_set_encrypt_key
+    .global cham_128_128_encrypt_4125d1d2
+    .set cham_128_128_encrypt_4125d1d2, cham_128_128_encrypt
+    .global cham_128_128_encrypt_blocks_4125d1d2
+    .set cham_128_128_encrypt_blocks_4125d1d2, cham_128_128_encrypt_blocks
+    .global cham_128_128_ctr_4125d1d2
+    .set cham_128_128_ctr_4125d1d2, cham_128_128_ctr
+    .global cham_128_128_set_decrypt_key_4125d1d2
+    .set cham_128_128_set_decrypt_key_4125d1d2, cham_128_128_set_decrypt_key
+    .global cham_128_128_decrypt_4125d1d2
+    .set cham_128_128_decrypt_4125d1d2, cham_128_128_decrypt
+    .global cham_128_128_decrypt_blocks_4125d1d2
+    .set cham_128_128_decrypt_blocks_4125d1d2, cham_128_128_decrypt_blocks
+    .global cham_128_128_ctr_init_4125d1d2
+    .set cham_128_128_ctr_init_4125d1d2, cham_128_128_ctr_init
+    .global cham_128_128_ctr_update_4125d1d2
+    .set cham_128_128_ctr_update_4125d1d2, cham_128_128_ctr_update
+    .global cham_128_128_wipe_key_4125d1d2
+    .set cham_128_128_wipe_key_4125d1d2, cham_128_128_wipe_key
+    .global cham_128_128_wipe_decrypt_key_4125d1d2
+    .set cham_128_128_wipe_decrypt_key_4125d1d2, cham_128_128_wipe_decrypt_key
+    .global cham_128_128_wipe_state_4125d1d2
+    .set cham_128_128_wipe_state_4125d1d2, cham_128_128_wipe_state
+    .global cham_128_128_selftest_4125d1d2
+    .set cham_128_128_selftest_4125d1d2, cham_128_128_selftest
 #endif
 
 #ifdef __APPLE__

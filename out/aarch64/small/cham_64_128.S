@@ -140,10 +140,9 @@ symbol(cham_64_128_set_encrypt_key):
     strh w4, [x0, x14]
     strh w5, [x0, x15]
     strh w6, [x0, x17]
-    mov x2, x19
-    bfi w2, w2, #16, #16
-    eor w19, w19, w2, ror #15
-    eor w3, w19, w2, ror #8
+    bfi w19, w19, #16, #16
+    eor w2, w19, w19, ror #15
+    eor w3, w2, w19, ror #8
     and w4, w3, #0xffff
     strh w4, [x10]
     strh w3, [x11, #34]
@@ -152,7 +151,7 @@ symbol(cham_64_128_set_encrypt_key):
     strh w3, [x11, #226]
     strh w3, [x11, #290]
     strh w3, [x11, #354]
-    eor w6, w19, w2, ror #5
+    eor w6, w2, w19, ror #5
     and w2, w6, #0xffff
     ldrb w3, [x7]
     strh w2, [x0, x3]
@@ -450,134 +449,69 @@ symbol(cham_64_128_ctr):
     sub x24, x24, x1
 6:
     cbz x24, 10f
-    mov x1, x19
+9:
+    ldr w0, [x21]
+    ldr w1, [x21, #4]
+    mov w2, w25
+    add x3, sp, #64
+    str w0, [x3]
+    eor w2, w1, w2, ror #8
+    and w2, w2, #0xff00ff00
+    eor w2, w1, w2
+    eor w1, w1, w2
+    and w1, w1, #0xffff
+    eor w1, w2, w1
+    str w1, [x3, #4]
+    mov x0, x22
+    mov x1, x3
+    mov x2, x3
+    bl symbol(cham_64_128_encrypt)
+    movz x0, #0x8
+    cmp x0, x24
+    b.lo 12f
     mov x0, x24
-    cmp x24, #8
-    b.hs 12f
+12:
     add x1, sp, #64
     movz x2, #0x0
     mov x4, x21
     mov x3, x22
 13:
     ldrb w5, [x20, x2]
-    strb w5, [x1, x2]
+    ldrb w6, [x1, x2]
+    eor w5, w5, w6
+    strb w5, [x19, x2]
     add x2, x2, #0x1
     cmp x2, x0
     b.ne 13b
-    add x20, sp, #64
-    movz x0, #0x8
+    add x19, x19, x0
+    add x20, x20, x0
+    sub x24, x24, x0
+    add x25, x25, #0x1
     mov x21, x4
     mov x22, x3
-    mov x1, x20
-12:
-    ldr w2, [x21]
-    ldr w3, [x21, #4]
-    ror w4, w2, #0x10
-    mov x5, x3
-    bfi w5, w5, #16, #16
-    bfi w4, w4, #16, #16
-    mov x6, x22
-    mov x7, x21
-15:
-    mov w8, w25
-    eor w8, w3, w8, ror #8
-    ror w8, w8, #0x10
-    and w8, w8, #0xff00ff00
-    eor w8, w8, w3, ror #16
-    movz w9, #0x0
-    movz x10, #0x0
-    movz x11, #0x2c
-    mov x12, x2
-    mov x13, x4
-    mov x14, x5
-17:
-    /* round 0, ..., round 86: state x12 x9 x10 x13; k x6; precomputed x17 */
-    eor w12, w12, w9
-    and x15, x10, #0x1f
-    add x15, x6, x15
-    ldrh w17, [x15]
-    ldrh w15, [x15, #2]
-    eor w17, w17, w13, ror #15
-    add w12, w12, w17
-    /* round 1, ..., round 87: state x9 x13 x14; precomputed x15 */
-    add w17, w9, #0x1
-    eor w13, w13, w17
-    eor w15, w15, w14, ror #8
-    add w15, w13, w15
-    bfi w12, w12, #16, #16
-    bfi w15, w15, #16, #16
-    bfi w8, w8, #16, #16
-    ror w12, w12, #0x8
-    ror w15, w15, #0xf
-    add w9, w9, #0x2
-    add x10, x10, #0x4
-    sub x11, x11, #0x1
-    mov x13, x8
-    mov x8, x15
-    mov x15, x12
-    mov x12, x14
-    mov x14, x15
-    cbnz x11, 17b
-    eor w12, w12, w13, ror #16
-    and w12, w12, #0xffff
-    eor w12, w12, w13, ror #16
-    eor w14, w14, w8, ror #16
-    and w14, w14, #0xffff
-    eor w8, w14, w8, ror #16
-    ldr w9, [x20]
-    ldr w10, [x20, #4]
-    eor w9, w9, w12
-    str w9, [x1]
-    eor w8, w10, w8
-    str w8, [x1, #4]
-    add x25, x25, #0x1
-    add x1, x1, #0x8
-    add x20, x20, #0x8
-    sub x0, x0, #0x8
-    cmp x0, #8
-    b.hs 15b
-    cmp x24, #8
-    b.hs 20f
-    add x2, sp, #64
-    movz x3, #0x0
-    mov x4, x7
-    mov x5, x6
-21:
-    ldrb w6, [x2, x3]
-    strb w6, [x19, x3]
-    add x3, x3, #0x1
-    cmp x3, x24
-    b.ne 21b
-    mov x7, x4
-    mov x6, x5
-20:
-    mov x21, x7
-    mov x22, x6
-    mov x19, x1
-    mov x24, x0
+    cbnz x24, 9b
 10:
-    add x23, x23, x24
     mov w0, w25
     strb w0, [x21, #7]
     cmp x25, #256
-    b.ne 24f
+    b.ne 16f
     movz x0, #0x7
     mov x4, x21
     mov x1, x22
-25:
+17:
     sub x0, x0, #0x1
     ldrb w2, [x4, x0]
     add w2, w2, #0x1
     strb w2, [x4, x0]
     and w2, w2, #0xff
     mov w2, w2
-    cbz x2, 28f
+    cbz x2, 20f
     movz x0, #0x0
-28:
-    cbnz x0, 25b
+20:
+    cbnz x0, 17b
     mov x21, x4
     mov x22, x1
-24:
+16:
     cbnz x23, 1b
 2:
     ldp x19, x20, [sp, #0]
@@ -656,10 +590,9 @@ symbol(cham_64_128_set_decrypt_key):
     strh w4, [x0, x14]
     strh w5, [x0, x15]
     strh w6, [x0, x17]
-    mov x2, x19
-    bfi w2, w2, #16, #16
-    eor w19, w19, w2, ror #15
-    eor w3, w19, w2, ror #8
+    bfi w19, w19, #16, #16
+    eor w2, w19, w19, ror #15
+    eor w3, w2, w19, ror #8
     and w4, w3, #0xffff
     strh w4, [x10, #14]
     strh w3, [x11, #60]
@@ -668,7 +601,7 @@ symbol(cham_64_128_set_decrypt_key):
     strh w3, [x11, #252]
     strh w3, [x11, #316]
     strh w3, [x11, #380]
-    eor w6, w19, w2, ror #5
+    eor w6, w2, w19, ror #5
     and w2, w6, #0xffff
     ldrb w3, [x7]
     strh w2, [x0, x3]
@@ -1322,7 +1255,7 @@ symbol(cham_64_128_selftest):
 /* size_t cham_64_128_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t *fixed,
  * size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in x0, out in x1, in in x2, length in x3, fixed in x4, first in x5.
  * Stack: 64 bytes.
  */
@@ -1444,13 +1377,8 @@ symbol(cham_64_128_lanes):
     add x10, x10, #0x1
     cmp x10, x3
     b.ne 13b
-    movz x1, #0x0
-15:
-    add x1, x1, #0x8
-    add x6, x6, #0x1
-    cmp x1, x3
-    b.lo 15b
-    mov x9, x6
+    add x3, x3, #0x7
+    add x9, x6, x3, lsr #3
 12:
     mov x1, x8
     mov x3, x7
@@ -1595,59 +1523,59 @@ cham_64_128_table8:
 
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _cham_64_128_set_encrypt_key_d64ee943
-    .set _cham_64_128_set_encrypt_key_d64ee943, _cham_64_128_set_encrypt_key
-    .global _cham_64_128_encrypt_d64ee943
-    .set _cham_64_128_encrypt_d64ee943, _cham_64_128_encrypt
-    .global _cham_64_128_encrypt_blocks_d64ee943
-    .set _cham_64_128_encrypt_blocks_d64ee943, _cham_64_128_encrypt_blocks
-    .global _cham_64_128_ctr_d64ee943
-    .set _cham_64_128_ctr_d64ee943, _cham_64_128_ctr
-    .global _cham_64_128_set_decrypt_key_d64ee943
-    .set _cham_64_128_set_decrypt_key_d64ee943, _cham_64_128_set_decrypt_key
-    .global _cham_64_128_decrypt_d64ee943
-    .set _cham_64_128_decrypt_d64ee943, _cham_64_128_decrypt
-    .global _cham_64_128_decrypt_blocks_d64ee943
-    .set _cham_64_128_decrypt_blocks_d64ee943, _cham_64_128_decrypt_blocks
-    .global _cham_64_128_ctr_init_d64ee943
-    .set _cham_64_128_ctr_init_d64ee943, _cham_64_128_ctr_init
-    .global _cham_64_128_ctr_update_d64ee943
-    .set _cham_64_128_ctr_update_d64ee943, _cham_64_128_ctr_update
-    .global _cham_64_128_wipe_key_d64ee943
-    .set _cham_64_128_wipe_key_d64ee943, _cham_64_128_wipe_key
-    .global _cham_64_128_wipe_decrypt_key_d64ee943
-    .set _cham_64_128_wipe_decrypt_key_d64ee943, _cham_64_128_wipe_decrypt_key
-    .global _cham_64_128_wipe_state_d64ee943
-    .set _cham_64_128_wipe_state_d64ee943, _cham_64_128_wipe_state
-    .global _cham_64_128_selftest_d64ee943
-    .set _cham_64_128_selftest_d64ee943, _cham_64_128_selftest
+    .global _cham_64_128_set_encrypt_key_61742289
+    .set _cham_64_128_set_encrypt_key_61742289, _cham_64_128_set_encrypt_key
+    .global _cham_64_128_encrypt_61742289
+    .set _cham_64_128_encrypt_61742289, _cham_64_128_encrypt
+    .global _cham_64_128_encrypt_blocks_61742289
+    .set _cham_64_128_encrypt_blocks_61742289, _cham_64_128_encrypt_blocks
+    .global _cham_64_128_ctr_61742289
+    .set _cham_64_128_ctr_61742289, _cham_64_128_ctr
+    .global _cham_64_128_set_decrypt_key_61742289
+    .set _cham_64_128_set_decrypt_key_61742289, _cham_64_128_set_decrypt_key
+    .global _cham_64_128_decrypt_61742289
+    .set _cham_64_128_decrypt_61742289, _cham_64_128_decrypt
+    .global _cham_64_128_decrypt_blocks_61742289
+    .set _cham_64_128_decrypt_blocks_61742289, _cham_64_128_decrypt_blocks
+    .global _cham_64_128_ctr_init_61742289
+    .set _cham_64_128_ctr_init_61742289, _cham_64_128_ctr_init
+    .global _cham_64_128_ctr_update_61742289
+    .set _cham_64_128_ctr_update_61742289, _cham_64_128_ctr_update
+    .global _cham_64_128_wipe_key_61742289
+    .set _cham_64_128_wipe_key_61742289, _cham_64_128_wipe_key
+    .global _cham_64_128_wipe_decrypt_key_61742289
+    .set _cham_64_128_wipe_decrypt_key_61742289, _cham_64_128_wipe_decrypt_key
+    .global _cham_64_128_wipe_state_61742289
+    .set _cham_64_128_wipe_state_61742289, _cham_64_128_wipe_state
+    .global _cham_64_128_selftest_61742289
+    .set _cham_64_128_selftest_61742289, _cham_64_128_selftest
 #else
-    .global cham_64_128_set_encrypt_key_d64ee943
-    .set cham_64_128_set_encrypt_key_d64ee943, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_d64ee943
-    .set cham_64_128_encrypt_d64ee943, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_d64ee943
-    .set cham_64_128_encrypt_blocks_d64ee943, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_d64ee943
-    .set cham_64_128_ctr_d64ee943, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_d64ee943
-    .set cham_64_128_set_decrypt_key_d64ee943, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_d64ee943
-    .set cham_64_128_decrypt_d64ee943, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_d64ee943
-    .set cham_64_128_decrypt_blocks_d64ee943, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_d64ee943
-    .set cham_64_128_ctr_init_d64ee943, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_d64ee943
-    .set cham_64_128_ctr_update_d64ee943, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_d64ee943
-    .set cham_64_128_wipe_key_d64ee943, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_d64ee943
-    .set cham_64_128_wipe_decrypt_key_d64ee943, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_d64ee943
-    .set cham_64_128_wipe_state_d64ee943, cham_64_128_wipe_state
-    .global cham_64_128_selftest_d64ee943
-    .set cham_64_128_selftest_d64ee943, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_61742289
+    .set cham_64_128_set_encrypt_key_61742289, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_61742289
+    .set cham_64_128_encrypt_61742289, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_61742289
+    .set cham_64_128_encrypt_blocks_61742289, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_61742289
+    .set cham_64_128_ctr_61742289, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_61742289
+    .set cham_64_128_set_decrypt_key_61742289, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_61742289
+    .set cham_64_128_decrypt_61742289, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_61742289
+    .set cham_64_128_decrypt_blocks_61742289, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_61742289
+    .set cham_64_128_ctr_init_61742289, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_61742289
+    .set cham_64_128_ctr_update_61742289, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_61742289
+    .set cham_64_128_wipe_key_61742289, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_61742289
+    .set cham_64_128_wipe_decrypt_key_61742289, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_61742289
+    .set cham_64_128_wipe_state_61742289, cham_64_128_wipe_state
+    .global cham_64_128_selftest_61742289
+    .set cham_64_128_selftest_61742289, cham_64_128_selftest
 #endif
 
 #ifdef __APPLE__

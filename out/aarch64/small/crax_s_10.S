@@ -421,132 +421,68 @@ symbol(crax_s_10_ctr):
     sub x24, x24, x1
 6:
     cbz x24, 10f
-    mov x1, x19
+9:
+    ldr w0, [x21]
+    ldr w1, [x21, #4]
+    mov w2, w25
+    eor w2, w1, w2, ror #8
+    and w2, w2, #0xff00ff00
+    eor w2, w1, w2
+    eor w1, w1, w2
+    and w1, w1, #0xffff
+    eor w1, w2, w1
+    add x2, sp, #64
+    str w0, [x2]
+    str w1, [x2, #4]
+    mov x0, x22
+    mov x1, x2
+    bl symbol(crax_s_10_encrypt)
+    movz x0, #0x8
+    cmp x0, x24
+    b.lo 12f
     mov x0, x24
-    cmp x24, #8
-    b.hs 12f
+12:
     add x1, sp, #64
     movz x2, #0x0
     mov x4, x21
     mov x3, x22
 13:
     ldrb w5, [x20, x2]
-    strb w5, [x1, x2]
+    ldrb w6, [x1, x2]
+    eor w5, w5, w6
+    strb w5, [x19, x2]
     add x2, x2, #0x1
     cmp x2, x0
     b.ne 13b
-    add x20, sp, #64
-    movz x0, #0x8
+    add x19, x19, x0
+    add x20, x20, x0
+    sub x24, x24, x0
+    add x25, x25, #0x1
     mov x21, x4
     mov x22, x3
-    mov x1, x20
-12:
-    ldr w2, [x21]
-    ldr w3, [x21, #4]
-    mov x4, x22
-    mov x5, x21
-15:
-    mov w6, w25
-    eor w6, w3, w6, ror #8
-    and w6, w6, #0xff00ff00
-    eor w6, w3, w6
-    eor w7, w3, w6
-    and w7, w7, #0xffff
-    eor w6, w6, w7
-    adrp x7, page_of(crax_s_10_table3)
-    add x7, x7, in_page(crax_s_10_table3)
-    movz x8, #0xa
-    mov x9, x5
-    mov x5, x4
-    mov x10, x2
-17:
-    ldr w11, [x4, #4]
-    ldr w12, [x4]
-    ldr w13, [x7]
-    /* round 0, ..., round 9: state x6 x10; precomputed x11 x12 x13 */
-    eor w6, w11, w6, ror #31
-    eor w10, w10, w12
-    add w10, w10, w6
-    eor w6, w10, w6, ror #9
-    ror w11, w6, #0x9
-    eor w10, w10, w13
-    add w10, w10, w11
-    eor w6, w6, w10, ror #25
-    ror w6, w6, #0x18
-    eor w10, w10, w13
-    add w10, w10, w6
-    eor w6, w6, w10, ror #31
-    ror w11, w6, #0x18
-    eor w10, w10, w13
-    add w10, w10, w11
-    eor w6, w6, w10, ror #16
-    eor w10, w10, w13
-    add x4, x4, #0x8
-    add x7, x7, #0x4
-    sub x8, x8, #0x1
-    cbnz x8, 17b
-    ldr w7, [x20]
-    ldr w8, [x20, #4]
-    ldr w11, [x4]
-    ldr w4, [x4, #4]
-    eor w10, w10, w11
-    eor w7, w7, w10
-    str w7, [x1]
-    eor w4, w6, w4
-    eor w4, w8, w4
-    str w4, [x1, #4]
-    add x25, x25, #0x1
-    add x1, x1, #0x8
-    add x20, x20, #0x8
-    sub x0, x0, #0x8
-    mov x4, x5
-    mov x5, x9
-    cmp x0, #8
-    b.hs 15b
-    cmp x24, #8
-    b.hs 20f
-    add x2, sp, #64
-    movz x3, #0x0
-    mov x6, x4
-    mov x4, x5
-    mov x5, x6
-21:
-    ldrb w6, [x2, x3]
-    strb w6, [x19, x3]
-    add x3, x3, #0x1
-    cmp x3, x24
-    b.ne 21b
-    mov x2, x5
-    mov x5, x4
-    mov x4, x2
-20:
-    mov x21, x5
-    mov x22, x4
-    mov x19, x1
-    mov x24, x0
+    cbnz x24, 9b
 10:
-    add x23, x23, x24
     mov w0, w25
     strb w0, [x21, #7]
     cmp x25, #256
-    b.ne 24f
+    b.ne 16f
     movz x0, #0x7
     mov x4, x21
     mov x1, x22
-25:
+17:
     sub x0, x0, #0x1
     ldrb w2, [x4, x0]
     add w2, w2, #0x1
     strb w2, [x4, x0]
     and w2, w2, #0xff
     mov w2, w2
-    cbz x2, 28f
+    cbz x2, 20f
     movz x0, #0x0
-28:
-    cbnz x0, 25b
+20:
+    cbnz x0, 17b
     mov x21, x4
     mov x22, x1
-24:
+16:
     cbnz x23, 1b
 2:
     ldp x19, x20, [sp, #0]
@@ -1257,7 +1193,7 @@ symbol(crax_s_10_selftest):
 /* size_t crax_s_10_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t *fixed,
  * size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in x0, out in x1, in in x2, length in x3, fixed in x4, first in x5.
  * Stack: 32 bytes.
  */
@@ -1375,13 +1311,8 @@ symbol(crax_s_10_lanes):
     add x10, x10, #0x1
     cmp x10, x3
     b.ne 13b
-    movz x1, #0x0
-15:
-    add x1, x1, #0x8
-    add x6, x6, #0x1
-    cmp x1, x3
-    b.lo 15b
-    mov x11, x6
+    add x3, x3, #0x7
+    add x11, x6, x3, lsr #3
 12:
     mov x1, x8
     mov x3, x7
@@ -1594,59 +1525,59 @@ crax_s_10_table12:
 
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _crax_s_10_set_encrypt_key_54b38dc4
-    .set _crax_s_10_set_encrypt_key_54b38dc4, _crax_s_10_set_encrypt_key
-    .global _crax_s_10_encrypt_54b38dc4
-    .set _crax_s_10_encrypt_54b38dc4, _crax_s_10_encrypt
-    .global _crax_s_10_encrypt_blocks_54b38dc4
-    .set _crax_s_10_encrypt_blocks_54b38dc4, _crax_s_10_encrypt_blocks
-    .global _crax_s_10_ctr_54b38dc4
-    .set _crax_s_10_ctr_54b38dc4, _crax_s_10_ctr
-    .global _crax_s_10_set_decrypt_key_54b38dc4
-    .set _crax_s_10_set_decrypt_key_54b38dc4, _crax_s_10_set_decrypt_key
-    .global _crax_s_10_decrypt_54b38dc4
-    .set _crax_s_10_decrypt_54b38dc4, _crax_s_10_decrypt
-    .global _crax_s_10_decrypt_blocks_54b38dc4
-    .set _crax_s_10_decrypt_blocks_54b38dc4, _crax_s_10_decrypt_blocks
-    .global _crax_s_10_ctr_init_54b38dc4
-    .set _crax_s_10_ctr_init_54b38dc4, _crax_s_10_ctr_init
-    .global _crax_s_10_ctr_update_54b38dc4
-    .set _crax_s_10_ctr_update_54b38dc4, _crax_s_10_ctr_update
-    .global _crax_s_10_wipe_key_54b38dc4
-    .set _crax_s_10_wipe_key_54b38dc4, _crax_s_10_wipe_key
-    .global _crax_s_10_wipe_decrypt_key_54b38dc4
-    .set _crax_s_10_wipe_decrypt_key_54b38dc4, _crax_s_10_wipe_decrypt_key
-    .global _crax_s_10_wipe_state_54b38dc4
-    .set _crax_s_10_wipe_state_54b38dc4, _crax_s_10_wipe_state
-    .global _crax_s_10_selftest_54b38dc4
-    .set _crax_s_10_selftest_54b38dc4, _crax_s_10_selftest
+    .global _crax_s_10_set_encrypt_key_02368a31
+    .set _crax_s_10_set_encrypt_key_02368a31, _crax_s_10_set_encrypt_key
+    .global _crax_s_10_encrypt_02368a31
+    .set _crax_s_10_encrypt_02368a31, _crax_s_10_encrypt
+    .global _crax_s_10_encrypt_blocks_02368a31
+    .set _crax_s_10_encrypt_blocks_02368a31, _crax_s_10_encrypt_blocks
+    .global _crax_s_10_ctr_02368a31
+    .set _crax_s_10_ctr_02368a31, _crax_s_10_ctr
+    .global _crax_s_10_set_decrypt_key_02368a31
+    .set _crax_s_10_set_decrypt_key_02368a31, _crax_s_10_set_decrypt_key
+    .global _crax_s_10_decrypt_02368a31
+    .set _crax_s_10_decrypt_02368a31, _crax_s_10_decrypt
+    .global _crax_s_10_decrypt_blocks_02368a31
+    .set _crax_s_10_decrypt_blocks_02368a31, _crax_s_10_decrypt_blocks
+    .global _crax_s_10_ctr_init_02368a31
+    .set _crax_s_10_ctr_init_02368a31, _crax_s_10_ctr_init
+    .global _crax_s_10_ctr_update_02368a31
+    .set _crax_s_10_ctr_update_02368a31, _crax_s_10_ctr_update
+    .global _crax_s_10_wipe_key_02368a31
+    .set _crax_s_10_wipe_key_02368a31, _crax_s_10_wipe_key
+    .global _crax_s_10_wipe_decrypt_key_02368a31
+    .set _crax_s_10_wipe_decrypt_key_02368a31, _crax_s_10_wipe_decrypt_key
+    .global _crax_s_10_wipe_state_02368a31
+    .set _crax_s_10_wipe_state_02368a31, _crax_s_10_wipe_state
+    .global _crax_s_10_selftest_02368a31
+    .set _crax_s_10_selftest_02368a31, _crax_s_10_selftest
 #else
-    .global crax_s_10_set_encrypt_key_54b38dc4
-    .set crax_s_10_set_encrypt_key_54b38dc4, crax_s_10_set_encrypt_key
-    .global crax_s_10_encrypt_54b38dc4
-    .set crax_s_10_encrypt_54b38dc4, crax_s_10_encrypt
-    .global crax_s_10_encrypt_blocks_54b38dc4
-    .set crax_s_10_encrypt_blocks_54b38dc4, crax_s_10_encrypt_blocks
-    .global crax_s_10_ctr_54b38dc4
-    .set crax_s_10_ctr_54b38dc4, crax_s_10_ctr
-    .global crax_s_10_set_decrypt_key_54b38dc4
-    .set crax_s_10_set_decrypt_key_54b38dc4, crax_s_10_set_decrypt_key
-    .global crax_s_10_decrypt_54b38dc4
-    .set crax_s_10_decrypt_54b38dc4, crax_s_10_decrypt
-    .global crax_s_10_decrypt_blocks_54b38dc4
-    .set crax_s_10_decrypt_blocks_54b38dc4, crax_s_10_decrypt_blocks
-    .global crax_s_10_ctr_init_54b38dc4
-    .set crax_s_10_ctr_init_54b38dc4, crax_s_10_ctr_init
-    .global crax_s_10_ctr_update_54b38dc4
-    .set crax_s_10_ctr_update_54b38dc4, crax_s_10_ctr_update
-    .global crax_s_10_wipe_key_54b38dc4
-    .set crax_s_10_wipe_key_54b38dc4, crax_s_10_wipe_key
-    .global crax_s_10_wipe_decrypt_key_54b38dc4
-    .set crax_s_10_wipe_decrypt_key_54b38dc4, crax_s_10_wipe_decrypt_key
-    .global crax_s_10_wipe_state_54b38dc4
-    .set crax_s_10_wipe_state_54b38dc4, crax_s_10_wipe_state
-    .global crax_s_10_selftest_54b38dc4
-    .set crax_s_10_selftest_54b38dc4, crax_s_10_selftest
+    .global crax_s_10_set_encrypt_key_02368a31
+    .set crax_s_10_set_encrypt_key_02368a31, crax_s_10_set_encrypt_key
+    .global crax_s_10_encrypt_02368a31
+    .set crax_s_10_encrypt_02368a31, crax_s_10_encrypt
+    .global crax_s_10_encrypt_blocks_02368a31
+    .set crax_s_10_encrypt_blocks_02368a31, crax_s_10_encrypt_blocks
+    .global crax_s_10_ctr_02368a31
+    .set crax_s_10_ctr_02368a31, crax_s_10_ctr
+    .global crax_s_10_set_decrypt_key_02368a31
+    .set crax_s_10_set_decrypt_key_02368a31, crax_s_10_set_decrypt_key
+    .global crax_s_10_decrypt_02368a31
+    .set crax_s_10_decrypt_02368a31, crax_s_10_decrypt
+    .global crax_s_10_decrypt_blocks_02368a31
+    .set crax_s_10_decrypt_blocks_02368a31, crax_s_10_decrypt_blocks
+    .global crax_s_10_ctr_init_02368a31
+    .set crax_s_10_ctr_init_02368a31, crax_s_10_ctr_init
+    .global crax_s_10_ctr_update_02368a31
+    .set crax_s_10_ctr_update_02368a31, crax_s_10_ctr_update
+    .global crax_s_10_wipe_key_02368a31
+    .set crax_s_10_wipe_key_02368a31, crax_s_10_wipe_key
+    .global crax_s_10_wipe_decrypt_key_02368a31
+    .set crax_s_10_wipe_decrypt_key_02368a31, crax_s_10_wipe_decrypt_key
+    .global crax_s_10_wipe_state_02368a31
+    .set crax_s_10_wipe_state_02368a31, crax_s_10_wipe_state
+    .global crax_s_10_selftest_02368a31
+    .set crax_s_10_selftest_02368a31, crax_s_10_selftest
 #endif
 
 #ifdef __APPLE__

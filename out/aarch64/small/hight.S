@@ -554,151 +554,69 @@ symbol(hight_ctr):
     sub x24, x24, x1
 6:
     cbz x24, 10f
-    mov x1, x19
+9:
+    ldr w0, [x21]
+    ldr w1, [x21, #4]
+    mov w2, w25
+    add x3, sp, #64
+    str w0, [x3]
+    eor w2, w1, w2, ror #8
+    and w2, w2, #0xff00ff00
+    eor w2, w1, w2
+    eor w1, w1, w2
+    and w1, w1, #0xffff
+    eor w1, w2, w1
+    str w1, [x3, #4]
+    mov x0, x22
+    mov x1, x3
+    mov x2, x3
+    bl symbol(hight_encrypt)
+    movz x0, #0x8
+    cmp x0, x24
+    b.lo 12f
     mov x0, x24
-    cmp x24, #8
-    b.hs 12f
+12:
     add x1, sp, #64
     movz x2, #0x0
     mov x4, x21
     mov x3, x22
 13:
     ldrb w5, [x20, x2]
-    strb w5, [x1, x2]
+    ldrb w6, [x1, x2]
+    eor w5, w5, w6
+    strb w5, [x19, x2]
     add x2, x2, #0x1
     cmp x2, x0
     b.ne 13b
-    add x20, sp, #64
-    movz x0, #0x8
+    add x19, x19, x0
+    add x20, x20, x0
+    sub x24, x24, x0
+    add x25, x25, #0x1
     mov x21, x4
     mov x22, x3
-    mov x1, x20
-12:
-    ldr w2, [x21]
-    ldr w3, [x21, #4]
-    eor w4, w2, w3, ror #16
-    and w4, w4, #0xffff
-    eor w3, w4, w3, ror #16
-    and w5, w3, #0xff00ff
-    eor w4, w2, w4
-    ldr w6, [x22]
-    ldr w7, [x22, #4]
-    add w5, w5, w6
-    and w5, w5, #0xff00ff
-    eor w4, w7, w4, ror #16
-    and w4, w4, #0xff00ff
-    orr w5, w5, w5, ror #24
-    ror w3, w3, #0x8
-    and w3, w3, #0xff00ff
-    orr w4, w4, w4, ror #24
-    add x6, x22, #0x8
-    mov x7, x21
-    mov x8, x22
-15:
-    mov w9, w25
-    eor w10, w2, w9, ror #24
-    ror w10, w10, #0x18
-    and w10, w10, #0xffff
-    eor w9, w10, w9, ror #16
-    movz x10, #0x20
-    mov x11, x5
-    mov x13, x3
-    mov x14, x4
-    mov x12, x6
-17:
-    /* round 0, ..., round 31: state x11 x13 x14 x9; precomputed x17 x21 */
-    eor w15, w11, w11, ror #30
-    eor w15, w11, w15, ror #31
-    ldr w17, [x12]
-    ldr w21, [x12, #4]
-    eor w15, w17, w15, ror #5
-    and w15, w15, #0xff00ff
-    add w13, w13, w15
-    eor w15, w14, w14, ror #27
-    eor w15, w14, w15, ror #31
-    ror w15, w15, #0x17
-    and w15, w15, #0xff00ff
-    add w15, w15, w21
-    eor w9, w15, w9, ror #16
-    and w9, w9, #0xff00ff
-    and w15, w13, #0xff00ff
-    orr w9, w9, w9, ror #24
-    and w13, w11, #0xff00ff
-    orr w15, w15, w15, ror #24
-    add x12, x12, #0x8
-    sub x10, x10, #0x1
-    mov x11, x9
-    mov x9, x14
-    mov x14, x15
-    cbnz x10, 17b
-    ldr w10, [x12]
-    add w10, w13, w10
-    ldr w12, [x12, #4]
-    eor w9, w9, w12
-    eor w14, w10, w14, ror #24
-    and w14, w14, #0xff00ff00
-    eor w10, w10, w14
-    eor w11, w9, w11, ror #8
-    and w11, w11, #0xff00ff00
-    eor w9, w9, w11
-    eor w11, w10, w9, ror #16
-    and w11, w11, #0xffff
-    eor w9, w11, w9, ror #16
-    eor w10, w10, w11
-    ldr w11, [x20]
-    ldr w12, [x20, #4]
-    eor w9, w11, w9
-    str w9, [x1]
-    eor w10, w12, w10, ror #16
-    str w10, [x1, #4]
-    add x25, x25, #0x1
-    add x1, x1, #0x8
-    add x20, x20, #0x8
-    sub x0, x0, #0x8
-    cmp x0, #8
-    b.hs 15b
-    cmp x24, #8
-    b.hs 20f
-    add x2, sp, #64
-    movz x3, #0x0
-    mov x4, x7
-    mov x5, x8
-21:
-    ldrb w6, [x2, x3]
-    strb w6, [x19, x3]
-    add x3, x3, #0x1
-    cmp x3, x24
-    b.ne 21b
-    mov x7, x4
-    mov x8, x5
-20:
-    mov x21, x7
-    mov x22, x8
-    mov x19, x1
-    mov x24, x0
+    cbnz x24, 9b
 10:
-    add x23, x23, x24
     mov w0, w25
     strb w0, [x21, #7]
     cmp x25, #256
-    b.ne 24f
+    b.ne 16f
     movz x0, #0x7
     mov x4, x21
     mov x1, x22
-25:
+17:
     sub x0, x0, #0x1
     ldrb w2, [x4, x0]
     add w2, w2, #0x1
     strb w2, [x4, x0]
     and w2, w2, #0xff
     mov w2, w2
-    cbz x2, 28f
+    cbz x2, 20f
     movz x0, #0x0
-28:
-    cbnz x0, 25b
+20:
+    cbnz x0, 17b
     mov x21, x4
     mov x22, x1
-24:
+16:
     cbnz x23, 1b
 2:
     ldp x19, x20, [sp, #0]
@@ -1547,7 +1465,7 @@ symbol(hight_selftest):
 /* size_t hight_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t *fixed,
  * size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in x0, out in x1, in in x2, length in x3, fixed in x4, first in x5.
  * Stack: 224 bytes.
  */
@@ -1766,13 +1684,8 @@ symbol(hight_lanes):
     add x10, x10, #0x1
     cmp x10, x3
     b.ne 13b
-    movz x1, #0x0
-15:
-    add x1, x1, #0x8
-    add x6, x6, #0x1
-    cmp x1, x3
-    b.lo 15b
-    mov x9, x6
+    add x3, x3, #0x7
+    add x9, x6, x3, lsr #3
 12:
     mov x1, x8
     mov x3, x7
@@ -2003,59 +1916,59 @@ hight_table12:
 
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _hight_set_encrypt_key_2b17b791
-    .set _hight_set_encrypt_key_2b17b791, _hight_set_encrypt_key
-    .global _hight_encrypt_2b17b791
-    .set _hight_encrypt_2b17b791, _hight_encrypt
-    .global _hight_encrypt_blocks_2b17b791
-    .set _hight_encrypt_blocks_2b17b791, _hight_encrypt_blocks
-    .global _hight_ctr_2b17b791
-    .set _hight_ctr_2b17b791, _hight_ctr
-    .global _hight_set_decrypt_key_2b17b791
-    .set _hight_set_decrypt_key_2b17b791, _hight_set_decrypt_key
-    .global _hight_decrypt_2b17b791
-    .set _hight_decrypt_2b17b791, _hight_decrypt
-    .global _hight_decrypt_blocks_2b17b791
-    .set _hight_decrypt_blocks_2b17b791, _hight_decrypt_blocks
-    .global _hight_ctr_init_2b17b791
-    .set _hight_ctr_init_2b17b791, _hight_ctr_init
-    .global _hight_ctr_update_2b17b791
-    .set _hight_ctr_update_2b17b791, _hight_ctr_update
-    .global _hight_wipe_key_2b17b791
-    .set _hight_wipe_key_2b17b791, _hight_wipe_key
-    .global _hight_wipe_decrypt_key_2b17b791
-    .set _hight_wipe_decrypt_key_2b17b791, _hight_wipe_decrypt_key
-    .global _hight_wipe_state_2b17b791
-    .set _hight_wipe_state_2b17b791, _hight_wipe_state
-    .global _hight_selftest_2b17b791
-    .set _hight_selftest_2b17b791, _hight_selftest
+    .global _hight_set_encrypt_key_6a9e803b
+    .set _hight_set_encrypt_key_6a9e803b, _hight_set_encrypt_key
+    .global _hight_encrypt_6a9e803b
+    .set _hight_encrypt_6a9e803b, _hight_encrypt
+    .global _hight_encrypt_blocks_6a9e803b
+    .set _hight_encrypt_blocks_6a9e803b, _hight_encrypt_blocks
+    .global _hight_ctr_6a9e803b
+    .set _hight_ctr_6a9e803b, _hight_ctr
+    .global _hight_set_decrypt_key_6a9e803b
+    .set _hight_set_decrypt_key_6a9e803b, _hight_set_decrypt_key
+    .global _hight_decrypt_6a9e803b
+    .set _hight_decrypt_6a9e803b, _hight_decrypt
+    .global _hight_decrypt_blocks_6a9e803b
+    .set _hight_decrypt_blocks_6a9e803b, _hight_decrypt_blocks
+    .global _hight_ctr_init_6a9e803b
+    .set _hight_ctr_init_6a9e803b, _hight_ctr_init
+    .global _hight_ctr_update_6a9e803b
+    .set _hight_ctr_update_6a9e803b, _hight_ctr_update
+    .global _hight_wipe_key_6a9e803b
+    .set _hight_wipe_key_6a9e803b, _hight_wipe_key
+    .global _hight_wipe_decrypt_key_6a9e803b
+    .set _hight_wipe_decrypt_key_6a9e803b, _hight_wipe_decrypt_key
+    .global _hight_wipe_state_6a9e803b
+    .set _hight_wipe_state_6a9e803b, _hight_wipe_state
+    .global _hight_selftest_6a9e803b
+    .set _hight_selftest_6a9e803b, _hight_selftest
 #else
-    .global hight_set_encrypt_key_2b17b791
-    .set hight_set_encrypt_key_2b17b791, hight_set_encrypt_key
-    .global hight_encrypt_2b17b791
-    .set hight_encrypt_2b17b791, hight_encrypt
-    .global hight_encrypt_blocks_2b17b791
-    .set hight_encrypt_blocks_2b17b791, hight_encrypt_blocks
-    .global hight_ctr_2b17b791
-    .set hight_ctr_2b17b791, hight_ctr
-    .global hight_set_decrypt_key_2b17b791
-    .set hight_set_decrypt_key_2b17b791, hight_set_decrypt_key
-    .global hight_decrypt_2b17b791
-    .set hight_decrypt_2b17b791, hight_decrypt
-    .global hight_decrypt_blocks_2b17b791
-    .set hight_decrypt_blocks_2b17b791, hight_decrypt_blocks
-    .global hight_ctr_init_2b17b791
-    .set hight_ctr_init_2b17b791, hight_ctr_init
-    .global hight_ctr_update_2b17b791
-    .set hight_ctr_update_2b17b791, hight_ctr_update
-    .global hight_wipe_key_2b17b791
-    .set hight_wipe_key_2b17b791, hight_wipe_key
-    .global hight_wipe_decrypt_key_2b17b791
-    .set hight_wipe_decrypt_key_2b17b791, hight_wipe_decrypt_key
-    .global hight_wipe_state_2b17b791
-    .set hight_wipe_state_2b17b791, hight_wipe_state
-    .global hight_selftest_2b17b791
-    .set hight_selftest_2b17b791, hight_selftest
+    .global hight_set_encrypt_key_6a9e803b
+    .set hight_set_encrypt_key_6a9e803b, hight_set_encrypt_key
+    .global hight_encrypt_6a9e803b
+    .set hight_encrypt_6a9e803b, hight_encrypt
+    .global hight_encrypt_blocks_6a9e803b
+    .set hight_encrypt_blocks_6a9e803b, hight_encrypt_blocks
+    .global hight_ctr_6a9e803b
+    .set hight_ctr_6a9e803b, hight_ctr
+    .global hight_set_decrypt_key_6a9e803b
+    .set hight_set_decrypt_key_6a9e803b, hight_set_decrypt_key
+    .global hight_decrypt_6a9e803b
+    .set hight_decrypt_6a9e803b, hight_decrypt
+    .global hight_decrypt_blocks_6a9e803b
+    .set hight_decrypt_blocks_6a9e803b, hight_decrypt_blocks
+    .global hight_ctr_init_6a9e803b
+    .set hight_ctr_init_6a9e803b, hight_ctr_init
+    .global hight_ctr_update_6a9e803b
+    .set hight_ctr_update_6a9e803b, hight_ctr_update
+    .global hight_wipe_key_6a9e803b
+    .set hight_wipe_key_6a9e803b, hight_wipe_key
+    .global hight_wipe_decrypt_key_6a9e803b
+    .set hight_wipe_decrypt_key_6a9e803b, hight_wipe_decrypt_key
+    .global hight_wipe_state_6a9e803b
+    .set hight_wipe_state_6a9e803b, hight_wipe_state
+    .global hight_selftest_6a9e803b
+    .set hight_selftest_6a9e803b, hight_selftest
 #endif
 
 #ifdef __APPLE__

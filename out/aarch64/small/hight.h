@@ -32,11 +32,11 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define HIGHT_PLAIN_NAMES to call the plain symbols.
  */
-#define HIGHT_FINGERPRINT 0x2b17b791
+#define HIGHT_FINGERPRINT 0x6a9e803b
 #if defined(__GNUC__) && defined(__ELF__) && !defined(HIGHT_PLAIN_NAMES)
-#define HIGHT_SYMBOL(name) __asm__(#name "_2b17b791")
+#define HIGHT_SYMBOL(name) __asm__(#name "_6a9e803b")
 #elif defined(__GNUC__) && defined(__APPLE__) && !defined(HIGHT_PLAIN_NAMES)
-#define HIGHT_SYMBOL(name) __asm__("_" #name "_2b17b791")
+#define HIGHT_SYMBOL(name) __asm__("_" #name "_6a9e803b")
 #else
 #define HIGHT_SYMBOL(name)
 #endif

@@ -400,132 +400,73 @@ symbol(lea_128_ctr):
     sub x24, x24, x1
 6:
     cbz x24, 10f
-    mov x1, x19
+9:
+    ldr w0, [x21]
+    ldr w1, [x21, #4]
+    ldr w2, [x21, #8]
+    ldr w3, [x21, #12]
+    mov w4, w25
+    eor w4, w3, w4, ror #8
+    and w4, w4, #0xff00ff00
+    eor w4, w3, w4
+    eor w3, w3, w4
+    and w3, w3, #0xffff
+    eor w3, w4, w3
+    add x4, sp, #64
+    str w0, [x4]
+    str w1, [x4, #4]
+    str w2, [x4, #8]
+    str w3, [x4, #12]
+    mov x0, x22
+    mov x1, x4
+    mov x2, x4
+    bl symbol(lea_128_encrypt)
+    movz x0, #0x10
+    cmp x0, x24
+    b.lo 12f
     mov x0, x24
-    cmp x24, #16
-    b.hs 12f
+12:
     add x1, sp, #64
     movz x2, #0x0
     mov x4, x21
     mov x3, x22
 13:
     ldrb w5, [x20, x2]
-    strb w5, [x1, x2]
+    ldrb w6, [x1, x2]
+    eor w5, w5, w6
+    strb w5, [x19, x2]
     add x2, x2, #0x1
     cmp x2, x0
     b.ne 13b
-    add x20, sp, #64
-    movz x0, #0x10
+    add x19, x19, x0
+    add x20, x20, x0
+    sub x24, x24, x0
+    add x25, x25, #0x1
     mov x21, x4
     mov x22, x3
-    mov x1, x20
-12:
-    ldr w2, [x21]
-    ldr w3, [x21, #4]
-    ldr w4, [x21, #8]
-    ldr w5, [x21, #12]
-    ror w2, w2, #0x9
-    ror w3, w3, #0x1b
-    ror w4, w4, #0x1d
-    mov x6, x22
-    mov x7, x21
-15:
-    mov w8, w25
-    eor w8, w5, w8, ror #8
-    and w8, w8, #0xff00ff00
-    eor w8, w5, w8
-    eor w9, w5, w8
-    ror w9, w9, #0x9
-    and w9, w9, #0xff80007f
-    eor w8, w9, w8, ror #9
-    movz x9, #0x18
-    mov x10, x7
-    mov x7, x6
-    mov x11, x2
-    mov x12, x3
-    mov x13, x4
-17:
-    ldr w14, [x6]
-    ldr w15, [x6, #4]
-    ldr w17, [x6, #8]
-    ldr w21, [x6, #12]
-    /* round 0, ..., round 23: state x11 x12 x13 x8; precomputed x14 x15 x17 x21 */
-    eor w14, w14, w11, ror #23
-    eor w22, w15, w12, ror #5
-    add w14, w14, w22
-    eor w22, w15, w13, ror #3
-    eor w12, w17, w12, ror #5
-    add w12, w12, w22
-    eor w13, w21, w13, ror #3
-    eor w8, w15, w8, ror #23
-    add w13, w13, w8
-    add x6, x6, #0x10
-    sub x9, x9, #0x1
-    mov x8, x11
-    mov x11, x14
-    cbnz x9, 17b
-    ldr w6, [x20]
-    ldr w9, [x20, #4]
-    ldr w14, [x20, #8]
-    ldr w15, [x20, #12]
-    eor w6, w6, w11, ror #23
-    str w6, [x1]
-    eor w9, w9, w12, ror #5
-    str w9, [x1, #4]
-    eor w13, w14, w13, ror #3
-    str w13, [x1, #8]
-    eor w8, w15, w8, ror #23
-    str w8, [x1, #12]
-    add x25, x25, #0x1
-    add x1, x1, #0x10
-    add x20, x20, #0x10
-    sub x0, x0, #0x10
-    mov x6, x7
-    mov x7, x10
-    cmp x0, #16
-    b.hs 15b
-    cmp x24, #16
-    b.hs 20f
-    add x2, sp, #64
-    movz x3, #0x0
-    mov x4, x7
-    mov x5, x6
-21:
-    ldrb w6, [x2, x3]
-    strb w6, [x19, x3]
-    add x3, x3, #0x1
-    cmp x3, x24
-    b.ne 21b
-    mov x7, x4
-    mov x6, x5
-20:
-    mov x21, x7
-    mov x22, x6
-    mov x19, x1
-    mov x24, x0
+    cbnz x24, 9b
 10:
-    add x23, x23, x24
     mov w0, w25
     strb w0, [x21, #15]
     cmp x25, #256
-    b.ne 24f
+    b.ne 16f
     movz x0, #0xf
     mov x4, x21
     mov x1, x22
-25:
+17:
     sub x0, x0, #0x1
     ldrb w2, [x4, x0]
     add w2, w2, #0x1
     strb w2, [x4, x0]
     and w2, w2, #0xff
     mov w2, w2
-    cbz x2, 28f
+    cbz x2, 20f
     movz x0, #0x0
-28:
-    cbnz x0, 25b
+20:
+    cbnz x0, 17b
     mov x21, x4
     mov x22, x1
-24:
+16:
     cbnz x23, 1b
 2:
     ldp x19, x20, [sp, #0]
@@ -1232,7 +1173,7 @@ symbol(lea_128_selftest):
 /* size_t lea_128_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t *fixed,
  * size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in x0, out in x1, in in x2, length in x3, fixed in x4, first in x5.
  * Stack: 64 bytes.
  */
@@ -1356,13 +1297,8 @@ symbol(lea_128_lanes):
     add x10, x10, #0x1
     cmp x10, x3
     b.ne 13b
-    movz x1, #0x0
-15:
-    add x1, x1, #0x10
-    add x6, x6, #0x1
-    cmp x1, x3
-    b.lo 15b
-    mov x10, x6
+    add x3, x3, #0xf
+    add x10, x6, x3, lsr #4
 12:
     mov x1, x8
     mov x3, x7
@@ -1483,59 +1419,59 @@ lea_128_table5:
 
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _lea_128_set_encrypt_key_ccb3ea1a
-    .set _lea_128_set_encrypt_key_ccb3ea1a, _lea_128_set_encrypt_key
-    .global _lea_128_encrypt_ccb3ea1a
-    .set _lea_128_encrypt_ccb3ea1a, _lea_128_encrypt
-    .global _lea_128_encrypt_blocks_ccb3ea1a
-    .set _lea_128_encrypt_blocks_ccb3ea1a, _lea_128_encrypt_blocks
-    .global _lea_128_ctr_ccb3ea1a
-    .set _lea_128_ctr_ccb3ea1a, _lea_128_ctr
-    .global _lea_128_set_decrypt_key_ccb3ea1a
-    .set _lea_128_set_decrypt_key_ccb3ea1a, _lea_128_set_decrypt_key
-    .global _lea_128_decrypt_ccb3ea1a
-    .set _lea_128_decrypt_ccb3ea1a, _lea_128_decrypt
-    .global _lea_128_decrypt_blocks_ccb3ea1a
-    .set _lea_128_decrypt_blocks_ccb3ea1a, _lea_128_decrypt_blocks
-    .global _lea_128_ctr_init_ccb3ea1a
-    .set _lea_128_ctr_init_ccb3ea1a, _lea_128_ctr_init
-    .global _lea_128_ctr_update_ccb3ea1a
-    .set _lea_128_ctr_update_ccb3ea1a, _lea_128_ctr_update
-    .global _lea_128_wipe_key_ccb3ea1a
-    .set _lea_128_wipe_key_ccb3ea1a, _lea_128_wipe_key
-    .global _lea_128_wipe_decrypt_key_ccb3ea1a
-    .set _lea_128_wipe_decrypt_key_ccb3ea1a, _lea_128_wipe_decrypt_key
-    .global _lea_128_wipe_state_ccb3ea1a
-    .set _lea_128_wipe_state_ccb3ea1a, _lea_128_wipe_state
-    .global _lea_128_selftest_ccb3ea1a
-    .set _lea_128_selftest_ccb3ea1a, _lea_128_selftest
+    .global _lea_128_set_encrypt_key_716486db
+    .set _lea_128_set_encrypt_key_716486db, _lea_128_set_encrypt_key
+    .global _lea_128_encrypt_716486db
+    .set _lea_128_encrypt_716486db, _lea_128_encrypt
+    .global _lea_128_encrypt_blocks_716486db
+    .set _lea_128_encrypt_blocks_716486db, _lea_128_encrypt_blocks
+    .global _lea_128_ctr_716486db
+    .set _lea_128_ctr_716486db, _lea_128_ctr
+    .global _lea_128_set_decrypt_key_716486db
+    .set _lea_128_set_decrypt_key_716486db, _lea_128_set_decrypt_key
+    .global _lea_128_decrypt_716486db
+    .set _lea_128_decrypt_716486db, _lea_128_decrypt
+    .global _lea_128_decrypt_blocks_716486db
+    .set _lea_128_decrypt_blocks_716486db, _lea_128_decrypt_blocks
+    .global _lea_128_ctr_init_716486db
+    .set _lea_128_ctr_init_716486db, _lea_128_ctr_init
+    .global _lea_128_ctr_update_716486db
+    .set _lea_128_ctr_update_716486db, _lea_128_ctr_update
+    .global _lea_128_wipe_key_716486db
+    .set _lea_128_wipe_key_716486db, _lea_128_wipe_key
+    .global _lea_128_wipe_decrypt_key_716486db
+    .set _lea_128_wipe_decrypt_key_716486db, _lea_128_wipe_decrypt_key
+    .global _lea_128_wipe_state_716486db
+    .set _lea_128_wipe_state_716486db, _lea_128_wipe_state
+    .global _lea_128_selftest_716486db
+    .set _lea_128_selftest_716486db, _lea_128_selftest
 #else
-    .global lea_128_set_encrypt_key_ccb3ea1a
-    .set lea_128_set_encrypt_key_ccb3ea1a, lea_128_set_encrypt_key
-    .global lea_128_encrypt_ccb3ea1a
-    .set lea_128_encrypt_ccb3ea1a, lea_128_encrypt
-    .global lea_128_encrypt_blocks_ccb3ea1a
-    .set lea_128_encrypt_blocks_ccb3ea1a, lea_128_encrypt_blocks
-    .global lea_128_ctr_ccb3ea1a
-    .set lea_128_ctr_ccb3ea1a, lea_128_ctr
-    .global lea_128_set_decrypt_key_ccb3ea1a
-    .set lea_128_set_decrypt_key_ccb3ea1a, lea_128_set_decrypt_key
-    .global lea_128_decrypt_ccb3ea1a
-    .set lea_128_decrypt_ccb3ea1a, lea_128_decrypt
-    .global lea_128_decrypt_blocks_ccb3ea1a
-    .set lea_128_decrypt_blocks_ccb3ea1a, lea_128_decrypt_blocks
-    .global lea_128_ctr_init_ccb3ea1a
-    .set lea_128_ctr_init_ccb3ea1a, lea_128_ctr_init
-    .global lea_128_ctr_update_ccb3ea1a
-    .set lea_128_ctr_update_ccb3ea1a, lea_128_ctr_update
-    .global lea_128_wipe_key_ccb3ea1a
-    .set lea_128_wipe_key_ccb3ea1a, lea_128_wipe_key
-    .global lea_128_wipe_decrypt_key_ccb3ea1a
-    .set lea_128_wipe_decrypt_key_ccb3ea1a, lea_128_wipe_decrypt_key
-    .global lea_128_wipe_state_ccb3ea1a
-    .set lea_128_wipe_state_ccb3ea1a, lea_128_wipe_state
-    .global lea_128_selftest_ccb3ea1a
-    .set lea_128_selftest_ccb3ea1a, lea_128_selftest
+    .global lea_128_set_encrypt_key_716486db
+    .set lea_128_set_encrypt_key_716486db, lea_128_set_encrypt_key
+    .global lea_128_encrypt_716486db
+    .set lea_128_encrypt_716486db, lea_128_encrypt
+    .global lea_128_encrypt_blocks_716486db
+    .set lea_128_encrypt_blocks_716486db, lea_128_encrypt_blocks
+    .global lea_128_ctr_716486db
+    .set lea_128_ctr_716486db, lea_128_ctr
+    .global lea_128_set_decrypt_key_716486db
+    .set lea_128_set_decrypt_key_716486db, lea_128_set_decrypt_key
+    .global lea_128_decrypt_716486db
+    .set lea_128_decrypt_716486db, lea_128_decrypt
+    .global lea_128_decrypt_blocks_716486db
+    .set lea_128_decrypt_blocks_716486db, lea_128_decrypt_blocks
+    .global lea_128_ctr_init_716486db
+    .set lea_128_ctr_init_716486db, lea_128_ctr_init
+    .global lea_128_ctr_update_716486db
+    .set lea_128_ctr_update_716486db, lea_128_ctr_update
+    .global lea_128_wipe_key_716486db
+    .set lea_128_wipe_key_716486db, lea_128_wipe_key
+    .global lea_128_wipe_decrypt_key_716486db
+    .set lea_128_wipe_decrypt_key_716486db, lea_128_wipe_decrypt_key
+    .global lea_128_wipe_state_716486db
+    .set lea_128_wipe_state_716486db, lea_128_wipe_state
+    .global lea_128_selftest_716486db
+    .set lea_128_selftest_716486db, lea_128_selftest
 #endif
 
 #ifdef __APPLE__

@@ -110,26 +110,26 @@ chacha20_set_encrypt_key:
     str r2, [r0, #56]
     str r1, [r0, #60]
     ror r1, r6, #13
-    str r1, [r0, #68]
-    ror r1, r7, #13
     str r1, [r0, #80]
+    ror r1, r7, #13
+    str r1, [r0, #88]
     ror r1, r8, #13
-    str r1, [r0, #92]
+    str r1, [r0, #96]
     add r3, r3, r12
     str r3, [r0]
     str r3, [r0, #12]
     add lr, lr, r6
-    ror r1, lr, #24
-    str r1, [r0, #64]
-    str lr, [r0, #72]
+    str lr, [r0, #64]
+    ror lr, lr, #24
+    str lr, [r0, #76]
     adds r4, r4, r7
-    ror r1, r4, #8
-    str r1, [r0, #76]
+    str r4, [r0, #68]
+    ror r4, r4, #8
     str r4, [r0, #84]
     add r5, r5, r8
-    ror r1, r5, #8
-    str r1, [r0, #88]
-    str r5, [r0, #96]
+    str r5, [r0, #72]
+    ror r5, r5, #8
+    str r5, [r0, #92]
     pop {r4, r5, r6, r7, r8, r9, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
@@ -250,27 +250,27 @@ chacha20_xor:
     ldr lr, [r2, #8]
     str lr, [sp, #32]
     ldr r4, [sp, #8]
-    ldr r8, [r4, #72]
+    ldr r8, [r4, #64]
     ldr r10, [r4, #52]
     /* round 0: state r3 r12 lr; precomputed r8 r10 r11 r2 r6 r5 r12 r3 lr */
     eor r8, r8, r3
     add r10, r10, r8, ror #16
     ldr r11, [r4, #36]
     eor r11, r11, r10
-    ldr r2, [r4, #72]
+    ldr r2, [r4, #64]
     add r2, r2, r11, ror #20
     eor r8, r2, r8, ror #16
     add r10, r10, r8, ror #24
     str r10, [sp, #36]
     eor r11, r10, r11, ror #20
     str r11, [sp, #40]
-    ldr r6, [r4, #84]
+    ldr r6, [r4, #68]
     eor r6, r6, r12
     ldr r5, [r4, #56]
     add r5, r5, r6, ror #16
     ldr r12, [r4, #40]
     eor r12, r12, r5
-    ldr r3, [r4, #84]
+    ldr r3, [r4, #68]
     add r3, r3, r12, ror #20
     eor r6, r3, r6, ror #16
     str r6, [sp, #44]
@@ -278,13 +278,13 @@ chacha20_xor:
     str r5, [sp, #48]
     eor r12, r5, r12, ror #20
     str r12, [sp, #52]
-    ldr r10, [r4, #96]
+    ldr r10, [r4, #72]
     eor r10, r10, lr
     ldr lr, [r4, #60]
     add lr, lr, r10, ror #16
     ldr r6, [r4, #44]
     eor r6, r6, lr
-    ldr r5, [r4, #96]
+    ldr r5, [r4, #72]
     add r5, r5, r6, ror #20
     str r5, [sp, #56]
     eor r10, r5, r10, ror #16
@@ -1248,31 +1248,32 @@ chacha20_xor_update:
     bhs .Lchacha20_xor_update_done1
     ldr r5, [r1, #68]
     mvns r5, r5
-    sub r6, r4, r12
-    mvn r7, #0xfc000000
-    cmp r5, r7
+    sub r12, r4, r12
+    mvn r6, #0xfc000000
+    cmp r5, r6
     bhs .Lchacha20_xor_update_done2
     adds r5, #1
     lsls r5, r5, #6
-    cmp r5, r6
+    cmp r5, r12
     bhs .Lchacha20_xor_update_done3
     movw lr, #0x5aa5
     movt lr, #0x3cc3
 .Lchacha20_xor_update_done3:
 .Lchacha20_xor_update_done2:
-    ldrb r5, [r1, #2]
-    cmp r5, #0
+    ldrb r12, [r1, #2]
+    cmp r12, #0
     beq .Lchacha20_xor_update_done4
     movw lr, #0x5aa5
     movt lr, #0x3cc3
 .Lchacha20_xor_update_done4:
 .Lchacha20_xor_update_done1:
-    movw r5, #0xc33c
-    movt r5, #0x5aa5
-    cmp lr, r5
+    movw r12, #0xc33c
+    movt r12, #0x5aa5
+    cmp lr, r12
     beq .Lchacha20_xor_update_done5
     movs r4, #0
 .Lchacha20_xor_update_done5:
+    ldrh r12, [r1]
     mov r8, r2
     mov r7, r3
     mov r6, r12
@@ -1555,7 +1556,7 @@ chacha20_selftest:
 /* size_t chacha20_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t *fixed,
  * size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
  * Stack: 784 bytes.
  */
@@ -1629,19 +1630,19 @@ chacha20_lanes:
     ldr r6, [r4, #4]
     ldr r7, [r4, #8]
     ldr r8, [sp]
-    ldr r9, [r8, #64]
+    ldr r9, [r8, #76]
     ldr r10, [r8, #52]
-    ldr r11, [r8, #68]
-    ldr r4, [r8, #72]
-    ldr r1, [r8, #76]
+    ldr r11, [r8, #80]
+    ldr r4, [r8, #64]
+    ldr r1, [r8, #84]
     ldr r3, [r8, #56]
-    ldr r0, [r8, #80]
-    ldr r2, [r8, #84]
-    ldr r12, [r8, #88]
+    ldr r0, [r8, #88]
+    ldr r2, [r8, #68]
+    ldr r12, [r8, #92]
     ldr lr, [r8, #60]
     str lr, [sp, #28]
-    ldr lr, [r8, #92]
-    ldr r8, [r8, #96]
+    ldr lr, [r8, #96]
+    ldr r8, [r8, #72]
     str r8, [sp, #32]
     movw r8, #:lower16:(chacha20_table3 - (1f + 4))
     movt r8, #:upper16:(chacha20_table3 - (1f + 4))
@@ -3224,14 +3225,9 @@ chacha20_lanes:
     add lr, lr, #0x1
     cmp lr, r12
     bne .Lchacha20_lanes_loop6
-    movs r1, #0
-    ldr lr, [sp, #12]
-.Lchacha20_lanes_loop7:
-    adds r1, #64
-    add lr, lr, #0x1
-    cmp r1, r12
-    blo .Lchacha20_lanes_loop7
-    mov r1, lr
+    add r12, r12, #0x3f
+    ldr r1, [sp, #12]
+    add r1, r1, r12, lsr #6
 .Lchacha20_lanes_done5:
     mov r12, r1
     mov r1, r3
@@ -3299,20 +3295,20 @@ chacha20_table3:
     .size chacha20_table3, . - chacha20_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global chacha20_set_encrypt_key_306e8566
-    .set chacha20_set_encrypt_key_306e8566, chacha20_set_encrypt_key
-    .global chacha20_xor_306e8566
-    .set chacha20_xor_306e8566, chacha20_xor
-    .global chacha20_xor_init_306e8566
-    .set chacha20_xor_init_306e8566, chacha20_xor_init
-    .global chacha20_xor_update_306e8566
-    .set chacha20_xor_update_306e8566, chacha20_xor_update
-    .global chacha20_wipe_key_306e8566
-    .set chacha20_wipe_key_306e8566, chacha20_wipe_key
-    .global chacha20_wipe_state_306e8566
-    .set chacha20_wipe_state_306e8566, chacha20_wipe_state
-    .global chacha20_selftest_306e8566
-    .set chacha20_selftest_306e8566, chacha20_selftest
+    .global chacha20_set_encrypt_key_bed695e2
+    .set chacha20_set_encrypt_key_bed695e2, chacha20_set_encrypt_key
+    .global chacha20_xor_bed695e2
+    .set chacha20_xor_bed695e2, chacha20_xor
+    .global chacha20_xor_init_bed695e2
+    .set chacha20_xor_init_bed695e2, chacha20_xor_init
+    .global chacha20_xor_update_bed695e2
+    .set chacha20_xor_update_bed695e2, chacha20_xor_update
+    .global chacha20_wipe_key_bed695e2
+    .set chacha20_wipe_key_bed695e2, chacha20_wipe_key
+    .global chacha20_wipe_state_bed695e2
+    .set chacha20_wipe_state_bed695e2, chacha20_wipe_state
+    .global chacha20_selftest_bed695e2
+    .set chacha20_selftest_bed695e2, chacha20_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -2655,6 +2655,7 @@ cham_128_128_ctr:
 .Lcham_128_128_ctr_done3:
     cmp r8, #0
     beq .Lcham_128_128_ctr_done5
+.Lcham_128_128_ctr_loop5:
     str r4, [sp, #20]
     str r8, [sp, #16]
     mov r1, r4
@@ -2681,19 +2682,19 @@ cham_128_128_ctr:
     str r6, [sp, #24]
     ldr r7, [sp, #8]
     ldr r10, [r7]
-    ldr r11, [r7, #4]
     /* round 0: state r12 r3; precomputed r10 */
     eor r10, r10, r12, ror #31
     add r3, r3, r10
-    /* round 1: state lr r12; precomputed r11 */
-    eor r11, r11, lr, ror #24
+    ldr r10, [r7, #4]
+    /* round 1: state lr r12; precomputed r10 */
+    eor r10, r10, lr, ror #24
     eor r12, r12, #0x1
-    add r12, r12, r11
+    add r12, r12, r10
     ldr r10, [r7, #12]
-    ldr r11, [r7, #16]
     /* round 3: state r3; precomputed r10 */
     eor r10, r10, r3, ror #16
     str r10, [sp, #28]
+    ldr r11, [r7, #16]
     /* round 4: state r12 r3; precomputed r11 */
     eor r11, r11, r12, ror #30
     eor r3, r3, #0x4000000
@@ -3269,9 +3270,9 @@ cham_128_128_ctr:
 .Lcham_128_128_ctr_done9:
     mov r4, r1
     mov r8, r0
+    cmp r8, #0
+    bne .Lcham_128_128_ctr_loop5
 .Lcham_128_128_ctr_done5:
-    ldr r0, [sp, #12]
-    add r6, r0, r8
     ldr r0, [sp, #120]
     strb r9, [r0, #15]
     cmp r9, #256
@@ -3290,6 +3291,7 @@ cham_128_128_ctr:
     cmp r1, #0
     bne .Lcham_128_128_ctr_loop12
 .Lcham_128_128_ctr_done11:
+    ldr r6, [sp, #12]
     cmp r6, #0
     bne .Lcham_128_128_ctr_loop1
 .Lcham_128_128_ctr_done1:
@@ -8041,7 +8043,7 @@ cham_128_128_selftest:
 /* size_t cham_128_128_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t
  * *fixed, size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
  * Stack: 308 bytes.
  */
@@ -9318,13 +9320,8 @@ cham_128_128_lanes:
     adds r4, #1
     cmp r4, r3
     bne .Lcham_128_128_lanes_loop6
-    movs r1, #0
-.Lcham_128_128_lanes_loop7:
-    adds r1, #16
-    adds r0, #1
-    cmp r1, r3
-    blo .Lcham_128_128_lanes_loop7
-    mov r1, r0
+    adds r3, #15
+    add r1, r0, r3, lsr #4
 .Lcham_128_128_lanes_done5:
     mov r3, r12
     mov r0, r1
@@ -9394,32 +9391,32 @@ cham_128_128_table4:
     .size cham_128_128_table4, . - cham_128_128_table4
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_128_128_set_encrypt_key_98b82bbd
-    .set cham_128_128_set_encrypt_key_98b82bbd, cham_128_128_set_encrypt_key
-    .global cham_128_128_encrypt_98b82bbd
-    .set cham_128_128_encrypt_98b82bbd, cham_128_128_encrypt
-    .global cham_128_128_encrypt_blocks_98b82bbd
-    .set cham_128_128_encrypt_blocks_98b82bbd, cham_128_128_encrypt_blocks
-    .global cham_128_128_ctr_98b82bbd
-    .set cham_128_128_ctr_98b82bbd, cham_128_128_ctr
-    .global cham_128_128_set_decrypt_key_98b82bbd
-    .set cham_128_128_set_decrypt_key_98b82bbd, cham_128_128_set_decrypt_key
-    .global cham_128_128_decrypt_98b82bbd
-    .set cham_128_128_decrypt_98b82bbd, cham_128_128_decrypt
-    .global cham_128_128_decrypt_blocks_98b82bbd
-    .set cham_128_128_decrypt_blocks_98b82bbd, cham_128_128_decrypt_blocks
-    .global cham_128_128_ctr_init_98b82bbd
-    .set cham_128_128_ctr_init_98b82bbd, cham_128_128_ctr_init
-    .global cham_128_128_ctr_update_98b82bbd
-    .set cham_128_128_ctr_update_98b82bbd, cham_128_128_ctr_update
-    .global cham_128_128_wipe_key_98b82bbd
-    .set cham_128_128_wipe_key_98b82bbd, cham_128_128_wipe_key
-    .global cham_128_128_wipe_decrypt_key_98b82bbd
-    .set cham_128_128_wipe_decrypt_key_98b82bbd, cham_128_128_wipe_decrypt_key
-    .global cham_128_128_wipe_state_98b82bbd
-    .set cham_128_128_wipe_state_98b82bbd, cham_128_128_wipe_state
-    .global cham_128_128_selftest_98b82bbd
-    .set cham_128_128_selftest_98b82bbd, cham_128_128_selftest
+    .global cham_128_128_set_encrypt_key_f28a554c
+    .set cham_128_128_set_encrypt_key_f28a554c, cham_128_128_set_encrypt_key
+    .global cham_128_128_encrypt_f28a554c
+    .set cham_128_128_encrypt_f28a554c, cham_128_128_encrypt
+    .global cham_128_128_encrypt_blocks_f28a554c
+    .set cham_128_128_encrypt_blocks_f28a554c, cham_128_128_encrypt_blocks
+    .global cham_128_128_ctr_f28a554c
+    .set cham_128_128_ctr_f28a554c, cham_128_128_ctr
+    .global cham_128_128_set_decrypt_key_f28a554c
+    .set cham_128_128_set_decrypt_key_f28a554c, cham_128_128_set_decrypt_key
+    .global cham_128_128_decrypt_f28a554c
+    .set cham_128_128_decrypt_f28a554c, cham_128_128_decrypt
+    .global cham_128_128_decrypt_blocks_f28a554c
+    .set cham_128_128_decrypt_blocks_f28a554c, cham_128_128_decrypt_blocks
+    .global cham_128_128_ctr_init_f28a554c
+    .set cham_128_128_ctr_init_f28a554c, cham_128_128_ctr_init
+    .global cham_128_128_ctr_update_f28a554c
+    .set cham_128_128_ctr_update_f28a554c, cham_128_128_ctr_update
+    .global cham_128_128_wipe_key_f28a554c
+    .set cham_128_128_wipe_key_f28a554c, cham_128_128_wipe_key
+    .global cham_128_128_wipe_decrypt_key_f28a554c
+    .set cham_128_128_wipe_decrypt_key_f28a554c, cham_128_128_wipe_decrypt_key
+    .global cham_128_128_wipe_state_f28a554c
+    .set cham_128_128_wipe_state_f28a554c, cham_128_128_wipe_state
+    .global cham_128_128_selftest_f28a554c
+    .set cham_128_128_selftest_f28a554c, cham_128_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

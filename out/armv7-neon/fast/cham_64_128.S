@@ -2220,6 +2220,7 @@ cham_64_128_ctr:
 .Lcham_64_128_ctr_done3:
     cmp r8, #0
     beq .Lcham_64_128_ctr_done5
+.Lcham_64_128_ctr_loop5:
     str r4, [sp, #20]
     str r8, [sp, #16]
     mov r1, r4
@@ -2242,38 +2243,38 @@ cham_64_128_ctr:
     ldr r3, [r2]
     ldr r12, [r2, #4]
     str r12, [sp, #24]
-    /* round 0: state r3; precomputed r6 */
+    /* round 0: state r3; precomputed r7 */
     ror lr, r3, #16
     pkhbt lr, lr, lr, lsl #16
-    ldr r7, [sp, #8]
-    ldrh r6, [r7]
-    ldrh r10, [r7, #2]
-    ldrh r11, [r7, #6]
-    eor r6, r6, lr, ror #15
-    adds r3, r3, r6
+    ldr r6, [sp, #8]
+    ldrh r7, [r6]
+    ldrh r10, [r6, #2]
+    eor r7, r7, lr, ror #15
+    adds r3, r3, r7
     pkhbt r3, r3, r3, lsl #16
     /* round 1: state r12 lr; precomputed r10 */
-    pkhbt r6, r12, r12, lsl #16
-    eor r10, r10, r6, ror #8
+    pkhbt r7, r12, r12, lsl #16
+    eor r10, r10, r7, ror #8
     eor lr, lr, #0x1
     add lr, lr, r10
     pkhbt lr, lr, lr, lsl #16
-    /* round 3: state r3; precomputed r11 */
-    eor r11, r11, r3
-    str r11, [sp, #28]
-    ldrh r10, [r7, #8]
-    /* round 4: state lr r3; precomputed r10 */
-    eor r10, r10, lr, ror #14
-    eor r3, r3, #0x4000000
-    add r3, r10, r3, ror #24
-    pkhbt r3, r3, r3, lsl #16
-    ldrh r10, [r7, #14]
-    /* round 7: state r3; precomputed r10 */
+    ldrh r10, [r6, #6]
+    /* round 3: state r3; precomputed r10 */
     eor r10, r10, r3
-    str r10, [sp, #32]
-    /* round 2: state r6 */
-    eor r6, r6, #0x2
-    str r6, [sp, #36]
+    str r10, [sp, #28]
+    ldrh r11, [r6, #8]
+    /* round 4: state lr r3; precomputed r11 */
+    eor r11, r11, lr, ror #14
+    eor r3, r3, #0x4000000
+    add r3, r11, r3, ror #24
+    pkhbt r3, r3, r3, lsl #16
+    ldrh r11, [r6, #14]
+    /* round 7: state r3; precomputed r11 */
+    eor r11, r11, r3
+    str r11, [sp, #32]
+    /* round 2: state r7 */
+    eor r7, r7, #0x2
+    str r7, [sp, #36]
     /* round 5: state lr */
     eor lr, lr, #0x28000
     str lr, [sp, #40]
@@ -2835,9 +2836,9 @@ cham_64_128_ctr:
 .Lcham_64_128_ctr_done9:
     mov r4, r1
     mov r8, r0
+    cmp r8, #0
+    bne .Lcham_64_128_ctr_loop5
 .Lcham_64_128_ctr_done5:
-    ldr r0, [sp, #12]
-    add r6, r0, r8
     ldr r0, [sp, #112]
     strb r9, [r0, #7]
     cmp r9, #256
@@ -2856,6 +2857,7 @@ cham_64_128_ctr:
     cmp r1, #0
     bne .Lcham_64_128_ctr_loop12
 .Lcham_64_128_ctr_done11:
+    ldr r6, [sp, #12]
     cmp r6, #0
     bne .Lcham_64_128_ctr_loop1
 .Lcham_64_128_ctr_done1:
@@ -6553,7 +6555,7 @@ cham_64_128_selftest:
 /* size_t cham_64_128_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t *fixed,
  * size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
  * Stack: 316 bytes.
  */
@@ -7513,14 +7515,9 @@ cham_64_128_lanes:
     adds r3, #1
     cmp r3, r1
     bne .Lcham_64_128_lanes_loop6
-    movs r0, #0
-    ldr r3, [sp, #12]
-.Lcham_64_128_lanes_loop7:
-    adds r0, #8
-    adds r3, #1
-    cmp r0, r1
-    blo .Lcham_64_128_lanes_loop7
-    mov r0, r3
+    adds r1, #7
+    ldr r0, [sp, #12]
+    add r0, r0, r1, lsr #3
 .Lcham_64_128_lanes_done5:
     mov r1, lr
     mov r3, r12
@@ -7589,32 +7586,32 @@ cham_64_128_table4:
     .size cham_64_128_table4, . - cham_64_128_table4
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_64_128_set_encrypt_key_eb69f124
-    .set cham_64_128_set_encrypt_key_eb69f124, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_eb69f124
-    .set cham_64_128_encrypt_eb69f124, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_eb69f124
-    .set cham_64_128_encrypt_blocks_eb69f124, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_eb69f124
-    .set cham_64_128_ctr_eb69f124, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_eb69f124
-    .set cham_64_128_set_decrypt_key_eb69f124, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_eb69f124
-    .set cham_64_128_decrypt_eb69f124, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_eb69f124
-    .set cham_64_128_decrypt_blocks_eb69f124, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_eb69f124
-    .set cham_64_128_ctr_init_eb69f124, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_eb69f124
-    .set cham_64_128_ctr_update_eb69f124, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_eb69f124
-    .set cham_64_128_wipe_key_eb69f124, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_eb69f124
-    .set cham_64_128_wipe_decrypt_key_eb69f124, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_eb69f124
-    .set cham_64_128_wipe_state_eb69f124, cham_64_128_wipe_state
-    .global cham_64_128_selftest_eb69f124
-    .set cham_64_128_selftest_eb69f124, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_8c9a72ea
+    .set cham_64_128_set_encrypt_key_8c9a72ea, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_8c9a72ea
+    .set cham_64_128_encrypt_8c9a72ea, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_8c9a72ea
+    .set cham_64_128_encrypt_blocks_8c9a72ea, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_8c9a72ea
+    .set cham_64_128_ctr_8c9a72ea, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_8c9a72ea
+    .set cham_64_128_set_decrypt_key_8c9a72ea, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_8c9a72ea
+    .set cham_64_128_decrypt_8c9a72ea, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_8c9a72ea
+    .set cham_64_128_decrypt_blocks_8c9a72ea, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_8c9a72ea
+    .set cham_64_128_ctr_init_8c9a72ea, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_8c9a72ea
+    .set cham_64_128_ctr_update_8c9a72ea, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_8c9a72ea
+    .set cham_64_128_wipe_key_8c9a72ea, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_8c9a72ea
+    .set cham_64_128_wipe_decrypt_key_8c9a72ea, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_8c9a72ea
+    .set cham_64_128_wipe_state_8c9a72ea, cham_64_128_wipe_state
+    .global cham_64_128_selftest_8c9a72ea
+    .set cham_64_128_selftest_8c9a72ea, cham_64_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

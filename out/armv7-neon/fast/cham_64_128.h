@@ -32,9 +32,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHAM_64_128_PLAIN_NAMES to call the plain symbols.
  */
-#define CHAM_64_128_FINGERPRINT 0xeb69f124
+#define CHAM_64_128_FINGERPRINT 0x8c9a72ea
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHAM_64_128_PLAIN_NAMES)
-#define CHAM_64_128_SYMBOL(name) __asm__(#name "_eb69f124")
+#define CHAM_64_128_SYMBOL(name) __asm__(#name "_8c9a72ea")
 #else
 #define CHAM_64_128_SYMBOL(name)
 #endif

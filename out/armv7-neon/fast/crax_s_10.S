@@ -2035,6 +2035,7 @@ crax_s_10_ctr:
 .Lcrax_s_10_ctr_done3:
     cmp r8, #0
     beq .Lcrax_s_10_ctr_done5
+.Lcrax_s_10_ctr_loop5:
     str r4, [sp, #20]
     str r8, [sp, #16]
     mov r1, r4
@@ -2267,9 +2268,9 @@ crax_s_10_ctr:
 .Lcrax_s_10_ctr_done9:
     mov r4, r1
     mov r8, r0
+    cmp r8, #0
+    bne .Lcrax_s_10_ctr_loop5
 .Lcrax_s_10_ctr_done5:
-    ldr r0, [sp, #12]
-    add r6, r0, r8
     ldr r0, [sp, #72]
     strb r9, [r0, #7]
     cmp r9, #256
@@ -2288,6 +2289,7 @@ crax_s_10_ctr:
     cmp r1, #0
     bne .Lcrax_s_10_ctr_loop12
 .Lcrax_s_10_ctr_done11:
+    ldr r6, [sp, #12]
     cmp r6, #0
     bne .Lcrax_s_10_ctr_loop1
 .Lcrax_s_10_ctr_done1:
@@ -4599,7 +4601,7 @@ crax_s_10_selftest:
 /* size_t crax_s_10_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t *fixed,
  * size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
  * Stack: 208 bytes.
  */
@@ -6203,13 +6205,8 @@ crax_s_10_lanes:
     adds r7, #1
     cmp r7, r3
     bne .Lcrax_s_10_lanes_loop8
-    movs r1, #0
-.Lcrax_s_10_lanes_loop9:
-    adds r1, #8
-    adds r0, #1
-    cmp r1, r3
-    blo .Lcrax_s_10_lanes_loop9
-    mov r6, r0
+    adds r3, #7
+    add r6, r0, r3, lsr #3
 .Lcrax_s_10_lanes_done7:
     mov r1, r5
     mov r3, r4
@@ -6286,32 +6283,32 @@ crax_s_10_table5:
     .size crax_s_10_table5, . - crax_s_10_table5
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global crax_s_10_set_encrypt_key_45196668
-    .set crax_s_10_set_encrypt_key_45196668, crax_s_10_set_encrypt_key
-    .global crax_s_10_encrypt_45196668
-    .set crax_s_10_encrypt_45196668, crax_s_10_encrypt
-    .global crax_s_10_encrypt_blocks_45196668
-    .set crax_s_10_encrypt_blocks_45196668, crax_s_10_encrypt_blocks
-    .global crax_s_10_ctr_45196668
-    .set crax_s_10_ctr_45196668, crax_s_10_ctr
-    .global crax_s_10_set_decrypt_key_45196668
-    .set crax_s_10_set_decrypt_key_45196668, crax_s_10_set_decrypt_key
-    .global crax_s_10_decrypt_45196668
-    .set crax_s_10_decrypt_45196668, crax_s_10_decrypt
-    .global crax_s_10_decrypt_blocks_45196668
-    .set crax_s_10_decrypt_blocks_45196668, crax_s_10_decrypt_blocks
-    .global crax_s_10_ctr_init_45196668
-    .set crax_s_10_ctr_init_45196668, crax_s_10_ctr_init
-    .global crax_s_10_ctr_update_45196668
-    .set crax_s_10_ctr_update_45196668, crax_s_10_ctr_update
-    .global crax_s_10_wipe_key_45196668
-    .set crax_s_10_wipe_key_45196668, crax_s_10_wipe_key
-    .global crax_s_10_wipe_decrypt_key_45196668
-    .set crax_s_10_wipe_decrypt_key_45196668, crax_s_10_wipe_decrypt_key
-    .global crax_s_10_wipe_state_45196668
-    .set crax_s_10_wipe_state_45196668, crax_s_10_wipe_state
-    .global crax_s_10_selftest_45196668
-    .set crax_s_10_selftest_45196668, crax_s_10_selftest
+    .global crax_s_10_set_encrypt_key_d481fd5d
+    .set crax_s_10_set_encrypt_key_d481fd5d, crax_s_10_set_encrypt_key
+    .global crax_s_10_encrypt_d481fd5d
+    .set crax_s_10_encrypt_d481fd5d, crax_s_10_encrypt
+    .global crax_s_10_encrypt_blocks_d481fd5d
+    .set crax_s_10_encrypt_blocks_d481fd5d, crax_s_10_encrypt_blocks
+    .global crax_s_10_ctr_d481fd5d
+    .set crax_s_10_ctr_d481fd5d, crax_s_10_ctr
+    .global crax_s_10_set_decrypt_key_d481fd5d
+    .set crax_s_10_set_decrypt_key_d481fd5d, crax_s_10_set_decrypt_key
+    .global crax_s_10_decrypt_d481fd5d
+    .set crax_s_10_decrypt_d481fd5d, crax_s_10_decrypt
+    .global crax_s_10_decrypt_blocks_d481fd5d
+    .set crax_s_10_decrypt_blocks_d481fd5d, crax_s_10_decrypt_blocks
+    .global crax_s_10_ctr_init_d481fd5d
+    .set crax_s_10_ctr_init_d481fd5d, crax_s_10_ctr_init
+    .global crax_s_10_ctr_update_d481fd5d
+    .set crax_s_10_ctr_update_d481fd5d, crax_s_10_ctr_update
+    .global crax_s_10_wipe_key_d481fd5d
+    .set crax_s_10_wipe_key_d481fd5d, crax_s_10_wipe_key
+    .global crax_s_10_wipe_decrypt_key_d481fd5d
+    .set crax_s_10_wipe_decrypt_key_d481fd5d, crax_s_10_wipe_decrypt_key
+    .global crax_s_10_wipe_state_d481fd5d
+    .set crax_s_10_wipe_state_d481fd5d, crax_s_10_wipe_state
+    .global crax_s_10_selftest_d481fd5d
+    .set crax_s_10_selftest_d481fd5d, crax_s_10_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

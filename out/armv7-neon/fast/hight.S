@@ -110,18 +110,18 @@ hight_set_encrypt_key:
     strb r6, [r0, #521]
     strb r4, [r0, #522]
     strb r7, [r0, #523]
-    strb r2, [r0, #524]
-    strb r12, [r0, #525]
-    strb r3, [r0, #526]
-    strb lr, [r0, #527]
+    strb r2, [r0, #528]
+    strb r12, [r0, #529]
+    strb r3, [r0, #530]
+    strb lr, [r0, #531]
     adds r5, #90
     strb r5, [r0, #276]
     uxtb r3, r5
-    strb r3, [r0, #528]
+    strb r3, [r0, #532]
     adds r6, #109
     strb r6, [r0, #277]
     uxtb r3, r6
-    strb r3, [r0, #529]
+    strb r3, [r0, #533]
     adds r4, #54
     orr r5, r5, r4, ror #16
     mov.w r3, #0xff00ff00
@@ -129,7 +129,7 @@ hight_set_encrypt_key:
     str r3, [r0, #8]
     strb r4, [r0, #278]
     uxtb r4, r4
-    strb r4, [r0, #530]
+    strb r4, [r0, #534]
     adds r7, #27
     orr r6, r6, r7, ror #16
     movw r3, #0x7f80
@@ -138,7 +138,7 @@ hight_set_encrypt_key:
     str r6, [r0, #12]
     strb r7, [r0, #279]
     uxtb r7, r7
-    strb r7, [r0, #531]
+    strb r7, [r0, #535]
     add r8, r8, #0xd
     strb r8, [r0, #280]
     strb r8, [r0, #408]
@@ -152,25 +152,25 @@ hight_set_encrypt_key:
     add lr, lr, #0x6
     strb lr, [r0, #281]
     uxtb r11, lr
-    strb r11, [r0, #532]
+    strb r11, [r0, #536]
     adds r4, #3
     orr r8, r4, r8, ror #16
     and r8, r8, #0xff00ff
     str r8, [r0, #16]
     strb r4, [r0, #282]
     uxtb r4, r4
-    strb r4, [r0, #533]
+    strb r4, [r0, #537]
     add r4, r5, #0x41
     orr lr, lr, r4, ror #16
     and lr, r3, lr, ror #9
     str lr, [r0, #20]
     strb r4, [r0, #283]
     uxtb r4, r4
-    strb r4, [r0, #534]
+    strb r4, [r0, #538]
     adds r6, #96
     strb r6, [r0, #284]
     uxtb lr, r6
-    strb lr, [r0, #535]
+    strb lr, [r0, #539]
     adds r7, #48
     strb r7, [r0, #285]
     strb r7, [r0, #409]
@@ -179,21 +179,21 @@ hight_set_encrypt_key:
     and r6, r6, #0xff00ff
     str r6, [r0, #24]
     strb r9, [r0, #286]
-    uxtb r9, r9
-    strb r9, [r0, #536]
     ror r6, r6, #16
-    str r6, [r0, #544]
+    str r6, [r0, #524]
+    uxtb r9, r9
+    strb r9, [r0, #540]
     add r10, r10, #0x4c
     orr r7, r7, r10, ror #16
     and r7, r3, r7, ror #9
     str r7, [r0, #28]
     strb r10, [r0, #287]
     uxtb r10, r10
-    strb r10, [r0, #537]
+    strb r10, [r0, #541]
     adds r2, #102
     strb r2, [r0, #288]
     uxtb lr, r2
-    strb lr, [r0, #538]
+    strb lr, [r0, #542]
     add r12, r12, #0x33
     strb r12, [r0, #289]
     strb r12, [r0, #410]
@@ -217,15 +217,15 @@ hight_set_encrypt_key:
     str r12, [r0, #36]
     strb r2, [r0, #291]
     uxtb r2, r2
-    strb r2, [r0, #539]
+    strb r2, [r0, #543]
     adds r5, #86
     strb r5, [r0, #292]
     uxtb r2, r5
-    strb r2, [r0, #540]
+    strb r2, [r0, #544]
     adds r6, #43
     strb r6, [r0, #293]
     uxtb r2, r6
-    strb r2, [r0, #541]
+    strb r2, [r0, #545]
     adds r7, #21
     orr r5, r5, r7, ror #16
     and r5, r5, #0xff00ff
@@ -244,7 +244,7 @@ hight_set_encrypt_key:
     add r10, r10, #0x72
     strb r10, [r0, #297]
     uxtb r2, r10
-    strb r2, [r0, #542]
+    strb r2, [r0, #546]
     add r11, r11, #0x39
     orr r9, r9, r11, ror #16
     and r9, r9, #0xff00ff
@@ -277,7 +277,7 @@ hight_set_encrypt_key:
     str r4, [r0, #56]
     strb lr, [r0, #302]
     uxtb lr, lr
-    strb lr, [r0, #543]
+    strb lr, [r0, #547]
     adds r5, #121
     orr r12, r5, r12, ror #16
     and r12, r3, r12, ror #9
@@ -3057,6 +3057,7 @@ hight_ctr:
 .Lhight_ctr_done3:
     cmp r8, #0
     beq .Lhight_ctr_done5
+.Lhight_ctr_loop5:
     str r4, [sp, #20]
     str r8, [sp, #16]
     mov r1, r4
@@ -3079,20 +3080,20 @@ hight_ctr:
     ldr r3, [r2]
     ldr r12, [r2, #4]
     pkhbt lr, r3, r12, lsl #16
-    ldr r7, [sp, #8]
-    ldr r6, [r7]
-    ldr r10, [r7, #8]
-    uadd16 r6, lr, r6
+    ldr r6, [sp, #8]
+    ldr r7, [r6]
+    uadd16 r7, lr, r7
     pkhtb r12, r12, r3, asr #16
-    /* round 0: state r6 lr r12; precomputed r10 */
-    uxtb16 r6, r6, ror #16
-    orr r6, r6, r6, ror #24
-    str r6, [sp, #24]
-    eor r11, r6, r6, ror #30
-    eor r11, r6, r11, ror #31
-    eor r10, r10, r11, ror #13
+    /* round 0: state r7 lr r12; precomputed r11 */
+    uxtb16 r7, r7, ror #16
+    orr r7, r7, r7, ror #24
+    str r7, [sp, #24]
+    eor r10, r7, r7, ror #30
+    eor r10, r7, r10, ror #31
+    ldr r11, [r6, #8]
+    eor r10, r11, r10, ror #13
     uadd8 lr, lr, r10
-    ldr r10, [r7, #4]
+    ldr r10, [r6, #4]
     eor r12, r12, r10
     and r12, r12, #0xff00ff
     orr r12, r12, r12, ror #24
@@ -3104,7 +3105,7 @@ hight_ctr:
     str lr, [sp, #28]
     eor r11, lr, lr, ror #27
     eor r11, lr, r11, ror #31
-    ldr r2, [r7, #20]
+    ldr r2, [r6, #20]
     uadd16 r2, r11, r2
     eor r2, r12, r2, ror #23
     /* round 2: state r2 */
@@ -3113,12 +3114,12 @@ hight_ctr:
     str r2, [sp, #32]
     eor r12, r2, r2, ror #30
     eor r12, r2, r12, ror #31
-    ldr r11, [r7, #12]
+    ldr r11, [r6, #12]
     uadd16 r10, r10, r11
     str r10, [sp, #36]
     ror r3, r3, #8
     str r3, [sp, #40]
-    ldr r11, [r7, #544]
+    ldr r11, [r6, #524]
     eor r12, r11, r12, ror #21
     str r12, [sp, #44]
 .Lhight_ctr_loop8:
@@ -3136,30 +3137,30 @@ hight_ctr:
     orr r3, r3, r3, ror #24
     eor lr, r3, r3, ror #30
     eor lr, r3, lr, ror #31
-    ldr r7, [sp, #8]
-    ldr r4, [r7, #16]
-    ldr r6, [r7, #28]
-    ldr r8, [r7, #36]
-    ldr r10, [r7, #40]
-    ldr r11, [r7, #32]
-    ldr r2, [r7, #44]
-    ldr r12, [r7, #48]
+    ldr r6, [sp, #8]
+    ldr r4, [r6, #16]
+    ldr r7, [r6, #28]
+    ldr r8, [r6, #36]
+    ldr r10, [r6, #40]
+    ldr r11, [r6, #32]
+    ldr r2, [r6, #44]
+    ldr r12, [r6, #48]
     eor lr, r4, lr, ror #21
     ldr r4, [sp, #24]
     uadd8 lr, r4, lr
-    /* round 2: state lr r6; precomputed r6 */
+    /* round 2: state lr r7; precomputed r7 */
     and lr, lr, #0xff00ff
     orr lr, lr, lr, ror #24
     eor r4, lr, lr, ror #27
     eor r4, lr, r4, ror #31
-    uadd16 r4, r4, r6
-    ldr r6, [sp, #28]
-    eor r4, r6, r4, ror #7
+    uadd16 r4, r4, r7
+    ldr r7, [sp, #28]
+    eor r4, r7, r4, ror #7
     /* round 3: state r4 */
     and r4, r4, #0xff00ff
     orr r4, r4, r4, ror #24
-    eor r6, r4, r4, ror #30
-    eor r6, r4, r6, ror #31
+    eor r7, r4, r4, ror #30
+    eor r7, r4, r7, ror #31
     ldr r0, [sp, #44]
     uadd8 r3, r3, r0
     and r3, r3, #0xff00ff
@@ -3175,16 +3176,16 @@ hight_ctr:
     eor lr, r0, lr, ror #31
     eor lr, r10, lr, ror #5
     uadd8 lr, r4, lr
-    eor r6, r11, r6, ror #21
+    eor r7, r11, r7, ror #21
     ldr r4, [sp, #32]
-    uadd8 r6, r4, r6
-    uxtb16 r6, r6, ror #16
-    orr r6, r6, r6, ror #24
-    eor r8, r6, r6, ror #27
-    eor r8, r6, r8, ror #31
+    uadd8 r7, r4, r7
+    uxtb16 r7, r7, ror #16
+    orr r7, r7, r7, ror #24
+    eor r8, r7, r7, ror #27
+    eor r8, r7, r8, ror #31
     uadd16 r2, r8, r2
     eor r2, r3, r2, ror #7
-    /* round 5: state r2 r0 lr r6; precomputed r12 */
+    /* round 5: state r2 r0 lr r7; precomputed r12 */
     and r2, r2, #0xff00ff
     orr r2, r2, r2, ror #24
     eor r3, r2, r2, ror #30
@@ -3195,16 +3196,16 @@ hight_ctr:
     orr lr, lr, lr, ror #24
     eor r3, lr, lr, ror #27
     eor r3, lr, r3, ror #31
-    ldr r12, [r7, #52]
-    ldr r8, [r7, #56]
-    ldr r10, [r7, #60]
-    ldr r11, [r7, #64]
-    ldr r4, [r7, #68]
-    ldr r9, [r7, #72]
-    ldr r1, [r7, #76]
-    ldr r5, [r7, #80]
+    ldr r12, [r6, #52]
+    ldr r8, [r6, #56]
+    ldr r10, [r6, #60]
+    ldr r11, [r6, #64]
+    ldr r4, [r6, #68]
+    ldr r9, [r6, #72]
+    ldr r1, [r6, #76]
+    ldr r5, [r6, #80]
     uadd16 r3, r3, r12
-    eor r3, r6, r3, ror #7
+    eor r3, r7, r3, ror #7
     /* round 6: state r3 r2 r0 lr; precomputed r8 r10 */
     and r3, r3, #0xff00ff
     orr r3, r3, r3, ror #24
@@ -3255,14 +3256,14 @@ hight_ctr:
     orr r12, r12, r12, ror #24
     eor r2, r12, r12, ror #27
     eor r2, r12, r2, ror #31
-    ldr lr, [r7, #84]
-    ldr r4, [r7, #88]
-    ldr r5, [r7, #92]
-    ldr r6, [r7, #96]
-    ldr r8, [r7, #100]
-    ldr r9, [r7, #104]
-    ldr r10, [r7, #108]
-    ldr r11, [r7, #112]
+    ldr lr, [r6, #84]
+    ldr r4, [r6, #88]
+    ldr r5, [r6, #92]
+    ldr r7, [r6, #96]
+    ldr r8, [r6, #100]
+    ldr r9, [r6, #104]
+    ldr r10, [r6, #108]
+    ldr r11, [r6, #112]
     uadd16 r2, r2, lr
     eor r2, r3, r2, ror #7
     /* round 10: state r2 r1 r0 r12; precomputed r4 r5 */
@@ -3278,12 +3279,12 @@ hight_ctr:
     eor r3, r0, r3, ror #31
     uadd16 r3, r3, r5
     eor r3, r12, r3, ror #7
-    /* round 11: state r3 r2 r1 r0; precomputed r6 r8 */
+    /* round 11: state r3 r2 r1 r0; precomputed r7 r8 */
     and r3, r3, #0xff00ff
     orr r3, r3, r3, ror #24
     eor r12, r3, r3, ror #30
     eor r12, r3, r12, ror #31
-    eor r12, r6, r12, ror #5
+    eor r12, r7, r12, ror #5
     uadd8 r2, r2, r12
     and r1, r1, #0xff00ff
     orr r1, r1, r1, ror #24
@@ -3315,14 +3316,14 @@ hight_ctr:
     orr r3, r3, r3, ror #24
     eor r12, r3, r3, ror #27
     eor r12, r3, r12, ror #31
-    ldr lr, [r7, #116]
-    ldr r4, [r7, #120]
-    ldr r5, [r7, #124]
-    ldr r6, [r7, #128]
-    ldr r8, [r7, #132]
-    ldr r9, [r7, #136]
-    ldr r10, [r7, #140]
-    ldr r11, [r7, #144]
+    ldr lr, [r6, #116]
+    ldr r4, [r6, #120]
+    ldr r5, [r6, #124]
+    ldr r7, [r6, #128]
+    ldr r8, [r6, #132]
+    ldr r9, [r6, #136]
+    ldr r10, [r6, #140]
+    ldr r11, [r6, #144]
     uadd16 r12, r12, lr
     eor r2, r2, r12, ror #7
     /* round 14: state r2 r1 r0 r3; precomputed r4 r5 */
@@ -3338,12 +3339,12 @@ hight_ctr:
     eor r12, r0, r12, ror #31
     uadd16 r12, r12, r5
     eor r3, r3, r12, ror #7
-    /* round 15: state r3 r2 r1 r0; precomputed r6 r8 */
+    /* round 15: state r3 r2 r1 r0; precomputed r7 r8 */
     and r3, r3, #0xff00ff
     orr r3, r3, r3, ror #24
     eor r12, r3, r3, ror #30
     eor r12, r3, r12, ror #31
-    eor r12, r6, r12, ror #5
+    eor r12, r7, r12, ror #5
     uadd8 r2, r2, r12
     and r1, r1, #0xff00ff
     orr r1, r1, r1, ror #24
@@ -3375,14 +3376,14 @@ hight_ctr:
     orr r3, r3, r3, ror #24
     eor r12, r3, r3, ror #27
     eor r12, r3, r12, ror #31
-    ldr lr, [r7, #148]
-    ldr r4, [r7, #152]
-    ldr r5, [r7, #156]
-    ldr r6, [r7, #160]
-    ldr r8, [r7, #164]
-    ldr r9, [r7, #168]
-    ldr r10, [r7, #172]
-    ldr r11, [r7, #176]
+    ldr lr, [r6, #148]
+    ldr r4, [r6, #152]
+    ldr r5, [r6, #156]
+    ldr r7, [r6, #160]
+    ldr r8, [r6, #164]
+    ldr r9, [r6, #168]
+    ldr r10, [r6, #172]
+    ldr r11, [r6, #176]
     uadd16 r12, r12, lr
     eor r2, r2, r12, ror #7
     /* round 18: state r2 r1 r0 r3; precomputed r4 r5 */
@@ -3398,12 +3399,12 @@ hight_ctr:
     eor r12, r0, r12, ror #31
     uadd16 r12, r12, r5
     eor r3, r3, r12, ror #7
-    /* round 19: state r3 r2 r1 r0; precomputed r6 r8 */
+    /* round 19: state r3 r2 r1 r0; precomputed r7 r8 */
     and r3, r3, #0xff00ff
     orr r3, r3, r3, ror #24
     eor r12, r3, r3, ror #30
     eor r12, r3, r12, ror #31
-    eor r12, r6, r12, ror #5
+    eor r12, r7, r12, ror #5
     uadd8 r2, r2, r12
     and r1, r1, #0xff00ff
     orr r1, r1, r1, ror #24
@@ -3435,14 +3436,14 @@ hight_ctr:
     orr r3, r3, r3, ror #24
     eor r12, r3, r3, ror #27
     eor r12, r3, r12, ror #31
-    ldr lr, [r7, #180]
-    ldr r4, [r7, #184]
-    ldr r5, [r7, #188]
-    ldr r6, [r7, #192]
-    ldr r8, [r7, #196]
-    ldr r9, [r7, #200]
-    ldr r10, [r7, #204]
-    ldr r11, [r7, #208]
+    ldr lr, [r6, #180]
+    ldr r4, [r6, #184]
+    ldr r5, [r6, #188]
+    ldr r7, [r6, #192]
+    ldr r8, [r6, #196]
+    ldr r9, [r6, #200]
+    ldr r10, [r6, #204]
+    ldr r11, [r6, #208]
     uadd16 r12, r12, lr
     eor r2, r2, r12, ror #7
     /* round 22: state r2 r1 r0 r3; precomputed r4 r5 */
@@ -3458,12 +3459,12 @@ hight_ctr:
     eor r12, r0, r12, ror #31
     uadd16 r12, r12, r5
     eor r3, r3, r12, ror #7
-    /* round 23: state r3 r2 r1 r0; precomputed r6 r8 */
+    /* round 23: state r3 r2 r1 r0; precomputed r7 r8 */
     and r3, r3, #0xff00ff
     orr r3, r3, r3, ror #24
     eor r12, r3, r3, ror #30
     eor r12, r3, r12, ror #31
-    eor r12, r6, r12, ror #5
+    eor r12, r7, r12, ror #5
     uadd8 r2, r2, r12
     and r1, r1, #0xff00ff
     orr r1, r1, r1, ror #24
@@ -3495,14 +3496,14 @@ hight_ctr:
     orr r3, r3, r3, ror #24
     eor r12, r3, r3, ror #27
     eor r12, r3, r12, ror #31
-    ldr lr, [r7, #212]
-    ldr r4, [r7, #216]
-    ldr r5, [r7, #220]
-    ldr r6, [r7, #224]
-    ldr r8, [r7, #228]
-    ldr r9, [r7, #232]
-    ldr r10, [r7, #236]
-    ldr r11, [r7, #240]
+    ldr lr, [r6, #212]
+    ldr r4, [r6, #216]
+    ldr r5, [r6, #220]
+    ldr r7, [r6, #224]
+    ldr r8, [r6, #228]
+    ldr r9, [r6, #232]
+    ldr r10, [r6, #236]
+    ldr r11, [r6, #240]
     uadd16 r12, r12, lr
     eor r2, r2, r12, ror #7
     /* round 26: state r2 r1 r0 r3; precomputed r4 r5 */
@@ -3518,12 +3519,12 @@ hight_ctr:
     eor r12, r0, r12, ror #31
     uadd16 r12, r12, r5
     eor r3, r3, r12, ror #7
-    /* round 27: state r3 r2 r1 r0; precomputed r6 r8 */
+    /* round 27: state r3 r2 r1 r0; precomputed r7 r8 */
     and r3, r3, #0xff00ff
     orr r3, r3, r3, ror #24
     eor r12, r3, r3, ror #30
     eor r12, r3, r12, ror #31
-    eor r12, r6, r12, ror #5
+    eor r12, r7, r12, ror #5
     uadd8 r2, r2, r12
     and r1, r1, #0xff00ff
     orr r1, r1, r1, ror #24
@@ -3555,13 +3556,13 @@ hight_ctr:
     orr r3, r3, r3, ror #24
     eor r12, r3, r3, ror #27
     eor r12, r3, r12, ror #31
-    ldr lr, [r7, #244]
-    ldr r4, [r7, #248]
-    ldr r5, [r7, #252]
-    ldr r6, [r7, #256]
-    ldr r8, [r7, #260]
-    ldr r9, [r7, #264]
-    ldr r10, [r7, #268]
+    ldr lr, [r6, #244]
+    ldr r4, [r6, #248]
+    ldr r5, [r6, #252]
+    ldr r7, [r6, #256]
+    ldr r8, [r6, #260]
+    ldr r9, [r6, #264]
+    ldr r10, [r6, #268]
     uadd16 r12, r12, lr
     eor r2, r2, r12, ror #7
     /* round 30: state r2 r1 r0 r3; precomputed r4 r5 */
@@ -3577,12 +3578,12 @@ hight_ctr:
     eor r12, r0, r12, ror #31
     uadd16 r12, r12, r5
     eor r3, r3, r12, ror #7
-    /* round 31: state r3 r2 r1 r0; precomputed r6 r8 */
+    /* round 31: state r3 r2 r1 r0; precomputed r7 r8 */
     and r3, r3, #0xff00ff
     orr r3, r3, r3, ror #24
     eor r12, r3, r3, ror #30
     eor r12, r3, r12, ror #31
-    eor r12, r6, r12, ror #5
+    eor r12, r7, r12, ror #5
     uadd8 r2, r2, r12
     and r1, r1, #0xff00ff
     orr r1, r1, r1, ror #24
@@ -3631,9 +3632,9 @@ hight_ctr:
 .Lhight_ctr_done9:
     mov r4, r1
     mov r8, r0
+    cmp r8, #0
+    bne .Lhight_ctr_loop5
 .Lhight_ctr_done5:
-    ldr r0, [sp, #12]
-    add r6, r0, r8
     ldr r0, [sp, #112]
     strb r9, [r0, #7]
     cmp r9, #256
@@ -3652,6 +3653,7 @@ hight_ctr:
     cmp r1, #0
     bne .Lhight_ctr_loop12
 .Lhight_ctr_done11:
+    ldr r6, [sp, #12]
     cmp r6, #0
     bne .Lhight_ctr_loop1
 .Lhight_ctr_done1:
@@ -6852,7 +6854,7 @@ hight_selftest:
 /* size_t hight_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t *fixed,
  * size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
  * Stack: 608 bytes.
  */
@@ -6925,23 +6927,23 @@ hight_lanes:
     ldr r5, [r4]
     ldr r6, [r4, #4]
     ldr r7, [sp]
-    ldrb r8, [r7, #524]
-    ldrb r9, [r7, #525]
-    ldrb r10, [r7, #526]
-    ldrb r11, [r7, #527]
-    ldrb r4, [r7, #528]
-    ldrb r1, [r7, #529]
-    ldrb r3, [r7, #530]
-    ldrb r0, [r7, #532]
-    ldrb r2, [r7, #533]
-    ldrb r12, [r7, #534]
-    ldrb lr, [r7, #536]
+    ldrb r8, [r7, #528]
+    ldrb r9, [r7, #529]
+    ldrb r10, [r7, #530]
+    ldrb r11, [r7, #531]
+    ldrb r4, [r7, #532]
+    ldrb r1, [r7, #533]
+    ldrb r3, [r7, #534]
+    ldrb r0, [r7, #536]
+    ldrb r2, [r7, #537]
+    ldrb r12, [r7, #538]
+    ldrb lr, [r7, #540]
     str lr, [sp, #28]
-    ldrb lr, [r7, #537]
+    ldrb lr, [r7, #541]
     str lr, [sp, #32]
-    ldrb lr, [r7, #538]
+    ldrb lr, [r7, #542]
     str lr, [sp, #36]
-    ldrb lr, [r7, #539]
+    ldrb lr, [r7, #543]
     str lr, [sp, #40]
     movw lr, #:lower16:(hight_table9 - (1f + 4))
     movt lr, #:upper16:(hight_table9 - (1f + 4))
@@ -6950,7 +6952,7 @@ hight_lanes:
     vld1.8 {d16, d17}, [lr]
     vstr d16, [sp, #124]
     vstr d17, [sp, #132]
-    ldrb lr, [r7, #540]
+    ldrb lr, [r7, #544]
     str lr, [sp, #44]
     add r8, r8, r5
     eor r9, r9, r5, ror #16
@@ -6962,7 +6964,7 @@ hight_lanes:
     eor lr, r8, r8, ror #31
     eor lr, lr, r8, ror #29
     eor lr, r4, lr, ror #5
-    ldrb r4, [r7, #542]
+    ldrb r4, [r7, #546]
     add lr, lr, r5, ror #8
     bfi r9, r9, #8, #8
     eor r8, r9, r9, ror #31
@@ -6981,13 +6983,13 @@ hight_lanes:
     /* round 1: state lr r9 r1 r10 r3 r11; precomputed r0 r2 r12 */
     bfi lr, lr, #8, #8
     eor r6, lr, lr, ror #31
-    ldrb r8, [r7, #531]
+    ldrb r8, [r7, #535]
     eor r6, r6, lr, ror #26
-    ldrb r5, [r7, #535]
+    ldrb r5, [r7, #539]
     add r0, r0, r6, ror #7
-    ldrb r6, [r7, #541]
+    ldrb r6, [r7, #545]
     eor r0, r0, r9
-    ldrb r9, [r7, #543]
+    ldrb r9, [r7, #547]
     str r9, [sp, #56]
     bfi r1, r1, #8, #8
     eor r9, r1, r1, ror #31
@@ -8489,14 +8491,9 @@ hight_lanes:
     add lr, lr, #0x1
     cmp lr, r12
     bne .Lhight_lanes_loop6
-    movs r1, #0
-    ldr lr, [sp, #12]
-.Lhight_lanes_loop7:
-    adds r1, #8
-    add lr, lr, #0x1
-    cmp r1, r12
-    blo .Lhight_lanes_loop7
-    mov r1, lr
+    add r12, r12, #0x7
+    ldr r1, [sp, #12]
+    add r1, r1, r12, lsr #3
 .Lhight_lanes_done5:
     mov r12, r1
     mov r1, r3
@@ -8602,32 +8599,32 @@ hight_table9:
     .size hight_table9, . - hight_table9
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global hight_set_encrypt_key_75d9cce9
-    .set hight_set_encrypt_key_75d9cce9, hight_set_encrypt_key
-    .global hight_encrypt_75d9cce9
-    .set hight_encrypt_75d9cce9, hight_encrypt
-    .global hight_encrypt_blocks_75d9cce9
-    .set hight_encrypt_blocks_75d9cce9, hight_encrypt_blocks
-    .global hight_ctr_75d9cce9
-    .set hight_ctr_75d9cce9, hight_ctr
-    .global hight_set_decrypt_key_75d9cce9
-    .set hight_set_decrypt_key_75d9cce9, hight_set_decrypt_key
-    .global hight_decrypt_75d9cce9
-    .set hight_decrypt_75d9cce9, hight_decrypt
-    .global hight_decrypt_blocks_75d9cce9
-    .set hight_decrypt_blocks_75d9cce9, hight_decrypt_blocks
-    .global hight_ctr_init_75d9cce9
-    .set hight_ctr_init_75d9cce9, hight_ctr_init
-    .global hight_ctr_update_75d9cce9
-    .set hight_ctr_update_75d9cce9, hight_ctr_update
-    .global hight_wipe_key_75d9cce9
-    .set hight_wipe_key_75d9cce9, hight_wipe_key
-    .global hight_wipe_decrypt_key_75d9cce9
-    .set hight_wipe_decrypt_key_75d9cce9, hight_wipe_decrypt_key
-    .global hight_wipe_state_75d9cce9
-    .set hight_wipe_state_75d9cce9, hight_wipe_state
-    .global hight_selftest_75d9cce9
-    .set hight_selftest_75d9cce9, hight_selftest
+    .global hight_set_encrypt_key_32946afb
+    .set hight_set_encrypt_key_32946afb, hight_set_encrypt_key
+    .global hight_encrypt_32946afb
+    .set hight_encrypt_32946afb, hight_encrypt
+    .global hight_encrypt_blocks_32946afb
+    .set hight_encrypt_blocks_32946afb, hight_encrypt_blocks
+    .global hight_ctr_32946afb
+    .set hight_ctr_32946afb, hight_ctr
+    .global hight_set_decrypt_key_32946afb
+    .set hight_set_decrypt_key_32946afb, hight_set_decrypt_key
+    .global hight_decrypt_32946afb
+    .set hight_decrypt_32946afb, hight_decrypt
+    .global hight_decrypt_blocks_32946afb
+    .set hight_decrypt_blocks_32946afb, hight_decrypt_blocks
+    .global hight_ctr_init_32946afb
+    .set hight_ctr_init_32946afb, hight_ctr_init
+    .global hight_ctr_update_32946afb
+    .set hight_ctr_update_32946afb, hight_ctr_update
+    .global hight_wipe_key_32946afb
+    .set hight_wipe_key_32946afb, hight_wipe_key
+    .global hight_wipe_decrypt_key_32946afb
+    .set hight_wipe_decrypt_key_32946afb, hight_wipe_decrypt_key
+    .global hight_wipe_state_32946afb
+    .set hight_wipe_state_32946afb, hight_wipe_state
+    .global hight_selftest_32946afb
+    .set hight_selftest_32946afb, hight_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

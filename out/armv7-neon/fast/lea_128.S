@@ -3038,6 +3038,7 @@ lea_128_ctr:
 .Llea_128_ctr_done3:
     cmp r8, #0
     beq .Llea_128_ctr_done5
+.Llea_128_ctr_loop5:
     str r4, [sp, #16]
     str r8, [sp, #20]
     mov r1, r4
@@ -3064,9 +3065,9 @@ lea_128_ctr:
     str r6, [sp, #24]
     ldr r7, [sp, #8]
     ldr r10, [r7]
-    ldr r11, [r7, #4]
     /* round 0: state r3 r12 lr; precomputed r10 r11 r2 */
     eor r10, r10, r3
+    ldr r11, [r7, #4]
     eor r11, r11, r12
     add r10, r10, r11
     ldr r11, [r7, #4]
@@ -3469,9 +3470,9 @@ lea_128_ctr:
 .Llea_128_ctr_done9:
     mov r4, r1
     mov r8, r0
+    cmp r8, #0
+    bne .Llea_128_ctr_loop5
 .Llea_128_ctr_done5:
-    ldr r0, [sp, #12]
-    add r6, r0, r8
     ldr r0, [sp, #120]
     strb r9, [r0, #15]
     cmp r9, #256
@@ -3490,6 +3491,7 @@ lea_128_ctr:
     cmp r1, #0
     bne .Llea_128_ctr_loop12
 .Llea_128_ctr_done11:
+    ldr r6, [sp, #12]
     cmp r6, #0
     bne .Llea_128_ctr_loop1
 .Llea_128_ctr_done1:
@@ -6707,7 +6709,7 @@ lea_128_selftest:
 /* size_t lea_128_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t *fixed,
  * size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
  * Stack: 368 bytes.
  */
@@ -8541,14 +8543,9 @@ lea_128_lanes:
     add lr, lr, #0x1
     cmp lr, r12
     bne .Llea_128_lanes_loop8
-    movs r1, #0
-    ldr lr, [sp, #12]
-.Llea_128_lanes_loop9:
-    adds r1, #16
-    add lr, lr, #0x1
-    cmp r1, r12
-    blo .Llea_128_lanes_loop9
-    mov r1, lr
+    add r12, r12, #0xf
+    ldr r1, [sp, #12]
+    add r1, r1, r12, lsr #4
 .Llea_128_lanes_done7:
     mov r12, r1
     mov r1, r3
@@ -8626,32 +8623,32 @@ lea_128_table5:
     .size lea_128_table5, . - lea_128_table5
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global lea_128_set_encrypt_key_0f454c51
-    .set lea_128_set_encrypt_key_0f454c51, lea_128_set_encrypt_key
-    .global lea_128_encrypt_0f454c51
-    .set lea_128_encrypt_0f454c51, lea_128_encrypt
-    .global lea_128_encrypt_blocks_0f454c51
-    .set lea_128_encrypt_blocks_0f454c51, lea_128_encrypt_blocks
-    .global lea_128_ctr_0f454c51
-    .set lea_128_ctr_0f454c51, lea_128_ctr
-    .global lea_128_set_decrypt_key_0f454c51
-    .set lea_128_set_decrypt_key_0f454c51, lea_128_set_decrypt_key
-    .global lea_128_decrypt_0f454c51
-    .set lea_128_decrypt_0f454c51, lea_128_decrypt
-    .global lea_128_decrypt_blocks_0f454c51
-    .set lea_128_decrypt_blocks_0f454c51, lea_128_decrypt_blocks
-    .global lea_128_ctr_init_0f454c51
-    .set lea_128_ctr_init_0f454c51, lea_128_ctr_init
-    .global lea_128_ctr_update_0f454c51
-    .set lea_128_ctr_update_0f454c51, lea_128_ctr_update
-    .global lea_128_wipe_key_0f454c51
-    .set lea_128_wipe_key_0f454c51, lea_128_wipe_key
-    .global lea_128_wipe_decrypt_key_0f454c51
-    .set lea_128_wipe_decrypt_key_0f454c51, lea_128_wipe_decrypt_key
-    .global lea_128_wipe_state_0f454c51
-    .set lea_128_wipe_state_0f454c51, lea_128_wipe_state
-    .global lea_128_selftest_0f454c51
-    .set lea_128_selftest_0f454c51, lea_128_selftest
+    .global lea_128_set_encrypt_key_32dce245
+    .set lea_128_set_encrypt_key_32dce245, lea_128_set_encrypt_key
+    .global lea_128_encrypt_32dce245
+    .set lea_128_encrypt_32dce245, lea_128_encrypt
+    .global lea_128_encrypt_blocks_32dce245
+    .set lea_128_encrypt_blocks_32dce245, lea_128_encrypt_blocks
+    .global lea_128_ctr_32dce245
+    .set lea_128_ctr_32dce245, lea_128_ctr
+    .global lea_128_set_decrypt_key_32dce245
+    .set lea_128_set_decrypt_key_32dce245, lea_128_set_decrypt_key
+    .global lea_128_decrypt_32dce245
+    .set lea_128_decrypt_32dce245, lea_128_decrypt
+    .global lea_128_decrypt_blocks_32dce245
+    .set lea_128_decrypt_blocks_32dce245, lea_128_decrypt_blocks
+    .global lea_128_ctr_init_32dce245
+    .set lea_128_ctr_init_32dce245, lea_128_ctr_init
+    .global lea_128_ctr_update_32dce245
+    .set lea_128_ctr_update_32dce245, lea_128_ctr_update
+    .global lea_128_wipe_key_32dce245
+    .set lea_128_wipe_key_32dce245, lea_128_wipe_key
+    .global lea_128_wipe_decrypt_key_32dce245
+    .set lea_128_wipe_decrypt_key_32dce245, lea_128_wipe_decrypt_key
+    .global lea_128_wipe_state_32dce245
+    .set lea_128_wipe_state_32dce245, lea_128_wipe_state
+    .global lea_128_selftest_32dce245
+    .set lea_128_selftest_32dce245, lea_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

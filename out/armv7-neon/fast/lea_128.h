@@ -31,9 +31,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define LEA_128_PLAIN_NAMES to call the plain symbols.
  */
-#define LEA_128_FINGERPRINT 0x0f454c51
+#define LEA_128_FINGERPRINT 0x32dce245
 #if defined(__GNUC__) && defined(__ELF__) && !defined(LEA_128_PLAIN_NAMES)
-#define LEA_128_SYMBOL(name) __asm__(#name "_0f454c51")
+#define LEA_128_SYMBOL(name) __asm__(#name "_32dce245")
 #else
 #define LEA_128_SYMBOL(name)
 #endif

@@ -574,31 +574,32 @@ chacha20_xor_update:
     bhs .Lchacha20_xor_update_done1
     ldr r7, [r1, #68]
     mvns r7, r7
-    sub r12, r6, r4
-    mvn lr, #0xfc000000
-    cmp r7, lr
+    subs r4, r6, r4
+    mvn r12, #0xfc000000
+    cmp r7, r12
     bhs .Lchacha20_xor_update_done2
     adds r7, #1
     lsls r7, r7, #6
-    cmp r7, r12
+    cmp r7, r4
     bhs .Lchacha20_xor_update_done3
     movw r5, #0x5aa5
     movt r5, #0x3cc3
 .Lchacha20_xor_update_done3:
 .Lchacha20_xor_update_done2:
-    ldrb r7, [r1, #2]
-    cmp r7, #0
+    ldrb r4, [r1, #2]
+    cmp r4, #0
     beq .Lchacha20_xor_update_done4
     movw r5, #0x5aa5
     movt r5, #0x3cc3
 .Lchacha20_xor_update_done4:
 .Lchacha20_xor_update_done1:
-    movw r7, #0xc33c
-    movt r7, #0x5aa5
-    cmp r5, r7
+    movw r4, #0xc33c
+    movt r4, #0x5aa5
+    cmp r5, r4
     beq .Lchacha20_xor_update_done5
     movs r6, #0
 .Lchacha20_xor_update_done5:
+    ldrh r4, [r1]
     mov r8, r2
     mov r7, r3
     cmp r6, #0
@@ -881,7 +882,7 @@ chacha20_selftest:
 /* size_t chacha20_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t *fixed,
  * size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
  * Stack: 620 bytes.
  */
@@ -1382,14 +1383,9 @@ chacha20_lanes:
     adds r3, #1
     cmp r3, r1
     bne .Lchacha20_lanes_loop7
-    movs r0, #0
-    ldr r3, [sp, #8]
-.Lchacha20_lanes_loop8:
-    adds r0, #64
-    adds r3, #1
-    cmp r0, r1
-    blo .Lchacha20_lanes_loop8
-    mov r0, r3
+    adds r1, #63
+    ldr r0, [sp, #8]
+    add r0, r0, r1, lsr #6
 .Lchacha20_lanes_done6:
     mov r1, r5
     mov r3, r4
@@ -1455,20 +1451,20 @@ chacha20_table3:
     .size chacha20_table3, . - chacha20_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global chacha20_set_encrypt_key_bcce338f
-    .set chacha20_set_encrypt_key_bcce338f, chacha20_set_encrypt_key
-    .global chacha20_xor_bcce338f
-    .set chacha20_xor_bcce338f, chacha20_xor
-    .global chacha20_xor_init_bcce338f
-    .set chacha20_xor_init_bcce338f, chacha20_xor_init
-    .global chacha20_xor_update_bcce338f
-    .set chacha20_xor_update_bcce338f, chacha20_xor_update
-    .global chacha20_wipe_key_bcce338f
-    .set chacha20_wipe_key_bcce338f, chacha20_wipe_key
-    .global chacha20_wipe_state_bcce338f
-    .set chacha20_wipe_state_bcce338f, chacha20_wipe_state
-    .global chacha20_selftest_bcce338f
-    .set chacha20_selftest_bcce338f, chacha20_selftest
+    .global chacha20_set_encrypt_key_ca6cc59f
+    .set chacha20_set_encrypt_key_ca6cc59f, chacha20_set_encrypt_key
+    .global chacha20_xor_ca6cc59f
+    .set chacha20_xor_ca6cc59f, chacha20_xor
+    .global chacha20_xor_init_ca6cc59f
+    .set chacha20_xor_init_ca6cc59f, chacha20_xor_init
+    .global chacha20_xor_update_ca6cc59f
+    .set chacha20_xor_update_ca6cc59f, chacha20_xor_update
+    .global chacha20_wipe_key_ca6cc59f
+    .set chacha20_wipe_key_ca6cc59f, chacha20_wipe_key
+    .global chacha20_wipe_state_ca6cc59f
+    .set chacha20_wipe_state_ca6cc59f, chacha20_wipe_state
+    .global chacha20_selftest_ca6cc59f
+    .set chacha20_selftest_ca6cc59f, chacha20_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

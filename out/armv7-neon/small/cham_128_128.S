@@ -360,7 +360,7 @@ cham_128_128_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 16
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in r0, out in r1, in in r2, length in r3, counter on the stack.
- * Stack: 204 bytes.
+ * Stack: 164 bytes.
  */
     .section .text.cham_128_128_ctr, CODE_FLAGS, %progbits
     .global cham_128_128_ctr
@@ -372,191 +372,130 @@ cham_128_128_ctr:
 #ifdef HAS_EXIDX
     .fnstart
 #endif
-    push {r4, r5, r6, r7, r8, r9, r10, r11, lr}
-    .cfi_def_cfa_offset 36
-    .cfi_offset 4, -36
-    .cfi_offset 5, -32
-    .cfi_offset 6, -28
-    .cfi_offset 7, -24
-    .cfi_offset 8, -20
-    .cfi_offset 9, -16
-    .cfi_offset 10, -12
-    .cfi_offset 11, -8
+    push {r4, r5, r6, r7, r8, r9, r10, lr}
+    .cfi_def_cfa_offset 32
+    .cfi_offset 4, -32
+    .cfi_offset 5, -28
+    .cfi_offset 6, -24
+    .cfi_offset 7, -20
+    .cfi_offset 8, -16
+    .cfi_offset 9, -12
+    .cfi_offset 10, -8
     .cfi_offset 14, -4
-    sub sp, sp, #60
-    .cfi_def_cfa_offset 96
-    str r0, [sp, #8]
+    sub sp, sp, #24
+    .cfi_def_cfa_offset 56
+    mov r6, r0
     mov r4, r1
     mov r5, r2
-    mov r6, r3
-    cmp r6, #0
+    mov r7, r3
+    ldr r8, [sp, #56]
+    cmp r7, #0
     beq .Lcham_128_128_ctr_done1
 .Lcham_128_128_ctr_loop1:
-    ldr r7, [sp, #96]
-    ldrb r0, [r7, #15]
+    ldrb r0, [r8, #15]
     rsb r1, r0, #0x100
     lsls r1, r1, #4
-    mov r3, r6
+    mov r3, r7
     cmp r3, r1
     blo .Lcham_128_128_ctr_done2
     mov r3, r1
 .Lcham_128_128_ctr_done2:
-    subs r6, r6, r3
-    str r6, [sp, #12]
-    mov r8, r3
-    mov r9, r0
-    cmp r8, #29
+    subs r7, r7, r3
+    mov r9, r3
+    mov r10, r0
+    cmp r9, #29
     blo .Lcham_128_128_ctr_done3
-    str r7, [sp]
-    str r9, [sp, #4]
+    str r8, [sp]
+    str r10, [sp, #4]
+    mov r0, r6
     mov r1, r4
     mov r2, r5
-    mov r3, r8
-    ldr r0, [sp, #8]
+    mov r3, r9
     bl cham_128_128_lanes
     lsls r1, r0, #4
-    cmp r1, r8
+    cmp r1, r9
     blo .Lcham_128_128_ctr_done4
-    mov r1, r8
+    mov r1, r9
 .Lcham_128_128_ctr_done4:
-    add r9, r9, r0
+    add r10, r10, r0
     adds r4, r4, r1
     adds r5, r5, r1
-    sub r8, r8, r1
+    sub r9, r9, r1
 .Lcham_128_128_ctr_done3:
-    cmp r8, #0
+    cmp r9, #0
     beq .Lcham_128_128_ctr_done5
-    str r4, [sp, #20]
-    str r8, [sp, #16]
-    mov r1, r4
-    mov r0, r8
-    cmp r8, #16
-    bhs .Lcham_128_128_ctr_done6
-    add r1, sp, #40
+.Lcham_128_128_ctr_loop5:
+    ldr r0, [r8]
+    ldr r1, [r8, #4]
+    ldr r2, [r8, #8]
+    ldr r3, [r8, #12]
+    eor r12, r3, r10, ror #8
+    and r12, r12, #0xff00ff00
+    eor r12, r12, r3
+    pkhbt r3, r3, r12
+    add r12, sp, #8
+    str r0, [r12]
+    str r1, [r12, #4]
+    str r2, [r12, #8]
+    str r3, [r12, #12]
+    mov r0, r6
+    mov r1, r12
+    mov r2, r12
+    bl cham_128_128_encrypt
+    movs r0, #16
+    cmp r0, r9
+    blo .Lcham_128_128_ctr_done6
+    mov r0, r9
+.Lcham_128_128_ctr_done6:
+    add r1, sp, #8
     movs r2, #0
+    mov r3, r6
 .Lcham_128_128_ctr_loop7:
-    ldrb r3, [r5, r2]
-    strb r3, [r1, r2]
+    ldrb r6, [r5, r2]
+    ldrb r12, [r1, r2]
+    eor r6, r6, r12
+    strb r6, [r4, r2]
     adds r2, #1
     cmp r2, r0
     bne .Lcham_128_128_ctr_loop7
-    add r5, sp, #40
-    movs r0, #16
-    mov r1, r5
-.Lcham_128_128_ctr_done6:
-    ldr r2, [sp, #96]
-    ldr r3, [r2]
-    str r3, [sp, #24]
-    ldr r6, [r2, #4]
-    str r6, [sp, #28]
-    ldr r7, [r2, #8]
-    str r7, [sp, #32]
-    ldr r12, [r2, #12]
-    str r12, [sp, #36]
-.Lcham_128_128_ctr_loop8:
-    eor r2, r12, r9, ror #8
-    and r2, r2, #0xff00ff00
-    eor r2, r2, r12
-    pkhbt r2, r12, r2
-    movs r3, #0
-    movs r4, #56
-    mov r12, r3
-    ldr r7, [sp, #8]
-    ldr r6, [sp, #24]
-    ldr lr, [sp, #28]
-    ldr r8, [sp, #32]
-.Lcham_128_128_ctr_loop9:
-    /* round 0, ..., round 110: state r6 r3 r12 lr; k r7; precomputed r11 */
-    eors r6, r6, r3
-    ubfx r10, r12, #0, #5
-    add r10, r10, r7
-    ldr r11, [r10]
-    ldr r10, [r10, #4]
-    eor r11, r11, lr, ror #31
-    add r6, r6, r11
-    /* round 1, ..., round 111: state r3 lr r8 r6; precomputed r10 */
-    add r11, r3, #0x1
-    eor lr, lr, r11
-    eor r10, r10, r8, ror #24
-    add lr, lr, r10
-    ror r6, r6, #24
-    ror lr, lr, #31
-    adds r3, #2
-    add r12, r12, #0x8
-    mov r10, r6
-    mov r6, r8
-    mov r8, r10
-    mov r10, lr
-    mov lr, r2
-    mov r2, r10
-    subs r4, #1
-    bne .Lcham_128_128_ctr_loop9
-    ldr r3, [r5]
-    ldr r4, [r5, #4]
-    ldr r12, [r5, #8]
-    ldr r10, [r5, #12]
-    eors r3, r3, r6
-    str r3, [r1]
-    eor r4, r4, lr
-    str r4, [r1, #4]
-    eor r12, r12, r8
-    str r12, [r1, #8]
-    eor r2, r2, r10
-    str r2, [r1, #12]
-    add r9, r9, #0x1
-    adds r1, #16
-    adds r5, #16
-    subs r0, #16
-    ldr r12, [sp, #36]
-    cmp r0, #16
-    bhs .Lcham_128_128_ctr_loop8
-    ldr r2, [sp, #16]
-    cmp r2, #16
-    bhs .Lcham_128_128_ctr_done10
-    add r3, sp, #40
-    movs r4, #0
-    ldr r6, [sp, #20]
-.Lcham_128_128_ctr_loop11:
-    ldrb r7, [r3, r4]
-    strb r7, [r6, r4]
-    adds r4, #1
-    cmp r4, r2
-    bne .Lcham_128_128_ctr_loop11
-.Lcham_128_128_ctr_done10:
-    mov r4, r1
-    mov r8, r0
+    adds r4, r4, r0
+    adds r5, r5, r0
+    sub r9, r9, r0
+    add r10, r10, #0x1
+    mov r6, r3
+    cmp r9, #0
+    bne .Lcham_128_128_ctr_loop5
 .Lcham_128_128_ctr_done5:
-    ldr r0, [sp, #12]
-    add r6, r0, r8
-    ldr r0, [sp, #96]
-    strb r9, [r0, #15]
-    cmp r9, #256
-    bne .Lcham_128_128_ctr_done12
-    movs r1, #15
-.Lcham_128_128_ctr_loop13:
-    subs r1, #1
-    ldrb r2, [r0, r1]
+    strb r10, [r8, #15]
+    cmp r10, #256
+    bne .Lcham_128_128_ctr_done8
+    movs r0, #15
+    mov r1, r6
+.Lcham_128_128_ctr_loop9:
+    subs r0, #1
+    ldrb r2, [r8, r0]
     adds r2, #1
-    strb r2, [r0, r1]
+    strb r2, [r8, r0]
     uxtb r2, r2
     cmp r2, #0
-    beq .Lcham_128_128_ctr_done14
-    movs r1, #0
-.Lcham_128_128_ctr_done14:
-    cmp r1, #0
-    bne .Lcham_128_128_ctr_loop13
-.Lcham_128_128_ctr_done12:
-    cmp r6, #0
+    beq .Lcham_128_128_ctr_done10
+    movs r0, #0
+.Lcham_128_128_ctr_done10:
+    cmp r0, #0
+    bne .Lcham_128_128_ctr_loop9
+    mov r6, r1
+.Lcham_128_128_ctr_done8:
+    cmp r7, #0
     bne .Lcham_128_128_ctr_loop1
 .Lcham_128_128_ctr_done1:
-    add sp, sp, #60
-    .cfi_def_cfa_offset 36
-    pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
+    add sp, sp, #24
+    .cfi_def_cfa_offset 32
+    pop {r4, r5, r6, r7, r8, r9, r10, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {r4, r5, r6, r7, r8, r9, r10, r11, lr}
-    .pad #20
-    .pad #40
+    .save {r4, r5, r6, r7, r8, r9, r10, lr}
+    .pad #16
+    .pad #8
     .fnend
 #endif
     .size cham_128_128_ctr, . - cham_128_128_ctr
@@ -900,7 +839,7 @@ cham_128_128_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in r0, s in r1, out in r2, in in r3, length on the stack.
- * Stack: 244 bytes.
+ * Stack: 204 bytes.
  */
     .section .text.cham_128_128_ctr_update, CODE_FLAGS, %progbits
     .global cham_128_128_ctr_update
@@ -1091,7 +1030,7 @@ cham_128_128_wipe_state:
 /* uint32_t cham_128_128_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 1252 bytes.
+ * Stack: 1212 bytes.
  */
     .section .text.cham_128_128_selftest, CODE_FLAGS, %progbits
     .global cham_128_128_selftest
@@ -1285,7 +1224,7 @@ cham_128_128_selftest:
 /* size_t cham_128_128_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t
  * *fixed, size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
  * Stack: 108 bytes.
  */
@@ -1427,14 +1366,9 @@ cham_128_128_lanes:
     adds r6, #1
     cmp r6, r3
     bne .Lcham_128_128_lanes_loop7
-    movs r0, #0
-    ldr r1, [sp, #4]
-.Lcham_128_128_lanes_loop8:
-    adds r0, #16
-    adds r1, #1
-    cmp r0, r3
-    blo .Lcham_128_128_lanes_loop8
-    mov r0, r1
+    adds r3, #15
+    ldr r0, [sp, #4]
+    add r0, r0, r3, lsr #4
 .Lcham_128_128_lanes_done6:
     mov r1, r5
     mov r3, r4
@@ -1529,32 +1463,32 @@ cham_128_128_table8:
     .size cham_128_128_table8, . - cham_128_128_table8
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_128_128_set_encrypt_key_6807a886
-    .set cham_128_128_set_encrypt_key_6807a886, cham_128_128_set_encrypt_key
-    .global cham_128_128_encrypt_6807a886
-    .set cham_128_128_encrypt_6807a886, cham_128_128_encrypt
-    .global cham_128_128_encrypt_blocks_6807a886
-    .set cham_128_128_encrypt_blocks_6807a886, cham_128_128_encrypt_blocks
-    .global cham_128_128_ctr_6807a886
-    .set cham_128_128_ctr_6807a886, cham_128_128_ctr
-    .global cham_128_128_set_decrypt_key_6807a886
-    .set cham_128_128_set_decrypt_key_6807a886, cham_128_128_set_decrypt_key
-    .global cham_128_128_decrypt_6807a886
-    .set cham_128_128_decrypt_6807a886, cham_128_128_decrypt
-    .global cham_128_128_decrypt_blocks_6807a886
-    .set cham_128_128_decrypt_blocks_6807a886, cham_128_128_decrypt_blocks
-    .global cham_128_128_ctr_init_6807a886
-    .set cham_128_128_ctr_init_6807a886, cham_128_128_ctr_init
-    .global cham_128_128_ctr_update_6807a886
-    .set cham_128_128_ctr_update_6807a886, cham_128_128_ctr_update
-    .global cham_128_128_wipe_key_6807a886
-    .set cham_128_128_wipe_key_6807a886, cham_128_128_wipe_key
-    .global cham_128_128_wipe_decrypt_key_6807a886
-    .set cham_128_128_wipe_decrypt_key_6807a886, cham_128_128_wipe_decrypt_key
-    .global cham_128_128_wipe_state_6807a886
-    .set cham_128_128_wipe_state_6807a886, cham_128_128_wipe_state
-    .global cham_128_128_selftest_6807a886
-    .set cham_128_128_selftest_6807a886, cham_128_128_selftest
+    .global cham_128_128_set_encrypt_key_bd1d45c6
+    .set cham_128_128_set_encrypt_key_bd1d45c6, cham_128_128_set_encrypt_key
+    .global cham_128_128_encrypt_bd1d45c6
+    .set cham_128_128_encrypt_bd1d45c6, cham_128_128_encrypt
+    .global cham_128_128_encrypt_blocks_bd1d45c6
+    .set cham_128_128_encrypt_blocks_bd1d45c6, cham_128_128_encrypt_blocks
+    .global cham_128_128_ctr_bd1d45c6
+    .set cham_128_128_ctr_bd1d45c6, cham_128_128_ctr
+    .global cham_128_128_set_decrypt_key_bd1d45c6
+    .set cham_128_128_set_decrypt_key_bd1d45c6, cham_128_128_set_decrypt_key
+    .global cham_128_128_decrypt_bd1d45c6
+    .set cham_128_128_decrypt_bd1d45c6, cham_128_128_decrypt
+    .global cham_128_128_decrypt_blocks_bd1d45c6
+    .set cham_128_128_decrypt_blocks_bd1d45c6, cham_128_128_decrypt_blocks
+    .global cham_128_128_ctr_init_bd1d45c6
+    .set cham_128_128_ctr_init_bd1d45c6, cham_128_128_ctr_init
+    .global cham_128_128_ctr_update_bd1d45c6
+    .set cham_128_128_ctr_update_bd1d45c6, cham_128_128_ctr_update
+    .global cham_128_128_wipe_key_bd1d45c6
+    .set cham_128_128_wipe_key_bd1d45c6, cham_128_128_wipe_key
+    .global cham_128_128_wipe_decrypt_key_bd1d45c6
+    .set cham_128_128_wipe_decrypt_key_bd1d45c6, cham_128_128_wipe_decrypt_key
+    .global cham_128_128_wipe_state_bd1d45c6
+    .set cham_128_128_wipe_state_bd1d45c6, cham_128_128_wipe_state
+    .global cham_128_128_selftest_bd1d45c6
+    .set cham_128_128_selftest_bd1d45c6, cham_128_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -118,9 +118,9 @@ cham_64_128_set_encrypt_key:
     strh r4, [r0, r2]
     strh r5, [r0, r3]
     strh r6, [r0, r10]
-    pkhbt r2, r11, r11, lsl #16
-    eor r11, r11, r2, ror #15
-    eor r3, r11, r2, ror #8
+    pkhbt r11, r11, r11, lsl #16
+    eor r2, r11, r11, ror #15
+    eor r3, r2, r11, ror #8
     uxth r4, r3
     strh r4, [r8]
     strh r3, [r9, #34]
@@ -129,7 +129,7 @@ cham_64_128_set_encrypt_key:
     strh r3, [r9, #226]
     strh r3, [r9, #290]
     strh r3, [r9, #354]
-    eor r6, r11, r2, ror #5
+    eor r6, r2, r11, ror #5
     uxth r2, r6
     ldrb r3, [r7], #1
     strh r2, [r0, r3]
@@ -351,7 +351,7 @@ cham_64_128_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in r0, out in r1, in in r2, length in r3, counter on the stack.
- * Stack: 212 bytes.
+ * Stack: 172 bytes.
  */
     .section .text.cham_64_128_ctr, CODE_FLAGS, %progbits
     .global cham_64_128_ctr
@@ -363,188 +363,125 @@ cham_64_128_ctr:
 #ifdef HAS_EXIDX
     .fnstart
 #endif
-    push {r4, r5, r6, r7, r8, r9, r10, r11, lr}
-    .cfi_def_cfa_offset 36
-    .cfi_offset 4, -36
-    .cfi_offset 5, -32
-    .cfi_offset 6, -28
-    .cfi_offset 7, -24
-    .cfi_offset 8, -20
-    .cfi_offset 9, -16
-    .cfi_offset 10, -12
-    .cfi_offset 11, -8
+    push {r4, r5, r6, r7, r8, r9, r10, lr}
+    .cfi_def_cfa_offset 32
+    .cfi_offset 4, -32
+    .cfi_offset 5, -28
+    .cfi_offset 6, -24
+    .cfi_offset 7, -20
+    .cfi_offset 8, -16
+    .cfi_offset 9, -12
+    .cfi_offset 10, -8
     .cfi_offset 14, -4
-    sub sp, sp, #52
-    .cfi_def_cfa_offset 88
-    str r0, [sp, #8]
+    sub sp, sp, #16
+    .cfi_def_cfa_offset 48
+    mov r6, r0
     mov r4, r1
     mov r5, r2
-    mov r6, r3
-    cmp r6, #0
+    mov r7, r3
+    ldr r8, [sp, #48]
+    cmp r7, #0
     beq .Lcham_64_128_ctr_done1
 .Lcham_64_128_ctr_loop1:
-    ldr r7, [sp, #88]
-    ldrb r0, [r7, #7]
+    ldrb r0, [r8, #7]
     rsb r1, r0, #0x100
     lsls r1, r1, #3
-    mov r3, r6
+    mov r3, r7
     cmp r3, r1
     blo .Lcham_64_128_ctr_done2
     mov r3, r1
 .Lcham_64_128_ctr_done2:
-    subs r6, r6, r3
-    str r6, [sp, #12]
-    mov r8, r3
-    mov r9, r0
-    cmp r8, #12
+    subs r7, r7, r3
+    mov r9, r3
+    mov r10, r0
+    cmp r9, #12
     blo .Lcham_64_128_ctr_done3
-    str r7, [sp]
-    str r9, [sp, #4]
+    str r8, [sp]
+    str r10, [sp, #4]
+    mov r0, r6
     mov r1, r4
     mov r2, r5
-    mov r3, r8
-    ldr r0, [sp, #8]
+    mov r3, r9
     bl cham_64_128_lanes
     lsls r1, r0, #3
-    cmp r1, r8
+    cmp r1, r9
     blo .Lcham_64_128_ctr_done4
-    mov r1, r8
+    mov r1, r9
 .Lcham_64_128_ctr_done4:
-    add r9, r9, r0
+    add r10, r10, r0
     adds r4, r4, r1
     adds r5, r5, r1
-    sub r8, r8, r1
+    sub r9, r9, r1
 .Lcham_64_128_ctr_done3:
-    cmp r8, #0
+    cmp r9, #0
     beq .Lcham_64_128_ctr_done5
-    str r4, [sp, #20]
-    str r8, [sp, #16]
-    mov r1, r4
-    mov r0, r8
-    cmp r8, #8
-    bhs .Lcham_64_128_ctr_done6
-    add r1, sp, #40
+.Lcham_64_128_ctr_loop5:
+    ldr r0, [r8]
+    ldr r1, [r8, #4]
+    add r2, sp, #8
+    str r0, [r2]
+    eor r0, r1, r10, ror #8
+    and r0, r0, #0xff00ff00
+    eors r0, r0, r1
+    pkhbt r0, r1, r0
+    str r0, [r2, #4]
+    mov r0, r6
+    mov r1, r2
+    bl cham_64_128_encrypt
+    movs r0, #8
+    cmp r0, r9
+    blo .Lcham_64_128_ctr_done6
+    mov r0, r9
+.Lcham_64_128_ctr_done6:
+    add r1, sp, #8
     movs r2, #0
+    mov r3, r6
 .Lcham_64_128_ctr_loop7:
-    ldrb r3, [r5, r2]
-    strb r3, [r1, r2]
+    ldrb r6, [r5, r2]
+    ldrb r12, [r1, r2]
+    eor r6, r6, r12
+    strb r6, [r4, r2]
     adds r2, #1
     cmp r2, r0
     bne .Lcham_64_128_ctr_loop7
-    add r5, sp, #40
-    movs r0, #8
-    mov r1, r5
-.Lcham_64_128_ctr_done6:
-    ldr r2, [sp, #88]
-    ldr r3, [r2]
-    str r3, [sp, #24]
-    ldr r6, [r2, #4]
-    str r6, [sp, #28]
-    ror r7, r3, #16
-    pkhbt r12, r6, r6, lsl #16
-    str r12, [sp, #32]
-    pkhbt r7, r7, r7, lsl #16
-    str r7, [sp, #36]
-.Lcham_64_128_ctr_loop8:
-    eor r2, r6, r9, ror #8
-    mov.w r3, #0xff00ff00
-    and r2, r3, r2, ror #16
-    eor r2, r2, r6, ror #16
-    movs r3, #0
-    movs r4, #44
-    mov r12, r3
-    ldr r7, [sp, #8]
-    ldr r6, [sp, #24]
-    ldr lr, [sp, #36]
-    ldr r8, [sp, #32]
-.Lcham_64_128_ctr_loop9:
-    /* round 0, ..., round 86: state r6 r3 r12 lr; k r7; precomputed r11 */
-    eors r6, r6, r3
-    ubfx r10, r12, #0, #5
-    add r10, r10, r7
-    ldrh r11, [r10]
-    ldrh r10, [r10, #2]
-    eor r11, r11, lr, ror #15
-    add r6, r6, r11
-    /* round 1, ..., round 87: state r3 lr r8; precomputed r10 */
-    add r11, r3, #0x1
-    eor lr, lr, r11
-    eor r10, r10, r8, ror #8
-    add lr, lr, r10
-    pkhbt r6, r6, r6, lsl #16
-    pkhbt r10, lr, lr, lsl #16
-    pkhbt lr, r2, r2, lsl #16
-    ror r6, r6, #8
-    ror r2, r10, #15
-    adds r3, #2
-    add r12, r12, #0x4
-    mov r10, r6
-    mov r6, r8
-    mov r8, r10
-    subs r4, #1
-    bne .Lcham_64_128_ctr_loop9
-    pkhbt r6, r6, lr, lsl #16
-    pkhbt r2, r8, r2, lsl #16
-    ldr r3, [r5]
-    ldr r4, [r5, #4]
-    eors r3, r3, r6
-    str r3, [r1]
-    eors r2, r2, r4
-    str r2, [r1, #4]
-    add r9, r9, #0x1
-    adds r1, #8
-    adds r5, #8
-    subs r0, #8
-    ldr r6, [sp, #28]
-    cmp r0, #8
-    bhs .Lcham_64_128_ctr_loop8
-    ldr r2, [sp, #16]
-    cmp r2, #8
-    bhs .Lcham_64_128_ctr_done10
-    add r3, sp, #40
-    movs r4, #0
-    ldr r6, [sp, #20]
-.Lcham_64_128_ctr_loop11:
-    ldrb r7, [r3, r4]
-    strb r7, [r6, r4]
-    adds r4, #1
-    cmp r4, r2
-    bne .Lcham_64_128_ctr_loop11
-.Lcham_64_128_ctr_done10:
-    mov r4, r1
-    mov r8, r0
+    adds r4, r4, r0
+    adds r5, r5, r0
+    sub r9, r9, r0
+    add r10, r10, #0x1
+    mov r6, r3
+    cmp r9, #0
+    bne .Lcham_64_128_ctr_loop5
 .Lcham_64_128_ctr_done5:
-    ldr r0, [sp, #12]
-    add r6, r0, r8
-    ldr r0, [sp, #88]
-    strb r9, [r0, #7]
-    cmp r9, #256
-    bne .Lcham_64_128_ctr_done12
-    movs r1, #7
-.Lcham_64_128_ctr_loop13:
-    subs r1, #1
-    ldrb r2, [r0, r1]
+    strb r10, [r8, #7]
+    cmp r10, #256
+    bne .Lcham_64_128_ctr_done8
+    movs r0, #7
+    mov r1, r6
+.Lcham_64_128_ctr_loop9:
+    subs r0, #1
+    ldrb r2, [r8, r0]
     adds r2, #1
-    strb r2, [r0, r1]
+    strb r2, [r8, r0]
     uxtb r2, r2
     cmp r2, #0
-    beq .Lcham_64_128_ctr_done14
-    movs r1, #0
-.Lcham_64_128_ctr_done14:
-    cmp r1, #0
-    bne .Lcham_64_128_ctr_loop13
-.Lcham_64_128_ctr_done12:
-    cmp r6, #0
+    beq .Lcham_64_128_ctr_done10
+    movs r0, #0
+.Lcham_64_128_ctr_done10:
+    cmp r0, #0
+    bne .Lcham_64_128_ctr_loop9
+    mov r6, r1
+.Lcham_64_128_ctr_done8:
+    cmp r7, #0
     bne .Lcham_64_128_ctr_loop1
 .Lcham_64_128_ctr_done1:
-    add sp, sp, #52
-    .cfi_def_cfa_offset 36
-    pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
+    add sp, sp, #16
+    .cfi_def_cfa_offset 32
+    pop {r4, r5, r6, r7, r8, r9, r10, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {r4, r5, r6, r7, r8, r9, r10, r11, lr}
-    .pad #12
-    .pad #40
+    .save {r4, r5, r6, r7, r8, r9, r10, lr}
+    .pad #8
+    .pad #8
     .fnend
 #endif
     .size cham_64_128_ctr, . - cham_64_128_ctr
@@ -613,9 +550,9 @@ cham_64_128_set_decrypt_key:
     strh r4, [r0, r2]
     strh r5, [r0, r3]
     strh r6, [r0, r10]
-    pkhbt r2, r11, r11, lsl #16
-    eor r11, r11, r2, ror #15
-    eor r3, r11, r2, ror #8
+    pkhbt r11, r11, r11, lsl #16
+    eor r2, r11, r11, ror #15
+    eor r3, r2, r11, ror #8
     uxth r4, r3
     strh r4, [r8, #14]
     strh r3, [r9, #60]
@@ -624,7 +561,7 @@ cham_64_128_set_decrypt_key:
     strh r3, [r9, #252]
     strh r3, [r9, #316]
     strh r3, [r9, #380]
-    eor r6, r11, r2, ror #5
+    eor r6, r2, r11, ror #5
     uxth r2, r6
     ldrb r3, [r7], #1
     strh r2, [r0, r3]
@@ -880,7 +817,7 @@ cham_64_128_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in r0, s in r1, out in r2, in in r3, length on the stack.
- * Stack: 252 bytes.
+ * Stack: 212 bytes.
  */
     .section .text.cham_64_128_ctr_update, CODE_FLAGS, %progbits
     .global cham_64_128_ctr_update
@@ -1071,7 +1008,7 @@ cham_64_128_wipe_state:
 /* uint32_t cham_64_128_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 708 bytes.
+ * Stack: 668 bytes.
  */
     .section .text.cham_64_128_selftest, CODE_FLAGS, %progbits
     .global cham_64_128_selftest
@@ -1265,7 +1202,7 @@ cham_64_128_selftest:
 /* size_t cham_64_128_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t *fixed,
  * size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
  * Stack: 124 bytes.
  */
@@ -1409,14 +1346,9 @@ cham_64_128_lanes:
     adds r6, #1
     cmp r6, r3
     bne .Lcham_64_128_lanes_loop7
-    movs r0, #0
-    ldr r1, [sp, #4]
-.Lcham_64_128_lanes_loop8:
-    adds r0, #8
-    adds r1, #1
-    cmp r0, r3
-    blo .Lcham_64_128_lanes_loop8
-    mov r0, r1
+    adds r3, #7
+    ldr r0, [sp, #4]
+    add r0, r0, r3, lsr #3
 .Lcham_64_128_lanes_done6:
     mov r1, r5
     mov r3, r4
@@ -1512,32 +1444,32 @@ cham_64_128_table8:
     .size cham_64_128_table8, . - cham_64_128_table8
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_64_128_set_encrypt_key_8fe631a9
-    .set cham_64_128_set_encrypt_key_8fe631a9, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_8fe631a9
-    .set cham_64_128_encrypt_8fe631a9, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_8fe631a9
-    .set cham_64_128_encrypt_blocks_8fe631a9, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_8fe631a9
-    .set cham_64_128_ctr_8fe631a9, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_8fe631a9
-    .set cham_64_128_set_decrypt_key_8fe631a9, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_8fe631a9
-    .set cham_64_128_decrypt_8fe631a9, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_8fe631a9
-    .set cham_64_128_decrypt_blocks_8fe631a9, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_8fe631a9
-    .set cham_64_128_ctr_init_8fe631a9, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_8fe631a9
-    .set cham_64_128_ctr_update_8fe631a9, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_8fe631a9
-    .set cham_64_128_wipe_key_8fe631a9, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_8fe631a9
-    .set cham_64_128_wipe_decrypt_key_8fe631a9, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_8fe631a9
-    .set cham_64_128_wipe_state_8fe631a9, cham_64_128_wipe_state
-    .global cham_64_128_selftest_8fe631a9
-    .set cham_64_128_selftest_8fe631a9, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_ab635ee2
+    .set cham_64_128_set_encrypt_key_ab635ee2, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_ab635ee2
+    .set cham_64_128_encrypt_ab635ee2, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_ab635ee2
+    .set cham_64_128_encrypt_blocks_ab635ee2, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_ab635ee2
+    .set cham_64_128_ctr_ab635ee2, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_ab635ee2
+    .set cham_64_128_set_decrypt_key_ab635ee2, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_ab635ee2
+    .set cham_64_128_decrypt_ab635ee2, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_ab635ee2
+    .set cham_64_128_decrypt_blocks_ab635ee2, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_ab635ee2
+    .set cham_64_128_ctr_init_ab635ee2, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_ab635ee2
+    .set cham_64_128_ctr_update_ab635ee2, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_ab635ee2
+    .set cham_64_128_wipe_key_ab635ee2, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_ab635ee2
+    .set cham_64_128_wipe_decrypt_key_ab635ee2, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_ab635ee2
+    .set cham_64_128_wipe_state_ab635ee2, cham_64_128_wipe_state
+    .global cham_64_128_selftest_ab635ee2
+    .set cham_64_128_selftest_ab635ee2, cham_64_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -332,7 +332,7 @@ crax_s_10_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in r0, out in r1, in in r2, length in r3, counter on the stack.
- * Stack: 140 bytes.
+ * Stack: 116 bytes.
  */
     .section .text.crax_s_10_ctr, CODE_FLAGS, %progbits
     .global crax_s_10_ctr
@@ -344,177 +344,125 @@ crax_s_10_ctr:
 #ifdef HAS_EXIDX
     .fnstart
 #endif
-    push {r4, r5, r6, r7, r8, r9, r10, r11, lr}
-    .cfi_def_cfa_offset 36
-    .cfi_offset 4, -36
-    .cfi_offset 5, -32
-    .cfi_offset 6, -28
-    .cfi_offset 7, -24
-    .cfi_offset 8, -20
-    .cfi_offset 9, -16
-    .cfi_offset 10, -12
-    .cfi_offset 11, -8
+    push {r4, r5, r6, r7, r8, r9, r10, lr}
+    .cfi_def_cfa_offset 32
+    .cfi_offset 4, -32
+    .cfi_offset 5, -28
+    .cfi_offset 6, -24
+    .cfi_offset 7, -20
+    .cfi_offset 8, -16
+    .cfi_offset 9, -12
+    .cfi_offset 10, -8
     .cfi_offset 14, -4
-    sub sp, sp, #36
-    .cfi_def_cfa_offset 72
-    str r0, [sp, #8]
+    sub sp, sp, #16
+    .cfi_def_cfa_offset 48
+    mov r6, r0
     mov r4, r1
     mov r5, r2
-    mov r6, r3
-    cmp r6, #0
+    mov r7, r3
+    ldr r8, [sp, #48]
+    cmp r7, #0
     beq .Lcrax_s_10_ctr_done1
 .Lcrax_s_10_ctr_loop1:
-    ldr r7, [sp, #72]
-    ldrb r0, [r7, #7]
+    ldrb r0, [r8, #7]
     rsb r1, r0, #0x100
     lsls r1, r1, #3
-    mov r3, r6
+    mov r3, r7
     cmp r3, r1
     blo .Lcrax_s_10_ctr_done2
     mov r3, r1
 .Lcrax_s_10_ctr_done2:
-    subs r6, r6, r3
-    str r6, [sp, #12]
-    mov r8, r3
-    mov r9, r0
-    cmp r8, #32
+    subs r7, r7, r3
+    mov r9, r3
+    mov r10, r0
+    cmp r9, #32
     blo .Lcrax_s_10_ctr_done3
-    str r7, [sp]
-    str r9, [sp, #4]
+    str r8, [sp]
+    str r10, [sp, #4]
+    mov r0, r6
     mov r1, r4
     mov r2, r5
-    mov r3, r8
-    ldr r0, [sp, #8]
+    mov r3, r9
     bl crax_s_10_lanes
     lsls r1, r0, #3
-    cmp r1, r8
+    cmp r1, r9
     blo .Lcrax_s_10_ctr_done4
-    mov r1, r8
+    mov r1, r9
 .Lcrax_s_10_ctr_done4:
-    add r9, r9, r0
+    add r10, r10, r0
     adds r4, r4, r1
     adds r5, r5, r1
-    sub r8, r8, r1
+    sub r9, r9, r1
 .Lcrax_s_10_ctr_done3:
-    cmp r8, #0
+    cmp r9, #0
     beq .Lcrax_s_10_ctr_done5
-    str r4, [sp, #20]
-    str r8, [sp, #16]
-    mov r1, r4
-    mov r0, r8
-    cmp r8, #8
-    bhs .Lcrax_s_10_ctr_done6
-    add r1, sp, #24
+.Lcrax_s_10_ctr_loop5:
+    ldr r0, [r8]
+    ldr r1, [r8, #4]
+    eor r2, r1, r10, ror #8
+    and r2, r2, #0xff00ff00
+    eors r2, r2, r1
+    pkhbt r1, r1, r2
+    add r2, sp, #8
+    str r0, [r2]
+    str r1, [r2, #4]
+    mov r0, r6
+    mov r1, r2
+    bl crax_s_10_encrypt
+    movs r0, #8
+    cmp r0, r9
+    blo .Lcrax_s_10_ctr_done6
+    mov r0, r9
+.Lcrax_s_10_ctr_done6:
+    add r1, sp, #8
     movs r2, #0
+    mov r3, r6
 .Lcrax_s_10_ctr_loop7:
-    ldrb r3, [r5, r2]
-    strb r3, [r1, r2]
+    ldrb r6, [r5, r2]
+    ldrb r12, [r1, r2]
+    eor r6, r6, r12
+    strb r6, [r4, r2]
     adds r2, #1
     cmp r2, r0
     bne .Lcrax_s_10_ctr_loop7
-    add r5, sp, #24
-    movs r0, #8
-    mov r1, r5
-.Lcrax_s_10_ctr_done6:
-    ldr r2, [sp, #72]
-    ldr r3, [r2]
-    ldr r6, [r2, #4]
-.Lcrax_s_10_ctr_loop8:
-    eor r2, r6, r9, ror #8
-    and r2, r2, #0xff00ff00
-    eors r2, r2, r6
-    pkhbt r2, r6, r2
-    movw r4, #:lower16:(crax_s_10_table3 - (1f + 4))
-    movt r4, #:upper16:(crax_s_10_table3 - (1f + 4))
-1:
-    add r4, pc
-    movs r7, #10
-    mov lr, r3
-    ldr r12, [sp, #8]
-.Lcrax_s_10_ctr_loop9:
-    ldm r12!, {r8, r10}
-    ldr r11, [r4], #4
-    /* round 0, ..., round 9: state r2 lr; precomputed r10 r8 r11 */
-    eor r2, r2, r10
-    eor lr, lr, r8
-    add lr, lr, r2, ror #31
-    eor r2, r2, lr, ror #24
-    eor lr, lr, r11
-    add lr, lr, r2, ror #17
-    eor r2, r2, lr, ror #17
-    eor lr, lr, r11
-    add lr, lr, r2
-    eor r2, r2, lr, ror #31
-    eor lr, lr, r11
-    add lr, lr, r2, ror #24
-    eor r2, r2, lr, ror #16
-    eor lr, lr, r11
-    subs r7, #1
-    bne .Lcrax_s_10_ctr_loop9
-    ldr r4, [r5]
-    ldr r7, [r5, #4]
-    ldr r12, [r12]
-    eor r12, r12, lr
-    eor r4, r4, r12
-    str r4, [r1]
-    ldr r12, [sp, #8]
-    ldr r4, [r12, #4]
-    eors r2, r2, r4
-    eors r2, r2, r7
-    str r2, [r1, #4]
-    add r9, r9, #0x1
-    adds r1, #8
-    adds r5, #8
-    subs r0, #8
-    cmp r0, #8
-    bhs .Lcrax_s_10_ctr_loop8
-    ldr r2, [sp, #16]
-    cmp r2, #8
-    bhs .Lcrax_s_10_ctr_done10
-    add r3, sp, #24
-    movs r4, #0
-    ldr r6, [sp, #20]
-.Lcrax_s_10_ctr_loop11:
-    ldrb r7, [r3, r4]
-    strb r7, [r6, r4]
-    adds r4, #1
-    cmp r4, r2
-    bne .Lcrax_s_10_ctr_loop11
-.Lcrax_s_10_ctr_done10:
-    mov r4, r1
-    mov r8, r0
+    adds r4, r4, r0
+    adds r5, r5, r0
+    sub r9, r9, r0
+    add r10, r10, #0x1
+    mov r6, r3
+    cmp r9, #0
+    bne .Lcrax_s_10_ctr_loop5
 .Lcrax_s_10_ctr_done5:
-    ldr r0, [sp, #12]
-    add r6, r0, r8
-    ldr r0, [sp, #72]
-    strb r9, [r0, #7]
-    cmp r9, #256
-    bne .Lcrax_s_10_ctr_done12
-    movs r1, #7
-.Lcrax_s_10_ctr_loop13:
-    subs r1, #1
-    ldrb r2, [r0, r1]
+    strb r10, [r8, #7]
+    cmp r10, #256
+    bne .Lcrax_s_10_ctr_done8
+    movs r0, #7
+    mov r1, r6
+.Lcrax_s_10_ctr_loop9:
+    subs r0, #1
+    ldrb r2, [r8, r0]
     adds r2, #1
-    strb r2, [r0, r1]
+    strb r2, [r8, r0]
     uxtb r2, r2
     cmp r2, #0
-    beq .Lcrax_s_10_ctr_done14
-    movs r1, #0
-.Lcrax_s_10_ctr_done14:
-    cmp r1, #0
-    bne .Lcrax_s_10_ctr_loop13
-.Lcrax_s_10_ctr_done12:
-    cmp r6, #0
+    beq .Lcrax_s_10_ctr_done10
+    movs r0, #0
+.Lcrax_s_10_ctr_done10:
+    cmp r0, #0
+    bne .Lcrax_s_10_ctr_loop9
+    mov r6, r1
+.Lcrax_s_10_ctr_done8:
+    cmp r7, #0
     bne .Lcrax_s_10_ctr_loop1
 .Lcrax_s_10_ctr_done1:
-    add sp, sp, #36
-    .cfi_def_cfa_offset 36
-    pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
+    add sp, sp, #16
+    .cfi_def_cfa_offset 32
+    pop {r4, r5, r6, r7, r8, r9, r10, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {r4, r5, r6, r7, r8, r9, r10, r11, lr}
-    .pad #12
-    .pad #24
+    .save {r4, r5, r6, r7, r8, r9, r10, lr}
+    .pad #8
+    .pad #8
     .fnend
 #endif
     .size crax_s_10_ctr, . - crax_s_10_ctr
@@ -827,7 +775,7 @@ crax_s_10_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in r0, s in r1, out in r2, in in r3, length on the stack.
- * Stack: 180 bytes.
+ * Stack: 156 bytes.
  */
     .section .text.crax_s_10_ctr_update, CODE_FLAGS, %progbits
     .global crax_s_10_ctr_update
@@ -1018,7 +966,7 @@ crax_s_10_wipe_state:
 /* uint32_t crax_s_10_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 436 bytes.
+ * Stack: 412 bytes.
  */
     .section .text.crax_s_10_selftest, CODE_FLAGS, %progbits
     .global crax_s_10_selftest
@@ -1212,7 +1160,7 @@ crax_s_10_selftest:
 /* size_t crax_s_10_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t *fixed,
  * size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
  * Stack: 68 bytes.
  */
@@ -1345,13 +1293,8 @@ crax_s_10_lanes:
     add lr, lr, #0x1
     cmp lr, r3
     bne .Lcrax_s_10_lanes_loop7
-    movs r1, #0
-.Lcrax_s_10_lanes_loop8:
-    adds r1, #8
-    adds r4, #1
-    cmp r1, r3
-    blo .Lcrax_s_10_lanes_loop8
-    mov r8, r4
+    adds r3, #7
+    add r8, r4, r3, lsr #3
 .Lcrax_s_10_lanes_done6:
     mov r1, r7
     mov r3, r6
@@ -1481,32 +1424,32 @@ crax_s_10_table12:
     .size crax_s_10_table12, . - crax_s_10_table12
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global crax_s_10_set_encrypt_key_4e2988fa
-    .set crax_s_10_set_encrypt_key_4e2988fa, crax_s_10_set_encrypt_key
-    .global crax_s_10_encrypt_4e2988fa
-    .set crax_s_10_encrypt_4e2988fa, crax_s_10_encrypt
-    .global crax_s_10_encrypt_blocks_4e2988fa
-    .set crax_s_10_encrypt_blocks_4e2988fa, crax_s_10_encrypt_blocks
-    .global crax_s_10_ctr_4e2988fa
-    .set crax_s_10_ctr_4e2988fa, crax_s_10_ctr
-    .global crax_s_10_set_decrypt_key_4e2988fa
-    .set crax_s_10_set_decrypt_key_4e2988fa, crax_s_10_set_decrypt_key
-    .global crax_s_10_decrypt_4e2988fa
-    .set crax_s_10_decrypt_4e2988fa, crax_s_10_decrypt
-    .global crax_s_10_decrypt_blocks_4e2988fa
-    .set crax_s_10_decrypt_blocks_4e2988fa, crax_s_10_decrypt_blocks
-    .global crax_s_10_ctr_init_4e2988fa
-    .set crax_s_10_ctr_init_4e2988fa, crax_s_10_ctr_init
-    .global crax_s_10_ctr_update_4e2988fa
-    .set crax_s_10_ctr_update_4e2988fa, crax_s_10_ctr_update
-    .global crax_s_10_wipe_key_4e2988fa
-    .set crax_s_10_wipe_key_4e2988fa, crax_s_10_wipe_key
-    .global crax_s_10_wipe_decrypt_key_4e2988fa
-    .set crax_s_10_wipe_decrypt_key_4e2988fa, crax_s_10_wipe_decrypt_key
-    .global crax_s_10_wipe_state_4e2988fa
-    .set crax_s_10_wipe_state_4e2988fa, crax_s_10_wipe_state
-    .global crax_s_10_selftest_4e2988fa
-    .set crax_s_10_selftest_4e2988fa, crax_s_10_selftest
+    .global crax_s_10_set_encrypt_key_f98d9fa8
+    .set crax_s_10_set_encrypt_key_f98d9fa8, crax_s_10_set_encrypt_key
+    .global crax_s_10_encrypt_f98d9fa8
+    .set crax_s_10_encrypt_f98d9fa8, crax_s_10_encrypt
+    .global crax_s_10_encrypt_blocks_f98d9fa8
+    .set crax_s_10_encrypt_blocks_f98d9fa8, crax_s_10_encrypt_blocks
+    .global crax_s_10_ctr_f98d9fa8
+    .set crax_s_10_ctr_f98d9fa8, crax_s_10_ctr
+    .global crax_s_10_set_decrypt_key_f98d9fa8
+    .set crax_s_10_set_decrypt_key_f98d9fa8, crax_s_10_set_decrypt_key
+    .global crax_s_10_decrypt_f98d9fa8
+    .set crax_s_10_decrypt_f98d9fa8, crax_s_10_decrypt
+    .global crax_s_10_decrypt_blocks_f98d9fa8
+    .set crax_s_10_decrypt_blocks_f98d9fa8, crax_s_10_decrypt_blocks
+    .global crax_s_10_ctr_init_f98d9fa8
+    .set crax_s_10_ctr_init_f98d9fa8, crax_s_10_ctr_init
+    .global crax_s_10_ctr_update_f98d9fa8
+    .set crax_s_10_ctr_update_f98d9fa8, crax_s_10_ctr_update
+    .global crax_s_10_wipe_key_f98d9fa8
+    .set crax_s_10_wipe_key_f98d9fa8, crax_s_10_wipe_key
+    .global crax_s_10_wipe_decrypt_key_f98d9fa8
+    .set crax_s_10_wipe_decrypt_key_f98d9fa8, crax_s_10_wipe_decrypt_key
+    .global crax_s_10_wipe_state_f98d9fa8
+    .set crax_s_10_wipe_state_f98d9fa8, crax_s_10_wipe_state
+    .global crax_s_10_selftest_f98d9fa8
+    .set crax_s_10_selftest_f98d9fa8, crax_s_10_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -525,7 +525,7 @@ hight_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in r0, out in r1, in in r2, length in r3, counter on the stack.
- * Stack: 576 bytes.
+ * Stack: 536 bytes.
  */
     .section .text.hight_ctr, CODE_FLAGS, %progbits
     .global hight_ctr
@@ -537,200 +537,125 @@ hight_ctr:
 #ifdef HAS_EXIDX
     .fnstart
 #endif
-    push {r4, r5, r6, r7, r8, r9, r10, r11, lr}
-    .cfi_def_cfa_offset 36
-    .cfi_offset 4, -36
-    .cfi_offset 5, -32
-    .cfi_offset 6, -28
-    .cfi_offset 7, -24
-    .cfi_offset 8, -20
-    .cfi_offset 9, -16
-    .cfi_offset 10, -12
-    .cfi_offset 11, -8
+    push {r4, r5, r6, r7, r8, r9, r10, lr}
+    .cfi_def_cfa_offset 32
+    .cfi_offset 4, -32
+    .cfi_offset 5, -28
+    .cfi_offset 6, -24
+    .cfi_offset 7, -20
+    .cfi_offset 8, -16
+    .cfi_offset 9, -12
+    .cfi_offset 10, -8
     .cfi_offset 14, -4
-    sub sp, sp, #52
-    .cfi_def_cfa_offset 88
-    str r0, [sp, #8]
+    sub sp, sp, #16
+    .cfi_def_cfa_offset 48
+    mov r6, r0
     mov r4, r1
     mov r5, r2
-    mov r6, r3
-    cmp r6, #0
+    mov r7, r3
+    ldr r8, [sp, #48]
+    cmp r7, #0
     beq .Lhight_ctr_done1
 .Lhight_ctr_loop1:
-    ldr r7, [sp, #88]
-    ldrb r0, [r7, #7]
+    ldrb r0, [r8, #7]
     rsb r1, r0, #0x100
     lsls r1, r1, #3
-    mov r3, r6
+    mov r3, r7
     cmp r3, r1
     blo .Lhight_ctr_done2
     mov r3, r1
 .Lhight_ctr_done2:
-    subs r6, r6, r3
-    str r6, [sp, #12]
-    mov r8, r3
-    mov r9, r0
-    cmp r8, #25
+    subs r7, r7, r3
+    mov r9, r3
+    mov r10, r0
+    cmp r9, #25
     blo .Lhight_ctr_done3
-    str r7, [sp]
-    str r9, [sp, #4]
+    str r8, [sp]
+    str r10, [sp, #4]
+    mov r0, r6
     mov r1, r4
     mov r2, r5
-    mov r3, r8
-    ldr r0, [sp, #8]
+    mov r3, r9
     bl hight_lanes
     lsls r1, r0, #3
-    cmp r1, r8
+    cmp r1, r9
     blo .Lhight_ctr_done4
-    mov r1, r8
+    mov r1, r9
 .Lhight_ctr_done4:
-    add r9, r9, r0
+    add r10, r10, r0
     adds r4, r4, r1
     adds r5, r5, r1
-    sub r8, r8, r1
+    sub r9, r9, r1
 .Lhight_ctr_done3:
-    cmp r8, #0
+    cmp r9, #0
     beq .Lhight_ctr_done5
-    str r4, [sp, #20]
-    str r8, [sp, #16]
-    mov r1, r4
-    mov r0, r8
-    cmp r8, #8
-    bhs .Lhight_ctr_done6
-    add r1, sp, #40
+.Lhight_ctr_loop5:
+    ldr r0, [r8]
+    ldr r1, [r8, #4]
+    add r2, sp, #8
+    str r0, [r2]
+    eor r0, r1, r10, ror #8
+    and r0, r0, #0xff00ff00
+    eors r0, r0, r1
+    pkhbt r0, r1, r0
+    str r0, [r2, #4]
+    mov r0, r6
+    mov r1, r2
+    bl hight_encrypt
+    movs r0, #8
+    cmp r0, r9
+    blo .Lhight_ctr_done6
+    mov r0, r9
+.Lhight_ctr_done6:
+    add r1, sp, #8
     movs r2, #0
+    mov r3, r6
 .Lhight_ctr_loop7:
-    ldrb r3, [r5, r2]
-    strb r3, [r1, r2]
+    ldrb r6, [r5, r2]
+    ldrb r12, [r1, r2]
+    eor r6, r6, r12
+    strb r6, [r4, r2]
     adds r2, #1
     cmp r2, r0
     bne .Lhight_ctr_loop7
-    add r5, sp, #40
-    movs r0, #8
-    mov r1, r5
-.Lhight_ctr_done6:
-    ldr r2, [sp, #88]
-    ldr r3, [r2]
-    ldr r6, [r2, #4]
-    pkhbt r7, r3, r6, lsl #16
-    ldr r12, [sp, #8]
-    ldr lr, [r12]
-    ldr r10, [r12, #4]
-    uadd16 lr, r7, lr
-    pkhtb r6, r6, r3, asr #16
-    and lr, lr, #0xff00ff
-    eor r6, r6, r10
-    and r6, r6, #0xff00ff
-    ror r3, r3, #8
-    orr lr, lr, lr, ror #24
-    str lr, [sp, #24]
-    orr r6, r6, r6, ror #24
-    str r6, [sp, #28]
-    ror r7, r7, #8
-    str r7, [sp, #32]
-    add r10, r12, #0x8
-    str r10, [sp, #36]
-.Lhight_ctr_loop8:
-    pkhbt r2, r9, r3
-    ror r2, r2, #16
-    movs r4, #32
-    ldr r6, [sp, #24]
-    ldr r12, [sp, #32]
-    ldr lr, [sp, #28]
-    ldr r7, [sp, #36]
-.Lhight_ctr_loop9:
-    /* round 0, ..., round 31: state r6 r12 lr r2; precomputed r10 r11 */
-    eor r8, r6, r6, ror #30
-    eor r8, r6, r8, ror #31
-    ldm r7!, {r10, r11}
-    eor r8, r10, r8, ror #5
-    uadd8 r12, r12, r8
-    eor r8, lr, lr, ror #27
-    eor r8, lr, r8, ror #31
-    uadd16 r8, r8, r11
-    eor r2, r2, r8, ror #7
-    uxtb16 r2, r2, ror #16
-    and r12, r12, #0xff00ff
-    orr r2, r2, r2, ror #24
-    orr r12, r12, r12, ror #24
-    mov r8, r6
-    mov r6, r2
-    mov r2, lr
-    mov lr, r12
-    mov r12, r8
-    subs r4, #1
-    bne .Lhight_ctr_loop9
-    ldr r4, [r7]
-    uadd16 r4, r12, r4
-    ldr r7, [r7, #4]
-    eors r2, r2, r7
-    eor lr, r4, lr, ror #24
-    and lr, lr, #0xff00ff00
-    eor r4, r4, lr
-    eor r6, r2, r6, ror #8
-    and r6, r6, #0xff00ff00
-    eors r2, r2, r6
-    pkhbt r6, r4, r2, lsl #16
-    pkhtb r2, r2, r4, asr #16
-    ldr r4, [r5]
-    ldr r7, [r5, #4]
-    eors r4, r4, r6
-    str r4, [r1]
-    eors r2, r2, r7
-    str r2, [r1, #4]
-    add r9, r9, #0x1
-    adds r1, #8
-    adds r5, #8
-    subs r0, #8
-    cmp r0, #8
-    bhs .Lhight_ctr_loop8
-    ldr r2, [sp, #16]
-    cmp r2, #8
-    bhs .Lhight_ctr_done10
-    add r3, sp, #40
-    movs r4, #0
-    ldr r6, [sp, #20]
-.Lhight_ctr_loop11:
-    ldrb r7, [r3, r4]
-    strb r7, [r6, r4]
-    adds r4, #1
-    cmp r4, r2
-    bne .Lhight_ctr_loop11
-.Lhight_ctr_done10:
-    mov r4, r1
-    mov r8, r0
+    adds r4, r4, r0
+    adds r5, r5, r0
+    sub r9, r9, r0
+    add r10, r10, #0x1
+    mov r6, r3
+    cmp r9, #0
+    bne .Lhight_ctr_loop5
 .Lhight_ctr_done5:
-    ldr r0, [sp, #12]
-    add r6, r0, r8
-    ldr r0, [sp, #88]
-    strb r9, [r0, #7]
-    cmp r9, #256
-    bne .Lhight_ctr_done12
-    movs r1, #7
-.Lhight_ctr_loop13:
-    subs r1, #1
-    ldrb r2, [r0, r1]
+    strb r10, [r8, #7]
+    cmp r10, #256
+    bne .Lhight_ctr_done8
+    movs r0, #7
+    mov r1, r6
+.Lhight_ctr_loop9:
+    subs r0, #1
+    ldrb r2, [r8, r0]
     adds r2, #1
-    strb r2, [r0, r1]
+    strb r2, [r8, r0]
     uxtb r2, r2
     cmp r2, #0
-    beq .Lhight_ctr_done14
-    movs r1, #0
-.Lhight_ctr_done14:
-    cmp r1, #0
-    bne .Lhight_ctr_loop13
-.Lhight_ctr_done12:
-    cmp r6, #0
+    beq .Lhight_ctr_done10
+    movs r0, #0
+.Lhight_ctr_done10:
+    cmp r0, #0
+    bne .Lhight_ctr_loop9
+    mov r6, r1
+.Lhight_ctr_done8:
+    cmp r7, #0
     bne .Lhight_ctr_loop1
 .Lhight_ctr_done1:
-    add sp, sp, #52
-    .cfi_def_cfa_offset 36
-    pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
+    add sp, sp, #16
+    .cfi_def_cfa_offset 32
+    pop {r4, r5, r6, r7, r8, r9, r10, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {r4, r5, r6, r7, r8, r9, r10, r11, lr}
-    .pad #12
-    .pad #40
+    .save {r4, r5, r6, r7, r8, r9, r10, lr}
+    .pad #8
+    .pad #8
     .fnend
 #endif
     .size hight_ctr, . - hight_ctr
@@ -1255,7 +1180,7 @@ hight_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in r0, s in r1, out in r2, in in r3, length on the stack.
- * Stack: 616 bytes.
+ * Stack: 576 bytes.
  */
     .section .text.hight_ctr_update, CODE_FLAGS, %progbits
     .global hight_ctr_update
@@ -1446,7 +1371,7 @@ hight_wipe_state:
 /* uint32_t hight_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 1296 bytes.
+ * Stack: 1256 bytes.
  */
     .section .text.hight_selftest, CODE_FLAGS, %progbits
     .global hight_selftest
@@ -1640,7 +1565,7 @@ hight_selftest:
 /* size_t hight_lanes(uint8_t *k, uint8_t *out, uint8_t *in, size_t length, uint8_t *fixed,
  * size_t first)
  *
- * XORs the message with keystream from block number `first` on, as far as vectors pay.
+ * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
  * Stack: 488 bytes.
  */
@@ -1965,14 +1890,9 @@ hight_lanes:
     adds r3, #1
     cmp r3, r1
     bne .Lhight_lanes_loop7
-    movs r0, #0
-    ldr r3, [sp, #12]
-.Lhight_lanes_loop8:
-    adds r0, #8
-    adds r3, #1
-    cmp r0, r1
-    blo .Lhight_lanes_loop8
-    mov r0, r3
+    adds r1, #7
+    ldr r0, [sp, #12]
+    add r0, r0, r1, lsr #3
 .Lhight_lanes_done6:
     mov r1, r5
     mov r3, r4
@@ -2127,32 +2047,32 @@ hight_table12:
     .size hight_table12, . - hight_table12
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global hight_set_encrypt_key_a2a4f2fe
-    .set hight_set_encrypt_key_a2a4f2fe, hight_set_encrypt_key
-    .global hight_encrypt_a2a4f2fe
-    .set hight_encrypt_a2a4f2fe, hight_encrypt
-    .global hight_encrypt_blocks_a2a4f2fe
-    .set hight_encrypt_blocks_a2a4f2fe, hight_encrypt_blocks
-    .global hight_ctr_a2a4f2fe
-    .set hight_ctr_a2a4f2fe, hight_ctr
-    .global hight_set_decrypt_key_a2a4f2fe
-    .set hight_set_decrypt_key_a2a4f2fe, hight_set_decrypt_key
-    .global hight_decrypt_a2a4f2fe
-    .set hight_decrypt_a2a4f2fe, hight_decrypt
-    .global hight_decrypt_blocks_a2a4f2fe
-    .set hight_decrypt_blocks_a2a4f2fe, hight_decrypt_blocks
-    .global hight_ctr_init_a2a4f2fe
-    .set hight_ctr_init_a2a4f2fe, hight_ctr_init
-    .global hight_ctr_update_a2a4f2fe
-    .set hight_ctr_update_a2a4f2fe, hight_ctr_update
-    .global hight_wipe_key_a2a4f2fe
-    .set hight_wipe_key_a2a4f2fe, hight_wipe_key
-    .global hight_wipe_decrypt_key_a2a4f2fe
-    .set hight_wipe_decrypt_key_a2a4f2fe, hight_wipe_decrypt_key
-    .global hight_wipe_state_a2a4f2fe
-    .set hight_wipe_state_a2a4f2fe, hight_wipe_state
-    .global hight_selftest_a2a4f2fe
-    .set hight_selftest_a2a4f2fe, hight_selftest
+    .global hight_set_encrypt_key_464b2c1e
+    .set hight_set_encrypt_key_464b2c1e, hight_set_encrypt_key
+    .global hight_encrypt_464b2c1e
+    .set hight_encrypt_464b2c1e, hight_encrypt
+    .global hight_encrypt_blocks_464b2c1e
+    .set hight_encrypt_blocks_464b2c1e, hight_encrypt_blocks
+    .global hight_ctr_464b2c1e
+    .set hight_ctr_464b2c1e, hight_ctr
+    .global hight_set_decrypt_key_464b2c1e
+    .set hight_set_decrypt_key_464b2c1e, hight_set_decrypt_key
+    .global hight_decrypt_464b2c1e
+    .set hight_decrypt_464b2c1e, hight_decrypt
+    .global hight_decrypt_blocks_464b2c1e
+    .set hight_decrypt_blocks_464b2c1e, hight_decrypt_blocks
+    .global hight_ctr_init_464b2c1e
+    .set hight_ctr_init_464b2c1e, hight_ctr_init
+    .global hight_ctr_update_464b2c1e
+    .set hight_ctr_update_464b2c1e, hight_ctr_update
+    .global hight_wipe_key_464b2c1e
+    .set hight_wipe_key_464b2c1e, hight_wipe_key
+    .global hight_wipe_decrypt_key_464b2c1e
+    .set hight_wipe_decrypt_key_464b2c1e, hight_wipe_decrypt_key
+    .global hight_wipe_state_464b2c1e
+    .set hight_wipe_state_464b2c1e, hight_wipe_state
+    .global hight_selftest_464b2c1e
+    .set hight_selftest_464b2c1e, hight_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -41,9 +41,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHACHA20_PLAIN_NAMES to call the plain symbols.
  */
-#define CHACHA20_FINGERPRINT 0xf8d0568c
+#define CHACHA20_FINGERPRINT 0xf7e28e7b
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHACHA20_PLAIN_NAMES)
-#define CHACHA20_SYMBOL(name) __asm__(#name "_f8d0568c")
+#define CHACHA20_SYMBOL(name) __asm__(#name "_f7e28e7b")
 #else
 #define CHACHA20_SYMBOL(name)
 #endif

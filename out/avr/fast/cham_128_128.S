@@ -5450,7 +5450,7 @@ cham_128_128_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 16
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in r25:r24, out in r23:r22, in in r21:r20, length in r19:r18, counter in r17:r16.
- * Stack: 76 bytes.
+ * Stack: 75 bytes.
  */
     .section .text.cham_128_128_ctr, "ax", %progbits
     .global cham_128_128_ctr
@@ -5514,13 +5514,13 @@ cham_128_128_ctr:
     .cfi_offset 29, -19
     in r28, 0x3d
     in r29, 0x3e
-    sbiw r28, 58
+    sbiw r28, 57
     in r0, 0x3f
     cli
     out 0x3e, r29
     out 0x3f, r0
     out 0x3d, r28
-    .cfi_def_cfa_offset 78
+    .cfi_def_cfa_offset 77
     std Y+1, r24
     std Y+2, r25
     std Y+3, r16
@@ -5529,24 +5529,18 @@ cham_128_128_ctr:
     std Y+5, r0
     cp r18, r0
     cpc r19, r0
-    brne .Lcham_128_128_ctr_past13
+    brne .Lcham_128_128_ctr_past16
     jmp .Lcham_128_128_ctr_done1
-.Lcham_128_128_ctr_past13:
+.Lcham_128_128_ctr_past16:
 .Lcham_128_128_ctr_loop1:
-    std Y+6, r22
-    std Y+7, r23
-    ldd r24, Y+3
-    ldd r17, Y+4
-    subi r24, 0xf1
-    sbci r17, 0xff
-    mov r26, r24
-    mov r27, r17
-    ld r25, X
-    clr r1
+    ldd r30, Y+3
+    ldd r31, Y+4
+    ldd r24, Z+15
+    clr r25
     ldi r16, 0x1
-    mov r3, r1
-    sub r3, r25
-    sbc r16, r1
+    mov r3, r25
+    sub r3, r24
+    sbc r16, r25
     lsl r3
     rol r16
     lsl r3
@@ -5562,261 +5556,261 @@ cham_128_128_ctr:
     mov r26, r3
     mov r27, r16
 .Lcham_128_128_ctr_done2:
-    std Y+8, r26
-    std Y+9, r27
     sub r18, r26
     sbc r19, r27
-    std Y+10, r18
-    std Y+11, r19
-    clr r1
-    ldi r30, 0x10
-    movw r4, r22
-    movw r2, r26
-    cp r26, r30
-    cpc r27, r1
-    brsh .Lcham_128_128_ctr_done3
-    mov r16, r28
-    subi r16, 0xd5
-    mov r30, r29
-    cpi r28, 0xd5
-    sbci r30, 0xff
-    clr r31
-    movw r6, r30
-    mov r5, r31
-.Lcham_128_128_ctr_loop4:
+    std Y+6, r18
+    std Y+7, r19
+    clr r25
+    std Y+8, r25
+    movw r18, r26
+    mov r17, r25
+    cp r18, r25
+    cpc r19, r25
+    brne .Lcham_128_128_ctr_past11
+    jmp .Lcham_128_128_ctr_done3
+.Lcham_128_128_ctr_past11:
+.Lcham_128_128_ctr_loop3:
+    std Y+9, r22
+    std Y+10, r23
+    std Y+11, r18
+    std Y+12, r19
+    ldi r26, 0x10
+    clr r0
+    mov r30, r22
+    mov r27, r23
+    movw r2, r18
+    cp r18, r26
+    cpc r19, r0
+    brsh .Lcham_128_128_ctr_done4
+    mov r26, r28
+    subi r26, 0xd6
+    mov r27, r29
+    cpi r28, 0xd6
+    sbci r27, 0xff
+    clr r16
+    mov r0, r16
+.Lcham_128_128_ctr_loop5:
     movw r30, r20
-    add r30, r5
-    adc r31, r7
+    add r30, r16
+    adc r31, r0
     ld r30, Z
-    mov r8, r16
-    mov r31, r6
-    add r8, r5
-    adc r31, r7
-    mov r10, r30
-    mov r30, r8
-    st Z, r10
-    mov r31, r5
-    mov r30, r7
-    subi r31, 0xff
+    mov r4, r26
+    mov r31, r27
+    add r4, r16
+    adc r31, r0
+    mov r6, r30
+    mov r30, r4
+    st Z, r6
+    mov r30, r0
+    subi r16, 0xff
     sbci r30, 0xff
-    mov r5, r31
-    mov r7, r30
-    cp r5, r2
-    cpc r7, r3
-    brne .Lcham_128_128_ctr_loop4
+    mov r0, r30
+    cp r16, r2
+    cpc r0, r3
+    brne .Lcham_128_128_ctr_loop5
     clr r3
     mov r20, r28
-    subi r20, 0xd5
+    subi r20, 0xd6
     mov r21, r29
-    cpi r28, 0xd5
+    cpi r28, 0xd6
     sbci r21, 0xff
     ldi r16, 0x10
-    movw r4, r20
+    mov r30, r20
+    mov r27, r21
     mov r2, r16
-.Lcham_128_128_ctr_done3:
-    subi r24, 0xf
-    sbci r17, 0x0
-    movw r6, r26
-    mov r26, r24
-    mov r27, r17
-    ld r24, X+
-    ld r1, X+
-    ld r16, X+
-    ld r17, X+
-    ld r8, X+
-    ld r9, X+
-    ld r10, X+
-    ld r11, X+
-    ld r12, X+
-    ld r13, X+
-    std Y+12, r13
-    ld r14, X+
-    std Y+13, r14
-    ld r15, X+
-    std Y+14, r15
-    ld r30, X+
-    std Y+15, r30
-    ld r31, X+
-    std Y+16, r31
-    ld r0, X+
-    std Y+17, r26
-    std Y+18, r27
-    std Y+19, r0
-    clr r26
-    mov r27, r8
-    mov r18, r9
-    mov r19, r10
-    mov r22, r11
-    /* round 0: state r27 r18 r19 r22 r24 r1 r16 r17; constant r26; precomputed r6 */
-    lsl r27
-    rol r18
-    rol r19
-    rol r22
-    adc r27, r26
+.Lcham_128_128_ctr_done4:
     mov r26, r30
+    ldd r30, Y+3
+    ldd r31, Y+4
+    ld r0, Z+
+    ld r1, Z+
+    ld r16, Z+
+    ld r4, Z+
+    ld r6, Z+
+    ld r7, Z+
+    ld r8, Z+
+    ld r9, Z+
+    ld r5, Z+
+    ld r10, Z+
+    std Y+13, r10
+    ld r11, Z+
+    std Y+14, r11
+    ld r12, Z+
+    std Y+15, r12
+    ld r14, Z+
+    std Y+16, r14
+    ld r15, Z+
+    std Y+17, r15
+    ld r13, Z
+    std Y+18, r13
+    clr r30
+    mov r31, r6
+    mov r25, r7
+    movw r22, r8
+    /* round 0: state r31 r25 r22 r23 r0 r1 r16 r4; constant r30; precomputed r19 */
+    lsl r31
+    rol r25
+    rol r22
+    rol r23
+    adc r31, r30
     ldd r30, Y+1
-    mov r23, r31
+    mov r18, r31
     ldd r31, Y+2
-    ld r6, Z+
-    eor r27, r6
-    ld r6, Z+
-    eor r18, r6
-    ld r6, Z+
-    eor r19, r6
-    ld r6, Z+
-    eor r22, r6
-    add r24, r27
-    adc r1, r18
-    adc r16, r19
-    adc r17, r22
-    ldi r18, 0x1
-    /* round 1: state r8 r15 r12 r13 r14 r9 r10 r11; constant r18; precomputed r18 r19 r22 r27 */
-    eor r8, r18
-    ld r18, Z+
-    eor r18, r15
     ld r19, Z+
-    eor r19, r12
+    eor r18, r19
+    ld r19, Z+
+    eor r25, r19
+    ld r19, Z+
+    eor r22, r19
+    ld r19, Z+
+    eor r23, r19
+    add r0, r18
+    adc r1, r25
+    adc r16, r22
+    adc r4, r23
+    ldi r18, 0x1
+    /* round 1: state r6 r12 r5 r10 r11 r7 r8 r9; constant r18; precomputed r18 r19 r22 r23 */
+    eor r6, r18
+    ld r18, Z+
+    eor r18, r12
+    ld r19, Z+
+    eor r19, r5
     ld r22, Z+
-    eor r22, r13
-    ld r27, Z+
-    std Y+20, r30
-    std Y+21, r31
-    eor r27, r14
-    add r8, r18
-    adc r9, r19
-    adc r10, r22
-    adc r11, r27
+    eor r22, r10
+    ld r23, Z+
+    std Y+19, r30
+    std Y+20, r31
+    eor r23, r11
+    add r6, r18
+    adc r7, r19
+    adc r8, r22
+    adc r9, r23
     clr r18
-    lsl r8
+    lsl r6
+    rol r7
+    rol r8
     rol r9
-    rol r10
-    rol r11
-    adc r8, r18
-    std Y+22, r9
-    std Y+23, r10
-    std Y+24, r11
+    adc r6, r18
+    std Y+21, r7
+    std Y+22, r8
+    std Y+23, r9
     ldi r18, 0x2
-    /* round 2: state r12; constant r18 */
-    eor r12, r18
-    std Y+25, r12
+    /* round 2: state r5; constant r18 */
+    eor r5, r18
+    std Y+24, r5
     ldi r18, 0x3
-    /* round 3: state r26 r16 r17 r24 r1; constant r18; precomputed r19 r22 r6 r27 */
-    eor r18, r26
-    std Y+26, r18
+    /* round 3: state r14 r16 r4 r0 r1; constant r18; precomputed r19 r22 r23 r25 */
+    eor r18, r14
+    std Y+25, r18
     ldd r19, Z+4
     eor r19, r16
-    std Y+27, r19
+    std Y+26, r19
     ldd r22, Z+5
-    eor r22, r17
-    std Y+28, r22
-    ldd r6, Z+6
-    eor r6, r24
-    std Y+29, r6
-    ldd r27, Z+7
-    eor r27, r1
-    std Y+30, r27
-    mov r7, r18
+    eor r22, r4
+    std Y+27, r22
+    ldd r23, Z+6
+    eor r23, r0
+    std Y+28, r23
+    ldd r25, Z+7
+    eor r25, r1
+    std Y+29, r25
+    mov r19, r18
     ldi r18, 0x4
-    /* round 4: state r17 r19 r22 r27 r6 r24 r1 r16; constant r18; precomputed r18 */
-    eor r17, r18
+    /* round 4: state r4 r19 r22 r23 r25 r0 r1 r16; constant r18; precomputed r18 */
+    eor r4, r18
     clr r18
-    mov r19, r8
-    mov r22, r9
-    mov r27, r10
-    mov r6, r11
+    mov r19, r6
+    mov r22, r7
+    mov r23, r8
+    mov r25, r9
     lsl r19
     rol r22
-    rol r27
-    rol r6
+    rol r23
+    rol r25
     adc r19, r18
     ldd r18, Z+8
     eor r19, r18
     ldd r18, Z+9
     eor r22, r18
     ldd r18, Z+10
-    eor r27, r18
+    eor r23, r18
     ldd r18, Z+11
-    eor r6, r18
-    add r17, r19
-    adc r24, r22
-    adc r1, r27
-    adc r16, r6
-    std Y+32, r17
-    std Y+33, r24
-    std Y+31, r1
+    eor r25, r18
+    add r4, r19
+    adc r0, r22
+    adc r1, r23
+    adc r16, r25
+    std Y+31, r4
+    std Y+30, r0
+    std Y+32, r1
     ldi r18, 0x5
-    /* round 5: state r8; constant r18 */
-    eor r8, r18
-    std Y+34, r8
+    /* round 5: state r6; constant r18 */
+    eor r6, r18
+    std Y+33, r6
     ldd r18, Z+20
-    /* round 7: state r1 r16 r17 r24; precomputed r18 r19 r22 r6 */
+    /* round 7: state r1 r16 r4 r0; precomputed r18 r19 r22 r23 */
     eor r18, r1
-    std Y+35, r18
+    std Y+34, r18
     ldd r19, Z+21
     eor r19, r16
-    std Y+36, r19
+    std Y+35, r19
     ldd r22, Z+22
-    eor r22, r17
-    std Y+37, r22
-    ldd r6, Z+23
-    eor r6, r24
-    std Y+38, r6
-    ldi r27, 0x8
-    /* round 8: state r16; constant r27 */
-    eor r16, r27
-    std Y+39, r16
-    clr r27
-    std Y+40, r27
-    mov r1, r24
-    ldi r24, 0x10
-    std Y+41, r24
-    mov r19, r27
-    mov r26, r4
-    mov r17, r27
-    mov r27, r5
-.Lcham_128_128_ctr_loop5:
-    std Y+42, r2
+    eor r22, r4
+    std Y+36, r22
+    ldd r23, Z+23
+    eor r23, r0
+    std Y+37, r23
+    ldi r25, 0x8
+    /* round 8: state r16; constant r25 */
+    eor r16, r25
+    std Y+38, r16
+    ldi r25, 0x10
+    std Y+39, r25
+    clr r0
+    std Y+40, r0
+.Lcham_128_128_ctr_loop6:
+    std Y+41, r2
     clr r18
-    ldd r22, Y+15
-    ldd r23, Y+16
-    ldd r0, Y+19
-    mov r5, r25
-    /* round 2: state r22 r23 r0 r5 r18 r1 r16 r4; constant r18; precomputed r18 */
-    lsl r22
+    ldd r19, Y+16
+    ldd r22, Y+17
+    ldd r23, Y+18
+    mov r4, r24
+    /* round 2: state r19 r22 r23 r4 r18 r1 r16 r5; constant r18; precomputed r18 */
+    lsl r19
+    rol r22
     rol r23
-    rol r0
-    rol r5
-    adc r22, r18
-    ldd r30, Y+20
-    ldd r31, Y+21
+    rol r4
+    adc r19, r18
+    ldd r30, Y+19
+    ldd r31, Y+20
     ld r18, Z
-    eor r22, r18
+    eor r19, r18
     ldd r18, Z+1
-    eor r23, r18
+    eor r22, r18
     ldd r18, Z+2
-    eor r0, r18
+    eor r23, r18
     ldd r18, Z+3
-    eor r5, r18
-    ldd r18, Y+25
-    ldd r1, Y+12
-    ldd r16, Y+13
-    ldd r4, Y+14
-    add r22, r18
-    adc r23, r1
-    adc r0, r16
-    adc r5, r4
-    ldd r6, Y+26
-    ldd r9, Y+16
-    ldd r10, Y+19
-    ldd r13, Y+30
-    ldd r7, Y+27
-    ldd r8, Y+28
-    ldd r11, Y+29
-    /* round 3: state r6 r9 r10 r13 r7 r8 r11 r25; constant r12 */
+    eor r4, r18
+    ldd r18, Y+24
+    ldd r1, Y+13
+    ldd r16, Y+14
+    ldd r5, Y+15
+    add r19, r18
+    adc r22, r1
+    adc r23, r16
+    adc r4, r5
+    ldd r6, Y+25
+    ldd r9, Y+17
+    ldd r10, Y+18
+    ldd r13, Y+29
+    ldd r7, Y+26
+    ldd r8, Y+27
+    ldd r11, Y+28
+    /* round 3: state r6 r9 r10 r13 r7 r8 r11 r24; constant r12 */
     add r6, r7
     adc r9, r8
     adc r10, r11
-    adc r13, r25
+    adc r13, r24
     clr r12
     lsl r6
     rol r9
@@ -5824,21 +5818,21 @@ cham_128_128_ctr:
     rol r13
     adc r6, r12
     ldd r12, Z+12
-    /* round 5: state r0 r5 r22 r23 r1 r16 r4 r7; precomputed r12 r14 r15 r18; constant r1 */
-    eor r12, r0
+    /* round 5: state r23 r4 r19 r22 r1 r16 r5 r7; precomputed r12 r14 r15 r18; constant r1 */
+    eor r12, r23
     ldd r14, Z+13
-    eor r14, r5
+    eor r14, r4
     ldd r15, Z+14
-    eor r15, r22
+    eor r15, r19
     ldd r18, Z+15
-    eor r18, r23
-    ldd r1, Y+34
-    ldd r16, Y+22
-    ldd r4, Y+23
-    ldd r7, Y+24
+    eor r18, r22
+    ldd r1, Y+33
+    ldd r16, Y+21
+    ldd r5, Y+22
+    ldd r7, Y+23
     add r12, r1
     adc r14, r16
-    adc r15, r4
+    adc r15, r5
     adc r18, r7
     clr r1
     lsl r12
@@ -5848,40 +5842,40 @@ cham_128_128_ctr:
     adc r12, r1
     mov r1, r16
     ldi r16, 0x6
-    /* round 6: state r5 r1 r4 r7 r8 r22 r23 r0; constant r16; precomputed r16 */
-    eor r5, r16
+    /* round 6: state r4 r1 r5 r7 r8 r19 r22 r23; constant r16; precomputed r16 */
+    eor r4, r16
     clr r16
     mov r1, r6
-    mov r4, r9
+    mov r5, r9
     mov r7, r10
     mov r8, r13
     lsl r1
-    rol r4
+    rol r5
     rol r7
     rol r8
     adc r1, r16
     ldd r16, Z+16
     eor r1, r16
     ldd r16, Z+17
-    eor r4, r16
+    eor r5, r16
     ldd r16, Z+18
     eor r7, r16
     ldd r16, Z+19
     eor r8, r16
-    add r5, r1
-    adc r22, r4
-    adc r23, r7
-    adc r0, r8
+    add r4, r1
+    adc r19, r5
+    adc r22, r7
+    adc r23, r8
     ldi r16, 0x7
-    /* round 7: state r6 r9 r10 r13 r1 r16 r4 r7; constant r16 r8 */
+    /* round 7: state r6 r9 r10 r13 r1 r16 r5 r7; constant r16 r8 */
     eor r6, r16
-    ldd r1, Y+35
-    ldd r16, Y+36
-    ldd r4, Y+37
-    ldd r7, Y+38
+    ldd r1, Y+34
+    ldd r16, Y+35
+    ldd r5, Y+36
+    ldd r7, Y+37
     add r6, r1
     adc r9, r16
-    adc r10, r4
+    adc r10, r5
     adc r13, r7
     clr r8
     lsl r6
@@ -5891,2456 +5885,2456 @@ cham_128_128_ctr:
     adc r6, r8
     mov r1, r12
     mov r16, r14
-    mov r4, r15
+    mov r5, r15
     mov r7, r18
-    /* round 8: state r1 r16 r4 r7 r24 r19 r8 r11; constant r8; precomputed r24 */
+    /* round 8: state r1 r16 r5 r7 r24 r25 r0 r8; constant r8; precomputed r24 */
     lsl r1
     rol r16
-    rol r4
+    rol r5
     rol r7
     adc r1, r8
-    mov r8, r19
-    mov r19, r30
+    mov r8, r25
+    mov r25, r30
     mov r11, r24
     mov r24, r31
-    subi r19, 0x8
+    subi r25, 0x8
     sbci r24, 0x0
-    mov r30, r19
-    mov r19, r31
+    mov r30, r25
+    mov r25, r31
     mov r31, r24
     ld r24, Z+
     eor r1, r24
     ld r24, Z+
     eor r16, r24
     ld r24, Z+
-    eor r4, r24
+    eor r5, r24
     ld r24, Z+
     eor r7, r24
-    ldd r24, Y+39
-    ldd r19, Y+32
-    ldd r8, Y+33
-    ldd r11, Y+31
+    ldd r24, Y+38
+    ldd r25, Y+31
+    ldd r0, Y+30
+    ldd r8, Y+32
     add r1, r24
-    adc r16, r19
-    adc r4, r8
-    adc r7, r11
-    mov r24, r19
-    ldi r19, 0x9
-    /* round 9: state r12 r23 r0 r5 r22 r14 r15 r18; constant r19; precomputed r19 r24 r8 r11 */
-    eor r12, r19
-    ld r19, Z+
-    eor r19, r23
+    adc r16, r25
+    adc r5, r0
+    adc r7, r8
+    mov r25, r24
+    ldi r24, 0x9
+    /* round 9: state r12 r22 r23 r4 r19 r14 r15 r18; constant r24; precomputed r24 r25 r0 r8 */
+    eor r12, r24
     ld r24, Z+
-    eor r24, r0
+    eor r24, r22
+    ld r25, Z+
+    eor r25, r23
+    ld r0, Z+
+    eor r0, r4
     ld r8, Z+
-    eor r8, r5
-    ld r11, Z+
-    eor r11, r22
-    add r12, r19
-    adc r14, r24
-    adc r15, r8
-    adc r18, r11
-    clr r19
+    eor r8, r19
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r8
+    clr r24
     lsl r12
     rol r14
     rol r15
     rol r18
-    adc r12, r19
-    ldi r19, 0xa
-    /* round 10: state r0 r24 r8 r11 r2 r5 r22 r23; constant r19; precomputed r19 */
-    eor r0, r19
-    clr r19
-    mov r24, r6
-    mov r8, r9
-    mov r11, r10
+    adc r12, r24
+    ldi r24, 0xa
+    /* round 10: state r23 r25 r0 r8 r2 r4 r19 r22; constant r24; precomputed r24 */
+    eor r23, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r8, r10
     mov r2, r13
-    lsl r24
+    lsl r25
+    rol r0
     rol r8
-    rol r11
     rol r2
-    adc r24, r19
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    ld r19, Z+
-    eor r2, r19
-    add r0, r24
-    adc r5, r8
-    adc r22, r11
-    adc r23, r2
-    ldi r19, 0xb
-    /* round 11: state r6 r4 r7 r1 r16 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ld r19, Z+
-    eor r19, r4
+    adc r25, r24
     ld r24, Z+
-    eor r24, r7
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r8, r24
+    ld r24, Z+
+    eor r2, r24
+    add r23, r25
+    adc r4, r0
+    adc r19, r8
+    adc r22, r2
+    ldi r24, 0xb
+    /* round 11: state r6 r5 r7 r1 r16 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ld r24, Z+
+    eor r24, r5
+    ld r25, Z+
+    eor r25, r7
+    ld r0, Z+
+    eor r0, r1
     ld r2, Z+
-    eor r2, r1
-    ld r8, Z+
-    eor r8, r16
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
+    eor r2, r16
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
     lsl r6
     rol r9
     rol r10
     rol r13
-    adc r6, r19
-    ldi r19, 0xc
-    /* round 12: state r7 r24 r2 r8 r11 r1 r16 r4; constant r19; precomputed r19 */
-    eor r7, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
+    adc r6, r24
+    ldi r24, 0xc
+    /* round 12: state r7 r25 r0 r2 r8 r1 r16 r5; constant r24; precomputed r24 */
+    eor r7, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
+    adc r25, r24
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z
+    eor r0, r24
+    ldd r24, Z+1
+    eor r2, r24
+    ldd r24, Z+2
+    eor r8, r24
+    add r7, r25
+    adc r1, r0
+    adc r16, r2
+    adc r5, r8
+    ldi r24, 0xd
+    /* round 13: state r12 r19 r22 r23 r4 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ldd r24, Z+3
     eor r24, r19
-    ld r19, Z
-    eor r2, r19
-    ldd r19, Z+1
-    eor r8, r19
-    ldd r19, Z+2
-    eor r11, r19
-    add r7, r24
-    adc r1, r2
-    adc r16, r8
-    adc r4, r11
-    ldi r19, 0xd
-    /* round 13: state r12 r22 r23 r0 r5 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ldd r19, Z+3
-    eor r19, r22
-    ldd r24, Z+4
-    eor r24, r23
-    ldd r2, Z+5
-    eor r2, r0
-    ldd r8, Z+6
-    eor r8, r5
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
+    ldd r25, Z+4
+    eor r25, r22
+    ldd r0, Z+5
+    eor r0, r23
+    ldd r2, Z+6
+    eor r2, r4
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
     lsl r12
     rol r14
     rol r15
     rol r18
-    adc r12, r19
-    ldi r19, 0xe
-    /* round 14: state r23 r24 r2 r8 r11 r0 r5 r22; constant r19; precomputed r19 */
-    eor r23, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
+    adc r12, r24
+    ldi r24, 0xe
+    /* round 14: state r22 r25 r0 r2 r8 r23 r4 r19; constant r24; precomputed r24 */
+    eor r22, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ldd r19, Z+7
-    eor r24, r19
-    ldd r19, Z+8
-    eor r2, r19
-    ldd r19, Z+9
-    eor r8, r19
-    ldd r19, Z+10
-    eor r11, r19
-    add r23, r24
-    adc r0, r2
-    adc r5, r8
-    adc r22, r11
-    ldi r19, 0xf
-    /* round 15: state r6 r16 r4 r7 r1 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ldd r19, Z+11
-    eor r19, r16
-    ldd r24, Z+12
-    eor r24, r4
-    ldd r2, Z+13
-    eor r2, r7
-    ldd r8, Z+14
-    eor r8, r1
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
+    adc r25, r24
+    ldd r24, Z+7
+    eor r25, r24
+    ldd r24, Z+8
+    eor r0, r24
+    ldd r24, Z+9
+    eor r2, r24
+    ldd r24, Z+10
+    eor r8, r24
+    add r22, r25
+    adc r23, r0
+    adc r4, r2
+    adc r19, r8
+    ldi r24, 0xf
+    /* round 15: state r6 r16 r5 r7 r1 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ldd r24, Z+11
+    eor r24, r16
+    ldd r25, Z+12
+    eor r25, r5
+    ldd r0, Z+13
+    eor r0, r7
+    ldd r2, Z+14
+    eor r2, r1
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
     lsl r6
     rol r9
     rol r10
     rol r13
-    adc r6, r19
-    ldi r19, 0x10
-    /* round 16: state r4 r24 r2 r8 r11 r7 r1 r16; constant r19; precomputed r19 */
-    eor r4, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
+    adc r6, r24
+    ldi r24, 0x10
+    /* round 16: state r5 r25 r0 r2 r8 r7 r1 r16; constant r24; precomputed r24 */
+    eor r5, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
+    adc r25, r24
     sbiw r30, 17
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r4, r24
-    adc r7, r2
-    adc r1, r8
-    adc r16, r11
-    ldi r19, 0x11
-    /* round 17: state r12 r5 r22 r23 r0 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ld r19, Z+
-    eor r19, r5
     ld r24, Z+
-    eor r24, r22
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r5, r25
+    adc r7, r0
+    adc r1, r2
+    adc r16, r8
+    ldi r24, 0x11
+    /* round 17: state r12 r4 r19 r22 r23 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ld r24, Z+
+    eor r24, r4
+    ld r25, Z+
+    eor r25, r19
+    ld r0, Z+
+    eor r0, r22
     ld r2, Z+
     eor r2, r23
-    ld r8, Z+
-    eor r8, r0
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
     lsl r12
     rol r14
     rol r15
     rol r18
-    adc r12, r19
-    ldi r19, 0x12
-    /* round 18: state r22 r24 r2 r8 r11 r23 r0 r5; constant r19; precomputed r19 */
-    eor r22, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
+    adc r12, r24
+    ldi r24, 0x12
+    /* round 18: state r19 r25 r0 r2 r8 r22 r23 r4; constant r24; precomputed r24 */
+    eor r19, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r22, r24
+    adc r25, r24
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r19, r25
+    adc r22, r0
     adc r23, r2
-    adc r0, r8
-    adc r5, r11
-    ldi r19, 0x13
-    /* round 19: state r6 r1 r16 r4 r7 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ld r19, Z+
-    eor r19, r1
-    ld r24, Z+
-    eor r24, r16
-    ld r2, Z+
-    eor r2, r4
-    ld r8, Z+
-    eor r8, r7
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r19
-    ldi r19, 0x14
-    /* round 20: state r16 r24 r2 r8 r11 r4 r7 r1; constant r19; precomputed r19 */
-    eor r16, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
-    rol r2
-    rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z
-    eor r2, r19
-    ldd r19, Z+1
-    eor r8, r19
-    ldd r19, Z+2
-    eor r11, r19
-    add r16, r24
-    adc r4, r2
-    adc r7, r8
-    adc r1, r11
-    ldi r19, 0x15
-    /* round 21: state r12 r0 r5 r22 r23 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ldd r19, Z+3
-    eor r19, r0
-    ldd r24, Z+4
-    eor r24, r5
-    ldd r2, Z+5
-    eor r2, r22
-    ldd r8, Z+6
-    eor r8, r23
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
-    lsl r12
-    rol r14
-    rol r15
-    rol r18
-    adc r12, r19
-    ldi r19, 0x16
-    /* round 22: state r5 r24 r2 r8 r11 r22 r23 r0; constant r19; precomputed r19 */
-    eor r5, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
-    rol r2
-    rol r8
-    rol r11
-    adc r24, r19
-    ldd r19, Z+7
-    eor r24, r19
-    ldd r19, Z+8
-    eor r2, r19
-    ldd r19, Z+9
-    eor r8, r19
-    ldd r19, Z+10
-    eor r11, r19
-    add r5, r24
-    adc r22, r2
-    adc r23, r8
-    adc r0, r11
-    ldi r19, 0x17
-    /* round 23: state r6 r7 r1 r16 r4 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ldd r19, Z+11
-    eor r19, r7
-    ldd r24, Z+12
-    eor r24, r1
-    ldd r2, Z+13
-    eor r2, r16
-    ldd r8, Z+14
-    eor r8, r4
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r19
-    ldi r19, 0x18
-    /* round 24: state r1 r24 r2 r8 r11 r16 r4 r7; constant r19; precomputed r19 */
-    eor r1, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
-    rol r2
-    rol r8
-    rol r11
-    adc r24, r19
-    sbiw r30, 17
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r1, r24
-    adc r16, r2
     adc r4, r8
-    adc r7, r11
-    ldi r19, 0x19
-    /* round 25: state r12 r23 r0 r5 r22 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ld r19, Z+
-    eor r19, r23
+    ldi r24, 0x13
+    /* round 19: state r6 r1 r16 r5 r7 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
     ld r24, Z+
-    eor r24, r0
+    eor r24, r1
+    ld r25, Z+
+    eor r25, r16
+    ld r0, Z+
+    eor r0, r5
     ld r2, Z+
-    eor r2, r5
-    ld r8, Z+
-    eor r8, r22
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
-    lsl r12
-    rol r14
-    rol r15
-    rol r18
-    adc r12, r19
-    ldi r19, 0x1a
-    /* round 26: state r0 r24 r2 r8 r11 r5 r22 r23; constant r19; precomputed r19 */
-    eor r0, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
-    rol r2
-    rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r0, r24
-    adc r5, r2
-    adc r22, r8
-    adc r23, r11
-    ldi r19, 0x1b
-    /* round 27: state r6 r4 r7 r1 r16 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ld r19, Z+
-    eor r19, r4
-    ld r24, Z+
-    eor r24, r7
-    ld r2, Z+
-    eor r2, r1
-    ld r8, Z+
-    eor r8, r16
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r19
-    ldi r19, 0x1c
-    /* round 28: state r7 r24 r2 r8 r11 r1 r16 r4; constant r19; precomputed r19 */
-    eor r7, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
-    rol r2
-    rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z
-    eor r2, r19
-    ldd r19, Z+1
-    eor r8, r19
-    ldd r19, Z+2
-    eor r11, r19
-    add r7, r24
-    adc r1, r2
-    adc r16, r8
-    adc r4, r11
-    ldi r19, 0x1d
-    /* round 29: state r12 r22 r23 r0 r5 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ldd r19, Z+3
-    eor r19, r22
-    ldd r24, Z+4
-    eor r24, r23
-    ldd r2, Z+5
-    eor r2, r0
-    ldd r8, Z+6
-    eor r8, r5
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
-    lsl r12
-    rol r14
-    rol r15
-    rol r18
-    adc r12, r19
-    ldi r19, 0x1e
-    /* round 30: state r23 r24 r2 r8 r11 r0 r5 r22; constant r19; precomputed r19 */
-    eor r23, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
-    rol r2
-    rol r8
-    rol r11
-    adc r24, r19
-    ldd r19, Z+7
-    eor r24, r19
-    ldd r19, Z+8
-    eor r2, r19
-    ldd r19, Z+9
-    eor r8, r19
-    ldd r19, Z+10
-    eor r11, r19
-    add r23, r24
-    adc r0, r2
-    adc r5, r8
-    adc r22, r11
-    ldi r19, 0x1f
-    /* round 31: state r6 r16 r4 r7 r1 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ldd r19, Z+11
-    eor r19, r16
-    ldd r24, Z+12
-    eor r24, r4
-    ldd r2, Z+13
     eor r2, r7
-    ldd r8, Z+14
-    eor r8, r1
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
     lsl r6
     rol r9
     rol r10
     rol r13
-    adc r6, r19
-    ldi r19, 0x20
-    /* round 32: state r4 r24 r2 r8 r11 r7 r1 r16; constant r19; precomputed r19 */
-    eor r4, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
+    adc r6, r24
+    ldi r24, 0x14
+    /* round 20: state r16 r25 r0 r2 r8 r5 r7 r1; constant r24; precomputed r24 */
+    eor r16, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    sbiw r30, 17
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r4, r24
+    adc r25, r24
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z
+    eor r0, r24
+    ldd r24, Z+1
+    eor r2, r24
+    ldd r24, Z+2
+    eor r8, r24
+    add r16, r25
+    adc r5, r0
     adc r7, r2
     adc r1, r8
-    adc r16, r11
-    ldi r19, 0x21
-    /* round 33: state r12 r5 r22 r23 r0 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ld r19, Z+
-    eor r19, r5
-    ld r24, Z+
-    eor r24, r22
-    ld r2, Z+
-    eor r2, r23
-    ld r8, Z+
-    eor r8, r0
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
-    lsl r12
-    rol r14
-    rol r15
-    rol r18
-    adc r12, r19
-    ldi r19, 0x22
-    /* round 34: state r22 r24 r2 r8 r11 r23 r0 r5; constant r19; precomputed r19 */
-    eor r22, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
-    rol r2
-    rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r22, r24
-    adc r23, r2
-    adc r0, r8
-    adc r5, r11
-    ldi r19, 0x23
-    /* round 35: state r6 r1 r16 r4 r7 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ld r19, Z+
-    eor r19, r1
-    ld r24, Z+
-    eor r24, r16
-    ld r2, Z+
-    eor r2, r4
-    ld r8, Z+
-    eor r8, r7
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r19
-    ldi r19, 0x24
-    /* round 36: state r16 r24 r2 r8 r11 r4 r7 r1; constant r19; precomputed r19 */
-    eor r16, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
-    rol r2
-    rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z
-    eor r2, r19
-    ldd r19, Z+1
-    eor r8, r19
-    ldd r19, Z+2
-    eor r11, r19
-    add r16, r24
-    adc r4, r2
-    adc r7, r8
-    adc r1, r11
-    ldi r19, 0x25
-    /* round 37: state r12 r0 r5 r22 r23 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ldd r19, Z+3
-    eor r19, r0
-    ldd r24, Z+4
-    eor r24, r5
-    ldd r2, Z+5
+    ldi r24, 0x15
+    /* round 21: state r12 r23 r4 r19 r22 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ldd r24, Z+3
+    eor r24, r23
+    ldd r25, Z+4
+    eor r25, r4
+    ldd r0, Z+5
+    eor r0, r19
+    ldd r2, Z+6
     eor r2, r22
-    ldd r8, Z+6
-    eor r8, r23
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
     lsl r12
     rol r14
     rol r15
     rol r18
-    adc r12, r19
-    ldi r19, 0x26
-    /* round 38: state r5 r24 r2 r8 r11 r22 r23 r0; constant r19; precomputed r19 */
-    eor r5, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
+    adc r12, r24
+    ldi r24, 0x16
+    /* round 22: state r4 r25 r0 r2 r8 r19 r22 r23; constant r24; precomputed r24 */
+    eor r4, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ldd r19, Z+7
-    eor r24, r19
-    ldd r19, Z+8
-    eor r2, r19
-    ldd r19, Z+9
-    eor r8, r19
-    ldd r19, Z+10
-    eor r11, r19
-    add r5, r24
+    adc r25, r24
+    ldd r24, Z+7
+    eor r25, r24
+    ldd r24, Z+8
+    eor r0, r24
+    ldd r24, Z+9
+    eor r2, r24
+    ldd r24, Z+10
+    eor r8, r24
+    add r4, r25
+    adc r19, r0
     adc r22, r2
     adc r23, r8
-    adc r0, r11
-    ldi r19, 0x27
-    /* round 39: state r6 r7 r1 r16 r4 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ldd r19, Z+11
-    eor r19, r7
-    ldd r24, Z+12
-    eor r24, r1
-    ldd r2, Z+13
-    eor r2, r16
-    ldd r8, Z+14
-    eor r8, r4
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
+    ldi r24, 0x17
+    /* round 23: state r6 r7 r1 r16 r5 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ldd r24, Z+11
+    eor r24, r7
+    ldd r25, Z+12
+    eor r25, r1
+    ldd r0, Z+13
+    eor r0, r16
+    ldd r2, Z+14
+    eor r2, r5
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
     lsl r6
     rol r9
     rol r10
     rol r13
-    adc r6, r19
-    ldi r19, 0x28
-    /* round 40: state r1 r24 r2 r8 r11 r16 r4 r7; constant r19; precomputed r19 */
-    eor r1, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
+    adc r6, r24
+    ldi r24, 0x18
+    /* round 24: state r1 r25 r0 r2 r8 r16 r5 r7; constant r24; precomputed r24 */
+    eor r1, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
+    adc r25, r24
     sbiw r30, 17
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r1, r24
-    adc r16, r2
-    adc r4, r8
-    adc r7, r11
-    ldi r19, 0x29
-    /* round 41: state r12 r23 r0 r5 r22 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ld r19, Z+
-    eor r19, r23
     ld r24, Z+
-    eor r24, r0
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r1, r25
+    adc r16, r0
+    adc r5, r2
+    adc r7, r8
+    ldi r24, 0x19
+    /* round 25: state r12 r22 r23 r4 r19 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ld r24, Z+
+    eor r24, r22
+    ld r25, Z+
+    eor r25, r23
+    ld r0, Z+
+    eor r0, r4
     ld r2, Z+
-    eor r2, r5
-    ld r8, Z+
-    eor r8, r22
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
+    eor r2, r19
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
     lsl r12
     rol r14
     rol r15
     rol r18
-    adc r12, r19
-    ldi r19, 0x2a
-    /* round 42: state r0 r24 r2 r8 r11 r5 r22 r23; constant r19; precomputed r19 */
-    eor r0, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
+    adc r12, r24
+    ldi r24, 0x1a
+    /* round 26: state r23 r25 r0 r2 r8 r4 r19 r22; constant r24; precomputed r24 */
+    eor r23, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r0, r24
-    adc r5, r2
-    adc r22, r8
-    adc r23, r11
-    ldi r19, 0x2b
-    /* round 43: state r6 r4 r7 r1 r16 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ld r19, Z+
-    eor r19, r4
+    adc r25, r24
     ld r24, Z+
-    eor r24, r7
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r23, r25
+    adc r4, r0
+    adc r19, r2
+    adc r22, r8
+    ldi r24, 0x1b
+    /* round 27: state r6 r5 r7 r1 r16 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ld r24, Z+
+    eor r24, r5
+    ld r25, Z+
+    eor r25, r7
+    ld r0, Z+
+    eor r0, r1
     ld r2, Z+
-    eor r2, r1
-    ld r8, Z+
-    eor r8, r16
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
+    eor r2, r16
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
     lsl r6
     rol r9
     rol r10
     rol r13
-    adc r6, r19
-    ldi r19, 0x2c
-    /* round 44: state r7 r24 r2 r8 r11 r1 r16 r4; constant r19; precomputed r19 */
-    eor r7, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
+    adc r6, r24
+    ldi r24, 0x1c
+    /* round 28: state r7 r25 r0 r2 r8 r1 r16 r5; constant r24; precomputed r24 */
+    eor r7, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
+    adc r25, r24
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z
+    eor r0, r24
+    ldd r24, Z+1
+    eor r2, r24
+    ldd r24, Z+2
+    eor r8, r24
+    add r7, r25
+    adc r1, r0
+    adc r16, r2
+    adc r5, r8
+    ldi r24, 0x1d
+    /* round 29: state r12 r19 r22 r23 r4 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ldd r24, Z+3
     eor r24, r19
-    ld r19, Z
-    eor r2, r19
-    ldd r19, Z+1
-    eor r8, r19
-    ldd r19, Z+2
-    eor r11, r19
-    add r7, r24
+    ldd r25, Z+4
+    eor r25, r22
+    ldd r0, Z+5
+    eor r0, r23
+    ldd r2, Z+6
+    eor r2, r4
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
+    lsl r12
+    rol r14
+    rol r15
+    rol r18
+    adc r12, r24
+    ldi r24, 0x1e
+    /* round 30: state r22 r25 r0 r2 r8 r23 r4 r19; constant r24; precomputed r24 */
+    eor r22, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
+    rol r2
+    rol r8
+    adc r25, r24
+    ldd r24, Z+7
+    eor r25, r24
+    ldd r24, Z+8
+    eor r0, r24
+    ldd r24, Z+9
+    eor r2, r24
+    ldd r24, Z+10
+    eor r8, r24
+    add r22, r25
+    adc r23, r0
+    adc r4, r2
+    adc r19, r8
+    ldi r24, 0x1f
+    /* round 31: state r6 r16 r5 r7 r1 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ldd r24, Z+11
+    eor r24, r16
+    ldd r25, Z+12
+    eor r25, r5
+    ldd r0, Z+13
+    eor r0, r7
+    ldd r2, Z+14
+    eor r2, r1
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r24
+    ldi r24, 0x20
+    /* round 32: state r5 r25 r0 r2 r8 r7 r1 r16; constant r24; precomputed r24 */
+    eor r5, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
+    rol r2
+    rol r8
+    adc r25, r24
+    sbiw r30, 17
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r5, r25
+    adc r7, r0
     adc r1, r2
     adc r16, r8
-    adc r4, r11
-    ldi r19, 0x2d
-    /* round 45: state r12 r22 r23 r0 r5 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ldd r19, Z+3
-    eor r19, r22
-    ldd r24, Z+4
-    eor r24, r23
-    ldd r2, Z+5
-    eor r2, r0
-    ldd r8, Z+6
-    eor r8, r5
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
+    ldi r24, 0x21
+    /* round 33: state r12 r4 r19 r22 r23 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ld r24, Z+
+    eor r24, r4
+    ld r25, Z+
+    eor r25, r19
+    ld r0, Z+
+    eor r0, r22
+    ld r2, Z+
+    eor r2, r23
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
     lsl r12
     rol r14
     rol r15
     rol r18
-    adc r12, r19
-    ldi r19, 0x2e
-    /* round 46: state r23 r24 r2 r8 r11 r0 r5 r22; constant r19; precomputed r19 */
-    eor r23, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
+    adc r12, r24
+    ldi r24, 0x22
+    /* round 34: state r19 r25 r0 r2 r8 r22 r23 r4; constant r24; precomputed r24 */
+    eor r19, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ldd r19, Z+7
-    eor r24, r19
-    ldd r19, Z+8
-    eor r2, r19
-    ldd r19, Z+9
-    eor r8, r19
-    ldd r19, Z+10
-    eor r11, r19
-    add r23, r24
-    adc r0, r2
-    adc r5, r8
-    adc r22, r11
-    ldi r19, 0x2f
-    /* round 47: state r6 r16 r4 r7 r1 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ldd r19, Z+11
-    eor r19, r16
-    ldd r24, Z+12
-    eor r24, r4
-    ldd r2, Z+13
+    adc r25, r24
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r19, r25
+    adc r22, r0
+    adc r23, r2
+    adc r4, r8
+    ldi r24, 0x23
+    /* round 35: state r6 r1 r16 r5 r7 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ld r24, Z+
+    eor r24, r1
+    ld r25, Z+
+    eor r25, r16
+    ld r0, Z+
+    eor r0, r5
+    ld r2, Z+
     eor r2, r7
-    ldd r8, Z+14
-    eor r8, r1
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
     lsl r6
     rol r9
     rol r10
     rol r13
-    adc r6, r19
-    ldi r19, 0x30
-    /* round 48: state r4 r24 r2 r8 r11 r7 r1 r16; constant r19; precomputed r19 */
-    eor r4, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
+    adc r6, r24
+    ldi r24, 0x24
+    /* round 36: state r16 r25 r0 r2 r8 r5 r7 r1; constant r24; precomputed r24 */
+    eor r16, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    sbiw r30, 17
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r4, r24
+    adc r25, r24
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z
+    eor r0, r24
+    ldd r24, Z+1
+    eor r2, r24
+    ldd r24, Z+2
+    eor r8, r24
+    add r16, r25
+    adc r5, r0
     adc r7, r2
     adc r1, r8
-    adc r16, r11
-    ldi r19, 0x31
-    /* round 49: state r12 r5 r22 r23 r0 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ld r19, Z+
-    eor r19, r5
-    ld r24, Z+
-    eor r24, r22
-    ld r2, Z+
-    eor r2, r23
-    ld r8, Z+
-    eor r8, r0
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
-    lsl r12
-    rol r14
-    rol r15
-    rol r18
-    adc r12, r19
-    ldi r19, 0x32
-    /* round 50: state r22 r24 r2 r8 r11 r23 r0 r5; constant r19; precomputed r19 */
-    eor r22, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
-    rol r2
-    rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r22, r24
-    adc r23, r2
-    adc r0, r8
-    adc r5, r11
-    ldi r19, 0x33
-    /* round 51: state r6 r1 r16 r4 r7 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ld r19, Z+
-    eor r19, r1
-    ld r24, Z+
-    eor r24, r16
-    ld r2, Z+
-    eor r2, r4
-    ld r8, Z+
-    eor r8, r7
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r19
-    ldi r19, 0x34
-    /* round 52: state r16 r24 r2 r8 r11 r4 r7 r1; constant r19; precomputed r19 */
-    eor r16, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
-    rol r2
-    rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z
-    eor r2, r19
-    ldd r19, Z+1
-    eor r8, r19
-    ldd r19, Z+2
-    eor r11, r19
-    add r16, r24
-    adc r4, r2
-    adc r7, r8
-    adc r1, r11
-    ldi r19, 0x35
-    /* round 53: state r12 r0 r5 r22 r23 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ldd r19, Z+3
-    eor r19, r0
-    ldd r24, Z+4
-    eor r24, r5
-    ldd r2, Z+5
+    ldi r24, 0x25
+    /* round 37: state r12 r23 r4 r19 r22 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ldd r24, Z+3
+    eor r24, r23
+    ldd r25, Z+4
+    eor r25, r4
+    ldd r0, Z+5
+    eor r0, r19
+    ldd r2, Z+6
     eor r2, r22
-    ldd r8, Z+6
-    eor r8, r23
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
     lsl r12
     rol r14
     rol r15
     rol r18
-    adc r12, r19
-    ldi r19, 0x36
-    /* round 54: state r5 r24 r2 r8 r11 r22 r23 r0; constant r19; precomputed r19 */
-    eor r5, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
+    adc r12, r24
+    ldi r24, 0x26
+    /* round 38: state r4 r25 r0 r2 r8 r19 r22 r23; constant r24; precomputed r24 */
+    eor r4, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ldd r19, Z+7
-    eor r24, r19
-    ldd r19, Z+8
-    eor r2, r19
-    ldd r19, Z+9
-    eor r8, r19
-    ldd r19, Z+10
-    eor r11, r19
-    add r5, r24
+    adc r25, r24
+    ldd r24, Z+7
+    eor r25, r24
+    ldd r24, Z+8
+    eor r0, r24
+    ldd r24, Z+9
+    eor r2, r24
+    ldd r24, Z+10
+    eor r8, r24
+    add r4, r25
+    adc r19, r0
     adc r22, r2
     adc r23, r8
-    adc r0, r11
-    ldi r19, 0x37
-    /* round 55: state r6 r7 r1 r16 r4 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ldd r19, Z+11
-    eor r19, r7
-    ldd r24, Z+12
-    eor r24, r1
-    ldd r2, Z+13
-    eor r2, r16
-    ldd r8, Z+14
-    eor r8, r4
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
+    ldi r24, 0x27
+    /* round 39: state r6 r7 r1 r16 r5 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ldd r24, Z+11
+    eor r24, r7
+    ldd r25, Z+12
+    eor r25, r1
+    ldd r0, Z+13
+    eor r0, r16
+    ldd r2, Z+14
+    eor r2, r5
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
     lsl r6
     rol r9
     rol r10
     rol r13
-    adc r6, r19
-    ldi r19, 0x38
-    /* round 56: state r1 r24 r2 r8 r11 r16 r4 r7; constant r19; precomputed r19 */
-    eor r1, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
+    adc r6, r24
+    ldi r24, 0x28
+    /* round 40: state r1 r25 r0 r2 r8 r16 r5 r7; constant r24; precomputed r24 */
+    eor r1, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
+    adc r25, r24
     sbiw r30, 17
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r1, r24
-    adc r16, r2
-    adc r4, r8
-    adc r7, r11
-    ldi r19, 0x39
-    /* round 57: state r12 r23 r0 r5 r22 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ld r19, Z+
-    eor r19, r23
     ld r24, Z+
-    eor r24, r0
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r1, r25
+    adc r16, r0
+    adc r5, r2
+    adc r7, r8
+    ldi r24, 0x29
+    /* round 41: state r12 r22 r23 r4 r19 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ld r24, Z+
+    eor r24, r22
+    ld r25, Z+
+    eor r25, r23
+    ld r0, Z+
+    eor r0, r4
     ld r2, Z+
-    eor r2, r5
-    ld r8, Z+
-    eor r8, r22
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
+    eor r2, r19
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
     lsl r12
     rol r14
     rol r15
     rol r18
-    adc r12, r19
-    ldi r19, 0x3a
-    /* round 58: state r0 r24 r2 r8 r11 r5 r22 r23; constant r19; precomputed r19 */
-    eor r0, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
+    adc r12, r24
+    ldi r24, 0x2a
+    /* round 42: state r23 r25 r0 r2 r8 r4 r19 r22; constant r24; precomputed r24 */
+    eor r23, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r0, r24
-    adc r5, r2
-    adc r22, r8
-    adc r23, r11
-    ldi r19, 0x3b
-    /* round 59: state r6 r4 r7 r1 r16 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ld r19, Z+
-    eor r19, r4
+    adc r25, r24
     ld r24, Z+
-    eor r24, r7
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r23, r25
+    adc r4, r0
+    adc r19, r2
+    adc r22, r8
+    ldi r24, 0x2b
+    /* round 43: state r6 r5 r7 r1 r16 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ld r24, Z+
+    eor r24, r5
+    ld r25, Z+
+    eor r25, r7
+    ld r0, Z+
+    eor r0, r1
     ld r2, Z+
-    eor r2, r1
-    ld r8, Z+
-    eor r8, r16
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
+    eor r2, r16
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
     lsl r6
     rol r9
     rol r10
     rol r13
-    adc r6, r19
-    ldi r19, 0x3c
-    /* round 60: state r7 r24 r2 r8 r11 r1 r16 r4; constant r19; precomputed r19 */
-    eor r7, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
+    adc r6, r24
+    ldi r24, 0x2c
+    /* round 44: state r7 r25 r0 r2 r8 r1 r16 r5; constant r24; precomputed r24 */
+    eor r7, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
+    adc r25, r24
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z
+    eor r0, r24
+    ldd r24, Z+1
+    eor r2, r24
+    ldd r24, Z+2
+    eor r8, r24
+    add r7, r25
+    adc r1, r0
+    adc r16, r2
+    adc r5, r8
+    ldi r24, 0x2d
+    /* round 45: state r12 r19 r22 r23 r4 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ldd r24, Z+3
     eor r24, r19
-    ld r19, Z
-    eor r2, r19
-    ldd r19, Z+1
-    eor r8, r19
-    ldd r19, Z+2
-    eor r11, r19
-    add r7, r24
+    ldd r25, Z+4
+    eor r25, r22
+    ldd r0, Z+5
+    eor r0, r23
+    ldd r2, Z+6
+    eor r2, r4
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
+    lsl r12
+    rol r14
+    rol r15
+    rol r18
+    adc r12, r24
+    ldi r24, 0x2e
+    /* round 46: state r22 r25 r0 r2 r8 r23 r4 r19; constant r24; precomputed r24 */
+    eor r22, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
+    rol r2
+    rol r8
+    adc r25, r24
+    ldd r24, Z+7
+    eor r25, r24
+    ldd r24, Z+8
+    eor r0, r24
+    ldd r24, Z+9
+    eor r2, r24
+    ldd r24, Z+10
+    eor r8, r24
+    add r22, r25
+    adc r23, r0
+    adc r4, r2
+    adc r19, r8
+    ldi r24, 0x2f
+    /* round 47: state r6 r16 r5 r7 r1 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ldd r24, Z+11
+    eor r24, r16
+    ldd r25, Z+12
+    eor r25, r5
+    ldd r0, Z+13
+    eor r0, r7
+    ldd r2, Z+14
+    eor r2, r1
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r24
+    ldi r24, 0x30
+    /* round 48: state r5 r25 r0 r2 r8 r7 r1 r16; constant r24; precomputed r24 */
+    eor r5, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
+    rol r2
+    rol r8
+    adc r25, r24
+    sbiw r30, 17
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r5, r25
+    adc r7, r0
     adc r1, r2
     adc r16, r8
-    adc r4, r11
-    ldi r19, 0x3d
-    /* round 61: state r12 r22 r23 r0 r5 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ldd r19, Z+3
-    eor r19, r22
-    ldd r24, Z+4
-    eor r24, r23
-    ldd r2, Z+5
-    eor r2, r0
-    ldd r8, Z+6
-    eor r8, r5
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
+    ldi r24, 0x31
+    /* round 49: state r12 r4 r19 r22 r23 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ld r24, Z+
+    eor r24, r4
+    ld r25, Z+
+    eor r25, r19
+    ld r0, Z+
+    eor r0, r22
+    ld r2, Z+
+    eor r2, r23
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
     lsl r12
     rol r14
     rol r15
     rol r18
-    adc r12, r19
-    ldi r19, 0x3e
-    /* round 62: state r23 r24 r2 r8 r11 r0 r5 r22; constant r19; precomputed r19 */
-    eor r23, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
+    adc r12, r24
+    ldi r24, 0x32
+    /* round 50: state r19 r25 r0 r2 r8 r22 r23 r4; constant r24; precomputed r24 */
+    eor r19, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ldd r19, Z+7
-    eor r24, r19
-    ldd r19, Z+8
-    eor r2, r19
-    ldd r19, Z+9
-    eor r8, r19
-    ldd r19, Z+10
-    eor r11, r19
-    add r23, r24
-    adc r0, r2
-    adc r5, r8
-    adc r22, r11
-    ldi r19, 0x3f
-    /* round 63: state r6 r16 r4 r7 r1 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ldd r19, Z+11
-    eor r19, r16
-    ldd r24, Z+12
-    eor r24, r4
-    ldd r2, Z+13
+    adc r25, r24
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r19, r25
+    adc r22, r0
+    adc r23, r2
+    adc r4, r8
+    ldi r24, 0x33
+    /* round 51: state r6 r1 r16 r5 r7 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ld r24, Z+
+    eor r24, r1
+    ld r25, Z+
+    eor r25, r16
+    ld r0, Z+
+    eor r0, r5
+    ld r2, Z+
     eor r2, r7
-    ldd r8, Z+14
-    eor r8, r1
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
     lsl r6
     rol r9
     rol r10
     rol r13
-    adc r6, r19
-    ldi r19, 0x40
-    /* round 64: state r4 r24 r2 r8 r11 r7 r1 r16; constant r19; precomputed r19 */
-    eor r4, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
+    adc r6, r24
+    ldi r24, 0x34
+    /* round 52: state r16 r25 r0 r2 r8 r5 r7 r1; constant r24; precomputed r24 */
+    eor r16, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    sbiw r30, 17
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r4, r24
+    adc r25, r24
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z
+    eor r0, r24
+    ldd r24, Z+1
+    eor r2, r24
+    ldd r24, Z+2
+    eor r8, r24
+    add r16, r25
+    adc r5, r0
     adc r7, r2
     adc r1, r8
-    adc r16, r11
-    ldi r19, 0x41
-    /* round 65: state r12 r5 r22 r23 r0 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ld r19, Z+
-    eor r19, r5
-    ld r24, Z+
-    eor r24, r22
-    ld r2, Z+
-    eor r2, r23
-    ld r8, Z+
-    eor r8, r0
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
-    lsl r12
-    rol r14
-    rol r15
-    rol r18
-    adc r12, r19
-    ldi r19, 0x42
-    /* round 66: state r22 r24 r2 r8 r11 r23 r0 r5; constant r19; precomputed r19 */
-    eor r22, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
-    rol r2
-    rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r22, r24
-    adc r23, r2
-    adc r0, r8
-    adc r5, r11
-    ldi r19, 0x43
-    /* round 67: state r6 r1 r16 r4 r7 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ld r19, Z+
-    eor r19, r1
-    ld r24, Z+
-    eor r24, r16
-    ld r2, Z+
-    eor r2, r4
-    ld r8, Z+
-    eor r8, r7
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r19
-    ldi r19, 0x44
-    /* round 68: state r16 r24 r2 r8 r11 r4 r7 r1; constant r19; precomputed r19 */
-    eor r16, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
-    rol r2
-    rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z
-    eor r2, r19
-    ldd r19, Z+1
-    eor r8, r19
-    ldd r19, Z+2
-    eor r11, r19
-    add r16, r24
-    adc r4, r2
-    adc r7, r8
-    adc r1, r11
-    ldi r19, 0x45
-    /* round 69: state r12 r0 r5 r22 r23 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ldd r19, Z+3
-    eor r19, r0
-    ldd r24, Z+4
-    eor r24, r5
-    ldd r2, Z+5
+    ldi r24, 0x35
+    /* round 53: state r12 r23 r4 r19 r22 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ldd r24, Z+3
+    eor r24, r23
+    ldd r25, Z+4
+    eor r25, r4
+    ldd r0, Z+5
+    eor r0, r19
+    ldd r2, Z+6
     eor r2, r22
-    ldd r8, Z+6
-    eor r8, r23
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
     lsl r12
     rol r14
     rol r15
     rol r18
-    adc r12, r19
-    ldi r19, 0x46
-    /* round 70: state r5 r24 r2 r8 r11 r22 r23 r0; constant r19; precomputed r19 */
-    eor r5, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
+    adc r12, r24
+    ldi r24, 0x36
+    /* round 54: state r4 r25 r0 r2 r8 r19 r22 r23; constant r24; precomputed r24 */
+    eor r4, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ldd r19, Z+7
-    eor r24, r19
-    ldd r19, Z+8
-    eor r2, r19
-    ldd r19, Z+9
-    eor r8, r19
-    ldd r19, Z+10
-    eor r11, r19
-    add r5, r24
+    adc r25, r24
+    ldd r24, Z+7
+    eor r25, r24
+    ldd r24, Z+8
+    eor r0, r24
+    ldd r24, Z+9
+    eor r2, r24
+    ldd r24, Z+10
+    eor r8, r24
+    add r4, r25
+    adc r19, r0
     adc r22, r2
     adc r23, r8
-    adc r0, r11
-    ldi r19, 0x47
-    /* round 71: state r6 r7 r1 r16 r4 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ldd r19, Z+11
-    eor r19, r7
-    ldd r24, Z+12
-    eor r24, r1
-    ldd r2, Z+13
-    eor r2, r16
-    ldd r8, Z+14
-    eor r8, r4
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
+    ldi r24, 0x37
+    /* round 55: state r6 r7 r1 r16 r5 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ldd r24, Z+11
+    eor r24, r7
+    ldd r25, Z+12
+    eor r25, r1
+    ldd r0, Z+13
+    eor r0, r16
+    ldd r2, Z+14
+    eor r2, r5
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
     lsl r6
     rol r9
     rol r10
     rol r13
-    adc r6, r19
-    ldi r19, 0x48
-    /* round 72: state r1 r24 r2 r8 r11 r16 r4 r7; constant r19; precomputed r19 */
-    eor r1, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
+    adc r6, r24
+    ldi r24, 0x38
+    /* round 56: state r1 r25 r0 r2 r8 r16 r5 r7; constant r24; precomputed r24 */
+    eor r1, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
+    adc r25, r24
     sbiw r30, 17
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r1, r24
-    adc r16, r2
-    adc r4, r8
-    adc r7, r11
-    ldi r19, 0x49
-    /* round 73: state r12 r23 r0 r5 r22 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ld r19, Z+
-    eor r19, r23
     ld r24, Z+
-    eor r24, r0
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r1, r25
+    adc r16, r0
+    adc r5, r2
+    adc r7, r8
+    ldi r24, 0x39
+    /* round 57: state r12 r22 r23 r4 r19 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ld r24, Z+
+    eor r24, r22
+    ld r25, Z+
+    eor r25, r23
+    ld r0, Z+
+    eor r0, r4
     ld r2, Z+
-    eor r2, r5
-    ld r8, Z+
-    eor r8, r22
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
+    eor r2, r19
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
     lsl r12
     rol r14
     rol r15
     rol r18
-    adc r12, r19
-    ldi r19, 0x4a
-    /* round 74: state r0 r24 r2 r8 r11 r5 r22 r23; constant r19; precomputed r19 */
-    eor r0, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
+    adc r12, r24
+    ldi r24, 0x3a
+    /* round 58: state r23 r25 r0 r2 r8 r4 r19 r22; constant r24; precomputed r24 */
+    eor r23, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r0, r24
-    adc r5, r2
-    adc r22, r8
-    adc r23, r11
-    ldi r19, 0x4b
-    /* round 75: state r6 r4 r7 r1 r16 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ld r19, Z+
-    eor r19, r4
+    adc r25, r24
     ld r24, Z+
-    eor r24, r7
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r23, r25
+    adc r4, r0
+    adc r19, r2
+    adc r22, r8
+    ldi r24, 0x3b
+    /* round 59: state r6 r5 r7 r1 r16 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ld r24, Z+
+    eor r24, r5
+    ld r25, Z+
+    eor r25, r7
+    ld r0, Z+
+    eor r0, r1
     ld r2, Z+
-    eor r2, r1
-    ld r8, Z+
-    eor r8, r16
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
+    eor r2, r16
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
     lsl r6
     rol r9
     rol r10
     rol r13
-    adc r6, r19
-    ldi r19, 0x4c
-    /* round 76: state r7 r24 r2 r8 r11 r1 r16 r4; constant r19; precomputed r19 */
-    eor r7, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
+    adc r6, r24
+    ldi r24, 0x3c
+    /* round 60: state r7 r25 r0 r2 r8 r1 r16 r5; constant r24; precomputed r24 */
+    eor r7, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
+    adc r25, r24
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z
+    eor r0, r24
+    ldd r24, Z+1
+    eor r2, r24
+    ldd r24, Z+2
+    eor r8, r24
+    add r7, r25
+    adc r1, r0
+    adc r16, r2
+    adc r5, r8
+    ldi r24, 0x3d
+    /* round 61: state r12 r19 r22 r23 r4 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ldd r24, Z+3
     eor r24, r19
-    ld r19, Z
-    eor r2, r19
-    ldd r19, Z+1
-    eor r8, r19
-    ldd r19, Z+2
-    eor r11, r19
-    add r7, r24
+    ldd r25, Z+4
+    eor r25, r22
+    ldd r0, Z+5
+    eor r0, r23
+    ldd r2, Z+6
+    eor r2, r4
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
+    lsl r12
+    rol r14
+    rol r15
+    rol r18
+    adc r12, r24
+    ldi r24, 0x3e
+    /* round 62: state r22 r25 r0 r2 r8 r23 r4 r19; constant r24; precomputed r24 */
+    eor r22, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
+    rol r2
+    rol r8
+    adc r25, r24
+    ldd r24, Z+7
+    eor r25, r24
+    ldd r24, Z+8
+    eor r0, r24
+    ldd r24, Z+9
+    eor r2, r24
+    ldd r24, Z+10
+    eor r8, r24
+    add r22, r25
+    adc r23, r0
+    adc r4, r2
+    adc r19, r8
+    ldi r24, 0x3f
+    /* round 63: state r6 r16 r5 r7 r1 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ldd r24, Z+11
+    eor r24, r16
+    ldd r25, Z+12
+    eor r25, r5
+    ldd r0, Z+13
+    eor r0, r7
+    ldd r2, Z+14
+    eor r2, r1
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r24
+    ldi r24, 0x40
+    /* round 64: state r5 r25 r0 r2 r8 r7 r1 r16; constant r24; precomputed r24 */
+    eor r5, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
+    rol r2
+    rol r8
+    adc r25, r24
+    sbiw r30, 17
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r5, r25
+    adc r7, r0
     adc r1, r2
     adc r16, r8
-    adc r4, r11
-    ldi r19, 0x4d
-    /* round 77: state r12 r22 r23 r0 r5 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ldd r19, Z+3
-    eor r19, r22
-    ldd r24, Z+4
-    eor r24, r23
-    ldd r2, Z+5
-    eor r2, r0
-    ldd r8, Z+6
-    eor r8, r5
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
+    ldi r24, 0x41
+    /* round 65: state r12 r4 r19 r22 r23 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ld r24, Z+
+    eor r24, r4
+    ld r25, Z+
+    eor r25, r19
+    ld r0, Z+
+    eor r0, r22
+    ld r2, Z+
+    eor r2, r23
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
     lsl r12
     rol r14
     rol r15
     rol r18
-    adc r12, r19
-    ldi r19, 0x4e
-    /* round 78: state r23 r24 r2 r8 r11 r0 r5 r22; constant r19; precomputed r19 */
-    eor r23, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
+    adc r12, r24
+    ldi r24, 0x42
+    /* round 66: state r19 r25 r0 r2 r8 r22 r23 r4; constant r24; precomputed r24 */
+    eor r19, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ldd r19, Z+7
-    eor r24, r19
-    ldd r19, Z+8
-    eor r2, r19
-    ldd r19, Z+9
-    eor r8, r19
-    ldd r19, Z+10
-    eor r11, r19
-    add r23, r24
-    adc r0, r2
-    adc r5, r8
-    adc r22, r11
-    ldi r19, 0x4f
-    /* round 79: state r6 r16 r4 r7 r1 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ldd r19, Z+11
-    eor r19, r16
-    ldd r24, Z+12
-    eor r24, r4
-    ldd r2, Z+13
+    adc r25, r24
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r19, r25
+    adc r22, r0
+    adc r23, r2
+    adc r4, r8
+    ldi r24, 0x43
+    /* round 67: state r6 r1 r16 r5 r7 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ld r24, Z+
+    eor r24, r1
+    ld r25, Z+
+    eor r25, r16
+    ld r0, Z+
+    eor r0, r5
+    ld r2, Z+
     eor r2, r7
-    ldd r8, Z+14
-    eor r8, r1
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
     lsl r6
     rol r9
     rol r10
     rol r13
-    adc r6, r19
-    ldi r19, 0x50
-    /* round 80: state r4 r24 r2 r8 r11 r7 r1 r16; constant r19; precomputed r19 */
-    eor r4, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
+    adc r6, r24
+    ldi r24, 0x44
+    /* round 68: state r16 r25 r0 r2 r8 r5 r7 r1; constant r24; precomputed r24 */
+    eor r16, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    sbiw r30, 17
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r4, r24
+    adc r25, r24
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z
+    eor r0, r24
+    ldd r24, Z+1
+    eor r2, r24
+    ldd r24, Z+2
+    eor r8, r24
+    add r16, r25
+    adc r5, r0
     adc r7, r2
     adc r1, r8
-    adc r16, r11
-    ldi r19, 0x51
-    /* round 81: state r12 r5 r22 r23 r0 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ld r19, Z+
-    eor r19, r5
-    ld r24, Z+
-    eor r24, r22
-    ld r2, Z+
-    eor r2, r23
-    ld r8, Z+
-    eor r8, r0
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
-    lsl r12
-    rol r14
-    rol r15
-    rol r18
-    adc r12, r19
-    ldi r19, 0x52
-    /* round 82: state r22 r24 r2 r8 r11 r23 r0 r5; constant r19; precomputed r19 */
-    eor r22, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
-    rol r2
-    rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r22, r24
-    adc r23, r2
-    adc r0, r8
-    adc r5, r11
-    ldi r19, 0x53
-    /* round 83: state r6 r1 r16 r4 r7 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ld r19, Z+
-    eor r19, r1
-    ld r24, Z+
-    eor r24, r16
-    ld r2, Z+
-    eor r2, r4
-    ld r8, Z+
-    eor r8, r7
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r19
-    ldi r19, 0x54
-    /* round 84: state r16 r24 r2 r8 r11 r4 r7 r1; constant r19; precomputed r19 */
-    eor r16, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
-    rol r2
-    rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z
-    eor r2, r19
-    ldd r19, Z+1
-    eor r8, r19
-    ldd r19, Z+2
-    eor r11, r19
-    add r16, r24
-    adc r4, r2
-    adc r7, r8
-    adc r1, r11
-    ldi r19, 0x55
-    /* round 85: state r12 r0 r5 r22 r23 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ldd r19, Z+3
-    eor r19, r0
-    ldd r24, Z+4
-    eor r24, r5
-    ldd r2, Z+5
+    ldi r24, 0x45
+    /* round 69: state r12 r23 r4 r19 r22 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ldd r24, Z+3
+    eor r24, r23
+    ldd r25, Z+4
+    eor r25, r4
+    ldd r0, Z+5
+    eor r0, r19
+    ldd r2, Z+6
     eor r2, r22
-    ldd r8, Z+6
-    eor r8, r23
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
     lsl r12
     rol r14
     rol r15
     rol r18
-    adc r12, r19
-    ldi r19, 0x56
-    /* round 86: state r5 r24 r2 r8 r11 r22 r23 r0; constant r19; precomputed r19 */
-    eor r5, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
+    adc r12, r24
+    ldi r24, 0x46
+    /* round 70: state r4 r25 r0 r2 r8 r19 r22 r23; constant r24; precomputed r24 */
+    eor r4, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ldd r19, Z+7
-    eor r24, r19
-    ldd r19, Z+8
-    eor r2, r19
-    ldd r19, Z+9
-    eor r8, r19
-    ldd r19, Z+10
-    eor r11, r19
-    add r5, r24
+    adc r25, r24
+    ldd r24, Z+7
+    eor r25, r24
+    ldd r24, Z+8
+    eor r0, r24
+    ldd r24, Z+9
+    eor r2, r24
+    ldd r24, Z+10
+    eor r8, r24
+    add r4, r25
+    adc r19, r0
     adc r22, r2
     adc r23, r8
-    adc r0, r11
-    ldi r19, 0x57
-    /* round 87: state r6 r7 r1 r16 r4 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ldd r19, Z+11
-    eor r19, r7
-    ldd r24, Z+12
-    eor r24, r1
-    ldd r2, Z+13
-    eor r2, r16
-    ldd r8, Z+14
-    eor r8, r4
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
+    ldi r24, 0x47
+    /* round 71: state r6 r7 r1 r16 r5 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ldd r24, Z+11
+    eor r24, r7
+    ldd r25, Z+12
+    eor r25, r1
+    ldd r0, Z+13
+    eor r0, r16
+    ldd r2, Z+14
+    eor r2, r5
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
     lsl r6
     rol r9
     rol r10
     rol r13
-    adc r6, r19
-    ldi r19, 0x58
-    /* round 88: state r1 r24 r2 r8 r11 r16 r4 r7; constant r19; precomputed r19 */
-    eor r1, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
+    adc r6, r24
+    ldi r24, 0x48
+    /* round 72: state r1 r25 r0 r2 r8 r16 r5 r7; constant r24; precomputed r24 */
+    eor r1, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
+    adc r25, r24
     sbiw r30, 17
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r1, r24
-    adc r16, r2
-    adc r4, r8
-    adc r7, r11
-    ldi r19, 0x59
-    /* round 89: state r12 r23 r0 r5 r22 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ld r19, Z+
-    eor r19, r23
     ld r24, Z+
-    eor r24, r0
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r1, r25
+    adc r16, r0
+    adc r5, r2
+    adc r7, r8
+    ldi r24, 0x49
+    /* round 73: state r12 r22 r23 r4 r19 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ld r24, Z+
+    eor r24, r22
+    ld r25, Z+
+    eor r25, r23
+    ld r0, Z+
+    eor r0, r4
     ld r2, Z+
-    eor r2, r5
-    ld r8, Z+
-    eor r8, r22
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
+    eor r2, r19
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
     lsl r12
     rol r14
     rol r15
     rol r18
-    adc r12, r19
-    ldi r19, 0x5a
-    /* round 90: state r0 r24 r2 r8 r11 r5 r22 r23; constant r19; precomputed r19 */
-    eor r0, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
+    adc r12, r24
+    ldi r24, 0x4a
+    /* round 74: state r23 r25 r0 r2 r8 r4 r19 r22; constant r24; precomputed r24 */
+    eor r23, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r0, r24
-    adc r5, r2
-    adc r22, r8
-    adc r23, r11
-    ldi r19, 0x5b
-    /* round 91: state r6 r4 r7 r1 r16 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ld r19, Z+
-    eor r19, r4
+    adc r25, r24
     ld r24, Z+
-    eor r24, r7
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r23, r25
+    adc r4, r0
+    adc r19, r2
+    adc r22, r8
+    ldi r24, 0x4b
+    /* round 75: state r6 r5 r7 r1 r16 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ld r24, Z+
+    eor r24, r5
+    ld r25, Z+
+    eor r25, r7
+    ld r0, Z+
+    eor r0, r1
     ld r2, Z+
-    eor r2, r1
-    ld r8, Z+
-    eor r8, r16
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
+    eor r2, r16
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
     lsl r6
     rol r9
     rol r10
     rol r13
-    adc r6, r19
-    ldi r19, 0x5c
-    /* round 92: state r7 r24 r2 r8 r11 r1 r16 r4; constant r19; precomputed r19 */
-    eor r7, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
+    adc r6, r24
+    ldi r24, 0x4c
+    /* round 76: state r7 r25 r0 r2 r8 r1 r16 r5; constant r24; precomputed r24 */
+    eor r7, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
+    adc r25, r24
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z
+    eor r0, r24
+    ldd r24, Z+1
+    eor r2, r24
+    ldd r24, Z+2
+    eor r8, r24
+    add r7, r25
+    adc r1, r0
+    adc r16, r2
+    adc r5, r8
+    ldi r24, 0x4d
+    /* round 77: state r12 r19 r22 r23 r4 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ldd r24, Z+3
     eor r24, r19
-    ld r19, Z
-    eor r2, r19
-    ldd r19, Z+1
-    eor r8, r19
-    ldd r19, Z+2
-    eor r11, r19
-    add r7, r24
+    ldd r25, Z+4
+    eor r25, r22
+    ldd r0, Z+5
+    eor r0, r23
+    ldd r2, Z+6
+    eor r2, r4
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
+    lsl r12
+    rol r14
+    rol r15
+    rol r18
+    adc r12, r24
+    ldi r24, 0x4e
+    /* round 78: state r22 r25 r0 r2 r8 r23 r4 r19; constant r24; precomputed r24 */
+    eor r22, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
+    rol r2
+    rol r8
+    adc r25, r24
+    ldd r24, Z+7
+    eor r25, r24
+    ldd r24, Z+8
+    eor r0, r24
+    ldd r24, Z+9
+    eor r2, r24
+    ldd r24, Z+10
+    eor r8, r24
+    add r22, r25
+    adc r23, r0
+    adc r4, r2
+    adc r19, r8
+    ldi r24, 0x4f
+    /* round 79: state r6 r16 r5 r7 r1 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ldd r24, Z+11
+    eor r24, r16
+    ldd r25, Z+12
+    eor r25, r5
+    ldd r0, Z+13
+    eor r0, r7
+    ldd r2, Z+14
+    eor r2, r1
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r24
+    ldi r24, 0x50
+    /* round 80: state r5 r25 r0 r2 r8 r7 r1 r16; constant r24; precomputed r24 */
+    eor r5, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
+    rol r2
+    rol r8
+    adc r25, r24
+    sbiw r30, 17
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r5, r25
+    adc r7, r0
     adc r1, r2
     adc r16, r8
-    adc r4, r11
-    ldi r19, 0x5d
-    /* round 93: state r12 r22 r23 r0 r5 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ldd r19, Z+3
-    eor r19, r22
-    ldd r24, Z+4
-    eor r24, r23
-    ldd r2, Z+5
-    eor r2, r0
-    ldd r8, Z+6
-    eor r8, r5
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
+    ldi r24, 0x51
+    /* round 81: state r12 r4 r19 r22 r23 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ld r24, Z+
+    eor r24, r4
+    ld r25, Z+
+    eor r25, r19
+    ld r0, Z+
+    eor r0, r22
+    ld r2, Z+
+    eor r2, r23
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
     lsl r12
     rol r14
     rol r15
     rol r18
-    adc r12, r19
-    ldi r19, 0x5e
-    /* round 94: state r23 r24 r2 r8 r11 r0 r5 r22; constant r19; precomputed r19 */
-    eor r23, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
+    adc r12, r24
+    ldi r24, 0x52
+    /* round 82: state r19 r25 r0 r2 r8 r22 r23 r4; constant r24; precomputed r24 */
+    eor r19, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ldd r19, Z+7
-    eor r24, r19
-    ldd r19, Z+8
-    eor r2, r19
-    ldd r19, Z+9
-    eor r8, r19
-    ldd r19, Z+10
-    eor r11, r19
-    add r23, r24
-    adc r0, r2
-    adc r5, r8
-    adc r22, r11
-    ldi r19, 0x5f
-    /* round 95: state r6 r16 r4 r7 r1 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ldd r19, Z+11
-    eor r19, r16
-    ldd r24, Z+12
-    eor r24, r4
-    ldd r2, Z+13
+    adc r25, r24
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r19, r25
+    adc r22, r0
+    adc r23, r2
+    adc r4, r8
+    ldi r24, 0x53
+    /* round 83: state r6 r1 r16 r5 r7 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ld r24, Z+
+    eor r24, r1
+    ld r25, Z+
+    eor r25, r16
+    ld r0, Z+
+    eor r0, r5
+    ld r2, Z+
     eor r2, r7
-    ldd r8, Z+14
-    eor r8, r1
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
     lsl r6
     rol r9
     rol r10
     rol r13
-    adc r6, r19
-    ldi r19, 0x60
-    /* round 96: state r4 r24 r2 r8 r11 r7 r1 r16; constant r19; precomputed r19 */
-    eor r4, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
+    adc r6, r24
+    ldi r24, 0x54
+    /* round 84: state r16 r25 r0 r2 r8 r5 r7 r1; constant r24; precomputed r24 */
+    eor r16, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    sbiw r30, 17
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r4, r24
+    adc r25, r24
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z
+    eor r0, r24
+    ldd r24, Z+1
+    eor r2, r24
+    ldd r24, Z+2
+    eor r8, r24
+    add r16, r25
+    adc r5, r0
     adc r7, r2
     adc r1, r8
-    adc r16, r11
-    ldi r19, 0x61
-    /* round 97: state r12 r5 r22 r23 r0 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ld r19, Z+
-    eor r19, r5
-    ld r24, Z+
-    eor r24, r22
-    ld r2, Z+
-    eor r2, r23
-    ld r8, Z+
-    eor r8, r0
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
-    lsl r12
-    rol r14
-    rol r15
-    rol r18
-    adc r12, r19
-    ldi r19, 0x62
-    /* round 98: state r22 r24 r2 r8 r11 r23 r0 r5; constant r19; precomputed r19 */
-    eor r22, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
-    rol r2
-    rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r22, r24
-    adc r23, r2
-    adc r0, r8
-    adc r5, r11
-    ldi r19, 0x63
-    /* round 99: state r6 r1 r16 r4 r7 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ld r19, Z+
-    eor r19, r1
-    ld r24, Z+
-    eor r24, r16
-    ld r2, Z+
-    eor r2, r4
-    ld r8, Z+
-    eor r8, r7
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r19
-    ldi r19, 0x64
-    /* round 100: state r16 r24 r2 r8 r11 r4 r7 r1; constant r19; precomputed r19 */
-    eor r16, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
-    rol r2
-    rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z
-    eor r2, r19
-    ldd r19, Z+1
-    eor r8, r19
-    ldd r19, Z+2
-    eor r11, r19
-    add r16, r24
-    adc r4, r2
-    adc r7, r8
-    adc r1, r11
-    ldi r19, 0x65
-    /* round 101: state r12 r0 r5 r22 r23 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ldd r19, Z+3
-    eor r19, r0
-    ldd r24, Z+4
-    eor r24, r5
-    ldd r2, Z+5
+    ldi r24, 0x55
+    /* round 85: state r12 r23 r4 r19 r22 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ldd r24, Z+3
+    eor r24, r23
+    ldd r25, Z+4
+    eor r25, r4
+    ldd r0, Z+5
+    eor r0, r19
+    ldd r2, Z+6
     eor r2, r22
-    ldd r8, Z+6
-    eor r8, r23
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
     lsl r12
     rol r14
     rol r15
     rol r18
-    adc r12, r19
-    ldi r19, 0x66
-    /* round 102: state r5 r24 r2 r8 r11 r22 r23 r0; constant r19; precomputed r19 */
-    eor r5, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
+    adc r12, r24
+    ldi r24, 0x56
+    /* round 86: state r4 r25 r0 r2 r8 r19 r22 r23; constant r24; precomputed r24 */
+    eor r4, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ldd r19, Z+7
-    eor r24, r19
-    ldd r19, Z+8
-    eor r2, r19
-    ldd r19, Z+9
-    eor r8, r19
-    ldd r19, Z+10
-    eor r11, r19
-    add r5, r24
+    adc r25, r24
+    ldd r24, Z+7
+    eor r25, r24
+    ldd r24, Z+8
+    eor r0, r24
+    ldd r24, Z+9
+    eor r2, r24
+    ldd r24, Z+10
+    eor r8, r24
+    add r4, r25
+    adc r19, r0
     adc r22, r2
     adc r23, r8
-    adc r0, r11
-    ldi r19, 0x67
-    /* round 103: state r6 r7 r1 r16 r4 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ldd r19, Z+11
-    eor r19, r7
-    ldd r24, Z+12
-    eor r24, r1
-    ldd r2, Z+13
-    eor r2, r16
-    ldd r8, Z+14
-    eor r8, r4
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
+    ldi r24, 0x57
+    /* round 87: state r6 r7 r1 r16 r5 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ldd r24, Z+11
+    eor r24, r7
+    ldd r25, Z+12
+    eor r25, r1
+    ldd r0, Z+13
+    eor r0, r16
+    ldd r2, Z+14
+    eor r2, r5
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
     lsl r6
     rol r9
     rol r10
     rol r13
-    adc r6, r19
-    ldi r19, 0x68
-    /* round 104: state r1 r24 r2 r8 r11 r16 r4 r7; constant r19; precomputed r19 */
-    eor r1, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
+    adc r6, r24
+    ldi r24, 0x58
+    /* round 88: state r1 r25 r0 r2 r8 r16 r5 r7; constant r24; precomputed r24 */
+    eor r1, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
+    adc r25, r24
     sbiw r30, 17
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r1, r24
-    adc r16, r2
-    adc r4, r8
-    adc r7, r11
-    ldi r19, 0x69
-    /* round 105: state r12 r23 r0 r5 r22 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ld r19, Z+
-    eor r19, r23
     ld r24, Z+
-    eor r24, r0
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r1, r25
+    adc r16, r0
+    adc r5, r2
+    adc r7, r8
+    ldi r24, 0x59
+    /* round 89: state r12 r22 r23 r4 r19 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ld r24, Z+
+    eor r24, r22
+    ld r25, Z+
+    eor r25, r23
+    ld r0, Z+
+    eor r0, r4
     ld r2, Z+
-    eor r2, r5
-    ld r8, Z+
-    eor r8, r22
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
+    eor r2, r19
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
     lsl r12
     rol r14
     rol r15
     rol r18
-    adc r12, r19
-    ldi r19, 0x6a
-    /* round 106: state r0 r24 r2 r8 r11 r5 r22 r23; constant r19; precomputed r19 */
-    eor r0, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
+    adc r12, r24
+    ldi r24, 0x5a
+    /* round 90: state r23 r25 r0 r2 r8 r4 r19 r22; constant r24; precomputed r24 */
+    eor r23, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r0, r24
-    adc r5, r2
-    adc r22, r8
-    adc r23, r11
-    ldi r19, 0x6b
-    /* round 107: state r6 r4 r7 r1 r16 r9 r10 r13; constant r19; precomputed r19 r24 r2 r8 */
-    eor r6, r19
-    ld r19, Z+
-    eor r19, r4
+    adc r25, r24
     ld r24, Z+
-    eor r24, r7
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r23, r25
+    adc r4, r0
+    adc r19, r2
+    adc r22, r8
+    ldi r24, 0x5b
+    /* round 91: state r6 r5 r7 r1 r16 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ld r24, Z+
+    eor r24, r5
+    ld r25, Z+
+    eor r25, r7
+    ld r0, Z+
+    eor r0, r1
     ld r2, Z+
-    eor r2, r1
-    ld r8, Z+
-    eor r8, r16
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
-    adc r13, r8
-    clr r19
+    eor r2, r16
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
     lsl r6
     rol r9
     rol r10
     rol r13
-    adc r6, r19
-    ldi r19, 0x6c
-    /* round 108: state r7 r24 r2 r8 r11 r1 r16 r4; constant r19; precomputed r19 */
-    eor r7, r19
-    clr r19
-    mov r24, r12
-    mov r2, r14
-    mov r8, r15
-    mov r11, r18
-    lsl r24
+    adc r6, r24
+    ldi r24, 0x5c
+    /* round 92: state r7 r25 r0 r2 r8 r1 r16 r5; constant r24; precomputed r24 */
+    eor r7, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
+    adc r25, r24
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z
+    eor r0, r24
+    ldd r24, Z+1
+    eor r2, r24
+    ldd r24, Z+2
+    eor r8, r24
+    add r7, r25
+    adc r1, r0
+    adc r16, r2
+    adc r5, r8
+    ldi r24, 0x5d
+    /* round 93: state r12 r19 r22 r23 r4 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ldd r24, Z+3
     eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r7, r24
+    ldd r25, Z+4
+    eor r25, r22
+    ldd r0, Z+5
+    eor r0, r23
+    ldd r2, Z+6
+    eor r2, r4
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
+    lsl r12
+    rol r14
+    rol r15
+    rol r18
+    adc r12, r24
+    ldi r24, 0x5e
+    /* round 94: state r22 r25 r0 r2 r8 r23 r4 r19; constant r24; precomputed r24 */
+    eor r22, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
+    rol r2
+    rol r8
+    adc r25, r24
+    ldd r24, Z+7
+    eor r25, r24
+    ldd r24, Z+8
+    eor r0, r24
+    ldd r24, Z+9
+    eor r2, r24
+    ldd r24, Z+10
+    eor r8, r24
+    add r22, r25
+    adc r23, r0
+    adc r4, r2
+    adc r19, r8
+    ldi r24, 0x5f
+    /* round 95: state r6 r16 r5 r7 r1 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ldd r24, Z+11
+    eor r24, r16
+    ldd r25, Z+12
+    eor r25, r5
+    ldd r0, Z+13
+    eor r0, r7
+    ldd r2, Z+14
+    eor r2, r1
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r24
+    ldi r24, 0x60
+    /* round 96: state r5 r25 r0 r2 r8 r7 r1 r16; constant r24; precomputed r24 */
+    eor r5, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
+    rol r2
+    rol r8
+    adc r25, r24
+    sbiw r30, 17
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r5, r25
+    adc r7, r0
     adc r1, r2
     adc r16, r8
-    adc r4, r11
-    ldi r19, 0x6d
-    /* round 109: state r12 r22 r23 r0 r5 r14 r15 r18; constant r19; precomputed r19 r24 r2 r8 */
-    eor r12, r19
-    ld r19, Z+
-    eor r19, r22
+    ldi r24, 0x61
+    /* round 97: state r12 r4 r19 r22 r23 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
     ld r24, Z+
-    eor r24, r23
+    eor r24, r4
+    ld r25, Z+
+    eor r25, r19
+    ld r0, Z+
+    eor r0, r22
     ld r2, Z+
-    eor r2, r0
-    ld r8, Z+
-    eor r8, r5
-    add r12, r19
-    adc r14, r24
-    adc r15, r2
-    adc r18, r8
-    clr r19
+    eor r2, r23
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
     lsl r12
     rol r14
     rol r15
     rol r18
-    adc r12, r19
-    ldi r19, 0x6e
-    /* round 110: state r23 r24 r2 r8 r11 r0 r5 r22; constant r19; precomputed r19 */
-    eor r23, r19
-    clr r19
-    mov r24, r6
-    mov r2, r9
-    mov r8, r10
-    mov r11, r13
-    lsl r24
+    adc r12, r24
+    ldi r24, 0x62
+    /* round 98: state r19 r25 r0 r2 r8 r22 r23 r4; constant r24; precomputed r24 */
+    eor r19, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
     rol r2
     rol r8
-    rol r11
-    adc r24, r19
-    ld r19, Z+
-    eor r24, r19
-    ld r19, Z+
-    eor r2, r19
-    ld r19, Z+
-    eor r8, r19
-    ld r19, Z+
-    eor r11, r19
-    add r23, r24
-    adc r0, r2
-    adc r5, r8
-    adc r22, r11
-    ldi r19, 0x6f
-    /* round 111: state r6 r16 r4 r7 r1 r9 r10 r13; constant r19; precomputed r19 r24 r2 r30 */
-    eor r6, r19
-    ld r19, Z+
-    eor r19, r16
+    adc r25, r24
     ld r24, Z+
-    eor r24, r4
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r19, r25
+    adc r22, r0
+    adc r23, r2
+    adc r4, r8
+    ldi r24, 0x63
+    /* round 99: state r6 r1 r16 r5 r7 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ld r24, Z+
+    eor r24, r1
+    ld r25, Z+
+    eor r25, r16
+    ld r0, Z+
+    eor r0, r5
     ld r2, Z+
     eor r2, r7
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r24
+    ldi r24, 0x64
+    /* round 100: state r16 r25 r0 r2 r8 r5 r7 r1; constant r24; precomputed r24 */
+    eor r16, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
+    rol r2
+    rol r8
+    adc r25, r24
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z
+    eor r0, r24
+    ldd r24, Z+1
+    eor r2, r24
+    ldd r24, Z+2
+    eor r8, r24
+    add r16, r25
+    adc r5, r0
+    adc r7, r2
+    adc r1, r8
+    ldi r24, 0x65
+    /* round 101: state r12 r23 r4 r19 r22 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ldd r24, Z+3
+    eor r24, r23
+    ldd r25, Z+4
+    eor r25, r4
+    ldd r0, Z+5
+    eor r0, r19
+    ldd r2, Z+6
+    eor r2, r22
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
+    lsl r12
+    rol r14
+    rol r15
+    rol r18
+    adc r12, r24
+    ldi r24, 0x66
+    /* round 102: state r4 r25 r0 r2 r8 r19 r22 r23; constant r24; precomputed r24 */
+    eor r4, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
+    rol r2
+    rol r8
+    adc r25, r24
+    ldd r24, Z+7
+    eor r25, r24
+    ldd r24, Z+8
+    eor r0, r24
+    ldd r24, Z+9
+    eor r2, r24
+    ldd r24, Z+10
+    eor r8, r24
+    add r4, r25
+    adc r19, r0
+    adc r22, r2
+    adc r23, r8
+    ldi r24, 0x67
+    /* round 103: state r6 r7 r1 r16 r5 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ldd r24, Z+11
+    eor r24, r7
+    ldd r25, Z+12
+    eor r25, r1
+    ldd r0, Z+13
+    eor r0, r16
+    ldd r2, Z+14
+    eor r2, r5
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r24
+    ldi r24, 0x68
+    /* round 104: state r1 r25 r0 r2 r8 r16 r5 r7; constant r24; precomputed r24 */
+    eor r1, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
+    rol r2
+    rol r8
+    adc r25, r24
+    sbiw r30, 17
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r1, r25
+    adc r16, r0
+    adc r5, r2
+    adc r7, r8
+    ldi r24, 0x69
+    /* round 105: state r12 r22 r23 r4 r19 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ld r24, Z+
+    eor r24, r22
+    ld r25, Z+
+    eor r25, r23
+    ld r0, Z+
+    eor r0, r4
+    ld r2, Z+
+    eor r2, r19
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
+    lsl r12
+    rol r14
+    rol r15
+    rol r18
+    adc r12, r24
+    ldi r24, 0x6a
+    /* round 106: state r23 r25 r0 r2 r8 r4 r19 r22; constant r24; precomputed r24 */
+    eor r23, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
+    rol r2
+    rol r8
+    adc r25, r24
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r23, r25
+    adc r4, r0
+    adc r19, r2
+    adc r22, r8
+    ldi r24, 0x6b
+    /* round 107: state r6 r5 r7 r1 r16 r9 r10 r13; constant r24; precomputed r24 r25 r0 r2 */
+    eor r6, r24
+    ld r24, Z+
+    eor r24, r5
+    ld r25, Z+
+    eor r25, r7
+    ld r0, Z+
+    eor r0, r1
+    ld r2, Z+
+    eor r2, r16
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
+    adc r13, r2
+    clr r24
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r24
+    ldi r24, 0x6c
+    /* round 108: state r7 r25 r0 r2 r8 r1 r16 r5; constant r24; precomputed r24 */
+    eor r7, r24
+    clr r24
+    mov r25, r12
+    mov r0, r14
+    mov r2, r15
+    mov r8, r18
+    lsl r25
+    rol r0
+    rol r2
+    rol r8
+    adc r25, r24
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r7, r25
+    adc r1, r0
+    adc r16, r2
+    adc r5, r8
+    ldi r24, 0x6d
+    /* round 109: state r12 r19 r22 r23 r4 r14 r15 r18; constant r24; precomputed r24 r25 r0 r2 */
+    eor r12, r24
+    ld r24, Z+
+    eor r24, r19
+    ld r25, Z+
+    eor r25, r22
+    ld r0, Z+
+    eor r0, r23
+    ld r2, Z+
+    eor r2, r4
+    add r12, r24
+    adc r14, r25
+    adc r15, r0
+    adc r18, r2
+    clr r24
+    lsl r12
+    rol r14
+    rol r15
+    rol r18
+    adc r12, r24
+    ldi r24, 0x6e
+    /* round 110: state r22 r25 r0 r2 r8 r23 r4 r19; constant r24; precomputed r24 */
+    eor r22, r24
+    clr r24
+    mov r25, r6
+    mov r0, r9
+    mov r2, r10
+    mov r8, r13
+    lsl r25
+    rol r0
+    rol r2
+    rol r8
+    adc r25, r24
+    ld r24, Z+
+    eor r25, r24
+    ld r24, Z+
+    eor r0, r24
+    ld r24, Z+
+    eor r2, r24
+    ld r24, Z+
+    eor r8, r24
+    add r22, r25
+    adc r23, r0
+    adc r4, r2
+    adc r19, r8
+    ldi r24, 0x6f
+    /* round 111: state r6 r16 r5 r7 r1 r9 r10 r13; constant r24; precomputed r24 r25 r0 r30 */
+    eor r6, r24
+    ld r24, Z+
+    eor r24, r16
+    ld r25, Z+
+    eor r25, r5
+    ld r0, Z+
+    eor r0, r7
     ld r30, Z
     eor r30, r1
-    add r6, r19
-    adc r9, r24
-    adc r10, r2
+    add r6, r24
+    adc r9, r25
+    adc r10, r0
     adc r13, r30
-    clr r19
+    clr r24
     lsl r6
     rol r9
     rol r10
     rol r13
-    adc r6, r19
+    adc r6, r24
     movw r30, r20
-    ld r19, Z+
     ld r20, Z+
     ld r21, Z+
     ld r24, Z+
-    eor r4, r19
-    st X+, r4
-    eor r7, r20
+    ld r25, Z+
+    eor r5, r20
+    st X+, r5
+    eor r7, r21
     st X+, r7
-    eor r1, r21
+    eor r1, r24
     st X+, r1
-    eor r16, r24
+    eor r16, r25
     st X+, r16
-    ld r19, Z+
     ld r20, Z+
     ld r21, Z+
     ld r24, Z+
-    eor r12, r19
+    ld r25, Z+
+    eor r12, r20
     st X+, r12
-    eor r14, r20
+    eor r14, r21
     st X+, r14
-    eor r15, r21
+    eor r15, r24
     st X+, r15
-    eor r18, r24
+    eor r18, r25
     st X+, r18
     ld r18, Z+
-    ld r19, Z+
     ld r20, Z+
     ld r21, Z+
-    eor r22, r18
+    ld r24, Z+
+    eor r19, r18
+    st X+, r19
+    eor r22, r20
     st X+, r22
-    eor r23, r19
+    eor r23, r21
     st X+, r23
-    eor r0, r20
-    st X+, r0
-    eor r5, r21
-    st X+, r5
+    eor r4, r24
+    st X+, r4
     ld r18, Z+
     ld r19, Z+
     ld r20, Z+
@@ -8353,9 +8347,10 @@ cham_128_128_ctr:
     st X+, r10
     eor r13, r21
     st X+, r13
-    subi r25, 0xff
+    mov r24, r11
+    subi r24, 0xff
     sbci r17, 0xff
-    ldd r18, Y+42
+    ldd r18, Y+41
     mov r21, r3
     subi r18, 0x10
     sbci r21, 0x0
@@ -8363,95 +8358,98 @@ cham_128_128_ctr:
     mov r2, r18
     mov r3, r21
     mov r21, r31
-    ldd r24, Y+41
-    ldd r19, Y+40
-    cp r2, r24
-    cpc r3, r19
-    brlo .Lcham_128_128_ctr_past6
-    jmp .Lcham_128_128_ctr_loop5
-.Lcham_128_128_ctr_past6:
-    clr r18
-    ldi r19, 0x10
-    ldd r22, Y+8
-    ldd r23, Y+9
-    cp r22, r19
-    cpc r23, r18
-    brsh .Lcham_128_128_ctr_done7
+    ldd r25, Y+39
+    ldd r0, Y+40
+    cp r2, r25
+    cpc r3, r0
+    brlo .Lcham_128_128_ctr_past7
+    jmp .Lcham_128_128_ctr_loop6
+.Lcham_128_128_ctr_past7:
+    ldi r18, 0x10
+    clr r19
+    ldd r22, Y+11
+    ldd r23, Y+12
+    cp r22, r18
+    cpc r23, r19
+    brsh .Lcham_128_128_ctr_done8
     mov r18, r28
-    subi r18, 0xd5
+    subi r18, 0xd6
     mov r19, r29
-    cpi r28, 0xd5
+    cpi r28, 0xd6
     sbci r19, 0xff
-    clr r24
-    mov r16, r24
-    ldd r0, Y+6
-    ldd r1, Y+7
-.Lcham_128_128_ctr_loop8:
+    clr r25
+    mov r16, r25
+    ldd r0, Y+9
+    ldd r1, Y+10
+.Lcham_128_128_ctr_loop9:
     movw r30, r18
-    add r30, r24
+    add r30, r25
     adc r31, r16
     ld r30, Z
     mov r4, r0
     mov r31, r1
-    add r4, r24
+    add r4, r25
     adc r31, r16
     mov r6, r30
     mov r30, r4
     st Z, r6
-    subi r24, 0xff
+    subi r25, 0xff
     sbci r16, 0xff
-    cp r24, r22
+    cp r25, r22
     cpc r16, r23
-    brne .Lcham_128_128_ctr_loop8
-.Lcham_128_128_ctr_done7:
-    ldd r18, Y+10
-    ldd r19, Y+11
-    add r2, r18
-    adc r3, r19
+    brne .Lcham_128_128_ctr_loop9
+.Lcham_128_128_ctr_done8:
     movw r22, r26
-    ldd r26, Y+17
-    ldd r27, Y+18
-    st X, r25
+    movw r18, r2
+    ldd r25, Y+8
+    cp r18, r25
+    cpc r19, r25
+    breq .Lcham_128_128_ctr_past10
+    jmp .Lcham_128_128_ctr_loop3
+.Lcham_128_128_ctr_past10:
+.Lcham_128_128_ctr_done3:
+    ldd r30, Y+3
+    ldd r31, Y+4
+    std Z+15, r24
     clr r18
     ldi r19, 0x1
-    cp r25, r18
+    movw r0, r30
+    cp r24, r18
     cpc r17, r19
-    brne .Lcham_128_128_ctr_done9
+    brne .Lcham_128_128_ctr_done12
     ldi r18, 0xf
     clr r19
     mov r25, r19
-    ldd r0, Y+3
-    ldd r27, Y+4
-.Lcham_128_128_ctr_loop10:
+.Lcham_128_128_ctr_loop13:
     subi r18, 0x1
     sbci r25, 0x0
-    mov r30, r0
-    mov r31, r27
+    movw r30, r0
     add r30, r18
     adc r31, r25
     ld r24, Z
     inc r24
     st Z, r24
-    clr r1
-    cp r24, r1
-    cpc r1, r1
-    breq .Lcham_128_128_ctr_done11
+    clr r26
+    cp r24, r26
+    cpc r26, r26
+    breq .Lcham_128_128_ctr_done14
     clr r25
     mov r18, r25
-.Lcham_128_128_ctr_done11:
+.Lcham_128_128_ctr_done14:
     cp r18, r19
     cpc r25, r19
-    brne .Lcham_128_128_ctr_loop10
-.Lcham_128_128_ctr_done9:
-    movw r18, r2
+    brne .Lcham_128_128_ctr_loop13
+.Lcham_128_128_ctr_done12:
     ldd r0, Y+5
+    ldd r18, Y+6
+    ldd r19, Y+7
     cp r18, r0
     cpc r19, r0
-    breq .Lcham_128_128_ctr_past12
+    breq .Lcham_128_128_ctr_past15
     jmp .Lcham_128_128_ctr_loop1
-.Lcham_128_128_ctr_past12:
+.Lcham_128_128_ctr_past15:
 .Lcham_128_128_ctr_done1:
-    adiw r28, 58
+    adiw r28, 57
     in r0, 0x3f
     cli
     out 0x3e, r29
@@ -14366,7 +14364,7 @@ cham_128_128_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in r25:r24, s in r23:r22, out in r21:r20, in in r19:r18, length in r17:r16.
- * Stack: 94 bytes.
+ * Stack: 93 bytes.
  */
     .section .text.cham_128_128_ctr_update, "ax", %progbits
     .global cham_128_128_ctr_update
@@ -14679,7 +14677,7 @@ cham_128_128_wipe_state:
 /* uint32_t cham_128_128_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 219 bytes.
+ * Stack: 218 bytes.
  */
     .section .text.cham_128_128_selftest, "ax", %progbits
     .global cham_128_128_selftest
@@ -15136,32 +15134,32 @@ cham_128_128_table0:
     .size cham_128_128_table0, . - cham_128_128_table0
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_128_128_set_encrypt_key_c0fe0576
-    .set cham_128_128_set_encrypt_key_c0fe0576, cham_128_128_set_encrypt_key
-    .global cham_128_128_encrypt_c0fe0576
-    .set cham_128_128_encrypt_c0fe0576, cham_128_128_encrypt
-    .global cham_128_128_encrypt_blocks_c0fe0576
-    .set cham_128_128_encrypt_blocks_c0fe0576, cham_128_128_encrypt_blocks
-    .global cham_128_128_ctr_c0fe0576
-    .set cham_128_128_ctr_c0fe0576, cham_128_128_ctr
-    .global cham_128_128_set_decrypt_key_c0fe0576
-    .set cham_128_128_set_decrypt_key_c0fe0576, cham_128_128_set_decrypt_key
-    .global cham_128_128_decrypt_c0fe0576
-    .set cham_128_128_decrypt_c0fe0576, cham_128_128_decrypt
-    .global cham_128_128_decrypt_blocks_c0fe0576
-    .set cham_128_128_decrypt_blocks_c0fe0576, cham_128_128_decrypt_blocks
-    .global cham_128_128_ctr_init_c0fe0576
-    .set cham_128_128_ctr_init_c0fe0576, cham_128_128_ctr_init
-    .global cham_128_128_ctr_update_c0fe0576
-    .set cham_128_128_ctr_update_c0fe0576, cham_128_128_ctr_update
-    .global cham_128_128_wipe_key_c0fe0576
-    .set cham_128_128_wipe_key_c0fe0576, cham_128_128_wipe_key
-    .global cham_128_128_wipe_decrypt_key_c0fe0576
-    .set cham_128_128_wipe_decrypt_key_c0fe0576, cham_128_128_wipe_decrypt_key
-    .global cham_128_128_wipe_state_c0fe0576
-    .set cham_128_128_wipe_state_c0fe0576, cham_128_128_wipe_state
-    .global cham_128_128_selftest_c0fe0576
-    .set cham_128_128_selftest_c0fe0576, cham_128_128_selftest
+    .global cham_128_128_set_encrypt_key_24df0ce8
+    .set cham_128_128_set_encrypt_key_24df0ce8, cham_128_128_set_encrypt_key
+    .global cham_128_128_encrypt_24df0ce8
+    .set cham_128_128_encrypt_24df0ce8, cham_128_128_encrypt
+    .global cham_128_128_encrypt_blocks_24df0ce8
+    .set cham_128_128_encrypt_blocks_24df0ce8, cham_128_128_encrypt_blocks
+    .global cham_128_128_ctr_24df0ce8
+    .set cham_128_128_ctr_24df0ce8, cham_128_128_ctr
+    .global cham_128_128_set_decrypt_key_24df0ce8
+    .set cham_128_128_set_decrypt_key_24df0ce8, cham_128_128_set_decrypt_key
+    .global cham_128_128_decrypt_24df0ce8
+    .set cham_128_128_decrypt_24df0ce8, cham_128_128_decrypt
+    .global cham_128_128_decrypt_blocks_24df0ce8
+    .set cham_128_128_decrypt_blocks_24df0ce8, cham_128_128_decrypt_blocks
+    .global cham_128_128_ctr_init_24df0ce8
+    .set cham_128_128_ctr_init_24df0ce8, cham_128_128_ctr_init
+    .global cham_128_128_ctr_update_24df0ce8
+    .set cham_128_128_ctr_update_24df0ce8, cham_128_128_ctr_update
+    .global cham_128_128_wipe_key_24df0ce8
+    .set cham_128_128_wipe_key_24df0ce8, cham_128_128_wipe_key
+    .global cham_128_128_wipe_decrypt_key_24df0ce8
+    .set cham_128_128_wipe_decrypt_key_24df0ce8, cham_128_128_wipe_decrypt_key
+    .global cham_128_128_wipe_state_24df0ce8
+    .set cham_128_128_wipe_state_24df0ce8, cham_128_128_wipe_state
+    .global cham_128_128_selftest_24df0ce8
+    .set cham_128_128_selftest_24df0ce8, cham_128_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

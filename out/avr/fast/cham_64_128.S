@@ -2681,7 +2681,7 @@ cham_64_128_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in r25:r24, out in r23:r22, in in r21:r20, length in r19:r18, counter in r17:r16.
- * Stack: 46 bytes.
+ * Stack: 45 bytes.
  */
     .section .text.cham_64_128_ctr, "ax", %progbits
     .global cham_64_128_ctr
@@ -2745,13 +2745,13 @@ cham_64_128_ctr:
     .cfi_offset 29, -19
     in r28, 0x3d
     in r29, 0x3e
-    sbiw r28, 28
+    sbiw r28, 27
     in r0, 0x3f
     cli
     out 0x3e, r29
     out 0x3f, r0
     out 0x3d, r28
-    .cfi_def_cfa_offset 48
+    .cfi_def_cfa_offset 47
     std Y+1, r24
     std Y+2, r25
     std Y+3, r16
@@ -2760,24 +2760,18 @@ cham_64_128_ctr:
     std Y+5, r0
     cp r18, r0
     cpc r19, r0
-    brne .Lcham_64_128_ctr_past13
+    brne .Lcham_64_128_ctr_past16
     rjmp .Lcham_64_128_ctr_done1
-.Lcham_64_128_ctr_past13:
+.Lcham_64_128_ctr_past16:
 .Lcham_64_128_ctr_loop1:
-    std Y+6, r22
-    std Y+7, r23
-    ldd r24, Y+3
-    ldd r17, Y+4
-    subi r24, 0xf9
-    sbci r17, 0xff
-    mov r26, r24
-    mov r27, r17
-    ld r25, X
-    clr r1
+    ldd r30, Y+3
+    ldd r31, Y+4
+    ldd r24, Z+7
+    clr r25
     ldi r16, 0x1
-    mov r3, r1
-    sub r3, r25
-    sbc r16, r1
+    mov r3, r25
+    sub r3, r24
+    sbc r16, r25
     lsl r3
     rol r16
     lsl r3
@@ -2791,1457 +2785,1464 @@ cham_64_128_ctr:
     mov r26, r3
     mov r27, r16
 .Lcham_64_128_ctr_done2:
-    std Y+8, r26
-    std Y+9, r27
     sub r18, r26
     sbc r19, r27
-    std Y+10, r18
-    std Y+11, r19
-    clr r1
-    ldi r30, 0x8
-    movw r4, r22
-    movw r2, r26
-    cp r26, r30
-    cpc r27, r1
-    brsh .Lcham_64_128_ctr_done3
-    mov r16, r28
-    subi r16, 0xeb
-    mov r30, r29
-    cpi r28, 0xeb
-    sbci r30, 0xff
-    clr r31
-    movw r6, r30
-    mov r5, r31
-.Lcham_64_128_ctr_loop4:
-    movw r30, r20
-    add r30, r5
-    adc r31, r7
-    ld r30, Z
-    mov r8, r16
-    mov r31, r6
-    add r8, r5
-    adc r31, r7
-    mov r10, r30
-    mov r30, r8
-    st Z, r10
-    mov r31, r5
-    mov r30, r7
-    subi r31, 0xff
-    sbci r30, 0xff
-    mov r5, r31
-    mov r7, r30
-    cp r5, r2
-    cpc r7, r3
-    brne .Lcham_64_128_ctr_loop4
-    clr r3
-    mov r20, r28
-    subi r20, 0xeb
-    mov r21, r29
-    cpi r28, 0xeb
-    sbci r21, 0xff
-    ldi r16, 0x8
-    movw r4, r20
-    mov r2, r16
-.Lcham_64_128_ctr_done3:
-    subi r24, 0x7
-    sbci r17, 0x0
-    movw r6, r26
-    mov r26, r24
-    mov r27, r17
-    ld r24, X+
-    ld r1, X+
-    ld r16, X+
-    ld r17, X+
-    ld r8, X+
-    ld r9, X+
-    ld r10, X+
-    std Y+12, r26
-    std Y+13, r27
-    clr r30
-    movw r12, r16
-    /* round 0: state r12 r13 r24 r1; constant r30; precomputed r11 */
-    lsl r12
-    rol r13
-    adc r12, r30
-    ldd r30, Y+1
-    ldd r31, Y+2
-    ld r11, Z+
-    eor r12, r11
-    ld r11, Z+
-    eor r13, r11
-    add r24, r12
-    adc r1, r13
-    mov r12, r26
-    ldi r26, 0x1
-    /* round 1: state r16 r9 r8 r17; constant r26; precomputed r26 r11 */
-    eor r16, r26
-    ld r26, Z+
-    eor r26, r9
-    ld r11, Z+
-    eor r11, r8
-    add r16, r26
-    adc r17, r11
-    clr r26
-    lsl r16
-    rol r17
-    adc r16, r26
-    std Y+14, r17
-    ldi r26, 0x2
-    /* round 2: state r8; constant r26 */
-    eor r8, r26
-    ldi r26, 0x3
-    /* round 3: state r10 r24 r1; constant r26; precomputed r11 r13 */
-    eor r26, r10
-    ldd r11, Z+2
-    eor r11, r24
-    ldd r13, Z+3
-    eor r13, r1
-    std Y+15, r13
-    mov r15, r27
-    ldi r27, 0x4
-    /* round 4: state r1 r14 r0 r24; constant r27; precomputed r27 */
-    eor r1, r27
-    clr r27
-    mov r14, r16
-    mov r0, r17
-    lsl r14
-    rol r0
-    adc r14, r27
-    ldd r27, Z+4
-    eor r14, r27
-    ldd r27, Z+5
-    eor r0, r27
-    add r1, r14
-    adc r24, r0
-    std Y+16, r1
-    ldi r27, 0x5
-    /* round 5: state r16; constant r27 */
-    eor r16, r27
-    std Y+17, r16
-    ldd r0, Z+10
-    /* round 7: state r1 r24; precomputed r0 r14 */
-    eor r0, r1
-    std Y+18, r0
-    ldd r14, Z+11
-    eor r14, r24
-    std Y+19, r14
-    ldi r27, 0x8
-    /* round 8: state r24; constant r27 */
-    eor r24, r27
-    std Y+20, r24
-    clr r12
+    std Y+6, r18
+    std Y+7, r19
+    clr r25
+    std Y+8, r25
     movw r18, r26
-    movw r26, r4
-    mov r16, r12
+    mov r17, r25
+    cp r18, r25
+    cpc r19, r25
+    brne .Lcham_64_128_ctr_past11
+    rjmp .Lcham_64_128_ctr_done3
+.Lcham_64_128_ctr_past11:
+.Lcham_64_128_ctr_loop3:
+    std Y+11, r22
+    std Y+12, r23
+    std Y+9, r18
+    std Y+10, r19
+    ldi r26, 0x8
+    clr r0
+    mov r30, r22
+    mov r27, r23
+    movw r2, r18
+    cp r18, r26
+    cpc r19, r0
+    brsh .Lcham_64_128_ctr_done4
+    mov r26, r28
+    subi r26, 0xec
+    mov r27, r29
+    cpi r28, 0xec
+    sbci r27, 0xff
+    clr r16
+    mov r0, r16
 .Lcham_64_128_ctr_loop5:
-    clr r22
-    mov r0, r10
-    mov r5, r25
-    /* round 2: state r0 r5 r8 r9; constant r22; precomputed r23 */
-    lsl r0
-    rol r5
-    adc r0, r22
-    movw r6, r30
-    ld r23, Z+
-    eor r0, r23
-    ld r23, Z+
-    eor r5, r23
-    add r0, r8
-    adc r5, r9
-    mov r14, r18
-    ldd r23, Y+15
-    /* round 3: state r14 r23 r11 r25; constant r22 */
-    add r14, r11
-    adc r23, r25
-    lsl r14
-    rol r23
-    adc r14, r22
-    ldd r22, Z+4
-    /* round 5: state r0 r5 r1 r17; precomputed r22 r24; constant r4 */
-    eor r22, r0
-    ldd r24, Z+5
-    eor r24, r5
-    ldd r1, Y+17
-    ldd r17, Y+14
-    add r22, r1
-    adc r24, r17
-    clr r4
-    lsl r22
-    rol r24
-    adc r22, r4
-    mov r4, r17
-    ldi r17, 0x6
-    /* round 6: state r5 r13 r15 r0; constant r17; precomputed r17 */
-    eor r5, r17
-    clr r17
-    mov r13, r14
-    mov r15, r23
-    lsl r13
-    rol r15
-    adc r13, r17
-    ldd r17, Z+6
-    eor r13, r17
-    ldd r17, Z+7
-    eor r15, r17
-    add r5, r13
-    adc r0, r15
-    ldi r17, 0x7
-    /* round 7: state r14 r23 r17 r13; constant r17 r15 */
-    eor r14, r17
-    ldd r17, Y+18
-    ldd r13, Y+19
-    add r14, r17
-    adc r23, r13
-    clr r15
-    lsl r14
-    rol r23
-    adc r14, r15
-    mov r1, r22
-    mov r17, r24
-    /* round 8: state r1 r17 r15 r4; constant r15; precomputed r15 */
-    lsl r1
-    rol r17
-    adc r1, r15
-    ldd r15, Z+10
-    eor r1, r15
-    ldd r15, Z+11
-    eor r17, r15
-    ldd r15, Y+20
-    ldd r4, Y+16
-    add r1, r15
-    adc r17, r4
-    mov r4, r18
-    ldi r18, 0x9
-    /* round 9: state r22 r5 r0 r24; constant r18; precomputed r18 r13 */
-    eor r22, r18
-    ldd r18, Z+12
-    eor r18, r5
-    ldd r13, Z+13
-    eor r13, r0
-    add r22, r18
-    adc r24, r13
-    clr r18
-    lsl r22
-    rol r24
-    adc r22, r18
-    ldi r18, 0xa
-    /* round 10: state r0 r13 r15 r5; constant r18; precomputed r18 */
-    eor r0, r18
-    clr r18
-    mov r13, r14
-    mov r15, r23
-    lsl r13
-    rol r15
-    adc r13, r18
-    ldd r18, Z+14
-    eor r13, r18
-    ldd r18, Z+15
-    eor r15, r18
-    add r0, r13
-    adc r5, r15
-    ldi r18, 0xb
-    /* round 11: state r14 r1 r17 r23; constant r18; precomputed r18 r13 */
-    eor r14, r18
-    ldd r18, Z+16
-    eor r18, r1
-    ldd r13, Z+17
-    eor r13, r17
-    add r14, r18
-    adc r23, r13
-    clr r18
-    lsl r14
-    rol r23
-    adc r14, r18
-    ldi r18, 0xc
-    /* round 12: state r17 r13 r15 r1; constant r18; precomputed r18 */
-    eor r17, r18
-    clr r18
-    mov r13, r22
-    mov r15, r24
-    lsl r13
-    rol r15
-    adc r13, r18
-    ldd r18, Z+18
-    eor r13, r18
-    ldd r18, Z+19
-    eor r15, r18
-    add r17, r13
-    adc r1, r15
-    ldi r18, 0xd
-    /* round 13: state r22 r0 r5 r24; constant r18; precomputed r18 r13 */
-    eor r22, r18
-    ldd r18, Z+20
-    eor r18, r0
-    ldd r13, Z+21
-    eor r13, r5
-    add r22, r18
-    adc r24, r13
-    clr r18
-    lsl r22
-    rol r24
-    adc r22, r18
-    ldi r18, 0xe
-    /* round 14: state r5 r13 r15 r0; constant r18; precomputed r18 */
-    eor r5, r18
-    clr r18
-    mov r13, r14
-    mov r15, r23
-    lsl r13
-    rol r15
-    adc r13, r18
-    ldd r18, Z+22
-    eor r13, r18
-    ldd r18, Z+23
-    eor r15, r18
-    add r5, r13
-    adc r0, r15
-    ldi r18, 0xf
-    /* round 15: state r14 r17 r1 r23; constant r18; precomputed r18 r13 */
-    eor r14, r18
-    ldd r18, Z+24
-    eor r18, r17
-    ldd r13, Z+25
-    eor r13, r1
-    add r14, r18
-    adc r23, r13
-    clr r18
-    lsl r14
-    rol r23
-    adc r14, r18
-    ldi r18, 0x10
-    /* round 16: state r1 r13 r15 r17; constant r18; precomputed r18 */
-    eor r1, r18
-    clr r18
-    mov r13, r22
-    mov r15, r24
-    lsl r13
-    rol r15
-    adc r13, r18
-    sbiw r30, 6
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z+
-    eor r15, r18
-    add r1, r13
-    adc r17, r15
-    ldi r18, 0x11
-    /* round 17: state r22 r5 r0 r24; constant r18; precomputed r18 r13 */
-    eor r22, r18
-    ld r18, Z+
-    eor r18, r5
-    ld r13, Z+
-    eor r13, r0
-    add r22, r18
-    adc r24, r13
-    clr r18
-    lsl r22
-    rol r24
-    adc r22, r18
-    ldi r18, 0x12
-    /* round 18: state r0 r13 r15 r5; constant r18; precomputed r18 */
-    eor r0, r18
-    clr r18
-    mov r13, r14
-    mov r15, r23
-    lsl r13
-    rol r15
-    adc r13, r18
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z+
-    eor r15, r18
-    add r0, r13
-    adc r5, r15
-    ldi r18, 0x13
-    /* round 19: state r14 r1 r17 r23; constant r18; precomputed r18 r13 */
-    eor r14, r18
-    ld r18, Z+
-    eor r18, r1
-    ld r13, Z+
-    eor r13, r17
-    add r14, r18
-    adc r23, r13
-    clr r18
-    lsl r14
-    rol r23
-    adc r14, r18
-    ldi r18, 0x14
-    /* round 20: state r17 r13 r15 r1; constant r18; precomputed r18 */
-    eor r17, r18
-    clr r18
-    mov r13, r22
-    mov r15, r24
-    lsl r13
-    rol r15
-    adc r13, r18
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z+
-    eor r15, r18
-    add r17, r13
-    adc r1, r15
-    ldi r18, 0x15
-    /* round 21: state r22 r0 r5 r24; constant r18; precomputed r18 r13 */
-    eor r22, r18
-    ld r18, Z+
-    eor r18, r0
-    ld r13, Z+
-    eor r13, r5
-    add r22, r18
-    adc r24, r13
-    clr r18
-    lsl r22
-    rol r24
-    adc r22, r18
-    ldi r18, 0x16
-    /* round 22: state r5 r13 r15 r0; constant r18; precomputed r18 */
-    eor r5, r18
-    clr r18
-    mov r13, r14
-    mov r15, r23
-    lsl r13
-    rol r15
-    adc r13, r18
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z+
-    eor r15, r18
-    add r5, r13
-    adc r0, r15
-    ldi r18, 0x17
-    /* round 23: state r14 r17 r1 r23; constant r18; precomputed r18 r13 */
-    eor r14, r18
-    ld r18, Z+
-    eor r18, r17
-    ld r13, Z+
-    eor r13, r1
-    add r14, r18
-    adc r23, r13
-    clr r18
-    lsl r14
-    rol r23
-    adc r14, r18
-    ldi r18, 0x18
-    /* round 24: state r1 r13 r15 r17; constant r18; precomputed r18 */
-    eor r1, r18
-    clr r18
-    mov r13, r22
-    mov r15, r24
-    lsl r13
-    rol r15
-    adc r13, r18
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z
-    eor r15, r18
-    add r1, r13
-    adc r17, r15
-    ldi r18, 0x19
-    /* round 25: state r22 r5 r0 r24; constant r18; precomputed r18 r13 */
-    eor r22, r18
-    ldd r18, Z+1
-    eor r18, r5
-    ldd r13, Z+2
-    eor r13, r0
-    add r22, r18
-    adc r24, r13
-    clr r18
-    lsl r22
-    rol r24
-    adc r22, r18
-    ldi r18, 0x1a
-    /* round 26: state r0 r13 r15 r5; constant r18; precomputed r18 */
-    eor r0, r18
-    clr r18
-    mov r13, r14
-    mov r15, r23
-    lsl r13
-    rol r15
-    adc r13, r18
-    ldd r18, Z+3
-    eor r13, r18
-    ldd r18, Z+4
-    eor r15, r18
-    add r0, r13
-    adc r5, r15
-    ldi r18, 0x1b
-    /* round 27: state r14 r1 r17 r23; constant r18; precomputed r18 r13 */
-    eor r14, r18
-    ldd r18, Z+5
-    eor r18, r1
-    ldd r13, Z+6
-    eor r13, r17
-    add r14, r18
-    adc r23, r13
-    clr r18
-    lsl r14
-    rol r23
-    adc r14, r18
-    ldi r18, 0x1c
-    /* round 28: state r17 r13 r15 r1; constant r18; precomputed r18 */
-    eor r17, r18
-    clr r18
-    mov r13, r22
-    mov r15, r24
-    lsl r13
-    rol r15
-    adc r13, r18
-    ldd r18, Z+7
-    eor r13, r18
-    ldd r18, Z+8
-    eor r15, r18
-    add r17, r13
-    adc r1, r15
-    ldi r18, 0x1d
-    /* round 29: state r22 r0 r5 r24; constant r18; precomputed r18 r13 */
-    eor r22, r18
-    ldd r18, Z+9
-    eor r18, r0
-    ldd r13, Z+10
-    eor r13, r5
-    add r22, r18
-    adc r24, r13
-    clr r18
-    lsl r22
-    rol r24
-    adc r22, r18
-    ldi r18, 0x1e
-    /* round 30: state r5 r13 r15 r0; constant r18; precomputed r18 */
-    eor r5, r18
-    clr r18
-    mov r13, r14
-    mov r15, r23
-    lsl r13
-    rol r15
-    adc r13, r18
-    ldd r18, Z+11
-    eor r13, r18
-    ldd r18, Z+12
-    eor r15, r18
-    add r5, r13
-    adc r0, r15
-    ldi r18, 0x1f
-    /* round 31: state r14 r17 r1 r23; constant r18; precomputed r18 r13 */
-    eor r14, r18
-    ldd r18, Z+13
-    eor r18, r17
-    ldd r13, Z+14
-    eor r13, r1
-    add r14, r18
-    adc r23, r13
-    clr r18
-    lsl r14
-    rol r23
-    adc r14, r18
-    ldi r18, 0x20
-    /* round 32: state r1 r13 r15 r17; constant r18; precomputed r18 */
-    eor r1, r18
-    clr r18
-    mov r13, r22
-    mov r15, r24
-    lsl r13
-    rol r15
-    adc r13, r18
-    sbiw r30, 17
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z+
-    eor r15, r18
-    add r1, r13
-    adc r17, r15
-    ldi r18, 0x21
-    /* round 33: state r22 r5 r0 r24; constant r18; precomputed r18 r13 */
-    eor r22, r18
-    ld r18, Z+
-    eor r18, r5
-    ld r13, Z+
-    eor r13, r0
-    add r22, r18
-    adc r24, r13
-    clr r18
-    lsl r22
-    rol r24
-    adc r22, r18
-    ldi r18, 0x22
-    /* round 34: state r0 r13 r15 r5; constant r18; precomputed r18 */
-    eor r0, r18
-    clr r18
-    mov r13, r14
-    mov r15, r23
-    lsl r13
-    rol r15
-    adc r13, r18
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z+
-    eor r15, r18
-    add r0, r13
-    adc r5, r15
-    ldi r18, 0x23
-    /* round 35: state r14 r1 r17 r23; constant r18; precomputed r18 r13 */
-    eor r14, r18
-    ld r18, Z+
-    eor r18, r1
-    ld r13, Z+
-    eor r13, r17
-    add r14, r18
-    adc r23, r13
-    clr r18
-    lsl r14
-    rol r23
-    adc r14, r18
-    ldi r18, 0x24
-    /* round 36: state r17 r13 r15 r1; constant r18; precomputed r18 */
-    eor r17, r18
-    clr r18
-    mov r13, r22
-    mov r15, r24
-    lsl r13
-    rol r15
-    adc r13, r18
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z+
-    eor r15, r18
-    add r17, r13
-    adc r1, r15
-    ldi r18, 0x25
-    /* round 37: state r22 r0 r5 r24; constant r18; precomputed r18 r13 */
-    eor r22, r18
-    ld r18, Z+
-    eor r18, r0
-    ld r13, Z+
-    eor r13, r5
-    add r22, r18
-    adc r24, r13
-    clr r18
-    lsl r22
-    rol r24
-    adc r22, r18
-    ldi r18, 0x26
-    /* round 38: state r5 r13 r15 r0; constant r18; precomputed r18 */
-    eor r5, r18
-    clr r18
-    mov r13, r14
-    mov r15, r23
-    lsl r13
-    rol r15
-    adc r13, r18
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z+
-    eor r15, r18
-    add r5, r13
-    adc r0, r15
-    ldi r18, 0x27
-    /* round 39: state r14 r17 r1 r23; constant r18; precomputed r18 r13 */
-    eor r14, r18
-    ld r18, Z+
-    eor r18, r17
-    ld r13, Z+
-    eor r13, r1
-    add r14, r18
-    adc r23, r13
-    clr r18
-    lsl r14
-    rol r23
-    adc r14, r18
-    ldi r18, 0x28
-    /* round 40: state r1 r13 r15 r17; constant r18; precomputed r18 */
-    eor r1, r18
-    clr r18
-    mov r13, r22
-    mov r15, r24
-    lsl r13
-    rol r15
-    adc r13, r18
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z
-    eor r15, r18
-    add r1, r13
-    adc r17, r15
-    ldi r18, 0x29
-    /* round 41: state r22 r5 r0 r24; constant r18; precomputed r18 r13 */
-    eor r22, r18
-    ldd r18, Z+1
-    eor r18, r5
-    ldd r13, Z+2
-    eor r13, r0
-    add r22, r18
-    adc r24, r13
-    clr r18
-    lsl r22
-    rol r24
-    adc r22, r18
-    ldi r18, 0x2a
-    /* round 42: state r0 r13 r15 r5; constant r18; precomputed r18 */
-    eor r0, r18
-    clr r18
-    mov r13, r14
-    mov r15, r23
-    lsl r13
-    rol r15
-    adc r13, r18
-    ldd r18, Z+3
-    eor r13, r18
-    ldd r18, Z+4
-    eor r15, r18
-    add r0, r13
-    adc r5, r15
-    ldi r18, 0x2b
-    /* round 43: state r14 r1 r17 r23; constant r18; precomputed r18 r13 */
-    eor r14, r18
-    ldd r18, Z+5
-    eor r18, r1
-    ldd r13, Z+6
-    eor r13, r17
-    add r14, r18
-    adc r23, r13
-    clr r18
-    lsl r14
-    rol r23
-    adc r14, r18
-    ldi r18, 0x2c
-    /* round 44: state r17 r13 r15 r1; constant r18; precomputed r18 */
-    eor r17, r18
-    clr r18
-    mov r13, r22
-    mov r15, r24
-    lsl r13
-    rol r15
-    adc r13, r18
-    ldd r18, Z+7
-    eor r13, r18
-    ldd r18, Z+8
-    eor r15, r18
-    add r17, r13
-    adc r1, r15
-    ldi r18, 0x2d
-    /* round 45: state r22 r0 r5 r24; constant r18; precomputed r18 r13 */
-    eor r22, r18
-    ldd r18, Z+9
-    eor r18, r0
-    ldd r13, Z+10
-    eor r13, r5
-    add r22, r18
-    adc r24, r13
-    clr r18
-    lsl r22
-    rol r24
-    adc r22, r18
-    ldi r18, 0x2e
-    /* round 46: state r5 r13 r15 r0; constant r18; precomputed r18 */
-    eor r5, r18
-    clr r18
-    mov r13, r14
-    mov r15, r23
-    lsl r13
-    rol r15
-    adc r13, r18
-    ldd r18, Z+11
-    eor r13, r18
-    ldd r18, Z+12
-    eor r15, r18
-    add r5, r13
-    adc r0, r15
-    ldi r18, 0x2f
-    /* round 47: state r14 r17 r1 r23; constant r18; precomputed r18 r13 */
-    eor r14, r18
-    ldd r18, Z+13
-    eor r18, r17
-    ldd r13, Z+14
-    eor r13, r1
-    add r14, r18
-    adc r23, r13
-    clr r18
-    lsl r14
-    rol r23
-    adc r14, r18
-    ldi r18, 0x30
-    /* round 48: state r1 r13 r15 r17; constant r18; precomputed r18 */
-    eor r1, r18
-    clr r18
-    mov r13, r22
-    mov r15, r24
-    lsl r13
-    rol r15
-    adc r13, r18
-    sbiw r30, 17
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z+
-    eor r15, r18
-    add r1, r13
-    adc r17, r15
-    ldi r18, 0x31
-    /* round 49: state r22 r5 r0 r24; constant r18; precomputed r18 r13 */
-    eor r22, r18
-    ld r18, Z+
-    eor r18, r5
-    ld r13, Z+
-    eor r13, r0
-    add r22, r18
-    adc r24, r13
-    clr r18
-    lsl r22
-    rol r24
-    adc r22, r18
-    ldi r18, 0x32
-    /* round 50: state r0 r13 r15 r5; constant r18; precomputed r18 */
-    eor r0, r18
-    clr r18
-    mov r13, r14
-    mov r15, r23
-    lsl r13
-    rol r15
-    adc r13, r18
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z+
-    eor r15, r18
-    add r0, r13
-    adc r5, r15
-    ldi r18, 0x33
-    /* round 51: state r14 r1 r17 r23; constant r18; precomputed r18 r13 */
-    eor r14, r18
-    ld r18, Z+
-    eor r18, r1
-    ld r13, Z+
-    eor r13, r17
-    add r14, r18
-    adc r23, r13
-    clr r18
-    lsl r14
-    rol r23
-    adc r14, r18
-    ldi r18, 0x34
-    /* round 52: state r17 r13 r15 r1; constant r18; precomputed r18 */
-    eor r17, r18
-    clr r18
-    mov r13, r22
-    mov r15, r24
-    lsl r13
-    rol r15
-    adc r13, r18
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z+
-    eor r15, r18
-    add r17, r13
-    adc r1, r15
-    ldi r18, 0x35
-    /* round 53: state r22 r0 r5 r24; constant r18; precomputed r18 r13 */
-    eor r22, r18
-    ld r18, Z+
-    eor r18, r0
-    ld r13, Z+
-    eor r13, r5
-    add r22, r18
-    adc r24, r13
-    clr r18
-    lsl r22
-    rol r24
-    adc r22, r18
-    ldi r18, 0x36
-    /* round 54: state r5 r13 r15 r0; constant r18; precomputed r18 */
-    eor r5, r18
-    clr r18
-    mov r13, r14
-    mov r15, r23
-    lsl r13
-    rol r15
-    adc r13, r18
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z+
-    eor r15, r18
-    add r5, r13
-    adc r0, r15
-    ldi r18, 0x37
-    /* round 55: state r14 r17 r1 r23; constant r18; precomputed r18 r13 */
-    eor r14, r18
-    ld r18, Z+
-    eor r18, r17
-    ld r13, Z+
-    eor r13, r1
-    add r14, r18
-    adc r23, r13
-    clr r18
-    lsl r14
-    rol r23
-    adc r14, r18
-    ldi r18, 0x38
-    /* round 56: state r1 r13 r15 r17; constant r18; precomputed r18 */
-    eor r1, r18
-    clr r18
-    mov r13, r22
-    mov r15, r24
-    lsl r13
-    rol r15
-    adc r13, r18
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z
-    eor r15, r18
-    add r1, r13
-    adc r17, r15
-    ldi r18, 0x39
-    /* round 57: state r22 r5 r0 r24; constant r18; precomputed r18 r13 */
-    eor r22, r18
-    ldd r18, Z+1
-    eor r18, r5
-    ldd r13, Z+2
-    eor r13, r0
-    add r22, r18
-    adc r24, r13
-    clr r18
-    lsl r22
-    rol r24
-    adc r22, r18
-    ldi r18, 0x3a
-    /* round 58: state r0 r13 r15 r5; constant r18; precomputed r18 */
-    eor r0, r18
-    clr r18
-    mov r13, r14
-    mov r15, r23
-    lsl r13
-    rol r15
-    adc r13, r18
-    ldd r18, Z+3
-    eor r13, r18
-    ldd r18, Z+4
-    eor r15, r18
-    add r0, r13
-    adc r5, r15
-    ldi r18, 0x3b
-    /* round 59: state r14 r1 r17 r23; constant r18; precomputed r18 r13 */
-    eor r14, r18
-    ldd r18, Z+5
-    eor r18, r1
-    ldd r13, Z+6
-    eor r13, r17
-    add r14, r18
-    adc r23, r13
-    clr r18
-    lsl r14
-    rol r23
-    adc r14, r18
-    ldi r18, 0x3c
-    /* round 60: state r17 r13 r15 r1; constant r18; precomputed r18 */
-    eor r17, r18
-    clr r18
-    mov r13, r22
-    mov r15, r24
-    lsl r13
-    rol r15
-    adc r13, r18
-    ldd r18, Z+7
-    eor r13, r18
-    ldd r18, Z+8
-    eor r15, r18
-    add r17, r13
-    adc r1, r15
-    ldi r18, 0x3d
-    /* round 61: state r22 r0 r5 r24; constant r18; precomputed r18 r13 */
-    eor r22, r18
-    ldd r18, Z+9
-    eor r18, r0
-    ldd r13, Z+10
-    eor r13, r5
-    add r22, r18
-    adc r24, r13
-    clr r18
-    lsl r22
-    rol r24
-    adc r22, r18
-    ldi r18, 0x3e
-    /* round 62: state r5 r13 r15 r0; constant r18; precomputed r18 */
-    eor r5, r18
-    clr r18
-    mov r13, r14
-    mov r15, r23
-    lsl r13
-    rol r15
-    adc r13, r18
-    ldd r18, Z+11
-    eor r13, r18
-    ldd r18, Z+12
-    eor r15, r18
-    add r5, r13
-    adc r0, r15
-    ldi r18, 0x3f
-    /* round 63: state r14 r17 r1 r23; constant r18; precomputed r18 r13 */
-    eor r14, r18
-    ldd r18, Z+13
-    eor r18, r17
-    ldd r13, Z+14
-    eor r13, r1
-    add r14, r18
-    adc r23, r13
-    clr r18
-    lsl r14
-    rol r23
-    adc r14, r18
-    ldi r18, 0x40
-    /* round 64: state r1 r13 r15 r17; constant r18; precomputed r18 */
-    eor r1, r18
-    clr r18
-    mov r13, r22
-    mov r15, r24
-    lsl r13
-    rol r15
-    adc r13, r18
-    sbiw r30, 17
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z+
-    eor r15, r18
-    add r1, r13
-    adc r17, r15
-    ldi r18, 0x41
-    /* round 65: state r22 r5 r0 r24; constant r18; precomputed r18 r13 */
-    eor r22, r18
-    ld r18, Z+
-    eor r18, r5
-    ld r13, Z+
-    eor r13, r0
-    add r22, r18
-    adc r24, r13
-    clr r18
-    lsl r22
-    rol r24
-    adc r22, r18
-    ldi r18, 0x42
-    /* round 66: state r0 r13 r15 r5; constant r18; precomputed r18 */
-    eor r0, r18
-    clr r18
-    mov r13, r14
-    mov r15, r23
-    lsl r13
-    rol r15
-    adc r13, r18
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z+
-    eor r15, r18
-    add r0, r13
-    adc r5, r15
-    ldi r18, 0x43
-    /* round 67: state r14 r1 r17 r23; constant r18; precomputed r18 r13 */
-    eor r14, r18
-    ld r18, Z+
-    eor r18, r1
-    ld r13, Z+
-    eor r13, r17
-    add r14, r18
-    adc r23, r13
-    clr r18
-    lsl r14
-    rol r23
-    adc r14, r18
-    ldi r18, 0x44
-    /* round 68: state r17 r13 r15 r1; constant r18; precomputed r18 */
-    eor r17, r18
-    clr r18
-    mov r13, r22
-    mov r15, r24
-    lsl r13
-    rol r15
-    adc r13, r18
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z+
-    eor r15, r18
-    add r17, r13
-    adc r1, r15
-    ldi r18, 0x45
-    /* round 69: state r22 r0 r5 r24; constant r18; precomputed r18 r13 */
-    eor r22, r18
-    ld r18, Z+
-    eor r18, r0
-    ld r13, Z+
-    eor r13, r5
-    add r22, r18
-    adc r24, r13
-    clr r18
-    lsl r22
-    rol r24
-    adc r22, r18
-    ldi r18, 0x46
-    /* round 70: state r5 r13 r15 r0; constant r18; precomputed r18 */
-    eor r5, r18
-    clr r18
-    mov r13, r14
-    mov r15, r23
-    lsl r13
-    rol r15
-    adc r13, r18
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z+
-    eor r15, r18
-    add r5, r13
-    adc r0, r15
-    ldi r18, 0x47
-    /* round 71: state r14 r17 r1 r23; constant r18; precomputed r18 r13 */
-    eor r14, r18
-    ld r18, Z+
-    eor r18, r17
-    ld r13, Z+
-    eor r13, r1
-    add r14, r18
-    adc r23, r13
-    clr r18
-    lsl r14
-    rol r23
-    adc r14, r18
-    ldi r18, 0x48
-    /* round 72: state r1 r13 r15 r17; constant r18; precomputed r18 */
-    eor r1, r18
-    clr r18
-    mov r13, r22
-    mov r15, r24
-    lsl r13
-    rol r15
-    adc r13, r18
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z
-    eor r15, r18
-    add r1, r13
-    adc r17, r15
-    ldi r18, 0x49
-    /* round 73: state r22 r5 r0 r24; constant r18; precomputed r18 r13 */
-    eor r22, r18
-    ldd r18, Z+1
-    eor r18, r5
-    ldd r13, Z+2
-    eor r13, r0
-    add r22, r18
-    adc r24, r13
-    clr r18
-    lsl r22
-    rol r24
-    adc r22, r18
-    ldi r18, 0x4a
-    /* round 74: state r0 r13 r15 r5; constant r18; precomputed r18 */
-    eor r0, r18
-    clr r18
-    mov r13, r14
-    mov r15, r23
-    lsl r13
-    rol r15
-    adc r13, r18
-    ldd r18, Z+3
-    eor r13, r18
-    ldd r18, Z+4
-    eor r15, r18
-    add r0, r13
-    adc r5, r15
-    ldi r18, 0x4b
-    /* round 75: state r14 r1 r17 r23; constant r18; precomputed r18 r13 */
-    eor r14, r18
-    ldd r18, Z+5
-    eor r18, r1
-    ldd r13, Z+6
-    eor r13, r17
-    add r14, r18
-    adc r23, r13
-    clr r18
-    lsl r14
-    rol r23
-    adc r14, r18
-    ldi r18, 0x4c
-    /* round 76: state r17 r13 r15 r1; constant r18; precomputed r18 */
-    eor r17, r18
-    clr r18
-    mov r13, r22
-    mov r15, r24
-    lsl r13
-    rol r15
-    adc r13, r18
-    ldd r18, Z+7
-    eor r13, r18
-    ldd r18, Z+8
-    eor r15, r18
-    add r17, r13
-    adc r1, r15
-    ldi r18, 0x4d
-    /* round 77: state r22 r0 r5 r24; constant r18; precomputed r18 r13 */
-    eor r22, r18
-    ldd r18, Z+9
-    eor r18, r0
-    ldd r13, Z+10
-    eor r13, r5
-    add r22, r18
-    adc r24, r13
-    clr r18
-    lsl r22
-    rol r24
-    adc r22, r18
-    ldi r18, 0x4e
-    /* round 78: state r5 r13 r15 r0; constant r18; precomputed r18 */
-    eor r5, r18
-    clr r18
-    mov r13, r14
-    mov r15, r23
-    lsl r13
-    rol r15
-    adc r13, r18
-    ldd r18, Z+11
-    eor r13, r18
-    ldd r18, Z+12
-    eor r15, r18
-    add r5, r13
-    adc r0, r15
-    ldi r18, 0x4f
-    /* round 79: state r14 r17 r1 r23; constant r18; precomputed r18 r13 */
-    eor r14, r18
-    ldd r18, Z+13
-    eor r18, r17
-    ldd r13, Z+14
-    eor r13, r1
-    add r14, r18
-    adc r23, r13
-    clr r18
-    lsl r14
-    rol r23
-    adc r14, r18
-    ldi r18, 0x50
-    /* round 80: state r1 r13 r15 r17; constant r18; precomputed r18 */
-    eor r1, r18
-    clr r18
-    mov r13, r22
-    mov r15, r24
-    lsl r13
-    rol r15
-    adc r13, r18
-    sbiw r30, 17
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z+
-    eor r15, r18
-    add r1, r13
-    adc r17, r15
-    ldi r18, 0x51
-    /* round 81: state r22 r5 r0 r24; constant r18; precomputed r18 r13 */
-    eor r22, r18
-    ld r18, Z+
-    eor r18, r5
-    ld r13, Z+
-    eor r13, r0
-    add r22, r18
-    adc r24, r13
-    clr r18
-    lsl r22
-    rol r24
-    adc r22, r18
-    ldi r18, 0x52
-    /* round 82: state r0 r13 r15 r5; constant r18; precomputed r18 */
-    eor r0, r18
-    clr r18
-    mov r13, r14
-    mov r15, r23
-    lsl r13
-    rol r15
-    adc r13, r18
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z+
-    eor r15, r18
-    add r0, r13
-    adc r5, r15
-    ldi r18, 0x53
-    /* round 83: state r14 r1 r17 r23; constant r18; precomputed r18 r13 */
-    eor r14, r18
-    ld r18, Z+
-    eor r18, r1
-    ld r13, Z+
-    eor r13, r17
-    add r14, r18
-    adc r23, r13
-    clr r18
-    lsl r14
-    rol r23
-    adc r14, r18
-    ldi r18, 0x54
-    /* round 84: state r17 r13 r15 r1; constant r18; precomputed r18 */
-    eor r17, r18
-    clr r18
-    mov r13, r22
-    mov r15, r24
-    lsl r13
-    rol r15
-    adc r13, r18
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z+
-    eor r15, r18
-    add r17, r13
-    adc r1, r15
-    ldi r18, 0x55
-    /* round 85: state r22 r0 r5 r24; constant r18; precomputed r18 r13 */
-    eor r22, r18
-    ld r18, Z+
-    eor r18, r0
-    ld r13, Z+
-    eor r13, r5
-    add r22, r18
-    adc r24, r13
-    clr r18
-    lsl r22
-    rol r24
-    adc r22, r18
-    ldi r18, 0x56
-    /* round 86: state r5 r13 r15 r0; constant r18; precomputed r18 */
-    eor r5, r18
-    clr r18
-    mov r13, r14
-    mov r15, r23
-    lsl r13
-    rol r15
-    adc r13, r18
-    ld r18, Z+
-    eor r13, r18
-    ld r18, Z+
-    eor r15, r18
-    add r5, r13
-    adc r0, r15
-    ldi r18, 0x57
-    /* round 87: state r14 r17 r1 r23; constant r18; precomputed r18 r30 */
-    eor r14, r18
-    ld r18, Z+
-    eor r18, r17
-    ld r30, Z
-    eor r30, r1
-    add r14, r18
-    adc r23, r30
-    clr r18
-    lsl r14
-    rol r23
-    adc r14, r18
     movw r30, r20
-    ld r18, Z+
-    ld r20, Z+
-    ld r21, Z+
-    ld r13, Z+
-    eor r1, r18
-    st X+, r1
-    eor r17, r20
-    st X+, r17
-    eor r22, r21
-    st X+, r22
-    eor r24, r13
-    st X+, r24
-    ld r18, Z+
-    ld r20, Z+
-    ld r21, Z+
-    ld r22, Z+
-    eor r0, r18
-    st X+, r0
-    eor r5, r20
-    st X+, r5
-    eor r14, r21
-    st X+, r14
-    eor r23, r22
-    st X+, r23
-    subi r25, 0xff
-    sbci r16, 0xff
-    movw r20, r2
-    subi r20, 0x8
-    sbci r21, 0x0
-    mov r18, r4
-    movw r2, r20
-    movw r20, r30
-    movw r30, r6
-    cp r2, r19
-    cpc r3, r12
-    brlo .Lcham_64_128_ctr_past6
-    rjmp .Lcham_64_128_ctr_loop5
-.Lcham_64_128_ctr_past6:
-    clr r18
-    ldi r19, 0x8
-    ldd r22, Y+8
-    ldd r23, Y+9
-    cp r22, r19
-    cpc r23, r18
-    brsh .Lcham_64_128_ctr_done7
-    mov r18, r28
-    subi r18, 0xeb
-    mov r19, r29
-    cpi r28, 0xeb
-    sbci r19, 0xff
-    clr r24
-    mov r17, r24
-    ldd r0, Y+6
-    ldd r1, Y+7
-.Lcham_64_128_ctr_loop8:
-    movw r30, r18
-    add r30, r24
-    adc r31, r17
+    add r30, r16
+    adc r31, r0
     ld r30, Z
-    mov r4, r0
-    mov r31, r1
-    add r4, r24
-    adc r31, r17
+    mov r4, r26
+    mov r31, r27
+    add r4, r16
+    adc r31, r0
     mov r6, r30
     mov r30, r4
     st Z, r6
+    mov r30, r0
+    subi r16, 0xff
+    sbci r30, 0xff
+    mov r0, r30
+    cp r16, r2
+    cpc r0, r3
+    brne .Lcham_64_128_ctr_loop5
+    clr r3
+    mov r20, r28
+    subi r20, 0xec
+    mov r21, r29
+    cpi r28, 0xec
+    sbci r21, 0xff
+    ldi r16, 0x8
+    mov r30, r20
+    mov r27, r21
+    mov r2, r16
+.Lcham_64_128_ctr_done4:
+    mov r26, r30
+    ldd r30, Y+3
+    ldd r31, Y+4
+    ld r0, Z+
+    ld r1, Z+
+    ld r4, Z+
+    ld r5, Z+
+    ld r16, Z+
+    ld r6, Z+
+    ld r8, Z
+    clr r30
+    movw r10, r4
+    /* round 0: state r10 r11 r0 r1; constant r30; precomputed r7 */
+    lsl r10
+    rol r11
+    adc r10, r30
+    ldd r30, Y+1
+    ldd r31, Y+2
+    ld r7, Z+
+    eor r10, r7
+    ld r7, Z+
+    eor r11, r7
+    add r0, r10
+    adc r1, r11
+    mov r11, r25
+    ldi r25, 0x1
+    /* round 1: state r4 r6 r16 r5; constant r25; precomputed r25 r7 */
+    eor r4, r25
+    ld r25, Z+
+    eor r25, r6
+    ld r7, Z+
+    eor r7, r16
+    add r4, r25
+    adc r5, r7
+    clr r25
+    lsl r4
+    rol r5
+    adc r4, r25
+    std Y+13, r5
+    ldi r25, 0x2
+    /* round 2: state r16; constant r25 */
+    eor r16, r25
+    ldi r25, 0x3
+    /* round 3: state r8 r0 r1; constant r25; precomputed r7 r9 */
+    eor r25, r8
+    ldd r7, Z+2
+    eor r7, r0
+    ldd r9, Z+3
+    eor r9, r1
+    std Y+14, r9
+    mov r12, r22
+    ldi r22, 0x4
+    /* round 4: state r1 r10 r15 r0; constant r22; precomputed r22 */
+    eor r1, r22
+    clr r22
+    mov r10, r4
+    mov r15, r5
+    lsl r10
+    rol r15
+    adc r10, r22
+    ldd r22, Z+4
+    eor r10, r22
+    ldd r22, Z+5
+    eor r15, r22
+    add r1, r10
+    adc r0, r15
+    std Y+15, r1
+    ldi r22, 0x5
+    /* round 5: state r4; constant r22 */
+    eor r4, r22
+    std Y+16, r4
+    ldd r22, Z+10
+    /* round 7: state r1 r0; precomputed r22 r10 */
+    eor r22, r1
+    std Y+17, r22
+    ldd r10, Z+11
+    eor r10, r0
+    std Y+18, r10
+    mov r13, r23
+    ldi r23, 0x8
+    /* round 8: state r0; constant r23 */
+    eor r0, r23
+    std Y+19, r0
+    clr r14
+.Lcham_64_128_ctr_loop6:
+    clr r18
+    mov r0, r8
+    movw r4, r24
+    /* round 2: state r0 r4 r16 r6; constant r18; precomputed r19 */
+    lsl r0
+    rol r4
+    adc r0, r18
+    movw r10, r30
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r4, r19
+    add r0, r16
+    adc r4, r6
+    ldd r13, Y+14
+    /* round 3: state r5 r13 r7 r24; constant r18 */
+    add r5, r7
+    adc r13, r24
+    lsl r5
+    rol r13
+    adc r5, r18
+    ldd r18, Z+4
+    /* round 5: state r0 r4 r22 r1; precomputed r18 r19; constant r9 */
+    eor r18, r0
+    ldd r19, Z+5
+    eor r19, r4
+    ldd r22, Y+16
+    ldd r1, Y+13
+    add r18, r22
+    adc r19, r1
+    clr r9
+    lsl r18
+    rol r19
+    adc r18, r9
+    mov r9, r22
+    ldi r22, 0x6
+    /* round 6: state r4 r12 r15 r0; constant r22; precomputed r22 */
+    eor r4, r22
+    clr r22
+    mov r12, r5
+    mov r15, r13
+    lsl r12
+    rol r15
+    adc r12, r22
+    ldd r22, Z+6
+    eor r12, r22
+    ldd r22, Z+7
+    eor r15, r22
+    add r4, r12
+    adc r0, r15
+    ldi r22, 0x7
+    /* round 7: state r5 r13 r22 r12; constant r22 r15 */
+    eor r5, r22
+    ldd r22, Y+17
+    ldd r12, Y+18
+    add r5, r22
+    adc r13, r12
+    clr r15
+    lsl r5
+    rol r13
+    adc r5, r15
+    mov r22, r18
+    mov r1, r19
+    /* round 8: state r22 r1 r15 r9; constant r15; precomputed r15 */
+    lsl r22
+    rol r1
+    adc r22, r15
+    ldd r15, Z+10
+    eor r22, r15
+    ldd r15, Z+11
+    eor r1, r15
+    ldd r15, Y+19
+    ldd r9, Y+15
+    add r22, r15
+    adc r1, r9
+    mov r9, r23
+    ldi r23, 0x9
+    /* round 9: state r18 r4 r0 r19; constant r23; precomputed r23 r12 */
+    eor r18, r23
+    ldd r23, Z+12
+    eor r23, r4
+    ldd r12, Z+13
+    eor r12, r0
+    add r18, r23
+    adc r19, r12
+    clr r23
+    lsl r18
+    rol r19
+    adc r18, r23
+    ldi r23, 0xa
+    /* round 10: state r0 r12 r15 r4; constant r23; precomputed r23 */
+    eor r0, r23
+    clr r23
+    mov r12, r5
+    mov r15, r13
+    lsl r12
+    rol r15
+    adc r12, r23
+    ldd r23, Z+14
+    eor r12, r23
+    ldd r23, Z+15
+    eor r15, r23
+    add r0, r12
+    adc r4, r15
+    ldi r23, 0xb
+    /* round 11: state r5 r22 r1 r13; constant r23; precomputed r23 r12 */
+    eor r5, r23
+    ldd r23, Z+16
+    eor r23, r22
+    ldd r12, Z+17
+    eor r12, r1
+    add r5, r23
+    adc r13, r12
+    clr r23
+    lsl r5
+    rol r13
+    adc r5, r23
+    ldi r23, 0xc
+    /* round 12: state r1 r12 r15 r22; constant r23; precomputed r23 */
+    eor r1, r23
+    clr r23
+    mov r12, r18
+    mov r15, r19
+    lsl r12
+    rol r15
+    adc r12, r23
+    ldd r23, Z+18
+    eor r12, r23
+    ldd r23, Z+19
+    eor r15, r23
+    add r1, r12
+    adc r22, r15
+    ldi r23, 0xd
+    /* round 13: state r18 r0 r4 r19; constant r23; precomputed r23 r12 */
+    eor r18, r23
+    ldd r23, Z+20
+    eor r23, r0
+    ldd r12, Z+21
+    eor r12, r4
+    add r18, r23
+    adc r19, r12
+    clr r23
+    lsl r18
+    rol r19
+    adc r18, r23
+    ldi r23, 0xe
+    /* round 14: state r4 r12 r15 r0; constant r23; precomputed r23 */
+    eor r4, r23
+    clr r23
+    mov r12, r5
+    mov r15, r13
+    lsl r12
+    rol r15
+    adc r12, r23
+    ldd r23, Z+22
+    eor r12, r23
+    ldd r23, Z+23
+    eor r15, r23
+    add r4, r12
+    adc r0, r15
+    ldi r23, 0xf
+    /* round 15: state r5 r1 r22 r13; constant r23; precomputed r23 r12 */
+    eor r5, r23
+    ldd r23, Z+24
+    eor r23, r1
+    ldd r12, Z+25
+    eor r12, r22
+    add r5, r23
+    adc r13, r12
+    clr r23
+    lsl r5
+    rol r13
+    adc r5, r23
+    ldi r23, 0x10
+    /* round 16: state r22 r12 r15 r1; constant r23; precomputed r23 */
+    eor r22, r23
+    clr r23
+    mov r12, r18
+    mov r15, r19
+    lsl r12
+    rol r15
+    adc r12, r23
+    sbiw r30, 6
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z+
+    eor r15, r23
+    add r22, r12
+    adc r1, r15
+    ldi r23, 0x11
+    /* round 17: state r18 r4 r0 r19; constant r23; precomputed r23 r12 */
+    eor r18, r23
+    ld r23, Z+
+    eor r23, r4
+    ld r12, Z+
+    eor r12, r0
+    add r18, r23
+    adc r19, r12
+    clr r23
+    lsl r18
+    rol r19
+    adc r18, r23
+    ldi r23, 0x12
+    /* round 18: state r0 r12 r15 r4; constant r23; precomputed r23 */
+    eor r0, r23
+    clr r23
+    mov r12, r5
+    mov r15, r13
+    lsl r12
+    rol r15
+    adc r12, r23
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z+
+    eor r15, r23
+    add r0, r12
+    adc r4, r15
+    ldi r23, 0x13
+    /* round 19: state r5 r22 r1 r13; constant r23; precomputed r23 r12 */
+    eor r5, r23
+    ld r23, Z+
+    eor r23, r22
+    ld r12, Z+
+    eor r12, r1
+    add r5, r23
+    adc r13, r12
+    clr r23
+    lsl r5
+    rol r13
+    adc r5, r23
+    ldi r23, 0x14
+    /* round 20: state r1 r12 r15 r22; constant r23; precomputed r23 */
+    eor r1, r23
+    clr r23
+    mov r12, r18
+    mov r15, r19
+    lsl r12
+    rol r15
+    adc r12, r23
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z+
+    eor r15, r23
+    add r1, r12
+    adc r22, r15
+    ldi r23, 0x15
+    /* round 21: state r18 r0 r4 r19; constant r23; precomputed r23 r12 */
+    eor r18, r23
+    ld r23, Z+
+    eor r23, r0
+    ld r12, Z+
+    eor r12, r4
+    add r18, r23
+    adc r19, r12
+    clr r23
+    lsl r18
+    rol r19
+    adc r18, r23
+    ldi r23, 0x16
+    /* round 22: state r4 r12 r15 r0; constant r23; precomputed r23 */
+    eor r4, r23
+    clr r23
+    mov r12, r5
+    mov r15, r13
+    lsl r12
+    rol r15
+    adc r12, r23
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z+
+    eor r15, r23
+    add r4, r12
+    adc r0, r15
+    ldi r23, 0x17
+    /* round 23: state r5 r1 r22 r13; constant r23; precomputed r23 r12 */
+    eor r5, r23
+    ld r23, Z+
+    eor r23, r1
+    ld r12, Z+
+    eor r12, r22
+    add r5, r23
+    adc r13, r12
+    clr r23
+    lsl r5
+    rol r13
+    adc r5, r23
+    ldi r23, 0x18
+    /* round 24: state r22 r12 r15 r1; constant r23; precomputed r23 */
+    eor r22, r23
+    clr r23
+    mov r12, r18
+    mov r15, r19
+    lsl r12
+    rol r15
+    adc r12, r23
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z
+    eor r15, r23
+    add r22, r12
+    adc r1, r15
+    ldi r23, 0x19
+    /* round 25: state r18 r4 r0 r19; constant r23; precomputed r23 r12 */
+    eor r18, r23
+    ldd r23, Z+1
+    eor r23, r4
+    ldd r12, Z+2
+    eor r12, r0
+    add r18, r23
+    adc r19, r12
+    clr r23
+    lsl r18
+    rol r19
+    adc r18, r23
+    ldi r23, 0x1a
+    /* round 26: state r0 r12 r15 r4; constant r23; precomputed r23 */
+    eor r0, r23
+    clr r23
+    mov r12, r5
+    mov r15, r13
+    lsl r12
+    rol r15
+    adc r12, r23
+    ldd r23, Z+3
+    eor r12, r23
+    ldd r23, Z+4
+    eor r15, r23
+    add r0, r12
+    adc r4, r15
+    ldi r23, 0x1b
+    /* round 27: state r5 r22 r1 r13; constant r23; precomputed r23 r12 */
+    eor r5, r23
+    ldd r23, Z+5
+    eor r23, r22
+    ldd r12, Z+6
+    eor r12, r1
+    add r5, r23
+    adc r13, r12
+    clr r23
+    lsl r5
+    rol r13
+    adc r5, r23
+    ldi r23, 0x1c
+    /* round 28: state r1 r12 r15 r22; constant r23; precomputed r23 */
+    eor r1, r23
+    clr r23
+    mov r12, r18
+    mov r15, r19
+    lsl r12
+    rol r15
+    adc r12, r23
+    ldd r23, Z+7
+    eor r12, r23
+    ldd r23, Z+8
+    eor r15, r23
+    add r1, r12
+    adc r22, r15
+    ldi r23, 0x1d
+    /* round 29: state r18 r0 r4 r19; constant r23; precomputed r23 r12 */
+    eor r18, r23
+    ldd r23, Z+9
+    eor r23, r0
+    ldd r12, Z+10
+    eor r12, r4
+    add r18, r23
+    adc r19, r12
+    clr r23
+    lsl r18
+    rol r19
+    adc r18, r23
+    ldi r23, 0x1e
+    /* round 30: state r4 r12 r15 r0; constant r23; precomputed r23 */
+    eor r4, r23
+    clr r23
+    mov r12, r5
+    mov r15, r13
+    lsl r12
+    rol r15
+    adc r12, r23
+    ldd r23, Z+11
+    eor r12, r23
+    ldd r23, Z+12
+    eor r15, r23
+    add r4, r12
+    adc r0, r15
+    ldi r23, 0x1f
+    /* round 31: state r5 r1 r22 r13; constant r23; precomputed r23 r12 */
+    eor r5, r23
+    ldd r23, Z+13
+    eor r23, r1
+    ldd r12, Z+14
+    eor r12, r22
+    add r5, r23
+    adc r13, r12
+    clr r23
+    lsl r5
+    rol r13
+    adc r5, r23
+    ldi r23, 0x20
+    /* round 32: state r22 r12 r15 r1; constant r23; precomputed r23 */
+    eor r22, r23
+    clr r23
+    mov r12, r18
+    mov r15, r19
+    lsl r12
+    rol r15
+    adc r12, r23
+    sbiw r30, 17
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z+
+    eor r15, r23
+    add r22, r12
+    adc r1, r15
+    ldi r23, 0x21
+    /* round 33: state r18 r4 r0 r19; constant r23; precomputed r23 r12 */
+    eor r18, r23
+    ld r23, Z+
+    eor r23, r4
+    ld r12, Z+
+    eor r12, r0
+    add r18, r23
+    adc r19, r12
+    clr r23
+    lsl r18
+    rol r19
+    adc r18, r23
+    ldi r23, 0x22
+    /* round 34: state r0 r12 r15 r4; constant r23; precomputed r23 */
+    eor r0, r23
+    clr r23
+    mov r12, r5
+    mov r15, r13
+    lsl r12
+    rol r15
+    adc r12, r23
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z+
+    eor r15, r23
+    add r0, r12
+    adc r4, r15
+    ldi r23, 0x23
+    /* round 35: state r5 r22 r1 r13; constant r23; precomputed r23 r12 */
+    eor r5, r23
+    ld r23, Z+
+    eor r23, r22
+    ld r12, Z+
+    eor r12, r1
+    add r5, r23
+    adc r13, r12
+    clr r23
+    lsl r5
+    rol r13
+    adc r5, r23
+    ldi r23, 0x24
+    /* round 36: state r1 r12 r15 r22; constant r23; precomputed r23 */
+    eor r1, r23
+    clr r23
+    mov r12, r18
+    mov r15, r19
+    lsl r12
+    rol r15
+    adc r12, r23
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z+
+    eor r15, r23
+    add r1, r12
+    adc r22, r15
+    ldi r23, 0x25
+    /* round 37: state r18 r0 r4 r19; constant r23; precomputed r23 r12 */
+    eor r18, r23
+    ld r23, Z+
+    eor r23, r0
+    ld r12, Z+
+    eor r12, r4
+    add r18, r23
+    adc r19, r12
+    clr r23
+    lsl r18
+    rol r19
+    adc r18, r23
+    ldi r23, 0x26
+    /* round 38: state r4 r12 r15 r0; constant r23; precomputed r23 */
+    eor r4, r23
+    clr r23
+    mov r12, r5
+    mov r15, r13
+    lsl r12
+    rol r15
+    adc r12, r23
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z+
+    eor r15, r23
+    add r4, r12
+    adc r0, r15
+    ldi r23, 0x27
+    /* round 39: state r5 r1 r22 r13; constant r23; precomputed r23 r12 */
+    eor r5, r23
+    ld r23, Z+
+    eor r23, r1
+    ld r12, Z+
+    eor r12, r22
+    add r5, r23
+    adc r13, r12
+    clr r23
+    lsl r5
+    rol r13
+    adc r5, r23
+    ldi r23, 0x28
+    /* round 40: state r22 r12 r15 r1; constant r23; precomputed r23 */
+    eor r22, r23
+    clr r23
+    mov r12, r18
+    mov r15, r19
+    lsl r12
+    rol r15
+    adc r12, r23
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z
+    eor r15, r23
+    add r22, r12
+    adc r1, r15
+    ldi r23, 0x29
+    /* round 41: state r18 r4 r0 r19; constant r23; precomputed r23 r12 */
+    eor r18, r23
+    ldd r23, Z+1
+    eor r23, r4
+    ldd r12, Z+2
+    eor r12, r0
+    add r18, r23
+    adc r19, r12
+    clr r23
+    lsl r18
+    rol r19
+    adc r18, r23
+    ldi r23, 0x2a
+    /* round 42: state r0 r12 r15 r4; constant r23; precomputed r23 */
+    eor r0, r23
+    clr r23
+    mov r12, r5
+    mov r15, r13
+    lsl r12
+    rol r15
+    adc r12, r23
+    ldd r23, Z+3
+    eor r12, r23
+    ldd r23, Z+4
+    eor r15, r23
+    add r0, r12
+    adc r4, r15
+    ldi r23, 0x2b
+    /* round 43: state r5 r22 r1 r13; constant r23; precomputed r23 r12 */
+    eor r5, r23
+    ldd r23, Z+5
+    eor r23, r22
+    ldd r12, Z+6
+    eor r12, r1
+    add r5, r23
+    adc r13, r12
+    clr r23
+    lsl r5
+    rol r13
+    adc r5, r23
+    ldi r23, 0x2c
+    /* round 44: state r1 r12 r15 r22; constant r23; precomputed r23 */
+    eor r1, r23
+    clr r23
+    mov r12, r18
+    mov r15, r19
+    lsl r12
+    rol r15
+    adc r12, r23
+    ldd r23, Z+7
+    eor r12, r23
+    ldd r23, Z+8
+    eor r15, r23
+    add r1, r12
+    adc r22, r15
+    ldi r23, 0x2d
+    /* round 45: state r18 r0 r4 r19; constant r23; precomputed r23 r12 */
+    eor r18, r23
+    ldd r23, Z+9
+    eor r23, r0
+    ldd r12, Z+10
+    eor r12, r4
+    add r18, r23
+    adc r19, r12
+    clr r23
+    lsl r18
+    rol r19
+    adc r18, r23
+    ldi r23, 0x2e
+    /* round 46: state r4 r12 r15 r0; constant r23; precomputed r23 */
+    eor r4, r23
+    clr r23
+    mov r12, r5
+    mov r15, r13
+    lsl r12
+    rol r15
+    adc r12, r23
+    ldd r23, Z+11
+    eor r12, r23
+    ldd r23, Z+12
+    eor r15, r23
+    add r4, r12
+    adc r0, r15
+    ldi r23, 0x2f
+    /* round 47: state r5 r1 r22 r13; constant r23; precomputed r23 r12 */
+    eor r5, r23
+    ldd r23, Z+13
+    eor r23, r1
+    ldd r12, Z+14
+    eor r12, r22
+    add r5, r23
+    adc r13, r12
+    clr r23
+    lsl r5
+    rol r13
+    adc r5, r23
+    ldi r23, 0x30
+    /* round 48: state r22 r12 r15 r1; constant r23; precomputed r23 */
+    eor r22, r23
+    clr r23
+    mov r12, r18
+    mov r15, r19
+    lsl r12
+    rol r15
+    adc r12, r23
+    sbiw r30, 17
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z+
+    eor r15, r23
+    add r22, r12
+    adc r1, r15
+    ldi r23, 0x31
+    /* round 49: state r18 r4 r0 r19; constant r23; precomputed r23 r12 */
+    eor r18, r23
+    ld r23, Z+
+    eor r23, r4
+    ld r12, Z+
+    eor r12, r0
+    add r18, r23
+    adc r19, r12
+    clr r23
+    lsl r18
+    rol r19
+    adc r18, r23
+    ldi r23, 0x32
+    /* round 50: state r0 r12 r15 r4; constant r23; precomputed r23 */
+    eor r0, r23
+    clr r23
+    mov r12, r5
+    mov r15, r13
+    lsl r12
+    rol r15
+    adc r12, r23
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z+
+    eor r15, r23
+    add r0, r12
+    adc r4, r15
+    ldi r23, 0x33
+    /* round 51: state r5 r22 r1 r13; constant r23; precomputed r23 r12 */
+    eor r5, r23
+    ld r23, Z+
+    eor r23, r22
+    ld r12, Z+
+    eor r12, r1
+    add r5, r23
+    adc r13, r12
+    clr r23
+    lsl r5
+    rol r13
+    adc r5, r23
+    ldi r23, 0x34
+    /* round 52: state r1 r12 r15 r22; constant r23; precomputed r23 */
+    eor r1, r23
+    clr r23
+    mov r12, r18
+    mov r15, r19
+    lsl r12
+    rol r15
+    adc r12, r23
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z+
+    eor r15, r23
+    add r1, r12
+    adc r22, r15
+    ldi r23, 0x35
+    /* round 53: state r18 r0 r4 r19; constant r23; precomputed r23 r12 */
+    eor r18, r23
+    ld r23, Z+
+    eor r23, r0
+    ld r12, Z+
+    eor r12, r4
+    add r18, r23
+    adc r19, r12
+    clr r23
+    lsl r18
+    rol r19
+    adc r18, r23
+    ldi r23, 0x36
+    /* round 54: state r4 r12 r15 r0; constant r23; precomputed r23 */
+    eor r4, r23
+    clr r23
+    mov r12, r5
+    mov r15, r13
+    lsl r12
+    rol r15
+    adc r12, r23
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z+
+    eor r15, r23
+    add r4, r12
+    adc r0, r15
+    ldi r23, 0x37
+    /* round 55: state r5 r1 r22 r13; constant r23; precomputed r23 r12 */
+    eor r5, r23
+    ld r23, Z+
+    eor r23, r1
+    ld r12, Z+
+    eor r12, r22
+    add r5, r23
+    adc r13, r12
+    clr r23
+    lsl r5
+    rol r13
+    adc r5, r23
+    ldi r23, 0x38
+    /* round 56: state r22 r12 r15 r1; constant r23; precomputed r23 */
+    eor r22, r23
+    clr r23
+    mov r12, r18
+    mov r15, r19
+    lsl r12
+    rol r15
+    adc r12, r23
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z
+    eor r15, r23
+    add r22, r12
+    adc r1, r15
+    ldi r23, 0x39
+    /* round 57: state r18 r4 r0 r19; constant r23; precomputed r23 r12 */
+    eor r18, r23
+    ldd r23, Z+1
+    eor r23, r4
+    ldd r12, Z+2
+    eor r12, r0
+    add r18, r23
+    adc r19, r12
+    clr r23
+    lsl r18
+    rol r19
+    adc r18, r23
+    ldi r23, 0x3a
+    /* round 58: state r0 r12 r15 r4; constant r23; precomputed r23 */
+    eor r0, r23
+    clr r23
+    mov r12, r5
+    mov r15, r13
+    lsl r12
+    rol r15
+    adc r12, r23
+    ldd r23, Z+3
+    eor r12, r23
+    ldd r23, Z+4
+    eor r15, r23
+    add r0, r12
+    adc r4, r15
+    ldi r23, 0x3b
+    /* round 59: state r5 r22 r1 r13; constant r23; precomputed r23 r12 */
+    eor r5, r23
+    ldd r23, Z+5
+    eor r23, r22
+    ldd r12, Z+6
+    eor r12, r1
+    add r5, r23
+    adc r13, r12
+    clr r23
+    lsl r5
+    rol r13
+    adc r5, r23
+    ldi r23, 0x3c
+    /* round 60: state r1 r12 r15 r22; constant r23; precomputed r23 */
+    eor r1, r23
+    clr r23
+    mov r12, r18
+    mov r15, r19
+    lsl r12
+    rol r15
+    adc r12, r23
+    ldd r23, Z+7
+    eor r12, r23
+    ldd r23, Z+8
+    eor r15, r23
+    add r1, r12
+    adc r22, r15
+    ldi r23, 0x3d
+    /* round 61: state r18 r0 r4 r19; constant r23; precomputed r23 r12 */
+    eor r18, r23
+    ldd r23, Z+9
+    eor r23, r0
+    ldd r12, Z+10
+    eor r12, r4
+    add r18, r23
+    adc r19, r12
+    clr r23
+    lsl r18
+    rol r19
+    adc r18, r23
+    ldi r23, 0x3e
+    /* round 62: state r4 r12 r15 r0; constant r23; precomputed r23 */
+    eor r4, r23
+    clr r23
+    mov r12, r5
+    mov r15, r13
+    lsl r12
+    rol r15
+    adc r12, r23
+    ldd r23, Z+11
+    eor r12, r23
+    ldd r23, Z+12
+    eor r15, r23
+    add r4, r12
+    adc r0, r15
+    ldi r23, 0x3f
+    /* round 63: state r5 r1 r22 r13; constant r23; precomputed r23 r12 */
+    eor r5, r23
+    ldd r23, Z+13
+    eor r23, r1
+    ldd r12, Z+14
+    eor r12, r22
+    add r5, r23
+    adc r13, r12
+    clr r23
+    lsl r5
+    rol r13
+    adc r5, r23
+    ldi r23, 0x40
+    /* round 64: state r22 r12 r15 r1; constant r23; precomputed r23 */
+    eor r22, r23
+    clr r23
+    mov r12, r18
+    mov r15, r19
+    lsl r12
+    rol r15
+    adc r12, r23
+    sbiw r30, 17
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z+
+    eor r15, r23
+    add r22, r12
+    adc r1, r15
+    ldi r23, 0x41
+    /* round 65: state r18 r4 r0 r19; constant r23; precomputed r23 r12 */
+    eor r18, r23
+    ld r23, Z+
+    eor r23, r4
+    ld r12, Z+
+    eor r12, r0
+    add r18, r23
+    adc r19, r12
+    clr r23
+    lsl r18
+    rol r19
+    adc r18, r23
+    ldi r23, 0x42
+    /* round 66: state r0 r12 r15 r4; constant r23; precomputed r23 */
+    eor r0, r23
+    clr r23
+    mov r12, r5
+    mov r15, r13
+    lsl r12
+    rol r15
+    adc r12, r23
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z+
+    eor r15, r23
+    add r0, r12
+    adc r4, r15
+    ldi r23, 0x43
+    /* round 67: state r5 r22 r1 r13; constant r23; precomputed r23 r12 */
+    eor r5, r23
+    ld r23, Z+
+    eor r23, r22
+    ld r12, Z+
+    eor r12, r1
+    add r5, r23
+    adc r13, r12
+    clr r23
+    lsl r5
+    rol r13
+    adc r5, r23
+    ldi r23, 0x44
+    /* round 68: state r1 r12 r15 r22; constant r23; precomputed r23 */
+    eor r1, r23
+    clr r23
+    mov r12, r18
+    mov r15, r19
+    lsl r12
+    rol r15
+    adc r12, r23
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z+
+    eor r15, r23
+    add r1, r12
+    adc r22, r15
+    ldi r23, 0x45
+    /* round 69: state r18 r0 r4 r19; constant r23; precomputed r23 r12 */
+    eor r18, r23
+    ld r23, Z+
+    eor r23, r0
+    ld r12, Z+
+    eor r12, r4
+    add r18, r23
+    adc r19, r12
+    clr r23
+    lsl r18
+    rol r19
+    adc r18, r23
+    ldi r23, 0x46
+    /* round 70: state r4 r12 r15 r0; constant r23; precomputed r23 */
+    eor r4, r23
+    clr r23
+    mov r12, r5
+    mov r15, r13
+    lsl r12
+    rol r15
+    adc r12, r23
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z+
+    eor r15, r23
+    add r4, r12
+    adc r0, r15
+    ldi r23, 0x47
+    /* round 71: state r5 r1 r22 r13; constant r23; precomputed r23 r12 */
+    eor r5, r23
+    ld r23, Z+
+    eor r23, r1
+    ld r12, Z+
+    eor r12, r22
+    add r5, r23
+    adc r13, r12
+    clr r23
+    lsl r5
+    rol r13
+    adc r5, r23
+    ldi r23, 0x48
+    /* round 72: state r22 r12 r15 r1; constant r23; precomputed r23 */
+    eor r22, r23
+    clr r23
+    mov r12, r18
+    mov r15, r19
+    lsl r12
+    rol r15
+    adc r12, r23
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z
+    eor r15, r23
+    add r22, r12
+    adc r1, r15
+    ldi r23, 0x49
+    /* round 73: state r18 r4 r0 r19; constant r23; precomputed r23 r12 */
+    eor r18, r23
+    ldd r23, Z+1
+    eor r23, r4
+    ldd r12, Z+2
+    eor r12, r0
+    add r18, r23
+    adc r19, r12
+    clr r23
+    lsl r18
+    rol r19
+    adc r18, r23
+    ldi r23, 0x4a
+    /* round 74: state r0 r12 r15 r4; constant r23; precomputed r23 */
+    eor r0, r23
+    clr r23
+    mov r12, r5
+    mov r15, r13
+    lsl r12
+    rol r15
+    adc r12, r23
+    ldd r23, Z+3
+    eor r12, r23
+    ldd r23, Z+4
+    eor r15, r23
+    add r0, r12
+    adc r4, r15
+    ldi r23, 0x4b
+    /* round 75: state r5 r22 r1 r13; constant r23; precomputed r23 r12 */
+    eor r5, r23
+    ldd r23, Z+5
+    eor r23, r22
+    ldd r12, Z+6
+    eor r12, r1
+    add r5, r23
+    adc r13, r12
+    clr r23
+    lsl r5
+    rol r13
+    adc r5, r23
+    ldi r23, 0x4c
+    /* round 76: state r1 r12 r15 r22; constant r23; precomputed r23 */
+    eor r1, r23
+    clr r23
+    mov r12, r18
+    mov r15, r19
+    lsl r12
+    rol r15
+    adc r12, r23
+    ldd r23, Z+7
+    eor r12, r23
+    ldd r23, Z+8
+    eor r15, r23
+    add r1, r12
+    adc r22, r15
+    ldi r23, 0x4d
+    /* round 77: state r18 r0 r4 r19; constant r23; precomputed r23 r12 */
+    eor r18, r23
+    ldd r23, Z+9
+    eor r23, r0
+    ldd r12, Z+10
+    eor r12, r4
+    add r18, r23
+    adc r19, r12
+    clr r23
+    lsl r18
+    rol r19
+    adc r18, r23
+    ldi r23, 0x4e
+    /* round 78: state r4 r12 r15 r0; constant r23; precomputed r23 */
+    eor r4, r23
+    clr r23
+    mov r12, r5
+    mov r15, r13
+    lsl r12
+    rol r15
+    adc r12, r23
+    ldd r23, Z+11
+    eor r12, r23
+    ldd r23, Z+12
+    eor r15, r23
+    add r4, r12
+    adc r0, r15
+    ldi r23, 0x4f
+    /* round 79: state r5 r1 r22 r13; constant r23; precomputed r23 r12 */
+    eor r5, r23
+    ldd r23, Z+13
+    eor r23, r1
+    ldd r12, Z+14
+    eor r12, r22
+    add r5, r23
+    adc r13, r12
+    clr r23
+    lsl r5
+    rol r13
+    adc r5, r23
+    ldi r23, 0x50
+    /* round 80: state r22 r12 r15 r1; constant r23; precomputed r23 */
+    eor r22, r23
+    clr r23
+    mov r12, r18
+    mov r15, r19
+    lsl r12
+    rol r15
+    adc r12, r23
+    sbiw r30, 17
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z+
+    eor r15, r23
+    add r22, r12
+    adc r1, r15
+    ldi r23, 0x51
+    /* round 81: state r18 r4 r0 r19; constant r23; precomputed r23 r12 */
+    eor r18, r23
+    ld r23, Z+
+    eor r23, r4
+    ld r12, Z+
+    eor r12, r0
+    add r18, r23
+    adc r19, r12
+    clr r23
+    lsl r18
+    rol r19
+    adc r18, r23
+    ldi r23, 0x52
+    /* round 82: state r0 r12 r15 r4; constant r23; precomputed r23 */
+    eor r0, r23
+    clr r23
+    mov r12, r5
+    mov r15, r13
+    lsl r12
+    rol r15
+    adc r12, r23
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z+
+    eor r15, r23
+    add r0, r12
+    adc r4, r15
+    ldi r23, 0x53
+    /* round 83: state r5 r22 r1 r13; constant r23; precomputed r23 r12 */
+    eor r5, r23
+    ld r23, Z+
+    eor r23, r22
+    ld r12, Z+
+    eor r12, r1
+    add r5, r23
+    adc r13, r12
+    clr r23
+    lsl r5
+    rol r13
+    adc r5, r23
+    ldi r23, 0x54
+    /* round 84: state r1 r12 r15 r22; constant r23; precomputed r23 */
+    eor r1, r23
+    clr r23
+    mov r12, r18
+    mov r15, r19
+    lsl r12
+    rol r15
+    adc r12, r23
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z+
+    eor r15, r23
+    add r1, r12
+    adc r22, r15
+    ldi r23, 0x55
+    /* round 85: state r18 r0 r4 r19; constant r23; precomputed r23 r12 */
+    eor r18, r23
+    ld r23, Z+
+    eor r23, r0
+    ld r12, Z+
+    eor r12, r4
+    add r18, r23
+    adc r19, r12
+    clr r23
+    lsl r18
+    rol r19
+    adc r18, r23
+    ldi r23, 0x56
+    /* round 86: state r4 r12 r15 r0; constant r23; precomputed r23 */
+    eor r4, r23
+    clr r23
+    mov r12, r5
+    mov r15, r13
+    lsl r12
+    rol r15
+    adc r12, r23
+    ld r23, Z+
+    eor r12, r23
+    ld r23, Z+
+    eor r15, r23
+    add r4, r12
+    adc r0, r15
+    ldi r23, 0x57
+    /* round 87: state r5 r1 r22 r13; constant r23; precomputed r23 r30 */
+    eor r5, r23
+    ld r23, Z+
+    eor r23, r1
+    ld r30, Z
+    eor r30, r22
+    add r5, r23
+    adc r13, r30
+    clr r23
+    lsl r5
+    rol r13
+    adc r5, r23
+    movw r30, r20
+    ld r20, Z+
+    ld r21, Z+
+    ld r23, Z+
+    ld r12, Z+
+    eor r22, r20
+    st X+, r22
+    eor r1, r21
+    st X+, r1
+    eor r18, r23
+    st X+, r18
+    eor r19, r12
+    st X+, r19
+    ld r18, Z+
+    ld r19, Z+
+    ld r20, Z+
+    ld r21, Z+
+    eor r0, r18
+    st X+, r0
+    eor r4, r19
+    st X+, r4
+    eor r5, r20
+    st X+, r5
+    eor r13, r21
+    st X+, r13
     subi r24, 0xff
     sbci r17, 0xff
-    cp r24, r22
-    cpc r17, r23
-    brne .Lcham_64_128_ctr_loop8
-.Lcham_64_128_ctr_done7:
-    ldd r18, Y+10
-    ldd r19, Y+11
-    add r2, r18
-    adc r3, r19
+    movw r18, r2
+    subi r18, 0x8
+    sbci r19, 0x0
+    mov r23, r9
+    movw r20, r30
+    movw r30, r10
+    movw r2, r18
+    cp r2, r23
+    cpc r3, r14
+    brlo .Lcham_64_128_ctr_past7
+    rjmp .Lcham_64_128_ctr_loop6
+.Lcham_64_128_ctr_past7:
+    ldi r18, 0x8
+    clr r19
+    ldd r22, Y+9
+    ldd r23, Y+10
+    cp r22, r18
+    cpc r23, r19
+    brsh .Lcham_64_128_ctr_done8
+    mov r18, r28
+    subi r18, 0xec
+    mov r19, r29
+    cpi r28, 0xec
+    sbci r19, 0xff
+    clr r25
+    mov r16, r25
+    ldd r0, Y+11
+    ldd r1, Y+12
+.Lcham_64_128_ctr_loop9:
+    movw r30, r18
+    add r30, r25
+    adc r31, r16
+    ld r30, Z
+    mov r4, r0
+    mov r31, r1
+    add r4, r25
+    adc r31, r16
+    mov r6, r30
+    mov r30, r4
+    st Z, r6
+    subi r25, 0xff
+    sbci r16, 0xff
+    cp r25, r22
+    cpc r16, r23
+    brne .Lcham_64_128_ctr_loop9
+.Lcham_64_128_ctr_done8:
     movw r22, r26
-    ldd r26, Y+12
-    ldd r27, Y+13
-    st X, r25
+    movw r18, r2
+    ldd r25, Y+8
+    cp r18, r25
+    cpc r19, r25
+    breq .Lcham_64_128_ctr_past10
+    rjmp .Lcham_64_128_ctr_loop3
+.Lcham_64_128_ctr_past10:
+.Lcham_64_128_ctr_done3:
+    ldd r30, Y+3
+    ldd r31, Y+4
+    std Z+7, r24
     clr r18
     ldi r19, 0x1
-    cp r25, r18
-    cpc r16, r19
-    brne .Lcham_64_128_ctr_done9
+    movw r0, r30
+    cp r24, r18
+    cpc r17, r19
+    brne .Lcham_64_128_ctr_done12
     ldi r18, 0x7
     clr r19
     mov r25, r19
-    ldd r0, Y+3
-    ldd r27, Y+4
-.Lcham_64_128_ctr_loop10:
+.Lcham_64_128_ctr_loop13:
     subi r18, 0x1
     sbci r25, 0x0
-    mov r30, r0
-    mov r31, r27
+    movw r30, r0
     add r30, r18
     adc r31, r25
     ld r24, Z
     inc r24
     st Z, r24
-    clr r1
-    cp r24, r1
-    cpc r1, r1
-    breq .Lcham_64_128_ctr_done11
+    clr r26
+    cp r24, r26
+    cpc r26, r26
+    breq .Lcham_64_128_ctr_done14
     clr r25
     mov r18, r25
-.Lcham_64_128_ctr_done11:
+.Lcham_64_128_ctr_done14:
     cp r18, r19
     cpc r25, r19
-    brne .Lcham_64_128_ctr_loop10
-.Lcham_64_128_ctr_done9:
-    movw r18, r2
+    brne .Lcham_64_128_ctr_loop13
+.Lcham_64_128_ctr_done12:
     ldd r0, Y+5
+    ldd r18, Y+6
+    ldd r19, Y+7
     cp r18, r0
     cpc r19, r0
-    breq .Lcham_64_128_ctr_past12
+    breq .Lcham_64_128_ctr_past15
     rjmp .Lcham_64_128_ctr_loop1
-.Lcham_64_128_ctr_past12:
+.Lcham_64_128_ctr_past15:
 .Lcham_64_128_ctr_done1:
-    adiw r28, 28
+    adiw r28, 27
     in r0, 0x3f
     cli
     out 0x3e, r29
@@ -7285,7 +7286,7 @@ cham_64_128_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in r25:r24, s in r23:r22, out in r21:r20, in in r19:r18, length in r17:r16.
- * Stack: 64 bytes.
+ * Stack: 63 bytes.
  */
     .section .text.cham_64_128_ctr_update, "ax", %progbits
     .global cham_64_128_ctr_update
@@ -7598,7 +7599,7 @@ cham_64_128_wipe_state:
 /* uint32_t cham_64_128_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 157 bytes.
+ * Stack: 156 bytes.
  */
     .section .text.cham_64_128_selftest, "ax", %progbits
     .global cham_64_128_selftest
@@ -8054,32 +8055,32 @@ cham_64_128_table0:
     .size cham_64_128_table0, . - cham_64_128_table0
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_64_128_set_encrypt_key_3d78c41c
-    .set cham_64_128_set_encrypt_key_3d78c41c, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_3d78c41c
-    .set cham_64_128_encrypt_3d78c41c, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_3d78c41c
-    .set cham_64_128_encrypt_blocks_3d78c41c, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_3d78c41c
-    .set cham_64_128_ctr_3d78c41c, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_3d78c41c
-    .set cham_64_128_set_decrypt_key_3d78c41c, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_3d78c41c
-    .set cham_64_128_decrypt_3d78c41c, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_3d78c41c
-    .set cham_64_128_decrypt_blocks_3d78c41c, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_3d78c41c
-    .set cham_64_128_ctr_init_3d78c41c, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_3d78c41c
-    .set cham_64_128_ctr_update_3d78c41c, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_3d78c41c
-    .set cham_64_128_wipe_key_3d78c41c, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_3d78c41c
-    .set cham_64_128_wipe_decrypt_key_3d78c41c, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_3d78c41c
-    .set cham_64_128_wipe_state_3d78c41c, cham_64_128_wipe_state
-    .global cham_64_128_selftest_3d78c41c
-    .set cham_64_128_selftest_3d78c41c, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_1060149a
+    .set cham_64_128_set_encrypt_key_1060149a, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_1060149a
+    .set cham_64_128_encrypt_1060149a, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_1060149a
+    .set cham_64_128_encrypt_blocks_1060149a, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_1060149a
+    .set cham_64_128_ctr_1060149a, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_1060149a
+    .set cham_64_128_set_decrypt_key_1060149a, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_1060149a
+    .set cham_64_128_decrypt_1060149a, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_1060149a
+    .set cham_64_128_decrypt_blocks_1060149a, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_1060149a
+    .set cham_64_128_ctr_init_1060149a, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_1060149a
+    .set cham_64_128_ctr_update_1060149a, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_1060149a
+    .set cham_64_128_wipe_key_1060149a, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_1060149a
+    .set cham_64_128_wipe_decrypt_key_1060149a, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_1060149a
+    .set cham_64_128_wipe_state_1060149a, cham_64_128_wipe_state
+    .global cham_64_128_selftest_1060149a
+    .set cham_64_128_selftest_1060149a, cham_64_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

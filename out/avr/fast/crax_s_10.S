@@ -2580,7 +2580,7 @@ crax_s_10_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in r25:r24, out in r23:r22, in in r21:r20, length in r19:r18, counter in r17:r16.
- * Stack: 43 bytes.
+ * Stack: 42 bytes.
  */
     .section .text.crax_s_10_ctr, "ax", %progbits
     .global crax_s_10_ctr
@@ -2644,13 +2644,13 @@ crax_s_10_ctr:
     .cfi_offset 29, -19
     in r28, 0x3d
     in r29, 0x3e
-    sbiw r28, 25
+    sbiw r28, 24
     in r0, 0x3f
     cli
     out 0x3e, r29
     out 0x3f, r0
     out 0x3d, r28
-    .cfi_def_cfa_offset 45
+    .cfi_def_cfa_offset 44
     std Y+1, r24
     std Y+2, r25
     std Y+3, r16
@@ -2659,12 +2659,10 @@ crax_s_10_ctr:
     std Y+5, r0
     cp r18, r0
     cpc r19, r0
-    brne .Lcrax_s_10_ctr_past13
+    brne .Lcrax_s_10_ctr_past16
     rjmp .Lcrax_s_10_ctr_done1
-.Lcrax_s_10_ctr_past13:
+.Lcrax_s_10_ctr_past16:
 .Lcrax_s_10_ctr_loop1:
-    std Y+6, r22
-    std Y+7, r23
     ldd r30, Y+3
     ldd r31, Y+4
     ldd r24, Z+7
@@ -2686,1262 +2684,1306 @@ crax_s_10_ctr:
     mov r26, r3
     mov r27, r16
 .Lcrax_s_10_ctr_done2:
-    std Y+8, r26
-    std Y+9, r27
     sub r18, r26
     sbc r19, r27
-    std Y+11, r18
-    std Y+10, r19
+    std Y+6, r18
+    std Y+7, r19
     clr r25
-    ldi r16, 0x8
-    movw r4, r30
-    movw r30, r22
-    movw r2, r26
-    cp r26, r16
-    cpc r27, r25
-    brsh .Lcrax_s_10_ctr_done3
-    mov r25, r28
-    subi r25, 0xee
-    mov r16, r29
-    cpi r28, 0xee
-    sbci r16, 0xff
-    clr r17
-    mov r7, r17
-.Lcrax_s_10_ctr_loop4:
+    std Y+8, r25
+    movw r18, r26
+    mov r17, r25
+    cp r18, r25
+    cpc r19, r25
+    brne .Lcrax_s_10_ctr_past11
+    rjmp .Lcrax_s_10_ctr_done3
+.Lcrax_s_10_ctr_past11:
+.Lcrax_s_10_ctr_loop3:
+    std Y+11, r22
+    std Y+12, r23
+    std Y+9, r18
+    std Y+10, r19
+    ldi r26, 0x8
+    clr r0
+    mov r30, r22
+    mov r27, r23
+    movw r2, r18
+    cp r18, r26
+    cpc r19, r0
+    brsh .Lcrax_s_10_ctr_done4
+    mov r26, r28
+    subi r26, 0xef
+    mov r27, r29
+    cpi r28, 0xef
+    sbci r27, 0xff
+    clr r16
+    mov r0, r16
+.Lcrax_s_10_ctr_loop5:
     movw r30, r20
-    add r30, r17
-    adc r31, r7
+    add r30, r16
+    adc r31, r0
     ld r30, Z
-    mov r9, r25
-    mov r31, r16
-    add r9, r17
-    adc r31, r7
-    mov r10, r30
-    mov r30, r9
-    st Z, r10
-    mov r31, r7
-    subi r17, 0xff
-    sbci r31, 0xff
-    mov r7, r31
-    cp r17, r2
-    cpc r7, r3
-    brne .Lcrax_s_10_ctr_loop4
+    mov r4, r26
+    mov r31, r27
+    add r4, r16
+    adc r31, r0
+    mov r6, r30
+    mov r30, r4
+    st Z, r6
+    mov r30, r0
+    subi r16, 0xff
+    sbci r30, 0xff
+    mov r0, r30
+    cp r16, r2
+    cpc r0, r3
+    brne .Lcrax_s_10_ctr_loop5
     clr r3
     mov r20, r28
-    subi r20, 0xee
+    subi r20, 0xef
     mov r21, r29
-    cpi r28, 0xee
+    cpi r28, 0xef
     sbci r21, 0xff
-    ldi r25, 0x8
-    movw r30, r20
-    mov r2, r25
-.Lcrax_s_10_ctr_done3:
-    movw r16, r30
-    movw r30, r4
-    ld r25, Z+
+    ldi r16, 0x8
+    mov r30, r20
+    mov r27, r21
+    mov r2, r16
+.Lcrax_s_10_ctr_done4:
+    mov r26, r30
+    ldd r30, Y+3
+    ldd r31, Y+4
+    ld r0, Z+
     ld r1, Z+
+    ld r16, Z+
+    ld r4, Z+
+    ld r5, Z+
     ld r6, Z+
-    ld r7, Z+
-    ld r8, Z+
-    ld r9, Z+
-    ld r10, Z+
-    std Y+12, r30
-    std Y+13, r31
-    movw r12, r30
+    ld r7, Z
     ldd r30, Y+1
     ldd r31, Y+2
-    ld r11, Z+
-    /* round 0: state r25 r1 r6 r7 r8 r9 r10; precomputed r11 */
-    eor r25, r11
-    ld r11, Z+
-    eor r1, r11
-    std Y+14, r1
-    ld r11, Z+
-    eor r6, r11
-    std Y+15, r6
-    ld r11, Z+
-    eor r7, r11
-    std Y+16, r7
-    ld r11, Z+
-    eor r8, r11
-    ld r11, Z+
-    eor r9, r11
-    ld r11, Z
-    eor r10, r11
-    clr r11
-    mov r14, r18
-    ldi r18, 0x8
-    std Y+17, r18
-    movw r26, r16
-    mov r17, r11
-.Lcrax_s_10_ctr_loop5:
-    ldd r19, Z+1
-    /* round 0: state r24 r0 r1 r16 r25 r22 r23 r4 r6 r7 r12; precomputed r19; constant r22 */
-    eor r19, r24
-    clr r22
-    movw r0, r8
-    mov r16, r10
-    mov r5, r19
-    lsl r0
-    rol r1
-    rol r16
-    rol r5
-    adc r0, r22
+    ld r8, Z+
+    /* round 0: state r0 r1 r16 r4 r5 r6 r7; precomputed r8 */
+    eor r0, r8
+    ld r8, Z+
+    eor r1, r8
+    std Y+13, r1
+    ld r8, Z+
+    eor r16, r8
+    std Y+14, r16
+    ld r8, Z+
+    eor r4, r8
+    std Y+15, r4
+    ld r8, Z+
+    eor r5, r8
+    ld r8, Z+
+    std Y+16, r31
+    eor r6, r8
+    ld r8, Z
+    eor r7, r8
+    mov r9, r25
+    ldi r25, 0x8
+    clr r8
+.Lcrax_s_10_ctr_loop6:
+    ldd r18, Z+1
+    /* round 0: state r24 r23 r10 r11 r0 r19 r22 r1 r15 r16 r4; precomputed r18; constant r19 */
+    eor r18, r24
+    clr r19
+    mov r23, r5
+    movw r10, r6
+    mov r12, r18
+    lsl r23
+    rol r10
+    rol r11
+    rol r12
+    adc r23, r19
+    ldd r19, Y+13
     ldd r22, Y+14
-    ldd r23, Y+15
-    ldd r4, Y+16
-    add r0, r25
-    adc r1, r22
-    adc r16, r23
-    adc r5, r4
-    movw r6, r8
-    eor r6, r5
-    eor r7, r0
-    mov r12, r10
-    eor r12, r1
-    eor r19, r16
-    mov r14, r22
-    ldi r22, 0x62
-    eor r0, r22
-    ldi r22, 0x51
-    eor r1, r22
-    ldi r22, 0xe1
-    eor r16, r22
-    ldi r22, 0xb7
-    eor r5, r22
-    mov r22, r6
-    mov r13, r7
-    mov r15, r12
-    mov r23, r19
-    bst r22, 0
-    lsr r23
-    ror r15
-    ror r13
-    ror r22
-    bld r23, 7
-    add r0, r15
-    adc r1, r23
-    adc r16, r22
-    adc r5, r13
-    movw r22, r0
-    mov r13, r16
+    ldd r1, Y+15
+    add r23, r0
+    adc r10, r19
+    adc r11, r22
+    adc r12, r1
     mov r15, r5
-    bst r22, 0
-    lsr r15
-    ror r13
-    ror r23
-    ror r22
-    bld r15, 7
-    eor r6, r13
-    eor r7, r15
-    eor r12, r22
-    eor r19, r23
-    ldi r22, 0x62
-    eor r0, r22
-    ldi r22, 0x51
-    eor r1, r22
-    ldi r22, 0xe1
-    eor r16, r22
-    ldi r22, 0xb7
-    eor r5, r22
-    add r0, r6
-    adc r1, r7
-    adc r16, r12
-    adc r5, r19
-    clr r22
-    mov r23, r0
-    mov r13, r1
-    mov r15, r16
-    mov r4, r5
-    lsl r23
-    rol r13
-    rol r15
-    rol r4
-    adc r23, r22
-    eor r6, r23
-    eor r7, r13
-    eor r12, r15
-    eor r19, r4
-    ldi r22, 0x62
-    eor r0, r22
-    ldi r22, 0x51
-    eor r1, r22
-    ldi r22, 0xe1
-    eor r16, r22
-    ldi r22, 0xb7
-    eor r5, r22
-    add r0, r19
-    adc r1, r6
-    adc r16, r7
-    adc r5, r12
-    eor r6, r16
-    eor r7, r5
-    eor r12, r0
-    eor r19, r1
-    ldd r22, Z+2
-    /* round 1: state r0 r1 r16 r5 r6 r7 r12 r19; precomputed r22; constant r22 */
-    eor r0, r22
-    ldd r22, Z+3
-    eor r1, r22
-    ldd r22, Z+4
-    eor r16, r22
-    ldd r22, Z+5
-    eor r5, r22
-    ldd r22, Z+6
-    eor r6, r22
-    ldd r22, Z+7
-    eor r7, r22
-    ldd r22, Z+8
-    eor r12, r22
-    ldd r22, Z+9
-    eor r19, r22
-    clr r22
-    mov r23, r6
+    eor r15, r12
+    mov r16, r6
+    eor r16, r23
     mov r4, r7
-    mov r13, r12
-    mov r15, r19
-    lsl r23
-    rol r4
-    rol r13
-    rol r15
-    adc r23, r22
-    add r0, r23
-    adc r1, r4
-    adc r16, r13
-    adc r5, r15
-    eor r6, r5
-    eor r7, r0
-    eor r12, r1
-    eor r19, r16
-    ldi r22, 0x80
-    eor r0, r22
-    ldi r22, 0x58
-    eor r1, r22
-    ldi r22, 0x71
-    eor r16, r22
-    ldi r22, 0xbf
-    eor r5, r22
-    movw r22, r6
-    mov r4, r12
+    eor r4, r10
+    eor r18, r11
     mov r13, r19
-    bst r22, 0
-    lsr r13
-    ror r4
-    ror r23
-    ror r22
-    bld r13, 7
-    add r0, r4
-    adc r1, r13
-    adc r16, r22
-    adc r5, r23
-    movw r22, r0
-    mov r4, r16
-    mov r13, r5
-    bst r22, 0
-    lsr r13
-    ror r4
-    ror r23
-    ror r22
-    bld r13, 7
-    eor r6, r4
-    eor r7, r13
-    eor r12, r22
-    eor r19, r23
-    ldi r22, 0x80
-    eor r0, r22
-    ldi r22, 0x58
-    eor r1, r22
-    ldi r22, 0x71
-    eor r16, r22
-    ldi r22, 0xbf
-    eor r5, r22
-    add r0, r6
-    adc r1, r7
-    adc r16, r12
-    adc r5, r19
-    clr r22
-    mov r23, r0
-    mov r4, r1
-    mov r13, r16
-    mov r15, r5
-    lsl r23
-    rol r4
-    rol r13
-    rol r15
-    adc r23, r22
-    eor r6, r23
-    eor r7, r4
-    eor r12, r13
-    eor r19, r15
-    ldi r22, 0x80
-    eor r0, r22
-    ldi r22, 0x58
-    eor r1, r22
-    ldi r22, 0x71
-    eor r16, r22
-    ldi r22, 0xbf
-    eor r5, r22
-    add r0, r19
-    adc r1, r6
-    adc r16, r7
-    adc r5, r12
-    eor r6, r16
-    eor r7, r5
-    eor r12, r0
-    eor r19, r1
-    ldd r22, Z+10
-    /* round 2: state r0 r1 r16 r5 r6 r7 r12 r19; precomputed r22 r23; constant r23 r18 */
-    eor r0, r22
-    ldd r22, Z+11
-    eor r1, r22
-    ldd r22, Z+12
-    eor r16, r22
-    ldd r22, Z+13
-    eor r5, r22
-    movw r22, r30
-    subi r22, 0x2
-    sbci r23, 0x0
-    mov r4, r30
-    mov r30, r22
-    mov r22, r31
-    mov r31, r23
-    ld r23, Z+
-    eor r6, r23
-    ld r23, Z
-    eor r7, r23
-    ldd r23, Z+1
-    eor r12, r23
-    ldd r23, Z+2
-    eor r19, r23
-    clr r23
-    mov r13, r6
-    mov r15, r7
+    ldi r19, 0x62
+    eor r23, r19
+    ldi r19, 0x51
+    eor r10, r19
+    ldi r19, 0xe1
+    eor r11, r19
+    ldi r19, 0xb7
+    eor r12, r19
+    mov r19, r15
+    mov r9, r16
+    mov r14, r4
+    mov r22, r18
+    bst r19, 0
+    lsr r22
+    ror r14
+    ror r9
+    ror r19
+    bld r22, 7
+    add r23, r14
+    adc r10, r22
+    adc r11, r19
+    adc r12, r9
+    mov r19, r23
+    mov r22, r10
+    mov r9, r11
     mov r14, r12
-    mov r18, r19
-    lsl r13
-    rol r15
+    bst r19, 0
+    lsr r14
+    ror r9
+    ror r22
+    ror r19
+    bld r14, 7
+    eor r15, r9
+    eor r16, r14
+    eor r4, r19
+    eor r18, r22
+    ldi r19, 0x62
+    eor r23, r19
+    ldi r19, 0x51
+    eor r10, r19
+    ldi r19, 0xe1
+    eor r11, r19
+    ldi r19, 0xb7
+    eor r12, r19
+    add r23, r15
+    adc r10, r16
+    adc r11, r4
+    adc r12, r18
+    clr r19
+    mov r22, r23
+    mov r9, r10
+    mov r14, r11
+    mov r1, r12
+    lsl r22
+    rol r9
     rol r14
-    rol r18
-    adc r13, r23
-    add r0, r13
-    adc r1, r15
-    adc r16, r14
-    adc r5, r18
-    eor r6, r5
-    eor r7, r0
-    eor r12, r1
-    eor r19, r16
-    ldi r18, 0x56
-    eor r0, r18
-    ldi r18, 0xda
-    eor r1, r18
-    ldi r18, 0xb4
-    eor r16, r18
-    ldi r18, 0x38
-    eor r5, r18
-    movw r14, r6
-    mov r18, r12
-    mov r23, r19
-    bst r14, 0
-    lsr r23
-    ror r18
-    ror r15
-    ror r14
-    bld r23, 7
-    add r0, r18
-    adc r1, r23
-    adc r16, r14
-    adc r5, r15
-    movw r14, r0
-    mov r18, r16
-    mov r23, r5
-    bst r14, 0
-    lsr r23
-    ror r18
-    ror r15
-    ror r14
-    bld r23, 7
-    eor r6, r18
-    eor r7, r23
-    eor r12, r14
-    eor r19, r15
-    ldi r18, 0x56
-    eor r0, r18
-    ldi r18, 0xda
-    eor r1, r18
-    ldi r18, 0xb4
-    eor r16, r18
-    ldi r18, 0x38
-    eor r5, r18
-    add r0, r6
-    adc r1, r7
-    adc r16, r12
-    adc r5, r19
-    clr r18
-    movw r14, r0
-    mov r23, r16
-    mov r13, r5
-    lsl r14
-    rol r15
-    rol r23
+    rol r1
+    adc r22, r19
+    eor r15, r22
+    eor r16, r9
+    eor r4, r14
+    eor r18, r1
+    ldi r19, 0x62
+    eor r23, r19
+    ldi r19, 0x51
+    eor r10, r19
+    ldi r19, 0xe1
+    eor r11, r19
+    ldi r19, 0xb7
+    eor r12, r19
+    add r23, r18
+    adc r10, r15
+    adc r11, r16
+    adc r12, r4
+    eor r15, r11
+    eor r16, r12
+    eor r4, r23
+    eor r18, r10
+    ldd r19, Z+2
+    /* round 1: state r23 r10 r11 r12 r15 r16 r4 r18; precomputed r19; constant r19 */
+    eor r23, r19
+    ldd r19, Z+3
+    eor r10, r19
+    ldd r19, Z+4
+    eor r11, r19
+    ldd r19, Z+5
+    eor r12, r19
+    ldd r19, Z+6
+    eor r15, r19
+    ldd r19, Z+7
+    eor r16, r19
+    ldd r19, Z+8
+    eor r4, r19
+    ldd r19, Z+9
+    eor r18, r19
+    clr r19
+    mov r22, r15
+    mov r1, r16
+    mov r9, r4
+    mov r14, r18
+    lsl r22
+    rol r1
+    rol r9
+    rol r14
+    adc r22, r19
+    add r23, r22
+    adc r10, r1
+    adc r11, r9
+    adc r12, r14
+    eor r15, r12
+    eor r16, r23
+    eor r4, r10
+    eor r18, r11
+    ldi r19, 0x80
+    eor r23, r19
+    ldi r19, 0x58
+    eor r10, r19
+    ldi r19, 0x71
+    eor r11, r19
+    ldi r19, 0xbf
+    eor r12, r19
+    mov r19, r15
+    mov r22, r16
+    mov r1, r4
+    mov r9, r18
+    bst r19, 0
+    lsr r9
+    ror r1
+    ror r22
+    ror r19
+    bld r9, 7
+    add r23, r1
+    adc r10, r9
+    adc r11, r19
+    adc r12, r22
+    mov r19, r23
+    mov r22, r10
+    mov r1, r11
+    mov r9, r12
+    bst r19, 0
+    lsr r9
+    ror r1
+    ror r22
+    ror r19
+    bld r9, 7
+    eor r15, r1
+    eor r16, r9
+    eor r4, r19
+    eor r18, r22
+    ldi r19, 0x80
+    eor r23, r19
+    ldi r19, 0x58
+    eor r10, r19
+    ldi r19, 0x71
+    eor r11, r19
+    ldi r19, 0xbf
+    eor r12, r19
+    add r23, r15
+    adc r10, r16
+    adc r11, r4
+    adc r12, r18
+    clr r19
+    mov r22, r23
+    mov r1, r10
+    mov r9, r11
+    mov r14, r12
+    lsl r22
+    rol r1
+    rol r9
+    rol r14
+    adc r22, r19
+    eor r15, r22
+    eor r16, r1
+    eor r4, r9
+    eor r18, r14
+    ldi r19, 0x80
+    eor r23, r19
+    ldi r19, 0x58
+    eor r10, r19
+    ldi r19, 0x71
+    eor r11, r19
+    ldi r19, 0xbf
+    eor r12, r19
+    add r23, r18
+    adc r10, r15
+    adc r11, r16
+    adc r12, r4
+    eor r15, r11
+    eor r16, r12
+    eor r4, r23
+    eor r18, r10
+    ldd r19, Z+10
+    /* round 2: state r23 r10 r11 r12 r15 r16 r4 r18; precomputed r19 r22; constant r22 r19 */
+    eor r23, r19
+    ldd r19, Z+11
+    eor r10, r19
+    ldd r19, Z+12
+    eor r11, r19
+    ldd r19, Z+13
+    eor r12, r19
+    mov r19, r30
+    mov r22, r31
+    subi r19, 0x2
+    sbci r22, 0x0
+    mov r1, r30
+    mov r30, r19
+    mov r19, r31
+    mov r31, r22
+    ld r22, Z+
+    eor r15, r22
+    ld r22, Z
+    eor r16, r22
+    ldd r22, Z+1
+    eor r4, r22
+    ldd r22, Z+2
+    eor r18, r22
+    clr r22
+    mov r9, r15
+    mov r14, r16
+    mov r13, r4
+    mov r19, r18
+    lsl r9
+    rol r14
     rol r13
-    adc r14, r18
-    eor r6, r14
-    eor r7, r15
-    eor r12, r23
-    eor r19, r13
-    ldi r18, 0x56
-    eor r0, r18
-    ldi r18, 0xda
-    eor r1, r18
-    ldi r18, 0xb4
-    eor r16, r18
-    ldi r18, 0x38
-    eor r5, r18
-    add r0, r19
-    adc r1, r6
-    adc r16, r7
-    adc r5, r12
-    eor r6, r16
-    eor r7, r5
-    eor r12, r0
-    eor r19, r1
-    ldd r18, Z+15
-    /* round 3: state r0 r1 r16 r5 r6 r7 r12 r19; precomputed r18; constant r18 */
-    eor r0, r18
-    ldd r18, Z+16
-    eor r1, r18
-    ldd r18, Z+17
-    eor r16, r18
-    ldd r18, Z+18
-    eor r5, r18
-    ldd r18, Z+7
-    eor r6, r18
-    ldd r18, Z+8
-    eor r7, r18
-    ldd r18, Z+9
-    eor r12, r18
-    ldd r18, Z+10
-    eor r19, r18
-    clr r18
-    movw r14, r6
-    mov r23, r12
-    mov r13, r19
-    lsl r14
-    rol r15
-    rol r23
+    rol r19
+    adc r9, r22
+    add r23, r9
+    adc r10, r14
+    adc r11, r13
+    adc r12, r19
+    eor r15, r12
+    eor r16, r23
+    eor r4, r10
+    eor r18, r11
+    ldi r19, 0x56
+    eor r23, r19
+    ldi r19, 0xda
+    eor r10, r19
+    ldi r19, 0xb4
+    eor r11, r19
+    ldi r19, 0x38
+    eor r12, r19
+    mov r19, r15
+    mov r22, r16
+    mov r9, r4
+    mov r13, r18
+    bst r19, 0
+    lsr r13
+    ror r9
+    ror r22
+    ror r19
+    bld r13, 7
+    add r23, r9
+    adc r10, r13
+    adc r11, r19
+    adc r12, r22
+    mov r19, r23
+    mov r22, r10
+    mov r9, r11
+    mov r13, r12
+    bst r19, 0
+    lsr r13
+    ror r9
+    ror r22
+    ror r19
+    bld r13, 7
+    eor r15, r9
+    eor r16, r13
+    eor r4, r19
+    eor r18, r22
+    ldi r19, 0x56
+    eor r23, r19
+    ldi r19, 0xda
+    eor r10, r19
+    ldi r19, 0xb4
+    eor r11, r19
+    ldi r19, 0x38
+    eor r12, r19
+    add r23, r15
+    adc r10, r16
+    adc r11, r4
+    adc r12, r18
+    clr r19
+    mov r22, r23
+    mov r9, r10
+    mov r13, r11
+    mov r14, r12
+    lsl r22
+    rol r9
     rol r13
-    adc r14, r18
-    add r0, r14
-    adc r1, r15
-    adc r16, r23
-    adc r5, r13
-    eor r6, r5
-    eor r7, r0
-    eor r12, r1
-    eor r19, r16
-    ldi r18, 0x38
-    eor r0, r18
-    ldi r18, 0x77
-    eor r1, r18
-    ldi r18, 0x4e
-    eor r16, r18
-    ldi r18, 0x32
-    eor r5, r18
-    movw r14, r6
-    mov r18, r12
-    mov r23, r19
-    bst r14, 0
-    lsr r23
-    ror r18
-    ror r15
-    ror r14
-    bld r23, 7
-    add r0, r18
-    adc r1, r23
-    adc r16, r14
-    adc r5, r15
-    movw r14, r0
-    mov r18, r16
-    mov r23, r5
-    bst r14, 0
-    lsr r23
-    ror r18
-    ror r15
-    ror r14
-    bld r23, 7
-    eor r6, r18
-    eor r7, r23
-    eor r12, r14
-    eor r19, r15
-    ldi r18, 0x38
-    eor r0, r18
-    ldi r18, 0x77
-    eor r1, r18
-    ldi r18, 0x4e
-    eor r16, r18
-    ldi r18, 0x32
-    eor r5, r18
-    add r0, r6
-    adc r1, r7
-    adc r16, r12
-    adc r5, r19
-    clr r18
-    movw r14, r0
-    mov r23, r16
-    mov r13, r5
-    lsl r14
-    rol r15
-    rol r23
+    rol r14
+    adc r22, r19
+    eor r15, r22
+    eor r16, r9
+    eor r4, r13
+    eor r18, r14
+    ldi r19, 0x56
+    eor r23, r19
+    ldi r19, 0xda
+    eor r10, r19
+    ldi r19, 0xb4
+    eor r11, r19
+    ldi r19, 0x38
+    eor r12, r19
+    add r23, r18
+    adc r10, r15
+    adc r11, r16
+    adc r12, r4
+    eor r15, r11
+    eor r16, r12
+    eor r4, r23
+    eor r18, r10
+    ldd r19, Z+15
+    /* round 3: state r23 r10 r11 r12 r15 r16 r4 r18; precomputed r19; constant r19 */
+    eor r23, r19
+    ldd r19, Z+16
+    eor r10, r19
+    ldd r19, Z+17
+    eor r11, r19
+    ldd r19, Z+18
+    eor r12, r19
+    ldd r19, Z+7
+    eor r15, r19
+    ldd r19, Z+8
+    eor r16, r19
+    ldd r19, Z+9
+    eor r4, r19
+    ldd r19, Z+10
+    eor r18, r19
+    clr r19
+    mov r22, r15
+    mov r9, r16
+    mov r13, r4
+    mov r14, r18
+    lsl r22
+    rol r9
     rol r13
-    adc r14, r18
-    eor r6, r14
-    eor r7, r15
-    eor r12, r23
-    eor r19, r13
-    ldi r18, 0x38
-    eor r0, r18
-    ldi r18, 0x77
-    eor r1, r18
-    ldi r18, 0x4e
-    eor r16, r18
-    ldi r18, 0x32
-    eor r5, r18
-    add r0, r19
-    adc r1, r6
-    adc r16, r7
-    adc r5, r12
-    eor r6, r16
-    eor r7, r5
-    eor r12, r0
-    eor r19, r1
-    ldd r18, Z+19
-    /* round 4: state r0 r1 r16 r5 r6 r7 r12 r19; precomputed r18; constant r18 */
-    eor r0, r18
-    ldd r18, Z+20
-    eor r1, r18
-    ldd r18, Z+21
-    eor r16, r18
-    ldd r18, Z+22
-    eor r5, r18
-    ld r18, -Z
-    eor r6, r18
-    ldd r18, Z+1
-    eor r7, r18
-    ldd r18, Z+2
-    eor r12, r18
-    ldd r18, Z+3
-    eor r19, r18
-    clr r18
-    movw r14, r6
-    mov r23, r12
-    mov r13, r19
-    lsl r14
-    rol r15
-    rol r23
+    rol r14
+    adc r22, r19
+    add r23, r22
+    adc r10, r9
+    adc r11, r13
+    adc r12, r14
+    eor r15, r12
+    eor r16, r23
+    eor r4, r10
+    eor r18, r11
+    ldi r19, 0x38
+    eor r23, r19
+    ldi r19, 0x77
+    eor r10, r19
+    ldi r19, 0x4e
+    eor r11, r19
+    ldi r19, 0x32
+    eor r12, r19
+    mov r19, r15
+    mov r22, r16
+    mov r9, r4
+    mov r13, r18
+    bst r19, 0
+    lsr r13
+    ror r9
+    ror r22
+    ror r19
+    bld r13, 7
+    add r23, r9
+    adc r10, r13
+    adc r11, r19
+    adc r12, r22
+    mov r19, r23
+    mov r22, r10
+    mov r9, r11
+    mov r13, r12
+    bst r19, 0
+    lsr r13
+    ror r9
+    ror r22
+    ror r19
+    bld r13, 7
+    eor r15, r9
+    eor r16, r13
+    eor r4, r19
+    eor r18, r22
+    ldi r19, 0x38
+    eor r23, r19
+    ldi r19, 0x77
+    eor r10, r19
+    ldi r19, 0x4e
+    eor r11, r19
+    ldi r19, 0x32
+    eor r12, r19
+    add r23, r15
+    adc r10, r16
+    adc r11, r4
+    adc r12, r18
+    clr r19
+    mov r22, r23
+    mov r9, r10
+    mov r13, r11
+    mov r14, r12
+    lsl r22
+    rol r9
     rol r13
-    adc r14, r18
-    add r0, r14
-    adc r1, r15
-    adc r16, r23
-    adc r5, r13
-    eor r6, r5
-    eor r7, r0
-    eor r12, r1
-    eor r19, r16
-    ldi r18, 0xeb
-    eor r0, r18
-    ldi r18, 0x85
-    eor r1, r18
-    ldi r18, 0x11
-    eor r16, r18
-    ldi r18, 0xbb
-    eor r5, r18
-    movw r14, r6
-    mov r18, r12
-    mov r23, r19
-    bst r14, 0
-    lsr r23
-    ror r18
-    ror r15
-    ror r14
-    bld r23, 7
-    add r0, r18
-    adc r1, r23
-    adc r16, r14
-    adc r5, r15
-    movw r14, r0
-    mov r18, r16
-    mov r23, r5
-    bst r14, 0
-    lsr r23
-    ror r18
-    ror r15
-    ror r14
-    bld r23, 7
-    eor r6, r18
-    eor r7, r23
-    eor r12, r14
-    eor r19, r15
-    ldi r18, 0xeb
-    eor r0, r18
-    ldi r18, 0x85
-    eor r1, r18
-    ldi r18, 0x11
-    eor r16, r18
-    ldi r18, 0xbb
-    eor r5, r18
-    add r0, r6
-    adc r1, r7
-    adc r16, r12
-    adc r5, r19
-    clr r18
-    movw r14, r0
-    mov r23, r16
-    mov r13, r5
-    lsl r14
-    rol r15
-    rol r23
+    rol r14
+    adc r22, r19
+    eor r15, r22
+    eor r16, r9
+    eor r4, r13
+    eor r18, r14
+    ldi r19, 0x38
+    eor r23, r19
+    ldi r19, 0x77
+    eor r10, r19
+    ldi r19, 0x4e
+    eor r11, r19
+    ldi r19, 0x32
+    eor r12, r19
+    add r23, r18
+    adc r10, r15
+    adc r11, r16
+    adc r12, r4
+    eor r15, r11
+    eor r16, r12
+    eor r4, r23
+    eor r18, r10
+    ldd r19, Z+19
+    /* round 4: state r23 r10 r11 r12 r15 r16 r4 r18; precomputed r19; constant r19 */
+    eor r23, r19
+    ldd r19, Z+20
+    eor r10, r19
+    ldd r19, Z+21
+    eor r11, r19
+    ldd r19, Z+22
+    eor r12, r19
+    ld r19, -Z
+    eor r15, r19
+    ldd r19, Z+1
+    eor r16, r19
+    ldd r19, Z+2
+    eor r4, r19
+    ldd r19, Z+3
+    eor r18, r19
+    clr r19
+    mov r22, r15
+    mov r9, r16
+    mov r13, r4
+    mov r14, r18
+    lsl r22
+    rol r9
     rol r13
-    adc r14, r18
-    eor r6, r14
-    eor r7, r15
-    eor r12, r23
-    eor r19, r13
-    ldi r18, 0xeb
-    eor r0, r18
-    ldi r18, 0x85
-    eor r1, r18
-    ldi r18, 0x11
-    eor r16, r18
-    ldi r18, 0xbb
-    eor r5, r18
-    add r0, r19
-    adc r1, r6
-    adc r16, r7
-    adc r5, r12
-    eor r6, r16
-    eor r7, r5
-    eor r12, r0
-    eor r19, r1
-    ldd r18, Z+24
-    /* round 5: state r0 r1 r16 r5 r6 r7 r12 r19; precomputed r18; constant r18 */
-    eor r0, r18
-    ldd r18, Z+25
-    eor r1, r18
-    ldd r18, Z+26
-    eor r16, r18
-    ldd r18, Z+27
-    eor r5, r18
-    ldd r18, Z+8
-    eor r6, r18
-    ldd r18, Z+9
-    eor r7, r18
-    ldd r18, Z+10
-    eor r12, r18
-    ldd r18, Z+11
-    eor r19, r18
-    clr r18
-    movw r14, r6
-    mov r23, r12
-    mov r13, r19
-    lsl r14
-    rol r15
-    rol r23
+    rol r14
+    adc r22, r19
+    add r23, r22
+    adc r10, r9
+    adc r11, r13
+    adc r12, r14
+    eor r15, r12
+    eor r16, r23
+    eor r4, r10
+    eor r18, r11
+    ldi r19, 0xeb
+    eor r23, r19
+    ldi r19, 0x85
+    eor r10, r19
+    ldi r19, 0x11
+    eor r11, r19
+    ldi r19, 0xbb
+    eor r12, r19
+    mov r19, r15
+    mov r22, r16
+    mov r9, r4
+    mov r13, r18
+    bst r19, 0
+    lsr r13
+    ror r9
+    ror r22
+    ror r19
+    bld r13, 7
+    add r23, r9
+    adc r10, r13
+    adc r11, r19
+    adc r12, r22
+    mov r19, r23
+    mov r22, r10
+    mov r9, r11
+    mov r13, r12
+    bst r19, 0
+    lsr r13
+    ror r9
+    ror r22
+    ror r19
+    bld r13, 7
+    eor r15, r9
+    eor r16, r13
+    eor r4, r19
+    eor r18, r22
+    ldi r19, 0xeb
+    eor r23, r19
+    ldi r19, 0x85
+    eor r10, r19
+    ldi r19, 0x11
+    eor r11, r19
+    ldi r19, 0xbb
+    eor r12, r19
+    add r23, r15
+    adc r10, r16
+    adc r11, r4
+    adc r12, r18
+    clr r19
+    mov r22, r23
+    mov r9, r10
+    mov r13, r11
+    mov r14, r12
+    lsl r22
+    rol r9
     rol r13
-    adc r14, r18
-    add r0, r14
-    adc r1, r15
-    adc r16, r23
-    adc r5, r13
-    eor r6, r5
-    eor r7, r0
-    eor r12, r1
-    eor r19, r16
-    ldi r18, 0x62
-    eor r0, r18
-    ldi r18, 0x51
-    eor r1, r18
-    ldi r18, 0xe1
-    eor r16, r18
-    ldi r18, 0xb7
-    eor r5, r18
-    movw r14, r6
-    mov r18, r12
-    mov r23, r19
-    bst r14, 0
-    lsr r23
-    ror r18
-    ror r15
-    ror r14
-    bld r23, 7
-    add r0, r18
-    adc r1, r23
-    adc r16, r14
-    adc r5, r15
-    movw r14, r0
-    mov r18, r16
-    mov r23, r5
-    bst r14, 0
-    lsr r23
-    ror r18
-    ror r15
-    ror r14
-    bld r23, 7
-    eor r6, r18
-    eor r7, r23
-    eor r12, r14
-    eor r19, r15
-    ldi r18, 0x62
-    eor r0, r18
-    ldi r18, 0x51
-    eor r1, r18
-    ldi r18, 0xe1
-    eor r16, r18
-    ldi r18, 0xb7
-    eor r5, r18
-    add r0, r6
-    adc r1, r7
-    adc r16, r12
-    adc r5, r19
-    clr r18
-    movw r14, r0
-    mov r23, r16
-    mov r13, r5
-    lsl r14
-    rol r15
-    rol r23
+    rol r14
+    adc r22, r19
+    eor r15, r22
+    eor r16, r9
+    eor r4, r13
+    eor r18, r14
+    ldi r19, 0xeb
+    eor r23, r19
+    ldi r19, 0x85
+    eor r10, r19
+    ldi r19, 0x11
+    eor r11, r19
+    ldi r19, 0xbb
+    eor r12, r19
+    add r23, r18
+    adc r10, r15
+    adc r11, r16
+    adc r12, r4
+    eor r15, r11
+    eor r16, r12
+    eor r4, r23
+    eor r18, r10
+    ldd r19, Z+24
+    /* round 5: state r23 r10 r11 r12 r15 r16 r4 r18; precomputed r19; constant r19 */
+    eor r23, r19
+    ldd r19, Z+25
+    eor r10, r19
+    ldd r19, Z+26
+    eor r11, r19
+    ldd r19, Z+27
+    eor r12, r19
+    ldd r19, Z+8
+    eor r15, r19
+    ldd r19, Z+9
+    eor r16, r19
+    ldd r19, Z+10
+    eor r4, r19
+    ldd r19, Z+11
+    eor r18, r19
+    clr r19
+    mov r22, r15
+    mov r9, r16
+    mov r13, r4
+    mov r14, r18
+    lsl r22
+    rol r9
     rol r13
-    adc r14, r18
-    eor r6, r14
-    eor r7, r15
-    eor r12, r23
-    eor r19, r13
-    ldi r18, 0x62
-    eor r0, r18
-    ldi r18, 0x51
-    eor r1, r18
-    ldi r18, 0xe1
-    eor r16, r18
-    ldi r18, 0xb7
-    eor r5, r18
-    add r0, r19
-    adc r1, r6
-    adc r16, r7
-    adc r5, r12
-    eor r6, r16
-    eor r7, r5
-    eor r12, r0
-    eor r19, r1
-    ldd r18, Z+28
-    /* round 6: state r0 r1 r16 r5 r6 r7 r12 r19; precomputed r18; constant r18 */
-    eor r0, r18
-    ldd r18, Z+29
-    eor r1, r18
-    ldd r18, Z+30
-    eor r16, r18
-    ldd r18, Z+31
-    eor r5, r18
-    ld r18, Z+
-    eor r6, r18
-    ld r18, Z
-    eor r7, r18
-    ldd r18, Z+1
-    eor r12, r18
-    ldd r18, Z+2
-    eor r19, r18
-    clr r18
-    movw r14, r6
-    mov r23, r12
-    mov r13, r19
-    lsl r14
-    rol r15
-    rol r23
+    rol r14
+    adc r22, r19
+    add r23, r22
+    adc r10, r9
+    adc r11, r13
+    adc r12, r14
+    eor r15, r12
+    eor r16, r23
+    eor r4, r10
+    eor r18, r11
+    ldi r19, 0x62
+    eor r23, r19
+    ldi r19, 0x51
+    eor r10, r19
+    ldi r19, 0xe1
+    eor r11, r19
+    ldi r19, 0xb7
+    eor r12, r19
+    mov r19, r15
+    mov r22, r16
+    mov r9, r4
+    mov r13, r18
+    bst r19, 0
+    lsr r13
+    ror r9
+    ror r22
+    ror r19
+    bld r13, 7
+    add r23, r9
+    adc r10, r13
+    adc r11, r19
+    adc r12, r22
+    mov r19, r23
+    mov r22, r10
+    mov r9, r11
+    mov r13, r12
+    bst r19, 0
+    lsr r13
+    ror r9
+    ror r22
+    ror r19
+    bld r13, 7
+    eor r15, r9
+    eor r16, r13
+    eor r4, r19
+    eor r18, r22
+    ldi r19, 0x62
+    eor r23, r19
+    ldi r19, 0x51
+    eor r10, r19
+    ldi r19, 0xe1
+    eor r11, r19
+    ldi r19, 0xb7
+    eor r12, r19
+    add r23, r15
+    adc r10, r16
+    adc r11, r4
+    adc r12, r18
+    clr r19
+    mov r22, r23
+    mov r9, r10
+    mov r13, r11
+    mov r14, r12
+    lsl r22
+    rol r9
     rol r13
-    adc r14, r18
-    add r0, r14
-    adc r1, r15
-    adc r16, r23
-    adc r5, r13
-    eor r6, r5
-    eor r7, r0
-    eor r12, r1
-    eor r19, r16
-    ldi r18, 0x80
-    eor r0, r18
-    ldi r18, 0x58
-    eor r1, r18
-    ldi r18, 0x71
-    eor r16, r18
-    ldi r18, 0xbf
-    eor r5, r18
-    movw r14, r6
-    mov r18, r12
-    mov r23, r19
-    bst r14, 0
-    lsr r23
-    ror r18
-    ror r15
-    ror r14
-    bld r23, 7
-    add r0, r18
-    adc r1, r23
-    adc r16, r14
-    adc r5, r15
-    movw r14, r0
-    mov r18, r16
-    mov r23, r5
-    bst r14, 0
-    lsr r23
-    ror r18
-    ror r15
-    ror r14
-    bld r23, 7
-    eor r6, r18
-    eor r7, r23
-    eor r12, r14
-    eor r19, r15
-    ldi r18, 0x80
-    eor r0, r18
-    ldi r18, 0x58
-    eor r1, r18
-    ldi r18, 0x71
-    eor r16, r18
-    ldi r18, 0xbf
-    eor r5, r18
-    add r0, r6
-    adc r1, r7
-    adc r16, r12
-    adc r5, r19
-    clr r18
-    movw r14, r0
-    mov r23, r16
-    mov r13, r5
-    lsl r14
-    rol r15
-    rol r23
+    rol r14
+    adc r22, r19
+    eor r15, r22
+    eor r16, r9
+    eor r4, r13
+    eor r18, r14
+    ldi r19, 0x62
+    eor r23, r19
+    ldi r19, 0x51
+    eor r10, r19
+    ldi r19, 0xe1
+    eor r11, r19
+    ldi r19, 0xb7
+    eor r12, r19
+    add r23, r18
+    adc r10, r15
+    adc r11, r16
+    adc r12, r4
+    eor r15, r11
+    eor r16, r12
+    eor r4, r23
+    eor r18, r10
+    ldd r19, Z+28
+    /* round 6: state r23 r10 r11 r12 r15 r16 r4 r18; precomputed r19; constant r19 */
+    eor r23, r19
+    ldd r19, Z+29
+    eor r10, r19
+    ldd r19, Z+30
+    eor r11, r19
+    ldd r19, Z+31
+    eor r12, r19
+    ld r19, Z+
+    eor r15, r19
+    ld r19, Z
+    eor r16, r19
+    ldd r19, Z+1
+    eor r4, r19
+    ldd r19, Z+2
+    eor r18, r19
+    clr r19
+    mov r22, r15
+    mov r9, r16
+    mov r13, r4
+    mov r14, r18
+    lsl r22
+    rol r9
     rol r13
-    adc r14, r18
-    eor r6, r14
-    eor r7, r15
-    eor r12, r23
-    eor r19, r13
-    ldi r18, 0x80
-    eor r0, r18
-    ldi r18, 0x58
-    eor r1, r18
-    ldi r18, 0x71
-    eor r16, r18
-    ldi r18, 0xbf
-    eor r5, r18
-    add r0, r19
-    adc r1, r6
-    adc r16, r7
-    adc r5, r12
-    eor r6, r16
-    eor r7, r5
-    eor r12, r0
-    eor r19, r1
-    ldd r18, Z+31
-    /* round 7: state r0 r1 r16 r5 r6 r7 r12 r19; precomputed r18; constant r18 */
-    eor r0, r18
-    ldd r18, Z+32
-    eor r1, r18
-    ldd r18, Z+33
-    eor r16, r18
-    ldd r18, Z+34
-    eor r5, r18
-    ldd r18, Z+7
-    eor r6, r18
-    ldd r18, Z+8
-    eor r7, r18
-    ldd r18, Z+9
-    eor r12, r18
-    ldd r18, Z+10
-    eor r19, r18
-    clr r18
-    movw r14, r6
-    mov r23, r12
-    mov r13, r19
-    lsl r14
-    rol r15
-    rol r23
+    rol r14
+    adc r22, r19
+    add r23, r22
+    adc r10, r9
+    adc r11, r13
+    adc r12, r14
+    eor r15, r12
+    eor r16, r23
+    eor r4, r10
+    eor r18, r11
+    ldi r19, 0x80
+    eor r23, r19
+    ldi r19, 0x58
+    eor r10, r19
+    ldi r19, 0x71
+    eor r11, r19
+    ldi r19, 0xbf
+    eor r12, r19
+    mov r19, r15
+    mov r22, r16
+    mov r9, r4
+    mov r13, r18
+    bst r19, 0
+    lsr r13
+    ror r9
+    ror r22
+    ror r19
+    bld r13, 7
+    add r23, r9
+    adc r10, r13
+    adc r11, r19
+    adc r12, r22
+    mov r19, r23
+    mov r22, r10
+    mov r9, r11
+    mov r13, r12
+    bst r19, 0
+    lsr r13
+    ror r9
+    ror r22
+    ror r19
+    bld r13, 7
+    eor r15, r9
+    eor r16, r13
+    eor r4, r19
+    eor r18, r22
+    ldi r19, 0x80
+    eor r23, r19
+    ldi r19, 0x58
+    eor r10, r19
+    ldi r19, 0x71
+    eor r11, r19
+    ldi r19, 0xbf
+    eor r12, r19
+    add r23, r15
+    adc r10, r16
+    adc r11, r4
+    adc r12, r18
+    clr r19
+    mov r22, r23
+    mov r9, r10
+    mov r13, r11
+    mov r14, r12
+    lsl r22
+    rol r9
     rol r13
-    adc r14, r18
-    add r0, r14
-    adc r1, r15
-    adc r16, r23
-    adc r5, r13
-    eor r6, r5
-    eor r7, r0
-    eor r12, r1
-    eor r19, r16
-    ldi r18, 0x56
-    eor r0, r18
-    ldi r18, 0xda
-    eor r1, r18
-    ldi r18, 0xb4
-    eor r16, r18
-    ldi r18, 0x38
-    eor r5, r18
-    movw r14, r6
-    mov r18, r12
-    mov r23, r19
-    bst r14, 0
-    lsr r23
-    ror r18
-    ror r15
-    ror r14
-    bld r23, 7
-    add r0, r18
-    adc r1, r23
-    adc r16, r14
-    adc r5, r15
-    movw r14, r0
-    mov r18, r16
-    mov r23, r5
-    bst r14, 0
-    lsr r23
-    ror r18
-    ror r15
-    ror r14
-    bld r23, 7
-    eor r6, r18
-    eor r7, r23
-    eor r12, r14
-    eor r19, r15
-    ldi r18, 0x56
-    eor r0, r18
-    ldi r18, 0xda
-    eor r1, r18
-    ldi r18, 0xb4
-    eor r16, r18
-    ldi r18, 0x38
-    eor r5, r18
-    add r0, r6
-    adc r1, r7
-    adc r16, r12
-    adc r5, r19
-    clr r18
-    movw r14, r0
-    mov r23, r16
-    mov r13, r5
-    lsl r14
-    rol r15
-    rol r23
+    rol r14
+    adc r22, r19
+    eor r15, r22
+    eor r16, r9
+    eor r4, r13
+    eor r18, r14
+    ldi r19, 0x80
+    eor r23, r19
+    ldi r19, 0x58
+    eor r10, r19
+    ldi r19, 0x71
+    eor r11, r19
+    ldi r19, 0xbf
+    eor r12, r19
+    add r23, r18
+    adc r10, r15
+    adc r11, r16
+    adc r12, r4
+    eor r15, r11
+    eor r16, r12
+    eor r4, r23
+    eor r18, r10
+    ldd r19, Z+31
+    /* round 7: state r23 r10 r11 r12 r15 r16 r4 r18; precomputed r19; constant r19 */
+    eor r23, r19
+    ldd r19, Z+32
+    eor r10, r19
+    ldd r19, Z+33
+    eor r11, r19
+    ldd r19, Z+34
+    eor r12, r19
+    ldd r19, Z+7
+    eor r15, r19
+    ldd r19, Z+8
+    eor r16, r19
+    ldd r19, Z+9
+    eor r4, r19
+    ldd r19, Z+10
+    eor r18, r19
+    clr r19
+    mov r22, r15
+    mov r9, r16
+    mov r13, r4
+    mov r14, r18
+    lsl r22
+    rol r9
     rol r13
-    adc r14, r18
-    eor r6, r14
-    eor r7, r15
-    eor r12, r23
-    eor r19, r13
-    ldi r18, 0x56
-    eor r0, r18
-    ldi r18, 0xda
-    eor r1, r18
-    ldi r18, 0xb4
-    eor r16, r18
-    ldi r18, 0x38
-    eor r5, r18
-    add r0, r19
-    adc r1, r6
-    adc r16, r7
-    adc r5, r12
-    eor r6, r16
-    eor r7, r5
-    eor r12, r0
-    eor r19, r1
-    ldd r18, Z+35
-    /* round 8: state r0 r1 r16 r5 r6 r7 r12 r19; precomputed r18; constant r18 */
-    eor r0, r18
-    ldd r18, Z+36
-    eor r1, r18
-    ldd r18, Z+37
-    eor r16, r18
-    ldd r18, Z+38
-    eor r5, r18
-    ld r18, -Z
-    eor r6, r18
-    ldd r18, Z+1
-    eor r7, r18
-    ldd r18, Z+2
-    eor r12, r18
-    ldd r18, Z+3
-    eor r19, r18
-    clr r18
-    movw r14, r6
-    mov r23, r12
-    mov r13, r19
-    lsl r14
-    rol r15
-    rol r23
+    rol r14
+    adc r22, r19
+    add r23, r22
+    adc r10, r9
+    adc r11, r13
+    adc r12, r14
+    eor r15, r12
+    eor r16, r23
+    eor r4, r10
+    eor r18, r11
+    ldi r19, 0x56
+    eor r23, r19
+    ldi r19, 0xda
+    eor r10, r19
+    ldi r19, 0xb4
+    eor r11, r19
+    ldi r19, 0x38
+    eor r12, r19
+    mov r19, r15
+    mov r22, r16
+    mov r9, r4
+    mov r13, r18
+    bst r19, 0
+    lsr r13
+    ror r9
+    ror r22
+    ror r19
+    bld r13, 7
+    add r23, r9
+    adc r10, r13
+    adc r11, r19
+    adc r12, r22
+    mov r19, r23
+    mov r22, r10
+    mov r9, r11
+    mov r13, r12
+    bst r19, 0
+    lsr r13
+    ror r9
+    ror r22
+    ror r19
+    bld r13, 7
+    eor r15, r9
+    eor r16, r13
+    eor r4, r19
+    eor r18, r22
+    ldi r19, 0x56
+    eor r23, r19
+    ldi r19, 0xda
+    eor r10, r19
+    ldi r19, 0xb4
+    eor r11, r19
+    ldi r19, 0x38
+    eor r12, r19
+    add r23, r15
+    adc r10, r16
+    adc r11, r4
+    adc r12, r18
+    clr r19
+    mov r22, r23
+    mov r9, r10
+    mov r13, r11
+    mov r14, r12
+    lsl r22
+    rol r9
     rol r13
-    adc r14, r18
-    add r0, r14
-    adc r1, r15
-    adc r16, r23
-    adc r5, r13
-    eor r6, r5
-    eor r7, r0
-    eor r12, r1
-    eor r19, r16
-    ldi r18, 0x38
-    eor r0, r18
-    ldi r18, 0x77
-    eor r1, r18
-    ldi r18, 0x4e
-    eor r16, r18
-    ldi r18, 0x32
-    eor r5, r18
-    movw r14, r6
-    mov r18, r12
-    mov r23, r19
-    bst r14, 0
-    lsr r23
-    ror r18
-    ror r15
-    ror r14
-    bld r23, 7
-    add r0, r18
-    adc r1, r23
-    adc r16, r14
-    adc r5, r15
-    movw r14, r0
-    mov r18, r16
-    mov r23, r5
-    bst r14, 0
-    lsr r23
-    ror r18
-    ror r15
-    ror r14
-    bld r23, 7
-    eor r6, r18
-    eor r7, r23
-    eor r12, r14
-    eor r19, r15
-    ldi r18, 0x38
-    eor r0, r18
-    ldi r18, 0x77
-    eor r1, r18
-    ldi r18, 0x4e
-    eor r16, r18
-    ldi r18, 0x32
-    eor r5, r18
-    add r0, r6
-    adc r1, r7
-    adc r16, r12
-    adc r5, r19
-    clr r18
-    movw r14, r0
-    mov r23, r16
-    mov r13, r5
-    lsl r14
-    rol r15
-    rol r23
+    rol r14
+    adc r22, r19
+    eor r15, r22
+    eor r16, r9
+    eor r4, r13
+    eor r18, r14
+    ldi r19, 0x56
+    eor r23, r19
+    ldi r19, 0xda
+    eor r10, r19
+    ldi r19, 0xb4
+    eor r11, r19
+    ldi r19, 0x38
+    eor r12, r19
+    add r23, r18
+    adc r10, r15
+    adc r11, r16
+    adc r12, r4
+    eor r15, r11
+    eor r16, r12
+    eor r4, r23
+    eor r18, r10
+    ldd r19, Z+35
+    /* round 8: state r23 r10 r11 r12 r15 r16 r4 r18; precomputed r19; constant r19 */
+    eor r23, r19
+    ldd r19, Z+36
+    eor r10, r19
+    ldd r19, Z+37
+    eor r11, r19
+    ldd r19, Z+38
+    eor r12, r19
+    ld r19, -Z
+    eor r15, r19
+    ldd r19, Z+1
+    eor r16, r19
+    ldd r19, Z+2
+    eor r4, r19
+    ldd r19, Z+3
+    eor r18, r19
+    clr r19
+    mov r22, r15
+    mov r9, r16
+    mov r13, r4
+    mov r14, r18
+    lsl r22
+    rol r9
     rol r13
-    adc r14, r18
-    eor r6, r14
-    eor r7, r15
-    eor r12, r23
-    eor r19, r13
-    ldi r18, 0x38
-    eor r0, r18
-    ldi r18, 0x77
-    eor r1, r18
-    ldi r18, 0x4e
-    eor r16, r18
-    ldi r18, 0x32
-    eor r5, r18
-    add r0, r19
-    adc r1, r6
-    adc r16, r7
-    adc r5, r12
-    eor r6, r16
-    eor r7, r5
-    eor r12, r0
-    eor r19, r1
-    ldd r18, Z+40
-    /* round 9: state r0 r1 r16 r5 r6 r7 r12 r19; precomputed r18; constant r18 */
-    eor r0, r18
-    ldd r18, Z+41
-    eor r1, r18
-    ldd r18, Z+42
-    eor r16, r18
-    ldd r18, Z+43
-    eor r5, r18
-    ldd r18, Z+8
-    eor r6, r18
-    ldd r18, Z+9
-    eor r7, r18
-    ldd r18, Z+10
-    eor r12, r18
-    ldd r18, Z+11
-    eor r19, r18
-    clr r18
-    movw r14, r6
-    mov r23, r12
-    mov r13, r19
-    lsl r14
-    rol r15
-    rol r23
+    rol r14
+    adc r22, r19
+    add r23, r22
+    adc r10, r9
+    adc r11, r13
+    adc r12, r14
+    eor r15, r12
+    eor r16, r23
+    eor r4, r10
+    eor r18, r11
+    ldi r19, 0x38
+    eor r23, r19
+    ldi r19, 0x77
+    eor r10, r19
+    ldi r19, 0x4e
+    eor r11, r19
+    ldi r19, 0x32
+    eor r12, r19
+    mov r19, r15
+    mov r22, r16
+    mov r9, r4
+    mov r13, r18
+    bst r19, 0
+    lsr r13
+    ror r9
+    ror r22
+    ror r19
+    bld r13, 7
+    add r23, r9
+    adc r10, r13
+    adc r11, r19
+    adc r12, r22
+    mov r19, r23
+    mov r22, r10
+    mov r9, r11
+    mov r13, r12
+    bst r19, 0
+    lsr r13
+    ror r9
+    ror r22
+    ror r19
+    bld r13, 7
+    eor r15, r9
+    eor r16, r13
+    eor r4, r19
+    eor r18, r22
+    ldi r19, 0x38
+    eor r23, r19
+    ldi r19, 0x77
+    eor r10, r19
+    ldi r19, 0x4e
+    eor r11, r19
+    ldi r19, 0x32
+    eor r12, r19
+    add r23, r15
+    adc r10, r16
+    adc r11, r4
+    adc r12, r18
+    clr r19
+    mov r22, r23
+    mov r9, r10
+    mov r13, r11
+    mov r14, r12
+    lsl r22
+    rol r9
     rol r13
-    adc r14, r18
-    add r0, r14
-    adc r1, r15
-    adc r16, r23
-    adc r5, r13
-    eor r6, r5
-    eor r7, r0
-    eor r12, r1
-    eor r19, r16
-    ldi r18, 0xeb
-    eor r0, r18
-    ldi r18, 0x85
-    eor r1, r18
-    ldi r18, 0x11
-    eor r16, r18
-    ldi r18, 0xbb
-    eor r5, r18
-    movw r14, r6
-    mov r18, r12
-    mov r23, r19
-    bst r14, 0
-    lsr r23
-    ror r18
-    ror r15
-    ror r14
-    bld r23, 7
-    add r0, r18
-    adc r1, r23
-    adc r16, r14
-    adc r5, r15
-    movw r14, r0
-    mov r18, r16
-    mov r23, r5
-    bst r14, 0
-    lsr r23
-    ror r18
-    ror r15
-    ror r14
-    bld r23, 7
-    eor r6, r18
-    eor r7, r23
-    eor r12, r14
-    eor r19, r15
-    ldi r18, 0xeb
-    eor r0, r18
-    ldi r18, 0x85
-    eor r1, r18
-    ldi r18, 0x11
-    eor r16, r18
-    ldi r18, 0xbb
-    eor r5, r18
-    add r0, r6
-    adc r1, r7
-    adc r16, r12
-    adc r5, r19
-    clr r18
-    movw r14, r0
-    mov r23, r16
-    mov r13, r5
-    lsl r14
-    rol r15
-    rol r23
+    rol r14
+    adc r22, r19
+    eor r15, r22
+    eor r16, r9
+    eor r4, r13
+    eor r18, r14
+    ldi r19, 0x38
+    eor r23, r19
+    ldi r19, 0x77
+    eor r10, r19
+    ldi r19, 0x4e
+    eor r11, r19
+    ldi r19, 0x32
+    eor r12, r19
+    add r23, r18
+    adc r10, r15
+    adc r11, r16
+    adc r12, r4
+    eor r15, r11
+    eor r16, r12
+    eor r4, r23
+    eor r18, r10
+    ldd r19, Z+40
+    /* round 9: state r23 r10 r11 r12 r15 r16 r4 r18; precomputed r19; constant r19 */
+    eor r23, r19
+    ldd r19, Z+41
+    eor r10, r19
+    ldd r19, Z+42
+    eor r11, r19
+    ldd r19, Z+43
+    eor r12, r19
+    ldd r19, Z+8
+    eor r15, r19
+    ldd r19, Z+9
+    eor r16, r19
+    ldd r19, Z+10
+    eor r4, r19
+    ldd r19, Z+11
+    eor r18, r19
+    clr r19
+    mov r22, r15
+    mov r9, r16
+    mov r13, r4
+    mov r14, r18
+    lsl r22
+    rol r9
     rol r13
-    adc r14, r18
-    eor r6, r14
-    eor r7, r15
-    eor r12, r23
-    eor r19, r13
-    ldi r18, 0xeb
-    eor r0, r18
-    ldi r18, 0x85
-    eor r1, r18
-    ldi r18, 0x11
-    eor r16, r18
-    ldi r18, 0xbb
-    eor r5, r18
-    add r0, r19
-    adc r1, r6
-    adc r16, r7
-    adc r5, r12
-    eor r6, r16
-    eor r7, r5
-    eor r12, r0
-    eor r19, r1
-    ldd r18, Z+44
-    eor r0, r18
-    ldd r18, Z+45
-    eor r1, r18
-    ldd r18, Z+46
-    eor r16, r18
-    ldd r18, Z+47
-    eor r5, r18
-    ld r18, Z+
-    eor r6, r18
-    ld r18, Z+
-    eor r7, r18
-    ld r18, Z+
-    eor r12, r18
+    rol r14
+    adc r22, r19
+    add r23, r22
+    adc r10, r9
+    adc r11, r13
+    adc r12, r14
+    eor r15, r12
+    eor r16, r23
+    eor r4, r10
+    eor r18, r11
+    ldi r19, 0xeb
+    eor r23, r19
+    ldi r19, 0x85
+    eor r10, r19
+    ldi r19, 0x11
+    eor r11, r19
+    ldi r19, 0xbb
+    eor r12, r19
+    mov r19, r15
+    mov r22, r16
+    mov r9, r4
+    mov r13, r18
+    bst r19, 0
+    lsr r13
+    ror r9
+    ror r22
+    ror r19
+    bld r13, 7
+    add r23, r9
+    adc r10, r13
+    adc r11, r19
+    adc r12, r22
+    mov r19, r23
+    mov r22, r10
+    mov r9, r11
+    mov r13, r12
+    bst r19, 0
+    lsr r13
+    ror r9
+    ror r22
+    ror r19
+    bld r13, 7
+    eor r15, r9
+    eor r16, r13
+    eor r4, r19
+    eor r18, r22
+    ldi r19, 0xeb
+    eor r23, r19
+    ldi r19, 0x85
+    eor r10, r19
+    ldi r19, 0x11
+    eor r11, r19
+    ldi r19, 0xbb
+    eor r12, r19
+    add r23, r15
+    adc r10, r16
+    adc r11, r4
+    adc r12, r18
+    clr r19
+    mov r22, r23
+    mov r9, r10
+    mov r13, r11
+    mov r14, r12
+    lsl r22
+    rol r9
+    rol r13
+    rol r14
+    adc r22, r19
+    eor r15, r22
+    eor r16, r9
+    eor r4, r13
+    eor r18, r14
+    ldi r19, 0xeb
+    eor r23, r19
+    ldi r19, 0x85
+    eor r10, r19
+    ldi r19, 0x11
+    eor r11, r19
+    ldi r19, 0xbb
+    eor r12, r19
+    add r23, r18
+    adc r10, r15
+    adc r11, r16
+    adc r12, r4
+    eor r15, r11
+    eor r16, r12
+    eor r4, r23
+    eor r18, r10
+    ldd r19, Z+44
+    eor r23, r19
+    ldd r19, Z+45
+    eor r10, r19
+    ldd r19, Z+46
+    eor r11, r19
+    ldd r19, Z+47
+    eor r12, r19
+    ld r19, Z+
+    eor r15, r19
+    ld r19, Z+
+    eor r16, r19
+    ld r19, Z+
+    eor r4, r19
     ld r30, Z
-    eor r19, r30
+    eor r18, r30
     movw r30, r20
-    ld r18, Z+
+    ld r19, Z+
     ld r20, Z+
     ld r21, Z+
-    ld r23, Z+
-    eor r0, r18
-    st X+, r0
-    eor r1, r20
-    st X+, r1
-    eor r16, r21
-    st X+, r16
-    eor r5, r23
-    st X+, r5
-    ld r18, Z+
-    ld r20, Z+
-    ld r21, Z+
-    ld r23, Z+
-    eor r6, r18
-    st X+, r6
-    eor r7, r20
-    st X+, r7
-    eor r12, r21
+    ld r22, Z+
+    eor r23, r19
+    st X+, r23
+    eor r10, r20
+    st X+, r10
+    eor r11, r21
+    st X+, r11
+    eor r12, r22
     st X+, r12
-    eor r19, r23
-    st X+, r19
+    ld r19, Z+
+    ld r20, Z+
+    ld r21, Z+
+    ld r22, Z+
+    eor r15, r19
+    st X+, r15
+    eor r16, r20
+    st X+, r16
+    eor r4, r21
+    st X+, r4
+    eor r18, r22
+    st X+, r18
     subi r24, 0xff
     sbci r17, 0xff
     movw r18, r2
     subi r18, 0x8
     sbci r19, 0x0
     movw r20, r30
-    mov r30, r4
-    mov r31, r22
+    mov r30, r1
     movw r2, r18
-    ldd r18, Y+17
-    cp r2, r18
-    cpc r3, r11
-    brlo .Lcrax_s_10_ctr_past6
-    rjmp .Lcrax_s_10_ctr_loop5
-.Lcrax_s_10_ctr_past6:
-    clr r18
-    ldi r19, 0x8
-    ldd r22, Y+8
-    ldd r23, Y+9
-    cp r22, r19
-    cpc r23, r18
-    brsh .Lcrax_s_10_ctr_done7
+    ldd r31, Y+16
+    cp r2, r25
+    cpc r3, r8
+    brlo .Lcrax_s_10_ctr_past7
+    rjmp .Lcrax_s_10_ctr_loop6
+.Lcrax_s_10_ctr_past7:
+    ldi r18, 0x8
+    clr r19
+    ldd r22, Y+9
+    ldd r23, Y+10
+    cp r22, r18
+    cpc r23, r19
+    brsh .Lcrax_s_10_ctr_done8
     mov r18, r28
-    subi r18, 0xee
+    subi r18, 0xef
     mov r19, r29
-    cpi r28, 0xee
+    cpi r28, 0xef
     sbci r19, 0xff
     clr r25
     mov r16, r25
-    ldd r0, Y+6
-    ldd r1, Y+7
-.Lcrax_s_10_ctr_loop8:
+    ldd r0, Y+11
+    ldd r1, Y+12
+.Lcrax_s_10_ctr_loop9:
     movw r30, r18
     add r30, r25
     adc r31, r16
@@ -3957,56 +3999,59 @@ crax_s_10_ctr:
     sbci r16, 0xff
     cp r25, r22
     cpc r16, r23
-    brne .Lcrax_s_10_ctr_loop8
-.Lcrax_s_10_ctr_done7:
-    ldd r18, Y+11
-    ldd r19, Y+10
-    add r2, r18
-    adc r3, r19
-    ldd r30, Y+12
-    ldd r31, Y+13
-    st Z, r24
-    clr r18
-    ldi r19, 0x1
-    cp r24, r18
-    cpc r17, r19
-    brne .Lcrax_s_10_ctr_done9
-    ldi r18, 0x7
-    clr r19
-    mov r23, r19
-    ldd r24, Y+3
-    ldd r1, Y+4
-.Lcrax_s_10_ctr_loop10:
-    subi r18, 0x1
-    sbci r23, 0x0
-    mov r30, r24
-    mov r31, r1
-    add r30, r18
-    adc r31, r23
-    ld r22, Z
-    inc r22
-    st Z, r22
-    clr r25
-    cp r22, r25
-    cpc r25, r25
-    breq .Lcrax_s_10_ctr_done11
-    clr r23
-    mov r18, r23
-.Lcrax_s_10_ctr_done11:
-    cp r18, r19
-    cpc r23, r19
-    brne .Lcrax_s_10_ctr_loop10
-.Lcrax_s_10_ctr_done9:
+    brne .Lcrax_s_10_ctr_loop9
+.Lcrax_s_10_ctr_done8:
     movw r22, r26
     movw r18, r2
+    ldd r25, Y+8
+    cp r18, r25
+    cpc r19, r25
+    breq .Lcrax_s_10_ctr_past10
+    rjmp .Lcrax_s_10_ctr_loop3
+.Lcrax_s_10_ctr_past10:
+.Lcrax_s_10_ctr_done3:
+    ldd r30, Y+3
+    ldd r31, Y+4
+    std Z+7, r24
+    clr r18
+    ldi r19, 0x1
+    movw r0, r30
+    cp r24, r18
+    cpc r17, r19
+    brne .Lcrax_s_10_ctr_done12
+    ldi r18, 0x7
+    clr r19
+    mov r25, r19
+.Lcrax_s_10_ctr_loop13:
+    subi r18, 0x1
+    sbci r25, 0x0
+    movw r30, r0
+    add r30, r18
+    adc r31, r25
+    ld r24, Z
+    inc r24
+    st Z, r24
+    clr r26
+    cp r24, r26
+    cpc r26, r26
+    breq .Lcrax_s_10_ctr_done14
+    clr r25
+    mov r18, r25
+.Lcrax_s_10_ctr_done14:
+    cp r18, r19
+    cpc r25, r19
+    brne .Lcrax_s_10_ctr_loop13
+.Lcrax_s_10_ctr_done12:
     ldd r0, Y+5
+    ldd r18, Y+6
+    ldd r19, Y+7
     cp r18, r0
     cpc r19, r0
-    breq .Lcrax_s_10_ctr_past12
+    breq .Lcrax_s_10_ctr_past15
     rjmp .Lcrax_s_10_ctr_loop1
-.Lcrax_s_10_ctr_past12:
+.Lcrax_s_10_ctr_past15:
 .Lcrax_s_10_ctr_done1:
-    adiw r28, 25
+    adiw r28, 24
     in r0, 0x3f
     cli
     out 0x3e, r29
@@ -6632,7 +6677,7 @@ crax_s_10_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in r25:r24, s in r23:r22, out in r21:r20, in in r19:r18, length in r17:r16.
- * Stack: 61 bytes.
+ * Stack: 60 bytes.
  */
     .section .text.crax_s_10_ctr_update, "ax", %progbits
     .global crax_s_10_ctr_update
@@ -6945,7 +6990,7 @@ crax_s_10_wipe_state:
 /* uint32_t crax_s_10_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 138 bytes.
+ * Stack: 137 bytes.
  */
     .section .text.crax_s_10_selftest, "ax", %progbits
     .global crax_s_10_selftest
@@ -7401,32 +7446,32 @@ crax_s_10_table0:
     .size crax_s_10_table0, . - crax_s_10_table0
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global crax_s_10_set_encrypt_key_640a03ec
-    .set crax_s_10_set_encrypt_key_640a03ec, crax_s_10_set_encrypt_key
-    .global crax_s_10_encrypt_640a03ec
-    .set crax_s_10_encrypt_640a03ec, crax_s_10_encrypt
-    .global crax_s_10_encrypt_blocks_640a03ec
-    .set crax_s_10_encrypt_blocks_640a03ec, crax_s_10_encrypt_blocks
-    .global crax_s_10_ctr_640a03ec
-    .set crax_s_10_ctr_640a03ec, crax_s_10_ctr
-    .global crax_s_10_set_decrypt_key_640a03ec
-    .set crax_s_10_set_decrypt_key_640a03ec, crax_s_10_set_decrypt_key
-    .global crax_s_10_decrypt_640a03ec
-    .set crax_s_10_decrypt_640a03ec, crax_s_10_decrypt
-    .global crax_s_10_decrypt_blocks_640a03ec
-    .set crax_s_10_decrypt_blocks_640a03ec, crax_s_10_decrypt_blocks
-    .global crax_s_10_ctr_init_640a03ec
-    .set crax_s_10_ctr_init_640a03ec, crax_s_10_ctr_init
-    .global crax_s_10_ctr_update_640a03ec
-    .set crax_s_10_ctr_update_640a03ec, crax_s_10_ctr_update
-    .global crax_s_10_wipe_key_640a03ec
-    .set crax_s_10_wipe_key_640a03ec, crax_s_10_wipe_key
-    .global crax_s_10_wipe_decrypt_key_640a03ec
-    .set crax_s_10_wipe_decrypt_key_640a03ec, crax_s_10_wipe_decrypt_key
-    .global crax_s_10_wipe_state_640a03ec
-    .set crax_s_10_wipe_state_640a03ec, crax_s_10_wipe_state
-    .global crax_s_10_selftest_640a03ec
-    .set crax_s_10_selftest_640a03ec, crax_s_10_selftest
+    .global crax_s_10_set_encrypt_key_6b3445f0
+    .set crax_s_10_set_encrypt_key_6b3445f0, crax_s_10_set_encrypt_key
+    .global crax_s_10_encrypt_6b3445f0
+    .set crax_s_10_encrypt_6b3445f0, crax_s_10_encrypt
+    .global crax_s_10_encrypt_blocks_6b3445f0
+    .set crax_s_10_encrypt_blocks_6b3445f0, crax_s_10_encrypt_blocks
+    .global crax_s_10_ctr_6b3445f0
+    .set crax_s_10_ctr_6b3445f0, crax_s_10_ctr
+    .global crax_s_10_set_decrypt_key_6b3445f0
+    .set crax_s_10_set_decrypt_key_6b3445f0, crax_s_10_set_decrypt_key
+    .global crax_s_10_decrypt_6b3445f0
+    .set crax_s_10_decrypt_6b3445f0, crax_s_10_decrypt
+    .global crax_s_10_decrypt_blocks_6b3445f0
+    .set crax_s_10_decrypt_blocks_6b3445f0, crax_s_10_decrypt_blocks
+    .global crax_s_10_ctr_init_6b3445f0
+    .set crax_s_10_ctr_init_6b3445f0, crax_s_10_ctr_init
+    .global crax_s_10_ctr_update_6b3445f0
+    .set crax_s_10_ctr_update_6b3445f0, crax_s_10_ctr_update
+    .global crax_s_10_wipe_key_6b3445f0
+    .set crax_s_10_wipe_key_6b3445f0, crax_s_10_wipe_key
+    .global crax_s_10_wipe_decrypt_key_6b3445f0
+    .set crax_s_10_wipe_decrypt_key_6b3445f0, crax_s_10_wipe_decrypt_key
+    .global crax_s_10_wipe_state_6b3445f0
+    .set crax_s_10_wipe_state_6b3445f0, crax_s_10_wipe_state
+    .global crax_s_10_selftest_6b3445f0
+    .set crax_s_10_selftest_6b3445f0, crax_s_10_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

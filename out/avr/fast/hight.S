@@ -2171,7 +2171,7 @@ hight_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in r25:r24, out in r23:r22, in in r21:r20, length in r19:r18, counter in r17:r16.
- * Stack: 45 bytes.
+ * Stack: 44 bytes.
  */
     .section .text.hight_ctr, "ax", %progbits
     .global hight_ctr
@@ -2235,13 +2235,13 @@ hight_ctr:
     .cfi_offset 29, -19
     in r28, 0x3d
     in r29, 0x3e
-    sbiw r28, 27
+    sbiw r28, 26
     in r0, 0x3f
     cli
     out 0x3e, r29
     out 0x3f, r0
     out 0x3d, r28
-    .cfi_def_cfa_offset 47
+    .cfi_def_cfa_offset 46
     std Y+1, r24
     std Y+2, r25
     std Y+3, r16
@@ -2250,12 +2250,10 @@ hight_ctr:
     std Y+5, r0
     cp r18, r0
     cpc r19, r0
-    brne .Lhight_ctr_past13
+    brne .Lhight_ctr_past16
     rjmp .Lhight_ctr_done1
-.Lhight_ctr_past13:
+.Lhight_ctr_past16:
 .Lhight_ctr_loop1:
-    std Y+6, r22
-    std Y+7, r23
     ldd r30, Y+3
     ldd r31, Y+4
     ldd r24, Z+7
@@ -2277,968 +2275,975 @@ hight_ctr:
     mov r26, r3
     mov r27, r16
 .Lhight_ctr_done2:
-    std Y+8, r26
-    std Y+9, r27
     sub r18, r26
     sbc r19, r27
-    std Y+11, r18
-    std Y+10, r19
+    std Y+6, r18
+    std Y+7, r19
     clr r25
-    ldi r16, 0x8
-    movw r4, r30
+    std Y+8, r25
+    movw r18, r26
+    mov r17, r25
+    cp r18, r25
+    cpc r19, r25
+    brne .Lhight_ctr_past11
+    rjmp .Lhight_ctr_done3
+.Lhight_ctr_past11:
+.Lhight_ctr_loop3:
+    std Y+11, r22
+    std Y+12, r23
+    std Y+9, r18
+    std Y+10, r19
+    ldi r26, 0x8
+    clr r0
     movw r30, r22
-    movw r2, r26
-    cp r26, r16
-    cpc r27, r25
-    brsh .Lhight_ctr_done3
-    mov r25, r28
-    subi r25, 0xec
-    mov r16, r29
-    cpi r28, 0xec
-    sbci r16, 0xff
-    clr r17
-    mov r7, r17
-.Lhight_ctr_loop4:
+    movw r2, r18
+    cp r18, r26
+    cpc r19, r0
+    brsh .Lhight_ctr_done4
+    mov r26, r28
+    subi r26, 0xed
+    mov r27, r29
+    cpi r28, 0xed
+    sbci r27, 0xff
+    clr r16
+    mov r0, r16
+.Lhight_ctr_loop5:
     movw r30, r20
-    add r30, r17
-    adc r31, r7
+    add r30, r16
+    adc r31, r0
     ld r30, Z
-    mov r9, r25
-    mov r31, r16
-    add r9, r17
-    adc r31, r7
-    mov r10, r30
-    mov r30, r9
-    st Z, r10
-    mov r31, r7
-    subi r17, 0xff
-    sbci r31, 0xff
-    mov r7, r31
-    cp r17, r2
-    cpc r7, r3
-    brne .Lhight_ctr_loop4
+    mov r4, r26
+    mov r31, r27
+    add r4, r16
+    adc r31, r0
+    mov r6, r30
+    mov r30, r4
+    st Z, r6
+    mov r30, r0
+    subi r16, 0xff
+    sbci r30, 0xff
+    mov r0, r30
+    cp r16, r2
+    cpc r0, r3
+    brne .Lhight_ctr_loop5
     clr r3
     mov r20, r28
-    subi r20, 0xec
+    subi r20, 0xed
     mov r21, r29
-    cpi r28, 0xec
+    cpi r28, 0xed
     sbci r21, 0xff
-    ldi r25, 0x8
+    ldi r16, 0x8
     movw r30, r20
-    mov r2, r25
-.Lhight_ctr_done3:
-    movw r16, r30
-    movw r30, r4
-    ld r25, Z+
-    ld r1, Z+
+    mov r2, r16
+.Lhight_ctr_done4:
+    movw r0, r30
+    ldd r30, Y+3
+    ldd r31, Y+4
+    ld r16, Z+
+    ld r4, Z+
+    ld r5, Z+
     ld r6, Z+
     ld r7, Z+
     ld r8, Z+
-    ld r9, Z+
-    ld r10, Z+
-    std Y+12, r30
-    std Y+13, r31
-    movw r12, r26
+    ld r9, Z
     ldd r26, Y+1
     ldd r27, Y+2
-    ld r11, X+
-    add r25, r11
-    ld r11, X+
-    eor r6, r11
-    ld r11, X+
-    add r8, r11
-    ld r11, X+
-    eor r10, r11
-    movw r14, r30
-    /* round 0: state r30 r1 r7 r9; precomputed r11 r0 r4 r30 */
-    ldi r30, hi8(hight_table0)
-    mov r11, r30
-    mov r30, r25
-    mov r31, r11
-    ld r30, Z
-    ld r11, X+
-    eor r30, r11
-    add r1, r30
-    mov r30, r8
-    ld r11, Z
-    ldi r31, hi8(hight_table1)
-    mov r30, r10
-    ld r30, Z
-    adiw r26, 2
-    ld r0, X
-    add r0, r30
-    mov r30, r6
-    ld r30, Z
-    ld r4, -X
-    add r30, r4
-    eor r7, r30
-    ld r30, -X
-    eor r11, r30
-    add r9, r11
-    mov r30, r1
-    /* round 1: state r30 r6 r10 r8; page r31; precomputed r4 r31 */
-    ld r30, Z
-    adiw r26, 3
-    ld r4, X+
-    add r30, r4
-    eor r6, r30
-    mov r30, r9
-    ld r30, Z
-    ld r31, X+
-    add r30, r31
-    eor r10, r30
-    ldi r31, hi8(hight_table0)
-    mov r30, r7
-    ld r30, Z
-    adiw r26, 1
-    ld r4, X+
-    eor r30, r4
-    add r8, r30
-    mov r30, r10
-    /* round 2: state r30 r7 r9; page r31; precomputed r30 r31 r11 */
-    ld r4, Z
     ld r30, X+
-    eor r4, r30
-    mov r30, r6
-    ld r30, Z
-    ld r31, X+
-    eor r30, r31
+    add r16, r30
+    ld r30, X+
+    eor r5, r30
+    ld r30, X+
     add r7, r30
-    std Y+14, r7
-    ldi r31, hi8(hight_table1)
-    mov r30, r8
-    ld r30, Z
-    adiw r26, 1
-    ld r11, X+
-    add r30, r11
+    ld r30, X+
     eor r9, r30
-    mov r30, r7
-    /* round 3: state r30 r8 r10; page r31; precomputed r31 r11 */
-    ld r30, Z
-    adiw r26, 1
-    ld r31, X+
-    add r30, r31
-    eor r8, r30
-    std Y+15, r8
+    /* round 0: state r30 r4 r6 r8; precomputed r10 r30 r12 */
     ldi r31, hi8(hight_table0)
-    mov r30, r9
+    mov r30, r16
     ld r30, Z
-    ld r11, X+
-    eor r30, r11
-    add r10, r30
-    mov r30, r8
-    /* round 4: state r30 r9; page r31; precomputed r31 r30 */
-    ld r30, Z
-    adiw r26, 1
-    ld r31, X+
-    eor r30, r31
-    add r9, r30
-    std Y+16, r9
+    ld r10, X+
+    eor r30, r10
+    add r4, r30
+    mov r30, r7
+    ld r10, Z
     ldi r31, hi8(hight_table1)
-    mov r30, r10
+    mov r30, r9
     ld r11, Z
-    adiw r26, 1
-    ld r30, X+
-    add r11, r30
-    std Y+17, r11
-    mov r30, r9
-    /* round 5: state r30 r10; page r31; precomputed r31 */
-    ld r30, Z
-    adiw r26, 1
-    ld r31, X+
-    add r30, r31
-    eor r10, r30
-    std Y+18, r10
-    /* round 6: state r30; precomputed r31 */
-    ldi r31, hi8(hight_table0)
-    mov r30, r10
-    ld r30, Z
-    adiw r26, 4
-    ld r31, X
-    eor r30, r31
-    std Y+19, r30
-    clr r31
-    mov r5, r18
-    ldi r18, 0x8
-    mov r23, r31
-    movw r8, r26
-    mov r19, r31
-.Lhight_ctr_loop5:
-    mov r10, r24
-    /* round 0: state r10 r0 */
-    eor r10, r0
-    /* round 1: state r30 r25; precomputed r30 */
-    ldi r31, hi8(hight_table0)
-    mov r30, r10
-    ld r22, Z
-    movw r26, r8
-    sbiw r26, 19
-    ld r30, X+
-    eor r22, r30
-    add r22, r25
-    /* round 2: state r10 r4 r30 r1; precomputed r30 */
-    add r10, r4
-    ldi r31, hi8(hight_table1)
-    mov r30, r22
-    ld r5, Z
-    adiw r26, 3
-    ld r30, X+
-    add r5, r30
-    eor r5, r1
-    mov r30, r10
-    /* round 3: state r30 r22 r6; page r31; precomputed r31 r30 */
-    ld r30, Z
-    adiw r26, 1
-    ld r31, X+
-    add r30, r31
-    eor r22, r30
-    ldi r31, hi8(hight_table0)
-    mov r30, r5
-    ld r7, Z
     adiw r26, 2
-    ld r30, X+
-    eor r7, r30
-    add r7, r6
-    mov r30, r22
-    /* round 4: state r30 r5 r10 r11 r13; page r31; precomputed r31 r30 */
+    ld r30, X
+    add r11, r30
+    mov r30, r5
+    ld r30, Z
+    ld r12, -X
+    add r30, r12
+    eor r6, r30
+    ld r30, -X
+    eor r10, r30
+    add r8, r10
+    mov r30, r4
+    /* round 1: state r30 r5 r9 r7; page r31; precomputed r10 r31 */
+    ld r30, Z
+    adiw r26, 3
+    ld r10, X+
+    add r30, r10
+    eor r5, r30
+    mov r30, r8
+    ld r30, Z
+    ld r31, X+
+    add r30, r31
+    eor r9, r30
+    ldi r31, hi8(hight_table0)
+    mov r30, r6
     ld r30, Z
     adiw r26, 1
+    ld r10, X+
+    eor r30, r10
+    add r7, r30
+    mov r30, r9
+    /* round 2: state r30 r6 r8; page r31; precomputed r30 r31 r12 */
+    ld r10, Z
+    ld r30, X+
+    eor r10, r30
+    mov r30, r5
+    ld r30, Z
     ld r31, X+
     eor r30, r31
-    add r5, r30
-    ldd r11, Y+17
-    eor r10, r11
+    add r6, r30
+    std Y+13, r6
     ldi r31, hi8(hight_table1)
     mov r30, r7
+    ld r30, Z
+    adiw r26, 1
+    ld r12, X+
+    add r30, r12
+    eor r8, r30
+    mov r30, r6
+    /* round 3: state r30 r7 r9; page r31; precomputed r31 r12 */
+    ld r30, Z
+    adiw r26, 1
+    ld r31, X+
+    add r30, r31
+    eor r7, r30
+    std Y+14, r7
+    ldi r31, hi8(hight_table0)
+    mov r30, r8
+    ld r30, Z
+    ld r12, X+
+    eor r30, r12
+    add r9, r30
+    mov r30, r7
+    /* round 4: state r30 r8; page r31; precomputed r31 r30 */
+    ld r30, Z
+    adiw r26, 1
+    ld r31, X+
+    eor r30, r31
+    add r8, r30
+    std Y+15, r8
+    ldi r31, hi8(hight_table1)
+    mov r30, r9
     ld r12, Z
     adiw r26, 1
     ld r30, X+
     add r12, r30
-    ldd r13, Y+14
-    eor r12, r13
-    mov r30, r5
-    /* round 5: state r30 r7 r15 r22; page r31; precomputed r31 r30 r11 */
+    std Y+16, r12
+    mov r30, r8
+    /* round 5: state r30 r9; page r31; precomputed r31 */
+    ld r30, Z
+    adiw r26, 1
+    ld r31, X+
+    add r30, r31
+    eor r9, r30
+    std Y+17, r9
+    /* round 6: state r30; precomputed r30 */
+    ldi r31, hi8(hight_table0)
+    mov r30, r9
+    ld r13, Z
+    adiw r26, 4
+    ld r30, X
+    eor r13, r30
+    std Y+18, r13
+    ldi r30, 0x8
+    clr r14
+    mov r18, r30
+    movw r22, r26
+.Lhight_ctr_loop6:
+    mov r6, r24
+    /* round 0: state r6 r11 */
+    eor r6, r11
+    /* round 1: state r30 r16; precomputed r25 */
+    ldi r31, hi8(hight_table0)
+    mov r30, r6
+    ld r19, Z
+    movw r26, r22
+    sbiw r26, 19
+    ld r25, X+
+    eor r19, r25
+    add r19, r16
+    /* round 2: state r6 r10 r30 r4; precomputed r30 */
+    add r6, r10
+    ldi r31, hi8(hight_table1)
+    mov r30, r19
+    ld r25, Z
+    adiw r26, 3
+    ld r30, X+
+    add r25, r30
+    eor r25, r4
+    mov r30, r6
+    /* round 3: state r30 r19 r5; page r31; precomputed r31 r30 */
+    ld r30, Z
+    adiw r26, 1
+    ld r31, X+
+    add r30, r31
+    eor r19, r30
+    ldi r31, hi8(hight_table0)
+    mov r30, r25
+    ld r7, Z
+    adiw r26, 2
+    ld r30, X+
+    eor r7, r30
+    add r7, r5
+    mov r30, r19
+    /* round 4: state r30 r25 r6 r8 r12; page r31; precomputed r31 r30 */
+    ld r30, Z
+    adiw r26, 1
+    ld r31, X+
+    eor r30, r31
+    add r25, r30
+    ldd r8, Y+16
+    eor r6, r8
+    ldi r31, hi8(hight_table1)
+    mov r30, r7
+    ld r9, Z
+    adiw r26, 1
+    ld r30, X+
+    add r9, r30
+    ldd r12, Y+13
+    eor r9, r12
+    mov r30, r25
+    /* round 5: state r30 r7 r15 r19; page r31; precomputed r31 r30 r8 */
     ld r30, Z
     adiw r26, 1
     ld r31, X+
     add r30, r31
     eor r7, r30
     ldi r31, hi8(hight_table0)
-    mov r30, r12
-    ld r14, Z
-    ld r30, X+
-    eor r14, r30
-    ldd r15, Y+15
-    add r14, r15
-    mov r30, r10
-    ld r30, Z
-    ld r11, X+
-    eor r30, r11
-    add r22, r30
-    mov r30, r7
-    /* round 6: state r30 r12 r10 r11 r5; page r31; precomputed r31 r11 r13 */
-    ld r30, Z
-    ld r31, X+
-    eor r30, r31
-    add r12, r30
-    ldd r11, Y+19
-    add r10, r11
-    ldi r31, hi8(hight_table1)
-    mov r30, r14
-    ld r30, Z
-    adiw r26, 1
-    ld r11, X+
-    add r11, r30
-    ldd r30, Y+16
-    eor r11, r30
-    mov r13, r30
-    mov r30, r22
-    ld r30, Z
-    ld r13, X+
-    add r30, r13
-    eor r5, r30
-    mov r30, r12
-    /* round 7: state r30 r14 r22 r7; page r31; precomputed r13 r31 r30 */
-    ld r30, Z
-    ld r13, X+
-    add r30, r13
-    eor r14, r30
-    mov r30, r10
-    ld r30, Z
-    ld r31, X+
-    add r30, r31
-    eor r22, r30
-    ldi r31, hi8(hight_table0)
-    mov r30, r5
-    ld r30, Z
-    ld r13, X+
-    eor r30, r13
-    add r7, r30
-    mov r30, r11
+    mov r30, r9
     ld r13, Z
     ld r30, X+
     eor r13, r30
-    ldd r30, Y+18
-    add r13, r30
+    ldd r15, Y+14
+    add r13, r15
+    mov r30, r6
+    ld r30, Z
+    ld r8, X+
+    eor r30, r8
+    add r19, r30
+    mov r30, r7
+    /* round 6: state r30 r9 r6 r8 r25; page r31; precomputed r31 r8 r12 */
+    ld r30, Z
+    ld r31, X+
+    eor r30, r31
+    add r9, r30
+    ldd r8, Y+18
+    add r6, r8
+    ldi r31, hi8(hight_table1)
+    mov r30, r13
+    ld r30, Z
+    adiw r26, 1
+    ld r8, X+
+    add r8, r30
+    ldd r30, Y+15
+    eor r8, r30
+    mov r12, r30
+    mov r30, r19
+    ld r30, Z
+    ld r12, X+
+    add r30, r12
+    eor r25, r30
+    mov r30, r9
+    /* round 7: state r30 r13 r19 r7; page r31; precomputed r12 r31 r30 */
+    ld r30, Z
+    ld r12, X+
+    add r30, r12
+    eor r13, r30
+    mov r30, r6
+    ld r30, Z
+    ld r31, X+
+    add r30, r31
+    eor r19, r30
+    ldi r31, hi8(hight_table0)
+    mov r30, r25
+    ld r30, Z
+    ld r12, X+
+    eor r30, r12
+    add r7, r30
+    mov r30, r8
+    ld r12, Z
+    ld r30, X+
+    eor r12, r30
+    ldd r30, Y+17
+    add r12, r30
     mov r15, r30
-    mov r30, r22
-    /* round 8: state r30 r5 r11 r12 r10; page r31; precomputed r15 r31 */
+    mov r30, r19
+    /* round 8: state r30 r25 r8 r9 r6; page r31; precomputed r15 r31 */
     ld r30, Z
     ld r15, X+
     eor r30, r15
-    add r5, r30
-    mov r30, r14
+    add r25, r30
+    mov r30, r13
     ld r30, Z
     ld r31, X+
     eor r30, r31
-    add r11, r30
+    add r8, r30
     ldi r31, hi8(hight_table1)
     mov r30, r7
     ld r30, Z
     ld r15, X+
     add r30, r15
-    eor r12, r30
-    mov r30, r13
+    eor r9, r30
+    mov r30, r12
     ld r30, Z
     ld r15, X+
     add r30, r15
-    eor r10, r30
-    mov r30, r5
-    /* round 9: state r30 r7 r13 r22 r14; page r31; precomputed r15 r31 */
+    eor r6, r30
+    mov r30, r25
+    /* round 9: state r30 r7 r12 r19 r13; page r31; precomputed r15 r31 */
     ld r30, Z
     ld r15, X+
     add r30, r15
     eor r7, r30
-    mov r30, r11
+    mov r30, r8
+    ld r30, Z
+    ld r31, X+
+    add r30, r31
+    eor r12, r30
+    ldi r31, hi8(hight_table0)
+    mov r30, r6
+    ld r30, Z
+    ld r15, X+
+    eor r30, r15
+    add r19, r30
+    mov r30, r9
+    ld r30, Z
+    ld r15, X+
+    eor r30, r15
+    add r13, r30
+    mov r30, r12
+    /* round 10: state r30 r6 r9 r25 r8; page r31; precomputed r15 r31 */
+    ld r30, Z
+    ld r15, X+
+    eor r30, r15
+    add r6, r30
+    mov r30, r7
+    ld r30, Z
+    ld r31, X+
+    eor r30, r31
+    add r9, r30
+    ldi r31, hi8(hight_table1)
+    mov r30, r19
+    ld r30, Z
+    ld r15, X+
+    add r30, r15
+    eor r25, r30
+    mov r30, r13
+    ld r30, Z
+    ld r15, X+
+    add r30, r15
+    eor r8, r30
+    mov r30, r6
+    /* round 11: state r30 r19 r13 r12 r7; page r31; precomputed r15 r31 */
+    ld r30, Z
+    ld r15, X+
+    add r30, r15
+    eor r19, r30
+    mov r30, r9
     ld r30, Z
     ld r31, X+
     add r30, r31
     eor r13, r30
     ldi r31, hi8(hight_table0)
-    mov r30, r10
+    mov r30, r8
     ld r30, Z
     ld r15, X+
     eor r30, r15
-    add r22, r30
-    mov r30, r12
-    ld r30, Z
-    ld r15, X+
-    eor r30, r15
-    add r14, r30
-    mov r30, r13
-    /* round 10: state r30 r10 r12 r5 r11; page r31; precomputed r15 r31 */
-    ld r30, Z
-    ld r15, X+
-    eor r30, r15
-    add r10, r30
-    mov r30, r7
-    ld r30, Z
-    ld r31, X+
-    eor r30, r31
     add r12, r30
-    ldi r31, hi8(hight_table1)
-    mov r30, r22
-    ld r30, Z
-    ld r15, X+
-    add r30, r15
-    eor r5, r30
-    mov r30, r14
-    ld r30, Z
-    ld r15, X+
-    add r30, r15
-    eor r11, r30
-    mov r30, r10
-    /* round 11: state r30 r22 r14 r13 r7; page r31; precomputed r15 r31 */
-    ld r30, Z
-    ld r15, X+
-    add r30, r15
-    eor r22, r30
-    mov r30, r12
-    ld r30, Z
-    ld r31, X+
-    add r30, r31
-    eor r14, r30
-    ldi r31, hi8(hight_table0)
-    mov r30, r11
-    ld r30, Z
-    ld r15, X+
-    eor r30, r15
-    add r13, r30
-    mov r30, r5
+    mov r30, r25
     ld r30, Z
     ld r15, X+
     eor r30, r15
     add r7, r30
-    mov r30, r14
-    /* round 12: state r30 r11 r5 r10 r12; page r31; precomputed r15 r31 */
+    mov r30, r13
+    /* round 12: state r30 r8 r25 r6 r9; page r31; precomputed r15 r31 */
     ld r30, Z
     ld r15, X+
     eor r30, r15
-    add r11, r30
-    mov r30, r22
+    add r8, r30
+    mov r30, r19
     ld r30, Z
     ld r31, X+
     eor r30, r31
-    add r5, r30
+    add r25, r30
     ldi r31, hi8(hight_table1)
-    mov r30, r13
+    mov r30, r12
     ld r30, Z
     ld r15, X+
     add r30, r15
-    eor r10, r30
+    eor r6, r30
     mov r30, r7
     ld r30, Z
     ld r15, X+
     add r30, r15
-    eor r12, r30
-    mov r30, r11
-    /* round 13: state r30 r13 r7 r14 r22; page r31; precomputed r15 r31 */
+    eor r9, r30
+    mov r30, r8
+    /* round 13: state r30 r12 r7 r13 r19; page r31; precomputed r15 r31 */
     ld r30, Z
     ld r15, X+
     add r30, r15
-    eor r13, r30
-    mov r30, r5
+    eor r12, r30
+    mov r30, r25
     ld r30, Z
     ld r31, X+
     add r30, r31
     eor r7, r30
     ldi r31, hi8(hight_table0)
-    mov r30, r12
-    ld r30, Z
-    ld r15, X+
-    eor r30, r15
-    add r14, r30
-    mov r30, r10
-    ld r30, Z
-    ld r15, X+
-    eor r30, r15
-    add r22, r30
-    mov r30, r7
-    /* round 14: state r30 r12 r10 r11 r5; page r31; precomputed r15 r31 */
-    ld r30, Z
-    ld r15, X+
-    eor r30, r15
-    add r12, r30
-    mov r30, r13
-    ld r30, Z
-    ld r31, X+
-    eor r30, r31
-    add r10, r30
-    ldi r31, hi8(hight_table1)
-    mov r30, r14
-    ld r30, Z
-    ld r15, X+
-    add r30, r15
-    eor r11, r30
-    mov r30, r22
-    ld r30, Z
-    ld r15, X+
-    add r30, r15
-    eor r5, r30
-    mov r30, r12
-    /* round 15: state r30 r14 r22 r7 r13; page r31; precomputed r15 r31 */
-    ld r30, Z
-    ld r15, X+
-    add r30, r15
-    eor r14, r30
-    mov r30, r10
-    ld r30, Z
-    ld r31, X+
-    add r30, r31
-    eor r22, r30
-    ldi r31, hi8(hight_table0)
-    mov r30, r5
-    ld r30, Z
-    ld r15, X+
-    eor r30, r15
-    add r7, r30
-    mov r30, r11
+    mov r30, r9
     ld r30, Z
     ld r15, X+
     eor r30, r15
     add r13, r30
-    mov r30, r22
-    /* round 16: state r30 r5 r11 r12 r10; page r31; precomputed r15 r31 */
+    mov r30, r6
     ld r30, Z
     ld r15, X+
     eor r30, r15
-    add r5, r30
-    mov r30, r14
+    add r19, r30
+    mov r30, r7
+    /* round 14: state r30 r9 r6 r8 r25; page r31; precomputed r15 r31 */
+    ld r30, Z
+    ld r15, X+
+    eor r30, r15
+    add r9, r30
+    mov r30, r12
     ld r30, Z
     ld r31, X+
     eor r30, r31
-    add r11, r30
+    add r6, r30
+    ldi r31, hi8(hight_table1)
+    mov r30, r13
+    ld r30, Z
+    ld r15, X+
+    add r30, r15
+    eor r8, r30
+    mov r30, r19
+    ld r30, Z
+    ld r15, X+
+    add r30, r15
+    eor r25, r30
+    mov r30, r9
+    /* round 15: state r30 r13 r19 r7 r12; page r31; precomputed r15 r31 */
+    ld r30, Z
+    ld r15, X+
+    add r30, r15
+    eor r13, r30
+    mov r30, r6
+    ld r30, Z
+    ld r31, X+
+    add r30, r31
+    eor r19, r30
+    ldi r31, hi8(hight_table0)
+    mov r30, r25
+    ld r30, Z
+    ld r15, X+
+    eor r30, r15
+    add r7, r30
+    mov r30, r8
+    ld r30, Z
+    ld r15, X+
+    eor r30, r15
+    add r12, r30
+    mov r30, r19
+    /* round 16: state r30 r25 r8 r9 r6; page r31; precomputed r15 r31 */
+    ld r30, Z
+    ld r15, X+
+    eor r30, r15
+    add r25, r30
+    mov r30, r13
+    ld r30, Z
+    ld r31, X+
+    eor r30, r31
+    add r8, r30
     ldi r31, hi8(hight_table1)
     mov r30, r7
     ld r30, Z
     ld r15, X+
     add r30, r15
-    eor r12, r30
-    mov r30, r13
+    eor r9, r30
+    mov r30, r12
     ld r30, Z
     ld r15, X+
     add r30, r15
-    eor r10, r30
-    mov r30, r5
-    /* round 17: state r30 r7 r13 r22 r14; page r31; precomputed r15 r31 */
+    eor r6, r30
+    mov r30, r25
+    /* round 17: state r30 r7 r12 r19 r13; page r31; precomputed r15 r31 */
     ld r30, Z
     ld r15, X+
     add r30, r15
     eor r7, r30
-    mov r30, r11
+    mov r30, r8
+    ld r30, Z
+    ld r31, X+
+    add r30, r31
+    eor r12, r30
+    ldi r31, hi8(hight_table0)
+    mov r30, r6
+    ld r30, Z
+    ld r15, X+
+    eor r30, r15
+    add r19, r30
+    mov r30, r9
+    ld r30, Z
+    ld r15, X+
+    eor r30, r15
+    add r13, r30
+    mov r30, r12
+    /* round 18: state r30 r6 r9 r25 r8; page r31; precomputed r15 r31 */
+    ld r30, Z
+    ld r15, X+
+    eor r30, r15
+    add r6, r30
+    mov r30, r7
+    ld r30, Z
+    ld r31, X+
+    eor r30, r31
+    add r9, r30
+    ldi r31, hi8(hight_table1)
+    mov r30, r19
+    ld r30, Z
+    ld r15, X+
+    add r30, r15
+    eor r25, r30
+    mov r30, r13
+    ld r30, Z
+    ld r15, X+
+    add r30, r15
+    eor r8, r30
+    mov r30, r6
+    /* round 19: state r30 r19 r13 r12 r7; page r31; precomputed r15 r31 */
+    ld r30, Z
+    ld r15, X+
+    add r30, r15
+    eor r19, r30
+    mov r30, r9
     ld r30, Z
     ld r31, X+
     add r30, r31
     eor r13, r30
     ldi r31, hi8(hight_table0)
-    mov r30, r10
+    mov r30, r8
     ld r30, Z
     ld r15, X+
     eor r30, r15
-    add r22, r30
-    mov r30, r12
-    ld r30, Z
-    ld r15, X+
-    eor r30, r15
-    add r14, r30
-    mov r30, r13
-    /* round 18: state r30 r10 r12 r5 r11; page r31; precomputed r15 r31 */
-    ld r30, Z
-    ld r15, X+
-    eor r30, r15
-    add r10, r30
-    mov r30, r7
-    ld r30, Z
-    ld r31, X+
-    eor r30, r31
     add r12, r30
-    ldi r31, hi8(hight_table1)
-    mov r30, r22
-    ld r30, Z
-    ld r15, X+
-    add r30, r15
-    eor r5, r30
-    mov r30, r14
-    ld r30, Z
-    ld r15, X+
-    add r30, r15
-    eor r11, r30
-    mov r30, r10
-    /* round 19: state r30 r22 r14 r13 r7; page r31; precomputed r15 r31 */
-    ld r30, Z
-    ld r15, X+
-    add r30, r15
-    eor r22, r30
-    mov r30, r12
-    ld r30, Z
-    ld r31, X+
-    add r30, r31
-    eor r14, r30
-    ldi r31, hi8(hight_table0)
-    mov r30, r11
-    ld r30, Z
-    ld r15, X+
-    eor r30, r15
-    add r13, r30
-    mov r30, r5
+    mov r30, r25
     ld r30, Z
     ld r15, X+
     eor r30, r15
     add r7, r30
-    mov r30, r14
-    /* round 20: state r30 r11 r5 r10 r12; page r31; precomputed r15 r31 */
+    mov r30, r13
+    /* round 20: state r30 r8 r25 r6 r9; page r31; precomputed r15 r31 */
     ld r30, Z
     ld r15, X+
     eor r30, r15
-    add r11, r30
-    mov r30, r22
+    add r8, r30
+    mov r30, r19
     ld r30, Z
     ld r31, X+
     eor r30, r31
-    add r5, r30
+    add r25, r30
     ldi r31, hi8(hight_table1)
-    mov r30, r13
+    mov r30, r12
     ld r30, Z
     ld r15, X+
     add r30, r15
-    eor r10, r30
+    eor r6, r30
     mov r30, r7
     ld r30, Z
     ld r15, X+
     add r30, r15
-    eor r12, r30
-    mov r30, r11
-    /* round 21: state r30 r13 r7 r14 r22; page r31; precomputed r15 r31 */
+    eor r9, r30
+    mov r30, r8
+    /* round 21: state r30 r12 r7 r13 r19; page r31; precomputed r15 r31 */
     ld r30, Z
     ld r15, X+
     add r30, r15
-    eor r13, r30
-    mov r30, r5
+    eor r12, r30
+    mov r30, r25
     ld r30, Z
     ld r31, X+
     add r30, r31
     eor r7, r30
     ldi r31, hi8(hight_table0)
-    mov r30, r12
-    ld r30, Z
-    ld r15, X+
-    eor r30, r15
-    add r14, r30
-    mov r30, r10
-    ld r30, Z
-    ld r15, X+
-    eor r30, r15
-    add r22, r30
-    mov r30, r7
-    /* round 22: state r30 r12 r10 r11 r5; page r31; precomputed r15 r31 */
-    ld r30, Z
-    ld r15, X+
-    eor r30, r15
-    add r12, r30
-    mov r30, r13
-    ld r30, Z
-    ld r31, X+
-    eor r30, r31
-    add r10, r30
-    ldi r31, hi8(hight_table1)
-    mov r30, r14
-    ld r30, Z
-    ld r15, X+
-    add r30, r15
-    eor r11, r30
-    mov r30, r22
-    ld r30, Z
-    ld r15, X+
-    add r30, r15
-    eor r5, r30
-    mov r30, r12
-    /* round 23: state r30 r14 r22 r7 r13; page r31; precomputed r15 r31 */
-    ld r30, Z
-    ld r15, X+
-    add r30, r15
-    eor r14, r30
-    mov r30, r10
-    ld r30, Z
-    ld r31, X+
-    add r30, r31
-    eor r22, r30
-    ldi r31, hi8(hight_table0)
-    mov r30, r5
-    ld r30, Z
-    ld r15, X+
-    eor r30, r15
-    add r7, r30
-    mov r30, r11
+    mov r30, r9
     ld r30, Z
     ld r15, X+
     eor r30, r15
     add r13, r30
-    mov r30, r22
-    /* round 24: state r30 r5 r11 r12 r10; page r31; precomputed r15 r31 */
+    mov r30, r6
     ld r30, Z
     ld r15, X+
     eor r30, r15
-    add r5, r30
-    mov r30, r14
+    add r19, r30
+    mov r30, r7
+    /* round 22: state r30 r9 r6 r8 r25; page r31; precomputed r15 r31 */
+    ld r30, Z
+    ld r15, X+
+    eor r30, r15
+    add r9, r30
+    mov r30, r12
     ld r30, Z
     ld r31, X+
     eor r30, r31
-    add r11, r30
+    add r6, r30
+    ldi r31, hi8(hight_table1)
+    mov r30, r13
+    ld r30, Z
+    ld r15, X+
+    add r30, r15
+    eor r8, r30
+    mov r30, r19
+    ld r30, Z
+    ld r15, X+
+    add r30, r15
+    eor r25, r30
+    mov r30, r9
+    /* round 23: state r30 r13 r19 r7 r12; page r31; precomputed r15 r31 */
+    ld r30, Z
+    ld r15, X+
+    add r30, r15
+    eor r13, r30
+    mov r30, r6
+    ld r30, Z
+    ld r31, X+
+    add r30, r31
+    eor r19, r30
+    ldi r31, hi8(hight_table0)
+    mov r30, r25
+    ld r30, Z
+    ld r15, X+
+    eor r30, r15
+    add r7, r30
+    mov r30, r8
+    ld r30, Z
+    ld r15, X+
+    eor r30, r15
+    add r12, r30
+    mov r30, r19
+    /* round 24: state r30 r25 r8 r9 r6; page r31; precomputed r15 r31 */
+    ld r30, Z
+    ld r15, X+
+    eor r30, r15
+    add r25, r30
+    mov r30, r13
+    ld r30, Z
+    ld r31, X+
+    eor r30, r31
+    add r8, r30
     ldi r31, hi8(hight_table1)
     mov r30, r7
     ld r30, Z
     ld r15, X+
     add r30, r15
-    eor r12, r30
-    mov r30, r13
+    eor r9, r30
+    mov r30, r12
     ld r30, Z
     ld r15, X+
     add r30, r15
-    eor r10, r30
-    mov r30, r5
-    /* round 25: state r30 r7 r13 r22 r14; page r31; precomputed r15 r31 */
+    eor r6, r30
+    mov r30, r25
+    /* round 25: state r30 r7 r12 r19 r13; page r31; precomputed r15 r31 */
     ld r30, Z
     ld r15, X+
     add r30, r15
     eor r7, r30
-    mov r30, r11
+    mov r30, r8
+    ld r30, Z
+    ld r31, X+
+    add r30, r31
+    eor r12, r30
+    ldi r31, hi8(hight_table0)
+    mov r30, r6
+    ld r30, Z
+    ld r15, X+
+    eor r30, r15
+    add r19, r30
+    mov r30, r9
+    ld r30, Z
+    ld r15, X+
+    eor r30, r15
+    add r13, r30
+    mov r30, r12
+    /* round 26: state r30 r6 r9 r25 r8; page r31; precomputed r15 r31 */
+    ld r30, Z
+    ld r15, X+
+    eor r30, r15
+    add r6, r30
+    mov r30, r7
+    ld r30, Z
+    ld r31, X+
+    eor r30, r31
+    add r9, r30
+    ldi r31, hi8(hight_table1)
+    mov r30, r19
+    ld r30, Z
+    ld r15, X+
+    add r30, r15
+    eor r25, r30
+    mov r30, r13
+    ld r30, Z
+    ld r15, X+
+    add r30, r15
+    eor r8, r30
+    mov r30, r6
+    /* round 27: state r30 r19 r13 r12 r7; page r31; precomputed r15 r31 */
+    ld r30, Z
+    ld r15, X+
+    add r30, r15
+    eor r19, r30
+    mov r30, r9
     ld r30, Z
     ld r31, X+
     add r30, r31
     eor r13, r30
     ldi r31, hi8(hight_table0)
-    mov r30, r10
+    mov r30, r8
     ld r30, Z
     ld r15, X+
     eor r30, r15
-    add r22, r30
-    mov r30, r12
-    ld r30, Z
-    ld r15, X+
-    eor r30, r15
-    add r14, r30
-    mov r30, r13
-    /* round 26: state r30 r10 r12 r5 r11; page r31; precomputed r15 r31 */
-    ld r30, Z
-    ld r15, X+
-    eor r30, r15
-    add r10, r30
-    mov r30, r7
-    ld r30, Z
-    ld r31, X+
-    eor r30, r31
     add r12, r30
-    ldi r31, hi8(hight_table1)
-    mov r30, r22
-    ld r30, Z
-    ld r15, X+
-    add r30, r15
-    eor r5, r30
-    mov r30, r14
-    ld r30, Z
-    ld r15, X+
-    add r30, r15
-    eor r11, r30
-    mov r30, r10
-    /* round 27: state r30 r22 r14 r13 r7; page r31; precomputed r15 r31 */
-    ld r30, Z
-    ld r15, X+
-    add r30, r15
-    eor r22, r30
-    mov r30, r12
-    ld r30, Z
-    ld r31, X+
-    add r30, r31
-    eor r14, r30
-    ldi r31, hi8(hight_table0)
-    mov r30, r11
-    ld r30, Z
-    ld r15, X+
-    eor r30, r15
-    add r13, r30
-    mov r30, r5
+    mov r30, r25
     ld r30, Z
     ld r15, X+
     eor r30, r15
     add r7, r30
-    mov r30, r14
-    /* round 28: state r30 r11 r5 r10 r12; page r31; precomputed r15 r31 */
+    mov r30, r13
+    /* round 28: state r30 r8 r25 r6 r9; page r31; precomputed r15 r31 */
     ld r30, Z
     ld r15, X+
     eor r30, r15
-    add r11, r30
-    mov r30, r22
+    add r8, r30
+    mov r30, r19
     ld r30, Z
     ld r31, X+
     eor r30, r31
-    add r5, r30
+    add r25, r30
     ldi r31, hi8(hight_table1)
-    mov r30, r13
+    mov r30, r12
     ld r30, Z
     ld r15, X+
     add r30, r15
-    eor r10, r30
+    eor r6, r30
     mov r30, r7
     ld r30, Z
     ld r15, X+
     add r30, r15
-    eor r12, r30
-    mov r30, r11
-    /* round 29: state r30 r13 r7 r14 r22; page r31; precomputed r15 r31 */
+    eor r9, r30
+    mov r30, r8
+    /* round 29: state r30 r12 r7 r13 r19; page r31; precomputed r15 r31 */
     ld r30, Z
     ld r15, X+
     add r30, r15
-    eor r13, r30
-    mov r30, r5
+    eor r12, r30
+    mov r30, r25
     ld r30, Z
     ld r31, X+
     add r30, r31
     eor r7, r30
     ldi r31, hi8(hight_table0)
-    mov r30, r12
+    mov r30, r9
     ld r30, Z
     ld r15, X+
     eor r30, r15
-    add r14, r30
-    mov r30, r10
+    add r13, r30
+    mov r30, r6
     ld r30, Z
     ld r15, X+
     eor r30, r15
-    add r22, r30
+    add r19, r30
     mov r30, r7
-    /* round 30: state r30 r12 r10 r11 r5; page r31; precomputed r15 r31 */
+    /* round 30: state r30 r9 r6 r8 r25; page r31; precomputed r15 r31 */
     ld r30, Z
     ld r15, X+
     eor r30, r15
-    add r12, r30
-    mov r30, r13
+    add r9, r30
+    mov r30, r12
     ld r30, Z
     ld r31, X+
     eor r30, r31
-    add r10, r30
+    add r6, r30
     ldi r31, hi8(hight_table1)
-    mov r30, r14
+    mov r30, r13
     ld r30, Z
     ld r15, X+
     add r30, r15
-    eor r11, r30
-    mov r30, r22
+    eor r8, r30
+    mov r30, r19
     ld r30, Z
     ld r15, X+
     add r30, r15
-    eor r5, r30
-    mov r30, r12
-    /* round 31: state r30 r14 r22 r7 r13; page r31; precomputed r15 r31 */
+    eor r25, r30
+    mov r30, r9
+    /* round 31: state r30 r13 r19 r7 r12; page r31; precomputed r15 r31 */
     ld r30, Z
     ld r15, X+
     add r30, r15
-    eor r14, r30
-    mov r30, r10
+    eor r13, r30
+    mov r30, r6
     ld r30, Z
     ld r31, X+
     add r30, r31
-    eor r22, r30
+    eor r19, r30
     ldi r31, hi8(hight_table0)
-    mov r30, r5
+    mov r30, r25
     ld r30, Z
     ld r15, X+
     eor r30, r15
     add r7, r30
-    mov r30, r11
+    mov r30, r8
     ld r30, Z
     ld r31, X+
     eor r30, r31
-    add r13, r30
+    add r12, r30
     ld r30, X+
-    add r5, r30
+    add r25, r30
     ld r30, X+
-    eor r12, r30
+    eor r9, r30
     ld r30, X+
-    add r11, r30
+    add r8, r30
     ld r26, X
-    eor r10, r26
+    eor r6, r26
     movw r30, r20
     ld r20, Z+
     ld r21, Z+
     ld r15, Z+
     ld r26, Z+
-    eor r5, r20
+    eor r25, r20
     mov r20, r26
-    movw r26, r16
-    st X+, r5
+    movw r26, r0
+    st X+, r25
     eor r7, r21
     st X+, r7
-    eor r12, r15
-    st X+, r12
-    eor r14, r20
-    st X+, r14
+    eor r9, r15
+    st X+, r9
+    eor r13, r20
+    st X+, r13
     ld r20, Z+
     ld r21, Z+
-    ld r16, Z+
-    ld r17, Z+
-    eor r11, r20
-    st X+, r11
-    eor r13, r21
-    st X+, r13
-    eor r10, r16
-    st X+, r10
-    eor r22, r17
-    st X+, r22
+    ld r25, Z+
+    ld r0, Z+
+    eor r8, r20
+    st X+, r8
+    eor r12, r21
+    st X+, r12
+    eor r6, r25
+    st X+, r6
+    eor r19, r0
+    st X+, r19
     subi r24, 0xff
-    sbci r19, 0xff
+    sbci r17, 0xff
     movw r20, r2
     subi r20, 0x8
     sbci r21, 0x0
-    movw r16, r26
+    movw r0, r26
     movw r2, r20
     movw r20, r30
     cp r2, r18
-    cpc r3, r23
-    brlo .Lhight_ctr_past6
-    rjmp .Lhight_ctr_loop5
-.Lhight_ctr_past6:
-    clr r18
-    ldi r22, 0x8
-    ldd r23, Y+8
-    ldd r25, Y+9
-    cp r23, r22
-    cpc r25, r18
-    brsh .Lhight_ctr_done7
+    cpc r3, r14
+    brlo .Lhight_ctr_past7
+    rjmp .Lhight_ctr_loop6
+.Lhight_ctr_past7:
+    ldi r18, 0x8
+    clr r19
+    ldd r22, Y+9
+    ldd r23, Y+10
+    cp r22, r18
+    cpc r23, r19
+    brsh .Lhight_ctr_done8
     mov r18, r28
-    subi r18, 0xec
-    mov r22, r29
-    cpi r28, 0xec
-    sbci r22, 0xff
-    clr r26
-    mov r27, r26
-    ldd r0, Y+6
-    ldd r1, Y+7
-.Lhight_ctr_loop8:
-    mov r30, r18
-    mov r31, r22
-    add r30, r26
+    subi r18, 0xed
+    mov r19, r29
+    cpi r28, 0xed
+    sbci r19, 0xff
+    clr r25
+    mov r27, r25
+    ldd r26, Y+11
+    ldd r16, Y+12
+.Lhight_ctr_loop9:
+    movw r30, r18
+    add r30, r25
     adc r31, r27
     ld r30, Z
-    mov r4, r0
-    mov r31, r1
-    add r4, r26
+    mov r4, r26
+    mov r31, r16
+    add r4, r25
     adc r31, r27
     mov r6, r30
     mov r30, r4
     st Z, r6
-    adiw r26, 1
-    cp r26, r23
-    cpc r27, r25
-    brne .Lhight_ctr_loop8
-.Lhight_ctr_done7:
-    ldd r18, Y+11
-    ldd r22, Y+10
-    add r2, r18
-    adc r3, r22
-    ldd r30, Y+12
-    ldd r31, Y+13
-    st Z, r24
+    subi r25, 0xff
+    sbci r27, 0xff
+    cp r25, r22
+    cpc r27, r23
+    brne .Lhight_ctr_loop9
+.Lhight_ctr_done8:
+    movw r22, r0
+    movw r18, r2
+    ldd r25, Y+8
+    cp r18, r25
+    cpc r19, r25
+    breq .Lhight_ctr_past10
+    rjmp .Lhight_ctr_loop3
+.Lhight_ctr_past10:
+.Lhight_ctr_done3:
+    ldd r30, Y+3
+    ldd r31, Y+4
+    std Z+7, r24
     clr r18
-    ldi r22, 0x1
+    ldi r19, 0x1
+    movw r0, r30
     cp r24, r18
-    cpc r19, r22
-    brne .Lhight_ctr_done9
+    cpc r17, r19
+    brne .Lhight_ctr_done12
     ldi r18, 0x7
     clr r19
-    mov r23, r19
-    ldd r24, Y+3
-    ldd r1, Y+4
-.Lhight_ctr_loop10:
+    mov r25, r19
+.Lhight_ctr_loop13:
     subi r18, 0x1
-    sbci r23, 0x0
-    mov r30, r24
-    mov r31, r1
+    sbci r25, 0x0
+    movw r30, r0
     add r30, r18
-    adc r31, r23
-    ld r22, Z
-    inc r22
-    st Z, r22
+    adc r31, r25
+    ld r24, Z
+    inc r24
+    st Z, r24
+    clr r26
+    cp r24, r26
+    cpc r26, r26
+    breq .Lhight_ctr_done14
     clr r25
-    cp r22, r25
-    cpc r25, r25
-    breq .Lhight_ctr_done11
-    clr r23
-    mov r18, r23
-.Lhight_ctr_done11:
+    mov r18, r25
+.Lhight_ctr_done14:
     cp r18, r19
-    cpc r23, r19
-    brne .Lhight_ctr_loop10
-.Lhight_ctr_done9:
-    movw r22, r16
-    movw r18, r2
+    cpc r25, r19
+    brne .Lhight_ctr_loop13
+.Lhight_ctr_done12:
     ldd r0, Y+5
+    ldd r18, Y+6
+    ldd r19, Y+7
     cp r18, r0
     cpc r19, r0
-    breq .Lhight_ctr_past12
+    breq .Lhight_ctr_past15
     rjmp .Lhight_ctr_loop1
-.Lhight_ctr_past12:
+.Lhight_ctr_past15:
 .Lhight_ctr_done1:
-    adiw r28, 27
+    adiw r28, 26
     in r0, 0x3f
     cli
     out 0x3e, r29
@@ -5479,7 +5484,7 @@ hight_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in r25:r24, s in r23:r22, out in r21:r20, in in r19:r18, length in r17:r16.
- * Stack: 63 bytes.
+ * Stack: 62 bytes.
  */
     .section .text.hight_ctr_update, "ax", %progbits
     .global hight_ctr_update
@@ -5792,7 +5797,7 @@ hight_wipe_state:
 /* uint32_t hight_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 224 bytes.
+ * Stack: 223 bytes.
  */
     .section .text.hight_selftest, "ax", %progbits
     .global hight_selftest
@@ -6292,32 +6297,32 @@ hight_table2:
     .size hight_table2, . - hight_table2
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global hight_set_encrypt_key_1ee2387c
-    .set hight_set_encrypt_key_1ee2387c, hight_set_encrypt_key
-    .global hight_encrypt_1ee2387c
-    .set hight_encrypt_1ee2387c, hight_encrypt
-    .global hight_encrypt_blocks_1ee2387c
-    .set hight_encrypt_blocks_1ee2387c, hight_encrypt_blocks
-    .global hight_ctr_1ee2387c
-    .set hight_ctr_1ee2387c, hight_ctr
-    .global hight_set_decrypt_key_1ee2387c
-    .set hight_set_decrypt_key_1ee2387c, hight_set_decrypt_key
-    .global hight_decrypt_1ee2387c
-    .set hight_decrypt_1ee2387c, hight_decrypt
-    .global hight_decrypt_blocks_1ee2387c
-    .set hight_decrypt_blocks_1ee2387c, hight_decrypt_blocks
-    .global hight_ctr_init_1ee2387c
-    .set hight_ctr_init_1ee2387c, hight_ctr_init
-    .global hight_ctr_update_1ee2387c
-    .set hight_ctr_update_1ee2387c, hight_ctr_update
-    .global hight_wipe_key_1ee2387c
-    .set hight_wipe_key_1ee2387c, hight_wipe_key
-    .global hight_wipe_decrypt_key_1ee2387c
-    .set hight_wipe_decrypt_key_1ee2387c, hight_wipe_decrypt_key
-    .global hight_wipe_state_1ee2387c
-    .set hight_wipe_state_1ee2387c, hight_wipe_state
-    .global hight_selftest_1ee2387c
-    .set hight_selftest_1ee2387c, hight_selftest
+    .global hight_set_encrypt_key_4787a312
+    .set hight_set_encrypt_key_4787a312, hight_set_encrypt_key
+    .global hight_encrypt_4787a312
+    .set hight_encrypt_4787a312, hight_encrypt
+    .global hight_encrypt_blocks_4787a312
+    .set hight_encrypt_blocks_4787a312, hight_encrypt_blocks
+    .global hight_ctr_4787a312
+    .set hight_ctr_4787a312, hight_ctr
+    .global hight_set_decrypt_key_4787a312
+    .set hight_set_decrypt_key_4787a312, hight_set_decrypt_key
+    .global hight_decrypt_4787a312
+    .set hight_decrypt_4787a312, hight_decrypt
+    .global hight_decrypt_blocks_4787a312
+    .set hight_decrypt_blocks_4787a312, hight_decrypt_blocks
+    .global hight_ctr_init_4787a312
+    .set hight_ctr_init_4787a312, hight_ctr_init
+    .global hight_ctr_update_4787a312
+    .set hight_ctr_update_4787a312, hight_ctr_update
+    .global hight_wipe_key_4787a312
+    .set hight_wipe_key_4787a312, hight_wipe_key
+    .global hight_wipe_decrypt_key_4787a312
+    .set hight_wipe_decrypt_key_4787a312, hight_wipe_decrypt_key
+    .global hight_wipe_state_4787a312
+    .set hight_wipe_state_4787a312, hight_wipe_state
+    .global hight_selftest_4787a312
+    .set hight_selftest_4787a312, hight_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

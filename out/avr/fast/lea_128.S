@@ -6790,7 +6790,7 @@ lea_128_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 16
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in r25:r24, out in r23:r22, in in r21:r20, length in r19:r18, counter in r17:r16.
- * Stack: 82 bytes.
+ * Stack: 81 bytes.
  */
     .section .text.lea_128_ctr, "ax", %progbits
     .global lea_128_ctr
@@ -6854,14 +6854,13 @@ lea_128_ctr:
     .cfi_offset 29, -19
     in r28, 0x3d
     in r29, 0x3e
-    subi r28, 0x40
-    sbci r29, 0x0
+    sbiw r28, 63
     in r0, 0x3f
     cli
     out 0x3e, r29
     out 0x3f, r0
     out 0x3d, r28
-    .cfi_def_cfa_offset 84
+    .cfi_def_cfa_offset 83
     std Y+1, r24
     std Y+2, r25
     std Y+3, r16
@@ -6870,344 +6869,347 @@ lea_128_ctr:
     std Y+5, r2
     cp r18, r2
     cpc r19, r2
-    brne .Llea_128_ctr_past13
+    brne .Llea_128_ctr_past16
     jmp .Llea_128_ctr_done1
-.Llea_128_ctr_past13:
+.Llea_128_ctr_past16:
 .Llea_128_ctr_loop1:
-    std Y+6, r22
-    std Y+7, r23
-    ldd r24, Y+3
-    ldd r17, Y+4
-    subi r24, 0xf1
-    sbci r17, 0xff
-    mov r26, r24
-    mov r27, r17
-    ld r25, X
-    clr r16
-    ldi r26, 0x1
-    mov r4, r16
-    sub r4, r25
-    sbc r26, r16
-    lsl r4
-    rol r26
-    lsl r4
-    rol r26
-    lsl r4
-    rol r26
-    lsl r4
-    rol r26
+    ldd r30, Y+3
+    ldd r31, Y+4
+    ldd r24, Z+15
+    clr r25
+    ldi r16, 0x1
+    mov r5, r25
+    sub r5, r24
+    sbc r16, r25
+    lsl r5
+    rol r16
+    lsl r5
+    rol r16
+    lsl r5
+    rol r16
+    lsl r5
+    rol r16
     movw r0, r18
-    cp r0, r4
-    cpc r1, r26
+    cp r0, r5
+    cpc r1, r16
     brlo .Llea_128_ctr_done2
-    mov r0, r4
-    mov r1, r26
+    mov r0, r5
+    mov r1, r16
 .Llea_128_ctr_done2:
-    std Y+8, r0
-    std Y+9, r1
     sub r18, r0
     sbc r19, r1
-    std Y+10, r18
-    std Y+11, r19
-    clr r26
-    ldi r27, 0x10
-    movw r30, r22
-    movw r4, r0
-    cp r0, r27
-    cpc r1, r26
-    brsh .Llea_128_ctr_done3
+    std Y+6, r18
+    std Y+7, r19
+    clr r25
+    std Y+8, r25
+    movw r18, r0
+    mov r17, r25
+    cp r18, r25
+    cpc r19, r25
+    brne .Llea_128_ctr_past11
+    jmp .Llea_128_ctr_done3
+.Llea_128_ctr_past11:
+.Llea_128_ctr_loop3:
+    std Y+9, r22
+    std Y+10, r23
+    std Y+11, r18
+    std Y+12, r19
+    ldi r26, 0x10
+    clr r0
+    mov r30, r22
+    mov r27, r23
+    movw r2, r18
+    cp r18, r26
+    cpc r19, r0
+    brsh .Llea_128_ctr_done4
     mov r26, r28
-    subi r26, 0xcf
+    subi r26, 0xd0
     mov r27, r29
-    cpi r28, 0xcf
+    cpi r28, 0xd0
     sbci r27, 0xff
     clr r16
-    mov r6, r16
-.Llea_128_ctr_loop4:
+    mov r0, r16
+.Llea_128_ctr_loop5:
     movw r30, r20
     add r30, r16
-    adc r31, r6
+    adc r31, r0
     ld r30, Z
-    mov r8, r26
+    mov r4, r26
     mov r31, r27
-    add r8, r16
-    adc r31, r6
-    mov r10, r30
-    mov r30, r8
-    st Z, r10
-    mov r30, r6
+    add r4, r16
+    adc r31, r0
+    mov r6, r30
+    mov r30, r4
+    st Z, r6
+    mov r30, r0
     subi r16, 0xff
     sbci r30, 0xff
-    mov r6, r30
-    cp r16, r4
-    cpc r6, r5
-    brne .Llea_128_ctr_loop4
-    clr r5
+    mov r0, r30
+    cp r16, r2
+    cpc r0, r3
+    brne .Llea_128_ctr_loop5
+    clr r3
     mov r20, r28
-    subi r20, 0xcf
+    subi r20, 0xd0
     mov r21, r29
-    cpi r28, 0xcf
+    cpi r28, 0xd0
     sbci r21, 0xff
     ldi r16, 0x10
-    movw r30, r20
-    mov r4, r16
-.Llea_128_ctr_done3:
-    subi r24, 0xf
-    sbci r17, 0x0
-    mov r26, r24
-    mov r27, r17
-    ld r24, X+
-    ld r16, X+
-    ld r17, X+
-    ld r3, X+
-    ld r6, X+
-    ld r7, X+
-    ld r8, X+
-    ld r9, X+
-    ld r10, X+
-    ld r11, X+
-    ld r12, X+
-    ld r13, X+
-    ld r14, X+
-    ld r15, X+
-    ld r2, X+
-    std Y+12, r26
-    std Y+13, r27
-    movw r26, r30
+    mov r30, r20
+    mov r27, r21
+    mov r2, r16
+.Llea_128_ctr_done4:
+    mov r26, r30
+    ldd r30, Y+3
+    ldd r31, Y+4
+    ld r16, Z+
+    ld r4, Z+
+    ld r5, Z+
+    ld r6, Z+
+    ld r7, Z+
+    ld r8, Z+
+    ld r9, Z+
+    ld r10, Z+
+    ld r11, Z+
+    ld r12, Z+
+    ld r13, Z+
+    ld r14, Z+
+    ld r15, Z+
+    ld r0, Z+
+    ld r1, Z
     ldd r30, Y+1
     ldd r31, Y+2
-    ld r18, Z+
-    /* round 0: state r6 r7 r8 r9 r14 r15 r2 r10 r11 r12 r13 r24 r16 r17 r3; precomputed r18 r19 r22 r23 r0 r1 r2 r14; constant r0 */
-    eor r18, r6
-    ld r19, Z+
-    eor r19, r7
+    ld r25, Z+
+    /* round 0: state r7 r8 r9 r10 r15 r0 r1 r11 r12 r13 r14 r16 r4 r5 r6; precomputed r25 r22 r23 r18 r19 r0 r1 r15; constant r19 */
+    eor r25, r7
     ld r22, Z+
     eor r22, r8
     ld r23, Z+
     eor r23, r9
-    ld r0, Z
-    eor r6, r0
-    ldd r0, Z+1
-    eor r7, r0
+    ld r18, Z+
+    eor r18, r10
+    ld r19, Z
+    eor r7, r19
+    ldd r19, Z+1
+    eor r8, r19
+    ldd r19, Z+2
+    eor r9, r19
+    ldd r19, Z+3
+    eor r10, r19
+    ld r19, Z
+    eor r15, r19
+    std Y+13, r15
+    ldd r19, Z+1
+    eor r19, r0
+    std Y+14, r19
     ldd r0, Z+2
-    eor r8, r0
-    ldd r0, Z+3
-    eor r9, r0
-    ld r0, Z
-    eor r14, r0
-    std Y+14, r14
-    ldd r0, Z+1
-    eor r15, r0
-    std Y+15, r15
-    ldd r0, Z+2
-    eor r2, r0
-    std Y+16, r2
+    eor r1, r0
+    std Y+15, r1
     ld r0, Z+
-    eor r0, r10
+    eor r0, r11
+    ld r19, Z+
+    eor r19, r12
     ld r1, Z+
-    eor r1, r11
-    ld r2, Z+
-    eor r2, r12
-    ld r14, Z+
-    eor r14, r13
-    add r18, r0
-    adc r19, r1
-    adc r22, r2
-    adc r23, r14
+    eor r1, r13
+    ld r15, Z+
+    eor r15, r14
+    add r25, r0
+    adc r22, r19
+    adc r23, r1
+    adc r18, r15
+    ld r19, Z+
+    eor r19, r16
     ld r0, Z+
-    eor r0, r24
+    eor r0, r4
     ld r1, Z+
-    eor r1, r16
-    ld r2, Z+
-    eor r2, r17
-    ld r14, Z+
-    eor r14, r3
-    add r6, r0
-    adc r7, r1
-    adc r8, r2
-    adc r9, r14
-    ld r0, Z+
-    eor r10, r0
-    std Y+17, r10
-    ld r0, Z+
-    eor r11, r0
-    std Y+18, r11
-    ld r0, Z+
-    eor r12, r0
-    std Y+19, r12
-    ld r0, Z+
-    eor r13, r0
-    std Y+20, r13
-    clr r0
-    lsl r6
-    rol r7
+    eor r1, r5
+    ld r15, Z+
+    eor r15, r6
+    add r7, r19
+    adc r8, r0
+    adc r9, r1
+    adc r10, r15
+    ld r19, Z+
+    eor r11, r19
+    std Y+16, r11
+    ld r19, Z+
+    eor r12, r19
+    std Y+17, r12
+    ld r19, Z+
+    eor r13, r19
+    std Y+18, r13
+    ld r19, Z+
+    eor r14, r19
+    std Y+19, r14
+    clr r19
+    lsl r7
     rol r8
     rol r9
-    adc r6, r0
-    lsl r18
-    rol r19
-    rol r22
-    rol r23
-    adc r18, r0
-    lsl r18
-    rol r19
-    rol r22
-    rol r23
-    adc r18, r0
-    lsl r18
-    rol r19
-    rol r22
-    rol r23
-    adc r18, r0
-    ld r2, Z+
-    /* round 1: state r19 r22 r23 r18 r24 r16 r17 r3 r9 r6 r7 r8; precomputed r2 r14 r0 r1 r24 r16 r17; constant r24 */
-    eor r2, r19
-    std Y+21, r2
-    ld r14, Z+
-    eor r14, r22
-    std Y+22, r14
-    ld r0, Z+
-    eor r0, r23
-    std Y+23, r0
-    ld r1, Z+
-    eor r1, r18
-    std Y+24, r1
-    ld r0, Z
-    eor r19, r0
-    ldd r0, Z+1
-    eor r22, r0
-    ldd r0, Z+2
-    eor r23, r0
-    ldd r0, Z+3
-    eor r18, r0
-    ld r0, Z+
-    eor r24, r0
-    std Y+25, r24
-    ld r0, Z+
-    eor r16, r0
-    std Y+26, r16
-    ld r0, Z+
-    eor r17, r0
-    std Y+27, r17
-    ld r0, Z+
-    eor r3, r0
-    std Y+28, r3
-    ld r0, Z+
-    eor r0, r9
-    ld r24, Z+
-    eor r24, r6
-    ld r16, Z+
-    eor r16, r7
-    ld r17, Z+
-    std Y+29, r30
-    std Y+30, r31
-    eor r17, r8
-    add r19, r0
-    adc r22, r24
-    adc r23, r16
-    adc r18, r17
-    clr r24
-    lsl r19
+    rol r10
+    adc r7, r19
+    lsl r25
     rol r22
     rol r23
     rol r18
-    adc r19, r24
-    ldd r24, Z+8
-    /* round 2: state r9 r6 r7 r8 r18 r19 r22 r23; precomputed r24 r16 r17 r0 */
-    eor r9, r24
-    std Y+31, r9
-    ldd r24, Z+9
-    eor r6, r24
-    std Y+32, r6
-    ldd r24, Z+10
-    eor r7, r24
-    std Y+33, r7
-    ldd r24, Z+11
-    eor r8, r24
-    std Y+34, r8
-    ldd r24, Z+12
-    eor r24, r18
-    std Y+35, r24
-    ldd r16, Z+13
+    adc r25, r19
+    lsl r25
+    rol r22
+    rol r23
+    rol r18
+    adc r25, r19
+    lsl r25
+    rol r22
+    rol r23
+    rol r18
+    adc r25, r19
+    ld r19, Z+
+    /* round 1: state r22 r23 r18 r25 r16 r4 r5 r6 r10 r7 r8 r9; precomputed r19 r15 r0 r1 r16 r4 r5; constant r19 */
+    eor r19, r22
+    std Y+20, r19
+    ld r15, Z+
+    eor r15, r23
+    std Y+21, r15
+    ld r0, Z+
+    eor r0, r18
+    std Y+22, r0
+    ld r1, Z+
+    eor r1, r25
+    std Y+23, r1
+    ld r19, Z
+    eor r22, r19
+    ldd r19, Z+1
+    eor r23, r19
+    ldd r19, Z+2
+    eor r18, r19
+    ldd r19, Z+3
+    eor r25, r19
+    ld r19, Z+
     eor r16, r19
-    std Y+36, r16
-    ldd r17, Z+14
-    eor r17, r22
-    std Y+37, r17
-    ldd r0, Z+15
-    eor r0, r23
-    std Y+38, r0
-    ldd r6, Z+24
-    /* round 3: state r18 r19 r22 r23; precomputed r6 */
-    eor r18, r6
-    std Y+39, r18
-    ldd r6, Z+25
-    eor r19, r6
-    std Y+40, r19
-    ldd r6, Z+26
-    eor r22, r6
-    std Y+41, r22
-    ldd r6, Z+27
-    eor r23, r6
-    std Y+42, r23
-    clr r6
-    std Y+43, r6
-    mov r19, r18
+    std Y+24, r16
+    ld r19, Z+
+    eor r4, r19
+    std Y+25, r4
+    ld r19, Z+
+    eor r5, r19
+    std Y+26, r5
+    ld r19, Z+
+    eor r6, r19
+    std Y+27, r6
+    ld r19, Z+
+    eor r19, r10
+    ld r16, Z+
+    eor r16, r7
+    ld r4, Z+
+    eor r4, r8
+    ld r5, Z+
+    std Y+28, r30
+    std Y+29, r31
+    eor r5, r9
+    add r22, r19
+    adc r23, r16
+    adc r18, r4
+    adc r25, r5
+    clr r19
+    lsl r22
+    rol r23
+    rol r18
+    rol r25
+    adc r22, r19
+    ldd r19, Z+8
+    /* round 2: state r10 r7 r8 r9 r25 r22 r23 r18; precomputed r19 r16 r4 r5 */
+    eor r10, r19
+    std Y+30, r10
+    ldd r19, Z+9
+    eor r7, r19
+    std Y+31, r7
+    ldd r19, Z+10
+    eor r8, r19
+    std Y+32, r8
+    ldd r19, Z+11
+    eor r9, r19
+    std Y+33, r9
+    ldd r19, Z+12
+    eor r19, r25
+    std Y+34, r19
+    ldd r16, Z+13
+    eor r16, r22
+    std Y+35, r16
+    ldd r4, Z+14
+    eor r4, r23
+    std Y+36, r4
+    ldd r5, Z+15
+    eor r5, r18
+    std Y+37, r5
+    ldd r7, Z+24
+    /* round 3: state r25 r22 r23 r18; precomputed r7 */
+    eor r25, r7
+    std Y+38, r25
+    ldd r7, Z+25
+    eor r22, r7
+    std Y+39, r22
+    ldd r7, Z+26
+    eor r23, r7
+    std Y+40, r23
+    ldd r7, Z+27
+    eor r18, r7
+    std Y+41, r18
+    mov r7, r18
     ldi r18, 0x10
-    std Y+44, r18
-    mov r16, r6
-.Llea_128_ctr_loop5:
-    std Y+45, r4
-    std Y+46, r5
-    std Y+48, r25
-    std Y+47, r16
-    ldd r30, Y+29
-    ldd r31, Y+30
+    std Y+42, r18
+    clr r22
+    std Y+43, r22
+.Llea_128_ctr_loop6:
+    std Y+44, r2
+    std Y+45, r3
+    std Y+47, r24
+    std Y+46, r17
+    ldd r30, Y+28
+    ldd r31, Y+29
     sbiw r30, 21
     ld r19, Z+
-    /* round 0: state r25 r22 r23 r24 r17 r2 r3 r7; precomputed r19; constant r17 r22 */
-    eor r19, r25
-    ldd r22, Y+17
-    ldd r23, Y+18
-    ldd r24, Y+19
-    ldd r17, Y+14
-    ldd r2, Y+15
-    ldd r3, Y+16
-    ldd r7, Y+20
-    add r22, r17
-    adc r23, r2
-    adc r24, r3
+    /* round 0: state r24 r23 r25 r16 r4 r5 r6 r7; precomputed r19; constant r18 */
+    eor r19, r24
+    ldd r23, Y+16
+    ldd r25, Y+17
+    ldd r16, Y+18
+    ldd r4, Y+13
+    ldd r5, Y+14
+    ldd r6, Y+15
+    ldd r7, Y+19
+    add r23, r4
+    adc r25, r5
+    adc r16, r6
     adc r19, r7
-    mov r9, r17
-    ldi r17, 0x20
-    mul r22, r17
+    mov r8, r18
+    ldi r18, 0x20
+    mul r23, r18
     movw r10, r0
-    mul r24, r17
+    mul r16, r18
     movw r12, r0
-    mul r23, r17
+    mul r25, r18
     eor r11, r0
     eor r12, r1
-    ldi r22, 0x20
-    mul r19, r22
+    ldi r18, 0x20
+    mul r19, r18
     eor r13, r0
     eor r10, r1
-    ldd r19, Z+12
-    /* round 1: state r11 r12 r13 r10 r17 r8 r14 r15 r0 r1 r2; precomputed r19 r22 r23 r24 r0; constant r0 r17 */
-    eor r19, r11
-    ldd r22, Z+13
-    eor r22, r12
+    ldd r18, Z+12
+    /* round 1: state r11 r12 r13 r10 r16 r9 r14 r15 r0 r1 r4; precomputed r18 r19 r23 r25 r0; constant r0 r16 */
+    eor r18, r11
+    ldd r19, Z+13
+    eor r19, r12
     ldd r23, Z+14
     eor r23, r13
-    ldd r24, Z+15
-    eor r24, r10
-    ldd r17, Y+21
-    ldd r8, Y+22
-    ldd r14, Y+23
-    ldd r15, Y+24
-    add r19, r17
-    adc r22, r8
+    ldd r25, Z+15
+    eor r25, r10
+    ldd r16, Y+20
+    ldd r9, Y+21
+    ldd r14, Y+22
+    ldd r15, Y+23
+    add r18, r16
+    adc r19, r9
     adc r23, r14
-    adc r24, r15
+    adc r25, r15
     ldd r0, Z+20
     eor r11, r0
     ldd r0, Z+21
@@ -7216,147 +7218,146 @@ lea_128_ctr:
     eor r13, r0
     ldd r0, Z+23
     eor r10, r0
-    ldd r0, Y+25
-    ldd r1, Y+26
-    ldd r17, Y+27
-    ldd r2, Y+28
+    ldd r0, Y+24
+    ldd r1, Y+25
+    ldd r16, Y+26
+    ldd r4, Y+27
     add r11, r0
     adc r12, r1
-    adc r13, r17
-    adc r10, r2
+    adc r13, r16
+    adc r10, r4
     clr r0
-    lsl r19
-    rol r22
+    lsl r18
+    rol r19
     rol r23
-    rol r24
-    adc r19, r0
-    lsl r19
-    rol r22
+    rol r25
+    adc r18, r0
+    lsl r18
+    rol r19
     rol r23
-    rol r24
-    adc r19, r0
-    lsl r19
-    rol r22
+    rol r25
+    adc r18, r0
+    lsl r18
+    rol r19
     rol r23
-    rol r24
-    adc r19, r0
-    mov r0, r17
-    ldi r17, 0x20
-    mov r2, r0
-    mov r2, r1
-    mul r11, r17
+    rol r25
+    adc r18, r0
+    mov r0, r16
+    ldi r16, 0x20
+    mov r4, r0
+    mov r4, r1
+    mul r11, r16
     mov r11, r0
-    mov r2, r1
-    mul r13, r17
+    mov r4, r1
+    mul r13, r16
     mov r13, r0
-    mov r3, r1
-    mul r12, r17
-    eor r2, r0
+    mov r5, r1
+    mul r12, r16
+    eor r4, r0
     eor r13, r1
-    ldi r17, 0x20
-    mul r10, r17
-    eor r3, r0
+    ldi r16, 0x20
+    mul r10, r16
+    eor r5, r0
     eor r11, r1
-    ldd r17, Z+24
-    /* round 2: state r22 r23 r24 r19 r2 r13 r3 r11 r7 r8 r0 r1; precomputed r17 r10 r12 r0 r1 r7 r8 r9; constant r0 r18 */
-    eor r17, r22
+    ldd r16, Z+24
+    /* round 2: state r19 r23 r25 r18 r4 r13 r5 r11 r6 r7 r0 r1; precomputed r16 r10 r12 r0 r1 r6 r7 r9; constant r0 r22 */
+    eor r16, r19
     ldd r10, Z+25
     eor r10, r23
     ldd r12, Z+26
-    eor r12, r24
+    eor r12, r25
     ldd r0, Z+27
-    eor r0, r19
+    eor r0, r18
     ldd r1, Z+28
-    eor r22, r1
+    eor r19, r1
     ldd r1, Z+29
     eor r23, r1
     ldd r1, Z+30
-    eor r24, r1
+    eor r25, r1
     ldd r1, Z+31
-    eor r19, r1
+    eor r18, r1
     ldd r1, Z+28
-    eor r1, r2
-    ldd r7, Z+29
-    eor r7, r13
-    ldd r8, Z+30
-    eor r8, r3
+    eor r1, r4
+    ldd r6, Z+29
+    eor r6, r13
+    ldd r7, Z+30
+    eor r7, r5
     ldd r9, Z+31
     eor r9, r11
-    add r17, r1
-    adc r10, r7
-    adc r12, r8
+    add r16, r1
+    adc r10, r6
+    adc r12, r7
     adc r9, r0
+    ldd r6, Y+34
     ldd r7, Y+35
-    ldd r8, Y+36
-    ldd r0, Y+37
-    ldd r1, Y+38
-    add r22, r7
-    adc r23, r8
-    adc r24, r0
-    adc r19, r1
+    ldd r0, Y+36
+    ldd r1, Y+37
+    add r19, r6
+    adc r23, r7
+    adc r25, r0
+    adc r18, r1
     ldd r0, Z+36
-    eor r2, r0
+    eor r4, r0
     ldd r0, Z+37
     eor r13, r0
     ldd r0, Z+38
-    eor r3, r0
+    eor r5, r0
     ldd r0, Z+39
     eor r11, r0
-    ldd r0, Y+31
-    ldd r1, Y+32
+    ldd r0, Y+30
+    ldd r1, Y+31
+    ldd r6, Y+32
     ldd r7, Y+33
-    ldd r8, Y+34
-    add r2, r0
+    add r4, r0
     adc r13, r1
-    adc r3, r7
-    adc r11, r8
+    adc r5, r6
+    adc r11, r7
     clr r0
-    lsl r22
+    lsl r19
     rol r23
-    rol r24
-    rol r19
-    adc r22, r0
-    lsl r17
+    rol r25
+    rol r18
+    adc r19, r0
+    lsl r16
     rol r10
     rol r12
     rol r9
-    adc r17, r0
-    lsl r17
+    adc r16, r0
+    lsl r16
     rol r10
     rol r12
     rol r9
-    adc r17, r0
-    lsl r17
+    adc r16, r0
+    lsl r16
     rol r10
     rol r12
     rol r9
-    adc r17, r0
-    mov r0, r18
-    ldi r18, 0x20
-    mov r7, r0
-    mov r8, r1
-    mul r2, r18
-    mov r2, r0
-    mov r8, r1
-    mul r3, r18
-    mov r3, r0
+    adc r16, r0
+    mov r0, r22
+    ldi r22, 0x20
+    movw r6, r0
+    mul r4, r22
+    mov r4, r0
+    mov r7, r1
+    mul r5, r22
+    mov r5, r0
     mov r14, r1
-    mul r13, r18
-    eor r8, r0
-    eor r3, r1
-    ldi r18, 0x20
-    mul r11, r18
+    mul r13, r22
+    eor r7, r0
+    eor r5, r1
+    ldi r22, 0x20
+    mul r11, r22
     eor r14, r0
-    eor r2, r1
-    ldd r18, Z+40
-    /* round 3: state r10 r12 r9 r17 r8 r3 r14 r2 r19 r22 r23 r24 r6 r15 r0 r1; precomputed r18 r11 r13 r0 r1 r15 r6 r7; constant r0 r25 */
-    eor r18, r10
+    eor r4, r1
+    ldd r22, Z+40
+    /* round 3: state r10 r12 r9 r16 r7 r5 r14 r4 r18 r19 r23 r25 r6 r15 r0 r1; precomputed r22 r11 r13 r0 r1 r15 r6 r8; constant r0 r24 */
+    eor r22, r10
     ldd r11, Z+41
     eor r11, r12
     ldd r13, Z+42
     eor r13, r9
     ldd r0, Z+43
-    eor r0, r17
+    eor r0, r16
     ldd r1, Z+44
     eor r10, r1
     ldd r1, Z+45
@@ -7364,200 +7365,200 @@ lea_128_ctr:
     ldd r1, Z+46
     eor r9, r1
     ldd r1, Z+47
-    eor r17, r1
+    eor r16, r1
     ldd r1, Z+44
-    eor r1, r8
+    eor r1, r7
     ldd r15, Z+45
-    eor r15, r3
+    eor r15, r5
     ldd r6, Z+46
     eor r6, r14
-    ldd r7, Z+47
-    eor r7, r2
-    add r18, r1
+    ldd r8, Z+47
+    eor r8, r4
+    add r22, r1
     adc r11, r15
     adc r13, r6
-    adc r7, r0
+    adc r8, r0
     ldd r0, Z+48
-    eor r0, r19
+    eor r0, r18
     ldd r1, Z+49
-    eor r1, r22
+    eor r1, r19
     ldd r6, Z+50
     eor r6, r23
     ldd r15, Z+51
-    eor r15, r24
+    eor r15, r25
     add r10, r0
     adc r12, r1
     adc r9, r6
-    adc r17, r15
+    adc r16, r15
     ldd r0, Z+52
-    eor r8, r0
+    eor r7, r0
     ldd r0, Z+53
-    eor r3, r0
+    eor r5, r0
     ldd r0, Z+54
     eor r14, r0
     ldd r0, Z+55
-    eor r2, r0
-    ldd r6, Y+39
-    ldd r15, Y+40
-    ldd r0, Y+41
-    ldd r1, Y+42
-    add r8, r6
-    adc r3, r15
+    eor r4, r0
+    ldd r6, Y+38
+    ldd r15, Y+39
+    ldd r0, Y+40
+    ldd r1, Y+41
+    add r7, r6
+    adc r5, r15
     adc r14, r0
-    adc r2, r1
+    adc r4, r1
     clr r0
     lsl r10
     rol r12
     rol r9
-    rol r17
+    rol r16
     adc r10, r0
-    lsl r18
+    lsl r22
     rol r11
     rol r13
-    rol r7
-    adc r18, r0
-    lsl r18
+    rol r8
+    adc r22, r0
+    lsl r22
     rol r11
     rol r13
-    rol r7
-    adc r18, r0
-    lsl r18
+    rol r8
+    adc r22, r0
+    lsl r22
     rol r11
     rol r13
-    rol r7
-    adc r18, r0
-    mov r0, r25
-    ldi r25, 0x20
+    rol r8
+    adc r22, r0
+    mov r0, r24
+    ldi r24, 0x20
     mov r6, r0
     mov r15, r1
-    mul r8, r25
-    mov r8, r0
+    mul r7, r24
+    mov r7, r0
     mov r15, r1
-    mul r14, r25
+    mul r14, r24
     mov r14, r0
-    mov r4, r1
-    mul r3, r25
+    mov r2, r1
+    mul r5, r24
     eor r15, r0
     eor r14, r1
-    ldi r25, 0x20
-    mul r2, r25
-    eor r4, r0
-    eor r8, r1
-    ldd r25, Z+56
-    /* round 4: state r11 r13 r7 r18 r19 r22 r23 r24 r15 r14 r4 r8 r17 r10 r12 r9; precomputed r25 r2 r3 r0 r1 r5 r16 r6; constant r0 r16 r19 */
-    eor r25, r11
-    ldd r2, Z+57
-    eor r2, r13
-    ldd r3, Z+58
-    eor r3, r7
+    ldi r24, 0x20
+    mul r4, r24
+    eor r2, r0
+    eor r7, r1
+    ldd r24, Z+56
+    /* round 4: state r11 r13 r8 r22 r18 r19 r23 r25 r15 r14 r2 r7 r16 r10 r12 r9; precomputed r24 r4 r5 r0 r1 r3 r17 r6; constant r0 r17 r18 */
+    eor r24, r11
+    ldd r4, Z+57
+    eor r4, r13
+    ldd r5, Z+58
+    eor r5, r8
     ldd r0, Z+59
-    eor r0, r18
+    eor r0, r22
     ldd r1, Z+60
     eor r11, r1
     ldd r1, Z+61
     eor r13, r1
     ldd r1, Z+62
-    eor r7, r1
+    eor r8, r1
     ldd r1, Z+63
-    eor r18, r1
-    ldd r1, Z+60
-    eor r19, r1
-    ldd r1, Z+61
     eor r22, r1
+    ldd r1, Z+60
+    eor r18, r1
+    ldd r1, Z+61
+    eor r19, r1
     ldd r1, Z+62
     eor r23, r1
     ldd r1, Z+63
-    eor r24, r1
+    eor r25, r1
     ldd r1, Z+60
     eor r1, r15
-    ldd r5, Z+61
-    eor r5, r14
-    ldd r16, Z+62
-    eor r16, r4
+    ldd r3, Z+61
+    eor r3, r14
+    ldd r17, Z+62
+    eor r17, r2
     ldd r6, Z+63
-    eor r6, r8
-    add r25, r1
-    adc r2, r5
-    adc r3, r16
+    eor r6, r7
+    add r24, r1
+    adc r4, r3
+    adc r5, r17
     adc r6, r0
     subi r30, 0xc0
     sbci r31, 0xff
     ld r0, Z+
-    eor r0, r17
+    eor r0, r16
     ld r1, Z+
     eor r1, r10
-    ld r16, Z+
-    eor r16, r12
-    ld r5, Z+
-    eor r5, r9
+    ld r17, Z+
+    eor r17, r12
+    ld r3, Z+
+    eor r3, r9
     add r11, r0
     adc r13, r1
-    adc r7, r16
-    adc r18, r5
+    adc r8, r17
+    adc r22, r3
     ld r0, Z+
     eor r15, r0
     ld r0, Z+
     eor r14, r0
     ld r0, Z+
-    eor r4, r0
+    eor r2, r0
     ld r0, Z+
-    eor r8, r0
-    add r19, r15
-    adc r22, r14
-    adc r23, r4
-    adc r24, r8
+    eor r7, r0
+    add r18, r15
+    adc r19, r14
+    adc r23, r2
+    adc r25, r7
     clr r0
     lsl r11
     rol r13
-    rol r7
-    rol r18
+    rol r8
+    rol r22
     adc r11, r0
-    lsl r25
-    rol r2
-    rol r3
+    lsl r24
+    rol r4
+    rol r5
     rol r6
-    adc r25, r0
-    lsl r25
-    rol r2
-    rol r3
+    adc r24, r0
+    lsl r24
+    rol r4
+    rol r5
     rol r6
-    adc r25, r0
-    lsl r25
-    rol r2
-    rol r3
+    adc r24, r0
+    lsl r24
+    rol r4
+    rol r5
     rol r6
-    adc r25, r0
-    ldi r16, 0x20
-    mul r19, r16
-    movw r4, r0
-    mul r23, r16
+    adc r24, r0
+    ldi r17, 0x20
+    mul r18, r17
+    movw r2, r0
+    mul r23, r17
     movw r14, r0
-    mul r22, r16
-    eor r5, r0
+    mul r19, r17
+    eor r3, r0
     eor r14, r1
-    ldi r19, 0x20
-    mul r24, r19
+    ldi r18, 0x20
+    mul r25, r18
     eor r15, r0
-    eor r4, r1
+    eor r2, r1
+    ld r18, Z+
+    /* round 5: state r4 r5 r6 r24 r16 r10 r12 r9 r3 r14 r15 r2 r22 r11 r13 r8; precomputed r18 r19 r23 r25 r0 r1 r17 r7; constant r0 r17 r16 */
+    eor r18, r4
     ld r19, Z+
-    /* round 5: state r2 r3 r6 r25 r17 r10 r12 r9 r5 r14 r15 r4 r18 r11 r13 r7; precomputed r19 r22 r23 r24 r0 r1 r16 r8; constant r0 r16 */
-    eor r19, r2
-    ld r22, Z+
-    eor r22, r3
+    eor r19, r5
     ld r23, Z+
     eor r23, r6
-    ld r24, Z+
-    eor r24, r25
+    ld r25, Z+
+    eor r25, r24
     ld r0, Z
-    eor r2, r0
+    eor r4, r0
     ldd r0, Z+1
-    eor r3, r0
+    eor r5, r0
     ldd r0, Z+2
     eor r6, r0
     ldd r0, Z+3
-    eor r25, r0
+    eor r24, r0
     ld r0, Z
-    eor r17, r0
+    eor r16, r0
     ldd r0, Z+1
     eor r10, r0
     ldd r0, Z+2
@@ -7565,192 +7566,192 @@ lea_128_ctr:
     ldd r0, Z+3
     eor r9, r0
     ld r0, Z+
-    eor r0, r5
+    eor r0, r3
     ld r1, Z+
     eor r1, r14
-    ld r16, Z+
-    eor r16, r15
-    ld r8, Z+
-    eor r8, r4
-    add r19, r0
-    adc r22, r1
-    adc r23, r16
-    adc r24, r8
+    ld r17, Z+
+    eor r17, r15
+    ld r7, Z+
+    eor r7, r2
+    add r18, r0
+    adc r19, r1
+    adc r23, r17
+    adc r25, r7
     ld r0, Z+
-    eor r0, r18
+    eor r0, r22
     ld r1, Z+
     eor r1, r11
-    ld r16, Z+
-    eor r16, r13
-    ld r8, Z+
-    eor r8, r7
-    add r2, r0
-    adc r3, r1
-    adc r6, r16
-    adc r25, r8
+    ld r17, Z+
+    eor r17, r13
+    ld r7, Z+
+    eor r7, r8
+    add r4, r0
+    adc r5, r1
+    adc r6, r17
+    adc r24, r7
     ld r0, Z+
-    eor r5, r0
+    eor r3, r0
     ld r0, Z+
     eor r14, r0
     ld r0, Z+
     eor r15, r0
     ld r0, Z+
-    eor r4, r0
-    add r17, r5
+    eor r2, r0
+    add r16, r3
     adc r10, r14
     adc r12, r15
-    adc r9, r4
+    adc r9, r2
     clr r0
-    lsl r2
-    rol r3
+    lsl r4
+    rol r5
     rol r6
+    rol r24
+    adc r4, r0
+    lsl r18
+    rol r19
+    rol r23
     rol r25
-    adc r2, r0
-    lsl r19
-    rol r22
+    adc r18, r0
+    lsl r18
+    rol r19
     rol r23
-    rol r24
-    adc r19, r0
-    lsl r19
-    rol r22
+    rol r25
+    adc r18, r0
+    lsl r18
+    rol r19
     rol r23
-    rol r24
-    adc r19, r0
-    lsl r19
-    rol r22
-    rol r23
-    rol r24
-    adc r19, r0
-    ldi r16, 0x20
-    mul r17, r16
+    rol r25
+    adc r18, r0
+    ldi r17, 0x20
+    mul r16, r17
     movw r14, r0
-    mul r12, r16
-    movw r4, r0
-    mul r10, r16
+    mul r12, r17
+    movw r2, r0
+    mul r10, r17
     eor r15, r0
-    eor r4, r1
+    eor r2, r1
     ldi r16, 0x20
     mul r9, r16
-    eor r5, r0
+    eor r3, r0
     eor r14, r1
     ld r16, Z+
-    /* round 6: state r22 r23 r24 r19 r18 r11 r13 r7 r15 r4 r5 r14 r25 r2 r3 r6; precomputed r16 r17 r8 r9 r0 r1 r10 r12; constant r0 r26 r18 */
-    eor r16, r22
+    /* round 6: state r19 r23 r25 r18 r22 r11 r13 r8 r15 r2 r3 r14 r24 r4 r5 r6; precomputed r16 r17 r7 r9 r0 r1 r10 r12; constant r0 r26 r22 */
+    eor r16, r19
     ld r17, Z+
     eor r17, r23
-    ld r8, Z+
-    eor r8, r24
+    ld r7, Z+
+    eor r7, r25
     ld r9, Z+
-    eor r9, r19
+    eor r9, r18
     ld r0, Z
-    eor r22, r0
+    eor r19, r0
     ldd r0, Z+1
     eor r23, r0
     ldd r0, Z+2
-    eor r24, r0
+    eor r25, r0
     ldd r0, Z+3
-    eor r19, r0
-    ld r0, Z
     eor r18, r0
+    ld r0, Z
+    eor r22, r0
     ldd r0, Z+1
     eor r11, r0
     ldd r0, Z+2
     eor r13, r0
     ldd r0, Z+3
-    eor r7, r0
+    eor r8, r0
     ld r0, Z+
     eor r0, r15
-    ld r1, Z+
-    eor r1, r4
-    ld r10, Z+
-    eor r10, r5
-    ld r12, Z+
-    eor r12, r14
-    add r16, r0
-    adc r17, r1
-    adc r8, r10
-    adc r9, r12
-    ld r0, Z+
-    eor r0, r25
     ld r1, Z+
     eor r1, r2
     ld r10, Z+
     eor r10, r3
     ld r12, Z+
+    eor r12, r14
+    add r16, r0
+    adc r17, r1
+    adc r7, r10
+    adc r9, r12
+    ld r0, Z+
+    eor r0, r24
+    ld r1, Z+
+    eor r1, r4
+    ld r10, Z+
+    eor r10, r5
+    ld r12, Z+
     eor r12, r6
-    add r22, r0
+    add r19, r0
     adc r23, r1
-    adc r24, r10
-    adc r19, r12
+    adc r25, r10
+    adc r18, r12
     ld r0, Z+
     eor r15, r0
     ld r0, Z+
-    eor r4, r0
+    eor r2, r0
     ld r0, Z+
-    eor r5, r0
+    eor r3, r0
     ld r0, Z+
     eor r14, r0
-    add r18, r15
-    adc r11, r4
-    adc r13, r5
-    adc r7, r14
+    add r22, r15
+    adc r11, r2
+    adc r13, r3
+    adc r8, r14
     clr r0
-    lsl r22
+    lsl r19
     rol r23
-    rol r24
-    rol r19
-    adc r22, r0
+    rol r25
+    rol r18
+    adc r19, r0
     lsl r16
     rol r17
-    rol r8
+    rol r7
     rol r9
     adc r16, r0
     lsl r16
     rol r17
-    rol r8
+    rol r7
     rol r9
     adc r16, r0
     lsl r16
     rol r17
-    rol r8
+    rol r7
     rol r9
     adc r16, r0
-    mov r4, r26
+    mov r2, r26
     ldi r26, 0x20
-    mul r18, r26
+    mul r22, r26
     movw r14, r0
     mul r13, r26
     movw r12, r0
     mul r11, r26
     eor r15, r0
     eor r12, r1
-    ldi r18, 0x20
-    mul r7, r18
+    ldi r22, 0x20
+    mul r8, r22
     eor r13, r0
     eor r14, r1
-    ld r18, Z+
-    /* round 7: state r17 r8 r9 r16 r25 r2 r3 r6 r15 r12 r13 r14 r19 r22 r23 r24; precomputed r18 r26 r5 r7 r0 r1 r10 r11; constant r0 r27 r25 */
-    eor r18, r17
+    ld r22, Z+
+    /* round 7: state r17 r7 r9 r16 r24 r4 r5 r6 r15 r12 r13 r14 r18 r19 r23 r25; precomputed r22 r26 r3 r8 r0 r1 r10 r11; constant r0 r27 r24 */
+    eor r22, r17
     ld r26, Z+
-    eor r26, r8
-    ld r5, Z+
-    eor r5, r9
-    ld r7, Z+
-    eor r7, r16
+    eor r26, r7
+    ld r3, Z+
+    eor r3, r9
+    ld r8, Z+
+    eor r8, r16
     ld r0, Z
     eor r17, r0
     ldd r0, Z+1
-    eor r8, r0
+    eor r7, r0
     ldd r0, Z+2
     eor r9, r0
     ldd r0, Z+3
     eor r16, r0
     ld r0, Z
-    eor r25, r0
+    eor r24, r0
     ldd r0, Z+1
-    eor r2, r0
+    eor r4, r0
     ldd r0, Z+2
-    eor r3, r0
+    eor r5, r0
     ldd r0, Z+3
     eor r6, r0
     ld r0, Z+
@@ -7761,20 +7762,20 @@ lea_128_ctr:
     eor r10, r13
     ld r11, Z+
     eor r11, r14
-    add r18, r0
+    add r22, r0
     adc r26, r1
-    adc r5, r10
-    adc r7, r11
+    adc r3, r10
+    adc r8, r11
     ld r0, Z+
-    eor r0, r19
+    eor r0, r18
     ld r1, Z+
-    eor r1, r22
+    eor r1, r19
     ld r10, Z+
     eor r10, r23
     ld r11, Z+
-    eor r11, r24
+    eor r11, r25
     add r17, r0
-    adc r8, r1
+    adc r7, r1
     adc r9, r10
     adc r16, r11
     ld r0, Z+
@@ -7785,69 +7786,69 @@ lea_128_ctr:
     eor r13, r0
     ld r0, Z+
     eor r14, r0
-    add r25, r15
-    adc r2, r12
-    adc r3, r13
+    add r24, r15
+    adc r4, r12
+    adc r5, r13
     adc r6, r14
     clr r0
     lsl r17
-    rol r8
+    rol r7
     rol r9
     rol r16
     adc r17, r0
-    lsl r18
+    lsl r22
     rol r26
-    rol r5
-    rol r7
-    adc r18, r0
-    lsl r18
+    rol r3
+    rol r8
+    adc r22, r0
+    lsl r22
     rol r26
-    rol r5
-    rol r7
-    adc r18, r0
-    lsl r18
+    rol r3
+    rol r8
+    adc r22, r0
+    lsl r22
     rol r26
-    rol r5
-    rol r7
-    adc r18, r0
+    rol r3
+    rol r8
+    adc r22, r0
     mov r11, r27
     ldi r27, 0x20
-    mul r25, r27
+    mul r24, r27
     movw r12, r0
-    mul r3, r27
+    mul r5, r27
     movw r14, r0
-    mul r2, r27
+    mul r4, r27
     eor r13, r0
     eor r14, r1
-    ldi r25, 0x20
-    mul r6, r25
+    ldi r24, 0x20
+    mul r6, r24
     eor r15, r0
     eor r12, r1
-    ld r25, Z+
-    /* round 8: state r26 r5 r7 r18 r19 r22 r23 r24 r13 r14 r15 r12 r16 r17 r8 r9; precomputed r25 r27 r2 r3 r0 r1 r6 r10; constant r0 r20 */
-    eor r25, r26
+    ld r24, Z+
+    /* round 8: state r26 r3 r8 r22 r18 r19 r23 r25 r13 r14 r15 r12 r16 r17 r7 r9; precomputed r24 r27 r4 r5 r0 r1 r6 r10; constant r0 r20 r19 */
+    eor r24, r26
     ld r27, Z+
-    eor r27, r5
-    ld r2, Z+
-    eor r2, r7
-    ld r3, Z+
-    eor r3, r18
+    eor r27, r3
+    ld r4, Z+
+    eor r4, r8
+    ld r5, Z+
+    eor r5, r22
     ld r0, Z
     eor r26, r0
     ldd r0, Z+1
-    eor r5, r0
+    eor r3, r0
     ldd r0, Z+2
-    eor r7, r0
+    eor r8, r0
     ldd r0, Z+3
-    eor r18, r0
-    ld r0, Z
-    eor r19, r0
-    ldd r0, Z+1
     eor r22, r0
+    ld r0, Z
+    eor r18, r0
+    ldd r0, Z+1
+    eor r19, r0
     ldd r0, Z+2
     eor r23, r0
     ldd r0, Z+3
-    eor r24, r0
+    eor r25, r0
     ld r0, Z+
     eor r0, r13
     ld r1, Z+
@@ -7856,22 +7857,22 @@ lea_128_ctr:
     eor r6, r15
     ld r10, Z+
     eor r10, r12
-    add r25, r0
+    add r24, r0
     adc r27, r1
-    adc r2, r6
-    adc r3, r10
+    adc r4, r6
+    adc r5, r10
     ld r0, Z+
     eor r0, r16
     ld r1, Z+
     eor r1, r17
     ld r6, Z+
-    eor r6, r8
+    eor r6, r7
     ld r10, Z+
     eor r10, r9
     add r26, r0
-    adc r5, r1
-    adc r7, r6
-    adc r18, r10
+    adc r3, r1
+    adc r8, r6
+    adc r22, r10
     ld r0, Z+
     eor r13, r0
     ld r0, Z+
@@ -7880,165 +7881,165 @@ lea_128_ctr:
     eor r15, r0
     ld r0, Z+
     eor r12, r0
-    add r19, r13
-    adc r22, r14
+    add r18, r13
+    adc r19, r14
     adc r23, r15
-    adc r24, r12
+    adc r25, r12
     clr r0
     lsl r26
-    rol r5
-    rol r7
-    rol r18
+    rol r3
+    rol r8
+    rol r22
     adc r26, r0
-    lsl r25
+    lsl r24
     rol r27
-    rol r2
-    rol r3
-    adc r25, r0
-    lsl r25
+    rol r4
+    rol r5
+    adc r24, r0
+    lsl r24
     rol r27
-    rol r2
-    rol r3
-    adc r25, r0
-    lsl r25
+    rol r4
+    rol r5
+    adc r24, r0
+    lsl r24
     rol r27
-    rol r2
-    rol r3
-    adc r25, r0
+    rol r4
+    rol r5
+    adc r24, r0
     mov r12, r20
     ldi r20, 0x20
-    mul r19, r20
+    mul r18, r20
     movw r14, r0
     mul r23, r20
-    mov r19, r0
+    mov r18, r0
     mov r23, r1
-    mul r22, r20
+    mul r19, r20
     eor r15, r0
-    eor r19, r1
-    ldi r20, 0x20
-    mul r24, r20
+    eor r18, r1
+    ldi r19, 0x20
+    mul r25, r19
     eor r23, r0
     eor r14, r1
+    ld r19, Z+
+    /* round 9: state r27 r4 r5 r24 r16 r17 r7 r9 r15 r18 r23 r14 r22 r26 r3 r8; precomputed r19 r20 r25 r6 r0 r1 r10 r13; constant r18 */
+    eor r19, r27
     ld r20, Z+
-    /* round 9: state r27 r2 r3 r25 r16 r17 r8 r9 r15 r19 r23 r14 r18 r26 r5 r7; precomputed r20 r22 r24 r6 r0 r1 r10 r13; constant r19 */
-    eor r20, r27
-    ld r22, Z+
-    eor r22, r2
-    ld r24, Z+
-    eor r24, r3
+    eor r20, r4
+    ld r25, Z+
+    eor r25, r5
     ld r6, Z+
-    eor r6, r25
+    eor r6, r24
     ld r0, Z
     eor r27, r0
     ldd r0, Z+1
-    eor r2, r0
+    eor r4, r0
     ldd r0, Z+2
-    eor r3, r0
+    eor r5, r0
     ldd r0, Z+3
-    eor r25, r0
+    eor r24, r0
     ld r0, Z
     eor r16, r0
     ldd r0, Z+1
     eor r17, r0
     ldd r0, Z+2
-    eor r8, r0
+    eor r7, r0
     ldd r0, Z+3
     eor r9, r0
     ld r0, Z+
     eor r0, r15
     ld r1, Z+
-    eor r1, r19
+    eor r1, r18
     ld r10, Z+
     eor r10, r23
     ld r13, Z+
     eor r13, r14
-    add r20, r0
-    adc r22, r1
-    adc r24, r10
+    add r19, r0
+    adc r20, r1
+    adc r25, r10
     adc r6, r13
     ld r0, Z+
-    eor r0, r18
+    eor r0, r22
     ld r1, Z+
     eor r1, r26
     ld r10, Z+
-    eor r10, r5
+    eor r10, r3
     ld r13, Z+
-    eor r13, r7
+    eor r13, r8
     add r27, r0
-    adc r2, r1
-    adc r3, r10
-    adc r25, r13
+    adc r4, r1
+    adc r5, r10
+    adc r24, r13
     ld r0, Z+
     eor r15, r0
     ld r0, Z+
-    eor r19, r0
+    eor r18, r0
     ld r0, Z+
     eor r23, r0
     ld r0, Z+
     eor r14, r0
     add r16, r15
-    adc r17, r19
-    adc r8, r23
+    adc r17, r18
+    adc r7, r23
     adc r9, r14
-    clr r19
+    clr r18
     lsl r27
-    rol r2
-    rol r3
+    rol r4
+    rol r5
+    rol r24
+    adc r27, r18
+    lsl r19
+    rol r20
     rol r25
-    adc r27, r19
-    lsl r20
-    rol r22
-    rol r24
     rol r6
-    adc r20, r19
-    lsl r20
-    rol r22
-    rol r24
+    adc r19, r18
+    lsl r19
+    rol r20
+    rol r25
     rol r6
-    adc r20, r19
-    lsl r20
-    rol r22
-    rol r24
+    adc r19, r18
+    lsl r19
+    rol r20
+    rol r25
     rol r6
-    adc r20, r19
-    ldi r19, 0x20
-    mul r16, r19
+    adc r19, r18
+    ldi r18, 0x20
+    mul r16, r18
     movw r14, r0
-    mul r8, r19
+    mul r7, r18
     mov r23, r0
     mov r16, r1
-    mul r17, r19
+    mul r17, r18
     eor r15, r0
     eor r23, r1
-    ldi r19, 0x20
-    mul r9, r19
+    ldi r18, 0x20
+    mul r9, r18
     eor r16, r0
     eor r14, r1
-    ld r19, Z+
-    /* round 10: state r22 r24 r6 r20 r18 r26 r5 r7 r15 r23 r16 r14 r25 r27 r2 r3; precomputed r19 r17 r8 r9 r0 r1 r10 r13; constant r23 */
-    eor r19, r22
+    ld r18, Z+
+    /* round 10: state r20 r25 r6 r19 r22 r26 r3 r8 r15 r23 r16 r14 r24 r27 r4 r5; precomputed r18 r17 r7 r9 r0 r1 r10 r13; constant r23 */
+    eor r18, r20
     ld r17, Z+
-    eor r17, r24
-    ld r8, Z+
-    eor r8, r6
+    eor r17, r25
+    ld r7, Z+
+    eor r7, r6
     ld r9, Z+
-    eor r9, r20
+    eor r9, r19
     ld r0, Z
-    eor r22, r0
+    eor r20, r0
     ldd r0, Z+1
-    eor r24, r0
+    eor r25, r0
     ldd r0, Z+2
     eor r6, r0
     ldd r0, Z+3
-    eor r20, r0
+    eor r19, r0
     ld r0, Z
-    eor r18, r0
+    eor r22, r0
     ldd r0, Z+1
     eor r26, r0
     ldd r0, Z+2
-    eor r5, r0
+    eor r3, r0
     ldd r0, Z+3
-    eor r7, r0
+    eor r8, r0
     ld r0, Z+
     eor r0, r15
     ld r1, Z+
@@ -8047,22 +8048,22 @@ lea_128_ctr:
     eor r10, r16
     ld r13, Z+
     eor r13, r14
-    add r19, r0
+    add r18, r0
     adc r17, r1
-    adc r8, r10
+    adc r7, r10
     adc r9, r13
     ld r0, Z+
-    eor r0, r25
+    eor r0, r24
     ld r1, Z+
     eor r1, r27
     ld r10, Z+
-    eor r10, r2
+    eor r10, r4
     ld r13, Z+
-    eor r13, r3
-    add r22, r0
-    adc r24, r1
+    eor r13, r5
+    add r20, r0
+    adc r25, r1
     adc r6, r10
-    adc r20, r13
+    adc r19, r13
     ld r0, Z+
     eor r15, r0
     ld r0, Z+
@@ -8071,269 +8072,269 @@ lea_128_ctr:
     eor r16, r0
     ld r0, Z+
     eor r14, r0
-    add r18, r15
+    add r22, r15
     adc r26, r23
-    adc r5, r16
-    adc r7, r14
+    adc r3, r16
+    adc r8, r14
     clr r23
-    lsl r22
-    rol r24
+    lsl r20
+    rol r25
     rol r6
-    rol r20
-    adc r22, r23
-    lsl r19
+    rol r19
+    adc r20, r23
+    lsl r18
     rol r17
-    rol r8
+    rol r7
     rol r9
-    adc r19, r23
-    lsl r19
+    adc r18, r23
+    lsl r18
     rol r17
-    rol r8
+    rol r7
     rol r9
-    adc r19, r23
-    lsl r19
+    adc r18, r23
+    lsl r18
     rol r17
-    rol r8
+    rol r7
     rol r9
-    adc r19, r23
+    adc r18, r23
     ldi r23, 0x20
-    mul r18, r23
+    mul r22, r23
     movw r14, r0
-    mul r5, r23
-    mov r18, r0
+    mul r3, r23
+    mov r22, r0
     mov r16, r1
     mul r26, r23
     eor r15, r0
-    eor r18, r1
+    eor r22, r1
     ldi r23, 0x20
-    mul r7, r23
+    mul r8, r23
     eor r16, r0
     eor r14, r1
     ld r23, Z+
-    /* round 11: state r17 r8 r9 r19 r25 r27 r2 r3 r15 r18 r16 r14 r20 r22 r24 r6; precomputed r23 r26 r5 r7 r0 r1 r10 r13; constant r18 */
+    /* round 11: state r17 r7 r9 r18 r24 r27 r4 r5 r15 r22 r16 r14 r19 r20 r25 r6; precomputed r23 r26 r3 r8 r0 r1 r10 r13; constant r22 */
     eor r23, r17
     ld r26, Z+
-    eor r26, r8
-    ld r5, Z+
-    eor r5, r9
-    ld r7, Z+
-    eor r7, r19
+    eor r26, r7
+    ld r3, Z+
+    eor r3, r9
+    ld r8, Z+
+    eor r8, r18
     ld r0, Z
     eor r17, r0
     ldd r0, Z+1
-    eor r8, r0
+    eor r7, r0
     ldd r0, Z+2
     eor r9, r0
     ldd r0, Z+3
-    eor r19, r0
+    eor r18, r0
     ld r0, Z
-    eor r25, r0
+    eor r24, r0
     ldd r0, Z+1
     eor r27, r0
     ldd r0, Z+2
-    eor r2, r0
+    eor r4, r0
     ldd r0, Z+3
-    eor r3, r0
+    eor r5, r0
     ld r0, Z+
     eor r0, r15
     ld r1, Z+
-    eor r1, r18
+    eor r1, r22
     ld r10, Z+
     eor r10, r16
     ld r13, Z+
     eor r13, r14
     add r23, r0
     adc r26, r1
-    adc r5, r10
-    adc r7, r13
+    adc r3, r10
+    adc r8, r13
     ld r0, Z+
-    eor r0, r20
+    eor r0, r19
     ld r1, Z+
-    eor r1, r22
+    eor r1, r20
     ld r10, Z+
-    eor r10, r24
+    eor r10, r25
     ld r13, Z+
     eor r13, r6
     add r17, r0
-    adc r8, r1
+    adc r7, r1
     adc r9, r10
-    adc r19, r13
+    adc r18, r13
     ld r0, Z+
     eor r15, r0
     ld r0, Z+
-    eor r18, r0
+    eor r22, r0
     ld r0, Z+
     eor r16, r0
     ld r0, Z+
     eor r14, r0
-    add r25, r15
-    adc r27, r18
-    adc r2, r16
-    adc r3, r14
-    clr r18
+    add r24, r15
+    adc r27, r22
+    adc r4, r16
+    adc r5, r14
+    clr r22
     lsl r17
-    rol r8
+    rol r7
     rol r9
-    rol r19
-    adc r17, r18
+    rol r18
+    adc r17, r22
     lsl r23
     rol r26
-    rol r5
-    rol r7
-    adc r23, r18
+    rol r3
+    rol r8
+    adc r23, r22
     lsl r23
     rol r26
-    rol r5
-    rol r7
-    adc r23, r18
+    rol r3
+    rol r8
+    adc r23, r22
     lsl r23
     rol r26
-    rol r5
-    rol r7
-    adc r23, r18
-    ldi r18, 0x20
-    mul r25, r18
+    rol r3
+    rol r8
+    adc r23, r22
+    ldi r22, 0x20
+    mul r24, r22
     movw r14, r0
-    mul r2, r18
-    mov r25, r0
+    mul r4, r22
+    mov r24, r0
     mov r16, r1
-    mul r27, r18
+    mul r27, r22
     eor r15, r0
-    eor r25, r1
-    ldi r18, 0x20
-    mul r3, r18
+    eor r24, r1
+    ldi r22, 0x20
+    mul r5, r22
     eor r16, r0
     eor r14, r1
-    ld r18, Z+
-    /* round 12: state r26 r5 r7 r23 r20 r22 r24 r6 r15 r25 r16 r14 r19 r17 r8 r9; precomputed r18 r27 r2 r3 r0 r1 r10 r13; constant r25 r22 */
-    eor r18, r26
+    ld r22, Z+
+    /* round 12: state r26 r3 r8 r23 r19 r20 r25 r6 r15 r24 r16 r14 r18 r17 r7 r9; precomputed r22 r27 r4 r5 r0 r1 r10 r13; constant r24 r20 */
+    eor r22, r26
     ld r27, Z+
-    eor r27, r5
-    ld r2, Z+
-    eor r2, r7
-    ld r3, Z+
-    eor r3, r23
+    eor r27, r3
+    ld r4, Z+
+    eor r4, r8
+    ld r5, Z+
+    eor r5, r23
     ld r0, Z
     eor r26, r0
     ldd r0, Z+1
-    eor r5, r0
+    eor r3, r0
     ldd r0, Z+2
-    eor r7, r0
+    eor r8, r0
     ldd r0, Z+3
     eor r23, r0
     ld r0, Z
-    eor r20, r0
+    eor r19, r0
     ldd r0, Z+1
-    eor r22, r0
+    eor r20, r0
     ldd r0, Z+2
-    eor r24, r0
+    eor r25, r0
     ldd r0, Z+3
     eor r6, r0
     ld r0, Z+
     eor r0, r15
     ld r1, Z+
-    eor r1, r25
+    eor r1, r24
     ld r10, Z+
     eor r10, r16
     ld r13, Z+
     eor r13, r14
-    add r18, r0
+    add r22, r0
     adc r27, r1
-    adc r2, r10
-    adc r3, r13
+    adc r4, r10
+    adc r5, r13
     ld r0, Z+
-    eor r0, r19
+    eor r0, r18
     ld r1, Z+
     eor r1, r17
     ld r10, Z+
-    eor r10, r8
+    eor r10, r7
     ld r13, Z+
     eor r13, r9
     add r26, r0
-    adc r5, r1
-    adc r7, r10
+    adc r3, r1
+    adc r8, r10
     adc r23, r13
     ld r0, Z+
     eor r15, r0
     ld r0, Z+
-    eor r25, r0
+    eor r24, r0
     ld r0, Z+
     eor r16, r0
     ld r0, Z+
     eor r14, r0
-    add r20, r15
-    adc r22, r25
-    adc r24, r16
+    add r19, r15
+    adc r20, r24
+    adc r25, r16
     adc r6, r14
-    clr r25
+    clr r24
     lsl r26
-    rol r5
-    rol r7
+    rol r3
+    rol r8
     rol r23
-    adc r26, r25
-    lsl r18
+    adc r26, r24
+    lsl r22
     rol r27
-    rol r2
-    rol r3
-    adc r18, r25
-    lsl r18
+    rol r4
+    rol r5
+    adc r22, r24
+    lsl r22
     rol r27
-    rol r2
-    rol r3
-    adc r18, r25
-    lsl r18
+    rol r4
+    rol r5
+    adc r22, r24
+    lsl r22
     rol r27
-    rol r2
-    rol r3
-    adc r18, r25
-    ldi r25, 0x20
-    mul r20, r25
+    rol r4
+    rol r5
+    adc r22, r24
+    ldi r24, 0x20
+    mul r19, r24
     movw r14, r0
-    mul r24, r25
-    mov r20, r0
-    mov r24, r1
-    mul r22, r25
+    mul r25, r24
+    mov r19, r0
+    mov r25, r1
+    mul r20, r24
     eor r15, r0
-    eor r20, r1
-    ldi r22, 0x20
-    mul r6, r22
-    eor r24, r0
+    eor r19, r1
+    ldi r20, 0x20
+    mul r6, r20
+    eor r25, r0
     eor r14, r1
-    ld r22, Z+
-    /* round 13: state r27 r2 r3 r18 r19 r17 r8 r9 r15 r20 r24 r14 r23 r26 r5 r7; precomputed r22 r25 r16 r6 r0 r1 r10 r13; constant r20 */
-    eor r22, r27
-    ld r25, Z+
-    eor r25, r2
+    ld r20, Z+
+    /* round 13: state r27 r4 r5 r22 r18 r17 r7 r9 r15 r19 r25 r14 r23 r26 r3 r8; precomputed r20 r24 r16 r6 r0 r1 r10 r13; constant r19 */
+    eor r20, r27
+    ld r24, Z+
+    eor r24, r4
     ld r16, Z+
-    eor r16, r3
+    eor r16, r5
     ld r6, Z+
-    eor r6, r18
+    eor r6, r22
     ld r0, Z
     eor r27, r0
     ldd r0, Z+1
-    eor r2, r0
+    eor r4, r0
     ldd r0, Z+2
-    eor r3, r0
+    eor r5, r0
     ldd r0, Z+3
-    eor r18, r0
+    eor r22, r0
     ld r0, Z
-    eor r19, r0
+    eor r18, r0
     ldd r0, Z+1
     eor r17, r0
     ldd r0, Z+2
-    eor r8, r0
+    eor r7, r0
     ldd r0, Z+3
     eor r9, r0
     ld r0, Z+
     eor r0, r15
     ld r1, Z+
-    eor r1, r20
+    eor r1, r19
     ld r10, Z+
-    eor r10, r24
+    eor r10, r25
     ld r13, Z+
     eor r13, r14
-    add r22, r0
-    adc r25, r1
+    add r20, r0
+    adc r24, r1
     adc r16, r10
     adc r6, r13
     ld r0, Z+
@@ -8341,270 +8342,270 @@ lea_128_ctr:
     ld r1, Z+
     eor r1, r26
     ld r10, Z+
-    eor r10, r5
+    eor r10, r3
     ld r13, Z+
-    eor r13, r7
+    eor r13, r8
     add r27, r0
-    adc r2, r1
-    adc r3, r10
-    adc r18, r13
-    ld r0, Z+
-    eor r15, r0
-    ld r0, Z+
-    eor r20, r0
-    ld r0, Z+
-    eor r24, r0
-    ld r0, Z+
-    eor r14, r0
-    add r19, r15
-    adc r17, r20
-    adc r8, r24
-    adc r9, r14
-    clr r20
-    lsl r27
-    rol r2
-    rol r3
-    rol r18
-    adc r27, r20
-    lsl r22
-    rol r25
-    rol r16
-    rol r6
-    adc r22, r20
-    lsl r22
-    rol r25
-    rol r16
-    rol r6
-    adc r22, r20
-    lsl r22
-    rol r25
-    rol r16
-    rol r6
-    adc r22, r20
-    ldi r20, 0x20
-    mul r19, r20
-    movw r14, r0
-    mul r8, r20
-    mov r19, r0
-    mov r24, r1
-    mul r17, r20
-    eor r15, r0
-    eor r19, r1
-    ldi r20, 0x20
-    mul r9, r20
-    eor r24, r0
-    eor r14, r1
-    ld r20, Z+
-    /* round 14: state r25 r16 r6 r22 r23 r26 r5 r7 r15 r19 r24 r14 r18 r27 r2 r3; precomputed r20 r17 r8 r9 r0 r1 r10 r13; constant r19 */
-    eor r20, r25
-    ld r17, Z+
-    eor r17, r16
-    ld r8, Z+
-    eor r8, r6
-    ld r9, Z+
-    eor r9, r22
-    ld r0, Z
-    eor r25, r0
-    ldd r0, Z+1
-    eor r16, r0
-    ldd r0, Z+2
-    eor r6, r0
-    ldd r0, Z+3
-    eor r22, r0
-    ld r0, Z
-    eor r23, r0
-    ldd r0, Z+1
-    eor r26, r0
-    ldd r0, Z+2
-    eor r5, r0
-    ldd r0, Z+3
-    eor r7, r0
-    ld r0, Z+
-    eor r0, r15
-    ld r1, Z+
-    eor r1, r19
-    ld r10, Z+
-    eor r10, r24
-    ld r13, Z+
-    eor r13, r14
-    add r20, r0
-    adc r17, r1
-    adc r8, r10
-    adc r9, r13
-    ld r0, Z+
-    eor r0, r18
-    ld r1, Z+
-    eor r1, r27
-    ld r10, Z+
-    eor r10, r2
-    ld r13, Z+
-    eor r13, r3
-    add r25, r0
-    adc r16, r1
-    adc r6, r10
+    adc r4, r1
+    adc r5, r10
     adc r22, r13
     ld r0, Z+
     eor r15, r0
     ld r0, Z+
     eor r19, r0
     ld r0, Z+
-    eor r24, r0
+    eor r25, r0
     ld r0, Z+
     eor r14, r0
-    add r23, r15
-    adc r26, r19
-    adc r5, r24
-    adc r7, r14
+    add r18, r15
+    adc r17, r19
+    adc r7, r25
+    adc r9, r14
     clr r19
-    lsl r25
+    lsl r27
+    rol r4
+    rol r5
+    rol r22
+    adc r27, r19
+    lsl r20
+    rol r24
     rol r16
     rol r6
-    rol r22
-    adc r25, r19
-    lsl r20
-    rol r17
-    rol r8
-    rol r9
     adc r20, r19
     lsl r20
-    rol r17
-    rol r8
-    rol r9
+    rol r24
+    rol r16
+    rol r6
     adc r20, r19
     lsl r20
-    rol r17
-    rol r8
-    rol r9
+    rol r24
+    rol r16
+    rol r6
     adc r20, r19
     ldi r19, 0x20
-    mul r23, r19
+    mul r18, r19
     movw r14, r0
-    mul r5, r19
-    mov r23, r0
-    mov r24, r1
-    mul r26, r19
-    eor r15, r0
-    eor r23, r1
-    ldi r19, 0x20
     mul r7, r19
-    eor r24, r0
+    mov r18, r0
+    mov r25, r1
+    mul r17, r19
+    eor r15, r0
+    eor r18, r1
+    ldi r19, 0x20
+    mul r9, r19
+    eor r25, r0
     eor r14, r1
     ld r19, Z+
-    /* round 15: state r17 r8 r9 r20 r18 r27 r2 r3 r15 r23 r24 r14 r22 r25 r16 r6; precomputed r19 r26 r5 r7 r0 r1 r10 r13; constant r23 */
-    eor r19, r17
-    ld r26, Z+
-    eor r26, r8
-    ld r5, Z+
-    eor r5, r9
+    /* round 14: state r24 r16 r6 r20 r23 r26 r3 r8 r15 r18 r25 r14 r22 r27 r4 r5; precomputed r19 r17 r7 r9 r0 r1 r10 r13; constant r18 */
+    eor r19, r24
+    ld r17, Z+
+    eor r17, r16
     ld r7, Z+
-    eor r7, r20
+    eor r7, r6
+    ld r9, Z+
+    eor r9, r20
     ld r0, Z
-    eor r17, r0
+    eor r24, r0
     ldd r0, Z+1
-    eor r8, r0
+    eor r16, r0
     ldd r0, Z+2
-    eor r9, r0
+    eor r6, r0
     ldd r0, Z+3
     eor r20, r0
     ld r0, Z
-    eor r18, r0
+    eor r23, r0
     ldd r0, Z+1
-    eor r27, r0
+    eor r26, r0
     ldd r0, Z+2
-    eor r2, r0
-    ldd r0, Z+3
     eor r3, r0
+    ldd r0, Z+3
+    eor r8, r0
     ld r0, Z+
     eor r0, r15
     ld r1, Z+
-    eor r1, r23
+    eor r1, r18
     ld r10, Z+
-    eor r10, r24
+    eor r10, r25
     ld r13, Z+
     eor r13, r14
     add r19, r0
-    adc r26, r1
-    adc r5, r10
-    adc r7, r13
+    adc r17, r1
+    adc r7, r10
+    adc r9, r13
     ld r0, Z+
     eor r0, r22
     ld r1, Z+
-    eor r1, r25
+    eor r1, r27
     ld r10, Z+
-    eor r10, r16
+    eor r10, r4
     ld r13, Z+
-    eor r13, r6
-    add r17, r0
-    adc r8, r1
-    adc r9, r10
+    eor r13, r5
+    add r24, r0
+    adc r16, r1
+    adc r6, r10
     adc r20, r13
     ld r0, Z+
     eor r15, r0
     ld r0, Z+
-    eor r23, r0
+    eor r18, r0
     ld r0, Z+
-    eor r24, r0
+    eor r25, r0
     ld r0, Z+
     eor r14, r0
-    add r18, r15
-    adc r27, r23
-    adc r2, r24
-    adc r3, r14
-    clr r23
-    lsl r17
-    rol r8
-    rol r9
+    add r23, r15
+    adc r26, r18
+    adc r3, r25
+    adc r8, r14
+    clr r18
+    lsl r24
+    rol r16
+    rol r6
     rol r20
-    adc r17, r23
+    adc r24, r18
     lsl r19
-    rol r26
-    rol r5
+    rol r17
     rol r7
-    adc r19, r23
+    rol r9
+    adc r19, r18
     lsl r19
-    rol r26
-    rol r5
+    rol r17
     rol r7
-    adc r19, r23
+    rol r9
+    adc r19, r18
     lsl r19
-    rol r26
-    rol r5
+    rol r17
     rol r7
-    adc r19, r23
-    ldi r23, 0x20
-    mul r18, r23
+    rol r9
+    adc r19, r18
+    ldi r18, 0x20
+    mul r23, r18
     movw r14, r0
-    mul r2, r23
-    mov r18, r0
-    mov r24, r1
-    mul r27, r23
+    mul r3, r18
+    mov r23, r0
+    mov r25, r1
+    mul r26, r18
     eor r15, r0
-    eor r18, r1
-    ldi r23, 0x20
-    mul r3, r23
-    eor r24, r0
+    eor r23, r1
+    ldi r18, 0x20
+    mul r8, r18
+    eor r25, r0
     eor r14, r1
-    ld r23, Z+
-    /* round 16: state r26 r5 r7 r19 r22 r25 r16 r6 r15 r18 r24 r14 r20 r17 r8 r9; precomputed r23 r27 r2 r3 r0 r1 r10 r13; constant r18 */
-    eor r23, r26
-    ld r27, Z+
-    eor r27, r5
-    ld r2, Z+
-    eor r2, r7
+    ld r18, Z+
+    /* round 15: state r17 r7 r9 r19 r22 r27 r4 r5 r15 r23 r25 r14 r20 r24 r16 r6; precomputed r18 r26 r3 r8 r0 r1 r10 r13; constant r23 */
+    eor r18, r17
+    ld r26, Z+
+    eor r26, r7
     ld r3, Z+
-    eor r3, r19
+    eor r3, r9
+    ld r8, Z+
+    eor r8, r19
     ld r0, Z
-    eor r26, r0
+    eor r17, r0
     ldd r0, Z+1
-    eor r5, r0
-    ldd r0, Z+2
     eor r7, r0
+    ldd r0, Z+2
+    eor r9, r0
     ldd r0, Z+3
     eor r19, r0
     ld r0, Z
     eor r22, r0
     ldd r0, Z+1
+    eor r27, r0
+    ldd r0, Z+2
+    eor r4, r0
+    ldd r0, Z+3
+    eor r5, r0
+    ld r0, Z+
+    eor r0, r15
+    ld r1, Z+
+    eor r1, r23
+    ld r10, Z+
+    eor r10, r25
+    ld r13, Z+
+    eor r13, r14
+    add r18, r0
+    adc r26, r1
+    adc r3, r10
+    adc r8, r13
+    ld r0, Z+
+    eor r0, r20
+    ld r1, Z+
+    eor r1, r24
+    ld r10, Z+
+    eor r10, r16
+    ld r13, Z+
+    eor r13, r6
+    add r17, r0
+    adc r7, r1
+    adc r9, r10
+    adc r19, r13
+    ld r0, Z+
+    eor r15, r0
+    ld r0, Z+
+    eor r23, r0
+    ld r0, Z+
     eor r25, r0
+    ld r0, Z+
+    eor r14, r0
+    add r22, r15
+    adc r27, r23
+    adc r4, r25
+    adc r5, r14
+    clr r23
+    lsl r17
+    rol r7
+    rol r9
+    rol r19
+    adc r17, r23
+    lsl r18
+    rol r26
+    rol r3
+    rol r8
+    adc r18, r23
+    lsl r18
+    rol r26
+    rol r3
+    rol r8
+    adc r18, r23
+    lsl r18
+    rol r26
+    rol r3
+    rol r8
+    adc r18, r23
+    ldi r23, 0x20
+    mul r22, r23
+    movw r14, r0
+    mul r4, r23
+    mov r22, r0
+    mov r25, r1
+    mul r27, r23
+    eor r15, r0
+    eor r22, r1
+    ldi r23, 0x20
+    mul r5, r23
+    eor r25, r0
+    eor r14, r1
+    ld r23, Z+
+    /* round 16: state r26 r3 r8 r18 r20 r24 r16 r6 r15 r22 r25 r14 r19 r17 r7 r9; precomputed r23 r27 r4 r5 r0 r1 r10 r13; constant r22 */
+    eor r23, r26
+    ld r27, Z+
+    eor r27, r3
+    ld r4, Z+
+    eor r4, r8
+    ld r5, Z+
+    eor r5, r18
+    ld r0, Z
+    eor r26, r0
+    ldd r0, Z+1
+    eor r3, r0
+    ldd r0, Z+2
+    eor r8, r0
+    ldd r0, Z+3
+    eor r18, r0
+    ld r0, Z
+    eor r20, r0
+    ldd r0, Z+1
+    eor r24, r0
     ldd r0, Z+2
     eor r16, r0
     ldd r0, Z+3
@@ -8612,379 +8613,379 @@ lea_128_ctr:
     ld r0, Z+
     eor r0, r15
     ld r1, Z+
-    eor r1, r18
+    eor r1, r22
     ld r10, Z+
-    eor r10, r24
+    eor r10, r25
     ld r13, Z+
     eor r13, r14
     add r23, r0
     adc r27, r1
-    adc r2, r10
-    adc r3, r13
+    adc r4, r10
+    adc r5, r13
     ld r0, Z+
-    eor r0, r20
+    eor r0, r19
     ld r1, Z+
     eor r1, r17
     ld r10, Z+
-    eor r10, r8
+    eor r10, r7
     ld r13, Z+
     eor r13, r9
     add r26, r0
-    adc r5, r1
-    adc r7, r10
-    adc r19, r13
+    adc r3, r1
+    adc r8, r10
+    adc r18, r13
     ld r0, Z+
     eor r15, r0
     ld r0, Z+
-    eor r18, r0
+    eor r22, r0
     ld r0, Z+
-    eor r24, r0
+    eor r25, r0
     ld r0, Z+
     eor r14, r0
-    add r22, r15
-    adc r25, r18
-    adc r16, r24
+    add r20, r15
+    adc r24, r22
+    adc r16, r25
     adc r6, r14
-    clr r18
+    clr r22
     lsl r26
+    rol r3
+    rol r8
+    rol r18
+    adc r26, r22
+    lsl r23
+    rol r27
+    rol r4
     rol r5
-    rol r7
-    rol r19
-    adc r26, r18
+    adc r23, r22
     lsl r23
     rol r27
-    rol r2
-    rol r3
-    adc r23, r18
+    rol r4
+    rol r5
+    adc r23, r22
     lsl r23
     rol r27
-    rol r2
-    rol r3
-    adc r23, r18
-    lsl r23
-    rol r27
-    rol r2
-    rol r3
-    adc r23, r18
-    ldi r18, 0x20
-    mul r22, r18
+    rol r4
+    rol r5
+    adc r23, r22
+    ldi r22, 0x20
+    mul r20, r22
     movw r14, r0
-    mul r16, r18
-    mov r22, r0
-    mov r24, r1
-    mul r25, r18
+    mul r16, r22
+    mov r20, r0
+    mov r25, r1
+    mul r24, r22
     eor r15, r0
-    eor r22, r1
-    ldi r18, 0x20
-    mul r6, r18
-    eor r24, r0
+    eor r20, r1
+    ldi r22, 0x20
+    mul r6, r22
+    eor r25, r0
     eor r14, r1
-    ld r18, Z+
-    /* round 17: state r27 r2 r3 r23 r20 r17 r8 r9 r15 r22 r24 r14 r19 r26 r5 r7; precomputed r18 r25 r16 r6 r0 r1 r10 r13; constant r22 */
-    eor r18, r27
-    ld r25, Z+
-    eor r25, r2
+    ld r22, Z+
+    /* round 17: state r27 r4 r5 r23 r19 r17 r7 r9 r15 r20 r25 r14 r18 r26 r3 r8; precomputed r22 r24 r16 r6 r0 r1 r10 r13; constant r20 */
+    eor r22, r27
+    ld r24, Z+
+    eor r24, r4
     ld r16, Z+
-    eor r16, r3
+    eor r16, r5
     ld r6, Z+
     eor r6, r23
     ld r0, Z
     eor r27, r0
     ldd r0, Z+1
-    eor r2, r0
+    eor r4, r0
     ldd r0, Z+2
-    eor r3, r0
+    eor r5, r0
     ldd r0, Z+3
     eor r23, r0
     ld r0, Z
-    eor r20, r0
+    eor r19, r0
     ldd r0, Z+1
     eor r17, r0
     ldd r0, Z+2
-    eor r8, r0
+    eor r7, r0
     ldd r0, Z+3
     eor r9, r0
     ld r0, Z+
     eor r0, r15
     ld r1, Z+
-    eor r1, r22
+    eor r1, r20
     ld r10, Z+
-    eor r10, r24
+    eor r10, r25
     ld r13, Z+
     eor r13, r14
-    add r18, r0
-    adc r25, r1
+    add r22, r0
+    adc r24, r1
     adc r16, r10
     adc r6, r13
     ld r0, Z+
-    eor r0, r19
+    eor r0, r18
     ld r1, Z+
     eor r1, r26
     ld r10, Z+
-    eor r10, r5
+    eor r10, r3
     ld r13, Z+
-    eor r13, r7
+    eor r13, r8
     add r27, r0
-    adc r2, r1
-    adc r3, r10
+    adc r4, r1
+    adc r5, r10
     adc r23, r13
     ld r0, Z+
     eor r15, r0
     ld r0, Z+
-    eor r22, r0
+    eor r20, r0
     ld r0, Z+
-    eor r24, r0
+    eor r25, r0
     ld r0, Z+
     eor r14, r0
-    add r20, r15
-    adc r17, r22
-    adc r8, r24
+    add r19, r15
+    adc r17, r20
+    adc r7, r25
     adc r9, r14
-    clr r22
+    clr r20
     lsl r27
-    rol r2
-    rol r3
+    rol r4
+    rol r5
     rol r23
-    adc r27, r22
-    lsl r18
-    rol r25
+    adc r27, r20
+    lsl r22
+    rol r24
     rol r16
     rol r6
-    adc r18, r22
-    lsl r18
-    rol r25
+    adc r22, r20
+    lsl r22
+    rol r24
     rol r16
     rol r6
-    adc r18, r22
-    lsl r18
-    rol r25
+    adc r22, r20
+    lsl r22
+    rol r24
     rol r16
     rol r6
-    adc r18, r22
-    ldi r22, 0x20
-    mul r20, r22
+    adc r22, r20
+    ldi r20, 0x20
+    mul r19, r20
     movw r14, r0
-    mul r8, r22
-    mov r20, r0
-    mov r24, r1
-    mul r17, r22
+    mul r7, r20
+    mov r19, r0
+    mov r25, r1
+    mul r17, r20
     eor r15, r0
-    eor r20, r1
-    ldi r22, 0x20
-    mul r9, r22
-    eor r24, r0
+    eor r19, r1
+    ldi r20, 0x20
+    mul r9, r20
+    eor r25, r0
     eor r14, r1
-    ld r22, Z+
-    /* round 18: state r25 r16 r6 r18 r19 r26 r5 r7 r15 r20 r24 r14 r23 r27 r2 r3; precomputed r22 r17 r8 r9 r0 r1 r10 r13; constant r20 */
-    eor r22, r25
+    ld r20, Z+
+    /* round 18: state r24 r16 r6 r22 r18 r26 r3 r8 r15 r19 r25 r14 r23 r27 r4 r5; precomputed r20 r17 r7 r9 r0 r1 r10 r13; constant r19 */
+    eor r20, r24
     ld r17, Z+
     eor r17, r16
-    ld r8, Z+
-    eor r8, r6
+    ld r7, Z+
+    eor r7, r6
     ld r9, Z+
-    eor r9, r18
+    eor r9, r22
     ld r0, Z
-    eor r25, r0
+    eor r24, r0
     ldd r0, Z+1
     eor r16, r0
     ldd r0, Z+2
     eor r6, r0
     ldd r0, Z+3
-    eor r18, r0
+    eor r22, r0
     ld r0, Z
-    eor r19, r0
+    eor r18, r0
     ldd r0, Z+1
     eor r26, r0
     ldd r0, Z+2
-    eor r5, r0
+    eor r3, r0
     ldd r0, Z+3
-    eor r7, r0
+    eor r8, r0
     ld r0, Z+
     eor r0, r15
     ld r1, Z+
-    eor r1, r20
+    eor r1, r19
     ld r10, Z+
-    eor r10, r24
+    eor r10, r25
     ld r13, Z+
     eor r13, r14
-    add r22, r0
+    add r20, r0
     adc r17, r1
-    adc r8, r10
+    adc r7, r10
     adc r9, r13
     ld r0, Z+
     eor r0, r23
     ld r1, Z+
     eor r1, r27
     ld r10, Z+
-    eor r10, r2
+    eor r10, r4
     ld r13, Z+
-    eor r13, r3
-    add r25, r0
+    eor r13, r5
+    add r24, r0
     adc r16, r1
     adc r6, r10
-    adc r18, r13
-    ld r0, Z+
-    eor r15, r0
-    ld r0, Z+
-    eor r20, r0
-    ld r0, Z+
-    eor r24, r0
-    ld r0, Z+
-    eor r14, r0
-    add r19, r15
-    adc r26, r20
-    adc r5, r24
-    adc r7, r14
-    clr r20
-    lsl r25
-    rol r16
-    rol r6
-    rol r18
-    adc r25, r20
-    lsl r22
-    rol r17
-    rol r8
-    rol r9
-    adc r22, r20
-    lsl r22
-    rol r17
-    rol r8
-    rol r9
-    adc r22, r20
-    lsl r22
-    rol r17
-    rol r8
-    rol r9
-    adc r22, r20
-    ldi r20, 0x20
-    mul r19, r20
-    movw r14, r0
-    mul r5, r20
-    mov r19, r0
-    mov r24, r1
-    mul r26, r20
-    eor r15, r0
-    eor r19, r1
-    ldi r20, 0x20
-    mul r7, r20
-    eor r24, r0
-    eor r14, r1
-    ld r20, Z+
-    /* round 19: state r17 r8 r9 r22 r23 r27 r2 r3 r15 r19 r24 r14 r18 r25 r16 r6; precomputed r20 r26 r5 r7 r0 r1 r10 r13; constant r19 */
-    eor r20, r17
-    ld r26, Z+
-    eor r26, r8
-    ld r5, Z+
-    eor r5, r9
-    ld r7, Z+
-    eor r7, r22
-    ld r0, Z
-    eor r17, r0
-    ldd r0, Z+1
-    eor r8, r0
-    ldd r0, Z+2
-    eor r9, r0
-    ldd r0, Z+3
-    eor r22, r0
-    ld r0, Z
-    eor r23, r0
-    ldd r0, Z+1
-    eor r27, r0
-    ldd r0, Z+2
-    eor r2, r0
-    ldd r0, Z+3
-    eor r3, r0
-    ld r0, Z+
-    eor r0, r15
-    ld r1, Z+
-    eor r1, r19
-    ld r10, Z+
-    eor r10, r24
-    ld r13, Z+
-    eor r13, r14
-    add r20, r0
-    adc r26, r1
-    adc r5, r10
-    adc r7, r13
-    ld r0, Z+
-    eor r0, r18
-    ld r1, Z+
-    eor r1, r25
-    ld r10, Z+
-    eor r10, r16
-    ld r13, Z+
-    eor r13, r6
-    add r17, r0
-    adc r8, r1
-    adc r9, r10
     adc r22, r13
     ld r0, Z+
     eor r15, r0
     ld r0, Z+
     eor r19, r0
     ld r0, Z+
-    eor r24, r0
+    eor r25, r0
     ld r0, Z+
     eor r14, r0
-    add r23, r15
-    adc r27, r19
-    adc r2, r24
-    adc r3, r14
+    add r18, r15
+    adc r26, r19
+    adc r3, r25
+    adc r8, r14
     clr r19
-    lsl r17
-    rol r8
-    rol r9
+    lsl r24
+    rol r16
+    rol r6
     rol r22
-    adc r17, r19
+    adc r24, r19
     lsl r20
-    rol r26
-    rol r5
+    rol r17
     rol r7
+    rol r9
     adc r20, r19
     lsl r20
-    rol r26
-    rol r5
+    rol r17
     rol r7
+    rol r9
     adc r20, r19
     lsl r20
-    rol r26
-    rol r5
+    rol r17
     rol r7
+    rol r9
     adc r20, r19
     ldi r19, 0x20
-    mul r23, r19
+    mul r18, r19
     movw r14, r0
-    mul r2, r19
-    mov r23, r0
-    mov r24, r1
-    mul r27, r19
-    eor r15, r0
-    eor r23, r1
-    ldi r19, 0x20
     mul r3, r19
-    eor r24, r0
+    mov r18, r0
+    mov r25, r1
+    mul r26, r19
+    eor r15, r0
+    eor r18, r1
+    ldi r19, 0x20
+    mul r8, r19
+    eor r25, r0
     eor r14, r1
     ld r19, Z+
-    /* round 20: state r26 r5 r7 r20 r18 r25 r16 r6 r15 r23 r24 r14 r22 r17 r8 r9; precomputed r19 r27 r2 r3 r0 r1 r10 r13; constant r23 */
-    eor r19, r26
-    ld r27, Z+
-    eor r27, r5
-    ld r2, Z+
-    eor r2, r7
+    /* round 19: state r17 r7 r9 r20 r23 r27 r4 r5 r15 r18 r25 r14 r22 r24 r16 r6; precomputed r19 r26 r3 r8 r0 r1 r10 r13; constant r18 */
+    eor r19, r17
+    ld r26, Z+
+    eor r26, r7
     ld r3, Z+
-    eor r3, r20
+    eor r3, r9
+    ld r8, Z+
+    eor r8, r20
     ld r0, Z
-    eor r26, r0
+    eor r17, r0
     ldd r0, Z+1
-    eor r5, r0
-    ldd r0, Z+2
     eor r7, r0
+    ldd r0, Z+2
+    eor r9, r0
     ldd r0, Z+3
     eor r20, r0
     ld r0, Z
-    eor r18, r0
+    eor r23, r0
     ldd r0, Z+1
+    eor r27, r0
+    ldd r0, Z+2
+    eor r4, r0
+    ldd r0, Z+3
+    eor r5, r0
+    ld r0, Z+
+    eor r0, r15
+    ld r1, Z+
+    eor r1, r18
+    ld r10, Z+
+    eor r10, r25
+    ld r13, Z+
+    eor r13, r14
+    add r19, r0
+    adc r26, r1
+    adc r3, r10
+    adc r8, r13
+    ld r0, Z+
+    eor r0, r22
+    ld r1, Z+
+    eor r1, r24
+    ld r10, Z+
+    eor r10, r16
+    ld r13, Z+
+    eor r13, r6
+    add r17, r0
+    adc r7, r1
+    adc r9, r10
+    adc r20, r13
+    ld r0, Z+
+    eor r15, r0
+    ld r0, Z+
+    eor r18, r0
+    ld r0, Z+
     eor r25, r0
+    ld r0, Z+
+    eor r14, r0
+    add r23, r15
+    adc r27, r18
+    adc r4, r25
+    adc r5, r14
+    clr r18
+    lsl r17
+    rol r7
+    rol r9
+    rol r20
+    adc r17, r18
+    lsl r19
+    rol r26
+    rol r3
+    rol r8
+    adc r19, r18
+    lsl r19
+    rol r26
+    rol r3
+    rol r8
+    adc r19, r18
+    lsl r19
+    rol r26
+    rol r3
+    rol r8
+    adc r19, r18
+    ldi r18, 0x20
+    mul r23, r18
+    movw r14, r0
+    mul r4, r18
+    mov r23, r0
+    mov r25, r1
+    mul r27, r18
+    eor r15, r0
+    eor r23, r1
+    ldi r18, 0x20
+    mul r5, r18
+    eor r25, r0
+    eor r14, r1
+    ld r18, Z+
+    /* round 20: state r26 r3 r8 r19 r22 r24 r16 r6 r15 r23 r25 r14 r20 r17 r7 r9; precomputed r18 r27 r4 r5 r0 r1 r10 r13; constant r23 */
+    eor r18, r26
+    ld r27, Z+
+    eor r27, r3
+    ld r4, Z+
+    eor r4, r8
+    ld r5, Z+
+    eor r5, r19
+    ld r0, Z
+    eor r26, r0
+    ldd r0, Z+1
+    eor r3, r0
+    ldd r0, Z+2
+    eor r8, r0
+    ldd r0, Z+3
+    eor r19, r0
+    ld r0, Z
+    eor r22, r0
+    ldd r0, Z+1
+    eor r24, r0
     ldd r0, Z+2
     eor r16, r0
     ldd r0, Z+3
@@ -8994,177 +8995,177 @@ lea_128_ctr:
     ld r1, Z+
     eor r1, r23
     ld r10, Z+
-    eor r10, r24
+    eor r10, r25
     ld r13, Z+
     eor r13, r14
-    add r19, r0
+    add r18, r0
     adc r27, r1
-    adc r2, r10
-    adc r3, r13
+    adc r4, r10
+    adc r5, r13
     ld r0, Z+
-    eor r0, r22
+    eor r0, r20
     ld r1, Z+
     eor r1, r17
     ld r10, Z+
-    eor r10, r8
+    eor r10, r7
     ld r13, Z+
     eor r13, r9
     add r26, r0
-    adc r5, r1
-    adc r7, r10
-    adc r20, r13
+    adc r3, r1
+    adc r8, r10
+    adc r19, r13
     ld r0, Z+
     eor r15, r0
     ld r0, Z+
     eor r23, r0
     ld r0, Z+
-    eor r24, r0
+    eor r25, r0
     ld r0, Z+
     eor r14, r0
-    add r18, r15
-    adc r25, r23
-    adc r16, r24
+    add r22, r15
+    adc r24, r23
+    adc r16, r25
     adc r6, r14
     clr r23
     lsl r26
-    rol r5
-    rol r7
-    rol r20
+    rol r3
+    rol r8
+    rol r19
     adc r26, r23
-    lsl r19
+    lsl r18
     rol r27
-    rol r2
-    rol r3
-    adc r19, r23
-    lsl r19
+    rol r4
+    rol r5
+    adc r18, r23
+    lsl r18
     rol r27
-    rol r2
-    rol r3
-    adc r19, r23
-    lsl r19
+    rol r4
+    rol r5
+    adc r18, r23
+    lsl r18
     rol r27
-    rol r2
-    rol r3
-    adc r19, r23
+    rol r4
+    rol r5
+    adc r18, r23
     ldi r23, 0x20
-    mul r18, r23
+    mul r22, r23
     movw r14, r0
     mul r16, r23
-    mov r18, r0
-    mov r24, r1
-    mul r25, r23
+    mov r22, r0
+    mov r25, r1
+    mul r24, r23
     eor r15, r0
-    eor r18, r1
+    eor r22, r1
     ldi r23, 0x20
     mul r6, r23
-    eor r24, r0
+    eor r25, r0
     eor r14, r1
     ld r23, Z+
-    /* round 21: state r27 r2 r3 r19 r22 r17 r8 r9 r15 r18 r24 r14 r20 r26 r5 r7; precomputed r23 r25 r16 r6 r0 r1 r10 r13; constant r18 */
+    /* round 21: state r27 r4 r5 r18 r20 r17 r7 r9 r15 r22 r25 r14 r19 r26 r3 r8; precomputed r23 r24 r16 r6 r0 r1 r10 r13; constant r22 */
     eor r23, r27
-    ld r25, Z+
-    eor r25, r2
+    ld r24, Z+
+    eor r24, r4
     ld r16, Z+
-    eor r16, r3
+    eor r16, r5
     ld r6, Z+
-    eor r6, r19
+    eor r6, r18
     ld r0, Z
     eor r27, r0
     ldd r0, Z+1
-    eor r2, r0
+    eor r4, r0
     ldd r0, Z+2
-    eor r3, r0
+    eor r5, r0
     ldd r0, Z+3
-    eor r19, r0
+    eor r18, r0
     ld r0, Z
-    eor r22, r0
+    eor r20, r0
     ldd r0, Z+1
     eor r17, r0
     ldd r0, Z+2
-    eor r8, r0
+    eor r7, r0
     ldd r0, Z+3
     eor r9, r0
     ld r0, Z+
     eor r0, r15
     ld r1, Z+
-    eor r1, r18
+    eor r1, r22
     ld r10, Z+
-    eor r10, r24
+    eor r10, r25
     ld r13, Z+
     eor r13, r14
     add r23, r0
-    adc r25, r1
+    adc r24, r1
     adc r16, r10
     adc r6, r13
     ld r0, Z+
-    eor r0, r20
+    eor r0, r19
     ld r1, Z+
     eor r1, r26
     ld r10, Z+
-    eor r10, r5
+    eor r10, r3
     ld r13, Z+
-    eor r13, r7
+    eor r13, r8
     add r27, r0
-    adc r2, r1
-    adc r3, r10
-    adc r19, r13
+    adc r4, r1
+    adc r5, r10
+    adc r18, r13
     ld r0, Z+
     eor r15, r0
     ld r0, Z+
-    eor r18, r0
+    eor r22, r0
     ld r0, Z+
-    eor r24, r0
+    eor r25, r0
     ld r0, Z+
     eor r14, r0
-    add r22, r15
-    adc r17, r18
-    adc r8, r24
+    add r20, r15
+    adc r17, r22
+    adc r7, r25
     adc r9, r14
-    clr r18
+    clr r22
     lsl r27
-    rol r2
-    rol r3
-    rol r19
-    adc r27, r18
+    rol r4
+    rol r5
+    rol r18
+    adc r27, r22
     lsl r23
-    rol r25
+    rol r24
     rol r16
     rol r6
-    adc r23, r18
+    adc r23, r22
     lsl r23
-    rol r25
+    rol r24
     rol r16
     rol r6
-    adc r23, r18
+    adc r23, r22
     lsl r23
-    rol r25
+    rol r24
     rol r16
     rol r6
-    adc r23, r18
-    ldi r18, 0x20
-    mul r22, r18
+    adc r23, r22
+    ldi r22, 0x20
+    mul r20, r22
     movw r14, r0
-    mul r8, r18
-    mov r22, r0
-    mov r24, r1
-    mul r17, r18
+    mul r7, r22
+    mov r20, r0
+    mov r25, r1
+    mul r17, r22
     eor r15, r0
-    eor r22, r1
-    ldi r18, 0x20
-    mul r9, r18
-    eor r24, r0
+    eor r20, r1
+    ldi r22, 0x20
+    mul r9, r22
+    eor r25, r0
     eor r14, r1
-    ld r18, Z+
-    /* round 22: state r25 r16 r6 r23 r20 r26 r5 r7 r15 r22 r24 r14 r19 r27 r2 r3; precomputed r18 r17 r8 r9 r0 r1 r10 r13; constant r22 */
-    eor r18, r25
+    ld r22, Z+
+    /* round 22: state r24 r16 r6 r23 r19 r26 r3 r8 r15 r20 r25 r14 r18 r27 r4 r5; precomputed r22 r17 r7 r9 r0 r1 r10 r13; constant r20 */
+    eor r22, r24
     ld r17, Z+
     eor r17, r16
-    ld r8, Z+
-    eor r8, r6
+    ld r7, Z+
+    eor r7, r6
     ld r9, Z+
     eor r9, r23
     ld r0, Z
-    eor r25, r0
+    eor r24, r0
     ldd r0, Z+1
     eor r16, r0
     ldd r0, Z+2
@@ -9172,216 +9173,216 @@ lea_128_ctr:
     ldd r0, Z+3
     eor r23, r0
     ld r0, Z
-    eor r20, r0
+    eor r19, r0
     ldd r0, Z+1
     eor r26, r0
     ldd r0, Z+2
-    eor r5, r0
+    eor r3, r0
     ldd r0, Z+3
-    eor r7, r0
+    eor r8, r0
     ld r0, Z+
     eor r0, r15
     ld r1, Z+
-    eor r1, r22
+    eor r1, r20
     ld r10, Z+
-    eor r10, r24
+    eor r10, r25
     ld r13, Z+
     eor r13, r14
-    add r18, r0
+    add r22, r0
     adc r17, r1
-    adc r8, r10
+    adc r7, r10
     adc r9, r13
     ld r0, Z+
-    eor r0, r19
+    eor r0, r18
     ld r1, Z+
     eor r1, r27
     ld r10, Z+
-    eor r10, r2
+    eor r10, r4
     ld r13, Z+
-    eor r13, r3
-    add r25, r0
+    eor r13, r5
+    add r24, r0
     adc r16, r1
     adc r6, r10
     adc r23, r13
     ld r0, Z+
     eor r15, r0
     ld r0, Z+
-    eor r22, r0
+    eor r20, r0
     ld r0, Z+
-    eor r24, r0
+    eor r25, r0
     ld r0, Z+
     eor r14, r0
-    add r20, r15
-    adc r26, r22
-    adc r5, r24
-    adc r7, r14
-    clr r22
-    lsl r25
+    add r19, r15
+    adc r26, r20
+    adc r3, r25
+    adc r8, r14
+    clr r20
+    lsl r24
     rol r16
     rol r6
     rol r23
-    adc r25, r22
-    lsl r18
+    adc r24, r20
+    lsl r22
     rol r17
-    rol r8
+    rol r7
     rol r9
-    adc r18, r22
-    lsl r18
+    adc r22, r20
+    lsl r22
     rol r17
-    rol r8
+    rol r7
     rol r9
-    adc r18, r22
-    lsl r18
+    adc r22, r20
+    lsl r22
     rol r17
-    rol r8
+    rol r7
     rol r9
-    adc r18, r22
-    ldi r22, 0x20
-    mul r20, r22
+    adc r22, r20
+    ldi r20, 0x20
+    mul r19, r20
     movw r14, r0
-    mul r5, r22
-    mov r20, r0
-    mov r24, r1
-    mul r26, r22
+    mul r3, r20
+    mov r19, r0
+    mov r25, r1
+    mul r26, r20
     eor r15, r0
-    eor r20, r1
-    ldi r22, 0x20
-    mul r7, r22
-    eor r24, r0
+    eor r19, r1
+    ldi r20, 0x20
+    mul r8, r20
+    eor r25, r0
     eor r14, r1
-    ld r22, Z+
-    /* round 23: state r17 r8 r9 r18 r19 r27 r2 r3 r15 r20 r24 r14 r23 r25 r16 r6; precomputed r22 r5 r7 r10 r0 r1 r26 r13 r30; constant r20 */
-    eor r22, r17
-    ld r5, Z+
-    eor r5, r8
-    ld r7, Z+
-    eor r7, r9
+    ld r20, Z+
+    /* round 23: state r17 r7 r9 r22 r18 r27 r4 r5 r15 r19 r25 r14 r23 r24 r16 r6; precomputed r20 r3 r8 r10 r0 r1 r26 r13 r30; constant r19 */
+    eor r20, r17
+    ld r3, Z+
+    eor r3, r7
+    ld r8, Z+
+    eor r8, r9
     ld r10, Z+
-    eor r10, r18
+    eor r10, r22
     ld r0, Z
     eor r17, r0
     ldd r0, Z+1
-    eor r8, r0
+    eor r7, r0
     ldd r0, Z+2
     eor r9, r0
     ldd r0, Z+3
-    eor r18, r0
+    eor r22, r0
     ld r0, Z
-    eor r19, r0
+    eor r18, r0
     ldd r0, Z+1
     eor r27, r0
     ldd r0, Z+2
-    eor r2, r0
+    eor r4, r0
     ldd r0, Z+3
-    eor r3, r0
+    eor r5, r0
     ld r0, Z+
     eor r0, r15
     ld r1, Z+
-    eor r1, r20
+    eor r1, r19
     ld r26, Z+
-    eor r26, r24
+    eor r26, r25
     ld r13, Z+
     eor r13, r14
-    add r22, r0
-    adc r5, r1
-    adc r7, r26
+    add r20, r0
+    adc r3, r1
+    adc r8, r26
     adc r10, r13
     ld r0, Z+
     eor r0, r23
     ld r1, Z+
-    eor r1, r25
+    eor r1, r24
     ld r26, Z+
     eor r26, r16
     ld r13, Z+
     eor r13, r6
     add r17, r0
-    adc r8, r1
+    adc r7, r1
     adc r9, r26
-    adc r18, r13
+    adc r22, r13
     ld r0, Z+
     eor r15, r0
     ld r0, Z+
-    eor r20, r0
+    eor r19, r0
     ld r0, Z+
-    eor r24, r0
+    eor r25, r0
     ld r30, Z
     eor r14, r30
-    add r19, r15
-    adc r27, r20
-    adc r2, r24
-    adc r3, r14
-    clr r20
+    add r18, r15
+    adc r27, r19
+    adc r4, r25
+    adc r5, r14
+    clr r19
     lsl r17
-    rol r8
+    rol r7
     rol r9
-    rol r18
-    adc r17, r20
-    lsl r22
-    rol r5
-    rol r7
+    rol r22
+    adc r17, r19
+    lsl r20
+    rol r3
+    rol r8
     rol r10
-    adc r22, r20
-    lsl r22
-    rol r5
-    rol r7
+    adc r20, r19
+    lsl r20
+    rol r3
+    rol r8
     rol r10
-    adc r22, r20
-    lsl r22
-    rol r5
-    rol r7
+    adc r20, r19
+    lsl r20
+    rol r3
+    rol r8
     rol r10
-    adc r22, r20
-    ldi r20, 0x20
-    mul r19, r20
+    adc r20, r19
+    ldi r19, 0x20
+    mul r18, r19
     movw r14, r0
-    mul r2, r20
-    mov r19, r0
-    mov r24, r1
-    mul r27, r20
+    mul r4, r19
+    mov r18, r0
+    mov r25, r1
+    mul r27, r19
     eor r15, r0
-    eor r19, r1
-    ldi r20, 0x20
-    mul r3, r20
-    eor r24, r0
+    eor r18, r1
+    ldi r19, 0x20
+    mul r5, r19
+    eor r25, r0
     eor r14, r1
     mov r30, r12
     mov r31, r21
-    ld r20, Z+
+    ld r19, Z+
     ld r21, Z+
     ld r0, Z+
     ld r1, Z+
-    eor r18, r20
-    mov r26, r4
+    eor r22, r19
+    mov r26, r2
     mov r27, r11
-    st X+, r18
+    st X+, r22
     eor r17, r21
     st X+, r17
-    eor r8, r0
-    st X+, r8
+    eor r7, r0
+    st X+, r7
     eor r9, r1
     st X+, r9
-    ld r18, Z+
-    ld r20, Z+
+    ld r19, Z+
     ld r21, Z+
+    ld r22, Z+
     ld r0, Z+
-    eor r5, r18
-    st X+, r5
-    eor r7, r20
-    st X+, r7
-    eor r10, r21
+    eor r3, r19
+    st X+, r3
+    eor r8, r21
+    st X+, r8
+    eor r10, r22
     st X+, r10
-    eor r22, r0
-    st X+, r22
-    ld r18, Z+
+    eor r20, r0
+    st X+, r20
+    ld r19, Z+
     ld r20, Z+
     ld r21, Z+
     ld r22, Z+
-    eor r15, r18
+    eor r15, r19
     st X+, r15
-    eor r19, r20
-    st X+, r19
-    eor r24, r21
-    st X+, r24
+    eor r18, r20
+    st X+, r18
+    eor r25, r21
+    st X+, r25
     eor r14, r22
     st X+, r14
     ld r18, Z+
@@ -9390,112 +9391,114 @@ lea_128_ctr:
     ld r21, Z+
     eor r23, r18
     st X+, r23
-    eor r25, r19
-    st X+, r25
+    eor r24, r19
+    st X+, r24
     eor r16, r20
     st X+, r16
     eor r6, r21
     st X+, r6
-    ldd r25, Y+48
-    ldd r16, Y+47
-    subi r25, 0xff
-    sbci r16, 0xff
-    ldd r18, Y+45
-    ldd r19, Y+46
+    ldd r24, Y+47
+    ldd r17, Y+46
+    subi r24, 0xff
+    sbci r17, 0xff
+    ldd r18, Y+44
+    ldd r19, Y+45
     subi r18, 0x10
     sbci r19, 0x0
     movw r20, r30
-    movw r4, r18
-    ldd r18, Y+44
-    ldd r6, Y+43
-    cp r4, r18
-    cpc r5, r6
-    brlo .Llea_128_ctr_past6
-    jmp .Llea_128_ctr_loop5
-.Llea_128_ctr_past6:
-    clr r18
-    ldi r19, 0x10
-    ldd r22, Y+8
-    ldd r23, Y+9
-    cp r22, r19
-    cpc r23, r18
-    brsh .Llea_128_ctr_done7
+    movw r2, r18
+    ldd r18, Y+42
+    ldd r22, Y+43
+    cp r2, r18
+    cpc r3, r22
+    brlo .Llea_128_ctr_past7
+    jmp .Llea_128_ctr_loop6
+.Llea_128_ctr_past7:
+    ldi r18, 0x10
+    clr r19
+    ldd r22, Y+11
+    ldd r23, Y+12
+    cp r22, r18
+    cpc r23, r19
+    brsh .Llea_128_ctr_done8
     mov r18, r28
-    subi r18, 0xcf
+    subi r18, 0xd0
     mov r19, r29
-    cpi r28, 0xcf
+    cpi r28, 0xd0
     sbci r19, 0xff
-    clr r24
-    mov r17, r24
-    ldd r0, Y+6
-    ldd r1, Y+7
-.Llea_128_ctr_loop8:
+    clr r25
+    mov r16, r25
+    ldd r0, Y+9
+    ldd r1, Y+10
+.Llea_128_ctr_loop9:
     movw r30, r18
-    add r30, r24
-    adc r31, r17
+    add r30, r25
+    adc r31, r16
     ld r30, Z
-    mov r2, r0
+    mov r4, r0
     mov r31, r1
-    add r2, r24
-    adc r31, r17
+    add r4, r25
+    adc r31, r16
     mov r6, r30
-    mov r30, r2
+    mov r30, r4
     st Z, r6
-    subi r24, 0xff
-    sbci r17, 0xff
-    cp r24, r22
-    cpc r17, r23
-    brne .Llea_128_ctr_loop8
-.Llea_128_ctr_done7:
-    ldd r18, Y+10
-    ldd r19, Y+11
-    add r4, r18
-    adc r5, r19
+    subi r25, 0xff
+    sbci r16, 0xff
+    cp r25, r22
+    cpc r16, r23
+    brne .Llea_128_ctr_loop9
+.Llea_128_ctr_done8:
     movw r22, r26
-    ldd r26, Y+12
-    ldd r27, Y+13
-    st X, r25
+    movw r18, r2
+    ldd r25, Y+8
+    cp r18, r25
+    cpc r19, r25
+    breq .Llea_128_ctr_past10
+    jmp .Llea_128_ctr_loop3
+.Llea_128_ctr_past10:
+.Llea_128_ctr_done3:
+    ldd r30, Y+3
+    ldd r31, Y+4
+    std Z+15, r24
     clr r18
     ldi r19, 0x1
-    cp r25, r18
-    cpc r16, r19
-    brne .Llea_128_ctr_done9
+    movw r0, r30
+    cp r24, r18
+    cpc r17, r19
+    brne .Llea_128_ctr_done12
     ldi r18, 0xf
     clr r19
     mov r25, r19
-    ldd r0, Y+3
-    ldd r27, Y+4
-.Llea_128_ctr_loop10:
+.Llea_128_ctr_loop13:
     subi r18, 0x1
     sbci r25, 0x0
-    mov r30, r0
-    mov r31, r27
+    movw r30, r0
     add r30, r18
     adc r31, r25
     ld r24, Z
     inc r24
     st Z, r24
-    clr r1
-    cp r24, r1
-    cpc r1, r1
-    breq .Llea_128_ctr_done11
+    clr r26
+    cp r24, r26
+    cpc r26, r26
+    breq .Llea_128_ctr_done14
     clr r25
     mov r18, r25
-.Llea_128_ctr_done11:
+.Llea_128_ctr_done14:
     cp r18, r19
     cpc r25, r19
-    brne .Llea_128_ctr_loop10
-.Llea_128_ctr_done9:
-    movw r18, r4
+    brne .Llea_128_ctr_loop13
+.Llea_128_ctr_done12:
     ldd r2, Y+5
+    ldd r18, Y+6
+    ldd r19, Y+7
     cp r18, r2
     cpc r19, r2
-    breq .Llea_128_ctr_past12
+    breq .Llea_128_ctr_past15
     jmp .Llea_128_ctr_loop1
-.Llea_128_ctr_past12:
+.Llea_128_ctr_past15:
 .Llea_128_ctr_done1:
-    subi r28, 0xc0
-    sbci r29, 0xff
+    adiw r28, 63
     in r0, 0x3f
     cli
     out 0x3e, r29
@@ -16754,7 +16757,7 @@ lea_128_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in r25:r24, s in r23:r22, out in r21:r20, in in r19:r18, length in r17:r16.
- * Stack: 100 bytes.
+ * Stack: 99 bytes.
  */
     .section .text.lea_128_ctr_update, "ax", %progbits
     .global lea_128_ctr_update
@@ -17067,7 +17070,7 @@ lea_128_wipe_state:
 /* uint32_t lea_128_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 525 bytes.
+ * Stack: 524 bytes.
  */
     .section .text.lea_128_selftest, "ax", %progbits
     .global lea_128_selftest
@@ -17524,32 +17527,32 @@ lea_128_table0:
     .size lea_128_table0, . - lea_128_table0
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global lea_128_set_encrypt_key_9ebc479b
-    .set lea_128_set_encrypt_key_9ebc479b, lea_128_set_encrypt_key
-    .global lea_128_encrypt_9ebc479b
-    .set lea_128_encrypt_9ebc479b, lea_128_encrypt
-    .global lea_128_encrypt_blocks_9ebc479b
-    .set lea_128_encrypt_blocks_9ebc479b, lea_128_encrypt_blocks
-    .global lea_128_ctr_9ebc479b
-    .set lea_128_ctr_9ebc479b, lea_128_ctr
-    .global lea_128_set_decrypt_key_9ebc479b
-    .set lea_128_set_decrypt_key_9ebc479b, lea_128_set_decrypt_key
-    .global lea_128_decrypt_9ebc479b
-    .set lea_128_decrypt_9ebc479b, lea_128_decrypt
-    .global lea_128_decrypt_blocks_9ebc479b
-    .set lea_128_decrypt_blocks_9ebc479b, lea_128_decrypt_blocks
-    .global lea_128_ctr_init_9ebc479b
-    .set lea_128_ctr_init_9ebc479b, lea_128_ctr_init
-    .global lea_128_ctr_update_9ebc479b
-    .set lea_128_ctr_update_9ebc479b, lea_128_ctr_update
-    .global lea_128_wipe_key_9ebc479b
-    .set lea_128_wipe_key_9ebc479b, lea_128_wipe_key
-    .global lea_128_wipe_decrypt_key_9ebc479b
-    .set lea_128_wipe_decrypt_key_9ebc479b, lea_128_wipe_decrypt_key
-    .global lea_128_wipe_state_9ebc479b
-    .set lea_128_wipe_state_9ebc479b, lea_128_wipe_state
-    .global lea_128_selftest_9ebc479b
-    .set lea_128_selftest_9ebc479b, lea_128_selftest
+    .global lea_128_set_encrypt_key_9274b700
+    .set lea_128_set_encrypt_key_9274b700, lea_128_set_encrypt_key
+    .global lea_128_encrypt_9274b700
+    .set lea_128_encrypt_9274b700, lea_128_encrypt
+    .global lea_128_encrypt_blocks_9274b700
+    .set lea_128_encrypt_blocks_9274b700, lea_128_encrypt_blocks
+    .global lea_128_ctr_9274b700
+    .set lea_128_ctr_9274b700, lea_128_ctr
+    .global lea_128_set_decrypt_key_9274b700
+    .set lea_128_set_decrypt_key_9274b700, lea_128_set_decrypt_key
+    .global lea_128_decrypt_9274b700
+    .set lea_128_decrypt_9274b700, lea_128_decrypt
+    .global lea_128_decrypt_blocks_9274b700
+    .set lea_128_decrypt_blocks_9274b700, lea_128_decrypt_blocks
+    .global lea_128_ctr_init_9274b700
+    .set lea_128_ctr_init_9274b700, lea_128_ctr_init
+    .global lea_128_ctr_update_9274b700
+    .set lea_128_ctr_update_9274b700, lea_128_ctr_update
+    .global lea_128_wipe_key_9274b700
+    .set lea_128_wipe_key_9274b700, lea_128_wipe_key
+    .global lea_128_wipe_decrypt_key_9274b700
+    .set lea_128_wipe_decrypt_key_9274b700, lea_128_wipe_decrypt_key
+    .global lea_128_wipe_state_9274b700
+    .set lea_128_wipe_state_9274b700, lea_128_wipe_state
+    .global lea_128_selftest_9274b700
+    .set lea_128_selftest_9274b700, lea_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

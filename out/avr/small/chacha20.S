@@ -1965,35 +1965,34 @@ chacha20_xor_update:
     com r19
     com r6
     com r7
-    movw r10, r20
-    ldi r20, 0xff
-    ldi r21, 0x3
-    cp r18, r20
-    cpc r19, r20
-    cpc r6, r20
-    cpc r7, r21
+    ldi r22, 0xff
+    ldi r23, 0x3
+    cp r18, r22
+    cpc r19, r22
+    cpc r6, r22
+    cpc r7, r23
     brsh .Lchacha20_xor_update_done2
-    movw r20, r6
+    movw r22, r6
     subi r18, 0xff
     sbci r19, 0xff
-    sbci r20, 0xff
-    sbci r21, 0xff
+    sbci r22, 0xff
+    sbci r23, 0xff
     clr r6
-    mov r12, r6
-    lsr r21
-    ror r20
+    mov r10, r6
+    lsr r23
+    ror r22
     ror r19
     ror r18
-    ror r12
-    lsr r21
-    ror r20
+    ror r10
+    lsr r23
+    ror r22
     ror r19
     ror r18
-    ror r12
-    cp r12, r8
+    ror r10
+    cp r10, r8
     cpc r18, r9
     cpc r19, r6
-    cpc r20, r6
+    cpc r22, r6
     brsh .Lchacha20_xor_update_done3
     ldi r26, 0xa5
     ldi r27, 0x5a
@@ -2012,32 +2011,32 @@ chacha20_xor_update:
     ldi r25, 0x3c
 .Lchacha20_xor_update_done4:
     movw r30, r4
-    movw r20, r10
     movw r18, r0
 .Lchacha20_xor_update_done1:
-    movw r4, r30
-    ldi r30, 0x3c
-    ldi r31, 0xc3
+    ldi r22, 0x3c
+    ldi r23, 0xc3
     movw r0, r18
     ldi r18, 0xa5
     ldi r19, 0x5a
-    cp r26, r30
-    cpc r27, r31
+    cp r26, r22
+    cpc r27, r23
     cpc r24, r18
     cpc r25, r19
     breq .Lchacha20_xor_update_done6
     clr r17
     mov r16, r17
 .Lchacha20_xor_update_done6:
-    clr r6
-    std Y+5, r6
+    ld r18, Z
+    ldd r19, Z+1
+    clr r4
+    std Y+5, r4
     movw r12, r20
     movw r10, r0
-    movw r8, r22
+    movw r8, r18
     movw r2, r26
-    movw r4, r24
-    cp r16, r6
-    cpc r17, r6
+    movw r6, r24
+    cp r16, r4
+    cpc r17, r4
     brne .Lchacha20_xor_update_past18
     rjmp .Lchacha20_xor_update_done7
 .Lchacha20_xor_update_past18:
@@ -2158,7 +2157,7 @@ chacha20_xor_update:
     ldd r13, Z+1
     ldd r14, Z+2
     ldd r15, Z+3
-    movw r6, r30
+    movw r4, r30
     mov r11, r23
     mov r10, r25
     mov r23, r21
@@ -2181,9 +2180,9 @@ chacha20_xor_update:
     cpc r25, r21
     breq .Lchacha20_xor_update_done14
     movw r2, r22
-    movw r4, r24
+    movw r6, r24
 .Lchacha20_xor_update_done14:
-    movw r30, r6
+    movw r30, r4
     ld r18, Z
     ldd r19, Z+1
     ldd r20, Z+2
@@ -2222,9 +2221,9 @@ chacha20_xor_update:
     ldd r17, Y+10
     sub r16, r18
     sbc r17, r19
-    ldd r6, Y+5
-    cp r16, r6
-    cpc r17, r6
+    ldd r4, Y+5
+    cp r16, r4
+    cpc r17, r4
     breq .Lchacha20_xor_update_past17
     rjmp .Lchacha20_xor_update_loop7
 .Lchacha20_xor_update_past17:
@@ -2234,7 +2233,7 @@ chacha20_xor_update:
     st Z+, r8
     st Z, r9
     movw r22, r2
-    movw r24, r4
+    movw r24, r6
     adiw r28, 12
     in r0, 0x3f
     cli
@@ -2504,7 +2503,7 @@ chacha20_selftest:
     cp r24, r23
     cpc r26, r22
     brne .Lchacha20_selftest_loop3
-    clr r15
+    clr r19
     mov r24, r28
     subi r24, 0xff
     mov r25, r29
@@ -2521,10 +2520,11 @@ chacha20_selftest:
     mov r21, r29
     cpi r28, 0x9f
     sbci r21, 0xff
-    ldi r19, 0x1
-    movw r22, r20
-    mov r12, r19
-    mov r19, r15
+    ldi r22, 0x1
+    clr r15
+    mov r23, r21
+    mov r12, r22
+    mov r22, r20
     mov r13, r15
     mov r14, r15
     clr r1
@@ -2700,20 +2700,20 @@ chacha20_table0:
     .size chacha20_table0, . - chacha20_table0
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global chacha20_set_encrypt_key_823b29d9
-    .set chacha20_set_encrypt_key_823b29d9, chacha20_set_encrypt_key
-    .global chacha20_xor_823b29d9
-    .set chacha20_xor_823b29d9, chacha20_xor
-    .global chacha20_xor_init_823b29d9
-    .set chacha20_xor_init_823b29d9, chacha20_xor_init
-    .global chacha20_xor_update_823b29d9
-    .set chacha20_xor_update_823b29d9, chacha20_xor_update
-    .global chacha20_wipe_key_823b29d9
-    .set chacha20_wipe_key_823b29d9, chacha20_wipe_key
-    .global chacha20_wipe_state_823b29d9
-    .set chacha20_wipe_state_823b29d9, chacha20_wipe_state
-    .global chacha20_selftest_823b29d9
-    .set chacha20_selftest_823b29d9, chacha20_selftest
+    .global chacha20_set_encrypt_key_9e7548f0
+    .set chacha20_set_encrypt_key_9e7548f0, chacha20_set_encrypt_key
+    .global chacha20_xor_9e7548f0
+    .set chacha20_xor_9e7548f0, chacha20_xor
+    .global chacha20_xor_init_9e7548f0
+    .set chacha20_xor_init_9e7548f0, chacha20_xor_init
+    .global chacha20_xor_update_9e7548f0
+    .set chacha20_xor_update_9e7548f0, chacha20_xor_update
+    .global chacha20_wipe_key_9e7548f0
+    .set chacha20_wipe_key_9e7548f0, chacha20_wipe_key
+    .global chacha20_wipe_state_9e7548f0
+    .set chacha20_wipe_state_9e7548f0, chacha20_wipe_state
+    .global chacha20_selftest_9e7548f0
+    .set chacha20_selftest_9e7548f0, chacha20_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -9,7 +9,7 @@
 #endif
 #include "chacha20.h"
 
-#if CHACHA20_FINGERPRINT != 0x25d7ab9f
+#if CHACHA20_FINGERPRINT != 0x72de9ea6
 #error "chacha20.h belongs to another variant or target; emit both files again"
 #endif
 
@@ -106,8 +106,8 @@ void chacha20_set_encrypt_key(chacha20_key *k, const uint8_t *key)
 CHACHA20_NO_LIBRARY
 uint32_t chacha20_xor(const chacha20_key *k, uint8_t *out, const uint8_t *in, size_t length, const uint8_t nonce[12], uint32_t counter)
 {
-    union { uint8_t bytes[64]; uint16_t u16; uint32_t u32[16]; uint64_t u64; } block;
-    for (size_t at = 0; at < 16; at++) ((volatile uint32_t *)block.u32)[at] = 0;
+    union { uint8_t bytes[64]; uint16_t u16; uint32_t u32[16]; uint64_t u64; } tail;
+    for (size_t at = 0; at < 16; at++) ((volatile uint32_t *)tail.u32)[at] = 0;
     const uint8_t *k_bytes = (const uint8_t *)k;
     uint64_t v1 = (uint64_t)(counter ^ UINT32_C(0xffffffff));
     uint32_t v2 = UINT32_C(0x5aa5c33c);
@@ -136,12 +136,12 @@ uint32_t chacha20_xor(const chacha20_key *k, uint8_t *out, const uint8_t *in, si
             size_t v14 = 0;
             do {
                 uint8_t v15 = v12[v14];
-                ((volatile uint8_t *)block.bytes)[v14] = v15;
+                ((volatile uint8_t *)tail.bytes)[v14] = v15;
                 size_t v16 = (v14 + 1);
                 v14 = v16;
             } while (v14 != v13);
-            v11 = block.bytes;
-            v12 = block.bytes;
+            v11 = tail.bytes;
+            v12 = tail.bytes;
             v13 = 64;
         }
         uint32_t v17 = chacha20_load32(nonce);
@@ -860,7 +860,7 @@ uint32_t chacha20_xor(const chacha20_key *k, uint8_t *out, const uint8_t *in, si
         if (v9 < 64) {
             size_t v688 = 0;
             do {
-                uint8_t v689 = block.bytes[v688];
+                uint8_t v689 = tail.bytes[v688];
                 ((volatile uint8_t *)v7)[v688] = v689;
                 size_t v690 = (v688 + 1);
                 v688 = v690;
@@ -928,82 +928,84 @@ uint32_t chacha20_xor_update(const chacha20_key *k, chacha20_state *s, uint8_t *
     if (v3 != UINT32_C(0x5aa5c33c)) {
         v13 = 0;
     }
-    uint8_t *v14 = out;
-    const uint8_t *v15 = in;
-    size_t v16 = v13;
-    size_t v17 = v2;
-    uint32_t v18 = v3;
-    while (v16 != 0) {
-        size_t v19 = v17;
-        if (v19 >= v16) {
-            v19 = v16;
+    uint16_t v14 = chacha20_load16(s_bytes);
+    size_t v15 = (size_t)v14;
+    uint8_t *v16 = out;
+    const uint8_t *v17 = in;
+    size_t v18 = v13;
+    size_t v19 = v15;
+    uint32_t v20 = v3;
+    while (v18 != 0) {
+        size_t v21 = v19;
+        if (v21 >= v18) {
+            v21 = v18;
         }
-        size_t v20 = v17;
-        if (v19 != 0) {
-            const uint8_t *v21 = ((s_bytes + 68) - v20);
-            size_t v22 = 0;
+        size_t v22 = v19;
+        if (v21 != 0) {
+            const uint8_t *v23 = ((s_bytes + 68) - v22);
+            size_t v24 = 0;
             do {
-                uint8_t v23 = v15[v22];
-                uint8_t v24 = v21[v22];
-                v14[v22] = (uint8_t)(v23 ^ v24);
-                size_t v25 = (v22 + 1);
-                v22 = v25;
-            } while (v22 != v19);
-            size_t v26 = (v20 - v19);
-            v20 = v26;
+                uint8_t v25 = v17[v24];
+                uint8_t v26 = v23[v24];
+                v16[v24] = (uint8_t)(v25 ^ v26);
+                size_t v27 = (v24 + 1);
+                v24 = v27;
+            } while (v24 != v21);
+            size_t v28 = (v22 - v21);
+            v22 = v28;
         }
-        size_t v27 = v19;
-        size_t v28 = v20;
-        uint32_t v29 = v18;
-        if (v27 == 0) {
-            size_t v30 = (v16 >> 6);
-            size_t v31 = (v16 & -64);
-            uint8_t *v32 = v14;
-            const uint8_t *v33 = v15;
-            size_t v34 = v31;
-            size_t v35 = v30;
-            size_t v36 = v28;
-            if (v34 == 0) {
-                uint8_t *v37 = (s_bytes + 4);
-                size_t v38 = 0;
+        size_t v29 = v21;
+        size_t v30 = v22;
+        uint32_t v31 = v20;
+        if (v29 == 0) {
+            size_t v32 = (v18 >> 6);
+            size_t v33 = (v18 & -64);
+            uint8_t *v34 = v16;
+            const uint8_t *v35 = v17;
+            size_t v36 = v33;
+            size_t v37 = v32;
+            size_t v38 = v30;
+            if (v36 == 0) {
+                uint8_t *v39 = (s_bytes + 4);
+                size_t v40 = 0;
                 do {
-                    ((volatile uint8_t *)v37)[v38] = 0x0u;
-                    size_t v39 = (v38 + 1);
-                    v38 = v39;
-                } while (v38 != 64);
-                v32 = v37;
-                v33 = v37;
-                v34 = 64;
-                v35 = 1;
+                    ((volatile uint8_t *)v39)[v40] = 0x0u;
+                    size_t v41 = (v40 + 1);
+                    v40 = v41;
+                } while (v40 != 64);
+                v34 = v39;
+                v35 = v39;
                 v36 = 64;
+                v37 = 1;
+                v38 = 64;
             }
-            uint32_t v40 = chacha20_load32(s_bytes + 68);
-            uint32_t v41 = chacha20_xor((const chacha20_key *)(const void *)k_bytes, v32, v33, v34, (s_bytes + 72), v40);
-            uint32_t v42 = v29;
-            if (v41 != UINT32_C(0x5aa5c33c)) {
-                v42 = v41;
+            uint32_t v42 = chacha20_load32(s_bytes + 68);
+            uint32_t v43 = chacha20_xor((const chacha20_key *)(const void *)k_bytes, v34, v35, v36, (s_bytes + 72), v42);
+            uint32_t v44 = v31;
+            if (v43 != UINT32_C(0x5aa5c33c)) {
+                v44 = v43;
             }
-            uint32_t v43 = chacha20_load32(s_bytes + 68);
-            uint32_t v44 = (v43 + (uint32_t)v35);
-            chacha20_store32(s_bytes + 68, v44);
-            if (v44 == UINT32_C(0x0)) {
+            uint32_t v45 = chacha20_load32(s_bytes + 68);
+            uint32_t v46 = (v45 + (uint32_t)v37);
+            chacha20_store32(s_bytes + 68, v46);
+            if (v46 == UINT32_C(0x0)) {
                 ((volatile uint8_t *)s_bytes)[2] = 0x1u;
             }
-            v27 = v31;
-            v28 = v36;
-            v29 = v42;
+            v29 = v33;
+            v30 = v38;
+            v31 = v44;
         }
-        uint8_t *v45 = (v14 + v27);
-        const uint8_t *v46 = (v15 + v27);
-        size_t v47 = (v16 - v27);
-        v14 = v45;
-        v15 = v46;
+        uint8_t *v47 = (v16 + v29);
+        const uint8_t *v48 = (v17 + v29);
+        size_t v49 = (v18 - v29);
         v16 = v47;
-        v17 = v28;
-        v18 = v29;
+        v17 = v48;
+        v18 = v49;
+        v19 = v30;
+        v20 = v31;
     }
-    chacha20_store16(s_bytes, (uint16_t)v17);
-    return v18;
+    chacha20_store16(s_bytes, (uint16_t)v19);
+    return v20;
 }
 
 CHACHA20_NO_LIBRARY
@@ -1102,9 +1104,9 @@ uint32_t chacha20_selftest(void)
  */
 #if defined(__GNUC__) && defined(__ELF__)
 #ifdef CHACHA20_PLAIN_NAMES
-#define CHACHA20_ALIAS(name) __asm__(#name "_25d7ab9f") __attribute__((alias(#name)))
+#define CHACHA20_ALIAS(name) __asm__(#name "_72de9ea6") __attribute__((alias(#name)))
 #else
-#define CHACHA20_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_25d7ab9f")))
+#define CHACHA20_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_72de9ea6")))
 #endif
 extern __typeof__(chacha20_set_encrypt_key) chacha20_set_encrypt_key_alias CHACHA20_ALIAS(chacha20_set_encrypt_key);
 extern __typeof__(chacha20_xor) chacha20_xor_alias CHACHA20_ALIAS(chacha20_xor);

@@ -9,7 +9,7 @@
 #endif
 #include "cham_128_128.h"
 
-#if CHAM_128_128_FINGERPRINT != 0x83744b94
+#if CHAM_128_128_FINGERPRINT != 0xc2913b92
 #error "cham_128_128.h belongs to another variant or target; emit both files again"
 #endif
 
@@ -609,8 +609,8 @@ void cham_128_128_encrypt_blocks(const cham_128_128_key *k, uint8_t *out, const 
 CHAM_128_128_NO_LIBRARY
 void cham_128_128_ctr(const cham_128_128_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
 {
-    union { uint8_t bytes[16]; uint16_t u16; uint32_t u32[4]; uint64_t u64; } block;
-    for (size_t at = 0; at < 4; at++) ((volatile uint32_t *)block.u32)[at] = 0;
+    union { uint8_t bytes[16]; uint16_t u16; uint32_t u32[4]; uint64_t u64; } tail;
+    for (size_t at = 0; at < 4; at++) ((volatile uint32_t *)tail.u32)[at] = 0;
     const uint8_t *k_bytes = (const uint8_t *)k;
     uint8_t *v1 = out;
     const uint8_t *v2 = in;
@@ -623,310 +623,320 @@ void cham_128_128_ctr(const cham_128_128_key *k, uint8_t *out, const uint8_t *in
         if (v7 >= v6) {
             v7 = v6;
         }
-        uint8_t *v8 = v1;
-        const uint8_t *v9 = v2;
-        size_t v10 = v7;
-        if (v7 < 16) {
-            size_t v11 = 0;
+        size_t v8 = (v3 - v7);
+        uint8_t *v9 = v1;
+        const uint8_t *v10 = v2;
+        size_t v11 = v7;
+        size_t v12 = v5;
+        while (v11 != 0) {
+            uint8_t *v13 = v9;
+            const uint8_t *v14 = v10;
+            size_t v15 = v11;
+            if (v11 < 16) {
+                size_t v16 = 0;
+                do {
+                    uint8_t v17 = v14[v16];
+                    ((volatile uint8_t *)tail.bytes)[v16] = v17;
+                    size_t v18 = (v16 + 1);
+                    v16 = v18;
+                } while (v16 != v15);
+                v13 = tail.bytes;
+                v14 = tail.bytes;
+                v15 = 16;
+            }
+            uint32_t v19 = cham_128_128_load32(counter);
+            uint32_t v20 = cham_128_128_load32(counter + 4);
+            uint32_t v21 = cham_128_128_load32(counter + 8);
+            uint32_t v22 = cham_128_128_load32(counter + 12);
+            uint8_t *v23 = v13;
+            const uint8_t *v24 = v14;
+            size_t v25 = v15;
+            size_t v26 = v12;
             do {
-                uint8_t v12 = v9[v11];
-                ((volatile uint8_t *)block.bytes)[v11] = v12;
-                size_t v13 = (v11 + 1);
-                v11 = v13;
-            } while (v11 != v10);
-            v8 = block.bytes;
-            v9 = block.bytes;
-            v10 = 16;
+                uint8_t v27 = (uint8_t)v26;
+                uint32_t v28 = (uint32_t)((((uint32_t)v22) & UINT32_C(0xffffff)) | ((uint32_t)v27 << 24));
+                /* round 0 */
+                uint32_t v29 = *cham_128_128_constant32(k_bytes);
+                uint32_t v30 = (v19 + (cham_128_128_ror32(v20, 31) ^ v29));
+                /* round 1 */
+                uint32_t v31 = *cham_128_128_constant32(k_bytes + 4);
+                uint32_t v32 = ((v20 ^ UINT32_C(0x1)) + (cham_128_128_ror32(v21, 24) ^ v31));
+                /* round 2 */
+                uint32_t v33 = *cham_128_128_constant32(k_bytes + 8);
+                uint32_t v34 = ((v21 ^ UINT32_C(0x2)) + (cham_128_128_ror32(v28, 31) ^ v33));
+                /* round 3 */
+                uint32_t v35 = *cham_128_128_constant32(k_bytes + 12);
+                uint32_t v36 = ((v28 ^ UINT32_C(0x3)) + (cham_128_128_ror32(v30, 16) ^ v35));
+                /* round 4 */
+                uint32_t v37 = *cham_128_128_constant32(k_bytes + 16);
+                uint32_t v38 = ((cham_128_128_ror32(v30, 24) ^ UINT32_C(0x4)) + (cham_128_128_ror32(v32, 30) ^ v37));
+                /* round 5 */
+                uint32_t v39 = *cham_128_128_constant32(k_bytes + 20);
+                uint32_t v40 = ((cham_128_128_ror32(v32, 31) ^ UINT32_C(0x5)) + (cham_128_128_ror32(v34, 16) ^ v39));
+                /* round 6 */
+                uint32_t v41 = *cham_128_128_constant32(k_bytes + 24);
+                uint32_t v42 = ((cham_128_128_ror32(v34, 24) ^ UINT32_C(0x6)) + (cham_128_128_ror32(v36, 30) ^ v41));
+                /* round 7 */
+                uint32_t v43 = *cham_128_128_constant32(k_bytes + 28);
+                uint32_t v44 = ((cham_128_128_ror32(v36, 31) ^ UINT32_C(0x7)) + (cham_128_128_ror32(v38, 16) ^ v43));
+                /* round 8 */
+                uint32_t v45 = ((cham_128_128_ror32(v38, 24) ^ UINT32_C(0x8)) + (cham_128_128_ror32(v40, 30) ^ v29));
+                /* round 9 */
+                uint32_t v46 = ((cham_128_128_ror32(v40, 31) ^ UINT32_C(0x9)) + (cham_128_128_ror32(v42, 16) ^ v31));
+                /* round 10 */
+                uint32_t v47 = ((cham_128_128_ror32(v42, 24) ^ UINT32_C(0xa)) + (cham_128_128_ror32(v44, 30) ^ v33));
+                /* round 11 */
+                uint32_t v48 = ((cham_128_128_ror32(v44, 31) ^ UINT32_C(0xb)) + (cham_128_128_ror32(v45, 16) ^ v35));
+                /* round 12 */
+                uint32_t v49 = ((cham_128_128_ror32(v45, 24) ^ UINT32_C(0xc)) + (cham_128_128_ror32(v46, 30) ^ v37));
+                /* round 13 */
+                uint32_t v50 = ((cham_128_128_ror32(v46, 31) ^ UINT32_C(0xd)) + (cham_128_128_ror32(v47, 16) ^ v39));
+                /* round 14 */
+                uint32_t v51 = ((cham_128_128_ror32(v47, 24) ^ UINT32_C(0xe)) + (cham_128_128_ror32(v48, 30) ^ v41));
+                /* round 15 */
+                uint32_t v52 = ((cham_128_128_ror32(v48, 31) ^ UINT32_C(0xf)) + (cham_128_128_ror32(v49, 16) ^ v43));
+                /* round 16 */
+                uint32_t v53 = ((cham_128_128_ror32(v49, 24) ^ UINT32_C(0x10)) + (cham_128_128_ror32(v50, 30) ^ v29));
+                /* round 17 */
+                uint32_t v54 = ((cham_128_128_ror32(v50, 31) ^ UINT32_C(0x11)) + (cham_128_128_ror32(v51, 16) ^ v31));
+                /* round 18 */
+                uint32_t v55 = ((cham_128_128_ror32(v51, 24) ^ UINT32_C(0x12)) + (cham_128_128_ror32(v52, 30) ^ v33));
+                /* round 19 */
+                uint32_t v56 = ((cham_128_128_ror32(v52, 31) ^ UINT32_C(0x13)) + (cham_128_128_ror32(v53, 16) ^ v35));
+                /* round 20 */
+                uint32_t v57 = ((cham_128_128_ror32(v53, 24) ^ UINT32_C(0x14)) + (cham_128_128_ror32(v54, 30) ^ v37));
+                /* round 21 */
+                uint32_t v58 = ((cham_128_128_ror32(v54, 31) ^ UINT32_C(0x15)) + (cham_128_128_ror32(v55, 16) ^ v39));
+                /* round 22 */
+                uint32_t v59 = ((cham_128_128_ror32(v55, 24) ^ UINT32_C(0x16)) + (cham_128_128_ror32(v56, 30) ^ v41));
+                /* round 23 */
+                uint32_t v60 = ((cham_128_128_ror32(v56, 31) ^ UINT32_C(0x17)) + (cham_128_128_ror32(v57, 16) ^ v43));
+                /* round 24 */
+                uint32_t v61 = ((cham_128_128_ror32(v57, 24) ^ UINT32_C(0x18)) + (cham_128_128_ror32(v58, 30) ^ v29));
+                /* round 25 */
+                uint32_t v62 = ((cham_128_128_ror32(v58, 31) ^ UINT32_C(0x19)) + (cham_128_128_ror32(v59, 16) ^ v31));
+                /* round 26 */
+                uint32_t v63 = ((cham_128_128_ror32(v59, 24) ^ UINT32_C(0x1a)) + (cham_128_128_ror32(v60, 30) ^ v33));
+                /* round 27 */
+                uint32_t v64 = ((cham_128_128_ror32(v60, 31) ^ UINT32_C(0x1b)) + (cham_128_128_ror32(v61, 16) ^ v35));
+                /* round 28 */
+                uint32_t v65 = ((cham_128_128_ror32(v61, 24) ^ UINT32_C(0x1c)) + (cham_128_128_ror32(v62, 30) ^ v37));
+                /* round 29 */
+                uint32_t v66 = ((cham_128_128_ror32(v62, 31) ^ UINT32_C(0x1d)) + (cham_128_128_ror32(v63, 16) ^ v39));
+                /* round 30 */
+                uint32_t v67 = ((cham_128_128_ror32(v63, 24) ^ UINT32_C(0x1e)) + (cham_128_128_ror32(v64, 30) ^ v41));
+                /* round 31 */
+                uint32_t v68 = ((cham_128_128_ror32(v64, 31) ^ UINT32_C(0x1f)) + (cham_128_128_ror32(v65, 16) ^ v43));
+                /* round 32 */
+                uint32_t v69 = ((cham_128_128_ror32(v65, 24) ^ UINT32_C(0x20)) + (cham_128_128_ror32(v66, 30) ^ v29));
+                /* round 33 */
+                uint32_t v70 = ((cham_128_128_ror32(v66, 31) ^ UINT32_C(0x21)) + (cham_128_128_ror32(v67, 16) ^ v31));
+                /* round 34 */
+                uint32_t v71 = ((cham_128_128_ror32(v67, 24) ^ UINT32_C(0x22)) + (cham_128_128_ror32(v68, 30) ^ v33));
+                /* round 35 */
+                uint32_t v72 = ((cham_128_128_ror32(v68, 31) ^ UINT32_C(0x23)) + (cham_128_128_ror32(v69, 16) ^ v35));
+                /* round 36 */
+                uint32_t v73 = ((cham_128_128_ror32(v69, 24) ^ UINT32_C(0x24)) + (cham_128_128_ror32(v70, 30) ^ v37));
+                /* round 37 */
+                uint32_t v74 = ((cham_128_128_ror32(v70, 31) ^ UINT32_C(0x25)) + (cham_128_128_ror32(v71, 16) ^ v39));
+                /* round 38 */
+                uint32_t v75 = ((cham_128_128_ror32(v71, 24) ^ UINT32_C(0x26)) + (cham_128_128_ror32(v72, 30) ^ v41));
+                /* round 39 */
+                uint32_t v76 = ((cham_128_128_ror32(v72, 31) ^ UINT32_C(0x27)) + (cham_128_128_ror32(v73, 16) ^ v43));
+                /* round 40 */
+                uint32_t v77 = ((cham_128_128_ror32(v73, 24) ^ UINT32_C(0x28)) + (cham_128_128_ror32(v74, 30) ^ v29));
+                /* round 41 */
+                uint32_t v78 = ((cham_128_128_ror32(v74, 31) ^ UINT32_C(0x29)) + (cham_128_128_ror32(v75, 16) ^ v31));
+                /* round 42 */
+                uint32_t v79 = ((cham_128_128_ror32(v75, 24) ^ UINT32_C(0x2a)) + (cham_128_128_ror32(v76, 30) ^ v33));
+                /* round 43 */
+                uint32_t v80 = ((cham_128_128_ror32(v76, 31) ^ UINT32_C(0x2b)) + (cham_128_128_ror32(v77, 16) ^ v35));
+                /* round 44 */
+                uint32_t v81 = ((cham_128_128_ror32(v77, 24) ^ UINT32_C(0x2c)) + (cham_128_128_ror32(v78, 30) ^ v37));
+                /* round 45 */
+                uint32_t v82 = ((cham_128_128_ror32(v78, 31) ^ UINT32_C(0x2d)) + (cham_128_128_ror32(v79, 16) ^ v39));
+                /* round 46 */
+                uint32_t v83 = ((cham_128_128_ror32(v79, 24) ^ UINT32_C(0x2e)) + (cham_128_128_ror32(v80, 30) ^ v41));
+                /* round 47 */
+                uint32_t v84 = ((cham_128_128_ror32(v80, 31) ^ UINT32_C(0x2f)) + (cham_128_128_ror32(v81, 16) ^ v43));
+                /* round 48 */
+                uint32_t v85 = ((cham_128_128_ror32(v81, 24) ^ UINT32_C(0x30)) + (cham_128_128_ror32(v82, 30) ^ v29));
+                /* round 49 */
+                uint32_t v86 = ((cham_128_128_ror32(v82, 31) ^ UINT32_C(0x31)) + (cham_128_128_ror32(v83, 16) ^ v31));
+                /* round 50 */
+                uint32_t v87 = ((cham_128_128_ror32(v83, 24) ^ UINT32_C(0x32)) + (cham_128_128_ror32(v84, 30) ^ v33));
+                /* round 51 */
+                uint32_t v88 = ((cham_128_128_ror32(v84, 31) ^ UINT32_C(0x33)) + (cham_128_128_ror32(v85, 16) ^ v35));
+                /* round 52 */
+                uint32_t v89 = ((cham_128_128_ror32(v85, 24) ^ UINT32_C(0x34)) + (cham_128_128_ror32(v86, 30) ^ v37));
+                /* round 53 */
+                uint32_t v90 = ((cham_128_128_ror32(v86, 31) ^ UINT32_C(0x35)) + (cham_128_128_ror32(v87, 16) ^ v39));
+                /* round 54 */
+                uint32_t v91 = ((cham_128_128_ror32(v87, 24) ^ UINT32_C(0x36)) + (cham_128_128_ror32(v88, 30) ^ v41));
+                /* round 55 */
+                uint32_t v92 = ((cham_128_128_ror32(v88, 31) ^ UINT32_C(0x37)) + (cham_128_128_ror32(v89, 16) ^ v43));
+                /* round 56 */
+                uint32_t v93 = ((cham_128_128_ror32(v89, 24) ^ UINT32_C(0x38)) + (cham_128_128_ror32(v90, 30) ^ v29));
+                /* round 57 */
+                uint32_t v94 = ((cham_128_128_ror32(v90, 31) ^ UINT32_C(0x39)) + (cham_128_128_ror32(v91, 16) ^ v31));
+                /* round 58 */
+                uint32_t v95 = ((cham_128_128_ror32(v91, 24) ^ UINT32_C(0x3a)) + (cham_128_128_ror32(v92, 30) ^ v33));
+                /* round 59 */
+                uint32_t v96 = ((cham_128_128_ror32(v92, 31) ^ UINT32_C(0x3b)) + (cham_128_128_ror32(v93, 16) ^ v35));
+                /* round 60 */
+                uint32_t v97 = ((cham_128_128_ror32(v93, 24) ^ UINT32_C(0x3c)) + (cham_128_128_ror32(v94, 30) ^ v37));
+                /* round 61 */
+                uint32_t v98 = ((cham_128_128_ror32(v94, 31) ^ UINT32_C(0x3d)) + (cham_128_128_ror32(v95, 16) ^ v39));
+                /* round 62 */
+                uint32_t v99 = ((cham_128_128_ror32(v95, 24) ^ UINT32_C(0x3e)) + (cham_128_128_ror32(v96, 30) ^ v41));
+                /* round 63 */
+                uint32_t v100 = ((cham_128_128_ror32(v96, 31) ^ UINT32_C(0x3f)) + (cham_128_128_ror32(v97, 16) ^ v43));
+                /* round 64 */
+                uint32_t v101 = ((cham_128_128_ror32(v97, 24) ^ UINT32_C(0x40)) + (cham_128_128_ror32(v98, 30) ^ v29));
+                /* round 65 */
+                uint32_t v102 = ((cham_128_128_ror32(v98, 31) ^ UINT32_C(0x41)) + (cham_128_128_ror32(v99, 16) ^ v31));
+                /* round 66 */
+                uint32_t v103 = ((cham_128_128_ror32(v99, 24) ^ UINT32_C(0x42)) + (cham_128_128_ror32(v100, 30) ^ v33));
+                /* round 67 */
+                uint32_t v104 = ((cham_128_128_ror32(v100, 31) ^ UINT32_C(0x43)) + (cham_128_128_ror32(v101, 16) ^ v35));
+                /* round 68 */
+                uint32_t v105 = ((cham_128_128_ror32(v101, 24) ^ UINT32_C(0x44)) + (cham_128_128_ror32(v102, 30) ^ v37));
+                /* round 69 */
+                uint32_t v106 = ((cham_128_128_ror32(v102, 31) ^ UINT32_C(0x45)) + (cham_128_128_ror32(v103, 16) ^ v39));
+                /* round 70 */
+                uint32_t v107 = ((cham_128_128_ror32(v103, 24) ^ UINT32_C(0x46)) + (cham_128_128_ror32(v104, 30) ^ v41));
+                /* round 71 */
+                uint32_t v108 = ((cham_128_128_ror32(v104, 31) ^ UINT32_C(0x47)) + (cham_128_128_ror32(v105, 16) ^ v43));
+                /* round 72 */
+                uint32_t v109 = ((cham_128_128_ror32(v105, 24) ^ UINT32_C(0x48)) + (cham_128_128_ror32(v106, 30) ^ v29));
+                /* round 73 */
+                uint32_t v110 = ((cham_128_128_ror32(v106, 31) ^ UINT32_C(0x49)) + (cham_128_128_ror32(v107, 16) ^ v31));
+                /* round 74 */
+                uint32_t v111 = ((cham_128_128_ror32(v107, 24) ^ UINT32_C(0x4a)) + (cham_128_128_ror32(v108, 30) ^ v33));
+                /* round 75 */
+                uint32_t v112 = ((cham_128_128_ror32(v108, 31) ^ UINT32_C(0x4b)) + (cham_128_128_ror32(v109, 16) ^ v35));
+                /* round 76 */
+                uint32_t v113 = ((cham_128_128_ror32(v109, 24) ^ UINT32_C(0x4c)) + (cham_128_128_ror32(v110, 30) ^ v37));
+                /* round 77 */
+                uint32_t v114 = ((cham_128_128_ror32(v110, 31) ^ UINT32_C(0x4d)) + (cham_128_128_ror32(v111, 16) ^ v39));
+                /* round 78 */
+                uint32_t v115 = ((cham_128_128_ror32(v111, 24) ^ UINT32_C(0x4e)) + (cham_128_128_ror32(v112, 30) ^ v41));
+                /* round 79 */
+                uint32_t v116 = ((cham_128_128_ror32(v112, 31) ^ UINT32_C(0x4f)) + (cham_128_128_ror32(v113, 16) ^ v43));
+                /* round 80 */
+                uint32_t v117 = ((cham_128_128_ror32(v113, 24) ^ UINT32_C(0x50)) + (cham_128_128_ror32(v114, 30) ^ v29));
+                /* round 81 */
+                uint32_t v118 = ((cham_128_128_ror32(v114, 31) ^ UINT32_C(0x51)) + (cham_128_128_ror32(v115, 16) ^ v31));
+                /* round 82 */
+                uint32_t v119 = ((cham_128_128_ror32(v115, 24) ^ UINT32_C(0x52)) + (cham_128_128_ror32(v116, 30) ^ v33));
+                /* round 83 */
+                uint32_t v120 = ((cham_128_128_ror32(v116, 31) ^ UINT32_C(0x53)) + (cham_128_128_ror32(v117, 16) ^ v35));
+                /* round 84 */
+                uint32_t v121 = ((cham_128_128_ror32(v117, 24) ^ UINT32_C(0x54)) + (cham_128_128_ror32(v118, 30) ^ v37));
+                /* round 85 */
+                uint32_t v122 = ((cham_128_128_ror32(v118, 31) ^ UINT32_C(0x55)) + (cham_128_128_ror32(v119, 16) ^ v39));
+                /* round 86 */
+                uint32_t v123 = ((cham_128_128_ror32(v119, 24) ^ UINT32_C(0x56)) + (cham_128_128_ror32(v120, 30) ^ v41));
+                /* round 87 */
+                uint32_t v124 = ((cham_128_128_ror32(v120, 31) ^ UINT32_C(0x57)) + (cham_128_128_ror32(v121, 16) ^ v43));
+                /* round 88 */
+                uint32_t v125 = ((cham_128_128_ror32(v121, 24) ^ UINT32_C(0x58)) + (cham_128_128_ror32(v122, 30) ^ v29));
+                /* round 89 */
+                uint32_t v126 = ((cham_128_128_ror32(v122, 31) ^ UINT32_C(0x59)) + (cham_128_128_ror32(v123, 16) ^ v31));
+                /* round 90 */
+                uint32_t v127 = ((cham_128_128_ror32(v123, 24) ^ UINT32_C(0x5a)) + (cham_128_128_ror32(v124, 30) ^ v33));
+                /* round 91 */
+                uint32_t v128 = ((cham_128_128_ror32(v124, 31) ^ UINT32_C(0x5b)) + (cham_128_128_ror32(v125, 16) ^ v35));
+                /* round 92 */
+                uint32_t v129 = ((cham_128_128_ror32(v125, 24) ^ UINT32_C(0x5c)) + (cham_128_128_ror32(v126, 30) ^ v37));
+                /* round 93 */
+                uint32_t v130 = ((cham_128_128_ror32(v126, 31) ^ UINT32_C(0x5d)) + (cham_128_128_ror32(v127, 16) ^ v39));
+                /* round 94 */
+                uint32_t v131 = ((cham_128_128_ror32(v127, 24) ^ UINT32_C(0x5e)) + (cham_128_128_ror32(v128, 30) ^ v41));
+                /* round 95 */
+                uint32_t v132 = ((cham_128_128_ror32(v128, 31) ^ UINT32_C(0x5f)) + (cham_128_128_ror32(v129, 16) ^ v43));
+                /* round 96 */
+                uint32_t v133 = ((cham_128_128_ror32(v129, 24) ^ UINT32_C(0x60)) + (cham_128_128_ror32(v130, 30) ^ v29));
+                /* round 97 */
+                uint32_t v134 = ((cham_128_128_ror32(v130, 31) ^ UINT32_C(0x61)) + (cham_128_128_ror32(v131, 16) ^ v31));
+                /* round 98 */
+                uint32_t v135 = ((cham_128_128_ror32(v131, 24) ^ UINT32_C(0x62)) + (cham_128_128_ror32(v132, 30) ^ v33));
+                /* round 99 */
+                uint32_t v136 = ((cham_128_128_ror32(v132, 31) ^ UINT32_C(0x63)) + (cham_128_128_ror32(v133, 16) ^ v35));
+                /* round 100 */
+                uint32_t v137 = ((cham_128_128_ror32(v133, 24) ^ UINT32_C(0x64)) + (cham_128_128_ror32(v134, 30) ^ v37));
+                /* round 101 */
+                uint32_t v138 = ((cham_128_128_ror32(v134, 31) ^ UINT32_C(0x65)) + (cham_128_128_ror32(v135, 16) ^ v39));
+                /* round 102 */
+                uint32_t v139 = ((cham_128_128_ror32(v135, 24) ^ UINT32_C(0x66)) + (cham_128_128_ror32(v136, 30) ^ v41));
+                /* round 103 */
+                uint32_t v140 = ((cham_128_128_ror32(v136, 31) ^ UINT32_C(0x67)) + (cham_128_128_ror32(v137, 16) ^ v43));
+                /* round 104 */
+                uint32_t v141 = ((cham_128_128_ror32(v137, 24) ^ UINT32_C(0x68)) + (cham_128_128_ror32(v138, 30) ^ v29));
+                /* round 105 */
+                uint32_t v142 = ((cham_128_128_ror32(v138, 31) ^ UINT32_C(0x69)) + (cham_128_128_ror32(v139, 16) ^ v31));
+                /* round 106 */
+                uint32_t v143 = ((cham_128_128_ror32(v139, 24) ^ UINT32_C(0x6a)) + (cham_128_128_ror32(v140, 30) ^ v33));
+                /* round 107 */
+                uint32_t v144 = ((cham_128_128_ror32(v140, 31) ^ UINT32_C(0x6b)) + (cham_128_128_ror32(v141, 16) ^ v35));
+                /* round 108 */
+                uint32_t v145 = ((cham_128_128_ror32(v141, 24) ^ UINT32_C(0x6c)) + (cham_128_128_ror32(v142, 30) ^ v37));
+                /* round 109 */
+                uint32_t v146 = ((cham_128_128_ror32(v142, 31) ^ UINT32_C(0x6d)) + (cham_128_128_ror32(v143, 16) ^ v39));
+                /* round 110 */
+                uint32_t v147 = ((cham_128_128_ror32(v143, 24) ^ UINT32_C(0x6e)) + (cham_128_128_ror32(v144, 30) ^ v41));
+                /* round 111 */
+                uint32_t v148 = ((cham_128_128_ror32(v144, 31) ^ UINT32_C(0x6f)) + (cham_128_128_ror32(v145, 16) ^ v43));
+                uint32_t v149 = cham_128_128_load32(v24);
+                uint32_t v150 = cham_128_128_load32(v24 + 4);
+                uint32_t v151 = cham_128_128_load32(v24 + 8);
+                uint32_t v152 = cham_128_128_load32(v24 + 12);
+                cham_128_128_store32(v23, (v149 ^ cham_128_128_ror32(v145, 24)));
+                cham_128_128_store32(v23 + 4, (v150 ^ cham_128_128_ror32(v146, 31)));
+                cham_128_128_store32(v23 + 8, (v151 ^ cham_128_128_ror32(v147, 24)));
+                cham_128_128_store32(v23 + 12, (v152 ^ cham_128_128_ror32(v148, 31)));
+                size_t v153 = (v26 + 1);
+                uint8_t *v154 = (v23 + 16);
+                const uint8_t *v155 = (v24 + 16);
+                size_t v156 = (v25 - 16);
+                v23 = v154;
+                v24 = v155;
+                v25 = v156;
+                v26 = v153;
+            } while (v25 >= 16);
+            if (v11 < 16) {
+                size_t v157 = 0;
+                do {
+                    uint8_t v158 = tail.bytes[v157];
+                    ((volatile uint8_t *)v9)[v157] = v158;
+                    size_t v159 = (v157 + 1);
+                    v157 = v159;
+                } while (v157 != v11);
+            }
+            v9 = v23;
+            v10 = v24;
+            v11 = v25;
+            v12 = v26;
         }
-        uint32_t v14 = cham_128_128_load32(counter);
-        uint32_t v15 = cham_128_128_load32(counter + 4);
-        uint32_t v16 = cham_128_128_load32(counter + 8);
-        uint32_t v17 = cham_128_128_load32(counter + 12);
-        uint8_t *v18 = v8;
-        const uint8_t *v19 = v9;
-        size_t v20 = v10;
-        size_t v21 = v5;
-        do {
-            uint8_t v22 = (uint8_t)v21;
-            uint32_t v23 = (uint32_t)((((uint32_t)v17) & UINT32_C(0xffffff)) | ((uint32_t)v22 << 24));
-            /* round 0 */
-            uint32_t v24 = *cham_128_128_constant32(k_bytes);
-            uint32_t v25 = (v14 + (cham_128_128_ror32(v15, 31) ^ v24));
-            /* round 1 */
-            uint32_t v26 = *cham_128_128_constant32(k_bytes + 4);
-            uint32_t v27 = ((v15 ^ UINT32_C(0x1)) + (cham_128_128_ror32(v16, 24) ^ v26));
-            /* round 2 */
-            uint32_t v28 = *cham_128_128_constant32(k_bytes + 8);
-            uint32_t v29 = ((v16 ^ UINT32_C(0x2)) + (cham_128_128_ror32(v23, 31) ^ v28));
-            /* round 3 */
-            uint32_t v30 = *cham_128_128_constant32(k_bytes + 12);
-            uint32_t v31 = ((v23 ^ UINT32_C(0x3)) + (cham_128_128_ror32(v25, 16) ^ v30));
-            /* round 4 */
-            uint32_t v32 = *cham_128_128_constant32(k_bytes + 16);
-            uint32_t v33 = ((cham_128_128_ror32(v25, 24) ^ UINT32_C(0x4)) + (cham_128_128_ror32(v27, 30) ^ v32));
-            /* round 5 */
-            uint32_t v34 = *cham_128_128_constant32(k_bytes + 20);
-            uint32_t v35 = ((cham_128_128_ror32(v27, 31) ^ UINT32_C(0x5)) + (cham_128_128_ror32(v29, 16) ^ v34));
-            /* round 6 */
-            uint32_t v36 = *cham_128_128_constant32(k_bytes + 24);
-            uint32_t v37 = ((cham_128_128_ror32(v29, 24) ^ UINT32_C(0x6)) + (cham_128_128_ror32(v31, 30) ^ v36));
-            /* round 7 */
-            uint32_t v38 = *cham_128_128_constant32(k_bytes + 28);
-            uint32_t v39 = ((cham_128_128_ror32(v31, 31) ^ UINT32_C(0x7)) + (cham_128_128_ror32(v33, 16) ^ v38));
-            /* round 8 */
-            uint32_t v40 = ((cham_128_128_ror32(v33, 24) ^ UINT32_C(0x8)) + (cham_128_128_ror32(v35, 30) ^ v24));
-            /* round 9 */
-            uint32_t v41 = ((cham_128_128_ror32(v35, 31) ^ UINT32_C(0x9)) + (cham_128_128_ror32(v37, 16) ^ v26));
-            /* round 10 */
-            uint32_t v42 = ((cham_128_128_ror32(v37, 24) ^ UINT32_C(0xa)) + (cham_128_128_ror32(v39, 30) ^ v28));
-            /* round 11 */
-            uint32_t v43 = ((cham_128_128_ror32(v39, 31) ^ UINT32_C(0xb)) + (cham_128_128_ror32(v40, 16) ^ v30));
-            /* round 12 */
-            uint32_t v44 = ((cham_128_128_ror32(v40, 24) ^ UINT32_C(0xc)) + (cham_128_128_ror32(v41, 30) ^ v32));
-            /* round 13 */
-            uint32_t v45 = ((cham_128_128_ror32(v41, 31) ^ UINT32_C(0xd)) + (cham_128_128_ror32(v42, 16) ^ v34));
-            /* round 14 */
-            uint32_t v46 = ((cham_128_128_ror32(v42, 24) ^ UINT32_C(0xe)) + (cham_128_128_ror32(v43, 30) ^ v36));
-            /* round 15 */
-            uint32_t v47 = ((cham_128_128_ror32(v43, 31) ^ UINT32_C(0xf)) + (cham_128_128_ror32(v44, 16) ^ v38));
-            /* round 16 */
-            uint32_t v48 = ((cham_128_128_ror32(v44, 24) ^ UINT32_C(0x10)) + (cham_128_128_ror32(v45, 30) ^ v24));
-            /* round 17 */
-            uint32_t v49 = ((cham_128_128_ror32(v45, 31) ^ UINT32_C(0x11)) + (cham_128_128_ror32(v46, 16) ^ v26));
-            /* round 18 */
-            uint32_t v50 = ((cham_128_128_ror32(v46, 24) ^ UINT32_C(0x12)) + (cham_128_128_ror32(v47, 30) ^ v28));
-            /* round 19 */
-            uint32_t v51 = ((cham_128_128_ror32(v47, 31) ^ UINT32_C(0x13)) + (cham_128_128_ror32(v48, 16) ^ v30));
-            /* round 20 */
-            uint32_t v52 = ((cham_128_128_ror32(v48, 24) ^ UINT32_C(0x14)) + (cham_128_128_ror32(v49, 30) ^ v32));
-            /* round 21 */
-            uint32_t v53 = ((cham_128_128_ror32(v49, 31) ^ UINT32_C(0x15)) + (cham_128_128_ror32(v50, 16) ^ v34));
-            /* round 22 */
-            uint32_t v54 = ((cham_128_128_ror32(v50, 24) ^ UINT32_C(0x16)) + (cham_128_128_ror32(v51, 30) ^ v36));
-            /* round 23 */
-            uint32_t v55 = ((cham_128_128_ror32(v51, 31) ^ UINT32_C(0x17)) + (cham_128_128_ror32(v52, 16) ^ v38));
-            /* round 24 */
-            uint32_t v56 = ((cham_128_128_ror32(v52, 24) ^ UINT32_C(0x18)) + (cham_128_128_ror32(v53, 30) ^ v24));
-            /* round 25 */
-            uint32_t v57 = ((cham_128_128_ror32(v53, 31) ^ UINT32_C(0x19)) + (cham_128_128_ror32(v54, 16) ^ v26));
-            /* round 26 */
-            uint32_t v58 = ((cham_128_128_ror32(v54, 24) ^ UINT32_C(0x1a)) + (cham_128_128_ror32(v55, 30) ^ v28));
-            /* round 27 */
-            uint32_t v59 = ((cham_128_128_ror32(v55, 31) ^ UINT32_C(0x1b)) + (cham_128_128_ror32(v56, 16) ^ v30));
-            /* round 28 */
-            uint32_t v60 = ((cham_128_128_ror32(v56, 24) ^ UINT32_C(0x1c)) + (cham_128_128_ror32(v57, 30) ^ v32));
-            /* round 29 */
-            uint32_t v61 = ((cham_128_128_ror32(v57, 31) ^ UINT32_C(0x1d)) + (cham_128_128_ror32(v58, 16) ^ v34));
-            /* round 30 */
-            uint32_t v62 = ((cham_128_128_ror32(v58, 24) ^ UINT32_C(0x1e)) + (cham_128_128_ror32(v59, 30) ^ v36));
-            /* round 31 */
-            uint32_t v63 = ((cham_128_128_ror32(v59, 31) ^ UINT32_C(0x1f)) + (cham_128_128_ror32(v60, 16) ^ v38));
-            /* round 32 */
-            uint32_t v64 = ((cham_128_128_ror32(v60, 24) ^ UINT32_C(0x20)) + (cham_128_128_ror32(v61, 30) ^ v24));
-            /* round 33 */
-            uint32_t v65 = ((cham_128_128_ror32(v61, 31) ^ UINT32_C(0x21)) + (cham_128_128_ror32(v62, 16) ^ v26));
-            /* round 34 */
-            uint32_t v66 = ((cham_128_128_ror32(v62, 24) ^ UINT32_C(0x22)) + (cham_128_128_ror32(v63, 30) ^ v28));
-            /* round 35 */
-            uint32_t v67 = ((cham_128_128_ror32(v63, 31) ^ UINT32_C(0x23)) + (cham_128_128_ror32(v64, 16) ^ v30));
-            /* round 36 */
-            uint32_t v68 = ((cham_128_128_ror32(v64, 24) ^ UINT32_C(0x24)) + (cham_128_128_ror32(v65, 30) ^ v32));
-            /* round 37 */
-            uint32_t v69 = ((cham_128_128_ror32(v65, 31) ^ UINT32_C(0x25)) + (cham_128_128_ror32(v66, 16) ^ v34));
-            /* round 38 */
-            uint32_t v70 = ((cham_128_128_ror32(v66, 24) ^ UINT32_C(0x26)) + (cham_128_128_ror32(v67, 30) ^ v36));
-            /* round 39 */
-            uint32_t v71 = ((cham_128_128_ror32(v67, 31) ^ UINT32_C(0x27)) + (cham_128_128_ror32(v68, 16) ^ v38));
-            /* round 40 */
-            uint32_t v72 = ((cham_128_128_ror32(v68, 24) ^ UINT32_C(0x28)) + (cham_128_128_ror32(v69, 30) ^ v24));
-            /* round 41 */
-            uint32_t v73 = ((cham_128_128_ror32(v69, 31) ^ UINT32_C(0x29)) + (cham_128_128_ror32(v70, 16) ^ v26));
-            /* round 42 */
-            uint32_t v74 = ((cham_128_128_ror32(v70, 24) ^ UINT32_C(0x2a)) + (cham_128_128_ror32(v71, 30) ^ v28));
-            /* round 43 */
-            uint32_t v75 = ((cham_128_128_ror32(v71, 31) ^ UINT32_C(0x2b)) + (cham_128_128_ror32(v72, 16) ^ v30));
-            /* round 44 */
-            uint32_t v76 = ((cham_128_128_ror32(v72, 24) ^ UINT32_C(0x2c)) + (cham_128_128_ror32(v73, 30) ^ v32));
-            /* round 45 */
-            uint32_t v77 = ((cham_128_128_ror32(v73, 31) ^ UINT32_C(0x2d)) + (cham_128_128_ror32(v74, 16) ^ v34));
-            /* round 46 */
-            uint32_t v78 = ((cham_128_128_ror32(v74, 24) ^ UINT32_C(0x2e)) + (cham_128_128_ror32(v75, 30) ^ v36));
-            /* round 47 */
-            uint32_t v79 = ((cham_128_128_ror32(v75, 31) ^ UINT32_C(0x2f)) + (cham_128_128_ror32(v76, 16) ^ v38));
-            /* round 48 */
-            uint32_t v80 = ((cham_128_128_ror32(v76, 24) ^ UINT32_C(0x30)) + (cham_128_128_ror32(v77, 30) ^ v24));
-            /* round 49 */
-            uint32_t v81 = ((cham_128_128_ror32(v77, 31) ^ UINT32_C(0x31)) + (cham_128_128_ror32(v78, 16) ^ v26));
-            /* round 50 */
-            uint32_t v82 = ((cham_128_128_ror32(v78, 24) ^ UINT32_C(0x32)) + (cham_128_128_ror32(v79, 30) ^ v28));
-            /* round 51 */
-            uint32_t v83 = ((cham_128_128_ror32(v79, 31) ^ UINT32_C(0x33)) + (cham_128_128_ror32(v80, 16) ^ v30));
-            /* round 52 */
-            uint32_t v84 = ((cham_128_128_ror32(v80, 24) ^ UINT32_C(0x34)) + (cham_128_128_ror32(v81, 30) ^ v32));
-            /* round 53 */
-            uint32_t v85 = ((cham_128_128_ror32(v81, 31) ^ UINT32_C(0x35)) + (cham_128_128_ror32(v82, 16) ^ v34));
-            /* round 54 */
-            uint32_t v86 = ((cham_128_128_ror32(v82, 24) ^ UINT32_C(0x36)) + (cham_128_128_ror32(v83, 30) ^ v36));
-            /* round 55 */
-            uint32_t v87 = ((cham_128_128_ror32(v83, 31) ^ UINT32_C(0x37)) + (cham_128_128_ror32(v84, 16) ^ v38));
-            /* round 56 */
-            uint32_t v88 = ((cham_128_128_ror32(v84, 24) ^ UINT32_C(0x38)) + (cham_128_128_ror32(v85, 30) ^ v24));
-            /* round 57 */
-            uint32_t v89 = ((cham_128_128_ror32(v85, 31) ^ UINT32_C(0x39)) + (cham_128_128_ror32(v86, 16) ^ v26));
-            /* round 58 */
-            uint32_t v90 = ((cham_128_128_ror32(v86, 24) ^ UINT32_C(0x3a)) + (cham_128_128_ror32(v87, 30) ^ v28));
-            /* round 59 */
-            uint32_t v91 = ((cham_128_128_ror32(v87, 31) ^ UINT32_C(0x3b)) + (cham_128_128_ror32(v88, 16) ^ v30));
-            /* round 60 */
-            uint32_t v92 = ((cham_128_128_ror32(v88, 24) ^ UINT32_C(0x3c)) + (cham_128_128_ror32(v89, 30) ^ v32));
-            /* round 61 */
-            uint32_t v93 = ((cham_128_128_ror32(v89, 31) ^ UINT32_C(0x3d)) + (cham_128_128_ror32(v90, 16) ^ v34));
-            /* round 62 */
-            uint32_t v94 = ((cham_128_128_ror32(v90, 24) ^ UINT32_C(0x3e)) + (cham_128_128_ror32(v91, 30) ^ v36));
-            /* round 63 */
-            uint32_t v95 = ((cham_128_128_ror32(v91, 31) ^ UINT32_C(0x3f)) + (cham_128_128_ror32(v92, 16) ^ v38));
-            /* round 64 */
-            uint32_t v96 = ((cham_128_128_ror32(v92, 24) ^ UINT32_C(0x40)) + (cham_128_128_ror32(v93, 30) ^ v24));
-            /* round 65 */
-            uint32_t v97 = ((cham_128_128_ror32(v93, 31) ^ UINT32_C(0x41)) + (cham_128_128_ror32(v94, 16) ^ v26));
-            /* round 66 */
-            uint32_t v98 = ((cham_128_128_ror32(v94, 24) ^ UINT32_C(0x42)) + (cham_128_128_ror32(v95, 30) ^ v28));
-            /* round 67 */
-            uint32_t v99 = ((cham_128_128_ror32(v95, 31) ^ UINT32_C(0x43)) + (cham_128_128_ror32(v96, 16) ^ v30));
-            /* round 68 */
-            uint32_t v100 = ((cham_128_128_ror32(v96, 24) ^ UINT32_C(0x44)) + (cham_128_128_ror32(v97, 30) ^ v32));
-            /* round 69 */
-            uint32_t v101 = ((cham_128_128_ror32(v97, 31) ^ UINT32_C(0x45)) + (cham_128_128_ror32(v98, 16) ^ v34));
-            /* round 70 */
-            uint32_t v102 = ((cham_128_128_ror32(v98, 24) ^ UINT32_C(0x46)) + (cham_128_128_ror32(v99, 30) ^ v36));
-            /* round 71 */
-            uint32_t v103 = ((cham_128_128_ror32(v99, 31) ^ UINT32_C(0x47)) + (cham_128_128_ror32(v100, 16) ^ v38));
-            /* round 72 */
-            uint32_t v104 = ((cham_128_128_ror32(v100, 24) ^ UINT32_C(0x48)) + (cham_128_128_ror32(v101, 30) ^ v24));
-            /* round 73 */
-            uint32_t v105 = ((cham_128_128_ror32(v101, 31) ^ UINT32_C(0x49)) + (cham_128_128_ror32(v102, 16) ^ v26));
-            /* round 74 */
-            uint32_t v106 = ((cham_128_128_ror32(v102, 24) ^ UINT32_C(0x4a)) + (cham_128_128_ror32(v103, 30) ^ v28));
-            /* round 75 */
-            uint32_t v107 = ((cham_128_128_ror32(v103, 31) ^ UINT32_C(0x4b)) + (cham_128_128_ror32(v104, 16) ^ v30));
-            /* round 76 */
-            uint32_t v108 = ((cham_128_128_ror32(v104, 24) ^ UINT32_C(0x4c)) + (cham_128_128_ror32(v105, 30) ^ v32));
-            /* round 77 */
-            uint32_t v109 = ((cham_128_128_ror32(v105, 31) ^ UINT32_C(0x4d)) + (cham_128_128_ror32(v106, 16) ^ v34));
-            /* round 78 */
-            uint32_t v110 = ((cham_128_128_ror32(v106, 24) ^ UINT32_C(0x4e)) + (cham_128_128_ror32(v107, 30) ^ v36));
-            /* round 79 */
-            uint32_t v111 = ((cham_128_128_ror32(v107, 31) ^ UINT32_C(0x4f)) + (cham_128_128_ror32(v108, 16) ^ v38));
-            /* round 80 */
-            uint32_t v112 = ((cham_128_128_ror32(v108, 24) ^ UINT32_C(0x50)) + (cham_128_128_ror32(v109, 30) ^ v24));
-            /* round 81 */
-            uint32_t v113 = ((cham_128_128_ror32(v109, 31) ^ UINT32_C(0x51)) + (cham_128_128_ror32(v110, 16) ^ v26));
-            /* round 82 */
-            uint32_t v114 = ((cham_128_128_ror32(v110, 24) ^ UINT32_C(0x52)) + (cham_128_128_ror32(v111, 30) ^ v28));
-            /* round 83 */
-            uint32_t v115 = ((cham_128_128_ror32(v111, 31) ^ UINT32_C(0x53)) + (cham_128_128_ror32(v112, 16) ^ v30));
-            /* round 84 */
-            uint32_t v116 = ((cham_128_128_ror32(v112, 24) ^ UINT32_C(0x54)) + (cham_128_128_ror32(v113, 30) ^ v32));
-            /* round 85 */
-            uint32_t v117 = ((cham_128_128_ror32(v113, 31) ^ UINT32_C(0x55)) + (cham_128_128_ror32(v114, 16) ^ v34));
-            /* round 86 */
-            uint32_t v118 = ((cham_128_128_ror32(v114, 24) ^ UINT32_C(0x56)) + (cham_128_128_ror32(v115, 30) ^ v36));
-            /* round 87 */
-            uint32_t v119 = ((cham_128_128_ror32(v115, 31) ^ UINT32_C(0x57)) + (cham_128_128_ror32(v116, 16) ^ v38));
-            /* round 88 */
-            uint32_t v120 = ((cham_128_128_ror32(v116, 24) ^ UINT32_C(0x58)) + (cham_128_128_ror32(v117, 30) ^ v24));
-            /* round 89 */
-            uint32_t v121 = ((cham_128_128_ror32(v117, 31) ^ UINT32_C(0x59)) + (cham_128_128_ror32(v118, 16) ^ v26));
-            /* round 90 */
-            uint32_t v122 = ((cham_128_128_ror32(v118, 24) ^ UINT32_C(0x5a)) + (cham_128_128_ror32(v119, 30) ^ v28));
-            /* round 91 */
-            uint32_t v123 = ((cham_128_128_ror32(v119, 31) ^ UINT32_C(0x5b)) + (cham_128_128_ror32(v120, 16) ^ v30));
-            /* round 92 */
-            uint32_t v124 = ((cham_128_128_ror32(v120, 24) ^ UINT32_C(0x5c)) + (cham_128_128_ror32(v121, 30) ^ v32));
-            /* round 93 */
-            uint32_t v125 = ((cham_128_128_ror32(v121, 31) ^ UINT32_C(0x5d)) + (cham_128_128_ror32(v122, 16) ^ v34));
-            /* round 94 */
-            uint32_t v126 = ((cham_128_128_ror32(v122, 24) ^ UINT32_C(0x5e)) + (cham_128_128_ror32(v123, 30) ^ v36));
-            /* round 95 */
-            uint32_t v127 = ((cham_128_128_ror32(v123, 31) ^ UINT32_C(0x5f)) + (cham_128_128_ror32(v124, 16) ^ v38));
-            /* round 96 */
-            uint32_t v128 = ((cham_128_128_ror32(v124, 24) ^ UINT32_C(0x60)) + (cham_128_128_ror32(v125, 30) ^ v24));
-            /* round 97 */
-            uint32_t v129 = ((cham_128_128_ror32(v125, 31) ^ UINT32_C(0x61)) + (cham_128_128_ror32(v126, 16) ^ v26));
-            /* round 98 */
-            uint32_t v130 = ((cham_128_128_ror32(v126, 24) ^ UINT32_C(0x62)) + (cham_128_128_ror32(v127, 30) ^ v28));
-            /* round 99 */
-            uint32_t v131 = ((cham_128_128_ror32(v127, 31) ^ UINT32_C(0x63)) + (cham_128_128_ror32(v128, 16) ^ v30));
-            /* round 100 */
-            uint32_t v132 = ((cham_128_128_ror32(v128, 24) ^ UINT32_C(0x64)) + (cham_128_128_ror32(v129, 30) ^ v32));
-            /* round 101 */
-            uint32_t v133 = ((cham_128_128_ror32(v129, 31) ^ UINT32_C(0x65)) + (cham_128_128_ror32(v130, 16) ^ v34));
-            /* round 102 */
-            uint32_t v134 = ((cham_128_128_ror32(v130, 24) ^ UINT32_C(0x66)) + (cham_128_128_ror32(v131, 30) ^ v36));
-            /* round 103 */
-            uint32_t v135 = ((cham_128_128_ror32(v131, 31) ^ UINT32_C(0x67)) + (cham_128_128_ror32(v132, 16) ^ v38));
-            /* round 104 */
-            uint32_t v136 = ((cham_128_128_ror32(v132, 24) ^ UINT32_C(0x68)) + (cham_128_128_ror32(v133, 30) ^ v24));
-            /* round 105 */
-            uint32_t v137 = ((cham_128_128_ror32(v133, 31) ^ UINT32_C(0x69)) + (cham_128_128_ror32(v134, 16) ^ v26));
-            /* round 106 */
-            uint32_t v138 = ((cham_128_128_ror32(v134, 24) ^ UINT32_C(0x6a)) + (cham_128_128_ror32(v135, 30) ^ v28));
-            /* round 107 */
-            uint32_t v139 = ((cham_128_128_ror32(v135, 31) ^ UINT32_C(0x6b)) + (cham_128_128_ror32(v136, 16) ^ v30));
-            /* round 108 */
-            uint32_t v140 = ((cham_128_128_ror32(v136, 24) ^ UINT32_C(0x6c)) + (cham_128_128_ror32(v137, 30) ^ v32));
-            /* round 109 */
-            uint32_t v141 = ((cham_128_128_ror32(v137, 31) ^ UINT32_C(0x6d)) + (cham_128_128_ror32(v138, 16) ^ v34));
-            /* round 110 */
-            uint32_t v142 = ((cham_128_128_ror32(v138, 24) ^ UINT32_C(0x6e)) + (cham_128_128_ror32(v139, 30) ^ v36));
-            /* round 111 */
-            uint32_t v143 = ((cham_128_128_ror32(v139, 31) ^ UINT32_C(0x6f)) + (cham_128_128_ror32(v140, 16) ^ v38));
-            uint32_t v144 = cham_128_128_load32(v19);
-            uint32_t v145 = cham_128_128_load32(v19 + 4);
-            uint32_t v146 = cham_128_128_load32(v19 + 8);
-            uint32_t v147 = cham_128_128_load32(v19 + 12);
-            cham_128_128_store32(v18, (v144 ^ cham_128_128_ror32(v140, 24)));
-            cham_128_128_store32(v18 + 4, (v145 ^ cham_128_128_ror32(v141, 31)));
-            cham_128_128_store32(v18 + 8, (v146 ^ cham_128_128_ror32(v142, 24)));
-            cham_128_128_store32(v18 + 12, (v147 ^ cham_128_128_ror32(v143, 31)));
-            size_t v148 = (v21 + 1);
-            uint8_t *v149 = (v18 + 16);
-            const uint8_t *v150 = (v19 + 16);
-            size_t v151 = (v20 - 16);
-            v18 = v149;
-            v19 = v150;
-            v20 = v151;
-            v21 = v148;
-        } while (v20 >= 16);
-        if (v7 < 16) {
-            size_t v152 = 0;
+        counter[15] = (uint8_t)v12;
+        if (v12 == 256) {
+            size_t v160 = 15;
             do {
-                uint8_t v153 = block.bytes[v152];
-                ((volatile uint8_t *)v1)[v152] = v153;
-                size_t v154 = (v152 + 1);
-                v152 = v154;
-            } while (v152 != v7);
-        }
-        size_t v155 = ((v3 - v7) + v20);
-        counter[15] = (uint8_t)v21;
-        if (v21 == 256) {
-            size_t v156 = 15;
-            do {
-                size_t v157 = (v156 - 1);
-                uint8_t v158 = counter[v157];
-                uint8_t v159 = (uint8_t)(v158 + 0x1u);
-                counter[v157] = v159;
-                size_t v160 = (size_t)v159;
-                size_t v161 = v157;
-                if (v160 != 0) {
-                    v161 = 0;
+                size_t v161 = (v160 - 1);
+                uint8_t v162 = counter[v161];
+                uint8_t v163 = (uint8_t)(v162 + 0x1u);
+                counter[v161] = v163;
+                size_t v164 = (size_t)v163;
+                size_t v165 = v161;
+                if (v164 != 0) {
+                    v165 = 0;
                 }
-                v156 = v161;
-            } while (v156 != 0);
+                v160 = v165;
+            } while (v160 != 0);
         }
-        v1 = v18;
-        v2 = v19;
-        v3 = v155;
+        v1 = v9;
+        v2 = v10;
+        v3 = v8;
     }
 }
 
@@ -1690,9 +1700,9 @@ uint32_t cham_128_128_selftest(void)
  */
 #if defined(__GNUC__) && defined(__ELF__)
 #ifdef CHAM_128_128_PLAIN_NAMES
-#define CHAM_128_128_ALIAS(name) __asm__(#name "_83744b94") __attribute__((alias(#name)))
+#define CHAM_128_128_ALIAS(name) __asm__(#name "_c2913b92") __attribute__((alias(#name)))
 #else
-#define CHAM_128_128_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_83744b94")))
+#define CHAM_128_128_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_c2913b92")))
 #endif
 extern __typeof__(cham_128_128_set_encrypt_key) cham_128_128_set_encrypt_key_alias CHAM_128_128_ALIAS(cham_128_128_set_encrypt_key);
 extern __typeof__(cham_128_128_encrypt) cham_128_128_encrypt_alias CHAM_128_128_ALIAS(cham_128_128_encrypt);

@@ -9,7 +9,7 @@
 #endif
 #include "cham_64_128.h"
 
-#if CHAM_64_128_FINGERPRINT != 0x9cd9001d
+#if CHAM_64_128_FINGERPRINT != 0x9ef1b481
 #error "cham_64_128.h belongs to another variant or target; emit both files again"
 #endif
 
@@ -532,8 +532,8 @@ void cham_64_128_encrypt_blocks(const cham_64_128_key *k, uint8_t *out, const ui
 CHAM_64_128_NO_LIBRARY
 void cham_64_128_ctr(const cham_64_128_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
 {
-    union { uint8_t bytes[8]; uint16_t u16; uint32_t u32[2]; uint64_t u64; } block;
-    for (size_t at = 0; at < 2; at++) ((volatile uint32_t *)block.u32)[at] = 0;
+    union { uint8_t bytes[8]; uint16_t u16; uint32_t u32[2]; uint64_t u64; } tail;
+    for (size_t at = 0; at < 2; at++) ((volatile uint32_t *)tail.u32)[at] = 0;
     const uint8_t *k_bytes = (const uint8_t *)k;
     uint8_t *v1 = out;
     const uint8_t *v2 = in;
@@ -546,270 +546,280 @@ void cham_64_128_ctr(const cham_64_128_key *k, uint8_t *out, const uint8_t *in, 
         if (v7 >= v6) {
             v7 = v6;
         }
-        uint8_t *v8 = v1;
-        const uint8_t *v9 = v2;
-        size_t v10 = v7;
-        if (v7 < 8) {
-            size_t v11 = 0;
+        size_t v8 = (v3 - v7);
+        uint8_t *v9 = v1;
+        const uint8_t *v10 = v2;
+        size_t v11 = v7;
+        size_t v12 = v5;
+        while (v11 != 0) {
+            uint8_t *v13 = v9;
+            const uint8_t *v14 = v10;
+            size_t v15 = v11;
+            if (v11 < 8) {
+                size_t v16 = 0;
+                do {
+                    uint8_t v17 = v14[v16];
+                    ((volatile uint8_t *)tail.bytes)[v16] = v17;
+                    size_t v18 = (v16 + 1);
+                    v16 = v18;
+                } while (v16 != v15);
+                v13 = tail.bytes;
+                v14 = tail.bytes;
+                v15 = 8;
+            }
+            uint16_t v19 = cham_64_128_load16(counter);
+            uint16_t v20 = cham_64_128_load16(counter + 2);
+            uint16_t v21 = cham_64_128_load16(counter + 4);
+            uint16_t v22 = cham_64_128_load16(counter + 6);
+            uint8_t *v23 = v13;
+            const uint8_t *v24 = v14;
+            size_t v25 = v15;
+            size_t v26 = v12;
             do {
-                uint8_t v12 = v9[v11];
-                ((volatile uint8_t *)block.bytes)[v11] = v12;
-                size_t v13 = (v11 + 1);
-                v11 = v13;
-            } while (v11 != v10);
-            v8 = block.bytes;
-            v9 = block.bytes;
-            v10 = 8;
+                uint8_t v27 = (uint8_t)v26;
+                uint16_t v28 = (uint16_t)((((uint16_t)v22) & 0xffu) | ((uint16_t)v27 << 8));
+                /* round 0 */
+                uint16_t v29 = *cham_64_128_constant16(k_bytes);
+                uint16_t v30 = (uint16_t)(v19 + (uint16_t)(cham_64_128_ror16(v20, 15) ^ v29));
+                /* round 1 */
+                uint16_t v31 = *cham_64_128_constant16(k_bytes + 2);
+                uint16_t v32 = (uint16_t)((uint16_t)(v20 ^ 0x1u) + (uint16_t)(cham_64_128_ror16(v21, 8) ^ v31));
+                /* round 2 */
+                uint16_t v33 = *cham_64_128_constant16(k_bytes + 4);
+                uint16_t v34 = (uint16_t)((uint16_t)(v21 ^ 0x2u) + (uint16_t)(cham_64_128_ror16(v28, 15) ^ v33));
+                /* round 3 */
+                uint16_t v35 = *cham_64_128_constant16(k_bytes + 6);
+                uint16_t v36 = (uint16_t)((uint16_t)(v28 ^ 0x3u) + (uint16_t)(v30 ^ v35));
+                /* round 4 */
+                uint16_t v37 = *cham_64_128_constant16(k_bytes + 8);
+                uint16_t v38 = (uint16_t)((uint16_t)(cham_64_128_ror16(v30, 8) ^ 0x4u) + (uint16_t)(cham_64_128_ror16(v32, 14) ^ v37));
+                /* round 5 */
+                uint16_t v39 = *cham_64_128_constant16(k_bytes + 10);
+                uint16_t v40 = (uint16_t)((uint16_t)(cham_64_128_ror16(v32, 15) ^ 0x5u) + (uint16_t)(v34 ^ v39));
+                /* round 6 */
+                uint16_t v41 = *cham_64_128_constant16(k_bytes + 12);
+                uint16_t v42 = (uint16_t)((uint16_t)(cham_64_128_ror16(v34, 8) ^ 0x6u) + (uint16_t)(cham_64_128_ror16(v36, 14) ^ v41));
+                /* round 7 */
+                uint16_t v43 = *cham_64_128_constant16(k_bytes + 14);
+                uint16_t v44 = (uint16_t)((uint16_t)(cham_64_128_ror16(v36, 15) ^ 0x7u) + (uint16_t)(v38 ^ v43));
+                /* round 8 */
+                uint16_t v45 = *cham_64_128_constant16(k_bytes + 16);
+                uint16_t v46 = (uint16_t)((uint16_t)(cham_64_128_ror16(v38, 8) ^ 0x8u) + (uint16_t)(cham_64_128_ror16(v40, 14) ^ v45));
+                /* round 9 */
+                uint16_t v47 = *cham_64_128_constant16(k_bytes + 18);
+                uint16_t v48 = (uint16_t)((uint16_t)(cham_64_128_ror16(v40, 15) ^ 0x9u) + (uint16_t)(v42 ^ v47));
+                /* round 10 */
+                uint16_t v49 = *cham_64_128_constant16(k_bytes + 20);
+                uint16_t v50 = (uint16_t)((uint16_t)(cham_64_128_ror16(v42, 8) ^ 0xau) + (uint16_t)(cham_64_128_ror16(v44, 14) ^ v49));
+                /* round 11 */
+                uint16_t v51 = *cham_64_128_constant16(k_bytes + 22);
+                uint16_t v52 = (uint16_t)((uint16_t)(cham_64_128_ror16(v44, 15) ^ 0xbu) + (uint16_t)(v46 ^ v51));
+                /* round 12 */
+                uint16_t v53 = *cham_64_128_constant16(k_bytes + 24);
+                uint16_t v54 = (uint16_t)((uint16_t)(cham_64_128_ror16(v46, 8) ^ 0xcu) + (uint16_t)(cham_64_128_ror16(v48, 14) ^ v53));
+                /* round 13 */
+                uint16_t v55 = *cham_64_128_constant16(k_bytes + 26);
+                uint16_t v56 = (uint16_t)((uint16_t)(cham_64_128_ror16(v48, 15) ^ 0xdu) + (uint16_t)(v50 ^ v55));
+                /* round 14 */
+                uint16_t v57 = *cham_64_128_constant16(k_bytes + 28);
+                uint16_t v58 = (uint16_t)((uint16_t)(cham_64_128_ror16(v50, 8) ^ 0xeu) + (uint16_t)(cham_64_128_ror16(v52, 14) ^ v57));
+                /* round 15 */
+                uint16_t v59 = *cham_64_128_constant16(k_bytes + 30);
+                uint16_t v60 = (uint16_t)((uint16_t)(cham_64_128_ror16(v52, 15) ^ 0xfu) + (uint16_t)(v54 ^ v59));
+                /* round 16 */
+                uint16_t v61 = (uint16_t)((uint16_t)(cham_64_128_ror16(v54, 8) ^ 0x10u) + (uint16_t)(cham_64_128_ror16(v56, 14) ^ v29));
+                /* round 17 */
+                uint16_t v62 = (uint16_t)((uint16_t)(cham_64_128_ror16(v56, 15) ^ 0x11u) + (uint16_t)(v58 ^ v31));
+                /* round 18 */
+                uint16_t v63 = (uint16_t)((uint16_t)(cham_64_128_ror16(v58, 8) ^ 0x12u) + (uint16_t)(cham_64_128_ror16(v60, 14) ^ v33));
+                /* round 19 */
+                uint16_t v64 = (uint16_t)((uint16_t)(cham_64_128_ror16(v60, 15) ^ 0x13u) + (uint16_t)(v61 ^ v35));
+                /* round 20 */
+                uint16_t v65 = (uint16_t)((uint16_t)(cham_64_128_ror16(v61, 8) ^ 0x14u) + (uint16_t)(cham_64_128_ror16(v62, 14) ^ v37));
+                /* round 21 */
+                uint16_t v66 = (uint16_t)((uint16_t)(cham_64_128_ror16(v62, 15) ^ 0x15u) + (uint16_t)(v63 ^ v39));
+                /* round 22 */
+                uint16_t v67 = (uint16_t)((uint16_t)(cham_64_128_ror16(v63, 8) ^ 0x16u) + (uint16_t)(cham_64_128_ror16(v64, 14) ^ v41));
+                /* round 23 */
+                uint16_t v68 = (uint16_t)((uint16_t)(cham_64_128_ror16(v64, 15) ^ 0x17u) + (uint16_t)(v65 ^ v43));
+                /* round 24 */
+                uint16_t v69 = (uint16_t)((uint16_t)(cham_64_128_ror16(v65, 8) ^ 0x18u) + (uint16_t)(cham_64_128_ror16(v66, 14) ^ v45));
+                /* round 25 */
+                uint16_t v70 = (uint16_t)((uint16_t)(cham_64_128_ror16(v66, 15) ^ 0x19u) + (uint16_t)(v67 ^ v47));
+                /* round 26 */
+                uint16_t v71 = (uint16_t)((uint16_t)(cham_64_128_ror16(v67, 8) ^ 0x1au) + (uint16_t)(cham_64_128_ror16(v68, 14) ^ v49));
+                /* round 27 */
+                uint16_t v72 = (uint16_t)((uint16_t)(cham_64_128_ror16(v68, 15) ^ 0x1bu) + (uint16_t)(v69 ^ v51));
+                /* round 28 */
+                uint16_t v73 = (uint16_t)((uint16_t)(cham_64_128_ror16(v69, 8) ^ 0x1cu) + (uint16_t)(cham_64_128_ror16(v70, 14) ^ v53));
+                /* round 29 */
+                uint16_t v74 = (uint16_t)((uint16_t)(cham_64_128_ror16(v70, 15) ^ 0x1du) + (uint16_t)(v71 ^ v55));
+                /* round 30 */
+                uint16_t v75 = (uint16_t)((uint16_t)(cham_64_128_ror16(v71, 8) ^ 0x1eu) + (uint16_t)(cham_64_128_ror16(v72, 14) ^ v57));
+                /* round 31 */
+                uint16_t v76 = (uint16_t)((uint16_t)(cham_64_128_ror16(v72, 15) ^ 0x1fu) + (uint16_t)(v73 ^ v59));
+                /* round 32 */
+                uint16_t v77 = (uint16_t)((uint16_t)(cham_64_128_ror16(v73, 8) ^ 0x20u) + (uint16_t)(cham_64_128_ror16(v74, 14) ^ v29));
+                /* round 33 */
+                uint16_t v78 = (uint16_t)((uint16_t)(cham_64_128_ror16(v74, 15) ^ 0x21u) + (uint16_t)(v75 ^ v31));
+                /* round 34 */
+                uint16_t v79 = (uint16_t)((uint16_t)(cham_64_128_ror16(v75, 8) ^ 0x22u) + (uint16_t)(cham_64_128_ror16(v76, 14) ^ v33));
+                /* round 35 */
+                uint16_t v80 = (uint16_t)((uint16_t)(cham_64_128_ror16(v76, 15) ^ 0x23u) + (uint16_t)(v77 ^ v35));
+                /* round 36 */
+                uint16_t v81 = (uint16_t)((uint16_t)(cham_64_128_ror16(v77, 8) ^ 0x24u) + (uint16_t)(cham_64_128_ror16(v78, 14) ^ v37));
+                /* round 37 */
+                uint16_t v82 = (uint16_t)((uint16_t)(cham_64_128_ror16(v78, 15) ^ 0x25u) + (uint16_t)(v79 ^ v39));
+                /* round 38 */
+                uint16_t v83 = (uint16_t)((uint16_t)(cham_64_128_ror16(v79, 8) ^ 0x26u) + (uint16_t)(cham_64_128_ror16(v80, 14) ^ v41));
+                /* round 39 */
+                uint16_t v84 = (uint16_t)((uint16_t)(cham_64_128_ror16(v80, 15) ^ 0x27u) + (uint16_t)(v81 ^ v43));
+                /* round 40 */
+                uint16_t v85 = (uint16_t)((uint16_t)(cham_64_128_ror16(v81, 8) ^ 0x28u) + (uint16_t)(cham_64_128_ror16(v82, 14) ^ v45));
+                /* round 41 */
+                uint16_t v86 = (uint16_t)((uint16_t)(cham_64_128_ror16(v82, 15) ^ 0x29u) + (uint16_t)(v83 ^ v47));
+                /* round 42 */
+                uint16_t v87 = (uint16_t)((uint16_t)(cham_64_128_ror16(v83, 8) ^ 0x2au) + (uint16_t)(cham_64_128_ror16(v84, 14) ^ v49));
+                /* round 43 */
+                uint16_t v88 = (uint16_t)((uint16_t)(cham_64_128_ror16(v84, 15) ^ 0x2bu) + (uint16_t)(v85 ^ v51));
+                /* round 44 */
+                uint16_t v89 = (uint16_t)((uint16_t)(cham_64_128_ror16(v85, 8) ^ 0x2cu) + (uint16_t)(cham_64_128_ror16(v86, 14) ^ v53));
+                /* round 45 */
+                uint16_t v90 = (uint16_t)((uint16_t)(cham_64_128_ror16(v86, 15) ^ 0x2du) + (uint16_t)(v87 ^ v55));
+                /* round 46 */
+                uint16_t v91 = (uint16_t)((uint16_t)(cham_64_128_ror16(v87, 8) ^ 0x2eu) + (uint16_t)(cham_64_128_ror16(v88, 14) ^ v57));
+                /* round 47 */
+                uint16_t v92 = (uint16_t)((uint16_t)(cham_64_128_ror16(v88, 15) ^ 0x2fu) + (uint16_t)(v89 ^ v59));
+                /* round 48 */
+                uint16_t v93 = (uint16_t)((uint16_t)(cham_64_128_ror16(v89, 8) ^ 0x30u) + (uint16_t)(cham_64_128_ror16(v90, 14) ^ v29));
+                /* round 49 */
+                uint16_t v94 = (uint16_t)((uint16_t)(cham_64_128_ror16(v90, 15) ^ 0x31u) + (uint16_t)(v91 ^ v31));
+                /* round 50 */
+                uint16_t v95 = (uint16_t)((uint16_t)(cham_64_128_ror16(v91, 8) ^ 0x32u) + (uint16_t)(cham_64_128_ror16(v92, 14) ^ v33));
+                /* round 51 */
+                uint16_t v96 = (uint16_t)((uint16_t)(cham_64_128_ror16(v92, 15) ^ 0x33u) + (uint16_t)(v93 ^ v35));
+                /* round 52 */
+                uint16_t v97 = (uint16_t)((uint16_t)(cham_64_128_ror16(v93, 8) ^ 0x34u) + (uint16_t)(cham_64_128_ror16(v94, 14) ^ v37));
+                /* round 53 */
+                uint16_t v98 = (uint16_t)((uint16_t)(cham_64_128_ror16(v94, 15) ^ 0x35u) + (uint16_t)(v95 ^ v39));
+                /* round 54 */
+                uint16_t v99 = (uint16_t)((uint16_t)(cham_64_128_ror16(v95, 8) ^ 0x36u) + (uint16_t)(cham_64_128_ror16(v96, 14) ^ v41));
+                /* round 55 */
+                uint16_t v100 = (uint16_t)((uint16_t)(cham_64_128_ror16(v96, 15) ^ 0x37u) + (uint16_t)(v97 ^ v43));
+                /* round 56 */
+                uint16_t v101 = (uint16_t)((uint16_t)(cham_64_128_ror16(v97, 8) ^ 0x38u) + (uint16_t)(cham_64_128_ror16(v98, 14) ^ v45));
+                /* round 57 */
+                uint16_t v102 = (uint16_t)((uint16_t)(cham_64_128_ror16(v98, 15) ^ 0x39u) + (uint16_t)(v99 ^ v47));
+                /* round 58 */
+                uint16_t v103 = (uint16_t)((uint16_t)(cham_64_128_ror16(v99, 8) ^ 0x3au) + (uint16_t)(cham_64_128_ror16(v100, 14) ^ v49));
+                /* round 59 */
+                uint16_t v104 = (uint16_t)((uint16_t)(cham_64_128_ror16(v100, 15) ^ 0x3bu) + (uint16_t)(v101 ^ v51));
+                /* round 60 */
+                uint16_t v105 = (uint16_t)((uint16_t)(cham_64_128_ror16(v101, 8) ^ 0x3cu) + (uint16_t)(cham_64_128_ror16(v102, 14) ^ v53));
+                /* round 61 */
+                uint16_t v106 = (uint16_t)((uint16_t)(cham_64_128_ror16(v102, 15) ^ 0x3du) + (uint16_t)(v103 ^ v55));
+                /* round 62 */
+                uint16_t v107 = (uint16_t)((uint16_t)(cham_64_128_ror16(v103, 8) ^ 0x3eu) + (uint16_t)(cham_64_128_ror16(v104, 14) ^ v57));
+                /* round 63 */
+                uint16_t v108 = (uint16_t)((uint16_t)(cham_64_128_ror16(v104, 15) ^ 0x3fu) + (uint16_t)(v105 ^ v59));
+                /* round 64 */
+                uint16_t v109 = (uint16_t)((uint16_t)(cham_64_128_ror16(v105, 8) ^ 0x40u) + (uint16_t)(cham_64_128_ror16(v106, 14) ^ v29));
+                /* round 65 */
+                uint16_t v110 = (uint16_t)((uint16_t)(cham_64_128_ror16(v106, 15) ^ 0x41u) + (uint16_t)(v107 ^ v31));
+                /* round 66 */
+                uint16_t v111 = (uint16_t)((uint16_t)(cham_64_128_ror16(v107, 8) ^ 0x42u) + (uint16_t)(cham_64_128_ror16(v108, 14) ^ v33));
+                /* round 67 */
+                uint16_t v112 = (uint16_t)((uint16_t)(cham_64_128_ror16(v108, 15) ^ 0x43u) + (uint16_t)(v109 ^ v35));
+                /* round 68 */
+                uint16_t v113 = (uint16_t)((uint16_t)(cham_64_128_ror16(v109, 8) ^ 0x44u) + (uint16_t)(cham_64_128_ror16(v110, 14) ^ v37));
+                /* round 69 */
+                uint16_t v114 = (uint16_t)((uint16_t)(cham_64_128_ror16(v110, 15) ^ 0x45u) + (uint16_t)(v111 ^ v39));
+                /* round 70 */
+                uint16_t v115 = (uint16_t)((uint16_t)(cham_64_128_ror16(v111, 8) ^ 0x46u) + (uint16_t)(cham_64_128_ror16(v112, 14) ^ v41));
+                /* round 71 */
+                uint16_t v116 = (uint16_t)((uint16_t)(cham_64_128_ror16(v112, 15) ^ 0x47u) + (uint16_t)(v113 ^ v43));
+                /* round 72 */
+                uint16_t v117 = (uint16_t)((uint16_t)(cham_64_128_ror16(v113, 8) ^ 0x48u) + (uint16_t)(cham_64_128_ror16(v114, 14) ^ v45));
+                /* round 73 */
+                uint16_t v118 = (uint16_t)((uint16_t)(cham_64_128_ror16(v114, 15) ^ 0x49u) + (uint16_t)(v115 ^ v47));
+                /* round 74 */
+                uint16_t v119 = (uint16_t)((uint16_t)(cham_64_128_ror16(v115, 8) ^ 0x4au) + (uint16_t)(cham_64_128_ror16(v116, 14) ^ v49));
+                /* round 75 */
+                uint16_t v120 = (uint16_t)((uint16_t)(cham_64_128_ror16(v116, 15) ^ 0x4bu) + (uint16_t)(v117 ^ v51));
+                /* round 76 */
+                uint16_t v121 = (uint16_t)((uint16_t)(cham_64_128_ror16(v117, 8) ^ 0x4cu) + (uint16_t)(cham_64_128_ror16(v118, 14) ^ v53));
+                /* round 77 */
+                uint16_t v122 = (uint16_t)((uint16_t)(cham_64_128_ror16(v118, 15) ^ 0x4du) + (uint16_t)(v119 ^ v55));
+                /* round 78 */
+                uint16_t v123 = (uint16_t)((uint16_t)(cham_64_128_ror16(v119, 8) ^ 0x4eu) + (uint16_t)(cham_64_128_ror16(v120, 14) ^ v57));
+                /* round 79 */
+                uint16_t v124 = (uint16_t)((uint16_t)(cham_64_128_ror16(v120, 15) ^ 0x4fu) + (uint16_t)(v121 ^ v59));
+                /* round 80 */
+                uint16_t v125 = (uint16_t)((uint16_t)(cham_64_128_ror16(v121, 8) ^ 0x50u) + (uint16_t)(cham_64_128_ror16(v122, 14) ^ v29));
+                /* round 81 */
+                uint16_t v126 = (uint16_t)((uint16_t)(cham_64_128_ror16(v122, 15) ^ 0x51u) + (uint16_t)(v123 ^ v31));
+                /* round 82 */
+                uint16_t v127 = (uint16_t)((uint16_t)(cham_64_128_ror16(v123, 8) ^ 0x52u) + (uint16_t)(cham_64_128_ror16(v124, 14) ^ v33));
+                /* round 83 */
+                uint16_t v128 = (uint16_t)((uint16_t)(cham_64_128_ror16(v124, 15) ^ 0x53u) + (uint16_t)(v125 ^ v35));
+                /* round 84 */
+                uint16_t v129 = (uint16_t)((uint16_t)(cham_64_128_ror16(v125, 8) ^ 0x54u) + (uint16_t)(cham_64_128_ror16(v126, 14) ^ v37));
+                /* round 85 */
+                uint16_t v130 = (uint16_t)((uint16_t)(cham_64_128_ror16(v126, 15) ^ 0x55u) + (uint16_t)(v127 ^ v39));
+                /* round 86 */
+                uint16_t v131 = (uint16_t)((uint16_t)(cham_64_128_ror16(v127, 8) ^ 0x56u) + (uint16_t)(cham_64_128_ror16(v128, 14) ^ v41));
+                /* round 87 */
+                uint16_t v132 = (uint16_t)((uint16_t)(cham_64_128_ror16(v128, 15) ^ 0x57u) + (uint16_t)(v129 ^ v43));
+                uint16_t v133 = cham_64_128_load16(v24);
+                uint16_t v134 = cham_64_128_load16(v24 + 2);
+                uint16_t v135 = cham_64_128_load16(v24 + 4);
+                uint16_t v136 = cham_64_128_load16(v24 + 6);
+                cham_64_128_store16(v23, (uint16_t)(v133 ^ cham_64_128_ror16(v129, 8)));
+                cham_64_128_store16(v23 + 2, (uint16_t)(v134 ^ cham_64_128_ror16(v130, 15)));
+                cham_64_128_store16(v23 + 4, (uint16_t)(v135 ^ cham_64_128_ror16(v131, 8)));
+                cham_64_128_store16(v23 + 6, (uint16_t)(v136 ^ cham_64_128_ror16(v132, 15)));
+                size_t v137 = (v26 + 1);
+                uint8_t *v138 = (v23 + 8);
+                const uint8_t *v139 = (v24 + 8);
+                size_t v140 = (v25 - 8);
+                v23 = v138;
+                v24 = v139;
+                v25 = v140;
+                v26 = v137;
+            } while (v25 >= 8);
+            if (v11 < 8) {
+                size_t v141 = 0;
+                do {
+                    uint8_t v142 = tail.bytes[v141];
+                    ((volatile uint8_t *)v9)[v141] = v142;
+                    size_t v143 = (v141 + 1);
+                    v141 = v143;
+                } while (v141 != v11);
+            }
+            v9 = v23;
+            v10 = v24;
+            v11 = v25;
+            v12 = v26;
         }
-        uint16_t v14 = cham_64_128_load16(counter);
-        uint16_t v15 = cham_64_128_load16(counter + 2);
-        uint16_t v16 = cham_64_128_load16(counter + 4);
-        uint16_t v17 = cham_64_128_load16(counter + 6);
-        uint8_t *v18 = v8;
-        const uint8_t *v19 = v9;
-        size_t v20 = v10;
-        size_t v21 = v5;
-        do {
-            uint8_t v22 = (uint8_t)v21;
-            uint16_t v23 = (uint16_t)((((uint16_t)v17) & 0xffu) | ((uint16_t)v22 << 8));
-            /* round 0 */
-            uint16_t v24 = *cham_64_128_constant16(k_bytes);
-            uint16_t v25 = (uint16_t)(v14 + (uint16_t)(cham_64_128_ror16(v15, 15) ^ v24));
-            /* round 1 */
-            uint16_t v26 = *cham_64_128_constant16(k_bytes + 2);
-            uint16_t v27 = (uint16_t)((uint16_t)(v15 ^ 0x1u) + (uint16_t)(cham_64_128_ror16(v16, 8) ^ v26));
-            /* round 2 */
-            uint16_t v28 = *cham_64_128_constant16(k_bytes + 4);
-            uint16_t v29 = (uint16_t)((uint16_t)(v16 ^ 0x2u) + (uint16_t)(cham_64_128_ror16(v23, 15) ^ v28));
-            /* round 3 */
-            uint16_t v30 = *cham_64_128_constant16(k_bytes + 6);
-            uint16_t v31 = (uint16_t)((uint16_t)(v23 ^ 0x3u) + (uint16_t)(v25 ^ v30));
-            /* round 4 */
-            uint16_t v32 = *cham_64_128_constant16(k_bytes + 8);
-            uint16_t v33 = (uint16_t)((uint16_t)(cham_64_128_ror16(v25, 8) ^ 0x4u) + (uint16_t)(cham_64_128_ror16(v27, 14) ^ v32));
-            /* round 5 */
-            uint16_t v34 = *cham_64_128_constant16(k_bytes + 10);
-            uint16_t v35 = (uint16_t)((uint16_t)(cham_64_128_ror16(v27, 15) ^ 0x5u) + (uint16_t)(v29 ^ v34));
-            /* round 6 */
-            uint16_t v36 = *cham_64_128_constant16(k_bytes + 12);
-            uint16_t v37 = (uint16_t)((uint16_t)(cham_64_128_ror16(v29, 8) ^ 0x6u) + (uint16_t)(cham_64_128_ror16(v31, 14) ^ v36));
-            /* round 7 */
-            uint16_t v38 = *cham_64_128_constant16(k_bytes + 14);
-            uint16_t v39 = (uint16_t)((uint16_t)(cham_64_128_ror16(v31, 15) ^ 0x7u) + (uint16_t)(v33 ^ v38));
-            /* round 8 */
-            uint16_t v40 = *cham_64_128_constant16(k_bytes + 16);
-            uint16_t v41 = (uint16_t)((uint16_t)(cham_64_128_ror16(v33, 8) ^ 0x8u) + (uint16_t)(cham_64_128_ror16(v35, 14) ^ v40));
-            /* round 9 */
-            uint16_t v42 = *cham_64_128_constant16(k_bytes + 18);
-            uint16_t v43 = (uint16_t)((uint16_t)(cham_64_128_ror16(v35, 15) ^ 0x9u) + (uint16_t)(v37 ^ v42));
-            /* round 10 */
-            uint16_t v44 = *cham_64_128_constant16(k_bytes + 20);
-            uint16_t v45 = (uint16_t)((uint16_t)(cham_64_128_ror16(v37, 8) ^ 0xau) + (uint16_t)(cham_64_128_ror16(v39, 14) ^ v44));
-            /* round 11 */
-            uint16_t v46 = *cham_64_128_constant16(k_bytes + 22);
-            uint16_t v47 = (uint16_t)((uint16_t)(cham_64_128_ror16(v39, 15) ^ 0xbu) + (uint16_t)(v41 ^ v46));
-            /* round 12 */
-            uint16_t v48 = *cham_64_128_constant16(k_bytes + 24);
-            uint16_t v49 = (uint16_t)((uint16_t)(cham_64_128_ror16(v41, 8) ^ 0xcu) + (uint16_t)(cham_64_128_ror16(v43, 14) ^ v48));
-            /* round 13 */
-            uint16_t v50 = *cham_64_128_constant16(k_bytes + 26);
-            uint16_t v51 = (uint16_t)((uint16_t)(cham_64_128_ror16(v43, 15) ^ 0xdu) + (uint16_t)(v45 ^ v50));
-            /* round 14 */
-            uint16_t v52 = *cham_64_128_constant16(k_bytes + 28);
-            uint16_t v53 = (uint16_t)((uint16_t)(cham_64_128_ror16(v45, 8) ^ 0xeu) + (uint16_t)(cham_64_128_ror16(v47, 14) ^ v52));
-            /* round 15 */
-            uint16_t v54 = *cham_64_128_constant16(k_bytes + 30);
-            uint16_t v55 = (uint16_t)((uint16_t)(cham_64_128_ror16(v47, 15) ^ 0xfu) + (uint16_t)(v49 ^ v54));
-            /* round 16 */
-            uint16_t v56 = (uint16_t)((uint16_t)(cham_64_128_ror16(v49, 8) ^ 0x10u) + (uint16_t)(cham_64_128_ror16(v51, 14) ^ v24));
-            /* round 17 */
-            uint16_t v57 = (uint16_t)((uint16_t)(cham_64_128_ror16(v51, 15) ^ 0x11u) + (uint16_t)(v53 ^ v26));
-            /* round 18 */
-            uint16_t v58 = (uint16_t)((uint16_t)(cham_64_128_ror16(v53, 8) ^ 0x12u) + (uint16_t)(cham_64_128_ror16(v55, 14) ^ v28));
-            /* round 19 */
-            uint16_t v59 = (uint16_t)((uint16_t)(cham_64_128_ror16(v55, 15) ^ 0x13u) + (uint16_t)(v56 ^ v30));
-            /* round 20 */
-            uint16_t v60 = (uint16_t)((uint16_t)(cham_64_128_ror16(v56, 8) ^ 0x14u) + (uint16_t)(cham_64_128_ror16(v57, 14) ^ v32));
-            /* round 21 */
-            uint16_t v61 = (uint16_t)((uint16_t)(cham_64_128_ror16(v57, 15) ^ 0x15u) + (uint16_t)(v58 ^ v34));
-            /* round 22 */
-            uint16_t v62 = (uint16_t)((uint16_t)(cham_64_128_ror16(v58, 8) ^ 0x16u) + (uint16_t)(cham_64_128_ror16(v59, 14) ^ v36));
-            /* round 23 */
-            uint16_t v63 = (uint16_t)((uint16_t)(cham_64_128_ror16(v59, 15) ^ 0x17u) + (uint16_t)(v60 ^ v38));
-            /* round 24 */
-            uint16_t v64 = (uint16_t)((uint16_t)(cham_64_128_ror16(v60, 8) ^ 0x18u) + (uint16_t)(cham_64_128_ror16(v61, 14) ^ v40));
-            /* round 25 */
-            uint16_t v65 = (uint16_t)((uint16_t)(cham_64_128_ror16(v61, 15) ^ 0x19u) + (uint16_t)(v62 ^ v42));
-            /* round 26 */
-            uint16_t v66 = (uint16_t)((uint16_t)(cham_64_128_ror16(v62, 8) ^ 0x1au) + (uint16_t)(cham_64_128_ror16(v63, 14) ^ v44));
-            /* round 27 */
-            uint16_t v67 = (uint16_t)((uint16_t)(cham_64_128_ror16(v63, 15) ^ 0x1bu) + (uint16_t)(v64 ^ v46));
-            /* round 28 */
-            uint16_t v68 = (uint16_t)((uint16_t)(cham_64_128_ror16(v64, 8) ^ 0x1cu) + (uint16_t)(cham_64_128_ror16(v65, 14) ^ v48));
-            /* round 29 */
-            uint16_t v69 = (uint16_t)((uint16_t)(cham_64_128_ror16(v65, 15) ^ 0x1du) + (uint16_t)(v66 ^ v50));
-            /* round 30 */
-            uint16_t v70 = (uint16_t)((uint16_t)(cham_64_128_ror16(v66, 8) ^ 0x1eu) + (uint16_t)(cham_64_128_ror16(v67, 14) ^ v52));
-            /* round 31 */
-            uint16_t v71 = (uint16_t)((uint16_t)(cham_64_128_ror16(v67, 15) ^ 0x1fu) + (uint16_t)(v68 ^ v54));
-            /* round 32 */
-            uint16_t v72 = (uint16_t)((uint16_t)(cham_64_128_ror16(v68, 8) ^ 0x20u) + (uint16_t)(cham_64_128_ror16(v69, 14) ^ v24));
-            /* round 33 */
-            uint16_t v73 = (uint16_t)((uint16_t)(cham_64_128_ror16(v69, 15) ^ 0x21u) + (uint16_t)(v70 ^ v26));
-            /* round 34 */
-            uint16_t v74 = (uint16_t)((uint16_t)(cham_64_128_ror16(v70, 8) ^ 0x22u) + (uint16_t)(cham_64_128_ror16(v71, 14) ^ v28));
-            /* round 35 */
-            uint16_t v75 = (uint16_t)((uint16_t)(cham_64_128_ror16(v71, 15) ^ 0x23u) + (uint16_t)(v72 ^ v30));
-            /* round 36 */
-            uint16_t v76 = (uint16_t)((uint16_t)(cham_64_128_ror16(v72, 8) ^ 0x24u) + (uint16_t)(cham_64_128_ror16(v73, 14) ^ v32));
-            /* round 37 */
-            uint16_t v77 = (uint16_t)((uint16_t)(cham_64_128_ror16(v73, 15) ^ 0x25u) + (uint16_t)(v74 ^ v34));
-            /* round 38 */
-            uint16_t v78 = (uint16_t)((uint16_t)(cham_64_128_ror16(v74, 8) ^ 0x26u) + (uint16_t)(cham_64_128_ror16(v75, 14) ^ v36));
-            /* round 39 */
-            uint16_t v79 = (uint16_t)((uint16_t)(cham_64_128_ror16(v75, 15) ^ 0x27u) + (uint16_t)(v76 ^ v38));
-            /* round 40 */
-            uint16_t v80 = (uint16_t)((uint16_t)(cham_64_128_ror16(v76, 8) ^ 0x28u) + (uint16_t)(cham_64_128_ror16(v77, 14) ^ v40));
-            /* round 41 */
-            uint16_t v81 = (uint16_t)((uint16_t)(cham_64_128_ror16(v77, 15) ^ 0x29u) + (uint16_t)(v78 ^ v42));
-            /* round 42 */
-            uint16_t v82 = (uint16_t)((uint16_t)(cham_64_128_ror16(v78, 8) ^ 0x2au) + (uint16_t)(cham_64_128_ror16(v79, 14) ^ v44));
-            /* round 43 */
-            uint16_t v83 = (uint16_t)((uint16_t)(cham_64_128_ror16(v79, 15) ^ 0x2bu) + (uint16_t)(v80 ^ v46));
-            /* round 44 */
-            uint16_t v84 = (uint16_t)((uint16_t)(cham_64_128_ror16(v80, 8) ^ 0x2cu) + (uint16_t)(cham_64_128_ror16(v81, 14) ^ v48));
-            /* round 45 */
-            uint16_t v85 = (uint16_t)((uint16_t)(cham_64_128_ror16(v81, 15) ^ 0x2du) + (uint16_t)(v82 ^ v50));
-            /* round 46 */
-            uint16_t v86 = (uint16_t)((uint16_t)(cham_64_128_ror16(v82, 8) ^ 0x2eu) + (uint16_t)(cham_64_128_ror16(v83, 14) ^ v52));
-            /* round 47 */
-            uint16_t v87 = (uint16_t)((uint16_t)(cham_64_128_ror16(v83, 15) ^ 0x2fu) + (uint16_t)(v84 ^ v54));
-            /* round 48 */
-            uint16_t v88 = (uint16_t)((uint16_t)(cham_64_128_ror16(v84, 8) ^ 0x30u) + (uint16_t)(cham_64_128_ror16(v85, 14) ^ v24));
-            /* round 49 */
-            uint16_t v89 = (uint16_t)((uint16_t)(cham_64_128_ror16(v85, 15) ^ 0x31u) + (uint16_t)(v86 ^ v26));
-            /* round 50 */
-            uint16_t v90 = (uint16_t)((uint16_t)(cham_64_128_ror16(v86, 8) ^ 0x32u) + (uint16_t)(cham_64_128_ror16(v87, 14) ^ v28));
-            /* round 51 */
-            uint16_t v91 = (uint16_t)((uint16_t)(cham_64_128_ror16(v87, 15) ^ 0x33u) + (uint16_t)(v88 ^ v30));
-            /* round 52 */
-            uint16_t v92 = (uint16_t)((uint16_t)(cham_64_128_ror16(v88, 8) ^ 0x34u) + (uint16_t)(cham_64_128_ror16(v89, 14) ^ v32));
-            /* round 53 */
-            uint16_t v93 = (uint16_t)((uint16_t)(cham_64_128_ror16(v89, 15) ^ 0x35u) + (uint16_t)(v90 ^ v34));
-            /* round 54 */
-            uint16_t v94 = (uint16_t)((uint16_t)(cham_64_128_ror16(v90, 8) ^ 0x36u) + (uint16_t)(cham_64_128_ror16(v91, 14) ^ v36));
-            /* round 55 */
-            uint16_t v95 = (uint16_t)((uint16_t)(cham_64_128_ror16(v91, 15) ^ 0x37u) + (uint16_t)(v92 ^ v38));
-            /* round 56 */
-            uint16_t v96 = (uint16_t)((uint16_t)(cham_64_128_ror16(v92, 8) ^ 0x38u) + (uint16_t)(cham_64_128_ror16(v93, 14) ^ v40));
-            /* round 57 */
-            uint16_t v97 = (uint16_t)((uint16_t)(cham_64_128_ror16(v93, 15) ^ 0x39u) + (uint16_t)(v94 ^ v42));
-            /* round 58 */
-            uint16_t v98 = (uint16_t)((uint16_t)(cham_64_128_ror16(v94, 8) ^ 0x3au) + (uint16_t)(cham_64_128_ror16(v95, 14) ^ v44));
-            /* round 59 */
-            uint16_t v99 = (uint16_t)((uint16_t)(cham_64_128_ror16(v95, 15) ^ 0x3bu) + (uint16_t)(v96 ^ v46));
-            /* round 60 */
-            uint16_t v100 = (uint16_t)((uint16_t)(cham_64_128_ror16(v96, 8) ^ 0x3cu) + (uint16_t)(cham_64_128_ror16(v97, 14) ^ v48));
-            /* round 61 */
-            uint16_t v101 = (uint16_t)((uint16_t)(cham_64_128_ror16(v97, 15) ^ 0x3du) + (uint16_t)(v98 ^ v50));
-            /* round 62 */
-            uint16_t v102 = (uint16_t)((uint16_t)(cham_64_128_ror16(v98, 8) ^ 0x3eu) + (uint16_t)(cham_64_128_ror16(v99, 14) ^ v52));
-            /* round 63 */
-            uint16_t v103 = (uint16_t)((uint16_t)(cham_64_128_ror16(v99, 15) ^ 0x3fu) + (uint16_t)(v100 ^ v54));
-            /* round 64 */
-            uint16_t v104 = (uint16_t)((uint16_t)(cham_64_128_ror16(v100, 8) ^ 0x40u) + (uint16_t)(cham_64_128_ror16(v101, 14) ^ v24));
-            /* round 65 */
-            uint16_t v105 = (uint16_t)((uint16_t)(cham_64_128_ror16(v101, 15) ^ 0x41u) + (uint16_t)(v102 ^ v26));
-            /* round 66 */
-            uint16_t v106 = (uint16_t)((uint16_t)(cham_64_128_ror16(v102, 8) ^ 0x42u) + (uint16_t)(cham_64_128_ror16(v103, 14) ^ v28));
-            /* round 67 */
-            uint16_t v107 = (uint16_t)((uint16_t)(cham_64_128_ror16(v103, 15) ^ 0x43u) + (uint16_t)(v104 ^ v30));
-            /* round 68 */
-            uint16_t v108 = (uint16_t)((uint16_t)(cham_64_128_ror16(v104, 8) ^ 0x44u) + (uint16_t)(cham_64_128_ror16(v105, 14) ^ v32));
-            /* round 69 */
-            uint16_t v109 = (uint16_t)((uint16_t)(cham_64_128_ror16(v105, 15) ^ 0x45u) + (uint16_t)(v106 ^ v34));
-            /* round 70 */
-            uint16_t v110 = (uint16_t)((uint16_t)(cham_64_128_ror16(v106, 8) ^ 0x46u) + (uint16_t)(cham_64_128_ror16(v107, 14) ^ v36));
-            /* round 71 */
-            uint16_t v111 = (uint16_t)((uint16_t)(cham_64_128_ror16(v107, 15) ^ 0x47u) + (uint16_t)(v108 ^ v38));
-            /* round 72 */
-            uint16_t v112 = (uint16_t)((uint16_t)(cham_64_128_ror16(v108, 8) ^ 0x48u) + (uint16_t)(cham_64_128_ror16(v109, 14) ^ v40));
-            /* round 73 */
-            uint16_t v113 = (uint16_t)((uint16_t)(cham_64_128_ror16(v109, 15) ^ 0x49u) + (uint16_t)(v110 ^ v42));
-            /* round 74 */
-            uint16_t v114 = (uint16_t)((uint16_t)(cham_64_128_ror16(v110, 8) ^ 0x4au) + (uint16_t)(cham_64_128_ror16(v111, 14) ^ v44));
-            /* round 75 */
-            uint16_t v115 = (uint16_t)((uint16_t)(cham_64_128_ror16(v111, 15) ^ 0x4bu) + (uint16_t)(v112 ^ v46));
-            /* round 76 */
-            uint16_t v116 = (uint16_t)((uint16_t)(cham_64_128_ror16(v112, 8) ^ 0x4cu) + (uint16_t)(cham_64_128_ror16(v113, 14) ^ v48));
-            /* round 77 */
-            uint16_t v117 = (uint16_t)((uint16_t)(cham_64_128_ror16(v113, 15) ^ 0x4du) + (uint16_t)(v114 ^ v50));
-            /* round 78 */
-            uint16_t v118 = (uint16_t)((uint16_t)(cham_64_128_ror16(v114, 8) ^ 0x4eu) + (uint16_t)(cham_64_128_ror16(v115, 14) ^ v52));
-            /* round 79 */
-            uint16_t v119 = (uint16_t)((uint16_t)(cham_64_128_ror16(v115, 15) ^ 0x4fu) + (uint16_t)(v116 ^ v54));
-            /* round 80 */
-            uint16_t v120 = (uint16_t)((uint16_t)(cham_64_128_ror16(v116, 8) ^ 0x50u) + (uint16_t)(cham_64_128_ror16(v117, 14) ^ v24));
-            /* round 81 */
-            uint16_t v121 = (uint16_t)((uint16_t)(cham_64_128_ror16(v117, 15) ^ 0x51u) + (uint16_t)(v118 ^ v26));
-            /* round 82 */
-            uint16_t v122 = (uint16_t)((uint16_t)(cham_64_128_ror16(v118, 8) ^ 0x52u) + (uint16_t)(cham_64_128_ror16(v119, 14) ^ v28));
-            /* round 83 */
-            uint16_t v123 = (uint16_t)((uint16_t)(cham_64_128_ror16(v119, 15) ^ 0x53u) + (uint16_t)(v120 ^ v30));
-            /* round 84 */
-            uint16_t v124 = (uint16_t)((uint16_t)(cham_64_128_ror16(v120, 8) ^ 0x54u) + (uint16_t)(cham_64_128_ror16(v121, 14) ^ v32));
-            /* round 85 */
-            uint16_t v125 = (uint16_t)((uint16_t)(cham_64_128_ror16(v121, 15) ^ 0x55u) + (uint16_t)(v122 ^ v34));
-            /* round 86 */
-            uint16_t v126 = (uint16_t)((uint16_t)(cham_64_128_ror16(v122, 8) ^ 0x56u) + (uint16_t)(cham_64_128_ror16(v123, 14) ^ v36));
-            /* round 87 */
-            uint16_t v127 = (uint16_t)((uint16_t)(cham_64_128_ror16(v123, 15) ^ 0x57u) + (uint16_t)(v124 ^ v38));
-            uint16_t v128 = cham_64_128_load16(v19);
-            uint16_t v129 = cham_64_128_load16(v19 + 2);
-            uint16_t v130 = cham_64_128_load16(v19 + 4);
-            uint16_t v131 = cham_64_128_load16(v19 + 6);
-            cham_64_128_store16(v18, (uint16_t)(v128 ^ cham_64_128_ror16(v124, 8)));
-            cham_64_128_store16(v18 + 2, (uint16_t)(v129 ^ cham_64_128_ror16(v125, 15)));
-            cham_64_128_store16(v18 + 4, (uint16_t)(v130 ^ cham_64_128_ror16(v126, 8)));
-            cham_64_128_store16(v18 + 6, (uint16_t)(v131 ^ cham_64_128_ror16(v127, 15)));
-            size_t v132 = (v21 + 1);
-            uint8_t *v133 = (v18 + 8);
-            const uint8_t *v134 = (v19 + 8);
-            size_t v135 = (v20 - 8);
-            v18 = v133;
-            v19 = v134;
-            v20 = v135;
-            v21 = v132;
-        } while (v20 >= 8);
-        if (v7 < 8) {
-            size_t v136 = 0;
+        counter[7] = (uint8_t)v12;
+        if (v12 == 256) {
+            size_t v144 = 7;
             do {
-                uint8_t v137 = block.bytes[v136];
-                ((volatile uint8_t *)v1)[v136] = v137;
-                size_t v138 = (v136 + 1);
-                v136 = v138;
-            } while (v136 != v7);
-        }
-        size_t v139 = ((v3 - v7) + v20);
-        counter[7] = (uint8_t)v21;
-        if (v21 == 256) {
-            size_t v140 = 7;
-            do {
-                size_t v141 = (v140 - 1);
-                uint8_t v142 = counter[v141];
-                uint8_t v143 = (uint8_t)(v142 + 0x1u);
-                counter[v141] = v143;
-                size_t v144 = (size_t)v143;
-                size_t v145 = v141;
-                if (v144 != 0) {
-                    v145 = 0;
+                size_t v145 = (v144 - 1);
+                uint8_t v146 = counter[v145];
+                uint8_t v147 = (uint8_t)(v146 + 0x1u);
+                counter[v145] = v147;
+                size_t v148 = (size_t)v147;
+                size_t v149 = v145;
+                if (v148 != 0) {
+                    v149 = 0;
                 }
-                v140 = v145;
-            } while (v140 != 0);
+                v144 = v149;
+            } while (v144 != 0);
         }
-        v1 = v18;
-        v2 = v19;
-        v3 = v139;
+        v1 = v9;
+        v2 = v10;
+        v3 = v8;
     }
 }
 
@@ -1678,9 +1688,9 @@ uint32_t cham_64_128_selftest(void)
  */
 #if defined(__GNUC__) && defined(__ELF__)
 #ifdef CHAM_64_128_PLAIN_NAMES
-#define CHAM_64_128_ALIAS(name) __asm__(#name "_9cd9001d") __attribute__((alias(#name)))
+#define CHAM_64_128_ALIAS(name) __asm__(#name "_9ef1b481") __attribute__((alias(#name)))
 #else
-#define CHAM_64_128_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_9cd9001d")))
+#define CHAM_64_128_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_9ef1b481")))
 #endif
 extern __typeof__(cham_64_128_set_encrypt_key) cham_64_128_set_encrypt_key_alias CHAM_64_128_ALIAS(cham_64_128_set_encrypt_key);
 extern __typeof__(cham_64_128_encrypt) cham_64_128_encrypt_alias CHAM_64_128_ALIAS(cham_64_128_encrypt);

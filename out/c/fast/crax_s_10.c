@@ -9,7 +9,7 @@
 #endif
 #include "crax_s_10.h"
 
-#if CRAX_S_10_FINGERPRINT != 0xe5728a92
+#if CRAX_S_10_FINGERPRINT != 0x98c51e5c
 #error "crax_s_10.h belongs to another variant or target; emit both files again"
 #endif
 
@@ -320,8 +320,8 @@ void crax_s_10_encrypt_blocks(const crax_s_10_key *k, uint8_t *out, const uint8_
 CRAX_S_10_NO_LIBRARY
 void crax_s_10_ctr(const crax_s_10_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
 {
-    union { uint8_t bytes[8]; uint16_t u16; uint32_t u32[2]; uint64_t u64; } block;
-    for (size_t at = 0; at < 2; at++) ((volatile uint32_t *)block.u32)[at] = 0;
+    union { uint8_t bytes[8]; uint16_t u16; uint32_t u32[2]; uint64_t u64; } tail;
+    for (size_t at = 0; at < 2; at++) ((volatile uint32_t *)tail.u32)[at] = 0;
     const uint8_t *k_bytes = (const uint8_t *)k;
     uint8_t *v1 = out;
     const uint8_t *v2 = in;
@@ -334,164 +334,174 @@ void crax_s_10_ctr(const crax_s_10_key *k, uint8_t *out, const uint8_t *in, size
         if (v7 >= v6) {
             v7 = v6;
         }
-        uint8_t *v8 = v1;
-        const uint8_t *v9 = v2;
-        size_t v10 = v7;
-        if (v7 < 8) {
-            size_t v11 = 0;
+        size_t v8 = (v3 - v7);
+        uint8_t *v9 = v1;
+        const uint8_t *v10 = v2;
+        size_t v11 = v7;
+        size_t v12 = v5;
+        while (v11 != 0) {
+            uint8_t *v13 = v9;
+            const uint8_t *v14 = v10;
+            size_t v15 = v11;
+            if (v11 < 8) {
+                size_t v16 = 0;
+                do {
+                    uint8_t v17 = v14[v16];
+                    ((volatile uint8_t *)tail.bytes)[v16] = v17;
+                    size_t v18 = (v16 + 1);
+                    v16 = v18;
+                } while (v16 != v15);
+                v13 = tail.bytes;
+                v14 = tail.bytes;
+                v15 = 8;
+            }
+            uint32_t v19 = crax_s_10_load32(counter);
+            uint32_t v20 = crax_s_10_load32(counter + 4);
+            uint8_t *v21 = v13;
+            const uint8_t *v22 = v14;
+            size_t v23 = v15;
+            size_t v24 = v12;
             do {
-                uint8_t v12 = v9[v11];
-                ((volatile uint8_t *)block.bytes)[v11] = v12;
-                size_t v13 = (v11 + 1);
-                v11 = v13;
-            } while (v11 != v10);
-            v8 = block.bytes;
-            v9 = block.bytes;
-            v10 = 8;
+                uint8_t v25 = (uint8_t)v24;
+                uint32_t v26 = (uint32_t)((((uint32_t)v20) & UINT32_C(0xffffff)) | ((uint32_t)v25 << 24));
+                /* round 0 */
+                uint32_t v27 = *crax_s_10_constant32(k_bytes + 4);
+                uint32_t v28 = (v26 ^ v27);
+                uint32_t v29 = ((v19 ^ *crax_s_10_constant32(k_bytes)) + crax_s_10_ror32(v28, 31));
+                uint32_t v30 = (v28 ^ crax_s_10_ror32(v29, 24));
+                uint32_t v31 = ((v29 ^ UINT32_C(0xb7e15162)) + crax_s_10_ror32(v30, 17));
+                uint32_t v32 = (v30 ^ crax_s_10_ror32(v31, 17));
+                uint32_t v33 = ((v31 ^ UINT32_C(0xb7e15162)) + v32);
+                uint32_t v34 = (v32 ^ crax_s_10_ror32(v33, 31));
+                uint32_t v35 = ((v33 ^ UINT32_C(0xb7e15162)) + crax_s_10_ror32(v34, 24));
+                /* round 1 */
+                uint32_t v36 = *crax_s_10_constant32(k_bytes + 12);
+                uint32_t v37 = ((v34 ^ crax_s_10_ror32(v35, 16)) ^ v36);
+                uint32_t v38 = ((v35 ^ *crax_s_10_constant32(k_bytes + 8)) + crax_s_10_ror32(v37, 31));
+                uint32_t v39 = (v37 ^ crax_s_10_ror32(v38, 24));
+                uint32_t v40 = ((v38 ^ UINT32_C(0xbf715880)) + crax_s_10_ror32(v39, 17));
+                uint32_t v41 = (v39 ^ crax_s_10_ror32(v40, 17));
+                uint32_t v42 = ((v40 ^ UINT32_C(0xbf715880)) + v41);
+                uint32_t v43 = (v41 ^ crax_s_10_ror32(v42, 31));
+                uint32_t v44 = ((v42 ^ UINT32_C(0xbf715880)) + crax_s_10_ror32(v43, 24));
+                /* round 2 */
+                uint32_t v45 = ((v43 ^ crax_s_10_ror32(v44, 16)) ^ v27);
+                uint32_t v46 = ((v44 ^ *crax_s_10_constant32(k_bytes + 16)) + crax_s_10_ror32(v45, 31));
+                uint32_t v47 = (v45 ^ crax_s_10_ror32(v46, 24));
+                uint32_t v48 = ((v46 ^ UINT32_C(0x38b4da56)) + crax_s_10_ror32(v47, 17));
+                uint32_t v49 = (v47 ^ crax_s_10_ror32(v48, 17));
+                uint32_t v50 = ((v48 ^ UINT32_C(0x38b4da56)) + v49);
+                uint32_t v51 = (v49 ^ crax_s_10_ror32(v50, 31));
+                uint32_t v52 = ((v50 ^ UINT32_C(0x38b4da56)) + crax_s_10_ror32(v51, 24));
+                /* round 3 */
+                uint32_t v53 = ((v51 ^ crax_s_10_ror32(v52, 16)) ^ v36);
+                uint32_t v54 = ((v52 ^ *crax_s_10_constant32(k_bytes + 20)) + crax_s_10_ror32(v53, 31));
+                uint32_t v55 = (v53 ^ crax_s_10_ror32(v54, 24));
+                uint32_t v56 = ((v54 ^ UINT32_C(0x324e7738)) + crax_s_10_ror32(v55, 17));
+                uint32_t v57 = (v55 ^ crax_s_10_ror32(v56, 17));
+                uint32_t v58 = ((v56 ^ UINT32_C(0x324e7738)) + v57);
+                uint32_t v59 = (v57 ^ crax_s_10_ror32(v58, 31));
+                uint32_t v60 = ((v58 ^ UINT32_C(0x324e7738)) + crax_s_10_ror32(v59, 24));
+                /* round 4 */
+                uint32_t v61 = ((v59 ^ crax_s_10_ror32(v60, 16)) ^ v27);
+                uint32_t v62 = ((v60 ^ *crax_s_10_constant32(k_bytes + 24)) + crax_s_10_ror32(v61, 31));
+                uint32_t v63 = (v61 ^ crax_s_10_ror32(v62, 24));
+                uint32_t v64 = ((v62 ^ UINT32_C(0xbb1185eb)) + crax_s_10_ror32(v63, 17));
+                uint32_t v65 = (v63 ^ crax_s_10_ror32(v64, 17));
+                uint32_t v66 = ((v64 ^ UINT32_C(0xbb1185eb)) + v65);
+                uint32_t v67 = (v65 ^ crax_s_10_ror32(v66, 31));
+                uint32_t v68 = ((v66 ^ UINT32_C(0xbb1185eb)) + crax_s_10_ror32(v67, 24));
+                /* round 5 */
+                uint32_t v69 = ((v67 ^ crax_s_10_ror32(v68, 16)) ^ v36);
+                uint32_t v70 = ((v68 ^ *crax_s_10_constant32(k_bytes + 28)) + crax_s_10_ror32(v69, 31));
+                uint32_t v71 = (v69 ^ crax_s_10_ror32(v70, 24));
+                uint32_t v72 = ((v70 ^ UINT32_C(0xb7e15162)) + crax_s_10_ror32(v71, 17));
+                uint32_t v73 = (v71 ^ crax_s_10_ror32(v72, 17));
+                uint32_t v74 = ((v72 ^ UINT32_C(0xb7e15162)) + v73);
+                uint32_t v75 = (v73 ^ crax_s_10_ror32(v74, 31));
+                uint32_t v76 = ((v74 ^ UINT32_C(0xb7e15162)) + crax_s_10_ror32(v75, 24));
+                /* round 6 */
+                uint32_t v77 = ((v75 ^ crax_s_10_ror32(v76, 16)) ^ v27);
+                uint32_t v78 = ((v76 ^ *crax_s_10_constant32(k_bytes + 32)) + crax_s_10_ror32(v77, 31));
+                uint32_t v79 = (v77 ^ crax_s_10_ror32(v78, 24));
+                uint32_t v80 = ((v78 ^ UINT32_C(0xbf715880)) + crax_s_10_ror32(v79, 17));
+                uint32_t v81 = (v79 ^ crax_s_10_ror32(v80, 17));
+                uint32_t v82 = ((v80 ^ UINT32_C(0xbf715880)) + v81);
+                uint32_t v83 = (v81 ^ crax_s_10_ror32(v82, 31));
+                uint32_t v84 = ((v82 ^ UINT32_C(0xbf715880)) + crax_s_10_ror32(v83, 24));
+                /* round 7 */
+                uint32_t v85 = ((v83 ^ crax_s_10_ror32(v84, 16)) ^ v36);
+                uint32_t v86 = ((v84 ^ *crax_s_10_constant32(k_bytes + 36)) + crax_s_10_ror32(v85, 31));
+                uint32_t v87 = (v85 ^ crax_s_10_ror32(v86, 24));
+                uint32_t v88 = ((v86 ^ UINT32_C(0x38b4da56)) + crax_s_10_ror32(v87, 17));
+                uint32_t v89 = (v87 ^ crax_s_10_ror32(v88, 17));
+                uint32_t v90 = ((v88 ^ UINT32_C(0x38b4da56)) + v89);
+                uint32_t v91 = (v89 ^ crax_s_10_ror32(v90, 31));
+                uint32_t v92 = ((v90 ^ UINT32_C(0x38b4da56)) + crax_s_10_ror32(v91, 24));
+                /* round 8 */
+                uint32_t v93 = ((v91 ^ crax_s_10_ror32(v92, 16)) ^ v27);
+                uint32_t v94 = ((v92 ^ *crax_s_10_constant32(k_bytes + 40)) + crax_s_10_ror32(v93, 31));
+                uint32_t v95 = (v93 ^ crax_s_10_ror32(v94, 24));
+                uint32_t v96 = ((v94 ^ UINT32_C(0x324e7738)) + crax_s_10_ror32(v95, 17));
+                uint32_t v97 = (v95 ^ crax_s_10_ror32(v96, 17));
+                uint32_t v98 = ((v96 ^ UINT32_C(0x324e7738)) + v97);
+                uint32_t v99 = (v97 ^ crax_s_10_ror32(v98, 31));
+                uint32_t v100 = ((v98 ^ UINT32_C(0x324e7738)) + crax_s_10_ror32(v99, 24));
+                /* round 9 */
+                uint32_t v101 = ((v99 ^ crax_s_10_ror32(v100, 16)) ^ v36);
+                uint32_t v102 = ((v100 ^ *crax_s_10_constant32(k_bytes + 44)) + crax_s_10_ror32(v101, 31));
+                uint32_t v103 = (v101 ^ crax_s_10_ror32(v102, 24));
+                uint32_t v104 = ((v102 ^ UINT32_C(0xbb1185eb)) + crax_s_10_ror32(v103, 17));
+                uint32_t v105 = (v103 ^ crax_s_10_ror32(v104, 17));
+                uint32_t v106 = ((v104 ^ UINT32_C(0xbb1185eb)) + v105);
+                uint32_t v107 = (v105 ^ crax_s_10_ror32(v106, 31));
+                uint32_t v108 = ((v106 ^ UINT32_C(0xbb1185eb)) + crax_s_10_ror32(v107, 24));
+                uint32_t v109 = crax_s_10_load32(v22);
+                uint32_t v110 = crax_s_10_load32(v22 + 4);
+                crax_s_10_store32(v21, (v109 ^ (v108 ^ *crax_s_10_constant32(k_bytes + 48))));
+                crax_s_10_store32(v21 + 4, (v110 ^ ((v107 ^ crax_s_10_ror32(v108, 16)) ^ v27)));
+                size_t v111 = (v24 + 1);
+                uint8_t *v112 = (v21 + 8);
+                const uint8_t *v113 = (v22 + 8);
+                size_t v114 = (v23 - 8);
+                v21 = v112;
+                v22 = v113;
+                v23 = v114;
+                v24 = v111;
+            } while (v23 >= 8);
+            if (v11 < 8) {
+                size_t v115 = 0;
+                do {
+                    uint8_t v116 = tail.bytes[v115];
+                    ((volatile uint8_t *)v9)[v115] = v116;
+                    size_t v117 = (v115 + 1);
+                    v115 = v117;
+                } while (v115 != v11);
+            }
+            v9 = v21;
+            v10 = v22;
+            v11 = v23;
+            v12 = v24;
         }
-        uint32_t v14 = crax_s_10_load32(counter);
-        uint32_t v15 = crax_s_10_load32(counter + 4);
-        uint8_t *v16 = v8;
-        const uint8_t *v17 = v9;
-        size_t v18 = v10;
-        size_t v19 = v5;
-        do {
-            uint8_t v20 = (uint8_t)v19;
-            uint32_t v21 = (uint32_t)((((uint32_t)v15) & UINT32_C(0xffffff)) | ((uint32_t)v20 << 24));
-            /* round 0 */
-            uint32_t v22 = *crax_s_10_constant32(k_bytes + 4);
-            uint32_t v23 = (v21 ^ v22);
-            uint32_t v24 = ((v14 ^ *crax_s_10_constant32(k_bytes)) + crax_s_10_ror32(v23, 31));
-            uint32_t v25 = (v23 ^ crax_s_10_ror32(v24, 24));
-            uint32_t v26 = ((v24 ^ UINT32_C(0xb7e15162)) + crax_s_10_ror32(v25, 17));
-            uint32_t v27 = (v25 ^ crax_s_10_ror32(v26, 17));
-            uint32_t v28 = ((v26 ^ UINT32_C(0xb7e15162)) + v27);
-            uint32_t v29 = (v27 ^ crax_s_10_ror32(v28, 31));
-            uint32_t v30 = ((v28 ^ UINT32_C(0xb7e15162)) + crax_s_10_ror32(v29, 24));
-            /* round 1 */
-            uint32_t v31 = *crax_s_10_constant32(k_bytes + 12);
-            uint32_t v32 = ((v29 ^ crax_s_10_ror32(v30, 16)) ^ v31);
-            uint32_t v33 = ((v30 ^ *crax_s_10_constant32(k_bytes + 8)) + crax_s_10_ror32(v32, 31));
-            uint32_t v34 = (v32 ^ crax_s_10_ror32(v33, 24));
-            uint32_t v35 = ((v33 ^ UINT32_C(0xbf715880)) + crax_s_10_ror32(v34, 17));
-            uint32_t v36 = (v34 ^ crax_s_10_ror32(v35, 17));
-            uint32_t v37 = ((v35 ^ UINT32_C(0xbf715880)) + v36);
-            uint32_t v38 = (v36 ^ crax_s_10_ror32(v37, 31));
-            uint32_t v39 = ((v37 ^ UINT32_C(0xbf715880)) + crax_s_10_ror32(v38, 24));
-            /* round 2 */
-            uint32_t v40 = ((v38 ^ crax_s_10_ror32(v39, 16)) ^ v22);
-            uint32_t v41 = ((v39 ^ *crax_s_10_constant32(k_bytes + 16)) + crax_s_10_ror32(v40, 31));
-            uint32_t v42 = (v40 ^ crax_s_10_ror32(v41, 24));
-            uint32_t v43 = ((v41 ^ UINT32_C(0x38b4da56)) + crax_s_10_ror32(v42, 17));
-            uint32_t v44 = (v42 ^ crax_s_10_ror32(v43, 17));
-            uint32_t v45 = ((v43 ^ UINT32_C(0x38b4da56)) + v44);
-            uint32_t v46 = (v44 ^ crax_s_10_ror32(v45, 31));
-            uint32_t v47 = ((v45 ^ UINT32_C(0x38b4da56)) + crax_s_10_ror32(v46, 24));
-            /* round 3 */
-            uint32_t v48 = ((v46 ^ crax_s_10_ror32(v47, 16)) ^ v31);
-            uint32_t v49 = ((v47 ^ *crax_s_10_constant32(k_bytes + 20)) + crax_s_10_ror32(v48, 31));
-            uint32_t v50 = (v48 ^ crax_s_10_ror32(v49, 24));
-            uint32_t v51 = ((v49 ^ UINT32_C(0x324e7738)) + crax_s_10_ror32(v50, 17));
-            uint32_t v52 = (v50 ^ crax_s_10_ror32(v51, 17));
-            uint32_t v53 = ((v51 ^ UINT32_C(0x324e7738)) + v52);
-            uint32_t v54 = (v52 ^ crax_s_10_ror32(v53, 31));
-            uint32_t v55 = ((v53 ^ UINT32_C(0x324e7738)) + crax_s_10_ror32(v54, 24));
-            /* round 4 */
-            uint32_t v56 = ((v54 ^ crax_s_10_ror32(v55, 16)) ^ v22);
-            uint32_t v57 = ((v55 ^ *crax_s_10_constant32(k_bytes + 24)) + crax_s_10_ror32(v56, 31));
-            uint32_t v58 = (v56 ^ crax_s_10_ror32(v57, 24));
-            uint32_t v59 = ((v57 ^ UINT32_C(0xbb1185eb)) + crax_s_10_ror32(v58, 17));
-            uint32_t v60 = (v58 ^ crax_s_10_ror32(v59, 17));
-            uint32_t v61 = ((v59 ^ UINT32_C(0xbb1185eb)) + v60);
-            uint32_t v62 = (v60 ^ crax_s_10_ror32(v61, 31));
-            uint32_t v63 = ((v61 ^ UINT32_C(0xbb1185eb)) + crax_s_10_ror32(v62, 24));
-            /* round 5 */
-            uint32_t v64 = ((v62 ^ crax_s_10_ror32(v63, 16)) ^ v31);
-            uint32_t v65 = ((v63 ^ *crax_s_10_constant32(k_bytes + 28)) + crax_s_10_ror32(v64, 31));
-            uint32_t v66 = (v64 ^ crax_s_10_ror32(v65, 24));
-            uint32_t v67 = ((v65 ^ UINT32_C(0xb7e15162)) + crax_s_10_ror32(v66, 17));
-            uint32_t v68 = (v66 ^ crax_s_10_ror32(v67, 17));
-            uint32_t v69 = ((v67 ^ UINT32_C(0xb7e15162)) + v68);
-            uint32_t v70 = (v68 ^ crax_s_10_ror32(v69, 31));
-            uint32_t v71 = ((v69 ^ UINT32_C(0xb7e15162)) + crax_s_10_ror32(v70, 24));
-            /* round 6 */
-            uint32_t v72 = ((v70 ^ crax_s_10_ror32(v71, 16)) ^ v22);
-            uint32_t v73 = ((v71 ^ *crax_s_10_constant32(k_bytes + 32)) + crax_s_10_ror32(v72, 31));
-            uint32_t v74 = (v72 ^ crax_s_10_ror32(v73, 24));
-            uint32_t v75 = ((v73 ^ UINT32_C(0xbf715880)) + crax_s_10_ror32(v74, 17));
-            uint32_t v76 = (v74 ^ crax_s_10_ror32(v75, 17));
-            uint32_t v77 = ((v75 ^ UINT32_C(0xbf715880)) + v76);
-            uint32_t v78 = (v76 ^ crax_s_10_ror32(v77, 31));
-            uint32_t v79 = ((v77 ^ UINT32_C(0xbf715880)) + crax_s_10_ror32(v78, 24));
-            /* round 7 */
-            uint32_t v80 = ((v78 ^ crax_s_10_ror32(v79, 16)) ^ v31);
-            uint32_t v81 = ((v79 ^ *crax_s_10_constant32(k_bytes + 36)) + crax_s_10_ror32(v80, 31));
-            uint32_t v82 = (v80 ^ crax_s_10_ror32(v81, 24));
-            uint32_t v83 = ((v81 ^ UINT32_C(0x38b4da56)) + crax_s_10_ror32(v82, 17));
-            uint32_t v84 = (v82 ^ crax_s_10_ror32(v83, 17));
-            uint32_t v85 = ((v83 ^ UINT32_C(0x38b4da56)) + v84);
-            uint32_t v86 = (v84 ^ crax_s_10_ror32(v85, 31));
-            uint32_t v87 = ((v85 ^ UINT32_C(0x38b4da56)) + crax_s_10_ror32(v86, 24));
-            /* round 8 */
-            uint32_t v88 = ((v86 ^ crax_s_10_ror32(v87, 16)) ^ v22);
-            uint32_t v89 = ((v87 ^ *crax_s_10_constant32(k_bytes + 40)) + crax_s_10_ror32(v88, 31));
-            uint32_t v90 = (v88 ^ crax_s_10_ror32(v89, 24));
-            uint32_t v91 = ((v89 ^ UINT32_C(0x324e7738)) + crax_s_10_ror32(v90, 17));
-            uint32_t v92 = (v90 ^ crax_s_10_ror32(v91, 17));
-            uint32_t v93 = ((v91 ^ UINT32_C(0x324e7738)) + v92);
-            uint32_t v94 = (v92 ^ crax_s_10_ror32(v93, 31));
-            uint32_t v95 = ((v93 ^ UINT32_C(0x324e7738)) + crax_s_10_ror32(v94, 24));
-            /* round 9 */
-            uint32_t v96 = ((v94 ^ crax_s_10_ror32(v95, 16)) ^ v31);
-            uint32_t v97 = ((v95 ^ *crax_s_10_constant32(k_bytes + 44)) + crax_s_10_ror32(v96, 31));
-            uint32_t v98 = (v96 ^ crax_s_10_ror32(v97, 24));
-            uint32_t v99 = ((v97 ^ UINT32_C(0xbb1185eb)) + crax_s_10_ror32(v98, 17));
-            uint32_t v100 = (v98 ^ crax_s_10_ror32(v99, 17));
-            uint32_t v101 = ((v99 ^ UINT32_C(0xbb1185eb)) + v100);
-            uint32_t v102 = (v100 ^ crax_s_10_ror32(v101, 31));
-            uint32_t v103 = ((v101 ^ UINT32_C(0xbb1185eb)) + crax_s_10_ror32(v102, 24));
-            uint32_t v104 = crax_s_10_load32(v17);
-            uint32_t v105 = crax_s_10_load32(v17 + 4);
-            crax_s_10_store32(v16, (v104 ^ (v103 ^ *crax_s_10_constant32(k_bytes + 48))));
-            crax_s_10_store32(v16 + 4, (v105 ^ ((v102 ^ crax_s_10_ror32(v103, 16)) ^ v22)));
-            size_t v106 = (v19 + 1);
-            uint8_t *v107 = (v16 + 8);
-            const uint8_t *v108 = (v17 + 8);
-            size_t v109 = (v18 - 8);
-            v16 = v107;
-            v17 = v108;
-            v18 = v109;
-            v19 = v106;
-        } while (v18 >= 8);
-        if (v7 < 8) {
-            size_t v110 = 0;
+        counter[7] = (uint8_t)v12;
+        if (v12 == 256) {
+            size_t v118 = 7;
             do {
-                uint8_t v111 = block.bytes[v110];
-                ((volatile uint8_t *)v1)[v110] = v111;
-                size_t v112 = (v110 + 1);
-                v110 = v112;
-            } while (v110 != v7);
-        }
-        size_t v113 = ((v3 - v7) + v18);
-        counter[7] = (uint8_t)v19;
-        if (v19 == 256) {
-            size_t v114 = 7;
-            do {
-                size_t v115 = (v114 - 1);
-                uint8_t v116 = counter[v115];
-                uint8_t v117 = (uint8_t)(v116 + 0x1u);
-                counter[v115] = v117;
-                size_t v118 = (size_t)v117;
-                size_t v119 = v115;
-                if (v118 != 0) {
-                    v119 = 0;
+                size_t v119 = (v118 - 1);
+                uint8_t v120 = counter[v119];
+                uint8_t v121 = (uint8_t)(v120 + 0x1u);
+                counter[v119] = v121;
+                size_t v122 = (size_t)v121;
+                size_t v123 = v119;
+                if (v122 != 0) {
+                    v123 = 0;
                 }
-                v114 = v119;
-            } while (v114 != 0);
+                v118 = v123;
+            } while (v118 != 0);
         }
-        v1 = v16;
-        v2 = v17;
-        v3 = v113;
+        v1 = v9;
+        v2 = v10;
+        v3 = v8;
     }
 }
 
@@ -970,9 +980,9 @@ uint32_t crax_s_10_selftest(void)
  */
 #if defined(__GNUC__) && defined(__ELF__)
 #ifdef CRAX_S_10_PLAIN_NAMES
-#define CRAX_S_10_ALIAS(name) __asm__(#name "_e5728a92") __attribute__((alias(#name)))
+#define CRAX_S_10_ALIAS(name) __asm__(#name "_98c51e5c") __attribute__((alias(#name)))
 #else
-#define CRAX_S_10_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_e5728a92")))
+#define CRAX_S_10_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_98c51e5c")))
 #endif
 extern __typeof__(crax_s_10_set_encrypt_key) crax_s_10_set_encrypt_key_alias CRAX_S_10_ALIAS(crax_s_10_set_encrypt_key);
 extern __typeof__(crax_s_10_encrypt) crax_s_10_encrypt_alias CRAX_S_10_ALIAS(crax_s_10_encrypt);

@@ -9,7 +9,7 @@
 #endif
 #include "hight.h"
 
-#if HIGHT_FINGERPRINT != 0xef4660ce
+#if HIGHT_FINGERPRINT != 0xe0077a0a
 #error "hight.h belongs to another variant or target; emit both files again"
 #endif
 
@@ -849,8 +849,8 @@ void hight_encrypt_blocks(const hight_key *k, uint8_t *out, const uint8_t *in, s
 HIGHT_NO_LIBRARY
 void hight_ctr(const hight_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
 {
-    union { uint8_t bytes[8]; uint16_t u16; uint32_t u32[2]; uint64_t u64; } block;
-    for (size_t at = 0; at < 2; at++) ((volatile uint32_t *)block.u32)[at] = 0;
+    union { uint8_t bytes[8]; uint16_t u16; uint32_t u32[2]; uint64_t u64; } tail;
+    for (size_t at = 0; at < 2; at++) ((volatile uint32_t *)tail.u32)[at] = 0;
     const uint8_t *k_bytes = (const uint8_t *)k;
     uint8_t *v1 = out;
     const uint8_t *v2 = in;
@@ -863,379 +863,389 @@ void hight_ctr(const hight_key *k, uint8_t *out, const uint8_t *in, size_t lengt
         if (v7 >= v6) {
             v7 = v6;
         }
-        uint8_t *v8 = v1;
-        const uint8_t *v9 = v2;
-        size_t v10 = v7;
-        if (v7 < 8) {
-            size_t v11 = 0;
+        size_t v8 = (v3 - v7);
+        uint8_t *v9 = v1;
+        const uint8_t *v10 = v2;
+        size_t v11 = v7;
+        size_t v12 = v5;
+        while (v11 != 0) {
+            uint8_t *v13 = v9;
+            const uint8_t *v14 = v10;
+            size_t v15 = v11;
+            if (v11 < 8) {
+                size_t v16 = 0;
+                do {
+                    uint8_t v17 = v14[v16];
+                    ((volatile uint8_t *)tail.bytes)[v16] = v17;
+                    size_t v18 = (v16 + 1);
+                    v16 = v18;
+                } while (v16 != v15);
+                v13 = tail.bytes;
+                v14 = tail.bytes;
+                v15 = 8;
+            }
+            uint8_t v19 = counter[0];
+            uint8_t v20 = counter[1];
+            uint8_t v21 = counter[2];
+            uint8_t v22 = counter[3];
+            uint8_t v23 = counter[4];
+            uint8_t v24 = counter[5];
+            uint8_t v25 = counter[6];
+            uint8_t *v26 = v13;
+            const uint8_t *v27 = v14;
+            size_t v28 = v15;
+            size_t v29 = v12;
             do {
-                uint8_t v12 = v9[v11];
-                ((volatile uint8_t *)block.bytes)[v11] = v12;
-                size_t v13 = (v11 + 1);
-                v11 = v13;
-            } while (v11 != v10);
-            v8 = block.bytes;
-            v9 = block.bytes;
-            v10 = 8;
+                uint8_t v30 = (uint8_t)(v19 + k_bytes[0]);
+                uint8_t v31 = (uint8_t)(v21 ^ k_bytes[1]);
+                uint8_t v32 = (uint8_t)(v23 + k_bytes[2]);
+                uint8_t v33 = (uint8_t)(v25 ^ k_bytes[3]);
+                /* round 0 */
+                uint8_t v34 = (uint8_t)(hight_ror8(v30, 2) ^ hight_ror8(v30, 4) ^ hight_ror8(v30, 5));
+                uint8_t v35 = (uint8_t)(v20 + (uint8_t)(v34 ^ k_bytes[4]));
+                uint8_t v36 = (uint8_t)(hight_ror8(v31, 1) ^ hight_ror8(v31, 6) ^ hight_ror8(v31, 7));
+                uint8_t v37 = (uint8_t)(v22 ^ (uint8_t)(v36 + k_bytes[5]));
+                uint8_t v38 = (uint8_t)(hight_ror8(v32, 2) ^ hight_ror8(v32, 4) ^ hight_ror8(v32, 5));
+                uint8_t v39 = (uint8_t)(v24 + (uint8_t)(v38 ^ k_bytes[6]));
+                uint8_t v40 = (uint8_t)(hight_ror8(v33, 1) ^ hight_ror8(v33, 6) ^ hight_ror8(v33, 7));
+                uint8_t v41 = (uint8_t)((uint8_t)v29 ^ (uint8_t)(v40 + k_bytes[7]));
+                /* round 1 */
+                uint8_t v42 = (uint8_t)(hight_ror8(v41, 2) ^ hight_ror8(v41, 4) ^ hight_ror8(v41, 5));
+                uint8_t v43 = (uint8_t)(v30 + (uint8_t)(v42 ^ k_bytes[8]));
+                uint8_t v44 = (uint8_t)(hight_ror8(v35, 1) ^ hight_ror8(v35, 6) ^ hight_ror8(v35, 7));
+                uint8_t v45 = (uint8_t)(v31 ^ (uint8_t)(v44 + k_bytes[9]));
+                uint8_t v46 = (uint8_t)(hight_ror8(v37, 2) ^ hight_ror8(v37, 4) ^ hight_ror8(v37, 5));
+                uint8_t v47 = (uint8_t)(v32 + (uint8_t)(v46 ^ k_bytes[10]));
+                uint8_t v48 = (uint8_t)(hight_ror8(v39, 1) ^ hight_ror8(v39, 6) ^ hight_ror8(v39, 7));
+                uint8_t v49 = (uint8_t)(v33 ^ (uint8_t)(v48 + k_bytes[11]));
+                /* round 2 */
+                uint8_t v50 = (uint8_t)(hight_ror8(v49, 2) ^ hight_ror8(v49, 4) ^ hight_ror8(v49, 5));
+                uint8_t v51 = (uint8_t)(v41 + (uint8_t)(v50 ^ k_bytes[12]));
+                uint8_t v52 = (uint8_t)(hight_ror8(v43, 1) ^ hight_ror8(v43, 6) ^ hight_ror8(v43, 7));
+                uint8_t v53 = (uint8_t)(v35 ^ (uint8_t)(v52 + k_bytes[13]));
+                uint8_t v54 = (uint8_t)(hight_ror8(v45, 2) ^ hight_ror8(v45, 4) ^ hight_ror8(v45, 5));
+                uint8_t v55 = (uint8_t)(v37 + (uint8_t)(v54 ^ k_bytes[14]));
+                uint8_t v56 = (uint8_t)(hight_ror8(v47, 1) ^ hight_ror8(v47, 6) ^ hight_ror8(v47, 7));
+                uint8_t v57 = (uint8_t)(v39 ^ (uint8_t)(v56 + k_bytes[15]));
+                /* round 3 */
+                uint8_t v58 = (uint8_t)(hight_ror8(v57, 2) ^ hight_ror8(v57, 4) ^ hight_ror8(v57, 5));
+                uint8_t v59 = (uint8_t)(v49 + (uint8_t)(v58 ^ k_bytes[16]));
+                uint8_t v60 = (uint8_t)(hight_ror8(v51, 1) ^ hight_ror8(v51, 6) ^ hight_ror8(v51, 7));
+                uint8_t v61 = (uint8_t)(v43 ^ (uint8_t)(v60 + k_bytes[17]));
+                uint8_t v62 = (uint8_t)(hight_ror8(v53, 2) ^ hight_ror8(v53, 4) ^ hight_ror8(v53, 5));
+                uint8_t v63 = (uint8_t)(v45 + (uint8_t)(v62 ^ k_bytes[18]));
+                uint8_t v64 = (uint8_t)(hight_ror8(v55, 1) ^ hight_ror8(v55, 6) ^ hight_ror8(v55, 7));
+                uint8_t v65 = (uint8_t)(v47 ^ (uint8_t)(v64 + k_bytes[19]));
+                /* round 4 */
+                uint8_t v66 = (uint8_t)(hight_ror8(v65, 2) ^ hight_ror8(v65, 4) ^ hight_ror8(v65, 5));
+                uint8_t v67 = (uint8_t)(v57 + (uint8_t)(v66 ^ k_bytes[20]));
+                uint8_t v68 = (uint8_t)(hight_ror8(v59, 1) ^ hight_ror8(v59, 6) ^ hight_ror8(v59, 7));
+                uint8_t v69 = (uint8_t)(v51 ^ (uint8_t)(v68 + k_bytes[21]));
+                uint8_t v70 = (uint8_t)(hight_ror8(v61, 2) ^ hight_ror8(v61, 4) ^ hight_ror8(v61, 5));
+                uint8_t v71 = (uint8_t)(v53 + (uint8_t)(v70 ^ k_bytes[22]));
+                uint8_t v72 = (uint8_t)(hight_ror8(v63, 1) ^ hight_ror8(v63, 6) ^ hight_ror8(v63, 7));
+                uint8_t v73 = (uint8_t)(v55 ^ (uint8_t)(v72 + k_bytes[23]));
+                /* round 5 */
+                uint8_t v74 = (uint8_t)(hight_ror8(v73, 2) ^ hight_ror8(v73, 4) ^ hight_ror8(v73, 5));
+                uint8_t v75 = (uint8_t)(v65 + (uint8_t)(v74 ^ k_bytes[24]));
+                uint8_t v76 = (uint8_t)(hight_ror8(v67, 1) ^ hight_ror8(v67, 6) ^ hight_ror8(v67, 7));
+                uint8_t v77 = (uint8_t)(v59 ^ (uint8_t)(v76 + k_bytes[25]));
+                uint8_t v78 = (uint8_t)(hight_ror8(v69, 2) ^ hight_ror8(v69, 4) ^ hight_ror8(v69, 5));
+                uint8_t v79 = (uint8_t)(v61 + (uint8_t)(v78 ^ k_bytes[26]));
+                uint8_t v80 = (uint8_t)(hight_ror8(v71, 1) ^ hight_ror8(v71, 6) ^ hight_ror8(v71, 7));
+                uint8_t v81 = (uint8_t)(v63 ^ (uint8_t)(v80 + k_bytes[27]));
+                /* round 6 */
+                uint8_t v82 = (uint8_t)(hight_ror8(v81, 2) ^ hight_ror8(v81, 4) ^ hight_ror8(v81, 5));
+                uint8_t v83 = (uint8_t)(v73 + (uint8_t)(v82 ^ k_bytes[28]));
+                uint8_t v84 = (uint8_t)(hight_ror8(v75, 1) ^ hight_ror8(v75, 6) ^ hight_ror8(v75, 7));
+                uint8_t v85 = (uint8_t)(v67 ^ (uint8_t)(v84 + k_bytes[29]));
+                uint8_t v86 = (uint8_t)(hight_ror8(v77, 2) ^ hight_ror8(v77, 4) ^ hight_ror8(v77, 5));
+                uint8_t v87 = (uint8_t)(v69 + (uint8_t)(v86 ^ k_bytes[30]));
+                uint8_t v88 = (uint8_t)(hight_ror8(v79, 1) ^ hight_ror8(v79, 6) ^ hight_ror8(v79, 7));
+                uint8_t v89 = (uint8_t)(v71 ^ (uint8_t)(v88 + k_bytes[31]));
+                /* round 7 */
+                uint8_t v90 = (uint8_t)(hight_ror8(v89, 2) ^ hight_ror8(v89, 4) ^ hight_ror8(v89, 5));
+                uint8_t v91 = (uint8_t)(v81 + (uint8_t)(v90 ^ k_bytes[32]));
+                uint8_t v92 = (uint8_t)(hight_ror8(v83, 1) ^ hight_ror8(v83, 6) ^ hight_ror8(v83, 7));
+                uint8_t v93 = (uint8_t)(v75 ^ (uint8_t)(v92 + k_bytes[33]));
+                uint8_t v94 = (uint8_t)(hight_ror8(v85, 2) ^ hight_ror8(v85, 4) ^ hight_ror8(v85, 5));
+                uint8_t v95 = (uint8_t)(v77 + (uint8_t)(v94 ^ k_bytes[34]));
+                uint8_t v96 = (uint8_t)(hight_ror8(v87, 1) ^ hight_ror8(v87, 6) ^ hight_ror8(v87, 7));
+                uint8_t v97 = (uint8_t)(v79 ^ (uint8_t)(v96 + k_bytes[35]));
+                /* round 8 */
+                uint8_t v98 = (uint8_t)(hight_ror8(v97, 2) ^ hight_ror8(v97, 4) ^ hight_ror8(v97, 5));
+                uint8_t v99 = (uint8_t)(v89 + (uint8_t)(v98 ^ k_bytes[36]));
+                uint8_t v100 = (uint8_t)(hight_ror8(v91, 1) ^ hight_ror8(v91, 6) ^ hight_ror8(v91, 7));
+                uint8_t v101 = (uint8_t)(v83 ^ (uint8_t)(v100 + k_bytes[37]));
+                uint8_t v102 = (uint8_t)(hight_ror8(v93, 2) ^ hight_ror8(v93, 4) ^ hight_ror8(v93, 5));
+                uint8_t v103 = (uint8_t)(v85 + (uint8_t)(v102 ^ k_bytes[38]));
+                uint8_t v104 = (uint8_t)(hight_ror8(v95, 1) ^ hight_ror8(v95, 6) ^ hight_ror8(v95, 7));
+                uint8_t v105 = (uint8_t)(v87 ^ (uint8_t)(v104 + k_bytes[39]));
+                /* round 9 */
+                uint8_t v106 = (uint8_t)(hight_ror8(v105, 2) ^ hight_ror8(v105, 4) ^ hight_ror8(v105, 5));
+                uint8_t v107 = (uint8_t)(v97 + (uint8_t)(v106 ^ k_bytes[40]));
+                uint8_t v108 = (uint8_t)(hight_ror8(v99, 1) ^ hight_ror8(v99, 6) ^ hight_ror8(v99, 7));
+                uint8_t v109 = (uint8_t)(v91 ^ (uint8_t)(v108 + k_bytes[41]));
+                uint8_t v110 = (uint8_t)(hight_ror8(v101, 2) ^ hight_ror8(v101, 4) ^ hight_ror8(v101, 5));
+                uint8_t v111 = (uint8_t)(v93 + (uint8_t)(v110 ^ k_bytes[42]));
+                uint8_t v112 = (uint8_t)(hight_ror8(v103, 1) ^ hight_ror8(v103, 6) ^ hight_ror8(v103, 7));
+                uint8_t v113 = (uint8_t)(v95 ^ (uint8_t)(v112 + k_bytes[43]));
+                /* round 10 */
+                uint8_t v114 = (uint8_t)(hight_ror8(v113, 2) ^ hight_ror8(v113, 4) ^ hight_ror8(v113, 5));
+                uint8_t v115 = (uint8_t)(v105 + (uint8_t)(v114 ^ k_bytes[44]));
+                uint8_t v116 = (uint8_t)(hight_ror8(v107, 1) ^ hight_ror8(v107, 6) ^ hight_ror8(v107, 7));
+                uint8_t v117 = (uint8_t)(v99 ^ (uint8_t)(v116 + k_bytes[45]));
+                uint8_t v118 = (uint8_t)(hight_ror8(v109, 2) ^ hight_ror8(v109, 4) ^ hight_ror8(v109, 5));
+                uint8_t v119 = (uint8_t)(v101 + (uint8_t)(v118 ^ k_bytes[46]));
+                uint8_t v120 = (uint8_t)(hight_ror8(v111, 1) ^ hight_ror8(v111, 6) ^ hight_ror8(v111, 7));
+                uint8_t v121 = (uint8_t)(v103 ^ (uint8_t)(v120 + k_bytes[47]));
+                /* round 11 */
+                uint8_t v122 = (uint8_t)(hight_ror8(v121, 2) ^ hight_ror8(v121, 4) ^ hight_ror8(v121, 5));
+                uint8_t v123 = (uint8_t)(v113 + (uint8_t)(v122 ^ k_bytes[48]));
+                uint8_t v124 = (uint8_t)(hight_ror8(v115, 1) ^ hight_ror8(v115, 6) ^ hight_ror8(v115, 7));
+                uint8_t v125 = (uint8_t)(v107 ^ (uint8_t)(v124 + k_bytes[49]));
+                uint8_t v126 = (uint8_t)(hight_ror8(v117, 2) ^ hight_ror8(v117, 4) ^ hight_ror8(v117, 5));
+                uint8_t v127 = (uint8_t)(v109 + (uint8_t)(v126 ^ k_bytes[50]));
+                uint8_t v128 = (uint8_t)(hight_ror8(v119, 1) ^ hight_ror8(v119, 6) ^ hight_ror8(v119, 7));
+                uint8_t v129 = (uint8_t)(v111 ^ (uint8_t)(v128 + k_bytes[51]));
+                /* round 12 */
+                uint8_t v130 = (uint8_t)(hight_ror8(v129, 2) ^ hight_ror8(v129, 4) ^ hight_ror8(v129, 5));
+                uint8_t v131 = (uint8_t)(v121 + (uint8_t)(v130 ^ k_bytes[52]));
+                uint8_t v132 = (uint8_t)(hight_ror8(v123, 1) ^ hight_ror8(v123, 6) ^ hight_ror8(v123, 7));
+                uint8_t v133 = (uint8_t)(v115 ^ (uint8_t)(v132 + k_bytes[53]));
+                uint8_t v134 = (uint8_t)(hight_ror8(v125, 2) ^ hight_ror8(v125, 4) ^ hight_ror8(v125, 5));
+                uint8_t v135 = (uint8_t)(v117 + (uint8_t)(v134 ^ k_bytes[54]));
+                uint8_t v136 = (uint8_t)(hight_ror8(v127, 1) ^ hight_ror8(v127, 6) ^ hight_ror8(v127, 7));
+                uint8_t v137 = (uint8_t)(v119 ^ (uint8_t)(v136 + k_bytes[55]));
+                /* round 13 */
+                uint8_t v138 = (uint8_t)(hight_ror8(v137, 2) ^ hight_ror8(v137, 4) ^ hight_ror8(v137, 5));
+                uint8_t v139 = (uint8_t)(v129 + (uint8_t)(v138 ^ k_bytes[56]));
+                uint8_t v140 = (uint8_t)(hight_ror8(v131, 1) ^ hight_ror8(v131, 6) ^ hight_ror8(v131, 7));
+                uint8_t v141 = (uint8_t)(v123 ^ (uint8_t)(v140 + k_bytes[57]));
+                uint8_t v142 = (uint8_t)(hight_ror8(v133, 2) ^ hight_ror8(v133, 4) ^ hight_ror8(v133, 5));
+                uint8_t v143 = (uint8_t)(v125 + (uint8_t)(v142 ^ k_bytes[58]));
+                uint8_t v144 = (uint8_t)(hight_ror8(v135, 1) ^ hight_ror8(v135, 6) ^ hight_ror8(v135, 7));
+                uint8_t v145 = (uint8_t)(v127 ^ (uint8_t)(v144 + k_bytes[59]));
+                /* round 14 */
+                uint8_t v146 = (uint8_t)(hight_ror8(v145, 2) ^ hight_ror8(v145, 4) ^ hight_ror8(v145, 5));
+                uint8_t v147 = (uint8_t)(v137 + (uint8_t)(v146 ^ k_bytes[60]));
+                uint8_t v148 = (uint8_t)(hight_ror8(v139, 1) ^ hight_ror8(v139, 6) ^ hight_ror8(v139, 7));
+                uint8_t v149 = (uint8_t)(v131 ^ (uint8_t)(v148 + k_bytes[61]));
+                uint8_t v150 = (uint8_t)(hight_ror8(v141, 2) ^ hight_ror8(v141, 4) ^ hight_ror8(v141, 5));
+                uint8_t v151 = (uint8_t)(v133 + (uint8_t)(v150 ^ k_bytes[62]));
+                uint8_t v152 = (uint8_t)(hight_ror8(v143, 1) ^ hight_ror8(v143, 6) ^ hight_ror8(v143, 7));
+                uint8_t v153 = (uint8_t)(v135 ^ (uint8_t)(v152 + k_bytes[63]));
+                /* round 15 */
+                uint8_t v154 = (uint8_t)(hight_ror8(v153, 2) ^ hight_ror8(v153, 4) ^ hight_ror8(v153, 5));
+                uint8_t v155 = (uint8_t)(v145 + (uint8_t)(v154 ^ k_bytes[64]));
+                uint8_t v156 = (uint8_t)(hight_ror8(v147, 1) ^ hight_ror8(v147, 6) ^ hight_ror8(v147, 7));
+                uint8_t v157 = (uint8_t)(v139 ^ (uint8_t)(v156 + k_bytes[65]));
+                uint8_t v158 = (uint8_t)(hight_ror8(v149, 2) ^ hight_ror8(v149, 4) ^ hight_ror8(v149, 5));
+                uint8_t v159 = (uint8_t)(v141 + (uint8_t)(v158 ^ k_bytes[66]));
+                uint8_t v160 = (uint8_t)(hight_ror8(v151, 1) ^ hight_ror8(v151, 6) ^ hight_ror8(v151, 7));
+                uint8_t v161 = (uint8_t)(v143 ^ (uint8_t)(v160 + k_bytes[67]));
+                /* round 16 */
+                uint8_t v162 = (uint8_t)(hight_ror8(v161, 2) ^ hight_ror8(v161, 4) ^ hight_ror8(v161, 5));
+                uint8_t v163 = (uint8_t)(v153 + (uint8_t)(v162 ^ k_bytes[68]));
+                uint8_t v164 = (uint8_t)(hight_ror8(v155, 1) ^ hight_ror8(v155, 6) ^ hight_ror8(v155, 7));
+                uint8_t v165 = (uint8_t)(v147 ^ (uint8_t)(v164 + k_bytes[69]));
+                uint8_t v166 = (uint8_t)(hight_ror8(v157, 2) ^ hight_ror8(v157, 4) ^ hight_ror8(v157, 5));
+                uint8_t v167 = (uint8_t)(v149 + (uint8_t)(v166 ^ k_bytes[70]));
+                uint8_t v168 = (uint8_t)(hight_ror8(v159, 1) ^ hight_ror8(v159, 6) ^ hight_ror8(v159, 7));
+                uint8_t v169 = (uint8_t)(v151 ^ (uint8_t)(v168 + k_bytes[71]));
+                /* round 17 */
+                uint8_t v170 = (uint8_t)(hight_ror8(v169, 2) ^ hight_ror8(v169, 4) ^ hight_ror8(v169, 5));
+                uint8_t v171 = (uint8_t)(v161 + (uint8_t)(v170 ^ k_bytes[72]));
+                uint8_t v172 = (uint8_t)(hight_ror8(v163, 1) ^ hight_ror8(v163, 6) ^ hight_ror8(v163, 7));
+                uint8_t v173 = (uint8_t)(v155 ^ (uint8_t)(v172 + k_bytes[73]));
+                uint8_t v174 = (uint8_t)(hight_ror8(v165, 2) ^ hight_ror8(v165, 4) ^ hight_ror8(v165, 5));
+                uint8_t v175 = (uint8_t)(v157 + (uint8_t)(v174 ^ k_bytes[74]));
+                uint8_t v176 = (uint8_t)(hight_ror8(v167, 1) ^ hight_ror8(v167, 6) ^ hight_ror8(v167, 7));
+                uint8_t v177 = (uint8_t)(v159 ^ (uint8_t)(v176 + k_bytes[75]));
+                /* round 18 */
+                uint8_t v178 = (uint8_t)(hight_ror8(v177, 2) ^ hight_ror8(v177, 4) ^ hight_ror8(v177, 5));
+                uint8_t v179 = (uint8_t)(v169 + (uint8_t)(v178 ^ k_bytes[76]));
+                uint8_t v180 = (uint8_t)(hight_ror8(v171, 1) ^ hight_ror8(v171, 6) ^ hight_ror8(v171, 7));
+                uint8_t v181 = (uint8_t)(v163 ^ (uint8_t)(v180 + k_bytes[77]));
+                uint8_t v182 = (uint8_t)(hight_ror8(v173, 2) ^ hight_ror8(v173, 4) ^ hight_ror8(v173, 5));
+                uint8_t v183 = (uint8_t)(v165 + (uint8_t)(v182 ^ k_bytes[78]));
+                uint8_t v184 = (uint8_t)(hight_ror8(v175, 1) ^ hight_ror8(v175, 6) ^ hight_ror8(v175, 7));
+                uint8_t v185 = (uint8_t)(v167 ^ (uint8_t)(v184 + k_bytes[79]));
+                /* round 19 */
+                uint8_t v186 = (uint8_t)(hight_ror8(v185, 2) ^ hight_ror8(v185, 4) ^ hight_ror8(v185, 5));
+                uint8_t v187 = (uint8_t)(v177 + (uint8_t)(v186 ^ k_bytes[80]));
+                uint8_t v188 = (uint8_t)(hight_ror8(v179, 1) ^ hight_ror8(v179, 6) ^ hight_ror8(v179, 7));
+                uint8_t v189 = (uint8_t)(v171 ^ (uint8_t)(v188 + k_bytes[81]));
+                uint8_t v190 = (uint8_t)(hight_ror8(v181, 2) ^ hight_ror8(v181, 4) ^ hight_ror8(v181, 5));
+                uint8_t v191 = (uint8_t)(v173 + (uint8_t)(v190 ^ k_bytes[82]));
+                uint8_t v192 = (uint8_t)(hight_ror8(v183, 1) ^ hight_ror8(v183, 6) ^ hight_ror8(v183, 7));
+                uint8_t v193 = (uint8_t)(v175 ^ (uint8_t)(v192 + k_bytes[83]));
+                /* round 20 */
+                uint8_t v194 = (uint8_t)(hight_ror8(v193, 2) ^ hight_ror8(v193, 4) ^ hight_ror8(v193, 5));
+                uint8_t v195 = (uint8_t)(v185 + (uint8_t)(v194 ^ k_bytes[84]));
+                uint8_t v196 = (uint8_t)(hight_ror8(v187, 1) ^ hight_ror8(v187, 6) ^ hight_ror8(v187, 7));
+                uint8_t v197 = (uint8_t)(v179 ^ (uint8_t)(v196 + k_bytes[85]));
+                uint8_t v198 = (uint8_t)(hight_ror8(v189, 2) ^ hight_ror8(v189, 4) ^ hight_ror8(v189, 5));
+                uint8_t v199 = (uint8_t)(v181 + (uint8_t)(v198 ^ k_bytes[86]));
+                uint8_t v200 = (uint8_t)(hight_ror8(v191, 1) ^ hight_ror8(v191, 6) ^ hight_ror8(v191, 7));
+                uint8_t v201 = (uint8_t)(v183 ^ (uint8_t)(v200 + k_bytes[87]));
+                /* round 21 */
+                uint8_t v202 = (uint8_t)(hight_ror8(v201, 2) ^ hight_ror8(v201, 4) ^ hight_ror8(v201, 5));
+                uint8_t v203 = (uint8_t)(v193 + (uint8_t)(v202 ^ k_bytes[88]));
+                uint8_t v204 = (uint8_t)(hight_ror8(v195, 1) ^ hight_ror8(v195, 6) ^ hight_ror8(v195, 7));
+                uint8_t v205 = (uint8_t)(v187 ^ (uint8_t)(v204 + k_bytes[89]));
+                uint8_t v206 = (uint8_t)(hight_ror8(v197, 2) ^ hight_ror8(v197, 4) ^ hight_ror8(v197, 5));
+                uint8_t v207 = (uint8_t)(v189 + (uint8_t)(v206 ^ k_bytes[90]));
+                uint8_t v208 = (uint8_t)(hight_ror8(v199, 1) ^ hight_ror8(v199, 6) ^ hight_ror8(v199, 7));
+                uint8_t v209 = (uint8_t)(v191 ^ (uint8_t)(v208 + k_bytes[91]));
+                /* round 22 */
+                uint8_t v210 = (uint8_t)(hight_ror8(v209, 2) ^ hight_ror8(v209, 4) ^ hight_ror8(v209, 5));
+                uint8_t v211 = (uint8_t)(v201 + (uint8_t)(v210 ^ k_bytes[92]));
+                uint8_t v212 = (uint8_t)(hight_ror8(v203, 1) ^ hight_ror8(v203, 6) ^ hight_ror8(v203, 7));
+                uint8_t v213 = (uint8_t)(v195 ^ (uint8_t)(v212 + k_bytes[93]));
+                uint8_t v214 = (uint8_t)(hight_ror8(v205, 2) ^ hight_ror8(v205, 4) ^ hight_ror8(v205, 5));
+                uint8_t v215 = (uint8_t)(v197 + (uint8_t)(v214 ^ k_bytes[94]));
+                uint8_t v216 = (uint8_t)(hight_ror8(v207, 1) ^ hight_ror8(v207, 6) ^ hight_ror8(v207, 7));
+                uint8_t v217 = (uint8_t)(v199 ^ (uint8_t)(v216 + k_bytes[95]));
+                /* round 23 */
+                uint8_t v218 = (uint8_t)(hight_ror8(v217, 2) ^ hight_ror8(v217, 4) ^ hight_ror8(v217, 5));
+                uint8_t v219 = (uint8_t)(v209 + (uint8_t)(v218 ^ k_bytes[96]));
+                uint8_t v220 = (uint8_t)(hight_ror8(v211, 1) ^ hight_ror8(v211, 6) ^ hight_ror8(v211, 7));
+                uint8_t v221 = (uint8_t)(v203 ^ (uint8_t)(v220 + k_bytes[97]));
+                uint8_t v222 = (uint8_t)(hight_ror8(v213, 2) ^ hight_ror8(v213, 4) ^ hight_ror8(v213, 5));
+                uint8_t v223 = (uint8_t)(v205 + (uint8_t)(v222 ^ k_bytes[98]));
+                uint8_t v224 = (uint8_t)(hight_ror8(v215, 1) ^ hight_ror8(v215, 6) ^ hight_ror8(v215, 7));
+                uint8_t v225 = (uint8_t)(v207 ^ (uint8_t)(v224 + k_bytes[99]));
+                /* round 24 */
+                uint8_t v226 = (uint8_t)(hight_ror8(v225, 2) ^ hight_ror8(v225, 4) ^ hight_ror8(v225, 5));
+                uint8_t v227 = (uint8_t)(v217 + (uint8_t)(v226 ^ k_bytes[100]));
+                uint8_t v228 = (uint8_t)(hight_ror8(v219, 1) ^ hight_ror8(v219, 6) ^ hight_ror8(v219, 7));
+                uint8_t v229 = (uint8_t)(v211 ^ (uint8_t)(v228 + k_bytes[101]));
+                uint8_t v230 = (uint8_t)(hight_ror8(v221, 2) ^ hight_ror8(v221, 4) ^ hight_ror8(v221, 5));
+                uint8_t v231 = (uint8_t)(v213 + (uint8_t)(v230 ^ k_bytes[102]));
+                uint8_t v232 = (uint8_t)(hight_ror8(v223, 1) ^ hight_ror8(v223, 6) ^ hight_ror8(v223, 7));
+                uint8_t v233 = (uint8_t)(v215 ^ (uint8_t)(v232 + k_bytes[103]));
+                /* round 25 */
+                uint8_t v234 = (uint8_t)(hight_ror8(v233, 2) ^ hight_ror8(v233, 4) ^ hight_ror8(v233, 5));
+                uint8_t v235 = (uint8_t)(v225 + (uint8_t)(v234 ^ k_bytes[104]));
+                uint8_t v236 = (uint8_t)(hight_ror8(v227, 1) ^ hight_ror8(v227, 6) ^ hight_ror8(v227, 7));
+                uint8_t v237 = (uint8_t)(v219 ^ (uint8_t)(v236 + k_bytes[105]));
+                uint8_t v238 = (uint8_t)(hight_ror8(v229, 2) ^ hight_ror8(v229, 4) ^ hight_ror8(v229, 5));
+                uint8_t v239 = (uint8_t)(v221 + (uint8_t)(v238 ^ k_bytes[106]));
+                uint8_t v240 = (uint8_t)(hight_ror8(v231, 1) ^ hight_ror8(v231, 6) ^ hight_ror8(v231, 7));
+                uint8_t v241 = (uint8_t)(v223 ^ (uint8_t)(v240 + k_bytes[107]));
+                /* round 26 */
+                uint8_t v242 = (uint8_t)(hight_ror8(v241, 2) ^ hight_ror8(v241, 4) ^ hight_ror8(v241, 5));
+                uint8_t v243 = (uint8_t)(v233 + (uint8_t)(v242 ^ k_bytes[108]));
+                uint8_t v244 = (uint8_t)(hight_ror8(v235, 1) ^ hight_ror8(v235, 6) ^ hight_ror8(v235, 7));
+                uint8_t v245 = (uint8_t)(v227 ^ (uint8_t)(v244 + k_bytes[109]));
+                uint8_t v246 = (uint8_t)(hight_ror8(v237, 2) ^ hight_ror8(v237, 4) ^ hight_ror8(v237, 5));
+                uint8_t v247 = (uint8_t)(v229 + (uint8_t)(v246 ^ k_bytes[110]));
+                uint8_t v248 = (uint8_t)(hight_ror8(v239, 1) ^ hight_ror8(v239, 6) ^ hight_ror8(v239, 7));
+                uint8_t v249 = (uint8_t)(v231 ^ (uint8_t)(v248 + k_bytes[111]));
+                /* round 27 */
+                uint8_t v250 = (uint8_t)(hight_ror8(v249, 2) ^ hight_ror8(v249, 4) ^ hight_ror8(v249, 5));
+                uint8_t v251 = (uint8_t)(v241 + (uint8_t)(v250 ^ k_bytes[112]));
+                uint8_t v252 = (uint8_t)(hight_ror8(v243, 1) ^ hight_ror8(v243, 6) ^ hight_ror8(v243, 7));
+                uint8_t v253 = (uint8_t)(v235 ^ (uint8_t)(v252 + k_bytes[113]));
+                uint8_t v254 = (uint8_t)(hight_ror8(v245, 2) ^ hight_ror8(v245, 4) ^ hight_ror8(v245, 5));
+                uint8_t v255 = (uint8_t)(v237 + (uint8_t)(v254 ^ k_bytes[114]));
+                uint8_t v256 = (uint8_t)(hight_ror8(v247, 1) ^ hight_ror8(v247, 6) ^ hight_ror8(v247, 7));
+                uint8_t v257 = (uint8_t)(v239 ^ (uint8_t)(v256 + k_bytes[115]));
+                /* round 28 */
+                uint8_t v258 = (uint8_t)(hight_ror8(v257, 2) ^ hight_ror8(v257, 4) ^ hight_ror8(v257, 5));
+                uint8_t v259 = (uint8_t)(v249 + (uint8_t)(v258 ^ k_bytes[116]));
+                uint8_t v260 = (uint8_t)(hight_ror8(v251, 1) ^ hight_ror8(v251, 6) ^ hight_ror8(v251, 7));
+                uint8_t v261 = (uint8_t)(v243 ^ (uint8_t)(v260 + k_bytes[117]));
+                uint8_t v262 = (uint8_t)(hight_ror8(v253, 2) ^ hight_ror8(v253, 4) ^ hight_ror8(v253, 5));
+                uint8_t v263 = (uint8_t)(v245 + (uint8_t)(v262 ^ k_bytes[118]));
+                uint8_t v264 = (uint8_t)(hight_ror8(v255, 1) ^ hight_ror8(v255, 6) ^ hight_ror8(v255, 7));
+                uint8_t v265 = (uint8_t)(v247 ^ (uint8_t)(v264 + k_bytes[119]));
+                /* round 29 */
+                uint8_t v266 = (uint8_t)(hight_ror8(v265, 2) ^ hight_ror8(v265, 4) ^ hight_ror8(v265, 5));
+                uint8_t v267 = (uint8_t)(v257 + (uint8_t)(v266 ^ k_bytes[120]));
+                uint8_t v268 = (uint8_t)(hight_ror8(v259, 1) ^ hight_ror8(v259, 6) ^ hight_ror8(v259, 7));
+                uint8_t v269 = (uint8_t)(v251 ^ (uint8_t)(v268 + k_bytes[121]));
+                uint8_t v270 = (uint8_t)(hight_ror8(v261, 2) ^ hight_ror8(v261, 4) ^ hight_ror8(v261, 5));
+                uint8_t v271 = (uint8_t)(v253 + (uint8_t)(v270 ^ k_bytes[122]));
+                uint8_t v272 = (uint8_t)(hight_ror8(v263, 1) ^ hight_ror8(v263, 6) ^ hight_ror8(v263, 7));
+                uint8_t v273 = (uint8_t)(v255 ^ (uint8_t)(v272 + k_bytes[123]));
+                /* round 30 */
+                uint8_t v274 = (uint8_t)(hight_ror8(v273, 2) ^ hight_ror8(v273, 4) ^ hight_ror8(v273, 5));
+                uint8_t v275 = (uint8_t)(v265 + (uint8_t)(v274 ^ k_bytes[124]));
+                uint8_t v276 = (uint8_t)(hight_ror8(v267, 1) ^ hight_ror8(v267, 6) ^ hight_ror8(v267, 7));
+                uint8_t v277 = (uint8_t)(v259 ^ (uint8_t)(v276 + k_bytes[125]));
+                uint8_t v278 = (uint8_t)(hight_ror8(v269, 2) ^ hight_ror8(v269, 4) ^ hight_ror8(v269, 5));
+                uint8_t v279 = (uint8_t)(v261 + (uint8_t)(v278 ^ k_bytes[126]));
+                uint8_t v280 = (uint8_t)(hight_ror8(v271, 1) ^ hight_ror8(v271, 6) ^ hight_ror8(v271, 7));
+                uint8_t v281 = (uint8_t)(v263 ^ (uint8_t)(v280 + k_bytes[127]));
+                /* round 31 */
+                uint8_t v282 = (uint8_t)(hight_ror8(v281, 2) ^ hight_ror8(v281, 4) ^ hight_ror8(v281, 5));
+                uint8_t v283 = (uint8_t)(hight_ror8(v275, 1) ^ hight_ror8(v275, 6) ^ hight_ror8(v275, 7));
+                uint8_t v284 = (uint8_t)(hight_ror8(v277, 2) ^ hight_ror8(v277, 4) ^ hight_ror8(v277, 5));
+                uint8_t v285 = (uint8_t)(hight_ror8(v279, 1) ^ hight_ror8(v279, 6) ^ hight_ror8(v279, 7));
+                uint8_t v286 = v27[0];
+                uint8_t v287 = v27[1];
+                uint8_t v288 = v27[2];
+                uint8_t v289 = v27[3];
+                v26[0] = (uint8_t)(v286 ^ (uint8_t)(v281 + k_bytes[132]));
+                uint8_t v290 = (uint8_t)(v287 ^ (uint8_t)(v273 + (uint8_t)(v282 ^ k_bytes[128])));
+                v26[1] = v290;
+                v26[2] = (uint8_t)(v288 ^ (uint8_t)(v275 ^ k_bytes[133]));
+                uint8_t v291 = (uint8_t)(v289 ^ (uint8_t)(v267 ^ (uint8_t)(v283 + k_bytes[129])));
+                v26[3] = v291;
+                uint8_t v292 = v27[4];
+                uint8_t v293 = v27[5];
+                uint8_t v294 = v27[6];
+                uint8_t v295 = v27[7];
+                v26[4] = (uint8_t)(v292 ^ (uint8_t)(v277 + k_bytes[134]));
+                uint8_t v296 = (uint8_t)(v293 ^ (uint8_t)(v269 + (uint8_t)(v284 ^ k_bytes[130])));
+                v26[5] = v296;
+                v26[6] = (uint8_t)(v294 ^ (uint8_t)(v279 ^ k_bytes[135]));
+                uint8_t v297 = (uint8_t)(v295 ^ (uint8_t)(v271 ^ (uint8_t)(v285 + k_bytes[131])));
+                v26[7] = v297;
+                size_t v298 = (v29 + 1);
+                uint8_t *v299 = (v26 + 8);
+                const uint8_t *v300 = (v27 + 8);
+                size_t v301 = (v28 - 8);
+                v26 = v299;
+                v27 = v300;
+                v28 = v301;
+                v29 = v298;
+            } while (v28 >= 8);
+            if (v11 < 8) {
+                size_t v302 = 0;
+                do {
+                    uint8_t v303 = tail.bytes[v302];
+                    ((volatile uint8_t *)v9)[v302] = v303;
+                    size_t v304 = (v302 + 1);
+                    v302 = v304;
+                } while (v302 != v11);
+            }
+            v9 = v26;
+            v10 = v27;
+            v11 = v28;
+            v12 = v29;
         }
-        uint8_t v14 = counter[0];
-        uint8_t v15 = counter[1];
-        uint8_t v16 = counter[2];
-        uint8_t v17 = counter[3];
-        uint8_t v18 = counter[4];
-        uint8_t v19 = counter[5];
-        uint8_t v20 = counter[6];
-        uint8_t *v21 = v8;
-        const uint8_t *v22 = v9;
-        size_t v23 = v10;
-        size_t v24 = v5;
-        do {
-            uint8_t v25 = (uint8_t)(v14 + k_bytes[0]);
-            uint8_t v26 = (uint8_t)(v16 ^ k_bytes[1]);
-            uint8_t v27 = (uint8_t)(v18 + k_bytes[2]);
-            uint8_t v28 = (uint8_t)(v20 ^ k_bytes[3]);
-            /* round 0 */
-            uint8_t v29 = (uint8_t)(hight_ror8(v25, 2) ^ hight_ror8(v25, 4) ^ hight_ror8(v25, 5));
-            uint8_t v30 = (uint8_t)(v15 + (uint8_t)(v29 ^ k_bytes[4]));
-            uint8_t v31 = (uint8_t)(hight_ror8(v26, 1) ^ hight_ror8(v26, 6) ^ hight_ror8(v26, 7));
-            uint8_t v32 = (uint8_t)(v17 ^ (uint8_t)(v31 + k_bytes[5]));
-            uint8_t v33 = (uint8_t)(hight_ror8(v27, 2) ^ hight_ror8(v27, 4) ^ hight_ror8(v27, 5));
-            uint8_t v34 = (uint8_t)(v19 + (uint8_t)(v33 ^ k_bytes[6]));
-            uint8_t v35 = (uint8_t)(hight_ror8(v28, 1) ^ hight_ror8(v28, 6) ^ hight_ror8(v28, 7));
-            uint8_t v36 = (uint8_t)((uint8_t)v24 ^ (uint8_t)(v35 + k_bytes[7]));
-            /* round 1 */
-            uint8_t v37 = (uint8_t)(hight_ror8(v36, 2) ^ hight_ror8(v36, 4) ^ hight_ror8(v36, 5));
-            uint8_t v38 = (uint8_t)(v25 + (uint8_t)(v37 ^ k_bytes[8]));
-            uint8_t v39 = (uint8_t)(hight_ror8(v30, 1) ^ hight_ror8(v30, 6) ^ hight_ror8(v30, 7));
-            uint8_t v40 = (uint8_t)(v26 ^ (uint8_t)(v39 + k_bytes[9]));
-            uint8_t v41 = (uint8_t)(hight_ror8(v32, 2) ^ hight_ror8(v32, 4) ^ hight_ror8(v32, 5));
-            uint8_t v42 = (uint8_t)(v27 + (uint8_t)(v41 ^ k_bytes[10]));
-            uint8_t v43 = (uint8_t)(hight_ror8(v34, 1) ^ hight_ror8(v34, 6) ^ hight_ror8(v34, 7));
-            uint8_t v44 = (uint8_t)(v28 ^ (uint8_t)(v43 + k_bytes[11]));
-            /* round 2 */
-            uint8_t v45 = (uint8_t)(hight_ror8(v44, 2) ^ hight_ror8(v44, 4) ^ hight_ror8(v44, 5));
-            uint8_t v46 = (uint8_t)(v36 + (uint8_t)(v45 ^ k_bytes[12]));
-            uint8_t v47 = (uint8_t)(hight_ror8(v38, 1) ^ hight_ror8(v38, 6) ^ hight_ror8(v38, 7));
-            uint8_t v48 = (uint8_t)(v30 ^ (uint8_t)(v47 + k_bytes[13]));
-            uint8_t v49 = (uint8_t)(hight_ror8(v40, 2) ^ hight_ror8(v40, 4) ^ hight_ror8(v40, 5));
-            uint8_t v50 = (uint8_t)(v32 + (uint8_t)(v49 ^ k_bytes[14]));
-            uint8_t v51 = (uint8_t)(hight_ror8(v42, 1) ^ hight_ror8(v42, 6) ^ hight_ror8(v42, 7));
-            uint8_t v52 = (uint8_t)(v34 ^ (uint8_t)(v51 + k_bytes[15]));
-            /* round 3 */
-            uint8_t v53 = (uint8_t)(hight_ror8(v52, 2) ^ hight_ror8(v52, 4) ^ hight_ror8(v52, 5));
-            uint8_t v54 = (uint8_t)(v44 + (uint8_t)(v53 ^ k_bytes[16]));
-            uint8_t v55 = (uint8_t)(hight_ror8(v46, 1) ^ hight_ror8(v46, 6) ^ hight_ror8(v46, 7));
-            uint8_t v56 = (uint8_t)(v38 ^ (uint8_t)(v55 + k_bytes[17]));
-            uint8_t v57 = (uint8_t)(hight_ror8(v48, 2) ^ hight_ror8(v48, 4) ^ hight_ror8(v48, 5));
-            uint8_t v58 = (uint8_t)(v40 + (uint8_t)(v57 ^ k_bytes[18]));
-            uint8_t v59 = (uint8_t)(hight_ror8(v50, 1) ^ hight_ror8(v50, 6) ^ hight_ror8(v50, 7));
-            uint8_t v60 = (uint8_t)(v42 ^ (uint8_t)(v59 + k_bytes[19]));
-            /* round 4 */
-            uint8_t v61 = (uint8_t)(hight_ror8(v60, 2) ^ hight_ror8(v60, 4) ^ hight_ror8(v60, 5));
-            uint8_t v62 = (uint8_t)(v52 + (uint8_t)(v61 ^ k_bytes[20]));
-            uint8_t v63 = (uint8_t)(hight_ror8(v54, 1) ^ hight_ror8(v54, 6) ^ hight_ror8(v54, 7));
-            uint8_t v64 = (uint8_t)(v46 ^ (uint8_t)(v63 + k_bytes[21]));
-            uint8_t v65 = (uint8_t)(hight_ror8(v56, 2) ^ hight_ror8(v56, 4) ^ hight_ror8(v56, 5));
-            uint8_t v66 = (uint8_t)(v48 + (uint8_t)(v65 ^ k_bytes[22]));
-            uint8_t v67 = (uint8_t)(hight_ror8(v58, 1) ^ hight_ror8(v58, 6) ^ hight_ror8(v58, 7));
-            uint8_t v68 = (uint8_t)(v50 ^ (uint8_t)(v67 + k_bytes[23]));
-            /* round 5 */
-            uint8_t v69 = (uint8_t)(hight_ror8(v68, 2) ^ hight_ror8(v68, 4) ^ hight_ror8(v68, 5));
-            uint8_t v70 = (uint8_t)(v60 + (uint8_t)(v69 ^ k_bytes[24]));
-            uint8_t v71 = (uint8_t)(hight_ror8(v62, 1) ^ hight_ror8(v62, 6) ^ hight_ror8(v62, 7));
-            uint8_t v72 = (uint8_t)(v54 ^ (uint8_t)(v71 + k_bytes[25]));
-            uint8_t v73 = (uint8_t)(hight_ror8(v64, 2) ^ hight_ror8(v64, 4) ^ hight_ror8(v64, 5));
-            uint8_t v74 = (uint8_t)(v56 + (uint8_t)(v73 ^ k_bytes[26]));
-            uint8_t v75 = (uint8_t)(hight_ror8(v66, 1) ^ hight_ror8(v66, 6) ^ hight_ror8(v66, 7));
-            uint8_t v76 = (uint8_t)(v58 ^ (uint8_t)(v75 + k_bytes[27]));
-            /* round 6 */
-            uint8_t v77 = (uint8_t)(hight_ror8(v76, 2) ^ hight_ror8(v76, 4) ^ hight_ror8(v76, 5));
-            uint8_t v78 = (uint8_t)(v68 + (uint8_t)(v77 ^ k_bytes[28]));
-            uint8_t v79 = (uint8_t)(hight_ror8(v70, 1) ^ hight_ror8(v70, 6) ^ hight_ror8(v70, 7));
-            uint8_t v80 = (uint8_t)(v62 ^ (uint8_t)(v79 + k_bytes[29]));
-            uint8_t v81 = (uint8_t)(hight_ror8(v72, 2) ^ hight_ror8(v72, 4) ^ hight_ror8(v72, 5));
-            uint8_t v82 = (uint8_t)(v64 + (uint8_t)(v81 ^ k_bytes[30]));
-            uint8_t v83 = (uint8_t)(hight_ror8(v74, 1) ^ hight_ror8(v74, 6) ^ hight_ror8(v74, 7));
-            uint8_t v84 = (uint8_t)(v66 ^ (uint8_t)(v83 + k_bytes[31]));
-            /* round 7 */
-            uint8_t v85 = (uint8_t)(hight_ror8(v84, 2) ^ hight_ror8(v84, 4) ^ hight_ror8(v84, 5));
-            uint8_t v86 = (uint8_t)(v76 + (uint8_t)(v85 ^ k_bytes[32]));
-            uint8_t v87 = (uint8_t)(hight_ror8(v78, 1) ^ hight_ror8(v78, 6) ^ hight_ror8(v78, 7));
-            uint8_t v88 = (uint8_t)(v70 ^ (uint8_t)(v87 + k_bytes[33]));
-            uint8_t v89 = (uint8_t)(hight_ror8(v80, 2) ^ hight_ror8(v80, 4) ^ hight_ror8(v80, 5));
-            uint8_t v90 = (uint8_t)(v72 + (uint8_t)(v89 ^ k_bytes[34]));
-            uint8_t v91 = (uint8_t)(hight_ror8(v82, 1) ^ hight_ror8(v82, 6) ^ hight_ror8(v82, 7));
-            uint8_t v92 = (uint8_t)(v74 ^ (uint8_t)(v91 + k_bytes[35]));
-            /* round 8 */
-            uint8_t v93 = (uint8_t)(hight_ror8(v92, 2) ^ hight_ror8(v92, 4) ^ hight_ror8(v92, 5));
-            uint8_t v94 = (uint8_t)(v84 + (uint8_t)(v93 ^ k_bytes[36]));
-            uint8_t v95 = (uint8_t)(hight_ror8(v86, 1) ^ hight_ror8(v86, 6) ^ hight_ror8(v86, 7));
-            uint8_t v96 = (uint8_t)(v78 ^ (uint8_t)(v95 + k_bytes[37]));
-            uint8_t v97 = (uint8_t)(hight_ror8(v88, 2) ^ hight_ror8(v88, 4) ^ hight_ror8(v88, 5));
-            uint8_t v98 = (uint8_t)(v80 + (uint8_t)(v97 ^ k_bytes[38]));
-            uint8_t v99 = (uint8_t)(hight_ror8(v90, 1) ^ hight_ror8(v90, 6) ^ hight_ror8(v90, 7));
-            uint8_t v100 = (uint8_t)(v82 ^ (uint8_t)(v99 + k_bytes[39]));
-            /* round 9 */
-            uint8_t v101 = (uint8_t)(hight_ror8(v100, 2) ^ hight_ror8(v100, 4) ^ hight_ror8(v100, 5));
-            uint8_t v102 = (uint8_t)(v92 + (uint8_t)(v101 ^ k_bytes[40]));
-            uint8_t v103 = (uint8_t)(hight_ror8(v94, 1) ^ hight_ror8(v94, 6) ^ hight_ror8(v94, 7));
-            uint8_t v104 = (uint8_t)(v86 ^ (uint8_t)(v103 + k_bytes[41]));
-            uint8_t v105 = (uint8_t)(hight_ror8(v96, 2) ^ hight_ror8(v96, 4) ^ hight_ror8(v96, 5));
-            uint8_t v106 = (uint8_t)(v88 + (uint8_t)(v105 ^ k_bytes[42]));
-            uint8_t v107 = (uint8_t)(hight_ror8(v98, 1) ^ hight_ror8(v98, 6) ^ hight_ror8(v98, 7));
-            uint8_t v108 = (uint8_t)(v90 ^ (uint8_t)(v107 + k_bytes[43]));
-            /* round 10 */
-            uint8_t v109 = (uint8_t)(hight_ror8(v108, 2) ^ hight_ror8(v108, 4) ^ hight_ror8(v108, 5));
-            uint8_t v110 = (uint8_t)(v100 + (uint8_t)(v109 ^ k_bytes[44]));
-            uint8_t v111 = (uint8_t)(hight_ror8(v102, 1) ^ hight_ror8(v102, 6) ^ hight_ror8(v102, 7));
-            uint8_t v112 = (uint8_t)(v94 ^ (uint8_t)(v111 + k_bytes[45]));
-            uint8_t v113 = (uint8_t)(hight_ror8(v104, 2) ^ hight_ror8(v104, 4) ^ hight_ror8(v104, 5));
-            uint8_t v114 = (uint8_t)(v96 + (uint8_t)(v113 ^ k_bytes[46]));
-            uint8_t v115 = (uint8_t)(hight_ror8(v106, 1) ^ hight_ror8(v106, 6) ^ hight_ror8(v106, 7));
-            uint8_t v116 = (uint8_t)(v98 ^ (uint8_t)(v115 + k_bytes[47]));
-            /* round 11 */
-            uint8_t v117 = (uint8_t)(hight_ror8(v116, 2) ^ hight_ror8(v116, 4) ^ hight_ror8(v116, 5));
-            uint8_t v118 = (uint8_t)(v108 + (uint8_t)(v117 ^ k_bytes[48]));
-            uint8_t v119 = (uint8_t)(hight_ror8(v110, 1) ^ hight_ror8(v110, 6) ^ hight_ror8(v110, 7));
-            uint8_t v120 = (uint8_t)(v102 ^ (uint8_t)(v119 + k_bytes[49]));
-            uint8_t v121 = (uint8_t)(hight_ror8(v112, 2) ^ hight_ror8(v112, 4) ^ hight_ror8(v112, 5));
-            uint8_t v122 = (uint8_t)(v104 + (uint8_t)(v121 ^ k_bytes[50]));
-            uint8_t v123 = (uint8_t)(hight_ror8(v114, 1) ^ hight_ror8(v114, 6) ^ hight_ror8(v114, 7));
-            uint8_t v124 = (uint8_t)(v106 ^ (uint8_t)(v123 + k_bytes[51]));
-            /* round 12 */
-            uint8_t v125 = (uint8_t)(hight_ror8(v124, 2) ^ hight_ror8(v124, 4) ^ hight_ror8(v124, 5));
-            uint8_t v126 = (uint8_t)(v116 + (uint8_t)(v125 ^ k_bytes[52]));
-            uint8_t v127 = (uint8_t)(hight_ror8(v118, 1) ^ hight_ror8(v118, 6) ^ hight_ror8(v118, 7));
-            uint8_t v128 = (uint8_t)(v110 ^ (uint8_t)(v127 + k_bytes[53]));
-            uint8_t v129 = (uint8_t)(hight_ror8(v120, 2) ^ hight_ror8(v120, 4) ^ hight_ror8(v120, 5));
-            uint8_t v130 = (uint8_t)(v112 + (uint8_t)(v129 ^ k_bytes[54]));
-            uint8_t v131 = (uint8_t)(hight_ror8(v122, 1) ^ hight_ror8(v122, 6) ^ hight_ror8(v122, 7));
-            uint8_t v132 = (uint8_t)(v114 ^ (uint8_t)(v131 + k_bytes[55]));
-            /* round 13 */
-            uint8_t v133 = (uint8_t)(hight_ror8(v132, 2) ^ hight_ror8(v132, 4) ^ hight_ror8(v132, 5));
-            uint8_t v134 = (uint8_t)(v124 + (uint8_t)(v133 ^ k_bytes[56]));
-            uint8_t v135 = (uint8_t)(hight_ror8(v126, 1) ^ hight_ror8(v126, 6) ^ hight_ror8(v126, 7));
-            uint8_t v136 = (uint8_t)(v118 ^ (uint8_t)(v135 + k_bytes[57]));
-            uint8_t v137 = (uint8_t)(hight_ror8(v128, 2) ^ hight_ror8(v128, 4) ^ hight_ror8(v128, 5));
-            uint8_t v138 = (uint8_t)(v120 + (uint8_t)(v137 ^ k_bytes[58]));
-            uint8_t v139 = (uint8_t)(hight_ror8(v130, 1) ^ hight_ror8(v130, 6) ^ hight_ror8(v130, 7));
-            uint8_t v140 = (uint8_t)(v122 ^ (uint8_t)(v139 + k_bytes[59]));
-            /* round 14 */
-            uint8_t v141 = (uint8_t)(hight_ror8(v140, 2) ^ hight_ror8(v140, 4) ^ hight_ror8(v140, 5));
-            uint8_t v142 = (uint8_t)(v132 + (uint8_t)(v141 ^ k_bytes[60]));
-            uint8_t v143 = (uint8_t)(hight_ror8(v134, 1) ^ hight_ror8(v134, 6) ^ hight_ror8(v134, 7));
-            uint8_t v144 = (uint8_t)(v126 ^ (uint8_t)(v143 + k_bytes[61]));
-            uint8_t v145 = (uint8_t)(hight_ror8(v136, 2) ^ hight_ror8(v136, 4) ^ hight_ror8(v136, 5));
-            uint8_t v146 = (uint8_t)(v128 + (uint8_t)(v145 ^ k_bytes[62]));
-            uint8_t v147 = (uint8_t)(hight_ror8(v138, 1) ^ hight_ror8(v138, 6) ^ hight_ror8(v138, 7));
-            uint8_t v148 = (uint8_t)(v130 ^ (uint8_t)(v147 + k_bytes[63]));
-            /* round 15 */
-            uint8_t v149 = (uint8_t)(hight_ror8(v148, 2) ^ hight_ror8(v148, 4) ^ hight_ror8(v148, 5));
-            uint8_t v150 = (uint8_t)(v140 + (uint8_t)(v149 ^ k_bytes[64]));
-            uint8_t v151 = (uint8_t)(hight_ror8(v142, 1) ^ hight_ror8(v142, 6) ^ hight_ror8(v142, 7));
-            uint8_t v152 = (uint8_t)(v134 ^ (uint8_t)(v151 + k_bytes[65]));
-            uint8_t v153 = (uint8_t)(hight_ror8(v144, 2) ^ hight_ror8(v144, 4) ^ hight_ror8(v144, 5));
-            uint8_t v154 = (uint8_t)(v136 + (uint8_t)(v153 ^ k_bytes[66]));
-            uint8_t v155 = (uint8_t)(hight_ror8(v146, 1) ^ hight_ror8(v146, 6) ^ hight_ror8(v146, 7));
-            uint8_t v156 = (uint8_t)(v138 ^ (uint8_t)(v155 + k_bytes[67]));
-            /* round 16 */
-            uint8_t v157 = (uint8_t)(hight_ror8(v156, 2) ^ hight_ror8(v156, 4) ^ hight_ror8(v156, 5));
-            uint8_t v158 = (uint8_t)(v148 + (uint8_t)(v157 ^ k_bytes[68]));
-            uint8_t v159 = (uint8_t)(hight_ror8(v150, 1) ^ hight_ror8(v150, 6) ^ hight_ror8(v150, 7));
-            uint8_t v160 = (uint8_t)(v142 ^ (uint8_t)(v159 + k_bytes[69]));
-            uint8_t v161 = (uint8_t)(hight_ror8(v152, 2) ^ hight_ror8(v152, 4) ^ hight_ror8(v152, 5));
-            uint8_t v162 = (uint8_t)(v144 + (uint8_t)(v161 ^ k_bytes[70]));
-            uint8_t v163 = (uint8_t)(hight_ror8(v154, 1) ^ hight_ror8(v154, 6) ^ hight_ror8(v154, 7));
-            uint8_t v164 = (uint8_t)(v146 ^ (uint8_t)(v163 + k_bytes[71]));
-            /* round 17 */
-            uint8_t v165 = (uint8_t)(hight_ror8(v164, 2) ^ hight_ror8(v164, 4) ^ hight_ror8(v164, 5));
-            uint8_t v166 = (uint8_t)(v156 + (uint8_t)(v165 ^ k_bytes[72]));
-            uint8_t v167 = (uint8_t)(hight_ror8(v158, 1) ^ hight_ror8(v158, 6) ^ hight_ror8(v158, 7));
-            uint8_t v168 = (uint8_t)(v150 ^ (uint8_t)(v167 + k_bytes[73]));
-            uint8_t v169 = (uint8_t)(hight_ror8(v160, 2) ^ hight_ror8(v160, 4) ^ hight_ror8(v160, 5));
-            uint8_t v170 = (uint8_t)(v152 + (uint8_t)(v169 ^ k_bytes[74]));
-            uint8_t v171 = (uint8_t)(hight_ror8(v162, 1) ^ hight_ror8(v162, 6) ^ hight_ror8(v162, 7));
-            uint8_t v172 = (uint8_t)(v154 ^ (uint8_t)(v171 + k_bytes[75]));
-            /* round 18 */
-            uint8_t v173 = (uint8_t)(hight_ror8(v172, 2) ^ hight_ror8(v172, 4) ^ hight_ror8(v172, 5));
-            uint8_t v174 = (uint8_t)(v164 + (uint8_t)(v173 ^ k_bytes[76]));
-            uint8_t v175 = (uint8_t)(hight_ror8(v166, 1) ^ hight_ror8(v166, 6) ^ hight_ror8(v166, 7));
-            uint8_t v176 = (uint8_t)(v158 ^ (uint8_t)(v175 + k_bytes[77]));
-            uint8_t v177 = (uint8_t)(hight_ror8(v168, 2) ^ hight_ror8(v168, 4) ^ hight_ror8(v168, 5));
-            uint8_t v178 = (uint8_t)(v160 + (uint8_t)(v177 ^ k_bytes[78]));
-            uint8_t v179 = (uint8_t)(hight_ror8(v170, 1) ^ hight_ror8(v170, 6) ^ hight_ror8(v170, 7));
-            uint8_t v180 = (uint8_t)(v162 ^ (uint8_t)(v179 + k_bytes[79]));
-            /* round 19 */
-            uint8_t v181 = (uint8_t)(hight_ror8(v180, 2) ^ hight_ror8(v180, 4) ^ hight_ror8(v180, 5));
-            uint8_t v182 = (uint8_t)(v172 + (uint8_t)(v181 ^ k_bytes[80]));
-            uint8_t v183 = (uint8_t)(hight_ror8(v174, 1) ^ hight_ror8(v174, 6) ^ hight_ror8(v174, 7));
-            uint8_t v184 = (uint8_t)(v166 ^ (uint8_t)(v183 + k_bytes[81]));
-            uint8_t v185 = (uint8_t)(hight_ror8(v176, 2) ^ hight_ror8(v176, 4) ^ hight_ror8(v176, 5));
-            uint8_t v186 = (uint8_t)(v168 + (uint8_t)(v185 ^ k_bytes[82]));
-            uint8_t v187 = (uint8_t)(hight_ror8(v178, 1) ^ hight_ror8(v178, 6) ^ hight_ror8(v178, 7));
-            uint8_t v188 = (uint8_t)(v170 ^ (uint8_t)(v187 + k_bytes[83]));
-            /* round 20 */
-            uint8_t v189 = (uint8_t)(hight_ror8(v188, 2) ^ hight_ror8(v188, 4) ^ hight_ror8(v188, 5));
-            uint8_t v190 = (uint8_t)(v180 + (uint8_t)(v189 ^ k_bytes[84]));
-            uint8_t v191 = (uint8_t)(hight_ror8(v182, 1) ^ hight_ror8(v182, 6) ^ hight_ror8(v182, 7));
-            uint8_t v192 = (uint8_t)(v174 ^ (uint8_t)(v191 + k_bytes[85]));
-            uint8_t v193 = (uint8_t)(hight_ror8(v184, 2) ^ hight_ror8(v184, 4) ^ hight_ror8(v184, 5));
-            uint8_t v194 = (uint8_t)(v176 + (uint8_t)(v193 ^ k_bytes[86]));
-            uint8_t v195 = (uint8_t)(hight_ror8(v186, 1) ^ hight_ror8(v186, 6) ^ hight_ror8(v186, 7));
-            uint8_t v196 = (uint8_t)(v178 ^ (uint8_t)(v195 + k_bytes[87]));
-            /* round 21 */
-            uint8_t v197 = (uint8_t)(hight_ror8(v196, 2) ^ hight_ror8(v196, 4) ^ hight_ror8(v196, 5));
-            uint8_t v198 = (uint8_t)(v188 + (uint8_t)(v197 ^ k_bytes[88]));
-            uint8_t v199 = (uint8_t)(hight_ror8(v190, 1) ^ hight_ror8(v190, 6) ^ hight_ror8(v190, 7));
-            uint8_t v200 = (uint8_t)(v182 ^ (uint8_t)(v199 + k_bytes[89]));
-            uint8_t v201 = (uint8_t)(hight_ror8(v192, 2) ^ hight_ror8(v192, 4) ^ hight_ror8(v192, 5));
-            uint8_t v202 = (uint8_t)(v184 + (uint8_t)(v201 ^ k_bytes[90]));
-            uint8_t v203 = (uint8_t)(hight_ror8(v194, 1) ^ hight_ror8(v194, 6) ^ hight_ror8(v194, 7));
-            uint8_t v204 = (uint8_t)(v186 ^ (uint8_t)(v203 + k_bytes[91]));
-            /* round 22 */
-            uint8_t v205 = (uint8_t)(hight_ror8(v204, 2) ^ hight_ror8(v204, 4) ^ hight_ror8(v204, 5));
-            uint8_t v206 = (uint8_t)(v196 + (uint8_t)(v205 ^ k_bytes[92]));
-            uint8_t v207 = (uint8_t)(hight_ror8(v198, 1) ^ hight_ror8(v198, 6) ^ hight_ror8(v198, 7));
-            uint8_t v208 = (uint8_t)(v190 ^ (uint8_t)(v207 + k_bytes[93]));
-            uint8_t v209 = (uint8_t)(hight_ror8(v200, 2) ^ hight_ror8(v200, 4) ^ hight_ror8(v200, 5));
-            uint8_t v210 = (uint8_t)(v192 + (uint8_t)(v209 ^ k_bytes[94]));
-            uint8_t v211 = (uint8_t)(hight_ror8(v202, 1) ^ hight_ror8(v202, 6) ^ hight_ror8(v202, 7));
-            uint8_t v212 = (uint8_t)(v194 ^ (uint8_t)(v211 + k_bytes[95]));
-            /* round 23 */
-            uint8_t v213 = (uint8_t)(hight_ror8(v212, 2) ^ hight_ror8(v212, 4) ^ hight_ror8(v212, 5));
-            uint8_t v214 = (uint8_t)(v204 + (uint8_t)(v213 ^ k_bytes[96]));
-            uint8_t v215 = (uint8_t)(hight_ror8(v206, 1) ^ hight_ror8(v206, 6) ^ hight_ror8(v206, 7));
-            uint8_t v216 = (uint8_t)(v198 ^ (uint8_t)(v215 + k_bytes[97]));
-            uint8_t v217 = (uint8_t)(hight_ror8(v208, 2) ^ hight_ror8(v208, 4) ^ hight_ror8(v208, 5));
-            uint8_t v218 = (uint8_t)(v200 + (uint8_t)(v217 ^ k_bytes[98]));
-            uint8_t v219 = (uint8_t)(hight_ror8(v210, 1) ^ hight_ror8(v210, 6) ^ hight_ror8(v210, 7));
-            uint8_t v220 = (uint8_t)(v202 ^ (uint8_t)(v219 + k_bytes[99]));
-            /* round 24 */
-            uint8_t v221 = (uint8_t)(hight_ror8(v220, 2) ^ hight_ror8(v220, 4) ^ hight_ror8(v220, 5));
-            uint8_t v222 = (uint8_t)(v212 + (uint8_t)(v221 ^ k_bytes[100]));
-            uint8_t v223 = (uint8_t)(hight_ror8(v214, 1) ^ hight_ror8(v214, 6) ^ hight_ror8(v214, 7));
-            uint8_t v224 = (uint8_t)(v206 ^ (uint8_t)(v223 + k_bytes[101]));
-            uint8_t v225 = (uint8_t)(hight_ror8(v216, 2) ^ hight_ror8(v216, 4) ^ hight_ror8(v216, 5));
-            uint8_t v226 = (uint8_t)(v208 + (uint8_t)(v225 ^ k_bytes[102]));
-            uint8_t v227 = (uint8_t)(hight_ror8(v218, 1) ^ hight_ror8(v218, 6) ^ hight_ror8(v218, 7));
-            uint8_t v228 = (uint8_t)(v210 ^ (uint8_t)(v227 + k_bytes[103]));
-            /* round 25 */
-            uint8_t v229 = (uint8_t)(hight_ror8(v228, 2) ^ hight_ror8(v228, 4) ^ hight_ror8(v228, 5));
-            uint8_t v230 = (uint8_t)(v220 + (uint8_t)(v229 ^ k_bytes[104]));
-            uint8_t v231 = (uint8_t)(hight_ror8(v222, 1) ^ hight_ror8(v222, 6) ^ hight_ror8(v222, 7));
-            uint8_t v232 = (uint8_t)(v214 ^ (uint8_t)(v231 + k_bytes[105]));
-            uint8_t v233 = (uint8_t)(hight_ror8(v224, 2) ^ hight_ror8(v224, 4) ^ hight_ror8(v224, 5));
-            uint8_t v234 = (uint8_t)(v216 + (uint8_t)(v233 ^ k_bytes[106]));
-            uint8_t v235 = (uint8_t)(hight_ror8(v226, 1) ^ hight_ror8(v226, 6) ^ hight_ror8(v226, 7));
-            uint8_t v236 = (uint8_t)(v218 ^ (uint8_t)(v235 + k_bytes[107]));
-            /* round 26 */
-            uint8_t v237 = (uint8_t)(hight_ror8(v236, 2) ^ hight_ror8(v236, 4) ^ hight_ror8(v236, 5));
-            uint8_t v238 = (uint8_t)(v228 + (uint8_t)(v237 ^ k_bytes[108]));
-            uint8_t v239 = (uint8_t)(hight_ror8(v230, 1) ^ hight_ror8(v230, 6) ^ hight_ror8(v230, 7));
-            uint8_t v240 = (uint8_t)(v222 ^ (uint8_t)(v239 + k_bytes[109]));
-            uint8_t v241 = (uint8_t)(hight_ror8(v232, 2) ^ hight_ror8(v232, 4) ^ hight_ror8(v232, 5));
-            uint8_t v242 = (uint8_t)(v224 + (uint8_t)(v241 ^ k_bytes[110]));
-            uint8_t v243 = (uint8_t)(hight_ror8(v234, 1) ^ hight_ror8(v234, 6) ^ hight_ror8(v234, 7));
-            uint8_t v244 = (uint8_t)(v226 ^ (uint8_t)(v243 + k_bytes[111]));
-            /* round 27 */
-            uint8_t v245 = (uint8_t)(hight_ror8(v244, 2) ^ hight_ror8(v244, 4) ^ hight_ror8(v244, 5));
-            uint8_t v246 = (uint8_t)(v236 + (uint8_t)(v245 ^ k_bytes[112]));
-            uint8_t v247 = (uint8_t)(hight_ror8(v238, 1) ^ hight_ror8(v238, 6) ^ hight_ror8(v238, 7));
-            uint8_t v248 = (uint8_t)(v230 ^ (uint8_t)(v247 + k_bytes[113]));
-            uint8_t v249 = (uint8_t)(hight_ror8(v240, 2) ^ hight_ror8(v240, 4) ^ hight_ror8(v240, 5));
-            uint8_t v250 = (uint8_t)(v232 + (uint8_t)(v249 ^ k_bytes[114]));
-            uint8_t v251 = (uint8_t)(hight_ror8(v242, 1) ^ hight_ror8(v242, 6) ^ hight_ror8(v242, 7));
-            uint8_t v252 = (uint8_t)(v234 ^ (uint8_t)(v251 + k_bytes[115]));
-            /* round 28 */
-            uint8_t v253 = (uint8_t)(hight_ror8(v252, 2) ^ hight_ror8(v252, 4) ^ hight_ror8(v252, 5));
-            uint8_t v254 = (uint8_t)(v244 + (uint8_t)(v253 ^ k_bytes[116]));
-            uint8_t v255 = (uint8_t)(hight_ror8(v246, 1) ^ hight_ror8(v246, 6) ^ hight_ror8(v246, 7));
-            uint8_t v256 = (uint8_t)(v238 ^ (uint8_t)(v255 + k_bytes[117]));
-            uint8_t v257 = (uint8_t)(hight_ror8(v248, 2) ^ hight_ror8(v248, 4) ^ hight_ror8(v248, 5));
-            uint8_t v258 = (uint8_t)(v240 + (uint8_t)(v257 ^ k_bytes[118]));
-            uint8_t v259 = (uint8_t)(hight_ror8(v250, 1) ^ hight_ror8(v250, 6) ^ hight_ror8(v250, 7));
-            uint8_t v260 = (uint8_t)(v242 ^ (uint8_t)(v259 + k_bytes[119]));
-            /* round 29 */
-            uint8_t v261 = (uint8_t)(hight_ror8(v260, 2) ^ hight_ror8(v260, 4) ^ hight_ror8(v260, 5));
-            uint8_t v262 = (uint8_t)(v252 + (uint8_t)(v261 ^ k_bytes[120]));
-            uint8_t v263 = (uint8_t)(hight_ror8(v254, 1) ^ hight_ror8(v254, 6) ^ hight_ror8(v254, 7));
-            uint8_t v264 = (uint8_t)(v246 ^ (uint8_t)(v263 + k_bytes[121]));
-            uint8_t v265 = (uint8_t)(hight_ror8(v256, 2) ^ hight_ror8(v256, 4) ^ hight_ror8(v256, 5));
-            uint8_t v266 = (uint8_t)(v248 + (uint8_t)(v265 ^ k_bytes[122]));
-            uint8_t v267 = (uint8_t)(hight_ror8(v258, 1) ^ hight_ror8(v258, 6) ^ hight_ror8(v258, 7));
-            uint8_t v268 = (uint8_t)(v250 ^ (uint8_t)(v267 + k_bytes[123]));
-            /* round 30 */
-            uint8_t v269 = (uint8_t)(hight_ror8(v268, 2) ^ hight_ror8(v268, 4) ^ hight_ror8(v268, 5));
-            uint8_t v270 = (uint8_t)(v260 + (uint8_t)(v269 ^ k_bytes[124]));
-            uint8_t v271 = (uint8_t)(hight_ror8(v262, 1) ^ hight_ror8(v262, 6) ^ hight_ror8(v262, 7));
-            uint8_t v272 = (uint8_t)(v254 ^ (uint8_t)(v271 + k_bytes[125]));
-            uint8_t v273 = (uint8_t)(hight_ror8(v264, 2) ^ hight_ror8(v264, 4) ^ hight_ror8(v264, 5));
-            uint8_t v274 = (uint8_t)(v256 + (uint8_t)(v273 ^ k_bytes[126]));
-            uint8_t v275 = (uint8_t)(hight_ror8(v266, 1) ^ hight_ror8(v266, 6) ^ hight_ror8(v266, 7));
-            uint8_t v276 = (uint8_t)(v258 ^ (uint8_t)(v275 + k_bytes[127]));
-            /* round 31 */
-            uint8_t v277 = (uint8_t)(hight_ror8(v276, 2) ^ hight_ror8(v276, 4) ^ hight_ror8(v276, 5));
-            uint8_t v278 = (uint8_t)(hight_ror8(v270, 1) ^ hight_ror8(v270, 6) ^ hight_ror8(v270, 7));
-            uint8_t v279 = (uint8_t)(hight_ror8(v272, 2) ^ hight_ror8(v272, 4) ^ hight_ror8(v272, 5));
-            uint8_t v280 = (uint8_t)(hight_ror8(v274, 1) ^ hight_ror8(v274, 6) ^ hight_ror8(v274, 7));
-            uint8_t v281 = v22[0];
-            uint8_t v282 = v22[1];
-            uint8_t v283 = v22[2];
-            uint8_t v284 = v22[3];
-            v21[0] = (uint8_t)(v281 ^ (uint8_t)(v276 + k_bytes[132]));
-            uint8_t v285 = (uint8_t)(v282 ^ (uint8_t)(v268 + (uint8_t)(v277 ^ k_bytes[128])));
-            v21[1] = v285;
-            v21[2] = (uint8_t)(v283 ^ (uint8_t)(v270 ^ k_bytes[133]));
-            uint8_t v286 = (uint8_t)(v284 ^ (uint8_t)(v262 ^ (uint8_t)(v278 + k_bytes[129])));
-            v21[3] = v286;
-            uint8_t v287 = v22[4];
-            uint8_t v288 = v22[5];
-            uint8_t v289 = v22[6];
-            uint8_t v290 = v22[7];
-            v21[4] = (uint8_t)(v287 ^ (uint8_t)(v272 + k_bytes[134]));
-            uint8_t v291 = (uint8_t)(v288 ^ (uint8_t)(v264 + (uint8_t)(v279 ^ k_bytes[130])));
-            v21[5] = v291;
-            v21[6] = (uint8_t)(v289 ^ (uint8_t)(v274 ^ k_bytes[135]));
-            uint8_t v292 = (uint8_t)(v290 ^ (uint8_t)(v266 ^ (uint8_t)(v280 + k_bytes[131])));
-            v21[7] = v292;
-            size_t v293 = (v24 + 1);
-            uint8_t *v294 = (v21 + 8);
-            const uint8_t *v295 = (v22 + 8);
-            size_t v296 = (v23 - 8);
-            v21 = v294;
-            v22 = v295;
-            v23 = v296;
-            v24 = v293;
-        } while (v23 >= 8);
-        if (v7 < 8) {
-            size_t v297 = 0;
+        counter[7] = (uint8_t)v12;
+        if (v12 == 256) {
+            size_t v305 = 7;
             do {
-                uint8_t v298 = block.bytes[v297];
-                ((volatile uint8_t *)v1)[v297] = v298;
-                size_t v299 = (v297 + 1);
-                v297 = v299;
-            } while (v297 != v7);
-        }
-        size_t v300 = ((v3 - v7) + v23);
-        counter[7] = (uint8_t)v24;
-        if (v24 == 256) {
-            size_t v301 = 7;
-            do {
-                size_t v302 = (v301 - 1);
-                uint8_t v303 = counter[v302];
-                uint8_t v304 = (uint8_t)(v303 + 0x1u);
-                counter[v302] = v304;
-                size_t v305 = (size_t)v304;
-                size_t v306 = v302;
-                if (v305 != 0) {
-                    v306 = 0;
+                size_t v306 = (v305 - 1);
+                uint8_t v307 = counter[v306];
+                uint8_t v308 = (uint8_t)(v307 + 0x1u);
+                counter[v306] = v308;
+                size_t v309 = (size_t)v308;
+                size_t v310 = v306;
+                if (v309 != 0) {
+                    v310 = 0;
                 }
-                v301 = v306;
-            } while (v301 != 0);
+                v305 = v310;
+            } while (v305 != 0);
         }
-        v1 = v21;
-        v2 = v22;
-        v3 = v300;
+        v1 = v9;
+        v2 = v10;
+        v3 = v8;
     }
 }
 
@@ -2265,9 +2275,9 @@ uint32_t hight_selftest(void)
  */
 #if defined(__GNUC__) && defined(__ELF__)
 #ifdef HIGHT_PLAIN_NAMES
-#define HIGHT_ALIAS(name) __asm__(#name "_ef4660ce") __attribute__((alias(#name)))
+#define HIGHT_ALIAS(name) __asm__(#name "_e0077a0a") __attribute__((alias(#name)))
 #else
-#define HIGHT_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_ef4660ce")))
+#define HIGHT_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_e0077a0a")))
 #endif
 extern __typeof__(hight_set_encrypt_key) hight_set_encrypt_key_alias HIGHT_ALIAS(hight_set_encrypt_key);
 extern __typeof__(hight_encrypt) hight_encrypt_alias HIGHT_ALIAS(hight_encrypt);

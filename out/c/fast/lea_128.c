@@ -9,7 +9,7 @@
 #endif
 #include "lea_128.h"
 
-#if LEA_128_FINGERPRINT != 0x4da72b4d
+#if LEA_128_FINGERPRINT != 0x64862065
 #error "lea_128.h belongs to another variant or target; emit both files again"
 #endif
 
@@ -682,8 +682,8 @@ void lea_128_encrypt_blocks(const lea_128_key *k, uint8_t *out, const uint8_t *i
 LEA_128_NO_LIBRARY
 void lea_128_ctr(const lea_128_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
 {
-    union { uint8_t bytes[16]; uint16_t u16; uint32_t u32[4]; uint64_t u64; } block;
-    for (size_t at = 0; at < 4; at++) ((volatile uint32_t *)block.u32)[at] = 0;
+    union { uint8_t bytes[16]; uint16_t u16; uint32_t u32[4]; uint64_t u64; } tail;
+    for (size_t at = 0; at < 4; at++) ((volatile uint32_t *)tail.u32)[at] = 0;
     const uint8_t *k_bytes = (const uint8_t *)k;
     uint8_t *v1 = out;
     const uint8_t *v2 = in;
@@ -696,265 +696,275 @@ void lea_128_ctr(const lea_128_key *k, uint8_t *out, const uint8_t *in, size_t l
         if (v7 >= v6) {
             v7 = v6;
         }
-        uint8_t *v8 = v1;
-        const uint8_t *v9 = v2;
-        size_t v10 = v7;
-        if (v7 < 16) {
-            size_t v11 = 0;
+        size_t v8 = (v3 - v7);
+        uint8_t *v9 = v1;
+        const uint8_t *v10 = v2;
+        size_t v11 = v7;
+        size_t v12 = v5;
+        while (v11 != 0) {
+            uint8_t *v13 = v9;
+            const uint8_t *v14 = v10;
+            size_t v15 = v11;
+            if (v11 < 16) {
+                size_t v16 = 0;
+                do {
+                    uint8_t v17 = v14[v16];
+                    ((volatile uint8_t *)tail.bytes)[v16] = v17;
+                    size_t v18 = (v16 + 1);
+                    v16 = v18;
+                } while (v16 != v15);
+                v13 = tail.bytes;
+                v14 = tail.bytes;
+                v15 = 16;
+            }
+            uint32_t v19 = lea_128_load32(counter);
+            uint32_t v20 = lea_128_load32(counter + 4);
+            uint32_t v21 = lea_128_load32(counter + 8);
+            uint32_t v22 = lea_128_load32(counter + 12);
+            uint8_t *v23 = v13;
+            const uint8_t *v24 = v14;
+            size_t v25 = v15;
+            size_t v26 = v12;
             do {
-                uint8_t v12 = v9[v11];
-                ((volatile uint8_t *)block.bytes)[v11] = v12;
-                size_t v13 = (v11 + 1);
-                v11 = v13;
-            } while (v11 != v10);
-            v8 = block.bytes;
-            v9 = block.bytes;
-            v10 = 16;
+                uint8_t v27 = (uint8_t)v26;
+                uint32_t v28 = (uint32_t)((((uint32_t)v22) & UINT32_C(0xffffff)) | ((uint32_t)v27 << 24));
+                /* round 0 */
+                uint32_t v29 = *lea_128_constant32(k_bytes + 4);
+                uint32_t v30 = lea_128_ror32(((v19 ^ *lea_128_constant32(k_bytes)) + (v20 ^ v29)), 23);
+                uint32_t v31 = lea_128_ror32(((v20 ^ *lea_128_constant32(k_bytes + 8)) + (v21 ^ v29)), 5);
+                uint32_t v32 = ((v21 ^ *lea_128_constant32(k_bytes + 12)) + (v28 ^ v29));
+                uint32_t v33 = lea_128_ror32(v32, 3);
+                /* round 1 */
+                uint32_t v34 = *lea_128_constant32(k_bytes + 20);
+                uint32_t v35 = ((v30 ^ *lea_128_constant32(k_bytes + 16)) + (v31 ^ v34));
+                uint32_t v36 = lea_128_ror32(v35, 23);
+                uint32_t v37 = ((v31 ^ *lea_128_constant32(k_bytes + 24)) + (v33 ^ v34));
+                uint32_t v38 = lea_128_ror32(v37, 5);
+                uint32_t v39 = ((v33 ^ *lea_128_constant32(k_bytes + 28)) + (v19 ^ v34));
+                uint32_t v40 = lea_128_ror32(v39, 3);
+                /* round 2 */
+                uint32_t v41 = *lea_128_constant32(k_bytes + 36);
+                uint32_t v42 = ((v36 ^ *lea_128_constant32(k_bytes + 32)) + (v38 ^ v41));
+                uint32_t v43 = lea_128_ror32(v42, 23);
+                uint32_t v44 = ((v38 ^ *lea_128_constant32(k_bytes + 40)) + (v40 ^ v41));
+                uint32_t v45 = lea_128_ror32(v44, 5);
+                uint32_t v46 = ((v40 ^ *lea_128_constant32(k_bytes + 44)) + (v30 ^ v41));
+                uint32_t v47 = lea_128_ror32(v46, 3);
+                /* round 3 */
+                uint32_t v48 = *lea_128_constant32(k_bytes + 52);
+                uint32_t v49 = ((v43 ^ *lea_128_constant32(k_bytes + 48)) + (v45 ^ v48));
+                uint32_t v50 = lea_128_ror32(v49, 23);
+                uint32_t v51 = ((v45 ^ *lea_128_constant32(k_bytes + 56)) + (v47 ^ v48));
+                uint32_t v52 = lea_128_ror32(v51, 5);
+                uint32_t v53 = ((v47 ^ *lea_128_constant32(k_bytes + 60)) + (v36 ^ v48));
+                uint32_t v54 = lea_128_ror32(v53, 3);
+                /* round 4 */
+                uint32_t v55 = *lea_128_constant32(k_bytes + 68);
+                uint32_t v56 = ((v50 ^ *lea_128_constant32(k_bytes + 64)) + (v52 ^ v55));
+                uint32_t v57 = lea_128_ror32(v56, 23);
+                uint32_t v58 = ((v52 ^ *lea_128_constant32(k_bytes + 72)) + (v54 ^ v55));
+                uint32_t v59 = lea_128_ror32(v58, 5);
+                uint32_t v60 = ((v54 ^ *lea_128_constant32(k_bytes + 76)) + (v43 ^ v55));
+                uint32_t v61 = lea_128_ror32(v60, 3);
+                /* round 5 */
+                uint32_t v62 = *lea_128_constant32(k_bytes + 84);
+                uint32_t v63 = ((v57 ^ *lea_128_constant32(k_bytes + 80)) + (v59 ^ v62));
+                uint32_t v64 = lea_128_ror32(v63, 23);
+                uint32_t v65 = ((v59 ^ *lea_128_constant32(k_bytes + 88)) + (v61 ^ v62));
+                uint32_t v66 = lea_128_ror32(v65, 5);
+                uint32_t v67 = ((v61 ^ *lea_128_constant32(k_bytes + 92)) + (v50 ^ v62));
+                uint32_t v68 = lea_128_ror32(v67, 3);
+                /* round 6 */
+                uint32_t v69 = *lea_128_constant32(k_bytes + 100);
+                uint32_t v70 = ((v64 ^ *lea_128_constant32(k_bytes + 96)) + (v66 ^ v69));
+                uint32_t v71 = lea_128_ror32(v70, 23);
+                uint32_t v72 = ((v66 ^ *lea_128_constant32(k_bytes + 104)) + (v68 ^ v69));
+                uint32_t v73 = lea_128_ror32(v72, 5);
+                uint32_t v74 = ((v68 ^ *lea_128_constant32(k_bytes + 108)) + (v57 ^ v69));
+                uint32_t v75 = lea_128_ror32(v74, 3);
+                /* round 7 */
+                uint32_t v76 = *lea_128_constant32(k_bytes + 116);
+                uint32_t v77 = ((v71 ^ *lea_128_constant32(k_bytes + 112)) + (v73 ^ v76));
+                uint32_t v78 = lea_128_ror32(v77, 23);
+                uint32_t v79 = ((v73 ^ *lea_128_constant32(k_bytes + 120)) + (v75 ^ v76));
+                uint32_t v80 = lea_128_ror32(v79, 5);
+                uint32_t v81 = ((v75 ^ *lea_128_constant32(k_bytes + 124)) + (v64 ^ v76));
+                uint32_t v82 = lea_128_ror32(v81, 3);
+                /* round 8 */
+                uint32_t v83 = *lea_128_constant32(k_bytes + 132);
+                uint32_t v84 = ((v78 ^ *lea_128_constant32(k_bytes + 128)) + (v80 ^ v83));
+                uint32_t v85 = lea_128_ror32(v84, 23);
+                uint32_t v86 = ((v80 ^ *lea_128_constant32(k_bytes + 136)) + (v82 ^ v83));
+                uint32_t v87 = lea_128_ror32(v86, 5);
+                uint32_t v88 = ((v82 ^ *lea_128_constant32(k_bytes + 140)) + (v71 ^ v83));
+                uint32_t v89 = lea_128_ror32(v88, 3);
+                /* round 9 */
+                uint32_t v90 = *lea_128_constant32(k_bytes + 148);
+                uint32_t v91 = ((v85 ^ *lea_128_constant32(k_bytes + 144)) + (v87 ^ v90));
+                uint32_t v92 = lea_128_ror32(v91, 23);
+                uint32_t v93 = ((v87 ^ *lea_128_constant32(k_bytes + 152)) + (v89 ^ v90));
+                uint32_t v94 = lea_128_ror32(v93, 5);
+                uint32_t v95 = ((v89 ^ *lea_128_constant32(k_bytes + 156)) + (v78 ^ v90));
+                uint32_t v96 = lea_128_ror32(v95, 3);
+                /* round 10 */
+                uint32_t v97 = *lea_128_constant32(k_bytes + 164);
+                uint32_t v98 = ((v92 ^ *lea_128_constant32(k_bytes + 160)) + (v94 ^ v97));
+                uint32_t v99 = lea_128_ror32(v98, 23);
+                uint32_t v100 = ((v94 ^ *lea_128_constant32(k_bytes + 168)) + (v96 ^ v97));
+                uint32_t v101 = lea_128_ror32(v100, 5);
+                uint32_t v102 = ((v96 ^ *lea_128_constant32(k_bytes + 172)) + (v85 ^ v97));
+                uint32_t v103 = lea_128_ror32(v102, 3);
+                /* round 11 */
+                uint32_t v104 = *lea_128_constant32(k_bytes + 180);
+                uint32_t v105 = ((v99 ^ *lea_128_constant32(k_bytes + 176)) + (v101 ^ v104));
+                uint32_t v106 = lea_128_ror32(v105, 23);
+                uint32_t v107 = ((v101 ^ *lea_128_constant32(k_bytes + 184)) + (v103 ^ v104));
+                uint32_t v108 = lea_128_ror32(v107, 5);
+                uint32_t v109 = ((v103 ^ *lea_128_constant32(k_bytes + 188)) + (v92 ^ v104));
+                uint32_t v110 = lea_128_ror32(v109, 3);
+                /* round 12 */
+                uint32_t v111 = *lea_128_constant32(k_bytes + 196);
+                uint32_t v112 = ((v106 ^ *lea_128_constant32(k_bytes + 192)) + (v108 ^ v111));
+                uint32_t v113 = lea_128_ror32(v112, 23);
+                uint32_t v114 = ((v108 ^ *lea_128_constant32(k_bytes + 200)) + (v110 ^ v111));
+                uint32_t v115 = lea_128_ror32(v114, 5);
+                uint32_t v116 = ((v110 ^ *lea_128_constant32(k_bytes + 204)) + (v99 ^ v111));
+                uint32_t v117 = lea_128_ror32(v116, 3);
+                /* round 13 */
+                uint32_t v118 = *lea_128_constant32(k_bytes + 212);
+                uint32_t v119 = ((v113 ^ *lea_128_constant32(k_bytes + 208)) + (v115 ^ v118));
+                uint32_t v120 = lea_128_ror32(v119, 23);
+                uint32_t v121 = ((v115 ^ *lea_128_constant32(k_bytes + 216)) + (v117 ^ v118));
+                uint32_t v122 = lea_128_ror32(v121, 5);
+                uint32_t v123 = ((v117 ^ *lea_128_constant32(k_bytes + 220)) + (v106 ^ v118));
+                uint32_t v124 = lea_128_ror32(v123, 3);
+                /* round 14 */
+                uint32_t v125 = *lea_128_constant32(k_bytes + 228);
+                uint32_t v126 = ((v120 ^ *lea_128_constant32(k_bytes + 224)) + (v122 ^ v125));
+                uint32_t v127 = lea_128_ror32(v126, 23);
+                uint32_t v128 = ((v122 ^ *lea_128_constant32(k_bytes + 232)) + (v124 ^ v125));
+                uint32_t v129 = lea_128_ror32(v128, 5);
+                uint32_t v130 = ((v124 ^ *lea_128_constant32(k_bytes + 236)) + (v113 ^ v125));
+                uint32_t v131 = lea_128_ror32(v130, 3);
+                /* round 15 */
+                uint32_t v132 = *lea_128_constant32(k_bytes + 244);
+                uint32_t v133 = ((v127 ^ *lea_128_constant32(k_bytes + 240)) + (v129 ^ v132));
+                uint32_t v134 = lea_128_ror32(v133, 23);
+                uint32_t v135 = ((v129 ^ *lea_128_constant32(k_bytes + 248)) + (v131 ^ v132));
+                uint32_t v136 = lea_128_ror32(v135, 5);
+                uint32_t v137 = ((v131 ^ *lea_128_constant32(k_bytes + 252)) + (v120 ^ v132));
+                uint32_t v138 = lea_128_ror32(v137, 3);
+                /* round 16 */
+                uint32_t v139 = *lea_128_constant32(k_bytes + 260);
+                uint32_t v140 = ((v134 ^ *lea_128_constant32(k_bytes + 256)) + (v136 ^ v139));
+                uint32_t v141 = lea_128_ror32(v140, 23);
+                uint32_t v142 = ((v136 ^ *lea_128_constant32(k_bytes + 264)) + (v138 ^ v139));
+                uint32_t v143 = lea_128_ror32(v142, 5);
+                uint32_t v144 = ((v138 ^ *lea_128_constant32(k_bytes + 268)) + (v127 ^ v139));
+                uint32_t v145 = lea_128_ror32(v144, 3);
+                /* round 17 */
+                uint32_t v146 = *lea_128_constant32(k_bytes + 276);
+                uint32_t v147 = ((v141 ^ *lea_128_constant32(k_bytes + 272)) + (v143 ^ v146));
+                uint32_t v148 = lea_128_ror32(v147, 23);
+                uint32_t v149 = ((v143 ^ *lea_128_constant32(k_bytes + 280)) + (v145 ^ v146));
+                uint32_t v150 = lea_128_ror32(v149, 5);
+                uint32_t v151 = ((v145 ^ *lea_128_constant32(k_bytes + 284)) + (v134 ^ v146));
+                uint32_t v152 = lea_128_ror32(v151, 3);
+                /* round 18 */
+                uint32_t v153 = *lea_128_constant32(k_bytes + 292);
+                uint32_t v154 = ((v148 ^ *lea_128_constant32(k_bytes + 288)) + (v150 ^ v153));
+                uint32_t v155 = lea_128_ror32(v154, 23);
+                uint32_t v156 = ((v150 ^ *lea_128_constant32(k_bytes + 296)) + (v152 ^ v153));
+                uint32_t v157 = lea_128_ror32(v156, 5);
+                uint32_t v158 = ((v152 ^ *lea_128_constant32(k_bytes + 300)) + (v141 ^ v153));
+                uint32_t v159 = lea_128_ror32(v158, 3);
+                /* round 19 */
+                uint32_t v160 = *lea_128_constant32(k_bytes + 308);
+                uint32_t v161 = ((v155 ^ *lea_128_constant32(k_bytes + 304)) + (v157 ^ v160));
+                uint32_t v162 = lea_128_ror32(v161, 23);
+                uint32_t v163 = ((v157 ^ *lea_128_constant32(k_bytes + 312)) + (v159 ^ v160));
+                uint32_t v164 = lea_128_ror32(v163, 5);
+                uint32_t v165 = ((v159 ^ *lea_128_constant32(k_bytes + 316)) + (v148 ^ v160));
+                uint32_t v166 = lea_128_ror32(v165, 3);
+                /* round 20 */
+                uint32_t v167 = *lea_128_constant32(k_bytes + 324);
+                uint32_t v168 = ((v162 ^ *lea_128_constant32(k_bytes + 320)) + (v164 ^ v167));
+                uint32_t v169 = lea_128_ror32(v168, 23);
+                uint32_t v170 = ((v164 ^ *lea_128_constant32(k_bytes + 328)) + (v166 ^ v167));
+                uint32_t v171 = lea_128_ror32(v170, 5);
+                uint32_t v172 = ((v166 ^ *lea_128_constant32(k_bytes + 332)) + (v155 ^ v167));
+                uint32_t v173 = lea_128_ror32(v172, 3);
+                /* round 21 */
+                uint32_t v174 = *lea_128_constant32(k_bytes + 340);
+                uint32_t v175 = ((v169 ^ *lea_128_constant32(k_bytes + 336)) + (v171 ^ v174));
+                uint32_t v176 = lea_128_ror32(v175, 23);
+                uint32_t v177 = ((v171 ^ *lea_128_constant32(k_bytes + 344)) + (v173 ^ v174));
+                uint32_t v178 = lea_128_ror32(v177, 5);
+                uint32_t v179 = ((v173 ^ *lea_128_constant32(k_bytes + 348)) + (v162 ^ v174));
+                uint32_t v180 = lea_128_ror32(v179, 3);
+                /* round 22 */
+                uint32_t v181 = *lea_128_constant32(k_bytes + 356);
+                uint32_t v182 = ((v176 ^ *lea_128_constant32(k_bytes + 352)) + (v178 ^ v181));
+                uint32_t v183 = lea_128_ror32(v182, 23);
+                uint32_t v184 = ((v178 ^ *lea_128_constant32(k_bytes + 360)) + (v180 ^ v181));
+                uint32_t v185 = lea_128_ror32(v184, 5);
+                uint32_t v186 = ((v180 ^ *lea_128_constant32(k_bytes + 364)) + (v169 ^ v181));
+                uint32_t v187 = lea_128_ror32(v186, 3);
+                /* round 23 */
+                uint32_t v188 = *lea_128_constant32(k_bytes + 372);
+                uint32_t v189 = ((v183 ^ *lea_128_constant32(k_bytes + 368)) + (v185 ^ v188));
+                uint32_t v190 = ((v185 ^ *lea_128_constant32(k_bytes + 376)) + (v187 ^ v188));
+                uint32_t v191 = ((v187 ^ *lea_128_constant32(k_bytes + 380)) + (v176 ^ v188));
+                uint32_t v192 = lea_128_load32(v24);
+                uint32_t v193 = lea_128_load32(v24 + 4);
+                uint32_t v194 = lea_128_load32(v24 + 8);
+                uint32_t v195 = lea_128_load32(v24 + 12);
+                lea_128_store32(v23, (v192 ^ lea_128_ror32(v189, 23)));
+                lea_128_store32(v23 + 4, (v193 ^ lea_128_ror32(v190, 5)));
+                lea_128_store32(v23 + 8, (v194 ^ lea_128_ror32(v191, 3)));
+                lea_128_store32(v23 + 12, (v195 ^ v183));
+                size_t v196 = (v26 + 1);
+                uint8_t *v197 = (v23 + 16);
+                const uint8_t *v198 = (v24 + 16);
+                size_t v199 = (v25 - 16);
+                v23 = v197;
+                v24 = v198;
+                v25 = v199;
+                v26 = v196;
+            } while (v25 >= 16);
+            if (v11 < 16) {
+                size_t v200 = 0;
+                do {
+                    uint8_t v201 = tail.bytes[v200];
+                    ((volatile uint8_t *)v9)[v200] = v201;
+                    size_t v202 = (v200 + 1);
+                    v200 = v202;
+                } while (v200 != v11);
+            }
+            v9 = v23;
+            v10 = v24;
+            v11 = v25;
+            v12 = v26;
         }
-        uint32_t v14 = lea_128_load32(counter);
-        uint32_t v15 = lea_128_load32(counter + 4);
-        uint32_t v16 = lea_128_load32(counter + 8);
-        uint32_t v17 = lea_128_load32(counter + 12);
-        uint8_t *v18 = v8;
-        const uint8_t *v19 = v9;
-        size_t v20 = v10;
-        size_t v21 = v5;
-        do {
-            uint8_t v22 = (uint8_t)v21;
-            uint32_t v23 = (uint32_t)((((uint32_t)v17) & UINT32_C(0xffffff)) | ((uint32_t)v22 << 24));
-            /* round 0 */
-            uint32_t v24 = *lea_128_constant32(k_bytes + 4);
-            uint32_t v25 = lea_128_ror32(((v14 ^ *lea_128_constant32(k_bytes)) + (v15 ^ v24)), 23);
-            uint32_t v26 = lea_128_ror32(((v15 ^ *lea_128_constant32(k_bytes + 8)) + (v16 ^ v24)), 5);
-            uint32_t v27 = ((v16 ^ *lea_128_constant32(k_bytes + 12)) + (v23 ^ v24));
-            uint32_t v28 = lea_128_ror32(v27, 3);
-            /* round 1 */
-            uint32_t v29 = *lea_128_constant32(k_bytes + 20);
-            uint32_t v30 = ((v25 ^ *lea_128_constant32(k_bytes + 16)) + (v26 ^ v29));
-            uint32_t v31 = lea_128_ror32(v30, 23);
-            uint32_t v32 = ((v26 ^ *lea_128_constant32(k_bytes + 24)) + (v28 ^ v29));
-            uint32_t v33 = lea_128_ror32(v32, 5);
-            uint32_t v34 = ((v28 ^ *lea_128_constant32(k_bytes + 28)) + (v14 ^ v29));
-            uint32_t v35 = lea_128_ror32(v34, 3);
-            /* round 2 */
-            uint32_t v36 = *lea_128_constant32(k_bytes + 36);
-            uint32_t v37 = ((v31 ^ *lea_128_constant32(k_bytes + 32)) + (v33 ^ v36));
-            uint32_t v38 = lea_128_ror32(v37, 23);
-            uint32_t v39 = ((v33 ^ *lea_128_constant32(k_bytes + 40)) + (v35 ^ v36));
-            uint32_t v40 = lea_128_ror32(v39, 5);
-            uint32_t v41 = ((v35 ^ *lea_128_constant32(k_bytes + 44)) + (v25 ^ v36));
-            uint32_t v42 = lea_128_ror32(v41, 3);
-            /* round 3 */
-            uint32_t v43 = *lea_128_constant32(k_bytes + 52);
-            uint32_t v44 = ((v38 ^ *lea_128_constant32(k_bytes + 48)) + (v40 ^ v43));
-            uint32_t v45 = lea_128_ror32(v44, 23);
-            uint32_t v46 = ((v40 ^ *lea_128_constant32(k_bytes + 56)) + (v42 ^ v43));
-            uint32_t v47 = lea_128_ror32(v46, 5);
-            uint32_t v48 = ((v42 ^ *lea_128_constant32(k_bytes + 60)) + (v31 ^ v43));
-            uint32_t v49 = lea_128_ror32(v48, 3);
-            /* round 4 */
-            uint32_t v50 = *lea_128_constant32(k_bytes + 68);
-            uint32_t v51 = ((v45 ^ *lea_128_constant32(k_bytes + 64)) + (v47 ^ v50));
-            uint32_t v52 = lea_128_ror32(v51, 23);
-            uint32_t v53 = ((v47 ^ *lea_128_constant32(k_bytes + 72)) + (v49 ^ v50));
-            uint32_t v54 = lea_128_ror32(v53, 5);
-            uint32_t v55 = ((v49 ^ *lea_128_constant32(k_bytes + 76)) + (v38 ^ v50));
-            uint32_t v56 = lea_128_ror32(v55, 3);
-            /* round 5 */
-            uint32_t v57 = *lea_128_constant32(k_bytes + 84);
-            uint32_t v58 = ((v52 ^ *lea_128_constant32(k_bytes + 80)) + (v54 ^ v57));
-            uint32_t v59 = lea_128_ror32(v58, 23);
-            uint32_t v60 = ((v54 ^ *lea_128_constant32(k_bytes + 88)) + (v56 ^ v57));
-            uint32_t v61 = lea_128_ror32(v60, 5);
-            uint32_t v62 = ((v56 ^ *lea_128_constant32(k_bytes + 92)) + (v45 ^ v57));
-            uint32_t v63 = lea_128_ror32(v62, 3);
-            /* round 6 */
-            uint32_t v64 = *lea_128_constant32(k_bytes + 100);
-            uint32_t v65 = ((v59 ^ *lea_128_constant32(k_bytes + 96)) + (v61 ^ v64));
-            uint32_t v66 = lea_128_ror32(v65, 23);
-            uint32_t v67 = ((v61 ^ *lea_128_constant32(k_bytes + 104)) + (v63 ^ v64));
-            uint32_t v68 = lea_128_ror32(v67, 5);
-            uint32_t v69 = ((v63 ^ *lea_128_constant32(k_bytes + 108)) + (v52 ^ v64));
-            uint32_t v70 = lea_128_ror32(v69, 3);
-            /* round 7 */
-            uint32_t v71 = *lea_128_constant32(k_bytes + 116);
-            uint32_t v72 = ((v66 ^ *lea_128_constant32(k_bytes + 112)) + (v68 ^ v71));
-            uint32_t v73 = lea_128_ror32(v72, 23);
-            uint32_t v74 = ((v68 ^ *lea_128_constant32(k_bytes + 120)) + (v70 ^ v71));
-            uint32_t v75 = lea_128_ror32(v74, 5);
-            uint32_t v76 = ((v70 ^ *lea_128_constant32(k_bytes + 124)) + (v59 ^ v71));
-            uint32_t v77 = lea_128_ror32(v76, 3);
-            /* round 8 */
-            uint32_t v78 = *lea_128_constant32(k_bytes + 132);
-            uint32_t v79 = ((v73 ^ *lea_128_constant32(k_bytes + 128)) + (v75 ^ v78));
-            uint32_t v80 = lea_128_ror32(v79, 23);
-            uint32_t v81 = ((v75 ^ *lea_128_constant32(k_bytes + 136)) + (v77 ^ v78));
-            uint32_t v82 = lea_128_ror32(v81, 5);
-            uint32_t v83 = ((v77 ^ *lea_128_constant32(k_bytes + 140)) + (v66 ^ v78));
-            uint32_t v84 = lea_128_ror32(v83, 3);
-            /* round 9 */
-            uint32_t v85 = *lea_128_constant32(k_bytes + 148);
-            uint32_t v86 = ((v80 ^ *lea_128_constant32(k_bytes + 144)) + (v82 ^ v85));
-            uint32_t v87 = lea_128_ror32(v86, 23);
-            uint32_t v88 = ((v82 ^ *lea_128_constant32(k_bytes + 152)) + (v84 ^ v85));
-            uint32_t v89 = lea_128_ror32(v88, 5);
-            uint32_t v90 = ((v84 ^ *lea_128_constant32(k_bytes + 156)) + (v73 ^ v85));
-            uint32_t v91 = lea_128_ror32(v90, 3);
-            /* round 10 */
-            uint32_t v92 = *lea_128_constant32(k_bytes + 164);
-            uint32_t v93 = ((v87 ^ *lea_128_constant32(k_bytes + 160)) + (v89 ^ v92));
-            uint32_t v94 = lea_128_ror32(v93, 23);
-            uint32_t v95 = ((v89 ^ *lea_128_constant32(k_bytes + 168)) + (v91 ^ v92));
-            uint32_t v96 = lea_128_ror32(v95, 5);
-            uint32_t v97 = ((v91 ^ *lea_128_constant32(k_bytes + 172)) + (v80 ^ v92));
-            uint32_t v98 = lea_128_ror32(v97, 3);
-            /* round 11 */
-            uint32_t v99 = *lea_128_constant32(k_bytes + 180);
-            uint32_t v100 = ((v94 ^ *lea_128_constant32(k_bytes + 176)) + (v96 ^ v99));
-            uint32_t v101 = lea_128_ror32(v100, 23);
-            uint32_t v102 = ((v96 ^ *lea_128_constant32(k_bytes + 184)) + (v98 ^ v99));
-            uint32_t v103 = lea_128_ror32(v102, 5);
-            uint32_t v104 = ((v98 ^ *lea_128_constant32(k_bytes + 188)) + (v87 ^ v99));
-            uint32_t v105 = lea_128_ror32(v104, 3);
-            /* round 12 */
-            uint32_t v106 = *lea_128_constant32(k_bytes + 196);
-            uint32_t v107 = ((v101 ^ *lea_128_constant32(k_bytes + 192)) + (v103 ^ v106));
-            uint32_t v108 = lea_128_ror32(v107, 23);
-            uint32_t v109 = ((v103 ^ *lea_128_constant32(k_bytes + 200)) + (v105 ^ v106));
-            uint32_t v110 = lea_128_ror32(v109, 5);
-            uint32_t v111 = ((v105 ^ *lea_128_constant32(k_bytes + 204)) + (v94 ^ v106));
-            uint32_t v112 = lea_128_ror32(v111, 3);
-            /* round 13 */
-            uint32_t v113 = *lea_128_constant32(k_bytes + 212);
-            uint32_t v114 = ((v108 ^ *lea_128_constant32(k_bytes + 208)) + (v110 ^ v113));
-            uint32_t v115 = lea_128_ror32(v114, 23);
-            uint32_t v116 = ((v110 ^ *lea_128_constant32(k_bytes + 216)) + (v112 ^ v113));
-            uint32_t v117 = lea_128_ror32(v116, 5);
-            uint32_t v118 = ((v112 ^ *lea_128_constant32(k_bytes + 220)) + (v101 ^ v113));
-            uint32_t v119 = lea_128_ror32(v118, 3);
-            /* round 14 */
-            uint32_t v120 = *lea_128_constant32(k_bytes + 228);
-            uint32_t v121 = ((v115 ^ *lea_128_constant32(k_bytes + 224)) + (v117 ^ v120));
-            uint32_t v122 = lea_128_ror32(v121, 23);
-            uint32_t v123 = ((v117 ^ *lea_128_constant32(k_bytes + 232)) + (v119 ^ v120));
-            uint32_t v124 = lea_128_ror32(v123, 5);
-            uint32_t v125 = ((v119 ^ *lea_128_constant32(k_bytes + 236)) + (v108 ^ v120));
-            uint32_t v126 = lea_128_ror32(v125, 3);
-            /* round 15 */
-            uint32_t v127 = *lea_128_constant32(k_bytes + 244);
-            uint32_t v128 = ((v122 ^ *lea_128_constant32(k_bytes + 240)) + (v124 ^ v127));
-            uint32_t v129 = lea_128_ror32(v128, 23);
-            uint32_t v130 = ((v124 ^ *lea_128_constant32(k_bytes + 248)) + (v126 ^ v127));
-            uint32_t v131 = lea_128_ror32(v130, 5);
-            uint32_t v132 = ((v126 ^ *lea_128_constant32(k_bytes + 252)) + (v115 ^ v127));
-            uint32_t v133 = lea_128_ror32(v132, 3);
-            /* round 16 */
-            uint32_t v134 = *lea_128_constant32(k_bytes + 260);
-            uint32_t v135 = ((v129 ^ *lea_128_constant32(k_bytes + 256)) + (v131 ^ v134));
-            uint32_t v136 = lea_128_ror32(v135, 23);
-            uint32_t v137 = ((v131 ^ *lea_128_constant32(k_bytes + 264)) + (v133 ^ v134));
-            uint32_t v138 = lea_128_ror32(v137, 5);
-            uint32_t v139 = ((v133 ^ *lea_128_constant32(k_bytes + 268)) + (v122 ^ v134));
-            uint32_t v140 = lea_128_ror32(v139, 3);
-            /* round 17 */
-            uint32_t v141 = *lea_128_constant32(k_bytes + 276);
-            uint32_t v142 = ((v136 ^ *lea_128_constant32(k_bytes + 272)) + (v138 ^ v141));
-            uint32_t v143 = lea_128_ror32(v142, 23);
-            uint32_t v144 = ((v138 ^ *lea_128_constant32(k_bytes + 280)) + (v140 ^ v141));
-            uint32_t v145 = lea_128_ror32(v144, 5);
-            uint32_t v146 = ((v140 ^ *lea_128_constant32(k_bytes + 284)) + (v129 ^ v141));
-            uint32_t v147 = lea_128_ror32(v146, 3);
-            /* round 18 */
-            uint32_t v148 = *lea_128_constant32(k_bytes + 292);
-            uint32_t v149 = ((v143 ^ *lea_128_constant32(k_bytes + 288)) + (v145 ^ v148));
-            uint32_t v150 = lea_128_ror32(v149, 23);
-            uint32_t v151 = ((v145 ^ *lea_128_constant32(k_bytes + 296)) + (v147 ^ v148));
-            uint32_t v152 = lea_128_ror32(v151, 5);
-            uint32_t v153 = ((v147 ^ *lea_128_constant32(k_bytes + 300)) + (v136 ^ v148));
-            uint32_t v154 = lea_128_ror32(v153, 3);
-            /* round 19 */
-            uint32_t v155 = *lea_128_constant32(k_bytes + 308);
-            uint32_t v156 = ((v150 ^ *lea_128_constant32(k_bytes + 304)) + (v152 ^ v155));
-            uint32_t v157 = lea_128_ror32(v156, 23);
-            uint32_t v158 = ((v152 ^ *lea_128_constant32(k_bytes + 312)) + (v154 ^ v155));
-            uint32_t v159 = lea_128_ror32(v158, 5);
-            uint32_t v160 = ((v154 ^ *lea_128_constant32(k_bytes + 316)) + (v143 ^ v155));
-            uint32_t v161 = lea_128_ror32(v160, 3);
-            /* round 20 */
-            uint32_t v162 = *lea_128_constant32(k_bytes + 324);
-            uint32_t v163 = ((v157 ^ *lea_128_constant32(k_bytes + 320)) + (v159 ^ v162));
-            uint32_t v164 = lea_128_ror32(v163, 23);
-            uint32_t v165 = ((v159 ^ *lea_128_constant32(k_bytes + 328)) + (v161 ^ v162));
-            uint32_t v166 = lea_128_ror32(v165, 5);
-            uint32_t v167 = ((v161 ^ *lea_128_constant32(k_bytes + 332)) + (v150 ^ v162));
-            uint32_t v168 = lea_128_ror32(v167, 3);
-            /* round 21 */
-            uint32_t v169 = *lea_128_constant32(k_bytes + 340);
-            uint32_t v170 = ((v164 ^ *lea_128_constant32(k_bytes + 336)) + (v166 ^ v169));
-            uint32_t v171 = lea_128_ror32(v170, 23);
-            uint32_t v172 = ((v166 ^ *lea_128_constant32(k_bytes + 344)) + (v168 ^ v169));
-            uint32_t v173 = lea_128_ror32(v172, 5);
-            uint32_t v174 = ((v168 ^ *lea_128_constant32(k_bytes + 348)) + (v157 ^ v169));
-            uint32_t v175 = lea_128_ror32(v174, 3);
-            /* round 22 */
-            uint32_t v176 = *lea_128_constant32(k_bytes + 356);
-            uint32_t v177 = ((v171 ^ *lea_128_constant32(k_bytes + 352)) + (v173 ^ v176));
-            uint32_t v178 = lea_128_ror32(v177, 23);
-            uint32_t v179 = ((v173 ^ *lea_128_constant32(k_bytes + 360)) + (v175 ^ v176));
-            uint32_t v180 = lea_128_ror32(v179, 5);
-            uint32_t v181 = ((v175 ^ *lea_128_constant32(k_bytes + 364)) + (v164 ^ v176));
-            uint32_t v182 = lea_128_ror32(v181, 3);
-            /* round 23 */
-            uint32_t v183 = *lea_128_constant32(k_bytes + 372);
-            uint32_t v184 = ((v178 ^ *lea_128_constant32(k_bytes + 368)) + (v180 ^ v183));
-            uint32_t v185 = ((v180 ^ *lea_128_constant32(k_bytes + 376)) + (v182 ^ v183));
-            uint32_t v186 = ((v182 ^ *lea_128_constant32(k_bytes + 380)) + (v171 ^ v183));
-            uint32_t v187 = lea_128_load32(v19);
-            uint32_t v188 = lea_128_load32(v19 + 4);
-            uint32_t v189 = lea_128_load32(v19 + 8);
-            uint32_t v190 = lea_128_load32(v19 + 12);
-            lea_128_store32(v18, (v187 ^ lea_128_ror32(v184, 23)));
-            lea_128_store32(v18 + 4, (v188 ^ lea_128_ror32(v185, 5)));
-            lea_128_store32(v18 + 8, (v189 ^ lea_128_ror32(v186, 3)));
-            lea_128_store32(v18 + 12, (v190 ^ v178));
-            size_t v191 = (v21 + 1);
-            uint8_t *v192 = (v18 + 16);
-            const uint8_t *v193 = (v19 + 16);
-            size_t v194 = (v20 - 16);
-            v18 = v192;
-            v19 = v193;
-            v20 = v194;
-            v21 = v191;
-        } while (v20 >= 16);
-        if (v7 < 16) {
-            size_t v195 = 0;
+        counter[15] = (uint8_t)v12;
+        if (v12 == 256) {
+            size_t v203 = 15;
             do {
-                uint8_t v196 = block.bytes[v195];
-                ((volatile uint8_t *)v1)[v195] = v196;
-                size_t v197 = (v195 + 1);
-                v195 = v197;
-            } while (v195 != v7);
-        }
-        size_t v198 = ((v3 - v7) + v20);
-        counter[15] = (uint8_t)v21;
-        if (v21 == 256) {
-            size_t v199 = 15;
-            do {
-                size_t v200 = (v199 - 1);
-                uint8_t v201 = counter[v200];
-                uint8_t v202 = (uint8_t)(v201 + 0x1u);
-                counter[v200] = v202;
-                size_t v203 = (size_t)v202;
-                size_t v204 = v200;
-                if (v203 != 0) {
-                    v204 = 0;
+                size_t v204 = (v203 - 1);
+                uint8_t v205 = counter[v204];
+                uint8_t v206 = (uint8_t)(v205 + 0x1u);
+                counter[v204] = v206;
+                size_t v207 = (size_t)v206;
+                size_t v208 = v204;
+                if (v207 != 0) {
+                    v208 = 0;
                 }
-                v199 = v204;
-            } while (v199 != 0);
+                v203 = v208;
+            } while (v203 != 0);
         }
-        v1 = v18;
-        v2 = v19;
-        v3 = v198;
+        v1 = v9;
+        v2 = v10;
+        v3 = v8;
     }
 }
 
@@ -1669,9 +1679,9 @@ uint32_t lea_128_selftest(void)
  */
 #if defined(__GNUC__) && defined(__ELF__)
 #ifdef LEA_128_PLAIN_NAMES
-#define LEA_128_ALIAS(name) __asm__(#name "_4da72b4d") __attribute__((alias(#name)))
+#define LEA_128_ALIAS(name) __asm__(#name "_64862065") __attribute__((alias(#name)))
 #else
-#define LEA_128_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_4da72b4d")))
+#define LEA_128_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_64862065")))
 #endif
 extern __typeof__(lea_128_set_encrypt_key) lea_128_set_encrypt_key_alias LEA_128_ALIAS(lea_128_set_encrypt_key);
 extern __typeof__(lea_128_encrypt) lea_128_encrypt_alias LEA_128_ALIAS(lea_128_encrypt);

@@ -31,9 +31,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHAM_128_128_PLAIN_NAMES to call the plain symbols.
  */
-#define CHAM_128_128_FINGERPRINT 0x6074c100
+#define CHAM_128_128_FINGERPRINT 0x22bf311f
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHAM_128_128_PLAIN_NAMES)
-#define CHAM_128_128_SYMBOL(name) __asm__(#name "_6074c100")
+#define CHAM_128_128_SYMBOL(name) __asm__(#name "_22bf311f")
 #else
 #define CHAM_128_128_SYMBOL(name)
 #endif

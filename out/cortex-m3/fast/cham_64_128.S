@@ -1778,28 +1778,28 @@ cham_64_128_ctr:
     str r4, [sp, #4]
     cmp r2, #16
     blo .Lcham_64_128_ctr_done3
-    ldr r7, [sp, #96]
-    ldr r1, [r7]
-    ldr r3, [r7, #4]
+    ldr r4, [sp, #96]
+    ldr r1, [r4]
+    ldr r3, [r4, #4]
     str r3, [sp, #8]
     /* round 0: state r1; precomputed lr */
     ror r12, r1, #16
     bfi r12, r12, #16, #16
-    ldr r8, [sp]
-    ldrh lr, [r8]
-    ldrh r4, [r8, #2]
-    ldrh r9, [r8, #6]
-    ldrh r10, [r8, #8]
-    ldrh r11, [r8, #14]
+    ldr r7, [sp]
+    ldrh lr, [r7]
+    ldrh r8, [r7, #2]
+    ldrh r9, [r7, #6]
+    ldrh r10, [r7, #8]
+    ldrh r11, [r7, #14]
     eor lr, lr, r12, ror #15
     add r1, r1, lr
     bfi r1, r1, #16, #16
     mov lr, r3
-    /* round 1: state lr r12; precomputed r4 */
+    /* round 1: state lr r12; precomputed r8 */
     bfi lr, lr, #16, #16
-    eor r4, r4, lr, ror #8
+    eor r8, r8, lr, ror #8
     eor r12, r12, #0x1
-    add r12, r12, r4
+    add r12, r12, r8
     bfi r12, r12, #16, #16
     /* round 2: state lr */
     eor lr, lr, #0x2
@@ -1838,12 +1838,12 @@ cham_64_128_ctr:
     and r1, lr, r1, ror #16
     eor r1, r1, r3, ror #16
     bfi r1, r1, #16, #16
-    ldr r7, [sp]
-    ldrh lr, [r7, #4]
-    ldrh r4, [r7, #10]
-    ldrh r8, [r7, #12]
-    ldrh r9, [r7, #16]
-    ldrh r10, [r7, #18]
+    ldr r4, [sp]
+    ldrh lr, [r4, #4]
+    ldrh r7, [r4, #10]
+    ldrh r8, [r4, #12]
+    ldrh r9, [r4, #16]
+    ldrh r10, [r4, #18]
     eor r11, lr, r12, ror #15
     eor lr, lr, r1, ror #15
     ldr r3, [sp, #12]
@@ -1859,14 +1859,14 @@ cham_64_128_ctr:
     eor r1, r1, #0x3
     adds r1, r1, r3
     bfi r1, r1, #16, #16
-    /* round 5: state r11 lr r2; precomputed r4 */
-    eor r3, r11, r4
-    eor r4, r4, lr
+    /* round 5: state r11 lr r2; precomputed r7 */
+    eor r3, r11, r7
+    eor r7, r7, lr
     ldr r2, [sp, #20]
     add r3, r3, r2, ror #15
     bfi r3, r3, #16, #16
-    add r4, r4, r2, ror #15
-    bfi r4, r4, #16, #16
+    add r7, r7, r2, ror #15
+    bfi r7, r7, #16, #16
     /* round 6: state r12 r1 r11 lr; precomputed r8 */
     eor r2, r8, r12, ror #14
     eor r8, r8, r1, ror #14
@@ -1884,27 +1884,27 @@ cham_64_128_ctr:
     eor r1, r1, #0x38000
     add r1, r8, r1, ror #15
     bfi r1, r1, #16, #16
-    /* round 8: state r3 r4 r8; precomputed r9 */
+    /* round 8: state r3 r7 r8; precomputed r9 */
     eor r11, r9, r3, ror #14
-    eor r9, r9, r4, ror #14
+    eor r9, r9, r7, ror #14
     ldr r8, [sp, #28]
     add r11, r11, r8, ror #24
     bfi r11, r11, #16, #16
     add r9, r9, r8, ror #24
     bfi r9, r9, #16, #16
-    /* round 9: state r2 lr r3 r4; precomputed r10 */
+    /* round 9: state r2 lr r3 r7; precomputed r10 */
     eor r8, r2, r10
     eor r10, r10, lr
     eor r3, r3, #0x48000
     add r3, r8, r3, ror #15
-    eor r4, r4, #0x48000
-    add r4, r10, r4, ror #15
+    eor r7, r7, #0x48000
+    add r7, r10, r7, ror #15
     bfi r3, r3, #16, #16
-    bfi r4, r4, #16, #16
-    ldrh r8, [r7, #20]
-    ldrh r10, [r7, #22]
-    ldrh r0, [r7, #24]
-    ldrh r5, [r7, #26]
+    bfi r7, r7, #16, #16
+    ldrh r8, [r4, #20]
+    ldrh r10, [r4, #22]
+    ldrh r0, [r4, #24]
+    ldrh r5, [r4, #26]
     /* round 10: state r12 r1 r2 lr; precomputed r8 */
     eor r6, r8, r12, ror #14
     eor r8, r8, r1, ror #14
@@ -1923,791 +1923,791 @@ cham_64_128_ctr:
     add r1, r10, r1, ror #15
     bfi r12, r12, #16, #16
     bfi r1, r1, #16, #16
-    /* round 12: state r3 r4 r11 r9; precomputed r0 */
+    /* round 12: state r3 r7 r11 r9; precomputed r0 */
     eor r6, r0, r3, ror #14
-    eor r0, r0, r4, ror #14
+    eor r0, r0, r7, ror #14
     eor r11, r11, #0xc000000
     add r6, r6, r11, ror #24
     eor r9, r9, #0xc000000
     add r0, r0, r9, ror #24
     bfi r6, r6, #16, #16
     bfi r0, r0, #16, #16
-    /* round 13: state r2 lr r3 r4; precomputed r5 */
+    /* round 13: state r2 lr r3 r7; precomputed r5 */
     eor r8, r2, r5
     eor r5, r5, lr
     eor r3, r3, #0x68000
     add r3, r8, r3, ror #15
-    eor r4, r4, #0x68000
-    add r4, r5, r4, ror #15
+    eor r7, r7, #0x68000
+    add r5, r5, r7, ror #15
     bfi r3, r3, #16, #16
-    bfi r4, r4, #16, #16
-    ldrh r5, [r7, #28]
-    ldrh r8, [r7, #30]
-    ldrh r9, [r7]
-    ldrh r10, [r7, #2]
-    /* round 14: state r12 r1 r2 lr; precomputed r5 */
-    eor r11, r5, r12, ror #14
-    eor r5, r5, r1, ror #14
+    bfi r5, r5, #16, #16
+    ldrh r7, [r4, #28]
+    ldrh r8, [r4, #30]
+    ldrh r9, [r4]
+    ldrh r10, [r4, #2]
+    /* round 14: state r12 r1 r2 lr; precomputed r7 */
+    eor r11, r7, r12, ror #14
+    eor r7, r7, r1, ror #14
     eor r2, r2, #0xe000000
     add r2, r11, r2, ror #24
     eor lr, lr, #0xe000000
-    add lr, r5, lr, ror #24
+    add lr, r7, lr, ror #24
     bfi r2, r2, #16, #16
     bfi lr, lr, #16, #16
     /* round 15: state r6 r0 r12 r1; precomputed r8 */
-    eor r5, r6, r8
+    eor r7, r6, r8
     eor r8, r8, r0
     eor r12, r12, #0x78000
-    add r12, r5, r12, ror #15
+    add r12, r7, r12, ror #15
     eor r1, r1, #0x78000
     add r1, r8, r1, ror #15
     bfi r12, r12, #16, #16
     bfi r1, r1, #16, #16
-    /* round 16: state r3 r4 r6 r0; precomputed r9 */
-    eor r5, r9, r3, ror #14
-    eor r9, r9, r4, ror #14
+    /* round 16: state r3 r5 r6 r0; precomputed r9 */
+    eor r7, r9, r3, ror #14
+    eor r9, r9, r5, ror #14
     eor r6, r6, #0x10000000
-    add r5, r5, r6, ror #24
+    add r6, r7, r6, ror #24
     eor r0, r0, #0x10000000
     add r0, r9, r0, ror #24
-    bfi r5, r5, #16, #16
+    bfi r6, r6, #16, #16
     bfi r0, r0, #16, #16
-    /* round 17: state r2 lr r3 r4; precomputed r10 */
-    eor r6, r2, r10
+    /* round 17: state r2 lr r3 r5; precomputed r10 */
+    eor r7, r2, r10
     eor r10, r10, lr
     eor r3, r3, #0x88000
-    add r3, r6, r3, ror #15
-    eor r4, r4, #0x88000
-    add r4, r10, r4, ror #15
+    add r3, r7, r3, ror #15
+    eor r5, r5, #0x88000
+    add r5, r10, r5, ror #15
     bfi r3, r3, #16, #16
-    bfi r4, r4, #16, #16
-    ldrh r6, [r7, #4]
-    ldrh r8, [r7, #6]
-    ldrh r9, [r7, #8]
-    ldrh r10, [r7, #10]
-    /* round 18: state r12 r1 r2 lr; precomputed r6 */
-    eor r11, r6, r12, ror #14
-    eor r6, r6, r1, ror #14
+    bfi r5, r5, #16, #16
+    ldrh r7, [r4, #4]
+    ldrh r8, [r4, #6]
+    ldrh r9, [r4, #8]
+    ldrh r10, [r4, #10]
+    /* round 18: state r12 r1 r2 lr; precomputed r7 */
+    eor r11, r7, r12, ror #14
+    eor r7, r7, r1, ror #14
     eor r2, r2, #0x12000000
     add r2, r11, r2, ror #24
     eor lr, lr, #0x12000000
-    add lr, r6, lr, ror #24
+    add lr, r7, lr, ror #24
     bfi r2, r2, #16, #16
     bfi lr, lr, #16, #16
-    /* round 19: state r5 r0 r12 r1; precomputed r8 */
-    eor r6, r5, r8
+    /* round 19: state r6 r0 r12 r1; precomputed r8 */
+    eor r7, r6, r8
     eor r8, r8, r0
     eor r12, r12, #0x98000
-    add r12, r6, r12, ror #15
+    add r12, r7, r12, ror #15
     eor r1, r1, #0x98000
     add r1, r8, r1, ror #15
     bfi r12, r12, #16, #16
     bfi r1, r1, #16, #16
-    /* round 20: state r3 r4 r5 r0; precomputed r9 */
-    eor r6, r9, r3, ror #14
-    eor r9, r9, r4, ror #14
-    eor r5, r5, #0x14000000
-    add r5, r6, r5, ror #24
+    /* round 20: state r3 r5 r6 r0; precomputed r9 */
+    eor r7, r9, r3, ror #14
+    eor r9, r9, r5, ror #14
+    eor r6, r6, #0x14000000
+    add r6, r7, r6, ror #24
     eor r0, r0, #0x14000000
     add r0, r9, r0, ror #24
-    bfi r5, r5, #16, #16
+    bfi r6, r6, #16, #16
     bfi r0, r0, #16, #16
-    /* round 21: state r2 lr r3 r4; precomputed r10 */
-    eor r6, r2, r10
+    /* round 21: state r2 lr r3 r5; precomputed r10 */
+    eor r7, r2, r10
     eor r10, r10, lr
     eor r3, r3, #0xa8000
-    add r3, r6, r3, ror #15
-    eor r4, r4, #0xa8000
-    add r4, r10, r4, ror #15
+    add r3, r7, r3, ror #15
+    eor r5, r5, #0xa8000
+    add r5, r10, r5, ror #15
     bfi r3, r3, #16, #16
-    bfi r4, r4, #16, #16
-    ldrh r6, [r7, #12]
-    ldrh r8, [r7, #14]
-    ldrh r9, [r7, #16]
-    ldrh r10, [r7, #18]
-    /* round 22: state r12 r1 r2 lr; precomputed r6 */
-    eor r11, r6, r12, ror #14
-    eor r6, r6, r1, ror #14
+    bfi r5, r5, #16, #16
+    ldrh r7, [r4, #12]
+    ldrh r8, [r4, #14]
+    ldrh r9, [r4, #16]
+    ldrh r10, [r4, #18]
+    /* round 22: state r12 r1 r2 lr; precomputed r7 */
+    eor r11, r7, r12, ror #14
+    eor r7, r7, r1, ror #14
     eor r2, r2, #0x16000000
     add r2, r11, r2, ror #24
     eor lr, lr, #0x16000000
-    add lr, r6, lr, ror #24
+    add lr, r7, lr, ror #24
     bfi r2, r2, #16, #16
     bfi lr, lr, #16, #16
-    /* round 23: state r5 r0 r12 r1; precomputed r8 */
-    eor r6, r5, r8
+    /* round 23: state r6 r0 r12 r1; precomputed r8 */
+    eor r7, r6, r8
     eor r8, r8, r0
     eor r12, r12, #0xb8000
-    add r12, r6, r12, ror #15
+    add r12, r7, r12, ror #15
     eor r1, r1, #0xb8000
     add r1, r8, r1, ror #15
     bfi r12, r12, #16, #16
     bfi r1, r1, #16, #16
-    /* round 24: state r3 r4 r5 r0; precomputed r9 */
-    eor r6, r9, r3, ror #14
-    eor r9, r9, r4, ror #14
-    eor r5, r5, #0x18000000
-    add r5, r6, r5, ror #24
+    /* round 24: state r3 r5 r6 r0; precomputed r9 */
+    eor r7, r9, r3, ror #14
+    eor r9, r9, r5, ror #14
+    eor r6, r6, #0x18000000
+    add r6, r7, r6, ror #24
     eor r0, r0, #0x18000000
     add r0, r9, r0, ror #24
-    bfi r5, r5, #16, #16
+    bfi r6, r6, #16, #16
     bfi r0, r0, #16, #16
-    /* round 25: state r2 lr r3 r4; precomputed r10 */
-    eor r6, r2, r10
+    /* round 25: state r2 lr r3 r5; precomputed r10 */
+    eor r7, r2, r10
     eor r10, r10, lr
     eor r3, r3, #0xc8000
-    add r3, r6, r3, ror #15
-    eor r4, r4, #0xc8000
-    add r4, r10, r4, ror #15
+    add r3, r7, r3, ror #15
+    eor r5, r5, #0xc8000
+    add r5, r10, r5, ror #15
     bfi r3, r3, #16, #16
-    bfi r4, r4, #16, #16
-    ldrh r6, [r7, #20]
-    ldrh r8, [r7, #22]
-    ldrh r9, [r7, #24]
-    ldrh r10, [r7, #26]
-    /* round 26: state r12 r1 r2 lr; precomputed r6 */
-    eor r11, r6, r12, ror #14
-    eor r6, r6, r1, ror #14
+    bfi r5, r5, #16, #16
+    ldrh r7, [r4, #20]
+    ldrh r8, [r4, #22]
+    ldrh r9, [r4, #24]
+    ldrh r10, [r4, #26]
+    /* round 26: state r12 r1 r2 lr; precomputed r7 */
+    eor r11, r7, r12, ror #14
+    eor r7, r7, r1, ror #14
     eor r2, r2, #0x1a000000
     add r2, r11, r2, ror #24
     eor lr, lr, #0x1a000000
-    add lr, r6, lr, ror #24
+    add lr, r7, lr, ror #24
     bfi r2, r2, #16, #16
     bfi lr, lr, #16, #16
-    /* round 27: state r5 r0 r12 r1; precomputed r8 */
-    eor r6, r5, r8
+    /* round 27: state r6 r0 r12 r1; precomputed r8 */
+    eor r7, r6, r8
     eor r8, r8, r0
     eor r12, r12, #0xd8000
-    add r12, r6, r12, ror #15
+    add r12, r7, r12, ror #15
     eor r1, r1, #0xd8000
     add r1, r8, r1, ror #15
     bfi r12, r12, #16, #16
     bfi r1, r1, #16, #16
-    /* round 28: state r3 r4 r5 r0; precomputed r9 */
-    eor r6, r9, r3, ror #14
-    eor r9, r9, r4, ror #14
-    eor r5, r5, #0x1c000000
-    add r5, r6, r5, ror #24
+    /* round 28: state r3 r5 r6 r0; precomputed r9 */
+    eor r7, r9, r3, ror #14
+    eor r9, r9, r5, ror #14
+    eor r6, r6, #0x1c000000
+    add r6, r7, r6, ror #24
     eor r0, r0, #0x1c000000
     add r0, r9, r0, ror #24
-    bfi r5, r5, #16, #16
+    bfi r6, r6, #16, #16
     bfi r0, r0, #16, #16
-    /* round 29: state r2 lr r3 r4; precomputed r10 */
-    eor r6, r2, r10
+    /* round 29: state r2 lr r3 r5; precomputed r10 */
+    eor r7, r2, r10
     eor r10, r10, lr
     eor r3, r3, #0xe8000
-    add r3, r6, r3, ror #15
-    eor r4, r4, #0xe8000
-    add r4, r10, r4, ror #15
+    add r3, r7, r3, ror #15
+    eor r5, r5, #0xe8000
+    add r5, r10, r5, ror #15
     bfi r3, r3, #16, #16
-    bfi r4, r4, #16, #16
-    ldrh r6, [r7, #28]
-    ldrh r8, [r7, #30]
-    ldrh r9, [r7]
-    ldrh r10, [r7, #2]
-    /* round 30: state r12 r1 r2 lr; precomputed r6 */
-    eor r11, r6, r12, ror #14
-    eor r6, r6, r1, ror #14
+    bfi r5, r5, #16, #16
+    ldrh r7, [r4, #28]
+    ldrh r8, [r4, #30]
+    ldrh r9, [r4]
+    ldrh r10, [r4, #2]
+    /* round 30: state r12 r1 r2 lr; precomputed r7 */
+    eor r11, r7, r12, ror #14
+    eor r7, r7, r1, ror #14
     eor r2, r2, #0x1e000000
     add r2, r11, r2, ror #24
     eor lr, lr, #0x1e000000
-    add lr, r6, lr, ror #24
+    add lr, r7, lr, ror #24
     bfi r2, r2, #16, #16
     bfi lr, lr, #16, #16
-    /* round 31: state r5 r0 r12 r1; precomputed r8 */
-    eor r6, r5, r8
+    /* round 31: state r6 r0 r12 r1; precomputed r8 */
+    eor r7, r6, r8
     eor r8, r8, r0
     eor r12, r12, #0xf8000
-    add r12, r6, r12, ror #15
+    add r12, r7, r12, ror #15
     eor r1, r1, #0xf8000
     add r1, r8, r1, ror #15
     bfi r12, r12, #16, #16
     bfi r1, r1, #16, #16
-    /* round 32: state r3 r4 r5 r0; precomputed r9 */
-    eor r6, r9, r3, ror #14
-    eor r9, r9, r4, ror #14
-    eor r5, r5, #0x20000000
-    add r5, r6, r5, ror #24
+    /* round 32: state r3 r5 r6 r0; precomputed r9 */
+    eor r7, r9, r3, ror #14
+    eor r9, r9, r5, ror #14
+    eor r6, r6, #0x20000000
+    add r6, r7, r6, ror #24
     eor r0, r0, #0x20000000
     add r0, r9, r0, ror #24
-    bfi r5, r5, #16, #16
+    bfi r6, r6, #16, #16
     bfi r0, r0, #16, #16
-    /* round 33: state r2 lr r3 r4; precomputed r10 */
-    eor r6, r2, r10
+    /* round 33: state r2 lr r3 r5; precomputed r10 */
+    eor r7, r2, r10
     eor r10, r10, lr
     eor r3, r3, #0x108000
-    add r3, r6, r3, ror #15
-    eor r4, r4, #0x108000
-    add r4, r10, r4, ror #15
+    add r3, r7, r3, ror #15
+    eor r5, r5, #0x108000
+    add r5, r10, r5, ror #15
     bfi r3, r3, #16, #16
-    bfi r4, r4, #16, #16
-    ldrh r6, [r7, #4]
-    ldrh r8, [r7, #6]
-    ldrh r9, [r7, #8]
-    ldrh r10, [r7, #10]
-    /* round 34: state r12 r1 r2 lr; precomputed r6 */
-    eor r11, r6, r12, ror #14
-    eor r6, r6, r1, ror #14
+    bfi r5, r5, #16, #16
+    ldrh r7, [r4, #4]
+    ldrh r8, [r4, #6]
+    ldrh r9, [r4, #8]
+    ldrh r10, [r4, #10]
+    /* round 34: state r12 r1 r2 lr; precomputed r7 */
+    eor r11, r7, r12, ror #14
+    eor r7, r7, r1, ror #14
     eor r2, r2, #0x22000000
     add r2, r11, r2, ror #24
     eor lr, lr, #0x22000000
-    add lr, r6, lr, ror #24
+    add lr, r7, lr, ror #24
     bfi r2, r2, #16, #16
     bfi lr, lr, #16, #16
-    /* round 35: state r5 r0 r12 r1; precomputed r8 */
-    eor r6, r5, r8
+    /* round 35: state r6 r0 r12 r1; precomputed r8 */
+    eor r7, r6, r8
     eor r8, r8, r0
     eor r12, r12, #0x118000
-    add r12, r6, r12, ror #15
+    add r12, r7, r12, ror #15
     eor r1, r1, #0x118000
     add r1, r8, r1, ror #15
     bfi r12, r12, #16, #16
     bfi r1, r1, #16, #16
-    /* round 36: state r3 r4 r5 r0; precomputed r9 */
-    eor r6, r9, r3, ror #14
-    eor r9, r9, r4, ror #14
-    eor r5, r5, #0x24000000
-    add r5, r6, r5, ror #24
+    /* round 36: state r3 r5 r6 r0; precomputed r9 */
+    eor r7, r9, r3, ror #14
+    eor r9, r9, r5, ror #14
+    eor r6, r6, #0x24000000
+    add r6, r7, r6, ror #24
     eor r0, r0, #0x24000000
     add r0, r9, r0, ror #24
-    bfi r5, r5, #16, #16
+    bfi r6, r6, #16, #16
     bfi r0, r0, #16, #16
-    /* round 37: state r2 lr r3 r4; precomputed r10 */
-    eor r6, r2, r10
+    /* round 37: state r2 lr r3 r5; precomputed r10 */
+    eor r7, r2, r10
     eor r10, r10, lr
     eor r3, r3, #0x128000
-    add r3, r6, r3, ror #15
-    eor r4, r4, #0x128000
-    add r4, r10, r4, ror #15
+    add r3, r7, r3, ror #15
+    eor r5, r5, #0x128000
+    add r5, r10, r5, ror #15
     bfi r3, r3, #16, #16
-    bfi r4, r4, #16, #16
-    ldrh r6, [r7, #12]
-    ldrh r8, [r7, #14]
-    ldrh r9, [r7, #16]
-    ldrh r10, [r7, #18]
-    /* round 38: state r12 r1 r2 lr; precomputed r6 */
-    eor r11, r6, r12, ror #14
-    eor r6, r6, r1, ror #14
+    bfi r5, r5, #16, #16
+    ldrh r7, [r4, #12]
+    ldrh r8, [r4, #14]
+    ldrh r9, [r4, #16]
+    ldrh r10, [r4, #18]
+    /* round 38: state r12 r1 r2 lr; precomputed r7 */
+    eor r11, r7, r12, ror #14
+    eor r7, r7, r1, ror #14
     eor r2, r2, #0x26000000
     add r2, r11, r2, ror #24
     eor lr, lr, #0x26000000
-    add lr, r6, lr, ror #24
+    add lr, r7, lr, ror #24
     bfi r2, r2, #16, #16
     bfi lr, lr, #16, #16
-    /* round 39: state r5 r0 r12 r1; precomputed r8 */
-    eor r6, r5, r8
+    /* round 39: state r6 r0 r12 r1; precomputed r8 */
+    eor r7, r6, r8
     eor r8, r8, r0
     eor r12, r12, #0x138000
-    add r12, r6, r12, ror #15
+    add r12, r7, r12, ror #15
     eor r1, r1, #0x138000
     add r1, r8, r1, ror #15
     bfi r12, r12, #16, #16
     bfi r1, r1, #16, #16
-    /* round 40: state r3 r4 r5 r0; precomputed r9 */
-    eor r6, r9, r3, ror #14
-    eor r9, r9, r4, ror #14
-    eor r5, r5, #0x28000000
-    add r5, r6, r5, ror #24
+    /* round 40: state r3 r5 r6 r0; precomputed r9 */
+    eor r7, r9, r3, ror #14
+    eor r9, r9, r5, ror #14
+    eor r6, r6, #0x28000000
+    add r6, r7, r6, ror #24
     eor r0, r0, #0x28000000
     add r0, r9, r0, ror #24
-    bfi r5, r5, #16, #16
+    bfi r6, r6, #16, #16
     bfi r0, r0, #16, #16
-    /* round 41: state r2 lr r3 r4; precomputed r10 */
-    eor r6, r2, r10
+    /* round 41: state r2 lr r3 r5; precomputed r10 */
+    eor r7, r2, r10
     eor r10, r10, lr
     eor r3, r3, #0x148000
-    add r3, r6, r3, ror #15
-    eor r4, r4, #0x148000
-    add r4, r10, r4, ror #15
+    add r3, r7, r3, ror #15
+    eor r5, r5, #0x148000
+    add r5, r10, r5, ror #15
     bfi r3, r3, #16, #16
-    bfi r4, r4, #16, #16
-    ldrh r6, [r7, #20]
-    ldrh r8, [r7, #22]
-    ldrh r9, [r7, #24]
-    ldrh r10, [r7, #26]
-    /* round 42: state r12 r1 r2 lr; precomputed r6 */
-    eor r11, r6, r12, ror #14
-    eor r6, r6, r1, ror #14
+    bfi r5, r5, #16, #16
+    ldrh r7, [r4, #20]
+    ldrh r8, [r4, #22]
+    ldrh r9, [r4, #24]
+    ldrh r10, [r4, #26]
+    /* round 42: state r12 r1 r2 lr; precomputed r7 */
+    eor r11, r7, r12, ror #14
+    eor r7, r7, r1, ror #14
     eor r2, r2, #0x2a000000
     add r2, r11, r2, ror #24
     eor lr, lr, #0x2a000000
-    add lr, r6, lr, ror #24
+    add lr, r7, lr, ror #24
     bfi r2, r2, #16, #16
     bfi lr, lr, #16, #16
-    /* round 43: state r5 r0 r12 r1; precomputed r8 */
-    eor r6, r5, r8
+    /* round 43: state r6 r0 r12 r1; precomputed r8 */
+    eor r7, r6, r8
     eor r8, r8, r0
     eor r12, r12, #0x158000
-    add r12, r6, r12, ror #15
+    add r12, r7, r12, ror #15
     eor r1, r1, #0x158000
     add r1, r8, r1, ror #15
     bfi r12, r12, #16, #16
     bfi r1, r1, #16, #16
-    /* round 44: state r3 r4 r5 r0; precomputed r9 */
-    eor r6, r9, r3, ror #14
-    eor r9, r9, r4, ror #14
-    eor r5, r5, #0x2c000000
-    add r5, r6, r5, ror #24
+    /* round 44: state r3 r5 r6 r0; precomputed r9 */
+    eor r7, r9, r3, ror #14
+    eor r9, r9, r5, ror #14
+    eor r6, r6, #0x2c000000
+    add r6, r7, r6, ror #24
     eor r0, r0, #0x2c000000
     add r0, r9, r0, ror #24
-    bfi r5, r5, #16, #16
+    bfi r6, r6, #16, #16
     bfi r0, r0, #16, #16
-    /* round 45: state r2 lr r3 r4; precomputed r10 */
-    eor r6, r2, r10
+    /* round 45: state r2 lr r3 r5; precomputed r10 */
+    eor r7, r2, r10
     eor r10, r10, lr
     eor r3, r3, #0x168000
-    add r3, r6, r3, ror #15
-    eor r4, r4, #0x168000
-    add r4, r10, r4, ror #15
+    add r3, r7, r3, ror #15
+    eor r5, r5, #0x168000
+    add r5, r10, r5, ror #15
     bfi r3, r3, #16, #16
-    bfi r4, r4, #16, #16
-    ldrh r6, [r7, #28]
-    ldrh r8, [r7, #30]
-    ldrh r9, [r7]
-    ldrh r10, [r7, #2]
-    /* round 46: state r12 r1 r2 lr; precomputed r6 */
-    eor r11, r6, r12, ror #14
-    eor r6, r6, r1, ror #14
+    bfi r5, r5, #16, #16
+    ldrh r7, [r4, #28]
+    ldrh r8, [r4, #30]
+    ldrh r9, [r4]
+    ldrh r10, [r4, #2]
+    /* round 46: state r12 r1 r2 lr; precomputed r7 */
+    eor r11, r7, r12, ror #14
+    eor r7, r7, r1, ror #14
     eor r2, r2, #0x2e000000
     add r2, r11, r2, ror #24
     eor lr, lr, #0x2e000000
-    add lr, r6, lr, ror #24
+    add lr, r7, lr, ror #24
     bfi r2, r2, #16, #16
     bfi lr, lr, #16, #16
-    /* round 47: state r5 r0 r12 r1; precomputed r8 */
-    eor r6, r5, r8
+    /* round 47: state r6 r0 r12 r1; precomputed r8 */
+    eor r7, r6, r8
     eor r8, r8, r0
     eor r12, r12, #0x178000
-    add r12, r6, r12, ror #15
+    add r12, r7, r12, ror #15
     eor r1, r1, #0x178000
     add r1, r8, r1, ror #15
     bfi r12, r12, #16, #16
     bfi r1, r1, #16, #16
-    /* round 48: state r3 r4 r5 r0; precomputed r9 */
-    eor r6, r9, r3, ror #14
-    eor r9, r9, r4, ror #14
-    eor r5, r5, #0x30000000
-    add r5, r6, r5, ror #24
+    /* round 48: state r3 r5 r6 r0; precomputed r9 */
+    eor r7, r9, r3, ror #14
+    eor r9, r9, r5, ror #14
+    eor r6, r6, #0x30000000
+    add r6, r7, r6, ror #24
     eor r0, r0, #0x30000000
     add r0, r9, r0, ror #24
-    bfi r5, r5, #16, #16
+    bfi r6, r6, #16, #16
     bfi r0, r0, #16, #16
-    /* round 49: state r2 lr r3 r4; precomputed r10 */
-    eor r6, r2, r10
+    /* round 49: state r2 lr r3 r5; precomputed r10 */
+    eor r7, r2, r10
     eor r10, r10, lr
     eor r3, r3, #0x188000
-    add r3, r6, r3, ror #15
-    eor r4, r4, #0x188000
-    add r4, r10, r4, ror #15
+    add r3, r7, r3, ror #15
+    eor r5, r5, #0x188000
+    add r5, r10, r5, ror #15
     bfi r3, r3, #16, #16
-    bfi r4, r4, #16, #16
-    ldrh r6, [r7, #4]
-    ldrh r8, [r7, #6]
-    ldrh r9, [r7, #8]
-    ldrh r10, [r7, #10]
-    /* round 50: state r12 r1 r2 lr; precomputed r6 */
-    eor r11, r6, r12, ror #14
-    eor r6, r6, r1, ror #14
+    bfi r5, r5, #16, #16
+    ldrh r7, [r4, #4]
+    ldrh r8, [r4, #6]
+    ldrh r9, [r4, #8]
+    ldrh r10, [r4, #10]
+    /* round 50: state r12 r1 r2 lr; precomputed r7 */
+    eor r11, r7, r12, ror #14
+    eor r7, r7, r1, ror #14
     eor r2, r2, #0x32000000
     add r2, r11, r2, ror #24
     eor lr, lr, #0x32000000
-    add lr, r6, lr, ror #24
+    add lr, r7, lr, ror #24
     bfi r2, r2, #16, #16
     bfi lr, lr, #16, #16
-    /* round 51: state r5 r0 r12 r1; precomputed r8 */
-    eor r6, r5, r8
+    /* round 51: state r6 r0 r12 r1; precomputed r8 */
+    eor r7, r6, r8
     eor r8, r8, r0
     eor r12, r12, #0x198000
-    add r12, r6, r12, ror #15
+    add r12, r7, r12, ror #15
     eor r1, r1, #0x198000
     add r1, r8, r1, ror #15
     bfi r12, r12, #16, #16
     bfi r1, r1, #16, #16
-    /* round 52: state r3 r4 r5 r0; precomputed r9 */
-    eor r6, r9, r3, ror #14
-    eor r9, r9, r4, ror #14
-    eor r5, r5, #0x34000000
-    add r5, r6, r5, ror #24
+    /* round 52: state r3 r5 r6 r0; precomputed r9 */
+    eor r7, r9, r3, ror #14
+    eor r9, r9, r5, ror #14
+    eor r6, r6, #0x34000000
+    add r6, r7, r6, ror #24
     eor r0, r0, #0x34000000
     add r0, r9, r0, ror #24
-    bfi r5, r5, #16, #16
+    bfi r6, r6, #16, #16
     bfi r0, r0, #16, #16
-    /* round 53: state r2 lr r3 r4; precomputed r10 */
-    eor r6, r2, r10
+    /* round 53: state r2 lr r3 r5; precomputed r10 */
+    eor r7, r2, r10
     eor r10, r10, lr
     eor r3, r3, #0x1a8000
-    add r3, r6, r3, ror #15
-    eor r4, r4, #0x1a8000
-    add r4, r10, r4, ror #15
+    add r3, r7, r3, ror #15
+    eor r5, r5, #0x1a8000
+    add r5, r10, r5, ror #15
     bfi r3, r3, #16, #16
-    bfi r4, r4, #16, #16
-    ldrh r6, [r7, #12]
-    ldrh r8, [r7, #14]
-    ldrh r9, [r7, #16]
-    ldrh r10, [r7, #18]
-    /* round 54: state r12 r1 r2 lr; precomputed r6 */
-    eor r11, r6, r12, ror #14
-    eor r6, r6, r1, ror #14
+    bfi r5, r5, #16, #16
+    ldrh r7, [r4, #12]
+    ldrh r8, [r4, #14]
+    ldrh r9, [r4, #16]
+    ldrh r10, [r4, #18]
+    /* round 54: state r12 r1 r2 lr; precomputed r7 */
+    eor r11, r7, r12, ror #14
+    eor r7, r7, r1, ror #14
     eor r2, r2, #0x36000000
     add r2, r11, r2, ror #24
     eor lr, lr, #0x36000000
-    add lr, r6, lr, ror #24
+    add lr, r7, lr, ror #24
     bfi r2, r2, #16, #16
     bfi lr, lr, #16, #16
-    /* round 55: state r5 r0 r12 r1; precomputed r8 */
-    eor r6, r5, r8
+    /* round 55: state r6 r0 r12 r1; precomputed r8 */
+    eor r7, r6, r8
     eor r8, r8, r0
     eor r12, r12, #0x1b8000
-    add r12, r6, r12, ror #15
+    add r12, r7, r12, ror #15
     eor r1, r1, #0x1b8000
     add r1, r8, r1, ror #15
     bfi r12, r12, #16, #16
     bfi r1, r1, #16, #16
-    /* round 56: state r3 r4 r5 r0; precomputed r9 */
-    eor r6, r9, r3, ror #14
-    eor r9, r9, r4, ror #14
-    eor r5, r5, #0x38000000
-    add r5, r6, r5, ror #24
+    /* round 56: state r3 r5 r6 r0; precomputed r9 */
+    eor r7, r9, r3, ror #14
+    eor r9, r9, r5, ror #14
+    eor r6, r6, #0x38000000
+    add r6, r7, r6, ror #24
     eor r0, r0, #0x38000000
     add r0, r9, r0, ror #24
-    bfi r5, r5, #16, #16
+    bfi r6, r6, #16, #16
     bfi r0, r0, #16, #16
-    /* round 57: state r2 lr r3 r4; precomputed r10 */
-    eor r6, r2, r10
+    /* round 57: state r2 lr r3 r5; precomputed r10 */
+    eor r7, r2, r10
     eor r10, r10, lr
     eor r3, r3, #0x1c8000
-    add r3, r6, r3, ror #15
-    eor r4, r4, #0x1c8000
-    add r4, r10, r4, ror #15
+    add r3, r7, r3, ror #15
+    eor r5, r5, #0x1c8000
+    add r5, r10, r5, ror #15
     bfi r3, r3, #16, #16
-    bfi r4, r4, #16, #16
-    ldrh r6, [r7, #20]
-    ldrh r8, [r7, #22]
-    ldrh r9, [r7, #24]
-    ldrh r10, [r7, #26]
-    /* round 58: state r12 r1 r2 lr; precomputed r6 */
-    eor r11, r6, r12, ror #14
-    eor r6, r6, r1, ror #14
+    bfi r5, r5, #16, #16
+    ldrh r7, [r4, #20]
+    ldrh r8, [r4, #22]
+    ldrh r9, [r4, #24]
+    ldrh r10, [r4, #26]
+    /* round 58: state r12 r1 r2 lr; precomputed r7 */
+    eor r11, r7, r12, ror #14
+    eor r7, r7, r1, ror #14
     eor r2, r2, #0x3a000000
     add r2, r11, r2, ror #24
     eor lr, lr, #0x3a000000
-    add lr, r6, lr, ror #24
+    add lr, r7, lr, ror #24
     bfi r2, r2, #16, #16
     bfi lr, lr, #16, #16
-    /* round 59: state r5 r0 r12 r1; precomputed r8 */
-    eor r6, r5, r8
+    /* round 59: state r6 r0 r12 r1; precomputed r8 */
+    eor r7, r6, r8
     eor r8, r8, r0
     eor r12, r12, #0x1d8000
-    add r12, r6, r12, ror #15
+    add r12, r7, r12, ror #15
     eor r1, r1, #0x1d8000
     add r1, r8, r1, ror #15
     bfi r12, r12, #16, #16
     bfi r1, r1, #16, #16
-    /* round 60: state r3 r4 r5 r0; precomputed r9 */
-    eor r6, r9, r3, ror #14
-    eor r9, r9, r4, ror #14
-    eor r5, r5, #0x3c000000
-    add r5, r6, r5, ror #24
+    /* round 60: state r3 r5 r6 r0; precomputed r9 */
+    eor r7, r9, r3, ror #14
+    eor r9, r9, r5, ror #14
+    eor r6, r6, #0x3c000000
+    add r6, r7, r6, ror #24
     eor r0, r0, #0x3c000000
     add r0, r9, r0, ror #24
-    bfi r5, r5, #16, #16
+    bfi r6, r6, #16, #16
     bfi r0, r0, #16, #16
-    /* round 61: state r2 lr r3 r4; precomputed r10 */
-    eor r6, r2, r10
+    /* round 61: state r2 lr r3 r5; precomputed r10 */
+    eor r7, r2, r10
     eor r10, r10, lr
     eor r3, r3, #0x1e8000
-    add r3, r6, r3, ror #15
-    eor r4, r4, #0x1e8000
-    add r4, r10, r4, ror #15
+    add r3, r7, r3, ror #15
+    eor r5, r5, #0x1e8000
+    add r5, r10, r5, ror #15
     bfi r3, r3, #16, #16
-    bfi r4, r4, #16, #16
-    ldrh r6, [r7, #28]
-    ldrh r8, [r7, #30]
-    ldrh r9, [r7]
-    ldrh r10, [r7, #2]
-    /* round 62: state r12 r1 r2 lr; precomputed r6 */
-    eor r11, r6, r12, ror #14
-    eor r6, r6, r1, ror #14
+    bfi r5, r5, #16, #16
+    ldrh r7, [r4, #28]
+    ldrh r8, [r4, #30]
+    ldrh r9, [r4]
+    ldrh r10, [r4, #2]
+    /* round 62: state r12 r1 r2 lr; precomputed r7 */
+    eor r11, r7, r12, ror #14
+    eor r7, r7, r1, ror #14
     eor r2, r2, #0x3e000000
     add r2, r11, r2, ror #24
     eor lr, lr, #0x3e000000
-    add lr, r6, lr, ror #24
+    add lr, r7, lr, ror #24
     bfi r2, r2, #16, #16
     bfi lr, lr, #16, #16
-    /* round 63: state r5 r0 r12 r1; precomputed r8 */
-    eor r6, r5, r8
+    /* round 63: state r6 r0 r12 r1; precomputed r8 */
+    eor r7, r6, r8
     eor r8, r8, r0
     eor r12, r12, #0x1f8000
-    add r12, r6, r12, ror #15
+    add r12, r7, r12, ror #15
     eor r1, r1, #0x1f8000
     add r1, r8, r1, ror #15
     bfi r12, r12, #16, #16
     bfi r1, r1, #16, #16
-    /* round 64: state r3 r4 r5 r0; precomputed r9 */
-    eor r6, r9, r3, ror #14
-    eor r9, r9, r4, ror #14
-    eor r5, r5, #0x40000000
-    add r5, r6, r5, ror #24
+    /* round 64: state r3 r5 r6 r0; precomputed r9 */
+    eor r7, r9, r3, ror #14
+    eor r9, r9, r5, ror #14
+    eor r6, r6, #0x40000000
+    add r6, r7, r6, ror #24
     eor r0, r0, #0x40000000
     add r0, r9, r0, ror #24
-    bfi r5, r5, #16, #16
+    bfi r6, r6, #16, #16
     bfi r0, r0, #16, #16
-    /* round 65: state r2 lr r3 r4; precomputed r10 */
-    eor r6, r2, r10
+    /* round 65: state r2 lr r3 r5; precomputed r10 */
+    eor r7, r2, r10
     eor r10, r10, lr
     eor r3, r3, #0x208000
-    add r3, r6, r3, ror #15
-    eor r4, r4, #0x208000
-    add r4, r10, r4, ror #15
+    add r3, r7, r3, ror #15
+    eor r5, r5, #0x208000
+    add r5, r10, r5, ror #15
     bfi r3, r3, #16, #16
-    bfi r4, r4, #16, #16
-    ldrh r6, [r7, #4]
-    ldrh r8, [r7, #6]
-    ldrh r9, [r7, #8]
-    ldrh r10, [r7, #10]
-    /* round 66: state r12 r1 r2 lr; precomputed r6 */
-    eor r11, r6, r12, ror #14
-    eor r6, r6, r1, ror #14
+    bfi r5, r5, #16, #16
+    ldrh r7, [r4, #4]
+    ldrh r8, [r4, #6]
+    ldrh r9, [r4, #8]
+    ldrh r10, [r4, #10]
+    /* round 66: state r12 r1 r2 lr; precomputed r7 */
+    eor r11, r7, r12, ror #14
+    eor r7, r7, r1, ror #14
     eor r2, r2, #0x42000000
     add r2, r11, r2, ror #24
     eor lr, lr, #0x42000000
-    add lr, r6, lr, ror #24
+    add lr, r7, lr, ror #24
     bfi r2, r2, #16, #16
     bfi lr, lr, #16, #16
-    /* round 67: state r5 r0 r12 r1; precomputed r8 */
-    eor r6, r5, r8
+    /* round 67: state r6 r0 r12 r1; precomputed r8 */
+    eor r7, r6, r8
     eor r8, r8, r0
     eor r12, r12, #0x218000
-    add r12, r6, r12, ror #15
+    add r12, r7, r12, ror #15
     eor r1, r1, #0x218000
     add r1, r8, r1, ror #15
     bfi r12, r12, #16, #16
     bfi r1, r1, #16, #16
-    /* round 68: state r3 r4 r5 r0; precomputed r9 */
-    eor r6, r9, r3, ror #14
-    eor r9, r9, r4, ror #14
-    eor r5, r5, #0x44000000
-    add r5, r6, r5, ror #24
+    /* round 68: state r3 r5 r6 r0; precomputed r9 */
+    eor r7, r9, r3, ror #14
+    eor r9, r9, r5, ror #14
+    eor r6, r6, #0x44000000
+    add r6, r7, r6, ror #24
     eor r0, r0, #0x44000000
     add r0, r9, r0, ror #24
-    bfi r5, r5, #16, #16
+    bfi r6, r6, #16, #16
     bfi r0, r0, #16, #16
-    /* round 69: state r2 lr r3 r4; precomputed r10 */
-    eor r6, r2, r10
+    /* round 69: state r2 lr r3 r5; precomputed r10 */
+    eor r7, r2, r10
     eor r10, r10, lr
     eor r3, r3, #0x228000
-    add r3, r6, r3, ror #15
-    eor r4, r4, #0x228000
-    add r4, r10, r4, ror #15
+    add r3, r7, r3, ror #15
+    eor r5, r5, #0x228000
+    add r5, r10, r5, ror #15
     bfi r3, r3, #16, #16
-    bfi r4, r4, #16, #16
-    ldrh r6, [r7, #12]
-    ldrh r8, [r7, #14]
-    ldrh r9, [r7, #16]
-    ldrh r10, [r7, #18]
-    /* round 70: state r12 r1 r2 lr; precomputed r6 */
-    eor r11, r6, r12, ror #14
-    eor r6, r6, r1, ror #14
+    bfi r5, r5, #16, #16
+    ldrh r7, [r4, #12]
+    ldrh r8, [r4, #14]
+    ldrh r9, [r4, #16]
+    ldrh r10, [r4, #18]
+    /* round 70: state r12 r1 r2 lr; precomputed r7 */
+    eor r11, r7, r12, ror #14
+    eor r7, r7, r1, ror #14
     eor r2, r2, #0x46000000
     add r2, r11, r2, ror #24
     eor lr, lr, #0x46000000
-    add lr, r6, lr, ror #24
+    add lr, r7, lr, ror #24
     bfi r2, r2, #16, #16
     bfi lr, lr, #16, #16
-    /* round 71: state r5 r0 r12 r1; precomputed r8 */
-    eor r6, r5, r8
+    /* round 71: state r6 r0 r12 r1; precomputed r8 */
+    eor r7, r6, r8
     eor r8, r8, r0
     eor r12, r12, #0x238000
-    add r12, r6, r12, ror #15
+    add r12, r7, r12, ror #15
     eor r1, r1, #0x238000
     add r1, r8, r1, ror #15
     bfi r12, r12, #16, #16
     bfi r1, r1, #16, #16
-    /* round 72: state r3 r4 r5 r0; precomputed r9 */
-    eor r6, r9, r3, ror #14
-    eor r9, r9, r4, ror #14
-    eor r5, r5, #0x48000000
-    add r5, r6, r5, ror #24
+    /* round 72: state r3 r5 r6 r0; precomputed r9 */
+    eor r7, r9, r3, ror #14
+    eor r9, r9, r5, ror #14
+    eor r6, r6, #0x48000000
+    add r6, r7, r6, ror #24
     eor r0, r0, #0x48000000
     add r0, r9, r0, ror #24
-    bfi r5, r5, #16, #16
+    bfi r6, r6, #16, #16
     bfi r0, r0, #16, #16
-    /* round 73: state r2 lr r3 r4; precomputed r10 */
-    eor r6, r2, r10
+    /* round 73: state r2 lr r3 r5; precomputed r10 */
+    eor r7, r2, r10
     eor r10, r10, lr
     eor r3, r3, #0x248000
-    add r3, r6, r3, ror #15
-    eor r4, r4, #0x248000
-    add r4, r10, r4, ror #15
+    add r3, r7, r3, ror #15
+    eor r5, r5, #0x248000
+    add r5, r10, r5, ror #15
     bfi r3, r3, #16, #16
-    bfi r4, r4, #16, #16
-    ldrh r6, [r7, #20]
-    ldrh r8, [r7, #22]
-    ldrh r9, [r7, #24]
-    ldrh r10, [r7, #26]
-    /* round 74: state r12 r1 r2 lr; precomputed r6 */
-    eor r11, r6, r12, ror #14
-    eor r6, r6, r1, ror #14
+    bfi r5, r5, #16, #16
+    ldrh r7, [r4, #20]
+    ldrh r8, [r4, #22]
+    ldrh r9, [r4, #24]
+    ldrh r10, [r4, #26]
+    /* round 74: state r12 r1 r2 lr; precomputed r7 */
+    eor r11, r7, r12, ror #14
+    eor r7, r7, r1, ror #14
     eor r2, r2, #0x4a000000
     add r2, r11, r2, ror #24
     eor lr, lr, #0x4a000000
-    add lr, r6, lr, ror #24
+    add lr, r7, lr, ror #24
     bfi r2, r2, #16, #16
     bfi lr, lr, #16, #16
-    /* round 75: state r5 r0 r12 r1; precomputed r8 */
-    eor r6, r5, r8
+    /* round 75: state r6 r0 r12 r1; precomputed r8 */
+    eor r7, r6, r8
     eor r8, r8, r0
     eor r12, r12, #0x258000
-    add r12, r6, r12, ror #15
+    add r12, r7, r12, ror #15
     eor r1, r1, #0x258000
     add r1, r8, r1, ror #15
     bfi r12, r12, #16, #16
     bfi r1, r1, #16, #16
-    /* round 76: state r3 r4 r5 r0; precomputed r9 */
-    eor r6, r9, r3, ror #14
-    eor r9, r9, r4, ror #14
-    eor r5, r5, #0x4c000000
-    add r5, r6, r5, ror #24
+    /* round 76: state r3 r5 r6 r0; precomputed r9 */
+    eor r7, r9, r3, ror #14
+    eor r9, r9, r5, ror #14
+    eor r6, r6, #0x4c000000
+    add r6, r7, r6, ror #24
     eor r0, r0, #0x4c000000
     add r0, r9, r0, ror #24
-    bfi r5, r5, #16, #16
+    bfi r6, r6, #16, #16
     bfi r0, r0, #16, #16
-    /* round 77: state r2 lr r3 r4; precomputed r10 */
-    eor r6, r2, r10
+    /* round 77: state r2 lr r3 r5; precomputed r10 */
+    eor r7, r2, r10
     eor r10, r10, lr
     eor r3, r3, #0x268000
-    add r3, r6, r3, ror #15
-    eor r4, r4, #0x268000
-    add r4, r10, r4, ror #15
+    add r3, r7, r3, ror #15
+    eor r5, r5, #0x268000
+    add r5, r10, r5, ror #15
     bfi r3, r3, #16, #16
-    bfi r4, r4, #16, #16
-    ldrh r6, [r7, #28]
-    ldrh r8, [r7, #30]
-    ldrh r9, [r7]
-    ldrh r10, [r7, #2]
-    /* round 78: state r12 r1 r2 lr; precomputed r6 */
-    eor r11, r6, r12, ror #14
-    eor r6, r6, r1, ror #14
+    bfi r5, r5, #16, #16
+    ldrh r7, [r4, #28]
+    ldrh r8, [r4, #30]
+    ldrh r9, [r4]
+    ldrh r10, [r4, #2]
+    /* round 78: state r12 r1 r2 lr; precomputed r7 */
+    eor r11, r7, r12, ror #14
+    eor r7, r7, r1, ror #14
     eor r2, r2, #0x4e000000
     add r2, r11, r2, ror #24
     eor lr, lr, #0x4e000000
-    add lr, r6, lr, ror #24
+    add lr, r7, lr, ror #24
     bfi r2, r2, #16, #16
     bfi lr, lr, #16, #16
-    /* round 79: state r5 r0 r12 r1; precomputed r8 */
-    eor r6, r5, r8
+    /* round 79: state r6 r0 r12 r1; precomputed r8 */
+    eor r7, r6, r8
     eor r8, r8, r0
     eor r12, r12, #0x278000
-    add r12, r6, r12, ror #15
+    add r12, r7, r12, ror #15
     eor r1, r1, #0x278000
     add r1, r8, r1, ror #15
     bfi r12, r12, #16, #16
     bfi r1, r1, #16, #16
-    /* round 80: state r3 r4 r5 r0; precomputed r9 */
-    eor r6, r9, r3, ror #14
-    eor r9, r9, r4, ror #14
-    eor r5, r5, #0x50000000
-    add r5, r6, r5, ror #24
+    /* round 80: state r3 r5 r6 r0; precomputed r9 */
+    eor r7, r9, r3, ror #14
+    eor r9, r9, r5, ror #14
+    eor r6, r6, #0x50000000
+    add r6, r7, r6, ror #24
     eor r0, r0, #0x50000000
     add r0, r9, r0, ror #24
-    bfi r5, r5, #16, #16
+    bfi r6, r6, #16, #16
     bfi r0, r0, #16, #16
-    /* round 81: state r2 lr r3 r4; precomputed r10 */
-    eor r6, r2, r10
+    /* round 81: state r2 lr r3 r5; precomputed r10 */
+    eor r7, r2, r10
     eor r10, r10, lr
     eor r3, r3, #0x288000
-    add r3, r6, r3, ror #15
-    eor r4, r4, #0x288000
-    add r4, r10, r4, ror #15
+    add r3, r7, r3, ror #15
+    eor r5, r5, #0x288000
+    add r5, r10, r5, ror #15
     bfi r3, r3, #16, #16
-    bfi r4, r4, #16, #16
-    ldrh r6, [r7, #4]
-    ldrh r8, [r7, #6]
-    ldrh r9, [r7, #8]
-    ldrh r10, [r7, #10]
-    /* round 82: state r12 r1 r2 lr; precomputed r6 */
-    eor r11, r6, r12, ror #14
-    eor r6, r6, r1, ror #14
+    bfi r5, r5, #16, #16
+    ldrh r7, [r4, #4]
+    ldrh r8, [r4, #6]
+    ldrh r9, [r4, #8]
+    ldrh r10, [r4, #10]
+    /* round 82: state r12 r1 r2 lr; precomputed r7 */
+    eor r11, r7, r12, ror #14
+    eor r7, r7, r1, ror #14
     eor r2, r2, #0x52000000
     add r2, r11, r2, ror #24
     eor lr, lr, #0x52000000
-    add lr, r6, lr, ror #24
+    add lr, r7, lr, ror #24
     bfi r2, r2, #16, #16
     bfi lr, lr, #16, #16
-    /* round 83: state r5 r0 r12 r1; precomputed r8 */
-    eor r6, r5, r8
+    /* round 83: state r6 r0 r12 r1; precomputed r8 */
+    eor r7, r6, r8
     eor r8, r8, r0
     eor r12, r12, #0x298000
-    add r12, r6, r12, ror #15
+    add r12, r7, r12, ror #15
     eor r1, r1, #0x298000
     add r1, r8, r1, ror #15
     bfi r12, r12, #16, #16
     bfi r1, r1, #16, #16
-    /* round 84: state r3 r4 r5 r0; precomputed r9 */
-    eor r6, r9, r3, ror #14
-    eor r9, r9, r4, ror #14
-    eor r5, r5, #0x54000000
-    add r5, r6, r5, ror #24
+    /* round 84: state r3 r5 r6 r0; precomputed r9 */
+    eor r7, r9, r3, ror #14
+    eor r9, r9, r5, ror #14
+    eor r6, r6, #0x54000000
+    add r6, r7, r6, ror #24
     eor r0, r0, #0x54000000
     add r0, r9, r0, ror #24
-    bfi r5, r5, #16, #16
+    bfi r6, r6, #16, #16
     bfi r0, r0, #16, #16
-    /* round 85: state r2 lr r3 r4; precomputed r10 */
-    eor r6, r2, r10
+    /* round 85: state r2 lr r3 r5; precomputed r10 */
+    eor r7, r2, r10
     eor r10, r10, lr
     eor r3, r3, #0x2a8000
-    add r3, r6, r3, ror #15
-    eor r4, r4, #0x2a8000
-    add r4, r10, r4, ror #15
-    ldrh r6, [r7, #12]
-    ldrh r8, [r7, #14]
-    /* round 86: state r12 r1 r2 lr; precomputed r6 */
-    eor r9, r6, r12, ror #14
-    eor r6, r6, r1, ror #14
+    add r3, r7, r3, ror #15
+    eor r5, r5, #0x2a8000
+    add r5, r10, r5, ror #15
+    ldrh r7, [r4, #12]
+    ldrh r8, [r4, #14]
+    /* round 86: state r12 r1 r2 lr; precomputed r7 */
+    eor r9, r7, r12, ror #14
+    eor r7, r7, r1, ror #14
     eor r2, r2, #0x56000000
     add r2, r9, r2, ror #24
     eor lr, lr, #0x56000000
-    add lr, r6, lr, ror #24
+    add lr, r7, lr, ror #24
     bfi r2, r2, #16, #16
     bfi lr, lr, #16, #16
-    /* round 87: state r5 r0 r12 r1; precomputed r8 */
-    eor r6, r5, r8
+    /* round 87: state r6 r0 r12 r1; precomputed r8 */
+    eor r7, r6, r8
     eor r8, r8, r0
     eor r12, r12, #0x2b8000
-    add r12, r6, r12, ror #15
+    add r12, r7, r12, ror #15
     eor r1, r1, #0x2b8000
     add r1, r8, r1, ror #15
     bfi r3, r3, #16, #16
-    eor r3, r5, r3, ror #7
-    movw r6, #0xff
-    movt r6, #0xff00
-    ands r3, r3, r6
-    eors r3, r3, r5
+    eor r3, r6, r3, ror #7
+    movw r7, #0xff
+    movt r7, #0xff00
+    ands r3, r3, r7
+    eors r3, r3, r6
     bfi r12, r12, #16, #16
     eor r12, r2, r12, ror #7
-    and r12, r12, r6
+    and r12, r12, r7
     eor r2, r2, r12
-    bfi r4, r4, #16, #16
-    eor r4, r0, r4, ror #7
-    ands r4, r4, r6
-    eors r0, r0, r4
+    bfi r5, r5, #16, #16
+    eor r5, r0, r5, ror #7
+    ands r5, r5, r7
+    eors r0, r0, r5
     bfi r1, r1, #16, #16
     eor r1, lr, r1, ror #7
-    ands r1, r1, r6
+    ands r1, r1, r7
     eor r1, r1, lr
     ldr r12, [sp, #44]
     ldr lr, [r12]
-    ldr r4, [r12, #4]
-    ldr r5, [r12, #8]
-    ldr r6, [r12, #12]
+    ldr r5, [r12, #4]
+    ldr r6, [r12, #8]
+    ldr r7, [r12, #12]
     eor r3, lr, r3, ror #8
     ldr lr, [sp, #40]
     str r3, [lr]
-    eor r2, r4, r2, ror #8
+    eor r2, r5, r2, ror #8
     str r2, [lr, #4]
-    eor r0, r5, r0, ror #8
+    eor r0, r6, r0, ror #8
     str r0, [lr, #8]
-    eor r1, r6, r1, ror #8
+    eor r1, r7, r1, ror #8
     str r1, [lr, #12]
     ldr r0, [sp, #36]
     adds r0, #2
@@ -2718,24 +2718,35 @@ cham_64_128_ctr:
     cmp r2, #16
     bhs .Lcham_64_128_ctr_loop4
 .Lcham_64_128_ctr_done3:
-    mov r4, r2
-    mov r7, r0
-    cmp r4, #0
+    mov r7, r2
+    mov r8, r0
+    ldr r4, [sp]
+    ldr r9, [sp, #96]
+    cmp r7, #0
     beq .Lcham_64_128_ctr_done5
-    ldr r8, [sp, #96]
-    strb r7, [r8, #7]
-    add r1, sp, #48
-    mov r2, r8
-    ldr r0, [sp]
+.Lcham_64_128_ctr_loop5:
+    ldr r0, [r9]
+    ldr r1, [r9, #4]
+    add r2, sp, #48
+    str r0, [r2]
+    eor r0, r1, r8, ror #8
+    and r0, r0, #0xff00ff00
+    eors r0, r0, r1
+    eors r1, r1, r0
+    uxth r1, r1
+    eors r0, r0, r1
+    str r0, [r2, #4]
+    mov r0, r4
+    mov r1, r2
     bl cham_64_128_encrypt
     movs r0, #8
-    cmp r0, r4
+    cmp r0, r7
     blo .Lcham_64_128_ctr_done6
-    mov r0, r4
+    mov r0, r7
 .Lcham_64_128_ctr_done6:
     add r1, sp, #48
     movs r2, #0
-    mov r3, r8
+    mov r3, r4
 .Lcham_64_128_ctr_loop7:
     ldrb r12, [r6, r2]
     ldrb lr, [r1, r2]
@@ -2746,29 +2757,32 @@ cham_64_128_ctr:
     bne .Lcham_64_128_ctr_loop7
     adds r5, r5, r0
     adds r6, r6, r0
-    subs r4, r4, r0
-    adds r7, #1
+    subs r7, r7, r0
+    add r8, r8, #0x1
+    mov r4, r3
+    cmp r7, #0
+    bne .Lcham_64_128_ctr_loop5
 .Lcham_64_128_ctr_done5:
-    ldr r0, [sp, #4]
-    adds r4, r4, r0
-    ldr r2, [sp, #96]
-    strb r7, [r2, #7]
-    cmp r7, #256
+    strb r8, [r9, #7]
+    cmp r8, #256
     bne .Lcham_64_128_ctr_done8
     movs r0, #7
+    mov r1, r4
 .Lcham_64_128_ctr_loop9:
     subs r0, #1
-    ldrb r1, [r2, r0]
-    adds r1, #1
-    strb r1, [r2, r0]
-    uxtb r1, r1
-    cmp r1, #0
+    ldrb r2, [r9, r0]
+    adds r2, #1
+    strb r2, [r9, r0]
+    uxtb r2, r2
+    cmp r2, #0
     beq .Lcham_64_128_ctr_done10
     movs r0, #0
 .Lcham_64_128_ctr_done10:
     cmp r0, #0
     bne .Lcham_64_128_ctr_loop9
+    mov r4, r1
 .Lcham_64_128_ctr_done8:
+    ldr r4, [sp, #4]
     cmp r4, #0
     bne .Lcham_64_128_ctr_loop1
 .Lcham_64_128_ctr_done1:
@@ -4898,32 +4912,32 @@ cham_64_128_table3:
     .size cham_64_128_table3, . - cham_64_128_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_64_128_set_encrypt_key_fdc4e655
-    .set cham_64_128_set_encrypt_key_fdc4e655, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_fdc4e655
-    .set cham_64_128_encrypt_fdc4e655, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_fdc4e655
-    .set cham_64_128_encrypt_blocks_fdc4e655, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_fdc4e655
-    .set cham_64_128_ctr_fdc4e655, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_fdc4e655
-    .set cham_64_128_set_decrypt_key_fdc4e655, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_fdc4e655
-    .set cham_64_128_decrypt_fdc4e655, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_fdc4e655
-    .set cham_64_128_decrypt_blocks_fdc4e655, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_fdc4e655
-    .set cham_64_128_ctr_init_fdc4e655, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_fdc4e655
-    .set cham_64_128_ctr_update_fdc4e655, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_fdc4e655
-    .set cham_64_128_wipe_key_fdc4e655, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_fdc4e655
-    .set cham_64_128_wipe_decrypt_key_fdc4e655, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_fdc4e655
-    .set cham_64_128_wipe_state_fdc4e655, cham_64_128_wipe_state
-    .global cham_64_128_selftest_fdc4e655
-    .set cham_64_128_selftest_fdc4e655, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_bf079b6c
+    .set cham_64_128_set_encrypt_key_bf079b6c, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_bf079b6c
+    .set cham_64_128_encrypt_bf079b6c, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_bf079b6c
+    .set cham_64_128_encrypt_blocks_bf079b6c, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_bf079b6c
+    .set cham_64_128_ctr_bf079b6c, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_bf079b6c
+    .set cham_64_128_set_decrypt_key_bf079b6c, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_bf079b6c
+    .set cham_64_128_decrypt_bf079b6c, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_bf079b6c
+    .set cham_64_128_decrypt_blocks_bf079b6c, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_bf079b6c
+    .set cham_64_128_ctr_init_bf079b6c, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_bf079b6c
+    .set cham_64_128_ctr_update_bf079b6c, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_bf079b6c
+    .set cham_64_128_wipe_key_bf079b6c, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_bf079b6c
+    .set cham_64_128_wipe_decrypt_key_bf079b6c, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_bf079b6c
+    .set cham_64_128_wipe_state_bf079b6c, cham_64_128_wipe_state
+    .global cham_64_128_selftest_bf079b6c
+    .set cham_64_128_selftest_bf079b6c, cham_64_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

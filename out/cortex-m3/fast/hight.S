@@ -1794,7 +1794,6 @@ hight_ctr:
     cmp r3, #0
     beq .Lhight_ctr_done1
 .Lhight_ctr_loop1:
-    str r1, [sp, #4]
     ldr r0, [sp, #100]
     ldrb r12, [r0, #7]
     rsb lr, r12, #0x100
@@ -1804,117 +1803,122 @@ hight_ctr:
     blo .Lhight_ctr_done2
     mov r4, lr
 .Lhight_ctr_done2:
-    str r4, [sp, #8]
     subs r3, r3, r4
-    str r3, [sp, #12]
-    mov r5, r1
-    mov lr, r4
+    str r3, [sp, #4]
+    cmp r4, #0
+    beq .Lhight_ctr_done3
+.Lhight_ctr_loop3:
+    str r1, [sp, #12]
+    str r4, [sp, #8]
+    mov r3, r1
+    mov r0, r4
     cmp r4, #8
-    bhs .Lhight_ctr_done3
-    add r5, sp, #56
-    movs r6, #0
-.Lhight_ctr_loop4:
-    ldrb r7, [r2, r6]
-    strb r7, [r5, r6]
-    adds r6, #1
-    cmp r6, lr
-    bne .Lhight_ctr_loop4
+    bhs .Lhight_ctr_done4
+    add r3, sp, #56
+    mov.w lr, #0x0
+.Lhight_ctr_loop5:
+    ldrb r5, [r2, lr]
+    strb r5, [r3, lr]
+    add lr, lr, #0x1
+    cmp lr, r0
+    bne .Lhight_ctr_loop5
     add r2, sp, #56
-    mov.w lr, #0x8
-    mov r5, r2
-.Lhight_ctr_done3:
-    ldr r6, [r0]
-    str r6, [sp, #16]
-    ldr r7, [r0, #4]
-    eor r8, r6, r7, ror #16
-    uxth r8, r8
-    eor r7, r8, r7, ror #16
-    and r9, r7, #0xff00ff
-    eor r8, r8, r6
-    ldr r10, [sp]
-    ldr r11, [r10]
-    add r9, r9, r11
-    /* round 0: state r9 r7; precomputed r11 */
-    and r9, r9, #0xff00ff
-    str r9, [sp, #20]
-    orr r11, r9, r9, ror #24
-    eor r0, r11, r11, ror #30
-    eor r0, r11, r0, ror #31
-    ldr r11, [r10, #8]
-    eor r0, r11, r0, ror #5
-    and r0, r0, #0xff00ff
-    and r7, r7, #0xff00ff00
-    add r0, r0, r7, ror #8
-    ldr r7, [r10, #4]
-    eor r7, r7, r8, ror #16
+    movs r0, #8
+    mov r3, r2
+.Lhight_ctr_done4:
+    ldr lr, [sp, #100]
+    ldr r5, [lr]
+    str r5, [sp, #16]
+    ldr r6, [lr, #4]
+    eor r7, r5, r6, ror #16
+    uxth r7, r7
+    eor r6, r7, r6, ror #16
+    and r8, r6, #0xff00ff
+    eors r7, r7, r5
+    ldr r9, [sp]
+    ldr r10, [r9]
+    add r8, r8, r10
+    /* round 0: state r8 r6 r7; precomputed r11 */
+    and r8, r8, #0xff00ff
+    str r8, [sp, #20]
+    orr r10, r8, r8, ror #24
+    eor r11, r10, r10, ror #30
+    eor r10, r10, r11, ror #31
+    ldr r11, [r9, #8]
+    eor r10, r11, r10, ror #5
+    and r10, r10, #0xff00ff
+    and r6, r6, #0xff00ff00
+    add r6, r10, r6, ror #8
+    ldr r10, [r9, #4]
+    eor r7, r10, r7, ror #16
     and r7, r7, #0xff00ff
     orr r7, r7, r7, ror #24
-    eor r8, r7, r7, ror #27
-    eor r8, r7, r8, ror #31
-    /* round 1: state r0 r7; constant r3; precomputed r11 */
-    and r0, r0, #0xff00ff
-    orr r0, r0, r0, ror #24
-    str r0, [sp, #24]
-    eor r11, r0, r0, ror #27
-    eor r11, r0, r11, ror #31
-    mov.w r3, #0xff00ff
-    and r3, r3, r11, ror #7
-    ldr r11, [r10, #20]
-    add r3, r3, r11
-    eors r3, r3, r7
-    /* round 2: state r3 */
-    and r3, r3, #0xff00ff
-    str r3, [sp, #28]
-    orr r7, r3, r3, ror #24
+    eor r10, r7, r7, ror #27
+    eor r10, r7, r10, ror #31
+    /* round 1: state r6 r7; constant lr; precomputed r11 */
+    and r6, r6, #0xff00ff
+    orr r6, r6, r6, ror #24
+    str r6, [sp, #24]
+    eor r11, r6, r6, ror #27
+    eor r11, r6, r11, ror #31
+    mov.w lr, #0xff00ff
+    and lr, lr, r11, ror #7
+    ldr r11, [r9, #20]
+    add lr, lr, r11
+    eor lr, lr, r7
+    /* round 2: state lr */
+    and lr, lr, #0xff00ff
+    str lr, [sp, #28]
+    orr r7, lr, lr, ror #24
     eor r11, r7, r7, ror #30
     eor r7, r7, r11, ror #31
     mov.w r11, #0xff00ff
-    and r8, r11, r8, ror #7
-    ldr r11, [r10, #12]
-    add r8, r8, r11
-    str r8, [sp, #32]
-    ldr r11, [r10, #24]
+    and r10, r11, r10, ror #7
+    ldr r11, [r9, #12]
+    add r10, r10, r11
+    str r10, [sp, #32]
+    ldr r11, [r9, #24]
     eor r7, r11, r7, ror #5
     and r7, r7, #0xff00ff
     str r7, [sp, #36]
-.Lhight_ctr_loop5:
-    str r5, [sp, #48]
+.Lhight_ctr_loop6:
+    str r3, [sp, #48]
     str r2, [sp, #52]
-    str lr, [sp, #40]
+    str r0, [sp, #40]
     str r12, [sp, #44]
-    ldr r0, [sp, #16]
-    /* round 0: state r0 r12 r3; constant r3 */
-    eor r1, r0, r12, ror #24
-    movw r3, #0xff
-    movt r3, #0xff00
-    ands r1, r1, r3
-    eor r1, r1, r12, ror #24
-    ldr r3, [sp, #32]
-    eor r1, r3, r1, ror #24
-    /* round 1: state r1 r7; precomputed r7 */
-    and r1, r1, #0xff00ff
-    orr r4, r1, r1, ror #24
-    eor r6, r4, r4, ror #30
-    eor r4, r4, r6, ror #31
+    ldr r1, [sp, #16]
+    /* round 0: state r1 r12 r4; constant r4 */
+    eor lr, r1, r12, ror #24
+    movw r4, #0xff
+    movt r4, #0xff00
+    and lr, lr, r4
+    eor lr, lr, r12, ror #24
+    ldr r4, [sp, #32]
+    eor lr, r4, lr, ror #24
+    /* round 1: state lr r7; precomputed r7 */
+    and lr, lr, #0xff00ff
+    orr r5, lr, lr, ror #24
+    eor r6, r5, r5, ror #30
+    eor r5, r5, r6, ror #31
     ldr r6, [sp]
     ldr r7, [r6, #16]
     ldr r8, [r6, #28]
     ldr r9, [r6, #36]
     ldr r10, [r6, #40]
     ldr r11, [r6, #32]
-    ldr r0, [r6, #44]
-    ldr r3, [r6, #48]
-    eor r4, r7, r4, ror #5
-    and r4, r4, #0xff00ff
+    ldr r1, [r6, #44]
+    ldr r4, [r6, #48]
+    eor r5, r7, r5, ror #5
+    and r5, r5, #0xff00ff
     ldr r7, [sp, #20]
-    add r4, r7, r4, ror #16
-    /* round 2: state r4 r8; constant lr; precomputed r8 */
-    and r4, r4, #0xff00ff
-    orr r4, r4, r4, ror #24
-    eor r7, r4, r4, ror #27
-    eor r7, r4, r7, ror #31
-    mov.w lr, #0xff00ff
-    and r7, lr, r7, ror #7
+    add r5, r7, r5, ror #16
+    /* round 2: state r5 r8; constant r0; precomputed r8 */
+    and r5, r5, #0xff00ff
+    orr r5, r5, r5, ror #24
+    eor r7, r5, r5, ror #27
+    eor r7, r5, r7, ror #31
+    mov.w r0, #0xff00ff
+    and r7, r0, r7, ror #7
     add r7, r7, r8
     ldr r8, [sp, #24]
     eor r7, r7, r8
@@ -1924,17 +1928,17 @@ hight_ctr:
     eor r12, r8, r8, ror #30
     eor r12, r8, r12, ror #31
     ldr r8, [sp, #36]
-    add r1, r1, r8
-    and r1, r1, #0xff00ff
-    orr r1, r1, r1, ror #24
-    eor r8, r1, r1, ror #27
-    eor r8, r1, r8, ror #31
-    and r8, lr, r8, ror #7
+    add lr, lr, r8
+    and lr, lr, #0xff00ff
+    orr lr, lr, lr, ror #24
+    eor r8, lr, lr, ror #27
+    eor r8, lr, r8, ror #31
+    and r8, r0, r8, ror #7
     add r8, r8, r9
-    eor r4, r4, r8, ror #16
-    /* round 4: state r4 r7; precomputed r10 */
-    and r4, r4, #0xff00ff
-    orr r8, r4, r4, ror #24
+    eor r5, r5, r8, ror #16
+    /* round 4: state r5 r7; precomputed r10 */
+    and r5, r5, #0xff00ff
+    orr r8, r5, r5, ror #24
     eor r9, r8, r8, ror #30
     eor r8, r8, r9, ror #31
     eor r8, r10, r8, ror #5
@@ -1948,79 +1952,79 @@ hight_ctr:
     orr r12, r12, r12, ror #24
     eor r9, r12, r12, ror #27
     eor r9, r12, r9, ror #31
-    and r9, lr, r9, ror #7
-    add r0, r0, r9
-    eors r0, r0, r1
-    /* round 5: state r0 r4 r7 r12; precomputed r3 r4; constant lr */
-    and r0, r0, #0xff00ff
-    orr r1, r0, r0, ror #24
-    eor r9, r1, r1, ror #30
-    eor r1, r1, r9, ror #31
-    eor r1, r3, r1, ror #5
+    and r9, r0, r9, ror #7
+    add r1, r1, r9
+    eor r1, r1, lr
+    /* round 5: state r1 r5 r7 r12; precomputed r4 r5; constant r0 */
     and r1, r1, #0xff00ff
-    add r1, r4, r1, ror #16
+    orr lr, r1, r1, ror #24
+    eor r9, lr, lr, ror #30
+    eor lr, lr, r9, ror #31
+    eor lr, r4, lr, ror #5
+    and lr, lr, #0xff00ff
+    add lr, r5, lr, ror #16
     and r7, r7, #0xff00ff
     orr r7, r7, r7, ror #24
-    eor r3, r7, r7, ror #27
-    eor r3, r7, r3, ror #31
-    and r3, lr, r3, ror #7
-    ldr r4, [r6, #52]
+    eor r4, r7, r7, ror #27
+    eor r4, r7, r4, ror #31
+    and r4, r0, r4, ror #7
+    ldr r5, [r6, #52]
     ldr r9, [r6, #56]
     ldr r10, [r6, #60]
     ldr r11, [r6, #64]
     ldr r8, [r6, #68]
-    ldr r5, [r6, #72]
+    ldr r3, [r6, #72]
     ldr r2, [r6, #76]
-    adds r3, r3, r4
-    eor r3, r3, r12
-    /* round 6: state r3 r0 r1 r7; precomputed r9 r10; constant lr */
-    and r3, r3, #0xff00ff
-    orr r12, r3, r3, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
-    eor r12, r9, r12, ror #5
-    and r12, r12, #0xff00ff
-    add r0, r0, r12
-    and r1, r1, #0xff00ff
-    orr r1, r1, r1, ror #24
-    eor r12, r1, r1, ror #27
-    eor r12, r1, r12, ror #31
-    and r12, lr, r12, ror #7
-    add r12, r12, r10
-    eor r12, r12, r7
-    /* round 7: state r12 r3 r0 r1; precomputed r11 r8; constant lr */
+    adds r4, r4, r5
+    eor r12, r12, r4
+    /* round 6: state r12 r1 lr r7; precomputed r9 r10; constant r0 */
     and r12, r12, #0xff00ff
     orr r4, r12, r12, ror #24
-    eor r7, r4, r4, ror #30
-    eor r4, r4, r7, ror #31
-    eor r4, r11, r4, ror #5
+    eor r5, r4, r4, ror #30
+    eor r4, r4, r5, ror #31
+    eor r4, r9, r4, ror #5
     and r4, r4, #0xff00ff
-    adds r3, r3, r4
-    and r0, r0, #0xff00ff
-    orr r0, r0, r0, ror #24
-    eor r4, r0, r0, ror #27
-    eor r4, r0, r4, ror #31
-    and r4, lr, r4, ror #7
-    add r4, r4, r8
-    eor r1, r1, r4, ror #16
-    /* round 8: state r1 r12 r3 r0; precomputed r5 r2; constant lr */
+    adds r1, r1, r4
+    and lr, lr, #0xff00ff
+    orr lr, lr, lr, ror #24
+    eor r4, lr, lr, ror #27
+    eor r4, lr, r4, ror #31
+    and r4, r0, r4, ror #7
+    add r4, r4, r10
+    eors r4, r4, r7
+    /* round 7: state r4 r12 r1 lr; precomputed r11 r8; constant r0 */
+    and r4, r4, #0xff00ff
+    orr r5, r4, r4, ror #24
+    eor r7, r5, r5, ror #30
+    eor r5, r5, r7, ror #31
+    eor r5, r11, r5, ror #5
+    and r5, r5, #0xff00ff
+    add r12, r12, r5
     and r1, r1, #0xff00ff
-    orr r4, r1, r1, ror #24
-    eor r7, r4, r4, ror #30
-    eor r4, r4, r7, ror #31
-    eor r4, r5, r4, ror #5
-    and r4, r4, #0xff00ff
-    add r12, r12, r4
+    orr r1, r1, r1, ror #24
+    eor r5, r1, r1, ror #27
+    eor r5, r1, r5, ror #31
+    and r5, r0, r5, ror #7
+    add r5, r5, r8
+    eor lr, lr, r5, ror #16
+    /* round 8: state lr r4 r12 r1; precomputed r3 r2; constant r0 */
+    and lr, lr, #0xff00ff
+    orr r5, lr, lr, ror #24
+    eor r7, r5, r5, ror #30
+    eor r5, r5, r7, ror #31
+    eor r3, r3, r5, ror #5
     and r3, r3, #0xff00ff
-    orr r3, r3, r3, ror #24
-    eor r4, r3, r3, ror #27
-    eor r4, r3, r4, ror #31
-    and r4, lr, r4, ror #7
+    adds r3, r3, r4
+    and r12, r12, #0xff00ff
+    orr r12, r12, r12, ror #24
+    eor r4, r12, r12, ror #27
+    eor r4, r12, r4, ror #31
+    and r4, r0, r4, ror #7
     adds r2, r2, r4
-    eors r0, r0, r2
-    /* round 9: state r0 r1 r12 r3; precomputed r4 r5; constant lr */
-    and r0, r0, #0xff00ff
-    orr r2, r0, r0, ror #24
+    eors r1, r1, r2
+    /* round 9: state r1 lr r3 r12; precomputed r4 r5; constant r0 */
+    and r1, r1, #0xff00ff
+    orr r2, r1, r1, ror #24
     eor r4, r2, r2, ror #30
     eor r2, r2, r4, ror #31
     ldr r4, [r6, #80]
@@ -2032,57 +2036,57 @@ hight_ctr:
     ldr r11, [r6, #104]
     eor r2, r4, r2, ror #5
     and r2, r2, #0xff00ff
-    add r1, r1, r2, ror #16
-    and r12, r12, #0xff00ff
-    orr r12, r12, r12, ror #24
-    eor r2, r12, r12, ror #27
-    eor r2, r12, r2, ror #31
-    and r2, lr, r2, ror #7
-    adds r2, r2, r5
-    eors r2, r2, r3
-    /* round 10: state r2 r0 r1 r12; precomputed r7 r8; constant lr */
-    and r2, r2, #0xff00ff
-    orr r3, r2, r2, ror #24
-    eor r4, r3, r3, ror #30
-    eor r3, r3, r4, ror #31
-    eor r3, r7, r3, ror #5
+    add r2, lr, r2, ror #16
     and r3, r3, #0xff00ff
-    adds r0, r0, r3
-    and r1, r1, #0xff00ff
-    orr r1, r1, r1, ror #24
-    eor r3, r1, r1, ror #27
-    eor r3, r1, r3, ror #31
-    and r3, lr, r3, ror #7
-    add r3, r3, r8
-    eor r3, r3, r12
-    /* round 11: state r3 r2 r0 r1; precomputed r9 r10; constant lr */
-    and r3, r3, #0xff00ff
-    orr r12, r3, r3, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
-    eor r12, r9, r12, ror #5
+    orr r3, r3, r3, ror #24
+    eor lr, r3, r3, ror #27
+    eor lr, r3, lr, ror #31
+    and lr, r0, lr, ror #7
+    add lr, lr, r5
+    eor r12, r12, lr
+    /* round 10: state r12 r1 r2 r3; precomputed r7 r8; constant r0 */
     and r12, r12, #0xff00ff
-    add r2, r2, r12
-    and r0, r0, #0xff00ff
-    orr r0, r0, r0, ror #24
-    eor r12, r0, r0, ror #27
-    eor r12, r0, r12, ror #31
-    and r12, lr, r12, ror #7
-    add r12, r12, r10
-    eor r1, r1, r12, ror #16
-    /* round 12: state r1 r3 r2 r0; precomputed r11 r4; constant lr */
-    and r1, r1, #0xff00ff
-    orr r12, r1, r1, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
-    eor r12, r11, r12, ror #5
-    and r12, r12, #0xff00ff
-    add r3, r3, r12
+    orr lr, r12, r12, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
+    eor lr, r7, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r1, r1, lr
     and r2, r2, #0xff00ff
     orr r2, r2, r2, ror #24
-    eor r12, r2, r2, ror #27
-    eor r12, r2, r12, ror #31
-    and r12, lr, r12, ror #7
+    eor lr, r2, r2, ror #27
+    eor lr, r2, lr, ror #31
+    and lr, r0, lr, ror #7
+    add lr, lr, r8
+    eor r3, r3, lr
+    /* round 11: state r3 r12 r1 r2; precomputed r9 r10; constant r0 */
+    and r3, r3, #0xff00ff
+    orr lr, r3, r3, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
+    eor lr, r9, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r12, r12, lr
+    and r1, r1, #0xff00ff
+    orr r1, r1, r1, ror #24
+    eor lr, r1, r1, ror #27
+    eor lr, r1, lr, ror #31
+    and lr, r0, lr, ror #7
+    add lr, lr, r10
+    eor r2, r2, lr, ror #16
+    /* round 12: state r2 r3 r12 r1; precomputed r11 r4; constant r0 */
+    and r2, r2, #0xff00ff
+    orr lr, r2, r2, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
+    eor lr, r11, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r3, r3, lr
+    and r12, r12, #0xff00ff
+    orr r12, r12, r12, ror #24
+    eor lr, r12, r12, ror #27
+    eor lr, r12, lr, ror #31
+    and lr, r0, lr, ror #7
     ldr r4, [r6, #108]
     ldr r5, [r6, #112]
     ldr r7, [r6, #116]
@@ -2090,58 +2094,58 @@ hight_ctr:
     ldr r9, [r6, #124]
     ldr r10, [r6, #128]
     ldr r11, [r6, #132]
-    add r12, r12, r4
-    eor r0, r0, r12
-    /* round 13: state r0 r1 r3 r2; precomputed r5 r7; constant lr */
-    and r0, r0, #0xff00ff
-    orr r12, r0, r0, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
-    eor r12, r5, r12, ror #5
-    and r12, r12, #0xff00ff
-    add r1, r1, r12, ror #16
+    add lr, lr, r4
+    eor r1, r1, lr
+    /* round 13: state r1 r2 r3 r12; precomputed r5 r7; constant r0 */
+    and r1, r1, #0xff00ff
+    orr lr, r1, r1, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
+    eor lr, r5, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r2, r2, lr, ror #16
     and r3, r3, #0xff00ff
     orr r3, r3, r3, ror #24
-    eor r12, r3, r3, ror #27
-    eor r12, r3, r12, ror #31
-    and r12, lr, r12, ror #7
-    add r12, r12, r7
-    eor r2, r2, r12
-    /* round 14: state r2 r0 r1 r3; precomputed r8 r9; constant lr */
-    and r2, r2, #0xff00ff
-    orr r12, r2, r2, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
-    eor r12, r8, r12, ror #5
+    eor lr, r3, r3, ror #27
+    eor lr, r3, lr, ror #31
+    and lr, r0, lr, ror #7
+    add lr, lr, r7
+    eor r12, r12, lr
+    /* round 14: state r12 r1 r2 r3; precomputed r8 r9; constant r0 */
     and r12, r12, #0xff00ff
-    add r0, r0, r12
+    orr lr, r12, r12, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
+    eor lr, r8, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r1, r1, lr
+    and r2, r2, #0xff00ff
+    orr r2, r2, r2, ror #24
+    eor lr, r2, r2, ror #27
+    eor lr, r2, lr, ror #31
+    and lr, r0, lr, ror #7
+    add lr, lr, r9
+    eor r3, r3, lr
+    /* round 15: state r3 r12 r1 r2; precomputed r10 r11; constant r0 */
+    and r3, r3, #0xff00ff
+    orr lr, r3, r3, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
+    eor lr, r10, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r12, r12, lr
     and r1, r1, #0xff00ff
     orr r1, r1, r1, ror #24
-    eor r12, r1, r1, ror #27
-    eor r12, r1, r12, ror #31
-    and r12, lr, r12, ror #7
-    add r12, r12, r9
-    eor r3, r3, r12
-    /* round 15: state r3 r2 r0 r1; precomputed r10 r11; constant lr */
-    and r3, r3, #0xff00ff
-    orr r12, r3, r3, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
-    eor r12, r10, r12, ror #5
-    and r12, r12, #0xff00ff
-    add r2, r2, r12
-    and r0, r0, #0xff00ff
-    orr r0, r0, r0, ror #24
-    eor r12, r0, r0, ror #27
-    eor r12, r0, r12, ror #31
-    and r12, lr, r12, ror #7
-    add r12, r12, r11
-    eor r1, r1, r12, ror #16
-    /* round 16: state r1 r3 r2 r0; precomputed r4 r5; constant lr */
-    and r1, r1, #0xff00ff
-    orr r12, r1, r1, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
+    eor lr, r1, r1, ror #27
+    eor lr, r1, lr, ror #31
+    and lr, r0, lr, ror #7
+    add lr, lr, r11
+    eor r2, r2, lr, ror #16
+    /* round 16: state r2 r3 r12 r1; precomputed r4 r5; constant r0 */
+    and r2, r2, #0xff00ff
+    orr lr, r2, r2, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
     ldr r4, [r6, #136]
     ldr r5, [r6, #140]
     ldr r7, [r6, #144]
@@ -2149,59 +2153,59 @@ hight_ctr:
     ldr r9, [r6, #152]
     ldr r10, [r6, #156]
     ldr r11, [r6, #160]
-    eor r12, r4, r12, ror #5
+    eor lr, r4, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r3, r3, lr
     and r12, r12, #0xff00ff
-    add r3, r3, r12
-    and r2, r2, #0xff00ff
-    orr r2, r2, r2, ror #24
-    eor r12, r2, r2, ror #27
-    eor r12, r2, r12, ror #31
-    and r12, lr, r12, ror #7
-    add r12, r12, r5
-    eor r0, r0, r12
-    /* round 17: state r0 r1 r3 r2; precomputed r7 r8; constant lr */
-    and r0, r0, #0xff00ff
-    orr r12, r0, r0, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
-    eor r12, r7, r12, ror #5
-    and r12, r12, #0xff00ff
-    add r1, r1, r12, ror #16
+    orr r12, r12, r12, ror #24
+    eor lr, r12, r12, ror #27
+    eor lr, r12, lr, ror #31
+    and lr, r0, lr, ror #7
+    add lr, lr, r5
+    eor r1, r1, lr
+    /* round 17: state r1 r2 r3 r12; precomputed r7 r8; constant r0 */
+    and r1, r1, #0xff00ff
+    orr lr, r1, r1, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
+    eor lr, r7, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r2, r2, lr, ror #16
     and r3, r3, #0xff00ff
     orr r3, r3, r3, ror #24
-    eor r12, r3, r3, ror #27
-    eor r12, r3, r12, ror #31
-    and r12, lr, r12, ror #7
-    add r12, r12, r8
-    eor r2, r2, r12
-    /* round 18: state r2 r0 r1 r3; precomputed r9 r10; constant lr */
-    and r2, r2, #0xff00ff
-    orr r12, r2, r2, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
-    eor r12, r9, r12, ror #5
+    eor lr, r3, r3, ror #27
+    eor lr, r3, lr, ror #31
+    and lr, r0, lr, ror #7
+    add lr, lr, r8
+    eor r12, r12, lr
+    /* round 18: state r12 r1 r2 r3; precomputed r9 r10; constant r0 */
     and r12, r12, #0xff00ff
-    add r0, r0, r12
+    orr lr, r12, r12, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
+    eor lr, r9, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r1, r1, lr
+    and r2, r2, #0xff00ff
+    orr r2, r2, r2, ror #24
+    eor lr, r2, r2, ror #27
+    eor lr, r2, lr, ror #31
+    and lr, r0, lr, ror #7
+    add lr, lr, r10
+    eor r3, r3, lr
+    /* round 19: state r3 r12 r1 r2; precomputed r11 r4; constant r0 */
+    and r3, r3, #0xff00ff
+    orr lr, r3, r3, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
+    eor lr, r11, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r12, r12, lr
     and r1, r1, #0xff00ff
     orr r1, r1, r1, ror #24
-    eor r12, r1, r1, ror #27
-    eor r12, r1, r12, ror #31
-    and r12, lr, r12, ror #7
-    add r12, r12, r10
-    eor r3, r3, r12
-    /* round 19: state r3 r2 r0 r1; precomputed r11 r4; constant lr */
-    and r3, r3, #0xff00ff
-    orr r12, r3, r3, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
-    eor r12, r11, r12, ror #5
-    and r12, r12, #0xff00ff
-    add r2, r2, r12
-    and r0, r0, #0xff00ff
-    orr r0, r0, r0, ror #24
-    eor r12, r0, r0, ror #27
-    eor r12, r0, r12, ror #31
-    and r12, lr, r12, ror #7
+    eor lr, r1, r1, ror #27
+    eor lr, r1, lr, ror #31
+    and lr, r0, lr, ror #7
     ldr r4, [r6, #164]
     ldr r5, [r6, #168]
     ldr r7, [r6, #172]
@@ -2209,58 +2213,58 @@ hight_ctr:
     ldr r9, [r6, #180]
     ldr r10, [r6, #184]
     ldr r11, [r6, #188]
-    add r12, r12, r4
-    eor r1, r1, r12, ror #16
-    /* round 20: state r1 r3 r2 r0; precomputed r5 r7; constant lr */
-    and r1, r1, #0xff00ff
-    orr r12, r1, r1, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
-    eor r12, r5, r12, ror #5
-    and r12, r12, #0xff00ff
-    add r3, r3, r12
+    add lr, lr, r4
+    eor r2, r2, lr, ror #16
+    /* round 20: state r2 r3 r12 r1; precomputed r5 r7; constant r0 */
     and r2, r2, #0xff00ff
-    orr r2, r2, r2, ror #24
-    eor r12, r2, r2, ror #27
-    eor r12, r2, r12, ror #31
-    and r12, lr, r12, ror #7
-    add r12, r12, r7
-    eor r0, r0, r12
-    /* round 21: state r0 r1 r3 r2; precomputed r8 r9; constant lr */
-    and r0, r0, #0xff00ff
-    orr r12, r0, r0, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
-    eor r12, r8, r12, ror #5
+    orr lr, r2, r2, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
+    eor lr, r5, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r3, r3, lr
     and r12, r12, #0xff00ff
-    add r1, r1, r12, ror #16
+    orr r12, r12, r12, ror #24
+    eor lr, r12, r12, ror #27
+    eor lr, r12, lr, ror #31
+    and lr, r0, lr, ror #7
+    add lr, lr, r7
+    eor r1, r1, lr
+    /* round 21: state r1 r2 r3 r12; precomputed r8 r9; constant r0 */
+    and r1, r1, #0xff00ff
+    orr lr, r1, r1, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
+    eor lr, r8, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r2, r2, lr, ror #16
     and r3, r3, #0xff00ff
     orr r3, r3, r3, ror #24
-    eor r12, r3, r3, ror #27
-    eor r12, r3, r12, ror #31
-    and r12, lr, r12, ror #7
-    add r12, r12, r9
-    eor r2, r2, r12
-    /* round 22: state r2 r0 r1 r3; precomputed r10 r11; constant lr */
-    and r2, r2, #0xff00ff
-    orr r12, r2, r2, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
-    eor r12, r10, r12, ror #5
+    eor lr, r3, r3, ror #27
+    eor lr, r3, lr, ror #31
+    and lr, r0, lr, ror #7
+    add lr, lr, r9
+    eor r12, r12, lr
+    /* round 22: state r12 r1 r2 r3; precomputed r10 r11; constant r0 */
     and r12, r12, #0xff00ff
-    add r0, r0, r12
-    and r1, r1, #0xff00ff
-    orr r1, r1, r1, ror #24
-    eor r12, r1, r1, ror #27
-    eor r12, r1, r12, ror #31
-    and r12, lr, r12, ror #7
-    add r12, r12, r11
-    eor r3, r3, r12
-    /* round 23: state r3 r2 r0 r1; precomputed r4 r5; constant lr */
+    orr lr, r12, r12, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
+    eor lr, r10, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r1, r1, lr
+    and r2, r2, #0xff00ff
+    orr r2, r2, r2, ror #24
+    eor lr, r2, r2, ror #27
+    eor lr, r2, lr, ror #31
+    and lr, r0, lr, ror #7
+    add lr, lr, r11
+    eor r3, r3, lr
+    /* round 23: state r3 r12 r1 r2; precomputed r4 r5; constant r0 */
     and r3, r3, #0xff00ff
-    orr r12, r3, r3, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
+    orr lr, r3, r3, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
     ldr r4, [r6, #192]
     ldr r5, [r6, #196]
     ldr r7, [r6, #200]
@@ -2268,59 +2272,59 @@ hight_ctr:
     ldr r9, [r6, #208]
     ldr r10, [r6, #212]
     ldr r11, [r6, #216]
-    eor r12, r4, r12, ror #5
-    and r12, r12, #0xff00ff
-    add r2, r2, r12
-    and r0, r0, #0xff00ff
-    orr r0, r0, r0, ror #24
-    eor r12, r0, r0, ror #27
-    eor r12, r0, r12, ror #31
-    and r12, lr, r12, ror #7
-    add r12, r12, r5
-    eor r1, r1, r12, ror #16
-    /* round 24: state r1 r3 r2 r0; precomputed r7 r8; constant lr */
-    and r1, r1, #0xff00ff
-    orr r12, r1, r1, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
-    eor r12, r7, r12, ror #5
-    and r12, r12, #0xff00ff
-    add r3, r3, r12
-    and r2, r2, #0xff00ff
-    orr r2, r2, r2, ror #24
-    eor r12, r2, r2, ror #27
-    eor r12, r2, r12, ror #31
-    and r12, lr, r12, ror #7
-    add r12, r12, r8
-    eor r0, r0, r12
-    /* round 25: state r0 r1 r3 r2; precomputed r9 r10; constant lr */
-    and r0, r0, #0xff00ff
-    orr r12, r0, r0, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
-    eor r12, r9, r12, ror #5
-    and r12, r12, #0xff00ff
-    add r1, r1, r12, ror #16
-    and r3, r3, #0xff00ff
-    orr r3, r3, r3, ror #24
-    eor r12, r3, r3, ror #27
-    eor r12, r3, r12, ror #31
-    and r12, lr, r12, ror #7
-    add r12, r12, r10
-    eor r2, r2, r12
-    /* round 26: state r2 r0 r1 r3; precomputed r11 r4; constant lr */
-    and r2, r2, #0xff00ff
-    orr r12, r2, r2, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
-    eor r12, r11, r12, ror #5
-    and r12, r12, #0xff00ff
-    add r0, r0, r12
+    eor lr, r4, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r12, r12, lr
     and r1, r1, #0xff00ff
     orr r1, r1, r1, ror #24
-    eor r12, r1, r1, ror #27
-    eor r12, r1, r12, ror #31
-    and r12, lr, r12, ror #7
+    eor lr, r1, r1, ror #27
+    eor lr, r1, lr, ror #31
+    and lr, r0, lr, ror #7
+    add lr, lr, r5
+    eor r2, r2, lr, ror #16
+    /* round 24: state r2 r3 r12 r1; precomputed r7 r8; constant r0 */
+    and r2, r2, #0xff00ff
+    orr lr, r2, r2, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
+    eor lr, r7, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r3, r3, lr
+    and r12, r12, #0xff00ff
+    orr r12, r12, r12, ror #24
+    eor lr, r12, r12, ror #27
+    eor lr, r12, lr, ror #31
+    and lr, r0, lr, ror #7
+    add lr, lr, r8
+    eor r1, r1, lr
+    /* round 25: state r1 r2 r3 r12; precomputed r9 r10; constant r0 */
+    and r1, r1, #0xff00ff
+    orr lr, r1, r1, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
+    eor lr, r9, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r2, r2, lr, ror #16
+    and r3, r3, #0xff00ff
+    orr r3, r3, r3, ror #24
+    eor lr, r3, r3, ror #27
+    eor lr, r3, lr, ror #31
+    and lr, r0, lr, ror #7
+    add lr, lr, r10
+    eor r12, r12, lr
+    /* round 26: state r12 r1 r2 r3; precomputed r11 r4; constant r0 */
+    and r12, r12, #0xff00ff
+    orr lr, r12, r12, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
+    eor lr, r11, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r1, r1, lr
+    and r2, r2, #0xff00ff
+    orr r2, r2, r2, ror #24
+    eor lr, r2, r2, ror #27
+    eor lr, r2, lr, ror #31
+    and lr, r0, lr, ror #7
     ldr r4, [r6, #220]
     ldr r5, [r6, #224]
     ldr r7, [r6, #228]
@@ -2328,101 +2332,101 @@ hight_ctr:
     ldr r9, [r6, #236]
     ldr r10, [r6, #240]
     ldr r11, [r6, #244]
-    add r12, r12, r4
-    eor r3, r3, r12
-    /* round 27: state r3 r2 r0 r1; precomputed r5 r7; constant lr */
+    add lr, lr, r4
+    eor r3, r3, lr
+    /* round 27: state r3 r12 r1 r2; precomputed r5 r7; constant r0 */
     and r3, r3, #0xff00ff
-    orr r12, r3, r3, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
-    eor r12, r5, r12, ror #5
-    and r12, r12, #0xff00ff
-    add r2, r2, r12
-    and r0, r0, #0xff00ff
-    orr r0, r0, r0, ror #24
-    eor r12, r0, r0, ror #27
-    eor r12, r0, r12, ror #31
-    and r12, lr, r12, ror #7
-    add r12, r12, r7
-    eor r1, r1, r12, ror #16
-    /* round 28: state r1 r3 r2 r0; precomputed r8 r9; constant lr */
+    orr lr, r3, r3, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
+    eor lr, r5, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r12, r12, lr
     and r1, r1, #0xff00ff
-    orr r12, r1, r1, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
-    eor r12, r8, r12, ror #5
-    and r12, r12, #0xff00ff
-    add r3, r3, r12
+    orr r1, r1, r1, ror #24
+    eor lr, r1, r1, ror #27
+    eor lr, r1, lr, ror #31
+    and lr, r0, lr, ror #7
+    add lr, lr, r7
+    eor r2, r2, lr, ror #16
+    /* round 28: state r2 r3 r12 r1; precomputed r8 r9; constant r0 */
     and r2, r2, #0xff00ff
-    orr r2, r2, r2, ror #24
-    eor r12, r2, r2, ror #27
-    eor r12, r2, r12, ror #31
-    and r12, lr, r12, ror #7
-    add r12, r12, r9
-    eor r0, r0, r12
-    /* round 29: state r0 r1 r3 r2; precomputed r10 r11; constant lr */
-    and r0, r0, #0xff00ff
-    orr r12, r0, r0, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
-    eor r12, r10, r12, ror #5
+    orr lr, r2, r2, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
+    eor lr, r8, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r3, r3, lr
     and r12, r12, #0xff00ff
-    add r1, r1, r12, ror #16
+    orr r12, r12, r12, ror #24
+    eor lr, r12, r12, ror #27
+    eor lr, r12, lr, ror #31
+    and lr, r0, lr, ror #7
+    add lr, lr, r9
+    eor r1, r1, lr
+    /* round 29: state r1 r2 r3 r12; precomputed r10 r11; constant r0 */
+    and r1, r1, #0xff00ff
+    orr lr, r1, r1, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
+    eor lr, r10, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r2, r2, lr, ror #16
     and r3, r3, #0xff00ff
     orr r3, r3, r3, ror #24
-    eor r12, r3, r3, ror #27
-    eor r12, r3, r12, ror #31
-    and r12, lr, r12, ror #7
-    add r12, r12, r11
-    eor r2, r2, r12
-    /* round 30: state r2 r0 r1 r3; precomputed r4 r5; constant lr */
-    and r2, r2, #0xff00ff
-    orr r12, r2, r2, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
+    eor lr, r3, r3, ror #27
+    eor lr, r3, lr, ror #31
+    and lr, r0, lr, ror #7
+    add lr, lr, r11
+    eor r12, r12, lr
+    /* round 30: state r12 r1 r2 r3; precomputed r4 r5; constant r0 */
+    and r12, r12, #0xff00ff
+    orr lr, r12, r12, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
     ldr r4, [r6, #248]
     ldr r5, [r6, #252]
     ldr r7, [r6, #256]
     ldr r8, [r6, #260]
     ldr r9, [r6, #264]
     ldr r10, [r6, #268]
-    eor r12, r4, r12, ror #5
-    and r12, r12, #0xff00ff
-    add r0, r0, r12
+    eor lr, r4, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r1, r1, lr
+    and r2, r2, #0xff00ff
+    orr r2, r2, r2, ror #24
+    eor lr, r2, r2, ror #27
+    eor lr, r2, lr, ror #31
+    and lr, r0, lr, ror #7
+    add lr, lr, r5
+    eor r3, r3, lr
+    /* round 31: state r3 r12 r1 r2; precomputed r7 r8; constant r0 */
+    and r3, r3, #0xff00ff
+    orr lr, r3, r3, ror #24
+    eor r4, lr, lr, ror #30
+    eor lr, lr, r4, ror #31
+    eor lr, r7, lr, ror #5
+    and lr, lr, #0xff00ff
+    add r12, r12, lr
     and r1, r1, #0xff00ff
     orr r1, r1, r1, ror #24
-    eor r12, r1, r1, ror #27
-    eor r12, r1, r12, ror #31
-    and r12, lr, r12, ror #7
-    add r12, r12, r5
-    eor r3, r3, r12
-    /* round 31: state r3 r2 r0 r1; precomputed r7 r8; constant lr */
-    and r3, r3, #0xff00ff
-    orr r12, r3, r3, ror #24
-    eor r4, r12, r12, ror #30
-    eor r12, r12, r4, ror #31
-    eor r12, r7, r12, ror #5
-    and r12, r12, #0xff00ff
-    add r2, r2, r12
-    and r0, r0, #0xff00ff
-    orr r0, r0, r0, ror #24
-    eor r12, r0, r0, ror #27
-    eor r12, r0, r12, ror #31
-    and r12, lr, r12, ror #7
-    add r12, r12, r8
-    eor r1, r1, r12, ror #16
+    eor lr, r1, r1, ror #27
+    eor lr, r1, lr, ror #31
+    and r0, r0, lr, ror #7
+    add r0, r0, r8
+    eor r0, r2, r0, ror #16
     add r3, r3, r9
-    eor r0, r0, r10
-    eor r2, r3, r2, ror #24
-    and r2, r2, #0xff00ff00
-    eors r2, r2, r3
-    eor r1, r0, r1, ror #8
-    and r1, r1, #0xff00ff00
+    eor r1, r1, r10
+    eor r12, r3, r12, ror #24
+    and r12, r12, #0xff00ff00
+    eor r3, r3, r12
+    eor r0, r1, r0, ror #8
+    and r0, r0, #0xff00ff00
     eors r0, r0, r1
-    eor r1, r2, r0, ror #16
+    eor r1, r3, r0, ror #16
     uxth r1, r1
     eor r0, r1, r0, ror #16
-    eors r1, r1, r2
+    eors r1, r1, r3
     ldr r2, [sp, #52]
     ldr r3, [r2]
     ldr r12, [r2, #4]
@@ -2433,46 +2437,49 @@ hight_ctr:
     str r1, [r3, #4]
     ldr r0, [sp, #44]
     add r12, r0, #0x1
-    add r5, r3, #0x8
+    adds r3, #8
     adds r2, #8
     ldr r0, [sp, #40]
-    sub lr, r0, #0x8
-    cmp lr, #8
-    bhs .Lhight_ctr_loop5
-    ldr r0, [sp, #8]
+    subs r0, #8
     cmp r0, #8
-    bhs .Lhight_ctr_done6
-    add r1, sp, #56
-    movs r3, #0
-    ldr r4, [sp, #4]
-.Lhight_ctr_loop7:
-    ldrb r6, [r1, r3]
-    strb r6, [r4, r3]
-    adds r3, #1
-    cmp r3, r0
-    bne .Lhight_ctr_loop7
-.Lhight_ctr_done6:
-    ldr r0, [sp, #12]
-    add r3, r0, lr
+    bhs .Lhight_ctr_loop6
+    ldr r1, [sp, #8]
+    cmp r1, #8
+    bhs .Lhight_ctr_done7
+    add lr, sp, #56
+    movs r4, #0
+    ldr r5, [sp, #12]
+.Lhight_ctr_loop8:
+    ldrb r6, [lr, r4]
+    strb r6, [r5, r4]
+    adds r4, #1
+    cmp r4, r1
+    bne .Lhight_ctr_loop8
+.Lhight_ctr_done7:
+    mov r1, r3
+    mov r4, r0
+    cmp r4, #0
+    bne .Lhight_ctr_loop3
+.Lhight_ctr_done3:
     ldr r0, [sp, #100]
     strb r12, [r0, #7]
     cmp r12, #256
-    bne .Lhight_ctr_done8
-    movs r1, #7
-.Lhight_ctr_loop9:
-    subs r1, #1
-    ldrb r12, [r0, r1]
+    bne .Lhight_ctr_done9
+    movs r3, #7
+.Lhight_ctr_loop10:
+    subs r3, #1
+    ldrb r12, [r0, r3]
     add r12, r12, #0x1
-    strb r12, [r0, r1]
+    strb r12, [r0, r3]
     uxtb r12, r12
     cmp r12, #0
-    beq .Lhight_ctr_done10
-    movs r1, #0
-.Lhight_ctr_done10:
-    cmp r1, #0
-    bne .Lhight_ctr_loop9
-.Lhight_ctr_done8:
-    mov r1, r5
+    beq .Lhight_ctr_done11
+    movs r3, #0
+.Lhight_ctr_done11:
+    cmp r3, #0
+    bne .Lhight_ctr_loop10
+.Lhight_ctr_done9:
+    ldr r3, [sp, #4]
     cmp r3, #0
     bne .Lhight_ctr_loop1
 .Lhight_ctr_done1:
@@ -4701,32 +4708,32 @@ hight_table3:
     .size hight_table3, . - hight_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global hight_set_encrypt_key_e21bfe03
-    .set hight_set_encrypt_key_e21bfe03, hight_set_encrypt_key
-    .global hight_encrypt_e21bfe03
-    .set hight_encrypt_e21bfe03, hight_encrypt
-    .global hight_encrypt_blocks_e21bfe03
-    .set hight_encrypt_blocks_e21bfe03, hight_encrypt_blocks
-    .global hight_ctr_e21bfe03
-    .set hight_ctr_e21bfe03, hight_ctr
-    .global hight_set_decrypt_key_e21bfe03
-    .set hight_set_decrypt_key_e21bfe03, hight_set_decrypt_key
-    .global hight_decrypt_e21bfe03
-    .set hight_decrypt_e21bfe03, hight_decrypt
-    .global hight_decrypt_blocks_e21bfe03
-    .set hight_decrypt_blocks_e21bfe03, hight_decrypt_blocks
-    .global hight_ctr_init_e21bfe03
-    .set hight_ctr_init_e21bfe03, hight_ctr_init
-    .global hight_ctr_update_e21bfe03
-    .set hight_ctr_update_e21bfe03, hight_ctr_update
-    .global hight_wipe_key_e21bfe03
-    .set hight_wipe_key_e21bfe03, hight_wipe_key
-    .global hight_wipe_decrypt_key_e21bfe03
-    .set hight_wipe_decrypt_key_e21bfe03, hight_wipe_decrypt_key
-    .global hight_wipe_state_e21bfe03
-    .set hight_wipe_state_e21bfe03, hight_wipe_state
-    .global hight_selftest_e21bfe03
-    .set hight_selftest_e21bfe03, hight_selftest
+    .global hight_set_encrypt_key_09b190e8
+    .set hight_set_encrypt_key_09b190e8, hight_set_encrypt_key
+    .global hight_encrypt_09b190e8
+    .set hight_encrypt_09b190e8, hight_encrypt
+    .global hight_encrypt_blocks_09b190e8
+    .set hight_encrypt_blocks_09b190e8, hight_encrypt_blocks
+    .global hight_ctr_09b190e8
+    .set hight_ctr_09b190e8, hight_ctr
+    .global hight_set_decrypt_key_09b190e8
+    .set hight_set_decrypt_key_09b190e8, hight_set_decrypt_key
+    .global hight_decrypt_09b190e8
+    .set hight_decrypt_09b190e8, hight_decrypt
+    .global hight_decrypt_blocks_09b190e8
+    .set hight_decrypt_blocks_09b190e8, hight_decrypt_blocks
+    .global hight_ctr_init_09b190e8
+    .set hight_ctr_init_09b190e8, hight_ctr_init
+    .global hight_ctr_update_09b190e8
+    .set hight_ctr_update_09b190e8, hight_ctr_update
+    .global hight_wipe_key_09b190e8
+    .set hight_wipe_key_09b190e8, hight_wipe_key
+    .global hight_wipe_decrypt_key_09b190e8
+    .set hight_wipe_decrypt_key_09b190e8, hight_wipe_decrypt_key
+    .global hight_wipe_state_09b190e8
+    .set hight_wipe_state_09b190e8, hight_wipe_state
+    .global hight_selftest_09b190e8
+    .set hight_selftest_09b190e8, hight_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -32,9 +32,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define HIGHT_PLAIN_NAMES to call the plain symbols.
  */
-#define HIGHT_FINGERPRINT 0xe21bfe03
+#define HIGHT_FINGERPRINT 0x09b190e8
 #if defined(__GNUC__) && defined(__ELF__) && !defined(HIGHT_PLAIN_NAMES)
-#define HIGHT_SYMBOL(name) __asm__(#name "_e21bfe03")
+#define HIGHT_SYMBOL(name) __asm__(#name "_09b190e8")
 #else
 #define HIGHT_SYMBOL(name)
 #endif

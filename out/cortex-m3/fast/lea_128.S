@@ -1699,45 +1699,45 @@ lea_128_ctr:
     str r4, [sp, #4]
     cmp r2, #32
     blo .Llea_128_ctr_done3
-    ldr r7, [sp, #104]
-    ldr r1, [r7]
-    ldr r3, [r7, #4]
-    ldr r12, [r7, #8]
-    ldr lr, [r7, #12]
+    ldr r4, [sp, #104]
+    ldr r1, [r4]
+    ldr r3, [r4, #4]
+    ldr r12, [r4, #8]
+    ldr lr, [r4, #12]
     str lr, [sp, #8]
-    ldr r8, [sp]
-    ldr r4, [r8]
-    ldr r9, [r8, #4]
-    ldr r10, [r8, #8]
-    /* round 0: state r1 r3 r12; precomputed r4 r9 r10 */
-    eors r4, r4, r1
+    ldr r7, [sp]
+    ldr r8, [r7]
+    ldr r9, [r7, #4]
+    ldr r10, [r7, #8]
+    /* round 0: state r1 r3 r12; precomputed r8 r9 r10 */
+    eor r8, r8, r1
     eor r11, r3, r9
-    add r4, r4, r11
+    add r8, r8, r11
     eor r9, r9, r12
     eor r3, r3, r10
     add r3, r3, r9
-    ldr r9, [r8, #12]
-    ldr r10, [r8, #16]
-    ldr r11, [r8, #20]
+    ldr r9, [r7, #12]
+    ldr r10, [r7, #16]
+    ldr r11, [r7, #20]
     eor r12, r12, r9
     str r12, [sp, #12]
-    /* round 1: state r4 r3 r1; precomputed r10 r11 */
-    eor r10, r10, r4, ror #23
+    /* round 1: state r8 r3 r1; precomputed r10 r11 */
+    eor r10, r10, r8, ror #23
     eor r9, r11, r3, ror #5
     add r9, r9, r10
-    ldr r10, [r8, #24]
+    ldr r10, [r7, #24]
     eor r3, r10, r3, ror #5
     str r3, [sp, #16]
     eor r1, r1, r11
     str r1, [sp, #20]
-    ldr r10, [r8, #32]
-    ldr r11, [r8, #36]
-    /* round 2: state r9 r4; precomputed r10 r11 */
+    ldr r10, [r7, #32]
+    ldr r11, [r7, #36]
+    /* round 2: state r9 r8; precomputed r10 r11 */
     eor r10, r10, r9, ror #23
     str r10, [sp, #24]
-    eor r4, r11, r4, ror #23
-    str r4, [sp, #28]
-    ldr r11, [r8, #52]
+    eor r8, r11, r8, ror #23
+    str r8, [sp, #28]
+    ldr r11, [r7, #52]
     /* round 3: state r9; precomputed r11 */
     eor r9, r11, r9, ror #23
     str r9, [sp, #32]
@@ -1760,32 +1760,32 @@ lea_128_ctr:
     eor lr, r3, r1
     uxth lr, lr
     eor r1, r1, lr
-    ldr r7, [sp]
-    ldr lr, [r7, #4]
-    ldr r4, [r7, #20]
-    ldr r8, [r7, #28]
-    ldr r9, [r7, #36]
-    ldr r10, [r7, #40]
+    ldr r4, [sp]
+    ldr lr, [r4, #4]
+    ldr r7, [r4, #20]
+    ldr r8, [r4, #28]
+    ldr r9, [r4, #36]
+    ldr r10, [r4, #40]
     /* round 0: state r12 r11 r1; precomputed lr */
     eor r12, r12, lr
     ldr r11, [sp, #12]
     add r12, r12, r11
     eor r1, r1, lr
     add r1, r1, r11
-    /* round 1: state r12 r1 r3; precomputed r4 r8 */
-    eor lr, r4, r12, ror #3
-    eor r4, r4, r1, ror #3
+    /* round 1: state r12 r1 r3; precomputed r7 r8 */
+    eor lr, r7, r12, ror #3
+    eor r7, r7, r1, ror #3
     ldr r3, [sp, #16]
     add lr, lr, r3
-    adds r4, r4, r3
+    adds r7, r7, r3
     eor r12, r8, r12, ror #3
     ldr r3, [sp, #20]
     add r12, r12, r3
     eor r1, r8, r1, ror #3
     adds r1, r1, r3
-    /* round 2: state lr r4 r11 r12 r1 r0; precomputed r9 r10 */
+    /* round 2: state lr r7 r11 r12 r1 r0; precomputed r9 r10 */
     eor r8, r9, lr, ror #5
-    eor r3, r9, r4, ror #5
+    eor r3, r9, r7, ror #5
     ldr r11, [sp, #24]
     add r8, r8, r11
     add r3, r3, r11
@@ -1793,569 +1793,585 @@ lea_128_ctr:
     eor r9, r9, r1, ror #3
     eor lr, r10, lr, ror #5
     add lr, lr, r11
-    eor r4, r10, r4, ror #5
-    add r4, r4, r9
-    ldr r9, [r7, #44]
-    ldr r10, [r7, #48]
-    ldr r11, [r7, #52]
-    ldr r2, [r7, #56]
+    eor r7, r10, r7, ror #5
+    add r7, r7, r9
+    ldr r9, [r4, #44]
+    ldr r10, [r4, #48]
+    ldr r11, [r4, #52]
+    ldr r2, [r4, #56]
     eor r12, r9, r12, ror #3
     ldr r0, [sp, #28]
     add r12, r12, r0
     eor r1, r9, r1, ror #3
     adds r1, r1, r0
-    /* round 3: state r8 r3 lr r4 r12 r1 r11; precomputed r10 r11 r2 r4 */
+    /* round 3: state r8 r3 lr r7 r12 r1 r11; precomputed r10 r11 r2 r7 */
     eor r9, r10, r8, ror #23
     eor r10, r10, r3, ror #23
     eor r0, r11, lr, ror #5
-    eor r5, r11, r4, ror #5
+    eor r5, r11, r7, ror #5
     add r0, r0, r9
     add r5, r5, r10
     eor r9, r11, r12, ror #3
     eor r11, r11, r1, ror #3
     eor lr, r2, lr, ror #5
     add lr, lr, r9
-    eor r2, r2, r4, ror #5
+    eor r2, r2, r7, ror #5
     add r2, r2, r11
-    ldr r4, [r7, #60]
-    ldr r9, [r7, #64]
-    ldr r10, [r7, #68]
-    eor r12, r4, r12, ror #3
+    ldr r7, [r4, #60]
+    ldr r9, [r4, #64]
+    ldr r10, [r4, #68]
+    eor r12, r7, r12, ror #3
     ldr r11, [sp, #32]
     add r12, r12, r11
-    eor r1, r4, r1, ror #3
+    eor r1, r7, r1, ror #3
     add r1, r1, r11
     /* round 4: state r0 r5 lr r2 r12 r1 r8 r3; precomputed r9 r10 r11 */
-    eor r4, r9, r0, ror #23
+    eor r7, r9, r0, ror #23
     eor r9, r9, r5, ror #23
     eor r11, r10, lr, ror #5
     eor r6, r10, r2, ror #5
-    add r4, r4, r11
+    add r7, r7, r11
     add r6, r6, r9
     eor r9, r10, r12, ror #3
     eor r10, r10, r1, ror #3
-    ldr r11, [r7, #72]
+    ldr r11, [r4, #72]
     eor lr, r11, lr, ror #5
     add lr, lr, r9
     eor r2, r11, r2, ror #5
     add r2, r2, r10
-    ldr r9, [r7, #76]
-    ldr r10, [r7, #68]
-    ldr r11, [r7, #80]
+    ldr r9, [r4, #76]
+    ldr r10, [r4, #68]
+    ldr r11, [r4, #80]
     eor r12, r9, r12, ror #3
     eor r8, r10, r8, ror #23
     add r12, r12, r8
     eor r1, r9, r1, ror #3
     eor r3, r10, r3, ror #23
     adds r1, r1, r3
-    /* round 5: state r4 r6 lr r2 r12 r1 r0 r5; precomputed r11 r8 r9 */
-    eor r3, r11, r4, ror #23
+    /* round 5: state r7 r6 lr r2 r12 r1 r0 r5; precomputed r11 r8 r9 */
+    eor r3, r11, r7, ror #23
     eor r11, r11, r6, ror #23
-    ldr r8, [r7, #84]
+    ldr r8, [r4, #84]
     eor r9, r8, lr, ror #5
     eor r10, r8, r2, ror #5
     add r3, r3, r9
     add r10, r10, r11
     eor r9, r8, r12, ror #3
     eor r8, r8, r1, ror #3
-    ldr r11, [r7, #88]
+    ldr r11, [r4, #88]
     eor lr, r11, lr, ror #5
     add lr, lr, r9
     eor r2, r11, r2, ror #5
     add r2, r2, r8
-    ldr r8, [r7, #92]
-    ldr r9, [r7, #84]
-    ldr r11, [r7, #96]
+    ldr r8, [r4, #92]
+    ldr r9, [r4, #84]
+    ldr r11, [r4, #96]
     eor r12, r8, r12, ror #3
     eor r0, r9, r0, ror #23
     add r0, r0, r12
     eor r1, r8, r1, ror #3
     eor r5, r9, r5, ror #23
     adds r1, r1, r5
-    /* round 6: state r3 r10 lr r2 r0 r1 r4 r6; precomputed r11 r5 r8 */
+    /* round 6: state r3 r10 lr r2 r0 r1 r7 r6; precomputed r11 r5 r8 */
     eor r12, r11, r3, ror #23
     eor r11, r11, r10, ror #23
-    ldr r5, [r7, #100]
+    ldr r5, [r4, #100]
     eor r8, r5, lr, ror #5
     eor r9, r5, r2, ror #5
     add r12, r12, r8
     add r9, r9, r11
     eor r8, r5, r0, ror #3
     eor r5, r5, r1, ror #3
-    ldr r11, [r7, #104]
+    ldr r11, [r4, #104]
     eor lr, r11, lr, ror #5
     add lr, lr, r8
     eor r2, r11, r2, ror #5
     adds r2, r2, r5
-    ldr r5, [r7, #108]
-    ldr r8, [r7, #100]
-    ldr r11, [r7, #112]
+    ldr r5, [r4, #108]
+    ldr r8, [r4, #100]
+    ldr r11, [r4, #112]
     eor r0, r5, r0, ror #3
-    eor r4, r8, r4, ror #23
-    adds r0, r0, r4
+    eor r7, r8, r7, ror #23
+    adds r0, r0, r7
     eor r1, r5, r1, ror #3
     eor r6, r8, r6, ror #23
     adds r1, r1, r6
-    /* round 7: state r12 r9 lr r2 r0 r1 r3 r10; precomputed r11 r5 r6 */
-    eor r4, r11, r12, ror #23
+    /* round 7: state r12 r9 lr r2 r0 r1 r3 r10; precomputed r11 r6 r7 */
+    eor r5, r11, r12, ror #23
     eor r11, r11, r9, ror #23
-    ldr r5, [r7, #116]
-    eor r6, r5, lr, ror #5
-    eor r8, r5, r2, ror #5
-    adds r4, r4, r6
+    ldr r6, [r4, #116]
+    eor r7, r6, lr, ror #5
+    eor r8, r6, r2, ror #5
+    adds r5, r5, r7
     add r8, r8, r11
-    eor r6, r5, r0, ror #3
-    eor r5, r5, r1, ror #3
-    ldr r11, [r7, #120]
+    eor r7, r6, r0, ror #3
+    eor r6, r6, r1, ror #3
+    ldr r11, [r4, #120]
     eor lr, r11, lr, ror #5
-    add lr, lr, r6
+    add lr, lr, r7
     eor r2, r11, r2, ror #5
-    adds r2, r2, r5
-    ldr r5, [r7, #124]
-    ldr r6, [r7, #116]
-    ldr r11, [r7, #128]
-    eor r0, r5, r0, ror #3
-    eor r3, r6, r3, ror #23
+    adds r2, r2, r6
+    ldr r6, [r4, #124]
+    ldr r7, [r4, #116]
+    ldr r11, [r4, #128]
+    eor r0, r6, r0, ror #3
+    eor r3, r7, r3, ror #23
     adds r0, r0, r3
-    eor r1, r5, r1, ror #3
-    eor r6, r6, r10, ror #23
-    adds r1, r1, r6
-    /* round 8: state r4 r8 lr r2 r0 r1 r12 r9; precomputed r11 r5 r6 */
-    eor r3, r11, r4, ror #23
+    eor r1, r6, r1, ror #3
+    eor r7, r7, r10, ror #23
+    adds r1, r1, r7
+    /* round 8: state r5 r8 lr r2 r0 r1 r12 r9; precomputed r11 r6 r7 */
+    eor r3, r11, r5, ror #23
     eor r11, r11, r8, ror #23
-    ldr r5, [r7, #132]
-    eor r6, r5, lr, ror #5
-    eor r10, r5, r2, ror #5
-    adds r3, r3, r6
+    ldr r6, [r4, #132]
+    eor r7, r6, lr, ror #5
+    eor r10, r6, r2, ror #5
+    adds r3, r3, r7
     add r10, r10, r11
-    eor r6, r5, r0, ror #3
-    eor r5, r5, r1, ror #3
-    ldr r11, [r7, #136]
+    eor r7, r6, r0, ror #3
+    eor r6, r6, r1, ror #3
+    ldr r11, [r4, #136]
     eor lr, r11, lr, ror #5
-    add lr, lr, r6
+    add lr, lr, r7
     eor r2, r11, r2, ror #5
-    adds r2, r2, r5
-    ldr r5, [r7, #140]
-    ldr r6, [r7, #132]
-    ldr r11, [r7, #144]
-    eor r0, r5, r0, ror #3
-    eor r12, r6, r12, ror #23
+    adds r2, r2, r6
+    ldr r6, [r4, #140]
+    ldr r7, [r4, #132]
+    ldr r11, [r4, #144]
+    eor r0, r6, r0, ror #3
+    eor r12, r7, r12, ror #23
     add r0, r0, r12
-    eor r1, r5, r1, ror #3
-    eor r6, r6, r9, ror #23
-    adds r1, r1, r6
-    /* round 9: state r3 r10 lr r2 r0 r1 r4 r8; precomputed r11 r5 r6 */
+    eor r1, r6, r1, ror #3
+    eor r7, r7, r9, ror #23
+    adds r1, r1, r7
+    /* round 9: state r3 r10 lr r2 r0 r1 r5 r8; precomputed r11 r6 r7 */
     eor r12, r11, r3, ror #23
     eor r11, r11, r10, ror #23
-    ldr r5, [r7, #148]
-    eor r6, r5, lr, ror #5
-    eor r9, r5, r2, ror #5
-    add r12, r12, r6
+    ldr r6, [r4, #148]
+    eor r7, r6, lr, ror #5
+    eor r9, r6, r2, ror #5
+    add r12, r12, r7
     add r9, r9, r11
-    eor r6, r5, r0, ror #3
-    eor r5, r5, r1, ror #3
-    ldr r11, [r7, #152]
+    eor r7, r6, r0, ror #3
+    eor r6, r6, r1, ror #3
+    ldr r11, [r4, #152]
     eor lr, r11, lr, ror #5
-    add lr, lr, r6
+    add lr, lr, r7
     eor r2, r11, r2, ror #5
-    adds r2, r2, r5
-    ldr r5, [r7, #156]
-    ldr r6, [r7, #148]
-    ldr r11, [r7, #160]
-    eor r0, r5, r0, ror #3
-    eor r4, r6, r4, ror #23
-    adds r0, r0, r4
-    eor r1, r5, r1, ror #3
-    eor r6, r6, r8, ror #23
-    adds r1, r1, r6
-    /* round 10: state r12 r9 lr r2 r0 r1 r3 r10; precomputed r11 r5 r6 */
-    eor r4, r11, r12, ror #23
+    adds r2, r2, r6
+    ldr r6, [r4, #156]
+    ldr r7, [r4, #148]
+    ldr r11, [r4, #160]
+    eor r0, r6, r0, ror #3
+    eor r5, r7, r5, ror #23
+    adds r0, r0, r5
+    eor r1, r6, r1, ror #3
+    eor r7, r7, r8, ror #23
+    adds r1, r1, r7
+    /* round 10: state r12 r9 lr r2 r0 r1 r3 r10; precomputed r11 r6 r7 */
+    eor r5, r11, r12, ror #23
     eor r11, r11, r9, ror #23
-    ldr r5, [r7, #164]
-    eor r6, r5, lr, ror #5
-    eor r8, r5, r2, ror #5
-    adds r4, r4, r6
+    ldr r6, [r4, #164]
+    eor r7, r6, lr, ror #5
+    eor r8, r6, r2, ror #5
+    adds r5, r5, r7
     add r8, r8, r11
-    eor r6, r5, r0, ror #3
-    eor r5, r5, r1, ror #3
-    ldr r11, [r7, #168]
+    eor r7, r6, r0, ror #3
+    eor r6, r6, r1, ror #3
+    ldr r11, [r4, #168]
     eor lr, r11, lr, ror #5
-    add lr, lr, r6
+    add lr, lr, r7
     eor r2, r11, r2, ror #5
-    adds r2, r2, r5
-    ldr r5, [r7, #172]
-    ldr r6, [r7, #164]
-    ldr r11, [r7, #176]
-    eor r0, r5, r0, ror #3
-    eor r3, r6, r3, ror #23
+    adds r2, r2, r6
+    ldr r6, [r4, #172]
+    ldr r7, [r4, #164]
+    ldr r11, [r4, #176]
+    eor r0, r6, r0, ror #3
+    eor r3, r7, r3, ror #23
     adds r0, r0, r3
-    eor r1, r5, r1, ror #3
-    eor r6, r6, r10, ror #23
-    adds r1, r1, r6
-    /* round 11: state r4 r8 lr r2 r0 r1 r12 r9; precomputed r11 r5 r6 */
-    eor r3, r11, r4, ror #23
+    eor r1, r6, r1, ror #3
+    eor r7, r7, r10, ror #23
+    adds r1, r1, r7
+    /* round 11: state r5 r8 lr r2 r0 r1 r12 r9; precomputed r11 r6 r7 */
+    eor r3, r11, r5, ror #23
     eor r11, r11, r8, ror #23
-    ldr r5, [r7, #180]
-    eor r6, r5, lr, ror #5
-    eor r10, r5, r2, ror #5
-    adds r3, r3, r6
+    ldr r6, [r4, #180]
+    eor r7, r6, lr, ror #5
+    eor r10, r6, r2, ror #5
+    adds r3, r3, r7
     add r10, r10, r11
-    eor r6, r5, r0, ror #3
-    eor r5, r5, r1, ror #3
-    ldr r11, [r7, #184]
+    eor r7, r6, r0, ror #3
+    eor r6, r6, r1, ror #3
+    ldr r11, [r4, #184]
     eor lr, r11, lr, ror #5
-    add lr, lr, r6
+    add lr, lr, r7
     eor r2, r11, r2, ror #5
-    adds r2, r2, r5
-    ldr r5, [r7, #188]
-    ldr r6, [r7, #180]
-    ldr r11, [r7, #192]
-    eor r0, r5, r0, ror #3
-    eor r12, r6, r12, ror #23
+    adds r2, r2, r6
+    ldr r6, [r4, #188]
+    ldr r7, [r4, #180]
+    ldr r11, [r4, #192]
+    eor r0, r6, r0, ror #3
+    eor r12, r7, r12, ror #23
     add r0, r0, r12
-    eor r1, r5, r1, ror #3
-    eor r6, r6, r9, ror #23
-    adds r1, r1, r6
-    /* round 12: state r3 r10 lr r2 r0 r1 r4 r8; precomputed r11 r5 r6 */
+    eor r1, r6, r1, ror #3
+    eor r7, r7, r9, ror #23
+    adds r1, r1, r7
+    /* round 12: state r3 r10 lr r2 r0 r1 r5 r8; precomputed r11 r6 r7 */
     eor r12, r11, r3, ror #23
     eor r11, r11, r10, ror #23
-    ldr r5, [r7, #196]
-    eor r6, r5, lr, ror #5
-    eor r9, r5, r2, ror #5
-    add r12, r12, r6
+    ldr r6, [r4, #196]
+    eor r7, r6, lr, ror #5
+    eor r9, r6, r2, ror #5
+    add r12, r12, r7
     add r9, r9, r11
-    eor r6, r5, r0, ror #3
-    eor r5, r5, r1, ror #3
-    ldr r11, [r7, #200]
+    eor r7, r6, r0, ror #3
+    eor r6, r6, r1, ror #3
+    ldr r11, [r4, #200]
     eor lr, r11, lr, ror #5
-    add lr, lr, r6
+    add lr, lr, r7
     eor r2, r11, r2, ror #5
-    adds r2, r2, r5
-    ldr r5, [r7, #204]
-    ldr r6, [r7, #196]
-    ldr r11, [r7, #208]
-    eor r0, r5, r0, ror #3
-    eor r4, r6, r4, ror #23
-    adds r0, r0, r4
-    eor r1, r5, r1, ror #3
-    eor r6, r6, r8, ror #23
-    adds r1, r1, r6
-    /* round 13: state r12 r9 lr r2 r0 r1 r3 r10; precomputed r11 r5 r6 */
-    eor r4, r11, r12, ror #23
+    adds r2, r2, r6
+    ldr r6, [r4, #204]
+    ldr r7, [r4, #196]
+    ldr r11, [r4, #208]
+    eor r0, r6, r0, ror #3
+    eor r5, r7, r5, ror #23
+    adds r0, r0, r5
+    eor r1, r6, r1, ror #3
+    eor r7, r7, r8, ror #23
+    adds r1, r1, r7
+    /* round 13: state r12 r9 lr r2 r0 r1 r3 r10; precomputed r11 r6 r7 */
+    eor r5, r11, r12, ror #23
     eor r11, r11, r9, ror #23
-    ldr r5, [r7, #212]
-    eor r6, r5, lr, ror #5
-    eor r8, r5, r2, ror #5
-    adds r4, r4, r6
+    ldr r6, [r4, #212]
+    eor r7, r6, lr, ror #5
+    eor r8, r6, r2, ror #5
+    adds r5, r5, r7
     add r8, r8, r11
-    eor r6, r5, r0, ror #3
-    eor r5, r5, r1, ror #3
-    ldr r11, [r7, #216]
+    eor r7, r6, r0, ror #3
+    eor r6, r6, r1, ror #3
+    ldr r11, [r4, #216]
     eor lr, r11, lr, ror #5
-    add lr, lr, r6
+    add lr, lr, r7
     eor r2, r11, r2, ror #5
-    adds r2, r2, r5
-    ldr r5, [r7, #220]
-    ldr r6, [r7, #212]
-    ldr r11, [r7, #224]
-    eor r0, r5, r0, ror #3
-    eor r3, r6, r3, ror #23
+    adds r2, r2, r6
+    ldr r6, [r4, #220]
+    ldr r7, [r4, #212]
+    ldr r11, [r4, #224]
+    eor r0, r6, r0, ror #3
+    eor r3, r7, r3, ror #23
     adds r0, r0, r3
-    eor r1, r5, r1, ror #3
-    eor r6, r6, r10, ror #23
-    adds r1, r1, r6
-    /* round 14: state r4 r8 lr r2 r0 r1 r12 r9; precomputed r11 r5 r6 */
-    eor r3, r11, r4, ror #23
+    eor r1, r6, r1, ror #3
+    eor r7, r7, r10, ror #23
+    adds r1, r1, r7
+    /* round 14: state r5 r8 lr r2 r0 r1 r12 r9; precomputed r11 r6 r7 */
+    eor r3, r11, r5, ror #23
     eor r11, r11, r8, ror #23
-    ldr r5, [r7, #228]
-    eor r6, r5, lr, ror #5
-    eor r10, r5, r2, ror #5
-    adds r3, r3, r6
+    ldr r6, [r4, #228]
+    eor r7, r6, lr, ror #5
+    eor r10, r6, r2, ror #5
+    adds r3, r3, r7
     add r10, r10, r11
-    eor r6, r5, r0, ror #3
-    eor r5, r5, r1, ror #3
-    ldr r11, [r7, #232]
+    eor r7, r6, r0, ror #3
+    eor r6, r6, r1, ror #3
+    ldr r11, [r4, #232]
     eor lr, r11, lr, ror #5
-    add lr, lr, r6
+    add lr, lr, r7
     eor r2, r11, r2, ror #5
-    adds r2, r2, r5
-    ldr r5, [r7, #236]
-    ldr r6, [r7, #228]
-    ldr r11, [r7, #240]
-    eor r0, r5, r0, ror #3
-    eor r12, r6, r12, ror #23
+    adds r2, r2, r6
+    ldr r6, [r4, #236]
+    ldr r7, [r4, #228]
+    ldr r11, [r4, #240]
+    eor r0, r6, r0, ror #3
+    eor r12, r7, r12, ror #23
     add r0, r0, r12
-    eor r1, r5, r1, ror #3
-    eor r6, r6, r9, ror #23
-    adds r1, r1, r6
-    /* round 15: state r3 r10 lr r2 r0 r1 r4 r8; precomputed r11 r5 r6 */
+    eor r1, r6, r1, ror #3
+    eor r7, r7, r9, ror #23
+    adds r1, r1, r7
+    /* round 15: state r3 r10 lr r2 r0 r1 r5 r8; precomputed r11 r6 r7 */
     eor r12, r11, r3, ror #23
     eor r11, r11, r10, ror #23
-    ldr r5, [r7, #244]
-    eor r6, r5, lr, ror #5
-    eor r9, r5, r2, ror #5
-    add r12, r12, r6
+    ldr r6, [r4, #244]
+    eor r7, r6, lr, ror #5
+    eor r9, r6, r2, ror #5
+    add r12, r12, r7
     add r9, r9, r11
-    eor r6, r5, r0, ror #3
-    eor r5, r5, r1, ror #3
-    ldr r11, [r7, #248]
+    eor r7, r6, r0, ror #3
+    eor r6, r6, r1, ror #3
+    ldr r11, [r4, #248]
     eor lr, r11, lr, ror #5
-    add lr, lr, r6
+    add lr, lr, r7
     eor r2, r11, r2, ror #5
-    adds r2, r2, r5
-    ldr r5, [r7, #252]
-    ldr r6, [r7, #244]
-    ldr r11, [r7, #256]
-    eor r0, r5, r0, ror #3
-    eor r4, r6, r4, ror #23
-    adds r0, r0, r4
-    eor r1, r5, r1, ror #3
-    eor r6, r6, r8, ror #23
-    adds r1, r1, r6
-    /* round 16: state r12 r9 lr r2 r0 r1 r3 r10; precomputed r11 r5 r6 */
-    eor r4, r11, r12, ror #23
+    adds r2, r2, r6
+    ldr r6, [r4, #252]
+    ldr r7, [r4, #244]
+    ldr r11, [r4, #256]
+    eor r0, r6, r0, ror #3
+    eor r5, r7, r5, ror #23
+    adds r0, r0, r5
+    eor r1, r6, r1, ror #3
+    eor r7, r7, r8, ror #23
+    adds r1, r1, r7
+    /* round 16: state r12 r9 lr r2 r0 r1 r3 r10; precomputed r11 r6 r7 */
+    eor r5, r11, r12, ror #23
     eor r11, r11, r9, ror #23
-    ldr r5, [r7, #260]
-    eor r6, r5, lr, ror #5
-    eor r8, r5, r2, ror #5
-    adds r4, r4, r6
+    ldr r6, [r4, #260]
+    eor r7, r6, lr, ror #5
+    eor r8, r6, r2, ror #5
+    adds r5, r5, r7
     add r8, r8, r11
-    eor r6, r5, r0, ror #3
-    eor r5, r5, r1, ror #3
-    ldr r11, [r7, #264]
+    eor r7, r6, r0, ror #3
+    eor r6, r6, r1, ror #3
+    ldr r11, [r4, #264]
     eor lr, r11, lr, ror #5
-    add lr, lr, r6
+    add lr, lr, r7
     eor r2, r11, r2, ror #5
-    adds r2, r2, r5
-    ldr r5, [r7, #268]
-    ldr r6, [r7, #260]
-    ldr r11, [r7, #272]
-    eor r0, r5, r0, ror #3
-    eor r3, r6, r3, ror #23
+    adds r2, r2, r6
+    ldr r6, [r4, #268]
+    ldr r7, [r4, #260]
+    ldr r11, [r4, #272]
+    eor r0, r6, r0, ror #3
+    eor r3, r7, r3, ror #23
     adds r0, r0, r3
-    eor r1, r5, r1, ror #3
-    eor r6, r6, r10, ror #23
-    adds r1, r1, r6
-    /* round 17: state r4 r8 lr r2 r0 r1 r12 r9; precomputed r11 r5 r6 */
-    eor r3, r11, r4, ror #23
+    eor r1, r6, r1, ror #3
+    eor r7, r7, r10, ror #23
+    adds r1, r1, r7
+    /* round 17: state r5 r8 lr r2 r0 r1 r12 r9; precomputed r11 r6 r7 */
+    eor r3, r11, r5, ror #23
     eor r11, r11, r8, ror #23
-    ldr r5, [r7, #276]
-    eor r6, r5, lr, ror #5
-    eor r10, r5, r2, ror #5
-    adds r3, r3, r6
+    ldr r6, [r4, #276]
+    eor r7, r6, lr, ror #5
+    eor r10, r6, r2, ror #5
+    adds r3, r3, r7
     add r10, r10, r11
-    eor r6, r5, r0, ror #3
-    eor r5, r5, r1, ror #3
-    ldr r11, [r7, #280]
+    eor r7, r6, r0, ror #3
+    eor r6, r6, r1, ror #3
+    ldr r11, [r4, #280]
     eor lr, r11, lr, ror #5
-    add lr, lr, r6
+    add lr, lr, r7
     eor r2, r11, r2, ror #5
-    adds r2, r2, r5
-    ldr r5, [r7, #284]
-    ldr r6, [r7, #276]
-    ldr r11, [r7, #288]
-    eor r0, r5, r0, ror #3
-    eor r12, r6, r12, ror #23
+    adds r2, r2, r6
+    ldr r6, [r4, #284]
+    ldr r7, [r4, #276]
+    ldr r11, [r4, #288]
+    eor r0, r6, r0, ror #3
+    eor r12, r7, r12, ror #23
     add r0, r0, r12
-    eor r1, r5, r1, ror #3
-    eor r6, r6, r9, ror #23
-    adds r1, r1, r6
-    /* round 18: state r3 r10 lr r2 r0 r1 r4 r8; precomputed r11 r5 r6 */
+    eor r1, r6, r1, ror #3
+    eor r7, r7, r9, ror #23
+    adds r1, r1, r7
+    /* round 18: state r3 r10 lr r2 r0 r1 r5 r8; precomputed r11 r6 r7 */
     eor r12, r11, r3, ror #23
     eor r11, r11, r10, ror #23
-    ldr r5, [r7, #292]
-    eor r6, r5, lr, ror #5
-    eor r9, r5, r2, ror #5
-    add r12, r12, r6
+    ldr r6, [r4, #292]
+    eor r7, r6, lr, ror #5
+    eor r9, r6, r2, ror #5
+    add r12, r12, r7
     add r9, r9, r11
-    eor r6, r5, r0, ror #3
-    eor r5, r5, r1, ror #3
-    ldr r11, [r7, #296]
+    eor r7, r6, r0, ror #3
+    eor r6, r6, r1, ror #3
+    ldr r11, [r4, #296]
     eor lr, r11, lr, ror #5
-    add lr, lr, r6
+    add lr, lr, r7
     eor r2, r11, r2, ror #5
-    adds r2, r2, r5
-    ldr r5, [r7, #300]
-    ldr r6, [r7, #292]
-    ldr r11, [r7, #304]
-    eor r0, r5, r0, ror #3
-    eor r4, r6, r4, ror #23
-    adds r0, r0, r4
-    eor r1, r5, r1, ror #3
-    eor r6, r6, r8, ror #23
-    adds r1, r1, r6
-    /* round 19: state r12 r9 lr r2 r0 r1 r3 r10; precomputed r11 r5 r6 */
-    eor r4, r11, r12, ror #23
+    adds r2, r2, r6
+    ldr r6, [r4, #300]
+    ldr r7, [r4, #292]
+    ldr r11, [r4, #304]
+    eor r0, r6, r0, ror #3
+    eor r5, r7, r5, ror #23
+    adds r0, r0, r5
+    eor r1, r6, r1, ror #3
+    eor r7, r7, r8, ror #23
+    adds r1, r1, r7
+    /* round 19: state r12 r9 lr r2 r0 r1 r3 r10; precomputed r11 r6 r7 */
+    eor r5, r11, r12, ror #23
     eor r11, r11, r9, ror #23
-    ldr r5, [r7, #308]
-    eor r6, r5, lr, ror #5
-    eor r8, r5, r2, ror #5
-    adds r4, r4, r6
+    ldr r6, [r4, #308]
+    eor r7, r6, lr, ror #5
+    eor r8, r6, r2, ror #5
+    adds r5, r5, r7
     add r8, r8, r11
-    eor r6, r5, r0, ror #3
-    eor r5, r5, r1, ror #3
-    ldr r11, [r7, #312]
+    eor r7, r6, r0, ror #3
+    eor r6, r6, r1, ror #3
+    ldr r11, [r4, #312]
     eor lr, r11, lr, ror #5
-    add lr, lr, r6
+    add lr, lr, r7
     eor r2, r11, r2, ror #5
-    adds r2, r2, r5
-    ldr r5, [r7, #316]
-    ldr r6, [r7, #308]
-    ldr r11, [r7, #320]
-    eor r0, r5, r0, ror #3
-    eor r3, r6, r3, ror #23
+    adds r2, r2, r6
+    ldr r6, [r4, #316]
+    ldr r7, [r4, #308]
+    ldr r11, [r4, #320]
+    eor r0, r6, r0, ror #3
+    eor r3, r7, r3, ror #23
     adds r0, r0, r3
-    eor r1, r5, r1, ror #3
-    eor r6, r6, r10, ror #23
-    adds r1, r1, r6
-    /* round 20: state r4 r8 lr r2 r0 r1 r12 r9; precomputed r11 r5 r6 */
-    eor r3, r11, r4, ror #23
+    eor r1, r6, r1, ror #3
+    eor r7, r7, r10, ror #23
+    adds r1, r1, r7
+    /* round 20: state r5 r8 lr r2 r0 r1 r12 r9; precomputed r11 r6 r7 */
+    eor r3, r11, r5, ror #23
     eor r11, r11, r8, ror #23
-    ldr r5, [r7, #324]
-    eor r6, r5, lr, ror #5
-    eor r10, r5, r2, ror #5
-    adds r3, r3, r6
+    ldr r6, [r4, #324]
+    eor r7, r6, lr, ror #5
+    eor r10, r6, r2, ror #5
+    adds r3, r3, r7
     add r10, r10, r11
-    eor r6, r5, r0, ror #3
-    eor r5, r5, r1, ror #3
-    ldr r11, [r7, #328]
+    eor r7, r6, r0, ror #3
+    eor r6, r6, r1, ror #3
+    ldr r11, [r4, #328]
     eor lr, r11, lr, ror #5
-    add lr, lr, r6
+    add lr, lr, r7
     eor r2, r11, r2, ror #5
-    adds r2, r2, r5
-    ldr r5, [r7, #332]
-    ldr r6, [r7, #324]
-    ldr r11, [r7, #336]
-    eor r0, r5, r0, ror #3
-    eor r12, r6, r12, ror #23
+    adds r2, r2, r6
+    ldr r6, [r4, #332]
+    ldr r7, [r4, #324]
+    ldr r11, [r4, #336]
+    eor r0, r6, r0, ror #3
+    eor r12, r7, r12, ror #23
     add r0, r0, r12
-    eor r1, r5, r1, ror #3
-    eor r6, r6, r9, ror #23
-    adds r1, r1, r6
-    /* round 21: state r3 r10 lr r2 r0 r1 r4 r8; precomputed r11 r5 r6 */
+    eor r1, r6, r1, ror #3
+    eor r7, r7, r9, ror #23
+    adds r1, r1, r7
+    /* round 21: state r3 r10 lr r2 r0 r1 r5 r8; precomputed r11 r6 r7 */
     eor r12, r11, r3, ror #23
     eor r11, r11, r10, ror #23
-    ldr r5, [r7, #340]
-    eor r6, r5, lr, ror #5
-    eor r9, r5, r2, ror #5
-    add r12, r12, r6
+    ldr r6, [r4, #340]
+    eor r7, r6, lr, ror #5
+    eor r9, r6, r2, ror #5
+    add r12, r12, r7
     add r9, r9, r11
-    eor r6, r5, r0, ror #3
-    eor r5, r5, r1, ror #3
-    ldr r11, [r7, #344]
+    eor r7, r6, r0, ror #3
+    eor r6, r6, r1, ror #3
+    ldr r11, [r4, #344]
     eor lr, r11, lr, ror #5
-    add lr, lr, r6
+    add lr, lr, r7
     eor r2, r11, r2, ror #5
-    adds r2, r2, r5
-    ldr r5, [r7, #348]
-    ldr r6, [r7, #340]
-    ldr r11, [r7, #352]
-    eor r0, r5, r0, ror #3
-    eor r4, r6, r4, ror #23
-    adds r0, r0, r4
-    eor r1, r5, r1, ror #3
-    eor r6, r6, r8, ror #23
-    adds r1, r1, r6
-    /* round 22: state r12 r9 lr r2 r0 r1 r3 r10; precomputed r11 r5 r6 */
-    eor r4, r11, r12, ror #23
+    adds r2, r2, r6
+    ldr r6, [r4, #348]
+    ldr r7, [r4, #340]
+    ldr r11, [r4, #352]
+    eor r0, r6, r0, ror #3
+    eor r5, r7, r5, ror #23
+    adds r0, r0, r5
+    eor r1, r6, r1, ror #3
+    eor r7, r7, r8, ror #23
+    adds r1, r1, r7
+    /* round 22: state r12 r9 lr r2 r0 r1 r3 r10; precomputed r11 r6 r7 */
+    eor r5, r11, r12, ror #23
     eor r11, r11, r9, ror #23
-    ldr r5, [r7, #356]
-    eor r6, r5, lr, ror #5
-    eor r8, r5, r2, ror #5
-    adds r4, r4, r6
+    ldr r6, [r4, #356]
+    eor r7, r6, lr, ror #5
+    eor r8, r6, r2, ror #5
+    adds r5, r5, r7
     add r8, r8, r11
-    eor r6, r5, r0, ror #3
-    eor r5, r5, r1, ror #3
-    ldr r11, [r7, #360]
+    eor r7, r6, r0, ror #3
+    eor r6, r6, r1, ror #3
+    ldr r11, [r4, #360]
     eor lr, r11, lr, ror #5
-    add lr, lr, r6
+    add lr, lr, r7
     eor r2, r11, r2, ror #5
-    adds r2, r2, r5
-    ldr r5, [r7, #364]
-    ldr r6, [r7, #356]
-    ldr r11, [r7, #368]
-    eor r0, r5, r0, ror #3
-    eor r3, r6, r3, ror #23
+    adds r2, r2, r6
+    ldr r6, [r4, #364]
+    ldr r7, [r4, #356]
+    ldr r11, [r4, #368]
+    eor r0, r6, r0, ror #3
+    eor r3, r7, r3, ror #23
     adds r0, r0, r3
-    eor r1, r5, r1, ror #3
-    eor r6, r6, r10, ror #23
-    adds r1, r1, r6
-    /* round 23: state r4 r8 lr r2 r0 r1 r12 r9; precomputed r11 r5 r6 */
-    eor r3, r11, r4, ror #23
+    eor r1, r6, r1, ror #3
+    eor r7, r7, r10, ror #23
+    adds r1, r1, r7
+    /* round 23: state r5 r8 lr r2 r0 r1 r12 r9; precomputed r11 r6 r7 */
+    eor r3, r11, r5, ror #23
     eor r11, r11, r8, ror #23
-    ldr r5, [r7, #372]
-    eor r6, r5, lr, ror #5
-    eor r10, r5, r2, ror #5
-    adds r3, r3, r6
+    ldr r6, [r4, #372]
+    eor r7, r6, lr, ror #5
+    eor r10, r6, r2, ror #5
+    adds r3, r3, r7
     add r10, r10, r11
-    eor r6, r5, r0, ror #3
-    eor r5, r5, r1, ror #3
-    ldr r11, [r7, #376]
+    eor r7, r6, r0, ror #3
+    eor r6, r6, r1, ror #3
+    ldr r11, [r4, #376]
     eor lr, r11, lr, ror #5
-    add lr, lr, r6
+    add lr, lr, r7
     eor r2, r11, r2, ror #5
-    adds r2, r2, r5
-    ldr r5, [r7, #380]
-    ldr r6, [r7, #372]
-    eor r0, r5, r0, ror #3
-    eor r12, r6, r12, ror #23
+    adds r2, r2, r6
+    ldr r6, [r4, #380]
+    ldr r7, [r4, #372]
+    eor r0, r6, r0, ror #3
+    eor r12, r7, r12, ror #23
     add r0, r0, r12
-    eor r1, r5, r1, ror #3
-    eor r6, r6, r9, ror #23
-    adds r1, r1, r6
+    eor r1, r6, r1, ror #3
+    eor r7, r7, r9, ror #23
+    adds r1, r1, r7
     ldr r12, [sp, #48]
-    ldr r5, [r12]
-    ldr r6, [r12, #4]
+    ldr r6, [r12]
+    ldr r7, [r12, #4]
     ldr r9, [r12, #8]
     ldr r11, [r12, #12]
-    eor r3, r5, r3, ror #23
-    ldr r5, [sp, #44]
-    str r3, [r5]
-    eor lr, r6, lr, ror #5
-    str lr, [r5, #4]
+    eor r3, r6, r3, ror #23
+    ldr r6, [sp, #44]
+    str r3, [r6]
+    eor lr, r7, lr, ror #5
+    str lr, [r6, #4]
     eor r0, r9, r0, ror #3
-    str r0, [r5, #8]
-    eor r4, r11, r4, ror #23
-    str r4, [r5, #12]
+    str r0, [r6, #8]
+    eor r5, r11, r5, ror #23
+    str r5, [r6, #12]
     ldr r0, [r12, #16]
     ldr r3, [r12, #20]
     ldr lr, [r12, #24]
-    ldr r4, [r12, #28]
+    ldr r5, [r12, #28]
     eor r0, r0, r10, ror #23
-    str r0, [r5, #16]
+    str r0, [r6, #16]
     eor r2, r3, r2, ror #5
-    str r2, [r5, #20]
+    str r2, [r6, #20]
     eor r1, lr, r1, ror #3
-    str r1, [r5, #24]
-    eor r4, r4, r8, ror #23
-    str r4, [r5, #28]
+    str r1, [r6, #24]
+    eor r5, r5, r8, ror #23
+    str r5, [r6, #28]
     ldr r0, [sp, #40]
     adds r0, #2
-    adds r5, #32
+    add r5, r6, #0x20
     add r6, r12, #0x20
     ldr r1, [sp, #36]
     sub r2, r1, #0x20
     cmp r2, #32
     bhs .Llea_128_ctr_loop4
 .Llea_128_ctr_done3:
-    mov r4, r2
-    mov r7, r0
-    cmp r4, #0
+    mov r7, r2
+    mov r8, r0
+    ldr r4, [sp]
+    ldr r9, [sp, #104]
+    cmp r7, #0
     beq .Llea_128_ctr_done5
-    ldr r8, [sp, #104]
-    strb r7, [r8, #15]
-    add r1, sp, #52
-    mov r2, r8
-    ldr r0, [sp]
+.Llea_128_ctr_loop5:
+    ldr r0, [r9]
+    ldr r1, [r9, #4]
+    ldr r2, [r9, #8]
+    ldr r3, [r9, #12]
+    eor r12, r3, r8, ror #8
+    and r12, r12, #0xff00ff00
+    eor r12, r12, r3
+    eor r3, r3, r12
+    uxth r3, r3
+    eor r3, r3, r12
+    add r12, sp, #52
+    str r0, [r12]
+    str r1, [r12, #4]
+    str r2, [r12, #8]
+    str r3, [r12, #12]
+    mov r0, r4
+    mov r1, r12
+    mov r2, r12
     bl lea_128_encrypt
     movs r0, #16
-    cmp r0, r4
+    cmp r0, r7
     blo .Llea_128_ctr_done6
-    mov r0, r4
+    mov r0, r7
 .Llea_128_ctr_done6:
     add r1, sp, #52
     movs r2, #0
-    mov r3, r8
+    mov r3, r4
 .Llea_128_ctr_loop7:
     ldrb r12, [r6, r2]
     ldrb lr, [r1, r2]
@@ -2366,29 +2382,32 @@ lea_128_ctr:
     bne .Llea_128_ctr_loop7
     adds r5, r5, r0
     adds r6, r6, r0
-    subs r4, r4, r0
-    adds r7, #1
+    subs r7, r7, r0
+    add r8, r8, #0x1
+    mov r4, r3
+    cmp r7, #0
+    bne .Llea_128_ctr_loop5
 .Llea_128_ctr_done5:
-    ldr r0, [sp, #4]
-    adds r4, r4, r0
-    ldr r2, [sp, #104]
-    strb r7, [r2, #15]
-    cmp r7, #256
+    strb r8, [r9, #15]
+    cmp r8, #256
     bne .Llea_128_ctr_done8
     movs r0, #15
+    mov r1, r4
 .Llea_128_ctr_loop9:
     subs r0, #1
-    ldrb r1, [r2, r0]
-    adds r1, #1
-    strb r1, [r2, r0]
-    uxtb r1, r1
-    cmp r1, #0
+    ldrb r2, [r9, r0]
+    adds r2, #1
+    strb r2, [r9, r0]
+    uxtb r2, r2
+    cmp r2, #0
     beq .Llea_128_ctr_done10
     movs r0, #0
 .Llea_128_ctr_done10:
     cmp r0, #0
     bne .Llea_128_ctr_loop9
+    mov r4, r1
 .Llea_128_ctr_done8:
+    ldr r4, [sp, #4]
     cmp r4, #0
     bne .Llea_128_ctr_loop1
 .Llea_128_ctr_done1:
@@ -4407,32 +4426,32 @@ lea_128_table3:
     .size lea_128_table3, . - lea_128_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global lea_128_set_encrypt_key_6afdfd6d
-    .set lea_128_set_encrypt_key_6afdfd6d, lea_128_set_encrypt_key
-    .global lea_128_encrypt_6afdfd6d
-    .set lea_128_encrypt_6afdfd6d, lea_128_encrypt
-    .global lea_128_encrypt_blocks_6afdfd6d
-    .set lea_128_encrypt_blocks_6afdfd6d, lea_128_encrypt_blocks
-    .global lea_128_ctr_6afdfd6d
-    .set lea_128_ctr_6afdfd6d, lea_128_ctr
-    .global lea_128_set_decrypt_key_6afdfd6d
-    .set lea_128_set_decrypt_key_6afdfd6d, lea_128_set_decrypt_key
-    .global lea_128_decrypt_6afdfd6d
-    .set lea_128_decrypt_6afdfd6d, lea_128_decrypt
-    .global lea_128_decrypt_blocks_6afdfd6d
-    .set lea_128_decrypt_blocks_6afdfd6d, lea_128_decrypt_blocks
-    .global lea_128_ctr_init_6afdfd6d
-    .set lea_128_ctr_init_6afdfd6d, lea_128_ctr_init
-    .global lea_128_ctr_update_6afdfd6d
-    .set lea_128_ctr_update_6afdfd6d, lea_128_ctr_update
-    .global lea_128_wipe_key_6afdfd6d
-    .set lea_128_wipe_key_6afdfd6d, lea_128_wipe_key
-    .global lea_128_wipe_decrypt_key_6afdfd6d
-    .set lea_128_wipe_decrypt_key_6afdfd6d, lea_128_wipe_decrypt_key
-    .global lea_128_wipe_state_6afdfd6d
-    .set lea_128_wipe_state_6afdfd6d, lea_128_wipe_state
-    .global lea_128_selftest_6afdfd6d
-    .set lea_128_selftest_6afdfd6d, lea_128_selftest
+    .global lea_128_set_encrypt_key_824c668b
+    .set lea_128_set_encrypt_key_824c668b, lea_128_set_encrypt_key
+    .global lea_128_encrypt_824c668b
+    .set lea_128_encrypt_824c668b, lea_128_encrypt
+    .global lea_128_encrypt_blocks_824c668b
+    .set lea_128_encrypt_blocks_824c668b, lea_128_encrypt_blocks
+    .global lea_128_ctr_824c668b
+    .set lea_128_ctr_824c668b, lea_128_ctr
+    .global lea_128_set_decrypt_key_824c668b
+    .set lea_128_set_decrypt_key_824c668b, lea_128_set_decrypt_key
+    .global lea_128_decrypt_824c668b
+    .set lea_128_decrypt_824c668b, lea_128_decrypt
+    .global lea_128_decrypt_blocks_824c668b
+    .set lea_128_decrypt_blocks_824c668b, lea_128_decrypt_blocks
+    .global lea_128_ctr_init_824c668b
+    .set lea_128_ctr_init_824c668b, lea_128_ctr_init
+    .global lea_128_ctr_update_824c668b
+    .set lea_128_ctr_update_824c668b, lea_128_ctr_update
+    .global lea_128_wipe_key_824c668b
+    .set lea_128_wipe_key_824c668b, lea_128_wipe_key
+    .global lea_128_wipe_decrypt_key_824c668b
+    .set lea_128_wipe_decrypt_key_824c668b, lea_128_wipe_decrypt_key
+    .global lea_128_wipe_state_824c668b
+    .set lea_128_wipe_state_824c668b, lea_128_wipe_state
+    .global lea_128_selftest_824c668b
+    .set lea_128_selftest_824c668b, lea_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

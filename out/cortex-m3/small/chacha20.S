@@ -551,31 +551,32 @@ chacha20_xor_update:
     bhs .Lchacha20_xor_update_done1
     ldr r7, [r1, #68]
     mvns r7, r7
-    sub r12, r6, r4
-    mvn lr, #0xfc000000
-    cmp r7, lr
+    subs r4, r6, r4
+    mvn r12, #0xfc000000
+    cmp r7, r12
     bhs .Lchacha20_xor_update_done2
     adds r7, #1
     lsls r7, r7, #6
-    cmp r7, r12
+    cmp r7, r4
     bhs .Lchacha20_xor_update_done3
     movw r5, #0x5aa5
     movt r5, #0x3cc3
 .Lchacha20_xor_update_done3:
 .Lchacha20_xor_update_done2:
-    ldrb r7, [r1, #2]
-    cmp r7, #0
+    ldrb r4, [r1, #2]
+    cmp r4, #0
     beq .Lchacha20_xor_update_done4
     movw r5, #0x5aa5
     movt r5, #0x3cc3
 .Lchacha20_xor_update_done4:
 .Lchacha20_xor_update_done1:
-    movw r7, #0xc33c
-    movt r7, #0x5aa5
-    cmp r5, r7
+    movw r4, #0xc33c
+    movt r4, #0x5aa5
+    cmp r5, r4
     beq .Lchacha20_xor_update_done5
     movs r6, #0
 .Lchacha20_xor_update_done5:
+    ldrh r4, [r1]
     mov r8, r2
     mov r7, r3
     cmp r6, #0
@@ -882,20 +883,20 @@ chacha20_table2:
     .size chacha20_table2, . - chacha20_table2
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global chacha20_set_encrypt_key_49011f3e
-    .set chacha20_set_encrypt_key_49011f3e, chacha20_set_encrypt_key
-    .global chacha20_xor_49011f3e
-    .set chacha20_xor_49011f3e, chacha20_xor
-    .global chacha20_xor_init_49011f3e
-    .set chacha20_xor_init_49011f3e, chacha20_xor_init
-    .global chacha20_xor_update_49011f3e
-    .set chacha20_xor_update_49011f3e, chacha20_xor_update
-    .global chacha20_wipe_key_49011f3e
-    .set chacha20_wipe_key_49011f3e, chacha20_wipe_key
-    .global chacha20_wipe_state_49011f3e
-    .set chacha20_wipe_state_49011f3e, chacha20_wipe_state
-    .global chacha20_selftest_49011f3e
-    .set chacha20_selftest_49011f3e, chacha20_selftest
+    .global chacha20_set_encrypt_key_531ec01b
+    .set chacha20_set_encrypt_key_531ec01b, chacha20_set_encrypt_key
+    .global chacha20_xor_531ec01b
+    .set chacha20_xor_531ec01b, chacha20_xor
+    .global chacha20_xor_init_531ec01b
+    .set chacha20_xor_init_531ec01b, chacha20_xor_init
+    .global chacha20_xor_update_531ec01b
+    .set chacha20_xor_update_531ec01b, chacha20_xor_update
+    .global chacha20_wipe_key_531ec01b
+    .set chacha20_wipe_key_531ec01b, chacha20_wipe_key
+    .global chacha20_wipe_state_531ec01b
+    .set chacha20_wipe_state_531ec01b, chacha20_wipe_state
+    .global chacha20_selftest_531ec01b
+    .set chacha20_selftest_531ec01b, chacha20_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

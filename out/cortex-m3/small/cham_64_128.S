@@ -90,13 +90,12 @@ cham_64_128_set_encrypt_key:
 .Lcham_64_128_set_encrypt_key_loop1:
     ldrh r5, [r1]
     ldrb r6, [r2], #1
-    mov r7, r5
-    bfi r7, r7, #16, #16
-    eor r5, r5, r7, ror #15
-    eor r12, r5, r7, ror #8
+    bfi r5, r5, #16, #16
+    eor r7, r5, r5, ror #15
+    eor r12, r7, r5, ror #8
     uxth r12, r12
     strh r12, [r4]
-    eor r5, r5, r7, ror #5
+    eor r5, r7, r5, ror #5
     uxth r5, r5
     strh r5, [r0, r6]
     adds r1, #2
@@ -377,13 +376,12 @@ cham_64_128_set_decrypt_key:
 .Lcham_64_128_set_decrypt_key_loop1:
     ldrh r5, [r1]
     ldrb r6, [r2], #1
-    mov r7, r5
-    bfi r7, r7, #16, #16
-    eor r5, r5, r7, ror #15
-    eor r12, r5, r7, ror #8
+    bfi r5, r5, #16, #16
+    eor r7, r5, r5, ror #15
+    eor r12, r7, r5, ror #8
     uxth r12, r12
     strh r12, [r4, #14]
-    eor r5, r5, r7, ror #5
+    eor r5, r7, r5, ror #5
     uxth r5, r5
     strh r5, [r0, r6]
     adds r1, #2
@@ -1004,32 +1002,32 @@ cham_64_128_table5:
     .size cham_64_128_table5, . - cham_64_128_table5
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_64_128_set_encrypt_key_4e5c19df
-    .set cham_64_128_set_encrypt_key_4e5c19df, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_4e5c19df
-    .set cham_64_128_encrypt_4e5c19df, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_4e5c19df
-    .set cham_64_128_encrypt_blocks_4e5c19df, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_4e5c19df
-    .set cham_64_128_ctr_4e5c19df, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_4e5c19df
-    .set cham_64_128_set_decrypt_key_4e5c19df, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_4e5c19df
-    .set cham_64_128_decrypt_4e5c19df, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_4e5c19df
-    .set cham_64_128_decrypt_blocks_4e5c19df, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_4e5c19df
-    .set cham_64_128_ctr_init_4e5c19df, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_4e5c19df
-    .set cham_64_128_ctr_update_4e5c19df, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_4e5c19df
-    .set cham_64_128_wipe_key_4e5c19df, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_4e5c19df
-    .set cham_64_128_wipe_decrypt_key_4e5c19df, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_4e5c19df
-    .set cham_64_128_wipe_state_4e5c19df, cham_64_128_wipe_state
-    .global cham_64_128_selftest_4e5c19df
-    .set cham_64_128_selftest_4e5c19df, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_6842a03c
+    .set cham_64_128_set_encrypt_key_6842a03c, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_6842a03c
+    .set cham_64_128_encrypt_6842a03c, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_6842a03c
+    .set cham_64_128_encrypt_blocks_6842a03c, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_6842a03c
+    .set cham_64_128_ctr_6842a03c, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_6842a03c
+    .set cham_64_128_set_decrypt_key_6842a03c, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_6842a03c
+    .set cham_64_128_decrypt_6842a03c, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_6842a03c
+    .set cham_64_128_decrypt_blocks_6842a03c, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_6842a03c
+    .set cham_64_128_ctr_init_6842a03c, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_6842a03c
+    .set cham_64_128_ctr_update_6842a03c, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_6842a03c
+    .set cham_64_128_wipe_key_6842a03c, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_6842a03c
+    .set cham_64_128_wipe_decrypt_key_6842a03c, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_6842a03c
+    .set cham_64_128_wipe_state_6842a03c, cham_64_128_wipe_state
+    .global cham_64_128_selftest_6842a03c
+    .set cham_64_128_selftest_6842a03c, cham_64_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -1212,31 +1212,32 @@ chacha20_xor_update:
     bhs .Lchacha20_xor_update_done1
     ldr r5, [r1, #68]
     mvns r5, r5
-    sub r6, r4, r12
-    mvn r7, #0xfc000000
-    cmp r5, r7
+    sub r12, r4, r12
+    mvn r6, #0xfc000000
+    cmp r5, r6
     bhs .Lchacha20_xor_update_done2
     adds r5, #1
     lsls r5, r5, #6
-    cmp r5, r6
+    cmp r5, r12
     bhs .Lchacha20_xor_update_done3
     movw lr, #0x5aa5
     movt lr, #0x3cc3
 .Lchacha20_xor_update_done3:
 .Lchacha20_xor_update_done2:
-    ldrb r5, [r1, #2]
-    cmp r5, #0
+    ldrb r12, [r1, #2]
+    cmp r12, #0
     beq .Lchacha20_xor_update_done4
     movw lr, #0x5aa5
     movt lr, #0x3cc3
 .Lchacha20_xor_update_done4:
 .Lchacha20_xor_update_done1:
-    movw r5, #0xc33c
-    movt r5, #0x5aa5
-    cmp lr, r5
+    movw r12, #0xc33c
+    movt r12, #0x5aa5
+    cmp lr, r12
     beq .Lchacha20_xor_update_done5
     movs r4, #0
 .Lchacha20_xor_update_done5:
+    ldrh r12, [r1]
     mov r8, r2
     mov r7, r3
     mov r6, r12
@@ -1543,20 +1544,20 @@ chacha20_table2:
     .size chacha20_table2, . - chacha20_table2
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global chacha20_set_encrypt_key_01f9b287
-    .set chacha20_set_encrypt_key_01f9b287, chacha20_set_encrypt_key
-    .global chacha20_xor_01f9b287
-    .set chacha20_xor_01f9b287, chacha20_xor
-    .global chacha20_xor_init_01f9b287
-    .set chacha20_xor_init_01f9b287, chacha20_xor_init
-    .global chacha20_xor_update_01f9b287
-    .set chacha20_xor_update_01f9b287, chacha20_xor_update
-    .global chacha20_wipe_key_01f9b287
-    .set chacha20_wipe_key_01f9b287, chacha20_wipe_key
-    .global chacha20_wipe_state_01f9b287
-    .set chacha20_wipe_state_01f9b287, chacha20_wipe_state
-    .global chacha20_selftest_01f9b287
-    .set chacha20_selftest_01f9b287, chacha20_selftest
+    .global chacha20_set_encrypt_key_1b681cea
+    .set chacha20_set_encrypt_key_1b681cea, chacha20_set_encrypt_key
+    .global chacha20_xor_1b681cea
+    .set chacha20_xor_1b681cea, chacha20_xor
+    .global chacha20_xor_init_1b681cea
+    .set chacha20_xor_init_1b681cea, chacha20_xor_init
+    .global chacha20_xor_update_1b681cea
+    .set chacha20_xor_update_1b681cea, chacha20_xor_update
+    .global chacha20_wipe_key_1b681cea
+    .set chacha20_wipe_key_1b681cea, chacha20_wipe_key
+    .global chacha20_wipe_state_1b681cea
+    .set chacha20_wipe_state_1b681cea, chacha20_wipe_state
+    .global chacha20_selftest_1b681cea
+    .set chacha20_selftest_1b681cea, chacha20_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

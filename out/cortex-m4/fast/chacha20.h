@@ -32,9 +32,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHACHA20_PLAIN_NAMES to call the plain symbols.
  */
-#define CHACHA20_FINGERPRINT 0x01f9b287
+#define CHACHA20_FINGERPRINT 0x1b681cea
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHACHA20_PLAIN_NAMES)
-#define CHACHA20_SYMBOL(name) __asm__(#name "_01f9b287")
+#define CHACHA20_SYMBOL(name) __asm__(#name "_1b681cea")
 #else
 #define CHACHA20_SYMBOL(name)
 #endif

@@ -31,9 +31,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHAM_128_128_PLAIN_NAMES to call the plain symbols.
  */
-#define CHAM_128_128_FINGERPRINT 0x1eb5b660
+#define CHAM_128_128_FINGERPRINT 0x9e19bed0
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHAM_128_128_PLAIN_NAMES)
-#define CHAM_128_128_SYMBOL(name) __asm__(#name "_1eb5b660")
+#define CHAM_128_128_SYMBOL(name) __asm__(#name "_9e19bed0")
 #else
 #define CHAM_128_128_SYMBOL(name)
 #endif

@@ -1714,26 +1714,26 @@ cham_64_128_ctr:
     str r4, [sp, #4]
     cmp r2, #16
     blo .Lcham_64_128_ctr_done3
-    ldr r7, [sp, #96]
-    ldr r1, [r7]
-    ldr r3, [r7, #4]
+    ldr r4, [sp, #96]
+    ldr r1, [r4]
+    ldr r3, [r4, #4]
     str r3, [sp, #8]
     pkhbt r12, r1, r1, lsl #16
-    /* round 0: state r1 r12; precomputed r4 */
+    /* round 0: state r1 r12; precomputed r8 */
     pkhtb r1, r1, r1, asr #16
     eor lr, r1, r1, ror #16
     bic lr, lr, #0x80008000
     eor lr, lr, r1, ror #16
-    ldr r8, [sp]
-    ldr r4, [r8, #32]
-    ldr r9, [r8, #36]
-    ldr r10, [r8, #48]
-    eor lr, r4, lr, ror #31
+    ldr r7, [sp]
+    ldr r8, [r7, #32]
+    ldr r9, [r7, #36]
+    ldr r10, [r7, #48]
+    eor lr, r8, lr, ror #31
     uadd16 r12, r12, lr
     rev lr, r12
     /* round 1: state r3 r1; precomputed r9 */
-    pkhbt r4, r3, r3, lsl #16
-    rev r11, r4
+    pkhbt r8, r3, r3, lsl #16
+    rev r11, r8
     eor r1, r1, #0x10001
     eor r9, r9, r11, ror #16
     uadd16 r1, r1, r9
@@ -1747,11 +1747,11 @@ cham_64_128_ctr:
     eor r1, r10, r1, ror #14
     uadd16 r1, lr, r1
     ror lr, r1, #16
-    /* round 2: state r4 */
-    eor r4, r4, #0x20002
-    str r4, [sp, #12]
-    ldr r9, [r8, #44]
-    ldr r10, [r8, #60]
+    /* round 2: state r8 */
+    eor r8, r8, #0x20002
+    str r8, [sp, #12]
+    ldr r9, [r7, #44]
+    ldr r10, [r7, #60]
     /* round 3: state r12; precomputed r9 */
     eor r12, r12, r9
     str r12, [sp, #16]
@@ -1784,13 +1784,13 @@ cham_64_128_ctr:
     eor r12, r1, r1, ror #16
     bic r12, r12, #0x80008000
     eor r12, r12, r1, ror #16
-    ldr r7, [sp]
-    ldr lr, [r7, #40]
-    ldr r4, [r7, #52]
-    ldr r8, [r7, #56]
-    ldr r9, [r7, #64]
-    ldr r10, [r7, #68]
-    ldr r11, [r7, #72]
+    ldr r4, [sp]
+    ldr lr, [r4, #40]
+    ldr r7, [r4, #52]
+    ldr r8, [r4, #56]
+    ldr r9, [r4, #64]
+    ldr r10, [r4, #68]
+    ldr r11, [r4, #72]
     eor r12, lr, r12, ror #31
     ldr lr, [sp, #12]
     uadd16 r12, lr, r12
@@ -1802,12 +1802,12 @@ cham_64_128_ctr:
     eor lr, r1, r1, ror #16
     bic r2, lr, #0x80008000
     eor r2, r2, r1, ror #16
-    /* round 5: state r12 r4; precomputed r4 */
-    eor r12, r12, r4
-    ldr r4, [sp, #20]
-    uadd16 r12, r4, r12
-    eor r4, r12, r12, ror #16
-    bic r0, r4, #0x80008000
+    /* round 5: state r12 r7; precomputed r7 */
+    eor r12, r12, r7
+    ldr r7, [sp, #20]
+    uadd16 r12, r7, r12
+    eor r7, r12, r12, ror #16
+    bic r0, r7, #0x80008000
     eor r0, r0, r12, ror #16
     /* round 6: state lr r1 r3; precomputed r8 */
     bic lr, lr, #0xc000c000
@@ -1824,21 +1824,21 @@ cham_64_128_ctr:
     eor r8, r2, r2, ror #16
     bic lr, r8, #0x80008000
     eor lr, lr, r2, ror #16
-    /* round 8: state r4 r12; precomputed r9 */
-    bic r4, r4, #0xc000c000
-    eor r12, r4, r12, ror #16
+    /* round 8: state r7 r12; precomputed r9 */
+    bic r7, r7, #0xc000c000
+    eor r12, r7, r12, ror #16
     eor r12, r9, r12, ror #14
-    ldr r4, [sp, #28]
-    uadd16 r12, r4, r12
+    ldr r7, [sp, #28]
+    uadd16 r12, r7, r12
     ror r9, r12, #16
-    mov.w r4, #0x90009
-    /* round 9: state r0 r1; constant r4; precomputed r10 */
-    eor r0, r4, r0, ror #31
+    mov.w r7, #0x90009
+    /* round 9: state r0 r1; constant r7; precomputed r10 */
+    eor r0, r7, r0, ror #31
     eor r1, r10, r1, ror #16
     uadd16 r0, r0, r1
     eor r1, r0, r0, ror #16
-    bic r4, r1, #0x80008000
-    eor r4, r4, r0, ror #16
+    bic r7, r1, #0x80008000
+    eor r7, r7, r0, ror #16
     /* round 10: state r8 r2 */
     bic r8, r8, #0xc000c000
     eor r2, r8, r2, ror #16
@@ -1850,11 +1850,11 @@ cham_64_128_ctr:
     mov.w r8, #0xb000b
     /* round 11: state lr r12; constant r8; precomputed r8 */
     eor lr, r8, lr, ror #31
-    ldr r8, [r7, #76]
-    ldr r10, [r7, #80]
-    ldr r11, [r7, #84]
-    ldr r5, [r7, #88]
-    ldr r6, [r7, #92]
+    ldr r8, [r4, #76]
+    ldr r10, [r4, #80]
+    ldr r11, [r4, #84]
+    ldr r5, [r4, #88]
+    ldr r6, [r4, #92]
     eor r12, r8, r12, ror #16
     uadd16 r12, lr, r12
     eor lr, r12, r12, ror #16
@@ -1869,12 +1869,12 @@ cham_64_128_ctr:
     uadd16 r0, r9, r0
     ror r1, r0, #16
     mov.w r9, #0xd000d
-    /* round 13: state r4 r2; constant r9; precomputed r11 */
-    eor r4, r9, r4, ror #31
+    /* round 13: state r7 r2; constant r9; precomputed r11 */
+    eor r7, r9, r7, ror #31
     eor r2, r11, r2, ror #16
-    uadd16 r2, r4, r2
-    eor r4, r2, r2, ror #16
-    bic r9, r4, #0x80008000
+    uadd16 r2, r7, r2
+    eor r7, r2, r2, ror #16
+    bic r9, r7, #0x80008000
     eor r9, r9, r2, ror #16
     /* round 14: state lr r12 */
     bic lr, lr, #0xc000c000
@@ -1892,27 +1892,27 @@ cham_64_128_ctr:
     eor lr, r0, r0, ror #16
     bic r5, lr, #0x80008000
     eor r5, r5, r0, ror #16
-    /* round 16: state r4 r2 */
-    bic r4, r4, #0xc000c000
-    eor r2, r4, r2, ror #16
+    /* round 16: state r7 r2 */
+    bic r7, r7, #0xc000c000
+    eor r2, r7, r2, ror #16
     rev r1, r1
     eor r1, r1, #0x100010
-    ldr r4, [r7, #96]
-    ldr r6, [r7, #36]
-    ldr r8, [r7, #100]
-    ldr r10, [r7, #44]
-    ldr r11, [r7, #48]
-    eor r2, r4, r2, ror #14
+    ldr r6, [r4, #96]
+    ldr r7, [r4, #36]
+    ldr r8, [r4, #100]
+    ldr r10, [r4, #44]
+    ldr r11, [r4, #48]
+    eor r2, r6, r2, ror #14
     uadd16 r1, r1, r2
     ror r2, r1, #16
-    mov.w r4, #0x110011
-    /* round 17: state r9 r3; constant r4; precomputed r6 */
-    eor r4, r4, r9, ror #31
-    eor r3, r6, r3, ror #16
-    uadd16 r3, r4, r3
-    eor r4, r3, r3, ror #16
-    bic r6, r4, #0x80008000
-    eor r6, r6, r3, ror #16
+    mov.w r6, #0x110011
+    /* round 17: state r9 r3; constant r6; precomputed r7 */
+    eor r6, r6, r9, ror #31
+    eor r3, r7, r3, ror #16
+    uadd16 r3, r6, r3
+    eor r6, r3, r3, ror #16
+    bic r7, r6, #0x80008000
+    eor r7, r7, r3, ror #16
     /* round 18: state lr r0 */
     bic lr, lr, #0xc000c000
     eor r0, lr, r0, ror #16
@@ -1929,27 +1929,27 @@ cham_64_128_ctr:
     eor lr, r1, r1, ror #16
     bic r5, lr, #0x80008000
     eor r5, r5, r1, ror #16
-    /* round 20: state r4 r3 */
-    bic r4, r4, #0xc000c000
-    eor r3, r4, r3, ror #16
+    /* round 20: state r6 r3 */
+    bic r6, r6, #0xc000c000
+    eor r3, r6, r3, ror #16
     rev r2, r2
     eor r2, r2, #0x140014
     eor r3, r11, r3, ror #14
     uadd16 r2, r2, r3
     ror r3, r2, #16
-    mov.w r4, #0x150015
-    /* round 21: state r6 r0; constant r4; precomputed r6 */
-    eor r4, r4, r6, ror #31
-    ldr r6, [r7, #52]
-    ldr r8, [r7, #56]
-    ldr r9, [r7, #60]
-    ldr r10, [r7, #64]
-    ldr r11, [r7, #68]
-    eor r0, r6, r0, ror #16
-    uadd16 r0, r4, r0
-    eor r4, r0, r0, ror #16
-    bic r6, r4, #0x80008000
-    eor r6, r6, r0, ror #16
+    mov.w r6, #0x150015
+    /* round 21: state r7 r0; constant r6; precomputed r7 */
+    eor r6, r6, r7, ror #31
+    ldr r7, [r4, #52]
+    ldr r8, [r4, #56]
+    ldr r9, [r4, #60]
+    ldr r10, [r4, #64]
+    ldr r11, [r4, #68]
+    eor r0, r7, r0, ror #16
+    uadd16 r0, r6, r0
+    eor r6, r0, r0, ror #16
+    bic r7, r6, #0x80008000
+    eor r7, r7, r0, ror #16
     /* round 22: state lr r1 */
     bic lr, lr, #0xc000c000
     eor r1, lr, r1, ror #16
@@ -1966,32 +1966,32 @@ cham_64_128_ctr:
     eor lr, r2, r2, ror #16
     bic r5, lr, #0x80008000
     eor r5, r5, r2, ror #16
-    /* round 24: state r4 r0 */
-    bic r4, r4, #0xc000c000
-    eor r0, r4, r0, ror #16
+    /* round 24: state r6 r0 */
+    bic r6, r6, #0xc000c000
+    eor r0, r6, r0, ror #16
     rev r3, r3
     eor r3, r3, #0x180018
     eor r0, r10, r0, ror #14
     uadd16 r0, r3, r0
     ror r3, r0, #16
-    mov.w r4, #0x190019
-    /* round 25: state r6 r1; constant r4; precomputed r11 */
-    eor r4, r4, r6, ror #31
+    mov.w r6, #0x190019
+    /* round 25: state r7 r1; constant r6; precomputed r11 */
+    eor r6, r6, r7, ror #31
     eor r1, r11, r1, ror #16
-    uadd16 r1, r4, r1
-    eor r4, r1, r1, ror #16
-    bic r6, r4, #0x80008000
-    eor r6, r6, r1, ror #16
+    uadd16 r1, r6, r1
+    eor r6, r1, r1, ror #16
+    bic r7, r6, #0x80008000
+    eor r7, r7, r1, ror #16
     /* round 26: state lr r2 */
     bic lr, lr, #0xc000c000
     eor r2, lr, r2, ror #16
     rev r12, r12
     eor r12, r12, #0x1a001a
-    ldr lr, [r7, #72]
-    ldr r8, [r7, #76]
-    ldr r9, [r7, #80]
-    ldr r10, [r7, #84]
-    ldr r11, [r7, #88]
+    ldr lr, [r4, #72]
+    ldr r8, [r4, #76]
+    ldr r9, [r4, #80]
+    ldr r10, [r4, #84]
+    ldr r11, [r4, #88]
     eor r2, lr, r2, ror #14
     uadd16 r2, r12, r2
     ror r12, r2, #16
@@ -2003,22 +2003,22 @@ cham_64_128_ctr:
     eor lr, r0, r0, ror #16
     bic r5, lr, #0x80008000
     eor r5, r5, r0, ror #16
-    /* round 28: state r4 r1 */
-    bic r4, r4, #0xc000c000
-    eor r1, r4, r1, ror #16
+    /* round 28: state r6 r1 */
+    bic r6, r6, #0xc000c000
+    eor r1, r6, r1, ror #16
     rev r3, r3
     eor r3, r3, #0x1c001c
     eor r1, r9, r1, ror #14
     uadd16 r1, r3, r1
     ror r3, r1, #16
-    mov.w r4, #0x1d001d
-    /* round 29: state r6 r2; constant r4; precomputed r10 */
-    eor r4, r4, r6, ror #31
+    mov.w r6, #0x1d001d
+    /* round 29: state r7 r2; constant r6; precomputed r10 */
+    eor r6, r6, r7, ror #31
     eor r2, r10, r2, ror #16
-    uadd16 r2, r4, r2
-    eor r4, r2, r2, ror #16
-    bic r6, r4, #0x80008000
-    eor r6, r6, r2, ror #16
+    uadd16 r2, r6, r2
+    eor r6, r2, r2, ror #16
+    bic r7, r6, #0x80008000
+    eor r7, r7, r2, ror #16
     /* round 30: state lr r0 */
     bic lr, lr, #0xc000c000
     eor r0, lr, r0, ror #16
@@ -2030,32 +2030,32 @@ cham_64_128_ctr:
     mov.w lr, #0x1f001f
     /* round 31: state r5 r1; constant lr; precomputed r5 */
     eor lr, lr, r5, ror #31
-    ldr r5, [r7, #92]
-    ldr r8, [r7, #96]
-    ldr r9, [r7, #36]
-    ldr r10, [r7, #100]
-    ldr r11, [r7, #44]
+    ldr r5, [r4, #92]
+    ldr r8, [r4, #96]
+    ldr r9, [r4, #36]
+    ldr r10, [r4, #100]
+    ldr r11, [r4, #44]
     eor r1, r5, r1, ror #16
     uadd16 r1, lr, r1
     eor lr, r1, r1, ror #16
     bic r5, lr, #0x80008000
     eor r5, r5, r1, ror #16
-    /* round 32: state r4 r2 */
-    bic r4, r4, #0xc000c000
-    eor r2, r4, r2, ror #16
+    /* round 32: state r6 r2 */
+    bic r6, r6, #0xc000c000
+    eor r2, r6, r2, ror #16
     rev r3, r3
     eor r3, r3, #0x200020
     eor r2, r8, r2, ror #14
     uadd16 r2, r3, r2
     ror r3, r2, #16
-    mov.w r4, #0x210021
-    /* round 33: state r6 r0; constant r4; precomputed r9 */
-    eor r4, r4, r6, ror #31
+    mov.w r6, #0x210021
+    /* round 33: state r7 r0; constant r6; precomputed r9 */
+    eor r6, r6, r7, ror #31
     eor r0, r9, r0, ror #16
-    uadd16 r0, r4, r0
-    eor r4, r0, r0, ror #16
-    bic r6, r4, #0x80008000
-    eor r6, r6, r0, ror #16
+    uadd16 r0, r6, r0
+    eor r6, r0, r0, ror #16
+    bic r7, r6, #0x80008000
+    eor r7, r7, r0, ror #16
     /* round 34: state lr r1 */
     bic lr, lr, #0xc000c000
     eor r1, lr, r1, ror #16
@@ -2072,27 +2072,27 @@ cham_64_128_ctr:
     eor lr, r2, r2, ror #16
     bic r5, lr, #0x80008000
     eor r5, r5, r2, ror #16
-    /* round 36: state r4 r0 */
-    bic r4, r4, #0xc000c000
-    eor r0, r4, r0, ror #16
+    /* round 36: state r6 r0 */
+    bic r6, r6, #0xc000c000
+    eor r0, r6, r0, ror #16
     rev r3, r3
     eor r3, r3, #0x240024
-    ldr r4, [r7, #48]
-    ldr r8, [r7, #52]
-    ldr r9, [r7, #56]
-    ldr r10, [r7, #60]
-    ldr r11, [r7, #64]
-    eor r0, r4, r0, ror #14
+    ldr r6, [r4, #48]
+    ldr r8, [r4, #52]
+    ldr r9, [r4, #56]
+    ldr r10, [r4, #60]
+    ldr r11, [r4, #64]
+    eor r0, r6, r0, ror #14
     uadd16 r0, r3, r0
     ror r3, r0, #16
-    mov.w r4, #0x250025
-    /* round 37: state r6 r1; constant r4; precomputed r8 */
-    eor r4, r4, r6, ror #31
+    mov.w r6, #0x250025
+    /* round 37: state r7 r1; constant r6; precomputed r8 */
+    eor r6, r6, r7, ror #31
     eor r1, r8, r1, ror #16
-    uadd16 r1, r4, r1
-    eor r4, r1, r1, ror #16
-    bic r6, r4, #0x80008000
-    eor r6, r6, r1, ror #16
+    uadd16 r1, r6, r1
+    eor r6, r1, r1, ror #16
+    bic r7, r6, #0x80008000
+    eor r7, r7, r1, ror #16
     /* round 38: state lr r2 */
     bic lr, lr, #0xc000c000
     eor r2, lr, r2, ror #16
@@ -2109,27 +2109,27 @@ cham_64_128_ctr:
     eor lr, r0, r0, ror #16
     bic r5, lr, #0x80008000
     eor r5, r5, r0, ror #16
-    /* round 40: state r4 r1 */
-    bic r4, r4, #0xc000c000
-    eor r1, r4, r1, ror #16
+    /* round 40: state r6 r1 */
+    bic r6, r6, #0xc000c000
+    eor r1, r6, r1, ror #16
     rev r3, r3
     eor r3, r3, #0x280028
     eor r1, r11, r1, ror #14
     uadd16 r1, r3, r1
     ror r3, r1, #16
-    mov.w r4, #0x290029
-    /* round 41: state r6 r2; constant r4; precomputed r6 */
-    eor r4, r4, r6, ror #31
-    ldr r6, [r7, #68]
-    ldr r8, [r7, #72]
-    ldr r9, [r7, #76]
-    ldr r10, [r7, #80]
-    ldr r11, [r7, #84]
-    eor r2, r6, r2, ror #16
-    uadd16 r2, r4, r2
-    eor r4, r2, r2, ror #16
-    bic r6, r4, #0x80008000
-    eor r6, r6, r2, ror #16
+    mov.w r6, #0x290029
+    /* round 41: state r7 r2; constant r6; precomputed r7 */
+    eor r6, r6, r7, ror #31
+    ldr r7, [r4, #68]
+    ldr r8, [r4, #72]
+    ldr r9, [r4, #76]
+    ldr r10, [r4, #80]
+    ldr r11, [r4, #84]
+    eor r2, r7, r2, ror #16
+    uadd16 r2, r6, r2
+    eor r6, r2, r2, ror #16
+    bic r7, r6, #0x80008000
+    eor r7, r7, r2, ror #16
     /* round 42: state lr r0 */
     bic lr, lr, #0xc000c000
     eor r0, lr, r0, ror #16
@@ -2146,32 +2146,32 @@ cham_64_128_ctr:
     eor lr, r1, r1, ror #16
     bic r5, lr, #0x80008000
     eor r5, r5, r1, ror #16
-    /* round 44: state r4 r2 */
-    bic r4, r4, #0xc000c000
-    eor r2, r4, r2, ror #16
+    /* round 44: state r6 r2 */
+    bic r6, r6, #0xc000c000
+    eor r2, r6, r2, ror #16
     rev r3, r3
     eor r3, r3, #0x2c002c
     eor r2, r10, r2, ror #14
     uadd16 r2, r3, r2
     ror r3, r2, #16
-    mov.w r4, #0x2d002d
-    /* round 45: state r6 r0; constant r4; precomputed r11 */
-    eor r4, r4, r6, ror #31
+    mov.w r6, #0x2d002d
+    /* round 45: state r7 r0; constant r6; precomputed r11 */
+    eor r6, r6, r7, ror #31
     eor r0, r11, r0, ror #16
-    uadd16 r0, r4, r0
-    eor r4, r0, r0, ror #16
-    bic r6, r4, #0x80008000
-    eor r6, r6, r0, ror #16
+    uadd16 r0, r6, r0
+    eor r6, r0, r0, ror #16
+    bic r7, r6, #0x80008000
+    eor r7, r7, r0, ror #16
     /* round 46: state lr r1 */
     bic lr, lr, #0xc000c000
     eor r1, lr, r1, ror #16
     rev r12, r12
     eor r12, r12, #0x2e002e
-    ldr lr, [r7, #88]
-    ldr r8, [r7, #92]
-    ldr r9, [r7, #96]
-    ldr r10, [r7, #36]
-    ldr r11, [r7, #100]
+    ldr lr, [r4, #88]
+    ldr r8, [r4, #92]
+    ldr r9, [r4, #96]
+    ldr r10, [r4, #36]
+    ldr r11, [r4, #100]
     eor r1, lr, r1, ror #14
     uadd16 r1, r12, r1
     ror r12, r1, #16
@@ -2183,22 +2183,22 @@ cham_64_128_ctr:
     eor lr, r2, r2, ror #16
     bic r5, lr, #0x80008000
     eor r5, r5, r2, ror #16
-    /* round 48: state r4 r0 */
-    bic r4, r4, #0xc000c000
-    eor r0, r4, r0, ror #16
+    /* round 48: state r6 r0 */
+    bic r6, r6, #0xc000c000
+    eor r0, r6, r0, ror #16
     rev r3, r3
     eor r3, r3, #0x300030
     eor r0, r9, r0, ror #14
     uadd16 r0, r3, r0
     ror r3, r0, #16
-    mov.w r4, #0x310031
-    /* round 49: state r6 r1; constant r4; precomputed r10 */
-    eor r4, r4, r6, ror #31
+    mov.w r6, #0x310031
+    /* round 49: state r7 r1; constant r6; precomputed r10 */
+    eor r6, r6, r7, ror #31
     eor r1, r10, r1, ror #16
-    uadd16 r1, r4, r1
-    eor r4, r1, r1, ror #16
-    bic r6, r4, #0x80008000
-    eor r6, r6, r1, ror #16
+    uadd16 r1, r6, r1
+    eor r6, r1, r1, ror #16
+    bic r7, r6, #0x80008000
+    eor r7, r7, r1, ror #16
     /* round 50: state lr r2 */
     bic lr, lr, #0xc000c000
     eor r2, lr, r2, ror #16
@@ -2210,32 +2210,32 @@ cham_64_128_ctr:
     mov.w lr, #0x330033
     /* round 51: state r5 r0; constant lr; precomputed r5 */
     eor lr, lr, r5, ror #31
-    ldr r5, [r7, #44]
-    ldr r8, [r7, #48]
-    ldr r9, [r7, #52]
-    ldr r10, [r7, #56]
-    ldr r11, [r7, #60]
+    ldr r5, [r4, #44]
+    ldr r8, [r4, #48]
+    ldr r9, [r4, #52]
+    ldr r10, [r4, #56]
+    ldr r11, [r4, #60]
     eor r0, r5, r0, ror #16
     uadd16 r0, lr, r0
     eor lr, r0, r0, ror #16
     bic r5, lr, #0x80008000
     eor r5, r5, r0, ror #16
-    /* round 52: state r4 r1 */
-    bic r4, r4, #0xc000c000
-    eor r1, r4, r1, ror #16
+    /* round 52: state r6 r1 */
+    bic r6, r6, #0xc000c000
+    eor r1, r6, r1, ror #16
     rev r3, r3
     eor r3, r3, #0x340034
     eor r1, r8, r1, ror #14
     uadd16 r1, r3, r1
     ror r3, r1, #16
-    mov.w r4, #0x350035
-    /* round 53: state r6 r2; constant r4; precomputed r9 */
-    eor r4, r4, r6, ror #31
+    mov.w r6, #0x350035
+    /* round 53: state r7 r2; constant r6; precomputed r9 */
+    eor r6, r6, r7, ror #31
     eor r2, r9, r2, ror #16
-    uadd16 r2, r4, r2
-    eor r4, r2, r2, ror #16
-    bic r6, r4, #0x80008000
-    eor r6, r6, r2, ror #16
+    uadd16 r2, r6, r2
+    eor r6, r2, r2, ror #16
+    bic r7, r6, #0x80008000
+    eor r7, r7, r2, ror #16
     /* round 54: state lr r0 */
     bic lr, lr, #0xc000c000
     eor r0, lr, r0, ror #16
@@ -2252,27 +2252,27 @@ cham_64_128_ctr:
     eor lr, r1, r1, ror #16
     bic r5, lr, #0x80008000
     eor r5, r5, r1, ror #16
-    /* round 56: state r4 r2 */
-    bic r4, r4, #0xc000c000
-    eor r2, r4, r2, ror #16
+    /* round 56: state r6 r2 */
+    bic r6, r6, #0xc000c000
+    eor r2, r6, r2, ror #16
     rev r3, r3
     eor r3, r3, #0x380038
-    ldr r4, [r7, #64]
-    ldr r8, [r7, #68]
-    ldr r9, [r7, #72]
-    ldr r10, [r7, #76]
-    ldr r11, [r7, #80]
-    eor r2, r4, r2, ror #14
+    ldr r6, [r4, #64]
+    ldr r8, [r4, #68]
+    ldr r9, [r4, #72]
+    ldr r10, [r4, #76]
+    ldr r11, [r4, #80]
+    eor r2, r6, r2, ror #14
     uadd16 r2, r3, r2
     ror r3, r2, #16
-    mov.w r4, #0x390039
-    /* round 57: state r6 r0; constant r4; precomputed r8 */
-    eor r4, r4, r6, ror #31
+    mov.w r6, #0x390039
+    /* round 57: state r7 r0; constant r6; precomputed r8 */
+    eor r6, r6, r7, ror #31
     eor r0, r8, r0, ror #16
-    uadd16 r0, r4, r0
-    eor r4, r0, r0, ror #16
-    bic r6, r4, #0x80008000
-    eor r6, r6, r0, ror #16
+    uadd16 r0, r6, r0
+    eor r6, r0, r0, ror #16
+    bic r7, r6, #0x80008000
+    eor r7, r7, r0, ror #16
     /* round 58: state lr r1 */
     bic lr, lr, #0xc000c000
     eor r1, lr, r1, ror #16
@@ -2289,27 +2289,27 @@ cham_64_128_ctr:
     eor lr, r2, r2, ror #16
     bic r5, lr, #0x80008000
     eor r5, r5, r2, ror #16
-    /* round 60: state r4 r0 */
-    bic r4, r4, #0xc000c000
-    eor r0, r4, r0, ror #16
+    /* round 60: state r6 r0 */
+    bic r6, r6, #0xc000c000
+    eor r0, r6, r0, ror #16
     rev r3, r3
     eor r3, r3, #0x3c003c
     eor r0, r11, r0, ror #14
     uadd16 r0, r3, r0
     ror r3, r0, #16
-    mov.w r4, #0x3d003d
-    /* round 61: state r6 r1; constant r4; precomputed r6 */
-    eor r4, r4, r6, ror #31
-    ldr r6, [r7, #84]
-    ldr r8, [r7, #88]
-    ldr r9, [r7, #92]
-    ldr r10, [r7, #96]
-    ldr r11, [r7, #36]
-    eor r1, r6, r1, ror #16
-    uadd16 r1, r4, r1
-    eor r4, r1, r1, ror #16
-    bic r6, r4, #0x80008000
-    eor r6, r6, r1, ror #16
+    mov.w r6, #0x3d003d
+    /* round 61: state r7 r1; constant r6; precomputed r7 */
+    eor r6, r6, r7, ror #31
+    ldr r7, [r4, #84]
+    ldr r8, [r4, #88]
+    ldr r9, [r4, #92]
+    ldr r10, [r4, #96]
+    ldr r11, [r4, #36]
+    eor r1, r7, r1, ror #16
+    uadd16 r1, r6, r1
+    eor r6, r1, r1, ror #16
+    bic r7, r6, #0x80008000
+    eor r7, r7, r1, ror #16
     /* round 62: state lr r2 */
     bic lr, lr, #0xc000c000
     eor r2, lr, r2, ror #16
@@ -2326,32 +2326,32 @@ cham_64_128_ctr:
     eor lr, r0, r0, ror #16
     bic r5, lr, #0x80008000
     eor r5, r5, r0, ror #16
-    /* round 64: state r4 r1 */
-    bic r4, r4, #0xc000c000
-    eor r1, r4, r1, ror #16
+    /* round 64: state r6 r1 */
+    bic r6, r6, #0xc000c000
+    eor r1, r6, r1, ror #16
     rev r3, r3
     eor r3, r3, #0x400040
     eor r1, r10, r1, ror #14
     uadd16 r1, r3, r1
     ror r3, r1, #16
-    mov.w r4, #0x410041
-    /* round 65: state r6 r2; constant r4; precomputed r11 */
-    eor r4, r4, r6, ror #31
+    mov.w r6, #0x410041
+    /* round 65: state r7 r2; constant r6; precomputed r11 */
+    eor r6, r6, r7, ror #31
     eor r2, r11, r2, ror #16
-    uadd16 r2, r4, r2
-    eor r4, r2, r2, ror #16
-    bic r6, r4, #0x80008000
-    eor r6, r6, r2, ror #16
+    uadd16 r2, r6, r2
+    eor r6, r2, r2, ror #16
+    bic r7, r6, #0x80008000
+    eor r7, r7, r2, ror #16
     /* round 66: state lr r0 */
     bic lr, lr, #0xc000c000
     eor r0, lr, r0, ror #16
     rev r12, r12
     eor r12, r12, #0x420042
-    ldr lr, [r7, #100]
-    ldr r8, [r7, #44]
-    ldr r9, [r7, #48]
-    ldr r10, [r7, #52]
-    ldr r11, [r7, #56]
+    ldr lr, [r4, #100]
+    ldr r8, [r4, #44]
+    ldr r9, [r4, #48]
+    ldr r10, [r4, #52]
+    ldr r11, [r4, #56]
     eor r0, lr, r0, ror #14
     uadd16 r0, r12, r0
     ror r12, r0, #16
@@ -2363,22 +2363,22 @@ cham_64_128_ctr:
     eor lr, r1, r1, ror #16
     bic r5, lr, #0x80008000
     eor r5, r5, r1, ror #16
-    /* round 68: state r4 r2 */
-    bic r4, r4, #0xc000c000
-    eor r2, r4, r2, ror #16
+    /* round 68: state r6 r2 */
+    bic r6, r6, #0xc000c000
+    eor r2, r6, r2, ror #16
     rev r3, r3
     eor r3, r3, #0x440044
     eor r2, r9, r2, ror #14
     uadd16 r2, r3, r2
     ror r3, r2, #16
-    mov.w r4, #0x450045
-    /* round 69: state r6 r0; constant r4; precomputed r10 */
-    eor r4, r4, r6, ror #31
+    mov.w r6, #0x450045
+    /* round 69: state r7 r0; constant r6; precomputed r10 */
+    eor r6, r6, r7, ror #31
     eor r0, r10, r0, ror #16
-    uadd16 r0, r4, r0
-    eor r4, r0, r0, ror #16
-    bic r6, r4, #0x80008000
-    eor r6, r6, r0, ror #16
+    uadd16 r0, r6, r0
+    eor r6, r0, r0, ror #16
+    bic r7, r6, #0x80008000
+    eor r7, r7, r0, ror #16
     /* round 70: state lr r1 */
     bic lr, lr, #0xc000c000
     eor r1, lr, r1, ror #16
@@ -2390,32 +2390,32 @@ cham_64_128_ctr:
     mov.w lr, #0x470047
     /* round 71: state r5 r2; constant lr; precomputed r5 */
     eor lr, lr, r5, ror #31
-    ldr r5, [r7, #60]
-    ldr r8, [r7, #64]
-    ldr r9, [r7, #68]
-    ldr r10, [r7, #72]
-    ldr r11, [r7, #76]
+    ldr r5, [r4, #60]
+    ldr r8, [r4, #64]
+    ldr r9, [r4, #68]
+    ldr r10, [r4, #72]
+    ldr r11, [r4, #76]
     eor r2, r5, r2, ror #16
     uadd16 r2, lr, r2
     eor lr, r2, r2, ror #16
     bic r5, lr, #0x80008000
     eor r5, r5, r2, ror #16
-    /* round 72: state r4 r0 */
-    bic r4, r4, #0xc000c000
-    eor r0, r4, r0, ror #16
+    /* round 72: state r6 r0 */
+    bic r6, r6, #0xc000c000
+    eor r0, r6, r0, ror #16
     rev r3, r3
     eor r3, r3, #0x480048
     eor r0, r8, r0, ror #14
     uadd16 r0, r3, r0
     ror r3, r0, #16
-    mov.w r4, #0x490049
-    /* round 73: state r6 r1; constant r4; precomputed r9 */
-    eor r4, r4, r6, ror #31
+    mov.w r6, #0x490049
+    /* round 73: state r7 r1; constant r6; precomputed r9 */
+    eor r6, r6, r7, ror #31
     eor r1, r9, r1, ror #16
-    uadd16 r1, r4, r1
-    eor r4, r1, r1, ror #16
-    bic r6, r4, #0x80008000
-    eor r6, r6, r1, ror #16
+    uadd16 r1, r6, r1
+    eor r6, r1, r1, ror #16
+    bic r7, r6, #0x80008000
+    eor r7, r7, r1, ror #16
     /* round 74: state lr r2 */
     bic lr, lr, #0xc000c000
     eor r2, lr, r2, ror #16
@@ -2432,27 +2432,27 @@ cham_64_128_ctr:
     eor lr, r0, r0, ror #16
     bic r5, lr, #0x80008000
     eor r5, r5, r0, ror #16
-    /* round 76: state r4 r1 */
-    bic r4, r4, #0xc000c000
-    eor r1, r4, r1, ror #16
+    /* round 76: state r6 r1 */
+    bic r6, r6, #0xc000c000
+    eor r1, r6, r1, ror #16
     rev r3, r3
     eor r3, r3, #0x4c004c
-    ldr r4, [r7, #80]
-    ldr r8, [r7, #84]
-    ldr r9, [r7, #88]
-    ldr r10, [r7, #92]
-    ldr r11, [r7, #96]
-    eor r1, r4, r1, ror #14
+    ldr r6, [r4, #80]
+    ldr r8, [r4, #84]
+    ldr r9, [r4, #88]
+    ldr r10, [r4, #92]
+    ldr r11, [r4, #96]
+    eor r1, r6, r1, ror #14
     uadd16 r1, r3, r1
     ror r3, r1, #16
-    mov.w r4, #0x4d004d
-    /* round 77: state r6 r2; constant r4; precomputed r8 */
-    eor r4, r4, r6, ror #31
+    mov.w r6, #0x4d004d
+    /* round 77: state r7 r2; constant r6; precomputed r8 */
+    eor r6, r6, r7, ror #31
     eor r2, r8, r2, ror #16
-    uadd16 r2, r4, r2
-    eor r4, r2, r2, ror #16
-    bic r6, r4, #0x80008000
-    eor r6, r6, r2, ror #16
+    uadd16 r2, r6, r2
+    eor r6, r2, r2, ror #16
+    bic r7, r6, #0x80008000
+    eor r7, r7, r2, ror #16
     /* round 78: state lr r0 */
     bic lr, lr, #0xc000c000
     eor r0, lr, r0, ror #16
@@ -2469,27 +2469,27 @@ cham_64_128_ctr:
     eor lr, r1, r1, ror #16
     bic r5, lr, #0x80008000
     eor r5, r5, r1, ror #16
-    /* round 80: state r4 r2 */
-    bic r4, r4, #0xc000c000
-    eor r2, r4, r2, ror #16
+    /* round 80: state r6 r2 */
+    bic r6, r6, #0xc000c000
+    eor r2, r6, r2, ror #16
     rev r3, r3
     eor r3, r3, #0x500050
     eor r2, r11, r2, ror #14
     uadd16 r2, r3, r2
     ror r3, r2, #16
-    mov.w r4, #0x510051
-    /* round 81: state r6 r0; constant r4; precomputed r6 */
-    eor r4, r4, r6, ror #31
-    ldr r6, [r7, #36]
-    ldr r8, [r7, #100]
-    ldr r9, [r7, #44]
-    ldr r10, [r7, #48]
-    ldr r11, [r7, #52]
-    eor r0, r6, r0, ror #16
-    uadd16 r0, r4, r0
-    eor r4, r0, r0, ror #16
-    bic r6, r4, #0x80008000
-    eor r6, r6, r0, ror #16
+    mov.w r6, #0x510051
+    /* round 81: state r7 r0; constant r6; precomputed r7 */
+    eor r6, r6, r7, ror #31
+    ldr r7, [r4, #36]
+    ldr r8, [r4, #100]
+    ldr r9, [r4, #44]
+    ldr r10, [r4, #48]
+    ldr r11, [r4, #52]
+    eor r0, r7, r0, ror #16
+    uadd16 r0, r6, r0
+    eor r6, r0, r0, ror #16
+    bic r7, r6, #0x80008000
+    eor r7, r7, r0, ror #16
     /* round 82: state lr r1 */
     bic lr, lr, #0xc000c000
     eor r1, lr, r1, ror #16
@@ -2506,38 +2506,38 @@ cham_64_128_ctr:
     eor lr, r2, r2, ror #16
     bic r5, lr, #0x80008000
     eor r5, r5, r2, ror #16
-    /* round 84: state r4 r0 */
-    bic r4, r4, #0xc000c000
-    eor r0, r4, r0, ror #16
+    /* round 84: state r6 r0 */
+    bic r6, r6, #0xc000c000
+    eor r0, r6, r0, ror #16
     rev r3, r3
     eor r3, r3, #0x540054
     eor r0, r10, r0, ror #14
     uadd16 r0, r3, r0
     ror r3, r0, #16
     rev r3, r3
-    mov.w r4, #0x550055
-    /* round 85: state r6 r1; constant r4; precomputed r11 */
-    eor r4, r4, r6, ror #31
+    mov.w r6, #0x550055
+    /* round 85: state r7 r1; constant r6; precomputed r11 */
+    eor r6, r6, r7, ror #31
     eor r1, r11, r1, ror #16
-    uadd16 r1, r4, r1
-    eor r4, r1, r1, ror #16
-    bic r4, r4, #0x80008000
-    eor r1, r4, r1, ror #16
+    uadd16 r1, r6, r1
+    eor r6, r1, r1, ror #16
+    bic r6, r6, #0x80008000
+    eor r1, r6, r1, ror #16
     /* round 86: state lr r2 */
     bic lr, lr, #0xc000c000
     eor r2, lr, r2, ror #16
     rev r12, r12
     eor r12, r12, #0x560056
-    ldr lr, [r7, #56]
-    ldr r4, [r7, #60]
+    ldr lr, [r4, #56]
+    ldr r6, [r4, #60]
     eor r2, lr, r2, ror #14
     uadd16 r2, r12, r2
     ror r2, r2, #16
     rev r2, r2
     mov.w r12, #0x570057
-    /* round 87: state r5 r0; constant r12; precomputed r4 */
+    /* round 87: state r5 r0; constant r12; precomputed r6 */
     eor r12, r12, r5, ror #31
-    eor r0, r4, r0, ror #16
+    eor r0, r6, r0, ror #16
     uadd16 r0, r12, r0
     eor r12, r0, r0, ror #16
     bic r12, r12, #0x80008000
@@ -2550,17 +2550,17 @@ cham_64_128_ctr:
     pkhbt r0, r2, r0, lsl #1
     ldr r2, [sp, #44]
     ldr r3, [r2]
-    ldr r4, [r2, #4]
-    ldr r5, [r2, #8]
-    ldr r6, [r2, #12]
+    ldr r5, [r2, #4]
+    ldr r6, [r2, #8]
+    ldr r7, [r2, #12]
     eor r3, r3, r12, ror #16
     ldr r12, [sp, #40]
     str r3, [r12]
-    eor lr, r4, lr, ror #16
+    eor lr, r5, lr, ror #16
     str lr, [r12, #4]
-    eors r1, r1, r5
+    eors r1, r1, r6
     str r1, [r12, #8]
-    eors r0, r0, r6
+    eors r0, r0, r7
     str r0, [r12, #12]
     ldr r0, [sp, #36]
     adds r0, #2
@@ -2571,24 +2571,33 @@ cham_64_128_ctr:
     cmp r2, #16
     bhs .Lcham_64_128_ctr_loop4
 .Lcham_64_128_ctr_done3:
-    mov r4, r2
-    mov r7, r0
-    cmp r4, #0
+    mov r7, r2
+    mov r8, r0
+    ldr r4, [sp]
+    ldr r9, [sp, #96]
+    cmp r7, #0
     beq .Lcham_64_128_ctr_done5
-    ldr r8, [sp, #96]
-    strb r7, [r8, #7]
-    add r1, sp, #48
-    mov r2, r8
-    ldr r0, [sp]
+.Lcham_64_128_ctr_loop5:
+    ldr r0, [r9]
+    ldr r1, [r9, #4]
+    add r2, sp, #48
+    str r0, [r2]
+    eor r0, r1, r8, ror #8
+    and r0, r0, #0xff00ff00
+    eors r0, r0, r1
+    pkhbt r0, r1, r0
+    str r0, [r2, #4]
+    mov r0, r4
+    mov r1, r2
     bl cham_64_128_encrypt
     movs r0, #8
-    cmp r0, r4
+    cmp r0, r7
     blo .Lcham_64_128_ctr_done6
-    mov r0, r4
+    mov r0, r7
 .Lcham_64_128_ctr_done6:
     add r1, sp, #48
     movs r2, #0
-    mov r3, r8
+    mov r3, r4
 .Lcham_64_128_ctr_loop7:
     ldrb r12, [r6, r2]
     ldrb lr, [r1, r2]
@@ -2599,29 +2608,32 @@ cham_64_128_ctr:
     bne .Lcham_64_128_ctr_loop7
     adds r5, r5, r0
     adds r6, r6, r0
-    subs r4, r4, r0
-    adds r7, #1
+    subs r7, r7, r0
+    add r8, r8, #0x1
+    mov r4, r3
+    cmp r7, #0
+    bne .Lcham_64_128_ctr_loop5
 .Lcham_64_128_ctr_done5:
-    ldr r0, [sp, #4]
-    adds r4, r4, r0
-    ldr r2, [sp, #96]
-    strb r7, [r2, #7]
-    cmp r7, #256
+    strb r8, [r9, #7]
+    cmp r8, #256
     bne .Lcham_64_128_ctr_done8
     movs r0, #7
+    mov r1, r4
 .Lcham_64_128_ctr_loop9:
     subs r0, #1
-    ldrb r1, [r2, r0]
-    adds r1, #1
-    strb r1, [r2, r0]
-    uxtb r1, r1
-    cmp r1, #0
+    ldrb r2, [r9, r0]
+    adds r2, #1
+    strb r2, [r9, r0]
+    uxtb r2, r2
+    cmp r2, #0
     beq .Lcham_64_128_ctr_done10
     movs r0, #0
 .Lcham_64_128_ctr_done10:
     cmp r0, #0
     bne .Lcham_64_128_ctr_loop9
+    mov r4, r1
 .Lcham_64_128_ctr_done8:
+    ldr r4, [sp, #4]
     cmp r4, #0
     bne .Lcham_64_128_ctr_loop1
 .Lcham_64_128_ctr_done1:
@@ -4646,32 +4658,32 @@ cham_64_128_table3:
     .size cham_64_128_table3, . - cham_64_128_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_64_128_set_encrypt_key_60c32332
-    .set cham_64_128_set_encrypt_key_60c32332, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_60c32332
-    .set cham_64_128_encrypt_60c32332, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_60c32332
-    .set cham_64_128_encrypt_blocks_60c32332, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_60c32332
-    .set cham_64_128_ctr_60c32332, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_60c32332
-    .set cham_64_128_set_decrypt_key_60c32332, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_60c32332
-    .set cham_64_128_decrypt_60c32332, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_60c32332
-    .set cham_64_128_decrypt_blocks_60c32332, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_60c32332
-    .set cham_64_128_ctr_init_60c32332, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_60c32332
-    .set cham_64_128_ctr_update_60c32332, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_60c32332
-    .set cham_64_128_wipe_key_60c32332, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_60c32332
-    .set cham_64_128_wipe_decrypt_key_60c32332, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_60c32332
-    .set cham_64_128_wipe_state_60c32332, cham_64_128_wipe_state
-    .global cham_64_128_selftest_60c32332
-    .set cham_64_128_selftest_60c32332, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_c08470a6
+    .set cham_64_128_set_encrypt_key_c08470a6, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_c08470a6
+    .set cham_64_128_encrypt_c08470a6, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_c08470a6
+    .set cham_64_128_encrypt_blocks_c08470a6, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_c08470a6
+    .set cham_64_128_ctr_c08470a6, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_c08470a6
+    .set cham_64_128_set_decrypt_key_c08470a6, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_c08470a6
+    .set cham_64_128_decrypt_c08470a6, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_c08470a6
+    .set cham_64_128_decrypt_blocks_c08470a6, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_c08470a6
+    .set cham_64_128_ctr_init_c08470a6, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_c08470a6
+    .set cham_64_128_ctr_update_c08470a6, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_c08470a6
+    .set cham_64_128_wipe_key_c08470a6, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_c08470a6
+    .set cham_64_128_wipe_decrypt_key_c08470a6, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_c08470a6
+    .set cham_64_128_wipe_state_c08470a6, cham_64_128_wipe_state
+    .global cham_64_128_selftest_c08470a6
+    .set cham_64_128_selftest_c08470a6, cham_64_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

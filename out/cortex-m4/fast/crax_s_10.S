@@ -786,12 +786,12 @@ crax_s_10_ctr:
     str r4, [sp, #4]
     cmp r2, #16
     blo .Lcrax_s_10_ctr_done3
-    ldr r7, [sp, #72]
-    ldr r1, [r7]
-    ldr r3, [r7, #4]
+    ldr r4, [sp, #72]
+    ldr r1, [r4]
+    ldr r3, [r4, #4]
     str r3, [sp, #8]
-    ldr r8, [sp]
-    ldr r12, [r8]
+    ldr r7, [sp]
+    ldr r12, [r7]
     /* round 0: state r1; precomputed r12 */
     eor r1, r1, r12
     str r1, [sp, #12]
@@ -804,13 +804,13 @@ crax_s_10_ctr:
     and r12, r12, #0xff00ff00
     eor r12, r12, r3
     pkhbt r12, r3, r12
-    ldr r7, [sp]
-    ldr lr, [r7, #4]
-    ldr r4, [r7, #12]
-    ldr r8, [r7, #8]
-    ldr r9, [r7, #16]
-    ldr r10, [r7, #20]
-    ldr r11, [r7, #24]
+    ldr r4, [sp]
+    ldr lr, [r4, #4]
+    ldr r7, [r4, #12]
+    ldr r8, [r4, #8]
+    ldr r9, [r4, #16]
+    ldr r10, [r4, #20]
+    ldr r11, [r4, #24]
     /* round 0: state r12 r1 r3; precomputed lr; constant r0 */
     eor r12, lr, r12, ror #17
     eor r1, r3, r1, ror #8
@@ -843,9 +843,9 @@ crax_s_10_ctr:
     add r0, r0, r1, ror #23
     eor r12, r12, r2, ror #17
     eor r1, r1, r0, ror #17
-    /* round 1: state r12 r1 r2 r0; precomputed r4 r8; constant r3 */
-    eor r12, r4, r12, ror #16
-    eor r1, r4, r1, ror #16
+    /* round 1: state r12 r1 r2 r0; precomputed r7 r8; constant r3 */
+    eor r12, r7, r12, ror #16
+    eor r1, r7, r1, ror #16
     eor r2, r2, r8
     add r2, r2, r12, ror #14
     eor r0, r0, r8
@@ -901,9 +901,9 @@ crax_s_10_ctr:
     add r0, r0, r1, ror #23
     eor r12, r12, r2, ror #17
     eor r1, r1, r0, ror #17
-    /* round 3: state r12 r1 r2 r0; precomputed r4 r10; constant r3 */
-    eor r12, r4, r12, ror #16
-    eor r1, r4, r1, ror #16
+    /* round 3: state r12 r1 r2 r0; precomputed r7 r10; constant r3 */
+    eor r12, r7, r12, ror #16
+    eor r1, r7, r1, ror #16
     eor r2, r2, r10
     add r2, r2, r12, ror #14
     eor r0, r0, r10
@@ -959,41 +959,41 @@ crax_s_10_ctr:
     add r0, r0, r1, ror #23
     eor r12, r12, r2, ror #17
     eor r1, r1, r0, ror #17
-    ldr r3, [r7, #12]
-    ldr r4, [r7, #28]
-    ldr r8, [r7, #32]
-    ldr r9, [r7, #36]
-    ldr r10, [r7, #40]
-    /* round 5: state r12 r1 r2 r0; precomputed r3 r4; constant r4 */
+    ldr r3, [r4, #12]
+    ldr r7, [r4, #28]
+    ldr r8, [r4, #32]
+    ldr r9, [r4, #36]
+    ldr r10, [r4, #40]
+    /* round 5: state r12 r1 r2 r0; precomputed r3 r7; constant r7 */
     eor r12, r3, r12, ror #16
     eor r1, r3, r1, ror #16
-    eors r2, r2, r4
+    eors r2, r2, r7
     add r2, r2, r12, ror #14
-    eors r0, r0, r4
+    eors r0, r0, r7
     add r0, r0, r1, ror #14
     eor r12, r12, r2, ror #9
     eor r1, r1, r0, ror #9
-    movw r4, #0x5162
-    movt r4, #0xb7e1
-    eors r2, r2, r4
+    movw r7, #0x5162
+    movt r7, #0xb7e1
+    eors r2, r2, r7
     add r2, r2, r12
-    eors r0, r0, r4
+    eors r0, r0, r7
     adds r0, r0, r1
     eor r12, r2, r12, ror #30
     eor r1, r0, r1, ror #30
-    eors r2, r2, r4
+    eors r2, r2, r7
     add r2, r2, r12, ror #17
-    eors r0, r0, r4
+    eors r0, r0, r7
     add r0, r0, r1, ror #17
     eor r12, r2, r12, ror #18
     eor r1, r0, r1, ror #18
-    eors r2, r2, r4
+    eors r2, r2, r7
     add r2, r2, r12, ror #23
-    eors r0, r0, r4
+    eors r0, r0, r7
     add r0, r0, r1, ror #23
     eor r12, r12, r2, ror #17
     eor r1, r1, r0, ror #17
-    /* round 6: state r12 r1 r2 r0; precomputed lr r8; constant r4 */
+    /* round 6: state r12 r1 r2 r0; precomputed lr r8; constant r7 */
     eor r12, lr, r12, ror #16
     eor r1, lr, r1, ror #16
     eor r2, r2, r8
@@ -1002,27 +1002,27 @@ crax_s_10_ctr:
     add r0, r0, r1, ror #14
     eor r12, r12, r2, ror #9
     eor r1, r1, r0, ror #9
-    movw r4, #0x5880
-    movt r4, #0xbf71
-    eors r2, r2, r4
+    movw r7, #0x5880
+    movt r7, #0xbf71
+    eors r2, r2, r7
     add r2, r2, r12
-    eors r0, r0, r4
+    eors r0, r0, r7
     adds r0, r0, r1
     eor r12, r2, r12, ror #30
     eor r1, r0, r1, ror #30
-    eors r2, r2, r4
+    eors r2, r2, r7
     add r2, r2, r12, ror #17
-    eors r0, r0, r4
+    eors r0, r0, r7
     add r0, r0, r1, ror #17
     eor r12, r2, r12, ror #18
     eor r1, r0, r1, ror #18
-    eors r2, r2, r4
+    eors r2, r2, r7
     add r2, r2, r12, ror #23
-    eors r0, r0, r4
+    eors r0, r0, r7
     add r0, r0, r1, ror #23
     eor r12, r12, r2, ror #17
     eor r1, r1, r0, ror #17
-    /* round 7: state r12 r1 r2 r0; precomputed r3 r9; constant r4 */
+    /* round 7: state r12 r1 r2 r0; precomputed r3 r9; constant r7 */
     eor r12, r3, r12, ror #16
     eor r1, r3, r1, ror #16
     eor r2, r2, r9
@@ -1031,23 +1031,23 @@ crax_s_10_ctr:
     add r0, r0, r1, ror #14
     eor r12, r12, r2, ror #9
     eor r1, r1, r0, ror #9
-    movw r4, #0xda56
-    movt r4, #0x38b4
-    eors r2, r2, r4
+    movw r7, #0xda56
+    movt r7, #0x38b4
+    eors r2, r2, r7
     add r2, r2, r12
-    eors r0, r0, r4
+    eors r0, r0, r7
     adds r0, r0, r1
     eor r12, r2, r12, ror #30
     eor r1, r0, r1, ror #30
-    eors r2, r2, r4
+    eors r2, r2, r7
     add r2, r2, r12, ror #17
-    eors r0, r0, r4
+    eors r0, r0, r7
     add r0, r0, r1, ror #17
     eor r12, r2, r12, ror #18
     eor r1, r0, r1, ror #18
-    eors r2, r2, r4
+    eors r2, r2, r7
     add r2, r2, r12, ror #23
-    eors r0, r0, r4
+    eors r0, r0, r7
     add r0, r0, r1, ror #23
     eor r12, r12, r2, ror #17
     eor r1, r1, r0, ror #17
@@ -1083,9 +1083,9 @@ crax_s_10_ctr:
     /* round 9: state r12 r1 r2 r0; precomputed r3; constant r3 */
     eor r12, r3, r12, ror #16
     eor r1, r3, r1, ror #16
-    ldr r3, [r7, #44]
-    ldr lr, [r7, #48]
-    ldr r4, [r7, #52]
+    ldr r3, [r4, #44]
+    ldr lr, [r4, #48]
+    ldr r7, [r4, #52]
     eors r2, r2, r3
     add r2, r2, r12, ror #14
     eors r0, r0, r3
@@ -1119,13 +1119,13 @@ crax_s_10_ctr:
     eor r2, r2, lr
     eors r2, r2, r3
     str r2, [r5]
-    eor r12, r4, r12, ror #31
+    eor r12, r7, r12, ror #31
     eor r12, r12, r8
     str r12, [r5, #4]
     eor r0, r0, lr
     eor r0, r0, r9
     str r0, [r5, #8]
-    eor r1, r4, r1, ror #31
+    eor r1, r7, r1, ror #31
     eor r1, r1, r10
     str r1, [r5, #12]
     ldr r0, [sp, #20]
@@ -1137,24 +1137,33 @@ crax_s_10_ctr:
     cmp r2, #16
     bhs .Lcrax_s_10_ctr_loop4
 .Lcrax_s_10_ctr_done3:
-    mov r4, r2
-    mov r7, r0
-    cmp r4, #0
+    mov r7, r2
+    mov r8, r0
+    ldr r4, [sp]
+    ldr r9, [sp, #72]
+    cmp r7, #0
     beq .Lcrax_s_10_ctr_done5
-    ldr r8, [sp, #72]
-    strb r7, [r8, #7]
-    add r1, sp, #24
-    mov r2, r8
-    ldr r0, [sp]
+.Lcrax_s_10_ctr_loop5:
+    ldr r0, [r9]
+    ldr r1, [r9, #4]
+    eor r2, r1, r8, ror #8
+    and r2, r2, #0xff00ff00
+    eors r2, r2, r1
+    pkhbt r1, r1, r2
+    add r2, sp, #24
+    str r0, [r2]
+    str r1, [r2, #4]
+    mov r0, r4
+    mov r1, r2
     bl crax_s_10_encrypt
     movs r0, #8
-    cmp r0, r4
+    cmp r0, r7
     blo .Lcrax_s_10_ctr_done6
-    mov r0, r4
+    mov r0, r7
 .Lcrax_s_10_ctr_done6:
     add r1, sp, #24
     movs r2, #0
-    mov r3, r8
+    mov r3, r4
 .Lcrax_s_10_ctr_loop7:
     ldrb r12, [r6, r2]
     ldrb lr, [r1, r2]
@@ -1165,29 +1174,32 @@ crax_s_10_ctr:
     bne .Lcrax_s_10_ctr_loop7
     adds r5, r5, r0
     adds r6, r6, r0
-    subs r4, r4, r0
-    adds r7, #1
+    subs r7, r7, r0
+    add r8, r8, #0x1
+    mov r4, r3
+    cmp r7, #0
+    bne .Lcrax_s_10_ctr_loop5
 .Lcrax_s_10_ctr_done5:
-    ldr r0, [sp, #4]
-    adds r4, r4, r0
-    ldr r2, [sp, #72]
-    strb r7, [r2, #7]
-    cmp r7, #256
+    strb r8, [r9, #7]
+    cmp r8, #256
     bne .Lcrax_s_10_ctr_done8
     movs r0, #7
+    mov r1, r4
 .Lcrax_s_10_ctr_loop9:
     subs r0, #1
-    ldrb r1, [r2, r0]
-    adds r1, #1
-    strb r1, [r2, r0]
-    uxtb r1, r1
-    cmp r1, #0
+    ldrb r2, [r9, r0]
+    adds r2, #1
+    strb r2, [r9, r0]
+    uxtb r2, r2
+    cmp r2, #0
     beq .Lcrax_s_10_ctr_done10
     movs r0, #0
 .Lcrax_s_10_ctr_done10:
     cmp r0, #0
     bne .Lcrax_s_10_ctr_loop9
+    mov r4, r1
 .Lcrax_s_10_ctr_done8:
+    ldr r4, [sp, #4]
     cmp r4, #0
     bne .Lcrax_s_10_ctr_loop1
 .Lcrax_s_10_ctr_done1:
@@ -2324,32 +2336,32 @@ crax_s_10_table3:
     .size crax_s_10_table3, . - crax_s_10_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global crax_s_10_set_encrypt_key_5b7374ce
-    .set crax_s_10_set_encrypt_key_5b7374ce, crax_s_10_set_encrypt_key
-    .global crax_s_10_encrypt_5b7374ce
-    .set crax_s_10_encrypt_5b7374ce, crax_s_10_encrypt
-    .global crax_s_10_encrypt_blocks_5b7374ce
-    .set crax_s_10_encrypt_blocks_5b7374ce, crax_s_10_encrypt_blocks
-    .global crax_s_10_ctr_5b7374ce
-    .set crax_s_10_ctr_5b7374ce, crax_s_10_ctr
-    .global crax_s_10_set_decrypt_key_5b7374ce
-    .set crax_s_10_set_decrypt_key_5b7374ce, crax_s_10_set_decrypt_key
-    .global crax_s_10_decrypt_5b7374ce
-    .set crax_s_10_decrypt_5b7374ce, crax_s_10_decrypt
-    .global crax_s_10_decrypt_blocks_5b7374ce
-    .set crax_s_10_decrypt_blocks_5b7374ce, crax_s_10_decrypt_blocks
-    .global crax_s_10_ctr_init_5b7374ce
-    .set crax_s_10_ctr_init_5b7374ce, crax_s_10_ctr_init
-    .global crax_s_10_ctr_update_5b7374ce
-    .set crax_s_10_ctr_update_5b7374ce, crax_s_10_ctr_update
-    .global crax_s_10_wipe_key_5b7374ce
-    .set crax_s_10_wipe_key_5b7374ce, crax_s_10_wipe_key
-    .global crax_s_10_wipe_decrypt_key_5b7374ce
-    .set crax_s_10_wipe_decrypt_key_5b7374ce, crax_s_10_wipe_decrypt_key
-    .global crax_s_10_wipe_state_5b7374ce
-    .set crax_s_10_wipe_state_5b7374ce, crax_s_10_wipe_state
-    .global crax_s_10_selftest_5b7374ce
-    .set crax_s_10_selftest_5b7374ce, crax_s_10_selftest
+    .global crax_s_10_set_encrypt_key_1e065a0d
+    .set crax_s_10_set_encrypt_key_1e065a0d, crax_s_10_set_encrypt_key
+    .global crax_s_10_encrypt_1e065a0d
+    .set crax_s_10_encrypt_1e065a0d, crax_s_10_encrypt
+    .global crax_s_10_encrypt_blocks_1e065a0d
+    .set crax_s_10_encrypt_blocks_1e065a0d, crax_s_10_encrypt_blocks
+    .global crax_s_10_ctr_1e065a0d
+    .set crax_s_10_ctr_1e065a0d, crax_s_10_ctr
+    .global crax_s_10_set_decrypt_key_1e065a0d
+    .set crax_s_10_set_decrypt_key_1e065a0d, crax_s_10_set_decrypt_key
+    .global crax_s_10_decrypt_1e065a0d
+    .set crax_s_10_decrypt_1e065a0d, crax_s_10_decrypt
+    .global crax_s_10_decrypt_blocks_1e065a0d
+    .set crax_s_10_decrypt_blocks_1e065a0d, crax_s_10_decrypt_blocks
+    .global crax_s_10_ctr_init_1e065a0d
+    .set crax_s_10_ctr_init_1e065a0d, crax_s_10_ctr_init
+    .global crax_s_10_ctr_update_1e065a0d
+    .set crax_s_10_ctr_update_1e065a0d, crax_s_10_ctr_update
+    .global crax_s_10_wipe_key_1e065a0d
+    .set crax_s_10_wipe_key_1e065a0d, crax_s_10_wipe_key
+    .global crax_s_10_wipe_decrypt_key_1e065a0d
+    .set crax_s_10_wipe_decrypt_key_1e065a0d, crax_s_10_wipe_decrypt_key
+    .global crax_s_10_wipe_state_1e065a0d
+    .set crax_s_10_wipe_state_1e065a0d, crax_s_10_wipe_state
+    .global crax_s_10_selftest_1e065a0d
+    .set crax_s_10_selftest_1e065a0d, crax_s_10_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -2450,15 +2450,15 @@ hight_ctr:
     str r4, [sp, #4]
     cmp r2, #16
     blo .Lhight_ctr_done3
-    ldr r7, [sp, #96]
-    ldr r1, [r7]
-    ldr r3, [r7, #4]
+    ldr r4, [sp, #96]
+    ldr r1, [r4]
+    ldr r3, [r4, #4]
     eor r12, r1, r1, ror #24
     and r12, r12, #0xff00ff00
     eor lr, r1, r12
-    eor r4, r3, r3, ror #24
-    and r4, r4, #0xff00ff00
-    eor r8, r3, r4
+    eor r7, r3, r3, ror #24
+    and r7, r7, #0xff00ff00
+    eor r8, r3, r7
     pkhbt r9, lr, r8, lsl #16
     ldr r10, [sp]
     ldr r11, [r10, #272]
@@ -2467,22 +2467,22 @@ hight_ctr:
     pkhtb lr, r8, lr, asr #16
     ldr r8, [r10, #276]
     eor lr, r8, lr, ror #1
-    /* round 0: state r9 r1 r12 r4 r3 lr; precomputed r12 */
+    /* round 0: state r9 r1 r12 r7 r3 lr; precomputed r12 */
     eor r8, r9, r9, ror #8
     eor r11, r9, r9, ror #30
     eor r11, r9, r11, ror #31
-    and r7, r8, #0x3030303
-    eor r7, r7, r11, ror #11
+    and r4, r8, #0x3030303
+    eor r4, r4, r11, ror #11
     and r11, r8, #0xf0f0f0f
-    eor r7, r11, r7, ror #30
+    eor r4, r11, r4, ror #30
     and r8, r8, #0x1f1f1f1f
-    eor r7, r8, r7, ror #31
+    eor r4, r8, r4, ror #31
     eor r1, r1, r12, ror #8
     str r1, [sp, #12]
-    eor r3, r4, r3, ror #24
+    eor r3, r7, r3, ror #24
     pkhbt r3, r1, r3, lsl #8
     ldr r12, [r10, #280]
-    eor r12, r12, r7, ror #29
+    eor r12, r12, r4, ror #29
     uadd8 r3, r3, r12
     str r3, [sp, #16]
     eor r12, lr, lr, ror #24
@@ -2539,7 +2539,7 @@ hight_ctr:
     pkhbt r1, r1, r3
     ldr r12, [sp, #24]
     eor r1, r12, r1, ror #16
-    /* round 1: state r1 r4; precomputed r4 */
+    /* round 1: state r1 r7; precomputed r7 */
     eor lr, r1, r1, ror #8
     eor r4, r1, r1, ror #30
     eor r4, r1, r4, ror #31
@@ -2549,756 +2549,756 @@ hight_ctr:
     eor r4, r7, r4, ror #30
     and lr, lr, #0x1f1f1f1f
     eor lr, lr, r4, ror #31
-    ldr r7, [sp]
-    ldr r4, [r7, #288]
-    ldr r8, [r7, #300]
-    ldr r9, [r7, #304]
-    ldr r10, [r7, #308]
-    ldr r11, [r7, #312]
-    ldr r3, [r7, #316]
-    eor lr, r4, lr, ror #13
-    ldr r4, [sp, #8]
-    uadd8 lr, r4, lr
+    ldr r4, [sp]
+    ldr r7, [r4, #288]
+    ldr r8, [r4, #300]
+    ldr r9, [r4, #304]
+    ldr r10, [r4, #308]
+    ldr r11, [r4, #312]
+    ldr r3, [r4, #316]
+    eor lr, r7, lr, ror #13
+    ldr r7, [sp, #8]
+    uadd8 lr, r7, lr
     ldr r12, [sp, #28]
     /* round 2: state r1 r12 lr; constant r2; precomputed r8 */
     uadd8 r1, r1, r12
     eor r12, lr, lr, ror #8
-    eor r4, lr, lr, ror #27
-    eor r4, lr, r4, ror #31
+    eor r7, lr, lr, ror #27
+    eor r7, lr, r7, ror #31
     mov.w r2, #0x80808080
     and r0, r2, r12, ror #25
-    eor r0, r0, r4, ror #7
-    and r4, r12, #0x3f3f3f3f
-    eor r0, r0, r4, ror #30
+    eor r0, r0, r7, ror #7
+    and r7, r12, #0x3f3f3f3f
+    eor r0, r0, r7, ror #30
     and r12, r12, #0x7f7f7f7f
     eor r0, r0, r12, ror #31
     uadd8 r0, r0, r8
     ldr r12, [sp, #16]
     eor r0, r0, r12
-    /* round 3: state r0 r4 r1 lr; precomputed r9 r10; constant r2 */
-    eor r4, r0, r0, ror #8
+    /* round 3: state r0 r7 r1 lr; precomputed r9 r10; constant r2 */
+    eor r7, r0, r0, ror #8
     eor r8, r0, r0, ror #30
     eor r8, r0, r8, ror #31
-    and r12, r4, #0x3030303
+    and r12, r7, #0x3030303
     eor r12, r12, r8, ror #11
-    and r8, r4, #0xf0f0f0f
+    and r8, r7, #0xf0f0f0f
     eor r12, r8, r12, ror #30
-    and r4, r4, #0x1f1f1f1f
-    eor r12, r4, r12, ror #31
+    and r7, r7, #0x1f1f1f1f
+    eor r12, r7, r12, ror #31
     eor r12, r9, r12, ror #29
-    ldr r4, [sp, #20]
-    uadd8 r12, r4, r12
+    ldr r7, [sp, #20]
+    uadd8 r12, r7, r12
     eor r8, r1, r1, ror #8
     eor r9, r1, r1, ror #27
     eor r9, r1, r9, ror #31
-    and r4, r2, r8, ror #25
-    eor r4, r4, r9, ror #7
+    and r7, r2, r8, ror #25
+    eor r7, r7, r9, ror #7
     and r9, r8, #0x3f3f3f3f
-    eor r4, r4, r9, ror #30
+    eor r7, r7, r9, ror #30
     and r8, r8, #0x7f7f7f7f
-    eor r4, r4, r8, ror #31
-    uadd8 r4, r4, r10
-    eor lr, r4, lr, ror #16
+    eor r7, r7, r8, ror #31
+    uadd8 r7, r7, r10
+    eor lr, r7, lr, ror #16
     /* round 4: state lr r0 r12 r1; precomputed r11 r3; constant r2 */
-    eor r4, lr, lr, ror #24
+    eor r7, lr, lr, ror #24
     eor r8, lr, lr, ror #30
     eor r8, lr, r8, ror #31
-    and r9, r4, #0x3030303
+    and r9, r7, #0x3030303
     eor r8, r8, r9, ror #29
-    and r9, r4, #0xf0f0f0f
+    and r9, r7, #0xf0f0f0f
     eor r8, r8, r9, ror #31
-    and r4, r4, #0x1f1f1f1f
-    eor r4, r4, r8
-    eor r4, r11, r4, ror #21
-    uadd8 r0, r0, r4
-    eor r4, r12, r12, ror #8
+    and r7, r7, #0x1f1f1f1f
+    eor r7, r7, r8
+    eor r7, r11, r7, ror #21
+    uadd8 r0, r0, r7
+    eor r7, r12, r12, ror #8
     eor r8, r12, r12, ror #27
     eor r8, r12, r8, ror #31
-    and r9, r2, r4, ror #25
+    and r9, r2, r7, ror #25
     eor r8, r9, r8, ror #7
-    and r9, r4, #0x3f3f3f3f
+    and r9, r7, #0x3f3f3f3f
     eor r8, r8, r9, ror #30
-    and r4, r4, #0x7f7f7f7f
-    eor r4, r8, r4, ror #31
-    uadd8 r3, r4, r3
+    and r7, r7, #0x7f7f7f7f
+    eor r7, r8, r7, ror #31
+    uadd8 r3, r7, r3
     eors r1, r1, r3
-    /* round 5: state r1 lr r0 r12; precomputed r4 r8; constant r2 */
+    /* round 5: state r1 lr r0 r12; precomputed r7 r8; constant r2 */
     eor r3, r1, r1, ror #8
-    eor r4, r1, r1, ror #30
-    eor r4, r1, r4, ror #31
+    eor r7, r1, r1, ror #30
+    eor r7, r1, r7, ror #31
     and r8, r3, #0x3030303
-    eor r4, r8, r4, ror #11
+    eor r7, r8, r7, ror #11
     and r8, r3, #0xf0f0f0f
-    eor r4, r8, r4, ror #30
+    eor r7, r8, r7, ror #30
     and r3, r3, #0x1f1f1f1f
-    eor r3, r3, r4, ror #31
-    ldr r4, [r7, #320]
-    ldr r8, [r7, #324]
-    ldr r9, [r7, #328]
-    ldr r10, [r7, #332]
-    ldr r11, [r7, #336]
-    ldr r5, [r7, #340]
-    eor r3, r4, r3, ror #29
+    eor r3, r3, r7, ror #31
+    ldr r7, [r4, #320]
+    ldr r8, [r4, #324]
+    ldr r9, [r4, #328]
+    ldr r10, [r4, #332]
+    ldr r11, [r4, #336]
+    ldr r5, [r4, #340]
+    eor r3, r7, r3, ror #29
     uadd8 r3, lr, r3
     eor lr, r0, r0, ror #8
-    eor r4, r0, r0, ror #27
-    eor r4, r0, r4, ror #31
+    eor r7, r0, r0, ror #27
+    eor r7, r0, r7, ror #31
     and r6, r2, lr, ror #25
-    eor r4, r6, r4, ror #7
-    and r6, lr, #0x3f3f3f3f
-    eor r4, r4, r6, ror #30
+    eor r6, r6, r7, ror #7
+    and r7, lr, #0x3f3f3f3f
+    eor r6, r6, r7, ror #30
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #31
+    eor lr, r6, lr, ror #31
     uadd8 lr, lr, r8
     eor r12, r12, lr
     /* round 6: state r12 r1 r3 r0; precomputed r9 r10; constant r2 */
     eor lr, r12, r12, ror #8
-    eor r4, r12, r12, ror #30
-    eor r4, r12, r4, ror #31
-    and r6, lr, #0x3030303
-    eor r4, r6, r4, ror #11
-    and r6, lr, #0xf0f0f0f
-    eor r4, r6, r4, ror #30
+    eor r6, r12, r12, ror #30
+    eor r6, r12, r6, ror #31
+    and r7, lr, #0x3030303
+    eor r6, r7, r6, ror #11
+    and r7, lr, #0xf0f0f0f
+    eor r6, r7, r6, ror #30
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4, ror #31
+    eor lr, lr, r6, ror #31
     eor lr, r9, lr, ror #29
     uadd8 r1, r1, lr
     eor lr, r3, r3, ror #24
-    eor r4, r3, r3, ror #27
-    eor r4, r3, r4, ror #31
-    and r6, r2, lr, ror #17
-    eor r4, r6, r4, ror #23
-    and r6, lr, #0x3f3f3f3f
-    eor r4, r4, r6, ror #22
+    eor r6, r3, r3, ror #27
+    eor r6, r3, r6, ror #31
+    and r7, r2, lr, ror #17
+    eor r6, r7, r6, ror #23
+    and r7, lr, #0x3f3f3f3f
+    eor r6, r6, r7, ror #22
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #23
+    eor lr, r6, lr, ror #23
     uadd8 lr, lr, r10
     eor r0, r0, lr
     /* round 7: state r0 r12 r1 r3; precomputed r11 r5; constant r2 */
     eor lr, r0, r0, ror #8
-    eor r4, r0, r0, ror #30
-    eor r4, r0, r4, ror #31
-    and r6, lr, #0x3030303
-    eor r4, r6, r4, ror #11
-    and r6, lr, #0xf0f0f0f
-    eor r4, r6, r4, ror #30
+    eor r6, r0, r0, ror #30
+    eor r6, r0, r6, ror #31
+    and r7, lr, #0x3030303
+    eor r6, r7, r6, ror #11
+    and r7, lr, #0xf0f0f0f
+    eor r6, r7, r6, ror #30
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4, ror #31
+    eor lr, lr, r6, ror #31
     eor lr, r11, lr, ror #29
     uadd8 r12, r12, lr
     eor lr, r1, r1, ror #8
-    eor r4, r1, r1, ror #27
-    eor r4, r1, r4, ror #31
-    and r6, r2, lr, ror #25
-    eor r4, r6, r4, ror #7
-    and r6, lr, #0x3f3f3f3f
-    eor r4, r4, r6, ror #30
+    eor r6, r1, r1, ror #27
+    eor r6, r1, r6, ror #31
+    and r7, r2, lr, ror #25
+    eor r6, r7, r6, ror #7
+    and r7, lr, #0x3f3f3f3f
+    eor r6, r6, r7, ror #30
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #31
+    eor lr, r6, lr, ror #31
     uadd8 lr, lr, r5
     eor r3, r3, lr
-    /* round 8: state r3 r0 r12 r1; precomputed r4 r5; constant r2 */
+    /* round 8: state r3 r0 r12 r1; precomputed r5 r6; constant r2 */
     eor lr, r3, r3, ror #24
-    eor r4, r3, r3, ror #30
-    eor r4, r3, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r4, r5, ror #29
-    and r5, lr, #0xf0f0f0f
-    eor r4, r4, r5, ror #31
+    eor r5, r3, r3, ror #30
+    eor r5, r3, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r5, r6, ror #29
+    and r6, lr, #0xf0f0f0f
+    eor r5, r5, r6, ror #31
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4
-    ldr r4, [r7, #344]
-    ldr r5, [r7, #348]
-    ldr r6, [r7, #352]
-    ldr r8, [r7, #356]
-    ldr r9, [r7, #360]
-    ldr r10, [r7, #364]
-    eor lr, r4, lr, ror #21
+    eor lr, lr, r5
+    ldr r5, [r4, #344]
+    ldr r6, [r4, #348]
+    ldr r7, [r4, #352]
+    ldr r8, [r4, #356]
+    ldr r9, [r4, #360]
+    ldr r10, [r4, #364]
+    eor lr, r5, lr, ror #21
     uadd8 r0, r0, lr
     eor lr, r12, r12, ror #8
-    eor r4, r12, r12, ror #27
-    eor r4, r12, r4, ror #31
+    eor r5, r12, r12, ror #27
+    eor r5, r12, r5, ror #31
     and r11, r2, lr, ror #25
-    eor r4, r11, r4, ror #7
+    eor r5, r11, r5, ror #7
     and r11, lr, #0x3f3f3f3f
-    eor r4, r4, r11, ror #30
+    eor r5, r5, r11, ror #30
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #31
-    uadd8 lr, lr, r5
+    eor lr, r5, lr, ror #31
+    uadd8 lr, lr, r6
     eor r1, r1, lr
-    /* round 9: state r1 r3 r0 r12; precomputed r6 r8; constant r2 */
+    /* round 9: state r1 r3 r0 r12; precomputed r7 r8; constant r2 */
     eor lr, r1, r1, ror #8
-    eor r4, r1, r1, ror #30
-    eor r4, r1, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r5, r4, ror #11
-    and r5, lr, #0xf0f0f0f
-    eor r4, r5, r4, ror #30
+    eor r5, r1, r1, ror #30
+    eor r5, r1, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r6, r5, ror #11
+    and r6, lr, #0xf0f0f0f
+    eor r5, r6, r5, ror #30
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4, ror #31
-    eor lr, r6, lr, ror #29
+    eor lr, lr, r5, ror #31
+    eor lr, r7, lr, ror #29
     uadd8 r3, r3, lr
     eor lr, r0, r0, ror #8
-    eor r4, r0, r0, ror #27
-    eor r4, r0, r4, ror #31
-    and r5, r2, lr, ror #25
-    eor r4, r5, r4, ror #7
-    and r5, lr, #0x3f3f3f3f
-    eor r4, r4, r5, ror #30
+    eor r5, r0, r0, ror #27
+    eor r5, r0, r5, ror #31
+    and r6, r2, lr, ror #25
+    eor r5, r6, r5, ror #7
+    and r6, lr, #0x3f3f3f3f
+    eor r5, r5, r6, ror #30
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #31
+    eor lr, r5, lr, ror #31
     uadd8 lr, lr, r8
     eor r12, r12, lr
     /* round 10: state r12 r1 r3 r0; precomputed r9 r10; constant r2 */
     eor lr, r12, r12, ror #8
-    eor r4, r12, r12, ror #30
-    eor r4, r12, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r5, r4, ror #11
-    and r5, lr, #0xf0f0f0f
-    eor r4, r5, r4, ror #30
+    eor r5, r12, r12, ror #30
+    eor r5, r12, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r6, r5, ror #11
+    and r6, lr, #0xf0f0f0f
+    eor r5, r6, r5, ror #30
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4, ror #31
+    eor lr, lr, r5, ror #31
     eor lr, r9, lr, ror #29
     uadd8 r1, r1, lr
     eor lr, r3, r3, ror #24
-    eor r4, r3, r3, ror #27
-    eor r4, r3, r4, ror #31
-    and r5, r2, lr, ror #17
-    eor r4, r5, r4, ror #23
-    and r5, lr, #0x3f3f3f3f
-    eor r4, r4, r5, ror #22
+    eor r5, r3, r3, ror #27
+    eor r5, r3, r5, ror #31
+    and r6, r2, lr, ror #17
+    eor r5, r6, r5, ror #23
+    and r6, lr, #0x3f3f3f3f
+    eor r5, r5, r6, ror #22
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #23
+    eor lr, r5, lr, ror #23
     uadd8 lr, lr, r10
     eor r0, r0, lr
-    /* round 11: state r0 r12 r1 r3; precomputed r4 r5; constant r2 */
+    /* round 11: state r0 r12 r1 r3; precomputed r5 r6; constant r2 */
     eor lr, r0, r0, ror #8
-    eor r4, r0, r0, ror #30
-    eor r4, r0, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r5, r4, ror #11
-    and r5, lr, #0xf0f0f0f
-    eor r4, r5, r4, ror #30
+    eor r5, r0, r0, ror #30
+    eor r5, r0, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r6, r5, ror #11
+    and r6, lr, #0xf0f0f0f
+    eor r5, r6, r5, ror #30
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4, ror #31
-    ldr r4, [r7, #368]
-    ldr r5, [r7, #372]
-    ldr r6, [r7, #376]
-    ldr r8, [r7, #380]
-    ldr r9, [r7, #384]
-    ldr r10, [r7, #388]
-    eor lr, r4, lr, ror #29
+    eor lr, lr, r5, ror #31
+    ldr r5, [r4, #368]
+    ldr r6, [r4, #372]
+    ldr r7, [r4, #376]
+    ldr r8, [r4, #380]
+    ldr r9, [r4, #384]
+    ldr r10, [r4, #388]
+    eor lr, r5, lr, ror #29
     uadd8 r12, r12, lr
     eor lr, r1, r1, ror #8
-    eor r4, r1, r1, ror #27
-    eor r4, r1, r4, ror #31
+    eor r5, r1, r1, ror #27
+    eor r5, r1, r5, ror #31
     and r11, r2, lr, ror #25
-    eor r4, r11, r4, ror #7
+    eor r5, r11, r5, ror #7
     and r11, lr, #0x3f3f3f3f
-    eor r4, r4, r11, ror #30
+    eor r5, r5, r11, ror #30
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #31
-    uadd8 lr, lr, r5
+    eor lr, r5, lr, ror #31
+    uadd8 lr, lr, r6
     eor r3, r3, lr
-    /* round 12: state r3 r0 r12 r1; precomputed r6 r8; constant r2 */
+    /* round 12: state r3 r0 r12 r1; precomputed r7 r8; constant r2 */
     eor lr, r3, r3, ror #24
-    eor r4, r3, r3, ror #30
-    eor r4, r3, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r4, r5, ror #29
-    and r5, lr, #0xf0f0f0f
-    eor r4, r4, r5, ror #31
+    eor r5, r3, r3, ror #30
+    eor r5, r3, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r5, r6, ror #29
+    and r6, lr, #0xf0f0f0f
+    eor r5, r5, r6, ror #31
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4
-    eor lr, r6, lr, ror #21
+    eor lr, lr, r5
+    eor lr, r7, lr, ror #21
     uadd8 r0, r0, lr
     eor lr, r12, r12, ror #8
-    eor r4, r12, r12, ror #27
-    eor r4, r12, r4, ror #31
-    and r5, r2, lr, ror #25
-    eor r4, r5, r4, ror #7
-    and r5, lr, #0x3f3f3f3f
-    eor r4, r4, r5, ror #30
+    eor r5, r12, r12, ror #27
+    eor r5, r12, r5, ror #31
+    and r6, r2, lr, ror #25
+    eor r5, r6, r5, ror #7
+    and r6, lr, #0x3f3f3f3f
+    eor r5, r5, r6, ror #30
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #31
+    eor lr, r5, lr, ror #31
     uadd8 lr, lr, r8
     eor r1, r1, lr
     /* round 13: state r1 r3 r0 r12; precomputed r9 r10; constant r2 */
     eor lr, r1, r1, ror #8
-    eor r4, r1, r1, ror #30
-    eor r4, r1, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r5, r4, ror #11
-    and r5, lr, #0xf0f0f0f
-    eor r4, r5, r4, ror #30
+    eor r5, r1, r1, ror #30
+    eor r5, r1, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r6, r5, ror #11
+    and r6, lr, #0xf0f0f0f
+    eor r5, r6, r5, ror #30
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4, ror #31
+    eor lr, lr, r5, ror #31
     eor lr, r9, lr, ror #29
     uadd8 r3, r3, lr
     eor lr, r0, r0, ror #8
-    eor r4, r0, r0, ror #27
-    eor r4, r0, r4, ror #31
-    and r5, r2, lr, ror #25
-    eor r4, r5, r4, ror #7
-    and r5, lr, #0x3f3f3f3f
-    eor r4, r4, r5, ror #30
+    eor r5, r0, r0, ror #27
+    eor r5, r0, r5, ror #31
+    and r6, r2, lr, ror #25
+    eor r5, r6, r5, ror #7
+    and r6, lr, #0x3f3f3f3f
+    eor r5, r5, r6, ror #30
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #31
+    eor lr, r5, lr, ror #31
     uadd8 lr, lr, r10
     eor r12, r12, lr
-    /* round 14: state r12 r1 r3 r0; precomputed r4 r5; constant r2 */
+    /* round 14: state r12 r1 r3 r0; precomputed r5 r6; constant r2 */
     eor lr, r12, r12, ror #8
-    eor r4, r12, r12, ror #30
-    eor r4, r12, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r5, r4, ror #11
-    and r5, lr, #0xf0f0f0f
-    eor r4, r5, r4, ror #30
+    eor r5, r12, r12, ror #30
+    eor r5, r12, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r6, r5, ror #11
+    and r6, lr, #0xf0f0f0f
+    eor r5, r6, r5, ror #30
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4, ror #31
-    ldr r4, [r7, #392]
-    ldr r5, [r7, #396]
-    ldr r6, [r7, #400]
-    ldr r8, [r7, #404]
-    ldr r9, [r7, #408]
-    ldr r10, [r7, #412]
-    eor lr, r4, lr, ror #29
+    eor lr, lr, r5, ror #31
+    ldr r5, [r4, #392]
+    ldr r6, [r4, #396]
+    ldr r7, [r4, #400]
+    ldr r8, [r4, #404]
+    ldr r9, [r4, #408]
+    ldr r10, [r4, #412]
+    eor lr, r5, lr, ror #29
     uadd8 r1, r1, lr
     eor lr, r3, r3, ror #24
-    eor r4, r3, r3, ror #27
-    eor r4, r3, r4, ror #31
+    eor r5, r3, r3, ror #27
+    eor r5, r3, r5, ror #31
     and r11, r2, lr, ror #17
-    eor r4, r11, r4, ror #23
+    eor r5, r11, r5, ror #23
     and r11, lr, #0x3f3f3f3f
-    eor r4, r4, r11, ror #22
+    eor r5, r5, r11, ror #22
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #23
-    uadd8 lr, lr, r5
+    eor lr, r5, lr, ror #23
+    uadd8 lr, lr, r6
     eor r0, r0, lr
-    /* round 15: state r0 r12 r1 r3; precomputed r6 r8; constant r2 */
+    /* round 15: state r0 r12 r1 r3; precomputed r7 r8; constant r2 */
     eor lr, r0, r0, ror #8
-    eor r4, r0, r0, ror #30
-    eor r4, r0, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r5, r4, ror #11
-    and r5, lr, #0xf0f0f0f
-    eor r4, r5, r4, ror #30
+    eor r5, r0, r0, ror #30
+    eor r5, r0, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r6, r5, ror #11
+    and r6, lr, #0xf0f0f0f
+    eor r5, r6, r5, ror #30
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4, ror #31
-    eor lr, r6, lr, ror #29
+    eor lr, lr, r5, ror #31
+    eor lr, r7, lr, ror #29
     uadd8 r12, r12, lr
     eor lr, r1, r1, ror #8
-    eor r4, r1, r1, ror #27
-    eor r4, r1, r4, ror #31
-    and r5, r2, lr, ror #25
-    eor r4, r5, r4, ror #7
-    and r5, lr, #0x3f3f3f3f
-    eor r4, r4, r5, ror #30
+    eor r5, r1, r1, ror #27
+    eor r5, r1, r5, ror #31
+    and r6, r2, lr, ror #25
+    eor r5, r6, r5, ror #7
+    and r6, lr, #0x3f3f3f3f
+    eor r5, r5, r6, ror #30
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #31
+    eor lr, r5, lr, ror #31
     uadd8 lr, lr, r8
     eor r3, r3, lr
     /* round 16: state r3 r0 r12 r1; precomputed r9 r10; constant r2 */
     eor lr, r3, r3, ror #24
-    eor r4, r3, r3, ror #30
-    eor r4, r3, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r4, r5, ror #29
-    and r5, lr, #0xf0f0f0f
-    eor r4, r4, r5, ror #31
+    eor r5, r3, r3, ror #30
+    eor r5, r3, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r5, r6, ror #29
+    and r6, lr, #0xf0f0f0f
+    eor r5, r5, r6, ror #31
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4
+    eor lr, lr, r5
     eor lr, r9, lr, ror #21
     uadd8 r0, r0, lr
     eor lr, r12, r12, ror #8
-    eor r4, r12, r12, ror #27
-    eor r4, r12, r4, ror #31
-    and r5, r2, lr, ror #25
-    eor r4, r5, r4, ror #7
-    and r5, lr, #0x3f3f3f3f
-    eor r4, r4, r5, ror #30
+    eor r5, r12, r12, ror #27
+    eor r5, r12, r5, ror #31
+    and r6, r2, lr, ror #25
+    eor r5, r6, r5, ror #7
+    and r6, lr, #0x3f3f3f3f
+    eor r5, r5, r6, ror #30
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #31
+    eor lr, r5, lr, ror #31
     uadd8 lr, lr, r10
     eor r1, r1, lr
-    /* round 17: state r1 r3 r0 r12; precomputed r4 r5; constant r2 */
+    /* round 17: state r1 r3 r0 r12; precomputed r5 r6; constant r2 */
     eor lr, r1, r1, ror #8
-    eor r4, r1, r1, ror #30
-    eor r4, r1, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r5, r4, ror #11
-    and r5, lr, #0xf0f0f0f
-    eor r4, r5, r4, ror #30
+    eor r5, r1, r1, ror #30
+    eor r5, r1, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r6, r5, ror #11
+    and r6, lr, #0xf0f0f0f
+    eor r5, r6, r5, ror #30
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4, ror #31
-    ldr r4, [r7, #416]
-    ldr r5, [r7, #420]
-    ldr r6, [r7, #424]
-    ldr r8, [r7, #428]
-    ldr r9, [r7, #432]
-    ldr r10, [r7, #436]
-    eor lr, r4, lr, ror #29
+    eor lr, lr, r5, ror #31
+    ldr r5, [r4, #416]
+    ldr r6, [r4, #420]
+    ldr r7, [r4, #424]
+    ldr r8, [r4, #428]
+    ldr r9, [r4, #432]
+    ldr r10, [r4, #436]
+    eor lr, r5, lr, ror #29
     uadd8 r3, r3, lr
     eor lr, r0, r0, ror #8
-    eor r4, r0, r0, ror #27
-    eor r4, r0, r4, ror #31
+    eor r5, r0, r0, ror #27
+    eor r5, r0, r5, ror #31
     and r11, r2, lr, ror #25
-    eor r4, r11, r4, ror #7
+    eor r5, r11, r5, ror #7
     and r11, lr, #0x3f3f3f3f
-    eor r4, r4, r11, ror #30
+    eor r5, r5, r11, ror #30
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #31
-    uadd8 lr, lr, r5
+    eor lr, r5, lr, ror #31
+    uadd8 lr, lr, r6
     eor r12, r12, lr
-    /* round 18: state r12 r1 r3 r0; precomputed r6 r8; constant r2 */
+    /* round 18: state r12 r1 r3 r0; precomputed r7 r8; constant r2 */
     eor lr, r12, r12, ror #8
-    eor r4, r12, r12, ror #30
-    eor r4, r12, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r5, r4, ror #11
-    and r5, lr, #0xf0f0f0f
-    eor r4, r5, r4, ror #30
+    eor r5, r12, r12, ror #30
+    eor r5, r12, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r6, r5, ror #11
+    and r6, lr, #0xf0f0f0f
+    eor r5, r6, r5, ror #30
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4, ror #31
-    eor lr, r6, lr, ror #29
+    eor lr, lr, r5, ror #31
+    eor lr, r7, lr, ror #29
     uadd8 r1, r1, lr
     eor lr, r3, r3, ror #24
-    eor r4, r3, r3, ror #27
-    eor r4, r3, r4, ror #31
-    and r5, r2, lr, ror #17
-    eor r4, r5, r4, ror #23
-    and r5, lr, #0x3f3f3f3f
-    eor r4, r4, r5, ror #22
+    eor r5, r3, r3, ror #27
+    eor r5, r3, r5, ror #31
+    and r6, r2, lr, ror #17
+    eor r5, r6, r5, ror #23
+    and r6, lr, #0x3f3f3f3f
+    eor r5, r5, r6, ror #22
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #23
+    eor lr, r5, lr, ror #23
     uadd8 lr, lr, r8
     eor r0, r0, lr
     /* round 19: state r0 r12 r1 r3; precomputed r9 r10; constant r2 */
     eor lr, r0, r0, ror #8
-    eor r4, r0, r0, ror #30
-    eor r4, r0, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r5, r4, ror #11
-    and r5, lr, #0xf0f0f0f
-    eor r4, r5, r4, ror #30
+    eor r5, r0, r0, ror #30
+    eor r5, r0, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r6, r5, ror #11
+    and r6, lr, #0xf0f0f0f
+    eor r5, r6, r5, ror #30
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4, ror #31
+    eor lr, lr, r5, ror #31
     eor lr, r9, lr, ror #29
     uadd8 r12, r12, lr
     eor lr, r1, r1, ror #8
-    eor r4, r1, r1, ror #27
-    eor r4, r1, r4, ror #31
-    and r5, r2, lr, ror #25
-    eor r4, r5, r4, ror #7
-    and r5, lr, #0x3f3f3f3f
-    eor r4, r4, r5, ror #30
+    eor r5, r1, r1, ror #27
+    eor r5, r1, r5, ror #31
+    and r6, r2, lr, ror #25
+    eor r5, r6, r5, ror #7
+    and r6, lr, #0x3f3f3f3f
+    eor r5, r5, r6, ror #30
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #31
+    eor lr, r5, lr, ror #31
     uadd8 lr, lr, r10
     eor r3, r3, lr
-    /* round 20: state r3 r0 r12 r1; precomputed r4 r5; constant r2 */
+    /* round 20: state r3 r0 r12 r1; precomputed r5 r6; constant r2 */
     eor lr, r3, r3, ror #24
-    eor r4, r3, r3, ror #30
-    eor r4, r3, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r4, r5, ror #29
-    and r5, lr, #0xf0f0f0f
-    eor r4, r4, r5, ror #31
+    eor r5, r3, r3, ror #30
+    eor r5, r3, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r5, r6, ror #29
+    and r6, lr, #0xf0f0f0f
+    eor r5, r5, r6, ror #31
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4
-    ldr r4, [r7, #440]
-    ldr r5, [r7, #444]
-    ldr r6, [r7, #448]
-    ldr r8, [r7, #452]
-    ldr r9, [r7, #456]
-    ldr r10, [r7, #460]
-    eor lr, r4, lr, ror #21
+    eor lr, lr, r5
+    ldr r5, [r4, #440]
+    ldr r6, [r4, #444]
+    ldr r7, [r4, #448]
+    ldr r8, [r4, #452]
+    ldr r9, [r4, #456]
+    ldr r10, [r4, #460]
+    eor lr, r5, lr, ror #21
     uadd8 r0, r0, lr
     eor lr, r12, r12, ror #8
-    eor r4, r12, r12, ror #27
-    eor r4, r12, r4, ror #31
+    eor r5, r12, r12, ror #27
+    eor r5, r12, r5, ror #31
     and r11, r2, lr, ror #25
-    eor r4, r11, r4, ror #7
+    eor r5, r11, r5, ror #7
     and r11, lr, #0x3f3f3f3f
-    eor r4, r4, r11, ror #30
+    eor r5, r5, r11, ror #30
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #31
-    uadd8 lr, lr, r5
+    eor lr, r5, lr, ror #31
+    uadd8 lr, lr, r6
     eor r1, r1, lr
-    /* round 21: state r1 r3 r0 r12; precomputed r6 r8; constant r2 */
+    /* round 21: state r1 r3 r0 r12; precomputed r7 r8; constant r2 */
     eor lr, r1, r1, ror #8
-    eor r4, r1, r1, ror #30
-    eor r4, r1, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r5, r4, ror #11
-    and r5, lr, #0xf0f0f0f
-    eor r4, r5, r4, ror #30
+    eor r5, r1, r1, ror #30
+    eor r5, r1, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r6, r5, ror #11
+    and r6, lr, #0xf0f0f0f
+    eor r5, r6, r5, ror #30
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4, ror #31
-    eor lr, r6, lr, ror #29
+    eor lr, lr, r5, ror #31
+    eor lr, r7, lr, ror #29
     uadd8 r3, r3, lr
     eor lr, r0, r0, ror #8
-    eor r4, r0, r0, ror #27
-    eor r4, r0, r4, ror #31
-    and r5, r2, lr, ror #25
-    eor r4, r5, r4, ror #7
-    and r5, lr, #0x3f3f3f3f
-    eor r4, r4, r5, ror #30
+    eor r5, r0, r0, ror #27
+    eor r5, r0, r5, ror #31
+    and r6, r2, lr, ror #25
+    eor r5, r6, r5, ror #7
+    and r6, lr, #0x3f3f3f3f
+    eor r5, r5, r6, ror #30
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #31
+    eor lr, r5, lr, ror #31
     uadd8 lr, lr, r8
     eor r12, r12, lr
     /* round 22: state r12 r1 r3 r0; precomputed r9 r10; constant r2 */
     eor lr, r12, r12, ror #8
-    eor r4, r12, r12, ror #30
-    eor r4, r12, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r5, r4, ror #11
-    and r5, lr, #0xf0f0f0f
-    eor r4, r5, r4, ror #30
+    eor r5, r12, r12, ror #30
+    eor r5, r12, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r6, r5, ror #11
+    and r6, lr, #0xf0f0f0f
+    eor r5, r6, r5, ror #30
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4, ror #31
+    eor lr, lr, r5, ror #31
     eor lr, r9, lr, ror #29
     uadd8 r1, r1, lr
     eor lr, r3, r3, ror #24
-    eor r4, r3, r3, ror #27
-    eor r4, r3, r4, ror #31
-    and r5, r2, lr, ror #17
-    eor r4, r5, r4, ror #23
-    and r5, lr, #0x3f3f3f3f
-    eor r4, r4, r5, ror #22
+    eor r5, r3, r3, ror #27
+    eor r5, r3, r5, ror #31
+    and r6, r2, lr, ror #17
+    eor r5, r6, r5, ror #23
+    and r6, lr, #0x3f3f3f3f
+    eor r5, r5, r6, ror #22
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #23
+    eor lr, r5, lr, ror #23
     uadd8 lr, lr, r10
     eor r0, r0, lr
-    /* round 23: state r0 r12 r1 r3; precomputed r4 r5; constant r2 */
+    /* round 23: state r0 r12 r1 r3; precomputed r5 r6; constant r2 */
     eor lr, r0, r0, ror #8
-    eor r4, r0, r0, ror #30
-    eor r4, r0, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r5, r4, ror #11
-    and r5, lr, #0xf0f0f0f
-    eor r4, r5, r4, ror #30
+    eor r5, r0, r0, ror #30
+    eor r5, r0, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r6, r5, ror #11
+    and r6, lr, #0xf0f0f0f
+    eor r5, r6, r5, ror #30
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4, ror #31
-    ldr r4, [r7, #464]
-    ldr r5, [r7, #468]
-    ldr r6, [r7, #472]
-    ldr r8, [r7, #476]
-    ldr r9, [r7, #480]
-    ldr r10, [r7, #484]
-    eor lr, r4, lr, ror #29
+    eor lr, lr, r5, ror #31
+    ldr r5, [r4, #464]
+    ldr r6, [r4, #468]
+    ldr r7, [r4, #472]
+    ldr r8, [r4, #476]
+    ldr r9, [r4, #480]
+    ldr r10, [r4, #484]
+    eor lr, r5, lr, ror #29
     uadd8 r12, r12, lr
     eor lr, r1, r1, ror #8
-    eor r4, r1, r1, ror #27
-    eor r4, r1, r4, ror #31
+    eor r5, r1, r1, ror #27
+    eor r5, r1, r5, ror #31
     and r11, r2, lr, ror #25
-    eor r4, r11, r4, ror #7
+    eor r5, r11, r5, ror #7
     and r11, lr, #0x3f3f3f3f
-    eor r4, r4, r11, ror #30
+    eor r5, r5, r11, ror #30
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #31
-    uadd8 lr, lr, r5
+    eor lr, r5, lr, ror #31
+    uadd8 lr, lr, r6
     eor r3, r3, lr
-    /* round 24: state r3 r0 r12 r1; precomputed r6 r8; constant r2 */
+    /* round 24: state r3 r0 r12 r1; precomputed r7 r8; constant r2 */
     eor lr, r3, r3, ror #24
-    eor r4, r3, r3, ror #30
-    eor r4, r3, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r4, r5, ror #29
-    and r5, lr, #0xf0f0f0f
-    eor r4, r4, r5, ror #31
+    eor r5, r3, r3, ror #30
+    eor r5, r3, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r5, r6, ror #29
+    and r6, lr, #0xf0f0f0f
+    eor r5, r5, r6, ror #31
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4
-    eor lr, r6, lr, ror #21
+    eor lr, lr, r5
+    eor lr, r7, lr, ror #21
     uadd8 r0, r0, lr
     eor lr, r12, r12, ror #8
-    eor r4, r12, r12, ror #27
-    eor r4, r12, r4, ror #31
-    and r5, r2, lr, ror #25
-    eor r4, r5, r4, ror #7
-    and r5, lr, #0x3f3f3f3f
-    eor r4, r4, r5, ror #30
+    eor r5, r12, r12, ror #27
+    eor r5, r12, r5, ror #31
+    and r6, r2, lr, ror #25
+    eor r5, r6, r5, ror #7
+    and r6, lr, #0x3f3f3f3f
+    eor r5, r5, r6, ror #30
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #31
+    eor lr, r5, lr, ror #31
     uadd8 lr, lr, r8
     eor r1, r1, lr
     /* round 25: state r1 r3 r0 r12; precomputed r9 r10; constant r2 */
     eor lr, r1, r1, ror #8
-    eor r4, r1, r1, ror #30
-    eor r4, r1, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r5, r4, ror #11
-    and r5, lr, #0xf0f0f0f
-    eor r4, r5, r4, ror #30
+    eor r5, r1, r1, ror #30
+    eor r5, r1, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r6, r5, ror #11
+    and r6, lr, #0xf0f0f0f
+    eor r5, r6, r5, ror #30
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4, ror #31
+    eor lr, lr, r5, ror #31
     eor lr, r9, lr, ror #29
     uadd8 r3, r3, lr
     eor lr, r0, r0, ror #8
-    eor r4, r0, r0, ror #27
-    eor r4, r0, r4, ror #31
-    and r5, r2, lr, ror #25
-    eor r4, r5, r4, ror #7
-    and r5, lr, #0x3f3f3f3f
-    eor r4, r4, r5, ror #30
+    eor r5, r0, r0, ror #27
+    eor r5, r0, r5, ror #31
+    and r6, r2, lr, ror #25
+    eor r5, r6, r5, ror #7
+    and r6, lr, #0x3f3f3f3f
+    eor r5, r5, r6, ror #30
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #31
+    eor lr, r5, lr, ror #31
     uadd8 lr, lr, r10
     eor r12, r12, lr
-    /* round 26: state r12 r1 r3 r0; precomputed r4 r5; constant r2 */
+    /* round 26: state r12 r1 r3 r0; precomputed r5 r6; constant r2 */
     eor lr, r12, r12, ror #8
-    eor r4, r12, r12, ror #30
-    eor r4, r12, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r5, r4, ror #11
-    and r5, lr, #0xf0f0f0f
-    eor r4, r5, r4, ror #30
+    eor r5, r12, r12, ror #30
+    eor r5, r12, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r6, r5, ror #11
+    and r6, lr, #0xf0f0f0f
+    eor r5, r6, r5, ror #30
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4, ror #31
-    ldr r4, [r7, #488]
-    ldr r5, [r7, #492]
-    ldr r6, [r7, #496]
-    ldr r8, [r7, #500]
-    ldr r9, [r7, #504]
-    ldr r10, [r7, #508]
-    eor lr, r4, lr, ror #29
+    eor lr, lr, r5, ror #31
+    ldr r5, [r4, #488]
+    ldr r6, [r4, #492]
+    ldr r7, [r4, #496]
+    ldr r8, [r4, #500]
+    ldr r9, [r4, #504]
+    ldr r10, [r4, #508]
+    eor lr, r5, lr, ror #29
     uadd8 r1, r1, lr
     eor lr, r3, r3, ror #24
-    eor r4, r3, r3, ror #27
-    eor r4, r3, r4, ror #31
+    eor r5, r3, r3, ror #27
+    eor r5, r3, r5, ror #31
     and r11, r2, lr, ror #17
-    eor r4, r11, r4, ror #23
+    eor r5, r11, r5, ror #23
     and r11, lr, #0x3f3f3f3f
-    eor r4, r4, r11, ror #22
+    eor r5, r5, r11, ror #22
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #23
-    uadd8 lr, lr, r5
+    eor lr, r5, lr, ror #23
+    uadd8 lr, lr, r6
     eor r0, r0, lr
-    /* round 27: state r0 r12 r1 r3; precomputed r6 r8; constant r2 */
+    /* round 27: state r0 r12 r1 r3; precomputed r7 r8; constant r2 */
     eor lr, r0, r0, ror #8
-    eor r4, r0, r0, ror #30
-    eor r4, r0, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r5, r4, ror #11
-    and r5, lr, #0xf0f0f0f
-    eor r4, r5, r4, ror #30
+    eor r5, r0, r0, ror #30
+    eor r5, r0, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r6, r5, ror #11
+    and r6, lr, #0xf0f0f0f
+    eor r5, r6, r5, ror #30
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4, ror #31
-    eor lr, r6, lr, ror #29
+    eor lr, lr, r5, ror #31
+    eor lr, r7, lr, ror #29
     uadd8 r12, r12, lr
     eor lr, r1, r1, ror #8
-    eor r4, r1, r1, ror #27
-    eor r4, r1, r4, ror #31
-    and r5, r2, lr, ror #25
-    eor r4, r5, r4, ror #7
-    and r5, lr, #0x3f3f3f3f
-    eor r4, r4, r5, ror #30
+    eor r5, r1, r1, ror #27
+    eor r5, r1, r5, ror #31
+    and r6, r2, lr, ror #25
+    eor r5, r6, r5, ror #7
+    and r6, lr, #0x3f3f3f3f
+    eor r5, r5, r6, ror #30
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #31
+    eor lr, r5, lr, ror #31
     uadd8 lr, lr, r8
     eor r3, r3, lr
     /* round 28: state r3 r0 r12 r1; precomputed r9 r10; constant r2 */
     eor lr, r3, r3, ror #24
-    eor r4, r3, r3, ror #30
-    eor r4, r3, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r4, r5, ror #29
-    and r5, lr, #0xf0f0f0f
-    eor r4, r4, r5, ror #31
+    eor r5, r3, r3, ror #30
+    eor r5, r3, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r5, r6, ror #29
+    and r6, lr, #0xf0f0f0f
+    eor r5, r5, r6, ror #31
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4
+    eor lr, lr, r5
     eor lr, r9, lr, ror #21
     uadd8 r0, r0, lr
     eor lr, r12, r12, ror #8
-    eor r4, r12, r12, ror #27
-    eor r4, r12, r4, ror #31
-    and r5, r2, lr, ror #25
-    eor r4, r5, r4, ror #7
-    and r5, lr, #0x3f3f3f3f
-    eor r4, r4, r5, ror #30
+    eor r5, r12, r12, ror #27
+    eor r5, r12, r5, ror #31
+    and r6, r2, lr, ror #25
+    eor r5, r6, r5, ror #7
+    and r6, lr, #0x3f3f3f3f
+    eor r5, r5, r6, ror #30
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #31
+    eor lr, r5, lr, ror #31
     uadd8 lr, lr, r10
     eor r1, r1, lr
-    /* round 29: state r1 r3 r0 r12; precomputed r4 r5; constant r2 */
+    /* round 29: state r1 r3 r0 r12; precomputed r5 r6; constant r2 */
     eor lr, r1, r1, ror #8
-    eor r4, r1, r1, ror #30
-    eor r4, r1, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r5, r4, ror #11
-    and r5, lr, #0xf0f0f0f
-    eor r4, r5, r4, ror #30
+    eor r5, r1, r1, ror #30
+    eor r5, r1, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r6, r5, ror #11
+    and r6, lr, #0xf0f0f0f
+    eor r5, r6, r5, ror #30
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4, ror #31
-    ldr r4, [r7, #512]
-    ldr r5, [r7, #516]
-    ldr r6, [r7, #520]
-    ldr r8, [r7, #524]
-    ldr r9, [r7, #528]
-    ldr r10, [r7, #532]
-    eor lr, r4, lr, ror #29
+    eor lr, lr, r5, ror #31
+    ldr r5, [r4, #512]
+    ldr r6, [r4, #516]
+    ldr r7, [r4, #520]
+    ldr r8, [r4, #524]
+    ldr r9, [r4, #528]
+    ldr r10, [r4, #532]
+    eor lr, r5, lr, ror #29
     uadd8 r3, r3, lr
     eor lr, r0, r0, ror #8
-    eor r4, r0, r0, ror #27
-    eor r4, r0, r4, ror #31
+    eor r5, r0, r0, ror #27
+    eor r5, r0, r5, ror #31
     and r11, r2, lr, ror #25
-    eor r4, r11, r4, ror #7
+    eor r5, r11, r5, ror #7
     and r11, lr, #0x3f3f3f3f
-    eor r4, r4, r11, ror #30
+    eor r5, r5, r11, ror #30
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #31
-    uadd8 lr, lr, r5
+    eor lr, r5, lr, ror #31
+    uadd8 lr, lr, r6
     eor r12, r12, lr
-    /* round 30: state r12 r1 r3 r0; precomputed r6 r8; constant r2 */
+    /* round 30: state r12 r1 r3 r0; precomputed r7 r8; constant r2 */
     eor lr, r12, r12, ror #8
-    eor r4, r12, r12, ror #30
-    eor r4, r12, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r5, r4, ror #11
-    and r5, lr, #0xf0f0f0f
-    eor r4, r5, r4, ror #30
+    eor r5, r12, r12, ror #30
+    eor r5, r12, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r6, r5, ror #11
+    and r6, lr, #0xf0f0f0f
+    eor r5, r6, r5, ror #30
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4, ror #31
-    eor lr, r6, lr, ror #29
+    eor lr, lr, r5, ror #31
+    eor lr, r7, lr, ror #29
     uadd8 r1, r1, lr
     eor lr, r3, r3, ror #24
-    eor r4, r3, r3, ror #27
-    eor r4, r3, r4, ror #31
-    and r5, r2, lr, ror #17
-    eor r4, r5, r4, ror #23
-    and r5, lr, #0x3f3f3f3f
-    eor r4, r4, r5, ror #22
+    eor r5, r3, r3, ror #27
+    eor r5, r3, r5, ror #31
+    and r6, r2, lr, ror #17
+    eor r5, r6, r5, ror #23
+    and r6, lr, #0x3f3f3f3f
+    eor r5, r5, r6, ror #22
     and lr, lr, #0x7f7f7f7f
-    eor lr, r4, lr, ror #23
+    eor lr, r5, lr, ror #23
     uadd8 lr, lr, r8
     eor r0, r0, lr
     /* round 31: state r0 r12 r1 r3; precomputed r9 r10; constant r2 */
     eor lr, r0, r0, ror #8
-    eor r4, r0, r0, ror #30
-    eor r4, r0, r4, ror #31
-    and r5, lr, #0x3030303
-    eor r4, r5, r4, ror #11
-    and r5, lr, #0xf0f0f0f
-    eor r4, r5, r4, ror #30
+    eor r5, r0, r0, ror #30
+    eor r5, r0, r5, ror #31
+    and r6, lr, #0x3030303
+    eor r5, r6, r5, ror #11
+    and r6, lr, #0xf0f0f0f
+    eor r5, r6, r5, ror #30
     and lr, lr, #0x1f1f1f1f
-    eor lr, lr, r4, ror #31
+    eor lr, lr, r5, ror #31
     eor lr, r9, lr, ror #29
     uadd8 r12, r12, lr
     eor lr, r1, r1, ror #8
-    eor r4, r1, r1, ror #27
-    eor r4, r1, r4, ror #31
+    eor r5, r1, r1, ror #27
+    eor r5, r1, r5, ror #31
     and r2, r2, lr, ror #25
-    eor r2, r2, r4, ror #7
-    and r4, lr, #0x3f3f3f3f
-    eor r2, r2, r4, ror #30
+    eor r2, r2, r5, ror #7
+    and r5, lr, #0x3f3f3f3f
+    eor r2, r2, r5, ror #30
     and lr, lr, #0x7f7f7f7f
     eor r2, r2, lr, ror #31
     uadd8 r2, r2, r10
     eors r2, r2, r3
-    ldr r3, [r7, #536]
-    ldr lr, [r7, #540]
+    ldr r3, [r4, #536]
+    ldr lr, [r4, #540]
     uadd8 r0, r0, r3
     eor r1, r1, lr
     eor r3, r0, r12, ror #24
@@ -3307,7 +3307,7 @@ hight_ctr:
     eor lr, r1, r2, ror #24
     and lr, lr, #0xff00ff00
     eor r1, r1, lr
-    pkhbt r4, r0, r1, lsl #16
+    pkhbt r5, r0, r1, lsl #16
     pkhtb r0, r1, r0, asr #16
     eor r3, r12, r3, ror #8
     eor r2, r2, lr, ror #8
@@ -3316,44 +3316,53 @@ hight_ctr:
     ldr r3, [sp, #44]
     ldr r12, [r3]
     ldr lr, [r3, #4]
-    ldr r5, [r3, #8]
-    ldr r6, [r3, #12]
-    eor r12, r12, r4
-    ldr r4, [sp, #40]
-    str r12, [r4]
+    ldr r6, [r3, #8]
+    ldr r7, [r3, #12]
+    eor r12, r12, r5
+    ldr r5, [sp, #40]
+    str r12, [r5]
     eor r0, r0, lr
-    str r0, [r4, #4]
-    eors r1, r1, r5
-    str r1, [r4, #8]
-    eors r2, r2, r6
-    str r2, [r4, #12]
+    str r0, [r5, #4]
+    eors r1, r1, r6
+    str r1, [r5, #8]
+    eors r2, r2, r7
+    str r2, [r5, #12]
     ldr r0, [sp, #36]
     adds r0, #2
-    add r5, r4, #0x10
+    adds r5, #16
     add r6, r3, #0x10
     ldr r1, [sp, #32]
     sub r2, r1, #0x10
     cmp r2, #16
     bhs .Lhight_ctr_loop4
 .Lhight_ctr_done3:
-    mov r4, r2
-    mov r7, r0
-    cmp r4, #0
+    mov r7, r2
+    mov r8, r0
+    ldr r4, [sp]
+    ldr r9, [sp, #96]
+    cmp r7, #0
     beq .Lhight_ctr_done5
-    ldr r8, [sp, #96]
-    strb r7, [r8, #7]
-    add r1, sp, #48
-    mov r2, r8
-    ldr r0, [sp]
+.Lhight_ctr_loop5:
+    ldr r0, [r9]
+    ldr r1, [r9, #4]
+    add r2, sp, #48
+    str r0, [r2]
+    eor r0, r1, r8, ror #8
+    and r0, r0, #0xff00ff00
+    eors r0, r0, r1
+    pkhbt r0, r1, r0
+    str r0, [r2, #4]
+    mov r0, r4
+    mov r1, r2
     bl hight_encrypt
     movs r0, #8
-    cmp r0, r4
+    cmp r0, r7
     blo .Lhight_ctr_done6
-    mov r0, r4
+    mov r0, r7
 .Lhight_ctr_done6:
     add r1, sp, #48
     movs r2, #0
-    mov r3, r8
+    mov r3, r4
 .Lhight_ctr_loop7:
     ldrb r12, [r6, r2]
     ldrb lr, [r1, r2]
@@ -3364,29 +3373,32 @@ hight_ctr:
     bne .Lhight_ctr_loop7
     adds r5, r5, r0
     adds r6, r6, r0
-    subs r4, r4, r0
-    adds r7, #1
+    subs r7, r7, r0
+    add r8, r8, #0x1
+    mov r4, r3
+    cmp r7, #0
+    bne .Lhight_ctr_loop5
 .Lhight_ctr_done5:
-    ldr r0, [sp, #4]
-    adds r4, r4, r0
-    ldr r2, [sp, #96]
-    strb r7, [r2, #7]
-    cmp r7, #256
+    strb r8, [r9, #7]
+    cmp r8, #256
     bne .Lhight_ctr_done8
     movs r0, #7
+    mov r1, r4
 .Lhight_ctr_loop9:
     subs r0, #1
-    ldrb r1, [r2, r0]
-    adds r1, #1
-    strb r1, [r2, r0]
-    uxtb r1, r1
-    cmp r1, #0
+    ldrb r2, [r9, r0]
+    adds r2, #1
+    strb r2, [r9, r0]
+    uxtb r2, r2
+    cmp r2, #0
     beq .Lhight_ctr_done10
     movs r0, #0
 .Lhight_ctr_done10:
     cmp r0, #0
     bne .Lhight_ctr_loop9
+    mov r4, r1
 .Lhight_ctr_done8:
+    ldr r4, [sp, #4]
     cmp r4, #0
     bne .Lhight_ctr_loop1
 .Lhight_ctr_done1:
@@ -6196,32 +6208,32 @@ hight_table3:
     .size hight_table3, . - hight_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global hight_set_encrypt_key_13b8896b
-    .set hight_set_encrypt_key_13b8896b, hight_set_encrypt_key
-    .global hight_encrypt_13b8896b
-    .set hight_encrypt_13b8896b, hight_encrypt
-    .global hight_encrypt_blocks_13b8896b
-    .set hight_encrypt_blocks_13b8896b, hight_encrypt_blocks
-    .global hight_ctr_13b8896b
-    .set hight_ctr_13b8896b, hight_ctr
-    .global hight_set_decrypt_key_13b8896b
-    .set hight_set_decrypt_key_13b8896b, hight_set_decrypt_key
-    .global hight_decrypt_13b8896b
-    .set hight_decrypt_13b8896b, hight_decrypt
-    .global hight_decrypt_blocks_13b8896b
-    .set hight_decrypt_blocks_13b8896b, hight_decrypt_blocks
-    .global hight_ctr_init_13b8896b
-    .set hight_ctr_init_13b8896b, hight_ctr_init
-    .global hight_ctr_update_13b8896b
-    .set hight_ctr_update_13b8896b, hight_ctr_update
-    .global hight_wipe_key_13b8896b
-    .set hight_wipe_key_13b8896b, hight_wipe_key
-    .global hight_wipe_decrypt_key_13b8896b
-    .set hight_wipe_decrypt_key_13b8896b, hight_wipe_decrypt_key
-    .global hight_wipe_state_13b8896b
-    .set hight_wipe_state_13b8896b, hight_wipe_state
-    .global hight_selftest_13b8896b
-    .set hight_selftest_13b8896b, hight_selftest
+    .global hight_set_encrypt_key_8371e425
+    .set hight_set_encrypt_key_8371e425, hight_set_encrypt_key
+    .global hight_encrypt_8371e425
+    .set hight_encrypt_8371e425, hight_encrypt
+    .global hight_encrypt_blocks_8371e425
+    .set hight_encrypt_blocks_8371e425, hight_encrypt_blocks
+    .global hight_ctr_8371e425
+    .set hight_ctr_8371e425, hight_ctr
+    .global hight_set_decrypt_key_8371e425
+    .set hight_set_decrypt_key_8371e425, hight_set_decrypt_key
+    .global hight_decrypt_8371e425
+    .set hight_decrypt_8371e425, hight_decrypt
+    .global hight_decrypt_blocks_8371e425
+    .set hight_decrypt_blocks_8371e425, hight_decrypt_blocks
+    .global hight_ctr_init_8371e425
+    .set hight_ctr_init_8371e425, hight_ctr_init
+    .global hight_ctr_update_8371e425
+    .set hight_ctr_update_8371e425, hight_ctr_update
+    .global hight_wipe_key_8371e425
+    .set hight_wipe_key_8371e425, hight_wipe_key
+    .global hight_wipe_decrypt_key_8371e425
+    .set hight_wipe_decrypt_key_8371e425, hight_wipe_decrypt_key
+    .global hight_wipe_state_8371e425
+    .set hight_wipe_state_8371e425, hight_wipe_state
+    .global hight_selftest_8371e425
+    .set hight_selftest_8371e425, hight_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

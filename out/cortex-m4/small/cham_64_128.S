@@ -90,12 +90,12 @@ cham_64_128_set_encrypt_key:
 .Lcham_64_128_set_encrypt_key_loop1:
     ldrh r5, [r1]
     ldrb r6, [r2], #1
-    pkhbt r7, r5, r5, lsl #16
-    eor r5, r5, r7, ror #15
-    eor r12, r5, r7, ror #8
+    pkhbt r5, r5, r5, lsl #16
+    eor r7, r5, r5, ror #15
+    eor r12, r7, r5, ror #8
     uxth r12, r12
     strh r12, [r4]
-    eor r5, r5, r7, ror #5
+    eor r5, r7, r5, ror #5
     uxth r5, r5
     strh r5, [r0, r6]
     adds r1, #2
@@ -369,12 +369,12 @@ cham_64_128_set_decrypt_key:
 .Lcham_64_128_set_decrypt_key_loop1:
     ldrh r5, [r1]
     ldrb r6, [r2], #1
-    pkhbt r7, r5, r5, lsl #16
-    eor r5, r5, r7, ror #15
-    eor r12, r5, r7, ror #8
+    pkhbt r5, r5, r5, lsl #16
+    eor r7, r5, r5, ror #15
+    eor r12, r7, r5, ror #8
     uxth r12, r12
     strh r12, [r4, #14]
-    eor r5, r5, r7, ror #5
+    eor r5, r7, r5, ror #5
     uxth r5, r5
     strh r5, [r0, r6]
     adds r1, #2
@@ -989,32 +989,32 @@ cham_64_128_table5:
     .size cham_64_128_table5, . - cham_64_128_table5
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_64_128_set_encrypt_key_981d5327
-    .set cham_64_128_set_encrypt_key_981d5327, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_981d5327
-    .set cham_64_128_encrypt_981d5327, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_981d5327
-    .set cham_64_128_encrypt_blocks_981d5327, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_981d5327
-    .set cham_64_128_ctr_981d5327, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_981d5327
-    .set cham_64_128_set_decrypt_key_981d5327, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_981d5327
-    .set cham_64_128_decrypt_981d5327, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_981d5327
-    .set cham_64_128_decrypt_blocks_981d5327, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_981d5327
-    .set cham_64_128_ctr_init_981d5327, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_981d5327
-    .set cham_64_128_ctr_update_981d5327, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_981d5327
-    .set cham_64_128_wipe_key_981d5327, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_981d5327
-    .set cham_64_128_wipe_decrypt_key_981d5327, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_981d5327
-    .set cham_64_128_wipe_state_981d5327, cham_64_128_wipe_state
-    .global cham_64_128_selftest_981d5327
-    .set cham_64_128_selftest_981d5327, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_f770ea77
+    .set cham_64_128_set_encrypt_key_f770ea77, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_f770ea77
+    .set cham_64_128_encrypt_f770ea77, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_f770ea77
+    .set cham_64_128_encrypt_blocks_f770ea77, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_f770ea77
+    .set cham_64_128_ctr_f770ea77, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_f770ea77
+    .set cham_64_128_set_decrypt_key_f770ea77, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_f770ea77
+    .set cham_64_128_decrypt_f770ea77, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_f770ea77
+    .set cham_64_128_decrypt_blocks_f770ea77, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_f770ea77
+    .set cham_64_128_ctr_init_f770ea77, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_f770ea77
+    .set cham_64_128_ctr_update_f770ea77, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_f770ea77
+    .set cham_64_128_wipe_key_f770ea77, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_f770ea77
+    .set cham_64_128_wipe_decrypt_key_f770ea77, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_f770ea77
+    .set cham_64_128_wipe_state_f770ea77, cham_64_128_wipe_state
+    .global cham_64_128_selftest_f770ea77
+    .set cham_64_128_selftest_f770ea77, cham_64_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

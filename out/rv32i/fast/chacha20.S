@@ -2549,28 +2549,38 @@ chacha20_xor_update:
     lw a7, 68(a1)
 .Lchacha20_xor_update_accessed3:
     xori a7, a7, -1
-    sub t0, a4, a5
-    lui t1, 0x4000
-    addi t1, t1, -1
-    bgeu a7, t1, .Lchacha20_xor_update_done4
+    sub a5, a4, a5
+    lui t0, 0x4000
+    addi t0, t0, -1
+    bgeu a7, t0, .Lchacha20_xor_update_done4
     addi a7, a7, 1
     slli a7, a7, 6
-    bgeu a7, t0, .Lchacha20_xor_update_done5
+    bgeu a7, a5, .Lchacha20_xor_update_done5
     lui a6, 0x3cc36
     addi a6, a6, -1371
 .Lchacha20_xor_update_done5:
 .Lchacha20_xor_update_done4:
-    lbu a7, 2(a1)
-    beq a7, zero, .Lchacha20_xor_update_done6
+    lbu a5, 2(a1)
+    beq a5, zero, .Lchacha20_xor_update_done6
     lui a6, 0x3cc36
     addi a6, a6, -1371
 .Lchacha20_xor_update_done6:
 .Lchacha20_xor_update_done2:
-    lui a7, 0x5aa5c
-    addi a7, a7, 828
-    beq a6, a7, .Lchacha20_xor_update_done7
+    lui a5, 0x5aa5c
+    addi a5, a5, 828
+    beq a6, a5, .Lchacha20_xor_update_done7
     li a4, 0
 .Lchacha20_xor_update_done7:
+    andi a7, a1, 1
+    beqz a7, .Lchacha20_xor_update_aligned8
+    lbu a5, 0(a1)
+    lbu a7, 1(a1)
+    slli a7, a7, 8
+    or a5, a5, a7
+    j .Lchacha20_xor_update_accessed8
+.Lchacha20_xor_update_aligned8:
+    lhu a5, 0(a1)
+.Lchacha20_xor_update_accessed8:
     mv s1, a0
     mv s6, a1
     mv s5, a2
@@ -2578,17 +2588,17 @@ chacha20_xor_update:
     mv s2, a4
     mv s3, a5
     mv s0, a6
-    beq s2, zero, .Lchacha20_xor_update_done8
-.Lchacha20_xor_update_loop8:
+    beq s2, zero, .Lchacha20_xor_update_done9
+.Lchacha20_xor_update_loop9:
     mv a0, s3
-    bltu a0, s2, .Lchacha20_xor_update_done9
+    bltu a0, s2, .Lchacha20_xor_update_done10
     mv a0, s2
-.Lchacha20_xor_update_done9:
-    beq a0, zero, .Lchacha20_xor_update_done10
+.Lchacha20_xor_update_done10:
+    beq a0, zero, .Lchacha20_xor_update_done11
     addi a1, s6, 68
     sub a1, a1, s3
     li a2, 0
-.Lchacha20_xor_update_loop11:
+.Lchacha20_xor_update_loop12:
     add a3, s4, a2
     lbu a3, 0(a3)
     add a4, a1, a2
@@ -2597,32 +2607,32 @@ chacha20_xor_update:
     add a4, s5, a2
     sb a3, 0(a4)
     addi a2, a2, 1
-    bne a2, a0, .Lchacha20_xor_update_loop11
+    bne a2, a0, .Lchacha20_xor_update_loop12
     sub s3, s3, a0
-.Lchacha20_xor_update_done10:
-    bne a0, zero, .Lchacha20_xor_update_done12
+.Lchacha20_xor_update_done11:
+    bne a0, zero, .Lchacha20_xor_update_done13
     srli a1, s2, 6
     andi s7, s2, -64
     mv a0, s5
     mv a2, s4
     mv a3, s7
-    bne a3, zero, .Lchacha20_xor_update_done13
+    bne a3, zero, .Lchacha20_xor_update_done14
     addi a2, s6, 4
     li a0, 0
     li a1, 0
     li a3, 64
-.Lchacha20_xor_update_loop14:
+.Lchacha20_xor_update_loop15:
     add a4, a2, a1
     sb a0, 0(a4)
     addi a1, a1, 1
-    bne a1, a3, .Lchacha20_xor_update_loop14
+    bne a1, a3, .Lchacha20_xor_update_loop15
     li s3, 64
     li a1, 1
     mv a0, a2
     mv a3, s3
-.Lchacha20_xor_update_done13:
+.Lchacha20_xor_update_done14:
     andi a4, s6, 3
-    beqz a4, .Lchacha20_xor_update_aligned15
+    beqz a4, .Lchacha20_xor_update_aligned16
     lbu a5, 68(s6)
     lbu a4, 69(s6)
     slli a4, a4, 8
@@ -2633,10 +2643,10 @@ chacha20_xor_update:
     lbu a4, 71(s6)
     slli a4, a4, 24
     or a5, a5, a4
-    j .Lchacha20_xor_update_accessed15
-.Lchacha20_xor_update_aligned15:
+    j .Lchacha20_xor_update_accessed16
+.Lchacha20_xor_update_aligned16:
     lw a5, 68(s6)
-.Lchacha20_xor_update_accessed15:
+.Lchacha20_xor_update_accessed16:
     addi a4, s6, 72
     mv s8, a1
     mv a1, a0
@@ -2644,11 +2654,11 @@ chacha20_xor_update:
     call chacha20_xor
     lui a1, 0x5aa5c
     addi a1, a1, 828
-    beq a0, a1, .Lchacha20_xor_update_done16
+    beq a0, a1, .Lchacha20_xor_update_done17
     mv s0, a0
-.Lchacha20_xor_update_done16:
+.Lchacha20_xor_update_done17:
     andi a1, s6, 3
-    beqz a1, .Lchacha20_xor_update_aligned17
+    beqz a1, .Lchacha20_xor_update_aligned18
     lbu a0, 68(s6)
     lbu a1, 69(s6)
     slli a1, a1, 8
@@ -2659,13 +2669,13 @@ chacha20_xor_update:
     lbu a1, 71(s6)
     slli a1, a1, 24
     or a0, a0, a1
-    j .Lchacha20_xor_update_accessed17
-.Lchacha20_xor_update_aligned17:
+    j .Lchacha20_xor_update_accessed18
+.Lchacha20_xor_update_aligned18:
     lw a0, 68(s6)
-.Lchacha20_xor_update_accessed17:
+.Lchacha20_xor_update_accessed18:
     add a0, a0, s8
     andi a1, s6, 3
-    beqz a1, .Lchacha20_xor_update_aligned18
+    beqz a1, .Lchacha20_xor_update_aligned19
     sb a0, 68(s6)
     srli a1, a0, 8
     sb a1, 69(s6)
@@ -2673,30 +2683,30 @@ chacha20_xor_update:
     sb a1, 70(s6)
     srli a1, a0, 24
     sb a1, 71(s6)
-    j .Lchacha20_xor_update_accessed18
-.Lchacha20_xor_update_aligned18:
+    j .Lchacha20_xor_update_accessed19
+.Lchacha20_xor_update_aligned19:
     sw a0, 68(s6)
-.Lchacha20_xor_update_accessed18:
-    bne a0, zero, .Lchacha20_xor_update_done19
+.Lchacha20_xor_update_accessed19:
+    bne a0, zero, .Lchacha20_xor_update_done20
     li a0, 1
     sb a0, 2(s6)
-.Lchacha20_xor_update_done19:
+.Lchacha20_xor_update_done20:
     mv a0, s7
-.Lchacha20_xor_update_done12:
+.Lchacha20_xor_update_done13:
     add s5, s5, a0
     add s4, s4, a0
     sub s2, s2, a0
-    bne s2, zero, .Lchacha20_xor_update_loop8
-.Lchacha20_xor_update_done8:
+    bne s2, zero, .Lchacha20_xor_update_loop9
+.Lchacha20_xor_update_done9:
     andi a0, s6, 1
-    beqz a0, .Lchacha20_xor_update_aligned20
+    beqz a0, .Lchacha20_xor_update_aligned21
     sb s3, 0(s6)
     srli a0, s3, 8
     sb a0, 1(s6)
-    j .Lchacha20_xor_update_accessed20
-.Lchacha20_xor_update_aligned20:
+    j .Lchacha20_xor_update_accessed21
+.Lchacha20_xor_update_aligned21:
     sh s3, 0(s6)
-.Lchacha20_xor_update_accessed20:
+.Lchacha20_xor_update_accessed21:
     mv a0, s0
     lw ra, 44(sp)
     .cfi_restore 1
@@ -2907,20 +2917,20 @@ chacha20_table2:
     .size chacha20_table2, . - chacha20_table2
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global chacha20_set_encrypt_key_87177779
-    .set chacha20_set_encrypt_key_87177779, chacha20_set_encrypt_key
-    .global chacha20_xor_87177779
-    .set chacha20_xor_87177779, chacha20_xor
-    .global chacha20_xor_init_87177779
-    .set chacha20_xor_init_87177779, chacha20_xor_init
-    .global chacha20_xor_update_87177779
-    .set chacha20_xor_update_87177779, chacha20_xor_update
-    .global chacha20_wipe_key_87177779
-    .set chacha20_wipe_key_87177779, chacha20_wipe_key
-    .global chacha20_wipe_state_87177779
-    .set chacha20_wipe_state_87177779, chacha20_wipe_state
-    .global chacha20_selftest_87177779
-    .set chacha20_selftest_87177779, chacha20_selftest
+    .global chacha20_set_encrypt_key_4912460f
+    .set chacha20_set_encrypt_key_4912460f, chacha20_set_encrypt_key
+    .global chacha20_xor_4912460f
+    .set chacha20_xor_4912460f, chacha20_xor
+    .global chacha20_xor_init_4912460f
+    .set chacha20_xor_init_4912460f, chacha20_xor_init
+    .global chacha20_xor_update_4912460f
+    .set chacha20_xor_update_4912460f, chacha20_xor_update
+    .global chacha20_wipe_key_4912460f
+    .set chacha20_wipe_key_4912460f, chacha20_wipe_key
+    .global chacha20_wipe_state_4912460f
+    .set chacha20_wipe_state_4912460f, chacha20_wipe_state
+    .global chacha20_selftest_4912460f
+    .set chacha20_selftest_4912460f, chacha20_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -3850,9 +3850,9 @@ cham_128_128_ctr:
     mv s1, a1
     mv s2, a2
     mv s0, a3
-    bne s0, zero, .Lcham_128_128_ctr_past18
+    bne s0, zero, .Lcham_128_128_ctr_past20
     j .Lcham_128_128_ctr_done1
-.Lcham_128_128_ctr_past18:
+.Lcham_128_128_ctr_past20:
 .Lcham_128_128_ctr_loop1:
     lw s3, 4(sp)
     lbu a0, 15(s3)
@@ -3869,62 +3869,62 @@ cham_128_128_ctr:
     bgeu a2, a1, .Lcham_128_128_ctr_past11
     j .Lcham_128_128_ctr_done3
 .Lcham_128_128_ctr_past11:
-    lw s3, 4(sp)
-    andi a6, s3, 3
+    lw s0, 4(sp)
+    andi a6, s0, 3
     beqz a6, .Lcham_128_128_ctr_aligned4
-    lbu a1, 0(s3)
-    lbu a6, 1(s3)
+    lbu a1, 0(s0)
+    lbu a6, 1(s0)
     slli a6, a6, 8
     or a1, a1, a6
-    lbu a6, 2(s3)
+    lbu a6, 2(s0)
     slli a6, a6, 16
     or a1, a1, a6
-    lbu a6, 3(s3)
+    lbu a6, 3(s0)
     slli a6, a6, 24
     or a1, a1, a6
-    lbu a3, 4(s3)
-    lbu a6, 5(s3)
+    lbu a3, 4(s0)
+    lbu a6, 5(s0)
     slli a6, a6, 8
     or a3, a3, a6
-    lbu a6, 6(s3)
+    lbu a6, 6(s0)
     slli a6, a6, 16
     or a3, a3, a6
-    lbu a6, 7(s3)
+    lbu a6, 7(s0)
     slli a6, a6, 24
     or a3, a3, a6
-    lbu a4, 8(s3)
-    lbu a6, 9(s3)
+    lbu a4, 8(s0)
+    lbu a6, 9(s0)
     slli a6, a6, 8
     or a4, a4, a6
-    lbu a6, 10(s3)
+    lbu a6, 10(s0)
     slli a6, a6, 16
     or a4, a4, a6
-    lbu a6, 11(s3)
+    lbu a6, 11(s0)
     slli a6, a6, 24
     or a4, a4, a6
-    lbu a5, 12(s3)
-    lbu a6, 13(s3)
+    lbu a5, 12(s0)
+    lbu a6, 13(s0)
     slli a6, a6, 8
     or a5, a5, a6
-    lbu a6, 14(s3)
+    lbu a6, 14(s0)
     slli a6, a6, 16
     or a5, a5, a6
-    lbu a6, 15(s3)
+    lbu a6, 15(s0)
     slli a6, a6, 24
     or a5, a5, a6
     j .Lcham_128_128_ctr_accessed4
 .Lcham_128_128_ctr_aligned4:
-    lw a1, 0(s3)
-    lw a3, 4(s3)
-    lw a4, 8(s3)
-    lw a5, 12(s3)
+    lw a1, 0(s0)
+    lw a3, 4(s0)
+    lw a4, 8(s0)
+    lw a5, 12(s0)
 .Lcham_128_128_ctr_accessed4:
     /* round 0: state a3 a1; precomputed a7 */
     srli a6, a3, 31
     slli a7, a3, 1
     or a6, a6, a7
-    lw s4, 0(sp)
-    lw a7, 0(s4)
+    lw s3, 0(sp)
+    lw a7, 0(s3)
     xor a6, a6, a7
     add a1, a1, a6
     srli a6, a1, 24
@@ -3935,7 +3935,7 @@ cham_128_128_ctr:
     slli t0, a4, 8
     or a7, a7, t0
     xori a3, a3, 1
-    lw t0, 4(s4)
+    lw t0, 4(s3)
     xor a7, a7, t0
     add a3, a3, a7
     srli a7, a3, 31
@@ -3947,14 +3947,14 @@ cham_128_128_ctr:
     srli t0, a1, 16
     slli a1, a1, 16
     or a1, t0, a1
-    lw t0, 12(s4)
+    lw t0, 12(s3)
     xor a1, a1, t0
     /* round 4: state a3 a6; precomputed t0 */
     srli t0, a3, 30
     slli a3, a3, 2
     or a3, t0, a3
     xori a6, a6, 4
-    lw t0, 16(s4)
+    lw t0, 16(s3)
     xor a3, a3, t0
     add a3, a6, a3
     srli a6, a3, 24
@@ -3966,13 +3966,13 @@ cham_128_128_ctr:
     srli t0, a3, 16
     slli a3, a3, 16
     or a3, t0, a3
-    lw t0, 28(s4)
+    lw t0, 28(s3)
     xor a3, a3, t0
     /* round 8: state a6 */
     xori a6, a6, 8
     sw a6, 12(sp)
-    lw t0, 8(s4)
-    lw t1, 20(s4)
+    lw t0, 8(s3)
+    lw t1, 20(s3)
     li t2, 32
 .Lcham_128_128_ctr_loop5:
     addi a6, a0, 1
@@ -4013,16 +4013,16 @@ cham_128_128_ctr:
     slli s0, t4, 8
     or t6, t6, s0
     srli s0, t5, 24
-    slli s3, t5, 8
-    or s0, s0, s3
+    slli s4, t5, 8
+    or s0, s0, s4
     /* round 3: state t3 a1 a6 */
     xori t3, t3, 3
     add t3, t3, a1
     xori a6, a6, 3
     add a6, a6, a1
-    srli s3, t3, 31
+    srli s4, t3, 31
     slli s5, t3, 1
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, a6, 31
     slli s6, a6, 1
     or s5, s5, s6
@@ -4051,7 +4051,7 @@ cham_128_128_ctr:
     slli a6, a6, 2
     or a6, s8, a6
     xori t6, t6, 6
-    lw s8, 24(s4)
+    lw s8, 24(s3)
     xor t3, t3, s8
     add t3, t6, t3
     xori s0, s0, 6
@@ -4063,13 +4063,13 @@ cham_128_128_ctr:
     srli s0, a6, 24
     slli s8, a6, 8
     or s0, s0, s8
-    /* round 7: state s3 a3 s5 */
-    xori s3, s3, 7
-    add s3, s3, a3
+    /* round 7: state s4 a3 s5 */
+    xori s4, s4, 7
+    add s4, s4, a3
     xori s5, s5, 7
     add s5, s5, a3
-    srli s8, s3, 31
-    slli s9, s3, 1
+    srli s8, s4, 31
+    slli s9, s4, 1
     or s8, s8, s9
     srli s9, s5, 31
     slli s10, s5, 1
@@ -4081,7 +4081,7 @@ cham_128_128_ctr:
     srli s10, t5, 30
     slli t5, t5, 2
     or t5, s10, t5
-    lw s10, 0(s4)
+    lw s10, 0(s3)
     xor t4, t4, s10
     lw s11, 12(sp)
     add t4, s11, t4
@@ -4101,7 +4101,7 @@ cham_128_128_ctr:
     slli a6, a6, 16
     or a6, ra, a6
     xori s6, s6, 9
-    lw ra, 4(s4)
+    lw ra, 4(s3)
     xor t3, t3, ra
     add t3, s6, t3
     xori s7, s7, 9
@@ -4113,22 +4113,22 @@ cham_128_128_ctr:
     srli s7, a6, 31
     slli ra, a6, 1
     or s7, s7, ra
-    /* round 10: state s3 s5 t6 s0; precomputed t0 */
-    srli ra, s3, 30
-    slli s3, s3, 2
-    or s3, ra, s3
+    /* round 10: state s4 s5 t6 s0; precomputed t0 */
+    srli ra, s4, 30
+    slli s4, s4, 2
+    or s4, ra, s4
     srli ra, s5, 30
     slli s5, s5, 2
     or s5, ra, s5
     xori t6, t6, 10
-    xor s3, s3, t0
-    add t6, t6, s3
+    xor s4, s4, t0
+    add t6, t6, s4
     xori s0, s0, 10
     xor s5, s5, t0
     add s0, s0, s5
-    srli s3, t6, 24
+    srli s4, t6, 24
     slli s5, t6, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, s0, 24
     slli ra, s0, 8
     or s5, s5, ra
@@ -4140,7 +4140,7 @@ cham_128_128_ctr:
     slli t5, t5, 16
     or t5, ra, t5
     xori s8, s8, 11
-    lw ra, 12(s4)
+    lw ra, 12(s3)
     xor t4, t4, ra
     add t4, s8, t4
     xori s9, s9, 11
@@ -4160,7 +4160,7 @@ cham_128_128_ctr:
     slli a6, a6, 2
     or a6, ra, a6
     xori s10, s10, 12
-    lw ra, 16(s4)
+    lw ra, 16(s3)
     xor t3, t3, ra
     add t3, s10, t3
     xori s11, s11, 12
@@ -4191,23 +4191,23 @@ cham_128_128_ctr:
     srli s7, s0, 31
     slli ra, s0, 1
     or s7, s7, ra
-    /* round 14: state t4 t5 s3 s5; precomputed ra */
+    /* round 14: state t4 t5 s4 s5; precomputed ra */
     srli ra, t4, 30
     slli t4, t4, 2
     or t4, ra, t4
     srli ra, t5, 30
     slli t5, t5, 2
     or t5, ra, t5
-    xori s3, s3, 14
-    lw ra, 24(s4)
+    xori s4, s4, 14
+    lw ra, 24(s3)
     xor t4, t4, ra
-    add t4, s3, t4
+    add t4, s4, t4
     xori s5, s5, 14
     xor t5, t5, ra
     add t5, s5, t5
-    srli s3, t4, 24
+    srli s4, t4, 24
     slli s5, t4, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, t5, 24
     slli ra, t5, 8
     or s5, s5, ra
@@ -4219,7 +4219,7 @@ cham_128_128_ctr:
     slli a6, a6, 16
     or a6, ra, a6
     xori s8, s8, 15
-    lw ra, 28(s4)
+    lw ra, 28(s3)
     xor t3, t3, ra
     add t3, s8, t3
     xori s9, s9, 15
@@ -4239,7 +4239,7 @@ cham_128_128_ctr:
     slli s0, s0, 2
     or s0, ra, s0
     xori s10, s10, 16
-    lw ra, 0(s4)
+    lw ra, 0(s3)
     xor t6, t6, ra
     add t6, s10, t6
     xori s11, s11, 16
@@ -4259,7 +4259,7 @@ cham_128_128_ctr:
     slli t5, t5, 16
     or t5, ra, t5
     xori s6, s6, 17
-    lw ra, 4(s4)
+    lw ra, 4(s3)
     xor t4, t4, ra
     add t4, s6, t4
     xori s7, s7, 17
@@ -4271,22 +4271,22 @@ cham_128_128_ctr:
     srli s7, t5, 31
     slli ra, t5, 1
     or s7, s7, ra
-    /* round 18: state t3 a6 s3 s5; precomputed t0 */
+    /* round 18: state t3 a6 s4 s5; precomputed t0 */
     srli ra, t3, 30
     slli t3, t3, 2
     or t3, ra, t3
     srli ra, a6, 30
     slli a6, a6, 2
     or a6, ra, a6
-    xori s3, s3, 18
+    xori s4, s4, 18
     xor t3, t3, t0
-    add t3, s3, t3
+    add t3, s4, t3
     xori s5, s5, 18
     xor a6, a6, t0
     add a6, s5, a6
-    srli s3, t3, 24
+    srli s4, t3, 24
     slli s5, t3, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, a6, 24
     slli ra, a6, 8
     or s5, s5, ra
@@ -4298,7 +4298,7 @@ cham_128_128_ctr:
     slli s0, s0, 16
     or s0, ra, s0
     xori s8, s8, 19
-    lw ra, 12(s4)
+    lw ra, 12(s3)
     xor t6, t6, ra
     add t6, s8, t6
     xori s9, s9, 19
@@ -4318,7 +4318,7 @@ cham_128_128_ctr:
     slli t5, t5, 2
     or t5, ra, t5
     xori s10, s10, 20
-    lw ra, 16(s4)
+    lw ra, 16(s3)
     xor t4, t4, ra
     add t4, s10, t4
     xori s11, s11, 20
@@ -4349,23 +4349,23 @@ cham_128_128_ctr:
     srli s7, a6, 31
     slli ra, a6, 1
     or s7, s7, ra
-    /* round 22: state t6 s0 s3 s5; precomputed ra */
+    /* round 22: state t6 s0 s4 s5; precomputed ra */
     srli ra, t6, 30
     slli t6, t6, 2
     or t6, ra, t6
     srli ra, s0, 30
     slli s0, s0, 2
     or s0, ra, s0
-    xori s3, s3, 22
-    lw ra, 24(s4)
+    xori s4, s4, 22
+    lw ra, 24(s3)
     xor t6, t6, ra
-    add t6, s3, t6
+    add t6, s4, t6
     xori s5, s5, 22
     xor s0, s0, ra
     add s0, s5, s0
-    srli s3, t6, 24
+    srli s4, t6, 24
     slli s5, t6, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, s0, 24
     slli ra, s0, 8
     or s5, s5, ra
@@ -4377,7 +4377,7 @@ cham_128_128_ctr:
     slli t5, t5, 16
     or t5, ra, t5
     xori s8, s8, 23
-    lw ra, 28(s4)
+    lw ra, 28(s3)
     xor t4, t4, ra
     add t4, s8, t4
     xori s9, s9, 23
@@ -4397,7 +4397,7 @@ cham_128_128_ctr:
     slli a6, a6, 2
     or a6, ra, a6
     xori s10, s10, 24
-    lw ra, 0(s4)
+    lw ra, 0(s3)
     xor t3, t3, ra
     add t3, s10, t3
     xori s11, s11, 24
@@ -4417,7 +4417,7 @@ cham_128_128_ctr:
     slli s0, s0, 16
     or s0, ra, s0
     xori s6, s6, 25
-    lw ra, 4(s4)
+    lw ra, 4(s3)
     xor t6, t6, ra
     add t6, s6, t6
     xori s7, s7, 25
@@ -4429,22 +4429,22 @@ cham_128_128_ctr:
     srli s7, s0, 31
     slli ra, s0, 1
     or s7, s7, ra
-    /* round 26: state t4 t5 s3 s5; precomputed t0 */
+    /* round 26: state t4 t5 s4 s5; precomputed t0 */
     srli ra, t4, 30
     slli t4, t4, 2
     or t4, ra, t4
     srli ra, t5, 30
     slli t5, t5, 2
     or t5, ra, t5
-    xori s3, s3, 26
+    xori s4, s4, 26
     xor t4, t4, t0
-    add t4, s3, t4
+    add t4, s4, t4
     xori s5, s5, 26
     xor t5, t5, t0
     add t5, s5, t5
-    srli s3, t4, 24
+    srli s4, t4, 24
     slli s5, t4, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, t5, 24
     slli ra, t5, 8
     or s5, s5, ra
@@ -4456,7 +4456,7 @@ cham_128_128_ctr:
     slli a6, a6, 16
     or a6, ra, a6
     xori s8, s8, 27
-    lw ra, 12(s4)
+    lw ra, 12(s3)
     xor t3, t3, ra
     add t3, s8, t3
     xori s9, s9, 27
@@ -4476,7 +4476,7 @@ cham_128_128_ctr:
     slli s0, s0, 2
     or s0, ra, s0
     xori s10, s10, 28
-    lw ra, 16(s4)
+    lw ra, 16(s3)
     xor t6, t6, ra
     add t6, s10, t6
     xori s11, s11, 28
@@ -4507,23 +4507,23 @@ cham_128_128_ctr:
     srli s7, t5, 31
     slli ra, t5, 1
     or s7, s7, ra
-    /* round 30: state t3 a6 s3 s5; precomputed ra */
+    /* round 30: state t3 a6 s4 s5; precomputed ra */
     srli ra, t3, 30
     slli t3, t3, 2
     or t3, ra, t3
     srli ra, a6, 30
     slli a6, a6, 2
     or a6, ra, a6
-    xori s3, s3, 30
-    lw ra, 24(s4)
+    xori s4, s4, 30
+    lw ra, 24(s3)
     xor t3, t3, ra
-    add t3, s3, t3
+    add t3, s4, t3
     xori s5, s5, 30
     xor a6, a6, ra
     add a6, s5, a6
-    srli s3, t3, 24
+    srli s4, t3, 24
     slli s5, t3, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, a6, 24
     slli ra, a6, 8
     or s5, s5, ra
@@ -4535,7 +4535,7 @@ cham_128_128_ctr:
     slli s0, s0, 16
     or s0, ra, s0
     xori s8, s8, 31
-    lw ra, 28(s4)
+    lw ra, 28(s3)
     xor t6, t6, ra
     add t6, s8, t6
     xori s9, s9, 31
@@ -4555,7 +4555,7 @@ cham_128_128_ctr:
     slli t5, t5, 2
     or t5, ra, t5
     xori s10, s10, 32
-    lw ra, 0(s4)
+    lw ra, 0(s3)
     xor t4, t4, ra
     add t4, s10, t4
     xori s11, s11, 32
@@ -4575,7 +4575,7 @@ cham_128_128_ctr:
     slli a6, a6, 16
     or a6, ra, a6
     xori s6, s6, 33
-    lw ra, 4(s4)
+    lw ra, 4(s3)
     xor t3, t3, ra
     add t3, s6, t3
     xori s7, s7, 33
@@ -4587,22 +4587,22 @@ cham_128_128_ctr:
     srli s7, a6, 31
     slli ra, a6, 1
     or s7, s7, ra
-    /* round 34: state t6 s0 s3 s5; precomputed t0 */
+    /* round 34: state t6 s0 s4 s5; precomputed t0 */
     srli ra, t6, 30
     slli t6, t6, 2
     or t6, ra, t6
     srli ra, s0, 30
     slli s0, s0, 2
     or s0, ra, s0
-    xori s3, s3, 34
+    xori s4, s4, 34
     xor t6, t6, t0
-    add t6, s3, t6
+    add t6, s4, t6
     xori s5, s5, 34
     xor s0, s0, t0
     add s0, s5, s0
-    srli s3, t6, 24
+    srli s4, t6, 24
     slli s5, t6, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, s0, 24
     slli ra, s0, 8
     or s5, s5, ra
@@ -4614,7 +4614,7 @@ cham_128_128_ctr:
     slli t5, t5, 16
     or t5, ra, t5
     xori s8, s8, 35
-    lw ra, 12(s4)
+    lw ra, 12(s3)
     xor t4, t4, ra
     add t4, s8, t4
     xori s9, s9, 35
@@ -4634,7 +4634,7 @@ cham_128_128_ctr:
     slli a6, a6, 2
     or a6, ra, a6
     xori s10, s10, 36
-    lw ra, 16(s4)
+    lw ra, 16(s3)
     xor t3, t3, ra
     add t3, s10, t3
     xori s11, s11, 36
@@ -4665,23 +4665,23 @@ cham_128_128_ctr:
     srli s7, s0, 31
     slli ra, s0, 1
     or s7, s7, ra
-    /* round 38: state t4 t5 s3 s5; precomputed ra */
+    /* round 38: state t4 t5 s4 s5; precomputed ra */
     srli ra, t4, 30
     slli t4, t4, 2
     or t4, ra, t4
     srli ra, t5, 30
     slli t5, t5, 2
     or t5, ra, t5
-    xori s3, s3, 38
-    lw ra, 24(s4)
+    xori s4, s4, 38
+    lw ra, 24(s3)
     xor t4, t4, ra
-    add t4, s3, t4
+    add t4, s4, t4
     xori s5, s5, 38
     xor t5, t5, ra
     add t5, s5, t5
-    srli s3, t4, 24
+    srli s4, t4, 24
     slli s5, t4, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, t5, 24
     slli ra, t5, 8
     or s5, s5, ra
@@ -4693,7 +4693,7 @@ cham_128_128_ctr:
     slli a6, a6, 16
     or a6, ra, a6
     xori s8, s8, 39
-    lw ra, 28(s4)
+    lw ra, 28(s3)
     xor t3, t3, ra
     add t3, s8, t3
     xori s9, s9, 39
@@ -4713,7 +4713,7 @@ cham_128_128_ctr:
     slli s0, s0, 2
     or s0, ra, s0
     xori s10, s10, 40
-    lw ra, 0(s4)
+    lw ra, 0(s3)
     xor t6, t6, ra
     add t6, s10, t6
     xori s11, s11, 40
@@ -4733,7 +4733,7 @@ cham_128_128_ctr:
     slli t5, t5, 16
     or t5, ra, t5
     xori s6, s6, 41
-    lw ra, 4(s4)
+    lw ra, 4(s3)
     xor t4, t4, ra
     add t4, s6, t4
     xori s7, s7, 41
@@ -4745,22 +4745,22 @@ cham_128_128_ctr:
     srli s7, t5, 31
     slli ra, t5, 1
     or s7, s7, ra
-    /* round 42: state t3 a6 s3 s5; precomputed t0 */
+    /* round 42: state t3 a6 s4 s5; precomputed t0 */
     srli ra, t3, 30
     slli t3, t3, 2
     or t3, ra, t3
     srli ra, a6, 30
     slli a6, a6, 2
     or a6, ra, a6
-    xori s3, s3, 42
+    xori s4, s4, 42
     xor t3, t3, t0
-    add t3, s3, t3
+    add t3, s4, t3
     xori s5, s5, 42
     xor a6, a6, t0
     add a6, s5, a6
-    srli s3, t3, 24
+    srli s4, t3, 24
     slli s5, t3, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, a6, 24
     slli ra, a6, 8
     or s5, s5, ra
@@ -4772,7 +4772,7 @@ cham_128_128_ctr:
     slli s0, s0, 16
     or s0, ra, s0
     xori s8, s8, 43
-    lw ra, 12(s4)
+    lw ra, 12(s3)
     xor t6, t6, ra
     add t6, s8, t6
     xori s9, s9, 43
@@ -4792,7 +4792,7 @@ cham_128_128_ctr:
     slli t5, t5, 2
     or t5, ra, t5
     xori s10, s10, 44
-    lw ra, 16(s4)
+    lw ra, 16(s3)
     xor t4, t4, ra
     add t4, s10, t4
     xori s11, s11, 44
@@ -4823,23 +4823,23 @@ cham_128_128_ctr:
     srli s7, a6, 31
     slli ra, a6, 1
     or s7, s7, ra
-    /* round 46: state t6 s0 s3 s5; precomputed ra */
+    /* round 46: state t6 s0 s4 s5; precomputed ra */
     srli ra, t6, 30
     slli t6, t6, 2
     or t6, ra, t6
     srli ra, s0, 30
     slli s0, s0, 2
     or s0, ra, s0
-    xori s3, s3, 46
-    lw ra, 24(s4)
+    xori s4, s4, 46
+    lw ra, 24(s3)
     xor t6, t6, ra
-    add t6, s3, t6
+    add t6, s4, t6
     xori s5, s5, 46
     xor s0, s0, ra
     add s0, s5, s0
-    srli s3, t6, 24
+    srli s4, t6, 24
     slli s5, t6, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, s0, 24
     slli ra, s0, 8
     or s5, s5, ra
@@ -4851,7 +4851,7 @@ cham_128_128_ctr:
     slli t5, t5, 16
     or t5, ra, t5
     xori s8, s8, 47
-    lw ra, 28(s4)
+    lw ra, 28(s3)
     xor t4, t4, ra
     add t4, s8, t4
     xori s9, s9, 47
@@ -4871,7 +4871,7 @@ cham_128_128_ctr:
     slli a6, a6, 2
     or a6, ra, a6
     xori s10, s10, 48
-    lw ra, 0(s4)
+    lw ra, 0(s3)
     xor t3, t3, ra
     add t3, s10, t3
     xori s11, s11, 48
@@ -4891,7 +4891,7 @@ cham_128_128_ctr:
     slli s0, s0, 16
     or s0, ra, s0
     xori s6, s6, 49
-    lw ra, 4(s4)
+    lw ra, 4(s3)
     xor t6, t6, ra
     add t6, s6, t6
     xori s7, s7, 49
@@ -4903,22 +4903,22 @@ cham_128_128_ctr:
     srli s7, s0, 31
     slli ra, s0, 1
     or s7, s7, ra
-    /* round 50: state t4 t5 s3 s5; precomputed t0 */
+    /* round 50: state t4 t5 s4 s5; precomputed t0 */
     srli ra, t4, 30
     slli t4, t4, 2
     or t4, ra, t4
     srli ra, t5, 30
     slli t5, t5, 2
     or t5, ra, t5
-    xori s3, s3, 50
+    xori s4, s4, 50
     xor t4, t4, t0
-    add t4, s3, t4
+    add t4, s4, t4
     xori s5, s5, 50
     xor t5, t5, t0
     add t5, s5, t5
-    srli s3, t4, 24
+    srli s4, t4, 24
     slli s5, t4, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, t5, 24
     slli ra, t5, 8
     or s5, s5, ra
@@ -4930,7 +4930,7 @@ cham_128_128_ctr:
     slli a6, a6, 16
     or a6, ra, a6
     xori s8, s8, 51
-    lw ra, 12(s4)
+    lw ra, 12(s3)
     xor t3, t3, ra
     add t3, s8, t3
     xori s9, s9, 51
@@ -4950,7 +4950,7 @@ cham_128_128_ctr:
     slli s0, s0, 2
     or s0, ra, s0
     xori s10, s10, 52
-    lw ra, 16(s4)
+    lw ra, 16(s3)
     xor t6, t6, ra
     add t6, s10, t6
     xori s11, s11, 52
@@ -4981,23 +4981,23 @@ cham_128_128_ctr:
     srli s7, t5, 31
     slli ra, t5, 1
     or s7, s7, ra
-    /* round 54: state t3 a6 s3 s5; precomputed ra */
+    /* round 54: state t3 a6 s4 s5; precomputed ra */
     srli ra, t3, 30
     slli t3, t3, 2
     or t3, ra, t3
     srli ra, a6, 30
     slli a6, a6, 2
     or a6, ra, a6
-    xori s3, s3, 54
-    lw ra, 24(s4)
+    xori s4, s4, 54
+    lw ra, 24(s3)
     xor t3, t3, ra
-    add t3, s3, t3
+    add t3, s4, t3
     xori s5, s5, 54
     xor a6, a6, ra
     add a6, s5, a6
-    srli s3, t3, 24
+    srli s4, t3, 24
     slli s5, t3, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, a6, 24
     slli ra, a6, 8
     or s5, s5, ra
@@ -5009,7 +5009,7 @@ cham_128_128_ctr:
     slli s0, s0, 16
     or s0, ra, s0
     xori s8, s8, 55
-    lw ra, 28(s4)
+    lw ra, 28(s3)
     xor t6, t6, ra
     add t6, s8, t6
     xori s9, s9, 55
@@ -5029,7 +5029,7 @@ cham_128_128_ctr:
     slli t5, t5, 2
     or t5, ra, t5
     xori s10, s10, 56
-    lw ra, 0(s4)
+    lw ra, 0(s3)
     xor t4, t4, ra
     add t4, s10, t4
     xori s11, s11, 56
@@ -5049,7 +5049,7 @@ cham_128_128_ctr:
     slli a6, a6, 16
     or a6, ra, a6
     xori s6, s6, 57
-    lw ra, 4(s4)
+    lw ra, 4(s3)
     xor t3, t3, ra
     add t3, s6, t3
     xori s7, s7, 57
@@ -5061,22 +5061,22 @@ cham_128_128_ctr:
     srli s7, a6, 31
     slli ra, a6, 1
     or s7, s7, ra
-    /* round 58: state t6 s0 s3 s5; precomputed t0 */
+    /* round 58: state t6 s0 s4 s5; precomputed t0 */
     srli ra, t6, 30
     slli t6, t6, 2
     or t6, ra, t6
     srli ra, s0, 30
     slli s0, s0, 2
     or s0, ra, s0
-    xori s3, s3, 58
+    xori s4, s4, 58
     xor t6, t6, t0
-    add t6, s3, t6
+    add t6, s4, t6
     xori s5, s5, 58
     xor s0, s0, t0
     add s0, s5, s0
-    srli s3, t6, 24
+    srli s4, t6, 24
     slli s5, t6, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, s0, 24
     slli ra, s0, 8
     or s5, s5, ra
@@ -5088,7 +5088,7 @@ cham_128_128_ctr:
     slli t5, t5, 16
     or t5, ra, t5
     xori s8, s8, 59
-    lw ra, 12(s4)
+    lw ra, 12(s3)
     xor t4, t4, ra
     add t4, s8, t4
     xori s9, s9, 59
@@ -5108,7 +5108,7 @@ cham_128_128_ctr:
     slli a6, a6, 2
     or a6, ra, a6
     xori s10, s10, 60
-    lw ra, 16(s4)
+    lw ra, 16(s3)
     xor t3, t3, ra
     add t3, s10, t3
     xori s11, s11, 60
@@ -5139,23 +5139,23 @@ cham_128_128_ctr:
     srli s7, s0, 31
     slli ra, s0, 1
     or s7, s7, ra
-    /* round 62: state t4 t5 s3 s5; precomputed ra */
+    /* round 62: state t4 t5 s4 s5; precomputed ra */
     srli ra, t4, 30
     slli t4, t4, 2
     or t4, ra, t4
     srli ra, t5, 30
     slli t5, t5, 2
     or t5, ra, t5
-    xori s3, s3, 62
-    lw ra, 24(s4)
+    xori s4, s4, 62
+    lw ra, 24(s3)
     xor t4, t4, ra
-    add t4, s3, t4
+    add t4, s4, t4
     xori s5, s5, 62
     xor t5, t5, ra
     add t5, s5, t5
-    srli s3, t4, 24
+    srli s4, t4, 24
     slli s5, t4, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, t5, 24
     slli ra, t5, 8
     or s5, s5, ra
@@ -5167,7 +5167,7 @@ cham_128_128_ctr:
     slli a6, a6, 16
     or a6, ra, a6
     xori s8, s8, 63
-    lw ra, 28(s4)
+    lw ra, 28(s3)
     xor t3, t3, ra
     add t3, s8, t3
     xori s9, s9, 63
@@ -5187,7 +5187,7 @@ cham_128_128_ctr:
     slli s0, s0, 2
     or s0, ra, s0
     xori s10, s10, 64
-    lw ra, 0(s4)
+    lw ra, 0(s3)
     xor t6, t6, ra
     add t6, s10, t6
     xori s11, s11, 64
@@ -5207,7 +5207,7 @@ cham_128_128_ctr:
     slli t5, t5, 16
     or t5, ra, t5
     xori s6, s6, 65
-    lw ra, 4(s4)
+    lw ra, 4(s3)
     xor t4, t4, ra
     add t4, s6, t4
     xori s7, s7, 65
@@ -5219,22 +5219,22 @@ cham_128_128_ctr:
     srli s7, t5, 31
     slli ra, t5, 1
     or s7, s7, ra
-    /* round 66: state t3 a6 s3 s5; precomputed t0 */
+    /* round 66: state t3 a6 s4 s5; precomputed t0 */
     srli ra, t3, 30
     slli t3, t3, 2
     or t3, ra, t3
     srli ra, a6, 30
     slli a6, a6, 2
     or a6, ra, a6
-    xori s3, s3, 66
+    xori s4, s4, 66
     xor t3, t3, t0
-    add t3, s3, t3
+    add t3, s4, t3
     xori s5, s5, 66
     xor a6, a6, t0
     add a6, s5, a6
-    srli s3, t3, 24
+    srli s4, t3, 24
     slli s5, t3, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, a6, 24
     slli ra, a6, 8
     or s5, s5, ra
@@ -5246,7 +5246,7 @@ cham_128_128_ctr:
     slli s0, s0, 16
     or s0, ra, s0
     xori s8, s8, 67
-    lw ra, 12(s4)
+    lw ra, 12(s3)
     xor t6, t6, ra
     add t6, s8, t6
     xori s9, s9, 67
@@ -5266,7 +5266,7 @@ cham_128_128_ctr:
     slli t5, t5, 2
     or t5, ra, t5
     xori s10, s10, 68
-    lw ra, 16(s4)
+    lw ra, 16(s3)
     xor t4, t4, ra
     add t4, s10, t4
     xori s11, s11, 68
@@ -5297,23 +5297,23 @@ cham_128_128_ctr:
     srli s7, a6, 31
     slli ra, a6, 1
     or s7, s7, ra
-    /* round 70: state t6 s0 s3 s5; precomputed ra */
+    /* round 70: state t6 s0 s4 s5; precomputed ra */
     srli ra, t6, 30
     slli t6, t6, 2
     or t6, ra, t6
     srli ra, s0, 30
     slli s0, s0, 2
     or s0, ra, s0
-    xori s3, s3, 70
-    lw ra, 24(s4)
+    xori s4, s4, 70
+    lw ra, 24(s3)
     xor t6, t6, ra
-    add t6, s3, t6
+    add t6, s4, t6
     xori s5, s5, 70
     xor s0, s0, ra
     add s0, s5, s0
-    srli s3, t6, 24
+    srli s4, t6, 24
     slli s5, t6, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, s0, 24
     slli ra, s0, 8
     or s5, s5, ra
@@ -5325,7 +5325,7 @@ cham_128_128_ctr:
     slli t5, t5, 16
     or t5, ra, t5
     xori s8, s8, 71
-    lw ra, 28(s4)
+    lw ra, 28(s3)
     xor t4, t4, ra
     add t4, s8, t4
     xori s9, s9, 71
@@ -5345,7 +5345,7 @@ cham_128_128_ctr:
     slli a6, a6, 2
     or a6, ra, a6
     xori s10, s10, 72
-    lw ra, 0(s4)
+    lw ra, 0(s3)
     xor t3, t3, ra
     add t3, s10, t3
     xori s11, s11, 72
@@ -5365,7 +5365,7 @@ cham_128_128_ctr:
     slli s0, s0, 16
     or s0, ra, s0
     xori s6, s6, 73
-    lw ra, 4(s4)
+    lw ra, 4(s3)
     xor t6, t6, ra
     add t6, s6, t6
     xori s7, s7, 73
@@ -5377,22 +5377,22 @@ cham_128_128_ctr:
     srli s7, s0, 31
     slli ra, s0, 1
     or s7, s7, ra
-    /* round 74: state t4 t5 s3 s5; precomputed t0 */
+    /* round 74: state t4 t5 s4 s5; precomputed t0 */
     srli ra, t4, 30
     slli t4, t4, 2
     or t4, ra, t4
     srli ra, t5, 30
     slli t5, t5, 2
     or t5, ra, t5
-    xori s3, s3, 74
+    xori s4, s4, 74
     xor t4, t4, t0
-    add t4, s3, t4
+    add t4, s4, t4
     xori s5, s5, 74
     xor t5, t5, t0
     add t5, s5, t5
-    srli s3, t4, 24
+    srli s4, t4, 24
     slli s5, t4, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, t5, 24
     slli ra, t5, 8
     or s5, s5, ra
@@ -5404,7 +5404,7 @@ cham_128_128_ctr:
     slli a6, a6, 16
     or a6, ra, a6
     xori s8, s8, 75
-    lw ra, 12(s4)
+    lw ra, 12(s3)
     xor t3, t3, ra
     add t3, s8, t3
     xori s9, s9, 75
@@ -5424,7 +5424,7 @@ cham_128_128_ctr:
     slli s0, s0, 2
     or s0, ra, s0
     xori s10, s10, 76
-    lw ra, 16(s4)
+    lw ra, 16(s3)
     xor t6, t6, ra
     add t6, s10, t6
     xori s11, s11, 76
@@ -5455,23 +5455,23 @@ cham_128_128_ctr:
     srli s7, t5, 31
     slli ra, t5, 1
     or s7, s7, ra
-    /* round 78: state t3 a6 s3 s5; precomputed ra */
+    /* round 78: state t3 a6 s4 s5; precomputed ra */
     srli ra, t3, 30
     slli t3, t3, 2
     or t3, ra, t3
     srli ra, a6, 30
     slli a6, a6, 2
     or a6, ra, a6
-    xori s3, s3, 78
-    lw ra, 24(s4)
+    xori s4, s4, 78
+    lw ra, 24(s3)
     xor t3, t3, ra
-    add t3, s3, t3
+    add t3, s4, t3
     xori s5, s5, 78
     xor a6, a6, ra
     add a6, s5, a6
-    srli s3, t3, 24
+    srli s4, t3, 24
     slli s5, t3, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, a6, 24
     slli ra, a6, 8
     or s5, s5, ra
@@ -5483,7 +5483,7 @@ cham_128_128_ctr:
     slli s0, s0, 16
     or s0, ra, s0
     xori s8, s8, 79
-    lw ra, 28(s4)
+    lw ra, 28(s3)
     xor t6, t6, ra
     add t6, s8, t6
     xori s9, s9, 79
@@ -5503,7 +5503,7 @@ cham_128_128_ctr:
     slli t5, t5, 2
     or t5, ra, t5
     xori s10, s10, 80
-    lw ra, 0(s4)
+    lw ra, 0(s3)
     xor t4, t4, ra
     add t4, s10, t4
     xori s11, s11, 80
@@ -5523,7 +5523,7 @@ cham_128_128_ctr:
     slli a6, a6, 16
     or a6, ra, a6
     xori s6, s6, 81
-    lw ra, 4(s4)
+    lw ra, 4(s3)
     xor t3, t3, ra
     add t3, s6, t3
     xori s7, s7, 81
@@ -5535,22 +5535,22 @@ cham_128_128_ctr:
     srli s7, a6, 31
     slli ra, a6, 1
     or s7, s7, ra
-    /* round 82: state t6 s0 s3 s5; precomputed t0 */
+    /* round 82: state t6 s0 s4 s5; precomputed t0 */
     srli ra, t6, 30
     slli t6, t6, 2
     or t6, ra, t6
     srli ra, s0, 30
     slli s0, s0, 2
     or s0, ra, s0
-    xori s3, s3, 82
+    xori s4, s4, 82
     xor t6, t6, t0
-    add t6, s3, t6
+    add t6, s4, t6
     xori s5, s5, 82
     xor s0, s0, t0
     add s0, s5, s0
-    srli s3, t6, 24
+    srli s4, t6, 24
     slli s5, t6, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, s0, 24
     slli ra, s0, 8
     or s5, s5, ra
@@ -5562,7 +5562,7 @@ cham_128_128_ctr:
     slli t5, t5, 16
     or t5, ra, t5
     xori s8, s8, 83
-    lw ra, 12(s4)
+    lw ra, 12(s3)
     xor t4, t4, ra
     add t4, s8, t4
     xori s9, s9, 83
@@ -5582,7 +5582,7 @@ cham_128_128_ctr:
     slli a6, a6, 2
     or a6, ra, a6
     xori s10, s10, 84
-    lw ra, 16(s4)
+    lw ra, 16(s3)
     xor t3, t3, ra
     add t3, s10, t3
     xori s11, s11, 84
@@ -5613,23 +5613,23 @@ cham_128_128_ctr:
     srli s7, s0, 31
     slli ra, s0, 1
     or s7, s7, ra
-    /* round 86: state t4 t5 s3 s5; precomputed ra */
+    /* round 86: state t4 t5 s4 s5; precomputed ra */
     srli ra, t4, 30
     slli t4, t4, 2
     or t4, ra, t4
     srli ra, t5, 30
     slli t5, t5, 2
     or t5, ra, t5
-    xori s3, s3, 86
-    lw ra, 24(s4)
+    xori s4, s4, 86
+    lw ra, 24(s3)
     xor t4, t4, ra
-    add t4, s3, t4
+    add t4, s4, t4
     xori s5, s5, 86
     xor t5, t5, ra
     add t5, s5, t5
-    srli s3, t4, 24
+    srli s4, t4, 24
     slli s5, t4, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, t5, 24
     slli ra, t5, 8
     or s5, s5, ra
@@ -5641,7 +5641,7 @@ cham_128_128_ctr:
     slli a6, a6, 16
     or a6, ra, a6
     xori s8, s8, 87
-    lw ra, 28(s4)
+    lw ra, 28(s3)
     xor t3, t3, ra
     add t3, s8, t3
     xori s9, s9, 87
@@ -5661,7 +5661,7 @@ cham_128_128_ctr:
     slli s0, s0, 2
     or s0, ra, s0
     xori s10, s10, 88
-    lw ra, 0(s4)
+    lw ra, 0(s3)
     xor t6, t6, ra
     add t6, s10, t6
     xori s11, s11, 88
@@ -5681,7 +5681,7 @@ cham_128_128_ctr:
     slli t5, t5, 16
     or t5, ra, t5
     xori s6, s6, 89
-    lw ra, 4(s4)
+    lw ra, 4(s3)
     xor t4, t4, ra
     add t4, s6, t4
     xori s7, s7, 89
@@ -5693,22 +5693,22 @@ cham_128_128_ctr:
     srli s7, t5, 31
     slli ra, t5, 1
     or s7, s7, ra
-    /* round 90: state t3 a6 s3 s5; precomputed t0 */
+    /* round 90: state t3 a6 s4 s5; precomputed t0 */
     srli ra, t3, 30
     slli t3, t3, 2
     or t3, ra, t3
     srli ra, a6, 30
     slli a6, a6, 2
     or a6, ra, a6
-    xori s3, s3, 90
+    xori s4, s4, 90
     xor t3, t3, t0
-    add t3, s3, t3
+    add t3, s4, t3
     xori s5, s5, 90
     xor a6, a6, t0
     add a6, s5, a6
-    srli s3, t3, 24
+    srli s4, t3, 24
     slli s5, t3, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, a6, 24
     slli ra, a6, 8
     or s5, s5, ra
@@ -5720,7 +5720,7 @@ cham_128_128_ctr:
     slli s0, s0, 16
     or s0, ra, s0
     xori s8, s8, 91
-    lw ra, 12(s4)
+    lw ra, 12(s3)
     xor t6, t6, ra
     add t6, s8, t6
     xori s9, s9, 91
@@ -5740,7 +5740,7 @@ cham_128_128_ctr:
     slli t5, t5, 2
     or t5, ra, t5
     xori s10, s10, 92
-    lw ra, 16(s4)
+    lw ra, 16(s3)
     xor t4, t4, ra
     add t4, s10, t4
     xori s11, s11, 92
@@ -5771,23 +5771,23 @@ cham_128_128_ctr:
     srli s7, a6, 31
     slli ra, a6, 1
     or s7, s7, ra
-    /* round 94: state t6 s0 s3 s5; precomputed ra */
+    /* round 94: state t6 s0 s4 s5; precomputed ra */
     srli ra, t6, 30
     slli t6, t6, 2
     or t6, ra, t6
     srli ra, s0, 30
     slli s0, s0, 2
     or s0, ra, s0
-    xori s3, s3, 94
-    lw ra, 24(s4)
+    xori s4, s4, 94
+    lw ra, 24(s3)
     xor t6, t6, ra
-    add t6, s3, t6
+    add t6, s4, t6
     xori s5, s5, 94
     xor s0, s0, ra
     add s0, s5, s0
-    srli s3, t6, 24
+    srli s4, t6, 24
     slli s5, t6, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, s0, 24
     slli ra, s0, 8
     or s5, s5, ra
@@ -5799,7 +5799,7 @@ cham_128_128_ctr:
     slli t5, t5, 16
     or t5, ra, t5
     xori s8, s8, 95
-    lw ra, 28(s4)
+    lw ra, 28(s3)
     xor t4, t4, ra
     add t4, s8, t4
     xori s9, s9, 95
@@ -5819,7 +5819,7 @@ cham_128_128_ctr:
     slli a6, a6, 2
     or a6, ra, a6
     xori s10, s10, 96
-    lw ra, 0(s4)
+    lw ra, 0(s3)
     xor t3, t3, ra
     add t3, s10, t3
     xori s11, s11, 96
@@ -5839,7 +5839,7 @@ cham_128_128_ctr:
     slli s0, s0, 16
     or s0, ra, s0
     xori s6, s6, 97
-    lw ra, 4(s4)
+    lw ra, 4(s3)
     xor t6, t6, ra
     add t6, s6, t6
     xori s7, s7, 97
@@ -5851,22 +5851,22 @@ cham_128_128_ctr:
     srli s7, s0, 31
     slli ra, s0, 1
     or s7, s7, ra
-    /* round 98: state t4 t5 s3 s5; precomputed t0 */
+    /* round 98: state t4 t5 s4 s5; precomputed t0 */
     srli ra, t4, 30
     slli t4, t4, 2
     or t4, ra, t4
     srli ra, t5, 30
     slli t5, t5, 2
     or t5, ra, t5
-    xori s3, s3, 98
+    xori s4, s4, 98
     xor t4, t4, t0
-    add t4, s3, t4
+    add t4, s4, t4
     xori s5, s5, 98
     xor t5, t5, t0
     add t5, s5, t5
-    srli s3, t4, 24
+    srli s4, t4, 24
     slli s5, t4, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, t5, 24
     slli ra, t5, 8
     or s5, s5, ra
@@ -5878,7 +5878,7 @@ cham_128_128_ctr:
     slli a6, a6, 16
     or a6, ra, a6
     xori s8, s8, 99
-    lw ra, 12(s4)
+    lw ra, 12(s3)
     xor t3, t3, ra
     add t3, s8, t3
     xori s9, s9, 99
@@ -5898,7 +5898,7 @@ cham_128_128_ctr:
     slli s0, s0, 2
     or s0, ra, s0
     xori s10, s10, 100
-    lw ra, 16(s4)
+    lw ra, 16(s3)
     xor t6, t6, ra
     add t6, s10, t6
     xori s11, s11, 100
@@ -5929,23 +5929,23 @@ cham_128_128_ctr:
     srli s7, t5, 31
     slli ra, t5, 1
     or s7, s7, ra
-    /* round 102: state t3 a6 s3 s5; precomputed ra */
+    /* round 102: state t3 a6 s4 s5; precomputed ra */
     srli ra, t3, 30
     slli t3, t3, 2
     or t3, ra, t3
     srli ra, a6, 30
     slli a6, a6, 2
     or a6, ra, a6
-    xori s3, s3, 102
-    lw ra, 24(s4)
+    xori s4, s4, 102
+    lw ra, 24(s3)
     xor t3, t3, ra
-    add t3, s3, t3
+    add t3, s4, t3
     xori s5, s5, 102
     xor a6, a6, ra
     add a6, s5, a6
-    srli s3, t3, 24
+    srli s4, t3, 24
     slli s5, t3, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, a6, 24
     slli ra, a6, 8
     or s5, s5, ra
@@ -5957,7 +5957,7 @@ cham_128_128_ctr:
     slli s0, s0, 16
     or s0, ra, s0
     xori s8, s8, 103
-    lw ra, 28(s4)
+    lw ra, 28(s3)
     xor t6, t6, ra
     add t6, s8, t6
     xori s9, s9, 103
@@ -5977,7 +5977,7 @@ cham_128_128_ctr:
     slli t5, t5, 2
     or t5, ra, t5
     xori s10, s10, 104
-    lw ra, 0(s4)
+    lw ra, 0(s3)
     xor t4, t4, ra
     add t4, s10, t4
     xori s11, s11, 104
@@ -5997,7 +5997,7 @@ cham_128_128_ctr:
     slli a6, a6, 16
     or a6, ra, a6
     xori s6, s6, 105
-    lw ra, 4(s4)
+    lw ra, 4(s3)
     xor t3, t3, ra
     add t3, s6, t3
     xori s7, s7, 105
@@ -6009,22 +6009,22 @@ cham_128_128_ctr:
     srli s7, a6, 31
     slli ra, a6, 1
     or s7, s7, ra
-    /* round 106: state t6 s0 s3 s5; precomputed t0 */
+    /* round 106: state t6 s0 s4 s5; precomputed t0 */
     srli ra, t6, 30
     slli t6, t6, 2
     or t6, ra, t6
     srli ra, s0, 30
     slli s0, s0, 2
     or s0, ra, s0
-    xori s3, s3, 106
+    xori s4, s4, 106
     xor t6, t6, t0
-    add t6, s3, t6
+    add t6, s4, t6
     xori s5, s5, 106
     xor s0, s0, t0
     add s0, s5, s0
-    srli s3, t6, 24
+    srli s4, t6, 24
     slli s5, t6, 8
-    or s3, s3, s5
+    or s4, s4, s5
     srli s5, s0, 24
     slli ra, s0, 8
     or s5, s5, ra
@@ -6036,7 +6036,7 @@ cham_128_128_ctr:
     slli t5, t5, 16
     or t5, ra, t5
     xori s8, s8, 107
-    lw ra, 12(s4)
+    lw ra, 12(s3)
     xor t4, t4, ra
     add t4, s8, t4
     xori s9, s9, 107
@@ -6056,7 +6056,7 @@ cham_128_128_ctr:
     slli a6, a6, 2
     or a6, ra, a6
     xori s10, s10, 108
-    lw ra, 16(s4)
+    lw ra, 16(s3)
     xor t3, t3, ra
     add t3, s10, t3
     xori s11, s11, 108
@@ -6087,58 +6087,58 @@ cham_128_128_ctr:
     srli s6, s0, 31
     slli s0, s0, 1
     or s0, s6, s0
-    /* round 110: state t4 t5 s3 s5; precomputed s6 */
+    /* round 110: state t4 t5 s4 s5; precomputed s6 */
     srli s6, t4, 30
     slli t4, t4, 2
     or t4, s6, t4
     srli s6, t5, 30
     slli t5, t5, 2
     or t5, s6, t5
-    xori s3, s3, 110
-    lw s6, 24(s4)
+    xori s4, s4, 110
+    lw s6, 24(s3)
     xor t4, t4, s6
-    add t4, s3, t4
+    add t4, s4, t4
     xori s5, s5, 110
     xor t5, t5, s6
     add t5, s5, t5
-    srli s3, t4, 24
+    srli s4, t4, 24
     slli t4, t4, 8
-    or t4, s3, t4
-    srli s3, t5, 24
+    or t4, s4, t4
+    srli s4, t5, 24
     slli t5, t5, 8
-    or t5, s3, t5
-    /* round 111: state t3 a6 s8 s9; precomputed s3 */
-    srli s3, t3, 16
+    or t5, s4, t5
+    /* round 111: state t3 a6 s8 s9; precomputed s4 */
+    srli s4, t3, 16
     slli t3, t3, 16
-    or t3, s3, t3
-    srli s3, a6, 16
+    or t3, s4, t3
+    srli s4, a6, 16
     slli a6, a6, 16
-    or a6, s3, a6
+    or a6, s4, a6
     xori s8, s8, 111
-    lw s3, 28(s4)
-    xor t3, t3, s3
+    lw s4, 28(s3)
+    xor t3, t3, s4
     add t3, s8, t3
     xori s9, s9, 111
-    xor a6, a6, s3
+    xor a6, a6, s4
     add a6, s9, a6
-    srli s3, t3, 31
+    srli s4, t3, 31
     slli t3, t3, 1
-    or t3, s3, t3
-    srli s3, a6, 31
+    or t3, s4, t3
+    srli s4, a6, 31
     slli a6, a6, 1
-    or a6, s3, a6
+    or a6, s4, a6
     andi s8, s2, 3
     beqz s8, .Lcham_128_128_ctr_aligned6
-    lbu s3, 0(s2)
+    lbu s4, 0(s2)
     lbu s8, 1(s2)
     slli s8, s8, 8
-    or s3, s3, s8
+    or s4, s4, s8
     lbu s8, 2(s2)
     slli s8, s8, 16
-    or s3, s3, s8
+    or s4, s4, s8
     lbu s8, 3(s2)
     slli s8, s8, 24
-    or s3, s3, s8
+    or s4, s4, s8
     lbu s5, 4(s2)
     lbu s8, 5(s2)
     slli s8, s8, 8
@@ -6171,23 +6171,23 @@ cham_128_128_ctr:
     or s7, s7, s8
     j .Lcham_128_128_ctr_accessed6
 .Lcham_128_128_ctr_aligned6:
-    lw s3, 0(s2)
+    lw s4, 0(s2)
     lw s5, 4(s2)
     lw s6, 8(s2)
     lw s7, 12(s2)
 .Lcham_128_128_ctr_accessed6:
-    xor s3, s3, s10
+    xor s4, s4, s10
     xor t6, s5, t6
     xor t4, s6, t4
     xor t3, s7, t3
     andi s5, s1, 3
     beqz s5, .Lcham_128_128_ctr_aligned7
-    sb s3, 0(s1)
-    srli s5, s3, 8
+    sb s4, 0(s1)
+    srli s5, s4, 8
     sb s5, 1(s1)
-    srli s5, s3, 16
+    srli s5, s4, 16
     sb s5, 2(s1)
-    srli s5, s3, 24
+    srli s5, s4, 24
     sb s5, 3(s1)
     sb t6, 4(s1)
     srli s5, t6, 8
@@ -6212,7 +6212,7 @@ cham_128_128_ctr:
     sb s5, 15(s1)
     j .Lcham_128_128_ctr_accessed7
 .Lcham_128_128_ctr_aligned7:
-    sw s3, 0(s1)
+    sw s4, 0(s1)
     sw t6, 4(s1)
     sw t4, 8(s1)
     sw t3, 12(s1)
@@ -6249,27 +6249,27 @@ cham_128_128_ctr:
     lbu s5, 27(s2)
     slli s5, s5, 24
     or t6, t6, s5
-    lbu s3, 28(s2)
+    lbu s4, 28(s2)
     lbu s5, 29(s2)
     slli s5, s5, 8
-    or s3, s3, s5
+    or s4, s4, s5
     lbu s5, 30(s2)
     slli s5, s5, 16
-    or s3, s3, s5
+    or s4, s4, s5
     lbu s5, 31(s2)
     slli s5, s5, 24
-    or s3, s3, s5
+    or s4, s4, s5
     j .Lcham_128_128_ctr_accessed8
 .Lcham_128_128_ctr_aligned8:
     lw t3, 16(s2)
     lw t4, 20(s2)
     lw t6, 24(s2)
-    lw s3, 28(s2)
+    lw s4, 28(s2)
 .Lcham_128_128_ctr_accessed8:
     xor t3, t3, s11
     xor t4, t4, s0
     xor t5, t6, t5
-    xor a6, s3, a6
+    xor a6, s4, a6
     andi t6, s1, 3
     beqz t6, .Lcham_128_128_ctr_aligned9
     sb t3, 16(s1)
@@ -6315,23 +6315,124 @@ cham_128_128_ctr:
     j .Lcham_128_128_ctr_loop5
 .Lcham_128_128_ctr_past10:
 .Lcham_128_128_ctr_done3:
-    mv s0, a2
-    mv s3, a0
-    beq s0, zero, .Lcham_128_128_ctr_done12
-    lw s4, 4(sp)
-    sb s3, 15(s4)
-    addi a1, sp, 16
-    mv a2, s4
-    lw a0, 0(sp)
+    mv s3, a2
+    mv s4, a0
+    lw s0, 0(sp)
+    lw s5, 4(sp)
+    beq s3, zero, .Lcham_128_128_ctr_done12
+.Lcham_128_128_ctr_loop12:
+    andi a4, s5, 3
+    beqz a4, .Lcham_128_128_ctr_aligned13
+    lbu a0, 0(s5)
+    lbu a4, 1(s5)
+    slli a4, a4, 8
+    or a0, a0, a4
+    lbu a4, 2(s5)
+    slli a4, a4, 16
+    or a0, a0, a4
+    lbu a4, 3(s5)
+    slli a4, a4, 24
+    or a0, a0, a4
+    lbu a1, 4(s5)
+    lbu a4, 5(s5)
+    slli a4, a4, 8
+    or a1, a1, a4
+    lbu a4, 6(s5)
+    slli a4, a4, 16
+    or a1, a1, a4
+    lbu a4, 7(s5)
+    slli a4, a4, 24
+    or a1, a1, a4
+    lbu a2, 8(s5)
+    lbu a4, 9(s5)
+    slli a4, a4, 8
+    or a2, a2, a4
+    lbu a4, 10(s5)
+    slli a4, a4, 16
+    or a2, a2, a4
+    lbu a4, 11(s5)
+    slli a4, a4, 24
+    or a2, a2, a4
+    lbu a3, 12(s5)
+    lbu a4, 13(s5)
+    slli a4, a4, 8
+    or a3, a3, a4
+    lbu a4, 14(s5)
+    slli a4, a4, 16
+    or a3, a3, a4
+    lbu a4, 15(s5)
+    slli a4, a4, 24
+    or a3, a3, a4
+    j .Lcham_128_128_ctr_accessed13
+.Lcham_128_128_ctr_aligned13:
+    lw a0, 0(s5)
+    lw a1, 4(s5)
+    lw a2, 8(s5)
+    lw a3, 12(s5)
+.Lcham_128_128_ctr_accessed13:
+    srli a4, s4, 8
+    slli a5, s4, 24
+    or a4, a4, a5
+    xor a4, a3, a4
+    lui a5, 0xff010
+    addi a5, a5, -256
+    and a4, a4, a5
+    xor a4, a3, a4
+    xor a3, a3, a4
+    lui a5, 0x10
+    addi a5, a5, -1
+    and a3, a3, a5
+    xor a3, a4, a3
+    addi a4, sp, 16
+    andi a5, a4, 3
+    beqz a5, .Lcham_128_128_ctr_aligned14
+    sb a0, 0(a4)
+    srli a5, a0, 8
+    sb a5, 1(a4)
+    srli a5, a0, 16
+    sb a5, 2(a4)
+    srli a5, a0, 24
+    sb a5, 3(a4)
+    sb a1, 4(a4)
+    srli a5, a1, 8
+    sb a5, 5(a4)
+    srli a5, a1, 16
+    sb a5, 6(a4)
+    srli a5, a1, 24
+    sb a5, 7(a4)
+    sb a2, 8(a4)
+    srli a5, a2, 8
+    sb a5, 9(a4)
+    srli a5, a2, 16
+    sb a5, 10(a4)
+    srli a5, a2, 24
+    sb a5, 11(a4)
+    sb a3, 12(a4)
+    srli a5, a3, 8
+    sb a5, 13(a4)
+    srli a5, a3, 16
+    sb a5, 14(a4)
+    srli a5, a3, 24
+    sb a5, 15(a4)
+    j .Lcham_128_128_ctr_accessed14
+.Lcham_128_128_ctr_aligned14:
+    sw a0, 0(a4)
+    sw a1, 4(a4)
+    sw a2, 8(a4)
+    sw a3, 12(a4)
+.Lcham_128_128_ctr_accessed14:
+    mv a0, s0
+    mv a1, a4
+    mv a2, a4
     call cham_128_128_encrypt
     li a0, 16
-    bltu a0, s0, .Lcham_128_128_ctr_done13
-    mv a0, s0
-.Lcham_128_128_ctr_done13:
+    bltu a0, s3, .Lcham_128_128_ctr_done15
+    mv a0, s3
+.Lcham_128_128_ctr_done15:
     addi a1, sp, 16
     li a2, 0
-    mv a3, s4
-.Lcham_128_128_ctr_loop14:
+    mv a3, s0
+.Lcham_128_128_ctr_loop16:
     add a4, s2, a2
     lbu a4, 0(a4)
     add a5, a1, a2
@@ -6340,35 +6441,37 @@ cham_128_128_ctr:
     add a5, s1, a2
     sb a4, 0(a5)
     addi a2, a2, 1
-    bne a2, a0, .Lcham_128_128_ctr_loop14
+    bne a2, a0, .Lcham_128_128_ctr_loop16
     add s1, s1, a0
     add s2, s2, a0
-    sub s0, s0, a0
-    addi s3, s3, 1
+    sub s3, s3, a0
+    addi s4, s4, 1
+    mv s0, a3
+    bne s3, zero, .Lcham_128_128_ctr_loop12
 .Lcham_128_128_ctr_done12:
-    lw a0, 8(sp)
-    add s0, a0, s0
-    lw a2, 4(sp)
-    sb s3, 15(a2)
+    sb s4, 15(s5)
     li a0, 256
-    bne s3, a0, .Lcham_128_128_ctr_done15
+    bne s4, a0, .Lcham_128_128_ctr_done17
     li a0, 15
-.Lcham_128_128_ctr_loop16:
+    mv a1, s0
+.Lcham_128_128_ctr_loop18:
     addi a0, a0, -1
-    add a1, a2, a0
-    lbu a1, 0(a1)
-    addi a1, a1, 1
-    add a3, a2, a0
-    sb a1, 0(a3)
-    andi a1, a1, 255
-    beq a1, zero, .Lcham_128_128_ctr_done17
+    add a2, s5, a0
+    lbu a2, 0(a2)
+    addi a2, a2, 1
+    add a3, s5, a0
+    sb a2, 0(a3)
+    andi a2, a2, 255
+    beq a2, zero, .Lcham_128_128_ctr_done19
     li a0, 0
+.Lcham_128_128_ctr_done19:
+    bne a0, zero, .Lcham_128_128_ctr_loop18
+    mv s0, a1
 .Lcham_128_128_ctr_done17:
-    bne a0, zero, .Lcham_128_128_ctr_loop16
-.Lcham_128_128_ctr_done15:
-    beq s0, zero, .Lcham_128_128_ctr_past19
+    lw s0, 8(sp)
+    beq s0, zero, .Lcham_128_128_ctr_past21
     j .Lcham_128_128_ctr_loop1
-.Lcham_128_128_ctr_past19:
+.Lcham_128_128_ctr_past21:
 .Lcham_128_128_ctr_done1:
     lw ra, 92(sp)
     .cfi_restore 1
@@ -10594,32 +10697,32 @@ cham_128_128_table3:
     .size cham_128_128_table3, . - cham_128_128_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_128_128_set_encrypt_key_73c9fbb2
-    .set cham_128_128_set_encrypt_key_73c9fbb2, cham_128_128_set_encrypt_key
-    .global cham_128_128_encrypt_73c9fbb2
-    .set cham_128_128_encrypt_73c9fbb2, cham_128_128_encrypt
-    .global cham_128_128_encrypt_blocks_73c9fbb2
-    .set cham_128_128_encrypt_blocks_73c9fbb2, cham_128_128_encrypt_blocks
-    .global cham_128_128_ctr_73c9fbb2
-    .set cham_128_128_ctr_73c9fbb2, cham_128_128_ctr
-    .global cham_128_128_set_decrypt_key_73c9fbb2
-    .set cham_128_128_set_decrypt_key_73c9fbb2, cham_128_128_set_decrypt_key
-    .global cham_128_128_decrypt_73c9fbb2
-    .set cham_128_128_decrypt_73c9fbb2, cham_128_128_decrypt
-    .global cham_128_128_decrypt_blocks_73c9fbb2
-    .set cham_128_128_decrypt_blocks_73c9fbb2, cham_128_128_decrypt_blocks
-    .global cham_128_128_ctr_init_73c9fbb2
-    .set cham_128_128_ctr_init_73c9fbb2, cham_128_128_ctr_init
-    .global cham_128_128_ctr_update_73c9fbb2
-    .set cham_128_128_ctr_update_73c9fbb2, cham_128_128_ctr_update
-    .global cham_128_128_wipe_key_73c9fbb2
-    .set cham_128_128_wipe_key_73c9fbb2, cham_128_128_wipe_key
-    .global cham_128_128_wipe_decrypt_key_73c9fbb2
-    .set cham_128_128_wipe_decrypt_key_73c9fbb2, cham_128_128_wipe_decrypt_key
-    .global cham_128_128_wipe_state_73c9fbb2
-    .set cham_128_128_wipe_state_73c9fbb2, cham_128_128_wipe_state
-    .global cham_128_128_selftest_73c9fbb2
-    .set cham_128_128_selftest_73c9fbb2, cham_128_128_selftest
+    .global cham_128_128_set_encrypt_key_0d9d15d3
+    .set cham_128_128_set_encrypt_key_0d9d15d3, cham_128_128_set_encrypt_key
+    .global cham_128_128_encrypt_0d9d15d3
+    .set cham_128_128_encrypt_0d9d15d3, cham_128_128_encrypt
+    .global cham_128_128_encrypt_blocks_0d9d15d3
+    .set cham_128_128_encrypt_blocks_0d9d15d3, cham_128_128_encrypt_blocks
+    .global cham_128_128_ctr_0d9d15d3
+    .set cham_128_128_ctr_0d9d15d3, cham_128_128_ctr
+    .global cham_128_128_set_decrypt_key_0d9d15d3
+    .set cham_128_128_set_decrypt_key_0d9d15d3, cham_128_128_set_decrypt_key
+    .global cham_128_128_decrypt_0d9d15d3
+    .set cham_128_128_decrypt_0d9d15d3, cham_128_128_decrypt
+    .global cham_128_128_decrypt_blocks_0d9d15d3
+    .set cham_128_128_decrypt_blocks_0d9d15d3, cham_128_128_decrypt_blocks
+    .global cham_128_128_ctr_init_0d9d15d3
+    .set cham_128_128_ctr_init_0d9d15d3, cham_128_128_ctr_init
+    .global cham_128_128_ctr_update_0d9d15d3
+    .set cham_128_128_ctr_update_0d9d15d3, cham_128_128_ctr_update
+    .global cham_128_128_wipe_key_0d9d15d3
+    .set cham_128_128_wipe_key_0d9d15d3, cham_128_128_wipe_key
+    .global cham_128_128_wipe_decrypt_key_0d9d15d3
+    .set cham_128_128_wipe_decrypt_key_0d9d15d3, cham_128_128_wipe_decrypt_key
+    .global cham_128_128_wipe_state_0d9d15d3
+    .set cham_128_128_wipe_state_0d9d15d3, cham_128_128_wipe_state
+    .global cham_128_128_selftest_0d9d15d3
+    .set cham_128_128_selftest_0d9d15d3, cham_128_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

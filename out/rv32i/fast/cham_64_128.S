@@ -2810,9 +2810,9 @@ cham_64_128_ctr:
     mv s1, a1
     mv s2, a2
     mv s0, a3
-    bne s0, zero, .Lcham_64_128_ctr_past18
+    bne s0, zero, .Lcham_64_128_ctr_past20
     j .Lcham_64_128_ctr_done1
-.Lcham_64_128_ctr_past18:
+.Lcham_64_128_ctr_past20:
 .Lcham_64_128_ctr_loop1:
     lw s3, 4(sp)
     lbu a0, 7(s3)
@@ -2829,39 +2829,39 @@ cham_64_128_ctr:
     bgeu a2, a1, .Lcham_64_128_ctr_past11
     j .Lcham_64_128_ctr_done3
 .Lcham_64_128_ctr_past11:
-    lw s3, 4(sp)
-    andi a6, s3, 1
+    lw s0, 4(sp)
+    andi a6, s0, 1
     beqz a6, .Lcham_64_128_ctr_aligned4
-    lbu a1, 0(s3)
-    lbu a6, 1(s3)
+    lbu a1, 0(s0)
+    lbu a6, 1(s0)
     slli a6, a6, 8
     or a1, a1, a6
-    lbu a3, 2(s3)
-    lbu a6, 3(s3)
+    lbu a3, 2(s0)
+    lbu a6, 3(s0)
     slli a6, a6, 8
     or a3, a3, a6
-    lbu a4, 4(s3)
-    lbu a6, 5(s3)
+    lbu a4, 4(s0)
+    lbu a6, 5(s0)
     slli a6, a6, 8
     or a4, a4, a6
-    lbu a5, 6(s3)
-    lbu a6, 7(s3)
+    lbu a5, 6(s0)
+    lbu a6, 7(s0)
     slli a6, a6, 8
     or a5, a5, a6
     j .Lcham_64_128_ctr_accessed4
 .Lcham_64_128_ctr_aligned4:
-    lhu a1, 0(s3)
-    lhu a3, 2(s3)
-    lhu a4, 4(s3)
-    lhu a5, 6(s3)
+    lhu a1, 0(s0)
+    lhu a3, 2(s0)
+    lhu a4, 4(s0)
+    lhu a5, 6(s0)
 .Lcham_64_128_ctr_accessed4:
     /* round 0: state a3 a1; precomputed a7 */
     slli a3, a3, 16
     srli a6, a3, 16
     or a3, a3, a6
     srli a6, a3, 15
-    lw s4, 0(sp)
-    lhu a7, 0(s4)
+    lw s3, 0(sp)
+    lhu a7, 0(s3)
     xor a6, a6, a7
     add a1, a1, a6
     slli a1, a1, 16
@@ -2874,7 +2874,7 @@ cham_64_128_ctr:
     or a4, a4, a7
     srli a7, a4, 8
     xori a3, a3, 1
-    lhu t0, 2(s4)
+    lhu t0, 2(s3)
     xor a7, a7, t0
     add a3, a3, a7
     slli a3, a3, 16
@@ -2883,13 +2883,13 @@ cham_64_128_ctr:
     srli a7, a3, 15
     /* round 2: state a4 */
     xori a4, a4, 2
-    lhu t0, 6(s4)
+    lhu t0, 6(s3)
     /* round 3: state a1; precomputed t0 */
     xor a1, a1, t0
     /* round 4: state a6 a3; precomputed t0 */
     xori a6, a6, 4
     srli a3, a3, 14
-    lhu t0, 8(s4)
+    lhu t0, 8(s3)
     xor a3, a3, t0
     add a3, a6, a3
     slli a3, a3, 16
@@ -2898,14 +2898,14 @@ cham_64_128_ctr:
     srli a6, a3, 8
     /* round 5: state a7 */
     xori a7, a7, 5
-    lhu t0, 14(s4)
+    lhu t0, 14(s3)
     /* round 7: state a3; precomputed t0 */
     xor a3, a3, t0
     /* round 8: state a6 */
     xori a6, a6, 8
     sw a6, 12(sp)
-    lhu t0, 4(s4)
-    lhu t1, 10(s4)
+    lhu t0, 4(s3)
+    lhu t1, 10(s3)
     li t2, 16
 .Lcham_64_128_ctr_loop5:
     addi a6, a0, 1
@@ -2944,9 +2944,9 @@ cham_64_128_ctr:
     xori t3, t3, 3
     add t3, t3, a1
     slli t3, t3, 16
-    srli s3, t3, 16
-    or t3, t3, s3
-    srli s3, t3, 15
+    srli s4, t3, 16
+    or t3, t3, s4
+    srli s4, t3, 15
     xori a6, a6, 3
     add a6, a6, a1
     slli a6, a6, 16
@@ -2969,7 +2969,7 @@ cham_64_128_ctr:
     /* round 6: state t6 t3 s0 a6; precomputed s8 */
     xori t6, t6, 6
     srli t3, t3, 14
-    lhu s8, 12(s4)
+    lhu s8, 12(s3)
     xor t3, t3, s8
     add t3, t6, t3
     xori s0, s0, 6
@@ -2984,13 +2984,13 @@ cham_64_128_ctr:
     srli s0, a6, 16
     or a6, a6, s0
     srli s0, a6, 8
-    /* round 7: state s3 a3 s5 */
-    xori s3, s3, 7
-    add s3, s3, a3
-    slli s3, s3, 16
-    srli s8, s3, 16
-    or s3, s3, s8
-    srli s8, s3, 15
+    /* round 7: state s4 a3 s5 */
+    xori s4, s4, 7
+    add s4, s4, a3
+    slli s4, s4, 16
+    srli s8, s4, 16
+    or s4, s4, s8
+    srli s8, s4, 15
     xori s5, s5, 7
     add s5, s5, a3
     slli s5, s5, 16
@@ -2999,7 +2999,7 @@ cham_64_128_ctr:
     srli s9, s5, 15
     /* round 8: state t5 s11 t4; precomputed s10 */
     srli t5, t5, 14
-    lhu s10, 16(s4)
+    lhu s10, 16(s3)
     xor t5, t5, s10
     lw s11, 12(sp)
     add t5, s11, t5
@@ -3016,7 +3016,7 @@ cham_64_128_ctr:
     srli s10, t4, 8
     /* round 9: state s6 t3 s7 a6; precomputed s11 */
     xori s6, s6, 9
-    lhu s11, 18(s4)
+    lhu s11, 18(s3)
     xor t3, t3, s11
     add t3, s6, t3
     xori s7, s7, 9
@@ -3030,27 +3030,27 @@ cham_64_128_ctr:
     srli s7, a6, 16
     or a6, a6, s7
     srli s7, a6, 15
-    /* round 10: state t6 s3 s0 s5; precomputed s11 */
+    /* round 10: state t6 s4 s0 s5; precomputed s11 */
     xori t6, t6, 10
-    srli s3, s3, 14
-    lhu s11, 20(s4)
-    xor s3, s3, s11
-    add t6, t6, s3
+    srli s4, s4, 14
+    lhu s11, 20(s3)
+    xor s4, s4, s11
+    add t6, t6, s4
     xori s0, s0, 10
     srli s5, s5, 14
     xor s5, s5, s11
     add s0, s0, s5
     slli t6, t6, 16
-    srli s3, t6, 16
-    or t6, t6, s3
-    srli s3, t6, 8
+    srli s4, t6, 16
+    or t6, t6, s4
+    srli s4, t6, 8
     slli s0, s0, 16
     srli s5, s0, 16
     or s0, s0, s5
     srli s5, s0, 8
     /* round 11: state s8 t5 s9 t4; precomputed s11 */
     xori s8, s8, 11
-    lhu s11, 22(s4)
+    lhu s11, 22(s3)
     xor t5, t5, s11
     add t5, s8, t5
     xori s9, s9, 11
@@ -3067,7 +3067,7 @@ cham_64_128_ctr:
     /* round 12: state ra t3 s10 a6; precomputed s11 */
     xori ra, ra, 12
     srli t3, t3, 14
-    lhu s11, 24(s4)
+    lhu s11, 24(s3)
     xor t3, t3, s11
     add t3, ra, t3
     xori s10, s10, 12
@@ -3084,7 +3084,7 @@ cham_64_128_ctr:
     srli s11, a6, 8
     /* round 13: state s6 t6 s7 s0; precomputed ra */
     xori s6, s6, 13
-    lhu ra, 26(s4)
+    lhu ra, 26(s3)
     xor t6, t6, ra
     add t6, s6, t6
     xori s7, s7, 13
@@ -3098,27 +3098,27 @@ cham_64_128_ctr:
     srli s7, s0, 16
     or s0, s0, s7
     srli s7, s0, 15
-    /* round 14: state s3 t5 s5 t4; precomputed ra */
-    xori s3, s3, 14
+    /* round 14: state s4 t5 s5 t4; precomputed ra */
+    xori s4, s4, 14
     srli t5, t5, 14
-    lhu ra, 28(s4)
+    lhu ra, 28(s3)
     xor t5, t5, ra
-    add t5, s3, t5
+    add t5, s4, t5
     xori s5, s5, 14
     srli t4, t4, 14
     xor t4, t4, ra
     add t4, s5, t4
     slli t5, t5, 16
-    srli s3, t5, 16
-    or t5, t5, s3
-    srli s3, t5, 8
+    srli s4, t5, 16
+    or t5, t5, s4
+    srli s4, t5, 8
     slli t4, t4, 16
     srli s5, t4, 16
     or t4, t4, s5
     srli s5, t4, 8
     /* round 15: state s8 t3 s9 a6; precomputed ra */
     xori s8, s8, 15
-    lhu ra, 30(s4)
+    lhu ra, 30(s3)
     xor t3, t3, ra
     add t3, s8, t3
     xori s9, s9, 15
@@ -3135,7 +3135,7 @@ cham_64_128_ctr:
     /* round 16: state s10 t6 s11 s0; precomputed ra */
     xori s10, s10, 16
     srli t6, t6, 14
-    lhu ra, 0(s4)
+    lhu ra, 0(s3)
     xor t6, t6, ra
     add t6, s10, t6
     xori s11, s11, 16
@@ -3152,7 +3152,7 @@ cham_64_128_ctr:
     srli s11, s0, 8
     /* round 17: state s6 t5 s7 t4; precomputed ra */
     xori s6, s6, 17
-    lhu ra, 2(s4)
+    lhu ra, 2(s3)
     xor t5, t5, ra
     add t5, s6, t5
     xori s7, s7, 17
@@ -3166,26 +3166,26 @@ cham_64_128_ctr:
     srli s7, t4, 16
     or t4, t4, s7
     srli s7, t4, 15
-    /* round 18: state s3 t3 s5 a6; precomputed t0 */
-    xori s3, s3, 18
+    /* round 18: state s4 t3 s5 a6; precomputed t0 */
+    xori s4, s4, 18
     srli t3, t3, 14
     xor t3, t3, t0
-    add t3, s3, t3
+    add t3, s4, t3
     xori s5, s5, 18
     srli a6, a6, 14
     xor a6, a6, t0
     add a6, s5, a6
     slli t3, t3, 16
-    srli s3, t3, 16
-    or t3, t3, s3
-    srli s3, t3, 8
+    srli s4, t3, 16
+    or t3, t3, s4
+    srli s4, t3, 8
     slli a6, a6, 16
     srli s5, a6, 16
     or a6, a6, s5
     srli s5, a6, 8
     /* round 19: state s8 t6 s9 s0; precomputed ra */
     xori s8, s8, 19
-    lhu ra, 6(s4)
+    lhu ra, 6(s3)
     xor t6, t6, ra
     add t6, s8, t6
     xori s9, s9, 19
@@ -3202,7 +3202,7 @@ cham_64_128_ctr:
     /* round 20: state s10 t5 s11 t4; precomputed ra */
     xori s10, s10, 20
     srli t5, t5, 14
-    lhu ra, 8(s4)
+    lhu ra, 8(s3)
     xor t5, t5, ra
     add t5, s10, t5
     xori s11, s11, 20
@@ -3232,27 +3232,27 @@ cham_64_128_ctr:
     srli s7, a6, 16
     or a6, a6, s7
     srli s7, a6, 15
-    /* round 22: state s3 t6 s5 s0; precomputed ra */
-    xori s3, s3, 22
+    /* round 22: state s4 t6 s5 s0; precomputed ra */
+    xori s4, s4, 22
     srli t6, t6, 14
-    lhu ra, 12(s4)
+    lhu ra, 12(s3)
     xor t6, t6, ra
-    add t6, s3, t6
+    add t6, s4, t6
     xori s5, s5, 22
     srli s0, s0, 14
     xor s0, s0, ra
     add s0, s5, s0
     slli t6, t6, 16
-    srli s3, t6, 16
-    or t6, t6, s3
-    srli s3, t6, 8
+    srli s4, t6, 16
+    or t6, t6, s4
+    srli s4, t6, 8
     slli s0, s0, 16
     srli s5, s0, 16
     or s0, s0, s5
     srli s5, s0, 8
     /* round 23: state s8 t5 s9 t4; precomputed ra */
     xori s8, s8, 23
-    lhu ra, 14(s4)
+    lhu ra, 14(s3)
     xor t5, t5, ra
     add t5, s8, t5
     xori s9, s9, 23
@@ -3269,7 +3269,7 @@ cham_64_128_ctr:
     /* round 24: state s10 t3 s11 a6; precomputed ra */
     xori s10, s10, 24
     srli t3, t3, 14
-    lhu ra, 16(s4)
+    lhu ra, 16(s3)
     xor t3, t3, ra
     add t3, s10, t3
     xori s11, s11, 24
@@ -3286,7 +3286,7 @@ cham_64_128_ctr:
     srli s11, a6, 8
     /* round 25: state s6 t6 s7 s0; precomputed ra */
     xori s6, s6, 25
-    lhu ra, 18(s4)
+    lhu ra, 18(s3)
     xor t6, t6, ra
     add t6, s6, t6
     xori s7, s7, 25
@@ -3300,27 +3300,27 @@ cham_64_128_ctr:
     srli s7, s0, 16
     or s0, s0, s7
     srli s7, s0, 15
-    /* round 26: state s3 t5 s5 t4; precomputed ra */
-    xori s3, s3, 26
+    /* round 26: state s4 t5 s5 t4; precomputed ra */
+    xori s4, s4, 26
     srli t5, t5, 14
-    lhu ra, 20(s4)
+    lhu ra, 20(s3)
     xor t5, t5, ra
-    add t5, s3, t5
+    add t5, s4, t5
     xori s5, s5, 26
     srli t4, t4, 14
     xor t4, t4, ra
     add t4, s5, t4
     slli t5, t5, 16
-    srli s3, t5, 16
-    or t5, t5, s3
-    srli s3, t5, 8
+    srli s4, t5, 16
+    or t5, t5, s4
+    srli s4, t5, 8
     slli t4, t4, 16
     srli s5, t4, 16
     or t4, t4, s5
     srli s5, t4, 8
     /* round 27: state s8 t3 s9 a6; precomputed ra */
     xori s8, s8, 27
-    lhu ra, 22(s4)
+    lhu ra, 22(s3)
     xor t3, t3, ra
     add t3, s8, t3
     xori s9, s9, 27
@@ -3337,7 +3337,7 @@ cham_64_128_ctr:
     /* round 28: state s10 t6 s11 s0; precomputed ra */
     xori s10, s10, 28
     srli t6, t6, 14
-    lhu ra, 24(s4)
+    lhu ra, 24(s3)
     xor t6, t6, ra
     add t6, s10, t6
     xori s11, s11, 28
@@ -3354,7 +3354,7 @@ cham_64_128_ctr:
     srli s11, s0, 8
     /* round 29: state s6 t5 s7 t4; precomputed ra */
     xori s6, s6, 29
-    lhu ra, 26(s4)
+    lhu ra, 26(s3)
     xor t5, t5, ra
     add t5, s6, t5
     xori s7, s7, 29
@@ -3368,27 +3368,27 @@ cham_64_128_ctr:
     srli s7, t4, 16
     or t4, t4, s7
     srli s7, t4, 15
-    /* round 30: state s3 t3 s5 a6; precomputed ra */
-    xori s3, s3, 30
+    /* round 30: state s4 t3 s5 a6; precomputed ra */
+    xori s4, s4, 30
     srli t3, t3, 14
-    lhu ra, 28(s4)
+    lhu ra, 28(s3)
     xor t3, t3, ra
-    add t3, s3, t3
+    add t3, s4, t3
     xori s5, s5, 30
     srli a6, a6, 14
     xor a6, a6, ra
     add a6, s5, a6
     slli t3, t3, 16
-    srli s3, t3, 16
-    or t3, t3, s3
-    srli s3, t3, 8
+    srli s4, t3, 16
+    or t3, t3, s4
+    srli s4, t3, 8
     slli a6, a6, 16
     srli s5, a6, 16
     or a6, a6, s5
     srli s5, a6, 8
     /* round 31: state s8 t6 s9 s0; precomputed ra */
     xori s8, s8, 31
-    lhu ra, 30(s4)
+    lhu ra, 30(s3)
     xor t6, t6, ra
     add t6, s8, t6
     xori s9, s9, 31
@@ -3405,7 +3405,7 @@ cham_64_128_ctr:
     /* round 32: state s10 t5 s11 t4; precomputed ra */
     xori s10, s10, 32
     srli t5, t5, 14
-    lhu ra, 0(s4)
+    lhu ra, 0(s3)
     xor t5, t5, ra
     add t5, s10, t5
     xori s11, s11, 32
@@ -3422,7 +3422,7 @@ cham_64_128_ctr:
     srli s11, t4, 8
     /* round 33: state s6 t3 s7 a6; precomputed ra */
     xori s6, s6, 33
-    lhu ra, 2(s4)
+    lhu ra, 2(s3)
     xor t3, t3, ra
     add t3, s6, t3
     xori s7, s7, 33
@@ -3436,26 +3436,26 @@ cham_64_128_ctr:
     srli s7, a6, 16
     or a6, a6, s7
     srli s7, a6, 15
-    /* round 34: state s3 t6 s5 s0; precomputed t0 */
-    xori s3, s3, 34
+    /* round 34: state s4 t6 s5 s0; precomputed t0 */
+    xori s4, s4, 34
     srli t6, t6, 14
     xor t6, t6, t0
-    add t6, s3, t6
+    add t6, s4, t6
     xori s5, s5, 34
     srli s0, s0, 14
     xor s0, s0, t0
     add s0, s5, s0
     slli t6, t6, 16
-    srli s3, t6, 16
-    or t6, t6, s3
-    srli s3, t6, 8
+    srli s4, t6, 16
+    or t6, t6, s4
+    srli s4, t6, 8
     slli s0, s0, 16
     srli s5, s0, 16
     or s0, s0, s5
     srli s5, s0, 8
     /* round 35: state s8 t5 s9 t4; precomputed ra */
     xori s8, s8, 35
-    lhu ra, 6(s4)
+    lhu ra, 6(s3)
     xor t5, t5, ra
     add t5, s8, t5
     xori s9, s9, 35
@@ -3472,7 +3472,7 @@ cham_64_128_ctr:
     /* round 36: state s10 t3 s11 a6; precomputed ra */
     xori s10, s10, 36
     srli t3, t3, 14
-    lhu ra, 8(s4)
+    lhu ra, 8(s3)
     xor t3, t3, ra
     add t3, s10, t3
     xori s11, s11, 36
@@ -3502,27 +3502,27 @@ cham_64_128_ctr:
     srli s7, s0, 16
     or s0, s0, s7
     srli s7, s0, 15
-    /* round 38: state s3 t5 s5 t4; precomputed ra */
-    xori s3, s3, 38
+    /* round 38: state s4 t5 s5 t4; precomputed ra */
+    xori s4, s4, 38
     srli t5, t5, 14
-    lhu ra, 12(s4)
+    lhu ra, 12(s3)
     xor t5, t5, ra
-    add t5, s3, t5
+    add t5, s4, t5
     xori s5, s5, 38
     srli t4, t4, 14
     xor t4, t4, ra
     add t4, s5, t4
     slli t5, t5, 16
-    srli s3, t5, 16
-    or t5, t5, s3
-    srli s3, t5, 8
+    srli s4, t5, 16
+    or t5, t5, s4
+    srli s4, t5, 8
     slli t4, t4, 16
     srli s5, t4, 16
     or t4, t4, s5
     srli s5, t4, 8
     /* round 39: state s8 t3 s9 a6; precomputed ra */
     xori s8, s8, 39
-    lhu ra, 14(s4)
+    lhu ra, 14(s3)
     xor t3, t3, ra
     add t3, s8, t3
     xori s9, s9, 39
@@ -3539,7 +3539,7 @@ cham_64_128_ctr:
     /* round 40: state s10 t6 s11 s0; precomputed ra */
     xori s10, s10, 40
     srli t6, t6, 14
-    lhu ra, 16(s4)
+    lhu ra, 16(s3)
     xor t6, t6, ra
     add t6, s10, t6
     xori s11, s11, 40
@@ -3556,7 +3556,7 @@ cham_64_128_ctr:
     srli s11, s0, 8
     /* round 41: state s6 t5 s7 t4; precomputed ra */
     xori s6, s6, 41
-    lhu ra, 18(s4)
+    lhu ra, 18(s3)
     xor t5, t5, ra
     add t5, s6, t5
     xori s7, s7, 41
@@ -3570,27 +3570,27 @@ cham_64_128_ctr:
     srli s7, t4, 16
     or t4, t4, s7
     srli s7, t4, 15
-    /* round 42: state s3 t3 s5 a6; precomputed ra */
-    xori s3, s3, 42
+    /* round 42: state s4 t3 s5 a6; precomputed ra */
+    xori s4, s4, 42
     srli t3, t3, 14
-    lhu ra, 20(s4)
+    lhu ra, 20(s3)
     xor t3, t3, ra
-    add t3, s3, t3
+    add t3, s4, t3
     xori s5, s5, 42
     srli a6, a6, 14
     xor a6, a6, ra
     add a6, s5, a6
     slli t3, t3, 16
-    srli s3, t3, 16
-    or t3, t3, s3
-    srli s3, t3, 8
+    srli s4, t3, 16
+    or t3, t3, s4
+    srli s4, t3, 8
     slli a6, a6, 16
     srli s5, a6, 16
     or a6, a6, s5
     srli s5, a6, 8
     /* round 43: state s8 t6 s9 s0; precomputed ra */
     xori s8, s8, 43
-    lhu ra, 22(s4)
+    lhu ra, 22(s3)
     xor t6, t6, ra
     add t6, s8, t6
     xori s9, s9, 43
@@ -3607,7 +3607,7 @@ cham_64_128_ctr:
     /* round 44: state s10 t5 s11 t4; precomputed ra */
     xori s10, s10, 44
     srli t5, t5, 14
-    lhu ra, 24(s4)
+    lhu ra, 24(s3)
     xor t5, t5, ra
     add t5, s10, t5
     xori s11, s11, 44
@@ -3624,7 +3624,7 @@ cham_64_128_ctr:
     srli s11, t4, 8
     /* round 45: state s6 t3 s7 a6; precomputed ra */
     xori s6, s6, 45
-    lhu ra, 26(s4)
+    lhu ra, 26(s3)
     xor t3, t3, ra
     add t3, s6, t3
     xori s7, s7, 45
@@ -3638,27 +3638,27 @@ cham_64_128_ctr:
     srli s7, a6, 16
     or a6, a6, s7
     srli s7, a6, 15
-    /* round 46: state s3 t6 s5 s0; precomputed ra */
-    xori s3, s3, 46
+    /* round 46: state s4 t6 s5 s0; precomputed ra */
+    xori s4, s4, 46
     srli t6, t6, 14
-    lhu ra, 28(s4)
+    lhu ra, 28(s3)
     xor t6, t6, ra
-    add t6, s3, t6
+    add t6, s4, t6
     xori s5, s5, 46
     srli s0, s0, 14
     xor s0, s0, ra
     add s0, s5, s0
     slli t6, t6, 16
-    srli s3, t6, 16
-    or t6, t6, s3
-    srli s3, t6, 8
+    srli s4, t6, 16
+    or t6, t6, s4
+    srli s4, t6, 8
     slli s0, s0, 16
     srli s5, s0, 16
     or s0, s0, s5
     srli s5, s0, 8
     /* round 47: state s8 t5 s9 t4; precomputed ra */
     xori s8, s8, 47
-    lhu ra, 30(s4)
+    lhu ra, 30(s3)
     xor t5, t5, ra
     add t5, s8, t5
     xori s9, s9, 47
@@ -3675,7 +3675,7 @@ cham_64_128_ctr:
     /* round 48: state s10 t3 s11 a6; precomputed ra */
     xori s10, s10, 48
     srli t3, t3, 14
-    lhu ra, 0(s4)
+    lhu ra, 0(s3)
     xor t3, t3, ra
     add t3, s10, t3
     xori s11, s11, 48
@@ -3692,7 +3692,7 @@ cham_64_128_ctr:
     srli s11, a6, 8
     /* round 49: state s6 t6 s7 s0; precomputed ra */
     xori s6, s6, 49
-    lhu ra, 2(s4)
+    lhu ra, 2(s3)
     xor t6, t6, ra
     add t6, s6, t6
     xori s7, s7, 49
@@ -3706,26 +3706,26 @@ cham_64_128_ctr:
     srli s7, s0, 16
     or s0, s0, s7
     srli s7, s0, 15
-    /* round 50: state s3 t5 s5 t4; precomputed t0 */
-    xori s3, s3, 50
+    /* round 50: state s4 t5 s5 t4; precomputed t0 */
+    xori s4, s4, 50
     srli t5, t5, 14
     xor t5, t5, t0
-    add t5, s3, t5
+    add t5, s4, t5
     xori s5, s5, 50
     srli t4, t4, 14
     xor t4, t4, t0
     add t4, s5, t4
     slli t5, t5, 16
-    srli s3, t5, 16
-    or t5, t5, s3
-    srli s3, t5, 8
+    srli s4, t5, 16
+    or t5, t5, s4
+    srli s4, t5, 8
     slli t4, t4, 16
     srli s5, t4, 16
     or t4, t4, s5
     srli s5, t4, 8
     /* round 51: state s8 t3 s9 a6; precomputed ra */
     xori s8, s8, 51
-    lhu ra, 6(s4)
+    lhu ra, 6(s3)
     xor t3, t3, ra
     add t3, s8, t3
     xori s9, s9, 51
@@ -3742,7 +3742,7 @@ cham_64_128_ctr:
     /* round 52: state s10 t6 s11 s0; precomputed ra */
     xori s10, s10, 52
     srli t6, t6, 14
-    lhu ra, 8(s4)
+    lhu ra, 8(s3)
     xor t6, t6, ra
     add t6, s10, t6
     xori s11, s11, 52
@@ -3772,27 +3772,27 @@ cham_64_128_ctr:
     srli s7, t4, 16
     or t4, t4, s7
     srli s7, t4, 15
-    /* round 54: state s3 t3 s5 a6; precomputed ra */
-    xori s3, s3, 54
+    /* round 54: state s4 t3 s5 a6; precomputed ra */
+    xori s4, s4, 54
     srli t3, t3, 14
-    lhu ra, 12(s4)
+    lhu ra, 12(s3)
     xor t3, t3, ra
-    add t3, s3, t3
+    add t3, s4, t3
     xori s5, s5, 54
     srli a6, a6, 14
     xor a6, a6, ra
     add a6, s5, a6
     slli t3, t3, 16
-    srli s3, t3, 16
-    or t3, t3, s3
-    srli s3, t3, 8
+    srli s4, t3, 16
+    or t3, t3, s4
+    srli s4, t3, 8
     slli a6, a6, 16
     srli s5, a6, 16
     or a6, a6, s5
     srli s5, a6, 8
     /* round 55: state s8 t6 s9 s0; precomputed ra */
     xori s8, s8, 55
-    lhu ra, 14(s4)
+    lhu ra, 14(s3)
     xor t6, t6, ra
     add t6, s8, t6
     xori s9, s9, 55
@@ -3809,7 +3809,7 @@ cham_64_128_ctr:
     /* round 56: state s10 t5 s11 t4; precomputed ra */
     xori s10, s10, 56
     srli t5, t5, 14
-    lhu ra, 16(s4)
+    lhu ra, 16(s3)
     xor t5, t5, ra
     add t5, s10, t5
     xori s11, s11, 56
@@ -3826,7 +3826,7 @@ cham_64_128_ctr:
     srli s11, t4, 8
     /* round 57: state s6 t3 s7 a6; precomputed ra */
     xori s6, s6, 57
-    lhu ra, 18(s4)
+    lhu ra, 18(s3)
     xor t3, t3, ra
     add t3, s6, t3
     xori s7, s7, 57
@@ -3840,27 +3840,27 @@ cham_64_128_ctr:
     srli s7, a6, 16
     or a6, a6, s7
     srli s7, a6, 15
-    /* round 58: state s3 t6 s5 s0; precomputed ra */
-    xori s3, s3, 58
+    /* round 58: state s4 t6 s5 s0; precomputed ra */
+    xori s4, s4, 58
     srli t6, t6, 14
-    lhu ra, 20(s4)
+    lhu ra, 20(s3)
     xor t6, t6, ra
-    add t6, s3, t6
+    add t6, s4, t6
     xori s5, s5, 58
     srli s0, s0, 14
     xor s0, s0, ra
     add s0, s5, s0
     slli t6, t6, 16
-    srli s3, t6, 16
-    or t6, t6, s3
-    srli s3, t6, 8
+    srli s4, t6, 16
+    or t6, t6, s4
+    srli s4, t6, 8
     slli s0, s0, 16
     srli s5, s0, 16
     or s0, s0, s5
     srli s5, s0, 8
     /* round 59: state s8 t5 s9 t4; precomputed ra */
     xori s8, s8, 59
-    lhu ra, 22(s4)
+    lhu ra, 22(s3)
     xor t5, t5, ra
     add t5, s8, t5
     xori s9, s9, 59
@@ -3877,7 +3877,7 @@ cham_64_128_ctr:
     /* round 60: state s10 t3 s11 a6; precomputed ra */
     xori s10, s10, 60
     srli t3, t3, 14
-    lhu ra, 24(s4)
+    lhu ra, 24(s3)
     xor t3, t3, ra
     add t3, s10, t3
     xori s11, s11, 60
@@ -3894,7 +3894,7 @@ cham_64_128_ctr:
     srli s11, a6, 8
     /* round 61: state s6 t6 s7 s0; precomputed ra */
     xori s6, s6, 61
-    lhu ra, 26(s4)
+    lhu ra, 26(s3)
     xor t6, t6, ra
     add t6, s6, t6
     xori s7, s7, 61
@@ -3908,27 +3908,27 @@ cham_64_128_ctr:
     srli s7, s0, 16
     or s0, s0, s7
     srli s7, s0, 15
-    /* round 62: state s3 t5 s5 t4; precomputed ra */
-    xori s3, s3, 62
+    /* round 62: state s4 t5 s5 t4; precomputed ra */
+    xori s4, s4, 62
     srli t5, t5, 14
-    lhu ra, 28(s4)
+    lhu ra, 28(s3)
     xor t5, t5, ra
-    add t5, s3, t5
+    add t5, s4, t5
     xori s5, s5, 62
     srli t4, t4, 14
     xor t4, t4, ra
     add t4, s5, t4
     slli t5, t5, 16
-    srli s3, t5, 16
-    or t5, t5, s3
-    srli s3, t5, 8
+    srli s4, t5, 16
+    or t5, t5, s4
+    srli s4, t5, 8
     slli t4, t4, 16
     srli s5, t4, 16
     or t4, t4, s5
     srli s5, t4, 8
     /* round 63: state s8 t3 s9 a6; precomputed ra */
     xori s8, s8, 63
-    lhu ra, 30(s4)
+    lhu ra, 30(s3)
     xor t3, t3, ra
     add t3, s8, t3
     xori s9, s9, 63
@@ -3945,7 +3945,7 @@ cham_64_128_ctr:
     /* round 64: state s10 t6 s11 s0; precomputed ra */
     xori s10, s10, 64
     srli t6, t6, 14
-    lhu ra, 0(s4)
+    lhu ra, 0(s3)
     xor t6, t6, ra
     add t6, s10, t6
     xori s11, s11, 64
@@ -3962,7 +3962,7 @@ cham_64_128_ctr:
     srli s11, s0, 8
     /* round 65: state s6 t5 s7 t4; precomputed ra */
     xori s6, s6, 65
-    lhu ra, 2(s4)
+    lhu ra, 2(s3)
     xor t5, t5, ra
     add t5, s6, t5
     xori s7, s7, 65
@@ -3976,26 +3976,26 @@ cham_64_128_ctr:
     srli s7, t4, 16
     or t4, t4, s7
     srli s7, t4, 15
-    /* round 66: state s3 t3 s5 a6; precomputed t0 */
-    xori s3, s3, 66
+    /* round 66: state s4 t3 s5 a6; precomputed t0 */
+    xori s4, s4, 66
     srli t3, t3, 14
     xor t3, t3, t0
-    add t3, s3, t3
+    add t3, s4, t3
     xori s5, s5, 66
     srli a6, a6, 14
     xor a6, a6, t0
     add a6, s5, a6
     slli t3, t3, 16
-    srli s3, t3, 16
-    or t3, t3, s3
-    srli s3, t3, 8
+    srli s4, t3, 16
+    or t3, t3, s4
+    srli s4, t3, 8
     slli a6, a6, 16
     srli s5, a6, 16
     or a6, a6, s5
     srli s5, a6, 8
     /* round 67: state s8 t6 s9 s0; precomputed ra */
     xori s8, s8, 67
-    lhu ra, 6(s4)
+    lhu ra, 6(s3)
     xor t6, t6, ra
     add t6, s8, t6
     xori s9, s9, 67
@@ -4012,7 +4012,7 @@ cham_64_128_ctr:
     /* round 68: state s10 t5 s11 t4; precomputed ra */
     xori s10, s10, 68
     srli t5, t5, 14
-    lhu ra, 8(s4)
+    lhu ra, 8(s3)
     xor t5, t5, ra
     add t5, s10, t5
     xori s11, s11, 68
@@ -4042,27 +4042,27 @@ cham_64_128_ctr:
     srli s7, a6, 16
     or a6, a6, s7
     srli s7, a6, 15
-    /* round 70: state s3 t6 s5 s0; precomputed ra */
-    xori s3, s3, 70
+    /* round 70: state s4 t6 s5 s0; precomputed ra */
+    xori s4, s4, 70
     srli t6, t6, 14
-    lhu ra, 12(s4)
+    lhu ra, 12(s3)
     xor t6, t6, ra
-    add t6, s3, t6
+    add t6, s4, t6
     xori s5, s5, 70
     srli s0, s0, 14
     xor s0, s0, ra
     add s0, s5, s0
     slli t6, t6, 16
-    srli s3, t6, 16
-    or t6, t6, s3
-    srli s3, t6, 8
+    srli s4, t6, 16
+    or t6, t6, s4
+    srli s4, t6, 8
     slli s0, s0, 16
     srli s5, s0, 16
     or s0, s0, s5
     srli s5, s0, 8
     /* round 71: state s8 t5 s9 t4; precomputed ra */
     xori s8, s8, 71
-    lhu ra, 14(s4)
+    lhu ra, 14(s3)
     xor t5, t5, ra
     add t5, s8, t5
     xori s9, s9, 71
@@ -4079,7 +4079,7 @@ cham_64_128_ctr:
     /* round 72: state s10 t3 s11 a6; precomputed ra */
     xori s10, s10, 72
     srli t3, t3, 14
-    lhu ra, 16(s4)
+    lhu ra, 16(s3)
     xor t3, t3, ra
     add t3, s10, t3
     xori s11, s11, 72
@@ -4096,7 +4096,7 @@ cham_64_128_ctr:
     srli s11, a6, 8
     /* round 73: state s6 t6 s7 s0; precomputed ra */
     xori s6, s6, 73
-    lhu ra, 18(s4)
+    lhu ra, 18(s3)
     xor t6, t6, ra
     add t6, s6, t6
     xori s7, s7, 73
@@ -4110,27 +4110,27 @@ cham_64_128_ctr:
     srli s7, s0, 16
     or s0, s0, s7
     srli s7, s0, 15
-    /* round 74: state s3 t5 s5 t4; precomputed ra */
-    xori s3, s3, 74
+    /* round 74: state s4 t5 s5 t4; precomputed ra */
+    xori s4, s4, 74
     srli t5, t5, 14
-    lhu ra, 20(s4)
+    lhu ra, 20(s3)
     xor t5, t5, ra
-    add t5, s3, t5
+    add t5, s4, t5
     xori s5, s5, 74
     srli t4, t4, 14
     xor t4, t4, ra
     add t4, s5, t4
     slli t5, t5, 16
-    srli s3, t5, 16
-    or t5, t5, s3
-    srli s3, t5, 8
+    srli s4, t5, 16
+    or t5, t5, s4
+    srli s4, t5, 8
     slli t4, t4, 16
     srli s5, t4, 16
     or t4, t4, s5
     srli s5, t4, 8
     /* round 75: state s8 t3 s9 a6; precomputed ra */
     xori s8, s8, 75
-    lhu ra, 22(s4)
+    lhu ra, 22(s3)
     xor t3, t3, ra
     add t3, s8, t3
     xori s9, s9, 75
@@ -4147,7 +4147,7 @@ cham_64_128_ctr:
     /* round 76: state s10 t6 s11 s0; precomputed ra */
     xori s10, s10, 76
     srli t6, t6, 14
-    lhu ra, 24(s4)
+    lhu ra, 24(s3)
     xor t6, t6, ra
     add t6, s10, t6
     xori s11, s11, 76
@@ -4164,7 +4164,7 @@ cham_64_128_ctr:
     srli s11, s0, 8
     /* round 77: state s6 t5 s7 t4; precomputed ra */
     xori s6, s6, 77
-    lhu ra, 26(s4)
+    lhu ra, 26(s3)
     xor t5, t5, ra
     add t5, s6, t5
     xori s7, s7, 77
@@ -4178,27 +4178,27 @@ cham_64_128_ctr:
     srli s7, t4, 16
     or t4, t4, s7
     srli s7, t4, 15
-    /* round 78: state s3 t3 s5 a6; precomputed ra */
-    xori s3, s3, 78
+    /* round 78: state s4 t3 s5 a6; precomputed ra */
+    xori s4, s4, 78
     srli t3, t3, 14
-    lhu ra, 28(s4)
+    lhu ra, 28(s3)
     xor t3, t3, ra
-    add t3, s3, t3
+    add t3, s4, t3
     xori s5, s5, 78
     srli a6, a6, 14
     xor a6, a6, ra
     add a6, s5, a6
     slli t3, t3, 16
-    srli s3, t3, 16
-    or t3, t3, s3
-    srli s3, t3, 8
+    srli s4, t3, 16
+    or t3, t3, s4
+    srli s4, t3, 8
     slli a6, a6, 16
     srli s5, a6, 16
     or a6, a6, s5
     srli s5, a6, 8
     /* round 79: state s8 t6 s9 s0; precomputed ra */
     xori s8, s8, 79
-    lhu ra, 30(s4)
+    lhu ra, 30(s3)
     xor t6, t6, ra
     add t6, s8, t6
     xori s9, s9, 79
@@ -4215,7 +4215,7 @@ cham_64_128_ctr:
     /* round 80: state s10 t5 s11 t4; precomputed ra */
     xori s10, s10, 80
     srli t5, t5, 14
-    lhu ra, 0(s4)
+    lhu ra, 0(s3)
     xor t5, t5, ra
     add t5, s10, t5
     xori s11, s11, 80
@@ -4232,7 +4232,7 @@ cham_64_128_ctr:
     srli s11, t4, 8
     /* round 81: state s6 t3 s7 a6; precomputed ra */
     xori s6, s6, 81
-    lhu ra, 2(s4)
+    lhu ra, 2(s3)
     xor t3, t3, ra
     add t3, s6, t3
     xori s7, s7, 81
@@ -4246,26 +4246,26 @@ cham_64_128_ctr:
     srli s7, a6, 16
     or a6, a6, s7
     srli s7, a6, 15
-    /* round 82: state s3 t6 s5 s0; precomputed t0 */
-    xori s3, s3, 82
+    /* round 82: state s4 t6 s5 s0; precomputed t0 */
+    xori s4, s4, 82
     srli t6, t6, 14
     xor t6, t6, t0
-    add t6, s3, t6
+    add t6, s4, t6
     xori s5, s5, 82
     srli s0, s0, 14
     xor s0, s0, t0
     add s0, s5, s0
     slli t6, t6, 16
-    srli s3, t6, 16
-    or t6, t6, s3
-    srli s3, t6, 8
+    srli s4, t6, 16
+    or t6, t6, s4
+    srli s4, t6, 8
     slli s0, s0, 16
     srli s5, s0, 16
     or s0, s0, s5
     srli s5, s0, 8
     /* round 83: state s8 t5 s9 t4; precomputed ra */
     xori s8, s8, 83
-    lhu ra, 6(s4)
+    lhu ra, 6(s3)
     xor t5, t5, ra
     add t5, s8, t5
     xori s9, s9, 83
@@ -4282,7 +4282,7 @@ cham_64_128_ctr:
     /* round 84: state s10 t3 s11 a6; precomputed ra */
     xori s10, s10, 84
     srli t3, t3, 14
-    lhu ra, 8(s4)
+    lhu ra, 8(s3)
     xor t3, t3, ra
     add t3, s10, t3
     xori s11, s11, 84
@@ -4310,42 +4310,42 @@ cham_64_128_ctr:
     slli s0, s0, 16
     srli s6, s0, 16
     or s0, s0, s6
-    /* round 86: state s3 t5 s5 t4; precomputed s6 */
-    xori s3, s3, 86
+    /* round 86: state s4 t5 s5 t4; precomputed s6 */
+    xori s4, s4, 86
     srli t5, t5, 14
-    lhu s6, 12(s4)
+    lhu s6, 12(s3)
     xor t5, t5, s6
-    add t5, s3, t5
+    add t5, s4, t5
     xori s5, s5, 86
     srli t4, t4, 14
     xor t4, t4, s6
     add t4, s5, t4
     slli t5, t5, 16
-    srli s3, t5, 16
-    or t5, t5, s3
+    srli s4, t5, 16
+    or t5, t5, s4
     slli t4, t4, 16
-    srli s3, t4, 16
-    or t4, t4, s3
-    /* round 87: state s8 t3 s9 a6; precomputed s3 */
+    srli s4, t4, 16
+    or t4, t4, s4
+    /* round 87: state s8 t3 s9 a6; precomputed s4 */
     xori s8, s8, 87
-    lhu s3, 14(s4)
-    xor t3, t3, s3
+    lhu s4, 14(s3)
+    xor t3, t3, s4
     add t3, s8, t3
     xori s9, s9, 87
-    xor a6, a6, s3
+    xor a6, a6, s4
     add a6, s9, a6
     slli t3, t3, 16
-    srli s3, t3, 16
-    or t3, t3, s3
+    srli s4, t3, 16
+    or t3, t3, s4
     slli a6, a6, 16
-    srli s3, a6, 16
-    or a6, a6, s3
+    srli s4, a6, 16
+    or a6, a6, s4
     andi s8, s2, 1
     beqz s8, .Lcham_64_128_ctr_aligned6
-    lbu s3, 0(s2)
+    lbu s4, 0(s2)
     lbu s8, 1(s2)
     slli s8, s8, 8
-    or s3, s3, s8
+    or s4, s4, s8
     lbu s5, 2(s2)
     lbu s8, 3(s2)
     slli s8, s8, 8
@@ -4360,12 +4360,12 @@ cham_64_128_ctr:
     or s7, s7, s8
     j .Lcham_64_128_ctr_accessed6
 .Lcham_64_128_ctr_aligned6:
-    lhu s3, 0(s2)
+    lhu s4, 0(s2)
     lhu s5, 2(s2)
     lhu s6, 4(s2)
     lhu s7, 6(s2)
 .Lcham_64_128_ctr_accessed6:
-    xor s3, s3, s10
+    xor s4, s4, s10
     srli t6, t6, 15
     xor t6, s5, t6
     srli t5, t5, 8
@@ -4374,8 +4374,8 @@ cham_64_128_ctr:
     xor t3, s7, t3
     andi s5, s1, 1
     beqz s5, .Lcham_64_128_ctr_aligned7
-    sb s3, 0(s1)
-    srli s5, s3, 8
+    sb s4, 0(s1)
+    srli s5, s4, 8
     sb s5, 1(s1)
     sb t6, 2(s1)
     srli s5, t6, 8
@@ -4388,7 +4388,7 @@ cham_64_128_ctr:
     sb s5, 7(s1)
     j .Lcham_64_128_ctr_accessed7
 .Lcham_64_128_ctr_aligned7:
-    sh s3, 0(s1)
+    sh s4, 0(s1)
     sh t6, 2(s1)
     sh t5, 4(s1)
     sh t3, 6(s1)
@@ -4407,16 +4407,16 @@ cham_64_128_ctr:
     lbu s5, 13(s2)
     slli s5, s5, 8
     or t6, t6, s5
-    lbu s3, 14(s2)
+    lbu s4, 14(s2)
     lbu s5, 15(s2)
     slli s5, s5, 8
-    or s3, s3, s5
+    or s4, s4, s5
     j .Lcham_64_128_ctr_accessed8
 .Lcham_64_128_ctr_aligned8:
     lhu t3, 8(s2)
     lhu t5, 10(s2)
     lhu t6, 12(s2)
-    lhu s3, 14(s2)
+    lhu s4, 14(s2)
 .Lcham_64_128_ctr_accessed8:
     xor t3, t3, s11
     srli s0, s0, 15
@@ -4424,7 +4424,7 @@ cham_64_128_ctr:
     srli t4, t4, 8
     xor t4, t6, t4
     srli a6, a6, 15
-    xor a6, s3, a6
+    xor a6, s4, a6
     andi t6, s1, 1
     beqz t6, .Lcham_64_128_ctr_aligned9
     sb t3, 8(s1)
@@ -4454,23 +4454,77 @@ cham_64_128_ctr:
     j .Lcham_64_128_ctr_loop5
 .Lcham_64_128_ctr_past10:
 .Lcham_64_128_ctr_done3:
-    mv s0, a2
-    mv s3, a0
-    beq s0, zero, .Lcham_64_128_ctr_done12
-    lw s4, 4(sp)
-    sb s3, 7(s4)
-    addi a1, sp, 16
-    mv a2, s4
-    lw a0, 0(sp)
+    mv s3, a2
+    mv s4, a0
+    lw s0, 0(sp)
+    lw s5, 4(sp)
+    beq s3, zero, .Lcham_64_128_ctr_done12
+.Lcham_64_128_ctr_loop12:
+    andi a4, s5, 1
+    beqz a4, .Lcham_64_128_ctr_aligned13
+    lbu a0, 0(s5)
+    lbu a4, 1(s5)
+    slli a4, a4, 8
+    or a0, a0, a4
+    lbu a1, 2(s5)
+    lbu a4, 3(s5)
+    slli a4, a4, 8
+    or a1, a1, a4
+    lbu a2, 4(s5)
+    lbu a4, 5(s5)
+    slli a4, a4, 8
+    or a2, a2, a4
+    lbu a3, 6(s5)
+    lbu a4, 7(s5)
+    slli a4, a4, 8
+    or a3, a3, a4
+    j .Lcham_64_128_ctr_accessed13
+.Lcham_64_128_ctr_aligned13:
+    lhu a0, 0(s5)
+    lhu a1, 2(s5)
+    lhu a2, 4(s5)
+    lhu a3, 6(s5)
+.Lcham_64_128_ctr_accessed13:
+    slli a4, s4, 8
+    xor a4, a3, a4
+    lui a5, 0xff010
+    addi a5, a5, -256
+    and a4, a4, a5
+    xor a3, a3, a4
+    addi a4, sp, 16
+    andi a5, a4, 1
+    beqz a5, .Lcham_64_128_ctr_aligned14
+    sb a0, 0(a4)
+    srli a5, a0, 8
+    sb a5, 1(a4)
+    sb a1, 2(a4)
+    srli a5, a1, 8
+    sb a5, 3(a4)
+    sb a2, 4(a4)
+    srli a5, a2, 8
+    sb a5, 5(a4)
+    sb a3, 6(a4)
+    srli a5, a3, 8
+    sb a5, 7(a4)
+    j .Lcham_64_128_ctr_accessed14
+.Lcham_64_128_ctr_aligned14:
+    sh a0, 0(a4)
+    sh a1, 2(a4)
+    sh a2, 4(a4)
+    sh a3, 6(a4)
+.Lcham_64_128_ctr_accessed14:
+    mv a0, s0
+    mv a1, a4
+    mv a2, a4
     call cham_64_128_encrypt
     li a0, 8
-    bltu a0, s0, .Lcham_64_128_ctr_done13
-    mv a0, s0
-.Lcham_64_128_ctr_done13:
+    bltu a0, s3, .Lcham_64_128_ctr_done15
+    mv a0, s3
+.Lcham_64_128_ctr_done15:
     addi a1, sp, 16
     li a2, 0
-    mv a3, s4
-.Lcham_64_128_ctr_loop14:
+    mv a3, s0
+.Lcham_64_128_ctr_loop16:
     add a4, s2, a2
     lbu a4, 0(a4)
     add a5, a1, a2
@@ -4479,35 +4533,37 @@ cham_64_128_ctr:
     add a5, s1, a2
     sb a4, 0(a5)
     addi a2, a2, 1
-    bne a2, a0, .Lcham_64_128_ctr_loop14
+    bne a2, a0, .Lcham_64_128_ctr_loop16
     add s1, s1, a0
     add s2, s2, a0
-    sub s0, s0, a0
-    addi s3, s3, 1
+    sub s3, s3, a0
+    addi s4, s4, 1
+    mv s0, a3
+    bne s3, zero, .Lcham_64_128_ctr_loop12
 .Lcham_64_128_ctr_done12:
-    lw a0, 8(sp)
-    add s0, a0, s0
-    lw a2, 4(sp)
-    sb s3, 7(a2)
+    sb s4, 7(s5)
     li a0, 256
-    bne s3, a0, .Lcham_64_128_ctr_done15
+    bne s4, a0, .Lcham_64_128_ctr_done17
     li a0, 7
-.Lcham_64_128_ctr_loop16:
+    mv a1, s0
+.Lcham_64_128_ctr_loop18:
     addi a0, a0, -1
-    add a1, a2, a0
-    lbu a1, 0(a1)
-    addi a1, a1, 1
-    add a3, a2, a0
-    sb a1, 0(a3)
-    andi a1, a1, 255
-    beq a1, zero, .Lcham_64_128_ctr_done17
+    add a2, s5, a0
+    lbu a2, 0(a2)
+    addi a2, a2, 1
+    add a3, s5, a0
+    sb a2, 0(a3)
+    andi a2, a2, 255
+    beq a2, zero, .Lcham_64_128_ctr_done19
     li a0, 0
+.Lcham_64_128_ctr_done19:
+    bne a0, zero, .Lcham_64_128_ctr_loop18
+    mv s0, a1
 .Lcham_64_128_ctr_done17:
-    bne a0, zero, .Lcham_64_128_ctr_loop16
-.Lcham_64_128_ctr_done15:
-    beq s0, zero, .Lcham_64_128_ctr_past19
+    lw s0, 8(sp)
+    beq s0, zero, .Lcham_64_128_ctr_past21
     j .Lcham_64_128_ctr_loop1
-.Lcham_64_128_ctr_past19:
+.Lcham_64_128_ctr_past21:
 .Lcham_64_128_ctr_done1:
     lw ra, 76(sp)
     .cfi_restore 1
@@ -7693,32 +7749,32 @@ cham_64_128_table3:
     .size cham_64_128_table3, . - cham_64_128_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_64_128_set_encrypt_key_a51f451c
-    .set cham_64_128_set_encrypt_key_a51f451c, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_a51f451c
-    .set cham_64_128_encrypt_a51f451c, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_a51f451c
-    .set cham_64_128_encrypt_blocks_a51f451c, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_a51f451c
-    .set cham_64_128_ctr_a51f451c, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_a51f451c
-    .set cham_64_128_set_decrypt_key_a51f451c, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_a51f451c
-    .set cham_64_128_decrypt_a51f451c, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_a51f451c
-    .set cham_64_128_decrypt_blocks_a51f451c, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_a51f451c
-    .set cham_64_128_ctr_init_a51f451c, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_a51f451c
-    .set cham_64_128_ctr_update_a51f451c, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_a51f451c
-    .set cham_64_128_wipe_key_a51f451c, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_a51f451c
-    .set cham_64_128_wipe_decrypt_key_a51f451c, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_a51f451c
-    .set cham_64_128_wipe_state_a51f451c, cham_64_128_wipe_state
-    .global cham_64_128_selftest_a51f451c
-    .set cham_64_128_selftest_a51f451c, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_23b66578
+    .set cham_64_128_set_encrypt_key_23b66578, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_23b66578
+    .set cham_64_128_encrypt_23b66578, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_23b66578
+    .set cham_64_128_encrypt_blocks_23b66578, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_23b66578
+    .set cham_64_128_ctr_23b66578, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_23b66578
+    .set cham_64_128_set_decrypt_key_23b66578, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_23b66578
+    .set cham_64_128_decrypt_23b66578, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_23b66578
+    .set cham_64_128_decrypt_blocks_23b66578, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_23b66578
+    .set cham_64_128_ctr_init_23b66578, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_23b66578
+    .set cham_64_128_ctr_update_23b66578, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_23b66578
+    .set cham_64_128_wipe_key_23b66578, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_23b66578
+    .set cham_64_128_wipe_decrypt_key_23b66578, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_23b66578
+    .set cham_64_128_wipe_state_23b66578, cham_64_128_wipe_state
+    .global cham_64_128_selftest_23b66578
+    .set cham_64_128_selftest_23b66578, cham_64_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

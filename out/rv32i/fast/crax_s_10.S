@@ -1555,40 +1555,40 @@ crax_s_10_ctr:
     sw s0, 8(sp)
     li a1, 16
     bltu a2, a1, .Lcrax_s_10_ctr_done3
-    lw s3, 4(sp)
-    andi a4, s3, 3
+    lw s0, 4(sp)
+    andi a4, s0, 3
     beqz a4, .Lcrax_s_10_ctr_aligned4
-    lbu a1, 0(s3)
-    lbu a4, 1(s3)
+    lbu a1, 0(s0)
+    lbu a4, 1(s0)
     slli a4, a4, 8
     or a1, a1, a4
-    lbu a4, 2(s3)
+    lbu a4, 2(s0)
     slli a4, a4, 16
     or a1, a1, a4
-    lbu a4, 3(s3)
+    lbu a4, 3(s0)
     slli a4, a4, 24
     or a1, a1, a4
-    lbu a3, 4(s3)
-    lbu a4, 5(s3)
+    lbu a3, 4(s0)
+    lbu a4, 5(s0)
     slli a4, a4, 8
     or a3, a3, a4
-    lbu a4, 6(s3)
+    lbu a4, 6(s0)
     slli a4, a4, 16
     or a3, a3, a4
-    lbu a4, 7(s3)
+    lbu a4, 7(s0)
     slli a4, a4, 24
     or a3, a3, a4
     j .Lcrax_s_10_ctr_accessed4
 .Lcrax_s_10_ctr_aligned4:
-    lw a1, 0(s3)
-    lw a3, 4(s3)
+    lw a1, 0(s0)
+    lw a3, 4(s0)
 .Lcrax_s_10_ctr_accessed4:
-    lw s4, 0(sp)
-    lw a4, 0(s4)
+    lw s3, 0(sp)
+    lw a4, 0(s3)
     /* round 0: state a1; precomputed a4 */
     xor a1, a1, a4
-    lw a4, 4(s4)
-    lw a5, 12(s4)
+    lw a4, 4(s3)
+    lw a5, 12(s3)
     lui a6, 0xb7e15
     addi a6, a6, 354
     lui a7, 0xbf716
@@ -1604,23 +1604,23 @@ crax_s_10_ctr:
     addi t3, t3, -256
     lui t4, 0x10
     addi t4, t4, -1
-    lw t5, 8(s4)
-    lw t6, 16(s4)
-    lw s0, 20(s4)
-    lw s5, 48(s4)
+    lw t5, 8(s3)
+    lw t6, 16(s3)
+    lw s4, 20(s3)
+    lw s5, 48(s3)
     sw s5, 16(sp)
     li s6, 16
 .Lcrax_s_10_ctr_loop5:
     addi t2, a0, 1
-    srli s3, a0, 8
+    srli s0, a0, 8
     slli s5, a0, 24
-    or s3, s3, s5
-    xor s3, a3, s3
-    and s3, s3, t3
-    xor s3, a3, s3
-    xor s5, a3, s3
+    or s0, s0, s5
+    xor s0, a3, s0
+    and s0, s0, t3
+    xor s0, a3, s0
+    xor s5, a3, s0
     and s5, s5, t4
-    xor s3, s3, s5
+    xor s0, s0, s5
     srli s5, t2, 8
     slli t2, t2, 24
     or t2, s5, t2
@@ -1630,11 +1630,11 @@ crax_s_10_ctr:
     xor s5, a3, t2
     and s5, s5, t4
     xor t2, t2, s5
-    /* round 0: state s3 t2 a1; precomputed a4; constant a6 */
-    xor s3, s3, a4
+    /* round 0: state s0 t2 a1; precomputed a4; constant a6 */
+    xor s0, s0, a4
     xor t2, t2, a4
-    srli s5, s3, 31
-    slli s7, s3, 1
+    srli s5, s0, 31
+    slli s7, s0, 1
     or s5, s5, s7
     srli s7, t2, 31
     slli s8, t2, 1
@@ -1647,10 +1647,10 @@ crax_s_10_ctr:
     srli s9, s7, 24
     slli s10, s7, 8
     or s9, s9, s10
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    srli s8, s3, 17
-    slli s9, s3, 15
+    srli s8, s0, 17
+    slli s9, s0, 15
     or s8, s8, s9
     srli s9, t2, 17
     slli s10, t2, 15
@@ -1665,10 +1665,10 @@ crax_s_10_ctr:
     srli s9, s7, 17
     slli s10, s7, 15
     or s9, s9, s10
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
     xor s5, s5, a6
-    add s5, s5, s3
+    add s5, s5, s0
     xor s7, s7, a6
     add s7, s7, t2
     srli s8, s5, 31
@@ -1677,10 +1677,10 @@ crax_s_10_ctr:
     srli s9, s7, 31
     slli s10, s7, 1
     or s9, s9, s10
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    srli s8, s3, 24
-    slli s9, s3, 8
+    srli s8, s0, 24
+    slli s9, s0, 8
     or s8, s8, s9
     srli s9, t2, 24
     slli s10, t2, 8
@@ -1695,13 +1695,13 @@ crax_s_10_ctr:
     srli s9, s7, 16
     slli s10, s7, 16
     or s9, s9, s10
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    /* round 1: state s3 t2 s5 s7; precomputed a5 t5; constant a7 */
-    xor s3, s3, a5
+    /* round 1: state s0 t2 s5 s7; precomputed a5 t5; constant a7 */
+    xor s0, s0, a5
     xor t2, t2, a5
-    srli s8, s3, 31
-    slli s9, s3, 1
+    srli s8, s0, 31
+    slli s9, s0, 1
     or s8, s8, s9
     srli s9, t2, 31
     slli s10, t2, 1
@@ -1716,10 +1716,10 @@ crax_s_10_ctr:
     srli s9, s7, 24
     slli s10, s7, 8
     or s9, s9, s10
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    srli s8, s3, 17
-    slli s9, s3, 15
+    srli s8, s0, 17
+    slli s9, s0, 15
     or s8, s8, s9
     srli s9, t2, 17
     slli s10, t2, 15
@@ -1734,10 +1734,10 @@ crax_s_10_ctr:
     srli s9, s7, 17
     slli s10, s7, 15
     or s9, s9, s10
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
     xor s5, s5, a7
-    add s5, s5, s3
+    add s5, s5, s0
     xor s7, s7, a7
     add s7, s7, t2
     srli s8, s5, 31
@@ -1746,10 +1746,10 @@ crax_s_10_ctr:
     srli s9, s7, 31
     slli s10, s7, 1
     or s9, s9, s10
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    srli s8, s3, 24
-    slli s9, s3, 8
+    srli s8, s0, 24
+    slli s9, s0, 8
     or s8, s8, s9
     srli s9, t2, 24
     slli s10, t2, 8
@@ -1764,13 +1764,13 @@ crax_s_10_ctr:
     srli s9, s7, 16
     slli s10, s7, 16
     or s9, s9, s10
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    /* round 2: state s3 t2 s5 s7; precomputed a4 t6; constant t0 */
-    xor s3, s3, a4
+    /* round 2: state s0 t2 s5 s7; precomputed a4 t6; constant t0 */
+    xor s0, s0, a4
     xor t2, t2, a4
-    srli s8, s3, 31
-    slli s9, s3, 1
+    srli s8, s0, 31
+    slli s9, s0, 1
     or s8, s8, s9
     srli s9, t2, 31
     slli s10, t2, 1
@@ -1785,10 +1785,10 @@ crax_s_10_ctr:
     srli s9, s7, 24
     slli s10, s7, 8
     or s9, s9, s10
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    srli s8, s3, 17
-    slli s9, s3, 15
+    srli s8, s0, 17
+    slli s9, s0, 15
     or s8, s8, s9
     srli s9, t2, 17
     slli s10, t2, 15
@@ -1803,10 +1803,10 @@ crax_s_10_ctr:
     srli s9, s7, 17
     slli s10, s7, 15
     or s9, s9, s10
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
     xor s5, s5, t0
-    add s5, s5, s3
+    add s5, s5, s0
     xor s7, s7, t0
     add s7, s7, t2
     srli s8, s5, 31
@@ -1815,10 +1815,10 @@ crax_s_10_ctr:
     srli s9, s7, 31
     slli s10, s7, 1
     or s9, s9, s10
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    srli s8, s3, 24
-    slli s9, s3, 8
+    srli s8, s0, 24
+    slli s9, s0, 8
     or s8, s8, s9
     srli s9, t2, 24
     slli s10, t2, 8
@@ -1833,20 +1833,20 @@ crax_s_10_ctr:
     srli s9, s7, 16
     slli s10, s7, 16
     or s9, s9, s10
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    /* round 3: state s3 t2 s5 s7; precomputed a5 s0; constant t1 */
-    xor s3, s3, a5
+    /* round 3: state s0 t2 s5 s7; precomputed a5 s4; constant t1 */
+    xor s0, s0, a5
     xor t2, t2, a5
-    srli s8, s3, 31
-    slli s9, s3, 1
+    srli s8, s0, 31
+    slli s9, s0, 1
     or s8, s8, s9
     srli s9, t2, 31
     slli s10, t2, 1
     or s9, s9, s10
-    xor s5, s5, s0
+    xor s5, s5, s4
     add s5, s5, s8
-    xor s7, s7, s0
+    xor s7, s7, s4
     add s7, s7, s9
     srli s8, s5, 24
     slli s9, s5, 8
@@ -1854,10 +1854,10 @@ crax_s_10_ctr:
     srli s9, s7, 24
     slli s10, s7, 8
     or s9, s9, s10
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    srli s8, s3, 17
-    slli s9, s3, 15
+    srli s8, s0, 17
+    slli s9, s0, 15
     or s8, s8, s9
     srli s9, t2, 17
     slli s10, t2, 15
@@ -1872,10 +1872,10 @@ crax_s_10_ctr:
     srli s9, s7, 17
     slli s10, s7, 15
     or s9, s9, s10
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
     xor s5, s5, t1
-    add s5, s5, s3
+    add s5, s5, s0
     xor s7, s7, t1
     add s7, s7, t2
     srli s8, s5, 31
@@ -1884,10 +1884,10 @@ crax_s_10_ctr:
     srli s9, s7, 31
     slli s10, s7, 1
     or s9, s9, s10
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    srli s8, s3, 24
-    slli s9, s3, 8
+    srli s8, s0, 24
+    slli s9, s0, 8
     or s8, s8, s9
     srli s9, t2, 24
     slli s10, t2, 8
@@ -1902,18 +1902,18 @@ crax_s_10_ctr:
     srli s9, s7, 16
     slli s10, s7, 16
     or s9, s9, s10
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    /* round 4: state s3 t2 s5 s7; precomputed a4 s10; constant s10 */
-    xor s3, s3, a4
+    /* round 4: state s0 t2 s5 s7; precomputed a4 s10; constant s10 */
+    xor s0, s0, a4
     xor t2, t2, a4
-    srli s8, s3, 31
-    slli s9, s3, 1
+    srli s8, s0, 31
+    slli s9, s0, 1
     or s8, s8, s9
     srli s9, t2, 31
     slli s10, t2, 1
     or s9, s9, s10
-    lw s10, 24(s4)
+    lw s10, 24(s3)
     xor s5, s5, s10
     add s5, s5, s8
     xor s7, s7, s10
@@ -1924,10 +1924,10 @@ crax_s_10_ctr:
     srli s9, s7, 24
     slli s10, s7, 8
     or s9, s9, s10
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    srli s8, s3, 17
-    slli s9, s3, 15
+    srli s8, s0, 17
+    slli s9, s0, 15
     or s8, s8, s9
     srli s9, t2, 17
     slli s10, t2, 15
@@ -1943,10 +1943,10 @@ crax_s_10_ctr:
     srli s9, s7, 17
     slli s11, s7, 15
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
     xor s5, s5, s10
-    add s5, s5, s3
+    add s5, s5, s0
     xor s7, s7, s10
     add s7, s7, t2
     srli s8, s5, 31
@@ -1955,10 +1955,10 @@ crax_s_10_ctr:
     srli s9, s7, 31
     slli s11, s7, 1
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    srli s8, s3, 24
-    slli s9, s3, 8
+    srli s8, s0, 24
+    slli s9, s0, 8
     or s8, s8, s9
     srli s9, t2, 24
     slli s11, t2, 8
@@ -1973,18 +1973,18 @@ crax_s_10_ctr:
     srli s9, s7, 16
     slli s11, s7, 16
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    /* round 5: state s3 t2 s5 s7; precomputed a5 s11; constant a6 */
-    xor s3, s3, a5
+    /* round 5: state s0 t2 s5 s7; precomputed a5 s11; constant a6 */
+    xor s0, s0, a5
     xor t2, t2, a5
-    srli s8, s3, 31
-    slli s9, s3, 1
+    srli s8, s0, 31
+    slli s9, s0, 1
     or s8, s8, s9
     srli s9, t2, 31
     slli s11, t2, 1
     or s9, s9, s11
-    lw s11, 28(s4)
+    lw s11, 28(s3)
     xor s5, s5, s11
     add s5, s5, s8
     xor s7, s7, s11
@@ -1995,10 +1995,10 @@ crax_s_10_ctr:
     srli s9, s7, 24
     slli s11, s7, 8
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    srli s8, s3, 17
-    slli s9, s3, 15
+    srli s8, s0, 17
+    slli s9, s0, 15
     or s8, s8, s9
     srli s9, t2, 17
     slli s11, t2, 15
@@ -2013,10 +2013,10 @@ crax_s_10_ctr:
     srli s9, s7, 17
     slli s11, s7, 15
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
     xor s5, s5, a6
-    add s5, s5, s3
+    add s5, s5, s0
     xor s7, s7, a6
     add s7, s7, t2
     srli s8, s5, 31
@@ -2025,10 +2025,10 @@ crax_s_10_ctr:
     srli s9, s7, 31
     slli s11, s7, 1
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    srli s8, s3, 24
-    slli s9, s3, 8
+    srli s8, s0, 24
+    slli s9, s0, 8
     or s8, s8, s9
     srli s9, t2, 24
     slli s11, t2, 8
@@ -2043,18 +2043,18 @@ crax_s_10_ctr:
     srli s9, s7, 16
     slli s11, s7, 16
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    /* round 6: state s3 t2 s5 s7; precomputed a4 s11; constant a7 */
-    xor s3, s3, a4
+    /* round 6: state s0 t2 s5 s7; precomputed a4 s11; constant a7 */
+    xor s0, s0, a4
     xor t2, t2, a4
-    srli s8, s3, 31
-    slli s9, s3, 1
+    srli s8, s0, 31
+    slli s9, s0, 1
     or s8, s8, s9
     srli s9, t2, 31
     slli s11, t2, 1
     or s9, s9, s11
-    lw s11, 32(s4)
+    lw s11, 32(s3)
     xor s5, s5, s11
     add s5, s5, s8
     xor s7, s7, s11
@@ -2065,10 +2065,10 @@ crax_s_10_ctr:
     srli s9, s7, 24
     slli s11, s7, 8
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    srli s8, s3, 17
-    slli s9, s3, 15
+    srli s8, s0, 17
+    slli s9, s0, 15
     or s8, s8, s9
     srli s9, t2, 17
     slli s11, t2, 15
@@ -2083,10 +2083,10 @@ crax_s_10_ctr:
     srli s9, s7, 17
     slli s11, s7, 15
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
     xor s5, s5, a7
-    add s5, s5, s3
+    add s5, s5, s0
     xor s7, s7, a7
     add s7, s7, t2
     srli s8, s5, 31
@@ -2095,10 +2095,10 @@ crax_s_10_ctr:
     srli s9, s7, 31
     slli s11, s7, 1
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    srli s8, s3, 24
-    slli s9, s3, 8
+    srli s8, s0, 24
+    slli s9, s0, 8
     or s8, s8, s9
     srli s9, t2, 24
     slli s11, t2, 8
@@ -2113,18 +2113,18 @@ crax_s_10_ctr:
     srli s9, s7, 16
     slli s11, s7, 16
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    /* round 7: state s3 t2 s5 s7; precomputed a5 s11; constant t0 */
-    xor s3, s3, a5
+    /* round 7: state s0 t2 s5 s7; precomputed a5 s11; constant t0 */
+    xor s0, s0, a5
     xor t2, t2, a5
-    srli s8, s3, 31
-    slli s9, s3, 1
+    srli s8, s0, 31
+    slli s9, s0, 1
     or s8, s8, s9
     srli s9, t2, 31
     slli s11, t2, 1
     or s9, s9, s11
-    lw s11, 36(s4)
+    lw s11, 36(s3)
     xor s5, s5, s11
     add s5, s5, s8
     xor s7, s7, s11
@@ -2135,10 +2135,10 @@ crax_s_10_ctr:
     srli s9, s7, 24
     slli s11, s7, 8
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    srli s8, s3, 17
-    slli s9, s3, 15
+    srli s8, s0, 17
+    slli s9, s0, 15
     or s8, s8, s9
     srli s9, t2, 17
     slli s11, t2, 15
@@ -2153,10 +2153,10 @@ crax_s_10_ctr:
     srli s9, s7, 17
     slli s11, s7, 15
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
     xor s5, s5, t0
-    add s5, s5, s3
+    add s5, s5, s0
     xor s7, s7, t0
     add s7, s7, t2
     srli s8, s5, 31
@@ -2165,10 +2165,10 @@ crax_s_10_ctr:
     srli s9, s7, 31
     slli s11, s7, 1
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    srli s8, s3, 24
-    slli s9, s3, 8
+    srli s8, s0, 24
+    slli s9, s0, 8
     or s8, s8, s9
     srli s9, t2, 24
     slli s11, t2, 8
@@ -2183,18 +2183,18 @@ crax_s_10_ctr:
     srli s9, s7, 16
     slli s11, s7, 16
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    /* round 8: state s3 t2 s5 s7; precomputed a4 s11; constant t1 */
-    xor s3, s3, a4
+    /* round 8: state s0 t2 s5 s7; precomputed a4 s11; constant t1 */
+    xor s0, s0, a4
     xor t2, t2, a4
-    srli s8, s3, 31
-    slli s9, s3, 1
+    srli s8, s0, 31
+    slli s9, s0, 1
     or s8, s8, s9
     srli s9, t2, 31
     slli s11, t2, 1
     or s9, s9, s11
-    lw s11, 40(s4)
+    lw s11, 40(s3)
     xor s5, s5, s11
     add s5, s5, s8
     xor s7, s7, s11
@@ -2205,10 +2205,10 @@ crax_s_10_ctr:
     srli s9, s7, 24
     slli s11, s7, 8
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    srli s8, s3, 17
-    slli s9, s3, 15
+    srli s8, s0, 17
+    slli s9, s0, 15
     or s8, s8, s9
     srli s9, t2, 17
     slli s11, t2, 15
@@ -2223,10 +2223,10 @@ crax_s_10_ctr:
     srli s9, s7, 17
     slli s11, s7, 15
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
     xor s5, s5, t1
-    add s5, s5, s3
+    add s5, s5, s0
     xor s7, s7, t1
     add s7, s7, t2
     srli s8, s5, 31
@@ -2235,10 +2235,10 @@ crax_s_10_ctr:
     srli s9, s7, 31
     slli s11, s7, 1
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    srli s8, s3, 24
-    slli s9, s3, 8
+    srli s8, s0, 24
+    slli s9, s0, 8
     or s8, s8, s9
     srli s9, t2, 24
     slli s11, t2, 8
@@ -2253,18 +2253,18 @@ crax_s_10_ctr:
     srli s9, s7, 16
     slli s11, s7, 16
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    /* round 9: state s3 t2 s5 s7; precomputed a5 s11; constant s10 */
-    xor s3, s3, a5
+    /* round 9: state s0 t2 s5 s7; precomputed a5 s11; constant s10 */
+    xor s0, s0, a5
     xor t2, t2, a5
-    srli s8, s3, 31
-    slli s9, s3, 1
+    srli s8, s0, 31
+    slli s9, s0, 1
     or s8, s8, s9
     srli s9, t2, 31
     slli s11, t2, 1
     or s9, s9, s11
-    lw s11, 44(s4)
+    lw s11, 44(s3)
     xor s5, s5, s11
     add s5, s5, s8
     xor s7, s7, s11
@@ -2275,10 +2275,10 @@ crax_s_10_ctr:
     srli s9, s7, 24
     slli s11, s7, 8
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    srli s8, s3, 17
-    slli s9, s3, 15
+    srli s8, s0, 17
+    slli s9, s0, 15
     or s8, s8, s9
     srli s9, t2, 17
     slli s11, t2, 15
@@ -2293,10 +2293,10 @@ crax_s_10_ctr:
     srli s9, s7, 17
     slli s11, s7, 15
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
     xor s5, s5, s10
-    add s5, s5, s3
+    add s5, s5, s0
     xor s7, s7, s10
     add s7, s7, t2
     srli s8, s5, 31
@@ -2305,10 +2305,10 @@ crax_s_10_ctr:
     srli s9, s7, 31
     slli s11, s7, 1
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    srli s8, s3, 24
-    slli s9, s3, 8
+    srli s8, s0, 24
+    slli s9, s0, 8
     or s8, s8, s9
     srli s9, t2, 24
     slli s11, t2, 8
@@ -2323,50 +2323,50 @@ crax_s_10_ctr:
     srli s9, s7, 16
     slli s11, s7, 16
     or s9, s9, s11
-    xor s3, s3, s8
+    xor s0, s0, s8
     xor t2, t2, s9
-    andi s4, s2, 3
-    beqz s4, .Lcrax_s_10_ctr_aligned6
+    andi s3, s2, 3
+    beqz s3, .Lcrax_s_10_ctr_aligned6
     lbu s8, 0(s2)
-    lbu s4, 1(s2)
-    slli s4, s4, 8
-    or s8, s8, s4
-    lbu s4, 2(s2)
-    slli s4, s4, 16
-    or s8, s8, s4
-    lbu s4, 3(s2)
-    slli s4, s4, 24
-    or s8, s8, s4
+    lbu s3, 1(s2)
+    slli s3, s3, 8
+    or s8, s8, s3
+    lbu s3, 2(s2)
+    slli s3, s3, 16
+    or s8, s8, s3
+    lbu s3, 3(s2)
+    slli s3, s3, 24
+    or s8, s8, s3
     lbu s9, 4(s2)
-    lbu s4, 5(s2)
-    slli s4, s4, 8
-    or s9, s9, s4
-    lbu s4, 6(s2)
-    slli s4, s4, 16
-    or s9, s9, s4
-    lbu s4, 7(s2)
-    slli s4, s4, 24
-    or s9, s9, s4
+    lbu s3, 5(s2)
+    slli s3, s3, 8
+    or s9, s9, s3
+    lbu s3, 6(s2)
+    slli s3, s3, 16
+    or s9, s9, s3
+    lbu s3, 7(s2)
+    slli s3, s3, 24
+    or s9, s9, s3
     lbu s11, 8(s2)
-    lbu s4, 9(s2)
-    slli s4, s4, 8
-    or s11, s11, s4
-    lbu s4, 10(s2)
-    slli s4, s4, 16
-    or s11, s11, s4
-    lbu s4, 11(s2)
-    slli s4, s4, 24
-    or s11, s11, s4
+    lbu s3, 9(s2)
+    slli s3, s3, 8
+    or s11, s11, s3
+    lbu s3, 10(s2)
+    slli s3, s3, 16
+    or s11, s11, s3
+    lbu s3, 11(s2)
+    slli s3, s3, 24
+    or s11, s11, s3
     lbu ra, 12(s2)
-    lbu s4, 13(s2)
-    slli s4, s4, 8
-    or ra, ra, s4
-    lbu s4, 14(s2)
-    slli s4, s4, 16
-    or ra, ra, s4
-    lbu s4, 15(s2)
-    slli s4, s4, 24
-    or ra, ra, s4
+    lbu s3, 13(s2)
+    slli s3, s3, 8
+    or ra, ra, s3
+    lbu s3, 14(s2)
+    slli s3, s3, 16
+    or ra, ra, s3
+    lbu s3, 15(s2)
+    slli s3, s3, 24
+    or ra, ra, s3
     j .Lcrax_s_10_ctr_accessed6
 .Lcrax_s_10_ctr_aligned6:
     lw s8, 0(s2)
@@ -2374,12 +2374,12 @@ crax_s_10_ctr:
     lw s11, 8(s2)
     lw ra, 12(s2)
 .Lcrax_s_10_ctr_accessed6:
-    lw s4, 16(sp)
-    xor s5, s5, s4
+    lw s3, 16(sp)
+    xor s5, s5, s3
     xor s5, s8, s5
-    xor s3, s3, a4
-    xor s3, s9, s3
-    xor s7, s7, s4
+    xor s0, s0, a4
+    xor s0, s9, s0
+    xor s7, s7, s3
     xor s7, s11, s7
     xor t2, t2, a4
     xor t2, ra, t2
@@ -2392,12 +2392,12 @@ crax_s_10_ctr:
     sb s8, 2(s1)
     srli s8, s5, 24
     sb s8, 3(s1)
-    sb s3, 4(s1)
-    srli s8, s3, 8
+    sb s0, 4(s1)
+    srli s8, s0, 8
     sb s8, 5(s1)
-    srli s8, s3, 16
+    srli s8, s0, 16
     sb s8, 6(s1)
-    srli s8, s3, 24
+    srli s8, s0, 24
     sb s8, 7(s1)
     sb s7, 8(s1)
     srli s8, s7, 8
@@ -2416,7 +2416,7 @@ crax_s_10_ctr:
     j .Lcrax_s_10_ctr_accessed7
 .Lcrax_s_10_ctr_aligned7:
     sw s5, 0(s1)
-    sw s3, 4(s1)
+    sw s0, 4(s1)
     sw s7, 8(s1)
     sw t2, 12(s1)
 .Lcrax_s_10_ctr_accessed7:
@@ -2424,26 +2424,88 @@ crax_s_10_ctr:
     addi s1, s1, 16
     addi s2, s2, 16
     addi a2, a2, -16
-    lw s4, 0(sp)
+    lw s3, 0(sp)
     bgeu a2, s6, .Lcrax_s_10_ctr_loop5
 .Lcrax_s_10_ctr_done3:
-    mv s0, a2
-    mv s3, a0
-    beq s0, zero, .Lcrax_s_10_ctr_done8
-    lw s4, 4(sp)
-    sb s3, 7(s4)
-    addi a1, sp, 20
-    mv a2, s4
-    lw a0, 0(sp)
+    mv s3, a2
+    mv s4, a0
+    lw s0, 0(sp)
+    lw s5, 4(sp)
+    beq s3, zero, .Lcrax_s_10_ctr_done8
+.Lcrax_s_10_ctr_loop8:
+    andi a2, s5, 3
+    beqz a2, .Lcrax_s_10_ctr_aligned9
+    lbu a0, 0(s5)
+    lbu a2, 1(s5)
+    slli a2, a2, 8
+    or a0, a0, a2
+    lbu a2, 2(s5)
+    slli a2, a2, 16
+    or a0, a0, a2
+    lbu a2, 3(s5)
+    slli a2, a2, 24
+    or a0, a0, a2
+    lbu a1, 4(s5)
+    lbu a2, 5(s5)
+    slli a2, a2, 8
+    or a1, a1, a2
+    lbu a2, 6(s5)
+    slli a2, a2, 16
+    or a1, a1, a2
+    lbu a2, 7(s5)
+    slli a2, a2, 24
+    or a1, a1, a2
+    j .Lcrax_s_10_ctr_accessed9
+.Lcrax_s_10_ctr_aligned9:
+    lw a0, 0(s5)
+    lw a1, 4(s5)
+.Lcrax_s_10_ctr_accessed9:
+    srli a2, s4, 8
+    slli a3, s4, 24
+    or a2, a2, a3
+    xor a2, a1, a2
+    lui a3, 0xff010
+    addi a3, a3, -256
+    and a2, a2, a3
+    xor a2, a1, a2
+    xor a1, a1, a2
+    lui a3, 0x10
+    addi a3, a3, -1
+    and a1, a1, a3
+    xor a1, a2, a1
+    addi a2, sp, 20
+    andi a3, a2, 3
+    beqz a3, .Lcrax_s_10_ctr_aligned10
+    sb a0, 0(a2)
+    srli a3, a0, 8
+    sb a3, 1(a2)
+    srli a3, a0, 16
+    sb a3, 2(a2)
+    srli a3, a0, 24
+    sb a3, 3(a2)
+    sb a1, 4(a2)
+    srli a3, a1, 8
+    sb a3, 5(a2)
+    srli a3, a1, 16
+    sb a3, 6(a2)
+    srli a3, a1, 24
+    sb a3, 7(a2)
+    j .Lcrax_s_10_ctr_accessed10
+.Lcrax_s_10_ctr_aligned10:
+    sw a0, 0(a2)
+    sw a1, 4(a2)
+.Lcrax_s_10_ctr_accessed10:
+    mv a0, s0
+    mv a1, a2
     call crax_s_10_encrypt
     li a0, 8
-    bltu a0, s0, .Lcrax_s_10_ctr_done9
-    mv a0, s0
-.Lcrax_s_10_ctr_done9:
+    bltu a0, s3, .Lcrax_s_10_ctr_done11
+    mv a0, s3
+.Lcrax_s_10_ctr_done11:
     addi a1, sp, 20
     li a2, 0
-    mv a3, s4
-.Lcrax_s_10_ctr_loop10:
+    mv a3, s0
+.Lcrax_s_10_ctr_loop12:
     add a4, s2, a2
     lbu a4, 0(a4)
     add a5, a1, a2
@@ -2452,32 +2514,34 @@ crax_s_10_ctr:
     add a5, s1, a2
     sb a4, 0(a5)
     addi a2, a2, 1
-    bne a2, a0, .Lcrax_s_10_ctr_loop10
+    bne a2, a0, .Lcrax_s_10_ctr_loop12
     add s1, s1, a0
     add s2, s2, a0
-    sub s0, s0, a0
-    addi s3, s3, 1
+    sub s3, s3, a0
+    addi s4, s4, 1
+    mv s0, a3
+    bne s3, zero, .Lcrax_s_10_ctr_loop8
 .Lcrax_s_10_ctr_done8:
-    lw a0, 8(sp)
-    add s0, a0, s0
-    lw a2, 4(sp)
-    sb s3, 7(a2)
+    sb s4, 7(s5)
     li a0, 256
-    bne s3, a0, .Lcrax_s_10_ctr_done11
+    bne s4, a0, .Lcrax_s_10_ctr_done13
     li a0, 7
-.Lcrax_s_10_ctr_loop12:
+    mv a1, s0
+.Lcrax_s_10_ctr_loop14:
     addi a0, a0, -1
-    add a1, a2, a0
-    lbu a1, 0(a1)
-    addi a1, a1, 1
-    add a3, a2, a0
-    sb a1, 0(a3)
-    andi a1, a1, 255
-    beq a1, zero, .Lcrax_s_10_ctr_done13
+    add a2, s5, a0
+    lbu a2, 0(a2)
+    addi a2, a2, 1
+    add a3, s5, a0
+    sb a2, 0(a3)
+    andi a2, a2, 255
+    beq a2, zero, .Lcrax_s_10_ctr_done15
     li a0, 0
+.Lcrax_s_10_ctr_done15:
+    bne a0, zero, .Lcrax_s_10_ctr_loop14
+    mv s0, a1
 .Lcrax_s_10_ctr_done13:
-    bne a0, zero, .Lcrax_s_10_ctr_loop12
-.Lcrax_s_10_ctr_done11:
+    lw s0, 8(sp)
     bne s0, zero, .Lcrax_s_10_ctr_loop1
 .Lcrax_s_10_ctr_done1:
     lw ra, 76(sp)
@@ -4418,32 +4482,32 @@ crax_s_10_table3:
     .size crax_s_10_table3, . - crax_s_10_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global crax_s_10_set_encrypt_key_5817bd38
-    .set crax_s_10_set_encrypt_key_5817bd38, crax_s_10_set_encrypt_key
-    .global crax_s_10_encrypt_5817bd38
-    .set crax_s_10_encrypt_5817bd38, crax_s_10_encrypt
-    .global crax_s_10_encrypt_blocks_5817bd38
-    .set crax_s_10_encrypt_blocks_5817bd38, crax_s_10_encrypt_blocks
-    .global crax_s_10_ctr_5817bd38
-    .set crax_s_10_ctr_5817bd38, crax_s_10_ctr
-    .global crax_s_10_set_decrypt_key_5817bd38
-    .set crax_s_10_set_decrypt_key_5817bd38, crax_s_10_set_decrypt_key
-    .global crax_s_10_decrypt_5817bd38
-    .set crax_s_10_decrypt_5817bd38, crax_s_10_decrypt
-    .global crax_s_10_decrypt_blocks_5817bd38
-    .set crax_s_10_decrypt_blocks_5817bd38, crax_s_10_decrypt_blocks
-    .global crax_s_10_ctr_init_5817bd38
-    .set crax_s_10_ctr_init_5817bd38, crax_s_10_ctr_init
-    .global crax_s_10_ctr_update_5817bd38
-    .set crax_s_10_ctr_update_5817bd38, crax_s_10_ctr_update
-    .global crax_s_10_wipe_key_5817bd38
-    .set crax_s_10_wipe_key_5817bd38, crax_s_10_wipe_key
-    .global crax_s_10_wipe_decrypt_key_5817bd38
-    .set crax_s_10_wipe_decrypt_key_5817bd38, crax_s_10_wipe_decrypt_key
-    .global crax_s_10_wipe_state_5817bd38
-    .set crax_s_10_wipe_state_5817bd38, crax_s_10_wipe_state
-    .global crax_s_10_selftest_5817bd38
-    .set crax_s_10_selftest_5817bd38, crax_s_10_selftest
+    .global crax_s_10_set_encrypt_key_78dca1f4
+    .set crax_s_10_set_encrypt_key_78dca1f4, crax_s_10_set_encrypt_key
+    .global crax_s_10_encrypt_78dca1f4
+    .set crax_s_10_encrypt_78dca1f4, crax_s_10_encrypt
+    .global crax_s_10_encrypt_blocks_78dca1f4
+    .set crax_s_10_encrypt_blocks_78dca1f4, crax_s_10_encrypt_blocks
+    .global crax_s_10_ctr_78dca1f4
+    .set crax_s_10_ctr_78dca1f4, crax_s_10_ctr
+    .global crax_s_10_set_decrypt_key_78dca1f4
+    .set crax_s_10_set_decrypt_key_78dca1f4, crax_s_10_set_decrypt_key
+    .global crax_s_10_decrypt_78dca1f4
+    .set crax_s_10_decrypt_78dca1f4, crax_s_10_decrypt
+    .global crax_s_10_decrypt_blocks_78dca1f4
+    .set crax_s_10_decrypt_blocks_78dca1f4, crax_s_10_decrypt_blocks
+    .global crax_s_10_ctr_init_78dca1f4
+    .set crax_s_10_ctr_init_78dca1f4, crax_s_10_ctr_init
+    .global crax_s_10_ctr_update_78dca1f4
+    .set crax_s_10_ctr_update_78dca1f4, crax_s_10_ctr_update
+    .global crax_s_10_wipe_key_78dca1f4
+    .set crax_s_10_wipe_key_78dca1f4, crax_s_10_wipe_key
+    .global crax_s_10_wipe_decrypt_key_78dca1f4
+    .set crax_s_10_wipe_decrypt_key_78dca1f4, crax_s_10_wipe_decrypt_key
+    .global crax_s_10_wipe_state_78dca1f4
+    .set crax_s_10_wipe_state_78dca1f4, crax_s_10_wipe_state
+    .global crax_s_10_selftest_78dca1f4
+    .set crax_s_10_selftest_78dca1f4, crax_s_10_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

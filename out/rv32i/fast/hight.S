@@ -3668,28 +3668,28 @@ hight_ctr:
     bgeu a2, a1, .Lhight_ctr_past6
     j .Lhight_ctr_done3
 .Lhight_ctr_past6:
-    lw s3, 4(sp)
-    lbu a1, 0(s3)
-    lbu a3, 1(s3)
-    lbu a4, 2(s3)
-    lbu a5, 3(s3)
-    lbu a6, 4(s3)
-    lbu a7, 5(s3)
-    lbu t0, 6(s3)
+    lw s0, 4(sp)
+    lbu a1, 0(s0)
+    lbu a3, 1(s0)
+    lbu a4, 2(s0)
+    lbu a5, 3(s0)
+    lbu a6, 4(s0)
+    lbu a7, 5(s0)
+    lbu t0, 6(s0)
     slli t1, a1, 16
     or a1, a1, t1
     slli t1, a4, 16
     or a4, a4, t1
-    lw s4, 0(sp)
-    lw t1, 276(s4)
+    lw s3, 0(sp)
+    lw t1, 276(s3)
     xor a4, a4, t1
     slli t1, a6, 16
     or a6, a6, t1
     slli t1, t0, 16
     or t0, t0, t1
-    lw t1, 284(s4)
+    lw t1, 284(s3)
     xor t0, t0, t1
-    lw t1, 272(s4)
+    lw t1, 272(s3)
     add a1, a1, t1
     lui t1, 0xff0
     addi t1, t1, 255
@@ -3704,7 +3704,7 @@ hight_ctr:
     xor t2, t3, t2
     slli t3, a3, 16
     or a3, a3, t3
-    lw t3, 288(s4)
+    lw t3, 288(s3)
     xor t2, t2, t3
     and t2, t2, t1
     add a3, a3, t2
@@ -3718,10 +3718,10 @@ hight_ctr:
     slli t3, a5, 16
     or a5, a5, t3
     and t2, t2, t1
-    lw t3, 292(s4)
+    lw t3, 292(s3)
     add t2, t2, t3
     xor a5, a5, t2
-    lw t2, 280(s4)
+    lw t2, 280(s3)
     add a6, a6, t2
     and a6, a6, t1
     slli t2, a6, 8
@@ -3733,7 +3733,7 @@ hight_ctr:
     xor t2, t3, t2
     slli t3, a7, 16
     or a7, a7, t3
-    lw t3, 296(s4)
+    lw t3, 296(s3)
     xor t2, t2, t3
     and t2, t2, t1
     add a7, a7, t2
@@ -3755,7 +3755,7 @@ hight_ctr:
     xor t3, t3, t4
     xor t3, t3, t5
     and t3, t3, t1
-    lw t4, 308(s4)
+    lw t4, 308(s3)
     add t3, t3, t4
     xor a4, a4, t3
     and a5, a5, t1
@@ -3766,7 +3766,7 @@ hight_ctr:
     xor t4, t4, t5
     srli t3, t3, 5
     xor t3, t4, t3
-    lw t4, 312(s4)
+    lw t4, 312(s3)
     xor t3, t3, t4
     and t3, t3, t1
     add a6, a6, t3
@@ -3779,7 +3779,7 @@ hight_ctr:
     xor t3, t3, t4
     xor t3, t3, t5
     and t3, t3, t1
-    lw t4, 316(s4)
+    lw t4, 316(s3)
     add t3, t3, t4
     xor t0, t0, t3
     /* round 2: state t0 a4 a5 a6 a7; constant t1; precomputed t5 */
@@ -3800,7 +3800,7 @@ hight_ctr:
     xor t5, t5, t6
     srli t4, t4, 5
     xor t4, t5, t4
-    lw t5, 328(s4)
+    lw t5, 328(s3)
     xor t4, t4, t5
     and t4, t4, t1
     add a5, a5, t4
@@ -3813,7 +3813,7 @@ hight_ctr:
     xor t4, t4, t5
     xor t4, t4, t6
     and t4, t4, t1
-    lw t5, 332(s4)
+    lw t5, 332(s3)
     add t4, t4, t5
     xor a7, a7, t4
     /* round 3: state a7 t0 a5 a6; constant t1; precomputed t5 */
@@ -3825,7 +3825,7 @@ hight_ctr:
     xor t5, t5, t6
     srli t4, t4, 5
     xor t4, t5, t4
-    lw t5, 336(s4)
+    lw t5, 336(s3)
     xor t4, t4, t5
     and t4, t4, t1
     add t0, t0, t4
@@ -3839,7 +3839,7 @@ hight_ctr:
     xor t4, t4, t5
     xor t4, t4, t6
     and t4, t4, t1
-    lw t5, 348(s4)
+    lw t5, 348(s3)
     add t4, t4, t5
     xor a6, a6, t4
     /* round 4: state a6 a7 t0; constant t1; precomputed t5 */
@@ -3852,7 +3852,7 @@ hight_ctr:
     xor t5, t5, t6
     srli t4, t4, 5
     xor t4, t5, t4
-    lw t5, 352(s4)
+    lw t5, 352(s3)
     xor t4, t4, t5
     and t4, t4, t1
     add a7, a7, t4
@@ -3871,11 +3871,11 @@ hight_ctr:
     sw a7, 28(sp)
     srli t5, a7, 1
     srli t6, a7, 6
-    srli s0, a7, 7
+    srli s4, a7, 7
     xor t5, t5, t6
-    xor t5, t5, s0
+    xor t5, t5, s4
     and t5, t5, t1
-    lw t6, 372(s4)
+    lw t6, 372(s3)
     add t5, t5, t6
     xor t0, t0, t5
     /* round 6: state t0; constant t1 */
@@ -3884,22 +3884,22 @@ hight_ctr:
     slli t5, t0, 8
     or t5, t0, t5
     srli t6, t5, 2
-    srli s0, t5, 4
-    xor t6, t6, s0
+    srli s4, t5, 4
+    xor t6, t6, s4
     srli t5, t5, 5
     xor t5, t6, t5
     and t2, t2, t1
-    lw t6, 300(s4)
+    lw t6, 300(s3)
     add t2, t2, t6
-    lw t6, 320(s4)
+    lw t6, 320(s3)
     xor t3, t3, t6
     and t3, t3, t1
     sw t3, 36(sp)
     and t4, t4, t1
-    lw t6, 356(s4)
+    lw t6, 356(s3)
     add t4, t4, t6
     sw t4, 40(sp)
-    lw t6, 392(s4)
+    lw t6, 392(s3)
     xor t5, t5, t6
     and t1, t5, t1
     sw t1, 44(sp)
@@ -3927,7 +3927,7 @@ hight_ctr:
     xor a6, a6, a7
     srli a5, a5, 5
     xor a5, a6, a5
-    lw a6, 304(s4)
+    lw a6, 304(s3)
     xor a5, a5, a6
     and a5, a5, a4
     add a5, a1, a5
@@ -3952,11 +3952,11 @@ hight_ctr:
     xor t0, t0, t1
     xor t0, t0, t3
     and t0, t0, a4
-    lw t1, 340(s4)
+    lw t1, 340(s3)
     add t0, t0, t1
     xor a5, a5, t0
     and a6, a6, a4
-    lw t0, 324(s4)
+    lw t0, 324(s3)
     add a6, a6, t0
     lw t0, 12(sp)
     xor a6, t0, a6
@@ -3977,11 +3977,11 @@ hight_ctr:
     xor t4, t4, t6
     srli t3, t3, 5
     xor t3, t4, t3
-    lw t4, 360(s4)
+    lw t4, 360(s3)
     xor t3, t3, t4
     and t3, t3, a4
     add a6, a6, t3
-    lw t3, 344(s4)
+    lw t3, 344(s3)
     xor t1, t1, t3
     and t1, t1, a4
     lw t3, 16(sp)
@@ -3995,7 +3995,7 @@ hight_ctr:
     xor t4, t4, t6
     xor t4, t4, s0
     and t4, t4, a4
-    lw t6, 364(s4)
+    lw t6, 364(s3)
     add t4, t4, t6
     lw t6, 20(sp)
     xor t4, t6, t4
@@ -4003,13 +4003,13 @@ hight_ctr:
     and t4, t4, a4
     slli s0, t4, 8
     or s0, t4, s0
-    srli s3, s0, 2
+    srli s4, s0, 2
     srli s5, s0, 4
-    xor s3, s3, s5
+    xor s4, s4, s5
     srli s0, s0, 5
-    xor s0, s3, s0
-    lw s3, 40(sp)
-    xor a3, a3, s3
+    xor s0, s4, s0
+    lw s4, 40(sp)
+    xor a3, a3, s4
     and a3, a3, a4
     slli s5, a3, 8
     or s5, a3, s5
@@ -4018,7 +4018,7 @@ hight_ctr:
     xor s6, s6, s7
     srli s5, s5, 5
     xor s5, s6, s5
-    lw s6, 376(s4)
+    lw s6, 376(s3)
     xor s5, s5, s6
     and s5, s5, a4
     add a5, a5, s5
@@ -4031,7 +4031,7 @@ hight_ctr:
     xor s5, s5, s6
     xor s5, s5, s7
     and s5, s5, a4
-    lw s6, 380(s4)
+    lw s6, 380(s3)
     add s5, s5, s6
     xor t1, t1, s5
     /* round 6: state t1 t4; constant a4; precomputed s6 */
@@ -4043,11 +4043,11 @@ hight_ctr:
     xor s6, s6, s7
     srli s5, s5, 5
     xor s5, s6, s5
-    lw s6, 384(s4)
+    lw s6, 384(s3)
     xor s5, s5, s6
     and s5, s5, a4
     add t4, t4, s5
-    lw s5, 368(s4)
+    lw s5, 368(s3)
     xor s0, s0, s5
     and s0, s0, a4
     lw s5, 24(sp)
@@ -4069,7 +4069,7 @@ hight_ctr:
     xor s7, s7, s8
     xor s7, s7, s9
     and s7, s7, a4
-    lw s8, 396(s4)
+    lw s8, 396(s3)
     add s7, s7, s8
     xor a6, a6, s7
     /* round 7: state a6 t1 t4 s0; constant a4; precomputed s8 */
@@ -4081,7 +4081,7 @@ hight_ctr:
     xor s8, s8, s9
     srli s7, s7, 5
     xor s7, s8, s7
-    lw s8, 400(s4)
+    lw s8, 400(s3)
     xor s7, s7, s8
     and s7, s7, a4
     add t1, t1, s7
@@ -4094,11 +4094,11 @@ hight_ctr:
     xor s7, s7, s8
     xor s7, s7, s9
     and s7, s7, a4
-    lw s8, 404(s4)
+    lw s8, 404(s3)
     add s7, s7, s8
     xor s0, s0, s7
     and s6, s6, a4
-    lw s7, 388(s4)
+    lw s7, 388(s3)
     add s6, s6, s7
     lw s7, 28(sp)
     xor s6, s7, s6
@@ -4121,7 +4121,7 @@ hight_ctr:
     xor s10, s10, s11
     xor s10, s10, ra
     and s10, s10, a4
-    lw s11, 412(s4)
+    lw s11, 412(s3)
     add s10, s10, s11
     xor a5, a5, s10
     /* round 8: state a5 a6 t1 t4 s0 s6; constant a4; precomputed s11 */
@@ -4133,7 +4133,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s10, s10, 5
     xor s10, s11, s10
-    lw s11, 416(s4)
+    lw s11, 416(s3)
     xor s10, s10, s11
     and s10, s10, a4
     add a6, a6, s10
@@ -4146,7 +4146,7 @@ hight_ctr:
     xor s10, s10, s11
     xor s10, s10, ra
     and s10, s10, a4
-    lw s11, 420(s4)
+    lw s11, 420(s3)
     add s10, s10, s11
     xor t4, t4, s10
     and s0, s0, a4
@@ -4157,11 +4157,11 @@ hight_ctr:
     xor s11, s11, ra
     srli s10, s10, 5
     xor s10, s11, s10
-    lw s11, 424(s4)
+    lw s11, 424(s3)
     xor s10, s10, s11
     and s10, s10, a4
     add s6, s6, s10
-    lw s10, 408(s4)
+    lw s10, 408(s3)
     xor s8, s8, s10
     and s8, s8, a4
     lw s10, 32(sp)
@@ -4175,7 +4175,7 @@ hight_ctr:
     xor s11, s11, ra
     xor a7, s11, a7
     and a7, a7, a4
-    lw s11, 428(s4)
+    lw s11, 428(s3)
     add a7, a7, s11
     xor a3, a3, a7
     /* round 9: state a3 a5 a6 t1 t4 s0 s6 s8; constant a4; precomputed s11 */
@@ -4187,7 +4187,7 @@ hight_ctr:
     xor s11, s11, ra
     srli a7, a7, 5
     xor a7, s11, a7
-    lw s11, 432(s4)
+    lw s11, 432(s3)
     xor a7, a7, s11
     and a7, a7, a4
     add a5, a5, a7
@@ -4200,7 +4200,7 @@ hight_ctr:
     xor a7, a7, s11
     xor a7, a7, ra
     and a7, a7, a4
-    lw s11, 436(s4)
+    lw s11, 436(s3)
     add a7, a7, s11
     xor a7, t1, a7
     and t4, t4, a4
@@ -4211,7 +4211,7 @@ hight_ctr:
     xor s11, s11, ra
     srli t1, t1, 5
     xor t1, s11, t1
-    lw s11, 440(s4)
+    lw s11, 440(s3)
     xor t1, t1, s11
     and t1, t1, a4
     add t1, s0, t1
@@ -4224,7 +4224,7 @@ hight_ctr:
     xor s6, s6, s11
     xor s6, s6, ra
     and s6, s6, a4
-    lw s11, 444(s4)
+    lw s11, 444(s3)
     add s6, s6, s11
     xor s6, s8, s6
     /* round 10: state s6 a3 a5 a6 a7 t4 t1 s0; constant a4; precomputed s11 */
@@ -4236,7 +4236,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 448(s4)
+    lw s11, 448(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a3, a3, s8
@@ -4249,7 +4249,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 452(s4)
+    lw s11, 452(s3)
     add s8, s8, s11
     xor a6, a6, s8
     and a7, a7, a4
@@ -4260,7 +4260,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 456(s4)
+    lw s11, 456(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add t4, t4, s8
@@ -4273,7 +4273,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 460(s4)
+    lw s11, 460(s3)
     add s8, s8, s11
     xor s0, s0, s8
     /* round 11: state s0 s6 a3 a5 a6 a7 t4 t1; constant a4; precomputed s11 */
@@ -4285,7 +4285,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 464(s4)
+    lw s11, 464(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add s6, s6, s8
@@ -4298,7 +4298,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 468(s4)
+    lw s11, 468(s3)
     add s8, s8, s11
     xor a5, a5, s8
     and a6, a6, a4
@@ -4309,7 +4309,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 472(s4)
+    lw s11, 472(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a7, a7, s8
@@ -4322,7 +4322,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 476(s4)
+    lw s11, 476(s3)
     add s8, s8, s11
     xor t1, t1, s8
     /* round 12: state t1 s0 s6 a3 a5 a6 a7 t4; constant a4; precomputed s11 */
@@ -4334,7 +4334,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 480(s4)
+    lw s11, 480(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add s0, s0, s8
@@ -4347,7 +4347,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 484(s4)
+    lw s11, 484(s3)
     add s8, s8, s11
     xor a3, a3, s8
     and a5, a5, a4
@@ -4358,7 +4358,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 488(s4)
+    lw s11, 488(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a6, a6, s8
@@ -4371,7 +4371,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 492(s4)
+    lw s11, 492(s3)
     add s8, s8, s11
     xor t4, t4, s8
     /* round 13: state t4 t1 s0 s6 a3 a5 a6 a7; constant a4; precomputed s11 */
@@ -4383,7 +4383,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 496(s4)
+    lw s11, 496(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add t1, t1, s8
@@ -4396,7 +4396,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 500(s4)
+    lw s11, 500(s3)
     add s8, s8, s11
     xor s6, s6, s8
     and a3, a3, a4
@@ -4407,7 +4407,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 504(s4)
+    lw s11, 504(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a5, a5, s8
@@ -4420,7 +4420,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 508(s4)
+    lw s11, 508(s3)
     add s8, s8, s11
     xor a7, a7, s8
     /* round 14: state a7 t4 t1 s0 s6 a3 a5 a6; constant a4; precomputed s11 */
@@ -4432,7 +4432,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 512(s4)
+    lw s11, 512(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add t4, t4, s8
@@ -4445,7 +4445,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 516(s4)
+    lw s11, 516(s3)
     add s8, s8, s11
     xor s0, s0, s8
     and s6, s6, a4
@@ -4456,7 +4456,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 520(s4)
+    lw s11, 520(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a3, a3, s8
@@ -4469,7 +4469,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 524(s4)
+    lw s11, 524(s3)
     add s8, s8, s11
     xor a6, a6, s8
     /* round 15: state a6 a7 t4 t1 s0 s6 a3 a5; constant a4; precomputed s11 */
@@ -4481,7 +4481,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 528(s4)
+    lw s11, 528(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a7, a7, s8
@@ -4494,7 +4494,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 532(s4)
+    lw s11, 532(s3)
     add s8, s8, s11
     xor t1, t1, s8
     and s0, s0, a4
@@ -4505,7 +4505,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 536(s4)
+    lw s11, 536(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add s6, s6, s8
@@ -4518,7 +4518,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 540(s4)
+    lw s11, 540(s3)
     add s8, s8, s11
     xor a5, a5, s8
     /* round 16: state a5 a6 a7 t4 t1 s0 s6 a3; constant a4; precomputed s11 */
@@ -4530,7 +4530,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 544(s4)
+    lw s11, 544(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a6, a6, s8
@@ -4543,7 +4543,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 548(s4)
+    lw s11, 548(s3)
     add s8, s8, s11
     xor t4, t4, s8
     and t1, t1, a4
@@ -4554,7 +4554,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 552(s4)
+    lw s11, 552(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add s0, s0, s8
@@ -4567,7 +4567,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 556(s4)
+    lw s11, 556(s3)
     add s8, s8, s11
     xor a3, a3, s8
     /* round 17: state a3 a5 a6 a7 t4 t1 s0 s6; constant a4; precomputed s11 */
@@ -4579,7 +4579,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 560(s4)
+    lw s11, 560(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a5, a5, s8
@@ -4592,7 +4592,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 564(s4)
+    lw s11, 564(s3)
     add s8, s8, s11
     xor a7, a7, s8
     and t4, t4, a4
@@ -4603,7 +4603,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 568(s4)
+    lw s11, 568(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add t1, t1, s8
@@ -4616,7 +4616,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 572(s4)
+    lw s11, 572(s3)
     add s8, s8, s11
     xor s6, s6, s8
     /* round 18: state s6 a3 a5 a6 a7 t4 t1 s0; constant a4; precomputed s11 */
@@ -4628,7 +4628,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 576(s4)
+    lw s11, 576(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a3, a3, s8
@@ -4641,7 +4641,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 580(s4)
+    lw s11, 580(s3)
     add s8, s8, s11
     xor a6, a6, s8
     and a7, a7, a4
@@ -4652,7 +4652,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 584(s4)
+    lw s11, 584(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add t4, t4, s8
@@ -4665,7 +4665,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 588(s4)
+    lw s11, 588(s3)
     add s8, s8, s11
     xor s0, s0, s8
     /* round 19: state s0 s6 a3 a5 a6 a7 t4 t1; constant a4; precomputed s11 */
@@ -4677,7 +4677,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 592(s4)
+    lw s11, 592(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add s6, s6, s8
@@ -4690,7 +4690,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 596(s4)
+    lw s11, 596(s3)
     add s8, s8, s11
     xor a5, a5, s8
     and a6, a6, a4
@@ -4701,7 +4701,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 600(s4)
+    lw s11, 600(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a7, a7, s8
@@ -4714,7 +4714,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 604(s4)
+    lw s11, 604(s3)
     add s8, s8, s11
     xor t1, t1, s8
     /* round 20: state t1 s0 s6 a3 a5 a6 a7 t4; constant a4; precomputed s11 */
@@ -4726,7 +4726,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 608(s4)
+    lw s11, 608(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add s0, s0, s8
@@ -4739,7 +4739,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 612(s4)
+    lw s11, 612(s3)
     add s8, s8, s11
     xor a3, a3, s8
     and a5, a5, a4
@@ -4750,7 +4750,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 616(s4)
+    lw s11, 616(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a6, a6, s8
@@ -4763,7 +4763,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 620(s4)
+    lw s11, 620(s3)
     add s8, s8, s11
     xor t4, t4, s8
     /* round 21: state t4 t1 s0 s6 a3 a5 a6 a7; constant a4; precomputed s11 */
@@ -4775,7 +4775,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 624(s4)
+    lw s11, 624(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add t1, t1, s8
@@ -4788,7 +4788,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 628(s4)
+    lw s11, 628(s3)
     add s8, s8, s11
     xor s6, s6, s8
     and a3, a3, a4
@@ -4799,7 +4799,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 632(s4)
+    lw s11, 632(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a5, a5, s8
@@ -4812,7 +4812,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 636(s4)
+    lw s11, 636(s3)
     add s8, s8, s11
     xor a7, a7, s8
     /* round 22: state a7 t4 t1 s0 s6 a3 a5 a6; constant a4; precomputed s11 */
@@ -4824,7 +4824,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 640(s4)
+    lw s11, 640(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add t4, t4, s8
@@ -4837,7 +4837,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 644(s4)
+    lw s11, 644(s3)
     add s8, s8, s11
     xor s0, s0, s8
     and s6, s6, a4
@@ -4848,7 +4848,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 648(s4)
+    lw s11, 648(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a3, a3, s8
@@ -4861,7 +4861,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 652(s4)
+    lw s11, 652(s3)
     add s8, s8, s11
     xor a6, a6, s8
     /* round 23: state a6 a7 t4 t1 s0 s6 a3 a5; constant a4; precomputed s11 */
@@ -4873,7 +4873,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 656(s4)
+    lw s11, 656(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a7, a7, s8
@@ -4886,7 +4886,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 660(s4)
+    lw s11, 660(s3)
     add s8, s8, s11
     xor t1, t1, s8
     and s0, s0, a4
@@ -4897,7 +4897,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 664(s4)
+    lw s11, 664(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add s6, s6, s8
@@ -4910,7 +4910,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 668(s4)
+    lw s11, 668(s3)
     add s8, s8, s11
     xor a5, a5, s8
     /* round 24: state a5 a6 a7 t4 t1 s0 s6 a3; constant a4; precomputed s11 */
@@ -4922,7 +4922,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 672(s4)
+    lw s11, 672(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a6, a6, s8
@@ -4935,7 +4935,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 676(s4)
+    lw s11, 676(s3)
     add s8, s8, s11
     xor t4, t4, s8
     and t1, t1, a4
@@ -4946,7 +4946,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 680(s4)
+    lw s11, 680(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add s0, s0, s8
@@ -4959,7 +4959,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 684(s4)
+    lw s11, 684(s3)
     add s8, s8, s11
     xor a3, a3, s8
     /* round 25: state a3 a5 a6 a7 t4 t1 s0 s6; constant a4; precomputed s11 */
@@ -4971,7 +4971,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 688(s4)
+    lw s11, 688(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a5, a5, s8
@@ -4984,7 +4984,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 692(s4)
+    lw s11, 692(s3)
     add s8, s8, s11
     xor a7, a7, s8
     and t4, t4, a4
@@ -4995,7 +4995,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 696(s4)
+    lw s11, 696(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add t1, t1, s8
@@ -5008,7 +5008,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 700(s4)
+    lw s11, 700(s3)
     add s8, s8, s11
     xor s6, s6, s8
     /* round 26: state s6 a3 a5 a6 a7 t4 t1 s0; constant a4; precomputed s11 */
@@ -5020,7 +5020,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 704(s4)
+    lw s11, 704(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a3, a3, s8
@@ -5033,7 +5033,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 708(s4)
+    lw s11, 708(s3)
     add s8, s8, s11
     xor a6, a6, s8
     and a7, a7, a4
@@ -5044,7 +5044,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 712(s4)
+    lw s11, 712(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add t4, t4, s8
@@ -5057,7 +5057,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 716(s4)
+    lw s11, 716(s3)
     add s8, s8, s11
     xor s0, s0, s8
     /* round 27: state s0 s6 a3 a5 a6 a7 t4 t1; constant a4; precomputed s11 */
@@ -5069,7 +5069,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 720(s4)
+    lw s11, 720(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add s6, s6, s8
@@ -5082,7 +5082,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 724(s4)
+    lw s11, 724(s3)
     add s8, s8, s11
     xor a5, a5, s8
     and a6, a6, a4
@@ -5093,7 +5093,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 728(s4)
+    lw s11, 728(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a7, a7, s8
@@ -5106,7 +5106,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 732(s4)
+    lw s11, 732(s3)
     add s8, s8, s11
     xor t1, t1, s8
     /* round 28: state t1 s0 s6 a3 a5 a6 a7 t4; constant a4; precomputed s11 */
@@ -5118,7 +5118,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 736(s4)
+    lw s11, 736(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add s0, s0, s8
@@ -5131,7 +5131,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 740(s4)
+    lw s11, 740(s3)
     add s8, s8, s11
     xor a3, a3, s8
     and a5, a5, a4
@@ -5142,7 +5142,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 744(s4)
+    lw s11, 744(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a6, a6, s8
@@ -5155,7 +5155,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 748(s4)
+    lw s11, 748(s3)
     add s8, s8, s11
     xor t4, t4, s8
     /* round 29: state t4 t1 s0 s6 a3 a5 a6 a7; constant a4; precomputed s11 */
@@ -5167,7 +5167,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 752(s4)
+    lw s11, 752(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add t1, t1, s8
@@ -5180,7 +5180,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 756(s4)
+    lw s11, 756(s3)
     add s8, s8, s11
     xor s6, s6, s8
     and a3, a3, a4
@@ -5191,7 +5191,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 760(s4)
+    lw s11, 760(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a5, a5, s8
@@ -5204,7 +5204,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 764(s4)
+    lw s11, 764(s3)
     add s8, s8, s11
     xor a7, a7, s8
     /* round 30: state a7 t4 t1 s0 s6 a3 a5 a6; constant a4; precomputed s11 */
@@ -5216,7 +5216,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 768(s4)
+    lw s11, 768(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add t4, t4, s8
@@ -5229,7 +5229,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 772(s4)
+    lw s11, 772(s3)
     add s8, s8, s11
     xor s0, s0, s8
     and s6, s6, a4
@@ -5240,7 +5240,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 776(s4)
+    lw s11, 776(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a3, a3, s8
@@ -5253,7 +5253,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 780(s4)
+    lw s11, 780(s3)
     add s8, s8, s11
     xor a6, a6, s8
     /* round 31: state a6 a7 t4 t1 s0 s6 a3 a5; constant a4; precomputed s11 s8 */
@@ -5265,7 +5265,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 784(s4)
+    lw s11, 784(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add a7, a7, s8
@@ -5278,7 +5278,7 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and s8, s8, a4
-    lw s11, 788(s4)
+    lw s11, 788(s3)
     add s8, s8, s11
     xor t1, t1, s8
     and s0, s0, a4
@@ -5289,7 +5289,7 @@ hight_ctr:
     xor s11, s11, ra
     srli s8, s8, 5
     xor s8, s11, s8
-    lw s11, 792(s4)
+    lw s11, 792(s3)
     xor s8, s8, s11
     and s8, s8, a4
     add s6, s6, s8
@@ -5302,16 +5302,16 @@ hight_ctr:
     xor s8, s8, s11
     xor s8, s8, ra
     and a4, s8, a4
-    lw s8, 796(s4)
+    lw s8, 796(s3)
     add a4, a4, s8
     xor a4, a5, a4
-    lw a5, 800(s4)
+    lw a5, 800(s3)
     add a5, a6, a5
-    lw a6, 804(s4)
+    lw a6, 804(s3)
     xor a6, t4, a6
-    lw t4, 808(s4)
+    lw t4, 808(s3)
     add t4, s0, t4
-    lw s0, 812(s4)
+    lw s0, 812(s3)
     xor a3, a3, s0
     srli s0, a5, 16
     srli s8, a7, 16
@@ -5373,27 +5373,44 @@ hight_ctr:
     addi s1, s1, 16
     addi s2, s2, 16
     addi a2, a2, -16
-    lw s4, 0(sp)
+    lw s3, 0(sp)
     bltu a2, t5, .Lhight_ctr_past5
     j .Lhight_ctr_loop4
 .Lhight_ctr_past5:
 .Lhight_ctr_done3:
-    mv s0, a2
-    mv s3, a0
-    beq s0, zero, .Lhight_ctr_done7
-    lw s4, 4(sp)
-    sb s3, 7(s4)
-    addi a1, sp, 48
-    mv a2, s4
-    lw a0, 0(sp)
+    mv s3, a2
+    mv s4, a0
+    lw s0, 0(sp)
+    lw s5, 4(sp)
+    beq s3, zero, .Lhight_ctr_done7
+.Lhight_ctr_loop7:
+    lbu a0, 0(s5)
+    lbu a1, 1(s5)
+    lbu a2, 2(s5)
+    lbu a3, 3(s5)
+    lbu a4, 4(s5)
+    lbu a5, 5(s5)
+    lbu a6, 6(s5)
+    addi a7, sp, 48
+    sb a0, 0(a7)
+    sb a1, 1(a7)
+    sb a2, 2(a7)
+    sb a3, 3(a7)
+    sb a4, 4(a7)
+    sb a5, 5(a7)
+    sb a6, 6(a7)
+    sb s4, 7(a7)
+    mv a0, s0
+    mv a1, a7
+    mv a2, a7
     call hight_encrypt
     li a0, 8
-    bltu a0, s0, .Lhight_ctr_done8
-    mv a0, s0
+    bltu a0, s3, .Lhight_ctr_done8
+    mv a0, s3
 .Lhight_ctr_done8:
     addi a1, sp, 48
     li a2, 0
-    mv a3, s4
+    mv a3, s0
 .Lhight_ctr_loop9:
     add a4, s2, a2
     lbu a4, 0(a4)
@@ -5406,29 +5423,31 @@ hight_ctr:
     bne a2, a0, .Lhight_ctr_loop9
     add s1, s1, a0
     add s2, s2, a0
-    sub s0, s0, a0
-    addi s3, s3, 1
+    sub s3, s3, a0
+    addi s4, s4, 1
+    mv s0, a3
+    bne s3, zero, .Lhight_ctr_loop7
 .Lhight_ctr_done7:
-    lw a0, 8(sp)
-    add s0, a0, s0
-    lw a2, 4(sp)
-    sb s3, 7(a2)
+    sb s4, 7(s5)
     li a0, 256
-    bne s3, a0, .Lhight_ctr_done10
+    bne s4, a0, .Lhight_ctr_done10
     li a0, 7
+    mv a1, s0
 .Lhight_ctr_loop11:
     addi a0, a0, -1
-    add a1, a2, a0
-    lbu a1, 0(a1)
-    addi a1, a1, 1
-    add a3, a2, a0
-    sb a1, 0(a3)
-    andi a1, a1, 255
-    beq a1, zero, .Lhight_ctr_done12
+    add a2, s5, a0
+    lbu a2, 0(a2)
+    addi a2, a2, 1
+    add a3, s5, a0
+    sb a2, 0(a3)
+    andi a2, a2, 255
+    beq a2, zero, .Lhight_ctr_done12
     li a0, 0
 .Lhight_ctr_done12:
     bne a0, zero, .Lhight_ctr_loop11
+    mv s0, a1
 .Lhight_ctr_done10:
+    lw s0, 8(sp)
     beq s0, zero, .Lhight_ctr_past14
     j .Lhight_ctr_loop1
 .Lhight_ctr_past14:
@@ -9587,32 +9606,32 @@ hight_table3:
     .size hight_table3, . - hight_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global hight_set_encrypt_key_6d30f6e7
-    .set hight_set_encrypt_key_6d30f6e7, hight_set_encrypt_key
-    .global hight_encrypt_6d30f6e7
-    .set hight_encrypt_6d30f6e7, hight_encrypt
-    .global hight_encrypt_blocks_6d30f6e7
-    .set hight_encrypt_blocks_6d30f6e7, hight_encrypt_blocks
-    .global hight_ctr_6d30f6e7
-    .set hight_ctr_6d30f6e7, hight_ctr
-    .global hight_set_decrypt_key_6d30f6e7
-    .set hight_set_decrypt_key_6d30f6e7, hight_set_decrypt_key
-    .global hight_decrypt_6d30f6e7
-    .set hight_decrypt_6d30f6e7, hight_decrypt
-    .global hight_decrypt_blocks_6d30f6e7
-    .set hight_decrypt_blocks_6d30f6e7, hight_decrypt_blocks
-    .global hight_ctr_init_6d30f6e7
-    .set hight_ctr_init_6d30f6e7, hight_ctr_init
-    .global hight_ctr_update_6d30f6e7
-    .set hight_ctr_update_6d30f6e7, hight_ctr_update
-    .global hight_wipe_key_6d30f6e7
-    .set hight_wipe_key_6d30f6e7, hight_wipe_key
-    .global hight_wipe_decrypt_key_6d30f6e7
-    .set hight_wipe_decrypt_key_6d30f6e7, hight_wipe_decrypt_key
-    .global hight_wipe_state_6d30f6e7
-    .set hight_wipe_state_6d30f6e7, hight_wipe_state
-    .global hight_selftest_6d30f6e7
-    .set hight_selftest_6d30f6e7, hight_selftest
+    .global hight_set_encrypt_key_12fcd219
+    .set hight_set_encrypt_key_12fcd219, hight_set_encrypt_key
+    .global hight_encrypt_12fcd219
+    .set hight_encrypt_12fcd219, hight_encrypt
+    .global hight_encrypt_blocks_12fcd219
+    .set hight_encrypt_blocks_12fcd219, hight_encrypt_blocks
+    .global hight_ctr_12fcd219
+    .set hight_ctr_12fcd219, hight_ctr
+    .global hight_set_decrypt_key_12fcd219
+    .set hight_set_decrypt_key_12fcd219, hight_set_decrypt_key
+    .global hight_decrypt_12fcd219
+    .set hight_decrypt_12fcd219, hight_decrypt
+    .global hight_decrypt_blocks_12fcd219
+    .set hight_decrypt_blocks_12fcd219, hight_decrypt_blocks
+    .global hight_ctr_init_12fcd219
+    .set hight_ctr_init_12fcd219, hight_ctr_init
+    .global hight_ctr_update_12fcd219
+    .set hight_ctr_update_12fcd219, hight_ctr_update
+    .global hight_wipe_key_12fcd219
+    .set hight_wipe_key_12fcd219, hight_wipe_key
+    .global hight_wipe_decrypt_key_12fcd219
+    .set hight_wipe_decrypt_key_12fcd219, hight_wipe_decrypt_key
+    .global hight_wipe_state_12fcd219
+    .set hight_wipe_state_12fcd219, hight_wipe_state
+    .global hight_selftest_12fcd219
+    .set hight_selftest_12fcd219, hight_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -30,9 +30,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define HIGHT_PLAIN_NAMES to call the plain symbols.
  */
-#define HIGHT_FINGERPRINT 0x6d30f6e7
+#define HIGHT_FINGERPRINT 0x12fcd219
 #if defined(__GNUC__) && defined(__ELF__) && !defined(HIGHT_PLAIN_NAMES)
-#define HIGHT_SYMBOL(name) __asm__(#name "_6d30f6e7")
+#define HIGHT_SYMBOL(name) __asm__(#name "_12fcd219")
 #else
 #define HIGHT_SYMBOL(name)
 #endif

@@ -2733,9 +2733,9 @@ lea_128_ctr:
     mv s1, a1
     mv s2, a2
     mv s0, a3
-    bne s0, zero, .Llea_128_ctr_past18
+    bne s0, zero, .Llea_128_ctr_past20
     j .Llea_128_ctr_done1
-.Llea_128_ctr_past18:
+.Llea_128_ctr_past20:
 .Llea_128_ctr_loop1:
     lw s3, 4(sp)
     lbu a0, 15(s3)
@@ -2752,93 +2752,93 @@ lea_128_ctr:
     bgeu a2, a1, .Llea_128_ctr_past11
     j .Llea_128_ctr_done3
 .Llea_128_ctr_past11:
-    lw s3, 4(sp)
-    andi a6, s3, 3
+    lw s0, 4(sp)
+    andi a6, s0, 3
     beqz a6, .Llea_128_ctr_aligned4
-    lbu a1, 0(s3)
-    lbu a6, 1(s3)
+    lbu a1, 0(s0)
+    lbu a6, 1(s0)
     slli a6, a6, 8
     or a1, a1, a6
-    lbu a6, 2(s3)
+    lbu a6, 2(s0)
     slli a6, a6, 16
     or a1, a1, a6
-    lbu a6, 3(s3)
+    lbu a6, 3(s0)
     slli a6, a6, 24
     or a1, a1, a6
-    lbu a3, 4(s3)
-    lbu a6, 5(s3)
+    lbu a3, 4(s0)
+    lbu a6, 5(s0)
     slli a6, a6, 8
     or a3, a3, a6
-    lbu a6, 6(s3)
+    lbu a6, 6(s0)
     slli a6, a6, 16
     or a3, a3, a6
-    lbu a6, 7(s3)
+    lbu a6, 7(s0)
     slli a6, a6, 24
     or a3, a3, a6
-    lbu a4, 8(s3)
-    lbu a6, 9(s3)
+    lbu a4, 8(s0)
+    lbu a6, 9(s0)
     slli a6, a6, 8
     or a4, a4, a6
-    lbu a6, 10(s3)
+    lbu a6, 10(s0)
     slli a6, a6, 16
     or a4, a4, a6
-    lbu a6, 11(s3)
+    lbu a6, 11(s0)
     slli a6, a6, 24
     or a4, a4, a6
-    lbu a5, 12(s3)
-    lbu a6, 13(s3)
+    lbu a5, 12(s0)
+    lbu a6, 13(s0)
     slli a6, a6, 8
     or a5, a5, a6
-    lbu a6, 14(s3)
+    lbu a6, 14(s0)
     slli a6, a6, 16
     or a5, a5, a6
-    lbu a6, 15(s3)
+    lbu a6, 15(s0)
     slli a6, a6, 24
     or a5, a5, a6
     j .Llea_128_ctr_accessed4
 .Llea_128_ctr_aligned4:
-    lw a1, 0(s3)
-    lw a3, 4(s3)
-    lw a4, 8(s3)
-    lw a5, 12(s3)
+    lw a1, 0(s0)
+    lw a3, 4(s0)
+    lw a4, 8(s0)
+    lw a5, 12(s0)
 .Llea_128_ctr_accessed4:
-    lw s4, 0(sp)
-    lw a6, 0(s4)
+    lw s3, 0(sp)
+    lw a6, 0(s3)
     /* round 0: state a1 a3 a4; precomputed a6 a7 t0 */
     xor a6, a1, a6
-    lw a7, 4(s4)
+    lw a7, 4(s3)
     xor t0, a3, a7
     add a6, a6, t0
     srli t0, a6, 23
     slli a6, a6, 9
     or a6, t0, a6
     xor a7, a4, a7
-    lw t0, 8(s4)
+    lw t0, 8(s3)
     xor a3, a3, t0
     add a3, a3, a7
     srli a7, a3, 5
     slli a3, a3, 27
     or a3, a7, a3
-    lw a7, 12(s4)
+    lw a7, 12(s3)
     xor a4, a4, a7
-    lw a7, 16(s4)
+    lw a7, 16(s3)
     /* round 1: state a6 a3 a1; precomputed a7 t0 t1 */
     xor a7, a6, a7
-    lw t0, 20(s4)
+    lw t0, 20(s3)
     xor t1, a3, t0
     add a7, a7, t1
     srli t1, a7, 23
     slli a7, a7, 9
     or a7, t1, a7
-    lw t1, 24(s4)
+    lw t1, 24(s3)
     xor a3, a3, t1
     xor a1, a1, t0
-    lw t0, 32(s4)
+    lw t0, 32(s3)
     /* round 2: state a7 a6; precomputed t0 t1 */
     xor t0, a7, t0
-    lw t1, 36(s4)
+    lw t1, 36(s3)
     xor a6, a6, t1
-    lw t1, 52(s4)
+    lw t1, 52(s3)
     /* round 3: state a7; precomputed t1 */
     xor a7, a7, t1
     sw a7, 12(sp)
@@ -2867,7 +2867,7 @@ lea_128_ctr:
     xor t5, a5, a7
     and t5, t5, t2
     xor a7, a7, t5
-    lw t5, 4(s4)
+    lw t5, 4(s3)
     /* round 0: state t4 a4 a7; precomputed t5 */
     xor t4, t4, t5
     add t4, a4, t4
@@ -2879,7 +2879,7 @@ lea_128_ctr:
     srli t5, a7, 3
     slli a7, a7, 29
     or a7, t5, a7
-    lw t5, 20(s4)
+    lw t5, 20(s3)
     /* round 1: state t4 a7 a3 a1; precomputed t5 s0 */
     xor t6, t4, t5
     xor t5, a7, t5
@@ -2891,7 +2891,7 @@ lea_128_ctr:
     srli s0, t5, 5
     slli t5, t5, 27
     or t5, s0, t5
-    lw s0, 28(s4)
+    lw s0, 28(s3)
     xor t4, t4, s0
     add t4, t4, a1
     xor a7, a7, s0
@@ -2902,21 +2902,21 @@ lea_128_ctr:
     srli s0, a7, 3
     slli a7, a7, 29
     or a7, s0, a7
-    lw s0, 36(s4)
+    lw s0, 36(s3)
     /* round 2: state t6 t5 t0 t4 a7 a6; precomputed s0 s7 */
-    xor s3, t6, s0
+    xor s4, t6, s0
     xor s5, t5, s0
-    add s3, t0, s3
+    add s4, t0, s4
     add s5, t0, s5
-    srli s6, s3, 23
-    slli s3, s3, 9
-    or s3, s6, s3
+    srli s6, s4, 23
+    slli s4, s4, 9
+    or s4, s6, s4
     srli s6, s5, 23
     slli s5, s5, 9
     or s5, s6, s5
     xor s6, t4, s0
     xor s0, a7, s0
-    lw s7, 40(s4)
+    lw s7, 40(s3)
     xor t6, t6, s7
     add t6, t6, s6
     xor t5, t5, s7
@@ -2927,7 +2927,7 @@ lea_128_ctr:
     srli s0, t5, 5
     slli t5, t5, 27
     or t5, s0, t5
-    lw s0, 44(s4)
+    lw s0, 44(s3)
     xor t4, t4, s0
     add t4, t4, a6
     xor a7, a7, s0
@@ -2938,11 +2938,11 @@ lea_128_ctr:
     srli s0, a7, 3
     slli a7, a7, 29
     or a7, s0, a7
-    lw s0, 48(s4)
-    /* round 3: state s3 s5 t6 t5 t4 a7 s8; precomputed s0 s7 s9 */
-    xor s6, s3, s0
+    lw s0, 48(s3)
+    /* round 3: state s4 s5 t6 t5 t4 a7 s8; precomputed s0 s7 s9 */
+    xor s6, s4, s0
     xor s0, s5, s0
-    lw s7, 52(s4)
+    lw s7, 52(s3)
     xor s8, t6, s7
     xor s9, t5, s7
     add s6, s6, s8
@@ -2955,7 +2955,7 @@ lea_128_ctr:
     or s0, s8, s0
     xor s8, t4, s7
     xor s7, a7, s7
-    lw s9, 56(s4)
+    lw s9, 56(s3)
     xor t6, t6, s9
     add t6, t6, s8
     xor t5, t5, s9
@@ -2966,7 +2966,7 @@ lea_128_ctr:
     srli s7, t5, 5
     slli t5, t5, 27
     or t5, s7, t5
-    lw s7, 60(s4)
+    lw s7, 60(s3)
     xor t4, t4, s7
     lw s8, 12(sp)
     add t4, t4, s8
@@ -2978,11 +2978,11 @@ lea_128_ctr:
     srli s7, a7, 3
     slli a7, a7, 29
     or a7, s7, a7
-    lw s7, 64(s4)
-    /* round 4: state s6 s0 t6 t5 t4 a7 s3 s5; precomputed s7 s10 s8 */
+    lw s7, 64(s3)
+    /* round 4: state s6 s0 t6 t5 t4 a7 s4 s5; precomputed s7 s10 s8 */
     xor s9, s6, s7
     xor s7, s0, s7
-    lw s10, 68(s4)
+    lw s10, 68(s3)
     xor s11, t6, s10
     xor ra, t5, s10
     add s9, s9, s11
@@ -2995,7 +2995,7 @@ lea_128_ctr:
     or s7, s11, s7
     xor s11, t4, s10
     xor ra, a7, s10
-    lw s8, 72(s4)
+    lw s8, 72(s3)
     xor t6, t6, s8
     add t6, t6, s11
     xor t5, t5, s8
@@ -3006,37 +3006,37 @@ lea_128_ctr:
     srli s8, t5, 5
     slli t5, t5, 27
     or t5, s8, t5
-    lw s8, 76(s4)
+    lw s8, 76(s3)
     xor t4, t4, s8
-    xor s3, s3, s10
-    add t4, t4, s3
+    xor s4, s4, s10
+    add t4, t4, s4
     xor a7, a7, s8
     xor s5, s5, s10
     add a7, a7, s5
-    srli s3, t4, 3
+    srli s4, t4, 3
     slli t4, t4, 29
-    or t4, s3, t4
-    srli s3, a7, 3
+    or t4, s4, t4
+    srli s4, a7, 3
     slli a7, a7, 29
-    or a7, s3, a7
-    lw s3, 80(s4)
-    /* round 5: state s9 s7 t6 t5 t4 a7 s6 s0; precomputed s3 s8 ra s10 */
-    xor s5, s9, s3
-    xor s3, s7, s3
-    lw s8, 84(s4)
+    or a7, s4, a7
+    lw s4, 80(s3)
+    /* round 5: state s9 s7 t6 t5 t4 a7 s6 s0; precomputed s4 s8 ra s10 */
+    xor s5, s9, s4
+    xor s4, s7, s4
+    lw s8, 84(s3)
     xor s10, t6, s8
     xor s11, t5, s8
     add s5, s5, s10
-    add s3, s3, s11
+    add s4, s4, s11
     srli s10, s5, 23
     slli s5, s5, 9
     or s5, s10, s5
-    srli s10, s3, 23
-    slli s3, s3, 9
-    or s3, s10, s3
+    srli s10, s4, 23
+    slli s4, s4, 9
+    or s4, s10, s4
     xor s10, t4, s8
     xor s11, a7, s8
-    lw ra, 88(s4)
+    lw ra, 88(s3)
     xor t6, t6, ra
     add t6, t6, s10
     xor t5, t5, ra
@@ -3047,7 +3047,7 @@ lea_128_ctr:
     srli s10, t5, 5
     slli t5, t5, 27
     or t5, s10, t5
-    lw s10, 92(s4)
+    lw s10, 92(s3)
     xor t4, t4, s10
     xor s6, s6, s8
     add t4, t4, s6
@@ -3060,11 +3060,11 @@ lea_128_ctr:
     srli s0, a7, 3
     slli a7, a7, 29
     or a7, s0, a7
-    lw s0, 96(s4)
-    /* round 6: state s5 s3 t6 t5 t4 a7 s9 s7; precomputed s0 s8 ra s10 */
+    lw s0, 96(s3)
+    /* round 6: state s5 s4 t6 t5 t4 a7 s9 s7; precomputed s0 s8 ra s10 */
     xor s6, s5, s0
-    xor s0, s3, s0
-    lw s8, 100(s4)
+    xor s0, s4, s0
+    lw s8, 100(s3)
     xor s10, t6, s8
     xor s11, t5, s8
     add s6, s6, s10
@@ -3077,7 +3077,7 @@ lea_128_ctr:
     or s0, s10, s0
     xor s10, t4, s8
     xor s11, a7, s8
-    lw ra, 104(s4)
+    lw ra, 104(s3)
     xor t6, t6, ra
     add t6, t6, s10
     xor t5, t5, ra
@@ -3088,7 +3088,7 @@ lea_128_ctr:
     srli s10, t5, 5
     slli t5, t5, 27
     or t5, s10, t5
-    lw s10, 108(s4)
+    lw s10, 108(s3)
     xor t4, t4, s10
     xor s9, s9, s8
     add t4, t4, s9
@@ -3101,11 +3101,11 @@ lea_128_ctr:
     srli s7, a7, 3
     slli a7, a7, 29
     or a7, s7, a7
-    lw s7, 112(s4)
-    /* round 7: state s6 s0 t6 t5 t4 a7 s5 s3; precomputed s7 s9 ra s10 */
+    lw s7, 112(s3)
+    /* round 7: state s6 s0 t6 t5 t4 a7 s5 s4; precomputed s7 s9 ra s10 */
     xor s8, s6, s7
     xor s7, s0, s7
-    lw s9, 116(s4)
+    lw s9, 116(s3)
     xor s10, t6, s9
     xor s11, t5, s9
     add s8, s8, s10
@@ -3118,7 +3118,7 @@ lea_128_ctr:
     or s7, s10, s7
     xor s10, t4, s9
     xor s11, a7, s9
-    lw ra, 120(s4)
+    lw ra, 120(s3)
     xor t6, t6, ra
     add t6, t6, s10
     xor t5, t5, ra
@@ -3129,37 +3129,37 @@ lea_128_ctr:
     srli s10, t5, 5
     slli t5, t5, 27
     or t5, s10, t5
-    lw s10, 124(s4)
+    lw s10, 124(s3)
     xor t4, t4, s10
     xor s5, s5, s9
     add t4, t4, s5
     xor a7, a7, s10
-    xor s3, s3, s9
-    add a7, a7, s3
-    srli s3, t4, 3
+    xor s4, s4, s9
+    add a7, a7, s4
+    srli s4, t4, 3
     slli t4, t4, 29
-    or t4, s3, t4
-    srli s3, a7, 3
+    or t4, s4, t4
+    srli s4, a7, 3
     slli a7, a7, 29
-    or a7, s3, a7
-    lw s3, 128(s4)
-    /* round 8: state s8 s7 t6 t5 t4 a7 s6 s0; precomputed s3 s9 ra s10 */
-    xor s5, s8, s3
-    xor s3, s7, s3
-    lw s9, 132(s4)
+    or a7, s4, a7
+    lw s4, 128(s3)
+    /* round 8: state s8 s7 t6 t5 t4 a7 s6 s0; precomputed s4 s9 ra s10 */
+    xor s5, s8, s4
+    xor s4, s7, s4
+    lw s9, 132(s3)
     xor s10, t6, s9
     xor s11, t5, s9
     add s5, s5, s10
-    add s3, s3, s11
+    add s4, s4, s11
     srli s10, s5, 23
     slli s5, s5, 9
     or s5, s10, s5
-    srli s10, s3, 23
-    slli s3, s3, 9
-    or s3, s10, s3
+    srli s10, s4, 23
+    slli s4, s4, 9
+    or s4, s10, s4
     xor s10, t4, s9
     xor s11, a7, s9
-    lw ra, 136(s4)
+    lw ra, 136(s3)
     xor t6, t6, ra
     add t6, t6, s10
     xor t5, t5, ra
@@ -3170,7 +3170,7 @@ lea_128_ctr:
     srli s10, t5, 5
     slli t5, t5, 27
     or t5, s10, t5
-    lw s10, 140(s4)
+    lw s10, 140(s3)
     xor t4, t4, s10
     xor s6, s6, s9
     add t4, t4, s6
@@ -3183,11 +3183,11 @@ lea_128_ctr:
     srli s0, a7, 3
     slli a7, a7, 29
     or a7, s0, a7
-    lw s0, 144(s4)
-    /* round 9: state s5 s3 t6 t5 t4 a7 s8 s7; precomputed s0 s9 ra s10 */
+    lw s0, 144(s3)
+    /* round 9: state s5 s4 t6 t5 t4 a7 s8 s7; precomputed s0 s9 ra s10 */
     xor s6, s5, s0
-    xor s0, s3, s0
-    lw s9, 148(s4)
+    xor s0, s4, s0
+    lw s9, 148(s3)
     xor s10, t6, s9
     xor s11, t5, s9
     add s6, s6, s10
@@ -3200,7 +3200,7 @@ lea_128_ctr:
     or s0, s10, s0
     xor s10, t4, s9
     xor s11, a7, s9
-    lw ra, 152(s4)
+    lw ra, 152(s3)
     xor t6, t6, ra
     add t6, t6, s10
     xor t5, t5, ra
@@ -3211,7 +3211,7 @@ lea_128_ctr:
     srli s10, t5, 5
     slli t5, t5, 27
     or t5, s10, t5
-    lw s10, 156(s4)
+    lw s10, 156(s3)
     xor t4, t4, s10
     xor s8, s8, s9
     add t4, t4, s8
@@ -3224,11 +3224,11 @@ lea_128_ctr:
     srli s7, a7, 3
     slli a7, a7, 29
     or a7, s7, a7
-    lw s7, 160(s4)
-    /* round 10: state s6 s0 t6 t5 t4 a7 s5 s3; precomputed s7 s9 ra s10 */
+    lw s7, 160(s3)
+    /* round 10: state s6 s0 t6 t5 t4 a7 s5 s4; precomputed s7 s9 ra s10 */
     xor s8, s6, s7
     xor s7, s0, s7
-    lw s9, 164(s4)
+    lw s9, 164(s3)
     xor s10, t6, s9
     xor s11, t5, s9
     add s8, s8, s10
@@ -3241,7 +3241,7 @@ lea_128_ctr:
     or s7, s10, s7
     xor s10, t4, s9
     xor s11, a7, s9
-    lw ra, 168(s4)
+    lw ra, 168(s3)
     xor t6, t6, ra
     add t6, t6, s10
     xor t5, t5, ra
@@ -3252,37 +3252,37 @@ lea_128_ctr:
     srli s10, t5, 5
     slli t5, t5, 27
     or t5, s10, t5
-    lw s10, 172(s4)
+    lw s10, 172(s3)
     xor t4, t4, s10
     xor s5, s5, s9
     add t4, t4, s5
     xor a7, a7, s10
-    xor s3, s3, s9
-    add a7, a7, s3
-    srli s3, t4, 3
+    xor s4, s4, s9
+    add a7, a7, s4
+    srli s4, t4, 3
     slli t4, t4, 29
-    or t4, s3, t4
-    srli s3, a7, 3
+    or t4, s4, t4
+    srli s4, a7, 3
     slli a7, a7, 29
-    or a7, s3, a7
-    lw s3, 176(s4)
-    /* round 11: state s8 s7 t6 t5 t4 a7 s6 s0; precomputed s3 s9 ra s10 */
-    xor s5, s8, s3
-    xor s3, s7, s3
-    lw s9, 180(s4)
+    or a7, s4, a7
+    lw s4, 176(s3)
+    /* round 11: state s8 s7 t6 t5 t4 a7 s6 s0; precomputed s4 s9 ra s10 */
+    xor s5, s8, s4
+    xor s4, s7, s4
+    lw s9, 180(s3)
     xor s10, t6, s9
     xor s11, t5, s9
     add s5, s5, s10
-    add s3, s3, s11
+    add s4, s4, s11
     srli s10, s5, 23
     slli s5, s5, 9
     or s5, s10, s5
-    srli s10, s3, 23
-    slli s3, s3, 9
-    or s3, s10, s3
+    srli s10, s4, 23
+    slli s4, s4, 9
+    or s4, s10, s4
     xor s10, t4, s9
     xor s11, a7, s9
-    lw ra, 184(s4)
+    lw ra, 184(s3)
     xor t6, t6, ra
     add t6, t6, s10
     xor t5, t5, ra
@@ -3293,7 +3293,7 @@ lea_128_ctr:
     srli s10, t5, 5
     slli t5, t5, 27
     or t5, s10, t5
-    lw s10, 188(s4)
+    lw s10, 188(s3)
     xor t4, t4, s10
     xor s6, s6, s9
     add t4, t4, s6
@@ -3306,11 +3306,11 @@ lea_128_ctr:
     srli s0, a7, 3
     slli a7, a7, 29
     or a7, s0, a7
-    lw s0, 192(s4)
-    /* round 12: state s5 s3 t6 t5 t4 a7 s8 s7; precomputed s0 s9 ra s10 */
+    lw s0, 192(s3)
+    /* round 12: state s5 s4 t6 t5 t4 a7 s8 s7; precomputed s0 s9 ra s10 */
     xor s6, s5, s0
-    xor s0, s3, s0
-    lw s9, 196(s4)
+    xor s0, s4, s0
+    lw s9, 196(s3)
     xor s10, t6, s9
     xor s11, t5, s9
     add s6, s6, s10
@@ -3323,7 +3323,7 @@ lea_128_ctr:
     or s0, s10, s0
     xor s10, t4, s9
     xor s11, a7, s9
-    lw ra, 200(s4)
+    lw ra, 200(s3)
     xor t6, t6, ra
     add t6, t6, s10
     xor t5, t5, ra
@@ -3334,7 +3334,7 @@ lea_128_ctr:
     srli s10, t5, 5
     slli t5, t5, 27
     or t5, s10, t5
-    lw s10, 204(s4)
+    lw s10, 204(s3)
     xor t4, t4, s10
     xor s8, s8, s9
     add t4, t4, s8
@@ -3347,11 +3347,11 @@ lea_128_ctr:
     srli s7, a7, 3
     slli a7, a7, 29
     or a7, s7, a7
-    lw s7, 208(s4)
-    /* round 13: state s6 s0 t6 t5 t4 a7 s5 s3; precomputed s7 s9 ra s10 */
+    lw s7, 208(s3)
+    /* round 13: state s6 s0 t6 t5 t4 a7 s5 s4; precomputed s7 s9 ra s10 */
     xor s8, s6, s7
     xor s7, s0, s7
-    lw s9, 212(s4)
+    lw s9, 212(s3)
     xor s10, t6, s9
     xor s11, t5, s9
     add s8, s8, s10
@@ -3364,7 +3364,7 @@ lea_128_ctr:
     or s7, s10, s7
     xor s10, t4, s9
     xor s11, a7, s9
-    lw ra, 216(s4)
+    lw ra, 216(s3)
     xor t6, t6, ra
     add t6, t6, s10
     xor t5, t5, ra
@@ -3375,37 +3375,37 @@ lea_128_ctr:
     srli s10, t5, 5
     slli t5, t5, 27
     or t5, s10, t5
-    lw s10, 220(s4)
+    lw s10, 220(s3)
     xor t4, t4, s10
     xor s5, s5, s9
     add t4, t4, s5
     xor a7, a7, s10
-    xor s3, s3, s9
-    add a7, a7, s3
-    srli s3, t4, 3
+    xor s4, s4, s9
+    add a7, a7, s4
+    srli s4, t4, 3
     slli t4, t4, 29
-    or t4, s3, t4
-    srli s3, a7, 3
+    or t4, s4, t4
+    srli s4, a7, 3
     slli a7, a7, 29
-    or a7, s3, a7
-    lw s3, 224(s4)
-    /* round 14: state s8 s7 t6 t5 t4 a7 s6 s0; precomputed s3 s9 ra s10 */
-    xor s5, s8, s3
-    xor s3, s7, s3
-    lw s9, 228(s4)
+    or a7, s4, a7
+    lw s4, 224(s3)
+    /* round 14: state s8 s7 t6 t5 t4 a7 s6 s0; precomputed s4 s9 ra s10 */
+    xor s5, s8, s4
+    xor s4, s7, s4
+    lw s9, 228(s3)
     xor s10, t6, s9
     xor s11, t5, s9
     add s5, s5, s10
-    add s3, s3, s11
+    add s4, s4, s11
     srli s10, s5, 23
     slli s5, s5, 9
     or s5, s10, s5
-    srli s10, s3, 23
-    slli s3, s3, 9
-    or s3, s10, s3
+    srli s10, s4, 23
+    slli s4, s4, 9
+    or s4, s10, s4
     xor s10, t4, s9
     xor s11, a7, s9
-    lw ra, 232(s4)
+    lw ra, 232(s3)
     xor t6, t6, ra
     add t6, t6, s10
     xor t5, t5, ra
@@ -3416,7 +3416,7 @@ lea_128_ctr:
     srli s10, t5, 5
     slli t5, t5, 27
     or t5, s10, t5
-    lw s10, 236(s4)
+    lw s10, 236(s3)
     xor t4, t4, s10
     xor s6, s6, s9
     add t4, t4, s6
@@ -3429,11 +3429,11 @@ lea_128_ctr:
     srli s0, a7, 3
     slli a7, a7, 29
     or a7, s0, a7
-    lw s0, 240(s4)
-    /* round 15: state s5 s3 t6 t5 t4 a7 s8 s7; precomputed s0 s9 ra s10 */
+    lw s0, 240(s3)
+    /* round 15: state s5 s4 t6 t5 t4 a7 s8 s7; precomputed s0 s9 ra s10 */
     xor s6, s5, s0
-    xor s0, s3, s0
-    lw s9, 244(s4)
+    xor s0, s4, s0
+    lw s9, 244(s3)
     xor s10, t6, s9
     xor s11, t5, s9
     add s6, s6, s10
@@ -3446,7 +3446,7 @@ lea_128_ctr:
     or s0, s10, s0
     xor s10, t4, s9
     xor s11, a7, s9
-    lw ra, 248(s4)
+    lw ra, 248(s3)
     xor t6, t6, ra
     add t6, t6, s10
     xor t5, t5, ra
@@ -3457,7 +3457,7 @@ lea_128_ctr:
     srli s10, t5, 5
     slli t5, t5, 27
     or t5, s10, t5
-    lw s10, 252(s4)
+    lw s10, 252(s3)
     xor t4, t4, s10
     xor s8, s8, s9
     add t4, t4, s8
@@ -3470,11 +3470,11 @@ lea_128_ctr:
     srli s7, a7, 3
     slli a7, a7, 29
     or a7, s7, a7
-    lw s7, 256(s4)
-    /* round 16: state s6 s0 t6 t5 t4 a7 s5 s3; precomputed s7 s9 ra s10 */
+    lw s7, 256(s3)
+    /* round 16: state s6 s0 t6 t5 t4 a7 s5 s4; precomputed s7 s9 ra s10 */
     xor s8, s6, s7
     xor s7, s0, s7
-    lw s9, 260(s4)
+    lw s9, 260(s3)
     xor s10, t6, s9
     xor s11, t5, s9
     add s8, s8, s10
@@ -3487,7 +3487,7 @@ lea_128_ctr:
     or s7, s10, s7
     xor s10, t4, s9
     xor s11, a7, s9
-    lw ra, 264(s4)
+    lw ra, 264(s3)
     xor t6, t6, ra
     add t6, t6, s10
     xor t5, t5, ra
@@ -3498,37 +3498,37 @@ lea_128_ctr:
     srli s10, t5, 5
     slli t5, t5, 27
     or t5, s10, t5
-    lw s10, 268(s4)
+    lw s10, 268(s3)
     xor t4, t4, s10
     xor s5, s5, s9
     add t4, t4, s5
     xor a7, a7, s10
-    xor s3, s3, s9
-    add a7, a7, s3
-    srli s3, t4, 3
+    xor s4, s4, s9
+    add a7, a7, s4
+    srli s4, t4, 3
     slli t4, t4, 29
-    or t4, s3, t4
-    srli s3, a7, 3
+    or t4, s4, t4
+    srli s4, a7, 3
     slli a7, a7, 29
-    or a7, s3, a7
-    lw s3, 272(s4)
-    /* round 17: state s8 s7 t6 t5 t4 a7 s6 s0; precomputed s3 s9 ra s10 */
-    xor s5, s8, s3
-    xor s3, s7, s3
-    lw s9, 276(s4)
+    or a7, s4, a7
+    lw s4, 272(s3)
+    /* round 17: state s8 s7 t6 t5 t4 a7 s6 s0; precomputed s4 s9 ra s10 */
+    xor s5, s8, s4
+    xor s4, s7, s4
+    lw s9, 276(s3)
     xor s10, t6, s9
     xor s11, t5, s9
     add s5, s5, s10
-    add s3, s3, s11
+    add s4, s4, s11
     srli s10, s5, 23
     slli s5, s5, 9
     or s5, s10, s5
-    srli s10, s3, 23
-    slli s3, s3, 9
-    or s3, s10, s3
+    srli s10, s4, 23
+    slli s4, s4, 9
+    or s4, s10, s4
     xor s10, t4, s9
     xor s11, a7, s9
-    lw ra, 280(s4)
+    lw ra, 280(s3)
     xor t6, t6, ra
     add t6, t6, s10
     xor t5, t5, ra
@@ -3539,7 +3539,7 @@ lea_128_ctr:
     srli s10, t5, 5
     slli t5, t5, 27
     or t5, s10, t5
-    lw s10, 284(s4)
+    lw s10, 284(s3)
     xor t4, t4, s10
     xor s6, s6, s9
     add t4, t4, s6
@@ -3552,11 +3552,11 @@ lea_128_ctr:
     srli s0, a7, 3
     slli a7, a7, 29
     or a7, s0, a7
-    lw s0, 288(s4)
-    /* round 18: state s5 s3 t6 t5 t4 a7 s8 s7; precomputed s0 s9 ra s10 */
+    lw s0, 288(s3)
+    /* round 18: state s5 s4 t6 t5 t4 a7 s8 s7; precomputed s0 s9 ra s10 */
     xor s6, s5, s0
-    xor s0, s3, s0
-    lw s9, 292(s4)
+    xor s0, s4, s0
+    lw s9, 292(s3)
     xor s10, t6, s9
     xor s11, t5, s9
     add s6, s6, s10
@@ -3569,7 +3569,7 @@ lea_128_ctr:
     or s0, s10, s0
     xor s10, t4, s9
     xor s11, a7, s9
-    lw ra, 296(s4)
+    lw ra, 296(s3)
     xor t6, t6, ra
     add t6, t6, s10
     xor t5, t5, ra
@@ -3580,7 +3580,7 @@ lea_128_ctr:
     srli s10, t5, 5
     slli t5, t5, 27
     or t5, s10, t5
-    lw s10, 300(s4)
+    lw s10, 300(s3)
     xor t4, t4, s10
     xor s8, s8, s9
     add t4, t4, s8
@@ -3593,11 +3593,11 @@ lea_128_ctr:
     srli s7, a7, 3
     slli a7, a7, 29
     or a7, s7, a7
-    lw s7, 304(s4)
-    /* round 19: state s6 s0 t6 t5 t4 a7 s5 s3; precomputed s7 s9 ra s10 */
+    lw s7, 304(s3)
+    /* round 19: state s6 s0 t6 t5 t4 a7 s5 s4; precomputed s7 s9 ra s10 */
     xor s8, s6, s7
     xor s7, s0, s7
-    lw s9, 308(s4)
+    lw s9, 308(s3)
     xor s10, t6, s9
     xor s11, t5, s9
     add s8, s8, s10
@@ -3610,7 +3610,7 @@ lea_128_ctr:
     or s7, s10, s7
     xor s10, t4, s9
     xor s11, a7, s9
-    lw ra, 312(s4)
+    lw ra, 312(s3)
     xor t6, t6, ra
     add t6, t6, s10
     xor t5, t5, ra
@@ -3621,37 +3621,37 @@ lea_128_ctr:
     srli s10, t5, 5
     slli t5, t5, 27
     or t5, s10, t5
-    lw s10, 316(s4)
+    lw s10, 316(s3)
     xor t4, t4, s10
     xor s5, s5, s9
     add t4, t4, s5
     xor a7, a7, s10
-    xor s3, s3, s9
-    add a7, a7, s3
-    srli s3, t4, 3
+    xor s4, s4, s9
+    add a7, a7, s4
+    srli s4, t4, 3
     slli t4, t4, 29
-    or t4, s3, t4
-    srli s3, a7, 3
+    or t4, s4, t4
+    srli s4, a7, 3
     slli a7, a7, 29
-    or a7, s3, a7
-    lw s3, 320(s4)
-    /* round 20: state s8 s7 t6 t5 t4 a7 s6 s0; precomputed s3 s9 ra s10 */
-    xor s5, s8, s3
-    xor s3, s7, s3
-    lw s9, 324(s4)
+    or a7, s4, a7
+    lw s4, 320(s3)
+    /* round 20: state s8 s7 t6 t5 t4 a7 s6 s0; precomputed s4 s9 ra s10 */
+    xor s5, s8, s4
+    xor s4, s7, s4
+    lw s9, 324(s3)
     xor s10, t6, s9
     xor s11, t5, s9
     add s5, s5, s10
-    add s3, s3, s11
+    add s4, s4, s11
     srli s10, s5, 23
     slli s5, s5, 9
     or s5, s10, s5
-    srli s10, s3, 23
-    slli s3, s3, 9
-    or s3, s10, s3
+    srli s10, s4, 23
+    slli s4, s4, 9
+    or s4, s10, s4
     xor s10, t4, s9
     xor s11, a7, s9
-    lw ra, 328(s4)
+    lw ra, 328(s3)
     xor t6, t6, ra
     add t6, t6, s10
     xor t5, t5, ra
@@ -3662,7 +3662,7 @@ lea_128_ctr:
     srli s10, t5, 5
     slli t5, t5, 27
     or t5, s10, t5
-    lw s10, 332(s4)
+    lw s10, 332(s3)
     xor t4, t4, s10
     xor s6, s6, s9
     add t4, t4, s6
@@ -3675,11 +3675,11 @@ lea_128_ctr:
     srli s0, a7, 3
     slli a7, a7, 29
     or a7, s0, a7
-    lw s0, 336(s4)
-    /* round 21: state s5 s3 t6 t5 t4 a7 s8 s7; precomputed s0 s9 ra s10 */
+    lw s0, 336(s3)
+    /* round 21: state s5 s4 t6 t5 t4 a7 s8 s7; precomputed s0 s9 ra s10 */
     xor s6, s5, s0
-    xor s0, s3, s0
-    lw s9, 340(s4)
+    xor s0, s4, s0
+    lw s9, 340(s3)
     xor s10, t6, s9
     xor s11, t5, s9
     add s6, s6, s10
@@ -3692,7 +3692,7 @@ lea_128_ctr:
     or s0, s10, s0
     xor s10, t4, s9
     xor s11, a7, s9
-    lw ra, 344(s4)
+    lw ra, 344(s3)
     xor t6, t6, ra
     add t6, t6, s10
     xor t5, t5, ra
@@ -3703,7 +3703,7 @@ lea_128_ctr:
     srli s10, t5, 5
     slli t5, t5, 27
     or t5, s10, t5
-    lw s10, 348(s4)
+    lw s10, 348(s3)
     xor t4, t4, s10
     xor s8, s8, s9
     add t4, t4, s8
@@ -3716,11 +3716,11 @@ lea_128_ctr:
     srli s7, a7, 3
     slli a7, a7, 29
     or a7, s7, a7
-    lw s7, 352(s4)
-    /* round 22: state s6 s0 t6 t5 t4 a7 s5 s3; precomputed s7 s9 ra s10 */
+    lw s7, 352(s3)
+    /* round 22: state s6 s0 t6 t5 t4 a7 s5 s4; precomputed s7 s9 ra s10 */
     xor s8, s6, s7
     xor s7, s0, s7
-    lw s9, 356(s4)
+    lw s9, 356(s3)
     xor s10, t6, s9
     xor s11, t5, s9
     add s8, s8, s10
@@ -3733,7 +3733,7 @@ lea_128_ctr:
     or s7, s10, s7
     xor s10, t4, s9
     xor s11, a7, s9
-    lw ra, 360(s4)
+    lw ra, 360(s3)
     xor t6, t6, ra
     add t6, t6, s10
     xor t5, t5, ra
@@ -3744,37 +3744,37 @@ lea_128_ctr:
     srli s10, t5, 5
     slli t5, t5, 27
     or t5, s10, t5
-    lw s10, 364(s4)
+    lw s10, 364(s3)
     xor t4, t4, s10
     xor s5, s5, s9
     add t4, t4, s5
     xor a7, a7, s10
-    xor s3, s3, s9
-    add a7, a7, s3
-    srli s3, t4, 3
+    xor s4, s4, s9
+    add a7, a7, s4
+    srli s4, t4, 3
     slli t4, t4, 29
-    or t4, s3, t4
-    srli s3, a7, 3
+    or t4, s4, t4
+    srli s4, a7, 3
     slli a7, a7, 29
-    or a7, s3, a7
-    lw s3, 368(s4)
-    /* round 23: state s8 s7 t6 t5 t4 a7 s6 s0; precomputed s3 s9 ra s10 */
-    xor s5, s8, s3
-    xor s3, s7, s3
-    lw s9, 372(s4)
+    or a7, s4, a7
+    lw s4, 368(s3)
+    /* round 23: state s8 s7 t6 t5 t4 a7 s6 s0; precomputed s4 s9 ra s10 */
+    xor s5, s8, s4
+    xor s4, s7, s4
+    lw s9, 372(s3)
     xor s10, t6, s9
     xor s11, t5, s9
     add s5, s5, s10
-    add s3, s3, s11
+    add s4, s4, s11
     srli s10, s5, 23
     slli s5, s5, 9
     or s5, s10, s5
-    srli s10, s3, 23
-    slli s3, s3, 9
-    or s3, s10, s3
+    srli s10, s4, 23
+    slli s4, s4, 9
+    or s4, s10, s4
     xor s10, t4, s9
     xor s11, a7, s9
-    lw ra, 376(s4)
+    lw ra, 376(s3)
     xor t6, t6, ra
     add t6, t6, s10
     xor t5, t5, ra
@@ -3785,7 +3785,7 @@ lea_128_ctr:
     srli s10, t5, 5
     slli t5, t5, 27
     or t5, s10, t5
-    lw s10, 380(s4)
+    lw s10, 380(s3)
     xor t4, t4, s10
     xor s6, s6, s9
     add t4, t4, s6
@@ -3937,7 +3937,7 @@ lea_128_ctr:
     lw s0, 24(s2)
     lw s5, 28(s2)
 .Llea_128_ctr_accessed8:
-    xor t4, t4, s3
+    xor t4, t4, s4
     xor t5, t6, t5
     xor a7, s0, a7
     xor s5, s5, s7
@@ -3986,23 +3986,124 @@ lea_128_ctr:
     j .Llea_128_ctr_loop5
 .Llea_128_ctr_past10:
 .Llea_128_ctr_done3:
-    mv s0, a2
-    mv s3, a0
-    beq s0, zero, .Llea_128_ctr_done12
-    lw s4, 4(sp)
-    sb s3, 15(s4)
-    addi a1, sp, 16
-    mv a2, s4
-    lw a0, 0(sp)
+    mv s3, a2
+    mv s4, a0
+    lw s0, 0(sp)
+    lw s5, 4(sp)
+    beq s3, zero, .Llea_128_ctr_done12
+.Llea_128_ctr_loop12:
+    andi a4, s5, 3
+    beqz a4, .Llea_128_ctr_aligned13
+    lbu a0, 0(s5)
+    lbu a4, 1(s5)
+    slli a4, a4, 8
+    or a0, a0, a4
+    lbu a4, 2(s5)
+    slli a4, a4, 16
+    or a0, a0, a4
+    lbu a4, 3(s5)
+    slli a4, a4, 24
+    or a0, a0, a4
+    lbu a1, 4(s5)
+    lbu a4, 5(s5)
+    slli a4, a4, 8
+    or a1, a1, a4
+    lbu a4, 6(s5)
+    slli a4, a4, 16
+    or a1, a1, a4
+    lbu a4, 7(s5)
+    slli a4, a4, 24
+    or a1, a1, a4
+    lbu a2, 8(s5)
+    lbu a4, 9(s5)
+    slli a4, a4, 8
+    or a2, a2, a4
+    lbu a4, 10(s5)
+    slli a4, a4, 16
+    or a2, a2, a4
+    lbu a4, 11(s5)
+    slli a4, a4, 24
+    or a2, a2, a4
+    lbu a3, 12(s5)
+    lbu a4, 13(s5)
+    slli a4, a4, 8
+    or a3, a3, a4
+    lbu a4, 14(s5)
+    slli a4, a4, 16
+    or a3, a3, a4
+    lbu a4, 15(s5)
+    slli a4, a4, 24
+    or a3, a3, a4
+    j .Llea_128_ctr_accessed13
+.Llea_128_ctr_aligned13:
+    lw a0, 0(s5)
+    lw a1, 4(s5)
+    lw a2, 8(s5)
+    lw a3, 12(s5)
+.Llea_128_ctr_accessed13:
+    srli a4, s4, 8
+    slli a5, s4, 24
+    or a4, a4, a5
+    xor a4, a3, a4
+    lui a5, 0xff010
+    addi a5, a5, -256
+    and a4, a4, a5
+    xor a4, a3, a4
+    xor a3, a3, a4
+    lui a5, 0x10
+    addi a5, a5, -1
+    and a3, a3, a5
+    xor a3, a4, a3
+    addi a4, sp, 16
+    andi a5, a4, 3
+    beqz a5, .Llea_128_ctr_aligned14
+    sb a0, 0(a4)
+    srli a5, a0, 8
+    sb a5, 1(a4)
+    srli a5, a0, 16
+    sb a5, 2(a4)
+    srli a5, a0, 24
+    sb a5, 3(a4)
+    sb a1, 4(a4)
+    srli a5, a1, 8
+    sb a5, 5(a4)
+    srli a5, a1, 16
+    sb a5, 6(a4)
+    srli a5, a1, 24
+    sb a5, 7(a4)
+    sb a2, 8(a4)
+    srli a5, a2, 8
+    sb a5, 9(a4)
+    srli a5, a2, 16
+    sb a5, 10(a4)
+    srli a5, a2, 24
+    sb a5, 11(a4)
+    sb a3, 12(a4)
+    srli a5, a3, 8
+    sb a5, 13(a4)
+    srli a5, a3, 16
+    sb a5, 14(a4)
+    srli a5, a3, 24
+    sb a5, 15(a4)
+    j .Llea_128_ctr_accessed14
+.Llea_128_ctr_aligned14:
+    sw a0, 0(a4)
+    sw a1, 4(a4)
+    sw a2, 8(a4)
+    sw a3, 12(a4)
+.Llea_128_ctr_accessed14:
+    mv a0, s0
+    mv a1, a4
+    mv a2, a4
     call lea_128_encrypt
     li a0, 16
-    bltu a0, s0, .Llea_128_ctr_done13
-    mv a0, s0
-.Llea_128_ctr_done13:
+    bltu a0, s3, .Llea_128_ctr_done15
+    mv a0, s3
+.Llea_128_ctr_done15:
     addi a1, sp, 16
     li a2, 0
-    mv a3, s4
-.Llea_128_ctr_loop14:
+    mv a3, s0
+.Llea_128_ctr_loop16:
     add a4, s2, a2
     lbu a4, 0(a4)
     add a5, a1, a2
@@ -4011,35 +4112,37 @@ lea_128_ctr:
     add a5, s1, a2
     sb a4, 0(a5)
     addi a2, a2, 1
-    bne a2, a0, .Llea_128_ctr_loop14
+    bne a2, a0, .Llea_128_ctr_loop16
     add s1, s1, a0
     add s2, s2, a0
-    sub s0, s0, a0
-    addi s3, s3, 1
+    sub s3, s3, a0
+    addi s4, s4, 1
+    mv s0, a3
+    bne s3, zero, .Llea_128_ctr_loop12
 .Llea_128_ctr_done12:
-    lw a0, 8(sp)
-    add s0, a0, s0
-    lw a2, 4(sp)
-    sb s3, 15(a2)
+    sb s4, 15(s5)
     li a0, 256
-    bne s3, a0, .Llea_128_ctr_done15
+    bne s4, a0, .Llea_128_ctr_done17
     li a0, 15
-.Llea_128_ctr_loop16:
+    mv a1, s0
+.Llea_128_ctr_loop18:
     addi a0, a0, -1
-    add a1, a2, a0
-    lbu a1, 0(a1)
-    addi a1, a1, 1
-    add a3, a2, a0
-    sb a1, 0(a3)
-    andi a1, a1, 255
-    beq a1, zero, .Llea_128_ctr_done17
+    add a2, s5, a0
+    lbu a2, 0(a2)
+    addi a2, a2, 1
+    add a3, s5, a0
+    sb a2, 0(a3)
+    andi a2, a2, 255
+    beq a2, zero, .Llea_128_ctr_done19
     li a0, 0
+.Llea_128_ctr_done19:
+    bne a0, zero, .Llea_128_ctr_loop18
+    mv s0, a1
 .Llea_128_ctr_done17:
-    bne a0, zero, .Llea_128_ctr_loop16
-.Llea_128_ctr_done15:
-    beq s0, zero, .Llea_128_ctr_past19
+    lw s0, 8(sp)
+    beq s0, zero, .Llea_128_ctr_past21
     j .Llea_128_ctr_loop1
-.Llea_128_ctr_past19:
+.Llea_128_ctr_past21:
 .Llea_128_ctr_done1:
     lw ra, 92(sp)
     .cfi_restore 1
@@ -7243,32 +7346,32 @@ lea_128_table3:
     .size lea_128_table3, . - lea_128_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global lea_128_set_encrypt_key_4b643a9d
-    .set lea_128_set_encrypt_key_4b643a9d, lea_128_set_encrypt_key
-    .global lea_128_encrypt_4b643a9d
-    .set lea_128_encrypt_4b643a9d, lea_128_encrypt
-    .global lea_128_encrypt_blocks_4b643a9d
-    .set lea_128_encrypt_blocks_4b643a9d, lea_128_encrypt_blocks
-    .global lea_128_ctr_4b643a9d
-    .set lea_128_ctr_4b643a9d, lea_128_ctr
-    .global lea_128_set_decrypt_key_4b643a9d
-    .set lea_128_set_decrypt_key_4b643a9d, lea_128_set_decrypt_key
-    .global lea_128_decrypt_4b643a9d
-    .set lea_128_decrypt_4b643a9d, lea_128_decrypt
-    .global lea_128_decrypt_blocks_4b643a9d
-    .set lea_128_decrypt_blocks_4b643a9d, lea_128_decrypt_blocks
-    .global lea_128_ctr_init_4b643a9d
-    .set lea_128_ctr_init_4b643a9d, lea_128_ctr_init
-    .global lea_128_ctr_update_4b643a9d
-    .set lea_128_ctr_update_4b643a9d, lea_128_ctr_update
-    .global lea_128_wipe_key_4b643a9d
-    .set lea_128_wipe_key_4b643a9d, lea_128_wipe_key
-    .global lea_128_wipe_decrypt_key_4b643a9d
-    .set lea_128_wipe_decrypt_key_4b643a9d, lea_128_wipe_decrypt_key
-    .global lea_128_wipe_state_4b643a9d
-    .set lea_128_wipe_state_4b643a9d, lea_128_wipe_state
-    .global lea_128_selftest_4b643a9d
-    .set lea_128_selftest_4b643a9d, lea_128_selftest
+    .global lea_128_set_encrypt_key_9eade8d5
+    .set lea_128_set_encrypt_key_9eade8d5, lea_128_set_encrypt_key
+    .global lea_128_encrypt_9eade8d5
+    .set lea_128_encrypt_9eade8d5, lea_128_encrypt
+    .global lea_128_encrypt_blocks_9eade8d5
+    .set lea_128_encrypt_blocks_9eade8d5, lea_128_encrypt_blocks
+    .global lea_128_ctr_9eade8d5
+    .set lea_128_ctr_9eade8d5, lea_128_ctr
+    .global lea_128_set_decrypt_key_9eade8d5
+    .set lea_128_set_decrypt_key_9eade8d5, lea_128_set_decrypt_key
+    .global lea_128_decrypt_9eade8d5
+    .set lea_128_decrypt_9eade8d5, lea_128_decrypt
+    .global lea_128_decrypt_blocks_9eade8d5
+    .set lea_128_decrypt_blocks_9eade8d5, lea_128_decrypt_blocks
+    .global lea_128_ctr_init_9eade8d5
+    .set lea_128_ctr_init_9eade8d5, lea_128_ctr_init
+    .global lea_128_ctr_update_9eade8d5
+    .set lea_128_ctr_update_9eade8d5, lea_128_ctr_update
+    .global lea_128_wipe_key_9eade8d5
+    .set lea_128_wipe_key_9eade8d5, lea_128_wipe_key
+    .global lea_128_wipe_decrypt_key_9eade8d5
+    .set lea_128_wipe_decrypt_key_9eade8d5, lea_128_wipe_decrypt_key
+    .global lea_128_wipe_state_9eade8d5
+    .set lea_128_wipe_state_9eade8d5, lea_128_wipe_state
+    .global lea_128_selftest_9eade8d5
+    .set lea_128_selftest_9eade8d5, lea_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -30,9 +30,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHACHA20_PLAIN_NAMES to call the plain symbols.
  */
-#define CHACHA20_FINGERPRINT 0x345f38df
+#define CHACHA20_FINGERPRINT 0x6a57a1c9
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHACHA20_PLAIN_NAMES)
-#define CHACHA20_SYMBOL(name) __asm__(#name "_345f38df")
+#define CHACHA20_SYMBOL(name) __asm__(#name "_6a57a1c9")
 #else
 #define CHACHA20_SYMBOL(name)
 #endif

@@ -58,17 +58,17 @@ cham_64_128_set_encrypt_key:
 .Lcham_64_128_set_encrypt_key_aligned2:
     lhu a6, 0(a1)
 .Lcham_64_128_set_encrypt_key_accessed2:
-    slli a7, a6, 16
-    srli t0, a7, 16
-    or a7, a7, t0
-    srli t0, a7, 15
-    xor a6, a6, t0
-    srli t0, a7, 8
-    xor t0, a6, t0
+    slli a6, a6, 16
+    srli a7, a6, 16
+    or a6, a6, a7
+    srli a7, a6, 15
+    xor a7, a6, a7
+    srli t0, a6, 8
+    xor t0, a7, t0
     and t0, t0, a2
     sh t0, 0(a5)
-    srli a7, a7, 5
-    xor a6, a6, a7
+    srli a6, a6, 5
+    xor a6, a7, a6
     lbu a7, 0(a3)
     add a7, a0, a7
     and a6, a6, a2
@@ -373,17 +373,17 @@ cham_64_128_set_decrypt_key:
 .Lcham_64_128_set_decrypt_key_aligned2:
     lhu a6, 0(a1)
 .Lcham_64_128_set_decrypt_key_accessed2:
-    slli a7, a6, 16
-    srli t0, a7, 16
-    or a7, a7, t0
-    srli t0, a7, 15
-    xor a6, a6, t0
-    srli t0, a7, 8
-    xor t0, a6, t0
+    slli a6, a6, 16
+    srli a7, a6, 16
+    or a6, a6, a7
+    srli a7, a6, 15
+    xor a7, a6, a7
+    srli t0, a6, 8
+    xor t0, a7, t0
     and t0, t0, a2
     sh t0, 14(a5)
-    srli a7, a7, 5
-    xor a6, a6, a7
+    srli a6, a6, 5
+    xor a6, a7, a6
     lbu a7, 0(a3)
     add a7, a0, a7
     and a6, a6, a2
@@ -1018,32 +1018,32 @@ cham_64_128_table5:
     .size cham_64_128_table5, . - cham_64_128_table5
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_64_128_set_encrypt_key_bea99fc7
-    .set cham_64_128_set_encrypt_key_bea99fc7, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_bea99fc7
-    .set cham_64_128_encrypt_bea99fc7, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_bea99fc7
-    .set cham_64_128_encrypt_blocks_bea99fc7, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_bea99fc7
-    .set cham_64_128_ctr_bea99fc7, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_bea99fc7
-    .set cham_64_128_set_decrypt_key_bea99fc7, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_bea99fc7
-    .set cham_64_128_decrypt_bea99fc7, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_bea99fc7
-    .set cham_64_128_decrypt_blocks_bea99fc7, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_bea99fc7
-    .set cham_64_128_ctr_init_bea99fc7, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_bea99fc7
-    .set cham_64_128_ctr_update_bea99fc7, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_bea99fc7
-    .set cham_64_128_wipe_key_bea99fc7, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_bea99fc7
-    .set cham_64_128_wipe_decrypt_key_bea99fc7, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_bea99fc7
-    .set cham_64_128_wipe_state_bea99fc7, cham_64_128_wipe_state
-    .global cham_64_128_selftest_bea99fc7
-    .set cham_64_128_selftest_bea99fc7, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_8a7fdc19
+    .set cham_64_128_set_encrypt_key_8a7fdc19, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_8a7fdc19
+    .set cham_64_128_encrypt_8a7fdc19, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_8a7fdc19
+    .set cham_64_128_encrypt_blocks_8a7fdc19, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_8a7fdc19
+    .set cham_64_128_ctr_8a7fdc19, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_8a7fdc19
+    .set cham_64_128_set_decrypt_key_8a7fdc19, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_8a7fdc19
+    .set cham_64_128_decrypt_8a7fdc19, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_8a7fdc19
+    .set cham_64_128_decrypt_blocks_8a7fdc19, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_8a7fdc19
+    .set cham_64_128_ctr_init_8a7fdc19, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_8a7fdc19
+    .set cham_64_128_ctr_update_8a7fdc19, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_8a7fdc19
+    .set cham_64_128_wipe_key_8a7fdc19, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_8a7fdc19
+    .set cham_64_128_wipe_decrypt_key_8a7fdc19, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_8a7fdc19
+    .set cham_64_128_wipe_state_8a7fdc19, cham_64_128_wipe_state
+    .global cham_64_128_selftest_8a7fdc19
+    .set cham_64_128_selftest_8a7fdc19, cham_64_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

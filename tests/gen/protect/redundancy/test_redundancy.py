@@ -165,6 +165,15 @@ def test_no_store_can_stray_into_a_buffer_unnoticed(cipher, key):
     assert [function for function, outcome in outcomes if outcome == "silent"] == []
 
 
+def test_stores_on_both_sides_of_the_rounds_are_sealed_apart():
+    """The rounds spill the record's pointer, so a seal after them would not see it stray before."""
+    made = afresh("hight", "cortex-m4", Options(mode="cbc", only=("encrypt",)))
+    total = campaign(made, ["encrypt"], models=["word"])
+    assert (total.escaped, total.detected > 1000) == (0, True)
+    outcomes = stray_stores(made, 0, ["encrypt"])
+    assert (outcomes["encrypt", "silent"], outcomes["encrypt", "detected"] > 0) == (0, True)
+
+
 def test_stray_stores_escape_without_their_seals(monkeypatch):
     monkeypatch.setattr(records.Records, "seal", lambda *_: None)
     weakened = afresh(CROWDED_BLOCK, "cortex-m3", None)
