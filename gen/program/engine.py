@@ -1,7 +1,6 @@
 """The contract of an engine: it runs the primitive on independent blocks, for any mode."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from ..abi.key_layout import KeyLayout
@@ -11,7 +10,8 @@ from ..options import Variant
 from ..passes.loops.roll import Unrolling, roll
 from .blocks import Blocks
 from .key_schedule import KeySchedule
-from .program import Definition, Kernel, Operand, Program, Setting
+from .program import Kernel, Operand, Program, Setting
+from .routines import LocalRoutines
 
 MAX_BATCH_OPERATIONS = 400_000
 
@@ -52,8 +52,7 @@ class Engine(ABC):
 
     def __init__(self, primitive: Primitive) -> None:
         self.primitive, self.setting = primitive, primitive.setting
-        # Local routines by name. One is made only if the module turns out to call it.
-        self.routines: dict[str, Callable[[], Definition]] = {}
+        self.routines = LocalRoutines()
 
     @abstractmethod
     def one(self, program: Program, out: Operand, source: Operand) -> None:

@@ -1,6 +1,6 @@
 """The contract of a protection: it transforms any mode's functions, and any engine's rounds."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from ..backend.secrecy import Secrecy
 from ..options import Options
@@ -8,6 +8,7 @@ from .engine import Engine, Kernels, Primitive
 from .mode import EntryPoint
 from .program import Definition, Program, Setting
 from .representation import Representation
+from .routines import LocalRoutines
 
 
 class Protection:
@@ -20,8 +21,7 @@ class Protection:
     representation = Representation  # of secrets, in an engine that writes steps
 
     def __init__(self) -> None:
-        # Local routines by name. One is made only if the module turns out to call it.
-        self.routines: dict[str, Callable[[], Definition]] = {}
+        self.routines = LocalRoutines()
 
     def interface(self, entry_points: Sequence[EntryPoint]) -> list[EntryPoint]:
         """The functions of a mode, as this protection offers them."""

@@ -4,11 +4,10 @@ A batch is gathered into the rows of a work area, transposed, run, transposed ba
 Each of those steps is a local routine.
 """
 
-from collections.abc import Callable
 from functools import partial
 
 from ...abi.key_layout import KeyLayout
-from ...abi.signatures import Signature, local, verb
+from ...abi.signatures import local, verb
 from ...errors import InputError
 from ...ir.builder import Builder, Folding
 from ...ir.nodes import Function, Node, Op, nodes
@@ -17,6 +16,7 @@ from ...program.blocks import Blocks, NumberedBlocks, StoredBlocks
 from ...program.engine import Engine, Primitive
 from ...program.program import Definition, Operand, Program, Var, whole_words
 from ...program.representation import Representation
+from ...program.routines import LocalRoutines
 from ...program.steps import LANES, SLICE_BYTES
 from . import rows as moves
 from .expand import can_expand, expand
@@ -33,6 +33,7 @@ class BitslicedEngine(Engine):
 
     def __init__(self, primitive: Primitive, representation: type[Representation]) -> None:
         super().__init__(primitive)
+        self.routines = LocalRoutines(after_rounds=moves.AFTER_ROUNDS)
         self.representation, cipher = representation, self.setting.cipher
         self.in_parts = representation.parts > 1  # then only steps can work on its secrets
         self._refuse_tables()
@@ -79,7 +80,7 @@ class BitslicedEngine(Engine):
     ) -> None:
         work = program.buffer("work", self.work_bytes)
         gather = partial(moves.gather, rows=self.rows)
-        self._call(program, moves.GATHER, gather, work, source, size)
+        self.routines.call(program, moves.GATHER, gather, work, source, size)
         self._transpose_in(program, work)
         self._run_and_scatter(program, work, out, xored, size)
 
@@ -87,7 +88,7 @@ class BitslicedEngine(Engine):
         work, numbering = program.buffer("work", self.work_bytes), blocks.numbering
         size = program.smaller(blocks.left, self.batch_blocks * program.block_bytes)
         number = partial(moves.number, rows=self.rows, numbering=numbering)
-        self._call(program, moves.NUMBER, number, work, blocks.fixed, blocks.number)
+        self.routines.call(program, moves.NUMBER, number, work, blocks.fixed, blocks.number)
         if not moves.numbers_in_slices(numbering, self.rows):
             self._transpose_in(program, work)
         self._run_and_scatter(program, work, blocks.out, blocks.xored, size)
@@ -97,35 +98,20 @@ class BitslicedEngine(Engine):
         # Otherwise the same routine transposes the output.
         public = self.in_parts and not any(word.taint for word in self.primitive.rounds.params)
         transpose = partial(moves.transpose, public=public)
-        self._call(program, moves.TRANSPOSE_IN, transpose, work, len(self.rows.inputs))
+        self.routines.call(program, moves.TRANSPOSE_IN, transpose, work, len(self.rows.inputs))
 
     def _run_and_scatter(
         self, program: Program, work: Node, out: Operand, xored: Var | None, size: Var
     ) -> None:
         if self.representation.withholds_output:
             choose = partial(moves.choose_lanes, rows=self.rows)
-            self._call(program, moves.CHOOSE_LANES, choose, work, size)
+            self.routines.call(program, moves.CHOOSE_LANES, choose, work, size)
         program.call(self.rounds.name, program.keys, work)
         back = moves.TRANSPOSE_OUT if self.in_parts else moves.TRANSPOSE_IN
-        self._call(program, back, moves.transpose, work, len(self.rows.outputs))
+        self.routines.call(program, back, moves.transpose, work, len(self.rows.outputs))
         signature = moves.SCATTER_XORED if xored else moves.SCATTER
         scatter, sources = partial(moves.scatter, rows=self.rows), [xored] if xored else []
-        self._call(program, signature, scatter, work, out, size, *sources)
-
-    def _call(
-        self,
-        program: Program,
-        signature: Signature,
-        body: Callable[[Program], None],
-        *arguments: Operand,
-    ) -> None:
-        def define() -> Definition:
-            routine = Program(self.setting, signature)
-            body(routine)
-            return routine.finish()._replace(follows_rounds=signature in moves.AFTER_ROUNDS)
-
-        self.routines.setdefault(signature.name, define)
-        program.call(signature.name, *arguments)
+        self.routines.call(program, signature, scatter, work, out, size, *sources)
 
     def set_key(self, program: Program, structure: Operand, key: Operand) -> None:
         """Fill the key structure. A key in parts has each in whole words, one after the other."""

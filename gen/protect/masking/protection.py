@@ -1,6 +1,6 @@
 """Masking as a protection: it sets keys in shares, marks what handles a plain secret, and wipes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,8 +10,9 @@ from ...ir.nodes import BYTE, RANDOM, U32, Access, Mark, Node, Op, Relation, nod
 from ...ir.taint import ANY_SHARE, SECRET, SHARES, Taint
 from ...program.engine import Engine
 from ...program.mode import EntryPoint
-from ...program.program import Definition, Operand, Program, Setting, Var, whole_words
+from ...program.program import Definition, Program, Setting, Var, whole_words
 from ...program.protection import Protection
+from ...program.routines import LocalRoutines
 from .shares import TwoShares
 
 _FORGET = local("forget", "Zeroes words.", "work", "#length")
@@ -33,6 +34,10 @@ class Masking(Protection):
         "secret. WARNING: transitions between values do leak; masked-hardened removes those."
         + _MODEL
     )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.routines = LocalRoutines(after_rounds=[_FORGET])
 
     def interface(self, entry_points: Sequence[EntryPoint]) -> list[EntryPoint]:
         offered = []
@@ -56,7 +61,7 @@ class Masking(Protection):
             self._mask_key(program)
         entry.write(program, engine)
         for buffer, address in program.buffers.items():
-            self._call(program, _FORGET, forget, address, whole_words(buffer.size))
+            self.routines.call(program, _FORGET, forget, address, whole_words(buffer.size))
         return program.finish()
 
     def secrecy(self, definition: Definition) -> Secrecy | None:
@@ -79,23 +84,10 @@ class Masking(Protection):
         routine, taint = (_MASK_SHARE, SHARES[0]) if len(given) > 1 else (_MASK_KEY, SECRET)
         second = program.compute(Op.ADD, first, whole_words(size))
         for place, share in zip((second, first), given, strict=False):
-            self._call(program, routine, partial(_mask_bytes, taint=taint), place, share, first)
+            self.routines.call(
+                program, routine, partial(_mask_bytes, taint=taint), place, share, first
+            )
         program.arguments = [structure, program.var(first)]
-
-    def _call(
-        self,
-        program: Program,
-        signature: Signature,
-        body: Callable[[Program], None],
-        *arguments: Operand,
-    ) -> None:
-        def define() -> Definition:
-            routine = Program(program.setting, signature)
-            body(routine)
-            return routine.finish()._replace(follows_rounds=signature is _FORGET)
-
-        self.routines.setdefault(signature.name, define)
-        program.call(signature.name, *arguments)
 
 
 class HardenedMasking(Masking):
