@@ -11,6 +11,7 @@ MAX_LANES = 64
 Tables = Literal["described", "linear", "fused", "circuits"]
 TableMemory = Literal["ram", "flash"]
 Keys = Literal["stored", "on-the-fly"]
+Preference = Literal["speed", "size"]
 ProtectionName = Literal[
     "none", "fault-2way", "fault-4way", "fault-hardened", "bitsliced", "masked", "masked-hardened"
 ]
@@ -21,6 +22,7 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "table_memory": get_args(TableMemory),
     "keys": get_args(Keys),
     "protection": get_args(ProtectionName),
+    "prefer": get_args(Preference),
 }
 
 
@@ -42,6 +44,7 @@ class Options:
     protection: ProtectionName | None = None
     reserve: tuple[str, ...] | None = None  # registers that the code must not touch
     strict_alignment: bool | None = None  # make no misaligned access, even where the core can
+    prefer: Preference | None = None  # wherever the compiler can trade one for the other
 
     def __post_init__(self) -> None:
         if self.lanes is not None and not 1 <= self.lanes <= MAX_LANES:
@@ -115,7 +118,11 @@ class Variant:
     def overridden(self, options: Options) -> "Variant":
         given = {field.name: getattr(options, field.name) for field in fields(options)}
         chosen = replace(self.options, **{k: v for k, v in given.items() if v is not None})
-        return replace(self, options=chosen)
+        if options.prefer is None:
+            return replace(self, options=chosen)
+        compact = options.prefer == "size"
+        weights = FOR_SIZE if compact else FOR_SPEED
+        return replace(self, options=chosen, compact=compact, weights=weights)
 
 
 FAST = Variant("fast", "each function in its quickest form")

@@ -60,6 +60,7 @@ _OPTION_FLAGS = {
     "table_memory": _choice("table_memory", "Where an AVR keeps tables"),
     "keys": _choice("keys", "Round keys"),
     "protection": _choice("protection", "Against faults or side channels"),
+    "prefer": _choice("prefer", "Wherever one can be traded for the other"),
     "reserve": Annotated[
         list[str] | None,
         typer.Option(metavar="REGISTER", help="Leave it alone. Repeat, or list with commas."),

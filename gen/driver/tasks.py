@@ -83,7 +83,7 @@ def _verify_mode(
 def bench_job(job: Job, length: int | None = None, key_setup: bool = False) -> list[Measurement]:
     check_description(job.subject.traced, samples=2)
     platform, module = job.platform, job.compile_among_many()
-    optimization = "-Os" if job.variant.compact else "-O2"
+    optimization = "-Os" if job.settled_variant.compact else "-O2"
 
     def measure(compiled: Module) -> dict[str, CallCost]:
         costs = measure_module(compiled, platform, optimization, length)
