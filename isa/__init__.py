@@ -7,7 +7,7 @@ from .aarch64 import AARCH64
 from .armv7 import ARMV7_NEON
 from .avr import AVR
 from .c import C
-from .rv32i import RV32I
+from .riscv import RV32I
 from .thumb import CORTEX_M3, CORTEX_M4
 
 TARGETS: dict[str, Target] = {

@@ -12,7 +12,7 @@ from roundsmith.gen.options import Cost
 from roundsmith.gen.pipeline import lowering, planner
 from roundsmith.gen.program import engine
 from roundsmith.isa.aarch64 import writer as arm64
-from roundsmith.isa.rv32i import writer as riscv
+from roundsmith.isa.riscv import writer as riscv
 from roundsmith.isa.thumb import writer as thumb
 from support.building import attempt, gcc, quietly, write
 

@@ -12,7 +12,7 @@ from roundsmith.gen.backend.machine import Form
 from roundsmith.gen.check.toolchain import workshop
 from roundsmith.isa.aarch64 import instructions as a
 from roundsmith.isa.aarch64.registers import NAMES
-from roundsmith.isa.rv32i import instructions as r
+from roundsmith.isa.riscv import instructions as r
 from support.platforms import PLATFORMS
 
 NUMBERS = (

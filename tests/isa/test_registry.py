@@ -12,8 +12,8 @@ import roundsmith
 from roundsmith import InputError, Options
 from roundsmith.gen.target.build import Guard
 from roundsmith.isa import ALL_TARGETS, TARGETS
-from roundsmith.isa.rv32i import RV32I
-from roundsmith.isa.rv32i.processor import Riscv
+from roundsmith.isa.riscv import RV32I
+from roundsmith.isa.riscv.processor import Riscv
 
 GEN = Path(roundsmith.__file__).parent / "gen"
 _NAMES = "|".join(name for name in ALL_TARGETS if name != "c")

@@ -16,7 +16,7 @@ _RESERVABLE = {r.REGISTER_NAMES[n]: n for n in r.SAVED} | {f"x{n}": n for n in r
 
 class Riscv(Processor):
     address_bits = 32
-    template = "isa/rv32i/source.S.j2"
+    template = "isa/riscv/source.S.j2"
     features = Features(
         aligned=True,
         spreads=True,
