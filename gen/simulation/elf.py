@@ -1,5 +1,7 @@
 """Reads a program from its ELF file."""
 
+from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 
 from elftools.elf.constants import SH_FLAGS
@@ -7,7 +9,7 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.relocation import RelocationSection
 from elftools.elf.sections import SymbolTableSection
 
-from .image import Image, Section, Symbol
+from .image import Image, Section, Span, Symbol
 
 
 def read_image(path: Path) -> Image:
@@ -29,6 +31,10 @@ def read_image(path: Path) -> Image:
             for part in parts
             if isinstance(part, RelocationSection) and part["sh_info"] in loaded
         }
+        marks: dict[str | None, dict[int, bool]] = defaultdict(dict)
+        for entry, home in zip(entries, homes, strict=True):
+            if entry.name.startswith("$"):
+                marks[home][entry["st_value"]] = entry.name.startswith("$d")
         sections = {
             part.name: Section(
                 part.name,
@@ -42,6 +48,7 @@ def read_image(path: Path) -> Image:
                     for each in relocations.get(index, ())
                     if "r_addend" in each
                 },
+                _pools(Span(part["sh_addr"], part["sh_size"]), marks[part.name]),
             )
             for index, part in loaded.items()
         }
@@ -56,6 +63,12 @@ def read_image(path: Path) -> Image:
         if entry.name and (home or entry["st_shndx"] == "SHN_UNDEF")
     }
     return Image(sections, symbols, lines)
+
+
+def _pools(section: Span, marks: dict[int, bool]) -> tuple[Span, ...]:
+    """The data in a section. Each mapping symbol marks whether what follows it is data."""
+    edges = pairwise([*sorted(marks), section.end])
+    return tuple(Span(start, end - start) for start, end in edges if marks[start])
 
 
 def _lines(elf: ELFFile) -> dict[int, int]:

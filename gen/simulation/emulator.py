@@ -49,6 +49,7 @@ class EmulatedPlatform(Platform):
     decoder: tuple[int, int]  # Capstone's
     registers: Convention
     code_bit = 0  # set in every address that is called or returned to
+    has_literal_pools = False  # generated code may keep constants among its instructions
 
     @property
     def stack_alignment(self) -> int:
@@ -159,7 +160,7 @@ class Emulator(Machine):
         try:
             cpu.emu_start(self._image.symbols[call.symbol].value, _RETURN)
         except unicorn.UcError as error:
-            raise Violation(f"{self._here()} crashes: {error}") from None
+            raise Violation(f"{self._here()} {self._cause(error)}") from None
         finally:
             self._grant([*call.readable, *writable], 0)
         if cpu.reg_read(registers.counter) != _RETURN:
@@ -176,6 +177,13 @@ class Emulator(Machine):
             self._run.dead_stack = self.read(Span(self._lowest, top - self._lowest))[::-1]
         return self._run
 
+    def _cause(self, error: unicorn.UcError) -> str:
+        """Some of Unicorn's cores trap a misaligned access themselves, before any hook sees it."""
+        is_trap = error.errno == unicorn.UC_ERR_EXCEPTION
+        if is_trap and self._platform.required_alignment(self._instruction()) > 1:
+            return "is misaligned"
+        return f"crashes: {error}"
+
     def _load(self, image: Image) -> None:
         start = self._platform.code_start
         end = max(section.span.end for section in image.sections.values())
@@ -188,11 +196,16 @@ class Emulator(Machine):
                 self._grant([section.span], _READ)
             elif self._from_c:
                 self._grant([section.span], _EXECUTE | _READ)  # literal pools
+            elif self._platform.has_literal_pools:
+                self._grant(section.pools, _READ)
+                for code in section.between_pools():
+                    self._admit(code)
             else:
-                self._grant([section.span], _EXECUTE)
-                self._inspect(section.span)
+                self._admit(section.span)
 
-    def _inspect(self, code: Span) -> None:
+    def _admit(self, code: Span) -> None:
+        """Let generated code run, if it holds only instructions that the platform allows."""
+        self._grant([code], _EXECUTE)
         reached = code.start
         for instruction in self._decode(code):
             if objection := self._platform.objection(instruction):
@@ -259,6 +272,8 @@ class Emulator(Machine):
         if address == self._generator_entry:
             self._supply_random()
         if address not in self._upsetting:
+            if (at := self._rights.find(bytes([_READ]), address, address + size)) >= 0:
+                raise Violation(f"runs into data, at {self._image.describe(at)}")
             block = self._decode(Span(address, size))
             self._upsetting[address] = any(map(self._platform.upsets_hooks, block))
         # Unicorn may cut a block between such an instruction and the access.

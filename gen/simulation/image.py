@@ -25,10 +25,16 @@ class Section:
     is_code: bool
     uses: frozenset[str]  # the sections that it refers to
     references: dict[int, int]  # from the address of each relocation to its target's
+    pools: tuple[Span, ...] = ()  # what the assembler marks as data among the code
 
     @property
     def span(self) -> Span:
         return Span(self.start, len(self.data))
+
+    def between_pools(self) -> list[Span]:
+        starts = (self.start, *(pool.end for pool in self.pools))
+        ends = (*(pool.start for pool in self.pools), self.span.end)
+        return [Span(start, end - start) for start, end in zip(starts, ends, strict=True)]
 
     @property
     def flash_bytes(self) -> int:

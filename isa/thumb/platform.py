@@ -1,4 +1,4 @@
-"""Cortex-M3 and M4 as the checks see them: build flags, core model, ABI and access rules."""
+"""Thumb cores as the checks see them: build flags, core model, ABI and access rules."""
 
 import random
 import re
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ...gen.check.leakage.recorder import Core, Recorder
 
 _CORES = {  # the architecture that Clang is told, and Unicorn's model
+    "cortex-m0plus": ("thumbv6m", arm.UC_CPU_ARM_CORTEX_M0),
     "cortex-m3": ("thumbv7m", arm.UC_CPU_ARM_CORTEX_M3),
     "cortex-m4": ("thumbv7em", arm.UC_CPU_ARM_CORTEX_M4),
     "cortex-a9": ("thumbv7a", arm.UC_CPU_ARM_CORTEX_A9),
