@@ -17,6 +17,7 @@ ProtectionName = Literal[
 ]
 SLICED: tuple[ProtectionName, ...] = ("bitsliced", "masked", "masked-hardened")
 IN_LANES: tuple[ProtectionName, ...] = ("fault-2way", "fault-4way")
+BUDGETS = ("flash", "ram")
 CHOICES: dict[str, tuple[str, ...]] = {
     "tables": get_args(Tables),
     "table_memory": get_args(TableMemory),
@@ -45,6 +46,10 @@ class Options:
     reserve: tuple[str, ...] | None = None  # registers that the code must not touch
     strict_alignment: bool | None = None  # make no misaligned access, even where the core can
     prefer: Preference | None = None  # wherever the compiler can trade one for the other
+    share_rounds: bool | None = None  # functions call one copy of the rounds, or hold their own
+    # Budgets in bytes, for the whole file. The compiler searches the options that are left open.
+    flash: int | None = None
+    ram: int | None = None
 
     def __post_init__(self) -> None:
         if self.lanes is not None and not 1 <= self.lanes <= MAX_LANES:
@@ -53,6 +58,9 @@ class Options:
             raise InputError(f"pack is {self.pack}; use 1, 2 or 4")
         if self.unroll is not None and self.unroll < 0:
             raise InputError(f"unroll is {self.unroll}; use a number of rounds, or 0 for all")
+        for name in BUDGETS:
+            if (size := getattr(self, name)) is not None and (type(size) is not int or size < 1):
+                raise InputError(f"{name} is {size!r}; use a whole number of bytes, from 1 up")
         for name, choices in CHOICES.items():
             if (value := getattr(self, name)) not in (None, *choices):
                 raise InputError(f"{name} is {value!r}; use one of {', '.join(choices)}")

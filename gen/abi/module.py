@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..describe.trace import Traced
 from ..names import with_mode
@@ -18,6 +19,13 @@ STREAM_BLOCKS = 1 << 32
 
 FAULT_MARK = 3
 """This byte of every P_state is zero, unless a protection has noticed a fault."""
+
+
+class Footprint(NamedTuple):
+    """What a file adds to a program, in bytes."""
+
+    flash: int
+    ram: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +53,7 @@ class Module:
     strict_alignment: bool = False  # it promises to make no misaligned access
     notes: tuple[str, ...] = ()  # for the header
     cautions: tuple[str, ...] = ()  # likewise: how the mode may be misused
+    static_footprint: Footprint | None = None  # of code and tables, if the target counts it itself
     fingerprint: str = ""  # ties a header to its source
 
     @property

@@ -125,10 +125,17 @@ def _notes(rows: Sequence[Measurement], options: Options, sources: list[str]) ->
         notes.append(f"Clang compiled C with {flag} for {', '.join(variants)}.")
     if cores := dict.fromkeys(row.core for row in rows if row.core != row.target):
         notes.append(f"Rows of the c target ran on {', '.join(cores)}.")
+    notes += dict.fromkeys(_whole_file(row) for row in rows if row.file_flash_bytes)
     values = asdict(options) | {"only": options.only and ",".join(options.only)}
     if given := [f"{name}={value}" for name, value in values.items() if value is not None]:
         notes.append(f"Options: {', '.join(given)}.")
     return notes + [f"[{at}] Published in: {title}" for at, title in enumerate(sources, 1)]
+
+
+def _whole_file(row: Measurement) -> str:
+    module = f"{with_mode(row.cipher, row.mode)} {row.target} {row.variant}"
+    sizes = f"{row.file_flash_bytes} of flash, {row.file_ram_bytes} of RAM"
+    return f"Whole file of {module}: {sizes}{f', with {row.chosen}' if row.chosen else ''}."
 
 
 def _table(cells: list[list[str]], notes: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """The command `emit`, which writes a cipher's source and header."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from ..driver import api
 from ..options import Options
 from . import flags
 from .messages import complain
+from .progress import progress_bar
 
 
 def emit(
@@ -39,23 +41,33 @@ def emit(
     options: Options,
 ) -> None:
     """Write a cipher's source and header, after a quick check."""
-    emitted = api.emit(
-        cipher,
-        target=target,
-        variant=variant,
-        prefix=prefix,
-        options=options,
-        directory=output,
-        package=package,
-        openmp=openmp,
-        verify=not no_verify,
-        force=force,
-        dump_after=dump_after,
-    )
+    with progress_bar("searching") if options.flash or options.ram else nullcontext() as progress:
+        emitted = api.emit(
+            cipher,
+            target=target,
+            variant=variant,
+            prefix=prefix,
+            options=options,
+            directory=output,
+            package=package,
+            openmp=openmp,
+            verify=not no_verify,
+            force=force,
+            dump_after=dump_after,
+            workers=flags.cores(),
+            progress=progress,
+        )
     if emitted.dump:
         typer.echo(emitted.dump)
     checked = "not verified" if no_verify else "verified"
     *first, last = map(str, (emitted.source, emitted.header, *emitted.others))
     typer.echo(f"wrote {', '.join(first)} and {last} ({checked})")
+    if emitted.chosen is not None:
+        typer.echo(f"chose {' '.join(emitted.chosen) or 'the variant as it is'}")
+    if emitted.flash_bytes:
+        typer.echo(
+            f"the whole file takes {emitted.flash_bytes} bytes of flash, "
+            f"and {emitted.ram_bytes} of RAM with keys and stack"
+        )
     for warning in emitted.warnings:
         complain(f"warning: {warning}")

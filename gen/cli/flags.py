@@ -3,13 +3,15 @@
 import functools
 import inspect
 import os
+import re
 from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 
 from .. import names
-from ..options import CHOICES, MAX_LANES, Options
+from ..errors import InputError
+from ..options import BUDGETS, CHOICES, MAX_LANES, Options
 
 _CIPHER = "A built-in cipher, a description file such as my_cipher.py, or FILE.py:MEMBER."
 OneCipher = Annotated[str, typer.Argument(metavar="CIPHER", help=_CIPHER)]
@@ -27,6 +29,10 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 def _number(meaning: str) -> object:
     return Annotated[int | None, typer.Option(metavar="N", help=meaning)]
+
+
+def _budget(meaning: str) -> object:
+    return Annotated[str | None, typer.Option(metavar="BYTES", help=meaning)]
 
 
 def _choice(name: str, meaning: str) -> object:
@@ -61,6 +67,15 @@ _OPTION_FLAGS = {
     "keys": _choice("keys", "Round keys"),
     "protection": _choice("protection", "Against faults or side channels"),
     "prefer": _choice("prefer", "Wherever one can be traded for the other"),
+    "share_rounds": Annotated[
+        bool | None,
+        typer.Option(
+            "--share-rounds/--no-share-rounds",
+            help="Keep one copy of the rounds, or one in each function.",
+        ),
+    ],
+    "flash": _budget("The quickest code whose whole file fits so much flash, such as 900 or 2K."),
+    "ram": _budget("Likewise for RAM: key structures, stack and tables."),
     "reserve": Annotated[
         list[str] | None,
         typer.Option(metavar="REGISTER", help="Leave it alone. Repeat, or list with commas."),
@@ -101,10 +116,22 @@ def _options(given: dict[str, Any]) -> Options:
     for name, choices in CHOICES.items():
         if given[name] is not None:
             given[name] = names.choose(f"--{name.replace('_', '-')}", given[name], choices)
+    for name in BUDGETS:
+        if given[name] is not None:
+            given[name] = _bytes(name, given[name])
     if given["only"] is not None:
         given["only"] = tuple(listed(given["only"]))
     registers = map(str.lower, listed(given.pop("reserve")))
     return Options(**given, reserve=tuple(dict.fromkeys(registers)) or None)
+
+
+def _bytes(name: str, given: str) -> int:
+    """Read a size as a data sheet or a linker script writes it."""
+    match = re.fullmatch(r"(0x[\da-f]{1,9}|\d{1,9})\s*(ki?b?|b|)", given.strip().lower())
+    if not match:
+        raise InputError(f"--{name} is {given!r}; use a whole number of bytes, such as 900 or 2K")
+    number, unit = match.groups()
+    return int(number, 16 if "x" in number else 10) * (1024 if "k" in unit else 1)
 
 
 def listed(given: list[str] | None) -> list[str]:

@@ -42,6 +42,8 @@ def flags_of(changes: Changes) -> list[str]:
 
 def idle_flags(job: "Job", module: Module, command: str) -> list[str]:
     """The flags of the job that give the same files, `module`'s, whether or not they are there."""
+    if job.chosen:  # each flag also narrowed the search
+        return []
     values = asdict(job.options)
 
     def same_without(*names: str) -> bool:

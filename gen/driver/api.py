@@ -50,30 +50,36 @@ def emit(
     verify: bool = True,
     force: bool = False,
     dump_after: str | None = None,
+    workers: int = 1,
+    progress: Progress | None = None,
 ) -> Emitted:
     """Compile `cipher`, run the quick checks, and write its source and header in `directory`.
 
     `package` is "cmake", "make" or "arduino"; `openmp` adds `P_ctr_parallel`. `dump_after` names a
-    pass, and the result's `dump` then has the IR as that pass leaves it.
+    pass, and the result's `dump` then has the IR as that pass leaves it. `workers` and `progress`
+    serve the search that a budget in `options` starts.
     """
     from ...isa import ALL_TARGETS
+    from ..check.footprint import whole_footprint
     from ..emit.output import write_files
     from ..emit.packaging import PACKAGES, Extras
     from ..pipeline.dump import Dump
     from .advice import idle_warning
-    from .jobs import plan
+    from .jobs import option_flags, plan
 
     job = plan(cipher, target, variant, options)[0]
     extras = Extras(None if package is None else names.choose("package", package, PACKAGES), openmp)
     prefix = job.checked_prefix(prefix)
     extras.check(job.subject.traced, job.options, ALL_TARGETS[job.target], ALL_TARGETS)
     dump = None if dump_after is None else Dump(dump_after)
+    job = job.fitted(workers, progress)
     module = job.compile(prefix, extras.flags, dump.watch if dump else None)
     dumped = dump.text(str(job)) if dump else None
     if verify:
         from ..check.verify import verify_module
 
         verify_module(module, quick=True, also_interpret=not job.subject.is_built_in)
+    flash, ram = whole_footprint(module) or (None, None)
     warnings = [idle_warning(flag, [job]) for flag in job.idle_flags(module, extras.flags)]
     files = extras.files(module, job.command(prefix, extras.flags), Path(directory), ALL_TARGETS)
     write_files(Path(directory), files, force=force)
@@ -92,6 +98,9 @@ def emit(
         secret_tables=tables,
         warnings=tuple(warnings),
         dump=dumped,
+        flash_bytes=flash,
+        ram_bytes=ram,
+        chosen=tuple(option_flags(job.chosen)) if job.chosen else None,
     )
 
 

@@ -2,7 +2,8 @@
 
 import shlex
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
@@ -19,7 +20,7 @@ from ..pipeline.exports import plain_names
 from ..simulation.machine import Platform
 from . import advice
 from .modes import subjects_and_mode
-from .results import IdleOptionWarning
+from .results import IdleOptionWarning, Progress
 from .subjects import CipherArgument, Subject
 
 _FEW_CIPHERS = 3
@@ -37,6 +38,7 @@ class Job:
     target: str
     variant: Variant
     options: Options
+    chosen: Options | None = None  # what the search for its budgets chose, once that has run
 
     def __str__(self) -> str:
         return f"{self.name} {self.target} {self.variant.name}"
@@ -60,7 +62,20 @@ class Job:
     @property
     def settled_variant(self) -> Variant:
         """The variant, with the target's own choices and then the user's."""
-        return ALL_TARGETS[self.target].settled(self.variant.overridden(self.options))
+        return ALL_TARGETS[self.target].settled(self.asked_variant)
+
+    @property
+    def asked_variant(self) -> Variant:
+        """The variant, with the search's choices and then the user's."""
+        return self.variant.overridden(self.chosen or Options()).overridden(self.options)
+
+    def fitted(self, workers: int = 1, progress: Progress | None = None) -> "Job":
+        """The job with the choices that suit its budgets, if it has any."""
+        if self.chosen or not (self.options.flash or self.options.ram):
+            return self
+        from .budget import quickest_within, search  # which load the emulators
+
+        return replace(self, chosen=quickest_within(self, search(self, workers, progress)).choices)
 
     def compile(
         self, prefix: str | None = None, flags: Sequence[str] = (), watch: Watch | None = None
@@ -69,13 +84,13 @@ class Job:
         if prefix is None:
             prefix = "cipher" if prefixes.objection(self._default_prefix) else self._default_prefix
         try:
-            return self.translate(prefix, self.command(prefix, flags), watch)
+            return self.fitted().translate(prefix, self.command(prefix, flags), watch)
         except TooBig as error:
             raise InputError(f"{error}; {advice.way_to_fit(self)}") from None
 
     def translate(self, prefix: str, command: str, watch: Watch | None = None) -> Module:
         """Compile the module, with no advice for code that is too big."""
-        subject, variant = self.subject, self.variant.overridden(self.options)
+        subject, variant = self.subject, self.asked_variant
         target = ALL_TARGETS[self.target]
         protection = variant.options.protection or "none"
         if protection not in target.protections:
@@ -90,6 +105,8 @@ class Job:
                 "drop --tables, or use the variant fast"
             )
         caveats, targets = subject.caveats, list(TARGETS.values())
+        if self.chosen and (flags := " ".join(option_flags(self.chosen))):
+            caveats += (f"Chosen to fit the budget: {flags}",)
         return compile_module(
             subject.traced, target, variant, prefix, command, caveats, targets, watch
         )
@@ -100,8 +117,9 @@ class Job:
 
     def compile_and_warn(self, stacklevel: int = 3) -> Module:
         """Compile a command's one module, and warn of each option that changes nothing."""
-        module = self.compile()
-        for flag in self.idle_flags(module):
+        job = self.fitted()
+        module = job.compile()
+        for flag in job.idle_flags(module):
             warnings.warn(advice.idle_warning(flag, [self]), IdleOptionWarning, stacklevel)
         return module
 
@@ -109,11 +127,20 @@ class Job:
         """Compile one module of several. The compiler's errors then name the job."""
         return self._among_many
 
+    def fitted_among_many(self) -> "Job":
+        with self._named_in_errors():
+            return self.fitted()
+
     @cached_property
     def _among_many(self) -> Module:
-        _ = self.subject.traced
-        try:
+        with self._named_in_errors():
             return self.compile()
+
+    @contextmanager
+    def _named_in_errors(self) -> Iterator[None]:
+        _ = self.subject.traced  # a mistake in the description is no fault of one job
+        try:
+            yield
         except InputError as error:
             raise Refusal(f"{self}: {error}") from None
         except CheckError as error:

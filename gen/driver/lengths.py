@@ -34,11 +34,12 @@ def bench_lengths(
     job = plan(cipher, target, variant, options)[0]
     if job.subject.traced.kind == "permutation":
         raise InputError(f"{job.subject.name} takes no message; choose a block or stream cipher")
+    job = job.fitted()
     module, platform = job.compile_and_warn(), job.platform
     function, single = _bulk_function(module), job
     if module.protection != "none":
         plain = Options(mode=job.options.mode, only=job.options.only and (function.name,))
-        single = replace(job, variant=FAST, options=plain)
+        single = replace(job, variant=FAST, options=plain, chosen=None)
     single = replace(single, options=replace(single.options, lanes=1))
     block = module.cipher.block_bytes
     chosen = tuple(lengths or _lengths(block, block * module.batch_blocks, platform.pointer_bytes))

@@ -45,6 +45,10 @@ class Emitted:
     secret_tables: tuple[str, ...]  # a cache can leak which of their entries are read
     warnings: tuple[str, ...]
     dump: str | None = None  # the IR, if `dump_after` named a pass
+    # For the whole file. They are None for portable C.
+    flash_bytes: int | None = None  # code, tables and their padding
+    ram_bytes: int | None = None  # key structures, stack and tables
+    chosen: tuple[str, ...] | None = None  # under a budget, the flags that the search added
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +100,10 @@ class Measurement:
     published_code_bytes: int | None = None
     published_source: str | None = None
     mode: str | None = None  # None for the cipher's own functions
+    # For the whole file, as in `Emitted`.
+    file_flash_bytes: int | None = None
+    file_ram_bytes: int | None = None
+    chosen: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,12 +11,13 @@ from ..abi.signatures import Role
 from ..backend.processor import Processor
 from ..check.answers import KnownAnswer
 from ..check.description import check_description
+from ..check.footprint import whole_footprint
 from ..check.measure import CallCost, measure_module
 from ..check.vectors.file import Selection
 from ..check.verify import verify_module
 from ..errors import CheckError
 from ..options import FAST, SMALL, Options
-from .jobs import Job, Refusal
+from .jobs import Job, Refusal, option_flags
 from .results import Measurement, Verified
 from .vectors import vector_modes
 
@@ -92,6 +93,7 @@ def bench_job(job: Job, length: int | None = None, key_setup: bool = False) -> l
     costs, rows = measure(module), []
     is_c = job.target == PORTABLE.name
     baseline = {} if is_c else measure(rival_in_c(job, module).compile_among_many())
+    flash, ram = whole_footprint(module) or (None, None)
     for function, cost in costs.items():
         signature = module.signatures[function]
         counts = Role.COUNTER_BLOCK in signature.roles
@@ -113,6 +115,9 @@ def bench_job(job: Job, length: int | None = None, key_setup: bool = False) -> l
                 },
                 precompute_gain=_gain(job, function, cost, measure) if counts else None,
                 c_optimization=optimization,
+                file_flash_bytes=flash,
+                file_ram_bytes=ram,
+                chosen=" ".join(option_flags(job.chosen)) if job.chosen else None,
                 **_figures("", cost),
                 **(_figures("c_", baseline[function]) if function in baseline else {}),
                 **({} if key_setup or module.mode else _published(job, function)),
@@ -123,7 +128,7 @@ def bench_job(job: Job, length: int | None = None, key_setup: bool = False) -> l
 
 def rival_in_c(job: Job, module: Module) -> Job:
     """The same functions in C: unprotected, and with the same use of tables in memory."""
-    target, variant = ALL_TARGETS[job.target], job.variant.overridden(job.options)
+    target, variant = ALL_TARGETS[job.target], job.asked_variant
     tables = variant.options.tables or target.defaults(variant.compact).tables
     in_registers = tables == "linear" and isinstance(target, Processor) and target.features.simd
     in_c = tuple(name for name, each in module.signatures.items() if Role.SHARE not in each.roles)

@@ -30,6 +30,8 @@ def run_jobs(
     results: list[Result] = []
     refusals: list[Refusal] = []
     idle: dict[Job, list[str]] = {}
+    if len(jobs) == 1:  # the workers have nothing else to share
+        jobs = [jobs[0].fitted(workers, progress)]
     report(0, len(jobs))
     for done, outcome in enumerate(spread(partial(_attempt, work), jobs, workers)):
         if isinstance(outcome, Refusal):
@@ -50,8 +52,8 @@ def run_jobs(
 
 def _attempt(work: Callable[[Job], Result], job: Job) -> tuple[Result, list[str]] | Refusal:
     """Do the work, and find the flags that change nothing in the job's module."""
-    job = replace(job)  # a copy, which holds the module only as long as it is needed
     try:
+        job = replace(job.fitted_among_many())  # a copy, which holds the module no longer than this
         result = work(job)
     except Refusal as refusal:
         return refusal

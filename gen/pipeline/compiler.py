@@ -54,6 +54,7 @@ def compile_module(
     if graph.context.avoids_lookups():
         _refuse_lookups(graph.functions)
     notes = [protection.note or engine.note for engine in graph.engines.values()]
+    written = list(listings.values())
     module = Module(
         cipher=cipher,
         mode=graph.mode.name,
@@ -76,8 +77,8 @@ def compile_module(
         strict_alignment=bool(options.strict_alignment),
         notes=(*caveats, *filter(None, dict.fromkeys(notes))),
         cautions=graph.mode.cautions,
+        static_footprint=target.footprint(written, symbols.tables),
     )
-    written = list(listings.values())
     target.check_fit(module, written, symbols)
     return render(module, target, written, symbols, graph.layouts, command, targets)
 

@@ -70,6 +70,8 @@ class Planner:
         """Whether a function should call the rounds that another holds, or have its own copy."""
         if (self.options.lanes or 1) > 1:
             return False  # the other's are for one block
+        if self.options.share_rounds is not None:
+            return self.options.share_rounds
         features, kernel = self.context.features, self.packer.kernel
         weights = self.context.variant.weights
         moved = (*kernel.params, *kernel.results)  # a copy also loads and stores the block

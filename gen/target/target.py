@@ -1,11 +1,11 @@
 """The record of a target."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple
 
-from ..abi.module import Module
+from ..abi.module import Footprint, Module
 from ..abi.signatures import Signature
 from ..describe.trace import Traced
 from ..ir.nodes import U32, Data, Function, Kind, Type
@@ -96,6 +96,10 @@ class Target(ABC):
     def larger_chips(self) -> Sequence[str]:
         """Common chips that run the same code and have more memory, the smallest first."""
         return ()
+
+    def footprint(self, listings: Sequence[Listing], tables: Iterable[Data]) -> Footprint | None:
+        """What code and tables take at most, or None to have it read from the assembled file."""
+        return None
 
     def check_cipher(self, cipher: Traced) -> None:
         """Raise TooBig if the target's memories cannot hold any module of the cipher."""

@@ -1,19 +1,12 @@
 """The most that a file can take of an AVR's memories, wherever GNU ld's own scripts put it."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
+from ...gen.abi.module import Footprint
 from ...gen.ir.nodes import Data
 from ...gen.target.target import Listing
 from .devices import Device
 from .writer import code_bytes
-
-
-class Footprint(NamedTuple):
-    """What a file adds to a program, in bytes. Start-up code and the stack are apart."""
-
-    flash: int
-    ram: int
 
 
 def footprint(listings: Sequence[Listing], tables: Iterable[Data], device: Device) -> Footprint:

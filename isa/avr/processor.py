@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ...gen.abi.module import Module
+from ...gen.abi.module import Footprint, Module
 from ...gen.abi.signatures import Signature
 from ...gen.backend.machine import (
     Allocated,
@@ -25,7 +25,7 @@ from ...gen.target.features import Features, Products, TableRules
 from ...gen.target.target import Listing, Symbols
 from . import instructions as a
 from .devices import DEVICES, Device
-from .footprint import Footprint, footprint, in_file_order
+from .footprint import footprint, in_file_order
 from .pairs import pair_copied_bytes
 from .pointers import assign_pointers
 from .rules import RULES, branch, select_call

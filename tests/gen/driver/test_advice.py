@@ -10,6 +10,7 @@ import roundsmith
 from roundsmith import IdleOptionWarning, Options
 from roundsmith.gen.cli.main import main
 from roundsmith.gen.driver import jobs
+from roundsmith.gen.options import BUDGETS
 from support.building import DESCRIPTIONS
 
 SPECK = DESCRIPTIONS / "speck_32_64.py"
@@ -75,6 +76,10 @@ OPTIONS = [
     ("cortex-m4", "--keys stored", {"keys": "stored"}, True),
     ("cortex-m4", "--keys on-the-fly", {"keys": "on-the-fly"}, False),
     ("cortex-m4", "--protection none", {"protection": "none"}, True),
+    ("cortex-m4", "--prefer size", {"prefer": "size"}, True),
+    ("cortex-m4", "--prefer speed", {"prefer": "speed"}, False),
+    ("cortex-m4", "--share-rounds", {"share_rounds": True}, True),
+    ("cortex-m4", "--no-share-rounds", {"share_rounds": False}, False),
     ("cortex-m4", "--reserve r4", {"reserve": ("r4",)}, False),
     ("cortex-m4", "--strict-alignment", {"strict_alignment": True}, False),
     ("cortex-m4", "--no-strict-alignment", {"strict_alignment": False}, True),
@@ -100,7 +105,8 @@ def warned_of(emitted):
 
 
 def test_every_option_is_tried_here():
-    assert {name for row in OPTIONS for name in row[2]} == {each.name for each in fields(Options)}
+    tried = {name for row in OPTIONS for name in row[2]}
+    assert tried | set(BUDGETS) == {each.name for each in fields(Options)}
 
 
 @pytest.mark.parametrize(("target", "flag", "option", "is_idle"), OPTIONS)
