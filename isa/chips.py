@@ -105,6 +105,8 @@ _PARTS = (
     *_parts("Cortex-M33", "RP2350 RP2354"),
     *_parts("RV32", "ESP32-C2 ESP32-C3 ESP32-C5 ESP32-C6 ESP32-C61 ESP32-H2 ESP32-H21 ESP32-H4"),
     *_parts("RV32", "ESP32-P4 ESP32-S31 GD32VF103"),
+    *_parts("RV32", "CH32V103 CH32V203 CH32V208 CH32V303 CH32V305 CH32V307 CH32X035 CH32L103"),
+    *_parts("RV32E", "CH32V002 CH32V003 CH32V004 CH32V005 CH32V006 CH32V007 CH32M007 CH641"),
     *_parts("Xtensa", "ESP32-S2 ESP32-S3 ESP8266"),
     _chip("ESP32", "Xtensa", r"esp32(([dsu]\dwd|pico|wroom|wrover|solo|mini|devkit[cmv]?|cam).*)?"),
 )
@@ -167,6 +169,7 @@ _CORES = (
     ),
     _chip("Cortex-M0+", "Cortex-M0+", "(arm)?cortexm0p(lus)?"),
     _chip("Cortex-M4F", "Cortex-M4", f"(arm)?cortexm4f?{_FPU}"),
+    _chip("QingKe V2", "RV32E", "qingkev2[ac]?"),
     # Architectures, as -march, uname and target triples spell them.
     _architecture("ARMv6-M", f"(arm|thumb)v6s?m{_TRIPLE}"),
     _architecture("ARMv7-M", f"(arm|thumb)v7m{_TRIPLE}"),
@@ -179,7 +182,7 @@ _CORES = (
     _architecture("ARMv7-A", "armv7(a|l|ve)?(neon|plus(neon|simd))?|armhf"),
     _architecture("ARM64", rf"arm64|armv[89]a?|armv[89]-\da|{_AARCH64_TRIPLE}"),
     _architecture("RV32IMC", f"(rv|riscv)32([ig][a-z]*([zx][a-z\\d]+)?)?{_TRIPLE}"),
-    _architecture("RV32E", "(rv|riscv)32e[a-z]*"),
+    _architecture("RV32E", f"(rv|riscv)32e[a-z]*([zx][a-z\\d]+)?{_TRIPLE}"),
     _architecture("RV64", "(rv|riscv)64([ig][a-z]*)?"),
     _architecture("x86", "x86(-?64)?|x64|amd64|i[36]86"),
 )
@@ -235,7 +238,8 @@ def find_chip(given: str) -> Chip | None:
     # Some chips have a second core, which is not the one that the table gives: RP2350-RISCV.
     if chip and chip in _PARTS and (named := _NAMED_CORE.search(name)):
         core = find_chip(f"cortex-{named[1]}" if named[1] else "rv32")
-        return chip if core and core.target == chip.target else None
+        is_own = chip.core == "RV32E" and not named[1]
+        return chip if is_own or (core and core.target == chip.target) else None
     return chip
 
 

@@ -1,4 +1,4 @@
-"""The RV32I instructions in use: syntax, operand ranges, cost and meaning."""
+"""The RISC-V instructions in use: syntax, operand ranges, cost and meaning."""
 
 import operator
 from collections.abc import Callable
@@ -14,10 +14,8 @@ REGISTER_NAMES = (
     *(f"s{number}" for number in range(2, 12)),
     *(f"t{number}" for number in range(3, 7)),
 )
-RA, FAR = 1, 31  # the second reaches the parts of a frame that an offset cannot
-ARGUMENTS = tuple(range(10, 18))
-TEMPORARIES = (5, 6, 7, 28, 29, 30, 31)
-SAVED = (8, 9, *range(18, 28))
+RA, A0 = 1, 10
+POPULAR = range(8, 16)  # the only registers that most 16-bit encodings can name
 REACH = 2048
 
 
@@ -92,15 +90,7 @@ def any_alignment(stores: bool, size: int, count: int) -> AnyAlignment:
     )
 
 
-CALL = Form(
-    "call {i[0]}",
-    cycles=2,
-    pinned=True,
-    operand_registers=ARGUMENTS,
-    result_registers=ARGUMENTS[:1],
-    clobbers=frozenset({RA, *ARGUMENTS, *TEMPORARIES}),
-)
-RETURN = Form("ret", pinned=True, returns=True, operand_registers=ARGUMENTS[:1])
+RETURN = Form("ret", pinned=True, returns=True, operand_registers=(A0,))
 TRAP = "unimp"
 
 # The immediate of a branch is its mnemonic.

@@ -1,4 +1,4 @@
-"""The back end for RV32I."""
+"""The back end for RV32I and RV32E."""
 
 from collections.abc import Sequence
 
@@ -7,11 +7,9 @@ from ...gen.backend.processor import Processor
 from ...gen.options import Cost
 from ...gen.target.features import Features, TableRules
 from . import instructions as r
+from .conventions import ILP32, ILP32E
 from .rules import RULES, branch
-from .writer import RiscvWriter
-
-_ALL = Registers(((*r.ARGUMENTS, *r.TEMPORARIES, *r.SAVED, r.RA),))
-_RESERVABLE = {r.REGISTER_NAMES[n]: n for n in r.SAVED} | {f"x{n}": n for n in r.SAVED}
+from .writer import EmbeddedRiscvWriter, RiscvWriter
 
 
 class Riscv(Processor):
@@ -26,9 +24,21 @@ class Riscv(Processor):
     )
     rules = RULES
     branch = staticmethod(branch)
+    abi = ILP32
     writer = RiscvWriter
-    reservable = _RESERVABLE
-    call_form, return_form = r.CALL, r.RETURN
+    reservable = ILP32.reservable
+    call_form, return_form = ILP32.call_form(), r.RETURN
 
     def register_sets(self, compact: bool) -> Sequence[Registers]:
-        return _ALL, _ALL.without({r.FAR})
+        registers = self.abi.registers(compact)
+        return registers, registers.without({self.abi.far})
+
+
+class EmbeddedRiscv(Riscv):
+    """RV32E has the same instructions, and half the registers."""
+
+    features = Riscv.features._replace(operation_bytes=4.0, call=Cost(cycles=14, flash=14, ram=16))
+    abi = ILP32E
+    writer = EmbeddedRiscvWriter
+    reservable = ILP32E.reservable
+    call_form = ILP32E.call_form()

@@ -1,4 +1,4 @@
-"""Selection rules: from the IR's operations to RV32I instructions."""
+"""Selection rules: from the IR's operations to RISC-V instructions."""
 
 from ...gen.backend.machine import Instr, Value
 from ...gen.backend.rules import COMMON_RULES, name_key, signed

@@ -1,4 +1,4 @@
-"""Writes allocated code as RV32I assembly, with its frame and unwind information."""
+"""Writes allocated code as RISC-V assembly, with its frame and unwind information."""
 
 from collections.abc import Iterable, Iterator
 
@@ -7,11 +7,11 @@ from ...gen.backend.machine import Placed, PlacedBlock, Slot, steps
 from ...gen.backend.rules import signed
 from ...gen.backend.writer import AssemblyWriter, Local, Outgoing, is_instruction
 from . import instructions as r
+from .conventions import ILP32, ILP32E
 from .unaligned import spell_unaligned
 
 _BRANCH_REACH, _JUMP_REACH = 1000, 260_000  # instructions
 _SHORT_FUNCTION = 20_000  # steps, which `j` spans however they are spelled
-_FAR = r.REGISTER_NAMES[r.FAR]
 
 
 class RiscvWriter(AssemblyWriter):
@@ -22,24 +22,30 @@ class RiscvWriter(AssemblyWriter):
 
     names = r.REGISTER_NAMES
     slot_size = 4
-    far = r.FAR
+    abi = ILP32
+    far = ILP32.far
     trap = r.TRAP
 
     def lay_out_frame(self) -> int:
         if self.signature.reports_faults:  # so that a faulty stack pointer cannot return
             self.written.add(r.RA)
-        self.saved = [register for register in (r.RA, *r.SAVED) if register in self.written]
+        self.saved = [register for register in (r.RA, *self.abi.saved) if register in self.written]
         slots = self.outgoing_slots + self.code.slots[0]
         frame = self.lay_out_buffers(4 * slots, 4) + 4 * len(self.saved)
-        return frame + -frame % 16
+        return frame + -frame % self.abi.stack_alignment
 
     @property
     def is_near(self) -> bool:
-        """Whether the code can do without the register FAR, both in its frame and in its jumps."""
+        """Whether the code can do without the register `far`, in its frame and in its jumps."""
         length = sum(1 for _ in steps(self.code.code))
-        spare = 0 if r.RA in self.saved else 16  # a trial does not know whether `ra` must be saved
+        # A trial does not know whether `ra` must be saved.
+        spare = 0 if r.RA in self.saved else self.abi.stack_alignment
         farthest = self.stack_bytes + spare + 4 * self.incoming_slots
         return r.is_short(farthest) and length < _SHORT_FUNCTION
+
+    @property
+    def far_name(self) -> str:
+        return self.names[self.abi.far]
 
     def prologue(self) -> Iterable[str]:
         return [*self.move_stack(-self.stack_bytes), *self.saves("sw")]
@@ -49,7 +55,7 @@ class RiscvWriter(AssemblyWriter):
 
     def move_stack(self, amount: int) -> Iterator[str]:
         if amount:
-            yield from _sum("sp", amount, _FAR)
+            yield from _sum("sp", amount, self.far_name)
             yield f".cfi_def_cfa_offset {max(-amount, 0)}"
 
     def saves(self, verb: str) -> Iterator[str]:
@@ -62,7 +68,8 @@ class RiscvWriter(AssemblyWriter):
     def access(self, verb: str, register: int, offset: int) -> list[str]:
         if r.is_short(offset):
             return [f"{verb} {self.names[register]}, {offset}(sp)"]
-        return [*_sum(_FAR, offset, _FAR), f"{verb} {self.names[register]}, 0({_FAR})"]
+        far = self.far_name
+        return [*_sum(far, offset, far), f"{verb} {self.names[register]}, 0({far})"]
 
     def on_stack(self, stores: bool, register: int, place: Slot | Outgoing) -> list[str]:
         return self.access("sw" if stores else "lw", register, self.offset(place))
@@ -98,8 +105,13 @@ class RiscvWriter(AssemblyWriter):
             return [self.spell(placed)[0] + label]
         (past,), opposite = self.labels("past"), r.BRANCHES.opposite(placed.instr.immediates[0])
         assert length < _JUMP_REACH or not self.is_near
-        jump = f"j {label}" if length < _JUMP_REACH else f"jump {label}, {_FAR}"
+        jump = f"j {label}" if length < _JUMP_REACH else f"jump {label}, {self.far_name}"
         return [self.spell(placed, [opposite])[0] + past, jump, f"{past}:"]
+
+
+class EmbeddedRiscvWriter(RiscvWriter):
+    abi = ILP32E
+    far = ILP32E.far
 
 
 def _sum(to: str, amount: int, scratch: str) -> list[str]:

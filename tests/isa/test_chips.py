@@ -26,7 +26,9 @@ SERVED = {
     "aarch64-linux-gnu, aarch64-none-elf, aarch64-unknown-none, aarch64-unknown-linux-musl",
     "rv32i": "ESP32-C3, ESP32-C3FH4, ESP32-C3-MINI-1, ESP32-C6-WROOM-1-N8, ESP32-C61, ESP32-S31, "
     "ESP32-C3 RISC-V, GD32VF103CBT6, rv32imac, rv32gc, rv32imac_zicsr_zifencei, "
-    "riscv32imc-unknown-none-elf",
+    "riscv32imc-unknown-none-elf, CH32V203C8T6, CH32V307VCT6",
+    "rv32e": "CH32V003, CH32V003F4P6, CH32V003J4M6, CH32V003 RISC-V, CH32V006K8U6, QingKe V2A, "
+    "RV32E, rv32ec, rv32ec_zmmul, riscv32emc-unknown-none-elf",
     "atmega328p": "ATmega328P-AU, ATmega328, ATmega328-PU, ATmega328PB-MUR, ATmega 328P, "
     "ATmega328P-15AZ, ATmega328P-TQFP, ATmega328P-DIP, Arduino Uno R3, Arduino Nano, "
     "Arduino Pro Mini",
@@ -44,7 +46,7 @@ WITHOUT_BACK_END = {
     "Cortex-M0": "STM32F030F4P6, STM32G031J4M6, STM32WB09KE, STM32WL33CC, nRF51822-QFAA, RP2040, "
     "ATSAMD21G18A-AU, ATSAMD11C14A, Arduino Zero, Arduino MKR WiFi 1010, Raspberry Pi Pico W",
     "": "armv6-m, thumbv6m-none-eabi, armv8-m.base, armv7-r, armv6l, Cortex-R5F, Cortex-M0+, "
-    "rv32e, rv32ec, rv64gc, x86_64, Arduino Nano Every, ATmega32-U2, ATmega32U2, ATmega16-U2, "
+    "rv64gc, x86_64, Arduino Nano Every, ATmega32-U2, ATmega32U2, ATmega16-U2, "
     "ATmega32-M1, ATmega128-RFA1, ATmega16-HVA, ATmega4809, ATtiny1614, ATxmega128A1, AVR128DA48",
 }
 UNKNOWN = (
