@@ -66,8 +66,9 @@ def test_a_thumb_frame_may_outgrow_its_offsets(target, base):
         ("cortex-m3", thumb, ["_BRANCH_REACH"], r"b \.L"),
         ("aarch64", arm64, ["_BRANCH_REACH"], r"b \d"),
         ("rv32i", riscv, ["_BRANCH_REACH", "_JUMP_REACH", "_SHORT_FUNCTION"], r"jump \.L"),
+        ("rv32e", riscv, ["_BRANCH_REACH", "_JUMP_REACH", "_SHORT_FUNCTION"], r"jump \S+, t2"),
     ],
-    ids=["thumb", "aarch64", "rv32i"],
+    ids=["thumb", "aarch64", "rv32i", "rv32e"],
 )
 def test_far_branches_run(target, writer, reaches, jump, monkeypatch):
     """A megabyte of code takes minutes, so every branch counts as far."""

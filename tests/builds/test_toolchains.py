@@ -8,7 +8,7 @@ from roundsmith import InputError, Options
 from support.building import CLANG, attempt, elf, gcc, module, quietly, symbols, write
 from support.platforms import PLATFORMS
 
-TARGETS = ["cortex-m3", "cortex-m4", "avr", "rv32i", "armv7-neon", "aarch64"]
+TARGETS = ["cortex-m3", "cortex-m4", "avr", "rv32i", "rv32e", "armv7-neon", "aarch64"]
 HOSTED = ["armv7-neon", "aarch64"]
 CORES = [
     ("cortex-m3", "-mthumb -mcpu=cortex-m3"),
@@ -20,6 +20,8 @@ CORES = [
     ("rv32i", "-march=rv32i -mabi=ilp32"),
     ("rv32i", "-march=rv32imc -mabi=ilp32"),
     ("rv32i", "-march=rv32imafc -mabi=ilp32f"),
+    ("rv32e", "-march=rv32e -mabi=ilp32e"),
+    ("rv32e", "-march=rv32ec -mabi=ilp32e"),
     ("avr", "-mmcu=atmega128"),
     ("atmega2560", "-mmcu=atmega2560"),
     ("attiny85", "-mmcu=attiny85"),
@@ -66,6 +68,14 @@ def test_symbols_are_prefixed_typed_and_sized(target, tmp_path):
     for name in exported:
         assert found[name]["st_info"]["type"] == "STT_FUNC"
         assert found[name]["st_value"] % 2 == (target in ("cortex-m3", "cortex-m4", "armv7-neon"))
+
+
+@pytest.mark.parametrize(("arch", "alignment"), [("rv32e", 4), ("rv32ec", 2)])
+def test_risc_v_code_is_aligned_to_its_shortest_instruction(arch, alignment, tmp_path):
+    write(tmp_path, module("hight", "rv32e"))
+    quietly(tmp_path, *gcc("rv32e", f"-march={arch} -mabi=ilp32e"), "-c", "p.S")
+    section = elf(tmp_path / "p.o").get_section_by_name(".text.p_encrypt")
+    assert section["sh_addralign"] == alignment
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -138,6 +148,7 @@ def test_calls_and_tables_are_reached_across_a_large_program(target, tmp_path):
         ("cortex-m3", "masked", "r9"),
         ("armv7-neon", "fast", "r9"),
         ("rv32i", "fast", "s0"),
+        ("rv32e", "small", "s1"),
         ("avr", "fast", "r2"),
     ],
 )
@@ -149,7 +160,7 @@ def test_a_reserved_register_is_never_named(target, variant, register):
 
 
 @pytest.mark.parametrize(
-    ("target", "register"), [("cortex-m4", "r0"), ("rv32i", "r9"), ("c", "r9")]
+    ("target", "register"), [("cortex-m4", "r0"), ("rv32i", "r9"), ("rv32e", "s2"), ("c", "r9")]
 )
 def test_a_register_that_cannot_be_reserved_is_refused(target, register):
     with pytest.raises(InputError, match=r"cannot be reserved|names no registers"):

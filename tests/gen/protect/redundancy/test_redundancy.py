@@ -53,6 +53,7 @@ def campaign(made, functions, **settings):
         ("hight", "cortex-m4", ["set_encrypt_key", "encrypt", "decrypt", "ctr"]),
         ("lea-128", "cortex-m3", ["encrypt", "encrypt_blocks"]),
         ("speck-64-128", "rv32i", MAIN),
+        ("speck-64-128", "rv32e", ["encrypt"]),
     ],
 )
 def test_nothing_escapes_the_hardened_variant(cipher, target, functions):
@@ -181,7 +182,7 @@ def test_stray_stores_escape_without_their_seals(monkeypatch):
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("target", ["cortex-m3", "cortex-m4", "rv32i"])
+@pytest.mark.parametrize("target", ["cortex-m3", "cortex-m4", "rv32i", "rv32e"])
 @pytest.mark.parametrize("cipher", ["hight", "lea-128", "chacha20"])
 def test_nothing_escapes_the_whole_campaign(cipher, target):
     assert campaign(module(cipher, target, "fault-hardened"), ()).escaped == 0
