@@ -123,6 +123,12 @@ class Variant:
         """Whether circuits compute the tables, so that no secret indexes memory."""
         return self.options.tables == "circuits" or self.options.protection in SLICED
 
+    @property
+    def wants_one_copy(self) -> bool:
+        """Whether a few cycles are worth paying to keep no second copy of rounds or of a setter."""
+        shares = self.options.share_rounds
+        return self.weights == FOR_SIZE if shares is None else shares
+
     def overridden(self, options: Options) -> "Variant":
         given = {field.name: getattr(options, field.name) for field in fields(options)}
         chosen = replace(self.options, **{k: v for k, v in given.items() if v is not None})

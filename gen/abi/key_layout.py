@@ -1,6 +1,6 @@
 """Decides where in the key structure each precomputed value lies."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..ir.nodes import Node, Op, is_not
@@ -17,8 +17,8 @@ class KeySlot(NamedTuple):
 class KeyArray(NamedTuple):
     """An array with one record for each trip of a loop."""
 
-    start: int
-    stride: int
+    start: int  # of the first trip's record
+    stride: int  # negative if the loop reads the array from its end
     fields: tuple[int, ...]  # the offset of each column in a record
 
 
@@ -96,10 +96,15 @@ class KeyLayout:
                 self._end += size
         return self._sequences[values]
 
+    def adopt(self, slots: Iterable[KeySlot]) -> None:
+        """Add slots whose places are settled. Those that are placed later come after them."""
+        for slot in sorted(set(slots) - set(self.slots), key=lambda slot: slot.offset):
+            self._add(*slot)
+
     def _add(self, offset: int, size: int, value: Node) -> None:
         self.slots.append(KeySlot(offset, size, value))
         self._offsets.setdefault((value, size), offset)
-        self._end = offset + size
+        self._end = max(self._end, offset + size)
 
 
 def _aligned(offset: int, alignment: int) -> int:

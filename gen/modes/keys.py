@@ -7,7 +7,10 @@ from ..program.program import Program
 
 
 def _set_key(program: Program, engine: Engine) -> None:
-    engine.set_key(program, *program.arguments)
+    if engine.primitive.schedule.lender:
+        program.call(SET_ENCRYPT_KEY.signature.name, *program.arguments)
+    else:
+        engine.set_key(program, *program.arguments)
 
 
 def _wipe(program: Program, engine: Engine) -> None:

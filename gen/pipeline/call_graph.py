@@ -2,6 +2,7 @@
 
 from collections import ChainMap
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 from ..abi.key_layout import KeyLayout
@@ -19,6 +20,7 @@ from .exports import exported_functions
 from .passes import KEYS, LOWERING
 
 _ONE_BLOCK = (Role.KEYS, Role.OUT, Role.IN)
+_MOST_GROWTH = 1.25  # of decryption's key structure, to share a setter; a judgement
 
 
 class Lowered(NamedTuple):
@@ -48,8 +50,11 @@ class CallGraph:
         self.exported = exported_functions(self.entries, context.options.only)
         self.engines: dict[bool, Engine] = {}  # by whether it runs backward
         self.functions: dict[str, Lowered] = {}
-        for signature in sorted(self.exported.values(), key=_stage):
-            self._add(signature.name)
+        for stage, signatures in groupby(sorted(self.exported.values(), key=_stage), _stage):
+            if stage:
+                self._settle_borrowing()
+            for signature in signatures:
+                self._add(signature.name)
         order = [name for name in (*self.entries, *self.functions) if name in self.functions]
         self.functions = {name: self.functions[name] for name in order}
 
@@ -108,8 +113,19 @@ class CallGraph:
         own = [e.signature for e in self.entries.values() if e.signature.backward == backward]
         routine = next((s.name for s in own if s.roles == _ONE_BLOCK), f"{verb(backward)}_block")
         callers = sum(Role.KEYS in s.roles and s.name in self.exported for s in own)
-        primitive = Primitive(backward, rounds, setting, variant)
+        primitive = Primitive(backward, rounds, setting, variant, routine in self.exported)
+        if backward and False in self.engines and context.may_borrow_keys():
+            context.schedule.lender = self.engines[False].primitive.schedule
         return choose_engine(primitive, context, self.protection, routine, callers)
+
+    def _settle_borrowing(self) -> None:
+        """Give both directions one layout and one setter, unless that wastes RAM."""
+        for schedule in (engine.primitive.schedule for engine in self.engines.values()):
+            lent = schedule.lender.layout if schedule.lender else None
+            if lent and lent.size <= schedule.layout.size * _MOST_GROWTH:
+                schedule.layout = lent
+            else:
+                schedule.lender = None
 
     def _write_selftest(self, program: Program, engine: Engine) -> None:
         present = {name: lowered.signature for name, lowered in self.functions.items()}

@@ -133,6 +133,12 @@ class Context:
     def stores_keys(self) -> bool:
         return not self.derives_keys()
 
+    def may_borrow_keys(self) -> bool:
+        """Whether decryption should try to read encryption's key structure."""
+        is_free = self.features.keys_in_any_order or not self.has_registers()
+        is_scalar = not self.features.simd and not self.is_protected()
+        return is_scalar and (is_free or self.variant.wants_one_copy)
+
     def tabulates(self) -> bool:
         return self.options.tables == "linear"
 

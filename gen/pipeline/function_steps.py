@@ -1,5 +1,9 @@
 """Calls the passes on whole functions that need more than one line of `passes.py` can say."""
 
+from contextlib import suppress
+
+from ..abi.borrowed_layout import BorrowedLayout, NotLent
+from ..abi.key_layout import KeyLayout
 from ..ir.nodes import BYTE, U32, Function, Op, Type
 from ..passes.keys.fetch_early import fetch_early
 from ..passes.memory.align_accesses import align_accesses
@@ -47,7 +51,23 @@ def pool(function: Function, context: Context) -> Function:
 
 
 def fetch_keys(function: Function, context: Context) -> Function:
-    layout, (address, size) = context.schedule.layout, _pointer_types(context)
+    """Read the other direction's layout while that serves, and from then on add to our own."""
+    schedule = context.schedule
+    if lender := schedule.lender:
+        keys = lender.builder.params, schedule.builder.params
+        # C may not form the address before an array, where a backward loop ends.
+        has_loops = context.variant.wants_one_copy and context.has_registers()
+        borrowed = BorrowedLayout(lender.layout, keys, has_loops)
+        with suppress(NotLent):
+            fetched = _fetch_from(borrowed, function, context)
+            schedule.layout.adopt(borrowed.slots)
+            return fetched
+        schedule.lender = None
+    return _fetch_from(schedule.layout, function, context)
+
+
+def _fetch_from(layout: KeyLayout, function: Function, context: Context) -> Function:
+    address, size = _pointer_types(context)
     # Against faults, a loop's counter stays apart from what its rounds compute with.
     by_constants = address == U32 and not context.is_protected()
     counter = BYTE if context.in_bytes() else None

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
 from ..ir.builder import ByteRef
@@ -38,6 +38,13 @@ class _RunOfBlocks(ABC):
     def advance(self, program: Program, count: int) -> None:
         """Move past so many whole blocks."""
 
+    @abstractmethod
+    def padded(self, program: Program, count: int) -> AbstractContextManager[None]:
+        """Pad a short tail to `count` whole blocks, by passing it through a buffer.
+
+        So one copy of the rounds serves both whole batches and the tail.
+        """
+
     @property
     def any_left(self) -> Test:
         return self.left, Relation.NE, 0
@@ -71,6 +78,21 @@ class StoredBlocks(_RunOfBlocks):
         for pointer in self.pointers:
             program.add(pointer, count * program.block_bytes)
         program.subtract(self.left, count)
+
+    @contextmanager
+    def padded(self, program: Program, count: int) -> Iterator[None]:
+        size, out, length = count * program.block_bytes, self.out.node, program.var(0)
+        buffer = program.buffer("tail", size)
+        with program.when((self.left, Relation.LT, count), *self.cursors, length):
+            length.node = program.times(self.left.node, program.block_bytes)
+            if self.xored:
+                program.copy(xored := program.buffer("xored", size), self.xored, length)
+                self.xored.node = xored
+            program.copy(buffer, self.source, length)
+            self.out.node, self.source.node, self.left.node = buffer, buffer, program.node(count)
+        yield
+        with program.when((length, Relation.NE, 0)):
+            program.copy(out, buffer, length)
 
 
 @dataclass(frozen=True)
@@ -128,10 +150,6 @@ class NumberedBlocks(_RunOfBlocks):
 
     @contextmanager
     def padded(self, program: Program, count: int) -> Iterator[None]:
-        """Pad a short tail to `count` whole blocks, by passing it through a buffer.
-
-        So one copy of the rounds serves both whole batches and the tail.
-        """
         size, before = count * program.block_bytes, self.number.node
         buffer, out, length = program.buffer("tail", size), self.out.node, Var(self.left.node)
         is_tail = length, Relation.LT, size

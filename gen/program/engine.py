@@ -23,6 +23,7 @@ class Primitive(NamedTuple):
     rounds: Function  # from a block's words to the result's, with EARLY leaves for the keys
     setting: Setting
     variant: Variant
+    is_exported_alone: bool = True  # the file has a function for one block, which others may call
 
     @property
     def schedule(self) -> KeySchedule:

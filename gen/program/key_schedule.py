@@ -21,6 +21,8 @@ class KeySchedule:
     builder: Builder = field(default_factory=lambda: Builder(Folding.NONE))
     layout: KeyLayout = field(default_factory=KeyLayout)
     rotated_forms: set[tuple[tuple[Node, ...], int]] = field(default_factory=set)
+    # The other direction's schedule, for as long as its structure holds all that this one's must.
+    lender: "KeySchedule | None" = None
 
     def __post_init__(self) -> None:
         self._described = list(nodes(self.builder.finish().body))

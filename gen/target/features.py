@@ -45,6 +45,7 @@ class Features(NamedTuple):
     inverts_operand_of: frozenset[Op] = frozenset()  # at no cost; only that one may be rotated
     # Whether `op` takes this constant without a register, when its operand is rotated by so much.
     is_immediate: Callable[..., bool] = lambda op, constant, rotation, bits=32: False
+    keys_in_any_order: bool = False  # straight code loads round keys as quickly backwards
     tables: TableRules = TableRules()
     simd: SimdUnit | None = None
     # Typical figures, by which sharing a routine is weighed against copying it. Each processor's

@@ -18,6 +18,7 @@ class Riscv(Processor):
     features = Features(
         aligned=True,
         spreads=True,
+        keys_in_any_order=True,
         tables=TableRules(reach=2 * r.REACH, index_bits=10),
         operation_bytes=5.0,
         call=Cost(cycles=21, flash=20, ram=32),

@@ -49,6 +49,7 @@ class Thumb(Processor):
             rotates_operand_of=_SHIFTER,
             inverts_operand_of=frozenset({Op.AND, Op.OR}),
             is_immediate=is_immediate,
+            keys_in_any_order=True,
             operation_bytes=2.3,
             call=Cost(cycles=21, flash=10, ram=24),
         )

@@ -43,19 +43,29 @@ class ScalarEngine(Engine):
         kernel = self.kernels.bulk(numbered=isinstance(blocks, NumberedBlocks))
         self.batch_blocks = max(self.batch_blocks, kernel.blocks)
         enough = blocks.at_least(program, kernel.blocks)
+        is_stored = isinstance(blocks, StoredBlocks)
         if isinstance(blocks, StoredBlocks) and blocks.are_exactly(kernel.blocks):
             self._batch(program, blocks, kernel, blocks.inputs(program))
-        elif isinstance(blocks, StoredBlocks):
+        elif self._pads_tails if kernel.blocks > 1 else not is_stored:
+            padded = blocks.padded(program, kernel.blocks)
+            with program.while_(blocks.any_left, *blocks.cursors), padded:
+                self._batches(program, blocks, kernel)
+            return
+        elif is_stored:
             with program.while_(enough, *blocks.cursors):
                 self._batch(program, blocks, kernel, blocks.inputs(program))
-        elif kernel.blocks > 1:
-            with program.when(enough, *blocks.cursors):
-                self._numbered_batches(program, blocks, kernel)
         else:
-            with program.while_(blocks.any_left, *blocks.cursors), blocks.padded(program, 1):
-                self._numbered_batches(program, blocks, kernel)
+            with program.when(enough, *blocks.cursors):
+                self._batches(program, blocks, kernel)
         if kernel.blocks > 1:
             self.by_calls(program, blocks)
+
+    @property
+    def _pads_tails(self) -> bool:
+        """Whether a batch runs with idle lanes, where the routine would be a second copy."""
+        variant = self.primitive.variant
+        is_plain = variant.options.protection in (None, "none")
+        return variant.wants_one_copy and is_plain and not self.primitive.is_exported_alone
 
     def by_calls(self, program: Program, blocks: Blocks) -> None:
         """Pass each block to the routine."""
@@ -80,7 +90,7 @@ class ScalarEngine(Engine):
         program.xor_bytes(blocks.out, blocks.xored, buffer, count)
         blocks.advance_by(program, count, program.node(1))
 
-    def _numbered_batches(self, program: Program, blocks: Blocks, kernel: Kernel) -> None:
+    def _batches(self, program: Program, blocks: Blocks, kernel: Kernel) -> None:
         """Run whole batches, of which there is at least one.
 
         What the blocks share is loaded before the loop, so that all the work on it moves out too.

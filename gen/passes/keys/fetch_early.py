@@ -200,8 +200,9 @@ class _Fetcher(Rewriter):
         period, sizes = _cycle(columns), {stored_size(column) for column in columns}
         if period < len(columns[0]) and len(sizes) == 1 and len(columns).bit_count() == 1:
             records = self.layout.place_records([column[:period] for column in columns])
-            self.wrap = period * records.stride
-            init, start = builder.const(self.size, 0), records.start
+            self.wrap = period * abs(records.stride)
+            start = min(records.start, records.start + (period - 1) * records.stride)
+            init = builder.const(self.size, records.start - start)
         else:
             records = self.layout.place_records(columns)
             skip, self.keys_start = builder.const(self.size, records.start), records.start
