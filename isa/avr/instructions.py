@@ -104,6 +104,14 @@ ADDRESS_BYTE = [
 BANK = Form(
     f"ldi {{d[0]}}, hh8({{i[0]}})\nout {RAMPZ:#x}, {{d[0]}}", cycles=2, def_choices=(UPPER,)
 )
+# For a table that may straddle two banks: an address in the upper half of one is in the first.
+BANK_OF_Z = Form(
+    "ldi {d[0]}, hh8({i[0]} + {i[1]})\nsbrc {s[1]}, 7\nldi {d[0]}, hh8({i[0]})\n"
+    f"out {RAMPZ:#x}, {{d[0]}}",
+    cycles=4,
+    def_choices=(UPPER - {30, 31},),
+    use_choices=_pair("Z"),
+)
 ADD_LOW_ADDRESS = Form("subi {d[0]}, lo8(-({i[0]} + {i[1]}))", tied=1, use_choices=(UPPER,))
 ADD_ADDRESS = Form(
     ADD_LOW_ADDRESS.syntax + "\nsbci {d[1]}, hi8(-({i[0]} + {i[1]}))",

@@ -27,12 +27,26 @@ class _Moved(NamedTuple):
     offset: int = 0
 
 
+class _Flash(NamedTuple):
+    """How a function reads its tables in flash."""
+
+    is_far: bool  # through RAMPZ
+    changes_banks: bool
+
+
 def assign_pointers(routine: Routine, device: Device) -> None:
     tables = [
         i.immediates[1] for i in instructions(routine.body) if i.form in (a.LOAD_AT, a.LOOK_UP)
     ]
-    bank = next((t.home for t in tables if t and t.in_flash and device.has_elpm), None)
-    _PointerWalk(routine.body, {}, bank).rewrite(starts_function=True)
+    far = {table.home for table in tables if table and table.in_flash and device.has_elpm}
+    is_one_bank = len(far) == 1 and all(map(_is_in_one_bank, far))
+    _PointerWalk(routine.body, {}, _Flash(bool(far), bool(far) and not is_one_bank)).rewrite()
+    if is_one_bank:  # it is set once, since every callee restores RAMPZ
+        routine.body.insert(0, Instr(a.BANK, [Value()], [], tuple(far)))
+
+
+def _is_in_one_bank(table: Data) -> bool:
+    return table.home.alignment >= table.home.size
 
 
 def _offset(instr: Instr) -> int:
@@ -47,11 +61,12 @@ def _in_flash(instr: Instr) -> bool:
 
 class _PointerWalk:
     def __init__(
-        self, body: list[Item], moved: dict[Base, _Moved], bank: Data | None, loops: bool = False
+        self, body: list[Item], moved: dict[Base, _Moved], flash: _Flash, loops: bool = False
     ) -> None:
-        self.body, self.moved, self.bank, self.loops = body, dict(moved), bank, loops
+        self.body, self.moved, self.flash, self.loops = body, dict(moved), flash, loops
         self.done: list[Item] = []
         self.page: tuple[Data, Value] | None = None
+        self.banked: Base = ()  # the address in flash whose bank RAMPZ holds
         self.to_come: dict[Base, list[Instr]] = defaultdict(list)
         places: dict[Base, list[int]] = defaultdict(list)
         self.taken: dict[str, list[int]] = {"Z": [], "X": []}
@@ -81,14 +96,12 @@ class _PointerWalk:
         self.taken[pointer] += places
         return pointer
 
-    def rewrite(self, starts_function: bool = False) -> None:
-        if starts_function and self.bank:  # once, since every callee restores RAMPZ
-            self.done.append(Instr(a.BANK, [Value()], [], (self.bank,)))
+    def rewrite(self) -> None:
         for item in self.body:
             if isinstance(item, Block):
-                _PointerWalk(item.body, self.moved, self.bank, bool(item.again)).rewrite()
+                _PointerWalk(item.body, self.moved, self.flash, bool(item.again)).rewrite()
                 self.done.append(item)
-                self.page = None
+                self.page, self.banked = None, ()
             elif item.form in (a.LOAD_AT, a.STORE_AT):
                 self.access(item)
             elif item.form is a.LOOK_UP:
@@ -120,7 +133,7 @@ class _PointerWalk:
 
     def verb(self, instr: Instr) -> str:
         if _in_flash(instr):
-            return "elpm" if self.bank else "lpm"
+            return "elpm" if self.flash.is_far else "lpm"
         return "st" if instr.form is a.STORE_AT else "ld"
 
     def access(self, instr: Instr) -> None:
@@ -140,19 +153,31 @@ class _PointerWalk:
                 now = self.moved[base] = self.move(instr, now, start, _new_pair())
             onwards = following and (min(following) > offset or not reach)
             step = int(offset == now.offset and bool(onwards) and following[0] > offset)
+        if _in_flash(instr) and self.banked != now.halves:
+            self.choose_bank(instr, now.halves)
         if step:
             self.moved[base] = after = _Moved(_new_pair(), now.offset + step)
+            self.banked = after.halves if _in_flash(instr) else self.banked  # Z+ carries into it
             self.emit(instr, a.access(verb, pointer, step), after.halves + defs, now.halves + data)
         else:
             distance = [offset - now.offset] if offset != now.offset else []
             form = a.access(verb, pointer, 0, bool(distance))
             self.emit(instr, form, defs, now.halves + data, *distance)
 
+    def choose_bank(self, read: Instr, address: Base) -> None:
+        table, self.banked = read.immediates[1], address
+        if self.flash.changes_banks and _is_in_one_bank(table):
+            self.emit(read, a.BANK, (Value(),), (), table)
+        elif self.flash.changes_banks:
+            self.emit(read, a.BANK_OF_Z, (Value(),), address, table, table.size - 1)
+
     def look_up(self, instr: Instr) -> None:
         offset, table = instr.immediates
         index = tuple(instr.uses)
         if not self.page or self.page[0] != table:
             self.page = table, Value("page")
+            if table.in_flash:
+                self.choose_bank(instr, ())
             self.emit(instr, a.ADDRESS_BYTE[1], self.page[1:], (), table, offset)
         if table.alignment < 256:
             index, bare = (Value(),), index

@@ -49,7 +49,7 @@ class AvrWriter(AssemblyWriter):
         self.saved = [r for r in a.PRESERVED if r in self.written or (self.sets_y and r in a.FRAME)]
         writes = [placed.defs for placed in self.placed if placed.instr.form is not a.CLR]
         self.spoils_zero = any(1 in defs for defs in writes) or 1 in self.copied
-        self.saves_bank = any(placed.instr.form is a.BANK for placed in self.placed)
+        self.saves_bank = any(placed.instr.form in (a.BANK, a.BANK_OF_Z) for placed in self.placed)
         self.pushed = len(self.saved) + self.saves_bank
         return self.frame + self.pushed
 

@@ -18,6 +18,7 @@ from support.building import (
     module,
     passes_in_simavr,
     quietly,
+    symbols,
     write,
 )
 from support.tools import require
@@ -98,6 +99,23 @@ def test_avr_tables_work_past_64_kb_and_with_no_other_data(
     write(tmp_path, module(cipher, device, variant), main_c=AVR_SELF_TEST, filler_S=filler)
     quietly(tmp_path, *gcc(device), "-Os", "filler.S", "main.c", "p.S", "-o", "program")
     assert passes_in_simavr(tmp_path, device)
+
+
+@pytest.mark.parametrize("cipher", ["aes-128", "lea-128"])
+def test_avr_tables_work_with_the_end_of_a_bank_in_any_of_them_or_between_two(cipher, tmp_path):
+    write(tmp_path, module(cipher, "avr"), main_c=AVR_SELF_TEST)
+    quietly(tmp_path, *gcc("avr"), "-Os", "-c", "main.c", "p.S")
+
+    def link(before):
+        write(tmp_path, filler_S=f'.section .progmem.data.a, "a"\n.fill {before}, 1, 0x55\n')
+        quietly(tmp_path, *gcc("avr"), "filler.S", "main.o", "p.o", "-o", "program")
+        found = symbols(tmp_path / "program")
+        return [found[name] for name in found if name.startswith("p_table")]
+
+    start = 60_000
+    for table in link(start):
+        link(start + 0x1_0000 - table["st_value"] - table["st_size"] // 2)
+        assert passes_in_simavr(tmp_path, "atmega128"), table.name
 
 
 CALLER = """

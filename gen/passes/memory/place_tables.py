@@ -6,6 +6,8 @@ from ...ir.nodes import Data, Function, Node, Op, nodes, operands
 from ...target.features import TableRules
 
 _PAGE = 256
+_HALF_A_BANK = 0x8000  # within a shorter table, an address's top bit tells its bank
+_CHEAP_PADDING = 32  # bytes; about the code that it takes to choose a bank at each read
 
 
 def place_tables(function: Function, rules: TableRules, in_flash: bool) -> Function:
@@ -21,8 +23,7 @@ def place_tables(function: Function, rules: TableRules, in_flash: bool) -> Funct
             placed[table] = table._replace(alignment=alignment, in_flash=is_in_flash)
     if rules.far and (flash := [table for table in placed if placed[table].in_flash]):
         ordered = sorted(flash, key=lambda table: table in walked)
-        merged = _merge([placed[table] for table in ordered], banked=True, walked=bool(walked))
-        placed.update(zip(ordered, merged, strict=True))
+        placed.update(zip(ordered, _in_banks([placed[table] for table in ordered]), strict=True))
     waiting = sorted(indexed, key=_large_first)[::-1] if rules.reach else []
     while waiting:
         sizes = [table.size + -table.size % 4 for table in waiting]
@@ -37,6 +38,29 @@ def place_tables(function: Function, rules: TableRules, in_flash: bool) -> Funct
         else:
             node.attr = placed[node.table]
     return function
+
+
+def _in_banks(tables: Sequence[Data]) -> list[Data]:
+    """Align the tables as one, so that a function chooses their bank once, if that pads little.
+
+    Otherwise they lie apart, and those that are only walked, which have no alignment, may straddle
+    two banks. Look-ups switch often between their tables, so several are worth a further page.
+    """
+    indexed = sum(bool(table.alignment) for table in tables)
+    merged = _merge(tables, banked=True, walked=indexed < len(tables))
+    extra = _padded_size([merged[0].home]) - _padded_size(tables)
+    is_cheap = extra <= (_PAGE if indexed > 1 else _CHEAP_PADDING)
+    return merged if is_cheap or not all(map(_may_lie_anywhere, tables)) else list(tables)
+
+
+def _may_lie_anywhere(table: Data) -> bool:
+    """Whether code can tell the bank of each entry: it is in one page, or it is a short walk."""
+    return table.size <= (_PAGE if table.alignment else _HALF_A_BANK)
+
+
+def _padded_size(tables: Sequence[Data]) -> int:
+    sizes = (table.size + -table.size % (table.alignment or 1) for table in tables)
+    return sum(sizes) + max(table.alignment for table in tables)
 
 
 def _users(function: Function) -> Iterator[Node]:

@@ -19,7 +19,7 @@ OWN_DATA = """
 main:
     lds r0, in_ram
     ldi r30, lo8(in_flash)
-    .word pm(p_selftest)
+    call p_selftest
     .data
 in_ram: .fill {ram}, 1, 1
     .section .progmem.data, "a"
