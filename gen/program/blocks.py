@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ..ir.builder import ByteRef
@@ -38,13 +38,6 @@ class _RunOfBlocks(ABC):
     def advance(self, program: Program, count: int) -> None:
         """Move past so many whole blocks."""
 
-    @abstractmethod
-    def padded(self, program: Program, count: int) -> AbstractContextManager[None]:
-        """Pad a short tail to `count` whole blocks, by passing it through a buffer.
-
-        So one copy of the rounds serves both whole batches and the tail.
-        """
-
     @property
     def any_left(self) -> Test:
         return self.left, Relation.NE, 0
@@ -79,20 +72,22 @@ class StoredBlocks(_RunOfBlocks):
             program.add(pointer, count * program.block_bytes)
         program.subtract(self.left, count)
 
-    @contextmanager
-    def padded(self, program: Program, count: int) -> Iterator[None]:
-        size, out, length = count * program.block_bytes, self.out.node, program.var(0)
-        buffer = program.buffer("tail", size)
-        with program.when((self.left, Relation.LT, count), *self.cursors, length):
-            length.node = program.times(self.left.node, program.block_bytes)
-            if self.xored:
-                program.copy(xored := program.buffer("xored", size), self.xored, length)
-                self.xored.node = xored
-            program.copy(buffer, self.source, length)
-            self.out.node, self.source.node, self.left.node = buffer, buffer, program.node(count)
-        yield
-        with program.when((length, Relation.NE, 0)):
-            program.copy(out, buffer, length)
+    def take_overlapping(self, program: Program, lanes: int) -> list[list[Node]]:
+        """Move past a batch, and give each lane's `pointers`. `lanes` is a power of two.
+
+        The first batch takes the odd blocks, and its idle lanes repeat some of them. So results
+        may be stored only after all are loaded, and `xored` must lie apart from `out`.
+        """
+        last = program.compute(Op.AND, program.compute(Op.SUB, self.left, 1), lanes - 1)
+        taken, shift = program.compute(Op.ADD, last, 1), lanes.bit_length() - 1
+        spread = (program.times(taken, lane) for lane in range(lanes - 1))
+        numbers = [*(program.builder.unary(Op.SHR, each, shift) for each in spread), last]
+        offsets = [program.times(number, program.block_bytes) for number in numbers]
+        places = [[program.compute(Op.ADD, each, at) for each in self.pointers] for at in offsets]
+        for pointer, end in zip(self.pointers, places[-1], strict=True):
+            pointer.node = program.compute(Op.ADD, end, program.block_bytes)
+        program.subtract(self.left, taken)
+        return places
 
 
 @dataclass(frozen=True)
@@ -150,18 +145,25 @@ class NumberedBlocks(_RunOfBlocks):
 
     @contextmanager
     def padded(self, program: Program, count: int) -> Iterator[None]:
+        """Pad a short tail to `count` whole blocks, by passing it through a buffer.
+
+        So one copy of the rounds serves both whole batches and the tail.
+        """
         size, before = count * program.block_bytes, self.number.node
         buffer, out, length = program.buffer("tail", size), self.out.node, Var(self.left.node)
-        is_tail = length, Relation.LT, size
+        is_tail, xored = (length, Relation.LT, size), self.xored.node
         with program.when(is_tail, self.out, self.xored, self.left):
             program.copy(buffer, self.xored, self.left)
             self.out.node, self.xored.node, self.left.node = buffer, buffer, program.node(size)
         yield
-        with program.when(is_tail, *([self.number] if count > 1 else [])):
+        # A part of one block ends the message. After several, the mode may go on.
+        with program.when(is_tail, *([self.number, self.out, self.xored] if count > 1 else [])):
             program.copy(out, buffer, length)
             if count > 1:
                 begun = program.resize(program.blocks_begun(length), before.type)
                 self.number.node = program.compute(Op.ADD, before, begun)
+                self.out.node = program.compute(Op.ADD, out, length)
+                self.xored.node = program.compute(Op.ADD, xored, length)
 
 
 Blocks = StoredBlocks | NumberedBlocks

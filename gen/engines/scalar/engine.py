@@ -42,30 +42,43 @@ class ScalarEngine(Engine):
             return
         kernel = self.kernels.bulk(numbered=isinstance(blocks, NumberedBlocks))
         self.batch_blocks = max(self.batch_blocks, kernel.blocks)
-        enough = blocks.at_least(program, kernel.blocks)
-        is_stored = isinstance(blocks, StoredBlocks)
-        if isinstance(blocks, StoredBlocks) and blocks.are_exactly(kernel.blocks):
-            self._batch(program, blocks, kernel, blocks.inputs(program))
-        elif self._pads_tails if kernel.blocks > 1 else not is_stored:
+        if isinstance(blocks, StoredBlocks):
+            self._run_stored(program, blocks, kernel)
+        elif kernel.blocks == 1 or self._lanes_may_idle:
             padded = blocks.padded(program, kernel.blocks)
             with program.while_(blocks.any_left, *blocks.cursors), padded:
-                self._batches(program, blocks, kernel)
-            return
-        elif is_stored:
-            with program.while_(enough, *blocks.cursors):
-                self._batch(program, blocks, kernel, blocks.inputs(program))
+                self._numbered_batches(program, blocks, kernel)
         else:
-            with program.when(enough, *blocks.cursors):
-                self._batches(program, blocks, kernel)
-        if kernel.blocks > 1:
+            with program.when(blocks.at_least(program, kernel.blocks), *blocks.cursors):
+                self._numbered_batches(program, blocks, kernel)
             self.by_calls(program, blocks)
 
     @property
-    def _pads_tails(self) -> bool:
-        """Whether a batch runs with idle lanes, where the routine would be a second copy."""
+    def _lanes_may_idle(self) -> bool:
+        """Whether a tail should run as a batch, since the routine would be a second copy."""
         variant = self.primitive.variant
         is_plain = variant.options.protection in (None, "none")
         return variant.wants_one_copy and is_plain and not self.primitive.is_exported_alone
+
+    def _run_stored(self, program: Program, blocks: StoredBlocks, kernel: Kernel) -> None:
+        if kernel.blocks > 1 and kernel.blocks.bit_count() == 1 and self._lanes_may_idle:
+            with program.while_(blocks.any_left, *blocks.cursors):
+                self._overlapping_batch(program, blocks, kernel)
+            return
+        if blocks.are_exactly(kernel.blocks):
+            self._batch(program, blocks, kernel, blocks.inputs(program))
+        else:
+            with program.while_(blocks.at_least(program, kernel.blocks), *blocks.cursors):
+                self._batch(program, blocks, kernel, blocks.inputs(program))
+        if kernel.blocks > 1:
+            self.by_calls(program, blocks)
+
+    def _overlapping_batch(self, program: Program, blocks: StoredBlocks, kernel: Kernel) -> None:
+        size, lanes = program.block_bytes, blocks.take_overlapping(program, kernel.blocks)
+        data = [byte for _, source, *_ in lanes for byte in program.read(source, size)]
+        results = program.run(kernel, program.words(data))
+        for at, (out, _, *xored) in zip(range(0, len(results), size), lanes, strict=True):
+            program.deliver(out, next(iter(xored), None), results[at : at + size])
 
     def by_calls(self, program: Program, blocks: Blocks) -> None:
         """Pass each block to the routine."""
@@ -90,7 +103,7 @@ class ScalarEngine(Engine):
         program.xor_bytes(blocks.out, blocks.xored, buffer, count)
         blocks.advance_by(program, count, program.node(1))
 
-    def _batches(self, program: Program, blocks: Blocks, kernel: Kernel) -> None:
+    def _numbered_batches(self, program: Program, blocks: Blocks, kernel: Kernel) -> None:
         """Run whole batches, of which there is at least one.
 
         What the blocks share is loaded before the loop, so that all the work on it moves out too.

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+from roundsmith.gen.check.verify import verify_module
+from roundsmith.gen.driver.jobs import plan
 from roundsmith.gen.driver.subjects import find_subject
 from roundsmith.gen.options import FAST, SMALL, Cost, Options
 from roundsmith.gen.pipeline.compiler import lower_module
@@ -77,3 +79,41 @@ def test_a_key_structure_holds_only_what_is_read():
 
     assert size(only=("encrypt",)) <= size()
     assert size(only=("encrypt",)) == 27 * 4
+
+
+@pytest.mark.parametrize(
+    ("target", "lanes", "options"),
+    [
+        ("cortex-m3", 4, {"only": ("encrypt_blocks",)}),
+        ("cortex-m3", 3, {"only": ("ctr",)}),
+        ("rv32i", 2, {"only": ("decrypt",), "mode": "cbc"}),
+        ("c", 8, {"only": ("decrypt_blocks",)}),
+    ],
+)
+def test_a_tail_runs_in_the_wide_kernel(target, lanes, options):
+    assert not any(calls(target, SMALL, lanes=lanes, **options).values())
+    job = plan("speck-64-128", target, "small", Options(lanes=lanes, **options))[0]
+    assert verify_module(job.compile()) > 0
+
+
+def test_a_tail_calls_the_function_for_one_block_if_the_file_has_it_anyway():
+    found = calls("cortex-m3", SMALL, lanes=2, only=("encrypt", "encrypt_blocks"))
+    assert found["encrypt_blocks"] == ["encrypt"]
+
+
+@pytest.mark.parametrize(
+    ("cipher", "target", "variant", "is_shared"),
+    [
+        ("speck-64-128", "cortex-m3", FAST, True),
+        ("speck-64-128", "rv32i", SMALL, True),
+        ("cham-128-128", "avr", SMALL, True),  # its loop wraps around the round keys
+        ("speck-64-128", "avr", FAST, False),  # which reads them quickest in rising order
+        ("aes-128", "cortex-m3", FAST, False),  # whose decryption has keys of its own
+    ],
+)
+def test_one_setter_serves_both_directions_where_it_can(cipher, target, variant, is_shared):
+    options = Options(only=("encrypt", "decrypt"))
+    module = plan(cipher, target, variant.name, options)[0].compile("p")
+    setter = module.source.partition("p_set_decrypt_key:")[2].partition(".size")[0]
+    assert ("p_set_encrypt_key" in setter) is is_shared
+    assert verify_module(module, quick=True) > 0
