@@ -9,7 +9,11 @@ from roundsmith.isa import TARGETS
 from support.building import elf, gcc, module, quietly, write
 
 ASSEMBLED = [name for name in TARGETS if name not in ("avr", "c")]  # AVR's header has its own test
-LAYOUT = "SECTIONS { .text : { *(.text.*) } .rodata : { *(.rodata.*) } }"
+LAYOUT = """SECTIONS {
+    .text : { *(.text.*) }
+    .rodata : { *(.rodata.*) }
+    /DISCARD/ : { *(.ARM.ex*) }
+}"""
 
 
 @pytest.mark.parametrize("target", ASSEMBLED)
