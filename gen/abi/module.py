@@ -1,7 +1,7 @@
 """What the compiler hands to the checks and to the user."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..describe.trace import Traced
@@ -41,7 +41,7 @@ class Module:
     source: str
     header: str  # the text of P.h
     signatures: Mapping[str, Signature]  # of all that it exports, by name without the prefix
-    key_bytes: int  # sizeof(P_key), or 0 if there is none
+    key_bytes: int  # sizeof(P_key), or 0 if there is none or it goes unused
     decrypt_key_bytes: int
     stack_bytes: int | None  # P_STACK_BYTES; None where a C compiler decides
     batch_blocks: int  # blocks at once in the bulk functions
@@ -54,6 +54,7 @@ class Module:
     notes: tuple[str, ...] = ()  # for the header
     cautions: tuple[str, ...] = ()  # likewise: how the mode may be misused
     static_footprint: Footprint | None = None  # of code and tables, if the target counts it itself
+    built_in_key: bytes | None = field(default=None, repr=False)
     fingerprint: str = ""  # ties a header to its source
 
     @property

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
+from ..abi.key_immediate import KeyImmediate
 from ..abi.signatures import Signature
 from ..ir.nodes import Buffer, Data, Mark, Node, Op
 from ..target.target import Listing, Symbols
@@ -169,6 +170,8 @@ class AssemblyWriter(ABC):
     def immediate(self, value: Any) -> Any:
         if isinstance(value, Data):
             return self.symbols.table(value.home)
+        if isinstance(value, KeyImmediate):
+            return self.symbols.immediate(value)
         if isinstance(value, Buffer):
             return self.buffers[value]
         if isinstance(value, Local):

@@ -71,6 +71,7 @@ class _FunctionCases:
     ) -> None:
         self._signature, self._whole = signature, signature.one_shot or signature
         self._cipher, self._platform, self._oracle = module.cipher, platform, oracle
+        self._built_in_key = module.built_in_key
         self._roles = roles = self._whole.roles
         self._has_counter = Role.COUNTER_BLOCK in roles or Role.NUMBER in roles
         self._takes_shares = any(Role.SHARE in each.roles for each in module.signatures.values())
@@ -118,7 +119,7 @@ class _FunctionCases:
             yield from self._limits()
 
     def giving(self, answer: KnownAnswer) -> Iterator[Case]:
-        if answer.mode != self._whole.vector_mode:
+        if answer.mode != self._whole.vector_mode or self._built_in_key not in (None, answer.key):
             return
         for part in self._parts(answer, whole=self._whole.is_bulk):
             case = self._exact(part.key, part.input, part.iv, part.counter)
@@ -169,6 +170,7 @@ class _FunctionCases:
         return replace(case, offsets=offsets)
 
     def _exact(self, key: bytes, plain: bytes, iv: bytes, counter: int) -> Case:
+        key = self._built_in_key or key
         data, output, left = self._oracle.example(self._signature, key, plain, iv, counter)
         expected = output if self._signature.takes_message else None
         return Case(self._signature, key, data, expected, iv, left, counter)

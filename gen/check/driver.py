@@ -14,6 +14,7 @@ from ..simulation.machine import Argument, Call, Generator, Run, Violation
 from .program import Executable
 
 _GAP = 16
+_NULL = 0
 _MOST_BUFFERS = 5  # in one call
 _STACK_OF_C = 0x3000  # kept free where the header declares no stack
 _TABLE_BYTES_AN_OPERATION = 32
@@ -114,7 +115,8 @@ class Driver:
 
     def run(self, case: Case, *, traced: bool = False, same_junk: bool = False) -> Outcome:
         """Make the call, after those that set its key and start its message."""
-        keys = self._key_structure(case) if Role.KEYS in case.signature.roles else b""
+        reads_keys = Role.KEYS in case.signature.roles and not self.module.built_in_key
+        keys = self._key_structure(case) if reads_keys else b""
         if Role.STATE in case.signature.roles and not case.state:
             start = self.module.partner(case.signature, Role.NEW_STATE)
             assert start
@@ -209,12 +211,14 @@ class Driver:
             buffers[Role.NEW_KEYS] = junk(module.key_sizes[signature.key_type or ""]), least_aligned
         if Role.NEW_STATE in roles:
             buffers[Role.NEW_STATE] = junk(module.state_bytes), offsets.other
+        if module.built_in_key:
+            del buffers[Role.KEYS]
         spans = {role: self.place(*buffers[role]) for role in buffers if role in roles}
         return {Role.OUT: spans[Role.IN]} | spans if Role.IN in spans else spans
 
     def _call(self, case: Case, spans: dict[Role, Span], traced: bool, same_junk: bool) -> Outcome:
         read, blocks = self.machine.read, case.length // self.module.cipher.block_bytes
-        values = {role: span.start for role, span in spans.items()}
+        values = {Role.KEYS: _NULL} | {role: span.start for role, span in spans.items()}
         values |= {Role.BLOCKS: blocks, Role.LENGTH: case.length, Role.NUMBER: case.counter}
         written = [Role.STATE] if case.is_refused else [Role.STATE, *_OUTPUTS, *CARRIED]
         output = next(spans[role] for role in _OUTPUTS if role in spans)
@@ -232,13 +236,16 @@ class Driver:
         )
         found = read(output)
         if case.expected is not None and found != case.expected:
-            raise Violation(f"the output is wrong: {difference(found, case.expected)}")
+            raise self._wrong("the output is wrong", f": {difference(found, case.expected)}")
         for role in spans.keys() & CARRIED:
             if case.expected_iv is not None and (left := read(spans[role])) != case.expected_iv:
-                raise Violation(
-                    f"leaves the {CARRIED[role]} at {left.hex()}, not {case.expected_iv.hex()}"
-                )
+                place = f" at {left.hex()}, not {case.expected_iv.hex()}"
+                raise self._wrong(f"leaves the {CARRIED[role]}", place, hidden=" wrong")
         return Outcome(before, found, run, read(spans[Role.STATE]) if case.state else b"")
+
+    def _wrong(self, what: str, values: str, hidden: str = "") -> Violation:
+        """Show no values under a built-in key: a faulty result beside the right one reveals it."""
+        return Violation(what + (hidden if self.module.built_in_key else values))
 
     def _instruction_limit(self, signature: Signature, length: int) -> int:
         module, cipher = self.module, self.module.cipher

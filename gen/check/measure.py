@@ -72,7 +72,7 @@ def _measure_calls(
     calls: Iterable[tuple[str, int | None]],
 ) -> list[CallCost]:
     platform = platform or module.platform()
-    cases = Cases(module, platform, oracle_for(module.cipher))
+    cases = Cases(module, platform, oracle_for(module.cipher, secret_key=module.built_in_key))
     with naming(module):
         driver = Driver(build_program(module, platform, optimization))
         return [_measure(driver, _typical_call(driver, cases, *call)) for call in calls]

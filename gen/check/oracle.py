@@ -39,13 +39,21 @@ def referenced(cipher: Traced) -> KeyedPrimitive | None:
     return call
 
 
-def compared(cipher: Traced) -> KeyedPrimitive:
-    """The interpreter, held to the reference on every block if there is one."""
+def compared(cipher: Traced, secret_key: bytes | None = None) -> KeyedPrimitive:
+    """The interpreter, held to the reference on every block if there is one.
+
+    No error shows `secret_key`, or a result under it.
+    """
     interpret, reference = interpreted(cipher), referenced(cipher)
 
     def call(key: bytes, data: bytes, counter: int) -> bytes:
         result = interpret(key, data, counter)
         if reference and (other := reference(key, data, counter)) != result:
+            if key == secret_key:
+                raise CheckError(
+                    f"{cipher.place}: the description and the reference disagree under the "
+                    "built-in key; mend one, and add a Vector to tell which is right"
+                )
             given = f"key {key.hex()}, input {data.hex()}" if key else f"input {data.hex()}"
             given += f", counter {counter}" if counter else ""
             raise CheckError(
@@ -109,6 +117,8 @@ def iv_bytes(roles: Collection[Role], cipher: Traced) -> int:
     return NONCE_BYTES if Role.NONCE in roles else 0
 
 
-def oracle_for(cipher: Traced, *, also_interpret: bool = False) -> Oracle:
+def oracle_for(
+    cipher: Traced, *, also_interpret: bool = False, secret_key: bytes | None = None
+) -> Oracle:
     reference = None if also_interpret else referenced(cipher)
-    return Oracle(cipher, reference or compared(cipher))
+    return Oracle(cipher, reference or compared(cipher, secret_key))

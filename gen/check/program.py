@@ -91,7 +91,7 @@ def _claims(module: Module) -> dict[str, int]:
         macros["OK"] = STATUS_OK
     if any(signature.may_refuse for signature in module.signatures.values()):
         macros["TOO_LONG"] = STATUS_TOO_LONG
-    sizes = {f"sizeof({module.prefix}_{key})": size for key, size in module.key_sizes.items()}
+    sizes = {f"sizeof({module.prefix}_{k})": size for k, size in module.key_sizes.items() if size}
     if module.state_bytes:
         sizes[f"sizeof({module.prefix}_state)"] = module.state_bytes
     return sizes | {f"{module.prefix.upper()}_{name}": value for name, value in macros.items()}

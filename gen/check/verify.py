@@ -49,7 +49,8 @@ def verify_module(
     """
     cipher, platform = module.cipher, module.platform()
     check_description(cipher, samples=2 if quick else 16)
-    cases = Cases(module, platform, oracle_for(cipher, also_interpret=also_interpret))
+    oracle = oracle_for(cipher, also_interpret=also_interpret, secret_key=module.built_in_key)
+    cases = Cases(module, platform, oracle)
     with naming(module):
         driver = Driver(build_program(module, platform))
         for signature in module.workers:

@@ -82,8 +82,14 @@ def emit(
     flash, ram = whole_footprint(module) or (None, None)
     warnings = [idle_warning(flag, [job]) for flag in job.idle_flags(module, extras.flags)]
     files = extras.files(module, job.command(prefix, extras.flags), Path(directory), ALL_TARGETS)
-    write_files(Path(directory), files, force=force)
+    private = list(files)[:1] if module.built_in_key else []
+    write_files(Path(directory), files, force=force, private=private)
     source, header, *others = (Path(directory, name) for name in files)
+    if module.built_in_key:
+        warnings.append(
+            f"the key is built into {source}, so that file, and all that is made from it, "
+            "is a secret; keep it out of version control"
+        )
     tables = module.secret_tables
     if tables and ALL_TARGETS[job.target].may_cache:
         warnings.append(

@@ -72,10 +72,13 @@ def _verify_mode(
     skipped.update(
         "for a function that --only leaves out" for a in answers if a.mode not in offered
     )
+    answers = [answer for answer in answers if answer.mode in offered]
+    runnable = [answer for answer in answers if module.built_in_key in (None, answer.key)]
+    skipped += Counter({"under another key than the built-in one": len(answers) - len(runnable)})
     return verify_module(
         module,
         also_interpret=not job.subject.is_built_in,
-        answers=[answer for answer in answers if answer.mode in offered],
+        answers=runnable,
         left_out=left_out,
         too_long=None if is_asked_for else skipped,
     )
@@ -142,7 +145,7 @@ def _with_key_setup(module: Module, costs: dict[str, CallCost]) -> dict[str, Cal
     added = {}
     for function, cost in costs.items():
         signature = module.signatures[function]
-        keyed = signature.key_type and not signature.sets_key
+        keyed = signature.key_type and not signature.sets_key and not module.built_in_key
         added[function] = replace(
             cost, cycles=cost.cycles + (costs[signature.setter].cycles if keyed else 0)
         )

@@ -7,6 +7,7 @@ from dataclasses import replace
 from ..abi.key_layout import KeyLayout
 from ..abi.module import STATUS_FAILED, STATUS_OK, STATUS_TOO_LONG, Module
 from ..target.target import Listing, Symbols, Target
+from .key_values import KeyValues
 from .templating import fill
 
 
@@ -18,8 +19,12 @@ def render(
     layouts: Mapping[str, KeyLayout],
     command: str,
     targets: Sequence[Target],
+    key: KeyValues | None = None,
 ) -> Module:
-    """Fills in the texts of `module`. Built for another core, it advises one of `targets`."""
+    """Fills in the texts of `module`. Built for another core, it advises one of `targets`.
+
+    The fingerprint is taken before a built-in `key` gives any value, so it can confirm no guess.
+    """
     contents = [list(each.lines) for each in listings], [data.values for data in symbols.tables]
     digest = hashlib.sha256(repr((module.target, contents)).encode())
     module = replace(module, fingerprint=digest.hexdigest()[:8])
@@ -31,7 +36,8 @@ def render(
         "prefix": module.prefix,
         "macro": module.prefix.upper(),
         "listings": listings,
-        "tables": symbols.tables,
+        "tables": key.tables(symbols.tables) if key else symbols.tables,
+        "immediates": key.immediates(symbols.immediates) if key else {},
         "layouts": layouts,
         "command": command,
         "sizes": {"key": module.cipher.key_bytes, "block": module.cipher.block_bytes},

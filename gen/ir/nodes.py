@@ -129,6 +129,14 @@ class Access(NamedTuple):
     taint: Taint = SECRET  # of what a load reads
 
 
+class KeyedBytes(NamedTuple):
+    """Bytes of a table that a built-in key decides. They are zero until the file is written."""
+
+    offset: int
+    size: int
+    source: Node | Callable[[bytes], bytes]  # a node of the key schedule, or a function of the key
+
+
 class Data(NamedTuple):
     """A constant table."""
 
@@ -139,6 +147,7 @@ class Data(NamedTuple):
     within: Data | None = None  # a larger table that holds this one, `offset` bytes in
     offset: int = 0
     circuit: Netlist | None = None  # one that the description gave for these values
+    keyed: tuple[KeyedBytes, ...] = ()
 
     @property
     def size(self) -> int:

@@ -153,6 +153,6 @@ def _abbreviated(items: Sequence[str]) -> str:
 
 
 def _table(table: Data) -> str:
-    entries = _abbreviated([hex(value) for value in table.values])
+    entries = "from the key" if table.keyed else _abbreviated([*map(hex, table.values)])
     place = " in flash" if table.in_flash else ""
     return f"{len(table.values)} x u{table.bits} [{entries}]{place}"

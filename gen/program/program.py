@@ -301,13 +301,14 @@ class Program:
 
         self.each_byte(out, count, byte)
 
-    def table_byte(self, values: bytes, at: Operand) -> Node:
-        table = Data(8, tuple(values))
+    def table_byte(self, values: bytes | Data, at: Operand) -> Node:
+        table = values if isinstance(values, Data) else Data(8, tuple(values))
         start = self.builder.leaf(Op.TABLE, self.setting.address, table)
         return self.builder.load(BYTE, start, self.node(at), Access(1, table=table, taint=PUBLIC))
 
-    def copy_table(self, out: Operand, values: bytes) -> None:
-        self.each_byte(out, len(values), lambda at: self.table_byte(values, at))
+    def copy_table(self, out: Operand, values: bytes | Data) -> None:
+        count = values.size if isinstance(values, Data) else len(values)
+        self.each_byte(out, count, lambda at: self.table_byte(values, at))
 
     def words(self, data: Sequence[ByteRef]) -> list[Node]:
         cipher = self.setting.cipher

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple
 
+from ..abi.key_immediate import KeyImmediate
 from ..abi.module import Footprint, Module
 from ..abi.signatures import Signature
 from ..describe.trace import Traced
@@ -21,12 +22,16 @@ class Symbols:
     prefix: str
     tables: dict[Data, str] = field(default_factory=dict)
     signatures: dict[str, Signature] = field(default_factory=dict)
+    immediates: dict[KeyImmediate, str] = field(default_factory=dict)
 
     def function(self, name: str) -> str:
         return f"{self.prefix}_{name}"
 
     def table(self, data: Data) -> str:
         return self.tables.setdefault(data, f"{self.prefix}_table{len(self.tables)}")
+
+    def immediate(self, value: KeyImmediate) -> str:
+        return self.immediates.setdefault(value, f".L{self.prefix}_key{len(self.immediates)}")
 
 
 class Listing(NamedTuple):

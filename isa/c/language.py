@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from ...gen.abi.signatures import Signature
 from ...gen.ir.nodes import Function
 from ...gen.target.target import Language, Listing, Symbols
+from .tables import typed_runs
 from .writer import CWriter, as_defined
 
 
@@ -16,8 +17,8 @@ class PortableC(Language):
     def template_values(self, listings: Sequence[Listing]) -> Mapping[str, object]:
         """Names the helpers in use, since compilers warn of any others."""
         text = "\n".join(line for listing in listings for line in listing.lines)
-        called = re.findall(r"_((?:ror|spread|load|store|put|constant|variable)\d+)\(", text)
-        return {"helpers": set(called)}
+        called = re.findall(r"_((?:ror|spread|load|store|put|constant|variable|hidden)\d+)\(", text)
+        return {"helpers": set(called), "typed_runs": typed_runs}
 
     def write(self, function: Function, signature: Signature, symbols: Symbols) -> Listing:
         defined = as_defined(signature)

@@ -213,6 +213,8 @@ class CWriter:
                 return self.helper("spread", type.bits, f"{cast}({args[0]} >> {node.amount})")
             case Op.RESIZE:
                 return f"({_word(type)}){args[0]}"
+            case Op.OPAQUE if node.args[0].op is Op.TABLE:
+                return self.helper("hidden", 8, args[0])
             case Op.OPAQUE:
                 return args[0]
             case Op.SHUFFLE:

@@ -105,7 +105,8 @@ def make_scenario(
     roles = signature.roles
     piece = piece_of(module, function, index) if piece is None else piece
     chance = random.Random(f"message {seed} {index} {piece}")
-    key = random.Random(f"key {seed} {index}").randbytes(module.cipher.key_bytes)
+    key_bytes = module.cipher.key_bytes
+    key = module.built_in_key or random.Random(f"key {seed} {index}").randbytes(key_bytes)
     iv, counter = _start(module, function, seed, index)
     data, old = chance.randbytes(len(piece)), chance.randbytes(len(piece))
     blocks, in_place = -(-piece.stop // block), index % 2 == 1
@@ -131,11 +132,13 @@ def make_scenario(
     sizes = {r: module.state_bytes if r in _STATES else len(held[r]) for r in roles if r in held}
     if in_place:
         sizes.pop(Role.OUT, None)
+    if module.built_in_key:
+        sizes.pop(Role.KEYS, None)
     spans = _lay_out(sizes, index)
     contents = {span.start: held[role] for role, span in spans.items()}
     if in_place and Role.OUT in roles:
         spans[Role.OUT] = spans[Role.IN]
-    values = {role: span.start for role, span in spans.items()}
+    values = {Role.KEYS: 0} | {role: span.start for role, span in spans.items()}
     values |= {Role.BLOCKS: blocks, Role.LENGTH: len(piece), Role.NUMBER: counter}
     arguments = tuple(values[role] for role in roles)
     junk = JunkWords(arguments, [*spans.values(), *_open_memory(module)])

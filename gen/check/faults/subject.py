@@ -89,7 +89,7 @@ class DeviceUnderTest:
         self, function: str, seed: int, index: int, state: bytes = b"", piece: range | None = None
     ) -> Scenario:
         signature = self._module.signatures[function]
-        is_keyed = Role.KEYS in signature.roles
+        is_keyed = Role.KEYS in signature.roles and not self._module.built_in_key
         keys = self._key_structure(signature.setter, seed, index) if is_keyed else b""
         return make_scenario(self._module, self._oracle, function, seed, index, keys, state, piece)
 
