@@ -1,6 +1,6 @@
 """Options, and variants: their named sets."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum, auto
 from typing import Literal, NamedTuple, get_args
 
@@ -50,6 +50,7 @@ class Options:
     # Budgets in bytes, for the whole file. The compiler searches the options that are left open.
     flash: int | None = None
     ram: int | None = None
+    key: bytes | None = field(default=None, repr=False)  # to build into the code
 
     def __post_init__(self) -> None:
         if self.lanes is not None and not 1 <= self.lanes <= MAX_LANES:
@@ -69,6 +70,9 @@ class Options:
         for name, example in (("reserve", "r9"), ("only", "encrypt")):
             if (value := getattr(self, name)) is not None and not _are_names(value):
                 raise InputError(f"{name} is {value!r}; use a tuple of names, such as {(example,)}")
+        if self.key is not None and not (isinstance(self.key, bytes) and self.key):
+            found = "empty" if isinstance(self.key, bytes) else f"a {type(self.key).__name__}"
+            raise InputError(f"key is {found}; use bytes, as bytes.fromhex gives, or None")
         if self.only == ():
             raise InputError("--only names no function; name one, such as encrypt, or leave it out")
 
@@ -130,7 +134,7 @@ class Variant:
         return self.weights == FOR_SIZE if shares is None else shares
 
     def overridden(self, options: Options) -> "Variant":
-        given = {field.name: getattr(options, field.name) for field in fields(options)}
+        given = {each.name: getattr(options, each.name) for each in fields(options)}
         chosen = replace(self.options, **{k: v for k, v in given.items() if v is not None})
         if options.prefer is None:
             return replace(self, options=chosen)

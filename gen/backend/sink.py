@@ -26,10 +26,10 @@ def _sink(body: list[Item], params: list[Value], nexts: list[Value]) -> None:
     ordered: list[Item] = []
 
     def release(values: list[Value]) -> None:
-        stack = values[::-1]
+        stack = _with_pointers(values)[::-1]
         while stack:
             instr = waiting.get(stack[-1])
-            if instr and (earlier := [use for use in instr.uses if use in waiting]):
+            if instr and (earlier := [use for use in _with_pointers(instr.uses) if use in waiting]):
                 stack += earlier[::-1]
             elif waiting.pop(stack.pop(), None) and instr:
                 ordered.append(instr)
@@ -56,6 +56,11 @@ def _sink(body: list[Item], params: list[Value], nexts: list[Value]) -> None:
         ordered.append(item)
     release(list(waiting))
     body[:] = ordered
+
+
+def _with_pointers(values: list[Value]) -> list[Value]:
+    """The values, with those that their recipes will read."""
+    return [*values, *(use for value in values if value.recipe for use in value.recipe.uses)]
 
 
 def _loads_from(body: list[Item], start: int) -> int:

@@ -53,7 +53,7 @@ class Format(StrEnum):
 def render(rows: Sequence[Measurement], options: Options, form: Format) -> str:
     if form is Format.JSON:
         measurements = [asdict(row) for row in rows]
-        whole = {"version": BENCH_VERSION, "options": asdict(options), "measurements": measurements}
+        whole = {"version": BENCH_VERSION, "options": _shown(options), "measurements": measurements}
         return json.dumps(whole, indent=2)
     if form is Format.CSV:
         return _csv(rows)
@@ -126,10 +126,14 @@ def _notes(rows: Sequence[Measurement], options: Options, sources: list[str]) ->
     if cores := dict.fromkeys(row.core for row in rows if row.core != row.target):
         notes.append(f"Rows of the c target ran on {', '.join(cores)}.")
     notes += dict.fromkeys(_whole_file(row) for row in rows if row.file_flash_bytes)
-    values = asdict(options) | {"only": options.only and ",".join(options.only)}
+    values = _shown(options) | {"only": options.only and ",".join(options.only)}
     if given := [f"{name}={value}" for name, value in values.items() if value is not None]:
         notes.append(f"Options: {', '.join(given)}.")
     return notes + [f"[{at}] Published in: {title}" for at, title in enumerate(sources, 1)]
+
+
+def _shown(options: Options) -> dict[str, object]:
+    return asdict(options) | {"key": options.key and "built in"}
 
 
 def _whole_file(row: Measurement) -> str:

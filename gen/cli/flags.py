@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from .. import names
+from ..driver.key_file import read_key
 from ..errors import InputError
 from ..options import BUDGETS, CHOICES, MAX_LANES, Options
 
@@ -50,6 +51,16 @@ _OPTION_FLAGS = {
         typer.Option(
             metavar="FUNCTION",
             help="Just this (without the prefix) and its setter. Repeat, or list with commas.",
+        ),
+    ],
+    # It is read as it is parsed. If it is the key itself, no later error can quote the rest of it.
+    "key": Annotated[
+        bytes | None,
+        typer.Option(
+            metavar="FILE",
+            parser=read_key,
+            is_eager=True,
+            help="Build in the key that this file holds in hex. The source is then a secret.",
         ),
     ],
     "lanes": _number(f"Blocks at once in the bulk functions: 1 to {MAX_LANES}."),

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 Changes = dict[str, Any]  # to a command: "target", "variant" and the fields of Options
 
-_INTERFACE = ("mode", "only")  # they say which functions to make, not how, and so are never idle
+# They say which functions to make, not how, and so are never idle.
+_INTERFACE = ("mode", "only", "key")
 
 # Stored keys take the least flash, and keys on the fly the least RAM. These save a little of each.
 _FRUGAL: Changes = {
@@ -29,12 +30,14 @@ _FRUGAL: Changes = {
 
 
 def flags_of(changes: Changes) -> list[str]:
-    """The words of a command line that give these values."""
+    """The words of a command line that give these values. A key is never shown."""
     words = []
     for name, value in changes.items():
         flag = name.replace("_", "-")
         if isinstance(value, bool):
             words.append(f"--{flag}" if value else f"--no-{flag}")
+        elif isinstance(value, bytes):
+            words += [f"--{flag}", "KEY_FILE"]
         elif value not in (None, ()):
             words += [f"--{flag}", ",".join(value) if isinstance(value, tuple) else str(value)]
     return words

@@ -68,6 +68,7 @@ class _Choices:
         target, self.cipher = ALL_TARGETS[job.target], job.subject.traced
         assert isinstance(target, Processor)
         self.features, self.traits, self.wanted = target.features, job.subject.traits, _wanted(job)
+        self.has_built_in_key = job.options.key is not None
         self.is_sliced = job.settled_variant.options.protection in SLICED
         body = list(nodes(self.cipher.forward.body))
         self.rounds = len({node.origin.visit for node in body} - {0}) or _UNMARKED_ROUNDS
@@ -79,7 +80,7 @@ class _Choices:
         if Trait.LOOKUPS in self.traits and not self.is_sliced:
             least |= {"tables": "described"}
         unrollings = [n for n in _UNROLLINGS if self.is_worth_a_loop(n)]
-        may_derive = Trait.KEY in self.traits and not self.is_sliced
+        may_derive = Trait.KEY in self.traits and not (self.is_sliced or self.has_built_in_key)
 
         yield from ({}, _QUICK, least, _SMALL)
         yield from [least | _ON_THE_FLY] if may_derive else []

@@ -1,6 +1,8 @@
 """The Python functions behind `roundsmith faults`. They load the emulator only when called."""
 
+import random
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..check.faults.models import REGISTER_KEYS, SAMPLES, SKIP_KEYS
@@ -67,6 +69,9 @@ def _compile(
     from ..simulation.fault_core import Faultable
     from .jobs import plan, targets_on
 
+    if options and options.key:
+        # Faulty results would give the key away. Any other key has the same instructions.
+        options = replace(options, key=random.Random("stand-in").randbytes(len(options.key)))
     job = plan(cipher, target, variant, options)[0]
     if not isinstance(job.platform, Faultable):
         homes = ", ".join(targets_on(Faultable))

@@ -40,6 +40,8 @@ def leakage(
     from ..check.leakage.recorder import HasLeakageModel
     from .jobs import plan, targets_on
 
+    if options and options.key:
+        raise InputError("the leakage test varies the key, so none can be built in; drop --key")
     if (chosen := choose_target(target)) not in (modelled := targets_on(HasLeakageModel)):
         raise InputError(
             f"there is no leakage model for {chosen}; use the target {' or '.join(modelled)}"

@@ -38,7 +38,8 @@ def bench_lengths(
     module, platform = job.compile_and_warn(), job.platform
     function, single = _bulk_function(module), job
     if module.protection != "none":
-        plain = Options(mode=job.options.mode, only=job.options.only and (function.name,))
+        only = job.options.only and (function.name,)
+        plain = Options(mode=job.options.mode, only=only, key=job.options.key)
         single = replace(job, variant=FAST, options=plain, chosen=None)
     single = replace(single, options=replace(single.options, lanes=1))
     block = module.cipher.block_bytes

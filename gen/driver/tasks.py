@@ -137,6 +137,7 @@ def rival_in_c(job: Job, module: Module) -> Job:
     in_c = tuple(name for name, each in module.signatures.items() if Role.SHARE not in each.roles)
     only = in_c if job.options.only else None
     options = Options(tables=None if in_registers else tables, mode=job.options.mode, only=only)
+    options = replace(options, key=job.options.key)
     return Job(job.subject, PORTABLE.name, SMALL if variant.compact else FAST, options)
 
 

@@ -10,10 +10,12 @@ from ..abi.signatures import Role, Signature, key_type, verb
 from ..ir.nodes import RANDOM, Function, Op, has_lookups, nodes
 from ..modes.catalog import mode_for
 from ..modes.selftest import SELFTEST, write_selftest
+from ..passes.keys.built_in import finish_key_table
 from ..program.engine import Engine, Primitive
 from ..program.key_schedule import KeySchedule
 from ..program.mode import EntryPoint
 from ..program.program import Definition, Program, Setting
+from .built_in_key import without_key_structures
 from .choices import choose_engine, choose_protection
 from .context import Context
 from .exports import exported_functions
@@ -45,6 +47,8 @@ class CallGraph:
         self.protection = choose_protection(context.target, context.variant)
         self.context = context.overridden(self.protection.options)
         offered = [e for e in self.mode.entry_points if cipher.backward or not e.signature.backward]
+        if context.builds_key_in():
+            offered = without_key_structures(offered, context)
         offered.append(EntryPoint(SELFTEST, self._write_selftest))
         self.entries = {e.signature.name: e for e in self.protection.interface(offered)}
         self.exported = exported_functions(self.entries, context.options.only)
@@ -55,6 +59,8 @@ class CallGraph:
                 self._settle_borrowing()
             for signature in signatures:
                 self._add(signature.name)
+        if context.builds_key_in():
+            self._finish_key_tables()
         order = [name for name in (*self.entries, *self.functions) if name in self.functions]
         self.functions = {name: self.functions[name] for name in order}
 
@@ -62,6 +68,8 @@ class CallGraph:
     def layouts(self) -> dict[str, KeyLayout]:
         """The key structures that the interface takes, by the name of their type."""
         directions = sorted({s.backward for s in self.exported.values() if s.key_type})
+        if self.context.builds_key_in():
+            return {key_type(backward): KeyLayout() for backward in directions}
         return {key_type(backward): self.engines[backward].key_layout for backward in directions}
 
     @property
@@ -74,6 +82,7 @@ class CallGraph:
         signature, function, schedule, _ = definition = self._define(name)
         secrecy = self.protection.secrecy(definition)
         context = replace(self.context, name=name, schedule=schedule, secrecy=secrecy)
+        context.takes_keys = any(each.name == "k" for each in signature.parameters[:1])
         signature = signature._replace(is_public=name in self.exported)
         self.functions[name] = Lowered(signature, context.run(LOWERING, function), context)
         for callee in self.functions[name].callees:
@@ -126,6 +135,11 @@ class CallGraph:
                 schedule.layout = lent
             else:
                 schedule.lender = None
+
+    def _finish_key_tables(self) -> None:
+        self._settle_borrowing()
+        for lowered in self.functions.values():
+            finish_key_table(lowered.function, lowered.context.schedule.layout)
 
     def _write_selftest(self, program: Program, engine: Engine) -> None:
         present = {name: lowered.signature for name, lowered in self.functions.items()}

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from ..abi.module import Module
 from ..backend.processor import Processor
 from ..describe.trace import Traced
+from ..emit.key_values import KeyValues
 from ..emit.render import render
 from ..errors import CheckError, InputError
 from ..ir.nodes import Data, Op, nodes
@@ -47,7 +48,8 @@ def compile_module(
     graph, symbols = lower_module(cipher, target, variant, watch), Symbols(prefix)
     listings, exported = _listings(graph.functions, symbols), graph.exported
     stacks = [listings[name].stack_bytes for name in exported if name != SELFTEST.name]
-    sizes = {name: layout.size for name, layout in graph.layouts.items()}
+    key = variant.options.key
+    sizes = {} if key else {name: layout.size for name, layout in graph.layouts.items()}
     has_state = any(signature.takes_state for signature in exported.values())
     tables = map(symbols.table, _secret_tables(graph.functions.values()))
     protection, options = graph.protection, graph.context.options
@@ -77,10 +79,13 @@ def compile_module(
         strict_alignment=bool(options.strict_alignment),
         notes=(*caveats, *filter(None, dict.fromkeys(notes))),
         cautions=graph.mode.cautions,
+        built_in_key=key,
         static_footprint=target.footprint(written, symbols.tables),
     )
     target.check_fit(module, written, symbols)
-    return render(module, target, written, symbols, graph.layouts, command, targets)
+    schedules = [engine.primitive.schedule.builder for engine in graph.engines.values()]
+    values = KeyValues(key, cipher, schedules) if key else None
+    return render(module, target, written, symbols, graph.layouts, command, targets, values)
 
 
 def lower_module(

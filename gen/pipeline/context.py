@@ -65,6 +65,7 @@ class Context:
     watch: Watch | None = None
     name: str = ""
     backward: bool = False
+    takes_keys: bool = False  # the function's first param is a key structure
     schedule: KeySchedule = field(default_factory=KeySchedule)
     # What the planner chose for the rounds.
     unrolling: Unrolling | None = None
@@ -133,11 +134,19 @@ class Context:
     def stores_keys(self) -> bool:
         return not self.derives_keys()
 
+    def builds_key_in(self) -> bool:
+        return self.options.key is not None
+
+    def has_key_immediates(self) -> bool:
+        """Whether instructions hold the round keys. Elsewhere a load from flash is no slower."""
+        return self.builds_key_in() and self.features.tables.paged
+
     def may_borrow_keys(self) -> bool:
         """Whether decryption should try to read encryption's key structure."""
         is_free = self.features.keys_in_any_order or not self.has_registers()
         is_scalar = not self.features.simd and not self.is_protected()
-        return is_scalar and (is_free or self.variant.wants_one_copy)
+        has_layout = not self.has_key_immediates()
+        return is_scalar and has_layout and (is_free or self.variant.wants_one_copy)
 
     def tabulates(self) -> bool:
         return self.options.tables == "linear"

@@ -5,7 +5,8 @@ from contextlib import suppress
 from ..abi.borrowed_layout import BorrowedLayout, NotLent
 from ..abi.key_layout import KeyLayout
 from ..ir.nodes import BYTE, U32, Function, Op, Type
-from ..passes.keys.fetch_early import fetch_early
+from ..passes.keys.built_in import AsImmediates, FromSharedTable
+from ..passes.keys.fetch_early import Fetcher
 from ..passes.memory.align_accesses import align_accesses
 from ..passes.memory.place_tables import place_tables
 from ..passes.memory.pool_constants import pool_constants
@@ -71,7 +72,12 @@ def _fetch_from(layout: KeyLayout, function: Function, context: Context) -> Func
     # Against faults, a loop's counter stays apart from what its rounds compute with.
     by_constants = address == U32 and not context.is_protected()
     counter = BYTE if context.in_bytes() else None
-    return fetch_early(function, layout, address, size, counter, counts_by_constants=by_constants)
+    setting = layout, address, size, counter or size, by_constants
+    if context.has_key_immediates():
+        return AsImmediates(*setting).run_with(function, context.early)
+    if context.builds_key_in():
+        return FromSharedTable(*setting).run_with(function, context.takes_keys)
+    return Fetcher(*setting).run(function)
 
 
 def _pointer_types(context: Context) -> tuple[Type, Type]:

@@ -16,6 +16,7 @@ from ...gen.ir.nodes import (
     rotation_amounts,
 )
 from . import instructions as a
+from .key_rules import select_round_key, sum_with_key, with_key
 from .mixes import Move, plan_mix
 from .pairs import paired
 
@@ -39,6 +40,8 @@ def _binary(selector: Selector, node: Node) -> None:
     (left, right), op = node.args, node.op
     if op is Op.SUB and not left.ones:
         return selector.emit(a.NEG, [node], [right])
+    if with_key(selector, node):
+        return None
     if right.op is Op.CONST:
         op, constant = (Op.SUB, -right.value & 255) if op is Op.ADD else (op, right.value)
         if (op, constant) in _WITHOUT_CONSTANT:
@@ -108,8 +111,10 @@ def _wide_sum(selector: Selector, node: Node) -> None:
     count = max(selector.parts[node]) + 1
     results, half = selector.all_parts(node, count), len(node.args) // 2
     left, right = node.args[:count], node.args[half : half + count]
-    # Longer sums would crowd the upper registers.
-    if count <= 4 and all(part.op is Op.CONST for part in right):
+    is_short = count <= 4  # longer sums would crowd the upper registers
+    if is_short and sum_with_key(selector, node, results, left, right):
+        return
+    if is_short and all(part.op is Op.CONST for part in right):
         constant = int.from_bytes(bytes(part.value for part in right), "little")
         constant = (-constant if node.op is Op.WIDE_ADD else constant) % 256**count
         selector.emit(
@@ -185,6 +190,7 @@ RULES: dict[Op, Rule] = {
     **dict.fromkeys((Op.WIDE_ROR, Op.WIDE_SHIFT), _wide_move),
     **dict.fromkeys((Op.LOAD, Op.STORE), _access),
     Op.CONST: _constant,
+    Op.EARLY: select_round_key,
     **dict.fromkeys((Op.ROR, Op.MIX), _mix),
     Op.GF_DOUBLE: lambda s, n: s.emit(a.GF_DOUBLE, [n], [*n.args, _literal(s, n.polynomial)]),
     Op.WIDE_MUL: _product,

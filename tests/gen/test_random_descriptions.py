@@ -60,7 +60,8 @@ def test_the_usual_sample_has_every_operation_at_every_width():
     assert drawn == {(op, bits) for op in operations for bits in (8, 16, 32, 64)}
 
 
-@pytest.mark.parametrize("name", [field.name for field in fields(Options)])
+# A built-in key has its own run of random descriptions.
+@pytest.mark.parametrize("name", [field.name for field in fields(Options) if field.name != "key"])
 def test_the_usual_sample_has_every_option(name):
     sample = map(random_trial, USUAL)
     drawn = {getattr(trial.variant.overridden(trial.options).options, name) for trial in sample}

@@ -1,6 +1,5 @@
 """Reads a file in any of the formats, and picks the answers that are for one cipher."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -18,7 +17,7 @@ from .algorithms import cipher_and_mode, is_related, numbers_in
 from .botan_format import is_botan, read_botan
 from .cryptopp_format import read_cryptopp
 from .json_format import read_json
-from .lines import Line, read_lines
+from .lines import Line, read_lines, text_of
 from .meaning import Doubt, Reading, read_as
 from .modes import CipherInMode, VectorMode
 from .nist_format import read_nist
@@ -153,7 +152,7 @@ def read_vector_file(path: Path, built_in: BuiltIn, modes: Mapping[str, VectorMo
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; check the path") from None
-    text = content.decode(json.detect_encoding(content), "replace")  # only comments are not ASCII
+    text = text_of(content)  # only comments are not ASCII
     if _JSON.match(uncommented := _COMMENT_LINE.sub("", text)):
         records = tuple(read_json(path, uncommented, modes))
     else:

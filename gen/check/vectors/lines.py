@@ -1,5 +1,6 @@
 """What the text formats share: lines of `name = value` or `Name: value`, and hex."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -35,6 +36,11 @@ class Line(NamedTuple):
     name: str  # a field's, in its one spelling; empty for any other line
     text: str  # the field's value, or the whole line
     spelling: str = ""  # the name as written, in lower case and without punctuation
+
+
+def text_of(content: bytes) -> str:
+    """Decode a file as any system saves it, with or without a byte-order mark."""
+    return content.decode(json.detect_encoding(content), "replace")
 
 
 def read_lines(text: str) -> Iterator[Line]:

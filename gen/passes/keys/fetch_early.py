@@ -42,7 +42,7 @@ def fetch_early(
 
     With `counts_by_constants`, a loop whose round constant rises evenly needs no other counter.
     """
-    return _Fetcher(layout, address, size, counter or size, counts_by_constants).run(function)
+    return Fetcher(layout, address, size, counter or size, counts_by_constants).run(function)
 
 
 class _Cursor(NamedTuple):
@@ -77,7 +77,9 @@ def _cycle(columns: Sequence[tuple[Node, ...]]) -> int:
     return trips
 
 
-class _Fetcher(Rewriter):
+class Fetcher(Rewriter):
+    """Loads round keys from the key structure. A subclass may find them elsewhere."""
+
     def __init__(
         self, layout: KeyLayout, address: Type, size: Type, counter: Type, counts_by_constants: bool
     ) -> None:
@@ -97,6 +99,11 @@ class _Fetcher(Rewriter):
     def keys(self) -> Node:
         return self.fenced_keys or self.builder.params[0]
 
+    @property
+    def keys_table(self) -> Data | None:
+        """The table at `keys`, if they lie in another address space."""
+        return None
+
     def image(self, node: Node) -> Node:
         if node.op is not Op.EARLY:
             return super().image(node)
@@ -114,7 +121,7 @@ class _Fetcher(Rewriter):
             if cursor == "key" and self.wrap:
                 wrapped = builder.binary(Op.AND, base, self.wrap - 1)
                 base = builder.binary(Op.ADD, self.keys, wrapped)
-        table = cursor if isinstance(cursor, Data) else None
+        table = cursor if isinstance(cursor, Data) else self.keys_table
         access = Access(size, True, True, is_signed(node.rows), table, taint=node.taint)
         return builder.load(node.type, base, builder.const(self.size, offset), access)
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 
 from ...ir.builder import Builder
-from ...ir.nodes import Node, Op, Region, Statement, operands
+from ...ir.nodes import KNOWN_EARLY, Node, Op, Region, Statement, operands
 from ...ir.taint import ANY_SHARE
 
 Summand = tuple[Node, int]
@@ -43,12 +43,12 @@ def gather_invariant_terms(loop: Region, varying: Collection[Node]) -> bool:
 def _regrouped(root: Node, terms: list[Summand], varying: Collection[Node]) -> list[Statement]:
     """Give the sum new operands, if that gains, and return the operations that make those."""
     fixed = [term for term in terms if term[0] not in varying]
-    if len(fixed) < 2 or all(node.op in (Op.CONST, Op.LOAD) for node, _ in fixed):
+    if len(fixed) < 2 or all(node.op in (*KNOWN_EARLY, Op.LOAD) for node, _ in fixed):
         return []
-    builder = Builder()
+    builder = Builder(schedule=Builder())  # immediates of a built-in key sum to another
     builder.origin = root.origin
     ordered = [*fixed, *(term for term in terms if term[0] in varying)]
     *others, last = (builder.ror(node, amount) for node, amount in ordered)
     total = builder.xor_all(others)
-    root.args = (last, total) if total.op is Op.CONST else (total, last)
+    root.args = (last, total) if total.op in KNOWN_EARLY else (total, last)
     return builder.finish().body

@@ -15,7 +15,8 @@ def place_tables(function: Function, rules: TableRules, in_flash: bool) -> Funct
     users = list(dict.fromkeys(_users(function)))
     indexed = {node.table for node in users if node.op is Op.LOOKUP}
     walked = {node.table for node in users if node.op is Op.TABLE} - indexed
-    placed = {table: table for table in sorted(indexed | walked, key=_large_first)}
+    in_order = (node.table for node in users if node.op is not Op.LOAD)  # it breaks any ties
+    placed = {table: table for table in sorted(in_order, key=_large_first)}
     if rules.paged:
         for table in placed:
             alignment = min(_power_of_two(table.size), _PAGE) if table in indexed else 0
@@ -87,5 +88,7 @@ def _merge(tables: Sequence[Data], banked: bool = False, walked: bool = False) -
         offsets.append(len(contents))
         contents += table.contents
     alignment = _power_of_two(len(contents) + walked) if banked else max(alignments)
-    home = Data(8, tuple(contents), alignment, tables[0].in_flash)
-    return [t._replace(within=home, offset=at) for t, at in zip(tables, offsets, strict=True)]
+    placed = list(zip(tables, offsets, strict=True))
+    keyed = tuple(each._replace(offset=at + each.offset) for t, at in placed for each in t.keyed)
+    home = Data(8, tuple(contents), alignment, tables[0].in_flash, keyed=keyed)
+    return [t._replace(within=home, offset=at) for t, at in placed]

@@ -106,7 +106,7 @@ def warned_of(emitted):
 
 def test_every_option_is_tried_here():
     tried = {name for row in OPTIONS for name in row[2]}
-    assert tried | set(BUDGETS) == {each.name for each in fields(Options)}
+    assert tried | {*BUDGETS, "key"} == {each.name for each in fields(Options)}
 
 
 @pytest.mark.parametrize(("target", "flag", "option", "is_idle"), OPTIONS)
