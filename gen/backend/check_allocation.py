@@ -76,6 +76,7 @@ class _AllocationChecker:
     def __init__(self, allocated: Allocated, registers: Registers) -> None:
         self.slots = allocated.slots
         self.banks = {r: bank for bank, members in enumerate(registers.banks) for r in members}
+        self.parking = {each.register for each in registers.parking}  # only copies name them
 
     def run(self, code: Code, original: Sequence[Item], state: CellValues) -> CellValues:
         placed = (e for e in code if not isinstance(e, Copy))
@@ -100,8 +101,8 @@ class _AllocationChecker:
 
     def copy(self, copy: Copy, state: CellValues) -> None:
         _require(isinstance(copy.to, int) or isinstance(copy.source, int), "a copy within memory")
-        self.writable([copy.to])
-        ends = (copy.to, copy.source)
+        self.writable({copy.to}.difference(self.parking))
+        ends = (Slot() if at in self.parking else at for at in (copy.to, copy.source))
         banks = {at.bank if isinstance(at, Slot) else self.banks.get(at) for at in ends}
         _require(len(banks) == 1, "a copy between banks")
         state[_cell(copy.to)] = state.get(_cell(copy.source), _NOTHING)

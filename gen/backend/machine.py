@@ -124,6 +124,13 @@ class Routine:
     body: list[Item]
 
 
+class Parking(NamedTuple):
+    """A register outside the banks, which can hold a spilled value."""
+
+    register: int
+    cycles: int  # that saving and restoring it take
+
+
 class Registers(NamedTuple):
     """The registers that the allocator may use: in each bank, the most preferred first."""
 
@@ -131,10 +138,12 @@ class Registers(NamedTuple):
     paired: bool = False  # an even register and the next move in one instruction
     slack: int = 0  # of the first bank: what rematerialization leaves for `Processor.combine`
     has_frame: bool = True  # if not, no register is left to reach the stack with
+    parking: tuple[Parking, ...] = ()  # for the first bank's spills, the cheapest first
 
     def without(self, numbers: Collection[int]) -> Registers:
         banks = tuple(tuple(r for r in bank if r not in numbers) for bank in self.banks)
-        return self._replace(banks=banks)
+        parking = tuple(each for each in self.parking if each.register not in numbers)
+        return self._replace(banks=banks, parking=parking)
 
 
 class NeedsFrame(Exception):

@@ -196,7 +196,11 @@ class Context:
         return is_slow and not (self.variant.compact or self.is_sliced() or self.avoids_lookups())
 
     def must_align(self) -> bool:
-        return bool(self.options.strict_alignment) and self.in_words() and not self.features.aligned
+        is_asked = bool(self.options.strict_alignment) and not self.features.aligned
+        return self.in_words() and (is_asked or self.features.splits_accesses)
+
+    def can_park(self) -> bool:
+        return bool(self.registers.parking)
 
     def is_protected(self) -> bool:
         return self.options.protection not in (None, "none")

@@ -13,6 +13,7 @@ from ..passes.memory.pool_constants import pool_constants
 from ..passes.sboxes.compute_lookups import compute_lookups
 from ..passes.words.align_fields import align_fields
 from ..passes.words.pending_rotations import pend_rotations
+from ..passes.words.plain_shifts import plain_shifts
 from ..passes.words.represent import represent
 from ..passes.words.split_wide import split_wide
 from .context import Context
@@ -45,6 +46,10 @@ def represent_words(function: Function, context: Context) -> Function:
 def pend(function: Function, context: Context) -> Function:
     forms = context.schedule.rotated_forms
     return pend_rotations(function, context.builder(), context.features, forms)
+
+
+def shifts(function: Function, context: Context) -> Function:
+    return plain_shifts(function, context.builder(), context.features)
 
 
 def pool(function: Function, context: Context) -> Function:

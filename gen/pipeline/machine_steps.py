@@ -2,6 +2,7 @@
 
 from ..backend.group_look_ups import group_look_ups
 from ..backend.machine import Allocated, Routine
+from ..backend.park import park_spills
 from ..backend.plan_loads import plan_loads
 from ..backend.recolor import recolor_loops
 from ..backend.rematerialize import rematerialize
@@ -30,6 +31,12 @@ def place_recipes(routine: Routine, context: Context) -> None:
 
 def recolor(code: Allocated, context: Context) -> Allocated:
     return recolor_loops(code, context.registers, context.processor.can_frame)
+
+
+def park(code: Allocated, context: Context) -> Allocated:
+    writer = context.processor.writer
+    taken = None if writer.trial(code).is_near else writer.far
+    return park_spills(code, [each for each in context.registers.parking if each.register != taken])
 
 
 def clear_secrets(code: Allocated, context: Context) -> Allocated:

@@ -16,7 +16,6 @@ from ..passes.linear.mixes import recognize_mixes
 from ..passes.loops.find_rounds import find_rounds
 from ..passes.loops.hoist_invariants import hoist_invariants
 from ..passes.words.interleave import interleave
-from ..passes.words.plain_shifts import plain_shifts
 from ..passes.words.skip_masks import skip_masks
 from ..spelling.idioms import replace_idioms
 from ..spelling.regroup import regroup_xors
@@ -69,7 +68,7 @@ LOWERING: list[Pass[Function]] = [
     Pass("represent",        C.in_words,      function_steps.represent_words),
     Pass("skip-masks",       C.in_words,      lambda f, c: skip_masks(f, c.builder(), c.features)),
     Pass("pend-rotations",   C.rotates_free,  function_steps.pend),
-    Pass("plain-shifts",     C.only_shifts,   lambda f, c: plain_shifts(f, c.builder())),
+    Pass("plain-shifts",     C.only_shifts,   function_steps.shifts),
     Pass("carried-zeros",    C.in_bytes,      lambda f, c: find_carried_zeros(f, c.builder())),
     Pass("step-rotations",   C.in_bytes,      byte_steps.step),
     Pass("two-address",      C.in_bytes,      lambda f, c: order_for_two_addresses(f)),
@@ -99,6 +98,7 @@ SELECTED: list[Pass[Routine]] = [
 ALLOCATED: list[Pass[Allocated]] = [
     Pass("allocate"),
     Pass("recolor",          C.may_reorder,   machine_steps.recolor),
+    Pass("park",             C.can_park,      machine_steps.park),
     Pass("check-allocation", C.always,        lambda a, c: check_allocation(a, c.registers)),
     Pass("clear-secrets",    C.has_secrets,   machine_steps.clear_secrets),
 ]

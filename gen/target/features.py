@@ -36,9 +36,12 @@ class Features(NamedTuple):
     register: Type = U32
     long_words: bool = False  # a register also holds a word of 64 bits, whole
     aligned: bool = False  # an access at any alignment needs a test first
+    splits_accesses: bool = False  # `align-accesses` decides between that test and bytes
+    two_address: bool = False  # most operations overwrite an operand
     lane_arithmetic: bool = False  # sums of 8- and 16-bit lanes
     halves: bool = False  # joining halves of two registers
     products: Products = Products()
+    rotates: bool = False  # a register by a constant, or reverses it, in an instruction of its own
     rotates_by_secret: bool = False  # a register, by another, in a fixed time
     spreads: bool = False  # one bit over a whole register
     rotates_operand_of: frozenset[Op] = frozenset()  # at no cost

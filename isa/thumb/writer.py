@@ -1,9 +1,9 @@
 """Writes allocated code as Thumb-2 assembly, with its frame and unwind information."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any
 
-from ...gen.backend.machine import Code, Copy, Placed, PlacedBlock, Slot
+from ...gen.backend.machine import Code, Copy, Form, Placed, PlacedBlock, Slot
 from ...gen.backend.writer import AssemblyWriter, Local, Outgoing, marked
 from ...gen.target.target import Listing
 from ..arm import CONDITION_CODES
@@ -72,7 +72,7 @@ class ThumbWriter(AssemblyWriter):
 
     def write(self) -> Listing:
         """Adds the frame from its top down, for the Arm ABI's exception tables."""
-        saves = [f".save {_listed(self.saved)}"] if self.saved else []
+        saves = [f".save {listed(self.saved)}"] if self.saved else []
         return super().write()._replace(unwinding=[*saves, *self.frame_unwinding()])
 
     def frame_unwinding(self) -> Iterator[str]:
@@ -81,7 +81,7 @@ class ThumbWriter(AssemblyWriter):
     def prologue(self) -> Iterator[str]:
         pushed = 4 * len(self.saved)
         if self.saved:
-            yield f"push {_listed(self.saved)}"
+            yield f"push {listed(self.saved)}"
             yield f".cfi_def_cfa_offset {pushed}"
             for at, register in enumerate(self.saved):
                 yield f".cfi_offset {register}, {4 * at - pushed}"
@@ -93,7 +93,7 @@ class ThumbWriter(AssemblyWriter):
         if self.frame:
             yield from stack_sum("add", "sp", self.frame)
             yield f".cfi_def_cfa_offset {4 * len(self.saved)}"
-        yield f"pop {_listed([*self.saved[:-1], t.PC])}" if self.saved else t.RETURN.syntax
+        yield f"pop {listed([*self.saved[:-1], t.PC])}" if self.saved else t.RETURN.syntax
 
     def lines(self, code: Code) -> Iterator[str]:
         self.carrying |= _within_carry_chains(code)
@@ -127,12 +127,12 @@ class ThumbWriter(AssemblyWriter):
         top, end = self.labels("loop", "done")
         body = [*placed.body, *placed.edge]
         if placed.again:
-            countdown = _countdown(body, placed.again)
-            lines = [f"{top}:", *self.lines([entry for entry in body if entry is not countdown])]
-            if countdown:
-                register = REGISTER_NAMES[countdown.defs[0]]
-                subtraction = f"subs {register}, #{countdown.instr.immediates[0]}"
-                lines += marked([subtraction], countdown.instr.mark)
+            step = countdown(body, placed.again, (t.SUB.immediate,))
+            lines = [f"{top}:", *self.lines([entry for entry in body if entry is not step])]
+            if step:
+                register = REGISTER_NAMES[step.defs[0]]
+                subtraction = f"subs {register}, #{step.instr.immediates[0]}"
+                lines += marked([subtraction], step.instr.mark)
             else:
                 lines += self.lines([placed.again])
             lines += self.branch(placed.again, top, len(lines))
@@ -152,7 +152,7 @@ class ThumbWriter(AssemblyWriter):
         return [f"b{CONDITION_CODES.opposite(condition)} {past}", f"b {label}", f"{past}:"]
 
 
-def _listed(registers: Iterable[int]) -> str:
+def listed(registers: Iterable[int]) -> str:
     return "{" + ", ".join(REGISTER_NAMES[register] for register in registers) + "}"
 
 
@@ -183,13 +183,13 @@ def _within_carry_chains(code: Code) -> set[Placed]:
     return inside
 
 
-def _countdown(body: Code, branch: Placed) -> Placed | None:
+def countdown(body: Code, branch: Placed, subtractions: Container[Form]) -> Placed | None:
     """A last subtraction whose flags can stand in for the branch's comparison with zero."""
     if branch.instr.immediates != ("ne", 0):
         return None
     (counter,) = branch.uses
     for entry in reversed(body):
-        if isinstance(entry, Placed) and entry.instr.form is t.SUB.immediate:
+        if isinstance(entry, Placed) and entry.instr.form in subtractions:
             return entry if entry.defs == entry.uses == (counter,) else None
         if not isinstance(entry, Copy) or counter in (entry.to, entry.source):
             return None

@@ -18,6 +18,7 @@ from roundsmith.gen.passes.words.pending_rotations import pend_rotations
 from roundsmith.gen.passes.words.plain_shifts import plain_shifts
 from roundsmith.gen.passes.words.represent import represent
 from roundsmith.gen.protect.masking.logic import MaskedLogic
+from roundsmith.gen.target.features import Features
 from roundsmith.isa import TARGETS
 from roundsmith.isa.thumb.gather_loads import gather_loads
 
@@ -147,4 +148,4 @@ def test_a_wire_follows_its_value_through_passes_and_describes_no_other():
         return [wire_of(value) for instr in instructions(routine.body) for value in instr.defs]
 
     assert wires(pend_rotations(function, Builder(), M3.features, set())) == [UNKNOWN, wire]
-    assert set(wires(plain_shifts(function, Builder()))) == {UNKNOWN}
+    assert set(wires(plain_shifts(function, Builder(), Features()))) == {UNKNOWN}
