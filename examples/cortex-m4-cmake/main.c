@@ -1,20 +1,7 @@
 #include "../round_trip.h"
+#include "../semihosting.h"
 
-enum { WRITE_STRING = 0x04, EXIT = 0x18, FINISHED = 0x20026, FAILED = 0x20023 };
-
-static void semihost(int operation, uintptr_t argument)
-{
-    register int r0 __asm__("r0") = operation;
-    register uintptr_t r1 __asm__("r1") = argument;
-    __asm__ volatile("bkpt 0xab" : "+r"(r0) : "r"(r1) : "memory");
-}
-
-void reset(void)
-{
-    int works = round_trip();
-    semihost(WRITE_STRING, (uintptr_t)(works ? "round trip passed\n" : "round trip FAILED\n"));
-    semihost(EXIT, works ? FINISHED : FAILED);
-}
+void reset(void) { report(round_trip()); }
 
 extern char stack_top[];
 __attribute__((section(".vectors"), used))

@@ -17,6 +17,11 @@ CORTEX_M0PLUS = Thumb1(
     summary="16-bit Thumb assembly for Cortex-M0, M0+ and M23",
     toolchain=Toolchain("arm-none-eabi-", "-mcpu=cortex-m0plus -mthumb"),
     platform=_platform,
-    guard=Guard(f"{ARM32} && __ARM_ARCH_PROFILE == 'M'", precedence=3),
+    # Every Cortex-M runs this code, unless its build needs landing pads, which are Thumb-2.
+    guard=Guard(
+        f"{ARM32} && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)",
+        precedence=3,
+    ),
+    cores=("Cortex-M0", "Cortex-M0+", "Cortex-M1", "Cortex-M23", "ARMv6-M", "ARMv8-M.base"),
     protections=frozenset({"none", "fault-hardened", "bitsliced"}),
 )

@@ -23,8 +23,12 @@ def refusals(folder, target, compiler):
     [
         ("cortex-m4", "cortex-m3", None, "cortex-m3"),
         ("cortex-m4", "cortex-m3", "-mthumb -mcpu=cortex-m33+nodsp", "cortex-m3"),
-        ("cortex-m3", "cortex-m3", "-mthumb -mcpu=cortex-m0plus", "c"),
-        ("cortex-m3", "cortex-m3", "-mthumb -mcpu=cortex-m23", "c"),
+        ("cortex-m3", "cortex-m3", "-mthumb -mcpu=cortex-m0plus", "cortex-m0plus"),
+        ("cortex-m3", "cortex-m3", "-mthumb -mcpu=cortex-m23", "cortex-m0plus"),
+        ("cortex-m4", "cortex-m3", "-mthumb -mcpu=cortex-m0", "cortex-m0plus"),
+        ("cortex-m0plus", "cortex-m3", "-mthumb -mcpu=cortex-m0 -mbig-endian", "c"),
+        ("cortex-m0plus", "armv7-neon", None, "armv7-neon"),
+        ("rv32e", "cortex-m0plus", None, "cortex-m0plus"),
         ("cortex-m3", "cortex-m3", "-mthumb -mcpu=cortex-m3 -mbig-endian", "c"),
         ("cortex-m4", "avr", None, "avr"),
         ("cortex-m4", "avr", "-mmcu=atxmega128a1", "c"),
@@ -55,6 +59,22 @@ def test_a_wrong_core_is_told_the_right_target(made_for, compiler, flags, target
     if target != "c":
         write(tmp_path, module("speck-64-128", target))
         quietly(tmp_path, *command, "-c", "p.S")
+
+
+@pytest.mark.parametrize("core", ["cortex-m0plus", "cortex-m23"])
+def test_clang_too_sends_thumb_2_to_the_smaller_target(core, tmp_path):
+    compiler = [*CLANG, "--target=thumb-none-eabi", f"-mcpu={core}"]
+    assert refusals(tmp_path, "cortex-m3", compiler) == [
+        "emit it again with --target cortex-m0plus"
+    ]
+    assert refusals(tmp_path, "cortex-m0plus", compiler) == []
+
+
+def test_16_bit_thumb_is_refused_on_a_larger_core_only_if_it_needs_landing_pads(tmp_path):
+    compiler = [*CLANG, "--target=thumb-none-eabi", "-mcpu=cortex-m85"]
+    assert refusals(tmp_path, "cortex-m0plus", compiler) == []
+    padded = [*compiler, "-mbranch-protection=bti"]
+    assert refusals(tmp_path, "cortex-m0plus", padded) == ["emit it again with --target cortex-m4"]
 
 
 def test_an_avr_is_not_sent_to_another_chips_target(tmp_path):

@@ -25,6 +25,7 @@ from support.tools import require
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 NEEDS = {
+    "cortex-m0plus": ["arm-none-eabi-gcc", "qemu-system-arm"],
     "cortex-m4-cmake": ["cmake", "arm-none-eabi-gcc", "qemu-system-arm"],
     "atmega328p": ["avr-gcc", "simavr"],
     "arduino": ["arduino-builder", "simavr"],

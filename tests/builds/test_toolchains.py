@@ -8,9 +8,14 @@ from roundsmith import InputError, Options
 from support.building import CLANG, attempt, elf, gcc, module, quietly, symbols, write
 from support.platforms import PLATFORMS
 
-TARGETS = ["cortex-m3", "cortex-m4", "avr", "rv32i", "rv32e", "armv7-neon", "aarch64"]
+THUMB = ["cortex-m0plus", "cortex-m3", "cortex-m4", "armv7-neon"]
+TARGETS = [*THUMB, "avr", "rv32i", "rv32e", "aarch64"]
 HOSTED = ["armv7-neon", "aarch64"]
 CORES = [
+    ("cortex-m0plus", "-mthumb -mcpu=cortex-m0"),
+    ("cortex-m0plus", "-mthumb -mcpu=cortex-m1"),
+    ("cortex-m0plus", "-mthumb -mcpu=cortex-m23"),
+    ("cortex-m0plus", "-mthumb -mcpu=cortex-m4 -mfloat-abi=hard"),
     ("cortex-m3", "-mthumb -mcpu=cortex-m3"),
     ("cortex-m3", "-mthumb -mcpu=cortex-m4 -mfloat-abi=hard"),
     ("cortex-m4", "-mthumb -mcpu=cortex-m4 -mfloat-abi=soft"),
@@ -67,7 +72,7 @@ def test_symbols_are_prefixed_typed_and_sized(target, tmp_path):
     assert exported == {f"p_{f}{s}" for f in made.exported for s in ("", f"_{made.fingerprint}")}
     for name in exported:
         assert found[name]["st_info"]["type"] == "STT_FUNC"
-        assert found[name]["st_value"] % 2 == (target in ("cortex-m3", "cortex-m4", "armv7-neon"))
+        assert found[name]["st_value"] % 2 == (target in THUMB)
 
 
 @pytest.mark.parametrize(("arch", "alignment"), [("rv32e", 4), ("rv32ec", 2)])
@@ -130,7 +135,7 @@ def test_aarch64_assembles_for_mach_o(cipher, tmp_path):
     assert f"_p_selftest_{made.fingerprint}\0".encode() in contents
 
 
-@pytest.mark.parametrize("target", ["cortex-m4", "rv32i", "armv7-neon", "aarch64"])
+@pytest.mark.parametrize("target", ["cortex-m0plus", "cortex-m4", "rv32i", "armv7-neon", "aarch64"])
 def test_calls_and_tables_are_reached_across_a_large_program(target, tmp_path):
     """Eight megabytes lie between each function and the next."""
     made = module("aes-128", target)
@@ -144,6 +149,7 @@ def test_calls_and_tables_are_reached_across_a_large_program(target, tmp_path):
 @pytest.mark.parametrize(
     ("target", "variant", "register"),
     [
+        ("cortex-m0plus", "fast", "r9"),
         ("cortex-m4", "fast", "r9"),
         ("cortex-m3", "masked", "r9"),
         ("armv7-neon", "fast", "r9"),

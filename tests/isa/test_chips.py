@@ -10,6 +10,12 @@ from roundsmith.isa import ALL_TARGETS
 from roundsmith.isa.chips import CHIPS, choose_target, find_chip
 
 SERVED = {
+    "cortex-m0plus": "STM32F030F4P6, STM32G031J4M6, STM32C011F6, STM32L053R8, STM32WB09KE, "
+    "STM32WL33CC, nRF51822-QFAA, RP2040, RP2040-M0+, ATSAMD21G18A-AU, ATSAMD11C14A, ATSAML11E16A, "
+    "LPC812M101JDH20, LPC8xx, LPC1114FN28/102, LPC11U35, MSPM0G3507, PY32F002A, XMC1100, RA2L1, "
+    "GD32E230C8T6, MKL25Z128VLK4, FRDM-KL46Z, Arduino Zero, Arduino MKR WiFi 1010, micro:bit v1, "
+    "Raspberry Pi Pico W, Cortex-M0, Cortex-M0+, cortex-m1, Cortex-M23, armv6-m, armv6s-m, "
+    "thumbv6m-none-eabi, armv8-m.base",
     "cortex-m3": "STM32F103C8T6, stm32f1xx, STM32F10x, STM32L152RE, ATSAM3X8E-AU, LPC1768FBD100, "
     "LPC175x_6x, LPC17xx, ARM Cortex-M3, armv7-m, thumbv7m-none-eabi, armv8-m.main, "
     "armv8.1-m.main, Arduino Due, Blue Pill, NUCLEO-F103RB",
@@ -43,10 +49,8 @@ SERVED = {
 WITHOUT_BACK_END = {
     "Xtensa": "ESP32, ESP32-S3, ESP32-S3R8, ESP32-S3-WROOM-1, ESP32-WROOM-32E, ESP32-D0WD-V3, "
     "ESP8266EX, Arduino Nano ESP32",
-    "Cortex-M0": "STM32F030F4P6, STM32G031J4M6, STM32WB09KE, STM32WL33CC, nRF51822-QFAA, RP2040, "
-    "ATSAMD21G18A-AU, ATSAMD11C14A, Arduino Zero, Arduino MKR WiFi 1010, Raspberry Pi Pico W",
-    "": "armv6-m, thumbv6m-none-eabi, armv8-m.base, armv7-r, armv6l, Cortex-R5F, Cortex-M0+, "
-    "rv64gc, x86_64, Arduino Nano Every, ATmega32-U2, ATmega32U2, ATmega16-U2, "
+    "": "armv7-r, armv6l, Cortex-R5F, rv64gc, x86_64, Arduino Nano Every, "
+    "ATmega32-U2, ATmega32U2, ATmega16-U2, "
     "ATmega32-M1, ATmega128-RFA1, ATmega16-HVA, ATmega4809, ATtiny1614, ATxmega128A1, AVR128DA48",
 }
 UNKNOWN = (
@@ -54,7 +58,7 @@ UNKNOWN = (
     "nRF528400, STM32F40712, STM32W108, STM32WB9, STM32MP157-M4, STM32WL55-M0+, SAMD100, SAM30, "
     "LPC17000, GD32VF1030, Cortex-M, Cortex-M5, Cortex-M34, Cortex-A4, cortex-m33+nodsp, arm, "
     "armv7e, armv8-m, aarch32, avr32, loongarch64, rv128i, Arduino, Arduino Uno Q, micro:bit, "
-    "aarch64_be-linux-gnu, aarch64-linux-gnu_ilp32"
+    "aarch64_be-linux-gnu, aarch64-linux-gnu_ilp32, LPC8000, LPC11000, SAML12, RA4M1"
 )
 
 

@@ -62,7 +62,8 @@ def test_other_targets_point_to_a_new_one(narrow, tmp_path):
     emitted = roundsmith.emit("crax-s-10", target="cortex-m3", directory=tmp_path, verify=False)
     assert "emit it again with --target narrow" in emitted.source.read_text()
     hardened = Options(protection="fault-hardened")
-    with pytest.raises(InputError, match="only for cortex-m3, cortex-m4, rv32i, rv32e, narrow;"):
+    homes = "cortex-m0plus, cortex-m3, cortex-m4, rv32i, rv32e, narrow"
+    with pytest.raises(InputError, match=f"only for {homes};"):
         roundsmith.emit("crax-s-10", target="avr", options=hardened, directory=tmp_path)
 
 

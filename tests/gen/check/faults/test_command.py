@@ -84,7 +84,7 @@ def test_guarded_code_passes_and_is_drawn(capsys, monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--target", "c"], "use one of cortex-m3, cortex-m4, rv32i, rv32e"),
+        (["--target", "c"], "use one of cortex-m0plus, cortex-m3, cortex-m4, rv32i, rv32e"),
         (["--model", "laser"], "unknown model"),
         (["--function", "permute"], "unknown function"),
         (["--skip-keys", "0"], "skip keys is 0"),
