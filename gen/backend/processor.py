@@ -11,9 +11,21 @@ from ..ir.nodes import Condition, Node, Op
 from ..options import Options
 from ..target.features import Features
 from ..target.target import Listing, Symbols, Target
-from .machine import Allocated, Copy, Form, Instr, Location, PlacedStep, Registers, Routine, Slot
+from .machine import (
+    Allocated,
+    Copy,
+    Form,
+    Instr,
+    Location,
+    Placed,
+    PlacedStep,
+    Registers,
+    Routine,
+    Slot,
+)
 from .secrecy import Secrecy
 from .select import Rule, Selector
+from .short_encodings import ShortEncoding
 from .writer import AssemblyWriter
 
 
@@ -80,6 +92,10 @@ class Processor(Target):
 
     def combine(self, routine: Routine, registers: Registers) -> None:
         """Merge scheduled instructions, in place, before registers are allocated."""
+
+    def short_encoding(self, placed: Placed) -> ShortEncoding | None:
+        """Which registers would make the instruction shorter, if any would."""
+        return None
 
     def prepare_for_secrets(
         self, routine: Routine, registers: Registers, secrecy: Secrecy

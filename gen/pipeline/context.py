@@ -199,6 +199,18 @@ class Context:
         is_asked = bool(self.options.strict_alignment) and not self.features.aligned
         return self.in_words() and (is_asked or self.features.splits_accesses)
 
+    def loops_bytes(self) -> bool:
+        """Whether loops should move bytes. In protected code they would be more to guard."""
+        return self.features.loops_over_bytes and self.variant.compact and not self.is_protected()
+
+    def loops_layers(self) -> bool:
+        """Whether whole layers loop too. Whoever pays kilobytes for fused tables wants speed."""
+        return self.loops_bytes() and self.options.tables != "fused"
+
+    def saves_words(self) -> bool:
+        """Whether code for a processor of 32 bits or more should be short rather than quick."""
+        return self.in_words() and self.variant.compact
+
     def can_park(self) -> bool:
         return bool(self.registers.parking)
 

@@ -8,6 +8,7 @@ from ..ir.nodes import BYTE, U32, Function, Op, Type
 from ..passes.keys.built_in import AsImmediates, FromSharedTable
 from ..passes.keys.fetch_early import Fetcher
 from ..passes.memory.align_accesses import align_accesses
+from ..passes.memory.byte_loops import loop_over_bytes
 from ..passes.memory.place_tables import place_tables
 from ..passes.memory.pool_constants import pool_constants
 from ..passes.sboxes.compute_lookups import compute_lookups
@@ -29,6 +30,10 @@ def align(function: Function, context: Context) -> Function:
     is_protected = context.options.protection not in (None, "none", "bitsliced")
     may_test = not context.variant.compact and not is_protected
     return align_accesses(function, context.builder(), may_test)
+
+
+def byte_loops(function: Function, context: Context) -> Function:
+    return loop_over_bytes(function, context.builder(), context.target.address, context.target.size)
 
 
 def align_odd_widths(function: Function, context: Context) -> Function:

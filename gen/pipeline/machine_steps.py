@@ -6,6 +6,7 @@ from ..backend.park import park_spills
 from ..backend.plan_loads import plan_loads
 from ..backend.recolor import recolor_loops
 from ..backend.rematerialize import rematerialize
+from ..backend.short_encodings import choose_short_encodings
 from .context import Context
 
 
@@ -37,6 +38,10 @@ def park(code: Allocated, context: Context) -> Allocated:
     writer = context.processor.writer
     taken = None if writer.trial(code).is_near else writer.far
     return park_spills(code, [each for each in context.registers.parking if each.register != taken])
+
+
+def shorten(code: Allocated, context: Context) -> None:
+    choose_short_encodings(code, context.processor.short_encoding)
 
 
 def clear_secrets(code: Allocated, context: Context) -> Allocated:

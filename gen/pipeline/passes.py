@@ -15,6 +15,7 @@ from ..passes.linear.linear_bytes import tabulate_linear_bytes
 from ..passes.linear.mixes import recognize_mixes
 from ..passes.loops.find_rounds import find_rounds
 from ..passes.loops.hoist_invariants import hoist_invariants
+from ..passes.memory.stage_accesses import stage_accesses
 from ..passes.words.interleave import interleave
 from ..passes.words.skip_masks import skip_masks
 from ..spelling.idioms import replace_idioms
@@ -60,6 +61,7 @@ LOWERING: list[Pass[Function]] = [
     Pass("compose"),
     Pass("circuits",         C.avoids_lookups, function_steps.circuits),
     Pass("align-accesses",   C.must_align,    function_steps.align),
+    Pass("byte-loops",       C.loops_layers,  function_steps.byte_loops),
     Pass("secret-rotations", C.always,        arithmetic_steps.rotations),
     Pass("products",         C.always,        arithmetic_steps.products),
     Pass("align-fields",     C.in_words,      function_steps.align_odd_widths),
@@ -76,6 +78,7 @@ LOWERING: list[Pass[Function]] = [
     Pass("columns",          C.in_bytes,      byte_steps.order_columns),
     Pass("split-words",      C.in_bytes,      byte_steps.split_words),
     Pass("copies",           C.in_bytes,      byte_steps.copies),
+    Pass("stage-accesses",   C.loops_bytes,   lambda f, c: stage_accesses(f, c.builder())),
     Pass("pool-constants",   C.in_words,      function_steps.pool),
     Pass("fetch-keys",       C.always,        function_steps.fetch_keys),
     Pass("hoist-invariants", C.has_registers, lambda f, c: hoist_invariants(f)),
@@ -98,6 +101,7 @@ SELECTED: list[Pass[Routine]] = [
 ALLOCATED: list[Pass[Allocated]] = [
     Pass("allocate"),
     Pass("recolor",          C.may_reorder,   machine_steps.recolor),
+    Pass("short-encodings",  C.saves_words,   machine_steps.shorten),
     Pass("park",             C.can_park,      machine_steps.park),
     Pass("check-allocation", C.always,        lambda a, c: check_allocation(a, c.registers)),
     Pass("clear-secrets",    C.has_secrets,   machine_steps.clear_secrets),

@@ -37,6 +37,7 @@ class Features(NamedTuple):
     long_words: bool = False  # a register also holds a word of 64 bits, whole
     aligned: bool = False  # an access at any alignment needs a test first
     splits_accesses: bool = False  # `align-accesses` decides between that test and bytes
+    loops_over_bytes: bool = False  # for size: its instructions for single bytes are long
     two_address: bool = False  # most operations overwrite an operand
     lane_arithmetic: bool = False  # sums of 8- and 16-bit lanes
     halves: bool = False  # joining halves of two registers

@@ -7,6 +7,7 @@ from ...gen.backend.processor import Processor
 from ...gen.options import Cost
 from ...gen.target.features import Features, TableRules
 from . import instructions as r
+from .compressed import compressed_encoding
 from .conventions import ILP32, ILP32E
 from .rules import RULES, branch
 from .writer import EmbeddedRiscvWriter, RiscvWriter
@@ -17,6 +18,7 @@ class Riscv(Processor):
     template = "isa/riscv/source.S.j2"
     features = Features(
         aligned=True,
+        loops_over_bytes=True,
         spreads=True,
         keys_in_any_order=True,
         tables=TableRules(reach=2 * r.REACH, index_bits=10),
@@ -25,6 +27,7 @@ class Riscv(Processor):
     )
     rules = RULES
     branch = staticmethod(branch)
+    short_encoding = staticmethod(compressed_encoding)
     abi = ILP32
     writer = RiscvWriter
     reservable = ILP32.reservable

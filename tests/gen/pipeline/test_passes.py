@@ -70,6 +70,7 @@ CASES = [
     # The passes that only some options and shapes call for.
     case("cortex-m4", FAST, "roundabout.py", only=("encrypt", "decrypt")),
     case("rv32i", SMALL, "roundabout.py", only=("encrypt",)),
+    case("rv32e", SMALL, "aes_128_big_endian.py", only=("encrypt",)),
     case("avr", FAST, "forward", keys="on-the-fly"),
     case("cortex-m4", SMALL, "simon_48_96.py", only=("decrypt",)),
     case("avr", SMALL, "simon_48_96.py", only=("encrypt",)),
