@@ -60,12 +60,14 @@ def emit(
     serve the search that a budget in `options` starts.
     """
     from ...isa import ALL_TARGETS
+    from ...isa.part_numbers import flash_bytes
     from ..check.footprint import whole_footprint
     from ..emit.output import write_files
     from ..emit.packaging import PACKAGES, Extras
     from ..pipeline.dump import Dump
     from .advice import idle_warning
     from .jobs import option_flags, plan
+    from .too_big import way_to_fit
 
     job = plan(cipher, target, variant, options)[0]
     extras = Extras(None if package is None else names.choose("package", package, PACKAGES), openmp)
@@ -90,6 +92,9 @@ def emit(
             f"the key is built into {source}, so that file, and all that is made from it, "
             "is a secret; keep it out of version control"
         )
+    if flash and (room := flash_bytes(target)) and flash > room:  # a program may keep less
+        way = way_to_fit(job, lambda fit: fit.command(prefix, extras.flags, as_typed=True), room)
+        warnings.append(f"the whole file exceeds the chip's {room} bytes of flash; {way}")
     tables = module.secret_tables
     if tables and ALL_TARGETS[job.target].may_cache:
         warnings.append(

@@ -22,6 +22,7 @@ from . import advice
 from .modes import subjects_and_mode
 from .results import IdleOptionWarning, Progress
 from .subjects import CipherArgument, Subject
+from .too_big import way_to_fit
 
 _FEW_CIPHERS = 3
 
@@ -86,7 +87,8 @@ class Job:
         try:
             return self.fitted().translate(prefix, self.command(prefix, flags), watch)
         except TooBig as error:
-            raise InputError(f"{error}; {advice.way_to_fit(self)}") from None
+            way = way_to_fit(self, lambda other: other.command(prefix, flags, as_typed=True))
+            raise InputError(f"{error}; {way}") from None
 
     def translate(self, prefix: str, command: str, watch: Watch | None = None) -> Module:
         """Compile the module, with no advice for code that is too big."""
@@ -150,8 +152,9 @@ class Job:
     def _default_prefix(self) -> str:
         return self.name.replace("-", "_")
 
-    def command(self, prefix: str, flags: Sequence[str] = ()) -> str:
-        words = ["roundsmith", "emit", self.subject.argument]
+    def command(self, prefix: str, flags: Sequence[str] = (), *, as_typed: bool = False) -> str:
+        """The command that emits the module. Only `as_typed` does it name a file's folder."""
+        words = ["roundsmith", "emit", self.subject.typed if as_typed else self.subject.argument]
         words += ["--target", self.target, "--variant", self.variant.name]
         if prefix != self._default_prefix:
             words += ["--prefix", prefix]

@@ -56,6 +56,12 @@ class Subject:
         return f"{file}:{self.member}" if self.member else file
 
     @property
+    def typed(self) -> str:
+        """What stands for it on a command line in the current folder."""
+        is_file = isinstance(self.origin, Path)
+        return str(Path(str(self.origin)).with_name(self.argument)) if is_file else self.argument
+
+    @property
     def published(self) -> "tuple[Published, ...]":
         return built_in()[self.name].published if self.is_built_in else ()
 

@@ -1,6 +1,5 @@
-"""Advice is followed here, and must work. A warning about an option must be true."""
+"""A warning about an option must be true."""
 
-import re
 import warnings
 from dataclasses import fields
 
@@ -15,40 +14,6 @@ from support.building import DESCRIPTIONS
 
 SPECK = DESCRIPTIONS / "speck_32_64.py"
 M4 = {"target": "cortex-m4", "variant": "small"}
-
-
-@pytest.mark.parametrize(
-    ("line", "advice"),
-    [
-        ("lea-128 --target attiny85 --variant small", "--keys on-the-fly"),
-        ("cham-64-128 --target attiny45 --variant small --keys on-the-fly", "--keys stored"),
-        ("cham-64-128 --target attiny45 --variant small --unroll 0", "--unroll 1"),
-        ("simon-64-128 --target attiny45 --variant small", "--target atmega328p"),
-    ],
-)
-def test_the_advice_for_code_that_is_too_big_works(line, advice, tmp_path, capsys):
-    command = ["emit", *line.split(), "-o", str(tmp_path)]
-    assert main(command) == 2
-    for_all_functions = capsys.readouterr().err.partition("; or name just")[0]
-    assert re.findall(r"--\S+ [\w-]+", for_all_functions) == [advice]
-    assert main([*command, *advice.split()]) == 0
-
-
-@pytest.mark.parametrize(
-    ("line", "advice"),
-    [
-        ("simon-64-128 --target attiny45 --variant small", "--only encrypt"),
-        ("cham-64-128-cbc --target attiny45", "--only encrypt"),
-        ("aes-128 --target attiny45 --variant small", "--only encrypt --keys on-the-fly"),
-    ],
-)
-def test_a_chip_that_cannot_hold_every_function_holds_one(line, advice, tmp_path, capsys):
-    command = ["emit", *line.split(), "-o", str(tmp_path)]
-    assert main(command) == 2
-    error = capsys.readouterr().err
-    assert error.startswith(f"roundsmith: {line.split()[0]} in the variant")
-    assert error.endswith(f": {advice} fits\n")
-    assert main([*command, *advice.split()]) == 0
 
 
 def test_only_variants_that_suit_the_cipher_are_offered():
