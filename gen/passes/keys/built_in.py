@@ -6,11 +6,12 @@ values as the file is written, so the key cannot affect which instructions are c
 
 from ...abi.key_layout import KeyLayout
 from ...ir.builder import Builder
-from ...ir.nodes import Data, Function, KeyedBytes, Node, Op, operands
+from ...ir.nodes import Data, Function, KeyedBytes, Node, Op, Region, operands
 from ...ir.rewriter import prune
 from .fetch_early import Fetcher
 
 _UNFINISHED = Data(8, ())  # stands for a layout to which later functions may still add
+_SPARE_REGISTERS = 16  # for a loop's state and a run of its keys; the rest do the work
 
 
 def key_table(layout: KeyLayout) -> Data:
@@ -59,6 +60,8 @@ class AsImmediates(Fetcher):
 
     def run_with(self, function: Function, schedule: Builder) -> Function:
         self.builder.schedule = schedule
+        self.runs: dict[Node, list[Node]] = {}  # for a key, those that are loaded with it
+        self.loaded: dict[Node, Node] = {}
         return self.run(function)
 
     @property
@@ -72,8 +75,24 @@ class AsImmediates(Fetcher):
     def image(self, node: Node) -> Node:
         if node.op is Op.EARLY and len(node.rows) == 1:
             return self.builder.copy(node)
-        return super().image(node)
+        if node not in self.runs:
+            return super().image(node)
+        if node not in self.loaded:
+            self.loaded |= {leaf: self.load_here(leaf) for leaf in self.runs[node]}
+        return self.loaded[node]
 
-    def plan_keys(self, leaves: list[Node]) -> None:
+    def load_here(self, leaf: Node) -> Node:
+        """A load that the back end will not move to its use."""
+        load = super().image(leaf)
+        return self.builder.make(Op.LOAD, load.type, load.args, load.access._replace(stable=False))
+
+    def plan(self, loop: Region) -> None:
+        """Look-ups need the one pointer that reads flash, so among them keys are read in runs."""
         self.layout = KeyLayout()
-        super().plan_keys(leaves)
+        super().plan(loop)
+        ops = {each.op if isinstance(each, Node) else None for each in loop.body}
+        is_contested = Op.LOOKUP in ops and None not in ops
+        keys = [leaf for leaf, (at, _) in self.fields.items() if at == "key" and is_contested]
+        length = max(_SPARE_REGISTERS - len(loop.params), 1)
+        runs = (keys[first : first + length] for first in range(0, len(keys), length))
+        self.runs, self.loaded = {leaf: run for run in runs for leaf in run}, {}

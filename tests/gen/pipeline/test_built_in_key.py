@@ -10,6 +10,7 @@ import pytest
 import roundsmith
 from roundsmith import CheckError, InputError, Options
 from roundsmith.gen.check.driver import Driver
+from roundsmith.gen.check.measure import measure_module
 from roundsmith.gen.check.oracle import compared
 from roundsmith.gen.check.program import build_program
 from roundsmith.gen.check.verify import verify_module
@@ -98,6 +99,11 @@ def test_round_keys_stay_in_flash_beside_tables_in_ram():
         for key in (None, KEY[:16])
     )
     assert keyed.static_footprint.ram == stored.static_footprint.ram
+
+
+def test_a_loop_with_look_ups_reads_its_keys_in_runs():
+    keyed = built("hight", "atmega328p", "flash-tables", only=("encrypt",))
+    assert measure_module(keyed)["encrypt"].cycles <= 1600  # 1877 if each is read at its use
 
 
 @pytest.mark.parametrize("target", ["cortex-m4", "rv32i"])
