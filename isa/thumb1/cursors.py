@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...gen.backend.machine import ALIAS, Form, Instr, Routine, Value
+from ...gen.backend.machine import ALIAS, Form, Instr, Registers, Routine, Value
 from ...gen.backend.runs import StraightRun, change_runs
 from ...gen.ir.nodes import U32
 from . import instructions as t
@@ -33,16 +33,17 @@ class _Route(NamedTuple):
     before: "_Route | None" = None
 
 
-def walk_pointers(routine: Routine) -> None:
-    change_runs(routine.body, _with_cursors)
+def walk_pointers(routine: Routine, registers: Registers) -> None:
+    longest = len(registers.banks[0]) - 1  # an LDM also needs its base
+    change_runs(routine.body, lambda run: _with_cursors(run, longest))
 
 
-def _with_cursors(run: StraightRun) -> list[Instr]:
+def _with_cursors(run: StraightRun, longest: int) -> list[Instr]:
     groups: dict[Value, list[_Group]] = defaultdict(list)
     ordered: list[Instr] = []
     for base, alike in itertools.groupby(run.instrs, _base):
         stretch = list(alike)
-        found = _neighbours(stretch) if base else [stretch]
+        found = _neighbours(stretch, longest) if base else [stretch]
         ordered += itertools.chain(*found)
         if base:
             groups[base] += found
@@ -82,12 +83,12 @@ def _offset(access: Instr) -> int:
     return int(access.immediates[0])
 
 
-def _neighbours(accesses: list[Instr]) -> list[_Group]:
+def _neighbours(accesses: list[Instr], longest: int) -> list[_Group]:
     groups: list[_Group] = []
     for are_words, alike in itertools.groupby(accesses, lambda a: _transfer(a) == _WORD_LOAD):
         following = None
         for access in sorted(alike, key=_offset) if are_words else alike:
-            if _offset(access) != following or len(groups[-1]) == t.LONGEST_LIST:
+            if _offset(access) != following or len(groups[-1]) == longest:
                 groups.append([])
             groups[-1].append(access)
             following = _offset(access) + U32.size if are_words else None

@@ -47,7 +47,7 @@ class Thumb1(Processor):
         return [_FOR_SIZE if compact else _FOR_SPEED]
 
     def combine(self, routine: Routine, registers: Registers) -> None:
-        walk_pointers(routine)
+        walk_pointers(routine, registers)
 
     def cycles(self, steps: Sequence[PlacedStep]) -> int:
         copies = (step for step in steps if isinstance(step, Copy))

@@ -150,6 +150,7 @@ def test_calls_and_tables_are_reached_across_a_large_program(target, tmp_path):
     ("target", "variant", "register"),
     [
         ("cortex-m0plus", "fast", "r9"),
+        ("cortex-m0plus", "small", "r7"),
         ("cortex-m4", "fast", "r9"),
         ("cortex-m3", "masked", "r9"),
         ("armv7-neon", "fast", "r9"),
