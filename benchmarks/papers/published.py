@@ -7,6 +7,7 @@ from roundsmith import Options
 
 _m3, _m4, _avr = (partial(Build, "hight", target) for target in ("cortex-m3", "cortex-m4", "avr"))
 _FUNCTIONS = {"set-up": "set_encrypt_key", "enc": "encrypt", "dec": "decrypt"}
+_BUILT_IN_KEY = Options(key=bytes(range(16)))  # any key gives the same figures
 _MODELS = {"Word": "word", "Byte": "byte", "Bit": "bit", "Bit pair": "pair", "Skip": "skip"}
 
 _ARM = Paper(
@@ -134,7 +135,11 @@ _BACK = Paper(
             "Table 5: AVR, with stored round keys",
             (Column("c/B", "per byte"), Column("ROM", "flash"), Column("RAM", "ram")),
             (
-                Row("HIGHT, tables in RAM", (216, 254, 640), (_avr("ram-tables"), _avr("fast"))),
+                Row(
+                    "HIGHT, tables in RAM",
+                    (216, 254, 640),
+                    (_avr("ram-tables"), _avr("fast"), _avr("fast", options=_BUILT_IN_KEY)),
+                ),
                 Row("HIGHT, tables in ROM", (232, 766, 136), (_avr("flash-tables"),)),
                 Row("HIGHT, no tables", (320, 248, 136), (_avr("no-tables"),)),
                 Row("HIGHT [7]", (346, 286, 136)),
@@ -144,7 +149,8 @@ _BACK = Paper(
                 Row("SIMON [3]", (221, 436, 176), (_simon("avr"), _simon("avr", "small"))),
             ),
             "Our ROM includes the copy from which tables in RAM are filled, and our RAM the stack. "
-            "The paper's 254 bytes leave that copy out. Its scaled columns follow from Table 4.",
+            "The paper's 254 bytes leave that copy out. Its scaled columns follow from Table 4. "
+            "With `--key` the round keys are immediates, and the code serves that one key.",
         ),
         Table(
             "Table 6: HIGHT on AVR, with on-the-fly keys",
