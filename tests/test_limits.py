@@ -37,7 +37,9 @@ def verified(cipher, target, variant="fast", **options):
     return module
 
 
-@pytest.mark.parametrize("target", ["cortex-m3", "rv32i", "armv7-neon", "aarch64", "c"])
+@pytest.mark.parametrize(
+    "target", ["cortex-m0plus", "cortex-m3", "rv32i", "armv7-neon", "aarch64", "c"]
+)
 def test_the_widest_block_and_key_compile(target):
     module = verified(chain(128), target)
     assert (module.cipher.block_bytes, module.cipher.key_bytes) == (512, 512)

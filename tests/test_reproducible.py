@@ -14,7 +14,10 @@ def duties(cell):
     return [protection or (cell.instruction_set, cell.variant == "small")]
 
 
-@pytest.mark.parametrize("cell", sampled(cells(), covering(cells(), duties)))
+QUICK = [c for c in cells() if c.target != "cortex-m0plus" or c.cipher == "lea-128"]
+
+
+@pytest.mark.parametrize("cell", sampled(cells(), covering(QUICK, duties)))
 def test_another_process_writes_the_same_bytes(cell, tmp_path):
     command = [sys.executable, "-m", "roundsmith.gen.cli.main", "emit", cell.cipher]
     command += ["--target", cell.target, "--variant", cell.variant, "--no-verify"]

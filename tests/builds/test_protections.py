@@ -136,7 +136,7 @@ def test_backtrace_passes_through_scalar_and_vector_code(target, assembler, tmp_
         quietly(tmp_path, EMULATORS[target], "./run", length)
 
 
-@pytest.mark.parametrize("target", ["cortex-m4", "armv7-neon"])
+@pytest.mark.parametrize("target", ["cortex-m0plus", "cortex-m4", "armv7-neon"])
 def test_a_bare_link_needs_no_unwinder(target, tmp_path):
     layout = "SECTIONS { . = 0x10000; .text : { *(.text*) } }"
     write(tmp_path, module("speck-64-128", target), main_c=USER, layout_ld=layout)

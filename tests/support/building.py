@@ -16,7 +16,12 @@ from support.tools import require
 CLANG = [sys.executable, "-m", "ziglang", "clang"]
 CLANG_HEADERS = ["-nostdinc", "-isystem", str(Path(ziglang.__file__).parent / "lib" / "include")]
 DESCRIPTIONS = Path(__file__).with_name("descriptions")
-EMULATORS = {"armv7-neon": "qemu-arm", "aarch64": "qemu-aarch64", "rv32i": "qemu-riscv32"}
+EMULATORS = {
+    "cortex-m0plus": "qemu-arm",
+    "armv7-neon": "qemu-arm",
+    "aarch64": "qemu-aarch64",
+    "rv32i": "qemu-riscv32",
+}
 AVR_SELF_TEST = r"""
 #include <avr/interrupt.h>
 #include <avr/sleep.h>

@@ -87,12 +87,20 @@ def mode_cells():
     )
 
 
+# With eight registers, large ciphers are slow to compile. These few stand for the rest.
+_ON_16_BIT_THUMB = ("speck-64-128", "lea-128", "chacha20", "hight", "aes-128")
+
+
+def _may_be_sampled(cell):
+    return cell.target != "cortex-m0plus" or cell.cipher.startswith(_ON_16_BIT_THUMB)
+
+
 def covering(candidates, duties):
     """Few cells that between them have every duty that `duties(cell)` gives to any.
 
     A tie goes to a cell that has limits, since that is compiled anyway.
     """
-    own = {cell: set(duties(cell)) for cell in candidates}
+    own = {cell: set(duties(cell)) for cell in filter(_may_be_sampled, candidates)}
     left, used, sample = set().union(*own.values()), Counter(), []
 
     def merit(cell):

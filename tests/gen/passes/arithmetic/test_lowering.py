@@ -23,7 +23,10 @@ from support.random_descriptions import edge_value
 from support.random_trials import edge_answers
 
 WIDTHS = (8, 16, 32, 64)
-TARGETS = ("cortex-m3", "cortex-m4", "rv32i", "armv7-neon", "aarch64", "avr", "attiny167", "c")
+TARGETS = (
+    *("cortex-m3", "cortex-m4", "rv32i", "armv7-neon", "aarch64", "avr", "attiny167", "c"),
+    "cortex-m0plus",
+)
 BLOCKS = ("encrypt", "decrypt")
 # What a secret operand could make quicker or slower on some core that runs the target's code.
 LONG_PRODUCTS = r"\b[us]m(ull|lal)\b"

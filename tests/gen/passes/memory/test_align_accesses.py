@@ -127,7 +127,7 @@ def test_the_header_says_which_kind_it_is(target):
     assert "--variant small --prefix p --strict-alignment" in strict.header.replace("\n *", "")
 
 
-@pytest.mark.parametrize("target", ["rv32i", "avr", "c"])
+@pytest.mark.parametrize("target", ["cortex-m0plus", "rv32i", "avr", "c"])
 def test_other_targets_accept_it_and_give_the_same_code(target):
     plain, strict = (module("crax-s-10", target, options=each) for each in (Options(), STRICT))
     assert strict.source.partition("*/")[2] == plain.source.partition("*/")[2]

@@ -54,6 +54,7 @@ def campaign(made, functions, **settings):
         ("lea-128", "cortex-m3", ["encrypt", "encrypt_blocks"]),
         ("speck-64-128", "rv32i", MAIN),
         ("speck-64-128", "rv32e", ["encrypt"]),
+        ("speck-64-128", "cortex-m0plus", ["encrypt"]),
     ],
 )
 def test_nothing_escapes_the_hardened_variant(cipher, target, functions):
@@ -182,7 +183,7 @@ def test_stray_stores_escape_without_their_seals(monkeypatch):
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("target", ["cortex-m3", "cortex-m4", "rv32i", "rv32e"])
+@pytest.mark.parametrize("target", ["cortex-m0plus", "cortex-m3", "cortex-m4", "rv32i", "rv32e"])
 @pytest.mark.parametrize("cipher", ["hight", "lea-128", "chacha20"])
 def test_nothing_escapes_the_whole_campaign(cipher, target):
     assert campaign(module(cipher, target, "fault-hardened"), ()).escaped == 0
