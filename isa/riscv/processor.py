@@ -41,7 +41,7 @@ class Riscv(Processor):
 class EmbeddedRiscv(Riscv):
     """RV32E has the same instructions, and half the registers."""
 
-    features = Riscv.features._replace(operation_bytes=4.0, call=Cost(cycles=14, flash=14, ram=16))
+    features = Riscv.features._replace(operation_bytes=4.1, call=Cost(cycles=21, flash=14, ram=8))
     abi = ILP32E
     writer = EmbeddedRiscvWriter
     reservable = ILP32E.reservable
