@@ -122,7 +122,10 @@ class CallGraph:
         own = [e.signature for e in self.entries.values() if e.signature.backward == backward]
         routine = next((s.name for s in own if s.roles == _ONE_BLOCK), f"{verb(backward)}_block")
         callers = sum(Role.KEYS in s.roles and s.name in self.exported for s in own)
-        primitive = Primitive(backward, rounds, setting, variant, routine in self.exported)
+        features = context.features if context.has_registers() else None
+        primitive = Primitive(
+            backward, rounds, setting, variant, routine in self.exported, features
+        )
         if backward and False in self.engines and context.may_borrow_keys():
             context.schedule.lender = self.engines[False].primitive.schedule
         return choose_engine(primitive, context, self.protection, routine, callers)

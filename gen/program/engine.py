@@ -5,9 +5,13 @@ from typing import NamedTuple, Protocol
 
 from ..abi.key_layout import KeyLayout
 from ..errors import InputError
+from ..ir.builder import Builder
 from ..ir.nodes import Function, has_lookups, nodes
 from ..options import Variant
 from ..passes.loops.roll import Unrolling, roll
+from ..passes.selections.setter import selecting_setter
+from ..passes.selections.writer import SetterSetting
+from ..target.features import Features
 from .blocks import Blocks
 from .key_schedule import KeySchedule
 from .program import Kernel, Operand, Program, Setting
@@ -24,6 +28,7 @@ class Primitive(NamedTuple):
     setting: Setting
     variant: Variant
     is_exported_alone: bool = True  # the file has a function for one block, which others may call
+    features: Features | None = None  # None for a language
 
     @property
     def schedule(self) -> KeySchedule:
@@ -84,7 +89,15 @@ class Engine(ABC):
         variant = self.primitive.variant
         if variant.compact or (variant.avoids_lookups and has_lookups(setter)):  # circuits are long
             setter = roll(setter, program.setting.schedule.builder, Unrolling())
+        setter = self._or_selecting(setter, program.setting.schedule.builder)
         program.inline(setter, [program.node(structure), program.node(key)])
+
+    def _or_selecting(self, setter: Function, constants: Builder) -> Function:
+        """`setter`, or a cheaper one whose loops pick the key's words."""
+        cipher, schedule, address, size, *_ = self.setting
+        words, features = schedule.builder.params, self.primitive.features
+        setting = SetterSetting(words, cipher.order, address, size, features, constants)
+        return selecting_setter(schedule.layout, setting, self.primitive.variant.weights, setter)
 
     def setter(self) -> Function:
         cipher, schedule, address, size, *_ = self.setting
