@@ -54,6 +54,8 @@ class Hints:
         if register in self.life.clobbered(self.file.now, end):
             return False
         if loops and value in self._wishes and self._wishes[value][1] <= end:
+            if self._wishes[value][1] < self.file.now:  # it has been granted
+                return not self._is_demanded(register, end)
             wish = self.wish(value)
             if wish is not None:
                 return register == wish

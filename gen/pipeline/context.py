@@ -15,6 +15,7 @@ from ..ir.by_masks import MaskMaker
 from ..ir.nodes import BYTE, Function, Op
 from ..options import IN_LANES, SLICED, Options, Variant
 from ..passes.loops.roll import Unrolling
+from ..passes.memory.share_constants import ConstantTables
 from ..passes.words.pack import Packer, Packing
 from ..program.key_schedule import KeySchedule
 from ..target.features import Features
@@ -67,6 +68,7 @@ class Context:
     backward: bool = False
     takes_keys: bool = False  # the function's first param is a key structure
     schedule: KeySchedule = field(default_factory=KeySchedule)
+    constant_tables: ConstantTables = field(default_factory=dict)  # one for the whole module
     # What the planner chose for the rounds.
     unrolling: Unrolling | None = None
     shape: RoundShape = field(default_factory=RoundShape)
@@ -133,6 +135,13 @@ class Context:
 
     def stores_keys(self) -> bool:
         return not self.derives_keys()
+
+    def rolls_keys(self) -> bool:
+        """Whether on-the-fly keys are shaped for a loop. SIMD code would store a copy a trip."""
+        unroll = self.options.unroll
+        will_roll = self.variant.compact if unroll is None else bool(unroll)
+        is_scalar = not self.is_sliced() and (not self.features.simd or self.options.lanes == 1)
+        return self.derives_keys() and will_roll and is_scalar
 
     def builds_key_in(self) -> bool:
         return self.options.key is not None

@@ -7,10 +7,12 @@ from ..abi.key_layout import KeyLayout
 from ..ir.nodes import BYTE, U32, Function, Op, Type
 from ..passes.keys.built_in import AsImmediates, FromSharedTable
 from ..passes.keys.fetch_early import Fetcher
+from ..passes.keys.key_words import index_key_words
 from ..passes.memory.align_accesses import align_accesses
 from ..passes.memory.byte_loops import loop_over_bytes
 from ..passes.memory.place_tables import place_tables
 from ..passes.memory.pool_constants import pool_constants
+from ..passes.memory.share_constants import share_constants
 from ..passes.sboxes.compute_lookups import compute_lookups
 from ..passes.words.align_fields import align_fields
 from ..passes.words.pending_rotations import pend_rotations
@@ -87,7 +89,19 @@ def _fetch_from(layout: KeyLayout, function: Function, context: Context) -> Func
         return AsImmediates(*setting).run_with(function, context.early)
     if context.builds_key_in():
         return FromSharedTable(*setting).run_with(function, context.takes_keys)
-    return Fetcher(*setting).run(function)
+    return Fetcher(*setting).run(_on_the_fly(function, layout, context))
+
+
+def _on_the_fly(function: Function, layout: KeyLayout, context: Context) -> Function:
+    """Give rolled rounds that make their own keys the key's words, and their constants."""
+    if not context.rolls_keys():
+        return function
+    address, size = _pointer_types(context)
+    index = BYTE if context.in_bytes() else size
+    function = index_key_words(function, context.builder(), layout, size, index)
+    if not context.has_registers():  # as above, C may not walk an array backwards
+        return function
+    return share_constants(function, context.builder(), context.constant_tables, address, size)
 
 
 def _pointer_types(context: Context) -> tuple[Type, Type]:

@@ -5,7 +5,7 @@ from ..ir.nodes import U64, Function, Op
 from ..passes.bits.bit_permutations import rebuild_bit_permutations
 from ..passes.bits.shifter import Shifter
 from ..passes.keys.hoist_keys import hoist_keys
-from ..passes.keys.on_the_fly import keys_on_the_fly
+from ..passes.keys.on_the_fly import keys_on_the_fly, roll_with_keys
 from ..passes.linear.linear_layers import shape_key_layers, shape_linear_layers
 from ..passes.linear.style import ROOMY_REGISTERS, TABLE_BYTES, TABLE_BYTES_ON_REQUEST, Style
 from ..passes.logic.factor_rotations import factor_rotations
@@ -31,7 +31,8 @@ def hoist(described: Function, context: Context) -> Function:
 
 
 def derive_keys(described: Function, context: Context) -> Function:
-    rounds, schedule = keys_on_the_fly(described, context.cipher.key_words, not context.backward)
+    key_words, forwards = context.cipher.key_words, not context.backward
+    rounds, schedule = keys_on_the_fly(described, key_words, forwards, context.rolls_keys())
     context.schedule = KeySchedule(schedule)
     return rounds
 
@@ -82,6 +83,8 @@ def _style(context: Context, fused: bool) -> Style:
 
 def roll_rounds(rounds: Function, context: Context) -> Function:
     assert context.unrolling
+    if context.rolls_keys():
+        return roll_with_keys(rounds, context.early, context.unrolling)
     return roll(rounds, context.early, context.unrolling)
 
 

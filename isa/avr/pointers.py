@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ...gen.backend.machine import Block, Form, Instr, Item, Routine, Value, instructions
-from ...gen.ir.nodes import Data
+from ...gen.ir.nodes import Data, Op
 from . import instructions as a
 from .devices import Device
 from .pairs import paired
@@ -79,6 +79,18 @@ class _PointerWalk:
                 self.taken["Z"].append(at)
             elif item.form in (a.LOAD_AT, a.STORE_AT):
                 places[tuple(item.uses[:2])].append(at)
+        self.walks_flash = loops and any(
+            isinstance(item, Instr) and item.form is a.LOAD_AT and _in_flash(item) for item in body
+        )
+        # Moving one of these on would only make a second copy of it.
+        self.added_to = {
+            value
+            for block in body
+            if isinstance(block, Block)
+            for instr in instructions(block.body)
+            if instr.form is a.wide_sum(Op.WIDE_ADD, 2)
+            for value in instr.uses
+        }
         busiest = sorted(places, key=lambda base: -len(places[base]))
         self.pointer = {base: self.choose(places[base]) for base in busiest}
 
@@ -90,6 +102,8 @@ class _PointerWalk:
         def settings(pointer: str) -> int:
             interruptions = sum(places[0] < at < places[-1] for at in self.taken[pointer])
             between_trips = self.loops and len(self.taken[pointer]) > interruptions
+            if self.walks_flash and len(places) == 1:  # leave Z to the walk
+                return pointer == "Z"
             return interruptions + between_trips + jumps * (pointer == "X")
 
         pointer = min(self.taken, key=settings)
@@ -151,7 +165,8 @@ class _PointerWalk:
             if not 0 <= offset - now.offset <= reach:
                 start = min(at for at in (offset, *following) if offset - at <= reach)
                 now = self.moved[base] = self.move(instr, now, start, _new_pair())
-            onwards = following and (min(following) > offset or not reach)
+            may_move = base[0] not in self.added_to
+            onwards = following and ((min(following) > offset and may_move) or not reach)
             step = int(offset == now.offset and bool(onwards) and following[0] > offset)
         if _in_flash(instr) and self.banked != now.halves:
             self.choose_bank(instr, now.halves)

@@ -1,5 +1,7 @@
 """Selection rules: from the IR's operations on bytes to AVR instructions."""
 
+from collections.abc import Sequence
+
 from ...gen.backend.machine import ALIAS, Instr, Value
 from ...gen.backend.rules import COMMON_RULES, emit_call, name_key, signed
 from ...gen.backend.select import NodeOrValue, Rule, Selector
@@ -107,6 +109,12 @@ def _mix(selector: Selector, node: Node) -> None:
     selector.emit(ALIAS, [node], [value])
 
 
+def _whole(parts: Sequence[Node]) -> Node | None:
+    """The value that they are all parts of, if there is one."""
+    wholes = {part.args[0] if part.op is Op.PART else None for part in parts}
+    return wholes.pop() if len(wholes) == 1 else None
+
+
 def _wide_sum(selector: Selector, node: Node) -> None:
     count = max(selector.parts[node]) + 1
     results, half = selector.all_parts(node, count), len(node.args) // 2
@@ -117,11 +125,17 @@ def _wide_sum(selector: Selector, node: Node) -> None:
     if is_short and all(part.op is Op.CONST for part in right):
         constant = int.from_bytes(bytes(part.value for part in right), "little")
         constant = (-constant if node.op is Op.WIDE_ADD else constant) % 256**count
-        selector.emit(
-            a.subtract_constant(count), results, left, *constant.to_bytes(count, "little")
-        )
+        if (whole := _whole(left)) and whole.op is Op.TABLE:
+            offset = whole.table.offset + signed(-constant % 65536, 16)
+            for form, result in zip(a.ADDRESS_BYTE, results, strict=False):
+                selector.emit(form, [result], [], whole.table, offset)
+        else:
+            amount = constant.to_bytes(count, "little")
+            selector.emit(a.subtract_constant(count), results, left, *amount)
     else:
-        selector.emit(a.wide_sum(node.op, count), results, [*left, *right])
+        # A zero here then shares its register with the one that rotations take.
+        terms = [_literal(selector, n.value) if n.op is Op.CONST else n for n in (*left, *right)]
+        selector.emit(a.wide_sum(node.op, count), results, terms)
 
 
 def _wide_move(selector: Selector, node: Node) -> None:
@@ -148,8 +162,7 @@ def _part(selector: Selector, node: Node) -> None:
 
 def _buffer_at(address: Node) -> Buffer | None:
     """The buffer that starts there, if any does."""
-    wholes = {part.args[0] if part.op is Op.PART else None for part in address.args}
-    whole = wholes.pop() if len(wholes) == 1 else None
+    whole = _whole(address.args)
     return whole.buffer if whole and whole.op is Op.BUFFER else None
 
 

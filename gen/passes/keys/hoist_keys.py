@@ -8,13 +8,14 @@ _FEW = 4  # of the rounds, one in so many
 
 
 def hoist_keys(
-    traced: Function, key_words: int, for_rolling: bool = False
+    traced: Function, key_words: int, for_rolling: bool = False, keeps_steps: bool = False
 ) -> tuple[Function, Builder]:
     """The kernel, which reads EARLY leaves in place of the key, and the schedule behind them.
 
-    The schedule stays open: later passes add the forms in which they want each value.
+    The schedule stays open: later passes add the forms in which they want each value. If it
+    `keeps_steps`, it joins no rotation with the one before.
     """
-    schedule = Builder(Folding.STRUCTURE)
+    schedule = Builder(Folding.NONE if keeps_steps else Folding.STRUCTURE)
     builder = Builder(Folding.NONE, schedule)
     key = [builder.early([word]) for word in schedule.params_like(traced.params[:key_words])]
     block = builder.params_like(traced.params[key_words:])
@@ -23,7 +24,9 @@ def hoist_keys(
     def keep(node: Node, args: list[Node]) -> Node | None:
         return builder.append(node.op, node.type, args, node.attr) if node in staying else None
 
-    return prune(builder.finish(Rewriter(builder, keep).inline(traced, key + block))), schedule
+    kernel = prune(builder.finish(Rewriter(builder, keep).inline(traced, key + block)))
+    schedule.folding = Folding.STRUCTURE
+    return kernel, schedule
 
 
 def _odd_rounds(traced: Function, key_words: int) -> set[Node]:

@@ -1,13 +1,19 @@
 import random
+import re
+from pathlib import Path
 
 import pytest
 
 import roundsmith
-from roundsmith import BlockCipher, InputError, Options, rounds
+from roundsmith import BlockCipher, InputError, Options, Table, rounds
+from roundsmith.gen.check.verify import verify_module
+from roundsmith.gen.describe.trace import trace
 from roundsmith.gen.driver.subjects import find_subject
 from roundsmith.gen.ir.interpreter import Interpreter
 from roundsmith.gen.ir.nodes import Op, nodes
 from roundsmith.gen.passes.keys.on_the_fly import keys_on_the_fly
+from support import descriptions
+from support.building import module
 from support.kernels import described, draw, keyed_interpreter
 
 
@@ -52,3 +58,50 @@ def test_decryption_is_refused_if_the_schedule_loses_information(tmp_path):
     with pytest.raises(InputError, match="cannot be run backwards"):
         emit()
     assert emit(forward_only=True).source.exists()
+
+
+def test_a_schedule_runs_backwards_through_an_invertible_table():
+    box = Table([(7 * at + 3) % 256 for at in range(256)])
+
+    def encrypt(block, key):
+        (x, y), (a, b) = block, key
+        for number in rounds(14):
+            a, b = b, box[a] ^ b ^ number
+            x, y = y, x ^ box[y ^ b]
+        return [x, y]
+
+    cipher = trace(BlockCipher(encrypt, word_bits=8, block_words=2, key_words=2), "sample")
+    kernel, schedule = keys_on_the_fly(cipher.backward, 2, forwards=False)
+    for key in ([3, 9], [0, 0], [15, 4]):
+        expected = Interpreter().call(cipher.backward, [*key, 5, 12])
+        assert keyed_interpreter(schedule, key).call(kernel, [5, 12]) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "most_instructions", "key_bytes"),
+    [
+        ("hight", "avr", 340, 22),
+        ("hight", "rv32i", 340, 22),
+        ("xtea.py", "avr", 560, 16),
+        ("xtea.py", "cortex-m4", 120, 16),
+        ("cham-64-128", "cortex-m3", 460, 16),
+        ("lea-128", "cortex-m3", 480, 16),
+        ("speck-64-128", "cortex-m3", 200, 16),
+    ],
+)
+def test_the_keys_roll_with_the_rounds(name, target, most_instructions, key_bytes):
+    source = Path(descriptions.__path__[0], name) if name.endswith(".py") else name
+    options = Options(keys="on-the-fly", only=("encrypt", "decrypt"))
+    made = module(source, target, "small", options=options)
+    assert verify_module(made, quick=True)
+    assert len(re.findall(r"^    [a-z]", made.source, re.MULTILINE)) <= most_instructions
+    assert made.key_bytes == made.decrypt_key_bytes == key_bytes
+
+
+@pytest.mark.parametrize(
+    ("variant", "flash"),
+    [("no-tables-otf", 912), ("ram-tables-otf", 1567), ("flash-tables-otf", 1567)],
+)
+def test_both_directions_fit_the_flash_of_hand_written_code(variant, flash):
+    options = Options(prefer="size", only=("encrypt", "decrypt"))
+    assert module("hight", "avr", variant, options=options).static_footprint.flash <= flash
