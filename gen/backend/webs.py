@@ -94,9 +94,9 @@ class Webs:
         results = [self._write(register, form.early) for register in placed.defs[form.tied :]]
         lost = [self._write(register) for register in sorted(form.clobbers - {*placed.defs})]
         choices = (*form.use_choices, *form.def_choices)
-        if form.operand_registers or form.clobbers or form.ascending or any(choices):
-            for hold in (*reads, *results, *lost):
-                self._whole(hold.web).is_fixed = True
+        is_pinned = form.operand_registers or form.clobbers or any(choices)
+        for hold in (*reads, *results, *lost) if is_pinned else results if form.ascending else ():
+            self._whole(hold.web).is_fixed = True
         return reads, [*reads[: form.tied], *results]
 
     def _read(self, register: int) -> _Hold:

@@ -10,6 +10,7 @@ from ..abi.signatures import Role, Signature, key_type, verb
 from ..ir.nodes import RANDOM, Function, Op, has_lookups, nodes
 from ..modes.catalog import mode_for
 from ..modes.selftest import SELFTEST, write_selftest
+from ..options import FOR_SIZE, Options
 from ..passes.keys.built_in import finish_key_table
 from ..program.engine import Engine, Primitive
 from ..program.key_schedule import KeySchedule
@@ -82,6 +83,8 @@ class CallGraph:
         signature, function, schedule, _ = definition = self._define(name)
         secrecy = self.protection.secrecy(definition)
         context = replace(self.context, name=name, schedule=schedule, secrecy=secrecy)
+        if signature.sets_key and context.variant.weights == FOR_SIZE:  # even beside quick rounds
+            context = context.overridden(Options(prefer="size"))
         context.takes_keys = any(each.name == "k" for each in signature.parameters[:1])
         signature = signature._replace(is_public=name in self.exported)
         self.functions[name] = Lowered(signature, context.run(LOWERING, function), context)

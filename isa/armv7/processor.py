@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...gen.backend.hide_latency import hide_latency
-from ...gen.backend.machine import Form, Instr, Registers, Routine
+from ...gen.backend.machine import Form, Instr, Placed, Registers, Routine
 from ...gen.backend.select import Selector
 from ...gen.ir.nodes import U32, Node, Op
 from ...gen.ir.simd import SIMD_BYTES, is_simd
@@ -51,6 +51,9 @@ class Armv7(Thumb):
     def register_sets(self, compact: bool) -> Sequence[Registers]:
         both = Registers((*super().register_sets(compact)[0].banks, _SIMD_REGISTERS))
         return both, both.without({FAR})
+
+    def short_encoding(self, placed: Placed) -> None:
+        """The search for those knows one bank of registers, and no pairs."""
 
     def select(self, selector: Selector, node: Node) -> None:
         if node.op in (Op.LOAD, Op.STORE) and node.access.size == SIMD_BYTES:

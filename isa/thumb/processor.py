@@ -3,9 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...gen.backend.machine import Allocated, Copy, Form, PlacedStep, Registers, Routine, Slot
+from ...gen.backend.machine import (
+    Allocated,
+    Copy,
+    Form,
+    Placed,
+    PlacedStep,
+    Registers,
+    Routine,
+    Slot,
+)
 from ...gen.backend.processor import Processor
 from ...gen.backend.secrecy import Secrecy
+from ...gen.backend.short_encodings import ShortEncoding
 from ...gen.ir.nodes import Op
 from ...gen.options import Cost
 from ...gen.target.features import Features, Products
@@ -13,6 +23,7 @@ from . import clearing
 from . import instructions as t
 from .advance import advance_pointers
 from .gather_loads import gather_loads
+from .narrow import narrow_encoding
 from .rules import RULES, branch, with_constant
 from .writer import ThumbWriter
 
@@ -57,6 +68,9 @@ class Thumb(Processor):
     def register_sets(self, compact: bool) -> Sequence[Registers]:
         registers = _FOR_SIZE if compact else _FOR_SPEED
         return registers, registers.without({ThumbWriter.far})
+
+    def short_encoding(self, placed: Placed) -> ShortEncoding | None:
+        return narrow_encoding(placed)
 
     def combine(self, routine: Routine, registers: Registers) -> None:
         gather_loads(routine.body)

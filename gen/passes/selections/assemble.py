@@ -1,5 +1,6 @@
 """Joins bytes into a slot's value, by shifts where those are shorter than a general shuffle."""
 
+import itertools
 from collections.abc import Sequence
 
 from ...ir.builder import Builder, ByteRef
@@ -34,12 +35,15 @@ def _repeated(builder: Builder, parts: Sequence[ByteRef]) -> Node | None:
 
 
 def assemble_together(builder: Builder, words: Sequence[Sequence[ByteRef]]) -> list[Node]:
-    """Words made from each other's bytes. All shifts come first, so each can replace its source."""
-    shifted = [_funnel(builder, parts) for parts in words]
-    return [
-        builder.binary(Op.OR, *halves) if halves else _joined(builder, parts)
-        for parts, halves in zip(words, shifted, strict=True)
-    ]
+    """Words made from each other's bytes.
+
+    Neighbours with the same sources make all their shifts first, so that each can replace one.
+    """
+    made = []
+    for _, group in itertools.groupby(words, lambda parts: {part and part[0] for part in parts}):
+        for parts, halves in [(parts, _funnel(builder, parts)) for parts in group]:
+            made.append(builder.binary(Op.OR, *halves) if halves else _joined(builder, parts))
+    return made
 
 
 def _funnel(builder: Builder, parts: Sequence[ByteRef]) -> tuple[Node, Node] | None:

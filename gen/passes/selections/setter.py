@@ -14,7 +14,9 @@ from .records import ReadSlot, RecordArray, arrays_in, read_slots
 from .turning import TurningLoop, turning_loops
 from .writer import SetterSetting, SetterWriter
 
-_BYTES_A_CYCLE = 2  # a setter runs once for many blocks, so no variant pays more for its speed
+# What a byte is worth, in cycles. A key is set rarely, so even `fast` saves flash here; but no
+# variant slows its setter several times over for a few bytes.
+_LEAST_BYTE, _MOST_BYTE = 1 / 2, 32
 _SHARING = 16  # slots; registers do not keep a value for one that is farther off
 _TRIED = 3  # the loop that covers most may need a table that a shorter one does not
 _price_of = attrgetter("price")
@@ -53,7 +55,7 @@ class _SetterSearch:
 
     def __init__(self, setting: SetterSetting, weights: Cost) -> None:
         self.setting, self.features = setting, setting.features or Features()
-        self.weights = weights._replace(flash=max(weights.flash, weights.cycles / _BYTES_A_CYCLE))
+        self.weights = Cost(1, min(max(weights.flash / weights.cycles, _LEAST_BYTE), _MOST_BYTE))
 
     def price(self, setter: Function) -> float:
         return estimate(setter, self.features).price(self.weights)
