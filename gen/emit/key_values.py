@@ -46,4 +46,4 @@ class KeyValues:
         for node in post_order(wanted, lambda node: node.args, values):
             operands = [values[arg] for arg in node.args]
             values[node] = node.value if node.op is Op.CONST else result_of(node, operands)
-        return (values[wanted] % 256**size).to_bytes(size, "little")
+        return (values[wanted] % (1 << 8 * size)).to_bytes(size, "little")
