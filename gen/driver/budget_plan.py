@@ -31,6 +31,7 @@ _UNMARKED_ROUNDS = 16  # a guess, where the description marks none
 
 _SMALL: Choices = {"prefer": "size", "lanes": 1}
 _QUICK: Choices = {"prefer": "speed"}
+_ONE_QUICK_COPY = _QUICK | {"lanes": 1, "share_rounds": True}
 _ON_THE_FLY: Choices = {"keys": "on-the-fly"}
 
 
@@ -76,19 +77,21 @@ class _Choices:
 
     def by_importance(self) -> Iterator[Choices]:
         """The extremes come first, so that a list that is cut short still has them."""
-        least = _SMALL | ({"unroll": 1} if self.round_size < _SHORT_ROUND else {})
-        if Trait.LOOKUPS in self.traits and not self.is_sliced:
-            least |= {"tables": "described"}
+        has_tables = Trait.LOOKUPS in self.traits and not self.is_sliced
+        few_tables: Choices = {"tables": "described"} if has_tables else {}
+        least = _SMALL | few_tables | ({"unroll": 1} if self.round_size < _SHORT_ROUND else {})
         unrollings = [n for n in _UNROLLINGS if self.is_worth_a_loop(n)]
+        rolled = {"unroll": min(unrollings, default=1)}
         may_derive = Trait.KEY in self.traits and not (self.is_sliced or self.has_built_in_key)
 
         yield from ({}, _QUICK, least, _SMALL)
         yield from [least | _ON_THE_FLY] if may_derive else []
-        yield _QUICK | {"unroll": unrollings[0] if unrollings else 1}
+        yield _QUICK | rolled
         if self.is_sliced:  # its engine leaves nothing else open
             return
-        yield _QUICK | {"lanes": 1, "share_rounds": True}
+        yield _ONE_QUICK_COPY
         yield from [_QUICK | {"lanes": 1} | _ON_THE_FLY] if may_derive else []
+        yield _ONE_QUICK_COPY | few_tables | rolled
         families = [*self.small_families(), _QUICK]
         families += [_SMALL | _ON_THE_FLY] if may_derive else []
         yield from (family for family in families if family is not _QUICK)
