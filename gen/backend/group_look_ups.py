@@ -24,15 +24,15 @@ def group_look_ups(routine: Routine, registers: Registers, stall: int) -> None:
 
 def _best(run: StraightRun, registers: int, stall: int) -> list[Instr]:
     def cost(instrs: list[Instr]) -> int:
-        groups = sum(key for key, _ in itertools.groupby(instrs, _looks_up))
+        groups = sum(key for key, _ in itertools.groupby(instrs, looks_up))
         return Residency(run._replace(instrs=instrs), registers).cost() + stall * groups
 
-    if not any(map(_looks_up, run.instrs)):
+    if not any(map(looks_up, run.instrs)):
         return run.instrs
     return min(run.instrs, *(_grouped(run.instrs, size) for size in _SIZES), key=cost)
 
 
-def _looks_up(instr: Instr) -> bool:
+def looks_up(instr: Instr) -> bool:
     return instr.form.loads and any(v.node and v.node.op is Op.LOOKUP for v in instr.defs)
 
 
@@ -42,13 +42,13 @@ def _grouped(instrs: list[Instr], size: int) -> list[Instr]:
     after: list[Instr] = []
     makers: dict[Value, Instr] = {}  # among the group, and what comes after it
     for instr in instrs:
-        is_open = _looks_up(instr) and 0 < len(group) < size
+        is_open = looks_up(instr) and 0 < len(group) < size
         if is_open and (index := _index(instr, makers)) is not None:
             done += [each for each in after if each in index]
             after = [each for each in after if each not in index]
             makers = {value: each for value, each in makers.items() if each not in index}
             group.append(instr)
-        elif _looks_up(instr) or instr.form.pinned:
+        elif looks_up(instr) or instr.form.pinned:
             done += group + after
             group, after, makers = [], [], {}
             (done if instr.form.pinned else group).append(instr)

@@ -5,6 +5,7 @@ and all that must still come before it. The cheapest cone goes next, so a row or
 layer, once begun, is completed: its last operations are few, and each frees a register.
 """
 
+from collections.abc import Iterable, Sequence
 from math import inf
 from typing import NamedTuple
 
@@ -51,6 +52,18 @@ class Dependences:
             above = self.height[at] + (not run.instrs[at].form.pinned)
             for earlier in self.before[at]:
                 self.height[earlier] = max(self.height[earlier], above)
+
+    def in_order(self, goals: Iterable[int], sizes: Sequence[int] = ()) -> list[Instr]:
+        """Each goal in turn, after all that it still waits for: of that, the largest first."""
+        done: dict[int, None] = {}
+        for goal in goals:
+            stack = [goal]
+            while stack:
+                if waits := [at for at in self.before[stack[-1]] if at not in done]:
+                    stack.append(max(waits, key=sizes.__getitem__) if sizes else waits[0])
+                else:
+                    done[stack.pop()] = None
+        return [self.instrs[at] for at in done]
 
 
 def _predecessors(instrs: list[Instr]) -> list[list[int]]:

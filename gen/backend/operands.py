@@ -81,6 +81,8 @@ class _Operands:
             if fixed:
                 self.vacate(current)
                 return current
+            if self.is_next_to_leave(value):
+                return file.evict(value)
         source = file.location(value)
         owner = instr.defs[at] if tied else value
         register = self.take(owner, choice, set() if fixed else self.locked, source=current)
@@ -88,6 +90,15 @@ class _Operands:
         if not precious and (current is None or (value, file.now) not in self.hints.only_visits):
             file.bind(value, register)
         return register
+
+    def is_next_to_leave(self, value: Value) -> bool:
+        """Whether a copy of the operand would evict a value that is needed sooner than it."""
+        file = self.file
+        if self.instr.uses.count(value) > 1 or file.free(value.bank, self.locked):
+            return False
+        held = (r for r in file.banks[value.bank] if r not in self.locked)
+        others = [r for r in held if not self.is_awaited(file.holder[r])]
+        return file.needed_last([file.register[value], *others]) is value
 
     def take(
         self,

@@ -22,6 +22,7 @@ _CANDIDATES = (
     Priorities(freeing=2, height=0.25, age=0, reload=0, largest=4, margin=0),
     Priorities(freeing=5, height=2, age=0.25, reload=5, largest=4, margin=0),
 )
+_FEW_REGISTERS = 8  # with no more, even the temporaries of one expression are worth saving
 _EFFORT = 6000  # instructions to schedule for one run, after which no further candidate is tried
 _REMEMBERED = 64  # searches; rounds repeat, and so do the functions that hold them
 _found: dict[tuple[Wiring, int], list[int]] = {}
@@ -42,6 +43,18 @@ def _order(run: StraightRun, registers: int) -> list[Instr]:
     return _searched(best.run, registers) if best.is_crowded() else best.run.instrs
 
 
+def _as_trees(graph: Dependences) -> list[Instr]:
+    """Each value that has one reader is made just before that, the longest computation first."""
+    sizes, roots = [1] * len(graph.instrs), []
+    for at, made in enumerate(graph.defs):
+        readers = graph.readers[made[0]] if len(made) == 1 and not graph.lives_on[made[0]] else ()
+        if len(readers) == 1 and not graph.instrs[at].form.pinned:
+            sizes[readers[0]] += sizes[at]
+        else:
+            roots.append(at)
+    return graph.in_order(roots, sizes)
+
+
 def _price(order: Residency) -> int:
     return order.cost() + order.stalls()
 
@@ -58,6 +71,8 @@ def _searched(run: StraightRun, registers: int) -> list[Instr]:
 def _search(run: StraightRun, registers: int) -> list[int]:
     """The best of the given order and the candidates' schedules, as positions in the given."""
     best, graph = Residency(run, registers), Dependences(run)
+    if registers <= _FEW_REGISTERS:
+        best = min(best, Residency(run._replace(instrs=_as_trees(graph)), registers), key=_price)
     for priorities in _CANDIDATES[: max(_EFFORT // len(run.instrs), 1)]:
         if best.spills():
             tried = run._replace(instrs=schedule(graph, registers, priorities))

@@ -9,6 +9,7 @@ Recipes are placed here. For the rest, instructions get advice that the allocato
 
 import itertools
 from collections import defaultdict
+from collections.abc import Container
 from functools import partial
 
 from .machine import Instr, Registers, Routine, Value, remake
@@ -21,14 +22,18 @@ _LEAST_REGISTERS = 6  # that a plan starts from
 
 def plan_loads(routine: Routine, registers: Registers, stall: int) -> None:
     """`stall` is the cycles that a group of loads takes, beyond one for each."""
-    change_runs(routine.body, partial(_planned, registers=len(registers.banks[0]), stall=stall))
+    count, parks = len(registers.banks[0]), bool(registers.parking)
+    change_runs(routine.body, partial(_planned, registers=count, stall=stall, parks=parks))
 
 
-def _planned(run: StraightRun, registers: int, stall: int) -> list[Instr]:
+def _planned(run: StraightRun, registers: int, stall: int, parks: bool) -> list[Instr]:
+    """Where it `parks` values, spills are cheap, and only loads of keys gain from groups."""
     whole = Residency(run, registers)
-    if registers < _LEAST_REGISTERS or not whole.is_crowded():
+    if registers < _LEAST_REGISTERS or not whole.is_crowded(weighs_look_ups=not parks):
         return run.instrs
     best = _LoadPlan(whole, registers, stall)
+    if parks:
+        best.group({stay for stay in best.loads if stay.value.recipe})
     for fewer in (registers - count for count in _HELD_BACK[1:] if stall):
         if fewer >= _LEAST_REGISTERS:
             tried = _LoadPlan(Residency(run, fewer), registers, stall)
@@ -52,7 +57,7 @@ class _LoadPlan:
             elif not stay.is_fetched and stay.start >= 0 and _is_load(self.instrs[stay.start]):
                 self.loads[stay] = self.instrs[stay.start]
         if stall:
-            self.group()
+            self.group(self.loads)
         self.bridge_gaps()
 
     def cost(self) -> int:
@@ -65,7 +70,7 @@ class _LoadPlan:
         self.spare[start:stop] = [spare - 1 for spare in stretch]
         return True
 
-    def group(self) -> None:
+    def group(self, moved: Container[Stay]) -> None:
         """Moves each load up to the last group, or else starts a group with it."""
         pinned = [0, *itertools.accumulate(instr.form.pinned for instr in self.instrs)]
         latest: dict[Value, Stay] = {}
@@ -77,7 +82,7 @@ class _LoadPlan:
 
         for stay in self.residency.stays:
             latest[stay.value] = stay
-            if stay not in self.loads:
+            if stay not in moved:
                 continue
             own = self.loads[stay]
             load = own or stay.value.recipe

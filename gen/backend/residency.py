@@ -44,9 +44,9 @@ class Residency:
         reloads = [stay.value for stay in self.stays if stay.is_fetched and not stay.value.recipe]
         return len(reloads) + len(self._stored()) + self._missing_at_end
 
-    def is_crowded(self) -> bool:
+    def is_crowded(self, weighs_look_ups: bool = True) -> bool:
         """Whether the run spills enough to reorder it. Look-ups weigh against that."""
-        lookups = sum(map(_is_indexed_load, self.run.instrs))
+        lookups = sum(map(_is_indexed_load, self.run.instrs)) if weighs_look_ups else 0
         return (self.spills() - lookups // 2) * _SELDOM > len(self.run.instrs)
 
     def cost(self) -> int:

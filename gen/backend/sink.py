@@ -44,7 +44,7 @@ def _sink(body: list[Item], params: list[Value], nexts: list[Value]) -> None:
             busy = sum(held[value] if value in waiting else 1 for value in sources)
             frees = all(last_use[value] == at for value in sources)
             pays = not busy or (busy == 1 and frees and uses[result] == 1)
-            if pays and not handles_share(item):
+            if pays and not handles_share(item) and not _may_overwrite_recipe(item):
                 waiting[result] = item
                 # One of several readers cannot wait for free, since another may need it first.
                 held[result] = busy if uses[result] == 1 else 1
@@ -56,6 +56,11 @@ def _sink(body: list[Item], params: list[Value], nexts: list[Value]) -> None:
         ordered.append(item)
     release(list(waiting))
     body[:] = ordered
+
+
+def _may_overwrite_recipe(instr: Instr) -> bool:
+    """If so, its place among the other readers of that value decides who needs a copy."""
+    return bool(instr.form.tied) and any(value.recipe for value in instr.uses)
 
 
 def _with_pointers(values: list[Value]) -> list[Value]:

@@ -220,6 +220,18 @@ class Context:
         """Whether code for a processor of 32 bits or more should be short rather than quick."""
         return self.in_words() and self.variant.compact
 
+    def overwrites(self) -> bool:
+        """Whether most operations overwrite an operand."""
+        return self.in_bytes() or self.features.keeps_operands_of is not None
+
+    def saves_copies(self) -> bool:
+        """Whether the key setter should do more, so that the rounds copy fewer words."""
+        return self.in_words() and self.overwrites() and not self.variant.compact
+
+    def lacks_bases(self) -> bool:
+        """Whether each table needs a base of its own, and registers for those are scarce."""
+        return self.may_reorder() and self.overwrites() and not self.features.tables.reach
+
     def can_park(self) -> bool:
         return bool(self.registers.parking)
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from ..abi.borrowed_layout import BorrowedLayout, NotLent
 from ..abi.key_layout import KeyLayout
 from ..ir.nodes import BYTE, U32, Function, Op, Type
+from ..passes.bytes.two_address import order_for_two_addresses
 from ..passes.keys.built_in import AsImmediates, FromSharedTable
 from ..passes.keys.fetch_early import Fetcher
 from ..passes.keys.key_words import index_key_words
@@ -15,6 +16,7 @@ from ..passes.memory.pool_constants import pool_constants
 from ..passes.memory.share_constants import share_constants
 from ..passes.sboxes.compute_lookups import compute_lookups
 from ..passes.words.align_fields import align_fields
+from ..passes.words.keys_first import put_keys_first
 from ..passes.words.pending_rotations import pend_rotations
 from ..passes.words.plain_shifts import plain_shifts
 from ..passes.words.represent import represent
@@ -44,6 +46,14 @@ def align_odd_widths(function: Function, context: Context) -> Function:
 
 def split(function: Function, context: Context) -> Function:
     return split_wide(function, context.builder(), Op.ADD in context.features.rotates_operand_of)
+
+
+def keys_first(function: Function, context: Context) -> Function:
+    return put_keys_first(function, context.builder(), context.features)
+
+
+def two_address(function: Function, context: Context) -> Function:
+    return order_for_two_addresses(function, context.features.keeps_operands_of)
 
 
 def represent_words(function: Function, context: Context) -> Function:

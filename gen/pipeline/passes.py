@@ -6,11 +6,11 @@ from ..backend.any_alignment import group_accesses
 from ..backend.check_allocation import check_allocation
 from ..backend.machine import Allocated, Routine
 from ..backend.order import order_for_pressure
+from ..backend.share_bases import share_bases
 from ..backend.sink import sink
 from ..ir.nodes import Function
 from ..passes.bytes.carried_zeros import find_carried_zeros
 from ..passes.bytes.trim_fields import trim_fields
-from ..passes.bytes.two_address import order_for_two_addresses
 from ..passes.linear.linear_bytes import tabulate_linear_bytes
 from ..passes.linear.mixes import recognize_mixes
 from ..passes.loops.find_rounds import find_rounds
@@ -67,13 +67,14 @@ LOWERING: list[Pass[Function]] = [
     Pass("align-fields",     C.in_words,      function_steps.align_odd_widths),
     Pass("trim-fields",      C.in_bytes,      lambda f, c: trim_fields(f, c.builder())),
     Pass("split-wide",       C.splits_wide,   function_steps.split),
+    Pass("keys-first",       C.saves_copies,  function_steps.keys_first),
     Pass("represent",        C.in_words,      function_steps.represent_words),
     Pass("skip-masks",       C.in_words,      lambda f, c: skip_masks(f, c.builder(), c.features)),
     Pass("pend-rotations",   C.rotates_free,  function_steps.pend),
     Pass("plain-shifts",     C.only_shifts,   function_steps.shifts),
     Pass("carried-zeros",    C.in_bytes,      lambda f, c: find_carried_zeros(f, c.builder())),
     Pass("step-rotations",   C.in_bytes,      byte_steps.step),
-    Pass("two-address",      C.in_bytes,      lambda f, c: order_for_two_addresses(f)),
+    Pass("two-address",      C.overwrites,    function_steps.two_address),
     Pass("column-loops",     C.in_bytes,      byte_steps.loop_columns),
     Pass("columns",          C.in_bytes,      byte_steps.order_columns),
     Pass("split-words",      C.in_bytes,      byte_steps.split_words),
@@ -91,6 +92,7 @@ SELECTED: list[Pass[Routine]] = [
     Pass("select"),
     Pass("guard-secrets",    C.has_secrets,   machine_steps.guard_secrets),
     Pass("sink",             C.in_words,      lambda r, c: sink(r)),
+    Pass("share-bases",      C.lacks_bases,   lambda r, c: share_bases(r, c.registers)),
     Pass("order",            C.may_reorder,   lambda r, c: order_for_pressure(r, c.registers)),
     Pass("group-look-ups",   C.may_reorder,   machine_steps.group_loads),
     Pass("plan-loads",       C.may_reorder,   machine_steps.plan_spills),

@@ -38,11 +38,14 @@ class Features(NamedTuple):
     aligned: bool = False  # an access at any alignment needs a test first
     splits_accesses: bool = False  # `align-accesses` decides between that test and bytes
     loops_over_bytes: bool = False  # for size: its instructions for single bytes are long
-    two_address: bool = False  # most operations overwrite an operand
+    # If most operations on words overwrite an operand, those that do not.
+    keeps_operands_of: frozenset[Op] | None = None
     lane_arithmetic: bool = False  # sums of 8- and 16-bit lanes
     halves: bool = False  # joining halves of two registers
     products: Products = Products()
     rotates: bool = False  # a register by a constant, or reverses it, in an instruction of its own
+    # Widths and amounts that need no doubled word: by one to the left, or a swap of two bytes.
+    narrow_rotations: frozenset[tuple[int, int]] = frozenset()
     rotates_by_secret: bool = False  # a register, by another, in a fixed time
     spreads: bool = False  # one bit over a whole register
     rotates_operand_of: frozenset[Op] = frozenset()  # at no cost

@@ -27,9 +27,10 @@ class Thumb1(Processor):
     features = Features(
         aligned=True,
         splits_accesses=True,
-        two_address=True,
+        keeps_operands_of=frozenset({Op.ADD, Op.SUB, Op.SHL, Op.SHR, Op.REVERSE}),
         products=Products(low=32),
         rotates=True,
+        narrow_rotations=frozenset({(16, 8), (16, 15), (8, 7)}),
         rotates_by_secret=True,
         spreads=True,
         inverts_operand_of=frozenset({Op.AND}),

@@ -68,8 +68,8 @@ def _mask(selector: Selector, node: Node) -> None:
 def _or(selector: Selector, node: Node) -> None:
     """Finds a word that moves up by one, and takes in one of its own bits."""
     for moved, bit in (node.args, node.args[::-1]):
-        if moved.op is Op.SHL and moved.amount == 1 and is_mask(bit) and bit.args[1].value == 1:
-            top = bit.args[0]
+        if moved.op is Op.SHL and moved.amount == 1 and bit.ones == 1:
+            top = bit.args[0] if is_mask(bit) else bit
             if top.op is Op.SHR and top.args == moved.args:
                 return selector.emit(t.ROTATE_IN, [node, Value()], top.args, U32.bits - top.amount)
     return _on_registers(selector, node)

@@ -5,8 +5,9 @@ the registers in use. Rounds of one shape share one search.
 """
 
 import itertools
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cache, reduce
 from operator import or_
 from typing import NamedTuple
@@ -26,6 +27,7 @@ from ...ir.nodes import (
 # the count of instructions by at most one.
 _EFFORT = 2400  # the beam's width times the round's length
 _WIDEST, _NARROW = 48, 18  # of the beam, and of the choice at each step
+_LONGEST_IN_WORDS = 48  # operations; a longer round spills, and the back end orders it for that
 _PEAK_BYTE, _LIVE_BYTE = 0.4, 0.05  # in copies
 _KEEPS_OPERANDS = frozenset({Op.MIX, Op.ROR, Op.SHUFFLE, Op.LOOKUP})
 
@@ -76,10 +78,11 @@ Most are dropped at once, so they are plain tuples, which sort best first.
 """
 
 
-def order_for_two_addresses(function: Function) -> Function:
+def order_for_two_addresses(function: Function, keeping: Container[Op] | None = None) -> Function:
+    """On a processor of words, `keeping` names the operations that overwrite no operand."""
     readers = (s for s in statements(function.body) if isinstance(s, Region) or _root(s) is s)
     uses = Counter(map(_root, [*function.results, *(arg for s in readers for arg in s.args)]))
-    _Orderer(uses).body(function.body, set(function.params))
+    _Orderer(uses, keeping).body(function.body, set(function.params))
     return function
 
 
@@ -103,7 +106,9 @@ def _round(statement: Statement) -> int:
 
 
 class _Orderer:
-    def __init__(self, uses: Counter[Node]) -> None:
+    def __init__(self, uses: Counter[Node], keeping: Container[Op] | None = None) -> None:
+        self.keeping = keeping or _KEEPS_OPERANDS
+        self.longest = _LONGEST_IN_WORDS if keeping else math.inf
         self.uses = uses  # those still to come
         self.pages: dict[object, int] = {}
         self.page = 0
@@ -114,7 +119,7 @@ class _Orderer:
             members = list(group)
             plain = [each for each in members if isinstance(each, Node)]
             local.update(plain)
-            ordered += self.round(plain, local) if visit else members
+            ordered += self.round(plain, local) if visit and len(plain) <= self.longest else members
             for each in members:
                 if isinstance(each, Region):
                     self.body(each.body, set(each.params))
@@ -136,7 +141,7 @@ class _Orderer:
         steps = []
         for node in real:
             args = [number.get(_root(arg), -1) for arg in node.args]
-            count = 0 if node.op in _KEEPS_OPERANDS else 1 + (node.op in COMMUTATIVE)
+            count = 0 if node.op in self.keeping else 1 + (node.op in COMMUTATIVE)
             page = node.op is Op.LOOKUP and self.pages.setdefault(node.table, len(self.pages) + 1)
             steps.append(_Operation(tuple(sorted({*args} - {-1})), tuple(args[:count]), page))
         best = _search(tuple(steps), tuple(values), self.page)

@@ -83,6 +83,14 @@ def lane_rotation(node: Node) -> int | None:
     return offset if whole_lanes and node.picks == rotated else None
 
 
+def _rotated_directly(builder: Builder, register: Node, rotation: Node) -> Node:
+    """A narrow word's rotation by one to the left, or else the exchange of its two bytes."""
+    if rotation.amount != rotation.type.bits - 1:
+        return builder.ror(builder.unary(Op.REVERSE, register), 16)
+    top = builder.binary(Op.AND, builder.unary(Op.SHR, register, rotation.amount), 1)
+    return builder.binary(Op.OR, builder.unary(Op.SHL, register, 1), top)
+
+
 class _Representer(Translator[_Held]):
     def __init__(
         self, builder: Builder, features: Features, function: Function, index_bits: int
@@ -97,12 +105,17 @@ class _Representer(Translator[_Held]):
             if node.type.size > U32.size:
                 continue
             passes_on = node in self.rotated and (node.op in BITWISE or node.op is Op.SHUFFLE)
-            if node.op in (Op.ROR, Op.MIX):
+            if node.op in (Op.ROR, Op.MIX) and not self.is_direct(node):
                 self.rotated.add(node.args[0])
             elif passes_on and not any(arg.op in _SUMS for arg in node.args):
                 self.rotated.update(node.args)
             elif node.op in _SUMS and self.needs_guards(node.type):
                 self.added.update(node.args)
+
+    def is_direct(self, node: Node) -> bool:
+        """Whether it is a rotation for which the processor needs no doubled word."""
+        is_single = node.op is Op.ROR and node.type.lanes == 1
+        return is_single and (node.type.bits, node.amount) in self.features.narrow_rotations
 
     def needs_guards(self, type: Type) -> bool:
         return type.lanes > 1 and _is_spaced(type) and not self.features.lane_arithmetic
@@ -262,6 +275,8 @@ class _Representer(Translator[_Held]):
             return _Held(dense_mix(builder, type, self.single(source), amounts), type.bits)
         held = self.held(source)
         if held.span < type.bits + max(amounts):
+            if self.is_direct(node):
+                return _Held(_rotated_directly(builder, held.node, node), type.bits)
             held = self.doubled(source)
         mixed = builder.xor_all([builder.ror(held.node, amount) for amount in amounts])
         return _Held(mixed, 32 if held.span == 32 else held.span - max(amounts))
