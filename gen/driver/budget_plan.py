@@ -42,7 +42,7 @@ def choices_to_try(job: "Job") -> list[Options]:
     if job.options.unroll is None:
         fixed.discard("unroll")  # a variant is named for its other options
     distinct: dict[object, Options] = {}
-    for choices in _Choices(job).by_importance():
+    for choices in _Shortlist(job).by_importance():
         options = Options(**{name: value for name, value in choices.items() if name not in fixed})
         variant = replace(job, chosen=options).settled_variant
         effect = replace(variant, options=replace(variant.options, prefer=None))
@@ -64,7 +64,7 @@ def _wanted(job: "Job") -> list[Signature]:
     ]
 
 
-class _Choices:
+class _Shortlist:
     def __init__(self, job: "Job") -> None:
         target, self.cipher = ALL_TARGETS[job.target], job.subject.traced
         assert isinstance(target, Processor)

@@ -115,7 +115,7 @@ def _candidates(job: "Job") -> Iterator[Changes]:
 
 def _changed(job: "Job", changes: Changes) -> "Job | None":
     """The job with these changes, or None if the new target does not have the variant."""
-    values = asdict(job.options) | dict.fromkeys(BUDGETS) | changes
+    values: Changes = asdict(job.options) | dict.fromkeys(BUDGETS) | changes
     target, name = values.pop("target", job.target), values.pop("variant", job.variant.name)
     variant = job.subject.variants(ALL_TARGETS[target], only_suited=False).get(name)
     if variant is None:

@@ -12,7 +12,7 @@ import pytest
 from roundsmith import Options
 from roundsmith.gen.check.verify import verify_module
 from roundsmith.gen.ir.nodes import Op, nodes
-from roundsmith.gen.options import CHOICES
+from roundsmith.gen.options import BUDGETS, CHOICES
 from support.random_descriptions import FIRST_ON_BITS, FIRST_WITH_PRODUCTS, trace_source
 from support.random_trials import PAIRS, compile_trial, edge_answers, random_trial
 
@@ -60,8 +60,8 @@ def test_the_usual_sample_has_every_operation_at_every_width():
     assert drawn == {(op, bits) for op in operations for bits in (8, 16, 32, 64)}
 
 
-# A built-in key has its own run of random descriptions.
-@pytest.mark.parametrize("name", [field.name for field in fields(Options) if field.name != "key"])
+# A built-in key has its own run of random descriptions, and a budget only sets other options.
+@pytest.mark.parametrize("name", sorted({f.name for f in fields(Options)} - {"key", *BUDGETS}))
 def test_the_usual_sample_has_every_option(name):
     sample = map(random_trial, USUAL)
     drawn = {getattr(trial.variant.overridden(trial.options).options, name) for trial in sample}

@@ -111,6 +111,8 @@ def _options(generator, shape, target, variant):
         keys=sometimes("stored", "on-the-fly", "on-the-fly"),
         reserve=sometimes(reserved),
         strict_alignment=sometimes(True),
+        prefer=sometimes("size", "size", "speed"),
+        share_rounds=sometimes(True, True, False),
     )
 
 
