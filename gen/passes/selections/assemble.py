@@ -5,13 +5,15 @@ from collections.abc import Sequence
 
 from ...ir.builder import Builder, ByteRef
 from ...ir.nodes import U32, Node, Op, Type
+from .terms import Finish
 
 
-def assemble(builder: Builder, parts: Sequence[ByteRef], rotation: int = 0) -> Node:
-    """The word of these bytes, rotated right by less than a byte."""
-    if not rotation:
-        return _joined(builder, parts)
-    if parts[0] is None:  # no bit wraps around
+def assemble(builder: Builder, parts: Sequence[ByteRef], finish: Finish) -> Node:
+    """The value of a slot with these bytes."""
+    rotation, spread = finish
+    if spread is not None:
+        return builder.unary(Op.SPREAD, _joined(builder, parts), spread)
+    if rotation and parts[0] is None:  # no bit wraps around
         return builder.unary(Op.SHL, _joined(builder, [*parts[1:], None]), 8 - rotation)
     return builder.ror(_joined(builder, parts), rotation)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...abi.key_layout import KeyLayout, KeySlot
 from ...ir.nodes import Node
-from .terms import KeyTerm, SelectionReader, SlotBytes, TermByte
+from .terms import Finish, KeyTerm, SelectionReader, SlotBytes, TermByte
 
 _WIDTHS = (1, 2, 3, 4, 6, 8, 16, 32)  # slots in a record
 _FEWEST_TRIPS = 3
@@ -50,7 +50,7 @@ class RecordField(NamedTuple):
     offset: int  # in the record
     size: int
     parts: tuple[ColumnByte | tuple[int, ...], ...]
-    rotation: int
+    finish: Finish
 
     @property
     def columns(self) -> list[TermColumn]:
@@ -75,7 +75,7 @@ class RecordArray:
         selections = [each.selection for each in slots if each.selection]
         parts = map(self._part, zip(*(each.parts for each in selections), strict=True))
         offset, size, _ = slots[0].slot
-        return RecordField(offset - self.start, size, tuple(parts), selections[0].rotation)
+        return RecordField(offset - self.start, size, tuple(parts), selections[0].finish)
 
     def _part(self, rows: Sequence[TermByte | int]) -> ColumnByte | tuple[int, ...]:
         if isinstance(rows[0], int):

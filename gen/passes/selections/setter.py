@@ -18,7 +18,7 @@ from .writer import SetterSetting, SetterWriter
 # variant slows its setter several times over for a few bytes.
 _LEAST_BYTE, _MOST_BYTE = 1 / 2, 32
 _SHARING = 16  # slots; registers do not keep a value for one that is farther off
-_TRIED = 3  # the loop that covers most may need a table that a shorter one does not
+_TRIED = 2  # loops of each ranking, for the whole structure; its remainders try one
 _price_of = attrgetter("price")
 
 SetterLoop = PickingLoop | TurningLoop
@@ -82,12 +82,14 @@ class _SetterSearch:
         def saving(span: range) -> float:
             return straight.price * len(span) / len(slots) - cheapest[span].price
 
+        # The loop that saves most may need a table, where one with fewer slots does not.
+        likely = sorted(cheapest, key=saving, reverse=True)[:tried]
+        likely += sorted(cheapest, key=lambda span: cheapest[span].price / len(span))[: tried - 1]
         plans = [straight]
-        for span in sorted(cheapest, key=saving, reverse=True)[:tried]:
-            if saving(span) > 0:
-                before, after = self.best(slots[: span.start]), self.best(slots[span.stop :])
-                price = before.price + cheapest[span].price + after.price
-                plans.append(_SetterPlan(price, before.parts + cheapest[span].parts + after.parts))
+        for span in dict.fromkeys(span for span in likely if saving(span) > 0):
+            before, after = self.best(slots[: span.start]), self.best(slots[span.stop :])
+            price = before.price + cheapest[span].price + after.price
+            plans.append(_SetterPlan(price, before.parts + cheapest[span].parts + after.parts))
         return min(plans, key=_price_of)
 
     def turning(self, array: RecordArray) -> Iterable[TurningLoop]:

@@ -36,11 +36,18 @@ class TermByte(NamedTuple):
     byte: int
 
 
+class Finish(NamedTuple):
+    """What is done to a slot's bytes, once they are joined."""
+
+    rotation: int = 0  # to the right, by less than a byte
+    spread: int | None = None  # the bit that fills the slot, for bitsliced rounds
+
+
 class SlotBytes(NamedTuple):
-    """A value as its bytes, rotated right by less than a byte. An integer is a constant byte."""
+    """A slot's value, as its bytes. An integer is a constant byte."""
 
     parts: tuple[TermByte | int, ...]
-    rotation: int
+    finish: Finish
 
     @property
     def has_constants(self) -> bool:
@@ -50,7 +57,7 @@ class SlotBytes(NamedTuple):
     def pattern(self) -> object:
         """What values must share for one piece of code to make them all."""
         kinds = (None if isinstance(p, int) else (p.term.formula, p.byte) for p in self.parts)
-        return self.rotation, *kinds
+        return self.finish, *kinds
 
 
 class SelectionReader:
@@ -60,14 +67,16 @@ class SelectionReader:
         self.indices = {word: at for at, word in enumerate(key_words)}
 
     def read(self, value: Node) -> SlotBytes | None:
-        rotation = 0
-        if value.op is Op.ROR and value.type.lanes == 1:
+        rotation, spread = 0, None
+        if value.op is Op.SPREAD:
+            value, spread = value.args[0], value.amount
+        elif value.op is Op.ROR and value.type.lanes == 1:
             value, rotation = value.args[0], value.amount
         parts = self._bytes(value)
         if parts is None or len(parts) > U64.size:
             return None
         turned = parts[rotation // 8 :] + parts[: rotation // 8]
-        return SlotBytes(tuple(turned), rotation % 8)
+        return SlotBytes(tuple(turned), Finish(rotation % 8, spread))
 
     def _bytes(self, node: Node, depth: int = _DEEPEST) -> list[TermByte | int] | None:
         if node.op is Op.CONST:

@@ -86,7 +86,7 @@ class SetterWriter:
             value = self.apply(formula, self._key_word(position, together))
             return self.builder.binary(op, value, constant) if op else value, part.byte
 
-        return assemble(self.builder, list(map(byte, selection.parts)), selection.rotation)
+        return assemble(self.builder, list(map(byte, selection.parts)), selection.finish)
 
     def _together(self, positions: set[int]) -> bool:
         """Whether these key words are several, and one load brings them all."""
@@ -162,7 +162,7 @@ class SetterWriter:
                 return columns[part.column][part.byte]
             return (self.each_trip(BYTE, part), 0) if any(part) else None
 
-        value = assemble(self.builder, list(map(byte, field.parts)), field.rotation)
+        value = assemble(self.builder, list(map(byte, field.parts)), field.finish)
         self._store(
             loop.params[-1], array.start - self.out_offset + field.offset, value, field.size
         )

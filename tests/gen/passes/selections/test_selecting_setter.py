@@ -180,15 +180,17 @@ def test_a_chained_schedule_is_left_alone():
 
 
 @pytest.mark.parametrize(
-    ("cipher", "target", "flash"),
+    ("cipher", "target", "variant", "flash"),
     [
-        ("xtea.py", "cortex-m4", 80),  # it counts its constants, and its offsets
-        ("xtea.py", "avr", 160),
-        ("midori_128.py", "cortex-m4", 420),
-        ("skinny_128_128.py", "cortex-m4", 310),
+        ("xtea.py", "cortex-m4", "small", 80),  # it counts its constants, and its offsets
+        ("xtea.py", "avr", "small", 160),
+        ("midori_128.py", "cortex-m4", "small", 420),
+        ("skinny_128_128.py", "cortex-m4", "small", 310),
+        ("hight", "cortex-m4", "bitsliced", 650),  # a slot for each bit
     ],
 )
-def test_other_schedules_that_select_are_small(cipher, target, flash):
-    (job,) = plan(str(DESCRIPTIONS / cipher), target, "small", Options(only=("encrypt",)))
+def test_schedules_that_select_have_small_setters(cipher, target, variant, flash):
+    name = str(DESCRIPTIONS / cipher) if cipher.endswith(".py") else cipher
+    (job,) = plan(name, target, variant, Options(only=("encrypt",)))
     cost = measure_module(job.compile("p"), job.platform)["set_encrypt_key"]
     assert cost.code_bytes + cost.table_bytes <= flash
