@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from .machine import Code, Copy, Location, PlacedBlock, PlacedStep
 
-Stretch = tuple[int, int]
+LiveInterval = tuple[int, int]
 """From the position of a write to that of the last read. A value from outside starts at -1."""
 
 
@@ -40,7 +40,7 @@ class Lifetimes:
     def __init__(self, code: Code) -> None:
         self.position: dict[PlacedStep, int] = {}
         self._number(code)
-        self.stretches: dict[Location, list[Stretch]] = defaultdict(list)  # in rising order
+        self.stretches: dict[Location, list[LiveInterval]] = defaultdict(list)  # in rising order
         self._read_until: dict[Location, int] = {}
         self._now = len(self.position)
         self._walk_back(code)

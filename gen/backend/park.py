@@ -7,7 +7,7 @@ held go first, and a register that must be saved is used only if it repays that.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from .lifetimes import Lifetimes, Stretch, reads, writes
+from .lifetimes import Lifetimes, LiveInterval, reads, writes
 from .machine import Allocated, Code, Copy, Location, Parking, Placed, PlacedBlock, Slot, steps
 
 _UNKNOWN_TRIPS = 8  # assumed of a loop whose count is not known
@@ -72,7 +72,7 @@ def _slot_uses(code: Code, weight: int) -> Iterator[tuple[Slot, int]]:
             yield from ((at, weight) for at in ends if isinstance(at, Slot) and not at.incoming)
 
 
-def _fitting(slots: list[Slot], life: Lifetimes, clobbered: list[Stretch]) -> list[Slot]:
+def _fitting(slots: list[Slot], life: Lifetimes, clobbered: list[LiveInterval]) -> list[Slot]:
     """The slots that can share one register, taken greedily in their order."""
     busy, taken = bytearray(len(life.position) + 1), []
     for position, _ in clobbered:

@@ -40,11 +40,11 @@ def share_bases(routine: Routine, registers: Registers) -> None:
 def _best(run: StraightRun, registers: int) -> list[Instr]:
     if not any(map(looks_up, run.instrs)):
         return run.instrs
-    orders = run.instrs, _Layers(run).ordered()
+    orders = run.instrs, _LookUpLayers(run).ordered()
     return min(orders, key=lambda each: Residency(run._replace(instrs=each), registers).cost())
 
 
-class _Layers:
+class _LookUpLayers:
     def __init__(self, run: StraightRun) -> None:
         self.run = run
         self.makers = {value: instr for instr in run.instrs for value in instr.defs}

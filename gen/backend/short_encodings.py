@@ -27,7 +27,7 @@ class ShortEncoding(NamedTuple):
     overwrites: int = 0  # the result takes the register of one of so many leading operands
 
 
-class _Candidate(NamedTuple):
+class _Shortenable(NamedTuple):
     """A step that is shorter with the right registers."""
 
     encoding: ShortEncoding
@@ -61,19 +61,19 @@ def choose_short_encodings(
             encodings[step] = ShortEncoding(overwrites=1)  # the move then goes
     webs = Webs(allocated)
     written = {web.register for step in steps(allocated.code) for web in webs.writes(step)}
-    _Climb([_candidate(webs, *each) for each in encodings.items()], sorted(written)).run()
+    _Climb([_shortenable(webs, *each) for each in encodings.items()], sorted(written)).run()
     webs.rewrite()
 
 
-def _candidate(webs: Webs, step: PlacedStep, encoding: ShortEncoding) -> _Candidate:
+def _shortenable(webs: Webs, step: PlacedStep, encoding: ShortEncoding) -> _Shortenable:
     reads, writes = webs.reads(step), webs.writes(step)
     result = writes[0] if encoding.overwrites else None
     named = tuple(dict.fromkeys((*writes, *reads)))
-    return _Candidate(encoding, named, result, tuple(reads[: encoding.overwrites]))
+    return _Shortenable(encoding, named, result, tuple(reads[: encoding.overwrites]))
 
 
 class _Climb:
-    def __init__(self, candidates: list[_Candidate], registers: list[int]) -> None:
+    def __init__(self, candidates: list[_Shortenable], registers: list[int]) -> None:
         self.candidates, self.registers, self.effort = candidates, registers, _EFFORT
         self.costs = [candidate.cost() for candidate in candidates]
         self.naming: dict[Web, list[int]] = defaultdict(list)
@@ -92,7 +92,7 @@ class _Climb:
             if sum(self.costs) == before:
                 return
 
-    def mends(self, candidate: _Candidate) -> Iterator[tuple[Web, int]]:
+    def mends(self, candidate: _Shortenable) -> Iterator[tuple[Web, int]]:
         """The changes of one register that would meet a condition, for as long as it is missed."""
         among, result = candidate.encoding.among, candidate.result
         for operand in candidate.overwritable:

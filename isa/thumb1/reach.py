@@ -20,7 +20,7 @@ _BRANCH = re.compile(rf"b(?P<condition>{'|'.join(CONDITION_CODES)}|) (?P<label>\
 _LITERAL = re.compile(r"(?P<load>ldr \w+, )=(?P<value>\S+)(?P<mark>.*)")
 
 
-class _Span(IntEnum):
+class _BranchForm(IntEnum):
     DIRECT = 0
     AROUND = 1  # the opposite condition skips a plain branch
     RELAYED = 2
@@ -46,7 +46,7 @@ def keep_in_reach(lines: Sequence[str], prefix: str, traps: Sequence[str] = ()) 
     """
     found = ((at, _BRANCH.fullmatch(line)) for at, line in enumerate(lines))
     branches = {at: _Branch(*match.groups()) for at, match in found if match}
-    spans = dict.fromkeys(branches, _Span.DIRECT)
+    spans = dict.fromkeys(branches, _BranchForm.DIRECT)
     while True:  # spans only grow, so this ends
         layout = _Layout(prefix, traps)
         layout.run(lines, branches, spans)
@@ -71,12 +71,12 @@ class _Layout:
         self.ahead: dict[str, _Pending] = {}  # for each target, where its branches go for now
         self.behind: dict[str, _Pending] = {}  # for each target, the latest stage on the way back
 
-    def span(self, at: int, branch: _Branch) -> _Span:
+    def span(self, at: int, branch: _Branch) -> _BranchForm:
         distance = abs(self.labels[branch.label] - self.branched[at])
         if distance > _BRANCH_REACH - 2:
-            return _Span.RELAYED
+            return _BranchForm.RELAYED
         is_direct = not branch.condition or distance <= _CONDITIONAL_REACH
-        return _Span.DIRECT if is_direct else _Span.AROUND
+        return _BranchForm.DIRECT if is_direct else _BranchForm.AROUND
 
     def add(self, *lines: str) -> None:
         for line in lines:
@@ -90,10 +90,12 @@ class _Layout:
         return f"{self.prefix}{word}{self.count}"
 
     def run(
-        self, lines: Sequence[str], branches: dict[int, _Branch], spans: dict[int, _Span]
+        self, lines: Sequence[str], branches: dict[int, _Branch], spans: dict[int, _BranchForm]
     ) -> None:
         # The last far branch to each label.
-        far = {branch.label: at for at, branch in branches.items() if spans[at] is _Span.RELAYED}
+        far = {
+            branch.label: at for at, branch in branches.items() if spans[at] is _BranchForm.RELAYED
+        }
         for at, line in enumerate(lines):
             if is_instruction(line) and self.is_island_due():
                 self.island(mark=line[line.index(" /*") :] if " /*" in line else "")
@@ -117,11 +119,11 @@ class _Layout:
             self.literals[value] = _Pending(self.label("literal"), self.address + _LITERAL_REACH)
         self.add(f"{load}{self.literals[value].label}{mark}")
 
-    def branch(self, branch: _Branch, span: _Span) -> None:
+    def branch(self, branch: _Branch, span: _BranchForm) -> None:
         condition, label, mark = branch
-        if span is _Span.RELAYED:
+        if span is _BranchForm.RELAYED:
             label = (self.behind.get(label) or self.stage_ahead(label)).label
-        if span is _Span.DIRECT or not condition:
+        if span is _BranchForm.DIRECT or not condition:
             self.add(f"b{condition} {label}{mark}")
         else:
             past, opposite = self.label("past"), CONDITION_CODES.opposite(condition)

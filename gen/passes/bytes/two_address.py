@@ -70,7 +70,7 @@ class _Prefix(NamedTuple):
     fresh: int  # the last result, if it was made in a copy, which can be any register
 
 
-_Candidate = tuple[float, tuple[int, ...], int, _Prefix, int, int, int, int, int]
+_Extension = tuple[float, tuple[int, ...], int, _Prefix, int, int, int, int, int]
 """A way to extend a prefix: its score, its order, the next operation, the prefix itself, and
 what `copies`, `live`, `peak`, `page` and `fresh` then become.
 
@@ -180,7 +180,7 @@ class _Beam:
         ready = [at for at, needs in enumerate(self.needs) if not needs]
         beam = [_Prefix((), 0, ready, 0, 0, 0, page, -1)]
         for _ in self.steps:
-            reached: dict[tuple[int, int, int], _Candidate] = {}
+            reached: dict[tuple[int, int, int], _Extension] = {}
             for prefix in beam:
                 for at in prefix.ready[:choices]:
                     choice = self.choice(prefix, at)
@@ -200,7 +200,7 @@ class _Beam:
             dying, sum(values[v].size for v in first), copied * values[at].size, growth
         )
 
-    def choice(self, prefix: _Prefix, at: int) -> _Candidate:
+    def choice(self, prefix: _Prefix, at: int) -> _Extension:
         order, done, _, copies, live, peak, page, fresh = prefix
         known, others = self.effects[at], done & self.rivals[at]
         if others not in known:
@@ -213,7 +213,7 @@ class _Beam:
         score = copies + _PEAK_BYTE * peak + _LIVE_BYTE * live
         return score, order, at, prefix, copies, live, peak, page, at if copied else -1
 
-    def taken(self, choice: _Candidate) -> _Prefix:
+    def taken(self, choice: _Extension) -> _Prefix:
         _, order, at, prefix, copies, live, peak, page, fresh = choice
         done = prefix.done | 1 << at
         freed = (each for each in self.followers[at] if not self.needs[each] & ~done)

@@ -31,8 +31,8 @@ def plain_shifts(function: Function, builder: Builder, features: Features) -> Fu
             if node.amount == 16:
                 high = builder.unary(Op.SHL, args[0], 16)
                 return builder.binary(Op.OR, high, builder.unary(Op.SHR, high, 16))
-            low = builder.binary(Op.AND, args[0], (1 << node.amount) - 1)
-            return builder.binary(Op.OR, low, builder.unary(Op.SHL, low, node.amount))
+            word = builder.binary(Op.AND, args[0], (1 << node.amount) - 1)
+            return builder.binary(Op.OR, word, builder.unary(Op.SHL, word, node.amount))
         if node.op is Op.REVERSE and not features.rotates:
             even = builder.binary(Op.AND, args[0], 0x00FF00FF)
             odd = builder.binary(Op.XOR, args[0], even)

@@ -23,7 +23,7 @@ _LIMIT = (
     "quadratic and none cubic; split the function"
 )
 
-_Formula = Callable[[Mapping[str, int]], int]
+_Evaluator = Callable[[Mapping[str, int]], int]
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def _within_limit(function: BooleanFunction) -> BooleanFunction:
     return function
 
 
-def _formula(text: str) -> tuple[Sequence[str], _Formula]:
+def _formula(text: str) -> tuple[Sequence[str], _Evaluator]:
     """The inputs that `text` names, and the function that it describes."""
     if len(text) > _MAX_CHARACTERS:
         raise InputError(f"an output is written in over {_MAX_CHARACTERS} characters; {_LIMIT}")
