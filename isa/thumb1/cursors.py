@@ -19,7 +19,7 @@ _KEEPING = 3  # cycles to put aside and fetch a pointer that is needed again
 _WIDTH = 4  # of the search: the positions that it keeps after each group
 _WORD_LOAD, _WORD_STORE = t.Transfer(False, U32.size), t.Transfer(True, U32.size)
 
-_AccessGroup = list[Instr]
+_Adjacent = list[Instr]
 """Loads that one LDM could make, by rising offset, or any one access."""
 
 
@@ -39,7 +39,7 @@ def walk_pointers(routine: Routine, registers: Registers) -> None:
 
 
 def _with_cursors(run: StraightRun, longest: int) -> list[Instr]:
-    groups: dict[Value, list[_AccessGroup]] = defaultdict(list)
+    groups: dict[Value, list[_Adjacent]] = defaultdict(list)
     ordered: list[Instr] = []
     for base, alike in itertools.groupby(run.instrs, _base):
         stretch = list(alike)
@@ -83,8 +83,8 @@ def _offset(access: Instr) -> int:
     return int(access.immediates[0])
 
 
-def _neighbours(accesses: list[Instr], longest: int) -> list[_AccessGroup]:
-    groups: list[_AccessGroup] = []
+def _neighbours(accesses: list[Instr], longest: int) -> list[_Adjacent]:
+    groups: list[_Adjacent] = []
     for are_words, alike in itertools.groupby(accesses, lambda a: _transfer(a) == _WORD_LOAD):
         following = None
         for access in sorted(alike, key=_offset) if are_words else alike:
@@ -99,7 +99,7 @@ def _move_form(distance: int) -> Form:
     return (t.short_sum(distance) or t.ADD_LONG) if distance else ALIAS
 
 
-def _onward(route: _Route, group: _AccessGroup) -> Iterator[_Route]:
+def _onward(route: _Route, group: _Adjacent) -> Iterator[_Route]:
     """The ways to make one more group: from where the cursor is, or from the group's own start."""
     transfer, first = _transfer(group[0]), _offset(group[0])
     for start in dict.fromkeys((route.position, first)):
@@ -111,7 +111,7 @@ def _onward(route: _Route, group: _AccessGroup) -> Iterator[_Route]:
             yield _Route(cycles + sum(form.cycles for form in forms), start, start, False, route)
 
 
-def _best_route(groups: list[_AccessGroup], end: int | None) -> list[_Route]:
+def _best_route(groups: list[_Adjacent], end: int | None) -> list[_Route]:
     routes = [_Route(0, 0)]
     for group in groups:
         reached: dict[int, _Route] = {}
@@ -125,7 +125,7 @@ def _best_route(groups: list[_AccessGroup], end: int | None) -> list[_Route]:
     return taken[-2::-1]
 
 
-def _walk(base: Value, groups: list[_AccessGroup], step: Instr | None) -> dict[Instr, list[Instr]]:
+def _walk(base: Value, groups: list[_Adjacent], step: Instr | None) -> dict[Instr, list[Instr]]:
     """What would replace each access, and the `step` that adds a constant to the base."""
     end = t.SIGNS[step.form] * step.immediates[0] if step else None
     cursor, changes = _MovingBase(base), dict[Instr, list[Instr]]()
@@ -160,7 +160,7 @@ class _MovingBase:
         defs = [Value()] * form.early if transfer.stores else old.defs
         return replace(old, form=form, defs=defs, uses=uses, immediates=(offset,))
 
-    def advance(self, group: _AccessGroup) -> Instr:
+    def advance(self, group: _Adjacent) -> Instr:
         uses, stores = [self.value, *group[0].uses[1:]], _transfer(group[0]).stores
         loaded = [] if stores else [load.defs[0] for load in group]
         return replace(
