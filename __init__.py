@@ -13,6 +13,7 @@ from .gen.describe.tables import Table
 from .gen.describe.words import Word, constant, join, split
 from .gen.driver.api import bench, catalog, emit, verify
 from .gen.driver.faults import faults, replay_fault
+from .gen.driver.flash_curve import bench_flash, plot_flash
 from .gen.driver.gadget import gadget
 from .gen.driver.leakage import leakage
 from .gen.driver.lengths import bench_lengths, plot_lengths
@@ -21,6 +22,7 @@ from .gen.driver.results import (
     Catalog,
     CipherInfo,
     Emitted,
+    FlashPoint,
     IdleOptionWarning,
     LengthCurve,
     Measurement,
@@ -42,6 +44,7 @@ __all__ = [
     "FaultFinding",
     "FaultReplay",
     "FaultReport",
+    "FlashPoint",
     "Gadget",
     "IdleOptionWarning",
     "InputError",
@@ -58,6 +61,7 @@ __all__ = [
     "Verified",
     "Word",
     "bench",
+    "bench_flash",
     "bench_lengths",
     "catalog",
     "constant",
@@ -70,6 +74,7 @@ __all__ = [
     "leakage",
     "permute",
     "plot_faults",
+    "plot_flash",
     "plot_lengths",
     "replay_fault",
     "rounds",

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ..driver import api
+from ..driver.flash_curve import bench_flash, plot_flash
 from ..driver.lengths import bench_lengths, plot_lengths
 from ..emit.plots import check_plot
 from ..errors import InputError
@@ -29,9 +30,15 @@ def bench(
     key_setup: Annotated[
         bool, typer.Option("--key-setup/--no-key-setup", help="Add the key set-up to each cost.")
     ] = False,
+    by_flash: Annotated[
+        bool, typer.Option("--by-flash", help="Measure the code that each --flash budget gives.")
+    ] = False,
     plot: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Also draw cost against length: .png, .svg or .pdf."),
+        typer.Option(
+            metavar="FILE",
+            help="Also draw cost against length, or with --by-flash, flash: .png, .svg or .pdf.",
+        ),
     ] = None,
     *,
     options: Options,
@@ -39,6 +46,25 @@ def bench(
     """Measure each function, beside compiled C and published figures."""
     if plot:
         check_plot(plot)
+    if by_flash:
+        if not (cipher and target):
+            raise InputError("--by-flash measures one cipher on one target; name both")
+        with progress_bar("searching") as progress:
+            points = bench_flash(
+                cipher,
+                target=target,
+                variant=variant or "fast",
+                options=options,
+                length=length,
+                key_setup=key_setup,
+                workers=flags.cores(),
+                progress=progress,
+            )
+        if plot:
+            plot_flash(points, plot)
+        typer.echo(bench_formats.render_points(points, replace(options, mode=points[0].mode), form))
+        return
+    if plot:
         if not (cipher and target):
             raise InputError("--plot draws one cipher on one target; name both")
         curves = bench_lengths(cipher, target=target, variant=variant or "fast", options=options)

@@ -4,11 +4,11 @@ import csv
 import io
 import itertools
 import json
-from collections.abc import Sequence
-from dataclasses import asdict, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from enum import StrEnum
 
-from ..driver.results import Measurement
+from ..driver.results import FlashPoint, Measurement
 from ..names import with_mode
 from ..options import Options
 from .columns import WIDTH, pad, panels, wrap
@@ -35,6 +35,7 @@ _FIGURES = {
 _AS_INSTRUCTIONS = {"cycles": "instructions", "c/B": "i/B", "C cycles": "C instructions"}
 _USUAL = {"lanes": 1, "random_bytes": 0}  # a column with nothing else is left out
 _NO_FIGURE, _INDENT = "-", "  "
+_WITH_KEY_SETUP = "Costs include the key set-up."
 _TEXT_COLUMNS = len(_MODULE) + 1
 _LATEX = str.maketrans(
     {special: f"\\{special}" for special in "&%$#_{}"}
@@ -52,26 +53,66 @@ class Format(StrEnum):
 
 def render(rows: Sequence[Measurement], options: Options, form: Format) -> str:
     if form is Format.JSON:
-        measurements = [asdict(row) for row in rows]
-        whole = {"version": BENCH_VERSION, "options": _shown(options), "measurements": measurements}
-        return json.dumps(whole, indent=2)
+        return _json("measurements", rows, options)
     if form is Format.CSV:
-        return _csv(rows)
+        return _csv([_with_estimates_as_text(row) for row in rows])
     sources = list(dict.fromkeys(row.published_source for row in rows if row.published_source))
-    layout = {Format.TABLE: _table, Format.MARKDOWN: _markdown, Format.LATEX: _latex}[form]
-    return "\n".join(layout(_cells(rows, sources), _notes(rows, options, sources)))
+    cells, notes = _cells(rows, sources), _notes(rows, options, sources)
+    if form is Format.TABLE:
+        return "\n".join(_table(cells, notes))
+    return _for_a_document(form, cells, notes, _TEXT_COLUMNS)
 
 
-def _csv(rows: Sequence[Measurement]) -> str:
+def render_points(points: Sequence[FlashPoint], options: Options, form: Format) -> str:
+    if form is Format.JSON:
+        return _json("points", points, options)
+    if form is Format.CSV:
+        return _csv([_with_a_column_each(point) for point in points])
+    cells = [["flash", "RAM", *points[0].cycles_per_byte]]
+    for point in points:
+        figures = (point.flash_bytes, point.ram_bytes, *point.cycles_per_byte.values())
+        cells.append([*map(_figure, figures)])
+    notes = _point_notes(points, options)
+    if form is not Format.TABLE:
+        return _for_a_document(form, cells, notes, text_columns=0)
+    lines = [line for part in panels(pad(cells, 0)) for line in (*part, "")]
+    return "\n".join(lines + [line for note in notes for line in wrap(note)])
+
+
+def _point_notes(points: Sequence[FlashPoint], options: Options) -> list[str]:
+    first = points[0]
+    return [
+        f"Costs are {first.basis} {first.unit} a byte, of {_module_name(first)}. "
+        "Sizes are the whole file's, in bytes.",
+        *([_WITH_KEY_SETUP] if first.with_key_setup else []),
+        *_option_notes(options),
+        *(f"--flash {each.flash_bytes} chooses {each.chosen or 'the default'}." for each in points),
+    ]
+
+
+def _json(name: str, records: Sequence[Measurement | FlashPoint], options: Options) -> str:
+    listed = [asdict(record) for record in records]
+    whole = {"version": BENCH_VERSION, "options": _shown(options), name: listed}
+    return json.dumps(whole, indent=2)
+
+
+def _csv(records: Sequence[Mapping[str, object]]) -> str:
     text = io.StringIO()
-    writer = csv.DictWriter(text, [f.name for f in fields(Measurement)], lineterminator="\n")
+    writer = csv.DictWriter(text, records[0], lineterminator="\n")
     writer.writeheader()
-    for row in rows:
-        estimates = " ".join(
-            f"{core}={cost:.2f}" for core, cost in row.estimated_cycles_per_byte.items()
-        )
-        writer.writerow(asdict(row) | {"estimated_cycles_per_byte": estimates})
+    writer.writerows(records)
     return text.getvalue().rstrip("\n")
+
+
+def _with_estimates_as_text(row: Measurement) -> dict[str, object]:
+    estimates = (f"{core}={cost:.2f}" for core, cost in row.estimated_cycles_per_byte.items())
+    return asdict(row) | {"estimated_cycles_per_byte": " ".join(estimates)}
+
+
+def _with_a_column_each(point: FlashPoint) -> dict[str, object]:
+    record = asdict(point)
+    del record["cycles_per_byte"]
+    return record | dict(point.cycles_per_byte)
 
 
 def _cells(rows: Sequence[Measurement], sources: list[str]) -> list[list[str]]:
@@ -115,7 +156,7 @@ def _notes(rows: Sequence[Measurement], options: Options, sources: list[str]) ->
     counted = "; ".join(f"{kind} on {', '.join(targets)}" for kind, targets in kinds.items())
     notes = [f"Costs are for one call, and for a byte: {counted}. Sizes are in bytes."]
     if any(row.with_key_setup for row in rows):
-        notes.append("Costs include the key set-up.")
+        notes.append(_WITH_KEY_SETUP)
     if _cores(rows):
         notes.append(f"Cycles of {', '.join(_cores(rows))} are modelled by llvm-mca.")
     if any(row.c_cycles is not None for row in rows):
@@ -126,10 +167,18 @@ def _notes(rows: Sequence[Measurement], options: Options, sources: list[str]) ->
     if cores := dict.fromkeys(row.core for row in rows if row.core != row.target):
         notes.append(f"Rows of the c target ran on {', '.join(cores)}.")
     notes += dict.fromkeys(_whole_file(row) for row in rows if row.file_flash_bytes)
-    values = _shown(options) | {"only": options.only and ",".join(options.only)}
-    if given := [f"{name}={value}" for name, value in values.items() if value is not None]:
-        notes.append(f"Options: {', '.join(given)}.")
+    notes += _option_notes(options)
     return notes + [f"[{at}] Published in: {title}" for at, title in enumerate(sources, 1)]
+
+
+def _option_notes(options: Options) -> list[str]:
+    values = _shown(options) | {"only": options.only and ",".join(options.only)}
+    given = [f"{name}={value}" for name, value in values.items() if value is not None]
+    return [f"Options: {', '.join(given)}."] if given else []
+
+
+def _module_name(record: Measurement | FlashPoint) -> str:
+    return f"{with_mode(record.cipher, record.mode)} {record.target} {record.variant}"
 
 
 def _shown(options: Options) -> dict[str, object]:
@@ -137,7 +186,7 @@ def _shown(options: Options) -> dict[str, object]:
 
 
 def _whole_file(row: Measurement) -> str:
-    module = f"{with_mode(row.cipher, row.mode)} {row.target} {row.variant}"
+    module = _module_name(row)
     sizes = f"{row.file_flash_bytes} of flash, {row.file_ram_bytes} of RAM"
     return f"Whole file of {module}: {sizes}{f', with {row.chosen}' if row.chosen else ''}."
 
@@ -171,20 +220,27 @@ def _filled(rows: list[list[str]]) -> list[list[str]]:
     return [list(row) for row in zip(*columns, strict=True) if set(row[1:]) - {_NO_FIGURE}]
 
 
-def _markdown(cells: list[list[str]], notes: list[str]) -> list[str]:
+def _for_a_document(
+    form: Format, cells: list[list[str]], notes: list[str], text_columns: int
+) -> str:
+    layout = _markdown if form is Format.MARKDOWN else _latex
+    return "\n".join(layout(cells, notes, text_columns))
+
+
+def _markdown(cells: list[list[str]], notes: list[str], text_columns: int) -> list[str]:
     escaped = [[cell.replace("|", r"\|") for cell in line] for line in cells]
-    heading, *body = pad(escaped, _TEXT_COLUMNS)
+    heading, *body = pad(escaped, text_columns)
     rule = [
-        "-" * (len(title) - 1) + ("-" if at < _TEXT_COLUMNS else ":")
+        "-" * (len(title) - 1) + ("-" if at < text_columns else ":")
         for at, title in enumerate(heading)
     ]
     lines = [f"| {' | '.join(line)} |" for line in (heading, rule, *body)]
     return [*lines, "", *(f"- {note}" for note in notes)]
 
 
-def _latex(cells: list[list[str]], notes: list[str]) -> list[str]:
+def _latex(cells: list[list[str]], notes: list[str], text_columns: int) -> list[str]:
     escaped = [[cell.translate(_LATEX) for cell in line] for line in cells]
-    heading, *body = (" & ".join(line) + r" \\" for line in pad(escaped, _TEXT_COLUMNS))
-    columns = "l" * _TEXT_COLUMNS + "r" * (len(cells[0]) - _TEXT_COLUMNS)
+    heading, *body = (" & ".join(line) + r" \\" for line in pad(escaped, text_columns))
+    columns = "l" * text_columns + "r" * (len(cells[0]) - text_columns)
     table = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", heading, r"\hline", *body, r"\hline"]
     return [*table, r"\end{tabular}", *(rf"\par {note.translate(_LATEX)}" for note in notes)]

@@ -116,3 +116,20 @@ class LengthCurve:
     basis: str
     lengths: tuple[int, ...]
     cycles: tuple[int, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FlashPoint:
+    """The file that a budget of `flash_bytes` gives, as does any below the next point's."""
+
+    cipher: str
+    mode: str | None
+    target: str
+    variant: str
+    unit: str
+    basis: str
+    with_key_setup: bool
+    flash_bytes: int
+    ram_bytes: int
+    chosen: str  # the flags that make the same code with no search
+    cycles_per_byte: Mapping[str, float]  # by function, setters aside

@@ -1,8 +1,9 @@
 """What `verify` and `bench` do with one job, perhaps in another process."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from enum import Enum, auto
 from typing import Any
 
 from ...isa import ALL_TARGETS, PORTABLE
@@ -20,6 +21,14 @@ from ..options import FAST, SMALL, Options
 from .jobs import Job, Refusal, option_flags
 from .results import Measurement, Verified
 from .vectors import vector_modes
+
+
+class Comparison(Enum):
+    """A figure that `bench` sets beside a measurement. Each takes about as long again."""
+
+    COMPILED_C = auto()
+    OTHER_CORES = auto()
+    NO_PRECOMPUTATION = auto()
 
 
 def verify_job(job: Job, vectors: Selection | None = None) -> Verified | CheckError:
@@ -84,23 +93,31 @@ def _verify_mode(
     )
 
 
-def bench_job(job: Job, length: int | None = None, key_setup: bool = False) -> list[Measurement]:
+def bench_job(
+    job: Job,
+    length: int | None = None,
+    key_setup: bool = False,
+    comparisons: Collection[Comparison] = tuple(Comparison),
+) -> list[Measurement]:
     check_description(job.subject.traced, samples=2)
     platform, module = job.platform, job.compile_among_many()
     optimization = "-Os" if job.settled_variant.compact else "-O2"
 
     def measure(compiled: Module) -> dict[str, CallCost]:
         costs = measure_module(compiled, platform, optimization, length)
-        return _with_key_setup(compiled, costs) if key_setup else costs
+        return with_key_setup(compiled, costs) if key_setup else costs
 
     costs, rows = measure(module), []
-    is_c = job.target == PORTABLE.name
-    baseline = {} if is_c else measure(rival_in_c(job, module).compile_among_many())
+    has_rival = Comparison.COMPILED_C in comparisons and job.target != PORTABLE.name
+    baseline = measure(rival_in_c(job, module).compile_among_many()) if has_rival else {}
+    has_estimates = Comparison.OTHER_CORES in comparisons and not key_setup
     flash, ram = whole_footprint(module) or (None, None)
     for function, cost in costs.items():
         signature = module.signatures[function]
-        counts = Role.COUNTER_BLOCK in signature.roles
-        estimates = cost.estimates() if signature.is_bulk and not key_setup else {}
+        has_gain = (
+            Comparison.NO_PRECOMPUTATION in comparisons and Role.COUNTER_BLOCK in signature.roles
+        )
+        estimates = cost.estimates() if signature.is_bulk and has_estimates else {}
         rows.append(
             Measurement(
                 **_names(job),
@@ -116,7 +133,7 @@ def bench_job(job: Job, length: int | None = None, key_setup: bool = False) -> l
                 estimated_cycles_per_byte={
                     core: n / cost.input_bytes for core, n in estimates.items()
                 },
-                precompute_gain=_gain(job, function, cost, measure) if counts else None,
+                precompute_gain=_gain(job, function, cost, measure) if has_gain else None,
                 c_optimization=optimization,
                 file_flash_bytes=flash,
                 file_ram_bytes=ram,
@@ -141,7 +158,7 @@ def rival_in_c(job: Job, module: Module) -> Job:
     return Job(job.subject, PORTABLE.name, SMALL if variant.compact else FAST, options)
 
 
-def _with_key_setup(module: Module, costs: dict[str, CallCost]) -> dict[str, CallCost]:
+def with_key_setup(module: Module, costs: dict[str, CallCost]) -> dict[str, CallCost]:
     """Add each setter's cycles. Sizes stay those of the function alone."""
     added = {}
     for function, cost in costs.items():
