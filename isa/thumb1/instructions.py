@@ -50,7 +50,6 @@ BINARY = {
     Op.SHIFT_BY: _in_place("lsrs", lambda a, b: a >> (b & 255), commutes=False),
 }
 BIC = _in_place("bics", lambda a, b: a & ~b, commutes=False)
-ADD_ANY = Form("add {d[0]}, {s[1]}", operator.add, tied=1)  # it may name high registers
 WIDE = {
     Op.WIDE_ADD: Form(
         "adds {d[0]}, {d[0]}, {s[2]}\nadcs {d[1]}, {s[3]}", cycles=2, tied=2, commutes=True

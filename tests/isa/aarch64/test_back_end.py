@@ -6,68 +6,18 @@ import pytest
 
 import roundsmith
 from roundsmith import Options
-from roundsmith.gen.abi.signatures import Parameter, Signature
-from roundsmith.gen.backend.writer import is_instruction
-from roundsmith.gen.check.toolchain import workshop
-from roundsmith.gen.ir.builder import Builder
-from roundsmith.gen.ir.nodes import U32, U64, Access, Op
-from roundsmith.gen.ir.semantics import evaluate
-from roundsmith.gen.ir.taint import PUBLIC
-from roundsmith.gen.simulation.image import Span
-from roundsmith.gen.simulation.machine import Argument, Call
+from roundsmith.gen.ir.nodes import U32, U64, Op
 from roundsmith.isa import TARGETS
 from roundsmith.isa.arm import pairs
 from support.building import DESCRIPTIONS
-from support.routines import compile_routines
+from support.evaluated import Body, miscompiled
 
 TARGET = TARGETS["aarch64"]
-POINTERS = tuple(Parameter(name, "uint8_t *") for name in "pq")
-MEMORY_BYTES = 1100  # past the reach of a pair
-
-
-def signature(number):
-    return Signature(f"f{number}", POINTERS, "A test.")
-
-
-class Body:
-    """A function of two pointers, which is evaluated as it is made. Both point to `memory`."""
-
-    def __init__(self):
-        self.builder, self.values = Builder(), {}
-        self.pointers = [self.builder.param(TARGET.address, PUBLIC) for _ in POINTERS]
-        self.memory = bytearray(random.Random(0).randbytes(MEMORY_BYTES))
-
-    def place(self, pointer, at):
-        return self.pointers[pointer], self.builder.const(TARGET.size, at)
-
-    def load(self, type, at, pointer=0):
-        node = self.builder.load(type, *self.place(pointer, at), Access(type.size))
-        self.values[node] = int.from_bytes(self.memory[at : at + type.size], "little")
-        return node
-
-    def store(self, node, at, pointer=0):
-        size = node.type.size
-        self.builder.store(*self.place(pointer, at), node, Access(size))
-        self.memory[at : at + size] = self.values[node].to_bytes(size, "little")
-
-    def const(self, type, value):
-        node = self.builder.const(type, value)
-        self.values[node] = node.value
-        return node
-
-    def make(self, op, *args, attr=None, type=None):
-        type = type or args[0].type
-        node = self.builder.make(op, type, args, attr)
-        self.values[node] = evaluate(op, type, attr, [self.values[arg] for arg in args])
-        return node
-
-    def invert(self, node):
-        return self.make(Op.XOR, node, self.const(node.type, -1))
 
 
 def logic(generator):
     """Operations of both widths, with all that an instruction might absorb."""
-    body, pick, below = Body(), generator.choice, generator.randrange
+    body, pick, below = Body(TARGET), generator.choice, generator.randrange
     words = [body.load(type, 8 * at) for at, type in enumerate((U32, U32, U64, U64))]
 
     def constant(type):
@@ -92,7 +42,7 @@ def logic(generator):
 
 def traffic(generator):
     """Loads and stores of a few neighbouring words, near to and far from pointers that alias."""
-    body, pick = Body(), generator.choice
+    body, pick = Body(TARGET), generator.choice
     words = {type: [body.load(type, 64)] for type in (U32, U64)}
     for _ in range(150):
         type, pointer = pick((U32, U64, U64)), pick((0, 0, 0, 1))
@@ -107,18 +57,7 @@ def traffic(generator):
 
 
 def wrong_seeds(make, count):
-    bodies, platform = [make(random.Random(seed)) for seed in range(count)], TARGET.platform()
-    functions = {signature(seed): body.builder.finish() for seed, body in enumerate(bodies)}
-    module, _ = compile_routines(TARGET, functions)
-    with workshop(platform, module.files) as shop:
-        machine = platform.boot(shop.build(module.source_name), from_c=False)
-    data = Span(machine.heap.start + 16, MEMORY_BYTES)
-    for seed, body in enumerate(bodies):
-        machine.write(data.start, bytes(Body().memory))
-        limits = {"readable": [data], "writable": [data], "instruction_limit": 10_000}
-        machine.call(Call(symbol=f"p_f{seed}", arguments=[Argument(data.start, 8)] * 2, **limits))
-        if machine.read(data) != body.memory:
-            yield seed
+    return miscompiled([make(random.Random(seed)) for seed in range(count)])
 
 
 @pytest.mark.parametrize("make", [logic, traffic])
@@ -132,9 +71,7 @@ def test_a_load_that_passes_a_store_is_noticed(monkeypatch):
 
 
 def mnemonics(body):
-    _, listings = compile_routines(TARGET, {signature(0): body.builder.finish()})
-    lines = list(filter(is_instruction, listings["f0"].lines))
-    return [line.split()[0] for line in lines[2:-2]]  # past the frame
+    return [line.split()[0] for line in body.instructions()[2:-2]]  # past the frame
 
 
 def delta_swap(body, x, _):
@@ -162,14 +99,14 @@ def masked_by_not(body, x, y):
     ],
 )
 def test_long_words_take_the_fewest_instructions(compute, expected):
-    body = Body()
+    body = Body(TARGET)
     body.store(compute(body, body.load(U64, 0), body.load(U64, 8)), 0)
     assert mnemonics(body)[1:-1] == expected
 
 
 @pytest.mark.parametrize(("start", "address"), [(0, []), (1024, ["add"])])
 def test_neighbours_move_in_pairs(start, address):
-    body = Body()
+    body = Body(TARGET)
     words = [body.load(U64, start + 8 * at) for at in range(4)]
     for at, word in enumerate(words):
         body.store(word, 8 * at, pointer=1)
