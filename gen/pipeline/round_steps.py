@@ -1,7 +1,8 @@
 """Calls the passes on the rounds that need more than one line of `passes.py` can say."""
 
 from ..errors import InputError
-from ..ir.nodes import U64, Function, Op
+from ..ir.builder import Builder
+from ..ir.nodes import U64, Function, Op, operands
 from ..passes.bits.bit_permutations import rebuild_bit_permutations
 from ..passes.bits.shifter import Shifter
 from ..passes.keys.hoist_keys import hoist_keys
@@ -12,6 +13,7 @@ from ..passes.logic.factor_rotations import factor_rotations
 from ..passes.logic.move_nots import move_nots
 from ..passes.logic.shorten_circuits import shorten_circuits
 from ..passes.loops.roll import roll
+from ..passes.setters.roll_setter import has_round
 from ..passes.slices.plan import plan_slices
 from ..passes.slices.slice_cells import slice_cells
 from ..program.key_schedule import KeySchedule
@@ -57,10 +59,23 @@ def shape_layers(rounds: Function, context: Context) -> Function:
 
 def shape_keys(rounds: Function, context: Context) -> Function:
     style = _style(context, fused=False)._replace(roomy=False)  # keys are stored as words
-    rounds, schedule = shape_key_layers(rounds, context.early, style, context.cipher.order)
-    if schedule is not context.early:
-        context.schedule = KeySchedule(schedule)
-    return rounds
+    shaped, schedule = shape_key_layers(rounds, context.early, style, context.cipher.order)
+    if schedule is context.early:
+        return shaped
+    # A rebuilt schedule may hold its cells in other places in each round, and then does not roll.
+    if not _repeats(shaped, schedule, context) and _repeats(rounds, context.early, context):
+        return rounds
+    context.schedule = KeySchedule(schedule)
+    return shaped
+
+
+def _repeats(rounds: Function, schedule: Builder, context: Context) -> bool:
+    """Whether a loop could make the keys that the rounds read."""
+    trial = KeySchedule(schedule)
+    for leaf in (*operands(rounds.body), *rounds.results):
+        if leaf.op is Op.EARLY:
+            trial.layout.place(leaf.rows[0], leaf.type.size)
+    return has_round(trial.setter(context.cipher, context.target.address, context.target.size))
 
 
 def _style(context: Context, fused: bool) -> Style:

@@ -5,12 +5,12 @@ from typing import NamedTuple, Protocol
 
 from ..abi.key_layout import KeyLayout
 from ..errors import InputError
-from ..ir.builder import Builder
-from ..ir.nodes import Function, has_lookups, nodes
+from ..ir.nodes import Function, Op, nodes, operands
 from ..options import Variant
-from ..passes.loops.roll import Unrolling, roll
-from ..passes.selections.setter import selecting_setter
+from ..passes.selections.setter import selecting_setters
 from ..passes.selections.writer import SetterSetting
+from ..passes.setters.costs import CoreTraits
+from ..passes.setters.roll_setter import roll_setter
 from ..target.features import Features
 from .blocks import Blocks
 from .key_schedule import KeySchedule
@@ -85,19 +85,19 @@ class Engine(ABC):
 
     def set_key(self, program: Program, structure: Operand, key: Operand) -> None:
         """Fill the key structure. `program` has an empty schedule, for its loops' constants."""
-        setter = self.setter()
-        variant = self.primitive.variant
-        if variant.compact or (variant.avoids_lookups and has_lookups(setter)):  # circuits are long
-            setter = roll(setter, program.setting.schedule.builder, Unrolling())
-        setter = self._or_selecting(setter, program.setting.schedule.builder)
-        program.inline(setter, [program.node(structure), program.node(key)])
-
-    def _or_selecting(self, setter: Function, constants: Builder) -> Function:
-        """`setter`, or a cheaper one whose loops pick the key's words."""
         cipher, schedule, address, size, *_ = self.setting
+        constants, variant = program.setting.schedule.builder, self.primitive.variant
         words, features = schedule.builder.params, self.primitive.features
         setting = SetterSetting(words, cipher.order, address, size, features, constants)
-        return selecting_setter(schedule.layout, setting, self.primitive.variant.weights, setter)
+        rivals = selecting_setters(schedule.layout, setting, variant.weights)
+        core = CoreTraits(
+            address, size, features or Features(), bool(features), variant.avoids_lookups
+        )
+        setter = roll_setter(self.setter(), constants, core, variant.compact, rivals)
+        for leaf in operands(setter.body):
+            if leaf.op is Op.BUFFER:  # a protection may need to move it
+                program.buffer(leaf.buffer.name, leaf.buffer.size)
+        program.inline(setter, [program.node(structure), program.node(key)])
 
     def setter(self) -> Function:
         cipher, schedule, address, size, *_ = self.setting

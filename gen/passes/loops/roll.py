@@ -7,12 +7,13 @@ import bisect
 import itertools
 import operator
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...ir.builder import Builder, Folding
-from ...ir.nodes import KNOWN_EARLY, Function, Node, nodes
-from ...ir.rewriter import Rewriter, prune
+from ...ir.nodes import KNOWN_EARLY, Function, Node, Statement, nodes, operands
+from ...ir.rewriter import Rewriter
 from .recurrence import Carried, Inner, OperandSource, Recurrence, find_recurrence, is_stable_load
 
 # Bounds on the search, for compile time.
@@ -45,19 +46,37 @@ class _Repeat(NamedTuple):
 
 
 def roll(function: Function, schedule: Builder, unrolling: Unrolling) -> Function:
-    body = [node for node in nodes(function.body) if not is_stable_load(node)]
-    loops = _choose_loops(_chunks(body), function.results, unrolling)
-    rewriter = Rewriter(Builder(Folding.NONE, schedule))
-    rewriter.images = {p: rewriter.builder.param(p.type, p.taint) for p in function.params}
-    rewriter.walk([node for node in nodes(function.body) if is_stable_load(node)])
-    starts = {loop.trips[0][0]: loop for loop in loops}
-    rolled = {node for loop in loops for trip in loop.trips for node in trip}
-    for node in body:
-        if node in starts:
-            _emit_loop(rewriter, starts[node])
-        elif node not in rolled:
-            rewriter.walk([node])
-    return prune(rewriter.builder.finish([rewriter.image(node) for node in function.results]))
+    """Roll each straight stretch of the function, at every depth."""
+    return _Roller(Builder(Folding.NONE, schedule), function, unrolling).run(function)
+
+
+class _Roller(Rewriter):
+    def __init__(self, builder: Builder, function: Function, unrolling: Unrolling) -> None:
+        super().__init__(builder)
+        self.unrolling = unrolling
+        self.uses = Counter((*operands(function.body), *function.results))
+
+    def walk(self, body: Sequence[Statement]) -> None:
+        for is_straight, group in itertools.groupby(body, lambda each: isinstance(each, Node)):
+            if is_straight:
+                self.stretch(list(nodes(list(group))))
+            else:
+                super().walk(list(group))
+
+    def stretch(self, stretch: list[Node]) -> None:
+        made, own_uses = set(stretch), Counter(arg for node in stretch for arg in node.args)
+        loads = [node for node in stretch if is_stable_load(node) and made.isdisjoint(node.args)]
+        body = list(itertools.filterfalse(set(loads).__contains__, stretch))
+        results = [node for node in body if self.uses[node] > own_uses[node]]
+        loops = _choose_loops(_chunks(body), results, self.unrolling)
+        super().walk(loads)
+        starts = {loop.trips[0][0]: loop for loop in loops}
+        rolled = {node for loop in loops for trip in loop.trips for node in trip}
+        for node in body:
+            if node in starts:
+                _emit_loop(self, starts[node])
+            elif node not in rolled:
+                super().walk([node])
 
 
 def shortest_loops(kernel: Function) -> list[Recurrence]:

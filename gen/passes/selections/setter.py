@@ -35,14 +35,6 @@ def selecting_setters(layout: KeyLayout, setting: SetterSetting, weights: Cost) 
     return [search.written(parts)] if len(parts) > 1 else []
 
 
-def selecting_setter(
-    layout: KeyLayout, setting: SetterSetting, weights: Cost, rival: Function
-) -> Function:
-    """The cheaper of `rival` and a setter whose loops select key words."""
-    found = selecting_setters(layout, setting, weights)
-    return min(rival, *found, key=_SetterSearch(setting, weights).price) if found else rival
-
-
 class _SetterPlan(NamedTuple):
     """A way to fill some slots."""
 

@@ -1,0 +1,1 @@
+"""Passes that turn the straight-line setter of a key structure into loops."""
