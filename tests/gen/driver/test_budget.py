@@ -138,6 +138,14 @@ def test_the_search_keeps_what_was_asked_for(cipher, target, variant, options, k
 
 
 @pytest.mark.parametrize(
+    ("target", "variant"), [("cortex-m4", "data-parallel"), ("avr", "ram-tables")]
+)
+def test_the_search_tries_the_smallest_loop_in_a_variant_that_unrolls(target, variant):
+    tried = choices_to_try(plan("hight", target, variant, None)[0])
+    assert ("size", 1) in {(each.prefer, each.unroll) for each in tried}
+
+
+@pytest.mark.parametrize(
     ("typed", "size"), [("1K", 1024), ("2 KiB", 2048), ("0x1b", 27), ("9B", 9)]
 )
 def test_a_budget_may_be_typed_as_a_data_sheet_has_it(typed, size, monkeypatch, capsys):
