@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import roundsmith
-from benchmarks.papers import overview, page, peers
+from benchmarks.papers import overview, page, peers, same_size
 from benchmarks.papers.figures import Figures
 from benchmarks.papers.published import PAPERS
 from benchmarks.papers.tables import Build, Paper
@@ -27,7 +27,13 @@ def _chosen(build: Build, words: list[str]) -> bool:
 def _narrowed(paper: Paper, words: list[str]) -> Paper:
     tables = []
     for table in paper.tables:
-        rows = [r._replace(ours=tuple(b for b in r.ours if _chosen(b, words))) for r in table.rows]
+        rows = [
+            row._replace(
+                ours=tuple(build for build in row.ours if _chosen(build, words)),
+                rival=row.rival if row.rival and _chosen(row.rival.build, words) else None,
+            )
+            for row in table.rows
+        ]
         tables.append(replace(table, rows=tuple(rows)))
     return replace(paper, tables=tuple(tables))
 
@@ -38,9 +44,13 @@ def remake(folder: Path, words: list[str]) -> list[str]:
     check_plot(folder / _SPEED_AND_SIZE)
     papers = [_narrowed(paper, words) for paper in PAPERS]
     builds = [build for build in overview.BUILDS if _chosen(build, words)]
-    rows = [row for paper in papers for table in paper.tables for row in table.rows]
+    tables = [table for paper in papers for table in paper.tables]
+    ours = [build for table in tables for row in table.rows for build in row.ours]
     races = [race for race in peers.RACES if _chosen(race.build, words)]
-    figures = Figures([*(b for row in rows for b in row.ours), *builds, *(r.build for r in races)])
+    figures = Figures(
+        [*ours, *builds, *(race.build for race in races)],
+        searched=[match.build for table in tables for match in same_size.matches(table)],
+    )
     parts = [page.OPENING.rstrip()]
     if fast := [build for build in builds if build.variant == "fast"]:
         overview.draw(figures, builds, folder / _SPEED_AND_SIZE)
@@ -65,6 +75,7 @@ def remake(folder: Path, words: list[str]) -> list[str]:
         curves = roundsmith.bench_lengths(cipher, target=target, variant=variant)
         roundsmith.plot_lengths(curves, folder / _LENGTHS)
         parts += ["## Short messages", f"![Cost a byte against length]({_LENGTHS})"]
+    parts += same_size.parts(tables, figures)
     parts += [part for paper in papers for part in page.paper_parts(paper, figures)]
     parts += ["## Tools", page.tools()]
     write_files(folder, {"benchmarks.md": "\n\n".join(filter(None, parts)) + "\n"}, force=False)

@@ -1,14 +1,17 @@
 """Measures each build once, and reads a column's figure from the results."""
 
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
 
 import roundsmith
 from benchmarks.openmp import speed_ups
 from benchmarks.papers.tables import Build, Column
-from roundsmith import FaultCounts, InputError, Measurement
+from roundsmith import FaultCounts, FlashPoint, InputError, Measurement
 from roundsmith.gen.cli.flags import cores
 from roundsmith.gen.cli.progress import progress_bar
+from roundsmith.gen.driver.jobs import plan
+from roundsmith.gen.driver.tasks import BenchComparison, bench_job
 from roundsmith.gen.parallel import spread
 
 Functions = Mapping[str, Measurement]
@@ -20,43 +23,60 @@ class Figure(NamedTuple):
 
 
 def _module(build: Build) -> Build:
-    return build._replace(function="")
+    """What to measure for a build. One with a length of its own needs just its function."""
+    return build._replace(function=build.function if build.length else "", comparisons=())
 
 
-def _bench(build: Build) -> Functions | str:
-    """By function; or why the module cannot be made."""
+def _bench(build: Build, comparisons: set[BenchComparison]) -> list[Measurement]:
+    job = plan(build.cipher, build.target, build.variant, build.options)[0]
+    return bench_job(job, build.length, comparisons=comparisons, just=build.function)
+
+
+def _search(build: Build) -> list[FlashPoint]:
+    return roundsmith.bench_flash(
+        build.cipher,
+        target=build.target,
+        variant=build.variant,
+        options=build.options,
+        length=build.length,
+    )
+
+
+def _attempt(work: Callable[[], list[Any]]) -> list[Any] | InputError:
     try:
-        rows = roundsmith.bench(
-            build.cipher,
-            target=build.target,
-            variant=build.variant,
-            options=build.options,
-            length=build.length,
-        )
+        return work()
     except InputError as refusal:
-        return str(refusal)
-    return {row.function: row for row in rows}
+        return refusal
 
 
 class Figures:
-    def __init__(self, builds: Iterable[Build]) -> None:
-        modules = list(dict.fromkeys(map(_module, builds)))
-        self._measured: dict[Build, Functions | str] = {}
+    def __init__(self, builds: Iterable[Build], searched: Iterable[Build]) -> None:
+        """Measure `builds` as they are, and the `searched` ones under every budget of flash."""
+        modules: dict[Build, set[BenchComparison]] = {}
+        for build in builds:
+            modules.setdefault(_module(build), set()).update(build.comparisons)
+        # The searches take longest, so they go first, and no core idles at the end.
+        work: dict[tuple[str, Build], Callable[[], list[Any]]] = {
+            **{("search", build): partial(_search, build) for build in searched},
+            **{("bench", build): partial(_bench, build, each) for build, each in modules.items()},
+        }
+        self.refusals: list[str] = []
+        self._results: dict[tuple[str, Build], list[Any]] = {}
         with progress_bar("measuring") as progress:
-            for module, result in zip(modules, spread(_bench, modules, cores()), strict=True):
-                self._measured[module] = result
+            for key, result in zip(work, spread(_attempt, [*work.values()], cores()), strict=True):
+                if isinstance(result, InputError):
+                    self.refusals.append(str(result))
+                self._results[key] = [] if isinstance(result, InputError) else result
                 if progress:
-                    progress(len(self._measured), len(modules))
+                    progress(len(self._results), len(work))
         self._faults: dict[Build, Mapping[str, FaultCounts]] = {}
         self._speed_ups: dict[Build, dict[int, float]] = {}
 
-    @property
-    def refusals(self) -> list[str]:
-        return [result for result in self._measured.values() if isinstance(result, str)]
-
     def functions(self, build: Build) -> Functions:
-        result = self._measured[_module(build)]
-        return {} if isinstance(result, str) else result
+        return {row.function: row for row in self._results["bench", _module(build)]}
+
+    def points(self, build: Build) -> list[FlashPoint]:
+        return self._results["search", build]
 
     def figure(self, build: Build, column: Column) -> Figure | None:
         measured = self.functions(build)
@@ -66,10 +86,7 @@ class Figures:
             return self._escapes(build, column)
         if column.quantity == "speed-up":
             return self._speed_up(build, int(column.detail))
-        names = dict.fromkeys(
-            build.function.format(name) if build.function and "key" not in name else name
-            for name in column.functions.split()
-        )
+        names = dict.fromkeys(map(build.function_for, column.functions.split()))
         figures = [_read(measured[name], column) for name in names]
         if len(figures) == 1:
             return figures[0]

@@ -3,17 +3,32 @@
 from pathlib import Path
 
 from benchmarks.papers.figures import Figures, Functions
+from benchmarks.papers.page import bold_if
 from benchmarks.papers.tables import Build
 from roundsmith import Measurement
+from roundsmith.gen.driver.tasks import BenchComparison
 from roundsmith.gen.emit.plots import save_plot
 
 CIPHERS = (
     *("hight", "lea-128", "cham-64-128", "speck-64-128", "simon-64-128"),
     *("crax-s-10", "chacha20", "aes-128", "simpira-128", "ascon-p12"),
 )
-TARGETS = ("cortex-m3", "cortex-m4", "avr", "rv32i", "armv7-neon", "aarch64")
+TARGETS = (
+    *("cortex-m0plus", "cortex-m3", "cortex-m4", "avr"),
+    *("rv32e", "rv32i", "armv7-neon", "aarch64"),
+)
 _MARKERS = {"fast": "o", "small": "s"}
-BUILDS = tuple(Build(c, t, variant) for c in CIPHERS for t in TARGETS for variant in _MARKERS)
+BUILDS = tuple(
+    Build(
+        cipher,
+        target,
+        variant,
+        comparisons=(BenchComparison.COMPILED_C,) if variant == "fast" else (),
+    )
+    for cipher in CIPHERS
+    for target in TARGETS
+    for variant in _MARKERS
+)
 
 
 def _bulk(functions: Functions) -> Measurement | None:
@@ -23,11 +38,11 @@ def _bulk(functions: Functions) -> Measurement | None:
 def cells(figures: Figures, builds: list[Build]) -> list[list[str]]:
     """Each cell is ours, then C's in brackets; ours is bold where it is the slower."""
     ciphers, targets = (dict.fromkeys(build[at] for build in builds) for at in (0, 1))
-    rows = {build: _bulk(figures.functions(build)) for build in builds}
-    bases = {build.target: f"{row.basis} {row.unit}" for build, row in rows.items() if row}
+    rows = {build[:2]: _bulk(figures.functions(build)) for build in builds}
+    bases = {row.target: f"{row.basis} {row.unit}" for row in rows.values() if row}
     lines = [["Cipher", *(f"{target}: {bases.get(target, '-')}" for target in targets)]]
     for cipher in ciphers:
-        lines.append([f"`{cipher}`", *(_cell(rows[Build(cipher, target)]) for target in targets)])
+        lines.append([f"`{cipher}`", *(_cell(rows[cipher, target]) for target in targets)])
     return lines
 
 
@@ -37,7 +52,7 @@ def _cell(row: Measurement | None) -> str:
     ours, in_c = f"{row.cycles_per_byte:.1f}", row.c_cycles_per_byte
     if in_c is None:
         return ours
-    return f"{f'**{ours}**' if row.cycles_per_byte > in_c else ours} ({in_c:.1f})"
+    return f"{bold_if(ours, row.cycles_per_byte > in_c)} ({in_c:.1f})"
 
 
 def draw(figures: Figures, builds: list[Build], path: Path) -> None:
@@ -45,8 +60,8 @@ def draw(figures: Figures, builds: list[Build], path: Path) -> None:
     from matplotlib.lines import Line2D
     from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-    figure = Figure(figsize=(11, 7), layout="constrained")
-    panels = dict(zip(TARGETS, figure.subplots(2, 3).flat, strict=True))
+    figure = Figure(figsize=(14, 7), layout="constrained")
+    panels = dict(zip(TARGETS, figure.subplots(2, 4).flat, strict=True))
     colours = {cipher: f"C{at}" for at, cipher in enumerate(CIPHERS)}
     lines: dict[tuple[str, str], list[tuple[int, float]]] = {}
     for build in builds:

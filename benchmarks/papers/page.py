@@ -23,14 +23,15 @@ OPENING = """\
 | Basis | Meaning |
 | --- | --- |
 | published | As the paper prints it. |
-| exact | Counted in an emulator: cycles on an ATmega128, and instructions on RV32I and NEON. |
+| exact | Counted in an emulator: cycles on an ATmega128, and instructions on RISC-V and NEON. |
 | modelled | Cortex-M cycles by the [cycle model](verification.md#the-cycle-model), with no wait states; NEON cycles by llvm-mca. |
 | simulated, emulated | Counts of injected faults; times on the host, under QEMU. |
 
 A call runs from its first instruction through its return, in place, on aligned buffers, with the key
-set. c/B is cycles a byte. Our sizes are exact, in bytes: code is what a program that calls only that
-function keeps, and RAM is its key structure, its stack and any tables in RAM. Where a column adds up
-functions, what they share counts for each. **A figure in bold is worse** than the one it is set beside.
+set. c/B is cycles a byte. Our sizes are exact, in bytes. Code is what a program that calls only that
+function keeps of the full file, and RAM is its key structure, its stack and any tables in RAM. Where a
+column adds up functions, what they share counts for each. [At the papers' own size](#at-the-papers-own-size)
+counts whole files instead. **A figure in bold is worse** than the one it is set beside.
 """
 
 
@@ -41,6 +42,14 @@ def paragraph(text: str) -> str:
 def markdown(lines: list[list[str]], text_columns: int) -> str:
     rule = ["---" if at < text_columns else "--:" for at in range(len(lines[0]))]
     return "\n".join(f"| {' | '.join(line)} |" for line in (lines[0], rule, *lines[1:]))
+
+
+def bold_if(text: str, is_worse: bool) -> str:
+    return f"**{text}**" if is_worse else text
+
+
+def build_name(build: Build) -> str:
+    return " ".join([build.target, build.variant, *option_flags(build.options)])
 
 
 def paper_parts(paper: Paper, figures: Figures) -> Iterator[str]:
@@ -61,9 +70,8 @@ def _published(value: float | str | None) -> str:
 def _our_line(table: Table, row: Row, build: Build, figures: Figures) -> list[str]:
     found = [figures.figure(build, column) for column in table.columns]
     bases = dict.fromkeys(figure.basis for figure in found if figure and figure.basis)
-    name = " ".join([build.target, build.variant, *option_flags(build.options)])
     basis = ", ".join(bases) or "not measured"
-    return [f"↳ ours: `{name}`", basis, *map(_ours, found, row.published)]
+    return [f"↳ ours: `{build_name(build)}`", basis, *map(_ours, found, row.published)]
 
 
 def _ours(figure: Figure | None, published: float | str | None) -> str:
@@ -71,10 +79,10 @@ def _ours(figure: Figure | None, published: float | str | None) -> str:
         return ""
     if isinstance(figure.value, str):
         escapes_though_detected = published == "yes" and not figure.value.startswith("0 ")
-        return f"**{figure.value}**" if escapes_though_detected else figure.value
+        return bold_if(figure.value, escapes_though_detected)
     text = f"{figure.value:.1f}" if isinstance(figure.value, float) else str(figure.value)
     loses = isinstance(published, int | float) and float(text) > published
-    return f"**{text}**" if loses else text
+    return bold_if(text, loses)
 
 
 def tools() -> str:

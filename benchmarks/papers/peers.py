@@ -1,4 +1,4 @@
-"""Ciphers with wide states or S-boxes, beside the best public code for each."""
+"""Ciphers as users write them, beside the best public code for each."""
 
 import csv
 from collections.abc import Iterable
@@ -6,19 +6,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.papers.figures import Figures
+from benchmarks.papers.page import bold_if
 from benchmarks.papers.tables import Build
 
 _ROOT = Path(__file__).parents[2]
 OPENING = (
     "A peer is the best public assembly or compiled C that was found, among ascon-c, XKCP, FELICS, "
     "Adomnicai's fixsliced AES, jnk0le's AES, Weatherley's libraries, wolfSSL, Mbed TLS, BearSSL, "
-    "OpenSSL, GCC and Clang. Each was measured by the same rules as ours, in a separate emulator; "
-    "this page does not remeasure them. Ours come from plain descriptions: the built-in ones, and "
-    "those in [tests/support/descriptions](../tests/support/descriptions)."
+    "Monocypher, OpenSSL, GCC and Clang. Each was measured by the same rules as ours, in a "
+    "separate emulator; this page does not remeasure them. Ours come from plain descriptions: the "
+    "built-in ones, and those in [tests/support/descriptions](../tests/support/descriptions)."
 )
 CLOSING = (
     "Keccak's peer on Cortex-M4 starts from an interleaved state, and ours converts it both ways. "
-    "On AArch64 our counts include a landing pad for branch protection."
+    "On AArch64 our counts include a landing pad for branch protection. No peer was measured on "
+    "RV32E; [Every target](#every-target) sets it beside our own C."
 )
 
 
@@ -50,7 +52,7 @@ def cells(figures: Figures, races: Iterable[Race]) -> list[list[str]]:
                 [
                     *(name, f"`{build.target} {build.variant}`", f"`{build.function}`"),
                     f"{row.basis} {row.unit} {per}",
-                    f"**{cost}**" if peer and float(cost) > peer else cost,
+                    bold_if(cost, peer is not None and float(cost) > peer),
                     f"{peer:g}" if peer else "",
                     *(str(row.code_bytes), str(row.table_bytes)),
                 ]

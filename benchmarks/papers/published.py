@@ -2,13 +2,20 @@
 
 from functools import partial
 
-from benchmarks.papers.tables import Build, Column, Paper, Row, Table
+from benchmarks.papers.tables import Build, Column, Paper, Rival, Row, SameSize, Table
 from roundsmith import Options
+from roundsmith.gen.driver.tasks import BenchComparison
 
 _m3, _m4, _avr = (partial(Build, "hight", target) for target in ("cortex-m3", "cortex-m4", "avr"))
 _FUNCTIONS = {"set-up": "set_encrypt_key", "enc": "encrypt", "dec": "decrypt"}
 _BUILT_IN_KEY = Options(key=bytes(range(16)))  # any key gives the same figures
 _MODELS = {"Word": "word", "Byte": "byte", "Bit": "bit", "Bit pair": "pair", "Skip": "skip"}
+_STORED = Options(keys="stored")
+# Bytes that a paper's code needs, where its figure leaves them out.
+_DELTAS = 128  # the constants of HIGHT's key schedule
+_F_TABLES = 512  # HIGHT's F0 and F1
+_PAGE_PADDING = 255  # the most that aligning an AVR's tables can take, which our figure counts
+_T_TABLES = 4096
 
 _ARM = Paper(
     "Secure HIGHT Implementation on ARM Processors",
@@ -22,46 +29,65 @@ _ARM = Paper(
                 *(Column(f"c/B: {title}", "per byte", name) for title, name in _FUNCTIONS.items()),
             ),
             (
-                Row("M3, tables [10]", (316, 860, 896, 1560, 324, 704, 704, 34, 269, 298)),
+                Row(
+                    "M3, tables [10]",
+                    (316, 860, 896, 1560, 324, 704, 704, 34, 269, 298),
+                    rival=Rival(_m3(), (_DELTAS,)),
+                ),
                 Row(
                     "M3, no tables [10]",
                     (316, 344, 384, 1044, 324, 180, 180, 37, 258, 287),
                     (_m3("small"), _m3("fast")),
+                    Rival(_m3(), (_DELTAS,)),
                 ),
                 Row(
                     "M4, task parallel",
                     (116, 348, 332, 796, 316, 180, 180, 18, 76, 71),
                     (_m4("task-parallel"), _m4("fast")),
+                    Rival(_m4(), (_DELTAS,)),
                 ),
                 Row(
                     "M4, task and data parallel",
                     (160, 592, 544, 1296, 316, 188, 188, 49, 56, 55),
                     (_m4("task-data-parallel", "{}_blocks"), _m4("fast", "{}_blocks")),
+                    Rival(_m4("fast", "{}_blocks"), (_DELTAS,)),
                 ),
                 Row(
                     "M4, data parallel",
                     (196, 596, 548, 1340, 860, 620, 620, 142, 145, 145),
                     (_m4("data-parallel", "{}_blocks"),),
+                    Rival(_m4("data-parallel", "{}_blocks"), (_DELTAS,)),
                 ),
                 Row(
                     "M4, two-way detection",
                     (160, 536, 520, 1216, 316, 188, 188, 98, 143, 143),
                     (_m4("fault-2way"), _m4("fault-hardened")),
+                    Rival(_m4("fault-2way"), (_DELTAS,)),
                 ),
                 Row(
                     "M4, four-way detection",
                     (196, 780, 784, 1760, 860, 612, 612, 142, 688, 688),
                     (_m4("fault-4way"),),
+                    Rival(_m4("fault-4way"), (_DELTAS,)),
                 ),
                 Row(
                     "M4, four-way, CTR",
                     (196, 1864, 1864, 2060, 860, 656, 656, 142, 660, 660),
                     (_m4("fault-4way", "ctr"),),
+                    Rival(_m4("fault-4way", "ctr"), (_DELTAS,)),
                 ),
             ),
             "Our set-up is counted for each of the key's 16 bytes. The paper does not say what its "
             "set-up figures are divided by, so those cells may not compare like with like. The "
             "rows of two and four blocks are our `_blocks` functions, with their loops and tails.",
+            SameSize(
+                "HIGHT on Cortex-M",
+                ("Code: set-up", "Code: enc"),
+                ("c/B: enc",),
+                "From Table 3 of [Secure HIGHT Implementation on ARM Processors]"
+                "(#secure-hight-implementation-on-arm-processors): its key set-up, its encryption, "
+                "and the key schedule's constants, which we take its sizes to leave out.",
+            ),
         ),
         Table(
             "Table 4: faults detected",
@@ -80,6 +106,7 @@ _ARM = Paper(
 )
 
 _simpira, _rv = partial(Build, "simpira-128", "avr"), partial(Build, "simpira-128", "rv32i")
+_RV_RIVAL = Rival(_rv(), (_T_TABLES,), speeds_compare=False)
 _SIMPIRA = Paper(
     "Optimized Implementation of Simpira on Microcontrollers for Secure Massive Learning",
     (
@@ -98,26 +125,50 @@ _SIMPIRA = Paper(
             ),
             (
                 Row("AVR, reference C", (14334, None, None)),
-                Row("AVR, plain", (2862, 2122, None)),
+                Row("AVR, plain", (2862, 2122, None), rival=Rival(_simpira())),
                 Row(
                     "AVR, optimized",
                     (2485, 1978, None),
                     (_simpira("flash-tables"), _simpira("fast")),
+                    Rival(_simpira()),
                 ),
                 Row("RISC-V, reference C", (38942, None, None)),
-                Row("RISC-V, plain", (1106, 1806, None)),
-                Row("RISC-V, optimized", (1052, 1781, None), (_rv("small"), _rv("t-table"))),
+                Row("RISC-V, plain", (1106, 1806, None), rival=_RV_RIVAL),
+                Row(
+                    "RISC-V, optimized",
+                    (1052, 1781, None),
+                    (_rv("small"), _rv("t-table")),
+                    _RV_RIVAL,
+                ),
                 Row("Skylake with AES-NI [7]", (50, None, None)),
             ),
             "On RISC-V we count instructions, and the paper cycles: a core may need more than one "
             "cycle for an instruction. The paper does not say whether its sizes include tables.",
+            SameSize(
+                "Simpira-128",
+                ("Code",),
+                ("Cycles",),
+                "From Tables 5 and 6 of the paper on Simpira. Its sizes on RISC-V are too small to "
+                "hold its T-tables, so we add those; on AVR we add nothing. On RISC-V we count "
+                "instructions, and it counts cycles.",
+                cost_title="A call",
+                per_cost=16,
+            ),
         ),
     ),
     "Its Tables 1 to 3 list instructions and registers.",
 )
 
 _speck, _simon = partial(Build, "speck-64-128"), partial(Build, "simon-64-128")
-_neon = partial(Build, "hight", "armv7-neon", function="ctr", length=7680)
+_SPECK_RIVAL, _SIMON_RIVAL = (Rival(each("avr", options=_STORED)) for each in (_speck, _simon))
+_neon = partial(
+    Build,
+    "hight",
+    "armv7-neon",
+    function="ctr",
+    length=7680,
+    comparisons=(BenchComparison.OTHER_CORES,),
+)
 _BACK = Paper(
     "Light-weight Block Cipher: HIGHT is Back!",
     (
@@ -139,18 +190,47 @@ _BACK = Paper(
                     "HIGHT, tables in RAM",
                     (216, 254, 640),
                     (_avr("ram-tables"), _avr("fast"), _avr("fast", options=_BUILT_IN_KEY)),
+                    Rival(_avr("ram-tables"), (_F_TABLES, _PAGE_PADDING)),
                 ),
-                Row("HIGHT, tables in ROM", (232, 766, 136), (_avr("flash-tables"),)),
-                Row("HIGHT, no tables", (320, 248, 136), (_avr("no-tables"),)),
-                Row("HIGHT [7]", (346, 286, 136)),
-                Row("SPECK [7]", (125, 542, 100)),
-                Row("SPECK [3]", (122, 628, 108), (_speck("avr"), _speck("avr", "small"))),
-                Row("SIMON [7]", (224, 354, 176)),
-                Row("SIMON [3]", (221, 436, 176), (_simon("avr"), _simon("avr", "small"))),
+                Row(
+                    "HIGHT, tables in ROM",
+                    (232, 766, 136),
+                    (_avr("flash-tables"),),
+                    Rival(_avr("flash-tables"), (_PAGE_PADDING,)),
+                ),
+                Row(
+                    "HIGHT, no tables",
+                    (320, 248, 136),
+                    (_avr("no-tables"),),
+                    Rival(_avr("no-tables")),
+                ),
+                Row("HIGHT [7]", (346, 286, 136), rival=Rival(_avr("no-tables"))),
+                Row("SPECK [7]", (125, 542, 100), rival=_SPECK_RIVAL),
+                Row(
+                    "SPECK [3]",
+                    (122, 628, 108),
+                    (_speck("avr"), _speck("avr", "small")),
+                    _SPECK_RIVAL,
+                ),
+                Row("SIMON [7]", (224, 354, 176), rival=_SIMON_RIVAL),
+                Row(
+                    "SIMON [3]",
+                    (221, 436, 176),
+                    (_simon("avr"), _simon("avr", "small")),
+                    _SIMON_RIVAL,
+                ),
             ),
             "Our ROM includes the copy from which tables in RAM are filled, and our RAM the stack. "
             "The paper's 254 bytes leave that copy out. Its scaled columns follow from Table 4. "
             "With `--key` the round keys are immediates, and the code serves that one key.",
+            SameSize(
+                "AVR, with stored round keys",
+                ("ROM",),
+                ("c/B",),
+                "From Table 5 of HIGHT is Back! Its sizes are of encryption alone, while ours also "
+                "hold a key set-up, so these rows are strict on us. We add the copy that fills "
+                "tables in RAM, and the padding that may be needed to start tables on a page.",
+            ),
         ),
         Table(
             "Table 6: HIGHT on AVR, with on-the-fly keys",
@@ -161,11 +241,33 @@ _BACK = Paper(
                 Column("RAM", "ram"),
             ),
             (
-                Row("Tables in RAM", (325, 334, 672, 640), (_avr("ram-tables-otf"),)),
-                Row("Tables in ROM", (357, 366, 1312, None), (_avr("flash-tables-otf"),)),
-                Row("No tables", (452, 461, 912, None), (_avr("no-tables-otf"),)),
-                Row("[9]", (371, 371, 5672, None)),
-                Row("[8]", (2438, 2520, 402, 32)),
+                Row(
+                    "Tables in RAM",
+                    (325, 334, 672, 640),
+                    (_avr("ram-tables-otf"),),
+                    Rival(_avr("ram-tables-otf"), (_F_TABLES, _DELTAS, _PAGE_PADDING)),
+                ),
+                Row(
+                    "Tables in ROM",
+                    (357, 366, 1312, None),
+                    (_avr("flash-tables-otf"),),
+                    Rival(_avr("flash-tables-otf"), (_PAGE_PADDING,)),
+                ),
+                Row(
+                    "No tables",
+                    (452, 461, 912, None),
+                    (_avr("no-tables-otf"),),
+                    Rival(_avr("no-tables-otf")),
+                ),
+                Row("[9]", (371, 371, 5672, None), rival=Rival(_avr("flash-tables-otf"))),
+                Row("[8]", (2438, 2520, 402, 32), rival=Rival(_avr("no-tables-otf"))),
+            ),
+            same_size=SameSize(
+                "HIGHT on AVR, with on-the-fly keys",
+                ("ROM",),
+                ("c/B: enc", "c/B: dec"),
+                "From Table 6 of HIGHT is Back! The costs are of encryption, then of decryption. "
+                "We add the copy that fills tables and constants in RAM, and the padding.",
             ),
         ),
         Table(
@@ -191,7 +293,7 @@ _BACK = Paper(
                 Row(
                     "The same, as a speed-up",
                     ("1.00", "1.63", "2.43", "3.12", "2.37", "2.63", "2.63", "2.88"),
-                    (_neon("tables"), _neon("tables")._replace(target="aarch64")),
+                    (_neon("tables"), _neon("tables")._replace(target="aarch64", comparisons=())),
                 ),
             ),
             "Ours is `P_ctr_parallel`, timed under qemu-user with as many threads as the host has "
@@ -203,7 +305,8 @@ _BACK = Paper(
 
 
 def _wide(cipher: str, lanes: int, *gains: float | None) -> Row:
-    ours = Build(cipher, "aarch64", function="ctr", length=7680)
+    comparisons = BenchComparison.OTHER_CORES, BenchComparison.NO_PRECOMPUTATION
+    ours = Build(cipher, "aarch64", function="ctr", length=7680, comparisons=comparisons)
     published = (lanes, *gains, None, None, None, None)
     return Row(cipher.upper(), published, (ours, ours._replace(options=Options(lanes=lanes))))
 
@@ -238,6 +341,7 @@ _ARMV8 = Paper(
 )
 
 _chacha = partial(Build, "chacha20", "cortex-m3", function="xor", length=2048)
+_PLAIN_RIVAL = Rival(_chacha("fast"), speeds_compare=False)
 _ADDER = Paper(
     "An optimized Bitsliced Masked Adder for ARM Thumb-2 Controllers",
     (
@@ -245,17 +349,25 @@ _ADDER = Paper(
             "Table I: ChaCha20 on Cortex-M3",
             (Column("Code", "code"), Column("Memory", "ram"), Column("c/B", "per byte")),
             (
-                Row("Unprotected, optimized", (3174, 228, 160.8), (_chacha("fast"),)),
-                Row("Unprotected [1]", (488, 56, 215.7), (_chacha("small"),)),
-                Row("Masked [1]", (1212, 316, 947.2)),
+                Row("Unprotected, optimized", (3174, 228, 160.8), (_chacha("fast"),), _PLAIN_RIVAL),
+                Row("Unprotected [1]", (488, 56, 215.7), (_chacha("small"),), _PLAIN_RIVAL),
+                Row("Masked [1]", (1212, 316, 947.2), rival=Rival(_chacha("masked"))),
                 Row(
                     "Bitsliced and masked",
                     (1024, 2260, 701.5),
                     (_chacha("masked"), _chacha("masked-hardened")),
+                    Rival(_chacha("masked")),
                 ),
             ),
             "The published speeds of unprotected code look about eight times too slow, so we claim "
             "no gain over them. The paper gives no figure for its hardened code.",
+            SameSize(
+                "ChaCha20 on Cortex-M3",
+                ("Code",),
+                ("c/B",),
+                "From Table I of the paper on the masked adder, [whose unprotected speeds we doubt]"
+                "(#table-i-chacha20-on-cortex-m3). Ours is the whole of `xor`, on 2048 bytes.",
+            ),
         ),
     ),
 )

@@ -46,9 +46,6 @@ def bench_flash(
     if job.target == PORTABLE.name:
         raise InputError("the size of portable C is up to its compiler; choose another target")
     check_description(job.subject.traced, samples=2)
-    steps = _steps(job, search(job, workers, progress))
-    if not steps[0].costs:
-        raise InputError("no function in --only runs the rounds; add one that does, or drop --only")
     return [
         FlashPoint(
             cipher=job.subject.name,
@@ -63,7 +60,7 @@ def bench_flash(
             chosen=" ".join(option_flags(step.choices)),
             cycles_per_byte=_costs(job, step, length, key_setup),
         )
-        for step in steps
+        for step in _steps(job, search(job, workers, progress))
     ]
 
 

@@ -23,8 +23,8 @@ from .results import Measurement, Verified
 from .vectors import vector_modes
 
 
-class Comparison(Enum):
-    """A figure that `bench` sets beside a measurement. Each takes about as long again."""
+class BenchComparison(Enum):
+    """A figure that `bench` sets beside a measurement. Each can take longer than that does."""
 
     COMPILED_C = auto()
     OTHER_CORES = auto()
@@ -97,8 +97,10 @@ def bench_job(
     job: Job,
     length: int | None = None,
     key_setup: bool = False,
-    comparisons: Collection[Comparison] = tuple(Comparison),
+    comparisons: Collection[BenchComparison] = tuple(BenchComparison),
+    just: str | None = None,
 ) -> list[Measurement]:
+    """Measure each function. `just` names one, and unlike `--only` leaves the file as it is."""
     check_description(job.subject.traced, samples=2)
     platform, module = job.platform, job.compile_among_many()
     optimization = "-Os" if job.settled_variant.compact else "-O2"
@@ -108,14 +110,15 @@ def bench_job(
         return with_key_setup(compiled, costs) if key_setup else costs
 
     costs, rows = measure(module), []
-    has_rival = Comparison.COMPILED_C in comparisons and job.target != PORTABLE.name
+    has_rival = BenchComparison.COMPILED_C in comparisons and job.target != PORTABLE.name
     baseline = measure(rival_in_c(job, module).compile_among_many()) if has_rival else {}
-    has_estimates = Comparison.OTHER_CORES in comparisons and not key_setup
+    has_estimates = BenchComparison.OTHER_CORES in comparisons and not key_setup
     flash, ram = whole_footprint(module) or (None, None)
-    for function, cost in costs.items():
-        signature = module.signatures[function]
+    for function in [just] if just else costs:
+        signature, cost = module.signatures[function], costs[function]
         has_gain = (
-            Comparison.NO_PRECOMPUTATION in comparisons and Role.COUNTER_BLOCK in signature.roles
+            BenchComparison.NO_PRECOMPUTATION in comparisons
+            and Role.COUNTER_BLOCK in signature.roles
         )
         estimates = cost.estimates() if signature.is_bulk and has_estimates else {}
         rows.append(

@@ -116,9 +116,7 @@ def test_bad_input_is_refused(command, cause, capsys):
     assert cause in capsys.readouterr().err
 
 
-def test_nothing_to_measure_or_draw_is_refused(monkeypatch, tmp_path):
-    monkeypatch.setattr(budget, "search", lambda *_: [Candidate(Options(), 1, 1, {})])
-    with pytest.raises(InputError, match="runs the rounds"):
-        points()
+def test_a_plot_of_no_points_is_refused(tmp_path):
+    pytest.importorskip("matplotlib.figure")
     with pytest.raises(InputError, match="nothing to draw"):
         roundsmith.plot_flash([], tmp_path / "flash.svg")
