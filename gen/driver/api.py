@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from .. import names
-from ..errors import CheckError
+from ..errors import CheckError, RoundsmithError
 from ..options import Options
 from .results import Catalog, CipherInfo, Emitted, Measurement, Progress, Verified
 from .subjects import CipherArgument, built_in, find_subject
@@ -81,8 +81,14 @@ def emit(
         from ..check.verify import verify_module
 
         verify_module(module, quick=True, also_interpret=not job.subject.is_built_in)
-    flash, ram = whole_footprint(module) or (None, None)
     warnings = [idle_warning(flag, [job]) for flag in job.idle_flags(module, extras.flags)]
+    try:
+        flash, ram = whole_footprint(module) or (None, None)
+    except RoundsmithError as error:
+        if verify:
+            raise
+        flash = ram = None  # unchecked files are written even if they cannot be assembled
+        warnings.append(f"the file's size is not known: {error}")
     files = extras.files(module, job.command(prefix, extras.flags), Path(directory), ALL_TARGETS)
     private = list(files)[:1] if module.built_in_key else []
     write_files(Path(directory), files, force=force, private=private)

@@ -16,7 +16,7 @@ from roundsmith.gen.errors import InputError
 from support.platforms import PLATFORMS
 
 resource = pytest.importorskip("resource")
-SPECK = "speck-64-128 --target cortex-m4 --variant small"
+SPECK = "speck-64-128 --target cortex-m4 --variant small --only encrypt"
 COMMAND = [sys.executable, "-m", "roundsmith.gen.cli.main"]
 
 
@@ -51,6 +51,13 @@ def test_a_command_names_the_full_place(tmp_path, monkeypatch, capsys, line, men
     assert (status, out, len(err.splitlines()), list(tmp_path.iterdir())) == (2, "", 1, [])
     assert "File too large" in err
     assert mend in err
+
+
+def test_unchecked_files_need_no_temporary_folder(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    assert main(f"emit {SPECK} --no-verify -o {tmp_path}".split()) == 0
+    assert {path.suffix for path in tmp_path.iterdir()} == {".S", ".h"}
+    assert "size is not known" in capsys.readouterr().err
 
 
 def test_the_code_is_not_blamed_when_the_assembler_runs_out_of_room():
@@ -105,9 +112,7 @@ def test_a_plot_that_does_not_fit_leaves_the_old_one(tmp_path):
 
 def test_traces_that_do_not_fit_leave_no_folder(tmp_path, capsys):
     with room_for(300_000):
-        status = main(
-            f"leakage {SPECK} --function encrypt --traces 1024 --export {tmp_path}/t".split()
-        )
+        status = main(f"leakage {SPECK} --traces 1024 --export {tmp_path}/t".split())
     assert (status, list(tmp_path.iterdir())) == (2, [])
     assert "cannot export" in (err := capsys.readouterr().err)
     assert "free some space" in err
