@@ -14,6 +14,7 @@ from ..driver.key_file import read_key
 from ..errors import InputError
 from ..options import BUDGETS, CHOICES, MAX_LANES, Options
 
+_BYTES_IN = {"k": 1 << 10, "m": 1 << 20}
 _CIPHER = "A built-in cipher, a description file such as my_cipher.py, or FILE.py:MEMBER."
 OneCipher = Annotated[str, typer.Argument(metavar="CIPHER", help=_CIPHER)]
 OneTarget = Annotated[
@@ -138,11 +139,11 @@ def _options(given: dict[str, Any]) -> Options:
 
 def _bytes(name: str, given: str) -> int:
     """Read a size as a data sheet or a linker script writes it."""
-    match = re.fullmatch(r"(0x[\da-f]{1,9}|\d{1,9})\s*(ki?b?|b|)", given.strip().lower())
+    match = re.fullmatch(r"(0x[\da-f]{1,30}|\d{1,30})\s*(?:([km])i?)?b?", given.strip().lower())
     if not match:
         raise InputError(f"--{name} is {given!r}; use a whole number of bytes, such as 900 or 2K")
     number, unit = match.groups()
-    return int(number, 16 if "x" in number else 10) * (1024 if "k" in unit else 1)
+    return int(number, 16 if "x" in number else 10) * _BYTES_IN.get(unit, 1)
 
 
 def listed(given: list[str] | None) -> list[str]:

@@ -12,7 +12,7 @@ from ..options import Options
 from .subjects import CipherArgument
 
 if TYPE_CHECKING:
-    from ..abi.module import Module
+    from .jobs import Job
 
 
 def faults(
@@ -46,7 +46,8 @@ def faults(
         register_keys=register_keys,
         samples=samples,
     )
-    return run_campaign(_compile(cipher, target, variant, options), settings, workers, progress)
+    module = _job(cipher, target, variant, options).compile_and_warn(workers, progress)
+    return run_campaign(module, settings, workers, progress)
 
 
 def replay_fault(
@@ -60,12 +61,10 @@ def replay_fault(
     """Run one fault, named as in a report's findings."""
     from ..check.faults.campaign import replay
 
-    return replay(_compile(cipher, target, variant, options), fault)
+    return replay(_job(cipher, target, variant, options).compile_and_warn(), fault)
 
 
-def _compile(
-    cipher: CipherArgument, target: str, variant: str, options: Options | None
-) -> "Module":
+def _job(cipher: CipherArgument, target: str, variant: str, options: Options | None) -> "Job":
     from ..simulation.fault_core import Faultable
     from .jobs import plan, targets_on
 
@@ -76,4 +75,4 @@ def _compile(
     if not isinstance(job.platform, Faultable):
         homes = ", ".join(targets_on(Faultable))
         raise InputError(f"faults are not simulated on {job.target}; use one of {homes}")
-    return job.compile_and_warn(stacklevel=4)
+    return job

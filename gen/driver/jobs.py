@@ -9,6 +9,7 @@ from functools import cached_property
 
 from ...isa import ALL_TARGETS, TARGETS
 from ...isa.chips import choose_target
+from ...isa.part_numbers import flash_bytes
 from .. import names
 from ..abi import prefixes
 from ..abi.module import Module
@@ -22,7 +23,7 @@ from . import advice
 from .modes import subjects_and_mode
 from .results import IdleOptionWarning, Progress
 from .subjects import CipherArgument, Subject
-from .too_big import way_to_fit
+from .too_big import START_UP_BYTES, way_to_fit
 
 _FEW_CIPHERS = 3
 
@@ -117,12 +118,12 @@ class Job:
         """The user's options that change nothing in `module`, compiled with these `flags`."""
         return advice.idle_flags(self, module, self.command(module.prefix, flags))
 
-    def compile_and_warn(self, stacklevel: int = 3) -> Module:
+    def compile_and_warn(self, workers: int = 1, progress: Progress | None = None) -> Module:
         """Compile a command's one module, and warn of each option that changes nothing."""
-        job = self.fitted()
+        job = self.fitted(workers, progress)
         module = job.compile()
         for flag in job.idle_flags(module):
-            warnings.warn(advice.idle_warning(flag, [self]), IdleOptionWarning, stacklevel)
+            warnings.warn(advice.idle_warning(flag, [self]), IdleOptionWarning, stacklevel=3)
         return module
 
     def compile_among_many(self) -> Module:
@@ -179,6 +180,8 @@ def plan(
     subjects, mode = subjects_and_mode(cipher, options.mode)
     options = replace(options, mode=mode, only=options.only and plain_names(options.only))
     targets = list(TARGETS) if target is None else [choose_target(target)]
+    if options.ram and not options.flash and (flash := flash_bytes(target or "")):
+        options = replace(options, flash=flash - START_UP_BYTES)  # or the quickest may not fit
     # A variant that is asked for by name gets its chance, or the compiler's own reason.
     named = cipher is not None and target is not None and variant is not None
     jobs = [

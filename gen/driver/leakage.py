@@ -47,7 +47,7 @@ def leakage(
             f"there is no leakage model for {chosen}; use the target {' or '.join(modelled)}"
         )
     return assess_module(
-        plan(cipher, target, variant, options)[0].compile_and_warn(),
+        plan(cipher, target, variant, options)[0].compile_and_warn(workers, progress),
         function=function,
         length=length,
         traces=traces,

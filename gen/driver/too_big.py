@@ -13,7 +13,7 @@ from .advice import Changes, compiled_or_none, flags_of
 if TYPE_CHECKING:
     from .jobs import Job
 
-_START_UP_BYTES = 256  # of flash, for the interrupt table and the C run-time
+START_UP_BYTES = 256  # of flash, for the interrupt table and the C run-time
 # Stored keys take the least flash, and keys on the fly the least RAM. These save a little of each.
 _FRUGAL: Changes = {
     "lanes": 1,
@@ -61,7 +61,7 @@ def _fits(job: "Job", flash: int | None) -> bool:
     from ..check.footprint import whole_footprint  # which loads the emulators
 
     footprint = whole_footprint(module)
-    return footprint is not None and footprint.flash + _START_UP_BYTES <= flash
+    return footprint is not None and footprint.flash + START_UP_BYTES <= flash
 
 
 def _for_all_functions(job: "Job", fits: Callable[[Changes], bool]) -> Changes | None:
