@@ -17,6 +17,9 @@ STATUS_FAILED = 0  # a detected fault, or a failed self-test
 STREAM_BLOCKS = 1 << 32
 """How many blocks a stream cipher can number under one nonce."""
 
+START_UP_BYTES = 256
+"""The flash that a module must leave for a chip's interrupt table and the C run-time."""
+
 FAULT_MARK = 3
 """This byte of every P_state is zero, unless a protection has noticed a fault."""
 

@@ -12,7 +12,7 @@ from ...isa.chips import choose_target
 from ...isa.part_numbers import flash_bytes
 from .. import names
 from ..abi import prefixes
-from ..abi.module import Module
+from ..abi.module import START_UP_BYTES, Module
 from ..errors import CheckError, InputError, TooBig
 from ..options import Options, Variant
 from ..pipeline.compiler import compile_module
@@ -23,7 +23,7 @@ from . import advice
 from .modes import subjects_and_mode
 from .results import IdleOptionWarning, Progress
 from .subjects import CipherArgument, Subject
-from .too_big import START_UP_BYTES, way_to_fit
+from .too_big import way_to_fit
 
 _FEW_CIPHERS = 3
 

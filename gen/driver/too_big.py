@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
 from ...isa import ALL_TARGETS, PORTABLE
+from ..abi.module import START_UP_BYTES
 from ..modes.catalog import mode_for
 from ..options import BUDGETS, SMALL, Options
 from ..pipeline.exports import runs_rounds
@@ -13,7 +14,6 @@ from .advice import Changes, compiled_or_none, flags_of
 if TYPE_CHECKING:
     from .jobs import Job
 
-START_UP_BYTES = 256  # of flash, for the interrupt table and the C run-time
 # Stored keys take the least flash, and keys on the fly the least RAM. These save a little of each.
 _FRUGAL: Changes = {
     "lanes": 1,

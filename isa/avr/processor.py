@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ...gen.abi.module import Footprint, Module
+from ...gen.abi.module import START_UP_BYTES, Footprint, Module
 from ...gen.abi.signatures import Signature
 from ...gen.backend.machine import (
     Allocated,
@@ -36,7 +36,6 @@ _ALL = Registers(
     ((*range(18, 26), 0, 1, 26, 27, 30, 31, 16, 17, *a.FRAME, *range(2, 16)),), paired=True, slack=2
 )
 _RESERVABLE = {f"r{number}": number for number in range(2, 12)}
-_START_UP_BYTES = 256  # of flash, for the interrupt table and the C run-time
 _BANK_BYTES = 0x1_0000  # what Z reaches of the flash, under one value of RAMPZ
 _MESSAGE_BLOCKS = 4  # that RAM must have room for, with the caller's own stack
 
@@ -136,7 +135,7 @@ class Avr(Processor):
         in_use += _caller_bytes(module.cipher)
         # The self-test has its buffers on its own stack, below two return addresses.
         deepest = max(each.stack_bytes or 0 for each in listings) + 2 * device.return_address_bytes
-        self._require(subject, flash + _START_UP_BYTES, "flash", device.flash_bytes)
+        self._require(subject, flash + START_UP_BYTES, "flash", device.flash_bytes)
         self._require(subject, ram + max(in_use, deepest), "RAM", device.ram_bytes)
 
     def _require(self, subject: str, needed: int, memory: str, size: int) -> None:

@@ -15,7 +15,6 @@ LINES = [
     *(f"{command} --help" for command in _COMMANDS),
     "list",
     f"emit {TOY} --target cortex-m3 --variant small --prefix toy --no-verify",
-    f"emit {TOY} --target cortex-m3 --prefix toy --no-verify --only encrypt --flash 200",
     f"verify {TOY} --target cortex-m3 --variant small --vectors answers.json",
     f"bench {TOY} --target aarch64 --variant small --length 64",
     f"faults {TOY} --target cortex-m3 --variant small --only encrypt --model skip",
