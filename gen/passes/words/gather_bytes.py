@@ -89,6 +89,8 @@ def _merge(builder: Builder, wanted: Wanted, has_halves: bool) -> Node:
         neighbours = _merge(builder, {at ^ 1: ref for at, ref in wanted.items()}, has_halves)
         return builder.ror(neighbours, 8 if 0 in wanted else 24)
     halves = _merge(builder, low, has_halves), _merge(builder, high, has_halves)
+    if halves[0] is halves[1]:
+        return halves[0]
     return builder.make(Op.HALVES, U32, halves) if has_halves else _blend(builder, *halves, -65536)
 
 
