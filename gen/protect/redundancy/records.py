@@ -15,7 +15,8 @@ from ...ir.nodes import BYTE, U32, Access, Mark, Node, Op, Origin, Relation, Typ
 from ...ir.taint import COPIES, PUBLIC
 from ...program.program import Operand, Program, Var
 
-_LONGEST_UNROLLED = 64  # bytes
+_LONGEST_UNROLLED = 64  # bytes of data
+_MOST_COMPACT_PIECES = 4  # for size; a loop is as long as about so many accesses
 
 
 class Records:
@@ -95,6 +96,12 @@ class Records:
         self.compare_both()
         self.expect(self.get(self.second, "passes"), 1)  # they would also agree after two each
 
+    def is_unrolled(self, count: int, longest: int = _LONGEST_UNROLLED) -> bool:
+        """Whether straight code goes through so many bytes."""
+        if self.program.setting.compact:
+            return count <= _MOST_COMPACT_PIECES * self.program.setting.access_bytes
+        return count <= longest
+
     def pieces(self, count: Operand, aligned: bool) -> Type:
         whole_words = isinstance(count, int) and not count % U32.size
         return U32 if whole_words and aligned else BYTE
@@ -109,7 +116,8 @@ class Records:
     ) -> None:
         program, left = self.program, self.program.var(count)
         changing = [*cursors, left, self.bad] if checks else [*cursors, left]
-        with program.while_((left, Relation.NE, 0), *changing):
+        loop = program.repeat_while if isinstance(count, int) else program.while_
+        with loop((left, Relation.NE, 0), *changing):
             each()
             for cursor in cursors:
                 program.add(cursor, type.size)
@@ -121,7 +129,7 @@ class Records:
     def compare(self, a: Node, b: Node, count: Operand, both_aligned: bool = False) -> None:
         """Expect `count` bytes at `a` to equal those at `b`, which lies in a record."""
         program = self.program
-        if isinstance(count, int) and count <= _LONGEST_UNROLLED + self.data:
+        if isinstance(count, int) and self.is_unrolled(count, _LONGEST_UNROLLED + self.data):
             for at, type in program.pieces(count):
                 self.expect(
                     program.load(type, a, at, both_aligned), program.load(type, b, at, True)
@@ -139,10 +147,22 @@ class Records:
         program = self.program
         for record in self.both:
             source = self.get(record, field)
-            for at, type in program.pieces(len(place)):
-                offset = self.data + place.start + at
-                program.store(record, offset, program.load(type, source, at), native=True)
-            program.fence()
+            if self.is_unrolled(len(place), longest=len(place)):
+                for at, type in program.pieces(len(place)):
+                    offset = self.data + place.start + at
+                    program.store(record, offset, program.load(type, source, at), native=True)
+                program.fence()
+            else:
+                to = Var(self.at(record, place.start))
+                self.copy(to, Var(source), len(place), BYTE)
+                program.fence()
+                self.expect(to, self.at(record, place.stop))  # or else the stores have strayed
+
+    def copy(self, to: Var, source: Var, count: Operand, type: Type) -> None:
+        def one_piece() -> None:
+            self.program.store(to, 0, self.program.load(type, source, 0, True), True)
+
+        self.walk((to, source), count, type, one_piece)
 
     def clear(self, unwritten: Iterable[int]) -> None:
         """Zero the words that hold these bytes of data, since they are compared too."""
@@ -172,16 +192,13 @@ class Records:
             return count if isinstance(count, int) else self.get(record, count)
 
         to, source = Var(self.get(self.first, field, address)), Var(self.at(self.first, offset))
-        unrolled = isinstance(count, int) and count <= _LONGEST_UNROLLED
+        unrolled = isinstance(count, int) and self.is_unrolled(count)
         with program.when((self.bad, Relation.EQ, 0), to, source, self.bad):
             if isinstance(count, int) and unrolled:
                 program.write(to, program.read(source, count, native=True))
             else:
                 type = self.pieces(count, aligned) if isinstance(count, int) else BYTE
-                self.walk(
-                    *((to, source), amount(self.first), type),
-                    lambda: program.store(to, 0, program.load(type, source, 0, True), True),
-                )
+                self.copy(to, source, amount(self.first), type)
         program.fence()
         # The pointer itself is checked too: a stray store may leave the right bytes in place.
         proper = self.get(self.second, field, address)

@@ -240,11 +240,14 @@ class _Doubled:
             return
         program.arguments = [Var(records.get(first, name)) for name in self.names.values()]
         given = dict(zip(self.names, program.arguments, strict=True))
-        size = given.get(Role.LENGTH) or program.var(len(self.places[self.output]))
-        if Role.BLOCKS in given:
-            size = Var(program.times(given[Role.BLOCKS].node, program.block_bytes))
-        with program.when((size, Relation.NE, 0)):
-            program.zero(given[self.output], size)
+        if self.total:
+            size = given.get(Role.LENGTH) or Var(
+                program.times(given[Role.BLOCKS].node, program.block_bytes)
+            )
+            with program.when((size, Relation.NE, 0)):
+                program.zero(given[self.output], size)
+        else:
+            program.zero(given[self.output], len(self.places[self.output]))
         if Role.STATE in given:
             _mark_faulted(program, [given[Role.STATE].node])
         if self.entry.abandon:

@@ -189,6 +189,23 @@ def test_nothing_escapes_the_whole_campaign(cipher, target):
     assert campaign(module(cipher, target, "fault-hardened"), ()).escaped == 0
 
 
+@pytest.mark.parametrize(
+    ("cipher", "function"),
+    [(STREAM, "set_encrypt_key"), (STREAM, "xor_update"), (ODD_BLOCK, "ctr")],
+)
+def test_no_skip_escapes_the_loops_that_keep_the_checks_short(cipher, function):
+    made = afresh(cipher, "cortex-m4", Options(prefer="size"))
+    total = campaign(made, [function], models=SKIPS, skip_keys=1)
+    assert (total.escaped, total.detected > 100) == (0, True)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("target", ["cortex-m0plus", "cortex-m4", "rv32e"])
+@pytest.mark.parametrize("cipher", ["hight", "chacha20"])
+def test_nothing_escapes_the_whole_campaign_on_short_code(cipher, target):
+    assert campaign(afresh(cipher, target, Options(prefer="size")), ()).escaped == 0
+
+
 def test_the_window_is_short_and_traps_follow_each_return():
     made = module("hight", "cortex-m4", "fault-hardened")
     for function in (*made.functions, "ctr_init", "ctr_update"):
