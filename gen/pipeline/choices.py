@@ -49,8 +49,12 @@ def choose_engine(
     """Make the engine. `routine` names its function for one block; so many `callers` use it."""
     if context.is_sliced():
         return BitslicedEngine(primitive, protection.representation, context.gate_set)
-    if kernels := protection.kernels(primitive):
-        return ScalarEngine(primitive, kernels, routine, is_shared=False)
+    if kernels := protection.kernels(primitive, unrolling_of(primitive.rounds, context.variant)):
+        # Only a cipher's own function for one block has a status, which can pass a verdict on.
+        may_call = callers > 1 and not context.options.mode
+        is_shared = may_call and context.variant.wants_one_copy
+        serves_stored = may_call and context.options.share_rounds is not False
+        return ScalarEngine(primitive, kernels, routine, is_shared, serves_stored)
 
     unit, lanes = context.features.simd, context.options.lanes or 0
     has_key, is_block = bool(context.cipher.key_words), context.cipher.kind == "block"

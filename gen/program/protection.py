@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ..backend.secrecy import Secrecy
 from ..options import Options
+from ..passes.loops.roll import Unrolling
 from .engine import Engine, Kernels, Primitive
 from .mode import EntryPoint
 from .program import Definition, Program, Setting
@@ -27,8 +28,8 @@ class Protection:
         """The functions of a mode, as this protection offers them."""
         return list(entry_points)
 
-    def kernels(self, primitive: Primitive) -> Kernels | None:
-        """Supply its own shapes of the rounds, if the planner's will not do."""
+    def kernels(self, primitive: Primitive, unrolling: Unrolling | None) -> Kernels | None:
+        """Supply its own shapes of the rounds, rolled as asked, if the planner's will not do."""
         return None
 
     def define(

@@ -11,14 +11,21 @@ class ScalarEngine(Engine):
     """Runs the rounds in ordinary registers.
 
     `routine` names the function for one block, which the tail of a batch calls. If it `is_shared`,
-    every other function calls it too, and holds no copy of the rounds.
+    every other function calls it too, and holds no copy of the rounds. If it `serves_stored`
+    blocks, only numbered ones have a copy, in which their shared work leaves the loop.
     """
 
     def __init__(
-        self, primitive: Primitive, kernels: Kernels, routine: str, is_shared: bool
+        self,
+        primitive: Primitive,
+        kernels: Kernels,
+        routine: str,
+        is_shared: bool,
+        serves_stored: bool = False,
     ) -> None:
         super().__init__(primitive)
         self.kernels, self.routine, self.is_shared = kernels, routine, is_shared
+        self.serves_stored = serves_stored
         self.routines[routine] = self._define_routine
 
     @property
@@ -27,7 +34,9 @@ class ScalarEngine(Engine):
 
     @property
     def goes_block_by_block(self) -> bool:
-        return self.is_shared
+        variant = self.primitive.variant
+        gains_nothing = variant.options.lanes == 1 and not self.primitive.precomputes
+        return self.is_shared or (variant.compact and gains_nothing)
 
     def one(self, program: Program, out: Operand, source: Operand) -> None:
         if self.is_shared and program.signature.name != self.routine:
@@ -37,7 +46,7 @@ class ScalarEngine(Engine):
             program.deliver(out, None, program.run(self.kernels.single(), words))
 
     def run(self, program: Program, blocks: Blocks) -> None:
-        if self.is_shared:
+        if self.is_shared or (self.serves_stored and isinstance(blocks, StoredBlocks)):
             self.by_calls(program, blocks)
             return
         kernel = self.kernels.bulk(numbered=isinstance(blocks, NumberedBlocks))

@@ -122,7 +122,10 @@ class _Packed:
 
     def word(self, node: Node, block: int) -> list[ByteRef]:
         if node.op is Op.EARLY and block in self.fixed_keys:
-            return bytes_of([self.builder.const(node.type, self.fixed_keys[block][node.rows[0]])])
+            keys, schedule = self.fixed_keys[block], self.builder.schedule
+            assert schedule
+            values = (row.value if row.op is Op.CONST else keys[row] for row in node.rows)
+            return bytes_of([self.builder.early([schedule.const(node.type, v) for v in values])])
         if node.op in LEAVES:
             return bytes_of([self.builder.copy(node)])
         if node not in self.bytes:

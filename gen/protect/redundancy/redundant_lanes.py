@@ -1,19 +1,20 @@
 """Runs a block beside a copy of itself in the same registers, and shuffles the lanes each round.
 
-With four lanes, the other two run fixed blocks under a fixed key, whose answers are known.
+With four lanes, the other two run fixed blocks under fixed round keys, whose answers are known.
 """
 
-import itertools
-import random
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import reduce
 
-from ...ir.builder import Builder, Folding, bytes_of
+from ...ir.builder import Builder, Folding, bytes_of, words_of
 from ...ir.interpreter import Interpreter
-from ...ir.nodes import U32, Function, Node, Op, Origin, nodes
-from ...ir.rewriter import Rewriter, prune
-from ...passes.words.pack import Packer, Packing
+from ...ir.nodes import BYTE, U32, Function, Node, Op, operands
+from ...ir.rewriter import prune
+from ...passes.words.pack import FixedKeys, Packer, Packing
+from .shuffle_lanes import LaneShuffler
 
-_COPY_DISTANCE = 16  # bits
+_KNOWN_BYTES = {1: 0x6B, 3: 0xD4}  # that fill the fixed blocks, by lane; any two would do
+_EVEN_BYTES = 0x00FF00FF
 
 
 def redundant_lanes(packer: Packer, packing: Packing, varying: Collection[int]) -> Function:
@@ -23,105 +24,93 @@ def redundant_lanes(packer: Packer, packing: Packing, varying: Collection[int]) 
     fault showed. Only the block's `varying` words, and what they reach, are shuffled in place.
     """
     kernel, schedule, lanes = packer.kernel, packer.schedule, packing.across
-    generator, keys = random.Random(0), Interpreter()
-    keys.call(schedule.finish(), [generator.getrandbits(p.type.bits) for p in schedule.params])
-    known = {
-        lane: [generator.getrandbits(param.type.bits) for param in kernel.params]
-        for lane in range(1, lanes, 2)
-        if lanes > 2
-    }
-    answers = {lane: Interpreter(keys.values).call(kernel, block) for lane, block in known.items()}
-    packed = packer.pack(packing, dict.fromkeys(known, keys.values))
+    known = dict.fromkeys(_KNOWN_BYTES, _known_keys(kernel)) if lanes > 2 else {}
+    packed = packer.pack(packing, known)
 
-    shuffler = _Shuffler(Builder(Folding.STRUCTURE, schedule), lanes)
+    shuffler = LaneShuffler(Builder(Folding.STRUCTURE, schedule), lanes)
     builder, count = shuffler.builder, len(kernel.params)
     block = builder.params_like(kernel.params)
+    inputs = [block] * lanes
+    for lane in known:
+        if len(varying) == count:
+            inputs[lane - 1], inputs[lane] = _beside(builder, block, _KNOWN_BYTES[lane])
+        else:  # the words that vary must not touch the others
+            inputs[lane] = [builder.const(BYTE, _KNOWN_BYTES[lane])] * count
     for at, param in enumerate(packed.params):
         lane, number = divmod(at, count)
-        shuffler.images[param] = (
-            builder.const(param.type, known[lane][number]) if lane in known else block[number]
-        )
+        shuffler.images[param] = inputs[lane][number]
         if number in varying and lane not in known:
             shuffler.moving.add(param)
+    # Each computed result is a lane of a register.
+    registers = dict.fromkeys(each.args[0] for each in packed.results if each.op is Op.SHUFFLE)
+    shuffler.rounds([each for each in packed.body if each not in packed.results], [], registers)
+    shuffler.settle(registers)
 
-    # Each computed result is a lane of a register. Those registers are compared whole.
-    computed = [(at, each) for at, each in enumerate(packed.results) if each.op is Op.SHUFFLE]
-    expected: dict[Node, dict[int, int]] = {result.args[0]: {} for _, result in computed}
-    for at, result in computed:
-        if at // count in known:
-            expected[result.args[0]][_lane_of(result)] = answers[at // count][at % count]
-    shuffler.rounds([node for node in nodes(packed.body) if node not in packed.results], expected)
-    bad = builder.const(U32, 0)
-    for register, answer in expected.items():
-        word = builder.shuffle(U32, bytes_of([shuffler.settled(register)]))
-        difference = builder.binary(Op.XOR, word, builder.ror(word, _COPY_DISTANCE))
-        if answer:
-            mask = sum(255 << 8 * byte for byte in answer)
-            wrong = builder.binary(Op.XOR, word, sum(v << 8 * byte for byte, v in answer.items()))
-            parts = builder.binary(Op.AND, difference, ~mask), builder.binary(Op.AND, wrong, mask)
-            difference = builder.binary(Op.OR, *parts)
-        bad = builder.binary(Op.OR, bad, difference)
-    results = [shuffler.image(result) for result in packed.results[:count]]
-    return prune(builder.finish([*results, bad]))
+    order = _gathering_order(packed.results[:count]) if packing.within > 1 else range(count)
+    blocks = [
+        _in_words(builder, [shuffler.image(packed.results[lane * count + at]) for at in order])
+        for lane in range(lanes)
+    ]
+    signs = _differences(builder, blocks, _answers(builder, kernel, known)) + shuffler.trips_left
+    bad = reduce(lambda a, b: builder.binary(Op.OR, a, b), signs)
+    # The result comes from the very words that were compared.
+    compared = _in_bytes(builder, [builder.opaque(word, "compared") for word in blocks[0]])
+    return prune(builder.finish([*(compared[order.index(at)] for at in range(count)), bad]))
 
 
-def _lane_of(result: Node) -> int:
-    pick = result.picks[0]
-    assert pick
-    return pick[1]
+def _known_keys(kernel: Function) -> Mapping[Node, int]:
+    """Round keys that count up in the order of their use, so that a setter needs no table of them.
+
+    None is zero, and neighbours differ, so a key that is left out or misplaced changes the answers.
+    """
+    rows: list[Node] = []
+    for statement in kernel.body:
+        leaves = [leaf for leaf in operands([statement]) if leaf.op is Op.EARLY]
+        trips = range(max((len(leaf.rows) for leaf in leaves), default=0))
+        rows += [leaf.rows[trip % len(leaf.rows)] for trip in trips for leaf in leaves]
+    return {row: 1 + at % BYTE.mask for at, row in enumerate(dict.fromkeys(rows))}
 
 
-class _Shuffler(Rewriter):
-    def __init__(self, builder: Builder, lanes: int) -> None:
-        super().__init__(builder)
-        self.bits = lanes.bit_length() - 1  # of randomness, for each shuffle
-        self.moving: set[Node] = set()
-        self.total: Node | None = None  # how far they have rotated, where lanes differ
-        self.shuffles = 0
+def _beside(builder: Builder, block: Sequence[Node], fixed: int) -> tuple[list[Node], list[Node]]:
+    """The block and a fixed one, with each pair of bytes together. Two pairs are made at once."""
+    filling, own, known = (fixed << 8) * 0x00010001, [], []
+    for word in _in_words(builder, block):
+        halves = [builder.binary(Op.AND, builder.ror(word, by), _EVEN_BYTES) for by in (0, 8)]
+        even, odd = (_in_bytes(builder, [builder.binary(Op.OR, each, filling)]) for each in halves)
+        own += even[0], odd[0], even[2], odd[2]
+        known += even[1], odd[1], even[3], odd[3]
+    return own, known
 
-    def rounds(self, body: Sequence[Node], ends: Collection[Node]) -> None:
-        last_use = {arg: at for at, node in enumerate(body) for arg in node.args}
-        last_use |= dict.fromkeys(ends, len(body))
-        live: list[Node] = []
-        for visit, group in itertools.groupby(enumerate(body), lambda each: each[1].origin.visit):
-            members = list(group)
-            self.builder.origin = members[0][1].origin
-            live = [node for node in live if last_use.get(node, 0) >= members[0][0]]
-            if visit and live:
-                self.shuffle(live)
-            for _, node in members:
-                self.images[node] = self.compute(node)
-                live += [node] if node in self.moving else []
-        self.builder.origin = Origin()
 
-    def shuffle(self, live: Sequence[Node]) -> None:
-        builder, lowest = self.builder, 5 - self.bits
-        used = self.shuffles * self.bits % U32.bits
-        chance = builder.params[-1] if used else builder.param(U32)
-        amount = builder.binary(Op.AND, builder.ror(chance, used - lowest), 31 >> lowest << lowest)
-        self.shuffles += 1
-        for node in live:
-            self.images[node] = builder.binary(Op.ROR_BY, self.images[node], amount)
-        if self.bits > 1:
-            self.total = builder.binary(Op.ADD, self.total, amount) if self.total else amount
+def _gathering_order(results: Sequence[Node]) -> list[int]:
+    """An order in which words of the block are quick to gather: from halves of two registers."""
+    registers = list(dict.fromkeys(each.args for each in results))
+    alternate = registers[::2] + registers[1::2]  # one delta swap then gives the true order
+    return sorted(range(len(results)), key=lambda at: alternate.index(results[at].args))
 
-    def compute(self, node: Node) -> Node:
-        args = [self.image(arg) for arg in node.args]
-        if self.moving.isdisjoint(node.args):
-            return self.builder.copy(node, args)
-        self.moving.add(node)
-        if node.args[0].type != node.type:  # it packs the input, which has not rotated yet
-            return self.caught_up(self.builder.copy(node, args))
-        pairs = zip(node.args, args, strict=True)
-        args = [arg if old in self.moving else self.caught_up(arg) for old, arg in pairs]
-        return self.builder.copy(node, args)
 
-    def caught_up(self, value: Node) -> Node:
-        return self.builder.binary(Op.ROR_BY, value, self.total) if self.total else value
+def _answers(builder: Builder, kernel: Function, known: FixedKeys) -> dict[int, list[Node]]:
+    answers = {}
+    for lane, keys in known.items():
+        answer = Interpreter(keys).call(kernel, [_KNOWN_BYTES[lane]] * len(kernel.params))
+        answers[lane] = _in_words(builder, [builder.const(BYTE, byte) for byte in answer])
+    return answers
 
-    def settled(self, register: Node) -> Node:
-        """The register, with its lanes back in their first places."""
-        if self.total and register in self.moving:
-            back = self.builder.binary(Op.SUB, self.builder.const(U32, 0), self.total)
-            self.images[register] = self.builder.binary(Op.ROR_BY, self.images[register], back)
-        return self.images[register]
+
+def _differences(
+    builder: Builder, blocks: Sequence[list[Node]], answers: Mapping[int, list[Node]]
+) -> list[Node]:
+    """How each lane's words differ from its known answer, or else from the first lane's."""
+    return [
+        builder.binary(Op.XOR, word, expected)
+        for lane in range(1, len(blocks))
+        for word, expected in zip(blocks[lane], answers.get(lane, blocks[0]), strict=True)
+    ]
+
+
+def _in_words(builder: Builder, block: Sequence[Node]) -> list[Node]:
+    return words_of(builder, U32, [*bytes_of(block), *[None] * (-len(block) % U32.size)])
+
+
+def _in_bytes(builder: Builder, words: Sequence[Node]) -> list[Node]:
+    return words_of(builder, BYTE, bytes_of(words))
