@@ -120,3 +120,10 @@ def test_a_plot_of_no_points_is_refused(tmp_path):
     pytest.importorskip("matplotlib.figure")
     with pytest.raises(InputError, match="nothing to draw"):
         roundsmith.plot_flash([], tmp_path / "flash.svg")
+
+
+def test_a_plot_is_against_length_without_the_flag(tmp_path):
+    pytest.importorskip("matplotlib.figure")
+    flags = ["--target", "avr", "--variant", "small", "--only", "ctr"]
+    assert main(["bench", str(SPECK), *flags, "--plot", str(tmp_path / "length.svg")]) == 0
+    assert "message, bytes" in (tmp_path / "length.svg").read_text()
