@@ -117,6 +117,8 @@ class _Shortlist:
             yield _SMALL | {"tables": "linear", "table_memory": "ram"}
         elif self.features.register != BYTE and Trait.LOOKUPS in self.traits:
             yield _SMALL | {"tables": "fused"}
+        if self.features.register == BYTE:
+            yield _SMALL | {"unroll": 1}  # with no loop over the parts of a round
 
     def for_less_ram(self, least: Choices) -> Iterator[Choices]:
         if self.features.tables.paged and Trait.TABLES in self.traits:

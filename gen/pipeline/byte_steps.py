@@ -4,9 +4,14 @@ from ..ir.nodes import Function, Kind
 from ..passes.bytes.column_loops import ByteMachine, loop_over_columns
 from ..passes.bytes.columns import order_by_columns
 from ..passes.bytes.copies import shorten_copies
+from ..passes.bytes.part_loops import loop_over_parts
 from ..passes.bytes.split_bytes import split_bytes
 from ..passes.bytes.step_rotations import step_rotations
 from .context import Context
+
+
+def loop_parts(function: Function, context: Context) -> Function:
+    return loop_over_parts(function, context.builder(), _machine(context))
 
 
 def step(function: Function, context: Context) -> Function:
@@ -14,9 +19,7 @@ def step(function: Function, context: Context) -> Function:
 
 
 def loop_columns(function: Function, context: Context) -> Function:
-    target, compact, order = context.target, context.variant.compact, context.cipher.order
-    machine = ByteMachine(_registers(context), target.address, target.size, compact, order)
-    return loop_over_columns(function, context.builder(), machine)
+    return loop_over_columns(function, context.builder(), _machine(context))
 
 
 def order_columns(function: Function, context: Context) -> Function:
@@ -33,6 +36,11 @@ def copies(function: Function, context: Context) -> Function:
 
 def split_pointers(function: Function, context: Context) -> Function:
     return split_bytes(function, context.builder(), {Kind.SIZE, Kind.ADDRESS})
+
+
+def _machine(context: Context) -> ByteMachine:
+    target, compact, order = context.target, context.variant.compact, context.cipher.order
+    return ByteMachine(_registers(context), target.address, target.size, compact, order)
 
 
 def _registers(context: Context) -> int:

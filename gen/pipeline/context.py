@@ -186,6 +186,11 @@ class Context:
         """Whether code for an 8-bit processor should be short rather than quick."""
         return self.in_bytes() and self.variant.compact
 
+    def loops_parts(self) -> bool:
+        """Whether to loop within a round. Extra tables ask for speed, `unroll` for whole rounds."""
+        is_free = self.options.unroll is None and not self.tabulates()
+        return self.saves_bytes() and is_free and not self.is_protected()
+
     def in_words(self) -> bool:
         return self.has_registers() and not self.in_bytes()
 

@@ -10,6 +10,7 @@ from ..backend.share_bases import share_bases
 from ..backend.sink import sink
 from ..ir.nodes import Function
 from ..passes.bytes.carried_zeros import find_carried_zeros
+from ..passes.bytes.store_loops import loop_over_stores
 from ..passes.bytes.trim_fields import trim_fields
 from ..passes.linear.linear_bytes import tabulate_linear_bytes
 from ..passes.linear.mixes import recognize_mixes
@@ -72,12 +73,14 @@ LOWERING: list[Pass[Function]] = [
     Pass("skip-masks",       C.in_words,      lambda f, c: skip_masks(f, c.builder(), c.features)),
     Pass("pend-rotations",   C.rotates_free,  function_steps.pend),
     Pass("plain-shifts",     C.only_shifts,   function_steps.shifts),
+    Pass("part-loops",       C.loops_parts,   byte_steps.loop_parts),
     Pass("carried-zeros",    C.in_bytes,      lambda f, c: find_carried_zeros(f, c.builder())),
     Pass("step-rotations",   C.in_bytes,      byte_steps.step),
     Pass("two-address",      C.overwrites,    function_steps.two_address),
     Pass("column-loops",     C.in_bytes,      byte_steps.loop_columns),
     Pass("columns",          C.in_bytes,      byte_steps.order_columns),
     Pass("split-words",      C.in_bytes,      byte_steps.split_words),
+    Pass("store-loops",      C.loops_parts,   lambda f, c: loop_over_stores(f, c.builder())),
     Pass("copies",           C.in_bytes,      byte_steps.copies),
     Pass("stage-accesses",   C.loops_bytes,   lambda f, c: stage_accesses(f, c.builder())),
     Pass("pool-constants",   C.in_words,      function_steps.pool),

@@ -41,7 +41,7 @@ def index_key_words(
     picked = [leaf for leaf in leaves if len(leaf.rows) > 1]
     if not picked:
         return function
-    words = sorted(dict.fromkeys(row for leaf in leaves for row in leaf.rows), key=_key_order)
+    words = sorted(dict.fromkeys(row for leaf in leaves for row in leaf.rows), key=key_order)
     offsets = _place_in_rows(picked, words, layout) or _place_singly(picked, words, layout)
     fitting = index if max(map(max, offsets.values())) <= index.mask else size
     return _Indexer(builder, offsets, size, fitting).run(function)
@@ -82,7 +82,7 @@ def _is_key(leaf: Node) -> bool:
     return leaf.op is Op.EARLY and any(row.op is not Op.CONST for row in leaf.rows)
 
 
-def _key_order(row: Node) -> tuple[int, int]:
+def key_order(row: Node) -> tuple[int, int]:
     """Sorts words as they lie in the key, and the parts of a word from its lowest."""
     if row.op is Op.SHUFFLE and (pick := row.picks[0]):
         return row.args[pick[0]].serial, pick[1]
@@ -101,10 +101,10 @@ def _ways(
     column: _KeyOffsets, known: Sequence[_KeyIndex], tabled: Sequence[_KeyOffsets]
 ) -> Iterator[_KeyIndex]:
     """The ways to get a column of offsets that need no more of a table, the cheapest first."""
-    for other in known:
-        values = _values(other)
+    for index in known:
+        values = _values(index)
         if len(shifts := {a - b for a, b in zip(column, values, strict=True)}) == 1:
-            yield other._replace(shift=other.shift + shifts.pop())
+            yield index._replace(shift=index.shift + shifts.pop())
     lowest, step = min(column), column[1] - column[0]
     for window in _windows(column):
         count = tuple(column[0] - lowest + trip * step for trip in range(len(column)))

@@ -76,6 +76,7 @@ CASES = [
     case("avr", SMALL, "simon_48_96.py", only=("encrypt",)),
     case("avr", SMALL, "tables", tables="linear"),
     case("avr", SMALL, "speck_48_96.py", only=("encrypt",)),
+    case("avr", SMALL, "aes_128.py", only=("encrypt",)),
     case("avr", SMALL, "xoodoo.py", only=("permute",)),
     case("avr", FAST, "xoodoo.py", only=("permute",), unroll=1),
     case("aarch64", FAST, "tables", tables="linear"),
