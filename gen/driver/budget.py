@@ -1,6 +1,6 @@
 """Finds the quickest code within `--flash` and `--ram`, by compiling and measuring candidates."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -83,19 +83,44 @@ def _try(job: "Job") -> Candidate | RoundsmithError:
 def frontier(candidates: Sequence[Candidate]) -> list[Candidate]:
     """Keep those that no other beats in cost, flash and RAM at once, and order them by cost.
 
-    Between the extremes, a step up must also slow none of the file's functions.
+    Between the extremes, a step up must also slow none of the file's functions. Of two that
+    conflict in that way, the one that gains more over all budgets is kept.
     """
-    ordered = sorted(candidates, key=lambda each: (each.cost, each.flash, each.ram))
+    ordered = sorted(candidates, key=_rank)
     unbeaten = [
         each
         for at, each in enumerate(ordered)
         if not any(other.fits(each.flash, each.ram) for other in ordered[:at])
     ]
     kept = {unbeaten[0], *(min(unbeaten, key=partial(_size, name)) for name in ("flash", "ram"))}
-    for each in sorted(unbeaten, key=partial(_size, "flash")):
-        if all(each.is_nowhere_slower(other) or other.is_nowhere_slower(each) for other in kept):
-            kept.add(each)
+    while steps := [each for each in unbeaten if each not in kept and _may_add(each, kept)]:
+        kept.add(max(steps, key=lambda step: _speed_reached({step, *kept}, unbeaten)))
     return [each for each in unbeaten if each in kept]
+
+
+def _rank(candidate: Candidate) -> tuple[float, int, int]:
+    return candidate.cost, candidate.flash, candidate.ram
+
+
+def _may_add(step: Candidate, kept: Collection[Candidate]) -> bool:
+    """Whether no function slows where a growing budget takes `step` up, or gives it up."""
+    for other in kept:
+        both = max(step.flash, other.flash), max(step.ram, other.ram)
+        taken = min((each for each in (step, *kept) if each.fits(*both)), key=_rank)
+        if not taken.is_nowhere_slower(other if taken is step else step):
+            return False
+    return True
+
+
+def _speed_reached(kept: Collection[Candidate], unbeaten: Sequence[Candidate]) -> float:
+    """The sum, over the unbeaten, of the share of its speed that `kept` reaches within its size."""
+    return sum(
+        max(
+            (best.cost / (each.cost or 1) for each in kept if each.fits(best.flash, best.ram)),
+            default=0,
+        )
+        for best in unbeaten
+    )
 
 
 def _size(memory: str, candidate: Candidate) -> int:

@@ -80,10 +80,29 @@ def test_that_holds_for_any_candidates_and_both_budgets():
             assert chosen(candidates, flash=flash + draw(4), ram=ram + draw(4)).cost <= tight.cost
 
 
+def test_between_the_extremes_a_larger_budget_slows_no_function():
+    draw = random.Random(2).randrange
+    ends = [Candidate(Options(), size, size, {"a": 9 - size, "b": 9 - size}) for size in (1, 9)]
+    for _ in range(300):
+        between = [
+            Candidate(Options(), draw(2, 9), draw(2, 9), {"a": draw(1, 8), "b": draw(1, 8)})
+            for _ in range(8)
+        ]
+        candidates, flash, ram = frontier(ends + between), draw(1, 9), draw(1, 9)
+        roomy = chosen(candidates, flash=flash + draw(4), ram=ram + draw(4))
+        assert roomy.is_nowhere_slower(chosen(candidates, flash=flash, ram=ram))
+
+
 def test_a_step_that_slows_one_function_is_not_taken():
     costs = [(9, 9), (4, 8), (5, 5), (1, 1)]
     ladder = [Candidate(Options(), at, 1, {"a": a, "b": b}) for at, (a, b) in enumerate(costs, 1)]
     assert [each.flash for each in frontier(ladder)] == [4, 2, 1]
+
+
+def test_a_small_gain_does_not_shut_out_a_large_one():
+    costs = [(9, 90), (6, 85), (7, 20), (1, 1)]
+    ladder = [Candidate(Options(), at, 1, {"a": a, "b": b}) for at, (a, b) in enumerate(costs, 1)]
+    assert [each.flash for each in frontier(ladder)] == [4, 3, 1]
 
 
 def test_an_ample_budget_is_as_quick_as_the_default():
@@ -146,10 +165,11 @@ def test_the_search_tries_the_smallest_loop_in_a_variant_that_unrolls(target, va
 
 
 @pytest.mark.parametrize(
-    ("typed", "size"), [("1K", 1024), ("2 KiB", 2048), ("0x1b", 27), ("9B", 9)]
+    ("typed", "size"),
+    [("1K", 1024), ("2 KiB", 2048), ("2kb", 2048), ("1M", 1 << 20), ("0x1b", 27), ("9B", 9)],
 )
 def test_a_budget_may_be_typed_as_a_data_sheet_has_it(typed, size, monkeypatch, capsys):
-    monkeypatch.setattr(budget, "search", lambda *_: [Candidate(Options(), 1 << 20, 1, {})])
+    monkeypatch.setattr(budget, "search", lambda *_: [Candidate(Options(), 1 << 30, 1, {})])
     assert main([*COMMAND, "--flash", typed]) == 2
     assert f"fits {size} bytes of flash" in capsys.readouterr().err
 
@@ -160,6 +180,7 @@ def test_a_budget_may_be_typed_as_a_data_sheet_has_it(typed, size, monkeypatch, 
         ("--flash 0", "from 1 up"),
         ("--ram=-4", "whole number of bytes"),
         ("--flash 1.5K", "whole number of bytes"),
+        ("--flash 1e3", "whole number of bytes"),
         ("--flash 900 --target c", "use --variant small"),
         ("--flash 900 --only zzz", "unknown function"),
     ],
