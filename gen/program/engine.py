@@ -88,7 +88,9 @@ class Engine(ABC):
         cipher, schedule, address, size, *_ = self.setting
         constants, variant = program.setting.schedule.builder, self.primitive.variant
         words, features = schedule.builder.params, self.primitive.features
-        setting = SetterSetting(words, cipher.order, address, size, features, constants)
+        setting = SetterSetting(
+            words, cipher.order, address, size, features, constants, variant.compact
+        )
         rivals = selecting_setters(schedule.layout, setting, variant.weights)
         core = CoreTraits(
             address, size, features or Features(), bool(features), variant.avoids_lookups

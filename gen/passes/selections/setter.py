@@ -67,7 +67,8 @@ class _SetterSearch:
         straight = _SetterPlan(sum(self.price(self.written([each])) for each in stretches), [slots])
         cheapest: dict[range, _SetterPlan] = {}
         for span, array in arrays_in(slots):
-            loops: list[SetterLoop] = [PickingLoop(array, self.setting.word), *self.turning(array)]
+            picking = PickingLoop(array, self.setting.word, may_shift=self.setting.compact)
+            loops: list[SetterLoop] = [picking, *self.turning(array)]
             plans = [_SetterPlan(self.price(self.written([loop])), [loop]) for loop in loops]
             cheapest[span] = min([cheapest.get(span, plans[0]), *plans], key=_price_of)
 

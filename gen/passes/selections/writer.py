@@ -27,6 +27,7 @@ class SetterSetting(NamedTuple):
     size: Type
     features: Features | None  # None for a language, which has no registers
     constants: Builder  # holds the rows of the EARLY leaves in loops
+    compact: bool = False
 
     @property
     def word(self) -> Type:
