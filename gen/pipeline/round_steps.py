@@ -63,7 +63,8 @@ def shape_keys(rounds: Function, context: Context) -> Function:
     if schedule is context.early:
         return shaped
     # A rebuilt schedule may hold its cells in other places in each round, and then does not roll.
-    if not _repeats(shaped, schedule, context) and _repeats(rounds, context.early, context):
+    is_unrolled = context.variant.compact and not _repeats(shaped, schedule, context)
+    if is_unrolled and _repeats(rounds, context.early, context):
         return rounds
     context.schedule = KeySchedule(schedule)
     return shaped

@@ -20,7 +20,7 @@ from .timing import timings
 
 # What a cycle, a byte of flash and a byte of stack are worth. A key is set rarely.
 _FOR_SIZE = Cost(cycles=1 / 24, flash=1, ram=1 / 2)
-_FOR_SPEED = Cost(cycles=1, flash=1, ram=1 / 2)
+_FOR_SPEED = Cost(cycles=1, flash=1 / 2, ram=1 / 2)
 _SHORT = 1024  # bytes; where speed counts, a setter of this size stays straight
 
 # Bounds on the search, for compile time.
@@ -28,6 +28,7 @@ _ANCHORS = (0.7, 0.5, 0.85, 0.3)  # how far through the schedule a round is soug
 _MOST_ROUNDS = 4  # for each of those
 _FEWEST_STORES = 6
 _GOOD_ENOUGH = 400  # bytes; a form that tables steer takes about so many
+_GOOD_ENOUGH_FOR_SPEED = 4096  # and it is several times slower
 _LEFT_STORE = 20  # bytes, for each store that a loop leaves to another
 
 
@@ -53,10 +54,11 @@ def roll_setter(
 
 def has_round(setter: Function) -> bool:
     """Whether one loop could make most of the stores of a straight-line setter."""
-    return any(each.covers_most for each in _steady_rounds(StraightSetter(setter)))
+    return any(each.covers_most for each in steady_rounds(StraightSetter(setter)))
 
 
-def _steady_rounds(setter: StraightSetter) -> Iterator[Instances]:
+def steady_rounds(setter: StraightSetter) -> Iterator[Instances]:
+    """The rounds that a loop could run, the likeliest first."""
     for anchor in _ANCHORS if len(setter.stores) >= _FEWEST_STORES else ():
         rounds = itertools.islice(key_rounds(setter, anchor), _MOST_ROUNDS)
         yield from (each for round in rounds if (each := Instances(setter, round)).is_steady)
@@ -84,7 +86,8 @@ class _SetterRoller:
         if found := self.iteration(setter):
             forms.append(self.completed(setter, found))
             forms += [] if found.left else [self.rolled(found.function)]
-        if self.core.is_processor and min(form.cost.flash for form in forms) > _GOOD_ENOUGH:
+        good_enough = _GOOD_ENOUGH if self.compact else _GOOD_ENOUGH_FOR_SPEED
+        if self.core.is_processor and min(form.cost.flash for form in forms) > good_enough:
             forms += map(self.priced, in_steps(setter, self.core))
             if self.compact and (found := in_bit_chains(setter, self.core)):
                 forms.append(self.completed(setter, found))
@@ -110,7 +113,7 @@ class _SetterRoller:
     def iteration(self, setter: StraightSetter) -> PartialSetter | None:
         """The best loop over the schedule's rounds. The search ends at one that does most of it."""
         found: list[PartialSetter] = []
-        for instances in _steady_rounds(setter):
+        for instances in steady_rounds(setter):
             own = [write_iteration(instances, each, self.core) for each in timings(instances)]
             found += own
             if instances.covers_most and any(not each.left for each in own):
