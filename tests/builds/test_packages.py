@@ -102,6 +102,23 @@ def test_make_builds_each_cipher_with_its_own_compiler(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("chip", "compiler", "flags"),
+    [
+        ("STM32G031", "arm-none-eabi-gcc", "-mcpu=cortex-m0plus -mthumb"),
+        ("CH32V003", "riscv64-unknown-elf-gcc", "-march=rv32ec -mabi=ilp32e"),
+    ],
+)
+def test_make_and_cmake_build_for_the_smallest_cores(chip, compiler, flags, tmp_path):
+    require("make", compiler)
+    emit(tmp_path / "made", "make", "a", chip)
+    status, said = attempt(tmp_path / "made", "make")
+    assert (status, f"{compiler} {flags} " in said) == (0, True), said
+    emit(tmp_path / "generated", "cmake", "a", chip)
+    toolchain = f'set(CMAKE_C_COMPILER {compiler})\nset(CMAKE_C_FLAGS_INIT "{flags}")'
+    assert build_with_cmake(tmp_path, toolchain, "a") == ""
+
+
+@pytest.mark.parametrize(
     ("command", "expected"),
     [
         ("make", f"arm-none-eabi-gcc {M4} "),

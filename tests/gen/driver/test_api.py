@@ -73,3 +73,15 @@ def test_bench_stands_beside_c_and_the_paper():
     assert encrypt.published_source == "Secure HIGHT Implementation on ARM Processors"
     assert (encrypt.basis, encrypt.c_optimization) == ("modelled", "-O2")
     assert 0 < encrypt.cycles < encrypt.c_cycles
+
+
+@pytest.mark.parametrize(
+    ("chip", "core", "basis"),
+    [("RP2040", "cortex-m0plus", "modelled"), ("CH32V003", "rv32e", "exact")],
+)
+def test_bench_measures_the_smallest_cores_beside_c(chip, core, basis):
+    options = roundsmith.Options(only=("encrypt",))
+    rows = roundsmith.bench("speck-64-128", target=chip, variant="fast", options=options)
+    encrypt = next(row for row in rows if row.function == "encrypt")
+    assert (encrypt.core, encrypt.basis) == (core, basis)
+    assert 0 < encrypt.cycles <= encrypt.c_cycles

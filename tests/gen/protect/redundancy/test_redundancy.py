@@ -62,7 +62,13 @@ def test_nothing_escapes_the_hardened_variant(cipher, target, functions):
     assert (total.escaped, total.detected > total.faults // 10) == (0, True)
 
 
-@pytest.mark.parametrize("target", ["cortex-m3", "rv32i"])
+@pytest.mark.parametrize(
+    "target",
+    [
+        *("cortex-m3", "rv32i"),
+        *(pytest.param(name, marks=pytest.mark.exhaustive) for name in ("cortex-m0plus", "rv32e")),
+    ],
+)
 @pytest.mark.parametrize("cipher", [STREAM, ODD_BLOCK], ids=["stream", "block"])
 def test_no_skip_escapes_any_function_at_any_length(cipher, target):
     report = run_campaign(afresh(cipher, target), Settings(models=SKIPS, skip_keys=EVERY_LENGTH))
