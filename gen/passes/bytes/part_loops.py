@@ -28,7 +28,7 @@ from ...ir.taint import PUBLIC
 from ...ir.uses import use_counts
 from .column_loops import ByteMachine
 from .part_queue import is_one_layer, run_in_queue
-from .parts import RoundPart, Route, like_parts, run_each_part, shortest_route
+from .parts import PartRoute, RoundPart, like_parts, run_each_part, shortest_route
 
 # In operations on bytes. All are judgements.
 _LEAST_WORK = 3  # of a part, for each byte that it takes; with less, moving them takes most time
@@ -48,7 +48,7 @@ def _saving(parts: Sequence[RoundPart]) -> int:
     return work * (len(parts) - 1) if work >= _LEAST_WORK * taken else 0
 
 
-def _table(route: Route, word: Type) -> list[int]:
+def _table(route: PartRoute, word: Type) -> list[int]:
     """For each visit, the offsets of its words, and then that of the next visit's record."""
     count, length = len(route.visits), len(route.heirs) + 1
     return [
@@ -108,7 +108,7 @@ class _PartLooper(Rewriter):
         return {loop.params[at]: home for home, at in enumerate(order)}
 
     def in_memory(
-        self, old: Region, parts: Sequence[RoundPart], homes: dict[Node, int], route: Route
+        self, old: Region, parts: Sequence[RoundPart], homes: dict[Node, int], route: PartRoute
     ) -> None:
         word, inits = old.params[0].type, dict(zip(old.params, old.inits, strict=True))
         state, start = (self.buffer(name, word.size * len(homes)) for name in ("parts", "start"))
@@ -127,7 +127,7 @@ class _PartLooper(Rewriter):
             self.images[result] = self.builder.binary(Op.AND, loaded, result.ones)
             self.summed |= {self.readers[result][0]: loaded} if sums else {}
 
-    def feed_forward(self, starts: dict[int, Node], route: Route) -> list[Node]:
+    def feed_forward(self, starts: dict[int, Node], route: PartRoute) -> list[Node]:
         """The operations that join each result with the word that began in its cell, if all do."""
         sums = [reader for result in route.ends for reader in self.readers[result]]
         is_each_joined = len(sums) == len(route.ends) and all(
@@ -143,7 +143,9 @@ class _PartLooper(Rewriter):
         self.store(state, cells, self.builder.copy(like, terms))
         self.builder.close(loop, [], trips=len(cells))
 
-    def rounds(self, old: Region, parts: Sequence[RoundPart], route: Route, state: Node) -> None:
+    def rounds(
+        self, old: Region, parts: Sequence[RoundPart], route: PartRoute, state: Node
+    ) -> None:
         builder, word = self.builder, old.params[0].type
         loop = builder.open([builder.const(BYTE, 0)], [BYTE.mask])
         table = Data(BYTE.bits, tuple(_table(route, word)))
@@ -156,7 +158,7 @@ class _PartLooper(Rewriter):
             self.store(pointers[at], [0], output)
         builder.close(loop, [following], trips=(old.trips or 0) * len(parts))
 
-    def record(self, table: Data, at: Node, route: Route) -> list[Node]:
+    def record(self, table: Data, at: Node, route: PartRoute) -> list[Node]:
         builder, access = self.builder, Access(1, table=table, taint=PUBLIC)
         base = self.beyond(builder.leaf(Op.TABLE, self.address, table), at)
         fields = (builder.const(self.size, field) for field in range(len(route.heirs) + 1))

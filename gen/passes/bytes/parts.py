@@ -30,7 +30,7 @@ class RoundPart(NamedTuple):
         return steps, [number[word] for word in self.outputs]
 
 
-class Route(NamedTuple):
+class PartRoute(NamedTuple):
     """The cells in which the parts work. Each result takes the cell of one of its part's inputs."""
 
     visits: list[tuple[int, ...]]  # the cells of each part's inputs, until they repeat
@@ -108,7 +108,9 @@ def _in_turn(builder: Builder, leaves: Sequence[Node], trips: int) -> Node:
     return builder.early([row for trip in zip(*columns, strict=True) for row in trip])
 
 
-def shortest_route(loop: Region, parts: Sequence[RoundPart], homes: Mapping[Node, int]) -> Route:
+def shortest_route(
+    loop: Region, parts: Sequence[RoundPart], homes: Mapping[Node, int]
+) -> PartRoute:
     """The route that repeats soonest, if the loop's params start in these cells."""
     count = len(parts[0].inputs)
     ways = itertools.permutations(range(count)) if count <= _MOST_MATCHED else [tuple(range(count))]
@@ -118,7 +120,7 @@ def shortest_route(loop: Region, parts: Sequence[RoundPart], homes: Mapping[Node
 
 def _route(
     loop: Region, parts: Sequence[RoundPart], homes: Mapping[Node, int], heirs: tuple[int, ...]
-) -> Route:
+) -> PartRoute:
     cells, visits, has_repeated = dict(homes), [], False
     for _ in range(loop.trips or 0):
         for part in parts:
@@ -128,4 +130,4 @@ def _route(
         cells = {param: cells[word] for param, word in zip(loop.params, loop.nexts, strict=True)}
         has_repeated = has_repeated or cells == homes
     ends = {result: cells[param] for result, param in zip(loop.results, loop.params, strict=True)}
-    return Route(visits, heirs, ends)
+    return PartRoute(visits, heirs, ends)

@@ -52,7 +52,7 @@ def test_the_header_speaks_of_rampz_where_the_code_uses_it(device, has_rampz):
 
 @pytest.mark.parametrize(("cipher", "memory"), [("hight", "RAM"), ("crax-s-10", "flash")])
 def test_what_is_too_big_is_refused_with_a_variant_that_fits(cipher, memory, tmp_path):
-    with pytest.raises(InputError, match=r"the attiny85 has \d+; use --variant") as refusal:
+    with pytest.raises(InputError, match=r"the attiny85 has \d+; this fits: ") as refusal:
         roundsmith.emit(
             cipher,
             target="ATtiny85",
