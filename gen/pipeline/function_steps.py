@@ -14,6 +14,7 @@ from ..passes.memory.byte_loops import loop_over_bytes
 from ..passes.memory.place_tables import place_tables
 from ..passes.memory.pool_constants import pool_constants
 from ..passes.memory.share_constants import share_constants
+from ..passes.memory.stage_accesses import stage_long_runs
 from ..passes.sboxes.compute_lookups import compute_lookups
 from ..passes.words.align_fields import align_fields
 from ..passes.words.keys_first import put_keys_first
@@ -33,6 +34,8 @@ def align(function: Function, context: Context) -> Function:
     # A test takes room, and gives protected code a second path to fault or to leak on.
     is_protected = context.options.protection not in (None, "none", "bitsliced")
     may_test = not context.variant.compact and not is_protected
+    if context.features.splits_accesses and context.variant.compact and not context.is_protected():
+        function = stage_long_runs(function, context.builder())
     return align_accesses(function, context.builder(), may_test)
 
 

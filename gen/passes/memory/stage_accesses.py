@@ -5,7 +5,7 @@ from an aligned buffer is much shorter, and an aligned run passes it by.
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ...ir.builder import Builder
 from ...ir.nodes import (
@@ -19,26 +19,60 @@ from ...ir.nodes import (
     Relation,
     Statement,
     is_pure,
+    nodes,
     regions,
 )
 from ...ir.rewriter import Rewriter
 
 _FEWEST_BYTES = 8  # the loop is about as long as the accesses to six
+_LOOP_OPERATIONS = 16  # with its test and its addresses
 _BYTE = Access(1)
 
 
 def stage_accesses(function: Function, builder: Builder) -> Function:
     """Stage the runs of a function in which addresses and words have all become 32 bits wide."""
+    return _staged(function, builder, lambda run: _length(run) >= _FEWEST_BYTES)
+
+
+def stage_long_runs(function: Function, builder: Builder) -> Function:
+    """Stage only what would take more operations if it were split into bytes."""
+    picked = {arg for node in nodes(function.body) if _regroups_bytes(node) for arg in node.args}
+
+    def pays(run: list[Node]) -> bool:
+        return sum(_spared(access) for access in run if access not in picked) > _LOOP_OPERATIONS
+
+    return _staged(function, builder, pays)
+
+
+def _staged(function: Function, builder: Builder, pays: Callable[[list[Node]], bool]) -> Function:
     bodies = [function.body, *(region.body for region in regions(function.body))]
-    runs = [run for body in bodies for run in _runs(body)]
+    runs = [run for body in bodies for run in _runs(body) if pays(run)]
     return _Stager(builder, runs).run(function) if runs else function
+
+
+def _spared(access: Node) -> int:
+    """The operations that a whole access saves, against one for each byte."""
+    words = -(-access.access.size // U32.size)
+    further_bytes = access.access.size - words
+    if access.op is Op.LOAD:
+        return 3 * further_bytes  # a load, a shift and an OR
+    return 0 if _regroups_bytes(access.args[2]) else 2 * further_bytes
+
+
+def _regroups_bytes(node: Node) -> bool:
+    """Whether it makes words from parts of others. Accesses to single bytes do that for nothing."""
+    if node.op is not Op.SHUFFLE:
+        return False
+    words = (node.picks[at : at + U32.size] for at in range(0, node.type.size, U32.size))
+    sources = ({(pick[0], pick[1] // U32.size) for pick in word if pick} for word in words)
+    return node.type.size < U32.size or any(len(each) > 1 for each in sources)
 
 
 def _runs(body: Sequence[Statement]) -> Iterator[list[Node]]:
     """The accesses that cover a stretch of memory, with no other access or effect among them."""
     for kind, group in itertools.groupby(itertools.filterfalse(is_pure, body), _kind):
         run = [each for each in group if isinstance(each, Node)]
-        if kind and _length(run) >= _FEWEST_BYTES:
+        if kind:
             offsets, size = sorted(each.args[1].value for each in run), run[0].access.size
             if offsets == list(range(offsets[0], offsets[-1] + 1, size)):
                 yield run
@@ -73,7 +107,7 @@ class _Stager(Rewriter):
         base, offset, *stored = map(self.image, node.args)
         lowest = min(each.args[1].value for each in run)
         start = builder.binary(Op.ADD, base, lowest)
-        skew = builder.binary(Op.AND, start, node.access.size - 1)
+        skew = builder.binary(Op.AND, start, min(node.access.size, U32.size) - 1)
         is_misaligned = Condition(skew, Relation.NE, builder.const(U32, 0))
         if node is run[0]:
             choice = builder.open([start])

@@ -195,3 +195,13 @@ def test_near_code_gains_only_one_pool_at_its_end():
         *(".Ltop:", "ldr r0, .Lliteral1", "ldr r1, .Lliteral1", "bne .Ltop", "bx lr"),
         *(".p2align 2", ".Lliteral1:", ".word 0x1234"),
     ]
+
+
+def test_small_code_moves_a_long_run_in_loops_at_any_alignment():
+    body, small = Body(TARGET), Options(prefer="size")
+    words = [body.load(U64, 8 * at) for at in range(3)]
+    for at, word in enumerate(words):
+        body.store(body.make(Op.ADD, word, words[at - 1]), 8 * at, pointer=1)
+    mnemonics = [line.split()[0] for line in body.instructions(small)]
+    assert (mnemonics.count("ldrb"), mnemonics.count("strb")) == (2, 2)
+    assert list(miscompiled([body], range(8), small)) == []

@@ -2,12 +2,12 @@
 
 import pytest
 
-from roundsmith.gen.ir.builder import Builder
+from roundsmith.gen.ir.builder import Builder, bytes_of, words_of
 from roundsmith.gen.ir.interpreter import Interpreter
-from roundsmith.gen.ir.nodes import U32, Access, Op, nodes
+from roundsmith.gen.ir.nodes import U32, Access, Op, Type, nodes
 from roundsmith.gen.ir.taint import PUBLIC
 from roundsmith.gen.ir.validator import validate
-from roundsmith.gen.passes.memory.stage_accesses import stage_accesses
+from roundsmith.gen.passes.memory.stage_accesses import stage_accesses, stage_long_runs
 from support.kernels import loops
 
 DATA = bytes(range(1, 41))
@@ -54,3 +54,34 @@ def test_whole_runs_are_staged_and_move_the_same_bytes(shape, copies, left):
     assert (len(loops(staged)), unstaged(staged)) == (copies, left)
     for places in [(0, 0), (1, 1), (16, 2), (19, 0), (18, 3)]:
         assert memory_after(staged, *places) == memory_after(copier(*shape), *places)
+
+
+def mover(bits, count, order):
+    """Copies words, with their bytes in the order that a function of the list of them gives."""
+    builder, type = Builder(), Type(bits)
+    out, source = (builder.param(U32, PUBLIC) for _ in range(2))
+    places = [builder.const(U32, type.size * at) for at in range(count)]
+    loaded = [builder.load(type, source, place, Access(type.size)) for place in places]
+    for place, word in zip(places, words_of(builder, type, order(bytes_of(loaded))), strict=True):
+        builder.store(out, place, word, Access(type.size))
+    return builder.finish()
+
+
+@pytest.mark.parametrize(
+    ("shape", "copies"),
+    [
+        ((32, 4, list), 2),
+        ((64, 2, list), 2),
+        ((32, 4, lambda row: row[::-1]), 2),
+        ((32, 2, list), 1),
+        ((16, 4, list), 0),
+        ((32, 4, lambda row: row[::2] + row[1::2]), 0),
+    ],
+    ids=["words", "long-words", "reversed", "only-loads", "halves", "regrouped"],
+)
+def test_a_run_stays_to_be_split_where_that_is_shorter(shape, copies):
+    staged = stage_long_runs(mover(*shape), Builder())
+    validate(staged)
+    assert len(loops(staged)) == copies
+    for places in [(0, 0), (1, 1), (16, 2), (19, 0)]:
+        assert memory_after(staged, *places) == memory_after(mover(*shape), *places)
