@@ -25,7 +25,7 @@ class ShiftRegister(NamedTuple):
     def following(self, state: int) -> int:
         shifted = state << 1 if self.shift is Op.SHL else state >> 1
         feedback = sum(state >> tap for tap in self.taps) + self.inverts & 1
-        return (shifted | feedback << self.entry) % 2**self.bits
+        return (shifted | feedback << self.entry) % (1 << self.bits)
 
     def write_step(self, builder: Builder, state: Node) -> Node:
         feedback = builder.const(state.type, self.inverts)

@@ -73,7 +73,9 @@ def _known_keys(kernel: Function) -> Mapping[Node, int]:
 
 def _beside(builder: Builder, block: Sequence[Node], fixed: int) -> tuple[list[Node], list[Node]]:
     """The block and a fixed one, with each pair of bytes together. Two pairs are made at once."""
-    filling, own, known = (fixed << 8) * 0x00010001, [], []
+    filling = (fixed << 8) * 0x00010001
+    own: list[Node] = []
+    known: list[Node] = []
     for word in _in_words(builder, block):
         halves = [builder.binary(Op.AND, builder.ror(word, by), _EVEN_BYTES) for by in (0, 8)]
         even, odd = (_in_bytes(builder, [builder.binary(Op.OR, each, filling)]) for each in halves)
