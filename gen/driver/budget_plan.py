@@ -23,6 +23,7 @@ Choices = dict[str, Any]  # fields of Options
 
 # Compiling takes about a millisecond for each operation of a description, in each direction.
 _MOST_OPERATIONS = 45_000  # in all the trials
+_CIRCUIT_GROWTH = 2  # of that time, where circuits take the place of look-ups
 _FEWEST_TRIALS = 6
 _UNROLLINGS = (2, 4, 8, 16)
 _LONGEST_BODY = 400  # operations; a loop around more costs next to nothing
@@ -49,6 +50,8 @@ def choices_to_try(job: "Job") -> list[Options]:
         distinct.setdefault(effect, options)
     directions = len({signature.backward for signature in _wanted(job)}) or 1
     operations = len(job.subject.traced.forward.body) * directions
+    if job.settled_variant.avoids_lookups and Trait.LOOKUPS in job.subject.traits:
+        operations *= _CIRCUIT_GROWTH
     return [*distinct.values()][: max(_MOST_OPERATIONS // (operations or 1), _FEWEST_TRIALS)]
 
 

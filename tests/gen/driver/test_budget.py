@@ -50,6 +50,19 @@ def test_the_trials_do_not_depend_on_the_budget():
     assert choices_to_try(job_with(flash=200, ram=50)) == choices_to_try(job_with(flash=1 << 20))
 
 
+def test_circuits_get_fewer_trials_and_keep_the_extremes():
+    tables, circuits = (
+        choices_to_try(plan("aes-128", "cortex-m4", variant, None)[0])
+        for variant in ("fast", "constant-time")
+    )
+    assert len(circuits) <= len(tables) // 2
+    assert {(each.prefer, each.keys) for each in circuits} >= {
+        (None, None),
+        ("size", None),
+        ("size", "on-the-fly"),
+    }
+
+
 def test_progress_counts_every_trial():
     total = len(choices_to_try(JOB))
     assert searched()[1] == [(done, total) for done in range(total + 1)]
