@@ -46,7 +46,8 @@ class KeySchedule:
             place = builder.const(size, offset)
             rewriter.images[node] = builder.load(U32, key, place, Access(U32.size, stable=True))
 
-        rank = {node: at for at, node in enumerate(self._described, 1)}
+        # Bytes are picked from a word in the order of their use, which may be the last round first.
+        rank = {node: at for at, node in enumerate(self._described, 1) if not _picks_bytes(node)}
         for node in nodes(schedule.body):
             rank.setdefault(node, max(rank.get(arg, 0) for arg in node.args))
         ordered = sorted(self.layout.slots, key=lambda slot: rank.get(slot.value, 0))
@@ -57,6 +58,10 @@ class KeySchedule:
             place = builder.const(size, offset)
             builder.store(structure, place, rewriter.image(value), Access(width, native=True))
         return prune(builder.finish())
+
+
+def _picks_bytes(node: Node) -> bool:
+    return node.op is Op.SHUFFLE and len(node.args) == 1 and node.type == BYTE
 
 
 def _joined_bytes(schedule: Function) -> dict[Node, int]:

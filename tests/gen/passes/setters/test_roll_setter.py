@@ -158,6 +158,7 @@ def test_the_search_ends_where_a_round_only_adds_constants():
         ("speck-64-128", "cortex-m4", "small", "encrypt", 48, 380),
         ("simon-64-128", "rv32e", "small", "decrypt", 180, 1000),
         ("aes-128", "cortex-m4", "small", "encrypt", 420, 340),
+        ("aes-128", "cortex-m4", "small", "decrypt", 470, 490),  # its last key is read first
         ("hight", "avr", "small", "encrypt", 130, 5200),  # a shift register makes its constants
         ("lea-128", "cortex-m4", "fast", "encrypt", 190, 490),
         ("sm4.py", "cortex-m4", "small", "decrypt", 560, 1050),
