@@ -28,7 +28,6 @@ _ANCHORS = (0.7, 0.5, 0.85, 0.3)  # how far through the schedule a round is soug
 _MOST_ROUNDS = 4  # for each of those
 _FEWEST_STORES = 6
 _GOOD_ENOUGH = 400  # bytes; a form that tables steer takes about so many
-_GOOD_ENOUGH_FOR_SPEED = 4096  # and it is several times slower
 _LEFT_STORE = 20  # bytes, for each store that a loop leaves to another
 
 
@@ -81,15 +80,15 @@ class _SetterRoller:
         return min(forms, key=lambda form: form.cost.price(self.weights))
 
     def best(self, setter: StraightSetter, known: Sequence[_SetterForm]) -> _SetterForm:
-        """The slower searches are made only for as long as every form is large."""
+        """Forms that tables steer are slow, so they are tried only for size, and if need be."""
         forms = [*known, self.rolled(setter.function)]
         if found := self.iteration(setter):
             forms.append(self.completed(setter, found))
             forms += [] if found.left else [self.rolled(found.function)]
-        good_enough = _GOOD_ENOUGH if self.compact else _GOOD_ENOUGH_FOR_SPEED
-        if self.core.is_processor and min(form.cost.flash for form in forms) > good_enough:
+        is_large = min(form.cost.flash for form in forms) > _GOOD_ENOUGH
+        if self.compact and self.core.is_processor and is_large:
             forms += map(self.priced, in_steps(setter, self.core))
-            if self.compact and (found := in_bit_chains(setter, self.core)):
+            if found := in_bit_chains(setter, self.core):
                 forms.append(self.completed(setter, found))
         return self.cheapest(forms)
 

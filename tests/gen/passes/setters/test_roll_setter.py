@@ -161,6 +161,7 @@ def test_the_search_ends_where_a_round_only_adds_constants():
         ("aes-128", "cortex-m4", "small", "decrypt", 470, 490),  # its last key is read first
         ("hight", "avr", "small", "encrypt", 130, 5200),  # a shift register makes its constants
         ("lea-128", "cortex-m4", "fast", "encrypt", 190, 490),
+        ("aes-128", "cortex-m4", "constant-time", "encrypt", 5700, 2600),  # S-boxes share circuits
         ("sm4.py", "cortex-m4", "small", "decrypt", 560, 1050),
     ],
 )
