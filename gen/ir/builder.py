@@ -55,6 +55,8 @@ class Builder:
 
     def __init__(self, folding: Folding = Folding.FULL, schedule: Builder | None = None) -> None:
         self.folding, self.schedule = folding, schedule
+        # Of a schedule: no two round keys become one, which another direction's structure lacks.
+        self.keeps_keys_apart = False
         self.origin = Origin()
         self.params: list[Node] = []
         self._bodies: list[list[Statement]] = [[]]

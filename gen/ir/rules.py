@@ -56,6 +56,8 @@ def _gather_early(builder: Builder, op: Op, a: Node, b: Node) -> Node | None:
     x, k = a.args
     if k.op not in KNOWN_EARLY or (k.taint | b.taint) & ANY_SHARE:
         return None
+    if k.op is b.op is Op.EARLY and builder.schedule and builder.schedule.keeps_keys_apart:
+        return None
     return builder.binary(op, x, builder.binary(op, k, b))
 
 

@@ -131,6 +131,7 @@ class CallGraph:
         )
         if backward and False in self.engines and context.may_borrow_keys():
             context.schedule.lender = self.engines[False].primitive.schedule
+            context.early.keeps_keys_apart = variant.wants_one_copy
         return choose_engine(primitive, context, self.protection, routine, callers)
 
     def _settle_borrowing(self) -> None:

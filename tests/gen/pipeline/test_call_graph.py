@@ -107,6 +107,7 @@ def test_a_tail_calls_the_function_for_one_block_if_the_file_has_it_anyway():
         ("speck-64-128", "cortex-m3", FAST, True),
         ("speck-64-128", "rv32i", SMALL, True),
         ("cham-128-128", "avr", SMALL, True),  # its loop wraps around the round keys
+        ("lea-128", "rv32e", SMALL, True),  # whose decryption could XOR two round keys early
         ("speck-64-128", "avr", FAST, False),  # which reads them quickest in rising order
         ("aes-128", "cortex-m3", FAST, False),  # whose decryption has keys of its own
     ],
