@@ -16,8 +16,12 @@ CIPHERS = (
     *("hight", "lea-128", "cham-64-128", "cham-128-128"),
     *("simpira-128", "chacha20", "crax-s-10"),
 )
-TARGETS = ("cortex-m3", "cortex-m4", "avr", "rv32i", "armv7-neon", "aarch64", "c")
+TARGETS = (
+    *("cortex-m0plus", "cortex-m3", "cortex-m4", "avr", "rv32e", "rv32i"),
+    *("armv7-neon", "aarch64", "c"),
+)
 VARIANTS = ("fast", "small")
+ONLY_SMALL = ("cortex-m0plus", "rv32e")  # their chips have little flash
 _INTRODUCTION = """\
 # Generated sources
 
@@ -52,6 +56,7 @@ def entries() -> list[Entry]:
         for target in TARGETS
         for variant in VARIANTS
         if variant in offered.get(cipher, {}).get(target, ())
+        if variant == "small" or target not in ONLY_SMALL
     ]
 
 
