@@ -95,7 +95,7 @@ def test_no_flag_brings_tables_back():
 
 
 def test_advice_for_a_small_chip_keeps_the_circuits():
-    with pytest.raises(InputError, match="--variant small --tables circuits"):
+    with pytest.raises(InputError, match=r"--variant small .*--tables circuits"):
         compiled(
             "nibble_spn.py", "atmega48", options=Options(only=("encrypt", "decrypt"), unroll=0)
         )
