@@ -10,10 +10,14 @@
 #error "This file is for aarch64; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for aarch64; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for aarch64; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for aarch64; emit it again with --target armv7-neon"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for aarch64; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for aarch64; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for aarch64; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -313,70 +317,69 @@ symbol(chacha20_xor):
     eor w7, w7, w14, ror #8
     str x7, [sp, #216]
     ror w24, w7, #0x8
-    mov x2, x6
 17:
-    ldp w3, w4, [x2, #60]
-    ldr w5, [x2, #4]
-    ldr w6, [x2]
-    /* round 0: state x25; precomputed x3 x5 x4 x6 */
-    eor w3, w3, w25, ror #16
+    ldp w2, w3, [x6, #60]
+    ldr w4, [x6, #4]
+    ldr w5, [x6]
+    /* round 0: state x25; precomputed x2 x4 x3 x5 */
+    eor w2, w2, w25, ror #16
+    add w4, w2, w4
+    eor w3, w3, w4, ror #20
     add w5, w3, w5
-    eor w4, w4, w5, ror #20
-    add w6, w4, w6
-    eor w3, w3, w6
-    /* round 1: state x6 x23 */
-    add w6, w6, w23
-    ror w7, w3, #0x18
-    add w5, w5, w7
-    eor w4, w4, w5
-    eor w3, w3, w11, ror #8
-    add w5, w5, w24
-    ror w7, w4, #0x19
+    eor w2, w2, w5
+    /* round 1: state x5 x23 */
+    add w5, w5, w23
+    ror w7, w2, #0x18
+    add w4, w4, w7
+    eor w3, w3, w4
+    eor w2, w2, w11, ror #8
+    add w4, w4, w24
+    ror w7, w3, #0x19
     add w7, w22, w7
-    eor w8, w15, w6, ror #8
+    eor w8, w15, w5, ror #8
     eor w9, w12, w7, ror #8
     ror w10, w8, #0x8
     ldr x13, [sp, #176]
     add w10, w13, w10
-    ror w14, w3, #0x8
+    ror w14, w2, #0x8
     ldr x16, [sp, #192]
     add w14, w16, w14
     ror w17, w9, #0x8
     ldr x19, [sp, #160]
     add w17, w19, w17
-    eor w4, w17, w4, ror #25
-    ror w20, w4, #0x14
+    eor w3, w17, w3, ror #25
+    ror w20, w3, #0x14
     add w7, w7, w20
     eor w9, w9, w7, ror #24
     add w17, w17, w9
-    eor w4, w17, w4, ror #20
+    eor w3, w17, w3, ror #20
     ldr x20, [sp, #168]
     eor w26, w10, w20, ror #25
     ror w27, w26, #0x14
-    add w6, w6, w27
-    eor w8, w8, w6, ror #24
+    add w5, w5, w27
+    eor w8, w8, w5, ror #24
     add w10, w10, w8
     eor w26, w10, w26, ror #20
     ldr x27, [sp, #184]
     eor w28, w14, w27, ror #25
     ror w30, w28, #0x14
     add w30, w11, w30
-    eor w3, w3, w30, ror #24
-    add w14, w14, w3
+    eor w2, w2, w30, ror #24
+    add w14, w14, w2
     eor w28, w14, w28, ror #20
     ldr x13, [sp, #200]
-    eor w13, w5, w13, ror #25
-    /* round 2: state x4 x6 x3 */
-    ror w16, w4, #0x19
-    add w6, w6, w16
-    eor w3, w3, w6
+    eor w13, w4, w13, ror #25
+    /* round 2: state x3 x5 x2 */
+    ror w16, w3, #0x19
+    add w5, w5, w16
+    eor w2, w2, w5
     ror w16, w13, #0x14
     ldr x19, [sp, #208]
     add w16, w19, w16
     ldr x19, [sp, #216]
     eor w19, w19, w16, ror #24
-    add w5, w5, w19
-    eor w13, w5, w13, ror #20
+    add w4, w4, w19
+    eor w13, w4, w13, ror #20
     ror w20, w13, #0x19
     add w7, w7, w20
     eor w8, w8, w7
@@ -386,9 +389,9 @@ symbol(chacha20_xor):
     ror w30, w28, #0x19
     add w16, w16, w30
     eor w9, w9, w16
-    ror w30, w3, #0x10
-    add w5, w5, w30
-    eor w4, w5, w4, ror #25
+    ror w30, w2, #0x10
+    add w4, w4, w30
+    eor w3, w4, w3, ror #25
     ror w30, w19, #0x10
     add w17, w17, w30
     eor w26, w17, w26, ror #25
@@ -398,9 +401,9 @@ symbol(chacha20_xor):
     ror w30, w8, #0x10
     add w14, w14, w30
     eor w13, w14, w13, ror #25
-    ror w30, w4, #0x14
-    add w6, w6, w30
-    eor w3, w6, w3, ror #16
+    ror w30, w3, #0x14
+    add w5, w5, w30
+    eor w2, w5, w2, ror #16
     ror w30, w26, #0x14
     add w20, w20, w30
     eor w19, w20, w19, ror #16
@@ -410,9 +413,9 @@ symbol(chacha20_xor):
     ror w30, w13, #0x14
     add w7, w7, w30
     eor w8, w7, w8, ror #16
-    ror w30, w3, #0x18
-    add w5, w5, w30
-    eor w4, w5, w4, ror #20
+    ror w30, w2, #0x18
+    add w4, w4, w30
+    eor w3, w4, w3, ror #20
     ror w30, w19, #0x18
     add w17, w17, w30
     eor w26, w17, w26, ror #20
@@ -422,17 +425,17 @@ symbol(chacha20_xor):
     ror w30, w8, #0x18
     add w14, w14, w30
     eor w13, w14, w13, ror #20
-    /* round 3: state x26 x6 x8 x28 x20 x3 x13 x16 x19 x4 x7 x9 x10 x14 x5 x17 */
+    /* round 3: state x26 x5 x8 x28 x20 x2 x13 x16 x19 x3 x7 x9 x10 x14 x4 x17 */
     ror w30, w26, #0x19
-    add w6, w6, w30
-    eor w8, w8, w6, ror #8
+    add w5, w5, w30
+    eor w8, w8, w5, ror #8
     ror w30, w28, #0x19
     add w20, w20, w30
-    eor w3, w3, w20, ror #8
+    eor w2, w2, w20, ror #8
     ror w30, w13, #0x19
     add w16, w16, w30
     eor w19, w19, w16, ror #8
-    ror w30, w4, #0x19
+    ror w30, w3, #0x19
     add w7, w7, w30
     eor w9, w9, w7, ror #8
     ror w26, w26, #0xd
@@ -441,36 +444,36 @@ symbol(chacha20_xor):
     ror w30, w8, #0x8
     add w10, w10, w30
     eor w26, w26, w10, ror #20
-    add w6, w6, w26
-    eor w8, w8, w6, ror #24
+    add w5, w5, w26
+    eor w8, w8, w5, ror #24
     add w10, w10, w8
     eor w26, w26, w10
-    ror w30, w3, #0x8
+    ror w30, w2, #0x8
     add w14, w14, w30
     eor w28, w28, w14, ror #20
     add w20, w20, w28
-    eor w3, w3, w20, ror #24
-    add w14, w14, w3
+    eor w2, w2, w20, ror #24
+    add w14, w14, w2
     eor w28, w28, w14
     ror w30, w19, #0x8
-    add w5, w5, w30
-    eor w13, w13, w5, ror #20
+    add w4, w4, w30
+    eor w13, w13, w4, ror #20
     add w16, w16, w13
     eor w19, w19, w16, ror #24
-    add w5, w5, w19
-    eor w13, w13, w5
-    ror w4, w4, #0xd
+    add w4, w4, w19
+    eor w13, w13, w4
+    ror w3, w3, #0xd
     ror w30, w9, #0x8
     add w17, w17, w30
-    eor w4, w4, w17, ror #20
-    add w7, w7, w4
+    eor w3, w3, w17, ror #20
+    add w7, w7, w3
     eor w9, w9, w7, ror #24
     add w17, w17, w9
-    eor w4, w4, w17
-    /* round 4: state x4 x6 x3 x26 x20 x19 x28 x16 x9 x13 x7 x8 x5 x17 x10 x14 */
-    ror w30, w4, #0x19
-    add w6, w6, w30
-    eor w3, w3, w6
+    eor w3, w3, w17
+    /* round 4: state x3 x5 x2 x26 x20 x19 x28 x16 x9 x13 x7 x8 x4 x17 x10 x14 */
+    ror w30, w3, #0x19
+    add w5, w5, w30
+    eor w2, w2, w5
     ror w30, w26, #0x19
     add w20, w20, w30
     eor w19, w19, w20
@@ -480,9 +483,9 @@ symbol(chacha20_xor):
     ror w30, w13, #0x19
     add w7, w7, w30
     eor w8, w8, w7
-    ror w30, w3, #0x10
-    add w5, w5, w30
-    eor w4, w5, w4, ror #25
+    ror w30, w2, #0x10
+    add w4, w4, w30
+    eor w3, w4, w3, ror #25
     ror w30, w19, #0x10
     add w17, w17, w30
     eor w26, w17, w26, ror #25
@@ -492,9 +495,9 @@ symbol(chacha20_xor):
     ror w30, w8, #0x10
     add w14, w14, w30
     eor w13, w14, w13, ror #25
-    ror w30, w4, #0x14
-    add w6, w6, w30
-    eor w3, w6, w3, ror #16
+    ror w30, w3, #0x14
+    add w5, w5, w30
+    eor w2, w5, w2, ror #16
     ror w30, w26, #0x14
     add w20, w20, w30
     eor w19, w20, w19, ror #16
@@ -504,9 +507,9 @@ symbol(chacha20_xor):
     ror w30, w13, #0x14
     add w7, w7, w30
     eor w8, w7, w8, ror #16
-    ror w30, w3, #0x18
-    add w5, w5, w30
-    eor w4, w5, w4, ror #20
+    ror w30, w2, #0x18
+    add w4, w4, w30
+    eor w3, w4, w3, ror #20
     ror w30, w19, #0x18
     add w17, w17, w30
     eor w26, w17, w26, ror #20
@@ -516,52 +519,52 @@ symbol(chacha20_xor):
     ror w30, w8, #0x18
     add w14, w14, w30
     eor w13, w14, w13, ror #20
-    /* round 5: state x26 x6 x8 x28 x20 x3 x13 x16 x19 x4 x7 x9 x10 x14 x5 x17 */
+    /* round 5: state x26 x5 x8 x28 x20 x2 x13 x16 x19 x3 x7 x9 x10 x14 x4 x17 */
     ror w30, w26, #0x19
-    add w6, w6, w30
-    eor w8, w8, w6, ror #8
+    add w5, w5, w30
+    eor w8, w8, w5, ror #8
     ror w30, w28, #0x19
     add w20, w20, w30
-    eor w3, w3, w20, ror #8
+    eor w2, w2, w20, ror #8
     ror w30, w13, #0x19
     add w16, w16, w30
     eor w19, w19, w16, ror #8
-    ror w30, w4, #0x19
+    ror w30, w3, #0x19
     add w7, w7, w30
     eor w9, w9, w7, ror #8
     ror w30, w8, #0x8
     add w10, w10, w30
     eor w26, w10, w26, ror #25
     ror w30, w26, #0x14
-    add w6, w6, w30
-    eor w8, w8, w6, ror #24
+    add w5, w5, w30
+    eor w8, w8, w5, ror #24
     add w10, w10, w8
-    ror w30, w3, #0x8
+    ror w30, w2, #0x8
     add w14, w14, w30
     eor w28, w14, w28, ror #25
     ror w30, w28, #0x14
     add w20, w20, w30
-    eor w3, w3, w20, ror #24
-    add w14, w14, w3
+    eor w2, w2, w20, ror #24
+    add w14, w14, w2
     ror w30, w19, #0x8
-    add w5, w5, w30
-    eor w13, w5, w13, ror #25
+    add w4, w4, w30
+    eor w13, w4, w13, ror #25
     ror w30, w13, #0x14
     add w16, w16, w30
     eor w19, w19, w16, ror #24
-    add w5, w5, w19
+    add w4, w4, w19
     ror w30, w9, #0x8
     add w17, w17, w30
-    eor w4, w17, w4, ror #25
-    ror w30, w4, #0x14
+    eor w3, w17, w3, ror #25
+    ror w30, w3, #0x14
     add w7, w7, w30
     eor w9, w9, w7, ror #24
     add w17, w17, w9
-    eor w4, w17, w4, ror #20
-    /* round 6: state x4 x6 x3 */
-    ror w30, w4, #0x19
-    add w6, w6, w30
-    eor w3, w3, w6
+    eor w3, w17, w3, ror #20
+    /* round 6: state x3 x5 x2 */
+    ror w30, w3, #0x19
+    add w5, w5, w30
+    eor w2, w2, w5
     eor w26, w10, w26, ror #20
     ror w30, w26, #0x19
     add w20, w20, w30
@@ -570,17 +573,17 @@ symbol(chacha20_xor):
     ror w30, w28, #0x19
     add w16, w16, w30
     eor w9, w9, w16
-    eor w13, w5, w13, ror #20
+    eor w13, w4, w13, ror #20
     ror w30, w13, #0x19
     add w7, w7, w30
     eor w8, w8, w7
-    ror w4, w4, #0xd
+    ror w3, w3, #0xd
     ror w26, w26, #0xd
     ror w28, w28, #0xd
-    ror w30, w3, #0x10
-    add w5, w5, w30
-    eor w4, w4, w5, ror #20
-    add w6, w6, w4
+    ror w30, w2, #0x10
+    add w4, w4, w30
+    eor w3, w3, w4, ror #20
+    add w5, w5, w3
     ror w30, w19, #0x10
     add w17, w17, w30
     eor w26, w26, w17, ror #20
@@ -595,10 +598,10 @@ symbol(chacha20_xor):
     eor w13, w13, w14, ror #20
     add w7, w7, w13
     eor w8, w7, w8, ror #16
-    eor w3, w6, w3, ror #16
-    ror w30, w3, #0x18
-    add w5, w5, w30
-    eor w4, w4, w5
+    eor w2, w5, w2, ror #16
+    ror w30, w2, #0x18
+    add w4, w4, w30
+    eor w3, w3, w4
     eor w19, w20, w19, ror #16
     ror w30, w19, #0x18
     add w17, w17, w30
@@ -610,52 +613,52 @@ symbol(chacha20_xor):
     ror w30, w8, #0x18
     add w14, w14, w30
     eor w13, w13, w14
-    /* round 7: state x26 x6 x8 x28 x20 x3 x13 x16 x19 x4 x7 x9 x10 x14 x5 x17 */
+    /* round 7: state x26 x5 x8 x28 x20 x2 x13 x16 x19 x3 x7 x9 x10 x14 x4 x17 */
     ror w30, w26, #0x19
-    add w6, w6, w30
-    eor w8, w8, w6, ror #8
+    add w5, w5, w30
+    eor w8, w8, w5, ror #8
     ror w30, w28, #0x19
     add w20, w20, w30
-    eor w3, w3, w20, ror #8
+    eor w2, w2, w20, ror #8
     ror w30, w13, #0x19
     add w16, w16, w30
     eor w19, w19, w16, ror #8
-    ror w30, w4, #0x19
+    ror w30, w3, #0x19
     add w7, w7, w30
     eor w9, w9, w7, ror #8
     ror w30, w8, #0x8
     add w10, w10, w30
     eor w26, w10, w26, ror #25
     ror w30, w26, #0x14
-    add w6, w6, w30
-    eor w8, w8, w6, ror #24
+    add w5, w5, w30
+    eor w8, w8, w5, ror #24
     add w10, w10, w8
-    ror w30, w3, #0x8
+    ror w30, w2, #0x8
     add w14, w14, w30
     eor w28, w14, w28, ror #25
     ror w30, w28, #0x14
     add w20, w20, w30
-    eor w3, w3, w20, ror #24
-    add w14, w14, w3
+    eor w2, w2, w20, ror #24
+    add w14, w14, w2
     ror w30, w19, #0x8
-    add w5, w5, w30
-    eor w13, w5, w13, ror #25
+    add w4, w4, w30
+    eor w13, w4, w13, ror #25
     ror w30, w13, #0x14
     add w16, w16, w30
     eor w19, w19, w16, ror #24
-    add w5, w5, w19
+    add w4, w4, w19
     ror w30, w9, #0x8
     add w17, w17, w30
-    eor w4, w17, w4, ror #25
-    ror w30, w4, #0x14
+    eor w3, w17, w3, ror #25
+    ror w30, w3, #0x14
     add w7, w7, w30
     eor w9, w9, w7, ror #24
     add w17, w17, w9
-    eor w4, w17, w4, ror #20
-    /* round 8: state x4 x6 x3 */
-    ror w30, w4, #0x19
-    add w6, w6, w30
-    eor w3, w3, w6
+    eor w3, w17, w3, ror #20
+    /* round 8: state x3 x5 x2 */
+    ror w30, w3, #0x19
+    add w5, w5, w30
+    eor w2, w2, w5
     eor w26, w10, w26, ror #20
     ror w30, w26, #0x19
     add w20, w20, w30
@@ -664,13 +667,13 @@ symbol(chacha20_xor):
     ror w30, w28, #0x19
     add w16, w16, w30
     eor w9, w9, w16
-    eor w13, w5, w13, ror #20
+    eor w13, w4, w13, ror #20
     ror w30, w13, #0x19
     add w7, w7, w30
     eor w8, w8, w7
-    ror w30, w3, #0x10
-    add w5, w5, w30
-    eor w4, w5, w4, ror #25
+    ror w30, w2, #0x10
+    add w4, w4, w30
+    eor w3, w4, w3, ror #25
     ror w30, w19, #0x10
     add w17, w17, w30
     eor w26, w17, w26, ror #25
@@ -680,9 +683,9 @@ symbol(chacha20_xor):
     ror w30, w8, #0x10
     add w14, w14, w30
     eor w13, w14, w13, ror #25
-    ror w30, w4, #0x14
-    add w6, w6, w30
-    eor w3, w6, w3, ror #16
+    ror w30, w3, #0x14
+    add w5, w5, w30
+    eor w2, w5, w2, ror #16
     ror w30, w26, #0x14
     add w20, w20, w30
     eor w19, w20, w19, ror #16
@@ -692,9 +695,9 @@ symbol(chacha20_xor):
     ror w30, w13, #0x14
     add w7, w7, w30
     eor w8, w7, w8, ror #16
-    ror w30, w3, #0x18
-    add w5, w5, w30
-    eor w4, w5, w4, ror #20
+    ror w30, w2, #0x18
+    add w4, w4, w30
+    eor w3, w4, w3, ror #20
     ror w30, w19, #0x18
     add w17, w17, w30
     eor w26, w17, w26, ror #20
@@ -704,17 +707,17 @@ symbol(chacha20_xor):
     ror w30, w8, #0x18
     add w14, w14, w30
     eor w13, w14, w13, ror #20
-    /* round 9: state x26 x6 x8 x28 x20 x3 x13 x16 x19 x4 x7 x9 x10 x14 x5 x17 */
+    /* round 9: state x26 x5 x8 x28 x20 x2 x13 x16 x19 x3 x7 x9 x10 x14 x4 x17 */
     ror w30, w26, #0x19
-    add w6, w6, w30
-    eor w8, w8, w6, ror #8
+    add w5, w5, w30
+    eor w8, w8, w5, ror #8
     ror w30, w28, #0x19
     add w20, w20, w30
-    eor w3, w3, w20, ror #8
+    eor w2, w2, w20, ror #8
     ror w30, w13, #0x19
     add w16, w16, w30
     eor w19, w19, w16, ror #8
-    ror w30, w4, #0x19
+    ror w30, w3, #0x19
     add w7, w7, w30
     eor w9, w9, w7, ror #8
     ror w26, w26, #0xd
@@ -723,36 +726,36 @@ symbol(chacha20_xor):
     ror w30, w8, #0x8
     add w10, w10, w30
     eor w26, w26, w10, ror #20
-    add w6, w6, w26
-    eor w8, w8, w6, ror #24
+    add w5, w5, w26
+    eor w8, w8, w5, ror #24
     add w10, w10, w8
     eor w26, w26, w10
-    ror w30, w3, #0x8
+    ror w30, w2, #0x8
     add w14, w14, w30
     eor w28, w28, w14, ror #20
     add w20, w20, w28
-    eor w3, w3, w20, ror #24
-    add w14, w14, w3
+    eor w2, w2, w20, ror #24
+    add w14, w14, w2
     eor w28, w28, w14
     ror w30, w19, #0x8
-    add w5, w5, w30
-    eor w13, w13, w5, ror #20
+    add w4, w4, w30
+    eor w13, w13, w4, ror #20
     add w16, w16, w13
     eor w19, w19, w16, ror #24
-    add w5, w5, w19
-    eor w13, w13, w5
-    ror w4, w4, #0xd
+    add w4, w4, w19
+    eor w13, w13, w4
+    ror w3, w3, #0xd
     ror w30, w9, #0x8
     add w17, w17, w30
-    eor w4, w4, w17, ror #20
-    add w7, w7, w4
+    eor w3, w3, w17, ror #20
+    add w7, w7, w3
     eor w9, w9, w7, ror #24
     add w17, w17, w9
-    eor w4, w4, w17
-    /* round 10: state x4 x6 x3 x26 x20 x19 x28 x16 x9 x13 x7 x8 x5 x17 x10 x14 */
-    ror w30, w4, #0x19
-    add w6, w6, w30
-    eor w3, w3, w6
+    eor w3, w3, w17
+    /* round 10: state x3 x5 x2 x26 x20 x19 x28 x16 x9 x13 x7 x8 x4 x17 x10 x14 */
+    ror w30, w3, #0x19
+    add w5, w5, w30
+    eor w2, w2, w5
     ror w30, w26, #0x19
     add w20, w20, w30
     eor w19, w19, w20
@@ -762,9 +765,9 @@ symbol(chacha20_xor):
     ror w30, w13, #0x19
     add w7, w7, w30
     eor w8, w8, w7
-    ror w30, w3, #0x10
-    add w5, w5, w30
-    eor w4, w5, w4, ror #25
+    ror w30, w2, #0x10
+    add w4, w4, w30
+    eor w3, w4, w3, ror #25
     ror w30, w19, #0x10
     add w17, w17, w30
     eor w26, w17, w26, ror #25
@@ -774,9 +777,9 @@ symbol(chacha20_xor):
     ror w30, w8, #0x10
     add w14, w14, w30
     eor w13, w14, w13, ror #25
-    ror w30, w4, #0x14
-    add w6, w6, w30
-    eor w3, w6, w3, ror #16
+    ror w30, w3, #0x14
+    add w5, w5, w30
+    eor w2, w5, w2, ror #16
     ror w30, w26, #0x14
     add w20, w20, w30
     eor w19, w20, w19, ror #16
@@ -786,9 +789,9 @@ symbol(chacha20_xor):
     ror w30, w13, #0x14
     add w7, w7, w30
     eor w8, w7, w8, ror #16
-    ror w30, w3, #0x18
-    add w5, w5, w30
-    eor w4, w5, w4, ror #20
+    ror w30, w2, #0x18
+    add w4, w4, w30
+    eor w3, w4, w3, ror #20
     ror w30, w19, #0x18
     add w17, w17, w30
     eor w26, w17, w26, ror #20
@@ -798,52 +801,52 @@ symbol(chacha20_xor):
     ror w30, w8, #0x18
     add w14, w14, w30
     eor w13, w14, w13, ror #20
-    /* round 11: state x26 x6 x8 x28 x20 x3 x13 x16 x19 x4 x7 x9 x10 x14 x5 x17 */
+    /* round 11: state x26 x5 x8 x28 x20 x2 x13 x16 x19 x3 x7 x9 x10 x14 x4 x17 */
     ror w30, w26, #0x19
-    add w6, w6, w30
-    eor w8, w8, w6, ror #8
+    add w5, w5, w30
+    eor w8, w8, w5, ror #8
     ror w30, w28, #0x19
     add w20, w20, w30
-    eor w3, w3, w20, ror #8
+    eor w2, w2, w20, ror #8
     ror w30, w13, #0x19
     add w16, w16, w30
     eor w19, w19, w16, ror #8
-    ror w30, w4, #0x19
+    ror w30, w3, #0x19
     add w7, w7, w30
     eor w9, w9, w7, ror #8
     ror w30, w8, #0x8
     add w10, w10, w30
     eor w26, w10, w26, ror #25
     ror w30, w26, #0x14
-    add w6, w6, w30
-    eor w8, w8, w6, ror #24
+    add w5, w5, w30
+    eor w8, w8, w5, ror #24
     add w10, w10, w8
-    ror w30, w3, #0x8
+    ror w30, w2, #0x8
     add w14, w14, w30
     eor w28, w14, w28, ror #25
     ror w30, w28, #0x14
     add w20, w20, w30
-    eor w3, w3, w20, ror #24
-    add w14, w14, w3
+    eor w2, w2, w20, ror #24
+    add w14, w14, w2
     ror w30, w19, #0x8
-    add w5, w5, w30
-    eor w13, w5, w13, ror #25
+    add w4, w4, w30
+    eor w13, w4, w13, ror #25
     ror w30, w13, #0x14
     add w16, w16, w30
     eor w19, w19, w16, ror #24
-    add w5, w5, w19
+    add w4, w4, w19
     ror w30, w9, #0x8
     add w17, w17, w30
-    eor w4, w17, w4, ror #25
-    ror w30, w4, #0x14
+    eor w3, w17, w3, ror #25
+    ror w30, w3, #0x14
     add w7, w7, w30
     eor w9, w9, w7, ror #24
     add w17, w17, w9
-    eor w4, w17, w4, ror #20
-    /* round 12: state x4 x6 x3 */
-    ror w30, w4, #0x19
-    add w6, w6, w30
-    eor w3, w3, w6
+    eor w3, w17, w3, ror #20
+    /* round 12: state x3 x5 x2 */
+    ror w30, w3, #0x19
+    add w5, w5, w30
+    eor w2, w2, w5
     eor w26, w10, w26, ror #20
     ror w30, w26, #0x19
     add w20, w20, w30
@@ -852,17 +855,17 @@ symbol(chacha20_xor):
     ror w30, w28, #0x19
     add w16, w16, w30
     eor w9, w9, w16
-    eor w13, w5, w13, ror #20
+    eor w13, w4, w13, ror #20
     ror w30, w13, #0x19
     add w7, w7, w30
     eor w8, w8, w7
-    ror w4, w4, #0xd
+    ror w3, w3, #0xd
     ror w26, w26, #0xd
     ror w28, w28, #0xd
-    ror w30, w3, #0x10
-    add w5, w5, w30
-    eor w4, w4, w5, ror #20
-    add w6, w6, w4
+    ror w30, w2, #0x10
+    add w4, w4, w30
+    eor w3, w3, w4, ror #20
+    add w5, w5, w3
     ror w30, w19, #0x10
     add w17, w17, w30
     eor w26, w26, w17, ror #20
@@ -877,10 +880,10 @@ symbol(chacha20_xor):
     eor w13, w13, w14, ror #20
     add w7, w7, w13
     eor w8, w7, w8, ror #16
-    eor w3, w6, w3, ror #16
-    ror w30, w3, #0x18
-    add w5, w5, w30
-    eor w4, w4, w5
+    eor w2, w5, w2, ror #16
+    ror w30, w2, #0x18
+    add w4, w4, w30
+    eor w3, w3, w4
     eor w19, w20, w19, ror #16
     ror w30, w19, #0x18
     add w17, w17, w30
@@ -892,52 +895,52 @@ symbol(chacha20_xor):
     ror w30, w8, #0x18
     add w14, w14, w30
     eor w13, w13, w14
-    /* round 13: state x26 x6 x8 x28 x20 x3 x13 x16 x19 x4 x7 x9 x10 x14 x5 x17 */
+    /* round 13: state x26 x5 x8 x28 x20 x2 x13 x16 x19 x3 x7 x9 x10 x14 x4 x17 */
     ror w30, w26, #0x19
-    add w6, w6, w30
-    eor w8, w8, w6, ror #8
+    add w5, w5, w30
+    eor w8, w8, w5, ror #8
     ror w30, w28, #0x19
     add w20, w20, w30
-    eor w3, w3, w20, ror #8
+    eor w2, w2, w20, ror #8
     ror w30, w13, #0x19
     add w16, w16, w30
     eor w19, w19, w16, ror #8
-    ror w30, w4, #0x19
+    ror w30, w3, #0x19
     add w7, w7, w30
     eor w9, w9, w7, ror #8
     ror w30, w8, #0x8
     add w10, w10, w30
     eor w26, w10, w26, ror #25
     ror w30, w26, #0x14
-    add w6, w6, w30
-    eor w8, w8, w6, ror #24
+    add w5, w5, w30
+    eor w8, w8, w5, ror #24
     add w10, w10, w8
-    ror w30, w3, #0x8
+    ror w30, w2, #0x8
     add w14, w14, w30
     eor w28, w14, w28, ror #25
     ror w30, w28, #0x14
     add w20, w20, w30
-    eor w3, w3, w20, ror #24
-    add w14, w14, w3
+    eor w2, w2, w20, ror #24
+    add w14, w14, w2
     ror w30, w19, #0x8
-    add w5, w5, w30
-    eor w13, w5, w13, ror #25
+    add w4, w4, w30
+    eor w13, w4, w13, ror #25
     ror w30, w13, #0x14
     add w16, w16, w30
     eor w19, w19, w16, ror #24
-    add w5, w5, w19
+    add w4, w4, w19
     ror w30, w9, #0x8
     add w17, w17, w30
-    eor w4, w17, w4, ror #25
-    ror w30, w4, #0x14
+    eor w3, w17, w3, ror #25
+    ror w30, w3, #0x14
     add w7, w7, w30
     eor w9, w9, w7, ror #24
     add w17, w17, w9
-    eor w4, w17, w4, ror #20
-    /* round 14: state x4 x6 x3 */
-    ror w30, w4, #0x19
-    add w6, w6, w30
-    eor w3, w3, w6
+    eor w3, w17, w3, ror #20
+    /* round 14: state x3 x5 x2 */
+    ror w30, w3, #0x19
+    add w5, w5, w30
+    eor w2, w2, w5
     eor w26, w10, w26, ror #20
     ror w30, w26, #0x19
     add w20, w20, w30
@@ -946,13 +949,13 @@ symbol(chacha20_xor):
     ror w30, w28, #0x19
     add w16, w16, w30
     eor w9, w9, w16
-    eor w13, w5, w13, ror #20
+    eor w13, w4, w13, ror #20
     ror w30, w13, #0x19
     add w7, w7, w30
     eor w8, w8, w7
-    ror w30, w3, #0x10
-    add w5, w5, w30
-    eor w4, w5, w4, ror #25
+    ror w30, w2, #0x10
+    add w4, w4, w30
+    eor w3, w4, w3, ror #25
     ror w30, w19, #0x10
     add w17, w17, w30
     eor w26, w17, w26, ror #25
@@ -962,9 +965,9 @@ symbol(chacha20_xor):
     ror w30, w8, #0x10
     add w14, w14, w30
     eor w13, w14, w13, ror #25
-    ror w30, w4, #0x14
-    add w6, w6, w30
-    eor w3, w6, w3, ror #16
+    ror w30, w3, #0x14
+    add w5, w5, w30
+    eor w2, w5, w2, ror #16
     ror w30, w26, #0x14
     add w20, w20, w30
     eor w19, w20, w19, ror #16
@@ -974,9 +977,9 @@ symbol(chacha20_xor):
     ror w30, w13, #0x14
     add w7, w7, w30
     eor w8, w7, w8, ror #16
-    ror w30, w3, #0x18
-    add w5, w5, w30
-    eor w4, w5, w4, ror #20
+    ror w30, w2, #0x18
+    add w4, w4, w30
+    eor w3, w4, w3, ror #20
     ror w30, w19, #0x18
     add w17, w17, w30
     eor w26, w17, w26, ror #20
@@ -986,17 +989,17 @@ symbol(chacha20_xor):
     ror w30, w8, #0x18
     add w14, w14, w30
     eor w13, w14, w13, ror #20
-    /* round 15: state x26 x6 x8 x28 x20 x3 x13 x16 x19 x4 x7 x9 x10 x14 x5 x17 */
+    /* round 15: state x26 x5 x8 x28 x20 x2 x13 x16 x19 x3 x7 x9 x10 x14 x4 x17 */
     ror w30, w26, #0x19
-    add w6, w6, w30
-    eor w8, w8, w6, ror #8
+    add w5, w5, w30
+    eor w8, w8, w5, ror #8
     ror w30, w28, #0x19
     add w20, w20, w30
-    eor w3, w3, w20, ror #8
+    eor w2, w2, w20, ror #8
     ror w30, w13, #0x19
     add w16, w16, w30
     eor w19, w19, w16, ror #8
-    ror w30, w4, #0x19
+    ror w30, w3, #0x19
     add w7, w7, w30
     eor w9, w9, w7, ror #8
     ror w26, w26, #0xd
@@ -1005,36 +1008,36 @@ symbol(chacha20_xor):
     ror w30, w8, #0x8
     add w10, w10, w30
     eor w26, w26, w10, ror #20
-    add w6, w6, w26
-    eor w8, w8, w6, ror #24
+    add w5, w5, w26
+    eor w8, w8, w5, ror #24
     add w10, w10, w8
     eor w26, w26, w10
-    ror w30, w3, #0x8
+    ror w30, w2, #0x8
     add w14, w14, w30
     eor w28, w28, w14, ror #20
     add w20, w20, w28
-    eor w3, w3, w20, ror #24
-    add w14, w14, w3
+    eor w2, w2, w20, ror #24
+    add w14, w14, w2
     eor w28, w28, w14
     ror w30, w19, #0x8
-    add w5, w5, w30
-    eor w13, w13, w5, ror #20
+    add w4, w4, w30
+    eor w13, w13, w4, ror #20
     add w16, w16, w13
     eor w19, w19, w16, ror #24
-    add w5, w5, w19
-    eor w13, w13, w5
-    ror w4, w4, #0xd
+    add w4, w4, w19
+    eor w13, w13, w4
+    ror w3, w3, #0xd
     ror w30, w9, #0x8
     add w17, w17, w30
-    eor w4, w4, w17, ror #20
-    add w7, w7, w4
+    eor w3, w3, w17, ror #20
+    add w7, w7, w3
     eor w9, w9, w7, ror #24
     add w17, w17, w9
-    eor w4, w4, w17
-    /* round 16: state x4 x6 x3 x26 x20 x19 x28 x16 x9 x13 x7 x8 x5 x17 x10 x14 */
-    ror w30, w4, #0x19
-    add w6, w6, w30
-    eor w3, w3, w6
+    eor w3, w3, w17
+    /* round 16: state x3 x5 x2 x26 x20 x19 x28 x16 x9 x13 x7 x8 x4 x17 x10 x14 */
+    ror w30, w3, #0x19
+    add w5, w5, w30
+    eor w2, w2, w5
     ror w30, w26, #0x19
     add w20, w20, w30
     eor w19, w19, w20
@@ -1044,9 +1047,9 @@ symbol(chacha20_xor):
     ror w30, w13, #0x19
     add w7, w7, w30
     eor w8, w8, w7
-    ror w30, w3, #0x10
-    add w5, w5, w30
-    eor w4, w5, w4, ror #25
+    ror w30, w2, #0x10
+    add w4, w4, w30
+    eor w3, w4, w3, ror #25
     ror w30, w19, #0x10
     add w17, w17, w30
     eor w26, w17, w26, ror #25
@@ -1056,9 +1059,9 @@ symbol(chacha20_xor):
     ror w30, w8, #0x10
     add w14, w14, w30
     eor w13, w14, w13, ror #25
-    ror w30, w4, #0x14
-    add w6, w6, w30
-    eor w3, w6, w3, ror #16
+    ror w30, w3, #0x14
+    add w5, w5, w30
+    eor w2, w5, w2, ror #16
     ror w30, w26, #0x14
     add w20, w20, w30
     eor w19, w20, w19, ror #16
@@ -1068,9 +1071,9 @@ symbol(chacha20_xor):
     ror w30, w13, #0x14
     add w7, w7, w30
     eor w8, w7, w8, ror #16
-    ror w30, w3, #0x18
-    add w5, w5, w30
-    eor w4, w5, w4, ror #20
+    ror w30, w2, #0x18
+    add w4, w4, w30
+    eor w3, w4, w3, ror #20
     ror w30, w19, #0x18
     add w17, w17, w30
     eor w26, w17, w26, ror #20
@@ -1080,52 +1083,52 @@ symbol(chacha20_xor):
     ror w30, w8, #0x18
     add w14, w14, w30
     eor w13, w14, w13, ror #20
-    /* round 17: state x26 x6 x8 x28 x20 x3 x13 x16 x19 x4 x7 x9 x10 x14 x5 x17 */
+    /* round 17: state x26 x5 x8 x28 x20 x2 x13 x16 x19 x3 x7 x9 x10 x14 x4 x17 */
     ror w30, w26, #0x19
-    add w6, w6, w30
-    eor w8, w8, w6, ror #8
+    add w5, w5, w30
+    eor w8, w8, w5, ror #8
     ror w30, w28, #0x19
     add w20, w20, w30
-    eor w3, w3, w20, ror #8
+    eor w2, w2, w20, ror #8
     ror w30, w13, #0x19
     add w16, w16, w30
     eor w19, w19, w16, ror #8
-    ror w30, w4, #0x19
+    ror w30, w3, #0x19
     add w7, w7, w30
     eor w9, w9, w7, ror #8
     ror w30, w8, #0x8
     add w10, w10, w30
     eor w26, w10, w26, ror #25
     ror w30, w26, #0x14
-    add w6, w6, w30
-    eor w8, w8, w6, ror #24
+    add w5, w5, w30
+    eor w8, w8, w5, ror #24
     add w10, w10, w8
-    ror w30, w3, #0x8
+    ror w30, w2, #0x8
     add w14, w14, w30
     eor w28, w14, w28, ror #25
     ror w30, w28, #0x14
     add w20, w20, w30
-    eor w3, w3, w20, ror #24
-    add w14, w14, w3
+    eor w2, w2, w20, ror #24
+    add w14, w14, w2
     ror w30, w19, #0x8
-    add w5, w5, w30
-    eor w13, w5, w13, ror #25
+    add w4, w4, w30
+    eor w13, w4, w13, ror #25
     ror w30, w13, #0x14
     add w16, w16, w30
     eor w19, w19, w16, ror #24
-    add w5, w5, w19
+    add w4, w4, w19
     ror w30, w9, #0x8
     add w17, w17, w30
-    eor w4, w17, w4, ror #25
-    ror w30, w4, #0x14
+    eor w3, w17, w3, ror #25
+    ror w30, w3, #0x14
     add w7, w7, w30
     eor w9, w9, w7, ror #24
     add w17, w17, w9
-    eor w4, w17, w4, ror #20
-    /* round 18: state x4 x6 x3 */
-    ror w30, w4, #0x19
-    add w6, w6, w30
-    eor w3, w3, w6
+    eor w3, w17, w3, ror #20
+    /* round 18: state x3 x5 x2 */
+    ror w30, w3, #0x19
+    add w5, w5, w30
+    eor w2, w2, w5
     eor w26, w10, w26, ror #20
     ror w30, w26, #0x19
     add w20, w20, w30
@@ -1134,17 +1137,17 @@ symbol(chacha20_xor):
     ror w30, w28, #0x19
     add w16, w16, w30
     eor w9, w9, w16
-    eor w13, w5, w13, ror #20
+    eor w13, w4, w13, ror #20
     ror w30, w13, #0x19
     add w7, w7, w30
     eor w8, w8, w7
-    ror w4, w4, #0xd
+    ror w3, w3, #0xd
     ror w26, w26, #0xd
     ror w28, w28, #0xd
-    ror w30, w3, #0x10
-    add w5, w5, w30
-    eor w4, w4, w5, ror #20
-    add w6, w6, w4
+    ror w30, w2, #0x10
+    add w4, w4, w30
+    eor w3, w3, w4, ror #20
+    add w5, w5, w3
     ror w30, w19, #0x10
     add w17, w17, w30
     eor w26, w26, w17, ror #20
@@ -1159,10 +1162,10 @@ symbol(chacha20_xor):
     eor w13, w13, w14, ror #20
     add w7, w7, w13
     eor w8, w7, w8, ror #16
-    eor w3, w6, w3, ror #16
-    ror w30, w3, #0x18
-    add w5, w5, w30
-    eor w4, w4, w5
+    eor w2, w5, w2, ror #16
+    ror w30, w2, #0x18
+    add w4, w4, w30
+    eor w3, w3, w4
     eor w19, w20, w19, ror #16
     ror w30, w19, #0x18
     add w17, w17, w30
@@ -1174,54 +1177,54 @@ symbol(chacha20_xor):
     ror w30, w8, #0x18
     add w14, w14, w30
     eor w13, w13, w14
-    /* round 19: state x26 x6 x8 x28 x20 x3 x13 x16 x19 x4 x7 x9 x10 x14 x5 x17 */
+    /* round 19: state x26 x5 x8 x28 x20 x2 x13 x16 x19 x3 x7 x9 x10 x14 x4 x17 */
     ror w30, w26, #0x19
-    add w6, w6, w30
-    eor w8, w8, w6, ror #8
+    add w5, w5, w30
+    eor w8, w8, w5, ror #8
     ror w30, w28, #0x19
     add w20, w20, w30
-    eor w3, w3, w20, ror #8
+    eor w2, w2, w20, ror #8
     ror w30, w13, #0x19
     add w16, w16, w30
     eor w19, w19, w16, ror #8
-    ror w30, w4, #0x19
+    ror w30, w3, #0x19
     add w7, w7, w30
     eor w9, w9, w7, ror #8
     ror w30, w8, #0x8
     add w10, w10, w30
     eor w26, w10, w26, ror #25
     ror w30, w26, #0x14
-    add w6, w6, w30
-    eor w8, w8, w6, ror #24
+    add w5, w5, w30
+    eor w8, w8, w5, ror #24
     add w10, w10, w8
-    ror w30, w3, #0x8
+    ror w30, w2, #0x8
     add w14, w14, w30
     eor w28, w14, w28, ror #25
     ror w30, w28, #0x14
     add w20, w20, w30
-    eor w3, w3, w20, ror #24
-    add w14, w14, w3
+    eor w2, w2, w20, ror #24
+    add w14, w14, w2
     ror w30, w19, #0x8
-    add w5, w5, w30
-    eor w13, w5, w13, ror #25
+    add w4, w4, w30
+    eor w13, w4, w13, ror #25
     ror w30, w13, #0x14
     add w16, w16, w30
     eor w19, w19, w16, ror #24
-    add w5, w5, w19
+    add w4, w4, w19
     ror w30, w9, #0x8
     add w17, w17, w30
-    eor w4, w17, w4, ror #25
-    ror w30, w4, #0x14
+    eor w3, w17, w3, ror #25
+    ror w30, w3, #0x14
     add w7, w7, w30
     eor w9, w9, w7, ror #24
     add w17, w17, w9
     eor w26, w10, w26, ror #20
     eor w28, w14, w28, ror #20
-    eor w13, w5, w13, ror #20
-    eor w4, w17, w4, ror #20
+    eor w13, w4, w13, ror #20
+    eor w3, w17, w3, ror #20
     movz w30, #0x7865
     movk w30, #0x6170, lsl #16
-    add w6, w6, w30
+    add w5, w5, w30
     movz w30, #0x646e
     movk w30, #0x3320, lsl #16
     add w20, w20, w30
@@ -1231,87 +1234,87 @@ symbol(chacha20_xor):
     movz w30, #0x6574
     movk w30, #0x6b20, lsl #16
     add w7, w7, w30
-    ror w4, w4, #0x19
+    ror w3, w3, #0x19
     ror w26, w26, #0x19
     ror w28, w28, #0x19
     ror w13, w13, #0x19
-    ldr w30, [x2, #8]
-    add w4, w4, w30
-    ldr w30, [x2, #32]
+    ldr w30, [x6, #8]
+    add w3, w3, w30
+    ldr w30, [x6, #32]
     add w26, w26, w30
-    ldr w30, [x2, #36]
+    ldr w30, [x6, #36]
     add w28, w28, w30
-    ldr w30, [x2, #40]
+    ldr w30, [x6, #40]
     add w13, w13, w30
-    ldr w30, [x2, #4]
-    add w5, w5, w30
-    ldr w30, [x2, #48]
+    ldr w30, [x6, #4]
+    add w4, w4, w30
+    ldr w30, [x6, #48]
     add w17, w17, w30
-    ldr w30, [x2, #52]
+    ldr w30, [x6, #52]
     add w10, w10, w30
-    ldr w30, [x2, #56]
+    ldr w30, [x6, #56]
     add w14, w14, w30
     ldr w30, [x21]
-    eor w6, w30, w6
+    eor w5, w30, w5
     ldr w30, [x21, #4]
     eor w20, w30, w20
-    ldp w30, w2, [x21, #8]
-    stp w6, w20, [x1]
+    ldp w30, w6, [x21, #8]
+    stp w5, w20, [x1]
     eor w16, w30, w16
-    eor w2, w2, w7
-    stp w16, w2, [x1, #8]
-    add w3, w3, w25
-    ldr x2, [sp, #136]
-    add w19, w19, w2
+    eor w6, w6, w7
+    stp w16, w6, [x1, #8]
+    add w2, w2, w25
+    ldr x5, [sp, #136]
+    add w19, w19, w5
     ldr x6, [sp, #144]
     add w9, w9, w6
     ldr x7, [sp, #152]
     add w8, w8, w7
     ldr w16, [x21, #16]
-    eor w4, w16, w4
+    eor w3, w16, w3
     ldr w16, [x21, #20]
     eor w16, w16, w26
     ldp w20, w26, [x21, #24]
-    stp w4, w16, [x1, #16]
+    stp w3, w16, [x1, #16]
     eor w20, w20, w28
     eor w13, w26, w13
     stp w20, w13, [x1, #24]
     add w25, w25, #0x1
-    ldr w4, [x21, #32]
-    eor w4, w4, w5
-    ldr w5, [x21, #36]
-    eor w5, w5, w17
+    ldr w3, [x21, #32]
+    eor w3, w3, w4
+    ldr w4, [x21, #36]
+    eor w4, w4, w17
     ldp w13, w16, [x21, #40]
-    stp w4, w5, [x1, #32]
+    stp w3, w4, [x1, #32]
     eor w10, w13, w10
     eor w14, w16, w14
     stp w10, w14, [x1, #40]
-    ldr w4, [x21, #48]
-    eor w3, w4, w3
-    ldr w4, [x21, #52]
-    eor w4, w4, w19
-    ldp w5, w10, [x21, #56]
-    stp w3, w4, [x1, #48]
-    eor w5, w5, w9
+    ldr w3, [x21, #48]
+    eor w2, w3, w2
+    ldr w3, [x21, #52]
+    eor w3, w3, w19
+    ldp w4, w10, [x21, #56]
+    stp w2, w3, [x1, #48]
+    eor w4, w4, w9
     eor w8, w10, w8
-    stp w5, w8, [x1, #56]
+    stp w4, w8, [x1, #56]
     add x1, x1, #0x40
     add x21, x21, #0x40
     sub x0, x0, #0x40
-    ldr x2, [sp, #96]
+    ldr x6, [sp, #96]
     cmp x0, #64
     b.hs 17b
-    ldr x3, [sp, #120]
-    cmp x3, #64
+    ldr x2, [sp, #120]
+    cmp x2, #64
     b.hs 20f
-    add x4, sp, #224
-    movz x5, #0x0
-    ldr x6, [sp, #128]
+    add x3, sp, #224
+    movz x4, #0x0
+    ldr x5, [sp, #128]
 21:
-    ldrb w7, [x4, x5]
-    strb w7, [x6, x5]
-    add x5, x5, #0x1
-    cmp x5, x3
+    ldrb w7, [x3, x4]
+    strb w7, [x5, x4]
+    add x4, x4, #0x1
+    cmp x4, x2
     b.ne 21b
 20:
     mov x20, x1
@@ -1757,8 +1760,9 @@ symbol(chacha20_lanes):
     stp x23, x24, [sp, #32]
     .cfi_offset x23, -528
     .cfi_offset x24, -520
-    str x25, [sp, #48]
+    stp x25, x26, [sp, #48]
     .cfi_offset x25, -512
+    .cfi_offset x26, -504
     stp d8, d9, [sp, #64]
     .cfi_offset d8, -496
     .cfi_offset d9, -488
@@ -1775,99 +1779,100 @@ symbol(chacha20_lanes):
     cmp x3, #256
     b.lo 2f
 1:
-    mov x8, x1
+    mov x9, x1
+    mov x8, x2
     mov x7, x3
     cmp x3, #256
     b.hs 4f
-    add x8, sp, #304
-    movz x9, #0x0
+    add x9, sp, #304
+    movz x10, #0x0
 5:
-    ldrb w10, [x2, x9]
-    strb w10, [x8, x9]
-    add x9, x9, #0x1
-    cmp x9, x7
+    ldrb w11, [x8, x10]
+    strb w11, [x9, x10]
+    add x10, x10, #0x1
+    cmp x10, x7
     b.ne 5b
-    add x2, sp, #304
+    add x8, sp, #304
     movz x7, #0x100
-    mov x8, x2
+    mov x9, x8
 4:
-    ldp w9, w10, [x4]
-    ldr w11, [x4, #8]
-    ldp w12, w13, [x0, #68]
-    ldp w14, w15, [x0, #48]
-    ldp w16, w17, [x0, #76]
-    ldp w19, w20, [x0, #84]
-    ldp w21, w22, [x0, #92]
-    ldr w23, [x0, #56]
-    ldr w24, [x0, #100]
-    dup v0.4s, w9
+    ldp w10, w11, [x4]
+    ldr w12, [x4, #8]
+    ldp w13, w14, [x0, #68]
+    ldp w15, w16, [x0, #48]
+    ldp w17, w19, [x0, #76]
+    ldp w20, w21, [x0, #84]
+    ldp w22, w23, [x0, #92]
+    ldr w24, [x0, #56]
+    ldr w25, [x0, #100]
+    dup v0.4s, w10
     str q0, [sp, #128]
-    dup v1.4s, w10
+    dup v1.4s, w11
     str q1, [sp, #144]
-    dup v2.4s, w11
+    dup v2.4s, w12
     str q2, [sp, #160]
-    adrp x25, page_of(chacha20_table3)
-    add x25, x25, in_page(chacha20_table3)
-    ldr q3, [x25]
-    /* round 0: state x9 x10 x11; precomputed x12 x14 x13 x16 x17 x15 x19 x20 x21 x23 x22 x24 */
-    eor w9, w12, w9, ror #16
-    add w14, w9, w14
-    eor w13, w13, w14, ror #20
-    add w16, w13, w16
-    eor w9, w9, w16
-    ror w12, w9, #0x18
-    add w12, w14, w12
-    eor w13, w13, w12
-    eor w10, w17, w10, ror #16
+    adrp x26, page_of(chacha20_table3)
+    add x26, x26, in_page(chacha20_table3)
+    ldr q3, [x26]
+    /* round 0: state x10 x11 x12; precomputed x13 x15 x14 x17 x19 x16 x20 x21 x22 x24 x23 x25 */
+    eor w10, w13, w10, ror #16
     add w15, w10, w15
-    eor w19, w19, w15, ror #20
-    add w20, w19, w20
-    eor w10, w10, w20
-    ror w10, w10, #0x18
-    add w15, w15, w10
-    eor w19, w19, w15
-    eor w11, w21, w11, ror #16
-    add w23, w11, w23
-    eor w22, w22, w23, ror #20
-    add w24, w22, w24
-    eor w11, w11, w24
+    eor w14, w14, w15, ror #20
+    add w17, w14, w17
+    eor w10, w10, w17
+    ror w13, w10, #0x18
+    add w13, w15, w13
+    eor w14, w14, w13
+    eor w11, w19, w11, ror #16
+    add w16, w11, w16
+    eor w20, w20, w16, ror #20
+    add w21, w20, w21
+    eor w11, w11, w21
     ror w11, w11, #0x18
-    add w23, w23, w11
-    eor w22, w22, w23
-    /* round 1: state x19 x16 x22 x20 x9 x13 x11 x15 x23 x24 x10 x12 */
-    ror w19, w19, #0x19
-    add w16, w16, w19
-    ror w22, w22, #0x19
-    add w20, w20, w22
-    eor w9, w20, w9, ror #24
-    ror w13, w13, #0x19
-    ror w9, w9, #0x10
-    dup v4.4s, w13
-    dup v5.4s, w16
-    dup v6.4s, w9
-    dup v7.4s, w11
-    dup v16.4s, w15
+    add w16, w16, w11
+    eor w20, w20, w16
+    eor w12, w22, w12, ror #16
+    add w24, w12, w24
+    eor w23, w23, w24, ror #20
+    add w25, w23, w25
+    eor w12, w12, w25
+    ror w12, w12, #0x18
+    add w24, w24, w12
+    eor w23, w23, w24
+    /* round 1: state x20 x17 x23 x21 x10 x14 x12 x16 x24 x25 x11 x13 */
+    ror w20, w20, #0x19
+    add w17, w17, w20
+    ror w23, w23, #0x19
+    add w21, w21, w23
+    eor w10, w21, w10, ror #24
+    ror w14, w14, #0x19
+    ror w10, w10, #0x10
+    dup v4.4s, w14
+    dup v5.4s, w17
+    dup v6.4s, w10
+    dup v7.4s, w12
+    dup v16.4s, w16
     str q16, [sp, #176]
-    dup v17.4s, w23
+    dup v17.4s, w24
     str q17, [sp, #192]
-    dup v18.4s, w19
+    dup v18.4s, w20
     str q18, [sp, #208]
-    dup v19.4s, w22
+    dup v19.4s, w23
     str q19, [sp, #224]
-    dup v20.4s, w20
+    dup v20.4s, w21
     str q20, [sp, #240]
-    dup v21.4s, w24
+    dup v21.4s, w25
     str q21, [sp, #256]
-    dup v22.4s, w10
+    dup v22.4s, w11
     str q22, [sp, #272]
-    dup v23.4s, w12
+    dup v23.4s, w13
     str q23, [sp, #288]
-    mov x9, x6
+    mov x10, x6
 7:
-    mov x10, x0
-    dup v0.4s, w9
-    /* round 1: state x10 */
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x10], #16
+    mov x11, x0
+    dup v0.4s, w10
+    /* round 1: state x11 */
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
     add v0.4s, v0.4s, v3.4s
     /* round 0: state v0; precomputed v28 v29 v30 */
     eor v1.16b, v0.16b, v28.16b
@@ -3003,8 +3008,8 @@ symbol(chacha20_lanes):
     sri v8.4s, v19.4s, #20
     rev32 v17.8h, v17.8h
     sri v9.4s, v30.4s, #20
-    ldr q1, [x2]
-    ldr q19, [x2, #64]
+    ldr q1, [x8]
+    ldr q19, [x8, #64]
     add v28.4s, v28.4s, v8.4s
     add v24.4s, v24.4s, v17.4s
     eor v13.16b, v29.16b, v28.16b
@@ -3020,7 +3025,7 @@ symbol(chacha20_lanes):
     mov v27.16b, v28.16b
     mov v12.16b, v29.16b
     mov v14.16b, v30.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x10], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
     sri v12.4s, v13.4s, #24
     sri v14.4s, v25.4s, #20
     sri v26.4s, v20.4s, #24
@@ -3077,7 +3082,7 @@ symbol(chacha20_lanes):
     zip2 v11.4s, v0.4s, v8.4s
     add v12.4s, v12.4s, v31.4s
     mov v0.16b, v28.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x10], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
     zip1 v8.4s, v23.4s, v2.4s
     zip2 v15.4s, v23.4s, v2.4s
     zip1 v2.4s, v11.4s, v21.4s
@@ -3085,18 +3090,18 @@ symbol(chacha20_lanes):
     add v20.4s, v20.4s, v28.4s
     eor v1.16b, v14.16b, v1.16b
     eor v0.16b, v0.16b, v19.16b
-    add x9, x9, #0x4
-    add x11, x8, #0x100
-    add x12, x2, #0x100
+    add x10, x10, #0x4
+    add x12, x9, #0x100
+    add x13, x8, #0x100
     sub x7, x7, #0x100
     add v27.4s, v27.4s, v29.4s
     add v13.4s, v13.4s, v30.4s
     add v18.4s, v18.4s, v31.4s
-    ld3r {v28.4s, v29.4s, v30.4s}, [x10], #12
-    str q1, [x8]
-    str q0, [x8, #64]
-    ldr q0, [x2, #128]
-    ldr q1, [x2, #192]
+    ld3r {v28.4s, v29.4s, v30.4s}, [x11], #12
+    str q1, [x9]
+    str q0, [x9, #64]
+    ldr q0, [x8, #128]
+    ldr q1, [x8, #192]
     zip1 v19.4s, v12.4s, v27.4s
     zip2 v21.4s, v12.4s, v27.4s
     add v16.4s, v16.4s, v28.4s
@@ -3104,10 +3109,10 @@ symbol(chacha20_lanes):
     eor v1.16b, v10.16b, v1.16b
     add v22.4s, v22.4s, v29.4s
     add v24.4s, v24.4s, v30.4s
-    str q0, [x8, #128]
-    str q1, [x8, #192]
-    ldr q0, [x2, #16]
-    ldr q1, [x2, #80]
+    str q0, [x9, #128]
+    str q1, [x9, #192]
+    ldr q0, [x8, #16]
+    ldr q1, [x8, #80]
     zip1 v17.4s, v20.4s, v13.4s
     zip2 v27.4s, v20.4s, v13.4s
     zip1 v20.4s, v18.4s, v22.4s
@@ -3120,62 +3125,65 @@ symbol(chacha20_lanes):
     zip2 v27.4s, v16.4s, v24.4s
     eor v0.16b, v18.16b, v0.16b
     eor v1.16b, v22.16b, v1.16b
-    str q0, [x8, #16]
-    str q1, [x8, #80]
-    ldr q0, [x2, #144]
-    ldr q1, [x2, #208]
+    str q0, [x9, #16]
+    str q1, [x9, #80]
+    ldr q0, [x8, #144]
+    ldr q1, [x8, #208]
     zip1 v16.4s, v20.4s, v21.4s
     zip2 v18.4s, v20.4s, v21.4s
     zip1 v20.4s, v10.4s, v27.4s
     zip2 v21.4s, v10.4s, v27.4s
     eor v0.16b, v17.16b, v0.16b
     eor v1.16b, v19.16b, v1.16b
-    str q0, [x8, #144]
-    str q1, [x8, #208]
-    ldr q0, [x2, #32]
-    ldr q1, [x2, #96]
+    str q0, [x9, #144]
+    str q1, [x9, #208]
+    ldr q0, [x8, #32]
+    ldr q1, [x8, #96]
     eor v0.16b, v16.16b, v0.16b
     eor v1.16b, v18.16b, v1.16b
-    str q0, [x8, #32]
-    str q1, [x8, #96]
-    ldr q0, [x2, #160]
-    ldr q1, [x2, #224]
+    str q0, [x9, #32]
+    str q1, [x9, #96]
+    ldr q0, [x8, #160]
+    ldr q1, [x8, #224]
     eor v0.16b, v20.16b, v0.16b
     eor v1.16b, v21.16b, v1.16b
-    str q0, [x8, #160]
-    str q1, [x8, #224]
-    ldr q0, [x2, #48]
-    ldr q1, [x2, #112]
+    str q0, [x9, #160]
+    str q1, [x9, #224]
+    ldr q0, [x8, #48]
+    ldr q1, [x8, #112]
     eor v0.16b, v8.16b, v0.16b
     eor v1.16b, v15.16b, v1.16b
-    str q0, [x8, #48]
-    str q1, [x8, #112]
-    ldr q0, [x2, #176]
-    ldr q1, [x2, #240]
+    str q0, [x9, #48]
+    str q1, [x9, #112]
+    ldr q0, [x8, #176]
+    ldr q1, [x8, #240]
     eor v0.16b, v2.16b, v0.16b
     eor v1.16b, v23.16b, v1.16b
-    str q0, [x8, #176]
-    str q1, [x8, #240]
-    mov x8, x11
-    mov x2, x12
+    str q0, [x9, #176]
+    str q1, [x9, #240]
+    mov x9, x12
+    mov x8, x13
     cmp x7, #256
     b.hs 7b
     cmp x3, #256
     b.hs 10f
-    add x9, sp, #304
-    movz x10, #0x0
+    add x8, sp, #304
+    movz x9, #0x0
 11:
-    ldrb w11, [x9, x10]
-    strb w11, [x1, x10]
-    add x10, x10, #0x1
-    cmp x10, x3
+    ldrb w10, [x8, x9]
+    strb w10, [x1, x9]
+    add x9, x9, #0x1
+    cmp x9, x3
     b.ne 11b
-    add x3, x3, #0x3f
-    add x9, x6, x3, lsr #6
+    add x8, x3, #0x3f
+    add x10, x6, x8, lsr #6
+    add x9, x1, x3
+    add x8, x2, x3
 10:
-    mov x1, x8
+    mov x1, x9
+    mov x2, x8
     mov x3, x7
-    mov x6, x9
+    mov x6, x10
     cmp x3, #256
     b.hs 1b
 2:
@@ -3192,8 +3200,9 @@ symbol(chacha20_lanes):
     ldp d8, d9, [sp, #64]
     .cfi_restore d8
     .cfi_restore d9
-    ldr x25, [sp, #48]
+    ldp x25, x26, [sp, #48]
     .cfi_restore x25
+    .cfi_restore x26
     ldp x23, x24, [sp, #32]
     .cfi_restore x23
     .cfi_restore x24
@@ -3270,35 +3279,35 @@ chacha20_table3:
 
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _chacha20_set_encrypt_key_db853442
-    .set _chacha20_set_encrypt_key_db853442, _chacha20_set_encrypt_key
-    .global _chacha20_xor_db853442
-    .set _chacha20_xor_db853442, _chacha20_xor
-    .global _chacha20_xor_init_db853442
-    .set _chacha20_xor_init_db853442, _chacha20_xor_init
-    .global _chacha20_xor_update_db853442
-    .set _chacha20_xor_update_db853442, _chacha20_xor_update
-    .global _chacha20_wipe_key_db853442
-    .set _chacha20_wipe_key_db853442, _chacha20_wipe_key
-    .global _chacha20_wipe_state_db853442
-    .set _chacha20_wipe_state_db853442, _chacha20_wipe_state
-    .global _chacha20_selftest_db853442
-    .set _chacha20_selftest_db853442, _chacha20_selftest
+    .global _chacha20_set_encrypt_key_9c436525
+    .set _chacha20_set_encrypt_key_9c436525, _chacha20_set_encrypt_key
+    .global _chacha20_xor_9c436525
+    .set _chacha20_xor_9c436525, _chacha20_xor
+    .global _chacha20_xor_init_9c436525
+    .set _chacha20_xor_init_9c436525, _chacha20_xor_init
+    .global _chacha20_xor_update_9c436525
+    .set _chacha20_xor_update_9c436525, _chacha20_xor_update
+    .global _chacha20_wipe_key_9c436525
+    .set _chacha20_wipe_key_9c436525, _chacha20_wipe_key
+    .global _chacha20_wipe_state_9c436525
+    .set _chacha20_wipe_state_9c436525, _chacha20_wipe_state
+    .global _chacha20_selftest_9c436525
+    .set _chacha20_selftest_9c436525, _chacha20_selftest
 #else
-    .global chacha20_set_encrypt_key_db853442
-    .set chacha20_set_encrypt_key_db853442, chacha20_set_encrypt_key
-    .global chacha20_xor_db853442
-    .set chacha20_xor_db853442, chacha20_xor
-    .global chacha20_xor_init_db853442
-    .set chacha20_xor_init_db853442, chacha20_xor_init
-    .global chacha20_xor_update_db853442
-    .set chacha20_xor_update_db853442, chacha20_xor_update
-    .global chacha20_wipe_key_db853442
-    .set chacha20_wipe_key_db853442, chacha20_wipe_key
-    .global chacha20_wipe_state_db853442
-    .set chacha20_wipe_state_db853442, chacha20_wipe_state
-    .global chacha20_selftest_db853442
-    .set chacha20_selftest_db853442, chacha20_selftest
+    .global chacha20_set_encrypt_key_9c436525
+    .set chacha20_set_encrypt_key_9c436525, chacha20_set_encrypt_key
+    .global chacha20_xor_9c436525
+    .set chacha20_xor_9c436525, chacha20_xor
+    .global chacha20_xor_init_9c436525
+    .set chacha20_xor_init_9c436525, chacha20_xor_init
+    .global chacha20_xor_update_9c436525
+    .set chacha20_xor_update_9c436525, chacha20_xor_update
+    .global chacha20_wipe_key_9c436525
+    .set chacha20_wipe_key_9c436525, chacha20_wipe_key
+    .global chacha20_wipe_state_9c436525
+    .set chacha20_wipe_state_9c436525, chacha20_wipe_state
+    .global chacha20_selftest_9c436525
+    .set chacha20_selftest_9c436525, chacha20_selftest
 #endif
 
 #ifdef __APPLE__

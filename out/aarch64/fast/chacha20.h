@@ -32,11 +32,11 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHACHA20_PLAIN_NAMES to call the plain symbols.
  */
-#define CHACHA20_FINGERPRINT 0xdb853442
+#define CHACHA20_FINGERPRINT 0x9c436525
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHACHA20_PLAIN_NAMES)
-#define CHACHA20_SYMBOL(name) __asm__(#name "_db853442")
+#define CHACHA20_SYMBOL(name) __asm__(#name "_9c436525")
 #elif defined(__GNUC__) && defined(__APPLE__) && !defined(CHACHA20_PLAIN_NAMES)
-#define CHACHA20_SYMBOL(name) __asm__("_" #name "_db853442")
+#define CHACHA20_SYMBOL(name) __asm__("_" #name "_9c436525")
 #else
 #define CHACHA20_SYMBOL(name)
 #endif

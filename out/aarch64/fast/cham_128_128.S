@@ -10,10 +10,14 @@
 #error "This file is for aarch64; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for aarch64; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for aarch64; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for aarch64; emit it again with --target armv7-neon"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for aarch64; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for aarch64; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for aarch64; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -89,7 +93,7 @@
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in x0, key in x1.
- * Stack: 96 bytes.
+ * Stack: 0 bytes.
  */
 #ifdef __APPLE__
     .text
@@ -102,675 +106,156 @@
 symbol(cham_128_128_set_encrypt_key):
     .cfi_startproc
     hint #34 /* bti c */
-    sign_return saved=1
-    stp x19, x20, [sp, #-96]!
-    .cfi_def_cfa_offset 96
-    .cfi_offset x19, -96
-    .cfi_offset x20, -88
-    stp x21, x22, [sp, #16]
-    .cfi_offset x21, -80
-    .cfi_offset x22, -72
-    stp x23, x24, [sp, #32]
-    .cfi_offset x23, -64
-    .cfi_offset x24, -56
-    stp x25, x26, [sp, #48]
-    .cfi_offset x25, -48
-    .cfi_offset x26, -40
-    stp x27, x28, [sp, #64]
-    .cfi_offset x27, -32
-    .cfi_offset x28, -24
-    str x30, [sp, #80]
-    .cfi_offset x30, -16
-    movz w2, #0x1
-    str w2, [x0, #36]
-    movz w2, #0x2
-    str w2, [x0, #44]
-    movz w2, #0x3
-    str w2, [x0, #52]
-    movz w3, #0x4
-    str w3, [x0, #60]
-    movz w3, #0x5
-    str w3, [x0, #68]
-    movz w3, #0x6
-    str w3, [x0, #76]
+    sign_return saved=0
+    ldp w2, w3, [x1]
+    eor w4, w2, w2, ror #31
+    eor w5, w4, w2, ror #24
+    eor w6, w3, w3, ror #31
+    eor w7, w6, w3, ror #24
+    stp w5, w7, [x0]
+    ldp w1, w8, [x1, #8]
+    eor w9, w1, w1, ror #31
+    eor w10, w9, w1, ror #24
+    eor w11, w8, w8, ror #31
+    eor w12, w11, w8, ror #24
+    stp w10, w12, [x0, #8]
+    eor w3, w6, w3, ror #21
+    eor w2, w4, w2, ror #21
+    stp w3, w2, [x0, #16]
+    eor w8, w11, w8, ror #21
+    eor w1, w9, w1, ror #21
+    stp w8, w1, [x0, #24]
+    movz w4, #0x1
+    stp w5, w4, [x0, #32]
+    movz w4, #0x2
+    stp w7, w4, [x0, #40]
+    movz w4, #0x3
+    stp w10, w4, [x0, #48]
+    movz w4, #0x4
+    stp w12, w4, [x0, #56]
+    movz w4, #0x5
+    stp w3, w4, [x0, #64]
+    movz w4, #0x6
+    stp w2, w4, [x0, #72]
     movz w4, #0x7
-    str w4, [x0, #84]
-    movz w5, #0x8
-    str w5, [x0, #92]
-    movz w5, #0x9
-    str w5, [x0, #100]
-    movz w6, #0xa
-    str w6, [x0, #108]
-    movz w7, #0xb
-    str w7, [x0, #116]
-    movz w8, #0xc
-    str w8, [x0, #124]
-    movz w9, #0xd
-    str w9, [x0, #132]
-    movz w10, #0xe
-    str w10, [x0, #140]
-    movz w11, #0xf
-    str w11, [x0, #148]
-    movz w12, #0x10
-    str w12, [x0, #156]
-    movz w13, #0x11
-    str w13, [x0, #164]
-    movz w14, #0x12
-    str w14, [x0, #172]
-    movz w15, #0x13
-    str w15, [x0, #180]
-    movz w16, #0x14
-    str w16, [x0, #188]
-    movz w17, #0x15
-    str w17, [x0, #196]
-    movz w19, #0x16
-    str w19, [x0, #204]
-    movz w20, #0x17
-    str w20, [x0, #212]
-    movz w21, #0x18
-    str w21, [x0, #220]
-    movz w22, #0x19
-    str w22, [x0, #228]
-    movz w23, #0x1a
-    str w23, [x0, #236]
-    movz w24, #0x1b
-    str w24, [x0, #244]
-    movz w25, #0x1c
-    str w25, [x0, #252]
-    movz w26, #0x1d
-    str w26, [x0, #260]
-    movz w27, #0x1e
-    str w27, [x0, #268]
-    movz w28, #0x1f
-    str w28, [x0, #276]
-    movz w30, #0x20
-    str w30, [x0, #284]
-    movz w30, #0x21
-    str w30, [x0, #292]
-    movz w30, #0x22
-    str w30, [x0, #300]
-    movz w30, #0x23
-    str w30, [x0, #308]
-    movz w30, #0x24
-    str w30, [x0, #316]
-    movz w30, #0x25
-    str w30, [x0, #324]
-    movz w30, #0x26
-    str w30, [x0, #332]
-    movz w30, #0x27
-    str w30, [x0, #340]
-    movz w30, #0x28
-    str w30, [x0, #348]
-    movz w30, #0x29
-    str w30, [x0, #356]
-    movz w30, #0x2a
-    str w30, [x0, #364]
-    movz w30, #0x2b
-    str w30, [x0, #372]
-    movz w30, #0x2c
-    str w30, [x0, #380]
-    movz w30, #0x2d
-    str w30, [x0, #388]
-    movz w30, #0x2e
-    str w30, [x0, #396]
-    movz w30, #0x2f
-    str w30, [x0, #404]
-    movz w30, #0x30
-    str w30, [x0, #412]
-    movz w30, #0x31
-    str w30, [x0, #420]
-    movz w30, #0x32
-    str w30, [x0, #428]
-    movz w30, #0x33
-    str w30, [x0, #436]
-    movz w30, #0x34
-    str w30, [x0, #444]
-    movz w30, #0x35
-    str w30, [x0, #452]
-    movz w30, #0x36
-    str w30, [x0, #460]
-    movz w30, #0x37
-    str w30, [x0, #468]
-    movz w30, #0x38
-    str w30, [x0, #476]
-    movz w30, #0x39
-    str w30, [x0, #484]
-    movz w30, #0x3a
-    str w30, [x0, #492]
-    movz w30, #0x3b
-    str w30, [x0, #500]
-    movz w30, #0x3c
-    str w30, [x0, #508]
-    movz w30, #0x3d
-    str w30, [x0, #516]
-    movz w30, #0x3e
-    str w30, [x0, #524]
-    movz w30, #0x3f
-    str w30, [x0, #532]
-    movz w30, #0x40
-    str w30, [x0, #540]
-    movz w30, #0x41
-    str w30, [x0, #548]
-    movz w30, #0x42
-    str w30, [x0, #556]
-    movz w30, #0x43
-    str w30, [x0, #564]
-    movz w30, #0x44
-    str w30, [x0, #572]
-    movz w30, #0x45
-    str w30, [x0, #580]
-    movz w30, #0x46
-    str w30, [x0, #588]
-    movz w30, #0x47
-    str w30, [x0, #596]
-    movz w30, #0x48
-    str w30, [x0, #604]
-    movz w30, #0x49
-    str w30, [x0, #612]
-    movz w30, #0x4a
-    str w30, [x0, #620]
-    movz w30, #0x4b
-    str w30, [x0, #628]
-    movz w30, #0x4c
-    str w30, [x0, #636]
-    movz w30, #0x4d
-    str w30, [x0, #644]
-    movz w30, #0x4e
-    str w30, [x0, #652]
-    movz w30, #0x4f
-    str w30, [x0, #660]
-    movz w30, #0x50
-    str w30, [x0, #668]
-    movz w30, #0x51
-    str w30, [x0, #676]
-    movz w30, #0x52
-    str w30, [x0, #684]
-    movz w30, #0x53
-    str w30, [x0, #692]
-    movz w30, #0x54
-    str w30, [x0, #700]
-    movz w30, #0x55
-    str w30, [x0, #708]
-    movz w30, #0x56
-    str w30, [x0, #716]
-    movz w30, #0x57
-    str w30, [x0, #724]
-    movz w30, #0x58
-    str w30, [x0, #732]
-    movz w30, #0x59
-    str w30, [x0, #740]
-    movz w30, #0x5a
-    str w30, [x0, #748]
-    movz w30, #0x5b
-    str w30, [x0, #756]
-    movz w30, #0x5c
-    str w30, [x0, #764]
-    movz w30, #0x5d
-    str w30, [x0, #772]
-    movz w30, #0x5e
-    str w30, [x0, #780]
-    movz w30, #0x5f
-    str w30, [x0, #788]
-    movz w30, #0x60
-    str w30, [x0, #796]
-    movz w30, #0x61
-    str w30, [x0, #804]
-    movz w30, #0x62
-    str w30, [x0, #812]
-    movz w30, #0x63
-    str w30, [x0, #820]
-    movz w30, #0x64
-    str w30, [x0, #828]
-    movz w30, #0x65
-    str w30, [x0, #836]
-    movz w30, #0x66
-    str w30, [x0, #844]
-    movz w30, #0x67
-    str w30, [x0, #852]
-    movz w30, #0x68
-    str w30, [x0, #860]
-    movz w30, #0x69
-    str w30, [x0, #868]
-    movz w30, #0x6a
-    str w30, [x0, #876]
-    movz w30, #0x6b
-    str w30, [x0, #884]
-    movz w30, #0x6c
-    str w30, [x0, #892]
-    movz w30, #0x6d
-    str w30, [x0, #900]
-    movz w30, #0x6e
-    str w30, [x0, #908]
-    movz w30, #0x6f
-    str w30, [x0, #916]
-    str w2, [x0, #928]
-    str w3, [x0, #936]
-    str w4, [x0, #944]
-    str w5, [x0, #952]
-    str w6, [x0, #960]
-    str w7, [x0, #968]
-    str w8, [x0, #976]
-    str w9, [x0, #984]
-    str w10, [x0, #992]
-    str w11, [x0, #1000]
-    str w12, [x0, #1008]
-    str w13, [x0, #1016]
-    str w14, [x0, #1024]
-    str w15, [x0, #1032]
-    str w16, [x0, #1040]
-    str w17, [x0, #1048]
-    str w19, [x0, #1056]
-    str w20, [x0, #1064]
-    str w21, [x0, #1072]
-    str w22, [x0, #1080]
-    str w23, [x0, #1088]
-    str w24, [x0, #1096]
-    str w25, [x0, #1104]
-    str w26, [x0, #1112]
-    str w27, [x0, #1120]
-    str w28, [x0, #1128]
-    movz w2, #0x20
-    str w2, [x0, #1136]
-    movz w2, #0x21
-    str w2, [x0, #1144]
-    movz w2, #0x22
-    str w2, [x0, #1152]
-    movz w2, #0x23
-    str w2, [x0, #1160]
-    movz w2, #0x24
-    str w2, [x0, #1168]
-    movz w2, #0x25
-    str w2, [x0, #1176]
-    movz w2, #0x26
-    str w2, [x0, #1184]
-    movz w2, #0x27
-    str w2, [x0, #1192]
-    movz w2, #0x28
-    str w2, [x0, #1200]
-    movz w2, #0x29
-    str w2, [x0, #1208]
-    movz w2, #0x2a
-    str w2, [x0, #1216]
-    movz w2, #0x2b
-    str w2, [x0, #1224]
-    movz w2, #0x2c
-    str w2, [x0, #1232]
-    movz w2, #0x2d
-    str w2, [x0, #1240]
-    movz w2, #0x2e
-    str w2, [x0, #1248]
-    movz w2, #0x2f
-    str w2, [x0, #1256]
-    movz w2, #0x30
-    str w2, [x0, #1264]
-    movz w2, #0x31
-    str w2, [x0, #1272]
-    movz w2, #0x32
-    str w2, [x0, #1280]
-    movz w2, #0x33
-    str w2, [x0, #1288]
-    movz w2, #0x34
-    str w2, [x0, #1296]
-    movz w2, #0x35
-    str w2, [x0, #1304]
-    movz w2, #0x36
-    str w2, [x0, #1312]
-    movz w2, #0x37
-    str w2, [x0, #1320]
-    movz w2, #0x38
-    str w2, [x0, #1328]
-    movz w2, #0x39
-    str w2, [x0, #1336]
-    movz w2, #0x3a
-    str w2, [x0, #1344]
-    movz w2, #0x3b
-    str w2, [x0, #1352]
-    movz w2, #0x3c
-    str w2, [x0, #1360]
-    movz w2, #0x3d
-    str w2, [x0, #1368]
-    movz w2, #0x3e
-    str w2, [x0, #1376]
-    movz w2, #0x3f
-    str w2, [x0, #1384]
-    movz w2, #0x40
-    movz w3, #0x41
-    str w3, [x0, #1400]
-    movz w3, #0x42
-    str w3, [x0, #1408]
-    movz w3, #0x43
-    str w3, [x0, #1416]
-    movz w3, #0x44
-    str w3, [x0, #1424]
-    movz w3, #0x45
-    str w3, [x0, #1432]
-    movz w3, #0x46
-    str w3, [x0, #1440]
-    movz w3, #0x47
-    str w3, [x0, #1448]
-    movz w3, #0x48
-    movz w4, #0x49
-    str w4, [x0, #1464]
-    movz w4, #0x4a
-    str w4, [x0, #1472]
-    movz w4, #0x4b
-    str w4, [x0, #1480]
-    movz w4, #0x4c
-    str w4, [x0, #1488]
-    movz w4, #0x4d
-    movz w5, #0x4e
-    str w5, [x0, #1504]
-    movz w5, #0x4f
-    str w5, [x0, #1512]
-    movz w5, #0x50
-    movz w6, #0x51
-    str w6, [x0, #1528]
-    movz w6, #0x52
-    str w6, [x0, #1536]
-    movz w6, #0x53
-    str w6, [x0, #1544]
-    movz w6, #0x54
-    str w6, [x0, #1552]
-    movz w6, #0x55
-    movz w7, #0x56
-    str w7, [x0, #1568]
-    movz w7, #0x57
-    str w7, [x0, #1576]
-    movz w7, #0x58
-    movz w8, #0x59
-    str w8, [x0, #1592]
-    movz w8, #0x5a
-    str w8, [x0, #1600]
-    movz w8, #0x5b
-    str w8, [x0, #1608]
-    movz w8, #0x5c
-    str w8, [x0, #1616]
-    movz w8, #0x5d
-    movz w9, #0x5e
-    str w9, [x0, #1632]
-    movz w9, #0x5f
-    str w9, [x0, #1640]
-    movz w9, #0x60
-    movz w10, #0x61
-    str w10, [x0, #1656]
-    movz w10, #0x62
-    movz w11, #0x63
-    str w11, [x0, #1672]
-    movz w11, #0x64
-    str w11, [x0, #1680]
-    movz w11, #0x65
-    movz w12, #0x66
-    str w12, [x0, #1696]
-    movz w12, #0x67
-    str w12, [x0, #1704]
-    movz w12, #0x68
-    movz w13, #0x69
-    str w13, [x0, #1720]
-    movz w13, #0x6a
-    movz w14, #0x6b
-    str w14, [x0, #1736]
-    movz w14, #0x6c
-    movz w15, #0x6d
-    movz w16, #0x6e
-    str w16, [x0, #1760]
-    str w30, [x0, #1768]
-    ldp w16, w17, [x1]
-    eor w19, w16, w16, ror #31
-    eor w20, w19, w16, ror #24
-    str w20, [x0, #32]
-    str w20, [x0, #96]
-    str w20, [x0, #160]
-    str w20, [x0, #224]
-    str w20, [x0, #288]
-    str w20, [x0, #352]
-    str w20, [x0, #416]
-    str w20, [x0, #480]
-    str w20, [x0, #544]
-    str w20, [x0, #608]
-    str w20, [x0, #672]
-    str w20, [x0, #736]
-    str w20, [x0, #800]
-    str w20, [x0, #864]
-    str w20, [x0, #948]
-    str w20, [x0, #1012]
-    str w20, [x0, #1076]
-    str w20, [x0, #1140]
-    str w20, [x0, #1204]
-    str w20, [x0, #1268]
-    str w20, [x0, #1332]
-    add x21, x0, #0x600
-    stp w2, w20, [x21, #-144]
-    stp w3, w20, [x21, #-80]
-    stp w5, w20, [x21, #-16]
-    stp w7, w20, [x21, #48]
-    stp w9, w20, [x21, #112]
-    stp w12, w20, [x21, #176]
-    eor w16, w19, w16, ror #21
-    str w16, [x0, #72]
-    str w16, [x0, #136]
-    str w16, [x0, #200]
-    str w16, [x0, #264]
-    str w16, [x0, #328]
-    str w16, [x0, #392]
-    str w16, [x0, #456]
-    str w16, [x0, #520]
-    str w16, [x0, #584]
-    str w16, [x0, #648]
-    str w16, [x0, #712]
-    str w16, [x0, #776]
-    str w16, [x0, #840]
-    str w16, [x0, #904]
-    str w16, [x0, #932]
-    str w16, [x0, #988]
-    str w16, [x0, #1052]
-    str w16, [x0, #1116]
-    str w16, [x0, #1180]
-    str w16, [x0, #1244]
-    str w16, [x0, #1308]
-    str w16, [x0, #1372]
-    str w16, [x0, #1436]
-    stp w4, w16, [x21, #-40]
-    stp w6, w16, [x21, #24]
-    stp w8, w16, [x21, #88]
-    stp w11, w16, [x21, #152]
-    stp w15, w16, [x21, #216]
-    eor w2, w17, w17, ror #31
-    eor w3, w2, w17, ror #24
-    stp w20, w3, [x0]
-    str w3, [x0, #40]
-    str w3, [x0, #104]
-    str w3, [x0, #168]
-    str w3, [x0, #232]
-    str w3, [x0, #296]
-    str w3, [x0, #360]
-    str w3, [x0, #424]
-    str w3, [x0, #488]
-    str w3, [x0, #552]
-    str w3, [x0, #616]
-    str w3, [x0, #680]
-    str w3, [x0, #744]
-    str w3, [x0, #808]
-    str w3, [x0, #872]
-    str w3, [x0, #956]
-    str w3, [x0, #1020]
-    str w3, [x0, #1084]
-    str w3, [x0, #1148]
-    str w3, [x0, #1212]
-    str w3, [x0, #1276]
-    str w3, [x0, #1340]
-    str w3, [x0, #1404]
-    str w3, [x0, #1468]
-    str w3, [x0, #1532]
-    str w3, [x0, #1596]
-    stp w3, w10, [x21, #124]
-    stp w3, w13, [x21, #188]
-    eor w2, w2, w17, ror #21
-    stp w2, w16, [x0, #16]
-    str w2, [x0, #64]
-    str w2, [x0, #128]
-    str w2, [x0, #192]
-    str w2, [x0, #256]
-    str w2, [x0, #320]
-    str w2, [x0, #384]
-    str w2, [x0, #448]
-    str w2, [x0, #512]
-    str w2, [x0, #576]
-    str w2, [x0, #640]
-    str w2, [x0, #704]
-    str w2, [x0, #768]
-    str w2, [x0, #832]
-    str w2, [x0, #896]
-    str w2, [x0, #980]
-    str w2, [x0, #1044]
-    str w2, [x0, #1108]
-    str w2, [x0, #1172]
-    str w2, [x0, #1236]
-    str w2, [x0, #1300]
-    str w2, [x0, #1364]
-    str w2, [x0, #1428]
-    str w2, [x0, #1492]
-    str w2, [x0, #1556]
-    str w2, [x0, #1620]
-    str w2, [x0, #1684]
-    stp w14, w2, [x21, #208]
-    ldp w1, w2, [x1, #8]
-    eor w3, w1, w1, ror #31
-    eor w4, w3, w1, ror #24
-    str w4, [x0, #48]
-    str w4, [x0, #112]
-    str w4, [x0, #176]
-    str w4, [x0, #240]
-    str w4, [x0, #304]
-    str w4, [x0, #368]
-    str w4, [x0, #432]
-    str w4, [x0, #496]
-    str w4, [x0, #560]
-    str w4, [x0, #624]
-    str w4, [x0, #688]
-    str w4, [x0, #752]
-    str w4, [x0, #816]
-    str w4, [x0, #880]
-    str w4, [x0, #924]
-    str w4, [x0, #964]
-    str w4, [x0, #1028]
-    str w4, [x0, #1092]
-    str w4, [x0, #1156]
-    str w4, [x0, #1220]
-    str w4, [x0, #1284]
-    str w4, [x0, #1348]
-    str w4, [x0, #1412]
-    str w4, [x0, #1476]
-    str w4, [x0, #1540]
-    str w4, [x0, #1604]
-    str w4, [x0, #1668]
-    str w4, [x0, #1732]
-    eor w1, w3, w1, ror #21
-    str w1, [x0, #88]
+    stp w8, w4, [x0, #80]
+    movz w4, #0x8
+    stp w1, w4, [x0, #88]
+    movz w4, #0x9
+    stp w5, w4, [x0, #96]
+    movz w4, #0xa
+    stp w7, w4, [x0, #104]
+    movz w4, #0xb
+    stp w10, w4, [x0, #112]
+    movz w4, #0xc
+    stp w12, w4, [x0, #120]
+    movz w4, #0xd
+    stp w3, w4, [x0, #128]
+    movz w4, #0xe
+    stp w2, w4, [x0, #136]
+    movz w4, #0xf
+    stp w8, w4, [x0, #144]
     str w1, [x0, #152]
-    str w1, [x0, #216]
-    str w1, [x0, #280]
-    str w1, [x0, #344]
-    str w1, [x0, #408]
-    str w1, [x0, #472]
-    str w1, [x0, #536]
-    str w1, [x0, #600]
-    str w1, [x0, #664]
-    str w1, [x0, #728]
-    str w1, [x0, #792]
-    str w1, [x0, #856]
-    str w1, [x0, #920]
-    str w1, [x0, #1004]
-    str w1, [x0, #1068]
-    str w1, [x0, #1132]
-    str w1, [x0, #1196]
-    str w1, [x0, #1260]
-    str w1, [x0, #1324]
-    str w1, [x0, #1388]
-    str w1, [x0, #1452]
-    str w1, [x0, #1516]
-    str w1, [x0, #1580]
-    str w1, [x0, #1644]
-    str w1, [x0, #1708]
-    str w1, [x0, #1772]
-    eor w3, w2, w2, ror #31
-    eor w5, w3, w2, ror #24
-    stp w4, w5, [x0, #8]
-    str w5, [x0, #56]
-    str w5, [x0, #120]
-    str w5, [x0, #184]
-    str w5, [x0, #248]
-    str w5, [x0, #312]
-    str w5, [x0, #376]
-    str w5, [x0, #440]
-    str w5, [x0, #504]
-    str w5, [x0, #568]
-    str w5, [x0, #632]
-    str w5, [x0, #696]
-    str w5, [x0, #760]
-    str w5, [x0, #824]
-    str w5, [x0, #888]
-    str w5, [x0, #972]
-    str w5, [x0, #1036]
-    str w5, [x0, #1100]
-    str w5, [x0, #1164]
-    str w5, [x0, #1228]
-    str w5, [x0, #1292]
-    str w5, [x0, #1356]
-    str w5, [x0, #1420]
-    str w5, [x0, #1484]
-    str w5, [x0, #1548]
-    str w5, [x0, #1612]
-    str w5, [x0, #1676]
-    str w5, [x0, #1740]
-    eor w2, w3, w2, ror #21
-    stp w2, w1, [x0, #24]
-    str w2, [x0, #80]
-    str w2, [x0, #144]
-    str w2, [x0, #208]
-    str w2, [x0, #272]
-    str w2, [x0, #336]
-    str w2, [x0, #400]
-    str w2, [x0, #464]
-    str w2, [x0, #528]
-    str w2, [x0, #592]
-    str w2, [x0, #656]
-    str w2, [x0, #720]
-    str w2, [x0, #784]
-    str w2, [x0, #848]
-    str w2, [x0, #912]
-    str w2, [x0, #940]
-    str w2, [x0, #996]
-    str w2, [x0, #1060]
-    str w2, [x0, #1124]
-    str w2, [x0, #1188]
-    str w2, [x0, #1252]
-    str w2, [x0, #1316]
-    str w2, [x0, #1380]
-    str w2, [x0, #1444]
-    str w2, [x0, #1508]
-    str w2, [x0, #1572]
-    str w2, [x0, #1636]
-    str w2, [x0, #1700]
-    str w2, [x0, #1764]
-    ldr x30, [sp, #80]
-    .cfi_restore x30
-    ldp x27, x28, [sp, #64]
-    .cfi_restore x27
-    .cfi_restore x28
-    ldp x25, x26, [sp, #48]
-    .cfi_restore x25
-    .cfi_restore x26
-    ldp x23, x24, [sp, #32]
-    .cfi_restore x23
-    .cfi_restore x24
-    ldp x21, x22, [sp, #16]
-    .cfi_restore x21
-    .cfi_restore x22
-    ldp x19, x20, [sp], #96
-    .cfi_restore x19
-    .cfi_restore x20
-    .cfi_def_cfa_offset 0
-    authenticate_return saved=1
+    add x0, x0, #0x9c
+    movz w4, #0x10
+    movz x6, #0x6
+1:
+    stp w4, w5, [x0]
+    add w9, w4, #0x1
+    stp w9, w7, [x0, #8]
+    add w9, w4, #0x2
+    stp w9, w10, [x0, #16]
+    add w9, w4, #0x3
+    stp w9, w12, [x0, #24]
+    add w9, w4, #0x4
+    stp w9, w3, [x0, #32]
+    add w9, w4, #0x5
+    stp w9, w2, [x0, #40]
+    add w9, w4, #0x6
+    stp w9, w8, [x0, #48]
+    add w9, w4, #0x7
+    stp w9, w1, [x0, #56]
+    add w9, w4, #0x8
+    stp w9, w5, [x0, #64]
+    add w9, w4, #0x9
+    stp w9, w7, [x0, #72]
+    add w9, w4, #0xa
+    stp w9, w10, [x0, #80]
+    add w9, w4, #0xb
+    stp w9, w12, [x0, #88]
+    add w9, w4, #0xc
+    stp w9, w3, [x0, #96]
+    add w9, w4, #0xd
+    stp w9, w2, [x0, #104]
+    add w9, w4, #0xe
+    stp w9, w8, [x0, #112]
+    add w9, w4, #0xf
+    stp w9, w1, [x0, #120]
+    add x0, x0, #0x80
+    add w4, w4, #0x10
+    sub x6, x6, #0x1
+    cbnz x6, 1b
+    movz w4, #0x3
+    stp w10, w4, [x0]
+    movz w4, #0x6
+    stp w2, w4, [x0, #8]
+    movz w4, #0x7
+    stp w8, w4, [x0, #16]
+    movz w4, #0x9
+    stp w5, w4, [x0, #24]
+    movz w4, #0xa
+    stp w7, w4, [x0, #32]
+    movz w4, #0xb
+    stp w10, w4, [x0, #40]
+    movz w4, #0xc
+    stp w12, w4, [x0, #48]
+    movz w4, #0xd
+    stp w3, w4, [x0, #56]
+    movz w4, #0xe
+    stp w2, w4, [x0, #64]
+    movz w4, #0xf
+    stp w8, w4, [x0, #72]
+    str w1, [x0, #80]
+    add x0, x0, #0x54
+    movz w4, #0x10
+    movz x6, #0x6
+3:
+    stp w4, w5, [x0]
+    add w9, w4, #0x1
+    stp w9, w7, [x0, #8]
+    add w9, w4, #0x2
+    stp w9, w10, [x0, #16]
+    add w9, w4, #0x3
+    stp w9, w12, [x0, #24]
+    add w9, w4, #0x4
+    stp w9, w3, [x0, #32]
+    add w9, w4, #0x5
+    stp w9, w2, [x0, #40]
+    add w9, w4, #0x6
+    stp w9, w8, [x0, #48]
+    add w9, w4, #0x7
+    stp w9, w1, [x0, #56]
+    add w9, w4, #0x8
+    stp w9, w5, [x0, #64]
+    add w9, w4, #0x9
+    stp w9, w7, [x0, #72]
+    add w9, w4, #0xa
+    stp w9, w10, [x0, #80]
+    add w9, w4, #0xb
+    stp w9, w12, [x0, #88]
+    add w9, w4, #0xc
+    stp w9, w3, [x0, #96]
+    add w9, w4, #0xd
+    stp w9, w2, [x0, #104]
+    add w9, w4, #0xe
+    stp w9, w8, [x0, #112]
+    add w9, w4, #0xf
+    stp w9, w1, [x0, #120]
+    add x0, x0, #0x80
+    add w4, w4, #0x10
+    sub x6, x6, #0x1
+    cbnz x6, 3b
+    authenticate_return saved=0
     ret
     .cfi_endproc
 #ifndef __APPLE__
@@ -4180,33 +3665,32 @@ symbol(cham_128_128_ctr):
     movz w16, #0xa
     ldp w17, w21, [x7, #12]
     movz w22, #0xb
-    mov x4, x7
 15:
-    eor w7, w6, w24, ror #8
-    and w7, w7, #0xff00ff00
-    eor w7, w6, w7
-    eor w19, w6, w7
+    eor w4, w6, w24, ror #8
+    and w4, w4, #0xff00ff00
+    eor w4, w6, w4
+    eor w19, w6, w4
     and w19, w19, #0xffff
-    eor w7, w7, w19
-    ldr w19, [x4, #28]
-    /* round 2: state x7 x5; precomputed x9 */
-    eor w23, w9, w7, ror #31
+    eor w4, w4, w19
+    ldr w19, [x7, #28]
+    /* round 2: state x4 x5; precomputed x9 */
+    eor w23, w9, w4, ror #31
     add w23, w5, w23
-    /* round 3: state x7 x10 */
-    eor w7, w7, #0x3
-    add w7, w7, w10
+    /* round 3: state x4 x10 */
+    eor w4, w4, #0x3
+    add w4, w4, w10
     /* round 5: state x23 x3; precomputed x11 */
     eor w25, w11, w23, ror #16
     add w25, w3, w25
-    /* round 6: state x7 x23; precomputed x12 */
-    eor w26, w12, w7, ror #30
+    /* round 6: state x4 x23; precomputed x12 */
+    eor w26, w12, w4, ror #30
     ror w23, w23, #0x18
     eor w23, w23, #0x6
     add w23, w23, w26
-    /* round 7: state x7 x13 */
-    ror w7, w7, #0x1f
-    eor w7, w7, #0x7
-    add w7, w7, w13
+    /* round 7: state x4 x13 */
+    ror w4, w4, #0x1f
+    eor w4, w4, #0x7
+    add w4, w4, w13
     /* round 8: state x25 x2; precomputed x14 */
     eor w26, w14, w25, ror #30
     add w26, w2, w26
@@ -4214,14 +3698,14 @@ symbol(cham_128_128_ctr):
     eor w27, w8, w23, ror #16
     eor w25, w15, w25, ror #31
     add w25, w25, w27
-    /* round 10: state x7 x23; precomputed x9; constant x16 */
-    eor w27, w9, w7, ror #30
+    /* round 10: state x4 x23; precomputed x9; constant x16 */
+    eor w27, w9, w4, ror #30
     eor w23, w16, w23, ror #24
     add w23, w23, w27
-    /* round 11: state x26 x7; precomputed x17; constant x22 */
+    /* round 11: state x26 x4; precomputed x17; constant x22 */
     eor w27, w17, w26, ror #16
-    eor w7, w22, w7, ror #31
-    add w7, w7, w27
+    eor w4, w22, w4, ror #31
+    add w4, w4, w27
     /* round 12: state x25 x26; precomputed x21 */
     eor w27, w21, w25, ror #30
     ror w26, w26, #0x18
@@ -4232,16 +3716,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0xd
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 14: state x7 x23; precomputed x12 */
-    eor w27, w12, w7, ror #30
+    /* round 14: state x4 x23; precomputed x12 */
+    eor w27, w12, w4, ror #30
     ror w23, w23, #0x18
     eor w23, w23, #0xe
     add w23, w23, w27
-    /* round 15: state x26 x7; precomputed x19 */
+    /* round 15: state x26 x4; precomputed x19 */
     eor w27, w19, w26, ror #16
-    ror w7, w7, #0x1f
-    eor w7, w7, #0xf
-    add w7, w7, w27
+    ror w4, w4, #0x1f
+    eor w4, w4, #0xf
+    add w4, w4, w27
     /* round 16: state x25 x26; precomputed x14 */
     eor w27, w14, w25, ror #30
     ror w26, w26, #0x18
@@ -4252,16 +3736,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x11
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 18: state x7 x23; precomputed x9; constant x28 */
-    eor w27, w9, w7, ror #30
+    /* round 18: state x4 x23; precomputed x9; constant x28 */
+    eor w27, w9, w4, ror #30
     movz w28, #0x12
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 19: state x26 x7; precomputed x17; constant x28 */
+    /* round 19: state x26 x4; precomputed x17; constant x28 */
     eor w27, w17, w26, ror #16
     movz w28, #0x13
-    eor w7, w28, w7, ror #31
-    add w7, w7, w27
+    eor w4, w28, w4, ror #31
+    add w4, w4, w27
     /* round 20: state x25 x26; precomputed x21; constant x28 */
     eor w27, w21, w25, ror #30
     movz w28, #0x14
@@ -4272,16 +3756,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x15
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 22: state x7 x23; precomputed x12; constant x28 */
-    eor w27, w12, w7, ror #30
+    /* round 22: state x4 x23; precomputed x12; constant x28 */
+    eor w27, w12, w4, ror #30
     movz w28, #0x16
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 23: state x26 x7; precomputed x19; constant x28 */
+    /* round 23: state x26 x4; precomputed x19; constant x28 */
     eor w27, w19, w26, ror #16
     movz w28, #0x17
-    eor w7, w28, w7, ror #31
-    add w7, w7, w27
+    eor w4, w28, w4, ror #31
+    add w4, w4, w27
     /* round 24: state x25 x26; precomputed x14 */
     eor w27, w14, w25, ror #30
     ror w26, w26, #0x18
@@ -4292,16 +3776,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x19
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 26: state x7 x23; precomputed x9; constant x28 */
-    eor w27, w9, w7, ror #30
+    /* round 26: state x4 x23; precomputed x9; constant x28 */
+    eor w27, w9, w4, ror #30
     movz w28, #0x1a
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 27: state x26 x7; precomputed x17; constant x28 */
+    /* round 27: state x26 x4; precomputed x17; constant x28 */
     eor w27, w17, w26, ror #16
     movz w28, #0x1b
-    eor w7, w28, w7, ror #31
-    add w7, w7, w27
+    eor w4, w28, w4, ror #31
+    add w4, w4, w27
     /* round 28: state x25 x26; precomputed x21 */
     eor w27, w21, w25, ror #30
     ror w26, w26, #0x18
@@ -4312,16 +3796,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x1d
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 30: state x7 x23; precomputed x12 */
-    eor w27, w12, w7, ror #30
+    /* round 30: state x4 x23; precomputed x12 */
+    eor w27, w12, w4, ror #30
     ror w23, w23, #0x18
     eor w23, w23, #0x1e
     add w23, w23, w27
-    /* round 31: state x26 x7; precomputed x19 */
+    /* round 31: state x26 x4; precomputed x19 */
     eor w27, w19, w26, ror #16
-    ror w7, w7, #0x1f
-    eor w7, w7, #0x1f
-    add w7, w7, w27
+    ror w4, w4, #0x1f
+    eor w4, w4, #0x1f
+    add w4, w4, w27
     /* round 32: state x25 x26; precomputed x14 */
     eor w27, w14, w25, ror #30
     ror w26, w26, #0x18
@@ -4332,16 +3816,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x21
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 34: state x7 x23; precomputed x9; constant x28 */
-    eor w27, w9, w7, ror #30
+    /* round 34: state x4 x23; precomputed x9; constant x28 */
+    eor w27, w9, w4, ror #30
     movz w28, #0x22
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 35: state x26 x7; precomputed x17; constant x28 */
+    /* round 35: state x26 x4; precomputed x17; constant x28 */
     eor w27, w17, w26, ror #16
     movz w28, #0x23
-    eor w7, w28, w7, ror #31
-    add w7, w7, w27
+    eor w4, w28, w4, ror #31
+    add w4, w4, w27
     /* round 36: state x25 x26; precomputed x21; constant x28 */
     eor w27, w21, w25, ror #30
     movz w28, #0x24
@@ -4352,16 +3836,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x25
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 38: state x7 x23; precomputed x12; constant x28 */
-    eor w27, w12, w7, ror #30
+    /* round 38: state x4 x23; precomputed x12; constant x28 */
+    eor w27, w12, w4, ror #30
     movz w28, #0x26
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 39: state x26 x7; precomputed x19; constant x28 */
+    /* round 39: state x26 x4; precomputed x19; constant x28 */
     eor w27, w19, w26, ror #16
     movz w28, #0x27
-    eor w7, w28, w7, ror #31
-    add w7, w7, w27
+    eor w4, w28, w4, ror #31
+    add w4, w4, w27
     /* round 40: state x25 x26; precomputed x14; constant x28 */
     eor w27, w14, w25, ror #30
     movz w28, #0x28
@@ -4372,16 +3856,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x29
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 42: state x7 x23; precomputed x9; constant x28 */
-    eor w27, w9, w7, ror #30
+    /* round 42: state x4 x23; precomputed x9; constant x28 */
+    eor w27, w9, w4, ror #30
     movz w28, #0x2a
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 43: state x26 x7; precomputed x17; constant x28 */
+    /* round 43: state x26 x4; precomputed x17; constant x28 */
     eor w27, w17, w26, ror #16
     movz w28, #0x2b
-    eor w7, w28, w7, ror #31
-    add w7, w7, w27
+    eor w4, w28, w4, ror #31
+    add w4, w4, w27
     /* round 44: state x25 x26; precomputed x21; constant x28 */
     eor w27, w21, w25, ror #30
     movz w28, #0x2c
@@ -4392,16 +3876,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x2d
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 46: state x7 x23; precomputed x12; constant x28 */
-    eor w27, w12, w7, ror #30
+    /* round 46: state x4 x23; precomputed x12; constant x28 */
+    eor w27, w12, w4, ror #30
     movz w28, #0x2e
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 47: state x26 x7; precomputed x19; constant x28 */
+    /* round 47: state x26 x4; precomputed x19; constant x28 */
     eor w27, w19, w26, ror #16
     movz w28, #0x2f
-    eor w7, w28, w7, ror #31
-    add w7, w7, w27
+    eor w4, w28, w4, ror #31
+    add w4, w4, w27
     /* round 48: state x25 x26; precomputed x14 */
     eor w27, w14, w25, ror #30
     ror w26, w26, #0x18
@@ -4412,16 +3896,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x31
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 50: state x7 x23; precomputed x9; constant x28 */
-    eor w27, w9, w7, ror #30
+    /* round 50: state x4 x23; precomputed x9; constant x28 */
+    eor w27, w9, w4, ror #30
     movz w28, #0x32
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 51: state x26 x7; precomputed x17; constant x28 */
+    /* round 51: state x26 x4; precomputed x17; constant x28 */
     eor w27, w17, w26, ror #16
     movz w28, #0x33
-    eor w7, w28, w7, ror #31
-    add w7, w7, w27
+    eor w4, w28, w4, ror #31
+    add w4, w4, w27
     /* round 52: state x25 x26; precomputed x21; constant x28 */
     eor w27, w21, w25, ror #30
     movz w28, #0x34
@@ -4432,16 +3916,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x35
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 54: state x7 x23; precomputed x12; constant x28 */
-    eor w27, w12, w7, ror #30
+    /* round 54: state x4 x23; precomputed x12; constant x28 */
+    eor w27, w12, w4, ror #30
     movz w28, #0x36
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 55: state x26 x7; precomputed x19; constant x28 */
+    /* round 55: state x26 x4; precomputed x19; constant x28 */
     eor w27, w19, w26, ror #16
     movz w28, #0x37
-    eor w7, w28, w7, ror #31
-    add w7, w7, w27
+    eor w4, w28, w4, ror #31
+    add w4, w4, w27
     /* round 56: state x25 x26; precomputed x14 */
     eor w27, w14, w25, ror #30
     ror w26, w26, #0x18
@@ -4452,16 +3936,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x39
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 58: state x7 x23; precomputed x9; constant x28 */
-    eor w27, w9, w7, ror #30
+    /* round 58: state x4 x23; precomputed x9; constant x28 */
+    eor w27, w9, w4, ror #30
     movz w28, #0x3a
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 59: state x26 x7; precomputed x17; constant x28 */
+    /* round 59: state x26 x4; precomputed x17; constant x28 */
     eor w27, w17, w26, ror #16
     movz w28, #0x3b
-    eor w7, w28, w7, ror #31
-    add w7, w7, w27
+    eor w4, w28, w4, ror #31
+    add w4, w4, w27
     /* round 60: state x25 x26; precomputed x21 */
     eor w27, w21, w25, ror #30
     ror w26, w26, #0x18
@@ -4472,16 +3956,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x3d
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 62: state x7 x23; precomputed x12 */
-    eor w27, w12, w7, ror #30
+    /* round 62: state x4 x23; precomputed x12 */
+    eor w27, w12, w4, ror #30
     ror w23, w23, #0x18
     eor w23, w23, #0x3e
     add w23, w23, w27
-    /* round 63: state x26 x7; precomputed x19 */
+    /* round 63: state x26 x4; precomputed x19 */
     eor w27, w19, w26, ror #16
-    ror w7, w7, #0x1f
-    eor w7, w7, #0x3f
-    add w7, w7, w27
+    ror w4, w4, #0x1f
+    eor w4, w4, #0x3f
+    add w4, w4, w27
     /* round 64: state x25 x26; precomputed x14 */
     eor w27, w14, w25, ror #30
     ror w26, w26, #0x18
@@ -4492,16 +3976,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x41
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 66: state x7 x23; precomputed x9; constant x28 */
-    eor w27, w9, w7, ror #30
+    /* round 66: state x4 x23; precomputed x9; constant x28 */
+    eor w27, w9, w4, ror #30
     movz w28, #0x42
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 67: state x26 x7; precomputed x17; constant x28 */
+    /* round 67: state x26 x4; precomputed x17; constant x28 */
     eor w27, w17, w26, ror #16
     movz w28, #0x43
-    eor w7, w28, w7, ror #31
-    add w7, w7, w27
+    eor w4, w28, w4, ror #31
+    add w4, w4, w27
     /* round 68: state x25 x26; precomputed x21; constant x28 */
     eor w27, w21, w25, ror #30
     movz w28, #0x44
@@ -4512,16 +3996,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x45
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 70: state x7 x23; precomputed x12; constant x28 */
-    eor w27, w12, w7, ror #30
+    /* round 70: state x4 x23; precomputed x12; constant x28 */
+    eor w27, w12, w4, ror #30
     movz w28, #0x46
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 71: state x26 x7; precomputed x19; constant x28 */
+    /* round 71: state x26 x4; precomputed x19; constant x28 */
     eor w27, w19, w26, ror #16
     movz w28, #0x47
-    eor w7, w28, w7, ror #31
-    add w7, w7, w27
+    eor w4, w28, w4, ror #31
+    add w4, w4, w27
     /* round 72: state x25 x26; precomputed x14; constant x28 */
     eor w27, w14, w25, ror #30
     movz w28, #0x48
@@ -4532,16 +4016,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x49
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 74: state x7 x23; precomputed x9; constant x28 */
-    eor w27, w9, w7, ror #30
+    /* round 74: state x4 x23; precomputed x9; constant x28 */
+    eor w27, w9, w4, ror #30
     movz w28, #0x4a
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 75: state x26 x7; precomputed x17; constant x28 */
+    /* round 75: state x26 x4; precomputed x17; constant x28 */
     eor w27, w17, w26, ror #16
     movz w28, #0x4b
-    eor w7, w28, w7, ror #31
-    add w7, w7, w27
+    eor w4, w28, w4, ror #31
+    add w4, w4, w27
     /* round 76: state x25 x26; precomputed x21; constant x28 */
     eor w27, w21, w25, ror #30
     movz w28, #0x4c
@@ -4552,16 +4036,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x4d
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 78: state x7 x23; precomputed x12; constant x28 */
-    eor w27, w12, w7, ror #30
+    /* round 78: state x4 x23; precomputed x12; constant x28 */
+    eor w27, w12, w4, ror #30
     movz w28, #0x4e
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 79: state x26 x7; precomputed x19; constant x28 */
+    /* round 79: state x26 x4; precomputed x19; constant x28 */
     eor w27, w19, w26, ror #16
     movz w28, #0x4f
-    eor w7, w28, w7, ror #31
-    add w7, w7, w27
+    eor w4, w28, w4, ror #31
+    add w4, w4, w27
     /* round 80: state x25 x26; precomputed x14; constant x28 */
     eor w27, w14, w25, ror #30
     movz w28, #0x50
@@ -4572,16 +4056,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x51
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 82: state x7 x23; precomputed x9; constant x28 */
-    eor w27, w9, w7, ror #30
+    /* round 82: state x4 x23; precomputed x9; constant x28 */
+    eor w27, w9, w4, ror #30
     movz w28, #0x52
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 83: state x26 x7; precomputed x17; constant x28 */
+    /* round 83: state x26 x4; precomputed x17; constant x28 */
     eor w27, w17, w26, ror #16
     movz w28, #0x53
-    eor w7, w28, w7, ror #31
-    add w7, w7, w27
+    eor w4, w28, w4, ror #31
+    add w4, w4, w27
     /* round 84: state x25 x26; precomputed x21; constant x28 */
     eor w27, w21, w25, ror #30
     movz w28, #0x54
@@ -4592,16 +4076,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x55
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 86: state x7 x23; precomputed x12; constant x28 */
-    eor w27, w12, w7, ror #30
+    /* round 86: state x4 x23; precomputed x12; constant x28 */
+    eor w27, w12, w4, ror #30
     movz w28, #0x56
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 87: state x26 x7; precomputed x19; constant x28 */
+    /* round 87: state x26 x4; precomputed x19; constant x28 */
     eor w27, w19, w26, ror #16
     movz w28, #0x57
-    eor w7, w28, w7, ror #31
-    add w7, w7, w27
+    eor w4, w28, w4, ror #31
+    add w4, w4, w27
     /* round 88: state x25 x26; precomputed x14; constant x28 */
     eor w27, w14, w25, ror #30
     movz w28, #0x58
@@ -4612,16 +4096,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x59
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 90: state x7 x23; precomputed x9; constant x28 */
-    eor w27, w9, w7, ror #30
+    /* round 90: state x4 x23; precomputed x9; constant x28 */
+    eor w27, w9, w4, ror #30
     movz w28, #0x5a
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 91: state x26 x7; precomputed x17; constant x28 */
+    /* round 91: state x26 x4; precomputed x17; constant x28 */
     eor w27, w17, w26, ror #16
     movz w28, #0x5b
-    eor w7, w28, w7, ror #31
-    add w7, w7, w27
+    eor w4, w28, w4, ror #31
+    add w4, w4, w27
     /* round 92: state x25 x26; precomputed x21; constant x28 */
     eor w27, w21, w25, ror #30
     movz w28, #0x5c
@@ -4632,16 +4116,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x5d
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 94: state x7 x23; precomputed x12; constant x28 */
-    eor w27, w12, w7, ror #30
+    /* round 94: state x4 x23; precomputed x12; constant x28 */
+    eor w27, w12, w4, ror #30
     movz w28, #0x5e
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 95: state x26 x7; precomputed x19; constant x28 */
+    /* round 95: state x26 x4; precomputed x19; constant x28 */
     eor w27, w19, w26, ror #16
     movz w28, #0x5f
-    eor w7, w28, w7, ror #31
-    add w7, w7, w27
+    eor w4, w28, w4, ror #31
+    add w4, w4, w27
     /* round 96: state x25 x26; precomputed x14 */
     eor w27, w14, w25, ror #30
     ror w26, w26, #0x18
@@ -4652,16 +4136,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x61
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 98: state x7 x23; precomputed x9; constant x28 */
-    eor w27, w9, w7, ror #30
+    /* round 98: state x4 x23; precomputed x9; constant x28 */
+    eor w27, w9, w4, ror #30
     movz w28, #0x62
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 99: state x26 x7; precomputed x17; constant x28 */
+    /* round 99: state x26 x4; precomputed x17; constant x28 */
     eor w27, w17, w26, ror #16
     movz w28, #0x63
-    eor w7, w28, w7, ror #31
-    add w7, w7, w27
+    eor w4, w28, w4, ror #31
+    add w4, w4, w27
     /* round 100: state x25 x26; precomputed x21; constant x28 */
     eor w27, w21, w25, ror #30
     movz w28, #0x64
@@ -4672,16 +4156,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x65
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 102: state x7 x23; precomputed x12; constant x28 */
-    eor w27, w12, w7, ror #30
+    /* round 102: state x4 x23; precomputed x12; constant x28 */
+    eor w27, w12, w4, ror #30
     movz w28, #0x66
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 103: state x26 x7; precomputed x19; constant x28 */
+    /* round 103: state x26 x4; precomputed x19; constant x28 */
     eor w27, w19, w26, ror #16
     movz w28, #0x67
-    eor w7, w28, w7, ror #31
-    add w7, w7, w27
+    eor w4, w28, w4, ror #31
+    add w4, w4, w27
     /* round 104: state x25 x26; precomputed x14; constant x28 */
     eor w27, w14, w25, ror #30
     movz w28, #0x68
@@ -4692,16 +4176,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x69
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 106: state x7 x23; precomputed x9; constant x28 */
-    eor w27, w9, w7, ror #30
+    /* round 106: state x4 x23; precomputed x9; constant x28 */
+    eor w27, w9, w4, ror #30
     movz w28, #0x6a
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 107: state x26 x7; precomputed x17; constant x28 */
+    /* round 107: state x26 x4; precomputed x17; constant x28 */
     eor w27, w17, w26, ror #16
     movz w28, #0x6b
-    eor w7, w28, w7, ror #31
-    add w7, w7, w27
+    eor w4, w28, w4, ror #31
+    add w4, w4, w27
     /* round 108: state x25 x26; precomputed x21; constant x28 */
     eor w27, w21, w25, ror #30
     movz w28, #0x6c
@@ -4712,16 +4196,16 @@ symbol(cham_128_128_ctr):
     movz w28, #0x6d
     eor w25, w28, w25, ror #31
     add w25, w25, w27
-    /* round 110: state x7 x23; precomputed x12; constant x28 */
-    eor w27, w12, w7, ror #30
+    /* round 110: state x4 x23; precomputed x12; constant x28 */
+    eor w27, w12, w4, ror #30
     movz w28, #0x6e
     eor w23, w28, w23, ror #24
     add w23, w23, w27
-    /* round 111: state x26 x7; precomputed x19; constant x27 */
+    /* round 111: state x26 x4; precomputed x19; constant x27 */
     eor w19, w19, w26, ror #16
     movz w27, #0x6f
-    eor w7, w27, w7, ror #31
-    add w7, w7, w19
+    eor w4, w27, w4, ror #31
+    add w4, w4, w19
     ldp w19, w27, [x20]
     ldp w28, w30, [x20, #8]
     eor w19, w19, w26, ror #24
@@ -4729,8 +4213,8 @@ symbol(cham_128_128_ctr):
     eor w25, w27, w25, ror #31
     str w25, [x1, #4]
     eor w23, w28, w23, ror #24
-    eor w7, w30, w7, ror #31
-    stp w23, w7, [x1, #8]
+    eor w4, w30, w4, ror #31
+    stp w23, w4, [x1, #8]
     add x24, x24, #0x1
     add x1, x1, #0x10
     add x20, x20, #0x10
@@ -4741,13 +4225,13 @@ symbol(cham_128_128_ctr):
     cmp x2, #16
     b.hs 18f
     add x3, sp, #144
-    movz x5, #0x0
-    ldr x6, [sp, #128]
+    movz x4, #0x0
+    ldr x5, [sp, #128]
 19:
-    ldrb w7, [x3, x5]
-    strb w7, [x6, x5]
-    add x5, x5, #0x1
-    cmp x5, x2
+    ldrb w6, [x3, x4]
+    strb w6, [x5, x4]
+    add x4, x4, #0x1
+    cmp x4, x2
     b.ne 19b
 18:
     mov x19, x1
@@ -4802,7 +4286,7 @@ symbol(cham_128_128_ctr):
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in x0, key in x1.
- * Stack: 112 bytes.
+ * Stack: 0 bytes.
  */
 #ifdef __APPLE__
     .text
@@ -4815,378 +4299,96 @@ symbol(cham_128_128_ctr):
 symbol(cham_128_128_set_decrypt_key):
     .cfi_startproc
     hint #34 /* bti c */
-    sign_return saved=1
-    stp x19, x20, [sp, #-112]!
-    .cfi_def_cfa_offset 112
-    .cfi_offset x19, -112
-    .cfi_offset x20, -104
-    stp x21, x22, [sp, #16]
-    .cfi_offset x21, -96
-    .cfi_offset x22, -88
-    stp x23, x24, [sp, #32]
-    .cfi_offset x23, -80
-    .cfi_offset x24, -72
-    stp x25, x26, [sp, #48]
-    .cfi_offset x25, -64
-    .cfi_offset x26, -56
-    stp x27, x28, [sp, #64]
-    .cfi_offset x27, -48
-    .cfi_offset x28, -40
-    str x30, [sp, #80]
-    .cfi_offset x30, -32
-    movz w2, #0x6f
-    str w2, [x0, #36]
-    movz w2, #0x6e
-    str w2, [x0, #44]
-    movz w2, #0x6d
-    str w2, [x0, #52]
-    movz w2, #0x6c
-    str w2, [x0, #60]
-    movz w2, #0x6b
-    str w2, [x0, #68]
-    movz w2, #0x6a
-    str w2, [x0, #76]
-    movz w2, #0x69
-    str w2, [x0, #84]
-    movz w2, #0x68
-    str w2, [x0, #92]
-    movz w2, #0x67
-    str w2, [x0, #100]
-    movz w2, #0x66
-    str w2, [x0, #108]
-    movz w2, #0x65
-    str w2, [x0, #116]
-    movz w2, #0x64
-    str w2, [x0, #124]
-    movz w2, #0x63
-    str w2, [x0, #132]
-    movz w2, #0x62
-    str w2, [x0, #140]
-    movz w2, #0x61
-    str w2, [x0, #148]
-    movz w2, #0x60
-    str w2, [x0, #156]
-    movz w2, #0x5f
-    str w2, [x0, #164]
-    movz w2, #0x5e
-    str w2, [x0, #172]
-    movz w2, #0x5d
-    str w2, [x0, #180]
-    movz w2, #0x5c
-    str w2, [x0, #188]
-    movz w2, #0x5b
-    str w2, [x0, #196]
-    movz w2, #0x5a
-    str w2, [x0, #204]
-    movz w2, #0x59
-    str w2, [x0, #212]
-    movz w2, #0x58
-    str w2, [x0, #220]
-    movz w2, #0x57
-    str w2, [x0, #228]
-    movz w2, #0x56
-    str w2, [x0, #236]
-    movz w2, #0x55
-    str w2, [x0, #244]
-    movz w2, #0x54
-    str w2, [x0, #252]
-    movz w2, #0x53
-    str w2, [x0, #260]
-    movz w2, #0x52
-    str w2, [x0, #268]
-    movz w2, #0x51
-    str w2, [x0, #276]
-    movz w2, #0x50
-    str w2, [x0, #284]
-    movz w2, #0x4f
-    str w2, [x0, #292]
-    movz w2, #0x4e
-    str w2, [x0, #300]
-    movz w2, #0x4d
-    str w2, [x0, #308]
-    movz w2, #0x4c
-    str w2, [x0, #316]
-    movz w2, #0x4b
-    str w2, [x0, #324]
-    movz w2, #0x4a
-    str w2, [x0, #332]
-    movz w2, #0x49
-    str w2, [x0, #340]
-    movz w2, #0x48
-    str w2, [x0, #348]
-    movz w2, #0x47
-    str w2, [x0, #356]
-    movz w2, #0x46
-    str w2, [x0, #364]
-    movz w2, #0x45
-    str w2, [x0, #372]
-    movz w2, #0x44
-    str w2, [x0, #380]
-    movz w2, #0x43
-    str w2, [x0, #388]
-    movz w2, #0x42
-    str w2, [x0, #396]
-    movz w2, #0x41
-    str w2, [x0, #404]
-    movz w2, #0x40
-    str w2, [x0, #412]
-    movz w2, #0x3f
-    str w2, [x0, #420]
-    movz w2, #0x3e
-    str w2, [x0, #428]
-    movz w2, #0x3d
-    str w2, [x0, #436]
-    movz w2, #0x3c
-    str w2, [x0, #444]
-    movz w2, #0x3b
-    str w2, [x0, #452]
-    movz w2, #0x3a
-    str w2, [x0, #460]
-    movz w2, #0x39
-    movz w3, #0x38
-    str w3, [x0, #476]
-    movz w3, #0x37
-    str w3, [x0, #484]
-    movz w3, #0x36
-    str w3, [x0, #492]
-    movz w3, #0x35
-    str w3, [x0, #500]
-    movz w3, #0x34
-    str w3, [x0, #508]
-    movz w3, #0x33
-    str w3, [x0, #516]
-    movz w3, #0x32
-    str w3, [x0, #524]
-    movz w3, #0x31
-    movz w4, #0x30
-    str w4, [x0, #540]
-    movz w4, #0x2f
-    str w4, [x0, #548]
-    movz w4, #0x2e
-    movz w5, #0x2d
-    str w5, [x0, #564]
-    movz w5, #0x2c
-    str w5, [x0, #572]
-    movz w5, #0x2b
-    str w5, [x0, #580]
-    movz w5, #0x2a
-    str w5, [x0, #588]
-    movz w5, #0x29
-    movz w6, #0x28
-    str w6, [x0, #604]
-    movz w6, #0x27
-    str w6, [x0, #612]
-    movz w6, #0x26
-    movz w7, #0x25
-    str w7, [x0, #628]
-    movz w7, #0x24
-    str w7, [x0, #636]
-    movz w7, #0x23
-    str w7, [x0, #644]
-    movz w7, #0x22
-    movz w8, #0x21
-    movz w9, #0x20
-    str w9, [x0, #668]
-    movz w9, #0x1f
-    str w9, [x0, #676]
-    movz w9, #0x1e
-    movz w10, #0x1d
-    str w10, [x0, #692]
-    movz w10, #0x1c
-    movz w11, #0x1b
-    str w11, [x0, #708]
-    movz w11, #0x1a
-    movz w12, #0x19
-    movz w13, #0x18
-    str w13, [x0, #732]
-    movz w13, #0x17
-    str w13, [x0, #740]
-    movz w13, #0x16
-    movz w14, #0x15
-    str w14, [x0, #756]
-    movz w14, #0x14
-    movz w15, #0x13
-    movz w16, #0x12
-    movz w17, #0x11
-    movz w19, #0x10
-    str w19, [x0, #796]
-    movz w19, #0xf
-    str w19, [x0, #804]
-    movz w19, #0xe
-    movz w20, #0xd
-    str w20, [x0, #820]
-    movz w20, #0xc
-    movz w21, #0xb
-    movz w22, #0xa
-    movz w23, #0x9
-    movz w24, #0x8
-    str w24, [x0, #860]
-    movz w24, #0x7
-    str x24, [sp, #96]
-    movz w25, #0x6
-    movz w26, #0x5
-    str w26, [x0, #884]
-    movz w26, #0x4
-    str w26, [x0, #892]
-    movz w26, #0x3
-    str w26, [x0, #900]
-    movz w26, #0x2
-    str w26, [x0, #908]
-    movz w26, #0x1
-    str w26, [x0, #916]
-    ldp w26, w27, [x1]
-    eor w28, w26, w26, ror #31
-    eor w30, w28, w26, ror #24
-    str w30, [x0, #28]
-    str w30, [x0, #88]
-    str w30, [x0, #152]
-    str w30, [x0, #216]
-    str w30, [x0, #280]
-    str w30, [x0, #344]
-    str w30, [x0, #408]
-    add x24, x0, #0x200
-    stp w2, w30, [x24, #-44]
-    stp w3, w30, [x24, #20]
-    stp w5, w30, [x24, #84]
-    stp w8, w30, [x24, #148]
-    stp w12, w30, [x24, #212]
-    add x2, x0, #0x400
-    stp w17, w30, [x2, #-236]
-    stp w23, w30, [x2, #-172]
-    str w30, [x0, #920]
-    eor w26, w28, w26, ror #21
-    str w26, [x0, #48]
-    str w26, [x0, #112]
-    str w26, [x0, #176]
-    str w26, [x0, #240]
-    str w26, [x0, #304]
-    str w26, [x0, #368]
-    str w26, [x0, #432]
-    str w26, [x0, #496]
-    stp w4, w26, [x24, #44]
-    stp w6, w26, [x24, #108]
-    stp w9, w26, [x24, #172]
-    stp w13, w26, [x24, #236]
-    stp w19, w26, [x2, #-212]
-    stp w25, w26, [x2, #-148]
-    eor w3, w27, w27, ror #31
-    eor w4, w3, w27, ror #24
-    str w4, [x0, #80]
-    str w4, [x0, #144]
-    str w4, [x0, #208]
-    str w4, [x0, #272]
-    str w4, [x0, #336]
-    str w4, [x0, #400]
-    str w4, [x0, #464]
-    str w4, [x0, #528]
-    str w4, [x0, #592]
-    stp w7, w4, [x24, #140]
-    stp w11, w4, [x24, #204]
-    stp w16, w4, [x2, #-244]
-    stp w22, w4, [x2, #-180]
-    str w4, [x0, #912]
-    eor w3, w3, w27, ror #21
-    stp w26, w3, [x0, #8]
-    str w3, [x0, #56]
-    str w3, [x0, #120]
-    str w3, [x0, #184]
-    str w3, [x0, #248]
-    str w3, [x0, #312]
-    str w3, [x0, #376]
-    str w3, [x0, #440]
-    str w3, [x0, #504]
-    str w3, [x0, #568]
-    str w3, [x0, #632]
-    stp w3, w10, [x24, #184]
-    stp w3, w14, [x24, #248]
-    stp w3, w20, [x2, #-200]
-    str w3, [x0, #888]
-    ldp w1, w3, [x1, #8]
-    eor w5, w1, w1, ror #31
-    eor w6, w5, w1, ror #24
-    stp w6, w4, [x0, #20]
-    str w6, [x0, #72]
-    str w6, [x0, #136]
-    str w6, [x0, #200]
-    str w6, [x0, #264]
-    str w6, [x0, #328]
-    str w6, [x0, #392]
-    str w6, [x0, #456]
-    str w6, [x0, #520]
-    str w6, [x0, #584]
-    str w6, [x0, #648]
-    str w6, [x0, #712]
-    stp w15, w6, [x2, #-252]
-    stp w21, w6, [x2, #-188]
-    str w6, [x0, #904]
-    eor w1, w5, w1, ror #21
-    str w1, [x0, #32]
-    str w1, [x0, #96]
-    str w1, [x0, #160]
-    str w1, [x0, #224]
-    str w1, [x0, #288]
-    str w1, [x0, #352]
-    str w1, [x0, #416]
-    str w1, [x0, #480]
-    str w1, [x0, #544]
-    str w1, [x0, #608]
-    str w1, [x0, #672]
-    str w1, [x0, #736]
-    str w1, [x0, #800]
-    ldr x4, [sp, #96]
-    stp w1, w4, [x2, #-160]
-    eor w2, w3, w3, ror #31
-    eor w4, w2, w3, ror #24
-    str w4, [x0, #16]
-    str w4, [x0, #64]
-    str w4, [x0, #128]
-    str w4, [x0, #192]
-    str w4, [x0, #256]
-    str w4, [x0, #320]
-    str w4, [x0, #384]
-    str w4, [x0, #448]
-    str w4, [x0, #512]
-    str w4, [x0, #576]
-    str w4, [x0, #640]
-    str w4, [x0, #704]
-    str w4, [x0, #768]
-    str w4, [x0, #832]
-    str w4, [x0, #896]
-    eor w2, w2, w3, ror #21
-    stp w1, w2, [x0]
-    str w2, [x0, #40]
-    str w2, [x0, #104]
-    str w2, [x0, #168]
-    str w2, [x0, #232]
-    str w2, [x0, #296]
-    str w2, [x0, #360]
-    str w2, [x0, #424]
-    str w2, [x0, #488]
-    str w2, [x0, #552]
-    str w2, [x0, #616]
-    str w2, [x0, #680]
-    str w2, [x0, #744]
-    str w2, [x0, #808]
-    str w2, [x0, #872]
-    ldr x30, [sp, #80]
-    .cfi_restore x30
-    ldp x27, x28, [sp, #64]
-    .cfi_restore x27
-    .cfi_restore x28
-    ldp x25, x26, [sp, #48]
-    .cfi_restore x25
-    .cfi_restore x26
-    ldp x23, x24, [sp, #32]
-    .cfi_restore x23
-    .cfi_restore x24
-    ldp x21, x22, [sp, #16]
-    .cfi_restore x21
-    .cfi_restore x22
-    ldp x19, x20, [sp], #112
-    .cfi_restore x19
-    .cfi_restore x20
-    .cfi_def_cfa_offset 0
-    authenticate_return saved=1
+    sign_return saved=0
+    ldp w2, w3, [x1, #8]
+    eor w4, w2, w2, ror #31
+    eor w5, w4, w2, ror #21
+    eor w6, w3, w3, ror #31
+    eor w7, w6, w3, ror #21
+    stp w5, w7, [x0]
+    ldp w1, w8, [x1]
+    eor w9, w1, w1, ror #31
+    eor w10, w9, w1, ror #21
+    eor w11, w8, w8, ror #31
+    eor w12, w11, w8, ror #21
+    stp w10, w12, [x0, #8]
+    eor w3, w6, w3, ror #24
+    eor w2, w4, w2, ror #24
+    stp w3, w2, [x0, #16]
+    eor w8, w11, w8, ror #24
+    eor w1, w9, w1, ror #24
+    stp w8, w1, [x0, #24]
+    movz w4, #0x6f
+    stp w5, w4, [x0, #32]
+    movz w4, #0x6e
+    stp w7, w4, [x0, #40]
+    movz w4, #0x6d
+    stp w10, w4, [x0, #48]
+    movz w4, #0x6c
+    stp w12, w4, [x0, #56]
+    movz w4, #0x6b
+    stp w3, w4, [x0, #64]
+    movz w4, #0x6a
+    stp w2, w4, [x0, #72]
+    movz w4, #0x69
+    stp w8, w4, [x0, #80]
+    movz w4, #0x68
+    stp w1, w4, [x0, #88]
+    movz w4, #0x67
+    stp w5, w4, [x0, #96]
+    movz w4, #0x66
+    stp w7, w4, [x0, #104]
+    movz w4, #0x65
+    stp w10, w4, [x0, #112]
+    movz w4, #0x64
+    stp w12, w4, [x0, #120]
+    movz w4, #0x63
+    stp w3, w4, [x0, #128]
+    movz w4, #0x62
+    stp w2, w4, [x0, #136]
+    movz w4, #0x61
+    stp w8, w4, [x0, #144]
+    str w1, [x0, #152]
+    add x0, x0, #0x9c
+    movz w4, #0x60
+    movz x6, #0x6
+1:
+    stp w4, w5, [x0]
+    sub w9, w4, #0x1
+    stp w9, w7, [x0, #8]
+    sub w9, w4, #0x2
+    stp w9, w10, [x0, #16]
+    sub w9, w4, #0x3
+    stp w9, w12, [x0, #24]
+    sub w9, w4, #0x4
+    stp w9, w3, [x0, #32]
+    sub w9, w4, #0x5
+    stp w9, w2, [x0, #40]
+    sub w9, w4, #0x6
+    stp w9, w8, [x0, #48]
+    sub w9, w4, #0x7
+    stp w9, w1, [x0, #56]
+    sub w9, w4, #0x8
+    stp w9, w5, [x0, #64]
+    sub w9, w4, #0x9
+    stp w9, w7, [x0, #72]
+    sub w9, w4, #0xa
+    stp w9, w10, [x0, #80]
+    sub w9, w4, #0xb
+    stp w9, w12, [x0, #88]
+    sub w9, w4, #0xc
+    stp w9, w3, [x0, #96]
+    sub w9, w4, #0xd
+    stp w9, w2, [x0, #104]
+    sub w9, w4, #0xe
+    stp w9, w8, [x0, #112]
+    sub w9, w4, #0xf
+    stp w9, w1, [x0, #120]
+    add x0, x0, #0x80
+    sub w4, w4, #0x10
+    sub x6, x6, #0x1
+    cbnz x6, 1b
+    authenticate_return saved=0
     ret
     .cfi_endproc
 #ifndef __APPLE__
@@ -10752,9 +9954,10 @@ symbol(cham_128_128_selftest):
 symbol(cham_128_128_lanes):
     .cfi_startproc
     sign_return saved=0
-    str x19, [sp, #-144]!
+    stp x19, x20, [sp, #-144]!
     .cfi_def_cfa_offset 144
     .cfi_offset x19, -144
+    .cfi_offset x20, -136
     stp d8, d9, [sp, #16]
     .cfi_offset d8, -128
     .cfi_offset d9, -120
@@ -12439,72 +11642,73 @@ symbol(cham_128_128_lanes):
     cmp x3, #64
     b.lo 6f
 5:
-    mov x8, x1
+    mov x9, x1
+    mov x8, x2
     mov x7, x3
     cmp x3, #64
     b.hs 8f
-    add x8, sp, #80
-    movz x9, #0x0
+    add x9, sp, #80
+    movz x10, #0x0
 9:
-    ldrb w10, [x2, x9]
-    strb w10, [x8, x9]
-    add x9, x9, #0x1
-    cmp x9, x7
+    ldrb w11, [x8, x10]
+    strb w11, [x9, x10]
+    add x10, x10, #0x1
+    cmp x10, x7
     b.ne 9b
-    add x2, sp, #80
+    add x8, sp, #80
     movz x7, #0x40
-    mov x8, x2
+    mov x9, x8
 8:
-    ldp w9, w10, [x4]
-    ldp w11, w12, [x4, #8]
-    ldp w13, w14, [x0]
-    ldp w15, w16, [x0, #12]
-    ldr w17, [x0, #28]
-    adrp x19, page_of(cham_128_128_table4)
-    add x19, x19, in_page(cham_128_128_table4)
-    ldr q0, [x19]
-    /* round 0: state x10 x9; precomputed x13 */
-    eor w13, w13, w10, ror #31
-    add w9, w9, w13
-    /* round 1: state x11 x10; precomputed x14 */
-    eor w14, w14, w11, ror #24
-    eor w10, w10, #0x1
+    ldp w10, w11, [x4]
+    ldp w12, w13, [x4, #8]
+    ldp w14, w15, [x0]
+    ldp w16, w17, [x0, #12]
+    ldr w19, [x0, #28]
+    adrp x20, page_of(cham_128_128_table4)
+    add x20, x20, in_page(cham_128_128_table4)
+    ldr q0, [x20]
+    /* round 0: state x11 x10; precomputed x14 */
+    eor w14, w14, w11, ror #31
     add w10, w10, w14
-    /* round 3: state x9; precomputed x15 */
-    eor w15, w15, w9, ror #16
-    /* round 4: state x10 x9; precomputed x16 */
-    eor w16, w16, w10, ror #30
-    ror w9, w9, #0x18
-    eor w9, w9, #0x4
-    add w9, w9, w16
-    /* round 7: state x9; precomputed x17 */
-    eor w17, w17, w9, ror #16
-    add x13, x0, #0x39c
-    /* round 2: state x11 */
-    eor w11, w11, #0x2
-    movz w14, #0x5
-    /* round 5: state x10; constant x14 */
-    eor w10, w14, w10, ror #31
-    /* round 8: state x9 */
-    ror w9, w9, #0x18
-    eor w9, w9, #0x8
-    dup v1.4s, w11
-    dup v2.4s, w15
-    dup v3.4s, w10
-    dup v4.4s, w17
-    dup v5.4s, w9
-    mov x9, x6
+    /* round 1: state x12 x11; precomputed x15 */
+    eor w15, w15, w12, ror #24
+    eor w11, w11, #0x1
+    add w11, w11, w15
+    /* round 3: state x10; precomputed x16 */
+    eor w16, w16, w10, ror #16
+    /* round 4: state x11 x10; precomputed x17 */
+    eor w17, w17, w11, ror #30
+    ror w10, w10, #0x18
+    eor w10, w10, #0x4
+    add w10, w10, w17
+    /* round 7: state x10; precomputed x19 */
+    eor w19, w19, w10, ror #16
+    add x14, x0, #0x39c
+    /* round 2: state x12 */
+    eor w12, w12, #0x2
+    movz w15, #0x5
+    /* round 5: state x11; constant x15 */
+    eor w11, w15, w11, ror #31
+    /* round 8: state x10 */
+    ror w10, w10, #0x18
+    eor w10, w10, #0x8
+    dup v1.4s, w12
+    dup v2.4s, w16
+    dup v3.4s, w11
+    dup v4.4s, w19
+    dup v5.4s, w10
+    mov x10, x6
 11:
-    eor w10, w12, w9, ror #8
-    and w10, w10, #0xff00ff00
-    eor w10, w12, w10
-    eor w11, w12, w10
-    and w11, w11, #0xffff
-    eor w10, w10, w11
-    mov x11, x13
-    dup v6.4s, w10
-    /* round 8: state x11 */
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    eor w11, w13, w10, ror #8
+    and w11, w11, #0xff00ff00
+    eor w11, w13, w11
+    eor w12, w13, w11
+    and w12, w12, #0xffff
+    eor w11, w11, w12
+    mov x12, x14
+    dup v6.4s, w11
+    /* round 8: state x12 */
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v6.4s, v6.4s, v0.4s
     /* round 3: state v6; precomputed v29 */
     eor v29.16b, v6.16b, v29.16b
@@ -12528,16 +11732,16 @@ symbol(cham_128_128_lanes):
     shl v7.4s, v17.4s, #1
     shl v19.4s, v17.4s, #2
     eor v18.16b, v18.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     sri v7.4s, v17.4s, #31
     sri v19.4s, v17.4s, #30
     eor v16.16b, v16.16b, v28.16b
     /* round 7: state v6; precomputed v29 */
     eor v6.16b, v6.16b, v29.16b
     eor v19.16b, v19.16b, v30.16b
-    /* round 9: state v7 x11; precomputed v31 */
+    /* round 9: state v7 x12; precomputed v31 */
     eor v7.16b, v7.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v16.4s, v18.4s, v16.4s
     add v6.4s, v6.4s, v4.4s
     shl v17.4s, v16.4s, #8
@@ -12557,7 +11761,7 @@ symbol(cham_128_128_lanes):
     eor v17.16b, v17.16b, v29.16b
     eor v20.16b, v20.16b, v30.16b
     eor v18.16b, v18.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v7.4s, v7.4s, v16.4s
     add v17.4s, v17.4s, v20.4s
     eor v19.16b, v19.16b, v28.16b
@@ -12579,14 +11783,14 @@ symbol(cham_128_128_lanes):
     sri v22.4s, v18.4s, #30
     eor v19.16b, v19.16b, v30.16b
     eor v6.16b, v6.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v19.4s, v21.4s, v19.4s
     eor v17.16b, v17.16b, v28.16b
     eor v16.16b, v16.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
-    /* round 15: state v20 x11 v19; precomputed v31 */
+    /* round 15: state v20 x12 v19; precomputed v31 */
     eor v20.16b, v20.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v7.8h, v19.8h
     shl v18.4s, v19.4s, #8
     add v6.4s, v6.4s, v17.4s
@@ -12611,14 +11815,14 @@ symbol(cham_128_128_lanes):
     eor v18.16b, v18.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v17.16b, v17.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v18.4s, v18.4s, v22.4s
     eor v16.16b, v16.16b, v28.16b
     eor v20.16b, v20.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 19: state v21 x11 v18; precomputed v31 */
+    /* round 19: state v21 x12 v18; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v18.8h
     shl v7.4s, v18.4s, #8
     add v16.4s, v17.4s, v16.4s
@@ -12643,14 +11847,14 @@ symbol(cham_128_128_lanes):
     eor v7.16b, v7.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v17.16b, v17.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v7.4s, v7.4s, v22.4s
     eor v20.16b, v20.16b, v28.16b
     eor v19.16b, v19.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 23: state v21 x11 v7; precomputed v31 */
+    /* round 23: state v21 x12 v7; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v7.8h
     shl v16.4s, v7.4s, #8
     add v17.4s, v17.4s, v20.4s
@@ -12675,14 +11879,14 @@ symbol(cham_128_128_lanes):
     eor v16.16b, v16.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v18.16b, v18.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v16.4s, v16.4s, v22.4s
     eor v19.16b, v19.16b, v28.16b
     eor v20.16b, v20.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 27: state v21 x11 v16; precomputed v31 */
+    /* round 27: state v21 x12 v16; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v16.8h
     shl v7.4s, v16.4s, #8
     add v18.4s, v18.4s, v19.4s
@@ -12707,14 +11911,14 @@ symbol(cham_128_128_lanes):
     eor v7.16b, v7.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v17.16b, v17.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v7.4s, v7.4s, v22.4s
     eor v20.16b, v20.16b, v28.16b
     eor v19.16b, v19.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 31: state v21 x11 v7; precomputed v31 */
+    /* round 31: state v21 x12 v7; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v7.8h
     shl v16.4s, v7.4s, #8
     add v17.4s, v17.4s, v20.4s
@@ -12739,14 +11943,14 @@ symbol(cham_128_128_lanes):
     eor v16.16b, v16.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v18.16b, v18.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v16.4s, v16.4s, v22.4s
     eor v19.16b, v19.16b, v28.16b
     eor v20.16b, v20.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 35: state v21 x11 v16; precomputed v31 */
+    /* round 35: state v21 x12 v16; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v16.8h
     shl v7.4s, v16.4s, #8
     add v18.4s, v18.4s, v19.4s
@@ -12771,14 +11975,14 @@ symbol(cham_128_128_lanes):
     eor v7.16b, v7.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v17.16b, v17.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v7.4s, v7.4s, v22.4s
     eor v20.16b, v20.16b, v28.16b
     eor v19.16b, v19.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 39: state v21 x11 v7; precomputed v31 */
+    /* round 39: state v21 x12 v7; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v7.8h
     shl v16.4s, v7.4s, #8
     add v17.4s, v17.4s, v20.4s
@@ -12803,14 +12007,14 @@ symbol(cham_128_128_lanes):
     eor v16.16b, v16.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v18.16b, v18.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v16.4s, v16.4s, v22.4s
     eor v19.16b, v19.16b, v28.16b
     eor v20.16b, v20.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 43: state v21 x11 v16; precomputed v31 */
+    /* round 43: state v21 x12 v16; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v16.8h
     shl v7.4s, v16.4s, #8
     add v18.4s, v18.4s, v19.4s
@@ -12835,14 +12039,14 @@ symbol(cham_128_128_lanes):
     eor v7.16b, v7.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v17.16b, v17.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v7.4s, v7.4s, v22.4s
     eor v20.16b, v20.16b, v28.16b
     eor v19.16b, v19.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 47: state v21 x11 v7; precomputed v31 */
+    /* round 47: state v21 x12 v7; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v7.8h
     shl v16.4s, v7.4s, #8
     add v17.4s, v17.4s, v20.4s
@@ -12867,14 +12071,14 @@ symbol(cham_128_128_lanes):
     eor v16.16b, v16.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v18.16b, v18.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v16.4s, v16.4s, v22.4s
     eor v19.16b, v19.16b, v28.16b
     eor v20.16b, v20.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 51: state v21 x11 v16; precomputed v31 */
+    /* round 51: state v21 x12 v16; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v16.8h
     shl v7.4s, v16.4s, #8
     add v18.4s, v18.4s, v19.4s
@@ -12899,14 +12103,14 @@ symbol(cham_128_128_lanes):
     eor v7.16b, v7.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v17.16b, v17.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v7.4s, v7.4s, v22.4s
     eor v20.16b, v20.16b, v28.16b
     eor v19.16b, v19.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 55: state v21 x11 v7; precomputed v31 */
+    /* round 55: state v21 x12 v7; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v7.8h
     shl v16.4s, v7.4s, #8
     add v17.4s, v17.4s, v20.4s
@@ -12931,14 +12135,14 @@ symbol(cham_128_128_lanes):
     eor v16.16b, v16.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v18.16b, v18.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v16.4s, v16.4s, v22.4s
     eor v19.16b, v19.16b, v28.16b
     eor v20.16b, v20.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 59: state v21 x11 v16; precomputed v31 */
+    /* round 59: state v21 x12 v16; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v16.8h
     shl v7.4s, v16.4s, #8
     add v18.4s, v18.4s, v19.4s
@@ -12963,14 +12167,14 @@ symbol(cham_128_128_lanes):
     eor v7.16b, v7.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v17.16b, v17.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v7.4s, v7.4s, v22.4s
     eor v20.16b, v20.16b, v28.16b
     eor v19.16b, v19.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 63: state v21 x11 v7; precomputed v31 */
+    /* round 63: state v21 x12 v7; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v7.8h
     shl v16.4s, v7.4s, #8
     add v17.4s, v17.4s, v20.4s
@@ -12995,14 +12199,14 @@ symbol(cham_128_128_lanes):
     eor v16.16b, v16.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v18.16b, v18.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v16.4s, v16.4s, v22.4s
     eor v19.16b, v19.16b, v28.16b
     eor v20.16b, v20.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 67: state v21 x11 v16; precomputed v31 */
+    /* round 67: state v21 x12 v16; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v16.8h
     shl v7.4s, v16.4s, #8
     add v18.4s, v18.4s, v19.4s
@@ -13027,14 +12231,14 @@ symbol(cham_128_128_lanes):
     eor v7.16b, v7.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v17.16b, v17.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v7.4s, v7.4s, v22.4s
     eor v20.16b, v20.16b, v28.16b
     eor v19.16b, v19.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 71: state v21 x11 v7; precomputed v31 */
+    /* round 71: state v21 x12 v7; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v7.8h
     shl v16.4s, v7.4s, #8
     add v17.4s, v17.4s, v20.4s
@@ -13059,14 +12263,14 @@ symbol(cham_128_128_lanes):
     eor v16.16b, v16.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v18.16b, v18.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v16.4s, v16.4s, v22.4s
     eor v19.16b, v19.16b, v28.16b
     eor v20.16b, v20.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 75: state v21 x11 v16; precomputed v31 */
+    /* round 75: state v21 x12 v16; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v16.8h
     shl v7.4s, v16.4s, #8
     add v18.4s, v18.4s, v19.4s
@@ -13091,14 +12295,14 @@ symbol(cham_128_128_lanes):
     eor v7.16b, v7.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v17.16b, v17.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v7.4s, v7.4s, v22.4s
     eor v20.16b, v20.16b, v28.16b
     eor v19.16b, v19.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 79: state v21 x11 v7; precomputed v31 */
+    /* round 79: state v21 x12 v7; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v7.8h
     shl v16.4s, v7.4s, #8
     add v17.4s, v17.4s, v20.4s
@@ -13123,14 +12327,14 @@ symbol(cham_128_128_lanes):
     eor v16.16b, v16.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v18.16b, v18.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v16.4s, v16.4s, v22.4s
     eor v19.16b, v19.16b, v28.16b
     eor v20.16b, v20.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 83: state v21 x11 v16; precomputed v31 */
+    /* round 83: state v21 x12 v16; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v16.8h
     shl v7.4s, v16.4s, #8
     add v18.4s, v18.4s, v19.4s
@@ -13155,14 +12359,14 @@ symbol(cham_128_128_lanes):
     eor v7.16b, v7.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v17.16b, v17.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v7.4s, v7.4s, v22.4s
     eor v20.16b, v20.16b, v28.16b
     eor v19.16b, v19.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 87: state v21 x11 v7; precomputed v31 */
+    /* round 87: state v21 x12 v7; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v7.8h
     shl v16.4s, v7.4s, #8
     add v17.4s, v17.4s, v20.4s
@@ -13187,14 +12391,14 @@ symbol(cham_128_128_lanes):
     eor v16.16b, v16.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v18.16b, v18.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v16.4s, v16.4s, v22.4s
     eor v19.16b, v19.16b, v28.16b
     eor v20.16b, v20.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 91: state v21 x11 v16; precomputed v31 */
+    /* round 91: state v21 x12 v16; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v16.8h
     shl v7.4s, v16.4s, #8
     add v18.4s, v18.4s, v19.4s
@@ -13219,14 +12423,14 @@ symbol(cham_128_128_lanes):
     eor v7.16b, v7.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v17.16b, v17.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v7.4s, v7.4s, v22.4s
     eor v20.16b, v20.16b, v28.16b
     eor v19.16b, v19.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 95: state v21 x11 v7; precomputed v31 */
+    /* round 95: state v21 x12 v7; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v7.8h
     shl v16.4s, v7.4s, #8
     add v17.4s, v17.4s, v20.4s
@@ -13251,14 +12455,14 @@ symbol(cham_128_128_lanes):
     eor v16.16b, v16.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v18.16b, v18.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v16.4s, v16.4s, v22.4s
     eor v19.16b, v19.16b, v28.16b
     eor v20.16b, v20.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 99: state v21 x11 v16; precomputed v31 */
+    /* round 99: state v21 x12 v16; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v16.8h
     shl v7.4s, v16.4s, #8
     add v18.4s, v18.4s, v19.4s
@@ -13283,14 +12487,14 @@ symbol(cham_128_128_lanes):
     eor v7.16b, v7.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v17.16b, v17.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v7.4s, v7.4s, v22.4s
     eor v20.16b, v20.16b, v28.16b
     eor v19.16b, v19.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 103: state v21 x11 v7; precomputed v31 */
+    /* round 103: state v21 x12 v7; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v7.8h
     shl v16.4s, v7.4s, #8
     add v17.4s, v17.4s, v20.4s
@@ -13302,8 +12506,8 @@ symbol(cham_128_128_lanes):
     shl v21.4s, v6.4s, #1
     /* round 104: state v17 */
     shl v22.4s, v17.4s, #2
-    ldr q23, [x2]
-    ldr q24, [x2, #16]
+    ldr q23, [x8]
+    ldr q24, [x8, #16]
     sri v16.4s, v7.4s, #24
     sri v18.4s, v17.4s, #31
     sri v20.4s, v19.4s, #24
@@ -13316,21 +12520,21 @@ symbol(cham_128_128_lanes):
     eor v16.16b, v16.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
     eor v18.16b, v18.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     sri v7.4s, v6.4s, #30
     add v16.4s, v16.4s, v22.4s
-    add x9, x9, #0x4
+    add x10, x10, #0x4
     eor v19.16b, v19.16b, v28.16b
     eor v20.16b, v20.16b, v29.16b
     eor v7.16b, v7.16b, v30.16b
-    /* round 107: state v21 x11 v16; precomputed v31 */
+    /* round 107: state v21 x12 v16; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     rev32 v6.8h, v16.8h
     shl v17.4s, v16.4s, #8
-    add x10, x8, #0x40
+    add x11, x9, #0x40
     eor v6.16b, v6.16b, v28.16b
-    add x14, x2, #0x40
+    add x15, x8, #0x40
     sub x7, x7, #0x40
     add v18.4s, v18.4s, v19.4s
     add v7.4s, v20.4s, v7.4s
@@ -13353,14 +12557,14 @@ symbol(cham_128_128_lanes):
     eor v17.16b, v17.16b, v29.16b
     eor v21.16b, v21.16b, v30.16b
     eor v19.16b, v19.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v17.4s, v17.4s, v21.4s
     eor v7.16b, v7.16b, v28.16b
     eor v20.16b, v20.16b, v29.16b
     eor v25.16b, v25.16b, v30.16b
-    /* round 111: state v22 x11 v17; precomputed v31 */
+    /* round 111: state v22 x12 v17; precomputed v31 */
     eor v22.16b, v22.16b, v31.16b
-    ld1r {v28.4s}, [x11], #4
+    ld1r {v28.4s}, [x12], #4
     rev32 v6.8h, v17.8h
     shl v16.4s, v17.4s, #8
     add v7.4s, v19.4s, v7.4s
@@ -13384,34 +12588,37 @@ symbol(cham_128_128_lanes):
     zip2 v16.4s, v7.4s, v17.4s
     eor v18.16b, v18.16b, v23.16b
     eor v19.16b, v19.16b, v24.16b
-    str q18, [x8]
-    str q19, [x8, #16]
-    ldr q7, [x2, #32]
-    ldr q17, [x2, #48]
+    str q18, [x9]
+    str q19, [x9, #16]
+    ldr q7, [x8, #32]
+    ldr q17, [x8, #48]
     eor v6.16b, v6.16b, v7.16b
     eor v16.16b, v16.16b, v17.16b
-    str q6, [x8, #32]
-    str q16, [x8, #48]
-    mov x8, x10
-    mov x2, x14
+    str q6, [x9, #32]
+    str q16, [x9, #48]
+    mov x9, x11
+    mov x8, x15
     cmp x7, #64
     b.hs 11b
     cmp x3, #64
     b.hs 14f
-    add x9, sp, #80
-    movz x10, #0x0
+    add x8, sp, #80
+    movz x9, #0x0
 15:
-    ldrb w11, [x9, x10]
-    strb w11, [x1, x10]
-    add x10, x10, #0x1
-    cmp x10, x3
+    ldrb w10, [x8, x9]
+    strb w10, [x1, x9]
+    add x9, x9, #0x1
+    cmp x9, x3
     b.ne 15b
-    add x3, x3, #0xf
-    add x9, x6, x3, lsr #4
+    add x8, x3, #0xf
+    add x10, x6, x8, lsr #4
+    add x9, x1, x3
+    add x8, x2, x3
 14:
-    mov x1, x8
+    mov x1, x9
+    mov x2, x8
     mov x3, x7
-    mov x6, x9
+    mov x6, x10
     cmp x3, #64
     b.hs 5b
 6:
@@ -13428,8 +12635,9 @@ symbol(cham_128_128_lanes):
     ldp d8, d9, [sp, #16]
     .cfi_restore d8
     .cfi_restore d9
-    ldr x19, [sp], #144
+    ldp x19, x20, [sp], #144
     .cfi_restore x19
+    .cfi_restore x20
     .cfi_def_cfa_offset 0
     authenticate_return saved=0
     ret
@@ -13518,59 +12726,59 @@ cham_128_128_table5:
 
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _cham_128_128_set_encrypt_key_28cc8de5
-    .set _cham_128_128_set_encrypt_key_28cc8de5, _cham_128_128_set_encrypt_key
-    .global _cham_128_128_encrypt_28cc8de5
-    .set _cham_128_128_encrypt_28cc8de5, _cham_128_128_encrypt
-    .global _cham_128_128_encrypt_blocks_28cc8de5
-    .set _cham_128_128_encrypt_blocks_28cc8de5, _cham_128_128_encrypt_blocks
-    .global _cham_128_128_ctr_28cc8de5
-    .set _cham_128_128_ctr_28cc8de5, _cham_128_128_ctr
-    .global _cham_128_128_set_decrypt_key_28cc8de5
-    .set _cham_128_128_set_decrypt_key_28cc8de5, _cham_128_128_set_decrypt_key
-    .global _cham_128_128_decrypt_28cc8de5
-    .set _cham_128_128_decrypt_28cc8de5, _cham_128_128_decrypt
-    .global _cham_128_128_decrypt_blocks_28cc8de5
-    .set _cham_128_128_decrypt_blocks_28cc8de5, _cham_128_128_decrypt_blocks
-    .global _cham_128_128_ctr_init_28cc8de5
-    .set _cham_128_128_ctr_init_28cc8de5, _cham_128_128_ctr_init
-    .global _cham_128_128_ctr_update_28cc8de5
-    .set _cham_128_128_ctr_update_28cc8de5, _cham_128_128_ctr_update
-    .global _cham_128_128_wipe_key_28cc8de5
-    .set _cham_128_128_wipe_key_28cc8de5, _cham_128_128_wipe_key
-    .global _cham_128_128_wipe_decrypt_key_28cc8de5
-    .set _cham_128_128_wipe_decrypt_key_28cc8de5, _cham_128_128_wipe_decrypt_key
-    .global _cham_128_128_wipe_state_28cc8de5
-    .set _cham_128_128_wipe_state_28cc8de5, _cham_128_128_wipe_state
-    .global _cham_128_128_selftest_28cc8de5
-    .set _cham_128_128_selftest_28cc8de5, _cham_128_128_selftest
+    .global _cham_128_128_set_encrypt_key_53375f12
+    .set _cham_128_128_set_encrypt_key_53375f12, _cham_128_128_set_encrypt_key
+    .global _cham_128_128_encrypt_53375f12
+    .set _cham_128_128_encrypt_53375f12, _cham_128_128_encrypt
+    .global _cham_128_128_encrypt_blocks_53375f12
+    .set _cham_128_128_encrypt_blocks_53375f12, _cham_128_128_encrypt_blocks
+    .global _cham_128_128_ctr_53375f12
+    .set _cham_128_128_ctr_53375f12, _cham_128_128_ctr
+    .global _cham_128_128_set_decrypt_key_53375f12
+    .set _cham_128_128_set_decrypt_key_53375f12, _cham_128_128_set_decrypt_key
+    .global _cham_128_128_decrypt_53375f12
+    .set _cham_128_128_decrypt_53375f12, _cham_128_128_decrypt
+    .global _cham_128_128_decrypt_blocks_53375f12
+    .set _cham_128_128_decrypt_blocks_53375f12, _cham_128_128_decrypt_blocks
+    .global _cham_128_128_ctr_init_53375f12
+    .set _cham_128_128_ctr_init_53375f12, _cham_128_128_ctr_init
+    .global _cham_128_128_ctr_update_53375f12
+    .set _cham_128_128_ctr_update_53375f12, _cham_128_128_ctr_update
+    .global _cham_128_128_wipe_key_53375f12
+    .set _cham_128_128_wipe_key_53375f12, _cham_128_128_wipe_key
+    .global _cham_128_128_wipe_decrypt_key_53375f12
+    .set _cham_128_128_wipe_decrypt_key_53375f12, _cham_128_128_wipe_decrypt_key
+    .global _cham_128_128_wipe_state_53375f12
+    .set _cham_128_128_wipe_state_53375f12, _cham_128_128_wipe_state
+    .global _cham_128_128_selftest_53375f12
+    .set _cham_128_128_selftest_53375f12, _cham_128_128_selftest
 #else
-    .global cham_128_128_set_encrypt_key_28cc8de5
-    .set cham_128_128_set_encrypt_key_28cc8de5, cham_128_128_set_encrypt_key
-    .global cham_128_128_encrypt_28cc8de5
-    .set cham_128_128_encrypt_28cc8de5, cham_128_128_encrypt
-    .global cham_128_128_encrypt_blocks_28cc8de5
-    .set cham_128_128_encrypt_blocks_28cc8de5, cham_128_128_encrypt_blocks
-    .global cham_128_128_ctr_28cc8de5
-    .set cham_128_128_ctr_28cc8de5, cham_128_128_ctr
-    .global cham_128_128_set_decrypt_key_28cc8de5
-    .set cham_128_128_set_decrypt_key_28cc8de5, cham_128_128_set_decrypt_key
-    .global cham_128_128_decrypt_28cc8de5
-    .set cham_128_128_decrypt_28cc8de5, cham_128_128_decrypt
-    .global cham_128_128_decrypt_blocks_28cc8de5
-    .set cham_128_128_decrypt_blocks_28cc8de5, cham_128_128_decrypt_blocks
-    .global cham_128_128_ctr_init_28cc8de5
-    .set cham_128_128_ctr_init_28cc8de5, cham_128_128_ctr_init
-    .global cham_128_128_ctr_update_28cc8de5
-    .set cham_128_128_ctr_update_28cc8de5, cham_128_128_ctr_update
-    .global cham_128_128_wipe_key_28cc8de5
-    .set cham_128_128_wipe_key_28cc8de5, cham_128_128_wipe_key
-    .global cham_128_128_wipe_decrypt_key_28cc8de5
-    .set cham_128_128_wipe_decrypt_key_28cc8de5, cham_128_128_wipe_decrypt_key
-    .global cham_128_128_wipe_state_28cc8de5
-    .set cham_128_128_wipe_state_28cc8de5, cham_128_128_wipe_state
-    .global cham_128_128_selftest_28cc8de5
-    .set cham_128_128_selftest_28cc8de5, cham_128_128_selftest
+    .global cham_128_128_set_encrypt_key_53375f12
+    .set cham_128_128_set_encrypt_key_53375f12, cham_128_128_set_encrypt_key
+    .global cham_128_128_encrypt_53375f12
+    .set cham_128_128_encrypt_53375f12, cham_128_128_encrypt
+    .global cham_128_128_encrypt_blocks_53375f12
+    .set cham_128_128_encrypt_blocks_53375f12, cham_128_128_encrypt_blocks
+    .global cham_128_128_ctr_53375f12
+    .set cham_128_128_ctr_53375f12, cham_128_128_ctr
+    .global cham_128_128_set_decrypt_key_53375f12
+    .set cham_128_128_set_decrypt_key_53375f12, cham_128_128_set_decrypt_key
+    .global cham_128_128_decrypt_53375f12
+    .set cham_128_128_decrypt_53375f12, cham_128_128_decrypt
+    .global cham_128_128_decrypt_blocks_53375f12
+    .set cham_128_128_decrypt_blocks_53375f12, cham_128_128_decrypt_blocks
+    .global cham_128_128_ctr_init_53375f12
+    .set cham_128_128_ctr_init_53375f12, cham_128_128_ctr_init
+    .global cham_128_128_ctr_update_53375f12
+    .set cham_128_128_ctr_update_53375f12, cham_128_128_ctr_update
+    .global cham_128_128_wipe_key_53375f12
+    .set cham_128_128_wipe_key_53375f12, cham_128_128_wipe_key
+    .global cham_128_128_wipe_decrypt_key_53375f12
+    .set cham_128_128_wipe_decrypt_key_53375f12, cham_128_128_wipe_decrypt_key
+    .global cham_128_128_wipe_state_53375f12
+    .set cham_128_128_wipe_state_53375f12, cham_128_128_wipe_state
+    .global cham_128_128_selftest_53375f12
+    .set cham_128_128_selftest_53375f12, cham_128_128_selftest
 #endif
 
 #ifdef __APPLE__

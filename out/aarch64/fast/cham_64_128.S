@@ -10,10 +10,14 @@
 #error "This file is for aarch64; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for aarch64; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for aarch64; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for aarch64; emit it again with --target armv7-neon"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for aarch64; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for aarch64; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for aarch64; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -89,7 +93,7 @@
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in x0, key in x1.
- * Stack: 96 bytes.
+ * Stack: 64 bytes.
  */
 #ifdef __APPLE__
     .text
@@ -102,582 +106,230 @@
 symbol(cham_64_128_set_encrypt_key):
     .cfi_startproc
     hint #34 /* bti c */
-    sign_return saved=1
-    stp x19, x20, [sp, #-96]!
-    .cfi_def_cfa_offset 96
-    .cfi_offset x19, -96
-    .cfi_offset x20, -88
+    sign_return saved=0
+    stp x19, x20, [sp, #-64]!
+    .cfi_def_cfa_offset 64
+    .cfi_offset x19, -64
+    .cfi_offset x20, -56
     stp x21, x22, [sp, #16]
-    .cfi_offset x21, -80
-    .cfi_offset x22, -72
+    .cfi_offset x21, -48
+    .cfi_offset x22, -40
     stp x23, x24, [sp, #32]
-    .cfi_offset x23, -64
-    .cfi_offset x24, -56
-    stp x25, x26, [sp, #48]
-    .cfi_offset x25, -48
-    .cfi_offset x26, -40
-    stp x27, x28, [sp, #64]
-    .cfi_offset x27, -32
-    .cfi_offset x28, -24
-    str x30, [sp, #80]
-    .cfi_offset x30, -16
-    movz w2, #0x1
-    strh w2, [x0, #34]
-    movz w2, #0x2
-    strh w2, [x0, #38]
-    movz w2, #0x3
-    strh w2, [x0, #42]
-    movz w3, #0x4
-    strh w3, [x0, #46]
-    movz w3, #0x5
-    strh w3, [x0, #50]
-    movz w3, #0x6
-    strh w3, [x0, #54]
-    movz w4, #0x7
-    strh w4, [x0, #58]
-    movz w5, #0x8
-    strh w5, [x0, #62]
-    movz w5, #0x9
-    strh w5, [x0, #66]
-    movz w6, #0xa
-    strh w6, [x0, #70]
-    movz w7, #0xb
-    strh w7, [x0, #74]
-    movz w8, #0xc
-    strh w8, [x0, #78]
-    movz w9, #0xd
-    strh w9, [x0, #82]
-    movz w10, #0xe
-    strh w10, [x0, #86]
-    movz w11, #0xf
-    strh w11, [x0, #90]
-    movz w12, #0x10
-    strh w12, [x0, #94]
-    movz w13, #0x11
-    strh w13, [x0, #98]
-    movz w14, #0x12
-    strh w14, [x0, #102]
-    movz w15, #0x13
-    strh w15, [x0, #106]
-    movz w16, #0x14
-    strh w16, [x0, #110]
-    movz w17, #0x15
-    strh w17, [x0, #114]
-    movz w19, #0x16
-    strh w19, [x0, #118]
-    movz w20, #0x17
-    strh w20, [x0, #122]
-    movz w21, #0x18
-    strh w21, [x0, #126]
-    movz w22, #0x19
-    strh w22, [x0, #130]
-    movz w23, #0x1a
-    strh w23, [x0, #134]
-    movz w24, #0x1b
-    strh w24, [x0, #138]
-    movz w25, #0x1c
-    strh w25, [x0, #142]
-    movz w26, #0x1d
-    strh w26, [x0, #146]
-    movz w27, #0x1e
-    strh w27, [x0, #150]
-    movz w28, #0x1f
-    strh w28, [x0, #154]
-    movz w30, #0x20
-    strh w30, [x0, #158]
-    movz w30, #0x21
-    strh w30, [x0, #162]
-    movz w30, #0x22
-    strh w30, [x0, #166]
-    movz w30, #0x23
-    strh w30, [x0, #170]
-    movz w30, #0x24
-    strh w30, [x0, #174]
-    movz w30, #0x25
-    strh w30, [x0, #178]
-    movz w30, #0x26
-    strh w30, [x0, #182]
-    movz w30, #0x27
-    strh w30, [x0, #186]
-    movz w30, #0x28
-    strh w30, [x0, #190]
-    movz w30, #0x29
-    strh w30, [x0, #194]
-    movz w30, #0x2a
-    strh w30, [x0, #198]
-    movz w30, #0x2b
-    strh w30, [x0, #202]
-    movz w30, #0x2c
-    strh w30, [x0, #206]
-    movz w30, #0x2d
-    strh w30, [x0, #210]
-    movz w30, #0x2e
-    strh w30, [x0, #214]
-    movz w30, #0x2f
-    strh w30, [x0, #218]
-    movz w30, #0x30
-    strh w30, [x0, #222]
-    movz w30, #0x31
-    strh w30, [x0, #226]
-    movz w30, #0x32
-    strh w30, [x0, #230]
-    movz w30, #0x33
-    strh w30, [x0, #234]
-    movz w30, #0x34
-    strh w30, [x0, #238]
-    movz w30, #0x35
-    strh w30, [x0, #242]
-    movz w30, #0x36
-    strh w30, [x0, #246]
-    movz w30, #0x37
-    strh w30, [x0, #250]
-    movz w30, #0x38
-    strh w30, [x0, #254]
-    movz w30, #0x39
-    strh w30, [x0, #258]
-    movz w30, #0x3a
-    strh w30, [x0, #262]
-    movz w30, #0x3b
-    strh w30, [x0, #266]
-    movz w30, #0x3c
-    strh w30, [x0, #270]
-    movz w30, #0x3d
-    strh w30, [x0, #274]
-    movz w30, #0x3e
-    strh w30, [x0, #278]
-    movz w30, #0x3f
-    strh w30, [x0, #282]
-    movz w30, #0x40
-    strh w30, [x0, #286]
-    movz w30, #0x41
-    strh w30, [x0, #290]
-    movz w30, #0x42
-    strh w30, [x0, #294]
-    movz w30, #0x43
-    strh w30, [x0, #298]
-    movz w30, #0x44
-    strh w30, [x0, #302]
-    movz w30, #0x45
-    strh w30, [x0, #306]
-    movz w30, #0x46
-    strh w30, [x0, #310]
-    movz w30, #0x47
-    strh w30, [x0, #314]
-    movz w30, #0x48
-    strh w30, [x0, #318]
-    movz w30, #0x49
-    strh w30, [x0, #322]
-    movz w30, #0x4a
-    strh w30, [x0, #326]
-    movz w30, #0x4b
-    strh w30, [x0, #330]
-    movz w30, #0x4c
-    strh w30, [x0, #334]
-    movz w30, #0x4d
-    strh w30, [x0, #338]
-    movz w30, #0x4e
-    strh w30, [x0, #342]
-    movz w30, #0x4f
-    strh w30, [x0, #346]
-    movz w30, #0x50
-    strh w30, [x0, #350]
-    movz w30, #0x51
-    strh w30, [x0, #354]
-    movz w30, #0x52
-    strh w30, [x0, #358]
-    movz w30, #0x53
-    strh w30, [x0, #362]
-    movz w30, #0x54
-    strh w30, [x0, #366]
-    movz w30, #0x55
-    strh w30, [x0, #370]
-    movz w30, #0x56
-    strh w30, [x0, #374]
-    movz w30, #0x57
-    strh w30, [x0, #378]
-    strh w2, [x0, #384]
-    strh w3, [x0, #388]
-    strh w4, [x0, #392]
-    strh w5, [x0, #396]
-    strh w6, [x0, #400]
-    strh w7, [x0, #404]
-    strh w8, [x0, #408]
-    strh w9, [x0, #412]
-    strh w10, [x0, #416]
-    strh w11, [x0, #420]
-    strh w12, [x0, #424]
-    strh w13, [x0, #428]
-    strh w14, [x0, #432]
-    strh w15, [x0, #436]
-    strh w16, [x0, #440]
-    strh w17, [x0, #444]
-    strh w19, [x0, #448]
-    strh w20, [x0, #452]
-    strh w21, [x0, #456]
-    strh w22, [x0, #460]
-    strh w23, [x0, #464]
-    strh w24, [x0, #468]
-    strh w25, [x0, #472]
-    strh w26, [x0, #476]
-    strh w27, [x0, #480]
-    strh w28, [x0, #484]
-    movz w2, #0x20
-    strh w2, [x0, #488]
-    movz w2, #0x21
-    strh w2, [x0, #492]
-    movz w2, #0x22
-    strh w2, [x0, #496]
-    movz w2, #0x23
-    strh w2, [x0, #500]
-    movz w2, #0x24
-    strh w2, [x0, #504]
-    movz w2, #0x25
-    strh w2, [x0, #508]
-    movz w2, #0x26
-    strh w2, [x0, #512]
-    movz w2, #0x27
-    strh w2, [x0, #516]
-    movz w2, #0x28
-    strh w2, [x0, #520]
-    movz w2, #0x29
-    strh w2, [x0, #524]
-    movz w2, #0x2a
-    strh w2, [x0, #528]
-    movz w2, #0x2b
-    strh w2, [x0, #532]
-    movz w2, #0x2c
-    strh w2, [x0, #536]
-    movz w2, #0x2d
-    strh w2, [x0, #540]
-    movz w2, #0x2e
-    strh w2, [x0, #544]
-    movz w2, #0x2f
-    strh w2, [x0, #548]
-    movz w2, #0x30
-    strh w2, [x0, #552]
-    movz w2, #0x31
-    strh w2, [x0, #556]
-    movz w2, #0x32
-    strh w2, [x0, #560]
-    movz w2, #0x33
-    strh w2, [x0, #564]
-    movz w2, #0x34
-    strh w2, [x0, #568]
-    movz w2, #0x35
-    strh w2, [x0, #572]
-    movz w2, #0x36
-    strh w2, [x0, #576]
-    movz w2, #0x37
-    strh w2, [x0, #580]
-    movz w2, #0x38
-    strh w2, [x0, #584]
-    movz w2, #0x39
-    strh w2, [x0, #588]
-    movz w2, #0x3a
-    strh w2, [x0, #592]
-    movz w2, #0x3b
-    strh w2, [x0, #596]
-    movz w2, #0x3c
-    strh w2, [x0, #600]
-    movz w2, #0x3d
-    strh w2, [x0, #604]
-    movz w2, #0x3e
-    strh w2, [x0, #608]
-    movz w2, #0x3f
-    strh w2, [x0, #612]
-    movz w2, #0x40
-    strh w2, [x0, #616]
-    movz w2, #0x41
-    strh w2, [x0, #620]
-    movz w2, #0x42
-    strh w2, [x0, #624]
-    movz w2, #0x43
-    strh w2, [x0, #628]
-    movz w2, #0x44
-    strh w2, [x0, #632]
-    movz w2, #0x45
-    strh w2, [x0, #636]
-    movz w2, #0x46
-    strh w2, [x0, #640]
-    movz w2, #0x47
-    strh w2, [x0, #644]
-    movz w2, #0x48
-    strh w2, [x0, #648]
-    movz w2, #0x49
-    strh w2, [x0, #652]
-    movz w2, #0x4a
-    strh w2, [x0, #656]
-    movz w2, #0x4b
-    strh w2, [x0, #660]
-    movz w2, #0x4c
-    strh w2, [x0, #664]
-    movz w2, #0x4d
-    strh w2, [x0, #668]
-    movz w2, #0x4e
-    strh w2, [x0, #672]
-    movz w2, #0x4f
-    strh w2, [x0, #676]
-    movz w2, #0x50
-    strh w2, [x0, #680]
-    movz w2, #0x51
-    strh w2, [x0, #684]
-    movz w2, #0x52
-    strh w2, [x0, #688]
-    movz w2, #0x53
-    strh w2, [x0, #692]
-    movz w2, #0x54
-    strh w2, [x0, #696]
-    movz w2, #0x55
-    strh w2, [x0, #700]
-    movz w2, #0x56
-    strh w2, [x0, #704]
-    strh w30, [x0, #708]
+    .cfi_offset x23, -32
+    .cfi_offset x24, -24
+    str x25, [sp, #48]
+    .cfi_offset x25, -16
     ldrh w2, [x1]
     ldrh w3, [x1, #2]
     bfi w2, w2, #16, #16
     eor w4, w2, w2, ror #15
     eor w5, w4, w2, ror #8
     strh w5, [x0]
-    strh w5, [x0, #32]
-    strh w5, [x0, #96]
-    strh w5, [x0, #160]
-    strh w5, [x0, #224]
-    strh w5, [x0, #288]
-    strh w5, [x0, #352]
-    strh w5, [x0, #426]
-    strh w5, [x0, #490]
-    strh w5, [x0, #554]
-    strh w5, [x0, #618]
-    strh w5, [x0, #682]
+    bfi w3, w3, #16, #16
+    eor w6, w3, w3, ror #15
+    eor w7, w6, w3, ror #8
+    strh w7, [x0, #2]
+    ldrh w8, [x1, #4]
+    ldrh w9, [x1, #6]
+    bfi w8, w8, #16, #16
+    eor w10, w8, w8, ror #15
+    eor w11, w10, w8, ror #8
+    strh w11, [x0, #4]
+    bfi w9, w9, #16, #16
+    eor w12, w9, w9, ror #15
+    eor w13, w12, w9, ror #8
+    strh w13, [x0, #6]
+    ldrh w14, [x1, #8]
+    ldrh w15, [x1, #10]
+    bfi w14, w14, #16, #16
+    eor w16, w14, w14, ror #15
+    eor w17, w16, w14, ror #8
+    strh w17, [x0, #8]
+    bfi w15, w15, #16, #16
+    eor w19, w15, w15, ror #15
+    eor w20, w19, w15, ror #8
+    strh w20, [x0, #10]
+    ldrh w21, [x1, #12]
+    ldrh w1, [x1, #14]
+    bfi w21, w21, #16, #16
+    eor w22, w21, w21, ror #15
+    eor w23, w22, w21, ror #8
+    strh w23, [x0, #12]
+    bfi w1, w1, #16, #16
+    eor w24, w1, w1, ror #15
+    eor w25, w24, w1, ror #8
+    strh w25, [x0, #14]
+    eor w3, w6, w3, ror #5
+    strh w3, [x0, #16]
     eor w2, w4, w2, ror #5
     strh w2, [x0, #18]
-    strh w2, [x0, #68]
-    strh w2, [x0, #132]
-    strh w2, [x0, #196]
-    strh w2, [x0, #260]
-    strh w2, [x0, #324]
-    strh w2, [x0, #398]
-    strh w2, [x0, #462]
-    strh w2, [x0, #526]
-    strh w2, [x0, #590]
-    strh w2, [x0, #654]
-    bfi w3, w3, #16, #16
-    eor w2, w3, w3, ror #15
-    eor w4, w2, w3, ror #8
-    strh w4, [x0, #2]
-    strh w4, [x0, #36]
-    strh w4, [x0, #100]
-    strh w4, [x0, #164]
-    strh w4, [x0, #228]
-    strh w4, [x0, #292]
-    strh w4, [x0, #356]
-    strh w4, [x0, #430]
-    strh w4, [x0, #494]
-    strh w4, [x0, #558]
-    strh w4, [x0, #622]
-    strh w4, [x0, #686]
-    eor w2, w2, w3, ror #5
-    strh w2, [x0, #16]
-    strh w2, [x0, #64]
-    strh w2, [x0, #128]
-    strh w2, [x0, #192]
-    strh w2, [x0, #256]
-    strh w2, [x0, #320]
-    strh w2, [x0, #394]
-    strh w2, [x0, #458]
-    strh w2, [x0, #522]
-    strh w2, [x0, #586]
-    strh w2, [x0, #650]
-    ldrh w2, [x1, #4]
-    ldrh w3, [x1, #6]
-    bfi w2, w2, #16, #16
-    eor w4, w2, w2, ror #15
-    eor w5, w4, w2, ror #8
-    strh w5, [x0, #4]
-    strh w5, [x0, #40]
-    strh w5, [x0, #104]
-    strh w5, [x0, #168]
-    strh w5, [x0, #232]
-    strh w5, [x0, #296]
-    strh w5, [x0, #360]
-    strh w5, [x0, #382]
-    strh w5, [x0, #434]
-    strh w5, [x0, #498]
-    strh w5, [x0, #562]
-    strh w5, [x0, #626]
-    strh w5, [x0, #690]
-    eor w2, w4, w2, ror #5
-    strh w2, [x0, #22]
-    strh w2, [x0, #76]
-    strh w2, [x0, #140]
-    strh w2, [x0, #204]
-    strh w2, [x0, #268]
-    strh w2, [x0, #332]
-    strh w2, [x0, #406]
-    strh w2, [x0, #470]
-    strh w2, [x0, #534]
-    strh w2, [x0, #598]
-    strh w2, [x0, #662]
-    bfi w3, w3, #16, #16
-    eor w2, w3, w3, ror #15
-    eor w4, w2, w3, ror #8
-    strh w4, [x0, #6]
-    strh w4, [x0, #44]
-    strh w4, [x0, #108]
-    strh w4, [x0, #172]
-    strh w4, [x0, #236]
-    strh w4, [x0, #300]
-    strh w4, [x0, #364]
-    strh w4, [x0, #438]
-    strh w4, [x0, #502]
-    strh w4, [x0, #566]
-    strh w4, [x0, #630]
-    strh w4, [x0, #694]
-    eor w2, w2, w3, ror #5
-    strh w2, [x0, #20]
-    strh w2, [x0, #72]
-    strh w2, [x0, #136]
-    strh w2, [x0, #200]
-    strh w2, [x0, #264]
-    strh w2, [x0, #328]
-    strh w2, [x0, #402]
-    strh w2, [x0, #466]
-    strh w2, [x0, #530]
-    strh w2, [x0, #594]
-    strh w2, [x0, #658]
-    ldrh w2, [x1, #8]
-    ldrh w3, [x1, #10]
-    bfi w2, w2, #16, #16
-    eor w4, w2, w2, ror #15
-    eor w5, w4, w2, ror #8
-    strh w5, [x0, #8]
-    strh w5, [x0, #48]
-    strh w5, [x0, #112]
-    strh w5, [x0, #176]
-    strh w5, [x0, #240]
-    strh w5, [x0, #304]
-    strh w5, [x0, #368]
-    strh w5, [x0, #442]
-    strh w5, [x0, #506]
-    strh w5, [x0, #570]
-    strh w5, [x0, #634]
-    strh w5, [x0, #698]
-    eor w2, w4, w2, ror #5
-    strh w2, [x0, #26]
-    strh w2, [x0, #84]
-    strh w2, [x0, #148]
-    strh w2, [x0, #212]
-    strh w2, [x0, #276]
-    strh w2, [x0, #340]
-    strh w2, [x0, #414]
-    strh w2, [x0, #478]
-    strh w2, [x0, #542]
-    strh w2, [x0, #606]
-    strh w2, [x0, #670]
-    bfi w3, w3, #16, #16
-    eor w2, w3, w3, ror #15
-    eor w4, w2, w3, ror #8
-    strh w4, [x0, #10]
-    strh w4, [x0, #52]
-    strh w4, [x0, #116]
-    strh w4, [x0, #180]
-    strh w4, [x0, #244]
-    strh w4, [x0, #308]
-    strh w4, [x0, #372]
-    strh w4, [x0, #386]
-    strh w4, [x0, #446]
-    strh w4, [x0, #510]
-    strh w4, [x0, #574]
-    strh w4, [x0, #638]
-    strh w4, [x0, #702]
-    eor w2, w2, w3, ror #5
-    strh w2, [x0, #24]
-    strh w2, [x0, #80]
-    strh w2, [x0, #144]
-    strh w2, [x0, #208]
-    strh w2, [x0, #272]
-    strh w2, [x0, #336]
-    strh w2, [x0, #410]
-    strh w2, [x0, #474]
-    strh w2, [x0, #538]
-    strh w2, [x0, #602]
-    strh w2, [x0, #666]
-    ldrh w2, [x1, #12]
-    ldrh w1, [x1, #14]
-    bfi w2, w2, #16, #16
-    eor w3, w2, w2, ror #15
-    eor w4, w3, w2, ror #8
-    strh w4, [x0, #12]
-    strh w4, [x0, #56]
-    strh w4, [x0, #120]
-    strh w4, [x0, #184]
-    strh w4, [x0, #248]
-    strh w4, [x0, #312]
-    strh w4, [x0, #376]
-    strh w4, [x0, #390]
-    strh w4, [x0, #450]
-    strh w4, [x0, #514]
-    strh w4, [x0, #578]
-    strh w4, [x0, #642]
-    strh w4, [x0, #706]
-    eor w2, w3, w2, ror #5
-    strh w2, [x0, #30]
-    strh w2, [x0, #92]
-    strh w2, [x0, #156]
-    strh w2, [x0, #220]
-    strh w2, [x0, #284]
-    strh w2, [x0, #348]
-    strh w2, [x0, #422]
-    strh w2, [x0, #486]
-    strh w2, [x0, #550]
-    strh w2, [x0, #614]
-    strh w2, [x0, #678]
-    bfi w1, w1, #16, #16
-    eor w2, w1, w1, ror #15
-    eor w3, w2, w1, ror #8
-    strh w3, [x0, #14]
-    strh w3, [x0, #60]
-    strh w3, [x0, #124]
-    strh w3, [x0, #188]
-    strh w3, [x0, #252]
-    strh w3, [x0, #316]
-    strh w3, [x0, #380]
-    strh w3, [x0, #454]
-    strh w3, [x0, #518]
-    strh w3, [x0, #582]
-    strh w3, [x0, #646]
-    strh w3, [x0, #710]
-    eor w1, w2, w1, ror #5
+    eor w9, w12, w9, ror #5
+    strh w9, [x0, #20]
+    eor w8, w10, w8, ror #5
+    strh w8, [x0, #22]
+    eor w15, w19, w15, ror #5
+    strh w15, [x0, #24]
+    eor w14, w16, w14, ror #5
+    strh w14, [x0, #26]
+    eor w1, w24, w1, ror #5
     strh w1, [x0, #28]
-    strh w1, [x0, #88]
-    strh w1, [x0, #152]
-    strh w1, [x0, #216]
-    strh w1, [x0, #280]
-    strh w1, [x0, #344]
-    strh w1, [x0, #418]
-    strh w1, [x0, #482]
-    strh w1, [x0, #546]
-    strh w1, [x0, #610]
-    strh w1, [x0, #674]
-    ldr x30, [sp, #80]
-    .cfi_restore x30
-    ldp x27, x28, [sp, #64]
-    .cfi_restore x27
-    .cfi_restore x28
-    ldp x25, x26, [sp, #48]
+    eor w21, w22, w21, ror #5
+    strh w21, [x0, #30]
+    add x0, x0, #0x20
+    movz w4, #0x1
+    movz x6, #0x5
+1:
+    strh w5, [x0]
+    strh w4, [x0, #2]
+    strh w7, [x0, #4]
+    add w10, w4, #0x1
+    strh w10, [x0, #6]
+    strh w11, [x0, #8]
+    add w10, w4, #0x2
+    strh w10, [x0, #10]
+    strh w13, [x0, #12]
+    add w10, w4, #0x3
+    strh w10, [x0, #14]
+    strh w17, [x0, #16]
+    add w10, w4, #0x4
+    strh w10, [x0, #18]
+    strh w20, [x0, #20]
+    add w10, w4, #0x5
+    strh w10, [x0, #22]
+    strh w23, [x0, #24]
+    add w10, w4, #0x6
+    strh w10, [x0, #26]
+    strh w25, [x0, #28]
+    add w10, w4, #0x7
+    strh w10, [x0, #30]
+    strh w3, [x0, #32]
+    add w10, w4, #0x8
+    strh w10, [x0, #34]
+    strh w2, [x0, #36]
+    add w10, w4, #0x9
+    strh w10, [x0, #38]
+    strh w9, [x0, #40]
+    add w10, w4, #0xa
+    strh w10, [x0, #42]
+    strh w8, [x0, #44]
+    add w10, w4, #0xb
+    strh w10, [x0, #46]
+    strh w15, [x0, #48]
+    add w10, w4, #0xc
+    strh w10, [x0, #50]
+    strh w14, [x0, #52]
+    add w10, w4, #0xd
+    strh w10, [x0, #54]
+    strh w1, [x0, #56]
+    add w10, w4, #0xe
+    strh w10, [x0, #58]
+    strh w21, [x0, #60]
+    add w10, w4, #0xf
+    strh w10, [x0, #62]
+    add x0, x0, #0x40
+    add w4, w4, #0x10
+    sub x6, x6, #0x1
+    cbnz x6, 1b
+    strh w5, [x0]
+    movz w4, #0x51
+    strh w4, [x0, #2]
+    strh w7, [x0, #4]
+    movz w4, #0x52
+    strh w4, [x0, #6]
+    strh w11, [x0, #8]
+    movz w4, #0x53
+    strh w4, [x0, #10]
+    strh w13, [x0, #12]
+    movz w4, #0x54
+    strh w4, [x0, #14]
+    strh w17, [x0, #16]
+    movz w4, #0x55
+    strh w4, [x0, #18]
+    strh w20, [x0, #20]
+    movz w4, #0x56
+    strh w4, [x0, #22]
+    strh w23, [x0, #24]
+    movz w4, #0x57
+    strh w4, [x0, #26]
+    strh w25, [x0, #28]
+    strh w11, [x0, #30]
+    movz w4, #0x3
+    strh w4, [x0, #32]
+    strh w20, [x0, #34]
+    movz w4, #0x6
+    strh w4, [x0, #36]
+    strh w23, [x0, #38]
+    add x0, x0, #0x28
+    movz x4, #0x5
+    movz w6, #0x9
+    adrp x10, page_of(cham_64_128_table0)
+    add x10, x10, in_page(cham_64_128_table0)
+3:
+    ldrb w12, [x10]
+    strh w12, [x0]
+    strh w3, [x0, #2]
+    strh w6, [x0, #4]
+    strh w2, [x0, #6]
+    add w12, w6, #0x1
+    strh w12, [x0, #8]
+    strh w9, [x0, #10]
+    add w12, w6, #0x2
+    strh w12, [x0, #12]
+    strh w8, [x0, #14]
+    add w12, w6, #0x3
+    strh w12, [x0, #16]
+    strh w15, [x0, #18]
+    add w12, w6, #0x4
+    strh w12, [x0, #20]
+    strh w14, [x0, #22]
+    add w12, w6, #0x5
+    strh w12, [x0, #24]
+    strh w1, [x0, #26]
+    add w12, w6, #0x6
+    strh w12, [x0, #28]
+    strh w21, [x0, #30]
+    add w12, w6, #0x7
+    strh w12, [x0, #32]
+    strh w5, [x0, #34]
+    add w12, w6, #0x8
+    strh w12, [x0, #36]
+    strh w7, [x0, #38]
+    add w12, w6, #0x9
+    strh w12, [x0, #40]
+    strh w11, [x0, #42]
+    add w12, w6, #0xa
+    strh w12, [x0, #44]
+    strh w13, [x0, #46]
+    add w12, w6, #0xb
+    strh w12, [x0, #48]
+    strh w17, [x0, #50]
+    add w12, w6, #0xc
+    strh w12, [x0, #52]
+    strh w20, [x0, #54]
+    add w12, w6, #0xd
+    strh w12, [x0, #56]
+    strh w23, [x0, #58]
+    add w12, w6, #0xe
+    strh w12, [x0, #60]
+    strh w25, [x0, #62]
+    add x0, x0, #0x40
+    add w6, w6, #0x10
+    add x10, x10, #0x1
+    sub x4, x4, #0x1
+    cbnz x4, 3b
+    ldr x25, [sp, #48]
     .cfi_restore x25
-    .cfi_restore x26
     ldp x23, x24, [sp, #32]
     .cfi_restore x23
     .cfi_restore x24
     ldp x21, x22, [sp, #16]
     .cfi_restore x21
     .cfi_restore x22
-    ldp x19, x20, [sp], #96
+    ldp x19, x20, [sp], #64
     .cfi_restore x19
     .cfi_restore x20
     .cfi_def_cfa_offset 0
-    authenticate_return saved=1
+    authenticate_return saved=0
     ret
     .cfi_endproc
 #ifndef __APPLE__
@@ -3299,38 +2951,37 @@ symbol(cham_64_128_ctr):
     ldrh w16, [x6, #28]
     ldrh w17, [x6, #30]
     ldrh w21, [x6]
-    mov x4, x6
 15:
-    eor w6, w3, w24, ror #8
-    ror w6, w6, #0x10
-    and w6, w6, #0xff00ff00
-    eor w6, w6, w3, ror #16
-    /* round 2: state x6 x7; precomputed x8 */
-    bfi w6, w6, #16, #16
-    ldrh w19, [x4, #22]
-    ldrh w22, [x4, #24]
-    eor w23, w8, w6, ror #15
+    eor w4, w3, w24, ror #8
+    ror w4, w4, #0x10
+    and w4, w4, #0xff00ff00
+    eor w4, w4, w3, ror #16
+    /* round 2: state x4 x7; precomputed x8 */
+    bfi w4, w4, #16, #16
+    ldrh w19, [x6, #22]
+    ldrh w22, [x6, #24]
+    eor w23, w8, w4, ror #15
     add w23, w7, w23
     bfi w23, w23, #16, #16
-    /* round 3: state x6 x9 */
-    eor w6, w6, #0x3
-    add w6, w6, w9
-    bfi w6, w6, #16, #16
+    /* round 3: state x4 x9 */
+    eor w4, w4, #0x3
+    add w4, w4, w9
+    bfi w4, w4, #16, #16
     /* round 5: state x23 x5; precomputed x10 */
     eor w25, w23, w10
     add w25, w5, w25
     bfi w25, w25, #16, #16
-    /* round 6: state x6 x23; precomputed x12 */
-    eor w26, w12, w6, ror #14
+    /* round 6: state x4 x23; precomputed x12 */
+    eor w26, w12, w4, ror #14
     ror w23, w23, #0x8
     eor w23, w23, #0x6
     add w23, w23, w26
     bfi w23, w23, #16, #16
-    /* round 7: state x6 x11 */
-    ror w6, w6, #0xf
-    eor w6, w6, #0x7
-    add w6, w6, w11
-    bfi w6, w6, #16, #16
+    /* round 7: state x4 x11 */
+    ror w4, w4, #0xf
+    eor w4, w4, #0x7
+    add w4, w4, w11
+    bfi w4, w4, #16, #16
     /* round 8: state x25 x2; precomputed x13 */
     eor w26, w13, w25, ror #14
     add w26, w2, w26
@@ -3341,46 +2992,46 @@ symbol(cham_64_128_ctr):
     eor w25, w28, w25, ror #15
     add w25, w25, w27
     bfi w25, w25, #16, #16
-    /* round 10: state x6 x23; precomputed x15; constant x28 */
-    eor w27, w15, w6, ror #14
+    /* round 10: state x4 x23; precomputed x15; constant x28 */
+    eor w27, w15, w4, ror #14
     movz w28, #0xa
     eor w23, w28, w23, ror #8
     add w23, w23, w27
     bfi w23, w23, #16, #16
-    /* round 11: state x26 x6; precomputed x19; constant x27 */
+    /* round 11: state x26 x4; precomputed x19; constant x27 */
     eor w19, w26, w19
     movz w27, #0xb
-    eor w6, w27, w6, ror #15
-    add w6, w6, w19
-    bfi w6, w6, #16, #16
+    eor w4, w27, w4, ror #15
+    add w4, w4, w19
+    bfi w4, w4, #16, #16
     /* round 12: state x25 x26; precomputed x22 */
     eor w22, w22, w25, ror #14
     ror w26, w26, #0x8
     eor w26, w26, #0xc
     add w22, w26, w22
     bfi w22, w22, #16, #16
-    ldrh w19, [x4, #26]
-    ldrh w26, [x4, #2]
-    ldrh w27, [x4, #6]
-    ldrh w28, [x4, #8]
+    ldrh w19, [x6, #26]
+    ldrh w26, [x6, #2]
+    ldrh w27, [x6, #6]
+    ldrh w28, [x6, #8]
     /* round 13: state x23 x25; precomputed x19; constant x30 */
     eor w19, w23, w19
     movz w30, #0xd
     eor w25, w30, w25, ror #15
     add w19, w25, w19
     bfi w19, w19, #16, #16
-    /* round 14: state x6 x23; precomputed x16 */
-    eor w25, w16, w6, ror #14
+    /* round 14: state x4 x23; precomputed x16 */
+    eor w25, w16, w4, ror #14
     ror w23, w23, #0x8
     eor w23, w23, #0xe
     add w23, w23, w25
     bfi w23, w23, #16, #16
-    /* round 15: state x22 x6; precomputed x17 */
+    /* round 15: state x22 x4; precomputed x17 */
     eor w25, w22, w17
-    ror w6, w6, #0xf
-    eor w6, w6, #0xf
-    add w6, w6, w25
-    bfi w6, w6, #16, #16
+    ror w4, w4, #0xf
+    eor w4, w4, #0xf
+    add w4, w4, w25
+    bfi w4, w4, #16, #16
     /* round 16: state x19 x22; precomputed x21 */
     eor w25, w21, w19, ror #14
     ror w22, w22, #0x8
@@ -3393,45 +3044,45 @@ symbol(cham_64_128_ctr):
     eor w19, w25, w19, ror #15
     add w19, w19, w26
     bfi w19, w19, #16, #16
-    /* round 18: state x6 x23; precomputed x8; constant x26 */
-    eor w25, w8, w6, ror #14
+    /* round 18: state x4 x23; precomputed x8; constant x26 */
+    eor w25, w8, w4, ror #14
     movz w26, #0x12
     eor w23, w26, w23, ror #8
     add w23, w23, w25
     bfi w23, w23, #16, #16
-    /* round 19: state x22 x6; precomputed x27; constant x25 */
+    /* round 19: state x22 x4; precomputed x27; constant x25 */
     eor w27, w22, w27
     movz w25, #0x13
-    eor w6, w25, w6, ror #15
-    add w6, w6, w27
-    bfi w6, w6, #16, #16
+    eor w4, w25, w4, ror #15
+    add w4, w4, w27
+    bfi w4, w4, #16, #16
     /* round 20: state x19 x22; precomputed x28; constant x25 */
     eor w28, w28, w19, ror #14
     movz w25, #0x14
     eor w22, w25, w22, ror #8
     add w22, w22, w28
     bfi w22, w22, #16, #16
-    ldrh w25, [x4, #14]
-    ldrh w26, [x4, #22]
-    ldrh w27, [x4, #24]
+    ldrh w25, [x6, #14]
+    ldrh w26, [x6, #22]
+    ldrh w27, [x6, #24]
     /* round 21: state x23 x19; precomputed x10; constant x30 */
     eor w28, w23, w10
     movz w30, #0x15
     eor w19, w30, w19, ror #15
     add w19, w19, w28
     bfi w19, w19, #16, #16
-    /* round 22: state x6 x23; precomputed x12; constant x30 */
-    eor w28, w12, w6, ror #14
+    /* round 22: state x4 x23; precomputed x12; constant x30 */
+    eor w28, w12, w4, ror #14
     movz w30, #0x16
     eor w23, w30, w23, ror #8
     add w23, w23, w28
     bfi w23, w23, #16, #16
-    /* round 23: state x22 x6; precomputed x25; constant x28 */
+    /* round 23: state x22 x4; precomputed x25; constant x28 */
     eor w25, w22, w25
     movz w28, #0x17
-    eor w6, w28, w6, ror #15
-    add w6, w6, w25
-    bfi w6, w6, #16, #16
+    eor w4, w28, w4, ror #15
+    add w4, w4, w25
+    bfi w4, w4, #16, #16
     /* round 24: state x19 x22; precomputed x13 */
     eor w25, w13, w19, ror #14
     ror w22, w22, #0x8
@@ -3444,46 +3095,46 @@ symbol(cham_64_128_ctr):
     eor w19, w28, w19, ror #15
     add w19, w19, w25
     bfi w19, w19, #16, #16
-    /* round 26: state x6 x23; precomputed x15; constant x28 */
-    eor w25, w15, w6, ror #14
+    /* round 26: state x4 x23; precomputed x15; constant x28 */
+    eor w25, w15, w4, ror #14
     movz w28, #0x1a
     eor w23, w28, w23, ror #8
     add w23, w23, w25
     bfi w23, w23, #16, #16
-    /* round 27: state x22 x6; precomputed x26; constant x25 */
+    /* round 27: state x22 x4; precomputed x26; constant x25 */
     eor w26, w22, w26
     movz w25, #0x1b
-    eor w6, w25, w6, ror #15
-    add w6, w6, w26
-    bfi w6, w6, #16, #16
+    eor w4, w25, w4, ror #15
+    add w4, w4, w26
+    bfi w4, w4, #16, #16
     /* round 28: state x19 x22; precomputed x27 */
     eor w27, w27, w19, ror #14
     ror w22, w22, #0x8
     eor w22, w22, #0x1c
     add w22, w22, w27
     bfi w22, w22, #16, #16
-    ldrh w25, [x4, #26]
-    ldrh w26, [x4, #2]
-    ldrh w27, [x4, #6]
-    ldrh w28, [x4, #8]
+    ldrh w25, [x6, #26]
+    ldrh w26, [x6, #2]
+    ldrh w27, [x6, #6]
+    ldrh w28, [x6, #8]
     /* round 29: state x23 x19; precomputed x25; constant x30 */
     eor w25, w23, w25
     movz w30, #0x1d
     eor w19, w30, w19, ror #15
     add w19, w19, w25
     bfi w19, w19, #16, #16
-    /* round 30: state x6 x23; precomputed x16 */
-    eor w25, w16, w6, ror #14
+    /* round 30: state x4 x23; precomputed x16 */
+    eor w25, w16, w4, ror #14
     ror w23, w23, #0x8
     eor w23, w23, #0x1e
     add w23, w23, w25
     bfi w23, w23, #16, #16
-    /* round 31: state x22 x6; precomputed x17 */
+    /* round 31: state x22 x4; precomputed x17 */
     eor w25, w22, w17
-    ror w6, w6, #0xf
-    eor w6, w6, #0x1f
-    add w6, w6, w25
-    bfi w6, w6, #16, #16
+    ror w4, w4, #0xf
+    eor w4, w4, #0x1f
+    add w4, w4, w25
+    bfi w4, w4, #16, #16
     /* round 32: state x19 x22; precomputed x21 */
     eor w25, w21, w19, ror #14
     ror w22, w22, #0x8
@@ -3496,45 +3147,45 @@ symbol(cham_64_128_ctr):
     eor w19, w25, w19, ror #15
     add w19, w19, w26
     bfi w19, w19, #16, #16
-    /* round 34: state x6 x23; precomputed x8; constant x26 */
-    eor w25, w8, w6, ror #14
+    /* round 34: state x4 x23; precomputed x8; constant x26 */
+    eor w25, w8, w4, ror #14
     movz w26, #0x22
     eor w23, w26, w23, ror #8
     add w23, w23, w25
     bfi w23, w23, #16, #16
-    /* round 35: state x22 x6; precomputed x27; constant x25 */
+    /* round 35: state x22 x4; precomputed x27; constant x25 */
     eor w27, w22, w27
     movz w25, #0x23
-    eor w6, w25, w6, ror #15
-    add w6, w6, w27
-    bfi w6, w6, #16, #16
+    eor w4, w25, w4, ror #15
+    add w4, w4, w27
+    bfi w4, w4, #16, #16
     /* round 36: state x19 x22; precomputed x28; constant x25 */
     eor w28, w28, w19, ror #14
     movz w25, #0x24
     eor w22, w25, w22, ror #8
     add w22, w22, w28
     bfi w22, w22, #16, #16
-    ldrh w25, [x4, #14]
-    ldrh w26, [x4, #22]
-    ldrh w27, [x4, #24]
+    ldrh w25, [x6, #14]
+    ldrh w26, [x6, #22]
+    ldrh w27, [x6, #24]
     /* round 37: state x23 x19; precomputed x10; constant x30 */
     eor w28, w23, w10
     movz w30, #0x25
     eor w19, w30, w19, ror #15
     add w19, w19, w28
     bfi w19, w19, #16, #16
-    /* round 38: state x6 x23; precomputed x12; constant x30 */
-    eor w28, w12, w6, ror #14
+    /* round 38: state x4 x23; precomputed x12; constant x30 */
+    eor w28, w12, w4, ror #14
     movz w30, #0x26
     eor w23, w30, w23, ror #8
     add w23, w23, w28
     bfi w23, w23, #16, #16
-    /* round 39: state x22 x6; precomputed x25; constant x28 */
+    /* round 39: state x22 x4; precomputed x25; constant x28 */
     eor w25, w22, w25
     movz w28, #0x27
-    eor w6, w28, w6, ror #15
-    add w6, w6, w25
-    bfi w6, w6, #16, #16
+    eor w4, w28, w4, ror #15
+    add w4, w4, w25
+    bfi w4, w4, #16, #16
     /* round 40: state x19 x22; precomputed x13; constant x28 */
     eor w25, w13, w19, ror #14
     movz w28, #0x28
@@ -3547,46 +3198,46 @@ symbol(cham_64_128_ctr):
     eor w19, w28, w19, ror #15
     add w19, w19, w25
     bfi w19, w19, #16, #16
-    /* round 42: state x6 x23; precomputed x15; constant x28 */
-    eor w25, w15, w6, ror #14
+    /* round 42: state x4 x23; precomputed x15; constant x28 */
+    eor w25, w15, w4, ror #14
     movz w28, #0x2a
     eor w23, w28, w23, ror #8
     add w23, w23, w25
     bfi w23, w23, #16, #16
-    /* round 43: state x22 x6; precomputed x26; constant x25 */
+    /* round 43: state x22 x4; precomputed x26; constant x25 */
     eor w26, w22, w26
     movz w25, #0x2b
-    eor w6, w25, w6, ror #15
-    add w6, w6, w26
-    bfi w6, w6, #16, #16
+    eor w4, w25, w4, ror #15
+    add w4, w4, w26
+    bfi w4, w4, #16, #16
     /* round 44: state x19 x22; precomputed x27; constant x25 */
     eor w27, w27, w19, ror #14
     movz w25, #0x2c
     eor w22, w25, w22, ror #8
     add w22, w22, w27
     bfi w22, w22, #16, #16
-    ldrh w25, [x4, #26]
-    ldrh w26, [x4, #2]
-    ldrh w27, [x4, #6]
-    ldrh w28, [x4, #8]
+    ldrh w25, [x6, #26]
+    ldrh w26, [x6, #2]
+    ldrh w27, [x6, #6]
+    ldrh w28, [x6, #8]
     /* round 45: state x23 x19; precomputed x25; constant x30 */
     eor w25, w23, w25
     movz w30, #0x2d
     eor w19, w30, w19, ror #15
     add w19, w19, w25
     bfi w19, w19, #16, #16
-    /* round 46: state x6 x23; precomputed x16; constant x30 */
-    eor w25, w16, w6, ror #14
+    /* round 46: state x4 x23; precomputed x16; constant x30 */
+    eor w25, w16, w4, ror #14
     movz w30, #0x2e
     eor w23, w30, w23, ror #8
     add w23, w23, w25
     bfi w23, w23, #16, #16
-    /* round 47: state x22 x6; precomputed x17; constant x30 */
+    /* round 47: state x22 x4; precomputed x17; constant x30 */
     eor w25, w22, w17
     movz w30, #0x2f
-    eor w6, w30, w6, ror #15
-    add w6, w6, w25
-    bfi w6, w6, #16, #16
+    eor w4, w30, w4, ror #15
+    add w4, w4, w25
+    bfi w4, w4, #16, #16
     /* round 48: state x19 x22; precomputed x21 */
     eor w25, w21, w19, ror #14
     ror w22, w22, #0x8
@@ -3599,45 +3250,45 @@ symbol(cham_64_128_ctr):
     eor w19, w25, w19, ror #15
     add w19, w19, w26
     bfi w19, w19, #16, #16
-    /* round 50: state x6 x23; precomputed x8; constant x26 */
-    eor w25, w8, w6, ror #14
+    /* round 50: state x4 x23; precomputed x8; constant x26 */
+    eor w25, w8, w4, ror #14
     movz w26, #0x32
     eor w23, w26, w23, ror #8
     add w23, w23, w25
     bfi w23, w23, #16, #16
-    /* round 51: state x22 x6; precomputed x27; constant x25 */
+    /* round 51: state x22 x4; precomputed x27; constant x25 */
     eor w27, w22, w27
     movz w25, #0x33
-    eor w6, w25, w6, ror #15
-    add w6, w6, w27
-    bfi w6, w6, #16, #16
+    eor w4, w25, w4, ror #15
+    add w4, w4, w27
+    bfi w4, w4, #16, #16
     /* round 52: state x19 x22; precomputed x28; constant x25 */
     eor w28, w28, w19, ror #14
     movz w25, #0x34
     eor w22, w25, w22, ror #8
     add w22, w22, w28
     bfi w22, w22, #16, #16
-    ldrh w25, [x4, #14]
-    ldrh w26, [x4, #22]
-    ldrh w27, [x4, #24]
+    ldrh w25, [x6, #14]
+    ldrh w26, [x6, #22]
+    ldrh w27, [x6, #24]
     /* round 53: state x23 x19; precomputed x10; constant x30 */
     eor w28, w23, w10
     movz w30, #0x35
     eor w19, w30, w19, ror #15
     add w19, w19, w28
     bfi w19, w19, #16, #16
-    /* round 54: state x6 x23; precomputed x12; constant x30 */
-    eor w28, w12, w6, ror #14
+    /* round 54: state x4 x23; precomputed x12; constant x30 */
+    eor w28, w12, w4, ror #14
     movz w30, #0x36
     eor w23, w30, w23, ror #8
     add w23, w23, w28
     bfi w23, w23, #16, #16
-    /* round 55: state x22 x6; precomputed x25; constant x28 */
+    /* round 55: state x22 x4; precomputed x25; constant x28 */
     eor w25, w22, w25
     movz w28, #0x37
-    eor w6, w28, w6, ror #15
-    add w6, w6, w25
-    bfi w6, w6, #16, #16
+    eor w4, w28, w4, ror #15
+    add w4, w4, w25
+    bfi w4, w4, #16, #16
     /* round 56: state x19 x22; precomputed x13 */
     eor w25, w13, w19, ror #14
     ror w22, w22, #0x8
@@ -3650,46 +3301,46 @@ symbol(cham_64_128_ctr):
     eor w19, w28, w19, ror #15
     add w19, w19, w25
     bfi w19, w19, #16, #16
-    /* round 58: state x6 x23; precomputed x15; constant x28 */
-    eor w25, w15, w6, ror #14
+    /* round 58: state x4 x23; precomputed x15; constant x28 */
+    eor w25, w15, w4, ror #14
     movz w28, #0x3a
     eor w23, w28, w23, ror #8
     add w23, w23, w25
     bfi w23, w23, #16, #16
-    /* round 59: state x22 x6; precomputed x26; constant x25 */
+    /* round 59: state x22 x4; precomputed x26; constant x25 */
     eor w26, w22, w26
     movz w25, #0x3b
-    eor w6, w25, w6, ror #15
-    add w6, w6, w26
-    bfi w6, w6, #16, #16
+    eor w4, w25, w4, ror #15
+    add w4, w4, w26
+    bfi w4, w4, #16, #16
     /* round 60: state x19 x22; precomputed x27 */
     eor w27, w27, w19, ror #14
     ror w22, w22, #0x8
     eor w22, w22, #0x3c
     add w22, w22, w27
     bfi w22, w22, #16, #16
-    ldrh w25, [x4, #26]
-    ldrh w26, [x4, #2]
-    ldrh w27, [x4, #6]
-    ldrh w28, [x4, #8]
+    ldrh w25, [x6, #26]
+    ldrh w26, [x6, #2]
+    ldrh w27, [x6, #6]
+    ldrh w28, [x6, #8]
     /* round 61: state x23 x19; precomputed x25; constant x30 */
     eor w25, w23, w25
     movz w30, #0x3d
     eor w19, w30, w19, ror #15
     add w19, w19, w25
     bfi w19, w19, #16, #16
-    /* round 62: state x6 x23; precomputed x16 */
-    eor w25, w16, w6, ror #14
+    /* round 62: state x4 x23; precomputed x16 */
+    eor w25, w16, w4, ror #14
     ror w23, w23, #0x8
     eor w23, w23, #0x3e
     add w23, w23, w25
     bfi w23, w23, #16, #16
-    /* round 63: state x22 x6; precomputed x17 */
+    /* round 63: state x22 x4; precomputed x17 */
     eor w25, w22, w17
-    ror w6, w6, #0xf
-    eor w6, w6, #0x3f
-    add w6, w6, w25
-    bfi w6, w6, #16, #16
+    ror w4, w4, #0xf
+    eor w4, w4, #0x3f
+    add w4, w4, w25
+    bfi w4, w4, #16, #16
     /* round 64: state x19 x22; precomputed x21 */
     eor w25, w21, w19, ror #14
     ror w22, w22, #0x8
@@ -3702,45 +3353,45 @@ symbol(cham_64_128_ctr):
     eor w19, w25, w19, ror #15
     add w19, w19, w26
     bfi w19, w19, #16, #16
-    /* round 66: state x6 x23; precomputed x8; constant x26 */
-    eor w25, w8, w6, ror #14
+    /* round 66: state x4 x23; precomputed x8; constant x26 */
+    eor w25, w8, w4, ror #14
     movz w26, #0x42
     eor w23, w26, w23, ror #8
     add w23, w23, w25
     bfi w23, w23, #16, #16
-    /* round 67: state x22 x6; precomputed x27; constant x25 */
+    /* round 67: state x22 x4; precomputed x27; constant x25 */
     eor w27, w22, w27
     movz w25, #0x43
-    eor w6, w25, w6, ror #15
-    add w6, w6, w27
-    bfi w6, w6, #16, #16
+    eor w4, w25, w4, ror #15
+    add w4, w4, w27
+    bfi w4, w4, #16, #16
     /* round 68: state x19 x22; precomputed x28; constant x25 */
     eor w28, w28, w19, ror #14
     movz w25, #0x44
     eor w22, w25, w22, ror #8
     add w22, w22, w28
     bfi w22, w22, #16, #16
-    ldrh w25, [x4, #14]
-    ldrh w26, [x4, #22]
-    ldrh w27, [x4, #24]
+    ldrh w25, [x6, #14]
+    ldrh w26, [x6, #22]
+    ldrh w27, [x6, #24]
     /* round 69: state x23 x19; precomputed x10; constant x30 */
     eor w28, w23, w10
     movz w30, #0x45
     eor w19, w30, w19, ror #15
     add w19, w19, w28
     bfi w19, w19, #16, #16
-    /* round 70: state x6 x23; precomputed x12; constant x30 */
-    eor w28, w12, w6, ror #14
+    /* round 70: state x4 x23; precomputed x12; constant x30 */
+    eor w28, w12, w4, ror #14
     movz w30, #0x46
     eor w23, w30, w23, ror #8
     add w23, w23, w28
     bfi w23, w23, #16, #16
-    /* round 71: state x22 x6; precomputed x25; constant x28 */
+    /* round 71: state x22 x4; precomputed x25; constant x28 */
     eor w25, w22, w25
     movz w28, #0x47
-    eor w6, w28, w6, ror #15
-    add w6, w6, w25
-    bfi w6, w6, #16, #16
+    eor w4, w28, w4, ror #15
+    add w4, w4, w25
+    bfi w4, w4, #16, #16
     /* round 72: state x19 x22; precomputed x13; constant x28 */
     eor w25, w13, w19, ror #14
     movz w28, #0x48
@@ -3753,46 +3404,46 @@ symbol(cham_64_128_ctr):
     eor w19, w28, w19, ror #15
     add w19, w19, w25
     bfi w19, w19, #16, #16
-    /* round 74: state x6 x23; precomputed x15; constant x28 */
-    eor w25, w15, w6, ror #14
+    /* round 74: state x4 x23; precomputed x15; constant x28 */
+    eor w25, w15, w4, ror #14
     movz w28, #0x4a
     eor w23, w28, w23, ror #8
     add w23, w23, w25
     bfi w23, w23, #16, #16
-    /* round 75: state x22 x6; precomputed x26; constant x25 */
+    /* round 75: state x22 x4; precomputed x26; constant x25 */
     eor w26, w22, w26
     movz w25, #0x4b
-    eor w6, w25, w6, ror #15
-    add w6, w6, w26
-    bfi w6, w6, #16, #16
+    eor w4, w25, w4, ror #15
+    add w4, w4, w26
+    bfi w4, w4, #16, #16
     /* round 76: state x19 x22; precomputed x27; constant x25 */
     eor w27, w27, w19, ror #14
     movz w25, #0x4c
     eor w22, w25, w22, ror #8
     add w22, w22, w27
     bfi w22, w22, #16, #16
-    ldrh w25, [x4, #26]
-    ldrh w26, [x4, #2]
-    ldrh w27, [x4, #6]
-    ldrh w28, [x4, #8]
+    ldrh w25, [x6, #26]
+    ldrh w26, [x6, #2]
+    ldrh w27, [x6, #6]
+    ldrh w28, [x6, #8]
     /* round 77: state x23 x19; precomputed x25; constant x30 */
     eor w25, w23, w25
     movz w30, #0x4d
     eor w19, w30, w19, ror #15
     add w19, w19, w25
     bfi w19, w19, #16, #16
-    /* round 78: state x6 x23; precomputed x16; constant x30 */
-    eor w25, w16, w6, ror #14
+    /* round 78: state x4 x23; precomputed x16; constant x30 */
+    eor w25, w16, w4, ror #14
     movz w30, #0x4e
     eor w23, w30, w23, ror #8
     add w23, w23, w25
     bfi w23, w23, #16, #16
-    /* round 79: state x22 x6; precomputed x17; constant x30 */
+    /* round 79: state x22 x4; precomputed x17; constant x30 */
     eor w25, w22, w17
     movz w30, #0x4f
-    eor w6, w30, w6, ror #15
-    add w6, w6, w25
-    bfi w6, w6, #16, #16
+    eor w4, w30, w4, ror #15
+    add w4, w4, w25
+    bfi w4, w4, #16, #16
     /* round 80: state x19 x22; precomputed x21; constant x30 */
     eor w25, w21, w19, ror #14
     movz w30, #0x50
@@ -3805,53 +3456,53 @@ symbol(cham_64_128_ctr):
     eor w19, w25, w19, ror #15
     add w19, w19, w26
     bfi w19, w19, #16, #16
-    /* round 82: state x6 x23; precomputed x8; constant x26 */
-    eor w25, w8, w6, ror #14
+    /* round 82: state x4 x23; precomputed x8; constant x26 */
+    eor w25, w8, w4, ror #14
     movz w26, #0x52
     eor w23, w26, w23, ror #8
     add w23, w23, w25
     bfi w23, w23, #16, #16
-    /* round 83: state x22 x6; precomputed x27; constant x25 */
+    /* round 83: state x22 x4; precomputed x27; constant x25 */
     eor w27, w22, w27
     movz w25, #0x53
-    eor w6, w25, w6, ror #15
-    add w6, w6, w27
-    bfi w6, w6, #16, #16
+    eor w4, w25, w4, ror #15
+    add w4, w4, w27
+    bfi w4, w4, #16, #16
     /* round 84: state x19 x22; precomputed x28; constant x25 */
     eor w28, w28, w19, ror #14
     movz w25, #0x54
     eor w22, w25, w22, ror #8
     add w22, w22, w28
     bfi w22, w22, #16, #16
-    ldrh w25, [x4, #14]
+    ldrh w25, [x6, #14]
     /* round 85: state x23 x19; precomputed x10; constant x27 */
     eor w26, w23, w10
     movz w27, #0x55
     eor w19, w27, w19, ror #15
     add w19, w19, w26
-    /* round 86: state x6 x23; precomputed x12; constant x27 */
-    eor w26, w12, w6, ror #14
+    /* round 86: state x4 x23; precomputed x12; constant x27 */
+    eor w26, w12, w4, ror #14
     movz w27, #0x56
     eor w23, w27, w23, ror #8
     add w23, w23, w26
     bfi w23, w23, #16, #16
-    /* round 87: state x22 x6; precomputed x25; constant x26 */
+    /* round 87: state x22 x4; precomputed x25; constant x26 */
     eor w25, w22, w25
     movz w26, #0x57
-    eor w6, w26, w6, ror #15
-    add w6, w6, w25
+    eor w4, w26, w4, ror #15
+    add w4, w4, w25
     bfi w19, w19, #16, #16
     eor w19, w22, w19, ror #7
     and w19, w19, #0xff0000ff
     eor w19, w22, w19
-    bfi w6, w6, #16, #16
-    eor w6, w23, w6, ror #7
-    and w6, w6, #0xff0000ff
-    eor w6, w23, w6
+    bfi w4, w4, #16, #16
+    eor w4, w23, w4, ror #7
+    and w4, w4, #0xff0000ff
+    eor w4, w23, w4
     ldp w22, w23, [x20]
     eor w19, w22, w19, ror #8
-    eor w6, w23, w6, ror #8
-    stp w19, w6, [x1]
+    eor w4, w23, w4, ror #8
+    stp w19, w4, [x1]
     add x24, x24, #0x1
     add x1, x1, #0x8
     add x20, x20, #0x8
@@ -3862,13 +3513,13 @@ symbol(cham_64_128_ctr):
     cmp x2, #8
     b.hs 18f
     add x3, sp, #144
-    movz x5, #0x0
-    ldr x6, [sp, #128]
+    movz x4, #0x0
+    ldr x5, [sp, #128]
 19:
-    ldrb w7, [x3, x5]
-    strb w7, [x6, x5]
-    add x5, x5, #0x1
-    cmp x5, x2
+    ldrb w7, [x3, x4]
+    strb w7, [x5, x4]
+    add x4, x4, #0x1
+    cmp x4, x2
     b.ne 19b
 18:
     mov x19, x1
@@ -3923,7 +3574,7 @@ symbol(cham_64_128_ctr):
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in x0, key in x1.
- * Stack: 0 bytes.
+ * Stack: 64 bytes.
  */
 #ifdef __APPLE__
     .text
@@ -3937,324 +3588,163 @@ symbol(cham_64_128_set_decrypt_key):
     .cfi_startproc
     hint #34 /* bti c */
     sign_return saved=0
-    movz w2, #0x57
-    strh w2, [x0, #34]
-    movz w2, #0x56
-    strh w2, [x0, #38]
-    movz w2, #0x55
-    strh w2, [x0, #42]
-    movz w2, #0x54
-    strh w2, [x0, #46]
-    movz w2, #0x53
-    strh w2, [x0, #50]
-    movz w2, #0x52
-    strh w2, [x0, #54]
-    movz w2, #0x51
-    strh w2, [x0, #58]
-    movz w2, #0x50
-    strh w2, [x0, #62]
-    movz w2, #0x4f
-    strh w2, [x0, #66]
-    movz w2, #0x4e
-    strh w2, [x0, #70]
-    movz w2, #0x4d
-    strh w2, [x0, #74]
-    movz w2, #0x4c
-    strh w2, [x0, #78]
-    movz w2, #0x4b
-    strh w2, [x0, #82]
-    movz w2, #0x4a
-    strh w2, [x0, #86]
-    movz w2, #0x49
-    strh w2, [x0, #90]
-    movz w2, #0x48
-    strh w2, [x0, #94]
-    movz w2, #0x47
-    strh w2, [x0, #98]
-    movz w2, #0x46
-    strh w2, [x0, #102]
-    movz w2, #0x45
-    strh w2, [x0, #106]
-    movz w2, #0x44
-    strh w2, [x0, #110]
-    movz w2, #0x43
-    strh w2, [x0, #114]
-    movz w2, #0x42
-    strh w2, [x0, #118]
-    movz w2, #0x41
-    strh w2, [x0, #122]
-    movz w2, #0x40
-    strh w2, [x0, #126]
-    movz w2, #0x3f
-    strh w2, [x0, #130]
-    movz w2, #0x3e
-    strh w2, [x0, #134]
-    movz w2, #0x3d
-    strh w2, [x0, #138]
-    movz w2, #0x3c
-    strh w2, [x0, #142]
-    movz w2, #0x3b
-    strh w2, [x0, #146]
-    movz w2, #0x3a
-    strh w2, [x0, #150]
-    movz w2, #0x39
-    strh w2, [x0, #154]
-    movz w2, #0x38
-    strh w2, [x0, #158]
-    movz w2, #0x37
-    strh w2, [x0, #162]
-    movz w2, #0x36
-    strh w2, [x0, #166]
-    movz w2, #0x35
-    strh w2, [x0, #170]
-    movz w2, #0x34
-    strh w2, [x0, #174]
-    movz w2, #0x33
-    strh w2, [x0, #178]
-    movz w2, #0x32
-    strh w2, [x0, #182]
-    movz w2, #0x31
-    strh w2, [x0, #186]
-    movz w2, #0x30
-    strh w2, [x0, #190]
-    movz w2, #0x2f
-    strh w2, [x0, #194]
-    movz w2, #0x2e
-    strh w2, [x0, #198]
-    movz w2, #0x2d
-    strh w2, [x0, #202]
-    movz w2, #0x2c
-    strh w2, [x0, #206]
-    movz w2, #0x2b
-    strh w2, [x0, #210]
-    movz w2, #0x2a
-    strh w2, [x0, #214]
-    movz w2, #0x29
-    strh w2, [x0, #218]
-    movz w2, #0x28
-    strh w2, [x0, #222]
-    movz w2, #0x27
-    strh w2, [x0, #226]
-    movz w2, #0x26
-    strh w2, [x0, #230]
-    movz w2, #0x25
-    strh w2, [x0, #234]
-    movz w2, #0x24
-    strh w2, [x0, #238]
-    movz w2, #0x23
-    strh w2, [x0, #242]
-    movz w2, #0x22
-    strh w2, [x0, #246]
-    movz w2, #0x21
-    strh w2, [x0, #250]
-    movz w2, #0x20
-    strh w2, [x0, #254]
-    movz w2, #0x1f
-    strh w2, [x0, #258]
-    movz w2, #0x1e
-    strh w2, [x0, #262]
-    movz w2, #0x1d
-    strh w2, [x0, #266]
-    movz w2, #0x1c
-    strh w2, [x0, #270]
-    movz w2, #0x1b
-    strh w2, [x0, #274]
-    movz w2, #0x1a
-    strh w2, [x0, #278]
-    movz w2, #0x19
-    strh w2, [x0, #282]
-    movz w2, #0x18
-    strh w2, [x0, #286]
-    movz w2, #0x17
-    strh w2, [x0, #290]
-    movz w2, #0x16
-    strh w2, [x0, #294]
-    movz w2, #0x15
-    strh w2, [x0, #298]
-    movz w2, #0x14
-    strh w2, [x0, #302]
-    movz w2, #0x13
-    strh w2, [x0, #306]
-    movz w2, #0x12
-    strh w2, [x0, #310]
-    movz w2, #0x11
-    strh w2, [x0, #314]
-    movz w2, #0x10
-    strh w2, [x0, #318]
-    movz w2, #0xf
-    strh w2, [x0, #322]
-    movz w2, #0xe
-    strh w2, [x0, #326]
-    movz w2, #0xd
-    strh w2, [x0, #330]
-    movz w2, #0xc
-    strh w2, [x0, #334]
-    movz w2, #0xb
-    strh w2, [x0, #338]
-    movz w2, #0xa
-    strh w2, [x0, #342]
-    movz w2, #0x9
-    strh w2, [x0, #346]
-    movz w2, #0x8
-    strh w2, [x0, #350]
-    movz w2, #0x7
-    strh w2, [x0, #354]
-    movz w2, #0x6
-    strh w2, [x0, #358]
-    movz w2, #0x5
-    strh w2, [x0, #362]
-    movz w2, #0x4
-    strh w2, [x0, #366]
-    movz w2, #0x3
-    strh w2, [x0, #370]
-    movz w2, #0x2
-    strh w2, [x0, #374]
-    movz w2, #0x1
-    strh w2, [x0, #378]
-    ldrh w2, [x1]
-    ldrh w3, [x1, #2]
+    stp x19, x20, [sp, #-64]!
+    .cfi_def_cfa_offset 64
+    .cfi_offset x19, -64
+    .cfi_offset x20, -56
+    stp x21, x22, [sp, #16]
+    .cfi_offset x21, -48
+    .cfi_offset x22, -40
+    stp x23, x24, [sp, #32]
+    .cfi_offset x23, -32
+    .cfi_offset x24, -24
+    str x25, [sp, #48]
+    .cfi_offset x25, -16
+    ldrh w2, [x1, #14]
+    ldrh w3, [x1, #12]
     bfi w2, w2, #16, #16
     eor w4, w2, w2, ror #15
     eor w5, w4, w2, ror #8
-    strh w5, [x0, #14]
-    strh w5, [x0, #60]
-    strh w5, [x0, #124]
-    strh w5, [x0, #188]
-    strh w5, [x0, #252]
-    strh w5, [x0, #316]
-    strh w5, [x0, #380]
-    eor w2, w4, w2, ror #5
-    strh w2, [x0, #28]
-    strh w2, [x0, #88]
-    strh w2, [x0, #152]
-    strh w2, [x0, #216]
-    strh w2, [x0, #280]
-    strh w2, [x0, #344]
+    strh w5, [x0]
     bfi w3, w3, #16, #16
-    eor w2, w3, w3, ror #15
-    eor w4, w2, w3, ror #8
-    strh w4, [x0, #12]
-    strh w4, [x0, #56]
-    strh w4, [x0, #120]
-    strh w4, [x0, #184]
-    strh w4, [x0, #248]
-    strh w4, [x0, #312]
-    strh w4, [x0, #376]
-    eor w2, w2, w3, ror #5
-    strh w2, [x0, #30]
-    strh w2, [x0, #92]
-    strh w2, [x0, #156]
-    strh w2, [x0, #220]
-    strh w2, [x0, #284]
-    strh w2, [x0, #348]
-    ldrh w2, [x1, #4]
-    ldrh w3, [x1, #6]
-    bfi w2, w2, #16, #16
-    eor w4, w2, w2, ror #15
-    eor w5, w4, w2, ror #8
-    strh w5, [x0, #10]
-    strh w5, [x0, #52]
-    strh w5, [x0, #116]
-    strh w5, [x0, #180]
-    strh w5, [x0, #244]
-    strh w5, [x0, #308]
-    strh w5, [x0, #372]
-    eor w2, w4, w2, ror #5
-    strh w2, [x0, #24]
-    strh w2, [x0, #80]
-    strh w2, [x0, #144]
-    strh w2, [x0, #208]
-    strh w2, [x0, #272]
-    strh w2, [x0, #336]
-    bfi w3, w3, #16, #16
-    eor w2, w3, w3, ror #15
-    eor w4, w2, w3, ror #8
-    strh w4, [x0, #8]
-    strh w4, [x0, #48]
-    strh w4, [x0, #112]
-    strh w4, [x0, #176]
-    strh w4, [x0, #240]
-    strh w4, [x0, #304]
-    strh w4, [x0, #368]
-    eor w2, w2, w3, ror #5
-    strh w2, [x0, #26]
-    strh w2, [x0, #84]
-    strh w2, [x0, #148]
-    strh w2, [x0, #212]
-    strh w2, [x0, #276]
-    strh w2, [x0, #340]
-    ldrh w2, [x1, #8]
-    ldrh w3, [x1, #10]
-    bfi w2, w2, #16, #16
-    eor w4, w2, w2, ror #15
-    eor w5, w4, w2, ror #8
-    strh w5, [x0, #6]
-    strh w5, [x0, #44]
-    strh w5, [x0, #108]
-    strh w5, [x0, #172]
-    strh w5, [x0, #236]
-    strh w5, [x0, #300]
-    strh w5, [x0, #364]
-    eor w2, w4, w2, ror #5
-    strh w2, [x0, #20]
-    strh w2, [x0, #72]
-    strh w2, [x0, #136]
-    strh w2, [x0, #200]
-    strh w2, [x0, #264]
-    strh w2, [x0, #328]
-    bfi w3, w3, #16, #16
-    eor w2, w3, w3, ror #15
-    eor w4, w2, w3, ror #8
-    strh w4, [x0, #4]
-    strh w4, [x0, #40]
-    strh w4, [x0, #104]
-    strh w4, [x0, #168]
-    strh w4, [x0, #232]
-    strh w4, [x0, #296]
-    strh w4, [x0, #360]
-    eor w2, w2, w3, ror #5
-    strh w2, [x0, #22]
-    strh w2, [x0, #76]
-    strh w2, [x0, #140]
-    strh w2, [x0, #204]
-    strh w2, [x0, #268]
-    strh w2, [x0, #332]
-    ldrh w2, [x1, #12]
-    ldrh w1, [x1, #14]
-    bfi w2, w2, #16, #16
-    eor w3, w2, w2, ror #15
-    eor w4, w3, w2, ror #8
-    strh w4, [x0, #2]
-    strh w4, [x0, #36]
-    strh w4, [x0, #100]
-    strh w4, [x0, #164]
-    strh w4, [x0, #228]
-    strh w4, [x0, #292]
-    strh w4, [x0, #356]
-    eor w2, w3, w2, ror #5
-    strh w2, [x0, #16]
-    strh w2, [x0, #64]
-    strh w2, [x0, #128]
-    strh w2, [x0, #192]
-    strh w2, [x0, #256]
-    strh w2, [x0, #320]
+    eor w6, w3, w3, ror #15
+    eor w7, w6, w3, ror #8
+    strh w7, [x0, #2]
+    ldrh w8, [x1, #10]
+    ldrh w9, [x1, #8]
+    bfi w8, w8, #16, #16
+    eor w10, w8, w8, ror #15
+    eor w11, w10, w8, ror #8
+    strh w11, [x0, #4]
+    bfi w9, w9, #16, #16
+    eor w12, w9, w9, ror #15
+    eor w13, w12, w9, ror #8
+    strh w13, [x0, #6]
+    ldrh w14, [x1, #6]
+    ldrh w15, [x1, #4]
+    bfi w14, w14, #16, #16
+    eor w16, w14, w14, ror #15
+    eor w17, w16, w14, ror #8
+    strh w17, [x0, #8]
+    bfi w15, w15, #16, #16
+    eor w19, w15, w15, ror #15
+    eor w20, w19, w15, ror #8
+    strh w20, [x0, #10]
+    ldrh w21, [x1, #2]
+    ldrh w1, [x1]
+    bfi w21, w21, #16, #16
+    eor w22, w21, w21, ror #15
+    eor w23, w22, w21, ror #8
+    strh w23, [x0, #12]
     bfi w1, w1, #16, #16
-    eor w2, w1, w1, ror #15
-    eor w3, w2, w1, ror #8
-    strh w3, [x0]
+    eor w24, w1, w1, ror #15
+    eor w25, w24, w1, ror #8
+    strh w25, [x0, #14]
+    eor w3, w6, w3, ror #5
+    strh w3, [x0, #16]
+    eor w2, w4, w2, ror #5
+    strh w2, [x0, #18]
+    eor w9, w12, w9, ror #5
+    strh w9, [x0, #20]
+    eor w8, w10, w8, ror #5
+    strh w8, [x0, #22]
+    eor w15, w19, w15, ror #5
+    strh w15, [x0, #24]
+    eor w14, w16, w14, ror #5
+    strh w14, [x0, #26]
+    eor w1, w24, w1, ror #5
+    strh w1, [x0, #28]
+    eor w21, w22, w21, ror #5
+    strh w21, [x0, #30]
+    add x0, x0, #0x20
+    movz w4, #0x57
+    movz x6, #0x5
+1:
+    strh w5, [x0]
+    strh w4, [x0, #2]
+    strh w7, [x0, #4]
+    sub w10, w4, #0x1
+    strh w10, [x0, #6]
+    strh w11, [x0, #8]
+    sub w10, w4, #0x2
+    strh w10, [x0, #10]
+    strh w13, [x0, #12]
+    sub w10, w4, #0x3
+    strh w10, [x0, #14]
+    strh w17, [x0, #16]
+    sub w10, w4, #0x4
+    strh w10, [x0, #18]
+    strh w20, [x0, #20]
+    sub w10, w4, #0x5
+    strh w10, [x0, #22]
+    strh w23, [x0, #24]
+    sub w10, w4, #0x6
+    strh w10, [x0, #26]
+    strh w25, [x0, #28]
+    sub w10, w4, #0x7
+    strh w10, [x0, #30]
     strh w3, [x0, #32]
-    strh w3, [x0, #96]
-    strh w3, [x0, #160]
-    strh w3, [x0, #224]
-    strh w3, [x0, #288]
-    strh w3, [x0, #352]
-    eor w1, w2, w1, ror #5
+    sub w10, w4, #0x8
+    strh w10, [x0, #34]
+    strh w2, [x0, #36]
+    sub w10, w4, #0x9
+    strh w10, [x0, #38]
+    strh w9, [x0, #40]
+    sub w10, w4, #0xa
+    strh w10, [x0, #42]
+    strh w8, [x0, #44]
+    sub w10, w4, #0xb
+    strh w10, [x0, #46]
+    strh w15, [x0, #48]
+    sub w10, w4, #0xc
+    strh w10, [x0, #50]
+    strh w14, [x0, #52]
+    sub w10, w4, #0xd
+    strh w10, [x0, #54]
+    strh w1, [x0, #56]
+    sub w10, w4, #0xe
+    strh w10, [x0, #58]
+    strh w21, [x0, #60]
+    sub w10, w4, #0xf
+    strh w10, [x0, #62]
+    add x0, x0, #0x40
+    sub w4, w4, #0x10
+    sub x6, x6, #0x1
+    cbnz x6, 1b
+    strh w5, [x0]
+    movz w1, #0x7
+    strh w1, [x0, #2]
+    strh w7, [x0, #4]
+    movz w1, #0x6
+    strh w1, [x0, #6]
+    strh w11, [x0, #8]
+    movz w1, #0x5
+    strh w1, [x0, #10]
+    strh w13, [x0, #12]
+    movz w1, #0x4
+    strh w1, [x0, #14]
+    strh w17, [x0, #16]
+    movz w1, #0x3
     strh w1, [x0, #18]
-    strh w1, [x0, #68]
-    strh w1, [x0, #132]
-    strh w1, [x0, #196]
-    strh w1, [x0, #260]
-    strh w1, [x0, #324]
+    strh w20, [x0, #20]
+    movz w1, #0x2
+    strh w1, [x0, #22]
+    strh w23, [x0, #24]
+    movz w1, #0x1
+    strh w1, [x0, #26]
+    strh w25, [x0, #28]
+    ldr x25, [sp, #48]
+    .cfi_restore x25
+    ldp x23, x24, [sp, #32]
+    .cfi_restore x23
+    .cfi_restore x24
+    ldp x21, x22, [sp, #16]
+    .cfi_restore x21
+    .cfi_restore x22
+    ldp x19, x20, [sp], #64
+    .cfi_restore x19
+    .cfi_restore x20
+    .cfi_def_cfa_offset 0
     authenticate_return saved=0
     ret
     .cfi_endproc
@@ -8087,8 +7577,8 @@ symbol(cham_64_128_selftest):
     stp x19, x30, [sp, #0]
     .cfi_offset x19, -1024
     .cfi_offset x30, -1016
-    adrp x0, page_of(cham_64_128_table0)
-    add x0, x0, in_page(cham_64_128_table0)
+    adrp x0, page_of(cham_64_128_table1)
+    add x0, x0, in_page(cham_64_128_table1)
     add x1, sp, #16
     movz x2, #0x0
 1:
@@ -8108,8 +7598,8 @@ symbol(cham_64_128_selftest):
     add x2, x2, #0x1
     cmp x2, #264
     b.ne 3b
-    adrp x0, page_of(cham_64_128_table1)
-    add x0, x0, in_page(cham_64_128_table1)
+    adrp x0, page_of(cham_64_128_table2)
+    add x0, x0, in_page(cham_64_128_table2)
     add x1, sp, #16
     movz x2, #0x0
 5:
@@ -8142,8 +7632,8 @@ symbol(cham_64_128_selftest):
     cmp x0, #264
     b.ne 7b
     add x0, sp, #32
-    adrp x1, page_of(cham_64_128_table2)
-    add x1, x1, in_page(cham_64_128_table2)
+    adrp x1, page_of(cham_64_128_table3)
+    add x1, x1, in_page(cham_64_128_table3)
     movz x2, #0x0
     movz w3, #0x0
 11:
@@ -8160,8 +7650,8 @@ symbol(cham_64_128_selftest):
     cbz x3, 14f
     movz w0, #0x0
 14:
-    adrp x1, page_of(cham_64_128_table1)
-    add x1, x1, in_page(cham_64_128_table1)
+    adrp x1, page_of(cham_64_128_table2)
+    add x1, x1, in_page(cham_64_128_table2)
     add x2, sp, #32
     movz x3, #0x0
 15:
@@ -8177,8 +7667,8 @@ symbol(cham_64_128_selftest):
     mov x1, x2
     bl symbol(cham_64_128_encrypt)
     add x0, sp, #32
-    adrp x1, page_of(cham_64_128_table3)
-    add x1, x1, in_page(cham_64_128_table3)
+    adrp x1, page_of(cham_64_128_table4)
+    add x1, x1, in_page(cham_64_128_table4)
     movz x2, #0x0
     movz w3, #0x0
 17:
@@ -8193,8 +7683,8 @@ symbol(cham_64_128_selftest):
     cbz x3, 20f
     movz w19, #0x0
 20:
-    adrp x0, page_of(cham_64_128_table0)
-    add x0, x0, in_page(cham_64_128_table0)
+    adrp x0, page_of(cham_64_128_table1)
+    add x0, x0, in_page(cham_64_128_table1)
     add x1, sp, #16
     movz x2, #0x0
 21:
@@ -8211,8 +7701,8 @@ symbol(cham_64_128_selftest):
     mov x1, x2
     bl symbol(cham_64_128_decrypt)
     add x0, sp, #32
-    adrp x1, page_of(cham_64_128_table1)
-    add x1, x1, in_page(cham_64_128_table1)
+    adrp x1, page_of(cham_64_128_table2)
+    add x1, x1, in_page(cham_64_128_table2)
     movz x2, #0x0
     movz w3, #0x0
 23:
@@ -8275,11 +7765,11 @@ symbol(cham_64_128_lanes):
     ldrh w11, [x0, #6]
     ldrh w12, [x0, #8]
     ldrh w13, [x0, #14]
-    adrp x14, page_of(cham_64_128_table4)
-    add x14, x14, in_page(cham_64_128_table4)
-    ldr q0, [x14]
     adrp x14, page_of(cham_64_128_table5)
     add x14, x14, in_page(cham_64_128_table5)
+    ldr q0, [x14]
+    adrp x14, page_of(cham_64_128_table6)
+    add x14, x14, in_page(cham_64_128_table6)
     ldr q1, [x14]
     /* round 0: state x7; precomputed x9 */
     ror w14, w7, #0x10
@@ -9430,78 +8920,79 @@ symbol(cham_64_128_lanes):
     cmp x3, #18
     b.lo 6f
 5:
-    mov x8, x1
+    mov x9, x1
+    mov x8, x2
     mov x7, x3
     cmp x3, #64
     b.hs 8f
-    add x8, sp, #48
-    movz x9, #0x0
+    add x9, sp, #48
+    movz x10, #0x0
 9:
-    ldrb w10, [x2, x9]
-    strb w10, [x8, x9]
-    add x9, x9, #0x1
-    cmp x9, x7
+    ldrb w11, [x8, x10]
+    strb w11, [x9, x10]
+    add x10, x10, #0x1
+    cmp x10, x7
     b.ne 9b
-    add x2, sp, #48
+    add x8, sp, #48
     movz x7, #0x40
-    mov x8, x2
+    mov x9, x8
 8:
-    ldp w9, w10, [x4]
-    ldrh w11, [x0]
-    ldrh w12, [x0, #2]
-    ldrh w13, [x0, #6]
-    ldrh w14, [x0, #8]
-    ldrh w15, [x0, #14]
-    adrp x16, page_of(cham_64_128_table4)
-    add x16, x16, in_page(cham_64_128_table4)
-    ldr q0, [x16]
-    /* round 0: state x9; precomputed x11 */
-    ror w16, w9, #0x10
-    bfi w16, w16, #16, #16
-    eor w11, w11, w16, ror #15
-    add w9, w9, w11
-    bfi w9, w9, #16, #16
-    mov x11, x10
-    /* round 1: state x11 x16; precomputed x12 */
-    bfi w11, w11, #16, #16
-    eor w12, w12, w11, ror #8
-    eor w16, w16, #0x1
-    add w12, w16, w12
+    ldp w10, w11, [x4]
+    ldrh w12, [x0]
+    ldrh w13, [x0, #2]
+    ldrh w14, [x0, #6]
+    ldrh w15, [x0, #8]
+    ldrh w16, [x0, #14]
+    adrp x17, page_of(cham_64_128_table5)
+    add x17, x17, in_page(cham_64_128_table5)
+    ldr q0, [x17]
+    /* round 0: state x10; precomputed x12 */
+    ror w17, w10, #0x10
+    bfi w17, w17, #16, #16
+    eor w12, w12, w17, ror #15
+    add w10, w10, w12
+    bfi w10, w10, #16, #16
+    mov x12, x11
+    /* round 1: state x12 x17; precomputed x13 */
     bfi w12, w12, #16, #16
-    /* round 3: state x9; precomputed x13 */
-    eor w13, w9, w13
-    /* round 4: state x12 x9; precomputed x14 */
-    eor w14, w14, w12, ror #14
-    ror w9, w9, #0x8
-    eor w9, w9, #0x4
-    add w9, w9, w14
-    bfi w9, w9, #16, #16
-    /* round 7: state x9; precomputed x15 */
-    eor w15, w9, w15
-    add x14, x0, #0x17e
-    /* round 2: state x11 */
-    eor w11, w11, #0x2
-    movz w16, #0x5
-    /* round 5: state x12; constant x16 */
-    eor w12, w16, w12, ror #15
-    /* round 8: state x9 */
-    ror w9, w9, #0x8
-    eor w9, w9, #0x8
-    dup v1.8h, w11
-    dup v2.8h, w13
-    dup v3.8h, w12
-    dup v4.8h, w15
-    dup v5.8h, w9
-    mov x9, x6
+    eor w13, w13, w12, ror #8
+    eor w17, w17, #0x1
+    add w13, w17, w13
+    bfi w13, w13, #16, #16
+    /* round 3: state x10; precomputed x14 */
+    eor w14, w10, w14
+    /* round 4: state x13 x10; precomputed x15 */
+    eor w15, w15, w13, ror #14
+    ror w10, w10, #0x8
+    eor w10, w10, #0x4
+    add w10, w10, w15
+    bfi w10, w10, #16, #16
+    /* round 7: state x10; precomputed x16 */
+    eor w16, w10, w16
+    add x15, x0, #0x17e
+    /* round 2: state x12 */
+    eor w12, w12, #0x2
+    movz w17, #0x5
+    /* round 5: state x13; constant x17 */
+    eor w13, w17, w13, ror #15
+    /* round 8: state x10 */
+    ror w10, w10, #0x8
+    eor w10, w10, #0x8
+    dup v1.8h, w12
+    dup v2.8h, w14
+    dup v3.8h, w13
+    dup v4.8h, w16
+    dup v5.8h, w10
+    mov x10, x6
 11:
-    eor w11, w10, w9, ror #8
-    ror w11, w11, #0x10
-    and w11, w11, #0xff00ff00
-    eor w11, w11, w10, ror #16
-    mov x12, x14
-    dup v6.8h, w11
-    /* round 8: state x12 */
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    eor w12, w11, w10, ror #8
+    ror w12, w12, #0x10
+    and w12, w12, #0xff00ff00
+    eor w12, w12, w11, ror #16
+    mov x13, x15
+    dup v6.8h, w12
+    /* round 8: state x13 */
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v6.8h, v6.8h, v0.8h
     /* round 3: state v6; precomputed v29 */
     eor v29.16b, v6.16b, v29.16b
@@ -9520,7 +9011,7 @@ symbol(cham_64_128_lanes):
     /* round 5: state v7; precomputed v30 */
     eor v7.16b, v7.16b, v30.16b
     eor v17.16b, v17.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v7.8h, v3.8h, v7.8h
     eor v16.16b, v16.16b, v28.16b
     /* round 7: state v6; precomputed v29 */
@@ -9538,16 +9029,16 @@ symbol(cham_64_128_lanes):
     sri v17.8h, v7.8h, #14
     sri v20.8h, v6.8h, #14
     eor v17.16b, v17.16b, v30.16b
-    /* round 9: state v18 x12; precomputed v31 */
+    /* round 9: state v18 x13; precomputed v31 */
     eor v18.16b, v18.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v17.8h, v5.8h, v17.8h
     eor v16.16b, v16.16b, v28.16b
     eor v21.16b, v21.16b, v29.16b
     eor v20.16b, v20.16b, v30.16b
-    /* round 11: state v19 x12; precomputed v31 */
+    /* round 11: state v19 x13; precomputed v31 */
     eor v19.16b, v19.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     rev16 v6.16b, v17.16b
     add v16.8h, v18.8h, v16.8h
     add v20.8h, v21.8h, v20.8h
@@ -9566,16 +9057,16 @@ symbol(cham_64_128_lanes):
     sri v18.8h, v16.8h, #14
     sri v21.8h, v17.8h, #14
     eor v18.16b, v18.16b, v30.16b
-    /* round 13: state v7 x12; precomputed v31 */
+    /* round 13: state v7 x13; precomputed v31 */
     eor v7.16b, v7.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v6.8h, v6.8h, v18.8h
     eor v20.16b, v20.16b, v28.16b
     eor v22.16b, v22.16b, v29.16b
     eor v21.16b, v21.16b, v30.16b
-    /* round 15: state v19 x12; precomputed v31 */
+    /* round 15: state v19 x13; precomputed v31 */
     eor v19.16b, v19.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     rev16 v16.16b, v6.16b
     add v7.8h, v7.8h, v20.8h
     add v21.8h, v22.8h, v21.8h
@@ -9594,16 +9085,16 @@ symbol(cham_64_128_lanes):
     sri v18.8h, v7.8h, #14
     sri v20.8h, v6.8h, #14
     eor v18.16b, v18.16b, v30.16b
-    /* round 17: state v17 x12; precomputed v31 */
+    /* round 17: state v17 x13; precomputed v31 */
     eor v17.16b, v17.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v16.8h, v16.8h, v18.8h
     eor v21.16b, v21.16b, v28.16b
     eor v22.16b, v22.16b, v29.16b
     eor v20.16b, v20.16b, v30.16b
-    /* round 19: state v19 x12; precomputed v31 */
+    /* round 19: state v19 x13; precomputed v31 */
     eor v19.16b, v19.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     rev16 v6.16b, v16.16b
     add v17.8h, v17.8h, v21.8h
     add v20.8h, v22.8h, v20.8h
@@ -9622,16 +9113,16 @@ symbol(cham_64_128_lanes):
     sri v18.8h, v17.8h, #14
     sri v21.8h, v16.8h, #14
     eor v18.16b, v18.16b, v30.16b
-    /* round 21: state v7 x12; precomputed v31 */
+    /* round 21: state v7 x13; precomputed v31 */
     eor v7.16b, v7.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v6.8h, v6.8h, v18.8h
     eor v20.16b, v20.16b, v28.16b
     eor v22.16b, v22.16b, v29.16b
     eor v21.16b, v21.16b, v30.16b
-    /* round 23: state v19 x12; precomputed v31 */
+    /* round 23: state v19 x13; precomputed v31 */
     eor v19.16b, v19.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     rev16 v16.16b, v6.16b
     add v7.8h, v7.8h, v20.8h
     add v21.8h, v22.8h, v21.8h
@@ -9650,16 +9141,16 @@ symbol(cham_64_128_lanes):
     sri v18.8h, v7.8h, #14
     sri v20.8h, v6.8h, #14
     eor v18.16b, v18.16b, v30.16b
-    /* round 25: state v17 x12; precomputed v31 */
+    /* round 25: state v17 x13; precomputed v31 */
     eor v17.16b, v17.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v16.8h, v16.8h, v18.8h
     eor v21.16b, v21.16b, v28.16b
     eor v22.16b, v22.16b, v29.16b
     eor v20.16b, v20.16b, v30.16b
-    /* round 27: state v19 x12; precomputed v31 */
+    /* round 27: state v19 x13; precomputed v31 */
     eor v19.16b, v19.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     rev16 v6.16b, v16.16b
     add v17.8h, v17.8h, v21.8h
     add v20.8h, v22.8h, v20.8h
@@ -9678,16 +9169,16 @@ symbol(cham_64_128_lanes):
     sri v18.8h, v17.8h, #14
     sri v21.8h, v16.8h, #14
     eor v18.16b, v18.16b, v30.16b
-    /* round 29: state v7 x12; precomputed v31 */
+    /* round 29: state v7 x13; precomputed v31 */
     eor v7.16b, v7.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v6.8h, v6.8h, v18.8h
     eor v20.16b, v20.16b, v28.16b
     eor v22.16b, v22.16b, v29.16b
     eor v21.16b, v21.16b, v30.16b
-    /* round 31: state v19 x12; precomputed v31 */
+    /* round 31: state v19 x13; precomputed v31 */
     eor v19.16b, v19.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     rev16 v16.16b, v6.16b
     add v7.8h, v7.8h, v20.8h
     add v21.8h, v22.8h, v21.8h
@@ -9706,16 +9197,16 @@ symbol(cham_64_128_lanes):
     sri v18.8h, v7.8h, #14
     sri v20.8h, v6.8h, #14
     eor v18.16b, v18.16b, v30.16b
-    /* round 33: state v17 x12; precomputed v31 */
+    /* round 33: state v17 x13; precomputed v31 */
     eor v17.16b, v17.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v16.8h, v16.8h, v18.8h
     eor v21.16b, v21.16b, v28.16b
     eor v22.16b, v22.16b, v29.16b
     eor v20.16b, v20.16b, v30.16b
-    /* round 35: state v19 x12; precomputed v31 */
+    /* round 35: state v19 x13; precomputed v31 */
     eor v19.16b, v19.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     rev16 v6.16b, v16.16b
     add v17.8h, v17.8h, v21.8h
     add v20.8h, v22.8h, v20.8h
@@ -9734,16 +9225,16 @@ symbol(cham_64_128_lanes):
     sri v18.8h, v17.8h, #14
     sri v21.8h, v16.8h, #14
     eor v18.16b, v18.16b, v30.16b
-    /* round 37: state v7 x12; precomputed v31 */
+    /* round 37: state v7 x13; precomputed v31 */
     eor v7.16b, v7.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v6.8h, v6.8h, v18.8h
     eor v20.16b, v20.16b, v28.16b
     eor v22.16b, v22.16b, v29.16b
     eor v21.16b, v21.16b, v30.16b
-    /* round 39: state v19 x12; precomputed v31 */
+    /* round 39: state v19 x13; precomputed v31 */
     eor v19.16b, v19.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     rev16 v16.16b, v6.16b
     add v7.8h, v7.8h, v20.8h
     add v21.8h, v22.8h, v21.8h
@@ -9762,16 +9253,16 @@ symbol(cham_64_128_lanes):
     sri v18.8h, v7.8h, #14
     sri v20.8h, v6.8h, #14
     eor v18.16b, v18.16b, v30.16b
-    /* round 41: state v17 x12; precomputed v31 */
+    /* round 41: state v17 x13; precomputed v31 */
     eor v17.16b, v17.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v16.8h, v16.8h, v18.8h
     eor v21.16b, v21.16b, v28.16b
     eor v22.16b, v22.16b, v29.16b
     eor v20.16b, v20.16b, v30.16b
-    /* round 43: state v19 x12; precomputed v31 */
+    /* round 43: state v19 x13; precomputed v31 */
     eor v19.16b, v19.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     rev16 v6.16b, v16.16b
     add v17.8h, v17.8h, v21.8h
     add v20.8h, v22.8h, v20.8h
@@ -9790,16 +9281,16 @@ symbol(cham_64_128_lanes):
     sri v18.8h, v17.8h, #14
     sri v21.8h, v16.8h, #14
     eor v18.16b, v18.16b, v30.16b
-    /* round 45: state v7 x12; precomputed v31 */
+    /* round 45: state v7 x13; precomputed v31 */
     eor v7.16b, v7.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v6.8h, v6.8h, v18.8h
     eor v20.16b, v20.16b, v28.16b
     eor v22.16b, v22.16b, v29.16b
     eor v21.16b, v21.16b, v30.16b
-    /* round 47: state v19 x12; precomputed v31 */
+    /* round 47: state v19 x13; precomputed v31 */
     eor v19.16b, v19.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     rev16 v16.16b, v6.16b
     add v7.8h, v7.8h, v20.8h
     add v21.8h, v22.8h, v21.8h
@@ -9818,16 +9309,16 @@ symbol(cham_64_128_lanes):
     sri v18.8h, v7.8h, #14
     sri v20.8h, v6.8h, #14
     eor v18.16b, v18.16b, v30.16b
-    /* round 49: state v17 x12; precomputed v31 */
+    /* round 49: state v17 x13; precomputed v31 */
     eor v17.16b, v17.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v16.8h, v16.8h, v18.8h
     eor v21.16b, v21.16b, v28.16b
     eor v22.16b, v22.16b, v29.16b
     eor v20.16b, v20.16b, v30.16b
-    /* round 51: state v19 x12; precomputed v31 */
+    /* round 51: state v19 x13; precomputed v31 */
     eor v19.16b, v19.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     rev16 v6.16b, v16.16b
     add v17.8h, v17.8h, v21.8h
     add v20.8h, v22.8h, v20.8h
@@ -9846,16 +9337,16 @@ symbol(cham_64_128_lanes):
     sri v18.8h, v17.8h, #14
     sri v21.8h, v16.8h, #14
     eor v18.16b, v18.16b, v30.16b
-    /* round 53: state v7 x12; precomputed v31 */
+    /* round 53: state v7 x13; precomputed v31 */
     eor v7.16b, v7.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v6.8h, v6.8h, v18.8h
     eor v20.16b, v20.16b, v28.16b
     eor v22.16b, v22.16b, v29.16b
     eor v21.16b, v21.16b, v30.16b
-    /* round 55: state v19 x12; precomputed v31 */
+    /* round 55: state v19 x13; precomputed v31 */
     eor v19.16b, v19.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     rev16 v16.16b, v6.16b
     add v7.8h, v7.8h, v20.8h
     add v21.8h, v22.8h, v21.8h
@@ -9874,16 +9365,16 @@ symbol(cham_64_128_lanes):
     sri v18.8h, v7.8h, #14
     sri v20.8h, v6.8h, #14
     eor v18.16b, v18.16b, v30.16b
-    /* round 57: state v17 x12; precomputed v31 */
+    /* round 57: state v17 x13; precomputed v31 */
     eor v17.16b, v17.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v16.8h, v16.8h, v18.8h
     eor v21.16b, v21.16b, v28.16b
     eor v22.16b, v22.16b, v29.16b
     eor v20.16b, v20.16b, v30.16b
-    /* round 59: state v19 x12; precomputed v31 */
+    /* round 59: state v19 x13; precomputed v31 */
     eor v19.16b, v19.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     rev16 v6.16b, v16.16b
     add v17.8h, v17.8h, v21.8h
     add v20.8h, v22.8h, v20.8h
@@ -9902,16 +9393,16 @@ symbol(cham_64_128_lanes):
     sri v18.8h, v17.8h, #14
     sri v21.8h, v16.8h, #14
     eor v18.16b, v18.16b, v30.16b
-    /* round 61: state v7 x12; precomputed v31 */
+    /* round 61: state v7 x13; precomputed v31 */
     eor v7.16b, v7.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v6.8h, v6.8h, v18.8h
     eor v20.16b, v20.16b, v28.16b
     eor v22.16b, v22.16b, v29.16b
     eor v21.16b, v21.16b, v30.16b
-    /* round 63: state v19 x12; precomputed v31 */
+    /* round 63: state v19 x13; precomputed v31 */
     eor v19.16b, v19.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     rev16 v16.16b, v6.16b
     add v7.8h, v7.8h, v20.8h
     add v21.8h, v22.8h, v21.8h
@@ -9930,16 +9421,16 @@ symbol(cham_64_128_lanes):
     sri v18.8h, v7.8h, #14
     sri v20.8h, v6.8h, #14
     eor v18.16b, v18.16b, v30.16b
-    /* round 65: state v17 x12; precomputed v31 */
+    /* round 65: state v17 x13; precomputed v31 */
     eor v17.16b, v17.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v16.8h, v16.8h, v18.8h
     eor v21.16b, v21.16b, v28.16b
     eor v22.16b, v22.16b, v29.16b
     eor v20.16b, v20.16b, v30.16b
-    /* round 67: state v19 x12; precomputed v31 */
+    /* round 67: state v19 x13; precomputed v31 */
     eor v19.16b, v19.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     rev16 v6.16b, v16.16b
     add v17.8h, v17.8h, v21.8h
     add v20.8h, v22.8h, v20.8h
@@ -9958,16 +9449,16 @@ symbol(cham_64_128_lanes):
     sri v18.8h, v17.8h, #14
     sri v21.8h, v16.8h, #14
     eor v18.16b, v18.16b, v30.16b
-    /* round 69: state v7 x12; precomputed v31 */
+    /* round 69: state v7 x13; precomputed v31 */
     eor v7.16b, v7.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v6.8h, v6.8h, v18.8h
     eor v20.16b, v20.16b, v28.16b
     eor v22.16b, v22.16b, v29.16b
     eor v21.16b, v21.16b, v30.16b
-    /* round 71: state v19 x12; precomputed v31 */
+    /* round 71: state v19 x13; precomputed v31 */
     eor v19.16b, v19.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     rev16 v16.16b, v6.16b
     add v7.8h, v7.8h, v20.8h
     add v21.8h, v22.8h, v21.8h
@@ -9986,16 +9477,16 @@ symbol(cham_64_128_lanes):
     sri v18.8h, v7.8h, #14
     sri v20.8h, v6.8h, #14
     eor v18.16b, v18.16b, v30.16b
-    /* round 73: state v17 x12; precomputed v31 */
+    /* round 73: state v17 x13; precomputed v31 */
     eor v17.16b, v17.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v16.8h, v16.8h, v18.8h
     eor v21.16b, v21.16b, v28.16b
     eor v22.16b, v22.16b, v29.16b
     eor v20.16b, v20.16b, v30.16b
-    /* round 75: state v19 x12; precomputed v31 */
+    /* round 75: state v19 x13; precomputed v31 */
     eor v19.16b, v19.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     rev16 v6.16b, v16.16b
     add v17.8h, v17.8h, v21.8h
     add v20.8h, v22.8h, v20.8h
@@ -10014,18 +9505,18 @@ symbol(cham_64_128_lanes):
     sri v18.8h, v17.8h, #14
     sri v21.8h, v16.8h, #14
     eor v18.16b, v18.16b, v30.16b
-    /* round 77: state v7 x12; precomputed v31 */
+    /* round 77: state v7 x13; precomputed v31 */
     eor v7.16b, v7.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v6.8h, v6.8h, v18.8h
     eor v20.16b, v20.16b, v28.16b
     eor v22.16b, v22.16b, v29.16b
     eor v21.16b, v21.16b, v30.16b
-    /* round 79: state v19 x12; precomputed v31 */
+    /* round 79: state v19 x13; precomputed v31 */
     eor v19.16b, v19.16b, v31.16b
-    ldr q16, [x2]
-    ldr q17, [x2, #16]
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ldr q16, [x8]
+    ldr q17, [x8, #16]
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     rev16 v18.16b, v6.16b
     add v7.8h, v7.8h, v20.8h
     add v21.8h, v22.8h, v21.8h
@@ -10036,9 +9527,9 @@ symbol(cham_64_128_lanes):
     add v6.8h, v19.8h, v6.8h
     shl v19.8h, v7.8h, #2
     shl v22.8h, v6.8h, #1
-    add x9, x9, #0x8
-    add x11, x8, #0x40
-    add x13, x2, #0x40
+    add x10, x10, #0x8
+    add x12, x9, #0x40
+    add x14, x8, #0x40
     sub x7, x7, #0x40
     /* round 82: state v6 */
     shl v23.8h, v6.8h, #2
@@ -10048,16 +9539,16 @@ symbol(cham_64_128_lanes):
     sri v19.8h, v7.8h, #14
     sri v23.8h, v6.8h, #14
     eor v19.16b, v19.16b, v30.16b
-    /* round 81: state v20 x12; precomputed v31 */
+    /* round 81: state v20 x13; precomputed v31 */
     eor v20.16b, v20.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v18.8h, v18.8h, v19.8h
     eor v21.16b, v21.16b, v28.16b
     eor v24.16b, v24.16b, v29.16b
     eor v23.16b, v23.16b, v30.16b
-    /* round 83: state v22 x12; precomputed v31 */
+    /* round 83: state v22 x13; precomputed v31 */
     eor v22.16b, v22.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     rev16 v6.16b, v18.16b
     add v20.8h, v20.8h, v21.8h
     add v23.8h, v24.8h, v23.8h
@@ -10076,16 +9567,16 @@ symbol(cham_64_128_lanes):
     sri v19.8h, v20.8h, #14
     sri v22.8h, v18.8h, #14
     eor v19.16b, v19.16b, v30.16b
-    /* round 85: state v7 x12; precomputed v31 */
+    /* round 85: state v7 x13; precomputed v31 */
     eor v7.16b, v7.16b, v31.16b
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x12], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
     add v6.8h, v6.8h, v19.8h
     eor v23.16b, v23.16b, v28.16b
     eor v24.16b, v24.16b, v29.16b
     eor v22.16b, v22.16b, v30.16b
-    /* round 87: state v21 x12; precomputed v31 */
+    /* round 87: state v21 x13; precomputed v31 */
     eor v21.16b, v21.16b, v31.16b
-    ld1r {v28.8h}, [x12], #2
+    ld1r {v28.8h}, [x13], #2
     rev16 v18.16b, v6.16b
     add v7.8h, v7.8h, v23.8h
     add v22.8h, v24.8h, v22.8h
@@ -10106,34 +9597,37 @@ symbol(cham_64_128_lanes):
     zip2 v18.8h, v20.8h, v21.8h
     eor v7.16b, v7.16b, v16.16b
     eor v17.16b, v19.16b, v17.16b
-    str q7, [x8]
-    str q17, [x8, #16]
-    ldr q7, [x2, #32]
-    ldr q16, [x2, #48]
+    str q7, [x9]
+    str q17, [x9, #16]
+    ldr q7, [x8, #32]
+    ldr q16, [x8, #48]
     eor v6.16b, v6.16b, v7.16b
     eor v16.16b, v18.16b, v16.16b
-    str q6, [x8, #32]
-    str q16, [x8, #48]
-    mov x8, x11
-    mov x2, x13
+    str q6, [x9, #32]
+    str q16, [x9, #48]
+    mov x9, x12
+    mov x8, x14
     cmp x7, #64
     b.hs 11b
     cmp x3, #64
     b.hs 14f
-    add x9, sp, #48
-    movz x10, #0x0
+    add x8, sp, #48
+    movz x9, #0x0
 15:
-    ldrb w11, [x9, x10]
-    strb w11, [x1, x10]
-    add x10, x10, #0x1
-    cmp x10, x3
+    ldrb w10, [x8, x9]
+    strb w10, [x1, x9]
+    add x9, x9, #0x1
+    cmp x9, x3
     b.ne 15b
-    add x3, x3, #0x7
-    add x9, x6, x3, lsr #3
+    add x8, x3, #0x7
+    add x10, x6, x8, lsr #3
+    add x9, x1, x3
+    add x8, x2, x3
 14:
-    mov x1, x8
+    mov x1, x9
+    mov x2, x8
     mov x3, x7
-    mov x6, x9
+    mov x6, x10
     cmp x3, #18
     b.hs 5b
 6:
@@ -10162,7 +9656,7 @@ symbol(cham_64_128_lanes):
 #endif
     .balign 1
 cham_64_128_table0:
-    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
+    .byte 0x07, 0x18, 0x28, 0x38, 0x48
 #ifndef __APPLE__
     .size cham_64_128_table0, . - cham_64_128_table0
 #endif
@@ -10175,7 +9669,7 @@ cham_64_128_table0:
 #endif
     .balign 1
 cham_64_128_table1:
-    .byte 0x00, 0x11, 0x22, 0x33, 0x44, 0x55, 0x66, 0x77
+    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
 #ifndef __APPLE__
     .size cham_64_128_table1, . - cham_64_128_table1
 #endif
@@ -10188,7 +9682,7 @@ cham_64_128_table1:
 #endif
     .balign 1
 cham_64_128_table2:
-    .byte 0x31, 0x05, 0x95, 0xdd, 0xf6, 0x72, 0x35, 0xfd
+    .byte 0x00, 0x11, 0x22, 0x33, 0x44, 0x55, 0x66, 0x77
 #ifndef __APPLE__
     .size cham_64_128_table2, . - cham_64_128_table2
 #endif
@@ -10201,7 +9695,7 @@ cham_64_128_table2:
 #endif
     .balign 1
 cham_64_128_table3:
-    .byte 0x79, 0x65, 0x04, 0x12, 0x3f, 0x12, 0xa9, 0xe5
+    .byte 0x31, 0x05, 0x95, 0xdd, 0xf6, 0x72, 0x35, 0xfd
 #ifndef __APPLE__
     .size cham_64_128_table3, . - cham_64_128_table3
 #endif
@@ -10212,9 +9706,9 @@ cham_64_128_table3:
     .section .rodata.cham_64_128_table4, "a", %progbits
     .type cham_64_128_table4, %object
 #endif
-    .balign 16
+    .balign 1
 cham_64_128_table4:
-    .byte 0x00, 0x00, 0x00, 0x01, 0x00, 0x02, 0x00, 0x03, 0x00, 0x04, 0x00, 0x05, 0x00, 0x06, 0x00, 0x07
+    .byte 0x79, 0x65, 0x04, 0x12, 0x3f, 0x12, 0xa9, 0xe5
 #ifndef __APPLE__
     .size cham_64_128_table4, . - cham_64_128_table4
 #endif
@@ -10227,66 +9721,79 @@ cham_64_128_table4:
 #endif
     .balign 16
 cham_64_128_table5:
-    .byte 0x00, 0x08, 0x00, 0x08, 0x00, 0x08, 0x00, 0x08, 0x00, 0x08, 0x00, 0x08, 0x00, 0x08, 0x00, 0x08
+    .byte 0x00, 0x00, 0x00, 0x01, 0x00, 0x02, 0x00, 0x03, 0x00, 0x04, 0x00, 0x05, 0x00, 0x06, 0x00, 0x07
 #ifndef __APPLE__
     .size cham_64_128_table5, . - cham_64_128_table5
 #endif
 
+#ifdef __APPLE__
+    .const
+#else
+    .section .rodata.cham_64_128_table6, "a", %progbits
+    .type cham_64_128_table6, %object
+#endif
+    .balign 16
+cham_64_128_table6:
+    .byte 0x00, 0x08, 0x00, 0x08, 0x00, 0x08, 0x00, 0x08, 0x00, 0x08, 0x00, 0x08, 0x00, 0x08, 0x00, 0x08
+#ifndef __APPLE__
+    .size cham_64_128_table6, . - cham_64_128_table6
+#endif
+
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _cham_64_128_set_encrypt_key_487c35cf
-    .set _cham_64_128_set_encrypt_key_487c35cf, _cham_64_128_set_encrypt_key
-    .global _cham_64_128_encrypt_487c35cf
-    .set _cham_64_128_encrypt_487c35cf, _cham_64_128_encrypt
-    .global _cham_64_128_encrypt_blocks_487c35cf
-    .set _cham_64_128_encrypt_blocks_487c35cf, _cham_64_128_encrypt_blocks
-    .global _cham_64_128_ctr_487c35cf
-    .set _cham_64_128_ctr_487c35cf, _cham_64_128_ctr
-    .global _cham_64_128_set_decrypt_key_487c35cf
-    .set _cham_64_128_set_decrypt_key_487c35cf, _cham_64_128_set_decrypt_key
-    .global _cham_64_128_decrypt_487c35cf
-    .set _cham_64_128_decrypt_487c35cf, _cham_64_128_decrypt
-    .global _cham_64_128_decrypt_blocks_487c35cf
-    .set _cham_64_128_decrypt_blocks_487c35cf, _cham_64_128_decrypt_blocks
-    .global _cham_64_128_ctr_init_487c35cf
-    .set _cham_64_128_ctr_init_487c35cf, _cham_64_128_ctr_init
-    .global _cham_64_128_ctr_update_487c35cf
-    .set _cham_64_128_ctr_update_487c35cf, _cham_64_128_ctr_update
-    .global _cham_64_128_wipe_key_487c35cf
-    .set _cham_64_128_wipe_key_487c35cf, _cham_64_128_wipe_key
-    .global _cham_64_128_wipe_decrypt_key_487c35cf
-    .set _cham_64_128_wipe_decrypt_key_487c35cf, _cham_64_128_wipe_decrypt_key
-    .global _cham_64_128_wipe_state_487c35cf
-    .set _cham_64_128_wipe_state_487c35cf, _cham_64_128_wipe_state
-    .global _cham_64_128_selftest_487c35cf
-    .set _cham_64_128_selftest_487c35cf, _cham_64_128_selftest
+    .global _cham_64_128_set_encrypt_key_bdcb4a28
+    .set _cham_64_128_set_encrypt_key_bdcb4a28, _cham_64_128_set_encrypt_key
+    .global _cham_64_128_encrypt_bdcb4a28
+    .set _cham_64_128_encrypt_bdcb4a28, _cham_64_128_encrypt
+    .global _cham_64_128_encrypt_blocks_bdcb4a28
+    .set _cham_64_128_encrypt_blocks_bdcb4a28, _cham_64_128_encrypt_blocks
+    .global _cham_64_128_ctr_bdcb4a28
+    .set _cham_64_128_ctr_bdcb4a28, _cham_64_128_ctr
+    .global _cham_64_128_set_decrypt_key_bdcb4a28
+    .set _cham_64_128_set_decrypt_key_bdcb4a28, _cham_64_128_set_decrypt_key
+    .global _cham_64_128_decrypt_bdcb4a28
+    .set _cham_64_128_decrypt_bdcb4a28, _cham_64_128_decrypt
+    .global _cham_64_128_decrypt_blocks_bdcb4a28
+    .set _cham_64_128_decrypt_blocks_bdcb4a28, _cham_64_128_decrypt_blocks
+    .global _cham_64_128_ctr_init_bdcb4a28
+    .set _cham_64_128_ctr_init_bdcb4a28, _cham_64_128_ctr_init
+    .global _cham_64_128_ctr_update_bdcb4a28
+    .set _cham_64_128_ctr_update_bdcb4a28, _cham_64_128_ctr_update
+    .global _cham_64_128_wipe_key_bdcb4a28
+    .set _cham_64_128_wipe_key_bdcb4a28, _cham_64_128_wipe_key
+    .global _cham_64_128_wipe_decrypt_key_bdcb4a28
+    .set _cham_64_128_wipe_decrypt_key_bdcb4a28, _cham_64_128_wipe_decrypt_key
+    .global _cham_64_128_wipe_state_bdcb4a28
+    .set _cham_64_128_wipe_state_bdcb4a28, _cham_64_128_wipe_state
+    .global _cham_64_128_selftest_bdcb4a28
+    .set _cham_64_128_selftest_bdcb4a28, _cham_64_128_selftest
 #else
-    .global cham_64_128_set_encrypt_key_487c35cf
-    .set cham_64_128_set_encrypt_key_487c35cf, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_487c35cf
-    .set cham_64_128_encrypt_487c35cf, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_487c35cf
-    .set cham_64_128_encrypt_blocks_487c35cf, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_487c35cf
-    .set cham_64_128_ctr_487c35cf, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_487c35cf
-    .set cham_64_128_set_decrypt_key_487c35cf, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_487c35cf
-    .set cham_64_128_decrypt_487c35cf, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_487c35cf
-    .set cham_64_128_decrypt_blocks_487c35cf, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_487c35cf
-    .set cham_64_128_ctr_init_487c35cf, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_487c35cf
-    .set cham_64_128_ctr_update_487c35cf, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_487c35cf
-    .set cham_64_128_wipe_key_487c35cf, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_487c35cf
-    .set cham_64_128_wipe_decrypt_key_487c35cf, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_487c35cf
-    .set cham_64_128_wipe_state_487c35cf, cham_64_128_wipe_state
-    .global cham_64_128_selftest_487c35cf
-    .set cham_64_128_selftest_487c35cf, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_bdcb4a28
+    .set cham_64_128_set_encrypt_key_bdcb4a28, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_bdcb4a28
+    .set cham_64_128_encrypt_bdcb4a28, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_bdcb4a28
+    .set cham_64_128_encrypt_blocks_bdcb4a28, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_bdcb4a28
+    .set cham_64_128_ctr_bdcb4a28, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_bdcb4a28
+    .set cham_64_128_set_decrypt_key_bdcb4a28, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_bdcb4a28
+    .set cham_64_128_decrypt_bdcb4a28, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_bdcb4a28
+    .set cham_64_128_decrypt_blocks_bdcb4a28, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_bdcb4a28
+    .set cham_64_128_ctr_init_bdcb4a28, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_bdcb4a28
+    .set cham_64_128_ctr_update_bdcb4a28, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_bdcb4a28
+    .set cham_64_128_wipe_key_bdcb4a28, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_bdcb4a28
+    .set cham_64_128_wipe_decrypt_key_bdcb4a28, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_bdcb4a28
+    .set cham_64_128_wipe_state_bdcb4a28, cham_64_128_wipe_state
+    .global cham_64_128_selftest_bdcb4a28
+    .set cham_64_128_selftest_bdcb4a28, cham_64_128_selftest
 #endif
 
 #ifdef __APPLE__

@@ -10,10 +10,14 @@
 #error "This file is for aarch64; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for aarch64; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for aarch64; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for aarch64; emit it again with --target armv7-neon"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for aarch64; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for aarch64; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for aarch64; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -5608,43 +5612,44 @@ symbol(crax_s_10_lanes):
     cmp x3, #32
     b.lo 6f
 5:
-    mov x8, x1
+    mov x9, x1
+    mov x8, x2
     mov x7, x3
     cmp x3, #32
     b.hs 8f
-    add x8, sp, #16
-    movz x9, #0x0
+    add x9, sp, #16
+    movz x10, #0x0
 9:
-    ldrb w10, [x2, x9]
-    strb w10, [x8, x9]
-    add x9, x9, #0x1
-    cmp x9, x7
+    ldrb w11, [x8, x10]
+    strb w11, [x9, x10]
+    add x10, x10, #0x1
+    cmp x10, x7
     b.ne 9b
-    add x2, sp, #16
+    add x8, sp, #16
     movz x7, #0x20
-    mov x8, x2
+    mov x9, x8
 8:
-    ldp w9, w10, [x4]
-    ldr w11, [x0]
-    adrp x12, page_of(crax_s_10_table4)
-    add x12, x12, in_page(crax_s_10_table4)
-    ldr q0, [x12]
-    add x12, x0, #0xb8
-    /* round 0: state x9; precomputed x11 */
-    eor w9, w9, w11
-    dup v1.4s, w9
-    mov x9, x6
+    ldp w10, w11, [x4]
+    ldr w12, [x0]
+    adrp x13, page_of(crax_s_10_table4)
+    add x13, x13, in_page(crax_s_10_table4)
+    ldr q0, [x13]
+    add x13, x0, #0xb8
+    /* round 0: state x10; precomputed x12 */
+    eor w10, w10, w12
+    dup v1.4s, w10
+    mov x10, x6
 11:
-    eor w11, w10, w9, ror #8
-    and w11, w11, #0xff00ff00
-    eor w11, w10, w11
-    eor w13, w10, w11
-    and w13, w13, #0xffff
-    eor w11, w11, w13
-    mov x13, x12
-    dup v2.4s, w11
-    /* round 0: state x13 v2 v1 */
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x13], #16
+    eor w12, w11, w10, ror #8
+    and w12, w12, #0xff00ff00
+    eor w12, w11, w12
+    eor w14, w11, w12
+    and w14, w14, #0xffff
+    eor w12, w12, w14
+    mov x14, x13
+    dup v2.4s, w12
+    /* round 0: state x14 v2 v1 */
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x14], #16
     add v2.4s, v2.4s, v0.4s
     eor v2.16b, v2.16b, v28.16b
     shl v3.4s, v2.4s, #1
@@ -5674,7 +5679,7 @@ symbol(crax_s_10_lanes):
     rev32 v3.8h, v3.8h
     eor v2.16b, v2.16b, v3.16b
     eor v2.16b, v2.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x13], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x14], #16
     shl v3.4s, v2.4s, #1
     sri v3.4s, v2.4s, #31
     add v3.4s, v4.4s, v3.4s
@@ -5718,7 +5723,7 @@ symbol(crax_s_10_lanes):
     eor v2.16b, v2.16b, v5.16b
     add v4.4s, v4.4s, v2.4s
     eor v3.16b, v4.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x13], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x14], #16
     shl v5.4s, v4.4s, #1
     sri v5.4s, v4.4s, #31
     eor v2.16b, v2.16b, v5.16b
@@ -5752,9 +5757,9 @@ symbol(crax_s_10_lanes):
     shl v3.4s, v2.4s, #8
     sri v3.4s, v2.4s, #24
     add v3.4s, v30.4s, v3.4s
-    /* round 4: state v3 x13; precomputed v31 */
+    /* round 4: state v3 x14; precomputed v31 */
     eor v4.16b, v3.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x13], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x14], #16
     rev32 v3.8h, v3.8h
     eor v2.16b, v2.16b, v3.16b
     eor v2.16b, v2.16b, v28.16b
@@ -5785,7 +5790,7 @@ symbol(crax_s_10_lanes):
     rev32 v3.8h, v3.8h
     eor v2.16b, v2.16b, v3.16b
     eor v2.16b, v2.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x13], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x14], #16
     shl v3.4s, v2.4s, #1
     sri v3.4s, v2.4s, #31
     add v3.4s, v4.4s, v3.4s
@@ -5829,7 +5834,7 @@ symbol(crax_s_10_lanes):
     eor v2.16b, v2.16b, v5.16b
     add v4.4s, v4.4s, v2.4s
     eor v3.16b, v4.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x13], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x14], #16
     shl v5.4s, v4.4s, #1
     sri v5.4s, v4.4s, #31
     eor v2.16b, v2.16b, v5.16b
@@ -5859,21 +5864,21 @@ symbol(crax_s_10_lanes):
     eor v30.16b, v4.16b, v30.16b
     shl v3.4s, v4.4s, #1
     sri v3.4s, v4.4s, #31
-    ldr q4, [x2]
-    ldr q5, [x2, #16]
+    ldr q4, [x8]
+    ldr q5, [x8, #16]
     eor v2.16b, v2.16b, v3.16b
     shl v3.4s, v2.4s, #8
     sri v3.4s, v2.4s, #24
     add v3.4s, v30.4s, v3.4s
-    add x9, x9, #0x4
-    /* round 8: state v3 x13; precomputed v31 */
+    add x10, x10, #0x4
+    /* round 8: state v3 x14; precomputed v31 */
     eor v6.16b, v3.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x13], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x14], #16
     rev32 v3.8h, v3.8h
-    add x11, x8, #0x20
+    add x12, x9, #0x20
     eor v2.16b, v2.16b, v3.16b
     eor v2.16b, v2.16b, v28.16b
-    add x2, x2, #0x20
+    add x8, x8, #0x20
     sub x7, x7, #0x20
     shl v3.4s, v2.4s, #1
     sri v3.4s, v2.4s, #31
@@ -5902,7 +5907,7 @@ symbol(crax_s_10_lanes):
     rev32 v3.8h, v3.8h
     eor v2.16b, v2.16b, v3.16b
     eor v2.16b, v2.16b, v31.16b
-    ld3r {v28.4s, v29.4s, v30.4s}, [x13], #12
+    ld3r {v28.4s, v29.4s, v30.4s}, [x14], #12
     shl v3.4s, v2.4s, #1
     sri v3.4s, v2.4s, #31
     add v3.4s, v6.4s, v3.4s
@@ -5933,27 +5938,30 @@ symbol(crax_s_10_lanes):
     zip2 v6.4s, v29.4s, v2.4s
     eor v3.16b, v3.16b, v4.16b
     eor v5.16b, v6.16b, v5.16b
-    str q3, [x8]
-    str q5, [x8, #16]
-    mov x8, x11
+    str q3, [x9]
+    str q5, [x9, #16]
+    mov x9, x12
     cmp x7, #32
     b.hs 11b
     cmp x3, #32
     b.hs 14f
-    add x9, sp, #16
-    movz x10, #0x0
+    add x8, sp, #16
+    movz x9, #0x0
 15:
-    ldrb w11, [x9, x10]
-    strb w11, [x1, x10]
-    add x10, x10, #0x1
-    cmp x10, x3
+    ldrb w10, [x8, x9]
+    strb w10, [x1, x9]
+    add x9, x9, #0x1
+    cmp x9, x3
     b.ne 15b
-    add x3, x3, #0x7
-    add x9, x6, x3, lsr #3
+    add x8, x3, #0x7
+    add x10, x6, x8, lsr #3
+    add x9, x1, x3
+    add x8, x2, x3
 14:
-    mov x1, x8
+    mov x1, x9
+    mov x2, x8
     mov x3, x7
-    mov x6, x9
+    mov x6, x10
     cmp x3, #32
     b.hs 5b
 6:
@@ -6048,59 +6056,59 @@ crax_s_10_table5:
 
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _crax_s_10_set_encrypt_key_5f27f502
-    .set _crax_s_10_set_encrypt_key_5f27f502, _crax_s_10_set_encrypt_key
-    .global _crax_s_10_encrypt_5f27f502
-    .set _crax_s_10_encrypt_5f27f502, _crax_s_10_encrypt
-    .global _crax_s_10_encrypt_blocks_5f27f502
-    .set _crax_s_10_encrypt_blocks_5f27f502, _crax_s_10_encrypt_blocks
-    .global _crax_s_10_ctr_5f27f502
-    .set _crax_s_10_ctr_5f27f502, _crax_s_10_ctr
-    .global _crax_s_10_set_decrypt_key_5f27f502
-    .set _crax_s_10_set_decrypt_key_5f27f502, _crax_s_10_set_decrypt_key
-    .global _crax_s_10_decrypt_5f27f502
-    .set _crax_s_10_decrypt_5f27f502, _crax_s_10_decrypt
-    .global _crax_s_10_decrypt_blocks_5f27f502
-    .set _crax_s_10_decrypt_blocks_5f27f502, _crax_s_10_decrypt_blocks
-    .global _crax_s_10_ctr_init_5f27f502
-    .set _crax_s_10_ctr_init_5f27f502, _crax_s_10_ctr_init
-    .global _crax_s_10_ctr_update_5f27f502
-    .set _crax_s_10_ctr_update_5f27f502, _crax_s_10_ctr_update
-    .global _crax_s_10_wipe_key_5f27f502
-    .set _crax_s_10_wipe_key_5f27f502, _crax_s_10_wipe_key
-    .global _crax_s_10_wipe_decrypt_key_5f27f502
-    .set _crax_s_10_wipe_decrypt_key_5f27f502, _crax_s_10_wipe_decrypt_key
-    .global _crax_s_10_wipe_state_5f27f502
-    .set _crax_s_10_wipe_state_5f27f502, _crax_s_10_wipe_state
-    .global _crax_s_10_selftest_5f27f502
-    .set _crax_s_10_selftest_5f27f502, _crax_s_10_selftest
+    .global _crax_s_10_set_encrypt_key_2c0ad267
+    .set _crax_s_10_set_encrypt_key_2c0ad267, _crax_s_10_set_encrypt_key
+    .global _crax_s_10_encrypt_2c0ad267
+    .set _crax_s_10_encrypt_2c0ad267, _crax_s_10_encrypt
+    .global _crax_s_10_encrypt_blocks_2c0ad267
+    .set _crax_s_10_encrypt_blocks_2c0ad267, _crax_s_10_encrypt_blocks
+    .global _crax_s_10_ctr_2c0ad267
+    .set _crax_s_10_ctr_2c0ad267, _crax_s_10_ctr
+    .global _crax_s_10_set_decrypt_key_2c0ad267
+    .set _crax_s_10_set_decrypt_key_2c0ad267, _crax_s_10_set_decrypt_key
+    .global _crax_s_10_decrypt_2c0ad267
+    .set _crax_s_10_decrypt_2c0ad267, _crax_s_10_decrypt
+    .global _crax_s_10_decrypt_blocks_2c0ad267
+    .set _crax_s_10_decrypt_blocks_2c0ad267, _crax_s_10_decrypt_blocks
+    .global _crax_s_10_ctr_init_2c0ad267
+    .set _crax_s_10_ctr_init_2c0ad267, _crax_s_10_ctr_init
+    .global _crax_s_10_ctr_update_2c0ad267
+    .set _crax_s_10_ctr_update_2c0ad267, _crax_s_10_ctr_update
+    .global _crax_s_10_wipe_key_2c0ad267
+    .set _crax_s_10_wipe_key_2c0ad267, _crax_s_10_wipe_key
+    .global _crax_s_10_wipe_decrypt_key_2c0ad267
+    .set _crax_s_10_wipe_decrypt_key_2c0ad267, _crax_s_10_wipe_decrypt_key
+    .global _crax_s_10_wipe_state_2c0ad267
+    .set _crax_s_10_wipe_state_2c0ad267, _crax_s_10_wipe_state
+    .global _crax_s_10_selftest_2c0ad267
+    .set _crax_s_10_selftest_2c0ad267, _crax_s_10_selftest
 #else
-    .global crax_s_10_set_encrypt_key_5f27f502
-    .set crax_s_10_set_encrypt_key_5f27f502, crax_s_10_set_encrypt_key
-    .global crax_s_10_encrypt_5f27f502
-    .set crax_s_10_encrypt_5f27f502, crax_s_10_encrypt
-    .global crax_s_10_encrypt_blocks_5f27f502
-    .set crax_s_10_encrypt_blocks_5f27f502, crax_s_10_encrypt_blocks
-    .global crax_s_10_ctr_5f27f502
-    .set crax_s_10_ctr_5f27f502, crax_s_10_ctr
-    .global crax_s_10_set_decrypt_key_5f27f502
-    .set crax_s_10_set_decrypt_key_5f27f502, crax_s_10_set_decrypt_key
-    .global crax_s_10_decrypt_5f27f502
-    .set crax_s_10_decrypt_5f27f502, crax_s_10_decrypt
-    .global crax_s_10_decrypt_blocks_5f27f502
-    .set crax_s_10_decrypt_blocks_5f27f502, crax_s_10_decrypt_blocks
-    .global crax_s_10_ctr_init_5f27f502
-    .set crax_s_10_ctr_init_5f27f502, crax_s_10_ctr_init
-    .global crax_s_10_ctr_update_5f27f502
-    .set crax_s_10_ctr_update_5f27f502, crax_s_10_ctr_update
-    .global crax_s_10_wipe_key_5f27f502
-    .set crax_s_10_wipe_key_5f27f502, crax_s_10_wipe_key
-    .global crax_s_10_wipe_decrypt_key_5f27f502
-    .set crax_s_10_wipe_decrypt_key_5f27f502, crax_s_10_wipe_decrypt_key
-    .global crax_s_10_wipe_state_5f27f502
-    .set crax_s_10_wipe_state_5f27f502, crax_s_10_wipe_state
-    .global crax_s_10_selftest_5f27f502
-    .set crax_s_10_selftest_5f27f502, crax_s_10_selftest
+    .global crax_s_10_set_encrypt_key_2c0ad267
+    .set crax_s_10_set_encrypt_key_2c0ad267, crax_s_10_set_encrypt_key
+    .global crax_s_10_encrypt_2c0ad267
+    .set crax_s_10_encrypt_2c0ad267, crax_s_10_encrypt
+    .global crax_s_10_encrypt_blocks_2c0ad267
+    .set crax_s_10_encrypt_blocks_2c0ad267, crax_s_10_encrypt_blocks
+    .global crax_s_10_ctr_2c0ad267
+    .set crax_s_10_ctr_2c0ad267, crax_s_10_ctr
+    .global crax_s_10_set_decrypt_key_2c0ad267
+    .set crax_s_10_set_decrypt_key_2c0ad267, crax_s_10_set_decrypt_key
+    .global crax_s_10_decrypt_2c0ad267
+    .set crax_s_10_decrypt_2c0ad267, crax_s_10_decrypt
+    .global crax_s_10_decrypt_blocks_2c0ad267
+    .set crax_s_10_decrypt_blocks_2c0ad267, crax_s_10_decrypt_blocks
+    .global crax_s_10_ctr_init_2c0ad267
+    .set crax_s_10_ctr_init_2c0ad267, crax_s_10_ctr_init
+    .global crax_s_10_ctr_update_2c0ad267
+    .set crax_s_10_ctr_update_2c0ad267, crax_s_10_ctr_update
+    .global crax_s_10_wipe_key_2c0ad267
+    .set crax_s_10_wipe_key_2c0ad267, crax_s_10_wipe_key
+    .global crax_s_10_wipe_decrypt_key_2c0ad267
+    .set crax_s_10_wipe_decrypt_key_2c0ad267, crax_s_10_wipe_decrypt_key
+    .global crax_s_10_wipe_state_2c0ad267
+    .set crax_s_10_wipe_state_2c0ad267, crax_s_10_wipe_state
+    .global crax_s_10_selftest_2c0ad267
+    .set crax_s_10_selftest_2c0ad267, crax_s_10_selftest
 #endif
 
 #ifdef __APPLE__

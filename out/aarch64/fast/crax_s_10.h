@@ -32,11 +32,11 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CRAX_S_10_PLAIN_NAMES to call the plain symbols.
  */
-#define CRAX_S_10_FINGERPRINT 0x5f27f502
+#define CRAX_S_10_FINGERPRINT 0x2c0ad267
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CRAX_S_10_PLAIN_NAMES)
-#define CRAX_S_10_SYMBOL(name) __asm__(#name "_5f27f502")
+#define CRAX_S_10_SYMBOL(name) __asm__(#name "_2c0ad267")
 #elif defined(__GNUC__) && defined(__APPLE__) && !defined(CRAX_S_10_PLAIN_NAMES)
-#define CRAX_S_10_SYMBOL(name) __asm__("_" #name "_5f27f502")
+#define CRAX_S_10_SYMBOL(name) __asm__("_" #name "_2c0ad267")
 #else
 #define CRAX_S_10_SYMBOL(name)
 #endif

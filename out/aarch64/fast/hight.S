@@ -10,10 +10,14 @@
 #error "This file is for aarch64; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for aarch64; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for aarch64; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for aarch64; emit it again with --target armv7-neon"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for aarch64; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for aarch64; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for aarch64; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -89,7 +93,7 @@
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in x0, key in x1.
- * Stack: 16 bytes.
+ * Stack: 80 bytes.
  */
 #ifdef __APPLE__
     .text
@@ -103,26 +107,40 @@ symbol(hight_set_encrypt_key):
     .cfi_startproc
     hint #34 /* bti c */
     sign_return saved=0
-    stp x19, x20, [sp, #-16]!
-    .cfi_def_cfa_offset 16
-    .cfi_offset x19, -16
-    .cfi_offset x20, -8
+    stp x19, x20, [sp, #-80]!
+    .cfi_def_cfa_offset 80
+    .cfi_offset x19, -80
+    .cfi_offset x20, -72
+    stp x21, x22, [sp, #16]
+    .cfi_offset x21, -64
+    .cfi_offset x22, -56
+    stp x23, x24, [sp, #32]
+    .cfi_offset x23, -48
+    .cfi_offset x24, -40
+    stp x25, x26, [sp, #48]
+    .cfi_offset x25, -32
+    .cfi_offset x26, -24
+    stp x27, x28, [sp, #64]
+    .cfi_offset x27, -16
+    .cfi_offset x28, -8
     ldrb w2, [x1, #12]
     ldrb w3, [x1, #14]
     ldrb w4, [x1, #13]
     ldrb w5, [x1, #15]
     ldrb w6, [x1]
+    orr w7, w2, w3, ror #16
+    orr w8, w4, w5, ror #16
+    ror w8, w8, #0x1
+    stp w7, w8, [x0]
     ldrb w7, [x1, #2]
     ldrb w8, [x1, #1]
     ldrb w9, [x1, #3]
-    orr w10, w2, w3, ror #16
-    orr w11, w4, w5, ror #16
-    ror w11, w11, #0x1
-    stp w10, w11, [x0]
-    orr w10, w6, w7, ror #16
-    str w10, [x0, #264]
-    orr w10, w8, w9, ror #16
-    str w10, [x0, #268]
+    ldrb w10, [x1, #4]
+    ldrb w11, [x1, #5]
+    orr w12, w6, w7, ror #16
+    str w12, [x0, #264]
+    orr w12, w8, w9, ror #16
+    str w12, [x0, #268]
     strb w2, [x0, #272]
     strb w4, [x0, #273]
     strb w3, [x0, #274]
@@ -139,631 +157,407 @@ symbol(hight_set_encrypt_key):
     strb w4, [x0, #525]
     strb w3, [x0, #526]
     strb w5, [x0, #527]
-    add w10, w6, #0x5a
-    strb w10, [x0, #276]
-    strb w10, [x0, #528]
-    add w11, w8, #0x6d
-    strb w11, [x0, #277]
-    strb w11, [x0, #529]
-    add w12, w7, #0x36
-    orr w10, w10, w12, ror #16
-    and w10, w10, #0xff00ff
-    ror w10, w10, #0x18
-    str w10, [x0, #8]
-    strb w12, [x0, #278]
-    strb w12, [x0, #530]
-    add w10, w9, #0x1b
-    orr w11, w11, w10, ror #16
-    and w11, w11, #0xff00ff
-    str w11, [x0, #12]
-    strb w10, [x0, #279]
-    strb w10, [x0, #531]
-    ldrb w10, [x1, #4]
-    ldrb w11, [x1, #5]
-    ldrb w12, [x1, #6]
-    ldrb w13, [x1, #7]
-    ldrb w14, [x1, #8]
-    ldrb w15, [x1, #9]
-    ldrb w16, [x1, #10]
-    ldrb w1, [x1, #11]
-    add w17, w10, #0xd
-    strb w17, [x0, #280]
-    strb w17, [x0, #408]
-    add w19, w11, #0x6
-    strb w19, [x0, #281]
-    strb w19, [x0, #532]
-    add w20, w12, #0x3
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #16]
+    add w12, w6, #0x5a
+    strb w12, [x0, #276]
+    strb w12, [x0, #528]
+    add w13, w8, #0x6d
+    strb w13, [x0, #277]
+    strb w13, [x0, #529]
+    add w14, w7, #0x36
+    orr w12, w12, w14, ror #16
+    and w12, w12, #0xff00ff
+    ror w12, w12, #0x18
+    str w12, [x0, #8]
+    strb w14, [x0, #278]
+    strb w14, [x0, #530]
+    add w12, w9, #0x1b
+    orr w13, w13, w12, ror #16
+    and w13, w13, #0xff00ff
+    str w13, [x0, #12]
+    strb w12, [x0, #279]
+    strb w12, [x0, #531]
+    add w12, w10, #0xd
+    strb w12, [x0, #280]
+    strb w12, [x0, #408]
+    add w13, w11, #0x6
+    strb w13, [x0, #281]
+    strb w13, [x0, #532]
+    ldrb w14, [x1, #6]
+    ldrb w15, [x1, #7]
+    ldrb w16, [x1, #8]
+    ldrb w17, [x1, #9]
+    ldrb w19, [x1, #10]
+    add w20, w14, #0x3
+    orr w12, w12, w20, ror #16
+    and w12, w12, #0xff00ff
+    str w12, [x0, #16]
     strb w20, [x0, #282]
     strb w20, [x0, #533]
-    add w17, w13, #0x41
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x19
-    str w19, [x0, #20]
-    strb w17, [x0, #283]
-    strb w17, [x0, #534]
-    add w17, w14, #0x60
-    strb w17, [x0, #284]
-    strb w17, [x0, #535]
-    add w19, w15, #0x30
-    strb w19, [x0, #285]
-    strb w19, [x0, #409]
-    add w20, w16, #0x18
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #24]
-    strb w20, [x0, #286]
-    strb w20, [x0, #536]
-    add w17, w1, #0x4c
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x19
-    str w19, [x0, #28]
-    strb w17, [x0, #287]
-    strb w17, [x0, #537]
-    add w17, w2, #0x66
-    strb w17, [x0, #288]
-    strb w17, [x0, #538]
-    add w19, w4, #0x33
-    strb w19, [x0, #289]
-    strb w19, [x0, #410]
-    add w20, w3, #0x59
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    ror w17, w17, #0x19
-    str w17, [x0, #32]
-    strb w20, [x0, #290]
-    strb w20, [x0, #411]
-    add w17, w5, #0x2c
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x19
-    str w19, [x0, #36]
-    strb w17, [x0, #291]
-    strb w17, [x0, #539]
-    add w17, w13, #0x56
-    strb w17, [x0, #292]
-    strb w17, [x0, #540]
-    add w19, w6, #0x2b
-    strb w19, [x0, #293]
-    strb w19, [x0, #541]
-    add w20, w8, #0x15
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #40]
-    strb w20, [x0, #294]
-    strb w20, [x0, #412]
-    add w17, w7, #0x4a
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x1a
-    str w19, [x0, #44]
-    strb w17, [x0, #295]
-    strb w17, [x0, #413]
-    add w17, w9, #0x65
-    strb w17, [x0, #296]
-    strb w17, [x0, #414]
-    add w19, w10, #0x72
-    strb w19, [x0, #297]
-    strb w19, [x0, #542]
-    add w20, w11, #0x39
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #48]
-    strb w20, [x0, #298]
-    strb w20, [x0, #415]
-    add w17, w12, #0x1c
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x19
-    str w19, [x0, #52]
-    strb w17, [x0, #299]
-    strb w17, [x0, #416]
-    add w17, w5, #0x4e
-    strb w17, [x0, #300]
-    strb w17, [x0, #417]
-    add w19, w14, #0x67
-    strb w19, [x0, #301]
-    strb w19, [x0, #418]
-    add w20, w15, #0x73
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #56]
-    strb w20, [x0, #302]
-    strb w20, [x0, #543]
-    add w17, w16, #0x79
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x19
-    str w19, [x0, #60]
-    strb w17, [x0, #303]
-    strb w17, [x0, #419]
-    add w17, w1, #0x3c
-    strb w17, [x0, #304]
-    strb w17, [x0, #420]
-    add w19, w2, #0x5e
-    strb w19, [x0, #305]
-    strb w19, [x0, #421]
-    add w20, w4, #0x6f
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    ror w17, w17, #0x19
-    str w17, [x0, #64]
-    strb w20, [x0, #306]
-    strb w20, [x0, #422]
-    add w17, w3, #0x37
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x19
-    str w19, [x0, #68]
-    strb w17, [x0, #307]
-    strb w17, [x0, #423]
-    add w17, w12, #0x5b
-    strb w17, [x0, #308]
-    strb w17, [x0, #424]
-    add w19, w13, #0x2d
-    strb w19, [x0, #309]
-    strb w19, [x0, #425]
-    add w20, w6, #0x16
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #72]
-    strb w20, [x0, #310]
-    strb w20, [x0, #426]
-    add w17, w8, #0xb
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x1a
-    str w19, [x0, #76]
-    strb w17, [x0, #311]
-    strb w17, [x0, #427]
-    add w17, w7, #0x5
-    strb w17, [x0, #312]
-    strb w17, [x0, #428]
-    add w19, w9, #0x42
-    strb w19, [x0, #313]
-    strb w19, [x0, #429]
-    add w20, w10, #0x21
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #80]
-    strb w20, [x0, #314]
-    strb w20, [x0, #430]
-    add w17, w11, #0x50
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x19
-    str w19, [x0, #84]
-    strb w17, [x0, #315]
-    strb w17, [x0, #431]
-    add w17, w3, #0x28
-    strb w17, [x0, #316]
-    strb w17, [x0, #432]
-    add w19, w5, #0x54
-    strb w19, [x0, #317]
-    strb w19, [x0, #433]
-    add w20, w14, #0x2a
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #88]
-    strb w20, [x0, #318]
-    strb w20, [x0, #434]
-    add w17, w15, #0x55
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x19
-    str w19, [x0, #92]
-    strb w17, [x0, #319]
-    strb w17, [x0, #435]
-    add w17, w16, #0x6a
-    strb w17, [x0, #320]
-    strb w17, [x0, #436]
-    add w19, w1, #0x75
-    strb w19, [x0, #321]
-    strb w19, [x0, #437]
-    add w20, w2, #0x7a
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    ror w17, w17, #0x19
-    str w17, [x0, #96]
-    strb w20, [x0, #322]
-    strb w20, [x0, #438]
-    add w17, w4, #0x7d
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x19
-    str w19, [x0, #100]
-    strb w17, [x0, #323]
-    strb w17, [x0, #439]
-    add w17, w11, #0x3e
-    strb w17, [x0, #324]
-    strb w17, [x0, #440]
-    add w19, w12, #0x5f
-    strb w19, [x0, #325]
-    strb w19, [x0, #441]
-    add w20, w13, #0x2f
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #104]
-    strb w20, [x0, #326]
-    strb w20, [x0, #442]
-    add w17, w6, #0x17
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x1a
-    str w19, [x0, #108]
-    strb w17, [x0, #327]
-    strb w17, [x0, #443]
-    add w17, w8, #0x4b
-    strb w17, [x0, #328]
-    strb w17, [x0, #444]
-    add w19, w7, #0x25
-    strb w19, [x0, #329]
-    strb w19, [x0, #445]
-    add w20, w9, #0x52
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #112]
-    strb w20, [x0, #330]
-    strb w20, [x0, #446]
-    add w17, w10, #0x29
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x19
-    str w19, [x0, #116]
-    strb w17, [x0, #331]
-    strb w17, [x0, #447]
-    add w17, w4, #0x14
-    strb w17, [x0, #332]
-    strb w17, [x0, #448]
-    add w19, w3, #0xa
-    strb w19, [x0, #333]
-    strb w19, [x0, #449]
-    add w20, w5, #0x45
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #120]
-    strb w20, [x0, #334]
-    strb w20, [x0, #450]
-    add w17, w14, #0x62
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x19
-    str w19, [x0, #124]
-    strb w17, [x0, #335]
-    strb w17, [x0, #451]
-    add w17, w15, #0x31
-    strb w17, [x0, #336]
-    strb w17, [x0, #452]
-    add w19, w16, #0x58
-    strb w19, [x0, #337]
-    strb w19, [x0, #453]
-    add w20, w1, #0x6c
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    ror w17, w17, #0x19
-    str w17, [x0, #128]
-    strb w20, [x0, #338]
-    strb w20, [x0, #454]
-    add w17, w2, #0x76
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x19
-    str w19, [x0, #132]
-    strb w17, [x0, #339]
-    strb w17, [x0, #455]
-    add w17, w10, #0x3b
-    strb w17, [x0, #340]
-    strb w17, [x0, #456]
-    add w19, w11, #0x1d
-    strb w19, [x0, #341]
-    strb w19, [x0, #457]
-    add w20, w12, #0xe
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #136]
-    strb w20, [x0, #342]
-    strb w20, [x0, #458]
-    add w17, w13, #0x47
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x1a
-    str w19, [x0, #140]
-    strb w17, [x0, #343]
-    strb w17, [x0, #459]
-    add w17, w6, #0x63
-    strb w17, [x0, #344]
-    strb w17, [x0, #460]
-    add w19, w8, #0x71
-    strb w19, [x0, #345]
-    strb w19, [x0, #461]
-    add w20, w7, #0x78
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #144]
-    strb w20, [x0, #346]
-    strb w20, [x0, #462]
-    add w17, w9, #0x7c
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x19
-    str w19, [x0, #148]
-    strb w17, [x0, #347]
-    strb w17, [x0, #463]
-    add w17, w2, #0x7e
-    strb w17, [x0, #348]
-    strb w17, [x0, #464]
-    add w19, w4, #0x7f
-    strb w19, [x0, #349]
-    strb w19, [x0, #465]
-    add w20, w3, #0x3f
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #152]
-    strb w20, [x0, #350]
-    strb w20, [x0, #466]
-    add w17, w5, #0x1f
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x19
-    str w19, [x0, #156]
-    strb w17, [x0, #351]
-    strb w17, [x0, #467]
-    add w17, w14, #0xf
-    strb w17, [x0, #352]
-    strb w17, [x0, #468]
-    add w19, w15, #0x7
-    strb w19, [x0, #353]
-    strb w19, [x0, #469]
-    add w20, w16, #0x43
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    ror w17, w17, #0x19
-    str w17, [x0, #160]
-    strb w20, [x0, #354]
-    strb w20, [x0, #470]
-    add w17, w1, #0x61
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x19
-    str w19, [x0, #164]
-    strb w17, [x0, #355]
-    strb w17, [x0, #471]
-    add w17, w9, #0x70
-    strb w17, [x0, #356]
-    strb w17, [x0, #472]
-    add w19, w10, #0x38
-    strb w19, [x0, #357]
-    strb w19, [x0, #473]
-    add w20, w11, #0x5c
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #168]
-    strb w20, [x0, #358]
-    strb w20, [x0, #474]
-    add w17, w12, #0x6e
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x1a
-    str w19, [x0, #172]
-    strb w17, [x0, #359]
-    strb w17, [x0, #475]
-    add w17, w13, #0x77
-    strb w17, [x0, #360]
-    strb w17, [x0, #476]
-    add w19, w6, #0x7b
-    strb w19, [x0, #361]
-    strb w19, [x0, #477]
-    add w20, w8, #0x3d
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #176]
-    strb w20, [x0, #362]
-    strb w20, [x0, #478]
-    add w17, w7, #0x1e
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x19
-    str w19, [x0, #180]
-    strb w17, [x0, #363]
-    strb w17, [x0, #479]
-    add w17, w1, #0x4f
-    strb w17, [x0, #364]
-    strb w17, [x0, #480]
-    add w19, w2, #0x27
-    strb w19, [x0, #365]
-    strb w19, [x0, #481]
-    add w20, w4, #0x53
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #184]
-    strb w20, [x0, #366]
-    strb w20, [x0, #482]
-    add w17, w3, #0x69
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x19
-    str w19, [x0, #188]
-    strb w17, [x0, #367]
-    strb w17, [x0, #483]
-    add w17, w5, #0x34
-    strb w17, [x0, #368]
-    strb w17, [x0, #484]
-    add w19, w14, #0x1a
-    strb w19, [x0, #369]
-    strb w19, [x0, #485]
-    add w20, w15, #0x4d
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    ror w17, w17, #0x19
-    str w17, [x0, #192]
-    strb w20, [x0, #370]
-    strb w20, [x0, #486]
-    add w17, w16, #0x26
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x19
-    str w19, [x0, #196]
-    strb w17, [x0, #371]
-    strb w17, [x0, #487]
-    add w17, w7, #0x13
-    strb w17, [x0, #372]
-    strb w17, [x0, #488]
-    add w19, w9, #0x49
-    strb w19, [x0, #373]
-    strb w19, [x0, #489]
-    add w20, w10, #0x24
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #200]
-    strb w20, [x0, #374]
-    strb w20, [x0, #490]
-    add w17, w11, #0x12
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x1a
-    str w19, [x0, #204]
-    strb w17, [x0, #375]
-    strb w17, [x0, #491]
-    add w17, w12, #0x9
-    strb w17, [x0, #376]
-    strb w17, [x0, #492]
-    add w19, w13, #0x4
-    strb w19, [x0, #377]
-    strb w19, [x0, #493]
-    add w20, w6, #0x2
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #208]
-    strb w20, [x0, #378]
-    strb w20, [x0, #494]
-    add w17, w8, #0x1
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x19
-    str w19, [x0, #212]
-    strb w17, [x0, #379]
-    strb w17, [x0, #495]
-    add w17, w16, #0x40
-    strb w17, [x0, #380]
-    strb w17, [x0, #496]
-    add w19, w1, #0x20
-    strb w19, [x0, #381]
-    strb w19, [x0, #497]
-    add w20, w2, #0x10
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #216]
-    strb w20, [x0, #382]
-    strb w20, [x0, #498]
-    add w17, w4, #0x8
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x19
-    str w19, [x0, #220]
-    strb w17, [x0, #383]
-    strb w17, [x0, #499]
-    add w17, w3, #0x44
-    strb w17, [x0, #384]
-    strb w17, [x0, #500]
-    add w19, w5, #0x22
-    strb w19, [x0, #385]
-    strb w19, [x0, #501]
-    add w20, w14, #0x11
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    ror w17, w17, #0x19
-    str w17, [x0, #224]
-    strb w20, [x0, #386]
-    strb w20, [x0, #502]
-    add w17, w15, #0x48
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    ror w19, w19, #0x19
-    str w19, [x0, #228]
-    strb w17, [x0, #387]
-    strb w17, [x0, #503]
-    add w8, w8, #0x64
-    strb w8, [x0, #388]
-    strb w8, [x0, #504]
-    add w7, w7, #0x32
-    strb w7, [x0, #389]
-    strb w7, [x0, #505]
-    add w9, w9, #0x19
-    orr w8, w9, w8, ror #16
-    and w8, w8, #0xff00ff
-    str w8, [x0, #232]
-    strb w9, [x0, #390]
-    strb w9, [x0, #506]
-    add w10, w10, #0xc
-    orr w7, w10, w7, ror #16
-    and w7, w7, #0xff00ff
-    ror w7, w7, #0x1a
-    str w7, [x0, #236]
-    strb w10, [x0, #391]
-    strb w10, [x0, #507]
-    add w11, w11, #0x46
-    strb w11, [x0, #392]
-    strb w11, [x0, #508]
-    add w12, w12, #0x23
-    strb w12, [x0, #393]
-    strb w12, [x0, #509]
-    add w13, w13, #0x51
-    orr w11, w13, w11, ror #16
-    and w11, w11, #0xff00ff
-    str w11, [x0, #240]
-    strb w13, [x0, #394]
-    strb w13, [x0, #510]
-    add w6, w6, #0x68
-    orr w12, w6, w12, ror #16
+    add w12, w15, #0x41
+    orr w13, w13, w12, ror #16
+    and w13, w13, #0xff00ff
+    ror w13, w13, #0x19
+    str w13, [x0, #20]
+    strb w12, [x0, #283]
+    strb w12, [x0, #534]
+    add w12, w16, #0x60
+    strb w12, [x0, #284]
+    strb w12, [x0, #535]
+    add w13, w17, #0x30
+    strb w13, [x0, #285]
+    strb w13, [x0, #409]
+    add w19, w19, #0x18
+    orr w12, w19, w12, ror #16
+    and w12, w12, #0xff00ff
+    str w12, [x0, #24]
+    strb w19, [x0, #286]
+    strb w19, [x0, #536]
+    ldrb w12, [x1, #11]
+    add w12, w12, #0x4c
+    orr w13, w13, w12, ror #16
+    and w13, w13, #0xff00ff
+    ror w13, w13, #0x19
+    str w13, [x0, #28]
+    strb w12, [x0, #287]
+    strb w12, [x0, #537]
+    add w2, w2, #0x66
+    strb w2, [x0, #288]
+    strb w2, [x0, #538]
+    add w4, w4, #0x33
+    strb w4, [x0, #289]
+    strb w4, [x0, #410]
+    add w3, w3, #0x59
+    orr w2, w3, w2, ror #16
+    and w2, w2, #0xff00ff
+    ror w2, w2, #0x19
+    str w2, [x0, #32]
+    strb w3, [x0, #290]
+    strb w3, [x0, #411]
+    add w2, w5, #0x2c
+    orr w4, w2, w4, ror #16
+    and w4, w4, #0xff00ff
+    ror w4, w4, #0x19
+    str w4, [x0, #36]
+    strb w2, [x0, #291]
+    strb w2, [x0, #539]
+    add w15, w15, #0x56
+    strb w15, [x0, #292]
+    strb w15, [x0, #540]
+    add w6, w6, #0x2b
+    strb w6, [x0, #293]
+    strb w6, [x0, #541]
+    add w8, w8, #0x15
+    orr w15, w8, w15, ror #16
+    and w15, w15, #0xff00ff
+    str w15, [x0, #40]
+    strb w8, [x0, #294]
+    strb w8, [x0, #412]
+    add w7, w7, #0x4a
+    orr w6, w7, w6, ror #16
+    and w6, w6, #0xff00ff
+    ror w6, w6, #0x1a
+    str w6, [x0, #44]
+    strb w7, [x0, #295]
+    strb w7, [x0, #413]
+    add w9, w9, #0x65
+    strb w9, [x0, #296]
+    strb w9, [x0, #414]
+    add w10, w10, #0x72
+    strb w10, [x0, #297]
+    strb w10, [x0, #542]
+    add w11, w11, #0x39
+    orr w9, w11, w9, ror #16
+    and w9, w9, #0xff00ff
+    str w9, [x0, #48]
+    strb w11, [x0, #298]
+    strb w11, [x0, #415]
+    add w14, w14, #0x1c
+    orr w10, w14, w10, ror #16
+    and w10, w10, #0xff00ff
+    ror w10, w10, #0x19
+    str w10, [x0, #52]
+    strb w14, [x0, #299]
+    strb w14, [x0, #416]
+    add w5, w5, #0x4e
+    strb w5, [x0, #300]
+    strb w5, [x0, #417]
+    add w16, w16, #0x67
+    strb w16, [x0, #301]
+    strb w16, [x0, #418]
+    add w17, w17, #0x73
+    orr w5, w5, w17, ror #16
+    and w5, w5, #0xff00ff
+    str w5, [x0, #56]
+    strb w17, [x0, #302]
+    strb w17, [x0, #543]
+    adrp x2, page_of(hight_table0)
+    add x2, x2, in_page(hight_table0)
+    movz x3, #0x3
+    mov x5, x0
+    mov x6, x0
+    mov x4, x1
+1:
+    ldrb w7, [x2]
+    ldrb w8, [x2, #1]
+    ldrb w9, [x2, #2]
+    ldrb w10, [x2, #3]
+    ldrb w11, [x4, #12]
+    ldrb w12, [x2, #4]
+    ldrb w13, [x4, #13]
+    ldrb w14, [x2, #5]
+    ldrb w7, [x1, x7]
+    add w8, w7, w8
+    ubfiz w16, w16, #23, #8
+    orr w16, w16, w8, ror #25
+    and w16, w16, #0x7f807f80
+    str w16, [x5, #60]
+    strb w8, [x6, #303]
+    strb w8, [x6, #419]
+    ldrb w9, [x1, x9]
+    add w10, w9, w10
+    strb w10, [x6, #304]
+    strb w10, [x6, #420]
+    add w12, w11, w12
+    strb w12, [x6, #305]
+    strb w12, [x6, #421]
+    add w14, w13, w14
+    orr w10, w10, w14, ror #16
+    and w10, w10, #0xff00ff
+    ror w10, w10, #0x19
+    str w10, [x5, #64]
+    strb w14, [x6, #306]
+    strb w14, [x6, #422]
+    ldrb w8, [x4, #14]
+    ldrb w10, [x2, #6]
+    ldrb w14, [x4, #6]
+    ldrb w15, [x2, #7]
+    ldrb w16, [x4, #7]
+    ldrb w17, [x2, #8]
+    ldrb w19, [x2, #9]
+    ldrb w20, [x2, #10]
+    add w10, w8, w10
+    orr w12, w12, w10, ror #16
     and w12, w12, #0xff00ff
     ror w12, w12, #0x19
-    str w12, [x0, #244]
-    strb w6, [x0, #395]
-    strb w6, [x0, #511]
-    add w15, w15, #0x74
-    strb w15, [x0, #396]
-    strb w15, [x0, #512]
-    add w16, w16, #0x3a
-    strb w16, [x0, #397]
-    strb w16, [x0, #513]
-    add w1, w1, #0x5d
-    orr w15, w15, w1, ror #16
+    str w12, [x5, #68]
+    strb w10, [x6, #307]
+    strb w10, [x6, #423]
+    add w15, w14, w15
+    strb w15, [x6, #308]
+    strb w15, [x6, #424]
+    add w17, w16, w17
+    strb w17, [x6, #309]
+    strb w17, [x6, #425]
+    ldrb w19, [x1, x19]
+    add w20, w19, w20
+    orr w15, w15, w20, ror #16
     and w15, w15, #0xff00ff
-    str w15, [x0, #248]
-    strb w1, [x0, #398]
-    strb w1, [x0, #514]
+    str w15, [x5, #72]
+    strb w20, [x6, #310]
+    strb w20, [x6, #426]
+    ldrb w10, [x2, #11]
+    ldrb w12, [x2, #12]
+    ldrb w15, [x2, #13]
+    ldrb w20, [x2, #14]
+    ldrb w21, [x2, #15]
+    ldrb w22, [x2, #16]
+    ldrb w23, [x4, #4]
+    ldrb w24, [x2, #17]
+    ldrb w10, [x1, x10]
+    add w12, w10, w12
+    orr w17, w17, w12, ror #16
+    and w17, w17, #0xff00ff
+    ror w17, w17, #0x1a
+    str w17, [x5, #76]
+    strb w12, [x6, #311]
+    strb w12, [x6, #427]
+    ldrb w15, [x1, x15]
+    add w20, w15, w20
+    strb w20, [x6, #312]
+    strb w20, [x6, #428]
+    ldrb w21, [x1, x21]
+    add w22, w21, w22
+    strb w22, [x6, #313]
+    strb w22, [x6, #429]
+    add w24, w23, w24
+    orr w20, w20, w24, ror #16
+    and w20, w20, #0xff00ff
+    str w20, [x5, #80]
+    strb w24, [x6, #314]
+    strb w24, [x6, #430]
+    ldrb w12, [x4, #5]
+    ldrb w17, [x2, #18]
+    ldrb w20, [x2, #19]
+    ldrb w24, [x4, #15]
+    ldrb w25, [x2, #20]
+    ldrb w26, [x2, #21]
+    ldrb w27, [x2, #22]
+    add w17, w12, w17
+    orr w22, w22, w17, ror #16
+    and w22, w22, #0xff00ff
+    ror w22, w22, #0x19
+    str w22, [x5, #84]
+    strb w17, [x6, #315]
+    strb w17, [x6, #431]
+    add w20, w8, w20
+    strb w20, [x6, #316]
+    strb w20, [x6, #432]
+    add w25, w24, w25
+    strb w25, [x6, #317]
+    strb w25, [x6, #433]
+    ldrb w26, [x1, x26]
+    add w26, w26, w27
+    orr w20, w26, w20, ror #16
+    and w20, w20, #0xff00ff
+    str w20, [x5, #88]
+    strb w26, [x6, #318]
+    strb w26, [x6, #434]
+    ldrb w17, [x2, #23]
+    ldrb w20, [x2, #24]
+    ldrb w22, [x2, #25]
+    ldrb w26, [x2, #26]
+    ldrb w27, [x2, #27]
+    ldrb w28, [x2, #28]
+    ldrb w17, [x1, x17]
+    add w17, w17, w20
+    orr w25, w25, w17, ror #16
+    and w25, w25, #0xff00ff
+    ror w25, w25, #0x19
+    str w25, [x5, #92]
+    strb w17, [x6, #319]
+    strb w17, [x6, #435]
+    add w7, w7, w22
+    strb w7, [x6, #320]
+    strb w7, [x6, #436]
+    add w9, w9, w26
+    strb w9, [x6, #321]
+    strb w9, [x6, #437]
+    add w11, w11, w27
+    orr w7, w11, w7, ror #16
+    and w7, w7, #0xff00ff
+    ror w7, w7, #0x19
+    str w7, [x5, #96]
+    strb w11, [x6, #322]
+    strb w11, [x6, #438]
+    add w28, w13, w28
+    orr w9, w28, w9, ror #16
+    and w9, w9, #0xff00ff
+    ror w9, w9, #0x19
+    str w9, [x5, #100]
+    strb w28, [x6, #323]
+    strb w28, [x6, #439]
+    ldrb w7, [x2, #29]
+    ldrb w9, [x2, #30]
+    ldrb w11, [x2, #31]
+    ldrb w17, [x2, #32]
+    ldrb w20, [x2, #33]
+    add w7, w12, w7
+    strb w7, [x6, #324]
+    strb w7, [x6, #440]
+    add w9, w14, w9
+    strb w9, [x6, #325]
+    strb w9, [x6, #441]
+    add w11, w16, w11
+    orr w7, w11, w7, ror #16
+    and w7, w7, #0xff00ff
+    str w7, [x5, #104]
+    strb w11, [x6, #326]
+    strb w11, [x6, #442]
+    add w17, w19, w17
+    orr w9, w17, w9, ror #16
+    and w9, w9, #0xff00ff
+    ror w9, w9, #0x1a
+    str w9, [x5, #108]
+    strb w17, [x6, #327]
+    strb w17, [x6, #443]
+    add w10, w10, w20
+    strb w10, [x6, #328]
+    strb w10, [x6, #444]
+    ldrb w7, [x2, #34]
+    ldrb w9, [x2, #35]
+    ldrb w11, [x2, #36]
+    ldrb w12, [x2, #37]
+    ldrb w14, [x2, #38]
+    add w7, w15, w7
+    strb w7, [x6, #329]
+    strb w7, [x6, #445]
+    add w9, w21, w9
+    orr w10, w9, w10, ror #16
+    and w10, w10, #0xff00ff
+    str w10, [x5, #112]
+    strb w9, [x6, #330]
+    strb w9, [x6, #446]
+    add w11, w23, w11
+    orr w7, w11, w7, ror #16
+    and w7, w7, #0xff00ff
+    ror w7, w7, #0x19
+    str w7, [x5, #116]
+    strb w11, [x6, #331]
+    strb w11, [x6, #447]
+    add w12, w13, w12
+    strb w12, [x6, #332]
+    strb w12, [x6, #448]
+    add w16, w8, w14
+    strb w16, [x6, #333]
+    strb w16, [x6, #449]
+    ldrb w7, [x2, #39]
+    add w7, w24, w7
+    orr w12, w12, w7, ror #16
+    and w12, w12, #0xff00ff
+    str w12, [x5, #120]
+    strb w7, [x6, #334]
+    strb w7, [x6, #450]
+    add x5, x5, #0x40
+    add x6, x6, #0x20
+    sub x4, x4, #0x2
+    add x2, x2, #0x28
+    sub x3, x3, #0x1
+    cbnz x3, 1b
+    ubfiz w16, w16, #23, #8
+    ldrb w2, [x1, #12]
+    ldrb w3, [x1, #13]
+    ldrb w4, [x1, #14]
+    ldrb w5, [x1, #15]
+    ldrb w1, [x1, #8]
     add w2, w2, #0x2e
-    orr w16, w2, w16, ror #16
-    and w16, w16, #0xff00ff
-    ror w16, w16, #0x19
+    orr w16, w16, w2, ror #25
+    and w16, w16, #0x7f807f80
     str w16, [x0, #252]
     strb w2, [x0, #399]
     strb w2, [x0, #515]
-    add w4, w4, #0x57
-    strb w4, [x0, #400]
-    strb w4, [x0, #516]
-    add w3, w3, #0x6b
-    strb w3, [x0, #401]
-    strb w3, [x0, #517]
+    add w3, w3, #0x57
+    strb w3, [x0, #400]
+    strb w3, [x0, #516]
+    add w4, w4, #0x6b
+    strb w4, [x0, #401]
+    strb w4, [x0, #517]
     add w5, w5, #0x35
-    orr w4, w4, w5, ror #16
-    and w4, w4, #0xff00ff
-    ror w4, w4, #0x19
-    str w4, [x0, #256]
-    strb w5, [x0, #402]
-    strb w5, [x0, #518]
-    add w14, w14, #0x5a
-    orr w3, w3, w14, ror #16
+    orr w3, w3, w5, ror #16
     and w3, w3, #0xff00ff
     ror w3, w3, #0x19
-    str w3, [x0, #260]
-    strb w14, [x0, #403]
-    strb w14, [x0, #519]
-    ldp x19, x20, [sp], #16
+    str w3, [x0, #256]
+    strb w5, [x0, #402]
+    strb w5, [x0, #518]
+    add w1, w1, #0x5a
+    orr w4, w4, w1, ror #16
+    and w4, w4, #0xff00ff
+    ror w4, w4, #0x19
+    str w4, [x0, #260]
+    strb w1, [x0, #403]
+    strb w1, [x0, #519]
+    ldp x27, x28, [sp, #64]
+    .cfi_restore x27
+    .cfi_restore x28
+    ldp x25, x26, [sp, #48]
+    .cfi_restore x25
+    .cfi_restore x26
+    ldp x23, x24, [sp, #32]
+    .cfi_restore x23
+    .cfi_restore x24
+    ldp x21, x22, [sp, #16]
+    .cfi_restore x21
+    .cfi_restore x22
+    ldp x19, x20, [sp], #80
     .cfi_restore x19
     .cfi_restore x20
     .cfi_def_cfa_offset 0
@@ -1378,25 +1172,25 @@ symbol(hight_encrypt_blocks):
     .cfi_offset d15, -88
     cmp x3, #32
     b.lo 2f
-    adrp x4, page_of(hight_table0)
-    add x4, x4, in_page(hight_table0)
+    adrp x4, page_of(hight_table1)
+    add x4, x4, in_page(hight_table1)
     /* round 0: state x4 */
     ldr q0, [x4]
     str q0, [sp, #112]
-    adrp x4, page_of(hight_table1)
-    add x4, x4, in_page(hight_table1)
-    ldr q1, [x4]
-    str q1, [sp, #128]
     adrp x4, page_of(hight_table2)
     add x4, x4, in_page(hight_table2)
-    ldr q2, [x4]
-    str q2, [sp, #144]
+    ldr q1, [x4]
+    str q1, [sp, #128]
     adrp x4, page_of(hight_table3)
     add x4, x4, in_page(hight_table3)
-    ldr q3, [x4]
-    str q3, [sp, #160]
+    ldr q2, [x4]
+    str q2, [sp, #144]
     adrp x4, page_of(hight_table4)
     add x4, x4, in_page(hight_table4)
+    ldr q3, [x4]
+    str q3, [sp, #160]
+    adrp x4, page_of(hight_table5)
+    add x4, x4, in_page(hight_table5)
     ldr q4, [x4]
     str q4, [sp, #176]
     add x4, x0, #0x110
@@ -3418,21 +3212,21 @@ symbol(hight_encrypt_blocks):
 2:
     cmp x3, #16
     b.lo 6f
-    adrp x4, page_of(hight_table0)
-    add x4, x4, in_page(hight_table0)
-    /* round 0: state x4 */
-    ldr q0, [x4]
     adrp x4, page_of(hight_table1)
     add x4, x4, in_page(hight_table1)
-    ldr q1, [x4]
+    /* round 0: state x4 */
+    ldr q0, [x4]
     adrp x4, page_of(hight_table2)
     add x4, x4, in_page(hight_table2)
-    ldr q2, [x4]
+    ldr q1, [x4]
     adrp x4, page_of(hight_table3)
     add x4, x4, in_page(hight_table3)
-    ldr q3, [x4]
+    ldr q2, [x4]
     adrp x4, page_of(hight_table4)
     add x4, x4, in_page(hight_table4)
+    ldr q3, [x4]
+    adrp x4, page_of(hight_table5)
+    add x4, x4, in_page(hight_table5)
     ldr q4, [x4]
     add x4, x0, #0x110
 7:
@@ -4527,7 +4321,7 @@ symbol(hight_encrypt_blocks):
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in x0, out in x1, in in x2, length in x3, counter in x4.
- * Stack: 752 bytes.
+ * Stack: 768 bytes.
  */
 #ifdef __APPLE__
     .text
@@ -4665,20 +4459,19 @@ symbol(hight_ctr):
     and w9, w9, #0xff00ff
     ldp w10, w11, [x7, #28]
     ldp w12, w13, [x7, #36]
-    mov x4, x7
 15:
     /* round 0: state x2 x24 x8 */
-    eor w7, w2, w24, ror #24
-    and w7, w7, #0xff0000ff
-    eor w7, w7, w24, ror #24
-    eor w7, w8, w7, ror #24
-    /* round 1: state x7 x6; precomputed x14 */
-    and w7, w7, #0xff00ff
-    orr w15, w7, w7, ror #24
+    eor w4, w2, w24, ror #24
+    and w4, w4, #0xff0000ff
+    eor w4, w4, w24, ror #24
+    eor w4, w8, w4, ror #24
+    /* round 1: state x4 x6; precomputed x14 */
+    and w4, w4, #0xff00ff
+    orr w15, w4, w4, ror #24
     eor w16, w15, w15, ror #30
     eor w15, w15, w16, ror #31
-    ldp w16, w17, [x4, #44]
-    ldr w19, [x4, #52]
+    ldp w16, w17, [x7, #44]
+    ldr w19, [x7, #52]
     eor w15, w14, w15, ror #21
     and w15, w15, #0xff00ff
     add w15, w6, w15
@@ -4695,11 +4488,11 @@ symbol(hight_ctr):
     orr w22, w21, w21, ror #24
     eor w23, w22, w22, ror #30
     eor w22, w22, w23, ror #31
-    add w7, w7, w9
-    and w7, w7, #0xff00ff
-    orr w7, w7, w7, ror #24
-    eor w23, w7, w7, ror #27
-    eor w23, w7, w23, ror #31
+    add w4, w4, w9
+    and w4, w4, #0xff00ff
+    orr w4, w4, w4, ror #24
+    eor w23, w4, w4, ror #27
+    eor w23, w4, w23, ror #31
     and w23, w23, #0x7f807f80
     add w23, w23, w12
     eor w15, w15, w23, ror #23
@@ -4720,10 +4513,10 @@ symbol(hight_ctr):
     eor w23, w22, w23, ror #26
     and w23, w23, #0x3fc03fc0
     add w16, w23, w16
-    eor w7, w7, w16, ror #6
-    /* round 5: state x7 x15 x21 x22; precomputed x17 x19 */
-    and w7, w7, #0xff00ff
-    orr w16, w7, w7, ror #24
+    eor w4, w4, w16, ror #6
+    /* round 5: state x4 x15 x21 x22; precomputed x17 x19 */
+    and w4, w4, #0xff00ff
+    orr w16, w4, w4, ror #24
     eor w23, w16, w16, ror #30
     eor w16, w16, w23, ror #31
     eor w16, w17, w16, ror #21
@@ -4736,18 +4529,18 @@ symbol(hight_ctr):
     and w16, w16, #0x7f807f80
     add w16, w16, w19
     eor w16, w16, w22, ror #24
-    /* round 6: state x16 x7 x15 x21; precomputed x19 x22 */
+    /* round 6: state x16 x4 x15 x21; precomputed x19 x22 */
     and w16, w16, #0x7f807f80
     orr w17, w16, w16, ror #8
     eor w19, w17, w17, ror #30
     eor w17, w17, w19, ror #31
-    ldp w19, w22, [x4, #56]
-    ldp w23, w25, [x4, #64]
-    ldp w26, w27, [x4, #72]
-    ldp w28, w30, [x4, #80]
+    ldp w19, w22, [x7, #56]
+    ldp w23, w25, [x7, #64]
+    ldp w26, w27, [x7, #72]
+    ldp w28, w30, [x7, #80]
     eor w17, w19, w17, ror #4
     and w17, w17, #0xff00ff
-    add w7, w7, w17
+    add w4, w4, w17
     and w15, w15, #0xff00ff
     orr w15, w15, w15, ror #24
     eor w17, w15, w15, ror #27
@@ -4755,7 +4548,7 @@ symbol(hight_ctr):
     and w17, w17, #0x7f807f80
     add w17, w17, w22
     eor w17, w21, w17, ror #7
-    /* round 7: state x17 x16 x7 x15; precomputed x23 x25 */
+    /* round 7: state x17 x16 x4 x15; precomputed x23 x25 */
     and w17, w17, #0xff00ff
     orr w19, w17, w17, ror #24
     eor w21, w19, w19, ror #30
@@ -4763,14 +4556,14 @@ symbol(hight_ctr):
     eor w19, w23, w19, ror #30
     and w19, w19, #0x7f807f80
     add w16, w16, w19
-    and w7, w7, #0xff00ff
-    orr w7, w7, w7, ror #24
-    eor w19, w7, w7, ror #27
-    eor w19, w7, w19, ror #31
+    and w4, w4, #0xff00ff
+    orr w4, w4, w4, ror #24
+    eor w19, w4, w4, ror #27
+    eor w19, w4, w19, ror #31
     and w19, w19, #0x7f807f80
     add w19, w19, w25
     eor w15, w15, w19, ror #23
-    /* round 8: state x15 x17 x16 x7; precomputed x26 x27 */
+    /* round 8: state x15 x17 x16 x4; precomputed x26 x27 */
     and w15, w15, #0xff00ff
     orr w19, w15, w15, ror #24
     eor w21, w19, w19, ror #30
@@ -4784,10 +4577,10 @@ symbol(hight_ctr):
     eor w19, w16, w19, ror #26
     and w19, w19, #0x3fc03fc0
     add w19, w19, w27
-    eor w7, w7, w19, ror #6
-    /* round 9: state x7 x15 x17 x16; precomputed x28 x30 */
-    and w7, w7, #0xff00ff
-    orr w19, w7, w7, ror #24
+    eor w4, w4, w19, ror #6
+    /* round 9: state x4 x15 x17 x16; precomputed x28 x30 */
+    and w4, w4, #0xff00ff
+    orr w19, w4, w4, ror #24
     eor w21, w19, w19, ror #30
     eor w19, w19, w21, ror #31
     eor w19, w28, w19, ror #21
@@ -4800,18 +4593,18 @@ symbol(hight_ctr):
     and w19, w19, #0x7f807f80
     add w19, w19, w30
     eor w16, w19, w16, ror #24
-    /* round 10: state x16 x7 x15 x17; precomputed x21 x22 */
+    /* round 10: state x16 x4 x15 x17; precomputed x21 x22 */
     and w16, w16, #0x7f807f80
     orr w19, w16, w16, ror #8
     eor w21, w19, w19, ror #30
     eor w19, w19, w21, ror #31
-    ldp w21, w22, [x4, #88]
-    ldp w23, w25, [x4, #96]
-    ldp w26, w27, [x4, #104]
-    ldp w28, w30, [x4, #112]
+    ldp w21, w22, [x7, #88]
+    ldp w23, w25, [x7, #96]
+    ldp w26, w27, [x7, #104]
+    ldp w28, w30, [x7, #112]
     eor w19, w21, w19, ror #4
     and w19, w19, #0xff00ff
-    add w7, w7, w19
+    add w4, w4, w19
     and w15, w15, #0xff00ff
     orr w15, w15, w15, ror #24
     eor w19, w15, w15, ror #27
@@ -4819,7 +4612,7 @@ symbol(hight_ctr):
     and w19, w19, #0x7f807f80
     add w19, w19, w22
     eor w17, w17, w19, ror #7
-    /* round 11: state x17 x16 x7 x15; precomputed x23 x25 */
+    /* round 11: state x17 x16 x4 x15; precomputed x23 x25 */
     and w17, w17, #0xff00ff
     orr w19, w17, w17, ror #24
     eor w21, w19, w19, ror #30
@@ -4827,14 +4620,14 @@ symbol(hight_ctr):
     eor w19, w23, w19, ror #30
     and w19, w19, #0x7f807f80
     add w16, w16, w19
-    and w7, w7, #0xff00ff
-    orr w7, w7, w7, ror #24
-    eor w19, w7, w7, ror #27
-    eor w19, w7, w19, ror #31
+    and w4, w4, #0xff00ff
+    orr w4, w4, w4, ror #24
+    eor w19, w4, w4, ror #27
+    eor w19, w4, w19, ror #31
     and w19, w19, #0x7f807f80
     add w19, w19, w25
     eor w15, w15, w19, ror #23
-    /* round 12: state x15 x17 x16 x7; precomputed x26 x27 */
+    /* round 12: state x15 x17 x16 x4; precomputed x26 x27 */
     and w15, w15, #0xff00ff
     orr w19, w15, w15, ror #24
     eor w21, w19, w19, ror #30
@@ -4848,10 +4641,10 @@ symbol(hight_ctr):
     eor w19, w16, w19, ror #26
     and w19, w19, #0x3fc03fc0
     add w19, w19, w27
-    eor w7, w7, w19, ror #6
-    /* round 13: state x7 x15 x17 x16; precomputed x28 x30 */
-    and w7, w7, #0xff00ff
-    orr w19, w7, w7, ror #24
+    eor w4, w4, w19, ror #6
+    /* round 13: state x4 x15 x17 x16; precomputed x28 x30 */
+    and w4, w4, #0xff00ff
+    orr w19, w4, w4, ror #24
     eor w21, w19, w19, ror #30
     eor w19, w19, w21, ror #31
     eor w19, w28, w19, ror #21
@@ -4864,18 +4657,18 @@ symbol(hight_ctr):
     and w19, w19, #0x7f807f80
     add w19, w19, w30
     eor w16, w19, w16, ror #24
-    /* round 14: state x16 x7 x15 x17; precomputed x21 x22 */
+    /* round 14: state x16 x4 x15 x17; precomputed x21 x22 */
     and w16, w16, #0x7f807f80
     orr w19, w16, w16, ror #8
     eor w21, w19, w19, ror #30
     eor w19, w19, w21, ror #31
-    ldp w21, w22, [x4, #120]
-    ldp w23, w25, [x4, #128]
-    ldp w26, w27, [x4, #136]
-    ldp w28, w30, [x4, #144]
+    ldp w21, w22, [x7, #120]
+    ldp w23, w25, [x7, #128]
+    ldp w26, w27, [x7, #136]
+    ldp w28, w30, [x7, #144]
     eor w19, w21, w19, ror #4
     and w19, w19, #0xff00ff
-    add w7, w7, w19
+    add w4, w4, w19
     and w15, w15, #0xff00ff
     orr w15, w15, w15, ror #24
     eor w19, w15, w15, ror #27
@@ -4883,7 +4676,7 @@ symbol(hight_ctr):
     and w19, w19, #0x7f807f80
     add w19, w19, w22
     eor w17, w17, w19, ror #7
-    /* round 15: state x17 x16 x7 x15; precomputed x23 x25 */
+    /* round 15: state x17 x16 x4 x15; precomputed x23 x25 */
     and w17, w17, #0xff00ff
     orr w19, w17, w17, ror #24
     eor w21, w19, w19, ror #30
@@ -4891,14 +4684,14 @@ symbol(hight_ctr):
     eor w19, w23, w19, ror #30
     and w19, w19, #0x7f807f80
     add w16, w16, w19
-    and w7, w7, #0xff00ff
-    orr w7, w7, w7, ror #24
-    eor w19, w7, w7, ror #27
-    eor w19, w7, w19, ror #31
+    and w4, w4, #0xff00ff
+    orr w4, w4, w4, ror #24
+    eor w19, w4, w4, ror #27
+    eor w19, w4, w19, ror #31
     and w19, w19, #0x7f807f80
     add w19, w19, w25
     eor w15, w15, w19, ror #23
-    /* round 16: state x15 x17 x16 x7; precomputed x26 x27 */
+    /* round 16: state x15 x17 x16 x4; precomputed x26 x27 */
     and w15, w15, #0xff00ff
     orr w19, w15, w15, ror #24
     eor w21, w19, w19, ror #30
@@ -4912,10 +4705,10 @@ symbol(hight_ctr):
     eor w19, w16, w19, ror #26
     and w19, w19, #0x3fc03fc0
     add w19, w19, w27
-    eor w7, w7, w19, ror #6
-    /* round 17: state x7 x15 x17 x16; precomputed x28 x30 */
-    and w7, w7, #0xff00ff
-    orr w19, w7, w7, ror #24
+    eor w4, w4, w19, ror #6
+    /* round 17: state x4 x15 x17 x16; precomputed x28 x30 */
+    and w4, w4, #0xff00ff
+    orr w19, w4, w4, ror #24
     eor w21, w19, w19, ror #30
     eor w19, w19, w21, ror #31
     eor w19, w28, w19, ror #21
@@ -4928,18 +4721,18 @@ symbol(hight_ctr):
     and w19, w19, #0x7f807f80
     add w19, w19, w30
     eor w16, w19, w16, ror #24
-    /* round 18: state x16 x7 x15 x17; precomputed x21 x22 */
+    /* round 18: state x16 x4 x15 x17; precomputed x21 x22 */
     and w16, w16, #0x7f807f80
     orr w19, w16, w16, ror #8
     eor w21, w19, w19, ror #30
     eor w19, w19, w21, ror #31
-    ldp w21, w22, [x4, #152]
-    ldp w23, w25, [x4, #160]
-    ldp w26, w27, [x4, #168]
-    ldp w28, w30, [x4, #176]
+    ldp w21, w22, [x7, #152]
+    ldp w23, w25, [x7, #160]
+    ldp w26, w27, [x7, #168]
+    ldp w28, w30, [x7, #176]
     eor w19, w21, w19, ror #4
     and w19, w19, #0xff00ff
-    add w7, w7, w19
+    add w4, w4, w19
     and w15, w15, #0xff00ff
     orr w15, w15, w15, ror #24
     eor w19, w15, w15, ror #27
@@ -4947,7 +4740,7 @@ symbol(hight_ctr):
     and w19, w19, #0x7f807f80
     add w19, w19, w22
     eor w17, w17, w19, ror #7
-    /* round 19: state x17 x16 x7 x15; precomputed x23 x25 */
+    /* round 19: state x17 x16 x4 x15; precomputed x23 x25 */
     and w17, w17, #0xff00ff
     orr w19, w17, w17, ror #24
     eor w21, w19, w19, ror #30
@@ -4955,14 +4748,14 @@ symbol(hight_ctr):
     eor w19, w23, w19, ror #30
     and w19, w19, #0x7f807f80
     add w16, w16, w19
-    and w7, w7, #0xff00ff
-    orr w7, w7, w7, ror #24
-    eor w19, w7, w7, ror #27
-    eor w19, w7, w19, ror #31
+    and w4, w4, #0xff00ff
+    orr w4, w4, w4, ror #24
+    eor w19, w4, w4, ror #27
+    eor w19, w4, w19, ror #31
     and w19, w19, #0x7f807f80
     add w19, w19, w25
     eor w15, w15, w19, ror #23
-    /* round 20: state x15 x17 x16 x7; precomputed x26 x27 */
+    /* round 20: state x15 x17 x16 x4; precomputed x26 x27 */
     and w15, w15, #0xff00ff
     orr w19, w15, w15, ror #24
     eor w21, w19, w19, ror #30
@@ -4976,10 +4769,10 @@ symbol(hight_ctr):
     eor w19, w16, w19, ror #26
     and w19, w19, #0x3fc03fc0
     add w19, w19, w27
-    eor w7, w7, w19, ror #6
-    /* round 21: state x7 x15 x17 x16; precomputed x28 x30 */
-    and w7, w7, #0xff00ff
-    orr w19, w7, w7, ror #24
+    eor w4, w4, w19, ror #6
+    /* round 21: state x4 x15 x17 x16; precomputed x28 x30 */
+    and w4, w4, #0xff00ff
+    orr w19, w4, w4, ror #24
     eor w21, w19, w19, ror #30
     eor w19, w19, w21, ror #31
     eor w19, w28, w19, ror #21
@@ -4992,18 +4785,18 @@ symbol(hight_ctr):
     and w19, w19, #0x7f807f80
     add w19, w19, w30
     eor w16, w19, w16, ror #24
-    /* round 22: state x16 x7 x15 x17; precomputed x21 x22 */
+    /* round 22: state x16 x4 x15 x17; precomputed x21 x22 */
     and w16, w16, #0x7f807f80
     orr w19, w16, w16, ror #8
     eor w21, w19, w19, ror #30
     eor w19, w19, w21, ror #31
-    ldp w21, w22, [x4, #184]
-    ldp w23, w25, [x4, #192]
-    ldp w26, w27, [x4, #200]
-    ldp w28, w30, [x4, #208]
+    ldp w21, w22, [x7, #184]
+    ldp w23, w25, [x7, #192]
+    ldp w26, w27, [x7, #200]
+    ldp w28, w30, [x7, #208]
     eor w19, w21, w19, ror #4
     and w19, w19, #0xff00ff
-    add w7, w7, w19
+    add w4, w4, w19
     and w15, w15, #0xff00ff
     orr w15, w15, w15, ror #24
     eor w19, w15, w15, ror #27
@@ -5011,7 +4804,7 @@ symbol(hight_ctr):
     and w19, w19, #0x7f807f80
     add w19, w19, w22
     eor w17, w17, w19, ror #7
-    /* round 23: state x17 x16 x7 x15; precomputed x23 x25 */
+    /* round 23: state x17 x16 x4 x15; precomputed x23 x25 */
     and w17, w17, #0xff00ff
     orr w19, w17, w17, ror #24
     eor w21, w19, w19, ror #30
@@ -5019,14 +4812,14 @@ symbol(hight_ctr):
     eor w19, w23, w19, ror #30
     and w19, w19, #0x7f807f80
     add w16, w16, w19
-    and w7, w7, #0xff00ff
-    orr w7, w7, w7, ror #24
-    eor w19, w7, w7, ror #27
-    eor w19, w7, w19, ror #31
+    and w4, w4, #0xff00ff
+    orr w4, w4, w4, ror #24
+    eor w19, w4, w4, ror #27
+    eor w19, w4, w19, ror #31
     and w19, w19, #0x7f807f80
     add w19, w19, w25
     eor w15, w15, w19, ror #23
-    /* round 24: state x15 x17 x16 x7; precomputed x26 x27 */
+    /* round 24: state x15 x17 x16 x4; precomputed x26 x27 */
     and w15, w15, #0xff00ff
     orr w19, w15, w15, ror #24
     eor w21, w19, w19, ror #30
@@ -5040,10 +4833,10 @@ symbol(hight_ctr):
     eor w19, w16, w19, ror #26
     and w19, w19, #0x3fc03fc0
     add w19, w19, w27
-    eor w7, w7, w19, ror #6
-    /* round 25: state x7 x15 x17 x16; precomputed x28 x30 */
-    and w7, w7, #0xff00ff
-    orr w19, w7, w7, ror #24
+    eor w4, w4, w19, ror #6
+    /* round 25: state x4 x15 x17 x16; precomputed x28 x30 */
+    and w4, w4, #0xff00ff
+    orr w19, w4, w4, ror #24
     eor w21, w19, w19, ror #30
     eor w19, w19, w21, ror #31
     eor w19, w28, w19, ror #21
@@ -5056,18 +4849,18 @@ symbol(hight_ctr):
     and w19, w19, #0x7f807f80
     add w19, w19, w30
     eor w16, w19, w16, ror #24
-    /* round 26: state x16 x7 x15 x17; precomputed x21 x22 */
+    /* round 26: state x16 x4 x15 x17; precomputed x21 x22 */
     and w16, w16, #0x7f807f80
     orr w19, w16, w16, ror #8
     eor w21, w19, w19, ror #30
     eor w19, w19, w21, ror #31
-    ldp w21, w22, [x4, #216]
-    ldp w23, w25, [x4, #224]
-    ldp w26, w27, [x4, #232]
-    ldp w28, w30, [x4, #240]
+    ldp w21, w22, [x7, #216]
+    ldp w23, w25, [x7, #224]
+    ldp w26, w27, [x7, #232]
+    ldp w28, w30, [x7, #240]
     eor w19, w21, w19, ror #4
     and w19, w19, #0xff00ff
-    add w7, w7, w19
+    add w4, w4, w19
     and w15, w15, #0xff00ff
     orr w15, w15, w15, ror #24
     eor w19, w15, w15, ror #27
@@ -5075,7 +4868,7 @@ symbol(hight_ctr):
     and w19, w19, #0x7f807f80
     add w19, w19, w22
     eor w17, w17, w19, ror #7
-    /* round 27: state x17 x16 x7 x15; precomputed x23 x25 */
+    /* round 27: state x17 x16 x4 x15; precomputed x23 x25 */
     and w17, w17, #0xff00ff
     orr w19, w17, w17, ror #24
     eor w21, w19, w19, ror #30
@@ -5083,14 +4876,14 @@ symbol(hight_ctr):
     eor w19, w23, w19, ror #30
     and w19, w19, #0x7f807f80
     add w16, w16, w19
-    and w7, w7, #0xff00ff
-    orr w7, w7, w7, ror #24
-    eor w19, w7, w7, ror #27
-    eor w19, w7, w19, ror #31
+    and w4, w4, #0xff00ff
+    orr w4, w4, w4, ror #24
+    eor w19, w4, w4, ror #27
+    eor w19, w4, w19, ror #31
     and w19, w19, #0x7f807f80
     add w19, w19, w25
     eor w15, w15, w19, ror #23
-    /* round 28: state x15 x17 x16 x7; precomputed x26 x27 */
+    /* round 28: state x15 x17 x16 x4; precomputed x26 x27 */
     and w15, w15, #0xff00ff
     orr w19, w15, w15, ror #24
     eor w21, w19, w19, ror #30
@@ -5104,10 +4897,10 @@ symbol(hight_ctr):
     eor w19, w16, w19, ror #26
     and w19, w19, #0x3fc03fc0
     add w19, w19, w27
-    eor w7, w7, w19, ror #6
-    /* round 29: state x7 x15 x17 x16; precomputed x28 x30 */
-    and w7, w7, #0xff00ff
-    orr w19, w7, w7, ror #24
+    eor w4, w4, w19, ror #6
+    /* round 29: state x4 x15 x17 x16; precomputed x28 x30 */
+    and w4, w4, #0xff00ff
+    orr w19, w4, w4, ror #24
     eor w21, w19, w19, ror #30
     eor w19, w19, w21, ror #31
     eor w19, w28, w19, ror #21
@@ -5120,19 +4913,19 @@ symbol(hight_ctr):
     and w19, w19, #0x7f807f80
     add w19, w19, w30
     eor w16, w19, w16, ror #24
-    /* round 30: state x16 x7 x15 x17; precomputed x21 x22 */
+    /* round 30: state x16 x4 x15 x17; precomputed x21 x22 */
     and w16, w16, #0x7f807f80
     orr w19, w16, w16, ror #8
     eor w21, w19, w19, ror #30
     eor w19, w19, w21, ror #31
-    ldp w21, w22, [x4, #248]
-    ldr w23, [x4, #256]
-    ldr w25, [x4, #260]
-    ldr w26, [x4, #264]
-    ldr w27, [x4, #268]
+    ldp w21, w22, [x7, #248]
+    ldr w23, [x7, #256]
+    ldr w25, [x7, #260]
+    ldr w26, [x7, #264]
+    ldr w27, [x7, #268]
     eor w19, w21, w19, ror #4
     and w19, w19, #0xff00ff
-    add w7, w7, w19
+    add w4, w4, w19
     and w15, w15, #0xff00ff
     orr w15, w15, w15, ror #24
     eor w19, w15, w15, ror #27
@@ -5140,7 +4933,7 @@ symbol(hight_ctr):
     and w19, w19, #0x7f807f80
     add w19, w19, w22
     eor w17, w17, w19, ror #7
-    /* round 31: state x17 x16 x7 x15; precomputed x23 x25 */
+    /* round 31: state x17 x16 x4 x15; precomputed x23 x25 */
     and w17, w17, #0xff00ff
     orr w19, w17, w17, ror #24
     eor w21, w19, w19, ror #30
@@ -5148,29 +4941,29 @@ symbol(hight_ctr):
     eor w19, w23, w19, ror #30
     and w19, w19, #0x7f807f80
     add w16, w16, w19
-    and w7, w7, #0xff00ff
-    orr w7, w7, w7, ror #24
-    eor w19, w7, w7, ror #27
-    eor w19, w7, w19, ror #31
+    and w4, w4, #0xff00ff
+    orr w4, w4, w4, ror #24
+    eor w19, w4, w4, ror #27
+    eor w19, w4, w19, ror #31
     and w19, w19, #0x7f807f80
     add w19, w19, w25
     eor w15, w15, w19, ror #23
     add w17, w17, w26
-    eor w7, w7, w27
+    eor w4, w4, w27
     eor w16, w17, w16, ror #31
     and w16, w16, #0xff00ff00
     eor w16, w17, w16
-    eor w15, w7, w15, ror #8
+    eor w15, w4, w15, ror #8
     and w15, w15, #0xff00ff00
-    eor w7, w7, w15
-    eor w15, w16, w7, ror #16
+    eor w4, w4, w15
+    eor w15, w16, w4, ror #16
     and w15, w15, #0xffff
-    eor w7, w15, w7, ror #16
+    eor w4, w15, w4, ror #16
     eor w15, w16, w15
     ldp w16, w17, [x20]
-    eor w7, w16, w7
+    eor w4, w16, w4
     eor w15, w17, w15, ror #16
-    stp w7, w15, [x1]
+    stp w4, w15, [x1]
     add x24, x24, #0x1
     add x1, x1, #0x8
     add x20, x20, #0x8
@@ -5181,13 +4974,13 @@ symbol(hight_ctr):
     cmp x2, #8
     b.hs 18f
     add x3, sp, #144
-    movz x5, #0x0
-    ldr x6, [sp, #128]
+    movz x4, #0x0
+    ldr x5, [sp, #128]
 19:
-    ldrb w7, [x3, x5]
-    strb w7, [x6, x5]
-    add x5, x5, #0x1
-    cmp x5, x2
+    ldrb w6, [x3, x4]
+    strb w6, [x5, x4]
+    add x4, x4, #0x1
+    cmp x4, x2
     b.ne 19b
 18:
     mov x19, x1
@@ -5242,7 +5035,7 @@ symbol(hight_ctr):
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in x0, key in x1.
- * Stack: 16 bytes.
+ * Stack: 48 bytes.
  */
 #ifdef __APPLE__
     .text
@@ -5256,492 +5049,359 @@ symbol(hight_set_decrypt_key):
     .cfi_startproc
     hint #34 /* bti c */
     sign_return saved=0
-    stp x19, x20, [sp, #-16]!
-    .cfi_def_cfa_offset 16
-    .cfi_offset x19, -16
-    .cfi_offset x20, -8
-    ldrb w2, [x1, #1]
-    ldrb w3, [x1, #3]
-    ldrb w4, [x1]
-    ldrb w5, [x1, #2]
-    ldrb w6, [x1, #15]
-    ldrb w7, [x1, #13]
-    ldrb w8, [x1, #14]
-    ldrb w9, [x1, #12]
-    orr w10, w2, w3, ror #16
-    ror w10, w10, #0x1
-    orr w11, w4, w5, ror #16
-    stp w10, w11, [x0]
-    orr w10, w6, w7, ror #16
-    str w10, [x0, #264]
-    orr w10, w8, w9, ror #16
-    str w10, [x0, #268]
-    strb w3, [x0, #272]
-    strb w5, [x0, #273]
-    strb w2, [x0, #274]
-    strb w4, [x0, #275]
-    strb w6, [x0, #404]
-    strb w8, [x0, #405]
-    strb w7, [x0, #406]
-    strb w9, [x0, #407]
-    add w10, w4, #0x5a
-    strb w10, [x0, #403]
-    add w11, w2, #0x6d
-    strb w11, [x0, #402]
-    add w12, w5, #0x36
-    orr w10, w12, w10, ror #16
-    and w10, w10, #0xff00ff
-    str w10, [x0, #260]
-    strb w12, [x0, #401]
-    add w10, w3, #0x1b
-    orr w11, w11, w10, ror #16
-    and w11, w11, #0xff00ff
-    str w11, [x0, #256]
-    strb w10, [x0, #400]
-    ldrb w10, [x1, #4]
-    ldrb w11, [x1, #5]
-    ldrb w12, [x1, #6]
-    ldrb w13, [x1, #7]
-    ldrb w14, [x1, #8]
-    ldrb w15, [x1, #9]
-    ldrb w16, [x1, #10]
-    ldrb w1, [x1, #11]
-    add w17, w10, #0xd
-    strb w17, [x0, #399]
-    add w19, w11, #0x6
-    strb w19, [x0, #398]
-    add w20, w12, #0x3
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #252]
-    strb w20, [x0, #397]
-    add w17, w13, #0x41
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #248]
-    strb w17, [x0, #396]
-    add w17, w14, #0x60
-    strb w17, [x0, #395]
-    add w19, w15, #0x30
-    strb w19, [x0, #394]
-    add w20, w16, #0x18
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #244]
-    strb w20, [x0, #393]
-    add w17, w1, #0x4c
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #240]
-    strb w17, [x0, #392]
-    add w17, w9, #0x66
-    strb w17, [x0, #391]
-    add w19, w7, #0x33
-    strb w19, [x0, #390]
-    add w20, w8, #0x59
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #236]
-    strb w20, [x0, #389]
-    add w17, w6, #0x2c
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #232]
-    strb w17, [x0, #388]
-    add w17, w13, #0x56
-    strb w17, [x0, #387]
-    add w19, w4, #0x2b
-    strb w19, [x0, #386]
-    add w20, w2, #0x15
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #228]
-    strb w20, [x0, #385]
-    add w17, w5, #0x4a
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #224]
-    strb w17, [x0, #384]
-    add w17, w3, #0x65
-    strb w17, [x0, #383]
-    add w19, w10, #0x72
-    strb w19, [x0, #382]
-    add w20, w11, #0x39
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #220]
-    strb w20, [x0, #381]
-    add w17, w12, #0x1c
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #216]
-    strb w17, [x0, #380]
-    add w17, w6, #0x4e
-    strb w17, [x0, #379]
-    add w19, w14, #0x67
-    strb w19, [x0, #378]
-    add w20, w15, #0x73
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #212]
-    strb w20, [x0, #377]
-    add w17, w16, #0x79
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #208]
-    strb w17, [x0, #376]
-    add w17, w1, #0x3c
-    strb w17, [x0, #375]
-    add w19, w9, #0x5e
-    strb w19, [x0, #374]
-    add w20, w7, #0x6f
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #204]
-    strb w20, [x0, #373]
-    add w17, w8, #0x37
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #200]
-    strb w17, [x0, #372]
-    add w17, w12, #0x5b
-    strb w17, [x0, #371]
-    add w19, w13, #0x2d
-    strb w19, [x0, #370]
-    add w20, w4, #0x16
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #196]
-    strb w20, [x0, #369]
-    add w17, w2, #0xb
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #192]
-    strb w17, [x0, #368]
-    add w17, w5, #0x5
-    strb w17, [x0, #367]
-    add w19, w3, #0x42
-    strb w19, [x0, #366]
-    add w20, w10, #0x21
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #188]
-    strb w20, [x0, #365]
-    add w17, w11, #0x50
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #184]
-    strb w17, [x0, #364]
-    add w17, w8, #0x28
-    strb w17, [x0, #363]
-    add w19, w6, #0x54
-    strb w19, [x0, #362]
-    add w20, w14, #0x2a
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #180]
-    strb w20, [x0, #361]
-    add w17, w15, #0x55
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #176]
-    strb w17, [x0, #360]
-    add w17, w16, #0x6a
-    strb w17, [x0, #359]
-    add w19, w1, #0x75
-    strb w19, [x0, #358]
-    add w20, w9, #0x7a
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #172]
-    strb w20, [x0, #357]
-    add w17, w7, #0x7d
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #168]
-    strb w17, [x0, #356]
-    add w17, w11, #0x3e
-    strb w17, [x0, #355]
-    add w19, w12, #0x5f
-    strb w19, [x0, #354]
-    add w20, w13, #0x2f
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #164]
-    strb w20, [x0, #353]
-    add w17, w4, #0x17
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #160]
-    strb w17, [x0, #352]
-    add w17, w2, #0x4b
-    strb w17, [x0, #351]
-    add w19, w5, #0x25
-    strb w19, [x0, #350]
-    add w20, w3, #0x52
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #156]
-    strb w20, [x0, #349]
-    add w17, w10, #0x29
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #152]
-    strb w17, [x0, #348]
-    add w17, w7, #0x14
-    strb w17, [x0, #347]
-    add w19, w8, #0xa
-    strb w19, [x0, #346]
-    add w20, w6, #0x45
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #148]
-    strb w20, [x0, #345]
-    add w17, w14, #0x62
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #144]
-    strb w17, [x0, #344]
-    add w17, w15, #0x31
-    strb w17, [x0, #343]
-    add w19, w16, #0x58
-    strb w19, [x0, #342]
-    add w20, w1, #0x6c
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #140]
-    strb w20, [x0, #341]
-    add w17, w9, #0x76
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #136]
-    strb w17, [x0, #340]
-    add w17, w10, #0x3b
-    strb w17, [x0, #339]
-    add w19, w11, #0x1d
-    strb w19, [x0, #338]
-    add w20, w12, #0xe
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #132]
-    strb w20, [x0, #337]
-    add w17, w13, #0x47
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #128]
-    strb w17, [x0, #336]
-    add w17, w4, #0x63
-    strb w17, [x0, #335]
-    add w19, w2, #0x71
-    strb w19, [x0, #334]
-    add w20, w5, #0x78
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #124]
-    strb w20, [x0, #333]
-    add w17, w3, #0x7c
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #120]
-    strb w17, [x0, #332]
-    add w17, w9, #0x7e
-    strb w17, [x0, #331]
-    add w19, w7, #0x7f
-    strb w19, [x0, #330]
-    add w20, w8, #0x3f
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #116]
-    strb w20, [x0, #329]
-    add w17, w6, #0x1f
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #112]
-    strb w17, [x0, #328]
-    add w17, w14, #0xf
-    strb w17, [x0, #327]
-    add w19, w15, #0x7
-    strb w19, [x0, #326]
-    add w20, w16, #0x43
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #108]
-    strb w20, [x0, #325]
-    add w17, w1, #0x61
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #104]
-    strb w17, [x0, #324]
-    add w17, w3, #0x70
-    strb w17, [x0, #323]
-    add w19, w10, #0x38
-    strb w19, [x0, #322]
-    add w20, w11, #0x5c
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #100]
-    strb w20, [x0, #321]
-    add w17, w12, #0x6e
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #96]
-    strb w17, [x0, #320]
-    add w17, w13, #0x77
-    strb w17, [x0, #319]
-    add w19, w4, #0x7b
-    strb w19, [x0, #318]
-    add w20, w2, #0x3d
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #92]
-    strb w20, [x0, #317]
-    add w17, w5, #0x1e
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #88]
-    strb w17, [x0, #316]
-    add w17, w1, #0x4f
-    strb w17, [x0, #315]
-    add w19, w9, #0x27
-    strb w19, [x0, #314]
-    add w20, w7, #0x53
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #84]
-    strb w20, [x0, #313]
-    add w17, w8, #0x69
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #80]
-    strb w17, [x0, #312]
-    add w17, w6, #0x34
-    strb w17, [x0, #311]
-    add w19, w14, #0x1a
-    strb w19, [x0, #310]
-    add w20, w15, #0x4d
-    orr w17, w17, w20, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #76]
-    strb w20, [x0, #309]
-    add w17, w16, #0x26
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #72]
-    strb w17, [x0, #308]
-    add w17, w5, #0x13
-    strb w17, [x0, #307]
-    add w19, w3, #0x49
-    strb w19, [x0, #306]
-    add w20, w10, #0x24
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #68]
-    strb w20, [x0, #305]
-    add w17, w11, #0x12
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #64]
-    strb w17, [x0, #304]
-    add w17, w12, #0x9
-    strb w17, [x0, #303]
-    add w19, w13, #0x4
-    strb w19, [x0, #302]
-    add w20, w4, #0x2
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #60]
-    strb w20, [x0, #301]
-    add w17, w2, #0x1
-    orr w19, w19, w17, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #56]
-    strb w17, [x0, #300]
-    add w17, w16, #0x40
-    strb w17, [x0, #299]
-    add w19, w1, #0x20
-    strb w19, [x0, #298]
-    add w20, w9, #0x10
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #52]
-    strb w20, [x0, #297]
-    add w17, w7, #0x8
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #48]
-    strb w17, [x0, #296]
-    add w17, w8, #0x44
-    strb w17, [x0, #295]
-    add w19, w6, #0x22
-    strb w19, [x0, #294]
-    add w20, w14, #0x11
-    orr w17, w20, w17, ror #16
-    and w17, w17, #0xff00ff
-    str w17, [x0, #44]
-    strb w20, [x0, #293]
-    add w17, w15, #0x48
-    orr w19, w17, w19, ror #16
-    and w19, w19, #0xff00ff
-    str w19, [x0, #40]
-    strb w17, [x0, #292]
-    add w2, w2, #0x64
-    strb w2, [x0, #291]
-    add w5, w5, #0x32
-    strb w5, [x0, #290]
-    add w3, w3, #0x19
-    orr w2, w2, w3, ror #16
-    and w2, w2, #0xff00ff
-    str w2, [x0, #36]
-    strb w3, [x0, #289]
-    add w10, w10, #0xc
-    orr w5, w10, w5, ror #16
-    and w5, w5, #0xff00ff
-    str w5, [x0, #32]
-    strb w10, [x0, #288]
-    add w11, w11, #0x46
-    strb w11, [x0, #287]
-    add w12, w12, #0x23
-    strb w12, [x0, #286]
-    add w13, w13, #0x51
-    orr w11, w11, w13, ror #16
-    and w11, w11, #0xff00ff
-    str w11, [x0, #28]
-    strb w13, [x0, #285]
-    add w4, w4, #0x68
-    orr w12, w4, w12, ror #16
-    and w12, w12, #0xff00ff
-    str w12, [x0, #24]
-    strb w4, [x0, #284]
-    add w15, w15, #0x74
-    strb w15, [x0, #283]
-    add w16, w16, #0x3a
-    strb w16, [x0, #282]
-    add w1, w1, #0x5d
-    orr w15, w15, w1, ror #16
-    and w15, w15, #0xff00ff
-    str w15, [x0, #20]
-    strb w1, [x0, #281]
-    add w9, w9, #0x2e
-    orr w16, w16, w9, ror #16
-    and w16, w16, #0xff00ff
-    str w16, [x0, #16]
-    strb w9, [x0, #280]
-    add w7, w7, #0x57
-    strb w7, [x0, #279]
-    add w8, w8, #0x6b
-    strb w8, [x0, #278]
-    add w6, w6, #0x35
-    orr w7, w7, w6, ror #16
-    and w7, w7, #0xff00ff
-    ror w7, w7, #0x18
-    str w7, [x0, #12]
-    strb w6, [x0, #277]
-    add w14, w14, #0x5a
-    orr w8, w8, w14, ror #16
+    stp x19, x20, [sp, #-48]!
+    .cfi_def_cfa_offset 48
+    .cfi_offset x19, -48
+    .cfi_offset x20, -40
+    stp x21, x22, [sp, #16]
+    .cfi_offset x21, -32
+    .cfi_offset x22, -24
+    str x23, [sp, #32]
+    .cfi_offset x23, -16
+    ldp w2, w3, [x1]
+    ldrb w4, [x1, #14]
+    ldrb w5, [x1, #8]
+    ldrb w6, [x1, #13]
+    ldrb w7, [x1, #15]
+    and w8, w2, #0xff00ff00
+    ror w8, w8, #0x9
+    and w9, w2, #0xff00ff
+    stp w8, w9, [x0]
+    add w8, w4, #0x6b
+    add w9, w5, #0x5a
+    orr w8, w8, w9, ror #16
     and w8, w8, #0xff00ff
-    str w8, [x0, #8]
-    strb w14, [x0, #276]
-    ldp x19, x20, [sp], #16
+    add w9, w6, #0x57
+    add w10, w7, #0x35
+    orr w9, w9, w10, ror #16
+    ror w9, w9, #0x18
+    and w9, w9, #0xff00ff00
+    stp w8, w9, [x0, #8]
+    ldrb w8, [x1, #10]
+    ldrb w9, [x1, #12]
+    ldrb w10, [x1, #9]
+    ldrb w11, [x1, #11]
+    ldrb w12, [x1]
+    add w13, w8, #0x3a
+    add w14, w9, #0x2e
+    orr w13, w13, w14, ror #16
+    and w13, w13, #0xff00ff
+    add w14, w10, #0x74
+    add w15, w11, #0x5d
+    orr w14, w14, w15, ror #16
+    and w14, w14, #0xff00ff
+    stp w13, w14, [x0, #16]
+    add w13, w12, #0x68
+    ldrb w14, [x1, #6]
+    ldrb w15, [x1, #5]
+    ldrb w16, [x1, #7]
+    ldrb w17, [x1, #4]
+    ldrb w19, [x1, #2]
+    add w20, w14, #0x23
+    orr w13, w13, w20, ror #16
+    and w13, w13, #0xff00ff
+    add w20, w15, #0x46
+    add w21, w16, #0x51
+    orr w20, w20, w21, ror #16
+    and w20, w20, #0xff00ff
+    stp w13, w20, [x0, #24]
+    add w13, w17, #0xc
+    add w20, w19, #0x32
+    orr w13, w13, w20, ror #16
+    and w13, w13, #0xff00ff
+    ldrb w20, [x1, #1]
+    ldrb w21, [x1, #3]
+    add w22, w20, #0x64
+    add w23, w21, #0x19
+    orr w22, w22, w23, ror #16
+    and w22, w22, #0xff00ff
+    stp w13, w22, [x0, #32]
+    add w10, w10, #0x48
+    add w7, w7, #0x22
+    orr w7, w10, w7, ror #16
+    and w7, w7, #0xff00ff
+    add w5, w5, #0x11
+    add w4, w4, #0x44
+    orr w4, w5, w4, ror #16
+    and w4, w4, #0xff00ff
+    stp w7, w4, [x0, #40]
+    add w6, w6, #0x8
+    add w11, w11, #0x20
+    orr w6, w6, w11, ror #16
+    and w6, w6, #0xff00ff
+    add w9, w9, #0x10
+    add w8, w8, #0x40
+    orr w8, w9, w8, ror #16
+    and w8, w8, #0xff00ff
+    stp w6, w8, [x0, #48]
+    add w16, w16, #0x4
+    add w20, w20, #0x1
+    orr w16, w16, w20, ror #16
+    and w16, w16, #0xff00ff
+    add w12, w12, #0x2
+    add w14, w14, #0x9
+    orr w12, w12, w14, ror #16
+    and w12, w12, #0xff00ff
+    stp w16, w12, [x0, #56]
+    add w21, w21, #0x49
+    add w15, w15, #0x12
+    orr w15, w21, w15, ror #16
+    and w15, w15, #0xff00ff
+    add w17, w17, #0x24
+    ldp w4, w5, [x1, #8]
+    add w19, w19, #0x13
+    orr w17, w17, w19, ror #16
+    and w17, w17, #0xff00ff
+    stp w15, w17, [x0, #64]
+    add x0, x0, #0x48
+    adrp x6, page_of(hight_table6)
+    add x6, x6, in_page(hight_table6)
+    movz x7, #0x3
+1:
+    ldp w8, w9, [x6]
+    ldp w10, w11, [x6, #8]
+    eor w12, w4, w8
+    and w13, w4, #0x7f7f7f7f
+    add w8, w13, w8
+    and w12, w12, #0x80808080
+    eor w8, w8, w12
+    and w12, w8, #0xff00ff
+    eor w14, w5, w9
+    and w15, w5, #0x7f7f7f7f
+    add w9, w15, w9
+    and w14, w14, #0x80808080
+    eor w9, w9, w14
+    eor w14, w9, w8
+    and w14, w14, #0xffff
+    eor w16, w9, w14
+    ror w16, w16, #0x18
+    and w16, w16, #0xff00ff
+    stp w12, w16, [x0]
+    and w9, w9, #0xff00ff
+    eor w8, w8, w14
+    ror w8, w8, #0x18
+    and w8, w8, #0xff00ff
+    stp w9, w8, [x0, #8]
+    eor w8, w2, w10
+    and w9, w2, #0x7f7f7f7f
+    add w10, w9, w10
+    and w8, w8, #0x80808080
+    eor w8, w10, w8
+    ror w10, w8, #0x10
+    and w10, w10, #0xff00ff
+    eor w12, w3, w11
+    and w14, w3, #0x7f7f7f7f
+    add w11, w14, w11
+    and w12, w12, #0x80808080
+    eor w11, w11, w12
+    eor w12, w11, w8
+    and w12, w12, #0xffff
+    eor w16, w11, w12
+    ror w16, w16, #0x18
+    and w16, w16, #0xff00ff
+    stp w10, w16, [x0, #16]
+    ror w11, w11, #0x10
+    and w11, w11, #0xff00ff
+    eor w8, w8, w12
+    ror w8, w8, #0x18
+    and w8, w8, #0xff00ff
+    stp w11, w8, [x0, #24]
+    ldp w8, w10, [x6, #16]
+    ldp w11, w12, [x6, #24]
+    eor w16, w4, w8
+    add w8, w13, w8
+    and w16, w16, #0x80808080
+    eor w8, w8, w16
+    ror w13, w8, #0x18
+    and w13, w13, #0xff00ff
+    ror w8, w8, #0x10
+    and w8, w8, #0xff00ff
+    stp w13, w8, [x0, #32]
+    eor w8, w5, w10
+    add w10, w15, w10
+    and w8, w8, #0x80808080
+    eor w8, w10, w8
+    ror w10, w8, #0x18
+    and w10, w10, #0xff00ff
+    ror w8, w8, #0x10
+    and w8, w8, #0xff00ff
+    stp w10, w8, [x0, #40]
+    eor w8, w2, w11
+    add w9, w9, w11
+    and w8, w8, #0x80808080
+    eor w8, w9, w8
+    ror w9, w8, #0x8
+    and w9, w9, #0xff00ff
+    ror w8, w8, #0x10
+    and w8, w8, #0xff00ff
+    stp w9, w8, [x0, #48]
+    eor w8, w3, w12
+    add w12, w14, w12
+    and w8, w8, #0x80808080
+    eor w8, w12, w8
+    ror w9, w8, #0x8
+    and w9, w9, #0xff00ff
+    ror w8, w8, #0x10
+    and w8, w8, #0xff00ff
+    stp w9, w8, [x0, #56]
+    lsr w8, w2, #0x10
+    lsr w9, w3, #0x10
+    orr w8, w8, w3, lsl #16
+    orr w3, w9, w2, lsl #16
+    lsr w2, w4, #0x10
+    lsr w9, w5, #0x10
+    orr w2, w2, w5, lsl #16
+    orr w5, w9, w4, lsl #16
+    add x0, x0, #0x40
+    add x6, x6, #0x20
+    sub x7, x7, #0x1
+    mov x4, x2
+    mov x2, x8
+    cbnz x7, 1b
+    eor w4, w4, w5
+    and w4, w4, #0xffff
+    eor w4, w5, w4
+    ror w5, w4, #0x8
+    and w5, w5, #0xff00ff
+    and w4, w4, #0xff00ff
+    stp w5, w4, [x0]
+    ror w4, w3, #0x8
+    strb w4, [x0, #8]
+    strb w3, [x0, #9]
+    ror w3, w2, #0x18
+    strb w3, [x0, #10]
+    ror w2, w2, #0x10
+    strb w2, [x0, #11]
+    add x0, x0, #0xc
+    adrp x2, page_of(hight_table7)
+    add x2, x2, in_page(hight_table7)
+    movz x3, #0x4
+    ldp w4, w5, [x1]
+    ldp w1, w6, [x1, #8]
+3:
+    ldp w7, w8, [x2]
+    ldp w9, w10, [x2, #8]
+    eor w11, w1, w7
+    and w12, w1, #0x7f7f7f7f
+    add w7, w12, w7
+    and w11, w11, #0x80808080
+    eor w7, w7, w11
+    strb w7, [x0]
+    eor w11, w6, w8
+    and w13, w6, #0x7f7f7f7f
+    add w8, w13, w8
+    and w11, w11, #0x80808080
+    eor w8, w8, w11
+    ror w11, w8, #0x18
+    strb w11, [x0, #1]
+    ror w11, w8, #0x10
+    strb w11, [x0, #2]
+    ror w11, w8, #0x8
+    strb w11, [x0, #3]
+    strb w8, [x0, #4]
+    ror w8, w7, #0x18
+    strb w8, [x0, #5]
+    ror w8, w7, #0x10
+    strb w8, [x0, #6]
+    ror w7, w7, #0x8
+    strb w7, [x0, #7]
+    eor w7, w4, w9
+    and w8, w4, #0x7f7f7f7f
+    add w9, w8, w9
+    and w7, w7, #0x80808080
+    eor w7, w9, w7
+    strb w7, [x0, #8]
+    eor w9, w5, w10
+    and w11, w5, #0x7f7f7f7f
+    add w10, w11, w10
+    and w9, w9, #0x80808080
+    eor w9, w10, w9
+    ror w10, w9, #0x18
+    strb w10, [x0, #9]
+    ror w10, w9, #0x10
+    strb w10, [x0, #10]
+    ror w10, w9, #0x8
+    strb w10, [x0, #11]
+    strb w9, [x0, #12]
+    ror w9, w7, #0x18
+    strb w9, [x0, #13]
+    ror w9, w7, #0x10
+    strb w9, [x0, #14]
+    ror w7, w7, #0x8
+    strb w7, [x0, #15]
+    ldp w7, w9, [x2, #16]
+    ldp w10, w14, [x2, #24]
+    eor w15, w1, w7
+    add w7, w12, w7
+    and w15, w15, #0x80808080
+    eor w7, w7, w15
+    ror w12, w7, #0x8
+    strb w12, [x0, #16]
+    strb w7, [x0, #17]
+    eor w12, w6, w9
+    add w9, w13, w9
+    and w12, w12, #0x80808080
+    eor w9, w9, w12
+    ror w12, w9, #0x18
+    strb w12, [x0, #18]
+    ror w12, w9, #0x10
+    strb w12, [x0, #19]
+    ror w12, w9, #0x8
+    strb w12, [x0, #20]
+    strb w9, [x0, #21]
+    ror w9, w7, #0x18
+    strb w9, [x0, #22]
+    ror w7, w7, #0x10
+    strb w7, [x0, #23]
+    eor w7, w4, w10
+    add w8, w8, w10
+    and w7, w7, #0x80808080
+    eor w7, w8, w7
+    ror w8, w7, #0x8
+    strb w8, [x0, #24]
+    strb w7, [x0, #25]
+    eor w8, w5, w14
+    add w11, w11, w14
+    and w8, w8, #0x80808080
+    eor w8, w11, w8
+    ror w9, w8, #0x18
+    strb w9, [x0, #26]
+    ror w9, w8, #0x10
+    strb w9, [x0, #27]
+    ror w9, w8, #0x8
+    strb w9, [x0, #28]
+    strb w8, [x0, #29]
+    ror w8, w7, #0x18
+    strb w8, [x0, #30]
+    ror w7, w7, #0x10
+    strb w7, [x0, #31]
+    lsr w7, w4, #0x10
+    lsr w8, w5, #0x10
+    orr w7, w7, w5, lsl #16
+    orr w5, w8, w4, lsl #16
+    lsr w4, w1, #0x10
+    lsr w8, w6, #0x10
+    orr w4, w4, w6, lsl #16
+    orr w6, w8, w1, lsl #16
+    add x0, x0, #0x20
+    add x2, x2, #0x20
+    sub x3, x3, #0x1
+    mov x1, x4
+    mov x4, x7
+    cbnz x3, 3b
+    ror w1, w6, #0x18
+    strb w1, [x0]
+    ror w1, w6, #0x10
+    strb w1, [x0, #1]
+    ror w1, w6, #0x8
+    strb w1, [x0, #2]
+    strb w6, [x0, #3]
+    ldr x23, [sp, #32]
+    .cfi_restore x23
+    ldp x21, x22, [sp, #16]
+    .cfi_restore x21
+    .cfi_restore x22
+    ldp x19, x20, [sp], #48
     .cfi_restore x19
     .cfi_restore x20
     .cfi_def_cfa_offset 0
@@ -6422,25 +6082,25 @@ symbol(hight_decrypt_blocks):
     .cfi_offset d15, -88
     cmp x3, #32
     b.lo 2f
-    adrp x4, page_of(hight_table0)
-    add x4, x4, in_page(hight_table0)
+    adrp x4, page_of(hight_table1)
+    add x4, x4, in_page(hight_table1)
     /* round 31: state x4 */
     ldr q0, [x4]
     str q0, [sp, #112]
-    adrp x4, page_of(hight_table3)
-    add x4, x4, in_page(hight_table3)
-    ldr q1, [x4]
-    str q1, [sp, #128]
     adrp x4, page_of(hight_table4)
     add x4, x4, in_page(hight_table4)
+    ldr q1, [x4]
+    str q1, [sp, #128]
+    adrp x4, page_of(hight_table5)
+    add x4, x4, in_page(hight_table5)
     ldr q2, [x4]
     str q2, [sp, #144]
-    adrp x4, page_of(hight_table1)
-    add x4, x4, in_page(hight_table1)
-    ldr q3, [x4]
-    str q3, [sp, #160]
     adrp x4, page_of(hight_table2)
     add x4, x4, in_page(hight_table2)
+    ldr q3, [x4]
+    str q3, [sp, #160]
+    adrp x4, page_of(hight_table3)
+    add x4, x4, in_page(hight_table3)
     ldr q4, [x4]
     str q4, [sp, #176]
     add x4, x0, #0x110
@@ -8462,21 +8122,21 @@ symbol(hight_decrypt_blocks):
 2:
     cmp x3, #16
     b.lo 6f
-    adrp x4, page_of(hight_table0)
-    add x4, x4, in_page(hight_table0)
-    /* round 31: state x4 */
-    ldr q0, [x4]
-    adrp x4, page_of(hight_table3)
-    add x4, x4, in_page(hight_table3)
-    ldr q1, [x4]
-    adrp x4, page_of(hight_table4)
-    add x4, x4, in_page(hight_table4)
-    ldr q2, [x4]
     adrp x4, page_of(hight_table1)
     add x4, x4, in_page(hight_table1)
-    ldr q3, [x4]
+    /* round 31: state x4 */
+    ldr q0, [x4]
+    adrp x4, page_of(hight_table4)
+    add x4, x4, in_page(hight_table4)
+    ldr q1, [x4]
+    adrp x4, page_of(hight_table5)
+    add x4, x4, in_page(hight_table5)
+    ldr q2, [x4]
     adrp x4, page_of(hight_table2)
     add x4, x4, in_page(hight_table2)
+    ldr q3, [x4]
+    adrp x4, page_of(hight_table3)
+    add x4, x4, in_page(hight_table3)
     ldr q4, [x4]
     add x4, x0, #0x110
 7:
@@ -9610,7 +9270,7 @@ symbol(hight_ctr_init):
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in x0, s in x1, out in x2, in in x3, length in x4.
- * Stack: 816 bytes.
+ * Stack: 832 bytes.
  */
 #ifdef __APPLE__
     .text
@@ -9813,7 +9473,7 @@ symbol(hight_wipe_state):
 /* uint32_t hight_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 1600 bytes.
+ * Stack: 1616 bytes.
  */
 #ifdef __APPLE__
     .text
@@ -9832,8 +9492,8 @@ symbol(hight_selftest):
     stp x19, x30, [sp, #0]
     .cfi_offset x19, -848
     .cfi_offset x30, -840
-    adrp x0, page_of(hight_table5)
-    add x0, x0, in_page(hight_table5)
+    adrp x0, page_of(hight_table8)
+    add x0, x0, in_page(hight_table8)
     add x1, sp, #16
     movz x2, #0x0
 1:
@@ -9853,8 +9513,8 @@ symbol(hight_selftest):
     add x2, x2, #0x1
     cmp x2, #264
     b.ne 3b
-    adrp x0, page_of(hight_table6)
-    add x0, x0, in_page(hight_table6)
+    adrp x0, page_of(hight_table9)
+    add x0, x0, in_page(hight_table9)
     add x1, sp, #16
     movz x2, #0x0
 5:
@@ -9887,8 +9547,8 @@ symbol(hight_selftest):
     cmp x0, #264
     b.ne 7b
     add x0, sp, #32
-    adrp x1, page_of(hight_table7)
-    add x1, x1, in_page(hight_table7)
+    adrp x1, page_of(hight_table10)
+    add x1, x1, in_page(hight_table10)
     movz x2, #0x0
     movz w3, #0x0
 11:
@@ -9905,8 +9565,8 @@ symbol(hight_selftest):
     cbz x3, 14f
     movz w0, #0x0
 14:
-    adrp x1, page_of(hight_table6)
-    add x1, x1, in_page(hight_table6)
+    adrp x1, page_of(hight_table9)
+    add x1, x1, in_page(hight_table9)
     add x2, sp, #32
     movz x3, #0x0
 15:
@@ -9922,8 +9582,8 @@ symbol(hight_selftest):
     mov x1, x2
     bl symbol(hight_encrypt)
     add x0, sp, #32
-    adrp x1, page_of(hight_table8)
-    add x1, x1, in_page(hight_table8)
+    adrp x1, page_of(hight_table11)
+    add x1, x1, in_page(hight_table11)
     movz x2, #0x0
     movz w3, #0x0
 17:
@@ -9938,8 +9598,8 @@ symbol(hight_selftest):
     cbz x3, 20f
     movz w19, #0x0
 20:
-    adrp x0, page_of(hight_table5)
-    add x0, x0, in_page(hight_table5)
+    adrp x0, page_of(hight_table8)
+    add x0, x0, in_page(hight_table8)
     add x1, sp, #16
     movz x2, #0x0
 21:
@@ -9956,8 +9616,8 @@ symbol(hight_selftest):
     mov x1, x2
     bl symbol(hight_decrypt)
     add x0, sp, #32
-    adrp x1, page_of(hight_table6)
-    add x1, x1, in_page(hight_table6)
+    adrp x1, page_of(hight_table9)
+    add x1, x1, in_page(hight_table9)
     movz x2, #0x0
     movz w3, #0x0
 23:
@@ -9990,7 +9650,7 @@ symbol(hight_selftest):
  *
  * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in x0, out in x1, in in x2, length in x3, fixed in x4, first in x5.
- * Stack: 592 bytes.
+ * Stack: 608 bytes.
  */
 #ifdef __APPLE__
     .text
@@ -10002,38 +9662,40 @@ symbol(hight_selftest):
 symbol(hight_lanes):
     .cfi_startproc
     sign_return saved=1
-    sub sp, sp, #592
-    .cfi_def_cfa_offset 592
+    sub sp, sp, #608
+    .cfi_def_cfa_offset 608
     stp x19, x20, [sp, #0]
-    .cfi_offset x19, -592
-    .cfi_offset x20, -584
+    .cfi_offset x19, -608
+    .cfi_offset x20, -600
     stp x21, x22, [sp, #16]
-    .cfi_offset x21, -576
-    .cfi_offset x22, -568
+    .cfi_offset x21, -592
+    .cfi_offset x22, -584
     stp x23, x24, [sp, #32]
-    .cfi_offset x23, -560
-    .cfi_offset x24, -552
+    .cfi_offset x23, -576
+    .cfi_offset x24, -568
     stp x25, x26, [sp, #48]
-    .cfi_offset x25, -544
-    .cfi_offset x26, -536
+    .cfi_offset x25, -560
+    .cfi_offset x26, -552
     stp x27, x28, [sp, #64]
-    .cfi_offset x27, -528
-    .cfi_offset x28, -520
+    .cfi_offset x27, -544
+    .cfi_offset x28, -536
     str x30, [sp, #80]
-    .cfi_offset x30, -512
+    .cfi_offset x30, -528
     stp d8, d9, [sp, #96]
-    .cfi_offset d8, -496
-    .cfi_offset d9, -488
+    .cfi_offset d8, -512
+    .cfi_offset d9, -504
     stp d10, d11, [sp, #112]
-    .cfi_offset d10, -480
-    .cfi_offset d11, -472
+    .cfi_offset d10, -496
+    .cfi_offset d11, -488
     stp d12, d13, [sp, #128]
-    .cfi_offset d12, -464
-    .cfi_offset d13, -456
+    .cfi_offset d12, -480
+    .cfi_offset d13, -472
     stp d14, d15, [sp, #144]
-    .cfi_offset d14, -448
-    .cfi_offset d15, -440
-    str x5, [sp, #160]
+    .cfi_offset d14, -464
+    .cfi_offset d15, -456
+    str x0, [sp, #160]
+    str x4, [sp, #176]
+    str x5, [sp, #168]
     mov x6, x5
     cmp x3, #256
     b.lo 2f
@@ -10054,14 +9716,14 @@ symbol(hight_lanes):
     ldrb w23, [x0, #539]
     ldrb w24, [x0, #540]
     ldrb w25, [x0, #542]
-    adrp x26, page_of(hight_table9)
-    add x26, x26, in_page(hight_table9)
+    adrp x26, page_of(hight_table12)
+    add x26, x26, in_page(hight_table12)
     ldr q0, [x26]
-    str q0, [sp, #176]
-    adrp x26, page_of(hight_table10)
-    add x26, x26, in_page(hight_table10)
+    str q0, [sp, #192]
+    adrp x26, page_of(hight_table13)
+    add x26, x26, in_page(hight_table13)
     ldr q1, [x26]
-    str q1, [sp, #192]
+    str q1, [sp, #208]
     add w9, w7, w9
     eor w10, w10, w7, ror #16
     add w11, w8, w11
@@ -10159,53 +9821,53 @@ symbol(hight_lanes):
     eor w19, w19, w12, ror #29
     ror w28, w28, #0x7
     add w14, w28, w14
-    adrp x20, page_of(hight_table0)
-    add x20, x20, in_page(hight_table0)
+    adrp x20, page_of(hight_table1)
+    add x20, x20, in_page(hight_table1)
     ldr q2, [x20]
     dup v3.16b, w14
-    str q3, [sp, #208]
+    str q3, [sp, #224]
     dup v4.16b, w9
-    str q4, [sp, #224]
+    str q4, [sp, #240]
     dup v5.16b, w13
-    str q5, [sp, #240]
+    str q5, [sp, #256]
     dup v6.16b, w10
-    str q6, [sp, #256]
+    str q6, [sp, #272]
     dup v7.16b, w7
-    str q7, [sp, #272]
+    str q7, [sp, #288]
     dup v16.16b, w11
-    str q16, [sp, #288]
+    str q16, [sp, #304]
     dup v17.16b, w8
-    str q17, [sp, #304]
+    str q17, [sp, #320]
     /* round 7: state x12 */
     dup v18.16b, w12
-    str q18, [sp, #320]
-    adrp x7, page_of(hight_table1)
-    add x7, x7, in_page(hight_table1)
-    ldr q19, [x7]
-    str q19, [sp, #336]
+    str q18, [sp, #336]
     adrp x7, page_of(hight_table2)
     add x7, x7, in_page(hight_table2)
-    ldr q20, [x7]
-    str q20, [sp, #352]
-    eor w15, w15, w16, ror #5
+    ldr q19, [x7]
+    str q19, [sp, #352]
     adrp x7, page_of(hight_table3)
     add x7, x7, in_page(hight_table3)
-    ldr q21, [x7]
-    str q21, [sp, #368]
-    dup v22.16b, w15
-    str q22, [sp, #384]
+    ldr q20, [x7]
+    str q20, [sp, #368]
+    eor w15, w15, w16, ror #5
     adrp x7, page_of(hight_table4)
     add x7, x7, in_page(hight_table4)
+    ldr q21, [x7]
+    str q21, [sp, #384]
+    dup v22.16b, w15
+    str q22, [sp, #400]
+    adrp x7, page_of(hight_table5)
+    add x7, x7, in_page(hight_table5)
     ldr q23, [x7]
-    str q23, [sp, #400]
+    str q23, [sp, #416]
     ror w17, w17, #0x7
     add w17, w17, w26
     eor w19, w27, w19, ror #5
     add x7, x0, #0x198
     dup v24.16b, w17
-    str q24, [sp, #416]
+    str q24, [sp, #432]
     dup v25.16b, w19
-    str q25, [sp, #432]
+    str q25, [sp, #448]
 3:
     mov x8, x7
     dup v4.16b, w6
@@ -10220,24 +9882,24 @@ symbol(hight_lanes):
     ushr v7.16b, v5.16b, #4
     eor v4.16b, v4.16b, v3.16b
     and v16.16b, v4.16b, v2.16b
-    ldr q17, [sp, #384]
+    ldr q17, [sp, #400]
     /* round 2: state v5 v17 */
     add v5.16b, v5.16b, v17.16b
     ushr v18.16b, v4.16b, #4
     /* round 3: state v5; precomputed v2 */
     and v19.16b, v5.16b, v2.16b
-    ldr q20, [sp, #416]
+    ldr q20, [sp, #432]
     /* round 4: state v5 v20 */
     eor v21.16b, v5.16b, v20.16b
     ushr v5.16b, v5.16b, #4
     add v4.16b, v4.16b, v17.16b
-    ldr q22, [sp, #336]
+    ldr q22, [sp, #352]
     tbl v6.16b, {v22.16b}, v6.16b
-    ldr q23, [sp, #352]
+    ldr q23, [sp, #368]
     tbl v7.16b, {v23.16b}, v7.16b
-    ldr q24, [sp, #368]
+    ldr q24, [sp, #384]
     tbl v19.16b, {v24.16b}, v19.16b
-    ldr q25, [sp, #400]
+    ldr q25, [sp, #416]
     tbl v5.16b, {v25.16b}, v5.16b
     tbl v16.16b, {v22.16b}, v16.16b
     tbl v18.16b, {v23.16b}, v18.16b
@@ -10250,7 +9912,7 @@ symbol(hight_lanes):
     and v7.16b, v4.16b, v2.16b
     /* round 5: state v21; precomputed v2 */
     and v18.16b, v21.16b, v2.16b
-    ldr q19, [sp, #224]
+    ldr q19, [sp, #240]
     add v6.16b, v19.16b, v6.16b
     add v5.16b, v5.16b, v30.16b
     and v27.16b, v6.16b, v2.16b
@@ -10278,7 +9940,7 @@ symbol(hight_lanes):
     and v26.16b, v4.16b, v2.16b
     add v6.16b, v6.16b, v29.16b
     add v10.16b, v10.16b, v29.16b
-    ldr q27, [sp, #240]
+    ldr q27, [sp, #256]
     eor v6.16b, v27.16b, v6.16b
     and v9.16b, v6.16b, v2.16b
     eor v10.16b, v27.16b, v10.16b
@@ -10303,7 +9965,7 @@ symbol(hight_lanes):
     eor v11.16b, v11.16b, v31.16b
     ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x8], #4
     tbl v15.16b, {v23.16b}, v15.16b
-    ldr q12, [sp, #256]
+    ldr q12, [sp, #272]
     add v9.16b, v12.16b, v9.16b
     eor v18.16b, v18.16b, v14.16b
     eor v8.16b, v8.16b, v28.16b
@@ -10321,7 +9983,7 @@ symbol(hight_lanes):
     add v16.16b, v10.16b, v16.16b
     ushr v10.16b, v11.16b, #4
     and v28.16b, v16.16b, v2.16b
-    ldr q17, [sp, #432]
+    ldr q17, [sp, #448]
     add v21.16b, v21.16b, v17.16b
     tbl v13.16b, {v24.16b}, v13.16b
     tbl v8.16b, {v25.16b}, v8.16b
@@ -10334,7 +9996,7 @@ symbol(hight_lanes):
     eor v10.16b, v15.16b, v10.16b
     add v8.16b, v8.16b, v29.16b
     add v10.16b, v10.16b, v29.16b
-    ldr q13, [sp, #272]
+    ldr q13, [sp, #288]
     eor v8.16b, v13.16b, v8.16b
     and v15.16b, v8.16b, v2.16b
     eor v10.16b, v13.16b, v10.16b
@@ -10358,7 +10020,7 @@ symbol(hight_lanes):
     mov v26.16b, v28.16b
     ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x8], #4
     tbl v27.16b, {v25.16b}, v27.16b
-    ldr q15, [sp, #288]
+    ldr q15, [sp, #304]
     add v19.16b, v15.16b, v19.16b
     add v20.16b, v15.16b, v20.16b
     eor v27.16b, v14.16b, v27.16b
@@ -10387,7 +10049,7 @@ symbol(hight_lanes):
     eor v14.16b, v14.16b, v15.16b
     add v14.16b, v14.16b, v30.16b
     tbl v9.16b, {v25.16b}, v9.16b
-    ldr q15, [sp, #304]
+    ldr q15, [sp, #320]
     eor v14.16b, v15.16b, v14.16b
     eor v18.16b, v18.16b, v9.16b
     and v9.16b, v8.16b, v2.16b
@@ -10446,7 +10108,7 @@ symbol(hight_lanes):
     ushr v19.16b, v21.16b, #4
     eor v27.16b, v12.16b, v27.16b
     eor v27.16b, v27.16b, v30.16b
-    ldr q12, [sp, #320]
+    ldr q12, [sp, #336]
     add v27.16b, v12.16b, v27.16b
     tbl v19.16b, {v25.16b}, v19.16b
     ushr v3.16b, v7.16b, #4
@@ -11828,7 +11490,7 @@ symbol(hight_lanes):
     tbl v10.16b, {v22.16b}, v10.16b
     add v26.16b, v26.16b, v9.16b
     ldr q9, [x2, #16]
-    str q9, [sp, #448]
+    str q9, [sp, #464]
     eor v13.16b, v15.16b, v13.16b
     add v13.16b, v13.16b, v29.16b
     ushr v15.16b, v16.16b, #4
@@ -11927,7 +11589,7 @@ symbol(hight_lanes):
     zip1 v6.16b, v21.16b, v19.16b
     zip2 v17.16b, v21.16b, v19.16b
     eor v3.16b, v3.16b, v11.16b
-    ldr q19, [sp, #448]
+    ldr q19, [sp, #464]
     eor v16.16b, v16.16b, v19.16b
     add x6, x6, #0x20
     add x8, x1, #0x100
@@ -11979,9 +11641,9 @@ symbol(hight_lanes):
     str q1, [x1, #240]
     mov x1, x8
     mov x2, x9
-    ldr q0, [sp, #176]
-    ldr q3, [sp, #208]
-    ldr q1, [sp, #192]
+    ldr q0, [sp, #192]
+    ldr q3, [sp, #224]
+    ldr q1, [sp, #208]
     cmp x3, #256
     b.hs 3b
 2:
@@ -11989,183 +11651,185 @@ symbol(hight_lanes):
     b.lo 6f
 5:
     mov x7, x1
-    mov x5, x3
+    mov x5, x2
+    mov x0, x3
     cmp x3, #128
     b.hs 8f
-    add x7, sp, #464
+    add x7, sp, #480
     movz x8, #0x0
 9:
-    ldrb w9, [x2, x8]
+    ldrb w9, [x5, x8]
     strb w9, [x7, x8]
     add x8, x8, #0x1
-    cmp x8, x5
+    cmp x8, x0
     b.ne 9b
-    add x2, sp, #464
-    movz x5, #0x80
-    mov x7, x2
+    add x5, sp, #480
+    movz x0, #0x80
+    mov x7, x5
 8:
     ldp w8, w9, [x4]
-    ldrb w10, [x0, #524]
-    ldrb w11, [x0, #525]
-    ldrb w12, [x0, #526]
-    ldrb w13, [x0, #527]
-    ldrb w14, [x0, #528]
-    ldrb w15, [x0, #529]
-    ldrb w16, [x0, #530]
-    ldrb w17, [x0, #532]
-    ldrb w19, [x0, #533]
-    ldrb w20, [x0, #534]
-    ldrb w21, [x0, #536]
-    ldrb w22, [x0, #537]
-    ldrb w23, [x0, #538]
-    ldrb w24, [x0, #539]
-    ldrb w25, [x0, #540]
-    ldrb w26, [x0, #542]
-    adrp x27, page_of(hight_table9)
-    add x27, x27, in_page(hight_table9)
-    ldr q0, [x27]
-    add w10, w8, w10
-    eor w11, w11, w8, ror #16
-    add w12, w9, w12
-    eor w13, w13, w9, ror #16
-    /* round 0: state x10 x8 x11 x12 x9 x13; precomputed x14 x15 x16 */
-    bfi w10, w10, #8, #8
-    eor w27, w10, w10, ror #31
-    eor w27, w27, w10, ror #29
-    ror w28, w8, #0x8
-    eor w14, w14, w27, ror #5
-    add w14, w28, w14
+    ldr x10, [sp, #160]
+    ldrb w11, [x10, #524]
+    ldrb w12, [x10, #525]
+    ldrb w13, [x10, #526]
+    ldrb w14, [x10, #527]
+    ldrb w15, [x10, #528]
+    ldrb w16, [x10, #529]
+    ldrb w17, [x10, #530]
+    ldrb w19, [x10, #532]
+    ldrb w20, [x10, #533]
+    ldrb w21, [x10, #534]
+    ldrb w22, [x10, #536]
+    ldrb w23, [x10, #537]
+    ldrb w24, [x10, #538]
+    ldrb w25, [x10, #539]
+    ldrb w26, [x10, #540]
+    ldrb w27, [x10, #542]
+    adrp x28, page_of(hight_table12)
+    add x28, x28, in_page(hight_table12)
+    ldr q0, [x28]
+    add w11, w8, w11
+    eor w12, w12, w8, ror #16
+    add w13, w9, w13
+    eor w14, w14, w9, ror #16
+    /* round 0: state x11 x8 x12 x13 x9 x14; precomputed x15 x16 x17 */
     bfi w11, w11, #8, #8
-    eor w27, w11, w11, ror #31
-    eor w27, w27, w11, ror #26
-    ror w27, w27, #0x7
-    add w15, w27, w15
-    eor w8, w15, w8, ror #24
+    eor w28, w11, w11, ror #31
+    eor w28, w28, w11, ror #29
+    ror w30, w8, #0x8
+    eor w15, w15, w28, ror #5
+    add w15, w30, w15
     bfi w12, w12, #8, #8
-    eor w15, w12, w12, ror #31
-    eor w15, w15, w12, ror #29
-    ror w9, w9, #0x8
-    eor w15, w16, w15, ror #5
-    add w9, w9, w15
-    bfi w13, w13, #8, #8
-    eor w15, w13, w13, ror #31
-    eor w15, w15, w13, ror #26
-    /* round 1: state x14 x11 x8 x12 x9 x13; precomputed x17 x19 x20 */
-    bfi w14, w14, #8, #8
-    eor w16, w14, w14, ror #31
-    eor w16, w16, w14, ror #26
-    ror w16, w16, #0x7
-    add w16, w16, w17
-    eor w11, w11, w16
-    bfi w8, w8, #8, #8
-    eor w16, w8, w8, ror #31
-    ldrb w17, [x0, #531]
-    ldrb w27, [x0, #535]
-    ldrb w28, [x0, #541]
-    ldrb w30, [x0, #543]
-    eor w16, w16, w8, ror #29
-    eor w16, w19, w16, ror #5
-    add w12, w12, w16
-    bfi w9, w9, #8, #8
-    eor w16, w9, w9, ror #31
-    eor w16, w16, w9, ror #26
-    ror w16, w16, #0x7
-    add w16, w16, w20
-    eor w13, w13, w16
-    /* round 2: state x13 x11 x8 x12 x9; precomputed x21 x22 */
+    eor w28, w12, w12, ror #31
+    eor w28, w28, w12, ror #26
+    ror w28, w28, #0x7
+    add w16, w28, w16
+    eor w8, w16, w8, ror #24
     bfi w13, w13, #8, #8
     eor w16, w13, w13, ror #31
     eor w16, w16, w13, ror #29
-    bfi w11, w11, #8, #8
-    eor w19, w11, w11, ror #31
-    eor w19, w19, w11, ror #29
-    eor w19, w21, w19, ror #5
-    add w8, w8, w19
-    bfi w12, w12, #8, #8
-    eor w19, w12, w12, ror #31
-    eor w19, w19, w12, ror #26
-    ror w19, w19, #0x7
-    add w19, w19, w22
-    eor w9, w9, w19
-    /* round 3: state x9 x13 x8 x12; precomputed x23 x24 */
-    bfi w9, w9, #8, #8
-    eor w19, w9, w9, ror #31
-    eor w19, w19, w9, ror #29
-    eor w19, w23, w19, ror #5
-    add w13, w13, w19
+    ror w9, w9, #0x8
+    eor w16, w17, w16, ror #5
+    add w9, w9, w16
+    bfi w14, w14, #8, #8
+    eor w16, w14, w14, ror #31
+    eor w16, w16, w14, ror #26
+    /* round 1: state x15 x12 x8 x13 x9 x14; precomputed x19 x20 x21 */
+    bfi w15, w15, #8, #8
+    eor w17, w15, w15, ror #31
+    eor w17, w17, w15, ror #26
+    ror w17, w17, #0x7
+    add w17, w17, w19
+    eor w12, w12, w17
     bfi w8, w8, #8, #8
-    eor w19, w8, w8, ror #31
-    eor w19, w19, w8, ror #26
-    ror w19, w19, #0x7
-    add w19, w19, w24
-    eor w12, w12, w19
-    /* round 4: state x12 x9 x13; precomputed x25 */
+    eor w17, w8, w8, ror #31
+    ldrb w19, [x10, #531]
+    ldrb w28, [x10, #535]
+    ldrb w30, [x10, #541]
+    ldrb w4, [x10, #543]
+    eor w17, w17, w8, ror #29
+    eor w17, w20, w17, ror #5
+    add w13, w13, w17
+    bfi w9, w9, #8, #8
+    eor w17, w9, w9, ror #31
+    eor w17, w17, w9, ror #26
+    ror w17, w17, #0x7
+    add w17, w17, w21
+    eor w14, w14, w17
+    /* round 2: state x14 x12 x8 x13 x9; precomputed x22 x23 */
+    bfi w14, w14, #8, #8
+    eor w17, w14, w14, ror #31
+    eor w17, w17, w14, ror #29
     bfi w12, w12, #8, #8
-    eor w19, w12, w12, ror #31
-    eor w19, w19, w12, ror #29
-    eor w19, w25, w19, ror #5
-    add w9, w9, w19
+    eor w20, w12, w12, ror #31
+    eor w20, w20, w12, ror #29
+    eor w20, w22, w20, ror #5
+    add w8, w8, w20
     bfi w13, w13, #8, #8
-    eor w19, w13, w13, ror #31
-    eor w19, w19, w13, ror #26
-    /* round 5: state x9 x13; precomputed x26 */
+    eor w20, w13, w13, ror #31
+    eor w20, w20, w13, ror #26
+    ror w20, w20, #0x7
+    add w20, w20, w23
+    eor w9, w9, w20
+    /* round 3: state x9 x14 x8 x13; precomputed x24 x25 */
     bfi w9, w9, #8, #8
     eor w20, w9, w9, ror #31
-    eor w20, w20, w9, ror #26
+    eor w20, w20, w9, ror #29
+    eor w20, w24, w20, ror #5
+    add w14, w14, w20
+    bfi w8, w8, #8, #8
+    eor w20, w8, w8, ror #31
+    eor w20, w20, w8, ror #26
     ror w20, w20, #0x7
-    add w20, w20, w26
+    add w20, w20, w25
     eor w13, w13, w20
-    /* round 6: state x13 */
+    /* round 4: state x13 x9 x14; precomputed x26 */
     bfi w13, w13, #8, #8
     eor w20, w13, w13, ror #31
     eor w20, w20, w13, ror #29
-    adrp x21, page_of(hight_table0)
-    add x21, x21, in_page(hight_table0)
-    ldr q1, [x21]
-    dup v2.16b, w10
-    dup v3.16b, w14
-    str q3, [sp, #176]
-    dup v4.16b, w11
-    str q4, [sp, #192]
+    eor w20, w26, w20, ror #5
+    add w9, w9, w20
+    bfi w14, w14, #8, #8
+    eor w20, w14, w14, ror #31
+    eor w20, w20, w14, ror #26
+    /* round 5: state x9 x14; precomputed x27 */
+    bfi w9, w9, #8, #8
+    eor w21, w9, w9, ror #31
+    eor w21, w21, w9, ror #26
+    ror w21, w21, #0x7
+    add w21, w21, w27
+    eor w14, w14, w21
+    /* round 6: state x14 */
+    bfi w14, w14, #8, #8
+    eor w21, w14, w14, ror #31
+    eor w21, w21, w14, ror #29
+    adrp x22, page_of(hight_table1)
+    add x22, x22, in_page(hight_table1)
+    ldr q1, [x22]
+    dup v2.16b, w11
+    dup v3.16b, w15
+    str q3, [sp, #192]
+    dup v4.16b, w12
+    str q4, [sp, #208]
     dup v5.16b, w8
-    str q5, [sp, #208]
-    dup v6.16b, w12
-    str q6, [sp, #224]
+    str q5, [sp, #224]
+    dup v6.16b, w13
+    str q6, [sp, #240]
     dup v7.16b, w9
-    str q7, [sp, #240]
-    /* round 7: state x13 */
-    dup v16.16b, w13
-    str q16, [sp, #256]
-    adrp x8, page_of(hight_table1)
-    add x8, x8, in_page(hight_table1)
-    ldr q17, [x8]
+    str q7, [sp, #256]
+    /* round 7: state x14 */
+    dup v16.16b, w14
+    str q16, [sp, #272]
     adrp x8, page_of(hight_table2)
     add x8, x8, in_page(hight_table2)
-    ldr q18, [x8]
+    ldr q17, [x8]
     adrp x8, page_of(hight_table3)
     add x8, x8, in_page(hight_table3)
-    ldr q19, [x8]
+    ldr q18, [x8]
     adrp x8, page_of(hight_table4)
     add x8, x8, in_page(hight_table4)
+    ldr q19, [x8]
+    adrp x8, page_of(hight_table5)
+    add x8, x8, in_page(hight_table5)
     ldr q20, [x8]
-    add x8, x0, #0x198
-    ror w15, w15, #0x7
-    add w15, w15, w17
-    eor w16, w27, w16, ror #5
-    ror w19, w19, #0x7
-    add w19, w19, w28
-    eor w20, w30, w20, ror #5
-    dup v21.16b, w15
-    dup v22.16b, w16
-    dup v23.16b, w19
-    dup v24.16b, w20
-    str q24, [sp, #272]
-    mov x9, x6
+    add x8, x10, #0x198
+    ror w16, w16, #0x7
+    add w16, w16, w19
+    eor w17, w28, w17, ror #5
+    ror w20, w20, #0x7
+    add w20, w20, w30
+    eor w4, w4, w21, ror #5
+    dup v21.16b, w16
+    dup v22.16b, w17
+    dup v23.16b, w20
+    dup v24.16b, w4
+    str q24, [sp, #288]
+    mov x4, x6
 11:
-    mov x10, x8
-    dup v3.16b, w9
-    /* round 6: state x10 */
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    mov x9, x8
+    dup v3.16b, w4
+    /* round 6: state x9 */
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     add v3.16b, v3.16b, v0.16b
     /* round 0: state v3 v21 */
     eor v3.16b, v3.16b, v21.16b
@@ -12195,14 +11859,14 @@ symbol(hight_lanes):
     tbl v6.16b, {v20.16b}, v6.16b
     tbl v5.16b, {v17.16b}, v5.16b
     tbl v16.16b, {v18.16b}, v16.16b
-    ldr q26, [sp, #272]
+    ldr q26, [sp, #288]
     add v3.16b, v3.16b, v26.16b
     eor v24.16b, v24.16b, v25.16b
     eor v6.16b, v7.16b, v6.16b
     eor v5.16b, v5.16b, v16.16b
     add v24.16b, v24.16b, v29.16b
     add v6.16b, v6.16b, v30.16b
-    ldr q7, [sp, #176]
+    ldr q7, [sp, #192]
     eor v24.16b, v7.16b, v24.16b
     eor v4.16b, v4.16b, v6.16b
     and v6.16b, v24.16b, v1.16b
@@ -12215,8 +11879,8 @@ symbol(hight_lanes):
     tbl v27.16b, {v18.16b}, v27.16b
     eor v6.16b, v6.16b, v25.16b
     eor v6.16b, v6.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
-    ldr q25, [sp, #192]
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
+    ldr q25, [sp, #208]
     add v6.16b, v25.16b, v6.16b
     eor v16.16b, v16.16b, v27.16b
     eor v16.16b, v16.16b, v28.16b
@@ -12245,7 +11909,7 @@ symbol(hight_lanes):
     eor v10.16b, v10.16b, v11.16b
     eor v9.16b, v9.16b, v12.16b
     add v24.16b, v24.16b, v29.16b
-    ldr q27, [sp, #208]
+    ldr q27, [sp, #224]
     eor v24.16b, v27.16b, v24.16b
     and v8.16b, v24.16b, v1.16b
     ushr v11.16b, v24.16b, #4
@@ -12253,8 +11917,8 @@ symbol(hight_lanes):
     tbl v11.16b, {v18.16b}, v11.16b
     eor v8.16b, v8.16b, v11.16b
     eor v8.16b, v8.16b, v30.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
-    ldr q11, [sp, #224]
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
+    ldr q11, [sp, #240]
     add v8.16b, v11.16b, v8.16b
     and v12.16b, v8.16b, v1.16b
     add v5.16b, v5.16b, v28.16b
@@ -12274,10 +11938,10 @@ symbol(hight_lanes):
     and v10.16b, v16.16b, v1.16b
     add v6.16b, v24.16b, v6.16b
     add v12.16b, v12.16b, v30.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v10.16b, {v17.16b}, v10.16b
     ushr v24.16b, v16.16b, #4
-    ldr q13, [sp, #240]
+    ldr q13, [sp, #256]
     eor v12.16b, v13.16b, v12.16b
     and v14.16b, v6.16b, v1.16b
     and v15.16b, v12.16b, v1.16b
@@ -12299,9 +11963,9 @@ symbol(hight_lanes):
     and v9.16b, v4.16b, v1.16b
     add v5.16b, v5.16b, v24.16b
     add v7.16b, v7.16b, v29.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v9.16b, {v17.16b}, v9.16b
-    ldr q24, [sp, #256]
+    ldr q24, [sp, #272]
     add v25.16b, v24.16b, v25.16b
     eor v7.16b, v8.16b, v7.16b
     and v8.16b, v5.16b, v1.16b
@@ -12332,7 +11996,7 @@ symbol(hight_lanes):
     and v24.16b, v6.16b, v1.16b
     add v26.16b, v12.16b, v26.16b
     add v27.16b, v27.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v8.16b, {v19.16b}, v8.16b
     tbl v24.16b, {v17.16b}, v24.16b
     ushr v9.16b, v16.16b, #4
@@ -12362,7 +12026,7 @@ symbol(hight_lanes):
     and v8.16b, v5.16b, v1.16b
     add v7.16b, v7.16b, v24.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v27.16b, {v19.16b}, v27.16b
     tbl v8.16b, {v17.16b}, v8.16b
     ushr v24.16b, v4.16b, #4
@@ -12392,7 +12056,7 @@ symbol(hight_lanes):
     and v24.16b, v16.16b, v1.16b
     add v6.16b, v6.16b, v8.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v27.16b, {v19.16b}, v27.16b
     tbl v24.16b, {v17.16b}, v24.16b
     ushr v8.16b, v3.16b, #4
@@ -12422,7 +12086,7 @@ symbol(hight_lanes):
     and v27.16b, v4.16b, v1.16b
     add v5.16b, v5.16b, v24.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v8.16b, {v19.16b}, v8.16b
     tbl v27.16b, {v17.16b}, v27.16b
     ushr v24.16b, v25.16b, #4
@@ -12452,7 +12116,7 @@ symbol(hight_lanes):
     and v24.16b, v3.16b, v1.16b
     add v16.16b, v16.16b, v27.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v8.16b, {v19.16b}, v8.16b
     tbl v24.16b, {v17.16b}, v24.16b
     ushr v27.16b, v26.16b, #4
@@ -12482,7 +12146,7 @@ symbol(hight_lanes):
     and v27.16b, v25.16b, v1.16b
     add v4.16b, v4.16b, v24.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v8.16b, {v19.16b}, v8.16b
     tbl v27.16b, {v17.16b}, v27.16b
     ushr v24.16b, v7.16b, #4
@@ -12512,7 +12176,7 @@ symbol(hight_lanes):
     and v26.16b, v24.16b, v1.16b
     add v3.16b, v3.16b, v27.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v8.16b, {v19.16b}, v8.16b
     tbl v26.16b, {v17.16b}, v26.16b
     ushr v27.16b, v6.16b, #4
@@ -12542,7 +12206,7 @@ symbol(hight_lanes):
     and v27.16b, v7.16b, v1.16b
     add v25.16b, v25.16b, v26.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v8.16b, {v19.16b}, v8.16b
     tbl v27.16b, {v17.16b}, v27.16b
     ushr v26.16b, v5.16b, #4
@@ -12572,7 +12236,7 @@ symbol(hight_lanes):
     and v26.16b, v6.16b, v1.16b
     add v24.16b, v24.16b, v27.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v8.16b, {v19.16b}, v8.16b
     tbl v26.16b, {v17.16b}, v26.16b
     ushr v27.16b, v16.16b, #4
@@ -12602,7 +12266,7 @@ symbol(hight_lanes):
     and v27.16b, v5.16b, v1.16b
     add v7.16b, v7.16b, v26.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v8.16b, {v19.16b}, v8.16b
     tbl v27.16b, {v17.16b}, v27.16b
     ushr v26.16b, v4.16b, #4
@@ -12632,7 +12296,7 @@ symbol(hight_lanes):
     and v26.16b, v16.16b, v1.16b
     add v6.16b, v6.16b, v27.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v8.16b, {v19.16b}, v8.16b
     tbl v26.16b, {v17.16b}, v26.16b
     ushr v27.16b, v3.16b, #4
@@ -12662,7 +12326,7 @@ symbol(hight_lanes):
     and v27.16b, v4.16b, v1.16b
     add v5.16b, v5.16b, v26.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v8.16b, {v19.16b}, v8.16b
     tbl v27.16b, {v17.16b}, v27.16b
     ushr v26.16b, v25.16b, #4
@@ -12692,7 +12356,7 @@ symbol(hight_lanes):
     and v26.16b, v3.16b, v1.16b
     add v16.16b, v16.16b, v27.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v8.16b, {v19.16b}, v8.16b
     tbl v26.16b, {v17.16b}, v26.16b
     ushr v27.16b, v24.16b, #4
@@ -12722,7 +12386,7 @@ symbol(hight_lanes):
     and v27.16b, v25.16b, v1.16b
     add v4.16b, v4.16b, v26.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v8.16b, {v19.16b}, v8.16b
     tbl v27.16b, {v17.16b}, v27.16b
     ushr v26.16b, v7.16b, #4
@@ -12752,7 +12416,7 @@ symbol(hight_lanes):
     and v26.16b, v24.16b, v1.16b
     add v3.16b, v3.16b, v27.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v8.16b, {v19.16b}, v8.16b
     tbl v26.16b, {v17.16b}, v26.16b
     ushr v27.16b, v6.16b, #4
@@ -12782,7 +12446,7 @@ symbol(hight_lanes):
     and v27.16b, v7.16b, v1.16b
     add v25.16b, v25.16b, v26.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v8.16b, {v19.16b}, v8.16b
     tbl v27.16b, {v17.16b}, v27.16b
     ushr v26.16b, v5.16b, #4
@@ -12812,7 +12476,7 @@ symbol(hight_lanes):
     and v26.16b, v6.16b, v1.16b
     add v24.16b, v24.16b, v27.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v8.16b, {v19.16b}, v8.16b
     tbl v26.16b, {v17.16b}, v26.16b
     ushr v27.16b, v16.16b, #4
@@ -12842,7 +12506,7 @@ symbol(hight_lanes):
     and v27.16b, v5.16b, v1.16b
     add v7.16b, v7.16b, v26.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v8.16b, {v19.16b}, v8.16b
     tbl v27.16b, {v17.16b}, v27.16b
     ushr v26.16b, v4.16b, #4
@@ -12872,7 +12536,7 @@ symbol(hight_lanes):
     and v26.16b, v16.16b, v1.16b
     add v6.16b, v6.16b, v27.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v8.16b, {v19.16b}, v8.16b
     tbl v26.16b, {v17.16b}, v26.16b
     ushr v27.16b, v3.16b, #4
@@ -12902,7 +12566,7 @@ symbol(hight_lanes):
     and v27.16b, v4.16b, v1.16b
     add v5.16b, v5.16b, v26.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v8.16b, {v19.16b}, v8.16b
     tbl v27.16b, {v17.16b}, v27.16b
     ushr v26.16b, v25.16b, #4
@@ -12932,7 +12596,7 @@ symbol(hight_lanes):
     and v26.16b, v3.16b, v1.16b
     add v16.16b, v16.16b, v27.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v8.16b, {v19.16b}, v8.16b
     tbl v26.16b, {v17.16b}, v26.16b
     ushr v27.16b, v24.16b, #4
@@ -12962,7 +12626,7 @@ symbol(hight_lanes):
     and v27.16b, v25.16b, v1.16b
     add v4.16b, v4.16b, v26.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v8.16b, {v19.16b}, v8.16b
     tbl v27.16b, {v17.16b}, v27.16b
     ushr v26.16b, v7.16b, #4
@@ -12973,8 +12637,8 @@ symbol(hight_lanes):
     ushr v14.16b, v25.16b, #4
     ushr v15.16b, v4.16b, #4
     tbl v9.16b, {v17.16b}, v9.16b
-    ldr q11, [x2]
-    ldr q13, [x2, #16]
+    ldr q11, [x5]
+    ldr q13, [x5, #16]
     tbl v12.16b, {v18.16b}, v12.16b
     tbl v26.16b, {v20.16b}, v26.16b
     tbl v14.16b, {v18.16b}, v14.16b
@@ -12994,17 +12658,17 @@ symbol(hight_lanes):
     and v26.16b, v24.16b, v1.16b
     add v3.16b, v3.16b, v27.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     tbl v8.16b, {v19.16b}, v8.16b
     tbl v26.16b, {v17.16b}, v26.16b
     ushr v27.16b, v6.16b, #4
     eor v16.16b, v16.16b, v10.16b
     and v9.16b, v16.16b, v1.16b
     and v10.16b, v3.16b, v1.16b
-    add x9, x9, #0x10
+    add x4, x4, #0x10
     add x11, x7, #0x80
-    add x12, x2, #0x80
-    sub x5, x5, #0x80
+    add x12, x5, #0x80
+    sub x0, x0, #0x80
     ushr v12.16b, v16.16b, #4
     ushr v14.16b, v24.16b, #4
     ushr v15.16b, v3.16b, #4
@@ -13025,7 +12689,7 @@ symbol(hight_lanes):
     add v25.16b, v25.16b, v26.16b
     eor v7.16b, v7.16b, v27.16b
     add v10.16b, v10.16b, v31.16b
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x9], #4
     zip1 v26.16b, v5.16b, v25.16b
     zip2 v27.16b, v5.16b, v25.16b
     eor v4.16b, v4.16b, v10.16b
@@ -13059,48 +12723,52 @@ symbol(hight_lanes):
     eor v27.16b, v27.16b, v13.16b
     str q24, [x7]
     str q27, [x7, #16]
-    ldr q5, [x2, #32]
-    ldr q24, [x2, #48]
+    ldr q5, [x5, #32]
+    ldr q24, [x5, #48]
     eor v4.16b, v4.16b, v5.16b
     eor v6.16b, v6.16b, v24.16b
     str q4, [x7, #32]
     str q6, [x7, #48]
-    ldr q4, [x2, #64]
-    ldr q5, [x2, #80]
+    ldr q4, [x5, #64]
+    ldr q5, [x5, #80]
     eor v4.16b, v7.16b, v4.16b
     eor v5.16b, v25.16b, v5.16b
     str q4, [x7, #64]
     str q5, [x7, #80]
-    ldr q4, [x2, #96]
-    ldr q5, [x2, #112]
+    ldr q4, [x5, #96]
+    ldr q5, [x5, #112]
     eor v3.16b, v3.16b, v4.16b
     eor v5.16b, v16.16b, v5.16b
     str q3, [x7, #96]
     str q5, [x7, #112]
     mov x7, x11
-    mov x2, x12
-    cmp x5, #128
+    mov x5, x12
+    cmp x0, #128
     b.hs 11b
     cmp x3, #128
     b.hs 14f
-    add x8, sp, #464
-    movz x9, #0x0
+    add x4, sp, #480
+    movz x5, #0x0
 15:
-    ldrb w10, [x8, x9]
-    strb w10, [x1, x9]
-    add x9, x9, #0x1
-    cmp x9, x3
+    ldrb w7, [x4, x5]
+    strb w7, [x1, x5]
+    add x5, x5, #0x1
+    cmp x5, x3
     b.ne 15b
-    add x3, x3, #0x7
-    add x9, x6, x3, lsr #3
+    add x4, x3, #0x7
+    add x4, x6, x4, lsr #3
+    add x7, x1, x3
+    add x5, x2, x3
 14:
     mov x1, x7
-    mov x3, x5
-    mov x6, x9
+    mov x2, x5
+    mov x3, x0
+    mov x6, x4
+    ldr x4, [sp, #176]
     cmp x3, #23
     b.hs 5b
 6:
-    ldr x0, [sp, #160]
+    ldr x0, [sp, #168]
     sub x0, x6, x0
     ldp d14, d15, [sp, #144]
     .cfi_restore d14
@@ -13131,7 +12799,7 @@ symbol(hight_lanes):
     ldp x19, x20, [sp, #0]
     .cfi_restore x19
     .cfi_restore x20
-    add sp, sp, #592
+    add sp, sp, #608
     .cfi_def_cfa_offset 0
     authenticate_return saved=1
     ret
@@ -13146,9 +12814,16 @@ symbol(hight_lanes):
     .section .rodata.hight_table0, "a", %progbits
     .type hight_table0, %object
 #endif
-    .balign 16
+    .balign 1
 hight_table0:
-    .byte 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f
+    .byte 0x0a, 0x79, 0x0b, 0x3c, 0x5e, 0x6f, 0x37, 0x5b, 0x2d, 0x00, 0x16, 0x01, 0x0b, 0x02, 0x05, 0x03
+    .byte 0x42, 0x21, 0x50, 0x28, 0x54, 0x08, 0x2a, 0x09, 0x55, 0x6a, 0x75, 0x7a, 0x7d, 0x3e, 0x5f, 0x2f
+    .byte 0x17, 0x4b, 0x25, 0x52, 0x29, 0x14, 0x0a, 0x45, 0x08, 0x62, 0x09, 0x31, 0x58, 0x6c, 0x76, 0x3b
+    .byte 0x1d, 0x06, 0x0e, 0x07, 0x47, 0x00, 0x63, 0x01, 0x71, 0x78, 0x7c, 0x7e, 0x7f, 0x0e, 0x3f, 0x0f
+    .byte 0x1f, 0x0f, 0x07, 0x43, 0x61, 0x70, 0x38, 0x5c, 0x6e, 0x77, 0x7b, 0x3d, 0x1e, 0x4f, 0x27, 0x53
+    .byte 0x0e, 0x69, 0x0f, 0x34, 0x1a, 0x4d, 0x26, 0x13, 0x49, 0x04, 0x24, 0x05, 0x12, 0x06, 0x09, 0x07
+    .byte 0x04, 0x02, 0x01, 0x40, 0x20, 0x0c, 0x10, 0x0d, 0x08, 0x44, 0x22, 0x11, 0x48, 0x64, 0x32, 0x19
+    .byte 0x0c, 0x46, 0x23, 0x51, 0x68, 0x74, 0x3a, 0x5d
 #ifndef __APPLE__
     .size hight_table0, . - hight_table0
 #endif
@@ -13161,7 +12836,7 @@ hight_table0:
 #endif
     .balign 16
 hight_table1:
-    .byte 0x00, 0x58, 0xb0, 0xe8, 0x61, 0x39, 0xd1, 0x89, 0xc2, 0x9a, 0x72, 0x2a, 0xa3, 0xfb, 0x13, 0x4b
+    .byte 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f
 #ifndef __APPLE__
     .size hight_table1, . - hight_table1
 #endif
@@ -13174,7 +12849,7 @@ hight_table1:
 #endif
     .balign 16
 hight_table2:
-    .byte 0x00, 0x85, 0x0b, 0x8e, 0x16, 0x93, 0x1d, 0x98, 0x2c, 0xa9, 0x27, 0xa2, 0x3a, 0xbf, 0x31, 0xb4
+    .byte 0x00, 0x58, 0xb0, 0xe8, 0x61, 0x39, 0xd1, 0x89, 0xc2, 0x9a, 0x72, 0x2a, 0xa3, 0xfb, 0x13, 0x4b
 #ifndef __APPLE__
     .size hight_table2, . - hight_table2
 #endif
@@ -13187,7 +12862,7 @@ hight_table2:
 #endif
     .balign 16
 hight_table3:
-    .byte 0x00, 0x86, 0x0d, 0x8b, 0x1a, 0x9c, 0x17, 0x91, 0x34, 0xb2, 0x39, 0xbf, 0x2e, 0xa8, 0x23, 0xa5
+    .byte 0x00, 0x85, 0x0b, 0x8e, 0x16, 0x93, 0x1d, 0x98, 0x2c, 0xa9, 0x27, 0xa2, 0x3a, 0xbf, 0x31, 0xb4
 #ifndef __APPLE__
     .size hight_table3, . - hight_table3
 #endif
@@ -13200,7 +12875,7 @@ hight_table3:
 #endif
     .balign 16
 hight_table4:
-    .byte 0x00, 0x68, 0xd0, 0xb8, 0xa1, 0xc9, 0x71, 0x19, 0x43, 0x2b, 0x93, 0xfb, 0xe2, 0x8a, 0x32, 0x5a
+    .byte 0x00, 0x86, 0x0d, 0x8b, 0x1a, 0x9c, 0x17, 0x91, 0x34, 0xb2, 0x39, 0xbf, 0x2e, 0xa8, 0x23, 0xa5
 #ifndef __APPLE__
     .size hight_table4, . - hight_table4
 #endif
@@ -13211,9 +12886,9 @@ hight_table4:
     .section .rodata.hight_table5, "a", %progbits
     .type hight_table5, %object
 #endif
-    .balign 1
+    .balign 16
 hight_table5:
-    .byte 0xff, 0xee, 0xdd, 0xcc, 0xbb, 0xaa, 0x99, 0x88, 0x77, 0x66, 0x55, 0x44, 0x33, 0x22, 0x11, 0x00
+    .byte 0x00, 0x68, 0xd0, 0xb8, 0xa1, 0xc9, 0x71, 0x19, 0x43, 0x2b, 0x93, 0xfb, 0xe2, 0x8a, 0x32, 0x5a
 #ifndef __APPLE__
     .size hight_table5, . - hight_table5
 #endif
@@ -13224,9 +12899,14 @@ hight_table5:
     .section .rodata.hight_table6, "a", %progbits
     .type hight_table6, %object
 #endif
-    .balign 1
+    .balign 4
 hight_table6:
-    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
+    .4byte 0x4f264d1a, 0x34695327, 0x701e3d7b, 0x776e5c38
+    .4byte 0x6143070f, 0x1f3f7f7e, 0x7c787163, 0x470e1d3b
+    .4byte 0x14766c58, 0x3162450a, 0x3e295225, 0x4b172f5f
+    .4byte 0x7d7a756a, 0x552a5428, 0x50214205, 0x0b162d5b
+    .4byte 0x4e376f5e, 0x3c797367, 0x561c3972, 0x654a152b
+    .4byte 0x2c593366, 0x4c183060, 0x4103060d, 0x1b366d5a
 #ifndef __APPLE__
     .size hight_table6, . - hight_table6
 #endif
@@ -13237,9 +12917,16 @@ hight_table6:
     .section .rodata.hight_table7, "a", %progbits
     .type hight_table7, %object
 #endif
-    .balign 1
+    .balign 4
 hight_table7:
-    .byte 0x46, 0x4b, 0x04, 0xf0, 0xf7, 0x57, 0xf2, 0xa3
+    .4byte 0x5d3a745a, 0x356b572e, 0x19326468, 0x5123460c
+    .4byte 0x20404811, 0x22440810, 0x49130102, 0x04091224
+    .4byte 0x53274f26, 0x4d1a3469, 0x5c38701e, 0x3d7b776e
+    .4byte 0x7f7e6143, 0x070f1f3f, 0x1d3b7c78, 0x7163470e
+    .4byte 0x450a1476, 0x6c583162, 0x2f5f3e29, 0x52254b17
+    .4byte 0x54287d7a, 0x756a552a, 0x2d5b5021, 0x42050b16
+    .4byte 0x73674e37, 0x6f5e3c79, 0x152b561c, 0x3972654a
+    .4byte 0x30602c59, 0x33664c18, 0x6d5a4103, 0x060d1b36
 #ifndef __APPLE__
     .size hight_table7, . - hight_table7
 #endif
@@ -13252,7 +12939,7 @@ hight_table7:
 #endif
     .balign 1
 hight_table8:
-    .byte 0xf2, 0x03, 0x4f, 0xd9, 0xae, 0x18, 0xf4, 0x00
+    .byte 0xff, 0xee, 0xdd, 0xcc, 0xbb, 0xaa, 0x99, 0x88, 0x77, 0x66, 0x55, 0x44, 0x33, 0x22, 0x11, 0x00
 #ifndef __APPLE__
     .size hight_table8, . - hight_table8
 #endif
@@ -13263,9 +12950,9 @@ hight_table8:
     .section .rodata.hight_table9, "a", %progbits
     .type hight_table9, %object
 #endif
-    .balign 16
+    .balign 1
 hight_table9:
-    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
+    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
 #ifndef __APPLE__
     .size hight_table9, . - hight_table9
 #endif
@@ -13276,68 +12963,107 @@ hight_table9:
     .section .rodata.hight_table10, "a", %progbits
     .type hight_table10, %object
 #endif
-    .balign 16
+    .balign 1
 hight_table10:
-    .byte 0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x10
+    .byte 0x46, 0x4b, 0x04, 0xf0, 0xf7, 0x57, 0xf2, 0xa3
 #ifndef __APPLE__
     .size hight_table10, . - hight_table10
 #endif
 
+#ifdef __APPLE__
+    .const
+#else
+    .section .rodata.hight_table11, "a", %progbits
+    .type hight_table11, %object
+#endif
+    .balign 1
+hight_table11:
+    .byte 0xf2, 0x03, 0x4f, 0xd9, 0xae, 0x18, 0xf4, 0x00
+#ifndef __APPLE__
+    .size hight_table11, . - hight_table11
+#endif
+
+#ifdef __APPLE__
+    .const
+#else
+    .section .rodata.hight_table12, "a", %progbits
+    .type hight_table12, %object
+#endif
+    .balign 16
+hight_table12:
+    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
+#ifndef __APPLE__
+    .size hight_table12, . - hight_table12
+#endif
+
+#ifdef __APPLE__
+    .const
+#else
+    .section .rodata.hight_table13, "a", %progbits
+    .type hight_table13, %object
+#endif
+    .balign 16
+hight_table13:
+    .byte 0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x10
+#ifndef __APPLE__
+    .size hight_table13, . - hight_table13
+#endif
+
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _hight_set_encrypt_key_1b352afe
-    .set _hight_set_encrypt_key_1b352afe, _hight_set_encrypt_key
-    .global _hight_encrypt_1b352afe
-    .set _hight_encrypt_1b352afe, _hight_encrypt
-    .global _hight_encrypt_blocks_1b352afe
-    .set _hight_encrypt_blocks_1b352afe, _hight_encrypt_blocks
-    .global _hight_ctr_1b352afe
-    .set _hight_ctr_1b352afe, _hight_ctr
-    .global _hight_set_decrypt_key_1b352afe
-    .set _hight_set_decrypt_key_1b352afe, _hight_set_decrypt_key
-    .global _hight_decrypt_1b352afe
-    .set _hight_decrypt_1b352afe, _hight_decrypt
-    .global _hight_decrypt_blocks_1b352afe
-    .set _hight_decrypt_blocks_1b352afe, _hight_decrypt_blocks
-    .global _hight_ctr_init_1b352afe
-    .set _hight_ctr_init_1b352afe, _hight_ctr_init
-    .global _hight_ctr_update_1b352afe
-    .set _hight_ctr_update_1b352afe, _hight_ctr_update
-    .global _hight_wipe_key_1b352afe
-    .set _hight_wipe_key_1b352afe, _hight_wipe_key
-    .global _hight_wipe_decrypt_key_1b352afe
-    .set _hight_wipe_decrypt_key_1b352afe, _hight_wipe_decrypt_key
-    .global _hight_wipe_state_1b352afe
-    .set _hight_wipe_state_1b352afe, _hight_wipe_state
-    .global _hight_selftest_1b352afe
-    .set _hight_selftest_1b352afe, _hight_selftest
+    .global _hight_set_encrypt_key_7f52f91b
+    .set _hight_set_encrypt_key_7f52f91b, _hight_set_encrypt_key
+    .global _hight_encrypt_7f52f91b
+    .set _hight_encrypt_7f52f91b, _hight_encrypt
+    .global _hight_encrypt_blocks_7f52f91b
+    .set _hight_encrypt_blocks_7f52f91b, _hight_encrypt_blocks
+    .global _hight_ctr_7f52f91b
+    .set _hight_ctr_7f52f91b, _hight_ctr
+    .global _hight_set_decrypt_key_7f52f91b
+    .set _hight_set_decrypt_key_7f52f91b, _hight_set_decrypt_key
+    .global _hight_decrypt_7f52f91b
+    .set _hight_decrypt_7f52f91b, _hight_decrypt
+    .global _hight_decrypt_blocks_7f52f91b
+    .set _hight_decrypt_blocks_7f52f91b, _hight_decrypt_blocks
+    .global _hight_ctr_init_7f52f91b
+    .set _hight_ctr_init_7f52f91b, _hight_ctr_init
+    .global _hight_ctr_update_7f52f91b
+    .set _hight_ctr_update_7f52f91b, _hight_ctr_update
+    .global _hight_wipe_key_7f52f91b
+    .set _hight_wipe_key_7f52f91b, _hight_wipe_key
+    .global _hight_wipe_decrypt_key_7f52f91b
+    .set _hight_wipe_decrypt_key_7f52f91b, _hight_wipe_decrypt_key
+    .global _hight_wipe_state_7f52f91b
+    .set _hight_wipe_state_7f52f91b, _hight_wipe_state
+    .global _hight_selftest_7f52f91b
+    .set _hight_selftest_7f52f91b, _hight_selftest
 #else
-    .global hight_set_encrypt_key_1b352afe
-    .set hight_set_encrypt_key_1b352afe, hight_set_encrypt_key
-    .global hight_encrypt_1b352afe
-    .set hight_encrypt_1b352afe, hight_encrypt
-    .global hight_encrypt_blocks_1b352afe
-    .set hight_encrypt_blocks_1b352afe, hight_encrypt_blocks
-    .global hight_ctr_1b352afe
-    .set hight_ctr_1b352afe, hight_ctr
-    .global hight_set_decrypt_key_1b352afe
-    .set hight_set_decrypt_key_1b352afe, hight_set_decrypt_key
-    .global hight_decrypt_1b352afe
-    .set hight_decrypt_1b352afe, hight_decrypt
-    .global hight_decrypt_blocks_1b352afe
-    .set hight_decrypt_blocks_1b352afe, hight_decrypt_blocks
-    .global hight_ctr_init_1b352afe
-    .set hight_ctr_init_1b352afe, hight_ctr_init
-    .global hight_ctr_update_1b352afe
-    .set hight_ctr_update_1b352afe, hight_ctr_update
-    .global hight_wipe_key_1b352afe
-    .set hight_wipe_key_1b352afe, hight_wipe_key
-    .global hight_wipe_decrypt_key_1b352afe
-    .set hight_wipe_decrypt_key_1b352afe, hight_wipe_decrypt_key
-    .global hight_wipe_state_1b352afe
-    .set hight_wipe_state_1b352afe, hight_wipe_state
-    .global hight_selftest_1b352afe
-    .set hight_selftest_1b352afe, hight_selftest
+    .global hight_set_encrypt_key_7f52f91b
+    .set hight_set_encrypt_key_7f52f91b, hight_set_encrypt_key
+    .global hight_encrypt_7f52f91b
+    .set hight_encrypt_7f52f91b, hight_encrypt
+    .global hight_encrypt_blocks_7f52f91b
+    .set hight_encrypt_blocks_7f52f91b, hight_encrypt_blocks
+    .global hight_ctr_7f52f91b
+    .set hight_ctr_7f52f91b, hight_ctr
+    .global hight_set_decrypt_key_7f52f91b
+    .set hight_set_decrypt_key_7f52f91b, hight_set_decrypt_key
+    .global hight_decrypt_7f52f91b
+    .set hight_decrypt_7f52f91b, hight_decrypt
+    .global hight_decrypt_blocks_7f52f91b
+    .set hight_decrypt_blocks_7f52f91b, hight_decrypt_blocks
+    .global hight_ctr_init_7f52f91b
+    .set hight_ctr_init_7f52f91b, hight_ctr_init
+    .global hight_ctr_update_7f52f91b
+    .set hight_ctr_update_7f52f91b, hight_ctr_update
+    .global hight_wipe_key_7f52f91b
+    .set hight_wipe_key_7f52f91b, hight_wipe_key
+    .global hight_wipe_decrypt_key_7f52f91b
+    .set hight_wipe_decrypt_key_7f52f91b, hight_wipe_decrypt_key
+    .global hight_wipe_state_7f52f91b
+    .set hight_wipe_state_7f52f91b, hight_wipe_state
+    .global hight_selftest_7f52f91b
+    .set hight_selftest_7f52f91b, hight_selftest
 #endif
 
 #ifdef __APPLE__

@@ -25,18 +25,18 @@
 
 #define HIGHT_KEY_BYTES 16
 #define HIGHT_BLOCK_BYTES 8
-#define HIGHT_STACK_BYTES 816 /* the most that any function but the self-test uses */
+#define HIGHT_STACK_BYTES 832 /* the most that any function but the self-test uses */
 #define HIGHT_OK UINT32_C(0x5AA5C33C)
 #define HIGHT_FAILED UINT32_C(0) /* test for OK, never for this */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define HIGHT_PLAIN_NAMES to call the plain symbols.
  */
-#define HIGHT_FINGERPRINT 0x1b352afe
+#define HIGHT_FINGERPRINT 0x7f52f91b
 #if defined(__GNUC__) && defined(__ELF__) && !defined(HIGHT_PLAIN_NAMES)
-#define HIGHT_SYMBOL(name) __asm__(#name "_1b352afe")
+#define HIGHT_SYMBOL(name) __asm__(#name "_7f52f91b")
 #elif defined(__GNUC__) && defined(__APPLE__) && !defined(HIGHT_PLAIN_NAMES)
-#define HIGHT_SYMBOL(name) __asm__("_" #name "_1b352afe")
+#define HIGHT_SYMBOL(name) __asm__("_" #name "_7f52f91b")
 #else
 #define HIGHT_SYMBOL(name)
 #endif
@@ -75,7 +75,7 @@ typedef struct {
     uint8_t opaque[20];
 } hight_state;
 
-/* Fills *k from the 16 bytes at key. Stack: 16 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 80 bytes. */
 void hight_set_encrypt_key(hight_key *k, const uint8_t *key)
     HIGHT_SYMBOL(hight_set_encrypt_key);
 
@@ -88,11 +88,11 @@ void hight_encrypt_blocks(const hight_key *k, uint8_t *out, const uint8_t *in, s
     HIGHT_SYMBOL(hight_encrypt_blocks);
 
 /* Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
- * bytes, which wraps; it advances by the number of blocks begun. Stack: 752 bytes. */
+ * bytes, which wraps; it advances by the number of blocks begun. Stack: 768 bytes. */
 void hight_ctr(const hight_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     HIGHT_SYMBOL(hight_ctr);
 
-/* Fills *k from the 16 bytes at key. Stack: 16 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 48 bytes. */
 void hight_set_decrypt_key(hight_decrypt_key *k, const uint8_t *key)
     HIGHT_SYMBOL(hight_set_decrypt_key);
 
@@ -108,7 +108,7 @@ void hight_decrypt_blocks(const hight_decrypt_key *k, uint8_t *out, const uint8_
 void hight_ctr_init(hight_state *s, const uint8_t *counter)
     HIGHT_SYMBOL(hight_ctr_init);
 
-/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 816
+/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 832
  * bytes. */
 void hight_ctr_update(const hight_key *k, hight_state *s, uint8_t *out, const uint8_t *in, size_t length)
     HIGHT_SYMBOL(hight_ctr_update);
@@ -125,7 +125,7 @@ void hight_wipe_decrypt_key(hight_decrypt_key *k)
 void hight_wipe_state(hight_state *s)
     HIGHT_SYMBOL(hight_wipe_state);
 
-/* Runs known answers. Returns OK if all are right. Stack: 1600 bytes. */
+/* Runs known answers. Returns OK if all are right. Stack: 1616 bytes. */
 HIGHT_MUST_CHECK
 uint32_t hight_selftest(void)
     HIGHT_SYMBOL(hight_selftest);

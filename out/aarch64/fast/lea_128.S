@@ -10,10 +10,14 @@
 #error "This file is for aarch64; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for aarch64; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for aarch64; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for aarch64; emit it again with --target armv7-neon"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for aarch64; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for aarch64; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for aarch64; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -103,535 +107,111 @@ symbol(lea_128_set_encrypt_key):
     .cfi_startproc
     hint #34 /* bti c */
     sign_return saved=0
-    movz w2, #0xe9db
-    movk w2, #0xc3ef, lsl #16
-    ldp w3, w4, [x1]
-    add w2, w3, w2
+    movz w2, #0xec29
+    movk w2, #0xc4d4, lsl #16
+    movz w3, #0xd852
+    movk w3, #0x89a9, lsl #16
+    movz w4, #0xb0a3
+    movk w4, #0x1353, lsl #16
+    movz w5, #0x6146
+    movk w5, #0x26a7, lsl #16
+    movz w6, #0xe9db
+    movk w6, #0xc3ef, lsl #16
+    movz w7, #0xd3b7
+    movk w7, #0x87df, lsl #16
+    movz w8, #0xa76f
+    movk w8, #0xfbf, lsl #16
+    movz w9, #0x4ede
+    movk w9, #0x1f7f, lsl #16
+    movz x10, #0x2
+    ldp w11, w12, [x1]
+    ldp w1, w13, [x1, #8]
+    mov x14, x0
+    mov x15, x0
+1:
+    add w11, w11, w6
+    ror w11, w11, #0x1f
+    add w12, w12, w7
+    ror w12, w12, #0x1d
+    stp w11, w12, [x14]
+    add x16, x14, #0x200
+    stp w11, w12, [x16, #-128]
+    str w12, [x15, #768]
+    add w1, w1, w8
+    ror w1, w1, #0x1a
+    add w13, w13, w9
+    ror w13, w13, #0x15
+    stp w1, w13, [x14, #8]
+    stp w1, w13, [x16, #-120]
+    add x14, x14, #0x10
+    add x15, x15, #0x4
+    add w6, w6, w2
+    add w7, w7, w3
+    add w8, w8, w4
+    add w9, w9, w5
+    sub x10, x10, #0x1
+    cbnz x10, 1b
+    str w13, [x0, #776]
+    movz w2, #0xf229
+    movk w2, #0xe789, lsl #16
+    add w2, w11, w2
     ror w2, w2, #0x1f
-    movz w3, #0xd3b7
-    movk w3, #0x87df, lsl #16
-    add w3, w4, w3
+    movz w3, #0xe453
+    movk w3, #0xcf13, lsl #16
+    add w3, w12, w3
     ror w3, w3, #0x1d
-    stp w2, w3, [x0]
+    stp w2, w3, [x0, #32]
     add x4, x0, #0x200
-    stp w2, w3, [x4, #-128]
-    movz w5, #0xa76f
-    movk w5, #0xfbf, lsl #16
-    ldp w1, w6, [x1, #8]
-    add w1, w1, w5
+    stp w2, w3, [x4, #-96]
+    adrp x5, page_of(lea_128_table0)
+    add x5, x5, in_page(lea_128_table0)
+    adrp x6, page_of(lea_128_table1)
+    add x6, x6, in_page(lea_128_table1)
+    movz x7, #0x15
+    mov x8, x0
+3:
+    ldrh w9, [x5]
+    ldrh w10, [x5, #2]
+    ldp w11, w12, [x6]
+    ldrh w14, [x5, #4]
+    ldp w15, w16, [x6, #8]
+    str w3, [x0, x9]
+    str w3, [x0, x10]
+    add w1, w1, w11
     ror w1, w1, #0x1a
-    movz w5, #0x4ede
-    movk w5, #0x1f7f, lsl #16
-    add w5, w6, w5
-    ror w5, w5, #0x15
-    stp w1, w5, [x0, #8]
-    stp w1, w5, [x4, #-120]
-    movz w6, #0xd604
-    movk w6, #0x88c4, lsl #16
-    add w2, w2, w6
+    str w1, [x8, #40]
+    str w1, [x8, #424]
+    str w1, [x0, x14]
+    add w12, w13, w12
+    ror w13, w12, #0x15
+    str w13, [x8, #428]
+    str w13, [x8, #792]
+    add w2, w2, w15
     ror w2, w2, #0x1f
-    movz w6, #0xac09
-    movk w6, #0x1189, lsl #16
-    add w6, w3, w6
-    ror w6, w6, #0x1d
-    stp w2, w6, [x0, #16]
-    stp w2, w6, [x4, #-112]
-    add x7, x0, #0x400
-    stp w3, w6, [x7, #-256]
-    movz w3, #0x5812
-    movk w3, #0x2313, lsl #16
-    add w1, w1, w3
-    ror w1, w1, #0x1a
-    movz w3, #0xb024
-    movk w3, #0x4626, lsl #16
-    add w3, w5, w3
-    ror w3, w3, #0x15
-    stp w1, w3, [x0, #24]
-    stp w1, w3, [x4, #-104]
-    movz w5, #0xf229
-    movk w5, #0xe789, lsl #16
-    add w2, w2, w5
-    ror w2, w2, #0x1f
-    movz w5, #0xe453
-    movk w5, #0xcf13, lsl #16
-    add w5, w6, w5
-    ror w5, w5, #0x1d
-    stp w2, w5, [x0, #32]
-    stp w2, w5, [x4, #-96]
-    stp w3, w5, [x7, #-248]
-    movz w6, #0xc8a7
-    movk w6, #0x9e27, lsl #16
-    add w1, w1, w6
-    ror w1, w1, #0x1a
-    stp w1, w5, [x7, #-240]
-    movz w6, #0x914f
-    movk w6, #0x3c4f, lsl #16
-    add w3, w3, w6
-    ror w3, w3, #0x15
-    stp w1, w3, [x0, #40]
-    stp w1, w3, [x4, #-88]
-    movz w6, #0x8763
-    movk w6, #0xc6f9, lsl #16
-    add w2, w2, w6
-    ror w2, w2, #0x1f
-    stp w3, w2, [x7, #-232]
-    movz w6, #0xec7
-    movk w6, #0x8df3, lsl #16
-    add w5, w5, w6
-    ror w5, w5, #0x1d
-    stp w2, w5, [x0, #48]
-    stp w2, w5, [x4, #-80]
-    movz w6, #0x1d8f
-    movk w6, #0x1be6, lsl #16
-    add w1, w1, w6
-    ror w1, w1, #0x1a
-    stp w5, w1, [x7, #-224]
-    movz w6, #0x3b1e
-    movk w6, #0x37cc, lsl #16
-    add w3, w3, w6
-    ror w3, w3, #0x15
-    stp w1, w3, [x0, #56]
-    stp w1, w3, [x4, #-72]
-    movz w6, #0x9dbc
-    movk w6, #0x3efe, lsl #16
-    add w2, w2, w6
-    ror w2, w2, #0x1f
-    stp w3, w2, [x7, #-216]
-    movz w6, #0x3b78
-    movk w6, #0x7dfd, lsl #16
-    add w5, w5, w6
-    ror w5, w5, #0x1d
-    stp w2, w5, [x0, #64]
-    stp w2, w5, [x4, #-64]
-    movz w6, #0x76f0
-    movk w6, #0xfbfa, lsl #16
-    add w1, w1, w6
-    ror w1, w1, #0x1a
-    stp w5, w1, [x7, #-208]
-    movz w6, #0xede1
-    movk w6, #0xf7f4, lsl #16
-    add w3, w3, w6
-    ror w3, w3, #0x15
-    stp w1, w3, [x0, #72]
-    stp w1, w3, [x4, #-56]
-    movz w6, #0x6048
-    movk w6, #0x8c4d, lsl #16
-    add w2, w2, w6
-    ror w2, w2, #0x1f
-    stp w3, w2, [x7, #-200]
-    movz w6, #0xc091
-    movk w6, #0x189a, lsl #16
-    add w5, w5, w6
-    ror w5, w5, #0x1d
-    stp w2, w5, [x0, #80]
-    stp w2, w5, [x4, #-48]
-    movz w6, #0x8122
-    movk w6, #0x3135, lsl #16
-    add w1, w1, w6
-    ror w1, w1, #0x1a
-    stp w5, w1, [x7, #-192]
-    movz w6, #0x244
-    movk w6, #0x626b, lsl #16
-    add w3, w3, w6
-    ror w3, w3, #0x15
-    stp w1, w3, [x0, #88]
-    stp w1, w3, [x4, #-40]
-    movz w6, #0x229e
-    movk w6, #0x789f, lsl #16
-    add w2, w2, w6
-    ror w2, w2, #0x1f
-    stp w3, w2, [x7, #-184]
-    movz w6, #0x453c
-    movk w6, #0xf13e, lsl #16
-    add w5, w5, w6
-    ror w5, w5, #0x1d
-    stp w2, w5, [x0, #96]
-    stp w2, w5, [x4, #-32]
-    movz w6, #0x8a79
-    movk w6, #0xe27c, lsl #16
-    add w1, w1, w6
-    ror w1, w1, #0x1a
-    stp w5, w1, [x7, #-176]
-    movz w6, #0x14f3
-    movk w6, #0xc4f9, lsl #16
-    add w3, w3, w6
-    ror w3, w3, #0x15
-    stp w1, w3, [x0, #104]
-    stp w1, w3, [x4, #-24]
-    movz w6, #0x763c
-    movk w6, #0x6f98, lsl #16
-    add w2, w2, w6
-    ror w2, w2, #0x1f
-    stp w3, w2, [x7, #-168]
-    movz w6, #0xec78
-    movk w6, #0xdf30, lsl #16
-    add w5, w5, w6
-    ror w5, w5, #0x1d
-    stp w2, w5, [x0, #112]
-    stp w2, w5, [x4, #-16]
-    movz w6, #0xd8f1
-    movk w6, #0xbe61, lsl #16
-    add w1, w1, w6
-    ror w1, w1, #0x1a
-    stp w5, w1, [x7, #-160]
-    movz w6, #0xb1e3
-    movk w6, #0x7cc3, lsl #16
-    add w3, w3, w6
-    ror w3, w3, #0x15
-    stp w1, w3, [x0, #120]
-    stp w1, w3, [x4, #-8]
-    movz w6, #0xdbc3
-    movk w6, #0xefe9, lsl #16
-    add w2, w2, w6
-    ror w2, w2, #0x1f
-    stp w3, w2, [x7, #-152]
-    movz w6, #0xb787
-    movk w6, #0xdfd3, lsl #16
-    add w5, w5, w6
-    ror w5, w5, #0x1d
-    stp w2, w5, [x0, #128]
-    stp w2, w5, [x4]
-    movz w6, #0x6f0f
-    movk w6, #0xbfa7, lsl #16
-    add w1, w1, w6
-    ror w1, w1, #0x1a
-    stp w5, w1, [x7, #-144]
-    movz w6, #0xde1f
-    movk w6, #0x7f4e, lsl #16
-    add w3, w3, w6
-    ror w3, w3, #0x15
-    stp w1, w3, [x0, #136]
-    stp w1, w3, [x4, #8]
-    movz w6, #0x488
-    movk w6, #0xc4d6, lsl #16
-    add w2, w2, w6
-    ror w2, w2, #0x1f
-    stp w3, w2, [x7, #-136]
-    movz w6, #0x911
-    movk w6, #0x89ac, lsl #16
-    add w5, w5, w6
-    ror w5, w5, #0x1d
-    stp w2, w5, [x0, #144]
-    stp w2, w5, [x4, #16]
-    movz w6, #0x1223
-    movk w6, #0x1358, lsl #16
-    add w1, w1, w6
-    ror w1, w1, #0x1a
-    stp w5, w1, [x7, #-128]
-    movz w6, #0x2446
-    movk w6, #0x26b0, lsl #16
-    add w3, w3, w6
-    ror w3, w3, #0x15
-    stp w1, w3, [x0, #152]
-    stp w1, w3, [x4, #24]
-    movz w6, #0x29e7
-    movk w6, #0x89f2, lsl #16
-    add w2, w2, w6
-    ror w2, w2, #0x1f
-    stp w3, w2, [x7, #-120]
-    movz w6, #0x53cf
-    movk w6, #0x13e4, lsl #16
-    add w5, w5, w6
-    ror w5, w5, #0x1d
-    stp w2, w5, [x0, #160]
-    stp w2, w5, [x4, #32]
-    movz w6, #0xa79e
-    movk w6, #0x27c8, lsl #16
-    add w1, w1, w6
-    ror w1, w1, #0x1a
-    stp w5, w1, [x7, #-112]
-    movz w6, #0x4f3c
-    movk w6, #0x4f91, lsl #16
-    add w3, w3, w6
-    ror w3, w3, #0x15
-    stp w1, w3, [x0, #168]
-    stp w1, w3, [x4, #40]
-    movz w6, #0x63c6
-    movk w6, #0xf987, lsl #16
-    add w2, w2, w6
-    ror w2, w2, #0x1f
-    stp w3, w2, [x7, #-104]
-    movz w6, #0xc78d
-    movk w6, #0xf30e, lsl #16
-    add w5, w5, w6
-    ror w5, w5, #0x1d
-    stp w2, w5, [x0, #176]
-    stp w2, w5, [x4, #48]
-    movz w6, #0x8f1b
-    movk w6, #0xe61d, lsl #16
-    add w1, w1, w6
-    ror w1, w1, #0x1a
-    stp w5, w1, [x7, #-96]
-    movz w6, #0x1e37
-    movk w6, #0xcc3b, lsl #16
-    add w3, w3, w6
-    ror w3, w3, #0x15
-    stp w1, w3, [x0, #184]
-    stp w1, w3, [x4, #56]
-    movz w6, #0xbc3e
-    movk w6, #0xfe9d, lsl #16
-    add w2, w2, w6
-    ror w2, w2, #0x1f
-    stp w3, w2, [x7, #-88]
-    movz w6, #0x787d
-    movk w6, #0xfd3b, lsl #16
-    add w5, w5, w6
-    ror w5, w5, #0x1d
-    stp w2, w5, [x0, #192]
-    stp w2, w5, [x4, #64]
-    movz w6, #0xf0fb
-    movk w6, #0xfa76, lsl #16
-    add w1, w1, w6
-    ror w1, w1, #0x1a
-    stp w5, w1, [x7, #-80]
-    movz w6, #0xe1f7
-    movk w6, #0xf4ed, lsl #16
-    add w3, w3, w6
-    ror w3, w3, #0x15
-    stp w1, w3, [x0, #200]
-    stp w1, w3, [x4, #72]
-    movz w6, #0x488c
-    movk w6, #0x4d60, lsl #16
-    add w2, w2, w6
-    ror w2, w2, #0x1f
-    stp w3, w2, [x7, #-72]
-    movz w6, #0x9118
-    movk w6, #0x9ac0, lsl #16
-    add w5, w5, w6
-    ror w5, w5, #0x1d
-    stp w2, w5, [x0, #208]
-    stp w2, w5, [x4, #80]
-    movz w6, #0x2231
-    movk w6, #0x3581, lsl #16
-    add w1, w1, w6
-    ror w1, w1, #0x1a
-    stp w5, w1, [x7, #-64]
-    movz w6, #0x4462
-    movk w6, #0x6b02, lsl #16
-    add w3, w3, w6
-    ror w3, w3, #0x15
-    stp w1, w3, [x0, #216]
-    stp w1, w3, [x4, #88]
-    movz w6, #0x9e78
-    movk w6, #0x9f22, lsl #16
-    add w2, w2, w6
-    ror w2, w2, #0x1f
-    stp w3, w2, [x7, #-56]
-    movz w6, #0x3cf1
-    movk w6, #0x3e45, lsl #16
-    add w5, w5, w6
-    ror w5, w5, #0x1d
-    stp w2, w5, [x0, #224]
-    stp w2, w5, [x4, #96]
-    movz w6, #0x79e2
-    movk w6, #0x7c8a, lsl #16
-    add w1, w1, w6
-    ror w1, w1, #0x1a
-    stp w5, w1, [x7, #-48]
-    movz w6, #0xf3c4
-    movk w6, #0xf914, lsl #16
-    add w3, w3, w6
-    ror w3, w3, #0x15
-    stp w1, w3, [x0, #232]
-    stp w1, w3, [x4, #104]
-    movz w6, #0x3c6f
-    movk w6, #0x9876, lsl #16
-    add w2, w2, w6
-    ror w2, w2, #0x1f
-    stp w3, w2, [x7, #-40]
-    movz w6, #0x78df
-    movk w6, #0x30ec, lsl #16
-    add w5, w5, w6
-    ror w5, w5, #0x1d
-    stp w2, w5, [x0, #240]
-    stp w2, w5, [x4, #112]
-    movz w6, #0xf1be
-    movk w6, #0x61d8, lsl #16
-    add w1, w1, w6
-    ror w1, w1, #0x1a
-    stp w5, w1, [x7, #-32]
-    movz w6, #0xe37c
-    movk w6, #0xc3b1, lsl #16
-    add w3, w3, w6
-    ror w3, w3, #0x15
-    stp w1, w3, [x0, #248]
-    stp w1, w3, [x4, #120]
-    movz w6, #0xc3ef
-    movk w6, #0xe9db, lsl #16
-    add w2, w2, w6
-    ror w2, w2, #0x1f
-    stp w3, w2, [x7, #-24]
-    movz w6, #0x87df
-    movk w6, #0xd3b7, lsl #16
-    add w5, w5, w6
-    ror w5, w5, #0x1d
-    stp w2, w5, [x4, #-256]
-    stp w2, w5, [x4, #128]
-    movz w6, #0xfbf
-    movk w6, #0xa76f, lsl #16
-    add w1, w1, w6
-    ror w1, w1, #0x1a
-    stp w5, w1, [x7, #-16]
-    movz w6, #0x1f7f
-    movk w6, #0x4ede, lsl #16
-    add w3, w3, w6
-    ror w3, w3, #0x15
-    stp w1, w3, [x4, #-248]
-    stp w1, w3, [x4, #136]
-    movz w6, #0x88c4
-    movk w6, #0xd604, lsl #16
-    add w2, w2, w6
-    ror w2, w2, #0x1f
-    stp w3, w2, [x7, #-8]
-    movz w6, #0x1189
-    movk w6, #0xac09, lsl #16
-    add w5, w5, w6
-    ror w5, w5, #0x1d
-    stp w2, w5, [x4, #-240]
-    stp w2, w5, [x4, #144]
-    movz w6, #0x2313
-    movk w6, #0x5812, lsl #16
-    add w1, w1, w6
-    ror w1, w1, #0x1a
-    stp w5, w1, [x7]
-    movz w6, #0x4626
-    movk w6, #0xb024, lsl #16
-    add w3, w3, w6
-    ror w3, w3, #0x15
-    stp w1, w3, [x4, #-232]
-    stp w1, w3, [x4, #152]
-    movz w6, #0xe789
-    movk w6, #0xf229, lsl #16
-    add w2, w2, w6
-    ror w2, w2, #0x1f
-    stp w3, w2, [x7, #8]
-    movz w6, #0xcf13
-    movk w6, #0xe453, lsl #16
-    add w5, w5, w6
-    ror w5, w5, #0x1d
-    stp w2, w5, [x4, #-224]
-    stp w2, w5, [x4, #160]
-    movz w6, #0x9e27
-    movk w6, #0xc8a7, lsl #16
-    add w1, w1, w6
-    ror w1, w1, #0x1a
-    stp w5, w1, [x7, #16]
-    movz w6, #0x3c4f
-    movk w6, #0x914f, lsl #16
-    add w3, w3, w6
-    ror w3, w3, #0x15
-    stp w1, w3, [x4, #-216]
-    stp w1, w3, [x4, #168]
-    movz w6, #0xc6f9
-    movk w6, #0x8763, lsl #16
-    add w2, w2, w6
-    ror w2, w2, #0x1f
-    stp w3, w2, [x7, #24]
-    movz w6, #0x8df3
-    movk w6, #0xec7, lsl #16
-    add w5, w5, w6
-    ror w5, w5, #0x1d
-    stp w2, w5, [x4, #-208]
-    stp w2, w5, [x4, #176]
-    movz w6, #0x1be6
-    movk w6, #0x1d8f, lsl #16
-    add w1, w1, w6
-    ror w1, w1, #0x1a
-    stp w5, w1, [x7, #32]
-    movz w6, #0x37cc
-    movk w6, #0x3b1e, lsl #16
-    add w3, w3, w6
-    ror w3, w3, #0x15
-    stp w1, w3, [x4, #-200]
-    stp w1, w3, [x4, #184]
-    movz w6, #0x3efe
-    movk w6, #0x9dbc, lsl #16
-    add w2, w2, w6
-    ror w2, w2, #0x1f
-    stp w3, w2, [x7, #40]
-    movz w6, #0x7dfd
-    movk w6, #0x3b78, lsl #16
-    add w5, w5, w6
-    ror w5, w5, #0x1d
-    stp w2, w5, [x4, #-192]
-    stp w2, w5, [x4, #192]
-    movz w6, #0xfbfa
-    movk w6, #0x76f0, lsl #16
-    add w1, w1, w6
-    ror w1, w1, #0x1a
-    stp w5, w1, [x7, #48]
-    movz w6, #0xf7f4
-    movk w6, #0xede1, lsl #16
-    add w3, w3, w6
-    ror w3, w3, #0x15
-    stp w1, w3, [x4, #-184]
-    stp w1, w3, [x4, #200]
-    movz w6, #0x8c4d
-    movk w6, #0x6048, lsl #16
-    add w2, w2, w6
-    ror w2, w2, #0x1f
-    stp w3, w2, [x7, #56]
-    movz w6, #0x189a
-    movk w6, #0xc091, lsl #16
-    add w5, w5, w6
-    ror w5, w5, #0x1d
-    stp w2, w5, [x4, #-176]
-    stp w2, w5, [x4, #208]
-    movz w6, #0x3135
-    movk w6, #0x8122, lsl #16
-    add w1, w1, w6
-    ror w1, w1, #0x1a
-    stp w5, w1, [x7, #64]
-    movz w6, #0x626b
-    movk w6, #0x244, lsl #16
-    add w3, w3, w6
-    ror w3, w3, #0x15
-    stp w1, w3, [x4, #-168]
-    stp w1, w3, [x4, #216]
-    movz w6, #0x789f
-    movk w6, #0x229e, lsl #16
-    add w2, w2, w6
-    ror w2, w2, #0x1f
-    stp w3, w2, [x7, #72]
-    movz w6, #0xf13e
-    movk w6, #0x453c, lsl #16
-    add w5, w5, w6
-    ror w5, w5, #0x1d
-    stp w2, w5, [x4, #-160]
-    stp w2, w5, [x4, #224]
-    movz w6, #0xe27c
-    movk w6, #0x8a79, lsl #16
-    add w1, w1, w6
-    ror w1, w1, #0x1a
-    stp w5, w1, [x7, #80]
-    movz w6, #0xc4f9
-    movk w6, #0x14f3, lsl #16
-    add w3, w3, w6
-    ror w3, w3, #0x15
-    stp w1, w3, [x4, #-152]
-    stp w1, w3, [x4, #232]
-    movz w6, #0x6f98
-    movk w6, #0x763c, lsl #16
-    add w2, w2, w6
-    ror w2, w2, #0x1f
-    stp w3, w2, [x7, #88]
-    movz w6, #0xdf30
-    movk w6, #0xec78, lsl #16
-    add w5, w5, w6
-    ror w5, w5, #0x1d
-    stp w2, w5, [x4, #-144]
-    stp w2, w5, [x4, #240]
+    stp w13, w2, [x8, #44]
+    str w2, [x8, #432]
+    str w2, [x8, #796]
+    add w3, w3, w16
+    ror w3, w3, #0x1d
+    str w3, [x8, #52]
+    add x8, x8, #0x10
+    add x5, x5, #0x6
+    add x6, x6, #0x10
+    sub x7, x7, #0x1
+    cbnz x7, 3b
+    str w3, [x0, #1120]
     movz w2, #0xbe61
     movk w2, #0xd8f1, lsl #16
     add w1, w1, w2
     ror w1, w1, #0x1a
-    stp w5, w1, [x7, #96]
+    stp w3, w1, [x4, #244]
+    str w1, [x0, #1124]
     movz w2, #0x7cc3
     movk w2, #0xb1e3, lsl #16
-    add w2, w3, w2
+    add w2, w13, w2
     ror w2, w2, #0x15
     stp w1, w2, [x4, #-136]
-    stp w1, w2, [x4, #248]
+    str w2, [x0, #764]
     str w2, [x0, #1128]
     authenticate_return saved=0
     ret
@@ -3091,7 +2671,7 @@ symbol(lea_128_encrypt_blocks):
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 16
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in x0, out in x1, in in x2, length in x3, counter in x4.
- * Stack: 448 bytes.
+ * Stack: 464 bytes.
  */
 #ifdef __APPLE__
     .text
@@ -3213,308 +2793,307 @@ symbol(lea_128_ctr):
     /* round 3: state x9; precomputed x10 */
     eor w9, w10, w9, ror #23
     ldr w10, [x7, #4]
-    mov x4, x7
 15:
-    eor w7, w6, w24, ror #8
-    and w7, w7, #0xff00ff00
-    eor w7, w6, w7
-    eor w11, w6, w7
+    eor w4, w6, w24, ror #8
+    and w4, w4, #0xff00ff00
+    eor w4, w6, w4
+    eor w11, w6, w4
     and w11, w11, #0xffff
-    eor w7, w7, w11
-    ldr w11, [x4, #28]
-    ldp w12, w13, [x4, #36]
-    ldp w15, w17, [x4, #44]
-    ldp w19, w21, [x4, #52]
-    /* round 0: state x7 x5; precomputed x10 */
-    eor w7, w7, w10
-    add w7, w5, w7
-    /* round 1: state x7 x3 x2; precomputed x16 x11 */
-    eor w22, w16, w7, ror #3
+    eor w4, w4, w11
+    ldr w11, [x7, #28]
+    ldp w12, w13, [x7, #36]
+    ldp w15, w17, [x7, #44]
+    ldp w19, w21, [x7, #52]
+    /* round 0: state x4 x5; precomputed x10 */
+    eor w4, w4, w10
+    add w4, w5, w4
+    /* round 1: state x4 x3 x2; precomputed x16 x11 */
+    eor w22, w16, w4, ror #3
     add w22, w3, w22
-    eor w7, w11, w7, ror #3
-    add w7, w7, w2
-    /* round 2: state x22 x14 x7 x8; precomputed x12 x13 x15 */
+    eor w4, w11, w4, ror #3
+    add w4, w4, w2
+    /* round 2: state x22 x14 x4 x8; precomputed x12 x13 x15 */
     eor w11, w12, w22, ror #5
     add w11, w14, w11
-    eor w12, w12, w7, ror #3
+    eor w12, w12, w4, ror #3
     eor w13, w13, w22, ror #5
     add w12, w13, w12
-    eor w7, w15, w7, ror #3
-    add w7, w7, w8
-    /* round 3: state x11 x12 x7 x9; precomputed x17 x19 x21 x15 */
+    eor w4, w15, w4, ror #3
+    add w4, w4, w8
+    /* round 3: state x11 x12 x4 x9; precomputed x17 x19 x21 x15 */
     eor w17, w17, w11, ror #23
     eor w13, w19, w12, ror #5
     add w13, w17, w13
-    eor w19, w19, w7, ror #3
-    ldp w15, w17, [x4, #60]
-    ldp w22, w23, [x4, #68]
-    ldp w25, w26, [x4, #76]
-    ldr w27, [x4, #84]
+    eor w19, w19, w4, ror #3
+    ldp w15, w17, [x7, #60]
+    ldp w22, w23, [x7, #68]
+    ldp w25, w26, [x7, #76]
+    ldr w27, [x7, #84]
     eor w12, w21, w12, ror #5
     add w12, w12, w19
-    eor w7, w15, w7, ror #3
-    add w7, w7, w9
-    /* round 4: state x13 x12 x7 x11; precomputed x17 x22 x23 x25 */
+    eor w4, w15, w4, ror #3
+    add w4, w4, w9
+    /* round 4: state x13 x12 x4 x11; precomputed x17 x22 x23 x25 */
     eor w17, w17, w13, ror #23
     eor w15, w22, w12, ror #5
     add w15, w17, w15
-    eor w17, w22, w7, ror #3
+    eor w17, w22, w4, ror #3
     eor w12, w23, w12, ror #5
     add w12, w12, w17
-    eor w7, w25, w7, ror #3
+    eor w4, w25, w4, ror #3
     eor w11, w22, w11, ror #23
-    add w7, w7, w11
-    /* round 5: state x15 x12 x7 x13; precomputed x26 x27 x19 x21 */
+    add w4, w4, w11
+    /* round 5: state x15 x12 x4 x13; precomputed x26 x27 x19 x21 */
     eor w26, w26, w15, ror #23
     eor w11, w27, w12, ror #5
     add w11, w26, w11
-    eor w17, w27, w7, ror #3
-    ldp w19, w21, [x4, #88]
-    ldp w22, w23, [x4, #96]
-    ldp w25, w26, [x4, #104]
-    ldp w28, w30, [x4, #112]
+    eor w17, w27, w4, ror #3
+    ldp w19, w21, [x7, #88]
+    ldp w22, w23, [x7, #96]
+    ldp w25, w26, [x7, #104]
+    ldp w28, w30, [x7, #112]
     eor w12, w19, w12, ror #5
     add w12, w12, w17
-    eor w7, w21, w7, ror #3
+    eor w4, w21, w4, ror #3
     eor w13, w27, w13, ror #23
-    add w7, w7, w13
-    /* round 6: state x11 x12 x7 x15; precomputed x22 x23 x25 x26 */
+    add w4, w4, w13
+    /* round 6: state x11 x12 x4 x15; precomputed x22 x23 x25 x26 */
     eor w22, w22, w11, ror #23
     eor w13, w23, w12, ror #5
     add w13, w22, w13
-    eor w17, w23, w7, ror #3
+    eor w17, w23, w4, ror #3
     eor w12, w25, w12, ror #5
     add w12, w12, w17
-    eor w7, w26, w7, ror #3
+    eor w4, w26, w4, ror #3
     eor w15, w23, w15, ror #23
-    add w7, w7, w15
-    /* round 7: state x13 x12 x7 x11; precomputed x28 x30 x19 x21 */
+    add w4, w4, w15
+    /* round 7: state x13 x12 x4 x11; precomputed x28 x30 x19 x21 */
     eor w28, w28, w13, ror #23
     eor w15, w30, w12, ror #5
     add w15, w28, w15
-    eor w17, w30, w7, ror #3
-    ldp w19, w21, [x4, #120]
-    ldp w22, w23, [x4, #128]
-    ldp w25, w26, [x4, #136]
-    ldp w27, w28, [x4, #144]
+    eor w17, w30, w4, ror #3
+    ldp w19, w21, [x7, #120]
+    ldp w22, w23, [x7, #128]
+    ldp w25, w26, [x7, #136]
+    ldp w27, w28, [x7, #144]
     eor w12, w19, w12, ror #5
     add w12, w12, w17
-    eor w7, w21, w7, ror #3
+    eor w4, w21, w4, ror #3
     eor w11, w30, w11, ror #23
-    add w7, w7, w11
-    /* round 8: state x15 x12 x7 x13; precomputed x22 x23 x25 x26 */
+    add w4, w4, w11
+    /* round 8: state x15 x12 x4 x13; precomputed x22 x23 x25 x26 */
     eor w22, w22, w15, ror #23
     eor w11, w23, w12, ror #5
     add w11, w22, w11
-    eor w17, w23, w7, ror #3
+    eor w17, w23, w4, ror #3
     eor w12, w25, w12, ror #5
     add w12, w12, w17
-    eor w7, w26, w7, ror #3
+    eor w4, w26, w4, ror #3
     eor w13, w23, w13, ror #23
-    add w7, w7, w13
-    /* round 9: state x11 x12 x7 x15; precomputed x27 x28 x19 x21 */
+    add w4, w4, w13
+    /* round 9: state x11 x12 x4 x15; precomputed x27 x28 x19 x21 */
     eor w27, w27, w11, ror #23
     eor w13, w28, w12, ror #5
     add w13, w27, w13
-    eor w17, w28, w7, ror #3
-    ldp w19, w21, [x4, #152]
-    ldp w22, w23, [x4, #160]
-    ldp w25, w26, [x4, #168]
-    ldp w27, w30, [x4, #176]
+    eor w17, w28, w4, ror #3
+    ldp w19, w21, [x7, #152]
+    ldp w22, w23, [x7, #160]
+    ldp w25, w26, [x7, #168]
+    ldp w27, w30, [x7, #176]
     eor w12, w19, w12, ror #5
     add w12, w12, w17
-    eor w7, w21, w7, ror #3
+    eor w4, w21, w4, ror #3
     eor w15, w28, w15, ror #23
-    add w7, w7, w15
-    /* round 10: state x13 x12 x7 x11; precomputed x22 x23 x25 x26 */
+    add w4, w4, w15
+    /* round 10: state x13 x12 x4 x11; precomputed x22 x23 x25 x26 */
     eor w22, w22, w13, ror #23
     eor w15, w23, w12, ror #5
     add w15, w22, w15
-    eor w17, w23, w7, ror #3
+    eor w17, w23, w4, ror #3
     eor w12, w25, w12, ror #5
     add w12, w12, w17
-    eor w7, w26, w7, ror #3
+    eor w4, w26, w4, ror #3
     eor w11, w23, w11, ror #23
-    add w7, w7, w11
-    /* round 11: state x15 x12 x7 x13; precomputed x27 x30 x19 x21 */
+    add w4, w4, w11
+    /* round 11: state x15 x12 x4 x13; precomputed x27 x30 x19 x21 */
     eor w27, w27, w15, ror #23
     eor w11, w30, w12, ror #5
     add w11, w27, w11
-    eor w17, w30, w7, ror #3
-    ldp w19, w21, [x4, #184]
-    ldp w22, w23, [x4, #192]
-    ldp w25, w26, [x4, #200]
-    ldp w27, w28, [x4, #208]
+    eor w17, w30, w4, ror #3
+    ldp w19, w21, [x7, #184]
+    ldp w22, w23, [x7, #192]
+    ldp w25, w26, [x7, #200]
+    ldp w27, w28, [x7, #208]
     eor w12, w19, w12, ror #5
     add w12, w12, w17
-    eor w7, w21, w7, ror #3
+    eor w4, w21, w4, ror #3
     eor w13, w30, w13, ror #23
-    add w7, w7, w13
-    /* round 12: state x11 x12 x7 x15; precomputed x22 x23 x25 x26 */
+    add w4, w4, w13
+    /* round 12: state x11 x12 x4 x15; precomputed x22 x23 x25 x26 */
     eor w22, w22, w11, ror #23
     eor w13, w23, w12, ror #5
     add w13, w22, w13
-    eor w17, w23, w7, ror #3
+    eor w17, w23, w4, ror #3
     eor w12, w25, w12, ror #5
     add w12, w12, w17
-    eor w7, w26, w7, ror #3
+    eor w4, w26, w4, ror #3
     eor w15, w23, w15, ror #23
-    add w7, w7, w15
-    /* round 13: state x13 x12 x7 x11; precomputed x27 x28 x19 x21 */
+    add w4, w4, w15
+    /* round 13: state x13 x12 x4 x11; precomputed x27 x28 x19 x21 */
     eor w27, w27, w13, ror #23
     eor w15, w28, w12, ror #5
     add w15, w27, w15
-    eor w17, w28, w7, ror #3
-    ldp w19, w21, [x4, #216]
-    ldp w22, w23, [x4, #224]
-    ldp w25, w26, [x4, #232]
-    ldp w27, w30, [x4, #240]
+    eor w17, w28, w4, ror #3
+    ldp w19, w21, [x7, #216]
+    ldp w22, w23, [x7, #224]
+    ldp w25, w26, [x7, #232]
+    ldp w27, w30, [x7, #240]
     eor w12, w19, w12, ror #5
     add w12, w12, w17
-    eor w7, w21, w7, ror #3
+    eor w4, w21, w4, ror #3
     eor w11, w28, w11, ror #23
-    add w7, w7, w11
-    /* round 14: state x15 x12 x7 x13; precomputed x22 x23 x25 x26 */
+    add w4, w4, w11
+    /* round 14: state x15 x12 x4 x13; precomputed x22 x23 x25 x26 */
     eor w22, w22, w15, ror #23
     eor w11, w23, w12, ror #5
     add w11, w22, w11
-    eor w17, w23, w7, ror #3
+    eor w17, w23, w4, ror #3
     eor w12, w25, w12, ror #5
     add w12, w12, w17
-    eor w7, w26, w7, ror #3
+    eor w4, w26, w4, ror #3
     eor w13, w23, w13, ror #23
-    add w7, w7, w13
-    /* round 15: state x11 x12 x7 x15; precomputed x27 x30 x19 x21 */
+    add w4, w4, w13
+    /* round 15: state x11 x12 x4 x15; precomputed x27 x30 x19 x21 */
     eor w27, w27, w11, ror #23
     eor w13, w30, w12, ror #5
     add w13, w27, w13
-    eor w17, w30, w7, ror #3
-    ldp w19, w21, [x4, #248]
-    ldr w22, [x4, #256]
-    ldr w23, [x4, #260]
-    ldr w25, [x4, #264]
-    ldr w26, [x4, #268]
-    ldr w27, [x4, #272]
-    ldr w28, [x4, #276]
+    eor w17, w30, w4, ror #3
+    ldp w19, w21, [x7, #248]
+    ldr w22, [x7, #256]
+    ldr w23, [x7, #260]
+    ldr w25, [x7, #264]
+    ldr w26, [x7, #268]
+    ldr w27, [x7, #272]
+    ldr w28, [x7, #276]
     eor w12, w19, w12, ror #5
     add w12, w12, w17
-    eor w7, w21, w7, ror #3
+    eor w4, w21, w4, ror #3
     eor w15, w30, w15, ror #23
-    add w7, w7, w15
-    /* round 16: state x13 x12 x7 x11; precomputed x22 x23 x25 x26 */
+    add w4, w4, w15
+    /* round 16: state x13 x12 x4 x11; precomputed x22 x23 x25 x26 */
     eor w22, w22, w13, ror #23
     eor w15, w23, w12, ror #5
     add w15, w22, w15
-    eor w17, w23, w7, ror #3
+    eor w17, w23, w4, ror #3
     eor w12, w25, w12, ror #5
     add w12, w12, w17
-    eor w7, w26, w7, ror #3
+    eor w4, w26, w4, ror #3
     eor w11, w23, w11, ror #23
-    add w7, w7, w11
-    /* round 17: state x15 x12 x7 x13; precomputed x27 x28 x19 x21 */
+    add w4, w4, w11
+    /* round 17: state x15 x12 x4 x13; precomputed x27 x28 x19 x21 */
     eor w27, w27, w15, ror #23
     eor w11, w28, w12, ror #5
     add w11, w27, w11
-    eor w17, w28, w7, ror #3
-    ldr w19, [x4, #280]
-    ldr w21, [x4, #284]
-    ldr w22, [x4, #288]
-    ldr w23, [x4, #292]
-    ldr w25, [x4, #296]
-    ldr w26, [x4, #300]
-    ldr w27, [x4, #304]
-    ldr w30, [x4, #308]
+    eor w17, w28, w4, ror #3
+    ldr w19, [x7, #280]
+    ldr w21, [x7, #284]
+    ldr w22, [x7, #288]
+    ldr w23, [x7, #292]
+    ldr w25, [x7, #296]
+    ldr w26, [x7, #300]
+    ldr w27, [x7, #304]
+    ldr w30, [x7, #308]
     eor w12, w19, w12, ror #5
     add w12, w12, w17
-    eor w7, w21, w7, ror #3
+    eor w4, w21, w4, ror #3
     eor w13, w28, w13, ror #23
-    add w7, w7, w13
-    /* round 18: state x11 x12 x7 x15; precomputed x22 x23 x25 x26 */
+    add w4, w4, w13
+    /* round 18: state x11 x12 x4 x15; precomputed x22 x23 x25 x26 */
     eor w22, w22, w11, ror #23
     eor w13, w23, w12, ror #5
     add w13, w22, w13
-    eor w17, w23, w7, ror #3
+    eor w17, w23, w4, ror #3
     eor w12, w25, w12, ror #5
     add w12, w12, w17
-    eor w7, w26, w7, ror #3
+    eor w4, w26, w4, ror #3
     eor w15, w23, w15, ror #23
-    add w7, w7, w15
-    /* round 19: state x13 x12 x7 x11; precomputed x27 x30 x19 x21 */
+    add w4, w4, w15
+    /* round 19: state x13 x12 x4 x11; precomputed x27 x30 x19 x21 */
     eor w27, w27, w13, ror #23
     eor w15, w30, w12, ror #5
     add w15, w27, w15
-    eor w17, w30, w7, ror #3
-    ldr w19, [x4, #312]
-    ldr w21, [x4, #316]
-    ldr w22, [x4, #320]
-    ldr w23, [x4, #324]
-    ldr w25, [x4, #328]
-    ldr w26, [x4, #332]
-    ldr w27, [x4, #336]
-    ldr w28, [x4, #340]
+    eor w17, w30, w4, ror #3
+    ldr w19, [x7, #312]
+    ldr w21, [x7, #316]
+    ldr w22, [x7, #320]
+    ldr w23, [x7, #324]
+    ldr w25, [x7, #328]
+    ldr w26, [x7, #332]
+    ldr w27, [x7, #336]
+    ldr w28, [x7, #340]
     eor w12, w19, w12, ror #5
     add w12, w12, w17
-    eor w7, w21, w7, ror #3
+    eor w4, w21, w4, ror #3
     eor w11, w30, w11, ror #23
-    add w7, w7, w11
-    /* round 20: state x15 x12 x7 x13; precomputed x22 x23 x25 x26 */
+    add w4, w4, w11
+    /* round 20: state x15 x12 x4 x13; precomputed x22 x23 x25 x26 */
     eor w22, w22, w15, ror #23
     eor w11, w23, w12, ror #5
     add w11, w22, w11
-    eor w17, w23, w7, ror #3
+    eor w17, w23, w4, ror #3
     eor w12, w25, w12, ror #5
     add w12, w12, w17
-    eor w7, w26, w7, ror #3
+    eor w4, w26, w4, ror #3
     eor w13, w23, w13, ror #23
-    add w7, w7, w13
-    /* round 21: state x11 x12 x7 x15; precomputed x27 x28 x19 x21 */
+    add w4, w4, w13
+    /* round 21: state x11 x12 x4 x15; precomputed x27 x28 x19 x21 */
     eor w27, w27, w11, ror #23
     eor w13, w28, w12, ror #5
     add w13, w27, w13
-    eor w17, w28, w7, ror #3
-    ldr w19, [x4, #344]
-    ldr w21, [x4, #348]
-    ldr w22, [x4, #352]
-    ldr w23, [x4, #356]
-    ldr w25, [x4, #360]
-    ldr w26, [x4, #364]
-    ldr w27, [x4, #368]
-    ldr w30, [x4, #372]
+    eor w17, w28, w4, ror #3
+    ldr w19, [x7, #344]
+    ldr w21, [x7, #348]
+    ldr w22, [x7, #352]
+    ldr w23, [x7, #356]
+    ldr w25, [x7, #360]
+    ldr w26, [x7, #364]
+    ldr w27, [x7, #368]
+    ldr w30, [x7, #372]
     eor w12, w19, w12, ror #5
     add w12, w12, w17
-    eor w7, w21, w7, ror #3
+    eor w4, w21, w4, ror #3
     eor w15, w28, w15, ror #23
-    add w7, w7, w15
-    /* round 22: state x13 x12 x7 x11; precomputed x22 x23 x25 x26 */
+    add w4, w4, w15
+    /* round 22: state x13 x12 x4 x11; precomputed x22 x23 x25 x26 */
     eor w22, w22, w13, ror #23
     eor w15, w23, w12, ror #5
     add w15, w22, w15
-    eor w17, w23, w7, ror #3
+    eor w17, w23, w4, ror #3
     eor w12, w25, w12, ror #5
     add w12, w12, w17
-    eor w7, w26, w7, ror #3
+    eor w4, w26, w4, ror #3
     eor w11, w23, w11, ror #23
-    add w7, w7, w11
-    /* round 23: state x15 x12 x7 x13; precomputed x27 x30 x19 x21 */
+    add w4, w4, w11
+    /* round 23: state x15 x12 x4 x13; precomputed x27 x30 x19 x21 */
     eor w27, w27, w15, ror #23
     eor w11, w30, w12, ror #5
     add w11, w27, w11
-    eor w17, w30, w7, ror #3
-    ldr w19, [x4, #376]
-    ldr w21, [x4, #380]
+    eor w17, w30, w4, ror #3
+    ldr w19, [x7, #376]
+    ldr w21, [x7, #380]
     eor w12, w19, w12, ror #5
     add w12, w12, w17
-    eor w7, w21, w7, ror #3
+    eor w4, w21, w4, ror #3
     eor w13, w30, w13, ror #23
-    add w7, w7, w13
+    add w4, w4, w13
     ldp w13, w17, [x20]
     ldp w19, w21, [x20, #8]
     eor w11, w13, w11, ror #23
     eor w12, w17, w12, ror #5
     stp w11, w12, [x1]
-    eor w7, w19, w7, ror #3
+    eor w4, w19, w4, ror #3
     eor w15, w21, w15, ror #23
-    stp w7, w15, [x1, #8]
+    stp w4, w15, [x1, #8]
     add x24, x24, #0x1
     add x1, x1, #0x10
     add x20, x20, #0x10
@@ -3525,13 +3104,13 @@ symbol(lea_128_ctr):
     cmp x2, #16
     b.hs 18f
     add x3, sp, #144
-    movz x5, #0x0
-    ldr x6, [sp, #128]
+    movz x4, #0x0
+    ldr x5, [sp, #128]
 19:
-    ldrb w7, [x3, x5]
-    strb w7, [x6, x5]
-    add x5, x5, #0x1
-    cmp x5, x2
+    ldrb w6, [x3, x4]
+    strb w6, [x5, x4]
+    add x4, x4, #0x1
+    cmp x4, x2
     b.ne 19b
 18:
     mov x19, x1
@@ -3605,6 +3184,7 @@ symbol(lea_128_set_decrypt_key):
     ldp w3, w4, [x1, #4]
     add w2, w3, w2
     ror w2, w2, #0x1d
+    str w2, [x0, #940]
     movz w3, #0xa76f
     movk w3, #0xfbf, lsl #16
     add w3, w4, w3
@@ -3612,14 +3192,13 @@ symbol(lea_128_set_decrypt_key):
     eor w3, w2, w3, ror #26
     add x5, x0, #0x200
     stp w2, w3, [x5, #44]
-    add x6, x0, #0x400
-    stp w2, w3, [x6, #-84]
+    str w3, [x0, #944]
     movz w3, #0x4ede
     movk w3, #0x1f7f, lsl #16
-    ldr w7, [x1, #12]
+    ldr w6, [x1, #12]
     ldr w1, [x1]
-    add w3, w7, w3
-    ror w7, w3, #0x15
+    add w3, w6, w3
+    ror w6, w3, #0x15
     eor w3, w2, w3, ror #21
     str w3, [x0, #564]
     str w3, [x0, #948]
@@ -3627,648 +3206,98 @@ symbol(lea_128_set_decrypt_key):
     movk w3, #0x1189, lsl #16
     add w2, w2, w3
     ror w3, w2, #0x18
-    ror w8, w2, #0x1a
-    str w8, [x0, #540]
+    str w3, [x0, #532]
+    ror w3, w2, #0x1a
+    str w3, [x0, #540]
     ror w2, w2, #0x1d
-    movz w8, #0xe9db
-    movk w8, #0xc3ef, lsl #16
-    add w1, w1, w8
-    ror w8, w1, #0x1f
+    movz w3, #0xe9db
+    movk w3, #0xc3ef, lsl #16
+    add w1, w1, w3
+    ror w3, w1, #0x1f
     eor w1, w2, w1, ror #31
     stp w2, w1, [x5, #36]
-    movz w9, #0x5812
-    movk w9, #0x2313, lsl #16
-    add w4, w4, w9
-    ror w9, w4, #0x1a
+    adrp x7, page_of(lea_128_table2)
+    add x7, x7, in_page(lea_128_table2)
+    movz x8, #0x15
+    mov x9, x0
+    mov x10, x0
+1:
+    str w2, [x9, #924]
+    str w1, [x9, #936]
+    ldp w1, w11, [x7]
+    ldp w12, w13, [x7, #8]
+    add w1, w4, w1
+    ror w4, w1, #0x1a
+    eor w1, w2, w1, ror #26
+    str w1, [x10, #536]
+    str w1, [x9, #928]
+    add w11, w6, w11
+    ror w6, w11, #0x15
+    eor w11, w2, w11, ror #21
+    str w11, [x10, #544]
+    str w11, [x9, #932]
+    add w2, w2, w12
+    ror w1, w2, #0x18
+    str w1, [x10, #508]
+    ror w1, w2, #0x1a
+    str w1, [x10, #516]
+    ror w1, w2, #0x6
+    str w1, [x10, #524]
+    add w13, w3, w13
+    ror w2, w2, #0x1d
+    ror w3, w13, #0x1f
+    eor w1, w2, w13, ror #31
+    str w1, [x10, #528]
+    sub x9, x9, #0x10
+    sub x10, x10, #0x18
+    add x7, x7, #0x10
+    sub x8, x8, #0x1
+    cbnz x8, 1b
+    movz w7, #0xe27c
+    movk w7, #0x8a79, lsl #16
+    add w4, w4, w7
+    ror w7, w4, #0x1a
     eor w4, w2, w4, ror #26
-    stp w3, w4, [x5, #20]
-    stp w2, w4, [x6, #-100]
-    movz w3, #0xb024
-    movk w3, #0x4626, lsl #16
-    add w3, w7, w3
-    ror w4, w3, #0x15
-    eor w3, w2, w3, ror #21
-    str w3, [x0, #544]
-    stp w3, w1, [x6, #-92]
-    movz w1, #0xe453
-    movk w1, #0xcf13, lsl #16
-    add w1, w2, w1
-    ror w2, w1, #0x18
-    ror w3, w1, #0x1a
-    str w3, [x0, #516]
-    ror w3, w1, #0x6
-    movz w7, #0xd604
-    movk w7, #0x88c4, lsl #16
-    add w7, w8, w7
-    ror w1, w1, #0x1d
-    ror w8, w7, #0x1f
-    eor w7, w1, w7, ror #31
-    stp w3, w7, [x5, #12]
-    movz w3, #0xc8a7
-    movk w3, #0x9e27, lsl #16
-    add w3, w9, w3
-    ror w9, w3, #0x1a
-    eor w3, w1, w3, ror #26
-    stp w2, w3, [x5, #-4]
-    stp w1, w3, [x6, #-116]
-    movz w2, #0x914f
-    movk w2, #0x3c4f, lsl #16
-    add w2, w4, w2
-    ror w3, w2, #0x15
-    eor w2, w1, w2, ror #21
-    str w2, [x0, #520]
-    stp w2, w7, [x6, #-108]
-    movz w2, #0xec7
-    movk w2, #0x8df3, lsl #16
-    add w1, w1, w2
-    ror w2, w1, #0x18
-    ror w4, w1, #0x1a
-    str w4, [x0, #492]
-    ror w4, w1, #0x6
-    movz w7, #0xf229
-    movk w7, #0xe789, lsl #16
-    add w7, w8, w7
-    ror w1, w1, #0x1d
-    ror w8, w7, #0x1f
-    eor w7, w1, w7, ror #31
-    stp w4, w7, [x5, #-12]
-    movz w4, #0x1d8f
-    movk w4, #0x1be6, lsl #16
-    add w4, w9, w4
-    ror w9, w4, #0x1a
-    eor w4, w1, w4, ror #26
-    stp w2, w4, [x5, #-28]
-    stp w1, w4, [x6, #-132]
-    movz w2, #0x3b1e
-    movk w2, #0x37cc, lsl #16
-    add w2, w3, w2
-    ror w3, w2, #0x15
-    eor w2, w1, w2, ror #21
-    str w2, [x0, #496]
-    stp w2, w7, [x6, #-124]
-    movz w2, #0x3b78
-    movk w2, #0x7dfd, lsl #16
-    add w1, w1, w2
-    ror w2, w1, #0x18
-    ror w4, w1, #0x1a
-    str w4, [x0, #468]
-    ror w4, w1, #0x6
-    movz w7, #0x8763
-    movk w7, #0xc6f9, lsl #16
-    add w7, w8, w7
-    ror w1, w1, #0x1d
-    ror w8, w7, #0x1f
-    eor w7, w1, w7, ror #31
-    stp w4, w7, [x5, #-36]
-    movz w4, #0x76f0
-    movk w4, #0xfbfa, lsl #16
-    add w4, w9, w4
-    ror w9, w4, #0x1a
-    eor w4, w1, w4, ror #26
-    stp w2, w4, [x5, #-52]
-    stp w1, w4, [x6, #-148]
-    movz w2, #0xede1
-    movk w2, #0xf7f4, lsl #16
-    add w2, w3, w2
-    ror w3, w2, #0x15
-    eor w2, w1, w2, ror #21
-    str w2, [x0, #472]
-    stp w2, w7, [x6, #-140]
-    movz w2, #0xc091
-    movk w2, #0x189a, lsl #16
-    add w1, w1, w2
-    ror w2, w1, #0x18
-    ror w4, w1, #0x1a
-    str w4, [x0, #444]
-    ror w4, w1, #0x6
-    movz w7, #0x9dbc
-    movk w7, #0x3efe, lsl #16
-    add w7, w8, w7
-    ror w1, w1, #0x1d
-    ror w8, w7, #0x1f
-    eor w7, w1, w7, ror #31
-    stp w4, w7, [x5, #-60]
-    movz w4, #0x8122
-    movk w4, #0x3135, lsl #16
-    add w4, w9, w4
-    ror w9, w4, #0x1a
-    eor w4, w1, w4, ror #26
-    stp w2, w4, [x5, #-76]
-    stp w1, w4, [x6, #-164]
-    movz w2, #0x244
-    movk w2, #0x626b, lsl #16
-    add w2, w3, w2
-    ror w3, w2, #0x15
-    eor w2, w1, w2, ror #21
-    str w2, [x0, #448]
-    stp w2, w7, [x6, #-156]
-    movz w2, #0x453c
-    movk w2, #0xf13e, lsl #16
-    add w1, w1, w2
-    ror w2, w1, #0x18
-    ror w4, w1, #0x1a
-    str w4, [x0, #420]
-    ror w4, w1, #0x6
-    movz w7, #0x6048
-    movk w7, #0x8c4d, lsl #16
-    add w7, w8, w7
-    ror w1, w1, #0x1d
-    ror w8, w7, #0x1f
-    eor w7, w1, w7, ror #31
-    stp w4, w7, [x5, #-84]
-    movz w4, #0x8a79
-    movk w4, #0xe27c, lsl #16
-    add w4, w9, w4
-    ror w9, w4, #0x1a
-    eor w4, w1, w4, ror #26
-    stp w2, w4, [x5, #-100]
-    stp w1, w4, [x6, #-180]
-    movz w2, #0x14f3
-    movk w2, #0xc4f9, lsl #16
-    add w2, w3, w2
-    ror w3, w2, #0x15
-    eor w2, w1, w2, ror #21
-    str w2, [x0, #424]
-    stp w2, w7, [x6, #-172]
-    movz w2, #0xec78
-    movk w2, #0xdf30, lsl #16
-    add w1, w1, w2
-    ror w2, w1, #0x18
-    ror w4, w1, #0x1a
-    str w4, [x0, #396]
-    ror w4, w1, #0x6
-    movz w7, #0x229e
-    movk w7, #0x789f, lsl #16
-    add w7, w8, w7
-    ror w1, w1, #0x1d
-    ror w8, w7, #0x1f
-    eor w7, w1, w7, ror #31
-    stp w4, w7, [x5, #-108]
-    movz w4, #0xd8f1
-    movk w4, #0xbe61, lsl #16
-    add w4, w9, w4
-    ror w9, w4, #0x1a
-    eor w4, w1, w4, ror #26
-    stp w2, w4, [x5, #-124]
-    stp w1, w4, [x6, #-196]
-    movz w2, #0xb1e3
-    movk w2, #0x7cc3, lsl #16
-    add w2, w3, w2
-    ror w3, w2, #0x15
-    eor w2, w1, w2, ror #21
-    str w2, [x0, #400]
-    stp w2, w7, [x6, #-188]
-    movz w2, #0xb787
-    movk w2, #0xdfd3, lsl #16
-    add w1, w1, w2
-    ror w2, w1, #0x18
-    ror w4, w1, #0x1a
-    str w4, [x0, #372]
-    ror w4, w1, #0x6
-    movz w7, #0x763c
-    movk w7, #0x6f98, lsl #16
-    add w7, w8, w7
-    ror w1, w1, #0x1d
-    ror w8, w7, #0x1f
-    eor w7, w1, w7, ror #31
-    stp w4, w7, [x5, #-132]
-    movz w4, #0x6f0f
-    movk w4, #0xbfa7, lsl #16
-    add w4, w9, w4
-    ror w9, w4, #0x1a
-    eor w4, w1, w4, ror #26
-    stp w2, w4, [x5, #-148]
-    stp w1, w4, [x6, #-212]
-    movz w2, #0xde1f
-    movk w2, #0x7f4e, lsl #16
-    add w2, w3, w2
-    ror w3, w2, #0x15
-    eor w2, w1, w2, ror #21
-    str w2, [x0, #376]
-    stp w2, w7, [x6, #-204]
-    movz w2, #0x911
-    movk w2, #0x89ac, lsl #16
-    add w1, w1, w2
-    ror w2, w1, #0x18
-    ror w4, w1, #0x1a
-    str w4, [x0, #348]
-    ror w4, w1, #0x6
-    movz w7, #0xdbc3
-    movk w7, #0xefe9, lsl #16
-    add w7, w8, w7
-    ror w1, w1, #0x1d
-    ror w8, w7, #0x1f
-    eor w7, w1, w7, ror #31
-    stp w4, w7, [x5, #-156]
-    movz w4, #0x1223
-    movk w4, #0x1358, lsl #16
-    add w4, w9, w4
-    ror w9, w4, #0x1a
-    eor w4, w1, w4, ror #26
-    stp w2, w4, [x5, #-172]
-    stp w1, w4, [x6, #-228]
-    movz w2, #0x2446
-    movk w2, #0x26b0, lsl #16
-    add w2, w3, w2
-    ror w3, w2, #0x15
-    eor w2, w1, w2, ror #21
-    str w2, [x0, #352]
-    stp w2, w7, [x6, #-220]
-    movz w2, #0x53cf
-    movk w2, #0x13e4, lsl #16
-    add w1, w1, w2
-    ror w2, w1, #0x18
-    ror w4, w1, #0x1a
-    str w4, [x0, #324]
-    ror w4, w1, #0x6
-    movz w7, #0x488
-    movk w7, #0xc4d6, lsl #16
-    add w7, w8, w7
-    ror w1, w1, #0x1d
-    ror w8, w7, #0x1f
-    eor w7, w1, w7, ror #31
-    stp w4, w7, [x5, #-180]
-    movz w4, #0xa79e
-    movk w4, #0x27c8, lsl #16
-    add w4, w9, w4
-    ror w9, w4, #0x1a
-    eor w4, w1, w4, ror #26
-    stp w2, w4, [x5, #-196]
-    stp w1, w4, [x6, #-244]
-    movz w2, #0x4f3c
-    movk w2, #0x4f91, lsl #16
-    add w2, w3, w2
-    ror w3, w2, #0x15
-    eor w2, w1, w2, ror #21
-    str w2, [x0, #328]
-    stp w2, w7, [x6, #-236]
-    movz w2, #0xc78d
-    movk w2, #0xf30e, lsl #16
-    add w1, w1, w2
-    ror w2, w1, #0x18
-    ror w4, w1, #0x1a
-    str w4, [x0, #300]
-    ror w4, w1, #0x6
-    movz w7, #0x29e7
-    movk w7, #0x89f2, lsl #16
-    add w7, w8, w7
-    ror w1, w1, #0x1d
-    ror w8, w7, #0x1f
-    eor w7, w1, w7, ror #31
-    stp w4, w7, [x5, #-204]
-    movz w4, #0x8f1b
-    movk w4, #0xe61d, lsl #16
-    add w4, w9, w4
-    ror w9, w4, #0x1a
-    eor w4, w1, w4, ror #26
-    stp w2, w4, [x5, #-220]
-    stp w1, w4, [x5, #252]
-    movz w2, #0x1e37
-    movk w2, #0xcc3b, lsl #16
-    add w2, w3, w2
-    ror w3, w2, #0x15
-    eor w2, w1, w2, ror #21
-    str w2, [x0, #304]
-    stp w2, w7, [x6, #-252]
-    movz w2, #0x787d
-    movk w2, #0xfd3b, lsl #16
-    add w1, w1, w2
-    ror w2, w1, #0x18
-    ror w4, w1, #0x1a
-    str w4, [x0, #276]
-    ror w4, w1, #0x6
-    movz w6, #0x63c6
-    movk w6, #0xf987, lsl #16
-    add w6, w8, w6
-    ror w1, w1, #0x1d
-    ror w7, w6, #0x1f
-    eor w6, w1, w6, ror #31
-    stp w4, w6, [x5, #-228]
-    movz w4, #0xf0fb
-    movk w4, #0xfa76, lsl #16
-    add w4, w9, w4
-    ror w8, w4, #0x1a
-    eor w4, w1, w4, ror #26
-    stp w2, w4, [x5, #-244]
-    stp w1, w4, [x5, #236]
-    movz w2, #0xe1f7
-    movk w2, #0xf4ed, lsl #16
-    add w2, w3, w2
-    ror w3, w2, #0x15
-    eor w2, w1, w2, ror #21
-    str w2, [x0, #280]
-    stp w2, w6, [x5, #244]
-    movz w2, #0x9118
-    movk w2, #0x9ac0, lsl #16
-    add w1, w1, w2
-    ror w2, w1, #0x18
-    ror w4, w1, #0x1a
-    str w4, [x0, #252]
-    ror w4, w1, #0x6
-    movz w6, #0xbc3e
-    movk w6, #0xfe9d, lsl #16
-    add w6, w7, w6
-    ror w1, w1, #0x1d
-    ror w7, w6, #0x1f
-    eor w6, w1, w6, ror #31
-    stp w4, w6, [x5, #-252]
-    movz w4, #0x2231
-    movk w4, #0x3581, lsl #16
-    add w4, w8, w4
-    ror w8, w4, #0x1a
-    eor w4, w1, w4, ror #26
-    stp w2, w4, [x0, #244]
-    stp w1, w4, [x5, #220]
-    movz w2, #0x4462
-    movk w2, #0x6b02, lsl #16
-    add w2, w3, w2
-    ror w3, w2, #0x15
-    eor w2, w1, w2, ror #21
-    str w2, [x0, #256]
-    stp w2, w6, [x5, #228]
-    movz w2, #0x3cf1
-    movk w2, #0x3e45, lsl #16
-    add w1, w1, w2
-    ror w2, w1, #0x18
-    ror w4, w1, #0x1a
-    str w4, [x0, #228]
-    ror w4, w1, #0x6
-    movz w6, #0x488c
-    movk w6, #0x4d60, lsl #16
-    add w6, w7, w6
-    ror w1, w1, #0x1d
-    ror w7, w6, #0x1f
-    eor w6, w1, w6, ror #31
-    stp w4, w6, [x0, #236]
-    movz w4, #0x79e2
-    movk w4, #0x7c8a, lsl #16
-    add w4, w8, w4
-    ror w8, w4, #0x1a
-    eor w4, w1, w4, ror #26
-    stp w2, w4, [x0, #220]
-    stp w1, w4, [x5, #204]
-    movz w2, #0xf3c4
-    movk w2, #0xf914, lsl #16
-    add w2, w3, w2
-    ror w3, w2, #0x15
-    eor w2, w1, w2, ror #21
-    str w2, [x0, #232]
-    stp w2, w6, [x5, #212]
-    movz w2, #0x78df
-    movk w2, #0x30ec, lsl #16
-    add w1, w1, w2
-    ror w2, w1, #0x18
-    ror w4, w1, #0x1a
-    str w4, [x0, #204]
-    ror w4, w1, #0x6
-    movz w6, #0x9e78
-    movk w6, #0x9f22, lsl #16
-    add w6, w7, w6
-    ror w1, w1, #0x1d
-    ror w7, w6, #0x1f
-    eor w6, w1, w6, ror #31
-    stp w4, w6, [x0, #212]
-    movz w4, #0xf1be
-    movk w4, #0x61d8, lsl #16
-    add w4, w8, w4
-    ror w8, w4, #0x1a
-    eor w4, w1, w4, ror #26
-    stp w2, w4, [x0, #196]
-    stp w1, w4, [x5, #188]
-    movz w2, #0xe37c
-    movk w2, #0xc3b1, lsl #16
-    add w2, w3, w2
-    ror w3, w2, #0x15
-    eor w2, w1, w2, ror #21
-    str w2, [x0, #208]
-    stp w2, w6, [x5, #196]
-    movz w2, #0x87df
-    movk w2, #0xd3b7, lsl #16
-    add w1, w1, w2
-    ror w2, w1, #0x18
-    ror w4, w1, #0x1a
-    str w4, [x0, #180]
-    ror w4, w1, #0x6
-    movz w6, #0x3c6f
-    movk w6, #0x9876, lsl #16
-    add w6, w7, w6
-    ror w1, w1, #0x1d
-    ror w7, w6, #0x1f
-    eor w6, w1, w6, ror #31
-    stp w4, w6, [x0, #188]
-    movz w4, #0xfbf
-    movk w4, #0xa76f, lsl #16
-    add w4, w8, w4
-    ror w8, w4, #0x1a
-    eor w4, w1, w4, ror #26
-    stp w2, w4, [x0, #172]
-    stp w1, w4, [x5, #172]
-    movz w2, #0x1f7f
-    movk w2, #0x4ede, lsl #16
-    add w2, w3, w2
-    ror w3, w2, #0x15
-    eor w2, w1, w2, ror #21
-    str w2, [x0, #184]
-    stp w2, w6, [x5, #180]
-    movz w2, #0x1189
-    movk w2, #0xac09, lsl #16
-    add w1, w1, w2
-    ror w2, w1, #0x18
-    ror w4, w1, #0x1a
-    str w4, [x0, #156]
-    ror w4, w1, #0x6
-    movz w6, #0xc3ef
-    movk w6, #0xe9db, lsl #16
-    add w6, w7, w6
-    ror w1, w1, #0x1d
-    ror w7, w6, #0x1f
-    eor w6, w1, w6, ror #31
-    stp w4, w6, [x0, #164]
-    movz w4, #0x2313
-    movk w4, #0x5812, lsl #16
-    add w4, w8, w4
-    ror w8, w4, #0x1a
-    eor w4, w1, w4, ror #26
-    stp w2, w4, [x0, #148]
-    stp w1, w4, [x5, #156]
-    movz w2, #0x4626
-    movk w2, #0xb024, lsl #16
-    add w2, w3, w2
-    ror w3, w2, #0x15
-    eor w2, w1, w2, ror #21
-    str w2, [x0, #160]
-    stp w2, w6, [x5, #164]
-    movz w2, #0xcf13
-    movk w2, #0xe453, lsl #16
-    add w1, w1, w2
-    ror w2, w1, #0x18
-    ror w4, w1, #0x1a
-    str w4, [x0, #132]
-    ror w4, w1, #0x6
-    movz w6, #0x88c4
-    movk w6, #0xd604, lsl #16
-    add w6, w7, w6
-    ror w1, w1, #0x1d
-    ror w7, w6, #0x1f
-    eor w6, w1, w6, ror #31
-    stp w4, w6, [x0, #140]
-    movz w4, #0x9e27
-    movk w4, #0xc8a7, lsl #16
-    add w4, w8, w4
-    ror w8, w4, #0x1a
-    eor w4, w1, w4, ror #26
-    stp w2, w4, [x0, #124]
-    stp w1, w4, [x5, #140]
-    movz w2, #0x3c4f
-    movk w2, #0x914f, lsl #16
-    add w2, w3, w2
-    ror w3, w2, #0x15
-    eor w2, w1, w2, ror #21
-    str w2, [x0, #136]
-    stp w2, w6, [x5, #148]
-    movz w2, #0x8df3
-    movk w2, #0xec7, lsl #16
-    add w1, w1, w2
-    ror w2, w1, #0x18
-    ror w4, w1, #0x1a
-    str w4, [x0, #108]
-    ror w4, w1, #0x6
-    movz w6, #0xe789
-    movk w6, #0xf229, lsl #16
-    add w6, w7, w6
-    ror w1, w1, #0x1d
-    ror w7, w6, #0x1f
-    eor w6, w1, w6, ror #31
-    stp w4, w6, [x0, #116]
-    movz w4, #0x1be6
-    movk w4, #0x1d8f, lsl #16
-    add w4, w8, w4
-    ror w8, w4, #0x1a
-    eor w4, w1, w4, ror #26
-    stp w2, w4, [x0, #100]
-    stp w1, w4, [x5, #124]
-    movz w2, #0x37cc
-    movk w2, #0x3b1e, lsl #16
-    add w2, w3, w2
-    ror w3, w2, #0x15
-    eor w2, w1, w2, ror #21
-    str w2, [x0, #112]
-    stp w2, w6, [x5, #132]
-    movz w2, #0x7dfd
-    movk w2, #0x3b78, lsl #16
-    add w1, w1, w2
-    ror w2, w1, #0x18
-    ror w4, w1, #0x1a
-    str w4, [x0, #84]
-    ror w4, w1, #0x6
-    movz w6, #0xc6f9
-    movk w6, #0x8763, lsl #16
-    add w6, w7, w6
-    ror w1, w1, #0x1d
-    ror w7, w6, #0x1f
-    eor w6, w1, w6, ror #31
-    stp w4, w6, [x0, #92]
-    movz w4, #0xfbfa
-    movk w4, #0x76f0, lsl #16
-    add w4, w8, w4
-    ror w8, w4, #0x1a
-    eor w4, w1, w4, ror #26
-    stp w2, w4, [x0, #76]
-    stp w1, w4, [x5, #108]
-    movz w2, #0xf7f4
-    movk w2, #0xede1, lsl #16
-    add w2, w3, w2
-    ror w3, w2, #0x15
-    eor w2, w1, w2, ror #21
-    str w2, [x0, #88]
-    stp w2, w6, [x5, #116]
-    movz w2, #0x189a
-    movk w2, #0xc091, lsl #16
-    add w1, w1, w2
-    ror w2, w1, #0x18
-    ror w4, w1, #0x1a
-    str w4, [x0, #60]
-    ror w4, w1, #0x6
-    movz w6, #0x3efe
-    movk w6, #0x9dbc, lsl #16
-    add w6, w7, w6
-    ror w1, w1, #0x1d
-    ror w7, w6, #0x1f
-    eor w6, w1, w6, ror #31
-    stp w4, w6, [x0, #68]
-    movz w4, #0x3135
-    movk w4, #0x8122, lsl #16
-    add w4, w8, w4
-    ror w8, w4, #0x1a
-    eor w4, w1, w4, ror #26
-    stp w2, w4, [x0, #52]
-    stp w1, w4, [x5, #92]
-    movz w2, #0x626b
-    movk w2, #0x244, lsl #16
-    add w2, w3, w2
-    ror w3, w2, #0x15
-    eor w2, w1, w2, ror #21
-    str w2, [x0, #64]
-    stp w2, w6, [x5, #100]
-    movz w2, #0xf13e
-    movk w2, #0x453c, lsl #16
-    add w1, w1, w2
-    ror w2, w1, #0x18
-    ror w4, w1, #0x1a
-    str w4, [x0, #36]
-    ror w4, w1, #0x6
-    movz w6, #0x8c4d
-    movk w6, #0x6048, lsl #16
-    add w6, w7, w6
-    ror w1, w1, #0x1d
-    ror w7, w6, #0x1f
-    eor w6, w1, w6, ror #31
-    stp w4, w6, [x0, #44]
-    movz w4, #0xe27c
-    movk w4, #0x8a79, lsl #16
-    add w4, w8, w4
-    ror w8, w4, #0x1a
-    eor w4, w1, w4, ror #26
-    stp w2, w4, [x0, #28]
-    stp w1, w4, [x5, #76]
-    movz w2, #0xc4f9
-    movk w2, #0x14f3, lsl #16
-    add w2, w3, w2
-    ror w3, w2, #0x15
-    eor w2, w1, w2, ror #21
-    str w2, [x0, #40]
-    stp w2, w6, [x5, #84]
-    movz w2, #0x789f
-    movk w2, #0x229e, lsl #16
-    add w2, w7, w2
-    ror w4, w2, #0x1f
-    movz w6, #0x6f98
-    movk w6, #0x763c, lsl #16
-    add w4, w4, w6
-    ror w4, w4, #0x1f
-    movz w6, #0xdf30
-    movk w6, #0xec78, lsl #16
-    add w1, w1, w6
-    ror w6, w1, #0x18
-    stp w4, w6, [x0]
-    ror w6, w1, #0x1a
-    ror w7, w1, #0x6
-    ror w1, w1, #0x1d
-    eor w2, w1, w2, ror #31
-    stp w7, w2, [x0, #20]
-    stp w4, w1, [x5, #56]
-    movz w4, #0xbe61
-    movk w4, #0xd8f1, lsl #16
-    add w4, w8, w4
-    eor w4, w1, w4, ror #26
-    stp w4, w6, [x0, #8]
-    str w4, [x0, #576]
-    movz w4, #0x7cc3
-    movk w4, #0xb1e3, lsl #16
+    str w4, [x0, #32]
+    stp w2, w4, [x5, #76]
+    movz w4, #0xc4f9
+    movk w4, #0x14f3, lsl #16
+    add w4, w6, w4
+    ror w6, w4, #0x15
+    eor w4, w2, w4, ror #21
+    str w4, [x0, #40]
+    stp w4, w1, [x5, #84]
+    movz w1, #0x789f
+    movk w1, #0x229e, lsl #16
+    add w1, w3, w1
+    ror w3, w1, #0x1f
+    movz w4, #0x6f98
+    movk w4, #0x763c, lsl #16
     add w3, w3, w4
-    eor w1, w1, w3, ror #21
-    str w1, [x0, #16]
-    stp w1, w2, [x5, #68]
+    ror w3, w3, #0x1f
+    movz w4, #0xdf30
+    movk w4, #0xec78, lsl #16
+    add w2, w2, w4
+    ror w4, w2, #0x18
+    stp w3, w4, [x0]
+    ror w4, w2, #0x1a
+    ror w8, w2, #0x6
+    ror w2, w2, #0x1d
+    eor w1, w2, w1, ror #31
+    stp w8, w1, [x0, #20]
+    stp w3, w2, [x5, #56]
+    movz w3, #0xbe61
+    movk w3, #0xd8f1, lsl #16
+    add w3, w7, w3
+    eor w3, w2, w3, ror #26
+    stp w3, w4, [x0, #8]
+    str w3, [x0, #576]
+    movz w3, #0x7cc3
+    movk w3, #0xb1e3, lsl #16
+    add w3, w6, w3
+    eor w2, w2, w3, ror #21
+    str w2, [x0, #16]
+    stp w2, w1, [x5, #68]
     authenticate_return saved=0
     ret
     .cfi_endproc
@@ -6791,7 +5820,7 @@ symbol(lea_128_ctr_init):
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in x0, s in x1, out in x2, in in x3, length in x4.
- * Stack: 512 bytes.
+ * Stack: 528 bytes.
  */
 #ifdef __APPLE__
     .text
@@ -6994,7 +6023,7 @@ symbol(lea_128_wipe_state):
 /* uint32_t lea_128_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 1888 bytes.
+ * Stack: 1904 bytes.
  */
 #ifdef __APPLE__
     .text
@@ -7013,8 +6042,8 @@ symbol(lea_128_selftest):
     stp x19, x30, [sp, #0]
     .cfi_offset x19, -1440
     .cfi_offset x30, -1432
-    adrp x0, page_of(lea_128_table0)
-    add x0, x0, in_page(lea_128_table0)
+    adrp x0, page_of(lea_128_table3)
+    add x0, x0, in_page(lea_128_table3)
     add x1, sp, #16
     movz x2, #0x0
 1:
@@ -7034,8 +6063,8 @@ symbol(lea_128_selftest):
     add x2, x2, #0x1
     cmp x2, #272
     b.ne 3b
-    adrp x0, page_of(lea_128_table1)
-    add x0, x0, in_page(lea_128_table1)
+    adrp x0, page_of(lea_128_table4)
+    add x0, x0, in_page(lea_128_table4)
     add x1, sp, #16
     movz x2, #0x0
 5:
@@ -7068,8 +6097,8 @@ symbol(lea_128_selftest):
     cmp x0, #272
     b.ne 7b
     add x0, sp, #32
-    adrp x1, page_of(lea_128_table2)
-    add x1, x1, in_page(lea_128_table2)
+    adrp x1, page_of(lea_128_table5)
+    add x1, x1, in_page(lea_128_table5)
     movz x2, #0x0
     movz w3, #0x0
 11:
@@ -7086,8 +6115,8 @@ symbol(lea_128_selftest):
     cbz x3, 14f
     movz w0, #0x0
 14:
-    adrp x1, page_of(lea_128_table1)
-    add x1, x1, in_page(lea_128_table1)
+    adrp x1, page_of(lea_128_table4)
+    add x1, x1, in_page(lea_128_table4)
     add x2, sp, #32
     movz x3, #0x0
 15:
@@ -7103,8 +6132,8 @@ symbol(lea_128_selftest):
     mov x1, x2
     bl symbol(lea_128_encrypt)
     add x0, sp, #32
-    adrp x1, page_of(lea_128_table3)
-    add x1, x1, in_page(lea_128_table3)
+    adrp x1, page_of(lea_128_table6)
+    add x1, x1, in_page(lea_128_table6)
     movz x2, #0x0
     movz w3, #0x0
 17:
@@ -7119,8 +6148,8 @@ symbol(lea_128_selftest):
     cbz x3, 20f
     movz w19, #0x0
 20:
-    adrp x0, page_of(lea_128_table0)
-    add x0, x0, in_page(lea_128_table0)
+    adrp x0, page_of(lea_128_table3)
+    add x0, x0, in_page(lea_128_table3)
     add x1, sp, #16
     movz x2, #0x0
 21:
@@ -7137,8 +6166,8 @@ symbol(lea_128_selftest):
     mov x1, x2
     bl symbol(lea_128_decrypt)
     add x0, sp, #32
-    adrp x1, page_of(lea_128_table1)
-    add x1, x1, in_page(lea_128_table1)
+    adrp x1, page_of(lea_128_table4)
+    add x1, x1, in_page(lea_128_table4)
     movz x2, #0x0
     movz w3, #0x0
 23:
@@ -7171,7 +6200,7 @@ symbol(lea_128_selftest):
  *
  * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in x0, out in x1, in in x2, length in x3, fixed in x4, first in x5.
- * Stack: 288 bytes.
+ * Stack: 304 bytes.
  */
 #ifdef __APPLE__
     .text
@@ -7183,27 +6212,29 @@ symbol(lea_128_selftest):
 symbol(lea_128_lanes):
     .cfi_startproc
     sign_return saved=0
-    sub sp, sp, #288
-    .cfi_def_cfa_offset 288
+    sub sp, sp, #304
+    .cfi_def_cfa_offset 304
     stp x19, x20, [sp, #0]
-    .cfi_offset x19, -288
-    .cfi_offset x20, -280
+    .cfi_offset x19, -304
+    .cfi_offset x20, -296
     stp x21, x22, [sp, #16]
-    .cfi_offset x21, -272
-    .cfi_offset x22, -264
+    .cfi_offset x21, -288
+    .cfi_offset x22, -280
     stp x23, x24, [sp, #32]
-    .cfi_offset x23, -256
-    .cfi_offset x24, -248
-    stp d8, d9, [sp, #48]
+    .cfi_offset x23, -272
+    .cfi_offset x24, -264
+    str x25, [sp, #48]
+    .cfi_offset x25, -256
+    stp d8, d9, [sp, #64]
     .cfi_offset d8, -240
     .cfi_offset d9, -232
-    stp d10, d11, [sp, #64]
+    stp d10, d11, [sp, #80]
     .cfi_offset d10, -224
     .cfi_offset d11, -216
-    stp d12, d13, [sp, #80]
+    stp d12, d13, [sp, #96]
     .cfi_offset d12, -208
     .cfi_offset d13, -200
-    stp d14, d15, [sp, #96]
+    stp d14, d15, [sp, #112]
     .cfi_offset d14, -192
     .cfi_offset d15, -184
     mov x6, x5
@@ -7217,13 +6248,13 @@ symbol(lea_128_lanes):
     ldp w17, w19, [x0, #32]
     ldr w20, [x0, #24]
     ldr w21, [x0, #52]
-    adrp x22, page_of(lea_128_table4)
-    add x22, x22, in_page(lea_128_table4)
+    adrp x22, page_of(lea_128_table7)
+    add x22, x22, in_page(lea_128_table7)
     ldr q0, [x22]
-    adrp x22, page_of(lea_128_table5)
-    add x22, x22, in_page(lea_128_table5)
+    adrp x22, page_of(lea_128_table8)
+    add x22, x22, in_page(lea_128_table8)
     ldr q1, [x22]
-    str q1, [sp, #112]
+    str q1, [sp, #128]
     /* round 0: state x7 x8 x9; precomputed x11 x12 x13 */
     eor w11, w7, w11
     eor w22, w8, w12
@@ -7245,17 +6276,17 @@ symbol(lea_128_lanes):
     eor w12, w21, w12, ror #23
     add x13, x0, #0x300
     dup v2.4s, w9
-    str q2, [sp, #128]
+    str q2, [sp, #144]
     dup v3.4s, w8
-    str q3, [sp, #144]
+    str q3, [sp, #160]
     dup v4.4s, w7
-    str q4, [sp, #160]
+    str q4, [sp, #176]
     dup v5.4s, w17
-    str q5, [sp, #176]
+    str q5, [sp, #192]
     dup v6.4s, w11
-    str q6, [sp, #192]
+    str q6, [sp, #208]
     dup v7.4s, w12
-    str q7, [sp, #208]
+    str q7, [sp, #224]
 3:
     eor w7, w10, w6, ror #8
     and w7, w7, #0xff00ff00
@@ -7270,9 +6301,9 @@ symbol(lea_128_lanes):
     add v1.4s, v1.4s, v0.4s
     /* round 0: state v1 v4; precomputed v28 */
     eor v2.16b, v1.16b, v28.16b
-    ldr q3, [sp, #112]
+    ldr q3, [sp, #128]
     add v1.4s, v1.4s, v3.4s
-    ldr q4, [sp, #128]
+    ldr q4, [sp, #144]
     add v2.4s, v4.4s, v2.4s
     eor v5.16b, v1.16b, v28.16b
     add v1.4s, v1.4s, v3.4s
@@ -7299,9 +6330,9 @@ symbol(lea_128_lanes):
     eor v17.16b, v17.16b, v30.16b
     eor v29.16b, v18.16b, v29.16b
     eor v18.16b, v18.16b, v30.16b
-    ldr q7, [sp, #144]
+    ldr q7, [sp, #160]
     add v1.4s, v7.4s, v1.4s
-    ldr q19, [sp, #160]
+    ldr q19, [sp, #176]
     add v6.4s, v6.4s, v19.4s
     shl v20.4s, v1.4s, #27
     shl v21.4s, v6.4s, #29
@@ -7331,7 +6362,7 @@ symbol(lea_128_lanes):
     eor v5.16b, v24.16b, v31.16b
     eor v6.16b, v26.16b, v31.16b
     ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x8], #16
-    ldr q16, [sp, #176]
+    ldr q16, [sp, #192]
     add v1.4s, v16.4s, v1.4s
     add v2.4s, v16.4s, v2.4s
     eor v20.16b, v20.16b, v28.16b
@@ -7348,7 +6379,7 @@ symbol(lea_128_lanes):
     eor v27.16b, v27.16b, v30.16b
     shl v9.4s, v1.4s, #9
     add v17.4s, v20.4s, v17.4s
-    ldr q20, [sp, #192]
+    ldr q20, [sp, #208]
     add v21.4s, v21.4s, v20.4s
     shl v10.4s, v17.4s, #27
     shl v11.4s, v21.4s, #29
@@ -7409,7 +6440,7 @@ symbol(lea_128_lanes):
     add v24.4s, v10.4s, v24.4s
     shl v23.4s, v1.4s, #9
     shl v10.4s, v24.4s, #27
-    ldr q29, [sp, #208]
+    ldr q29, [sp, #224]
     add v11.4s, v11.4s, v29.4s
     add v2.4s, v2.4s, v25.4s
     shl v25.4s, v11.4s, #29
@@ -8796,71 +7827,72 @@ symbol(lea_128_lanes):
     cmp x3, #64
     b.lo 6f
 5:
-    mov x8, x1
+    mov x9, x1
+    mov x8, x2
     mov x7, x3
     cmp x3, #64
     b.hs 8f
-    add x8, sp, #224
-    movz x9, #0x0
+    add x9, sp, #240
+    movz x10, #0x0
 9:
-    ldrb w10, [x2, x9]
-    strb w10, [x8, x9]
-    add x9, x9, #0x1
-    cmp x9, x7
+    ldrb w11, [x8, x10]
+    strb w11, [x9, x10]
+    add x10, x10, #0x1
+    cmp x10, x7
     b.ne 9b
-    add x2, sp, #224
+    add x8, sp, #240
     movz x7, #0x40
-    mov x8, x2
+    mov x9, x8
 8:
-    ldp w9, w10, [x4]
-    ldp w11, w12, [x4, #8]
-    ldp w13, w14, [x0]
-    ldp w15, w16, [x0, #8]
-    ldp w17, w19, [x0, #16]
-    ldp w20, w21, [x0, #32]
-    ldr w22, [x0, #24]
-    ldr w23, [x0, #52]
-    adrp x24, page_of(lea_128_table4)
-    add x24, x24, in_page(lea_128_table4)
-    ldr q0, [x24]
-    /* round 0: state x9 x10 x11; precomputed x13 x14 x15 */
-    eor w13, w9, w13
-    eor w24, w10, w14
-    add w13, w13, w24
-    eor w14, w11, w14
-    eor w10, w10, w15
-    add w10, w10, w14
-    /* round 1: state x13 x10; precomputed x17 x19 */
-    eor w17, w17, w13, ror #23
-    eor w14, w19, w10, ror #5
-    add w14, w17, w14
-    /* round 2: state x14; precomputed x20 */
-    eor w20, w20, w14, ror #23
-    add x15, x0, #0x300
+    ldp w10, w11, [x4]
+    ldp w12, w13, [x4, #8]
+    ldp w14, w15, [x0]
+    ldp w16, w17, [x0, #8]
+    ldp w19, w20, [x0, #16]
+    ldp w21, w22, [x0, #32]
+    ldr w23, [x0, #24]
+    ldr w24, [x0, #52]
+    adrp x25, page_of(lea_128_table7)
+    add x25, x25, in_page(lea_128_table7)
+    ldr q0, [x25]
+    /* round 0: state x10 x11 x12; precomputed x14 x15 x16 */
+    eor w14, w10, w14
+    eor w25, w11, w15
+    add w14, w14, w25
+    eor w15, w12, w15
     eor w11, w11, w16
-    eor w10, w22, w10, ror #5
-    eor w9, w9, w19
-    eor w13, w21, w13, ror #23
-    /* round 3: state x14; precomputed x23 */
-    eor w14, w23, w14, ror #23
-    dup v1.4s, w11
-    dup v2.4s, w10
-    dup v3.4s, w9
-    dup v4.4s, w20
-    dup v5.4s, w13
-    dup v6.4s, w14
-    mov x9, x6
+    add w11, w11, w15
+    /* round 1: state x14 x11; precomputed x19 x20 */
+    eor w19, w19, w14, ror #23
+    eor w15, w20, w11, ror #5
+    add w15, w19, w15
+    /* round 2: state x15; precomputed x21 */
+    eor w21, w21, w15, ror #23
+    add x16, x0, #0x300
+    eor w12, w12, w17
+    eor w11, w23, w11, ror #5
+    eor w10, w10, w20
+    eor w14, w22, w14, ror #23
+    /* round 3: state x15; precomputed x24 */
+    eor w15, w24, w15, ror #23
+    dup v1.4s, w12
+    dup v2.4s, w11
+    dup v3.4s, w10
+    dup v4.4s, w21
+    dup v5.4s, w14
+    dup v6.4s, w15
+    mov x10, x6
 11:
-    eor w10, w12, w9, ror #8
-    and w10, w10, #0xff00ff00
-    eor w10, w12, w10
-    eor w11, w12, w10
-    and w11, w11, #0xffff
-    eor w10, w10, w11
-    mov x11, x15
-    dup v7.4s, w10
-    /* round 3: state x11 */
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    eor w11, w13, w10, ror #8
+    and w11, w11, #0xff00ff00
+    eor w11, w13, w11
+    eor w12, w13, w11
+    and w12, w12, #0xffff
+    eor w11, w11, w12
+    mov x12, x16
+    dup v7.4s, w11
+    /* round 3: state x12 */
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v7.4s, v7.4s, v0.4s
     /* round 0: state v7 v1; precomputed v28 */
     eor v7.16b, v7.16b, v28.16b
@@ -8876,9 +7908,9 @@ symbol(lea_128_lanes):
     shl v17.4s, v16.4s, #29
     sri v7.4s, v29.4s, #5
     sri v17.4s, v16.4s, #3
-    /* round 2: state v7 x11 v4 v17 v5; precomputed v31 */
+    /* round 2: state v7 x12 v4 v17 v5; precomputed v31 */
     eor v16.16b, v7.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     add v16.4s, v4.4s, v16.4s
     eor v7.16b, v7.16b, v28.16b
     eor v29.16b, v17.16b, v29.16b
@@ -8892,7 +7924,7 @@ symbol(lea_128_lanes):
     sri v19.4s, v7.4s, #5
     sri v20.4s, v17.4s, #3
     eor v7.16b, v18.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     eor v16.16b, v19.16b, v28.16b
     eor v19.16b, v19.16b, v29.16b
     eor v28.16b, v20.16b, v28.16b
@@ -8905,9 +7937,9 @@ symbol(lea_128_lanes):
     sri v16.4s, v7.4s, #23
     sri v17.4s, v19.4s, #5
     shl v7.4s, v20.4s, #29
-    /* round 4: state v16 x11; precomputed v31 */
+    /* round 4: state v16 x12; precomputed v31 */
     eor v19.16b, v16.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     sri v7.4s, v20.4s, #3
     eor v20.16b, v17.16b, v28.16b
     eor v17.16b, v17.16b, v29.16b
@@ -8922,9 +7954,9 @@ symbol(lea_128_lanes):
     sri v20.4s, v19.4s, #23
     sri v21.4s, v17.4s, #5
     shl v17.4s, v7.4s, #29
-    /* round 5: state v20 x11; precomputed v31 */
+    /* round 5: state v20 x12; precomputed v31 */
     eor v18.16b, v20.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     sri v17.4s, v7.4s, #3
     eor v7.16b, v21.16b, v28.16b
     eor v21.16b, v21.16b, v29.16b
@@ -8939,9 +7971,9 @@ symbol(lea_128_lanes):
     sri v18.4s, v7.4s, #23
     sri v21.4s, v19.4s, #5
     shl v7.4s, v16.4s, #29
-    /* round 6: state v18 x11; precomputed v31 */
+    /* round 6: state v18 x12; precomputed v31 */
     eor v17.16b, v18.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     sri v7.4s, v16.4s, #3
     eor v16.16b, v21.16b, v28.16b
     eor v21.16b, v21.16b, v29.16b
@@ -8956,9 +7988,9 @@ symbol(lea_128_lanes):
     sri v17.4s, v16.4s, #23
     sri v21.4s, v19.4s, #5
     shl v16.4s, v7.4s, #29
-    /* round 7: state v17 x11; precomputed v31 */
+    /* round 7: state v17 x12; precomputed v31 */
     eor v19.16b, v17.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     sri v16.4s, v7.4s, #3
     eor v7.16b, v21.16b, v28.16b
     eor v21.16b, v21.16b, v29.16b
@@ -8973,9 +8005,9 @@ symbol(lea_128_lanes):
     sri v19.4s, v7.4s, #23
     sri v21.4s, v20.4s, #5
     shl v7.4s, v16.4s, #29
-    /* round 8: state v19 x11; precomputed v31 */
+    /* round 8: state v19 x12; precomputed v31 */
     eor v18.16b, v19.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     sri v7.4s, v16.4s, #3
     eor v16.16b, v21.16b, v28.16b
     eor v21.16b, v21.16b, v29.16b
@@ -8990,9 +8022,9 @@ symbol(lea_128_lanes):
     sri v18.4s, v16.4s, #23
     sri v21.4s, v20.4s, #5
     shl v16.4s, v7.4s, #29
-    /* round 9: state v18 x11; precomputed v31 */
+    /* round 9: state v18 x12; precomputed v31 */
     eor v17.16b, v18.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     sri v16.4s, v7.4s, #3
     eor v7.16b, v21.16b, v28.16b
     eor v21.16b, v21.16b, v29.16b
@@ -9007,9 +8039,9 @@ symbol(lea_128_lanes):
     sri v17.4s, v7.4s, #23
     sri v21.4s, v20.4s, #5
     shl v7.4s, v16.4s, #29
-    /* round 10: state v17 x11; precomputed v31 */
+    /* round 10: state v17 x12; precomputed v31 */
     eor v19.16b, v17.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     sri v7.4s, v16.4s, #3
     eor v16.16b, v21.16b, v28.16b
     eor v21.16b, v21.16b, v29.16b
@@ -9024,9 +8056,9 @@ symbol(lea_128_lanes):
     sri v19.4s, v16.4s, #23
     sri v21.4s, v20.4s, #5
     shl v16.4s, v7.4s, #29
-    /* round 11: state v19 x11; precomputed v31 */
+    /* round 11: state v19 x12; precomputed v31 */
     eor v18.16b, v19.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     sri v16.4s, v7.4s, #3
     eor v7.16b, v21.16b, v28.16b
     eor v21.16b, v21.16b, v29.16b
@@ -9041,9 +8073,9 @@ symbol(lea_128_lanes):
     sri v18.4s, v7.4s, #23
     sri v21.4s, v20.4s, #5
     shl v7.4s, v16.4s, #29
-    /* round 12: state v18 x11; precomputed v31 */
+    /* round 12: state v18 x12; precomputed v31 */
     eor v17.16b, v18.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     sri v7.4s, v16.4s, #3
     eor v16.16b, v21.16b, v28.16b
     eor v21.16b, v21.16b, v29.16b
@@ -9058,9 +8090,9 @@ symbol(lea_128_lanes):
     sri v17.4s, v16.4s, #23
     sri v21.4s, v20.4s, #5
     shl v16.4s, v7.4s, #29
-    /* round 13: state v17 x11; precomputed v31 */
+    /* round 13: state v17 x12; precomputed v31 */
     eor v19.16b, v17.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     sri v16.4s, v7.4s, #3
     eor v7.16b, v21.16b, v28.16b
     eor v21.16b, v21.16b, v29.16b
@@ -9075,9 +8107,9 @@ symbol(lea_128_lanes):
     sri v19.4s, v7.4s, #23
     sri v21.4s, v20.4s, #5
     shl v7.4s, v16.4s, #29
-    /* round 14: state v19 x11; precomputed v31 */
+    /* round 14: state v19 x12; precomputed v31 */
     eor v18.16b, v19.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     sri v7.4s, v16.4s, #3
     eor v16.16b, v21.16b, v28.16b
     eor v21.16b, v21.16b, v29.16b
@@ -9092,9 +8124,9 @@ symbol(lea_128_lanes):
     sri v18.4s, v16.4s, #23
     sri v21.4s, v20.4s, #5
     shl v16.4s, v7.4s, #29
-    /* round 15: state v18 x11; precomputed v31 */
+    /* round 15: state v18 x12; precomputed v31 */
     eor v17.16b, v18.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     sri v16.4s, v7.4s, #3
     eor v7.16b, v21.16b, v28.16b
     eor v21.16b, v21.16b, v29.16b
@@ -9109,9 +8141,9 @@ symbol(lea_128_lanes):
     sri v17.4s, v7.4s, #23
     sri v21.4s, v20.4s, #5
     shl v7.4s, v16.4s, #29
-    /* round 16: state v17 x11; precomputed v31 */
+    /* round 16: state v17 x12; precomputed v31 */
     eor v19.16b, v17.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     sri v7.4s, v16.4s, #3
     eor v16.16b, v21.16b, v28.16b
     eor v21.16b, v21.16b, v29.16b
@@ -9126,9 +8158,9 @@ symbol(lea_128_lanes):
     sri v19.4s, v16.4s, #23
     sri v21.4s, v20.4s, #5
     shl v16.4s, v7.4s, #29
-    /* round 17: state v19 x11; precomputed v31 */
+    /* round 17: state v19 x12; precomputed v31 */
     eor v18.16b, v19.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     sri v16.4s, v7.4s, #3
     eor v7.16b, v21.16b, v28.16b
     eor v21.16b, v21.16b, v29.16b
@@ -9143,9 +8175,9 @@ symbol(lea_128_lanes):
     sri v18.4s, v7.4s, #23
     sri v21.4s, v20.4s, #5
     shl v7.4s, v16.4s, #29
-    /* round 18: state v18 x11; precomputed v31 */
+    /* round 18: state v18 x12; precomputed v31 */
     eor v17.16b, v18.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     sri v7.4s, v16.4s, #3
     eor v16.16b, v21.16b, v28.16b
     eor v21.16b, v21.16b, v29.16b
@@ -9160,9 +8192,9 @@ symbol(lea_128_lanes):
     sri v17.4s, v16.4s, #23
     sri v21.4s, v20.4s, #5
     shl v16.4s, v7.4s, #29
-    /* round 19: state v17 x11; precomputed v31 */
+    /* round 19: state v17 x12; precomputed v31 */
     eor v19.16b, v17.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     sri v16.4s, v7.4s, #3
     eor v7.16b, v21.16b, v28.16b
     eor v21.16b, v21.16b, v29.16b
@@ -9177,15 +8209,15 @@ symbol(lea_128_lanes):
     sri v19.4s, v7.4s, #23
     sri v21.4s, v20.4s, #5
     shl v7.4s, v16.4s, #29
-    /* round 20: state v19 x11; precomputed v31 */
+    /* round 20: state v19 x12; precomputed v31 */
     eor v18.16b, v19.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     sri v7.4s, v16.4s, #3
     eor v16.16b, v21.16b, v28.16b
     eor v21.16b, v21.16b, v29.16b
     eor v20.16b, v7.16b, v28.16b
-    ldr q22, [x2]
-    ldr q23, [x2, #16]
+    ldr q22, [x8]
+    ldr q23, [x8, #16]
     add v16.4s, v18.4s, v16.4s
     eor v7.16b, v7.16b, v30.16b
     eor v17.16b, v17.16b, v28.16b
@@ -9197,17 +8229,17 @@ symbol(lea_128_lanes):
     sri v18.4s, v16.4s, #23
     sri v17.4s, v20.4s, #5
     sri v21.4s, v7.4s, #3
-    /* round 21: state v18 x11 v17 v21 v19; precomputed v31 */
+    /* round 21: state v18 x12 v17 v21 v19; precomputed v31 */
     eor v7.16b, v18.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
-    add x9, x9, #0x4
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
+    add x10, x10, #0x4
     eor v16.16b, v17.16b, v28.16b
     eor v17.16b, v17.16b, v29.16b
     eor v20.16b, v21.16b, v28.16b
     eor v21.16b, v21.16b, v30.16b
     eor v19.16b, v19.16b, v28.16b
-    add x10, x8, #0x40
-    add x13, x2, #0x40
+    add x11, x9, #0x40
+    add x14, x8, #0x40
     sub x7, x7, #0x40
     add v7.4s, v7.4s, v16.4s
     add v17.4s, v17.4s, v20.4s
@@ -9217,9 +8249,9 @@ symbol(lea_128_lanes):
     sri v16.4s, v7.4s, #23
     sri v20.4s, v17.4s, #5
     shl v7.4s, v19.4s, #29
-    /* round 22: state v16 x11; precomputed v31 */
+    /* round 22: state v16 x12; precomputed v31 */
     eor v17.16b, v16.16b, v31.16b
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x11], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x12], #16
     sri v7.4s, v19.4s, #3
     eor v19.16b, v20.16b, v28.16b
     eor v20.16b, v20.16b, v29.16b
@@ -9234,9 +8266,9 @@ symbol(lea_128_lanes):
     sri v19.4s, v17.4s, #23
     sri v21.4s, v20.4s, #5
     shl v17.4s, v7.4s, #29
-    /* round 23: state v19 x11; precomputed v31 */
+    /* round 23: state v19 x12; precomputed v31 */
     eor v31.16b, v19.16b, v31.16b
-    ld3r {v28.4s, v29.4s, v30.4s}, [x11], #12
+    ld3r {v28.4s, v29.4s, v30.4s}, [x12], #12
     sri v17.4s, v7.4s, #3
     eor v7.16b, v21.16b, v28.16b
     eor v21.16b, v21.16b, v29.16b
@@ -9262,50 +8294,55 @@ symbol(lea_128_lanes):
     zip2 v18.4s, v19.4s, v17.4s
     eor v7.16b, v7.16b, v22.16b
     eor v20.16b, v20.16b, v23.16b
-    str q7, [x8]
-    str q20, [x8, #16]
-    ldr q7, [x2, #32]
-    ldr q17, [x2, #48]
+    str q7, [x9]
+    str q20, [x9, #16]
+    ldr q7, [x8, #32]
+    ldr q17, [x8, #48]
     eor v7.16b, v16.16b, v7.16b
     eor v17.16b, v18.16b, v17.16b
-    str q7, [x8, #32]
-    str q17, [x8, #48]
-    mov x8, x10
-    mov x2, x13
+    str q7, [x9, #32]
+    str q17, [x9, #48]
+    mov x9, x11
+    mov x8, x14
     cmp x7, #64
     b.hs 11b
     cmp x3, #64
     b.hs 14f
-    add x9, sp, #224
-    movz x10, #0x0
+    add x8, sp, #240
+    movz x9, #0x0
 15:
-    ldrb w11, [x9, x10]
-    strb w11, [x1, x10]
-    add x10, x10, #0x1
-    cmp x10, x3
+    ldrb w10, [x8, x9]
+    strb w10, [x1, x9]
+    add x9, x9, #0x1
+    cmp x9, x3
     b.ne 15b
-    add x3, x3, #0xf
-    add x9, x6, x3, lsr #4
+    add x8, x3, #0xf
+    add x10, x6, x8, lsr #4
+    add x9, x1, x3
+    add x8, x2, x3
 14:
-    mov x1, x8
+    mov x1, x9
+    mov x2, x8
     mov x3, x7
-    mov x6, x9
+    mov x6, x10
     cmp x3, #64
     b.hs 5b
 6:
     sub x0, x6, x5
-    ldp d14, d15, [sp, #96]
+    ldp d14, d15, [sp, #112]
     .cfi_restore d14
     .cfi_restore d15
-    ldp d12, d13, [sp, #80]
+    ldp d12, d13, [sp, #96]
     .cfi_restore d12
     .cfi_restore d13
-    ldp d10, d11, [sp, #64]
+    ldp d10, d11, [sp, #80]
     .cfi_restore d10
     .cfi_restore d11
-    ldp d8, d9, [sp, #48]
+    ldp d8, d9, [sp, #64]
     .cfi_restore d8
     .cfi_restore d9
+    ldr x25, [sp, #48]
+    .cfi_restore x25
     ldp x23, x24, [sp, #32]
     .cfi_restore x23
     .cfi_restore x24
@@ -9315,7 +8352,7 @@ symbol(lea_128_lanes):
     ldp x19, x20, [sp, #0]
     .cfi_restore x19
     .cfi_restore x20
-    add sp, sp, #288
+    add sp, sp, #304
     .cfi_def_cfa_offset 0
     authenticate_return saved=0
     ret
@@ -9330,9 +8367,16 @@ symbol(lea_128_lanes):
     .section .rodata.lea_128_table0, "a", %progbits
     .type lea_128_table0, %object
 #endif
-    .balign 1
+    .balign 2
 lea_128_table0:
-    .byte 0x0f, 0x1e, 0x2d, 0x3c, 0x4b, 0x5a, 0x69, 0x78, 0x87, 0x96, 0xa5, 0xb4, 0xc3, 0xd2, 0xe1, 0xf0
+    .2byte 0x030c, 0x0314, 0x0310, 0x01b4, 0x0320, 0x0324, 0x01c4, 0x0330
+    .2byte 0x0334, 0x01d4, 0x0340, 0x0344, 0x01e4, 0x0350, 0x0354, 0x01f4
+    .2byte 0x0360, 0x0364, 0x0204, 0x0370, 0x0374, 0x0214, 0x0380, 0x0384
+    .2byte 0x0224, 0x0390, 0x0394, 0x0234, 0x03a0, 0x03a4, 0x0244, 0x03b0
+    .2byte 0x03b4, 0x0254, 0x03c0, 0x03c4, 0x0264, 0x03d0, 0x03d4, 0x0274
+    .2byte 0x03e0, 0x03e4, 0x0284, 0x03f0, 0x03f4, 0x0294, 0x0400, 0x0404
+    .2byte 0x02a4, 0x0410, 0x0414, 0x02b4, 0x0420, 0x0424, 0x02c4, 0x0430
+    .2byte 0x0434, 0x02d4, 0x0440, 0x0444, 0x02e4, 0x0450, 0x0454
 #ifndef __APPLE__
     .size lea_128_table0, . - lea_128_table0
 #endif
@@ -9343,9 +8387,29 @@ lea_128_table0:
     .section .rodata.lea_128_table1, "a", %progbits
     .type lea_128_table1, %object
 #endif
-    .balign 1
+    .balign 4
 lea_128_table1:
-    .byte 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1a, 0x1b, 0x1c, 0x1d, 0x1e, 0x1f
+    .4byte 0x9e27c8a7, 0x3c4f914f, 0xc6f98763, 0x8df30ec7
+    .4byte 0x1be61d8f, 0x37cc3b1e, 0x3efe9dbc, 0x7dfd3b78
+    .4byte 0xfbfa76f0, 0xf7f4ede1, 0x8c4d6048, 0x189ac091
+    .4byte 0x31358122, 0x626b0244, 0x789f229e, 0xf13e453c
+    .4byte 0xe27c8a79, 0xc4f914f3, 0x6f98763c, 0xdf30ec78
+    .4byte 0xbe61d8f1, 0x7cc3b1e3, 0xefe9dbc3, 0xdfd3b787
+    .4byte 0xbfa76f0f, 0x7f4ede1f, 0xc4d60488, 0x89ac0911
+    .4byte 0x13581223, 0x26b02446, 0x89f229e7, 0x13e453cf
+    .4byte 0x27c8a79e, 0x4f914f3c, 0xf98763c6, 0xf30ec78d
+    .4byte 0xe61d8f1b, 0xcc3b1e37, 0xfe9dbc3e, 0xfd3b787d
+    .4byte 0xfa76f0fb, 0xf4ede1f7, 0x4d60488c, 0x9ac09118
+    .4byte 0x35812231, 0x6b024462, 0x9f229e78, 0x3e453cf1
+    .4byte 0x7c8a79e2, 0xf914f3c4, 0x98763c6f, 0x30ec78df
+    .4byte 0x61d8f1be, 0xc3b1e37c, 0xe9dbc3ef, 0xd3b787df
+    .4byte 0xa76f0fbf, 0x4ede1f7f, 0xd60488c4, 0xac091189
+    .4byte 0x58122313, 0xb0244626, 0xf229e789, 0xe453cf13
+    .4byte 0xc8a79e27, 0x914f3c4f, 0x8763c6f9, 0x0ec78df3
+    .4byte 0x1d8f1be6, 0x3b1e37cc, 0x9dbc3efe, 0x3b787dfd
+    .4byte 0x76f0fbfa, 0xede1f7f4, 0x60488c4d, 0xc091189a
+    .4byte 0x81223135, 0x0244626b, 0x229e789f, 0x453cf13e
+    .4byte 0x8a79e27c, 0x14f3c4f9, 0x763c6f98, 0xec78df30
 #ifndef __APPLE__
     .size lea_128_table1, . - lea_128_table1
 #endif
@@ -9356,9 +8420,29 @@ lea_128_table1:
     .section .rodata.lea_128_table2, "a", %progbits
     .type lea_128_table2, %object
 #endif
-    .balign 1
+    .balign 4
 lea_128_table2:
-    .byte 0xaa, 0x64, 0x51, 0x6c, 0xf4, 0x2d, 0xa8, 0xfc, 0x3d, 0xb4, 0x4f, 0x59, 0xdd, 0x5a, 0xf6, 0x58
+    .4byte 0x23135812, 0x4626b024, 0xcf13e453, 0x88c4d604
+    .4byte 0x9e27c8a7, 0x3c4f914f, 0x8df30ec7, 0xe789f229
+    .4byte 0x1be61d8f, 0x37cc3b1e, 0x7dfd3b78, 0xc6f98763
+    .4byte 0xfbfa76f0, 0xf7f4ede1, 0x189ac091, 0x3efe9dbc
+    .4byte 0x31358122, 0x626b0244, 0xf13e453c, 0x8c4d6048
+    .4byte 0xe27c8a79, 0xc4f914f3, 0xdf30ec78, 0x789f229e
+    .4byte 0xbe61d8f1, 0x7cc3b1e3, 0xdfd3b787, 0x6f98763c
+    .4byte 0xbfa76f0f, 0x7f4ede1f, 0x89ac0911, 0xefe9dbc3
+    .4byte 0x13581223, 0x26b02446, 0x13e453cf, 0xc4d60488
+    .4byte 0x27c8a79e, 0x4f914f3c, 0xf30ec78d, 0x89f229e7
+    .4byte 0xe61d8f1b, 0xcc3b1e37, 0xfd3b787d, 0xf98763c6
+    .4byte 0xfa76f0fb, 0xf4ede1f7, 0x9ac09118, 0xfe9dbc3e
+    .4byte 0x35812231, 0x6b024462, 0x3e453cf1, 0x4d60488c
+    .4byte 0x7c8a79e2, 0xf914f3c4, 0x30ec78df, 0x9f229e78
+    .4byte 0x61d8f1be, 0xc3b1e37c, 0xd3b787df, 0x98763c6f
+    .4byte 0xa76f0fbf, 0x4ede1f7f, 0xac091189, 0xe9dbc3ef
+    .4byte 0x58122313, 0xb0244626, 0xe453cf13, 0xd60488c4
+    .4byte 0xc8a79e27, 0x914f3c4f, 0x0ec78df3, 0xf229e789
+    .4byte 0x1d8f1be6, 0x3b1e37cc, 0x3b787dfd, 0x8763c6f9
+    .4byte 0x76f0fbfa, 0xede1f7f4, 0xc091189a, 0x9dbc3efe
+    .4byte 0x81223135, 0x0244626b, 0x453cf13e, 0x60488c4d
 #ifndef __APPLE__
     .size lea_128_table2, . - lea_128_table2
 #endif
@@ -9371,7 +8455,7 @@ lea_128_table2:
 #endif
     .balign 1
 lea_128_table3:
-    .byte 0x9f, 0xc8, 0x4e, 0x35, 0x28, 0xc6, 0xc6, 0x18, 0x55, 0x32, 0xc7, 0xa7, 0x04, 0x64, 0x8b, 0xfd
+    .byte 0x0f, 0x1e, 0x2d, 0x3c, 0x4b, 0x5a, 0x69, 0x78, 0x87, 0x96, 0xa5, 0xb4, 0xc3, 0xd2, 0xe1, 0xf0
 #ifndef __APPLE__
     .size lea_128_table3, . - lea_128_table3
 #endif
@@ -9382,9 +8466,9 @@ lea_128_table3:
     .section .rodata.lea_128_table4, "a", %progbits
     .type lea_128_table4, %object
 #endif
-    .balign 16
+    .balign 1
 lea_128_table4:
-    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x01, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x03
+    .byte 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1a, 0x1b, 0x1c, 0x1d, 0x1e, 0x1f
 #ifndef __APPLE__
     .size lea_128_table4, . - lea_128_table4
 #endif
@@ -9395,68 +8479,107 @@ lea_128_table4:
     .section .rodata.lea_128_table5, "a", %progbits
     .type lea_128_table5, %object
 #endif
-    .balign 16
+    .balign 1
 lea_128_table5:
-    .byte 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04
+    .byte 0xaa, 0x64, 0x51, 0x6c, 0xf4, 0x2d, 0xa8, 0xfc, 0x3d, 0xb4, 0x4f, 0x59, 0xdd, 0x5a, 0xf6, 0x58
 #ifndef __APPLE__
     .size lea_128_table5, . - lea_128_table5
 #endif
 
+#ifdef __APPLE__
+    .const
+#else
+    .section .rodata.lea_128_table6, "a", %progbits
+    .type lea_128_table6, %object
+#endif
+    .balign 1
+lea_128_table6:
+    .byte 0x9f, 0xc8, 0x4e, 0x35, 0x28, 0xc6, 0xc6, 0x18, 0x55, 0x32, 0xc7, 0xa7, 0x04, 0x64, 0x8b, 0xfd
+#ifndef __APPLE__
+    .size lea_128_table6, . - lea_128_table6
+#endif
+
+#ifdef __APPLE__
+    .const
+#else
+    .section .rodata.lea_128_table7, "a", %progbits
+    .type lea_128_table7, %object
+#endif
+    .balign 16
+lea_128_table7:
+    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x01, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x03
+#ifndef __APPLE__
+    .size lea_128_table7, . - lea_128_table7
+#endif
+
+#ifdef __APPLE__
+    .const
+#else
+    .section .rodata.lea_128_table8, "a", %progbits
+    .type lea_128_table8, %object
+#endif
+    .balign 16
+lea_128_table8:
+    .byte 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04
+#ifndef __APPLE__
+    .size lea_128_table8, . - lea_128_table8
+#endif
+
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _lea_128_set_encrypt_key_9324efc2
-    .set _lea_128_set_encrypt_key_9324efc2, _lea_128_set_encrypt_key
-    .global _lea_128_encrypt_9324efc2
-    .set _lea_128_encrypt_9324efc2, _lea_128_encrypt
-    .global _lea_128_encrypt_blocks_9324efc2
-    .set _lea_128_encrypt_blocks_9324efc2, _lea_128_encrypt_blocks
-    .global _lea_128_ctr_9324efc2
-    .set _lea_128_ctr_9324efc2, _lea_128_ctr
-    .global _lea_128_set_decrypt_key_9324efc2
-    .set _lea_128_set_decrypt_key_9324efc2, _lea_128_set_decrypt_key
-    .global _lea_128_decrypt_9324efc2
-    .set _lea_128_decrypt_9324efc2, _lea_128_decrypt
-    .global _lea_128_decrypt_blocks_9324efc2
-    .set _lea_128_decrypt_blocks_9324efc2, _lea_128_decrypt_blocks
-    .global _lea_128_ctr_init_9324efc2
-    .set _lea_128_ctr_init_9324efc2, _lea_128_ctr_init
-    .global _lea_128_ctr_update_9324efc2
-    .set _lea_128_ctr_update_9324efc2, _lea_128_ctr_update
-    .global _lea_128_wipe_key_9324efc2
-    .set _lea_128_wipe_key_9324efc2, _lea_128_wipe_key
-    .global _lea_128_wipe_decrypt_key_9324efc2
-    .set _lea_128_wipe_decrypt_key_9324efc2, _lea_128_wipe_decrypt_key
-    .global _lea_128_wipe_state_9324efc2
-    .set _lea_128_wipe_state_9324efc2, _lea_128_wipe_state
-    .global _lea_128_selftest_9324efc2
-    .set _lea_128_selftest_9324efc2, _lea_128_selftest
+    .global _lea_128_set_encrypt_key_09c946d3
+    .set _lea_128_set_encrypt_key_09c946d3, _lea_128_set_encrypt_key
+    .global _lea_128_encrypt_09c946d3
+    .set _lea_128_encrypt_09c946d3, _lea_128_encrypt
+    .global _lea_128_encrypt_blocks_09c946d3
+    .set _lea_128_encrypt_blocks_09c946d3, _lea_128_encrypt_blocks
+    .global _lea_128_ctr_09c946d3
+    .set _lea_128_ctr_09c946d3, _lea_128_ctr
+    .global _lea_128_set_decrypt_key_09c946d3
+    .set _lea_128_set_decrypt_key_09c946d3, _lea_128_set_decrypt_key
+    .global _lea_128_decrypt_09c946d3
+    .set _lea_128_decrypt_09c946d3, _lea_128_decrypt
+    .global _lea_128_decrypt_blocks_09c946d3
+    .set _lea_128_decrypt_blocks_09c946d3, _lea_128_decrypt_blocks
+    .global _lea_128_ctr_init_09c946d3
+    .set _lea_128_ctr_init_09c946d3, _lea_128_ctr_init
+    .global _lea_128_ctr_update_09c946d3
+    .set _lea_128_ctr_update_09c946d3, _lea_128_ctr_update
+    .global _lea_128_wipe_key_09c946d3
+    .set _lea_128_wipe_key_09c946d3, _lea_128_wipe_key
+    .global _lea_128_wipe_decrypt_key_09c946d3
+    .set _lea_128_wipe_decrypt_key_09c946d3, _lea_128_wipe_decrypt_key
+    .global _lea_128_wipe_state_09c946d3
+    .set _lea_128_wipe_state_09c946d3, _lea_128_wipe_state
+    .global _lea_128_selftest_09c946d3
+    .set _lea_128_selftest_09c946d3, _lea_128_selftest
 #else
-    .global lea_128_set_encrypt_key_9324efc2
-    .set lea_128_set_encrypt_key_9324efc2, lea_128_set_encrypt_key
-    .global lea_128_encrypt_9324efc2
-    .set lea_128_encrypt_9324efc2, lea_128_encrypt
-    .global lea_128_encrypt_blocks_9324efc2
-    .set lea_128_encrypt_blocks_9324efc2, lea_128_encrypt_blocks
-    .global lea_128_ctr_9324efc2
-    .set lea_128_ctr_9324efc2, lea_128_ctr
-    .global lea_128_set_decrypt_key_9324efc2
-    .set lea_128_set_decrypt_key_9324efc2, lea_128_set_decrypt_key
-    .global lea_128_decrypt_9324efc2
-    .set lea_128_decrypt_9324efc2, lea_128_decrypt
-    .global lea_128_decrypt_blocks_9324efc2
-    .set lea_128_decrypt_blocks_9324efc2, lea_128_decrypt_blocks
-    .global lea_128_ctr_init_9324efc2
-    .set lea_128_ctr_init_9324efc2, lea_128_ctr_init
-    .global lea_128_ctr_update_9324efc2
-    .set lea_128_ctr_update_9324efc2, lea_128_ctr_update
-    .global lea_128_wipe_key_9324efc2
-    .set lea_128_wipe_key_9324efc2, lea_128_wipe_key
-    .global lea_128_wipe_decrypt_key_9324efc2
-    .set lea_128_wipe_decrypt_key_9324efc2, lea_128_wipe_decrypt_key
-    .global lea_128_wipe_state_9324efc2
-    .set lea_128_wipe_state_9324efc2, lea_128_wipe_state
-    .global lea_128_selftest_9324efc2
-    .set lea_128_selftest_9324efc2, lea_128_selftest
+    .global lea_128_set_encrypt_key_09c946d3
+    .set lea_128_set_encrypt_key_09c946d3, lea_128_set_encrypt_key
+    .global lea_128_encrypt_09c946d3
+    .set lea_128_encrypt_09c946d3, lea_128_encrypt
+    .global lea_128_encrypt_blocks_09c946d3
+    .set lea_128_encrypt_blocks_09c946d3, lea_128_encrypt_blocks
+    .global lea_128_ctr_09c946d3
+    .set lea_128_ctr_09c946d3, lea_128_ctr
+    .global lea_128_set_decrypt_key_09c946d3
+    .set lea_128_set_decrypt_key_09c946d3, lea_128_set_decrypt_key
+    .global lea_128_decrypt_09c946d3
+    .set lea_128_decrypt_09c946d3, lea_128_decrypt
+    .global lea_128_decrypt_blocks_09c946d3
+    .set lea_128_decrypt_blocks_09c946d3, lea_128_decrypt_blocks
+    .global lea_128_ctr_init_09c946d3
+    .set lea_128_ctr_init_09c946d3, lea_128_ctr_init
+    .global lea_128_ctr_update_09c946d3
+    .set lea_128_ctr_update_09c946d3, lea_128_ctr_update
+    .global lea_128_wipe_key_09c946d3
+    .set lea_128_wipe_key_09c946d3, lea_128_wipe_key
+    .global lea_128_wipe_decrypt_key_09c946d3
+    .set lea_128_wipe_decrypt_key_09c946d3, lea_128_wipe_decrypt_key
+    .global lea_128_wipe_state_09c946d3
+    .set lea_128_wipe_state_09c946d3, lea_128_wipe_state
+    .global lea_128_selftest_09c946d3
+    .set lea_128_selftest_09c946d3, lea_128_selftest
 #endif
 
 #ifdef __APPLE__

@@ -24,18 +24,18 @@
 
 #define LEA_128_KEY_BYTES 16
 #define LEA_128_BLOCK_BYTES 16
-#define LEA_128_STACK_BYTES 512 /* the most that any function but the self-test uses */
+#define LEA_128_STACK_BYTES 528 /* the most that any function but the self-test uses */
 #define LEA_128_OK UINT32_C(0x5AA5C33C)
 #define LEA_128_FAILED UINT32_C(0) /* test for OK, never for this */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define LEA_128_PLAIN_NAMES to call the plain symbols.
  */
-#define LEA_128_FINGERPRINT 0x9324efc2
+#define LEA_128_FINGERPRINT 0x09c946d3
 #if defined(__GNUC__) && defined(__ELF__) && !defined(LEA_128_PLAIN_NAMES)
-#define LEA_128_SYMBOL(name) __asm__(#name "_9324efc2")
+#define LEA_128_SYMBOL(name) __asm__(#name "_09c946d3")
 #elif defined(__GNUC__) && defined(__APPLE__) && !defined(LEA_128_PLAIN_NAMES)
-#define LEA_128_SYMBOL(name) __asm__("_" #name "_9324efc2")
+#define LEA_128_SYMBOL(name) __asm__("_" #name "_09c946d3")
 #else
 #define LEA_128_SYMBOL(name)
 #endif
@@ -87,7 +87,7 @@ void lea_128_encrypt_blocks(const lea_128_key *k, uint8_t *out, const uint8_t *i
     LEA_128_SYMBOL(lea_128_encrypt_blocks);
 
 /* Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 16
- * bytes, which wraps; it advances by the number of blocks begun. Stack: 448 bytes. */
+ * bytes, which wraps; it advances by the number of blocks begun. Stack: 464 bytes. */
 void lea_128_ctr(const lea_128_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     LEA_128_SYMBOL(lea_128_ctr);
 
@@ -107,7 +107,7 @@ void lea_128_decrypt_blocks(const lea_128_decrypt_key *k, uint8_t *out, const ui
 void lea_128_ctr_init(lea_128_state *s, const uint8_t *counter)
     LEA_128_SYMBOL(lea_128_ctr_init);
 
-/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 512
+/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 528
  * bytes. */
 void lea_128_ctr_update(const lea_128_key *k, lea_128_state *s, uint8_t *out, const uint8_t *in, size_t length)
     LEA_128_SYMBOL(lea_128_ctr_update);
@@ -124,7 +124,7 @@ void lea_128_wipe_decrypt_key(lea_128_decrypt_key *k)
 void lea_128_wipe_state(lea_128_state *s)
     LEA_128_SYMBOL(lea_128_wipe_state);
 
-/* Runs known answers. Returns OK if all are right. Stack: 1888 bytes. */
+/* Runs known answers. Returns OK if all are right. Stack: 1904 bytes. */
 LEA_128_MUST_CHECK
 uint32_t lea_128_selftest(void)
     LEA_128_SYMBOL(lea_128_selftest);

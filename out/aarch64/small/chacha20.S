@@ -10,10 +10,14 @@
 #error "This file is for aarch64; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for aarch64; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for aarch64; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for aarch64; emit it again with --target armv7-neon"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for aarch64; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for aarch64; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for aarch64; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -113,14 +117,14 @@ symbol(chacha20_set_encrypt_key):
     movz w3, #0x6574
     movk w3, #0x6b20, lsl #16
     stp w2, w3, [x0, #8]
-    ldp w2, w3, [x1]
-    stp w2, w3, [x0, #16]
-    ldp w2, w3, [x1, #8]
-    stp w2, w3, [x0, #24]
-    ldp w2, w3, [x1, #16]
-    stp w2, w3, [x0, #32]
-    ldp w1, w2, [x1, #24]
-    stp w1, w2, [x0, #40]
+    movz x2, #0x8
+1:
+    ldr w3, [x1]
+    str w3, [x0, #16]
+    add x0, x0, #0x4
+    add x1, x1, #0x4
+    sub x2, x2, #0x1
+    cbnz x2, 1b
     authenticate_return saved=0
     ret
     .cfi_endproc
@@ -134,7 +138,7 @@ symbol(chacha20_set_encrypt_key):
  * Encrypts or decrypts length bytes, from the 64-byte block numbered counter. Returns OK; or
  * TOO_LONG, with nothing written, if it needs a block past 2^32 - 1.
  * Arguments: k in x0, out in x1, in in x2, length in x3, nonce in x4, counter in x5.
- * Stack: 576 bytes.
+ * Stack: 592 bytes.
  */
 #ifdef __APPLE__
     .text
@@ -527,7 +531,7 @@ symbol(chacha20_xor_init):
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Returns OK;
  * or TOO_LONG, with nothing changed, if it needs a block past 2^32 - 1.
  * Arguments: k in x0, s in x1, out in x2, in in x3, length in x4.
- * Stack: 656 bytes.
+ * Stack: 672 bytes.
  */
 #ifdef __APPLE__
     .text
@@ -755,7 +759,7 @@ symbol(chacha20_wipe_state):
 /* uint32_t chacha20_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 1024 bytes.
+ * Stack: 1040 bytes.
  */
 #ifdef __APPLE__
     .text
@@ -869,7 +873,7 @@ symbol(chacha20_selftest):
  *
  * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in x0, out in x1, in in x2, length in x3, fixed in x4, first in x5.
- * Stack: 352 bytes.
+ * Stack: 368 bytes.
  */
 #ifdef __APPLE__
     .text
@@ -881,62 +885,64 @@ symbol(chacha20_selftest):
 symbol(chacha20_lanes):
     .cfi_startproc
     sign_return saved=0
-    sub sp, sp, #352
-    .cfi_def_cfa_offset 352
+    sub sp, sp, #368
+    .cfi_def_cfa_offset 368
     stp x19, x20, [sp, #0]
-    .cfi_offset x19, -352
-    .cfi_offset x20, -344
+    .cfi_offset x19, -368
+    .cfi_offset x20, -360
     stp x21, x22, [sp, #16]
-    .cfi_offset x21, -336
-    .cfi_offset x22, -328
+    .cfi_offset x21, -352
+    .cfi_offset x22, -344
     stp x23, x24, [sp, #32]
-    .cfi_offset x23, -320
-    .cfi_offset x24, -312
-    stp d8, d9, [sp, #48]
+    .cfi_offset x23, -336
+    .cfi_offset x24, -328
+    str x25, [sp, #48]
+    .cfi_offset x25, -320
+    stp d8, d9, [sp, #64]
     .cfi_offset d8, -304
     .cfi_offset d9, -296
-    stp d10, d11, [sp, #64]
+    stp d10, d11, [sp, #80]
     .cfi_offset d10, -288
     .cfi_offset d11, -280
-    stp d12, d13, [sp, #80]
+    stp d12, d13, [sp, #96]
     .cfi_offset d12, -272
     .cfi_offset d13, -264
     mov x6, x5
     cmp x3, #256
     b.lo 2f
 1:
-    mov x8, x1
+    mov x9, x1
+    mov x8, x2
     mov x7, x3
     cmp x3, #256
     b.hs 4f
-    add x8, sp, #96
-    movz x9, #0x0
+    add x9, sp, #112
+    movz x10, #0x0
 5:
-    ldrb w10, [x2, x9]
-    strb w10, [x8, x9]
-    add x9, x9, #0x1
-    cmp x9, x7
+    ldrb w11, [x8, x10]
+    strb w11, [x9, x10]
+    add x10, x10, #0x1
+    cmp x10, x7
     b.ne 5b
-    add x2, sp, #96
+    add x8, sp, #112
     movz x7, #0x100
-    mov x8, x2
+    mov x9, x8
 4:
-    ldp w9, w10, [x4]
-    ldr w11, [x4, #8]
-    adrp x12, page_of(chacha20_table3)
-    add x12, x12, in_page(chacha20_table3)
-    ldr q0, [x12]
-    dup v1.4s, w9
-    dup v2.4s, w10
-    dup v3.4s, w11
-    mov x9, x6
+    ldp w10, w11, [x4]
+    ldr w12, [x4, #8]
+    adrp x13, page_of(chacha20_table3)
+    add x13, x13, in_page(chacha20_table3)
+    ldr q0, [x13]
+    dup v1.4s, w10
+    dup v2.4s, w11
+    dup v3.4s, w12
+    mov x10, x6
 7:
-    ldp w10, w11, [x0, #16]
-    ldp w12, w13, [x0, #32]
-    ldp w14, w15, [x0, #24]
-    ldp w16, w17, [x0, #40]
-    dup v4.4s, w9
-    mov x19, x0
+    ldp w11, w12, [x0, #16]
+    ldp w13, w14, [x0, #32]
+    ldp w15, w16, [x0, #24]
+    ldp w17, w19, [x0, #40]
+    dup v4.4s, w10
     movz w20, #0x7865
     movk w20, #0x6170, lsl #16
     movz w21, #0x646e
@@ -945,20 +951,21 @@ symbol(chacha20_lanes):
     movk w22, #0x7962, lsl #16
     movz w23, #0x6574
     movk w23, #0x6b20, lsl #16
-    movz x24, #0xa
+    mov x24, x0
+    movz x25, #0xa
     add v4.4s, v4.4s, v0.4s
     dup v5.4s, w20
-    dup v6.4s, w10
-    dup v7.4s, w12
+    dup v6.4s, w11
+    dup v7.4s, w13
     dup v16.4s, w21
-    dup v17.4s, w11
-    dup v18.4s, w13
+    dup v17.4s, w12
+    dup v18.4s, w14
     dup v19.4s, w22
-    dup v20.4s, w14
-    dup v21.4s, w16
+    dup v20.4s, w15
+    dup v21.4s, w17
     dup v22.4s, w23
-    dup v23.4s, w15
-    dup v24.4s, w17
+    dup v23.4s, w16
+    dup v24.4s, w19
     mov v25.16b, v4.16b
     mov v26.16b, v1.16b
     mov v27.16b, v2.16b
@@ -1027,7 +1034,7 @@ symbol(chacha20_lanes):
     sri v8.4s, v12.4s, #25
     /* round 1, ..., round 19: state v5 v26 v23 v16 v27 v19 v8 v6 v17 v22 v25 v21 v20 v24 v7 v18 */
     add v5.4s, v5.4s, v26.4s
-    sub x24, x24, #0x1
+    sub x25, x25, #0x1
     eor v23.16b, v23.16b, v5.16b
     add v16.4s, v16.4s, v27.4s
     add v19.4s, v19.4s, v8.4s
@@ -1089,18 +1096,18 @@ symbol(chacha20_lanes):
     sri v6.4s, v13.4s, #25
     mov v20.16b, v25.16b
     mov v25.16b, v12.16b
-    cbnz x24, 9b
-    ldr q9, [x2]
-    ldr q10, [x2, #64]
-    /* round 1, ..., round 19: state x19 */
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x19], #16
+    cbnz x25, 9b
+    ldr q9, [x8]
+    ldr q10, [x8, #64]
+    /* round 1, ..., round 19: state x24 */
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x24], #16
     add v4.4s, v25.4s, v4.4s
     add v27.4s, v27.4s, v2.4s
     add v5.4s, v5.4s, v28.4s
     add v16.4s, v16.4s, v29.4s
     add v19.4s, v19.4s, v30.4s
     add v22.4s, v22.4s, v31.4s
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x19], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x24], #16
     zip1 v25.4s, v5.4s, v19.4s
     zip2 v11.4s, v5.4s, v19.4s
     add v26.4s, v26.4s, v1.4s
@@ -1109,15 +1116,15 @@ symbol(chacha20_lanes):
     add v17.4s, v17.4s, v29.4s
     add v20.4s, v20.4s, v30.4s
     add v23.4s, v23.4s, v31.4s
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x19], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x24], #16
     zip1 v5.4s, v16.4s, v22.4s
     zip2 v19.4s, v16.4s, v22.4s
     zip1 v16.4s, v6.4s, v20.4s
     zip2 v22.4s, v6.4s, v20.4s
     add v7.4s, v7.4s, v28.4s
-    add x9, x9, #0x4
-    add x10, x8, #0x100
-    add x11, x2, #0x100
+    add x10, x10, #0x4
+    add x11, x9, #0x100
+    add x12, x8, #0x100
     sub x7, x7, #0x100
     add v18.4s, v18.4s, v29.4s
     add v21.4s, v21.4s, v30.4s
@@ -1146,87 +1153,92 @@ symbol(chacha20_lanes):
     zip2 v11.4s, v26.4s, v8.4s
     eor v6.16b, v6.16b, v9.16b
     eor v20.16b, v20.16b, v10.16b
-    str q6, [x8]
-    str q20, [x8, #64]
-    ldr q6, [x2, #128]
-    ldr q20, [x2, #192]
+    str q6, [x9]
+    str q20, [x9, #64]
+    ldr q6, [x8, #128]
+    ldr q20, [x8, #192]
     zip1 v26.4s, v18.4s, v23.4s
     zip2 v8.4s, v18.4s, v23.4s
     zip1 v18.4s, v24.4s, v11.4s
     zip2 v23.4s, v24.4s, v11.4s
     eor v5.16b, v5.16b, v6.16b
     eor v20.16b, v25.16b, v20.16b
-    str q5, [x8, #128]
-    str q20, [x8, #192]
-    ldr q5, [x2, #16]
-    ldr q6, [x2, #80]
+    str q5, [x9, #128]
+    str q20, [x9, #192]
+    ldr q5, [x8, #16]
+    ldr q6, [x8, #80]
     eor v5.16b, v7.16b, v5.16b
     eor v6.16b, v21.16b, v6.16b
-    str q5, [x8, #16]
-    str q6, [x8, #80]
-    ldr q5, [x2, #144]
-    ldr q6, [x2, #208]
+    str q5, [x9, #16]
+    str q6, [x9, #80]
+    ldr q5, [x8, #144]
+    ldr q6, [x8, #208]
     eor v5.16b, v16.16b, v5.16b
     eor v6.16b, v19.16b, v6.16b
-    str q5, [x8, #144]
-    str q6, [x8, #208]
-    ldr q5, [x2, #32]
-    ldr q6, [x2, #96]
+    str q5, [x9, #144]
+    str q6, [x9, #208]
+    ldr q5, [x8, #32]
+    ldr q6, [x8, #96]
     eor v4.16b, v4.16b, v5.16b
     eor v6.16b, v27.16b, v6.16b
-    str q4, [x8, #32]
-    str q6, [x8, #96]
-    ldr q4, [x2, #160]
-    ldr q5, [x2, #224]
+    str q4, [x9, #32]
+    str q6, [x9, #96]
+    ldr q4, [x8, #160]
+    ldr q5, [x8, #224]
     eor v4.16b, v17.16b, v4.16b
     eor v5.16b, v22.16b, v5.16b
-    str q4, [x8, #160]
-    str q5, [x8, #224]
-    ldr q4, [x2, #48]
-    ldr q5, [x2, #112]
+    str q4, [x9, #160]
+    str q5, [x9, #224]
+    ldr q4, [x8, #48]
+    ldr q5, [x8, #112]
     eor v4.16b, v26.16b, v4.16b
     eor v5.16b, v8.16b, v5.16b
-    str q4, [x8, #48]
-    str q5, [x8, #112]
-    ldr q4, [x2, #176]
-    ldr q5, [x2, #240]
+    str q4, [x9, #48]
+    str q5, [x9, #112]
+    ldr q4, [x8, #176]
+    ldr q5, [x8, #240]
     eor v4.16b, v18.16b, v4.16b
     eor v5.16b, v23.16b, v5.16b
-    str q4, [x8, #176]
-    str q5, [x8, #240]
-    mov x8, x10
-    mov x2, x11
+    str q4, [x9, #176]
+    str q5, [x9, #240]
+    mov x9, x11
+    mov x8, x12
     cmp x7, #256
     b.hs 7b
     cmp x3, #256
     b.hs 12f
-    add x9, sp, #96
-    movz x10, #0x0
+    add x8, sp, #112
+    movz x9, #0x0
 13:
-    ldrb w11, [x9, x10]
-    strb w11, [x1, x10]
-    add x10, x10, #0x1
-    cmp x10, x3
+    ldrb w10, [x8, x9]
+    strb w10, [x1, x9]
+    add x9, x9, #0x1
+    cmp x9, x3
     b.ne 13b
-    add x3, x3, #0x3f
-    add x9, x6, x3, lsr #6
+    add x8, x3, #0x3f
+    add x10, x6, x8, lsr #6
+    add x9, x1, x3
+    add x8, x2, x3
 12:
-    mov x1, x8
+    mov x1, x9
+    mov x2, x8
     mov x3, x7
-    mov x6, x9
+    mov x6, x10
     cmp x3, #256
     b.hs 1b
 2:
     sub x0, x6, x5
-    ldp d12, d13, [sp, #80]
+    ldp d12, d13, [sp, #96]
     .cfi_restore d12
     .cfi_restore d13
-    ldp d10, d11, [sp, #64]
+    ldp d10, d11, [sp, #80]
     .cfi_restore d10
     .cfi_restore d11
-    ldp d8, d9, [sp, #48]
+    ldp d8, d9, [sp, #64]
     .cfi_restore d8
     .cfi_restore d9
+    ldr x25, [sp, #48]
+    .cfi_restore x25
     ldp x23, x24, [sp, #32]
     .cfi_restore x23
     .cfi_restore x24
@@ -1236,7 +1248,7 @@ symbol(chacha20_lanes):
     ldp x19, x20, [sp, #0]
     .cfi_restore x19
     .cfi_restore x20
-    add sp, sp, #352
+    add sp, sp, #368
     .cfi_def_cfa_offset 0
     authenticate_return saved=0
     ret
@@ -1303,35 +1315,35 @@ chacha20_table3:
 
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _chacha20_set_encrypt_key_3ef1f3f4
-    .set _chacha20_set_encrypt_key_3ef1f3f4, _chacha20_set_encrypt_key
-    .global _chacha20_xor_3ef1f3f4
-    .set _chacha20_xor_3ef1f3f4, _chacha20_xor
-    .global _chacha20_xor_init_3ef1f3f4
-    .set _chacha20_xor_init_3ef1f3f4, _chacha20_xor_init
-    .global _chacha20_xor_update_3ef1f3f4
-    .set _chacha20_xor_update_3ef1f3f4, _chacha20_xor_update
-    .global _chacha20_wipe_key_3ef1f3f4
-    .set _chacha20_wipe_key_3ef1f3f4, _chacha20_wipe_key
-    .global _chacha20_wipe_state_3ef1f3f4
-    .set _chacha20_wipe_state_3ef1f3f4, _chacha20_wipe_state
-    .global _chacha20_selftest_3ef1f3f4
-    .set _chacha20_selftest_3ef1f3f4, _chacha20_selftest
+    .global _chacha20_set_encrypt_key_44602cff
+    .set _chacha20_set_encrypt_key_44602cff, _chacha20_set_encrypt_key
+    .global _chacha20_xor_44602cff
+    .set _chacha20_xor_44602cff, _chacha20_xor
+    .global _chacha20_xor_init_44602cff
+    .set _chacha20_xor_init_44602cff, _chacha20_xor_init
+    .global _chacha20_xor_update_44602cff
+    .set _chacha20_xor_update_44602cff, _chacha20_xor_update
+    .global _chacha20_wipe_key_44602cff
+    .set _chacha20_wipe_key_44602cff, _chacha20_wipe_key
+    .global _chacha20_wipe_state_44602cff
+    .set _chacha20_wipe_state_44602cff, _chacha20_wipe_state
+    .global _chacha20_selftest_44602cff
+    .set _chacha20_selftest_44602cff, _chacha20_selftest
 #else
-    .global chacha20_set_encrypt_key_3ef1f3f4
-    .set chacha20_set_encrypt_key_3ef1f3f4, chacha20_set_encrypt_key
-    .global chacha20_xor_3ef1f3f4
-    .set chacha20_xor_3ef1f3f4, chacha20_xor
-    .global chacha20_xor_init_3ef1f3f4
-    .set chacha20_xor_init_3ef1f3f4, chacha20_xor_init
-    .global chacha20_xor_update_3ef1f3f4
-    .set chacha20_xor_update_3ef1f3f4, chacha20_xor_update
-    .global chacha20_wipe_key_3ef1f3f4
-    .set chacha20_wipe_key_3ef1f3f4, chacha20_wipe_key
-    .global chacha20_wipe_state_3ef1f3f4
-    .set chacha20_wipe_state_3ef1f3f4, chacha20_wipe_state
-    .global chacha20_selftest_3ef1f3f4
-    .set chacha20_selftest_3ef1f3f4, chacha20_selftest
+    .global chacha20_set_encrypt_key_44602cff
+    .set chacha20_set_encrypt_key_44602cff, chacha20_set_encrypt_key
+    .global chacha20_xor_44602cff
+    .set chacha20_xor_44602cff, chacha20_xor
+    .global chacha20_xor_init_44602cff
+    .set chacha20_xor_init_44602cff, chacha20_xor_init
+    .global chacha20_xor_update_44602cff
+    .set chacha20_xor_update_44602cff, chacha20_xor_update
+    .global chacha20_wipe_key_44602cff
+    .set chacha20_wipe_key_44602cff, chacha20_wipe_key
+    .global chacha20_wipe_state_44602cff
+    .set chacha20_wipe_state_44602cff, chacha20_wipe_state
+    .global chacha20_selftest_44602cff
+    .set chacha20_selftest_44602cff, chacha20_selftest
 #endif
 
 #ifdef __APPLE__

@@ -10,10 +10,14 @@
 #error "This file is for aarch64; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for aarch64; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for aarch64; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for aarch64; emit it again with --target armv7-neon"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for aarch64; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for aarch64; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for aarch64; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -103,79 +107,46 @@ symbol(cham_128_128_set_encrypt_key):
     .cfi_startproc
     hint #34 /* bti c */
     sign_return saved=0
-    movz w2, #0x0
-    movz x3, #0x70
-    mov x4, x0
+    ldp w2, w3, [x1]
+    eor w4, w2, w2, ror #31
+    eor w5, w4, w2, ror #24
+    eor w6, w3, w3, ror #31
+    eor w7, w6, w3, ror #24
+    stp w5, w7, [x0]
+    ldp w1, w8, [x1, #8]
+    eor w9, w1, w1, ror #31
+    eor w10, w9, w1, ror #24
+    eor w11, w8, w8, ror #31
+    eor w12, w11, w8, ror #24
+    stp w10, w12, [x0, #8]
+    eor w3, w6, w3, ror #21
+    eor w2, w4, w2, ror #21
+    stp w3, w2, [x0, #16]
+    eor w8, w11, w8, ror #21
+    eor w1, w9, w1, ror #21
+    stp w8, w1, [x0, #24]
+    movz w4, #0x0
+    movz x6, #0xe
 1:
-    str w2, [x4, #32]
-    add x4, x4, #0x8
-    add w2, w2, #0x1
-    sub x3, x3, #0x1
-    cbnz x3, 1b
-    adrp x2, page_of(cham_128_128_table0)
-    add x2, x2, in_page(cham_128_128_table0)
-    adrp x3, page_of(cham_128_128_table1)
-    add x3, x3, in_page(cham_128_128_table1)
-    movz x4, #0x4
-    mov x5, x0
-    mov x6, x0
-3:
-    ldr w7, [x1]
-    ldrb w8, [x2]
-    ldrb w9, [x2, #1]
-    ldrb w10, [x2, #2]
-    ldrb w11, [x2, #3]
-    ldrh w12, [x3]
-    eor w13, w7, w7, ror #31
-    eor w14, w13, w7, ror #24
-    str w14, [x5]
-    str w14, [x6, #36]
-    str w14, [x6, #100]
-    str w14, [x6, #164]
-    str w14, [x6, #228]
-    str w14, [x6, #292]
-    str w14, [x6, #356]
-    str w14, [x6, #420]
-    str w14, [x6, #484]
-    str w14, [x6, #548]
-    str w14, [x6, #612]
-    str w14, [x6, #676]
-    str w14, [x6, #740]
-    str w14, [x6, #804]
-    str w14, [x6, #868]
-    eor w7, w13, w7, ror #21
-    str w7, [x0, x8]
-    str w7, [x0, x9]
-    str w7, [x0, x10]
-    str w7, [x0, x11]
-    str w7, [x0, x12]
-    ldrh w8, [x3, #2]
-    ldrh w9, [x3, #4]
-    ldrh w10, [x3, #6]
-    ldrh w11, [x3, #8]
-    ldrh w12, [x3, #10]
-    ldrh w13, [x3, #12]
-    str w7, [x0, x8]
-    str w7, [x0, x9]
-    str w7, [x0, x10]
-    str w7, [x0, x11]
-    str w7, [x0, x12]
-    str w7, [x0, x13]
-    ldrh w8, [x3, #14]
-    ldrh w9, [x3, #16]
-    ldrh w10, [x3, #18]
-    ldrh w11, [x3, #20]
-    str w7, [x0, x8]
-    str w7, [x0, x9]
-    str w7, [x0, x10]
-    str w7, [x0, x11]
-    add x1, x1, #0x4
-    add x5, x5, #0x4
-    add x6, x6, #0x8
-    add x2, x2, #0x4
-    add x3, x3, #0x16
-    sub x4, x4, #0x1
-    cbnz x4, 3b
+    stp w4, w5, [x0, #32]
+    add w9, w4, #0x1
+    stp w9, w7, [x0, #40]
+    add w9, w4, #0x2
+    stp w9, w10, [x0, #48]
+    add w9, w4, #0x3
+    stp w9, w12, [x0, #56]
+    add w9, w4, #0x4
+    stp w9, w3, [x0, #64]
+    add w9, w4, #0x5
+    stp w9, w2, [x0, #72]
+    add w9, w4, #0x6
+    stp w9, w8, [x0, #80]
+    add w9, w4, #0x7
+    stp w9, w1, [x0, #88]
+    add x0, x0, #0x40
+    add w4, w4, #0x8
+    sub x6, x6, #0x1
+    cbnz x6, 1b
     authenticate_return saved=0
     ret
     .cfi_endproc
@@ -454,13 +425,11 @@ symbol(cham_128_128_ctr):
 12:
     add x1, sp, #64
     movz x2, #0x0
-    mov x4, x21
-    mov x3, x22
 13:
-    ldrb w5, [x20, x2]
-    ldrb w6, [x1, x2]
-    eor w5, w5, w6
-    strb w5, [x19, x2]
+    ldrb w3, [x20, x2]
+    ldrb w4, [x1, x2]
+    eor w3, w3, w4
+    strb w3, [x19, x2]
     add x2, x2, #0x1
     cmp x2, x0
     b.ne 13b
@@ -468,28 +437,22 @@ symbol(cham_128_128_ctr):
     add x20, x20, x0
     sub x24, x24, x0
     add x25, x25, #0x1
-    mov x21, x4
-    mov x22, x3
     cbnz x24, 9b
 10:
     strb w25, [x21, #15]
     cmp x25, #256
     b.ne 16f
     movz x0, #0xf
-    mov x4, x21
-    mov x1, x22
 17:
     sub x0, x0, #0x1
-    ldrb w2, [x4, x0]
-    add w2, w2, #0x1
-    strb w2, [x4, x0]
-    and w2, w2, #0xff
-    cbz x2, 20f
+    ldrb w1, [x21, x0]
+    add w1, w1, #0x1
+    strb w1, [x21, x0]
+    and w1, w1, #0xff
+    cbz x1, 20f
     movz x0, #0x0
 20:
     cbnz x0, 17b
-    mov x21, x4
-    mov x22, x1
 16:
     cbnz x23, 1b
 2:
@@ -531,79 +494,46 @@ symbol(cham_128_128_set_decrypt_key):
     .cfi_startproc
     hint #34 /* bti c */
     sign_return saved=0
-    movz w2, #0x6f
-    movz x3, #0x70
-    mov x4, x0
+    ldp w2, w3, [x1, #8]
+    eor w4, w2, w2, ror #31
+    eor w5, w4, w2, ror #21
+    eor w6, w3, w3, ror #31
+    eor w7, w6, w3, ror #21
+    stp w5, w7, [x0]
+    ldp w1, w8, [x1]
+    eor w9, w1, w1, ror #31
+    eor w10, w9, w1, ror #21
+    eor w11, w8, w8, ror #31
+    eor w12, w11, w8, ror #21
+    stp w10, w12, [x0, #8]
+    eor w3, w6, w3, ror #24
+    eor w2, w4, w2, ror #24
+    stp w3, w2, [x0, #16]
+    eor w8, w11, w8, ror #24
+    eor w1, w9, w1, ror #24
+    stp w8, w1, [x0, #24]
+    movz w4, #0x6f
+    movz x6, #0xe
 1:
-    str w2, [x4, #36]
-    add x4, x4, #0x8
-    sub w2, w2, #0x1
-    sub x3, x3, #0x1
-    cbnz x3, 1b
-    adrp x2, page_of(cham_128_128_table2)
-    add x2, x2, in_page(cham_128_128_table2)
-    adrp x3, page_of(cham_128_128_table3)
-    add x3, x3, in_page(cham_128_128_table3)
-    movz x4, #0x4
-    mov x5, x0
-    mov x6, x0
-3:
-    ldr w7, [x1]
-    ldrb w8, [x2]
-    ldrb w9, [x2, #1]
-    ldrb w10, [x2, #2]
-    ldrb w11, [x2, #3]
-    ldrb w12, [x2, #4]
-    eor w13, w7, w7, ror #31
-    eor w14, w13, w7, ror #24
-    str w14, [x5, #28]
-    str w14, [x6, #88]
-    str w14, [x6, #152]
-    str w14, [x6, #216]
-    str w14, [x6, #280]
-    str w14, [x6, #344]
-    str w14, [x6, #408]
-    str w14, [x6, #472]
-    str w14, [x6, #536]
-    str w14, [x6, #600]
-    str w14, [x6, #664]
-    str w14, [x6, #728]
-    str w14, [x6, #792]
-    str w14, [x6, #856]
-    str w14, [x6, #920]
-    eor w7, w13, w7, ror #21
-    str w7, [x0, x8]
-    str w7, [x0, x9]
-    str w7, [x0, x10]
-    str w7, [x0, x11]
-    str w7, [x0, x12]
-    ldrh w8, [x3]
-    ldrh w9, [x3, #2]
-    ldrh w10, [x3, #4]
-    ldrh w11, [x3, #6]
-    ldrh w12, [x3, #8]
-    ldrh w13, [x3, #10]
-    str w7, [x0, x8]
-    str w7, [x0, x9]
-    str w7, [x0, x10]
-    str w7, [x0, x11]
-    str w7, [x0, x12]
-    str w7, [x0, x13]
-    ldrh w8, [x3, #12]
-    ldrh w9, [x3, #14]
-    ldrh w10, [x3, #16]
-    ldrh w11, [x3, #18]
-    str w7, [x0, x8]
-    str w7, [x0, x9]
-    str w7, [x0, x10]
-    str w7, [x0, x11]
-    add x1, x1, #0x4
-    sub x5, x5, #0x4
-    sub x6, x6, #0x8
-    add x2, x2, #0x5
-    add x3, x3, #0x14
-    sub x4, x4, #0x1
-    cbnz x4, 3b
+    stp w5, w4, [x0, #32]
+    sub w9, w4, #0x1
+    stp w7, w9, [x0, #40]
+    sub w9, w4, #0x2
+    stp w10, w9, [x0, #48]
+    sub w9, w4, #0x3
+    stp w12, w9, [x0, #56]
+    sub w9, w4, #0x4
+    stp w3, w9, [x0, #64]
+    sub w9, w4, #0x5
+    stp w2, w9, [x0, #72]
+    sub w9, w4, #0x6
+    stp w8, w9, [x0, #80]
+    sub w9, w4, #0x7
+    stp w1, w9, [x0, #88]
+    add x0, x0, #0x40
+    sub w4, w4, #0x8
+    sub x6, x6, #0x1
+    cbnz x6, 1b
     authenticate_return saved=0
     ret
     .cfi_endproc
@@ -1060,8 +990,8 @@ symbol(cham_128_128_selftest):
     stp x19, x30, [sp, #0]
     .cfi_offset x19, -1040
     .cfi_offset x30, -1032
-    adrp x0, page_of(cham_128_128_table4)
-    add x0, x0, in_page(cham_128_128_table4)
+    adrp x0, page_of(cham_128_128_table0)
+    add x0, x0, in_page(cham_128_128_table0)
     add x1, sp, #16
     movz x2, #0x0
 1:
@@ -1081,8 +1011,8 @@ symbol(cham_128_128_selftest):
     add x2, x2, #0x1
     cmp x2, #80
     b.ne 3b
-    adrp x0, page_of(cham_128_128_table5)
-    add x0, x0, in_page(cham_128_128_table5)
+    adrp x0, page_of(cham_128_128_table1)
+    add x0, x0, in_page(cham_128_128_table1)
     add x1, sp, #16
     movz x2, #0x0
 5:
@@ -1115,8 +1045,8 @@ symbol(cham_128_128_selftest):
     cmp x0, #80
     b.ne 7b
     add x0, sp, #32
-    adrp x1, page_of(cham_128_128_table6)
-    add x1, x1, in_page(cham_128_128_table6)
+    adrp x1, page_of(cham_128_128_table2)
+    add x1, x1, in_page(cham_128_128_table2)
     movz x2, #0x0
     movz w3, #0x0
 11:
@@ -1133,8 +1063,8 @@ symbol(cham_128_128_selftest):
     cbz x3, 14f
     movz w0, #0x0
 14:
-    adrp x1, page_of(cham_128_128_table5)
-    add x1, x1, in_page(cham_128_128_table5)
+    adrp x1, page_of(cham_128_128_table1)
+    add x1, x1, in_page(cham_128_128_table1)
     add x2, sp, #32
     movz x3, #0x0
 15:
@@ -1150,8 +1080,8 @@ symbol(cham_128_128_selftest):
     mov x1, x2
     bl symbol(cham_128_128_encrypt)
     add x0, sp, #32
-    adrp x1, page_of(cham_128_128_table7)
-    add x1, x1, in_page(cham_128_128_table7)
+    adrp x1, page_of(cham_128_128_table3)
+    add x1, x1, in_page(cham_128_128_table3)
     movz x2, #0x0
     movz w3, #0x0
 17:
@@ -1166,8 +1096,8 @@ symbol(cham_128_128_selftest):
     cbz x3, 20f
     movz w19, #0x0
 20:
-    adrp x0, page_of(cham_128_128_table4)
-    add x0, x0, in_page(cham_128_128_table4)
+    adrp x0, page_of(cham_128_128_table0)
+    add x0, x0, in_page(cham_128_128_table0)
     add x1, sp, #16
     movz x2, #0x0
 21:
@@ -1184,8 +1114,8 @@ symbol(cham_128_128_selftest):
     mov x1, x2
     bl symbol(cham_128_128_decrypt)
     add x0, sp, #32
-    adrp x1, page_of(cham_128_128_table5)
-    add x1, x1, in_page(cham_128_128_table5)
+    adrp x1, page_of(cham_128_128_table1)
+    add x1, x1, in_page(cham_128_128_table1)
     movz x2, #0x0
     movz w3, #0x0
 23:
@@ -1236,51 +1166,52 @@ symbol(cham_128_128_lanes):
     cmp x3, #29
     b.lo 2f
 1:
-    mov x8, x1
+    mov x9, x1
+    mov x8, x2
     mov x7, x3
     cmp x3, #64
     b.hs 4f
-    add x8, sp, #0
-    movz x9, #0x0
+    add x9, sp, #0
+    movz x10, #0x0
 5:
-    ldrb w10, [x2, x9]
-    strb w10, [x8, x9]
-    add x9, x9, #0x1
-    cmp x9, x7
+    ldrb w11, [x8, x10]
+    strb w11, [x9, x10]
+    add x10, x10, #0x1
+    cmp x10, x7
     b.ne 5b
-    add x2, sp, #0
+    add x8, sp, #0
     movz x7, #0x40
-    mov x8, x2
+    mov x9, x8
 4:
-    ldp w9, w10, [x4]
-    ldp w11, w12, [x4, #8]
-    adrp x13, page_of(cham_128_128_table8)
-    add x13, x13, in_page(cham_128_128_table8)
-    ldr q0, [x13]
-    dup v1.4s, w9
-    dup v2.4s, w10
-    dup v3.4s, w11
-    add x9, x0, #0x20
-    mov x10, x6
+    ldp w10, w11, [x4]
+    ldp w12, w13, [x4, #8]
+    adrp x14, page_of(cham_128_128_table4)
+    add x14, x14, in_page(cham_128_128_table4)
+    ldr q0, [x14]
+    dup v1.4s, w10
+    dup v2.4s, w11
+    dup v3.4s, w12
+    add x10, x0, #0x20
+    mov x11, x6
 7:
-    eor w11, w12, w10, ror #8
-    and w11, w11, #0xff00ff00
-    eor w11, w12, w11
-    eor w13, w12, w11
-    and w13, w13, #0xffff
-    eor w11, w11, w13
-    mov x13, x9
-    movz x14, #0x38
-    dup v4.4s, w11
+    eor w12, w13, w11, ror #8
+    and w12, w12, #0xff00ff00
+    eor w12, w13, w12
+    eor w14, w13, w12
+    and w14, w14, #0xffff
+    eor w12, w12, w14
+    mov x14, x10
+    movz x15, #0x38
+    dup v4.4s, w12
     add v4.4s, v4.4s, v0.4s
     mov v6.16b, v1.16b
     mov v5.16b, v2.16b
     mov v7.16b, v3.16b
 9:
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x13], #16
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x14], #16
     /* round 0, ..., round 110: state v5 v6; precomputed v28 */
     shl v16.4s, v5.4s, #1
-    sub x14, x14, #0x1
+    sub x15, x15, #0x1
     eor v6.16b, v6.16b, v28.16b
     /* round 1, ..., round 111: state v5 v7; precomputed v30 */
     eor v30.16b, v5.16b, v30.16b
@@ -1299,16 +1230,16 @@ symbol(cham_128_128_lanes):
     mov v7.16b, v5.16b
     mov v5.16b, v4.16b
     mov v4.16b, v16.16b
-    cbnz x14, 9b
-    ldr q16, [x2]
-    ldr q17, [x2, #16]
+    cbnz x15, 9b
+    ldr q16, [x8]
+    ldr q17, [x8, #16]
     zip1 v18.4s, v6.4s, v7.4s
     zip2 v19.4s, v6.4s, v7.4s
     zip1 v6.4s, v5.4s, v4.4s
     zip2 v7.4s, v5.4s, v4.4s
-    add x10, x10, #0x4
-    add x11, x8, #0x40
-    add x13, x2, #0x40
+    add x11, x11, #0x4
+    add x12, x9, #0x40
+    add x14, x8, #0x40
     sub x7, x7, #0x40
     zip1 v4.4s, v18.4s, v6.4s
     zip2 v5.4s, v18.4s, v6.4s
@@ -1316,34 +1247,37 @@ symbol(cham_128_128_lanes):
     zip2 v18.4s, v19.4s, v7.4s
     eor v4.16b, v4.16b, v16.16b
     eor v5.16b, v5.16b, v17.16b
-    str q4, [x8]
-    str q5, [x8, #16]
-    ldr q4, [x2, #32]
-    ldr q5, [x2, #48]
+    str q4, [x9]
+    str q5, [x9, #16]
+    ldr q4, [x8, #32]
+    ldr q5, [x8, #48]
     eor v4.16b, v6.16b, v4.16b
     eor v5.16b, v18.16b, v5.16b
-    str q4, [x8, #32]
-    str q5, [x8, #48]
-    mov x8, x11
-    mov x2, x13
+    str q4, [x9, #32]
+    str q5, [x9, #48]
+    mov x9, x12
+    mov x8, x14
     cmp x7, #64
     b.hs 7b
     cmp x3, #64
     b.hs 12f
-    add x9, sp, #0
-    movz x10, #0x0
+    add x8, sp, #0
+    movz x9, #0x0
 13:
-    ldrb w11, [x9, x10]
-    strb w11, [x1, x10]
-    add x10, x10, #0x1
-    cmp x10, x3
+    ldrb w10, [x8, x9]
+    strb w10, [x1, x9]
+    add x9, x9, #0x1
+    cmp x9, x3
     b.ne 13b
-    add x3, x3, #0xf
-    add x10, x6, x3, lsr #4
+    add x8, x3, #0xf
+    add x11, x6, x8, lsr #4
+    add x9, x1, x3
+    add x8, x2, x3
 12:
-    mov x1, x8
+    mov x1, x9
+    mov x2, x8
     mov x3, x7
-    mov x6, x10
+    mov x6, x11
     cmp x3, #29
     b.hs 1b
 2:
@@ -1365,7 +1299,7 @@ symbol(cham_128_128_lanes):
 #endif
     .balign 1
 cham_128_128_table0:
-    .byte 0x14, 0x4c, 0x8c, 0xcc, 0x10, 0x44, 0x84, 0xc4, 0x1c, 0x5c, 0x9c, 0xdc, 0x18, 0x54, 0x94, 0xd4
+    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
 #ifndef __APPLE__
     .size cham_128_128_table0, . - cham_128_128_table0
 #endif
@@ -1376,14 +1310,9 @@ cham_128_128_table0:
     .section .rodata.cham_128_128_table1, "a", %progbits
     .type cham_128_128_table1, %object
 #endif
-    .balign 2
+    .balign 1
 cham_128_128_table1:
-    .2byte 0x010c, 0x014c, 0x018c, 0x01cc, 0x020c, 0x024c, 0x028c, 0x02cc
-    .2byte 0x030c, 0x034c, 0x038c, 0x0104, 0x0144, 0x0184, 0x01c4, 0x0204
-    .2byte 0x0244, 0x0284, 0x02c4, 0x0304, 0x0344, 0x0384, 0x011c, 0x015c
-    .2byte 0x019c, 0x01dc, 0x021c, 0x025c, 0x029c, 0x02dc, 0x031c, 0x035c
-    .2byte 0x039c, 0x0114, 0x0154, 0x0194, 0x01d4, 0x0214, 0x0254, 0x0294
-    .2byte 0x02d4, 0x0314, 0x0354, 0x0394
+    .byte 0x00, 0x11, 0x22, 0x33, 0x44, 0x55, 0x66, 0x77, 0x88, 0x99, 0xaa, 0xbb, 0xcc, 0xdd, 0xee, 0xff
 #ifndef __APPLE__
     .size cham_128_128_table1, . - cham_128_128_table1
 #endif
@@ -1396,8 +1325,7 @@ cham_128_128_table1:
 #endif
     .balign 1
 cham_128_128_table2:
-    .byte 0x08, 0x30, 0x70, 0xb0, 0xf0, 0x0c, 0x38, 0x78, 0xb8, 0xf8, 0x00, 0x20, 0x60, 0xa0, 0xe0, 0x04
-    .byte 0x28, 0x68, 0xa8, 0xe8
+    .byte 0x17, 0x73, 0x10, 0xda, 0x9a, 0xfc, 0x8d, 0x70, 0xd6, 0x66, 0x60, 0x50, 0xc6, 0xe7, 0x6b, 0xa6
 #ifndef __APPLE__
     .size cham_128_128_table2, . - cham_128_128_table2
 #endif
@@ -1408,13 +1336,9 @@ cham_128_128_table2:
     .section .rodata.cham_128_128_table3, "a", %progbits
     .type cham_128_128_table3, %object
 #endif
-    .balign 2
+    .balign 1
 cham_128_128_table3:
-    .2byte 0x0130, 0x0170, 0x01b0, 0x01f0, 0x0230, 0x0270, 0x02b0, 0x02f0
-    .2byte 0x0330, 0x0370, 0x0138, 0x0178, 0x01b8, 0x01f8, 0x0238, 0x0278
-    .2byte 0x02b8, 0x02f8, 0x0338, 0x0378, 0x0120, 0x0160, 0x01a0, 0x01e0
-    .2byte 0x0220, 0x0260, 0x02a0, 0x02e0, 0x0320, 0x0360, 0x0128, 0x0168
-    .2byte 0x01a8, 0x01e8, 0x0228, 0x0268, 0x02a8, 0x02e8, 0x0328, 0x0368
+    .byte 0xee, 0x19, 0x54, 0xd0, 0x4c, 0x8f, 0x11, 0x9f, 0x69, 0x64, 0xe3, 0x99, 0xc1, 0x5e, 0x88, 0x1c
 #ifndef __APPLE__
     .size cham_128_128_table3, . - cham_128_128_table3
 #endif
@@ -1425,120 +1349,68 @@ cham_128_128_table3:
     .section .rodata.cham_128_128_table4, "a", %progbits
     .type cham_128_128_table4, %object
 #endif
-    .balign 1
+    .balign 16
 cham_128_128_table4:
-    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
+    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x01, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x03
 #ifndef __APPLE__
     .size cham_128_128_table4, . - cham_128_128_table4
 #endif
 
-#ifdef __APPLE__
-    .const
-#else
-    .section .rodata.cham_128_128_table5, "a", %progbits
-    .type cham_128_128_table5, %object
-#endif
-    .balign 1
-cham_128_128_table5:
-    .byte 0x00, 0x11, 0x22, 0x33, 0x44, 0x55, 0x66, 0x77, 0x88, 0x99, 0xaa, 0xbb, 0xcc, 0xdd, 0xee, 0xff
-#ifndef __APPLE__
-    .size cham_128_128_table5, . - cham_128_128_table5
-#endif
-
-#ifdef __APPLE__
-    .const
-#else
-    .section .rodata.cham_128_128_table6, "a", %progbits
-    .type cham_128_128_table6, %object
-#endif
-    .balign 1
-cham_128_128_table6:
-    .byte 0x17, 0x73, 0x10, 0xda, 0x9a, 0xfc, 0x8d, 0x70, 0xd6, 0x66, 0x60, 0x50, 0xc6, 0xe7, 0x6b, 0xa6
-#ifndef __APPLE__
-    .size cham_128_128_table6, . - cham_128_128_table6
-#endif
-
-#ifdef __APPLE__
-    .const
-#else
-    .section .rodata.cham_128_128_table7, "a", %progbits
-    .type cham_128_128_table7, %object
-#endif
-    .balign 1
-cham_128_128_table7:
-    .byte 0xee, 0x19, 0x54, 0xd0, 0x4c, 0x8f, 0x11, 0x9f, 0x69, 0x64, 0xe3, 0x99, 0xc1, 0x5e, 0x88, 0x1c
-#ifndef __APPLE__
-    .size cham_128_128_table7, . - cham_128_128_table7
-#endif
-
-#ifdef __APPLE__
-    .const
-#else
-    .section .rodata.cham_128_128_table8, "a", %progbits
-    .type cham_128_128_table8, %object
-#endif
-    .balign 16
-cham_128_128_table8:
-    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x01, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x03
-#ifndef __APPLE__
-    .size cham_128_128_table8, . - cham_128_128_table8
-#endif
-
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _cham_128_128_set_encrypt_key_cfaf1067
-    .set _cham_128_128_set_encrypt_key_cfaf1067, _cham_128_128_set_encrypt_key
-    .global _cham_128_128_encrypt_cfaf1067
-    .set _cham_128_128_encrypt_cfaf1067, _cham_128_128_encrypt
-    .global _cham_128_128_encrypt_blocks_cfaf1067
-    .set _cham_128_128_encrypt_blocks_cfaf1067, _cham_128_128_encrypt_blocks
-    .global _cham_128_128_ctr_cfaf1067
-    .set _cham_128_128_ctr_cfaf1067, _cham_128_128_ctr
-    .global _cham_128_128_set_decrypt_key_cfaf1067
-    .set _cham_128_128_set_decrypt_key_cfaf1067, _cham_128_128_set_decrypt_key
-    .global _cham_128_128_decrypt_cfaf1067
-    .set _cham_128_128_decrypt_cfaf1067, _cham_128_128_decrypt
-    .global _cham_128_128_decrypt_blocks_cfaf1067
-    .set _cham_128_128_decrypt_blocks_cfaf1067, _cham_128_128_decrypt_blocks
-    .global _cham_128_128_ctr_init_cfaf1067
-    .set _cham_128_128_ctr_init_cfaf1067, _cham_128_128_ctr_init
-    .global _cham_128_128_ctr_update_cfaf1067
-    .set _cham_128_128_ctr_update_cfaf1067, _cham_128_128_ctr_update
-    .global _cham_128_128_wipe_key_cfaf1067
-    .set _cham_128_128_wipe_key_cfaf1067, _cham_128_128_wipe_key
-    .global _cham_128_128_wipe_decrypt_key_cfaf1067
-    .set _cham_128_128_wipe_decrypt_key_cfaf1067, _cham_128_128_wipe_decrypt_key
-    .global _cham_128_128_wipe_state_cfaf1067
-    .set _cham_128_128_wipe_state_cfaf1067, _cham_128_128_wipe_state
-    .global _cham_128_128_selftest_cfaf1067
-    .set _cham_128_128_selftest_cfaf1067, _cham_128_128_selftest
+    .global _cham_128_128_set_encrypt_key_3a790dc4
+    .set _cham_128_128_set_encrypt_key_3a790dc4, _cham_128_128_set_encrypt_key
+    .global _cham_128_128_encrypt_3a790dc4
+    .set _cham_128_128_encrypt_3a790dc4, _cham_128_128_encrypt
+    .global _cham_128_128_encrypt_blocks_3a790dc4
+    .set _cham_128_128_encrypt_blocks_3a790dc4, _cham_128_128_encrypt_blocks
+    .global _cham_128_128_ctr_3a790dc4
+    .set _cham_128_128_ctr_3a790dc4, _cham_128_128_ctr
+    .global _cham_128_128_set_decrypt_key_3a790dc4
+    .set _cham_128_128_set_decrypt_key_3a790dc4, _cham_128_128_set_decrypt_key
+    .global _cham_128_128_decrypt_3a790dc4
+    .set _cham_128_128_decrypt_3a790dc4, _cham_128_128_decrypt
+    .global _cham_128_128_decrypt_blocks_3a790dc4
+    .set _cham_128_128_decrypt_blocks_3a790dc4, _cham_128_128_decrypt_blocks
+    .global _cham_128_128_ctr_init_3a790dc4
+    .set _cham_128_128_ctr_init_3a790dc4, _cham_128_128_ctr_init
+    .global _cham_128_128_ctr_update_3a790dc4
+    .set _cham_128_128_ctr_update_3a790dc4, _cham_128_128_ctr_update
+    .global _cham_128_128_wipe_key_3a790dc4
+    .set _cham_128_128_wipe_key_3a790dc4, _cham_128_128_wipe_key
+    .global _cham_128_128_wipe_decrypt_key_3a790dc4
+    .set _cham_128_128_wipe_decrypt_key_3a790dc4, _cham_128_128_wipe_decrypt_key
+    .global _cham_128_128_wipe_state_3a790dc4
+    .set _cham_128_128_wipe_state_3a790dc4, _cham_128_128_wipe_state
+    .global _cham_128_128_selftest_3a790dc4
+    .set _cham_128_128_selftest_3a790dc4, _cham_128_128_selftest
 #else
-    .global cham_128_128_set_encrypt_key_cfaf1067
-    .set cham_128_128_set_encrypt_key_cfaf1067, cham_128_128_set_encrypt_key
-    .global cham_128_128_encrypt_cfaf1067
-    .set cham_128_128_encrypt_cfaf1067, cham_128_128_encrypt
-    .global cham_128_128_encrypt_blocks_cfaf1067
-    .set cham_128_128_encrypt_blocks_cfaf1067, cham_128_128_encrypt_blocks
-    .global cham_128_128_ctr_cfaf1067
-    .set cham_128_128_ctr_cfaf1067, cham_128_128_ctr
-    .global cham_128_128_set_decrypt_key_cfaf1067
-    .set cham_128_128_set_decrypt_key_cfaf1067, cham_128_128_set_decrypt_key
-    .global cham_128_128_decrypt_cfaf1067
-    .set cham_128_128_decrypt_cfaf1067, cham_128_128_decrypt
-    .global cham_128_128_decrypt_blocks_cfaf1067
-    .set cham_128_128_decrypt_blocks_cfaf1067, cham_128_128_decrypt_blocks
-    .global cham_128_128_ctr_init_cfaf1067
-    .set cham_128_128_ctr_init_cfaf1067, cham_128_128_ctr_init
-    .global cham_128_128_ctr_update_cfaf1067
-    .set cham_128_128_ctr_update_cfaf1067, cham_128_128_ctr_update
-    .global cham_128_128_wipe_key_cfaf1067
-    .set cham_128_128_wipe_key_cfaf1067, cham_128_128_wipe_key
-    .global cham_128_128_wipe_decrypt_key_cfaf1067
-    .set cham_128_128_wipe_decrypt_key_cfaf1067, cham_128_128_wipe_decrypt_key
-    .global cham_128_128_wipe_state_cfaf1067
-    .set cham_128_128_wipe_state_cfaf1067, cham_128_128_wipe_state
-    .global cham_128_128_selftest_cfaf1067
-    .set cham_128_128_selftest_cfaf1067, cham_128_128_selftest
+    .global cham_128_128_set_encrypt_key_3a790dc4
+    .set cham_128_128_set_encrypt_key_3a790dc4, cham_128_128_set_encrypt_key
+    .global cham_128_128_encrypt_3a790dc4
+    .set cham_128_128_encrypt_3a790dc4, cham_128_128_encrypt
+    .global cham_128_128_encrypt_blocks_3a790dc4
+    .set cham_128_128_encrypt_blocks_3a790dc4, cham_128_128_encrypt_blocks
+    .global cham_128_128_ctr_3a790dc4
+    .set cham_128_128_ctr_3a790dc4, cham_128_128_ctr
+    .global cham_128_128_set_decrypt_key_3a790dc4
+    .set cham_128_128_set_decrypt_key_3a790dc4, cham_128_128_set_decrypt_key
+    .global cham_128_128_decrypt_3a790dc4
+    .set cham_128_128_decrypt_3a790dc4, cham_128_128_decrypt
+    .global cham_128_128_decrypt_blocks_3a790dc4
+    .set cham_128_128_decrypt_blocks_3a790dc4, cham_128_128_decrypt_blocks
+    .global cham_128_128_ctr_init_3a790dc4
+    .set cham_128_128_ctr_init_3a790dc4, cham_128_128_ctr_init
+    .global cham_128_128_ctr_update_3a790dc4
+    .set cham_128_128_ctr_update_3a790dc4, cham_128_128_ctr_update
+    .global cham_128_128_wipe_key_3a790dc4
+    .set cham_128_128_wipe_key_3a790dc4, cham_128_128_wipe_key
+    .global cham_128_128_wipe_decrypt_key_3a790dc4
+    .set cham_128_128_wipe_decrypt_key_3a790dc4, cham_128_128_wipe_decrypt_key
+    .global cham_128_128_wipe_state_3a790dc4
+    .set cham_128_128_wipe_state_3a790dc4, cham_128_128_wipe_state
+    .global cham_128_128_selftest_3a790dc4
+    .set cham_128_128_selftest_3a790dc4, cham_128_128_selftest
 #endif
 
 #ifdef __APPLE__

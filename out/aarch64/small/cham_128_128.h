@@ -31,11 +31,11 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHAM_128_128_PLAIN_NAMES to call the plain symbols.
  */
-#define CHAM_128_128_FINGERPRINT 0xcfaf1067
+#define CHAM_128_128_FINGERPRINT 0x3a790dc4
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHAM_128_128_PLAIN_NAMES)
-#define CHAM_128_128_SYMBOL(name) __asm__(#name "_cfaf1067")
+#define CHAM_128_128_SYMBOL(name) __asm__(#name "_3a790dc4")
 #elif defined(__GNUC__) && defined(__APPLE__) && !defined(CHAM_128_128_PLAIN_NAMES)
-#define CHAM_128_128_SYMBOL(name) __asm__("_" #name "_cfaf1067")
+#define CHAM_128_128_SYMBOL(name) __asm__("_" #name "_3a790dc4")
 #else
 #define CHAM_128_128_SYMBOL(name)
 #endif

@@ -10,10 +10,14 @@
 #error "This file is for aarch64; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for aarch64; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for aarch64; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for aarch64; emit it again with --target armv7-neon"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for aarch64; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for aarch64; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for aarch64; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -452,13 +456,11 @@ symbol(cham_64_128_ctr):
 12:
     add x1, sp, #64
     movz x2, #0x0
-    mov x4, x21
-    mov x3, x22
 13:
-    ldrb w5, [x20, x2]
-    ldrb w6, [x1, x2]
-    eor w5, w5, w6
-    strb w5, [x19, x2]
+    ldrb w3, [x20, x2]
+    ldrb w4, [x1, x2]
+    eor w3, w3, w4
+    strb w3, [x19, x2]
     add x2, x2, #0x1
     cmp x2, x0
     b.ne 13b
@@ -466,28 +468,22 @@ symbol(cham_64_128_ctr):
     add x20, x20, x0
     sub x24, x24, x0
     add x25, x25, #0x1
-    mov x21, x4
-    mov x22, x3
     cbnz x24, 9b
 10:
     strb w25, [x21, #7]
     cmp x25, #256
     b.ne 16f
     movz x0, #0x7
-    mov x4, x21
-    mov x1, x22
 17:
     sub x0, x0, #0x1
-    ldrb w2, [x4, x0]
-    add w2, w2, #0x1
-    strb w2, [x4, x0]
-    and w2, w2, #0xff
-    cbz x2, 20f
+    ldrb w1, [x21, x0]
+    add w1, w1, #0x1
+    strb w1, [x21, x0]
+    and w1, w1, #0xff
+    cbz x1, 20f
     movz x0, #0x0
 20:
     cbnz x0, 17b
-    mov x21, x4
-    mov x22, x1
 16:
     cbnz x23, 1b
 2:
@@ -1229,51 +1225,52 @@ symbol(cham_64_128_lanes):
     cmp x3, #10
     b.lo 2f
 1:
-    mov x8, x1
+    mov x9, x1
+    mov x8, x2
     mov x7, x3
     cmp x3, #64
     b.hs 4f
-    add x8, sp, #0
-    movz x9, #0x0
+    add x9, sp, #0
+    movz x10, #0x0
 5:
-    ldrb w10, [x2, x9]
-    strb w10, [x8, x9]
-    add x9, x9, #0x1
-    cmp x9, x7
+    ldrb w11, [x8, x10]
+    strb w11, [x9, x10]
+    add x10, x10, #0x1
+    cmp x10, x7
     b.ne 5b
-    add x2, sp, #0
+    add x8, sp, #0
     movz x7, #0x40
-    mov x8, x2
+    mov x9, x8
 4:
-    ldp w9, w10, [x4]
-    adrp x11, page_of(cham_64_128_table8)
-    add x11, x11, in_page(cham_64_128_table8)
-    ldr q0, [x11]
-    dup v1.8h, w9
-    dup v2.8h, w10
-    add x11, x0, #0x20
-    ror w9, w9, #0x10
-    dup v3.8h, w9
-    mov x9, x6
+    ldp w10, w11, [x4]
+    adrp x12, page_of(cham_64_128_table8)
+    add x12, x12, in_page(cham_64_128_table8)
+    ldr q0, [x12]
+    dup v1.8h, w10
+    dup v2.8h, w11
+    add x12, x0, #0x20
+    ror w10, w10, #0x10
+    dup v3.8h, w10
+    mov x10, x6
 7:
-    eor w12, w10, w9, ror #8
-    ror w12, w12, #0x10
-    and w12, w12, #0xff00ff00
-    eor w12, w12, w10, ror #16
-    mov x13, x11
-    movz x14, #0x2c
-    dup v4.8h, w12
+    eor w13, w11, w10, ror #8
+    ror w13, w13, #0x10
+    and w13, w13, #0xff00ff00
+    eor w13, w13, w11, ror #16
+    mov x14, x12
+    movz x15, #0x2c
+    dup v4.8h, w13
     add v4.8h, v4.8h, v0.8h
     mov v7.16b, v1.16b
     mov v6.16b, v3.16b
     mov v5.16b, v2.16b
 9:
-    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x13], #8
+    ld4r {v28.8h, v29.8h, v30.8h, v31.8h}, [x14], #8
     /* round 1, ..., round 87: state v5 */
     rev16 v16.16b, v5.16b
     /* round 0, ..., round 86: state v6 v7; precomputed v28 */
     shl v17.8h, v6.8h, #1
-    sub x14, x14, #0x1
+    sub x15, x15, #0x1
     eor v7.16b, v7.16b, v28.16b
     eor v30.16b, v6.16b, v30.16b
     eor v16.16b, v16.16b, v31.16b
@@ -1290,16 +1287,16 @@ symbol(cham_64_128_lanes):
     mov v16.16b, v6.16b
     mov v6.16b, v4.16b
     mov v4.16b, v16.16b
-    cbnz x14, 9b
-    ldr q16, [x2]
-    ldr q17, [x2, #16]
+    cbnz x15, 9b
+    ldr q16, [x8]
+    ldr q17, [x8, #16]
     zip1 v18.8h, v7.8h, v5.8h
     zip2 v19.8h, v7.8h, v5.8h
     zip1 v5.8h, v6.8h, v4.8h
     zip2 v7.8h, v6.8h, v4.8h
-    add x9, x9, #0x8
-    add x12, x8, #0x40
-    add x13, x2, #0x40
+    add x10, x10, #0x8
+    add x13, x9, #0x40
+    add x14, x8, #0x40
     sub x7, x7, #0x40
     zip1 v4.8h, v18.8h, v5.8h
     zip2 v6.8h, v18.8h, v5.8h
@@ -1307,34 +1304,37 @@ symbol(cham_64_128_lanes):
     zip2 v18.8h, v19.8h, v7.8h
     eor v4.16b, v4.16b, v16.16b
     eor v6.16b, v6.16b, v17.16b
-    str q4, [x8]
-    str q6, [x8, #16]
-    ldr q4, [x2, #32]
-    ldr q6, [x2, #48]
+    str q4, [x9]
+    str q6, [x9, #16]
+    ldr q4, [x8, #32]
+    ldr q6, [x8, #48]
     eor v4.16b, v5.16b, v4.16b
     eor v6.16b, v18.16b, v6.16b
-    str q4, [x8, #32]
-    str q6, [x8, #48]
-    mov x8, x12
-    mov x2, x13
+    str q4, [x9, #32]
+    str q6, [x9, #48]
+    mov x9, x13
+    mov x8, x14
     cmp x7, #64
     b.hs 7b
     cmp x3, #64
     b.hs 12f
-    add x9, sp, #0
-    movz x10, #0x0
+    add x8, sp, #0
+    movz x9, #0x0
 13:
-    ldrb w11, [x9, x10]
-    strb w11, [x1, x10]
-    add x10, x10, #0x1
-    cmp x10, x3
+    ldrb w10, [x8, x9]
+    strb w10, [x1, x9]
+    add x9, x9, #0x1
+    cmp x9, x3
     b.ne 13b
-    add x3, x3, #0x7
-    add x9, x6, x3, lsr #3
+    add x8, x3, #0x7
+    add x10, x6, x8, lsr #3
+    add x9, x1, x3
+    add x8, x2, x3
 12:
-    mov x1, x8
+    mov x1, x9
+    mov x2, x8
     mov x3, x7
-    mov x6, x9
+    mov x6, x10
     cmp x3, #10
     b.hs 1b
 2:
@@ -1475,59 +1475,59 @@ cham_64_128_table8:
 
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _cham_64_128_set_encrypt_key_87560b4c
-    .set _cham_64_128_set_encrypt_key_87560b4c, _cham_64_128_set_encrypt_key
-    .global _cham_64_128_encrypt_87560b4c
-    .set _cham_64_128_encrypt_87560b4c, _cham_64_128_encrypt
-    .global _cham_64_128_encrypt_blocks_87560b4c
-    .set _cham_64_128_encrypt_blocks_87560b4c, _cham_64_128_encrypt_blocks
-    .global _cham_64_128_ctr_87560b4c
-    .set _cham_64_128_ctr_87560b4c, _cham_64_128_ctr
-    .global _cham_64_128_set_decrypt_key_87560b4c
-    .set _cham_64_128_set_decrypt_key_87560b4c, _cham_64_128_set_decrypt_key
-    .global _cham_64_128_decrypt_87560b4c
-    .set _cham_64_128_decrypt_87560b4c, _cham_64_128_decrypt
-    .global _cham_64_128_decrypt_blocks_87560b4c
-    .set _cham_64_128_decrypt_blocks_87560b4c, _cham_64_128_decrypt_blocks
-    .global _cham_64_128_ctr_init_87560b4c
-    .set _cham_64_128_ctr_init_87560b4c, _cham_64_128_ctr_init
-    .global _cham_64_128_ctr_update_87560b4c
-    .set _cham_64_128_ctr_update_87560b4c, _cham_64_128_ctr_update
-    .global _cham_64_128_wipe_key_87560b4c
-    .set _cham_64_128_wipe_key_87560b4c, _cham_64_128_wipe_key
-    .global _cham_64_128_wipe_decrypt_key_87560b4c
-    .set _cham_64_128_wipe_decrypt_key_87560b4c, _cham_64_128_wipe_decrypt_key
-    .global _cham_64_128_wipe_state_87560b4c
-    .set _cham_64_128_wipe_state_87560b4c, _cham_64_128_wipe_state
-    .global _cham_64_128_selftest_87560b4c
-    .set _cham_64_128_selftest_87560b4c, _cham_64_128_selftest
+    .global _cham_64_128_set_encrypt_key_31aa31ee
+    .set _cham_64_128_set_encrypt_key_31aa31ee, _cham_64_128_set_encrypt_key
+    .global _cham_64_128_encrypt_31aa31ee
+    .set _cham_64_128_encrypt_31aa31ee, _cham_64_128_encrypt
+    .global _cham_64_128_encrypt_blocks_31aa31ee
+    .set _cham_64_128_encrypt_blocks_31aa31ee, _cham_64_128_encrypt_blocks
+    .global _cham_64_128_ctr_31aa31ee
+    .set _cham_64_128_ctr_31aa31ee, _cham_64_128_ctr
+    .global _cham_64_128_set_decrypt_key_31aa31ee
+    .set _cham_64_128_set_decrypt_key_31aa31ee, _cham_64_128_set_decrypt_key
+    .global _cham_64_128_decrypt_31aa31ee
+    .set _cham_64_128_decrypt_31aa31ee, _cham_64_128_decrypt
+    .global _cham_64_128_decrypt_blocks_31aa31ee
+    .set _cham_64_128_decrypt_blocks_31aa31ee, _cham_64_128_decrypt_blocks
+    .global _cham_64_128_ctr_init_31aa31ee
+    .set _cham_64_128_ctr_init_31aa31ee, _cham_64_128_ctr_init
+    .global _cham_64_128_ctr_update_31aa31ee
+    .set _cham_64_128_ctr_update_31aa31ee, _cham_64_128_ctr_update
+    .global _cham_64_128_wipe_key_31aa31ee
+    .set _cham_64_128_wipe_key_31aa31ee, _cham_64_128_wipe_key
+    .global _cham_64_128_wipe_decrypt_key_31aa31ee
+    .set _cham_64_128_wipe_decrypt_key_31aa31ee, _cham_64_128_wipe_decrypt_key
+    .global _cham_64_128_wipe_state_31aa31ee
+    .set _cham_64_128_wipe_state_31aa31ee, _cham_64_128_wipe_state
+    .global _cham_64_128_selftest_31aa31ee
+    .set _cham_64_128_selftest_31aa31ee, _cham_64_128_selftest
 #else
-    .global cham_64_128_set_encrypt_key_87560b4c
-    .set cham_64_128_set_encrypt_key_87560b4c, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_87560b4c
-    .set cham_64_128_encrypt_87560b4c, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_87560b4c
-    .set cham_64_128_encrypt_blocks_87560b4c, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_87560b4c
-    .set cham_64_128_ctr_87560b4c, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_87560b4c
-    .set cham_64_128_set_decrypt_key_87560b4c, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_87560b4c
-    .set cham_64_128_decrypt_87560b4c, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_87560b4c
-    .set cham_64_128_decrypt_blocks_87560b4c, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_87560b4c
-    .set cham_64_128_ctr_init_87560b4c, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_87560b4c
-    .set cham_64_128_ctr_update_87560b4c, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_87560b4c
-    .set cham_64_128_wipe_key_87560b4c, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_87560b4c
-    .set cham_64_128_wipe_decrypt_key_87560b4c, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_87560b4c
-    .set cham_64_128_wipe_state_87560b4c, cham_64_128_wipe_state
-    .global cham_64_128_selftest_87560b4c
-    .set cham_64_128_selftest_87560b4c, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_31aa31ee
+    .set cham_64_128_set_encrypt_key_31aa31ee, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_31aa31ee
+    .set cham_64_128_encrypt_31aa31ee, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_31aa31ee
+    .set cham_64_128_encrypt_blocks_31aa31ee, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_31aa31ee
+    .set cham_64_128_ctr_31aa31ee, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_31aa31ee
+    .set cham_64_128_set_decrypt_key_31aa31ee, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_31aa31ee
+    .set cham_64_128_decrypt_31aa31ee, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_31aa31ee
+    .set cham_64_128_decrypt_blocks_31aa31ee, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_31aa31ee
+    .set cham_64_128_ctr_init_31aa31ee, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_31aa31ee
+    .set cham_64_128_ctr_update_31aa31ee, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_31aa31ee
+    .set cham_64_128_wipe_key_31aa31ee, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_31aa31ee
+    .set cham_64_128_wipe_decrypt_key_31aa31ee, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_31aa31ee
+    .set cham_64_128_wipe_state_31aa31ee, cham_64_128_wipe_state
+    .global cham_64_128_selftest_31aa31ee
+    .set cham_64_128_selftest_31aa31ee, cham_64_128_selftest
 #endif
 
 #ifdef __APPLE__

@@ -32,11 +32,11 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHAM_64_128_PLAIN_NAMES to call the plain symbols.
  */
-#define CHAM_64_128_FINGERPRINT 0x87560b4c
+#define CHAM_64_128_FINGERPRINT 0x31aa31ee
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHAM_64_128_PLAIN_NAMES)
-#define CHAM_64_128_SYMBOL(name) __asm__(#name "_87560b4c")
+#define CHAM_64_128_SYMBOL(name) __asm__(#name "_31aa31ee")
 #elif defined(__GNUC__) && defined(__APPLE__) && !defined(CHAM_64_128_PLAIN_NAMES)
-#define CHAM_64_128_SYMBOL(name) __asm__("_" #name "_87560b4c")
+#define CHAM_64_128_SYMBOL(name) __asm__("_" #name "_31aa31ee")
 #else
 #define CHAM_64_128_SYMBOL(name)
 #endif

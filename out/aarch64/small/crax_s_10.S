@@ -10,10 +10,14 @@
 #error "This file is for aarch64; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for aarch64; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for aarch64; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for aarch64; emit it again with --target armv7-neon"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for aarch64; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for aarch64; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for aarch64; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -103,62 +107,50 @@ symbol(crax_s_10_set_encrypt_key):
     .cfi_startproc
     hint #34 /* bti c */
     sign_return saved=0
-    ldr w2, [x1, #4]
-    ldr w3, [x1, #12]
-    ror w4, w2, #0x1f
-    str w4, [x0, #4]
-    ror w3, w3, #0x1f
-    str w3, [x0, #12]
-    str w4, [x0, #20]
-    str w3, [x0, #28]
-    adrp x5, page_of(crax_s_10_table0)
-    add x5, x5, in_page(crax_s_10_table0)
-    adrp x6, page_of(crax_s_10_table1)
-    add x6, x6, in_page(crax_s_10_table1)
-    movz x7, #0xe
-    mov x8, x4
-    mov x9, x3
-    mov x10, x4
-    mov x11, x3
-1:
-    ldrb w12, [x5]
-    ldrb w13, [x5, #1]
-    ldrb w14, [x5, #2]
-    ldr w15, [x6]
-    str w4, [x0, x12]
-    str w3, [x0, x13]
-    ldr w14, [x1, x14]
-    add x5, x5, #0x3
-    add x6, x6, #0x4
-    sub x7, x7, #0x1
-    mov x4, x8
-    mov x3, x9
-    mov x8, x10
-    mov x9, x11
-    mov x10, x14
-    mov x11, x2
-    mov x2, x15
-    cbnz x7, 1b
     ldp w2, w3, [x1]
-    str w2, [x0, #208]
+    ldp w4, w5, [x1, #8]
+    ror w3, w3, #0x1f
+    ror w5, w5, #0x1f
+    movz w6, #0x0
+    movz x7, #0xa
+1:
+    eor w8, w2, w6
+    stp w8, w3, [x0]
+    add x0, x0, #0x8
+    add w6, w6, #0x1
+    sub x7, x7, #0x1
+    mov x8, x2
+    mov x2, x4
+    mov x4, x8
+    mov x8, x3
+    mov x3, x5
+    mov x5, x8
+    cbnz x7, 1b
+    ror w3, w3, #0x1
+    stp w2, w3, [x0]
     movz w2, #0x0
-    adrp x4, page_of(crax_s_10_table2)
-    add x4, x4, in_page(crax_s_10_table2)
-    movz x5, #0xa
-    mov x6, x0
+    movz x3, #0xa
+    adrp x4, page_of(crax_s_10_table0)
+    add x4, x4, in_page(crax_s_10_table0)
+    ldp w5, w6, [x1]
+    ldp w1, w7, [x1, #8]
 3:
-    ldrb w7, [x4]
-    ldrb w8, [x4, #1]
-    str w3, [x0, x7]
-    ldr w8, [x1, x8]
-    eor w3, w8, w2
-    str w3, [x6]
-    add x6, x6, #0x8
+    eor w8, w5, w2
+    stp w8, w6, [x0, #8]
+    ldr w8, [x4]
+    str w8, [x0, #16]
+    add x0, x0, #0xc
     add w2, w2, #0x1
-    add x4, x4, #0x2
-    sub x5, x5, #0x1
-    cbnz x5, 3b
-    str w3, [x0, #196]
+    add x4, x4, #0x4
+    sub x3, x3, #0x1
+    mov x8, x5
+    mov x5, x1
+    mov x1, x8
+    mov x8, x6
+    mov x6, x7
+    mov x7, x8
+    cbnz x3, 3b
+    stp w5, w6, [x0, #8]
     authenticate_return saved=0
     ret
     .cfi_endproc
@@ -185,8 +177,8 @@ symbol(crax_s_10_encrypt):
     hint #34 /* bti c */
     sign_return saved=0
     ldp w2, w3, [x2]
-    adrp x4, page_of(crax_s_10_table3)
-    add x4, x4, in_page(crax_s_10_table3)
+    adrp x4, page_of(crax_s_10_table0)
+    add x4, x4, in_page(crax_s_10_table0)
     movz x5, #0xa
 1:
     ldp w6, w7, [x0]
@@ -432,13 +424,11 @@ symbol(crax_s_10_ctr):
 12:
     add x1, sp, #64
     movz x2, #0x0
-    mov x4, x21
-    mov x3, x22
 13:
-    ldrb w5, [x20, x2]
-    ldrb w6, [x1, x2]
-    eor w5, w5, w6
-    strb w5, [x19, x2]
+    ldrb w3, [x20, x2]
+    ldrb w4, [x1, x2]
+    eor w3, w3, w4
+    strb w3, [x19, x2]
     add x2, x2, #0x1
     cmp x2, x0
     b.ne 13b
@@ -446,28 +436,22 @@ symbol(crax_s_10_ctr):
     add x20, x20, x0
     sub x24, x24, x0
     add x25, x25, #0x1
-    mov x21, x4
-    mov x22, x3
     cbnz x24, 9b
 10:
     strb w25, [x21, #7]
     cmp x25, #256
     b.ne 16f
     movz x0, #0x7
-    mov x4, x21
-    mov x1, x22
 17:
     sub x0, x0, #0x1
-    ldrb w2, [x4, x0]
-    add w2, w2, #0x1
-    strb w2, [x4, x0]
-    and w2, w2, #0xff
-    cbz x2, 20f
+    ldrb w1, [x21, x0]
+    add w1, w1, #0x1
+    strb w1, [x21, x0]
+    and w1, w1, #0xff
+    cbz x1, 20f
     movz x0, #0x0
 20:
     cbnz x0, 17b
-    mov x21, x4
-    mov x22, x1
 16:
     cbnz x23, 1b
 2:
@@ -509,50 +493,46 @@ symbol(crax_s_10_set_decrypt_key):
     .cfi_startproc
     hint #34 /* bti c */
     sign_return saved=0
-    adrp x2, page_of(crax_s_10_table4)
-    add x2, x2, in_page(crax_s_10_table4)
-    movz x3, #0xe
+    movz w2, #0xa
+    adrp x3, page_of(crax_s_10_table1)
+    add x3, x3, in_page(crax_s_10_table1)
+    movz x4, #0xc
 1:
-    ldrb w4, [x2]
-    ldrb w5, [x2, #1]
-    ldr w4, [x1, x4]
-    str w4, [x0, x5]
-    add x2, x2, #0x2
-    sub x3, x3, #0x1
-    cbnz x3, 1b
-    adrp x2, page_of(crax_s_10_table5)
-    add x2, x2, in_page(crax_s_10_table5)
-    adrp x3, page_of(crax_s_10_table6)
-    add x3, x3, in_page(crax_s_10_table6)
+    ror w5, w2, #0x1
+    and w5, w5, #0x8
+    add x6, x1, x5
+    ldr w6, [x6, #4]
+    ldrb w7, [x3]
+    ldr w5, [x1, x5]
+    eor w5, w5, w7
+    stp w6, w5, [x0]
+    add w2, w2, #0xf
+    add x0, x0, #0x8
+    add x3, x3, #0x1
+    sub x4, x4, #0x1
+    cbnz x4, 1b
+    movz w2, #0x9
+    adrp x3, page_of(crax_s_10_table2)
+    add x3, x3, in_page(crax_s_10_table2)
     movz x4, #0xa
-    mov x5, x0
+    ldp w5, w6, [x1]
+    ldp w1, w7, [x1, #8]
 3:
-    ldr w6, [x3]
-    ldrb w7, [x2]
-    ldr w7, [x1, x7]
-    stp w6, w7, [x5, #96]
-    add x5, x5, #0xc
-    add x2, x2, #0x1
+    ldr w8, [x3]
+    stp w8, w7, [x0]
+    eor w8, w1, w2
+    str w8, [x0, #8]
+    add x0, x0, #0xc
+    sub w2, w2, #0x1
     add x3, x3, #0x4
     sub x4, x4, #0x1
+    mov x8, x5
+    mov x5, x1
+    mov x1, x8
+    mov x8, x6
+    mov x6, x7
+    mov x7, x8
     cbnz x4, 3b
-    movz x2, #0xa
-    movz w3, #0x0
-    adrp x4, page_of(crax_s_10_table7)
-    add x4, x4, in_page(crax_s_10_table7)
-    mov x5, x0
-5:
-    ldrb w6, [x4]
-    ldr w6, [x1, x6]
-    eor w6, w6, w3
-    str w6, [x0, #84]
-    str w6, [x5, #212]
-    sub x0, x0, #0x8
-    sub x5, x5, #0xc
-    add w3, w3, #0x1
-    add x4, x4, #0x1
-    sub x2, x2, #0x1
-    cbnz x2, 5b
     authenticate_return saved=0
     ret
     .cfi_endproc
@@ -583,8 +563,8 @@ symbol(crax_s_10_decrypt):
     eor w3, w3, w4
     eor w2, w2, w5
     add x0, x0, #0x8
-    adrp x4, page_of(crax_s_10_table8)
-    add x4, x4, in_page(crax_s_10_table8)
+    adrp x4, page_of(crax_s_10_table3)
+    add x4, x4, in_page(crax_s_10_table3)
     movz x5, #0xa
 1:
     ldp w6, w7, [x4]
@@ -1003,8 +983,8 @@ symbol(crax_s_10_selftest):
     stp x19, x30, [sp, #0]
     .cfi_offset x19, -304
     .cfi_offset x30, -296
-    adrp x0, page_of(crax_s_10_table9)
-    add x0, x0, in_page(crax_s_10_table9)
+    adrp x0, page_of(crax_s_10_table4)
+    add x0, x0, in_page(crax_s_10_table4)
     add x1, sp, #16
     movz x2, #0x0
 1:
@@ -1024,8 +1004,8 @@ symbol(crax_s_10_selftest):
     add x2, x2, #0x1
     cmp x2, #40
     b.ne 3b
-    adrp x0, page_of(crax_s_10_table10)
-    add x0, x0, in_page(crax_s_10_table10)
+    adrp x0, page_of(crax_s_10_table5)
+    add x0, x0, in_page(crax_s_10_table5)
     add x1, sp, #16
     movz x2, #0x0
 5:
@@ -1058,8 +1038,8 @@ symbol(crax_s_10_selftest):
     cmp x0, #40
     b.ne 7b
     add x0, sp, #32
-    adrp x1, page_of(crax_s_10_table11)
-    add x1, x1, in_page(crax_s_10_table11)
+    adrp x1, page_of(crax_s_10_table6)
+    add x1, x1, in_page(crax_s_10_table6)
     movz x2, #0x0
     movz w3, #0x0
 11:
@@ -1076,8 +1056,8 @@ symbol(crax_s_10_selftest):
     cbz x3, 14f
     movz w0, #0x0
 14:
-    adrp x1, page_of(crax_s_10_table10)
-    add x1, x1, in_page(crax_s_10_table10)
+    adrp x1, page_of(crax_s_10_table5)
+    add x1, x1, in_page(crax_s_10_table5)
     add x2, sp, #32
     movz x3, #0x0
 15:
@@ -1093,8 +1073,8 @@ symbol(crax_s_10_selftest):
     mov x1, x2
     bl symbol(crax_s_10_encrypt)
     add x0, sp, #32
-    adrp x1, page_of(crax_s_10_table12)
-    add x1, x1, in_page(crax_s_10_table12)
+    adrp x1, page_of(crax_s_10_table7)
+    add x1, x1, in_page(crax_s_10_table7)
     movz x2, #0x0
     movz w3, #0x0
 17:
@@ -1109,8 +1089,8 @@ symbol(crax_s_10_selftest):
     cbz x3, 20f
     movz w19, #0x0
 20:
-    adrp x0, page_of(crax_s_10_table9)
-    add x0, x0, in_page(crax_s_10_table9)
+    adrp x0, page_of(crax_s_10_table4)
+    add x0, x0, in_page(crax_s_10_table4)
     add x1, sp, #16
     movz x2, #0x0
 21:
@@ -1127,8 +1107,8 @@ symbol(crax_s_10_selftest):
     mov x1, x2
     bl symbol(crax_s_10_decrypt)
     add x0, sp, #32
-    adrp x1, page_of(crax_s_10_table10)
-    add x1, x1, in_page(crax_s_10_table10)
+    adrp x1, page_of(crax_s_10_table5)
+    add x1, x1, in_page(crax_s_10_table5)
     movz x2, #0x0
     movz w3, #0x0
 23:
@@ -1179,44 +1159,45 @@ symbol(crax_s_10_lanes):
     cmp x3, #30
     b.lo 2f
 1:
-    mov x8, x1
+    mov x9, x1
+    mov x8, x2
     mov x7, x3
     cmp x3, #32
     b.hs 4f
-    add x8, sp, #0
-    movz x9, #0x0
+    add x9, sp, #0
+    movz x10, #0x0
 5:
-    ldrb w10, [x2, x9]
-    strb w10, [x8, x9]
-    add x9, x9, #0x1
-    cmp x9, x7
+    ldrb w11, [x8, x10]
+    strb w11, [x9, x10]
+    add x10, x10, #0x1
+    cmp x10, x7
     b.ne 5b
-    add x2, sp, #0
+    add x8, sp, #0
     movz x7, #0x20
-    mov x8, x2
+    mov x9, x8
 4:
-    ldp w9, w10, [x4]
-    adrp x11, page_of(crax_s_10_table13)
-    add x11, x11, in_page(crax_s_10_table13)
-    ldr q0, [x11]
-    dup v1.4s, w9
-    add x9, x0, #0x58
-    mov x11, x6
+    ldp w10, w11, [x4]
+    adrp x12, page_of(crax_s_10_table8)
+    add x12, x12, in_page(crax_s_10_table8)
+    ldr q0, [x12]
+    dup v1.4s, w10
+    add x10, x0, #0x58
+    mov x12, x6
 7:
-    eor w12, w10, w11, ror #8
-    and w12, w12, #0xff00ff00
-    eor w12, w10, w12
-    eor w13, w10, w12
-    and w13, w13, #0xffff
-    eor w12, w12, w13
-    mov x13, x9
-    movz x14, #0xa
-    dup v2.4s, w12
+    eor w13, w11, w12, ror #8
+    and w13, w13, #0xff00ff00
+    eor w13, w11, w13
+    eor w14, w11, w13
+    and w14, w14, #0xffff
+    eor w13, w13, w14
+    mov x14, x10
+    movz x15, #0xa
+    dup v2.4s, w13
     add v2.4s, v2.4s, v0.4s
     mov v3.16b, v1.16b
 9:
-    ld3r {v28.4s, v29.4s, v30.4s}, [x13], #12
-    sub x14, x14, #0x1
+    ld3r {v28.4s, v29.4s, v30.4s}, [x14], #12
+    sub x15, x15, #0x1
     /* round 0, ..., round 9: state v3 v2; precomputed v28 v29 v30 */
     eor v3.16b, v3.16b, v28.16b
     eor v2.16b, v2.16b, v29.16b
@@ -1245,42 +1226,45 @@ symbol(crax_s_10_lanes):
     eor v3.16b, v4.16b, v30.16b
     rev32 v4.8h, v4.8h
     eor v2.16b, v2.16b, v4.16b
-    cbnz x14, 9b
-    ldr q4, [x2]
-    ldr q5, [x2, #16]
-    /* round 0, ..., round 9: state x13 */
-    ld2r {v28.4s, v29.4s}, [x13], #8
-    add x11, x11, #0x4
+    cbnz x15, 9b
+    ldr q4, [x8]
+    ldr q5, [x8, #16]
+    /* round 0, ..., round 9: state x14 */
+    ld2r {v28.4s, v29.4s}, [x14], #8
+    add x12, x12, #0x4
     eor v3.16b, v3.16b, v28.16b
     eor v2.16b, v2.16b, v29.16b
-    add x12, x8, #0x20
-    add x2, x2, #0x20
+    add x13, x9, #0x20
+    add x8, x8, #0x20
     sub x7, x7, #0x20
     zip1 v6.4s, v3.4s, v2.4s
     zip2 v7.4s, v3.4s, v2.4s
     eor v4.16b, v6.16b, v4.16b
     eor v5.16b, v7.16b, v5.16b
-    str q4, [x8]
-    str q5, [x8, #16]
-    mov x8, x12
+    str q4, [x9]
+    str q5, [x9, #16]
+    mov x9, x13
     cmp x7, #32
     b.hs 7b
     cmp x3, #32
     b.hs 12f
-    add x9, sp, #0
-    movz x10, #0x0
+    add x8, sp, #0
+    movz x9, #0x0
 13:
-    ldrb w11, [x9, x10]
-    strb w11, [x1, x10]
-    add x10, x10, #0x1
-    cmp x10, x3
+    ldrb w10, [x8, x9]
+    strb w10, [x1, x9]
+    add x9, x9, #0x1
+    cmp x9, x3
     b.ne 13b
-    add x3, x3, #0x7
-    add x11, x6, x3, lsr #3
+    add x8, x3, #0x7
+    add x12, x6, x8, lsr #3
+    add x9, x1, x3
+    add x8, x2, x3
 12:
-    mov x1, x8
+    mov x1, x9
+    mov x2, x8
     mov x3, x7
-    mov x6, x11
+    mov x6, x12
     cmp x3, #30
     b.hs 1b
 2:
@@ -1300,11 +1284,11 @@ symbol(crax_s_10_lanes):
     .section .rodata.crax_s_10_table0, "a", %progbits
     .type crax_s_10_table0, %object
 #endif
-    .balign 1
+    .balign 4
 crax_s_10_table0:
-    .byte 0x24, 0x2c, 0x00, 0x34, 0x3c, 0x04, 0x44, 0x4c, 0x0c, 0x50, 0x54, 0x04, 0x5c, 0x60, 0x0c, 0x68
-    .byte 0x6c, 0x04, 0x74, 0x78, 0x0c, 0x80, 0x84, 0x04, 0x8c, 0x90, 0x0c, 0x98, 0x9c, 0x04, 0xa4, 0xa8
-    .byte 0x0c, 0xb0, 0xb4, 0x0c, 0xbc, 0xc0, 0x0c, 0xc8, 0xcc, 0x0c
+    .4byte 0xb7e15162, 0xbf715880, 0x38b4da56, 0x324e7738
+    .4byte 0xbb1185eb, 0xb7e15162, 0xbf715880, 0x38b4da56
+    .4byte 0x324e7738, 0xbb1185eb
 #ifndef __APPLE__
     .size crax_s_10_table0, . - crax_s_10_table0
 #endif
@@ -1315,12 +1299,9 @@ crax_s_10_table0:
     .section .rodata.crax_s_10_table1, "a", %progbits
     .type crax_s_10_table1, %object
 #endif
-    .balign 4
+    .balign 1
 crax_s_10_table1:
-    .4byte 0xb7e15162, 0xbf715880, 0x38b4da56, 0x324e7738
-    .4byte 0xbb1185eb, 0xb7e15162, 0xbf715880, 0x38b4da56
-    .4byte 0x324e7738, 0xbb1185eb, 0xbb1185eb, 0xbb1185eb
-    .4byte 0xbb1185eb, 0xbb1185eb
+    .byte 0x00, 0x09, 0x08, 0x07, 0x06, 0x05, 0x04, 0x03, 0x02, 0x01, 0x00, 0x00
 #ifndef __APPLE__
     .size crax_s_10_table1, . - crax_s_10_table1
 #endif
@@ -1331,10 +1312,11 @@ crax_s_10_table1:
     .section .rodata.crax_s_10_table2, "a", %progbits
     .type crax_s_10_table2, %object
 #endif
-    .balign 1
+    .balign 4
 crax_s_10_table2:
-    .byte 0xd4, 0x00, 0x58, 0x08, 0x64, 0x00, 0x70, 0x08, 0x7c, 0x00, 0x88, 0x08, 0x94, 0x00, 0xa0, 0x08
-    .byte 0xac, 0x00, 0xb8, 0x08
+    .4byte 0xbb1185eb, 0x324e7738, 0x38b4da56, 0xbf715880
+    .4byte 0xb7e15162, 0xbb1185eb, 0x324e7738, 0x38b4da56
+    .4byte 0xbf715880, 0xb7e15162
 #ifndef __APPLE__
     .size crax_s_10_table2, . - crax_s_10_table2
 #endif
@@ -1347,9 +1329,16 @@ crax_s_10_table2:
 #endif
     .balign 4
 crax_s_10_table3:
-    .4byte 0xb7e15162, 0xbf715880, 0x38b4da56, 0x324e7738
-    .4byte 0xbb1185eb, 0xb7e15162, 0xbf715880, 0x38b4da56
-    .4byte 0x324e7738, 0xbb1185eb
+    .4byte 0xebbb1185, 0x76230bd7, 0xeec4617a, 0x230bd776
+    .4byte 0x38324e77, 0x649cee70, 0x0c939dce, 0x9cee7064
+    .4byte 0x5638b4da, 0x7169b4ac, 0x8e2d3695, 0x69b4ac71
+    .4byte 0x80bf7158, 0x7ee2b101, 0x2fdc5620, 0xe2b1017e
+    .4byte 0x62b7e151, 0x6fc2a2c5, 0xadf85458, 0xc2a2c56f
+    .4byte 0xebbb1185, 0x76230bd7, 0xeec4617a, 0x230bd776
+    .4byte 0x38324e77, 0x649cee70, 0x0c939dce, 0x9cee7064
+    .4byte 0x5638b4da, 0x7169b4ac, 0x8e2d3695, 0x69b4ac71
+    .4byte 0x80bf7158, 0x7ee2b101, 0x2fdc5620, 0xe2b1017e
+    .4byte 0x62b7e151, 0x6fc2a2c5, 0xadf85458, 0xc2a2c56f
 #ifndef __APPLE__
     .size crax_s_10_table3, . - crax_s_10_table3
 #endif
@@ -1362,8 +1351,7 @@ crax_s_10_table3:
 #endif
     .balign 1
 crax_s_10_table4:
-    .byte 0x04, 0x00, 0x00, 0x04, 0x0c, 0x08, 0x04, 0x10, 0x0c, 0x18, 0x04, 0x20, 0x0c, 0x28, 0x04, 0x30
-    .byte 0x0c, 0x38, 0x04, 0x40, 0x0c, 0x48, 0x04, 0x50, 0x04, 0x58, 0x00, 0x5c
+    .byte 0x85, 0xae, 0x72, 0x42, 0x54, 0x90, 0xc6, 0xf9, 0xe0, 0xc1, 0xd0, 0x04, 0x2e, 0x38, 0x68, 0x02
 #ifndef __APPLE__
     .size crax_s_10_table4, . - crax_s_10_table4
 #endif
@@ -1376,7 +1364,7 @@ crax_s_10_table4:
 #endif
     .balign 1
 crax_s_10_table5:
-    .byte 0x0c, 0x04, 0x0c, 0x04, 0x0c, 0x04, 0x0c, 0x04, 0x0c, 0x04
+    .byte 0x4d, 0x2e, 0x0b, 0xb6, 0xbb, 0xc6, 0x33, 0x2f
 #ifndef __APPLE__
     .size crax_s_10_table5, . - crax_s_10_table5
 #endif
@@ -1387,11 +1375,9 @@ crax_s_10_table5:
     .section .rodata.crax_s_10_table6, "a", %progbits
     .type crax_s_10_table6, %object
 #endif
-    .balign 4
+    .balign 1
 crax_s_10_table6:
-    .4byte 0xbb1185eb, 0x324e7738, 0x38b4da56, 0xbf715880
-    .4byte 0xb7e15162, 0xbb1185eb, 0x324e7738, 0x38b4da56
-    .4byte 0xbf715880, 0xb7e15162
+    .byte 0xa1, 0xca, 0x2f, 0xe1, 0x38, 0x5e, 0xa7, 0x28
 #ifndef __APPLE__
     .size crax_s_10_table6, . - crax_s_10_table6
 #endif
@@ -1404,7 +1390,7 @@ crax_s_10_table6:
 #endif
     .balign 1
 crax_s_10_table7:
-    .byte 0x00, 0x08, 0x00, 0x08, 0x00, 0x08, 0x00, 0x08, 0x00, 0x08
+    .byte 0x00, 0x78, 0xb2, 0xca, 0xf2, 0x40, 0x2f, 0xaf
 #ifndef __APPLE__
     .size crax_s_10_table7, . - crax_s_10_table7
 #endif
@@ -1415,142 +1401,68 @@ crax_s_10_table7:
     .section .rodata.crax_s_10_table8, "a", %progbits
     .type crax_s_10_table8, %object
 #endif
-    .balign 4
+    .balign 16
 crax_s_10_table8:
-    .4byte 0xebbb1185, 0x76230bd7, 0xeec4617a, 0x230bd776
-    .4byte 0x38324e77, 0x649cee70, 0x0c939dce, 0x9cee7064
-    .4byte 0x5638b4da, 0x7169b4ac, 0x8e2d3695, 0x69b4ac71
-    .4byte 0x80bf7158, 0x7ee2b101, 0x2fdc5620, 0xe2b1017e
-    .4byte 0x62b7e151, 0x6fc2a2c5, 0xadf85458, 0xc2a2c56f
-    .4byte 0xebbb1185, 0x76230bd7, 0xeec4617a, 0x230bd776
-    .4byte 0x38324e77, 0x649cee70, 0x0c939dce, 0x9cee7064
-    .4byte 0x5638b4da, 0x7169b4ac, 0x8e2d3695, 0x69b4ac71
-    .4byte 0x80bf7158, 0x7ee2b101, 0x2fdc5620, 0xe2b1017e
-    .4byte 0x62b7e151, 0x6fc2a2c5, 0xadf85458, 0xc2a2c56f
+    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x01, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x03
 #ifndef __APPLE__
     .size crax_s_10_table8, . - crax_s_10_table8
 #endif
 
-#ifdef __APPLE__
-    .const
-#else
-    .section .rodata.crax_s_10_table9, "a", %progbits
-    .type crax_s_10_table9, %object
-#endif
-    .balign 1
-crax_s_10_table9:
-    .byte 0x85, 0xae, 0x72, 0x42, 0x54, 0x90, 0xc6, 0xf9, 0xe0, 0xc1, 0xd0, 0x04, 0x2e, 0x38, 0x68, 0x02
-#ifndef __APPLE__
-    .size crax_s_10_table9, . - crax_s_10_table9
-#endif
-
-#ifdef __APPLE__
-    .const
-#else
-    .section .rodata.crax_s_10_table10, "a", %progbits
-    .type crax_s_10_table10, %object
-#endif
-    .balign 1
-crax_s_10_table10:
-    .byte 0x4d, 0x2e, 0x0b, 0xb6, 0xbb, 0xc6, 0x33, 0x2f
-#ifndef __APPLE__
-    .size crax_s_10_table10, . - crax_s_10_table10
-#endif
-
-#ifdef __APPLE__
-    .const
-#else
-    .section .rodata.crax_s_10_table11, "a", %progbits
-    .type crax_s_10_table11, %object
-#endif
-    .balign 1
-crax_s_10_table11:
-    .byte 0xa1, 0xca, 0x2f, 0xe1, 0x38, 0x5e, 0xa7, 0x28
-#ifndef __APPLE__
-    .size crax_s_10_table11, . - crax_s_10_table11
-#endif
-
-#ifdef __APPLE__
-    .const
-#else
-    .section .rodata.crax_s_10_table12, "a", %progbits
-    .type crax_s_10_table12, %object
-#endif
-    .balign 1
-crax_s_10_table12:
-    .byte 0x00, 0x78, 0xb2, 0xca, 0xf2, 0x40, 0x2f, 0xaf
-#ifndef __APPLE__
-    .size crax_s_10_table12, . - crax_s_10_table12
-#endif
-
-#ifdef __APPLE__
-    .const
-#else
-    .section .rodata.crax_s_10_table13, "a", %progbits
-    .type crax_s_10_table13, %object
-#endif
-    .balign 16
-crax_s_10_table13:
-    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x01, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x03
-#ifndef __APPLE__
-    .size crax_s_10_table13, . - crax_s_10_table13
-#endif
-
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _crax_s_10_set_encrypt_key_585ba630
-    .set _crax_s_10_set_encrypt_key_585ba630, _crax_s_10_set_encrypt_key
-    .global _crax_s_10_encrypt_585ba630
-    .set _crax_s_10_encrypt_585ba630, _crax_s_10_encrypt
-    .global _crax_s_10_encrypt_blocks_585ba630
-    .set _crax_s_10_encrypt_blocks_585ba630, _crax_s_10_encrypt_blocks
-    .global _crax_s_10_ctr_585ba630
-    .set _crax_s_10_ctr_585ba630, _crax_s_10_ctr
-    .global _crax_s_10_set_decrypt_key_585ba630
-    .set _crax_s_10_set_decrypt_key_585ba630, _crax_s_10_set_decrypt_key
-    .global _crax_s_10_decrypt_585ba630
-    .set _crax_s_10_decrypt_585ba630, _crax_s_10_decrypt
-    .global _crax_s_10_decrypt_blocks_585ba630
-    .set _crax_s_10_decrypt_blocks_585ba630, _crax_s_10_decrypt_blocks
-    .global _crax_s_10_ctr_init_585ba630
-    .set _crax_s_10_ctr_init_585ba630, _crax_s_10_ctr_init
-    .global _crax_s_10_ctr_update_585ba630
-    .set _crax_s_10_ctr_update_585ba630, _crax_s_10_ctr_update
-    .global _crax_s_10_wipe_key_585ba630
-    .set _crax_s_10_wipe_key_585ba630, _crax_s_10_wipe_key
-    .global _crax_s_10_wipe_decrypt_key_585ba630
-    .set _crax_s_10_wipe_decrypt_key_585ba630, _crax_s_10_wipe_decrypt_key
-    .global _crax_s_10_wipe_state_585ba630
-    .set _crax_s_10_wipe_state_585ba630, _crax_s_10_wipe_state
-    .global _crax_s_10_selftest_585ba630
-    .set _crax_s_10_selftest_585ba630, _crax_s_10_selftest
+    .global _crax_s_10_set_encrypt_key_35e3430f
+    .set _crax_s_10_set_encrypt_key_35e3430f, _crax_s_10_set_encrypt_key
+    .global _crax_s_10_encrypt_35e3430f
+    .set _crax_s_10_encrypt_35e3430f, _crax_s_10_encrypt
+    .global _crax_s_10_encrypt_blocks_35e3430f
+    .set _crax_s_10_encrypt_blocks_35e3430f, _crax_s_10_encrypt_blocks
+    .global _crax_s_10_ctr_35e3430f
+    .set _crax_s_10_ctr_35e3430f, _crax_s_10_ctr
+    .global _crax_s_10_set_decrypt_key_35e3430f
+    .set _crax_s_10_set_decrypt_key_35e3430f, _crax_s_10_set_decrypt_key
+    .global _crax_s_10_decrypt_35e3430f
+    .set _crax_s_10_decrypt_35e3430f, _crax_s_10_decrypt
+    .global _crax_s_10_decrypt_blocks_35e3430f
+    .set _crax_s_10_decrypt_blocks_35e3430f, _crax_s_10_decrypt_blocks
+    .global _crax_s_10_ctr_init_35e3430f
+    .set _crax_s_10_ctr_init_35e3430f, _crax_s_10_ctr_init
+    .global _crax_s_10_ctr_update_35e3430f
+    .set _crax_s_10_ctr_update_35e3430f, _crax_s_10_ctr_update
+    .global _crax_s_10_wipe_key_35e3430f
+    .set _crax_s_10_wipe_key_35e3430f, _crax_s_10_wipe_key
+    .global _crax_s_10_wipe_decrypt_key_35e3430f
+    .set _crax_s_10_wipe_decrypt_key_35e3430f, _crax_s_10_wipe_decrypt_key
+    .global _crax_s_10_wipe_state_35e3430f
+    .set _crax_s_10_wipe_state_35e3430f, _crax_s_10_wipe_state
+    .global _crax_s_10_selftest_35e3430f
+    .set _crax_s_10_selftest_35e3430f, _crax_s_10_selftest
 #else
-    .global crax_s_10_set_encrypt_key_585ba630
-    .set crax_s_10_set_encrypt_key_585ba630, crax_s_10_set_encrypt_key
-    .global crax_s_10_encrypt_585ba630
-    .set crax_s_10_encrypt_585ba630, crax_s_10_encrypt
-    .global crax_s_10_encrypt_blocks_585ba630
-    .set crax_s_10_encrypt_blocks_585ba630, crax_s_10_encrypt_blocks
-    .global crax_s_10_ctr_585ba630
-    .set crax_s_10_ctr_585ba630, crax_s_10_ctr
-    .global crax_s_10_set_decrypt_key_585ba630
-    .set crax_s_10_set_decrypt_key_585ba630, crax_s_10_set_decrypt_key
-    .global crax_s_10_decrypt_585ba630
-    .set crax_s_10_decrypt_585ba630, crax_s_10_decrypt
-    .global crax_s_10_decrypt_blocks_585ba630
-    .set crax_s_10_decrypt_blocks_585ba630, crax_s_10_decrypt_blocks
-    .global crax_s_10_ctr_init_585ba630
-    .set crax_s_10_ctr_init_585ba630, crax_s_10_ctr_init
-    .global crax_s_10_ctr_update_585ba630
-    .set crax_s_10_ctr_update_585ba630, crax_s_10_ctr_update
-    .global crax_s_10_wipe_key_585ba630
-    .set crax_s_10_wipe_key_585ba630, crax_s_10_wipe_key
-    .global crax_s_10_wipe_decrypt_key_585ba630
-    .set crax_s_10_wipe_decrypt_key_585ba630, crax_s_10_wipe_decrypt_key
-    .global crax_s_10_wipe_state_585ba630
-    .set crax_s_10_wipe_state_585ba630, crax_s_10_wipe_state
-    .global crax_s_10_selftest_585ba630
-    .set crax_s_10_selftest_585ba630, crax_s_10_selftest
+    .global crax_s_10_set_encrypt_key_35e3430f
+    .set crax_s_10_set_encrypt_key_35e3430f, crax_s_10_set_encrypt_key
+    .global crax_s_10_encrypt_35e3430f
+    .set crax_s_10_encrypt_35e3430f, crax_s_10_encrypt
+    .global crax_s_10_encrypt_blocks_35e3430f
+    .set crax_s_10_encrypt_blocks_35e3430f, crax_s_10_encrypt_blocks
+    .global crax_s_10_ctr_35e3430f
+    .set crax_s_10_ctr_35e3430f, crax_s_10_ctr
+    .global crax_s_10_set_decrypt_key_35e3430f
+    .set crax_s_10_set_decrypt_key_35e3430f, crax_s_10_set_decrypt_key
+    .global crax_s_10_decrypt_35e3430f
+    .set crax_s_10_decrypt_35e3430f, crax_s_10_decrypt
+    .global crax_s_10_decrypt_blocks_35e3430f
+    .set crax_s_10_decrypt_blocks_35e3430f, crax_s_10_decrypt_blocks
+    .global crax_s_10_ctr_init_35e3430f
+    .set crax_s_10_ctr_init_35e3430f, crax_s_10_ctr_init
+    .global crax_s_10_ctr_update_35e3430f
+    .set crax_s_10_ctr_update_35e3430f, crax_s_10_ctr_update
+    .global crax_s_10_wipe_key_35e3430f
+    .set crax_s_10_wipe_key_35e3430f, crax_s_10_wipe_key
+    .global crax_s_10_wipe_decrypt_key_35e3430f
+    .set crax_s_10_wipe_decrypt_key_35e3430f, crax_s_10_wipe_decrypt_key
+    .global crax_s_10_wipe_state_35e3430f
+    .set crax_s_10_wipe_state_35e3430f, crax_s_10_wipe_state
+    .global crax_s_10_selftest_35e3430f
+    .set crax_s_10_selftest_35e3430f, crax_s_10_selftest
 #endif
 
 #ifdef __APPLE__

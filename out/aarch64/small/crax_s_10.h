@@ -32,11 +32,11 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CRAX_S_10_PLAIN_NAMES to call the plain symbols.
  */
-#define CRAX_S_10_FINGERPRINT 0x585ba630
+#define CRAX_S_10_FINGERPRINT 0x35e3430f
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CRAX_S_10_PLAIN_NAMES)
-#define CRAX_S_10_SYMBOL(name) __asm__(#name "_585ba630")
+#define CRAX_S_10_SYMBOL(name) __asm__(#name "_35e3430f")
 #elif defined(__GNUC__) && defined(__APPLE__) && !defined(CRAX_S_10_PLAIN_NAMES)
-#define CRAX_S_10_SYMBOL(name) __asm__("_" #name "_585ba630")
+#define CRAX_S_10_SYMBOL(name) __asm__("_" #name "_35e3430f")
 #else
 #define CRAX_S_10_SYMBOL(name)
 #endif

@@ -10,10 +10,14 @@
 #error "This file is for aarch64; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for aarch64; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for aarch64; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for aarch64; emit it again with --target armv7-neon"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for aarch64; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for aarch64; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for aarch64; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -565,13 +569,11 @@ symbol(hight_ctr):
 12:
     add x1, sp, #64
     movz x2, #0x0
-    mov x4, x21
-    mov x3, x22
 13:
-    ldrb w5, [x20, x2]
-    ldrb w6, [x1, x2]
-    eor w5, w5, w6
-    strb w5, [x19, x2]
+    ldrb w3, [x20, x2]
+    ldrb w4, [x1, x2]
+    eor w3, w3, w4
+    strb w3, [x19, x2]
     add x2, x2, #0x1
     cmp x2, x0
     b.ne 13b
@@ -579,28 +581,22 @@ symbol(hight_ctr):
     add x20, x20, x0
     sub x24, x24, x0
     add x25, x25, #0x1
-    mov x21, x4
-    mov x22, x3
     cbnz x24, 9b
 10:
     strb w25, [x21, #7]
     cmp x25, #256
     b.ne 16f
     movz x0, #0x7
-    mov x4, x21
-    mov x1, x22
 17:
     sub x0, x0, #0x1
-    ldrb w2, [x4, x0]
-    add w2, w2, #0x1
-    strb w2, [x4, x0]
-    and w2, w2, #0xff
-    cbz x2, 20f
+    ldrb w1, [x21, x0]
+    add w1, w1, #0x1
+    strb w1, [x21, x0]
+    and w1, w1, #0xff
+    cbz x1, 20f
     movz x0, #0x0
 20:
     cbnz x0, 17b
-    mov x21, x4
-    mov x22, x1
 16:
     cbnz x23, 1b
 2:
@@ -642,71 +638,93 @@ symbol(hight_set_decrypt_key):
     .cfi_startproc
     hint #34 /* bti c */
     sign_return saved=0
-    ldrb w2, [x1, #3]
-    ldrb w3, [x1, #1]
-    orr w4, w2, w3, ror #16
-    ldrb w5, [x1]
-    ldrb w6, [x1, #2]
-    orr w7, w5, w6, ror #16
-    stp w4, w7, [x0]
-    ldrb w4, [x1, #15]
-    ldrb w7, [x1, #13]
-    orr w8, w4, w7, ror #16
-    str w8, [x0, #264]
-    ldrb w8, [x1, #12]
-    ldrb w9, [x1, #14]
-    orr w10, w8, w9, ror #16
-    str w10, [x0, #268]
-    strb w2, [x0, #272]
-    strb w6, [x0, #273]
-    strb w3, [x0, #274]
-    strb w5, [x0, #275]
-    strb w4, [x0, #404]
-    strb w9, [x0, #405]
-    strb w7, [x0, #406]
-    adrp x2, page_of(hight_table0)
-    add x2, x2, in_page(hight_table0)
-    adrp x3, page_of(hight_table6)
-    add x3, x3, in_page(hight_table6)
-    movz x4, #0x20
-    mov x5, x0
-    mov x6, x0
+    ldp w2, w3, [x1]
+    ror w4, w2, #0x18
+    and w4, w4, #0xff00ff
+    and w5, w2, #0xff00ff
+    stp w4, w5, [x0]
+    add x0, x0, #0xf8
+    adrp x4, page_of(hight_table6)
+    add x4, x4, in_page(hight_table6)
+    movz x5, #0x10
+    ldp w6, w7, [x1, #8]
 1:
-    ldrh w7, [x3]
-    ldrb w9, [x2]
-    ldrb w10, [x2, #1]
-    ldrb w11, [x2, #2]
-    ldrb w12, [x2, #3]
-    ldrb w13, [x2, #4]
-    ldrb w14, [x2, #5]
-    ldrb w15, [x2, #6]
-    strb w8, [x0, x7]
-    ldrb w9, [x1, x9]
-    add w9, w9, w10
-    strb w9, [x5, #403]
-    ldrb w11, [x1, x11]
-    add w11, w11, w12
-    strb w11, [x5, #402]
-    ldrb w13, [x1, x13]
-    add w13, w13, w14
-    orr w9, w13, w9, ror #16
-    and w9, w9, #0xff00ff
-    str w9, [x6, #260]
-    strb w13, [x5, #401]
-    ldrb w15, [x1, x15]
-    ldrb w7, [x2, #7]
-    add w8, w15, w7
-    orr w11, w8, w11, ror #16
+    ldp w11, w9, [x4]
+    eor w8, w3, w11
+    and w10, w3, #0x7f7f7f7f
+    add w10, w10, w11
+    and w8, w8, #0x80808080
+    eor w10, w10, w8
+    ror w11, w10, #0x18
     and w11, w11, #0xff00ff
-    ror w11, w11, #0x19
-    str w11, [x6, #256]
-    sub x5, x5, #0x4
-    sub x6, x6, #0x8
-    add x2, x2, #0x8
-    add x3, x3, #0x2
-    sub x4, x4, #0x1
-    cbnz x4, 1b
-    strb w8, [x0, #276]
+    lsl w11, w11, #0x7
+    ror w10, w10, #0x10
+    and w10, w10, #0xff00ff
+    stp w11, w10, [x0]
+    eor w8, w2, w9
+    and w11, w2, #0x7f7f7f7f
+    add w11, w11, w9
+    and w8, w8, #0x80808080
+    eor w11, w11, w8
+    ror w10, w11, #0x18
+    and w10, w10, #0xff00ff
+    lsl w10, w10, #0x7
+    ror w11, w11, #0x10
+    and w11, w11, #0xff00ff
+    stp w10, w11, [x0, #8]
+    lsr w8, w3, #0x18
+    lsr w11, w2, #0x18
+    orr w8, w8, w2, lsl #8
+    orr w11, w11, w3, lsl #8
+    sub x0, x0, #0x10
+    add x4, x4, #0x8
+    sub x5, x5, #0x1
+    mov x2, x6
+    mov x3, x7
+    mov x6, x8
+    mov x7, x11
+    cbnz x5, 1b
+    ror w3, w7, #0x18
+    and w3, w3, #0xff00ff
+    str w3, [x0, #272]
+    and w7, w7, #0xff00ff
+    str w7, [x0, #276]
+    ror w3, w2, #0x18
+    strb w3, [x0, #280]
+    ror w3, w2, #0x10
+    strb w3, [x0, #281]
+    ror w3, w2, #0x8
+    strb w3, [x0, #282]
+    strb w2, [x0, #283]
+    add x0, x0, #0x11c
+    movz w2, #0x0
+    movz w3, #0xf
+    movz w4, #0x5a
+    movz x5, #0x80
+3:
+    ubfx w6, w2, #4, #3
+    and w7, w3, #0x8
+    orr w6, w6, w7
+    ldrb w6, [x1, x6]
+    add w6, w6, w4
+    strb w6, [x0]
+    eor w6, w4, w4, ror #28
+    ubfiz w4, w4, #1, #6
+    and w6, w6, #0x40
+    orr w4, w4, w6, ror #6
+    add w2, w2, #0x71
+    add w3, w3, #0xf
+    add x0, x0, #0x1
+    sub x5, x5, #0x1
+    cbnz x5, 3b
+    ldrb w2, [x1, #15]
+    strb w2, [x0]
+    ldrb w2, [x1, #14]
+    ldrb w3, [x1, #13]
+    strb w2, [x0, #1]
+    strb w3, [x0, #2]
+    ldrb w1, [x1, #12]
+    strb w1, [x0, #3]
     authenticate_return saved=0
     ret
     .cfi_endproc
@@ -1466,68 +1484,69 @@ symbol(hight_lanes):
     cmp x3, #19
     b.lo 2f
 1:
-    mov x8, x1
+    mov x9, x1
+    mov x8, x2
     mov x7, x3
     cmp x3, #128
     b.hs 4f
-    add x8, sp, #96
-    movz x9, #0x0
+    add x9, sp, #96
+    movz x10, #0x0
 5:
-    ldrb w10, [x2, x9]
-    strb w10, [x8, x9]
-    add x9, x9, #0x1
-    cmp x9, x7
+    ldrb w11, [x8, x10]
+    strb w11, [x9, x10]
+    add x10, x10, #0x1
+    cmp x10, x7
     b.ne 5b
-    add x2, sp, #96
+    add x8, sp, #96
     movz x7, #0x80
-    mov x8, x2
+    mov x9, x8
 4:
-    ldp w9, w10, [x4]
-    ldrb w11, [x0, #540]
-    ldrb w12, [x0, #541]
-    ldrb w13, [x0, #542]
-    ldrb w14, [x0, #543]
-    adrp x15, page_of(hight_table11)
-    add x15, x15, in_page(hight_table11)
-    ldr q0, [x15]
-    add w11, w9, w11
-    eor w12, w12, w9, ror #16
-    add w13, w10, w13
-    eor w14, w14, w10, ror #16
-    ror w15, w9, #0x8
-    adrp x16, page_of(hight_table1)
-    add x16, x16, in_page(hight_table1)
-    /* round 0, ..., round 31: state x16 x11 */
-    ldr q1, [x16]
-    dup v2.16b, w11
-    dup v3.16b, w15
-    dup v4.16b, w12
-    dup v5.16b, w13
-    dup v6.16b, w14
-    adrp x11, page_of(hight_table2)
-    add x11, x11, in_page(hight_table2)
-    ldr q7, [x11]
-    adrp x11, page_of(hight_table3)
-    add x11, x11, in_page(hight_table3)
-    ldr q16, [x11]
-    adrp x11, page_of(hight_table4)
-    add x11, x11, in_page(hight_table4)
-    ldr q17, [x11]
-    adrp x11, page_of(hight_table5)
-    add x11, x11, in_page(hight_table5)
-    ldr q18, [x11]
+    ldp w10, w11, [x4]
+    ldrb w12, [x0, #540]
+    ldrb w13, [x0, #541]
+    ldrb w14, [x0, #542]
+    ldrb w15, [x0, #543]
+    adrp x16, page_of(hight_table11)
+    add x16, x16, in_page(hight_table11)
+    ldr q0, [x16]
+    add w12, w10, w12
+    eor w13, w13, w10, ror #16
+    add w14, w11, w14
+    eor w15, w15, w11, ror #16
+    ror w16, w10, #0x8
+    adrp x17, page_of(hight_table1)
+    add x17, x17, in_page(hight_table1)
+    /* round 0, ..., round 31: state x17 x12 */
+    ldr q1, [x17]
+    dup v2.16b, w12
+    dup v3.16b, w16
+    dup v4.16b, w13
+    dup v5.16b, w14
+    dup v6.16b, w15
+    adrp x12, page_of(hight_table2)
+    add x12, x12, in_page(hight_table2)
+    ldr q7, [x12]
+    adrp x12, page_of(hight_table3)
+    add x12, x12, in_page(hight_table3)
+    ldr q16, [x12]
+    adrp x12, page_of(hight_table4)
+    add x12, x12, in_page(hight_table4)
+    ldr q17, [x12]
+    adrp x12, page_of(hight_table5)
+    add x12, x12, in_page(hight_table5)
+    ldr q18, [x12]
     str q18, [sp, #64]
-    add x11, x0, #0x198
-    ror w9, w9, #0x18
-    ror w10, w10, #0x8
-    dup v19.16b, w9
-    dup v20.16b, w10
+    add x12, x0, #0x198
+    ror w10, w10, #0x18
+    ror w11, w11, #0x8
+    dup v19.16b, w10
+    dup v20.16b, w11
     str q20, [sp, #80]
-    mov x9, x6
+    mov x10, x6
 7:
-    mov x10, x11
-    movz x12, #0x20
-    dup v18.16b, w9
+    mov x11, x12
+    movz x13, #0x20
+    dup v18.16b, w10
     add v18.16b, v18.16b, v0.16b
     mov v21.16b, v2.16b
     mov v25.16b, v3.16b
@@ -1537,14 +1556,14 @@ symbol(hight_lanes):
     mov v24.16b, v6.16b
     ldr q27, [sp, #64]
 9:
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x11], #4
     /* round 0, ..., round 31: state v21 v22 v23 v24 v25 v20 v26 v18; precomputed v1 v7 v16 v17 v27 v28 v30 v29 v31 */
     ushr v8.16b, v21.16b, #4
     and v9.16b, v21.16b, v1.16b
     and v10.16b, v22.16b, v1.16b
     and v11.16b, v23.16b, v1.16b
     and v12.16b, v24.16b, v1.16b
-    sub x12, x12, #0x1
+    sub x13, x13, #0x1
     ushr v13.16b, v22.16b, #4
     ushr v14.16b, v23.16b, #4
     ushr v15.16b, v24.16b, #4
@@ -1577,11 +1596,11 @@ symbol(hight_lanes):
     mov v26.16b, v22.16b
     mov v22.16b, v25.16b
     mov v25.16b, v8.16b
-    cbnz x12, 9b
-    ldr q8, [x2]
-    ldr q9, [x2, #16]
-    /* round 0, ..., round 31: state x10 */
-    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x10], #4
+    cbnz x13, 9b
+    ldr q8, [x8]
+    ldr q9, [x8, #16]
+    /* round 0, ..., round 31: state x11 */
+    ld4r {v28.16b, v29.16b, v30.16b, v31.16b}, [x11], #4
     zip1 v10.16b, v22.16b, v24.16b
     zip2 v11.16b, v22.16b, v24.16b
     zip1 v22.16b, v23.16b, v21.16b
@@ -1589,9 +1608,9 @@ symbol(hight_lanes):
     add v25.16b, v25.16b, v28.16b
     eor v26.16b, v26.16b, v29.16b
     eor v18.16b, v18.16b, v31.16b
-    add x9, x9, #0x10
-    add x10, x8, #0x80
-    add x12, x2, #0x80
+    add x10, x10, #0x10
+    add x11, x9, #0x80
+    add x13, x8, #0x80
     sub x7, x7, #0x80
     add v20.16b, v20.16b, v30.16b
     zip1 v21.16b, v26.16b, v18.16b
@@ -1616,47 +1635,50 @@ symbol(hight_lanes):
     zip2 v23.16b, v21.16b, v26.16b
     eor v24.16b, v24.16b, v8.16b
     eor v9.16b, v11.16b, v9.16b
-    str q24, [x8]
-    str q9, [x8, #16]
-    ldr q21, [x2, #32]
-    ldr q24, [x2, #48]
+    str q24, [x9]
+    str q9, [x9, #16]
+    ldr q21, [x8, #32]
+    ldr q24, [x8, #48]
     eor v20.16b, v20.16b, v21.16b
     eor v22.16b, v22.16b, v24.16b
-    str q20, [x8, #32]
-    str q22, [x8, #48]
-    ldr q20, [x2, #64]
-    ldr q21, [x2, #80]
+    str q20, [x9, #32]
+    str q22, [x9, #48]
+    ldr q20, [x8, #64]
+    ldr q21, [x8, #80]
     eor v20.16b, v25.16b, v20.16b
     eor v21.16b, v10.16b, v21.16b
-    str q20, [x8, #64]
-    str q21, [x8, #80]
-    ldr q20, [x2, #96]
-    ldr q21, [x2, #112]
+    str q20, [x9, #64]
+    str q21, [x9, #80]
+    ldr q20, [x8, #96]
+    ldr q21, [x8, #112]
     eor v18.16b, v18.16b, v20.16b
     eor v21.16b, v23.16b, v21.16b
-    str q18, [x8, #96]
-    str q21, [x8, #112]
-    mov x8, x10
-    mov x2, x12
+    str q18, [x9, #96]
+    str q21, [x9, #112]
+    mov x9, x11
+    mov x8, x13
     ldr q20, [sp, #80]
     cmp x7, #128
     b.hs 7b
     cmp x3, #128
     b.hs 12f
-    add x9, sp, #96
-    movz x10, #0x0
+    add x8, sp, #96
+    movz x9, #0x0
 13:
-    ldrb w11, [x9, x10]
-    strb w11, [x1, x10]
-    add x10, x10, #0x1
-    cmp x10, x3
+    ldrb w10, [x8, x9]
+    strb w10, [x1, x9]
+    add x9, x9, #0x1
+    cmp x9, x3
     b.ne 13b
-    add x3, x3, #0x7
-    add x9, x6, x3, lsr #3
+    add x8, x3, #0x7
+    add x10, x6, x8, lsr #3
+    add x9, x1, x3
+    add x8, x2, x3
 12:
-    mov x1, x8
+    mov x1, x9
+    mov x2, x8
     mov x3, x7
-    mov x6, x9
+    mov x6, x10
     cmp x3, #19
     b.hs 1b
 2:
@@ -1780,12 +1802,16 @@ hight_table5:
     .section .rodata.hight_table6, "a", %progbits
     .type hight_table6, %object
 #endif
-    .balign 2
+    .balign 4
 hight_table6:
-    .2byte 0x0197, 0x0190, 0x018c, 0x0188, 0x0184, 0x0180, 0x017c, 0x0178
-    .2byte 0x0174, 0x0170, 0x016c, 0x0168, 0x0164, 0x0160, 0x015c, 0x0158
-    .2byte 0x0154, 0x0150, 0x014c, 0x0148, 0x0144, 0x0140, 0x013c, 0x0138
-    .2byte 0x0134, 0x0130, 0x012c, 0x0128, 0x0124, 0x0120, 0x011c, 0x0118
+    .4byte 0x4103060d, 0x1b366d5a, 0x2c593366, 0x4c183060
+    .4byte 0x1c397265, 0x4a152b56, 0x376f5e3c, 0x7973674e
+    .4byte 0x50214205, 0x0b162d5b, 0x7d7a756a, 0x552a5428
+    .4byte 0x2952254b, 0x172f5f3e, 0x766c5831, 0x62450a14
+    .4byte 0x7c787163, 0x470e1d3b, 0x6143070f, 0x1f3f7f7e
+    .4byte 0x1e3d7b77, 0x6e5c3870, 0x264d1a34, 0x6953274f
+    .4byte 0x01020409, 0x12244913, 0x48112244, 0x08102040
+    .4byte 0x68512346, 0x0c193264, 0x5a356b57, 0x2e5d3a74
 #ifndef __APPLE__
     .size hight_table6, . - hight_table6
 #endif
@@ -1857,59 +1883,59 @@ hight_table11:
 
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _hight_set_encrypt_key_444002c0
-    .set _hight_set_encrypt_key_444002c0, _hight_set_encrypt_key
-    .global _hight_encrypt_444002c0
-    .set _hight_encrypt_444002c0, _hight_encrypt
-    .global _hight_encrypt_blocks_444002c0
-    .set _hight_encrypt_blocks_444002c0, _hight_encrypt_blocks
-    .global _hight_ctr_444002c0
-    .set _hight_ctr_444002c0, _hight_ctr
-    .global _hight_set_decrypt_key_444002c0
-    .set _hight_set_decrypt_key_444002c0, _hight_set_decrypt_key
-    .global _hight_decrypt_444002c0
-    .set _hight_decrypt_444002c0, _hight_decrypt
-    .global _hight_decrypt_blocks_444002c0
-    .set _hight_decrypt_blocks_444002c0, _hight_decrypt_blocks
-    .global _hight_ctr_init_444002c0
-    .set _hight_ctr_init_444002c0, _hight_ctr_init
-    .global _hight_ctr_update_444002c0
-    .set _hight_ctr_update_444002c0, _hight_ctr_update
-    .global _hight_wipe_key_444002c0
-    .set _hight_wipe_key_444002c0, _hight_wipe_key
-    .global _hight_wipe_decrypt_key_444002c0
-    .set _hight_wipe_decrypt_key_444002c0, _hight_wipe_decrypt_key
-    .global _hight_wipe_state_444002c0
-    .set _hight_wipe_state_444002c0, _hight_wipe_state
-    .global _hight_selftest_444002c0
-    .set _hight_selftest_444002c0, _hight_selftest
+    .global _hight_set_encrypt_key_e0b93588
+    .set _hight_set_encrypt_key_e0b93588, _hight_set_encrypt_key
+    .global _hight_encrypt_e0b93588
+    .set _hight_encrypt_e0b93588, _hight_encrypt
+    .global _hight_encrypt_blocks_e0b93588
+    .set _hight_encrypt_blocks_e0b93588, _hight_encrypt_blocks
+    .global _hight_ctr_e0b93588
+    .set _hight_ctr_e0b93588, _hight_ctr
+    .global _hight_set_decrypt_key_e0b93588
+    .set _hight_set_decrypt_key_e0b93588, _hight_set_decrypt_key
+    .global _hight_decrypt_e0b93588
+    .set _hight_decrypt_e0b93588, _hight_decrypt
+    .global _hight_decrypt_blocks_e0b93588
+    .set _hight_decrypt_blocks_e0b93588, _hight_decrypt_blocks
+    .global _hight_ctr_init_e0b93588
+    .set _hight_ctr_init_e0b93588, _hight_ctr_init
+    .global _hight_ctr_update_e0b93588
+    .set _hight_ctr_update_e0b93588, _hight_ctr_update
+    .global _hight_wipe_key_e0b93588
+    .set _hight_wipe_key_e0b93588, _hight_wipe_key
+    .global _hight_wipe_decrypt_key_e0b93588
+    .set _hight_wipe_decrypt_key_e0b93588, _hight_wipe_decrypt_key
+    .global _hight_wipe_state_e0b93588
+    .set _hight_wipe_state_e0b93588, _hight_wipe_state
+    .global _hight_selftest_e0b93588
+    .set _hight_selftest_e0b93588, _hight_selftest
 #else
-    .global hight_set_encrypt_key_444002c0
-    .set hight_set_encrypt_key_444002c0, hight_set_encrypt_key
-    .global hight_encrypt_444002c0
-    .set hight_encrypt_444002c0, hight_encrypt
-    .global hight_encrypt_blocks_444002c0
-    .set hight_encrypt_blocks_444002c0, hight_encrypt_blocks
-    .global hight_ctr_444002c0
-    .set hight_ctr_444002c0, hight_ctr
-    .global hight_set_decrypt_key_444002c0
-    .set hight_set_decrypt_key_444002c0, hight_set_decrypt_key
-    .global hight_decrypt_444002c0
-    .set hight_decrypt_444002c0, hight_decrypt
-    .global hight_decrypt_blocks_444002c0
-    .set hight_decrypt_blocks_444002c0, hight_decrypt_blocks
-    .global hight_ctr_init_444002c0
-    .set hight_ctr_init_444002c0, hight_ctr_init
-    .global hight_ctr_update_444002c0
-    .set hight_ctr_update_444002c0, hight_ctr_update
-    .global hight_wipe_key_444002c0
-    .set hight_wipe_key_444002c0, hight_wipe_key
-    .global hight_wipe_decrypt_key_444002c0
-    .set hight_wipe_decrypt_key_444002c0, hight_wipe_decrypt_key
-    .global hight_wipe_state_444002c0
-    .set hight_wipe_state_444002c0, hight_wipe_state
-    .global hight_selftest_444002c0
-    .set hight_selftest_444002c0, hight_selftest
+    .global hight_set_encrypt_key_e0b93588
+    .set hight_set_encrypt_key_e0b93588, hight_set_encrypt_key
+    .global hight_encrypt_e0b93588
+    .set hight_encrypt_e0b93588, hight_encrypt
+    .global hight_encrypt_blocks_e0b93588
+    .set hight_encrypt_blocks_e0b93588, hight_encrypt_blocks
+    .global hight_ctr_e0b93588
+    .set hight_ctr_e0b93588, hight_ctr
+    .global hight_set_decrypt_key_e0b93588
+    .set hight_set_decrypt_key_e0b93588, hight_set_decrypt_key
+    .global hight_decrypt_e0b93588
+    .set hight_decrypt_e0b93588, hight_decrypt
+    .global hight_decrypt_blocks_e0b93588
+    .set hight_decrypt_blocks_e0b93588, hight_decrypt_blocks
+    .global hight_ctr_init_e0b93588
+    .set hight_ctr_init_e0b93588, hight_ctr_init
+    .global hight_ctr_update_e0b93588
+    .set hight_ctr_update_e0b93588, hight_ctr_update
+    .global hight_wipe_key_e0b93588
+    .set hight_wipe_key_e0b93588, hight_wipe_key
+    .global hight_wipe_decrypt_key_e0b93588
+    .set hight_wipe_decrypt_key_e0b93588, hight_wipe_decrypt_key
+    .global hight_wipe_state_e0b93588
+    .set hight_wipe_state_e0b93588, hight_wipe_state
+    .global hight_selftest_e0b93588
+    .set hight_selftest_e0b93588, hight_selftest
 #endif
 
 #ifdef __APPLE__

@@ -32,11 +32,11 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define HIGHT_PLAIN_NAMES to call the plain symbols.
  */
-#define HIGHT_FINGERPRINT 0x444002c0
+#define HIGHT_FINGERPRINT 0xe0b93588
 #if defined(__GNUC__) && defined(__ELF__) && !defined(HIGHT_PLAIN_NAMES)
-#define HIGHT_SYMBOL(name) __asm__(#name "_444002c0")
+#define HIGHT_SYMBOL(name) __asm__(#name "_e0b93588")
 #elif defined(__GNUC__) && defined(__APPLE__) && !defined(HIGHT_PLAIN_NAMES)
-#define HIGHT_SYMBOL(name) __asm__("_" #name "_444002c0")
+#define HIGHT_SYMBOL(name) __asm__("_" #name "_e0b93588")
 #else
 #define HIGHT_SYMBOL(name)
 #endif

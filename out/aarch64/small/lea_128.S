@@ -10,10 +10,14 @@
 #error "This file is for aarch64; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for aarch64; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for aarch64; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for aarch64; emit it again with --target armv7-neon"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for aarch64; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for aarch64; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for aarch64; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -406,13 +410,11 @@ symbol(lea_128_ctr):
 12:
     add x1, sp, #64
     movz x2, #0x0
-    mov x4, x21
-    mov x3, x22
 13:
-    ldrb w5, [x20, x2]
-    ldrb w6, [x1, x2]
-    eor w5, w5, w6
-    strb w5, [x19, x2]
+    ldrb w3, [x20, x2]
+    ldrb w4, [x1, x2]
+    eor w3, w3, w4
+    strb w3, [x19, x2]
     add x2, x2, #0x1
     cmp x2, x0
     b.ne 13b
@@ -420,28 +422,22 @@ symbol(lea_128_ctr):
     add x20, x20, x0
     sub x24, x24, x0
     add x25, x25, #0x1
-    mov x21, x4
-    mov x22, x3
     cbnz x24, 9b
 10:
     strb w25, [x21, #15]
     cmp x25, #256
     b.ne 16f
     movz x0, #0xf
-    mov x4, x21
-    mov x1, x22
 17:
     sub x0, x0, #0x1
-    ldrb w2, [x4, x0]
-    add w2, w2, #0x1
-    strb w2, [x4, x0]
-    and w2, w2, #0xff
-    cbz x2, 20f
+    ldrb w1, [x21, x0]
+    add w1, w1, #0x1
+    strb w1, [x21, x0]
+    and w1, w1, #0xff
+    cbz x1, 20f
     movz x0, #0x0
 20:
     cbnz x0, 17b
-    mov x21, x4
-    mov x22, x1
 16:
     cbnz x23, 1b
 2:
@@ -1147,49 +1143,50 @@ symbol(lea_128_lanes):
     cmp x3, #64
     b.lo 2f
 1:
-    mov x8, x1
+    mov x9, x1
+    mov x8, x2
     mov x7, x3
     cmp x3, #64
     b.hs 4f
-    add x8, sp, #0
-    movz x9, #0x0
+    add x9, sp, #0
+    movz x10, #0x0
 5:
-    ldrb w10, [x2, x9]
-    strb w10, [x8, x9]
-    add x9, x9, #0x1
-    cmp x9, x7
+    ldrb w11, [x8, x10]
+    strb w11, [x9, x10]
+    add x10, x10, #0x1
+    cmp x10, x7
     b.ne 5b
-    add x2, sp, #0
+    add x8, sp, #0
     movz x7, #0x40
-    mov x8, x2
+    mov x9, x8
 4:
-    ldp w9, w10, [x4]
-    ldp w11, w12, [x4, #8]
-    adrp x13, page_of(lea_128_table5)
-    add x13, x13, in_page(lea_128_table5)
-    ldr q0, [x13]
-    dup v1.4s, w9
-    dup v2.4s, w10
-    dup v3.4s, w11
-    add x9, x0, #0x180
-    mov x10, x6
+    ldp w10, w11, [x4]
+    ldp w12, w13, [x4, #8]
+    adrp x14, page_of(lea_128_table5)
+    add x14, x14, in_page(lea_128_table5)
+    ldr q0, [x14]
+    dup v1.4s, w10
+    dup v2.4s, w11
+    dup v3.4s, w12
+    add x10, x0, #0x180
+    mov x11, x6
 7:
-    eor w11, w12, w10, ror #8
-    and w11, w11, #0xff00ff00
-    eor w11, w12, w11
-    eor w13, w12, w11
-    and w13, w13, #0xffff
-    eor w11, w11, w13
-    mov x13, x9
-    movz x14, #0x18
-    dup v4.4s, w11
+    eor w12, w13, w11, ror #8
+    and w12, w12, #0xff00ff00
+    eor w12, w13, w12
+    eor w14, w13, w12
+    and w14, w14, #0xffff
+    eor w12, w12, w14
+    mov x14, x10
+    movz x15, #0x18
+    dup v4.4s, w12
     add v4.4s, v4.4s, v0.4s
     mov v5.16b, v1.16b
     mov v6.16b, v2.16b
     mov v7.16b, v3.16b
 9:
-    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x13], #16
-    sub x14, x14, #0x1
+    ld4r {v28.4s, v29.4s, v30.4s, v31.4s}, [x14], #16
+    sub x15, x15, #0x1
     /* round 0, ..., round 23: state v5 v6 v7 v4; precomputed v28 v29 v30 v31 */
     eor v28.16b, v5.16b, v28.16b
     eor v16.16b, v6.16b, v29.16b
@@ -1209,16 +1206,16 @@ symbol(lea_128_lanes):
     mov v6.16b, v18.16b
     mov v4.16b, v5.16b
     mov v5.16b, v17.16b
-    cbnz x14, 9b
-    ldr q16, [x2]
-    ldr q17, [x2, #16]
+    cbnz x15, 9b
+    ldr q16, [x8]
+    ldr q17, [x8, #16]
     zip1 v18.4s, v5.4s, v7.4s
     zip2 v19.4s, v5.4s, v7.4s
     zip1 v5.4s, v6.4s, v4.4s
     zip2 v7.4s, v6.4s, v4.4s
-    add x10, x10, #0x4
-    add x11, x8, #0x40
-    add x13, x2, #0x40
+    add x11, x11, #0x4
+    add x12, x9, #0x40
+    add x14, x8, #0x40
     sub x7, x7, #0x40
     zip1 v4.4s, v18.4s, v5.4s
     zip2 v6.4s, v18.4s, v5.4s
@@ -1226,34 +1223,37 @@ symbol(lea_128_lanes):
     zip2 v18.4s, v19.4s, v7.4s
     eor v4.16b, v4.16b, v16.16b
     eor v6.16b, v6.16b, v17.16b
-    str q4, [x8]
-    str q6, [x8, #16]
-    ldr q4, [x2, #32]
-    ldr q6, [x2, #48]
+    str q4, [x9]
+    str q6, [x9, #16]
+    ldr q4, [x8, #32]
+    ldr q6, [x8, #48]
     eor v4.16b, v5.16b, v4.16b
     eor v6.16b, v18.16b, v6.16b
-    str q4, [x8, #32]
-    str q6, [x8, #48]
-    mov x8, x11
-    mov x2, x13
+    str q4, [x9, #32]
+    str q6, [x9, #48]
+    mov x9, x12
+    mov x8, x14
     cmp x7, #64
     b.hs 7b
     cmp x3, #64
     b.hs 12f
-    add x9, sp, #0
-    movz x10, #0x0
+    add x8, sp, #0
+    movz x9, #0x0
 13:
-    ldrb w11, [x9, x10]
-    strb w11, [x1, x10]
-    add x10, x10, #0x1
-    cmp x10, x3
+    ldrb w10, [x8, x9]
+    strb w10, [x1, x9]
+    add x9, x9, #0x1
+    cmp x9, x3
     b.ne 13b
-    add x3, x3, #0xf
-    add x10, x6, x3, lsr #4
+    add x8, x3, #0xf
+    add x11, x6, x8, lsr #4
+    add x9, x1, x3
+    add x8, x2, x3
 12:
-    mov x1, x8
+    mov x1, x9
+    mov x2, x8
     mov x3, x7
-    mov x6, x10
+    mov x6, x11
     cmp x3, #64
     b.hs 1b
 2:
@@ -1370,59 +1370,59 @@ lea_128_table5:
 
 /* The header calls these second names, so that it links with no other variant's source. */
 #ifdef __APPLE__
-    .global _lea_128_set_encrypt_key_cd5c8ae1
-    .set _lea_128_set_encrypt_key_cd5c8ae1, _lea_128_set_encrypt_key
-    .global _lea_128_encrypt_cd5c8ae1
-    .set _lea_128_encrypt_cd5c8ae1, _lea_128_encrypt
-    .global _lea_128_encrypt_blocks_cd5c8ae1
-    .set _lea_128_encrypt_blocks_cd5c8ae1, _lea_128_encrypt_blocks
-    .global _lea_128_ctr_cd5c8ae1
-    .set _lea_128_ctr_cd5c8ae1, _lea_128_ctr
-    .global _lea_128_set_decrypt_key_cd5c8ae1
-    .set _lea_128_set_decrypt_key_cd5c8ae1, _lea_128_set_decrypt_key
-    .global _lea_128_decrypt_cd5c8ae1
-    .set _lea_128_decrypt_cd5c8ae1, _lea_128_decrypt
-    .global _lea_128_decrypt_blocks_cd5c8ae1
-    .set _lea_128_decrypt_blocks_cd5c8ae1, _lea_128_decrypt_blocks
-    .global _lea_128_ctr_init_cd5c8ae1
-    .set _lea_128_ctr_init_cd5c8ae1, _lea_128_ctr_init
-    .global _lea_128_ctr_update_cd5c8ae1
-    .set _lea_128_ctr_update_cd5c8ae1, _lea_128_ctr_update
-    .global _lea_128_wipe_key_cd5c8ae1
-    .set _lea_128_wipe_key_cd5c8ae1, _lea_128_wipe_key
-    .global _lea_128_wipe_decrypt_key_cd5c8ae1
-    .set _lea_128_wipe_decrypt_key_cd5c8ae1, _lea_128_wipe_decrypt_key
-    .global _lea_128_wipe_state_cd5c8ae1
-    .set _lea_128_wipe_state_cd5c8ae1, _lea_128_wipe_state
-    .global _lea_128_selftest_cd5c8ae1
-    .set _lea_128_selftest_cd5c8ae1, _lea_128_selftest
+    .global _lea_128_set_encrypt_key_32582181
+    .set _lea_128_set_encrypt_key_32582181, _lea_128_set_encrypt_key
+    .global _lea_128_encrypt_32582181
+    .set _lea_128_encrypt_32582181, _lea_128_encrypt
+    .global _lea_128_encrypt_blocks_32582181
+    .set _lea_128_encrypt_blocks_32582181, _lea_128_encrypt_blocks
+    .global _lea_128_ctr_32582181
+    .set _lea_128_ctr_32582181, _lea_128_ctr
+    .global _lea_128_set_decrypt_key_32582181
+    .set _lea_128_set_decrypt_key_32582181, _lea_128_set_decrypt_key
+    .global _lea_128_decrypt_32582181
+    .set _lea_128_decrypt_32582181, _lea_128_decrypt
+    .global _lea_128_decrypt_blocks_32582181
+    .set _lea_128_decrypt_blocks_32582181, _lea_128_decrypt_blocks
+    .global _lea_128_ctr_init_32582181
+    .set _lea_128_ctr_init_32582181, _lea_128_ctr_init
+    .global _lea_128_ctr_update_32582181
+    .set _lea_128_ctr_update_32582181, _lea_128_ctr_update
+    .global _lea_128_wipe_key_32582181
+    .set _lea_128_wipe_key_32582181, _lea_128_wipe_key
+    .global _lea_128_wipe_decrypt_key_32582181
+    .set _lea_128_wipe_decrypt_key_32582181, _lea_128_wipe_decrypt_key
+    .global _lea_128_wipe_state_32582181
+    .set _lea_128_wipe_state_32582181, _lea_128_wipe_state
+    .global _lea_128_selftest_32582181
+    .set _lea_128_selftest_32582181, _lea_128_selftest
 #else
-    .global lea_128_set_encrypt_key_cd5c8ae1
-    .set lea_128_set_encrypt_key_cd5c8ae1, lea_128_set_encrypt_key
-    .global lea_128_encrypt_cd5c8ae1
-    .set lea_128_encrypt_cd5c8ae1, lea_128_encrypt
-    .global lea_128_encrypt_blocks_cd5c8ae1
-    .set lea_128_encrypt_blocks_cd5c8ae1, lea_128_encrypt_blocks
-    .global lea_128_ctr_cd5c8ae1
-    .set lea_128_ctr_cd5c8ae1, lea_128_ctr
-    .global lea_128_set_decrypt_key_cd5c8ae1
-    .set lea_128_set_decrypt_key_cd5c8ae1, lea_128_set_decrypt_key
-    .global lea_128_decrypt_cd5c8ae1
-    .set lea_128_decrypt_cd5c8ae1, lea_128_decrypt
-    .global lea_128_decrypt_blocks_cd5c8ae1
-    .set lea_128_decrypt_blocks_cd5c8ae1, lea_128_decrypt_blocks
-    .global lea_128_ctr_init_cd5c8ae1
-    .set lea_128_ctr_init_cd5c8ae1, lea_128_ctr_init
-    .global lea_128_ctr_update_cd5c8ae1
-    .set lea_128_ctr_update_cd5c8ae1, lea_128_ctr_update
-    .global lea_128_wipe_key_cd5c8ae1
-    .set lea_128_wipe_key_cd5c8ae1, lea_128_wipe_key
-    .global lea_128_wipe_decrypt_key_cd5c8ae1
-    .set lea_128_wipe_decrypt_key_cd5c8ae1, lea_128_wipe_decrypt_key
-    .global lea_128_wipe_state_cd5c8ae1
-    .set lea_128_wipe_state_cd5c8ae1, lea_128_wipe_state
-    .global lea_128_selftest_cd5c8ae1
-    .set lea_128_selftest_cd5c8ae1, lea_128_selftest
+    .global lea_128_set_encrypt_key_32582181
+    .set lea_128_set_encrypt_key_32582181, lea_128_set_encrypt_key
+    .global lea_128_encrypt_32582181
+    .set lea_128_encrypt_32582181, lea_128_encrypt
+    .global lea_128_encrypt_blocks_32582181
+    .set lea_128_encrypt_blocks_32582181, lea_128_encrypt_blocks
+    .global lea_128_ctr_32582181
+    .set lea_128_ctr_32582181, lea_128_ctr
+    .global lea_128_set_decrypt_key_32582181
+    .set lea_128_set_decrypt_key_32582181, lea_128_set_decrypt_key
+    .global lea_128_decrypt_32582181
+    .set lea_128_decrypt_32582181, lea_128_decrypt
+    .global lea_128_decrypt_blocks_32582181
+    .set lea_128_decrypt_blocks_32582181, lea_128_decrypt_blocks
+    .global lea_128_ctr_init_32582181
+    .set lea_128_ctr_init_32582181, lea_128_ctr_init
+    .global lea_128_ctr_update_32582181
+    .set lea_128_ctr_update_32582181, lea_128_ctr_update
+    .global lea_128_wipe_key_32582181
+    .set lea_128_wipe_key_32582181, lea_128_wipe_key
+    .global lea_128_wipe_decrypt_key_32582181
+    .set lea_128_wipe_decrypt_key_32582181, lea_128_wipe_decrypt_key
+    .global lea_128_wipe_state_32582181
+    .set lea_128_wipe_state_32582181, lea_128_wipe_state
+    .global lea_128_selftest_32582181
+    .set lea_128_selftest_32582181, lea_128_selftest
 #endif
 
 #ifdef __APPLE__

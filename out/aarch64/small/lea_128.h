@@ -31,11 +31,11 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define LEA_128_PLAIN_NAMES to call the plain symbols.
  */
-#define LEA_128_FINGERPRINT 0xcd5c8ae1
+#define LEA_128_FINGERPRINT 0x32582181
 #if defined(__GNUC__) && defined(__ELF__) && !defined(LEA_128_PLAIN_NAMES)
-#define LEA_128_SYMBOL(name) __asm__(#name "_cd5c8ae1")
+#define LEA_128_SYMBOL(name) __asm__(#name "_32582181")
 #elif defined(__GNUC__) && defined(__APPLE__) && !defined(LEA_128_PLAIN_NAMES)
-#define LEA_128_SYMBOL(name) __asm__("_" #name "_cd5c8ae1")
+#define LEA_128_SYMBOL(name) __asm__("_" #name "_32582181")
 #else
 #define LEA_128_SYMBOL(name)
 #endif

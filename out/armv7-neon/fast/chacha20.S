@@ -10,10 +10,14 @@
 #error "This file is for armv7-neon; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for armv7-neon; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for armv7-neon; emit it again with --target cortex-m0plus"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for armv7-neon; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for armv7-neon; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for armv7-neon; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for armv7-neon; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -148,7 +152,7 @@ chacha20_set_encrypt_key:
  * TOO_LONG, with nothing written, if it needs a block past 2^32 - 1.
  * Arguments: k in r0, out in r1, in in r2, length in r3, nonce on the stack, counter on the
  * stack.
- * Stack: 1016 bytes.
+ * Stack: 1020 bytes.
  */
     .section .text.chacha20_xor, CODE_FLAGS, %progbits
     .global chacha20_xor
@@ -1208,7 +1212,7 @@ chacha20_xor_init:
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Returns OK;
  * or TOO_LONG, with nothing changed, if it needs a block past 2^32 - 1.
  * Arguments: k in r0, s in r1, out in r2, in in r3, length on the stack.
- * Stack: 1072 bytes.
+ * Stack: 1076 bytes.
  */
     .section .text.chacha20_xor_update, CODE_FLAGS, %progbits
     .global chacha20_xor_update
@@ -1429,7 +1433,7 @@ chacha20_wipe_state:
 /* uint32_t chacha20_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 1520 bytes.
+ * Stack: 1524 bytes.
  */
     .section .text.chacha20_selftest, CODE_FLAGS, %progbits
     .global chacha20_selftest
@@ -1553,7 +1557,7 @@ chacha20_selftest:
  *
  * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
- * Stack: 784 bytes.
+ * Stack: 788 bytes.
  */
     .section .text.chacha20_lanes, CODE_FLAGS, %progbits
     .type chacha20_lanes, %function
@@ -1575,162 +1579,164 @@ chacha20_lanes:
     .cfi_offset 10, -12
     .cfi_offset 11, -8
     .cfi_offset 14, -4
-    sub sp, sp, #748
-    .cfi_def_cfa_offset 784
-    vstr d8, [sp, #108]
-    vstr d9, [sp, #116]
+    sub sp, sp, #752
+    .cfi_def_cfa_offset 788
+    vstr d8, [sp, #112]
+    vstr d9, [sp, #120]
     .cfi_offset d8, -676
     .cfi_offset d9, -668
-    vstr d10, [sp, #124]
-    vstr d11, [sp, #132]
+    vstr d10, [sp, #128]
+    vstr d11, [sp, #136]
     .cfi_offset d10, -660
     .cfi_offset d11, -652
-    vstr d12, [sp, #140]
-    vstr d13, [sp, #148]
+    vstr d12, [sp, #144]
+    vstr d13, [sp, #152]
     .cfi_offset d12, -644
     .cfi_offset d13, -636
-    vstr d14, [sp, #156]
-    vstr d15, [sp, #164]
+    vstr d14, [sp, #160]
+    vstr d15, [sp, #168]
     .cfi_offset d14, -628
     .cfi_offset d15, -620
     str r0, [sp]
-    ldr r0, [sp, #788]
+    ldr r0, [sp, #792]
     cmp r3, #256
     blo .Lchacha20_lanes_done1
 .Lchacha20_lanes_loop1:
-    str r1, [sp, #4]
-    str r3, [sp, #8]
-    str r0, [sp, #12]
-    mov lr, r1
+    str r1, [sp, #8]
+    str r2, [sp, #4]
+    str r3, [sp, #12]
+    str r0, [sp, #16]
+    mov r4, r1
+    mov lr, r2
     mov r12, r3
     cmp r3, #256
     bhs .Lchacha20_lanes_done2
-    add lr, sp, #492
-    movs r4, #0
+    add r4, sp, #496
+    movs r5, #0
 .Lchacha20_lanes_loop3:
-    ldrb r5, [r2, r4]
-    strb r5, [lr, r4]
-    adds r4, #1
-    cmp r4, r12
+    ldrb r6, [lr, r5]
+    strb r6, [r4, r5]
+    adds r5, #1
+    cmp r5, r12
     bne .Lchacha20_lanes_loop3
-    add r2, sp, #492
+    add lr, sp, #496
     mov.w r12, #0x100
-    mov lr, r2
+    mov r4, lr
 .Lchacha20_lanes_done2:
+    str r4, [sp, #28]
     str lr, [sp, #24]
-    str r2, [sp, #16]
     str r12, [sp, #20]
-    ldr r4, [sp, #784]
-    ldr r5, [r4]
-    ldr r6, [r4, #4]
-    ldr r7, [r4, #8]
-    ldr r8, [sp]
-    ldr r9, [r8, #76]
-    ldr r10, [r8, #52]
-    ldr r11, [r8, #80]
-    ldr r4, [r8, #64]
-    ldr r1, [r8, #84]
-    ldr r3, [r8, #56]
-    ldr r0, [r8, #88]
-    ldr r2, [r8, #68]
-    ldr r12, [r8, #92]
-    ldr lr, [r8, #60]
-    str lr, [sp, #28]
-    ldr lr, [r8, #96]
-    ldr r8, [r8, #72]
-    str r8, [sp, #32]
-    movw r8, #:lower16:(chacha20_table3 - (1f + 4))
-    movt r8, #:upper16:(chacha20_table3 - (1f + 4))
+    ldr r5, [sp, #788]
+    ldr r6, [r5]
+    ldr r7, [r5, #4]
+    ldr r8, [r5, #8]
+    ldr r9, [sp]
+    ldr r10, [r9, #76]
+    ldr r11, [r9, #52]
+    ldr r5, [r9, #80]
+    ldr r2, [r9, #64]
+    ldr r1, [r9, #84]
+    ldr r3, [r9, #56]
+    ldr r0, [r9, #88]
+    ldr r12, [r9, #68]
+    ldr lr, [r9, #92]
+    ldr r4, [r9, #60]
+    str r4, [sp, #32]
+    ldr r4, [r9, #96]
+    ldr r9, [r9, #72]
+    str r9, [sp, #36]
+    movw r9, #:lower16:(chacha20_table3 - (1f + 4))
+    movt r9, #:upper16:(chacha20_table3 - (1f + 4))
 1:
-    add r8, pc
-    vld1.8 {d16, d17}, [r8]
-    vstr d16, [sp, #172]
-    vstr d17, [sp, #180]
-    vdup.32 q9, r5
-    vstr d18, [sp, #188]
-    vstr d19, [sp, #196]
-    vdup.32 q10, r6
-    vstr d20, [sp, #204]
-    vstr d21, [sp, #212]
-    vdup.32 q11, r7
-    vstr d22, [sp, #220]
-    vstr d23, [sp, #228]
-    /* round 0: state r5 r6 r7; precomputed r9 r10 r11 r4 r1 r3 r0 r2 r12 r6 lr r7 */
-    eor r5, r9, r5, ror #24
-    add r10, r10, r5, ror #24
-    eor r11, r11, r10, ror #13
-    add r4, r4, r11, ror #7
-    eor r5, r5, r4, ror #8
-    add r10, r10, r5, ror #16
-    eor r11, r11, r10, ror #25
-    eor r1, r1, r6, ror #8
+    add r9, pc
+    vld1.8 {d16, d17}, [r9]
+    vstr d16, [sp, #176]
+    vstr d17, [sp, #184]
+    vdup.32 q9, r6
+    vstr d18, [sp, #192]
+    vstr d19, [sp, #200]
+    vdup.32 q10, r7
+    vstr d20, [sp, #208]
+    vstr d21, [sp, #216]
+    vdup.32 q11, r8
+    vstr d22, [sp, #224]
+    vstr d23, [sp, #232]
+    /* round 0: state r6 r7 r8; precomputed r10 r11 r5 r2 r1 r3 r0 r12 lr r7 r4 r8 */
+    eor r6, r10, r6, ror #24
+    add r11, r11, r6, ror #24
+    eor r5, r5, r11, ror #13
+    add r2, r2, r5, ror #7
+    eor r6, r6, r2, ror #8
+    add r11, r11, r6, ror #16
+    eor r5, r5, r11, ror #25
+    eor r1, r1, r7, ror #8
     add r3, r3, r1, ror #8
     eor r0, r0, r3, ror #13
-    add r2, r2, r0, ror #7
-    eor r1, r1, r2, ror #24
+    add r12, r12, r0, ror #7
+    eor r1, r1, r12, ror #24
     adds r3, r3, r1
     eor r0, r0, r3, ror #25
-    eor r12, r12, r7, ror #8
-    ldr r6, [sp, #28]
-    add r6, r6, r12, ror #8
-    eor lr, lr, r6, ror #13
+    eor lr, lr, r8, ror #8
     ldr r7, [sp, #32]
-    add r7, r7, lr, ror #7
-    eor r12, r12, r7, ror #24
-    add r6, r6, r12
-    eor lr, lr, r6, ror #25
-    /* round 1: state r4 r0 r2 lr r5 r11 r12 r3 r6 r7 r1 r10 */
-    adds r4, r4, r0
-    add r2, r2, lr
-    eor r5, r5, r2, ror #16
-    vdup.32 q12, r11
-    vstr d24, [sp, #236]
-    vstr d25, [sp, #244]
-    vdup.32 q13, r4
-    vstr d26, [sp, #252]
-    vstr d27, [sp, #260]
-    vdup.32 q14, r5
-    vstr d28, [sp, #268]
-    vstr d29, [sp, #276]
-    vdup.32 q15, r12
-    vstr d30, [sp, #284]
-    vstr d31, [sp, #292]
+    add r7, r7, lr, ror #8
+    eor r4, r4, r7, ror #13
+    ldr r8, [sp, #36]
+    add r8, r8, r4, ror #7
+    eor lr, lr, r8, ror #24
+    add r7, r7, lr
+    eor r4, r4, r7, ror #25
+    /* round 1: state r2 r0 r12 r4 r6 r5 lr r3 r7 r8 r1 r11 */
+    adds r2, r2, r0
+    add r12, r12, r4
+    eor r6, r6, r12, ror #16
+    vdup.32 q12, r5
+    vstr d24, [sp, #240]
+    vstr d25, [sp, #248]
+    vdup.32 q13, r2
+    vstr d26, [sp, #256]
+    vstr d27, [sp, #264]
+    vdup.32 q14, r6
+    vstr d28, [sp, #272]
+    vstr d29, [sp, #280]
+    vdup.32 q15, lr
+    vstr d30, [sp, #288]
+    vstr d31, [sp, #296]
     vdup.32 q0, r3
-    vstr d0, [sp, #300]
-    vstr d1, [sp, #308]
-    vdup.32 q1, r6
-    vstr d2, [sp, #316]
-    vstr d3, [sp, #324]
+    vstr d0, [sp, #304]
+    vstr d1, [sp, #312]
+    vdup.32 q1, r7
+    vstr d2, [sp, #320]
+    vstr d3, [sp, #328]
     vdup.32 q2, r0
-    vstr d4, [sp, #332]
-    vstr d5, [sp, #340]
-    vdup.32 q3, lr
-    vstr d6, [sp, #348]
-    vstr d7, [sp, #356]
-    vdup.32 q4, r2
-    vstr d8, [sp, #364]
-    vstr d9, [sp, #372]
-    vdup.32 q5, r7
-    vstr d10, [sp, #380]
-    vstr d11, [sp, #388]
+    vstr d4, [sp, #336]
+    vstr d5, [sp, #344]
+    vdup.32 q3, r4
+    vstr d6, [sp, #352]
+    vstr d7, [sp, #360]
+    vdup.32 q4, r12
+    vstr d8, [sp, #368]
+    vstr d9, [sp, #376]
+    vdup.32 q5, r8
+    vstr d10, [sp, #384]
+    vstr d11, [sp, #392]
     vdup.32 q6, r1
-    vstr d12, [sp, #396]
-    vstr d13, [sp, #404]
-    vdup.32 q7, r10
-    vstr d14, [sp, #412]
-    vstr d15, [sp, #420]
-    ldr r3, [sp, #24]
-    ldr r2, [sp, #16]
+    vstr d12, [sp, #400]
+    vstr d13, [sp, #408]
+    vdup.32 q7, r11
+    vstr d14, [sp, #416]
+    vstr d15, [sp, #424]
+    ldr r3, [sp, #28]
+    ldr r2, [sp, #24]
     ldr r0, [sp, #20]
-    ldr r1, [sp, #12]
+    ldr r1, [sp, #16]
 .Lchacha20_lanes_loop4:
     ldr r12, [sp]
     vdup.32 q8, r1
-    vldr d18, [sp, #172]
-    vldr d19, [sp, #180]
+    vldr d18, [sp, #176]
+    vldr d19, [sp, #184]
     vadd.i32 q8, q8, q9
-    vstr d16, [sp, #428]
-    vstr d17, [sp, #436]
+    vstr d16, [sp, #432]
+    vstr d17, [sp, #440]
     /* round 1: state r12 */
     vld1.32 {d20[], d21[]}, [r12]!
     /* round 0: state q8 r12; precomputed q10 */
@@ -1745,55 +1751,55 @@ chacha20_lanes:
     vsri.32 q14, q12, #20
     vadd.i32 q13, q14, q13
     vld1.32 {d24[], d25[]}, [r12]!
-    vstr d24, [sp, #444]
-    vstr d25, [sp, #452]
+    vstr d24, [sp, #448]
+    vstr d25, [sp, #456]
     veor q10, q10, q13
-    vldr d30, [sp, #236]
-    vldr d31, [sp, #244]
+    vldr d30, [sp, #240]
+    vldr d31, [sp, #248]
     vadd.i32 q13, q13, q15
     vshl.i32 q0, q10, #8
-    vldr d2, [sp, #284]
-    vldr d3, [sp, #292]
+    vldr d2, [sp, #288]
+    vldr d3, [sp, #296]
     veor q2, q1, q13
     vrev32.16 q2, q2
     vsri.32 q0, q10, #24
-    vldr d20, [sp, #300]
-    vldr d21, [sp, #308]
+    vldr d20, [sp, #304]
+    vldr d21, [sp, #312]
     vadd.i32 q3, q10, q2
     vadd.i32 q11, q11, q0
     veor q4, q15, q3
-    vldr d10, [sp, #252]
-    vldr d11, [sp, #260]
+    vldr d10, [sp, #256]
+    vldr d11, [sp, #264]
     veor q0, q0, q5
     veor q14, q14, q11
-    vldr d12, [sp, #268]
-    vldr d13, [sp, #276]
+    vldr d12, [sp, #272]
+    vldr d13, [sp, #280]
     vadd.i32 q11, q11, q6
     vrev32.16 q0, q0
     vshl.i32 q7, q14, #7
-    vldr d18, [sp, #348]
-    vldr d19, [sp, #356]
+    vldr d18, [sp, #352]
+    vldr d19, [sp, #360]
     veor q9, q9, q11
-    vldr d20, [sp, #316]
-    vldr d21, [sp, #324]
+    vldr d20, [sp, #320]
+    vldr d21, [sp, #328]
     vadd.i32 q10, q10, q0
     vsri.32 q7, q14, #25
-    vldr d28, [sp, #332]
-    vldr d29, [sp, #340]
+    vldr d28, [sp, #336]
+    vldr d29, [sp, #344]
     veor q14, q14, q10
     vshl.i32 q15, q4, #12
-    vldr d2, [sp, #380]
-    vldr d3, [sp, #388]
+    vldr d2, [sp, #384]
+    vldr d3, [sp, #392]
     vadd.i32 q1, q1, q7
     vsri.32 q15, q4, #20
-    vldr d8, [sp, #396]
-    vldr d9, [sp, #404]
+    vldr d8, [sp, #400]
+    vldr d9, [sp, #408]
     veor q4, q4, q1
     vadd.i32 q13, q13, q15
     vrev32.16 q4, q4
     veor q2, q2, q13
-    vldr d16, [sp, #412]
-    vldr d17, [sp, #420]
+    vldr d16, [sp, #416]
+    vldr d17, [sp, #424]
     vadd.i32 q8, q8, q4
     vshl.i32 q12, q2, #8
     veor q7, q7, q8
@@ -1810,16 +1816,16 @@ chacha20_lanes:
     vadd.i32 q14, q14, q2
     vshl.i32 q5, q0, #8
     vsri.32 q5, q0, #24
-    vstr d10, [sp, #460]
-    vstr d11, [sp, #468]
+    vstr d10, [sp, #464]
+    vstr d11, [sp, #472]
     vadd.i32 q10, q10, q5
     veor q15, q15, q10
     vshl.i32 q0, q15, #7
     vsri.32 q0, q15, #25
     vshl.i32 q15, q9, #12
     vsri.32 q15, q9, #20
-    vldr d18, [sp, #364]
-    vldr d19, [sp, #372]
+    vldr d18, [sp, #368]
+    vldr d19, [sp, #376]
     vadd.i32 q9, q9, q15
     veor q6, q6, q9
     vadd.i32 q9, q9, q0
@@ -1841,8 +1847,8 @@ chacha20_lanes:
     vrev32.16 q12, q12
     vsri.32 q7, q4, #24
     vadd.i32 q10, q10, q12
-    vstr d20, [sp, #476]
-    vstr d21, [sp, #484]
+    vstr d20, [sp, #480]
+    vstr d21, [sp, #488]
     vadd.i32 q8, q8, q7
     veor q7, q7, q9
     veor q6, q6, q10
@@ -1855,8 +1861,8 @@ chacha20_lanes:
     vsri.32 q4, q15, #25
     veor q0, q0, q3
     vadd.i32 q13, q13, q4
-    vldr d30, [sp, #460]
-    vldr d31, [sp, #468]
+    vldr d30, [sp, #464]
+    vldr d31, [sp, #472]
     veor q15, q15, q13
     vrev32.16 q15, q15
     vadd.i32 q11, q11, q15
@@ -1906,10 +1912,10 @@ chacha20_lanes:
     vrev32.16 q0, q0
     vsri.32 q6, q12, #24
     vadd.i32 q8, q8, q0
-    vstr d16, [sp, #460]
-    vstr d17, [sp, #468]
-    vldr d24, [sp, #476]
-    vldr d25, [sp, #484]
+    vstr d16, [sp, #464]
+    vstr d17, [sp, #472]
+    vldr d24, [sp, #480]
+    vldr d25, [sp, #488]
     vadd.i32 q12, q12, q6
     veor q6, q6, q13
     veor q15, q15, q8
@@ -1971,10 +1977,10 @@ chacha20_lanes:
     vrev32.16 q5, q5
     vsri.32 q15, q0, #24
     vadd.i32 q12, q12, q5
-    vstr d24, [sp, #476]
-    vstr d25, [sp, #484]
-    vldr d0, [sp, #460]
-    vldr d1, [sp, #468]
+    vstr d24, [sp, #480]
+    vstr d25, [sp, #488]
+    vldr d0, [sp, #464]
+    vldr d1, [sp, #472]
     vadd.i32 q0, q0, q15
     veor q15, q15, q9
     veor q2, q2, q12
@@ -2036,10 +2042,10 @@ chacha20_lanes:
     vrev32.16 q4, q4
     vsri.32 q2, q5, #24
     vadd.i32 q0, q0, q4
-    vstr d0, [sp, #460]
-    vstr d1, [sp, #468]
-    vldr d10, [sp, #476]
-    vldr d11, [sp, #484]
+    vstr d0, [sp, #464]
+    vstr d1, [sp, #472]
+    vldr d10, [sp, #480]
+    vldr d11, [sp, #488]
     vadd.i32 q5, q5, q2
     veor q2, q2, q13
     veor q7, q7, q0
@@ -2101,10 +2107,10 @@ chacha20_lanes:
     vrev32.16 q8, q8
     vsri.32 q7, q4, #24
     vadd.i32 q5, q5, q8
-    vstr d10, [sp, #476]
-    vstr d11, [sp, #484]
-    vldr d8, [sp, #460]
-    vldr d9, [sp, #468]
+    vstr d10, [sp, #480]
+    vstr d11, [sp, #488]
+    vldr d8, [sp, #464]
+    vldr d9, [sp, #472]
     vadd.i32 q4, q4, q7
     veor q7, q7, q9
     veor q6, q6, q5
@@ -2166,10 +2172,10 @@ chacha20_lanes:
     vrev32.16 q12, q12
     vsri.32 q6, q8, #24
     vadd.i32 q4, q4, q12
-    vstr d8, [sp, #460]
-    vstr d9, [sp, #468]
-    vldr d16, [sp, #476]
-    vldr d17, [sp, #484]
+    vstr d8, [sp, #464]
+    vstr d9, [sp, #472]
+    vldr d16, [sp, #480]
+    vldr d17, [sp, #488]
     vadd.i32 q8, q8, q6
     veor q6, q6, q13
     veor q15, q15, q4
@@ -2231,10 +2237,10 @@ chacha20_lanes:
     vrev32.16 q0, q0
     vsri.32 q15, q12, #24
     vadd.i32 q8, q8, q0
-    vstr d16, [sp, #476]
-    vstr d17, [sp, #484]
-    vldr d24, [sp, #460]
-    vldr d25, [sp, #468]
+    vstr d16, [sp, #480]
+    vstr d17, [sp, #488]
+    vldr d24, [sp, #464]
+    vldr d25, [sp, #472]
     vadd.i32 q12, q12, q15
     veor q15, q15, q9
     veor q2, q2, q8
@@ -2296,10 +2302,10 @@ chacha20_lanes:
     vrev32.16 q5, q5
     vsri.32 q2, q0, #24
     vadd.i32 q12, q12, q5
-    vstr d24, [sp, #460]
-    vstr d25, [sp, #468]
-    vldr d0, [sp, #476]
-    vldr d1, [sp, #484]
+    vstr d24, [sp, #464]
+    vstr d25, [sp, #472]
+    vldr d0, [sp, #480]
+    vldr d1, [sp, #488]
     vadd.i32 q0, q0, q2
     veor q2, q2, q13
     veor q7, q7, q12
@@ -2361,10 +2367,10 @@ chacha20_lanes:
     vrev32.16 q4, q4
     vsri.32 q7, q5, #24
     vadd.i32 q0, q0, q4
-    vstr d0, [sp, #476]
-    vstr d1, [sp, #484]
-    vldr d10, [sp, #460]
-    vldr d11, [sp, #468]
+    vstr d0, [sp, #480]
+    vstr d1, [sp, #488]
+    vldr d10, [sp, #464]
+    vldr d11, [sp, #472]
     vadd.i32 q5, q5, q7
     veor q7, q7, q9
     veor q6, q6, q0
@@ -2426,10 +2432,10 @@ chacha20_lanes:
     vrev32.16 q8, q8
     vsri.32 q6, q4, #24
     vadd.i32 q5, q5, q8
-    vstr d10, [sp, #460]
-    vstr d11, [sp, #468]
-    vldr d8, [sp, #476]
-    vldr d9, [sp, #484]
+    vstr d10, [sp, #464]
+    vstr d11, [sp, #472]
+    vldr d8, [sp, #480]
+    vldr d9, [sp, #488]
     vadd.i32 q4, q4, q6
     veor q6, q6, q13
     veor q15, q15, q5
@@ -2491,10 +2497,10 @@ chacha20_lanes:
     vrev32.16 q12, q12
     vsri.32 q15, q8, #24
     vadd.i32 q4, q4, q12
-    vstr d8, [sp, #476]
-    vstr d9, [sp, #484]
-    vldr d16, [sp, #460]
-    vldr d17, [sp, #468]
+    vstr d8, [sp, #480]
+    vstr d9, [sp, #488]
+    vldr d16, [sp, #464]
+    vldr d17, [sp, #472]
     vadd.i32 q8, q8, q15
     veor q15, q15, q9
     veor q2, q2, q4
@@ -2556,10 +2562,10 @@ chacha20_lanes:
     vrev32.16 q0, q0
     vsri.32 q2, q12, #24
     vadd.i32 q8, q8, q0
-    vstr d16, [sp, #460]
-    vstr d17, [sp, #468]
-    vldr d24, [sp, #476]
-    vldr d25, [sp, #484]
+    vstr d16, [sp, #464]
+    vstr d17, [sp, #472]
+    vldr d24, [sp, #480]
+    vldr d25, [sp, #488]
     vadd.i32 q12, q12, q2
     veor q2, q2, q13
     veor q7, q7, q8
@@ -2621,10 +2627,10 @@ chacha20_lanes:
     vrev32.16 q5, q5
     vsri.32 q7, q0, #24
     vadd.i32 q12, q12, q5
-    vstr d24, [sp, #476]
-    vstr d25, [sp, #484]
-    vldr d0, [sp, #460]
-    vldr d1, [sp, #468]
+    vstr d24, [sp, #480]
+    vstr d25, [sp, #488]
+    vldr d0, [sp, #464]
+    vldr d1, [sp, #472]
     vadd.i32 q0, q0, q7
     veor q7, q7, q9
     veor q6, q6, q12
@@ -2686,10 +2692,10 @@ chacha20_lanes:
     vrev32.16 q4, q4
     vsri.32 q6, q5, #24
     vadd.i32 q0, q0, q4
-    vstr d0, [sp, #460]
-    vstr d1, [sp, #468]
-    vldr d10, [sp, #476]
-    vldr d11, [sp, #484]
+    vstr d0, [sp, #464]
+    vstr d1, [sp, #472]
+    vldr d10, [sp, #480]
+    vldr d11, [sp, #488]
     vadd.i32 q5, q5, q6
     veor q6, q6, q13
     veor q15, q15, q0
@@ -2751,10 +2757,10 @@ chacha20_lanes:
     vrev32.16 q8, q8
     vsri.32 q15, q4, #24
     vadd.i32 q5, q5, q8
-    vstr d10, [sp, #476]
-    vstr d11, [sp, #484]
-    vldr d8, [sp, #460]
-    vldr d9, [sp, #468]
+    vstr d10, [sp, #480]
+    vstr d11, [sp, #488]
+    vldr d8, [sp, #464]
+    vldr d9, [sp, #472]
     vadd.i32 q4, q4, q15
     veor q15, q15, q9
     veor q2, q2, q5
@@ -2816,10 +2822,10 @@ chacha20_lanes:
     vrev32.16 q12, q12
     vsri.32 q2, q8, #24
     vadd.i32 q4, q4, q12
-    vstr d8, [sp, #460]
-    vstr d9, [sp, #468]
-    vldr d16, [sp, #476]
-    vldr d17, [sp, #484]
+    vstr d8, [sp, #464]
+    vstr d9, [sp, #472]
+    vldr d16, [sp, #480]
+    vldr d17, [sp, #488]
     vadd.i32 q8, q8, q2
     veor q2, q2, q13
     veor q7, q7, q4
@@ -2881,10 +2887,10 @@ chacha20_lanes:
     vrev32.16 q0, q0
     vsri.32 q7, q12, #24
     vadd.i32 q8, q8, q0
-    vstr d16, [sp, #476]
-    vstr d17, [sp, #484]
-    vldr d24, [sp, #460]
-    vldr d25, [sp, #468]
+    vstr d16, [sp, #480]
+    vstr d17, [sp, #488]
+    vldr d24, [sp, #464]
+    vldr d25, [sp, #472]
     vadd.i32 q12, q12, q7
     veor q7, q7, q9
     veor q6, q6, q8
@@ -2946,10 +2952,10 @@ chacha20_lanes:
     vrev32.16 q5, q5
     vsri.32 q6, q0, #24
     vadd.i32 q12, q12, q5
-    vstr d24, [sp, #460]
-    vstr d25, [sp, #468]
-    vldr d0, [sp, #476]
-    vldr d1, [sp, #484]
+    vstr d24, [sp, #464]
+    vstr d25, [sp, #472]
+    vldr d0, [sp, #480]
+    vldr d1, [sp, #488]
     vadd.i32 q0, q0, q6
     veor q6, q6, q13
     veor q15, q15, q12
@@ -2969,16 +2975,16 @@ chacha20_lanes:
     vrev32.16 q2, q2
     veor q6, q6, q13
     vadd.i32 q11, q11, q2
-    vldr d8, [sp, #444]
-    vldr d9, [sp, #452]
+    vldr d8, [sp, #448]
+    vldr d9, [sp, #456]
     vadd.i32 q13, q13, q4
     vshl.i32 q4, q6, #8
     veor q12, q12, q11
     addw lr, r2, #64
     vsri.32 q4, q6, #24
     vadd.i32 q3, q3, q4
-    vstr d6, [sp, #444]
-    vstr d7, [sp, #452]
+    vstr d6, [sp, #448]
+    vstr d7, [sp, #456]
     veor q10, q10, q3
     vshl.i32 q6, q10, #7
     addw r4, r3, #64
@@ -2994,10 +3000,10 @@ chacha20_lanes:
     addw r8, r3, #192
     vsri.32 q7, q8, #24
     vadd.i32 q0, q0, q7
-    vstr d0, [sp, #476]
-    vstr d1, [sp, #484]
-    vldr d16, [sp, #428]
-    vldr d17, [sp, #436]
+    vstr d0, [sp, #480]
+    vstr d1, [sp, #488]
+    vldr d16, [sp, #432]
+    vldr d17, [sp, #440]
     vadd.i32 q8, q7, q8
     veor q10, q10, q0
     vshl.i32 q7, q10, #7
@@ -3008,67 +3014,67 @@ chacha20_lanes:
     vsri.32 q10, q12, #20
     vadd.i32 q9, q9, q10
     addw r11, r3, #16
-    str r11, [sp, #16]
+    str r11, [sp, #20]
     veor q2, q2, q9
     addw r11, r3, #80
-    str r11, [sp, #20]
+    str r11, [sp, #24]
     vshl.i32 q12, q2, #8
     addw r11, r2, #144
-    str r11, [sp, #24]
+    str r11, [sp, #28]
     vsri.32 q12, q2, #24
     addw r11, r2, #208
-    str r11, [sp, #28]
+    str r11, [sp, #32]
     vadd.i32 q11, q11, q12
     veor q10, q10, q11
     vshl.i32 q2, q10, #7
     addw r11, r3, #144
-    str r11, [sp, #32]
+    str r11, [sp, #36]
     vsri.32 q2, q10, #25
     vshl.i32 q10, q15, #12
     addw r11, r3, #208
-    str r11, [sp, #36]
+    str r11, [sp, #40]
     vsri.32 q10, q15, #20
     vadd.i32 q1, q1, q10
     veor q5, q5, q1
     vshl.i32 q15, q5, #8
     addw r11, r2, #32
-    str r11, [sp, #40]
+    str r11, [sp, #44]
     vsri.32 q15, q5, #24
     addw r11, r2, #96
-    str r11, [sp, #44]
-    vldr d10, [sp, #460]
-    vldr d11, [sp, #468]
+    str r11, [sp, #48]
+    vldr d10, [sp, #464]
+    vldr d11, [sp, #472]
     vadd.i32 q5, q5, q15
     veor q10, q10, q5
     vshl.i32 q0, q10, #7
     addw r11, r3, #32
-    str r11, [sp, #48]
+    str r11, [sp, #52]
     vsri.32 q0, q10, #25
     vld1.32 {d20[], d21[]}, [r12]!
     addw r11, r3, #96
-    str r11, [sp, #52]
-    addw r11, r2, #160
     str r11, [sp, #56]
+    addw r11, r2, #160
+    str r11, [sp, #60]
     vadd.i32 q10, q14, q10
     vld1.32 {d28[], d29[]}, [r12]!
     addw r11, r2, #224
-    str r11, [sp, #60]
+    str r11, [sp, #64]
     vadd.i32 q9, q9, q14
     vld1.32 {d28[], d29[]}, [r12]!
     vzip.32 q13, q9
     vadd.i32 q14, q1, q14
     vld1.32 {d2[], d3[]}, [r12]!
     vzip.32 q10, q14
-    vldr d6, [sp, #204]
-    vldr d7, [sp, #212]
+    vldr d6, [sp, #208]
+    vldr d7, [sp, #216]
     vadd.i32 q15, q15, q3
     vadd.i32 q0, q0, q1
     vld1.32 {d2[], d3[]}, [r12]!
-    vldr d6, [sp, #188]
-    vldr d7, [sp, #196]
+    vldr d6, [sp, #192]
+    vldr d7, [sp, #200]
     vadd.i32 q12, q12, q3
-    vldr d6, [sp, #220]
-    vldr d7, [sp, #228]
+    vldr d6, [sp, #224]
+    vldr d7, [sp, #232]
     vadd.i32 q4, q4, q3
     vzip.32 q13, q10
     vadd.i32 q1, q6, q1
@@ -3083,10 +3089,10 @@ chacha20_lanes:
     vadd.i32 q2, q2, q7
     vld1.32 {d14[], d15[]}, [r12]!
     vzip.32 q15, q4
-    vstr d30, [sp, #460]
-    vstr d31, [sp, #468]
-    vstr d8, [sp, #428]
-    vstr d9, [sp, #436]
+    vstr d30, [sp, #464]
+    vstr d31, [sp, #472]
+    vstr d8, [sp, #432]
+    vstr d9, [sp, #440]
     vzip.32 q1, q2
     vadd.i32 q11, q11, q7
     vld1.32 {d14[], d15[]}, [r12]!
@@ -3095,37 +3101,37 @@ chacha20_lanes:
     vadd.i32 q5, q5, q7
     vld1.32 {d14[], d15[]}, [r12]!
     addw r11, r3, #160
-    str r11, [sp, #64]
-    addw r11, r3, #224
     str r11, [sp, #68]
-    addw r11, r2, #48
+    addw r11, r3, #224
     str r11, [sp, #72]
-    addw r11, r2, #112
+    addw r11, r2, #48
     str r11, [sp, #76]
-    addw r11, r3, #48
+    addw r11, r2, #112
     str r11, [sp, #80]
-    addw r11, r3, #112
+    addw r11, r3, #48
     str r11, [sp, #84]
-    addw r11, r2, #176
+    addw r11, r3, #112
     str r11, [sp, #88]
-    addw r11, r2, #240
+    addw r11, r2, #176
     str r11, [sp, #92]
-    addw r11, r3, #176
+    addw r11, r2, #240
     str r11, [sp, #96]
+    addw r11, r3, #176
+    str r11, [sp, #100]
     addw r11, r3, #240
     adds r1, #4
-    str r1, [sp, #100]
-    add r1, r3, #0x100
     str r1, [sp, #104]
+    add r1, r3, #0x100
+    str r1, [sp, #108]
     add r1, r2, #0x100
     sub r0, r0, #0x100
-    vldr d6, [sp, #444]
-    vldr d7, [sp, #452]
+    vldr d6, [sp, #448]
+    vldr d7, [sp, #456]
     vadd.i32 q3, q3, q7
     vld1.32 {d14[], d15[]}, [r12]!
     vzip.32 q11, q3
-    vldr d8, [sp, #476]
-    vldr d9, [sp, #484]
+    vldr d8, [sp, #480]
+    vldr d9, [sp, #488]
     vadd.i32 q4, q4, q7
     vld1.8 {d14, d15}, [r2]
     vld1.8 {d30, d31}, [lr]
@@ -3146,83 +3152,86 @@ chacha20_lanes:
     vld1.8 {d20, d21}, [r10]
     veor q9, q0, q9
     veor q10, q1, q10
-    ldr r2, [sp, #16]
-    vst1.8 {d18, d19}, [r2]
     ldr r2, [sp, #20]
-    vst1.8 {d20, d21}, [r2]
+    vst1.8 {d18, d19}, [r2]
     ldr r2, [sp, #24]
-    vld1.8 {d18, d19}, [r2]
+    vst1.8 {d20, d21}, [r2]
     ldr r2, [sp, #28]
+    vld1.8 {d18, d19}, [r2]
+    ldr r2, [sp, #32]
     vld1.8 {d20, d21}, [r2]
     veor q9, q6, q9
     veor q10, q2, q10
-    ldr r2, [sp, #32]
-    vst1.8 {d18, d19}, [r2]
     ldr r2, [sp, #36]
-    vst1.8 {d20, d21}, [r2]
+    vst1.8 {d18, d19}, [r2]
     ldr r2, [sp, #40]
-    vld1.8 {d18, d19}, [r2]
+    vst1.8 {d20, d21}, [r2]
     ldr r2, [sp, #44]
+    vld1.8 {d18, d19}, [r2]
+    ldr r2, [sp, #48]
     vld1.8 {d20, d21}, [r2]
     veor q9, q11, q9
     veor q10, q5, q10
-    ldr r2, [sp, #48]
-    vst1.8 {d18, d19}, [r2]
     ldr r2, [sp, #52]
-    vst1.8 {d20, d21}, [r2]
+    vst1.8 {d18, d19}, [r2]
     ldr r2, [sp, #56]
-    vld1.8 {d18, d19}, [r2]
+    vst1.8 {d20, d21}, [r2]
     ldr r2, [sp, #60]
+    vld1.8 {d18, d19}, [r2]
+    ldr r2, [sp, #64]
     vld1.8 {d20, d21}, [r2]
     veor q9, q3, q9
     veor q10, q4, q10
-    ldr r2, [sp, #64]
-    vst1.8 {d18, d19}, [r2]
     ldr r2, [sp, #68]
-    vst1.8 {d20, d21}, [r2]
+    vst1.8 {d18, d19}, [r2]
     ldr r2, [sp, #72]
-    vld1.8 {d18, d19}, [r2]
+    vst1.8 {d20, d21}, [r2]
     ldr r2, [sp, #76]
+    vld1.8 {d18, d19}, [r2]
+    ldr r2, [sp, #80]
     vld1.8 {d20, d21}, [r2]
     veor q8, q8, q9
     veor q10, q12, q10
-    ldr r2, [sp, #80]
-    vst1.8 {d16, d17}, [r2]
     ldr r2, [sp, #84]
-    vst1.8 {d20, d21}, [r2]
+    vst1.8 {d16, d17}, [r2]
     ldr r2, [sp, #88]
-    vld1.8 {d16, d17}, [r2]
+    vst1.8 {d20, d21}, [r2]
     ldr r2, [sp, #92]
-    vld1.8 {d18, d19}, [r2]
-    vldr d20, [sp, #460]
-    vldr d21, [sp, #468]
-    veor q8, q10, q8
-    vldr d20, [sp, #428]
-    vldr d21, [sp, #436]
-    veor q9, q10, q9
+    vld1.8 {d16, d17}, [r2]
     ldr r2, [sp, #96]
+    vld1.8 {d18, d19}, [r2]
+    vldr d20, [sp, #464]
+    vldr d21, [sp, #472]
+    veor q8, q10, q8
+    vldr d20, [sp, #432]
+    vldr d21, [sp, #440]
+    veor q9, q10, q9
+    ldr r2, [sp, #100]
     vst1.8 {d16, d17}, [r2]
     vst1.8 {d18, d19}, [r11]
     mov r2, r1
-    ldr r3, [sp, #104]
-    ldr r1, [sp, #100]
+    ldr r3, [sp, #108]
+    ldr r1, [sp, #104]
     cmp r0, #256
     bhs .Lchacha20_lanes_loop4
-    ldr r12, [sp, #8]
+    ldr r12, [sp, #12]
     cmp r12, #256
     bhs .Lchacha20_lanes_done5
-    add r1, sp, #492
-    mov.w lr, #0x0
-    ldr r4, [sp, #4]
+    add r1, sp, #496
+    movs r2, #0
+    ldr r3, [sp, #8]
 .Lchacha20_lanes_loop6:
-    ldrb r5, [r1, lr]
-    strb r5, [r4, lr]
-    add lr, lr, #0x1
-    cmp lr, r12
+    ldrb lr, [r1, r2]
+    strb lr, [r3, r2]
+    adds r2, #1
+    cmp r2, r12
     bne .Lchacha20_lanes_loop6
-    add r12, r12, #0x3f
-    ldr r1, [sp, #12]
-    add r1, r1, r12, lsr #6
+    add r1, r12, #0x3f
+    ldr r2, [sp, #16]
+    add r1, r2, r1, lsr #6
+    add r3, r3, r12
+    ldr r2, [sp, #4]
+    add r2, r2, r12
 .Lchacha20_lanes_done5:
     mov r12, r1
     mov r1, r3
@@ -3231,17 +3240,17 @@ chacha20_lanes:
     cmp r3, #256
     bhs .Lchacha20_lanes_loop1
 .Lchacha20_lanes_done1:
-    ldr r1, [sp, #788]
+    ldr r1, [sp, #792]
     subs r0, r0, r1
-    vldr d8, [sp, #108]
-    vldr d9, [sp, #116]
-    vldr d10, [sp, #124]
-    vldr d11, [sp, #132]
-    vldr d12, [sp, #140]
-    vldr d13, [sp, #148]
-    vldr d14, [sp, #156]
-    vldr d15, [sp, #164]
-    add sp, sp, #748
+    vldr d8, [sp, #112]
+    vldr d9, [sp, #120]
+    vldr d10, [sp, #128]
+    vldr d11, [sp, #136]
+    vldr d12, [sp, #144]
+    vldr d13, [sp, #152]
+    vldr d14, [sp, #160]
+    vldr d15, [sp, #168]
+    add sp, sp, #752
     .cfi_def_cfa_offset 36
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
@@ -3252,7 +3261,7 @@ chacha20_lanes:
     .vsave {d12, d13}
     .vsave {d10, d11}
     .vsave {d8, d9}
-    .pad #108
+    .pad #112
     .fnend
 #endif
     .size chacha20_lanes, . - chacha20_lanes
@@ -3290,20 +3299,20 @@ chacha20_table3:
     .size chacha20_table3, . - chacha20_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global chacha20_set_encrypt_key_e912e377
-    .set chacha20_set_encrypt_key_e912e377, chacha20_set_encrypt_key
-    .global chacha20_xor_e912e377
-    .set chacha20_xor_e912e377, chacha20_xor
-    .global chacha20_xor_init_e912e377
-    .set chacha20_xor_init_e912e377, chacha20_xor_init
-    .global chacha20_xor_update_e912e377
-    .set chacha20_xor_update_e912e377, chacha20_xor_update
-    .global chacha20_wipe_key_e912e377
-    .set chacha20_wipe_key_e912e377, chacha20_wipe_key
-    .global chacha20_wipe_state_e912e377
-    .set chacha20_wipe_state_e912e377, chacha20_wipe_state
-    .global chacha20_selftest_e912e377
-    .set chacha20_selftest_e912e377, chacha20_selftest
+    .global chacha20_set_encrypt_key_c4456946
+    .set chacha20_set_encrypt_key_c4456946, chacha20_set_encrypt_key
+    .global chacha20_xor_c4456946
+    .set chacha20_xor_c4456946, chacha20_xor
+    .global chacha20_xor_init_c4456946
+    .set chacha20_xor_init_c4456946, chacha20_xor_init
+    .global chacha20_xor_update_c4456946
+    .set chacha20_xor_update_c4456946, chacha20_xor_update
+    .global chacha20_wipe_key_c4456946
+    .set chacha20_wipe_key_c4456946, chacha20_wipe_key
+    .global chacha20_wipe_state_c4456946
+    .set chacha20_wipe_state_c4456946, chacha20_wipe_state
+    .global chacha20_selftest_c4456946
+    .set chacha20_selftest_c4456946, chacha20_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -24,7 +24,7 @@
 
 #define CHACHA20_KEY_BYTES 32
 #define CHACHA20_BLOCK_BYTES 64
-#define CHACHA20_STACK_BYTES 1072 /* the most that any function but the self-test uses */
+#define CHACHA20_STACK_BYTES 1076 /* the most that any function but the self-test uses */
 #define CHACHA20_OK UINT32_C(0x5AA5C33C)
 #define CHACHA20_FAILED UINT32_C(0) /* test for OK, never for this */
 #define CHACHA20_TOO_LONG UINT32_C(0x3CC35AA5)
@@ -32,9 +32,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHACHA20_PLAIN_NAMES to call the plain symbols.
  */
-#define CHACHA20_FINGERPRINT 0xe912e377
+#define CHACHA20_FINGERPRINT 0xc4456946
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHACHA20_PLAIN_NAMES)
-#define CHACHA20_SYMBOL(name) __asm__(#name "_e912e377")
+#define CHACHA20_SYMBOL(name) __asm__(#name "_c4456946")
 #else
 #define CHACHA20_SYMBOL(name)
 #endif
@@ -70,7 +70,7 @@ void chacha20_set_encrypt_key(chacha20_key *k, const uint8_t *key)
     CHACHA20_SYMBOL(chacha20_set_encrypt_key);
 
 /* Encrypts or decrypts length bytes, from the 64-byte block numbered counter. Returns OK; or
- * TOO_LONG, with nothing written, if it needs a block past 2^32 - 1. Stack: 1016 bytes. */
+ * TOO_LONG, with nothing written, if it needs a block past 2^32 - 1. Stack: 1020 bytes. */
 CHACHA20_MUST_CHECK
 uint32_t chacha20_xor(const chacha20_key *k, uint8_t *out, const uint8_t *in, size_t length, const uint8_t nonce[12], uint32_t counter)
     CHACHA20_SYMBOL(chacha20_xor);
@@ -80,7 +80,7 @@ void chacha20_xor_init(chacha20_state *s, const uint8_t nonce[12], uint32_t coun
     CHACHA20_SYMBOL(chacha20_xor_init);
 
 /* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Returns OK;
- * or TOO_LONG, with nothing changed, if it needs a block past 2^32 - 1. Stack: 1072 bytes. */
+ * or TOO_LONG, with nothing changed, if it needs a block past 2^32 - 1. Stack: 1076 bytes. */
 CHACHA20_MUST_CHECK
 uint32_t chacha20_xor_update(const chacha20_key *k, chacha20_state *s, uint8_t *out, const uint8_t *in, size_t length)
     CHACHA20_SYMBOL(chacha20_xor_update);
@@ -93,7 +93,7 @@ void chacha20_wipe_key(chacha20_key *k)
 void chacha20_wipe_state(chacha20_state *s)
     CHACHA20_SYMBOL(chacha20_wipe_state);
 
-/* Runs known answers. Returns OK if all are right. Stack: 1520 bytes. */
+/* Runs known answers. Returns OK if all are right. Stack: 1524 bytes. */
 CHACHA20_MUST_CHECK
 uint32_t chacha20_selftest(void)
     CHACHA20_SYMBOL(chacha20_selftest);

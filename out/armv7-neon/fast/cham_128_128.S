@@ -10,10 +10,14 @@
 #error "This file is for armv7-neon; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for armv7-neon; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for armv7-neon; emit it again with --target cortex-m0plus"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for armv7-neon; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for armv7-neon; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for armv7-neon; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for armv7-neon; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -58,7 +62,7 @@
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 36 bytes.
+ * Stack: 28 bytes.
  */
     .section .text.cham_128_128_set_encrypt_key, CODE_FLAGS, %progbits
     .global cham_128_128_set_encrypt_key
@@ -70,686 +74,230 @@ cham_128_128_set_encrypt_key:
 #ifdef HAS_EXIDX
     .fnstart
 #endif
-    push {r4, r5, r6, r7, r8, r9, r10, r11, lr}
-    .cfi_def_cfa_offset 36
-    .cfi_offset 4, -36
-    .cfi_offset 5, -32
-    .cfi_offset 6, -28
-    .cfi_offset 7, -24
-    .cfi_offset 8, -20
-    .cfi_offset 9, -16
-    .cfi_offset 10, -12
-    .cfi_offset 11, -8
+    push {r4, r5, r6, r7, r8, r9, lr}
+    .cfi_def_cfa_offset 28
+    .cfi_offset 4, -28
+    .cfi_offset 5, -24
+    .cfi_offset 6, -20
+    .cfi_offset 7, -16
+    .cfi_offset 8, -12
+    .cfi_offset 9, -8
     .cfi_offset 14, -4
-    movs r2, #1
-    str r2, [r0, #36]
-    movs r2, #2
-    str r2, [r0, #44]
-    movs r2, #3
-    str r2, [r0, #52]
-    movs r3, #4
-    str r3, [r0, #60]
-    movs r3, #5
-    str r3, [r0, #68]
-    movs r3, #6
-    str r3, [r0, #76]
-    mov.w r12, #0x7
-    str r12, [r0, #84]
-    mov.w lr, #0x8
-    str lr, [r0, #92]
-    mov.w lr, #0x9
-    str lr, [r0, #100]
-    movs r4, #10
-    str r4, [r0, #108]
-    movs r5, #11
-    str r5, [r0, #116]
-    movs r6, #12
-    str r6, [r0, #124]
-    movs r7, #13
-    str r7, [r0, #132]
-    mov.w r8, #0xe
-    str r8, [r0, #140]
-    mov.w r9, #0xf
-    str r9, [r0, #148]
-    mov.w r10, #0x10
-    str r10, [r0, #156]
-    mov.w r11, #0x11
-    str r11, [r0, #164]
-    mov.w r11, #0x12
-    str r11, [r0, #172]
-    mov.w r11, #0x13
-    str r11, [r0, #180]
-    mov.w r11, #0x14
-    str r11, [r0, #188]
-    mov.w r11, #0x15
-    str r11, [r0, #196]
-    mov.w r11, #0x16
-    str r11, [r0, #204]
-    mov.w r11, #0x17
-    str r11, [r0, #212]
-    mov.w r11, #0x18
-    str r11, [r0, #220]
-    mov.w r11, #0x19
-    str r11, [r0, #228]
-    mov.w r11, #0x1a
-    str r11, [r0, #236]
-    mov.w r11, #0x1b
-    str r11, [r0, #244]
-    mov.w r11, #0x1c
-    str r11, [r0, #252]
-    mov.w r11, #0x1d
-    str r11, [r0, #260]
-    mov.w r11, #0x1e
-    str r11, [r0, #268]
-    mov.w r11, #0x1f
-    str r11, [r0, #276]
-    mov.w r11, #0x20
-    str r11, [r0, #284]
-    mov.w r11, #0x21
-    str r11, [r0, #292]
-    mov.w r11, #0x22
-    str r11, [r0, #300]
-    mov.w r11, #0x23
-    str r11, [r0, #308]
-    mov.w r11, #0x24
-    str r11, [r0, #316]
-    mov.w r11, #0x25
-    str r11, [r0, #324]
-    mov.w r11, #0x26
-    str r11, [r0, #332]
-    mov.w r11, #0x27
-    str r11, [r0, #340]
-    mov.w r11, #0x28
-    str r11, [r0, #348]
-    mov.w r11, #0x29
-    str r11, [r0, #356]
-    mov.w r11, #0x2a
-    str r11, [r0, #364]
-    mov.w r11, #0x2b
-    str r11, [r0, #372]
-    mov.w r11, #0x2c
-    str r11, [r0, #380]
-    mov.w r11, #0x2d
-    str r11, [r0, #388]
-    mov.w r11, #0x2e
-    str r11, [r0, #396]
-    mov.w r11, #0x2f
-    str r11, [r0, #404]
-    mov.w r11, #0x30
-    str r11, [r0, #412]
-    mov.w r11, #0x31
-    str r11, [r0, #420]
-    mov.w r11, #0x32
-    str r11, [r0, #428]
-    mov.w r11, #0x33
-    str r11, [r0, #436]
-    mov.w r11, #0x34
-    str r11, [r0, #444]
-    mov.w r11, #0x35
-    str r11, [r0, #452]
-    mov.w r11, #0x36
-    str r11, [r0, #460]
-    mov.w r11, #0x37
-    str r11, [r0, #468]
-    mov.w r11, #0x38
-    str r11, [r0, #476]
-    mov.w r11, #0x39
-    str r11, [r0, #484]
-    mov.w r11, #0x3a
-    str r11, [r0, #492]
-    mov.w r11, #0x3b
-    str r11, [r0, #500]
-    mov.w r11, #0x3c
-    str r11, [r0, #508]
-    mov.w r11, #0x3d
-    str r11, [r0, #516]
-    mov.w r11, #0x3e
-    str r11, [r0, #524]
-    mov.w r11, #0x3f
-    str r11, [r0, #532]
-    mov.w r11, #0x40
-    str r11, [r0, #540]
-    mov.w r11, #0x41
-    str r11, [r0, #548]
-    mov.w r11, #0x42
-    str r11, [r0, #556]
-    mov.w r11, #0x43
-    str r11, [r0, #564]
-    mov.w r11, #0x44
-    str r11, [r0, #572]
-    mov.w r11, #0x45
-    str r11, [r0, #580]
-    mov.w r11, #0x46
-    str r11, [r0, #588]
-    mov.w r11, #0x47
-    str r11, [r0, #596]
-    mov.w r11, #0x48
-    str r11, [r0, #604]
-    mov.w r11, #0x49
-    str r11, [r0, #612]
-    mov.w r11, #0x4a
-    str r11, [r0, #620]
-    mov.w r11, #0x4b
-    str r11, [r0, #628]
-    mov.w r11, #0x4c
-    str r11, [r0, #636]
-    mov.w r11, #0x4d
-    str r11, [r0, #644]
-    mov.w r11, #0x4e
-    str r11, [r0, #652]
-    mov.w r11, #0x4f
-    str r11, [r0, #660]
-    mov.w r11, #0x50
-    str r11, [r0, #668]
-    mov.w r11, #0x51
-    str r11, [r0, #676]
-    mov.w r11, #0x52
-    str r11, [r0, #684]
-    mov.w r11, #0x53
-    str r11, [r0, #692]
-    mov.w r11, #0x54
-    str r11, [r0, #700]
-    mov.w r11, #0x55
-    str r11, [r0, #708]
-    mov.w r11, #0x56
-    str r11, [r0, #716]
-    mov.w r11, #0x57
-    str r11, [r0, #724]
-    mov.w r11, #0x58
-    str r11, [r0, #732]
-    mov.w r11, #0x59
-    str r11, [r0, #740]
-    mov.w r11, #0x5a
-    str r11, [r0, #748]
-    mov.w r11, #0x5b
-    str r11, [r0, #756]
-    mov.w r11, #0x5c
-    str r11, [r0, #764]
-    mov.w r11, #0x5d
-    str r11, [r0, #772]
-    mov.w r11, #0x5e
-    str r11, [r0, #780]
-    mov.w r11, #0x5f
-    str r11, [r0, #788]
-    mov.w r11, #0x60
-    str r11, [r0, #796]
-    mov.w r11, #0x61
-    str r11, [r0, #804]
-    mov.w r11, #0x62
-    str r11, [r0, #812]
-    mov.w r11, #0x63
-    str r11, [r0, #820]
-    mov.w r11, #0x64
-    str r11, [r0, #828]
-    mov.w r11, #0x65
-    str r11, [r0, #836]
-    mov.w r11, #0x66
-    str r11, [r0, #844]
-    mov.w r11, #0x67
-    str r11, [r0, #852]
-    mov.w r11, #0x68
-    str r11, [r0, #860]
-    mov.w r11, #0x69
-    str r11, [r0, #868]
-    mov.w r11, #0x6a
-    str r11, [r0, #876]
-    mov.w r11, #0x6b
-    str r11, [r0, #884]
-    mov.w r11, #0x6c
-    str r11, [r0, #892]
-    mov.w r11, #0x6d
-    str r11, [r0, #900]
-    mov.w r11, #0x6e
-    str r11, [r0, #908]
-    mov.w r11, #0x6f
-    str r11, [r0, #916]
-    str r2, [r0, #928]
-    str r3, [r0, #936]
-    str r12, [r0, #944]
-    str lr, [r0, #952]
-    str r4, [r0, #960]
-    str r5, [r0, #968]
-    str r6, [r0, #976]
-    str r7, [r0, #984]
-    str r8, [r0, #992]
-    str r9, [r0, #1000]
-    str r10, [r0, #1008]
-    movs r2, #17
-    str r2, [r0, #1016]
-    movs r2, #18
-    str r2, [r0, #1024]
-    movs r2, #19
-    str r2, [r0, #1032]
-    movs r2, #20
-    str r2, [r0, #1040]
-    movs r2, #21
-    str r2, [r0, #1048]
-    movs r2, #22
-    str r2, [r0, #1056]
-    movs r2, #23
-    str r2, [r0, #1064]
-    movs r2, #24
-    str r2, [r0, #1072]
-    movs r2, #25
-    str r2, [r0, #1080]
-    movs r2, #26
-    str r2, [r0, #1088]
-    movs r2, #27
-    str r2, [r0, #1096]
-    movs r2, #28
-    str r2, [r0, #1104]
-    movs r2, #29
-    str r2, [r0, #1112]
-    movs r2, #30
-    str r2, [r0, #1120]
-    movs r2, #31
-    str r2, [r0, #1128]
-    movs r2, #32
-    str r2, [r0, #1136]
-    movs r2, #33
-    str r2, [r0, #1144]
-    movs r2, #34
-    str r2, [r0, #1152]
-    movs r2, #35
-    str r2, [r0, #1160]
-    movs r2, #36
-    str r2, [r0, #1168]
-    movs r2, #37
-    str r2, [r0, #1176]
-    movs r2, #38
-    str r2, [r0, #1184]
-    movs r2, #39
-    str r2, [r0, #1192]
-    movs r2, #40
-    str r2, [r0, #1200]
-    movs r2, #41
-    str r2, [r0, #1208]
-    movs r2, #42
-    str r2, [r0, #1216]
-    movs r2, #43
-    str r2, [r0, #1224]
-    movs r2, #44
-    str r2, [r0, #1232]
-    movs r2, #45
-    str r2, [r0, #1240]
-    movs r2, #46
-    str r2, [r0, #1248]
-    movs r2, #47
-    str r2, [r0, #1256]
-    movs r2, #48
-    str r2, [r0, #1264]
-    movs r2, #49
-    str r2, [r0, #1272]
-    movs r2, #50
-    str r2, [r0, #1280]
-    movs r2, #51
-    str r2, [r0, #1288]
-    movs r2, #52
-    str r2, [r0, #1296]
-    movs r2, #53
-    str r2, [r0, #1304]
-    movs r2, #54
-    str r2, [r0, #1312]
-    movs r2, #55
-    str r2, [r0, #1320]
-    movs r2, #56
-    str r2, [r0, #1328]
-    movs r2, #57
-    str r2, [r0, #1336]
-    movs r2, #58
-    str r2, [r0, #1344]
-    movs r2, #59
-    str r2, [r0, #1352]
-    movs r2, #60
-    str r2, [r0, #1360]
-    movs r2, #61
-    str r2, [r0, #1368]
-    movs r2, #62
-    str r2, [r0, #1376]
-    movs r2, #63
-    str r2, [r0, #1384]
-    movs r2, #64
-    str r2, [r0, #1392]
-    movs r2, #65
-    str r2, [r0, #1400]
-    movs r2, #66
-    str r2, [r0, #1408]
-    movs r2, #67
-    str r2, [r0, #1416]
-    movs r2, #68
-    str r2, [r0, #1424]
-    movs r2, #69
-    str r2, [r0, #1432]
-    movs r2, #70
-    str r2, [r0, #1440]
-    movs r2, #71
-    str r2, [r0, #1448]
-    movs r2, #72
-    str r2, [r0, #1456]
-    movs r2, #73
-    str r2, [r0, #1464]
-    movs r2, #74
-    str r2, [r0, #1472]
-    movs r2, #75
-    str r2, [r0, #1480]
-    movs r2, #76
-    str r2, [r0, #1488]
-    movs r2, #77
-    str r2, [r0, #1496]
-    movs r2, #78
-    str r2, [r0, #1504]
-    movs r2, #79
-    str r2, [r0, #1512]
-    movs r2, #80
-    str r2, [r0, #1520]
-    movs r2, #81
-    str r2, [r0, #1528]
-    movs r2, #82
-    str r2, [r0, #1536]
-    movs r2, #83
-    str r2, [r0, #1544]
-    movs r2, #84
-    str r2, [r0, #1552]
-    movs r2, #85
-    str r2, [r0, #1560]
-    movs r2, #86
-    str r2, [r0, #1568]
-    movs r2, #87
-    str r2, [r0, #1576]
-    movs r2, #88
-    str r2, [r0, #1584]
-    movs r2, #89
-    str r2, [r0, #1592]
-    movs r2, #90
-    str r2, [r0, #1600]
-    movs r2, #91
-    str r2, [r0, #1608]
-    movs r2, #92
-    str r2, [r0, #1616]
-    movs r2, #93
-    str r2, [r0, #1624]
-    movs r2, #94
-    str r2, [r0, #1632]
-    movs r2, #95
-    str r2, [r0, #1640]
-    movs r2, #96
-    str r2, [r0, #1648]
-    movs r2, #97
-    str r2, [r0, #1656]
-    movs r2, #98
-    str r2, [r0, #1664]
-    movs r2, #99
-    str r2, [r0, #1672]
-    movs r2, #100
-    str r2, [r0, #1680]
-    movs r2, #101
-    str r2, [r0, #1688]
-    movs r2, #102
-    str r2, [r0, #1696]
-    movs r2, #103
-    str r2, [r0, #1704]
-    movs r2, #104
-    str r2, [r0, #1712]
-    movs r2, #105
-    str r2, [r0, #1720]
-    movs r2, #106
-    str r2, [r0, #1728]
-    movs r2, #107
-    str r2, [r0, #1736]
-    movs r2, #108
-    str r2, [r0, #1744]
-    movs r2, #109
-    str r2, [r0, #1752]
-    movs r2, #110
-    str r2, [r0, #1760]
-    str r11, [r0, #1768]
     ldr r2, [r1]
     ldr r3, [r1, #4]
     eor r12, r2, r2, ror #31
     eor lr, r12, r2, ror #24
     str lr, [r0]
-    str lr, [r0, #32]
-    str lr, [r0, #96]
-    str lr, [r0, #160]
-    str lr, [r0, #224]
-    str lr, [r0, #288]
-    str lr, [r0, #352]
-    str lr, [r0, #416]
-    str lr, [r0, #480]
-    str lr, [r0, #544]
-    str lr, [r0, #608]
-    str lr, [r0, #672]
-    str lr, [r0, #736]
-    str lr, [r0, #800]
-    str lr, [r0, #864]
-    str lr, [r0, #948]
-    str lr, [r0, #1012]
-    str lr, [r0, #1076]
-    str lr, [r0, #1140]
-    str lr, [r0, #1204]
-    str lr, [r0, #1268]
-    str lr, [r0, #1332]
-    str lr, [r0, #1396]
-    str lr, [r0, #1460]
-    str lr, [r0, #1524]
-    str lr, [r0, #1588]
-    str lr, [r0, #1652]
-    str lr, [r0, #1716]
+    eor r4, r3, r3, ror #31
+    eor r5, r4, r3, ror #24
+    str r5, [r0, #4]
+    ldr r6, [r1, #8]
+    ldr r7, [r1, #12]
+    eor r8, r6, r6, ror #31
+    eor r6, r8, r6, ror #24
+    str r6, [r0, #8]
+    eor r9, r7, r7, ror #31
+    eor r7, r9, r7, ror #24
+    str r7, [r0, #12]
+    eor r3, r4, r3, ror #21
+    str r3, [r0, #16]
     eor r2, r12, r2, ror #21
     str r2, [r0, #20]
+    ldr r12, [r1, #12]
+    ldr r1, [r1, #8]
+    eor r12, r9, r12, ror #21
+    str r12, [r0, #24]
+    eor r1, r8, r1, ror #21
+    str r1, [r0, #28]
+    str lr, [r0, #32]
+    movs r4, #1
+    str r4, [r0, #36]
+    str r5, [r0, #40]
+    movs r4, #2
+    str r4, [r0, #44]
+    str r6, [r0, #48]
+    movs r4, #3
+    str r4, [r0, #52]
+    str r7, [r0, #56]
+    movs r4, #4
+    str r4, [r0, #60]
+    str r3, [r0, #64]
+    movs r4, #5
+    str r4, [r0, #68]
     str r2, [r0, #72]
+    movs r4, #6
+    str r4, [r0, #76]
+    str r12, [r0, #80]
+    movs r4, #7
+    str r4, [r0, #84]
+    str r1, [r0, #88]
+    movs r4, #8
+    str r4, [r0, #92]
+    str lr, [r0, #96]
+    movs r4, #9
+    str r4, [r0, #100]
+    str r5, [r0, #104]
+    movs r4, #10
+    str r4, [r0, #108]
+    str r6, [r0, #112]
+    movs r4, #11
+    str r4, [r0, #116]
+    str r7, [r0, #120]
+    movs r4, #12
+    str r4, [r0, #124]
+    str r3, [r0, #128]
+    movs r4, #13
+    str r4, [r0, #132]
     str r2, [r0, #136]
-    str r2, [r0, #200]
-    str r2, [r0, #264]
-    str r2, [r0, #328]
-    str r2, [r0, #392]
-    str r2, [r0, #456]
-    str r2, [r0, #520]
-    str r2, [r0, #584]
-    str r2, [r0, #648]
-    str r2, [r0, #712]
-    str r2, [r0, #776]
-    str r2, [r0, #840]
-    str r2, [r0, #904]
-    str r2, [r0, #932]
-    str r2, [r0, #988]
-    str r2, [r0, #1052]
-    str r2, [r0, #1116]
-    str r2, [r0, #1180]
-    str r2, [r0, #1244]
-    str r2, [r0, #1308]
-    str r2, [r0, #1372]
-    str r2, [r0, #1436]
-    str r2, [r0, #1500]
-    str r2, [r0, #1564]
-    str r2, [r0, #1628]
-    str r2, [r0, #1692]
-    str r2, [r0, #1756]
-    eor r2, r3, r3, ror #31
-    eor r12, r2, r3, ror #24
-    str r12, [r0, #4]
-    str r12, [r0, #40]
-    str r12, [r0, #104]
-    str r12, [r0, #168]
-    str r12, [r0, #232]
-    str r12, [r0, #296]
-    str r12, [r0, #360]
-    str r12, [r0, #424]
-    str r12, [r0, #488]
-    str r12, [r0, #552]
-    str r12, [r0, #616]
-    str r12, [r0, #680]
-    str r12, [r0, #744]
-    str r12, [r0, #808]
-    str r12, [r0, #872]
-    str r12, [r0, #956]
-    str r12, [r0, #1020]
-    str r12, [r0, #1084]
-    str r12, [r0, #1148]
-    str r12, [r0, #1212]
-    str r12, [r0, #1276]
-    str r12, [r0, #1340]
-    str r12, [r0, #1404]
-    str r12, [r0, #1468]
-    str r12, [r0, #1532]
-    str r12, [r0, #1596]
-    str r12, [r0, #1660]
-    str r12, [r0, #1724]
-    eor r2, r2, r3, ror #21
-    str r2, [r0, #16]
-    str r2, [r0, #64]
-    str r2, [r0, #128]
-    str r2, [r0, #192]
-    str r2, [r0, #256]
-    str r2, [r0, #320]
-    str r2, [r0, #384]
-    str r2, [r0, #448]
-    str r2, [r0, #512]
-    str r2, [r0, #576]
-    str r2, [r0, #640]
-    str r2, [r0, #704]
-    str r2, [r0, #768]
-    str r2, [r0, #832]
-    str r2, [r0, #896]
-    str r2, [r0, #980]
-    str r2, [r0, #1044]
-    str r2, [r0, #1108]
-    str r2, [r0, #1172]
-    str r2, [r0, #1236]
-    str r2, [r0, #1300]
-    str r2, [r0, #1364]
-    str r2, [r0, #1428]
-    str r2, [r0, #1492]
-    str r2, [r0, #1556]
-    str r2, [r0, #1620]
-    str r2, [r0, #1684]
-    str r2, [r0, #1748]
-    ldr r2, [r1, #8]
-    ldr r1, [r1, #12]
-    eor r3, r2, r2, ror #31
-    eor r12, r3, r2, ror #24
-    str r12, [r0, #8]
-    str r12, [r0, #48]
-    str r12, [r0, #112]
-    str r12, [r0, #176]
-    str r12, [r0, #240]
-    str r12, [r0, #304]
-    str r12, [r0, #368]
-    str r12, [r0, #432]
-    str r12, [r0, #496]
-    str r12, [r0, #560]
-    str r12, [r0, #624]
-    str r12, [r0, #688]
-    str r12, [r0, #752]
-    str r12, [r0, #816]
-    str r12, [r0, #880]
-    str r12, [r0, #924]
-    str r12, [r0, #964]
-    str r12, [r0, #1028]
-    str r12, [r0, #1092]
-    str r12, [r0, #1156]
-    str r12, [r0, #1220]
-    str r12, [r0, #1284]
-    str r12, [r0, #1348]
-    str r12, [r0, #1412]
-    str r12, [r0, #1476]
-    str r12, [r0, #1540]
-    str r12, [r0, #1604]
-    str r12, [r0, #1668]
-    str r12, [r0, #1732]
-    eor r2, r3, r2, ror #21
-    str r2, [r0, #28]
-    str r2, [r0, #88]
-    str r2, [r0, #152]
-    str r2, [r0, #216]
-    str r2, [r0, #280]
-    str r2, [r0, #344]
-    str r2, [r0, #408]
-    str r2, [r0, #472]
-    str r2, [r0, #536]
-    str r2, [r0, #600]
-    str r2, [r0, #664]
-    str r2, [r0, #728]
-    str r2, [r0, #792]
-    str r2, [r0, #856]
-    str r2, [r0, #920]
-    str r2, [r0, #1004]
-    str r2, [r0, #1068]
-    str r2, [r0, #1132]
-    str r2, [r0, #1196]
-    str r2, [r0, #1260]
-    str r2, [r0, #1324]
-    str r2, [r0, #1388]
-    str r2, [r0, #1452]
-    str r2, [r0, #1516]
-    str r2, [r0, #1580]
-    str r2, [r0, #1644]
-    str r2, [r0, #1708]
-    str r2, [r0, #1772]
-    eor r2, r1, r1, ror #31
-    eor r3, r2, r1, ror #24
-    str r3, [r0, #12]
+    movs r4, #14
+    str r4, [r0, #140]
+    str r12, [r0, #144]
+    movs r4, #15
+    str r4, [r0, #148]
+    str r1, [r0, #152]
+    adds r0, #156
+    movs r4, #16
+.Lcham_128_128_set_encrypt_key_loop1:
+    str r4, [r0]
+    str lr, [r0, #4]
+    add r8, r4, #0x1
+    str r8, [r0, #8]
+    str r5, [r0, #12]
+    add r8, r4, #0x2
+    str r8, [r0, #16]
+    str r6, [r0, #20]
+    add r8, r4, #0x3
+    str r8, [r0, #24]
+    str r7, [r0, #28]
+    add r8, r4, #0x4
+    str r8, [r0, #32]
+    str r3, [r0, #36]
+    add r8, r4, #0x5
+    str r8, [r0, #40]
+    str r2, [r0, #44]
+    add r8, r4, #0x6
+    str r8, [r0, #48]
+    str r12, [r0, #52]
+    add r8, r4, #0x7
+    str r8, [r0, #56]
+    str r1, [r0, #60]
+    add r8, r4, #0x8
+    str r8, [r0, #64]
+    str lr, [r0, #68]
+    add r8, r4, #0x9
+    str r8, [r0, #72]
+    str r5, [r0, #76]
+    add r8, r4, #0xa
+    str r8, [r0, #80]
+    str r6, [r0, #84]
+    add r8, r4, #0xb
+    str r8, [r0, #88]
+    str r7, [r0, #92]
+    add r8, r4, #0xc
+    str r8, [r0, #96]
+    str r3, [r0, #100]
+    add r8, r4, #0xd
+    str r8, [r0, #104]
+    str r2, [r0, #108]
+    add r8, r4, #0xe
+    str r8, [r0, #112]
+    str r12, [r0, #116]
+    add r8, r4, #0xf
+    str r8, [r0, #120]
+    str r1, [r0, #124]
+    adds r0, #128
+    adds r4, #16
+    cmp r4, #112
+    bne .Lcham_128_128_set_encrypt_key_loop1
+    str r6, [r0]
+    movs r4, #3
+    str r4, [r0, #4]
+    str r2, [r0, #8]
+    movs r4, #6
+    str r4, [r0, #12]
+    str r12, [r0, #16]
+    movs r4, #7
+    str r4, [r0, #20]
+    str lr, [r0, #24]
+    movs r4, #9
+    str r4, [r0, #28]
+    str r5, [r0, #32]
+    movs r4, #10
+    str r4, [r0, #36]
+    str r6, [r0, #40]
+    movs r4, #11
+    str r4, [r0, #44]
+    str r7, [r0, #48]
+    movs r4, #12
+    str r4, [r0, #52]
     str r3, [r0, #56]
-    str r3, [r0, #120]
-    str r3, [r0, #184]
-    str r3, [r0, #248]
-    str r3, [r0, #312]
-    str r3, [r0, #376]
-    str r3, [r0, #440]
-    str r3, [r0, #504]
-    str r3, [r0, #568]
-    str r3, [r0, #632]
-    str r3, [r0, #696]
-    str r3, [r0, #760]
-    str r3, [r0, #824]
-    str r3, [r0, #888]
-    str r3, [r0, #972]
-    str r3, [r0, #1036]
-    str r3, [r0, #1100]
-    str r3, [r0, #1164]
-    str r3, [r0, #1228]
-    str r3, [r0, #1292]
-    str r3, [r0, #1356]
-    str r3, [r0, #1420]
-    str r3, [r0, #1484]
-    str r3, [r0, #1548]
-    str r3, [r0, #1612]
-    str r3, [r0, #1676]
-    str r3, [r0, #1740]
-    eor r1, r2, r1, ror #21
-    str r1, [r0, #24]
+    movs r4, #13
+    str r4, [r0, #60]
+    str r2, [r0, #64]
+    movs r4, #14
+    str r4, [r0, #68]
+    str r12, [r0, #72]
+    movs r4, #15
+    str r4, [r0, #76]
     str r1, [r0, #80]
-    str r1, [r0, #144]
-    str r1, [r0, #208]
-    str r1, [r0, #272]
-    str r1, [r0, #336]
-    str r1, [r0, #400]
-    str r1, [r0, #464]
-    str r1, [r0, #528]
-    str r1, [r0, #592]
-    str r1, [r0, #656]
-    str r1, [r0, #720]
-    str r1, [r0, #784]
-    str r1, [r0, #848]
-    str r1, [r0, #912]
-    str r1, [r0, #940]
-    str r1, [r0, #996]
-    str r1, [r0, #1060]
-    str r1, [r0, #1124]
-    str r1, [r0, #1188]
-    str r1, [r0, #1252]
-    str r1, [r0, #1316]
-    str r1, [r0, #1380]
-    str r1, [r0, #1444]
-    str r1, [r0, #1508]
-    str r1, [r0, #1572]
-    str r1, [r0, #1636]
-    str r1, [r0, #1700]
-    str r1, [r0, #1764]
-    pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
+    adds r0, #84
+    movs r4, #16
+.Lcham_128_128_set_encrypt_key_loop2:
+    str r4, [r0]
+    str lr, [r0, #4]
+    add r8, r4, #0x1
+    str r8, [r0, #8]
+    str r5, [r0, #12]
+    add r8, r4, #0x2
+    str r8, [r0, #16]
+    str r6, [r0, #20]
+    add r8, r4, #0x3
+    str r8, [r0, #24]
+    str r7, [r0, #28]
+    add r8, r4, #0x4
+    str r8, [r0, #32]
+    str r3, [r0, #36]
+    add r8, r4, #0x5
+    str r8, [r0, #40]
+    str r2, [r0, #44]
+    add r8, r4, #0x6
+    str r8, [r0, #48]
+    str r12, [r0, #52]
+    add r8, r4, #0x7
+    str r8, [r0, #56]
+    str r1, [r0, #60]
+    add r8, r4, #0x8
+    str r8, [r0, #64]
+    str lr, [r0, #68]
+    add r8, r4, #0x9
+    str r8, [r0, #72]
+    str r5, [r0, #76]
+    add r8, r4, #0xa
+    str r8, [r0, #80]
+    str r6, [r0, #84]
+    add r8, r4, #0xb
+    str r8, [r0, #88]
+    str r7, [r0, #92]
+    add r8, r4, #0xc
+    str r8, [r0, #96]
+    str r3, [r0, #100]
+    add r8, r4, #0xd
+    str r8, [r0, #104]
+    str r2, [r0, #108]
+    add r8, r4, #0xe
+    str r8, [r0, #112]
+    str r12, [r0, #116]
+    add r8, r4, #0xf
+    str r8, [r0, #120]
+    str r1, [r0, #124]
+    adds r0, #128
+    adds r4, #16
+    cmp r4, #112
+    bne .Lcham_128_128_set_encrypt_key_loop2
+    pop {r4, r5, r6, r7, r8, r9, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {r4, r5, r6, r7, r8, r9, r10, r11, lr}
+    .save {r4, r5, r6, r7, r8, r9, lr}
     .fnend
     /* GNU as drops a weak symbol that no line uses. */
     .reloc cham_128_128_set_encrypt_key, R_ARM_NONE, __aeabi_unwind_cpp_pr0
@@ -2586,7 +2134,7 @@ cham_128_128_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 16
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in r0, out in r1, in in r2, length in r3, counter on the stack.
- * Stack: 420 bytes.
+ * Stack: 424 bytes.
  */
     .section .text.cham_128_128_ctr, CODE_FLAGS, %progbits
     .global cham_128_128_ctr
@@ -3292,7 +2840,7 @@ cham_128_128_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 4 bytes.
+ * Stack: 32 bytes.
  */
     .section .text.cham_128_128_set_decrypt_key, CODE_FLAGS, %progbits
     .global cham_128_128_set_decrypt_key
@@ -3304,371 +2852,144 @@ cham_128_128_set_decrypt_key:
 #ifdef HAS_EXIDX
     .fnstart
 #endif
-    push {lr}
-    .cfi_def_cfa_offset 4
+    push {r4, r5, r6, r7, r8, r9, r10, lr}
+    .cfi_def_cfa_offset 32
+    .cfi_offset 4, -32
+    .cfi_offset 5, -28
+    .cfi_offset 6, -24
+    .cfi_offset 7, -20
+    .cfi_offset 8, -16
+    .cfi_offset 9, -12
+    .cfi_offset 10, -8
     .cfi_offset 14, -4
-    movs r2, #111
-    str r2, [r0, #36]
-    movs r2, #110
-    str r2, [r0, #44]
-    movs r2, #109
-    str r2, [r0, #52]
-    movs r2, #108
-    str r2, [r0, #60]
-    movs r2, #107
-    str r2, [r0, #68]
-    movs r2, #106
-    str r2, [r0, #76]
-    movs r2, #105
-    str r2, [r0, #84]
-    movs r2, #104
-    str r2, [r0, #92]
-    movs r2, #103
-    str r2, [r0, #100]
-    movs r2, #102
-    str r2, [r0, #108]
-    movs r2, #101
-    str r2, [r0, #116]
-    movs r2, #100
-    str r2, [r0, #124]
-    movs r2, #99
-    str r2, [r0, #132]
-    movs r2, #98
-    str r2, [r0, #140]
-    movs r2, #97
-    str r2, [r0, #148]
-    movs r2, #96
-    str r2, [r0, #156]
-    movs r2, #95
-    str r2, [r0, #164]
-    movs r2, #94
-    str r2, [r0, #172]
-    movs r2, #93
-    str r2, [r0, #180]
-    movs r2, #92
-    str r2, [r0, #188]
-    movs r2, #91
-    str r2, [r0, #196]
-    movs r2, #90
-    str r2, [r0, #204]
-    movs r2, #89
-    str r2, [r0, #212]
-    movs r2, #88
-    str r2, [r0, #220]
-    movs r2, #87
-    str r2, [r0, #228]
-    movs r2, #86
-    str r2, [r0, #236]
-    movs r2, #85
-    str r2, [r0, #244]
-    movs r2, #84
-    str r2, [r0, #252]
-    movs r2, #83
-    str r2, [r0, #260]
-    movs r2, #82
-    str r2, [r0, #268]
-    movs r2, #81
-    str r2, [r0, #276]
-    movs r2, #80
-    str r2, [r0, #284]
-    movs r2, #79
-    str r2, [r0, #292]
-    movs r2, #78
-    str r2, [r0, #300]
-    movs r2, #77
-    str r2, [r0, #308]
-    movs r2, #76
-    str r2, [r0, #316]
-    movs r2, #75
-    str r2, [r0, #324]
-    movs r2, #74
-    str r2, [r0, #332]
-    movs r2, #73
-    str r2, [r0, #340]
-    movs r2, #72
-    str r2, [r0, #348]
-    movs r2, #71
-    str r2, [r0, #356]
-    movs r2, #70
-    str r2, [r0, #364]
-    movs r2, #69
-    str r2, [r0, #372]
-    movs r2, #68
-    str r2, [r0, #380]
-    movs r2, #67
-    str r2, [r0, #388]
-    movs r2, #66
-    str r2, [r0, #396]
-    movs r2, #65
-    str r2, [r0, #404]
-    movs r2, #64
-    str r2, [r0, #412]
-    movs r2, #63
-    str r2, [r0, #420]
-    movs r2, #62
-    str r2, [r0, #428]
-    movs r2, #61
-    str r2, [r0, #436]
-    movs r2, #60
-    str r2, [r0, #444]
-    movs r2, #59
-    str r2, [r0, #452]
-    movs r2, #58
-    str r2, [r0, #460]
-    movs r2, #57
-    str r2, [r0, #468]
-    movs r2, #56
-    str r2, [r0, #476]
-    movs r2, #55
-    str r2, [r0, #484]
-    movs r2, #54
-    str r2, [r0, #492]
-    movs r2, #53
-    str r2, [r0, #500]
-    movs r2, #52
-    str r2, [r0, #508]
-    movs r2, #51
-    str r2, [r0, #516]
-    movs r2, #50
-    str r2, [r0, #524]
-    movs r2, #49
-    str r2, [r0, #532]
-    movs r2, #48
-    str r2, [r0, #540]
-    movs r2, #47
-    str r2, [r0, #548]
-    movs r2, #46
-    str r2, [r0, #556]
-    movs r2, #45
-    str r2, [r0, #564]
-    movs r2, #44
-    str r2, [r0, #572]
-    movs r2, #43
-    str r2, [r0, #580]
-    movs r2, #42
-    str r2, [r0, #588]
-    movs r2, #41
-    str r2, [r0, #596]
-    movs r2, #40
-    str r2, [r0, #604]
-    movs r2, #39
-    str r2, [r0, #612]
-    movs r2, #38
-    str r2, [r0, #620]
-    movs r2, #37
-    str r2, [r0, #628]
-    movs r2, #36
-    str r2, [r0, #636]
-    movs r2, #35
-    str r2, [r0, #644]
-    movs r2, #34
-    str r2, [r0, #652]
-    movs r2, #33
-    str r2, [r0, #660]
-    movs r2, #32
-    str r2, [r0, #668]
-    movs r2, #31
-    str r2, [r0, #676]
-    movs r2, #30
-    str r2, [r0, #684]
-    movs r2, #29
-    str r2, [r0, #692]
-    movs r2, #28
-    str r2, [r0, #700]
-    movs r2, #27
-    str r2, [r0, #708]
-    movs r2, #26
-    str r2, [r0, #716]
-    movs r2, #25
-    str r2, [r0, #724]
-    movs r2, #24
-    str r2, [r0, #732]
-    movs r2, #23
-    str r2, [r0, #740]
-    movs r2, #22
-    str r2, [r0, #748]
-    movs r2, #21
-    str r2, [r0, #756]
-    movs r2, #20
-    str r2, [r0, #764]
-    movs r2, #19
-    str r2, [r0, #772]
-    movs r2, #18
-    str r2, [r0, #780]
-    movs r2, #17
-    str r2, [r0, #788]
-    movs r2, #16
-    str r2, [r0, #796]
-    movs r2, #15
-    str r2, [r0, #804]
-    movs r2, #14
-    str r2, [r0, #812]
-    movs r2, #13
-    str r2, [r0, #820]
-    movs r2, #12
-    str r2, [r0, #828]
-    movs r2, #11
-    str r2, [r0, #836]
-    movs r2, #10
-    str r2, [r0, #844]
-    movs r2, #9
-    str r2, [r0, #852]
-    movs r2, #8
-    str r2, [r0, #860]
-    movs r2, #7
-    str r2, [r0, #868]
-    movs r2, #6
-    str r2, [r0, #876]
-    movs r2, #5
-    str r2, [r0, #884]
-    movs r2, #4
-    str r2, [r0, #892]
-    movs r2, #3
-    str r2, [r0, #900]
-    movs r2, #2
-    str r2, [r0, #908]
-    movs r2, #1
-    str r2, [r0, #916]
-    ldr r2, [r1]
-    ldr r3, [r1, #4]
-    eor r12, r2, r2, ror #31
-    eor lr, r12, r2, ror #24
-    str lr, [r0, #28]
-    str lr, [r0, #88]
-    str lr, [r0, #152]
-    str lr, [r0, #216]
-    str lr, [r0, #280]
-    str lr, [r0, #344]
-    str lr, [r0, #408]
-    str lr, [r0, #472]
-    str lr, [r0, #536]
-    str lr, [r0, #600]
-    str lr, [r0, #664]
-    str lr, [r0, #728]
-    str lr, [r0, #792]
-    str lr, [r0, #856]
-    str lr, [r0, #920]
-    eor r2, r12, r2, ror #21
-    str r2, [r0, #8]
-    str r2, [r0, #48]
-    str r2, [r0, #112]
-    str r2, [r0, #176]
-    str r2, [r0, #240]
-    str r2, [r0, #304]
-    str r2, [r0, #368]
-    str r2, [r0, #432]
-    str r2, [r0, #496]
-    str r2, [r0, #560]
-    str r2, [r0, #624]
-    str r2, [r0, #688]
-    str r2, [r0, #752]
-    str r2, [r0, #816]
-    str r2, [r0, #880]
-    eor r2, r3, r3, ror #31
-    eor r12, r2, r3, ror #24
-    str r12, [r0, #24]
-    str r12, [r0, #80]
-    str r12, [r0, #144]
-    str r12, [r0, #208]
-    str r12, [r0, #272]
-    str r12, [r0, #336]
-    str r12, [r0, #400]
-    str r12, [r0, #464]
-    str r12, [r0, #528]
-    str r12, [r0, #592]
-    str r12, [r0, #656]
-    str r12, [r0, #720]
-    str r12, [r0, #784]
-    str r12, [r0, #848]
-    str r12, [r0, #912]
-    eor r2, r2, r3, ror #21
-    str r2, [r0, #12]
-    str r2, [r0, #56]
-    str r2, [r0, #120]
-    str r2, [r0, #184]
-    str r2, [r0, #248]
-    str r2, [r0, #312]
-    str r2, [r0, #376]
-    str r2, [r0, #440]
-    str r2, [r0, #504]
-    str r2, [r0, #568]
-    str r2, [r0, #632]
-    str r2, [r0, #696]
-    str r2, [r0, #760]
-    str r2, [r0, #824]
-    str r2, [r0, #888]
     ldr r2, [r1, #8]
-    ldr r1, [r1, #12]
-    eor r3, r2, r2, ror #31
-    eor r12, r3, r2, ror #24
-    str r12, [r0, #20]
-    str r12, [r0, #72]
-    str r12, [r0, #136]
-    str r12, [r0, #200]
-    str r12, [r0, #264]
-    str r12, [r0, #328]
-    str r12, [r0, #392]
-    str r12, [r0, #456]
-    str r12, [r0, #520]
-    str r12, [r0, #584]
-    str r12, [r0, #648]
-    str r12, [r0, #712]
-    str r12, [r0, #776]
-    str r12, [r0, #840]
-    str r12, [r0, #904]
-    eor r2, r3, r2, ror #21
-    str r2, [r0]
-    str r2, [r0, #32]
-    str r2, [r0, #96]
-    str r2, [r0, #160]
-    str r2, [r0, #224]
-    str r2, [r0, #288]
-    str r2, [r0, #352]
-    str r2, [r0, #416]
-    str r2, [r0, #480]
-    str r2, [r0, #544]
-    str r2, [r0, #608]
-    str r2, [r0, #672]
-    str r2, [r0, #736]
-    str r2, [r0, #800]
-    str r2, [r0, #864]
-    eor r2, r1, r1, ror #31
-    eor r3, r2, r1, ror #24
+    ldr r3, [r1, #12]
+    eor r12, r2, r2, ror #31
+    eor lr, r12, r2, ror #21
+    str lr, [r0]
+    eor r4, r3, r3, ror #31
+    eor r5, r4, r3, ror #21
+    str r5, [r0, #4]
+    ldr r6, [r1]
+    ldr r7, [r1, #4]
+    eor r8, r6, r6, ror #31
+    eor r9, r8, r6, ror #21
+    str r9, [r0, #8]
+    eor r10, r7, r7, ror #31
+    eor r7, r10, r7, ror #21
+    str r7, [r0, #12]
+    eor r3, r4, r3, ror #24
     str r3, [r0, #16]
+    eor r2, r12, r2, ror #24
+    str r2, [r0, #20]
+    ldr r1, [r1, #4]
+    eor r1, r10, r1, ror #24
+    str r1, [r0, #24]
+    eor r6, r8, r6, ror #24
+    str r6, [r0, #28]
+    str lr, [r0, #32]
+    mov.w r12, #0x6f
+    str r12, [r0, #36]
+    str r5, [r0, #40]
+    mov.w r12, #0x6e
+    str r12, [r0, #44]
+    str r9, [r0, #48]
+    mov.w r12, #0x6d
+    str r12, [r0, #52]
+    str r7, [r0, #56]
+    mov.w r12, #0x6c
+    str r12, [r0, #60]
     str r3, [r0, #64]
+    mov.w r12, #0x6b
+    str r12, [r0, #68]
+    str r2, [r0, #72]
+    mov.w r12, #0x6a
+    str r12, [r0, #76]
+    str r1, [r0, #80]
+    mov.w r12, #0x69
+    str r12, [r0, #84]
+    str r6, [r0, #88]
+    mov.w r12, #0x68
+    str r12, [r0, #92]
+    str lr, [r0, #96]
+    mov.w r12, #0x67
+    str r12, [r0, #100]
+    str r5, [r0, #104]
+    mov.w r12, #0x66
+    str r12, [r0, #108]
+    str r9, [r0, #112]
+    mov.w r12, #0x65
+    str r12, [r0, #116]
+    str r7, [r0, #120]
+    mov.w r12, #0x64
+    str r12, [r0, #124]
     str r3, [r0, #128]
-    str r3, [r0, #192]
-    str r3, [r0, #256]
-    str r3, [r0, #320]
-    str r3, [r0, #384]
-    str r3, [r0, #448]
-    str r3, [r0, #512]
-    str r3, [r0, #576]
-    str r3, [r0, #640]
-    str r3, [r0, #704]
-    str r3, [r0, #768]
-    str r3, [r0, #832]
-    str r3, [r0, #896]
-    eor r1, r2, r1, ror #21
-    str r1, [r0, #4]
-    str r1, [r0, #40]
-    str r1, [r0, #104]
-    str r1, [r0, #168]
-    str r1, [r0, #232]
-    str r1, [r0, #296]
-    str r1, [r0, #360]
-    str r1, [r0, #424]
-    str r1, [r0, #488]
-    str r1, [r0, #552]
-    str r1, [r0, #616]
-    str r1, [r0, #680]
-    str r1, [r0, #744]
-    str r1, [r0, #808]
-    str r1, [r0, #872]
-    pop {pc}
+    mov.w r12, #0x63
+    str r12, [r0, #132]
+    str r2, [r0, #136]
+    mov.w r12, #0x62
+    str r12, [r0, #140]
+    str r1, [r0, #144]
+    mov.w r12, #0x61
+    str r12, [r0, #148]
+    str r6, [r0, #152]
+    adds r0, #156
+    mov.w r12, #0x60
+.Lcham_128_128_set_decrypt_key_loop1:
+    str r12, [r0]
+    str lr, [r0, #4]
+    sub r4, r12, #0x1
+    str r4, [r0, #8]
+    str r5, [r0, #12]
+    sub r4, r12, #0x2
+    str r4, [r0, #16]
+    str r9, [r0, #20]
+    sub r4, r12, #0x3
+    str r4, [r0, #24]
+    str r7, [r0, #28]
+    sub r4, r12, #0x4
+    str r4, [r0, #32]
+    str r3, [r0, #36]
+    sub r4, r12, #0x5
+    str r4, [r0, #40]
+    str r2, [r0, #44]
+    sub r4, r12, #0x6
+    str r4, [r0, #48]
+    str r1, [r0, #52]
+    sub r4, r12, #0x7
+    str r4, [r0, #56]
+    str r6, [r0, #60]
+    sub r4, r12, #0x8
+    str r4, [r0, #64]
+    str lr, [r0, #68]
+    sub r4, r12, #0x9
+    str r4, [r0, #72]
+    str r5, [r0, #76]
+    sub r4, r12, #0xa
+    str r4, [r0, #80]
+    str r9, [r0, #84]
+    sub r4, r12, #0xb
+    str r4, [r0, #88]
+    str r7, [r0, #92]
+    sub r4, r12, #0xc
+    str r4, [r0, #96]
+    str r3, [r0, #100]
+    sub r4, r12, #0xd
+    str r4, [r0, #104]
+    str r2, [r0, #108]
+    sub r4, r12, #0xe
+    str r4, [r0, #112]
+    str r1, [r0, #116]
+    sub r4, r12, #0xf
+    str r4, [r0, #120]
+    str r6, [r0, #124]
+    adds r0, #128
+    subs r12, #16
+    bne .Lcham_128_128_set_decrypt_key_loop1
+    pop {r4, r5, r6, r7, r8, r9, r10, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {lr}
+    .save {r4, r5, r6, r7, r8, r9, r10, lr}
     .fnend
 #endif
     .size cham_128_128_set_decrypt_key, . - cham_128_128_set_decrypt_key
@@ -7636,7 +6957,7 @@ cham_128_128_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in r0, s in r1, out in r2, in in r3, length on the stack.
- * Stack: 460 bytes.
+ * Stack: 464 bytes.
  */
     .section .text.cham_128_128_ctr_update, CODE_FLAGS, %progbits
     .global cham_128_128_ctr_update
@@ -7828,7 +7149,7 @@ cham_128_128_wipe_state:
 /* uint32_t cham_128_128_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 2372 bytes.
+ * Stack: 2376 bytes.
  */
     .section .text.cham_128_128_selftest, CODE_FLAGS, %progbits
     .global cham_128_128_selftest
@@ -8022,7 +7343,7 @@ cham_128_128_selftest:
  *
  * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
- * Stack: 308 bytes.
+ * Stack: 312 bytes.
  */
     .section .text.cham_128_128_lanes, CODE_FLAGS, %progbits
     .type cham_128_128_lanes, %function
@@ -8044,164 +7365,166 @@ cham_128_128_lanes:
     .cfi_offset 10, -12
     .cfi_offset 11, -8
     .cfi_offset 14, -4
-    sub sp, sp, #272
-    .cfi_def_cfa_offset 308
-    vstr d8, [sp, #16]
-    vstr d9, [sp, #24]
+    sub sp, sp, #276
+    .cfi_def_cfa_offset 312
+    vstr d8, [sp, #20]
+    vstr d9, [sp, #28]
     .cfi_offset d8, -292
     .cfi_offset d9, -284
-    vstr d10, [sp, #32]
-    vstr d11, [sp, #40]
+    vstr d10, [sp, #36]
+    vstr d11, [sp, #44]
     .cfi_offset d10, -276
     .cfi_offset d11, -268
-    vstr d12, [sp, #48]
-    vstr d13, [sp, #56]
+    vstr d12, [sp, #52]
+    vstr d13, [sp, #60]
     .cfi_offset d12, -260
     .cfi_offset d13, -252
-    vstr d14, [sp, #64]
-    vstr d15, [sp, #72]
+    vstr d14, [sp, #68]
+    vstr d15, [sp, #76]
     .cfi_offset d14, -244
     .cfi_offset d15, -236
     str r0, [sp]
-    ldr r0, [sp, #312]
+    ldr r0, [sp, #316]
     cmp r3, #64
     blo .Lcham_128_128_lanes_done1
 .Lcham_128_128_lanes_loop1:
-    str r1, [sp, #4]
-    str r3, [sp, #8]
-    mov lr, r1
+    str r1, [sp, #8]
+    str r2, [sp, #4]
+    str r3, [sp, #12]
+    mov r4, r1
+    mov lr, r2
     mov r12, r3
     cmp r3, #64
     bhs .Lcham_128_128_lanes_done2
-    add lr, sp, #208
-    movs r4, #0
+    add r4, sp, #212
+    movs r5, #0
 .Lcham_128_128_lanes_loop3:
-    ldrb r5, [r2, r4]
-    strb r5, [lr, r4]
-    adds r4, #1
-    cmp r4, r12
+    ldrb r6, [lr, r5]
+    strb r6, [r4, r5]
+    adds r5, #1
+    cmp r5, r12
     bne .Lcham_128_128_lanes_loop3
-    add r2, sp, #208
+    add lr, sp, #212
     mov.w r12, #0x40
-    mov lr, r2
+    mov r4, lr
 .Lcham_128_128_lanes_done2:
-    ldr r4, [sp, #308]
-    ldr r5, [r4]
-    ldr r6, [r4, #4]
-    ldr r7, [r4, #8]
-    ldr r8, [r4, #12]
-    str r8, [sp, #12]
-    ldr r9, [sp]
-    ldr r10, [r9]
-    ldr r11, [r9, #4]
-    ldr r4, [r9, #12]
-    ldr r1, [r9, #16]
-    ldr r3, [r9, #28]
-    movw r8, #:lower16:(cham_128_128_table4 - (1f + 4))
-    movt r8, #:upper16:(cham_128_128_table4 - (1f + 4))
+    ldr r5, [sp, #312]
+    ldr r6, [r5]
+    ldr r7, [r5, #4]
+    ldr r8, [r5, #8]
+    ldr r9, [r5, #12]
+    str r9, [sp, #16]
+    ldr r10, [sp]
+    ldr r11, [r10]
+    ldr r5, [r10, #4]
+    ldr r2, [r10, #12]
+    ldr r1, [r10, #16]
+    ldr r3, [r10, #28]
+    movw r9, #:lower16:(cham_128_128_table4 - (1f + 4))
+    movt r9, #:upper16:(cham_128_128_table4 - (1f + 4))
 1:
-    add r8, pc
-    vld1.8 {d16, d17}, [r8]
-    vstr d16, [sp, #80]
-    vstr d17, [sp, #88]
-    /* round 0: state r6 r5; precomputed r10 */
-    eor r10, r10, r6, ror #31
-    add r5, r5, r10
-    /* round 1: state r7 r6; precomputed r11 */
-    eor r11, r11, r7, ror #24
-    eor r6, r6, #0x1
+    add r9, pc
+    vld1.8 {d16, d17}, [r9]
+    vstr d16, [sp, #84]
+    vstr d17, [sp, #92]
+    /* round 0: state r7 r6; precomputed r11 */
+    eor r11, r11, r7, ror #31
     add r6, r6, r11
-    /* round 3: state r5; precomputed r4 */
-    eor r4, r4, r5, ror #16
-    /* round 4: state r6 r5; precomputed r1 */
-    eor r1, r1, r6, ror #30
-    eor r5, r5, #0x4000000
-    add r1, r1, r5, ror #24
+    /* round 1: state r8 r7; precomputed r5 */
+    eor r5, r5, r8, ror #24
+    eor r7, r7, #0x1
+    adds r5, r5, r7
+    /* round 3: state r6; precomputed r2 */
+    eor r2, r2, r6, ror #16
+    /* round 4: state r5 r6; precomputed r1 */
+    eor r1, r1, r5, ror #30
+    eor r6, r6, #0x4000000
+    add r1, r1, r6, ror #24
     /* round 7: state r1; precomputed r3 */
     eor r3, r3, r1, ror #16
-    add r5, r9, #0x39c
-    /* round 2: state r7 */
-    eor r7, r7, #0x2
-    mov.w r8, #0x5
-    /* round 5: state r6; constant r8 */
-    eor r6, r8, r6, ror #31
-    mov.w r8, #0x8
-    /* round 8: state r1; constant r8 */
-    eor r1, r8, r1, ror #24
-    vdup.32 q9, r7
-    vstr d18, [sp, #96]
-    vstr d19, [sp, #104]
-    vdup.32 q10, r4
-    vstr d20, [sp, #112]
-    vstr d21, [sp, #120]
-    vdup.32 q11, r6
-    vstr d22, [sp, #128]
-    vstr d23, [sp, #136]
+    add r6, r10, #0x39c
+    /* round 2: state r8 */
+    eor r8, r8, #0x2
+    movs r7, #5
+    /* round 5: state r5; constant r7 */
+    eor r5, r7, r5, ror #31
+    movs r7, #8
+    /* round 8: state r1; constant r7 */
+    eor r1, r7, r1, ror #24
+    vdup.32 q9, r8
+    vstr d18, [sp, #100]
+    vstr d19, [sp, #108]
+    vdup.32 q10, r2
+    vstr d20, [sp, #116]
+    vstr d21, [sp, #124]
+    vdup.32 q11, r5
+    vstr d22, [sp, #132]
+    vstr d23, [sp, #140]
     vdup.32 q12, r3
-    vstr d24, [sp, #144]
-    vstr d25, [sp, #152]
+    vstr d24, [sp, #148]
+    vstr d25, [sp, #156]
     vdup.32 q13, r1
-    vstr d26, [sp, #160]
-    vstr d27, [sp, #168]
+    vstr d26, [sp, #164]
+    vstr d27, [sp, #172]
     mov r1, r0
-    ldr r3, [sp, #12]
+    ldr r2, [sp, #16]
 .Lcham_128_128_lanes_loop4:
-    eor r4, r3, r1, ror #8
-    and r4, r4, #0xff00ff00
-    eors r4, r4, r3
-    pkhbt r4, r3, r4
-    mov r6, r5
-    vdup.32 q8, r4
-    /* round 8: state r6 */
-    vld1.32 {d18[], d19[]}, [r6]!
-    /* round 2: state r6 */
-    vld1.32 {d20[], d21[]}, [r6]!
-    vldr d22, [sp, #80]
-    vldr d23, [sp, #88]
+    eor r3, r2, r1, ror #8
+    and r3, r3, #0xff00ff00
+    eors r3, r3, r2
+    pkhbt r3, r2, r3
+    mov r5, r6
+    vdup.32 q8, r3
+    /* round 8: state r5 */
+    vld1.32 {d18[], d19[]}, [r5]!
+    /* round 2: state r5 */
+    vld1.32 {d20[], d21[]}, [r5]!
+    vldr d22, [sp, #84]
+    vldr d23, [sp, #92]
     vadd.i32 q8, q8, q11
-    /* round 3: state r6 */
-    vld1.32 {d24[], d25[]}, [r6]!
-    /* round 5: state r6 */
-    vld1.32 {d26[], d27[]}, [r6]!
+    /* round 3: state r5 */
+    vld1.32 {d24[], d25[]}, [r5]!
+    /* round 5: state r5 */
+    vld1.32 {d26[], d27[]}, [r5]!
     veor q10, q8, q10
-    /* round 6: state r6 */
-    vld1.32 {d28[], d29[]}, [r6]!
+    /* round 6: state r5 */
+    vld1.32 {d28[], d29[]}, [r5]!
     vshl.i32 q15, q8, #1
-    vld1.32 {d0[], d1[]}, [r6]!
-    vldr d2, [sp, #112]
-    vldr d3, [sp, #120]
+    vld1.32 {d0[], d1[]}, [r5]!
+    vldr d2, [sp, #116]
+    vldr d3, [sp, #124]
     vadd.i32 q10, q10, q1
-    /* round 7: state r6 */
-    vld1.32 {d4[], d5[]}, [r6]!
+    /* round 7: state r5 */
+    vld1.32 {d4[], d5[]}, [r5]!
     vsri.32 q15, q8, #31
-    vld1.32 {d16[], d17[]}, [r6]!
+    vld1.32 {d16[], d17[]}, [r5]!
     vshl.i32 q3, q10, #1
-    /* round 9: state r6 */
-    vld1.32 {d8[], d9[]}, [r6]!
+    /* round 9: state r5 */
+    vld1.32 {d8[], d9[]}, [r5]!
     veor q9, q15, q9
-    vld1.32 {d30[], d31[]}, [r6]!
+    vld1.32 {d30[], d31[]}, [r5]!
     vsri.32 q3, q10, #31
-    vldr d10, [sp, #96]
-    vldr d11, [sp, #104]
+    vldr d10, [sp, #100]
+    vldr d11, [sp, #108]
     vadd.i32 q9, q5, q9
     veor q0, q3, q0
-    /* round 10: state r6 */
-    vld1.32 {d6[], d7[]}, [r6]!
+    /* round 10: state r5 */
+    vld1.32 {d6[], d7[]}, [r5]!
     vshl.i32 q6, q9, #8
-    vldr d14, [sp, #144]
-    vldr d15, [sp, #152]
+    vldr d14, [sp, #148]
+    vldr d15, [sp, #156]
     vadd.i32 q0, q0, q7
-    vld1.32 {d22[], d23[]}, [r6]!
+    vld1.32 {d22[], d23[]}, [r5]!
     vsri.32 q6, q9, #24
-    /* round 11: state r6 */
-    vld1.32 {d2[], d3[]}, [r6]!
+    /* round 11: state r5 */
+    vld1.32 {d2[], d3[]}, [r5]!
     vrev32.16 q9, q9
-    vld1.32 {d10[], d11[]}, [r6]!
+    vld1.32 {d10[], d11[]}, [r5]!
     veor q13, q6, q13
     veor q9, q9, q12
     vshl.i32 q12, q10, #2
-    vldr d12, [sp, #128]
-    vldr d13, [sp, #136]
+    vldr d12, [sp, #132]
+    vldr d13, [sp, #140]
     vadd.i32 q9, q6, q9
     vsri.32 q12, q10, #30
     vshl.i32 q10, q9, #1
@@ -8212,39 +7535,39 @@ cham_128_128_lanes:
     vadd.i32 q12, q13, q12
     vshl.i32 q13, q9, #2
     veor q8, q10, q8
-    /* round 12: state r6 */
-    vld1.32 {d20[], d21[]}, [r6]!
+    /* round 12: state r5 */
+    vld1.32 {d20[], d21[]}, [r5]!
     veor q11, q6, q11
-    vld1.32 {d28[], d29[]}, [r6]!
+    vld1.32 {d28[], d29[]}, [r5]!
     vshl.i32 q6, q12, #8
     vsri.32 q13, q9, #30
-    /* round 13: state r6 */
-    vld1.32 {d18[], d19[]}, [r6]!
+    /* round 13: state r5 */
+    vld1.32 {d18[], d19[]}, [r5]!
     vsri.32 q6, q12, #24
-    vld1.32 {d14[], d15[]}, [r6]!
+    vld1.32 {d14[], d15[]}, [r5]!
     veor q13, q13, q2
     vrev32.16 q12, q12
     veor q15, q6, q15
-    /* round 14: state r6 */
-    vld1.32 {d4[], d5[]}, [r6]!
-    vldr d12, [sp, #160]
-    vldr d13, [sp, #168]
+    /* round 14: state r5 */
+    vld1.32 {d4[], d5[]}, [r5]!
+    vldr d12, [sp, #164]
+    vldr d13, [sp, #172]
     vadd.i32 q13, q6, q13
     veor q12, q12, q4
     vshl.i32 q4, q0, #2
     vshl.i32 q6, q13, #8
     vadd.i32 q8, q8, q12
     vsri.32 q4, q0, #30
-    vld1.32 {d24[], d25[]}, [r6]!
+    vld1.32 {d24[], d25[]}, [r5]!
     vsri.32 q6, q13, #24
     vrev32.16 q13, q13
     veor q3, q4, q3
-    /* round 15: state r6 */
-    vld1.32 {d0[], d1[]}, [r6]!
+    /* round 15: state r5 */
+    vld1.32 {d0[], d1[]}, [r5]!
     veor q13, q13, q1
-    vld1.32 {d2[], d3[]}, [r6]!
-    vstr d2, [sp, #176]
-    vstr d3, [sp, #184]
+    vld1.32 {d2[], d3[]}, [r5]!
+    vstr d2, [sp, #180]
+    vstr d3, [sp, #188]
     vadd.i32 q15, q15, q3
     vadd.i32 q11, q11, q13
     veor q5, q6, q5
@@ -8256,44 +7579,44 @@ cham_128_128_lanes:
     vsri.32 q3, q15, #24
     vrev32.16 q15, q15
     vsri.32 q4, q11, #31
-    /* round 16: state r6 */
-    vld1.32 {d2[], d3[]}, [r6]!
+    /* round 16: state r5 */
+    vld1.32 {d2[], d3[]}, [r5]!
     veor q13, q13, q14
-    vld1.32 {d28[], d29[]}, [r6]!
+    vld1.32 {d28[], d29[]}, [r5]!
     veor q9, q15, q9
-    /* round 17: state r6 */
-    vld1.32 {d30[], d31[]}, [r6]!
+    /* round 17: state r5 */
+    vld1.32 {d30[], d31[]}, [r5]!
     veor q3, q3, q7
-    vld1.32 {d14[], d15[]}, [r6]!
+    vld1.32 {d14[], d15[]}, [r5]!
     vadd.i32 q9, q13, q9
     veor q12, q4, q12
-    /* round 18: state r6 */
-    vld1.32 {d26[], d27[]}, [r6]!
+    /* round 18: state r5 */
+    vld1.32 {d26[], d27[]}, [r5]!
     vsri.32 q6, q8, #30
     vshl.i32 q8, q9, #1
     vshl.i32 q4, q11, #2
     veor q10, q6, q10
     vsri.32 q8, q9, #31
     vsri.32 q4, q11, #30
-    vld1.32 {d22[], d23[]}, [r6]!
+    vld1.32 {d22[], d23[]}, [r5]!
     vadd.i32 q10, q5, q10
     veor q8, q8, q14
-    /* round 19: state r6 */
-    vld1.32 {d28[], d29[]}, [r6]!
+    /* round 19: state r5 */
+    vld1.32 {d28[], d29[]}, [r5]!
     veor q2, q4, q2
-    vld1.32 {d8[], d9[]}, [r6]!
+    vld1.32 {d8[], d9[]}, [r5]!
     vshl.i32 q5, q10, #8
     vadd.i32 q2, q3, q2
     vsri.32 q5, q10, #24
     vrev32.16 q10, q10
     vshl.i32 q3, q2, #8
     veor q10, q10, q0
-    /* round 20: state r6 */
-    vld1.32 {d0[], d1[]}, [r6]!
-    vstr d0, [sp, #192]
-    vstr d1, [sp, #200]
-    vldr d12, [sp, #176]
-    vldr d13, [sp, #184]
+    /* round 20: state r5 */
+    vld1.32 {d0[], d1[]}, [r5]!
+    vstr d0, [sp, #196]
+    vstr d1, [sp, #204]
+    vldr d12, [sp, #180]
+    vldr d13, [sp, #188]
     veor q5, q5, q6
     vadd.i32 q10, q12, q10
     vsri.32 q3, q2, #24
@@ -8301,37 +7624,37 @@ cham_128_128_lanes:
     vshl.i32 q12, q10, #1
     vshl.i32 q6, q9, #2
     veor q15, q2, q15
-    vld1.32 {d4[], d5[]}, [r6]!
+    vld1.32 {d4[], d5[]}, [r5]!
     veor q3, q3, q7
-    /* round 21: state r6 */
-    vld1.32 {d14[], d15[]}, [r6]!
+    /* round 21: state r5 */
+    vld1.32 {d14[], d15[]}, [r5]!
     vadd.i32 q8, q8, q15
-    vld1.32 {d30[], d31[]}, [r6]!
+    vld1.32 {d30[], d31[]}, [r5]!
     vsri.32 q12, q10, #31
     vsri.32 q6, q9, #30
     vshl.i32 q9, q8, #1
     vshl.i32 q0, q10, #2
     veor q11, q12, q11
-    /* round 22: state r6 */
-    vld1.32 {d24[], d25[]}, [r6]!
+    /* round 22: state r5 */
+    vld1.32 {d24[], d25[]}, [r5]!
     veor q1, q6, q1
     vsri.32 q9, q8, #31
     vsri.32 q0, q10, #30
-    vld1.32 {d20[], d21[]}, [r6]!
+    vld1.32 {d20[], d21[]}, [r5]!
     vadd.i32 q1, q5, q1
     veor q9, q9, q2
-    /* round 23: state r6 */
-    vld1.32 {d4[], d5[]}, [r6]!
+    /* round 23: state r5 */
+    vld1.32 {d4[], d5[]}, [r5]!
     veor q13, q0, q13
-    vld1.32 {d0[], d1[]}, [r6]!
+    vld1.32 {d0[], d1[]}, [r5]!
     vshl.i32 q5, q1, #8
     vadd.i32 q13, q3, q13
     vsri.32 q5, q1, #24
     vrev32.16 q1, q1
     vshl.i32 q3, q13, #8
     veor q14, q1, q14
-    /* round 24: state r6 */
-    vld1.32 {d2[], d3[]}, [r6]!
+    /* round 24: state r5 */
+    vld1.32 {d2[], d3[]}, [r5]!
     veor q4, q5, q4
     vadd.i32 q11, q11, q14
     vsri.32 q3, q13, #24
@@ -8339,41 +7662,41 @@ cham_128_128_lanes:
     vshl.i32 q14, q11, #1
     vshl.i32 q5, q8, #2
     veor q13, q13, q7
-    vld1.32 {d12[], d13[]}, [r6]!
+    vld1.32 {d12[], d13[]}, [r5]!
     veor q15, q3, q15
-    /* round 25: state r6 */
-    vld1.32 {d6[], d7[]}, [r6]!
+    /* round 25: state r5 */
+    vld1.32 {d6[], d7[]}, [r5]!
     vadd.i32 q9, q9, q13
-    vld1.32 {d26[], d27[]}, [r6]!
+    vld1.32 {d26[], d27[]}, [r5]!
     vsri.32 q14, q11, #31
     vsri.32 q5, q8, #30
     vshl.i32 q8, q9, #1
     vshl.i32 q7, q11, #2
     veor q10, q14, q10
-    /* round 26: state r6 */
-    vld1.32 {d28[], d29[]}, [r6]!
-    vstr d28, [sp, #176]
-    vstr d29, [sp, #184]
-    vldr d28, [sp, #192]
-    vldr d29, [sp, #200]
+    /* round 26: state r5 */
+    vld1.32 {d28[], d29[]}, [r5]!
+    vstr d28, [sp, #180]
+    vstr d29, [sp, #188]
+    vldr d28, [sp, #196]
+    vldr d29, [sp, #204]
     veor q14, q5, q14
     vsri.32 q8, q9, #31
     vsri.32 q7, q11, #30
-    vld1.32 {d22[], d23[]}, [r6]!
+    vld1.32 {d22[], d23[]}, [r5]!
     vadd.i32 q14, q4, q14
     veor q8, q8, q6
-    /* round 27: state r6 */
-    vld1.32 {d8[], d9[]}, [r6]!
+    /* round 27: state r5 */
+    vld1.32 {d8[], d9[]}, [r5]!
     veor q12, q7, q12
-    vld1.32 {d10[], d11[]}, [r6]!
+    vld1.32 {d10[], d11[]}, [r5]!
     vshl.i32 q6, q14, #8
     vadd.i32 q12, q15, q12
     vsri.32 q6, q14, #24
     vrev32.16 q14, q14
     vshl.i32 q15, q12, #8
     veor q14, q14, q2
-    /* round 28: state r6 */
-    vld1.32 {d4[], d5[]}, [r6]!
+    /* round 28: state r5 */
+    vld1.32 {d4[], d5[]}, [r5]!
     veor q0, q6, q0
     vadd.i32 q10, q10, q14
     vsri.32 q15, q12, #24
@@ -8381,41 +7704,41 @@ cham_128_128_lanes:
     vshl.i32 q14, q10, #1
     vshl.i32 q6, q9, #2
     veor q12, q12, q3
-    vld1.32 {d6[], d7[]}, [r6]!
+    vld1.32 {d6[], d7[]}, [r5]!
     veor q13, q15, q13
-    /* round 29: state r6 */
-    vld1.32 {d30[], d31[]}, [r6]!
+    /* round 29: state r5 */
+    vld1.32 {d30[], d31[]}, [r5]!
     vadd.i32 q8, q8, q12
-    vld1.32 {d24[], d25[]}, [r6]!
+    vld1.32 {d24[], d25[]}, [r5]!
     vsri.32 q14, q10, #31
     vsri.32 q6, q9, #30
     vshl.i32 q9, q8, #1
     vshl.i32 q7, q10, #2
     veor q11, q14, q11
-    /* round 30: state r6 */
-    vld1.32 {d28[], d29[]}, [r6]!
+    /* round 30: state r5 */
+    vld1.32 {d28[], d29[]}, [r5]!
     veor q1, q6, q1
     vsri.32 q9, q8, #31
     vsri.32 q7, q10, #30
-    vld1.32 {d20[], d21[]}, [r6]!
+    vld1.32 {d20[], d21[]}, [r5]!
     vadd.i32 q0, q0, q1
     veor q9, q9, q3
-    /* round 31: state r6 */
-    vld1.32 {d2[], d3[]}, [r6]!
-    vldr d6, [sp, #176]
-    vldr d7, [sp, #184]
+    /* round 31: state r5 */
+    vld1.32 {d2[], d3[]}, [r5]!
+    vldr d6, [sp, #180]
+    vldr d7, [sp, #188]
     veor q3, q7, q3
-    vld1.32 {d12[], d13[]}, [r6]!
+    vld1.32 {d12[], d13[]}, [r5]!
     vshl.i32 q7, q0, #8
     vadd.i32 q13, q13, q3
     vsri.32 q7, q0, #24
     vrev32.16 q0, q0
     vshl.i32 q3, q13, #8
     veor q0, q0, q4
-    /* round 32: state r6 */
-    vld1.32 {d8[], d9[]}, [r6]!
-    vstr d8, [sp, #176]
-    vstr d9, [sp, #184]
+    /* round 32: state r5 */
+    vld1.32 {d8[], d9[]}, [r5]!
+    vstr d8, [sp, #180]
+    vstr d9, [sp, #188]
     veor q5, q7, q5
     vadd.i32 q11, q11, q0
     vsri.32 q3, q13, #24
@@ -8423,37 +7746,37 @@ cham_128_128_lanes:
     vshl.i32 q0, q11, #1
     vshl.i32 q7, q8, #2
     veor q13, q13, q15
-    vld1.32 {d30[], d31[]}, [r6]!
+    vld1.32 {d30[], d31[]}, [r5]!
     veor q12, q3, q12
-    /* round 33: state r6 */
-    vld1.32 {d6[], d7[]}, [r6]!
+    /* round 33: state r5 */
+    vld1.32 {d6[], d7[]}, [r5]!
     vadd.i32 q9, q9, q13
-    vld1.32 {d26[], d27[]}, [r6]!
+    vld1.32 {d26[], d27[]}, [r5]!
     vsri.32 q0, q11, #31
     vsri.32 q7, q8, #30
     vshl.i32 q8, q9, #1
     vshl.i32 q4, q11, #2
     veor q10, q0, q10
-    /* round 34: state r6 */
-    vld1.32 {d0[], d1[]}, [r6]!
+    /* round 34: state r5 */
+    vld1.32 {d0[], d1[]}, [r5]!
     veor q2, q7, q2
     vsri.32 q8, q9, #31
     vsri.32 q4, q11, #30
-    vld1.32 {d22[], d23[]}, [r6]!
+    vld1.32 {d22[], d23[]}, [r5]!
     vadd.i32 q2, q5, q2
     veor q8, q8, q15
-    /* round 35: state r6 */
-    vld1.32 {d30[], d31[]}, [r6]!
+    /* round 35: state r5 */
+    vld1.32 {d30[], d31[]}, [r5]!
     veor q14, q4, q14
-    vld1.32 {d8[], d9[]}, [r6]!
+    vld1.32 {d8[], d9[]}, [r5]!
     vshl.i32 q5, q2, #8
     vadd.i32 q12, q12, q14
     vsri.32 q5, q2, #24
     vrev32.16 q2, q2
     vshl.i32 q14, q12, #8
     veor q1, q2, q1
-    /* round 36: state r6 */
-    vld1.32 {d4[], d5[]}, [r6]!
+    /* round 36: state r5 */
+    vld1.32 {d4[], d5[]}, [r5]!
     veor q5, q5, q6
     vadd.i32 q10, q10, q1
     vsri.32 q14, q12, #24
@@ -8461,41 +7784,41 @@ cham_128_128_lanes:
     vshl.i32 q1, q10, #1
     vshl.i32 q6, q9, #2
     veor q12, q12, q3
-    vld1.32 {d6[], d7[]}, [r6]!
+    vld1.32 {d6[], d7[]}, [r5]!
     veor q13, q14, q13
-    /* round 37: state r6 */
-    vld1.32 {d28[], d29[]}, [r6]!
+    /* round 37: state r5 */
+    vld1.32 {d28[], d29[]}, [r5]!
     vadd.i32 q8, q8, q12
-    vld1.32 {d24[], d25[]}, [r6]!
+    vld1.32 {d24[], d25[]}, [r5]!
     vsri.32 q1, q10, #31
     vsri.32 q6, q9, #30
     vshl.i32 q9, q8, #1
     vshl.i32 q7, q10, #2
     veor q11, q1, q11
-    /* round 38: state r6 */
-    vld1.32 {d2[], d3[]}, [r6]!
-    vstr d2, [sp, #192]
-    vstr d3, [sp, #200]
-    vldr d2, [sp, #176]
-    vldr d3, [sp, #184]
+    /* round 38: state r5 */
+    vld1.32 {d2[], d3[]}, [r5]!
+    vstr d2, [sp, #196]
+    vstr d3, [sp, #204]
+    vldr d2, [sp, #180]
+    vldr d3, [sp, #188]
     veor q1, q6, q1
     vsri.32 q9, q8, #31
     vsri.32 q7, q10, #30
-    vld1.32 {d20[], d21[]}, [r6]!
+    vld1.32 {d20[], d21[]}, [r5]!
     vadd.i32 q1, q5, q1
     veor q9, q9, q3
-    /* round 39: state r6 */
-    vld1.32 {d6[], d7[]}, [r6]!
+    /* round 39: state r5 */
+    vld1.32 {d6[], d7[]}, [r5]!
     veor q0, q7, q0
-    vld1.32 {d10[], d11[]}, [r6]!
+    vld1.32 {d10[], d11[]}, [r5]!
     vshl.i32 q6, q1, #8
     vadd.i32 q13, q13, q0
     vsri.32 q6, q1, #24
     vrev32.16 q1, q1
     vshl.i32 q0, q13, #8
     veor q15, q1, q15
-    /* round 40: state r6 */
-    vld1.32 {d2[], d3[]}, [r6]!
+    /* round 40: state r5 */
+    vld1.32 {d2[], d3[]}, [r5]!
     veor q4, q6, q4
     vadd.i32 q11, q11, q15
     vsri.32 q0, q13, #24
@@ -8503,41 +7826,41 @@ cham_128_128_lanes:
     vshl.i32 q15, q11, #1
     vshl.i32 q6, q8, #2
     veor q13, q13, q14
-    vld1.32 {d28[], d29[]}, [r6]!
+    vld1.32 {d28[], d29[]}, [r5]!
     veor q12, q0, q12
-    /* round 41: state r6 */
-    vld1.32 {d0[], d1[]}, [r6]!
+    /* round 41: state r5 */
+    vld1.32 {d0[], d1[]}, [r5]!
     vadd.i32 q9, q9, q13
-    vld1.32 {d26[], d27[]}, [r6]!
+    vld1.32 {d26[], d27[]}, [r5]!
     vsri.32 q15, q11, #31
     vsri.32 q6, q8, #30
     vshl.i32 q8, q9, #1
     vshl.i32 q7, q11, #2
     veor q10, q15, q10
-    /* round 42: state r6 */
-    vld1.32 {d30[], d31[]}, [r6]!
+    /* round 42: state r5 */
+    vld1.32 {d30[], d31[]}, [r5]!
     veor q2, q6, q2
     vsri.32 q8, q9, #31
     vsri.32 q7, q11, #30
-    vld1.32 {d22[], d23[]}, [r6]!
+    vld1.32 {d22[], d23[]}, [r5]!
     vadd.i32 q2, q4, q2
     veor q8, q8, q14
-    /* round 43: state r6 */
-    vld1.32 {d28[], d29[]}, [r6]!
-    vldr d8, [sp, #192]
-    vldr d9, [sp, #200]
+    /* round 43: state r5 */
+    vld1.32 {d28[], d29[]}, [r5]!
+    vldr d8, [sp, #196]
+    vldr d9, [sp, #204]
     veor q4, q7, q4
-    vld1.32 {d12[], d13[]}, [r6]!
+    vld1.32 {d12[], d13[]}, [r5]!
     vshl.i32 q7, q2, #8
     vadd.i32 q12, q12, q4
     vsri.32 q7, q2, #24
     vrev32.16 q2, q2
     vshl.i32 q4, q12, #8
     veor q2, q2, q3
-    /* round 44: state r6 */
-    vld1.32 {d6[], d7[]}, [r6]!
-    vstr d6, [sp, #176]
-    vstr d7, [sp, #184]
+    /* round 44: state r5 */
+    vld1.32 {d6[], d7[]}, [r5]!
+    vstr d6, [sp, #180]
+    vstr d7, [sp, #188]
     veor q5, q7, q5
     vadd.i32 q10, q10, q2
     vsri.32 q4, q12, #24
@@ -8545,37 +7868,37 @@ cham_128_128_lanes:
     vshl.i32 q2, q10, #1
     vshl.i32 q7, q9, #2
     veor q12, q12, q0
-    vld1.32 {d0[], d1[]}, [r6]!
+    vld1.32 {d0[], d1[]}, [r5]!
     veor q13, q4, q13
-    /* round 45: state r6 */
-    vld1.32 {d8[], d9[]}, [r6]!
+    /* round 45: state r5 */
+    vld1.32 {d8[], d9[]}, [r5]!
     vadd.i32 q8, q8, q12
-    vld1.32 {d24[], d25[]}, [r6]!
+    vld1.32 {d24[], d25[]}, [r5]!
     vsri.32 q2, q10, #31
     vsri.32 q7, q9, #30
     vshl.i32 q9, q8, #1
     vshl.i32 q3, q10, #2
     veor q11, q2, q11
-    /* round 46: state r6 */
-    vld1.32 {d4[], d5[]}, [r6]!
+    /* round 46: state r5 */
+    vld1.32 {d4[], d5[]}, [r5]!
     veor q1, q7, q1
     vsri.32 q9, q8, #31
     vsri.32 q3, q10, #30
-    vld1.32 {d20[], d21[]}, [r6]!
+    vld1.32 {d20[], d21[]}, [r5]!
     vadd.i32 q1, q5, q1
     veor q9, q9, q0
-    /* round 47: state r6 */
-    vld1.32 {d0[], d1[]}, [r6]!
+    /* round 47: state r5 */
+    vld1.32 {d0[], d1[]}, [r5]!
     veor q15, q3, q15
-    vld1.32 {d6[], d7[]}, [r6]!
+    vld1.32 {d6[], d7[]}, [r5]!
     vshl.i32 q5, q1, #8
     vadd.i32 q13, q13, q15
     vsri.32 q5, q1, #24
     vrev32.16 q1, q1
     vshl.i32 q15, q13, #8
     veor q14, q1, q14
-    /* round 48: state r6 */
-    vld1.32 {d2[], d3[]}, [r6]!
+    /* round 48: state r5 */
+    vld1.32 {d2[], d3[]}, [r5]!
     veor q5, q5, q6
     vadd.i32 q11, q11, q14
     vsri.32 q15, q13, #24
@@ -8583,41 +7906,41 @@ cham_128_128_lanes:
     vshl.i32 q14, q11, #1
     vshl.i32 q6, q8, #2
     veor q13, q13, q4
-    vld1.32 {d8[], d9[]}, [r6]!
+    vld1.32 {d8[], d9[]}, [r5]!
     veor q12, q15, q12
-    /* round 49: state r6 */
-    vld1.32 {d30[], d31[]}, [r6]!
+    /* round 49: state r5 */
+    vld1.32 {d30[], d31[]}, [r5]!
     vadd.i32 q9, q9, q13
-    vld1.32 {d26[], d27[]}, [r6]!
+    vld1.32 {d26[], d27[]}, [r5]!
     vsri.32 q14, q11, #31
     vsri.32 q6, q8, #30
     vshl.i32 q8, q9, #1
     vshl.i32 q7, q11, #2
     veor q10, q14, q10
-    /* round 50: state r6 */
-    vld1.32 {d28[], d29[]}, [r6]!
-    vstr d28, [sp, #192]
-    vstr d29, [sp, #200]
-    vldr d28, [sp, #176]
-    vldr d29, [sp, #184]
+    /* round 50: state r5 */
+    vld1.32 {d28[], d29[]}, [r5]!
+    vstr d28, [sp, #196]
+    vstr d29, [sp, #204]
+    vldr d28, [sp, #180]
+    vldr d29, [sp, #188]
     veor q14, q6, q14
     vsri.32 q8, q9, #31
     vsri.32 q7, q11, #30
-    vld1.32 {d22[], d23[]}, [r6]!
+    vld1.32 {d22[], d23[]}, [r5]!
     vadd.i32 q14, q5, q14
     veor q8, q8, q4
-    /* round 51: state r6 */
-    vld1.32 {d8[], d9[]}, [r6]!
+    /* round 51: state r5 */
+    vld1.32 {d8[], d9[]}, [r5]!
     veor q2, q7, q2
-    vld1.32 {d10[], d11[]}, [r6]!
+    vld1.32 {d10[], d11[]}, [r5]!
     vshl.i32 q6, q14, #8
     vadd.i32 q12, q12, q2
     vsri.32 q6, q14, #24
     vrev32.16 q14, q14
     vshl.i32 q2, q12, #8
     veor q14, q14, q0
-    /* round 52: state r6 */
-    vld1.32 {d0[], d1[]}, [r6]!
+    /* round 52: state r5 */
+    vld1.32 {d0[], d1[]}, [r5]!
     veor q3, q6, q3
     vadd.i32 q10, q10, q14
     vsri.32 q2, q12, #24
@@ -8625,41 +7948,41 @@ cham_128_128_lanes:
     vshl.i32 q14, q10, #1
     vshl.i32 q6, q9, #2
     veor q12, q12, q15
-    vld1.32 {d30[], d31[]}, [r6]!
+    vld1.32 {d30[], d31[]}, [r5]!
     veor q13, q2, q13
-    /* round 53: state r6 */
-    vld1.32 {d4[], d5[]}, [r6]!
+    /* round 53: state r5 */
+    vld1.32 {d4[], d5[]}, [r5]!
     vadd.i32 q8, q8, q12
-    vld1.32 {d24[], d25[]}, [r6]!
+    vld1.32 {d24[], d25[]}, [r5]!
     vsri.32 q14, q10, #31
     vsri.32 q6, q9, #30
     vshl.i32 q9, q8, #1
     vshl.i32 q7, q10, #2
     veor q11, q14, q11
-    /* round 54: state r6 */
-    vld1.32 {d28[], d29[]}, [r6]!
+    /* round 54: state r5 */
+    vld1.32 {d28[], d29[]}, [r5]!
     veor q1, q6, q1
     vsri.32 q9, q8, #31
     vsri.32 q7, q10, #30
-    vld1.32 {d20[], d21[]}, [r6]!
+    vld1.32 {d20[], d21[]}, [r5]!
     vadd.i32 q1, q3, q1
     veor q9, q9, q15
-    /* round 55: state r6 */
-    vld1.32 {d30[], d31[]}, [r6]!
-    vldr d6, [sp, #192]
-    vldr d7, [sp, #200]
+    /* round 55: state r5 */
+    vld1.32 {d30[], d31[]}, [r5]!
+    vldr d6, [sp, #196]
+    vldr d7, [sp, #204]
     veor q3, q7, q3
-    vld1.32 {d12[], d13[]}, [r6]!
+    vld1.32 {d12[], d13[]}, [r5]!
     vshl.i32 q7, q1, #8
     vadd.i32 q13, q13, q3
     vsri.32 q7, q1, #24
     vrev32.16 q1, q1
     vshl.i32 q3, q13, #8
     veor q1, q1, q4
-    /* round 56: state r6 */
-    vld1.32 {d8[], d9[]}, [r6]!
-    vstr d8, [sp, #176]
-    vstr d9, [sp, #184]
+    /* round 56: state r5 */
+    vld1.32 {d8[], d9[]}, [r5]!
+    vstr d8, [sp, #180]
+    vstr d9, [sp, #188]
     veor q5, q7, q5
     vadd.i32 q11, q11, q1
     vsri.32 q3, q13, #24
@@ -8667,37 +7990,37 @@ cham_128_128_lanes:
     vshl.i32 q1, q11, #1
     vshl.i32 q7, q8, #2
     veor q13, q13, q2
-    vld1.32 {d4[], d5[]}, [r6]!
+    vld1.32 {d4[], d5[]}, [r5]!
     veor q12, q3, q12
-    /* round 57: state r6 */
-    vld1.32 {d6[], d7[]}, [r6]!
+    /* round 57: state r5 */
+    vld1.32 {d6[], d7[]}, [r5]!
     vadd.i32 q9, q9, q13
-    vld1.32 {d26[], d27[]}, [r6]!
+    vld1.32 {d26[], d27[]}, [r5]!
     vsri.32 q1, q11, #31
     vsri.32 q7, q8, #30
     vshl.i32 q8, q9, #1
     vshl.i32 q4, q11, #2
     veor q10, q1, q10
-    /* round 58: state r6 */
-    vld1.32 {d2[], d3[]}, [r6]!
+    /* round 58: state r5 */
+    vld1.32 {d2[], d3[]}, [r5]!
     veor q0, q7, q0
     vsri.32 q8, q9, #31
     vsri.32 q4, q11, #30
-    vld1.32 {d22[], d23[]}, [r6]!
+    vld1.32 {d22[], d23[]}, [r5]!
     vadd.i32 q0, q5, q0
     veor q8, q8, q2
-    /* round 59: state r6 */
-    vld1.32 {d4[], d5[]}, [r6]!
+    /* round 59: state r5 */
+    vld1.32 {d4[], d5[]}, [r5]!
     veor q14, q4, q14
-    vld1.32 {d8[], d9[]}, [r6]!
+    vld1.32 {d8[], d9[]}, [r5]!
     vshl.i32 q5, q0, #8
     vadd.i32 q12, q12, q14
     vsri.32 q5, q0, #24
     vrev32.16 q0, q0
     vshl.i32 q14, q12, #8
     veor q15, q0, q15
-    /* round 60: state r6 */
-    vld1.32 {d0[], d1[]}, [r6]!
+    /* round 60: state r5 */
+    vld1.32 {d0[], d1[]}, [r5]!
     veor q5, q5, q6
     vadd.i32 q10, q10, q15
     vsri.32 q14, q12, #24
@@ -8705,41 +8028,41 @@ cham_128_128_lanes:
     vshl.i32 q15, q10, #1
     vshl.i32 q6, q9, #2
     veor q12, q12, q3
-    vld1.32 {d6[], d7[]}, [r6]!
+    vld1.32 {d6[], d7[]}, [r5]!
     veor q13, q14, q13
-    /* round 61: state r6 */
-    vld1.32 {d28[], d29[]}, [r6]!
+    /* round 61: state r5 */
+    vld1.32 {d28[], d29[]}, [r5]!
     vadd.i32 q8, q8, q12
-    vld1.32 {d24[], d25[]}, [r6]!
+    vld1.32 {d24[], d25[]}, [r5]!
     vsri.32 q15, q10, #31
     vsri.32 q6, q9, #30
     vshl.i32 q9, q8, #1
     vshl.i32 q7, q10, #2
     veor q11, q15, q11
-    /* round 62: state r6 */
-    vld1.32 {d30[], d31[]}, [r6]!
-    vstr d30, [sp, #192]
-    vstr d31, [sp, #200]
-    vldr d30, [sp, #176]
-    vldr d31, [sp, #184]
+    /* round 62: state r5 */
+    vld1.32 {d30[], d31[]}, [r5]!
+    vstr d30, [sp, #196]
+    vstr d31, [sp, #204]
+    vldr d30, [sp, #180]
+    vldr d31, [sp, #188]
     veor q15, q6, q15
     vsri.32 q9, q8, #31
     vsri.32 q7, q10, #30
-    vld1.32 {d20[], d21[]}, [r6]!
+    vld1.32 {d20[], d21[]}, [r5]!
     vadd.i32 q15, q5, q15
     veor q9, q9, q3
-    /* round 63: state r6 */
-    vld1.32 {d6[], d7[]}, [r6]!
+    /* round 63: state r5 */
+    vld1.32 {d6[], d7[]}, [r5]!
     veor q1, q7, q1
-    vld1.32 {d10[], d11[]}, [r6]!
+    vld1.32 {d10[], d11[]}, [r5]!
     vshl.i32 q6, q15, #8
     vadd.i32 q13, q13, q1
     vsri.32 q6, q15, #24
     vrev32.16 q15, q15
     vshl.i32 q1, q13, #8
     veor q15, q15, q2
-    /* round 64: state r6 */
-    vld1.32 {d4[], d5[]}, [r6]!
+    /* round 64: state r5 */
+    vld1.32 {d4[], d5[]}, [r5]!
     veor q4, q6, q4
     vadd.i32 q11, q11, q15
     vsri.32 q1, q13, #24
@@ -8747,41 +8070,41 @@ cham_128_128_lanes:
     vshl.i32 q15, q11, #1
     vshl.i32 q6, q8, #2
     veor q13, q13, q14
-    vld1.32 {d28[], d29[]}, [r6]!
+    vld1.32 {d28[], d29[]}, [r5]!
     veor q12, q1, q12
-    /* round 65: state r6 */
-    vld1.32 {d2[], d3[]}, [r6]!
+    /* round 65: state r5 */
+    vld1.32 {d2[], d3[]}, [r5]!
     vadd.i32 q9, q9, q13
-    vld1.32 {d26[], d27[]}, [r6]!
+    vld1.32 {d26[], d27[]}, [r5]!
     vsri.32 q15, q11, #31
     vsri.32 q6, q8, #30
     vshl.i32 q8, q9, #1
     vshl.i32 q7, q11, #2
     veor q10, q15, q10
-    /* round 66: state r6 */
-    vld1.32 {d30[], d31[]}, [r6]!
+    /* round 66: state r5 */
+    vld1.32 {d30[], d31[]}, [r5]!
     veor q0, q6, q0
     vsri.32 q8, q9, #31
     vsri.32 q7, q11, #30
-    vld1.32 {d22[], d23[]}, [r6]!
+    vld1.32 {d22[], d23[]}, [r5]!
     vadd.i32 q0, q4, q0
     veor q8, q8, q14
-    /* round 67: state r6 */
-    vld1.32 {d28[], d29[]}, [r6]!
-    vldr d8, [sp, #192]
-    vldr d9, [sp, #200]
+    /* round 67: state r5 */
+    vld1.32 {d28[], d29[]}, [r5]!
+    vldr d8, [sp, #196]
+    vldr d9, [sp, #204]
     veor q4, q7, q4
-    vld1.32 {d12[], d13[]}, [r6]!
+    vld1.32 {d12[], d13[]}, [r5]!
     vshl.i32 q7, q0, #8
     vadd.i32 q12, q12, q4
     vsri.32 q7, q0, #24
     vrev32.16 q0, q0
     vshl.i32 q4, q12, #8
     veor q0, q0, q3
-    /* round 68: state r6 */
-    vld1.32 {d6[], d7[]}, [r6]!
-    vstr d6, [sp, #176]
-    vstr d7, [sp, #184]
+    /* round 68: state r5 */
+    vld1.32 {d6[], d7[]}, [r5]!
+    vstr d6, [sp, #180]
+    vstr d7, [sp, #188]
     veor q5, q7, q5
     vadd.i32 q10, q10, q0
     vsri.32 q4, q12, #24
@@ -8789,37 +8112,37 @@ cham_128_128_lanes:
     vshl.i32 q0, q10, #1
     vshl.i32 q7, q9, #2
     veor q12, q12, q1
-    vld1.32 {d2[], d3[]}, [r6]!
+    vld1.32 {d2[], d3[]}, [r5]!
     veor q13, q4, q13
-    /* round 69: state r6 */
-    vld1.32 {d8[], d9[]}, [r6]!
+    /* round 69: state r5 */
+    vld1.32 {d8[], d9[]}, [r5]!
     vadd.i32 q8, q8, q12
-    vld1.32 {d24[], d25[]}, [r6]!
+    vld1.32 {d24[], d25[]}, [r5]!
     vsri.32 q0, q10, #31
     vsri.32 q7, q9, #30
     vshl.i32 q9, q8, #1
     vshl.i32 q3, q10, #2
     veor q11, q0, q11
-    /* round 70: state r6 */
-    vld1.32 {d0[], d1[]}, [r6]!
+    /* round 70: state r5 */
+    vld1.32 {d0[], d1[]}, [r5]!
     veor q2, q7, q2
     vsri.32 q9, q8, #31
     vsri.32 q3, q10, #30
-    vld1.32 {d20[], d21[]}, [r6]!
+    vld1.32 {d20[], d21[]}, [r5]!
     vadd.i32 q2, q5, q2
     veor q9, q9, q1
-    /* round 71: state r6 */
-    vld1.32 {d2[], d3[]}, [r6]!
+    /* round 71: state r5 */
+    vld1.32 {d2[], d3[]}, [r5]!
     veor q15, q3, q15
-    vld1.32 {d6[], d7[]}, [r6]!
+    vld1.32 {d6[], d7[]}, [r5]!
     vshl.i32 q5, q2, #8
     vadd.i32 q13, q13, q15
     vsri.32 q5, q2, #24
     vrev32.16 q2, q2
     vshl.i32 q15, q13, #8
     veor q14, q2, q14
-    /* round 72: state r6 */
-    vld1.32 {d4[], d5[]}, [r6]!
+    /* round 72: state r5 */
+    vld1.32 {d4[], d5[]}, [r5]!
     veor q5, q5, q6
     vadd.i32 q11, q11, q14
     vsri.32 q15, q13, #24
@@ -8827,41 +8150,41 @@ cham_128_128_lanes:
     vshl.i32 q14, q11, #1
     vshl.i32 q6, q8, #2
     veor q13, q13, q4
-    vld1.32 {d8[], d9[]}, [r6]!
+    vld1.32 {d8[], d9[]}, [r5]!
     veor q12, q15, q12
-    /* round 73: state r6 */
-    vld1.32 {d30[], d31[]}, [r6]!
+    /* round 73: state r5 */
+    vld1.32 {d30[], d31[]}, [r5]!
     vadd.i32 q9, q9, q13
-    vld1.32 {d26[], d27[]}, [r6]!
+    vld1.32 {d26[], d27[]}, [r5]!
     vsri.32 q14, q11, #31
     vsri.32 q6, q8, #30
     vshl.i32 q8, q9, #1
     vshl.i32 q7, q11, #2
     veor q10, q14, q10
-    /* round 74: state r6 */
-    vld1.32 {d28[], d29[]}, [r6]!
-    vstr d28, [sp, #192]
-    vstr d29, [sp, #200]
-    vldr d28, [sp, #176]
-    vldr d29, [sp, #184]
+    /* round 74: state r5 */
+    vld1.32 {d28[], d29[]}, [r5]!
+    vstr d28, [sp, #196]
+    vstr d29, [sp, #204]
+    vldr d28, [sp, #180]
+    vldr d29, [sp, #188]
     veor q14, q6, q14
     vsri.32 q8, q9, #31
     vsri.32 q7, q11, #30
-    vld1.32 {d22[], d23[]}, [r6]!
+    vld1.32 {d22[], d23[]}, [r5]!
     vadd.i32 q14, q5, q14
     veor q8, q8, q4
-    /* round 75: state r6 */
-    vld1.32 {d8[], d9[]}, [r6]!
+    /* round 75: state r5 */
+    vld1.32 {d8[], d9[]}, [r5]!
     veor q0, q7, q0
-    vld1.32 {d10[], d11[]}, [r6]!
+    vld1.32 {d10[], d11[]}, [r5]!
     vshl.i32 q6, q14, #8
     vadd.i32 q12, q12, q0
     vsri.32 q6, q14, #24
     vrev32.16 q14, q14
     vshl.i32 q0, q12, #8
     veor q14, q14, q1
-    /* round 76: state r6 */
-    vld1.32 {d2[], d3[]}, [r6]!
+    /* round 76: state r5 */
+    vld1.32 {d2[], d3[]}, [r5]!
     veor q3, q6, q3
     vadd.i32 q10, q10, q14
     vsri.32 q0, q12, #24
@@ -8869,41 +8192,41 @@ cham_128_128_lanes:
     vshl.i32 q14, q10, #1
     vshl.i32 q6, q9, #2
     veor q12, q12, q15
-    vld1.32 {d30[], d31[]}, [r6]!
+    vld1.32 {d30[], d31[]}, [r5]!
     veor q13, q0, q13
-    /* round 77: state r6 */
-    vld1.32 {d0[], d1[]}, [r6]!
+    /* round 77: state r5 */
+    vld1.32 {d0[], d1[]}, [r5]!
     vadd.i32 q8, q8, q12
-    vld1.32 {d24[], d25[]}, [r6]!
+    vld1.32 {d24[], d25[]}, [r5]!
     vsri.32 q14, q10, #31
     vsri.32 q6, q9, #30
     vshl.i32 q9, q8, #1
     vshl.i32 q7, q10, #2
     veor q11, q14, q11
-    /* round 78: state r6 */
-    vld1.32 {d28[], d29[]}, [r6]!
+    /* round 78: state r5 */
+    vld1.32 {d28[], d29[]}, [r5]!
     veor q2, q6, q2
     vsri.32 q9, q8, #31
     vsri.32 q7, q10, #30
-    vld1.32 {d20[], d21[]}, [r6]!
+    vld1.32 {d20[], d21[]}, [r5]!
     vadd.i32 q2, q3, q2
     veor q9, q9, q15
-    /* round 79: state r6 */
-    vld1.32 {d30[], d31[]}, [r6]!
-    vldr d6, [sp, #192]
-    vldr d7, [sp, #200]
+    /* round 79: state r5 */
+    vld1.32 {d30[], d31[]}, [r5]!
+    vldr d6, [sp, #196]
+    vldr d7, [sp, #204]
     veor q3, q7, q3
-    vld1.32 {d12[], d13[]}, [r6]!
+    vld1.32 {d12[], d13[]}, [r5]!
     vshl.i32 q7, q2, #8
     vadd.i32 q13, q13, q3
     vsri.32 q7, q2, #24
     vrev32.16 q2, q2
     vshl.i32 q3, q13, #8
     veor q2, q2, q4
-    /* round 80: state r6 */
-    vld1.32 {d8[], d9[]}, [r6]!
-    vstr d8, [sp, #176]
-    vstr d9, [sp, #184]
+    /* round 80: state r5 */
+    vld1.32 {d8[], d9[]}, [r5]!
+    vstr d8, [sp, #180]
+    vstr d9, [sp, #188]
     veor q5, q7, q5
     vadd.i32 q11, q11, q2
     vsri.32 q3, q13, #24
@@ -8911,37 +8234,37 @@ cham_128_128_lanes:
     vshl.i32 q2, q11, #1
     vshl.i32 q7, q8, #2
     veor q13, q13, q0
-    vld1.32 {d0[], d1[]}, [r6]!
+    vld1.32 {d0[], d1[]}, [r5]!
     veor q12, q3, q12
-    /* round 81: state r6 */
-    vld1.32 {d6[], d7[]}, [r6]!
+    /* round 81: state r5 */
+    vld1.32 {d6[], d7[]}, [r5]!
     vadd.i32 q9, q9, q13
-    vld1.32 {d26[], d27[]}, [r6]!
+    vld1.32 {d26[], d27[]}, [r5]!
     vsri.32 q2, q11, #31
     vsri.32 q7, q8, #30
     vshl.i32 q8, q9, #1
     vshl.i32 q4, q11, #2
     veor q10, q2, q10
-    /* round 82: state r6 */
-    vld1.32 {d4[], d5[]}, [r6]!
+    /* round 82: state r5 */
+    vld1.32 {d4[], d5[]}, [r5]!
     veor q1, q7, q1
     vsri.32 q8, q9, #31
     vsri.32 q4, q11, #30
-    vld1.32 {d22[], d23[]}, [r6]!
+    vld1.32 {d22[], d23[]}, [r5]!
     vadd.i32 q1, q5, q1
     veor q8, q8, q0
-    /* round 83: state r6 */
-    vld1.32 {d0[], d1[]}, [r6]!
+    /* round 83: state r5 */
+    vld1.32 {d0[], d1[]}, [r5]!
     veor q14, q4, q14
-    vld1.32 {d8[], d9[]}, [r6]!
+    vld1.32 {d8[], d9[]}, [r5]!
     vshl.i32 q5, q1, #8
     vadd.i32 q12, q12, q14
     vsri.32 q5, q1, #24
     vrev32.16 q1, q1
     vshl.i32 q14, q12, #8
     veor q15, q1, q15
-    /* round 84: state r6 */
-    vld1.32 {d2[], d3[]}, [r6]!
+    /* round 84: state r5 */
+    vld1.32 {d2[], d3[]}, [r5]!
     veor q5, q5, q6
     vadd.i32 q10, q10, q15
     vsri.32 q14, q12, #24
@@ -8949,41 +8272,41 @@ cham_128_128_lanes:
     vshl.i32 q15, q10, #1
     vshl.i32 q6, q9, #2
     veor q12, q12, q3
-    vld1.32 {d6[], d7[]}, [r6]!
+    vld1.32 {d6[], d7[]}, [r5]!
     veor q13, q14, q13
-    /* round 85: state r6 */
-    vld1.32 {d28[], d29[]}, [r6]!
+    /* round 85: state r5 */
+    vld1.32 {d28[], d29[]}, [r5]!
     vadd.i32 q8, q8, q12
-    vld1.32 {d24[], d25[]}, [r6]!
+    vld1.32 {d24[], d25[]}, [r5]!
     vsri.32 q15, q10, #31
     vsri.32 q6, q9, #30
     vshl.i32 q9, q8, #1
     vshl.i32 q7, q10, #2
     veor q11, q15, q11
-    /* round 86: state r6 */
-    vld1.32 {d30[], d31[]}, [r6]!
-    vstr d30, [sp, #192]
-    vstr d31, [sp, #200]
-    vldr d30, [sp, #176]
-    vldr d31, [sp, #184]
+    /* round 86: state r5 */
+    vld1.32 {d30[], d31[]}, [r5]!
+    vstr d30, [sp, #196]
+    vstr d31, [sp, #204]
+    vldr d30, [sp, #180]
+    vldr d31, [sp, #188]
     veor q15, q6, q15
     vsri.32 q9, q8, #31
     vsri.32 q7, q10, #30
-    vld1.32 {d20[], d21[]}, [r6]!
+    vld1.32 {d20[], d21[]}, [r5]!
     vadd.i32 q15, q5, q15
     veor q9, q9, q3
-    /* round 87: state r6 */
-    vld1.32 {d6[], d7[]}, [r6]!
+    /* round 87: state r5 */
+    vld1.32 {d6[], d7[]}, [r5]!
     veor q2, q7, q2
-    vld1.32 {d10[], d11[]}, [r6]!
+    vld1.32 {d10[], d11[]}, [r5]!
     vshl.i32 q6, q15, #8
     vadd.i32 q13, q13, q2
     vsri.32 q6, q15, #24
     vrev32.16 q15, q15
     vshl.i32 q2, q13, #8
     veor q15, q15, q0
-    /* round 88: state r6 */
-    vld1.32 {d0[], d1[]}, [r6]!
+    /* round 88: state r5 */
+    vld1.32 {d0[], d1[]}, [r5]!
     veor q4, q6, q4
     vadd.i32 q11, q11, q15
     vsri.32 q2, q13, #24
@@ -8991,41 +8314,41 @@ cham_128_128_lanes:
     vshl.i32 q15, q11, #1
     vshl.i32 q6, q8, #2
     veor q13, q13, q14
-    vld1.32 {d28[], d29[]}, [r6]!
+    vld1.32 {d28[], d29[]}, [r5]!
     veor q12, q2, q12
-    /* round 89: state r6 */
-    vld1.32 {d4[], d5[]}, [r6]!
+    /* round 89: state r5 */
+    vld1.32 {d4[], d5[]}, [r5]!
     vadd.i32 q9, q9, q13
-    vld1.32 {d26[], d27[]}, [r6]!
+    vld1.32 {d26[], d27[]}, [r5]!
     vsri.32 q15, q11, #31
     vsri.32 q6, q8, #30
     vshl.i32 q8, q9, #1
     vshl.i32 q7, q11, #2
     veor q10, q15, q10
-    /* round 90: state r6 */
-    vld1.32 {d30[], d31[]}, [r6]!
+    /* round 90: state r5 */
+    vld1.32 {d30[], d31[]}, [r5]!
     veor q1, q6, q1
     vsri.32 q8, q9, #31
     vsri.32 q7, q11, #30
-    vld1.32 {d22[], d23[]}, [r6]!
+    vld1.32 {d22[], d23[]}, [r5]!
     vadd.i32 q1, q4, q1
     veor q8, q8, q14
-    /* round 91: state r6 */
-    vld1.32 {d28[], d29[]}, [r6]!
-    vldr d8, [sp, #192]
-    vldr d9, [sp, #200]
+    /* round 91: state r5 */
+    vld1.32 {d28[], d29[]}, [r5]!
+    vldr d8, [sp, #196]
+    vldr d9, [sp, #204]
     veor q4, q7, q4
-    vld1.32 {d12[], d13[]}, [r6]!
+    vld1.32 {d12[], d13[]}, [r5]!
     vshl.i32 q7, q1, #8
     vadd.i32 q12, q12, q4
     vsri.32 q7, q1, #24
     vrev32.16 q1, q1
     vshl.i32 q4, q12, #8
     veor q1, q1, q3
-    /* round 92: state r6 */
-    vld1.32 {d6[], d7[]}, [r6]!
-    vstr d6, [sp, #176]
-    vstr d7, [sp, #184]
+    /* round 92: state r5 */
+    vld1.32 {d6[], d7[]}, [r5]!
+    vstr d6, [sp, #180]
+    vstr d7, [sp, #188]
     veor q5, q7, q5
     vadd.i32 q10, q10, q1
     vsri.32 q4, q12, #24
@@ -9033,37 +8356,37 @@ cham_128_128_lanes:
     vshl.i32 q1, q10, #1
     vshl.i32 q7, q9, #2
     veor q12, q12, q2
-    vld1.32 {d4[], d5[]}, [r6]!
+    vld1.32 {d4[], d5[]}, [r5]!
     veor q13, q4, q13
-    /* round 93: state r6 */
-    vld1.32 {d8[], d9[]}, [r6]!
+    /* round 93: state r5 */
+    vld1.32 {d8[], d9[]}, [r5]!
     vadd.i32 q8, q8, q12
-    vld1.32 {d24[], d25[]}, [r6]!
+    vld1.32 {d24[], d25[]}, [r5]!
     vsri.32 q1, q10, #31
     vsri.32 q7, q9, #30
     vshl.i32 q9, q8, #1
     vshl.i32 q3, q10, #2
     veor q11, q1, q11
-    /* round 94: state r6 */
-    vld1.32 {d2[], d3[]}, [r6]!
+    /* round 94: state r5 */
+    vld1.32 {d2[], d3[]}, [r5]!
     veor q0, q7, q0
     vsri.32 q9, q8, #31
     vsri.32 q3, q10, #30
-    vld1.32 {d20[], d21[]}, [r6]!
+    vld1.32 {d20[], d21[]}, [r5]!
     vadd.i32 q0, q5, q0
     veor q9, q9, q2
-    /* round 95: state r6 */
-    vld1.32 {d4[], d5[]}, [r6]!
+    /* round 95: state r5 */
+    vld1.32 {d4[], d5[]}, [r5]!
     veor q15, q3, q15
-    vld1.32 {d6[], d7[]}, [r6]!
+    vld1.32 {d6[], d7[]}, [r5]!
     vshl.i32 q5, q0, #8
     vadd.i32 q13, q13, q15
     vsri.32 q5, q0, #24
     vrev32.16 q0, q0
     vshl.i32 q15, q13, #8
     veor q14, q0, q14
-    /* round 96: state r6 */
-    vld1.32 {d0[], d1[]}, [r6]!
+    /* round 96: state r5 */
+    vld1.32 {d0[], d1[]}, [r5]!
     veor q5, q5, q6
     vadd.i32 q11, q11, q14
     vsri.32 q15, q13, #24
@@ -9071,41 +8394,41 @@ cham_128_128_lanes:
     vshl.i32 q14, q11, #1
     vshl.i32 q6, q8, #2
     veor q13, q13, q4
-    vld1.32 {d8[], d9[]}, [r6]!
+    vld1.32 {d8[], d9[]}, [r5]!
     veor q12, q15, q12
-    /* round 97: state r6 */
-    vld1.32 {d30[], d31[]}, [r6]!
+    /* round 97: state r5 */
+    vld1.32 {d30[], d31[]}, [r5]!
     vadd.i32 q9, q9, q13
-    vld1.32 {d26[], d27[]}, [r6]!
+    vld1.32 {d26[], d27[]}, [r5]!
     vsri.32 q14, q11, #31
     vsri.32 q6, q8, #30
     vshl.i32 q8, q9, #1
     vshl.i32 q7, q11, #2
     veor q10, q14, q10
-    /* round 98: state r6 */
-    vld1.32 {d28[], d29[]}, [r6]!
-    vstr d28, [sp, #192]
-    vstr d29, [sp, #200]
-    vldr d28, [sp, #176]
-    vldr d29, [sp, #184]
+    /* round 98: state r5 */
+    vld1.32 {d28[], d29[]}, [r5]!
+    vstr d28, [sp, #196]
+    vstr d29, [sp, #204]
+    vldr d28, [sp, #180]
+    vldr d29, [sp, #188]
     veor q14, q6, q14
     vsri.32 q8, q9, #31
     vsri.32 q7, q11, #30
-    vld1.32 {d22[], d23[]}, [r6]!
+    vld1.32 {d22[], d23[]}, [r5]!
     vadd.i32 q14, q5, q14
     veor q8, q8, q4
-    /* round 99: state r6 */
-    vld1.32 {d8[], d9[]}, [r6]!
+    /* round 99: state r5 */
+    vld1.32 {d8[], d9[]}, [r5]!
     veor q1, q7, q1
-    vld1.32 {d10[], d11[]}, [r6]!
+    vld1.32 {d10[], d11[]}, [r5]!
     vshl.i32 q6, q14, #8
     vadd.i32 q12, q12, q1
     vsri.32 q6, q14, #24
     vrev32.16 q14, q14
     vshl.i32 q1, q12, #8
     veor q14, q14, q2
-    /* round 100: state r6 */
-    vld1.32 {d4[], d5[]}, [r6]!
+    /* round 100: state r5 */
+    vld1.32 {d4[], d5[]}, [r5]!
     veor q3, q6, q3
     vadd.i32 q10, q10, q14
     vsri.32 q1, q12, #24
@@ -9113,41 +8436,41 @@ cham_128_128_lanes:
     vshl.i32 q14, q10, #1
     vshl.i32 q6, q9, #2
     veor q12, q12, q15
-    vld1.32 {d30[], d31[]}, [r6]!
+    vld1.32 {d30[], d31[]}, [r5]!
     veor q13, q1, q13
-    /* round 101: state r6 */
-    vld1.32 {d2[], d3[]}, [r6]!
+    /* round 101: state r5 */
+    vld1.32 {d2[], d3[]}, [r5]!
     vadd.i32 q8, q8, q12
-    vld1.32 {d24[], d25[]}, [r6]!
+    vld1.32 {d24[], d25[]}, [r5]!
     vsri.32 q14, q10, #31
     vsri.32 q6, q9, #30
     vshl.i32 q9, q8, #1
     vshl.i32 q7, q10, #2
     veor q11, q14, q11
-    /* round 102: state r6 */
-    vld1.32 {d28[], d29[]}, [r6]!
+    /* round 102: state r5 */
+    vld1.32 {d28[], d29[]}, [r5]!
     veor q0, q6, q0
     vsri.32 q9, q8, #31
     vsri.32 q7, q10, #30
-    vld1.32 {d20[], d21[]}, [r6]!
+    vld1.32 {d20[], d21[]}, [r5]!
     vadd.i32 q0, q3, q0
     veor q9, q9, q15
-    /* round 103: state r6 */
-    vld1.32 {d30[], d31[]}, [r6]!
-    vldr d6, [sp, #192]
-    vldr d7, [sp, #200]
+    /* round 103: state r5 */
+    vld1.32 {d30[], d31[]}, [r5]!
+    vldr d6, [sp, #196]
+    vldr d7, [sp, #204]
     veor q3, q7, q3
-    vld1.32 {d12[], d13[]}, [r6]!
+    vld1.32 {d12[], d13[]}, [r5]!
     vshl.i32 q7, q0, #8
     vadd.i32 q13, q13, q3
     vsri.32 q7, q0, #24
     vrev32.16 q0, q0
     vshl.i32 q3, q13, #8
     veor q0, q0, q4
-    /* round 104: state r6 */
-    vld1.32 {d8[], d9[]}, [r6]!
-    vstr d8, [sp, #176]
-    vstr d9, [sp, #184]
+    /* round 104: state r5 */
+    vld1.32 {d8[], d9[]}, [r5]!
+    vstr d8, [sp, #180]
+    vstr d9, [sp, #188]
     veor q5, q7, q5
     vadd.i32 q11, q11, q0
     vsri.32 q3, q13, #24
@@ -9155,37 +8478,37 @@ cham_128_128_lanes:
     vshl.i32 q0, q11, #1
     vshl.i32 q7, q8, #2
     veor q13, q13, q1
-    vld1.32 {d2[], d3[]}, [r6]!
+    vld1.32 {d2[], d3[]}, [r5]!
     veor q12, q3, q12
-    /* round 105: state r6 */
-    vld1.32 {d6[], d7[]}, [r6]!
+    /* round 105: state r5 */
+    vld1.32 {d6[], d7[]}, [r5]!
     vadd.i32 q9, q9, q13
-    vld1.32 {d26[], d27[]}, [r6]!
+    vld1.32 {d26[], d27[]}, [r5]!
     vsri.32 q0, q11, #31
     vsri.32 q7, q8, #30
     vshl.i32 q8, q9, #1
     vshl.i32 q4, q11, #2
     veor q10, q0, q10
-    /* round 106: state r6 */
-    vld1.32 {d0[], d1[]}, [r6]!
+    /* round 106: state r5 */
+    vld1.32 {d0[], d1[]}, [r5]!
     veor q2, q7, q2
     vsri.32 q8, q9, #31
     vsri.32 q4, q11, #30
-    vld1.32 {d22[], d23[]}, [r6]!
+    vld1.32 {d22[], d23[]}, [r5]!
     vadd.i32 q2, q5, q2
     veor q8, q8, q1
-    /* round 107: state r6 */
-    vld1.32 {d2[], d3[]}, [r6]!
+    /* round 107: state r5 */
+    vld1.32 {d2[], d3[]}, [r5]!
     veor q14, q4, q14
-    vld1.32 {d8[], d9[]}, [r6]!
+    vld1.32 {d8[], d9[]}, [r5]!
     vshl.i32 q5, q2, #8
     vadd.i32 q12, q12, q14
     vsri.32 q5, q2, #24
     vrev32.16 q2, q2
     vshl.i32 q14, q12, #8
     veor q15, q2, q15
-    /* round 108: state r6 */
-    vld1.32 {d4[], d5[]}, [r6]!
+    /* round 108: state r5 */
+    vld1.32 {d4[], d5[]}, [r5]!
     veor q5, q5, q6
     vadd.i32 q10, q10, q15
     vsri.32 q14, q12, #24
@@ -9193,50 +8516,50 @@ cham_128_128_lanes:
     vshl.i32 q15, q10, #1
     vshl.i32 q6, q9, #2
     veor q12, q12, q3
-    vld1.32 {d6[], d7[]}, [r6]!
+    vld1.32 {d6[], d7[]}, [r5]!
     veor q13, q14, q13
-    /* round 109: state r6 */
-    vld1.32 {d28[], d29[]}, [r6]!
+    /* round 109: state r5 */
+    vld1.32 {d28[], d29[]}, [r5]!
     vadd.i32 q8, q8, q12
-    vld1.32 {d24[], d25[]}, [r6]!
+    vld1.32 {d24[], d25[]}, [r5]!
     vsri.32 q15, q10, #31
     vsri.32 q6, q9, #30
     vshl.i32 q9, q8, #1
     vshl.i32 q7, q10, #2
     veor q11, q15, q11
-    /* round 110: state r6 */
-    vld1.32 {d30[], d31[]}, [r6]!
-    vstr d30, [sp, #192]
-    vstr d31, [sp, #200]
-    vldr d30, [sp, #176]
-    vldr d31, [sp, #184]
+    /* round 110: state r5 */
+    vld1.32 {d30[], d31[]}, [r5]!
+    vstr d30, [sp, #196]
+    vstr d31, [sp, #204]
+    vldr d30, [sp, #180]
+    vldr d31, [sp, #188]
     veor q15, q6, q15
     vsri.32 q9, q8, #31
     vsri.32 q7, q10, #30
-    vld1.32 {d20[], d21[]}, [r6]!
+    vld1.32 {d20[], d21[]}, [r5]!
     vadd.i32 q15, q5, q15
     veor q9, q9, q3
-    /* round 111: state r6 */
-    vld1.32 {d6[], d7[]}, [r6]!
+    /* round 111: state r5 */
+    vld1.32 {d6[], d7[]}, [r5]!
     veor q0, q7, q0
-    vld1.8 {d10, d11}, [r2]
+    vld1.8 {d10, d11}, [lr]
     vshl.i32 q6, q15, #8
     vadd.i32 q13, q13, q0
-    addw r4, r2, #16
-    addw r6, lr, #16
-    addw r7, r2, #32
-    addw r8, r2, #48
-    addw r9, lr, #32
-    addw r10, lr, #48
+    addw r3, lr, #16
+    addw r5, r4, #16
+    addw r7, lr, #32
+    addw r8, lr, #48
+    addw r9, r4, #32
+    addw r10, r4, #48
     adds r1, #4
-    add r11, lr, #0x40
-    adds r2, #64
+    add r11, r4, #0x40
+    add lr, lr, #0x40
     sub r12, r12, #0x40
     vsri.32 q6, q15, #24
     vrev32.16 q15, q15
     vshl.i32 q0, q13, #8
     veor q15, q15, q1
-    vld1.8 {d2, d3}, [r4]
+    vld1.8 {d2, d3}, [r3]
     veor q4, q6, q4
     vadd.i32 q11, q11, q15
     vsri.32 q0, q13, #24
@@ -9255,8 +8578,8 @@ cham_128_128_lanes:
     vsri.32 q8, q11, #30
     vadd.i32 q2, q4, q2
     vsri.32 q13, q9, #31
-    vldr d18, [sp, #192]
-    vldr d19, [sp, #200]
+    vldr d18, [sp, #196]
+    vldr d19, [sp, #204]
     veor q8, q8, q9
     vrev32.16 q9, q2
     vshl.i32 q11, q2, #8
@@ -9274,49 +8597,53 @@ cham_128_128_lanes:
     vzip.32 q10, q12
     veor q11, q11, q5
     veor q13, q13, q1
-    vst1.8 {d22, d23}, [lr]
-    vst1.8 {d26, d27}, [r6]
+    vst1.8 {d22, d23}, [r4]
+    vst1.8 {d26, d27}, [r5]
     vld1.8 {d16, d17}, [r7]
     vld1.8 {d18, d19}, [r8]
     veor q8, q10, q8
     veor q9, q12, q9
     vst1.8 {d16, d17}, [r9]
     vst1.8 {d18, d19}, [r10]
-    mov lr, r11
+    mov r4, r11
     cmp r12, #64
     bhs .Lcham_128_128_lanes_loop4
-    ldr r3, [sp, #8]
-    cmp r3, #64
+    ldr r2, [sp, #12]
+    cmp r2, #64
     bhs .Lcham_128_128_lanes_done5
-    add r1, sp, #208
-    movs r4, #0
-    ldr r5, [sp, #4]
+    add r1, sp, #212
+    movs r3, #0
+    ldr lr, [sp, #8]
 .Lcham_128_128_lanes_loop6:
-    ldrb r6, [r1, r4]
-    strb r6, [r5, r4]
-    adds r4, #1
-    cmp r4, r3
+    ldrb r4, [r1, r3]
+    strb r4, [lr, r3]
+    adds r3, #1
+    cmp r3, r2
     bne .Lcham_128_128_lanes_loop6
-    adds r3, #15
-    add r1, r0, r3, lsr #4
+    add r1, r2, #0xf
+    add r1, r0, r1, lsr #4
+    add r4, lr, r2
+    ldr r0, [sp, #4]
+    add lr, r0, r2
 .Lcham_128_128_lanes_done5:
+    mov r2, lr
     mov r3, r12
     mov r0, r1
-    mov r1, lr
+    mov r1, r4
     cmp r3, #64
     bhs .Lcham_128_128_lanes_loop1
 .Lcham_128_128_lanes_done1:
-    ldr r1, [sp, #312]
+    ldr r1, [sp, #316]
     subs r0, r0, r1
-    vldr d8, [sp, #16]
-    vldr d9, [sp, #24]
-    vldr d10, [sp, #32]
-    vldr d11, [sp, #40]
-    vldr d12, [sp, #48]
-    vldr d13, [sp, #56]
-    vldr d14, [sp, #64]
-    vldr d15, [sp, #72]
-    add sp, sp, #272
+    vldr d8, [sp, #20]
+    vldr d9, [sp, #28]
+    vldr d10, [sp, #36]
+    vldr d11, [sp, #44]
+    vldr d12, [sp, #52]
+    vldr d13, [sp, #60]
+    vldr d14, [sp, #68]
+    vldr d15, [sp, #76]
+    add sp, sp, #276
     .cfi_def_cfa_offset 36
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
@@ -9327,7 +8654,7 @@ cham_128_128_lanes:
     .vsave {d12, d13}
     .vsave {d10, d11}
     .vsave {d8, d9}
-    .pad #16
+    .pad #20
     .fnend
 #endif
     .size cham_128_128_lanes, . - cham_128_128_lanes
@@ -9368,32 +8695,32 @@ cham_128_128_table4:
     .size cham_128_128_table4, . - cham_128_128_table4
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_128_128_set_encrypt_key_36784e85
-    .set cham_128_128_set_encrypt_key_36784e85, cham_128_128_set_encrypt_key
-    .global cham_128_128_encrypt_36784e85
-    .set cham_128_128_encrypt_36784e85, cham_128_128_encrypt
-    .global cham_128_128_encrypt_blocks_36784e85
-    .set cham_128_128_encrypt_blocks_36784e85, cham_128_128_encrypt_blocks
-    .global cham_128_128_ctr_36784e85
-    .set cham_128_128_ctr_36784e85, cham_128_128_ctr
-    .global cham_128_128_set_decrypt_key_36784e85
-    .set cham_128_128_set_decrypt_key_36784e85, cham_128_128_set_decrypt_key
-    .global cham_128_128_decrypt_36784e85
-    .set cham_128_128_decrypt_36784e85, cham_128_128_decrypt
-    .global cham_128_128_decrypt_blocks_36784e85
-    .set cham_128_128_decrypt_blocks_36784e85, cham_128_128_decrypt_blocks
-    .global cham_128_128_ctr_init_36784e85
-    .set cham_128_128_ctr_init_36784e85, cham_128_128_ctr_init
-    .global cham_128_128_ctr_update_36784e85
-    .set cham_128_128_ctr_update_36784e85, cham_128_128_ctr_update
-    .global cham_128_128_wipe_key_36784e85
-    .set cham_128_128_wipe_key_36784e85, cham_128_128_wipe_key
-    .global cham_128_128_wipe_decrypt_key_36784e85
-    .set cham_128_128_wipe_decrypt_key_36784e85, cham_128_128_wipe_decrypt_key
-    .global cham_128_128_wipe_state_36784e85
-    .set cham_128_128_wipe_state_36784e85, cham_128_128_wipe_state
-    .global cham_128_128_selftest_36784e85
-    .set cham_128_128_selftest_36784e85, cham_128_128_selftest
+    .global cham_128_128_set_encrypt_key_a4836236
+    .set cham_128_128_set_encrypt_key_a4836236, cham_128_128_set_encrypt_key
+    .global cham_128_128_encrypt_a4836236
+    .set cham_128_128_encrypt_a4836236, cham_128_128_encrypt
+    .global cham_128_128_encrypt_blocks_a4836236
+    .set cham_128_128_encrypt_blocks_a4836236, cham_128_128_encrypt_blocks
+    .global cham_128_128_ctr_a4836236
+    .set cham_128_128_ctr_a4836236, cham_128_128_ctr
+    .global cham_128_128_set_decrypt_key_a4836236
+    .set cham_128_128_set_decrypt_key_a4836236, cham_128_128_set_decrypt_key
+    .global cham_128_128_decrypt_a4836236
+    .set cham_128_128_decrypt_a4836236, cham_128_128_decrypt
+    .global cham_128_128_decrypt_blocks_a4836236
+    .set cham_128_128_decrypt_blocks_a4836236, cham_128_128_decrypt_blocks
+    .global cham_128_128_ctr_init_a4836236
+    .set cham_128_128_ctr_init_a4836236, cham_128_128_ctr_init
+    .global cham_128_128_ctr_update_a4836236
+    .set cham_128_128_ctr_update_a4836236, cham_128_128_ctr_update
+    .global cham_128_128_wipe_key_a4836236
+    .set cham_128_128_wipe_key_a4836236, cham_128_128_wipe_key
+    .global cham_128_128_wipe_decrypt_key_a4836236
+    .set cham_128_128_wipe_decrypt_key_a4836236, cham_128_128_wipe_decrypt_key
+    .global cham_128_128_wipe_state_a4836236
+    .set cham_128_128_wipe_state_a4836236, cham_128_128_wipe_state
+    .global cham_128_128_selftest_a4836236
+    .set cham_128_128_selftest_a4836236, cham_128_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -10,10 +10,14 @@
 #error "This file is for armv7-neon; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for armv7-neon; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for armv7-neon; emit it again with --target cortex-m0plus"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for armv7-neon; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for armv7-neon; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for armv7-neon; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for armv7-neon; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -58,7 +62,7 @@
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 36 bytes.
+ * Stack: 92 bytes.
  */
     .section .text.cham_64_128_set_encrypt_key, CODE_FLAGS, %progbits
     .global cham_64_128_set_encrypt_key
@@ -81,563 +85,256 @@ cham_64_128_set_encrypt_key:
     .cfi_offset 10, -12
     .cfi_offset 11, -8
     .cfi_offset 14, -4
-    movs r2, #1
-    strh r2, [r0, #34]
-    movs r2, #2
-    strh r2, [r0, #38]
-    movs r2, #3
-    strh r2, [r0, #42]
-    movs r3, #4
-    strh r3, [r0, #46]
-    movs r3, #5
-    strh r3, [r0, #50]
-    movs r3, #6
-    strh r3, [r0, #54]
-    mov.w r12, #0x7
-    strh r12, [r0, #58]
-    mov.w lr, #0x8
-    strh lr, [r0, #62]
-    mov.w lr, #0x9
-    strh lr, [r0, #66]
-    movs r4, #10
-    strh r4, [r0, #70]
-    movs r5, #11
-    strh r5, [r0, #74]
-    movs r6, #12
-    strh r6, [r0, #78]
-    movs r7, #13
-    strh r7, [r0, #82]
-    mov.w r8, #0xe
-    strh r8, [r0, #86]
-    mov.w r9, #0xf
-    strh r9, [r0, #90]
-    mov.w r10, #0x10
-    strh r10, [r0, #94]
-    mov.w r11, #0x11
-    strh r11, [r0, #98]
-    mov.w r11, #0x12
-    strh r11, [r0, #102]
-    mov.w r11, #0x13
-    strh r11, [r0, #106]
-    mov.w r11, #0x14
-    strh r11, [r0, #110]
-    mov.w r11, #0x15
-    strh r11, [r0, #114]
-    mov.w r11, #0x16
-    strh r11, [r0, #118]
-    mov.w r11, #0x17
-    strh r11, [r0, #122]
-    mov.w r11, #0x18
-    strh r11, [r0, #126]
-    mov.w r11, #0x19
-    strh r11, [r0, #130]
-    mov.w r11, #0x1a
-    strh r11, [r0, #134]
-    mov.w r11, #0x1b
-    strh r11, [r0, #138]
-    mov.w r11, #0x1c
-    strh r11, [r0, #142]
-    mov.w r11, #0x1d
-    strh r11, [r0, #146]
-    mov.w r11, #0x1e
-    strh r11, [r0, #150]
-    mov.w r11, #0x1f
-    strh r11, [r0, #154]
-    mov.w r11, #0x20
-    strh r11, [r0, #158]
-    mov.w r11, #0x21
-    strh r11, [r0, #162]
-    mov.w r11, #0x22
-    strh r11, [r0, #166]
-    mov.w r11, #0x23
-    strh r11, [r0, #170]
-    mov.w r11, #0x24
-    strh r11, [r0, #174]
-    mov.w r11, #0x25
-    strh r11, [r0, #178]
-    mov.w r11, #0x26
-    strh r11, [r0, #182]
-    mov.w r11, #0x27
-    strh r11, [r0, #186]
-    mov.w r11, #0x28
-    strh r11, [r0, #190]
-    mov.w r11, #0x29
-    strh r11, [r0, #194]
-    mov.w r11, #0x2a
-    strh r11, [r0, #198]
-    mov.w r11, #0x2b
-    strh r11, [r0, #202]
-    mov.w r11, #0x2c
-    strh r11, [r0, #206]
-    mov.w r11, #0x2d
-    strh r11, [r0, #210]
-    mov.w r11, #0x2e
-    strh r11, [r0, #214]
-    mov.w r11, #0x2f
-    strh r11, [r0, #218]
-    mov.w r11, #0x30
-    strh r11, [r0, #222]
-    mov.w r11, #0x31
-    strh r11, [r0, #226]
-    mov.w r11, #0x32
-    strh r11, [r0, #230]
-    mov.w r11, #0x33
-    strh r11, [r0, #234]
-    mov.w r11, #0x34
-    strh r11, [r0, #238]
-    mov.w r11, #0x35
-    strh r11, [r0, #242]
-    mov.w r11, #0x36
-    strh r11, [r0, #246]
-    mov.w r11, #0x37
-    strh r11, [r0, #250]
-    mov.w r11, #0x38
-    strh r11, [r0, #254]
-    mov.w r11, #0x39
-    strh r11, [r0, #258]
-    mov.w r11, #0x3a
-    strh r11, [r0, #262]
-    mov.w r11, #0x3b
-    strh r11, [r0, #266]
-    mov.w r11, #0x3c
-    strh r11, [r0, #270]
-    mov.w r11, #0x3d
-    strh r11, [r0, #274]
-    mov.w r11, #0x3e
-    strh r11, [r0, #278]
-    mov.w r11, #0x3f
-    strh r11, [r0, #282]
-    mov.w r11, #0x40
-    strh r11, [r0, #286]
-    mov.w r11, #0x41
-    strh r11, [r0, #290]
-    mov.w r11, #0x42
-    strh r11, [r0, #294]
-    mov.w r11, #0x43
-    strh r11, [r0, #298]
-    mov.w r11, #0x44
-    strh r11, [r0, #302]
-    mov.w r11, #0x45
-    strh r11, [r0, #306]
-    mov.w r11, #0x46
-    strh r11, [r0, #310]
-    mov.w r11, #0x47
-    strh r11, [r0, #314]
-    mov.w r11, #0x48
-    strh r11, [r0, #318]
-    mov.w r11, #0x49
-    strh r11, [r0, #322]
-    mov.w r11, #0x4a
-    strh r11, [r0, #326]
-    mov.w r11, #0x4b
-    strh r11, [r0, #330]
-    mov.w r11, #0x4c
-    strh r11, [r0, #334]
-    mov.w r11, #0x4d
-    strh r11, [r0, #338]
-    mov.w r11, #0x4e
-    strh r11, [r0, #342]
-    mov.w r11, #0x4f
-    strh r11, [r0, #346]
-    mov.w r11, #0x50
-    strh r11, [r0, #350]
-    mov.w r11, #0x51
-    strh r11, [r0, #354]
-    mov.w r11, #0x52
-    strh r11, [r0, #358]
-    mov.w r11, #0x53
-    strh r11, [r0, #362]
-    mov.w r11, #0x54
-    strh r11, [r0, #366]
-    mov.w r11, #0x55
-    strh r11, [r0, #370]
-    mov.w r11, #0x56
-    strh r11, [r0, #374]
-    mov.w r11, #0x57
-    strh r11, [r0, #378]
-    strh r2, [r0, #384]
-    strh r3, [r0, #388]
-    strh r12, [r0, #392]
-    strh lr, [r0, #396]
-    strh r4, [r0, #400]
-    strh r5, [r0, #404]
-    strh r6, [r0, #408]
-    strh r7, [r0, #412]
-    strh r8, [r0, #416]
-    strh r9, [r0, #420]
-    strh r10, [r0, #424]
-    movs r2, #17
-    strh r2, [r0, #428]
-    movs r2, #18
-    strh r2, [r0, #432]
-    movs r2, #19
-    strh r2, [r0, #436]
-    movs r2, #20
-    strh r2, [r0, #440]
-    movs r2, #21
-    strh r2, [r0, #444]
-    movs r2, #22
-    strh r2, [r0, #448]
-    movs r2, #23
-    strh r2, [r0, #452]
-    movs r2, #24
-    strh r2, [r0, #456]
-    movs r2, #25
-    strh r2, [r0, #460]
-    movs r2, #26
-    strh r2, [r0, #464]
-    movs r2, #27
-    strh r2, [r0, #468]
-    movs r2, #28
-    strh r2, [r0, #472]
-    movs r2, #29
-    strh r2, [r0, #476]
-    movs r2, #30
-    strh r2, [r0, #480]
-    movs r2, #31
-    strh r2, [r0, #484]
-    movs r2, #32
-    strh r2, [r0, #488]
-    movs r2, #33
-    strh r2, [r0, #492]
-    movs r2, #34
-    strh r2, [r0, #496]
-    movs r2, #35
-    strh r2, [r0, #500]
-    movs r2, #36
-    strh r2, [r0, #504]
-    movs r2, #37
-    strh r2, [r0, #508]
-    movs r2, #38
-    strh r2, [r0, #512]
-    movs r2, #39
-    strh r2, [r0, #516]
-    movs r2, #40
-    strh r2, [r0, #520]
-    movs r2, #41
-    strh r2, [r0, #524]
-    movs r2, #42
-    strh r2, [r0, #528]
-    movs r2, #43
-    strh r2, [r0, #532]
-    movs r2, #44
-    strh r2, [r0, #536]
-    movs r2, #45
-    strh r2, [r0, #540]
-    movs r2, #46
-    strh r2, [r0, #544]
-    movs r2, #47
-    strh r2, [r0, #548]
-    movs r2, #48
-    strh r2, [r0, #552]
-    movs r2, #49
-    strh r2, [r0, #556]
-    movs r2, #50
-    strh r2, [r0, #560]
-    movs r2, #51
-    strh r2, [r0, #564]
-    movs r2, #52
-    strh r2, [r0, #568]
-    movs r2, #53
-    strh r2, [r0, #572]
-    movs r2, #54
-    strh r2, [r0, #576]
-    movs r2, #55
-    strh r2, [r0, #580]
-    movs r2, #56
-    strh r2, [r0, #584]
-    movs r2, #57
-    strh r2, [r0, #588]
-    movs r2, #58
-    strh r2, [r0, #592]
-    movs r2, #59
-    strh r2, [r0, #596]
-    movs r2, #60
-    strh r2, [r0, #600]
-    movs r2, #61
-    strh r2, [r0, #604]
-    movs r2, #62
-    strh r2, [r0, #608]
-    movs r2, #63
-    strh r2, [r0, #612]
-    movs r2, #64
-    strh r2, [r0, #616]
-    movs r2, #65
-    strh r2, [r0, #620]
-    movs r2, #66
-    strh r2, [r0, #624]
-    movs r2, #67
-    strh r2, [r0, #628]
-    movs r2, #68
-    strh r2, [r0, #632]
-    movs r2, #69
-    strh r2, [r0, #636]
-    movs r2, #70
-    strh r2, [r0, #640]
-    movs r2, #71
-    strh r2, [r0, #644]
-    movs r2, #72
-    strh r2, [r0, #648]
-    movs r2, #73
-    strh r2, [r0, #652]
-    movs r2, #74
-    strh r2, [r0, #656]
-    movs r2, #75
-    strh r2, [r0, #660]
-    movs r2, #76
-    strh r2, [r0, #664]
-    movs r2, #77
-    strh r2, [r0, #668]
-    movs r2, #78
-    strh r2, [r0, #672]
-    movs r2, #79
-    strh r2, [r0, #676]
-    movs r2, #80
-    strh r2, [r0, #680]
-    movs r2, #81
-    strh r2, [r0, #684]
-    movs r2, #82
-    strh r2, [r0, #688]
-    movs r2, #83
-    strh r2, [r0, #692]
-    movs r2, #84
-    strh r2, [r0, #696]
-    movs r2, #85
-    strh r2, [r0, #700]
-    movs r2, #86
-    strh r2, [r0, #704]
-    strh r11, [r0, #708]
+    sub sp, sp, #56
+    .cfi_def_cfa_offset 92
     ldrh r2, [r1]
     ldrh r3, [r1, #2]
-    pkhbt r2, r2, r2, lsl #16
-    eor r12, r2, r2, ror #15
-    eor lr, r12, r2, ror #8
-    strh lr, [r0]
-    strh lr, [r0, #32]
-    strh lr, [r0, #96]
-    strh lr, [r0, #160]
-    strh lr, [r0, #224]
-    strh lr, [r0, #288]
-    strh lr, [r0, #352]
-    strh lr, [r0, #426]
-    strh lr, [r0, #490]
-    strh lr, [r0, #554]
-    strh lr, [r0, #618]
-    strh lr, [r0, #682]
-    eor r2, r12, r2, ror #5
-    strh r2, [r0, #18]
-    strh r2, [r0, #68]
-    strh r2, [r0, #132]
-    strh r2, [r0, #196]
-    strh r2, [r0, #260]
-    strh r2, [r0, #324]
-    strh r2, [r0, #398]
-    strh r2, [r0, #462]
-    strh r2, [r0, #526]
-    strh r2, [r0, #590]
-    strh r2, [r0, #654]
-    pkhbt r3, r3, r3, lsl #16
-    eor r2, r3, r3, ror #15
-    eor r12, r2, r3, ror #8
-    strh r12, [r0, #2]
-    strh r12, [r0, #36]
-    strh r12, [r0, #100]
-    strh r12, [r0, #164]
-    strh r12, [r0, #228]
-    strh r12, [r0, #292]
-    strh r12, [r0, #356]
-    strh r12, [r0, #430]
-    strh r12, [r0, #494]
-    strh r12, [r0, #558]
-    strh r12, [r0, #622]
-    strh r12, [r0, #686]
-    eor r2, r2, r3, ror #5
-    strh r2, [r0, #16]
-    strh r2, [r0, #64]
-    strh r2, [r0, #128]
-    strh r2, [r0, #192]
-    strh r2, [r0, #256]
-    strh r2, [r0, #320]
-    strh r2, [r0, #394]
-    strh r2, [r0, #458]
-    strh r2, [r0, #522]
-    strh r2, [r0, #586]
-    strh r2, [r0, #650]
-    ldrh r2, [r1, #4]
-    ldrh r3, [r1, #6]
-    pkhbt r2, r2, r2, lsl #16
-    eor r12, r2, r2, ror #15
-    eor lr, r12, r2, ror #8
-    strh lr, [r0, #4]
-    strh lr, [r0, #40]
-    strh lr, [r0, #104]
-    strh lr, [r0, #168]
-    strh lr, [r0, #232]
-    strh lr, [r0, #296]
-    strh lr, [r0, #360]
-    strh lr, [r0, #382]
-    strh lr, [r0, #434]
-    strh lr, [r0, #498]
-    strh lr, [r0, #562]
-    strh lr, [r0, #626]
-    strh lr, [r0, #690]
-    eor r2, r12, r2, ror #5
-    strh r2, [r0, #22]
-    strh r2, [r0, #76]
-    strh r2, [r0, #140]
-    strh r2, [r0, #204]
-    strh r2, [r0, #268]
-    strh r2, [r0, #332]
-    strh r2, [r0, #406]
-    strh r2, [r0, #470]
-    strh r2, [r0, #534]
-    strh r2, [r0, #598]
-    strh r2, [r0, #662]
-    pkhbt r3, r3, r3, lsl #16
-    eor r2, r3, r3, ror #15
-    eor r12, r2, r3, ror #8
-    strh r12, [r0, #6]
-    strh r12, [r0, #44]
-    strh r12, [r0, #108]
-    strh r12, [r0, #172]
-    strh r12, [r0, #236]
-    strh r12, [r0, #300]
-    strh r12, [r0, #364]
-    strh r12, [r0, #438]
-    strh r12, [r0, #502]
-    strh r12, [r0, #566]
-    strh r12, [r0, #630]
-    strh r12, [r0, #694]
-    eor r2, r2, r3, ror #5
-    strh r2, [r0, #20]
-    strh r2, [r0, #72]
-    strh r2, [r0, #136]
-    strh r2, [r0, #200]
-    strh r2, [r0, #264]
-    strh r2, [r0, #328]
-    strh r2, [r0, #402]
-    strh r2, [r0, #466]
-    strh r2, [r0, #530]
-    strh r2, [r0, #594]
-    strh r2, [r0, #658]
-    ldrh r2, [r1, #8]
-    ldrh r3, [r1, #10]
-    pkhbt r2, r2, r2, lsl #16
-    eor r12, r2, r2, ror #15
-    eor lr, r12, r2, ror #8
-    strh lr, [r0, #8]
-    strh lr, [r0, #48]
-    strh lr, [r0, #112]
-    strh lr, [r0, #176]
-    strh lr, [r0, #240]
-    strh lr, [r0, #304]
-    strh lr, [r0, #368]
-    strh lr, [r0, #442]
-    strh lr, [r0, #506]
-    strh lr, [r0, #570]
-    strh lr, [r0, #634]
-    strh lr, [r0, #698]
-    eor r2, r12, r2, ror #5
-    strh r2, [r0, #26]
-    strh r2, [r0, #84]
-    strh r2, [r0, #148]
-    strh r2, [r0, #212]
-    strh r2, [r0, #276]
-    strh r2, [r0, #340]
-    strh r2, [r0, #414]
-    strh r2, [r0, #478]
-    strh r2, [r0, #542]
-    strh r2, [r0, #606]
-    strh r2, [r0, #670]
-    pkhbt r3, r3, r3, lsl #16
-    eor r2, r3, r3, ror #15
-    eor r12, r2, r3, ror #8
-    strh r12, [r0, #10]
-    strh r12, [r0, #52]
-    strh r12, [r0, #116]
-    strh r12, [r0, #180]
-    strh r12, [r0, #244]
-    strh r12, [r0, #308]
-    strh r12, [r0, #372]
-    strh r12, [r0, #386]
-    strh r12, [r0, #446]
-    strh r12, [r0, #510]
-    strh r12, [r0, #574]
-    strh r12, [r0, #638]
-    strh r12, [r0, #702]
-    eor r2, r2, r3, ror #5
-    strh r2, [r0, #24]
-    strh r2, [r0, #80]
-    strh r2, [r0, #144]
-    strh r2, [r0, #208]
-    strh r2, [r0, #272]
-    strh r2, [r0, #336]
-    strh r2, [r0, #410]
-    strh r2, [r0, #474]
-    strh r2, [r0, #538]
-    strh r2, [r0, #602]
-    strh r2, [r0, #666]
-    ldrh r2, [r1, #12]
+    ldrh r12, [r1, #4]
+    ldrh lr, [r1, #6]
+    ldrh r4, [r1, #8]
+    ldrh r5, [r1, #10]
+    ldrh r6, [r1, #12]
     ldrh r1, [r1, #14]
     pkhbt r2, r2, r2, lsl #16
-    eor r3, r2, r2, ror #15
-    eor r12, r3, r2, ror #8
-    strh r12, [r0, #12]
-    strh r12, [r0, #56]
-    strh r12, [r0, #120]
-    strh r12, [r0, #184]
-    strh r12, [r0, #248]
-    strh r12, [r0, #312]
-    strh r12, [r0, #376]
-    strh r12, [r0, #390]
-    strh r12, [r0, #450]
-    strh r12, [r0, #514]
-    strh r12, [r0, #578]
-    strh r12, [r0, #642]
-    strh r12, [r0, #706]
-    eor r2, r3, r2, ror #5
-    strh r2, [r0, #30]
-    strh r2, [r0, #92]
-    strh r2, [r0, #156]
-    strh r2, [r0, #220]
-    strh r2, [r0, #284]
-    strh r2, [r0, #348]
-    strh r2, [r0, #422]
-    strh r2, [r0, #486]
-    strh r2, [r0, #550]
-    strh r2, [r0, #614]
-    strh r2, [r0, #678]
+    eor r7, r2, r2, ror #15
+    eor r8, r7, r2, ror #8
+    eor r2, r7, r2, ror #5
+    str r2, [sp]
+    strh r8, [r0]
+    pkhbt r3, r3, r3, lsl #16
+    eor r7, r3, r3, ror #15
+    eor r9, r7, r3, ror #8
+    eor r3, r7, r3, ror #5
+    str r3, [sp, #4]
+    strh r9, [r0, #2]
+    pkhbt r12, r12, r12, lsl #16
+    eor r7, r12, r12, ror #15
+    eor r10, r7, r12, ror #8
+    str r10, [sp, #8]
+    eor r12, r7, r12, ror #5
+    str r12, [sp, #12]
+    strh r10, [r0, #4]
+    pkhbt lr, lr, lr, lsl #16
+    eor r7, lr, lr, ror #15
+    eor r11, r7, lr, ror #8
+    str r11, [sp, #16]
+    eor lr, r7, lr, ror #5
+    str lr, [sp, #20]
+    strh r11, [r0, #6]
+    pkhbt r4, r4, r4, lsl #16
+    eor r7, r4, r4, ror #15
+    eor r11, r7, r4, ror #8
+    str r11, [sp, #24]
+    eor r4, r7, r4, ror #5
+    str r4, [sp, #28]
+    strh r11, [r0, #8]
+    pkhbt r5, r5, r5, lsl #16
+    eor r7, r5, r5, ror #15
+    eor r11, r7, r5, ror #8
+    str r11, [sp, #32]
+    eor r5, r7, r5, ror #5
+    str r5, [sp, #36]
+    strh r11, [r0, #10]
+    pkhbt r6, r6, r6, lsl #16
+    eor r7, r6, r6, ror #15
+    eor r11, r7, r6, ror #8
+    str r11, [sp, #40]
+    eor r6, r7, r6, ror #5
+    str r6, [sp, #44]
+    strh r11, [r0, #12]
     pkhbt r1, r1, r1, lsl #16
-    eor r2, r1, r1, ror #15
-    eor r3, r2, r1, ror #8
-    strh r3, [r0, #14]
-    strh r3, [r0, #60]
-    strh r3, [r0, #124]
-    strh r3, [r0, #188]
-    strh r3, [r0, #252]
-    strh r3, [r0, #316]
-    strh r3, [r0, #380]
-    strh r3, [r0, #454]
-    strh r3, [r0, #518]
-    strh r3, [r0, #582]
-    strh r3, [r0, #646]
-    strh r3, [r0, #710]
-    eor r1, r2, r1, ror #5
+    eor r7, r1, r1, ror #15
+    eor r11, r7, r1, ror #8
+    str r11, [sp, #48]
+    strh r11, [r0, #14]
+    strh r3, [r0, #16]
+    eor r1, r7, r1, ror #5
+    str r1, [sp, #52]
+    strh r2, [r0, #18]
+    strh lr, [r0, #20]
+    strh r12, [r0, #22]
+    strh r5, [r0, #24]
+    strh r4, [r0, #26]
     strh r1, [r0, #28]
-    strh r1, [r0, #88]
-    strh r1, [r0, #152]
-    strh r1, [r0, #216]
-    strh r1, [r0, #280]
-    strh r1, [r0, #344]
-    strh r1, [r0, #418]
-    strh r1, [r0, #482]
-    strh r1, [r0, #546]
-    strh r1, [r0, #610]
-    strh r1, [r0, #674]
+    strh r6, [r0, #30]
+    adds r0, #32
+    movs r7, #1
+    ldr r1, [sp, #16]
+    ldr r12, [sp, #24]
+    ldr r4, [sp, #32]
+    ldr r5, [sp, #40]
+.Lcham_64_128_set_encrypt_key_loop1:
+    strh r8, [r0]
+    strh r7, [r0, #2]
+    strh r9, [r0, #4]
+    adds r6, r7, #1
+    strh r6, [r0, #6]
+    strh r10, [r0, #8]
+    adds r6, r7, #2
+    strh r6, [r0, #10]
+    strh r1, [r0, #12]
+    adds r6, r7, #3
+    strh r6, [r0, #14]
+    strh r12, [r0, #16]
+    adds r6, r7, #4
+    strh r6, [r0, #18]
+    strh r4, [r0, #20]
+    adds r6, r7, #5
+    strh r6, [r0, #22]
+    strh r5, [r0, #24]
+    adds r6, r7, #6
+    strh r6, [r0, #26]
+    strh r11, [r0, #28]
+    adds r6, r7, #7
+    strh r6, [r0, #30]
+    strh r3, [r0, #32]
+    add r6, r7, #0x8
+    strh r6, [r0, #34]
+    strh r2, [r0, #36]
+    add r6, r7, #0x9
+    strh r6, [r0, #38]
+    strh lr, [r0, #40]
+    add r6, r7, #0xa
+    strh r6, [r0, #42]
+    ldr r6, [sp, #12]
+    strh r6, [r0, #44]
+    add r1, r7, #0xb
+    strh r1, [r0, #46]
+    ldr r1, [sp, #36]
+    ldr r2, [sp, #28]
+    ldr r3, [sp, #52]
+    ldr r12, [sp, #44]
+    strh r1, [r0, #48]
+    add r1, r7, #0xc
+    strh r1, [r0, #50]
+    strh r2, [r0, #52]
+    add r1, r7, #0xd
+    strh r1, [r0, #54]
+    strh r3, [r0, #56]
+    add r1, r7, #0xe
+    strh r1, [r0, #58]
+    strh r12, [r0, #60]
+    add r1, r7, #0xf
+    strh r1, [r0, #62]
+    adds r0, #64
+    adds r7, #16
+    ldr r3, [sp, #4]
+    ldr r2, [sp]
+    ldr r1, [sp, #16]
+    ldr r12, [sp, #24]
+    cmp r7, #81
+    bne .Lcham_64_128_set_encrypt_key_loop1
+    strh r8, [r0]
+    movs r6, #81
+    strh r6, [r0, #2]
+    strh r9, [r0, #4]
+    movs r6, #82
+    strh r6, [r0, #6]
+    strh r10, [r0, #8]
+    movs r6, #83
+    strh r6, [r0, #10]
+    strh r1, [r0, #12]
+    movs r6, #84
+    strh r6, [r0, #14]
+    strh r12, [r0, #16]
+    movs r6, #85
+    strh r6, [r0, #18]
+    strh r4, [r0, #20]
+    movs r6, #86
+    strh r6, [r0, #22]
+    strh r5, [r0, #24]
+    movs r6, #87
+    strh r6, [r0, #26]
+    strh r11, [r0, #28]
+    strh r10, [r0, #30]
+    movs r6, #3
+    strh r6, [r0, #32]
+    strh r4, [r0, #34]
+    movs r6, #6
+    strh r6, [r0, #36]
+    strh r5, [r0, #38]
+    adds r0, #40
+    movs r6, #9
+    movw r7, #:lower16:(cham_64_128_table0 - (1f + 4))
+    movt r7, #:upper16:(cham_64_128_table0 - (1f + 4))
+1:
+    add r7, pc
+    ldr r1, [sp, #12]
+    ldr r12, [sp, #36]
+    ldr r4, [sp, #28]
+    ldr r5, [sp, #52]
+    ldr r10, [sp, #44]
+.Lcham_64_128_set_encrypt_key_loop2:
+    ldrb r11, [r7], #1
+    strh r11, [r0]
+    strh r3, [r0, #2]
+    strh r6, [r0, #4]
+    strh r2, [r0, #6]
+    add r11, r6, #0x1
+    strh r11, [r0, #8]
+    strh lr, [r0, #10]
+    add r11, r6, #0x2
+    strh r11, [r0, #12]
+    strh r1, [r0, #14]
+    add r11, r6, #0x3
+    strh r11, [r0, #16]
+    strh r12, [r0, #18]
+    add r11, r6, #0x4
+    strh r11, [r0, #20]
+    strh r4, [r0, #22]
+    add r11, r6, #0x5
+    strh r11, [r0, #24]
+    strh r5, [r0, #26]
+    add r11, r6, #0x6
+    strh r11, [r0, #28]
+    strh r10, [r0, #30]
+    add r11, r6, #0x7
+    strh r11, [r0, #32]
+    strh r8, [r0, #34]
+    add r11, r6, #0x8
+    strh r11, [r0, #36]
+    strh r9, [r0, #38]
+    add r11, r6, #0x9
+    strh r11, [r0, #40]
+    ldr r11, [sp, #8]
+    ldr r1, [sp, #16]
+    ldr r2, [sp, #24]
+    ldr r3, [sp, #32]
+    ldr r12, [sp, #40]
+    ldr lr, [sp, #48]
+    strh r11, [r0, #42]
+    add r4, r6, #0xa
+    strh r4, [r0, #44]
+    strh r1, [r0, #46]
+    add r4, r6, #0xb
+    strh r4, [r0, #48]
+    strh r2, [r0, #50]
+    add r4, r6, #0xc
+    strh r4, [r0, #52]
+    strh r3, [r0, #54]
+    add r4, r6, #0xd
+    strh r4, [r0, #56]
+    strh r12, [r0, #58]
+    add r4, r6, #0xe
+    strh r4, [r0, #60]
+    strh lr, [r0, #62]
+    adds r0, #64
+    adds r6, #16
+    ldr r3, [sp, #4]
+    ldr r2, [sp]
+    ldr lr, [sp, #20]
+    ldr r1, [sp, #12]
+    ldr r12, [sp, #36]
+    ldr r4, [sp, #28]
+    cmp r6, #89
+    bne .Lcham_64_128_set_encrypt_key_loop2
+    add sp, sp, #56
+    .cfi_def_cfa_offset 36
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
     .save {r4, r5, r6, r7, r8, r9, r10, r11, lr}
+    .pad #56
     .fnend
     /* GNU as drops a weak symbol that no line uses. */
     .reloc cham_64_128_set_encrypt_key, R_ARM_NONE, __aeabi_unwind_cpp_pr0
@@ -2138,7 +1835,7 @@ cham_64_128_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in r0, out in r1, in in r2, length in r3, counter on the stack.
- * Stack: 428 bytes.
+ * Stack: 432 bytes.
  */
     .section .text.cham_64_128_ctr, CODE_FLAGS, %progbits
     .global cham_64_128_ctr
@@ -2834,7 +2531,7 @@ cham_64_128_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 4 bytes.
+ * Stack: 80 bytes.
  */
     .section .text.cham_64_128_set_decrypt_key, CODE_FLAGS, %progbits
     .global cham_64_128_set_decrypt_key
@@ -2846,331 +2543,182 @@ cham_64_128_set_decrypt_key:
 #ifdef HAS_EXIDX
     .fnstart
 #endif
-    push {lr}
-    .cfi_def_cfa_offset 4
+    push {r4, r5, r6, r7, r8, r9, r10, r11, lr}
+    .cfi_def_cfa_offset 36
+    .cfi_offset 4, -36
+    .cfi_offset 5, -32
+    .cfi_offset 6, -28
+    .cfi_offset 7, -24
+    .cfi_offset 8, -20
+    .cfi_offset 9, -16
+    .cfi_offset 10, -12
+    .cfi_offset 11, -8
     .cfi_offset 14, -4
-    movs r2, #87
-    strh r2, [r0, #34]
-    movs r2, #86
-    strh r2, [r0, #38]
-    movs r2, #85
-    strh r2, [r0, #42]
-    movs r2, #84
-    strh r2, [r0, #46]
-    movs r2, #83
-    strh r2, [r0, #50]
-    movs r2, #82
-    strh r2, [r0, #54]
-    movs r2, #81
-    strh r2, [r0, #58]
-    movs r2, #80
-    strh r2, [r0, #62]
-    movs r2, #79
-    strh r2, [r0, #66]
-    movs r2, #78
-    strh r2, [r0, #70]
-    movs r2, #77
-    strh r2, [r0, #74]
-    movs r2, #76
-    strh r2, [r0, #78]
-    movs r2, #75
-    strh r2, [r0, #82]
-    movs r2, #74
-    strh r2, [r0, #86]
-    movs r2, #73
-    strh r2, [r0, #90]
-    movs r2, #72
-    strh r2, [r0, #94]
-    movs r2, #71
-    strh r2, [r0, #98]
-    movs r2, #70
-    strh r2, [r0, #102]
-    movs r2, #69
-    strh r2, [r0, #106]
-    movs r2, #68
-    strh r2, [r0, #110]
-    movs r2, #67
-    strh r2, [r0, #114]
-    movs r2, #66
-    strh r2, [r0, #118]
-    movs r2, #65
-    strh r2, [r0, #122]
-    movs r2, #64
-    strh r2, [r0, #126]
-    movs r2, #63
-    strh r2, [r0, #130]
-    movs r2, #62
-    strh r2, [r0, #134]
-    movs r2, #61
-    strh r2, [r0, #138]
-    movs r2, #60
-    strh r2, [r0, #142]
-    movs r2, #59
-    strh r2, [r0, #146]
-    movs r2, #58
-    strh r2, [r0, #150]
-    movs r2, #57
-    strh r2, [r0, #154]
-    movs r2, #56
-    strh r2, [r0, #158]
-    movs r2, #55
-    strh r2, [r0, #162]
-    movs r2, #54
-    strh r2, [r0, #166]
-    movs r2, #53
-    strh r2, [r0, #170]
-    movs r2, #52
-    strh r2, [r0, #174]
-    movs r2, #51
-    strh r2, [r0, #178]
-    movs r2, #50
-    strh r2, [r0, #182]
-    movs r2, #49
-    strh r2, [r0, #186]
-    movs r2, #48
-    strh r2, [r0, #190]
-    movs r2, #47
-    strh r2, [r0, #194]
-    movs r2, #46
-    strh r2, [r0, #198]
-    movs r2, #45
-    strh r2, [r0, #202]
-    movs r2, #44
-    strh r2, [r0, #206]
-    movs r2, #43
-    strh r2, [r0, #210]
-    movs r2, #42
-    strh r2, [r0, #214]
-    movs r2, #41
-    strh r2, [r0, #218]
-    movs r2, #40
-    strh r2, [r0, #222]
-    movs r2, #39
-    strh r2, [r0, #226]
-    movs r2, #38
-    strh r2, [r0, #230]
-    movs r2, #37
-    strh r2, [r0, #234]
-    movs r2, #36
-    strh r2, [r0, #238]
-    movs r2, #35
-    strh r2, [r0, #242]
-    movs r2, #34
-    strh r2, [r0, #246]
-    movs r2, #33
-    strh r2, [r0, #250]
-    movs r2, #32
-    strh r2, [r0, #254]
-    movs r2, #31
-    strh r2, [r0, #258]
-    movs r2, #30
-    strh r2, [r0, #262]
-    movs r2, #29
-    strh r2, [r0, #266]
-    movs r2, #28
-    strh r2, [r0, #270]
-    movs r2, #27
-    strh r2, [r0, #274]
-    movs r2, #26
-    strh r2, [r0, #278]
-    movs r2, #25
-    strh r2, [r0, #282]
-    movs r2, #24
-    strh r2, [r0, #286]
-    movs r2, #23
-    strh r2, [r0, #290]
-    movs r2, #22
-    strh r2, [r0, #294]
-    movs r2, #21
-    strh r2, [r0, #298]
-    movs r2, #20
-    strh r2, [r0, #302]
-    movs r2, #19
-    strh r2, [r0, #306]
-    movs r2, #18
-    strh r2, [r0, #310]
-    movs r2, #17
-    strh r2, [r0, #314]
-    movs r2, #16
-    strh r2, [r0, #318]
-    movs r2, #15
-    strh r2, [r0, #322]
-    movs r2, #14
-    strh r2, [r0, #326]
-    movs r2, #13
-    strh r2, [r0, #330]
-    movs r2, #12
-    strh r2, [r0, #334]
-    movs r2, #11
-    strh r2, [r0, #338]
-    movs r2, #10
-    strh r2, [r0, #342]
-    movs r2, #9
-    strh r2, [r0, #346]
-    movs r2, #8
-    strh r2, [r0, #350]
-    movs r2, #7
-    strh r2, [r0, #354]
-    movs r2, #6
-    strh r2, [r0, #358]
-    movs r2, #5
-    strh r2, [r0, #362]
-    movs r2, #4
-    strh r2, [r0, #366]
-    movs r2, #3
-    strh r2, [r0, #370]
-    movs r2, #2
-    strh r2, [r0, #374]
-    movs r2, #1
-    strh r2, [r0, #378]
-    ldrh r2, [r1]
-    ldrh r3, [r1, #2]
+    sub sp, sp, #44
+    .cfi_def_cfa_offset 80
+    ldrh r2, [r1, #14]
+    ldrh r3, [r1, #12]
+    ldrh r12, [r1, #10]
+    ldrh lr, [r1, #8]
+    ldrh r4, [r1, #6]
+    ldrh r5, [r1, #4]
+    ldrh r6, [r1, #2]
+    ldrh r1, [r1]
     pkhbt r2, r2, r2, lsl #16
-    eor r12, r2, r2, ror #15
-    eor lr, r12, r2, ror #8
-    strh lr, [r0, #14]
-    strh lr, [r0, #60]
-    strh lr, [r0, #124]
-    strh lr, [r0, #188]
-    strh lr, [r0, #252]
-    strh lr, [r0, #316]
-    strh lr, [r0, #380]
-    eor r2, r12, r2, ror #5
-    strh r2, [r0, #28]
-    strh r2, [r0, #88]
-    strh r2, [r0, #152]
-    strh r2, [r0, #216]
-    strh r2, [r0, #280]
-    strh r2, [r0, #344]
+    eor r7, r2, r2, ror #15
+    eor r8, r7, r2, ror #8
+    eor r2, r7, r2, ror #5
+    str r2, [sp]
+    strh r8, [r0]
     pkhbt r3, r3, r3, lsl #16
-    eor r2, r3, r3, ror #15
-    eor r12, r2, r3, ror #8
-    strh r12, [r0, #12]
-    strh r12, [r0, #56]
-    strh r12, [r0, #120]
-    strh r12, [r0, #184]
-    strh r12, [r0, #248]
-    strh r12, [r0, #312]
-    strh r12, [r0, #376]
-    eor r2, r2, r3, ror #5
-    strh r2, [r0, #30]
-    strh r2, [r0, #92]
-    strh r2, [r0, #156]
-    strh r2, [r0, #220]
-    strh r2, [r0, #284]
-    strh r2, [r0, #348]
-    ldrh r2, [r1, #4]
-    ldrh r3, [r1, #6]
-    pkhbt r2, r2, r2, lsl #16
-    eor r12, r2, r2, ror #15
-    eor lr, r12, r2, ror #8
-    strh lr, [r0, #10]
-    strh lr, [r0, #52]
-    strh lr, [r0, #116]
-    strh lr, [r0, #180]
-    strh lr, [r0, #244]
-    strh lr, [r0, #308]
-    strh lr, [r0, #372]
-    eor r2, r12, r2, ror #5
-    strh r2, [r0, #24]
-    strh r2, [r0, #80]
-    strh r2, [r0, #144]
-    strh r2, [r0, #208]
-    strh r2, [r0, #272]
-    strh r2, [r0, #336]
-    pkhbt r3, r3, r3, lsl #16
-    eor r2, r3, r3, ror #15
-    eor r12, r2, r3, ror #8
-    strh r12, [r0, #8]
-    strh r12, [r0, #48]
-    strh r12, [r0, #112]
-    strh r12, [r0, #176]
-    strh r12, [r0, #240]
-    strh r12, [r0, #304]
-    strh r12, [r0, #368]
-    eor r2, r2, r3, ror #5
-    strh r2, [r0, #26]
-    strh r2, [r0, #84]
-    strh r2, [r0, #148]
-    strh r2, [r0, #212]
-    strh r2, [r0, #276]
-    strh r2, [r0, #340]
-    ldrh r2, [r1, #8]
-    ldrh r3, [r1, #10]
-    pkhbt r2, r2, r2, lsl #16
-    eor r12, r2, r2, ror #15
-    eor lr, r12, r2, ror #8
-    strh lr, [r0, #6]
-    strh lr, [r0, #44]
-    strh lr, [r0, #108]
-    strh lr, [r0, #172]
-    strh lr, [r0, #236]
-    strh lr, [r0, #300]
-    strh lr, [r0, #364]
-    eor r2, r12, r2, ror #5
-    strh r2, [r0, #20]
-    strh r2, [r0, #72]
-    strh r2, [r0, #136]
-    strh r2, [r0, #200]
-    strh r2, [r0, #264]
-    strh r2, [r0, #328]
-    pkhbt r3, r3, r3, lsl #16
-    eor r2, r3, r3, ror #15
-    eor r12, r2, r3, ror #8
-    strh r12, [r0, #4]
-    strh r12, [r0, #40]
-    strh r12, [r0, #104]
-    strh r12, [r0, #168]
-    strh r12, [r0, #232]
-    strh r12, [r0, #296]
-    strh r12, [r0, #360]
-    eor r2, r2, r3, ror #5
-    strh r2, [r0, #22]
-    strh r2, [r0, #76]
-    strh r2, [r0, #140]
-    strh r2, [r0, #204]
-    strh r2, [r0, #268]
-    strh r2, [r0, #332]
-    ldrh r2, [r1, #12]
-    ldrh r1, [r1, #14]
-    pkhbt r2, r2, r2, lsl #16
-    eor r3, r2, r2, ror #15
-    eor r12, r3, r2, ror #8
-    strh r12, [r0, #2]
-    strh r12, [r0, #36]
-    strh r12, [r0, #100]
-    strh r12, [r0, #164]
-    strh r12, [r0, #228]
-    strh r12, [r0, #292]
-    strh r12, [r0, #356]
-    eor r2, r3, r2, ror #5
-    strh r2, [r0, #16]
-    strh r2, [r0, #64]
-    strh r2, [r0, #128]
-    strh r2, [r0, #192]
-    strh r2, [r0, #256]
-    strh r2, [r0, #320]
+    eor r7, r3, r3, ror #15
+    eor r9, r7, r3, ror #8
+    eor r3, r7, r3, ror #5
+    str r3, [sp, #4]
+    strh r9, [r0, #2]
+    pkhbt r12, r12, r12, lsl #16
+    eor r7, r12, r12, ror #15
+    eor r10, r7, r12, ror #8
+    eor r12, r7, r12, ror #5
+    str r12, [sp, #8]
+    strh r10, [r0, #4]
+    pkhbt lr, lr, lr, lsl #16
+    eor r7, lr, lr, ror #15
+    eor r11, r7, lr, ror #8
+    str r11, [sp, #12]
+    eor lr, r7, lr, ror #5
+    strh r11, [r0, #6]
+    pkhbt r4, r4, r4, lsl #16
+    eor r7, r4, r4, ror #15
+    eor r11, r7, r4, ror #8
+    str r11, [sp, #16]
+    eor r4, r7, r4, ror #5
+    str r4, [sp, #20]
+    strh r11, [r0, #8]
+    pkhbt r5, r5, r5, lsl #16
+    eor r7, r5, r5, ror #15
+    eor r11, r7, r5, ror #8
+    str r11, [sp, #24]
+    eor r5, r7, r5, ror #5
+    str r5, [sp, #28]
+    strh r11, [r0, #10]
+    pkhbt r6, r6, r6, lsl #16
+    eor r7, r6, r6, ror #15
+    eor r11, r7, r6, ror #8
+    str r11, [sp, #32]
+    eor r6, r7, r6, ror #5
+    str r6, [sp, #36]
+    strh r11, [r0, #12]
     pkhbt r1, r1, r1, lsl #16
-    eor r2, r1, r1, ror #15
-    eor r3, r2, r1, ror #8
-    strh r3, [r0]
+    eor r7, r1, r1, ror #15
+    eor r11, r7, r1, ror #8
+    strh r11, [r0, #14]
+    strh r3, [r0, #16]
+    eor r1, r7, r1, ror #5
+    str r1, [sp, #40]
+    strh r2, [r0, #18]
+    strh lr, [r0, #20]
+    strh r12, [r0, #22]
+    strh r5, [r0, #24]
+    strh r4, [r0, #26]
+    strh r1, [r0, #28]
+    strh r6, [r0, #30]
+    adds r0, #32
+    movs r7, #87
+    ldr r1, [sp, #12]
+    ldr r12, [sp, #16]
+    ldr r4, [sp, #24]
+    ldr r5, [sp, #32]
+.Lcham_64_128_set_decrypt_key_loop1:
+    strh r8, [r0]
+    strh r7, [r0, #2]
+    strh r9, [r0, #4]
+    subs r6, r7, #1
+    strh r6, [r0, #6]
+    strh r10, [r0, #8]
+    subs r6, r7, #2
+    strh r6, [r0, #10]
+    strh r1, [r0, #12]
+    subs r6, r7, #3
+    strh r6, [r0, #14]
+    strh r12, [r0, #16]
+    subs r6, r7, #4
+    strh r6, [r0, #18]
+    strh r4, [r0, #20]
+    subs r6, r7, #5
+    strh r6, [r0, #22]
+    strh r5, [r0, #24]
+    subs r6, r7, #6
+    strh r6, [r0, #26]
+    strh r11, [r0, #28]
+    subs r6, r7, #7
+    strh r6, [r0, #30]
     strh r3, [r0, #32]
-    strh r3, [r0, #96]
-    strh r3, [r0, #160]
-    strh r3, [r0, #224]
-    strh r3, [r0, #288]
-    strh r3, [r0, #352]
-    eor r1, r2, r1, ror #5
+    sub r6, r7, #0x8
+    strh r6, [r0, #34]
+    strh r2, [r0, #36]
+    sub r6, r7, #0x9
+    strh r6, [r0, #38]
+    strh lr, [r0, #40]
+    sub r6, r7, #0xa
+    strh r6, [r0, #42]
+    ldr r6, [sp, #8]
+    strh r6, [r0, #44]
+    sub r1, r7, #0xb
+    strh r1, [r0, #46]
+    ldr r1, [sp, #28]
+    ldr r2, [sp, #20]
+    ldr r3, [sp, #40]
+    ldr r12, [sp, #36]
+    strh r1, [r0, #48]
+    sub r1, r7, #0xc
+    strh r1, [r0, #50]
+    strh r2, [r0, #52]
+    sub r1, r7, #0xd
+    strh r1, [r0, #54]
+    strh r3, [r0, #56]
+    sub r1, r7, #0xe
+    strh r1, [r0, #58]
+    strh r12, [r0, #60]
+    sub r1, r7, #0xf
+    strh r1, [r0, #62]
+    adds r0, #64
+    subs r7, #16
+    ldr r3, [sp, #4]
+    ldr r2, [sp]
+    ldr r1, [sp, #12]
+    ldr r12, [sp, #16]
+    cmp r7, #7
+    bne .Lcham_64_128_set_decrypt_key_loop1
+    strh r8, [r0]
+    movs r2, #7
+    strh r2, [r0, #2]
+    strh r9, [r0, #4]
+    movs r2, #6
+    strh r2, [r0, #6]
+    strh r10, [r0, #8]
+    movs r2, #5
+    strh r2, [r0, #10]
+    strh r1, [r0, #12]
+    movs r1, #4
+    strh r1, [r0, #14]
+    strh r12, [r0, #16]
+    movs r1, #3
     strh r1, [r0, #18]
-    strh r1, [r0, #68]
-    strh r1, [r0, #132]
-    strh r1, [r0, #196]
-    strh r1, [r0, #260]
-    strh r1, [r0, #324]
-    pop {pc}
+    strh r4, [r0, #20]
+    movs r1, #2
+    strh r1, [r0, #22]
+    strh r5, [r0, #24]
+    movs r1, #1
+    strh r1, [r0, #26]
+    strh r11, [r0, #28]
+    add sp, sp, #44
+    .cfi_def_cfa_offset 36
+    pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {lr}
+    .save {r4, r5, r6, r7, r8, r9, r10, r11, lr}
+    .pad #44
     .fnend
 #endif
     .size cham_64_128_set_decrypt_key, . - cham_64_128_set_decrypt_key
@@ -6111,7 +5659,7 @@ cham_64_128_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in r0, s in r1, out in r2, in in r3, length on the stack.
- * Stack: 468 bytes.
+ * Stack: 472 bytes.
  */
     .section .text.cham_64_128_ctr_update, CODE_FLAGS, %progbits
     .global cham_64_128_ctr_update
@@ -6303,7 +5851,7 @@ cham_64_128_wipe_state:
 /* uint32_t cham_64_128_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 1308 bytes.
+ * Stack: 1312 bytes.
  */
     .section .text.cham_64_128_selftest, CODE_FLAGS, %progbits
     .global cham_64_128_selftest
@@ -6321,8 +5869,8 @@ cham_64_128_selftest:
     .cfi_offset 14, -4
     sub sp, sp, #872
     .cfi_def_cfa_offset 880
-    movw r0, #:lower16:(cham_64_128_table0 - (1f + 4))
-    movt r0, #:upper16:(cham_64_128_table0 - (1f + 4))
+    movw r0, #:lower16:(cham_64_128_table1 - (1f + 4))
+    movt r0, #:upper16:(cham_64_128_table1 - (1f + 4))
 1:
     add r0, pc
     add r1, sp, #4
@@ -6344,8 +5892,8 @@ cham_64_128_selftest:
     adds r2, #1
     cmp r2, #136
     bne .Lcham_64_128_selftest_loop2
-    movw r0, #:lower16:(cham_64_128_table1 - (1f + 4))
-    movt r0, #:upper16:(cham_64_128_table1 - (1f + 4))
+    movw r0, #:lower16:(cham_64_128_table2 - (1f + 4))
+    movt r0, #:upper16:(cham_64_128_table2 - (1f + 4))
 1:
     add r0, pc
     add r1, sp, #4
@@ -6381,8 +5929,8 @@ cham_64_128_selftest:
     cmp r0, #136
     bne .Lcham_64_128_selftest_loop4
     add r0, sp, #20
-    movw r1, #:lower16:(cham_64_128_table2 - (1f + 4))
-    movt r1, #:upper16:(cham_64_128_table2 - (1f + 4))
+    movw r1, #:lower16:(cham_64_128_table3 - (1f + 4))
+    movt r1, #:upper16:(cham_64_128_table3 - (1f + 4))
 1:
     add r1, pc
     movs r2, #0
@@ -6402,8 +5950,8 @@ cham_64_128_selftest:
     beq .Lcham_64_128_selftest_done7
     movs r0, #0
 .Lcham_64_128_selftest_done7:
-    movw r1, #:lower16:(cham_64_128_table1 - (1f + 4))
-    movt r1, #:upper16:(cham_64_128_table1 - (1f + 4))
+    movw r1, #:lower16:(cham_64_128_table2 - (1f + 4))
+    movt r1, #:upper16:(cham_64_128_table2 - (1f + 4))
 1:
     add r1, pc
     add r2, sp, #20
@@ -6421,8 +5969,8 @@ cham_64_128_selftest:
     mov r1, r2
     bl cham_64_128_encrypt
     add r0, sp, #20
-    movw r1, #:lower16:(cham_64_128_table3 - (1f + 4))
-    movt r1, #:upper16:(cham_64_128_table3 - (1f + 4))
+    movw r1, #:lower16:(cham_64_128_table4 - (1f + 4))
+    movt r1, #:upper16:(cham_64_128_table4 - (1f + 4))
 1:
     add r1, pc
     movs r2, #0
@@ -6440,8 +5988,8 @@ cham_64_128_selftest:
     beq .Lcham_64_128_selftest_done10
     movs r4, #0
 .Lcham_64_128_selftest_done10:
-    movw r0, #:lower16:(cham_64_128_table0 - (1f + 4))
-    movt r0, #:upper16:(cham_64_128_table0 - (1f + 4))
+    movw r0, #:lower16:(cham_64_128_table1 - (1f + 4))
+    movt r0, #:upper16:(cham_64_128_table1 - (1f + 4))
 1:
     add r0, pc
     add r1, sp, #4
@@ -6460,8 +6008,8 @@ cham_64_128_selftest:
     mov r1, r2
     bl cham_64_128_decrypt
     add r0, sp, #20
-    movw r1, #:lower16:(cham_64_128_table1 - (1f + 4))
-    movt r1, #:upper16:(cham_64_128_table1 - (1f + 4))
+    movw r1, #:lower16:(cham_64_128_table2 - (1f + 4))
+    movt r1, #:upper16:(cham_64_128_table2 - (1f + 4))
 1:
     add r1, pc
     movs r2, #0
@@ -6497,7 +6045,7 @@ cham_64_128_selftest:
  *
  * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
- * Stack: 316 bytes.
+ * Stack: 320 bytes.
  */
     .section .text.cham_64_128_lanes, CODE_FLAGS, %progbits
     .type cham_64_128_lanes, %function
@@ -6519,222 +6067,224 @@ cham_64_128_lanes:
     .cfi_offset 10, -12
     .cfi_offset 11, -8
     .cfi_offset 14, -4
-    sub sp, sp, #280
-    .cfi_def_cfa_offset 316
-    vstr d8, [sp, #24]
-    vstr d9, [sp, #32]
+    sub sp, sp, #284
+    .cfi_def_cfa_offset 320
+    vstr d8, [sp, #28]
+    vstr d9, [sp, #36]
     .cfi_offset d8, -292
     .cfi_offset d9, -284
-    vstr d10, [sp, #40]
-    vstr d11, [sp, #48]
+    vstr d10, [sp, #44]
+    vstr d11, [sp, #52]
     .cfi_offset d10, -276
     .cfi_offset d11, -268
-    vstr d12, [sp, #56]
-    vstr d13, [sp, #64]
+    vstr d12, [sp, #60]
+    vstr d13, [sp, #68]
     .cfi_offset d12, -260
     .cfi_offset d13, -252
-    vstr d14, [sp, #72]
-    vstr d15, [sp, #80]
+    vstr d14, [sp, #76]
+    vstr d15, [sp, #84]
     .cfi_offset d14, -244
     .cfi_offset d15, -236
     str r0, [sp]
-    ldr r0, [sp, #320]
+    ldr r0, [sp, #324]
     cmp r3, #22
     blo .Lcham_64_128_lanes_done1
 .Lcham_64_128_lanes_loop1:
-    str r1, [sp, #4]
-    str r3, [sp, #8]
-    str r0, [sp, #12]
-    mov lr, r1
+    str r1, [sp, #8]
+    str r2, [sp, #4]
+    str r3, [sp, #12]
+    str r0, [sp, #16]
+    mov r4, r1
+    mov lr, r2
     mov r12, r3
     cmp r3, #64
     bhs .Lcham_64_128_lanes_done2
-    add lr, sp, #216
-    movs r4, #0
+    add r4, sp, #220
+    movs r5, #0
 .Lcham_64_128_lanes_loop3:
-    ldrb r5, [r2, r4]
-    strb r5, [lr, r4]
-    adds r4, #1
-    cmp r4, r12
+    ldrb r6, [lr, r5]
+    strb r6, [r4, r5]
+    adds r5, #1
+    cmp r5, r12
     bne .Lcham_64_128_lanes_loop3
-    add r2, sp, #216
+    add lr, sp, #220
     mov.w r12, #0x40
-    mov lr, r2
+    mov r4, lr
 .Lcham_64_128_lanes_done2:
-    ldr r4, [sp, #316]
-    ldr r5, [r4]
-    ldr r6, [r4, #4]
-    ldr r7, [sp]
-    ldrh r8, [r7]
-    ldrh r9, [r7, #2]
-    ldrh r10, [r7, #6]
-    ldrh r11, [r7, #8]
-    ldrh r4, [r7, #14]
-    movw r1, #:lower16:(cham_64_128_table4 - (1f + 4))
-    movt r1, #:upper16:(cham_64_128_table4 - (1f + 4))
+    ldr r5, [sp, #320]
+    ldr r6, [r5]
+    ldr r7, [r5, #4]
+    ldr r8, [sp]
+    ldrh r9, [r8]
+    ldrh r10, [r8, #2]
+    ldrh r11, [r8, #6]
+    ldrh r5, [r8, #8]
+    ldrh r2, [r8, #14]
+    movw r1, #:lower16:(cham_64_128_table5 - (1f + 4))
+    movt r1, #:upper16:(cham_64_128_table5 - (1f + 4))
 1:
     add r1, pc
     vld1.8 {d16, d17}, [r1]
-    vstr d16, [sp, #88]
-    vstr d17, [sp, #96]
-    /* round 0: state r5; precomputed r8 */
-    ror r1, r5, #16
+    vstr d16, [sp, #92]
+    vstr d17, [sp, #100]
+    /* round 0: state r6; precomputed r9 */
+    ror r1, r6, #16
     pkhbt r1, r1, r1, lsl #16
-    eor r8, r8, r1, ror #15
-    add r5, r5, r8
-    pkhbt r5, r5, r5, lsl #16
-    /* round 1: state r6 r1; precomputed r9 */
-    pkhbt r8, r6, r6, lsl #16
-    eor r9, r9, r8, ror #8
+    eor r9, r9, r1, ror #15
+    add r6, r6, r9
+    pkhbt r6, r6, r6, lsl #16
+    /* round 1: state r7 r1; precomputed r10 */
+    pkhbt r9, r7, r7, lsl #16
+    eor r10, r10, r9, ror #8
     eor r1, r1, #0x1
-    add r1, r1, r9
+    add r1, r1, r10
     pkhbt r1, r1, r1, lsl #16
-    /* round 3: state r5; precomputed r10 */
-    eor r10, r10, r5
-    /* round 4: state r1 r5; precomputed r11 */
-    eor r11, r11, r1, ror #14
-    eor r5, r5, #0x4000000
-    add r5, r11, r5, ror #24
+    /* round 3: state r6; precomputed r11 */
+    eor r11, r11, r6
+    /* round 4: state r1 r6; precomputed r5 */
+    eor r5, r5, r1, ror #14
+    eor r6, r6, #0x4000000
+    add r5, r5, r6, ror #24
     pkhbt r5, r5, r5, lsl #16
-    /* round 7: state r5; precomputed r4 */
-    eors r4, r4, r5
-    add r9, r7, #0x17e
-    str r9, [sp, #16]
-    /* round 2: state r8 */
-    eor r8, r8, #0x2
-    mov.w r11, #0x5
-    /* round 5: state r1; constant r11 */
-    eor r1, r11, r1, ror #15
-    mov.w r11, #0x8
-    /* round 8: state r5; constant r11 */
-    eor r5, r11, r5, ror #8
-    mov.w r11, #0xff00ff00
-    str r11, [sp, #20]
-    vdup.16 q9, r8
-    vstr d18, [sp, #104]
-    vstr d19, [sp, #112]
-    vdup.16 q10, r10
-    vstr d20, [sp, #120]
-    vstr d21, [sp, #128]
+    /* round 7: state r5; precomputed r2 */
+    eors r2, r2, r5
+    add r6, r8, #0x17e
+    str r6, [sp, #20]
+    /* round 2: state r9 */
+    eor r9, r9, #0x2
+    mov.w r10, #0x5
+    /* round 5: state r1; constant r10 */
+    eor r1, r10, r1, ror #15
+    mov.w r10, #0x8
+    /* round 8: state r5; constant r10 */
+    eor r5, r10, r5, ror #8
+    mov.w r10, #0xff00ff00
+    str r10, [sp, #24]
+    vdup.16 q9, r9
+    vstr d18, [sp, #108]
+    vstr d19, [sp, #116]
+    vdup.16 q10, r11
+    vstr d20, [sp, #124]
+    vstr d21, [sp, #132]
     vdup.16 q11, r1
-    vstr d22, [sp, #136]
-    vstr d23, [sp, #144]
-    vdup.16 q12, r4
-    vstr d24, [sp, #152]
-    vstr d25, [sp, #160]
+    vstr d22, [sp, #140]
+    vstr d23, [sp, #148]
+    vdup.16 q12, r2
+    vstr d24, [sp, #156]
+    vstr d25, [sp, #164]
     vdup.16 q13, r5
-    vstr d26, [sp, #168]
-    vstr d27, [sp, #176]
+    vstr d26, [sp, #172]
+    vstr d27, [sp, #180]
 .Lcham_64_128_lanes_loop4:
-    eor r1, r6, r0, ror #8
+    eor r1, r7, r0, ror #8
+    ldr r2, [sp, #24]
+    and r1, r2, r1, ror #16
+    eor r1, r1, r7, ror #16
     ldr r3, [sp, #20]
-    and r1, r3, r1, ror #16
-    eor r1, r1, r6, ror #16
-    ldr r4, [sp, #16]
     vdup.16 q8, r1
-    /* round 8: state r4 */
-    vld1.16 {d18[], d19[]}, [r4]!
-    /* round 2: state r4 */
-    vld1.16 {d20[], d21[]}, [r4]!
-    vldr d22, [sp, #88]
-    vldr d23, [sp, #96]
+    /* round 8: state r3 */
+    vld1.16 {d18[], d19[]}, [r3]!
+    /* round 2: state r3 */
+    vld1.16 {d20[], d21[]}, [r3]!
+    vldr d22, [sp, #92]
+    vldr d23, [sp, #100]
     vadd.i16 q8, q8, q11
-    /* round 3: state r4 */
-    vld1.16 {d24[], d25[]}, [r4]!
-    /* round 5: state r4 */
-    vld1.16 {d26[], d27[]}, [r4]!
+    /* round 3: state r3 */
+    vld1.16 {d24[], d25[]}, [r3]!
+    /* round 5: state r3 */
+    vld1.16 {d26[], d27[]}, [r3]!
     veor q10, q8, q10
-    /* round 6: state r4 */
-    vld1.16 {d28[], d29[]}, [r4]!
+    /* round 6: state r3 */
+    vld1.16 {d28[], d29[]}, [r3]!
     vshl.i16 q15, q8, #1
-    vld1.16 {d0[], d1[]}, [r4]!
-    vldr d2, [sp, #120]
-    vldr d3, [sp, #128]
+    vld1.16 {d0[], d1[]}, [r3]!
+    vldr d2, [sp, #124]
+    vldr d3, [sp, #132]
     vadd.i16 q10, q10, q1
-    /* round 7: state r4 */
-    vld1.16 {d4[], d5[]}, [r4]!
+    /* round 7: state r3 */
+    vld1.16 {d4[], d5[]}, [r3]!
     vsri.16 q15, q8, #15
-    vld1.16 {d16[], d17[]}, [r4]!
+    vld1.16 {d16[], d17[]}, [r3]!
     vshl.i16 q3, q10, #1
-    /* round 9: state r4 */
-    vld1.16 {d8[], d9[]}, [r4]!
+    /* round 9: state r3 */
+    vld1.16 {d8[], d9[]}, [r3]!
     veor q9, q15, q9
-    vld1.16 {d30[], d31[]}, [r4]!
+    vld1.16 {d30[], d31[]}, [r3]!
     vsri.16 q3, q10, #15
-    vldr d10, [sp, #104]
-    vldr d11, [sp, #112]
+    vldr d10, [sp, #108]
+    vldr d11, [sp, #116]
     vadd.i16 q9, q5, q9
     vrev16.8 q6, q9
-    /* round 10: state r4 */
-    vld1.16 {d14[], d15[]}, [r4]!
+    /* round 10: state r3 */
+    vld1.16 {d14[], d15[]}, [r3]!
     veor q9, q9, q12
-    vld1.16 {d24[], d25[]}, [r4]!
+    vld1.16 {d24[], d25[]}, [r3]!
     veor q13, q6, q13
-    vldr d12, [sp, #136]
-    vldr d13, [sp, #144]
+    vldr d12, [sp, #140]
+    vldr d13, [sp, #148]
     vadd.i16 q9, q6, q9
     veor q0, q3, q0
-    /* round 11: state r4 */
-    vld1.16 {d6[], d7[]}, [r4]!
+    /* round 11: state r3 */
+    vld1.16 {d6[], d7[]}, [r3]!
     vshl.i16 q11, q9, #1
-    vldr d2, [sp, #152]
-    vldr d3, [sp, #160]
+    vldr d2, [sp, #156]
+    vldr d3, [sp, #164]
     vadd.i16 q0, q0, q1
-    vld1.16 {d2[], d3[]}, [r4]!
+    vld1.16 {d2[], d3[]}, [r3]!
     vshl.i16 q5, q10, #2
     vsri.16 q11, q9, #15
     vshl.i16 q6, q0, #1
     vsri.16 q5, q10, #14
     veor q8, q11, q8
-    /* round 12: state r4 */
-    vld1.16 {d20[], d21[]}, [r4]!
+    /* round 12: state r3 */
+    vld1.16 {d20[], d21[]}, [r3]!
     vsri.16 q6, q0, #15
     veor q14, q5, q14
     vshl.i16 q11, q9, #2
     vadd.i16 q13, q13, q14
     veor q12, q6, q12
-    vld1.16 {d28[], d29[]}, [r4]!
+    vld1.16 {d28[], d29[]}, [r3]!
     vrev16.8 q5, q13
-    /* round 13: state r4 */
-    vld1.16 {d12[], d13[]}, [r4]!
+    /* round 13: state r3 */
+    vld1.16 {d12[], d13[]}, [r3]!
     veor q13, q13, q4
-    vld1.16 {d8[], d9[]}, [r4]!
+    vld1.16 {d8[], d9[]}, [r3]!
     veor q15, q5, q15
-    /* round 14: state r4 */
-    vld1.16 {d10[], d11[]}, [r4]!
+    /* round 14: state r3 */
+    vld1.16 {d10[], d11[]}, [r3]!
     vadd.i16 q8, q8, q13
     vsri.16 q11, q9, #14
     vshl.i16 q9, q0, #2
     vshl.i16 q13, q8, #1
     veor q11, q11, q2
     vsri.16 q9, q0, #14
-    vld1.16 {d0[], d1[]}, [r4]!
-    vldr d4, [sp, #168]
-    vldr d5, [sp, #176]
+    vld1.16 {d0[], d1[]}, [r3]!
+    vldr d4, [sp, #172]
+    vldr d5, [sp, #180]
     vadd.i16 q11, q2, q11
     vsri.16 q13, q8, #15
     veor q9, q9, q7
-    /* round 15: state r4 */
-    vld1.16 {d14[], d15[]}, [r4]!
+    /* round 15: state r3 */
+    vld1.16 {d14[], d15[]}, [r3]!
     vrev16.8 q2, q11
     vadd.i16 q9, q15, q9
     veor q11, q11, q3
-    vld1.16 {d30[], d31[]}, [r4]!
+    vld1.16 {d30[], d31[]}, [r3]!
     vrev16.8 q3, q9
     vadd.i16 q11, q12, q11
     veor q1, q2, q1
     veor q13, q13, q14
-    /* round 16: state r4 */
-    vld1.16 {d24[], d25[]}, [r4]!
-    vstr d24, [sp, #184]
-    vstr d25, [sp, #192]
+    /* round 16: state r3 */
+    vld1.16 {d24[], d25[]}, [r3]!
+    vstr d24, [sp, #188]
+    vstr d25, [sp, #196]
     veor q9, q9, q6
-    vld1.16 {d28[], d29[]}, [r4]!
+    vld1.16 {d28[], d29[]}, [r3]!
     veor q3, q3, q4
-    /* round 17: state r4 */
-    vld1.16 {d4[], d5[]}, [r4]!
+    /* round 17: state r3 */
+    vld1.16 {d4[], d5[]}, [r3]!
     vadd.i16 q9, q13, q9
-    vld1.16 {d26[], d27[]}, [r4]!
+    vld1.16 {d26[], d27[]}, [r3]!
     vshl.i16 q4, q11, #1
     vshl.i16 q6, q8, #2
     vsri.16 q4, q11, #15
@@ -6742,33 +6292,33 @@ cham_64_128_lanes:
     vshl.i16 q8, q9, #1
     vshl.i16 q12, q11, #2
     veor q0, q4, q0
-    /* round 18: state r4 */
-    vld1.16 {d8[], d9[]}, [r4]!
+    /* round 18: state r3 */
+    vld1.16 {d8[], d9[]}, [r3]!
     veor q10, q6, q10
     vsri.16 q8, q9, #15
     vsri.16 q12, q11, #14
-    vld1.16 {d22[], d23[]}, [r4]!
+    vld1.16 {d22[], d23[]}, [r3]!
     vadd.i16 q10, q1, q10
     veor q8, q8, q14
-    /* round 19: state r4 */
-    vld1.16 {d28[], d29[]}, [r4]!
+    /* round 19: state r3 */
+    vld1.16 {d28[], d29[]}, [r3]!
     vrev16.8 q1, q10
-    vld1.16 {d12[], d13[]}, [r4]!
+    vld1.16 {d12[], d13[]}, [r3]!
     veor q12, q12, q5
     veor q10, q10, q7
-    /* round 20: state r4 */
-    vld1.16 {d10[], d11[]}, [r4]!
+    /* round 20: state r3 */
+    vld1.16 {d10[], d11[]}, [r3]!
     vadd.i16 q12, q3, q12
     vadd.i16 q10, q0, q10
     veor q15, q1, q15
     vrev16.8 q0, q12
     veor q12, q12, q2
-    vld1.16 {d2[], d3[]}, [r4]!
+    vld1.16 {d2[], d3[]}, [r3]!
     veor q13, q0, q13
-    /* round 21: state r4 */
-    vld1.16 {d0[], d1[]}, [r4]!
+    /* round 21: state r3 */
+    vld1.16 {d0[], d1[]}, [r3]!
     vadd.i16 q8, q8, q12
-    vld1.16 {d24[], d25[]}, [r4]!
+    vld1.16 {d24[], d25[]}, [r3]!
     vshl.i16 q2, q10, #1
     vshl.i16 q3, q9, #2
     vsri.16 q2, q10, #15
@@ -6776,37 +6326,37 @@ cham_64_128_lanes:
     vshl.i16 q9, q8, #1
     vshl.i16 q7, q10, #2
     veor q11, q2, q11
-    /* round 22: state r4 */
-    vld1.16 {d4[], d5[]}, [r4]!
-    vstr d4, [sp, #200]
-    vstr d5, [sp, #208]
-    vldr d4, [sp, #184]
-    vldr d5, [sp, #192]
+    /* round 22: state r3 */
+    vld1.16 {d4[], d5[]}, [r3]!
+    vstr d4, [sp, #204]
+    vstr d5, [sp, #212]
+    vldr d4, [sp, #188]
+    vldr d5, [sp, #196]
     veor q2, q3, q2
     vsri.16 q9, q8, #15
     vsri.16 q7, q10, #14
-    vld1.16 {d20[], d21[]}, [r4]!
+    vld1.16 {d20[], d21[]}, [r3]!
     vadd.i16 q15, q15, q2
     veor q9, q9, q1
-    /* round 23: state r4 */
-    vld1.16 {d2[], d3[]}, [r4]!
+    /* round 23: state r3 */
+    vld1.16 {d2[], d3[]}, [r3]!
     vrev16.8 q2, q15
-    vld1.16 {d6[], d7[]}, [r4]!
+    vld1.16 {d6[], d7[]}, [r3]!
     veor q4, q7, q4
     veor q14, q15, q14
-    /* round 24: state r4 */
-    vld1.16 {d30[], d31[]}, [r4]!
+    /* round 24: state r3 */
+    vld1.16 {d30[], d31[]}, [r3]!
     vadd.i16 q13, q13, q4
     vadd.i16 q11, q11, q14
     veor q2, q2, q6
     vrev16.8 q14, q13
     veor q13, q13, q0
-    vld1.16 {d0[], d1[]}, [r4]!
+    vld1.16 {d0[], d1[]}, [r3]!
     veor q12, q14, q12
-    /* round 25: state r4 */
-    vld1.16 {d28[], d29[]}, [r4]!
+    /* round 25: state r3 */
+    vld1.16 {d28[], d29[]}, [r3]!
     vadd.i16 q9, q9, q13
-    vld1.16 {d26[], d27[]}, [r4]!
+    vld1.16 {d26[], d27[]}, [r3]!
     vshl.i16 q4, q11, #1
     vshl.i16 q6, q8, #2
     vsri.16 q4, q11, #15
@@ -6814,37 +6364,37 @@ cham_64_128_lanes:
     vshl.i16 q8, q9, #1
     vshl.i16 q7, q11, #2
     veor q10, q4, q10
-    /* round 26: state r4 */
-    vld1.16 {d8[], d9[]}, [r4]!
+    /* round 26: state r3 */
+    vld1.16 {d8[], d9[]}, [r3]!
     veor q5, q6, q5
     vsri.16 q8, q9, #15
     vsri.16 q7, q11, #14
-    vld1.16 {d22[], d23[]}, [r4]!
+    vld1.16 {d22[], d23[]}, [r3]!
     vadd.i16 q2, q2, q5
     veor q8, q8, q0
-    /* round 27: state r4 */
-    vld1.16 {d0[], d1[]}, [r4]!
+    /* round 27: state r3 */
+    vld1.16 {d0[], d1[]}, [r3]!
     vrev16.8 q5, q2
-    vld1.16 {d12[], d13[]}, [r4]!
-    vstr d12, [sp, #184]
-    vstr d13, [sp, #192]
-    vldr d12, [sp, #200]
-    vldr d13, [sp, #208]
+    vld1.16 {d12[], d13[]}, [r3]!
+    vstr d12, [sp, #188]
+    vstr d13, [sp, #196]
+    vldr d12, [sp, #204]
+    vldr d13, [sp, #212]
     veor q6, q7, q6
     veor q1, q2, q1
-    /* round 28: state r4 */
-    vld1.16 {d4[], d5[]}, [r4]!
+    /* round 28: state r3 */
+    vld1.16 {d4[], d5[]}, [r3]!
     vadd.i16 q12, q12, q6
     vadd.i16 q10, q10, q1
     veor q3, q5, q3
     vrev16.8 q1, q12
     veor q12, q12, q14
-    vld1.16 {d28[], d29[]}, [r4]!
+    vld1.16 {d28[], d29[]}, [r3]!
     veor q13, q1, q13
-    /* round 29: state r4 */
-    vld1.16 {d2[], d3[]}, [r4]!
+    /* round 29: state r3 */
+    vld1.16 {d2[], d3[]}, [r3]!
     vadd.i16 q8, q8, q12
-    vld1.16 {d24[], d25[]}, [r4]!
+    vld1.16 {d24[], d25[]}, [r3]!
     vshl.i16 q5, q10, #1
     vshl.i16 q6, q9, #2
     vsri.16 q5, q10, #15
@@ -6852,37 +6402,37 @@ cham_64_128_lanes:
     vshl.i16 q9, q8, #1
     vshl.i16 q7, q10, #2
     veor q11, q5, q11
-    /* round 30: state r4 */
-    vld1.16 {d10[], d11[]}, [r4]!
+    /* round 30: state r3 */
+    vld1.16 {d10[], d11[]}, [r3]!
     veor q15, q6, q15
     vsri.16 q9, q8, #15
     vsri.16 q7, q10, #14
-    vld1.16 {d20[], d21[]}, [r4]!
+    vld1.16 {d20[], d21[]}, [r3]!
     vadd.i16 q15, q3, q15
     veor q9, q9, q14
-    /* round 31: state r4 */
-    vld1.16 {d28[], d29[]}, [r4]!
+    /* round 31: state r3 */
+    vld1.16 {d28[], d29[]}, [r3]!
     vrev16.8 q3, q15
-    vld1.16 {d12[], d13[]}, [r4]!
+    vld1.16 {d12[], d13[]}, [r3]!
     veor q4, q7, q4
     veor q15, q15, q0
-    /* round 32: state r4 */
-    vld1.16 {d0[], d1[]}, [r4]!
-    vstr d0, [sp, #200]
-    vstr d1, [sp, #208]
+    /* round 32: state r3 */
+    vld1.16 {d0[], d1[]}, [r3]!
+    vstr d0, [sp, #204]
+    vstr d1, [sp, #212]
     vadd.i16 q13, q13, q4
     vadd.i16 q11, q11, q15
-    vldr d30, [sp, #184]
-    vldr d31, [sp, #192]
+    vldr d30, [sp, #188]
+    vldr d31, [sp, #196]
     veor q15, q3, q15
     vrev16.8 q3, q13
     veor q13, q13, q1
-    vld1.16 {d2[], d3[]}, [r4]!
+    vld1.16 {d2[], d3[]}, [r3]!
     veor q12, q3, q12
-    /* round 33: state r4 */
-    vld1.16 {d6[], d7[]}, [r4]!
+    /* round 33: state r3 */
+    vld1.16 {d6[], d7[]}, [r3]!
     vadd.i16 q9, q9, q13
-    vld1.16 {d26[], d27[]}, [r4]!
+    vld1.16 {d26[], d27[]}, [r3]!
     vshl.i16 q4, q11, #1
     vshl.i16 q7, q8, #2
     vsri.16 q4, q11, #15
@@ -6890,33 +6440,33 @@ cham_64_128_lanes:
     vshl.i16 q8, q9, #1
     vshl.i16 q0, q11, #2
     veor q10, q4, q10
-    /* round 34: state r4 */
-    vld1.16 {d8[], d9[]}, [r4]!
+    /* round 34: state r3 */
+    vld1.16 {d8[], d9[]}, [r3]!
     veor q2, q7, q2
     vsri.16 q8, q9, #15
     vsri.16 q0, q11, #14
-    vld1.16 {d22[], d23[]}, [r4]!
+    vld1.16 {d22[], d23[]}, [r3]!
     vadd.i16 q15, q15, q2
     veor q8, q8, q1
-    /* round 35: state r4 */
-    vld1.16 {d2[], d3[]}, [r4]!
+    /* round 35: state r3 */
+    vld1.16 {d2[], d3[]}, [r3]!
     vrev16.8 q2, q15
-    vld1.16 {d14[], d15[]}, [r4]!
+    vld1.16 {d14[], d15[]}, [r3]!
     veor q0, q0, q5
     veor q14, q15, q14
-    /* round 36: state r4 */
-    vld1.16 {d30[], d31[]}, [r4]!
+    /* round 36: state r3 */
+    vld1.16 {d30[], d31[]}, [r3]!
     vadd.i16 q12, q12, q0
     vadd.i16 q10, q10, q14
     veor q2, q2, q6
     vrev16.8 q14, q12
     veor q12, q12, q3
-    vld1.16 {d0[], d1[]}, [r4]!
+    vld1.16 {d0[], d1[]}, [r3]!
     veor q13, q14, q13
-    /* round 37: state r4 */
-    vld1.16 {d28[], d29[]}, [r4]!
+    /* round 37: state r3 */
+    vld1.16 {d28[], d29[]}, [r3]!
     vadd.i16 q8, q8, q12
-    vld1.16 {d24[], d25[]}, [r4]!
+    vld1.16 {d24[], d25[]}, [r3]!
     vshl.i16 q3, q10, #1
     vshl.i16 q5, q9, #2
     vsri.16 q3, q10, #15
@@ -6924,37 +6474,37 @@ cham_64_128_lanes:
     vshl.i16 q9, q8, #1
     vshl.i16 q6, q10, #2
     veor q11, q3, q11
-    /* round 38: state r4 */
-    vld1.16 {d6[], d7[]}, [r4]!
-    vstr d6, [sp, #184]
-    vstr d7, [sp, #192]
-    vldr d6, [sp, #200]
-    vldr d7, [sp, #208]
+    /* round 38: state r3 */
+    vld1.16 {d6[], d7[]}, [r3]!
+    vstr d6, [sp, #188]
+    vstr d7, [sp, #196]
+    vldr d6, [sp, #204]
+    vldr d7, [sp, #212]
     veor q3, q5, q3
     vsri.16 q9, q8, #15
     vsri.16 q6, q10, #14
-    vld1.16 {d20[], d21[]}, [r4]!
+    vld1.16 {d20[], d21[]}, [r3]!
     vadd.i16 q2, q2, q3
     veor q9, q9, q0
-    /* round 39: state r4 */
-    vld1.16 {d0[], d1[]}, [r4]!
+    /* round 39: state r3 */
+    vld1.16 {d0[], d1[]}, [r3]!
     vrev16.8 q3, q2
-    vld1.16 {d10[], d11[]}, [r4]!
+    vld1.16 {d10[], d11[]}, [r3]!
     veor q4, q6, q4
     veor q1, q2, q1
-    /* round 40: state r4 */
-    vld1.16 {d4[], d5[]}, [r4]!
+    /* round 40: state r3 */
+    vld1.16 {d4[], d5[]}, [r3]!
     vadd.i16 q13, q13, q4
     vadd.i16 q11, q11, q1
     veor q3, q3, q7
     vrev16.8 q1, q13
     veor q13, q13, q14
-    vld1.16 {d28[], d29[]}, [r4]!
+    vld1.16 {d28[], d29[]}, [r3]!
     veor q12, q1, q12
-    /* round 41: state r4 */
-    vld1.16 {d2[], d3[]}, [r4]!
+    /* round 41: state r3 */
+    vld1.16 {d2[], d3[]}, [r3]!
     vadd.i16 q9, q9, q13
-    vld1.16 {d26[], d27[]}, [r4]!
+    vld1.16 {d26[], d27[]}, [r3]!
     vshl.i16 q4, q11, #1
     vshl.i16 q6, q8, #2
     vsri.16 q4, q11, #15
@@ -6962,37 +6512,37 @@ cham_64_128_lanes:
     vshl.i16 q8, q9, #1
     vshl.i16 q7, q11, #2
     veor q10, q4, q10
-    /* round 42: state r4 */
-    vld1.16 {d8[], d9[]}, [r4]!
+    /* round 42: state r3 */
+    vld1.16 {d8[], d9[]}, [r3]!
     veor q15, q6, q15
     vsri.16 q8, q9, #15
     vsri.16 q7, q11, #14
-    vld1.16 {d22[], d23[]}, [r4]!
+    vld1.16 {d22[], d23[]}, [r3]!
     vadd.i16 q15, q3, q15
     veor q8, q8, q14
-    /* round 43: state r4 */
-    vld1.16 {d28[], d29[]}, [r4]!
+    /* round 43: state r3 */
+    vld1.16 {d28[], d29[]}, [r3]!
     vrev16.8 q3, q15
-    vld1.16 {d12[], d13[]}, [r4]!
-    vstr d12, [sp, #200]
-    vstr d13, [sp, #208]
-    vldr d12, [sp, #184]
-    vldr d13, [sp, #192]
+    vld1.16 {d12[], d13[]}, [r3]!
+    vstr d12, [sp, #204]
+    vstr d13, [sp, #212]
+    vldr d12, [sp, #188]
+    vldr d13, [sp, #196]
     veor q6, q7, q6
     veor q15, q15, q0
-    /* round 44: state r4 */
-    vld1.16 {d0[], d1[]}, [r4]!
+    /* round 44: state r3 */
+    vld1.16 {d0[], d1[]}, [r3]!
     vadd.i16 q12, q12, q6
     vadd.i16 q10, q10, q15
     veor q3, q3, q5
     vrev16.8 q15, q12
     veor q12, q12, q1
-    vld1.16 {d2[], d3[]}, [r4]!
+    vld1.16 {d2[], d3[]}, [r3]!
     veor q13, q15, q13
-    /* round 45: state r4 */
-    vld1.16 {d30[], d31[]}, [r4]!
+    /* round 45: state r3 */
+    vld1.16 {d30[], d31[]}, [r3]!
     vadd.i16 q8, q8, q12
-    vld1.16 {d24[], d25[]}, [r4]!
+    vld1.16 {d24[], d25[]}, [r3]!
     vshl.i16 q5, q10, #1
     vshl.i16 q6, q9, #2
     vsri.16 q5, q10, #15
@@ -7000,37 +6550,37 @@ cham_64_128_lanes:
     vshl.i16 q9, q8, #1
     vshl.i16 q7, q10, #2
     veor q11, q5, q11
-    /* round 46: state r4 */
-    vld1.16 {d10[], d11[]}, [r4]!
+    /* round 46: state r3 */
+    vld1.16 {d10[], d11[]}, [r3]!
     veor q2, q6, q2
     vsri.16 q9, q8, #15
     vsri.16 q7, q10, #14
-    vld1.16 {d20[], d21[]}, [r4]!
+    vld1.16 {d20[], d21[]}, [r3]!
     vadd.i16 q2, q3, q2
     veor q9, q9, q1
-    /* round 47: state r4 */
-    vld1.16 {d2[], d3[]}, [r4]!
+    /* round 47: state r3 */
+    vld1.16 {d2[], d3[]}, [r3]!
     vrev16.8 q3, q2
-    vld1.16 {d12[], d13[]}, [r4]!
+    vld1.16 {d12[], d13[]}, [r3]!
     veor q4, q7, q4
     veor q14, q2, q14
-    /* round 48: state r4 */
-    vld1.16 {d4[], d5[]}, [r4]!
-    vstr d4, [sp, #184]
-    vstr d5, [sp, #192]
+    /* round 48: state r3 */
+    vld1.16 {d4[], d5[]}, [r3]!
+    vstr d4, [sp, #188]
+    vstr d5, [sp, #196]
     vadd.i16 q13, q13, q4
     vadd.i16 q11, q11, q14
-    vldr d28, [sp, #200]
-    vldr d29, [sp, #208]
+    vldr d28, [sp, #204]
+    vldr d29, [sp, #212]
     veor q14, q3, q14
     vrev16.8 q3, q13
     veor q13, q13, q15
-    vld1.16 {d30[], d31[]}, [r4]!
+    vld1.16 {d30[], d31[]}, [r3]!
     veor q12, q3, q12
-    /* round 49: state r4 */
-    vld1.16 {d6[], d7[]}, [r4]!
+    /* round 49: state r3 */
+    vld1.16 {d6[], d7[]}, [r3]!
     vadd.i16 q9, q9, q13
-    vld1.16 {d26[], d27[]}, [r4]!
+    vld1.16 {d26[], d27[]}, [r3]!
     vshl.i16 q4, q11, #1
     vshl.i16 q7, q8, #2
     vsri.16 q4, q11, #15
@@ -7038,33 +6588,33 @@ cham_64_128_lanes:
     vshl.i16 q8, q9, #1
     vshl.i16 q2, q11, #2
     veor q10, q4, q10
-    /* round 50: state r4 */
-    vld1.16 {d8[], d9[]}, [r4]!
+    /* round 50: state r3 */
+    vld1.16 {d8[], d9[]}, [r3]!
     veor q0, q7, q0
     vsri.16 q8, q9, #15
     vsri.16 q2, q11, #14
-    vld1.16 {d22[], d23[]}, [r4]!
+    vld1.16 {d22[], d23[]}, [r3]!
     vadd.i16 q14, q14, q0
     veor q8, q8, q15
-    /* round 51: state r4 */
-    vld1.16 {d30[], d31[]}, [r4]!
+    /* round 51: state r3 */
+    vld1.16 {d30[], d31[]}, [r3]!
     vrev16.8 q0, q14
-    vld1.16 {d14[], d15[]}, [r4]!
+    vld1.16 {d14[], d15[]}, [r3]!
     veor q2, q2, q5
     veor q14, q14, q1
-    /* round 52: state r4 */
-    vld1.16 {d2[], d3[]}, [r4]!
+    /* round 52: state r3 */
+    vld1.16 {d2[], d3[]}, [r3]!
     vadd.i16 q12, q12, q2
     vadd.i16 q10, q10, q14
     veor q0, q0, q6
     vrev16.8 q14, q12
     veor q12, q12, q3
-    vld1.16 {d4[], d5[]}, [r4]!
+    vld1.16 {d4[], d5[]}, [r3]!
     veor q13, q14, q13
-    /* round 53: state r4 */
-    vld1.16 {d28[], d29[]}, [r4]!
+    /* round 53: state r3 */
+    vld1.16 {d28[], d29[]}, [r3]!
     vadd.i16 q8, q8, q12
-    vld1.16 {d24[], d25[]}, [r4]!
+    vld1.16 {d24[], d25[]}, [r3]!
     vshl.i16 q3, q10, #1
     vshl.i16 q5, q9, #2
     vsri.16 q3, q10, #15
@@ -7072,37 +6622,37 @@ cham_64_128_lanes:
     vshl.i16 q9, q8, #1
     vshl.i16 q6, q10, #2
     veor q11, q3, q11
-    /* round 54: state r4 */
-    vld1.16 {d6[], d7[]}, [r4]!
-    vstr d6, [sp, #200]
-    vstr d7, [sp, #208]
-    vldr d6, [sp, #184]
-    vldr d7, [sp, #192]
+    /* round 54: state r3 */
+    vld1.16 {d6[], d7[]}, [r3]!
+    vstr d6, [sp, #204]
+    vstr d7, [sp, #212]
+    vldr d6, [sp, #188]
+    vldr d7, [sp, #196]
     veor q3, q5, q3
     vsri.16 q9, q8, #15
     vsri.16 q6, q10, #14
-    vld1.16 {d20[], d21[]}, [r4]!
+    vld1.16 {d20[], d21[]}, [r3]!
     vadd.i16 q0, q0, q3
     veor q9, q9, q2
-    /* round 55: state r4 */
-    vld1.16 {d4[], d5[]}, [r4]!
+    /* round 55: state r3 */
+    vld1.16 {d4[], d5[]}, [r3]!
     vrev16.8 q3, q0
-    vld1.16 {d10[], d11[]}, [r4]!
+    vld1.16 {d10[], d11[]}, [r3]!
     veor q4, q6, q4
     veor q15, q0, q15
-    /* round 56: state r4 */
-    vld1.16 {d0[], d1[]}, [r4]!
+    /* round 56: state r3 */
+    vld1.16 {d0[], d1[]}, [r3]!
     vadd.i16 q13, q13, q4
     vadd.i16 q11, q11, q15
     veor q3, q3, q7
     vrev16.8 q15, q13
     veor q13, q13, q14
-    vld1.16 {d28[], d29[]}, [r4]!
+    vld1.16 {d28[], d29[]}, [r3]!
     veor q12, q15, q12
-    /* round 57: state r4 */
-    vld1.16 {d30[], d31[]}, [r4]!
+    /* round 57: state r3 */
+    vld1.16 {d30[], d31[]}, [r3]!
     vadd.i16 q9, q9, q13
-    vld1.16 {d26[], d27[]}, [r4]!
+    vld1.16 {d26[], d27[]}, [r3]!
     vshl.i16 q4, q11, #1
     vshl.i16 q6, q8, #2
     vsri.16 q4, q11, #15
@@ -7110,37 +6660,37 @@ cham_64_128_lanes:
     vshl.i16 q8, q9, #1
     vshl.i16 q7, q11, #2
     veor q10, q4, q10
-    /* round 58: state r4 */
-    vld1.16 {d8[], d9[]}, [r4]!
+    /* round 58: state r3 */
+    vld1.16 {d8[], d9[]}, [r3]!
     veor q1, q6, q1
     vsri.16 q8, q9, #15
     vsri.16 q7, q11, #14
-    vld1.16 {d22[], d23[]}, [r4]!
+    vld1.16 {d22[], d23[]}, [r3]!
     vadd.i16 q1, q3, q1
     veor q8, q8, q14
-    /* round 59: state r4 */
-    vld1.16 {d28[], d29[]}, [r4]!
+    /* round 59: state r3 */
+    vld1.16 {d28[], d29[]}, [r3]!
     vrev16.8 q3, q1
-    vld1.16 {d12[], d13[]}, [r4]!
-    vstr d12, [sp, #184]
-    vstr d13, [sp, #192]
-    vldr d12, [sp, #200]
-    vldr d13, [sp, #208]
+    vld1.16 {d12[], d13[]}, [r3]!
+    vstr d12, [sp, #188]
+    vstr d13, [sp, #196]
+    vldr d12, [sp, #204]
+    vldr d13, [sp, #212]
     veor q6, q7, q6
     veor q1, q1, q2
-    /* round 60: state r4 */
-    vld1.16 {d4[], d5[]}, [r4]!
+    /* round 60: state r3 */
+    vld1.16 {d4[], d5[]}, [r3]!
     vadd.i16 q12, q12, q6
     vadd.i16 q10, q10, q1
     veor q3, q3, q5
     vrev16.8 q1, q12
     veor q12, q12, q15
-    vld1.16 {d30[], d31[]}, [r4]!
+    vld1.16 {d30[], d31[]}, [r3]!
     veor q13, q1, q13
-    /* round 61: state r4 */
-    vld1.16 {d2[], d3[]}, [r4]!
+    /* round 61: state r3 */
+    vld1.16 {d2[], d3[]}, [r3]!
     vadd.i16 q8, q8, q12
-    vld1.16 {d24[], d25[]}, [r4]!
+    vld1.16 {d24[], d25[]}, [r3]!
     vshl.i16 q5, q10, #1
     vshl.i16 q6, q9, #2
     vsri.16 q5, q10, #15
@@ -7148,37 +6698,37 @@ cham_64_128_lanes:
     vshl.i16 q9, q8, #1
     vshl.i16 q7, q10, #2
     veor q11, q5, q11
-    /* round 62: state r4 */
-    vld1.16 {d10[], d11[]}, [r4]!
+    /* round 62: state r3 */
+    vld1.16 {d10[], d11[]}, [r3]!
     veor q0, q6, q0
     vsri.16 q9, q8, #15
     vsri.16 q7, q10, #14
-    vld1.16 {d20[], d21[]}, [r4]!
+    vld1.16 {d20[], d21[]}, [r3]!
     vadd.i16 q0, q3, q0
     veor q9, q9, q15
-    /* round 63: state r4 */
-    vld1.16 {d30[], d31[]}, [r4]!
+    /* round 63: state r3 */
+    vld1.16 {d30[], d31[]}, [r3]!
     vrev16.8 q3, q0
-    vld1.16 {d12[], d13[]}, [r4]!
+    vld1.16 {d12[], d13[]}, [r3]!
     veor q4, q7, q4
     veor q14, q0, q14
-    /* round 64: state r4 */
-    vld1.16 {d0[], d1[]}, [r4]!
-    vstr d0, [sp, #200]
-    vstr d1, [sp, #208]
+    /* round 64: state r3 */
+    vld1.16 {d0[], d1[]}, [r3]!
+    vstr d0, [sp, #204]
+    vstr d1, [sp, #212]
     vadd.i16 q13, q13, q4
     vadd.i16 q11, q11, q14
-    vldr d28, [sp, #184]
-    vldr d29, [sp, #192]
+    vldr d28, [sp, #188]
+    vldr d29, [sp, #196]
     veor q14, q3, q14
     vrev16.8 q3, q13
     veor q13, q13, q1
-    vld1.16 {d2[], d3[]}, [r4]!
+    vld1.16 {d2[], d3[]}, [r3]!
     veor q12, q3, q12
-    /* round 65: state r4 */
-    vld1.16 {d6[], d7[]}, [r4]!
+    /* round 65: state r3 */
+    vld1.16 {d6[], d7[]}, [r3]!
     vadd.i16 q9, q9, q13
-    vld1.16 {d26[], d27[]}, [r4]!
+    vld1.16 {d26[], d27[]}, [r3]!
     vshl.i16 q4, q11, #1
     vshl.i16 q7, q8, #2
     vsri.16 q4, q11, #15
@@ -7186,33 +6736,33 @@ cham_64_128_lanes:
     vshl.i16 q8, q9, #1
     vshl.i16 q0, q11, #2
     veor q10, q4, q10
-    /* round 66: state r4 */
-    vld1.16 {d8[], d9[]}, [r4]!
+    /* round 66: state r3 */
+    vld1.16 {d8[], d9[]}, [r3]!
     veor q2, q7, q2
     vsri.16 q8, q9, #15
     vsri.16 q0, q11, #14
-    vld1.16 {d22[], d23[]}, [r4]!
+    vld1.16 {d22[], d23[]}, [r3]!
     vadd.i16 q14, q14, q2
     veor q8, q8, q1
-    /* round 67: state r4 */
-    vld1.16 {d2[], d3[]}, [r4]!
+    /* round 67: state r3 */
+    vld1.16 {d2[], d3[]}, [r3]!
     vrev16.8 q2, q14
-    vld1.16 {d14[], d15[]}, [r4]!
+    vld1.16 {d14[], d15[]}, [r3]!
     veor q0, q0, q5
     veor q14, q14, q15
-    /* round 68: state r4 */
-    vld1.16 {d30[], d31[]}, [r4]!
+    /* round 68: state r3 */
+    vld1.16 {d30[], d31[]}, [r3]!
     vadd.i16 q12, q12, q0
     vadd.i16 q10, q10, q14
     veor q2, q2, q6
     vrev16.8 q14, q12
     veor q12, q12, q3
-    vld1.16 {d0[], d1[]}, [r4]!
+    vld1.16 {d0[], d1[]}, [r3]!
     veor q13, q14, q13
-    /* round 69: state r4 */
-    vld1.16 {d28[], d29[]}, [r4]!
+    /* round 69: state r3 */
+    vld1.16 {d28[], d29[]}, [r3]!
     vadd.i16 q8, q8, q12
-    vld1.16 {d24[], d25[]}, [r4]!
+    vld1.16 {d24[], d25[]}, [r3]!
     vshl.i16 q3, q10, #1
     vshl.i16 q5, q9, #2
     vsri.16 q3, q10, #15
@@ -7220,37 +6770,37 @@ cham_64_128_lanes:
     vshl.i16 q9, q8, #1
     vshl.i16 q6, q10, #2
     veor q11, q3, q11
-    /* round 70: state r4 */
-    vld1.16 {d6[], d7[]}, [r4]!
-    vstr d6, [sp, #184]
-    vstr d7, [sp, #192]
-    vldr d6, [sp, #200]
-    vldr d7, [sp, #208]
+    /* round 70: state r3 */
+    vld1.16 {d6[], d7[]}, [r3]!
+    vstr d6, [sp, #188]
+    vstr d7, [sp, #196]
+    vldr d6, [sp, #204]
+    vldr d7, [sp, #212]
     veor q3, q5, q3
     vsri.16 q9, q8, #15
     vsri.16 q6, q10, #14
-    vld1.16 {d20[], d21[]}, [r4]!
+    vld1.16 {d20[], d21[]}, [r3]!
     vadd.i16 q2, q2, q3
     veor q9, q9, q0
-    /* round 71: state r4 */
-    vld1.16 {d0[], d1[]}, [r4]!
+    /* round 71: state r3 */
+    vld1.16 {d0[], d1[]}, [r3]!
     vrev16.8 q3, q2
-    vld1.16 {d10[], d11[]}, [r4]!
+    vld1.16 {d10[], d11[]}, [r3]!
     veor q4, q6, q4
     veor q1, q2, q1
-    /* round 72: state r4 */
-    vld1.16 {d4[], d5[]}, [r4]!
+    /* round 72: state r3 */
+    vld1.16 {d4[], d5[]}, [r3]!
     vadd.i16 q13, q13, q4
     vadd.i16 q11, q11, q1
     veor q3, q3, q7
     vrev16.8 q1, q13
     veor q13, q13, q14
-    vld1.16 {d28[], d29[]}, [r4]!
+    vld1.16 {d28[], d29[]}, [r3]!
     veor q12, q1, q12
-    /* round 73: state r4 */
-    vld1.16 {d2[], d3[]}, [r4]!
+    /* round 73: state r3 */
+    vld1.16 {d2[], d3[]}, [r3]!
     vadd.i16 q9, q9, q13
-    vld1.16 {d26[], d27[]}, [r4]!
+    vld1.16 {d26[], d27[]}, [r3]!
     vshl.i16 q4, q11, #1
     vshl.i16 q6, q8, #2
     vsri.16 q4, q11, #15
@@ -7258,37 +6808,37 @@ cham_64_128_lanes:
     vshl.i16 q8, q9, #1
     vshl.i16 q7, q11, #2
     veor q10, q4, q10
-    /* round 74: state r4 */
-    vld1.16 {d8[], d9[]}, [r4]!
+    /* round 74: state r3 */
+    vld1.16 {d8[], d9[]}, [r3]!
     veor q15, q6, q15
     vsri.16 q8, q9, #15
     vsri.16 q7, q11, #14
-    vld1.16 {d22[], d23[]}, [r4]!
+    vld1.16 {d22[], d23[]}, [r3]!
     vadd.i16 q15, q3, q15
     veor q8, q8, q14
-    /* round 75: state r4 */
-    vld1.16 {d28[], d29[]}, [r4]!
+    /* round 75: state r3 */
+    vld1.16 {d28[], d29[]}, [r3]!
     vrev16.8 q3, q15
-    vld1.16 {d12[], d13[]}, [r4]!
-    vstr d12, [sp, #200]
-    vstr d13, [sp, #208]
-    vldr d12, [sp, #184]
-    vldr d13, [sp, #192]
+    vld1.16 {d12[], d13[]}, [r3]!
+    vstr d12, [sp, #204]
+    vstr d13, [sp, #212]
+    vldr d12, [sp, #188]
+    vldr d13, [sp, #196]
     veor q6, q7, q6
     veor q15, q15, q0
-    /* round 76: state r4 */
-    vld1.16 {d0[], d1[]}, [r4]!
+    /* round 76: state r3 */
+    vld1.16 {d0[], d1[]}, [r3]!
     vadd.i16 q12, q12, q6
     vadd.i16 q10, q10, q15
     veor q3, q3, q5
     vrev16.8 q15, q12
     veor q12, q12, q1
-    vld1.16 {d2[], d3[]}, [r4]!
+    vld1.16 {d2[], d3[]}, [r3]!
     veor q13, q15, q13
-    /* round 77: state r4 */
-    vld1.16 {d30[], d31[]}, [r4]!
+    /* round 77: state r3 */
+    vld1.16 {d30[], d31[]}, [r3]!
     vadd.i16 q8, q8, q12
-    vld1.16 {d24[], d25[]}, [r4]!
+    vld1.16 {d24[], d25[]}, [r3]!
     vshl.i16 q5, q10, #1
     vshl.i16 q6, q9, #2
     vsri.16 q5, q10, #15
@@ -7296,37 +6846,37 @@ cham_64_128_lanes:
     vshl.i16 q9, q8, #1
     vshl.i16 q7, q10, #2
     veor q11, q5, q11
-    /* round 78: state r4 */
-    vld1.16 {d10[], d11[]}, [r4]!
+    /* round 78: state r3 */
+    vld1.16 {d10[], d11[]}, [r3]!
     veor q2, q6, q2
     vsri.16 q9, q8, #15
     vsri.16 q7, q10, #14
-    vld1.16 {d20[], d21[]}, [r4]!
+    vld1.16 {d20[], d21[]}, [r3]!
     vadd.i16 q2, q3, q2
     veor q9, q9, q1
-    /* round 79: state r4 */
-    vld1.16 {d2[], d3[]}, [r4]!
+    /* round 79: state r3 */
+    vld1.16 {d2[], d3[]}, [r3]!
     vrev16.8 q3, q2
-    vld1.16 {d12[], d13[]}, [r4]!
+    vld1.16 {d12[], d13[]}, [r3]!
     veor q4, q7, q4
     veor q14, q2, q14
-    /* round 80: state r4 */
-    vld1.16 {d4[], d5[]}, [r4]!
-    vstr d4, [sp, #184]
-    vstr d5, [sp, #192]
+    /* round 80: state r3 */
+    vld1.16 {d4[], d5[]}, [r3]!
+    vstr d4, [sp, #188]
+    vstr d5, [sp, #196]
     vadd.i16 q13, q13, q4
     vadd.i16 q11, q11, q14
-    vldr d28, [sp, #200]
-    vldr d29, [sp, #208]
+    vldr d28, [sp, #204]
+    vldr d29, [sp, #212]
     veor q14, q3, q14
     vrev16.8 q3, q13
     veor q13, q13, q15
-    vld1.16 {d30[], d31[]}, [r4]!
+    vld1.16 {d30[], d31[]}, [r3]!
     veor q12, q3, q12
-    /* round 81: state r4 */
-    vld1.16 {d6[], d7[]}, [r4]!
+    /* round 81: state r3 */
+    vld1.16 {d6[], d7[]}, [r3]!
     vadd.i16 q9, q9, q13
-    vld1.16 {d26[], d27[]}, [r4]!
+    vld1.16 {d26[], d27[]}, [r3]!
     vshl.i16 q4, q11, #1
     vshl.i16 q7, q8, #2
     vsri.16 q4, q11, #15
@@ -7334,66 +6884,66 @@ cham_64_128_lanes:
     vshl.i16 q8, q9, #1
     vshl.i16 q2, q11, #2
     veor q10, q4, q10
-    /* round 82: state r4 */
-    vld1.16 {d8[], d9[]}, [r4]!
+    /* round 82: state r3 */
+    vld1.16 {d8[], d9[]}, [r3]!
     veor q0, q7, q0
     vsri.16 q8, q9, #15
     vsri.16 q2, q11, #14
-    vld1.16 {d22[], d23[]}, [r4]!
+    vld1.16 {d22[], d23[]}, [r3]!
     vadd.i16 q14, q14, q0
     veor q8, q8, q15
-    /* round 83: state r4 */
-    vld1.16 {d30[], d31[]}, [r4]!
+    /* round 83: state r3 */
+    vld1.16 {d30[], d31[]}, [r3]!
     vrev16.8 q0, q14
-    vld1.16 {d14[], d15[]}, [r4]!
+    vld1.16 {d14[], d15[]}, [r3]!
     veor q2, q2, q5
     veor q14, q14, q1
-    /* round 84: state r4 */
-    vld1.16 {d2[], d3[]}, [r4]!
+    /* round 84: state r3 */
+    vld1.16 {d2[], d3[]}, [r3]!
     vadd.i16 q12, q12, q2
     vadd.i16 q10, q10, q14
     veor q0, q0, q6
     vrev16.8 q14, q12
     veor q12, q12, q3
-    vld1.16 {d4[], d5[]}, [r4]!
+    vld1.16 {d4[], d5[]}, [r3]!
     veor q13, q14, q13
-    /* round 85: state r4 */
-    vld1.16 {d28[], d29[]}, [r4]!
+    /* round 85: state r3 */
+    vld1.16 {d28[], d29[]}, [r3]!
     vadd.i16 q8, q8, q12
-    vld1.16 {d24[], d25[]}, [r4]!
+    vld1.16 {d24[], d25[]}, [r3]!
     vshl.i16 q3, q10, #1
     vshl.i16 q5, q9, #2
-    addw r1, r2, #16
-    addw r5, lr, #16
-    addw r7, r2, #32
-    addw r8, r2, #48
-    addw r9, lr, #32
-    addw r10, lr, #48
+    addw r1, lr, #16
+    addw r5, r4, #16
+    addw r6, lr, #32
+    addw r8, lr, #48
+    addw r9, r4, #32
+    addw r10, r4, #48
     adds r0, #8
-    add r11, lr, #0x40
-    add r3, r2, #0x40
+    add r11, r4, #0x40
+    add r2, lr, #0x40
     sub r12, r12, #0x40
     vsri.16 q3, q10, #15
     vsri.16 q5, q9, #14
     vshl.i16 q9, q8, #1
     vshl.i16 q6, q10, #2
     veor q11, q3, q11
-    /* round 86: state r4 */
-    vld1.16 {d6[], d7[]}, [r4]!
-    vstr d6, [sp, #200]
-    vstr d7, [sp, #208]
-    vldr d6, [sp, #184]
-    vldr d7, [sp, #192]
+    /* round 86: state r3 */
+    vld1.16 {d6[], d7[]}, [r3]!
+    vstr d6, [sp, #204]
+    vstr d7, [sp, #212]
+    vldr d6, [sp, #188]
+    vldr d7, [sp, #196]
     veor q3, q5, q3
     vsri.16 q9, q8, #15
     vsri.16 q6, q10, #14
-    vld1.16 {d20[], d21[]}, [r4]!
+    vld1.16 {d20[], d21[]}, [r3]!
     vadd.i16 q0, q0, q3
     veor q9, q9, q2
-    /* round 87: state r4 */
-    vld1.16 {d4[], d5[]}, [r4]!
+    /* round 87: state r3 */
+    vld1.16 {d4[], d5[]}, [r3]!
     vrev16.8 q3, q0
-    vld1.8 {d10, d11}, [r2]
+    vld1.8 {d10, d11}, [lr]
     veor q4, q6, q4
     veor q15, q0, q15
     vld1.8 {d0, d1}, [r1]
@@ -7415,8 +6965,8 @@ cham_64_128_lanes:
     vsri.16 q4, q11, #14
     veor q13, q13, q1
     vadd.i16 q13, q3, q13
-    vldr d16, [sp, #200]
-    vldr d17, [sp, #208]
+    vldr d16, [sp, #204]
+    vldr d17, [sp, #212]
     veor q8, q4, q8
     vrev16.8 q9, q13
     vadd.i16 q8, q12, q8
@@ -7431,50 +6981,54 @@ cham_64_128_lanes:
     vzip.16 q8, q11
     veor q9, q9, q5
     veor q15, q15, q0
-    vst1.8 {d18, d19}, [lr]
+    vst1.8 {d18, d19}, [r4]
     vst1.8 {d30, d31}, [r5]
-    vld1.8 {d18, d19}, [r7]
+    vld1.8 {d18, d19}, [r6]
     vld1.8 {d20, d21}, [r8]
     veor q8, q8, q9
     veor q10, q11, q10
     vst1.8 {d16, d17}, [r9]
     vst1.8 {d20, d21}, [r10]
-    mov lr, r11
-    mov r2, r3
+    mov r4, r11
+    mov lr, r2
     cmp r12, #64
     bhs .Lcham_64_128_lanes_loop4
-    ldr r1, [sp, #8]
+    ldr r1, [sp, #12]
     cmp r1, #64
     bhs .Lcham_64_128_lanes_done5
-    add r0, sp, #216
-    movs r3, #0
-    ldr r4, [sp, #4]
+    add r0, sp, #220
+    movs r2, #0
+    ldr r3, [sp, #8]
 .Lcham_64_128_lanes_loop6:
-    ldrb r5, [r0, r3]
-    strb r5, [r4, r3]
-    adds r3, #1
-    cmp r3, r1
+    ldrb lr, [r0, r2]
+    strb lr, [r3, r2]
+    adds r2, #1
+    cmp r2, r1
     bne .Lcham_64_128_lanes_loop6
-    adds r1, #7
-    ldr r0, [sp, #12]
-    add r0, r0, r1, lsr #3
+    adds r0, r1, #7
+    ldr r2, [sp, #16]
+    add r0, r2, r0, lsr #3
+    adds r4, r3, r1
+    ldr r2, [sp, #4]
+    add lr, r2, r1
 .Lcham_64_128_lanes_done5:
-    mov r1, lr
+    mov r1, r4
+    mov r2, lr
     mov r3, r12
     cmp r3, #22
     bhs .Lcham_64_128_lanes_loop1
 .Lcham_64_128_lanes_done1:
-    ldr r1, [sp, #320]
+    ldr r1, [sp, #324]
     subs r0, r0, r1
-    vldr d8, [sp, #24]
-    vldr d9, [sp, #32]
-    vldr d10, [sp, #40]
-    vldr d11, [sp, #48]
-    vldr d12, [sp, #56]
-    vldr d13, [sp, #64]
-    vldr d14, [sp, #72]
-    vldr d15, [sp, #80]
-    add sp, sp, #280
+    vldr d8, [sp, #28]
+    vldr d9, [sp, #36]
+    vldr d10, [sp, #44]
+    vldr d11, [sp, #52]
+    vldr d12, [sp, #60]
+    vldr d13, [sp, #68]
+    vldr d14, [sp, #76]
+    vldr d15, [sp, #84]
+    add sp, sp, #284
     .cfi_def_cfa_offset 36
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
@@ -7485,7 +7039,7 @@ cham_64_128_lanes:
     .vsave {d12, d13}
     .vsave {d10, d11}
     .vsave {d8, d9}
-    .pad #24
+    .pad #28
     .fnend
 #endif
     .size cham_64_128_lanes, . - cham_64_128_lanes
@@ -7494,64 +7048,71 @@ cham_64_128_lanes:
     .type cham_64_128_table0, %object
     .balign 1
 cham_64_128_table0:
-    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
+    .byte 0x07, 0x18, 0x28, 0x38, 0x48
     .size cham_64_128_table0, . - cham_64_128_table0
 
     .section .rodata.cham_64_128_table1, "a", %progbits
     .type cham_64_128_table1, %object
     .balign 1
 cham_64_128_table1:
-    .byte 0x00, 0x11, 0x22, 0x33, 0x44, 0x55, 0x66, 0x77
+    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
     .size cham_64_128_table1, . - cham_64_128_table1
 
     .section .rodata.cham_64_128_table2, "a", %progbits
     .type cham_64_128_table2, %object
     .balign 1
 cham_64_128_table2:
-    .byte 0x9c, 0x6a, 0x60, 0xc8, 0x16, 0x2f, 0xfc, 0x7c
+    .byte 0x00, 0x11, 0x22, 0x33, 0x44, 0x55, 0x66, 0x77
     .size cham_64_128_table2, . - cham_64_128_table2
 
     .section .rodata.cham_64_128_table3, "a", %progbits
     .type cham_64_128_table3, %object
     .balign 1
 cham_64_128_table3:
-    .byte 0x79, 0x65, 0x04, 0x12, 0x3f, 0x12, 0xa9, 0xe5
+    .byte 0x9c, 0x6a, 0x60, 0xc8, 0x16, 0x2f, 0xfc, 0x7c
     .size cham_64_128_table3, . - cham_64_128_table3
 
     .section .rodata.cham_64_128_table4, "a", %progbits
     .type cham_64_128_table4, %object
-    .balign 16
+    .balign 1
 cham_64_128_table4:
-    .byte 0x00, 0x00, 0x00, 0x01, 0x00, 0x02, 0x00, 0x03, 0x00, 0x04, 0x00, 0x05, 0x00, 0x06, 0x00, 0x07
+    .byte 0x79, 0x65, 0x04, 0x12, 0x3f, 0x12, 0xa9, 0xe5
     .size cham_64_128_table4, . - cham_64_128_table4
 
+    .section .rodata.cham_64_128_table5, "a", %progbits
+    .type cham_64_128_table5, %object
+    .balign 16
+cham_64_128_table5:
+    .byte 0x00, 0x00, 0x00, 0x01, 0x00, 0x02, 0x00, 0x03, 0x00, 0x04, 0x00, 0x05, 0x00, 0x06, 0x00, 0x07
+    .size cham_64_128_table5, . - cham_64_128_table5
+
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_64_128_set_encrypt_key_f9326f2c
-    .set cham_64_128_set_encrypt_key_f9326f2c, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_f9326f2c
-    .set cham_64_128_encrypt_f9326f2c, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_f9326f2c
-    .set cham_64_128_encrypt_blocks_f9326f2c, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_f9326f2c
-    .set cham_64_128_ctr_f9326f2c, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_f9326f2c
-    .set cham_64_128_set_decrypt_key_f9326f2c, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_f9326f2c
-    .set cham_64_128_decrypt_f9326f2c, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_f9326f2c
-    .set cham_64_128_decrypt_blocks_f9326f2c, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_f9326f2c
-    .set cham_64_128_ctr_init_f9326f2c, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_f9326f2c
-    .set cham_64_128_ctr_update_f9326f2c, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_f9326f2c
-    .set cham_64_128_wipe_key_f9326f2c, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_f9326f2c
-    .set cham_64_128_wipe_decrypt_key_f9326f2c, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_f9326f2c
-    .set cham_64_128_wipe_state_f9326f2c, cham_64_128_wipe_state
-    .global cham_64_128_selftest_f9326f2c
-    .set cham_64_128_selftest_f9326f2c, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_7c05ca76
+    .set cham_64_128_set_encrypt_key_7c05ca76, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_7c05ca76
+    .set cham_64_128_encrypt_7c05ca76, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_7c05ca76
+    .set cham_64_128_encrypt_blocks_7c05ca76, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_7c05ca76
+    .set cham_64_128_ctr_7c05ca76, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_7c05ca76
+    .set cham_64_128_set_decrypt_key_7c05ca76, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_7c05ca76
+    .set cham_64_128_decrypt_7c05ca76, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_7c05ca76
+    .set cham_64_128_decrypt_blocks_7c05ca76, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_7c05ca76
+    .set cham_64_128_ctr_init_7c05ca76, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_7c05ca76
+    .set cham_64_128_ctr_update_7c05ca76, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_7c05ca76
+    .set cham_64_128_wipe_key_7c05ca76, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_7c05ca76
+    .set cham_64_128_wipe_decrypt_key_7c05ca76, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_7c05ca76
+    .set cham_64_128_wipe_state_7c05ca76, cham_64_128_wipe_state
+    .global cham_64_128_selftest_7c05ca76
+    .set cham_64_128_selftest_7c05ca76, cham_64_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -25,16 +25,16 @@
 
 #define CHAM_64_128_KEY_BYTES 16
 #define CHAM_64_128_BLOCK_BYTES 8
-#define CHAM_64_128_STACK_BYTES 468 /* the most that any function but the self-test uses */
+#define CHAM_64_128_STACK_BYTES 472 /* the most that any function but the self-test uses */
 #define CHAM_64_128_OK UINT32_C(0x5AA5C33C)
 #define CHAM_64_128_FAILED UINT32_C(0) /* test for OK, never for this */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHAM_64_128_PLAIN_NAMES to call the plain symbols.
  */
-#define CHAM_64_128_FINGERPRINT 0xf9326f2c
+#define CHAM_64_128_FINGERPRINT 0x7c05ca76
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHAM_64_128_PLAIN_NAMES)
-#define CHAM_64_128_SYMBOL(name) __asm__(#name "_f9326f2c")
+#define CHAM_64_128_SYMBOL(name) __asm__(#name "_7c05ca76")
 #else
 #define CHAM_64_128_SYMBOL(name)
 #endif
@@ -71,7 +71,7 @@ typedef struct {
     uint8_t opaque[20];
 } cham_64_128_state;
 
-/* Fills *k from the 16 bytes at key. Stack: 36 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 92 bytes. */
 void cham_64_128_set_encrypt_key(cham_64_128_key *k, const uint8_t *key)
     CHAM_64_128_SYMBOL(cham_64_128_set_encrypt_key);
 
@@ -84,11 +84,11 @@ void cham_64_128_encrypt_blocks(const cham_64_128_key *k, uint8_t *out, const ui
     CHAM_64_128_SYMBOL(cham_64_128_encrypt_blocks);
 
 /* Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
- * bytes, which wraps; it advances by the number of blocks begun. Stack: 428 bytes. */
+ * bytes, which wraps; it advances by the number of blocks begun. Stack: 432 bytes. */
 void cham_64_128_ctr(const cham_64_128_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     CHAM_64_128_SYMBOL(cham_64_128_ctr);
 
-/* Fills *k from the 16 bytes at key. Stack: 4 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 80 bytes. */
 void cham_64_128_set_decrypt_key(cham_64_128_decrypt_key *k, const uint8_t *key)
     CHAM_64_128_SYMBOL(cham_64_128_set_decrypt_key);
 
@@ -104,7 +104,7 @@ void cham_64_128_decrypt_blocks(const cham_64_128_decrypt_key *k, uint8_t *out, 
 void cham_64_128_ctr_init(cham_64_128_state *s, const uint8_t *counter)
     CHAM_64_128_SYMBOL(cham_64_128_ctr_init);
 
-/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 468
+/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 472
  * bytes. */
 void cham_64_128_ctr_update(const cham_64_128_key *k, cham_64_128_state *s, uint8_t *out, const uint8_t *in, size_t length)
     CHAM_64_128_SYMBOL(cham_64_128_ctr_update);
@@ -121,7 +121,7 @@ void cham_64_128_wipe_decrypt_key(cham_64_128_decrypt_key *k)
 void cham_64_128_wipe_state(cham_64_128_state *s)
     CHAM_64_128_SYMBOL(cham_64_128_wipe_state);
 
-/* Runs known answers. Returns OK if all are right. Stack: 1308 bytes. */
+/* Runs known answers. Returns OK if all are right. Stack: 1312 bytes. */
 CHAM_64_128_MUST_CHECK
 uint32_t cham_64_128_selftest(void)
     CHAM_64_128_SYMBOL(cham_64_128_selftest);

@@ -10,10 +10,14 @@
 #error "This file is for armv7-neon; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for armv7-neon; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for armv7-neon; emit it again with --target cortex-m0plus"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for armv7-neon; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for armv7-neon; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for armv7-neon; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for armv7-neon; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -5820,53 +5824,54 @@ crax_s_10_lanes:
     cmp r3, #32
     blo .Lcrax_s_10_lanes_done3
 .Lcrax_s_10_lanes_loop3:
-    mov r5, r1
+    mov r6, r1
+    mov r5, r2
     mov r4, r3
     cmp r3, #32
     bhs .Lcrax_s_10_lanes_done4
-    add r5, sp, #140
-    movs r6, #0
+    add r6, sp, #140
+    movs r7, #0
 .Lcrax_s_10_lanes_loop5:
-    ldrb r7, [r2, r6]
-    strb r7, [r5, r6]
-    adds r6, #1
-    cmp r6, r4
+    ldrb r8, [r5, r7]
+    strb r8, [r6, r7]
+    adds r7, #1
+    cmp r7, r4
     bne .Lcrax_s_10_lanes_loop5
-    add r2, sp, #140
+    add r5, sp, #140
     movs r4, #32
-    mov r5, r2
+    mov r6, r5
 .Lcrax_s_10_lanes_done4:
-    ldr r6, [r12]
-    ldr r7, [r12, #4]
-    ldr r8, [lr]
-    movw r9, #:lower16:(crax_s_10_table4 - (1f + 4))
-    movt r9, #:upper16:(crax_s_10_table4 - (1f + 4))
+    ldr r7, [r12]
+    ldr r8, [r12, #4]
+    ldr r9, [lr]
+    movw r10, #:lower16:(crax_s_10_table4 - (1f + 4))
+    movt r10, #:upper16:(crax_s_10_table4 - (1f + 4))
 1:
-    add r9, pc
-    vld1.8 {d16, d17}, [r9]
-    add r9, lr, #0xb8
-    /* round 0: state r6; precomputed r8 */
-    eor r6, r6, r8
-    vdup.32 q9, r6
-    mov r6, r0
+    add r10, pc
+    vld1.8 {d16, d17}, [r10]
+    add r10, lr, #0xb8
+    /* round 0: state r7; precomputed r9 */
+    eor r7, r7, r9
+    vdup.32 q9, r7
+    mov r7, r0
 .Lcrax_s_10_lanes_loop6:
-    eor r8, r7, r6, ror #8
-    mov r10, r9
-    and r8, r8, #0xff00ff00
-    /* round 0: state r10 */
-    vld1.32 {d20[], d21[]}, [r10]!
-    vld1.32 {d22[], d23[]}, [r10]!
-    vld1.32 {d24[], d25[]}, [r10]!
-    /* round 1: state r10 */
-    vld1.32 {d26[], d27[]}, [r10]!
-    vld1.32 {d28[], d29[]}, [r10]!
-    vld1.32 {d30[], d31[]}, [r10]!
-    /* round 2: state r10 */
-    vld1.32 {d0[], d1[]}, [r10]!
-    vld1.32 {d2[], d3[]}, [r10]!
-    eor r8, r8, r7
-    pkhbt r8, r7, r8
-    vdup.32 q2, r8
+    eor r9, r8, r7, ror #8
+    mov r11, r10
+    and r9, r9, #0xff00ff00
+    /* round 0: state r11 */
+    vld1.32 {d20[], d21[]}, [r11]!
+    vld1.32 {d22[], d23[]}, [r11]!
+    vld1.32 {d24[], d25[]}, [r11]!
+    /* round 1: state r11 */
+    vld1.32 {d26[], d27[]}, [r11]!
+    vld1.32 {d28[], d29[]}, [r11]!
+    vld1.32 {d30[], d31[]}, [r11]!
+    /* round 2: state r11 */
+    vld1.32 {d0[], d1[]}, [r11]!
+    vld1.32 {d2[], d3[]}, [r11]!
+    eor r9, r9, r8
+    pkhbt r9, r8, r9
+    vdup.32 q2, r9
     vadd.i32 q2, q2, q8
     veor q10, q2, q10
     vshl.i32 q2, q10, #1
@@ -5877,17 +5882,17 @@ crax_s_10_lanes:
     vsri.32 q4, q2, #24
     veor q10, q10, q4
     vshl.i32 q2, q10, #15
-    vld1.32 {d8[], d9[]}, [r10]!
+    vld1.32 {d8[], d9[]}, [r11]!
     vsri.32 q2, q10, #17
     vadd.i32 q2, q3, q2
     veor q3, q2, q11
     vshl.i32 q5, q2, #15
     vsri.32 q5, q2, #17
     veor q10, q10, q5
-    /* round 3: state r10 */
-    vld1.32 {d4[], d5[]}, [r10]!
+    /* round 3: state r11 */
+    vld1.32 {d4[], d5[]}, [r11]!
     vadd.i32 q3, q3, q10
-    vld1.32 {d10[], d11[]}, [r10]!
+    vld1.32 {d10[], d11[]}, [r11]!
     veor q11, q3, q11
     vshl.i32 q6, q3, #1
     vsri.32 q6, q3, #31
@@ -5907,17 +5912,17 @@ crax_s_10_lanes:
     vsri.32 q13, q11, #24
     veor q10, q10, q13
     vshl.i32 q11, q10, #15
-    vld1.32 {d26[], d27[]}, [r10]!
+    vld1.32 {d26[], d27[]}, [r11]!
     vsri.32 q11, q10, #17
     vadd.i32 q11, q12, q11
     veor q12, q11, q14
     vshl.i32 q3, q11, #15
     vsri.32 q3, q11, #17
     veor q10, q10, q3
-    /* round 4: state r10 */
-    vld1.32 {d22[], d23[]}, [r10]!
+    /* round 4: state r11 */
+    vld1.32 {d22[], d23[]}, [r11]!
     vadd.i32 q12, q12, q10
-    vld1.32 {d6[], d7[]}, [r10]!
+    vld1.32 {d6[], d7[]}, [r11]!
     veor q14, q12, q14
     vshl.i32 q6, q12, #1
     vsri.32 q6, q12, #31
@@ -5937,17 +5942,17 @@ crax_s_10_lanes:
     vsri.32 q15, q12, #24
     veor q10, q10, q15
     vshl.i32 q12, q10, #15
-    vld1.32 {d30[], d31[]}, [r10]!
+    vld1.32 {d30[], d31[]}, [r11]!
     vsri.32 q12, q10, #17
     vadd.i32 q12, q14, q12
     veor q14, q12, q1
     vshl.i32 q0, q12, #15
     vsri.32 q0, q12, #17
     veor q10, q10, q0
-    /* round 5: state r10 */
-    vld1.32 {d24[], d25[]}, [r10]!
+    /* round 5: state r11 */
+    vld1.32 {d24[], d25[]}, [r11]!
     vadd.i32 q14, q14, q10
-    vld1.32 {d0[], d1[]}, [r10]!
+    vld1.32 {d0[], d1[]}, [r11]!
     veor q1, q14, q1
     vshl.i32 q6, q14, #1
     vsri.32 q6, q14, #31
@@ -5967,17 +5972,17 @@ crax_s_10_lanes:
     vsri.32 q2, q14, #24
     veor q10, q10, q2
     vshl.i32 q14, q10, #15
-    vld1.32 {d4[], d5[]}, [r10]!
+    vld1.32 {d4[], d5[]}, [r11]!
     vsri.32 q14, q10, #17
     vadd.i32 q14, q1, q14
     veor q1, q14, q5
     vshl.i32 q4, q14, #15
     vsri.32 q4, q14, #17
     veor q10, q10, q4
-    /* round 6: state r10 */
-    vld1.32 {d28[], d29[]}, [r10]!
+    /* round 6: state r11 */
+    vld1.32 {d28[], d29[]}, [r11]!
     vadd.i32 q1, q1, q10
-    vld1.32 {d8[], d9[]}, [r10]!
+    vld1.32 {d8[], d9[]}, [r11]!
     veor q5, q1, q5
     vshl.i32 q6, q1, #1
     vsri.32 q6, q1, #31
@@ -5997,17 +6002,17 @@ crax_s_10_lanes:
     vsri.32 q1, q11, #24
     veor q10, q10, q1
     vshl.i32 q11, q10, #15
-    vld1.32 {d2[], d3[]}, [r10]!
+    vld1.32 {d2[], d3[]}, [r11]!
     vsri.32 q11, q10, #17
     vadd.i32 q11, q13, q11
     veor q13, q11, q3
     vshl.i32 q5, q11, #15
     vsri.32 q5, q11, #17
     veor q10, q10, q5
-    /* round 7: state r10 */
-    vld1.32 {d22[], d23[]}, [r10]!
+    /* round 7: state r11 */
+    vld1.32 {d22[], d23[]}, [r11]!
     vadd.i32 q13, q13, q10
-    vld1.32 {d10[], d11[]}, [r10]!
+    vld1.32 {d10[], d11[]}, [r11]!
     veor q3, q13, q3
     vshl.i32 q6, q13, #1
     vsri.32 q6, q13, #31
@@ -6027,17 +6032,17 @@ crax_s_10_lanes:
     vsri.32 q15, q12, #24
     veor q10, q10, q15
     vshl.i32 q12, q10, #15
-    vld1.32 {d30[], d31[]}, [r10]!
+    vld1.32 {d30[], d31[]}, [r11]!
     vsri.32 q12, q10, #17
     vadd.i32 q12, q13, q12
     veor q13, q12, q0
     vshl.i32 q3, q12, #15
     vsri.32 q3, q12, #17
     veor q10, q10, q3
-    /* round 8: state r10 */
-    vld1.32 {d24[], d25[]}, [r10]!
+    /* round 8: state r11 */
+    vld1.32 {d24[], d25[]}, [r11]!
     vadd.i32 q13, q13, q10
-    vld1.32 {d6[], d7[]}, [r10]!
+    vld1.32 {d6[], d7[]}, [r11]!
     veor q0, q13, q0
     vshl.i32 q6, q13, #1
     vsri.32 q6, q13, #31
@@ -6057,17 +6062,17 @@ crax_s_10_lanes:
     vsri.32 q0, q13, #24
     veor q10, q10, q0
     vshl.i32 q13, q10, #15
-    vld1.32 {d0[], d1[]}, [r10]!
+    vld1.32 {d0[], d1[]}, [r11]!
     vsri.32 q13, q10, #17
     vadd.i32 q13, q14, q13
     veor q14, q13, q4
     vshl.i32 q2, q13, #15
     vsri.32 q2, q13, #17
     veor q10, q10, q2
-    /* round 9: state r10 */
-    vld1.32 {d26[], d27[]}, [r10]!
+    /* round 9: state r11 */
+    vld1.32 {d26[], d27[]}, [r11]!
     vadd.i32 q14, q14, q10
-    vld1.32 {d4[], d5[]}, [r10]!
+    vld1.32 {d4[], d5[]}, [r11]!
     veor q4, q14, q4
     vshl.i32 q6, q14, #1
     vsri.32 q6, q14, #31
@@ -6087,27 +6092,27 @@ crax_s_10_lanes:
     vsri.32 q1, q11, #24
     veor q10, q10, q1
     vshl.i32 q11, q10, #15
-    vld1.32 {d2[], d3[]}, [r10]!
+    vld1.32 {d2[], d3[]}, [r11]!
     vsri.32 q11, q10, #17
     vadd.i32 q11, q14, q11
     veor q14, q11, q5
     vshl.i32 q4, q11, #15
     vsri.32 q4, q11, #17
     veor q10, q10, q4
-    vld1.32 {d22[], d23[]}, [r10]!
+    vld1.32 {d22[], d23[]}, [r11]!
     vadd.i32 q14, q14, q10
     veor q5, q14, q5
-    vld1.8 {d8, d9}, [r2]
+    vld1.8 {d8, d9}, [r5]
     vshl.i32 q6, q14, #1
-    addw r8, r2, #16
-    vld1.8 {d14, d15}, [r8]
+    addw r9, r5, #16
+    vld1.8 {d14, d15}, [r9]
     vsri.32 q6, q14, #31
     veor q10, q10, q6
-    addw r8, r5, #16
+    addw r9, r6, #16
     vshl.i32 q14, q10, #8
-    adds r6, #4
-    add r10, r5, #0x20
-    adds r2, #32
+    adds r7, #4
+    add r11, r6, #0x20
+    adds r5, #32
     subs r4, #32
     vsri.32 q14, q10, #24
     vadd.i32 q14, q5, q14
@@ -6170,27 +6175,30 @@ crax_s_10_lanes:
     vzip.32 q12, q10
     veor q12, q12, q4
     veor q10, q10, q7
-    vst1.8 {d24, d25}, [r5]
-    vst1.8 {d20, d21}, [r8]
-    mov r5, r10
+    vst1.8 {d24, d25}, [r6]
+    vst1.8 {d20, d21}, [r9]
+    mov r6, r11
     cmp r4, #32
     bhs .Lcrax_s_10_lanes_loop6
     cmp r3, #32
     bhs .Lcrax_s_10_lanes_done7
-    add r6, sp, #140
-    movs r7, #0
+    add r5, sp, #140
+    movs r6, #0
 .Lcrax_s_10_lanes_loop8:
-    ldrb r8, [r6, r7]
-    strb r8, [r1, r7]
-    adds r7, #1
-    cmp r7, r3
+    ldrb r7, [r5, r6]
+    strb r7, [r1, r6]
+    adds r6, #1
+    cmp r6, r3
     bne .Lcrax_s_10_lanes_loop8
-    adds r3, #7
-    add r6, r0, r3, lsr #3
+    adds r5, r3, #7
+    add r7, r0, r5, lsr #3
+    adds r6, r1, r3
+    adds r5, r2, r3
 .Lcrax_s_10_lanes_done7:
-    mov r1, r5
+    mov r1, r6
+    mov r2, r5
     mov r3, r4
-    mov r0, r6
+    mov r0, r7
     cmp r3, #32
     bhs .Lcrax_s_10_lanes_loop3
 .Lcrax_s_10_lanes_done3:
@@ -6263,32 +6271,32 @@ crax_s_10_table5:
     .size crax_s_10_table5, . - crax_s_10_table5
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global crax_s_10_set_encrypt_key_84a52bfd
-    .set crax_s_10_set_encrypt_key_84a52bfd, crax_s_10_set_encrypt_key
-    .global crax_s_10_encrypt_84a52bfd
-    .set crax_s_10_encrypt_84a52bfd, crax_s_10_encrypt
-    .global crax_s_10_encrypt_blocks_84a52bfd
-    .set crax_s_10_encrypt_blocks_84a52bfd, crax_s_10_encrypt_blocks
-    .global crax_s_10_ctr_84a52bfd
-    .set crax_s_10_ctr_84a52bfd, crax_s_10_ctr
-    .global crax_s_10_set_decrypt_key_84a52bfd
-    .set crax_s_10_set_decrypt_key_84a52bfd, crax_s_10_set_decrypt_key
-    .global crax_s_10_decrypt_84a52bfd
-    .set crax_s_10_decrypt_84a52bfd, crax_s_10_decrypt
-    .global crax_s_10_decrypt_blocks_84a52bfd
-    .set crax_s_10_decrypt_blocks_84a52bfd, crax_s_10_decrypt_blocks
-    .global crax_s_10_ctr_init_84a52bfd
-    .set crax_s_10_ctr_init_84a52bfd, crax_s_10_ctr_init
-    .global crax_s_10_ctr_update_84a52bfd
-    .set crax_s_10_ctr_update_84a52bfd, crax_s_10_ctr_update
-    .global crax_s_10_wipe_key_84a52bfd
-    .set crax_s_10_wipe_key_84a52bfd, crax_s_10_wipe_key
-    .global crax_s_10_wipe_decrypt_key_84a52bfd
-    .set crax_s_10_wipe_decrypt_key_84a52bfd, crax_s_10_wipe_decrypt_key
-    .global crax_s_10_wipe_state_84a52bfd
-    .set crax_s_10_wipe_state_84a52bfd, crax_s_10_wipe_state
-    .global crax_s_10_selftest_84a52bfd
-    .set crax_s_10_selftest_84a52bfd, crax_s_10_selftest
+    .global crax_s_10_set_encrypt_key_b8d757a7
+    .set crax_s_10_set_encrypt_key_b8d757a7, crax_s_10_set_encrypt_key
+    .global crax_s_10_encrypt_b8d757a7
+    .set crax_s_10_encrypt_b8d757a7, crax_s_10_encrypt
+    .global crax_s_10_encrypt_blocks_b8d757a7
+    .set crax_s_10_encrypt_blocks_b8d757a7, crax_s_10_encrypt_blocks
+    .global crax_s_10_ctr_b8d757a7
+    .set crax_s_10_ctr_b8d757a7, crax_s_10_ctr
+    .global crax_s_10_set_decrypt_key_b8d757a7
+    .set crax_s_10_set_decrypt_key_b8d757a7, crax_s_10_set_decrypt_key
+    .global crax_s_10_decrypt_b8d757a7
+    .set crax_s_10_decrypt_b8d757a7, crax_s_10_decrypt
+    .global crax_s_10_decrypt_blocks_b8d757a7
+    .set crax_s_10_decrypt_blocks_b8d757a7, crax_s_10_decrypt_blocks
+    .global crax_s_10_ctr_init_b8d757a7
+    .set crax_s_10_ctr_init_b8d757a7, crax_s_10_ctr_init
+    .global crax_s_10_ctr_update_b8d757a7
+    .set crax_s_10_ctr_update_b8d757a7, crax_s_10_ctr_update
+    .global crax_s_10_wipe_key_b8d757a7
+    .set crax_s_10_wipe_key_b8d757a7, crax_s_10_wipe_key
+    .global crax_s_10_wipe_decrypt_key_b8d757a7
+    .set crax_s_10_wipe_decrypt_key_b8d757a7, crax_s_10_wipe_decrypt_key
+    .global crax_s_10_wipe_state_b8d757a7
+    .set crax_s_10_wipe_state_b8d757a7, crax_s_10_wipe_state
+    .global crax_s_10_selftest_b8d757a7
+    .set crax_s_10_selftest_b8d757a7, crax_s_10_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

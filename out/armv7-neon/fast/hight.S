@@ -10,10 +10,14 @@
 #error "This file is for armv7-neon; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for armv7-neon; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for armv7-neon; emit it again with --target cortex-m0plus"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for armv7-neon; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for armv7-neon; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for armv7-neon; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for armv7-neon; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -58,7 +62,7 @@
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 36 bytes.
+ * Stack: 64 bytes.
  */
     .section .text.hight_set_encrypt_key, CODE_FLAGS, %progbits
     .global hight_set_encrypt_key
@@ -81,23 +85,28 @@ hight_set_encrypt_key:
     .cfi_offset 10, -12
     .cfi_offset 11, -8
     .cfi_offset 14, -4
+    sub sp, sp, #28
+    .cfi_def_cfa_offset 64
+    str r0, [sp]
+    str r1, [sp, #4]
     ldrb r2, [r1, #12]
     ldrb r3, [r1, #14]
     ldrb r12, [r1, #13]
     ldrb lr, [r1, #15]
     ldrb r4, [r1, #2]
+    orr r5, r2, r3, ror #16
+    str r5, [r0]
+    orr r5, r12, lr, ror #16
+    str r5, [r0, #4]
     ldrb r5, [r1]
     ldrb r6, [r1, #1]
     ldrb r7, [r1, #3]
     ldrb r8, [r1, #4]
-    orr r9, r2, r3, ror #16
-    str r9, [r0]
-    orr r9, r12, lr, ror #16
-    str r9, [r0, #4]
-    orr r9, r4, r5, ror #16
-    str r9, [r0, #264]
-    orr r9, r6, r7, ror #16
-    str r9, [r0, #268]
+    ldrb r9, [r1, #5]
+    orr r10, r4, r5, ror #16
+    str r10, [r0, #264]
+    orr r10, r6, r7, ror #16
+    str r10, [r0, #268]
     strb r2, [r0, #272]
     strb r12, [r0, #273]
     strb r3, [r0, #274]
@@ -137,682 +146,402 @@ hight_set_encrypt_key:
     add r8, r8, #0xd
     strb r8, [r0, #280]
     strb r8, [r0, #408]
-    ldrb r4, [r1, #5]
-    ldrb r5, [r1, #6]
-    ldrb r6, [r1, #7]
-    ldrb r7, [r1, #8]
-    ldrb r9, [r1, #9]
+    add r9, r9, #0x6
+    strb r9, [r0, #281]
+    strb r9, [r0, #536]
+    ldrb r4, [r1, #6]
+    ldrb r5, [r1, #7]
+    ldrb r6, [r1, #8]
+    ldrb r7, [r1, #9]
     ldrb r10, [r1, #10]
-    ldrb r11, [r1, #11]
-    adds r4, #6
-    strb r4, [r0, #281]
-    strb r4, [r0, #536]
-    adds r5, #3
-    orr r8, r5, r8, ror #16
+    adds r4, #3
+    orr r8, r4, r8, ror #16
     and r8, r8, #0xff00ff
     str r8, [r0, #16]
-    strb r5, [r0, #282]
-    strb r5, [r0, #537]
-    add r5, r6, #0x41
-    orr r4, r4, r5, ror #16
-    and r4, r4, #0xff00ff
-    ror r4, r4, #9
-    str r4, [r0, #20]
-    strb r5, [r0, #283]
-    strb r5, [r0, #538]
-    adds r7, #96
-    strb r7, [r0, #284]
-    strb r7, [r0, #539]
-    add r9, r9, #0x30
-    strb r9, [r0, #285]
-    strb r9, [r0, #409]
-    add r10, r10, #0x18
-    orr r7, r10, r7, ror #16
-    and r7, r7, #0xff00ff
-    str r7, [r0, #24]
-    strb r10, [r0, #286]
-    ror r7, r7, #16
-    str r7, [r0, #524]
-    strb r10, [r0, #540]
-    add r11, r11, #0x4c
-    orr r9, r9, r11, ror #16
+    strb r4, [r0, #282]
+    strb r4, [r0, #537]
+    add r4, r5, #0x41
+    orr r9, r9, r4, ror #16
     and r9, r9, #0xff00ff
     ror r9, r9, #9
-    str r9, [r0, #28]
-    strb r11, [r0, #287]
-    strb r11, [r0, #541]
-    add r4, r2, #0x66
-    strb r4, [r0, #288]
-    strb r4, [r0, #542]
-    add r12, r12, #0x33
-    strb r12, [r0, #289]
-    strb r12, [r0, #410]
-    ldrb r5, [r1]
-    ldrb r7, [r1, #1]
-    ldrb r8, [r1, #2]
-    ldrb r9, [r1, #3]
-    ldrb r10, [r1, #4]
-    ldrb r11, [r1, #5]
-    adds r3, #89
-    orr r4, r3, r4, ror #16
+    str r9, [r0, #20]
+    strb r4, [r0, #283]
+    strb r4, [r0, #538]
+    add r4, r6, #0x60
+    strb r4, [r0, #284]
+    strb r4, [r0, #539]
+    add r8, r7, #0x30
+    strb r8, [r0, #285]
+    strb r8, [r0, #409]
+    add r10, r10, #0x18
+    orr r4, r10, r4, ror #16
     and r4, r4, #0xff00ff
-    str r4, [r0, #32]
-    strb r3, [r0, #290]
-    strb r3, [r0, #411]
-    add r3, lr, #0x2c
-    orr r12, r3, r12, ror #16
-    and r12, r12, #0xff00ff
-    ror r12, r12, #9
-    str r12, [r0, #36]
-    strb r3, [r0, #291]
-    strb r3, [r0, #543]
-    adds r6, #86
-    strb r6, [r0, #292]
-    strb r6, [r0, #544]
-    add r3, r5, #0x2b
-    strb r3, [r0, #293]
-    strb r3, [r0, #545]
-    adds r7, #21
-    orr r6, r6, r7, ror #16
-    and r6, r6, #0xff00ff
-    str r6, [r0, #40]
-    strb r7, [r0, #294]
-    strb r7, [r0, #412]
-    add r12, r8, #0x4a
-    orr r3, r12, r3, ror #16
-    and r3, r3, #0xff00ff
-    ror r3, r3, #9
-    str r3, [r0, #44]
-    strb r12, [r0, #295]
-    strb r12, [r0, #413]
-    add r9, r9, #0x65
-    strb r9, [r0, #296]
-    strb r9, [r0, #414]
-    add r10, r10, #0x72
-    strb r10, [r0, #297]
-    strb r10, [r0, #546]
-    add r11, r11, #0x39
-    orr r9, r9, r11, ror #16
-    and r9, r9, #0xff00ff
-    str r9, [r0, #48]
-    strb r11, [r0, #298]
-    strb r11, [r0, #415]
-    ldrb r3, [r1, #6]
-    ldrb r12, [r1, #8]
-    ldrb r4, [r1, #9]
-    ldrb r6, [r1, #10]
-    ldrb r7, [r1, #11]
-    ldrb r9, [r1, #13]
-    ldrb r11, [r1, #14]
-    adds r3, #28
-    orr r10, r3, r10, ror #16
-    and r10, r10, #0xff00ff
-    ror r10, r10, #9
-    str r10, [r0, #52]
-    strb r3, [r0, #299]
-    strb r3, [r0, #416]
-    add r3, lr, #0x4e
-    strb r3, [r0, #300]
-    strb r3, [r0, #417]
-    add r12, r12, #0x67
-    strb r12, [r0, #301]
-    strb r12, [r0, #418]
-    adds r4, #115
-    orr r3, r4, r3, ror #16
-    and r3, r3, #0xff00ff
-    str r3, [r0, #56]
-    strb r4, [r0, #302]
-    strb r4, [r0, #547]
-    adds r6, #121
-    orr r12, r6, r12, ror #16
-    and r12, r12, #0xff00ff
-    ror r12, r12, #9
-    str r12, [r0, #60]
-    strb r6, [r0, #303]
-    strb r6, [r0, #419]
-    adds r7, #60
-    strb r7, [r0, #304]
-    strb r7, [r0, #420]
-    add r3, r2, #0x5e
-    strb r3, [r0, #305]
-    strb r3, [r0, #421]
-    add r12, r9, #0x6f
-    orr r7, r12, r7, ror #16
-    and r7, r7, #0xff00ff
-    str r7, [r0, #64]
-    strb r12, [r0, #306]
-    strb r12, [r0, #422]
-    add r12, r11, #0x37
-    orr r3, r3, r12, ror #16
-    and r3, r3, #0xff00ff
-    ror r3, r3, #9
-    str r3, [r0, #68]
-    strb r12, [r0, #307]
-    strb r12, [r0, #423]
-    ldrb r3, [r1, #6]
-    ldrb r12, [r1, #7]
-    ldrb r4, [r1, #1]
-    ldrb r6, [r1, #3]
-    ldrb r7, [r1, #4]
-    ldrb r10, [r1, #5]
-    adds r3, #91
-    strb r3, [r0, #308]
-    strb r3, [r0, #424]
-    add r12, r12, #0x2d
-    strb r12, [r0, #309]
-    strb r12, [r0, #425]
-    adds r5, #22
-    orr r3, r5, r3, ror #16
-    and r3, r3, #0xff00ff
-    str r3, [r0, #72]
-    strb r5, [r0, #310]
-    strb r5, [r0, #426]
-    adds r4, #11
-    orr r12, r12, r4, ror #16
-    and r12, r12, #0xff00ff
-    ror r12, r12, #9
-    str r12, [r0, #76]
-    strb r4, [r0, #311]
-    strb r4, [r0, #427]
-    add r8, r8, #0x5
-    strb r8, [r0, #312]
-    strb r8, [r0, #428]
-    adds r6, #66
-    strb r6, [r0, #313]
-    strb r6, [r0, #429]
-    adds r7, #33
-    orr r8, r7, r8, ror #16
-    and r8, r8, #0xff00ff
-    str r8, [r0, #80]
-    strb r7, [r0, #314]
-    strb r7, [r0, #430]
-    add r3, r10, #0x50
-    orr r6, r6, r3, ror #16
-    and r6, r6, #0xff00ff
-    ror r6, r6, #9
-    str r6, [r0, #84]
-    strb r3, [r0, #315]
-    strb r3, [r0, #431]
-    add r3, r11, #0x28
-    strb r3, [r0, #316]
-    strb r3, [r0, #432]
-    ldrb r12, [r1, #8]
-    ldrb r4, [r1, #9]
-    ldrb r5, [r1, #10]
-    ldrb r6, [r1, #11]
-    ldrb r7, [r1, #6]
-    add r8, lr, #0x54
-    strb r8, [r0, #317]
-    strb r8, [r0, #433]
-    add r12, r12, #0x2a
-    orr r3, r3, r12, ror #16
-    and r3, r3, #0xff00ff
-    str r3, [r0, #88]
-    strb r12, [r0, #318]
-    strb r12, [r0, #434]
-    adds r4, #85
+    str r4, [r0, #24]
+    strb r10, [r0, #286]
+    ror r4, r4, #16
+    str r4, [r0, #524]
+    strb r10, [r0, #540]
+    ldrb r4, [r1, #11]
+    adds r4, #76
     orr r8, r8, r4, ror #16
     and r8, r8, #0xff00ff
     ror r8, r8, #9
-    str r8, [r0, #92]
-    strb r4, [r0, #319]
-    strb r4, [r0, #435]
-    adds r5, #106
-    strb r5, [r0, #320]
-    strb r5, [r0, #436]
-    adds r6, #117
-    strb r6, [r0, #321]
-    strb r6, [r0, #437]
-    add r3, r2, #0x7a
+    str r8, [r0, #28]
+    strb r4, [r0, #287]
+    strb r4, [r0, #541]
+    adds r2, #102
+    strb r2, [r0, #288]
+    strb r2, [r0, #542]
+    add r12, r12, #0x33
+    strb r12, [r0, #289]
+    strb r12, [r0, #410]
+    adds r3, #89
+    orr r2, r3, r2, ror #16
+    and r2, r2, #0xff00ff
+    str r2, [r0, #32]
+    strb r3, [r0, #290]
+    strb r3, [r0, #411]
+    add r2, lr, #0x2c
+    orr r12, r2, r12, ror #16
+    and r12, r12, #0xff00ff
+    ror r12, r12, #9
+    str r12, [r0, #36]
+    strb r2, [r0, #291]
+    strb r2, [r0, #543]
+    ldrb r2, [r1]
+    ldrb r3, [r1, #1]
+    ldrb r12, [r1, #2]
+    ldrb r4, [r1, #3]
+    adds r5, #86
+    strb r5, [r0, #292]
+    strb r5, [r0, #544]
+    adds r2, #43
+    strb r2, [r0, #293]
+    strb r2, [r0, #545]
+    adds r3, #21
     orr r5, r5, r3, ror #16
     and r5, r5, #0xff00ff
-    str r5, [r0, #96]
-    strb r3, [r0, #322]
-    strb r3, [r0, #438]
-    add r3, r9, #0x7d
-    orr r6, r3, r6, ror #16
-    and r6, r6, #0xff00ff
-    ror r6, r6, #9
-    str r6, [r0, #100]
-    strb r3, [r0, #323]
-    strb r3, [r0, #439]
-    add r10, r10, #0x3e
-    strb r10, [r0, #324]
-    strb r10, [r0, #440]
-    adds r7, #95
-    strb r7, [r0, #325]
-    strb r7, [r0, #441]
-    ldrb r3, [r1, #7]
-    ldrb r12, [r1]
-    ldrb r4, [r1, #1]
-    ldrb r5, [r1, #2]
-    ldrb r6, [r1, #3]
-    ldrb r8, [r1, #4]
-    adds r3, #47
-    orr r10, r10, r3, ror #16
-    and r10, r10, #0xff00ff
-    str r10, [r0, #104]
-    strb r3, [r0, #326]
-    strb r3, [r0, #442]
-    add r12, r12, #0x17
-    orr r7, r12, r7, ror #16
-    and r7, r7, #0xff00ff
-    ror r7, r7, #9
-    str r7, [r0, #108]
-    strb r12, [r0, #327]
-    strb r12, [r0, #443]
-    adds r4, #75
-    strb r4, [r0, #328]
-    strb r4, [r0, #444]
-    adds r5, #37
-    strb r5, [r0, #329]
-    strb r5, [r0, #445]
-    adds r6, #82
-    orr r4, r4, r6, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #112]
-    strb r6, [r0, #330]
-    strb r6, [r0, #446]
-    add r3, r8, #0x29
-    orr r5, r3, r5, ror #16
-    and r5, r5, #0xff00ff
-    ror r5, r5, #9
-    str r5, [r0, #116]
-    strb r3, [r0, #331]
-    strb r3, [r0, #447]
-    add r3, r9, #0x14
-    strb r3, [r0, #332]
-    strb r3, [r0, #448]
-    add r12, r11, #0xa
-    strb r12, [r0, #333]
-    strb r12, [r0, #449]
-    add lr, lr, #0x45
-    orr r3, lr, r3, ror #16
-    and r3, r3, #0xff00ff
-    str r3, [r0, #120]
-    strb lr, [r0, #334]
-    strb lr, [r0, #450]
-    ldrb r3, [r1, #8]
-    ldrb lr, [r1, #9]
-    ldrb r4, [r1, #10]
-    ldrb r5, [r1, #11]
-    ldrb r6, [r1, #5]
-    ldrb r7, [r1, #6]
-    ldrb r10, [r1, #7]
-    adds r3, #98
-    orr r12, r3, r12, ror #16
-    and r12, r12, #0xff00ff
-    ror r12, r12, #9
-    str r12, [r0, #124]
-    strb r3, [r0, #335]
-    strb r3, [r0, #451]
-    add lr, lr, #0x31
-    strb lr, [r0, #336]
-    strb lr, [r0, #452]
-    adds r4, #88
-    strb r4, [r0, #337]
-    strb r4, [r0, #453]
-    adds r5, #108
-    orr lr, r5, lr, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #128]
-    strb r5, [r0, #338]
-    strb r5, [r0, #454]
-    add r3, r2, #0x76
+    str r5, [r0, #40]
+    strb r3, [r0, #294]
+    strb r3, [r0, #412]
+    add r12, r12, #0x4a
+    orr r2, r12, r2, ror #16
+    and r2, r2, #0xff00ff
+    ror r2, r2, #9
+    str r2, [r0, #44]
+    strb r12, [r0, #295]
+    strb r12, [r0, #413]
+    adds r4, #101
+    strb r4, [r0, #296]
+    strb r4, [r0, #414]
+    ldrb r2, [r1, #4]
+    ldrb r3, [r1, #5]
+    ldrb r12, [r1, #6]
+    adds r2, #114
+    strb r2, [r0, #297]
+    strb r2, [r0, #546]
+    adds r3, #57
     orr r4, r4, r3, ror #16
     and r4, r4, #0xff00ff
-    ror r4, r4, #9
-    str r4, [r0, #132]
-    strb r3, [r0, #339]
-    strb r3, [r0, #455]
-    add r3, r8, #0x3b
-    strb r3, [r0, #340]
-    strb r3, [r0, #456]
-    add r12, r6, #0x1d
-    strb r12, [r0, #341]
-    strb r12, [r0, #457]
-    adds r7, #14
-    orr r3, r7, r3, ror #16
-    and r3, r3, #0xff00ff
-    str r3, [r0, #136]
-    strb r7, [r0, #342]
-    strb r7, [r0, #458]
-    add r10, r10, #0x47
-    orr r12, r12, r10, ror #16
-    and r12, r12, #0xff00ff
-    ror r12, r12, #9
-    str r12, [r0, #140]
-    strb r10, [r0, #343]
-    strb r10, [r0, #459]
-    ldrb r3, [r1]
-    ldrb r12, [r1, #1]
-    ldrb lr, [r1, #2]
-    ldrb r4, [r1, #3]
-    ldrb r5, [r1, #15]
-    ldrb r7, [r1, #8]
-    add r10, r3, #0x63
-    strb r10, [r0, #344]
-    strb r10, [r0, #460]
-    add r12, r12, #0x71
-    strb r12, [r0, #345]
-    strb r12, [r0, #461]
-    add lr, lr, #0x78
-    orr r10, lr, r10, ror #16
-    and r10, r10, #0xff00ff
-    str r10, [r0, #144]
-    strb lr, [r0, #346]
-    strb lr, [r0, #462]
-    add lr, r4, #0x7c
-    orr r12, r12, lr, ror #16
-    and r12, r12, #0xff00ff
-    ror r12, r12, #9
-    str r12, [r0, #148]
-    strb lr, [r0, #347]
-    strb lr, [r0, #463]
-    add r12, r2, #0x7e
-    strb r12, [r0, #348]
-    strb r12, [r0, #464]
-    add r9, r9, #0x7f
-    strb r9, [r0, #349]
-    strb r9, [r0, #465]
-    add lr, r11, #0x3f
-    orr r12, r12, lr, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #152]
-    strb lr, [r0, #350]
-    strb lr, [r0, #466]
-    adds r5, #31
-    orr r9, r9, r5, ror #16
-    and r9, r9, #0xff00ff
-    ror r9, r9, #9
-    str r9, [r0, #156]
-    strb r5, [r0, #351]
-    strb r5, [r0, #467]
-    adds r7, #15
-    strb r7, [r0, #352]
-    strb r7, [r0, #468]
-    ldrb r12, [r1, #9]
-    ldrb lr, [r1, #10]
-    ldrb r5, [r1, #11]
-    ldrb r9, [r1, #6]
-    ldrb r10, [r1, #7]
-    add r12, r12, #0x7
-    strb r12, [r0, #353]
-    strb r12, [r0, #469]
-    add lr, lr, #0x43
-    orr r7, r7, lr, ror #16
-    and r7, r7, #0xff00ff
-    str r7, [r0, #160]
-    strb lr, [r0, #354]
-    strb lr, [r0, #470]
-    add lr, r5, #0x61
-    orr r12, lr, r12, ror #16
-    and r12, r12, #0xff00ff
-    ror r12, r12, #9
-    str r12, [r0, #164]
-    strb lr, [r0, #355]
-    strb lr, [r0, #471]
-    adds r4, #112
-    strb r4, [r0, #356]
-    strb r4, [r0, #472]
-    add r8, r8, #0x38
-    strb r8, [r0, #357]
-    strb r8, [r0, #473]
-    adds r6, #92
-    orr r4, r4, r6, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #168]
-    strb r6, [r0, #358]
-    strb r6, [r0, #474]
-    add r9, r9, #0x6e
-    orr r8, r9, r8, ror #16
-    and r8, r8, #0xff00ff
-    ror r8, r8, #9
-    str r8, [r0, #172]
-    strb r9, [r0, #359]
-    strb r9, [r0, #475]
-    add r10, r10, #0x77
-    strb r10, [r0, #360]
-    strb r10, [r0, #476]
-    add r12, r3, #0x7b
-    strb r12, [r0, #361]
-    strb r12, [r0, #477]
-    ldrb lr, [r1, #1]
-    ldrb r4, [r1, #2]
-    ldrb r6, [r1, #13]
-    ldrb r7, [r1, #15]
-    ldrb r8, [r1, #8]
-    ldrb r9, [r1, #9]
-    add lr, lr, #0x3d
-    orr r10, r10, lr, ror #16
-    and r10, r10, #0xff00ff
-    str r10, [r0, #176]
-    strb lr, [r0, #362]
-    strb lr, [r0, #478]
-    add lr, r4, #0x1e
-    orr r12, lr, r12, ror #16
-    and r12, r12, #0xff00ff
-    ror r12, r12, #9
-    str r12, [r0, #180]
-    strb lr, [r0, #363]
-    strb lr, [r0, #479]
-    adds r5, #79
-    strb r5, [r0, #364]
-    strb r5, [r0, #480]
-    add r12, r2, #0x27
-    strb r12, [r0, #365]
-    strb r12, [r0, #481]
-    adds r6, #83
-    orr r5, r6, r5, ror #16
+    str r4, [r0, #48]
+    strb r3, [r0, #298]
+    strb r3, [r0, #415]
+    add r12, r12, #0x1c
+    orr r2, r12, r2, ror #16
+    and r2, r2, #0xff00ff
+    ror r2, r2, #9
+    str r2, [r0, #52]
+    strb r12, [r0, #299]
+    strb r12, [r0, #416]
+    add lr, lr, #0x4e
+    strb lr, [r0, #300]
+    strb lr, [r0, #417]
+    adds r6, #103
+    strb r6, [r0, #301]
+    strb r6, [r0, #418]
+    adds r7, #115
+    orr lr, r7, lr, ror #16
+    and lr, lr, #0xff00ff
+    str lr, [r0, #56]
+    strb r7, [r0, #302]
+    strb r7, [r0, #547]
+    movw r2, #:lower16:(hight_table0 - (1f + 4))
+    movt r2, #:upper16:(hight_table0 - (1f + 4))
+1:
+    add r2, pc
+    movs r3, #3
+    mov r12, r0
+.Lhight_set_encrypt_key_loop1:
+    str r3, [sp, #8]
+    ldrb lr, [r2]
+    ldr r4, [sp, #4]
+    ldrb lr, [r4, lr]
+    ldrb r5, [r2, #1]
+    ldrb r7, [r2, #2]
+    add r5, r5, lr
+    pkhbt r6, r5, r6, lsl #16
+    and r6, r6, #0xff00ff
+    ror r6, r6, #9
+    str r6, [r0, #60]
+    strb r5, [r12, #303]
+    strb r5, [r12, #419]
+    ldrb r7, [r4, r7]
+    ldrb r5, [r2, #3]
+    ldrb r6, [r1, #12]
+    ldrb r8, [r2, #4]
+    ldrb r9, [r1, #13]
+    ldrb r10, [r2, #5]
+    ldrb r11, [r1, #14]
+    ldrb r3, [r2, #6]
+    adds r5, r5, r7
+    strb r5, [r12, #304]
+    strb r5, [r12, #420]
+    add r8, r8, r6
+    strb r8, [r12, #305]
+    strb r8, [r12, #421]
+    add r10, r10, r9
+    orr r5, r10, r5, ror #16
     and r5, r5, #0xff00ff
-    str r5, [r0, #184]
-    strb r6, [r0, #366]
-    strb r6, [r0, #482]
-    add lr, r11, #0x69
-    orr r12, lr, r12, ror #16
-    and r12, r12, #0xff00ff
-    ror r12, r12, #9
-    str r12, [r0, #188]
-    strb lr, [r0, #367]
-    strb lr, [r0, #483]
-    adds r7, #52
-    strb r7, [r0, #368]
-    strb r7, [r0, #484]
-    add r8, r8, #0x1a
-    strb r8, [r0, #369]
-    strb r8, [r0, #485]
-    add r9, r9, #0x4d
-    orr r7, r9, r7, ror #16
-    and r7, r7, #0xff00ff
-    str r7, [r0, #192]
-    strb r9, [r0, #370]
-    strb r9, [r0, #486]
-    ldrb r12, [r1, #10]
-    ldrb lr, [r1, #3]
-    ldrb r5, [r1, #4]
-    ldrb r6, [r1, #5]
-    ldrb r7, [r1, #6]
-    ldrb r9, [r1, #7]
-    ldrb r10, [r1, #1]
-    add r12, r12, #0x26
-    orr r8, r8, r12, ror #16
+    str r5, [r0, #64]
+    strb r10, [r12, #306]
+    strb r10, [r12, #422]
+    add r3, r3, r11
+    orr r8, r8, r3, ror #16
     and r8, r8, #0xff00ff
     ror r8, r8, #9
-    str r8, [r0, #196]
-    strb r12, [r0, #371]
-    strb r12, [r0, #487]
-    add r12, r4, #0x13
-    strb r12, [r0, #372]
-    strb r12, [r0, #488]
-    add lr, lr, #0x49
-    strb lr, [r0, #373]
-    strb lr, [r0, #489]
-    adds r5, #36
-    orr r12, r5, r12, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #200]
-    strb r5, [r0, #374]
-    strb r5, [r0, #490]
-    adds r6, #18
+    str r8, [r0, #68]
+    strb r3, [r12, #307]
+    strb r3, [r12, #423]
+    ldrb r3, [r1, #6]
+    ldrb r5, [r2, #7]
+    ldrb r8, [r1, #7]
+    ldrb r10, [r2, #8]
+    adds r3, r3, r5
+    strb r3, [r12, #308]
+    strb r3, [r12, #424]
+    add r8, r8, r10
+    strb r8, [r12, #309]
+    strb r8, [r12, #425]
+    ldrb r5, [r2, #9]
+    ldrb r5, [r4, r5]
+    str r5, [sp, #12]
+    ldrb r10, [r2, #10]
+    add r10, r10, r5
+    orr r3, r10, r3, ror #16
+    and r3, r3, #0xff00ff
+    str r3, [r0, #72]
+    strb r10, [r12, #310]
+    strb r10, [r12, #426]
+    ldrb r3, [r2, #11]
+    ldrb r3, [r4, r3]
+    str r3, [sp, #16]
+    ldrb r5, [r2, #12]
+    ldrb r10, [r2, #13]
+    adds r5, r5, r3
+    orr r8, r8, r5, ror #16
+    and r8, r8, #0xff00ff
+    ror r8, r8, #9
+    str r8, [r0, #76]
+    strb r5, [r12, #311]
+    strb r5, [r12, #427]
+    ldrb r10, [r4, r10]
+    str r10, [sp, #20]
+    ldrb r3, [r2, #14]
+    ldrb r5, [r2, #15]
+    add r3, r3, r10
+    strb r3, [r12, #312]
+    strb r3, [r12, #428]
+    ldrb r5, [r4, r5]
+    str r5, [sp, #24]
+    ldrb r8, [r2, #16]
+    ldrb r10, [r1, #4]
+    add r8, r8, r5
+    strb r8, [r12, #313]
+    strb r8, [r12, #429]
+    ldrb r5, [r2, #17]
+    add r5, r5, r10
+    orr r3, r5, r3, ror #16
+    and r3, r3, #0xff00ff
+    str r3, [r0, #80]
+    strb r5, [r12, #314]
+    strb r5, [r12, #430]
+    ldrb r3, [r1, #5]
+    ldrb r5, [r2, #18]
+    ldrb r10, [r2, #19]
+    adds r5, r5, r3
+    orr r8, r8, r5, ror #16
+    and r8, r8, #0xff00ff
+    ror r8, r8, #9
+    str r8, [r0, #84]
+    strb r5, [r12, #315]
+    strb r5, [r12, #431]
+    add r10, r10, r11
+    strb r10, [r12, #316]
+    strb r10, [r12, #432]
+    ldrb r5, [r1, #15]
+    ldrb r8, [r2, #20]
+    ldrb r11, [r2, #21]
+    add r5, r5, r8
+    strb r5, [r12, #317]
+    strb r5, [r12, #433]
+    ldrb r11, [r4, r11]
+    ldrb r8, [r2, #22]
+    add r8, r8, r11
+    orr r10, r10, r8, ror #16
+    and r10, r10, #0xff00ff
+    str r10, [r0, #88]
+    strb r8, [r12, #318]
+    strb r8, [r12, #434]
+    ldrb r8, [r2, #23]
+    ldrb r8, [r4, r8]
+    ldrb r10, [r2, #24]
+    ldrb r11, [r2, #25]
+    add r8, r8, r10
+    orr r5, r5, r8, ror #16
+    and r5, r5, #0xff00ff
+    ror r5, r5, #9
+    str r5, [r0, #92]
+    strb r8, [r12, #319]
+    strb r8, [r12, #435]
+    add lr, lr, r11
+    strb lr, [r12, #320]
+    strb lr, [r12, #436]
+    ldrb r5, [r2, #26]
+    ldrb r8, [r2, #27]
+    ldrb r10, [r2, #28]
+    ldrb r11, [r2, #29]
+    adds r5, r5, r7
+    strb r5, [r12, #321]
+    strb r5, [r12, #437]
+    add r6, r6, r8
     orr lr, lr, r6, ror #16
     and lr, lr, #0xff00ff
-    ror lr, lr, #9
-    str lr, [r0, #204]
-    strb r6, [r0, #375]
-    strb r6, [r0, #491]
-    adds r7, #9
-    strb r7, [r0, #376]
-    strb r7, [r0, #492]
-    add r9, r9, #0x4
-    strb r9, [r0, #377]
-    strb r9, [r0, #493]
-    add r12, r3, #0x2
-    orr r7, r12, r7, ror #16
-    and r7, r7, #0xff00ff
-    str r7, [r0, #208]
-    strb r12, [r0, #378]
-    strb r12, [r0, #494]
-    add r12, r10, #0x1
-    orr r9, r9, r12, ror #16
-    and r9, r9, #0xff00ff
-    ror r9, r9, #9
-    str r9, [r0, #212]
-    strb r12, [r0, #379]
-    strb r12, [r0, #495]
-    ldrb r12, [r1, #10]
-    ldrb lr, [r1, #11]
-    ldrb r5, [r1, #13]
-    ldrb r6, [r1, #15]
-    ldrb r7, [r1, #8]
-    ldrb r8, [r1, #9]
-    add r12, r12, #0x40
-    strb r12, [r0, #380]
-    strb r12, [r0, #496]
-    add lr, lr, #0x20
-    strb lr, [r0, #381]
-    strb lr, [r0, #497]
-    add r9, r2, #0x10
-    orr r12, r12, r9, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #216]
-    strb r9, [r0, #382]
-    strb r9, [r0, #498]
-    adds r5, #8
-    orr lr, lr, r5, ror #16
-    and lr, lr, #0xff00ff
-    ror lr, lr, #9
-    str lr, [r0, #220]
-    strb r5, [r0, #383]
-    strb r5, [r0, #499]
-    add r12, r11, #0x44
-    strb r12, [r0, #384]
-    strb r12, [r0, #500]
-    adds r6, #34
-    strb r6, [r0, #385]
-    strb r6, [r0, #501]
-    adds r7, #17
-    orr r12, r12, r7, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #224]
-    strb r7, [r0, #386]
-    strb r7, [r0, #502]
-    add r12, r8, #0x48
-    orr r6, r12, r6, ror #16
-    and r6, r6, #0xff00ff
-    ror r6, r6, #9
-    str r6, [r0, #228]
-    strb r12, [r0, #387]
-    strb r12, [r0, #503]
-    add r10, r10, #0x64
-    strb r10, [r0, #388]
-    strb r10, [r0, #504]
-    ldrb r12, [r1, #3]
-    ldrb lr, [r1, #4]
-    ldrb r5, [r1, #5]
-    ldrb r6, [r1, #6]
-    ldrb r7, [r1, #7]
-    ldrb r9, [r1, #10]
-    adds r4, #50
-    strb r4, [r0, #389]
-    strb r4, [r0, #505]
-    add r12, r12, #0x19
-    orr r10, r10, r12, ror #16
-    and r10, r10, #0xff00ff
-    str r10, [r0, #232]
-    strb r12, [r0, #390]
-    strb r12, [r0, #506]
-    add lr, lr, #0xc
-    orr r4, lr, r4, ror #16
-    and r4, r4, #0xff00ff
-    ror r4, r4, #9
-    str r4, [r0, #236]
-    strb lr, [r0, #391]
-    strb lr, [r0, #507]
-    adds r5, #70
-    strb r5, [r0, #392]
-    strb r5, [r0, #508]
-    adds r6, #35
-    strb r6, [r0, #393]
-    strb r6, [r0, #509]
-    adds r7, #81
-    orr r5, r5, r7, ror #16
+    str lr, [r0, #96]
+    strb r6, [r12, #322]
+    strb r6, [r12, #438]
+    add r10, r10, r9
+    orr r5, r10, r5, ror #16
     and r5, r5, #0xff00ff
-    str r5, [r0, #240]
-    strb r7, [r0, #394]
-    strb r7, [r0, #510]
-    adds r3, #104
-    orr r6, r3, r6, ror #16
+    ror r5, r5, #9
+    str r5, [r0, #100]
+    strb r10, [r12, #323]
+    strb r10, [r12, #439]
+    add r3, r3, r11
+    strb r3, [r12, #324]
+    strb r3, [r12, #440]
+    ldr lr, [sp, #12]
+    ldr r5, [sp, #16]
+    ldrb r6, [r1, #6]
+    ldrb r7, [r2, #30]
+    ldrb r8, [r1, #7]
+    ldrb r10, [r2, #31]
+    ldrb r11, [r2, #32]
+    adds r6, r6, r7
+    strb r6, [r12, #325]
+    strb r6, [r12, #441]
+    add r8, r8, r10
+    orr r3, r3, r8, ror #16
+    and r3, r3, #0xff00ff
+    str r3, [r0, #104]
+    strb r8, [r12, #326]
+    strb r8, [r12, #442]
+    add lr, lr, r11
+    orr r6, lr, r6, ror #16
     and r6, r6, #0xff00ff
     ror r6, r6, #9
-    str r6, [r0, #244]
-    strb r3, [r0, #395]
-    strb r3, [r0, #511]
-    add r8, r8, #0x74
-    strb r8, [r0, #396]
-    strb r8, [r0, #512]
-    add r9, r9, #0x3a
-    strb r9, [r0, #397]
-    strb r9, [r0, #513]
-    ldrb r3, [r1, #11]
-    ldrb r12, [r1, #13]
-    ldrb lr, [r1, #15]
-    ldrb r1, [r1, #8]
-    adds r3, #93
-    orr r8, r3, r8, ror #16
-    and r8, r8, #0xff00ff
-    str r8, [r0, #248]
-    strb r3, [r0, #398]
-    strb r3, [r0, #514]
-    adds r2, #46
-    orr r9, r2, r9, ror #16
-    and r9, r9, #0xff00ff
-    ror r9, r9, #9
-    str r9, [r0, #252]
-    strb r2, [r0, #399]
-    strb r2, [r0, #515]
-    add r12, r12, #0x57
-    strb r12, [r0, #400]
-    strb r12, [r0, #516]
-    add r11, r11, #0x6b
-    strb r11, [r0, #401]
-    strb r11, [r0, #517]
-    add lr, lr, #0x35
-    orr r12, lr, r12, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #256]
-    strb lr, [r0, #402]
-    strb lr, [r0, #518]
-    adds r1, #90
-    orr r11, r11, r1, ror #16
-    and r11, r11, #0xff00ff
-    ror r11, r11, #9
-    str r11, [r0, #260]
-    strb r1, [r0, #403]
-    strb r1, [r0, #519]
+    str r6, [r0, #108]
+    strb lr, [r12, #327]
+    strb lr, [r12, #443]
+    ldr r3, [sp, #20]
+    ldr lr, [sp, #24]
+    ldrb r6, [r2, #33]
+    ldrb r7, [r2, #34]
+    ldrb r8, [r2, #35]
+    ldrb r10, [r1, #4]
+    ldrb r11, [r2, #36]
+    adds r5, r5, r6
+    strb r5, [r12, #328]
+    strb r5, [r12, #444]
+    adds r3, r3, r7
+    strb r3, [r12, #329]
+    strb r3, [r12, #445]
+    add lr, lr, r8
+    orr r5, r5, lr, ror #16
+    and r5, r5, #0xff00ff
+    str r5, [r0, #112]
+    strb lr, [r12, #330]
+    strb lr, [r12, #446]
+    add r10, r10, r11
+    orr r3, r10, r3, ror #16
+    and r3, r3, #0xff00ff
+    ror r3, r3, #9
+    str r3, [r0, #116]
+    strb r10, [r12, #331]
+    strb r10, [r12, #447]
+    ldr r3, [sp, #8]
+    ldrb lr, [r2, #37]
+    ldrb r5, [r1, #14]
+    ldrb r6, [r2, #38]
+    ldrb r7, [r1, #15]
+    ldrb r8, [r2, #39]
+    add lr, lr, r9
+    strb lr, [r12, #332]
+    strb lr, [r12, #448]
+    adds r6, r6, r5
+    strb r6, [r12, #333]
+    strb r6, [r12, #449]
+    add r7, r7, r8
+    orr lr, r7, lr, ror #16
+    and lr, lr, #0xff00ff
+    str lr, [r0, #120]
+    strb r7, [r12, #334]
+    strb r7, [r12, #450]
+    adds r0, #64
+    add r12, r12, #0x20
+    subs r1, #2
+    adds r2, #40
+    subs r3, #1
+    bne .Lhight_set_encrypt_key_loop1
+    ldr r0, [sp, #4]
+    ldrb r1, [r0, #12]
+    adds r1, #46
+    pkhbt r6, r1, r6, lsl #16
+    and r6, r6, #0xff00ff
+    ror r6, r6, #9
+    ldr r2, [sp]
+    str r6, [r2, #252]
+    strb r1, [r2, #399]
+    strb r1, [r2, #515]
+    ldrb r1, [r0, #13]
+    ldrb r3, [r0, #14]
+    ldrb r12, [r0, #15]
+    ldrb r0, [r0, #8]
+    adds r1, #87
+    strb r1, [r2, #400]
+    strb r1, [r2, #516]
+    adds r3, #107
+    strb r3, [r2, #401]
+    strb r3, [r2, #517]
+    add r12, r12, #0x35
+    orr r1, r12, r1, ror #16
+    and r1, r1, #0xff00ff
+    str r1, [r2, #256]
+    strb r12, [r2, #402]
+    strb r12, [r2, #518]
+    adds r0, #90
+    orr r3, r3, r0, ror #16
+    and r3, r3, #0xff00ff
+    ror r3, r3, #9
+    str r3, [r2, #260]
+    strb r0, [r2, #403]
+    strb r0, [r2, #519]
+    add sp, sp, #28
+    .cfi_def_cfa_offset 36
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
     .save {r4, r5, r6, r7, r8, r9, r10, r11, lr}
+    .pad #28
     .fnend
     /* GNU as drops a weak symbol that no line uses. */
     .reloc hight_set_encrypt_key, R_ARM_NONE, __aeabi_unwind_cpp_pr0
@@ -1370,37 +1099,37 @@ hight_encrypt_blocks:
     .cfi_offset d15, -176
     cmp r3, #16
     blo .Lhight_encrypt_blocks_done1
-    movw r12, #:lower16:(hight_table0 - (1f + 4))
-    movt r12, #:upper16:(hight_table0 - (1f + 4))
+    movw r12, #:lower16:(hight_table1 - (1f + 4))
+    movt r12, #:upper16:(hight_table1 - (1f + 4))
 1:
     add r12, pc
     /* round 0: state r12 */
     vld1.8 {d16, d17}, [r12]
     vstr d16, [sp, #64]
     vstr d17, [sp, #72]
-    movw r12, #:lower16:(hight_table1 - (1f + 4))
-    movt r12, #:upper16:(hight_table1 - (1f + 4))
+    movw r12, #:lower16:(hight_table2 - (1f + 4))
+    movt r12, #:upper16:(hight_table2 - (1f + 4))
 1:
     add r12, pc
     vld1.8 {d18, d19}, [r12]
     vstr d18, [sp, #80]
     vstr d19, [sp, #88]
-    movw r12, #:lower16:(hight_table2 - (1f + 4))
-    movt r12, #:upper16:(hight_table2 - (1f + 4))
+    movw r12, #:lower16:(hight_table3 - (1f + 4))
+    movt r12, #:upper16:(hight_table3 - (1f + 4))
 1:
     add r12, pc
     vld1.8 {d20, d21}, [r12]
     vstr d20, [sp, #96]
     vstr d21, [sp, #104]
-    movw r12, #:lower16:(hight_table3 - (1f + 4))
-    movt r12, #:upper16:(hight_table3 - (1f + 4))
+    movw r12, #:lower16:(hight_table4 - (1f + 4))
+    movt r12, #:upper16:(hight_table4 - (1f + 4))
 1:
     add r12, pc
     vld1.8 {d22, d23}, [r12]
     vstr d22, [sp, #112]
     vstr d23, [sp, #120]
-    movw r12, #:lower16:(hight_table4 - (1f + 4))
-    movt r12, #:upper16:(hight_table4 - (1f + 4))
+    movw r12, #:lower16:(hight_table5 - (1f + 4))
+    movt r12, #:upper16:(hight_table5 - (1f + 4))
 1:
     add r12, pc
     vld1.8 {d24, d25}, [r12]
@@ -2957,7 +2686,7 @@ hight_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in r0, out in r1, in in r2, length in r3, counter on the stack.
- * Stack: 720 bytes.
+ * Stack: 724 bytes.
  */
     .section .text.hight_ctr, CODE_FLAGS, %progbits
     .global hight_ctr
@@ -4783,37 +4512,37 @@ hight_decrypt_blocks:
     .cfi_offset d15, -176
     cmp r3, #16
     blo .Lhight_decrypt_blocks_done1
-    movw r12, #:lower16:(hight_table0 - (1f + 4))
-    movt r12, #:upper16:(hight_table0 - (1f + 4))
+    movw r12, #:lower16:(hight_table1 - (1f + 4))
+    movt r12, #:upper16:(hight_table1 - (1f + 4))
 1:
     add r12, pc
     /* round 31: state r12 */
     vld1.8 {d16, d17}, [r12]
     vstr d16, [sp, #64]
     vstr d17, [sp, #72]
-    movw r12, #:lower16:(hight_table3 - (1f + 4))
-    movt r12, #:upper16:(hight_table3 - (1f + 4))
+    movw r12, #:lower16:(hight_table4 - (1f + 4))
+    movt r12, #:upper16:(hight_table4 - (1f + 4))
 1:
     add r12, pc
     vld1.8 {d18, d19}, [r12]
     vstr d18, [sp, #80]
     vstr d19, [sp, #88]
-    movw r12, #:lower16:(hight_table4 - (1f + 4))
-    movt r12, #:upper16:(hight_table4 - (1f + 4))
+    movw r12, #:lower16:(hight_table5 - (1f + 4))
+    movt r12, #:upper16:(hight_table5 - (1f + 4))
 1:
     add r12, pc
     vld1.8 {d20, d21}, [r12]
     vstr d20, [sp, #96]
     vstr d21, [sp, #104]
-    movw r12, #:lower16:(hight_table1 - (1f + 4))
-    movt r12, #:upper16:(hight_table1 - (1f + 4))
+    movw r12, #:lower16:(hight_table2 - (1f + 4))
+    movt r12, #:upper16:(hight_table2 - (1f + 4))
 1:
     add r12, pc
     vld1.8 {d22, d23}, [r12]
     vstr d22, [sp, #112]
     vstr d23, [sp, #120]
-    movw r12, #:lower16:(hight_table2 - (1f + 4))
-    movt r12, #:upper16:(hight_table2 - (1f + 4))
+    movw r12, #:lower16:(hight_table3 - (1f + 4))
+    movt r12, #:upper16:(hight_table3 - (1f + 4))
 1:
     add r12, pc
     vld1.8 {d24, d25}, [r12]
@@ -6391,7 +6120,7 @@ hight_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in r0, s in r1, out in r2, in in r3, length on the stack.
- * Stack: 760 bytes.
+ * Stack: 764 bytes.
  */
     .section .text.hight_ctr_update, CODE_FLAGS, %progbits
     .global hight_ctr_update
@@ -6583,7 +6312,7 @@ hight_wipe_state:
 /* uint32_t hight_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 1432 bytes.
+ * Stack: 1436 bytes.
  */
     .section .text.hight_selftest, CODE_FLAGS, %progbits
     .global hight_selftest
@@ -6601,8 +6330,8 @@ hight_selftest:
     .cfi_offset 14, -4
     sub sp, sp, #704
     .cfi_def_cfa_offset 712
-    movw r0, #:lower16:(hight_table5 - (1f + 4))
-    movt r0, #:upper16:(hight_table5 - (1f + 4))
+    movw r0, #:lower16:(hight_table6 - (1f + 4))
+    movt r0, #:upper16:(hight_table6 - (1f + 4))
 1:
     add r0, pc
     add r1, sp, #4
@@ -6624,8 +6353,8 @@ hight_selftest:
     adds r2, #1
     cmp r2, #136
     bne .Lhight_selftest_loop2
-    movw r0, #:lower16:(hight_table6 - (1f + 4))
-    movt r0, #:upper16:(hight_table6 - (1f + 4))
+    movw r0, #:lower16:(hight_table7 - (1f + 4))
+    movt r0, #:upper16:(hight_table7 - (1f + 4))
 1:
     add r0, pc
     add r1, sp, #4
@@ -6661,8 +6390,8 @@ hight_selftest:
     cmp r0, #136
     bne .Lhight_selftest_loop4
     add r0, sp, #20
-    movw r1, #:lower16:(hight_table7 - (1f + 4))
-    movt r1, #:upper16:(hight_table7 - (1f + 4))
+    movw r1, #:lower16:(hight_table8 - (1f + 4))
+    movt r1, #:upper16:(hight_table8 - (1f + 4))
 1:
     add r1, pc
     movs r2, #0
@@ -6682,8 +6411,8 @@ hight_selftest:
     beq .Lhight_selftest_done7
     movs r0, #0
 .Lhight_selftest_done7:
-    movw r1, #:lower16:(hight_table6 - (1f + 4))
-    movt r1, #:upper16:(hight_table6 - (1f + 4))
+    movw r1, #:lower16:(hight_table7 - (1f + 4))
+    movt r1, #:upper16:(hight_table7 - (1f + 4))
 1:
     add r1, pc
     add r2, sp, #20
@@ -6701,8 +6430,8 @@ hight_selftest:
     mov r1, r2
     bl hight_encrypt
     add r0, sp, #20
-    movw r1, #:lower16:(hight_table8 - (1f + 4))
-    movt r1, #:upper16:(hight_table8 - (1f + 4))
+    movw r1, #:lower16:(hight_table9 - (1f + 4))
+    movt r1, #:upper16:(hight_table9 - (1f + 4))
 1:
     add r1, pc
     movs r2, #0
@@ -6720,8 +6449,8 @@ hight_selftest:
     beq .Lhight_selftest_done10
     movs r4, #0
 .Lhight_selftest_done10:
-    movw r0, #:lower16:(hight_table5 - (1f + 4))
-    movt r0, #:upper16:(hight_table5 - (1f + 4))
+    movw r0, #:lower16:(hight_table6 - (1f + 4))
+    movt r0, #:upper16:(hight_table6 - (1f + 4))
 1:
     add r0, pc
     add r1, sp, #4
@@ -6740,8 +6469,8 @@ hight_selftest:
     mov r1, r2
     bl hight_decrypt
     add r0, sp, #20
-    movw r1, #:lower16:(hight_table6 - (1f + 4))
-    movt r1, #:upper16:(hight_table6 - (1f + 4))
+    movw r1, #:lower16:(hight_table7 - (1f + 4))
+    movt r1, #:upper16:(hight_table7 - (1f + 4))
 1:
     add r1, pc
     movs r2, #0
@@ -6777,7 +6506,7 @@ hight_selftest:
  *
  * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
- * Stack: 608 bytes.
+ * Stack: 612 bytes.
  */
     .section .text.hight_lanes, CODE_FLAGS, %progbits
     .type hight_lanes, %function
@@ -6799,312 +6528,314 @@ hight_lanes:
     .cfi_offset 10, -12
     .cfi_offset 11, -8
     .cfi_offset 14, -4
-    sub sp, sp, #572
-    .cfi_def_cfa_offset 608
-    vstr d8, [sp, #60]
-    vstr d9, [sp, #68]
+    sub sp, sp, #576
+    .cfi_def_cfa_offset 612
+    vstr d8, [sp, #64]
+    vstr d9, [sp, #72]
     .cfi_offset d8, -548
     .cfi_offset d9, -540
-    vstr d10, [sp, #76]
-    vstr d11, [sp, #84]
+    vstr d10, [sp, #80]
+    vstr d11, [sp, #88]
     .cfi_offset d10, -532
     .cfi_offset d11, -524
-    vstr d12, [sp, #92]
-    vstr d13, [sp, #100]
+    vstr d12, [sp, #96]
+    vstr d13, [sp, #104]
     .cfi_offset d12, -516
     .cfi_offset d13, -508
-    vstr d14, [sp, #108]
-    vstr d15, [sp, #116]
+    vstr d14, [sp, #112]
+    vstr d15, [sp, #120]
     .cfi_offset d14, -500
     .cfi_offset d15, -492
     str r0, [sp]
-    ldr r0, [sp, #612]
+    ldr r0, [sp, #616]
     cmp r3, #26
     blo .Lhight_lanes_done1
 .Lhight_lanes_loop1:
-    str r1, [sp, #4]
-    str r3, [sp, #8]
-    str r0, [sp, #12]
-    mov lr, r1
+    str r1, [sp, #8]
+    str r2, [sp, #4]
+    str r3, [sp, #12]
+    str r0, [sp, #16]
+    mov r4, r1
+    mov lr, r2
     mov r12, r3
     cmp r3, #128
     bhs .Lhight_lanes_done2
-    add lr, sp, #444
-    movs r4, #0
+    add r4, sp, #448
+    movs r5, #0
 .Lhight_lanes_loop3:
-    ldrb r5, [r2, r4]
-    strb r5, [lr, r4]
-    adds r4, #1
-    cmp r4, r12
+    ldrb r6, [lr, r5]
+    strb r6, [r4, r5]
+    adds r5, #1
+    cmp r5, r12
     bne .Lhight_lanes_loop3
-    add r2, sp, #444
+    add lr, sp, #448
     mov.w r12, #0x80
-    mov lr, r2
+    mov r4, lr
 .Lhight_lanes_done2:
+    str r4, [sp, #28]
     str lr, [sp, #24]
-    str r2, [sp, #16]
     str r12, [sp, #20]
-    ldr r4, [sp, #608]
-    ldr r5, [r4]
-    ldr r6, [r4, #4]
-    ldr r7, [sp]
-    ldrb r8, [r7, #528]
-    ldrb r9, [r7, #529]
-    ldrb r10, [r7, #530]
-    ldrb r11, [r7, #531]
-    ldrb r4, [r7, #532]
-    ldrb r1, [r7, #533]
-    ldrb r3, [r7, #534]
-    ldrb r0, [r7, #536]
-    ldrb r2, [r7, #537]
-    ldrb r12, [r7, #538]
-    ldrb lr, [r7, #540]
-    str lr, [sp, #28]
-    ldrb lr, [r7, #541]
-    str lr, [sp, #32]
-    ldrb lr, [r7, #542]
-    str lr, [sp, #36]
-    ldrb lr, [r7, #543]
-    str lr, [sp, #40]
-    movw lr, #:lower16:(hight_table9 - (1f + 4))
-    movt lr, #:upper16:(hight_table9 - (1f + 4))
+    ldr r5, [sp, #612]
+    ldr r6, [r5]
+    ldr r7, [r5, #4]
+    ldr r8, [sp]
+    ldrb r9, [r8, #528]
+    ldrb r10, [r8, #529]
+    ldrb r11, [r8, #530]
+    ldrb r5, [r8, #531]
+    ldrb r2, [r8, #532]
+    ldrb r1, [r8, #533]
+    ldrb r3, [r8, #534]
+    ldrb r0, [r8, #536]
+    ldrb r12, [r8, #537]
+    ldrb lr, [r8, #538]
+    ldrb r4, [r8, #540]
+    str r4, [sp, #32]
+    ldrb r4, [r8, #541]
+    str r4, [sp, #36]
+    ldrb r4, [r8, #542]
+    str r4, [sp, #40]
+    ldrb r4, [r8, #543]
+    str r4, [sp, #44]
+    movw r4, #:lower16:(hight_table10 - (1f + 4))
+    movt r4, #:upper16:(hight_table10 - (1f + 4))
 1:
-    add lr, pc
-    vld1.8 {d16, d17}, [lr]
-    vstr d16, [sp, #124]
-    vstr d17, [sp, #132]
-    ldrb lr, [r7, #544]
-    str lr, [sp, #44]
-    add r8, r8, r5
-    eor r9, r9, r5, ror #16
-    add r10, r10, r6
-    eor r11, r11, r6, ror #16
-    /* round 0: state r8 r5 r9 r10 r6 r11; precomputed r4 r1 r3 */
-    bfi r8, r8, #8, #8
-    str r8, [sp, #48]
-    eor lr, r8, r8, ror #31
-    eor lr, lr, r8, ror #29
-    eor lr, r4, lr, ror #5
-    ldrb r4, [r7, #546]
-    add lr, lr, r5, ror #8
+    add r4, pc
+    vld1.8 {d16, d17}, [r4]
+    vstr d16, [sp, #128]
+    vstr d17, [sp, #136]
+    ldrb r4, [r8, #544]
+    str r4, [sp, #48]
+    add r9, r9, r6
+    eor r10, r10, r6, ror #16
+    add r11, r11, r7
+    eor r5, r5, r7, ror #16
+    /* round 0: state r9 r6 r10 r11 r7 r5; precomputed r2 r1 r3 */
     bfi r9, r9, #8, #8
-    eor r8, r9, r9, ror #31
-    eor r8, r8, r9, ror #26
-    add r1, r1, r8, ror #7
-    eor r1, r1, r5, ror #24
+    str r9, [sp, #52]
+    eor r4, r9, r9, ror #31
+    eor r4, r4, r9, ror #29
+    eor r2, r2, r4, ror #5
+    ldrb r4, [r8, #546]
+    add r2, r2, r6, ror #8
     bfi r10, r10, #8, #8
-    eor r5, r10, r10, ror #31
-    eor r5, r5, r10, ror #29
-    eor r3, r3, r5, ror #5
-    add r3, r3, r6, ror #8
+    eor r9, r10, r10, ror #31
+    eor r9, r9, r10, ror #26
+    add r1, r1, r9, ror #7
+    eor r1, r1, r6, ror #24
     bfi r11, r11, #8, #8
-    eor r5, r11, r11, ror #31
-    eor r5, r5, r11, ror #26
-    str r5, [sp, #52]
-    /* round 1: state lr r9 r1 r10 r3 r11; precomputed r0 r2 r12 */
-    bfi lr, lr, #8, #8
-    eor r6, lr, lr, ror #31
-    ldrb r8, [r7, #535]
-    eor r6, r6, lr, ror #26
-    ldrb r5, [r7, #539]
-    add r0, r0, r6, ror #7
-    ldrb r6, [r7, #545]
-    eor r0, r0, r9
-    ldrb r9, [r7, #547]
-    str r9, [sp, #56]
+    eor r6, r11, r11, ror #31
+    eor r6, r6, r11, ror #29
+    eor r3, r3, r6, ror #5
+    add r3, r3, r7, ror #8
+    bfi r5, r5, #8, #8
+    eor r6, r5, r5, ror #31
+    eor r6, r6, r5, ror #26
+    str r6, [sp, #56]
+    /* round 1: state r2 r10 r1 r11 r3 r5; precomputed r0 r12 lr */
+    bfi r2, r2, #8, #8
+    eor r7, r2, r2, ror #31
+    ldrb r9, [r8, #535]
+    eor r7, r7, r2, ror #26
+    ldrb r6, [r8, #539]
+    add r0, r0, r7, ror #7
+    ldrb r7, [r8, #545]
+    eor r0, r0, r10
+    ldrb r10, [r8, #547]
+    str r10, [sp, #60]
     bfi r1, r1, #8, #8
-    eor r9, r1, r1, ror #31
-    eor r9, r9, r1, ror #29
-    eor r2, r2, r9, ror #5
-    add r2, r2, r10
+    eor r10, r1, r1, ror #31
+    eor r10, r10, r1, ror #29
+    eor r12, r12, r10, ror #5
+    add r12, r12, r11
     bfi r3, r3, #8, #8
-    eor r9, r3, r3, ror #31
-    eor r9, r9, r3, ror #26
-    add r12, r12, r9, ror #7
-    eor r12, r12, r11
-    /* round 2: state r12 r0 r1 r2 r3; precomputed r11 */
-    bfi r12, r12, #8, #8
-    eor r9, r12, r12, ror #31
-    eor r9, r9, r12, ror #29
+    eor r10, r3, r3, ror #31
+    eor r10, r10, r3, ror #26
+    add lr, lr, r10, ror #7
+    eor lr, lr, r5
+    /* round 2: state lr r0 r1 r12 r3; precomputed r11 */
+    bfi lr, lr, #8, #8
+    eor r5, lr, lr, ror #31
+    eor r5, r5, lr, ror #29
     bfi r0, r0, #8, #8
     eor r10, r0, r0, ror #31
     eor r10, r10, r0, ror #29
-    ldr r11, [sp, #28]
+    ldr r11, [sp, #32]
     eor r10, r11, r10, ror #5
     add r1, r1, r10
-    bfi r2, r2, #8, #8
-    eor r10, r2, r2, ror #31
-    eor r10, r10, r2, ror #26
-    ldr r11, [sp, #32]
-    add r10, r11, r10, ror #7
-    eor r3, r3, r10
-    /* round 3: state r3 r12 r1 r2; precomputed r11 */
-    bfi r3, r3, #8, #8
-    eor r10, r3, r3, ror #31
-    eor r10, r10, r3, ror #29
-    ldr r11, [sp, #36]
-    eor r10, r11, r10, ror #5
-    add r12, r12, r10
-    bfi r1, r1, #8, #8
-    eor r10, r1, r1, ror #31
-    eor r10, r10, r1, ror #26
-    ldr r11, [sp, #40]
-    add r10, r11, r10, ror #7
-    eor r2, r2, r10
-    /* round 4: state r2 r3 r12; precomputed r11 */
-    bfi r2, r2, #8, #8
-    eor r10, r2, r2, ror #31
-    eor r10, r10, r2, ror #29
-    ldr r11, [sp, #44]
-    eor r10, r11, r10, ror #5
-    add r3, r3, r10
     bfi r12, r12, #8, #8
     eor r10, r12, r12, ror #31
     eor r10, r10, r12, ror #26
-    /* round 5: state r3 r12; precomputed r4 */
+    ldr r11, [sp, #36]
+    add r10, r11, r10, ror #7
+    eor r3, r3, r10
+    /* round 3: state r3 lr r1 r12; precomputed r11 */
+    bfi r3, r3, #8, #8
+    eor r10, r3, r3, ror #31
+    eor r10, r10, r3, ror #29
+    ldr r11, [sp, #40]
+    eor r10, r11, r10, ror #5
+    add lr, lr, r10
+    bfi r1, r1, #8, #8
+    eor r10, r1, r1, ror #31
+    eor r10, r10, r1, ror #26
+    ldr r11, [sp, #44]
+    add r10, r11, r10, ror #7
+    eor r12, r12, r10
+    /* round 4: state r12 r3 lr; precomputed r11 */
+    bfi r12, r12, #8, #8
+    eor r10, r12, r12, ror #31
+    eor r10, r10, r12, ror #29
+    ldr r11, [sp, #48]
+    eor r10, r11, r10, ror #5
+    add r3, r3, r10
+    bfi lr, lr, #8, #8
+    eor r10, lr, lr, ror #31
+    eor r10, r10, lr, ror #26
+    /* round 5: state r3 lr; precomputed r4 */
     bfi r3, r3, #8, #8
     eor r11, r3, r3, ror #31
     eor r11, r11, r3, ror #26
     add r4, r4, r11, ror #7
-    eor r12, r12, r4
-    /* round 6: state r12 */
-    bfi r12, r12, #8, #8
-    eor r4, r12, r12, ror #31
-    eor r4, r4, r12, ror #29
-    movw r11, #:lower16:(hight_table0 - (1f + 4))
-    movt r11, #:upper16:(hight_table0 - (1f + 4))
+    eor lr, lr, r4
+    /* round 6: state lr */
+    bfi lr, lr, #8, #8
+    eor r4, lr, lr, ror #31
+    eor r4, r4, lr, ror #29
+    movw r11, #:lower16:(hight_table1 - (1f + 4))
+    movt r11, #:upper16:(hight_table1 - (1f + 4))
 1:
     add r11, pc
     vld1.8 {d18, d19}, [r11]
-    vstr d18, [sp, #140]
-    vstr d19, [sp, #148]
-    ldr r11, [sp, #48]
+    vstr d18, [sp, #144]
+    vstr d19, [sp, #152]
+    ldr r11, [sp, #52]
     vdup.8 q10, r11
-    vstr d20, [sp, #156]
-    vstr d21, [sp, #164]
-    vdup.8 q11, lr
-    vstr d22, [sp, #172]
-    vstr d23, [sp, #180]
+    vstr d20, [sp, #160]
+    vstr d21, [sp, #168]
+    vdup.8 q11, r2
+    vstr d22, [sp, #176]
+    vstr d23, [sp, #184]
     vdup.8 q12, r0
-    vstr d24, [sp, #188]
-    vstr d25, [sp, #196]
+    vstr d24, [sp, #192]
+    vstr d25, [sp, #200]
     vdup.8 q13, r1
-    vstr d26, [sp, #204]
-    vstr d27, [sp, #212]
-    vdup.8 q14, r2
-    vstr d28, [sp, #220]
-    vstr d29, [sp, #228]
+    vstr d26, [sp, #208]
+    vstr d27, [sp, #216]
+    vdup.8 q14, r12
+    vstr d28, [sp, #224]
+    vstr d29, [sp, #232]
     vdup.8 q15, r3
-    vstr d30, [sp, #236]
-    vstr d31, [sp, #244]
-    movw r0, #:lower16:(hight_table1 - (1f + 4))
-    movt r0, #:upper16:(hight_table1 - (1f + 4))
-1:
-    add r0, pc
-    vld1.8 {d0, d1}, [r0]
-    vstr d0, [sp, #252]
-    vstr d1, [sp, #260]
+    vstr d30, [sp, #240]
+    vstr d31, [sp, #248]
     movw r0, #:lower16:(hight_table2 - (1f + 4))
     movt r0, #:upper16:(hight_table2 - (1f + 4))
 1:
     add r0, pc
-    vld1.8 {d2, d3}, [r0]
-    vstr d2, [sp, #268]
-    vstr d3, [sp, #276]
+    vld1.8 {d0, d1}, [r0]
+    vstr d0, [sp, #256]
+    vstr d1, [sp, #264]
     movw r0, #:lower16:(hight_table3 - (1f + 4))
     movt r0, #:upper16:(hight_table3 - (1f + 4))
 1:
     add r0, pc
-    vld1.8 {d4, d5}, [r0]
-    vstr d4, [sp, #284]
-    vstr d5, [sp, #292]
+    vld1.8 {d2, d3}, [r0]
+    vstr d2, [sp, #272]
+    vstr d3, [sp, #280]
     movw r0, #:lower16:(hight_table4 - (1f + 4))
     movt r0, #:upper16:(hight_table4 - (1f + 4))
 1:
     add r0, pc
+    vld1.8 {d4, d5}, [r0]
+    vstr d4, [sp, #288]
+    vstr d5, [sp, #296]
+    movw r0, #:lower16:(hight_table5 - (1f + 4))
+    movt r0, #:upper16:(hight_table5 - (1f + 4))
+1:
+    add r0, pc
     vld1.8 {d6, d7}, [r0]
-    vstr d6, [sp, #300]
-    vstr d7, [sp, #308]
-    add r0, r7, #0x198
-    str r0, [sp, #28]
-    ldr r1, [sp, #52]
-    add r1, r8, r1, ror #7
-    eor r5, r5, r9, ror #5
-    add r6, r6, r10, ror #7
-    ldr r2, [sp, #56]
+    vstr d6, [sp, #304]
+    vstr d7, [sp, #312]
+    add r0, r8, #0x198
+    str r0, [sp, #32]
+    ldr r1, [sp, #56]
+    add r1, r9, r1, ror #7
+    eor r5, r6, r5, ror #5
+    add r7, r7, r10, ror #7
+    ldr r2, [sp, #60]
     eor r2, r2, r4, ror #5
     vdup.8 q4, r1
-    vstr d8, [sp, #316]
-    vstr d9, [sp, #324]
+    vstr d8, [sp, #320]
+    vstr d9, [sp, #328]
     vdup.8 q5, r5
-    vstr d10, [sp, #332]
-    vstr d11, [sp, #340]
-    vdup.8 q6, r6
-    vstr d12, [sp, #348]
-    vstr d13, [sp, #356]
+    vstr d10, [sp, #336]
+    vstr d11, [sp, #344]
+    vdup.8 q6, r7
+    vstr d12, [sp, #352]
+    vstr d13, [sp, #360]
     vdup.8 q7, r2
-    vstr d14, [sp, #364]
-    vstr d15, [sp, #372]
-    /* round 7: state r12 */
-    vdup.8 q15, r12
-    vstr d30, [sp, #380]
-    vstr d31, [sp, #388]
-    ldr r3, [sp, #24]
-    ldr r2, [sp, #16]
+    vstr d14, [sp, #368]
+    vstr d15, [sp, #376]
+    /* round 7: state lr */
+    vdup.8 q15, lr
+    vstr d30, [sp, #384]
+    vstr d31, [sp, #392]
+    ldr r3, [sp, #28]
+    ldr r2, [sp, #24]
     ldr r0, [sp, #20]
-    ldr r1, [sp, #12]
+    ldr r1, [sp, #16]
 .Lhight_lanes_loop4:
-    ldr r12, [sp, #28]
+    ldr r12, [sp, #32]
     vdup.8 q9, r1
     /* round 6: state r12 */
     vld1.8 {d20[], d21[]}, [r12]!
     vadd.i8 q9, q9, q8
-    vldr d22, [sp, #316]
-    vldr d23, [sp, #324]
+    vldr d22, [sp, #320]
+    vldr d23, [sp, #328]
     /* round 0: state q9 q11 */
     veor q9, q9, q11
-    vldr d24, [sp, #140]
-    vldr d25, [sp, #148]
+    vldr d24, [sp, #144]
+    vldr d25, [sp, #152]
     /* round 1: state q9 q12 */
     vand q13, q9, q12
-    vldr d28, [sp, #332]
-    vldr d29, [sp, #340]
+    vldr d28, [sp, #336]
+    vldr d29, [sp, #344]
     /* round 2: state q9 q14 */
     vadd.i8 q15, q9, q14
     vshr.u8 q9, q9, #4
-    vldr d0, [sp, #252]
-    vldr d1, [sp, #260]
+    vldr d0, [sp, #256]
+    vldr d1, [sp, #264]
     vtbl.8 d26, {d0, d1}, d26
     vtbl.8 d27, {d0, d1}, d27
-    vldr d2, [sp, #348]
-    vldr d3, [sp, #356]
+    vldr d2, [sp, #352]
+    vldr d3, [sp, #360]
     /* round 4: state q15 q1 */
     veor q2, q15, q1
-    vldr d6, [sp, #268]
-    vldr d7, [sp, #276]
+    vldr d6, [sp, #272]
+    vldr d7, [sp, #280]
     vtbl.8 d18, {d6, d7}, d18
     vtbl.8 d19, {d6, d7}, d19
     veor q9, q13, q9
     veor q9, q9, q10
     vld1.8 {d20[], d21[]}, [r12]!
-    vldr d26, [sp, #156]
-    vldr d27, [sp, #164]
+    vldr d26, [sp, #160]
+    vldr d27, [sp, #168]
     vadd.i8 q9, q13, q9
     vand q4, q9, q12
     vshr.u8 q5, q9, #4
-    vldr d12, [sp, #284]
-    vldr d13, [sp, #292]
+    vldr d12, [sp, #288]
+    vldr d13, [sp, #296]
     vtbl.8 d8, {d12, d13}, d8
     vtbl.8 d9, {d12, d13}, d9
-    vldr d14, [sp, #300]
-    vldr d15, [sp, #308]
+    vldr d14, [sp, #304]
+    vldr d15, [sp, #312]
     vtbl.8 d10, {d14, d15}, d10
     vtbl.8 d11, {d14, d15}, d11
     veor q4, q4, q5
     vadd.i8 q10, q4, q10
     vld1.8 {d8[], d9[]}, [r12]!
-    vldr d10, [sp, #172]
-    vldr d11, [sp, #180]
+    vldr d10, [sp, #176]
+    vldr d11, [sp, #184]
     veor q10, q5, q10
     /* round 3: state q15 q12 q6 q7 r12 q9 q10; precomputed q4 */
     vand q11, q15, q12
@@ -7118,11 +6849,11 @@ hight_lanes:
     vld1.8 {d30[], d31[]}, [r12]!
     veor q9, q9, q11
     vand q11, q10, q12
-    vldr d8, [sp, #364]
-    vldr d9, [sp, #372]
+    vldr d8, [sp, #368]
+    vldr d9, [sp, #376]
     vadd.i8 q13, q2, q4
-    vstr d26, [sp, #396]
-    vstr d27, [sp, #404]
+    vstr d26, [sp, #400]
+    vstr d27, [sp, #408]
     vshr.u8 q14, q10, #4
     vtbl.8 d22, {d0, d1}, d22
     vtbl.8 d23, {d0, d1}, d23
@@ -7131,8 +6862,8 @@ hight_lanes:
     veor q11, q11, q14
     veor q11, q11, q15
     vld1.8 {d28[], d29[]}, [r12]!
-    vldr d30, [sp, #188]
-    vldr d31, [sp, #196]
+    vldr d30, [sp, #192]
+    vldr d31, [sp, #200]
     vadd.i8 q11, q15, q11
     vand q15, q9, q12
     vshr.u8 q1, q9, #4
@@ -7153,8 +6884,8 @@ hight_lanes:
     veor q14, q15, q14
     vld1.8 {d30[], d31[]}, [r12]!
     vadd.i8 q14, q14, q1
-    vldr d2, [sp, #204]
-    vldr d3, [sp, #212]
+    vldr d2, [sp, #208]
+    vldr d3, [sp, #216]
     veor q14, q1, q14
     /* round 5: state q14 q12 q0 q3 r12 q2 q5 q10 q9 q6 q7 q11; precomputed q15 */
     vand q1, q14, q12
@@ -7168,8 +6899,8 @@ hight_lanes:
     veor q15, q1, q15
     vand q1, q2, q12
     vshr.u8 q2, q2, #4
-    vldr d10, [sp, #220]
-    vldr d11, [sp, #228]
+    vldr d10, [sp, #224]
+    vldr d11, [sp, #232]
     vadd.i8 q15, q5, q15
     vtbl.8 d2, {d0, d1}, d2
     vtbl.8 d3, {d0, d1}, d3
@@ -7209,8 +6940,8 @@ hight_lanes:
     vld1.8 {d8[], d9[]}, [r12]!
     vadd.i8 q1, q1, q2
     vand q2, q9, q12
-    vldr d10, [sp, #236]
-    vldr d11, [sp, #244]
+    vldr d10, [sp, #240]
+    vldr d11, [sp, #248]
     veor q1, q5, q1
     vshr.u8 q5, q9, #4
     vtbl.8 d4, {d12, d13}, d4
@@ -7255,8 +6986,8 @@ hight_lanes:
     vshr.u8 q4, q13, #4
     vtbl.8 d10, {d12, d13}, d10
     vtbl.8 d11, {d12, d13}, d11
-    vldr d26, [sp, #380]
-    vldr d27, [sp, #388]
+    vldr d26, [sp, #384]
+    vldr d27, [sp, #392]
     vadd.i8 q11, q13, q11
     vtbl.8 d8, {d14, d15}, d8
     vtbl.8 d9, {d14, d15}, d9
@@ -7304,11 +7035,11 @@ hight_lanes:
     vld1.8 {d2[], d3[]}, [r12]!
     veor q4, q5, q4
     vadd.i8 q2, q4, q2
-    vldr d8, [sp, #396]
-    vldr d9, [sp, #404]
+    vldr d8, [sp, #400]
+    vldr d9, [sp, #408]
     veor q2, q4, q2
-    vstr d4, [sp, #412]
-    vstr d5, [sp, #420]
+    vstr d4, [sp, #416]
+    vstr d5, [sp, #424]
     /* round 9: state q2 q12 q0 q3 r12 q10 q6 q9 q7 q14 q8 q13 q15 q11; precomputed q1 */
     vand q4, q2, q12
     vshr.u8 q5, q2, #4
@@ -7324,8 +7055,8 @@ hight_lanes:
     vtbl.8 d10, {d12, d13}, d10
     vtbl.8 d11, {d12, d13}, d11
     vadd.i8 q9, q9, q1
-    vstr d18, [sp, #396]
-    vstr d19, [sp, #404]
+    vstr d18, [sp, #400]
+    vstr d19, [sp, #408]
     vtbl.8 d8, {d14, d15}, d8
     vtbl.8 d9, {d14, d15}, d9
     vld1.8 {d2[], d3[]}, [r12]!
@@ -7366,8 +7097,8 @@ hight_lanes:
     vshr.u8 q2, q9, #4
     vtbl.8 d8, {d12, d13}, d8
     vtbl.8 d9, {d12, d13}, d9
-    vldr d18, [sp, #412]
-    vldr d19, [sp, #420]
+    vldr d18, [sp, #416]
+    vldr d19, [sp, #424]
     vadd.i8 q9, q9, q1
     vtbl.8 d4, {d14, d15}, d4
     vtbl.8 d5, {d14, d15}, d5
@@ -7379,8 +7110,8 @@ hight_lanes:
     vtbl.8 d8, {d0, d1}, d8
     vtbl.8 d9, {d0, d1}, d9
     veor q10, q10, q2
-    vstr d20, [sp, #412]
-    vstr d21, [sp, #420]
+    vstr d20, [sp, #416]
+    vstr d21, [sp, #424]
     vtbl.8 d10, {d6, d7}, d10
     vtbl.8 d11, {d6, d7}, d11
     vld1.8 {d4[], d5[]}, [r12]!
@@ -7421,8 +7152,8 @@ hight_lanes:
     vshr.u8 q5, q10, #4
     vtbl.8 d8, {d0, d1}, d8
     vtbl.8 d9, {d0, d1}, d9
-    vldr d20, [sp, #396]
-    vldr d21, [sp, #404]
+    vldr d20, [sp, #400]
+    vldr d21, [sp, #408]
     veor q10, q10, q2
     vtbl.8 d10, {d6, d7}, d10
     vtbl.8 d11, {d6, d7}, d11
@@ -7434,8 +7165,8 @@ hight_lanes:
     vtbl.8 d10, {d12, d13}, d10
     vtbl.8 d11, {d12, d13}, d11
     vadd.i8 q8, q8, q1
-    vstr d16, [sp, #396]
-    vstr d17, [sp, #404]
+    vstr d16, [sp, #400]
+    vstr d17, [sp, #408]
     vtbl.8 d8, {d14, d15}, d8
     vtbl.8 d9, {d14, d15}, d9
     vld1.8 {d2[], d3[]}, [r12]!
@@ -7476,8 +7207,8 @@ hight_lanes:
     vshr.u8 q4, q8, #4
     vtbl.8 d10, {d12, d13}, d10
     vtbl.8 d11, {d12, d13}, d11
-    vldr d16, [sp, #412]
-    vldr d17, [sp, #420]
+    vldr d16, [sp, #416]
+    vldr d17, [sp, #424]
     vadd.i8 q8, q8, q1
     vtbl.8 d8, {d14, d15}, d8
     vtbl.8 d9, {d14, d15}, d9
@@ -7525,11 +7256,11 @@ hight_lanes:
     vld1.8 {d2[], d3[]}, [r12]!
     veor q4, q5, q4
     vadd.i8 q2, q4, q2
-    vldr d8, [sp, #396]
-    vldr d9, [sp, #404]
+    vldr d8, [sp, #400]
+    vldr d9, [sp, #408]
     veor q2, q4, q2
-    vstr d4, [sp, #412]
-    vstr d5, [sp, #420]
+    vstr d4, [sp, #416]
+    vstr d5, [sp, #424]
     /* round 14: state q2 q12 q0 q3 r12 q15 q6 q14 q7 q11 q13 q10 q9 q8; precomputed q1 */
     vand q4, q2, q12
     vshr.u8 q5, q2, #4
@@ -7545,8 +7276,8 @@ hight_lanes:
     vtbl.8 d10, {d12, d13}, d10
     vtbl.8 d11, {d12, d13}, d11
     vadd.i8 q14, q14, q1
-    vstr d28, [sp, #396]
-    vstr d29, [sp, #404]
+    vstr d28, [sp, #400]
+    vstr d29, [sp, #408]
     vtbl.8 d8, {d14, d15}, d8
     vtbl.8 d9, {d14, d15}, d9
     vld1.8 {d2[], d3[]}, [r12]!
@@ -7587,8 +7318,8 @@ hight_lanes:
     vshr.u8 q2, q14, #4
     vtbl.8 d8, {d12, d13}, d8
     vtbl.8 d9, {d12, d13}, d9
-    vldr d28, [sp, #412]
-    vldr d29, [sp, #420]
+    vldr d28, [sp, #416]
+    vldr d29, [sp, #424]
     vadd.i8 q14, q14, q1
     vtbl.8 d4, {d14, d15}, d4
     vtbl.8 d5, {d14, d15}, d5
@@ -7600,8 +7331,8 @@ hight_lanes:
     vtbl.8 d8, {d0, d1}, d8
     vtbl.8 d9, {d0, d1}, d9
     veor q15, q15, q2
-    vstr d30, [sp, #412]
-    vstr d31, [sp, #420]
+    vstr d30, [sp, #416]
+    vstr d31, [sp, #424]
     vtbl.8 d10, {d6, d7}, d10
     vtbl.8 d11, {d6, d7}, d11
     vld1.8 {d4[], d5[]}, [r12]!
@@ -7642,8 +7373,8 @@ hight_lanes:
     vshr.u8 q5, q15, #4
     vtbl.8 d8, {d0, d1}, d8
     vtbl.8 d9, {d0, d1}, d9
-    vldr d30, [sp, #396]
-    vldr d31, [sp, #404]
+    vldr d30, [sp, #400]
+    vldr d31, [sp, #408]
     veor q15, q15, q2
     vtbl.8 d10, {d6, d7}, d10
     vtbl.8 d11, {d6, d7}, d11
@@ -7655,8 +7386,8 @@ hight_lanes:
     vtbl.8 d10, {d12, d13}, d10
     vtbl.8 d11, {d12, d13}, d11
     vadd.i8 q13, q13, q1
-    vstr d26, [sp, #396]
-    vstr d27, [sp, #404]
+    vstr d26, [sp, #400]
+    vstr d27, [sp, #408]
     vtbl.8 d8, {d14, d15}, d8
     vtbl.8 d9, {d14, d15}, d9
     vld1.8 {d2[], d3[]}, [r12]!
@@ -7697,8 +7428,8 @@ hight_lanes:
     vshr.u8 q4, q13, #4
     vtbl.8 d10, {d12, d13}, d10
     vtbl.8 d11, {d12, d13}, d11
-    vldr d26, [sp, #412]
-    vldr d27, [sp, #420]
+    vldr d26, [sp, #416]
+    vldr d27, [sp, #424]
     vadd.i8 q13, q13, q1
     vtbl.8 d8, {d14, d15}, d8
     vtbl.8 d9, {d14, d15}, d9
@@ -7746,11 +7477,11 @@ hight_lanes:
     vld1.8 {d2[], d3[]}, [r12]!
     veor q4, q5, q4
     vadd.i8 q2, q4, q2
-    vldr d8, [sp, #396]
-    vldr d9, [sp, #404]
+    vldr d8, [sp, #400]
+    vldr d9, [sp, #408]
     veor q2, q4, q2
-    vstr d4, [sp, #412]
-    vstr d5, [sp, #420]
+    vstr d4, [sp, #416]
+    vstr d5, [sp, #424]
     /* round 19: state q2 q12 q0 q3 r12 q9 q6 q11 q7 q8 q10 q15 q14 q13; precomputed q1 */
     vand q4, q2, q12
     vshr.u8 q5, q2, #4
@@ -7766,8 +7497,8 @@ hight_lanes:
     vtbl.8 d10, {d12, d13}, d10
     vtbl.8 d11, {d12, d13}, d11
     vadd.i8 q11, q11, q1
-    vstr d22, [sp, #396]
-    vstr d23, [sp, #404]
+    vstr d22, [sp, #400]
+    vstr d23, [sp, #408]
     vtbl.8 d8, {d14, d15}, d8
     vtbl.8 d9, {d14, d15}, d9
     vld1.8 {d2[], d3[]}, [r12]!
@@ -7808,8 +7539,8 @@ hight_lanes:
     vshr.u8 q2, q11, #4
     vtbl.8 d8, {d12, d13}, d8
     vtbl.8 d9, {d12, d13}, d9
-    vldr d22, [sp, #412]
-    vldr d23, [sp, #420]
+    vldr d22, [sp, #416]
+    vldr d23, [sp, #424]
     vadd.i8 q11, q11, q1
     vtbl.8 d4, {d14, d15}, d4
     vtbl.8 d5, {d14, d15}, d5
@@ -7821,8 +7552,8 @@ hight_lanes:
     vtbl.8 d8, {d0, d1}, d8
     vtbl.8 d9, {d0, d1}, d9
     veor q9, q9, q2
-    vstr d18, [sp, #412]
-    vstr d19, [sp, #420]
+    vstr d18, [sp, #416]
+    vstr d19, [sp, #424]
     vtbl.8 d10, {d6, d7}, d10
     vtbl.8 d11, {d6, d7}, d11
     vld1.8 {d4[], d5[]}, [r12]!
@@ -7863,8 +7594,8 @@ hight_lanes:
     vshr.u8 q5, q9, #4
     vtbl.8 d8, {d0, d1}, d8
     vtbl.8 d9, {d0, d1}, d9
-    vldr d18, [sp, #396]
-    vldr d19, [sp, #404]
+    vldr d18, [sp, #400]
+    vldr d19, [sp, #408]
     veor q9, q9, q2
     vtbl.8 d10, {d6, d7}, d10
     vtbl.8 d11, {d6, d7}, d11
@@ -7876,8 +7607,8 @@ hight_lanes:
     vtbl.8 d10, {d12, d13}, d10
     vtbl.8 d11, {d12, d13}, d11
     vadd.i8 q10, q10, q1
-    vstr d20, [sp, #396]
-    vstr d21, [sp, #404]
+    vstr d20, [sp, #400]
+    vstr d21, [sp, #408]
     vtbl.8 d8, {d14, d15}, d8
     vtbl.8 d9, {d14, d15}, d9
     vld1.8 {d2[], d3[]}, [r12]!
@@ -7918,8 +7649,8 @@ hight_lanes:
     vshr.u8 q4, q10, #4
     vtbl.8 d10, {d12, d13}, d10
     vtbl.8 d11, {d12, d13}, d11
-    vldr d20, [sp, #412]
-    vldr d21, [sp, #420]
+    vldr d20, [sp, #416]
+    vldr d21, [sp, #424]
     vadd.i8 q10, q10, q1
     vtbl.8 d8, {d14, d15}, d8
     vtbl.8 d9, {d14, d15}, d9
@@ -7967,11 +7698,11 @@ hight_lanes:
     vld1.8 {d2[], d3[]}, [r12]!
     veor q4, q5, q4
     vadd.i8 q2, q4, q2
-    vldr d8, [sp, #396]
-    vldr d9, [sp, #404]
+    vldr d8, [sp, #400]
+    vldr d9, [sp, #408]
     veor q2, q4, q2
-    vstr d4, [sp, #412]
-    vstr d5, [sp, #420]
+    vstr d4, [sp, #416]
+    vstr d5, [sp, #424]
     /* round 24: state q2 q12 q0 q3 r12 q14 q6 q8 q7 q13 q15 q9 q11 q10; precomputed q1 */
     vand q4, q2, q12
     vshr.u8 q5, q2, #4
@@ -7987,8 +7718,8 @@ hight_lanes:
     vtbl.8 d10, {d12, d13}, d10
     vtbl.8 d11, {d12, d13}, d11
     vadd.i8 q8, q8, q1
-    vstr d16, [sp, #396]
-    vstr d17, [sp, #404]
+    vstr d16, [sp, #400]
+    vstr d17, [sp, #408]
     vtbl.8 d8, {d14, d15}, d8
     vtbl.8 d9, {d14, d15}, d9
     vld1.8 {d2[], d3[]}, [r12]!
@@ -8029,8 +7760,8 @@ hight_lanes:
     vshr.u8 q2, q8, #4
     vtbl.8 d8, {d12, d13}, d8
     vtbl.8 d9, {d12, d13}, d9
-    vldr d16, [sp, #412]
-    vldr d17, [sp, #420]
+    vldr d16, [sp, #416]
+    vldr d17, [sp, #424]
     vadd.i8 q8, q8, q1
     vtbl.8 d4, {d14, d15}, d4
     vtbl.8 d5, {d14, d15}, d5
@@ -8042,8 +7773,8 @@ hight_lanes:
     vtbl.8 d8, {d0, d1}, d8
     vtbl.8 d9, {d0, d1}, d9
     veor q14, q14, q2
-    vstr d28, [sp, #412]
-    vstr d29, [sp, #420]
+    vstr d28, [sp, #416]
+    vstr d29, [sp, #424]
     vtbl.8 d10, {d6, d7}, d10
     vtbl.8 d11, {d6, d7}, d11
     vld1.8 {d4[], d5[]}, [r12]!
@@ -8084,8 +7815,8 @@ hight_lanes:
     vshr.u8 q5, q14, #4
     vtbl.8 d8, {d0, d1}, d8
     vtbl.8 d9, {d0, d1}, d9
-    vldr d28, [sp, #396]
-    vldr d29, [sp, #404]
+    vldr d28, [sp, #400]
+    vldr d29, [sp, #408]
     veor q14, q14, q2
     vtbl.8 d10, {d6, d7}, d10
     vtbl.8 d11, {d6, d7}, d11
@@ -8097,8 +7828,8 @@ hight_lanes:
     vtbl.8 d10, {d12, d13}, d10
     vtbl.8 d11, {d12, d13}, d11
     vadd.i8 q15, q15, q1
-    vstr d30, [sp, #396]
-    vstr d31, [sp, #404]
+    vstr d30, [sp, #400]
+    vstr d31, [sp, #408]
     vtbl.8 d8, {d14, d15}, d8
     vtbl.8 d9, {d14, d15}, d9
     vld1.8 {d2[], d3[]}, [r12]!
@@ -8139,8 +7870,8 @@ hight_lanes:
     vshr.u8 q4, q15, #4
     vtbl.8 d10, {d12, d13}, d10
     vtbl.8 d11, {d12, d13}, d11
-    vldr d30, [sp, #412]
-    vldr d31, [sp, #420]
+    vldr d30, [sp, #416]
+    vldr d31, [sp, #424]
     vadd.i8 q15, q15, q1
     vtbl.8 d8, {d14, d15}, d8
     vtbl.8 d9, {d14, d15}, d9
@@ -8188,11 +7919,11 @@ hight_lanes:
     vld1.8 {d2[], d3[]}, [r12]!
     veor q4, q5, q4
     vadd.i8 q2, q4, q2
-    vldr d8, [sp, #396]
-    vldr d9, [sp, #404]
+    vldr d8, [sp, #400]
+    vldr d9, [sp, #408]
     veor q2, q4, q2
-    vstr d4, [sp, #412]
-    vstr d5, [sp, #420]
+    vstr d4, [sp, #416]
+    vstr d5, [sp, #424]
     /* round 29: state q2 q12 q0 q3 r12 q11 q6 q13 q7 q10 q9 q14 q8 q15; precomputed q1 */
     vand q4, q2, q12
     vshr.u8 q5, q2, #4
@@ -8208,8 +7939,8 @@ hight_lanes:
     vtbl.8 d10, {d12, d13}, d10
     vtbl.8 d11, {d12, d13}, d11
     vadd.i8 q13, q13, q1
-    vstr d26, [sp, #396]
-    vstr d27, [sp, #404]
+    vstr d26, [sp, #400]
+    vstr d27, [sp, #408]
     vtbl.8 d8, {d14, d15}, d8
     vtbl.8 d9, {d14, d15}, d9
     vld1.8 {d2[], d3[]}, [r12]!
@@ -8230,8 +7961,8 @@ hight_lanes:
     vtbl.8 d10, {d12, d13}, d10
     vtbl.8 d11, {d12, d13}, d11
     vadd.i8 q8, q8, q1
-    vstr d16, [sp, #428]
-    vstr d17, [sp, #436]
+    vstr d16, [sp, #432]
+    vstr d17, [sp, #440]
     vtbl.8 d8, {d14, d15}, d8
     vtbl.8 d9, {d14, d15}, d9
     vld1.8 {d2[], d3[]}, [r12]!
@@ -8252,8 +7983,8 @@ hight_lanes:
     vshr.u8 q2, q13, #4
     vtbl.8 d8, {d12, d13}, d8
     vtbl.8 d9, {d12, d13}, d9
-    vldr d26, [sp, #412]
-    vldr d27, [sp, #420]
+    vldr d26, [sp, #416]
+    vldr d27, [sp, #424]
     vadd.i8 q13, q13, q1
     vtbl.8 d4, {d14, d15}, d4
     vtbl.8 d5, {d14, d15}, d5
@@ -8300,11 +8031,11 @@ hight_lanes:
     vand q4, q13, q12
     addw r10, r2, #80
     addw r11, r3, #64
-    str r11, [sp, #16]
-    addw r11, r3, #80
     str r11, [sp, #20]
-    addw r11, r2, #96
+    addw r11, r3, #80
     str r11, [sp, #24]
+    addw r11, r2, #96
+    str r11, [sp, #28]
     addw r11, r2, #112
     veor q1, q2, q1
     vshr.u8 q2, q13, #4
@@ -8322,8 +8053,8 @@ hight_lanes:
     vtbl.8 d8, {d0, d1}, d8
     vtbl.8 d9, {d0, d1}, d9
     vld1.8 {d0[], d1[]}, [r12]!
-    vldr d16, [sp, #396]
-    vldr d17, [sp, #404]
+    vldr d16, [sp, #400]
+    vldr d17, [sp, #408]
     veor q8, q8, q2
     vld1.8 {d4[], d5[]}, [r12]!
     vtbl.8 d10, {d6, d7}, d10
@@ -8352,15 +8083,15 @@ hight_lanes:
     addw r12, r3, #96
     addw lr, r3, #112
     adds r1, #16
-    str r1, [sp, #32]
+    str r1, [sp, #36]
     add r1, r3, #0x80
     adds r2, #128
     subs r0, #128
     vadd.i8 q10, q10, q0
     vzip.8 q14, q13
     vzip.8 q11, q5
-    vldr d24, [sp, #428]
-    vldr d25, [sp, #436]
+    vldr d24, [sp, #432]
+    vldr d25, [sp, #440]
     veor q10, q12, q10
     vzip.8 q8, q10
     vzip.8 q15, q8
@@ -8383,11 +8114,11 @@ hight_lanes:
     vld1.8 {d24, d25}, [r10]
     veor q8, q11, q8
     veor q9, q9, q12
-    ldr r3, [sp, #16]
-    vst1.8 {d16, d17}, [r3]
     ldr r3, [sp, #20]
-    vst1.8 {d18, d19}, [r3]
+    vst1.8 {d16, d17}, [r3]
     ldr r3, [sp, #24]
+    vst1.8 {d18, d19}, [r3]
+    ldr r3, [sp, #28]
     vld1.8 {d16, d17}, [r3]
     vld1.8 {d18, d19}, [r11]
     veor q8, q5, q8
@@ -8395,26 +8126,29 @@ hight_lanes:
     vst1.8 {d16, d17}, [r12]
     vst1.8 {d18, d19}, [lr]
     mov r3, r1
-    ldr r1, [sp, #32]
-    vldr d16, [sp, #124]
-    vldr d17, [sp, #132]
+    ldr r1, [sp, #36]
+    vldr d16, [sp, #128]
+    vldr d17, [sp, #136]
     cmp r0, #128
     bhs .Lhight_lanes_loop4
-    ldr r12, [sp, #8]
+    ldr r12, [sp, #12]
     cmp r12, #128
     bhs .Lhight_lanes_done5
-    add r1, sp, #444
-    mov.w lr, #0x0
-    ldr r4, [sp, #4]
+    add r1, sp, #448
+    movs r2, #0
+    ldr r3, [sp, #8]
 .Lhight_lanes_loop6:
-    ldrb r5, [r1, lr]
-    strb r5, [r4, lr]
-    add lr, lr, #0x1
-    cmp lr, r12
+    ldrb lr, [r1, r2]
+    strb lr, [r3, r2]
+    adds r2, #1
+    cmp r2, r12
     bne .Lhight_lanes_loop6
-    add r12, r12, #0x7
-    ldr r1, [sp, #12]
-    add r1, r1, r12, lsr #3
+    add r1, r12, #0x7
+    ldr r2, [sp, #16]
+    add r1, r2, r1, lsr #3
+    add r3, r3, r12
+    ldr r2, [sp, #4]
+    add r2, r2, r12
 .Lhight_lanes_done5:
     mov r12, r1
     mov r1, r3
@@ -8423,17 +8157,17 @@ hight_lanes:
     cmp r3, #26
     bhs .Lhight_lanes_loop1
 .Lhight_lanes_done1:
-    ldr r1, [sp, #612]
+    ldr r1, [sp, #616]
     subs r0, r0, r1
-    vldr d8, [sp, #60]
-    vldr d9, [sp, #68]
-    vldr d10, [sp, #76]
-    vldr d11, [sp, #84]
-    vldr d12, [sp, #92]
-    vldr d13, [sp, #100]
-    vldr d14, [sp, #108]
-    vldr d15, [sp, #116]
-    add sp, sp, #572
+    vldr d8, [sp, #64]
+    vldr d9, [sp, #72]
+    vldr d10, [sp, #80]
+    vldr d11, [sp, #88]
+    vldr d12, [sp, #96]
+    vldr d13, [sp, #104]
+    vldr d14, [sp, #112]
+    vldr d15, [sp, #120]
+    add sp, sp, #576
     .cfi_def_cfa_offset 36
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
@@ -8444,108 +8178,122 @@ hight_lanes:
     .vsave {d12, d13}
     .vsave {d10, d11}
     .vsave {d8, d9}
-    .pad #60
+    .pad #64
     .fnend
 #endif
     .size hight_lanes, . - hight_lanes
 
     .section .rodata.hight_table0, "a", %progbits
     .type hight_table0, %object
-    .balign 16
+    .balign 1
 hight_table0:
-    .byte 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f
+    .byte 0x0a, 0x79, 0x0b, 0x3c, 0x5e, 0x6f, 0x37, 0x5b, 0x2d, 0x00, 0x16, 0x01, 0x0b, 0x02, 0x05, 0x03
+    .byte 0x42, 0x21, 0x50, 0x28, 0x54, 0x08, 0x2a, 0x09, 0x55, 0x6a, 0x75, 0x7a, 0x7d, 0x3e, 0x5f, 0x2f
+    .byte 0x17, 0x4b, 0x25, 0x52, 0x29, 0x14, 0x0a, 0x45, 0x08, 0x62, 0x09, 0x31, 0x58, 0x6c, 0x76, 0x3b
+    .byte 0x1d, 0x06, 0x0e, 0x07, 0x47, 0x00, 0x63, 0x01, 0x71, 0x78, 0x7c, 0x7e, 0x7f, 0x0e, 0x3f, 0x0f
+    .byte 0x1f, 0x0f, 0x07, 0x43, 0x61, 0x70, 0x38, 0x5c, 0x6e, 0x77, 0x7b, 0x3d, 0x1e, 0x4f, 0x27, 0x53
+    .byte 0x0e, 0x69, 0x0f, 0x34, 0x1a, 0x4d, 0x26, 0x13, 0x49, 0x04, 0x24, 0x05, 0x12, 0x06, 0x09, 0x07
+    .byte 0x04, 0x02, 0x01, 0x40, 0x20, 0x0c, 0x10, 0x0d, 0x08, 0x44, 0x22, 0x11, 0x48, 0x64, 0x32, 0x19
+    .byte 0x0c, 0x46, 0x23, 0x51, 0x68, 0x74, 0x3a, 0x5d
     .size hight_table0, . - hight_table0
 
     .section .rodata.hight_table1, "a", %progbits
     .type hight_table1, %object
     .balign 16
 hight_table1:
-    .byte 0x00, 0x58, 0xb0, 0xe8, 0x61, 0x39, 0xd1, 0x89, 0xc2, 0x9a, 0x72, 0x2a, 0xa3, 0xfb, 0x13, 0x4b
+    .byte 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f, 0x0f
     .size hight_table1, . - hight_table1
 
     .section .rodata.hight_table2, "a", %progbits
     .type hight_table2, %object
     .balign 16
 hight_table2:
-    .byte 0x00, 0x85, 0x0b, 0x8e, 0x16, 0x93, 0x1d, 0x98, 0x2c, 0xa9, 0x27, 0xa2, 0x3a, 0xbf, 0x31, 0xb4
+    .byte 0x00, 0x58, 0xb0, 0xe8, 0x61, 0x39, 0xd1, 0x89, 0xc2, 0x9a, 0x72, 0x2a, 0xa3, 0xfb, 0x13, 0x4b
     .size hight_table2, . - hight_table2
 
     .section .rodata.hight_table3, "a", %progbits
     .type hight_table3, %object
     .balign 16
 hight_table3:
-    .byte 0x00, 0x86, 0x0d, 0x8b, 0x1a, 0x9c, 0x17, 0x91, 0x34, 0xb2, 0x39, 0xbf, 0x2e, 0xa8, 0x23, 0xa5
+    .byte 0x00, 0x85, 0x0b, 0x8e, 0x16, 0x93, 0x1d, 0x98, 0x2c, 0xa9, 0x27, 0xa2, 0x3a, 0xbf, 0x31, 0xb4
     .size hight_table3, . - hight_table3
 
     .section .rodata.hight_table4, "a", %progbits
     .type hight_table4, %object
     .balign 16
 hight_table4:
-    .byte 0x00, 0x68, 0xd0, 0xb8, 0xa1, 0xc9, 0x71, 0x19, 0x43, 0x2b, 0x93, 0xfb, 0xe2, 0x8a, 0x32, 0x5a
+    .byte 0x00, 0x86, 0x0d, 0x8b, 0x1a, 0x9c, 0x17, 0x91, 0x34, 0xb2, 0x39, 0xbf, 0x2e, 0xa8, 0x23, 0xa5
     .size hight_table4, . - hight_table4
 
     .section .rodata.hight_table5, "a", %progbits
     .type hight_table5, %object
-    .balign 1
+    .balign 16
 hight_table5:
-    .byte 0xff, 0xee, 0xdd, 0xcc, 0xbb, 0xaa, 0x99, 0x88, 0x77, 0x66, 0x55, 0x44, 0x33, 0x22, 0x11, 0x00
+    .byte 0x00, 0x68, 0xd0, 0xb8, 0xa1, 0xc9, 0x71, 0x19, 0x43, 0x2b, 0x93, 0xfb, 0xe2, 0x8a, 0x32, 0x5a
     .size hight_table5, . - hight_table5
 
     .section .rodata.hight_table6, "a", %progbits
     .type hight_table6, %object
     .balign 1
 hight_table6:
-    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
+    .byte 0xff, 0xee, 0xdd, 0xcc, 0xbb, 0xaa, 0x99, 0x88, 0x77, 0x66, 0x55, 0x44, 0x33, 0x22, 0x11, 0x00
     .size hight_table6, . - hight_table6
 
     .section .rodata.hight_table7, "a", %progbits
     .type hight_table7, %object
     .balign 1
 hight_table7:
-    .byte 0x9c, 0x1d, 0x0e, 0xe8, 0x84, 0xed, 0x24, 0x0e
+    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
     .size hight_table7, . - hight_table7
 
     .section .rodata.hight_table8, "a", %progbits
     .type hight_table8, %object
     .balign 1
 hight_table8:
-    .byte 0xf2, 0x03, 0x4f, 0xd9, 0xae, 0x18, 0xf4, 0x00
+    .byte 0x9c, 0x1d, 0x0e, 0xe8, 0x84, 0xed, 0x24, 0x0e
     .size hight_table8, . - hight_table8
 
     .section .rodata.hight_table9, "a", %progbits
     .type hight_table9, %object
-    .balign 16
+    .balign 1
 hight_table9:
-    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
+    .byte 0xf2, 0x03, 0x4f, 0xd9, 0xae, 0x18, 0xf4, 0x00
     .size hight_table9, . - hight_table9
 
+    .section .rodata.hight_table10, "a", %progbits
+    .type hight_table10, %object
+    .balign 16
+hight_table10:
+    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
+    .size hight_table10, . - hight_table10
+
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global hight_set_encrypt_key_28396a4c
-    .set hight_set_encrypt_key_28396a4c, hight_set_encrypt_key
-    .global hight_encrypt_28396a4c
-    .set hight_encrypt_28396a4c, hight_encrypt
-    .global hight_encrypt_blocks_28396a4c
-    .set hight_encrypt_blocks_28396a4c, hight_encrypt_blocks
-    .global hight_ctr_28396a4c
-    .set hight_ctr_28396a4c, hight_ctr
-    .global hight_set_decrypt_key_28396a4c
-    .set hight_set_decrypt_key_28396a4c, hight_set_decrypt_key
-    .global hight_decrypt_28396a4c
-    .set hight_decrypt_28396a4c, hight_decrypt
-    .global hight_decrypt_blocks_28396a4c
-    .set hight_decrypt_blocks_28396a4c, hight_decrypt_blocks
-    .global hight_ctr_init_28396a4c
-    .set hight_ctr_init_28396a4c, hight_ctr_init
-    .global hight_ctr_update_28396a4c
-    .set hight_ctr_update_28396a4c, hight_ctr_update
-    .global hight_wipe_key_28396a4c
-    .set hight_wipe_key_28396a4c, hight_wipe_key
-    .global hight_wipe_decrypt_key_28396a4c
-    .set hight_wipe_decrypt_key_28396a4c, hight_wipe_decrypt_key
-    .global hight_wipe_state_28396a4c
-    .set hight_wipe_state_28396a4c, hight_wipe_state
-    .global hight_selftest_28396a4c
-    .set hight_selftest_28396a4c, hight_selftest
+    .global hight_set_encrypt_key_567e37d8
+    .set hight_set_encrypt_key_567e37d8, hight_set_encrypt_key
+    .global hight_encrypt_567e37d8
+    .set hight_encrypt_567e37d8, hight_encrypt
+    .global hight_encrypt_blocks_567e37d8
+    .set hight_encrypt_blocks_567e37d8, hight_encrypt_blocks
+    .global hight_ctr_567e37d8
+    .set hight_ctr_567e37d8, hight_ctr
+    .global hight_set_decrypt_key_567e37d8
+    .set hight_set_decrypt_key_567e37d8, hight_set_decrypt_key
+    .global hight_decrypt_567e37d8
+    .set hight_decrypt_567e37d8, hight_decrypt
+    .global hight_decrypt_blocks_567e37d8
+    .set hight_decrypt_blocks_567e37d8, hight_decrypt_blocks
+    .global hight_ctr_init_567e37d8
+    .set hight_ctr_init_567e37d8, hight_ctr_init
+    .global hight_ctr_update_567e37d8
+    .set hight_ctr_update_567e37d8, hight_ctr_update
+    .global hight_wipe_key_567e37d8
+    .set hight_wipe_key_567e37d8, hight_wipe_key
+    .global hight_wipe_decrypt_key_567e37d8
+    .set hight_wipe_decrypt_key_567e37d8, hight_wipe_decrypt_key
+    .global hight_wipe_state_567e37d8
+    .set hight_wipe_state_567e37d8, hight_wipe_state
+    .global hight_selftest_567e37d8
+    .set hight_selftest_567e37d8, hight_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -25,16 +25,16 @@
 
 #define HIGHT_KEY_BYTES 16
 #define HIGHT_BLOCK_BYTES 8
-#define HIGHT_STACK_BYTES 760 /* the most that any function but the self-test uses */
+#define HIGHT_STACK_BYTES 764 /* the most that any function but the self-test uses */
 #define HIGHT_OK UINT32_C(0x5AA5C33C)
 #define HIGHT_FAILED UINT32_C(0) /* test for OK, never for this */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define HIGHT_PLAIN_NAMES to call the plain symbols.
  */
-#define HIGHT_FINGERPRINT 0x28396a4c
+#define HIGHT_FINGERPRINT 0x567e37d8
 #if defined(__GNUC__) && defined(__ELF__) && !defined(HIGHT_PLAIN_NAMES)
-#define HIGHT_SYMBOL(name) __asm__(#name "_28396a4c")
+#define HIGHT_SYMBOL(name) __asm__(#name "_567e37d8")
 #else
 #define HIGHT_SYMBOL(name)
 #endif
@@ -73,7 +73,7 @@ typedef struct {
     uint8_t opaque[20];
 } hight_state;
 
-/* Fills *k from the 16 bytes at key. Stack: 36 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 64 bytes. */
 void hight_set_encrypt_key(hight_key *k, const uint8_t *key)
     HIGHT_SYMBOL(hight_set_encrypt_key);
 
@@ -86,7 +86,7 @@ void hight_encrypt_blocks(const hight_key *k, uint8_t *out, const uint8_t *in, s
     HIGHT_SYMBOL(hight_encrypt_blocks);
 
 /* Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
- * bytes, which wraps; it advances by the number of blocks begun. Stack: 720 bytes. */
+ * bytes, which wraps; it advances by the number of blocks begun. Stack: 724 bytes. */
 void hight_ctr(const hight_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     HIGHT_SYMBOL(hight_ctr);
 
@@ -106,7 +106,7 @@ void hight_decrypt_blocks(const hight_decrypt_key *k, uint8_t *out, const uint8_
 void hight_ctr_init(hight_state *s, const uint8_t *counter)
     HIGHT_SYMBOL(hight_ctr_init);
 
-/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 760
+/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 764
  * bytes. */
 void hight_ctr_update(const hight_key *k, hight_state *s, uint8_t *out, const uint8_t *in, size_t length)
     HIGHT_SYMBOL(hight_ctr_update);
@@ -123,7 +123,7 @@ void hight_wipe_decrypt_key(hight_decrypt_key *k)
 void hight_wipe_state(hight_state *s)
     HIGHT_SYMBOL(hight_wipe_state);
 
-/* Runs known answers. Returns OK if all are right. Stack: 1432 bytes. */
+/* Runs known answers. Returns OK if all are right. Stack: 1436 bytes. */
 HIGHT_MUST_CHECK
 uint32_t hight_selftest(void)
     HIGHT_SYMBOL(hight_selftest);

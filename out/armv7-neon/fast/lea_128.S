@@ -10,10 +10,14 @@
 #error "This file is for armv7-neon; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for armv7-neon; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for armv7-neon; emit it again with --target cortex-m0plus"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for armv7-neon; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for armv7-neon; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for armv7-neon; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for armv7-neon; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -58,7 +62,7 @@
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 4 bytes.
+ * Stack: 40 bytes.
  */
     .section .text.lea_128_set_encrypt_key, CODE_FLAGS, %progbits
     .global lea_128_set_encrypt_key
@@ -70,773 +74,193 @@ lea_128_set_encrypt_key:
 #ifdef HAS_EXIDX
     .fnstart
 #endif
-    push {lr}
-    .cfi_def_cfa_offset 4
+    push {r4, r5, r6, r7, r8, r9, r10, r11, lr}
+    .cfi_def_cfa_offset 36
+    .cfi_offset 4, -36
+    .cfi_offset 5, -32
+    .cfi_offset 6, -28
+    .cfi_offset 7, -24
+    .cfi_offset 8, -20
+    .cfi_offset 9, -16
+    .cfi_offset 10, -12
+    .cfi_offset 11, -8
     .cfi_offset 14, -4
-    movw r2, #0xe9db
-    movt r2, #0xc3ef
-    ldr r3, [r1]
-    ldr r12, [r1, #4]
-    adds r2, r2, r3
-    ror r3, r2, #31
-    str r3, [r0]
-    str r3, [r0, #384]
-    movw r3, #0xd3b7
-    movt r3, #0x87df
-    add r3, r3, r12
-    ror r12, r3, #29
-    str r12, [r0, #4]
-    str r12, [r0, #388]
-    str r12, [r0, #396]
-    str r12, [r0, #404]
-    str r12, [r0, #960]
-    movw r12, #0xa76f
-    movt r12, #0xfbf
-    ldr lr, [r1, #8]
+    sub sp, sp, #4
+    .cfi_def_cfa_offset 40
+    str r0, [sp]
+    movw r2, #0xec29
+    movt r2, #0xc4d4
+    movw r3, #0xe9db
+    movt r3, #0xc3ef
+    movw r12, #0xd3b7
+    movt r12, #0x87df
+    movw lr, #0xa76f
+    movt lr, #0xfbf
+    movw r4, #0x4ede
+    movt r4, #0x1f7f
+    movs r5, #2
+    ldr r6, [r1]
+    ldr r7, [r1, #4]
+    ldr r8, [r1, #8]
     ldr r1, [r1, #12]
-    add r12, r12, lr
-    ror lr, r12, #26
-    str lr, [r0, #8]
-    str lr, [r0, #392]
-    movw lr, #0x4ede
-    movt lr, #0x1f7f
-    add r1, r1, lr
-    ror lr, r1, #21
-    str lr, [r0, #12]
-    str lr, [r0, #400]
-    movw lr, #0xd604
-    movt lr, #0x88c4
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #16]
-    str lr, [r0, #408]
-    movw lr, #0xac09
-    movt lr, #0x1189
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #20]
-    str lr, [r0, #412]
-    str lr, [r0, #420]
-    str lr, [r0, #428]
-    str lr, [r0, #964]
-    movw lr, #0x5812
-    movt lr, #0x2313
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #24]
-    str lr, [r0, #416]
-    movw lr, #0xb024
-    movt lr, #0x4626
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #28]
-    str lr, [r0, #424]
-    str lr, [r0, #968]
-    movw lr, #0xf229
-    movt lr, #0xe789
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #32]
-    str lr, [r0, #432]
-    movw lr, #0xe453
-    movt lr, #0xcf13
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #36]
-    str lr, [r0, #436]
-    str lr, [r0, #444]
-    str lr, [r0, #452]
-    str lr, [r0, #972]
-    str lr, [r0, #980]
-    movw lr, #0xc8a7
-    movt lr, #0x9e27
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #40]
-    str lr, [r0, #440]
-    str lr, [r0, #976]
+    mov r9, r0
+    mov r10, r0
+.Llea_128_set_encrypt_key_loop1:
+    adds r6, r6, r3
+    ror r6, r6, #31
+    str r6, [r0]
+    str r6, [r9, #384]
+    add r7, r7, r12
+    ror r7, r7, #29
+    str r7, [r0, #4]
+    str r7, [r9, #388]
+    str r7, [r9, #396]
+    str r7, [r9, #404]
+    str r7, [r10, #960]
+    add r8, r8, lr
+    ror r8, r8, #26
+    str r8, [r0, #8]
+    str r8, [r9, #392]
+    adds r1, r1, r4
+    ror r1, r1, #21
+    str r1, [r0, #12]
+    str r1, [r9, #400]
+    adds r0, #16
+    add r9, r9, #0x18
+    add r10, r10, #0x4
+    adds r3, r3, r2
+    movw r11, #0xd852
+    movt r11, #0x89a9
+    add r12, r12, r11
+    movw r11, #0xb0a3
+    movt r11, #0x1353
+    add lr, lr, r11
+    movw r11, #0x6146
+    movt r11, #0x26a7
+    add r4, r4, r11
+    subs r5, #1
+    bne .Llea_128_set_encrypt_key_loop1
+    ldr r0, [sp]
+    str r1, [r0, #968]
+    movw r2, #0xf229
+    movt r2, #0xe789
+    adds r2, r2, r6
+    ror r3, r2, #31
+    str r3, [r0, #32]
+    str r3, [r0, #432]
+    movw r3, #0xe453
+    movt r3, #0xcf13
+    adds r3, r3, r7
+    ror r12, r3, #29
+    str r12, [r0, #36]
+    str r12, [r0, #436]
+    str r12, [r0, #444]
+    str r12, [r0, #452]
+    str r12, [r0, #972]
+    str r12, [r0, #980]
+    movw r12, #0xc8a7
+    movt r12, #0x9e27
+    add r12, r12, r8
+    ror r12, r12, #26
+    str r12, [r0, #40]
+    str r12, [r0, #440]
+    str r12, [r0, #976]
     movw lr, #0x914f
     movt lr, #0x3c4f
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #44]
-    str lr, [r0, #448]
-    str lr, [r0, #984]
+    add r1, r1, lr
+    ror r1, r1, #21
+    str r1, [r0, #44]
+    str r1, [r0, #448]
+    str r1, [r0, #984]
     movw lr, #0x8763
     movt lr, #0xc6f9
     add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #48]
-    str lr, [r0, #456]
-    str lr, [r0, #988]
+    ror r2, r2, #31
+    str r2, [r0, #48]
+    str r2, [r0, #456]
+    str r2, [r0, #988]
     movw lr, #0xec7
     movt lr, #0x8df3
     add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #52]
-    str lr, [r0, #460]
-    str lr, [r0, #468]
-    str lr, [r0, #476]
-    str lr, [r0, #992]
-    str lr, [r0, #1000]
-    movw lr, #0x1d8f
-    movt lr, #0x1be6
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #56]
-    str lr, [r0, #464]
-    str lr, [r0, #996]
-    movw lr, #0x3b1e
-    movt lr, #0x37cc
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #60]
-    str lr, [r0, #472]
-    str lr, [r0, #1004]
-    movw lr, #0x9dbc
-    movt lr, #0x3efe
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #64]
-    str lr, [r0, #480]
-    str lr, [r0, #1008]
-    movw lr, #0x3b78
-    movt lr, #0x7dfd
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #68]
-    str lr, [r0, #484]
-    str lr, [r0, #492]
-    str lr, [r0, #500]
-    str lr, [r0, #1012]
-    str lr, [r0, #1020]
-    str lr, [r0, #1028]
-    movw lr, #0x76f0
-    movt lr, #0xfbfa
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #72]
-    str lr, [r0, #488]
-    str lr, [r0, #1016]
-    movw lr, #0xede1
-    movt lr, #0xf7f4
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #76]
-    str lr, [r0, #496]
-    str lr, [r0, #1024]
-    movw lr, #0x6048
-    movt lr, #0x8c4d
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #80]
-    str lr, [r0, #504]
-    str lr, [r0, #1032]
-    movw lr, #0xc091
-    movt lr, #0x189a
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #84]
-    str lr, [r0, #508]
-    str lr, [r0, #516]
-    str lr, [r0, #524]
-    str lr, [r0, #1036]
-    str lr, [r0, #1044]
-    str lr, [r0, #1052]
-    movw lr, #0x8122
-    movt lr, #0x3135
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #88]
-    str lr, [r0, #512]
-    str lr, [r0, #1040]
-    movw lr, #0x244
-    movt lr, #0x626b
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #92]
-    str lr, [r0, #520]
-    str lr, [r0, #1048]
-    movw lr, #0x229e
-    movt lr, #0x789f
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #96]
-    str lr, [r0, #528]
-    str lr, [r0, #1056]
-    movw lr, #0x453c
-    movt lr, #0xf13e
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #100]
-    str lr, [r0, #532]
-    str lr, [r0, #540]
-    str lr, [r0, #548]
-    str lr, [r0, #1060]
-    str lr, [r0, #1068]
-    str lr, [r0, #1076]
-    movw lr, #0x8a79
-    movt lr, #0xe27c
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #104]
-    str lr, [r0, #536]
-    str lr, [r0, #1064]
-    movw lr, #0x14f3
-    movt lr, #0xc4f9
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #108]
-    str lr, [r0, #544]
-    str lr, [r0, #1072]
-    movw lr, #0x763c
-    movt lr, #0x6f98
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #112]
-    str lr, [r0, #552]
-    str lr, [r0, #1080]
-    movw lr, #0xec78
-    movt lr, #0xdf30
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #116]
-    str lr, [r0, #556]
-    str lr, [r0, #564]
-    str lr, [r0, #572]
-    str lr, [r0, #1084]
-    str lr, [r0, #1092]
-    str lr, [r0, #1100]
-    movw lr, #0xd8f1
-    movt lr, #0xbe61
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #120]
-    str lr, [r0, #560]
-    str lr, [r0, #1088]
-    movw lr, #0xb1e3
-    movt lr, #0x7cc3
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #124]
-    str lr, [r0, #568]
-    str lr, [r0, #1096]
-    movw lr, #0xdbc3
-    movt lr, #0xefe9
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #128]
-    str lr, [r0, #576]
-    str lr, [r0, #1104]
-    movw lr, #0xb787
-    movt lr, #0xdfd3
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #132]
-    str lr, [r0, #580]
-    str lr, [r0, #588]
-    str lr, [r0, #596]
-    str lr, [r0, #1108]
-    str lr, [r0, #1116]
-    str lr, [r0, #1124]
-    movw lr, #0x6f0f
-    movt lr, #0xbfa7
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #136]
-    str lr, [r0, #584]
-    str lr, [r0, #1112]
-    movw lr, #0xde1f
-    movt lr, #0x7f4e
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #140]
-    str lr, [r0, #592]
-    str lr, [r0, #1120]
-    movw lr, #0x488
-    movt lr, #0xc4d6
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #144]
-    str lr, [r0, #600]
-    str lr, [r0, #1128]
-    movw lr, #0x911
-    movt lr, #0x89ac
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #148]
-    str lr, [r0, #604]
-    str lr, [r0, #612]
-    str lr, [r0, #620]
-    str lr, [r0, #1132]
-    str lr, [r0, #1140]
-    str lr, [r0, #1148]
-    movw lr, #0x1223
-    movt lr, #0x1358
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #152]
-    str lr, [r0, #608]
-    str lr, [r0, #1136]
-    movw lr, #0x2446
-    movt lr, #0x26b0
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #156]
-    str lr, [r0, #616]
-    str lr, [r0, #1144]
-    movw lr, #0x29e7
-    movt lr, #0x89f2
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #160]
-    str lr, [r0, #624]
-    str lr, [r0, #1152]
-    movw lr, #0x53cf
-    movt lr, #0x13e4
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #164]
-    str lr, [r0, #628]
-    str lr, [r0, #636]
-    str lr, [r0, #644]
-    str lr, [r0, #1156]
-    str lr, [r0, #1164]
-    str lr, [r0, #1172]
-    movw lr, #0xa79e
-    movt lr, #0x27c8
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #168]
-    str lr, [r0, #632]
-    str lr, [r0, #1160]
-    movw lr, #0x4f3c
-    movt lr, #0x4f91
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #172]
-    str lr, [r0, #640]
-    str lr, [r0, #1168]
-    movw lr, #0x63c6
-    movt lr, #0xf987
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #176]
-    str lr, [r0, #648]
-    str lr, [r0, #1176]
-    movw lr, #0xc78d
-    movt lr, #0xf30e
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #180]
-    str lr, [r0, #652]
-    str lr, [r0, #660]
-    str lr, [r0, #668]
-    str lr, [r0, #1180]
-    str lr, [r0, #1188]
-    str lr, [r0, #1196]
-    movw lr, #0x8f1b
-    movt lr, #0xe61d
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #184]
-    str lr, [r0, #656]
-    str lr, [r0, #1184]
-    movw lr, #0x1e37
-    movt lr, #0xcc3b
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #188]
-    str lr, [r0, #664]
-    str lr, [r0, #1192]
-    movw lr, #0xbc3e
-    movt lr, #0xfe9d
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #192]
-    str lr, [r0, #672]
-    str lr, [r0, #1200]
-    movw lr, #0x787d
-    movt lr, #0xfd3b
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #196]
-    str lr, [r0, #676]
-    str lr, [r0, #684]
-    str lr, [r0, #692]
-    str lr, [r0, #1204]
-    str lr, [r0, #1212]
-    str lr, [r0, #1220]
-    movw lr, #0xf0fb
-    movt lr, #0xfa76
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #200]
-    str lr, [r0, #680]
-    str lr, [r0, #1208]
-    movw lr, #0xe1f7
-    movt lr, #0xf4ed
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #204]
-    str lr, [r0, #688]
-    str lr, [r0, #1216]
-    movw lr, #0x488c
-    movt lr, #0x4d60
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #208]
-    str lr, [r0, #696]
-    str lr, [r0, #1224]
-    movw lr, #0x9118
-    movt lr, #0x9ac0
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #212]
-    str lr, [r0, #700]
-    str lr, [r0, #708]
-    str lr, [r0, #716]
-    str lr, [r0, #1228]
-    str lr, [r0, #1236]
-    str lr, [r0, #1244]
-    movw lr, #0x2231
-    movt lr, #0x3581
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #216]
-    str lr, [r0, #704]
-    str lr, [r0, #1232]
-    movw lr, #0x4462
-    movt lr, #0x6b02
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #220]
-    str lr, [r0, #712]
-    str lr, [r0, #1240]
-    movw lr, #0x9e78
-    movt lr, #0x9f22
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #224]
-    str lr, [r0, #720]
-    str lr, [r0, #1248]
-    movw lr, #0x3cf1
-    movt lr, #0x3e45
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #228]
-    str lr, [r0, #724]
-    str lr, [r0, #732]
-    str lr, [r0, #740]
-    str lr, [r0, #1252]
-    str lr, [r0, #1260]
-    str lr, [r0, #1268]
-    movw lr, #0x79e2
-    movt lr, #0x7c8a
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #232]
-    str lr, [r0, #728]
-    str lr, [r0, #1256]
-    movw lr, #0xf3c4
-    movt lr, #0xf914
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #236]
-    str lr, [r0, #736]
-    str lr, [r0, #1264]
-    movw lr, #0x3c6f
-    movt lr, #0x9876
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #240]
-    str lr, [r0, #744]
-    str lr, [r0, #1272]
-    movw lr, #0x78df
-    movt lr, #0x30ec
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #244]
-    str lr, [r0, #748]
-    str lr, [r0, #756]
-    str lr, [r0, #764]
-    str lr, [r0, #1276]
-    str lr, [r0, #1284]
-    str lr, [r0, #1292]
-    movw lr, #0xf1be
-    movt lr, #0x61d8
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #248]
-    str lr, [r0, #752]
-    str lr, [r0, #1280]
-    movw lr, #0xe37c
-    movt lr, #0xc3b1
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #252]
-    str lr, [r0, #760]
-    str lr, [r0, #1288]
-    movw lr, #0xc3ef
-    movt lr, #0xe9db
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #256]
-    str lr, [r0, #768]
-    str lr, [r0, #1296]
-    movw lr, #0x87df
-    movt lr, #0xd3b7
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #260]
-    str lr, [r0, #772]
-    str lr, [r0, #780]
-    str lr, [r0, #788]
-    str lr, [r0, #1300]
-    str lr, [r0, #1308]
-    str lr, [r0, #1316]
-    movw lr, #0xfbf
-    movt lr, #0xa76f
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #264]
-    str lr, [r0, #776]
-    str lr, [r0, #1304]
-    movw lr, #0x1f7f
-    movt lr, #0x4ede
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #268]
-    str lr, [r0, #784]
-    str lr, [r0, #1312]
-    movw lr, #0x88c4
-    movt lr, #0xd604
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #272]
-    str lr, [r0, #792]
-    str lr, [r0, #1320]
-    movw lr, #0x1189
-    movt lr, #0xac09
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #276]
-    str lr, [r0, #796]
-    str lr, [r0, #804]
-    str lr, [r0, #812]
-    str lr, [r0, #1324]
-    str lr, [r0, #1332]
-    str lr, [r0, #1340]
-    movw lr, #0x2313
-    movt lr, #0x5812
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #280]
-    str lr, [r0, #800]
-    str lr, [r0, #1328]
-    movw lr, #0x4626
-    movt lr, #0xb024
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #284]
-    str lr, [r0, #808]
-    str lr, [r0, #1336]
-    movw lr, #0xe789
-    movt lr, #0xf229
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #288]
-    str lr, [r0, #816]
-    str lr, [r0, #1344]
-    movw lr, #0xcf13
-    movt lr, #0xe453
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #292]
-    str lr, [r0, #820]
-    str lr, [r0, #828]
-    str lr, [r0, #836]
-    str lr, [r0, #1348]
-    str lr, [r0, #1356]
-    str lr, [r0, #1364]
-    movw lr, #0x9e27
-    movt lr, #0xc8a7
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #296]
-    str lr, [r0, #824]
-    str lr, [r0, #1352]
-    movw lr, #0x3c4f
-    movt lr, #0x914f
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #300]
-    str lr, [r0, #832]
-    str lr, [r0, #1360]
-    movw lr, #0xc6f9
-    movt lr, #0x8763
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #304]
-    str lr, [r0, #840]
-    str lr, [r0, #1368]
-    movw lr, #0x8df3
-    movt lr, #0xec7
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #308]
-    str lr, [r0, #844]
-    str lr, [r0, #852]
-    str lr, [r0, #860]
-    str lr, [r0, #1372]
-    str lr, [r0, #1380]
-    str lr, [r0, #1388]
-    movw lr, #0x1be6
-    movt lr, #0x1d8f
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #312]
-    str lr, [r0, #848]
-    str lr, [r0, #1376]
-    movw lr, #0x37cc
-    movt lr, #0x3b1e
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #316]
-    str lr, [r0, #856]
-    str lr, [r0, #1384]
-    movw lr, #0x3efe
-    movt lr, #0x9dbc
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #320]
-    str lr, [r0, #864]
-    str lr, [r0, #1392]
-    movw lr, #0x7dfd
-    movt lr, #0x3b78
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #324]
-    str lr, [r0, #868]
-    str lr, [r0, #876]
-    str lr, [r0, #884]
-    str lr, [r0, #1396]
-    str lr, [r0, #1404]
-    str lr, [r0, #1412]
-    movw lr, #0xfbfa
-    movt lr, #0x76f0
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #328]
-    str lr, [r0, #872]
-    str lr, [r0, #1400]
-    movw lr, #0xf7f4
-    movt lr, #0xede1
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #332]
-    str lr, [r0, #880]
-    str lr, [r0, #1408]
-    movw lr, #0x8c4d
-    movt lr, #0x6048
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #336]
-    str lr, [r0, #888]
-    str lr, [r0, #1416]
-    movw lr, #0x189a
-    movt lr, #0xc091
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #340]
-    str lr, [r0, #892]
-    str lr, [r0, #900]
-    str lr, [r0, #908]
-    str lr, [r0, #1420]
-    str lr, [r0, #1428]
-    str lr, [r0, #1436]
-    movw lr, #0x3135
-    movt lr, #0x8122
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #344]
-    str lr, [r0, #896]
-    str lr, [r0, #1424]
-    movw lr, #0x626b
-    movt lr, #0x244
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #348]
-    str lr, [r0, #904]
-    str lr, [r0, #1432]
-    movw lr, #0x789f
-    movt lr, #0x229e
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #352]
-    str lr, [r0, #912]
-    str lr, [r0, #1440]
-    movw lr, #0xf13e
-    movt lr, #0x453c
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #356]
-    str lr, [r0, #916]
-    str lr, [r0, #924]
-    str lr, [r0, #932]
-    str lr, [r0, #1444]
-    str lr, [r0, #1452]
-    str lr, [r0, #1460]
-    movw lr, #0xe27c
-    movt lr, #0x8a79
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #360]
-    str lr, [r0, #920]
-    str lr, [r0, #1448]
-    movw lr, #0xc4f9
-    movt lr, #0x14f3
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #364]
-    str lr, [r0, #928]
-    str lr, [r0, #1456]
-    movw lr, #0x6f98
-    movt lr, #0x763c
-    add r2, lr, r2, ror #31
+    ror r3, r3, #29
+    str r3, [r0, #52]
+    movw lr, #:lower16:(lea_128_table0 - (1f + 4))
+    movt lr, #:upper16:(lea_128_table0 - (1f + 4))
+1:
+    add lr, pc
+    movw r4, #:lower16:(lea_128_table1 - (1f + 4))
+    movt r4, #:upper16:(lea_128_table1 - (1f + 4))
+1:
+    add r4, pc
+    movs r5, #20
+    mov r6, r0
+    mov r7, r0
+.Llea_128_set_encrypt_key_loop2:
+    ldrh r8, [lr]
+    ldrh r9, [lr, #2]
+    ldrh r10, [lr, #4]
+    ldrh r11, [lr, #6]
+    str r3, [r0, r8]
+    str r3, [r0, r9]
+    str r3, [r0, r10]
+    str r3, [r0, r11]
+    ldrh r8, [lr, #8]
+    ldr r9, [r4], #4
+    ldrh r10, [lr, #10]
+    ldr r11, [r4], #4
+    str r3, [r0, r8]
+    add r12, r12, r9
+    ror r12, r12, #26
+    str r12, [r6, #56]
+    str r12, [r7, #464]
+    str r12, [r0, r10]
+    add r1, r1, r11
+    ror r1, r1, #21
+    str r1, [r6, #60]
+    str r1, [r7, #472]
+    ldrh r8, [lr, #12]
+    ldm r4!, {r9, r10}
+    str r1, [r0, r8]
+    add r2, r2, r9
     ror r2, r2, #31
-    str r2, [r0, #368]
-    str r2, [r0, #936]
-    str r2, [r0, #1464]
-    movw r2, #0xdf30
-    movt r2, #0xec78
-    add r2, r2, r3, ror #29
-    ror r2, r2, #29
-    str r2, [r0, #372]
-    str r2, [r0, #940]
-    str r2, [r0, #948]
-    str r2, [r0, #956]
-    str r2, [r0, #1468]
-    str r2, [r0, #1476]
-    str r2, [r0, #1484]
+    str r2, [r6, #64]
+    str r2, [r7, #480]
+    str r2, [r7, #1008]
+    add r3, r3, r10
+    ror r3, r3, #29
+    str r3, [r6, #68]
+    str r3, [r7, #484]
+    adds r6, #16
+    adds r7, #24
+    add lr, lr, #0xe
+    subs r5, #1
+    bne .Llea_128_set_encrypt_key_loop2
+    str r3, [r0, #948]
+    str r3, [r0, #956]
+    str r3, [r0, #1468]
+    str r3, [r0, #1476]
+    str r3, [r0, #1484]
     movw r2, #0xbe61
     movt r2, #0xd8f1
-    add r2, r2, r12, ror #26
+    add r2, r2, r12
     ror r2, r2, #26
     str r2, [r0, #376]
     str r2, [r0, #944]
     str r2, [r0, #1472]
     movw r2, #0x7cc3
     movt r2, #0xb1e3
-    add r1, r2, r1, ror #21
+    adds r1, r1, r2
     ror r1, r1, #21
     str r1, [r0, #380]
     str r1, [r0, #952]
     str r1, [r0, #1480]
-    pop {pc}
+    add sp, sp, #4
+    .cfi_def_cfa_offset 36
+    pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {lr}
+    .save {r4, r5, r6, r7, r8, r9, r10, r11, lr}
+    .pad #4
     .fnend
     /* GNU as drops a weak symbol that no line uses. */
     .reloc lea_128_set_encrypt_key, R_ARM_NONE, __aeabi_unwind_cpp_pr0
@@ -2929,7 +2353,7 @@ lea_128_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 16
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in r0, out in r1, in in r2, length in r3, counter on the stack.
- * Stack: 480 bytes.
+ * Stack: 484 bytes.
  */
     .section .text.lea_128_ctr, CODE_FLAGS, %progbits
     .global lea_128_ctr
@@ -3446,7 +2870,7 @@ lea_128_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 8 bytes.
+ * Stack: 36 bytes.
  */
     .section .text.lea_128_set_decrypt_key, CODE_FLAGS, %progbits
     .global lea_128_set_decrypt_key
@@ -3458,618 +2882,96 @@ lea_128_set_decrypt_key:
 #ifdef HAS_EXIDX
     .fnstart
 #endif
-    push {r4, lr}
-    .cfi_def_cfa_offset 8
-    .cfi_offset 4, -8
+    push {r4, r5, r6, r7, r8, r9, r10, r11, lr}
+    .cfi_def_cfa_offset 36
+    .cfi_offset 4, -36
+    .cfi_offset 5, -32
+    .cfi_offset 6, -28
+    .cfi_offset 7, -24
+    .cfi_offset 8, -20
+    .cfi_offset 9, -16
+    .cfi_offset 10, -12
+    .cfi_offset 11, -8
     .cfi_offset 14, -4
     movw r2, #0xd3b7
     movt r2, #0x87df
     ldr r3, [r1, #4]
     ldr r12, [r1, #8]
     adds r2, r2, r3
-    ror r3, r2, #29
-    str r3, [r0, #372]
-    str r3, [r0, #940]
-    str r3, [r0, #948]
-    str r3, [r0, #956]
-    movw lr, #0xa76f
-    movt lr, #0xfbf
-    add r12, r12, lr
-    eor lr, r3, r12, ror #26
-    str lr, [r0, #376]
-    str lr, [r0, #944]
-    movw lr, #0x4ede
-    movt lr, #0x1f7f
-    ldr r4, [r1, #12]
+    ror r2, r2, #29
+    str r2, [r0, #372]
+    ror r12, r12, #6
+    ldr r3, [r1, #12]
     ldr r1, [r1]
-    add lr, lr, r4
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #380]
-    str r3, [r0, #952]
-    movw r3, #0xac09
-    movt r3, #0x1189
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #356]
-    movw r4, #0xe9db
-    movt r4, #0xc3ef
-    adds r1, r1, r4
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #368]
-    str r3, [r0, #916]
-    str r3, [r0, #924]
-    str r3, [r0, #932]
-    str r4, [r0, #936]
-    movw r4, #0x5812
-    movt r4, #0x2313
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #360]
-    str r4, [r0, #920]
-    movw r4, #0xb024
-    movt r4, #0x4626
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #364]
-    str r3, [r0, #928]
-    movw r3, #0xe453
-    movt r3, #0xcf13
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #340]
-    movw r4, #0xd604
-    movt r4, #0x88c4
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #352]
-    str r3, [r0, #892]
-    str r3, [r0, #900]
-    str r3, [r0, #908]
-    str r4, [r0, #912]
-    movw r4, #0xc8a7
-    movt r4, #0x9e27
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #344]
-    str r4, [r0, #896]
-    movw r4, #0x914f
-    movt r4, #0x3c4f
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #348]
-    str r3, [r0, #904]
-    movw r3, #0xec7
-    movt r3, #0x8df3
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #324]
-    movw r4, #0xf229
-    movt r4, #0xe789
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #336]
-    str r3, [r0, #868]
-    str r3, [r0, #876]
-    str r3, [r0, #884]
-    str r4, [r0, #888]
-    movw r4, #0x1d8f
-    movt r4, #0x1be6
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #328]
-    str r4, [r0, #872]
-    movw r4, #0x3b1e
-    movt r4, #0x37cc
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #332]
-    str r3, [r0, #880]
-    movw r3, #0x3b78
-    movt r3, #0x7dfd
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #308]
-    movw r4, #0x8763
-    movt r4, #0xc6f9
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #320]
-    str r3, [r0, #844]
-    str r3, [r0, #852]
-    str r3, [r0, #860]
-    str r4, [r0, #864]
-    movw r4, #0x76f0
-    movt r4, #0xfbfa
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #312]
-    str r4, [r0, #848]
-    movw r4, #0xede1
-    movt r4, #0xf7f4
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #316]
-    str r3, [r0, #856]
-    movw r3, #0xc091
-    movt r3, #0x189a
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #292]
-    movw r4, #0x9dbc
-    movt r4, #0x3efe
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #304]
-    str r3, [r0, #820]
-    str r3, [r0, #828]
-    str r3, [r0, #836]
-    str r4, [r0, #840]
-    movw r4, #0x8122
-    movt r4, #0x3135
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #296]
-    str r4, [r0, #824]
-    movw r4, #0x244
-    movt r4, #0x626b
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #300]
-    str r3, [r0, #832]
-    movw r3, #0x453c
-    movt r3, #0xf13e
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #276]
-    movw r4, #0x6048
-    movt r4, #0x8c4d
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #288]
-    str r3, [r0, #796]
-    str r3, [r0, #804]
-    str r3, [r0, #812]
-    str r4, [r0, #816]
-    movw r4, #0x8a79
-    movt r4, #0xe27c
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #280]
-    str r4, [r0, #800]
-    movw r4, #0x14f3
-    movt r4, #0xc4f9
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #284]
-    str r3, [r0, #808]
-    movw r3, #0xec78
-    movt r3, #0xdf30
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #260]
-    movw r4, #0x229e
-    movt r4, #0x789f
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #272]
-    str r3, [r0, #772]
-    str r3, [r0, #780]
-    str r3, [r0, #788]
-    str r4, [r0, #792]
-    movw r4, #0xd8f1
-    movt r4, #0xbe61
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #264]
-    str r4, [r0, #776]
-    movw r4, #0xb1e3
-    movt r4, #0x7cc3
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #268]
-    str r3, [r0, #784]
-    movw r3, #0xb787
-    movt r3, #0xdfd3
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #244]
-    movw r4, #0x763c
-    movt r4, #0x6f98
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #256]
-    str r3, [r0, #748]
-    str r3, [r0, #756]
-    str r3, [r0, #764]
-    str r4, [r0, #768]
-    movw r4, #0x6f0f
-    movt r4, #0xbfa7
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #248]
-    str r4, [r0, #752]
-    movw r4, #0xde1f
-    movt r4, #0x7f4e
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #252]
-    str r3, [r0, #760]
-    movw r3, #0x911
-    movt r3, #0x89ac
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #228]
-    movw r4, #0xdbc3
-    movt r4, #0xefe9
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #240]
-    str r3, [r0, #724]
-    str r3, [r0, #732]
-    str r3, [r0, #740]
-    str r4, [r0, #744]
-    movw r4, #0x1223
-    movt r4, #0x1358
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #232]
-    str r4, [r0, #728]
-    movw r4, #0x2446
-    movt r4, #0x26b0
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #236]
-    str r3, [r0, #736]
-    movw r3, #0x53cf
-    movt r3, #0x13e4
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #212]
-    movw r4, #0x488
-    movt r4, #0xc4d6
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #224]
-    str r3, [r0, #700]
-    str r3, [r0, #708]
-    str r3, [r0, #716]
-    str r4, [r0, #720]
-    movw r4, #0xa79e
-    movt r4, #0x27c8
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #216]
-    str r4, [r0, #704]
-    movw r4, #0x4f3c
-    movt r4, #0x4f91
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #220]
-    str r3, [r0, #712]
-    movw r3, #0xc78d
-    movt r3, #0xf30e
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #196]
-    movw r4, #0x29e7
-    movt r4, #0x89f2
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #208]
-    str r3, [r0, #676]
-    str r3, [r0, #684]
-    str r3, [r0, #692]
-    str r4, [r0, #696]
-    movw r4, #0x8f1b
-    movt r4, #0xe61d
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #200]
-    str r4, [r0, #680]
-    movw r4, #0x1e37
-    movt r4, #0xcc3b
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #204]
-    str r3, [r0, #688]
-    movw r3, #0x787d
-    movt r3, #0xfd3b
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #180]
-    movw r4, #0x63c6
-    movt r4, #0xf987
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #192]
-    str r3, [r0, #652]
-    str r3, [r0, #660]
-    str r3, [r0, #668]
-    str r4, [r0, #672]
-    movw r4, #0xf0fb
-    movt r4, #0xfa76
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #184]
-    str r4, [r0, #656]
-    movw r4, #0xe1f7
-    movt r4, #0xf4ed
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #188]
-    str r3, [r0, #664]
-    movw r3, #0x9118
-    movt r3, #0x9ac0
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #164]
-    movw r4, #0xbc3e
-    movt r4, #0xfe9d
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #176]
-    str r3, [r0, #628]
-    str r3, [r0, #636]
-    str r3, [r0, #644]
-    str r4, [r0, #648]
-    movw r4, #0x2231
-    movt r4, #0x3581
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #168]
-    str r4, [r0, #632]
-    movw r4, #0x4462
-    movt r4, #0x6b02
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #172]
-    str r3, [r0, #640]
-    movw r3, #0x3cf1
-    movt r3, #0x3e45
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #148]
-    movw r4, #0x488c
-    movt r4, #0x4d60
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #160]
-    str r3, [r0, #604]
-    str r3, [r0, #612]
-    str r3, [r0, #620]
-    str r4, [r0, #624]
-    movw r4, #0x79e2
-    movt r4, #0x7c8a
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #152]
-    str r4, [r0, #608]
-    movw r4, #0xf3c4
-    movt r4, #0xf914
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #156]
-    str r3, [r0, #616]
-    movw r3, #0x78df
-    movt r3, #0x30ec
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #132]
-    movw r4, #0x9e78
-    movt r4, #0x9f22
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #144]
-    str r3, [r0, #580]
-    str r3, [r0, #588]
-    str r3, [r0, #596]
-    str r4, [r0, #600]
-    movw r4, #0xf1be
-    movt r4, #0x61d8
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #136]
-    str r4, [r0, #584]
-    movw r4, #0xe37c
-    movt r4, #0xc3b1
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #140]
-    str r3, [r0, #592]
-    movw r3, #0x87df
-    movt r3, #0xd3b7
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #116]
-    movw r4, #0x3c6f
-    movt r4, #0x9876
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #128]
-    str r3, [r0, #556]
-    str r3, [r0, #564]
-    str r3, [r0, #572]
-    str r4, [r0, #576]
-    movw r4, #0xfbf
-    movt r4, #0xa76f
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #120]
-    str r4, [r0, #560]
-    movw r4, #0x1f7f
-    movt r4, #0x4ede
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #124]
-    str r3, [r0, #568]
-    movw r3, #0x1189
-    movt r3, #0xac09
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #100]
-    movw r4, #0xc3ef
-    movt r4, #0xe9db
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #112]
-    str r3, [r0, #532]
-    str r3, [r0, #540]
-    str r3, [r0, #548]
-    str r4, [r0, #552]
-    movw r4, #0x2313
-    movt r4, #0x5812
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #104]
-    str r4, [r0, #536]
-    movw r4, #0x4626
-    movt r4, #0xb024
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #108]
-    str r3, [r0, #544]
-    movw r3, #0xcf13
-    movt r3, #0xe453
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #84]
-    movw r4, #0x88c4
-    movt r4, #0xd604
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #96]
-    str r3, [r0, #508]
-    str r3, [r0, #516]
-    str r3, [r0, #524]
-    str r4, [r0, #528]
-    movw r4, #0x9e27
-    movt r4, #0xc8a7
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #88]
-    str r4, [r0, #512]
-    movw r4, #0x3c4f
-    movt r4, #0x914f
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #92]
-    str r3, [r0, #520]
-    movw r3, #0x8df3
-    movt r3, #0xec7
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #68]
-    movw r4, #0xe789
-    movt r4, #0xf229
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #80]
-    str r3, [r0, #484]
-    str r3, [r0, #492]
-    str r3, [r0, #500]
-    str r4, [r0, #504]
-    movw r4, #0x1be6
-    movt r4, #0x1d8f
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #72]
-    str r4, [r0, #488]
-    movw r4, #0x37cc
-    movt r4, #0x3b1e
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #76]
-    str r3, [r0, #496]
-    movw r3, #0x7dfd
-    movt r3, #0x3b78
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #52]
-    movw r4, #0xc6f9
-    movt r4, #0x8763
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #64]
-    str r3, [r0, #460]
-    str r3, [r0, #468]
-    str r3, [r0, #476]
-    str r4, [r0, #480]
-    movw r4, #0xfbfa
-    movt r4, #0x76f0
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #56]
-    str r4, [r0, #464]
-    movw r4, #0xf7f4
-    movt r4, #0xede1
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #60]
-    str r3, [r0, #472]
-    movw r3, #0x189a
-    movt r3, #0xc091
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #36]
-    movw r4, #0x3efe
-    movt r4, #0x9dbc
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #48]
-    str r3, [r0, #436]
-    str r3, [r0, #444]
-    str r3, [r0, #452]
-    str r4, [r0, #456]
-    movw r4, #0x3135
-    movt r4, #0x8122
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #40]
-    str r4, [r0, #440]
-    movw r4, #0x626b
-    movt r4, #0x244
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #44]
-    str r3, [r0, #448]
-    movw r3, #0xf13e
-    movt r3, #0x453c
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #20]
-    movw r4, #0x8c4d
-    movt r4, #0x6048
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #32]
-    str r3, [r0, #412]
-    str r3, [r0, #420]
-    str r3, [r0, #428]
-    str r4, [r0, #432]
-    movw r4, #0xe27c
-    movt r4, #0x8a79
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #24]
-    str r4, [r0, #416]
-    movw r4, #0xc4f9
-    movt r4, #0x14f3
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #28]
-    str r3, [r0, #424]
-    movw r3, #0x789f
-    movt r3, #0x229e
-    add r1, r3, r1, ror #31
-    movw r3, #0x6f98
-    movt r3, #0x763c
-    add r3, r3, r1, ror #31
-    ror r3, r3, #31
-    str r3, [r0]
-    str r3, [r0, #384]
-    movw r3, #0xdf30
-    movt r3, #0xec78
-    add r2, r3, r2, ror #29
+    ror r3, r3, #11
+    ror r1, r1, #1
+    movw lr, #:lower16:(lea_128_table2 - (1f + 4))
+    movt lr, #:upper16:(lea_128_table2 - (1f + 4))
+1:
+    add lr, pc
+    movw r4, #:lower16:(lea_128_table3 - (1f + 4))
+    movt r4, #:upper16:(lea_128_table3 - (1f + 4))
+1:
+    add r4, pc
+    movs r5, #22
+    mov r6, r2
+    mov r7, r0
+    mov r8, r0
+.Llea_128_set_decrypt_key_loop1:
+    ldrh r9, [lr]
+    ldrh r10, [lr, #2]
+    ldrh r11, [lr, #4]
+    str r2, [r0, r9]
+    str r2, [r0, r10]
+    str r6, [r0, r11]
+    ldm r4!, {r6, r9, r10, r11}
+    add r12, r6, r12, ror #26
+    eor r6, r2, r12, ror #26
+    str r6, [r7, #376]
+    str r6, [r8, #944]
+    add r3, r9, r3, ror #21
+    eor r6, r2, r3, ror #21
+    str r6, [r7, #380]
+    str r6, [r8, #952]
+    add r2, r2, r10
+    ror r2, r2, #29
+    str r2, [r7, #356]
+    add r1, r11, r1, ror #31
+    eor r6, r2, r1, ror #31
+    str r6, [r7, #368]
+    str r2, [r8, #916]
+    subs r7, #16
+    sub r8, r8, #0x18
+    add lr, lr, #0x6
+    subs r5, #1
+    bne .Llea_128_set_decrypt_key_loop1
+    str r2, [r0, #420]
+    str r2, [r0, #428]
+    str r6, [r0, #432]
+    movw lr, #0xe27c
+    movt lr, #0x8a79
+    add r12, lr, r12, ror #26
+    eor lr, r2, r12, ror #26
+    str lr, [r0, #24]
+    str lr, [r0, #416]
+    movw lr, #0xc4f9
+    movt lr, #0x14f3
+    add r3, lr, r3, ror #21
+    eor lr, r2, r3, ror #21
+    str lr, [r0, #28]
+    str lr, [r0, #424]
+    movw lr, #0x789f
+    movt lr, #0x229e
+    add r1, lr, r1, ror #31
+    movw lr, #0x6f98
+    movt lr, #0x763c
+    add lr, lr, r1, ror #31
+    ror lr, lr, #31
+    str lr, [r0]
+    str lr, [r0, #384]
+    movw lr, #0xdf30
+    movt lr, #0xec78
+    add r2, r2, lr
     ror r2, r2, #29
     str r2, [r0, #4]
     eor r1, r2, r1, ror #31
@@ -4086,14 +2988,14 @@ lea_128_set_decrypt_key:
     str r1, [r0, #392]
     movw r1, #0x7cc3
     movt r1, #0xb1e3
-    add r1, r1, lr, ror #21
+    add r1, r1, r3, ror #21
     eor r1, r2, r1, ror #21
     str r1, [r0, #12]
     str r1, [r0, #400]
-    pop {r4, pc}
+    pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {r4, lr}
+    .save {r4, r5, r6, r7, r8, r9, r10, r11, lr}
     .fnend
 #endif
     .size lea_128_set_decrypt_key, . - lea_128_set_decrypt_key
@@ -6218,7 +5120,7 @@ lea_128_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in r0, s in r1, out in r2, in in r3, length on the stack.
- * Stack: 520 bytes.
+ * Stack: 524 bytes.
  */
     .section .text.lea_128_ctr_update, CODE_FLAGS, %progbits
     .global lea_128_ctr_update
@@ -6410,7 +5312,7 @@ lea_128_wipe_state:
 /* uint32_t lea_128_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 2144 bytes.
+ * Stack: 2148 bytes.
  */
     .section .text.lea_128_selftest, CODE_FLAGS, %progbits
     .global lea_128_selftest
@@ -6428,8 +5330,8 @@ lea_128_selftest:
     .cfi_offset 14, -4
     sub sp, sp, #1656
     .cfi_def_cfa_offset 1664
-    movw r0, #:lower16:(lea_128_table0 - (1f + 4))
-    movt r0, #:upper16:(lea_128_table0 - (1f + 4))
+    movw r0, #:lower16:(lea_128_table4 - (1f + 4))
+    movt r0, #:upper16:(lea_128_table4 - (1f + 4))
 1:
     add r0, pc
     add r1, sp, #4
@@ -6451,8 +5353,8 @@ lea_128_selftest:
     adds r2, #1
     cmp r2, #144
     bne .Llea_128_selftest_loop2
-    movw r0, #:lower16:(lea_128_table1 - (1f + 4))
-    movt r0, #:upper16:(lea_128_table1 - (1f + 4))
+    movw r0, #:lower16:(lea_128_table5 - (1f + 4))
+    movt r0, #:upper16:(lea_128_table5 - (1f + 4))
 1:
     add r0, pc
     add r1, sp, #4
@@ -6488,8 +5390,8 @@ lea_128_selftest:
     cmp r0, #144
     bne .Llea_128_selftest_loop4
     add r0, sp, #20
-    movw r1, #:lower16:(lea_128_table2 - (1f + 4))
-    movt r1, #:upper16:(lea_128_table2 - (1f + 4))
+    movw r1, #:lower16:(lea_128_table6 - (1f + 4))
+    movt r1, #:upper16:(lea_128_table6 - (1f + 4))
 1:
     add r1, pc
     movs r2, #0
@@ -6509,8 +5411,8 @@ lea_128_selftest:
     beq .Llea_128_selftest_done7
     movs r0, #0
 .Llea_128_selftest_done7:
-    movw r1, #:lower16:(lea_128_table1 - (1f + 4))
-    movt r1, #:upper16:(lea_128_table1 - (1f + 4))
+    movw r1, #:lower16:(lea_128_table5 - (1f + 4))
+    movt r1, #:upper16:(lea_128_table5 - (1f + 4))
 1:
     add r1, pc
     add r2, sp, #20
@@ -6528,8 +5430,8 @@ lea_128_selftest:
     mov r1, r2
     bl lea_128_encrypt
     add r0, sp, #20
-    movw r1, #:lower16:(lea_128_table3 - (1f + 4))
-    movt r1, #:upper16:(lea_128_table3 - (1f + 4))
+    movw r1, #:lower16:(lea_128_table7 - (1f + 4))
+    movt r1, #:upper16:(lea_128_table7 - (1f + 4))
 1:
     add r1, pc
     movs r2, #0
@@ -6547,8 +5449,8 @@ lea_128_selftest:
     beq .Llea_128_selftest_done10
     movs r4, #0
 .Llea_128_selftest_done10:
-    movw r0, #:lower16:(lea_128_table0 - (1f + 4))
-    movt r0, #:upper16:(lea_128_table0 - (1f + 4))
+    movw r0, #:lower16:(lea_128_table4 - (1f + 4))
+    movt r0, #:upper16:(lea_128_table4 - (1f + 4))
 1:
     add r0, pc
     add r1, sp, #4
@@ -6567,8 +5469,8 @@ lea_128_selftest:
     mov r1, r2
     bl lea_128_decrypt
     add r0, sp, #20
-    movw r1, #:lower16:(lea_128_table1 - (1f + 4))
-    movt r1, #:upper16:(lea_128_table1 - (1f + 4))
+    movw r1, #:lower16:(lea_128_table5 - (1f + 4))
+    movt r1, #:upper16:(lea_128_table5 - (1f + 4))
 1:
     add r1, pc
     movs r2, #0
@@ -6604,7 +5506,7 @@ lea_128_selftest:
  *
  * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
- * Stack: 368 bytes.
+ * Stack: 372 bytes.
  */
     .section .text.lea_128_lanes, CODE_FLAGS, %progbits
     .type lea_128_lanes, %function
@@ -6626,33 +5528,33 @@ lea_128_lanes:
     .cfi_offset 10, -12
     .cfi_offset 11, -8
     .cfi_offset 14, -4
-    sub sp, sp, #332
-    .cfi_def_cfa_offset 368
-    vstr d8, [sp, #44]
-    vstr d9, [sp, #52]
+    sub sp, sp, #336
+    .cfi_def_cfa_offset 372
+    vstr d8, [sp, #48]
+    vstr d9, [sp, #56]
     .cfi_offset d8, -324
     .cfi_offset d9, -316
-    vstr d10, [sp, #60]
-    vstr d11, [sp, #68]
+    vstr d10, [sp, #64]
+    vstr d11, [sp, #72]
     .cfi_offset d10, -308
     .cfi_offset d11, -300
-    vstr d12, [sp, #76]
-    vstr d13, [sp, #84]
+    vstr d12, [sp, #80]
+    vstr d13, [sp, #88]
     .cfi_offset d12, -292
     .cfi_offset d13, -284
-    vstr d14, [sp, #92]
-    vstr d15, [sp, #100]
+    vstr d14, [sp, #96]
+    vstr d15, [sp, #104]
     .cfi_offset d14, -276
     .cfi_offset d15, -268
     str r0, [sp]
-    ldr r0, [sp, #372]
+    ldr r0, [sp, #376]
     cmp r3, #128
     blo .Llea_128_lanes_done1
     str r1, [sp, #8]
     str r2, [sp, #12]
     str r3, [sp, #16]
     str r0, [sp, #4]
-    ldr r12, [sp, #368]
+    ldr r12, [sp, #372]
     ldr lr, [r12]
     ldr r4, [r12, #4]
     ldr r5, [r12, #8]
@@ -6668,20 +5570,20 @@ lea_128_lanes:
     ldr r3, [r7, #36]
     ldr r7, [r7, #52]
     str r7, [sp, #24]
-    movw r7, #:lower16:(lea_128_table4 - (1f + 4))
-    movt r7, #:upper16:(lea_128_table4 - (1f + 4))
+    movw r7, #:lower16:(lea_128_table8 - (1f + 4))
+    movt r7, #:upper16:(lea_128_table8 - (1f + 4))
 1:
     add r7, pc
     vld1.8 {d16, d17}, [r7]
-    vstr d16, [sp, #108]
-    vstr d17, [sp, #116]
-    movw r7, #:lower16:(lea_128_table5 - (1f + 4))
-    movt r7, #:upper16:(lea_128_table5 - (1f + 4))
+    vstr d16, [sp, #112]
+    vstr d17, [sp, #120]
+    movw r7, #:lower16:(lea_128_table9 - (1f + 4))
+    movt r7, #:upper16:(lea_128_table9 - (1f + 4))
 1:
     add r7, pc
     vld1.8 {d18, d19}, [r7]
-    vstr d18, [sp, #124]
-    vstr d19, [sp, #132]
+    vstr d18, [sp, #128]
+    vstr d19, [sp, #136]
     /* round 0: state lr r4 r5; precomputed r8 r9 r10 */
     eor r8, r8, lr
     eor r7, r4, r9
@@ -6706,23 +5608,23 @@ lea_128_lanes:
     add r4, lr, #0x3c0
     str r4, [sp, #24]
     vdup.32 q10, r0
-    vstr d20, [sp, #140]
-    vstr d21, [sp, #148]
+    vstr d20, [sp, #144]
+    vstr d21, [sp, #152]
     vdup.32 q11, r2
-    vstr d22, [sp, #156]
-    vstr d23, [sp, #164]
+    vstr d22, [sp, #160]
+    vstr d23, [sp, #168]
     vdup.32 q12, r1
-    vstr d24, [sp, #172]
-    vstr d25, [sp, #180]
+    vstr d24, [sp, #176]
+    vstr d25, [sp, #184]
     vdup.32 q13, r6
-    vstr d26, [sp, #188]
-    vstr d27, [sp, #196]
+    vstr d26, [sp, #192]
+    vstr d27, [sp, #200]
     vdup.32 q14, r3
-    vstr d28, [sp, #204]
-    vstr d29, [sp, #212]
+    vstr d28, [sp, #208]
+    vstr d29, [sp, #216]
     vdup.32 q15, r12
-    vstr d30, [sp, #220]
-    vstr d31, [sp, #228]
+    vstr d30, [sp, #224]
+    vstr d31, [sp, #232]
     ldr r3, [sp, #8]
     ldr r2, [sp, #12]
     ldr r0, [sp, #16]
@@ -6739,14 +5641,14 @@ lea_128_lanes:
     vld1.32 {d18[], d19[]}, [r4]!
     /* round 0: state r4 */
     vld1.32 {d20[], d21[]}, [r4]!
-    vldr d22, [sp, #108]
-    vldr d23, [sp, #116]
+    vldr d22, [sp, #112]
+    vldr d23, [sp, #120]
     vadd.i32 q8, q8, q11
     /* round 1: state r4 */
     vld1.32 {d24[], d25[]}, [r4]!
     vld1.32 {d26[], d27[]}, [r4]!
-    vldr d28, [sp, #124]
-    vldr d29, [sp, #132]
+    vldr d28, [sp, #128]
+    vldr d29, [sp, #136]
     vadd.i32 q15, q8, q14
     /* round 2: state r4 */
     vld1.32 {d0[], d1[]}, [r4]!
@@ -6754,8 +5656,8 @@ lea_128_lanes:
     vld1.32 {d2[], d3[]}, [r4]!
     veor q9, q15, q9
     vld1.32 {d30[], d31[]}, [r4]!
-    vldr d4, [sp, #140]
-    vldr d5, [sp, #148]
+    vldr d4, [sp, #144]
+    vldr d5, [sp, #152]
     vadd.i32 q8, q2, q8
     vld1.32 {d6[], d7[]}, [r4]!
     vadd.i32 q9, q2, q9
@@ -6766,15 +5668,15 @@ lea_128_lanes:
     veor q8, q4, q10
     veor q4, q4, q12
     veor q10, q5, q10
-    vldr d18, [sp, #156]
-    vldr d19, [sp, #164]
+    vldr d18, [sp, #160]
+    vldr d19, [sp, #168]
     vadd.i32 q8, q9, q8
     veor q12, q5, q12
     vld1.32 {d10[], d11[]}, [r4]!
     vadd.i32 q10, q9, q10
     vld1.32 {d12[], d13[]}, [r4]!
-    vldr d14, [sp, #172]
-    vldr d15, [sp, #180]
+    vldr d14, [sp, #176]
+    vldr d15, [sp, #184]
     vadd.i32 q4, q4, q7
     vadd.i32 q12, q12, q7
     vshl.i32 q9, q8, #27
@@ -6787,8 +5689,8 @@ lea_128_lanes:
     veor q10, q9, q13
     veor q13, q11, q13
     veor q9, q9, q0
-    vldr d8, [sp, #188]
-    vldr d9, [sp, #196]
+    vldr d8, [sp, #192]
+    vldr d9, [sp, #200]
     vadd.i32 q10, q4, q10
     vadd.i32 q13, q4, q13
     vld1.32 {d4[], d5[]}, [r4]!
@@ -6807,8 +5709,8 @@ lea_128_lanes:
     veor q8, q8, q15
     /* round 4: state r4 */
     vld1.32 {d30[], d31[]}, [r4]!
-    vldr d2, [sp, #204]
-    vldr d3, [sp, #212]
+    vldr d2, [sp, #208]
+    vldr d3, [sp, #216]
     vadd.i32 q14, q14, q1
     vadd.i32 q8, q8, q1
     veor q1, q12, q3
@@ -6833,8 +5735,8 @@ lea_128_lanes:
     vshl.i32 q8, q14, #9
     vshl.i32 q7, q3, #9
     vsri.32 q8, q14, #23
-    vstr d16, [sp, #236]
-    vstr d17, [sp, #244]
+    vstr d16, [sp, #240]
+    vstr d17, [sp, #248]
     veor q14, q9, q2
     veor q2, q11, q2
     veor q9, q9, q0
@@ -6843,8 +5745,8 @@ lea_128_lanes:
     vadd.i32 q2, q6, q2
     veor q11, q11, q0
     vld1.32 {d0[], d1[]}, [r4]!
-    vldr d12, [sp, #220]
-    vldr d13, [sp, #228]
+    vldr d12, [sp, #224]
+    vldr d13, [sp, #232]
     vadd.i32 q9, q9, q6
     vadd.i32 q11, q11, q6
     veor q6, q8, q10
@@ -6886,10 +5788,10 @@ lea_128_lanes:
     vadd.i32 q14, q14, q0
     veor q0, q11, q4
     vsri.32 q1, q10, #23
-    vstr d2, [sp, #252]
-    vstr d3, [sp, #260]
-    vldr d20, [sp, #236]
-    vldr d21, [sp, #244]
+    vstr d2, [sp, #256]
+    vstr d3, [sp, #264]
+    vldr d20, [sp, #240]
+    vldr d21, [sp, #248]
     veor q10, q10, q13
     veor q13, q7, q13
     vld1.32 {d10[], d11[]}, [r4]!
@@ -6927,11 +5829,11 @@ lea_128_lanes:
     vadd.i32 q9, q9, q13
     veor q13, q14, q5
     vsri.32 q6, q4, #23
-    vstr d12, [sp, #236]
-    vstr d13, [sp, #244]
+    vstr d12, [sp, #240]
+    vstr d13, [sp, #248]
     veor q11, q11, q10
-    vldr d6, [sp, #252]
-    vldr d7, [sp, #260]
+    vldr d6, [sp, #256]
+    vldr d7, [sp, #264]
     veor q10, q3, q10
     vld1.32 {d6[], d7[]}, [r4]!
     veor q5, q6, q5
@@ -6968,11 +5870,11 @@ lea_128_lanes:
     vadd.i32 q10, q15, q10
     veor q15, q9, q3
     vsri.32 q6, q0, #23
-    vstr d12, [sp, #252]
-    vstr d13, [sp, #260]
+    vstr d12, [sp, #256]
+    vstr d13, [sp, #264]
     veor q14, q14, q12
-    vldr d0, [sp, #236]
-    vldr d1, [sp, #244]
+    vldr d0, [sp, #240]
+    vldr d1, [sp, #248]
     veor q12, q0, q12
     vld1.32 {d0[], d1[]}, [r4]!
     veor q3, q6, q3
@@ -7009,11 +5911,11 @@ lea_128_lanes:
     vadd.i32 q12, q1, q12
     veor q1, q10, q0
     vsri.32 q6, q13, #23
-    vstr d12, [sp, #236]
-    vstr d13, [sp, #244]
+    vstr d12, [sp, #240]
+    vstr d13, [sp, #248]
     veor q9, q9, q14
-    vldr d26, [sp, #252]
-    vldr d27, [sp, #260]
+    vldr d26, [sp, #256]
+    vldr d27, [sp, #264]
     veor q13, q13, q14
     vld1.32 {d28[], d29[]}, [r4]!
     veor q0, q6, q0
@@ -7050,11 +5952,11 @@ lea_128_lanes:
     vadd.i32 q13, q2, q13
     veor q2, q12, q14
     vsri.32 q6, q15, #23
-    vstr d12, [sp, #252]
-    vstr d13, [sp, #260]
+    vstr d12, [sp, #256]
+    vstr d13, [sp, #264]
     veor q10, q10, q11
-    vldr d30, [sp, #236]
-    vldr d31, [sp, #244]
+    vldr d30, [sp, #240]
+    vldr d31, [sp, #248]
     veor q11, q15, q11
     vld1.32 {d30[], d31[]}, [r4]!
     veor q14, q6, q14
@@ -7091,11 +5993,11 @@ lea_128_lanes:
     vadd.i32 q11, q3, q11
     veor q3, q13, q15
     vsri.32 q6, q14, #23
-    vstr d12, [sp, #236]
-    vstr d13, [sp, #244]
+    vstr d12, [sp, #240]
+    vstr d13, [sp, #248]
     veor q12, q12, q10
-    vldr d28, [sp, #252]
-    vldr d29, [sp, #260]
+    vldr d28, [sp, #256]
+    vldr d29, [sp, #264]
     veor q10, q14, q10
     vld1.32 {d28[], d29[]}, [r4]!
     veor q15, q6, q15
@@ -7132,11 +6034,11 @@ lea_128_lanes:
     vadd.i32 q10, q0, q10
     veor q0, q11, q14
     vsri.32 q6, q15, #23
-    vstr d12, [sp, #252]
-    vstr d13, [sp, #260]
+    vstr d12, [sp, #256]
+    vstr d13, [sp, #264]
     veor q13, q13, q12
-    vldr d30, [sp, #236]
-    vldr d31, [sp, #244]
+    vldr d30, [sp, #240]
+    vldr d31, [sp, #248]
     veor q12, q15, q12
     vld1.32 {d30[], d31[]}, [r4]!
     veor q14, q6, q14
@@ -7173,11 +6075,11 @@ lea_128_lanes:
     vadd.i32 q12, q1, q12
     veor q1, q10, q15
     vsri.32 q6, q14, #23
-    vstr d12, [sp, #236]
-    vstr d13, [sp, #244]
+    vstr d12, [sp, #240]
+    vstr d13, [sp, #248]
     veor q11, q11, q13
-    vldr d28, [sp, #252]
-    vldr d29, [sp, #260]
+    vldr d28, [sp, #256]
+    vldr d29, [sp, #264]
     veor q13, q14, q13
     vld1.32 {d28[], d29[]}, [r4]!
     veor q15, q6, q15
@@ -7214,11 +6116,11 @@ lea_128_lanes:
     vadd.i32 q13, q2, q13
     veor q2, q12, q14
     vsri.32 q6, q15, #23
-    vstr d12, [sp, #252]
-    vstr d13, [sp, #260]
+    vstr d12, [sp, #256]
+    vstr d13, [sp, #264]
     veor q10, q10, q11
-    vldr d30, [sp, #236]
-    vldr d31, [sp, #244]
+    vldr d30, [sp, #240]
+    vldr d31, [sp, #248]
     veor q11, q15, q11
     vld1.32 {d30[], d31[]}, [r4]!
     veor q14, q6, q14
@@ -7255,11 +6157,11 @@ lea_128_lanes:
     vadd.i32 q11, q3, q11
     veor q3, q13, q15
     vsri.32 q6, q14, #23
-    vstr d12, [sp, #236]
-    vstr d13, [sp, #244]
+    vstr d12, [sp, #240]
+    vstr d13, [sp, #248]
     veor q12, q12, q10
-    vldr d28, [sp, #252]
-    vldr d29, [sp, #260]
+    vldr d28, [sp, #256]
+    vldr d29, [sp, #264]
     veor q10, q14, q10
     vld1.32 {d28[], d29[]}, [r4]!
     veor q15, q6, q15
@@ -7296,11 +6198,11 @@ lea_128_lanes:
     vadd.i32 q10, q0, q10
     veor q0, q11, q14
     vsri.32 q6, q15, #23
-    vstr d12, [sp, #252]
-    vstr d13, [sp, #260]
+    vstr d12, [sp, #256]
+    vstr d13, [sp, #264]
     veor q13, q13, q12
-    vldr d30, [sp, #236]
-    vldr d31, [sp, #244]
+    vldr d30, [sp, #240]
+    vldr d31, [sp, #248]
     veor q12, q15, q12
     vld1.32 {d30[], d31[]}, [r4]!
     veor q14, q6, q14
@@ -7337,11 +6239,11 @@ lea_128_lanes:
     vadd.i32 q12, q1, q12
     veor q1, q10, q15
     vsri.32 q6, q14, #23
-    vstr d12, [sp, #236]
-    vstr d13, [sp, #244]
+    vstr d12, [sp, #240]
+    vstr d13, [sp, #248]
     veor q11, q11, q13
-    vldr d28, [sp, #252]
-    vldr d29, [sp, #260]
+    vldr d28, [sp, #256]
+    vldr d29, [sp, #264]
     veor q13, q14, q13
     vld1.32 {d28[], d29[]}, [r4]!
     veor q15, q6, q15
@@ -7378,11 +6280,11 @@ lea_128_lanes:
     vadd.i32 q13, q2, q13
     veor q2, q12, q14
     vsri.32 q6, q15, #23
-    vstr d12, [sp, #252]
-    vstr d13, [sp, #260]
+    vstr d12, [sp, #256]
+    vstr d13, [sp, #264]
     veor q10, q10, q11
-    vldr d30, [sp, #236]
-    vldr d31, [sp, #244]
+    vldr d30, [sp, #240]
+    vldr d31, [sp, #248]
     veor q11, q15, q11
     vld1.32 {d30[], d31[]}, [r4]!
     veor q14, q6, q14
@@ -7419,11 +6321,11 @@ lea_128_lanes:
     vadd.i32 q11, q3, q11
     veor q3, q13, q15
     vsri.32 q6, q14, #23
-    vstr d12, [sp, #236]
-    vstr d13, [sp, #244]
+    vstr d12, [sp, #240]
+    vstr d13, [sp, #248]
     veor q12, q12, q10
-    vldr d28, [sp, #252]
-    vldr d29, [sp, #260]
+    vldr d28, [sp, #256]
+    vldr d29, [sp, #264]
     veor q10, q14, q10
     vld1.32 {d28[], d29[]}, [r4]!
     veor q15, q6, q15
@@ -7460,11 +6362,11 @@ lea_128_lanes:
     vadd.i32 q10, q0, q10
     veor q0, q11, q14
     vsri.32 q6, q15, #23
-    vstr d12, [sp, #252]
-    vstr d13, [sp, #260]
+    vstr d12, [sp, #256]
+    vstr d13, [sp, #264]
     veor q13, q13, q12
-    vldr d30, [sp, #236]
-    vldr d31, [sp, #244]
+    vldr d30, [sp, #240]
+    vldr d31, [sp, #248]
     veor q12, q15, q12
     vld1.32 {d30[], d31[]}, [r4]!
     veor q14, q6, q14
@@ -7501,11 +6403,11 @@ lea_128_lanes:
     vadd.i32 q12, q1, q12
     veor q1, q10, q15
     vsri.32 q6, q14, #23
-    vstr d12, [sp, #236]
-    vstr d13, [sp, #244]
+    vstr d12, [sp, #240]
+    vstr d13, [sp, #248]
     veor q11, q11, q13
-    vldr d28, [sp, #252]
-    vldr d29, [sp, #260]
+    vldr d28, [sp, #256]
+    vldr d29, [sp, #264]
     veor q13, q14, q13
     vld1.32 {d28[], d29[]}, [r4]!
     veor q15, q6, q15
@@ -7542,11 +6444,11 @@ lea_128_lanes:
     vadd.i32 q13, q2, q13
     veor q2, q12, q14
     vsri.32 q6, q15, #23
-    vstr d12, [sp, #252]
-    vstr d13, [sp, #260]
+    vstr d12, [sp, #256]
+    vstr d13, [sp, #264]
     veor q10, q10, q11
-    vldr d30, [sp, #236]
-    vldr d31, [sp, #244]
+    vldr d30, [sp, #240]
+    vldr d31, [sp, #248]
     veor q11, q15, q11
     vld1.32 {d30[], d31[]}, [r4]!
     veor q14, q6, q14
@@ -7583,11 +6485,11 @@ lea_128_lanes:
     vadd.i32 q11, q3, q11
     veor q3, q13, q15
     vsri.32 q6, q14, #23
-    vstr d12, [sp, #236]
-    vstr d13, [sp, #244]
+    vstr d12, [sp, #240]
+    vstr d13, [sp, #248]
     veor q12, q12, q10
-    vldr d28, [sp, #252]
-    vldr d29, [sp, #260]
+    vldr d28, [sp, #256]
+    vldr d29, [sp, #264]
     veor q10, q14, q10
     vld1.32 {d28[], d29[]}, [r4]!
     veor q15, q6, q15
@@ -7629,12 +6531,12 @@ lea_128_lanes:
     veor q0, q11, q14
     vsri.32 q6, q15, #23
     veor q13, q13, q12
-    vldr d30, [sp, #236]
-    vldr d31, [sp, #244]
+    vldr d30, [sp, #240]
+    vldr d31, [sp, #248]
     veor q12, q15, q12
     vld1.8 {d30, d31}, [r2]
-    vstr d30, [sp, #236]
-    vstr d31, [sp, #244]
+    vstr d30, [sp, #240]
+    vstr d31, [sp, #248]
     veor q14, q6, q14
     vshl.i32 q7, q8, #27
     vshl.i32 q15, q1, #27
@@ -7698,8 +6600,8 @@ lea_128_lanes:
     vzip.32 q1, q11
     vzip.32 q13, q14
     vzip.32 q3, q6
-    vldr d16, [sp, #236]
-    vldr d17, [sp, #244]
+    vldr d16, [sp, #240]
+    vldr d17, [sp, #248]
     veor q8, q10, q8
     veor q9, q9, q0
     vst1.8 {d16, d17}, [r3]
@@ -7738,106 +6640,108 @@ lea_128_lanes:
     cmp r3, #64
     blo .Llea_128_lanes_done3
 .Llea_128_lanes_loop3:
-    str r1, [sp, #4]
-    str r3, [sp, #8]
-    str r0, [sp, #12]
-    mov lr, r1
+    str r1, [sp, #8]
+    str r2, [sp, #4]
+    str r3, [sp, #12]
+    str r0, [sp, #16]
+    mov r4, r1
+    mov lr, r2
     mov r12, r3
     cmp r3, #64
     bhs .Llea_128_lanes_done4
-    add lr, sp, #268
-    movs r4, #0
+    add r4, sp, #272
+    movs r5, #0
 .Llea_128_lanes_loop5:
-    ldrb r5, [r2, r4]
-    strb r5, [lr, r4]
-    adds r4, #1
-    cmp r4, r12
+    ldrb r6, [lr, r5]
+    strb r6, [r4, r5]
+    adds r5, #1
+    cmp r5, r12
     bne .Llea_128_lanes_loop5
-    add r2, sp, #268
+    add lr, sp, #272
     mov.w r12, #0x40
-    mov lr, r2
+    mov r4, lr
 .Llea_128_lanes_done4:
+    str r4, [sp, #28]
     str lr, [sp, #24]
-    str r2, [sp, #16]
     str r12, [sp, #20]
-    ldr r4, [sp, #368]
-    ldr r5, [r4]
-    ldr r6, [r4, #4]
-    ldr r7, [r4, #8]
-    ldr r8, [r4, #12]
-    str r8, [sp, #28]
-    ldr r9, [sp]
-    ldr r10, [r9]
-    ldr r11, [r9, #4]
-    ldr r4, [r9, #4]
-    ldr r1, [r9, #8]
-    ldr r3, [r9, #16]
-    ldr r8, [r9, #20]
-    ldr r0, [r9, #32]
-    ldr r2, [r9, #12]
-    ldr r12, [r9, #24]
-    ldr lr, [r9, #20]
-    str lr, [sp, #32]
-    ldr lr, [r9, #36]
-    str lr, [sp, #36]
-    ldr lr, [r9, #52]
-    str lr, [sp, #40]
-    movw lr, #:lower16:(lea_128_table4 - (1f + 4))
-    movt lr, #:upper16:(lea_128_table4 - (1f + 4))
+    ldr r5, [sp, #372]
+    ldr r6, [r5]
+    ldr r7, [r5, #4]
+    ldr r8, [r5, #8]
+    ldr r9, [r5, #12]
+    str r9, [sp, #32]
+    ldr r10, [sp]
+    ldr r11, [r10]
+    ldr r5, [r10, #4]
+    ldr r2, [r10, #4]
+    ldr r1, [r10, #8]
+    ldr r3, [r10, #16]
+    ldr r9, [r10, #20]
+    ldr r0, [r10, #32]
+    ldr r12, [r10, #12]
+    ldr lr, [r10, #24]
+    ldr r4, [r10, #20]
+    str r4, [sp, #36]
+    ldr r4, [r10, #36]
+    str r4, [sp, #40]
+    ldr r4, [r10, #52]
+    str r4, [sp, #44]
+    movw r4, #:lower16:(lea_128_table8 - (1f + 4))
+    movt r4, #:upper16:(lea_128_table8 - (1f + 4))
 1:
-    add lr, pc
-    vld1.8 {d16, d17}, [lr]
-    vstr d16, [sp, #108]
-    vstr d17, [sp, #116]
-    /* round 0: state r5 r6 r7; precomputed r10 r11 r4 r1 */
-    eor r10, r10, r5
+    add r4, pc
+    vld1.8 {d16, d17}, [r4]
+    vstr d16, [sp, #112]
+    vstr d17, [sp, #120]
+    /* round 0: state r6 r7 r8; precomputed r11 r5 r2 r1 */
     eor r11, r11, r6
-    add r10, r10, r11
-    eors r4, r4, r7
-    eors r1, r1, r6
-    adds r1, r1, r4
-    /* round 1: state r10 r1; precomputed r3 r8 */
-    eor r3, r3, r10, ror #23
-    eor r8, r8, r1, ror #5
-    add r3, r3, r8
+    eors r5, r5, r7
+    add r5, r5, r11
+    eor r2, r2, r8
+    eors r1, r1, r7
+    adds r1, r1, r2
+    /* round 1: state r5 r1; precomputed r3 r9 */
+    eor r3, r3, r5, ror #23
+    eor r9, r9, r1, ror #5
+    add r3, r3, r9
     /* round 2: state r3; precomputed r0 */
     eor r0, r0, r3, ror #23
-    add lr, r9, #0x3c0
-    eors r2, r2, r7
-    eor r1, r12, r1, ror #5
-    ldr r12, [sp, #32]
-    eor r12, r12, r5
-    ldr r4, [sp, #36]
-    eor r4, r4, r10, ror #23
-    ldr r5, [sp, #40]
+    add r2, r10, #0x3c0
+    eor r12, r12, r8
+    eor r1, lr, r1, ror #5
+    ldr lr, [sp, #36]
+    eor lr, lr, r6
+    ldr r4, [sp, #40]
+    eor r4, r4, r5, ror #23
+    ldr r5, [sp, #44]
     /* round 3: state r3; precomputed r5 */
     eor r3, r5, r3, ror #23
-    vdup.32 q9, r2
-    vstr d18, [sp, #124]
-    vstr d19, [sp, #132]
+    vdup.32 q9, r12
+    vstr d18, [sp, #128]
+    vstr d19, [sp, #136]
     vdup.32 q10, r1
-    vstr d20, [sp, #140]
-    vstr d21, [sp, #148]
-    vdup.32 q11, r12
-    vstr d22, [sp, #156]
-    vstr d23, [sp, #164]
+    vstr d20, [sp, #144]
+    vstr d21, [sp, #152]
+    vdup.32 q11, lr
+    vstr d22, [sp, #160]
+    vstr d23, [sp, #168]
     vdup.32 q12, r0
-    vstr d24, [sp, #172]
-    vstr d25, [sp, #180]
+    vstr d24, [sp, #176]
+    vstr d25, [sp, #184]
     vdup.32 q13, r4
-    vstr d26, [sp, #188]
-    vstr d27, [sp, #196]
+    vstr d26, [sp, #192]
+    vstr d27, [sp, #200]
     vdup.32 q14, r3
-    vstr d28, [sp, #204]
-    vstr d29, [sp, #212]
+    vstr d28, [sp, #208]
+    vstr d29, [sp, #216]
+    ldr lr, [sp, #32]
     ldr r12, [sp, #28]
     ldr r3, [sp, #24]
-    ldr r2, [sp, #16]
     ldr r0, [sp, #20]
-    ldr r1, [sp, #12]
+    ldr r1, [sp, #16]
 .Llea_128_lanes_loop6:
-    eor r4, r12, r1, ror #8
-    mov r5, lr
+    eor r4, lr, r1, ror #8
+    mov r5, r2
     and r4, r4, #0xff00ff00
     /* round 3: state r5 */
     vld1.32 {d16[], d17[]}, [r5]!
@@ -7851,17 +6755,17 @@ lea_128_lanes:
     vld1.32 {d26[], d27[]}, [r5]!
     vld1.32 {d28[], d29[]}, [r5]!
     vld1.32 {d30[], d31[]}, [r5]!
-    eor r4, r4, r12
-    pkhbt r4, r12, r4
+    eor r4, r4, lr
+    pkhbt r4, lr, r4
     vdup.32 q0, r4
     vld1.32 {d2[], d3[]}, [r5]!
-    vldr d4, [sp, #108]
-    vldr d5, [sp, #116]
+    vldr d4, [sp, #112]
+    vldr d5, [sp, #120]
     vadd.i32 q0, q0, q2
     vld1.32 {d6[], d7[]}, [r5]!
     veor q8, q0, q8
-    vldr d0, [sp, #124]
-    vldr d1, [sp, #132]
+    vldr d0, [sp, #128]
+    vldr d1, [sp, #136]
     vadd.i32 q8, q0, q8
     vshl.i32 q4, q8, #29
     vld1.32 {d10[], d11[]}, [r5]!
@@ -7869,11 +6773,11 @@ lea_128_lanes:
     veor q9, q4, q9
     veor q10, q4, q10
     vld1.32 {d16[], d17[]}, [r5]!
-    vldr d8, [sp, #140]
-    vldr d9, [sp, #148]
+    vldr d8, [sp, #144]
+    vldr d9, [sp, #152]
     vadd.i32 q9, q4, q9
-    vldr d12, [sp, #156]
-    vldr d13, [sp, #164]
+    vldr d12, [sp, #160]
+    vldr d13, [sp, #168]
     vadd.i32 q10, q10, q6
     vld1.32 {d14[], d15[]}, [r5]!
     vshl.i32 q0, q9, #27
@@ -7885,16 +6789,16 @@ lea_128_lanes:
     veor q11, q0, q11
     veor q12, q0, q12
     vld1.32 {d20[], d21[]}, [r5]!
-    vldr d0, [sp, #172]
-    vldr d1, [sp, #180]
+    vldr d0, [sp, #176]
+    vldr d1, [sp, #184]
     vadd.i32 q11, q0, q11
     veor q13, q2, q13
     veor q14, q2, q14
     vld1.32 {d4[], d5[]}, [r5]!
     vadd.i32 q12, q12, q13
     vld1.32 {d26[], d27[]}, [r5]!
-    vldr d0, [sp, #188]
-    vldr d1, [sp, #196]
+    vldr d0, [sp, #192]
+    vldr d1, [sp, #200]
     vadd.i32 q14, q14, q0
     vld1.32 {d0[], d1[]}, [r5]!
     vshl.i32 q4, q11, #9
@@ -7917,11 +6821,11 @@ lea_128_lanes:
     veor q5, q11, q5
     veor q8, q11, q8
     vld1.32 {d22[], d23[]}, [r5]!
-    vstr d22, [sp, #220]
-    vstr d23, [sp, #228]
+    vstr d22, [sp, #224]
+    vstr d23, [sp, #232]
     vadd.i32 q3, q3, q5
-    vldr d10, [sp, #204]
-    vldr d11, [sp, #212]
+    vldr d10, [sp, #208]
+    vldr d11, [sp, #216]
     vadd.i32 q8, q8, q5
     vld1.32 {d10[], d11[]}, [r5]!
     vsri.32 q14, q15, #23
@@ -7962,11 +6866,11 @@ lea_128_lanes:
     vsri.32 q9, q11, #3
     vshl.i32 q11, q12, #9
     vld1.32 {d12[], d13[]}, [r5]!
-    vstr d12, [sp, #236]
-    vstr d13, [sp, #244]
+    vstr d12, [sp, #240]
+    vstr d13, [sp, #248]
     veor q4, q9, q4
-    vldr d12, [sp, #220]
-    vldr d13, [sp, #228]
+    vldr d12, [sp, #224]
+    vldr d13, [sp, #232]
     veor q9, q9, q6
     vld1.32 {d12[], d13[]}, [r5]!
     vadd.i32 q1, q1, q4
@@ -8010,10 +6914,10 @@ lea_128_lanes:
     vsri.32 q8, q15, #3
     vshl.i32 q15, q10, #9
     vld1.32 {d14[], d15[]}, [r5]!
-    vstr d14, [sp, #220]
-    vstr d15, [sp, #228]
-    vldr d14, [sp, #236]
-    vldr d15, [sp, #244]
+    vstr d14, [sp, #224]
+    vstr d15, [sp, #232]
+    vldr d14, [sp, #240]
+    vldr d15, [sp, #248]
     veor q7, q8, q7
     veor q8, q8, q6
     vld1.32 {d12[], d13[]}, [r5]!
@@ -8058,10 +6962,10 @@ lea_128_lanes:
     vsri.32 q9, q13, #3
     vshl.i32 q13, q3, #9
     vld1.32 {d10[], d11[]}, [r5]!
-    vstr d10, [sp, #236]
-    vstr d11, [sp, #244]
-    vldr d10, [sp, #220]
-    vldr d11, [sp, #228]
+    vstr d10, [sp, #240]
+    vstr d11, [sp, #248]
+    vldr d10, [sp, #224]
+    vldr d11, [sp, #232]
     veor q5, q9, q5
     veor q9, q9, q6
     vld1.32 {d12[], d13[]}, [r5]!
@@ -8106,10 +7010,10 @@ lea_128_lanes:
     vsri.32 q8, q12, #3
     vshl.i32 q12, q14, #9
     vld1.32 {d14[], d15[]}, [r5]!
-    vstr d14, [sp, #220]
-    vstr d15, [sp, #228]
-    vldr d14, [sp, #236]
-    vldr d15, [sp, #244]
+    vstr d14, [sp, #224]
+    vstr d15, [sp, #232]
+    vldr d14, [sp, #240]
+    vldr d15, [sp, #248]
     veor q7, q8, q7
     veor q8, q8, q6
     vld1.32 {d12[], d13[]}, [r5]!
@@ -8154,10 +7058,10 @@ lea_128_lanes:
     vsri.32 q9, q10, #3
     vshl.i32 q10, q15, #9
     vld1.32 {d10[], d11[]}, [r5]!
-    vstr d10, [sp, #236]
-    vstr d11, [sp, #244]
-    vldr d10, [sp, #220]
-    vldr d11, [sp, #228]
+    vstr d10, [sp, #240]
+    vstr d11, [sp, #248]
+    vldr d10, [sp, #224]
+    vldr d11, [sp, #232]
     veor q5, q9, q5
     veor q9, q9, q6
     vld1.32 {d12[], d13[]}, [r5]!
@@ -8202,10 +7106,10 @@ lea_128_lanes:
     vsri.32 q8, q0, #3
     vshl.i32 q0, q13, #9
     vld1.32 {d14[], d15[]}, [r5]!
-    vstr d14, [sp, #220]
-    vstr d15, [sp, #228]
-    vldr d14, [sp, #236]
-    vldr d15, [sp, #244]
+    vstr d14, [sp, #224]
+    vstr d15, [sp, #232]
+    vldr d14, [sp, #240]
+    vldr d15, [sp, #248]
     veor q7, q8, q7
     veor q8, q8, q6
     vld1.32 {d12[], d13[]}, [r5]!
@@ -8250,10 +7154,10 @@ lea_128_lanes:
     vsri.32 q9, q14, #3
     vshl.i32 q14, q12, #9
     vld1.32 {d10[], d11[]}, [r5]!
-    vstr d10, [sp, #236]
-    vstr d11, [sp, #244]
-    vldr d10, [sp, #220]
-    vldr d11, [sp, #228]
+    vstr d10, [sp, #240]
+    vstr d11, [sp, #248]
+    vldr d10, [sp, #224]
+    vldr d11, [sp, #232]
     veor q5, q9, q5
     veor q9, q9, q6
     vld1.32 {d12[], d13[]}, [r5]!
@@ -8298,10 +7202,10 @@ lea_128_lanes:
     vsri.32 q8, q15, #3
     vshl.i32 q15, q11, #9
     vld1.32 {d14[], d15[]}, [r5]!
-    vstr d14, [sp, #220]
-    vstr d15, [sp, #228]
-    vldr d14, [sp, #236]
-    vldr d15, [sp, #244]
+    vstr d14, [sp, #224]
+    vstr d15, [sp, #232]
+    vldr d14, [sp, #240]
+    vldr d15, [sp, #248]
     veor q7, q8, q7
     veor q8, q8, q6
     vld1.32 {d12[], d13[]}, [r5]!
@@ -8331,8 +7235,8 @@ lea_128_lanes:
     vld1.32 {d2[], d3[]}, [r5]!
     vshl.i32 q2, q14, #9
     vshl.i32 q7, q9, #27
-    addw r4, r2, #16
-    addw r6, r3, #16
+    addw r4, r3, #16
+    addw r6, r12, #16
     vsri.32 q2, q14, #23
     vsri.32 q7, q9, #5
     vshl.i32 q9, q13, #29
@@ -8348,10 +7252,10 @@ lea_128_lanes:
     vsri.32 q9, q13, #3
     vshl.i32 q13, q0, #9
     vld1.32 {d10[], d11[]}, [r5]!
-    vstr d10, [sp, #236]
-    vstr d11, [sp, #244]
-    vldr d10, [sp, #220]
-    vldr d11, [sp, #228]
+    vstr d10, [sp, #240]
+    vstr d11, [sp, #248]
+    vldr d10, [sp, #224]
+    vldr d11, [sp, #232]
     veor q5, q9, q5
     veor q9, q9, q6
     vld1.32 {d12[], d13[]}, [r5]!
@@ -8363,7 +7267,7 @@ lea_128_lanes:
     vshl.i32 q5, q9, #29
     veor q15, q13, q15
     veor q10, q13, q10
-    vld1.8 {d26, d27}, [r2]
+    vld1.8 {d26, d27}, [r3]
     vsri.32 q0, q4, #5
     vld1.8 {d8, d9}, [r4]
     vsri.32 q5, q9, #3
@@ -8383,17 +7287,17 @@ lea_128_lanes:
     vsri.32 q15, q12, #3
     veor q7, q11, q7
     veor q11, q11, q2
-    addw r4, r2, #32
-    addw r5, r2, #48
-    addw r7, r3, #32
-    addw r8, r3, #48
+    addw r4, r3, #32
+    addw r5, r3, #48
+    addw r7, r12, #32
+    addw r8, r12, #48
     adds r1, #4
-    add r10, r3, #0x40
-    adds r2, #64
+    add r9, r12, #0x40
+    adds r3, #64
     subs r0, #64
     vadd.i32 q14, q14, q7
-    vldr d16, [sp, #236]
-    vldr d17, [sp, #244]
+    vldr d16, [sp, #240]
+    vldr d17, [sp, #248]
     veor q8, q15, q8
     veor q15, q15, q6
     vshl.i32 q12, q14, #9
@@ -8410,7 +7314,7 @@ lea_128_lanes:
     vzip.32 q14, q9
     veor q12, q12, q13
     veor q11, q11, q4
-    vst1.8 {d24, d25}, [r3]
+    vst1.8 {d24, d25}, [r12]
     vst1.8 {d22, d23}, [r6]
     vld1.8 {d16, d17}, [r4]
     vld1.8 {d20, d21}, [r5]
@@ -8418,43 +7322,46 @@ lea_128_lanes:
     veor q9, q9, q10
     vst1.8 {d16, d17}, [r7]
     vst1.8 {d18, d19}, [r8]
-    mov r3, r10
+    mov r12, r9
     cmp r0, #64
     bhs .Llea_128_lanes_loop6
-    ldr r12, [sp, #8]
-    cmp r12, #64
+    ldr r2, [sp, #12]
+    cmp r2, #64
     bhs .Llea_128_lanes_done7
-    add r1, sp, #268
-    mov.w lr, #0x0
-    ldr r4, [sp, #4]
+    add r1, sp, #272
+    movs r3, #0
+    ldr r12, [sp, #8]
 .Llea_128_lanes_loop8:
-    ldrb r5, [r1, lr]
-    strb r5, [r4, lr]
-    add lr, lr, #0x1
-    cmp lr, r12
+    ldrb lr, [r1, r3]
+    strb lr, [r12, r3]
+    adds r3, #1
+    cmp r3, r2
     bne .Llea_128_lanes_loop8
-    add r12, r12, #0xf
-    ldr r1, [sp, #12]
-    add r1, r1, r12, lsr #4
+    add r1, r2, #0xf
+    ldr r3, [sp, #16]
+    add r1, r3, r1, lsr #4
+    add r12, r12, r2
+    ldr r3, [sp, #4]
+    adds r3, r3, r2
 .Llea_128_lanes_done7:
-    mov r12, r1
-    mov r1, r3
+    mov r2, r3
     mov r3, r0
-    mov r0, r12
+    mov r0, r1
+    mov r1, r12
     cmp r3, #64
     bhs .Llea_128_lanes_loop3
 .Llea_128_lanes_done3:
-    ldr r1, [sp, #372]
+    ldr r1, [sp, #376]
     subs r0, r0, r1
-    vldr d8, [sp, #44]
-    vldr d9, [sp, #52]
-    vldr d10, [sp, #60]
-    vldr d11, [sp, #68]
-    vldr d12, [sp, #76]
-    vldr d13, [sp, #84]
-    vldr d14, [sp, #92]
-    vldr d15, [sp, #100]
-    add sp, sp, #332
+    vldr d8, [sp, #48]
+    vldr d9, [sp, #56]
+    vldr d10, [sp, #64]
+    vldr d11, [sp, #72]
+    vldr d12, [sp, #80]
+    vldr d13, [sp, #88]
+    vldr d14, [sp, #96]
+    vldr d15, [sp, #104]
+    add sp, sp, #336
     .cfi_def_cfa_offset 36
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
@@ -8465,80 +7372,173 @@ lea_128_lanes:
     .vsave {d12, d13}
     .vsave {d10, d11}
     .vsave {d8, d9}
-    .pad #44
+    .pad #48
     .fnend
 #endif
     .size lea_128_lanes, . - lea_128_lanes
 
     .section .rodata.lea_128_table0, "a", %progbits
     .type lea_128_table0, %object
-    .balign 1
+    .balign 2
 lea_128_table0:
-    .byte 0x0f, 0x1e, 0x2d, 0x3c, 0x4b, 0x5a, 0x69, 0x78, 0x87, 0x96, 0xa5, 0xb4, 0xc3, 0xd2, 0xe1, 0xf0
+    .2byte 0x01cc, 0x01d4, 0x01dc, 0x03e0, 0x03e8, 0x03e4, 0x03ec, 0x01ec
+    .2byte 0x01f4, 0x03f4, 0x03fc, 0x0404, 0x03f8, 0x0400, 0x0204, 0x020c
+    .2byte 0x040c, 0x0414, 0x041c, 0x0410, 0x0418, 0x021c, 0x0224, 0x0424
+    .2byte 0x042c, 0x0434, 0x0428, 0x0430, 0x0234, 0x023c, 0x043c, 0x0444
+    .2byte 0x044c, 0x0440, 0x0448, 0x024c, 0x0254, 0x0454, 0x045c, 0x0464
+    .2byte 0x0458, 0x0460, 0x0264, 0x026c, 0x046c, 0x0474, 0x047c, 0x0470
+    .2byte 0x0478, 0x027c, 0x0284, 0x0484, 0x048c, 0x0494, 0x0488, 0x0490
+    .2byte 0x0294, 0x029c, 0x049c, 0x04a4, 0x04ac, 0x04a0, 0x04a8, 0x02ac
+    .2byte 0x02b4, 0x04b4, 0x04bc, 0x04c4, 0x04b8, 0x04c0, 0x02c4, 0x02cc
+    .2byte 0x04cc, 0x04d4, 0x04dc, 0x04d0, 0x04d8, 0x02dc, 0x02e4, 0x04e4
+    .2byte 0x04ec, 0x04f4, 0x04e8, 0x04f0, 0x02f4, 0x02fc, 0x04fc, 0x0504
+    .2byte 0x050c, 0x0500, 0x0508, 0x030c, 0x0314, 0x0514, 0x051c, 0x0524
+    .2byte 0x0518, 0x0520, 0x0324, 0x032c, 0x052c, 0x0534, 0x053c, 0x0530
+    .2byte 0x0538, 0x033c, 0x0344, 0x0544, 0x054c, 0x0554, 0x0548, 0x0550
+    .2byte 0x0354, 0x035c, 0x055c, 0x0564, 0x056c, 0x0560, 0x0568, 0x036c
+    .2byte 0x0374, 0x0574, 0x057c, 0x0584, 0x0578, 0x0580, 0x0384, 0x038c
+    .2byte 0x058c, 0x0594, 0x059c, 0x0590, 0x0598, 0x039c, 0x03a4, 0x05a4
+    .2byte 0x05ac, 0x05b4, 0x05a8, 0x05b0
     .size lea_128_table0, . - lea_128_table0
 
     .section .rodata.lea_128_table1, "a", %progbits
     .type lea_128_table1, %object
-    .balign 1
+    .balign 4
 lea_128_table1:
-    .byte 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1a, 0x1b, 0x1c, 0x1d, 0x1e, 0x1f
+    .4byte 0x1be61d8f, 0x37cc3b1e, 0x3efe9dbc, 0x7dfd3b78
+    .4byte 0xfbfa76f0, 0xf7f4ede1, 0x8c4d6048, 0x189ac091
+    .4byte 0x31358122, 0x626b0244, 0x789f229e, 0xf13e453c
+    .4byte 0xe27c8a79, 0xc4f914f3, 0x6f98763c, 0xdf30ec78
+    .4byte 0xbe61d8f1, 0x7cc3b1e3, 0xefe9dbc3, 0xdfd3b787
+    .4byte 0xbfa76f0f, 0x7f4ede1f, 0xc4d60488, 0x89ac0911
+    .4byte 0x13581223, 0x26b02446, 0x89f229e7, 0x13e453cf
+    .4byte 0x27c8a79e, 0x4f914f3c, 0xf98763c6, 0xf30ec78d
+    .4byte 0xe61d8f1b, 0xcc3b1e37, 0xfe9dbc3e, 0xfd3b787d
+    .4byte 0xfa76f0fb, 0xf4ede1f7, 0x4d60488c, 0x9ac09118
+    .4byte 0x35812231, 0x6b024462, 0x9f229e78, 0x3e453cf1
+    .4byte 0x7c8a79e2, 0xf914f3c4, 0x98763c6f, 0x30ec78df
+    .4byte 0x61d8f1be, 0xc3b1e37c, 0xe9dbc3ef, 0xd3b787df
+    .4byte 0xa76f0fbf, 0x4ede1f7f, 0xd60488c4, 0xac091189
+    .4byte 0x58122313, 0xb0244626, 0xf229e789, 0xe453cf13
+    .4byte 0xc8a79e27, 0x914f3c4f, 0x8763c6f9, 0x0ec78df3
+    .4byte 0x1d8f1be6, 0x3b1e37cc, 0x9dbc3efe, 0x3b787dfd
+    .4byte 0x76f0fbfa, 0xede1f7f4, 0x60488c4d, 0xc091189a
+    .4byte 0x81223135, 0x0244626b, 0x229e789f, 0x453cf13e
+    .4byte 0x8a79e27c, 0x14f3c4f9, 0x763c6f98, 0xec78df30
     .size lea_128_table1, . - lea_128_table1
 
     .section .rodata.lea_128_table2, "a", %progbits
     .type lea_128_table2, %object
-    .balign 1
+    .balign 2
 lea_128_table2:
-    .byte 0xa7, 0x0a, 0x4f, 0x66, 0x91, 0xcf, 0x5e, 0xde, 0x6c, 0x6e, 0x09, 0x87, 0x68, 0x64, 0x6c, 0x24
+    .2byte 0x03ac, 0x03b4, 0x03bc, 0x039c, 0x03a4, 0x03a8, 0x0384, 0x038c
+    .2byte 0x0390, 0x036c, 0x0374, 0x0378, 0x0354, 0x035c, 0x0360, 0x033c
+    .2byte 0x0344, 0x0348, 0x0324, 0x032c, 0x0330, 0x030c, 0x0314, 0x0318
+    .2byte 0x02f4, 0x02fc, 0x0300, 0x02dc, 0x02e4, 0x02e8, 0x02c4, 0x02cc
+    .2byte 0x02d0, 0x02ac, 0x02b4, 0x02b8, 0x0294, 0x029c, 0x02a0, 0x027c
+    .2byte 0x0284, 0x0288, 0x0264, 0x026c, 0x0270, 0x024c, 0x0254, 0x0258
+    .2byte 0x0234, 0x023c, 0x0240, 0x021c, 0x0224, 0x0228, 0x0204, 0x020c
+    .2byte 0x0210, 0x01ec, 0x01f4, 0x01f8, 0x01d4, 0x01dc, 0x01e0, 0x01bc
+    .2byte 0x01c4, 0x01c8
     .size lea_128_table2, . - lea_128_table2
 
     .section .rodata.lea_128_table3, "a", %progbits
     .type lea_128_table3, %object
-    .balign 1
+    .balign 4
 lea_128_table3:
-    .byte 0x9f, 0xc8, 0x4e, 0x35, 0x28, 0xc6, 0xc6, 0x18, 0x55, 0x32, 0xc7, 0xa7, 0x04, 0x64, 0x8b, 0xfd
+    .4byte 0x0fbfa76f, 0x1f7f4ede, 0x1189ac09, 0xc3efe9db
+    .4byte 0x23135812, 0x4626b024, 0xcf13e453, 0x88c4d604
+    .4byte 0x9e27c8a7, 0x3c4f914f, 0x8df30ec7, 0xe789f229
+    .4byte 0x1be61d8f, 0x37cc3b1e, 0x7dfd3b78, 0xc6f98763
+    .4byte 0xfbfa76f0, 0xf7f4ede1, 0x189ac091, 0x3efe9dbc
+    .4byte 0x31358122, 0x626b0244, 0xf13e453c, 0x8c4d6048
+    .4byte 0xe27c8a79, 0xc4f914f3, 0xdf30ec78, 0x789f229e
+    .4byte 0xbe61d8f1, 0x7cc3b1e3, 0xdfd3b787, 0x6f98763c
+    .4byte 0xbfa76f0f, 0x7f4ede1f, 0x89ac0911, 0xefe9dbc3
+    .4byte 0x13581223, 0x26b02446, 0x13e453cf, 0xc4d60488
+    .4byte 0x27c8a79e, 0x4f914f3c, 0xf30ec78d, 0x89f229e7
+    .4byte 0xe61d8f1b, 0xcc3b1e37, 0xfd3b787d, 0xf98763c6
+    .4byte 0xfa76f0fb, 0xf4ede1f7, 0x9ac09118, 0xfe9dbc3e
+    .4byte 0x35812231, 0x6b024462, 0x3e453cf1, 0x4d60488c
+    .4byte 0x7c8a79e2, 0xf914f3c4, 0x30ec78df, 0x9f229e78
+    .4byte 0x61d8f1be, 0xc3b1e37c, 0xd3b787df, 0x98763c6f
+    .4byte 0xa76f0fbf, 0x4ede1f7f, 0xac091189, 0xe9dbc3ef
+    .4byte 0x58122313, 0xb0244626, 0xe453cf13, 0xd60488c4
+    .4byte 0xc8a79e27, 0x914f3c4f, 0x0ec78df3, 0xf229e789
+    .4byte 0x1d8f1be6, 0x3b1e37cc, 0x3b787dfd, 0x8763c6f9
+    .4byte 0x76f0fbfa, 0xede1f7f4, 0xc091189a, 0x9dbc3efe
+    .4byte 0x81223135, 0x0244626b, 0x453cf13e, 0x60488c4d
     .size lea_128_table3, . - lea_128_table3
 
     .section .rodata.lea_128_table4, "a", %progbits
     .type lea_128_table4, %object
-    .balign 16
+    .balign 1
 lea_128_table4:
-    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x01, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x03
+    .byte 0x0f, 0x1e, 0x2d, 0x3c, 0x4b, 0x5a, 0x69, 0x78, 0x87, 0x96, 0xa5, 0xb4, 0xc3, 0xd2, 0xe1, 0xf0
     .size lea_128_table4, . - lea_128_table4
 
     .section .rodata.lea_128_table5, "a", %progbits
     .type lea_128_table5, %object
-    .balign 16
+    .balign 1
 lea_128_table5:
-    .byte 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04
+    .byte 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1a, 0x1b, 0x1c, 0x1d, 0x1e, 0x1f
     .size lea_128_table5, . - lea_128_table5
 
+    .section .rodata.lea_128_table6, "a", %progbits
+    .type lea_128_table6, %object
+    .balign 1
+lea_128_table6:
+    .byte 0xa7, 0x0a, 0x4f, 0x66, 0x91, 0xcf, 0x5e, 0xde, 0x6c, 0x6e, 0x09, 0x87, 0x68, 0x64, 0x6c, 0x24
+    .size lea_128_table6, . - lea_128_table6
+
+    .section .rodata.lea_128_table7, "a", %progbits
+    .type lea_128_table7, %object
+    .balign 1
+lea_128_table7:
+    .byte 0x9f, 0xc8, 0x4e, 0x35, 0x28, 0xc6, 0xc6, 0x18, 0x55, 0x32, 0xc7, 0xa7, 0x04, 0x64, 0x8b, 0xfd
+    .size lea_128_table7, . - lea_128_table7
+
+    .section .rodata.lea_128_table8, "a", %progbits
+    .type lea_128_table8, %object
+    .balign 16
+lea_128_table8:
+    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x01, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x03
+    .size lea_128_table8, . - lea_128_table8
+
+    .section .rodata.lea_128_table9, "a", %progbits
+    .type lea_128_table9, %object
+    .balign 16
+lea_128_table9:
+    .byte 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04
+    .size lea_128_table9, . - lea_128_table9
+
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global lea_128_set_encrypt_key_c0ba314a
-    .set lea_128_set_encrypt_key_c0ba314a, lea_128_set_encrypt_key
-    .global lea_128_encrypt_c0ba314a
-    .set lea_128_encrypt_c0ba314a, lea_128_encrypt
-    .global lea_128_encrypt_blocks_c0ba314a
-    .set lea_128_encrypt_blocks_c0ba314a, lea_128_encrypt_blocks
-    .global lea_128_ctr_c0ba314a
-    .set lea_128_ctr_c0ba314a, lea_128_ctr
-    .global lea_128_set_decrypt_key_c0ba314a
-    .set lea_128_set_decrypt_key_c0ba314a, lea_128_set_decrypt_key
-    .global lea_128_decrypt_c0ba314a
-    .set lea_128_decrypt_c0ba314a, lea_128_decrypt
-    .global lea_128_decrypt_blocks_c0ba314a
-    .set lea_128_decrypt_blocks_c0ba314a, lea_128_decrypt_blocks
-    .global lea_128_ctr_init_c0ba314a
-    .set lea_128_ctr_init_c0ba314a, lea_128_ctr_init
-    .global lea_128_ctr_update_c0ba314a
-    .set lea_128_ctr_update_c0ba314a, lea_128_ctr_update
-    .global lea_128_wipe_key_c0ba314a
-    .set lea_128_wipe_key_c0ba314a, lea_128_wipe_key
-    .global lea_128_wipe_decrypt_key_c0ba314a
-    .set lea_128_wipe_decrypt_key_c0ba314a, lea_128_wipe_decrypt_key
-    .global lea_128_wipe_state_c0ba314a
-    .set lea_128_wipe_state_c0ba314a, lea_128_wipe_state
-    .global lea_128_selftest_c0ba314a
-    .set lea_128_selftest_c0ba314a, lea_128_selftest
+    .global lea_128_set_encrypt_key_f4e7ff1d
+    .set lea_128_set_encrypt_key_f4e7ff1d, lea_128_set_encrypt_key
+    .global lea_128_encrypt_f4e7ff1d
+    .set lea_128_encrypt_f4e7ff1d, lea_128_encrypt
+    .global lea_128_encrypt_blocks_f4e7ff1d
+    .set lea_128_encrypt_blocks_f4e7ff1d, lea_128_encrypt_blocks
+    .global lea_128_ctr_f4e7ff1d
+    .set lea_128_ctr_f4e7ff1d, lea_128_ctr
+    .global lea_128_set_decrypt_key_f4e7ff1d
+    .set lea_128_set_decrypt_key_f4e7ff1d, lea_128_set_decrypt_key
+    .global lea_128_decrypt_f4e7ff1d
+    .set lea_128_decrypt_f4e7ff1d, lea_128_decrypt
+    .global lea_128_decrypt_blocks_f4e7ff1d
+    .set lea_128_decrypt_blocks_f4e7ff1d, lea_128_decrypt_blocks
+    .global lea_128_ctr_init_f4e7ff1d
+    .set lea_128_ctr_init_f4e7ff1d, lea_128_ctr_init
+    .global lea_128_ctr_update_f4e7ff1d
+    .set lea_128_ctr_update_f4e7ff1d, lea_128_ctr_update
+    .global lea_128_wipe_key_f4e7ff1d
+    .set lea_128_wipe_key_f4e7ff1d, lea_128_wipe_key
+    .global lea_128_wipe_decrypt_key_f4e7ff1d
+    .set lea_128_wipe_decrypt_key_f4e7ff1d, lea_128_wipe_decrypt_key
+    .global lea_128_wipe_state_f4e7ff1d
+    .set lea_128_wipe_state_f4e7ff1d, lea_128_wipe_state
+    .global lea_128_selftest_f4e7ff1d
+    .set lea_128_selftest_f4e7ff1d, lea_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

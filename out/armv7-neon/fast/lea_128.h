@@ -24,16 +24,16 @@
 
 #define LEA_128_KEY_BYTES 16
 #define LEA_128_BLOCK_BYTES 16
-#define LEA_128_STACK_BYTES 520 /* the most that any function but the self-test uses */
+#define LEA_128_STACK_BYTES 524 /* the most that any function but the self-test uses */
 #define LEA_128_OK UINT32_C(0x5AA5C33C)
 #define LEA_128_FAILED UINT32_C(0) /* test for OK, never for this */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define LEA_128_PLAIN_NAMES to call the plain symbols.
  */
-#define LEA_128_FINGERPRINT 0xc0ba314a
+#define LEA_128_FINGERPRINT 0xf4e7ff1d
 #if defined(__GNUC__) && defined(__ELF__) && !defined(LEA_128_PLAIN_NAMES)
-#define LEA_128_SYMBOL(name) __asm__(#name "_c0ba314a")
+#define LEA_128_SYMBOL(name) __asm__(#name "_f4e7ff1d")
 #else
 #define LEA_128_SYMBOL(name)
 #endif
@@ -72,7 +72,7 @@ typedef struct {
     uint8_t opaque[36];
 } lea_128_state;
 
-/* Fills *k from the 16 bytes at key. Stack: 4 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 40 bytes. */
 void lea_128_set_encrypt_key(lea_128_key *k, const uint8_t *key)
     LEA_128_SYMBOL(lea_128_set_encrypt_key);
 
@@ -85,11 +85,11 @@ void lea_128_encrypt_blocks(const lea_128_key *k, uint8_t *out, const uint8_t *i
     LEA_128_SYMBOL(lea_128_encrypt_blocks);
 
 /* Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 16
- * bytes, which wraps; it advances by the number of blocks begun. Stack: 480 bytes. */
+ * bytes, which wraps; it advances by the number of blocks begun. Stack: 484 bytes. */
 void lea_128_ctr(const lea_128_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     LEA_128_SYMBOL(lea_128_ctr);
 
-/* Fills *k from the 16 bytes at key. Stack: 8 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 36 bytes. */
 void lea_128_set_decrypt_key(lea_128_decrypt_key *k, const uint8_t *key)
     LEA_128_SYMBOL(lea_128_set_decrypt_key);
 
@@ -105,7 +105,7 @@ void lea_128_decrypt_blocks(const lea_128_decrypt_key *k, uint8_t *out, const ui
 void lea_128_ctr_init(lea_128_state *s, const uint8_t *counter)
     LEA_128_SYMBOL(lea_128_ctr_init);
 
-/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 520
+/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 524
  * bytes. */
 void lea_128_ctr_update(const lea_128_key *k, lea_128_state *s, uint8_t *out, const uint8_t *in, size_t length)
     LEA_128_SYMBOL(lea_128_ctr_update);
@@ -122,7 +122,7 @@ void lea_128_wipe_decrypt_key(lea_128_decrypt_key *k)
 void lea_128_wipe_state(lea_128_state *s)
     LEA_128_SYMBOL(lea_128_wipe_state);
 
-/* Runs known answers. Returns OK if all are right. Stack: 2144 bytes. */
+/* Runs known answers. Returns OK if all are right. Stack: 2148 bytes. */
 LEA_128_MUST_CHECK
 uint32_t lea_128_selftest(void)
     LEA_128_SYMBOL(lea_128_selftest);

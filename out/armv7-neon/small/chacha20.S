@@ -10,10 +10,14 @@
 #error "This file is for armv7-neon; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for armv7-neon; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for armv7-neon; emit it again with --target cortex-m0plus"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for armv7-neon; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for armv7-neon; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for armv7-neon; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for armv7-neon; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -58,7 +62,7 @@
  *
  * Fills *k from the 32 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 20 bytes.
+ * Stack: 8 bytes.
  */
     .section .text.chacha20_set_encrypt_key, CODE_FLAGS, %progbits
     .global chacha20_set_encrypt_key
@@ -70,12 +74,9 @@ chacha20_set_encrypt_key:
 #ifdef HAS_EXIDX
     .fnstart
 #endif
-    push {r4, r5, r6, r7, lr}
-    .cfi_def_cfa_offset 20
-    .cfi_offset 4, -20
-    .cfi_offset 5, -16
-    .cfi_offset 6, -12
-    .cfi_offset 7, -8
+    push {r4, lr}
+    .cfi_def_cfa_offset 8
+    .cfi_offset 4, -8
     .cfi_offset 14, -4
     movw r2, #0x7865
     movt r2, #0x6170
@@ -89,34 +90,28 @@ chacha20_set_encrypt_key:
     movw r2, #0x6574
     movt r2, #0x6b20
     str r2, [r0, #12]
-    ldr r2, [r1]
-    ldr r3, [r1, #4]
-    str r2, [r0, #16]
-    str r3, [r0, #20]
-    ldr r4, [r1, #8]
-    ldr r5, [r1, #12]
-    str r4, [r0, #24]
-    str r5, [r0, #28]
-    ldr r6, [r1, #16]
-    ldr r7, [r1, #20]
-    str r6, [r0, #32]
-    str r7, [r0, #36]
-    ldr r6, [r1, #24]
-    ldr r1, [r1, #28]
-    str r6, [r0, #40]
-    str r1, [r0, #44]
-    ror r2, r2, #6
-    str r2, [r0, #48]
+    movs r2, #8
+    mov r3, r1
+.Lchacha20_set_encrypt_key_loop1:
+    ldr r4, [r3]
+    str r4, [r0, #16]
+    adds r0, #4
+    adds r3, #4
+    subs r2, #1
+    bne .Lchacha20_set_encrypt_key_loop1
+    movs r2, #4
+.Lchacha20_set_encrypt_key_loop2:
+    ldr r3, [r1]
     ror r3, r3, #6
-    str r3, [r0, #52]
-    ror r4, r4, #6
-    str r4, [r0, #56]
-    ror r5, r5, #6
-    str r5, [r0, #60]
-    pop {r4, r5, r6, r7, pc}
+    str r3, [r0, #16]
+    adds r0, #4
+    adds r1, #4
+    subs r2, #1
+    bne .Lchacha20_set_encrypt_key_loop2
+    pop {r4, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {r4, r5, r6, r7, lr}
+    .save {r4, lr}
     .fnend
     /* GNU as drops a weak symbol that no line uses. */
     .reloc chacha20_set_encrypt_key, R_ARM_NONE, __aeabi_unwind_cpp_pr0
@@ -131,7 +126,7 @@ chacha20_set_encrypt_key:
  * TOO_LONG, with nothing written, if it needs a block past 2^32 - 1.
  * Arguments: k in r0, out in r1, in in r2, length in r3, nonce on the stack, counter on the
  * stack.
- * Stack: 812 bytes.
+ * Stack: 816 bytes.
  */
     .section .text.chacha20_xor, CODE_FLAGS, %progbits
     .global chacha20_xor
@@ -536,7 +531,7 @@ chacha20_xor_init:
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Returns OK;
  * or TOO_LONG, with nothing changed, if it needs a block past 2^32 - 1.
  * Arguments: k in r0, s in r1, out in r2, in in r3, length on the stack.
- * Stack: 868 bytes.
+ * Stack: 872 bytes.
  */
     .section .text.chacha20_xor_update, CODE_FLAGS, %progbits
     .global chacha20_xor_update
@@ -755,7 +750,7 @@ chacha20_wipe_state:
 /* uint32_t chacha20_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 1284 bytes.
+ * Stack: 1288 bytes.
  */
     .section .text.chacha20_selftest, CODE_FLAGS, %progbits
     .global chacha20_selftest
@@ -881,7 +876,7 @@ chacha20_selftest:
  *
  * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
- * Stack: 620 bytes.
+ * Stack: 624 bytes.
  */
     .section .text.chacha20_lanes, CODE_FLAGS, %progbits
     .type chacha20_lanes, %function
@@ -903,116 +898,118 @@ chacha20_lanes:
     .cfi_offset 10, -12
     .cfi_offset 11, -8
     .cfi_offset 14, -4
-    sub sp, sp, #584
-    .cfi_def_cfa_offset 620
-    vstr d8, [sp, #120]
-    vstr d9, [sp, #128]
+    sub sp, sp, #588
+    .cfi_def_cfa_offset 624
+    vstr d8, [sp, #124]
+    vstr d9, [sp, #132]
     .cfi_offset d8, -500
     .cfi_offset d9, -492
-    vstr d10, [sp, #136]
-    vstr d11, [sp, #144]
+    vstr d10, [sp, #140]
+    vstr d11, [sp, #148]
     .cfi_offset d10, -484
     .cfi_offset d11, -476
-    vstr d12, [sp, #152]
-    vstr d13, [sp, #160]
+    vstr d12, [sp, #156]
+    vstr d13, [sp, #164]
     .cfi_offset d12, -468
     .cfi_offset d13, -460
-    vstr d14, [sp, #168]
-    vstr d15, [sp, #176]
+    vstr d14, [sp, #172]
+    vstr d15, [sp, #180]
     .cfi_offset d14, -452
     .cfi_offset d15, -444
     str r0, [sp]
-    ldr r0, [sp, #624]
+    ldr r0, [sp, #628]
     cmp r3, #256
     blo .Lchacha20_lanes_done1
 .Lchacha20_lanes_loop1:
     str r1, [sp, #12]
+    str r2, [sp, #16]
     str r3, [sp, #4]
     str r0, [sp, #8]
-    mov r5, r1
+    mov r6, r1
+    mov r5, r2
     mov r4, r3
     cmp r3, #256
     bhs .Lchacha20_lanes_done2
-    add r5, sp, #328
-    movs r6, #0
+    add r6, sp, #332
+    movs r7, #0
 .Lchacha20_lanes_loop3:
-    ldrb r7, [r2, r6]
-    strb r7, [r5, r6]
-    adds r6, #1
-    cmp r6, r4
+    ldrb r12, [r5, r7]
+    strb r12, [r6, r7]
+    adds r7, #1
+    cmp r7, r4
     bne .Lchacha20_lanes_loop3
-    add r2, sp, #328
+    add r5, sp, #332
     mov.w r4, #0x100
-    mov r5, r2
+    mov r6, r5
 .Lchacha20_lanes_done2:
-    ldr r6, [sp, #620]
-    ldr r7, [r6]
-    ldr r12, [r6, #4]
-    ldr lr, [r6, #8]
-    movw r8, #:lower16:(chacha20_table3 - (1f + 4))
-    movt r8, #:upper16:(chacha20_table3 - (1f + 4))
+    ldr r7, [sp, #624]
+    ldr r12, [r7]
+    ldr lr, [r7, #4]
+    ldr r8, [r7, #8]
+    movw r9, #:lower16:(chacha20_table3 - (1f + 4))
+    movt r9, #:upper16:(chacha20_table3 - (1f + 4))
 1:
-    add r8, pc
-    vld1.8 {d16, d17}, [r8]
-    vstr d16, [sp, #184]
-    vstr d17, [sp, #192]
-    vdup.32 q9, r7
-    vstr d18, [sp, #200]
-    vstr d19, [sp, #208]
-    vdup.32 q10, r12
-    vstr d20, [sp, #216]
-    vstr d21, [sp, #224]
-    vdup.32 q11, lr
-    vstr d22, [sp, #232]
-    vstr d23, [sp, #240]
+    add r9, pc
+    vld1.8 {d16, d17}, [r9]
+    vstr d16, [sp, #188]
+    vstr d17, [sp, #196]
+    vdup.32 q9, r12
+    vstr d18, [sp, #204]
+    vstr d19, [sp, #212]
+    vdup.32 q10, lr
+    vstr d20, [sp, #220]
+    vstr d21, [sp, #228]
+    vdup.32 q11, r8
+    vstr d22, [sp, #236]
+    vstr d23, [sp, #244]
 .Lchacha20_lanes_loop4:
-    str r5, [sp, #20]
-    str r2, [sp, #24]
-    str r4, [sp, #16]
-    ldr r6, [sp]
-    ldrd r1, r3, [r6, #16]
-    ldr r7, [r6, #32]
-    ldr r12, [r6, #36]
-    ldr lr, [r6, #24]
-    ldr r8, [r6, #40]
-    ldr r9, [r6, #28]
-    ldr r10, [r6, #44]
-    mov r11, r6
-    str r11, [sp, #28]
-    movw r6, #0x7865
-    movt r6, #0x6170
+    str r6, [sp, #24]
+    str r5, [sp, #28]
+    str r4, [sp, #20]
+    ldr r7, [sp]
+    ldr r1, [r7, #16]
+    ldr r2, [r7, #32]
+    ldr r3, [r7, #20]
+    ldr r12, [r7, #36]
+    ldr lr, [r7, #24]
+    ldr r8, [r7, #40]
+    ldr r9, [r7, #28]
+    ldr r10, [r7, #44]
+    movw r11, #0x7865
+    movt r11, #0x6170
     movw r4, #0x646e
     movt r4, #0x3320
-    movw r5, #0x2d32
-    movt r5, #0x7962
-    movw r2, #0x6574
-    movt r2, #0x6b20
-    mov.w r11, #0xa
+    movw r6, #0x2d32
+    movt r6, #0x7962
+    movw r5, #0x6574
+    movt r5, #0x6b20
+    str r7, [sp, #32]
+    movs r7, #10
     vdup.32 q8, r0
-    vdup.32 q9, r6
+    vdup.32 q9, r11
     vdup.32 q10, r1
-    vldr d22, [sp, #184]
-    vldr d23, [sp, #192]
+    vldr d22, [sp, #188]
+    vldr d23, [sp, #196]
     vadd.i32 q8, q8, q11
-    vstr d16, [sp, #248]
-    vstr d17, [sp, #256]
-    vdup.32 q12, r7
+    vstr d16, [sp, #252]
+    vstr d17, [sp, #260]
+    vdup.32 q12, r2
     vdup.32 q13, r4
     vdup.32 q14, r3
     vdup.32 q15, r12
-    vdup.32 q0, r5
+    vdup.32 q0, r6
     vdup.32 q1, lr
     vdup.32 q2, r8
-    vdup.32 q3, r2
+    vdup.32 q3, r5
     vdup.32 q4, r9
     vdup.32 q5, r10
-    ldr r1, [sp, #28]
-    vldr d22, [sp, #200]
-    vldr d23, [sp, #208]
-    vldr d12, [sp, #216]
-    vldr d13, [sp, #224]
-    vldr d14, [sp, #232]
-    vldr d15, [sp, #240]
+    ldr r1, [sp, #32]
+    vldr d22, [sp, #204]
+    vldr d23, [sp, #212]
+    vldr d12, [sp, #220]
+    vldr d13, [sp, #228]
+    vldr d14, [sp, #236]
+    vldr d15, [sp, #244]
 .Lchacha20_lanes_loop5:
     /* round 0, ..., round 18: state q9 q10 q13 q14 q0 q1 q8 q11 q6 q12 q15 q2 q3 q4 q7 q5 */
     vadd.i32 q9, q9, q10
@@ -1027,8 +1024,8 @@ chacha20_lanes:
     vadd.i32 q12, q12, q8
     vadd.i32 q15, q15, q11
     vadd.i32 q2, q2, q6
-    vstr d4, [sp, #264]
-    vstr d5, [sp, #272]
+    vstr d4, [sp, #268]
+    vstr d5, [sp, #276]
     veor q10, q10, q12
     veor q14, q14, q15
     veor q1, q1, q2
@@ -1044,8 +1041,8 @@ chacha20_lanes:
     vshl.i32 q10, q8, #8
     vsri.32 q10, q8, #24
     vadd.i32 q12, q12, q10
-    vstr d24, [sp, #280]
-    vstr d25, [sp, #288]
+    vstr d24, [sp, #284]
+    vstr d25, [sp, #292]
     veor q2, q2, q12
     vshl.i32 q8, q2, #7
     vsri.32 q8, q2, #25
@@ -1067,8 +1064,8 @@ chacha20_lanes:
     veor q6, q6, q0
     vshl.i32 q1, q6, #8
     vsri.32 q1, q6, #24
-    vldr d12, [sp, #264]
-    vldr d13, [sp, #272]
+    vldr d12, [sp, #268]
+    vldr d13, [sp, #276]
     vadd.i32 q6, q6, q1
     veor q2, q2, q6
     vshl.i32 q12, q2, #7
@@ -1079,7 +1076,7 @@ chacha20_lanes:
     veor q10, q10, q13
     vadd.i32 q3, q3, q2
     vrev32.16 q10, q10
-    sub r11, r11, #0x1
+    subs r7, #1
     veor q7, q7, q3
     vadd.i32 q3, q3, q8
     vshl.i32 q4, q7, #8
@@ -1103,12 +1100,12 @@ chacha20_lanes:
     vsri.32 q2, q11, #20
     veor q14, q14, q0
     vadd.i32 q9, q9, q2
-    vstr d18, [sp, #264]
-    vstr d19, [sp, #272]
+    vstr d18, [sp, #268]
+    vstr d19, [sp, #276]
     vrev32.16 q11, q14
     veor q4, q4, q9
-    vldr d28, [sp, #280]
-    vldr d29, [sp, #288]
+    vldr d28, [sp, #284]
+    vldr d29, [sp, #292]
     vadd.i32 q14, q14, q11
     vshl.i32 q9, q4, #8
     veor q7, q7, q14
@@ -1155,77 +1152,77 @@ chacha20_lanes:
     vmov q4, q11
     vmov q11, q7
     vmov q7, q9
-    vldr d18, [sp, #264]
-    vldr d19, [sp, #272]
-    vstr d20, [sp, #280]
-    vstr d21, [sp, #288]
+    vldr d18, [sp, #268]
+    vldr d19, [sp, #276]
+    vstr d20, [sp, #284]
+    vstr d21, [sp, #292]
     vmov q10, q1
-    vldr d2, [sp, #280]
-    vldr d3, [sp, #288]
-    cmp r11, #0
+    vldr d2, [sp, #284]
+    vldr d3, [sp, #292]
+    cmp r7, #0
     bne .Lchacha20_lanes_loop5
-    vstr d4, [sp, #312]
-    vstr d5, [sp, #320]
-    vstr d10, [sp, #296]
-    vstr d11, [sp, #304]
+    vstr d4, [sp, #316]
+    vstr d5, [sp, #324]
+    vstr d10, [sp, #300]
+    vstr d11, [sp, #308]
     /* round 1, ..., round 19: state r1 */
     vld1.32 {d10[], d11[]}, [r1]!
-    vldr d4, [sp, #248]
-    vldr d5, [sp, #256]
+    vldr d4, [sp, #252]
+    vldr d5, [sp, #260]
     vadd.i32 q8, q8, q2
-    ldr r3, [sp, #24]
-    addw r6, r3, #64
-    ldr r7, [sp, #20]
+    ldr r2, [sp, #28]
+    addw r3, r2, #64
+    ldr r7, [sp, #24]
     addw r12, r7, #64
-    addw lr, r3, #128
-    addw r8, r3, #192
+    addw lr, r2, #128
+    addw r8, r2, #192
     addw r9, r7, #128
     addw r10, r7, #192
-    addw r11, r3, #16
-    addw r2, r3, #80
-    addw r4, r7, #16
-    addw r5, r7, #80
-    str r5, [sp, #28]
-    addw r5, r3, #144
-    str r5, [sp, #32]
-    addw r5, r3, #208
-    str r5, [sp, #36]
-    addw r5, r7, #144
-    str r5, [sp, #40]
-    addw r5, r7, #208
-    str r5, [sp, #44]
-    addw r5, r3, #32
-    str r5, [sp, #48]
-    addw r5, r3, #96
-    str r5, [sp, #52]
-    addw r5, r7, #32
-    str r5, [sp, #56]
+    addw r11, r2, #16
+    addw r4, r2, #80
+    addw r5, r7, #16
+    addw r6, r7, #80
+    str r6, [sp, #32]
+    addw r6, r2, #144
+    str r6, [sp, #36]
+    addw r6, r2, #208
+    str r6, [sp, #40]
+    addw r6, r7, #144
+    str r6, [sp, #44]
+    addw r6, r7, #208
+    str r6, [sp, #48]
+    addw r6, r2, #32
+    str r6, [sp, #52]
+    addw r6, r2, #96
+    str r6, [sp, #56]
+    addw r6, r7, #32
+    str r6, [sp, #60]
     vadd.i32 q9, q9, q5
     vld1.32 {d4[], d5[]}, [r1]!
-    addw r5, r7, #96
-    str r5, [sp, #60]
-    addw r5, r3, #160
-    str r5, [sp, #64]
+    addw r6, r7, #96
+    str r6, [sp, #64]
+    addw r6, r2, #160
+    str r6, [sp, #68]
     vadd.i32 q13, q13, q2
     vld1.32 {d4[], d5[]}, [r1]!
-    addw r5, r3, #224
-    str r5, [sp, #68]
+    addw r6, r2, #224
+    str r6, [sp, #72]
     vadd.i32 q0, q0, q2
     vld1.32 {d4[], d5[]}, [r1]!
     vzip.32 q9, q0
     vadd.i32 q2, q3, q2
     vld1.32 {d6[], d7[]}, [r1]!
     vzip.32 q13, q2
-    vldr d10, [sp, #216]
-    vldr d11, [sp, #224]
+    vldr d10, [sp, #220]
+    vldr d11, [sp, #228]
     vadd.i32 q6, q6, q5
     vadd.i32 q10, q10, q3
     vld1.32 {d6[], d7[]}, [r1]!
-    vldr d10, [sp, #200]
-    vldr d11, [sp, #208]
+    vldr d10, [sp, #204]
+    vldr d11, [sp, #212]
     vadd.i32 q11, q11, q5
-    vldr d10, [sp, #232]
-    vldr d11, [sp, #240]
+    vldr d10, [sp, #236]
+    vldr d11, [sp, #244]
     vadd.i32 q7, q7, q5
     vzip.32 q9, q13
     vadd.i32 q14, q14, q3
@@ -1240,10 +1237,10 @@ chacha20_lanes:
     vadd.i32 q3, q4, q3
     vld1.32 {d8[], d9[]}, [r1]!
     vzip.32 q6, q7
-    vstr d12, [sp, #264]
-    vstr d13, [sp, #272]
-    vstr d14, [sp, #248]
-    vstr d15, [sp, #256]
+    vstr d12, [sp, #268]
+    vstr d13, [sp, #276]
+    vstr d14, [sp, #252]
+    vstr d15, [sp, #260]
     vzip.32 q14, q3
     vadd.i32 q12, q12, q4
     vld1.32 {d8[], d9[]}, [r1]!
@@ -1251,43 +1248,43 @@ chacha20_lanes:
     vzip.32 q1, q3
     vadd.i32 q15, q15, q4
     vld1.32 {d8[], d9[]}, [r1]!
-    addw r5, r7, #160
-    str r5, [sp, #72]
-    addw r5, r7, #224
-    str r5, [sp, #76]
-    addw r5, r3, #48
-    str r5, [sp, #80]
-    addw r5, r3, #112
-    str r5, [sp, #84]
-    addw r5, r7, #48
-    str r5, [sp, #88]
-    addw r5, r7, #112
-    str r5, [sp, #92]
-    addw r5, r3, #176
-    str r5, [sp, #96]
-    addw r5, r3, #240
-    str r5, [sp, #100]
-    addw r5, r7, #176
-    str r5, [sp, #104]
-    addw r5, r7, #240
+    addw r6, r7, #160
+    str r6, [sp, #76]
+    addw r6, r7, #224
+    str r6, [sp, #80]
+    addw r6, r2, #48
+    str r6, [sp, #84]
+    addw r6, r2, #112
+    str r6, [sp, #88]
+    addw r6, r7, #48
+    str r6, [sp, #92]
+    addw r6, r7, #112
+    str r6, [sp, #96]
+    addw r6, r2, #176
+    str r6, [sp, #100]
+    addw r6, r2, #240
+    str r6, [sp, #104]
+    addw r6, r7, #176
+    str r6, [sp, #108]
+    addw r6, r7, #240
     adds r0, #4
-    str r0, [sp, #108]
-    add r0, r7, #0x100
     str r0, [sp, #112]
-    add r0, r3, #0x100
+    add r0, r7, #0x100
     str r0, [sp, #116]
-    ldr r0, [sp, #16]
+    add r0, r2, #0x100
+    str r0, [sp, #120]
+    ldr r0, [sp, #20]
     sub r0, r0, #0x100
-    vldr d10, [sp, #312]
-    vldr d11, [sp, #320]
+    vldr d10, [sp, #316]
+    vldr d11, [sp, #324]
     vadd.i32 q4, q5, q4
     vld1.32 {d10[], d11[]}, [r1]!
     vzip.32 q12, q4
-    vldr d14, [sp, #296]
-    vldr d15, [sp, #304]
+    vldr d14, [sp, #300]
+    vldr d15, [sp, #308]
     vadd.i32 q5, q7, q5
-    vld1.8 {d14, d15}, [r3]
-    vld1.8 {d12, d13}, [r6]
+    vld1.8 {d14, d15}, [r2]
+    vld1.8 {d12, d13}, [r3]
     vzip.32 q15, q5
     veor q9, q9, q7
     veor q13, q13, q6
@@ -1302,103 +1299,107 @@ chacha20_lanes:
     vst1.8 {d18, d19}, [r9]
     vst1.8 {d26, d27}, [r10]
     vld1.8 {d18, d19}, [r11]
-    vld1.8 {d26, d27}, [r2]
+    vld1.8 {d26, d27}, [r4]
     veor q9, q10, q9
     veor q13, q14, q13
-    vst1.8 {d18, d19}, [r4]
-    ldr r1, [sp, #28]
-    vst1.8 {d26, d27}, [r1]
+    vst1.8 {d18, d19}, [r5]
     ldr r1, [sp, #32]
-    vld1.8 {d18, d19}, [r1]
+    vst1.8 {d26, d27}, [r1]
     ldr r1, [sp, #36]
+    vld1.8 {d18, d19}, [r1]
+    ldr r1, [sp, #40]
     vld1.8 {d20, d21}, [r1]
     veor q9, q1, q9
     veor q10, q3, q10
-    ldr r1, [sp, #40]
-    vst1.8 {d18, d19}, [r1]
     ldr r1, [sp, #44]
-    vst1.8 {d20, d21}, [r1]
+    vst1.8 {d18, d19}, [r1]
     ldr r1, [sp, #48]
-    vld1.8 {d18, d19}, [r1]
+    vst1.8 {d20, d21}, [r1]
     ldr r1, [sp, #52]
+    vld1.8 {d18, d19}, [r1]
+    ldr r1, [sp, #56]
     vld1.8 {d20, d21}, [r1]
     veor q9, q12, q9
     veor q10, q15, q10
-    ldr r1, [sp, #56]
-    vst1.8 {d18, d19}, [r1]
     ldr r1, [sp, #60]
-    vst1.8 {d20, d21}, [r1]
+    vst1.8 {d18, d19}, [r1]
     ldr r1, [sp, #64]
-    vld1.8 {d18, d19}, [r1]
+    vst1.8 {d20, d21}, [r1]
     ldr r1, [sp, #68]
+    vld1.8 {d18, d19}, [r1]
+    ldr r1, [sp, #72]
     vld1.8 {d20, d21}, [r1]
     veor q9, q4, q9
     veor q10, q5, q10
-    ldr r1, [sp, #72]
-    vst1.8 {d18, d19}, [r1]
     ldr r1, [sp, #76]
-    vst1.8 {d20, d21}, [r1]
+    vst1.8 {d18, d19}, [r1]
     ldr r1, [sp, #80]
-    vld1.8 {d18, d19}, [r1]
+    vst1.8 {d20, d21}, [r1]
     ldr r1, [sp, #84]
+    vld1.8 {d18, d19}, [r1]
+    ldr r1, [sp, #88]
     vld1.8 {d20, d21}, [r1]
     veor q8, q8, q9
     veor q10, q11, q10
-    ldr r1, [sp, #88]
-    vst1.8 {d16, d17}, [r1]
     ldr r1, [sp, #92]
-    vst1.8 {d20, d21}, [r1]
-    ldr r1, [sp, #96]
-    vld1.8 {d16, d17}, [r1]
-    ldr r1, [sp, #100]
-    vld1.8 {d18, d19}, [r1]
-    vldr d20, [sp, #264]
-    vldr d21, [sp, #272]
-    veor q8, q10, q8
-    vldr d20, [sp, #248]
-    vldr d21, [sp, #256]
-    veor q9, q10, q9
-    ldr r1, [sp, #104]
     vst1.8 {d16, d17}, [r1]
-    vst1.8 {d18, d19}, [r5]
+    ldr r1, [sp, #96]
+    vst1.8 {d20, d21}, [r1]
+    ldr r1, [sp, #100]
+    vld1.8 {d16, d17}, [r1]
+    ldr r1, [sp, #104]
+    vld1.8 {d18, d19}, [r1]
+    vldr d20, [sp, #268]
+    vldr d21, [sp, #276]
+    veor q8, q10, q8
+    vldr d20, [sp, #252]
+    vldr d21, [sp, #260]
+    veor q9, q10, q9
+    ldr r1, [sp, #108]
+    vst1.8 {d16, d17}, [r1]
+    vst1.8 {d18, d19}, [r6]
     mov r4, r0
-    ldr r5, [sp, #112]
-    ldr r2, [sp, #116]
-    ldr r0, [sp, #108]
+    ldr r6, [sp, #116]
+    ldr r5, [sp, #120]
+    ldr r0, [sp, #112]
     cmp r4, #256
     bhs .Lchacha20_lanes_loop4
     ldr r1, [sp, #4]
     cmp r1, #256
     bhs .Lchacha20_lanes_done6
-    add r0, sp, #328
-    movs r3, #0
-    ldr r6, [sp, #12]
+    add r0, sp, #332
+    movs r2, #0
+    ldr r3, [sp, #12]
 .Lchacha20_lanes_loop7:
-    ldrb r7, [r0, r3]
-    strb r7, [r6, r3]
-    adds r3, #1
-    cmp r3, r1
+    ldrb r5, [r0, r2]
+    strb r5, [r3, r2]
+    adds r2, #1
+    cmp r2, r1
     bne .Lchacha20_lanes_loop7
-    adds r1, #63
-    ldr r0, [sp, #8]
-    add r0, r0, r1, lsr #6
+    add r0, r1, #0x3f
+    ldr r2, [sp, #8]
+    add r0, r2, r0, lsr #6
+    adds r6, r3, r1
+    ldr r2, [sp, #16]
+    adds r5, r2, r1
 .Lchacha20_lanes_done6:
-    mov r1, r5
+    mov r1, r6
+    mov r2, r5
     mov r3, r4
     cmp r3, #256
     bhs .Lchacha20_lanes_loop1
 .Lchacha20_lanes_done1:
-    ldr r1, [sp, #624]
+    ldr r1, [sp, #628]
     subs r0, r0, r1
-    vldr d8, [sp, #120]
-    vldr d9, [sp, #128]
-    vldr d10, [sp, #136]
-    vldr d11, [sp, #144]
-    vldr d12, [sp, #152]
-    vldr d13, [sp, #160]
-    vldr d14, [sp, #168]
-    vldr d15, [sp, #176]
-    add sp, sp, #584
+    vldr d8, [sp, #124]
+    vldr d9, [sp, #132]
+    vldr d10, [sp, #140]
+    vldr d11, [sp, #148]
+    vldr d12, [sp, #156]
+    vldr d13, [sp, #164]
+    vldr d14, [sp, #172]
+    vldr d15, [sp, #180]
+    add sp, sp, #588
     .cfi_def_cfa_offset 36
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
@@ -1409,7 +1410,7 @@ chacha20_lanes:
     .vsave {d12, d13}
     .vsave {d10, d11}
     .vsave {d8, d9}
-    .pad #120
+    .pad #124
     .fnend
 #endif
     .size chacha20_lanes, . - chacha20_lanes
@@ -1447,20 +1448,20 @@ chacha20_table3:
     .size chacha20_table3, . - chacha20_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global chacha20_set_encrypt_key_3f370a82
-    .set chacha20_set_encrypt_key_3f370a82, chacha20_set_encrypt_key
-    .global chacha20_xor_3f370a82
-    .set chacha20_xor_3f370a82, chacha20_xor
-    .global chacha20_xor_init_3f370a82
-    .set chacha20_xor_init_3f370a82, chacha20_xor_init
-    .global chacha20_xor_update_3f370a82
-    .set chacha20_xor_update_3f370a82, chacha20_xor_update
-    .global chacha20_wipe_key_3f370a82
-    .set chacha20_wipe_key_3f370a82, chacha20_wipe_key
-    .global chacha20_wipe_state_3f370a82
-    .set chacha20_wipe_state_3f370a82, chacha20_wipe_state
-    .global chacha20_selftest_3f370a82
-    .set chacha20_selftest_3f370a82, chacha20_selftest
+    .global chacha20_set_encrypt_key_7a8886f6
+    .set chacha20_set_encrypt_key_7a8886f6, chacha20_set_encrypt_key
+    .global chacha20_xor_7a8886f6
+    .set chacha20_xor_7a8886f6, chacha20_xor
+    .global chacha20_xor_init_7a8886f6
+    .set chacha20_xor_init_7a8886f6, chacha20_xor_init
+    .global chacha20_xor_update_7a8886f6
+    .set chacha20_xor_update_7a8886f6, chacha20_xor_update
+    .global chacha20_wipe_key_7a8886f6
+    .set chacha20_wipe_key_7a8886f6, chacha20_wipe_key
+    .global chacha20_wipe_state_7a8886f6
+    .set chacha20_wipe_state_7a8886f6, chacha20_wipe_state
+    .global chacha20_selftest_7a8886f6
+    .set chacha20_selftest_7a8886f6, chacha20_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -10,10 +10,14 @@
 #error "This file is for armv7-neon; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for armv7-neon; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for armv7-neon; emit it again with --target cortex-m0plus"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for armv7-neon; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for armv7-neon; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for armv7-neon; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for armv7-neon; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -58,7 +62,7 @@
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 36 bytes.
+ * Stack: 32 bytes.
  */
     .section .text.cham_128_128_set_encrypt_key, CODE_FLAGS, %progbits
     .global cham_128_128_set_encrypt_key
@@ -70,97 +74,91 @@ cham_128_128_set_encrypt_key:
 #ifdef HAS_EXIDX
     .fnstart
 #endif
-    push {r4, r5, r6, r7, r8, r9, r10, r11, lr}
-    .cfi_def_cfa_offset 36
-    .cfi_offset 4, -36
-    .cfi_offset 5, -32
-    .cfi_offset 6, -28
-    .cfi_offset 7, -24
-    .cfi_offset 8, -20
-    .cfi_offset 9, -16
-    .cfi_offset 10, -12
-    .cfi_offset 11, -8
+    push {r4, r5, r6, r7, r8, r9, r10, lr}
+    .cfi_def_cfa_offset 32
+    .cfi_offset 4, -32
+    .cfi_offset 5, -28
+    .cfi_offset 6, -24
+    .cfi_offset 7, -20
+    .cfi_offset 8, -16
+    .cfi_offset 9, -12
+    .cfi_offset 10, -8
     .cfi_offset 14, -4
-    movs r2, #0
-    mov r3, r0
+    movs r2, #4
+    mov r3, r1
 .Lcham_128_128_set_encrypt_key_loop1:
-    str r2, [r3, #32]
-    adds r3, #8
-    adds r2, #1
-    cmp r2, #112
+    ldr r4, [r3]
+    eor r5, r4, r4, ror #31
+    eor r4, r5, r4, ror #24
+    str r4, [r0]
+    adds r0, #4
+    adds r3, #4
+    subs r2, #1
     bne .Lcham_128_128_set_encrypt_key_loop1
-    movw r2, #:lower16:(cham_128_128_table0 - (1f + 4))
-    movt r2, #:upper16:(cham_128_128_table0 - (1f + 4))
-1:
-    add r2, pc
-    movw r3, #:lower16:(cham_128_128_table1 - (1f + 4))
-    movt r3, #:upper16:(cham_128_128_table1 - (1f + 4))
+    movs r2, #4
+    movw r3, #:lower16:(cham_128_128_table0 - (1f + 4))
+    movt r3, #:upper16:(cham_128_128_table0 - (1f + 4))
 1:
     add r3, pc
-    movs r4, #4
-    mov r5, r0
-    mov r6, r0
 .Lcham_128_128_set_encrypt_key_loop2:
-    ldr r7, [r1]
-    ldrb r12, [r2]
-    ldrb lr, [r2, #1]
-    ldrb r8, [r2, #2]
-    ldrb r9, [r2, #3]
-    eor r10, r7, r7, ror #31
-    eor r11, r10, r7, ror #24
-    str r11, [r5]
-    str r11, [r6, #36]
-    str r11, [r6, #100]
-    str r11, [r6, #164]
-    str r11, [r6, #228]
-    str r11, [r6, #292]
-    str r11, [r6, #356]
-    str r11, [r6, #420]
-    str r11, [r6, #484]
-    str r11, [r6, #548]
-    str r11, [r6, #612]
-    str r11, [r6, #676]
-    str r11, [r6, #740]
-    str r11, [r6, #804]
-    str r11, [r6, #868]
-    eor r7, r10, r7, ror #21
-    str r7, [r0, r12]
-    str r7, [r0, lr]
-    str r7, [r0, r8]
-    str r7, [r0, r9]
-    ldrh r12, [r3]
-    ldrh lr, [r3, #2]
-    ldrh r8, [r3, #4]
-    ldrh r9, [r3, #6]
-    ldrh r10, [r3, #8]
-    ldrh r11, [r3, #10]
-    str r7, [r0, r12]
-    str r7, [r0, lr]
-    str r7, [r0, r8]
-    str r7, [r0, r9]
-    str r7, [r0, r10]
-    str r7, [r0, r11]
-    ldrh r12, [r3, #12]
-    ldrh lr, [r3, #14]
-    ldrh r8, [r3, #16]
-    ldrh r9, [r3, #18]
-    ldrh r10, [r3, #20]
-    str r7, [r0, r12]
-    str r7, [r0, lr]
-    str r7, [r0, r8]
-    str r7, [r0, r9]
-    str r7, [r0, r10]
-    adds r1, #4
-    adds r5, #4
-    adds r6, #8
-    adds r2, #4
-    adds r3, #22
-    subs r4, #1
+    ldrb r4, [r3], #1
+    ldr r4, [r1, r4]
+    eor r5, r4, r4, ror #31
+    eor r4, r5, r4, ror #21
+    str r4, [r0]
+    adds r0, #4
+    subs r2, #1
     bne .Lcham_128_128_set_encrypt_key_loop2
-    pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
+    ldr r2, [r1]
+    eor r3, r2, r2, ror #31
+    eor r4, r3, r2, ror #24
+    ldr r5, [r1, #4]
+    ldr r6, [r1, #8]
+    eor r7, r5, r5, ror #31
+    eor r12, r7, r5, ror #24
+    eor lr, r6, r6, ror #31
+    eor r8, lr, r6, ror #24
+    ldr r9, [r1, #12]
+    eor r10, r9, r9, ror #31
+    eor r9, r10, r9, ror #24
+    eor r5, r7, r5, ror #21
+    eor r2, r3, r2, ror #21
+    ldr r1, [r1, #12]
+    eor r1, r10, r1, ror #21
+    eor r6, lr, r6, ror #21
+    movs r3, #0
+.Lcham_128_128_set_encrypt_key_loop3:
+    str r3, [r0]
+    str r4, [r0, #4]
+    adds r7, r3, #1
+    str r7, [r0, #8]
+    str r12, [r0, #12]
+    adds r7, r3, #2
+    str r7, [r0, #16]
+    str r8, [r0, #20]
+    adds r7, r3, #3
+    str r7, [r0, #24]
+    str r9, [r0, #28]
+    adds r7, r3, #4
+    str r7, [r0, #32]
+    str r5, [r0, #36]
+    adds r7, r3, #5
+    str r7, [r0, #40]
+    str r2, [r0, #44]
+    adds r7, r3, #6
+    str r7, [r0, #48]
+    str r1, [r0, #52]
+    adds r7, r3, #7
+    str r7, [r0, #56]
+    str r6, [r0, #60]
+    adds r0, #64
+    adds r3, #8
+    cmp r3, #112
+    bne .Lcham_128_128_set_encrypt_key_loop3
+    pop {r4, r5, r6, r7, r8, r9, r10, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {r4, r5, r6, r7, r8, r9, r10, r11, lr}
+    .save {r4, r5, r6, r7, r8, r9, r10, lr}
     .fnend
     /* GNU as drops a weak symbol that no line uses. */
     .reloc cham_128_128_set_encrypt_key, R_ARM_NONE, __aeabi_unwind_cpp_pr0
@@ -354,7 +352,7 @@ cham_128_128_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 16
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in r0, out in r1, in in r2, length in r3, counter on the stack.
- * Stack: 164 bytes.
+ * Stack: 168 bytes.
  */
     .section .text.cham_128_128_ctr, CODE_FLAGS, %progbits
     .global cham_128_128_ctr
@@ -443,12 +441,11 @@ cham_128_128_ctr:
 .Lcham_128_128_ctr_done6:
     add r1, sp, #8
     movs r2, #0
-    mov r3, r6
 .Lcham_128_128_ctr_loop7:
-    ldrb r6, [r5, r2]
+    ldrb r3, [r5, r2]
     ldrb r12, [r1, r2]
-    eor r6, r6, r12
-    strb r6, [r4, r2]
+    eor r3, r3, r12
+    strb r3, [r4, r2]
     adds r2, #1
     cmp r2, r0
     bne .Lcham_128_128_ctr_loop7
@@ -456,7 +453,6 @@ cham_128_128_ctr:
     adds r5, r5, r0
     sub r9, r9, r0
     add r10, r10, #0x1
-    mov r6, r3
     cmp r9, #0
     bne .Lcham_128_128_ctr_loop5
 .Lcham_128_128_ctr_done5:
@@ -464,20 +460,18 @@ cham_128_128_ctr:
     cmp r10, #256
     bne .Lcham_128_128_ctr_done8
     movs r0, #15
-    mov r1, r6
 .Lcham_128_128_ctr_loop9:
     subs r0, #1
-    ldrb r2, [r8, r0]
-    adds r2, #1
-    strb r2, [r8, r0]
-    uxtb r2, r2
-    cmp r2, #0
+    ldrb r1, [r8, r0]
+    adds r1, #1
+    strb r1, [r8, r0]
+    uxtb r1, r1
+    cmp r1, #0
     beq .Lcham_128_128_ctr_done10
     movs r0, #0
 .Lcham_128_128_ctr_done10:
     cmp r0, #0
     bne .Lcham_128_128_ctr_loop9
-    mov r6, r1
 .Lcham_128_128_ctr_done8:
     cmp r7, #0
     bne .Lcham_128_128_ctr_loop1
@@ -498,7 +492,7 @@ cham_128_128_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 36 bytes.
+ * Stack: 32 bytes.
  */
     .section .text.cham_128_128_set_decrypt_key, CODE_FLAGS, %progbits
     .global cham_128_128_set_decrypt_key
@@ -510,98 +504,92 @@ cham_128_128_set_decrypt_key:
 #ifdef HAS_EXIDX
     .fnstart
 #endif
-    push {r4, r5, r6, r7, r8, r9, r10, r11, lr}
-    .cfi_def_cfa_offset 36
-    .cfi_offset 4, -36
-    .cfi_offset 5, -32
-    .cfi_offset 6, -28
-    .cfi_offset 7, -24
-    .cfi_offset 8, -20
-    .cfi_offset 9, -16
-    .cfi_offset 10, -12
-    .cfi_offset 11, -8
+    push {r4, r5, r6, r7, r8, r9, r10, lr}
+    .cfi_def_cfa_offset 32
+    .cfi_offset 4, -32
+    .cfi_offset 5, -28
+    .cfi_offset 6, -24
+    .cfi_offset 7, -20
+    .cfi_offset 8, -16
+    .cfi_offset 9, -12
+    .cfi_offset 10, -8
     .cfi_offset 14, -4
-    movs r2, #111
-    movs r3, #112
-    mov r4, r0
-.Lcham_128_128_set_decrypt_key_loop1:
-    str r2, [r4, #36]
-    adds r4, #8
-    subs r2, #1
-    subs r3, #1
-    bne .Lcham_128_128_set_decrypt_key_loop1
-    movw r2, #:lower16:(cham_128_128_table2 - (1f + 4))
-    movt r2, #:upper16:(cham_128_128_table2 - (1f + 4))
+    movw r2, #:lower16:(cham_128_128_table1 - (1f + 4))
+    movt r2, #:upper16:(cham_128_128_table1 - (1f + 4))
 1:
     add r2, pc
-    movw r3, #:lower16:(cham_128_128_table3 - (1f + 4))
-    movt r3, #:upper16:(cham_128_128_table3 - (1f + 4))
-1:
-    add r3, pc
-    movs r4, #4
-    mov r5, r0
-    mov r6, r0
+    movs r3, #4
+.Lcham_128_128_set_decrypt_key_loop1:
+    ldrb r4, [r2], #1
+    ldr r4, [r1, r4]
+    eor r5, r4, r4, ror #31
+    eor r4, r5, r4, ror #21
+    str r4, [r0]
+    adds r0, #4
+    subs r3, #1
+    bne .Lcham_128_128_set_decrypt_key_loop1
+    movs r2, #4
+    mov r3, r1
 .Lcham_128_128_set_decrypt_key_loop2:
-    ldr r7, [r1]
-    ldrb r12, [r2]
-    ldrb lr, [r2, #1]
-    ldrb r8, [r2, #2]
-    ldrb r9, [r2, #3]
-    eor r10, r7, r7, ror #31
-    eor r11, r10, r7, ror #24
-    str r11, [r5, #28]
-    str r11, [r6, #88]
-    str r11, [r6, #152]
-    str r11, [r6, #216]
-    str r11, [r6, #280]
-    str r11, [r6, #344]
-    str r11, [r6, #408]
-    str r11, [r6, #472]
-    str r11, [r6, #536]
-    str r11, [r6, #600]
-    str r11, [r6, #664]
-    str r11, [r6, #728]
-    str r11, [r6, #792]
-    str r11, [r6, #856]
-    str r11, [r6, #920]
-    eor r7, r10, r7, ror #21
-    str r7, [r0, r12]
-    str r7, [r0, lr]
-    str r7, [r0, r8]
-    str r7, [r0, r9]
-    ldrb r12, [r2, #4]
-    ldrh lr, [r3]
-    ldrh r8, [r3, #2]
-    ldrh r9, [r3, #4]
-    ldrh r10, [r3, #6]
-    ldrh r11, [r3, #8]
-    str r7, [r0, r12]
-    str r7, [r0, lr]
-    str r7, [r0, r8]
-    str r7, [r0, r9]
-    str r7, [r0, r10]
-    str r7, [r0, r11]
-    ldrh r12, [r3, #10]
-    ldrh lr, [r3, #12]
-    ldrh r8, [r3, #14]
-    ldrh r9, [r3, #16]
-    ldrh r10, [r3, #18]
-    str r7, [r0, r12]
-    str r7, [r0, lr]
-    str r7, [r0, r8]
-    str r7, [r0, r9]
-    str r7, [r0, r10]
-    adds r1, #4
-    subs r5, #4
-    subs r6, #8
-    adds r2, #5
-    adds r3, #20
-    subs r4, #1
+    ldr r4, [r3, #12]
+    eor r5, r4, r4, ror #31
+    eor r4, r5, r4, ror #24
+    str r4, [r0]
+    adds r0, #4
+    subs r3, #4
+    subs r2, #1
     bne .Lcham_128_128_set_decrypt_key_loop2
-    pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
+    ldr r2, [r1, #8]
+    eor r3, r2, r2, ror #31
+    eor r4, r3, r2, ror #21
+    ldr r5, [r1, #12]
+    ldr r6, [r1]
+    eor r7, r5, r5, ror #31
+    eor r12, r7, r5, ror #21
+    eor lr, r6, r6, ror #31
+    eor r8, lr, r6, ror #21
+    ldr r9, [r1, #4]
+    eor r10, r9, r9, ror #31
+    eor r9, r10, r9, ror #21
+    eor r5, r7, r5, ror #24
+    eor r2, r3, r2, ror #24
+    ldr r1, [r1, #4]
+    eor r1, r10, r1, ror #24
+    eor r6, lr, r6, ror #24
+    movs r3, #111
+    movs r7, #14
+.Lcham_128_128_set_decrypt_key_loop3:
+    str r4, [r0]
+    str r3, [r0, #4]
+    str r12, [r0, #8]
+    sub lr, r3, #0x1
+    str lr, [r0, #12]
+    str r8, [r0, #16]
+    sub lr, r3, #0x2
+    str lr, [r0, #20]
+    str r9, [r0, #24]
+    sub lr, r3, #0x3
+    str lr, [r0, #28]
+    str r5, [r0, #32]
+    sub lr, r3, #0x4
+    str lr, [r0, #36]
+    str r2, [r0, #40]
+    sub lr, r3, #0x5
+    str lr, [r0, #44]
+    str r1, [r0, #48]
+    sub lr, r3, #0x6
+    str lr, [r0, #52]
+    str r6, [r0, #56]
+    sub lr, r3, #0x7
+    str lr, [r0, #60]
+    adds r0, #64
+    subs r3, #8
+    subs r7, #1
+    bne .Lcham_128_128_set_decrypt_key_loop3
+    pop {r4, r5, r6, r7, r8, r9, r10, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {r4, r5, r6, r7, r8, r9, r10, r11, lr}
+    .save {r4, r5, r6, r7, r8, r9, r10, lr}
     .fnend
 #endif
     .size cham_128_128_set_decrypt_key, . - cham_128_128_set_decrypt_key
@@ -830,7 +818,7 @@ cham_128_128_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in r0, s in r1, out in r2, in in r3, length on the stack.
- * Stack: 204 bytes.
+ * Stack: 208 bytes.
  */
     .section .text.cham_128_128_ctr_update, CODE_FLAGS, %progbits
     .global cham_128_128_ctr_update
@@ -1021,7 +1009,7 @@ cham_128_128_wipe_state:
 /* uint32_t cham_128_128_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 1212 bytes.
+ * Stack: 1216 bytes.
  */
     .section .text.cham_128_128_selftest, CODE_FLAGS, %progbits
     .global cham_128_128_selftest
@@ -1041,8 +1029,8 @@ cham_128_128_selftest:
     .cfi_offset 14, -4
     sub sp, sp, #1032
     .cfi_def_cfa_offset 1048
-    movw r0, #:lower16:(cham_128_128_table4 - (1f + 4))
-    movt r0, #:upper16:(cham_128_128_table4 - (1f + 4))
+    movw r0, #:lower16:(cham_128_128_table2 - (1f + 4))
+    movt r0, #:upper16:(cham_128_128_table2 - (1f + 4))
 1:
     add r0, pc
     add r1, sp, #4
@@ -1064,8 +1052,8 @@ cham_128_128_selftest:
     adds r2, #1
     cmp r2, #80
     bne .Lcham_128_128_selftest_loop2
-    movw r0, #:lower16:(cham_128_128_table5 - (1f + 4))
-    movt r0, #:upper16:(cham_128_128_table5 - (1f + 4))
+    movw r0, #:lower16:(cham_128_128_table3 - (1f + 4))
+    movt r0, #:upper16:(cham_128_128_table3 - (1f + 4))
 1:
     add r0, pc
     add r1, sp, #4
@@ -1101,8 +1089,8 @@ cham_128_128_selftest:
     cmp r0, #80
     bne .Lcham_128_128_selftest_loop4
     add r0, sp, #20
-    movw r1, #:lower16:(cham_128_128_table6 - (1f + 4))
-    movt r1, #:upper16:(cham_128_128_table6 - (1f + 4))
+    movw r1, #:lower16:(cham_128_128_table4 - (1f + 4))
+    movt r1, #:upper16:(cham_128_128_table4 - (1f + 4))
 1:
     add r1, pc
     movs r2, #0
@@ -1122,8 +1110,8 @@ cham_128_128_selftest:
     beq .Lcham_128_128_selftest_done7
     movs r0, #0
 .Lcham_128_128_selftest_done7:
-    movw r1, #:lower16:(cham_128_128_table5 - (1f + 4))
-    movt r1, #:upper16:(cham_128_128_table5 - (1f + 4))
+    movw r1, #:lower16:(cham_128_128_table3 - (1f + 4))
+    movt r1, #:upper16:(cham_128_128_table3 - (1f + 4))
 1:
     add r1, pc
     add r2, sp, #20
@@ -1141,8 +1129,8 @@ cham_128_128_selftest:
     mov r1, r2
     bl cham_128_128_encrypt
     add r0, sp, #20
-    movw r1, #:lower16:(cham_128_128_table7 - (1f + 4))
-    movt r1, #:upper16:(cham_128_128_table7 - (1f + 4))
+    movw r1, #:lower16:(cham_128_128_table5 - (1f + 4))
+    movt r1, #:upper16:(cham_128_128_table5 - (1f + 4))
 1:
     add r1, pc
     movs r2, #0
@@ -1160,8 +1148,8 @@ cham_128_128_selftest:
     beq .Lcham_128_128_selftest_done10
     movs r4, #0
 .Lcham_128_128_selftest_done10:
-    movw r0, #:lower16:(cham_128_128_table4 - (1f + 4))
-    movt r0, #:upper16:(cham_128_128_table4 - (1f + 4))
+    movw r0, #:lower16:(cham_128_128_table2 - (1f + 4))
+    movt r0, #:upper16:(cham_128_128_table2 - (1f + 4))
 1:
     add r0, pc
     add r1, sp, #4
@@ -1180,8 +1168,8 @@ cham_128_128_selftest:
     mov r1, r2
     bl cham_128_128_decrypt
     add r0, sp, #20
-    movw r1, #:lower16:(cham_128_128_table5 - (1f + 4))
-    movt r1, #:upper16:(cham_128_128_table5 - (1f + 4))
+    movw r1, #:lower16:(cham_128_128_table3 - (1f + 4))
+    movt r1, #:upper16:(cham_128_128_table3 - (1f + 4))
 1:
     add r1, pc
     movs r2, #0
@@ -1217,7 +1205,7 @@ cham_128_128_selftest:
  *
  * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
- * Stack: 108 bytes.
+ * Stack: 112 bytes.
  */
     .section .text.cham_128_128_lanes, CODE_FLAGS, %progbits
     .type cham_128_128_lanes, %function
@@ -1239,53 +1227,55 @@ cham_128_128_lanes:
     .cfi_offset 10, -12
     .cfi_offset 11, -8
     .cfi_offset 14, -4
-    sub sp, sp, #72
-    .cfi_def_cfa_offset 108
+    sub sp, sp, #76
+    .cfi_def_cfa_offset 112
     str r0, [sp]
-    ldr r0, [sp, #112]
+    ldr r0, [sp, #116]
     cmp r3, #31
     blo .Lcham_128_128_lanes_done1
 .Lcham_128_128_lanes_loop1:
+    str r2, [sp, #8]
     str r0, [sp, #4]
-    mov r5, r1
+    mov r6, r1
+    mov r5, r2
     mov r4, r3
     cmp r3, #64
     bhs .Lcham_128_128_lanes_done2
-    add r5, sp, #8
-    movs r6, #0
+    add r6, sp, #12
+    movs r7, #0
 .Lcham_128_128_lanes_loop3:
-    ldrb r7, [r2, r6]
-    strb r7, [r5, r6]
-    adds r6, #1
-    cmp r6, r4
+    ldrb r12, [r5, r7]
+    strb r12, [r6, r7]
+    adds r7, #1
+    cmp r7, r4
     bne .Lcham_128_128_lanes_loop3
-    add r2, sp, #8
+    add r5, sp, #12
     movs r4, #64
-    mov r5, r2
+    mov r6, r5
 .Lcham_128_128_lanes_done2:
-    ldr r6, [sp, #108]
-    ldr r7, [r6]
-    ldr r12, [r6, #4]
-    ldr lr, [r6, #8]
-    ldr r8, [r6, #12]
-    movw r9, #:lower16:(cham_128_128_table8 - (1f + 4))
-    movt r9, #:upper16:(cham_128_128_table8 - (1f + 4))
+    ldr r7, [sp, #112]
+    ldr r12, [r7]
+    ldr lr, [r7, #4]
+    ldr r8, [r7, #8]
+    ldr r9, [r7, #12]
+    movw r10, #:lower16:(cham_128_128_table6 - (1f + 4))
+    movt r10, #:upper16:(cham_128_128_table6 - (1f + 4))
 1:
-    add r9, pc
-    vld1.8 {d16, d17}, [r9]
-    vdup.32 q9, r7
-    vdup.32 q10, r12
-    vdup.32 q11, lr
-    ldr r7, [sp]
-    add r12, r7, #0x20
+    add r10, pc
+    vld1.8 {d16, d17}, [r10]
+    vdup.32 q9, r12
+    vdup.32 q10, lr
+    vdup.32 q11, r8
+    ldr r12, [sp]
+    add lr, r12, #0x20
 .Lcham_128_128_lanes_loop4:
-    eor r6, r8, r0, ror #8
-    and r6, r6, #0xff00ff00
-    eor r6, r6, r8
-    pkhbt r6, r8, r6
-    mov r7, r12
-    mov.w lr, #0x38
-    vdup.32 q12, r6
+    eor r2, r9, r0, ror #8
+    and r2, r2, #0xff00ff00
+    eor r2, r2, r9
+    pkhbt r2, r9, r2
+    mov r7, lr
+    mov.w r12, #0x38
+    vdup.32 q12, r2
     vadd.i32 q12, q12, q8
     vmov q14, q9
     vmov q13, q10
@@ -1303,7 +1293,7 @@ cham_128_128_lanes:
     veor q13, q13, q3
     vshl.i32 q3, q15, #8
     veor q1, q2, q1
-    sub lr, lr, #0x1
+    sub r12, r12, #0x1
     vadd.i32 q14, q14, q1
     vsri.32 q3, q15, #24
     vshl.i32 q1, q14, #8
@@ -1316,66 +1306,70 @@ cham_128_128_lanes:
     vmov q12, q14
     vmov q14, q15
     vmov q15, q1
-    cmp lr, #0
+    cmp r12, #0
     bne .Lcham_128_128_lanes_loop5
-    vld1.8 {d0, d1}, [r2]
+    vld1.8 {d0, d1}, [r5]
     vzip.32 q14, q15
     vzip.32 q13, q12
-    addw r6, r2, #16
-    vld1.8 {d2, d3}, [r6]
+    addw r2, r5, #16
+    vld1.8 {d2, d3}, [r2]
     vzip.32 q14, q13
     vzip.32 q15, q12
-    addw r6, r5, #16
-    addw r7, r2, #32
-    addw lr, r2, #48
-    addw r9, r5, #32
-    addw r10, r5, #48
+    addw r2, r6, #16
+    addw r7, r5, #32
+    addw r12, r5, #48
+    addw r8, r6, #32
+    addw r10, r6, #48
     adds r0, #4
-    add r11, r5, #0x40
-    adds r2, #64
+    add r11, r6, #0x40
+    adds r5, #64
     subs r4, #64
     veor q14, q14, q0
     veor q13, q13, q1
-    vst1.8 {d28, d29}, [r5]
-    vst1.8 {d26, d27}, [r6]
+    vst1.8 {d28, d29}, [r6]
+    vst1.8 {d26, d27}, [r2]
     vld1.8 {d26, d27}, [r7]
-    vld1.8 {d28, d29}, [lr]
+    vld1.8 {d28, d29}, [r12]
     veor q13, q15, q13
     veor q12, q12, q14
-    vst1.8 {d26, d27}, [r9]
+    vst1.8 {d26, d27}, [r8]
     vst1.8 {d24, d25}, [r10]
-    mov r5, r11
+    mov r6, r11
     cmp r4, #64
     bhs .Lcham_128_128_lanes_loop4
     cmp r3, #64
     bhs .Lcham_128_128_lanes_done6
-    add r0, sp, #8
-    movs r6, #0
+    add r0, sp, #12
+    movs r2, #0
 .Lcham_128_128_lanes_loop7:
-    ldrb r7, [r0, r6]
-    strb r7, [r1, r6]
-    adds r6, #1
-    cmp r6, r3
+    ldrb r5, [r0, r2]
+    strb r5, [r1, r2]
+    adds r2, #1
+    cmp r2, r3
     bne .Lcham_128_128_lanes_loop7
-    adds r3, #15
-    ldr r0, [sp, #4]
-    add r0, r0, r3, lsr #4
+    add r0, r3, #0xf
+    ldr r2, [sp, #4]
+    add r0, r2, r0, lsr #4
+    adds r6, r1, r3
+    ldr r1, [sp, #8]
+    adds r5, r1, r3
 .Lcham_128_128_lanes_done6:
-    mov r1, r5
+    mov r1, r6
+    mov r2, r5
     mov r3, r4
     cmp r3, #31
     bhs .Lcham_128_128_lanes_loop1
 .Lcham_128_128_lanes_done1:
-    ldr r1, [sp, #112]
+    ldr r1, [sp, #116]
     subs r0, r0, r1
-    add sp, sp, #72
+    add sp, sp, #76
     .cfi_def_cfa_offset 36
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
     .save {r4, r5, r6, r7, r8, r9, r10, r11, lr}
     .pad #64
-    .pad #8
+    .pad #12
     .fnend
 #endif
     .size cham_128_128_lanes, . - cham_128_128_lanes
@@ -1384,102 +1378,78 @@ cham_128_128_lanes:
     .type cham_128_128_table0, %object
     .balign 1
 cham_128_128_table0:
-    .byte 0x14, 0x4c, 0x8c, 0xcc, 0x10, 0x44, 0x84, 0xc4, 0x1c, 0x5c, 0x9c, 0xdc, 0x18, 0x54, 0x94, 0xd4
+    .byte 0x04, 0x00, 0x0c, 0x08
     .size cham_128_128_table0, . - cham_128_128_table0
 
     .section .rodata.cham_128_128_table1, "a", %progbits
     .type cham_128_128_table1, %object
-    .balign 2
+    .balign 1
 cham_128_128_table1:
-    .2byte 0x010c, 0x014c, 0x018c, 0x01cc, 0x020c, 0x024c, 0x028c, 0x02cc
-    .2byte 0x030c, 0x034c, 0x038c, 0x0104, 0x0144, 0x0184, 0x01c4, 0x0204
-    .2byte 0x0244, 0x0284, 0x02c4, 0x0304, 0x0344, 0x0384, 0x011c, 0x015c
-    .2byte 0x019c, 0x01dc, 0x021c, 0x025c, 0x029c, 0x02dc, 0x031c, 0x035c
-    .2byte 0x039c, 0x0114, 0x0154, 0x0194, 0x01d4, 0x0214, 0x0254, 0x0294
-    .2byte 0x02d4, 0x0314, 0x0354, 0x0394
+    .byte 0x08, 0x0c, 0x00, 0x04
     .size cham_128_128_table1, . - cham_128_128_table1
 
     .section .rodata.cham_128_128_table2, "a", %progbits
     .type cham_128_128_table2, %object
     .balign 1
 cham_128_128_table2:
-    .byte 0x08, 0x30, 0x70, 0xb0, 0xf0, 0x0c, 0x38, 0x78, 0xb8, 0xf8, 0x00, 0x20, 0x60, 0xa0, 0xe0, 0x04
-    .byte 0x28, 0x68, 0xa8, 0xe8
+    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
     .size cham_128_128_table2, . - cham_128_128_table2
 
     .section .rodata.cham_128_128_table3, "a", %progbits
     .type cham_128_128_table3, %object
-    .balign 2
+    .balign 1
 cham_128_128_table3:
-    .2byte 0x0130, 0x0170, 0x01b0, 0x01f0, 0x0230, 0x0270, 0x02b0, 0x02f0
-    .2byte 0x0330, 0x0370, 0x0138, 0x0178, 0x01b8, 0x01f8, 0x0238, 0x0278
-    .2byte 0x02b8, 0x02f8, 0x0338, 0x0378, 0x0120, 0x0160, 0x01a0, 0x01e0
-    .2byte 0x0220, 0x0260, 0x02a0, 0x02e0, 0x0320, 0x0360, 0x0128, 0x0168
-    .2byte 0x01a8, 0x01e8, 0x0228, 0x0268, 0x02a8, 0x02e8, 0x0328, 0x0368
+    .byte 0x00, 0x11, 0x22, 0x33, 0x44, 0x55, 0x66, 0x77, 0x88, 0x99, 0xaa, 0xbb, 0xcc, 0xdd, 0xee, 0xff
     .size cham_128_128_table3, . - cham_128_128_table3
 
     .section .rodata.cham_128_128_table4, "a", %progbits
     .type cham_128_128_table4, %object
     .balign 1
 cham_128_128_table4:
-    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
+    .byte 0x17, 0x73, 0x10, 0xda, 0x9a, 0xfc, 0x8d, 0x70, 0xd6, 0x66, 0x60, 0x50, 0xc6, 0xe7, 0x6b, 0xa6
     .size cham_128_128_table4, . - cham_128_128_table4
 
     .section .rodata.cham_128_128_table5, "a", %progbits
     .type cham_128_128_table5, %object
     .balign 1
 cham_128_128_table5:
-    .byte 0x00, 0x11, 0x22, 0x33, 0x44, 0x55, 0x66, 0x77, 0x88, 0x99, 0xaa, 0xbb, 0xcc, 0xdd, 0xee, 0xff
+    .byte 0xee, 0x19, 0x54, 0xd0, 0x4c, 0x8f, 0x11, 0x9f, 0x69, 0x64, 0xe3, 0x99, 0xc1, 0x5e, 0x88, 0x1c
     .size cham_128_128_table5, . - cham_128_128_table5
 
     .section .rodata.cham_128_128_table6, "a", %progbits
     .type cham_128_128_table6, %object
-    .balign 1
+    .balign 16
 cham_128_128_table6:
-    .byte 0x17, 0x73, 0x10, 0xda, 0x9a, 0xfc, 0x8d, 0x70, 0xd6, 0x66, 0x60, 0x50, 0xc6, 0xe7, 0x6b, 0xa6
+    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x01, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x03
     .size cham_128_128_table6, . - cham_128_128_table6
 
-    .section .rodata.cham_128_128_table7, "a", %progbits
-    .type cham_128_128_table7, %object
-    .balign 1
-cham_128_128_table7:
-    .byte 0xee, 0x19, 0x54, 0xd0, 0x4c, 0x8f, 0x11, 0x9f, 0x69, 0x64, 0xe3, 0x99, 0xc1, 0x5e, 0x88, 0x1c
-    .size cham_128_128_table7, . - cham_128_128_table7
-
-    .section .rodata.cham_128_128_table8, "a", %progbits
-    .type cham_128_128_table8, %object
-    .balign 16
-cham_128_128_table8:
-    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x01, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x03
-    .size cham_128_128_table8, . - cham_128_128_table8
-
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_128_128_set_encrypt_key_a9c8abc7
-    .set cham_128_128_set_encrypt_key_a9c8abc7, cham_128_128_set_encrypt_key
-    .global cham_128_128_encrypt_a9c8abc7
-    .set cham_128_128_encrypt_a9c8abc7, cham_128_128_encrypt
-    .global cham_128_128_encrypt_blocks_a9c8abc7
-    .set cham_128_128_encrypt_blocks_a9c8abc7, cham_128_128_encrypt_blocks
-    .global cham_128_128_ctr_a9c8abc7
-    .set cham_128_128_ctr_a9c8abc7, cham_128_128_ctr
-    .global cham_128_128_set_decrypt_key_a9c8abc7
-    .set cham_128_128_set_decrypt_key_a9c8abc7, cham_128_128_set_decrypt_key
-    .global cham_128_128_decrypt_a9c8abc7
-    .set cham_128_128_decrypt_a9c8abc7, cham_128_128_decrypt
-    .global cham_128_128_decrypt_blocks_a9c8abc7
-    .set cham_128_128_decrypt_blocks_a9c8abc7, cham_128_128_decrypt_blocks
-    .global cham_128_128_ctr_init_a9c8abc7
-    .set cham_128_128_ctr_init_a9c8abc7, cham_128_128_ctr_init
-    .global cham_128_128_ctr_update_a9c8abc7
-    .set cham_128_128_ctr_update_a9c8abc7, cham_128_128_ctr_update
-    .global cham_128_128_wipe_key_a9c8abc7
-    .set cham_128_128_wipe_key_a9c8abc7, cham_128_128_wipe_key
-    .global cham_128_128_wipe_decrypt_key_a9c8abc7
-    .set cham_128_128_wipe_decrypt_key_a9c8abc7, cham_128_128_wipe_decrypt_key
-    .global cham_128_128_wipe_state_a9c8abc7
-    .set cham_128_128_wipe_state_a9c8abc7, cham_128_128_wipe_state
-    .global cham_128_128_selftest_a9c8abc7
-    .set cham_128_128_selftest_a9c8abc7, cham_128_128_selftest
+    .global cham_128_128_set_encrypt_key_409c9a32
+    .set cham_128_128_set_encrypt_key_409c9a32, cham_128_128_set_encrypt_key
+    .global cham_128_128_encrypt_409c9a32
+    .set cham_128_128_encrypt_409c9a32, cham_128_128_encrypt
+    .global cham_128_128_encrypt_blocks_409c9a32
+    .set cham_128_128_encrypt_blocks_409c9a32, cham_128_128_encrypt_blocks
+    .global cham_128_128_ctr_409c9a32
+    .set cham_128_128_ctr_409c9a32, cham_128_128_ctr
+    .global cham_128_128_set_decrypt_key_409c9a32
+    .set cham_128_128_set_decrypt_key_409c9a32, cham_128_128_set_decrypt_key
+    .global cham_128_128_decrypt_409c9a32
+    .set cham_128_128_decrypt_409c9a32, cham_128_128_decrypt
+    .global cham_128_128_decrypt_blocks_409c9a32
+    .set cham_128_128_decrypt_blocks_409c9a32, cham_128_128_decrypt_blocks
+    .global cham_128_128_ctr_init_409c9a32
+    .set cham_128_128_ctr_init_409c9a32, cham_128_128_ctr_init
+    .global cham_128_128_ctr_update_409c9a32
+    .set cham_128_128_ctr_update_409c9a32, cham_128_128_ctr_update
+    .global cham_128_128_wipe_key_409c9a32
+    .set cham_128_128_wipe_key_409c9a32, cham_128_128_wipe_key
+    .global cham_128_128_wipe_decrypt_key_409c9a32
+    .set cham_128_128_wipe_decrypt_key_409c9a32, cham_128_128_wipe_decrypt_key
+    .global cham_128_128_wipe_state_409c9a32
+    .set cham_128_128_wipe_state_409c9a32, cham_128_128_wipe_state
+    .global cham_128_128_selftest_409c9a32
+    .set cham_128_128_selftest_409c9a32, cham_128_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -24,16 +24,16 @@
 
 #define CHAM_128_128_KEY_BYTES 16
 #define CHAM_128_128_BLOCK_BYTES 16
-#define CHAM_128_128_STACK_BYTES 204 /* the most that any function but the self-test uses */
+#define CHAM_128_128_STACK_BYTES 208 /* the most that any function but the self-test uses */
 #define CHAM_128_128_OK UINT32_C(0x5AA5C33C)
 #define CHAM_128_128_FAILED UINT32_C(0) /* test for OK, never for this */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHAM_128_128_PLAIN_NAMES to call the plain symbols.
  */
-#define CHAM_128_128_FINGERPRINT 0xa9c8abc7
+#define CHAM_128_128_FINGERPRINT 0x409c9a32
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHAM_128_128_PLAIN_NAMES)
-#define CHAM_128_128_SYMBOL(name) __asm__(#name "_a9c8abc7")
+#define CHAM_128_128_SYMBOL(name) __asm__(#name "_409c9a32")
 #else
 #define CHAM_128_128_SYMBOL(name)
 #endif
@@ -72,7 +72,7 @@ typedef struct {
     uint8_t opaque[36];
 } cham_128_128_state;
 
-/* Fills *k from the 16 bytes at key. Stack: 36 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 32 bytes. */
 void cham_128_128_set_encrypt_key(cham_128_128_key *k, const uint8_t *key)
     CHAM_128_128_SYMBOL(cham_128_128_set_encrypt_key);
 
@@ -85,11 +85,11 @@ void cham_128_128_encrypt_blocks(const cham_128_128_key *k, uint8_t *out, const 
     CHAM_128_128_SYMBOL(cham_128_128_encrypt_blocks);
 
 /* Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 16
- * bytes, which wraps; it advances by the number of blocks begun. Stack: 164 bytes. */
+ * bytes, which wraps; it advances by the number of blocks begun. Stack: 168 bytes. */
 void cham_128_128_ctr(const cham_128_128_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     CHAM_128_128_SYMBOL(cham_128_128_ctr);
 
-/* Fills *k from the 16 bytes at key. Stack: 36 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 32 bytes. */
 void cham_128_128_set_decrypt_key(cham_128_128_decrypt_key *k, const uint8_t *key)
     CHAM_128_128_SYMBOL(cham_128_128_set_decrypt_key);
 
@@ -105,7 +105,7 @@ void cham_128_128_decrypt_blocks(const cham_128_128_decrypt_key *k, uint8_t *out
 void cham_128_128_ctr_init(cham_128_128_state *s, const uint8_t *counter)
     CHAM_128_128_SYMBOL(cham_128_128_ctr_init);
 
-/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 204
+/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 208
  * bytes. */
 void cham_128_128_ctr_update(const cham_128_128_key *k, cham_128_128_state *s, uint8_t *out, const uint8_t *in, size_t length)
     CHAM_128_128_SYMBOL(cham_128_128_ctr_update);
@@ -122,7 +122,7 @@ void cham_128_128_wipe_decrypt_key(cham_128_128_decrypt_key *k)
 void cham_128_128_wipe_state(cham_128_128_state *s)
     CHAM_128_128_SYMBOL(cham_128_128_wipe_state);
 
-/* Runs known answers. Returns OK if all are right. Stack: 1212 bytes. */
+/* Runs known answers. Returns OK if all are right. Stack: 1216 bytes. */
 CHAM_128_128_MUST_CHECK
 uint32_t cham_128_128_selftest(void)
     CHAM_128_128_SYMBOL(cham_128_128_selftest);

@@ -10,10 +10,14 @@
 #error "This file is for armv7-neon; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for armv7-neon; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for armv7-neon; emit it again with --target cortex-m0plus"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for armv7-neon; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for armv7-neon; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for armv7-neon; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for armv7-neon; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -345,7 +349,7 @@ cham_64_128_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in r0, out in r1, in in r2, length in r3, counter on the stack.
- * Stack: 172 bytes.
+ * Stack: 176 bytes.
  */
     .section .text.cham_64_128_ctr, CODE_FLAGS, %progbits
     .global cham_64_128_ctr
@@ -429,12 +433,11 @@ cham_64_128_ctr:
 .Lcham_64_128_ctr_done6:
     add r1, sp, #8
     movs r2, #0
-    mov r3, r6
 .Lcham_64_128_ctr_loop7:
-    ldrb r6, [r5, r2]
+    ldrb r3, [r5, r2]
     ldrb r12, [r1, r2]
-    eor r6, r6, r12
-    strb r6, [r4, r2]
+    eor r3, r3, r12
+    strb r3, [r4, r2]
     adds r2, #1
     cmp r2, r0
     bne .Lcham_64_128_ctr_loop7
@@ -442,7 +445,6 @@ cham_64_128_ctr:
     adds r5, r5, r0
     sub r9, r9, r0
     add r10, r10, #0x1
-    mov r6, r3
     cmp r9, #0
     bne .Lcham_64_128_ctr_loop5
 .Lcham_64_128_ctr_done5:
@@ -450,20 +452,18 @@ cham_64_128_ctr:
     cmp r10, #256
     bne .Lcham_64_128_ctr_done8
     movs r0, #7
-    mov r1, r6
 .Lcham_64_128_ctr_loop9:
     subs r0, #1
-    ldrb r2, [r8, r0]
-    adds r2, #1
-    strb r2, [r8, r0]
-    uxtb r2, r2
-    cmp r2, #0
+    ldrb r1, [r8, r0]
+    adds r1, #1
+    strb r1, [r8, r0]
+    uxtb r1, r1
+    cmp r1, #0
     beq .Lcham_64_128_ctr_done10
     movs r0, #0
 .Lcham_64_128_ctr_done10:
     cmp r0, #0
     bne .Lcham_64_128_ctr_loop9
-    mov r6, r1
 .Lcham_64_128_ctr_done8:
     cmp r7, #0
     bne .Lcham_64_128_ctr_loop1
@@ -807,7 +807,7 @@ cham_64_128_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in r0, s in r1, out in r2, in in r3, length on the stack.
- * Stack: 212 bytes.
+ * Stack: 216 bytes.
  */
     .section .text.cham_64_128_ctr_update, CODE_FLAGS, %progbits
     .global cham_64_128_ctr_update
@@ -998,7 +998,7 @@ cham_64_128_wipe_state:
 /* uint32_t cham_64_128_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 668 bytes.
+ * Stack: 672 bytes.
  */
     .section .text.cham_64_128_selftest, CODE_FLAGS, %progbits
     .global cham_64_128_selftest
@@ -1194,7 +1194,7 @@ cham_64_128_selftest:
  *
  * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
- * Stack: 124 bytes.
+ * Stack: 128 bytes.
  */
     .section .text.cham_64_128_lanes, CODE_FLAGS, %progbits
     .type cham_64_128_lanes, %function
@@ -1216,56 +1216,58 @@ cham_64_128_lanes:
     .cfi_offset 10, -12
     .cfi_offset 11, -8
     .cfi_offset 14, -4
-    sub sp, sp, #88
-    .cfi_def_cfa_offset 124
-    vstr d8, [sp, #8]
-    vstr d9, [sp, #16]
+    sub sp, sp, #92
+    .cfi_def_cfa_offset 128
+    vstr d8, [sp, #12]
+    vstr d9, [sp, #20]
     .cfi_offset d8, -116
     .cfi_offset d9, -108
     str r0, [sp]
-    ldr r0, [sp, #128]
+    ldr r0, [sp, #132]
     cmp r3, #12
     blo .Lcham_64_128_lanes_done1
 .Lcham_64_128_lanes_loop1:
+    str r2, [sp, #8]
     str r0, [sp, #4]
-    mov r5, r1
+    mov r6, r1
+    mov r5, r2
     mov r4, r3
     cmp r3, #64
     bhs .Lcham_64_128_lanes_done2
-    add r5, sp, #24
-    movs r6, #0
+    add r6, sp, #28
+    movs r7, #0
 .Lcham_64_128_lanes_loop3:
-    ldrb r7, [r2, r6]
-    strb r7, [r5, r6]
-    adds r6, #1
-    cmp r6, r4
+    ldrb r12, [r5, r7]
+    strb r12, [r6, r7]
+    adds r7, #1
+    cmp r7, r4
     bne .Lcham_64_128_lanes_loop3
-    add r2, sp, #24
+    add r5, sp, #28
     movs r4, #64
-    mov r5, r2
+    mov r6, r5
 .Lcham_64_128_lanes_done2:
-    ldr r6, [sp, #124]
-    ldr r7, [r6]
-    ldr r12, [r6, #4]
-    movw lr, #:lower16:(cham_64_128_table8 - (1f + 4))
-    movt lr, #:upper16:(cham_64_128_table8 - (1f + 4))
+    ldr r7, [sp, #128]
+    ldr r12, [r7]
+    ldr lr, [r7, #4]
+    movw r8, #:lower16:(cham_64_128_table8 - (1f + 4))
+    movt r8, #:upper16:(cham_64_128_table8 - (1f + 4))
 1:
-    add lr, pc
-    vld1.8 {d16, d17}, [lr]
-    vdup.16 q9, r7
-    vdup.16 q10, r12
-    ldr lr, [sp]
-    add r8, lr, #0x20
-    ror r7, r7, #16
-    vdup.16 q11, r7
+    add r8, pc
+    vld1.8 {d16, d17}, [r8]
+    vdup.16 q9, r12
+    vdup.16 q10, lr
+    ldr r8, [sp]
+    add r9, r8, #0x20
+    ror r12, r12, #16
+    vdup.16 q11, r12
 .Lcham_64_128_lanes_loop4:
-    eor r6, r12, r0, ror #8
+    eor r2, lr, r0, ror #8
     mov.w r7, #0xff00ff00
-    and r6, r7, r6, ror #16
-    eor r6, r6, r12, ror #16
-    mov r7, r8
-    mov.w lr, #0x2c
-    vdup.16 q12, r6
+    and r2, r7, r2, ror #16
+    eor r2, r2, lr, ror #16
+    mov r7, r9
+    mov.w r12, #0x2c
+    vdup.16 q12, r2
     vadd.i16 q12, q12, q8
     vmov q15, q9
     vmov q14, q11
@@ -1282,7 +1284,7 @@ cham_64_128_lanes:
     vld1.16 {d0[], d1[]}, [r7]!
     vsri.16 q3, q14, #15
     veor q14, q14, q4
-    sub lr, lr, #0x1
+    sub r12, r12, #0x1
     veor q2, q3, q2
     veor q0, q1, q0
     vadd.i16 q15, q15, q2
@@ -1295,61 +1297,65 @@ cham_64_128_lanes:
     vmov q0, q15
     vmov q15, q13
     vmov q13, q0
-    cmp lr, #0
+    cmp r12, #0
     bne .Lcham_64_128_lanes_loop5
-    vld1.8 {d0, d1}, [r2]
+    vld1.8 {d0, d1}, [r5]
     vzip.16 q15, q13
     vzip.16 q14, q12
-    addw r6, r2, #16
-    vld1.8 {d2, d3}, [r6]
+    addw r2, r5, #16
+    vld1.8 {d2, d3}, [r2]
     vzip.16 q15, q14
     vzip.16 q13, q12
-    addw r6, r5, #16
-    addw r7, r2, #32
-    addw lr, r2, #48
-    addw r9, r5, #32
-    addw r10, r5, #48
+    addw r2, r6, #16
+    addw r7, r5, #32
+    addw r12, r5, #48
+    addw r8, r6, #32
+    addw r10, r6, #48
     adds r0, #8
-    add r11, r5, #0x40
-    adds r2, #64
+    add r11, r6, #0x40
+    adds r5, #64
     subs r4, #64
     veor q15, q15, q0
     veor q14, q14, q1
-    vst1.8 {d30, d31}, [r5]
-    vst1.8 {d28, d29}, [r6]
+    vst1.8 {d30, d31}, [r6]
+    vst1.8 {d28, d29}, [r2]
     vld1.8 {d28, d29}, [r7]
-    vld1.8 {d30, d31}, [lr]
+    vld1.8 {d30, d31}, [r12]
     veor q13, q13, q14
     veor q12, q12, q15
-    vst1.8 {d26, d27}, [r9]
+    vst1.8 {d26, d27}, [r8]
     vst1.8 {d24, d25}, [r10]
-    mov r5, r11
+    mov r6, r11
     cmp r4, #64
     bhs .Lcham_64_128_lanes_loop4
     cmp r3, #64
     bhs .Lcham_64_128_lanes_done6
-    add r0, sp, #24
-    movs r6, #0
+    add r0, sp, #28
+    movs r2, #0
 .Lcham_64_128_lanes_loop7:
-    ldrb r7, [r0, r6]
-    strb r7, [r1, r6]
-    adds r6, #1
-    cmp r6, r3
+    ldrb r5, [r0, r2]
+    strb r5, [r1, r2]
+    adds r2, #1
+    cmp r2, r3
     bne .Lcham_64_128_lanes_loop7
-    adds r3, #7
-    ldr r0, [sp, #4]
-    add r0, r0, r3, lsr #3
+    adds r0, r3, #7
+    ldr r2, [sp, #4]
+    add r0, r2, r0, lsr #3
+    adds r6, r1, r3
+    ldr r1, [sp, #8]
+    adds r5, r1, r3
 .Lcham_64_128_lanes_done6:
-    mov r1, r5
+    mov r1, r6
+    mov r2, r5
     mov r3, r4
     cmp r3, #12
     bhs .Lcham_64_128_lanes_loop1
 .Lcham_64_128_lanes_done1:
-    ldr r1, [sp, #128]
+    ldr r1, [sp, #132]
     subs r0, r0, r1
-    vldr d8, [sp, #8]
-    vldr d9, [sp, #16]
-    add sp, sp, #88
+    vldr d8, [sp, #12]
+    vldr d9, [sp, #20]
+    add sp, sp, #92
     .cfi_def_cfa_offset 36
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
@@ -1357,7 +1363,7 @@ cham_64_128_lanes:
     .save {r4, r5, r6, r7, r8, r9, r10, r11, lr}
     .pad #64
     .vsave {d8, d9}
-    .pad #8
+    .pad #12
     .fnend
 #endif
     .size cham_64_128_lanes, . - cham_64_128_lanes
@@ -1434,32 +1440,32 @@ cham_64_128_table8:
     .size cham_64_128_table8, . - cham_64_128_table8
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_64_128_set_encrypt_key_0d5667b7
-    .set cham_64_128_set_encrypt_key_0d5667b7, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_0d5667b7
-    .set cham_64_128_encrypt_0d5667b7, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_0d5667b7
-    .set cham_64_128_encrypt_blocks_0d5667b7, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_0d5667b7
-    .set cham_64_128_ctr_0d5667b7, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_0d5667b7
-    .set cham_64_128_set_decrypt_key_0d5667b7, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_0d5667b7
-    .set cham_64_128_decrypt_0d5667b7, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_0d5667b7
-    .set cham_64_128_decrypt_blocks_0d5667b7, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_0d5667b7
-    .set cham_64_128_ctr_init_0d5667b7, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_0d5667b7
-    .set cham_64_128_ctr_update_0d5667b7, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_0d5667b7
-    .set cham_64_128_wipe_key_0d5667b7, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_0d5667b7
-    .set cham_64_128_wipe_decrypt_key_0d5667b7, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_0d5667b7
-    .set cham_64_128_wipe_state_0d5667b7, cham_64_128_wipe_state
-    .global cham_64_128_selftest_0d5667b7
-    .set cham_64_128_selftest_0d5667b7, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_9ab65215
+    .set cham_64_128_set_encrypt_key_9ab65215, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_9ab65215
+    .set cham_64_128_encrypt_9ab65215, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_9ab65215
+    .set cham_64_128_encrypt_blocks_9ab65215, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_9ab65215
+    .set cham_64_128_ctr_9ab65215, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_9ab65215
+    .set cham_64_128_set_decrypt_key_9ab65215, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_9ab65215
+    .set cham_64_128_decrypt_9ab65215, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_9ab65215
+    .set cham_64_128_decrypt_blocks_9ab65215, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_9ab65215
+    .set cham_64_128_ctr_init_9ab65215, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_9ab65215
+    .set cham_64_128_ctr_update_9ab65215, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_9ab65215
+    .set cham_64_128_wipe_key_9ab65215, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_9ab65215
+    .set cham_64_128_wipe_decrypt_key_9ab65215, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_9ab65215
+    .set cham_64_128_wipe_state_9ab65215, cham_64_128_wipe_state
+    .global cham_64_128_selftest_9ab65215
+    .set cham_64_128_selftest_9ab65215, cham_64_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -10,10 +10,14 @@
 #error "This file is for armv7-neon; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for armv7-neon; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for armv7-neon; emit it again with --target cortex-m0plus"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for armv7-neon; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for armv7-neon; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for armv7-neon; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for armv7-neon; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -58,7 +62,7 @@
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 36 bytes.
+ * Stack: 20 bytes.
  */
     .section .text.crax_s_10_set_encrypt_key, CODE_FLAGS, %progbits
     .global crax_s_10_set_encrypt_key
@@ -70,74 +74,63 @@ crax_s_10_set_encrypt_key:
 #ifdef HAS_EXIDX
     .fnstart
 #endif
-    push {r4, r5, r6, r7, r8, r9, r10, r11, lr}
-    .cfi_def_cfa_offset 36
-    .cfi_offset 4, -36
-    .cfi_offset 5, -32
-    .cfi_offset 6, -28
-    .cfi_offset 7, -24
-    .cfi_offset 8, -20
-    .cfi_offset 9, -16
-    .cfi_offset 10, -12
-    .cfi_offset 11, -8
+    push {r4, r5, r6, r7, lr}
+    .cfi_def_cfa_offset 20
+    .cfi_offset 4, -20
+    .cfi_offset 5, -16
+    .cfi_offset 6, -12
+    .cfi_offset 7, -8
     .cfi_offset 14, -4
-    movw r2, #:lower16:(crax_s_10_table0 - (1f + 4))
-    movt r2, #:upper16:(crax_s_10_table0 - (1f + 4))
-1:
-    add r2, pc
-    movw r3, #:lower16:(crax_s_10_table1 - (1f + 4))
-    movt r3, #:upper16:(crax_s_10_table1 - (1f + 4))
-1:
-    add r3, pc
-    movs r4, #16
-    ldr r5, [r1, #4]
-    ldr r6, [r1]
-    mov r7, r5
-    mov r12, r5
-    mov lr, r5
-    mov r8, r5
+    ldr r2, [r1]
+    ldr r3, [r1, #4]
+    ldr r4, [r1, #8]
+    ldr r5, [r1, #12]
+    movs r6, #0
+    movs r7, #5
 .Lcrax_s_10_set_encrypt_key_loop1:
-    ldrb r10, [r2]
-    ldrb r11, [r2, #1]
-    ldrb r9, [r2, #2]
-    str r5, [r0, r10]
-    ldr r10, [r1, r11]
-    str r10, [r0, r9]
-    adds r2, #3
-    subs r4, #1
-    ldr r10, [r3], #4
-    mov r5, r7
-    mov r7, r12
-    mov r12, lr
-    mov lr, r8
-    mov r8, r6
-    mov r6, r10
-    cmp r4, #0
+    eor r12, r2, r6
+    str r12, [r0]
+    str r3, [r0, #4]
+    add r12, r6, #0x1
+    eor r12, r12, r4
+    str r12, [r0, #8]
+    str r5, [r0, #12]
+    adds r6, #2
+    adds r0, #16
+    subs r7, #1
     bne .Lcrax_s_10_set_encrypt_key_loop1
-    movs r2, #0
-    movw r3, #:lower16:(crax_s_10_table2 - (1f + 4))
-    movt r3, #:upper16:(crax_s_10_table2 - (1f + 4))
+    ldr r2, [r1]
+    str r2, [r0]
+    movs r3, #0
+    movw r4, #:lower16:(crax_s_10_table0 - (1f + 4))
+    movt r4, #:upper16:(crax_s_10_table0 - (1f + 4))
 1:
-    add r3, pc
-    ldr r4, [r1, #4]
-    mov r5, r0
+    add r4, pc
+    ldr r5, [r1, #4]
+    ldr r6, [r1, #8]
+    ldr r1, [r1, #12]
 .Lcrax_s_10_set_encrypt_key_loop2:
-    ldrb r6, [r3]
-    ldrb r7, [r3, #1]
-    str r4, [r0, r6]
-    ldr r7, [r1, r7]
-    eor r4, r7, r2
-    str r4, [r5]
-    adds r5, #8
-    adds r2, #1
-    adds r3, #2
-    cmp r2, #10
+    eor r7, r2, r3
+    str r7, [r0, #4]
+    str r5, [r0, #8]
+    ldr r7, [r4], #4
+    str r7, [r0, #12]
+    adds r0, #12
+    adds r3, #1
+    mov r7, r2
+    mov r2, r6
+    mov r6, r7
+    mov r7, r5
+    mov r5, r1
+    mov r1, r7
+    cmp r3, #10
     bne .Lcrax_s_10_set_encrypt_key_loop2
-    str r4, [r0, #192]
-    pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
+    str r2, [r0, #4]
+    str r5, [r0, #8]
+    pop {r4, r5, r6, r7, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {r4, r5, r6, r7, r8, r9, r10, r11, lr}
+    .save {r4, r5, r6, r7, lr}
     .fnend
     /* GNU as drops a weak symbol that no line uses. */
     .reloc crax_s_10_set_encrypt_key, R_ARM_NONE, __aeabi_unwind_cpp_pr0
@@ -170,8 +163,8 @@ crax_s_10_encrypt:
     .cfi_offset 14, -4
     ldr r3, [r2]
     ldr r2, [r2, #4]
-    movw r4, #:lower16:(crax_s_10_table3 - (1f + 4))
-    movt r4, #:upper16:(crax_s_10_table3 - (1f + 4))
+    movw r4, #:lower16:(crax_s_10_table0 - (1f + 4))
+    movt r4, #:upper16:(crax_s_10_table0 - (1f + 4))
 1:
     add r4, pc
     movs r5, #10
@@ -330,7 +323,7 @@ crax_s_10_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in r0, out in r1, in in r2, length in r3, counter on the stack.
- * Stack: 116 bytes.
+ * Stack: 120 bytes.
  */
     .section .text.crax_s_10_ctr, CODE_FLAGS, %progbits
     .global crax_s_10_ctr
@@ -414,12 +407,11 @@ crax_s_10_ctr:
 .Lcrax_s_10_ctr_done6:
     add r1, sp, #8
     movs r2, #0
-    mov r3, r6
 .Lcrax_s_10_ctr_loop7:
-    ldrb r6, [r5, r2]
+    ldrb r3, [r5, r2]
     ldrb r12, [r1, r2]
-    eor r6, r6, r12
-    strb r6, [r4, r2]
+    eor r3, r3, r12
+    strb r3, [r4, r2]
     adds r2, #1
     cmp r2, r0
     bne .Lcrax_s_10_ctr_loop7
@@ -427,7 +419,6 @@ crax_s_10_ctr:
     adds r5, r5, r0
     sub r9, r9, r0
     add r10, r10, #0x1
-    mov r6, r3
     cmp r9, #0
     bne .Lcrax_s_10_ctr_loop5
 .Lcrax_s_10_ctr_done5:
@@ -435,20 +426,18 @@ crax_s_10_ctr:
     cmp r10, #256
     bne .Lcrax_s_10_ctr_done8
     movs r0, #7
-    mov r1, r6
 .Lcrax_s_10_ctr_loop9:
     subs r0, #1
-    ldrb r2, [r8, r0]
-    adds r2, #1
-    strb r2, [r8, r0]
-    uxtb r2, r2
-    cmp r2, #0
+    ldrb r1, [r8, r0]
+    adds r1, #1
+    strb r1, [r8, r0]
+    uxtb r1, r1
+    cmp r1, #0
     beq .Lcrax_s_10_ctr_done10
     movs r0, #0
 .Lcrax_s_10_ctr_done10:
     cmp r0, #0
     bne .Lcrax_s_10_ctr_loop9
-    mov r6, r1
 .Lcrax_s_10_ctr_done8:
     cmp r7, #0
     bne .Lcrax_s_10_ctr_loop1
@@ -488,55 +477,52 @@ crax_s_10_set_decrypt_key:
     .cfi_offset 6, -12
     .cfi_offset 7, -8
     .cfi_offset 14, -4
-    movw r2, #:lower16:(crax_s_10_table4 - (1f + 4))
-    movt r2, #:upper16:(crax_s_10_table4 - (1f + 4))
+    movs r2, #8
+    movs r3, #10
+    movw r4, #:lower16:(crax_s_10_table1 - (1f + 4))
+    movt r4, #:upper16:(crax_s_10_table1 - (1f + 4))
 1:
-    add r2, pc
-    movs r3, #14
+    add r4, pc
+    movs r5, #12
 .Lcrax_s_10_set_decrypt_key_loop1:
-    ldrb r4, [r2]
-    ldrb r5, [r2, #1]
-    ldr r4, [r1, r4]
-    str r4, [r0, r5]
-    adds r2, #2
-    subs r3, #1
+    and r6, r2, r3, ror #1
+    adds r7, r1, r6
+    ldr r7, [r7, #4]
+    ldrb r12, [r4], #1
+    str r7, [r0]
+    ldr r6, [r1, r6]
+    eor r6, r6, r12
+    str r6, [r0, #4]
+    adds r3, #15
+    adds r0, #8
+    subs r5, #1
     bne .Lcrax_s_10_set_decrypt_key_loop1
-    movw r2, #:lower16:(crax_s_10_table5 - (1f + 4))
-    movt r2, #:upper16:(crax_s_10_table5 - (1f + 4))
+    movs r2, #10
+    movs r3, #9
+    movw r4, #:lower16:(crax_s_10_table2 - (1f + 4))
+    movt r4, #:upper16:(crax_s_10_table2 - (1f + 4))
 1:
-    add r2, pc
-    movw r3, #:lower16:(crax_s_10_table6 - (1f + 4))
-    movt r3, #:upper16:(crax_s_10_table6 - (1f + 4))
-1:
-    add r3, pc
-    movs r4, #10
-    mov r5, r0
+    add r4, pc
+    ldr r5, [r1]
+    ldr r6, [r1, #4]
+    ldr r7, [r1, #8]
+    ldr r1, [r1, #12]
 .Lcrax_s_10_set_decrypt_key_loop2:
-    ldr r6, [r3], #4
-    ldrb r7, [r2], #1
-    str r6, [r5, #96]
-    ldr r7, [r1, r7]
-    str r7, [r5, #100]
-    adds r5, #12
-    subs r4, #1
+    ldr r12, [r4], #4
+    str r12, [r0]
+    str r1, [r0, #4]
+    eor r12, r7, r3
+    str r12, [r0, #8]
+    adds r0, #12
+    subs r3, #1
+    mov r12, r5
+    mov r5, r7
+    mov r7, r12
+    mov r12, r6
+    mov r6, r1
+    mov r1, r12
+    subs r2, #1
     bne .Lcrax_s_10_set_decrypt_key_loop2
-    movs r2, #0
-    movw r3, #:lower16:(crax_s_10_table7 - (1f + 4))
-    movt r3, #:upper16:(crax_s_10_table7 - (1f + 4))
-1:
-    add r3, pc
-    mov r4, r0
-.Lcrax_s_10_set_decrypt_key_loop3:
-    ldrb r5, [r3], #1
-    ldr r5, [r1, r5]
-    eors r5, r5, r2
-    str r5, [r0, #84]
-    str r5, [r4, #212]
-    subs r0, #8
-    subs r4, #12
-    adds r2, #1
-    cmp r2, #10
-    bne .Lcrax_s_10_set_decrypt_key_loop3
     pop {r4, r5, r6, r7, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
@@ -574,8 +560,8 @@ crax_s_10_decrypt:
     eors r2, r2, r4
     eors r3, r3, r5
     adds r0, #8
-    movw r4, #:lower16:(crax_s_10_table6 - (1f + 4))
-    movt r4, #:upper16:(crax_s_10_table6 - (1f + 4))
+    movw r4, #:lower16:(crax_s_10_table2 - (1f + 4))
+    movt r4, #:upper16:(crax_s_10_table2 - (1f + 4))
 1:
     add r4, pc
     movs r5, #10
@@ -765,7 +751,7 @@ crax_s_10_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in r0, s in r1, out in r2, in in r3, length on the stack.
- * Stack: 156 bytes.
+ * Stack: 160 bytes.
  */
     .section .text.crax_s_10_ctr_update, CODE_FLAGS, %progbits
     .global crax_s_10_ctr_update
@@ -956,7 +942,7 @@ crax_s_10_wipe_state:
 /* uint32_t crax_s_10_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 412 bytes.
+ * Stack: 416 bytes.
  */
     .section .text.crax_s_10_selftest, CODE_FLAGS, %progbits
     .global crax_s_10_selftest
@@ -976,8 +962,8 @@ crax_s_10_selftest:
     .cfi_offset 14, -4
     sub sp, sp, #280
     .cfi_def_cfa_offset 296
-    movw r0, #:lower16:(crax_s_10_table8 - (1f + 4))
-    movt r0, #:upper16:(crax_s_10_table8 - (1f + 4))
+    movw r0, #:lower16:(crax_s_10_table3 - (1f + 4))
+    movt r0, #:upper16:(crax_s_10_table3 - (1f + 4))
 1:
     add r0, pc
     add r1, sp, #4
@@ -999,8 +985,8 @@ crax_s_10_selftest:
     adds r2, #1
     cmp r2, #40
     bne .Lcrax_s_10_selftest_loop2
-    movw r0, #:lower16:(crax_s_10_table9 - (1f + 4))
-    movt r0, #:upper16:(crax_s_10_table9 - (1f + 4))
+    movw r0, #:lower16:(crax_s_10_table4 - (1f + 4))
+    movt r0, #:upper16:(crax_s_10_table4 - (1f + 4))
 1:
     add r0, pc
     add r1, sp, #4
@@ -1036,8 +1022,8 @@ crax_s_10_selftest:
     cmp r0, #40
     bne .Lcrax_s_10_selftest_loop4
     add r0, sp, #20
-    movw r1, #:lower16:(crax_s_10_table10 - (1f + 4))
-    movt r1, #:upper16:(crax_s_10_table10 - (1f + 4))
+    movw r1, #:lower16:(crax_s_10_table5 - (1f + 4))
+    movt r1, #:upper16:(crax_s_10_table5 - (1f + 4))
 1:
     add r1, pc
     movs r2, #0
@@ -1057,8 +1043,8 @@ crax_s_10_selftest:
     beq .Lcrax_s_10_selftest_done7
     movs r0, #0
 .Lcrax_s_10_selftest_done7:
-    movw r1, #:lower16:(crax_s_10_table9 - (1f + 4))
-    movt r1, #:upper16:(crax_s_10_table9 - (1f + 4))
+    movw r1, #:lower16:(crax_s_10_table4 - (1f + 4))
+    movt r1, #:upper16:(crax_s_10_table4 - (1f + 4))
 1:
     add r1, pc
     add r2, sp, #20
@@ -1076,8 +1062,8 @@ crax_s_10_selftest:
     mov r1, r2
     bl crax_s_10_encrypt
     add r0, sp, #20
-    movw r1, #:lower16:(crax_s_10_table11 - (1f + 4))
-    movt r1, #:upper16:(crax_s_10_table11 - (1f + 4))
+    movw r1, #:lower16:(crax_s_10_table6 - (1f + 4))
+    movt r1, #:upper16:(crax_s_10_table6 - (1f + 4))
 1:
     add r1, pc
     movs r2, #0
@@ -1095,8 +1081,8 @@ crax_s_10_selftest:
     beq .Lcrax_s_10_selftest_done10
     movs r4, #0
 .Lcrax_s_10_selftest_done10:
-    movw r0, #:lower16:(crax_s_10_table8 - (1f + 4))
-    movt r0, #:upper16:(crax_s_10_table8 - (1f + 4))
+    movw r0, #:lower16:(crax_s_10_table3 - (1f + 4))
+    movt r0, #:upper16:(crax_s_10_table3 - (1f + 4))
 1:
     add r0, pc
     add r1, sp, #4
@@ -1115,8 +1101,8 @@ crax_s_10_selftest:
     mov r1, r2
     bl crax_s_10_decrypt
     add r0, sp, #20
-    movw r1, #:lower16:(crax_s_10_table9 - (1f + 4))
-    movt r1, #:upper16:(crax_s_10_table9 - (1f + 4))
+    movw r1, #:lower16:(crax_s_10_table4 - (1f + 4))
+    movt r1, #:upper16:(crax_s_10_table4 - (1f + 4))
 1:
     add r1, pc
     movs r2, #0
@@ -1152,7 +1138,7 @@ crax_s_10_selftest:
  *
  * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
- * Stack: 68 bytes.
+ * Stack: 72 bytes.
  */
     .section .text.crax_s_10_lanes, CODE_FLAGS, %progbits
     .type crax_s_10_lanes, %function
@@ -1174,45 +1160,48 @@ crax_s_10_lanes:
     .cfi_offset 10, -12
     .cfi_offset 11, -8
     .cfi_offset 14, -4
-    sub sp, sp, #32
-    .cfi_def_cfa_offset 68
-    ldr r5, [sp, #68]
+    sub sp, sp, #36
+    .cfi_def_cfa_offset 72
+    str r0, [sp]
     ldr r4, [sp, #72]
+    ldr r0, [sp, #76]
     cmp r3, #32
     blo .Lcrax_s_10_lanes_done1
 .Lcrax_s_10_lanes_loop1:
     mov r7, r1
-    mov r6, r3
+    mov r6, r2
+    mov r5, r3
     cmp r3, #32
     bhs .Lcrax_s_10_lanes_done2
-    add r7, sp, #0
+    add r7, sp, #4
     mov.w r12, #0x0
 .Lcrax_s_10_lanes_loop3:
-    ldrb lr, [r2, r12]
+    ldrb lr, [r6, r12]
     strb lr, [r7, r12]
     add r12, r12, #0x1
-    cmp r12, r6
+    cmp r12, r5
     bne .Lcrax_s_10_lanes_loop3
-    add r2, sp, #0
-    movs r6, #32
-    mov r7, r2
+    add r6, sp, #4
+    movs r5, #32
+    mov r7, r6
 .Lcrax_s_10_lanes_done2:
-    ldr r12, [r5]
-    ldr lr, [r5, #4]
-    movw r8, #:lower16:(crax_s_10_table12 - (1f + 4))
-    movt r8, #:upper16:(crax_s_10_table12 - (1f + 4))
+    ldr r12, [r4]
+    ldr lr, [r4, #4]
+    movw r8, #:lower16:(crax_s_10_table7 - (1f + 4))
+    movt r8, #:upper16:(crax_s_10_table7 - (1f + 4))
 1:
     add r8, pc
     vld1.8 {d16, d17}, [r8]
     vdup.32 q9, r12
-    add r12, r0, #0x54
-    mov r8, r4
+    ldr r12, [sp]
+    add r8, r12, #0x54
+    mov r12, r0
 .Lcrax_s_10_lanes_loop4:
-    eor r9, lr, r8, ror #8
+    eor r9, lr, r12, ror #8
     and r9, r9, #0xff00ff00
     eor r9, r9, lr
     pkhbt r9, lr, r9
-    mov r10, r12
+    mov r10, r8
     mov.w r11, #0xa
     vdup.32 q10, r9
     vadd.i32 q10, q10, q8
@@ -1254,186 +1243,148 @@ crax_s_10_lanes:
     bne .Lcrax_s_10_lanes_loop5
     /* round 0, ..., round 9: state r10 */
     vld1.32 {d24[], d25[]}, [r10]!
-    vld1.8 {d26, d27}, [r2]
+    vld1.8 {d26, d27}, [r6]
     vld1.32 {d28[], d29[]}, [r10]!
     veor q11, q11, q12
-    addw r9, r2, #16
+    addw r9, r6, #16
     vld1.8 {d24, d25}, [r9]
     veor q10, q10, q14
     addw r9, r7, #16
-    add r8, r8, #0x4
+    add r12, r12, #0x4
     add r10, r7, #0x20
-    adds r2, #32
-    subs r6, #32
+    adds r6, #32
+    subs r5, #32
     vzip.32 q11, q10
     veor q11, q11, q13
     veor q10, q10, q12
     vst1.8 {d22, d23}, [r7]
     vst1.8 {d20, d21}, [r9]
     mov r7, r10
-    cmp r6, #32
+    cmp r5, #32
     bhs .Lcrax_s_10_lanes_loop4
     cmp r3, #32
     bhs .Lcrax_s_10_lanes_done6
-    add r12, sp, #0
-    mov.w lr, #0x0
+    add r6, sp, #4
+    movs r7, #0
 .Lcrax_s_10_lanes_loop7:
-    ldrb r8, [r12, lr]
-    strb r8, [r1, lr]
-    add lr, lr, #0x1
-    cmp lr, r3
+    ldrb r12, [r6, r7]
+    strb r12, [r1, r7]
+    adds r7, #1
+    cmp r7, r3
     bne .Lcrax_s_10_lanes_loop7
-    adds r3, #7
-    add r8, r4, r3, lsr #3
+    adds r6, r3, #7
+    add r12, r0, r6, lsr #3
+    adds r7, r1, r3
+    adds r6, r2, r3
 .Lcrax_s_10_lanes_done6:
     mov r1, r7
-    mov r3, r6
-    mov r4, r8
+    mov r2, r6
+    mov r3, r5
+    mov r0, r12
     cmp r3, #32
     bhs .Lcrax_s_10_lanes_loop1
 .Lcrax_s_10_lanes_done1:
-    ldr r0, [sp, #72]
-    subs r0, r4, r0
-    add sp, sp, #32
+    ldr r1, [sp, #76]
+    subs r0, r0, r1
+    add sp, sp, #36
     .cfi_def_cfa_offset 36
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
     .save {r4, r5, r6, r7, r8, r9, r10, r11, lr}
     .pad #32
+    .pad #4
     .fnend
 #endif
     .size crax_s_10_lanes, . - crax_s_10_lanes
 
     .section .rodata.crax_s_10_table0, "a", %progbits
     .type crax_s_10_table0, %object
-    .balign 1
+    .balign 4
 crax_s_10_table0:
-    .byte 0x04, 0x0c, 0x0c, 0x14, 0x0c, 0x1c, 0x24, 0x0c, 0x2c, 0x34, 0x0c, 0x3c, 0x44, 0x0c, 0x4c, 0x50
-    .byte 0x04, 0x58, 0x5c, 0x0c, 0x64, 0x68, 0x04, 0x70, 0x74, 0x0c, 0x7c, 0x80, 0x04, 0x88, 0x8c, 0x0c
-    .byte 0x94, 0x98, 0x04, 0xa0, 0xa4, 0x0c, 0xac, 0xb0, 0x04, 0xb8, 0xbc, 0x0c, 0xc4, 0xc8, 0x00, 0xcc
+    .4byte 0xb7e15162, 0xbf715880, 0x38b4da56, 0x324e7738
+    .4byte 0xbb1185eb, 0xb7e15162, 0xbf715880, 0x38b4da56
+    .4byte 0x324e7738, 0xbb1185eb
     .size crax_s_10_table0, . - crax_s_10_table0
 
     .section .rodata.crax_s_10_table1, "a", %progbits
     .type crax_s_10_table1, %object
-    .balign 4
+    .balign 1
 crax_s_10_table1:
-    .4byte 0xb7e15162, 0xbf715880, 0x38b4da56, 0x324e7738
-    .4byte 0xbb1185eb, 0xb7e15162, 0xbf715880, 0x38b4da56
-    .4byte 0x324e7738, 0xbb1185eb, 0xbb1185eb, 0xbb1185eb
-    .4byte 0xbb1185eb, 0xbb1185eb, 0xbb1185eb, 0xbb1185eb
+    .byte 0x00, 0x09, 0x08, 0x07, 0x06, 0x05, 0x04, 0x03, 0x02, 0x01, 0x00, 0x00
     .size crax_s_10_table1, . - crax_s_10_table1
 
     .section .rodata.crax_s_10_table2, "a", %progbits
     .type crax_s_10_table2, %object
-    .balign 1
+    .balign 4
 crax_s_10_table2:
-    .byte 0xd0, 0x00, 0x54, 0x08, 0x60, 0x00, 0x6c, 0x08, 0x78, 0x00, 0x84, 0x08, 0x90, 0x00, 0x9c, 0x08
-    .byte 0xa8, 0x00, 0xb4, 0x08
+    .4byte 0xbb1185eb, 0x324e7738, 0x38b4da56, 0xbf715880
+    .4byte 0xb7e15162, 0xbb1185eb, 0x324e7738, 0x38b4da56
+    .4byte 0xbf715880, 0xb7e15162
     .size crax_s_10_table2, . - crax_s_10_table2
 
     .section .rodata.crax_s_10_table3, "a", %progbits
     .type crax_s_10_table3, %object
-    .balign 4
+    .balign 1
 crax_s_10_table3:
-    .4byte 0xb7e15162, 0xbf715880, 0x38b4da56, 0x324e7738
-    .4byte 0xbb1185eb, 0xb7e15162, 0xbf715880, 0x38b4da56
-    .4byte 0x324e7738, 0xbb1185eb
+    .byte 0x85, 0xae, 0x72, 0x42, 0x54, 0x90, 0xc6, 0xf9, 0xe0, 0xc1, 0xd0, 0x04, 0x2e, 0x38, 0x68, 0x02
     .size crax_s_10_table3, . - crax_s_10_table3
 
     .section .rodata.crax_s_10_table4, "a", %progbits
     .type crax_s_10_table4, %object
     .balign 1
 crax_s_10_table4:
-    .byte 0x04, 0x00, 0x00, 0x04, 0x0c, 0x08, 0x04, 0x10, 0x0c, 0x18, 0x04, 0x20, 0x0c, 0x28, 0x04, 0x30
-    .byte 0x0c, 0x38, 0x04, 0x40, 0x0c, 0x48, 0x04, 0x50, 0x04, 0x58, 0x00, 0x5c
+    .byte 0x4d, 0x2e, 0x0b, 0xb6, 0xbb, 0xc6, 0x33, 0x2f
     .size crax_s_10_table4, . - crax_s_10_table4
 
     .section .rodata.crax_s_10_table5, "a", %progbits
     .type crax_s_10_table5, %object
     .balign 1
 crax_s_10_table5:
-    .byte 0x0c, 0x04, 0x0c, 0x04, 0x0c, 0x04, 0x0c, 0x04, 0x0c, 0x04
+    .byte 0xa1, 0xca, 0x2f, 0xe1, 0x38, 0x5e, 0xa7, 0x28
     .size crax_s_10_table5, . - crax_s_10_table5
 
     .section .rodata.crax_s_10_table6, "a", %progbits
     .type crax_s_10_table6, %object
-    .balign 4
+    .balign 1
 crax_s_10_table6:
-    .4byte 0xbb1185eb, 0x324e7738, 0x38b4da56, 0xbf715880
-    .4byte 0xb7e15162, 0xbb1185eb, 0x324e7738, 0x38b4da56
-    .4byte 0xbf715880, 0xb7e15162
+    .byte 0x00, 0x78, 0xb2, 0xca, 0xf2, 0x40, 0x2f, 0xaf
     .size crax_s_10_table6, . - crax_s_10_table6
 
     .section .rodata.crax_s_10_table7, "a", %progbits
     .type crax_s_10_table7, %object
-    .balign 1
+    .balign 16
 crax_s_10_table7:
-    .byte 0x00, 0x08, 0x00, 0x08, 0x00, 0x08, 0x00, 0x08, 0x00, 0x08
+    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x01, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x03
     .size crax_s_10_table7, . - crax_s_10_table7
 
-    .section .rodata.crax_s_10_table8, "a", %progbits
-    .type crax_s_10_table8, %object
-    .balign 1
-crax_s_10_table8:
-    .byte 0x85, 0xae, 0x72, 0x42, 0x54, 0x90, 0xc6, 0xf9, 0xe0, 0xc1, 0xd0, 0x04, 0x2e, 0x38, 0x68, 0x02
-    .size crax_s_10_table8, . - crax_s_10_table8
-
-    .section .rodata.crax_s_10_table9, "a", %progbits
-    .type crax_s_10_table9, %object
-    .balign 1
-crax_s_10_table9:
-    .byte 0x4d, 0x2e, 0x0b, 0xb6, 0xbb, 0xc6, 0x33, 0x2f
-    .size crax_s_10_table9, . - crax_s_10_table9
-
-    .section .rodata.crax_s_10_table10, "a", %progbits
-    .type crax_s_10_table10, %object
-    .balign 1
-crax_s_10_table10:
-    .byte 0xa1, 0xca, 0x2f, 0xe1, 0x38, 0x5e, 0xa7, 0x28
-    .size crax_s_10_table10, . - crax_s_10_table10
-
-    .section .rodata.crax_s_10_table11, "a", %progbits
-    .type crax_s_10_table11, %object
-    .balign 1
-crax_s_10_table11:
-    .byte 0x00, 0x78, 0xb2, 0xca, 0xf2, 0x40, 0x2f, 0xaf
-    .size crax_s_10_table11, . - crax_s_10_table11
-
-    .section .rodata.crax_s_10_table12, "a", %progbits
-    .type crax_s_10_table12, %object
-    .balign 16
-crax_s_10_table12:
-    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x01, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x03
-    .size crax_s_10_table12, . - crax_s_10_table12
-
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global crax_s_10_set_encrypt_key_91b03f63
-    .set crax_s_10_set_encrypt_key_91b03f63, crax_s_10_set_encrypt_key
-    .global crax_s_10_encrypt_91b03f63
-    .set crax_s_10_encrypt_91b03f63, crax_s_10_encrypt
-    .global crax_s_10_encrypt_blocks_91b03f63
-    .set crax_s_10_encrypt_blocks_91b03f63, crax_s_10_encrypt_blocks
-    .global crax_s_10_ctr_91b03f63
-    .set crax_s_10_ctr_91b03f63, crax_s_10_ctr
-    .global crax_s_10_set_decrypt_key_91b03f63
-    .set crax_s_10_set_decrypt_key_91b03f63, crax_s_10_set_decrypt_key
-    .global crax_s_10_decrypt_91b03f63
-    .set crax_s_10_decrypt_91b03f63, crax_s_10_decrypt
-    .global crax_s_10_decrypt_blocks_91b03f63
-    .set crax_s_10_decrypt_blocks_91b03f63, crax_s_10_decrypt_blocks
-    .global crax_s_10_ctr_init_91b03f63
-    .set crax_s_10_ctr_init_91b03f63, crax_s_10_ctr_init
-    .global crax_s_10_ctr_update_91b03f63
-    .set crax_s_10_ctr_update_91b03f63, crax_s_10_ctr_update
-    .global crax_s_10_wipe_key_91b03f63
-    .set crax_s_10_wipe_key_91b03f63, crax_s_10_wipe_key
-    .global crax_s_10_wipe_decrypt_key_91b03f63
-    .set crax_s_10_wipe_decrypt_key_91b03f63, crax_s_10_wipe_decrypt_key
-    .global crax_s_10_wipe_state_91b03f63
-    .set crax_s_10_wipe_state_91b03f63, crax_s_10_wipe_state
-    .global crax_s_10_selftest_91b03f63
-    .set crax_s_10_selftest_91b03f63, crax_s_10_selftest
+    .global crax_s_10_set_encrypt_key_87fbddef
+    .set crax_s_10_set_encrypt_key_87fbddef, crax_s_10_set_encrypt_key
+    .global crax_s_10_encrypt_87fbddef
+    .set crax_s_10_encrypt_87fbddef, crax_s_10_encrypt
+    .global crax_s_10_encrypt_blocks_87fbddef
+    .set crax_s_10_encrypt_blocks_87fbddef, crax_s_10_encrypt_blocks
+    .global crax_s_10_ctr_87fbddef
+    .set crax_s_10_ctr_87fbddef, crax_s_10_ctr
+    .global crax_s_10_set_decrypt_key_87fbddef
+    .set crax_s_10_set_decrypt_key_87fbddef, crax_s_10_set_decrypt_key
+    .global crax_s_10_decrypt_87fbddef
+    .set crax_s_10_decrypt_87fbddef, crax_s_10_decrypt
+    .global crax_s_10_decrypt_blocks_87fbddef
+    .set crax_s_10_decrypt_blocks_87fbddef, crax_s_10_decrypt_blocks
+    .global crax_s_10_ctr_init_87fbddef
+    .set crax_s_10_ctr_init_87fbddef, crax_s_10_ctr_init
+    .global crax_s_10_ctr_update_87fbddef
+    .set crax_s_10_ctr_update_87fbddef, crax_s_10_ctr_update
+    .global crax_s_10_wipe_key_87fbddef
+    .set crax_s_10_wipe_key_87fbddef, crax_s_10_wipe_key
+    .global crax_s_10_wipe_decrypt_key_87fbddef
+    .set crax_s_10_wipe_decrypt_key_87fbddef, crax_s_10_wipe_decrypt_key
+    .global crax_s_10_wipe_state_87fbddef
+    .set crax_s_10_wipe_state_87fbddef, crax_s_10_wipe_state
+    .global crax_s_10_selftest_87fbddef
+    .set crax_s_10_selftest_87fbddef, crax_s_10_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

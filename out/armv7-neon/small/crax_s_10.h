@@ -25,16 +25,16 @@
 
 #define CRAX_S_10_KEY_BYTES 16
 #define CRAX_S_10_BLOCK_BYTES 8
-#define CRAX_S_10_STACK_BYTES 156 /* the most that any function but the self-test uses */
+#define CRAX_S_10_STACK_BYTES 160 /* the most that any function but the self-test uses */
 #define CRAX_S_10_OK UINT32_C(0x5AA5C33C)
 #define CRAX_S_10_FAILED UINT32_C(0) /* test for OK, never for this */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CRAX_S_10_PLAIN_NAMES to call the plain symbols.
  */
-#define CRAX_S_10_FINGERPRINT 0x91b03f63
+#define CRAX_S_10_FINGERPRINT 0x87fbddef
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CRAX_S_10_PLAIN_NAMES)
-#define CRAX_S_10_SYMBOL(name) __asm__(#name "_91b03f63")
+#define CRAX_S_10_SYMBOL(name) __asm__(#name "_87fbddef")
 #else
 #define CRAX_S_10_SYMBOL(name)
 #endif
@@ -73,7 +73,7 @@ typedef struct {
     uint8_t opaque[20];
 } crax_s_10_state;
 
-/* Fills *k from the 16 bytes at key. Stack: 36 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 20 bytes. */
 void crax_s_10_set_encrypt_key(crax_s_10_key *k, const uint8_t *key)
     CRAX_S_10_SYMBOL(crax_s_10_set_encrypt_key);
 
@@ -86,7 +86,7 @@ void crax_s_10_encrypt_blocks(const crax_s_10_key *k, uint8_t *out, const uint8_
     CRAX_S_10_SYMBOL(crax_s_10_encrypt_blocks);
 
 /* Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
- * bytes, which wraps; it advances by the number of blocks begun. Stack: 116 bytes. */
+ * bytes, which wraps; it advances by the number of blocks begun. Stack: 120 bytes. */
 void crax_s_10_ctr(const crax_s_10_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     CRAX_S_10_SYMBOL(crax_s_10_ctr);
 
@@ -106,7 +106,7 @@ void crax_s_10_decrypt_blocks(const crax_s_10_decrypt_key *k, uint8_t *out, cons
 void crax_s_10_ctr_init(crax_s_10_state *s, const uint8_t *counter)
     CRAX_S_10_SYMBOL(crax_s_10_ctr_init);
 
-/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 156
+/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 160
  * bytes. */
 void crax_s_10_ctr_update(const crax_s_10_key *k, crax_s_10_state *s, uint8_t *out, const uint8_t *in, size_t length)
     CRAX_S_10_SYMBOL(crax_s_10_ctr_update);
@@ -123,7 +123,7 @@ void crax_s_10_wipe_decrypt_key(crax_s_10_decrypt_key *k)
 void crax_s_10_wipe_state(crax_s_10_state *s)
     CRAX_S_10_SYMBOL(crax_s_10_wipe_state);
 
-/* Runs known answers. Returns OK if all are right. Stack: 412 bytes. */
+/* Runs known answers. Returns OK if all are right. Stack: 416 bytes. */
 CRAX_S_10_MUST_CHECK
 uint32_t crax_s_10_selftest(void)
     CRAX_S_10_SYMBOL(crax_s_10_selftest);

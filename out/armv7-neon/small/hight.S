@@ -10,10 +10,14 @@
 #error "This file is for armv7-neon; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for armv7-neon; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for armv7-neon; emit it again with --target cortex-m0plus"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for armv7-neon; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for armv7-neon; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for armv7-neon; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for armv7-neon; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -520,7 +524,7 @@ hight_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in r0, out in r1, in in r2, length in r3, counter on the stack.
- * Stack: 536 bytes.
+ * Stack: 540 bytes.
  */
     .section .text.hight_ctr, CODE_FLAGS, %progbits
     .global hight_ctr
@@ -604,12 +608,11 @@ hight_ctr:
 .Lhight_ctr_done6:
     add r1, sp, #8
     movs r2, #0
-    mov r3, r6
 .Lhight_ctr_loop7:
-    ldrb r6, [r5, r2]
+    ldrb r3, [r5, r2]
     ldrb r12, [r1, r2]
-    eor r6, r6, r12
-    strb r6, [r4, r2]
+    eor r3, r3, r12
+    strb r3, [r4, r2]
     adds r2, #1
     cmp r2, r0
     bne .Lhight_ctr_loop7
@@ -617,7 +620,6 @@ hight_ctr:
     adds r5, r5, r0
     sub r9, r9, r0
     add r10, r10, #0x1
-    mov r6, r3
     cmp r9, #0
     bne .Lhight_ctr_loop5
 .Lhight_ctr_done5:
@@ -625,20 +627,18 @@ hight_ctr:
     cmp r10, #256
     bne .Lhight_ctr_done8
     movs r0, #7
-    mov r1, r6
 .Lhight_ctr_loop9:
     subs r0, #1
-    ldrb r2, [r8, r0]
-    adds r2, #1
-    strb r2, [r8, r0]
-    uxtb r2, r2
-    cmp r2, #0
+    ldrb r1, [r8, r0]
+    adds r1, #1
+    strb r1, [r8, r0]
+    uxtb r1, r1
+    cmp r1, #0
     beq .Lhight_ctr_done10
     movs r0, #0
 .Lhight_ctr_done10:
     cmp r0, #0
     bne .Lhight_ctr_loop9
-    mov r6, r1
 .Lhight_ctr_done8:
     cmp r7, #0
     bne .Lhight_ctr_loop1
@@ -659,7 +659,7 @@ hight_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 36 bytes.
+ * Stack: 24 bytes.
  */
     .section .text.hight_set_decrypt_key, CODE_FLAGS, %progbits
     .global hight_set_decrypt_key
@@ -671,90 +671,98 @@ hight_set_decrypt_key:
 #ifdef HAS_EXIDX
     .fnstart
 #endif
-    push {r4, r5, r6, r7, r8, r9, r10, r11, lr}
-    .cfi_def_cfa_offset 36
-    .cfi_offset 4, -36
-    .cfi_offset 5, -32
-    .cfi_offset 6, -28
-    .cfi_offset 7, -24
-    .cfi_offset 8, -20
-    .cfi_offset 9, -16
-    .cfi_offset 10, -12
-    .cfi_offset 11, -8
+    push {r4, r5, r6, r7, r8, lr}
+    .cfi_def_cfa_offset 24
+    .cfi_offset 4, -24
+    .cfi_offset 5, -20
+    .cfi_offset 6, -16
+    .cfi_offset 7, -12
+    .cfi_offset 8, -8
     .cfi_offset 14, -4
-    ldrb r2, [r1, #3]
-    ldrb r3, [r1, #1]
-    orr r4, r2, r3, ror #16
+    ldr r2, [r1]
+    ldr r3, [r1, #4]
+    uxtb16 r4, r2, ror #24
     str r4, [r0]
-    ldrb r4, [r1]
-    ldrb r5, [r1, #2]
-    orr r6, r4, r5, ror #16
-    str r6, [r0, #4]
-    ldrb r6, [r1, #15]
-    ldrb r7, [r1, #13]
-    orr r12, r6, r7, ror #16
-    str r12, [r0, #264]
-    ldrb r12, [r1, #12]
-    ldrb lr, [r1, #14]
-    orr r8, r12, lr, ror #16
-    str r8, [r0, #268]
-    strb r2, [r0, #272]
-    strb r5, [r0, #273]
-    strb r3, [r0, #274]
-    strb r4, [r0, #275]
-    strb r6, [r0, #404]
-    strb lr, [r0, #405]
-    strb r7, [r0, #406]
-    movw r2, #:lower16:(hight_table0 - (1f + 4))
-    movt r2, #:upper16:(hight_table0 - (1f + 4))
+    and r4, r2, #0xff00ff
+    str r4, [r0, #4]
+    adds r0, #248
+    movw r4, #:lower16:(hight_table6 - (1f + 4))
+    movt r4, #:upper16:(hight_table6 - (1f + 4))
 1:
-    add r2, pc
-    movw r3, #:lower16:(hight_table6 - (1f + 4))
-    movt r3, #:upper16:(hight_table6 - (1f + 4))
-1:
-    add r3, pc
-    movs r4, #32
-    mov r5, r0
-    mov r6, r0
+    add r4, pc
+    movs r5, #16
+    ldr r6, [r1, #8]
+    ldr r7, [r1, #12]
 .Lhight_set_decrypt_key_loop1:
-    ldrh r7, [r3], #2
-    ldrb lr, [r2]
-    ldrb r8, [r2, #1]
-    ldrb r9, [r2, #2]
-    ldrb r10, [r2, #3]
-    ldrb r11, [r2, #4]
-    strb r12, [r0, r7]
-    ldrb lr, [r1, lr]
-    add lr, lr, r8
-    strb lr, [r5, #403]
-    ldrb r9, [r1, r9]
-    add r9, r9, r10
-    strb r9, [r5, #402]
-    ldrb r11, [r1, r11]
-    ldrb r7, [r2, #5]
-    ldrb r12, [r2, #6]
-    ldrb r8, [r2, #7]
-    add r7, r7, r11
-    orr lr, r7, lr, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r6, #260]
-    strb r7, [r5, #401]
-    ldrb r12, [r1, r12]
-    add r12, r12, r8
-    orr r9, r12, r9, ror #16
-    and r9, r9, #0xff00ff
-    ror r9, r9, #25
-    str r9, [r6, #256]
-    subs r5, #4
-    subs r6, #8
-    adds r2, #8
-    subs r4, #1
+    ldm r4!, {r12, lr}
+    uadd8 r8, r3, r12
+    uxtb16 r12, r8, ror #24
+    lsl r12, r12, #7
+    str r12, [r0]
+    uxtb16 r8, r8, ror #16
+    str r8, [r0, #4]
+    uadd8 lr, r2, lr
+    uxtb16 r8, lr, ror #24
+    lsl r8, r8, #7
+    str r8, [r0, #8]
+    uxtb16 lr, lr, ror #16
+    str lr, [r0, #12]
+    lsr lr, r3, #24
+    lsr r8, r2, #24
+    orr lr, lr, r2, lsl #8
+    orr r8, r8, r3, lsl #8
+    subs r0, #16
+    mov r2, r6
+    mov r3, r7
+    mov r6, lr
+    mov r7, r8
+    subs r5, #1
     bne .Lhight_set_decrypt_key_loop1
-    strb r12, [r0, #276]
-    pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
+    uxtb16 r3, r7, ror #24
+    str r3, [r0, #272]
+    and r7, r7, #0xff00ff
+    str r7, [r0, #276]
+    ror r3, r2, #24
+    strb r3, [r0, #280]
+    ror r3, r2, #16
+    strb r3, [r0, #281]
+    ror r3, r2, #8
+    strb r3, [r0, #282]
+    strb r2, [r0, #283]
+    add r0, r0, #0x11c
+    movs r2, #0
+    movs r3, #15
+    movs r4, #90
+    movs r5, #128
+.Lhight_set_decrypt_key_loop2:
+    ubfx r6, r2, #4, #3
+    and r7, r3, #0x8
+    orrs r6, r6, r7
+    ldrb r6, [r1, r6]
+    adds r6, r6, r4
+    strb r6, [r0]
+    eor r6, r4, r4, ror #28
+    lsls r4, r4, #1
+    ubfx r4, r4, #0, #7
+    and r6, r6, #0x40
+    orr r4, r4, r6, ror #6
+    adds r2, #113
+    adds r3, #15
+    adds r0, #1
+    subs r5, #1
+    bne .Lhight_set_decrypt_key_loop2
+    ldrb r2, [r1, #15]
+    strb r2, [r0]
+    ldrb r2, [r1, #14]
+    ldrb r3, [r1, #13]
+    strb r2, [r0, #1]
+    strb r3, [r0, #2]
+    ldrb r1, [r1, #12]
+    strb r1, [r0, #3]
+    pop {r4, r5, r6, r7, r8, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {r4, r5, r6, r7, r8, r9, r10, r11, lr}
+    .save {r4, r5, r6, r7, r8, lr}
     .fnend
 #endif
     .size hight_set_decrypt_key, . - hight_set_decrypt_key
@@ -1155,7 +1163,7 @@ hight_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in r0, s in r1, out in r2, in in r3, length on the stack.
- * Stack: 576 bytes.
+ * Stack: 580 bytes.
  */
     .section .text.hight_ctr_update, CODE_FLAGS, %progbits
     .global hight_ctr_update
@@ -1346,7 +1354,7 @@ hight_wipe_state:
 /* uint32_t hight_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 1256 bytes.
+ * Stack: 1260 bytes.
  */
     .section .text.hight_selftest, CODE_FLAGS, %progbits
     .global hight_selftest
@@ -1542,7 +1550,7 @@ hight_selftest:
  *
  * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
- * Stack: 488 bytes.
+ * Stack: 492 bytes.
  */
     .section .text.hight_lanes, CODE_FLAGS, %progbits
     .type hight_lanes, %function
@@ -1564,176 +1572,178 @@ hight_lanes:
     .cfi_offset 10, -12
     .cfi_offset 11, -8
     .cfi_offset 14, -4
-    sub sp, sp, #452
-    .cfi_def_cfa_offset 488
-    vstr d8, [sp, #36]
-    vstr d9, [sp, #44]
+    sub sp, sp, #456
+    .cfi_def_cfa_offset 492
+    vstr d8, [sp, #40]
+    vstr d9, [sp, #48]
     .cfi_offset d8, -452
     .cfi_offset d9, -444
-    vstr d10, [sp, #52]
-    vstr d11, [sp, #60]
+    vstr d10, [sp, #56]
+    vstr d11, [sp, #64]
     .cfi_offset d10, -436
     .cfi_offset d11, -428
-    vstr d12, [sp, #68]
-    vstr d13, [sp, #76]
+    vstr d12, [sp, #72]
+    vstr d13, [sp, #80]
     .cfi_offset d12, -420
     .cfi_offset d13, -412
-    vstr d14, [sp, #84]
-    vstr d15, [sp, #92]
+    vstr d14, [sp, #88]
+    vstr d15, [sp, #96]
     .cfi_offset d14, -404
     .cfi_offset d15, -396
     str r0, [sp]
-    ldr r0, [sp, #492]
+    ldr r0, [sp, #496]
     cmp r3, #25
     blo .Lhight_lanes_done1
 .Lhight_lanes_loop1:
-    str r1, [sp, #4]
-    str r3, [sp, #8]
-    str r0, [sp, #12]
-    mov r5, r1
+    str r1, [sp, #8]
+    str r2, [sp, #4]
+    str r3, [sp, #12]
+    str r0, [sp, #16]
+    mov r6, r1
+    mov r5, r2
     mov r4, r3
     cmp r3, #128
     bhs .Lhight_lanes_done2
-    add r5, sp, #324
-    movs r6, #0
+    add r6, sp, #328
+    movs r7, #0
 .Lhight_lanes_loop3:
-    ldrb r7, [r2, r6]
-    strb r7, [r5, r6]
-    adds r6, #1
-    cmp r6, r4
+    ldrb r12, [r5, r7]
+    strb r12, [r6, r7]
+    adds r7, #1
+    cmp r7, r4
     bne .Lhight_lanes_loop3
-    add r2, sp, #324
+    add r5, sp, #328
     movs r4, #128
-    mov r5, r2
+    mov r6, r5
 .Lhight_lanes_done2:
-    ldr r6, [sp, #488]
-    ldr r7, [r6]
-    ldr r12, [r6, #4]
-    ldr lr, [sp]
-    ldrb r8, [lr, #540]
-    ldrb r9, [lr, #541]
-    ldrb r10, [lr, #542]
-    ldrb r11, [lr, #543]
-    movw r6, #:lower16:(hight_table11 - (1f + 4))
-    movt r6, #:upper16:(hight_table11 - (1f + 4))
+    ldr r7, [sp, #492]
+    ldr r12, [r7]
+    ldr lr, [r7, #4]
+    ldr r8, [sp]
+    ldrb r9, [r8, #540]
+    ldrb r10, [r8, #541]
+    ldrb r11, [r8, #542]
+    ldrb r7, [r8, #543]
+    movw r2, #:lower16:(hight_table11 - (1f + 4))
+    movt r2, #:upper16:(hight_table11 - (1f + 4))
 1:
-    add r6, pc
-    vld1.8 {d16, d17}, [r6]
-    vstr d16, [sp, #100]
-    vstr d17, [sp, #108]
-    add r8, r8, r7
-    eor r9, r9, r7, ror #16
-    add r10, r10, r12
-    eor r11, r11, r12, ror #16
-    ror r6, r7, #8
+    add r2, pc
+    vld1.8 {d16, d17}, [r2]
+    vstr d16, [sp, #104]
+    vstr d17, [sp, #112]
+    add r9, r9, r12
+    eor r10, r10, r12, ror #16
+    add r11, r11, lr
+    eor r7, r7, lr, ror #16
+    ror r2, r12, #8
     movw r1, #:lower16:(hight_table1 - (1f + 4))
     movt r1, #:upper16:(hight_table1 - (1f + 4))
 1:
     add r1, pc
     /* round 0, ..., round 31: state r1 */
     vld1.8 {d18, d19}, [r1]
-    vstr d18, [sp, #116]
-    vstr d19, [sp, #124]
-    vdup.8 q10, r8
-    vstr d20, [sp, #132]
-    vstr d21, [sp, #140]
-    vdup.8 q11, r6
-    vstr d22, [sp, #148]
-    vstr d23, [sp, #156]
-    vdup.8 q12, r9
-    vstr d24, [sp, #164]
-    vstr d25, [sp, #172]
-    vdup.8 q13, r10
-    vstr d26, [sp, #180]
-    vstr d27, [sp, #188]
-    vdup.8 q14, r11
-    vstr d28, [sp, #196]
-    vstr d29, [sp, #204]
+    vstr d18, [sp, #120]
+    vstr d19, [sp, #128]
+    vdup.8 q10, r9
+    vstr d20, [sp, #136]
+    vstr d21, [sp, #144]
+    vdup.8 q11, r2
+    vstr d22, [sp, #152]
+    vstr d23, [sp, #160]
+    vdup.8 q12, r10
+    vstr d24, [sp, #168]
+    vstr d25, [sp, #176]
+    vdup.8 q13, r11
+    vstr d26, [sp, #184]
+    vstr d27, [sp, #192]
+    vdup.8 q14, r7
+    vstr d28, [sp, #200]
+    vstr d29, [sp, #208]
     movw r1, #:lower16:(hight_table2 - (1f + 4))
     movt r1, #:upper16:(hight_table2 - (1f + 4))
 1:
     add r1, pc
     vld1.8 {d30, d31}, [r1]
-    vstr d30, [sp, #212]
-    vstr d31, [sp, #220]
+    vstr d30, [sp, #216]
+    vstr d31, [sp, #224]
     movw r1, #:lower16:(hight_table3 - (1f + 4))
     movt r1, #:upper16:(hight_table3 - (1f + 4))
 1:
     add r1, pc
     vld1.8 {d0, d1}, [r1]
-    vstr d0, [sp, #228]
-    vstr d1, [sp, #236]
+    vstr d0, [sp, #232]
+    vstr d1, [sp, #240]
     movw r1, #:lower16:(hight_table4 - (1f + 4))
     movt r1, #:upper16:(hight_table4 - (1f + 4))
 1:
     add r1, pc
     vld1.8 {d2, d3}, [r1]
-    vstr d2, [sp, #244]
-    vstr d3, [sp, #252]
+    vstr d2, [sp, #248]
+    vstr d3, [sp, #256]
     movw r1, #:lower16:(hight_table5 - (1f + 4))
     movt r1, #:upper16:(hight_table5 - (1f + 4))
 1:
     add r1, pc
     vld1.8 {d4, d5}, [r1]
-    vstr d4, [sp, #260]
-    vstr d5, [sp, #268]
-    add r1, lr, #0x198
-    str r1, [sp, #16]
-    ror r7, r7, #24
-    ror r12, r12, #8
-    vdup.8 q3, r7
-    vstr d6, [sp, #276]
-    vstr d7, [sp, #284]
-    vdup.8 q4, r12
-    vstr d8, [sp, #292]
-    vstr d9, [sp, #300]
+    vstr d4, [sp, #264]
+    vstr d5, [sp, #272]
+    add r1, r8, #0x198
+    str r1, [sp, #20]
+    ror r12, r12, #24
+    ror lr, lr, #8
+    vdup.8 q3, r12
+    vstr d6, [sp, #280]
+    vstr d7, [sp, #288]
+    vdup.8 q4, lr
+    vstr d8, [sp, #296]
+    vstr d9, [sp, #304]
 .Lhight_lanes_loop4:
-    ldr r1, [sp, #16]
-    movs r3, #32
+    ldr r1, [sp, #20]
+    movs r2, #32
     vdup.8 q9, r0
     vadd.i8 q9, q9, q8
-    vldr d0, [sp, #116]
-    vldr d1, [sp, #124]
-    vldr d2, [sp, #212]
-    vldr d3, [sp, #220]
-    vldr d22, [sp, #148]
-    vldr d23, [sp, #156]
-    vldr d16, [sp, #164]
-    vldr d17, [sp, #172]
-    vldr d28, [sp, #276]
-    vldr d29, [sp, #284]
-    vldr d24, [sp, #180]
-    vldr d25, [sp, #188]
-    vldr d30, [sp, #292]
-    vldr d31, [sp, #300]
-    vldr d26, [sp, #196]
-    vldr d27, [sp, #204]
+    vldr d0, [sp, #120]
+    vldr d1, [sp, #128]
+    vldr d2, [sp, #216]
+    vldr d3, [sp, #224]
+    vldr d22, [sp, #152]
+    vldr d23, [sp, #160]
+    vldr d16, [sp, #168]
+    vldr d17, [sp, #176]
+    vldr d28, [sp, #280]
+    vldr d29, [sp, #288]
+    vldr d24, [sp, #184]
+    vldr d25, [sp, #192]
+    vldr d30, [sp, #296]
+    vldr d31, [sp, #304]
+    vldr d26, [sp, #200]
+    vldr d27, [sp, #208]
 .Lhight_lanes_loop5:
-    vstr d16, [sp, #308]
-    vstr d17, [sp, #316]
+    vstr d16, [sp, #312]
+    vstr d17, [sp, #320]
     vld1.8 {d4[], d5[]}, [r1]!
     /* round 0, ..., round 31: state q10 q0 q1 q5 r1 q8 q7 q11 q2 q12 q13 q14 q15 q9; precomputed q2 */
     vand q3, q10, q0
     vshr.u8 q4, q10, #4
     vtbl.8 d6, {d2, d3}, d6
     vtbl.8 d7, {d2, d3}, d7
-    vldr d10, [sp, #228]
-    vldr d11, [sp, #236]
+    vldr d10, [sp, #232]
+    vldr d11, [sp, #240]
     vtbl.8 d8, {d10, d11}, d8
     vtbl.8 d9, {d10, d11}, d9
     vld1.8 {d12[], d13[]}, [r1]!
     veor q3, q3, q4
     vand q4, q8, q0
-    subs r3, #1
+    subs r2, #1
     veor q2, q3, q2
     vshr.u8 q3, q8, #4
-    vldr d14, [sp, #244]
-    vldr d15, [sp, #252]
+    vldr d14, [sp, #248]
+    vldr d15, [sp, #256]
     vtbl.8 d8, {d14, d15}, d8
     vtbl.8 d9, {d14, d15}, d9
     vadd.i8 q11, q11, q2
-    vldr d4, [sp, #260]
-    vldr d5, [sp, #268]
+    vldr d4, [sp, #264]
+    vldr d5, [sp, #272]
     vtbl.8 d6, {d4, d5}, d6
     vtbl.8 d7, {d4, d5}, d7
     vld1.8 {d16[], d17[]}, [r1]!
@@ -1761,23 +1771,23 @@ hight_lanes:
     veor q9, q9, q0
     vmov q15, q12
     vmov q12, q14
-    vldr d0, [sp, #116]
-    vldr d1, [sp, #124]
-    vldr d2, [sp, #212]
-    vldr d3, [sp, #220]
-    vldr d28, [sp, #308]
-    vldr d29, [sp, #316]
+    vldr d0, [sp, #120]
+    vldr d1, [sp, #128]
+    vldr d2, [sp, #216]
+    vldr d3, [sp, #224]
+    vldr d28, [sp, #312]
+    vldr d29, [sp, #320]
     vmov q2, q10
     vmov q10, q9
     vmov q9, q13
     vmov q13, q8
     vmov q8, q11
     vmov q11, q2
-    cmp r3, #0
+    cmp r2, #0
     bne .Lhight_lanes_loop5
     /* round 0, ..., round 31: state r1 */
     vld1.8 {d4[], d5[]}, [r1]!
-    vld1.8 {d6, d7}, [r2]
+    vld1.8 {d6, d7}, [r5]
     vld1.8 {d8[], d9[]}, [r1]!
     vld1.8 {d10[], d11[]}, [r1]!
     vadd.i8 q11, q11, q2
@@ -1789,32 +1799,32 @@ hight_lanes:
     vzip.8 q11, q15
     vzip.8 q12, q10
     vzip.8 q14, q9
-    addw r1, r2, #16
+    addw r1, r5, #16
     vld1.8 {d4, d5}, [r1]
     vzip.8 q11, q14
     vzip.8 q15, q9
     vzip.8 q8, q12
     vzip.8 q13, q10
-    addw r1, r5, #16
-    addw r3, r2, #32
-    addw r6, r2, #48
-    addw r7, r5, #32
-    addw r12, r5, #48
-    addw lr, r2, #64
-    addw r8, r2, #80
-    addw r9, r5, #64
-    addw r10, r5, #80
-    addw r11, r2, #96
-    str r11, [sp, #20]
-    addw r11, r2, #112
-    str r11, [sp, #24]
+    addw r1, r6, #16
+    addw r2, r5, #32
+    addw r3, r5, #48
+    addw r7, r6, #32
+    addw r12, r6, #48
+    addw lr, r5, #64
+    addw r8, r5, #80
+    addw r9, r6, #64
+    addw r10, r6, #80
     addw r11, r5, #96
-    str r11, [sp, #28]
+    str r11, [sp, #24]
     addw r11, r5, #112
+    str r11, [sp, #28]
+    addw r11, r6, #96
+    str r11, [sp, #32]
+    addw r11, r6, #112
     adds r0, #16
-    str r0, [sp, #32]
-    add r0, r5, #0x80
-    adds r2, #128
+    str r0, [sp, #36]
+    add r0, r6, #0x80
+    adds r5, #128
     subs r4, #128
     vzip.8 q11, q8
     vzip.8 q14, q12
@@ -1822,10 +1832,10 @@ hight_lanes:
     vzip.8 q9, q10
     veor q11, q11, q3
     veor q8, q8, q2
-    vst1.8 {d22, d23}, [r5]
+    vst1.8 {d22, d23}, [r6]
     vst1.8 {d16, d17}, [r1]
-    vld1.8 {d16, d17}, [r3]
-    vld1.8 {d22, d23}, [r6]
+    vld1.8 {d16, d17}, [r2]
+    vld1.8 {d22, d23}, [r3]
     veor q8, q14, q8
     veor q11, q12, q11
     vst1.8 {d16, d17}, [r7]
@@ -1836,55 +1846,59 @@ hight_lanes:
     veor q11, q13, q11
     vst1.8 {d16, d17}, [r9]
     vst1.8 {d22, d23}, [r10]
-    ldr r1, [sp, #20]
-    vld1.8 {d16, d17}, [r1]
     ldr r1, [sp, #24]
+    vld1.8 {d16, d17}, [r1]
+    ldr r1, [sp, #28]
     vld1.8 {d22, d23}, [r1]
     veor q8, q9, q8
     veor q10, q10, q11
-    ldr r1, [sp, #28]
+    ldr r1, [sp, #32]
     vst1.8 {d16, d17}, [r1]
     vst1.8 {d20, d21}, [r11]
-    mov r5, r0
-    ldr r0, [sp, #32]
-    vldr d16, [sp, #100]
-    vldr d17, [sp, #108]
-    vldr d20, [sp, #132]
-    vldr d21, [sp, #140]
+    mov r6, r0
+    ldr r0, [sp, #36]
+    vldr d16, [sp, #104]
+    vldr d17, [sp, #112]
+    vldr d20, [sp, #136]
+    vldr d21, [sp, #144]
     cmp r4, #128
     bhs .Lhight_lanes_loop4
-    ldr r1, [sp, #8]
+    ldr r1, [sp, #12]
     cmp r1, #128
     bhs .Lhight_lanes_done6
-    add r0, sp, #324
-    movs r3, #0
-    ldr r6, [sp, #4]
+    add r0, sp, #328
+    movs r2, #0
+    ldr r3, [sp, #8]
 .Lhight_lanes_loop7:
-    ldrb r7, [r0, r3]
-    strb r7, [r6, r3]
-    adds r3, #1
-    cmp r3, r1
+    ldrb r5, [r0, r2]
+    strb r5, [r3, r2]
+    adds r2, #1
+    cmp r2, r1
     bne .Lhight_lanes_loop7
-    adds r1, #7
-    ldr r0, [sp, #12]
-    add r0, r0, r1, lsr #3
+    adds r0, r1, #7
+    ldr r2, [sp, #16]
+    add r0, r2, r0, lsr #3
+    adds r6, r3, r1
+    ldr r2, [sp, #4]
+    adds r5, r2, r1
 .Lhight_lanes_done6:
-    mov r1, r5
+    mov r1, r6
+    mov r2, r5
     mov r3, r4
     cmp r3, #25
     bhs .Lhight_lanes_loop1
 .Lhight_lanes_done1:
-    ldr r1, [sp, #492]
+    ldr r1, [sp, #496]
     subs r0, r0, r1
-    vldr d8, [sp, #36]
-    vldr d9, [sp, #44]
-    vldr d10, [sp, #52]
-    vldr d11, [sp, #60]
-    vldr d12, [sp, #68]
-    vldr d13, [sp, #76]
-    vldr d14, [sp, #84]
-    vldr d15, [sp, #92]
-    add sp, sp, #452
+    vldr d8, [sp, #40]
+    vldr d9, [sp, #48]
+    vldr d10, [sp, #56]
+    vldr d11, [sp, #64]
+    vldr d12, [sp, #72]
+    vldr d13, [sp, #80]
+    vldr d14, [sp, #88]
+    vldr d15, [sp, #96]
+    add sp, sp, #456
     .cfi_def_cfa_offset 36
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
@@ -1895,7 +1909,7 @@ hight_lanes:
     .vsave {d12, d13}
     .vsave {d10, d11}
     .vsave {d8, d9}
-    .pad #36
+    .pad #40
     .fnend
 #endif
     .size hight_lanes, . - hight_lanes
@@ -1959,12 +1973,16 @@ hight_table5:
 
     .section .rodata.hight_table6, "a", %progbits
     .type hight_table6, %object
-    .balign 2
+    .balign 4
 hight_table6:
-    .2byte 0x0197, 0x0190, 0x018c, 0x0188, 0x0184, 0x0180, 0x017c, 0x0178
-    .2byte 0x0174, 0x0170, 0x016c, 0x0168, 0x0164, 0x0160, 0x015c, 0x0158
-    .2byte 0x0154, 0x0150, 0x014c, 0x0148, 0x0144, 0x0140, 0x013c, 0x0138
-    .2byte 0x0134, 0x0130, 0x012c, 0x0128, 0x0124, 0x0120, 0x011c, 0x0118
+    .4byte 0x4103060d, 0x1b366d5a, 0x2c593366, 0x4c183060
+    .4byte 0x1c397265, 0x4a152b56, 0x376f5e3c, 0x7973674e
+    .4byte 0x50214205, 0x0b162d5b, 0x7d7a756a, 0x552a5428
+    .4byte 0x2952254b, 0x172f5f3e, 0x766c5831, 0x62450a14
+    .4byte 0x7c787163, 0x470e1d3b, 0x6143070f, 0x1f3f7f7e
+    .4byte 0x1e3d7b77, 0x6e5c3870, 0x264d1a34, 0x6953274f
+    .4byte 0x01020409, 0x12244913, 0x48112244, 0x08102040
+    .4byte 0x68512346, 0x0c193264, 0x5a356b57, 0x2e5d3a74
     .size hight_table6, . - hight_table6
 
     .section .rodata.hight_table7, "a", %progbits
@@ -2003,32 +2021,32 @@ hight_table11:
     .size hight_table11, . - hight_table11
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global hight_set_encrypt_key_a72f17fd
-    .set hight_set_encrypt_key_a72f17fd, hight_set_encrypt_key
-    .global hight_encrypt_a72f17fd
-    .set hight_encrypt_a72f17fd, hight_encrypt
-    .global hight_encrypt_blocks_a72f17fd
-    .set hight_encrypt_blocks_a72f17fd, hight_encrypt_blocks
-    .global hight_ctr_a72f17fd
-    .set hight_ctr_a72f17fd, hight_ctr
-    .global hight_set_decrypt_key_a72f17fd
-    .set hight_set_decrypt_key_a72f17fd, hight_set_decrypt_key
-    .global hight_decrypt_a72f17fd
-    .set hight_decrypt_a72f17fd, hight_decrypt
-    .global hight_decrypt_blocks_a72f17fd
-    .set hight_decrypt_blocks_a72f17fd, hight_decrypt_blocks
-    .global hight_ctr_init_a72f17fd
-    .set hight_ctr_init_a72f17fd, hight_ctr_init
-    .global hight_ctr_update_a72f17fd
-    .set hight_ctr_update_a72f17fd, hight_ctr_update
-    .global hight_wipe_key_a72f17fd
-    .set hight_wipe_key_a72f17fd, hight_wipe_key
-    .global hight_wipe_decrypt_key_a72f17fd
-    .set hight_wipe_decrypt_key_a72f17fd, hight_wipe_decrypt_key
-    .global hight_wipe_state_a72f17fd
-    .set hight_wipe_state_a72f17fd, hight_wipe_state
-    .global hight_selftest_a72f17fd
-    .set hight_selftest_a72f17fd, hight_selftest
+    .global hight_set_encrypt_key_2b8324c3
+    .set hight_set_encrypt_key_2b8324c3, hight_set_encrypt_key
+    .global hight_encrypt_2b8324c3
+    .set hight_encrypt_2b8324c3, hight_encrypt
+    .global hight_encrypt_blocks_2b8324c3
+    .set hight_encrypt_blocks_2b8324c3, hight_encrypt_blocks
+    .global hight_ctr_2b8324c3
+    .set hight_ctr_2b8324c3, hight_ctr
+    .global hight_set_decrypt_key_2b8324c3
+    .set hight_set_decrypt_key_2b8324c3, hight_set_decrypt_key
+    .global hight_decrypt_2b8324c3
+    .set hight_decrypt_2b8324c3, hight_decrypt
+    .global hight_decrypt_blocks_2b8324c3
+    .set hight_decrypt_blocks_2b8324c3, hight_decrypt_blocks
+    .global hight_ctr_init_2b8324c3
+    .set hight_ctr_init_2b8324c3, hight_ctr_init
+    .global hight_ctr_update_2b8324c3
+    .set hight_ctr_update_2b8324c3, hight_ctr_update
+    .global hight_wipe_key_2b8324c3
+    .set hight_wipe_key_2b8324c3, hight_wipe_key
+    .global hight_wipe_decrypt_key_2b8324c3
+    .set hight_wipe_decrypt_key_2b8324c3, hight_wipe_decrypt_key
+    .global hight_wipe_state_2b8324c3
+    .set hight_wipe_state_2b8324c3, hight_wipe_state
+    .global hight_selftest_2b8324c3
+    .set hight_selftest_2b8324c3, hight_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -10,10 +10,14 @@
 #error "This file is for armv7-neon; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for armv7-neon; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for armv7-neon; emit it again with --target cortex-m0plus"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for armv7-neon; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for armv7-neon; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for armv7-neon; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for armv7-neon; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -314,7 +318,7 @@ lea_128_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 16
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in r0, out in r1, in in r2, length in r3, counter on the stack.
- * Stack: 180 bytes.
+ * Stack: 184 bytes.
  */
     .section .text.lea_128_ctr, CODE_FLAGS, %progbits
     .global lea_128_ctr
@@ -403,12 +407,11 @@ lea_128_ctr:
 .Llea_128_ctr_done6:
     add r1, sp, #8
     movs r2, #0
-    mov r3, r6
 .Llea_128_ctr_loop7:
-    ldrb r6, [r5, r2]
+    ldrb r3, [r5, r2]
     ldrb r12, [r1, r2]
-    eor r6, r6, r12
-    strb r6, [r4, r2]
+    eor r3, r3, r12
+    strb r3, [r4, r2]
     adds r2, #1
     cmp r2, r0
     bne .Llea_128_ctr_loop7
@@ -416,7 +419,6 @@ lea_128_ctr:
     adds r5, r5, r0
     sub r9, r9, r0
     add r10, r10, #0x1
-    mov r6, r3
     cmp r9, #0
     bne .Llea_128_ctr_loop5
 .Llea_128_ctr_done5:
@@ -424,20 +426,18 @@ lea_128_ctr:
     cmp r10, #256
     bne .Llea_128_ctr_done8
     movs r0, #15
-    mov r1, r6
 .Llea_128_ctr_loop9:
     subs r0, #1
-    ldrb r2, [r8, r0]
-    adds r2, #1
-    strb r2, [r8, r0]
-    uxtb r2, r2
-    cmp r2, #0
+    ldrb r1, [r8, r0]
+    adds r1, #1
+    strb r1, [r8, r0]
+    uxtb r1, r1
+    cmp r1, #0
     beq .Llea_128_ctr_done10
     movs r0, #0
 .Llea_128_ctr_done10:
     cmp r0, #0
     bne .Llea_128_ctr_loop9
-    mov r6, r1
 .Llea_128_ctr_done8:
     cmp r7, #0
     bne .Llea_128_ctr_loop1
@@ -741,7 +741,7 @@ lea_128_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in r0, s in r1, out in r2, in in r3, length on the stack.
- * Stack: 220 bytes.
+ * Stack: 224 bytes.
  */
     .section .text.lea_128_ctr_update, CODE_FLAGS, %progbits
     .global lea_128_ctr_update
@@ -932,7 +932,7 @@ lea_128_wipe_state:
 /* uint32_t lea_128_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 1260 bytes.
+ * Stack: 1264 bytes.
  */
     .section .text.lea_128_selftest, CODE_FLAGS, %progbits
     .global lea_128_selftest
@@ -1128,7 +1128,7 @@ lea_128_selftest:
  *
  * XORs the message with keystream from block number `first` on, as far as SIMD pays.
  * Arguments: k in r0, out in r1, in in r2, length in r3, fixed on the stack, first on the stack.
- * Stack: 124 bytes.
+ * Stack: 128 bytes.
  */
     .section .text.lea_128_lanes, CODE_FLAGS, %progbits
     .type lea_128_lanes, %function
@@ -1150,57 +1150,59 @@ lea_128_lanes:
     .cfi_offset 10, -12
     .cfi_offset 11, -8
     .cfi_offset 14, -4
-    sub sp, sp, #88
-    .cfi_def_cfa_offset 124
-    vstr d8, [sp, #8]
-    vstr d9, [sp, #16]
+    sub sp, sp, #92
+    .cfi_def_cfa_offset 128
+    vstr d8, [sp, #12]
+    vstr d9, [sp, #20]
     .cfi_offset d8, -116
     .cfi_offset d9, -108
     str r0, [sp]
-    ldr r0, [sp, #128]
+    ldr r0, [sp, #132]
     cmp r3, #64
     blo .Llea_128_lanes_done1
 .Llea_128_lanes_loop1:
+    str r2, [sp, #8]
     str r0, [sp, #4]
-    mov r5, r1
+    mov r6, r1
+    mov r5, r2
     mov r4, r3
     cmp r3, #64
     bhs .Llea_128_lanes_done2
-    add r5, sp, #24
-    movs r6, #0
+    add r6, sp, #28
+    movs r7, #0
 .Llea_128_lanes_loop3:
-    ldrb r7, [r2, r6]
-    strb r7, [r5, r6]
-    adds r6, #1
-    cmp r6, r4
+    ldrb r12, [r5, r7]
+    strb r12, [r6, r7]
+    adds r7, #1
+    cmp r7, r4
     bne .Llea_128_lanes_loop3
-    add r2, sp, #24
+    add r5, sp, #28
     movs r4, #64
-    mov r5, r2
+    mov r6, r5
 .Llea_128_lanes_done2:
-    ldr r6, [sp, #124]
-    ldr r7, [r6]
-    ldr r12, [r6, #4]
-    ldr lr, [r6, #8]
-    ldr r8, [r6, #12]
-    movw r9, #:lower16:(lea_128_table5 - (1f + 4))
-    movt r9, #:upper16:(lea_128_table5 - (1f + 4))
+    ldr r7, [sp, #128]
+    ldr r12, [r7]
+    ldr lr, [r7, #4]
+    ldr r8, [r7, #8]
+    ldr r9, [r7, #12]
+    movw r10, #:lower16:(lea_128_table5 - (1f + 4))
+    movt r10, #:upper16:(lea_128_table5 - (1f + 4))
 1:
-    add r9, pc
-    vld1.8 {d16, d17}, [r9]
-    vdup.32 q9, r7
-    vdup.32 q10, r12
-    vdup.32 q11, lr
-    ldr r7, [sp]
-    add r12, r7, #0x180
+    add r10, pc
+    vld1.8 {d16, d17}, [r10]
+    vdup.32 q9, r12
+    vdup.32 q10, lr
+    vdup.32 q11, r8
+    ldr r12, [sp]
+    add lr, r12, #0x180
 .Llea_128_lanes_loop4:
-    eor r6, r8, r0, ror #8
-    and r6, r6, #0xff00ff00
-    eor r6, r6, r8
-    pkhbt r6, r8, r6
-    mov r7, r12
-    mov.w lr, #0x18
-    vdup.32 q12, r6
+    eor r2, r9, r0, ror #8
+    and r2, r2, #0xff00ff00
+    eor r2, r2, r9
+    pkhbt r2, r9, r2
+    mov r7, lr
+    mov.w r12, #0x18
+    vdup.32 q12, r2
     vadd.i32 q12, q12, q8
     vmov q13, q9
     vmov q14, q10
@@ -1227,66 +1229,70 @@ lea_128_lanes:
     vsri.32 q1, q0, #23
     vshl.i32 q15, q12, #29
     vsri.32 q2, q14, #5
-    sub lr, lr, #0x1
+    sub r12, r12, #0x1
     vsri.32 q15, q12, #3
     vmov q14, q2
     vmov q12, q13
     vmov q13, q1
-    cmp lr, #0
+    cmp r12, #0
     bne .Llea_128_lanes_loop5
-    vld1.8 {d0, d1}, [r2]
+    vld1.8 {d0, d1}, [r5]
     vzip.32 q13, q15
     vzip.32 q14, q12
-    addw r6, r2, #16
-    vld1.8 {d2, d3}, [r6]
+    addw r2, r5, #16
+    vld1.8 {d2, d3}, [r2]
     vzip.32 q13, q14
     vzip.32 q15, q12
-    addw r6, r5, #16
-    addw r7, r2, #32
-    addw lr, r2, #48
-    addw r9, r5, #32
-    addw r10, r5, #48
+    addw r2, r6, #16
+    addw r7, r5, #32
+    addw r12, r5, #48
+    addw r8, r6, #32
+    addw r10, r6, #48
     adds r0, #4
-    add r11, r5, #0x40
-    adds r2, #64
+    add r11, r6, #0x40
+    adds r5, #64
     subs r4, #64
     veor q13, q13, q0
     veor q14, q14, q1
-    vst1.8 {d26, d27}, [r5]
-    vst1.8 {d28, d29}, [r6]
+    vst1.8 {d26, d27}, [r6]
+    vst1.8 {d28, d29}, [r2]
     vld1.8 {d26, d27}, [r7]
-    vld1.8 {d28, d29}, [lr]
+    vld1.8 {d28, d29}, [r12]
     veor q13, q15, q13
     veor q12, q12, q14
-    vst1.8 {d26, d27}, [r9]
+    vst1.8 {d26, d27}, [r8]
     vst1.8 {d24, d25}, [r10]
-    mov r5, r11
+    mov r6, r11
     cmp r4, #64
     bhs .Llea_128_lanes_loop4
     cmp r3, #64
     bhs .Llea_128_lanes_done6
-    add r0, sp, #24
-    movs r6, #0
+    add r0, sp, #28
+    movs r2, #0
 .Llea_128_lanes_loop7:
-    ldrb r7, [r0, r6]
-    strb r7, [r1, r6]
-    adds r6, #1
-    cmp r6, r3
+    ldrb r5, [r0, r2]
+    strb r5, [r1, r2]
+    adds r2, #1
+    cmp r2, r3
     bne .Llea_128_lanes_loop7
-    adds r3, #15
-    ldr r0, [sp, #4]
-    add r0, r0, r3, lsr #4
+    add r0, r3, #0xf
+    ldr r2, [sp, #4]
+    add r0, r2, r0, lsr #4
+    adds r6, r1, r3
+    ldr r1, [sp, #8]
+    adds r5, r1, r3
 .Llea_128_lanes_done6:
-    mov r1, r5
+    mov r1, r6
+    mov r2, r5
     mov r3, r4
     cmp r3, #64
     bhs .Llea_128_lanes_loop1
 .Llea_128_lanes_done1:
-    ldr r1, [sp, #128]
+    ldr r1, [sp, #132]
     subs r0, r0, r1
-    vldr d8, [sp, #8]
-    vldr d9, [sp, #16]
-    add sp, sp, #88
+    vldr d8, [sp, #12]
+    vldr d9, [sp, #20]
+    add sp, sp, #92
     .cfi_def_cfa_offset 36
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
@@ -1294,7 +1300,7 @@ lea_128_lanes:
     .save {r4, r5, r6, r7, r8, r9, r10, r11, lr}
     .pad #64
     .vsave {d8, d9}
-    .pad #8
+    .pad #12
     .fnend
 #endif
     .size lea_128_lanes, . - lea_128_lanes
@@ -1365,32 +1371,32 @@ lea_128_table5:
     .size lea_128_table5, . - lea_128_table5
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global lea_128_set_encrypt_key_276fd781
-    .set lea_128_set_encrypt_key_276fd781, lea_128_set_encrypt_key
-    .global lea_128_encrypt_276fd781
-    .set lea_128_encrypt_276fd781, lea_128_encrypt
-    .global lea_128_encrypt_blocks_276fd781
-    .set lea_128_encrypt_blocks_276fd781, lea_128_encrypt_blocks
-    .global lea_128_ctr_276fd781
-    .set lea_128_ctr_276fd781, lea_128_ctr
-    .global lea_128_set_decrypt_key_276fd781
-    .set lea_128_set_decrypt_key_276fd781, lea_128_set_decrypt_key
-    .global lea_128_decrypt_276fd781
-    .set lea_128_decrypt_276fd781, lea_128_decrypt
-    .global lea_128_decrypt_blocks_276fd781
-    .set lea_128_decrypt_blocks_276fd781, lea_128_decrypt_blocks
-    .global lea_128_ctr_init_276fd781
-    .set lea_128_ctr_init_276fd781, lea_128_ctr_init
-    .global lea_128_ctr_update_276fd781
-    .set lea_128_ctr_update_276fd781, lea_128_ctr_update
-    .global lea_128_wipe_key_276fd781
-    .set lea_128_wipe_key_276fd781, lea_128_wipe_key
-    .global lea_128_wipe_decrypt_key_276fd781
-    .set lea_128_wipe_decrypt_key_276fd781, lea_128_wipe_decrypt_key
-    .global lea_128_wipe_state_276fd781
-    .set lea_128_wipe_state_276fd781, lea_128_wipe_state
-    .global lea_128_selftest_276fd781
-    .set lea_128_selftest_276fd781, lea_128_selftest
+    .global lea_128_set_encrypt_key_18e22bab
+    .set lea_128_set_encrypt_key_18e22bab, lea_128_set_encrypt_key
+    .global lea_128_encrypt_18e22bab
+    .set lea_128_encrypt_18e22bab, lea_128_encrypt
+    .global lea_128_encrypt_blocks_18e22bab
+    .set lea_128_encrypt_blocks_18e22bab, lea_128_encrypt_blocks
+    .global lea_128_ctr_18e22bab
+    .set lea_128_ctr_18e22bab, lea_128_ctr
+    .global lea_128_set_decrypt_key_18e22bab
+    .set lea_128_set_decrypt_key_18e22bab, lea_128_set_decrypt_key
+    .global lea_128_decrypt_18e22bab
+    .set lea_128_decrypt_18e22bab, lea_128_decrypt
+    .global lea_128_decrypt_blocks_18e22bab
+    .set lea_128_decrypt_blocks_18e22bab, lea_128_decrypt_blocks
+    .global lea_128_ctr_init_18e22bab
+    .set lea_128_ctr_init_18e22bab, lea_128_ctr_init
+    .global lea_128_ctr_update_18e22bab
+    .set lea_128_ctr_update_18e22bab, lea_128_ctr_update
+    .global lea_128_wipe_key_18e22bab
+    .set lea_128_wipe_key_18e22bab, lea_128_wipe_key
+    .global lea_128_wipe_decrypt_key_18e22bab
+    .set lea_128_wipe_decrypt_key_18e22bab, lea_128_wipe_decrypt_key
+    .global lea_128_wipe_state_18e22bab
+    .set lea_128_wipe_state_18e22bab, lea_128_wipe_state
+    .global lea_128_selftest_18e22bab
+    .set lea_128_selftest_18e22bab, lea_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

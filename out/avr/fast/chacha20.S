@@ -10,12 +10,16 @@
 #error "This file is for avr; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for avr; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for avr; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for avr; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for avr; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for avr; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for avr; emit it again with --target rv32e"
 #elif defined(__ARMEL__) && defined(__ELF__) && (!defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE == 'A')
 #ifdef __SOFTFP__
 #error "This file is for avr; if the core has NEON, as a Raspberry Pi 2 or later does, emit it again with --target armv7-neon and build with -march=armv7-a -mfpu=neon -mfloat-abi=softfp; if not, emit it again with --target c"
@@ -787,8 +791,8 @@ chacha20_xor:
     ld r0, Z+
     ld r1, Z+
     ld r21, Z+
-    std Y+14, r30
-    std Y+15, r31
+    std Y+15, r30
+    std Y+14, r31
     add r12, r24
     adc r0, r13
     adc r1, r14
@@ -818,7 +822,7 @@ chacha20_xor:
     ldd r15, Y+47
     ldd r18, Y+45
     ldd r19, Y+46
-    /* round 1: state r12 r0 r1 r21 r10 r15 r18 r19 r26 r27 r16 r3 r20 r22 r23 r25 r30 r2 r4 r5 r17 r6 r7 r8 r9 r11 r13 r14; constant r19 r25 r20 r22 */
+    /* round 1: state r12 r0 r1 r21 r10 r15 r18 r19 r26 r27 r16 r3 r20 r22 r23 r25 r2 r4 r5 r17 r30 r6 r7 r8 r9 r11 r13 r14; constant r30 r25 r20 r22 */
     add r12, r10
     adc r0, r15
     adc r1, r18
@@ -840,34 +844,30 @@ chacha20_xor:
     adc r22, r3
     adc r23, r26
     adc r25, r27
-    mov r30, r10
-    eor r30, r20
-    mov r10, r15
-    eor r10, r22
-    mov r15, r18
-    eor r15, r23
-    mov r18, r19
-    eor r18, r25
-    ldi r19, 0x10
+    eor r10, r20
+    eor r15, r22
+    eor r18, r23
+    eor r19, r25
+    mov r31, r30
+    ldi r30, 0x10
     mov r31, r0
     mov r24, r1
-    mul r30, r19
-    mov r30, r0
-    mov r11, r1
-    mul r15, r19
-    mov r15, r0
+    mul r10, r30
+    movw r10, r0
+    mul r18, r30
+    mov r18, r0
     mov r13, r1
-    mul r10, r19
+    mul r15, r30
     eor r11, r0
-    eor r15, r1
-    ldi r19, 0x10
-    mul r18, r19
+    eor r18, r1
+    ldi r30, 0x10
+    mul r19, r30
     eor r13, r0
-    eor r30, r1
+    eor r10, r1
     add r12, r13
-    adc r31, r30
+    adc r31, r10
     adc r24, r11
-    adc r21, r15
+    adc r21, r18
     eor r16, r12
     std Y+14, r16
     eor r3, r31
@@ -886,37 +886,37 @@ chacha20_xor:
     std Y+46, r23
     std Y+47, r25
     eor r13, r20
-    eor r30, r22
+    eor r10, r22
     eor r11, r23
-    eor r15, r25
+    eor r18, r25
     bst r13, 0
-    lsr r15
+    lsr r18
     ror r11
-    ror r30
+    ror r10
     ror r13
-    bld r15, 7
-    std Y+50, r13
-    std Y+48, r30
-    std Y+49, r11
-    std Y+51, r15
-    ldd r10, Y+26
-    eor r2, r10
-    ldd r18, Y+27
-    eor r4, r18
-    ldd r19, Y+28
-    eor r5, r19
-    ldd r0, Y+29
-    eor r17, r0
-    ldd r1, Y+18
+    bld r18, 7
+    std Y+51, r13
+    std Y+49, r10
+    std Y+50, r11
+    std Y+48, r18
+    ldd r15, Y+26
+    eor r2, r15
+    ldd r19, Y+27
+    eor r4, r19
+    ldd r0, Y+28
+    eor r5, r0
+    ldd r1, Y+29
+    eor r17, r1
+    ldd r30, Y+18
     ldd r26, Y+19
     ldd r3, Y+20
     ldd r16, Y+21
-    add r1, r5
+    add r30, r5
     adc r26, r17
     adc r3, r2
     adc r16, r4
     ldd r27, Y+9
-    eor r27, r1
+    eor r27, r30
     ldd r20, Y+6
     eor r20, r26
     ldd r22, Y+7
@@ -924,28 +924,28 @@ chacha20_xor:
     ldd r23, Y+8
     eor r23, r16
     ldi r25, 0x10
-    mov r30, r0
-    mov r11, r1
+    mov r18, r0
+    mov r10, r1
     mul r27, r25
     mov r27, r0
-    mov r13, r1
+    mov r11, r1
     mul r22, r25
     mov r22, r0
-    mov r15, r1
+    mov r13, r1
     mul r20, r25
-    eor r13, r0
+    eor r11, r0
     eor r22, r1
     ldi r20, 0x10
     mul r23, r20
-    eor r15, r0
+    eor r13, r0
     eor r27, r1
-    mov r20, r10
-    mov r23, r18
-    mov r25, r19
-    mov r0, r30
-    add r20, r15
+    mov r20, r15
+    mov r23, r19
+    mov r25, r18
+    mov r0, r10
+    add r20, r13
     adc r23, r27
-    adc r25, r13
+    adc r25, r11
     adc r0, r22
     std Y+52, r20
     std Y+53, r23
@@ -955,139 +955,136 @@ chacha20_xor:
     eor r17, r23
     eor r2, r25
     eor r4, r0
-    add r11, r4
+    add r30, r4
     adc r26, r5
     adc r3, r17
     adc r16, r2
-    std Y+59, r11
+    std Y+57, r30
     std Y+56, r26
-    std Y+58, r3
-    std Y+57, r16
-    eor r15, r11
+    std Y+59, r3
+    std Y+58, r16
+    eor r13, r30
     eor r27, r26
-    eor r13, r3
+    eor r11, r3
     eor r22, r16
-    bst r15, 0
+    bst r13, 0
     lsr r22
-    ror r13
+    ror r11
     ror r27
-    ror r15
+    ror r13
     bld r22, 7
-    std Y+63, r15
+    std Y+63, r13
     std Y+60, r27
-    std Y+62, r13
+    std Y+62, r11
     std Y+61, r22
     sbiw r28, 30
     ldd r1, Y+15
     ldd r18, Y+16
     ldd r19, Y+27
-    ldd r30, Y+18
+    ldd r10, Y+18
     add r6, r1
     adc r7, r18
     adc r8, r19
-    adc r9, r30
-    ldd r10, Y+55
-    eor r10, r6
+    adc r9, r10
+    ldd r15, Y+55
+    eor r15, r6
     ldd r26, Y+52
     eor r26, r7
-    ldd r16, Y+53
-    eor r16, r8
-    ldd r3, Y+54
-    eor r3, r9
-    mov r11, r22
+    ldd r30, Y+53
+    eor r30, r8
+    ldd r16, Y+54
+    eor r16, r9
+    mov r3, r22
     ldi r22, 0x10
     mov r27, r0
+    mov r3, r1
+    mul r15, r22
+    mov r15, r0
     mov r11, r1
-    mul r10, r22
-    mov r10, r0
+    mul r30, r22
+    mov r30, r0
     mov r13, r1
-    mul r16, r22
-    mov r16, r0
-    mov r15, r1
     mul r26, r22
-    eor r13, r0
-    eor r16, r1
+    eor r11, r0
+    eor r30, r1
     ldi r22, 0x10
-    mul r3, r22
-    eor r15, r0
-    eor r10, r1
+    mul r16, r22
+    eor r13, r0
+    eor r15, r1
     ldd r22, Y+61
-    ldd r26, Y+62
-    ldd r3, Y+63
+    ldd r16, Y+62
+    ldd r26, Y+63
     ldd r0, Y+60
-    add r22, r15
-    adc r26, r10
-    adc r3, r13
-    adc r0, r16
+    add r22, r13
+    adc r16, r15
+    adc r26, r11
+    adc r0, r30
     adiw r28, 45
     std Y+49, r22
+    std Y+52, r16
     std Y+51, r26
-    std Y+52, r3
     std Y+50, r0
-    mov r1, r11
+    mov r1, r3
     eor r1, r22
     std Y+53, r1
-    mov r11, r18
-    eor r11, r26
-    std Y+54, r11
-    mov r18, r19
-    eor r18, r3
-    std Y+55, r18
-    mov r19, r30
-    eor r19, r0
-    std Y+56, r19
-    add r6, r19
+    eor r18, r16
+    std Y+54, r18
+    eor r19, r26
+    std Y+55, r19
+    eor r10, r0
+    std Y+56, r10
+    add r6, r10
     adc r7, r1
-    adc r8, r11
-    adc r9, r18
+    adc r8, r18
+    adc r9, r19
     std Y+57, r6
     std Y+58, r7
     std Y+59, r8
-    eor r15, r6
-    eor r10, r7
-    eor r13, r8
-    eor r16, r9
-    bst r15, 0
-    lsr r16
-    ror r13
-    ror r10
+    eor r13, r6
+    eor r15, r7
+    eor r11, r8
+    eor r30, r9
+    bst r13, 0
+    lsr r30
+    ror r11
     ror r15
-    bld r16, 7
-    std Y+63, r15
-    std Y+61, r10
+    ror r13
+    bld r30, 7
     std Y+62, r13
-    std Y+60, r16
+    std Y+63, r15
+    std Y+61, r11
+    std Y+60, r30
     subi r28, 0x41
     sbci r29, 0x0
-    ldd r30, Y+60
-    ldd r16, Y+61
-    ldd r10, Y+62
+    ldd r3, Y+60
+    ldd r30, Y+61
+    ldd r11, Y+62
     ldd r13, Y+63
     ldd r15, Y+16
     ldd r22, Y+15
     ldd r0, Y+17
-    add r30, r15
-    adc r16, r22
-    adc r10, r0
+    add r3, r15
+    adc r30, r22
+    adc r11, r0
     adc r13, r14
     ldd r26, Y+51
-    eor r26, r30
-    ldd r3, Y+48
-    eor r3, r16
-    ldd r18, Y+49
-    eor r18, r10
-    ldd r11, Y+50
-    eor r11, r13
+    eor r26, r3
+    ldd r16, Y+48
+    eor r16, r30
+    ldd r19, Y+49
+    eor r19, r11
+    ldd r18, Y+50
+    eor r18, r13
     ldd r1, Y+39
-    ldd r19, Y+40
+    ldd r10, Y+40
     ldd r20, Y+41
     ldd r23, Y+42
-    add r1, r18
-    adc r19, r11
+    add r1, r19
+    adc r10, r18
     adc r20, r26
-    adc r23, r3
+    adc r23, r16
     eor r15, r1
-    eor r22, r19
+    eor r22, r10
     eor r0, r20
     eor r14, r23
     mov r27, r25
@@ -1107,23 +1104,23 @@ chacha20_xor:
     mul r14, r22
     eor r8, r0
     eor r15, r1
-    add r30, r8
-    adc r16, r15
-    adc r10, r7
+    add r3, r8
+    adc r30, r15
+    adc r11, r7
     adc r13, r27
+    std Y+15, r3
     std Y+16, r30
-    std Y+15, r16
-    std Y+17, r10
+    std Y+17, r11
+    eor r19, r3
     eor r18, r30
-    eor r11, r16
-    eor r26, r10
-    eor r3, r13
-    add r6, r3
-    adc r19, r18
-    adc r20, r11
+    eor r26, r11
+    eor r16, r13
+    add r6, r16
+    adc r10, r19
+    adc r20, r18
     adc r23, r26
     eor r8, r6
-    eor r15, r19
+    eor r15, r10
     eor r7, r20
     eor r27, r23
     bst r8, 0
@@ -1132,7 +1129,7 @@ chacha20_xor:
     ror r15
     ror r8
     bld r27, 7
-    /* round 2: state r12 r31 r24 r21 r27 r8 r15 r7 r4 r5 r17 r2 r22 r25 r14 r9 r30 r0 r1 r16 r10 r6 r19 r20 r23 r3 r18 r11 r26 r13; constant r30 r17 r27 r22 r19 r25 */
+    /* round 2: state r12 r31 r24 r21 r27 r8 r15 r7 r4 r5 r17 r2 r22 r25 r14 r9 r30 r0 r1 r3 r11 r6 r10 r20 r23 r16 r19 r18 r26 r13; constant r30 r17 r27 r22 r20 r25 */
     add r12, r27
     adc r31, r8
     adc r24, r15
@@ -1156,23 +1153,23 @@ chacha20_xor:
     eor r7, r9
     mov r0, r30
     ldi r30, 0x10
-    mov r16, r0
+    mov r3, r0
     mul r27, r30
     mov r27, r0
-    mov r16, r1
+    mov r3, r1
     mul r15, r30
     mov r15, r0
-    mov r10, r1
+    mov r11, r1
     mul r8, r30
-    eor r16, r0
+    eor r3, r0
     eor r15, r1
     ldi r30, 0x10
     mul r7, r30
-    eor r10, r0
+    eor r11, r0
     eor r27, r1
-    add r12, r10
+    add r12, r11
     adc r31, r27
-    adc r24, r16
+    adc r24, r3
     adc r21, r15
     eor r17, r12
     std Y+48, r17
@@ -1190,32 +1187,32 @@ chacha20_xor:
     std Y+57, r25
     std Y+59, r14
     std Y+58, r9
-    eor r10, r22
+    eor r11, r22
     eor r27, r25
-    eor r16, r14
+    eor r3, r14
     eor r15, r9
-    bst r10, 0
+    bst r11, 0
     lsr r15
-    ror r16
+    ror r3
     ror r27
-    ror r10
+    ror r11
     bld r15, 7
-    std Y+62, r10
+    std Y+62, r11
     std Y+60, r27
-    std Y+61, r16
+    std Y+61, r3
     std Y+63, r15
     ldd r30, Y+28
     ldd r7, Y+29
     ldd r8, Y+31
     ldd r0, Y+30
-    ldd r1, Y+27
-    ldd r27, Y+26
-    ldd r16, Y+24
-    ldd r10, Y+25
+    ldd r1, Y+24
+    ldd r27, Y+27
+    ldd r3, Y+25
+    ldd r11, Y+26
     add r30, r1
     adc r7, r27
-    adc r8, r16
-    adc r0, r10
+    adc r8, r3
+    adc r0, r11
     ldd r15, Y+47
     eor r15, r30
     ldd r22, Y+44
@@ -1225,33 +1222,33 @@ chacha20_xor:
     ldd r9, Y+46
     eor r9, r0
     add r6, r25
-    adc r19, r9
+    adc r10, r9
     adc r20, r15
     adc r23, r22
     eor r1, r6
-    eor r27, r19
-    eor r16, r20
-    eor r10, r23
+    eor r27, r10
+    eor r3, r20
+    eor r11, r23
     mov r14, r17
     ldi r17, 0x10
     mov r4, r0
     mul r1, r17
     mov r2, r0
     mov r14, r1
-    mul r16, r17
-    mov r16, r0
+    mul r3, r17
+    mov r3, r0
     mov r5, r1
     mul r27, r17
     eor r14, r0
-    eor r16, r1
+    eor r3, r1
     ldi r27, 0x10
-    mul r10, r27
+    mul r11, r27
     eor r5, r0
     eor r2, r1
     add r30, r5
     adc r7, r2
     adc r8, r14
-    adc r4, r16
+    adc r4, r3
     std Y+24, r30
     std Y+26, r7
     std Y+27, r8
@@ -1265,276 +1262,277 @@ chacha20_xor:
     eor r22, r4
     std Y+31, r22
     add r6, r22
-    adc r19, r25
+    adc r10, r25
     adc r20, r9
     adc r23, r15
-    std Y+47, r6
-    std Y+44, r19
-    std Y+45, r20
-    std Y+46, r23
+    std Y+46, r6
+    std Y+47, r10
+    std Y+44, r20
+    std Y+45, r23
     eor r5, r6
-    eor r2, r19
+    eor r2, r10
     eor r14, r20
-    eor r16, r23
+    eor r3, r23
     bst r5, 0
-    lsr r16
+    lsr r3
     ror r14
     ror r2
     ror r5
-    bld r16, 7
+    bld r3, 7
     ldd r17, Y+40
-    ldd r27, Y+42
-    ldd r10, Y+43
+    ldd r27, Y+43
+    ldd r11, Y+42
     ldd r0, Y+41
     ldd r1, Y+37
-    ldd r19, Y+39
-    ldd r20, Y+36
-    ldd r23, Y+38
+    ldd r20, Y+39
+    ldd r23, Y+36
+    ldd r6, Y+38
     add r17, r1
-    adc r27, r19
-    adc r10, r20
-    adc r0, r23
-    eor r3, r17
-    eor r18, r27
-    eor r11, r10
+    adc r27, r20
+    adc r11, r23
+    adc r0, r6
+    eor r16, r17
+    eor r19, r27
+    eor r18, r11
     eor r26, r0
     subi r28, 0x4b
     sbci r29, 0x0
-    ldd r6, Y+23
+    ldd r10, Y+23
     adiw r28, 35
     ldd r15, Y+61
     ldd r9, Y+62
     ldd r25, Y+63
-    add r6, r11
+    add r10, r18
     adc r15, r26
-    adc r9, r3
-    adc r25, r18
-    eor r1, r6
-    eor r19, r15
-    eor r20, r9
-    eor r23, r25
+    adc r9, r16
+    adc r25, r19
+    eor r1, r10
+    eor r20, r15
+    eor r23, r9
+    eor r6, r25
     ldi r22, 0x10
     mov r30, r0
     mul r1, r22
     mov r4, r0
     mov r7, r1
-    mul r20, r22
-    mov r20, r0
+    mul r23, r22
+    mov r23, r0
     mov r8, r1
-    mul r19, r22
+    mul r20, r22
     eor r7, r0
-    eor r20, r1
-    ldi r19, 0x10
-    mul r23, r19
+    eor r23, r1
+    ldi r20, 0x10
+    mul r6, r20
     eor r8, r0
     eor r4, r1
     add r17, r8
     adc r27, r4
-    adc r10, r7
-    adc r30, r20
+    adc r11, r7
+    adc r30, r23
     std Y+62, r17
     sbiw r28, 35
     std Y+23, r27
     subi r28, 0xb2
     sbci r29, 0xff
-    std Y+20, r10
+    std Y+20, r11
     std Y+18, r30
-    eor r11, r17
-    std Y+33, r11
+    eor r18, r17
+    std Y+33, r18
     eor r26, r27
     std Y+34, r26
-    eor r3, r10
-    std Y+35, r3
-    eor r18, r30
-    std Y+36, r18
-    add r6, r18
-    adc r15, r11
+    eor r16, r11
+    std Y+35, r16
+    eor r19, r30
+    std Y+36, r19
+    add r10, r19
+    adc r15, r18
     adc r9, r26
-    adc r25, r3
-    std Y+37, r6
-    std Y+39, r9
-    std Y+38, r25
-    eor r8, r6
+    adc r25, r16
+    std Y+39, r10
+    std Y+38, r9
+    std Y+37, r25
+    eor r8, r10
     eor r4, r15
     eor r7, r9
-    eor r20, r25
+    eor r23, r25
     bst r8, 0
-    lsr r20
+    lsr r23
     ror r7
     ror r4
     ror r8
-    bld r20, 7
+    bld r23, 7
     std Y+63, r8
     std Y+61, r4
     std Y+62, r7
-    std Y+40, r20
+    std Y+40, r23
     subi r28, 0x4e
     sbci r29, 0x0
-    ldd r19, Y+17
-    ldd r22, Y+16
-    ldd r23, Y+18
+    ldd r20, Y+16
+    ldd r22, Y+17
+    ldd r6, Y+18
     subi r28, 0xbe
     sbci r29, 0xff
     ldd r0, Y+60
-    ldd r1, Y+63
-    ldd r3, Y+61
-    ldd r26, Y+62
-    add r19, r0
+    ldd r1, Y+62
+    ldd r16, Y+63
+    ldd r26, Y+61
+    add r20, r0
     adc r22, r1
-    adc r23, r3
+    adc r6, r16
     adc r13, r26
     subi r28, 0x42
     sbci r29, 0x0
-    ldd r11, Y+22
-    eor r11, r19
-    ldd r18, Y+19
-    eor r18, r22
+    ldd r18, Y+22
+    eor r18, r20
+    ldd r19, Y+19
+    eor r19, r22
     ldd r27, Y+20
-    eor r27, r23
+    eor r27, r6
     ldd r30, Y+21
     eor r30, r13
     adiw r28, 47
-    ldd r17, Y+63
-    ldd r10, Y+60
-    ldd r20, Y+62
-    ldd r4, Y+61
+    ldd r17, Y+61
+    ldd r11, Y+60
+    ldd r23, Y+63
+    ldd r4, Y+62
     add r17, r27
-    adc r10, r30
-    adc r20, r11
-    adc r4, r18
+    adc r11, r30
+    adc r23, r18
+    adc r4, r19
     eor r0, r17
-    eor r1, r10
-    eor r3, r20
+    eor r1, r11
+    eor r16, r23
     eor r26, r4
     mov r7, r25
     ldi r25, 0x10
     mov r8, r1
     mul r0, r25
-    movw r6, r0
-    mul r3, r25
-    mov r3, r0
+    mov r7, r0
     mov r9, r1
+    mul r16, r25
+    mov r16, r0
+    mov r10, r1
     mul r8, r25
-    eor r7, r0
-    eor r3, r1
+    eor r9, r0
+    eor r16, r1
     ldi r25, 0x10
     mul r26, r25
-    eor r9, r0
-    eor r6, r1
-    add r19, r9
-    adc r22, r6
-    adc r23, r7
-    adc r13, r3
+    eor r10, r0
+    eor r7, r1
+    add r20, r10
+    adc r22, r7
+    adc r6, r9
+    adc r13, r16
     sbiw r28, 47
-    std Y+17, r19
+    std Y+17, r20
     std Y+16, r22
-    std Y+18, r23
-    eor r27, r19
+    std Y+18, r6
+    eor r27, r20
     eor r30, r22
-    eor r11, r23
-    eor r18, r13
-    add r17, r18
-    adc r10, r27
-    adc r20, r30
-    adc r4, r11
-    eor r9, r17
-    eor r6, r10
-    eor r7, r20
-    eor r3, r4
-    bst r9, 0
-    lsr r3
-    ror r7
-    ror r6
+    eor r18, r6
+    eor r19, r13
+    add r17, r19
+    adc r11, r27
+    adc r23, r30
+    adc r4, r18
+    eor r10, r17
+    eor r7, r11
+    eor r9, r23
+    eor r16, r4
+    bst r10, 0
+    lsr r16
     ror r9
-    bld r3, 7
-    /* round 3: state r12 r31 r24 r21 r16 r5 r2 r14 r18 r27 r30 r11 r25 r15 r8 r26 r19 r0 r1 r17 r10 r20 r4 r22 r3 r9 r6 r7 r13 r23; constant r19 r22 r18 r17 r20 */
-    add r12, r16
+    ror r7
+    ror r10
+    bld r16, 7
+    /* round 3: state r12 r31 r24 r21 r3 r5 r2 r14 r19 r27 r30 r18 r25 r15 r8 r26 r20 r0 r1 r17 r11 r23 r4 r22 r16 r10 r7 r9 r6 r13; constant r20 r22 r19 r17 r23 */
+    add r12, r3
     adc r31, r5
     adc r24, r2
     adc r21, r14
-    eor r18, r12
+    eor r19, r12
     eor r27, r31
     eor r30, r24
-    eor r11, r21
+    eor r18, r21
     adiw r28, 54
-    ldd r25, Y+61
-    ldd r8, Y+63
-    ldd r26, Y+62
+    ldd r25, Y+63
+    ldd r8, Y+62
+    ldd r26, Y+61
     add r25, r30
-    adc r15, r11
-    adc r8, r18
+    adc r15, r18
+    adc r8, r19
     adc r26, r27
-    eor r16, r25
+    eor r3, r25
     eor r5, r15
     eor r2, r8
     eor r14, r26
-    mov r1, r19
-    ldi r19, 0x10
+    mov r0, r20
+    ldi r20, 0x10
+    mov r22, r0
+    mul r3, r20
+    mov r3, r0
     mov r22, r1
-    mul r16, r19
-    mov r16, r0
-    mov r22, r1
-    mul r2, r19
+    mul r2, r20
     mov r2, r0
-    mov r23, r1
-    mul r5, r19
+    mov r6, r1
+    mul r5, r20
     eor r22, r0
     eor r2, r1
-    ldi r19, 0x10
-    mul r14, r19
-    eor r23, r0
-    eor r16, r1
-    add r12, r23
-    adc r31, r16
+    ldi r20, 0x10
+    mul r14, r20
+    eor r6, r0
+    eor r3, r1
+    add r12, r6
+    adc r31, r3
     adc r24, r22
     adc r21, r2
     eor r30, r12
     sbiw r28, 54
     std Y+19, r30
-    eor r11, r31
-    std Y+20, r11
-    eor r18, r24
-    std Y+21, r18
+    eor r18, r31
+    std Y+20, r18
+    eor r19, r24
+    std Y+21, r19
     eor r27, r21
     std Y+22, r27
     add r25, r27
     adc r15, r30
-    adc r8, r11
-    adc r26, r18
+    adc r8, r18
+    adc r26, r19
     subi r28, 0xb2
     sbci r29, 0xff
     std Y+29, r25
     std Y+32, r15
     std Y+31, r8
     std Y+30, r26
-    eor r23, r25
-    eor r16, r15
+    eor r6, r25
+    eor r3, r15
     eor r22, r8
     eor r2, r26
-    bst r23, 0
+    bst r6, 0
     lsr r2
     ror r22
-    ror r16
-    ror r23
+    ror r3
+    ror r6
     bld r2, 7
-    std Y+37, r23
-    std Y+38, r16
+    std Y+39, r6
+    std Y+38, r3
     std Y+48, r22
-    std Y+39, r2
-    ldd r19, Y+21
+    std Y+37, r2
+    ldd r20, Y+21
     ldd r5, Y+23
     ldd r14, Y+24
     ldd r0, Y+22
     ldd r1, Y+40
-    ldd r18, Y+63
-    ldd r11, Y+61
+    ldd r19, Y+63
+    ldd r18, Y+61
     ldd r30, Y+62
-    add r19, r1
-    adc r5, r18
-    adc r14, r11
+    add r20, r1
+    adc r5, r19
+    adc r14, r18
     adc r0, r30
     ldd r27, Y+52
-    eor r27, r19
+    eor r27, r20
     ldd r25, Y+45
     eor r25, r5
     ldd r26, Y+46
@@ -1542,64 +1540,64 @@ chacha20_xor:
     ldd r8, Y+47
     eor r8, r0
     add r17, r26
-    adc r10, r8
-    adc r20, r27
+    adc r11, r8
+    adc r23, r27
     adc r4, r25
     eor r1, r17
-    eor r18, r10
-    eor r11, r20
+    eor r19, r11
+    eor r18, r23
     eor r30, r4
     mov r15, r22
     ldi r22, 0x10
-    mov r23, r0
+    mov r2, r0
     mul r1, r22
-    mov r16, r0
-    mov r2, r1
-    mul r11, r22
-    mov r11, r0
-    mov r15, r1
+    mov r3, r0
+    mov r6, r1
     mul r18, r22
-    eor r2, r0
-    eor r11, r1
-    ldi r18, 0x10
-    mul r30, r18
+    mov r18, r0
+    mov r15, r1
+    mul r19, r22
+    eor r6, r0
+    eor r18, r1
+    ldi r19, 0x10
+    mul r30, r19
     eor r15, r0
-    eor r16, r1
-    add r19, r15
-    adc r5, r16
-    adc r14, r2
-    adc r23, r11
-    std Y+24, r19
+    eor r3, r1
+    add r20, r15
+    adc r5, r3
+    adc r14, r6
+    adc r2, r18
+    std Y+24, r20
     std Y+22, r5
     std Y+23, r14
-    std Y+21, r23
-    eor r26, r19
+    std Y+21, r2
+    eor r26, r20
     eor r8, r5
     eor r27, r14
-    eor r25, r23
+    eor r25, r2
     add r17, r25
-    adc r10, r26
-    adc r20, r8
+    adc r11, r26
+    adc r23, r8
     adc r4, r27
     std Y+45, r17
-    std Y+47, r10
-    std Y+40, r20
+    std Y+47, r11
+    std Y+40, r23
     std Y+46, r4
     eor r15, r17
-    eor r16, r10
-    eor r2, r20
-    eor r11, r4
+    eor r3, r11
+    eor r6, r23
+    eor r18, r4
     bst r15, 0
-    lsr r11
-    ror r2
-    ror r16
+    lsr r18
+    ror r6
+    ror r3
     ror r15
-    bld r11, 7
+    bld r18, 7
     std Y+52, r15
-    std Y+49, r16
-    std Y+50, r2
-    std Y+51, r11
-    ldd r18, Y+19
+    std Y+50, r3
+    std Y+51, r6
+    std Y+49, r18
+    ldd r19, Y+19
     subi r28, 0x4e
     sbci r29, 0x0
     ldd r22, Y+23
@@ -1607,207 +1605,207 @@ chacha20_xor:
     sbci r29, 0xff
     ldd r30, Y+27
     ldd r0, Y+25
-    add r18, r3
-    adc r22, r9
-    adc r30, r6
-    adc r0, r7
+    add r19, r16
+    adc r22, r10
+    adc r30, r7
+    adc r0, r9
     ldd r1, Y+35
-    eor r1, r18
-    ldd r20, Y+32
-    eor r20, r22
+    eor r1, r19
+    ldd r23, Y+32
+    eor r23, r22
     ldd r17, Y+33
     eor r17, r30
     ldd r4, Y+34
     eor r4, r0
-    ldd r10, Y+60
-    ldd r16, Y+61
-    ldd r2, Y+63
-    ldd r11, Y+62
-    add r10, r17
-    adc r16, r4
-    adc r2, r1
-    adc r11, r20
-    eor r3, r10
-    eor r9, r16
-    eor r6, r2
-    eor r7, r11
-    mov r15, r19
-    ldi r19, 0x10
-    mov r23, r0
+    ldd r11, Y+60
+    ldd r18, Y+61
+    ldd r3, Y+63
+    ldd r6, Y+62
+    add r11, r17
+    adc r18, r4
+    adc r3, r1
+    adc r6, r23
+    eor r16, r11
+    eor r10, r18
+    eor r7, r3
+    eor r9, r6
+    mov r15, r20
+    ldi r20, 0x10
+    mov r2, r0
     mov r5, r1
-    mul r3, r19
-    mov r3, r0
+    mul r16, r20
+    mov r16, r0
     mov r14, r1
-    mul r6, r19
-    mov r6, r0
+    mul r7, r20
+    mov r7, r0
     mov r15, r1
-    mul r9, r19
+    mul r10, r20
     eor r14, r0
-    eor r6, r1
-    ldi r19, 0x10
-    mul r7, r19
+    eor r7, r1
+    ldi r20, 0x10
+    mul r9, r20
     eor r15, r0
-    eor r3, r1
-    add r18, r15
-    adc r22, r3
+    eor r16, r1
+    add r19, r15
+    adc r22, r16
     adc r30, r14
-    adc r23, r6
+    adc r2, r7
     subi r28, 0x47
     sbci r29, 0x0
-    std Y+23, r18
+    std Y+23, r19
     subi r28, 0xb2
     sbci r29, 0xff
     std Y+18, r22
-    std Y+20, r30
-    std Y+19, r23
-    eor r17, r18
+    std Y+19, r30
+    std Y+20, r2
+    eor r17, r19
     std Y+25, r17
     eor r4, r22
     std Y+26, r4
     eor r5, r30
     std Y+27, r5
-    eor r20, r23
-    std Y+28, r20
-    add r10, r20
-    adc r16, r17
-    adc r2, r4
-    adc r11, r5
-    std Y+55, r10
-    std Y+53, r16
-    std Y+54, r2
-    eor r15, r10
-    eor r3, r16
-    eor r14, r2
-    eor r6, r11
+    eor r23, r2
+    std Y+28, r23
+    add r11, r23
+    adc r18, r17
+    adc r3, r4
+    adc r6, r5
+    std Y+53, r18
+    std Y+54, r3
+    std Y+55, r6
+    eor r15, r11
+    eor r16, r18
+    eor r14, r3
+    eor r7, r6
     bst r15, 0
-    lsr r6
+    lsr r7
     ror r14
-    ror r3
+    ror r16
     ror r15
-    bld r6, 7
+    bld r7, 7
     std Y+63, r15
-    std Y+56, r3
+    std Y+56, r16
     std Y+62, r14
-    std Y+61, r6
+    std Y+61, r7
     subi r28, 0x4e
     sbci r29, 0x0
-    ldd r19, Y+17
-    ldd r7, Y+16
-    ldd r9, Y+18
+    ldd r20, Y+17
+    ldd r9, Y+16
+    ldd r10, Y+18
     subi r28, 0xb5
     sbci r29, 0xff
     ldd r0, Y+63
     ldd r1, Y+62
-    ldd r3, Y+60
-    ldd r6, Y+61
-    add r19, r0
-    adc r7, r1
-    adc r9, r3
-    adc r13, r6
+    ldd r16, Y+60
+    ldd r7, Y+61
+    add r20, r0
+    adc r9, r1
+    adc r10, r16
+    adc r13, r7
     ldd r14, Y+39
-    eor r14, r19
+    eor r14, r20
     ldd r15, Y+36
-    eor r15, r7
-    ldd r18, Y+37
-    eor r18, r9
+    eor r15, r9
+    ldd r19, Y+37
+    eor r19, r10
     ldd r22, Y+38
     eor r22, r13
-    ldd r23, Y+47
-    ldd r30, Y+44
-    ldd r5, Y+45
-    ldd r4, Y+46
-    add r23, r18
-    adc r30, r22
+    ldd r30, Y+46
+    ldd r2, Y+47
+    ldd r5, Y+44
+    ldd r4, Y+45
+    add r30, r19
+    adc r2, r22
     adc r5, r14
     adc r4, r15
-    eor r0, r23
-    eor r1, r30
-    eor r3, r5
-    eor r6, r4
+    eor r0, r30
+    eor r1, r2
+    eor r16, r5
+    eor r7, r4
     ldi r17, 0x10
-    mov r20, r1
+    mov r23, r1
     mul r0, r17
+    mov r18, r0
+    mov r3, r1
+    mul r16, r17
     mov r16, r0
-    mov r2, r1
-    mul r3, r17
-    mov r3, r0
-    mov r10, r1
-    mul r20, r17
-    eor r2, r0
-    eor r3, r1
-    ldi r20, 0x10
-    mul r6, r20
-    eor r10, r0
+    mov r6, r1
+    mul r23, r17
+    eor r3, r0
     eor r16, r1
-    add r19, r10
-    adc r7, r16
-    adc r9, r2
-    adc r13, r3
+    ldi r23, 0x10
+    mul r7, r23
+    eor r6, r0
+    eor r18, r1
+    add r20, r6
+    adc r9, r18
+    adc r10, r3
+    adc r13, r16
     subi r28, 0x4b
     sbci r29, 0x0
-    std Y+17, r19
-    std Y+16, r7
-    std Y+18, r9
-    eor r18, r19
-    eor r22, r7
-    eor r14, r9
+    std Y+17, r20
+    std Y+16, r9
+    std Y+18, r10
+    eor r19, r20
+    eor r22, r9
+    eor r14, r10
     eor r15, r13
-    add r23, r15
-    adc r30, r18
+    add r30, r15
+    adc r2, r19
     adc r5, r22
     adc r4, r14
-    eor r10, r23
-    eor r16, r30
-    eor r2, r5
-    eor r3, r4
-    bst r10, 0
-    lsr r3
-    ror r2
-    ror r16
-    ror r10
-    bld r3, 7
-    /* round 4: state r12 r31 r24 r21 r3 r10 r16 r2 r25 r26 r8 r27 r20 r17 r6 r11 r19 r0 r1 r7 r9 r23 r30 r5 r4 r15 r18 r22 r14 r13; constant r19 r25 r20 r17 */
-    add r12, r3
-    adc r31, r10
-    adc r24, r16
-    adc r21, r2
+    eor r6, r30
+    eor r18, r2
+    eor r3, r5
+    eor r16, r4
+    bst r6, 0
+    lsr r16
+    ror r3
+    ror r18
+    ror r6
+    bld r16, 7
+    /* round 4: state r12 r31 r24 r21 r16 r6 r18 r3 r25 r26 r8 r27 r11 r23 r17 r7 r20 r0 r1 r9 r10 r30 r2 r5 r4 r15 r19 r22 r14 r13; constant r20 r25 r18 r23 r17 */
+    add r12, r16
+    adc r31, r6
+    adc r24, r18
+    adc r21, r3
     eor r25, r12
     eor r26, r31
     eor r8, r24
     eor r27, r21
     subi r28, 0xb8
     sbci r29, 0xff
-    ldd r20, Y+61
-    ldd r17, Y+59
-    ldd r6, Y+60
-    add r20, r8
-    adc r17, r27
-    adc r6, r25
-    adc r11, r26
-    eor r3, r20
-    eor r10, r17
-    eor r16, r6
-    eor r2, r11
-    mov r1, r19
-    ldi r19, 0x10
-    mov r7, r1
-    mul r3, r19
-    mov r3, r0
-    mov r7, r1
-    mul r16, r19
+    ldd r23, Y+59
+    ldd r17, Y+60
+    ldd r7, Y+61
+    add r11, r8
+    adc r23, r27
+    adc r17, r25
+    adc r7, r26
+    eor r16, r11
+    eor r6, r23
+    eor r18, r17
+    eor r3, r7
+    mov r0, r20
+    ldi r20, 0x10
+    mov r9, r0
+    mul r16, r20
     mov r16, r0
     mov r9, r1
-    mul r10, r19
-    eor r7, r0
-    eor r16, r1
-    ldi r19, 0x10
-    mul r2, r19
+    mul r18, r20
+    mov r18, r0
+    mov r10, r1
+    mul r6, r20
     eor r9, r0
-    eor r3, r1
-    add r12, r9
-    adc r31, r3
-    adc r24, r7
-    adc r21, r16
+    eor r18, r1
+    ldi r20, 0x10
+    mul r3, r20
+    eor r10, r0
+    eor r16, r1
+    add r12, r10
+    adc r31, r16
+    adc r24, r9
+    adc r21, r18
     eor r8, r12
     std Y+39, r8
     eor r27, r31
@@ -1816,198 +1814,198 @@ chacha20_xor:
     std Y+41, r25
     eor r26, r21
     std Y+42, r26
-    add r20, r26
-    adc r17, r8
-    adc r6, r27
-    adc r11, r25
-    std Y+47, r20
-    std Y+48, r17
-    std Y+49, r6
+    add r11, r26
+    adc r23, r8
+    adc r17, r27
+    adc r7, r25
     std Y+50, r11
-    eor r9, r20
-    eor r3, r17
-    eor r7, r6
-    eor r16, r11
-    bst r9, 0
-    lsr r16
-    ror r7
-    ror r3
+    std Y+47, r23
+    std Y+48, r17
+    std Y+49, r7
+    eor r10, r11
+    eor r16, r23
+    eor r9, r17
+    eor r18, r7
+    bst r10, 0
+    lsr r18
     ror r9
-    bld r16, 7
-    std Y+63, r9
-    std Y+60, r3
-    std Y+61, r7
-    std Y+59, r16
-    ldd r19, Y+30
-    ldd r2, Y+28
-    ldd r10, Y+29
+    ror r16
+    ror r10
+    bld r18, 7
+    std Y+63, r10
+    std Y+60, r16
+    std Y+61, r9
+    std Y+59, r18
+    ldd r20, Y+30
+    ldd r3, Y+28
+    ldd r6, Y+29
     ldd r0, Y+27
-    ldd r1, Y+45
-    ldd r16, Y+43
-    ldd r3, Y+44
-    ldd r7, Y+54
-    add r19, r1
-    adc r2, r16
-    adc r10, r3
-    adc r0, r7
-    ldd r9, Y+34
-    eor r9, r19
-    ldd r20, Y+31
-    eor r20, r2
+    ldd r1, Y+43
+    ldd r18, Y+45
+    ldd r16, Y+44
+    ldd r9, Y+54
+    add r20, r1
+    adc r3, r18
+    adc r6, r16
+    adc r0, r9
+    ldd r10, Y+34
+    eor r10, r20
+    ldd r23, Y+31
+    eor r23, r3
     ldd r17, Y+32
-    eor r17, r10
-    ldd r6, Y+33
-    eor r6, r0
-    add r23, r17
-    adc r30, r6
-    adc r5, r9
-    adc r4, r20
-    eor r1, r23
-    eor r16, r30
-    eor r3, r5
-    eor r7, r4
+    eor r17, r6
+    ldd r7, Y+33
+    eor r7, r0
+    add r30, r17
+    adc r2, r7
+    adc r5, r10
+    adc r4, r23
+    eor r1, r30
+    eor r18, r2
+    eor r16, r5
+    eor r9, r4
     mov r11, r25
     ldi r25, 0x10
     mov r11, r0
     mul r1, r25
     mov r27, r0
     mov r8, r1
-    mul r3, r25
-    mov r3, r0
-    mov r26, r1
     mul r16, r25
+    mov r16, r0
+    mov r26, r1
+    mul r18, r25
     eor r8, r0
-    eor r3, r1
-    ldi r25, 0x10
-    mul r7, r25
+    eor r16, r1
+    ldi r18, 0x10
+    mul r9, r18
     eor r26, r0
     eor r27, r1
-    add r19, r26
-    adc r2, r27
-    adc r10, r8
-    adc r11, r3
-    std Y+27, r19
-    std Y+28, r2
-    std Y+29, r10
+    add r20, r26
+    adc r3, r27
+    adc r6, r8
+    adc r11, r16
+    std Y+27, r20
+    std Y+28, r3
+    std Y+29, r6
     std Y+30, r11
-    eor r17, r19
+    eor r17, r20
     std Y+31, r17
-    eor r6, r2
-    std Y+32, r6
-    eor r9, r10
-    std Y+33, r9
-    eor r20, r11
-    std Y+34, r20
-    add r23, r20
-    adc r30, r17
-    adc r5, r6
-    adc r4, r9
-    std Y+43, r23
-    std Y+44, r30
+    eor r7, r3
+    std Y+32, r7
+    eor r10, r6
+    std Y+33, r10
+    eor r23, r11
+    std Y+34, r23
+    add r30, r23
+    adc r2, r17
+    adc r5, r7
+    adc r4, r10
+    std Y+43, r30
+    std Y+44, r2
     std Y+54, r5
     std Y+45, r4
-    eor r26, r23
-    eor r27, r30
+    eor r26, r30
+    eor r27, r2
     eor r8, r5
-    eor r3, r4
+    eor r16, r4
     bst r26, 0
-    lsr r3
+    lsr r16
     ror r8
     ror r27
     ror r26
-    bld r3, 7
+    bld r16, 7
     subi r28, 0x48
     sbci r29, 0x0
-    ldd r25, Y+23
+    ldd r18, Y+23
     subi r28, 0xbd
     sbci r29, 0xff
-    ldd r16, Y+29
-    ldd r7, Y+31
-    ldd r0, Y+30
-    ldd r1, Y+62
-    ldd r23, Y+63
-    ldd r30, Y+60
-    ldd r4, Y+61
-    add r25, r1
-    adc r16, r23
-    adc r7, r30
+    ldd r25, Y+29
+    ldd r9, Y+30
+    ldd r0, Y+31
+    ldd r1, Y+60
+    ldd r30, Y+63
+    ldd r2, Y+61
+    ldd r4, Y+62
+    add r18, r1
+    adc r25, r30
+    adc r9, r2
     adc r0, r4
-    eor r15, r25
-    eor r18, r16
-    eor r22, r7
+    eor r15, r18
+    eor r19, r25
+    eor r22, r9
     eor r14, r0
     ldd r5, Y+40
-    ldd r9, Y+43
-    ldd r6, Y+42
+    ldd r10, Y+43
+    ldd r7, Y+42
     ldd r17, Y+41
     add r5, r22
-    adc r9, r14
-    adc r6, r15
-    adc r17, r18
+    adc r10, r14
+    adc r7, r15
+    adc r17, r19
     eor r1, r5
-    eor r23, r9
-    eor r30, r6
+    eor r30, r10
+    eor r2, r7
     eor r4, r17
-    ldi r20, 0x10
-    mov r19, r0
-    mul r1, r20
+    ldi r23, 0x10
+    mov r20, r0
+    mul r1, r23
+    mov r3, r0
+    mov r6, r1
+    mul r2, r23
     mov r2, r0
-    mov r10, r1
-    mul r30, r20
-    mov r30, r0
     mov r11, r1
-    mul r23, r20
-    eor r10, r0
-    eor r30, r1
-    ldi r20, 0x10
-    mul r4, r20
-    eor r11, r0
+    mul r30, r23
+    eor r6, r0
     eor r2, r1
-    add r25, r11
-    adc r16, r2
-    adc r7, r10
-    adc r19, r30
-    std Y+29, r25
-    std Y+30, r16
-    std Y+31, r7
+    ldi r23, 0x10
+    mul r4, r23
+    eor r11, r0
+    eor r3, r1
+    add r18, r11
+    adc r25, r3
+    adc r9, r6
+    adc r20, r2
     subi r28, 0x43
     sbci r29, 0x0
-    std Y+23, r19
-    eor r22, r25
+    std Y+23, r18
     subi r28, 0xb5
     sbci r29, 0xff
+    std Y+22, r25
+    std Y+23, r9
+    std Y+21, r20
+    eor r22, r18
     std Y+32, r22
-    eor r14, r16
+    eor r14, r25
     std Y+33, r14
-    eor r15, r7
+    eor r15, r9
     std Y+34, r15
-    eor r18, r19
-    std Y+35, r18
-    add r5, r18
-    adc r9, r22
-    adc r6, r14
+    eor r19, r20
+    std Y+35, r19
+    add r5, r19
+    adc r10, r22
+    adc r7, r14
     adc r17, r15
     std Y+52, r5
-    std Y+54, r9
-    std Y+53, r6
+    std Y+54, r7
+    std Y+53, r17
     eor r11, r5
-    eor r2, r9
-    eor r10, r6
-    eor r30, r17
+    eor r3, r10
+    eor r6, r7
+    eor r2, r17
     bst r11, 0
-    lsr r30
-    ror r10
-    ror r2
+    lsr r2
+    ror r6
+    ror r3
     ror r11
-    bld r30, 7
+    bld r2, 7
     std Y+63, r11
-    std Y+61, r2
-    std Y+62, r10
-    std Y+55, r30
+    std Y+61, r3
+    std Y+62, r6
+    std Y+55, r2
     subi r28, 0x4b
     sbci r29, 0x0
-    ldd r20, Y+17
-    ldd r23, Y+16
+    ldd r23, Y+17
+    ldd r30, Y+16
     ldd r4, Y+18
     subi r28, 0xb2
     sbci r29, 0xff
@@ -2015,34 +2013,34 @@ chacha20_xor:
     ldd r1, Y+63
     ldd r15, Y+56
     ldd r14, Y+62
-    add r20, r0
-    adc r23, r1
+    add r23, r0
+    adc r30, r1
     adc r4, r15
     adc r13, r14
     subi r28, 0x4e
     sbci r29, 0x0
     ldd r22, Y+22
-    eor r22, r20
-    ldd r18, Y+19
-    eor r18, r23
-    ldd r19, Y+20
-    eor r19, r4
-    ldd r25, Y+21
-    eor r25, r13
+    eor r22, r23
+    ldd r19, Y+19
+    eor r19, r30
+    ldd r18, Y+20
+    eor r18, r4
+    ldd r20, Y+21
+    eor r20, r13
     adiw r28, 62
-    ldd r16, Y+61
-    ldd r7, Y+63
-    ldd r30, Y+56
-    ldd r2, Y+62
-    add r16, r19
-    adc r7, r25
-    adc r30, r22
-    adc r2, r18
-    eor r0, r16
-    eor r1, r7
-    eor r15, r30
-    eor r14, r2
-    mov r10, r17
+    ldd r25, Y+61
+    ldd r9, Y+63
+    ldd r2, Y+56
+    ldd r3, Y+62
+    add r25, r18
+    adc r9, r20
+    adc r2, r22
+    adc r3, r19
+    eor r0, r25
+    eor r1, r9
+    eor r15, r2
+    eor r14, r3
+    mov r6, r17
     ldi r17, 0x10
     mov r11, r1
     mul r0, r17
@@ -2050,270 +2048,271 @@ chacha20_xor:
     mov r6, r1
     mul r15, r17
     mov r15, r0
-    mov r9, r1
+    mov r7, r1
     mul r11, r17
     eor r6, r0
     eor r15, r1
     ldi r17, 0x10
     mul r14, r17
-    eor r9, r0
+    eor r7, r0
     eor r5, r1
-    add r20, r9
-    adc r23, r5
+    add r23, r7
+    adc r30, r5
     adc r4, r6
     adc r13, r15
     sbiw r28, 62
-    std Y+17, r20
-    std Y+16, r23
+    std Y+17, r23
+    std Y+16, r30
     std Y+18, r4
-    eor r19, r20
-    eor r25, r23
+    eor r18, r23
+    eor r20, r30
     eor r22, r4
-    eor r18, r13
-    add r16, r18
-    adc r7, r19
-    adc r30, r25
-    adc r2, r22
-    eor r9, r16
-    eor r5, r7
-    eor r6, r30
-    eor r15, r2
-    bst r9, 0
+    eor r19, r13
+    add r25, r19
+    adc r9, r18
+    adc r2, r20
+    adc r3, r22
+    eor r7, r25
+    eor r5, r9
+    eor r6, r2
+    eor r15, r3
+    bst r7, 0
     lsr r15
     ror r6
     ror r5
-    ror r9
+    ror r7
     bld r15, 7
-    /* round 5: state r12 r31 r24 r21 r3 r26 r27 r8 r18 r19 r25 r22 r17 r11 r14 r10 r20 r0 r1 r16 r7 r30 r2 r23 r15 r9 r5 r6 r4 r13; constant r20 r23 r18 r16 r30 */
-    add r12, r3
+    /* round 5: state r12 r31 r24 r21 r16 r26 r27 r8 r19 r18 r20 r22 r17 r10 r11 r14 r23 r0 r1 r25 r9 r2 r3 r15 r7 r5 r6 r4 r13 r30; constant r23 r27 r19 r25 */
+    add r12, r16
     adc r31, r26
     adc r24, r27
     adc r21, r8
-    eor r18, r12
-    eor r19, r31
-    eor r25, r24
+    eor r19, r12
+    eor r18, r31
+    eor r20, r24
     eor r22, r21
     subi r28, 0xbe
     sbci r29, 0xff
     ldd r17, Y+61
     ldd r11, Y+63
     ldd r14, Y+62
-    add r17, r25
-    adc r11, r22
+    add r17, r20
+    adc r10, r22
+    adc r11, r19
     adc r14, r18
-    adc r10, r19
-    eor r3, r17
-    eor r26, r11
-    eor r27, r14
-    eor r8, r10
-    mov r0, r20
-    ldi r20, 0x10
-    mov r23, r0
-    mul r3, r20
-    mov r3, r0
-    mov r23, r1
-    mul r27, r20
+    eor r16, r17
+    eor r26, r10
+    eor r27, r11
+    eor r8, r14
+    mov r1, r23
+    ldi r23, 0x10
+    mov r30, r1
+    mul r16, r23
+    mov r16, r0
+    mov r30, r1
+    mul r27, r23
     mov r27, r0
     mov r4, r1
-    mul r26, r20
-    eor r23, r0
+    mul r26, r23
+    eor r30, r0
     eor r27, r1
-    ldi r20, 0x10
-    mul r8, r20
+    ldi r23, 0x10
+    mul r8, r23
     eor r4, r0
-    eor r3, r1
+    eor r16, r1
     add r12, r4
-    adc r31, r3
-    adc r24, r23
+    adc r31, r16
+    adc r24, r30
     adc r21, r27
-    eor r25, r12
+    eor r20, r12
     subi r28, 0x42
     sbci r29, 0x0
-    std Y+19, r25
+    std Y+19, r20
     eor r22, r31
     std Y+20, r22
-    eor r18, r24
-    std Y+21, r18
-    eor r19, r21
-    std Y+22, r19
-    add r17, r19
-    adc r11, r25
-    adc r14, r22
-    adc r10, r18
+    eor r19, r24
+    std Y+21, r19
+    eor r18, r21
+    std Y+22, r18
+    add r17, r18
+    adc r10, r20
+    adc r11, r22
+    adc r14, r19
     subi r28, 0xb5
     sbci r29, 0xff
     std Y+43, r17
+    std Y+48, r10
     std Y+49, r11
     std Y+50, r14
-    std Y+48, r10
     eor r4, r17
-    eor r3, r11
-    eor r23, r14
-    eor r27, r10
+    eor r16, r10
+    eor r30, r11
+    eor r27, r14
     bst r4, 0
     lsr r27
-    ror r23
-    ror r3
+    ror r30
+    ror r16
     ror r4
     bld r27, 7
     std Y+54, r4
-    std Y+53, r3
-    std Y+59, r23
-    std Y+52, r27
-    ldd r20, Y+24
+    std Y+53, r16
+    std Y+52, r30
+    std Y+59, r27
+    ldd r23, Y+24
     ldd r26, Y+25
     ldd r8, Y+26
     ldd r0, Y+27
     ldd r1, Y+55
-    ldd r18, Y+63
+    ldd r19, Y+63
     ldd r22, Y+61
-    ldd r25, Y+62
-    add r20, r1
-    adc r26, r18
+    ldd r20, Y+62
+    add r23, r1
+    adc r26, r19
     adc r8, r22
-    adc r0, r25
-    ldd r19, Y+39
-    eor r19, r20
+    adc r0, r20
+    ldd r18, Y+39
+    eor r18, r23
     ldd r17, Y+36
     eor r17, r26
     ldd r10, Y+37
     eor r10, r8
     ldd r11, Y+38
     eor r11, r0
-    add r16, r10
-    adc r7, r11
-    adc r30, r19
-    adc r2, r17
-    eor r1, r16
-    eor r18, r7
-    eor r22, r30
-    eor r25, r2
-    mov r14, r23
-    ldi r23, 0x10
-    mov r27, r0
-    mul r1, r23
-    mov r3, r0
+    add r25, r10
+    adc r9, r11
+    adc r2, r18
+    adc r3, r17
+    eor r1, r25
+    eor r19, r9
+    eor r22, r2
+    eor r20, r3
+    mov r14, r27
+    ldi r27, 0x10
+    mov r30, r0
+    mul r1, r27
+    mov r16, r0
     mov r4, r1
-    mul r22, r23
+    mul r22, r27
     mov r22, r0
     mov r14, r1
-    mul r18, r23
+    mul r19, r27
     eor r4, r0
     eor r22, r1
-    ldi r18, 0x10
-    mul r25, r18
+    ldi r19, 0x10
+    mul r20, r19
     eor r14, r0
-    eor r3, r1
-    add r20, r14
-    adc r26, r3
+    eor r16, r1
+    add r23, r14
+    adc r26, r16
     adc r8, r4
-    adc r27, r22
-    std Y+27, r20
+    adc r30, r22
+    std Y+27, r23
     std Y+24, r26
     std Y+26, r8
-    std Y+25, r27
-    eor r10, r20
+    std Y+25, r30
+    eor r10, r23
     eor r11, r26
-    eor r19, r8
-    eor r17, r27
-    add r16, r17
-    adc r7, r10
-    adc r30, r11
-    adc r2, r19
-    std Y+37, r16
-    std Y+39, r7
-    std Y+36, r30
-    std Y+38, r2
-    eor r14, r16
-    eor r3, r7
-    eor r4, r30
-    eor r22, r2
+    eor r18, r8
+    eor r17, r30
+    add r25, r17
+    adc r9, r10
+    adc r2, r11
+    adc r3, r18
+    std Y+36, r25
+    std Y+39, r9
+    std Y+37, r2
+    std Y+38, r3
+    eor r14, r25
+    eor r16, r9
+    eor r4, r2
+    eor r22, r3
     bst r14, 0
     lsr r22
     ror r4
-    ror r3
+    ror r16
     ror r14
     bld r22, 7
     std Y+63, r14
-    std Y+61, r3
+    std Y+61, r16
     std Y+62, r4
     std Y+55, r22
-    ldd r18, Y+21
-    ldd r23, Y+22
-    ldd r25, Y+23
     subi r28, 0x4b
     sbci r29, 0x0
-    ldd r0, Y+23
-    add r18, r15
-    adc r23, r9
-    adc r25, r5
-    adc r0, r6
+    ldd r19, Y+23
     adiw r28, 59
+    ldd r20, Y+38
+    ldd r27, Y+39
+    ldd r0, Y+37
+    add r19, r15
+    adc r20, r7
+    adc r27, r5
+    adc r0, r6
     ldd r1, Y+47
-    eor r1, r18
-    ldd r30, Y+44
-    eor r30, r23
-    ldd r16, Y+45
-    eor r16, r25
-    ldd r2, Y+46
-    eor r2, r0
-    ldd r7, Y+60
-    ldd r22, Y+61
-    ldd r3, Y+62
-    ldd r4, Y+63
-    add r7, r16
-    adc r22, r2
-    adc r3, r1
-    adc r4, r30
-    eor r15, r7
-    eor r9, r22
-    eor r5, r3
+    eor r1, r19
+    ldd r25, Y+44
+    eor r25, r20
+    ldd r2, Y+45
+    eor r2, r27
+    ldd r3, Y+46
+    eor r3, r0
+    ldd r9, Y+63
+    ldd r22, Y+60
+    ldd r16, Y+61
+    ldd r4, Y+62
+    add r9, r2
+    adc r22, r3
+    adc r16, r1
+    adc r4, r25
+    eor r15, r9
+    eor r7, r22
+    eor r5, r16
     eor r6, r4
-    mov r14, r20
-    ldi r20, 0x10
-    movw r26, r0
-    mul r15, r20
+    mov r14, r23
+    ldi r23, 0x10
+    mov r26, r0
+    mov r30, r1
+    mul r15, r23
     mov r15, r0
     mov r8, r1
-    mul r5, r20
+    mul r5, r23
     mov r5, r0
     mov r14, r1
-    mul r9, r20
+    mul r7, r23
     eor r8, r0
     eor r5, r1
-    ldi r20, 0x10
-    mul r6, r20
+    ldi r23, 0x10
+    mul r6, r23
     eor r14, r0
     eor r15, r1
-    add r18, r14
-    adc r23, r15
-    adc r25, r8
+    add r19, r14
+    adc r20, r15
+    adc r27, r8
     adc r26, r5
     sbiw r28, 59
-    std Y+23, r18
+    std Y+23, r19
     subi r28, 0xb2
     sbci r29, 0xff
-    std Y+18, r23
-    std Y+19, r25
-    std Y+20, r26
-    eor r16, r18
-    std Y+25, r16
-    eor r2, r23
-    std Y+26, r2
-    eor r27, r25
-    std Y+27, r27
-    eor r30, r26
-    std Y+28, r30
-    add r7, r30
-    adc r22, r16
-    adc r3, r2
-    adc r4, r27
+    std Y+18, r20
+    std Y+20, r27
+    std Y+19, r26
+    eor r2, r19
+    std Y+25, r2
+    eor r3, r20
+    std Y+26, r3
+    eor r30, r27
+    std Y+27, r30
+    eor r25, r26
+    std Y+28, r25
+    add r9, r25
+    adc r22, r2
+    adc r16, r3
+    adc r4, r30
     std Y+41, r22
-    std Y+42, r3
+    std Y+42, r16
     std Y+43, r4
-    eor r14, r7
+    eor r14, r9
     eor r15, r22
-    eor r8, r3
+    eor r8, r16
     eor r5, r4
     bst r14, 0
     lsr r5
@@ -2327,186 +2326,187 @@ chacha20_xor:
     std Y+44, r5
     subi r28, 0x4e
     sbci r29, 0x0
-    ldd r20, Y+17
+    ldd r23, Y+17
     ldd r6, Y+16
-    ldd r9, Y+18
+    ldd r7, Y+18
     subi r28, 0xb8
     sbci r29, 0xff
     ldd r0, Y+59
     ldd r1, Y+63
     ldd r5, Y+60
     ldd r8, Y+61
-    add r20, r0
+    add r23, r0
     adc r6, r1
-    adc r9, r5
+    adc r7, r5
     adc r13, r8
     ldd r14, Y+38
-    eor r14, r20
+    eor r14, r23
     ldd r15, Y+35
     eor r15, r6
-    ldd r18, Y+36
-    eor r18, r9
-    ldd r23, Y+37
-    eor r23, r13
-    ldd r25, Y+43
-    ldd r26, Y+44
-    ldd r27, Y+54
-    ldd r2, Y+45
-    add r25, r18
-    adc r26, r23
-    adc r27, r14
-    adc r2, r15
-    eor r0, r25
-    eor r1, r26
-    eor r5, r27
-    eor r8, r2
-    ldi r16, 0x10
-    mov r30, r1
-    mul r0, r16
+    ldd r19, Y+36
+    eor r19, r7
+    ldd r20, Y+37
+    eor r20, r13
+    ldd r26, Y+43
+    ldd r27, Y+44
+    ldd r30, Y+54
+    ldd r3, Y+45
+    add r26, r19
+    adc r27, r20
+    adc r30, r14
+    adc r3, r15
+    eor r0, r26
+    eor r1, r27
+    eor r5, r30
+    eor r8, r3
+    mov r2, r25
+    ldi r25, 0x10
+    mov r2, r1
+    mul r0, r25
     mov r22, r0
-    mov r3, r1
-    mul r5, r16
+    mov r16, r1
+    mul r5, r25
     mov r5, r0
     mov r4, r1
-    mul r30, r16
-    eor r3, r0
+    mul r2, r25
+    eor r16, r0
     eor r5, r1
-    ldi r30, 0x10
-    mul r8, r30
+    ldi r25, 0x10
+    mul r8, r25
     eor r4, r0
     eor r22, r1
-    add r20, r4
+    add r23, r4
     adc r6, r22
-    adc r9, r3
+    adc r7, r16
     adc r13, r5
     subi r28, 0x48
     sbci r29, 0x0
-    std Y+17, r20
+    std Y+17, r23
     std Y+16, r6
-    std Y+18, r9
-    eor r18, r20
-    eor r23, r6
-    eor r14, r9
+    std Y+18, r7
+    eor r19, r23
+    eor r20, r6
+    eor r14, r7
     eor r15, r13
-    add r25, r15
-    adc r26, r18
-    adc r27, r23
-    adc r2, r14
-    eor r4, r25
-    eor r22, r26
-    eor r3, r27
-    eor r5, r2
+    add r26, r15
+    adc r27, r19
+    adc r30, r20
+    adc r3, r14
+    eor r4, r26
+    eor r22, r27
+    eor r16, r30
+    eor r5, r3
     bst r4, 0
     lsr r5
-    ror r3
+    ror r16
     ror r22
     ror r4
     bld r5, 7
-    /* round 6: state r12 r31 r24 r21 r5 r4 r22 r3 r17 r10 r11 r19 r7 r16 r8 r30 r20 r0 r1 r6 r9 r25 r26 r27 r2 r15 r18 r23 r14 r13; constant r20 r17 r22 r30 r25 r16 */
+    /* round 6: state r12 r31 r24 r21 r5 r4 r22 r16 r17 r10 r11 r18 r9 r25 r2 r8 r23 r0 r1 r6 r7 r26 r27 r30 r3 r15 r19 r20 r14 r13; constant r23 r17 r22 r25 r18 */
     add r12, r5
     adc r31, r4
     adc r24, r22
-    adc r21, r3
+    adc r21, r16
     eor r17, r12
     eor r10, r31
     eor r11, r24
-    eor r19, r21
+    eor r18, r21
     subi r28, 0xb9
     sbci r29, 0xff
-    ldd r16, Y+48
-    ldd r8, Y+49
-    ldd r30, Y+50
-    add r7, r11
-    adc r16, r19
-    adc r8, r17
-    adc r30, r10
-    eor r5, r7
-    eor r4, r16
-    eor r22, r8
-    eor r3, r30
-    mov r0, r20
-    ldi r20, 0x10
-    mov r6, r0
-    mul r5, r20
+    ldd r25, Y+48
+    ldd r2, Y+49
+    ldd r8, Y+50
+    add r9, r11
+    adc r25, r18
+    adc r2, r17
+    adc r8, r10
+    eor r5, r9
+    eor r4, r25
+    eor r22, r2
+    eor r16, r8
+    mov r1, r23
+    ldi r23, 0x10
+    mov r6, r1
+    mul r5, r23
     mov r5, r0
     mov r6, r1
-    mul r22, r20
+    mul r22, r23
     mov r22, r0
-    mov r9, r1
-    mul r4, r20
+    mov r7, r1
+    mul r4, r23
     eor r6, r0
     eor r22, r1
-    ldi r20, 0x10
-    mul r3, r20
-    eor r9, r0
+    ldi r23, 0x10
+    mul r16, r23
+    eor r7, r0
     eor r5, r1
-    add r12, r9
+    add r12, r7
     adc r31, r5
     adc r24, r6
     adc r21, r22
     eor r11, r12
     std Y+36, r11
-    eor r19, r31
-    std Y+37, r19
+    eor r18, r31
+    std Y+37, r18
     eor r17, r24
     std Y+38, r17
     eor r10, r21
     std Y+39, r10
-    add r7, r10
-    adc r16, r11
-    adc r8, r19
-    adc r30, r17
-    std Y+46, r7
-    std Y+45, r16
-    std Y+48, r8
-    std Y+44, r30
-    eor r9, r7
-    eor r5, r16
-    eor r6, r8
-    eor r22, r30
-    bst r9, 0
+    add r9, r10
+    adc r25, r11
+    adc r2, r18
+    adc r8, r17
+    std Y+48, r9
+    std Y+44, r25
+    std Y+45, r2
+    std Y+46, r8
+    eor r7, r9
+    eor r5, r25
+    eor r6, r2
+    eor r22, r8
+    bst r7, 0
     lsr r22
     ror r6
     ror r5
-    ror r9
+    ror r7
     bld r22, 7
-    std Y+60, r9
+    std Y+60, r7
     std Y+50, r5
     std Y+55, r6
     std Y+49, r22
-    ldd r20, Y+31
-    ldd r3, Y+28
+    ldd r23, Y+31
+    ldd r16, Y+28
     ldd r4, Y+30
     ldd r0, Y+29
-    ldd r1, Y+56
+    ldd r1, Y+63
     ldd r22, Y+58
     ldd r5, Y+57
-    ldd r6, Y+63
-    add r20, r1
-    adc r3, r22
+    ldd r6, Y+56
+    add r23, r1
+    adc r16, r22
     adc r4, r5
     adc r0, r6
-    ldd r9, Y+35
-    eor r9, r20
-    ldd r30, Y+32
-    eor r30, r3
-    ldd r16, Y+33
-    eor r16, r4
-    ldd r7, Y+34
-    eor r7, r0
-    add r25, r16
-    adc r26, r7
-    adc r27, r9
-    adc r2, r30
-    eor r1, r25
-    eor r22, r26
-    eor r5, r27
-    eor r6, r2
-    mov r8, r17
+    ldd r7, Y+35
+    eor r7, r23
+    ldd r25, Y+32
+    eor r25, r16
+    ldd r2, Y+33
+    eor r2, r4
+    ldd r8, Y+34
+    eor r8, r0
+    add r26, r2
+    adc r27, r8
+    adc r30, r7
+    adc r3, r25
+    eor r1, r26
+    eor r22, r27
+    eor r5, r30
+    eor r6, r3
+    mov r9, r17
     ldi r17, 0x10
-    mov r8, r0
+    mov r9, r0
     mul r1, r17
-    mov r19, r0
+    mov r18, r0
     mov r11, r1
     mul r5, r17
     mov r5, r0
@@ -2517,39 +2517,39 @@ chacha20_xor:
     ldi r22, 0x10
     mul r6, r22
     eor r10, r0
-    eor r19, r1
-    add r20, r10
-    adc r3, r19
+    eor r18, r1
+    add r23, r10
+    adc r16, r18
     adc r4, r11
-    adc r8, r5
-    std Y+28, r20
-    std Y+29, r3
+    adc r9, r5
+    std Y+28, r23
+    std Y+29, r16
     std Y+30, r4
-    std Y+31, r8
-    eor r16, r20
-    std Y+32, r16
-    eor r7, r3
-    std Y+33, r7
-    eor r9, r4
-    std Y+34, r9
-    eor r30, r8
-    std Y+35, r30
-    add r25, r30
-    adc r26, r16
-    adc r27, r7
-    adc r2, r9
-    std Y+56, r25
-    std Y+57, r26
-    std Y+58, r27
-    std Y+61, r2
-    eor r10, r25
-    eor r19, r26
-    eor r11, r27
-    eor r5, r2
+    std Y+31, r9
+    eor r2, r23
+    std Y+32, r2
+    eor r8, r16
+    std Y+33, r8
+    eor r7, r4
+    std Y+34, r7
+    eor r25, r9
+    std Y+35, r25
+    add r26, r25
+    adc r27, r2
+    adc r30, r8
+    adc r3, r7
+    std Y+56, r26
+    std Y+57, r27
+    std Y+58, r30
+    std Y+61, r3
+    eor r10, r26
+    eor r18, r27
+    eor r11, r30
+    eor r5, r3
     bst r10, 0
     lsr r5
     ror r11
-    ror r19
+    ror r18
     ror r10
     bld r5, 7
     subi r28, 0x47
@@ -2558,92 +2558,92 @@ chacha20_xor:
     subi r28, 0xb5
     sbci r29, 0xff
     ldd r17, Y+21
-    ldd r6, Y+22
-    ldd r0, Y+23
+    ldd r6, Y+23
+    ldd r0, Y+22
     ldd r1, Y+55
-    ldd r25, Y+63
-    ldd r26, Y+61
-    ldd r27, Y+62
+    ldd r26, Y+63
+    ldd r27, Y+61
+    ldd r30, Y+62
     add r22, r1
-    adc r17, r25
-    adc r6, r26
-    adc r0, r27
+    adc r17, r26
+    adc r6, r27
+    adc r0, r30
     eor r15, r22
-    eor r18, r17
-    eor r23, r6
+    eor r19, r17
+    eor r20, r6
     eor r14, r0
-    ldd r2, Y+43
-    ldd r9, Y+49
-    ldd r7, Y+50
-    ldd r16, Y+48
-    add r2, r23
-    adc r9, r14
-    adc r7, r15
-    adc r16, r18
-    eor r1, r2
-    eor r25, r9
+    ldd r3, Y+43
+    ldd r7, Y+48
+    ldd r8, Y+49
+    ldd r2, Y+50
+    add r3, r20
+    adc r7, r14
+    adc r8, r15
+    adc r2, r19
+    eor r1, r3
     eor r26, r7
-    eor r27, r16
-    ldi r30, 0x10
-    mov r20, r0
-    mul r1, r30
-    mov r3, r0
-    mov r4, r1
-    mul r26, r30
-    mov r26, r0
-    mov r8, r1
-    mul r25, r30
-    eor r4, r0
-    eor r26, r1
+    eor r27, r8
+    eor r30, r2
     ldi r25, 0x10
+    mov r23, r0
+    mul r1, r25
+    mov r16, r0
+    mov r4, r1
     mul r27, r25
-    eor r8, r0
-    eor r3, r1
-    add r22, r8
-    adc r17, r3
+    mov r27, r0
+    mov r9, r1
+    mul r26, r25
+    eor r4, r0
+    eor r27, r1
+    ldi r25, 0x10
+    mul r30, r25
+    eor r9, r0
+    eor r16, r1
+    add r22, r9
+    adc r17, r16
     adc r6, r4
-    adc r20, r26
-    std Y+21, r22
-    std Y+22, r17
-    std Y+23, r6
+    adc r23, r27
     subi r28, 0x4b
     sbci r29, 0x0
-    std Y+23, r20
-    eor r23, r22
+    std Y+23, r22
     subi r28, 0xb5
     sbci r29, 0xff
-    std Y+43, r23
+    std Y+22, r17
+    std Y+23, r6
+    std Y+21, r23
+    eor r20, r22
+    std Y+43, r20
     eor r14, r17
     std Y+48, r14
     eor r15, r6
     std Y+49, r15
-    eor r18, r20
-    std Y+50, r18
-    add r2, r18
-    adc r9, r23
-    adc r7, r14
-    adc r16, r15
-    std Y+55, r2
+    eor r19, r23
+    std Y+50, r19
+    add r3, r19
+    adc r7, r20
+    adc r8, r14
+    adc r2, r15
+    std Y+58, r3
     std Y+59, r7
-    std Y+58, r16
-    eor r8, r2
-    eor r3, r9
-    eor r4, r7
-    eor r26, r16
-    bst r8, 0
-    lsr r26
+    std Y+55, r2
+    eor r9, r3
+    eor r16, r7
+    eor r4, r8
+    eor r27, r2
+    bst r9, 0
+    lsr r27
     ror r4
-    ror r3
-    ror r8
-    bld r26, 7
-    std Y+63, r8
-    std Y+61, r3
+    ror r16
+    ror r9
+    bld r27, 7
+    std Y+63, r9
+    std Y+61, r16
     std Y+62, r4
-    std Y+60, r26
+    std Y+60, r27
     subi r28, 0x4b
     sbci r29, 0x0
     ldd r25, Y+17
-    ldd r27, Y+16
+    ldd r26, Y+16
     ldd r30, Y+18
     subi r28, 0xb2
     sbci r29, 0xff
@@ -2652,262 +2652,260 @@ chacha20_xor:
     ldd r15, Y+63
     ldd r14, Y+61
     add r25, r0
-    adc r27, r1
+    adc r26, r1
     adc r30, r15
     adc r13, r14
     subi r28, 0x4e
     sbci r29, 0x0
-    ldd r23, Y+22
-    eor r23, r25
-    ldd r18, Y+19
-    eor r18, r27
-    ldd r20, Y+20
-    eor r20, r30
-    ldd r22, Y+21
-    eor r22, r13
+    ldd r20, Y+22
+    eor r20, r25
+    ldd r19, Y+19
+    eor r19, r26
+    ldd r22, Y+20
+    eor r22, r30
+    ldd r23, Y+21
+    eor r23, r13
     adiw r28, 51
-    ldd r17, Y+61
+    ldd r17, Y+60
     ldd r6, Y+63
-    ldd r26, Y+60
-    ldd r3, Y+62
-    add r17, r20
-    adc r6, r22
-    adc r26, r23
-    adc r3, r18
+    ldd r27, Y+61
+    ldd r16, Y+62
+    add r17, r22
+    adc r6, r23
+    adc r27, r20
+    adc r16, r19
     eor r0, r17
     eor r1, r6
-    eor r15, r26
-    eor r14, r3
-    mov r4, r16
-    ldi r16, 0x10
-    mov r8, r1
-    mul r0, r16
-    mov r2, r0
-    mov r4, r1
-    mul r15, r16
+    eor r15, r27
+    eor r14, r16
+    mov r4, r18
+    ldi r18, 0x10
+    mov r9, r1
+    mul r0, r18
+    movw r2, r0
+    mul r15, r18
     mov r15, r0
     mov r7, r1
-    mul r8, r16
-    eor r4, r0
+    mul r9, r18
+    eor r3, r0
     eor r15, r1
-    ldi r16, 0x10
-    mul r14, r16
+    ldi r18, 0x10
+    mul r14, r18
     eor r7, r0
     eor r2, r1
     add r25, r7
-    adc r27, r2
-    adc r30, r4
+    adc r26, r2
+    adc r30, r3
     adc r13, r15
     sbiw r28, 51
     std Y+17, r25
-    std Y+16, r27
+    std Y+16, r26
     std Y+18, r30
-    eor r20, r25
-    eor r22, r27
-    eor r23, r30
-    eor r18, r13
-    add r17, r18
-    adc r6, r20
-    adc r26, r22
-    adc r3, r23
+    eor r22, r25
+    eor r23, r26
+    eor r20, r30
+    eor r19, r13
+    add r17, r19
+    adc r6, r22
+    adc r27, r23
+    adc r16, r20
     eor r7, r17
     eor r2, r6
-    eor r4, r26
-    eor r15, r3
+    eor r3, r27
+    eor r15, r16
     bst r7, 0
     lsr r15
-    ror r4
+    ror r3
     ror r2
     ror r7
     bld r15, 7
-    /* round 7: state r12 r31 r24 r21 r5 r10 r19 r11 r18 r20 r22 r23 r16 r9 r8 r14 r25 r0 r1 r17 r6 r26 r3 r15 r7 r2 r4 r30 r13 r27; constant r25 r19 r18 r17 r26 */
+    /* round 7: state r12 r31 r24 r21 r5 r10 r4 r11 r19 r22 r23 r20 r18 r9 r8 r14 r25 r0 r1 r17 r6 r27 r16 r26 r15 r7 r2 r3 r13 r30; constant r25 r26 r19 r16 r27 */
     add r12, r5
     adc r31, r10
-    adc r24, r19
+    adc r24, r4
     adc r21, r11
-    eor r18, r12
-    eor r20, r31
-    eor r22, r24
-    eor r23, r21
+    eor r19, r12
+    eor r22, r31
+    eor r23, r24
+    eor r20, r21
     subi r28, 0xb9
     sbci r29, 0xff
-    ldd r16, Y+59
-    ldd r8, Y+63
-    ldd r14, Y+62
-    add r16, r22
-    adc r9, r23
-    adc r8, r18
-    adc r14, r20
-    eor r5, r16
+    ldd r18, Y+62
+    ldd r9, Y+63
+    ldd r14, Y+59
+    add r18, r23
+    adc r9, r20
+    adc r8, r19
+    adc r14, r22
+    eor r5, r18
     eor r10, r9
-    eor r19, r8
+    eor r4, r8
     eor r11, r14
     mov r1, r25
     ldi r25, 0x10
-    mov r27, r1
+    mov r26, r1
     mul r5, r25
     mov r5, r0
-    mov r27, r1
-    mul r19, r25
-    mov r19, r0
+    mov r26, r1
+    mul r4, r25
+    mov r4, r0
     mov r30, r1
     mul r10, r25
-    eor r27, r0
-    eor r19, r1
+    eor r26, r0
+    eor r4, r1
     ldi r25, 0x10
     mul r11, r25
     eor r30, r0
     eor r5, r1
     add r12, r30
     adc r31, r5
-    adc r24, r27
-    adc r21, r19
-    eor r22, r12
+    adc r24, r26
+    adc r21, r4
+    eor r23, r12
     subi r28, 0x47
     sbci r29, 0x0
-    std Y+19, r22
-    eor r23, r31
-    std Y+20, r23
-    eor r18, r24
-    std Y+21, r18
-    eor r20, r21
-    std Y+22, r20
-    add r16, r20
-    adc r9, r22
-    adc r8, r23
-    adc r14, r18
+    std Y+19, r23
+    eor r20, r31
+    std Y+20, r20
+    eor r19, r24
+    std Y+21, r19
+    eor r22, r21
+    std Y+22, r22
+    add r18, r22
+    adc r9, r23
+    adc r8, r20
+    adc r14, r19
     subi r28, 0xb5
     sbci r29, 0xff
-    std Y+36, r16
+    std Y+36, r18
     std Y+38, r9
     std Y+37, r8
     std Y+39, r14
-    eor r30, r16
+    eor r30, r18
     eor r5, r9
-    eor r27, r8
-    eor r19, r14
+    eor r26, r8
+    eor r4, r14
     bst r30, 0
-    lsr r19
-    ror r27
+    lsr r4
+    ror r26
     ror r5
     ror r30
-    bld r19, 7
-    std Y+55, r30
+    bld r4, 7
+    std Y+47, r30
     std Y+58, r5
-    std Y+47, r27
-    std Y+59, r19
+    std Y+59, r26
+    std Y+55, r4
     ldd r25, Y+24
     ldd r10, Y+25
     ldd r11, Y+26
     ldd r0, Y+27
     ldd r1, Y+60
-    ldd r18, Y+63
-    ldd r23, Y+61
-    ldd r22, Y+62
+    ldd r19, Y+63
+    ldd r20, Y+61
+    ldd r23, Y+62
     add r25, r1
-    adc r10, r18
-    adc r11, r23
-    adc r0, r22
-    ldd r20, Y+35
-    eor r20, r25
-    ldd r16, Y+32
-    eor r16, r10
+    adc r10, r19
+    adc r11, r20
+    adc r0, r23
+    ldd r22, Y+35
+    eor r22, r25
+    ldd r18, Y+32
+    eor r18, r10
     ldd r8, Y+33
     eor r8, r11
     ldd r9, Y+34
     eor r9, r0
     add r17, r8
     adc r6, r9
-    adc r26, r20
-    adc r3, r16
+    adc r27, r22
+    adc r16, r18
     eor r1, r17
-    eor r18, r6
-    eor r23, r26
-    eor r22, r3
-    mov r14, r19
-    ldi r19, 0x10
-    mov r27, r0
-    mul r1, r19
+    eor r19, r6
+    eor r20, r27
+    eor r23, r16
+    mov r14, r26
+    ldi r26, 0x10
     mov r30, r0
-    mov r5, r1
-    mul r23, r19
-    mov r23, r0
+    mul r1, r26
+    movw r4, r0
+    mul r20, r26
+    mov r20, r0
     mov r14, r1
-    mul r18, r19
+    mul r19, r26
     eor r5, r0
-    eor r23, r1
-    ldi r18, 0x10
-    mul r22, r18
+    eor r20, r1
+    ldi r19, 0x10
+    mul r23, r19
     eor r14, r0
-    eor r30, r1
+    eor r4, r1
     add r25, r14
-    adc r10, r30
+    adc r10, r4
     adc r11, r5
-    adc r27, r23
+    adc r30, r20
     std Y+27, r25
     std Y+25, r10
     std Y+26, r11
-    std Y+24, r27
+    std Y+24, r30
     eor r8, r25
     eor r9, r10
-    eor r20, r11
-    eor r16, r27
-    add r17, r16
+    eor r22, r11
+    eor r18, r30
+    add r17, r18
     adc r6, r8
-    adc r26, r9
-    adc r3, r20
-    std Y+33, r17
+    adc r27, r9
+    adc r16, r22
+    std Y+34, r17
     std Y+35, r6
-    std Y+32, r26
-    std Y+34, r3
+    std Y+32, r27
+    std Y+33, r16
     eor r14, r17
-    eor r30, r6
-    eor r5, r26
-    eor r23, r3
+    eor r4, r6
+    eor r5, r27
+    eor r20, r16
     bst r14, 0
-    lsr r23
+    lsr r20
     ror r5
-    ror r30
+    ror r4
     ror r14
-    bld r23, 7
+    bld r20, 7
     std Y+63, r14
-    std Y+61, r30
+    std Y+61, r4
     std Y+62, r5
-    std Y+60, r23
-    ldd r18, Y+21
-    ldd r19, Y+22
-    ldd r22, Y+23
+    std Y+60, r20
     subi r28, 0x4b
     sbci r29, 0x0
-    ldd r0, Y+23
-    add r18, r15
-    adc r19, r7
-    adc r22, r2
-    adc r0, r4
+    ldd r19, Y+23
     adiw r28, 56
+    ldd r23, Y+41
+    ldd r26, Y+42
+    ldd r0, Y+40
+    add r19, r15
+    adc r23, r7
+    adc r26, r2
+    adc r0, r3
     ldd r1, Y+50
-    eor r1, r18
-    ldd r26, Y+47
-    eor r26, r19
-    ldd r17, Y+48
-    eor r17, r22
-    ldd r3, Y+49
-    eor r3, r0
-    ldd r6, Y+61
-    ldd r23, Y+60
-    ldd r30, Y+63
-    ldd r5, Y+59
-    add r6, r17
-    adc r23, r3
-    adc r30, r1
-    adc r5, r26
+    eor r1, r19
+    ldd r27, Y+47
+    eor r27, r23
+    ldd r16, Y+48
+    eor r16, r26
+    ldd r17, Y+49
+    eor r17, r0
+    ldd r6, Y+63
+    ldd r20, Y+59
+    ldd r4, Y+60
+    ldd r5, Y+61
+    add r6, r16
+    adc r20, r17
+    adc r4, r1
+    adc r5, r27
     eor r15, r6
-    eor r7, r23
-    eor r2, r30
-    eor r4, r5
+    eor r7, r20
+    eor r2, r4
+    eor r3, r5
     mov r14, r25
     ldi r25, 0x10
-    mov r27, r0
+    mov r30, r0
     mov r10, r1
     mul r15, r25
     mov r15, r0
@@ -2919,38 +2917,38 @@ chacha20_xor:
     eor r11, r0
     eor r2, r1
     ldi r25, 0x10
-    mul r4, r25
+    mul r3, r25
     eor r14, r0
     eor r15, r1
-    add r18, r14
-    adc r19, r15
-    adc r22, r11
-    adc r27, r2
+    add r19, r14
+    adc r23, r15
+    adc r26, r11
+    adc r30, r2
     sbiw r28, 56
-    std Y+23, r18
+    std Y+23, r19
     subi r28, 0xb2
     sbci r29, 0xff
-    std Y+18, r19
-    std Y+19, r22
-    std Y+20, r27
-    eor r17, r18
-    std Y+25, r17
-    eor r3, r19
-    std Y+26, r3
-    eor r10, r22
+    std Y+18, r23
+    std Y+19, r26
+    std Y+20, r30
+    eor r16, r19
+    std Y+25, r16
+    eor r17, r23
+    std Y+26, r17
+    eor r10, r26
     std Y+27, r10
-    eor r26, r27
-    std Y+28, r26
-    add r6, r26
-    adc r23, r17
-    adc r30, r3
+    eor r27, r30
+    std Y+28, r27
+    add r6, r27
+    adc r20, r16
+    adc r4, r17
     adc r5, r10
-    std Y+37, r23
-    std Y+38, r30
+    std Y+37, r20
+    std Y+38, r4
     std Y+39, r5
     eor r14, r6
-    eor r15, r23
-    eor r11, r30
+    eor r15, r20
+    eor r11, r4
     eor r2, r5
     bst r14, 0
     lsr r2
@@ -2965,7 +2963,7 @@ chacha20_xor:
     subi r28, 0x4e
     sbci r29, 0x0
     ldd r25, Y+17
-    ldd r4, Y+16
+    ldd r3, Y+16
     ldd r7, Y+18
     subi r28, 0xbb
     sbci r29, 0xff
@@ -2974,620 +2972,619 @@ chacha20_xor:
     ldd r2, Y+52
     ldd r11, Y+57
     add r25, r0
-    adc r4, r1
+    adc r3, r1
     adc r7, r2
     adc r13, r11
     ldd r14, Y+56
     eor r14, r25
     ldd r15, Y+49
-    eor r15, r4
-    ldd r18, Y+54
-    eor r18, r7
-    ldd r19, Y+55
-    eor r19, r13
-    ldd r22, Y+58
-    ldd r27, Y+59
+    eor r15, r3
+    ldd r19, Y+54
+    eor r19, r7
+    ldd r23, Y+55
+    eor r23, r13
+    ldd r26, Y+58
+    ldd r30, Y+59
     ldd r10, Y+60
-    ldd r3, Y+63
-    add r22, r18
-    adc r27, r19
+    ldd r17, Y+63
+    add r26, r19
+    adc r30, r23
     adc r10, r14
-    adc r3, r15
-    eor r0, r22
-    eor r1, r27
+    adc r17, r15
+    eor r0, r26
+    eor r1, r30
     eor r2, r10
-    eor r11, r3
-    ldi r17, 0x10
-    mov r26, r1
-    mul r0, r17
-    mov r23, r0
-    mov r30, r1
-    mul r2, r17
+    eor r11, r17
+    ldi r16, 0x10
+    mov r27, r1
+    mul r0, r16
+    mov r20, r0
+    mov r4, r1
+    mul r2, r16
     mov r2, r0
     mov r5, r1
-    mul r26, r17
-    eor r30, r0
+    mul r27, r16
+    eor r4, r0
     eor r2, r1
-    ldi r26, 0x10
-    mul r11, r26
+    ldi r27, 0x10
+    mul r11, r27
     eor r5, r0
-    eor r23, r1
+    eor r20, r1
     add r25, r5
-    adc r4, r23
-    adc r7, r30
+    adc r3, r20
+    adc r7, r4
     adc r13, r2
     subi r28, 0x45
     sbci r29, 0x0
     std Y+17, r25
-    std Y+16, r4
+    std Y+16, r3
     std Y+18, r7
-    eor r18, r25
-    eor r19, r4
+    eor r19, r25
+    eor r23, r3
     eor r14, r7
     eor r15, r13
-    add r22, r15
-    adc r27, r18
-    adc r10, r19
-    adc r3, r14
-    eor r5, r22
-    eor r23, r27
-    eor r30, r10
-    eor r2, r3
+    add r26, r15
+    adc r30, r19
+    adc r10, r23
+    adc r17, r14
+    eor r5, r26
+    eor r20, r30
+    eor r4, r10
+    eor r2, r17
     bst r5, 0
     lsr r2
-    ror r30
-    ror r23
+    ror r4
+    ror r20
     ror r5
     bld r2, 7
-    /* round 8: state r12 r31 r24 r21 r2 r5 r23 r30 r16 r8 r9 r20 r6 r17 r11 r26 r25 r0 r1 r4 r7 r22 r27 r10 r3 r15 r18 r19 r14 r13; constant r25 r16 r23 r26 r22 r17 */
+    /* round 8: state r12 r31 r24 r21 r2 r5 r20 r4 r18 r8 r9 r22 r6 r16 r11 r27 r25 r0 r1 r3 r7 r26 r30 r10 r17 r15 r19 r23 r14 r13; constant r25 r18 r27 r26 r16 */
     add r12, r2
     adc r31, r5
-    adc r24, r23
-    adc r21, r30
-    eor r16, r12
+    adc r24, r20
+    adc r21, r4
+    eor r18, r12
     eor r8, r31
     eor r9, r24
-    eor r20, r21
+    eor r22, r21
     subi r28, 0xb9
     sbci r29, 0xff
-    ldd r17, Y+44
+    ldd r16, Y+44
     ldd r11, Y+45
-    ldd r26, Y+46
+    ldd r27, Y+46
     add r6, r9
-    adc r17, r20
-    adc r11, r16
-    adc r26, r8
+    adc r16, r22
+    adc r11, r18
+    adc r27, r8
     eor r2, r6
-    eor r5, r17
-    eor r23, r11
-    eor r30, r26
+    eor r5, r16
+    eor r20, r11
+    eor r4, r27
     mov r1, r25
     ldi r25, 0x10
-    mov r4, r1
+    mov r3, r1
     mul r2, r25
-    mov r2, r0
-    mov r4, r1
-    mul r23, r25
-    mov r23, r0
+    movw r2, r0
+    mul r20, r25
+    mov r20, r0
     mov r7, r1
     mul r5, r25
-    eor r4, r0
-    eor r23, r1
+    eor r3, r0
+    eor r20, r1
     ldi r25, 0x10
-    mul r30, r25
+    mul r4, r25
     eor r7, r0
     eor r2, r1
     add r12, r7
     adc r31, r2
-    adc r24, r4
-    adc r21, r23
+    adc r24, r3
+    adc r21, r20
     eor r9, r12
     std Y+44, r9
-    eor r20, r31
-    std Y+45, r20
-    eor r16, r24
-    std Y+46, r16
+    eor r22, r31
+    std Y+45, r22
+    eor r18, r24
+    std Y+46, r18
     eor r8, r21
     std Y+47, r8
     add r6, r8
-    adc r17, r9
-    adc r11, r20
-    adc r26, r16
+    adc r16, r9
+    adc r11, r22
+    adc r27, r18
     std Y+52, r6
-    std Y+50, r17
+    std Y+50, r16
     std Y+53, r11
-    std Y+49, r26
+    std Y+49, r27
     eor r7, r6
-    eor r2, r17
-    eor r4, r11
-    eor r23, r26
+    eor r2, r16
+    eor r3, r11
+    eor r20, r27
     bst r7, 0
-    lsr r23
-    ror r4
+    lsr r20
+    ror r3
     ror r2
     ror r7
-    bld r23, 7
+    bld r20, 7
     std Y+57, r7
     std Y+55, r2
-    std Y+56, r4
-    std Y+54, r23
+    std Y+56, r3
+    std Y+54, r20
     ldd r25, Y+31
-    ldd r30, Y+29
+    ldd r4, Y+29
     ldd r5, Y+30
     ldd r0, Y+28
-    ldd r1, Y+63
-    ldd r23, Y+59
+    ldd r1, Y+59
+    ldd r20, Y+51
     ldd r2, Y+62
-    ldd r4, Y+51
+    ldd r3, Y+63
     add r25, r1
-    adc r30, r23
+    adc r4, r20
     adc r5, r2
-    adc r0, r4
+    adc r0, r3
     ldd r7, Y+35
     eor r7, r25
-    ldd r26, Y+32
-    eor r26, r30
-    ldd r17, Y+33
-    eor r17, r5
+    ldd r27, Y+32
+    eor r27, r4
+    ldd r16, Y+33
+    eor r16, r5
     ldd r6, Y+34
     eor r6, r0
-    add r22, r17
-    adc r27, r6
+    add r26, r16
+    adc r30, r6
     adc r10, r7
-    adc r3, r26
-    eor r1, r22
-    eor r23, r27
+    adc r17, r27
+    eor r1, r26
+    eor r20, r30
     eor r2, r10
-    eor r4, r3
-    mov r11, r16
-    ldi r16, 0x10
+    eor r3, r17
+    mov r11, r18
+    ldi r18, 0x10
     mov r11, r0
-    mul r1, r16
-    mov r20, r0
+    mul r1, r18
+    mov r22, r0
     mov r9, r1
-    mul r2, r16
+    mul r2, r18
     mov r2, r0
     mov r8, r1
-    mul r23, r16
+    mul r20, r18
     eor r9, r0
     eor r2, r1
-    ldi r23, 0x10
-    mul r4, r23
+    ldi r18, 0x10
+    mul r3, r18
     eor r8, r0
-    eor r20, r1
+    eor r22, r1
     add r25, r8
-    adc r30, r20
+    adc r4, r22
     adc r5, r9
     adc r11, r2
     std Y+28, r25
-    std Y+29, r30
+    std Y+29, r4
     std Y+30, r5
     std Y+31, r11
-    eor r17, r25
-    std Y+32, r17
-    eor r6, r30
+    eor r16, r25
+    std Y+32, r16
+    eor r6, r4
     std Y+33, r6
     eor r7, r5
     std Y+34, r7
-    eor r26, r11
-    std Y+35, r26
-    add r22, r26
-    adc r27, r17
+    eor r27, r11
+    std Y+35, r27
+    add r26, r27
+    adc r30, r16
     adc r10, r6
-    adc r3, r7
-    std Y+51, r22
-    std Y+58, r27
+    adc r17, r7
+    std Y+51, r26
+    std Y+58, r30
     std Y+60, r10
-    std Y+59, r3
-    eor r8, r22
-    eor r20, r27
+    std Y+59, r17
+    eor r8, r26
+    eor r22, r30
     eor r9, r10
-    eor r2, r3
+    eor r2, r17
     bst r8, 0
     lsr r2
     ror r9
-    ror r20
+    ror r22
     ror r8
     bld r2, 7
     subi r28, 0x47
     sbci r29, 0x0
-    ldd r23, Y+23
+    ldd r18, Y+23
     subi r28, 0xb5
     sbci r29, 0xff
-    ldd r16, Y+21
-    ldd r4, Y+22
+    ldd r20, Y+21
+    ldd r3, Y+22
     ldd r0, Y+23
     ldd r1, Y+60
-    ldd r22, Y+63
-    ldd r27, Y+61
-    ldd r3, Y+62
-    add r23, r1
-    adc r16, r22
-    adc r4, r27
-    adc r0, r3
-    eor r15, r23
-    eor r18, r16
-    eor r19, r4
+    ldd r26, Y+63
+    ldd r30, Y+61
+    ldd r17, Y+62
+    add r18, r1
+    adc r20, r26
+    adc r3, r30
+    adc r0, r17
+    eor r15, r18
+    eor r19, r20
+    eor r23, r3
     eor r14, r0
     ldd r10, Y+36
     ldd r7, Y+38
     ldd r6, Y+37
-    ldd r17, Y+39
-    add r10, r19
+    ldd r16, Y+39
+    add r10, r23
     adc r7, r14
     adc r6, r15
-    adc r17, r18
+    adc r16, r19
     eor r1, r10
-    eor r22, r7
-    eor r27, r6
-    eor r3, r17
-    ldi r26, 0x10
+    eor r26, r7
+    eor r30, r6
+    eor r17, r16
+    ldi r27, 0x10
     mov r25, r0
-    mul r1, r26
+    mul r1, r27
+    movw r4, r0
+    mul r30, r27
     mov r30, r0
-    mov r5, r1
-    mul r27, r26
-    mov r27, r0
     mov r11, r1
-    mul r22, r26
+    mul r26, r27
     eor r5, r0
-    eor r27, r1
-    ldi r22, 0x10
-    mul r3, r22
-    eor r11, r0
     eor r30, r1
-    add r23, r11
-    adc r16, r30
-    adc r4, r5
-    adc r25, r27
+    ldi r26, 0x10
+    mul r17, r26
+    eor r11, r0
+    eor r4, r1
+    add r18, r11
+    adc r20, r4
+    adc r3, r5
+    adc r25, r30
     subi r28, 0x4b
     sbci r29, 0x0
-    std Y+23, r23
+    std Y+23, r18
     subi r28, 0xb5
     sbci r29, 0xff
-    std Y+22, r16
-    std Y+23, r4
-    std Y+21, r25
-    eor r19, r23
-    std Y+36, r19
-    eor r14, r16
+    std Y+21, r20
+    std Y+23, r3
+    std Y+22, r25
+    eor r23, r18
+    std Y+36, r23
+    eor r14, r20
     std Y+37, r14
-    eor r15, r4
+    eor r15, r3
     std Y+38, r15
-    eor r18, r25
-    std Y+39, r18
-    add r10, r18
-    adc r7, r19
+    eor r19, r25
+    std Y+39, r19
+    add r10, r19
+    adc r7, r23
     adc r6, r14
-    adc r17, r15
+    adc r16, r15
     std Y+59, r7
     std Y+58, r6
-    std Y+57, r17
+    std Y+57, r16
     eor r11, r10
-    eor r30, r7
+    eor r4, r7
     eor r5, r6
-    eor r27, r17
+    eor r30, r16
     bst r11, 0
-    lsr r27
+    lsr r30
     ror r5
-    ror r30
+    ror r4
     ror r11
-    bld r27, 7
+    bld r30, 7
     std Y+63, r11
-    std Y+61, r30
+    std Y+61, r4
     std Y+62, r5
-    std Y+60, r27
+    std Y+60, r30
     subi r28, 0x4b
     sbci r29, 0x0
-    ldd r22, Y+17
+    ldd r17, Y+17
     ldd r26, Y+16
-    ldd r3, Y+18
+    ldd r27, Y+18
     subi r28, 0xb2
     sbci r29, 0xff
     ldd r0, Y+41
     ldd r1, Y+62
     ldd r15, Y+63
     ldd r14, Y+61
-    add r22, r0
+    add r17, r0
     adc r26, r1
-    adc r3, r15
+    adc r27, r15
     adc r13, r14
     subi r28, 0x4e
     sbci r29, 0x0
-    ldd r19, Y+22
-    eor r19, r22
-    ldd r18, Y+19
-    eor r18, r26
-    ldd r23, Y+20
-    eor r23, r3
-    ldd r25, Y+21
-    eor r25, r13
+    ldd r23, Y+22
+    eor r23, r17
+    ldd r19, Y+19
+    eor r19, r26
+    ldd r18, Y+20
+    eor r18, r27
+    ldd r20, Y+21
+    eor r20, r13
     adiw r28, 47
-    ldd r16, Y+61
-    ldd r4, Y+63
-    ldd r27, Y+60
-    ldd r30, Y+62
-    add r16, r23
-    adc r4, r25
-    adc r27, r19
-    adc r30, r18
-    eor r0, r16
-    eor r1, r4
-    eor r15, r27
-    eor r14, r30
-    mov r5, r17
-    ldi r17, 0x10
+    ldd r25, Y+62
+    ldd r3, Y+63
+    ldd r30, Y+60
+    ldd r4, Y+61
+    add r25, r18
+    adc r3, r20
+    adc r30, r23
+    adc r4, r19
+    eor r0, r25
+    eor r1, r3
+    eor r15, r30
+    eor r14, r4
+    mov r5, r16
+    ldi r16, 0x10
     mov r11, r1
-    mul r0, r17
+    mul r0, r16
     mov r5, r0
     mov r6, r1
-    mul r15, r17
+    mul r15, r16
     mov r15, r0
     mov r7, r1
-    mul r11, r17
+    mul r11, r16
     eor r6, r0
     eor r15, r1
-    ldi r17, 0x10
-    mul r14, r17
+    ldi r16, 0x10
+    mul r14, r16
     eor r7, r0
     eor r5, r1
-    add r22, r7
+    add r17, r7
     adc r26, r5
-    adc r3, r6
+    adc r27, r6
     adc r13, r15
     sbiw r28, 47
-    std Y+17, r22
-    std Y+16, r26
-    std Y+18, r3
-    eor r23, r22
-    eor r25, r26
-    eor r19, r3
-    eor r18, r13
-    add r16, r18
+    std Y+18, r17
+    std Y+17, r26
+    std Y+16, r27
+    eor r18, r17
+    eor r20, r26
+    eor r23, r27
+    eor r19, r13
+    add r25, r19
+    adc r3, r18
+    adc r30, r20
     adc r4, r23
-    adc r27, r25
-    adc r30, r19
-    eor r7, r16
-    eor r5, r4
-    eor r6, r27
-    eor r15, r30
+    eor r7, r25
+    eor r5, r3
+    eor r6, r30
+    eor r15, r4
     bst r7, 0
     lsr r15
     ror r6
     ror r5
     ror r7
     bld r15, 7
-    /* round 9: state r12 r31 r24 r21 r2 r8 r20 r9 r18 r23 r25 r19 r10 r17 r11 r14 r22 r0 r1 r16 r4 r27 r30 r15 r7 r5 r6 r3 r13 r26; constant r22 r20 r18 r30 r27 */
+    /* round 9: state r12 r31 r24 r21 r2 r8 r22 r9 r19 r18 r20 r23 r10 r16 r11 r14 r26 r0 r1 r25 r3 r30 r4 r15 r7 r5 r6 r17 r13 r27; constant r26 r22 r19 r30 r25 */
     add r12, r2
     adc r31, r8
-    adc r24, r20
+    adc r24, r22
     adc r21, r9
-    eor r18, r12
-    eor r23, r31
-    eor r25, r24
-    eor r19, r21
+    eor r19, r12
+    eor r18, r31
+    eor r20, r24
+    eor r23, r21
     subi r28, 0xb9
     sbci r29, 0xff
-    ldd r17, Y+63
+    ldd r16, Y+63
     ldd r11, Y+62
     ldd r14, Y+61
-    add r10, r25
-    adc r17, r19
-    adc r11, r18
-    adc r14, r23
-    eor r2, r10
-    eor r8, r17
-    eor r20, r11
-    eor r9, r14
-    mov r0, r22
-    ldi r22, 0x10
-    mov r26, r0
-    mul r2, r22
-    mov r2, r0
-    mov r26, r1
-    mul r20, r22
-    mov r20, r0
-    mov r3, r1
-    mul r8, r22
-    eor r26, r0
-    eor r20, r1
-    ldi r22, 0x10
-    mul r9, r22
-    eor r3, r0
-    eor r2, r1
-    add r12, r3
-    adc r31, r2
-    adc r24, r26
-    adc r21, r20
-    eor r25, r12
-    subi r28, 0x47
-    sbci r29, 0x0
-    std Y+19, r25
-    eor r19, r31
-    std Y+20, r19
-    eor r18, r24
-    std Y+21, r18
-    eor r23, r21
-    std Y+22, r23
-    add r10, r23
-    adc r17, r25
+    add r10, r20
+    adc r16, r23
     adc r11, r19
     adc r14, r18
+    eor r2, r10
+    eor r8, r16
+    eor r22, r11
+    eor r9, r14
+    mov r0, r26
+    ldi r26, 0x10
+    mov r27, r0
+    mul r2, r26
+    mov r2, r0
+    mov r27, r1
+    mul r22, r26
+    mov r22, r0
+    mov r17, r1
+    mul r8, r26
+    eor r27, r0
+    eor r22, r1
+    ldi r26, 0x10
+    mul r9, r26
+    eor r17, r0
+    eor r2, r1
+    add r12, r17
+    adc r31, r2
+    adc r24, r27
+    adc r21, r22
+    eor r20, r12
+    subi r28, 0x47
+    sbci r29, 0x0
+    std Y+19, r20
+    eor r23, r31
+    std Y+20, r23
+    eor r19, r24
+    std Y+21, r19
+    eor r18, r21
+    std Y+22, r18
+    add r10, r18
+    adc r16, r20
+    adc r11, r23
+    adc r14, r19
     subi r28, 0xb5
     sbci r29, 0xff
     std Y+33, r10
-    std Y+32, r17
+    std Y+32, r16
     std Y+34, r11
     std Y+35, r14
-    eor r3, r10
-    eor r2, r17
-    eor r26, r11
-    eor r20, r14
-    bst r3, 0
-    lsr r20
-    ror r26
+    eor r17, r10
+    eor r2, r16
+    eor r27, r11
+    eor r22, r14
+    bst r17, 0
+    lsr r22
+    ror r27
     ror r2
-    ror r3
-    bld r20, 7
-    std Y+58, r3
-    std Y+57, r2
-    std Y+44, r26
-    std Y+59, r20
-    ldd r22, Y+24
+    ror r17
+    bld r22, 7
+    std Y+57, r17
+    std Y+58, r2
+    std Y+44, r27
+    std Y+59, r22
+    ldd r26, Y+24
     ldd r8, Y+25
     ldd r9, Y+26
     ldd r0, Y+27
     ldd r1, Y+60
-    ldd r18, Y+63
-    ldd r19, Y+61
-    ldd r25, Y+62
-    add r22, r1
-    adc r8, r18
-    adc r9, r19
-    adc r0, r25
-    ldd r23, Y+43
-    eor r23, r22
-    ldd r17, Y+40
-    eor r17, r8
+    ldd r19, Y+63
+    ldd r23, Y+61
+    ldd r20, Y+62
+    add r26, r1
+    adc r8, r19
+    adc r9, r23
+    adc r0, r20
+    ldd r18, Y+43
+    eor r18, r26
+    ldd r16, Y+40
+    eor r16, r8
     ldd r10, Y+41
     eor r10, r9
     ldd r11, Y+42
     eor r11, r0
-    add r16, r10
-    adc r4, r11
-    adc r27, r23
-    adc r30, r17
-    eor r1, r16
-    eor r18, r4
-    eor r19, r27
-    eor r25, r30
-    mov r14, r20
-    ldi r20, 0x10
-    mov r26, r0
-    mul r1, r20
-    movw r2, r0
-    mul r19, r20
-    mov r19, r0
-    mov r14, r1
-    mul r18, r20
-    eor r3, r0
-    eor r19, r1
-    ldi r18, 0x10
-    mul r25, r18
-    eor r14, r0
-    eor r2, r1
-    add r22, r14
-    adc r8, r2
-    adc r9, r3
-    adc r26, r19
-    std Y+27, r22
-    std Y+25, r8
-    std Y+26, r9
-    std Y+24, r26
-    eor r10, r22
-    eor r11, r8
-    eor r23, r9
-    eor r17, r26
-    add r16, r17
-    adc r4, r10
-    adc r27, r11
-    adc r30, r23
-    std Y+42, r16
-    std Y+43, r4
-    std Y+40, r27
-    std Y+41, r30
-    eor r14, r16
-    eor r2, r4
-    eor r3, r27
-    eor r19, r30
-    bst r14, 0
-    lsr r19
-    ror r3
-    ror r2
-    ror r14
-    bld r19, 7
-    std Y+63, r14
-    std Y+61, r2
-    std Y+62, r3
-    std Y+60, r19
-    subi r28, 0x4b
-    sbci r29, 0x0
-    ldd r18, Y+23
-    adiw r28, 61
-    ldd r20, Y+36
-    ldd r25, Y+37
-    ldd r0, Y+35
-    add r18, r15
-    adc r20, r7
-    adc r25, r5
-    adc r0, r6
-    ldd r1, Y+45
-    eor r1, r18
-    ldd r27, Y+42
-    eor r27, r20
-    ldd r30, Y+43
-    eor r30, r25
-    ldd r16, Y+44
-    eor r16, r0
-    ldd r4, Y+62
-    ldd r19, Y+60
-    ldd r2, Y+63
-    ldd r3, Y+59
-    add r4, r30
-    adc r19, r16
-    adc r2, r1
-    adc r3, r27
-    eor r15, r4
-    eor r7, r19
-    eor r5, r2
-    eor r6, r3
+    add r25, r10
+    adc r3, r11
+    adc r30, r18
+    adc r4, r16
+    eor r1, r25
+    eor r19, r3
+    eor r23, r30
+    eor r20, r4
     mov r14, r22
     ldi r22, 0x10
-    mov r26, r0
+    mov r27, r0
+    mul r1, r22
+    mov r17, r0
+    mov r2, r1
+    mul r23, r22
+    mov r23, r0
+    mov r14, r1
+    mul r19, r22
+    eor r2, r0
+    eor r23, r1
+    ldi r19, 0x10
+    mul r20, r19
+    eor r14, r0
+    eor r17, r1
+    add r26, r14
+    adc r8, r17
+    adc r9, r2
+    adc r27, r23
+    std Y+27, r26
+    std Y+25, r8
+    std Y+26, r9
+    std Y+24, r27
+    eor r10, r26
+    eor r11, r8
+    eor r18, r9
+    eor r16, r27
+    add r25, r16
+    adc r3, r10
+    adc r30, r11
+    adc r4, r18
+    std Y+40, r25
+    std Y+42, r3
+    std Y+41, r30
+    std Y+43, r4
+    eor r14, r25
+    eor r17, r3
+    eor r2, r30
+    eor r23, r4
+    bst r14, 0
+    lsr r23
+    ror r2
+    ror r17
+    ror r14
+    bld r23, 7
+    std Y+63, r14
+    std Y+61, r17
+    std Y+62, r2
+    std Y+60, r23
+    subi r28, 0x4b
+    sbci r29, 0x0
+    ldd r19, Y+23
+    adiw r28, 61
+    ldd r20, Y+35
+    ldd r22, Y+37
+    ldd r0, Y+36
+    add r19, r15
+    adc r20, r7
+    adc r22, r5
+    adc r0, r6
+    ldd r1, Y+45
+    eor r1, r19
+    ldd r25, Y+42
+    eor r25, r20
+    ldd r30, Y+43
+    eor r30, r22
+    ldd r3, Y+44
+    eor r3, r0
+    ldd r4, Y+62
+    ldd r23, Y+60
+    ldd r17, Y+63
+    ldd r2, Y+59
+    add r4, r30
+    adc r23, r3
+    adc r17, r1
+    adc r2, r25
+    eor r15, r4
+    eor r7, r23
+    eor r5, r17
+    eor r6, r2
+    mov r14, r26
+    ldi r26, 0x10
+    mov r27, r0
     mov r8, r1
-    mul r15, r22
+    mul r15, r26
     mov r15, r0
     mov r9, r1
-    mul r5, r22
+    mul r5, r26
     mov r5, r0
     mov r14, r1
-    mul r7, r22
+    mul r7, r26
     eor r9, r0
     eor r5, r1
-    ldi r22, 0x10
-    mul r6, r22
+    ldi r26, 0x10
+    mul r6, r26
     eor r14, r0
     eor r15, r1
-    add r18, r14
+    add r19, r14
     adc r20, r15
-    adc r25, r9
-    adc r26, r5
+    adc r22, r9
+    adc r27, r5
     sbiw r28, 61
-    std Y+23, r18
+    std Y+23, r19
     subi r28, 0xb2
     sbci r29, 0xff
     std Y+18, r20
-    std Y+19, r25
-    std Y+20, r26
-    eor r30, r18
+    std Y+19, r22
+    std Y+20, r27
+    eor r30, r19
     std Y+25, r30
-    eor r16, r20
-    std Y+26, r16
-    eor r8, r25
+    eor r3, r20
+    std Y+26, r3
+    eor r8, r22
     std Y+27, r8
-    eor r27, r26
-    std Y+28, r27
-    add r4, r27
-    adc r19, r30
-    adc r2, r16
-    adc r3, r8
-    std Y+42, r19
-    std Y+43, r2
-    std Y+45, r3
+    eor r25, r27
+    std Y+28, r25
+    add r4, r25
+    adc r23, r30
+    adc r17, r3
+    adc r2, r8
+    std Y+42, r23
+    std Y+43, r17
+    std Y+45, r2
     eor r14, r4
-    eor r15, r19
-    eor r9, r2
-    eor r5, r3
+    eor r15, r23
+    eor r9, r17
+    eor r5, r2
     bst r14, 0
     lsr r5
     ror r9
@@ -3600,249 +3597,249 @@ chacha20_xor:
     std Y+46, r5
     subi r28, 0x4e
     sbci r29, 0x0
-    ldd r22, Y+17
-    ldd r6, Y+16
-    ldd r7, Y+18
+    ldd r26, Y+18
+    ldd r6, Y+17
+    ldd r7, Y+16
     subi r28, 0xbc
     sbci r29, 0xff
     ldd r0, Y+57
     ldd r1, Y+60
     ldd r5, Y+58
     ldd r9, Y+59
-    add r22, r0
+    add r26, r0
     adc r6, r1
     adc r7, r5
     adc r13, r9
     ldd r14, Y+46
-    eor r14, r22
+    eor r14, r26
     ldd r15, Y+43
     eor r15, r6
-    ldd r18, Y+44
-    eor r18, r7
+    ldd r19, Y+44
+    eor r19, r7
     ldd r20, Y+45
     eor r20, r13
-    ldd r25, Y+54
-    ldd r26, Y+61
+    ldd r22, Y+54
+    ldd r27, Y+61
     ldd r8, Y+63
-    ldd r16, Y+62
-    add r25, r18
-    adc r26, r20
+    ldd r3, Y+62
+    add r22, r19
+    adc r27, r20
     adc r8, r14
-    adc r16, r15
-    eor r0, r25
-    eor r1, r26
+    adc r3, r15
+    eor r0, r22
+    eor r1, r27
     eor r5, r8
-    eor r9, r16
+    eor r9, r3
     ldi r30, 0x10
-    mov r27, r1
+    mov r25, r1
     mul r0, r30
-    mov r19, r0
-    mov r2, r1
+    mov r23, r0
+    mov r17, r1
     mul r5, r30
     mov r5, r0
-    mov r3, r1
-    mul r27, r30
-    eor r2, r0
+    mov r2, r1
+    mul r25, r30
+    eor r17, r0
     eor r5, r1
-    ldi r27, 0x10
-    mul r9, r27
-    eor r3, r0
-    eor r19, r1
-    add r22, r3
-    adc r6, r19
-    adc r7, r2
+    ldi r25, 0x10
+    mul r9, r25
+    eor r2, r0
+    eor r23, r1
+    add r26, r2
+    adc r6, r23
+    adc r7, r17
     adc r13, r5
     subi r28, 0x44
     sbci r29, 0x0
-    std Y+17, r22
+    std Y+17, r26
     std Y+16, r6
     std Y+18, r7
-    eor r18, r22
+    eor r19, r26
     eor r20, r6
     eor r14, r7
     eor r15, r13
-    add r25, r15
-    adc r26, r18
+    add r22, r15
+    adc r27, r19
     adc r8, r20
-    adc r16, r14
-    eor r3, r25
-    eor r19, r26
-    eor r2, r8
-    eor r5, r16
-    bst r3, 0
+    adc r3, r14
+    eor r2, r22
+    eor r23, r27
+    eor r17, r8
+    eor r5, r3
+    bst r2, 0
     lsr r5
+    ror r17
+    ror r23
     ror r2
-    ror r19
-    ror r3
     bld r5, 7
-    /* round 10: state r12 r31 r24 r21 r5 r3 r19 r2 r17 r10 r11 r23 r4 r9 r27 r30 r22 r0 r1 r6 r7 r25 r26 r8 r16 r15 r18 r20 r14 r13; constant r22 r17 r19 r27 r25 r30 */
+    /* round 10: state r12 r31 r24 r21 r5 r2 r23 r17 r16 r10 r11 r18 r4 r25 r9 r30 r26 r0 r1 r6 r7 r22 r27 r8 r3 r15 r19 r20 r14 r13; constant r26 r16 r23 r25 r22 r30 */
     add r12, r5
-    adc r31, r3
-    adc r24, r19
-    adc r21, r2
-    eor r17, r12
+    adc r31, r2
+    adc r24, r23
+    adc r21, r17
+    eor r16, r12
     eor r10, r31
     eor r11, r24
-    eor r23, r21
+    eor r18, r21
     subi r28, 0xb9
     sbci r29, 0xff
-    ldd r9, Y+49
-    ldd r27, Y+50
+    ldd r25, Y+49
+    ldd r9, Y+50
     ldd r30, Y+52
     add r4, r11
-    adc r9, r23
-    adc r27, r17
+    adc r25, r18
+    adc r9, r16
     adc r30, r10
     eor r5, r4
-    eor r3, r9
-    eor r19, r27
-    eor r2, r30
-    mov r0, r22
-    ldi r22, 0x10
+    eor r2, r25
+    eor r23, r9
+    eor r17, r30
+    mov r0, r26
+    ldi r26, 0x10
     mov r6, r0
-    mul r5, r22
+    mul r5, r26
     mov r5, r0
     mov r6, r1
-    mul r19, r22
-    mov r19, r0
+    mul r23, r26
+    mov r23, r0
     mov r7, r1
-    mul r3, r22
+    mul r2, r26
     eor r6, r0
-    eor r19, r1
-    ldi r22, 0x10
-    mul r2, r22
+    eor r23, r1
+    ldi r26, 0x10
+    mul r17, r26
     eor r7, r0
     eor r5, r1
     add r12, r7
     adc r31, r5
     adc r24, r6
-    adc r21, r19
+    adc r21, r23
     eor r11, r12
     std Y+40, r11
-    eor r23, r31
-    std Y+41, r23
-    eor r17, r24
-    std Y+42, r17
+    eor r18, r31
+    std Y+41, r18
+    eor r16, r24
+    std Y+42, r16
     eor r10, r21
     std Y+43, r10
     add r4, r10
-    adc r9, r11
-    adc r27, r23
-    adc r30, r17
+    adc r25, r11
+    adc r9, r18
+    adc r30, r16
     std Y+51, r4
+    std Y+49, r25
     std Y+52, r9
-    std Y+49, r27
     std Y+50, r30
     eor r7, r4
-    eor r5, r9
-    eor r6, r27
-    eor r19, r30
+    eor r5, r25
+    eor r6, r9
+    eor r23, r30
     bst r7, 0
-    lsr r19
+    lsr r23
     ror r6
     ror r5
     ror r7
-    bld r19, 7
+    bld r23, 7
     std Y+57, r7
     std Y+55, r5
     std Y+56, r6
-    std Y+54, r19
-    ldd r22, Y+31
-    ldd r2, Y+29
-    ldd r3, Y+30
+    std Y+54, r23
+    ldd r17, Y+31
+    ldd r26, Y+29
+    ldd r2, Y+30
     ldd r0, Y+28
     ldd r1, Y+63
-    ldd r19, Y+62
-    ldd r5, Y+61
+    ldd r23, Y+61
+    ldd r5, Y+62
     ldd r6, Y+48
-    add r22, r1
-    adc r2, r19
-    adc r3, r5
+    add r17, r1
+    adc r26, r23
+    adc r2, r5
     adc r0, r6
     ldd r7, Y+35
-    eor r7, r22
-    ldd r27, Y+32
-    eor r27, r2
+    eor r7, r17
+    ldd r25, Y+32
+    eor r25, r26
     ldd r30, Y+33
-    eor r30, r3
+    eor r30, r2
     ldd r4, Y+34
     eor r4, r0
-    add r25, r30
-    adc r26, r4
+    add r22, r30
+    adc r27, r4
     adc r8, r7
-    adc r16, r27
-    eor r1, r25
-    eor r19, r26
+    adc r3, r25
+    eor r1, r22
+    eor r23, r27
     eor r5, r8
-    eor r6, r16
-    mov r9, r17
-    ldi r17, 0x10
+    eor r6, r3
+    mov r9, r16
+    ldi r16, 0x10
     mov r9, r0
-    mul r1, r17
-    mov r23, r0
+    mul r1, r16
+    mov r18, r0
     mov r11, r1
-    mul r5, r17
+    mul r5, r16
     mov r5, r0
     mov r10, r1
-    mul r19, r17
+    mul r23, r16
     eor r11, r0
     eor r5, r1
-    ldi r19, 0x10
-    mul r6, r19
+    ldi r23, 0x10
+    mul r6, r23
     eor r10, r0
-    eor r23, r1
-    add r22, r10
-    adc r2, r23
-    adc r3, r11
+    eor r18, r1
+    add r17, r10
+    adc r26, r18
+    adc r2, r11
     adc r9, r5
-    std Y+28, r22
-    std Y+29, r2
-    std Y+30, r3
+    std Y+29, r17
+    std Y+28, r26
+    std Y+30, r2
     std Y+31, r9
-    eor r30, r22
+    eor r30, r17
     std Y+32, r30
-    eor r4, r2
+    eor r4, r26
     std Y+33, r4
-    eor r7, r3
+    eor r7, r2
     std Y+34, r7
-    eor r27, r9
-    std Y+35, r27
-    add r25, r27
-    adc r26, r30
+    eor r25, r9
+    std Y+35, r25
+    add r22, r25
+    adc r27, r30
     adc r8, r4
-    adc r16, r7
-    std Y+48, r25
-    std Y+58, r26
+    adc r3, r7
+    std Y+48, r22
+    std Y+58, r27
     std Y+60, r8
-    std Y+59, r16
-    eor r10, r25
-    eor r23, r26
+    std Y+59, r3
+    eor r10, r22
+    eor r18, r27
     eor r11, r8
-    eor r5, r16
+    eor r5, r3
     bst r10, 0
     lsr r5
     ror r11
-    ror r23
+    ror r18
     ror r10
     bld r5, 7
     subi r28, 0x47
     sbci r29, 0x0
-    ldd r19, Y+23
+    ldd r23, Y+23
     subi r28, 0xb5
     sbci r29, 0xff
-    ldd r17, Y+21
+    ldd r16, Y+21
     ldd r6, Y+22
     ldd r0, Y+23
     ldd r1, Y+60
-    ldd r25, Y+63
-    ldd r26, Y+61
-    ldd r16, Y+62
-    add r19, r1
-    adc r17, r25
-    adc r6, r26
-    adc r0, r16
-    eor r15, r19
-    eor r18, r17
+    ldd r22, Y+63
+    ldd r27, Y+61
+    ldd r3, Y+62
+    add r23, r1
+    adc r16, r22
+    adc r6, r27
+    adc r0, r3
+    eor r15, r23
+    eor r19, r16
     eor r20, r6
     eor r14, r0
     ldd r8, Y+33
@@ -3852,46 +3849,47 @@ chacha20_xor:
     add r8, r20
     adc r7, r14
     adc r4, r15
-    adc r30, r18
+    adc r30, r19
     eor r1, r8
-    eor r25, r7
-    eor r26, r4
-    eor r16, r30
-    ldi r27, 0x10
-    mov r22, r0
-    mul r1, r27
-    movw r2, r0
-    mul r26, r27
-    mov r26, r0
-    mov r9, r1
-    mul r25, r27
-    eor r3, r0
-    eor r26, r1
+    eor r22, r7
+    eor r27, r4
+    eor r3, r30
     ldi r25, 0x10
-    mul r16, r25
+    mov r26, r0
+    mul r1, r25
+    mov r17, r0
+    mov r2, r1
+    mul r27, r25
+    mov r27, r0
+    mov r9, r1
+    mul r22, r25
+    eor r2, r0
+    eor r27, r1
+    ldi r22, 0x10
+    mul r3, r22
     eor r9, r0
-    eor r2, r1
-    add r19, r9
-    adc r17, r2
-    adc r6, r3
-    adc r22, r26
+    eor r17, r1
+    add r23, r9
+    adc r16, r17
+    adc r6, r2
+    adc r26, r27
     subi r28, 0x4b
     sbci r29, 0x0
-    std Y+23, r19
+    std Y+23, r23
     subi r28, 0xb5
     sbci r29, 0xff
-    std Y+22, r17
+    std Y+22, r16
     std Y+23, r6
-    std Y+21, r22
-    eor r20, r19
+    std Y+21, r26
+    eor r20, r23
     std Y+32, r20
-    eor r14, r17
+    eor r14, r16
     std Y+33, r14
     eor r15, r6
     std Y+34, r15
-    eor r18, r22
-    std Y+35, r18
-    add r8, r18
+    eor r19, r26
+    std Y+35, r19
+    add r8, r19
     adc r7, r20
     adc r4, r14
     adc r30, r15
@@ -3899,62 +3897,62 @@ chacha20_xor:
     std Y+58, r4
     std Y+57, r30
     eor r9, r8
-    eor r2, r7
-    eor r3, r4
-    eor r26, r30
+    eor r17, r7
+    eor r2, r4
+    eor r27, r30
     bst r9, 0
-    lsr r26
-    ror r3
+    lsr r27
     ror r2
+    ror r17
     ror r9
-    bld r26, 7
+    bld r27, 7
     std Y+63, r9
-    std Y+61, r2
-    std Y+62, r3
-    std Y+60, r26
+    std Y+61, r17
+    std Y+62, r2
+    std Y+60, r27
     subi r28, 0x4b
     sbci r29, 0x0
-    ldd r25, Y+17
-    ldd r16, Y+16
-    ldd r27, Y+18
+    ldd r22, Y+17
+    ldd r25, Y+16
+    ldd r3, Y+18
     subi r28, 0xb2
     sbci r29, 0xff
     ldd r0, Y+46
     ldd r1, Y+62
     ldd r15, Y+63
     ldd r14, Y+61
-    add r25, r0
-    adc r16, r1
-    adc r27, r15
+    add r22, r0
+    adc r25, r1
+    adc r3, r15
     adc r13, r14
     subi r28, 0x4e
     sbci r29, 0x0
     ldd r20, Y+22
-    eor r20, r25
-    ldd r18, Y+19
-    eor r18, r16
-    ldd r19, Y+20
-    eor r19, r27
-    ldd r22, Y+21
-    eor r22, r13
+    eor r20, r22
+    ldd r19, Y+19
+    eor r19, r25
+    ldd r23, Y+20
+    eor r23, r3
+    ldd r26, Y+21
+    eor r26, r13
     adiw r28, 55
-    ldd r17, Y+62
-    ldd r6, Y+63
-    ldd r26, Y+60
-    ldd r2, Y+61
-    add r17, r19
-    adc r6, r22
-    adc r26, r20
-    adc r2, r18
-    eor r0, r17
+    ldd r16, Y+60
+    ldd r6, Y+62
+    ldd r27, Y+61
+    ldd r17, Y+63
+    add r16, r23
+    adc r6, r26
+    adc r27, r20
+    adc r17, r19
+    eor r0, r16
     eor r1, r6
-    eor r15, r26
-    eor r14, r2
-    mov r3, r30
+    eor r15, r27
+    eor r14, r17
+    mov r2, r30
     ldi r30, 0x10
     mov r9, r1
     mul r0, r30
-    mov r3, r0
+    mov r2, r0
     mov r4, r1
     mul r15, r30
     mov r15, r0
@@ -3965,553 +3963,553 @@ chacha20_xor:
     ldi r30, 0x10
     mul r14, r30
     eor r7, r0
-    eor r3, r1
-    add r25, r7
-    adc r16, r3
-    adc r27, r4
+    eor r2, r1
+    add r22, r7
+    adc r25, r2
+    adc r3, r4
     adc r13, r15
     sbiw r28, 55
-    std Y+17, r25
-    std Y+18, r16
-    std Y+16, r27
-    eor r19, r25
-    eor r22, r16
-    eor r20, r27
-    eor r18, r13
-    add r17, r18
-    adc r6, r19
-    adc r26, r22
-    adc r2, r20
-    eor r7, r17
-    eor r3, r6
-    eor r4, r26
-    eor r15, r2
+    std Y+17, r22
+    std Y+16, r25
+    std Y+18, r3
+    eor r23, r22
+    eor r26, r25
+    eor r20, r3
+    eor r19, r13
+    add r16, r19
+    adc r6, r23
+    adc r27, r26
+    adc r17, r20
+    eor r7, r16
+    eor r2, r6
+    eor r4, r27
+    eor r15, r17
     bst r7, 0
     lsr r15
     ror r4
-    ror r3
+    ror r2
     ror r7
     bld r15, 7
-    /* round 11: state r12 r31 r24 r21 r5 r10 r23 r11 r18 r19 r22 r20 r8 r9 r14 r30 r25 r0 r1 r17 r6 r26 r2 r15 r7 r3 r4 r16 r13 r27; constant r25 r23 r18 r17 r26 */
+    /* round 11: state r12 r31 r24 r21 r5 r10 r18 r11 r19 r23 r26 r20 r8 r9 r14 r30 r22 r0 r1 r16 r6 r27 r17 r15 r7 r2 r4 r3 r13 r25; constant r22 r18 r16 r27 */
     add r12, r5
     adc r31, r10
-    adc r24, r23
+    adc r24, r18
     adc r21, r11
-    eor r18, r12
-    eor r19, r31
-    eor r22, r24
+    eor r19, r12
+    eor r23, r31
+    eor r26, r24
     eor r20, r21
     subi r28, 0xb9
     sbci r29, 0xff
     ldd r9, Y+63
     ldd r14, Y+62
     ldd r30, Y+61
-    add r8, r22
+    add r8, r26
     adc r9, r20
-    adc r14, r18
-    adc r30, r19
+    adc r14, r19
+    adc r30, r23
     eor r5, r8
     eor r10, r9
-    eor r23, r14
+    eor r18, r14
     eor r11, r30
-    mov r1, r25
-    ldi r25, 0x10
-    mov r27, r1
-    mul r5, r25
+    mov r0, r22
+    ldi r22, 0x10
+    mov r25, r0
+    mul r5, r22
     mov r5, r0
-    mov r27, r1
-    mul r23, r25
-    mov r23, r0
-    mov r16, r1
-    mul r10, r25
-    eor r27, r0
-    eor r23, r1
-    ldi r25, 0x10
-    mul r11, r25
-    eor r16, r0
+    mov r25, r1
+    mul r18, r22
+    mov r18, r0
+    mov r3, r1
+    mul r10, r22
+    eor r25, r0
+    eor r18, r1
+    ldi r22, 0x10
+    mul r11, r22
+    eor r3, r0
     eor r5, r1
-    add r12, r16
+    add r12, r3
     adc r31, r5
-    adc r24, r27
-    adc r21, r23
-    eor r22, r12
+    adc r24, r25
+    adc r21, r18
+    eor r26, r12
     subi r28, 0x47
     sbci r29, 0x0
-    std Y+19, r22
+    std Y+19, r26
     eor r20, r31
     std Y+20, r20
-    eor r18, r24
-    std Y+21, r18
-    eor r19, r21
-    std Y+22, r19
-    add r8, r19
-    adc r9, r22
+    eor r19, r24
+    std Y+21, r19
+    eor r23, r21
+    std Y+22, r23
+    add r8, r23
+    adc r9, r26
     adc r14, r20
-    adc r30, r18
+    adc r30, r19
     subi r28, 0xb5
     sbci r29, 0xff
     std Y+41, r8
     std Y+42, r9
     std Y+43, r14
     std Y+40, r30
-    eor r16, r8
+    eor r3, r8
     eor r5, r9
-    eor r27, r14
-    eor r23, r30
-    bst r16, 0
-    lsr r23
-    ror r27
+    eor r25, r14
+    eor r18, r30
+    bst r3, 0
+    lsr r18
+    ror r25
     ror r5
-    ror r16
-    bld r23, 7
-    std Y+57, r16
+    ror r3
+    bld r18, 7
+    std Y+57, r3
     std Y+58, r5
-    std Y+49, r27
-    std Y+59, r23
-    ldd r25, Y+24
-    ldd r10, Y+25
+    std Y+49, r25
+    std Y+59, r18
+    ldd r22, Y+25
+    ldd r10, Y+24
     ldd r11, Y+26
     ldd r0, Y+27
     ldd r1, Y+60
-    ldd r18, Y+63
+    ldd r19, Y+63
     ldd r20, Y+61
-    ldd r22, Y+62
-    add r25, r1
-    adc r10, r18
+    ldd r26, Y+62
+    add r22, r1
+    adc r10, r19
     adc r11, r20
-    adc r0, r22
-    ldd r19, Y+39
-    eor r19, r25
+    adc r0, r26
+    ldd r23, Y+39
+    eor r23, r22
     ldd r30, Y+36
     eor r30, r10
     ldd r8, Y+37
     eor r8, r11
     ldd r9, Y+38
     eor r9, r0
-    add r17, r8
+    add r16, r8
     adc r6, r9
-    adc r26, r19
-    adc r2, r30
-    eor r1, r17
-    eor r18, r6
-    eor r20, r26
-    eor r22, r2
-    mov r14, r23
-    ldi r23, 0x10
-    mov r27, r0
-    mul r1, r23
-    mov r16, r0
+    adc r27, r23
+    adc r17, r30
+    eor r1, r16
+    eor r19, r6
+    eor r20, r27
+    eor r26, r17
+    mov r14, r18
+    ldi r18, 0x10
+    mov r25, r0
+    mul r1, r18
+    mov r3, r0
     mov r5, r1
-    mul r20, r23
+    mul r20, r18
     mov r20, r0
     mov r14, r1
-    mul r18, r23
+    mul r19, r18
     eor r5, r0
     eor r20, r1
     ldi r18, 0x10
-    mul r22, r18
+    mul r26, r18
     eor r14, r0
-    eor r16, r1
-    add r25, r14
-    adc r10, r16
+    eor r3, r1
+    add r22, r14
+    adc r10, r3
     adc r11, r5
-    adc r27, r20
-    std Y+27, r25
+    adc r25, r20
+    std Y+27, r22
     std Y+25, r10
     std Y+26, r11
-    std Y+24, r27
-    eor r8, r25
+    std Y+24, r25
+    eor r8, r22
     eor r9, r10
-    eor r19, r11
-    eor r30, r27
-    add r17, r30
+    eor r23, r11
+    eor r30, r25
+    add r16, r30
     adc r6, r8
-    adc r26, r9
-    adc r2, r19
-    std Y+37, r17
+    adc r27, r9
+    adc r17, r23
+    std Y+37, r16
     std Y+39, r6
-    std Y+36, r26
-    std Y+38, r2
-    eor r14, r17
-    eor r16, r6
-    eor r5, r26
-    eor r20, r2
+    std Y+36, r27
+    std Y+38, r17
+    eor r14, r16
+    eor r3, r6
+    eor r5, r27
+    eor r20, r17
     bst r14, 0
     lsr r20
     ror r5
-    ror r16
+    ror r3
     ror r14
     bld r20, 7
     std Y+63, r14
-    std Y+61, r16
+    std Y+61, r3
     std Y+62, r5
     std Y+60, r20
     subi r28, 0x4b
     sbci r29, 0x0
     ldd r18, Y+23
     adiw r28, 60
-    ldd r22, Y+37
-    ldd r23, Y+38
+    ldd r19, Y+37
+    ldd r26, Y+38
     ldd r0, Y+36
     add r18, r15
-    adc r22, r7
-    adc r23, r3
+    adc r19, r7
+    adc r26, r2
     adc r0, r4
     ldd r1, Y+46
     eor r1, r18
-    ldd r26, Y+43
-    eor r26, r22
-    ldd r17, Y+44
-    eor r17, r23
-    ldd r2, Y+45
-    eor r2, r0
+    ldd r27, Y+43
+    eor r27, r19
+    ldd r16, Y+44
+    eor r16, r26
+    ldd r17, Y+45
+    eor r17, r0
     ldd r6, Y+62
-    ldd r20, Y+63
-    ldd r16, Y+60
+    ldd r20, Y+60
+    ldd r3, Y+63
     ldd r5, Y+61
-    add r6, r17
-    adc r20, r2
-    adc r16, r1
-    adc r5, r26
+    add r6, r16
+    adc r20, r17
+    adc r3, r1
+    adc r5, r27
     eor r15, r6
     eor r7, r20
-    eor r3, r16
+    eor r2, r3
     eor r4, r5
-    mov r14, r25
-    ldi r25, 0x10
-    mov r27, r0
+    mov r14, r22
+    ldi r22, 0x10
+    mov r25, r0
     mov r10, r1
-    mul r15, r25
+    mul r15, r22
     mov r15, r0
     mov r11, r1
-    mul r3, r25
-    mov r3, r0
+    mul r2, r22
+    mov r2, r0
     mov r14, r1
-    mul r7, r25
+    mul r7, r22
     eor r11, r0
-    eor r3, r1
-    ldi r25, 0x10
-    mul r4, r25
+    eor r2, r1
+    ldi r22, 0x10
+    mul r4, r22
     eor r14, r0
     eor r15, r1
     add r18, r14
-    adc r22, r15
-    adc r23, r11
-    adc r27, r3
+    adc r19, r15
+    adc r26, r11
+    adc r25, r2
     sbiw r28, 60
     std Y+23, r18
     subi r28, 0xb2
     sbci r29, 0xff
-    std Y+18, r22
-    std Y+19, r23
-    std Y+20, r27
-    eor r17, r18
-    std Y+25, r17
-    eor r2, r22
-    std Y+26, r2
-    eor r10, r23
+    std Y+18, r19
+    std Y+20, r26
+    std Y+19, r25
+    eor r16, r18
+    std Y+25, r16
+    eor r17, r19
+    std Y+26, r17
+    eor r10, r26
     std Y+27, r10
-    eor r26, r27
-    std Y+28, r26
-    add r6, r26
-    adc r20, r17
-    adc r16, r2
+    eor r27, r25
+    std Y+28, r27
+    add r6, r27
+    adc r20, r16
+    adc r3, r17
     adc r5, r10
     std Y+42, r20
-    std Y+43, r16
+    std Y+43, r3
     std Y+44, r5
     eor r14, r6
     eor r15, r20
-    eor r11, r16
-    eor r3, r5
+    eor r11, r3
+    eor r2, r5
     bst r14, 0
-    lsr r3
+    lsr r2
     ror r11
     ror r15
     ror r14
-    bld r3, 7
+    bld r2, 7
     std Y+62, r14
     std Y+63, r15
     std Y+61, r11
-    std Y+45, r3
+    std Y+45, r2
     subi r28, 0x4e
     sbci r29, 0x0
-    ldd r25, Y+17
-    ldd r4, Y+18
-    ldd r7, Y+16
+    ldd r22, Y+17
+    ldd r4, Y+16
+    ldd r7, Y+18
     subi r28, 0xbc
     sbci r29, 0xff
     ldd r0, Y+57
     ldd r1, Y+60
-    ldd r3, Y+58
+    ldd r2, Y+58
     ldd r11, Y+59
-    add r25, r0
+    add r22, r0
     adc r4, r1
-    adc r7, r3
+    adc r7, r2
     adc r13, r11
     ldd r14, Y+42
-    eor r14, r25
+    eor r14, r22
     ldd r15, Y+39
     eor r15, r4
     ldd r18, Y+40
     eor r18, r7
-    ldd r22, Y+41
-    eor r22, r13
-    ldd r23, Y+51
-    ldd r27, Y+61
+    ldd r19, Y+41
+    eor r19, r13
+    ldd r25, Y+51
+    ldd r26, Y+61
     ldd r10, Y+63
-    ldd r2, Y+62
-    add r23, r18
-    adc r27, r22
+    ldd r17, Y+62
+    add r25, r18
+    adc r26, r19
     adc r10, r14
-    adc r2, r15
-    eor r0, r23
-    eor r1, r27
-    eor r3, r10
-    eor r11, r2
-    ldi r17, 0x10
-    mov r26, r1
-    mul r0, r17
+    adc r17, r15
+    eor r0, r25
+    eor r1, r26
+    eor r2, r10
+    eor r11, r17
+    ldi r16, 0x10
+    mov r27, r1
+    mul r0, r16
     mov r20, r0
-    mov r16, r1
-    mul r3, r17
-    mov r3, r0
+    mov r3, r1
+    mul r2, r16
+    mov r2, r0
     mov r5, r1
-    mul r26, r17
-    eor r16, r0
-    eor r3, r1
-    ldi r26, 0x10
-    mul r11, r26
+    mul r27, r16
+    eor r3, r0
+    eor r2, r1
+    ldi r27, 0x10
+    mul r11, r27
     eor r5, r0
     eor r20, r1
-    add r25, r5
+    add r22, r5
     adc r4, r20
-    adc r7, r16
-    adc r13, r3
+    adc r7, r3
+    adc r13, r2
     subi r28, 0x44
     sbci r29, 0x0
-    std Y+17, r25
+    std Y+17, r22
     std Y+16, r4
     std Y+18, r7
-    eor r18, r25
-    eor r22, r4
+    eor r18, r22
+    eor r19, r4
     eor r14, r7
     eor r15, r13
-    add r23, r15
-    adc r27, r18
-    adc r10, r22
-    adc r2, r14
-    eor r5, r23
-    eor r20, r27
-    eor r16, r10
-    eor r3, r2
+    add r25, r15
+    adc r26, r18
+    adc r10, r19
+    adc r17, r14
+    eor r5, r25
+    eor r20, r26
+    eor r3, r10
+    eor r2, r17
     bst r5, 0
-    lsr r3
-    ror r16
+    lsr r2
+    ror r3
     ror r20
     ror r5
-    bld r3, 7
-    /* round 12: state r12 r31 r24 r21 r3 r5 r20 r16 r30 r8 r9 r19 r6 r17 r11 r26 r25 r0 r1 r4 r7 r23 r27 r10 r2 r15 r18 r22 r14 r13; constant r25 r30 r20 r26 r23 r17 */
-    add r12, r3
+    bld r2, 7
+    /* round 12: state r12 r31 r24 r21 r2 r5 r20 r3 r30 r8 r9 r23 r6 r16 r11 r27 r22 r0 r1 r4 r7 r25 r26 r10 r17 r15 r18 r19 r14 r13; constant r22 r30 r20 r27 r25 r16 */
+    add r12, r2
     adc r31, r5
     adc r24, r20
-    adc r21, r16
+    adc r21, r3
     eor r30, r12
     eor r8, r31
     eor r9, r24
-    eor r19, r21
+    eor r23, r21
     subi r28, 0xb9
     sbci r29, 0xff
-    ldd r17, Y+49
+    ldd r16, Y+49
     ldd r11, Y+50
-    ldd r26, Y+51
+    ldd r27, Y+51
     add r6, r9
-    adc r17, r19
+    adc r16, r23
     adc r11, r30
-    adc r26, r8
-    eor r3, r6
-    eor r5, r17
+    adc r27, r8
+    eor r2, r6
+    eor r5, r16
     eor r20, r11
-    eor r16, r26
-    mov r1, r25
-    ldi r25, 0x10
+    eor r3, r27
+    mov r0, r22
+    ldi r22, 0x10
+    mov r4, r0
+    mul r2, r22
+    mov r2, r0
     mov r4, r1
-    mul r3, r25
-    mov r3, r0
-    mov r4, r1
-    mul r20, r25
+    mul r20, r22
     mov r20, r0
     mov r7, r1
-    mul r5, r25
+    mul r5, r22
     eor r4, r0
     eor r20, r1
-    ldi r25, 0x10
-    mul r16, r25
+    ldi r22, 0x10
+    mul r3, r22
     eor r7, r0
-    eor r3, r1
+    eor r2, r1
     add r12, r7
-    adc r31, r3
+    adc r31, r2
     adc r24, r4
     adc r21, r20
     eor r9, r12
     std Y+36, r9
-    eor r19, r31
-    std Y+37, r19
+    eor r23, r31
+    std Y+37, r23
     eor r30, r24
     std Y+38, r30
     eor r8, r21
     std Y+39, r8
     add r6, r8
-    adc r17, r9
-    adc r11, r19
-    adc r26, r30
+    adc r16, r9
+    adc r11, r23
+    adc r27, r30
     std Y+50, r6
-    std Y+49, r17
+    std Y+49, r16
     std Y+51, r11
-    std Y+48, r26
+    std Y+48, r27
     eor r7, r6
-    eor r3, r17
+    eor r2, r16
     eor r4, r11
-    eor r20, r26
+    eor r20, r27
     bst r7, 0
     lsr r20
     ror r4
-    ror r3
+    ror r2
     ror r7
     bld r20, 7
     std Y+57, r7
-    std Y+55, r3
+    std Y+55, r2
     std Y+56, r4
     std Y+54, r20
-    ldd r25, Y+31
-    ldd r16, Y+29
+    ldd r22, Y+31
+    ldd r3, Y+29
     ldd r5, Y+30
     ldd r0, Y+28
     ldd r1, Y+63
     ldd r20, Y+61
-    ldd r3, Y+62
+    ldd r2, Y+62
     ldd r4, Y+53
-    add r25, r1
-    adc r16, r20
-    adc r5, r3
+    add r22, r1
+    adc r3, r20
+    adc r5, r2
     adc r0, r4
     ldd r7, Y+35
-    eor r7, r25
-    ldd r26, Y+32
-    eor r26, r16
-    ldd r17, Y+33
-    eor r17, r5
+    eor r7, r22
+    ldd r27, Y+32
+    eor r27, r3
+    ldd r16, Y+33
+    eor r16, r5
     ldd r6, Y+34
     eor r6, r0
-    add r23, r17
-    adc r27, r6
+    add r25, r16
+    adc r26, r6
     adc r10, r7
-    adc r2, r26
-    eor r1, r23
-    eor r20, r27
-    eor r3, r10
-    eor r4, r2
+    adc r17, r27
+    eor r1, r25
+    eor r20, r26
+    eor r2, r10
+    eor r4, r17
     mov r11, r30
     ldi r30, 0x10
     mov r11, r0
     mul r1, r30
-    mov r19, r0
+    mov r23, r0
     mov r9, r1
-    mul r3, r30
-    mov r3, r0
+    mul r2, r30
+    mov r2, r0
     mov r8, r1
     mul r20, r30
     eor r9, r0
-    eor r3, r1
+    eor r2, r1
     ldi r20, 0x10
     mul r4, r20
     eor r8, r0
-    eor r19, r1
-    add r25, r8
-    adc r16, r19
+    eor r23, r1
+    add r22, r8
+    adc r3, r23
     adc r5, r9
-    adc r11, r3
-    std Y+28, r25
-    std Y+29, r16
+    adc r11, r2
+    std Y+28, r22
+    std Y+29, r3
     std Y+30, r5
     std Y+31, r11
-    eor r17, r25
-    std Y+32, r17
-    eor r6, r16
+    eor r16, r22
+    std Y+32, r16
+    eor r6, r3
     std Y+33, r6
     eor r7, r5
     std Y+34, r7
-    eor r26, r11
-    std Y+35, r26
-    add r23, r26
-    adc r27, r17
+    eor r27, r11
+    std Y+35, r27
+    add r25, r27
+    adc r26, r16
     adc r10, r6
-    adc r2, r7
-    std Y+53, r23
-    std Y+58, r27
+    adc r17, r7
+    std Y+53, r25
+    std Y+58, r26
     std Y+60, r10
-    std Y+59, r2
-    eor r8, r23
-    eor r19, r27
+    std Y+59, r17
+    eor r8, r25
+    eor r23, r26
     eor r9, r10
-    eor r3, r2
+    eor r2, r17
     bst r8, 0
-    lsr r3
+    lsr r2
     ror r9
-    ror r19
+    ror r23
     ror r8
-    bld r3, 7
+    bld r2, 7
     subi r28, 0x47
     sbci r29, 0x0
     ldd r20, Y+23
     subi r28, 0xb5
     sbci r29, 0xff
     ldd r30, Y+21
-    ldd r4, Y+22
-    ldd r0, Y+23
+    ldd r4, Y+23
+    ldd r0, Y+22
     ldd r1, Y+60
-    ldd r23, Y+63
-    ldd r27, Y+61
-    ldd r2, Y+62
+    ldd r25, Y+63
+    ldd r26, Y+61
+    ldd r17, Y+62
     add r20, r1
-    adc r30, r23
-    adc r4, r27
-    adc r0, r2
+    adc r30, r25
+    adc r4, r26
+    adc r0, r17
     eor r15, r20
     eor r18, r30
-    eor r22, r4
+    eor r19, r4
     eor r14, r0
     ldd r10, Y+41
     ldd r7, Y+42
     ldd r6, Y+43
-    ldd r17, Y+40
-    add r10, r22
+    ldd r16, Y+40
+    add r10, r19
     adc r7, r14
     adc r6, r15
-    adc r17, r18
+    adc r16, r18
     eor r1, r10
-    eor r23, r7
-    eor r27, r6
-    eor r2, r17
-    ldi r26, 0x10
-    mov r25, r0
-    mul r1, r26
-    mov r16, r0
+    eor r25, r7
+    eor r26, r6
+    eor r17, r16
+    ldi r27, 0x10
+    mov r22, r0
+    mul r1, r27
+    mov r3, r0
     mov r5, r1
-    mul r27, r26
-    mov r27, r0
+    mul r26, r27
+    mov r26, r0
     mov r11, r1
-    mul r23, r26
+    mul r25, r27
     eor r5, r0
-    eor r27, r1
-    ldi r23, 0x10
-    mul r2, r23
+    eor r26, r1
+    ldi r25, 0x10
+    mul r17, r25
     eor r11, r0
-    eor r16, r1
+    eor r3, r1
     add r20, r11
-    adc r30, r16
+    adc r30, r3
     adc r4, r5
-    adc r25, r27
+    adc r22, r26
     subi r28, 0x4b
     sbci r29, 0x0
     std Y+23, r20
@@ -4519,347 +4517,348 @@ chacha20_xor:
     sbci r29, 0xff
     std Y+22, r30
     std Y+23, r4
-    std Y+21, r25
-    eor r22, r20
-    std Y+40, r22
+    std Y+21, r22
+    eor r19, r20
+    std Y+40, r19
     eor r14, r30
     std Y+41, r14
     eor r15, r4
     std Y+42, r15
-    eor r18, r25
+    eor r18, r22
     std Y+43, r18
     add r10, r18
-    adc r7, r22
+    adc r7, r19
     adc r6, r14
-    adc r17, r15
+    adc r16, r15
     std Y+59, r7
     std Y+58, r6
-    std Y+57, r17
+    std Y+57, r16
     eor r11, r10
-    eor r16, r7
+    eor r3, r7
     eor r5, r6
-    eor r27, r17
+    eor r26, r16
     bst r11, 0
-    lsr r27
+    lsr r26
     ror r5
-    ror r16
+    ror r3
     ror r11
-    bld r27, 7
+    bld r26, 7
     std Y+63, r11
-    std Y+61, r16
+    std Y+61, r3
     std Y+62, r5
-    std Y+60, r27
+    std Y+60, r26
     subi r28, 0x4b
     sbci r29, 0x0
-    ldd r23, Y+17
-    ldd r26, Y+16
-    ldd r2, Y+18
+    ldd r25, Y+17
+    ldd r17, Y+16
+    ldd r27, Y+18
     subi r28, 0xb2
     sbci r29, 0xff
     ldd r0, Y+45
     ldd r1, Y+62
     ldd r15, Y+63
     ldd r14, Y+61
-    add r23, r0
-    adc r26, r1
-    adc r2, r15
+    add r25, r0
+    adc r17, r1
+    adc r27, r15
     adc r13, r14
     subi r28, 0x4e
     sbci r29, 0x0
-    ldd r22, Y+22
-    eor r22, r23
+    ldd r19, Y+22
+    eor r19, r25
     ldd r18, Y+19
-    eor r18, r26
+    eor r18, r17
     ldd r20, Y+20
-    eor r20, r2
-    ldd r25, Y+21
-    eor r25, r13
+    eor r20, r27
+    ldd r22, Y+21
+    eor r22, r13
     adiw r28, 51
     ldd r30, Y+61
     ldd r4, Y+63
-    ldd r27, Y+60
-    ldd r16, Y+62
+    ldd r26, Y+60
+    ldd r3, Y+62
     add r30, r20
-    adc r4, r25
-    adc r27, r22
-    adc r16, r18
+    adc r4, r22
+    adc r26, r19
+    adc r3, r18
     eor r0, r30
     eor r1, r4
-    eor r15, r27
-    eor r14, r16
-    mov r5, r17
-    ldi r17, 0x10
+    eor r15, r26
+    eor r14, r3
+    mov r5, r16
+    ldi r16, 0x10
     mov r11, r1
-    mul r0, r17
+    mul r0, r16
     mov r5, r0
     mov r6, r1
-    mul r15, r17
+    mul r15, r16
     mov r15, r0
     mov r7, r1
-    mul r11, r17
+    mul r11, r16
     eor r6, r0
     eor r15, r1
-    ldi r17, 0x10
-    mul r14, r17
+    ldi r16, 0x10
+    mul r14, r16
     eor r7, r0
     eor r5, r1
-    add r23, r7
-    adc r26, r5
-    adc r2, r6
+    add r25, r7
+    adc r17, r5
+    adc r27, r6
     adc r13, r15
     sbiw r28, 51
-    std Y+17, r23
-    std Y+16, r26
-    std Y+18, r2
-    eor r20, r23
-    eor r25, r26
-    eor r22, r2
+    std Y+17, r25
+    std Y+18, r17
+    std Y+16, r27
+    eor r20, r25
+    eor r22, r17
+    eor r19, r27
     eor r18, r13
     add r30, r18
     adc r4, r20
-    adc r27, r25
-    adc r16, r22
+    adc r26, r22
+    adc r3, r19
     eor r7, r30
     eor r5, r4
-    eor r6, r27
-    eor r15, r16
+    eor r6, r26
+    eor r15, r3
     bst r7, 0
     lsr r15
     ror r6
     ror r5
     ror r7
     bld r15, 7
-    /* round 13: state r12 r31 r24 r21 r3 r8 r19 r9 r18 r20 r25 r22 r10 r17 r11 r14 r23 r0 r1 r30 r4 r27 r16 r15 r7 r5 r6 r2 r13 r26; constant r23 r19 r18 r30 r27 */
-    add r12, r3
+    /* round 13: state r12 r31 r24 r21 r2 r8 r23 r9 r18 r20 r22 r19 r10 r16 r11 r14 r25 r0 r1 r30 r4 r26 r3 r15 r7 r5 r6 r17 r13 r27; constant r25 r23 r18 r30 r26 */
+    add r12, r2
     adc r31, r8
-    adc r24, r19
+    adc r24, r23
     adc r21, r9
     eor r18, r12
     eor r20, r31
-    eor r25, r24
-    eor r22, r21
+    eor r22, r24
+    eor r19, r21
     subi r28, 0xb9
     sbci r29, 0xff
-    ldd r17, Y+63
+    ldd r16, Y+63
     ldd r11, Y+62
     ldd r14, Y+61
-    add r10, r25
-    adc r17, r22
+    add r10, r22
+    adc r16, r19
     adc r11, r18
     adc r14, r20
-    eor r3, r10
-    eor r8, r17
-    eor r19, r11
+    eor r2, r10
+    eor r8, r16
+    eor r23, r11
     eor r9, r14
-    mov r1, r23
-    ldi r23, 0x10
-    mov r26, r1
-    mul r3, r23
-    mov r3, r0
-    mov r26, r1
-    mul r19, r23
-    mov r19, r0
-    mov r2, r1
-    mul r8, r23
-    eor r26, r0
-    eor r19, r1
-    ldi r23, 0x10
-    mul r9, r23
-    eor r2, r0
-    eor r3, r1
-    add r12, r2
-    adc r31, r3
-    adc r24, r26
-    adc r21, r19
-    eor r25, r12
+    mov r1, r25
+    ldi r25, 0x10
+    mov r27, r1
+    mul r2, r25
+    mov r2, r0
+    mov r27, r1
+    mul r23, r25
+    mov r23, r0
+    mov r17, r1
+    mul r8, r25
+    eor r27, r0
+    eor r23, r1
+    ldi r25, 0x10
+    mul r9, r25
+    eor r17, r0
+    eor r2, r1
+    add r12, r17
+    adc r31, r2
+    adc r24, r27
+    adc r21, r23
+    eor r22, r12
     subi r28, 0x47
     sbci r29, 0x0
-    std Y+19, r25
-    eor r22, r31
-    std Y+20, r22
+    std Y+19, r22
+    eor r19, r31
+    std Y+20, r19
     eor r18, r24
     std Y+21, r18
     eor r20, r21
     std Y+22, r20
     add r10, r20
-    adc r17, r25
-    adc r11, r22
+    adc r16, r22
+    adc r11, r19
     adc r14, r18
     subi r28, 0xb5
     sbci r29, 0xff
     std Y+37, r10
-    std Y+36, r17
+    std Y+36, r16
     std Y+38, r11
     std Y+39, r14
-    eor r2, r10
-    eor r3, r17
-    eor r26, r11
-    eor r19, r14
-    bst r2, 0
-    lsr r19
-    ror r26
-    ror r3
+    eor r17, r10
+    eor r2, r16
+    eor r27, r11
+    eor r23, r14
+    bst r17, 0
+    lsr r23
+    ror r27
     ror r2
-    bld r19, 7
-    std Y+57, r2
-    std Y+58, r3
-    std Y+48, r26
-    std Y+59, r19
-    ldd r23, Y+24
+    ror r17
+    bld r23, 7
+    std Y+57, r17
+    std Y+58, r2
+    std Y+48, r27
+    std Y+59, r23
+    ldd r25, Y+24
     ldd r8, Y+25
     ldd r9, Y+26
     ldd r0, Y+27
     ldd r1, Y+60
     ldd r18, Y+63
-    ldd r22, Y+61
-    ldd r25, Y+62
-    add r23, r1
+    ldd r19, Y+61
+    ldd r22, Y+62
+    add r25, r1
     adc r8, r18
-    adc r9, r22
-    adc r0, r25
+    adc r9, r19
+    adc r0, r22
     ldd r20, Y+35
-    eor r20, r23
-    ldd r17, Y+32
-    eor r17, r8
+    eor r20, r25
+    ldd r16, Y+32
+    eor r16, r8
     ldd r10, Y+33
     eor r10, r9
     ldd r11, Y+34
     eor r11, r0
     add r30, r10
     adc r4, r11
-    adc r27, r20
-    adc r16, r17
+    adc r26, r20
+    adc r3, r16
     eor r1, r30
     eor r18, r4
-    eor r22, r27
-    eor r25, r16
-    mov r14, r19
-    ldi r19, 0x10
-    mov r26, r0
-    mul r1, r19
-    movw r2, r0
-    mul r22, r19
-    mov r22, r0
+    eor r19, r26
+    eor r22, r3
+    mov r14, r23
+    ldi r23, 0x10
+    mov r27, r0
+    mul r1, r23
+    mov r17, r0
+    mov r2, r1
+    mul r19, r23
+    mov r19, r0
     mov r14, r1
-    mul r18, r19
-    eor r3, r0
-    eor r22, r1
+    mul r18, r23
+    eor r2, r0
+    eor r19, r1
     ldi r18, 0x10
-    mul r25, r18
+    mul r22, r18
     eor r14, r0
-    eor r2, r1
-    add r23, r14
-    adc r8, r2
-    adc r9, r3
-    adc r26, r22
-    std Y+27, r23
+    eor r17, r1
+    add r25, r14
+    adc r8, r17
+    adc r9, r2
+    adc r27, r19
+    std Y+27, r25
     std Y+25, r8
     std Y+26, r9
-    std Y+24, r26
-    eor r10, r23
+    std Y+24, r27
+    eor r10, r25
     eor r11, r8
     eor r20, r9
-    eor r17, r26
-    add r30, r17
+    eor r16, r27
+    add r30, r16
     adc r4, r10
-    adc r27, r11
-    adc r16, r20
+    adc r26, r11
+    adc r3, r20
     std Y+33, r30
     std Y+35, r4
-    std Y+32, r27
-    std Y+34, r16
+    std Y+32, r26
+    std Y+34, r3
     eor r14, r30
-    eor r2, r4
-    eor r3, r27
-    eor r22, r16
+    eor r17, r4
+    eor r2, r26
+    eor r19, r3
     bst r14, 0
-    lsr r22
-    ror r3
+    lsr r19
     ror r2
+    ror r17
     ror r14
-    bld r22, 7
+    bld r19, 7
     std Y+63, r14
-    std Y+61, r2
-    std Y+62, r3
-    std Y+60, r22
+    std Y+61, r17
+    std Y+62, r2
+    std Y+60, r19
     subi r28, 0x4b
     sbci r29, 0x0
     ldd r18, Y+23
     adiw r28, 59
-    ldd r19, Y+38
-    ldd r25, Y+39
+    ldd r22, Y+38
+    ldd r23, Y+39
     ldd r0, Y+37
     add r18, r15
-    adc r19, r7
-    adc r25, r5
+    adc r22, r7
+    adc r23, r5
     adc r0, r6
     ldd r1, Y+47
     eor r1, r18
-    ldd r27, Y+44
-    eor r27, r19
+    ldd r26, Y+44
+    eor r26, r22
     ldd r30, Y+45
-    eor r30, r25
-    ldd r16, Y+46
-    eor r16, r0
+    eor r30, r23
+    ldd r3, Y+46
+    eor r3, r0
     ldd r4, Y+62
-    ldd r22, Y+61
-    ldd r2, Y+63
-    ldd r3, Y+60
+    ldd r19, Y+61
+    ldd r17, Y+63
+    ldd r2, Y+60
     add r4, r30
-    adc r22, r16
-    adc r2, r1
-    adc r3, r27
+    adc r19, r3
+    adc r17, r1
+    adc r2, r26
     eor r15, r4
-    eor r7, r22
-    eor r5, r2
-    eor r6, r3
-    mov r14, r23
-    ldi r23, 0x10
-    mov r26, r0
+    eor r7, r19
+    eor r5, r17
+    eor r6, r2
+    mov r14, r25
+    ldi r25, 0x10
+    mov r27, r0
     mov r8, r1
-    mul r15, r23
+    mul r15, r25
     mov r15, r0
     mov r9, r1
-    mul r5, r23
+    mul r5, r25
     mov r5, r0
     mov r14, r1
-    mul r7, r23
+    mul r7, r25
     eor r9, r0
     eor r5, r1
-    ldi r23, 0x10
-    mul r6, r23
+    ldi r25, 0x10
+    mul r6, r25
     eor r14, r0
     eor r15, r1
     add r18, r14
-    adc r19, r15
-    adc r25, r9
-    adc r26, r5
+    adc r22, r15
+    adc r23, r9
+    adc r27, r5
     sbiw r28, 59
     std Y+23, r18
     subi r28, 0xb2
     sbci r29, 0xff
-    std Y+18, r19
-    std Y+19, r25
-    std Y+20, r26
+    std Y+18, r22
+    std Y+19, r23
+    std Y+20, r27
     eor r30, r18
     std Y+25, r30
-    eor r16, r19
-    std Y+26, r16
-    eor r8, r25
+    eor r3, r22
+    std Y+26, r3
+    eor r8, r23
     std Y+27, r8
-    eor r27, r26
-    std Y+28, r27
-    add r4, r27
-    adc r22, r30
-    adc r2, r16
-    adc r3, r8
-    std Y+41, r22
-    std Y+42, r2
-    std Y+43, r3
+    eor r26, r27
+    std Y+28, r26
+    add r4, r26
+    adc r19, r30
+    adc r17, r3
+    adc r2, r8
+    std Y+41, r19
+    std Y+42, r17
+    std Y+43, r2
     eor r14, r4
-    eor r15, r22
-    eor r9, r2
-    eor r5, r3
+    eor r15, r19
+    eor r9, r17
+    eor r5, r2
     bst r14, 0
     lsr r5
     ror r9
@@ -4872,225 +4871,225 @@ chacha20_xor:
     std Y+44, r5
     subi r28, 0x4e
     sbci r29, 0x0
-    ldd r23, Y+17
-    ldd r6, Y+16
-    ldd r7, Y+18
+    ldd r25, Y+17
+    ldd r6, Y+18
+    ldd r7, Y+16
     subi r28, 0xbc
     sbci r29, 0xff
     ldd r0, Y+57
     ldd r1, Y+60
     ldd r5, Y+58
     ldd r9, Y+59
-    add r23, r0
+    add r25, r0
     adc r6, r1
     adc r7, r5
     adc r13, r9
     ldd r14, Y+50
-    eor r14, r23
+    eor r14, r25
     ldd r15, Y+47
     eor r15, r6
     ldd r18, Y+48
     eor r18, r7
-    ldd r19, Y+49
-    eor r19, r13
-    ldd r25, Y+56
-    ldd r26, Y+61
+    ldd r22, Y+49
+    eor r22, r13
+    ldd r23, Y+56
+    ldd r27, Y+61
     ldd r8, Y+63
-    ldd r16, Y+62
-    add r25, r18
-    adc r26, r19
+    ldd r3, Y+62
+    add r23, r18
+    adc r27, r22
     adc r8, r14
-    adc r16, r15
-    eor r0, r25
-    eor r1, r26
+    adc r3, r15
+    eor r0, r23
+    eor r1, r27
     eor r5, r8
-    eor r9, r16
+    eor r9, r3
     ldi r30, 0x10
-    mov r27, r1
+    mov r26, r1
     mul r0, r30
-    mov r22, r0
-    mov r2, r1
+    mov r19, r0
+    mov r17, r1
     mul r5, r30
     mov r5, r0
-    mov r3, r1
-    mul r27, r30
-    eor r2, r0
+    mov r2, r1
+    mul r26, r30
+    eor r17, r0
     eor r5, r1
-    ldi r27, 0x10
-    mul r9, r27
-    eor r3, r0
-    eor r22, r1
-    add r23, r3
-    adc r6, r22
-    adc r7, r2
+    ldi r26, 0x10
+    mul r9, r26
+    eor r2, r0
+    eor r19, r1
+    add r25, r2
+    adc r6, r19
+    adc r7, r17
     adc r13, r5
     subi r28, 0x44
     sbci r29, 0x0
-    std Y+17, r23
+    std Y+17, r25
     std Y+16, r6
     std Y+18, r7
-    eor r18, r23
-    eor r19, r6
+    eor r18, r25
+    eor r22, r6
     eor r14, r7
     eor r15, r13
-    add r25, r15
-    adc r26, r18
-    adc r8, r19
-    adc r16, r14
-    eor r3, r25
-    eor r22, r26
-    eor r2, r8
-    eor r5, r16
-    bst r3, 0
+    add r23, r15
+    adc r27, r18
+    adc r8, r22
+    adc r3, r14
+    eor r2, r23
+    eor r19, r27
+    eor r17, r8
+    eor r5, r3
+    bst r2, 0
     lsr r5
+    ror r17
+    ror r19
     ror r2
-    ror r22
-    ror r3
     bld r5, 7
-    /* round 14: state r12 r31 r24 r21 r5 r3 r22 r2 r17 r10 r11 r20 r4 r9 r27 r30 r23 r0 r1 r6 r7 r25 r26 r8 r16 r15 r18 r19 r14 r13; constant r23 r17 r22 r27 r25 r30 */
+    /* round 14: state r12 r31 r24 r21 r5 r2 r19 r17 r16 r10 r11 r20 r4 r9 r26 r30 r25 r0 r1 r6 r7 r23 r27 r8 r3 r15 r18 r22 r14 r13; constant r25 r16 r19 r26 r23 r30 */
     add r12, r5
-    adc r31, r3
-    adc r24, r22
-    adc r21, r2
-    eor r17, r12
+    adc r31, r2
+    adc r24, r19
+    adc r21, r17
+    eor r16, r12
     eor r10, r31
     eor r11, r24
     eor r20, r21
     subi r28, 0xb9
     sbci r29, 0xff
     ldd r9, Y+48
-    ldd r27, Y+49
+    ldd r26, Y+49
     ldd r30, Y+50
     add r4, r11
     adc r9, r20
-    adc r27, r17
+    adc r26, r16
     adc r30, r10
     eor r5, r4
-    eor r3, r9
-    eor r22, r27
-    eor r2, r30
-    mov r1, r23
-    ldi r23, 0x10
+    eor r2, r9
+    eor r19, r26
+    eor r17, r30
+    mov r1, r25
+    ldi r25, 0x10
     mov r6, r1
-    mul r5, r23
+    mul r5, r25
     mov r5, r0
     mov r6, r1
-    mul r22, r23
-    mov r22, r0
+    mul r19, r25
+    mov r19, r0
     mov r7, r1
-    mul r3, r23
+    mul r2, r25
     eor r6, r0
-    eor r22, r1
-    ldi r23, 0x10
-    mul r2, r23
+    eor r19, r1
+    ldi r25, 0x10
+    mul r17, r25
     eor r7, r0
     eor r5, r1
     add r12, r7
     adc r31, r5
     adc r24, r6
-    adc r21, r22
+    adc r21, r19
     eor r11, r12
     std Y+44, r11
     eor r20, r31
     std Y+45, r20
-    eor r17, r24
-    std Y+46, r17
+    eor r16, r24
+    std Y+46, r16
     eor r10, r21
     std Y+47, r10
     add r4, r10
     adc r9, r11
-    adc r27, r20
-    adc r30, r17
+    adc r26, r20
+    adc r30, r16
     std Y+50, r4
     std Y+53, r9
-    std Y+48, r27
+    std Y+48, r26
     std Y+49, r30
     eor r7, r4
     eor r5, r9
-    eor r6, r27
-    eor r22, r30
+    eor r6, r26
+    eor r19, r30
     bst r7, 0
-    lsr r22
+    lsr r19
     ror r6
     ror r5
     ror r7
-    bld r22, 7
+    bld r19, 7
     std Y+57, r7
     std Y+55, r5
     std Y+56, r6
-    std Y+54, r22
-    ldd r23, Y+31
-    ldd r2, Y+29
-    ldd r3, Y+30
+    std Y+54, r19
+    ldd r25, Y+31
+    ldd r17, Y+29
+    ldd r2, Y+30
     ldd r0, Y+28
     ldd r1, Y+63
-    ldd r22, Y+61
+    ldd r19, Y+61
     ldd r5, Y+62
     ldd r6, Y+52
-    add r23, r1
-    adc r2, r22
-    adc r3, r5
+    add r25, r1
+    adc r17, r19
+    adc r2, r5
     adc r0, r6
     ldd r7, Y+35
-    eor r7, r23
-    ldd r27, Y+32
-    eor r27, r2
+    eor r7, r25
+    ldd r26, Y+32
+    eor r26, r17
     ldd r30, Y+33
-    eor r30, r3
+    eor r30, r2
     ldd r4, Y+34
     eor r4, r0
-    add r25, r30
-    adc r26, r4
+    add r23, r30
+    adc r27, r4
     adc r8, r7
-    adc r16, r27
-    eor r1, r25
-    eor r22, r26
+    adc r3, r26
+    eor r1, r23
+    eor r19, r27
     eor r5, r8
-    eor r6, r16
-    mov r9, r17
-    ldi r17, 0x10
+    eor r6, r3
+    mov r9, r16
+    ldi r16, 0x10
     mov r9, r0
-    mul r1, r17
+    mul r1, r16
     mov r20, r0
     mov r11, r1
-    mul r5, r17
+    mul r5, r16
     mov r5, r0
     mov r10, r1
-    mul r22, r17
+    mul r19, r16
     eor r11, r0
     eor r5, r1
-    ldi r22, 0x10
-    mul r6, r22
+    ldi r19, 0x10
+    mul r6, r19
     eor r10, r0
     eor r20, r1
-    add r23, r10
-    adc r2, r20
-    adc r3, r11
+    add r25, r10
+    adc r17, r20
+    adc r2, r11
     adc r9, r5
-    std Y+28, r23
-    std Y+29, r2
-    std Y+30, r3
+    std Y+28, r25
+    std Y+29, r17
+    std Y+30, r2
     std Y+31, r9
-    eor r30, r23
+    eor r30, r25
     std Y+32, r30
-    eor r4, r2
+    eor r4, r17
     std Y+33, r4
-    eor r7, r3
+    eor r7, r2
     std Y+34, r7
-    eor r27, r9
-    std Y+35, r27
-    add r25, r27
-    adc r26, r30
+    eor r26, r9
+    std Y+35, r26
+    add r23, r26
+    adc r27, r30
     adc r8, r4
-    adc r16, r7
-    std Y+52, r25
-    std Y+58, r26
+    adc r3, r7
+    std Y+52, r23
+    std Y+58, r27
     std Y+60, r8
-    std Y+59, r16
-    eor r10, r25
-    eor r20, r26
+    std Y+59, r3
+    eor r10, r23
+    eor r20, r27
     eor r11, r8
-    eor r5, r16
+    eor r5, r3
     bst r10, 0
     lsr r5
     ror r11
@@ -5099,134 +5098,135 @@ chacha20_xor:
     bld r5, 7
     subi r28, 0x47
     sbci r29, 0x0
-    ldd r22, Y+23
+    ldd r19, Y+23
     subi r28, 0xb5
     sbci r29, 0xff
-    ldd r17, Y+21
+    ldd r16, Y+21
     ldd r6, Y+22
     ldd r0, Y+23
     ldd r1, Y+60
-    ldd r25, Y+63
-    ldd r26, Y+61
-    ldd r16, Y+62
-    add r22, r1
-    adc r17, r25
-    adc r6, r26
-    adc r0, r16
-    eor r15, r22
-    eor r18, r17
-    eor r19, r6
+    ldd r23, Y+63
+    ldd r27, Y+61
+    ldd r3, Y+62
+    add r19, r1
+    adc r16, r23
+    adc r6, r27
+    adc r0, r3
+    eor r15, r19
+    eor r18, r16
+    eor r22, r6
     eor r14, r0
     ldd r8, Y+37
     ldd r7, Y+36
     ldd r4, Y+38
     ldd r30, Y+39
-    add r8, r19
+    add r8, r22
     adc r7, r14
     adc r4, r15
     adc r30, r18
     eor r1, r8
-    eor r25, r7
-    eor r26, r4
-    eor r16, r30
-    ldi r27, 0x10
-    mov r23, r0
-    mul r1, r27
-    movw r2, r0
-    mul r26, r27
-    mov r26, r0
+    eor r23, r7
+    eor r27, r4
+    eor r3, r30
+    ldi r26, 0x10
+    mov r25, r0
+    mul r1, r26
+    mov r17, r0
+    mov r2, r1
+    mul r27, r26
+    mov r27, r0
     mov r9, r1
-    mul r25, r27
-    eor r3, r0
-    eor r26, r1
-    ldi r25, 0x10
-    mul r16, r25
+    mul r23, r26
+    eor r2, r0
+    eor r27, r1
+    ldi r23, 0x10
+    mul r3, r23
     eor r9, r0
-    eor r2, r1
-    add r22, r9
-    adc r17, r2
-    adc r6, r3
-    adc r23, r26
+    eor r17, r1
+    add r19, r9
+    adc r16, r17
+    adc r6, r2
+    adc r25, r27
     subi r28, 0x4b
     sbci r29, 0x0
-    std Y+23, r22
+    std Y+23, r19
     subi r28, 0xb5
     sbci r29, 0xff
-    std Y+22, r17
+    std Y+22, r16
     std Y+23, r6
-    std Y+21, r23
-    eor r19, r22
-    std Y+36, r19
-    eor r14, r17
+    std Y+21, r25
+    eor r22, r19
+    std Y+36, r22
+    eor r14, r16
     std Y+37, r14
     eor r15, r6
     std Y+38, r15
-    eor r18, r23
+    eor r18, r25
     std Y+39, r18
     add r8, r18
-    adc r7, r19
+    adc r7, r22
     adc r4, r14
     adc r30, r15
     std Y+59, r7
     std Y+58, r4
     std Y+57, r30
     eor r9, r8
-    eor r2, r7
-    eor r3, r4
-    eor r26, r30
+    eor r17, r7
+    eor r2, r4
+    eor r27, r30
     bst r9, 0
-    lsr r26
-    ror r3
+    lsr r27
     ror r2
+    ror r17
     ror r9
-    bld r26, 7
+    bld r27, 7
     std Y+63, r9
-    std Y+61, r2
-    std Y+62, r3
-    std Y+60, r26
+    std Y+61, r17
+    std Y+62, r2
+    std Y+60, r27
     subi r28, 0x4b
     sbci r29, 0x0
-    ldd r25, Y+17
-    ldd r16, Y+16
-    ldd r27, Y+18
+    ldd r23, Y+17
+    ldd r26, Y+16
+    ldd r3, Y+18
     subi r28, 0xb2
     sbci r29, 0xff
     ldd r0, Y+44
     ldd r1, Y+62
     ldd r15, Y+63
     ldd r14, Y+61
-    add r25, r0
-    adc r16, r1
-    adc r27, r15
+    add r23, r0
+    adc r26, r1
+    adc r3, r15
     adc r13, r14
     subi r28, 0x4e
     sbci r29, 0x0
-    ldd r19, Y+22
-    eor r19, r25
+    ldd r22, Y+22
+    eor r22, r23
     ldd r18, Y+19
-    eor r18, r16
-    ldd r22, Y+20
-    eor r22, r27
-    ldd r23, Y+21
-    eor r23, r13
+    eor r18, r26
+    ldd r19, Y+20
+    eor r19, r3
+    ldd r25, Y+21
+    eor r25, r13
     adiw r28, 47
-    ldd r17, Y+61
+    ldd r16, Y+61
     ldd r6, Y+63
-    ldd r26, Y+60
-    ldd r2, Y+62
-    add r17, r22
-    adc r6, r23
-    adc r26, r19
-    adc r2, r18
-    eor r0, r17
+    ldd r27, Y+60
+    ldd r17, Y+62
+    add r16, r19
+    adc r6, r25
+    adc r27, r22
+    adc r17, r18
+    eor r0, r16
     eor r1, r6
-    eor r15, r26
-    eor r14, r2
-    mov r3, r30
+    eor r15, r27
+    eor r14, r17
+    mov r2, r30
     ldi r30, 0x10
     mov r9, r1
     mul r0, r30
-    mov r3, r0
+    mov r2, r0
     mov r4, r1
     mul r15, r30
     mov r15, r0
@@ -5237,88 +5237,88 @@ chacha20_xor:
     ldi r30, 0x10
     mul r14, r30
     eor r7, r0
-    eor r3, r1
-    add r25, r7
-    adc r16, r3
-    adc r27, r4
+    eor r2, r1
+    add r23, r7
+    adc r26, r2
+    adc r3, r4
     adc r13, r15
     sbiw r28, 47
-    std Y+17, r25
-    std Y+18, r16
-    std Y+16, r27
-    eor r22, r25
-    eor r23, r16
-    eor r19, r27
+    std Y+17, r23
+    std Y+16, r26
+    std Y+18, r3
+    eor r19, r23
+    eor r25, r26
+    eor r22, r3
     eor r18, r13
-    add r17, r18
-    adc r6, r22
-    adc r26, r23
-    adc r2, r19
-    eor r7, r17
-    eor r3, r6
-    eor r4, r26
-    eor r15, r2
+    add r16, r18
+    adc r6, r19
+    adc r27, r25
+    adc r17, r22
+    eor r7, r16
+    eor r2, r6
+    eor r4, r27
+    eor r15, r17
     bst r7, 0
     lsr r15
     ror r4
-    ror r3
+    ror r2
     ror r7
     bld r15, 7
-    /* round 15: state r12 r31 r24 r21 r5 r10 r20 r11 r18 r22 r23 r19 r8 r9 r14 r30 r25 r0 r1 r17 r6 r26 r2 r15 r7 r3 r4 r16 r13 r27; constant r25 r20 r18 r17 r26 */
+    /* round 15: state r12 r31 r24 r21 r5 r10 r20 r11 r18 r19 r25 r22 r8 r9 r14 r30 r23 r0 r1 r16 r6 r27 r17 r15 r7 r2 r4 r3 r13 r26; constant r23 r20 r18 r16 r27 */
     add r12, r5
     adc r31, r10
     adc r24, r20
     adc r21, r11
     eor r18, r12
-    eor r22, r31
-    eor r23, r24
-    eor r19, r21
+    eor r19, r31
+    eor r25, r24
+    eor r22, r21
     subi r28, 0xb9
     sbci r29, 0xff
     ldd r9, Y+63
     ldd r14, Y+62
     ldd r30, Y+61
-    add r8, r23
-    adc r9, r19
+    add r8, r25
+    adc r9, r22
     adc r14, r18
-    adc r30, r22
+    adc r30, r19
     eor r5, r8
     eor r10, r9
     eor r20, r14
     eor r11, r30
-    mov r1, r25
-    ldi r25, 0x10
-    mov r27, r1
-    mul r5, r25
+    mov r1, r23
+    ldi r23, 0x10
+    mov r26, r1
+    mul r5, r23
     mov r5, r0
-    mov r27, r1
-    mul r20, r25
+    mov r26, r1
+    mul r20, r23
     mov r20, r0
-    mov r16, r1
-    mul r10, r25
-    eor r27, r0
+    mov r3, r1
+    mul r10, r23
+    eor r26, r0
     eor r20, r1
-    ldi r25, 0x10
-    mul r11, r25
-    eor r16, r0
+    ldi r23, 0x10
+    mul r11, r23
+    eor r3, r0
     eor r5, r1
-    add r12, r16
+    add r12, r3
     adc r31, r5
-    adc r24, r27
+    adc r24, r26
     adc r21, r20
-    eor r23, r12
+    eor r25, r12
     subi r28, 0x47
     sbci r29, 0x0
-    std Y+19, r23
-    eor r19, r31
-    std Y+20, r19
+    std Y+19, r25
+    eor r22, r31
+    std Y+20, r22
     eor r18, r24
     std Y+21, r18
-    eor r22, r21
-    std Y+22, r22
-    add r8, r22
-    adc r9, r23
-    adc r14, r19
+    eor r19, r21
+    std Y+22, r19
+    add r8, r19
+    adc r9, r25
+    adc r14, r22
     adc r30, r18
     subi r28, 0xb5
     sbci r29, 0xff
@@ -5326,812 +5326,813 @@ chacha20_xor:
     std Y+34, r9
     std Y+35, r14
     std Y+32, r30
-    eor r16, r8
+    eor r3, r8
     eor r5, r9
-    eor r27, r14
+    eor r26, r14
     eor r20, r30
-    bst r16, 0
+    bst r3, 0
     lsr r20
-    ror r27
+    ror r26
     ror r5
-    ror r16
+    ror r3
     bld r20, 7
-    std Y+57, r16
+    std Y+57, r3
     std Y+58, r5
-    std Y+47, r27
+    std Y+47, r26
     std Y+59, r20
-    ldd r25, Y+24
+    ldd r23, Y+24
     ldd r10, Y+25
     ldd r11, Y+26
     ldd r0, Y+27
     ldd r1, Y+60
     ldd r18, Y+63
-    ldd r19, Y+61
-    ldd r23, Y+62
-    add r25, r1
+    ldd r22, Y+61
+    ldd r25, Y+62
+    add r23, r1
     adc r10, r18
-    adc r11, r19
-    adc r0, r23
-    ldd r22, Y+43
-    eor r22, r25
+    adc r11, r22
+    adc r0, r25
+    ldd r19, Y+43
+    eor r19, r23
     ldd r30, Y+40
     eor r30, r10
     ldd r8, Y+41
     eor r8, r11
     ldd r9, Y+42
     eor r9, r0
-    add r17, r8
+    add r16, r8
     adc r6, r9
-    adc r26, r22
-    adc r2, r30
-    eor r1, r17
+    adc r27, r19
+    adc r17, r30
+    eor r1, r16
     eor r18, r6
-    eor r19, r26
-    eor r23, r2
+    eor r22, r27
+    eor r25, r17
     mov r14, r20
     ldi r20, 0x10
-    mov r27, r0
+    mov r26, r0
     mul r1, r20
-    mov r16, r0
+    mov r3, r0
     mov r5, r1
-    mul r19, r20
-    mov r19, r0
+    mul r22, r20
+    mov r22, r0
     mov r14, r1
     mul r18, r20
     eor r5, r0
-    eor r19, r1
+    eor r22, r1
     ldi r18, 0x10
-    mul r23, r18
+    mul r25, r18
     eor r14, r0
-    eor r16, r1
-    add r25, r14
-    adc r10, r16
+    eor r3, r1
+    add r23, r14
+    adc r10, r3
     adc r11, r5
-    adc r27, r19
-    std Y+27, r25
+    adc r26, r22
+    std Y+27, r23
     std Y+25, r10
     std Y+26, r11
-    std Y+24, r27
-    eor r8, r25
+    std Y+24, r26
+    eor r8, r23
     eor r9, r10
-    eor r22, r11
-    eor r30, r27
-    add r17, r30
+    eor r19, r11
+    eor r30, r26
+    add r16, r30
     adc r6, r8
-    adc r26, r9
-    adc r2, r22
-    std Y+41, r17
+    adc r27, r9
+    adc r17, r19
+    std Y+41, r16
     std Y+43, r6
-    std Y+40, r26
-    std Y+42, r2
-    eor r14, r17
-    eor r16, r6
-    eor r5, r26
-    eor r19, r2
+    std Y+40, r27
+    std Y+42, r17
+    eor r14, r16
+    eor r3, r6
+    eor r5, r27
+    eor r22, r17
     bst r14, 0
-    lsr r19
+    lsr r22
     ror r5
-    ror r16
+    ror r3
     ror r14
-    bld r19, 7
+    bld r22, 7
     std Y+63, r14
-    std Y+61, r16
+    std Y+61, r3
     std Y+62, r5
-    std Y+60, r19
+    std Y+60, r22
     subi r28, 0x4b
     sbci r29, 0x0
     ldd r18, Y+23
     adiw r28, 61
     ldd r20, Y+36
-    ldd r23, Y+37
+    ldd r25, Y+37
     ldd r0, Y+35
     add r18, r15
     adc r20, r7
-    adc r23, r3
+    adc r25, r2
     adc r0, r4
     ldd r1, Y+45
     eor r1, r18
-    ldd r26, Y+42
-    eor r26, r20
-    ldd r17, Y+43
-    eor r17, r23
-    ldd r2, Y+44
-    eor r2, r0
+    ldd r27, Y+42
+    eor r27, r20
+    ldd r16, Y+43
+    eor r16, r25
+    ldd r17, Y+44
+    eor r17, r0
     ldd r6, Y+60
-    ldd r19, Y+63
-    ldd r16, Y+58
+    ldd r22, Y+63
+    ldd r3, Y+58
     ldd r5, Y+59
-    add r6, r17
-    adc r19, r2
-    adc r16, r1
-    adc r5, r26
+    add r6, r16
+    adc r22, r17
+    adc r3, r1
+    adc r5, r27
     eor r15, r6
-    eor r7, r19
-    eor r3, r16
+    eor r7, r22
+    eor r2, r3
     eor r4, r5
-    mov r14, r25
-    ldi r25, 0x10
-    mov r27, r0
+    mov r14, r23
+    ldi r23, 0x10
+    mov r26, r0
     mov r10, r1
-    mul r15, r25
+    mul r15, r23
     mov r15, r0
     mov r11, r1
-    mul r3, r25
-    mov r3, r0
+    mul r2, r23
+    mov r2, r0
     mov r14, r1
-    mul r7, r25
+    mul r7, r23
     eor r11, r0
-    eor r3, r1
-    ldi r25, 0x10
-    mul r4, r25
+    eor r2, r1
+    ldi r23, 0x10
+    mul r4, r23
     eor r14, r0
     eor r15, r1
     add r18, r14
     adc r20, r15
-    adc r23, r11
-    adc r27, r3
+    adc r25, r11
+    adc r26, r2
     sbiw r28, 61
     std Y+23, r18
     subi r28, 0xb2
     sbci r29, 0xff
     std Y+18, r20
-    std Y+19, r23
-    std Y+20, r27
-    eor r17, r18
-    std Y+25, r17
-    eor r2, r20
-    std Y+26, r2
-    eor r10, r23
+    std Y+19, r25
+    std Y+20, r26
+    eor r16, r18
+    std Y+25, r16
+    eor r17, r20
+    std Y+26, r17
+    eor r10, r25
     std Y+27, r10
-    eor r26, r27
-    std Y+28, r26
-    add r6, r26
-    adc r19, r17
-    adc r16, r2
+    eor r27, r26
+    std Y+28, r27
+    add r6, r27
+    adc r22, r16
+    adc r3, r17
     adc r5, r10
-    std Y+41, r19
-    std Y+42, r16
+    std Y+41, r22
+    std Y+42, r3
     std Y+43, r5
     eor r14, r6
-    eor r15, r19
-    eor r11, r16
-    eor r3, r5
+    eor r15, r22
+    eor r11, r3
+    eor r2, r5
     bst r14, 0
-    lsr r3
+    lsr r2
     ror r11
     ror r15
     ror r14
-    bld r3, 7
+    bld r2, 7
     std Y+62, r14
     std Y+63, r15
     std Y+61, r11
-    std Y+46, r3
+    std Y+46, r2
     subi r28, 0x4e
     sbci r29, 0x0
-    ldd r25, Y+17
-    ldd r4, Y+18
-    ldd r7, Y+16
+    ldd r23, Y+17
+    ldd r4, Y+16
+    ldd r7, Y+18
     subi r28, 0xbc
     sbci r29, 0xff
     ldd r0, Y+57
     ldd r1, Y+60
-    ldd r3, Y+58
+    ldd r2, Y+58
     ldd r11, Y+59
-    add r25, r0
+    add r23, r0
     adc r4, r1
-    adc r7, r3
+    adc r7, r2
     adc r13, r11
     ldd r14, Y+46
-    eor r14, r25
+    eor r14, r23
     ldd r15, Y+43
     eor r15, r4
     ldd r18, Y+44
     eor r18, r7
     ldd r20, Y+45
     eor r20, r13
-    ldd r23, Y+55
-    ldd r27, Y+61
+    ldd r25, Y+55
+    ldd r26, Y+61
     ldd r10, Y+63
-    ldd r2, Y+62
-    add r23, r18
-    adc r27, r20
+    ldd r17, Y+62
+    add r25, r18
+    adc r26, r20
     adc r10, r14
-    adc r2, r15
-    eor r0, r23
-    eor r1, r27
-    eor r3, r10
-    eor r11, r2
-    ldi r17, 0x10
-    mov r26, r1
-    mul r0, r17
-    mov r19, r0
-    mov r16, r1
-    mul r3, r17
-    mov r3, r0
+    adc r17, r15
+    eor r0, r25
+    eor r1, r26
+    eor r2, r10
+    eor r11, r17
+    ldi r16, 0x10
+    mov r27, r1
+    mul r0, r16
+    mov r22, r0
+    mov r3, r1
+    mul r2, r16
+    mov r2, r0
     mov r5, r1
-    mul r26, r17
-    eor r16, r0
-    eor r3, r1
-    ldi r26, 0x10
-    mul r11, r26
+    mul r27, r16
+    eor r3, r0
+    eor r2, r1
+    ldi r27, 0x10
+    mul r11, r27
     eor r5, r0
-    eor r19, r1
-    add r25, r5
-    adc r4, r19
-    adc r7, r16
-    adc r13, r3
+    eor r22, r1
+    add r23, r5
+    adc r4, r22
+    adc r7, r3
+    adc r13, r2
     subi r28, 0x44
     sbci r29, 0x0
-    std Y+17, r25
+    std Y+17, r23
     std Y+16, r4
     std Y+18, r7
-    eor r18, r25
+    eor r18, r23
     eor r20, r4
     eor r14, r7
     eor r15, r13
-    add r23, r15
-    adc r27, r18
+    add r25, r15
+    adc r26, r18
     adc r10, r20
-    adc r2, r14
-    eor r5, r23
-    eor r19, r27
-    eor r16, r10
-    eor r3, r2
+    adc r17, r14
+    eor r5, r25
+    eor r22, r26
+    eor r3, r10
+    eor r2, r17
     bst r5, 0
-    lsr r3
-    ror r16
-    ror r19
+    lsr r2
+    ror r3
+    ror r22
     ror r5
-    bld r3, 7
-    /* round 16: state r12 r31 r24 r21 r3 r5 r19 r16 r30 r8 r9 r22 r6 r17 r11 r26 r25 r0 r1 r4 r7 r23 r27 r10 r2 r15 r18 r20 r14 r13; constant r25 r30 r19 r26 r23 r17 */
-    add r12, r3
+    bld r2, 7
+    /* round 16: state r12 r31 r24 r21 r2 r5 r22 r3 r30 r8 r9 r19 r6 r16 r11 r27 r23 r0 r1 r4 r7 r25 r26 r10 r17 r15 r18 r20 r14 r13; constant r23 r30 r22 r27 r25 r16 */
+    add r12, r2
     adc r31, r5
-    adc r24, r19
-    adc r21, r16
+    adc r24, r22
+    adc r21, r3
     eor r30, r12
     eor r8, r31
     eor r9, r24
-    eor r22, r21
+    eor r19, r21
     subi r28, 0xb9
     sbci r29, 0xff
-    ldd r17, Y+48
+    ldd r16, Y+48
     ldd r11, Y+49
-    ldd r26, Y+50
+    ldd r27, Y+50
     add r6, r9
-    adc r17, r22
+    adc r16, r19
     adc r11, r30
-    adc r26, r8
-    eor r3, r6
-    eor r5, r17
-    eor r19, r11
-    eor r16, r26
-    mov r1, r25
-    ldi r25, 0x10
+    adc r27, r8
+    eor r2, r6
+    eor r5, r16
+    eor r22, r11
+    eor r3, r27
+    mov r1, r23
+    ldi r23, 0x10
     mov r4, r1
-    mul r3, r25
-    mov r3, r0
+    mul r2, r23
+    mov r2, r0
     mov r4, r1
-    mul r19, r25
-    mov r19, r0
+    mul r22, r23
+    mov r22, r0
     mov r7, r1
-    mul r5, r25
+    mul r5, r23
     eor r4, r0
-    eor r19, r1
-    ldi r25, 0x10
-    mul r16, r25
+    eor r22, r1
+    ldi r23, 0x10
+    mul r3, r23
     eor r7, r0
-    eor r3, r1
+    eor r2, r1
     add r12, r7
-    adc r31, r3
+    adc r31, r2
     adc r24, r4
-    adc r21, r19
+    adc r21, r22
     eor r9, r12
     std Y+40, r9
-    eor r22, r31
-    std Y+41, r22
+    eor r19, r31
+    std Y+41, r19
     eor r30, r24
     std Y+42, r30
     eor r8, r21
     std Y+43, r8
     add r6, r8
-    adc r17, r9
-    adc r11, r22
-    adc r26, r30
+    adc r16, r9
+    adc r11, r19
+    adc r27, r30
     std Y+50, r6
-    std Y+49, r17
+    std Y+49, r16
     std Y+52, r11
-    std Y+48, r26
+    std Y+48, r27
     eor r7, r6
-    eor r3, r17
+    eor r2, r16
     eor r4, r11
-    eor r19, r26
+    eor r22, r27
     bst r7, 0
-    lsr r19
+    lsr r22
     ror r4
-    ror r3
+    ror r2
     ror r7
-    bld r19, 7
+    bld r22, 7
     std Y+57, r7
-    std Y+55, r3
+    std Y+55, r2
     std Y+56, r4
-    std Y+54, r19
-    ldd r25, Y+31
-    ldd r16, Y+29
+    std Y+54, r22
+    ldd r23, Y+31
+    ldd r3, Y+29
     ldd r5, Y+30
     ldd r0, Y+28
     ldd r1, Y+63
-    ldd r19, Y+61
-    ldd r3, Y+62
+    ldd r22, Y+61
+    ldd r2, Y+62
     ldd r4, Y+51
-    add r25, r1
-    adc r16, r19
-    adc r5, r3
+    add r23, r1
+    adc r3, r22
+    adc r5, r2
     adc r0, r4
     ldd r7, Y+35
-    eor r7, r25
-    ldd r26, Y+32
-    eor r26, r16
-    ldd r17, Y+33
-    eor r17, r5
+    eor r7, r23
+    ldd r27, Y+32
+    eor r27, r3
+    ldd r16, Y+33
+    eor r16, r5
     ldd r6, Y+34
     eor r6, r0
-    add r23, r17
-    adc r27, r6
+    add r25, r16
+    adc r26, r6
     adc r10, r7
-    adc r2, r26
-    eor r1, r23
-    eor r19, r27
-    eor r3, r10
-    eor r4, r2
+    adc r17, r27
+    eor r1, r25
+    eor r22, r26
+    eor r2, r10
+    eor r4, r17
     mov r11, r30
     ldi r30, 0x10
     mov r11, r0
     mul r1, r30
-    mov r22, r0
+    mov r19, r0
     mov r9, r1
-    mul r3, r30
-    mov r3, r0
+    mul r2, r30
+    mov r2, r0
     mov r8, r1
-    mul r19, r30
+    mul r22, r30
     eor r9, r0
-    eor r3, r1
-    ldi r19, 0x10
-    mul r4, r19
+    eor r2, r1
+    ldi r22, 0x10
+    mul r4, r22
     eor r8, r0
-    eor r22, r1
-    add r25, r8
-    adc r16, r22
+    eor r19, r1
+    add r23, r8
+    adc r3, r19
     adc r5, r9
-    adc r11, r3
-    std Y+28, r25
-    std Y+29, r16
+    adc r11, r2
+    std Y+28, r23
+    std Y+29, r3
     std Y+30, r5
     std Y+31, r11
-    eor r17, r25
-    std Y+32, r17
-    eor r6, r16
+    eor r16, r23
+    std Y+32, r16
+    eor r6, r3
     std Y+33, r6
     eor r7, r5
     std Y+34, r7
-    eor r26, r11
-    std Y+35, r26
-    add r23, r26
-    adc r27, r17
+    eor r27, r11
+    std Y+35, r27
+    add r25, r27
+    adc r26, r16
     adc r10, r6
-    adc r2, r7
-    std Y+51, r23
-    std Y+58, r27
+    adc r17, r7
+    std Y+51, r25
+    std Y+58, r26
     std Y+60, r10
-    std Y+59, r2
-    eor r8, r23
-    eor r22, r27
+    std Y+59, r17
+    eor r8, r25
+    eor r19, r26
     eor r9, r10
-    eor r3, r2
+    eor r2, r17
     bst r8, 0
-    lsr r3
+    lsr r2
     ror r9
-    ror r22
+    ror r19
     ror r8
-    bld r3, 7
+    bld r2, 7
     subi r28, 0x47
     sbci r29, 0x0
-    ldd r19, Y+23
+    ldd r22, Y+23
     subi r28, 0xb5
     sbci r29, 0xff
     ldd r30, Y+21
     ldd r4, Y+22
     ldd r0, Y+23
     ldd r1, Y+60
-    ldd r23, Y+63
-    ldd r27, Y+61
-    ldd r2, Y+62
-    add r19, r1
-    adc r30, r23
-    adc r4, r27
-    adc r0, r2
-    eor r15, r19
+    ldd r25, Y+63
+    ldd r26, Y+61
+    ldd r17, Y+62
+    add r22, r1
+    adc r30, r25
+    adc r4, r26
+    adc r0, r17
+    eor r15, r22
     eor r18, r30
     eor r20, r4
     eor r14, r0
     ldd r10, Y+33
     ldd r7, Y+34
     ldd r6, Y+35
-    ldd r17, Y+32
+    ldd r16, Y+32
     add r10, r20
     adc r7, r14
     adc r6, r15
-    adc r17, r18
+    adc r16, r18
     eor r1, r10
-    eor r23, r7
-    eor r27, r6
-    eor r2, r17
-    ldi r26, 0x10
-    mov r25, r0
-    mul r1, r26
-    mov r16, r0
+    eor r25, r7
+    eor r26, r6
+    eor r17, r16
+    ldi r27, 0x10
+    mov r23, r0
+    mul r1, r27
+    mov r3, r0
     mov r5, r1
-    mul r27, r26
-    mov r27, r0
+    mul r26, r27
+    mov r26, r0
     mov r11, r1
-    mul r23, r26
+    mul r25, r27
     eor r5, r0
-    eor r27, r1
-    ldi r23, 0x10
-    mul r2, r23
+    eor r26, r1
+    ldi r25, 0x10
+    mul r17, r25
     eor r11, r0
-    eor r16, r1
-    add r19, r11
-    adc r30, r16
+    eor r3, r1
+    add r22, r11
+    adc r30, r3
     adc r4, r5
-    adc r25, r27
+    adc r23, r26
     subi r28, 0x4b
     sbci r29, 0x0
-    std Y+23, r19
+    std Y+23, r22
     subi r28, 0xb5
     sbci r29, 0xff
     std Y+22, r30
     std Y+23, r4
-    std Y+21, r25
-    eor r20, r19
+    std Y+21, r23
+    eor r20, r22
     std Y+32, r20
     eor r14, r30
     std Y+33, r14
     eor r15, r4
     std Y+34, r15
-    eor r18, r25
+    eor r18, r23
     std Y+35, r18
     add r10, r18
     adc r7, r20
     adc r6, r14
-    adc r17, r15
+    adc r16, r15
     std Y+59, r7
     std Y+58, r6
-    std Y+57, r17
+    std Y+57, r16
     eor r11, r10
-    eor r16, r7
+    eor r3, r7
     eor r5, r6
-    eor r27, r17
+    eor r26, r16
     bst r11, 0
-    lsr r27
+    lsr r26
     ror r5
-    ror r16
+    ror r3
     ror r11
-    bld r27, 7
+    bld r26, 7
     std Y+63, r11
-    std Y+61, r16
+    std Y+61, r3
     std Y+62, r5
-    std Y+60, r27
+    std Y+60, r26
     subi r28, 0x4b
     sbci r29, 0x0
-    ldd r23, Y+17
-    ldd r26, Y+16
-    ldd r2, Y+18
+    ldd r25, Y+17
+    ldd r17, Y+16
+    ldd r27, Y+18
     subi r28, 0xb2
     sbci r29, 0xff
     ldd r0, Y+46
     ldd r1, Y+62
     ldd r15, Y+63
     ldd r14, Y+61
-    add r23, r0
-    adc r26, r1
-    adc r2, r15
+    add r25, r0
+    adc r17, r1
+    adc r27, r15
     adc r13, r14
     subi r28, 0x4e
     sbci r29, 0x0
     ldd r20, Y+22
-    eor r20, r23
+    eor r20, r25
     ldd r18, Y+19
-    eor r18, r26
-    ldd r19, Y+20
-    eor r19, r2
-    ldd r25, Y+21
-    eor r25, r13
+    eor r18, r17
+    ldd r22, Y+20
+    eor r22, r27
+    ldd r23, Y+21
+    eor r23, r13
     adiw r28, 55
     ldd r30, Y+61
     ldd r4, Y+63
-    ldd r27, Y+60
-    ldd r16, Y+62
-    add r30, r19
-    adc r4, r25
-    adc r27, r20
-    adc r16, r18
+    ldd r26, Y+60
+    ldd r3, Y+62
+    add r30, r22
+    adc r4, r23
+    adc r26, r20
+    adc r3, r18
     eor r0, r30
     eor r1, r4
-    eor r15, r27
-    eor r14, r16
-    mov r5, r17
-    ldi r17, 0x10
+    eor r15, r26
+    eor r14, r3
+    mov r5, r16
+    ldi r16, 0x10
     mov r11, r1
-    mul r0, r17
+    mul r0, r16
     mov r5, r0
     mov r6, r1
-    mul r15, r17
+    mul r15, r16
     mov r15, r0
     mov r7, r1
-    mul r11, r17
+    mul r11, r16
     eor r6, r0
     eor r15, r1
-    ldi r17, 0x10
-    mul r14, r17
+    ldi r16, 0x10
+    mul r14, r16
     eor r7, r0
     eor r5, r1
-    add r23, r7
-    adc r26, r5
-    adc r2, r6
+    add r25, r7
+    adc r17, r5
+    adc r27, r6
     adc r13, r15
     sbiw r28, 55
-    std Y+17, r23
-    std Y+16, r26
-    std Y+18, r2
-    eor r19, r23
-    eor r25, r26
-    eor r20, r2
+    std Y+17, r25
+    std Y+18, r17
+    std Y+16, r27
+    eor r22, r25
+    eor r23, r17
+    eor r20, r27
     eor r18, r13
     add r30, r18
-    adc r4, r19
-    adc r27, r25
-    adc r16, r20
+    adc r4, r22
+    adc r26, r23
+    adc r3, r20
     eor r7, r30
     eor r5, r4
-    eor r6, r27
-    eor r15, r16
+    eor r6, r26
+    eor r15, r3
     bst r7, 0
     lsr r15
     ror r6
     ror r5
     ror r7
     bld r15, 7
-    /* round 17: state r12 r31 r24 r21 r3 r8 r22 r9 r18 r19 r25 r20 r10 r17 r11 r14 r23 r0 r1 r30 r4 r27 r16 r15 r7 r5 r6 r2 r13 r26; constant r23 r22 r18 r30 r27 */
-    add r12, r3
+    /* round 17: state r12 r31 r24 r21 r2 r8 r19 r9 r18 r22 r23 r20 r10 r16 r11 r14 r25 r0 r1 r30 r4 r26 r3 r15 r7 r5 r6 r17 r13 r27; constant r25 r19 r18 r30 r26 */
+    add r12, r2
     adc r31, r8
-    adc r24, r22
+    adc r24, r19
     adc r21, r9
     eor r18, r12
-    eor r19, r31
-    eor r25, r24
+    eor r22, r31
+    eor r23, r24
     eor r20, r21
     subi r28, 0xb9
     sbci r29, 0xff
-    ldd r17, Y+63
+    ldd r16, Y+63
     ldd r11, Y+62
     ldd r14, Y+61
-    add r10, r25
-    adc r17, r20
+    add r10, r23
+    adc r16, r20
     adc r11, r18
-    adc r14, r19
-    eor r3, r10
-    eor r8, r17
-    eor r22, r11
+    adc r14, r22
+    eor r2, r10
+    eor r8, r16
+    eor r19, r11
     eor r9, r14
-    mov r1, r23
-    ldi r23, 0x10
-    mov r26, r1
-    mul r3, r23
-    mov r3, r0
-    mov r26, r1
-    mul r22, r23
-    mov r22, r0
-    mov r2, r1
-    mul r8, r23
-    eor r26, r0
-    eor r22, r1
-    ldi r23, 0x10
-    mul r9, r23
-    eor r2, r0
-    eor r3, r1
-    add r12, r2
-    adc r31, r3
-    adc r24, r26
-    adc r21, r22
-    eor r25, r12
+    mov r1, r25
+    ldi r25, 0x10
+    mov r27, r1
+    mul r2, r25
+    mov r2, r0
+    mov r27, r1
+    mul r19, r25
+    mov r19, r0
+    mov r17, r1
+    mul r8, r25
+    eor r27, r0
+    eor r19, r1
+    ldi r25, 0x10
+    mul r9, r25
+    eor r17, r0
+    eor r2, r1
+    add r12, r17
+    adc r31, r2
+    adc r24, r27
+    adc r21, r19
+    eor r23, r12
     subi r28, 0x47
     sbci r29, 0x0
-    std Y+19, r25
+    std Y+19, r23
     eor r20, r31
     std Y+20, r20
     eor r18, r24
     std Y+21, r18
-    eor r19, r21
-    std Y+22, r19
-    add r10, r19
-    adc r17, r25
+    eor r22, r21
+    std Y+22, r22
+    add r10, r22
+    adc r16, r23
     adc r11, r20
     adc r14, r18
     subi r28, 0xb5
     sbci r29, 0xff
     std Y+41, r10
-    std Y+40, r17
+    std Y+40, r16
     std Y+42, r11
     std Y+43, r14
-    eor r2, r10
-    eor r3, r17
-    eor r26, r11
-    eor r22, r14
-    bst r2, 0
-    lsr r22
-    ror r26
-    ror r3
+    eor r17, r10
+    eor r2, r16
+    eor r27, r11
+    eor r19, r14
+    bst r17, 0
+    lsr r19
+    ror r27
     ror r2
-    bld r22, 7
-    std Y+57, r2
-    std Y+58, r3
-    std Y+49, r26
-    std Y+59, r22
-    ldd r23, Y+24
+    ror r17
+    bld r19, 7
+    std Y+57, r17
+    std Y+58, r2
+    std Y+49, r27
+    std Y+59, r19
+    ldd r25, Y+24
     ldd r8, Y+25
     ldd r9, Y+26
     ldd r0, Y+27
     ldd r1, Y+60
     ldd r18, Y+63
     ldd r20, Y+61
-    ldd r25, Y+62
-    add r23, r1
+    ldd r23, Y+62
+    add r25, r1
     adc r8, r18
     adc r9, r20
-    adc r0, r25
-    ldd r19, Y+39
-    eor r19, r23
-    ldd r17, Y+36
-    eor r17, r8
+    adc r0, r23
+    ldd r22, Y+39
+    eor r22, r25
+    ldd r16, Y+36
+    eor r16, r8
     ldd r10, Y+37
     eor r10, r9
     ldd r11, Y+38
     eor r11, r0
     add r30, r10
     adc r4, r11
-    adc r27, r19
-    adc r16, r17
+    adc r26, r22
+    adc r3, r16
     eor r1, r30
     eor r18, r4
-    eor r20, r27
-    eor r25, r16
-    mov r14, r22
-    ldi r22, 0x10
-    mov r26, r0
-    mul r1, r22
-    movw r2, r0
-    mul r20, r22
+    eor r20, r26
+    eor r23, r3
+    mov r14, r19
+    ldi r19, 0x10
+    mov r27, r0
+    mul r1, r19
+    mov r17, r0
+    mov r2, r1
+    mul r20, r19
     mov r20, r0
     mov r14, r1
-    mul r18, r22
-    eor r3, r0
+    mul r18, r19
+    eor r2, r0
     eor r20, r1
     ldi r18, 0x10
-    mul r25, r18
+    mul r23, r18
     eor r14, r0
-    eor r2, r1
-    add r23, r14
-    adc r8, r2
-    adc r9, r3
-    adc r26, r20
-    std Y+27, r23
+    eor r17, r1
+    add r25, r14
+    adc r8, r17
+    adc r9, r2
+    adc r27, r20
+    std Y+27, r25
     std Y+25, r8
     std Y+26, r9
-    std Y+24, r26
-    eor r10, r23
+    std Y+24, r27
+    eor r10, r25
     eor r11, r8
-    eor r19, r9
-    eor r17, r26
-    add r30, r17
+    eor r22, r9
+    eor r16, r27
+    add r30, r16
     adc r4, r10
-    adc r27, r11
-    adc r16, r19
+    adc r26, r11
+    adc r3, r22
     std Y+37, r30
     std Y+39, r4
-    std Y+36, r27
-    std Y+38, r16
+    std Y+36, r26
+    std Y+38, r3
     eor r14, r30
-    eor r2, r4
-    eor r3, r27
-    eor r20, r16
+    eor r17, r4
+    eor r2, r26
+    eor r20, r3
     bst r14, 0
     lsr r20
-    ror r3
     ror r2
+    ror r17
     ror r14
     bld r20, 7
     std Y+63, r14
-    std Y+61, r2
-    std Y+62, r3
+    std Y+61, r17
+    std Y+62, r2
     std Y+60, r20
     subi r28, 0x4b
     sbci r29, 0x0
     ldd r18, Y+23
     adiw r28, 60
-    ldd r22, Y+37
-    ldd r25, Y+38
+    ldd r19, Y+37
+    ldd r23, Y+38
     ldd r0, Y+36
     add r18, r15
-    adc r22, r7
-    adc r25, r5
+    adc r19, r7
+    adc r23, r5
     adc r0, r6
     ldd r1, Y+46
     eor r1, r18
-    ldd r27, Y+43
-    eor r27, r22
+    ldd r26, Y+43
+    eor r26, r19
     ldd r30, Y+44
-    eor r30, r25
-    ldd r16, Y+45
-    eor r16, r0
+    eor r30, r23
+    ldd r3, Y+45
+    eor r3, r0
     ldd r4, Y+61
     ldd r20, Y+60
-    ldd r2, Y+63
-    ldd r3, Y+59
+    ldd r17, Y+63
+    ldd r2, Y+59
     add r4, r30
-    adc r20, r16
-    adc r2, r1
-    adc r3, r27
+    adc r20, r3
+    adc r17, r1
+    adc r2, r26
     eor r15, r4
     eor r7, r20
-    eor r5, r2
-    eor r6, r3
-    mov r14, r23
-    ldi r23, 0x10
-    mov r26, r0
+    eor r5, r17
+    eor r6, r2
+    mov r14, r25
+    ldi r25, 0x10
+    mov r27, r0
     mov r8, r1
-    mul r15, r23
+    mul r15, r25
     mov r15, r0
     mov r9, r1
-    mul r5, r23
+    mul r5, r25
     mov r5, r0
     mov r14, r1
-    mul r7, r23
+    mul r7, r25
     eor r9, r0
     eor r5, r1
-    ldi r23, 0x10
-    mul r6, r23
+    ldi r25, 0x10
+    mul r6, r25
     eor r14, r0
     eor r15, r1
     add r18, r14
-    adc r22, r15
-    adc r25, r9
-    adc r26, r5
+    adc r19, r15
+    adc r23, r9
+    adc r27, r5
     sbiw r28, 60
     std Y+23, r18
     subi r28, 0xb2
     sbci r29, 0xff
-    std Y+18, r22
-    std Y+19, r25
-    std Y+20, r26
+    std Y+18, r19
+    std Y+19, r23
+    std Y+20, r27
     eor r30, r18
     std Y+25, r30
-    eor r16, r22
-    std Y+26, r16
-    eor r8, r25
+    eor r3, r19
+    std Y+26, r3
+    eor r8, r23
     std Y+27, r8
-    eor r27, r26
-    std Y+28, r27
-    add r4, r27
+    eor r26, r27
+    std Y+28, r26
+    add r4, r26
     adc r20, r30
-    adc r2, r16
-    adc r3, r8
+    adc r17, r3
+    adc r2, r8
     std Y+41, r20
-    std Y+42, r2
-    std Y+43, r3
+    std Y+42, r17
+    std Y+43, r2
     eor r14, r4
     eor r15, r20
-    eor r9, r2
-    eor r5, r3
+    eor r9, r17
+    eor r5, r2
     bst r14, 0
     lsr r5
     ror r9
@@ -6144,117 +6145,117 @@ chacha20_xor:
     std Y+45, r5
     subi r28, 0x4e
     sbci r29, 0x0
-    ldd r23, Y+17
-    ldd r6, Y+16
-    ldd r7, Y+18
+    ldd r25, Y+17
+    ldd r6, Y+18
+    ldd r7, Y+16
     subi r28, 0xbc
     sbci r29, 0xff
     ldd r0, Y+57
     ldd r1, Y+60
     ldd r5, Y+58
     ldd r9, Y+59
-    add r23, r0
+    add r25, r0
     adc r6, r1
     adc r7, r5
     adc r13, r9
     ldd r14, Y+42
-    eor r14, r23
+    eor r14, r25
     ldd r15, Y+39
     eor r15, r6
     ldd r18, Y+40
     eor r18, r7
-    ldd r22, Y+41
-    eor r22, r13
-    ldd r25, Y+54
-    ldd r26, Y+61
+    ldd r19, Y+41
+    eor r19, r13
+    ldd r23, Y+54
+    ldd r27, Y+61
     ldd r8, Y+63
-    ldd r16, Y+62
-    add r25, r18
-    adc r26, r22
+    ldd r3, Y+62
+    add r23, r18
+    adc r27, r19
     adc r8, r14
-    adc r16, r15
-    eor r0, r25
-    eor r1, r26
+    adc r3, r15
+    eor r0, r23
+    eor r1, r27
     eor r5, r8
-    eor r9, r16
+    eor r9, r3
     ldi r30, 0x10
-    mov r27, r1
+    mov r26, r1
     mul r0, r30
     mov r20, r0
-    mov r2, r1
+    mov r17, r1
     mul r5, r30
     mov r5, r0
-    mov r3, r1
-    mul r27, r30
-    eor r2, r0
+    mov r2, r1
+    mul r26, r30
+    eor r17, r0
     eor r5, r1
-    ldi r27, 0x10
-    mul r9, r27
-    eor r3, r0
+    ldi r26, 0x10
+    mul r9, r26
+    eor r2, r0
     eor r20, r1
-    add r23, r3
+    add r25, r2
     adc r6, r20
-    adc r7, r2
+    adc r7, r17
     adc r13, r5
     subi r28, 0x44
     sbci r29, 0x0
-    std Y+17, r23
+    std Y+17, r25
     std Y+16, r6
     std Y+18, r7
-    eor r18, r23
-    eor r22, r6
+    eor r18, r25
+    eor r19, r6
     eor r14, r7
     eor r15, r13
-    add r25, r15
-    adc r26, r18
-    adc r8, r22
-    adc r16, r14
-    eor r3, r25
-    eor r20, r26
-    eor r2, r8
-    eor r5, r16
-    bst r3, 0
+    add r23, r15
+    adc r27, r18
+    adc r8, r19
+    adc r3, r14
+    eor r2, r23
+    eor r20, r27
+    eor r17, r8
+    eor r5, r3
+    bst r2, 0
     lsr r5
-    ror r2
+    ror r17
     ror r20
-    ror r3
+    ror r2
     bld r5, 7
-    /* round 18: state r12 r31 r24 r21 r5 r3 r20 r2 r17 r10 r11 r19 r4 r9 r27 r30 r23 r0 r1 r6 r7 r25 r26 r8 r16 r15 r18 r22 r14 r13; constant r23 r17 r20 r27 r25 r30 */
+    /* round 18: state r12 r31 r24 r21 r5 r2 r20 r17 r16 r10 r11 r22 r4 r9 r26 r30 r25 r0 r1 r6 r7 r23 r27 r8 r3 r15 r18 r19 r14 r13; constant r25 r16 r20 r26 r23 r30 */
     add r12, r5
-    adc r31, r3
+    adc r31, r2
     adc r24, r20
-    adc r21, r2
-    eor r17, r12
+    adc r21, r17
+    eor r16, r12
     eor r10, r31
     eor r11, r24
-    eor r19, r21
+    eor r22, r21
     subi r28, 0xb9
     sbci r29, 0xff
     ldd r9, Y+48
-    ldd r27, Y+49
+    ldd r26, Y+49
     ldd r30, Y+50
     add r4, r11
-    adc r9, r19
-    adc r27, r17
+    adc r9, r22
+    adc r26, r16
     adc r30, r10
     eor r5, r4
-    eor r3, r9
-    eor r20, r27
-    eor r2, r30
-    mov r1, r23
-    ldi r23, 0x10
+    eor r2, r9
+    eor r20, r26
+    eor r17, r30
+    mov r1, r25
+    ldi r25, 0x10
     mov r6, r1
-    mul r5, r23
+    mul r5, r25
     mov r5, r0
     mov r6, r1
-    mul r20, r23
+    mul r20, r25
     mov r20, r0
     mov r7, r1
-    mul r3, r23
+    mul r2, r25
     eor r6, r0
     eor r20, r1
-    ldi r23, 0x10
-    mul r2, r23
+    ldi r25, 0x10
+    mul r17, r25
     eor r7, r0
     eor r5, r1
     add r12, r7
@@ -6263,23 +6264,23 @@ chacha20_xor:
     adc r21, r20
     eor r11, r12
     std Y+36, r11
-    eor r19, r31
-    std Y+37, r19
-    eor r17, r24
-    std Y+38, r17
+    eor r22, r31
+    std Y+37, r22
+    eor r16, r24
+    std Y+38, r16
     eor r10, r21
     std Y+39, r10
     add r4, r10
     adc r9, r11
-    adc r27, r19
-    adc r30, r17
+    adc r26, r22
+    adc r30, r16
     std Y+50, r4
     std Y+51, r9
-    std Y+48, r27
+    std Y+48, r26
     std Y+49, r30
     eor r7, r4
     eor r5, r9
-    eor r6, r27
+    eor r6, r26
     eor r20, r30
     bst r7, 0
     lsr r20
@@ -6291,82 +6292,82 @@ chacha20_xor:
     std Y+55, r5
     std Y+56, r6
     std Y+54, r20
-    ldd r23, Y+31
-    ldd r2, Y+29
-    ldd r3, Y+30
+    ldd r25, Y+31
+    ldd r17, Y+29
+    ldd r2, Y+30
     ldd r0, Y+28
     ldd r1, Y+63
     ldd r20, Y+61
     ldd r5, Y+62
     ldd r6, Y+53
-    add r23, r1
-    adc r2, r20
-    adc r3, r5
+    add r25, r1
+    adc r17, r20
+    adc r2, r5
     adc r0, r6
     ldd r7, Y+35
-    eor r7, r23
-    ldd r27, Y+32
-    eor r27, r2
+    eor r7, r25
+    ldd r26, Y+32
+    eor r26, r17
     ldd r30, Y+33
-    eor r30, r3
+    eor r30, r2
     ldd r4, Y+34
     eor r4, r0
-    add r25, r30
-    adc r26, r4
+    add r23, r30
+    adc r27, r4
     adc r8, r7
-    adc r16, r27
-    eor r1, r25
-    eor r20, r26
+    adc r3, r26
+    eor r1, r23
+    eor r20, r27
     eor r5, r8
-    eor r6, r16
-    mov r9, r17
-    ldi r17, 0x10
+    eor r6, r3
+    mov r9, r16
+    ldi r16, 0x10
     mov r9, r0
-    mul r1, r17
-    mov r19, r0
+    mul r1, r16
+    mov r22, r0
     mov r11, r1
-    mul r5, r17
+    mul r5, r16
     mov r5, r0
     mov r10, r1
-    mul r20, r17
+    mul r20, r16
     eor r11, r0
     eor r5, r1
     ldi r20, 0x10
     mul r6, r20
     eor r10, r0
-    eor r19, r1
-    add r23, r10
-    adc r2, r19
-    adc r3, r11
+    eor r22, r1
+    add r25, r10
+    adc r17, r22
+    adc r2, r11
     adc r9, r5
-    std Y+28, r23
-    std Y+29, r2
-    std Y+30, r3
+    std Y+28, r25
+    std Y+29, r17
+    std Y+30, r2
     std Y+31, r9
-    eor r30, r23
+    eor r30, r25
     std Y+32, r30
-    eor r4, r2
+    eor r4, r17
     std Y+33, r4
-    eor r7, r3
+    eor r7, r2
     std Y+34, r7
-    eor r27, r9
-    std Y+35, r27
-    add r25, r27
-    adc r26, r30
+    eor r26, r9
+    std Y+35, r26
+    add r23, r26
+    adc r27, r30
     adc r8, r4
-    adc r16, r7
-    std Y+53, r25
-    std Y+58, r26
+    adc r3, r7
+    std Y+53, r23
+    std Y+58, r27
     std Y+60, r8
-    std Y+59, r16
-    eor r10, r25
-    eor r19, r26
+    std Y+59, r3
+    eor r10, r23
+    eor r22, r27
     eor r11, r8
-    eor r5, r16
+    eor r5, r3
     bst r10, 0
     lsr r5
     ror r11
-    ror r19
+    ror r22
     ror r10
     bld r5, 7
     subi r28, 0x47
@@ -6374,131 +6375,132 @@ chacha20_xor:
     ldd r20, Y+23
     subi r28, 0xb5
     sbci r29, 0xff
-    ldd r17, Y+21
+    ldd r16, Y+21
     ldd r6, Y+22
     ldd r0, Y+23
     ldd r1, Y+60
-    ldd r25, Y+63
-    ldd r26, Y+61
-    ldd r16, Y+62
+    ldd r23, Y+63
+    ldd r27, Y+61
+    ldd r3, Y+62
     add r20, r1
-    adc r17, r25
-    adc r6, r26
-    adc r0, r16
+    adc r16, r23
+    adc r6, r27
+    adc r0, r3
     eor r15, r20
-    eor r18, r17
-    eor r22, r6
+    eor r18, r16
+    eor r19, r6
     eor r14, r0
     ldd r8, Y+41
     ldd r7, Y+40
     ldd r4, Y+42
     ldd r30, Y+43
-    add r8, r22
+    add r8, r19
     adc r7, r14
     adc r4, r15
     adc r30, r18
     eor r1, r8
-    eor r25, r7
-    eor r26, r4
-    eor r16, r30
-    ldi r27, 0x10
-    mov r23, r0
-    mul r1, r27
-    movw r2, r0
-    mul r26, r27
-    mov r26, r0
+    eor r23, r7
+    eor r27, r4
+    eor r3, r30
+    ldi r26, 0x10
+    mov r25, r0
+    mul r1, r26
+    mov r17, r0
+    mov r2, r1
+    mul r27, r26
+    mov r27, r0
     mov r9, r1
-    mul r25, r27
-    eor r3, r0
-    eor r26, r1
-    ldi r25, 0x10
-    mul r16, r25
+    mul r23, r26
+    eor r2, r0
+    eor r27, r1
+    ldi r23, 0x10
+    mul r3, r23
     eor r9, r0
-    eor r2, r1
+    eor r17, r1
     add r20, r9
-    adc r17, r2
-    adc r6, r3
-    adc r23, r26
+    adc r16, r17
+    adc r6, r2
+    adc r25, r27
     subi r28, 0x4b
     sbci r29, 0x0
     std Y+23, r20
     subi r28, 0xb5
     sbci r29, 0xff
-    std Y+22, r17
+    std Y+22, r16
     std Y+23, r6
-    std Y+21, r23
-    eor r22, r20
-    std Y+40, r22
-    eor r14, r17
+    std Y+21, r25
+    eor r19, r20
+    std Y+40, r19
+    eor r14, r16
     std Y+41, r14
     eor r15, r6
     std Y+42, r15
-    eor r18, r23
+    eor r18, r25
     std Y+43, r18
     add r8, r18
-    adc r7, r22
+    adc r7, r19
     adc r4, r14
     adc r30, r15
     std Y+59, r7
     std Y+58, r4
     std Y+57, r30
     eor r9, r8
-    eor r2, r7
-    eor r3, r4
-    eor r26, r30
+    eor r17, r7
+    eor r2, r4
+    eor r27, r30
     bst r9, 0
-    lsr r26
-    ror r3
+    lsr r27
     ror r2
+    ror r17
     ror r9
-    bld r26, 7
+    bld r27, 7
     std Y+63, r9
-    std Y+61, r2
-    std Y+62, r3
-    std Y+60, r26
+    std Y+61, r17
+    std Y+62, r2
+    std Y+60, r27
     subi r28, 0x4b
     sbci r29, 0x0
-    ldd r25, Y+17
-    ldd r16, Y+16
-    ldd r27, Y+18
+    ldd r23, Y+17
+    ldd r26, Y+16
+    ldd r3, Y+18
     subi r28, 0xb2
     sbci r29, 0xff
     ldd r0, Y+45
     ldd r1, Y+62
     ldd r15, Y+63
     ldd r14, Y+61
-    add r25, r0
-    adc r16, r1
-    adc r27, r15
+    add r23, r0
+    adc r26, r1
+    adc r3, r15
     adc r13, r14
     subi r28, 0x4e
     sbci r29, 0x0
-    ldd r22, Y+22
-    eor r22, r25
+    ldd r19, Y+22
+    eor r19, r23
     ldd r18, Y+19
-    eor r18, r16
+    eor r18, r26
     ldd r20, Y+20
-    eor r20, r27
-    ldd r23, Y+21
-    eor r23, r13
+    eor r20, r3
+    ldd r25, Y+21
+    eor r25, r13
     adiw r28, 51
-    ldd r17, Y+61
+    ldd r16, Y+61
     ldd r6, Y+63
-    ldd r26, Y+60
-    ldd r2, Y+62
-    add r17, r20
-    adc r6, r23
-    adc r26, r22
-    adc r2, r18
-    eor r0, r17
+    ldd r27, Y+60
+    ldd r17, Y+62
+    add r16, r20
+    adc r6, r25
+    adc r27, r19
+    adc r17, r18
+    eor r0, r16
     eor r1, r6
-    eor r15, r26
-    eor r14, r2
-    mov r3, r30
+    eor r15, r27
+    eor r14, r17
+    mov r2, r30
     ldi r30, 0x10
     mov r9, r1
     mul r0, r30
-    mov r3, r0
+    mov r2, r0
     mov r4, r1
     mul r15, r30
     mov r15, r0
@@ -6509,88 +6511,88 @@ chacha20_xor:
     ldi r30, 0x10
     mul r14, r30
     eor r7, r0
-    eor r3, r1
-    add r25, r7
-    adc r16, r3
-    adc r27, r4
+    eor r2, r1
+    add r23, r7
+    adc r26, r2
+    adc r3, r4
     adc r13, r15
     sbiw r28, 51
-    std Y+17, r25
-    std Y+18, r16
-    std Y+16, r27
-    eor r20, r25
-    eor r23, r16
-    eor r22, r27
+    std Y+17, r23
+    std Y+16, r26
+    std Y+18, r3
+    eor r20, r23
+    eor r25, r26
+    eor r19, r3
     eor r18, r13
-    add r17, r18
+    add r16, r18
     adc r6, r20
-    adc r26, r23
-    adc r2, r22
-    eor r7, r17
-    eor r3, r6
-    eor r4, r26
-    eor r15, r2
+    adc r27, r25
+    adc r17, r19
+    eor r7, r16
+    eor r2, r6
+    eor r4, r27
+    eor r15, r17
     bst r7, 0
     lsr r15
     ror r4
-    ror r3
+    ror r2
     ror r7
     bld r15, 7
-    /* round 19: state r12 r31 r24 r21 r5 r10 r19 r11 r18 r20 r23 r22 r8 r9 r14 r30 r25 r0 r1 r17 r6 r26 r2 r15 r7 r3 r4 r13; constant r25 r19 r18 r20 */
+    /* round 19: state r12 r31 r24 r21 r5 r10 r22 r11 r18 r20 r25 r19 r8 r9 r14 r30 r23 r0 r1 r16 r6 r27 r17 r15 r7 r2 r4 r13; constant r23 r22 r18 r19 */
     add r12, r5
     adc r31, r10
-    adc r24, r19
+    adc r24, r22
     adc r21, r11
     eor r18, r12
     eor r20, r31
-    eor r23, r24
-    eor r22, r21
+    eor r25, r24
+    eor r19, r21
     subi r28, 0xb9
     sbci r29, 0xff
     ldd r9, Y+63
     ldd r14, Y+62
     ldd r30, Y+61
-    add r8, r23
-    adc r9, r22
+    add r8, r25
+    adc r9, r19
     adc r14, r18
     adc r30, r20
     eor r5, r8
     eor r10, r9
-    eor r19, r14
+    eor r22, r14
     eor r11, r30
-    mov r1, r25
-    ldi r25, 0x10
-    mov r27, r1
-    mul r5, r25
+    mov r1, r23
+    ldi r23, 0x10
+    mov r26, r1
+    mul r5, r23
     mov r5, r0
-    mov r27, r1
-    mul r19, r25
-    mov r19, r0
-    mov r16, r1
-    mul r10, r25
-    eor r27, r0
-    eor r19, r1
-    ldi r25, 0x10
-    mul r11, r25
-    eor r16, r0
+    mov r26, r1
+    mul r22, r23
+    mov r22, r0
+    mov r3, r1
+    mul r10, r23
+    eor r26, r0
+    eor r22, r1
+    ldi r23, 0x10
+    mul r11, r23
+    eor r3, r0
     eor r5, r1
-    add r12, r16
+    add r12, r3
     adc r31, r5
-    adc r24, r27
-    adc r21, r19
-    eor r23, r12
+    adc r24, r26
+    adc r21, r22
+    eor r25, r12
     subi r28, 0x47
     sbci r29, 0x0
-    std Y+19, r23
-    eor r22, r31
-    std Y+20, r22
+    std Y+19, r25
+    eor r19, r31
+    std Y+20, r19
     eor r18, r24
     std Y+21, r18
     eor r20, r21
     std Y+22, r20
     add r8, r20
-    adc r9, r23
-    adc r14, r22
+    adc r9, r25
+    adc r14, r19
     adc r30, r18
     subi r28, 0xb5
     sbci r29, 0xff
@@ -6598,235 +6600,235 @@ chacha20_xor:
     std Y+38, r9
     std Y+39, r14
     std Y+36, r30
-    eor r16, r8
-    std Y+48, r16
+    eor r3, r8
+    std Y+48, r3
     eor r5, r9
     std Y+57, r5
-    eor r27, r14
-    std Y+58, r27
-    eor r19, r30
-    std Y+59, r19
-    ldd r25, Y+24
+    eor r26, r14
+    std Y+58, r26
+    eor r22, r30
+    std Y+59, r22
+    ldd r23, Y+24
     ldd r10, Y+25
     ldd r11, Y+26
     ldd r0, Y+27
     ldd r1, Y+60
     ldd r18, Y+63
-    ldd r20, Y+61
-    ldd r22, Y+62
-    add r25, r1
+    ldd r19, Y+61
+    ldd r20, Y+62
+    add r23, r1
     adc r10, r18
-    adc r11, r20
-    adc r0, r22
-    ldd r23, Y+35
-    eor r23, r25
+    adc r11, r19
+    adc r0, r20
+    ldd r25, Y+35
+    eor r25, r23
     ldd r30, Y+32
     eor r30, r10
     ldd r8, Y+33
     eor r8, r11
     ldd r9, Y+34
     eor r9, r0
-    add r17, r8
+    add r16, r8
     adc r6, r9
-    adc r26, r23
-    adc r2, r30
-    eor r1, r17
+    adc r27, r25
+    adc r17, r30
+    eor r1, r16
     eor r18, r6
-    eor r20, r26
-    eor r22, r2
-    mov r14, r19
-    ldi r19, 0x10
-    mov r27, r0
-    mul r1, r19
-    mov r16, r0
+    eor r19, r27
+    eor r20, r17
+    mov r14, r22
+    ldi r22, 0x10
+    mov r26, r0
+    mul r1, r22
+    mov r3, r0
     mov r5, r1
-    mul r20, r19
-    mov r20, r0
+    mul r19, r22
+    mov r19, r0
     mov r14, r1
-    mul r18, r19
+    mul r18, r22
     eor r5, r0
-    eor r20, r1
+    eor r19, r1
     ldi r18, 0x10
-    mul r22, r18
+    mul r20, r18
     eor r14, r0
-    eor r16, r1
-    add r25, r14
-    adc r10, r16
+    eor r3, r1
+    add r23, r14
+    adc r10, r3
     adc r11, r5
-    adc r27, r20
-    eor r8, r25
+    adc r26, r19
+    eor r8, r23
     std Y+24, r8
     eor r9, r10
     std Y+25, r9
-    eor r23, r11
-    std Y+26, r23
-    eor r30, r27
+    eor r25, r11
+    std Y+26, r25
+    eor r30, r26
     std Y+27, r30
-    add r17, r30
+    add r16, r30
     adc r6, r8
-    adc r26, r9
-    adc r2, r23
-    std Y+33, r17
+    adc r27, r9
+    adc r17, r25
+    std Y+33, r16
     std Y+35, r6
-    std Y+32, r26
-    std Y+34, r2
-    eor r14, r17
+    std Y+32, r27
+    std Y+34, r17
+    eor r14, r16
     std Y+60, r14
-    eor r16, r6
-    std Y+61, r16
-    eor r5, r26
+    eor r3, r6
+    std Y+61, r3
+    eor r5, r27
     std Y+62, r5
-    eor r20, r2
-    std Y+63, r20
+    eor r19, r17
+    std Y+63, r19
     subi r28, 0x4b
     sbci r29, 0x0
     ldd r18, Y+23
     adiw r28, 59
-    ldd r19, Y+38
+    ldd r20, Y+38
     ldd r22, Y+39
     ldd r0, Y+37
     add r18, r15
-    adc r19, r7
-    adc r22, r3
+    adc r20, r7
+    adc r22, r2
     adc r0, r4
     ldd r1, Y+47
     eor r1, r18
-    ldd r23, Y+44
-    eor r23, r19
+    ldd r25, Y+44
+    eor r25, r20
     ldd r30, Y+45
     eor r30, r22
     ldd r8, Y+46
     eor r8, r0
     ldd r9, Y+62
-    ldd r26, Y+63
-    ldd r17, Y+60
-    ldd r2, Y+61
+    ldd r27, Y+63
+    ldd r16, Y+60
+    ldd r17, Y+61
     add r9, r30
-    adc r26, r8
-    adc r17, r1
-    adc r2, r23
+    adc r27, r8
+    adc r16, r1
+    adc r17, r25
     eor r15, r9
-    eor r7, r26
-    eor r3, r17
-    eor r4, r2
-    mov r6, r20
-    ldi r20, 0x10
-    mov r16, r0
+    eor r7, r27
+    eor r2, r16
+    eor r4, r17
+    mov r6, r19
+    ldi r19, 0x10
+    mov r3, r0
     mov r5, r1
-    mul r15, r20
+    mul r15, r19
     mov r15, r0
     mov r6, r1
-    mul r3, r20
-    mov r3, r0
+    mul r2, r19
+    mov r2, r0
     mov r14, r1
-    mul r7, r20
+    mul r7, r19
     eor r6, r0
-    eor r3, r1
-    ldi r20, 0x10
-    mul r4, r20
+    eor r2, r1
+    ldi r19, 0x10
+    mul r4, r19
     eor r14, r0
     eor r15, r1
     add r18, r14
-    adc r19, r15
+    adc r20, r15
     adc r22, r6
-    adc r16, r3
+    adc r3, r2
     sbiw r28, 59
-    std Y+23, r19
+    std Y+23, r20
     subi r28, 0xb2
     sbci r29, 0xff
     std Y+18, r22
-    std Y+19, r16
+    std Y+19, r3
     eor r30, r18
     std Y+20, r30
-    eor r8, r19
+    eor r8, r20
     std Y+25, r8
     eor r5, r22
     std Y+26, r5
-    eor r23, r16
-    std Y+27, r23
-    add r9, r23
-    adc r26, r30
-    adc r17, r8
-    adc r2, r5
+    eor r25, r3
+    std Y+27, r25
+    add r9, r25
+    adc r27, r30
+    adc r16, r8
+    adc r17, r5
     std Y+43, r9
-    std Y+28, r26
-    std Y+41, r17
-    std Y+42, r2
+    std Y+28, r27
+    std Y+41, r16
+    std Y+42, r17
     eor r14, r9
     std Y+44, r14
-    eor r15, r26
+    eor r15, r27
     std Y+61, r15
-    eor r6, r17
+    eor r6, r16
     std Y+62, r6
-    eor r3, r2
-    std Y+63, r3
+    eor r2, r17
+    std Y+63, r2
     subi r28, 0x4e
     sbci r29, 0x0
-    ldd r20, Y+17
-    ldd r4, Y+18
-    ldd r7, Y+16
+    ldd r19, Y+17
+    ldd r4, Y+16
+    ldd r7, Y+18
     subi r28, 0xbc
     sbci r29, 0xff
     ldd r0, Y+57
     ldd r1, Y+60
-    ldd r23, Y+58
+    ldd r25, Y+58
     ldd r30, Y+59
-    add r20, r0
+    add r19, r0
     adc r4, r1
-    adc r7, r23
+    adc r7, r25
     adc r13, r30
     ldd r5, Y+50
-    eor r5, r20
+    eor r5, r19
     ldd r8, Y+47
     eor r8, r4
-    ldd r26, Y+48
-    eor r26, r7
-    ldd r17, Y+49
-    eor r17, r13
-    ldd r2, Y+56
+    ldd r27, Y+48
+    eor r27, r7
+    ldd r16, Y+49
+    eor r16, r13
+    ldd r17, Y+56
     ldd r9, Y+61
-    ldd r3, Y+63
+    ldd r2, Y+63
     ldd r6, Y+62
-    add r2, r26
-    adc r9, r17
-    adc r3, r5
+    add r17, r27
+    adc r9, r16
+    adc r2, r5
     adc r6, r8
-    eor r0, r2
+    eor r0, r17
     eor r1, r9
-    eor r23, r3
+    eor r25, r2
     eor r30, r6
     mov r14, r18
     ldi r18, 0x10
     mov r15, r1
     mul r0, r18
-    mov r19, r0
+    mov r20, r0
     mov r22, r1
-    mul r23, r18
-    mov r23, r0
-    mov r16, r1
+    mul r25, r18
+    mov r25, r0
+    mov r3, r1
     mul r15, r18
     eor r22, r0
-    eor r23, r1
+    eor r25, r1
     ldi r18, 0x10
     mul r30, r18
-    eor r16, r0
-    eor r19, r1
-    add r20, r16
-    adc r4, r19
+    eor r3, r0
+    eor r20, r1
+    add r19, r3
+    adc r4, r20
     adc r7, r22
-    adc r13, r23
-    eor r26, r20
-    eor r17, r4
+    adc r13, r25
+    eor r27, r19
+    eor r16, r4
     eor r5, r7
     eor r8, r13
-    add r2, r8
-    adc r9, r26
-    adc r3, r17
+    add r17, r8
+    adc r9, r27
+    adc r2, r16
     adc r6, r5
-    eor r16, r2
-    eor r19, r9
-    eor r22, r3
-    eor r23, r6
+    eor r3, r17
+    eor r20, r9
+    eor r22, r2
+    eor r25, r6
     mov r18, r12
     subi r18, 0x9b
     sbci r31, 0x87
@@ -6835,12 +6837,12 @@ chacha20_xor:
     mov r30, r10
     mov r1, r21
     mov r21, r11
-    subi r25, 0x92
+    subi r23, 0x92
     sbci r30, 0x9b
     sbci r21, 0xdf
-    sbci r27, 0xcc
-    mov r11, r27
-    mov r27, r14
+    sbci r26, 0xcc
+    mov r10, r26
+    mov r26, r14
     mov r15, r21
     subi r28, 0x44
     sbci r29, 0x0
@@ -6848,236 +6850,236 @@ chacha20_xor:
     mov r0, r30
     adiw r28, 34
     ldd r30, Y+62
-    mov r10, r25
-    ldd r25, Y+63
-    subi r27, 0xce
+    mov r11, r23
+    ldd r23, Y+63
+    subi r26, 0xce
     sbci r21, 0xd2
     sbci r30, 0x9d
-    sbci r25, 0x86
-    mov r12, r25
-    mov r25, r4
+    sbci r23, 0x86
+    mov r12, r23
+    mov r23, r4
     mov r4, r30
     mov r30, r7
     mov r7, r21
     mov r21, r13
-    subi r20, 0x8c
-    sbci r25, 0x9a
+    subi r19, 0x8c
+    sbci r23, 0x9a
     sbci r30, 0xdf
     sbci r21, 0x94
     sbiw r28, 34
-    std Y+23, r20
-    std Y+18, r25
+    std Y+23, r19
+    std Y+18, r23
     std Y+17, r30
     std Y+16, r21
-    bst r16, 0
-    lsr r23
+    bst r3, 0
+    lsr r25
     ror r22
-    ror r19
-    ror r16
-    bld r23, 7
+    ror r20
+    ror r3
+    bld r25, 7
     mov r13, r30
-    ldd r30, Y+14
+    ldd r30, Y+15
     mov r14, r31
-    ldd r31, Y+15
+    ldd r31, Y+14
     ldd r21, Z+4
     ldd r13, Z+5
-    ldd r25, Z+6
-    ldd r20, Z+7
-    add r23, r21
-    adc r16, r13
-    adc r19, r25
-    adc r22, r20
+    ldd r23, Z+6
+    ldd r19, Z+7
+    add r25, r21
+    adc r3, r13
+    adc r20, r23
+    adc r22, r19
     subi r28, 0xb2
     sbci r29, 0xff
-    std Y+38, r23
-    std Y+37, r16
-    std Y+19, r19
+    std Y+38, r25
+    std Y+37, r3
+    std Y+19, r20
     std Y+18, r22
-    ldd r20, Y+45
+    ldd r19, Y+45
     ldd r21, Y+54
-    ldd r25, Y+55
+    ldd r23, Y+55
     ldd r13, Y+56
-    bst r20, 0
+    bst r19, 0
     lsr r13
-    ror r25
+    ror r23
     ror r21
-    ror r20
+    ror r19
     bld r13, 7
     ldd r22, Z+16
-    ldd r19, Z+17
-    ldd r16, Z+18
-    ldd r23, Z+19
+    ldd r20, Z+17
+    ldd r3, Z+18
+    ldd r25, Z+19
     add r13, r22
-    adc r20, r19
-    adc r21, r16
-    adc r25, r23
+    adc r19, r20
+    adc r21, r3
+    adc r23, r25
     std Y+46, r13
-    std Y+45, r20
+    std Y+45, r19
     std Y+40, r21
-    std Y+39, r25
-    ldd r19, Y+57
+    std Y+39, r23
+    ldd r20, Y+57
     ldd r22, Y+58
-    ldd r23, Y+59
-    ldd r16, Y+60
-    bst r19, 0
-    lsr r16
-    ror r23
-    ror r22
-    ror r19
-    bld r16, 7
-    ldd r25, Z+28
-    ldd r21, Z+29
-    ldd r20, Z+30
-    ldd r13, Z+31
-    add r16, r25
-    adc r19, r21
-    adc r22, r20
-    adc r23, r13
-    std Y+50, r16
-    std Y+49, r19
-    std Y+48, r22
-    std Y+47, r23
-    ldd r20, Y+44
-    ldd r21, Y+61
-    ldd r25, Y+62
-    ldd r13, Y+63
+    ldd r25, Y+59
+    ldd r3, Y+60
     bst r20, 0
-    lsr r13
+    lsr r3
     ror r25
-    ror r21
+    ror r22
     ror r20
+    bld r3, 7
+    ldd r23, Z+28
+    ldd r21, Z+29
+    ldd r19, Z+30
+    ldd r13, Z+31
+    add r3, r23
+    adc r20, r21
+    adc r22, r19
+    adc r25, r13
+    std Y+50, r3
+    std Y+49, r20
+    std Y+48, r22
+    std Y+47, r25
+    ldd r19, Y+44
+    ldd r21, Y+61
+    ldd r23, Y+62
+    ldd r13, Y+63
+    bst r19, 0
+    lsr r13
+    ror r23
+    ror r21
+    ror r19
     bld r13, 7
-    ldd r23, Z+40
+    ldd r25, Z+40
     ldd r22, Z+41
-    ldd r19, Z+42
-    ldd r16, Z+43
-    add r13, r23
-    adc r20, r22
-    adc r21, r19
-    adc r25, r16
+    ldd r20, Z+42
+    ldd r3, Z+43
+    add r13, r25
+    adc r19, r22
+    adc r21, r20
+    adc r23, r3
     std Y+53, r13
-    std Y+52, r20
+    std Y+52, r19
     std Y+51, r21
-    std Y+44, r25
-    ld r19, Z+
+    std Y+44, r23
+    ld r20, Z+
     ld r22, Z+
-    ld r23, Z+
-    ld r16, Z+
-    ldd r25, Y+43
+    ld r25, Z+
+    ld r3, Z+
+    ldd r23, Y+43
     ldd r21, Y+28
-    ldd r20, Y+41
+    ldd r19, Y+41
     ldd r13, Y+42
-    add r19, r25
+    add r20, r23
     adc r22, r21
-    adc r23, r20
-    adc r16, r13
-    ldd r20, Z+8
+    adc r25, r19
+    adc r3, r13
+    ldd r19, Z+8
     ldd r21, Z+9
-    ldd r25, Z+10
+    ldd r23, Z+10
     ldd r13, Z+11
-    add r2, r20
+    add r17, r19
     adc r9, r21
-    adc r3, r25
+    adc r2, r23
     adc r6, r13
-    std Y+41, r2
+    std Y+41, r17
     std Y+28, r9
     subi r28, 0x4e
     sbci r29, 0x0
-    std Y+15, r3
+    std Y+15, r2
     std Y+14, r6
-    ldd r20, Z+20
+    ldd r19, Z+20
     ldd r21, Z+21
-    ldd r25, Z+22
+    ldd r23, Z+22
     ldd r13, Z+23
     adiw r28, 58
     ldd r6, Y+54
-    ldd r3, Y+55
+    ldd r2, Y+55
     ldd r9, Y+56
-    ldd r2, Y+53
-    add r20, r6
-    adc r21, r3
-    adc r25, r9
-    adc r13, r2
-    std Y+63, r25
+    ldd r17, Y+53
+    add r19, r6
+    adc r21, r2
+    adc r23, r9
+    adc r13, r17
+    std Y+63, r23
     std Y+62, r13
-    ldd r2, Z+32
-    ldd r3, Z+33
+    ldd r17, Z+32
+    ldd r2, Z+33
     ldd r6, Z+34
     ldd r30, Z+35
     ldd r9, Y+50
     ldd r31, Y+52
     ldd r13, Y+49
-    ldd r25, Y+51
-    add r2, r9
-    adc r3, r31
+    ldd r23, Y+51
+    add r17, r9
+    adc r2, r31
     adc r6, r13
-    adc r30, r25
-    std Y+56, r2
-    std Y+55, r3
+    adc r30, r23
+    std Y+56, r17
+    std Y+55, r2
     std Y+54, r6
     std Y+53, r30
-    ldd r25, Y+44
+    ldd r23, Y+44
     ldd r9, Y+41
     ldd r13, Y+42
     ldd r31, Y+43
     ldd r30, Y+34
     ldd r6, Y+35
-    ldd r3, Y+36
-    ldd r2, Y+37
-    add r25, r30
+    ldd r2, Y+36
+    ldd r17, Y+37
+    add r23, r30
     adc r9, r6
-    adc r13, r3
-    adc r31, r2
-    std Y+52, r25
+    adc r13, r2
+    adc r31, r17
+    std Y+52, r23
     std Y+51, r9
     std Y+50, r13
     std Y+49, r31
     ldd r30, Y+47
-    ldd r2, Y+40
-    ldd r3, Y+45
+    ldd r17, Y+40
+    ldd r2, Y+45
     ldd r6, Y+46
     sbiw r28, 58
     ldd r31, Y+24
     ldd r13, Y+25
     ldd r9, Y+26
-    ldd r25, Y+27
+    ldd r23, Y+27
     add r30, r31
-    adc r2, r13
-    adc r3, r9
-    adc r6, r25
-    ldd r25, Y+28
+    adc r17, r13
+    adc r2, r9
+    adc r6, r23
+    ldd r23, Y+28
     ldd r31, Y+29
     ldd r9, Y+30
     ldd r13, Y+31
-    add r8, r25
-    adc r26, r31
-    adc r17, r9
+    add r8, r23
+    adc r27, r31
+    adc r16, r9
     adc r5, r13
     adiw r28, 38
     std Y+63, r8
-    std Y+62, r26
-    std Y+61, r17
+    std Y+62, r27
+    std Y+61, r16
     std Y+60, r5
     sbiw r28, 38
-    ldd r25, Y+22
+    ldd r23, Y+22
     ldd r31, Y+19
     ldd r9, Y+20
     ldd r13, Y+21
     ldd r5, Y+32
-    ldd r17, Y+33
-    ldd r26, Y+34
+    ldd r16, Y+33
+    ldd r27, Y+34
     ldd r8, Y+35
-    add r25, r5
-    adc r31, r17
-    adc r9, r26
+    add r23, r5
+    adc r31, r16
+    adc r9, r27
     adc r13, r8
     adiw r28, 41
     std Y+63, r31
     std Y+62, r9
     std Y+61, r13
-    mov r26, r30
+    mov r27, r30
     ldd r30, Y+49
-    mov r17, r31
+    mov r16, r31
     ldd r31, Y+50
     ld r5, Z+
     ld r8, Z+
@@ -7086,7 +7088,7 @@ chacha20_xor:
     eor r18, r5
     mov r5, r26
     ldd r26, Y+47
-    mov r17, r27
+    mov r16, r27
     ldd r27, Y+48
     st X+, r18
     eor r14, r8
@@ -7099,20 +7101,20 @@ chacha20_xor:
     ld r24, Z+
     ld r1, Z+
     ld r8, Z+
-    eor r10, r18
-    st X+, r10
+    eor r11, r18
+    st X+, r11
     eor r0, r24
     st X+, r0
     eor r15, r1
     st X+, r15
-    eor r11, r8
-    st X+, r11
+    eor r10, r8
+    st X+, r10
     ld r18, Z+
     ld r24, Z+
     ld r0, Z+
     ld r1, Z+
-    eor r17, r18
-    st X+, r17
+    eor r5, r18
+    st X+, r5
     eor r7, r24
     st X+, r7
     eor r4, r0
@@ -7124,8 +7126,8 @@ chacha20_xor:
     ld r0, Z+
     ld r1, Z+
     sbiw r28, 41
-    ldd r17, Y+23
-    eor r18, r17
+    ldd r4, Y+23
+    eor r18, r4
     st X+, r18
     ldd r18, Y+18
     eor r24, r18
@@ -7142,8 +7144,8 @@ chacha20_xor:
     ld r1, Z+
     subi r28, 0xbc
     sbci r29, 0xff
-    ldd r17, Y+48
-    eor r18, r17
+    ldd r4, Y+48
+    eor r18, r4
     st X+, r18
     ldd r18, Y+47
     eor r24, r18
@@ -7158,8 +7160,8 @@ chacha20_xor:
     ld r24, Z+
     ld r0, Z+
     ld r1, Z+
-    ldd r17, Y+56
-    eor r18, r17
+    ldd r4, Y+56
+    eor r18, r4
     st X+, r18
     ldd r18, Y+55
     eor r24, r18
@@ -7174,8 +7176,8 @@ chacha20_xor:
     ld r24, Z+
     ld r0, Z+
     ld r1, Z+
-    ldd r17, Y+60
-    eor r18, r17
+    ldd r4, Y+60
+    eor r18, r4
     st X+, r18
     ldd r18, Y+59
     eor r24, r18
@@ -7190,8 +7192,8 @@ chacha20_xor:
     ld r24, Z+
     ld r0, Z+
     ld r1, Z+
-    ldd r17, Y+63
-    eor r18, r17
+    ldd r4, Y+63
+    eor r18, r4
     st X+, r18
     ldd r18, Y+62
     eor r24, r18
@@ -7206,47 +7208,47 @@ chacha20_xor:
     ld r24, Z+
     ld r0, Z+
     ld r1, Z+
-    eor r19, r18
-    st X+, r19
+    eor r20, r18
+    st X+, r20
     eor r22, r24
     st X+, r22
-    eor r23, r0
-    st X+, r23
-    eor r16, r1
-    st X+, r16
+    eor r25, r0
+    st X+, r25
+    eor r3, r1
+    st X+, r3
     ld r18, Z+
-    ld r19, Z+
+    ld r20, Z+
     ld r22, Z+
-    ld r23, Z+
-    ldd r24, Y+51
-    eor r18, r24
+    ld r24, Z+
+    ldd r25, Y+51
+    eor r18, r25
     st X+, r18
     ldd r18, Y+38
-    eor r19, r18
-    st X+, r19
+    eor r20, r18
+    st X+, r20
     subi r28, 0x44
     sbci r29, 0x0
     ldd r18, Y+15
     eor r22, r18
     st X+, r22
     ldd r18, Y+14
-    eor r23, r18
-    st X+, r23
+    eor r24, r18
+    st X+, r24
     ld r18, Z+
-    ld r19, Z+
+    ld r20, Z+
     ld r22, Z+
-    ld r23, Z+
-    eor r20, r18
-    st X+, r20
-    eor r21, r19
+    ld r24, Z+
+    eor r19, r18
+    st X+, r19
+    eor r21, r20
     st X+, r21
     adiw r28, 58
     ldd r18, Y+63
     eor r22, r18
     st X+, r22
     ldd r18, Y+62
-    eor r23, r18
-    st X+, r23
+    eor r24, r18
+    st X+, r24
     ld r18, Z+
     ld r19, Z+
     ld r20, Z+
@@ -7283,12 +7285,12 @@ chacha20_xor:
     ld r19, Z+
     ld r20, Z+
     ld r21, Z+
-    eor r5, r18
-    st X+, r5
-    eor r2, r19
+    eor r16, r18
+    st X+, r16
+    eor r17, r19
+    st X+, r17
+    eor r2, r20
     st X+, r2
-    eor r3, r20
-    st X+, r3
     eor r6, r21
     st X+, r6
     ld r18, Z+
@@ -7311,8 +7313,8 @@ chacha20_xor:
     ld r19, Z+
     ld r20, Z+
     ld r21, Z+
-    eor r25, r18
-    st X+, r25
+    eor r23, r18
+    st X+, r23
     ldd r18, Y+46
     eor r19, r18
     st X+, r19
@@ -7488,10 +7490,11 @@ chacha20_xor_init:
     subi r24, 0xbc
     sbci r25, 0xff
     movw r30, r24
-    st Z+, r18
-    st Z+, r19
-    st Z+, r20
-    st Z+, r21
+    st Z, r18
+    std Z+1, r19
+    std Z+2, r20
+    std Z+3, r21
+    adiw r30, 4
     clr r18
     ldi r19, 0xc
     movw r0, r30
@@ -7865,10 +7868,11 @@ chacha20_xor_update:
     st Z+, r10
     st Z+, r20
     st Z, r21
-    cp r11, r22
-    cpc r10, r22
-    cpc r20, r22
-    cpc r21, r22
+    clr r18
+    cp r11, r18
+    cpc r10, r18
+    cpc r20, r18
+    cpc r21, r18
     brne .Lchacha20_xor_update_done15
     ldi r18, 0x1
     subi r30, 0x45
@@ -8076,10 +8080,8 @@ chacha20_selftest:
     out 0x3f, r0
     out 0x3d, r28
     .cfi_def_cfa_offset 256
-    ldi r18, hh8(chacha20_table0)
-    out 0x3b, r18
-    ldi r18, lo8(chacha20_table0 + 64)
-    ldi r19, hi8(chacha20_table0 + 64)
+    ldi r18, lo8(chacha20_table0)
+    ldi r19, hi8(chacha20_table0)
     mov r20, r28
     subi r20, 0xcf
     mov r21, r29
@@ -8093,6 +8095,10 @@ chacha20_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(chacha20_table0 + 31)
+    sbrc r31, 7
+    ldi r25, hh8(chacha20_table0)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -8135,8 +8141,8 @@ chacha20_selftest:
     cp r27, r22
     cpc r25, r21
     brne .Lchacha20_selftest_loop2
-    ldi r18, lo8(chacha20_table0 + 96)
-    ldi r19, hi8(chacha20_table0 + 96)
+    ldi r18, lo8(chacha20_table1)
+    ldi r19, hi8(chacha20_table1)
     mov r20, r28
     subi r20, 0xcf
     mov r21, r29
@@ -8150,6 +8156,10 @@ chacha20_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(chacha20_table1 + 11)
+    sbrc r31, 7
+    ldi r25, hh8(chacha20_table1)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -8256,8 +8266,8 @@ chacha20_selftest:
     mov r19, r29
     cpi r28, 0x8f
     sbci r19, 0xff
-    ldi r20, lo8(chacha20_table0)
-    ldi r21, hi8(chacha20_table0)
+    ldi r20, lo8(chacha20_table2)
+    ldi r21, hi8(chacha20_table2)
     clr r0
     ldi r16, 0x40
     mov r17, r0
@@ -8271,6 +8281,10 @@ chacha20_selftest:
     movw r30, r20
     add r30, r17
     adc r31, r2
+    ldi r27, hh8(chacha20_table2 + 63)
+    sbrc r31, 7
+    ldi r27, hh8(chacha20_table2)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r4, r26
@@ -8334,32 +8348,44 @@ chacha20_selftest:
 
     .section .progmem.data.chacha20_table0, "a", %progbits
     .type chacha20_table0, %object
-    .balign 128
+    .balign 1
 chacha20_table0:
+    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
+    .byte 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1a, 0x1b, 0x1c, 0x1d, 0x1e, 0x1f
+    .size chacha20_table0, . - chacha20_table0
+
+    .section .progmem.data.chacha20_table1, "a", %progbits
+    .type chacha20_table1, %object
+    .balign 1
+chacha20_table1:
+    .byte 0x00, 0x1d, 0x3a, 0x57, 0x74, 0x91, 0xae, 0xcb, 0xe8, 0x0a, 0x27, 0x44
+    .size chacha20_table1, . - chacha20_table1
+
+    .section .progmem.data.chacha20_table2, "a", %progbits
+    .type chacha20_table2, %object
+    .balign 1
+chacha20_table2:
     .byte 0xa0, 0x4d, 0x6a, 0xc2, 0x39, 0x92, 0x8f, 0xc7, 0x85, 0xe3, 0x56, 0x16, 0x59, 0xfd, 0x80, 0x73
     .byte 0x7e, 0x67, 0xd2, 0xb1, 0x41, 0xd4, 0x36, 0x14, 0xea, 0x7b, 0x72, 0x2b, 0x29, 0xea, 0xfb, 0x77
     .byte 0x0a, 0x8b, 0x42, 0xc1, 0x2d, 0xce, 0x90, 0x19, 0x07, 0xdc, 0xc7, 0x9c, 0x20, 0x8c, 0xcd, 0x16
     .byte 0x94, 0xac, 0x06, 0x96, 0x1d, 0x67, 0xdf, 0x34, 0xf1, 0xb9, 0xa9, 0x93, 0x29, 0xfc, 0xbc, 0x67
-    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
-    .byte 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1a, 0x1b, 0x1c, 0x1d, 0x1e, 0x1f
-    .byte 0x00, 0x1d, 0x3a, 0x57, 0x74, 0x91, 0xae, 0xcb, 0xe8, 0x0a, 0x27, 0x44
-    .size chacha20_table0, . - chacha20_table0
+    .size chacha20_table2, . - chacha20_table2
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global chacha20_set_encrypt_key_25d8faa5
-    .set chacha20_set_encrypt_key_25d8faa5, chacha20_set_encrypt_key
-    .global chacha20_xor_25d8faa5
-    .set chacha20_xor_25d8faa5, chacha20_xor
-    .global chacha20_xor_init_25d8faa5
-    .set chacha20_xor_init_25d8faa5, chacha20_xor_init
-    .global chacha20_xor_update_25d8faa5
-    .set chacha20_xor_update_25d8faa5, chacha20_xor_update
-    .global chacha20_wipe_key_25d8faa5
-    .set chacha20_wipe_key_25d8faa5, chacha20_wipe_key
-    .global chacha20_wipe_state_25d8faa5
-    .set chacha20_wipe_state_25d8faa5, chacha20_wipe_state
-    .global chacha20_selftest_25d8faa5
-    .set chacha20_selftest_25d8faa5, chacha20_selftest
+    .global chacha20_set_encrypt_key_b2be15c3
+    .set chacha20_set_encrypt_key_b2be15c3, chacha20_set_encrypt_key
+    .global chacha20_xor_b2be15c3
+    .set chacha20_xor_b2be15c3, chacha20_xor
+    .global chacha20_xor_init_b2be15c3
+    .set chacha20_xor_init_b2be15c3, chacha20_xor_init
+    .global chacha20_xor_update_b2be15c3
+    .set chacha20_xor_update_b2be15c3, chacha20_xor_update
+    .global chacha20_wipe_key_b2be15c3
+    .set chacha20_wipe_key_b2be15c3, chacha20_wipe_key
+    .global chacha20_wipe_state_b2be15c3
+    .set chacha20_wipe_state_b2be15c3, chacha20_wipe_state
+    .global chacha20_selftest_b2be15c3
+    .set chacha20_selftest_b2be15c3, chacha20_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -36,14 +36,14 @@
  * interrupt handler that changes RAMPZ must restore it too, as those of avr-gcc do.
  */
 #define CHACHA20_RAM_BYTES 0 /* tables and their padding */
-#define CHACHA20_FLASH_BYTES 16138 /* code, tables and their padding */
+#define CHACHA20_FLASH_BYTES 16010 /* code, tables and their padding */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHACHA20_PLAIN_NAMES to call the plain symbols.
  */
-#define CHACHA20_FINGERPRINT 0x25d8faa5
+#define CHACHA20_FINGERPRINT 0xb2be15c3
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHACHA20_PLAIN_NAMES)
-#define CHACHA20_SYMBOL(name) __asm__(#name "_25d8faa5")
+#define CHACHA20_SYMBOL(name) __asm__(#name "_b2be15c3")
 #else
 #define CHACHA20_SYMBOL(name)
 #endif

@@ -10,12 +10,16 @@
 #error "This file is for avr; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for avr; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for avr; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for avr; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for avr; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for avr; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for avr; emit it again with --target rv32e"
 #elif defined(__ARMEL__) && defined(__ELF__) && (!defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE == 'A')
 #ifdef __SOFTFP__
 #error "This file is for avr; if the core has NEON, as a Raspberry Pi 2 or later does, emit it again with --target armv7-neon and build with -march=armv7-a -mfpu=neon -mfloat-abi=softfp; if not, emit it again with --target c"
@@ -5713,29 +5717,27 @@ cham_128_128_ctr:
     std Y+29, r27
     mov r22, r19
     ldi r19, 0x4
-    /* round 4: state r4 r22 r23 r25 r27 r0 r1 r16; constant r19; precomputed r19 */
+    /* round 4: state r4 r22 r7 r8 r9 r0 r1 r16; constant r19; precomputed r19 */
     eor r4, r19
     clr r19
-    movw r22, r6
-    mov r25, r8
-    mov r27, r9
+    mov r22, r6
     lsl r22
-    rol r23
-    rol r25
-    rol r27
+    rol r7
+    rol r8
+    rol r9
     adc r22, r19
     ldd r19, Z+8
     eor r22, r19
     ldd r19, Z+9
-    eor r23, r19
+    eor r7, r19
     ldd r19, Z+10
-    eor r25, r19
+    eor r8, r19
     ldd r19, Z+11
-    eor r27, r19
+    eor r9, r19
     add r4, r22
-    adc r0, r23
-    adc r1, r25
-    adc r16, r27
+    adc r0, r7
+    adc r1, r8
+    adc r16, r9
     std Y+31, r4
     std Y+30, r0
     std Y+32, r1
@@ -5744,57 +5746,59 @@ cham_128_128_ctr:
     eor r6, r19
     std Y+33, r6
     ldd r19, Z+20
-    /* round 7: state r1 r16 r4 r0; precomputed r19 r22 r23 r25 */
+    /* round 7: state r1 r16 r4 r0; precomputed r19 r22 r7 r8 */
     eor r19, r1
     std Y+34, r19
     ldd r22, Z+21
     eor r22, r16
     std Y+35, r22
-    ldd r23, Z+22
-    eor r23, r4
-    std Y+36, r23
-    ldd r25, Z+23
-    eor r25, r0
-    std Y+37, r25
-    ldi r27, 0x8
-    /* round 8: state r16; constant r27 */
-    eor r16, r27
+    ldd r7, Z+22
+    eor r7, r4
+    std Y+36, r7
+    ldd r8, Z+23
+    eor r8, r0
+    std Y+37, r8
+    mov r9, r19
+    ldi r19, 0x8
+    /* round 8: state r16; constant r19 */
+    eor r16, r19
     std Y+38, r16
-    ldi r27, 0x10
-    std Y+39, r27
+    ldi r19, 0x10
+    std Y+39, r19
     clr r0
     std Y+40, r0
-    movw r22, r20
-    movw r20, r26
-    movw r26, r22
+    mov r27, r21
+    mov r21, r20
+    mov r20, r26
+    mov r26, r21
 .Lcham_128_128_ctr_loop6:
     std Y+41, r2
-    clr r19
+    clr r21
     ldd r22, Y+16
     ldd r23, Y+17
     ldd r25, Y+18
     mov r4, r24
-    /* round 2: state r22 r23 r25 r4 r19 r1 r16 r5; constant r19; precomputed r19 */
+    /* round 2: state r22 r23 r25 r4 r21 r1 r16 r5; constant r21; precomputed r21 */
     lsl r22
     rol r23
     rol r25
     rol r4
-    adc r22, r19
+    adc r22, r21
     ldd r30, Y+19
     ldd r31, Y+20
-    ld r19, Z
-    eor r22, r19
-    ldd r19, Z+1
-    eor r23, r19
-    ldd r19, Z+2
-    eor r25, r19
-    ldd r19, Z+3
-    eor r4, r19
-    ldd r19, Y+24
+    ld r21, Z
+    eor r22, r21
+    ldd r21, Z+1
+    eor r23, r21
+    ldd r21, Z+2
+    eor r25, r21
+    ldd r21, Z+3
+    eor r4, r21
+    ldd r21, Y+24
     ldd r1, Y+13
     ldd r16, Y+14
     ldd r5, Y+15
-    add r22, r19
+    add r22, r21
     adc r23, r1
     adc r25, r16
     adc r4, r5
@@ -5817,14 +5821,14 @@ cham_128_128_ctr:
     rol r13
     adc r6, r12
     ldd r12, Z+12
-    /* round 5: state r25 r4 r22 r23 r1 r16 r5 r7; precomputed r12 r14 r15 r19; constant r1 */
+    /* round 5: state r25 r4 r22 r23 r1 r16 r5 r7; precomputed r12 r14 r15 r21; constant r1 */
     eor r12, r25
     ldd r14, Z+13
     eor r14, r4
     ldd r15, Z+14
     eor r15, r22
-    ldd r19, Z+15
-    eor r19, r23
+    ldd r21, Z+15
+    eor r21, r23
     ldd r1, Y+33
     ldd r16, Y+21
     ldd r5, Y+22
@@ -5832,12 +5836,12 @@ cham_128_128_ctr:
     add r12, r1
     adc r14, r16
     adc r15, r5
-    adc r19, r7
+    adc r21, r7
     clr r1
     lsl r12
     rol r14
     rol r15
-    rol r19
+    rol r21
     adc r12, r1
     mov r1, r16
     ldi r16, 0x6
@@ -5885,2444 +5889,2441 @@ cham_128_128_ctr:
     mov r1, r12
     mov r16, r14
     mov r5, r15
-    mov r7, r19
-    /* round 8: state r1 r16 r5 r7 r24 r21 r0 r8; constant r8; precomputed r24 */
+    mov r7, r21
+    /* round 8: state r1 r16 r5 r7 r19 r11 r0 r8; constant r8; precomputed r19 */
     lsl r1
     rol r16
     rol r5
     rol r7
     adc r1, r8
-    mov r8, r21
-    mov r21, r30
-    mov r11, r24
-    mov r24, r31
-    subi r21, 0x8
-    sbci r24, 0x0
-    mov r30, r21
-    mov r21, r31
-    mov r31, r24
-    ld r24, Z+
-    eor r1, r24
-    ld r24, Z+
-    eor r16, r24
-    ld r24, Z+
-    eor r5, r24
-    ld r24, Z+
-    eor r7, r24
-    ldd r24, Y+38
-    ldd r21, Y+31
+    mov r8, r19
+    mov r19, r30
+    subi r19, 0x8
+    sbci r31, 0x0
+    mov r11, r30
+    mov r30, r19
+    ld r19, Z+
+    eor r1, r19
+    ld r19, Z+
+    eor r16, r19
+    ld r19, Z+
+    eor r5, r19
+    ld r19, Z+
+    eor r7, r19
+    ldd r19, Y+38
+    ldd r11, Y+31
     ldd r0, Y+30
     ldd r8, Y+32
-    add r1, r24
-    adc r16, r21
+    add r1, r19
+    adc r16, r11
     adc r5, r0
     adc r7, r8
-    mov r24, r21
-    ldi r21, 0x9
-    /* round 9: state r12 r23 r25 r4 r22 r14 r15 r19; constant r21; precomputed r21 r24 r0 r8 */
-    eor r12, r21
-    ld r21, Z+
-    eor r21, r23
-    ld r24, Z+
-    eor r24, r25
+    mov r0, r19
+    ldi r19, 0x9
+    /* round 9: state r12 r23 r25 r4 r22 r14 r15 r21; constant r19; precomputed r19 r0 r8 r11 */
+    eor r12, r19
+    ld r19, Z+
+    eor r19, r23
     ld r0, Z+
+    eor r0, r25
+    ld r8, Z+
+    eor r8, r4
+    ld r11, Z+
+    eor r11, r22
+    add r12, r19
+    adc r14, r0
+    adc r15, r8
+    adc r21, r11
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0xa
+    /* round 10: state r25 r0 r8 r11 r2 r4 r22 r23; constant r19; precomputed r19 */
+    eor r25, r19
+    clr r19
+    mov r0, r6
+    mov r8, r9
+    mov r11, r10
+    mov r2, r13
+    lsl r0
+    rol r8
+    rol r11
+    rol r2
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    ld r19, Z+
+    eor r2, r19
+    add r25, r0
+    adc r4, r8
+    adc r22, r11
+    adc r23, r2
+    ldi r19, 0xb
+    /* round 11: state r6 r5 r7 r1 r16 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ld r19, Z+
+    eor r19, r5
+    ld r0, Z+
+    eor r0, r7
+    ld r2, Z+
+    eor r2, r1
+    ld r8, Z+
+    eor r8, r16
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0xc
+    /* round 12: state r7 r0 r2 r8 r11 r1 r16 r5; constant r19; precomputed r19 */
+    eor r7, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z
+    eor r2, r19
+    ldd r19, Z+1
+    eor r8, r19
+    ldd r19, Z+2
+    eor r11, r19
+    add r7, r0
+    adc r1, r2
+    adc r16, r8
+    adc r5, r11
+    ldi r19, 0xd
+    /* round 13: state r12 r22 r23 r25 r4 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ldd r19, Z+3
+    eor r19, r22
+    ldd r0, Z+4
+    eor r0, r23
+    ldd r2, Z+5
+    eor r2, r25
+    ldd r8, Z+6
+    eor r8, r4
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0xe
+    /* round 14: state r23 r0 r2 r8 r11 r25 r4 r22; constant r19; precomputed r19 */
+    eor r23, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ldd r19, Z+7
+    eor r0, r19
+    ldd r19, Z+8
+    eor r2, r19
+    ldd r19, Z+9
+    eor r8, r19
+    ldd r19, Z+10
+    eor r11, r19
+    add r23, r0
+    adc r25, r2
+    adc r4, r8
+    adc r22, r11
+    ldi r19, 0xf
+    /* round 15: state r6 r16 r5 r7 r1 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ldd r19, Z+11
+    eor r19, r16
+    ldd r0, Z+12
+    eor r0, r5
+    ldd r2, Z+13
+    eor r2, r7
+    ldd r8, Z+14
+    eor r8, r1
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x10
+    /* round 16: state r5 r0 r2 r8 r11 r7 r1 r16; constant r19; precomputed r19 */
+    eor r5, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    sbiw r30, 17
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r5, r0
+    adc r7, r2
+    adc r1, r8
+    adc r16, r11
+    ldi r19, 0x11
+    /* round 17: state r12 r4 r22 r23 r25 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ld r19, Z+
+    eor r19, r4
+    ld r0, Z+
+    eor r0, r22
+    ld r2, Z+
+    eor r2, r23
+    ld r8, Z+
+    eor r8, r25
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0x12
+    /* round 18: state r22 r0 r2 r8 r11 r23 r25 r4; constant r19; precomputed r19 */
+    eor r22, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r22, r0
+    adc r23, r2
+    adc r25, r8
+    adc r4, r11
+    ldi r19, 0x13
+    /* round 19: state r6 r1 r16 r5 r7 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ld r19, Z+
+    eor r19, r1
+    ld r0, Z+
+    eor r0, r16
+    ld r2, Z+
+    eor r2, r5
+    ld r8, Z+
+    eor r8, r7
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x14
+    /* round 20: state r16 r0 r2 r8 r11 r5 r7 r1; constant r19; precomputed r19 */
+    eor r16, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z
+    eor r2, r19
+    ldd r19, Z+1
+    eor r8, r19
+    ldd r19, Z+2
+    eor r11, r19
+    add r16, r0
+    adc r5, r2
+    adc r7, r8
+    adc r1, r11
+    ldi r19, 0x15
+    /* round 21: state r12 r25 r4 r22 r23 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ldd r19, Z+3
+    eor r19, r25
+    ldd r0, Z+4
     eor r0, r4
+    ldd r2, Z+5
+    eor r2, r22
+    ldd r8, Z+6
+    eor r8, r23
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0x16
+    /* round 22: state r4 r0 r2 r8 r11 r22 r23 r25; constant r19; precomputed r19 */
+    eor r4, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ldd r19, Z+7
+    eor r0, r19
+    ldd r19, Z+8
+    eor r2, r19
+    ldd r19, Z+9
+    eor r8, r19
+    ldd r19, Z+10
+    eor r11, r19
+    add r4, r0
+    adc r22, r2
+    adc r23, r8
+    adc r25, r11
+    ldi r19, 0x17
+    /* round 23: state r6 r7 r1 r16 r5 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ldd r19, Z+11
+    eor r19, r7
+    ldd r0, Z+12
+    eor r0, r1
+    ldd r2, Z+13
+    eor r2, r16
+    ldd r8, Z+14
+    eor r8, r5
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x18
+    /* round 24: state r1 r0 r2 r8 r11 r16 r5 r7; constant r19; precomputed r19 */
+    eor r1, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    sbiw r30, 17
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r1, r0
+    adc r16, r2
+    adc r5, r8
+    adc r7, r11
+    ldi r19, 0x19
+    /* round 25: state r12 r23 r25 r4 r22 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ld r19, Z+
+    eor r19, r23
+    ld r0, Z+
+    eor r0, r25
+    ld r2, Z+
+    eor r2, r4
     ld r8, Z+
     eor r8, r22
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r8
-    clr r21
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
     lsl r12
     rol r14
     rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0xa
-    /* round 10: state r25 r24 r0 r8 r2 r4 r22 r23; constant r21; precomputed r21 */
-    eor r25, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
+    rol r21
+    adc r12, r19
+    ldi r19, 0x1a
+    /* round 26: state r25 r0 r2 r8 r11 r4 r22 r23; constant r19; precomputed r19 */
+    eor r25, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
     mov r8, r10
-    mov r2, r13
-    lsl r24
-    rol r0
-    rol r8
+    mov r11, r13
+    lsl r0
     rol r2
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r8, r21
-    ld r21, Z+
-    eor r2, r21
-    add r25, r24
-    adc r4, r0
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r25, r0
+    adc r4, r2
     adc r22, r8
-    adc r23, r2
-    ldi r21, 0xb
-    /* round 11: state r6 r5 r7 r1 r16 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ld r21, Z+
-    eor r21, r5
-    ld r24, Z+
-    eor r24, r7
+    adc r23, r11
+    ldi r19, 0x1b
+    /* round 27: state r6 r5 r7 r1 r16 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ld r19, Z+
+    eor r19, r5
     ld r0, Z+
-    eor r0, r1
+    eor r0, r7
     ld r2, Z+
-    eor r2, r16
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
+    eor r2, r1
+    ld r8, Z+
+    eor r8, r16
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
     lsl r6
     rol r9
     rol r10
     rol r13
-    adc r6, r21
-    ldi r21, 0xc
-    /* round 12: state r7 r24 r0 r2 r8 r1 r16 r5; constant r21; precomputed r21 */
-    eor r7, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
+    adc r6, r19
+    ldi r19, 0x1c
+    /* round 28: state r7 r0 r2 r8 r11 r1 r16 r5; constant r19; precomputed r19 */
+    eor r7, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
     rol r2
     rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z
-    eor r0, r21
-    ldd r21, Z+1
-    eor r2, r21
-    ldd r21, Z+2
-    eor r8, r21
-    add r7, r24
-    adc r1, r0
-    adc r16, r2
-    adc r5, r8
-    ldi r21, 0xd
-    /* round 13: state r12 r22 r23 r25 r4 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ldd r21, Z+3
-    eor r21, r22
-    ldd r24, Z+4
-    eor r24, r23
-    ldd r0, Z+5
-    eor r0, r25
-    ldd r2, Z+6
-    eor r2, r4
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z
+    eor r2, r19
+    ldd r19, Z+1
+    eor r8, r19
+    ldd r19, Z+2
+    eor r11, r19
+    add r7, r0
+    adc r1, r2
+    adc r16, r8
+    adc r5, r11
+    ldi r19, 0x1d
+    /* round 29: state r12 r22 r23 r25 r4 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ldd r19, Z+3
+    eor r19, r22
+    ldd r0, Z+4
+    eor r0, r23
+    ldd r2, Z+5
+    eor r2, r25
+    ldd r8, Z+6
+    eor r8, r4
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
     lsl r12
     rol r14
     rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0xe
-    /* round 14: state r23 r24 r0 r2 r8 r25 r4 r22; constant r21; precomputed r21 */
-    eor r23, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
+    rol r21
+    adc r12, r19
+    ldi r19, 0x1e
+    /* round 30: state r23 r0 r2 r8 r11 r25 r4 r22; constant r19; precomputed r19 */
+    eor r23, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
     rol r2
     rol r8
-    adc r24, r21
-    ldd r21, Z+7
-    eor r24, r21
-    ldd r21, Z+8
-    eor r0, r21
-    ldd r21, Z+9
-    eor r2, r21
-    ldd r21, Z+10
-    eor r8, r21
-    add r23, r24
-    adc r25, r0
-    adc r4, r2
-    adc r22, r8
-    ldi r21, 0xf
-    /* round 15: state r6 r16 r5 r7 r1 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ldd r21, Z+11
-    eor r21, r16
-    ldd r24, Z+12
-    eor r24, r5
-    ldd r0, Z+13
-    eor r0, r7
-    ldd r2, Z+14
-    eor r2, r1
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
+    rol r11
+    adc r0, r19
+    ldd r19, Z+7
+    eor r0, r19
+    ldd r19, Z+8
+    eor r2, r19
+    ldd r19, Z+9
+    eor r8, r19
+    ldd r19, Z+10
+    eor r11, r19
+    add r23, r0
+    adc r25, r2
+    adc r4, r8
+    adc r22, r11
+    ldi r19, 0x1f
+    /* round 31: state r6 r16 r5 r7 r1 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ldd r19, Z+11
+    eor r19, r16
+    ldd r0, Z+12
+    eor r0, r5
+    ldd r2, Z+13
+    eor r2, r7
+    ldd r8, Z+14
+    eor r8, r1
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
     lsl r6
     rol r9
     rol r10
     rol r13
-    adc r6, r21
-    ldi r21, 0x10
-    /* round 16: state r5 r24 r0 r2 r8 r7 r1 r16; constant r21; precomputed r21 */
-    eor r5, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
+    adc r6, r19
+    ldi r19, 0x20
+    /* round 32: state r5 r0 r2 r8 r11 r7 r1 r16; constant r19; precomputed r19 */
+    eor r5, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
     rol r2
     rol r8
-    adc r24, r21
+    rol r11
+    adc r0, r19
     sbiw r30, 17
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r5, r24
-    adc r7, r0
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r5, r0
+    adc r7, r2
+    adc r1, r8
+    adc r16, r11
+    ldi r19, 0x21
+    /* round 33: state r12 r4 r22 r23 r25 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ld r19, Z+
+    eor r19, r4
+    ld r0, Z+
+    eor r0, r22
+    ld r2, Z+
+    eor r2, r23
+    ld r8, Z+
+    eor r8, r25
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0x22
+    /* round 34: state r22 r0 r2 r8 r11 r23 r25 r4; constant r19; precomputed r19 */
+    eor r22, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r22, r0
+    adc r23, r2
+    adc r25, r8
+    adc r4, r11
+    ldi r19, 0x23
+    /* round 35: state r6 r1 r16 r5 r7 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ld r19, Z+
+    eor r19, r1
+    ld r0, Z+
+    eor r0, r16
+    ld r2, Z+
+    eor r2, r5
+    ld r8, Z+
+    eor r8, r7
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x24
+    /* round 36: state r16 r0 r2 r8 r11 r5 r7 r1; constant r19; precomputed r19 */
+    eor r16, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z
+    eor r2, r19
+    ldd r19, Z+1
+    eor r8, r19
+    ldd r19, Z+2
+    eor r11, r19
+    add r16, r0
+    adc r5, r2
+    adc r7, r8
+    adc r1, r11
+    ldi r19, 0x25
+    /* round 37: state r12 r25 r4 r22 r23 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ldd r19, Z+3
+    eor r19, r25
+    ldd r0, Z+4
+    eor r0, r4
+    ldd r2, Z+5
+    eor r2, r22
+    ldd r8, Z+6
+    eor r8, r23
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0x26
+    /* round 38: state r4 r0 r2 r8 r11 r22 r23 r25; constant r19; precomputed r19 */
+    eor r4, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ldd r19, Z+7
+    eor r0, r19
+    ldd r19, Z+8
+    eor r2, r19
+    ldd r19, Z+9
+    eor r8, r19
+    ldd r19, Z+10
+    eor r11, r19
+    add r4, r0
+    adc r22, r2
+    adc r23, r8
+    adc r25, r11
+    ldi r19, 0x27
+    /* round 39: state r6 r7 r1 r16 r5 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ldd r19, Z+11
+    eor r19, r7
+    ldd r0, Z+12
+    eor r0, r1
+    ldd r2, Z+13
+    eor r2, r16
+    ldd r8, Z+14
+    eor r8, r5
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x28
+    /* round 40: state r1 r0 r2 r8 r11 r16 r5 r7; constant r19; precomputed r19 */
+    eor r1, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    sbiw r30, 17
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r1, r0
+    adc r16, r2
+    adc r5, r8
+    adc r7, r11
+    ldi r19, 0x29
+    /* round 41: state r12 r23 r25 r4 r22 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ld r19, Z+
+    eor r19, r23
+    ld r0, Z+
+    eor r0, r25
+    ld r2, Z+
+    eor r2, r4
+    ld r8, Z+
+    eor r8, r22
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0x2a
+    /* round 42: state r25 r0 r2 r8 r11 r4 r22 r23; constant r19; precomputed r19 */
+    eor r25, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r25, r0
+    adc r4, r2
+    adc r22, r8
+    adc r23, r11
+    ldi r19, 0x2b
+    /* round 43: state r6 r5 r7 r1 r16 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ld r19, Z+
+    eor r19, r5
+    ld r0, Z+
+    eor r0, r7
+    ld r2, Z+
+    eor r2, r1
+    ld r8, Z+
+    eor r8, r16
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x2c
+    /* round 44: state r7 r0 r2 r8 r11 r1 r16 r5; constant r19; precomputed r19 */
+    eor r7, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z
+    eor r2, r19
+    ldd r19, Z+1
+    eor r8, r19
+    ldd r19, Z+2
+    eor r11, r19
+    add r7, r0
     adc r1, r2
     adc r16, r8
-    ldi r21, 0x11
-    /* round 17: state r12 r4 r22 r23 r25 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ld r21, Z+
-    eor r21, r4
-    ld r24, Z+
-    eor r24, r22
+    adc r5, r11
+    ldi r19, 0x2d
+    /* round 45: state r12 r22 r23 r25 r4 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ldd r19, Z+3
+    eor r19, r22
+    ldd r0, Z+4
+    eor r0, r23
+    ldd r2, Z+5
+    eor r2, r25
+    ldd r8, Z+6
+    eor r8, r4
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0x2e
+    /* round 46: state r23 r0 r2 r8 r11 r25 r4 r22; constant r19; precomputed r19 */
+    eor r23, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ldd r19, Z+7
+    eor r0, r19
+    ldd r19, Z+8
+    eor r2, r19
+    ldd r19, Z+9
+    eor r8, r19
+    ldd r19, Z+10
+    eor r11, r19
+    add r23, r0
+    adc r25, r2
+    adc r4, r8
+    adc r22, r11
+    ldi r19, 0x2f
+    /* round 47: state r6 r16 r5 r7 r1 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ldd r19, Z+11
+    eor r19, r16
+    ldd r0, Z+12
+    eor r0, r5
+    ldd r2, Z+13
+    eor r2, r7
+    ldd r8, Z+14
+    eor r8, r1
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x30
+    /* round 48: state r5 r0 r2 r8 r11 r7 r1 r16; constant r19; precomputed r19 */
+    eor r5, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    sbiw r30, 17
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r5, r0
+    adc r7, r2
+    adc r1, r8
+    adc r16, r11
+    ldi r19, 0x31
+    /* round 49: state r12 r4 r22 r23 r25 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ld r19, Z+
+    eor r19, r4
+    ld r0, Z+
+    eor r0, r22
+    ld r2, Z+
+    eor r2, r23
+    ld r8, Z+
+    eor r8, r25
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0x32
+    /* round 50: state r22 r0 r2 r8 r11 r23 r25 r4; constant r19; precomputed r19 */
+    eor r22, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r22, r0
+    adc r23, r2
+    adc r25, r8
+    adc r4, r11
+    ldi r19, 0x33
+    /* round 51: state r6 r1 r16 r5 r7 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ld r19, Z+
+    eor r19, r1
+    ld r0, Z+
+    eor r0, r16
+    ld r2, Z+
+    eor r2, r5
+    ld r8, Z+
+    eor r8, r7
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x34
+    /* round 52: state r16 r0 r2 r8 r11 r5 r7 r1; constant r19; precomputed r19 */
+    eor r16, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z
+    eor r2, r19
+    ldd r19, Z+1
+    eor r8, r19
+    ldd r19, Z+2
+    eor r11, r19
+    add r16, r0
+    adc r5, r2
+    adc r7, r8
+    adc r1, r11
+    ldi r19, 0x35
+    /* round 53: state r12 r25 r4 r22 r23 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ldd r19, Z+3
+    eor r19, r25
+    ldd r0, Z+4
+    eor r0, r4
+    ldd r2, Z+5
+    eor r2, r22
+    ldd r8, Z+6
+    eor r8, r23
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0x36
+    /* round 54: state r4 r0 r2 r8 r11 r22 r23 r25; constant r19; precomputed r19 */
+    eor r4, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ldd r19, Z+7
+    eor r0, r19
+    ldd r19, Z+8
+    eor r2, r19
+    ldd r19, Z+9
+    eor r8, r19
+    ldd r19, Z+10
+    eor r11, r19
+    add r4, r0
+    adc r22, r2
+    adc r23, r8
+    adc r25, r11
+    ldi r19, 0x37
+    /* round 55: state r6 r7 r1 r16 r5 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ldd r19, Z+11
+    eor r19, r7
+    ldd r0, Z+12
+    eor r0, r1
+    ldd r2, Z+13
+    eor r2, r16
+    ldd r8, Z+14
+    eor r8, r5
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x38
+    /* round 56: state r1 r0 r2 r8 r11 r16 r5 r7; constant r19; precomputed r19 */
+    eor r1, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    sbiw r30, 17
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r1, r0
+    adc r16, r2
+    adc r5, r8
+    adc r7, r11
+    ldi r19, 0x39
+    /* round 57: state r12 r23 r25 r4 r22 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ld r19, Z+
+    eor r19, r23
+    ld r0, Z+
+    eor r0, r25
+    ld r2, Z+
+    eor r2, r4
+    ld r8, Z+
+    eor r8, r22
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0x3a
+    /* round 58: state r25 r0 r2 r8 r11 r4 r22 r23; constant r19; precomputed r19 */
+    eor r25, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r25, r0
+    adc r4, r2
+    adc r22, r8
+    adc r23, r11
+    ldi r19, 0x3b
+    /* round 59: state r6 r5 r7 r1 r16 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ld r19, Z+
+    eor r19, r5
+    ld r0, Z+
+    eor r0, r7
+    ld r2, Z+
+    eor r2, r1
+    ld r8, Z+
+    eor r8, r16
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x3c
+    /* round 60: state r7 r0 r2 r8 r11 r1 r16 r5; constant r19; precomputed r19 */
+    eor r7, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z
+    eor r2, r19
+    ldd r19, Z+1
+    eor r8, r19
+    ldd r19, Z+2
+    eor r11, r19
+    add r7, r0
+    adc r1, r2
+    adc r16, r8
+    adc r5, r11
+    ldi r19, 0x3d
+    /* round 61: state r12 r22 r23 r25 r4 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ldd r19, Z+3
+    eor r19, r22
+    ldd r0, Z+4
+    eor r0, r23
+    ldd r2, Z+5
+    eor r2, r25
+    ldd r8, Z+6
+    eor r8, r4
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0x3e
+    /* round 62: state r23 r0 r2 r8 r11 r25 r4 r22; constant r19; precomputed r19 */
+    eor r23, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ldd r19, Z+7
+    eor r0, r19
+    ldd r19, Z+8
+    eor r2, r19
+    ldd r19, Z+9
+    eor r8, r19
+    ldd r19, Z+10
+    eor r11, r19
+    add r23, r0
+    adc r25, r2
+    adc r4, r8
+    adc r22, r11
+    ldi r19, 0x3f
+    /* round 63: state r6 r16 r5 r7 r1 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ldd r19, Z+11
+    eor r19, r16
+    ldd r0, Z+12
+    eor r0, r5
+    ldd r2, Z+13
+    eor r2, r7
+    ldd r8, Z+14
+    eor r8, r1
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x40
+    /* round 64: state r5 r0 r2 r8 r11 r7 r1 r16; constant r19; precomputed r19 */
+    eor r5, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    sbiw r30, 17
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r5, r0
+    adc r7, r2
+    adc r1, r8
+    adc r16, r11
+    ldi r19, 0x41
+    /* round 65: state r12 r4 r22 r23 r25 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ld r19, Z+
+    eor r19, r4
+    ld r0, Z+
+    eor r0, r22
+    ld r2, Z+
+    eor r2, r23
+    ld r8, Z+
+    eor r8, r25
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0x42
+    /* round 66: state r22 r0 r2 r8 r11 r23 r25 r4; constant r19; precomputed r19 */
+    eor r22, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r22, r0
+    adc r23, r2
+    adc r25, r8
+    adc r4, r11
+    ldi r19, 0x43
+    /* round 67: state r6 r1 r16 r5 r7 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ld r19, Z+
+    eor r19, r1
+    ld r0, Z+
+    eor r0, r16
+    ld r2, Z+
+    eor r2, r5
+    ld r8, Z+
+    eor r8, r7
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x44
+    /* round 68: state r16 r0 r2 r8 r11 r5 r7 r1; constant r19; precomputed r19 */
+    eor r16, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z
+    eor r2, r19
+    ldd r19, Z+1
+    eor r8, r19
+    ldd r19, Z+2
+    eor r11, r19
+    add r16, r0
+    adc r5, r2
+    adc r7, r8
+    adc r1, r11
+    ldi r19, 0x45
+    /* round 69: state r12 r25 r4 r22 r23 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ldd r19, Z+3
+    eor r19, r25
+    ldd r0, Z+4
+    eor r0, r4
+    ldd r2, Z+5
+    eor r2, r22
+    ldd r8, Z+6
+    eor r8, r23
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0x46
+    /* round 70: state r4 r0 r2 r8 r11 r22 r23 r25; constant r19; precomputed r19 */
+    eor r4, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ldd r19, Z+7
+    eor r0, r19
+    ldd r19, Z+8
+    eor r2, r19
+    ldd r19, Z+9
+    eor r8, r19
+    ldd r19, Z+10
+    eor r11, r19
+    add r4, r0
+    adc r22, r2
+    adc r23, r8
+    adc r25, r11
+    ldi r19, 0x47
+    /* round 71: state r6 r7 r1 r16 r5 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ldd r19, Z+11
+    eor r19, r7
+    ldd r0, Z+12
+    eor r0, r1
+    ldd r2, Z+13
+    eor r2, r16
+    ldd r8, Z+14
+    eor r8, r5
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x48
+    /* round 72: state r1 r0 r2 r8 r11 r16 r5 r7; constant r19; precomputed r19 */
+    eor r1, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    sbiw r30, 17
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r1, r0
+    adc r16, r2
+    adc r5, r8
+    adc r7, r11
+    ldi r19, 0x49
+    /* round 73: state r12 r23 r25 r4 r22 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ld r19, Z+
+    eor r19, r23
+    ld r0, Z+
+    eor r0, r25
+    ld r2, Z+
+    eor r2, r4
+    ld r8, Z+
+    eor r8, r22
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0x4a
+    /* round 74: state r25 r0 r2 r8 r11 r4 r22 r23; constant r19; precomputed r19 */
+    eor r25, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r25, r0
+    adc r4, r2
+    adc r22, r8
+    adc r23, r11
+    ldi r19, 0x4b
+    /* round 75: state r6 r5 r7 r1 r16 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ld r19, Z+
+    eor r19, r5
+    ld r0, Z+
+    eor r0, r7
+    ld r2, Z+
+    eor r2, r1
+    ld r8, Z+
+    eor r8, r16
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x4c
+    /* round 76: state r7 r0 r2 r8 r11 r1 r16 r5; constant r19; precomputed r19 */
+    eor r7, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z
+    eor r2, r19
+    ldd r19, Z+1
+    eor r8, r19
+    ldd r19, Z+2
+    eor r11, r19
+    add r7, r0
+    adc r1, r2
+    adc r16, r8
+    adc r5, r11
+    ldi r19, 0x4d
+    /* round 77: state r12 r22 r23 r25 r4 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ldd r19, Z+3
+    eor r19, r22
+    ldd r0, Z+4
+    eor r0, r23
+    ldd r2, Z+5
+    eor r2, r25
+    ldd r8, Z+6
+    eor r8, r4
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0x4e
+    /* round 78: state r23 r0 r2 r8 r11 r25 r4 r22; constant r19; precomputed r19 */
+    eor r23, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ldd r19, Z+7
+    eor r0, r19
+    ldd r19, Z+8
+    eor r2, r19
+    ldd r19, Z+9
+    eor r8, r19
+    ldd r19, Z+10
+    eor r11, r19
+    add r23, r0
+    adc r25, r2
+    adc r4, r8
+    adc r22, r11
+    ldi r19, 0x4f
+    /* round 79: state r6 r16 r5 r7 r1 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ldd r19, Z+11
+    eor r19, r16
+    ldd r0, Z+12
+    eor r0, r5
+    ldd r2, Z+13
+    eor r2, r7
+    ldd r8, Z+14
+    eor r8, r1
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x50
+    /* round 80: state r5 r0 r2 r8 r11 r7 r1 r16; constant r19; precomputed r19 */
+    eor r5, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    sbiw r30, 17
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r5, r0
+    adc r7, r2
+    adc r1, r8
+    adc r16, r11
+    ldi r19, 0x51
+    /* round 81: state r12 r4 r22 r23 r25 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ld r19, Z+
+    eor r19, r4
+    ld r0, Z+
+    eor r0, r22
+    ld r2, Z+
+    eor r2, r23
+    ld r8, Z+
+    eor r8, r25
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0x52
+    /* round 82: state r22 r0 r2 r8 r11 r23 r25 r4; constant r19; precomputed r19 */
+    eor r22, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r22, r0
+    adc r23, r2
+    adc r25, r8
+    adc r4, r11
+    ldi r19, 0x53
+    /* round 83: state r6 r1 r16 r5 r7 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ld r19, Z+
+    eor r19, r1
+    ld r0, Z+
+    eor r0, r16
+    ld r2, Z+
+    eor r2, r5
+    ld r8, Z+
+    eor r8, r7
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x54
+    /* round 84: state r16 r0 r2 r8 r11 r5 r7 r1; constant r19; precomputed r19 */
+    eor r16, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z
+    eor r2, r19
+    ldd r19, Z+1
+    eor r8, r19
+    ldd r19, Z+2
+    eor r11, r19
+    add r16, r0
+    adc r5, r2
+    adc r7, r8
+    adc r1, r11
+    ldi r19, 0x55
+    /* round 85: state r12 r25 r4 r22 r23 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ldd r19, Z+3
+    eor r19, r25
+    ldd r0, Z+4
+    eor r0, r4
+    ldd r2, Z+5
+    eor r2, r22
+    ldd r8, Z+6
+    eor r8, r23
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0x56
+    /* round 86: state r4 r0 r2 r8 r11 r22 r23 r25; constant r19; precomputed r19 */
+    eor r4, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ldd r19, Z+7
+    eor r0, r19
+    ldd r19, Z+8
+    eor r2, r19
+    ldd r19, Z+9
+    eor r8, r19
+    ldd r19, Z+10
+    eor r11, r19
+    add r4, r0
+    adc r22, r2
+    adc r23, r8
+    adc r25, r11
+    ldi r19, 0x57
+    /* round 87: state r6 r7 r1 r16 r5 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ldd r19, Z+11
+    eor r19, r7
+    ldd r0, Z+12
+    eor r0, r1
+    ldd r2, Z+13
+    eor r2, r16
+    ldd r8, Z+14
+    eor r8, r5
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x58
+    /* round 88: state r1 r0 r2 r8 r11 r16 r5 r7; constant r19; precomputed r19 */
+    eor r1, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    sbiw r30, 17
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r1, r0
+    adc r16, r2
+    adc r5, r8
+    adc r7, r11
+    ldi r19, 0x59
+    /* round 89: state r12 r23 r25 r4 r22 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ld r19, Z+
+    eor r19, r23
+    ld r0, Z+
+    eor r0, r25
+    ld r2, Z+
+    eor r2, r4
+    ld r8, Z+
+    eor r8, r22
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0x5a
+    /* round 90: state r25 r0 r2 r8 r11 r4 r22 r23; constant r19; precomputed r19 */
+    eor r25, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r25, r0
+    adc r4, r2
+    adc r22, r8
+    adc r23, r11
+    ldi r19, 0x5b
+    /* round 91: state r6 r5 r7 r1 r16 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ld r19, Z+
+    eor r19, r5
+    ld r0, Z+
+    eor r0, r7
+    ld r2, Z+
+    eor r2, r1
+    ld r8, Z+
+    eor r8, r16
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x5c
+    /* round 92: state r7 r0 r2 r8 r11 r1 r16 r5; constant r19; precomputed r19 */
+    eor r7, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z
+    eor r2, r19
+    ldd r19, Z+1
+    eor r8, r19
+    ldd r19, Z+2
+    eor r11, r19
+    add r7, r0
+    adc r1, r2
+    adc r16, r8
+    adc r5, r11
+    ldi r19, 0x5d
+    /* round 93: state r12 r22 r23 r25 r4 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ldd r19, Z+3
+    eor r19, r22
+    ldd r0, Z+4
+    eor r0, r23
+    ldd r2, Z+5
+    eor r2, r25
+    ldd r8, Z+6
+    eor r8, r4
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0x5e
+    /* round 94: state r23 r0 r2 r8 r11 r25 r4 r22; constant r19; precomputed r19 */
+    eor r23, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ldd r19, Z+7
+    eor r0, r19
+    ldd r19, Z+8
+    eor r2, r19
+    ldd r19, Z+9
+    eor r8, r19
+    ldd r19, Z+10
+    eor r11, r19
+    add r23, r0
+    adc r25, r2
+    adc r4, r8
+    adc r22, r11
+    ldi r19, 0x5f
+    /* round 95: state r6 r16 r5 r7 r1 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ldd r19, Z+11
+    eor r19, r16
+    ldd r0, Z+12
+    eor r0, r5
+    ldd r2, Z+13
+    eor r2, r7
+    ldd r8, Z+14
+    eor r8, r1
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x60
+    /* round 96: state r5 r0 r2 r8 r11 r7 r1 r16; constant r19; precomputed r19 */
+    eor r5, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    sbiw r30, 17
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r5, r0
+    adc r7, r2
+    adc r1, r8
+    adc r16, r11
+    ldi r19, 0x61
+    /* round 97: state r12 r4 r22 r23 r25 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ld r19, Z+
+    eor r19, r4
+    ld r0, Z+
+    eor r0, r22
+    ld r2, Z+
+    eor r2, r23
+    ld r8, Z+
+    eor r8, r25
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0x62
+    /* round 98: state r22 r0 r2 r8 r11 r23 r25 r4; constant r19; precomputed r19 */
+    eor r22, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r22, r0
+    adc r23, r2
+    adc r25, r8
+    adc r4, r11
+    ldi r19, 0x63
+    /* round 99: state r6 r1 r16 r5 r7 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ld r19, Z+
+    eor r19, r1
+    ld r0, Z+
+    eor r0, r16
+    ld r2, Z+
+    eor r2, r5
+    ld r8, Z+
+    eor r8, r7
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x64
+    /* round 100: state r16 r0 r2 r8 r11 r5 r7 r1; constant r19; precomputed r19 */
+    eor r16, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z
+    eor r2, r19
+    ldd r19, Z+1
+    eor r8, r19
+    ldd r19, Z+2
+    eor r11, r19
+    add r16, r0
+    adc r5, r2
+    adc r7, r8
+    adc r1, r11
+    ldi r19, 0x65
+    /* round 101: state r12 r25 r4 r22 r23 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ldd r19, Z+3
+    eor r19, r25
+    ldd r0, Z+4
+    eor r0, r4
+    ldd r2, Z+5
+    eor r2, r22
+    ldd r8, Z+6
+    eor r8, r23
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0x66
+    /* round 102: state r4 r0 r2 r8 r11 r22 r23 r25; constant r19; precomputed r19 */
+    eor r4, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ldd r19, Z+7
+    eor r0, r19
+    ldd r19, Z+8
+    eor r2, r19
+    ldd r19, Z+9
+    eor r8, r19
+    ldd r19, Z+10
+    eor r11, r19
+    add r4, r0
+    adc r22, r2
+    adc r23, r8
+    adc r25, r11
+    ldi r19, 0x67
+    /* round 103: state r6 r7 r1 r16 r5 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ldd r19, Z+11
+    eor r19, r7
+    ldd r0, Z+12
+    eor r0, r1
+    ldd r2, Z+13
+    eor r2, r16
+    ldd r8, Z+14
+    eor r8, r5
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x68
+    /* round 104: state r1 r0 r2 r8 r11 r16 r5 r7; constant r19; precomputed r19 */
+    eor r1, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    sbiw r30, 17
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r1, r0
+    adc r16, r2
+    adc r5, r8
+    adc r7, r11
+    ldi r19, 0x69
+    /* round 105: state r12 r23 r25 r4 r22 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ld r19, Z+
+    eor r19, r23
+    ld r0, Z+
+    eor r0, r25
+    ld r2, Z+
+    eor r2, r4
+    ld r8, Z+
+    eor r8, r22
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
+    lsl r12
+    rol r14
+    rol r15
+    rol r21
+    adc r12, r19
+    ldi r19, 0x6a
+    /* round 106: state r25 r0 r2 r8 r11 r4 r22 r23; constant r19; precomputed r19 */
+    eor r25, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r25, r0
+    adc r4, r2
+    adc r22, r8
+    adc r23, r11
+    ldi r19, 0x6b
+    /* round 107: state r6 r5 r7 r1 r16 r9 r10 r13; constant r19; precomputed r19 r0 r2 r8 */
+    eor r6, r19
+    ld r19, Z+
+    eor r19, r5
+    ld r0, Z+
+    eor r0, r7
+    ld r2, Z+
+    eor r2, r1
+    ld r8, Z+
+    eor r8, r16
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
+    adc r13, r8
+    clr r19
+    lsl r6
+    rol r9
+    rol r10
+    rol r13
+    adc r6, r19
+    ldi r19, 0x6c
+    /* round 108: state r7 r0 r2 r8 r11 r1 r16 r5; constant r19; precomputed r19 */
+    eor r7, r19
+    clr r19
+    mov r0, r12
+    mov r2, r14
+    mov r8, r15
+    mov r11, r21
+    lsl r0
+    rol r2
+    rol r8
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r7, r0
+    adc r1, r2
+    adc r16, r8
+    adc r5, r11
+    ldi r19, 0x6d
+    /* round 109: state r12 r22 r23 r25 r4 r14 r15 r21; constant r19; precomputed r19 r0 r2 r8 */
+    eor r12, r19
+    ld r19, Z+
+    eor r19, r22
     ld r0, Z+
     eor r0, r23
     ld r2, Z+
     eor r2, r25
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
+    ld r8, Z+
+    eor r8, r4
+    add r12, r19
+    adc r14, r0
+    adc r15, r2
+    adc r21, r8
+    clr r19
     lsl r12
     rol r14
     rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x12
-    /* round 18: state r22 r24 r0 r2 r8 r23 r25 r4; constant r21; precomputed r21 */
-    eor r22, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
+    rol r21
+    adc r12, r19
+    ldi r19, 0x6e
+    /* round 110: state r23 r0 r2 r8 r11 r25 r4 r22; constant r19; precomputed r19 */
+    eor r23, r19
+    clr r19
+    mov r0, r6
+    mov r2, r9
+    mov r8, r10
+    mov r11, r13
+    lsl r0
     rol r2
     rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r22, r24
-    adc r23, r0
+    rol r11
+    adc r0, r19
+    ld r19, Z+
+    eor r0, r19
+    ld r19, Z+
+    eor r2, r19
+    ld r19, Z+
+    eor r8, r19
+    ld r19, Z+
+    eor r11, r19
+    add r23, r0
     adc r25, r2
     adc r4, r8
-    ldi r21, 0x13
-    /* round 19: state r6 r1 r16 r5 r7 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ld r21, Z+
-    eor r21, r1
-    ld r24, Z+
-    eor r24, r16
+    adc r22, r11
+    ldi r19, 0x6f
+    /* round 111: state r6 r16 r5 r7 r1 r9 r10 r13; constant r19; precomputed r19 r0 r2 r30 */
+    eor r6, r19
+    ld r19, Z+
+    eor r19, r16
     ld r0, Z+
     eor r0, r5
     ld r2, Z+
     eor r2, r7
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x14
-    /* round 20: state r16 r24 r0 r2 r8 r5 r7 r1; constant r21; precomputed r21 */
-    eor r16, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z
-    eor r0, r21
-    ldd r21, Z+1
-    eor r2, r21
-    ldd r21, Z+2
-    eor r8, r21
-    add r16, r24
-    adc r5, r0
-    adc r7, r2
-    adc r1, r8
-    ldi r21, 0x15
-    /* round 21: state r12 r25 r4 r22 r23 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ldd r21, Z+3
-    eor r21, r25
-    ldd r24, Z+4
-    eor r24, r4
-    ldd r0, Z+5
-    eor r0, r22
-    ldd r2, Z+6
-    eor r2, r23
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x16
-    /* round 22: state r4 r24 r0 r2 r8 r22 r23 r25; constant r21; precomputed r21 */
-    eor r4, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ldd r21, Z+7
-    eor r24, r21
-    ldd r21, Z+8
-    eor r0, r21
-    ldd r21, Z+9
-    eor r2, r21
-    ldd r21, Z+10
-    eor r8, r21
-    add r4, r24
-    adc r22, r0
-    adc r23, r2
-    adc r25, r8
-    ldi r21, 0x17
-    /* round 23: state r6 r7 r1 r16 r5 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ldd r21, Z+11
-    eor r21, r7
-    ldd r24, Z+12
-    eor r24, r1
-    ldd r0, Z+13
-    eor r0, r16
-    ldd r2, Z+14
-    eor r2, r5
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x18
-    /* round 24: state r1 r24 r0 r2 r8 r16 r5 r7; constant r21; precomputed r21 */
-    eor r1, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    sbiw r30, 17
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r1, r24
-    adc r16, r0
-    adc r5, r2
-    adc r7, r8
-    ldi r21, 0x19
-    /* round 25: state r12 r23 r25 r4 r22 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ld r21, Z+
-    eor r21, r23
-    ld r24, Z+
-    eor r24, r25
-    ld r0, Z+
-    eor r0, r4
-    ld r2, Z+
-    eor r2, r22
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x1a
-    /* round 26: state r25 r24 r0 r2 r8 r4 r22 r23; constant r21; precomputed r21 */
-    eor r25, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r25, r24
-    adc r4, r0
-    adc r22, r2
-    adc r23, r8
-    ldi r21, 0x1b
-    /* round 27: state r6 r5 r7 r1 r16 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ld r21, Z+
-    eor r21, r5
-    ld r24, Z+
-    eor r24, r7
-    ld r0, Z+
-    eor r0, r1
-    ld r2, Z+
-    eor r2, r16
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x1c
-    /* round 28: state r7 r24 r0 r2 r8 r1 r16 r5; constant r21; precomputed r21 */
-    eor r7, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z
-    eor r0, r21
-    ldd r21, Z+1
-    eor r2, r21
-    ldd r21, Z+2
-    eor r8, r21
-    add r7, r24
-    adc r1, r0
-    adc r16, r2
-    adc r5, r8
-    ldi r21, 0x1d
-    /* round 29: state r12 r22 r23 r25 r4 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ldd r21, Z+3
-    eor r21, r22
-    ldd r24, Z+4
-    eor r24, r23
-    ldd r0, Z+5
-    eor r0, r25
-    ldd r2, Z+6
-    eor r2, r4
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x1e
-    /* round 30: state r23 r24 r0 r2 r8 r25 r4 r22; constant r21; precomputed r21 */
-    eor r23, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ldd r21, Z+7
-    eor r24, r21
-    ldd r21, Z+8
-    eor r0, r21
-    ldd r21, Z+9
-    eor r2, r21
-    ldd r21, Z+10
-    eor r8, r21
-    add r23, r24
-    adc r25, r0
-    adc r4, r2
-    adc r22, r8
-    ldi r21, 0x1f
-    /* round 31: state r6 r16 r5 r7 r1 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ldd r21, Z+11
-    eor r21, r16
-    ldd r24, Z+12
-    eor r24, r5
-    ldd r0, Z+13
-    eor r0, r7
-    ldd r2, Z+14
-    eor r2, r1
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x20
-    /* round 32: state r5 r24 r0 r2 r8 r7 r1 r16; constant r21; precomputed r21 */
-    eor r5, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    sbiw r30, 17
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r5, r24
-    adc r7, r0
-    adc r1, r2
-    adc r16, r8
-    ldi r21, 0x21
-    /* round 33: state r12 r4 r22 r23 r25 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ld r21, Z+
-    eor r21, r4
-    ld r24, Z+
-    eor r24, r22
-    ld r0, Z+
-    eor r0, r23
-    ld r2, Z+
-    eor r2, r25
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x22
-    /* round 34: state r22 r24 r0 r2 r8 r23 r25 r4; constant r21; precomputed r21 */
-    eor r22, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r22, r24
-    adc r23, r0
-    adc r25, r2
-    adc r4, r8
-    ldi r21, 0x23
-    /* round 35: state r6 r1 r16 r5 r7 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ld r21, Z+
-    eor r21, r1
-    ld r24, Z+
-    eor r24, r16
-    ld r0, Z+
-    eor r0, r5
-    ld r2, Z+
-    eor r2, r7
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x24
-    /* round 36: state r16 r24 r0 r2 r8 r5 r7 r1; constant r21; precomputed r21 */
-    eor r16, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z
-    eor r0, r21
-    ldd r21, Z+1
-    eor r2, r21
-    ldd r21, Z+2
-    eor r8, r21
-    add r16, r24
-    adc r5, r0
-    adc r7, r2
-    adc r1, r8
-    ldi r21, 0x25
-    /* round 37: state r12 r25 r4 r22 r23 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ldd r21, Z+3
-    eor r21, r25
-    ldd r24, Z+4
-    eor r24, r4
-    ldd r0, Z+5
-    eor r0, r22
-    ldd r2, Z+6
-    eor r2, r23
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x26
-    /* round 38: state r4 r24 r0 r2 r8 r22 r23 r25; constant r21; precomputed r21 */
-    eor r4, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ldd r21, Z+7
-    eor r24, r21
-    ldd r21, Z+8
-    eor r0, r21
-    ldd r21, Z+9
-    eor r2, r21
-    ldd r21, Z+10
-    eor r8, r21
-    add r4, r24
-    adc r22, r0
-    adc r23, r2
-    adc r25, r8
-    ldi r21, 0x27
-    /* round 39: state r6 r7 r1 r16 r5 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ldd r21, Z+11
-    eor r21, r7
-    ldd r24, Z+12
-    eor r24, r1
-    ldd r0, Z+13
-    eor r0, r16
-    ldd r2, Z+14
-    eor r2, r5
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x28
-    /* round 40: state r1 r24 r0 r2 r8 r16 r5 r7; constant r21; precomputed r21 */
-    eor r1, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    sbiw r30, 17
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r1, r24
-    adc r16, r0
-    adc r5, r2
-    adc r7, r8
-    ldi r21, 0x29
-    /* round 41: state r12 r23 r25 r4 r22 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ld r21, Z+
-    eor r21, r23
-    ld r24, Z+
-    eor r24, r25
-    ld r0, Z+
-    eor r0, r4
-    ld r2, Z+
-    eor r2, r22
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x2a
-    /* round 42: state r25 r24 r0 r2 r8 r4 r22 r23; constant r21; precomputed r21 */
-    eor r25, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r25, r24
-    adc r4, r0
-    adc r22, r2
-    adc r23, r8
-    ldi r21, 0x2b
-    /* round 43: state r6 r5 r7 r1 r16 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ld r21, Z+
-    eor r21, r5
-    ld r24, Z+
-    eor r24, r7
-    ld r0, Z+
-    eor r0, r1
-    ld r2, Z+
-    eor r2, r16
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x2c
-    /* round 44: state r7 r24 r0 r2 r8 r1 r16 r5; constant r21; precomputed r21 */
-    eor r7, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z
-    eor r0, r21
-    ldd r21, Z+1
-    eor r2, r21
-    ldd r21, Z+2
-    eor r8, r21
-    add r7, r24
-    adc r1, r0
-    adc r16, r2
-    adc r5, r8
-    ldi r21, 0x2d
-    /* round 45: state r12 r22 r23 r25 r4 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ldd r21, Z+3
-    eor r21, r22
-    ldd r24, Z+4
-    eor r24, r23
-    ldd r0, Z+5
-    eor r0, r25
-    ldd r2, Z+6
-    eor r2, r4
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x2e
-    /* round 46: state r23 r24 r0 r2 r8 r25 r4 r22; constant r21; precomputed r21 */
-    eor r23, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ldd r21, Z+7
-    eor r24, r21
-    ldd r21, Z+8
-    eor r0, r21
-    ldd r21, Z+9
-    eor r2, r21
-    ldd r21, Z+10
-    eor r8, r21
-    add r23, r24
-    adc r25, r0
-    adc r4, r2
-    adc r22, r8
-    ldi r21, 0x2f
-    /* round 47: state r6 r16 r5 r7 r1 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ldd r21, Z+11
-    eor r21, r16
-    ldd r24, Z+12
-    eor r24, r5
-    ldd r0, Z+13
-    eor r0, r7
-    ldd r2, Z+14
-    eor r2, r1
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x30
-    /* round 48: state r5 r24 r0 r2 r8 r7 r1 r16; constant r21; precomputed r21 */
-    eor r5, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    sbiw r30, 17
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r5, r24
-    adc r7, r0
-    adc r1, r2
-    adc r16, r8
-    ldi r21, 0x31
-    /* round 49: state r12 r4 r22 r23 r25 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ld r21, Z+
-    eor r21, r4
-    ld r24, Z+
-    eor r24, r22
-    ld r0, Z+
-    eor r0, r23
-    ld r2, Z+
-    eor r2, r25
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x32
-    /* round 50: state r22 r24 r0 r2 r8 r23 r25 r4; constant r21; precomputed r21 */
-    eor r22, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r22, r24
-    adc r23, r0
-    adc r25, r2
-    adc r4, r8
-    ldi r21, 0x33
-    /* round 51: state r6 r1 r16 r5 r7 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ld r21, Z+
-    eor r21, r1
-    ld r24, Z+
-    eor r24, r16
-    ld r0, Z+
-    eor r0, r5
-    ld r2, Z+
-    eor r2, r7
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x34
-    /* round 52: state r16 r24 r0 r2 r8 r5 r7 r1; constant r21; precomputed r21 */
-    eor r16, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z
-    eor r0, r21
-    ldd r21, Z+1
-    eor r2, r21
-    ldd r21, Z+2
-    eor r8, r21
-    add r16, r24
-    adc r5, r0
-    adc r7, r2
-    adc r1, r8
-    ldi r21, 0x35
-    /* round 53: state r12 r25 r4 r22 r23 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ldd r21, Z+3
-    eor r21, r25
-    ldd r24, Z+4
-    eor r24, r4
-    ldd r0, Z+5
-    eor r0, r22
-    ldd r2, Z+6
-    eor r2, r23
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x36
-    /* round 54: state r4 r24 r0 r2 r8 r22 r23 r25; constant r21; precomputed r21 */
-    eor r4, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ldd r21, Z+7
-    eor r24, r21
-    ldd r21, Z+8
-    eor r0, r21
-    ldd r21, Z+9
-    eor r2, r21
-    ldd r21, Z+10
-    eor r8, r21
-    add r4, r24
-    adc r22, r0
-    adc r23, r2
-    adc r25, r8
-    ldi r21, 0x37
-    /* round 55: state r6 r7 r1 r16 r5 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ldd r21, Z+11
-    eor r21, r7
-    ldd r24, Z+12
-    eor r24, r1
-    ldd r0, Z+13
-    eor r0, r16
-    ldd r2, Z+14
-    eor r2, r5
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x38
-    /* round 56: state r1 r24 r0 r2 r8 r16 r5 r7; constant r21; precomputed r21 */
-    eor r1, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    sbiw r30, 17
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r1, r24
-    adc r16, r0
-    adc r5, r2
-    adc r7, r8
-    ldi r21, 0x39
-    /* round 57: state r12 r23 r25 r4 r22 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ld r21, Z+
-    eor r21, r23
-    ld r24, Z+
-    eor r24, r25
-    ld r0, Z+
-    eor r0, r4
-    ld r2, Z+
-    eor r2, r22
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x3a
-    /* round 58: state r25 r24 r0 r2 r8 r4 r22 r23; constant r21; precomputed r21 */
-    eor r25, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r25, r24
-    adc r4, r0
-    adc r22, r2
-    adc r23, r8
-    ldi r21, 0x3b
-    /* round 59: state r6 r5 r7 r1 r16 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ld r21, Z+
-    eor r21, r5
-    ld r24, Z+
-    eor r24, r7
-    ld r0, Z+
-    eor r0, r1
-    ld r2, Z+
-    eor r2, r16
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x3c
-    /* round 60: state r7 r24 r0 r2 r8 r1 r16 r5; constant r21; precomputed r21 */
-    eor r7, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z
-    eor r0, r21
-    ldd r21, Z+1
-    eor r2, r21
-    ldd r21, Z+2
-    eor r8, r21
-    add r7, r24
-    adc r1, r0
-    adc r16, r2
-    adc r5, r8
-    ldi r21, 0x3d
-    /* round 61: state r12 r22 r23 r25 r4 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ldd r21, Z+3
-    eor r21, r22
-    ldd r24, Z+4
-    eor r24, r23
-    ldd r0, Z+5
-    eor r0, r25
-    ldd r2, Z+6
-    eor r2, r4
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x3e
-    /* round 62: state r23 r24 r0 r2 r8 r25 r4 r22; constant r21; precomputed r21 */
-    eor r23, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ldd r21, Z+7
-    eor r24, r21
-    ldd r21, Z+8
-    eor r0, r21
-    ldd r21, Z+9
-    eor r2, r21
-    ldd r21, Z+10
-    eor r8, r21
-    add r23, r24
-    adc r25, r0
-    adc r4, r2
-    adc r22, r8
-    ldi r21, 0x3f
-    /* round 63: state r6 r16 r5 r7 r1 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ldd r21, Z+11
-    eor r21, r16
-    ldd r24, Z+12
-    eor r24, r5
-    ldd r0, Z+13
-    eor r0, r7
-    ldd r2, Z+14
-    eor r2, r1
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x40
-    /* round 64: state r5 r24 r0 r2 r8 r7 r1 r16; constant r21; precomputed r21 */
-    eor r5, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    sbiw r30, 17
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r5, r24
-    adc r7, r0
-    adc r1, r2
-    adc r16, r8
-    ldi r21, 0x41
-    /* round 65: state r12 r4 r22 r23 r25 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ld r21, Z+
-    eor r21, r4
-    ld r24, Z+
-    eor r24, r22
-    ld r0, Z+
-    eor r0, r23
-    ld r2, Z+
-    eor r2, r25
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x42
-    /* round 66: state r22 r24 r0 r2 r8 r23 r25 r4; constant r21; precomputed r21 */
-    eor r22, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r22, r24
-    adc r23, r0
-    adc r25, r2
-    adc r4, r8
-    ldi r21, 0x43
-    /* round 67: state r6 r1 r16 r5 r7 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ld r21, Z+
-    eor r21, r1
-    ld r24, Z+
-    eor r24, r16
-    ld r0, Z+
-    eor r0, r5
-    ld r2, Z+
-    eor r2, r7
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x44
-    /* round 68: state r16 r24 r0 r2 r8 r5 r7 r1; constant r21; precomputed r21 */
-    eor r16, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z
-    eor r0, r21
-    ldd r21, Z+1
-    eor r2, r21
-    ldd r21, Z+2
-    eor r8, r21
-    add r16, r24
-    adc r5, r0
-    adc r7, r2
-    adc r1, r8
-    ldi r21, 0x45
-    /* round 69: state r12 r25 r4 r22 r23 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ldd r21, Z+3
-    eor r21, r25
-    ldd r24, Z+4
-    eor r24, r4
-    ldd r0, Z+5
-    eor r0, r22
-    ldd r2, Z+6
-    eor r2, r23
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x46
-    /* round 70: state r4 r24 r0 r2 r8 r22 r23 r25; constant r21; precomputed r21 */
-    eor r4, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ldd r21, Z+7
-    eor r24, r21
-    ldd r21, Z+8
-    eor r0, r21
-    ldd r21, Z+9
-    eor r2, r21
-    ldd r21, Z+10
-    eor r8, r21
-    add r4, r24
-    adc r22, r0
-    adc r23, r2
-    adc r25, r8
-    ldi r21, 0x47
-    /* round 71: state r6 r7 r1 r16 r5 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ldd r21, Z+11
-    eor r21, r7
-    ldd r24, Z+12
-    eor r24, r1
-    ldd r0, Z+13
-    eor r0, r16
-    ldd r2, Z+14
-    eor r2, r5
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x48
-    /* round 72: state r1 r24 r0 r2 r8 r16 r5 r7; constant r21; precomputed r21 */
-    eor r1, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    sbiw r30, 17
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r1, r24
-    adc r16, r0
-    adc r5, r2
-    adc r7, r8
-    ldi r21, 0x49
-    /* round 73: state r12 r23 r25 r4 r22 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ld r21, Z+
-    eor r21, r23
-    ld r24, Z+
-    eor r24, r25
-    ld r0, Z+
-    eor r0, r4
-    ld r2, Z+
-    eor r2, r22
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x4a
-    /* round 74: state r25 r24 r0 r2 r8 r4 r22 r23; constant r21; precomputed r21 */
-    eor r25, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r25, r24
-    adc r4, r0
-    adc r22, r2
-    adc r23, r8
-    ldi r21, 0x4b
-    /* round 75: state r6 r5 r7 r1 r16 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ld r21, Z+
-    eor r21, r5
-    ld r24, Z+
-    eor r24, r7
-    ld r0, Z+
-    eor r0, r1
-    ld r2, Z+
-    eor r2, r16
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x4c
-    /* round 76: state r7 r24 r0 r2 r8 r1 r16 r5; constant r21; precomputed r21 */
-    eor r7, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z
-    eor r0, r21
-    ldd r21, Z+1
-    eor r2, r21
-    ldd r21, Z+2
-    eor r8, r21
-    add r7, r24
-    adc r1, r0
-    adc r16, r2
-    adc r5, r8
-    ldi r21, 0x4d
-    /* round 77: state r12 r22 r23 r25 r4 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ldd r21, Z+3
-    eor r21, r22
-    ldd r24, Z+4
-    eor r24, r23
-    ldd r0, Z+5
-    eor r0, r25
-    ldd r2, Z+6
-    eor r2, r4
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x4e
-    /* round 78: state r23 r24 r0 r2 r8 r25 r4 r22; constant r21; precomputed r21 */
-    eor r23, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ldd r21, Z+7
-    eor r24, r21
-    ldd r21, Z+8
-    eor r0, r21
-    ldd r21, Z+9
-    eor r2, r21
-    ldd r21, Z+10
-    eor r8, r21
-    add r23, r24
-    adc r25, r0
-    adc r4, r2
-    adc r22, r8
-    ldi r21, 0x4f
-    /* round 79: state r6 r16 r5 r7 r1 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ldd r21, Z+11
-    eor r21, r16
-    ldd r24, Z+12
-    eor r24, r5
-    ldd r0, Z+13
-    eor r0, r7
-    ldd r2, Z+14
-    eor r2, r1
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x50
-    /* round 80: state r5 r24 r0 r2 r8 r7 r1 r16; constant r21; precomputed r21 */
-    eor r5, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    sbiw r30, 17
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r5, r24
-    adc r7, r0
-    adc r1, r2
-    adc r16, r8
-    ldi r21, 0x51
-    /* round 81: state r12 r4 r22 r23 r25 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ld r21, Z+
-    eor r21, r4
-    ld r24, Z+
-    eor r24, r22
-    ld r0, Z+
-    eor r0, r23
-    ld r2, Z+
-    eor r2, r25
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x52
-    /* round 82: state r22 r24 r0 r2 r8 r23 r25 r4; constant r21; precomputed r21 */
-    eor r22, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r22, r24
-    adc r23, r0
-    adc r25, r2
-    adc r4, r8
-    ldi r21, 0x53
-    /* round 83: state r6 r1 r16 r5 r7 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ld r21, Z+
-    eor r21, r1
-    ld r24, Z+
-    eor r24, r16
-    ld r0, Z+
-    eor r0, r5
-    ld r2, Z+
-    eor r2, r7
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x54
-    /* round 84: state r16 r24 r0 r2 r8 r5 r7 r1; constant r21; precomputed r21 */
-    eor r16, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z
-    eor r0, r21
-    ldd r21, Z+1
-    eor r2, r21
-    ldd r21, Z+2
-    eor r8, r21
-    add r16, r24
-    adc r5, r0
-    adc r7, r2
-    adc r1, r8
-    ldi r21, 0x55
-    /* round 85: state r12 r25 r4 r22 r23 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ldd r21, Z+3
-    eor r21, r25
-    ldd r24, Z+4
-    eor r24, r4
-    ldd r0, Z+5
-    eor r0, r22
-    ldd r2, Z+6
-    eor r2, r23
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x56
-    /* round 86: state r4 r24 r0 r2 r8 r22 r23 r25; constant r21; precomputed r21 */
-    eor r4, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ldd r21, Z+7
-    eor r24, r21
-    ldd r21, Z+8
-    eor r0, r21
-    ldd r21, Z+9
-    eor r2, r21
-    ldd r21, Z+10
-    eor r8, r21
-    add r4, r24
-    adc r22, r0
-    adc r23, r2
-    adc r25, r8
-    ldi r21, 0x57
-    /* round 87: state r6 r7 r1 r16 r5 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ldd r21, Z+11
-    eor r21, r7
-    ldd r24, Z+12
-    eor r24, r1
-    ldd r0, Z+13
-    eor r0, r16
-    ldd r2, Z+14
-    eor r2, r5
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x58
-    /* round 88: state r1 r24 r0 r2 r8 r16 r5 r7; constant r21; precomputed r21 */
-    eor r1, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    sbiw r30, 17
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r1, r24
-    adc r16, r0
-    adc r5, r2
-    adc r7, r8
-    ldi r21, 0x59
-    /* round 89: state r12 r23 r25 r4 r22 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ld r21, Z+
-    eor r21, r23
-    ld r24, Z+
-    eor r24, r25
-    ld r0, Z+
-    eor r0, r4
-    ld r2, Z+
-    eor r2, r22
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x5a
-    /* round 90: state r25 r24 r0 r2 r8 r4 r22 r23; constant r21; precomputed r21 */
-    eor r25, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r25, r24
-    adc r4, r0
-    adc r22, r2
-    adc r23, r8
-    ldi r21, 0x5b
-    /* round 91: state r6 r5 r7 r1 r16 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ld r21, Z+
-    eor r21, r5
-    ld r24, Z+
-    eor r24, r7
-    ld r0, Z+
-    eor r0, r1
-    ld r2, Z+
-    eor r2, r16
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x5c
-    /* round 92: state r7 r24 r0 r2 r8 r1 r16 r5; constant r21; precomputed r21 */
-    eor r7, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z
-    eor r0, r21
-    ldd r21, Z+1
-    eor r2, r21
-    ldd r21, Z+2
-    eor r8, r21
-    add r7, r24
-    adc r1, r0
-    adc r16, r2
-    adc r5, r8
-    ldi r21, 0x5d
-    /* round 93: state r12 r22 r23 r25 r4 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ldd r21, Z+3
-    eor r21, r22
-    ldd r24, Z+4
-    eor r24, r23
-    ldd r0, Z+5
-    eor r0, r25
-    ldd r2, Z+6
-    eor r2, r4
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x5e
-    /* round 94: state r23 r24 r0 r2 r8 r25 r4 r22; constant r21; precomputed r21 */
-    eor r23, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ldd r21, Z+7
-    eor r24, r21
-    ldd r21, Z+8
-    eor r0, r21
-    ldd r21, Z+9
-    eor r2, r21
-    ldd r21, Z+10
-    eor r8, r21
-    add r23, r24
-    adc r25, r0
-    adc r4, r2
-    adc r22, r8
-    ldi r21, 0x5f
-    /* round 95: state r6 r16 r5 r7 r1 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ldd r21, Z+11
-    eor r21, r16
-    ldd r24, Z+12
-    eor r24, r5
-    ldd r0, Z+13
-    eor r0, r7
-    ldd r2, Z+14
-    eor r2, r1
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x60
-    /* round 96: state r5 r24 r0 r2 r8 r7 r1 r16; constant r21; precomputed r21 */
-    eor r5, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    sbiw r30, 17
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r5, r24
-    adc r7, r0
-    adc r1, r2
-    adc r16, r8
-    ldi r21, 0x61
-    /* round 97: state r12 r4 r22 r23 r25 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ld r21, Z+
-    eor r21, r4
-    ld r24, Z+
-    eor r24, r22
-    ld r0, Z+
-    eor r0, r23
-    ld r2, Z+
-    eor r2, r25
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x62
-    /* round 98: state r22 r24 r0 r2 r8 r23 r25 r4; constant r21; precomputed r21 */
-    eor r22, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r22, r24
-    adc r23, r0
-    adc r25, r2
-    adc r4, r8
-    ldi r21, 0x63
-    /* round 99: state r6 r1 r16 r5 r7 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ld r21, Z+
-    eor r21, r1
-    ld r24, Z+
-    eor r24, r16
-    ld r0, Z+
-    eor r0, r5
-    ld r2, Z+
-    eor r2, r7
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x64
-    /* round 100: state r16 r24 r0 r2 r8 r5 r7 r1; constant r21; precomputed r21 */
-    eor r16, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z
-    eor r0, r21
-    ldd r21, Z+1
-    eor r2, r21
-    ldd r21, Z+2
-    eor r8, r21
-    add r16, r24
-    adc r5, r0
-    adc r7, r2
-    adc r1, r8
-    ldi r21, 0x65
-    /* round 101: state r12 r25 r4 r22 r23 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ldd r21, Z+3
-    eor r21, r25
-    ldd r24, Z+4
-    eor r24, r4
-    ldd r0, Z+5
-    eor r0, r22
-    ldd r2, Z+6
-    eor r2, r23
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x66
-    /* round 102: state r4 r24 r0 r2 r8 r22 r23 r25; constant r21; precomputed r21 */
-    eor r4, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ldd r21, Z+7
-    eor r24, r21
-    ldd r21, Z+8
-    eor r0, r21
-    ldd r21, Z+9
-    eor r2, r21
-    ldd r21, Z+10
-    eor r8, r21
-    add r4, r24
-    adc r22, r0
-    adc r23, r2
-    adc r25, r8
-    ldi r21, 0x67
-    /* round 103: state r6 r7 r1 r16 r5 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ldd r21, Z+11
-    eor r21, r7
-    ldd r24, Z+12
-    eor r24, r1
-    ldd r0, Z+13
-    eor r0, r16
-    ldd r2, Z+14
-    eor r2, r5
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x68
-    /* round 104: state r1 r24 r0 r2 r8 r16 r5 r7; constant r21; precomputed r21 */
-    eor r1, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    sbiw r30, 17
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r1, r24
-    adc r16, r0
-    adc r5, r2
-    adc r7, r8
-    ldi r21, 0x69
-    /* round 105: state r12 r23 r25 r4 r22 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ld r21, Z+
-    eor r21, r23
-    ld r24, Z+
-    eor r24, r25
-    ld r0, Z+
-    eor r0, r4
-    ld r2, Z+
-    eor r2, r22
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x6a
-    /* round 106: state r25 r24 r0 r2 r8 r4 r22 r23; constant r21; precomputed r21 */
-    eor r25, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r25, r24
-    adc r4, r0
-    adc r22, r2
-    adc r23, r8
-    ldi r21, 0x6b
-    /* round 107: state r6 r5 r7 r1 r16 r9 r10 r13; constant r21; precomputed r21 r24 r0 r2 */
-    eor r6, r21
-    ld r21, Z+
-    eor r21, r5
-    ld r24, Z+
-    eor r24, r7
-    ld r0, Z+
-    eor r0, r1
-    ld r2, Z+
-    eor r2, r16
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
-    adc r13, r2
-    clr r21
-    lsl r6
-    rol r9
-    rol r10
-    rol r13
-    adc r6, r21
-    ldi r21, 0x6c
-    /* round 108: state r7 r24 r0 r2 r8 r1 r16 r5; constant r21; precomputed r21 */
-    eor r7, r21
-    clr r21
-    mov r24, r12
-    mov r0, r14
-    mov r2, r15
-    mov r8, r19
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r7, r24
-    adc r1, r0
-    adc r16, r2
-    adc r5, r8
-    ldi r21, 0x6d
-    /* round 109: state r12 r22 r23 r25 r4 r14 r15 r19; constant r21; precomputed r21 r24 r0 r2 */
-    eor r12, r21
-    ld r21, Z+
-    eor r21, r22
-    ld r24, Z+
-    eor r24, r23
-    ld r0, Z+
-    eor r0, r25
-    ld r2, Z+
-    eor r2, r4
-    add r12, r21
-    adc r14, r24
-    adc r15, r0
-    adc r19, r2
-    clr r21
-    lsl r12
-    rol r14
-    rol r15
-    rol r19
-    adc r12, r21
-    ldi r21, 0x6e
-    /* round 110: state r23 r24 r0 r2 r8 r25 r4 r22; constant r21; precomputed r21 */
-    eor r23, r21
-    clr r21
-    mov r24, r6
-    mov r0, r9
-    mov r2, r10
-    mov r8, r13
-    lsl r24
-    rol r0
-    rol r2
-    rol r8
-    adc r24, r21
-    ld r21, Z+
-    eor r24, r21
-    ld r21, Z+
-    eor r0, r21
-    ld r21, Z+
-    eor r2, r21
-    ld r21, Z+
-    eor r8, r21
-    add r23, r24
-    adc r25, r0
-    adc r4, r2
-    adc r22, r8
-    ldi r21, 0x6f
-    /* round 111: state r6 r16 r5 r7 r1 r9 r10 r13; constant r21; precomputed r21 r24 r0 r30 */
-    eor r6, r21
-    ld r21, Z+
-    eor r21, r16
-    ld r24, Z+
-    eor r24, r5
-    ld r0, Z+
-    eor r0, r7
     ld r30, Z
     eor r30, r1
-    add r6, r21
-    adc r9, r24
-    adc r10, r0
+    add r6, r19
+    adc r9, r0
+    adc r10, r2
     adc r13, r30
-    clr r21
+    clr r19
     lsl r6
     rol r9
     rol r10
     rol r13
-    adc r6, r21
-    ld r21, X+
-    ld r24, X+
+    adc r6, r19
+    ld r19, X+
     ld r0, X+
     ld r2, X+
-    eor r5, r21
+    ld r8, X+
+    eor r5, r19
     mov r30, r20
     mov r31, r18
     st Z+, r5
-    eor r7, r24
+    eor r7, r0
     st Z+, r7
-    eor r1, r0
+    eor r1, r2
     st Z+, r1
-    eor r16, r2
+    eor r16, r8
     st Z+, r16
     ld r18, X+
+    ld r19, X+
     ld r20, X+
-    ld r21, X+
-    ld r24, X+
+    ld r0, X+
     eor r12, r18
     st Z+, r12
-    eor r14, r20
+    eor r14, r19
     st Z+, r14
-    eor r15, r21
+    eor r15, r20
     st Z+, r15
-    eor r19, r24
-    st Z+, r19
+    eor r21, r0
+    st Z+, r21
     ld r18, X+
     ld r19, X+
     ld r20, X+
@@ -8347,7 +8348,6 @@ cham_128_128_ctr:
     st Z+, r10
     eor r13, r21
     st Z+, r13
-    mov r24, r11
     subi r24, 0xff
     sbci r17, 0xff
     ldd r18, Y+41
@@ -8358,9 +8358,9 @@ cham_128_128_ctr:
     mov r2, r18
     mov r18, r31
     mov r3, r21
+    ldd r19, Y+39
     ldd r0, Y+40
-    ldd r21, Y+39
-    cp r2, r21
+    cp r2, r19
     cpc r3, r0
     brlo .Lcham_128_128_ctr_past7
     jmp .Lcham_128_128_ctr_loop6
@@ -14513,14 +14513,17 @@ cham_128_128_ctr_update:
     mov r19, r7
     mov r6, r18
 .Lcham_128_128_ctr_update_done6:
-    movw r26, r2
-    adiw r26, 20
+    mov r24, r2
+    mov r27, r3
+    subi r24, 0xec
+    sbci r27, 0xff
     movw r12, r16
-    mov r24, r4
     mov r18, r21
     mov r21, r25
     mov r25, r5
-    movw r16, r26
+    mov r16, r24
+    mov r24, r4
+    mov r17, r27
     call cham_128_128_ctr
     movw r16, r12
     mov r18, r29
@@ -14712,8 +14715,6 @@ cham_128_128_selftest:
     out 0x3f, r0
     out 0x3d, r28
     .cfi_def_cfa_offset 141
-    ldi r18, hh8(cham_128_128_table0)
-    out 0x3b, r18
     ldi r18, lo8(cham_128_128_table0)
     ldi r19, hi8(cham_128_128_table0)
     mov r20, r28
@@ -14729,6 +14730,10 @@ cham_128_128_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(cham_128_128_table0 + 15)
+    sbrc r31, 7
+    ldi r25, hh8(cham_128_128_table0)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -14771,8 +14776,8 @@ cham_128_128_selftest:
     cp r27, r22
     cpc r25, r21
     brne .Lcham_128_128_selftest_loop2
-    ldi r18, lo8(cham_128_128_table0 + 16)
-    ldi r19, hi8(cham_128_128_table0 + 16)
+    ldi r18, lo8(cham_128_128_table1)
+    ldi r19, hi8(cham_128_128_table1)
     mov r20, r28
     subi r20, 0xff
     mov r21, r29
@@ -14786,6 +14791,10 @@ cham_128_128_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(cham_128_128_table1 + 15)
+    sbrc r31, 7
+    ldi r25, hh8(cham_128_128_table1)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -14865,8 +14874,8 @@ cham_128_128_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(cham_128_128_table0 + 32)
-    ldi r21, hi8(cham_128_128_table0 + 32)
+    ldi r20, lo8(cham_128_128_table2)
+    ldi r21, hi8(cham_128_128_table2)
     clr r22
     ldi r23, 0x10
     mov r24, r22
@@ -14880,6 +14889,10 @@ cham_128_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(cham_128_128_table2 + 15)
+    sbrc r31, 7
+    ldi r27, hh8(cham_128_128_table2)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -14900,8 +14913,8 @@ cham_128_128_selftest:
     mov r23, r25
     mov r24, r25
 .Lcham_128_128_selftest_done7:
-    ldi r18, lo8(cham_128_128_table0 + 16)
-    ldi r19, hi8(cham_128_128_table0 + 16)
+    ldi r18, lo8(cham_128_128_table1)
+    ldi r19, hi8(cham_128_128_table1)
     mov r20, r28
     subi r20, 0xef
     mov r21, r29
@@ -14915,6 +14928,10 @@ cham_128_128_selftest:
     movw r30, r18
     add r30, r17
     adc r31, r2
+    ldi r26, hh8(cham_128_128_table1 + 15)
+    sbrc r31, 7
+    ldi r26, hh8(cham_128_128_table1)
+    out 0x3b, r26
     elpm r30, Z
     movw r26, r20
     add r26, r17
@@ -14948,8 +14965,8 @@ cham_128_128_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(cham_128_128_table0 + 48)
-    ldi r21, hi8(cham_128_128_table0 + 48)
+    ldi r20, lo8(cham_128_128_table3)
+    ldi r21, hi8(cham_128_128_table3)
     clr r22
     ldi r23, 0x10
     mov r24, r22
@@ -14963,6 +14980,10 @@ cham_128_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(cham_128_128_table3 + 15)
+    sbrc r31, 7
+    ldi r27, hh8(cham_128_128_table3)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -14994,6 +15015,10 @@ cham_128_128_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r25
+    ldi r26, hh8(cham_128_128_table0 + 15)
+    sbrc r31, 7
+    ldi r26, hh8(cham_128_128_table0)
+    out 0x3b, r26
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -15033,8 +15058,8 @@ cham_128_128_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(cham_128_128_table0 + 16)
-    ldi r21, hi8(cham_128_128_table0 + 16)
+    ldi r20, lo8(cham_128_128_table1)
+    ldi r21, hi8(cham_128_128_table1)
     clr r22
     ldi r23, 0x10
     mov r24, r22
@@ -15048,6 +15073,10 @@ cham_128_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(cham_128_128_table1 + 15)
+    sbrc r31, 7
+    ldi r27, hh8(cham_128_128_table1)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -15096,41 +15125,59 @@ cham_128_128_selftest:
 
     .section .progmem.data.cham_128_128_table0, "a", %progbits
     .type cham_128_128_table0, %object
-    .balign 128
+    .balign 1
 cham_128_128_table0:
     .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
-    .byte 0x00, 0x11, 0x22, 0x33, 0x44, 0x55, 0x66, 0x77, 0x88, 0x99, 0xaa, 0xbb, 0xcc, 0xdd, 0xee, 0xff
-    .byte 0xb3, 0x25, 0x02, 0x9d, 0xaf, 0x4f, 0xf9, 0x6a, 0x2f, 0x4f, 0xe0, 0xfc, 0x90, 0x37, 0xa6, 0x44
-    .byte 0xee, 0x19, 0x54, 0xd0, 0x4c, 0x8f, 0x11, 0x9f, 0x69, 0x64, 0xe3, 0x99, 0xc1, 0x5e, 0x88, 0x1c
     .size cham_128_128_table0, . - cham_128_128_table0
 
+    .section .progmem.data.cham_128_128_table1, "a", %progbits
+    .type cham_128_128_table1, %object
+    .balign 1
+cham_128_128_table1:
+    .byte 0x00, 0x11, 0x22, 0x33, 0x44, 0x55, 0x66, 0x77, 0x88, 0x99, 0xaa, 0xbb, 0xcc, 0xdd, 0xee, 0xff
+    .size cham_128_128_table1, . - cham_128_128_table1
+
+    .section .progmem.data.cham_128_128_table2, "a", %progbits
+    .type cham_128_128_table2, %object
+    .balign 1
+cham_128_128_table2:
+    .byte 0xb3, 0x25, 0x02, 0x9d, 0xaf, 0x4f, 0xf9, 0x6a, 0x2f, 0x4f, 0xe0, 0xfc, 0x90, 0x37, 0xa6, 0x44
+    .size cham_128_128_table2, . - cham_128_128_table2
+
+    .section .progmem.data.cham_128_128_table3, "a", %progbits
+    .type cham_128_128_table3, %object
+    .balign 1
+cham_128_128_table3:
+    .byte 0xee, 0x19, 0x54, 0xd0, 0x4c, 0x8f, 0x11, 0x9f, 0x69, 0x64, 0xe3, 0x99, 0xc1, 0x5e, 0x88, 0x1c
+    .size cham_128_128_table3, . - cham_128_128_table3
+
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_128_128_set_encrypt_key_15af215b
-    .set cham_128_128_set_encrypt_key_15af215b, cham_128_128_set_encrypt_key
-    .global cham_128_128_encrypt_15af215b
-    .set cham_128_128_encrypt_15af215b, cham_128_128_encrypt
-    .global cham_128_128_encrypt_blocks_15af215b
-    .set cham_128_128_encrypt_blocks_15af215b, cham_128_128_encrypt_blocks
-    .global cham_128_128_ctr_15af215b
-    .set cham_128_128_ctr_15af215b, cham_128_128_ctr
-    .global cham_128_128_set_decrypt_key_15af215b
-    .set cham_128_128_set_decrypt_key_15af215b, cham_128_128_set_decrypt_key
-    .global cham_128_128_decrypt_15af215b
-    .set cham_128_128_decrypt_15af215b, cham_128_128_decrypt
-    .global cham_128_128_decrypt_blocks_15af215b
-    .set cham_128_128_decrypt_blocks_15af215b, cham_128_128_decrypt_blocks
-    .global cham_128_128_ctr_init_15af215b
-    .set cham_128_128_ctr_init_15af215b, cham_128_128_ctr_init
-    .global cham_128_128_ctr_update_15af215b
-    .set cham_128_128_ctr_update_15af215b, cham_128_128_ctr_update
-    .global cham_128_128_wipe_key_15af215b
-    .set cham_128_128_wipe_key_15af215b, cham_128_128_wipe_key
-    .global cham_128_128_wipe_decrypt_key_15af215b
-    .set cham_128_128_wipe_decrypt_key_15af215b, cham_128_128_wipe_decrypt_key
-    .global cham_128_128_wipe_state_15af215b
-    .set cham_128_128_wipe_state_15af215b, cham_128_128_wipe_state
-    .global cham_128_128_selftest_15af215b
-    .set cham_128_128_selftest_15af215b, cham_128_128_selftest
+    .global cham_128_128_set_encrypt_key_c30602df
+    .set cham_128_128_set_encrypt_key_c30602df, cham_128_128_set_encrypt_key
+    .global cham_128_128_encrypt_c30602df
+    .set cham_128_128_encrypt_c30602df, cham_128_128_encrypt
+    .global cham_128_128_encrypt_blocks_c30602df
+    .set cham_128_128_encrypt_blocks_c30602df, cham_128_128_encrypt_blocks
+    .global cham_128_128_ctr_c30602df
+    .set cham_128_128_ctr_c30602df, cham_128_128_ctr
+    .global cham_128_128_set_decrypt_key_c30602df
+    .set cham_128_128_set_decrypt_key_c30602df, cham_128_128_set_decrypt_key
+    .global cham_128_128_decrypt_c30602df
+    .set cham_128_128_decrypt_c30602df, cham_128_128_decrypt
+    .global cham_128_128_decrypt_blocks_c30602df
+    .set cham_128_128_decrypt_blocks_c30602df, cham_128_128_decrypt_blocks
+    .global cham_128_128_ctr_init_c30602df
+    .set cham_128_128_ctr_init_c30602df, cham_128_128_ctr_init
+    .global cham_128_128_ctr_update_c30602df
+    .set cham_128_128_ctr_update_c30602df, cham_128_128_ctr_update
+    .global cham_128_128_wipe_key_c30602df
+    .set cham_128_128_wipe_key_c30602df, cham_128_128_wipe_key
+    .global cham_128_128_wipe_decrypt_key_c30602df
+    .set cham_128_128_wipe_decrypt_key_c30602df, cham_128_128_wipe_decrypt_key
+    .global cham_128_128_wipe_state_c30602df
+    .set cham_128_128_wipe_state_c30602df, cham_128_128_wipe_state
+    .global cham_128_128_selftest_c30602df
+    .set cham_128_128_selftest_c30602df, cham_128_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -35,14 +35,14 @@
  * interrupt handler that changes RAMPZ must restore it too, as those of avr-gcc do.
  */
 #define CHAM_128_128_RAM_BYTES 0 /* tables and their padding */
-#define CHAM_128_128_FLASH_BYTES 27862 /* code, tables and their padding */
+#define CHAM_128_128_FLASH_BYTES 27720 /* code, tables and their padding */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHAM_128_128_PLAIN_NAMES to call the plain symbols.
  */
-#define CHAM_128_128_FINGERPRINT 0x15af215b
+#define CHAM_128_128_FINGERPRINT 0xc30602df
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHAM_128_128_PLAIN_NAMES)
-#define CHAM_128_128_SYMBOL(name) __asm__(#name "_15af215b")
+#define CHAM_128_128_SYMBOL(name) __asm__(#name "_c30602df")
 #else
 #define CHAM_128_128_SYMBOL(name)
 #endif

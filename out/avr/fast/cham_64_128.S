@@ -10,12 +10,16 @@
 #error "This file is for avr; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for avr; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for avr; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for avr; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for avr; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for avr; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for avr; emit it again with --target rv32e"
 #elif defined(__ARMEL__) && defined(__ELF__) && (!defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE == 'A')
 #ifdef __SOFTFP__
 #error "This file is for avr; if the core has NEON, as a Raspberry Pi 2 or later does, emit it again with --target armv7-neon and build with -march=armv7-a -mfpu=neon -mfloat-abi=softfp; if not, emit it again with --target c"
@@ -7410,14 +7414,17 @@ cham_64_128_ctr_update:
     mov r19, r7
     mov r6, r18
 .Lcham_64_128_ctr_update_done6:
-    movw r26, r2
-    adiw r26, 12
+    mov r24, r2
+    mov r27, r3
+    subi r24, 0xf4
+    sbci r27, 0xff
     movw r12, r16
-    mov r24, r4
     mov r18, r21
     mov r21, r25
     mov r25, r5
-    movw r16, r26
+    mov r16, r24
+    mov r24, r4
+    mov r17, r27
     call cham_64_128_ctr
     movw r16, r12
     mov r18, r29
@@ -7609,8 +7616,6 @@ cham_64_128_selftest:
     out 0x3f, r0
     out 0x3d, r28
     .cfi_def_cfa_offset 109
-    ldi r18, hh8(cham_64_128_table0)
-    out 0x3b, r18
     ldi r18, lo8(cham_64_128_table0)
     ldi r19, hi8(cham_64_128_table0)
     mov r20, r28
@@ -7626,6 +7631,10 @@ cham_64_128_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(cham_64_128_table0 + 15)
+    sbrc r31, 7
+    ldi r25, hh8(cham_64_128_table0)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -7668,8 +7677,8 @@ cham_64_128_selftest:
     cp r27, r22
     cpc r25, r21
     brne .Lcham_64_128_selftest_loop2
-    ldi r18, lo8(cham_64_128_table0 + 16)
-    ldi r19, hi8(cham_64_128_table0 + 16)
+    ldi r18, lo8(cham_64_128_table1)
+    ldi r19, hi8(cham_64_128_table1)
     mov r20, r28
     subi r20, 0xff
     mov r21, r29
@@ -7683,6 +7692,10 @@ cham_64_128_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(cham_64_128_table1 + 7)
+    sbrc r31, 7
+    ldi r25, hh8(cham_64_128_table1)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -7762,8 +7775,8 @@ cham_64_128_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(cham_64_128_table0 + 24)
-    ldi r21, hi8(cham_64_128_table0 + 24)
+    ldi r20, lo8(cham_64_128_table2)
+    ldi r21, hi8(cham_64_128_table2)
     clr r22
     ldi r23, 0x8
     mov r24, r22
@@ -7777,6 +7790,10 @@ cham_64_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(cham_64_128_table2 + 7)
+    sbrc r31, 7
+    ldi r27, hh8(cham_64_128_table2)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -7797,8 +7814,8 @@ cham_64_128_selftest:
     mov r23, r25
     mov r24, r25
 .Lcham_64_128_selftest_done7:
-    ldi r18, lo8(cham_64_128_table0 + 16)
-    ldi r19, hi8(cham_64_128_table0 + 16)
+    ldi r18, lo8(cham_64_128_table1)
+    ldi r19, hi8(cham_64_128_table1)
     mov r20, r28
     subi r20, 0xef
     mov r21, r29
@@ -7812,6 +7829,10 @@ cham_64_128_selftest:
     movw r30, r18
     add r30, r17
     adc r31, r2
+    ldi r26, hh8(cham_64_128_table1 + 7)
+    sbrc r31, 7
+    ldi r26, hh8(cham_64_128_table1)
+    out 0x3b, r26
     elpm r30, Z
     movw r26, r20
     add r26, r17
@@ -7845,8 +7866,8 @@ cham_64_128_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(cham_64_128_table0 + 32)
-    ldi r21, hi8(cham_64_128_table0 + 32)
+    ldi r20, lo8(cham_64_128_table3)
+    ldi r21, hi8(cham_64_128_table3)
     clr r22
     ldi r23, 0x8
     mov r24, r22
@@ -7860,6 +7881,10 @@ cham_64_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(cham_64_128_table3 + 7)
+    sbrc r31, 7
+    ldi r27, hh8(cham_64_128_table3)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -7891,6 +7916,10 @@ cham_64_128_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r25
+    ldi r26, hh8(cham_64_128_table0 + 15)
+    sbrc r31, 7
+    ldi r26, hh8(cham_64_128_table0)
+    out 0x3b, r26
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -7930,8 +7959,8 @@ cham_64_128_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(cham_64_128_table0 + 16)
-    ldi r21, hi8(cham_64_128_table0 + 16)
+    ldi r20, lo8(cham_64_128_table1)
+    ldi r21, hi8(cham_64_128_table1)
     clr r22
     ldi r23, 0x8
     mov r24, r22
@@ -7945,6 +7974,10 @@ cham_64_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(cham_64_128_table1 + 7)
+    sbrc r31, 7
+    ldi r27, hh8(cham_64_128_table1)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -7993,40 +8026,59 @@ cham_64_128_selftest:
 
     .section .progmem.data.cham_64_128_table0, "a", %progbits
     .type cham_64_128_table0, %object
-    .balign 64
+    .balign 1
 cham_64_128_table0:
     .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
-    .byte 0x00, 0x11, 0x22, 0x33, 0x44, 0x55, 0x66, 0x77, 0x43, 0xdc, 0x0a, 0xcc, 0x33, 0x62, 0x0c, 0xe1
-    .byte 0x79, 0x65, 0x04, 0x12, 0x3f, 0x12, 0xa9, 0xe5
     .size cham_64_128_table0, . - cham_64_128_table0
 
+    .section .progmem.data.cham_64_128_table1, "a", %progbits
+    .type cham_64_128_table1, %object
+    .balign 1
+cham_64_128_table1:
+    .byte 0x00, 0x11, 0x22, 0x33, 0x44, 0x55, 0x66, 0x77
+    .size cham_64_128_table1, . - cham_64_128_table1
+
+    .section .progmem.data.cham_64_128_table2, "a", %progbits
+    .type cham_64_128_table2, %object
+    .balign 1
+cham_64_128_table2:
+    .byte 0x43, 0xdc, 0x0a, 0xcc, 0x33, 0x62, 0x0c, 0xe1
+    .size cham_64_128_table2, . - cham_64_128_table2
+
+    .section .progmem.data.cham_64_128_table3, "a", %progbits
+    .type cham_64_128_table3, %object
+    .balign 1
+cham_64_128_table3:
+    .byte 0x79, 0x65, 0x04, 0x12, 0x3f, 0x12, 0xa9, 0xe5
+    .size cham_64_128_table3, . - cham_64_128_table3
+
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_64_128_set_encrypt_key_5743f65a
-    .set cham_64_128_set_encrypt_key_5743f65a, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_5743f65a
-    .set cham_64_128_encrypt_5743f65a, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_5743f65a
-    .set cham_64_128_encrypt_blocks_5743f65a, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_5743f65a
-    .set cham_64_128_ctr_5743f65a, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_5743f65a
-    .set cham_64_128_set_decrypt_key_5743f65a, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_5743f65a
-    .set cham_64_128_decrypt_5743f65a, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_5743f65a
-    .set cham_64_128_decrypt_blocks_5743f65a, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_5743f65a
-    .set cham_64_128_ctr_init_5743f65a, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_5743f65a
-    .set cham_64_128_ctr_update_5743f65a, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_5743f65a
-    .set cham_64_128_wipe_key_5743f65a, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_5743f65a
-    .set cham_64_128_wipe_decrypt_key_5743f65a, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_5743f65a
-    .set cham_64_128_wipe_state_5743f65a, cham_64_128_wipe_state
-    .global cham_64_128_selftest_5743f65a
-    .set cham_64_128_selftest_5743f65a, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_03702727
+    .set cham_64_128_set_encrypt_key_03702727, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_03702727
+    .set cham_64_128_encrypt_03702727, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_03702727
+    .set cham_64_128_encrypt_blocks_03702727, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_03702727
+    .set cham_64_128_ctr_03702727, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_03702727
+    .set cham_64_128_set_decrypt_key_03702727, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_03702727
+    .set cham_64_128_decrypt_03702727, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_03702727
+    .set cham_64_128_decrypt_blocks_03702727, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_03702727
+    .set cham_64_128_ctr_init_03702727, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_03702727
+    .set cham_64_128_ctr_update_03702727, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_03702727
+    .set cham_64_128_wipe_key_03702727, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_03702727
+    .set cham_64_128_wipe_decrypt_key_03702727, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_03702727
+    .set cham_64_128_wipe_state_03702727, cham_64_128_wipe_state
+    .global cham_64_128_selftest_03702727
+    .set cham_64_128_selftest_03702727, cham_64_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

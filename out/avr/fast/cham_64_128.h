@@ -36,14 +36,14 @@
  * interrupt handler that changes RAMPZ must restore it too, as those of avr-gcc do.
  */
 #define CHAM_64_128_RAM_BYTES 0 /* tables and their padding */
-#define CHAM_64_128_FLASH_BYTES 13886 /* code, tables and their padding */
+#define CHAM_64_128_FLASH_BYTES 13856 /* code, tables and their padding */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHAM_64_128_PLAIN_NAMES to call the plain symbols.
  */
-#define CHAM_64_128_FINGERPRINT 0x5743f65a
+#define CHAM_64_128_FINGERPRINT 0x03702727
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHAM_64_128_PLAIN_NAMES)
-#define CHAM_64_128_SYMBOL(name) __asm__(#name "_5743f65a")
+#define CHAM_64_128_SYMBOL(name) __asm__(#name "_03702727")
 #else
 #define CHAM_64_128_SYMBOL(name)
 #endif

@@ -10,12 +10,16 @@
 #error "This file is for avr; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for avr; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for avr; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for avr; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for avr; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for avr; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for avr; emit it again with --target rv32e"
 #elif defined(__ARMEL__) && defined(__ELF__) && (!defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE == 'A')
 #ifdef __SOFTFP__
 #error "This file is for avr; if the core has NEON, as a Raspberry Pi 2 or later does, emit it again with --target armv7-neon and build with -march=armv7-a -mfpu=neon -mfloat-abi=softfp; if not, emit it again with --target c"
@@ -6835,14 +6839,17 @@ crax_s_10_ctr_update:
     mov r19, r7
     mov r6, r18
 .Lcrax_s_10_ctr_update_done6:
-    movw r26, r2
-    adiw r26, 12
+    mov r24, r2
+    mov r27, r3
+    subi r24, 0xf4
+    sbci r27, 0xff
     movw r12, r16
-    mov r24, r4
     mov r18, r21
     mov r21, r25
     mov r25, r5
-    movw r16, r26
+    mov r16, r24
+    mov r24, r4
+    mov r17, r27
     call crax_s_10_ctr
     movw r16, r12
     mov r18, r29
@@ -7034,8 +7041,6 @@ crax_s_10_selftest:
     out 0x3f, r0
     out 0x3d, r28
     .cfi_def_cfa_offset 93
-    ldi r18, hh8(crax_s_10_table0)
-    out 0x3b, r18
     ldi r18, lo8(crax_s_10_table0)
     ldi r19, hi8(crax_s_10_table0)
     mov r20, r28
@@ -7051,6 +7056,10 @@ crax_s_10_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(crax_s_10_table0 + 15)
+    sbrc r31, 7
+    ldi r25, hh8(crax_s_10_table0)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -7093,8 +7102,8 @@ crax_s_10_selftest:
     cp r27, r22
     cpc r25, r21
     brne .Lcrax_s_10_selftest_loop2
-    ldi r18, lo8(crax_s_10_table0 + 32)
-    ldi r19, hi8(crax_s_10_table0 + 32)
+    ldi r18, lo8(crax_s_10_table1)
+    ldi r19, hi8(crax_s_10_table1)
     mov r20, r28
     subi r20, 0xff
     mov r21, r29
@@ -7108,6 +7117,10 @@ crax_s_10_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(crax_s_10_table1 + 7)
+    sbrc r31, 7
+    ldi r25, hh8(crax_s_10_table1)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -7187,8 +7200,8 @@ crax_s_10_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(crax_s_10_table0 + 24)
-    ldi r21, hi8(crax_s_10_table0 + 24)
+    ldi r20, lo8(crax_s_10_table2)
+    ldi r21, hi8(crax_s_10_table2)
     clr r22
     ldi r23, 0x8
     mov r24, r22
@@ -7202,6 +7215,10 @@ crax_s_10_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(crax_s_10_table2 + 7)
+    sbrc r31, 7
+    ldi r27, hh8(crax_s_10_table2)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -7222,8 +7239,8 @@ crax_s_10_selftest:
     mov r23, r25
     mov r24, r25
 .Lcrax_s_10_selftest_done7:
-    ldi r18, lo8(crax_s_10_table0 + 32)
-    ldi r19, hi8(crax_s_10_table0 + 32)
+    ldi r18, lo8(crax_s_10_table1)
+    ldi r19, hi8(crax_s_10_table1)
     mov r20, r28
     subi r20, 0xef
     mov r21, r29
@@ -7237,6 +7254,10 @@ crax_s_10_selftest:
     movw r30, r18
     add r30, r17
     adc r31, r2
+    ldi r26, hh8(crax_s_10_table1 + 7)
+    sbrc r31, 7
+    ldi r26, hh8(crax_s_10_table1)
+    out 0x3b, r26
     elpm r30, Z
     movw r26, r20
     add r26, r17
@@ -7270,8 +7291,8 @@ crax_s_10_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(crax_s_10_table0 + 16)
-    ldi r21, hi8(crax_s_10_table0 + 16)
+    ldi r20, lo8(crax_s_10_table3)
+    ldi r21, hi8(crax_s_10_table3)
     clr r22
     ldi r23, 0x8
     mov r24, r22
@@ -7285,6 +7306,10 @@ crax_s_10_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(crax_s_10_table3 + 7)
+    sbrc r31, 7
+    ldi r27, hh8(crax_s_10_table3)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -7316,6 +7341,10 @@ crax_s_10_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r25
+    ldi r26, hh8(crax_s_10_table0 + 15)
+    sbrc r31, 7
+    ldi r26, hh8(crax_s_10_table0)
+    out 0x3b, r26
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -7355,8 +7384,8 @@ crax_s_10_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(crax_s_10_table0 + 32)
-    ldi r21, hi8(crax_s_10_table0 + 32)
+    ldi r20, lo8(crax_s_10_table1)
+    ldi r21, hi8(crax_s_10_table1)
     clr r22
     ldi r23, 0x8
     mov r24, r22
@@ -7370,6 +7399,10 @@ crax_s_10_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(crax_s_10_table1 + 7)
+    sbrc r31, 7
+    ldi r27, hh8(crax_s_10_table1)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -7418,40 +7451,59 @@ crax_s_10_selftest:
 
     .section .progmem.data.crax_s_10_table0, "a", %progbits
     .type crax_s_10_table0, %object
-    .balign 64
+    .balign 1
 crax_s_10_table0:
     .byte 0x85, 0xae, 0x72, 0x42, 0x54, 0x90, 0xc6, 0xf9, 0xe0, 0xc1, 0xd0, 0x04, 0x2e, 0x38, 0x68, 0x02
-    .byte 0x00, 0x78, 0xb2, 0xca, 0xf2, 0x40, 0x2f, 0xaf, 0x00, 0x96, 0xa3, 0x2d, 0xf4, 0xaf, 0x48, 0xba
-    .byte 0x4d, 0x2e, 0x0b, 0xb6, 0xbb, 0xc6, 0x33, 0x2f
     .size crax_s_10_table0, . - crax_s_10_table0
 
+    .section .progmem.data.crax_s_10_table1, "a", %progbits
+    .type crax_s_10_table1, %object
+    .balign 1
+crax_s_10_table1:
+    .byte 0x4d, 0x2e, 0x0b, 0xb6, 0xbb, 0xc6, 0x33, 0x2f
+    .size crax_s_10_table1, . - crax_s_10_table1
+
+    .section .progmem.data.crax_s_10_table2, "a", %progbits
+    .type crax_s_10_table2, %object
+    .balign 1
+crax_s_10_table2:
+    .byte 0x00, 0x96, 0xa3, 0x2d, 0xf4, 0xaf, 0x48, 0xba
+    .size crax_s_10_table2, . - crax_s_10_table2
+
+    .section .progmem.data.crax_s_10_table3, "a", %progbits
+    .type crax_s_10_table3, %object
+    .balign 1
+crax_s_10_table3:
+    .byte 0x00, 0x78, 0xb2, 0xca, 0xf2, 0x40, 0x2f, 0xaf
+    .size crax_s_10_table3, . - crax_s_10_table3
+
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global crax_s_10_set_encrypt_key_fa161c08
-    .set crax_s_10_set_encrypt_key_fa161c08, crax_s_10_set_encrypt_key
-    .global crax_s_10_encrypt_fa161c08
-    .set crax_s_10_encrypt_fa161c08, crax_s_10_encrypt
-    .global crax_s_10_encrypt_blocks_fa161c08
-    .set crax_s_10_encrypt_blocks_fa161c08, crax_s_10_encrypt_blocks
-    .global crax_s_10_ctr_fa161c08
-    .set crax_s_10_ctr_fa161c08, crax_s_10_ctr
-    .global crax_s_10_set_decrypt_key_fa161c08
-    .set crax_s_10_set_decrypt_key_fa161c08, crax_s_10_set_decrypt_key
-    .global crax_s_10_decrypt_fa161c08
-    .set crax_s_10_decrypt_fa161c08, crax_s_10_decrypt
-    .global crax_s_10_decrypt_blocks_fa161c08
-    .set crax_s_10_decrypt_blocks_fa161c08, crax_s_10_decrypt_blocks
-    .global crax_s_10_ctr_init_fa161c08
-    .set crax_s_10_ctr_init_fa161c08, crax_s_10_ctr_init
-    .global crax_s_10_ctr_update_fa161c08
-    .set crax_s_10_ctr_update_fa161c08, crax_s_10_ctr_update
-    .global crax_s_10_wipe_key_fa161c08
-    .set crax_s_10_wipe_key_fa161c08, crax_s_10_wipe_key
-    .global crax_s_10_wipe_decrypt_key_fa161c08
-    .set crax_s_10_wipe_decrypt_key_fa161c08, crax_s_10_wipe_decrypt_key
-    .global crax_s_10_wipe_state_fa161c08
-    .set crax_s_10_wipe_state_fa161c08, crax_s_10_wipe_state
-    .global crax_s_10_selftest_fa161c08
-    .set crax_s_10_selftest_fa161c08, crax_s_10_selftest
+    .global crax_s_10_set_encrypt_key_c085ab59
+    .set crax_s_10_set_encrypt_key_c085ab59, crax_s_10_set_encrypt_key
+    .global crax_s_10_encrypt_c085ab59
+    .set crax_s_10_encrypt_c085ab59, crax_s_10_encrypt
+    .global crax_s_10_encrypt_blocks_c085ab59
+    .set crax_s_10_encrypt_blocks_c085ab59, crax_s_10_encrypt_blocks
+    .global crax_s_10_ctr_c085ab59
+    .set crax_s_10_ctr_c085ab59, crax_s_10_ctr
+    .global crax_s_10_set_decrypt_key_c085ab59
+    .set crax_s_10_set_decrypt_key_c085ab59, crax_s_10_set_decrypt_key
+    .global crax_s_10_decrypt_c085ab59
+    .set crax_s_10_decrypt_c085ab59, crax_s_10_decrypt
+    .global crax_s_10_decrypt_blocks_c085ab59
+    .set crax_s_10_decrypt_blocks_c085ab59, crax_s_10_decrypt_blocks
+    .global crax_s_10_ctr_init_c085ab59
+    .set crax_s_10_ctr_init_c085ab59, crax_s_10_ctr_init
+    .global crax_s_10_ctr_update_c085ab59
+    .set crax_s_10_ctr_update_c085ab59, crax_s_10_ctr_update
+    .global crax_s_10_wipe_key_c085ab59
+    .set crax_s_10_wipe_key_c085ab59, crax_s_10_wipe_key
+    .global crax_s_10_wipe_decrypt_key_c085ab59
+    .set crax_s_10_wipe_decrypt_key_c085ab59, crax_s_10_wipe_decrypt_key
+    .global crax_s_10_wipe_state_c085ab59
+    .set crax_s_10_wipe_state_c085ab59, crax_s_10_wipe_state
+    .global crax_s_10_selftest_c085ab59
+    .set crax_s_10_selftest_c085ab59, crax_s_10_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

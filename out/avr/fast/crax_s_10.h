@@ -36,14 +36,14 @@
  * interrupt handler that changes RAMPZ must restore it too, as those of avr-gcc do.
  */
 #define CRAX_S_10_RAM_BYTES 0 /* tables and their padding */
-#define CRAX_S_10_FLASH_BYTES 13404 /* code, tables and their padding */
+#define CRAX_S_10_FLASH_BYTES 13374 /* code, tables and their padding */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CRAX_S_10_PLAIN_NAMES to call the plain symbols.
  */
-#define CRAX_S_10_FINGERPRINT 0xfa161c08
+#define CRAX_S_10_FINGERPRINT 0xc085ab59
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CRAX_S_10_PLAIN_NAMES)
-#define CRAX_S_10_SYMBOL(name) __asm__(#name "_fa161c08")
+#define CRAX_S_10_SYMBOL(name) __asm__(#name "_c085ab59")
 #else
 #define CRAX_S_10_SYMBOL(name)
 #endif

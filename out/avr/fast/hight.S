@@ -10,12 +10,16 @@
 #error "This file is for avr; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for avr; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for avr; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for avr; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for avr; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for avr; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for avr; emit it again with --target rv32e"
 #elif defined(__ARMEL__) && defined(__ELF__) && (!defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE == 'A')
 #ifdef __SOFTFP__
 #error "This file is for avr; if the core has NEON, as a Raspberry Pi 2 or later does, emit it again with --target armv7-neon and build with -march=armv7-a -mfpu=neon -mfloat-abi=softfp; if not, emit it again with --target c"
@@ -5635,14 +5639,17 @@ hight_ctr_update:
     mov r19, r7
     mov r6, r18
 .Lhight_ctr_update_done6:
-    movw r26, r2
-    adiw r26, 12
+    mov r24, r2
+    mov r27, r3
+    subi r24, 0xf4
+    sbci r27, 0xff
     movw r12, r16
-    mov r24, r4
     mov r18, r21
     mov r21, r25
     mov r25, r5
-    movw r16, r26
+    mov r16, r24
+    mov r24, r4
+    mov r17, r27
     call hight_ctr
     movw r16, r12
     mov r18, r29
@@ -5834,8 +5841,6 @@ hight_selftest:
     out 0x3f, r0
     out 0x3d, r28
     .cfi_def_cfa_offset 177
-    ldi r18, hh8(hight_table2)
-    out 0x3b, r18
     ldi r18, lo8(hight_table2)
     ldi r19, hi8(hight_table2)
     mov r20, r28
@@ -5851,6 +5856,10 @@ hight_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(hight_table2 + 15)
+    sbrc r31, 7
+    ldi r25, hh8(hight_table2)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -5893,8 +5902,8 @@ hight_selftest:
     cp r27, r22
     cpc r25, r21
     brne .Lhight_selftest_loop2
-    ldi r18, lo8(hight_table2 + 16)
-    ldi r19, hi8(hight_table2 + 16)
+    ldi r18, lo8(hight_table3)
+    ldi r19, hi8(hight_table3)
     mov r20, r28
     subi r20, 0xff
     mov r21, r29
@@ -5908,6 +5917,10 @@ hight_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(hight_table3 + 7)
+    sbrc r31, 7
+    ldi r25, hh8(hight_table3)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -5987,8 +6000,8 @@ hight_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(hight_table2 + 32)
-    ldi r21, hi8(hight_table2 + 32)
+    ldi r20, lo8(hight_table4)
+    ldi r21, hi8(hight_table4)
     clr r22
     ldi r23, 0x8
     mov r24, r22
@@ -6002,6 +6015,10 @@ hight_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(hight_table4 + 7)
+    sbrc r31, 7
+    ldi r27, hh8(hight_table4)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -6022,8 +6039,8 @@ hight_selftest:
     mov r23, r25
     mov r24, r25
 .Lhight_selftest_done7:
-    ldi r18, lo8(hight_table2 + 16)
-    ldi r19, hi8(hight_table2 + 16)
+    ldi r18, lo8(hight_table3)
+    ldi r19, hi8(hight_table3)
     mov r20, r28
     subi r20, 0xef
     mov r21, r29
@@ -6037,6 +6054,10 @@ hight_selftest:
     movw r30, r18
     add r30, r17
     adc r31, r2
+    ldi r26, hh8(hight_table3 + 7)
+    sbrc r31, 7
+    ldi r26, hh8(hight_table3)
+    out 0x3b, r26
     elpm r30, Z
     movw r26, r20
     add r26, r17
@@ -6070,8 +6091,8 @@ hight_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(hight_table2 + 24)
-    ldi r21, hi8(hight_table2 + 24)
+    ldi r20, lo8(hight_table5)
+    ldi r21, hi8(hight_table5)
     clr r22
     ldi r23, 0x8
     mov r24, r22
@@ -6085,6 +6106,10 @@ hight_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(hight_table5 + 7)
+    sbrc r31, 7
+    ldi r27, hh8(hight_table5)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -6116,6 +6141,10 @@ hight_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r25
+    ldi r26, hh8(hight_table2 + 15)
+    sbrc r31, 7
+    ldi r26, hh8(hight_table2)
+    out 0x3b, r26
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -6155,8 +6184,8 @@ hight_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(hight_table2 + 16)
-    ldi r21, hi8(hight_table2 + 16)
+    ldi r20, lo8(hight_table3)
+    ldi r21, hi8(hight_table3)
     clr r22
     ldi r23, 0x8
     mov r24, r22
@@ -6170,6 +6199,10 @@ hight_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(hight_table3 + 7)
+    sbrc r31, 7
+    ldi r27, hh8(hight_table3)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -6262,40 +6295,59 @@ hight_table1:
 
     .section .progmem.data.hight_table2, "a", %progbits
     .type hight_table2, %object
-    .balign 64
+    .balign 1
 hight_table2:
     .byte 0xff, 0xee, 0xdd, 0xcc, 0xbb, 0xaa, 0x99, 0x88, 0x77, 0x66, 0x55, 0x44, 0x33, 0x22, 0x11, 0x00
-    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0xf2, 0x03, 0x4f, 0xd9, 0xae, 0x18, 0xf4, 0x00
-    .byte 0xf6, 0xb7, 0x2b, 0x02, 0x31, 0x61, 0x76, 0x0b
     .size hight_table2, . - hight_table2
 
+    .section .progmem.data.hight_table3, "a", %progbits
+    .type hight_table3, %object
+    .balign 1
+hight_table3:
+    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
+    .size hight_table3, . - hight_table3
+
+    .section .progmem.data.hight_table4, "a", %progbits
+    .type hight_table4, %object
+    .balign 1
+hight_table4:
+    .byte 0xf6, 0xb7, 0x2b, 0x02, 0x31, 0x61, 0x76, 0x0b
+    .size hight_table4, . - hight_table4
+
+    .section .progmem.data.hight_table5, "a", %progbits
+    .type hight_table5, %object
+    .balign 1
+hight_table5:
+    .byte 0xf2, 0x03, 0x4f, 0xd9, 0xae, 0x18, 0xf4, 0x00
+    .size hight_table5, . - hight_table5
+
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global hight_set_encrypt_key_3839817a
-    .set hight_set_encrypt_key_3839817a, hight_set_encrypt_key
-    .global hight_encrypt_3839817a
-    .set hight_encrypt_3839817a, hight_encrypt
-    .global hight_encrypt_blocks_3839817a
-    .set hight_encrypt_blocks_3839817a, hight_encrypt_blocks
-    .global hight_ctr_3839817a
-    .set hight_ctr_3839817a, hight_ctr
-    .global hight_set_decrypt_key_3839817a
-    .set hight_set_decrypt_key_3839817a, hight_set_decrypt_key
-    .global hight_decrypt_3839817a
-    .set hight_decrypt_3839817a, hight_decrypt
-    .global hight_decrypt_blocks_3839817a
-    .set hight_decrypt_blocks_3839817a, hight_decrypt_blocks
-    .global hight_ctr_init_3839817a
-    .set hight_ctr_init_3839817a, hight_ctr_init
-    .global hight_ctr_update_3839817a
-    .set hight_ctr_update_3839817a, hight_ctr_update
-    .global hight_wipe_key_3839817a
-    .set hight_wipe_key_3839817a, hight_wipe_key
-    .global hight_wipe_decrypt_key_3839817a
-    .set hight_wipe_decrypt_key_3839817a, hight_wipe_decrypt_key
-    .global hight_wipe_state_3839817a
-    .set hight_wipe_state_3839817a, hight_wipe_state
-    .global hight_selftest_3839817a
-    .set hight_selftest_3839817a, hight_selftest
+    .global hight_set_encrypt_key_1f1a964f
+    .set hight_set_encrypt_key_1f1a964f, hight_set_encrypt_key
+    .global hight_encrypt_1f1a964f
+    .set hight_encrypt_1f1a964f, hight_encrypt
+    .global hight_encrypt_blocks_1f1a964f
+    .set hight_encrypt_blocks_1f1a964f, hight_encrypt_blocks
+    .global hight_ctr_1f1a964f
+    .set hight_ctr_1f1a964f, hight_ctr
+    .global hight_set_decrypt_key_1f1a964f
+    .set hight_set_decrypt_key_1f1a964f, hight_set_decrypt_key
+    .global hight_decrypt_1f1a964f
+    .set hight_decrypt_1f1a964f, hight_decrypt
+    .global hight_decrypt_blocks_1f1a964f
+    .set hight_decrypt_blocks_1f1a964f, hight_decrypt_blocks
+    .global hight_ctr_init_1f1a964f
+    .set hight_ctr_init_1f1a964f, hight_ctr_init
+    .global hight_ctr_update_1f1a964f
+    .set hight_ctr_update_1f1a964f, hight_ctr_update
+    .global hight_wipe_key_1f1a964f
+    .set hight_wipe_key_1f1a964f, hight_wipe_key
+    .global hight_wipe_decrypt_key_1f1a964f
+    .set hight_wipe_decrypt_key_1f1a964f, hight_wipe_decrypt_key
+    .global hight_wipe_state_1f1a964f
+    .set hight_wipe_state_1f1a964f, hight_wipe_state
+    .global hight_selftest_1f1a964f
+    .set hight_selftest_1f1a964f, hight_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

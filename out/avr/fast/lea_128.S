@@ -10,12 +10,16 @@
 #error "This file is for avr; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for avr; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for avr; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for avr; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for avr; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for avr; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for avr; emit it again with --target rv32e"
 #elif defined(__ARMEL__) && defined(__ELF__) && (!defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE == 'A')
 #ifdef __SOFTFP__
 #error "This file is for avr; if the core has NEON, as a Raspberry Pi 2 or later does, emit it again with --target armv7-neon and build with -march=armv7-a -mfpu=neon -mfloat-abi=softfp; if not, emit it again with --target c"
@@ -50,7 +54,7 @@
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r25:r24, key in r23:r22.
- * Stack: 10 bytes.
+ * Stack: 13 bytes.
  */
     .section .text.lea_128_set_encrypt_key, "ax", %progbits
     .global lea_128_set_encrypt_key
@@ -76,2131 +80,184 @@ lea_128_set_encrypt_key:
     push r7
     .cfi_def_cfa_offset 8
     .cfi_offset 7, -7
+    push r8
+    .cfi_def_cfa_offset 9
+    .cfi_offset 8, -8
+    push r9
+    .cfi_def_cfa_offset 10
+    .cfi_offset 9, -9
     push r16
-    .cfi_def_cfa_offset 9
-    .cfi_offset 16, -8
+    .cfi_def_cfa_offset 11
+    .cfi_offset 16, -10
     push r17
-    .cfi_def_cfa_offset 10
-    .cfi_offset 17, -9
-    push r28
-    .cfi_def_cfa_offset 11
-    .cfi_offset 28, -10
-    push r29
     .cfi_def_cfa_offset 12
-    .cfi_offset 29, -11
-    movw r26, r22
-    ld r18, X+
-    ld r19, X+
-    ld r20, X+
-    ld r21, X+
-    subi r18, 0x25
-    sbci r19, 0x16
-    sbci r20, 0x10
-    sbci r21, 0x3c
-    clr r22
-    lsl r18
-    rol r19
+    .cfi_offset 17, -11
+    push r28
+    .cfi_def_cfa_offset 13
+    .cfi_offset 28, -12
+    push r29
+    .cfi_def_cfa_offset 14
+    .cfi_offset 29, -13
+    in r0, 0x3b
+    push r0
+    .cfi_def_cfa_offset 15
+    clr r18
+    movw r30, r22
+    ld r19, Z+
+    ld r20, Z+
+    ld r21, Z+
+    ld r22, Z+
+    ld r23, Z+
+    ld r0, Z+
+    ld r1, Z+
+    ld r16, Z+
+    ld r17, Z+
+    ld r28, Z+
+    ld r29, Z+
+    ld r2, Z+
+    ld r3, Z+
+    ld r4, Z+
+    ld r5, Z+
+    ld r6, Z
+    ldi r30, lo8(lea_128_table0)
+    ldi r31, hi8(lea_128_table0)
+    ldi r26, 0x18
+    mov r27, r25
+    mov r25, r26
+    mov r26, r24
+    mov r24, r25
+.Llea_128_set_encrypt_key_loop1:
+    ldi r25, hh8(lea_128_table0 + 383)
+    sbrc r31, 7
+    ldi r25, hh8(lea_128_table0)
+    out 0x3b, r25
+    elpm r25, Z+
+    elpm r7, Z+
+    elpm r8, Z+
+    elpm r9, Z+
+    add r19, r25
+    adc r20, r7
+    adc r21, r8
+    adc r22, r9
+    lsl r19
     rol r20
     rol r21
-    adc r18, r22
-    movw r30, r24
-    std Z+8, r18
-    std Z+9, r19
-    std Z+10, r20
-    std Z+11, r21
-    ld r23, X+
-    ld r24, X+
-    ld r25, X+
-    ld r16, X+
-    subi r23, 0x49
-    sbci r24, 0x2c
-    sbci r25, 0x20
-    sbci r16, 0x78
+    rol r22
+    adc r19, r18
+    adiw r26, 8
+    st X+, r19
+    st X+, r20
+    st X+, r21
+    st X, r22
+    elpm r25, Z+
+    elpm r7, Z+
+    elpm r8, Z+
+    elpm r9, Z+
+    add r23, r25
+    adc r0, r7
+    adc r1, r8
+    adc r16, r9
     lsl r23
-    rol r24
-    rol r25
+    rol r0
+    rol r1
     rol r16
-    adc r23, r22
+    adc r23, r18
     lsl r23
-    rol r24
-    rol r25
+    rol r0
+    rol r1
     rol r16
-    adc r23, r22
+    adc r23, r18
     lsl r23
-    rol r24
-    rol r25
+    rol r0
+    rol r1
     rol r16
-    adc r23, r22
-    std Z+4, r23
-    std Z+5, r24
-    std Z+6, r25
-    std Z+7, r16
-    ld r17, X+
-    ld r28, X+
-    ld r29, X+
-    ld r0, X+
-    mov r3, r23
-    mov r23, r0
-    subi r17, 0x91
-    sbci r28, 0x58
-    sbci r29, 0x40
-    sbci r23, 0xf0
+    adc r23, r18
+    sbiw r26, 7
+    st X+, r23
+    st X+, r0
+    st X+, r1
+    st X, r16
+    elpm r25, Z+
+    elpm r7, Z+
+    elpm r8, Z+
+    elpm r9, Z+
+    add r17, r25
+    adc r28, r7
+    adc r29, r8
+    adc r2, r9
     bst r17, 0
-    lsr r23
+    lsr r2
     ror r29
     ror r28
     ror r17
-    bld r23, 7
+    bld r2, 7
     bst r17, 0
-    lsr r23
+    lsr r2
     ror r29
     ror r28
     ror r17
-    bld r23, 7
-    st Z+, r23
-    st Z+, r17
-    st Z+, r28
-    st Z+, r29
-    ld r0, X+
-    ld r1, X+
-    ld r2, X+
-    ld r26, X
-    mov r27, r0
-    mov r5, r23
-    mov r23, r1
-    mov r1, r17
+    bld r2, 7
+    sbiw r26, 7
+    st X+, r2
+    st X+, r17
+    st X+, r28
+    st X+, r29
+    elpm r25, Z+
+    elpm r7, Z+
+    elpm r8, Z+
+    elpm r9, Z+
+    add r3, r25
+    adc r4, r7
+    adc r5, r8
+    adc r6, r9
+    lsl r3
+    rol r4
+    rol r5
+    rol r6
+    adc r3, r18
+    lsl r3
+    rol r4
+    rol r5
+    rol r6
+    adc r3, r18
+    lsl r3
+    rol r4
+    rol r5
+    rol r6
+    adc r3, r18
+    adiw r26, 8
+    st X+, r6
+    st X+, r3
+    st X+, r4
+    st X+, r5
+    mov r25, r17
     mov r17, r2
-    subi r27, 0x22
-    sbci r23, 0xb1
-    sbci r17, 0x80
-    sbci r26, 0xe0
-    lsl r27
-    rol r23
-    rol r17
-    rol r26
-    adc r27, r22
-    lsl r27
-    rol r23
-    rol r17
-    rol r26
-    adc r27, r22
-    lsl r27
-    rol r23
-    rol r17
-    rol r26
-    adc r27, r22
-    std Z+8, r26
-    std Z+9, r27
-    std Z+10, r23
-    std Z+11, r17
-    subi r18, 0xfc
-    sbci r19, 0x29
-    sbci r20, 0x3b
-    sbci r21, 0x77
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    std Z+20, r18
-    std Z+21, r19
-    std Z+22, r20
-    std Z+23, r21
-    mov r6, r18
-    mov r18, r3
-    subi r18, 0xf7
-    sbci r24, 0x53
-    sbci r25, 0x76
-    sbci r16, 0xee
-    lsl r18
-    rol r24
-    rol r25
-    rol r16
-    adc r18, r22
-    lsl r18
-    rol r24
-    rol r25
-    rol r16
-    adc r18, r22
-    lsl r18
-    rol r24
-    rol r25
-    rol r16
-    adc r18, r22
-    std Z+16, r18
-    std Z+17, r24
-    std Z+18, r25
-    std Z+19, r16
-    mov r2, r18
-    mov r18, r5
-    mov r4, r24
-    mov r24, r1
-    subi r18, 0xee
-    sbci r24, 0xa7
-    sbci r28, 0xec
-    sbci r29, 0xdc
-    bst r18, 0
-    lsr r29
-    ror r28
-    ror r24
-    ror r18
-    bld r29, 7
-    bst r18, 0
-    lsr r29
-    ror r28
-    ror r24
-    ror r18
-    bld r29, 7
-    std Z+12, r29
-    std Z+13, r18
-    std Z+14, r24
-    std Z+15, r28
-    subi r26, 0xdc
-    sbci r27, 0x4f
-    sbci r23, 0xd9
-    sbci r17, 0xb9
-    lsl r26
-    rol r27
-    rol r23
-    rol r17
-    adc r26, r22
-    lsl r26
-    rol r27
-    rol r23
-    rol r17
-    adc r26, r22
-    lsl r26
-    rol r27
-    rol r23
-    rol r17
-    adc r26, r22
-    std Z+24, r17
-    std Z+25, r26
-    std Z+26, r27
-    std Z+27, r23
-    mov r1, r23
-    mov r23, r6
-    subi r23, 0xd7
-    sbci r19, 0xd
-    sbci r20, 0x76
-    sbci r21, 0x18
-    lsl r23
-    rol r19
-    rol r20
-    rol r21
-    adc r23, r22
-    std Z+36, r23
-    std Z+37, r19
-    std Z+38, r20
-    std Z+39, r21
-    mov r3, r19
-    mov r19, r2
-    mov r6, r20
-    mov r20, r4
-    subi r19, 0xad
-    sbci r20, 0x1b
-    sbci r25, 0xec
-    sbci r16, 0x30
-    lsl r19
-    rol r20
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r20
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r20
-    rol r25
-    rol r16
-    adc r19, r22
-    std Z+32, r19
-    std Z+33, r20
-    std Z+34, r25
-    std Z+35, r16
-    subi r29, 0x59
-    sbci r18, 0x37
-    sbci r24, 0xd8
-    sbci r28, 0x61
-    bst r29, 0
-    lsr r28
-    ror r24
-    ror r18
-    ror r29
-    bld r28, 7
-    bst r29, 0
-    lsr r28
-    ror r24
-    ror r18
-    ror r29
-    bld r28, 7
-    std Z+28, r28
-    std Z+29, r29
-    std Z+30, r18
-    std Z+31, r24
-    mov r2, r18
-    mov r18, r1
-    subi r17, 0xb1
-    sbci r26, 0x6e
-    sbci r27, 0xb0
-    sbci r18, 0xc3
-    lsl r17
-    rol r26
-    rol r27
-    rol r18
-    adc r17, r22
-    lsl r17
-    rol r26
-    rol r27
-    rol r18
-    adc r17, r22
-    lsl r17
-    rol r26
-    rol r27
-    rol r18
-    adc r17, r22
-    std Z+40, r18
-    std Z+41, r17
-    std Z+42, r26
-    std Z+43, r27
-    mov r0, r18
-    mov r18, r3
-    mov r4, r26
-    mov r26, r6
-    subi r23, 0x9d
-    sbci r18, 0x78
-    sbci r26, 0x6
-    sbci r21, 0x39
-    lsl r23
-    rol r18
-    rol r26
-    rol r21
-    adc r23, r22
-    std Z+52, r23
-    std Z+53, r18
-    std Z+54, r26
-    std Z+55, r21
-    subi r19, 0x39
-    sbci r20, 0xf1
-    sbci r25, 0xc
-    sbci r16, 0x72
-    lsl r19
-    rol r20
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r20
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r20
-    rol r25
-    rol r16
-    adc r19, r22
-    std Z+48, r19
-    std Z+49, r20
-    std Z+50, r25
-    std Z+51, r16
-    mov r1, r19
-    mov r19, r2
-    subi r28, 0x71
-    sbci r29, 0xe2
-    sbci r19, 0x19
-    sbci r24, 0xe4
-    bst r28, 0
-    lsr r24
-    ror r19
-    ror r29
-    ror r28
-    bld r24, 7
-    bst r28, 0
-    lsr r24
-    ror r19
-    ror r29
-    ror r28
-    bld r24, 7
-    std Z+44, r24
-    std Z+45, r28
-    std Z+46, r29
-    std Z+47, r19
-    mov r3, r19
-    mov r19, r0
-    mov r6, r24
-    mov r24, r4
-    subi r19, 0xe2
-    sbci r17, 0xc4
-    sbci r24, 0x33
-    sbci r27, 0xc8
-    lsl r19
-    rol r17
-    rol r24
-    rol r27
-    adc r19, r22
-    lsl r19
-    rol r17
-    rol r24
-    rol r27
-    adc r19, r22
-    lsl r19
-    rol r17
-    rol r24
-    rol r27
-    adc r19, r22
-    std Z+56, r27
-    std Z+57, r19
-    std Z+58, r17
-    std Z+59, r24
-    subi r23, 0x44
-    sbci r18, 0x62
-    sbci r26, 0x1
-    sbci r21, 0xc1
-    lsl r23
-    rol r18
-    rol r26
-    rol r21
-    adc r23, r22
-    adiw r30, 60
-    std Z+8, r23
-    std Z+9, r18
-    std Z+10, r26
-    std Z+11, r21
-    mov r2, r18
-    mov r18, r1
-    subi r18, 0x88
-    sbci r20, 0xc4
-    sbci r25, 0x2
-    sbci r16, 0x82
-    lsl r18
-    rol r20
-    rol r25
-    rol r16
-    adc r18, r22
-    lsl r18
-    rol r20
-    rol r25
-    rol r16
-    adc r18, r22
-    lsl r18
-    rol r20
-    rol r25
-    rol r16
-    adc r18, r22
-    std Z+4, r18
-    std Z+5, r20
-    std Z+6, r25
-    std Z+7, r16
-    mov r0, r18
-    mov r18, r6
-    mov r4, r20
-    mov r20, r3
-    subi r18, 0x10
-    sbci r28, 0x89
-    sbci r29, 0x5
-    sbci r20, 0x4
-    bst r18, 0
-    lsr r20
-    ror r29
-    ror r28
-    ror r18
-    bld r20, 7
-    bst r18, 0
-    lsr r20
-    ror r29
-    ror r28
-    ror r18
-    bld r20, 7
-    st Z+, r20
-    st Z+, r18
-    st Z+, r28
-    st Z+, r29
-    subi r27, 0x1f
-    sbci r19, 0x12
-    sbci r17, 0xb
-    sbci r24, 0x8
-    lsl r27
-    rol r19
-    rol r17
-    rol r24
-    adc r27, r22
-    lsl r27
-    rol r19
-    rol r17
-    rol r24
-    adc r27, r22
-    lsl r27
-    rol r19
-    rol r17
-    rol r24
-    adc r27, r22
-    std Z+8, r24
-    std Z+9, r27
-    std Z+10, r19
-    std Z+11, r17
-    mov r1, r19
-    mov r19, r2
-    subi r23, 0xb8
-    sbci r19, 0x9f
-    sbci r26, 0xb2
-    sbci r21, 0x73
-    lsl r23
-    rol r19
-    rol r26
-    rol r21
-    adc r23, r22
-    std Z+20, r23
-    std Z+21, r19
-    std Z+22, r26
-    std Z+23, r21
-    mov r3, r19
-    mov r19, r0
-    mov r5, r21
-    mov r21, r4
-    subi r19, 0x6f
-    sbci r21, 0x3f
-    sbci r25, 0x65
-    sbci r16, 0xe7
-    lsl r19
-    rol r21
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r21
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r21
-    rol r25
-    rol r16
-    adc r19, r22
-    std Z+16, r19
-    std Z+17, r21
-    std Z+18, r25
-    std Z+19, r16
-    subi r20, 0xde
-    sbci r18, 0x7e
-    sbci r28, 0xca
-    sbci r29, 0xce
-    bst r20, 0
-    lsr r29
-    ror r28
-    ror r18
-    ror r20
-    bld r29, 7
-    bst r20, 0
-    lsr r29
-    ror r28
-    ror r18
-    ror r20
-    bld r29, 7
-    std Z+12, r29
-    std Z+13, r20
-    std Z+14, r18
-    std Z+15, r28
-    mov r2, r18
-    mov r18, r1
-    subi r24, 0xbc
-    sbci r27, 0xfd
-    sbci r18, 0x94
-    sbci r17, 0x9d
-    lsl r24
-    rol r27
-    rol r18
-    rol r17
-    adc r24, r22
-    lsl r24
-    rol r27
-    rol r18
-    rol r17
-    adc r24, r22
-    lsl r24
-    rol r27
-    rol r18
-    rol r17
-    adc r24, r22
-    std Z+24, r17
-    std Z+25, r24
-    std Z+26, r27
-    std Z+27, r18
-    mov r0, r18
-    mov r18, r3
-    mov r6, r24
-    mov r24, r5
-    subi r23, 0x62
-    sbci r18, 0xdd
-    sbci r26, 0x60
-    sbci r24, 0x87
-    lsl r23
-    rol r18
-    rol r26
-    rol r24
-    adc r23, r22
-    std Z+36, r23
-    std Z+37, r18
-    std Z+38, r26
-    std Z+39, r24
-    subi r19, 0xc4
-    sbci r21, 0xba
-    sbci r25, 0xc1
-    sbci r16, 0xe
-    lsl r19
-    rol r21
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r21
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r21
-    rol r25
-    rol r16
-    adc r19, r22
-    std Z+32, r19
-    std Z+33, r21
-    std Z+34, r25
-    std Z+35, r16
-    mov r1, r19
-    mov r19, r2
-    subi r29, 0x87
-    sbci r20, 0x75
-    sbci r19, 0x83
-    sbci r28, 0x1d
-    bst r29, 0
-    lsr r28
-    ror r19
-    ror r20
-    ror r29
-    bld r28, 7
-    bst r29, 0
-    lsr r28
-    ror r19
-    ror r20
-    ror r29
-    bld r28, 7
-    std Z+28, r28
-    std Z+29, r29
-    std Z+30, r20
-    std Z+31, r19
-    mov r3, r19
-    mov r19, r6
-    mov r4, r20
-    mov r20, r0
-    subi r17, 0xd
-    sbci r19, 0xeb
-    sbci r27, 0x6
-    sbci r20, 0x3b
-    lsl r17
-    rol r19
-    rol r27
-    rol r20
-    adc r17, r22
-    lsl r17
-    rol r19
-    rol r27
-    rol r20
-    adc r17, r22
-    lsl r17
-    rol r19
-    rol r27
-    rol r20
-    adc r17, r22
-    std Z+40, r20
-    std Z+41, r17
-    std Z+42, r19
-    std Z+43, r27
-    subi r23, 0xc4
-    sbci r18, 0x89
-    sbci r26, 0x67
-    sbci r24, 0x90
-    lsl r23
-    rol r18
-    rol r26
-    rol r24
-    adc r23, r22
-    std Z+52, r23
-    std Z+53, r18
-    std Z+54, r26
-    std Z+55, r24
-    mov r2, r18
-    mov r18, r1
-    subi r18, 0x88
-    sbci r21, 0x13
-    sbci r25, 0xcf
-    sbci r16, 0x20
-    lsl r18
-    rol r21
-    rol r25
-    rol r16
-    adc r18, r22
-    lsl r18
-    rol r21
-    rol r25
-    rol r16
-    adc r18, r22
-    lsl r18
-    rol r21
-    rol r25
-    rol r16
-    adc r18, r22
-    std Z+48, r18
-    std Z+49, r21
-    std Z+50, r25
-    std Z+51, r16
-    mov r0, r18
-    mov r18, r4
-    mov r5, r21
-    mov r21, r3
-    subi r28, 0xf
-    sbci r29, 0x27
-    sbci r18, 0x9e
-    sbci r21, 0x41
-    bst r28, 0
-    lsr r21
-    ror r18
-    ror r29
-    ror r28
-    bld r21, 7
-    bst r28, 0
-    lsr r21
-    ror r18
-    ror r29
-    ror r28
-    bld r21, 7
-    std Z+44, r21
-    std Z+45, r28
-    std Z+46, r29
-    std Z+47, r18
-    subi r20, 0x1d
-    sbci r17, 0x4e
-    sbci r19, 0x3c
-    sbci r27, 0x83
-    lsl r20
-    rol r17
-    rol r19
-    rol r27
-    adc r20, r22
-    lsl r20
-    rol r17
-    rol r19
-    rol r27
-    adc r20, r22
-    lsl r20
-    rol r17
-    rol r19
-    rol r27
-    adc r20, r22
-    std Z+56, r27
-    std Z+57, r20
-    std Z+58, r17
-    std Z+59, r19
-    mov r1, r19
-    mov r19, r2
-    subi r23, 0x3d
-    sbci r19, 0x24
-    sbci r26, 0x16
-    sbci r24, 0x10
-    lsl r23
-    rol r19
-    rol r26
-    rol r24
-    adc r23, r22
-    adiw r30, 60
-    std Z+8, r23
-    std Z+9, r19
-    std Z+10, r26
-    std Z+11, r24
-    mov r3, r19
-    mov r19, r0
-    mov r7, r23
-    mov r23, r5
-    subi r19, 0x79
-    sbci r23, 0x48
-    sbci r25, 0x2c
-    sbci r16, 0x20
-    lsl r19
-    rol r23
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r23
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r23
-    rol r25
-    rol r16
-    adc r19, r22
-    std Z+4, r19
-    std Z+5, r23
-    std Z+6, r25
-    std Z+7, r16
-    subi r21, 0xf1
-    sbci r28, 0x90
-    sbci r29, 0x58
-    sbci r18, 0x40
-    bst r21, 0
-    lsr r18
-    ror r29
-    ror r28
-    ror r21
-    bld r18, 7
-    bst r21, 0
-    lsr r18
-    ror r29
-    ror r28
-    ror r21
-    bld r18, 7
-    st Z+, r18
-    st Z+, r21
-    st Z+, r28
-    st Z+, r29
-    mov r2, r18
-    mov r18, r1
-    subi r27, 0xe1
-    sbci r20, 0x21
-    sbci r17, 0xb1
-    sbci r18, 0x80
-    lsl r27
-    rol r20
-    rol r17
-    rol r18
-    adc r27, r22
-    lsl r27
-    rol r20
-    rol r17
-    rol r18
-    adc r27, r22
-    lsl r27
-    rol r20
-    rol r17
-    rol r18
-    adc r27, r22
-    std Z+8, r18
-    std Z+9, r27
-    std Z+10, r20
-    std Z+11, r17
-    mov r0, r18
-    mov r18, r7
-    mov r4, r20
-    mov r20, r3
-    subi r18, 0x78
-    sbci r20, 0xfb
-    sbci r26, 0x29
-    sbci r24, 0x3b
-    lsl r18
-    rol r20
-    rol r26
-    rol r24
-    adc r18, r22
-    std Z+20, r18
-    std Z+21, r20
-    std Z+22, r26
-    std Z+23, r24
-    subi r19, 0xef
-    sbci r23, 0xf6
-    sbci r25, 0x53
-    sbci r16, 0x76
-    lsl r19
-    rol r23
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r23
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r23
-    rol r25
-    rol r16
-    adc r19, r22
-    std Z+16, r19
-    std Z+17, r23
-    std Z+18, r25
-    std Z+19, r16
-    mov r1, r19
-    mov r19, r2
-    subi r19, 0xdd
-    sbci r21, 0xed
-    sbci r28, 0xa7
-    sbci r29, 0xec
-    bst r19, 0
-    lsr r29
-    ror r28
-    ror r21
-    ror r19
-    bld r29, 7
-    bst r19, 0
-    lsr r29
-    ror r28
-    ror r21
-    ror r19
-    bld r29, 7
-    std Z+12, r29
-    std Z+13, r19
-    std Z+14, r21
-    std Z+15, r28
-    mov r3, r19
-    mov r19, r0
-    mov r5, r21
-    mov r21, r4
-    subi r19, 0xba
-    sbci r27, 0xdb
-    sbci r21, 0x4f
-    sbci r17, 0xd9
-    lsl r19
-    rol r27
-    rol r21
-    rol r17
-    adc r19, r22
-    lsl r19
-    rol r27
-    rol r21
-    rol r17
-    adc r19, r22
-    lsl r19
-    rol r27
-    rol r21
-    rol r17
-    adc r19, r22
-    std Z+24, r17
-    std Z+25, r19
-    std Z+26, r27
-    std Z+27, r21
-    subi r18, 0x19
-    sbci r20, 0xd6
-    sbci r26, 0xd
-    sbci r24, 0x76
-    lsl r18
-    rol r20
-    rol r26
-    rol r24
-    adc r18, r22
-    std Z+36, r18
-    std Z+37, r20
-    std Z+38, r26
-    std Z+39, r24
-    mov r2, r18
-    mov r18, r1
-    subi r18, 0x31
-    sbci r23, 0xac
-    sbci r25, 0x1b
-    sbci r16, 0xec
-    lsl r18
-    rol r23
-    rol r25
-    rol r16
-    adc r18, r22
-    lsl r18
-    rol r23
-    rol r25
-    rol r16
-    adc r18, r22
-    lsl r18
-    rol r23
-    rol r25
-    rol r16
-    adc r18, r22
-    std Z+32, r18
-    std Z+33, r23
-    std Z+34, r25
-    std Z+35, r16
-    mov r0, r18
-    mov r18, r3
-    mov r7, r23
-    mov r23, r5
-    subi r29, 0x62
-    sbci r18, 0x58
-    sbci r23, 0x37
-    sbci r28, 0xd8
-    bst r29, 0
-    lsr r28
-    ror r23
-    ror r18
-    ror r29
-    bld r28, 7
-    bst r29, 0
-    lsr r28
-    ror r23
-    ror r18
-    ror r29
-    bld r28, 7
-    std Z+28, r28
-    std Z+29, r29
-    std Z+30, r18
-    std Z+31, r23
-    subi r17, 0xc4
-    sbci r19, 0xb0
-    sbci r27, 0x6e
-    sbci r21, 0xb0
-    lsl r17
-    rol r19
-    rol r27
-    rol r21
-    adc r17, r22
-    lsl r17
-    rol r19
-    rol r27
-    rol r21
-    adc r17, r22
-    lsl r17
-    rol r19
-    rol r27
-    rol r21
-    adc r17, r22
-    std Z+40, r21
-    std Z+41, r17
-    std Z+42, r19
-    std Z+43, r27
-    mov r1, r19
-    mov r19, r2
-    subi r19, 0x3a
-    sbci r20, 0x9c
-    sbci r26, 0x78
-    sbci r24, 0x6
-    lsl r19
-    rol r20
-    rol r26
-    rol r24
-    adc r19, r22
-    std Z+52, r19
-    std Z+53, r20
-    std Z+54, r26
-    std Z+55, r24
-    mov r3, r19
-    mov r19, r0
-    mov r4, r20
-    mov r20, r7
-    subi r19, 0x73
-    sbci r20, 0x38
-    sbci r25, 0xf1
-    sbci r16, 0xc
-    lsl r19
-    rol r20
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r20
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r20
-    rol r25
-    rol r16
-    adc r19, r22
-    std Z+48, r19
-    std Z+49, r20
-    std Z+50, r25
-    std Z+51, r16
-    subi r28, 0xe5
-    sbci r29, 0x70
-    sbci r18, 0xe2
-    sbci r23, 0x19
-    bst r28, 0
-    lsr r23
-    ror r18
-    ror r29
-    ror r28
-    bld r23, 7
-    bst r28, 0
-    lsr r23
-    ror r18
-    ror r29
-    ror r28
-    bld r23, 7
-    std Z+44, r23
-    std Z+45, r28
-    std Z+46, r29
-    std Z+47, r18
-    mov r2, r18
-    mov r18, r1
-    subi r21, 0xc9
-    sbci r17, 0xe1
-    sbci r18, 0xc4
-    sbci r27, 0x33
-    lsl r21
-    rol r17
-    rol r18
-    rol r27
-    adc r21, r22
-    lsl r21
-    rol r17
-    rol r18
-    rol r27
-    adc r21, r22
-    lsl r21
-    rol r17
-    rol r18
-    rol r27
-    adc r21, r22
-    std Z+56, r27
-    std Z+57, r21
-    std Z+58, r17
-    std Z+59, r18
-    mov r0, r18
-    mov r18, r3
-    mov r5, r21
-    mov r21, r4
-    subi r18, 0xc2
-    sbci r21, 0x43
-    sbci r26, 0x62
-    sbci r24, 0x1
-    lsl r18
-    rol r21
-    rol r26
-    rol r24
-    adc r18, r22
-    adiw r30, 60
-    std Z+8, r18
-    std Z+9, r21
-    std Z+10, r26
-    std Z+11, r24
-    subi r19, 0x83
-    sbci r20, 0x87
-    sbci r25, 0xc4
-    sbci r16, 0x2
-    lsl r19
-    rol r20
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r20
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r20
-    rol r25
-    rol r16
-    adc r19, r22
-    std Z+4, r19
-    std Z+5, r20
-    std Z+6, r25
-    std Z+7, r16
-    mov r1, r19
-    mov r19, r2
-    subi r23, 0x5
-    sbci r28, 0xf
-    sbci r29, 0x89
-    sbci r19, 0x5
-    bst r23, 0
-    lsr r19
-    ror r29
-    ror r28
-    ror r23
-    bld r19, 7
-    bst r23, 0
-    lsr r19
-    ror r29
-    ror r28
-    ror r23
-    bld r19, 7
-    st Z+, r19
-    st Z+, r23
-    st Z+, r28
-    st Z+, r29
-    mov r3, r19
-    mov r19, r5
-    mov r5, r23
-    mov r23, r0
-    subi r27, 0x9
-    sbci r19, 0x1e
-    sbci r17, 0x12
-    sbci r23, 0xb
-    lsl r27
-    rol r19
-    rol r17
-    rol r23
-    adc r27, r22
-    lsl r27
-    rol r19
-    rol r17
-    rol r23
-    adc r27, r22
-    lsl r27
-    rol r19
-    rol r17
-    rol r23
-    adc r27, r22
-    std Z+8, r23
-    std Z+9, r27
-    std Z+10, r19
-    std Z+11, r17
-    subi r18, 0x74
-    sbci r21, 0xb7
-    sbci r26, 0x9f
-    sbci r24, 0xb2
-    lsl r18
-    rol r21
-    rol r26
-    rol r24
-    adc r18, r22
-    std Z+20, r18
-    std Z+21, r21
-    std Z+22, r26
-    std Z+23, r24
-    mov r2, r18
-    mov r18, r1
-    subi r18, 0xe8
-    sbci r20, 0x6e
-    sbci r25, 0x3f
-    sbci r16, 0x65
-    lsl r18
-    rol r20
-    rol r25
-    rol r16
-    adc r18, r22
-    lsl r18
-    rol r20
-    rol r25
-    rol r16
-    adc r18, r22
-    lsl r18
-    rol r20
-    rol r25
-    rol r16
-    adc r18, r22
-    std Z+16, r18
-    std Z+17, r20
-    std Z+18, r25
-    std Z+19, r16
-    mov r0, r18
-    mov r18, r3
-    mov r6, r20
-    mov r20, r5
-    subi r18, 0xcf
-    sbci r20, 0xdd
-    sbci r28, 0x7e
-    sbci r29, 0xca
-    bst r18, 0
-    lsr r29
-    ror r28
-    ror r20
-    ror r18
-    bld r29, 7
-    bst r18, 0
-    lsr r29
-    ror r28
-    ror r20
-    ror r18
-    bld r29, 7
-    std Z+12, r29
-    std Z+13, r18
-    std Z+14, r20
-    std Z+15, r28
-    subi r23, 0x9e
-    sbci r27, 0xbb
-    sbci r19, 0xfd
-    sbci r17, 0x94
-    lsl r23
-    rol r27
-    rol r19
-    rol r17
-    adc r23, r22
-    lsl r23
-    rol r27
-    rol r19
-    rol r17
-    adc r23, r22
-    lsl r23
-    rol r27
-    rol r19
-    rol r17
-    adc r23, r22
-    std Z+24, r17
-    std Z+25, r23
-    std Z+26, r27
-    std Z+27, r19
-    mov r1, r19
-    mov r19, r2
-    subi r19, 0x88
-    sbci r21, 0x61
-    sbci r26, 0xdd
-    sbci r24, 0x60
-    lsl r19
-    rol r21
-    rol r26
-    rol r24
-    adc r19, r22
-    std Z+36, r19
-    std Z+37, r21
-    std Z+38, r26
-    std Z+39, r24
-    mov r3, r19
-    mov r19, r0
-    mov r7, r21
-    mov r21, r6
-    subi r19, 0xf
-    sbci r21, 0xc3
-    sbci r25, 0xba
-    sbci r16, 0xc1
-    lsl r19
-    rol r21
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r21
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r21
-    rol r25
-    rol r16
-    adc r19, r22
-    std Z+32, r19
-    std Z+33, r21
-    std Z+34, r25
-    std Z+35, r16
-    subi r29, 0x1e
-    sbci r18, 0x86
-    sbci r20, 0x75
-    sbci r28, 0x83
-    bst r29, 0
-    lsr r28
-    ror r20
-    ror r18
-    ror r29
-    bld r28, 7
-    bst r29, 0
-    lsr r28
-    ror r20
-    ror r18
-    ror r29
-    bld r28, 7
-    std Z+28, r28
-    std Z+29, r29
-    std Z+30, r18
-    std Z+31, r20
-    mov r2, r18
-    mov r18, r1
-    subi r17, 0x3c
-    sbci r23, 0xc
-    sbci r27, 0xeb
-    sbci r18, 0x6
-    lsl r17
-    rol r23
-    rol r27
-    rol r18
-    adc r17, r22
-    lsl r17
-    rol r23
-    rol r27
-    rol r18
-    adc r17, r22
-    lsl r17
-    rol r23
-    rol r27
-    rol r18
-    adc r17, r22
-    std Z+40, r18
-    std Z+41, r17
-    std Z+42, r23
-    std Z+43, r27
-    mov r0, r18
-    mov r18, r3
-    mov r5, r23
-    mov r23, r7
-    subi r18, 0x91
-    sbci r23, 0xc3
-    sbci r26, 0x89
-    sbci r24, 0x67
-    lsl r18
-    rol r23
-    rol r26
-    rol r24
-    adc r18, r22
-    std Z+52, r18
-    std Z+53, r23
-    std Z+54, r26
-    std Z+55, r24
-    subi r19, 0x21
-    sbci r21, 0x87
-    sbci r25, 0x13
-    sbci r16, 0xcf
-    lsl r19
-    rol r21
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r21
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r21
-    rol r25
-    rol r16
-    adc r19, r22
-    std Z+48, r19
-    std Z+49, r21
-    std Z+50, r25
-    std Z+51, r16
-    mov r1, r19
-    mov r19, r2
-    subi r28, 0x42
-    sbci r29, 0xe
-    sbci r19, 0x27
-    sbci r20, 0x9e
-    bst r28, 0
-    lsr r20
-    ror r19
-    ror r29
-    ror r28
-    bld r20, 7
-    bst r28, 0
-    lsr r20
-    ror r19
-    ror r29
-    ror r28
-    bld r20, 7
-    std Z+44, r20
-    std Z+45, r28
-    std Z+46, r29
-    std Z+47, r19
-    mov r3, r19
-    mov r19, r0
-    mov r6, r20
-    mov r20, r5
-    subi r19, 0x84
-    sbci r17, 0x1c
-    sbci r20, 0x4e
-    sbci r27, 0x3c
-    lsl r19
-    rol r17
-    rol r20
-    rol r27
-    adc r19, r22
-    lsl r19
-    rol r17
-    rol r20
-    rol r27
-    adc r19, r22
-    lsl r19
-    rol r17
-    rol r20
-    rol r27
-    adc r19, r22
-    std Z+56, r27
-    std Z+57, r19
-    std Z+58, r17
-    std Z+59, r20
-    subi r18, 0x11
-    sbci r23, 0x3c
-    sbci r26, 0x24
-    sbci r24, 0x16
-    lsl r18
-    rol r23
-    rol r26
-    rol r24
-    adc r18, r22
-    adiw r30, 60
-    std Z+8, r18
-    std Z+9, r23
-    std Z+10, r26
-    std Z+11, r24
-    mov r2, r18
-    mov r18, r1
-    subi r18, 0x21
-    sbci r21, 0x78
-    sbci r25, 0x48
-    sbci r16, 0x2c
-    lsl r18
-    rol r21
-    rol r25
-    rol r16
-    adc r18, r22
-    lsl r18
-    rol r21
-    rol r25
-    rol r16
-    adc r18, r22
-    lsl r18
-    rol r21
-    rol r25
-    rol r16
-    adc r18, r22
-    std Z+4, r18
-    std Z+5, r21
-    std Z+6, r25
-    std Z+7, r16
-    mov r0, r18
-    mov r18, r6
-    mov r7, r21
-    mov r21, r3
-    subi r18, 0x41
-    sbci r28, 0xf0
-    sbci r29, 0x90
-    sbci r21, 0x58
-    bst r18, 0
-    lsr r21
-    ror r29
-    ror r28
-    ror r18
-    bld r21, 7
-    bst r18, 0
-    lsr r21
-    ror r29
-    ror r28
-    ror r18
-    bld r21, 7
-    st Z+, r21
-    st Z+, r18
-    st Z+, r28
-    st Z+, r29
-    subi r27, 0x81
-    sbci r19, 0xe0
-    sbci r17, 0x21
-    sbci r20, 0xb1
-    lsl r27
-    rol r19
-    rol r17
-    rol r20
-    adc r27, r22
-    lsl r27
-    rol r19
-    rol r17
-    rol r20
-    adc r27, r22
-    lsl r27
-    rol r19
-    rol r17
-    rol r20
-    adc r27, r22
-    std Z+8, r20
-    std Z+9, r27
-    std Z+10, r19
-    std Z+11, r17
-    mov r1, r19
-    mov r19, r2
-    subi r19, 0x3c
-    sbci r23, 0x77
-    sbci r26, 0xfb
-    sbci r24, 0x29
-    lsl r19
-    rol r23
-    rol r26
-    rol r24
-    adc r19, r22
-    std Z+20, r19
-    std Z+21, r23
-    std Z+22, r26
-    std Z+23, r24
-    mov r3, r19
-    mov r19, r0
-    mov r5, r23
-    mov r23, r7
-    subi r19, 0x77
-    sbci r23, 0xee
-    sbci r25, 0xf6
-    sbci r16, 0x53
-    lsl r19
-    rol r23
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r23
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r23
-    rol r25
-    rol r16
-    adc r19, r22
-    std Z+16, r19
-    std Z+17, r23
-    std Z+18, r25
-    std Z+19, r16
-    subi r21, 0xed
-    sbci r18, 0xdc
-    sbci r28, 0xed
-    sbci r29, 0xa7
-    bst r21, 0
-    lsr r29
-    ror r28
-    ror r18
-    ror r21
-    bld r29, 7
-    bst r21, 0
-    lsr r29
-    ror r28
-    ror r18
-    ror r21
-    bld r29, 7
-    std Z+12, r29
-    std Z+13, r21
-    std Z+14, r18
-    std Z+15, r28
-    mov r2, r18
-    mov r18, r1
-    subi r20, 0xda
-    sbci r27, 0xb9
-    sbci r18, 0xdb
-    sbci r17, 0x4f
-    lsl r20
-    rol r27
-    rol r18
-    rol r17
-    adc r20, r22
-    lsl r20
-    rol r27
-    rol r18
-    rol r17
-    adc r20, r22
-    lsl r20
-    rol r27
-    rol r18
-    rol r17
-    adc r20, r22
-    std Z+24, r17
-    std Z+25, r20
-    std Z+26, r27
-    std Z+27, r18
-    mov r0, r18
-    mov r18, r3
-    mov r6, r20
-    mov r20, r5
-    subi r18, 0x77
-    sbci r20, 0x18
-    sbci r26, 0xd6
-    sbci r24, 0xd
-    lsl r18
-    rol r20
-    rol r26
-    rol r24
-    adc r18, r22
-    std Z+36, r18
-    std Z+37, r20
-    std Z+38, r26
-    std Z+39, r24
-    subi r19, 0xed
-    sbci r23, 0x30
-    sbci r25, 0xac
-    sbci r16, 0x1b
-    lsl r19
-    rol r23
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r23
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r23
-    rol r25
-    rol r16
-    adc r19, r22
-    std Z+32, r19
-    std Z+33, r23
-    std Z+34, r25
-    std Z+35, r16
-    mov r1, r19
-    mov r19, r2
-    subi r29, 0xd9
-    sbci r21, 0x61
-    sbci r19, 0x58
-    sbci r28, 0x37
-    bst r29, 0
-    lsr r28
-    ror r19
-    ror r21
-    ror r29
-    bld r28, 7
-    bst r29, 0
-    lsr r28
-    ror r19
-    ror r21
-    ror r29
-    bld r28, 7
-    std Z+28, r28
-    std Z+29, r29
-    std Z+30, r21
-    std Z+31, r19
-    mov r3, r19
-    mov r19, r6
-    mov r7, r21
-    mov r21, r0
-    subi r17, 0xb1
-    sbci r19, 0xc3
-    sbci r27, 0xb0
-    sbci r21, 0x6e
-    lsl r17
-    rol r19
-    rol r27
-    rol r21
-    adc r17, r22
-    lsl r17
-    rol r19
-    rol r27
-    rol r21
-    adc r17, r22
-    lsl r17
-    rol r19
-    rol r27
-    rol r21
-    adc r17, r22
-    std Z+40, r21
-    std Z+41, r17
-    std Z+42, r19
-    std Z+43, r27
-    subi r18, 0x7
-    sbci r20, 0x39
-    sbci r26, 0x9c
-    sbci r24, 0x78
-    lsl r18
-    rol r20
-    rol r26
-    rol r24
-    adc r18, r22
-    std Z+52, r18
-    std Z+53, r20
-    std Z+54, r26
-    std Z+55, r24
-    mov r2, r18
-    mov r18, r1
-    subi r18, 0xd
-    sbci r23, 0x72
-    sbci r25, 0x38
-    sbci r16, 0xf1
-    lsl r18
-    rol r23
-    rol r25
-    rol r16
-    adc r18, r22
-    lsl r18
-    rol r23
-    rol r25
-    rol r16
-    adc r18, r22
-    lsl r18
-    rol r23
-    rol r25
-    rol r16
-    adc r18, r22
-    std Z+48, r18
-    std Z+49, r23
-    std Z+50, r25
-    std Z+51, r16
-    mov r0, r18
-    mov r18, r7
-    mov r5, r23
-    mov r23, r3
-    subi r28, 0x1a
-    sbci r29, 0xe4
-    sbci r18, 0x70
-    sbci r23, 0xe2
-    bst r28, 0
-    lsr r23
-    ror r18
-    ror r29
-    ror r28
-    bld r23, 7
-    bst r28, 0
-    lsr r23
-    ror r18
-    ror r29
-    ror r28
-    bld r23, 7
-    std Z+44, r23
-    std Z+45, r28
-    std Z+46, r29
-    std Z+47, r18
-    subi r21, 0x34
-    sbci r17, 0xc8
-    sbci r19, 0xe1
-    sbci r27, 0xc4
-    lsl r21
-    rol r17
-    rol r19
-    rol r27
-    adc r21, r22
-    lsl r21
-    rol r17
-    rol r19
-    rol r27
-    adc r21, r22
-    lsl r21
-    rol r17
-    rol r19
-    rol r27
-    adc r21, r22
-    std Z+56, r27
-    std Z+57, r21
-    std Z+58, r17
-    std Z+59, r19
-    mov r1, r19
-    mov r19, r2
-    subi r19, 0x2
-    sbci r20, 0xc1
-    sbci r26, 0x43
-    sbci r24, 0x62
-    lsl r19
-    rol r20
-    rol r26
-    rol r24
-    adc r19, r22
-    adiw r30, 60
-    std Z+8, r19
-    std Z+9, r20
-    std Z+10, r26
-    std Z+11, r24
-    mov r3, r19
-    mov r19, r0
-    mov r6, r20
-    mov r20, r5
-    subi r19, 0x3
-    sbci r20, 0x82
-    sbci r25, 0x87
-    sbci r16, 0xc4
-    lsl r19
-    rol r20
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r20
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r20
-    rol r25
-    rol r16
-    adc r19, r22
-    std Z+4, r19
-    std Z+5, r20
-    std Z+6, r25
-    std Z+7, r16
-    subi r23, 0x6
-    sbci r28, 0x4
-    sbci r29, 0xf
-    sbci r18, 0x89
-    bst r23, 0
-    lsr r18
-    ror r29
-    ror r28
-    ror r23
-    bld r18, 7
-    bst r23, 0
-    lsr r18
-    ror r29
-    ror r28
-    ror r23
-    bld r18, 7
-    st Z+, r18
-    st Z+, r23
-    st Z+, r28
-    st Z+, r29
-    mov r2, r18
-    mov r18, r1
-    subi r27, 0xc
-    sbci r21, 0x8
-    sbci r17, 0x1e
-    sbci r18, 0x12
-    lsl r27
-    rol r21
-    rol r17
-    rol r18
-    adc r27, r22
-    lsl r27
-    rol r21
-    rol r17
-    rol r18
-    adc r27, r22
-    lsl r27
-    rol r21
-    rol r17
-    rol r18
-    adc r27, r22
-    std Z+8, r18
-    std Z+9, r27
-    std Z+10, r21
-    std Z+11, r17
-    mov r0, r18
-    mov r18, r3
-    mov r7, r21
-    mov r21, r6
-    subi r18, 0xb3
-    sbci r21, 0x73
-    sbci r26, 0xb7
-    sbci r24, 0x9f
-    lsl r18
-    rol r21
-    rol r26
-    rol r24
-    adc r18, r22
-    std Z+20, r18
-    std Z+21, r21
-    std Z+22, r26
-    std Z+23, r24
-    subi r19, 0x66
-    sbci r20, 0xe7
-    sbci r25, 0x6e
-    sbci r16, 0x3f
-    lsl r19
-    rol r20
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r20
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r20
-    rol r25
-    rol r16
-    adc r19, r22
-    std Z+16, r19
-    std Z+17, r20
-    std Z+18, r25
-    std Z+19, r16
-    mov r1, r19
-    mov r19, r2
-    subi r19, 0xcb
-    sbci r23, 0xce
-    sbci r28, 0xdd
-    sbci r29, 0x7e
-    bst r19, 0
-    lsr r29
-    ror r28
-    ror r23
-    ror r19
-    bld r29, 7
-    bst r19, 0
-    lsr r29
-    ror r28
-    ror r23
-    ror r19
-    bld r29, 7
-    std Z+12, r29
-    std Z+13, r19
-    std Z+14, r23
-    std Z+15, r28
-    mov r3, r19
-    mov r19, r0
-    mov r5, r23
-    mov r23, r7
-    subi r19, 0x95
-    sbci r27, 0x9d
-    sbci r23, 0xbb
-    sbci r17, 0xfd
-    lsl r19
-    rol r27
-    rol r23
-    rol r17
-    adc r19, r22
-    lsl r19
-    rol r27
-    rol r23
-    rol r17
-    adc r19, r22
-    lsl r19
-    rol r27
-    rol r23
-    rol r17
-    adc r19, r22
-    std Z+24, r17
-    std Z+25, r19
-    std Z+26, r27
-    std Z+27, r23
-    subi r18, 0x61
-    sbci r21, 0x87
-    sbci r26, 0x61
-    sbci r24, 0xdd
-    lsl r18
-    rol r21
-    rol r26
-    rol r24
-    adc r18, r22
-    std Z+36, r18
-    std Z+37, r21
-    std Z+38, r26
-    std Z+39, r24
-    mov r2, r18
-    mov r18, r1
-    subi r18, 0xc2
-    sbci r20, 0xe
-    sbci r25, 0xc3
-    sbci r16, 0xba
-    lsl r18
-    rol r20
-    rol r25
-    rol r16
-    adc r18, r22
-    lsl r18
-    rol r20
-    rol r25
-    rol r16
-    adc r18, r22
-    lsl r18
-    rol r20
-    rol r25
-    rol r16
-    adc r18, r22
-    std Z+32, r18
-    std Z+33, r20
-    std Z+34, r25
-    std Z+35, r16
-    mov r0, r18
-    mov r18, r3
-    mov r6, r20
-    mov r20, r5
-    subi r29, 0x84
-    sbci r18, 0x1d
-    sbci r20, 0x86
-    sbci r28, 0x75
-    bst r29, 0
-    lsr r28
-    ror r20
-    ror r18
-    ror r29
-    bld r28, 7
-    bst r29, 0
-    lsr r28
-    ror r20
-    ror r18
-    ror r29
-    bld r28, 7
-    std Z+28, r28
-    std Z+29, r29
-    std Z+30, r18
-    std Z+31, r20
-    subi r17, 0x7
-    sbci r19, 0x3b
-    sbci r27, 0xc
-    sbci r23, 0xeb
-    lsl r17
-    rol r19
-    rol r27
-    rol r23
-    adc r17, r22
-    lsl r17
-    rol r19
-    rol r27
-    rol r23
-    adc r17, r22
-    lsl r17
-    rol r19
-    rol r27
-    rol r23
-    adc r17, r22
-    std Z+40, r23
-    std Z+41, r17
-    std Z+42, r19
-    std Z+43, r27
-    mov r1, r19
-    mov r19, r2
-    subi r19, 0x68
-    sbci r21, 0x90
-    sbci r26, 0xc3
-    sbci r24, 0x89
-    lsl r19
-    rol r21
-    rol r26
-    rol r24
-    adc r19, r22
-    std Z+52, r19
-    std Z+53, r21
-    std Z+54, r26
-    std Z+55, r24
-    mov r19, r0
-    mov r21, r6
-    subi r19, 0xd0
-    sbci r21, 0x20
-    sbci r25, 0x87
-    sbci r16, 0x13
-    lsl r19
-    rol r21
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r21
-    rol r25
-    rol r16
-    adc r19, r22
-    lsl r19
-    rol r21
-    rol r25
-    rol r16
-    adc r19, r22
-    std Z+48, r19
-    std Z+49, r21
-    std Z+50, r25
-    std Z+51, r16
-    subi r28, 0x9f
-    sbci r29, 0x41
-    sbci r18, 0xe
-    sbci r20, 0x27
-    bst r28, 0
-    lsr r20
-    ror r18
-    ror r29
-    ror r28
-    bld r20, 7
-    bst r28, 0
-    lsr r20
-    ror r18
-    ror r29
-    ror r28
-    bld r20, 7
-    std Z+44, r20
-    std Z+45, r28
-    std Z+46, r29
-    std Z+47, r18
-    mov r19, r1
-    subi r23, 0x3d
-    sbci r17, 0x83
-    sbci r19, 0x1c
-    sbci r27, 0x4e
-    lsl r23
-    rol r17
-    rol r19
-    rol r27
-    adc r23, r22
-    lsl r23
-    rol r17
-    rol r19
-    rol r27
-    adc r23, r22
-    lsl r23
-    rol r17
-    rol r19
-    rol r27
-    adc r23, r22
-    std Z+56, r27
-    std Z+57, r23
-    std Z+58, r17
-    std Z+59, r19
+    mov r2, r29
+    mov r29, r28
+    mov r28, r25
+    mov r25, r3
+    mov r3, r6
+    mov r6, r5
+    mov r5, r4
+    mov r4, r25
+    dec r24
+    breq .Llea_128_set_encrypt_key_past2
+    rjmp .Llea_128_set_encrypt_key_loop1
+.Llea_128_set_encrypt_key_past2:
+    pop r0
+    .cfi_def_cfa_offset 14
+    out 0x3b, r0
     pop r29
-    .cfi_def_cfa_offset 11
+    .cfi_def_cfa_offset 13
     pop r28
-    .cfi_def_cfa_offset 10
+    .cfi_def_cfa_offset 12
     pop r17
-    .cfi_def_cfa_offset 9
+    .cfi_def_cfa_offset 11
     pop r16
+    .cfi_def_cfa_offset 10
+    pop r9
+    .cfi_def_cfa_offset 9
+    pop r8
     .cfi_def_cfa_offset 8
     pop r7
     .cfi_def_cfa_offset 7
@@ -9565,7 +7622,7 @@ lea_128_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r25:r24, key in r23:r22.
- * Stack: 12 bytes.
+ * Stack: 17 bytes.
  */
     .section .text.lea_128_set_decrypt_key, "ax", %progbits
     .global lea_128_set_decrypt_key
@@ -9597,18 +7654,33 @@ lea_128_set_decrypt_key:
     push r9
     .cfi_def_cfa_offset 10
     .cfi_offset 9, -9
-    push r16
+    push r10
     .cfi_def_cfa_offset 11
-    .cfi_offset 16, -10
-    push r17
+    .cfi_offset 10, -10
+    push r11
     .cfi_def_cfa_offset 12
-    .cfi_offset 17, -11
-    push r28
+    .cfi_offset 11, -11
+    push r12
     .cfi_def_cfa_offset 13
-    .cfi_offset 28, -12
-    push r29
+    .cfi_offset 12, -12
+    push r13
     .cfi_def_cfa_offset 14
-    .cfi_offset 29, -13
+    .cfi_offset 13, -13
+    push r16
+    .cfi_def_cfa_offset 15
+    .cfi_offset 16, -14
+    push r17
+    .cfi_def_cfa_offset 16
+    .cfi_offset 17, -15
+    push r28
+    .cfi_def_cfa_offset 17
+    .cfi_offset 28, -16
+    push r29
+    .cfi_def_cfa_offset 18
+    .cfi_offset 29, -17
+    in r0, 0x3b
+    push r0
+    .cfi_def_cfa_offset 19
     subi r22, 0xfc
     sbci r23, 0xff
     movw r26, r22
@@ -9636,631 +7708,114 @@ lea_128_set_decrypt_key:
     rol r20
     rol r21
     adc r18, r22
-    subi r24, 0x94
-    sbci r25, 0xfe
     movw r30, r24
-    std Z+16, r18
-    std Z+17, r19
-    std Z+18, r20
-    std Z+19, r21
+    subi r30, 0x84
+    sbci r31, 0xfe
+    st Z, r18
+    std Z+1, r19
+    std Z+2, r20
+    std Z+3, r21
+    clr r22
     ld r23, X+
-    ld r24, X+
-    ld r25, X+
+    ld r0, X+
+    ld r1, X+
     ld r16, X+
-    subi r23, 0x91
-    sbci r24, 0x58
-    sbci r25, 0x40
-    sbci r16, 0xf0
-    bst r23, 0
-    lsr r16
-    ror r25
-    ror r24
-    ror r23
-    bld r16, 7
-    bst r23, 0
-    lsr r16
-    ror r25
-    ror r24
-    ror r23
-    bld r16, 7
-    movw r0, r18
-    eor r0, r16
-    eor r1, r23
-    movw r28, r20
-    eor r28, r24
-    eor r29, r25
-    std Z+8, r0
-    std Z+9, r1
-    std Z+10, r28
-    std Z+11, r29
     ld r17, X+
     ld r28, X+
     ld r29, X+
-    ld r0, X
-    mov r3, r23
-    mov r23, r0
-    subi r17, 0x22
-    sbci r28, 0xb1
-    sbci r29, 0x80
-    sbci r23, 0xe0
-    lsl r17
-    rol r28
-    rol r29
-    rol r23
-    adc r17, r22
-    lsl r17
-    rol r28
-    rol r29
-    rol r23
-    adc r17, r22
-    lsl r17
-    rol r28
-    rol r29
-    rol r23
-    adc r17, r22
-    movw r0, r18
-    eor r0, r23
-    eor r1, r17
-    movw r4, r20
-    eor r4, r28
-    eor r5, r29
-    std Z+12, r0
-    std Z+13, r1
-    std Z+14, r4
-    std Z+15, r5
-    subi r18, 0xf7
-    sbci r19, 0x53
-    sbci r20, 0x76
-    sbci r21, 0xee
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
+    ld r2, X
     sbiw r26, 15
-    ld r0, X+
-    ld r1, X+
-    ld r2, X+
-    ld r26, X
-    mov r27, r0
-    mov r5, r23
-    mov r23, r1
-    mov r1, r17
-    mov r17, r2
-    subi r27, 0x25
-    sbci r23, 0x16
-    sbci r17, 0x10
-    sbci r26, 0x3c
-    lsl r27
-    rol r23
-    rol r17
-    rol r26
-    adc r27, r22
-    movw r6, r18
-    eor r6, r27
-    eor r7, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r26
-    std Z+4, r6
-    std Z+5, r7
-    std Z+6, r8
-    std Z+7, r9
-    mov r7, r23
-    mov r23, r3
-    subi r16, 0xee
-    sbci r23, 0xa7
-    sbci r24, 0xec
-    sbci r25, 0xdc
-    bst r16, 0
-    lsr r25
-    ror r24
-    ror r23
-    ror r16
-    bld r25, 7
-    bst r16, 0
-    lsr r25
-    ror r24
-    ror r23
-    ror r16
-    bld r25, 7
-    mov r6, r18
-    eor r6, r25
-    mov r3, r19
-    eor r3, r16
-    movw r8, r20
-    eor r8, r23
-    eor r9, r24
-    sbiw r30, 16
-    std Z+8, r6
-    std Z+9, r3
-    std Z+10, r8
-    std Z+11, r9
-    mov r3, r23
-    mov r23, r5
-    mov r4, r24
-    mov r24, r1
-    subi r23, 0xdc
-    sbci r24, 0x4f
-    sbci r28, 0xd9
-    sbci r29, 0xb9
-    lsl r23
-    rol r24
-    rol r28
-    rol r29
-    adc r23, r22
-    lsl r23
-    rol r24
-    rol r28
-    rol r29
-    adc r23, r22
-    lsl r23
-    rol r24
-    rol r28
-    rol r29
-    adc r23, r22
-    movw r0, r18
-    eor r0, r29
-    eor r1, r23
-    movw r8, r20
-    eor r8, r24
-    eor r9, r28
-    std Z+12, r0
-    std Z+13, r1
-    std Z+14, r8
-    std Z+15, r9
-    subi r18, 0xad
-    sbci r19, 0x1b
-    sbci r20, 0xec
-    sbci r21, 0x30
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
-    mov r1, r23
-    mov r23, r7
-    subi r27, 0xfc
-    sbci r23, 0x29
-    sbci r17, 0x3b
-    sbci r26, 0x77
-    lsl r27
-    rol r23
-    rol r17
-    rol r26
-    adc r27, r22
-    mov r0, r18
-    eor r0, r27
-    mov r7, r19
-    eor r7, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r26
-    std Z+4, r0
-    std Z+5, r7
-    std Z+6, r8
-    std Z+7, r9
-    mov r7, r23
-    mov r23, r3
-    mov r2, r26
-    mov r26, r4
-    subi r25, 0x59
-    sbci r16, 0x37
-    sbci r23, 0xd8
-    sbci r26, 0x61
+    ld r3, X+
+    ld r4, X+
+    ld r5, X+
+    ld r6, X
+    ldi r26, lo8(lea_128_table1)
+    ldi r27, hi8(lea_128_table1)
+    mov r8, r30
+    ldi r30, 0x16
+    movw r10, r24
+    movw r24, r30
+    movw r30, r26
+    movw r26, r10
+.Llea_128_set_decrypt_key_loop1:
+    mov r11, r25
+    ldi r25, hh8(lea_128_table1 + 351)
+    sbrc r31, 7
+    ldi r25, hh8(lea_128_table1)
+    out 0x3b, r25
+    elpm r25, Z+
+    elpm r7, Z+
+    elpm r9, Z+
+    elpm r10, Z+
+    add r25, r23
+    adc r7, r0
+    adc r9, r1
+    adc r10, r16
     bst r25, 0
-    lsr r26
-    ror r23
-    ror r16
+    lsr r10
+    ror r9
+    ror r7
     ror r25
-    bld r26, 7
+    bld r10, 7
     bst r25, 0
-    lsr r26
-    ror r23
-    ror r16
+    lsr r10
+    ror r9
+    ror r7
     ror r25
-    bld r26, 7
-    movw r4, r18
-    eor r4, r26
-    eor r5, r25
-    movw r8, r20
-    eor r8, r16
-    eor r9, r23
-    sbiw r30, 16
-    std Z+8, r4
-    std Z+9, r5
-    std Z+10, r8
-    std Z+11, r9
-    mov r5, r23
-    mov r23, r1
-    subi r29, 0xb1
-    sbci r23, 0x6e
-    sbci r24, 0xb0
-    sbci r28, 0xc3
-    lsl r29
-    rol r23
-    rol r24
-    rol r28
-    adc r29, r22
-    lsl r29
-    rol r23
-    rol r24
-    rol r28
-    adc r29, r22
-    lsl r29
-    rol r23
-    rol r24
-    rol r28
-    adc r29, r22
-    mov r4, r18
-    eor r4, r28
-    mov r1, r19
-    eor r1, r29
-    movw r8, r20
-    eor r8, r23
-    eor r9, r24
-    std Z+12, r4
-    std Z+13, r1
-    std Z+14, r8
-    std Z+15, r9
-    subi r18, 0x39
-    sbci r19, 0xf1
-    sbci r20, 0xc
-    sbci r21, 0x72
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
-    mov r1, r23
-    mov r23, r7
-    mov r6, r24
-    mov r24, r2
-    subi r27, 0xd7
-    sbci r23, 0xd
-    sbci r17, 0x76
-    sbci r24, 0x18
-    lsl r27
-    rol r23
-    rol r17
-    rol r24
-    adc r27, r22
-    movw r2, r18
-    eor r2, r27
-    eor r3, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r24
-    std Z+4, r2
-    std Z+5, r3
-    std Z+6, r8
-    std Z+7, r9
-    mov r3, r23
-    mov r23, r5
-    subi r26, 0x71
-    sbci r25, 0xe2
-    sbci r16, 0x19
-    sbci r23, 0xe4
-    bst r26, 0
-    lsr r23
-    ror r16
-    ror r25
-    ror r26
-    bld r23, 7
-    bst r26, 0
-    lsr r23
-    ror r16
-    ror r25
-    ror r26
-    bld r23, 7
-    mov r2, r18
-    eor r2, r23
-    mov r5, r19
-    eor r5, r26
-    movw r8, r20
-    eor r8, r25
-    eor r9, r16
-    sbiw r30, 16
-    std Z+8, r2
-    std Z+9, r5
-    std Z+10, r8
-    std Z+11, r9
-    mov r5, r23
-    mov r23, r1
-    mov r1, r25
-    mov r25, r6
-    subi r28, 0xe2
-    sbci r29, 0xc4
-    sbci r23, 0x33
-    sbci r25, 0xc8
-    lsl r28
-    rol r29
-    rol r23
-    rol r25
-    adc r28, r22
-    lsl r28
-    rol r29
-    rol r23
-    rol r25
-    adc r28, r22
-    lsl r28
-    rol r29
-    rol r23
-    rol r25
-    adc r28, r22
-    movw r6, r18
-    eor r6, r25
-    eor r7, r28
-    movw r8, r20
-    eor r8, r29
-    eor r9, r23
-    std Z+12, r6
-    std Z+13, r7
-    std Z+14, r8
-    std Z+15, r9
-    subi r18, 0x88
-    sbci r19, 0xc4
-    sbci r20, 0x2
-    sbci r21, 0x82
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
-    mov r7, r23
-    mov r23, r3
-    subi r27, 0x9d
-    sbci r23, 0x78
-    sbci r17, 0x6
-    sbci r24, 0x39
-    lsl r27
-    rol r23
-    rol r17
-    rol r24
-    adc r27, r22
-    mov r6, r18
-    eor r6, r27
-    mov r3, r19
-    eor r3, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r24
-    std Z+4, r6
-    std Z+5, r3
-    std Z+6, r8
-    std Z+7, r9
-    mov r3, r23
-    mov r23, r5
-    mov r4, r24
-    mov r24, r1
-    subi r23, 0x10
-    sbci r26, 0x89
-    sbci r24, 0x5
-    sbci r16, 0x4
-    bst r23, 0
-    lsr r16
-    ror r24
-    ror r26
-    ror r23
-    bld r16, 7
-    bst r23, 0
-    lsr r16
-    ror r24
-    ror r26
-    ror r23
-    bld r16, 7
+    bld r10, 7
     movw r0, r18
-    eor r0, r16
-    eor r1, r23
-    movw r8, r20
-    eor r8, r26
-    eor r9, r24
-    sbiw r30, 16
-    std Z+8, r0
-    std Z+9, r1
-    std Z+10, r8
-    std Z+11, r9
-    mov r1, r23
-    mov r23, r7
-    subi r25, 0x1f
-    sbci r28, 0x12
-    sbci r29, 0xb
-    sbci r23, 0x8
-    lsl r25
-    rol r28
-    rol r29
-    rol r23
-    adc r25, r22
-    lsl r25
-    rol r28
-    rol r29
-    rol r23
-    adc r25, r22
-    lsl r25
-    rol r28
-    rol r29
-    rol r23
-    adc r25, r22
-    mov r0, r18
-    eor r0, r23
-    mov r7, r19
-    eor r7, r25
-    movw r8, r20
-    eor r8, r28
-    eor r9, r29
-    std Z+12, r0
-    std Z+13, r7
-    std Z+14, r8
-    std Z+15, r9
-    subi r18, 0x6f
-    sbci r19, 0x3f
-    sbci r20, 0x65
-    sbci r21, 0xe7
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
-    mov r7, r23
-    mov r23, r3
-    mov r3, r25
-    mov r25, r4
-    subi r27, 0x44
-    sbci r23, 0x62
-    sbci r17, 0x1
-    sbci r25, 0xc1
-    lsl r27
-    rol r23
-    rol r17
-    rol r25
-    adc r27, r22
-    movw r4, r18
-    eor r4, r27
-    eor r5, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r25
-    std Z+4, r4
-    std Z+5, r5
-    std Z+6, r8
-    std Z+7, r9
-    mov r5, r23
-    mov r23, r1
-    subi r16, 0xde
-    sbci r23, 0x7e
-    sbci r26, 0xca
-    sbci r24, 0xce
-    bst r16, 0
-    lsr r24
-    ror r26
-    ror r23
-    ror r16
-    bld r24, 7
-    bst r16, 0
-    lsr r24
-    ror r26
-    ror r23
-    ror r16
-    bld r24, 7
-    mov r4, r18
-    eor r4, r24
-    mov r1, r19
-    eor r1, r16
-    movw r8, r20
-    eor r8, r23
-    eor r9, r26
-    sbiw r30, 16
-    std Z+8, r4
-    std Z+9, r1
-    std Z+10, r8
-    std Z+11, r9
-    mov r1, r23
-    mov r23, r7
-    mov r6, r24
-    mov r24, r3
-    subi r23, 0xbc
-    sbci r24, 0xfd
-    sbci r28, 0x94
-    sbci r29, 0x9d
+    eor r0, r10
+    eor r1, r25
+    movw r12, r20
+    eor r12, r7
+    eor r13, r9
+    subi r26, 0x8c
+    sbci r27, 0xfe
+    st X+, r0
+    st X+, r1
+    st X+, r12
+    st X+, r13
+    elpm r23, Z+
+    elpm r0, Z+
+    elpm r1, Z+
+    elpm r16, Z+
+    add r23, r17
+    adc r0, r28
+    adc r1, r29
+    adc r16, r2
     lsl r23
-    rol r24
-    rol r28
-    rol r29
+    rol r0
+    rol r1
+    rol r16
     adc r23, r22
     lsl r23
-    rol r24
-    rol r28
-    rol r29
+    rol r0
+    rol r1
+    rol r16
     adc r23, r22
     lsl r23
-    rol r24
-    rol r28
-    rol r29
+    rol r0
+    rol r1
+    rol r16
     adc r23, r22
-    movw r2, r18
-    eor r2, r29
-    eor r3, r23
-    movw r8, r20
-    eor r8, r24
-    eor r9, r28
-    std Z+12, r2
-    std Z+13, r3
-    std Z+14, r8
-    std Z+15, r9
-    subi r18, 0xc4
-    sbci r19, 0xba
-    sbci r20, 0xc1
-    sbci r21, 0xe
+    movw r28, r18
+    eor r28, r16
+    eor r29, r23
+    movw r12, r20
+    eor r12, r0
+    eor r13, r1
+    st X+, r28
+    st X+, r29
+    st X+, r12
+    st X, r13
+    elpm r17, Z+
+    elpm r28, Z+
+    elpm r29, Z+
+    elpm r2, Z+
+    add r18, r17
+    adc r19, r28
+    adc r20, r29
+    adc r21, r2
     lsl r18
     rol r19
     rol r20
@@ -10276,1863 +7831,146 @@ lea_128_set_decrypt_key:
     rol r20
     rol r21
     adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
-    mov r3, r23
-    mov r23, r5
-    subi r27, 0xb8
-    sbci r23, 0x9f
-    sbci r17, 0xb2
-    sbci r25, 0x73
-    lsl r27
-    rol r23
-    rol r17
-    rol r25
-    adc r27, r22
-    mov r2, r18
-    eor r2, r27
-    mov r5, r19
-    eor r5, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r25
-    std Z+4, r2
-    std Z+5, r5
-    std Z+6, r8
-    std Z+7, r9
-    mov r5, r23
-    mov r23, r6
-    mov r7, r25
-    mov r25, r1
-    subi r23, 0x87
-    sbci r16, 0x75
-    sbci r25, 0x83
-    sbci r26, 0x1d
-    bst r23, 0
-    lsr r26
-    ror r25
-    ror r16
-    ror r23
-    bld r26, 7
-    bst r23, 0
-    lsr r26
-    ror r25
-    ror r16
-    ror r23
-    bld r26, 7
-    movw r0, r18
-    eor r0, r26
-    eor r1, r23
-    movw r8, r20
-    eor r8, r16
-    eor r9, r25
-    sbiw r30, 16
-    std Z+8, r0
-    std Z+9, r1
-    std Z+10, r8
-    std Z+11, r9
-    mov r1, r23
-    mov r23, r3
-    subi r29, 0xd
-    sbci r23, 0xeb
-    sbci r24, 0x6
-    sbci r28, 0x3b
-    lsl r29
-    rol r23
-    rol r24
-    rol r28
-    adc r29, r22
-    lsl r29
-    rol r23
-    rol r24
-    rol r28
-    adc r29, r22
-    lsl r29
-    rol r23
-    rol r24
-    rol r28
-    adc r29, r22
-    mov r0, r18
-    eor r0, r28
-    mov r3, r19
-    eor r3, r29
-    movw r8, r20
-    eor r8, r23
-    eor r9, r24
-    std Z+12, r0
-    std Z+13, r3
-    std Z+14, r8
-    std Z+15, r9
-    subi r18, 0x88
-    sbci r19, 0x13
-    sbci r20, 0xcf
-    sbci r21, 0x20
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
-    mov r3, r23
-    mov r23, r5
-    mov r4, r24
-    mov r24, r7
-    subi r27, 0x62
-    sbci r23, 0xdd
-    sbci r17, 0x60
-    sbci r24, 0x87
-    lsl r27
-    rol r23
-    rol r17
-    rol r24
-    adc r27, r22
-    movw r6, r18
-    eor r6, r27
-    eor r7, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r24
-    std Z+4, r6
-    std Z+5, r7
-    std Z+6, r8
-    std Z+7, r9
-    mov r7, r23
-    mov r23, r1
-    subi r26, 0xf
-    sbci r23, 0x27
-    sbci r16, 0x9e
-    sbci r25, 0x41
-    bst r26, 0
-    lsr r25
-    ror r16
-    ror r23
-    ror r26
-    bld r25, 7
-    bst r26, 0
-    lsr r25
-    ror r16
-    ror r23
-    ror r26
-    bld r25, 7
-    mov r6, r18
-    eor r6, r25
-    mov r1, r19
-    eor r1, r26
-    movw r8, r20
-    eor r8, r23
-    eor r9, r16
-    sbiw r30, 16
-    std Z+8, r6
-    std Z+9, r1
-    std Z+10, r8
-    std Z+11, r9
-    mov r1, r23
-    mov r23, r3
-    mov r3, r25
-    mov r25, r4
-    subi r28, 0x1d
-    sbci r29, 0x4e
-    sbci r23, 0x3c
-    sbci r25, 0x83
-    lsl r28
-    rol r29
-    rol r23
-    rol r25
-    adc r28, r22
-    lsl r28
-    rol r29
-    rol r23
-    rol r25
-    adc r28, r22
-    lsl r28
-    rol r29
-    rol r23
-    rol r25
-    adc r28, r22
-    movw r4, r18
-    eor r4, r25
-    eor r5, r28
-    movw r8, r20
-    eor r8, r29
-    eor r9, r23
-    std Z+12, r4
-    std Z+13, r5
-    std Z+14, r8
-    std Z+15, r9
-    subi r18, 0x79
-    sbci r19, 0x48
-    sbci r20, 0x2c
-    sbci r21, 0x20
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
-    mov r5, r23
-    mov r23, r7
-    subi r27, 0xc4
-    sbci r23, 0x89
-    sbci r17, 0x67
-    sbci r24, 0x90
-    lsl r27
-    rol r23
-    rol r17
-    rol r24
-    adc r27, r22
-    mov r4, r18
-    eor r4, r27
-    mov r7, r19
-    eor r7, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r24
-    std Z+4, r4
-    std Z+5, r7
-    std Z+6, r8
-    std Z+7, r9
-    mov r7, r23
-    mov r23, r3
-    mov r2, r24
-    mov r24, r1
-    subi r23, 0xf1
-    sbci r26, 0x90
-    sbci r24, 0x58
-    sbci r16, 0x40
-    bst r23, 0
-    lsr r16
-    ror r24
-    ror r26
-    ror r23
-    bld r16, 7
-    bst r23, 0
-    lsr r16
-    ror r24
-    ror r26
-    ror r23
-    bld r16, 7
-    movw r0, r18
-    eor r0, r16
-    eor r1, r23
-    movw r8, r20
-    eor r8, r26
-    eor r9, r24
-    sbiw r30, 16
-    std Z+8, r0
-    std Z+9, r1
-    std Z+10, r8
-    std Z+11, r9
-    mov r1, r23
-    mov r23, r5
-    subi r25, 0xe1
-    sbci r28, 0x21
-    sbci r29, 0xb1
-    sbci r23, 0x80
-    lsl r25
-    rol r28
-    rol r29
-    rol r23
-    adc r25, r22
-    lsl r25
-    rol r28
-    rol r29
-    rol r23
-    adc r25, r22
-    lsl r25
-    rol r28
-    rol r29
-    rol r23
-    adc r25, r22
-    mov r0, r18
-    eor r0, r23
-    mov r5, r19
-    eor r5, r25
-    movw r8, r20
-    eor r8, r28
-    eor r9, r29
-    std Z+12, r0
-    std Z+13, r5
-    std Z+14, r8
-    std Z+15, r9
-    subi r18, 0xef
-    sbci r19, 0xf6
-    sbci r20, 0x53
-    sbci r21, 0x76
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
-    mov r5, r23
-    mov r23, r7
-    mov r7, r25
-    mov r25, r2
-    subi r27, 0x3d
-    sbci r23, 0x24
-    sbci r17, 0x16
-    sbci r25, 0x10
-    lsl r27
-    rol r23
-    rol r17
-    rol r25
-    adc r27, r22
-    movw r2, r18
-    eor r2, r27
-    eor r3, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r25
-    std Z+4, r2
-    std Z+5, r3
-    std Z+6, r8
-    std Z+7, r9
-    mov r3, r23
-    mov r23, r1
-    subi r16, 0xdd
-    sbci r23, 0xed
-    sbci r26, 0xa7
-    sbci r24, 0xec
-    bst r16, 0
-    lsr r24
-    ror r26
-    ror r23
-    ror r16
-    bld r24, 7
-    bst r16, 0
-    lsr r24
-    ror r26
-    ror r23
-    ror r16
-    bld r24, 7
-    mov r2, r18
-    eor r2, r24
-    mov r1, r19
-    eor r1, r16
-    movw r8, r20
-    eor r8, r23
-    eor r9, r26
-    sbiw r30, 16
-    std Z+8, r2
-    std Z+9, r1
-    std Z+10, r8
-    std Z+11, r9
-    mov r1, r23
-    mov r23, r5
-    mov r4, r24
-    mov r24, r7
-    subi r23, 0xba
-    sbci r24, 0xdb
-    sbci r28, 0x4f
-    sbci r29, 0xd9
-    lsl r23
-    rol r24
-    rol r28
-    rol r29
-    adc r23, r22
-    lsl r23
-    rol r24
-    rol r28
-    rol r29
-    adc r23, r22
-    lsl r23
-    rol r24
-    rol r28
-    rol r29
-    adc r23, r22
-    movw r6, r18
-    eor r6, r29
-    eor r7, r23
-    movw r8, r20
-    eor r8, r24
-    eor r9, r28
-    std Z+12, r6
-    std Z+13, r7
-    std Z+14, r8
-    std Z+15, r9
-    subi r18, 0x31
-    sbci r19, 0xac
-    sbci r20, 0x1b
-    sbci r21, 0xec
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
-    mov r7, r23
-    mov r23, r3
-    subi r27, 0x78
-    sbci r23, 0xfb
-    sbci r17, 0x29
-    sbci r25, 0x3b
-    lsl r27
-    rol r23
-    rol r17
-    rol r25
-    adc r27, r22
-    mov r6, r18
-    eor r6, r27
-    mov r3, r19
-    eor r3, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r25
-    std Z+4, r6
-    std Z+5, r3
-    std Z+6, r8
-    std Z+7, r9
-    mov r3, r23
-    mov r23, r4
-    mov r5, r25
-    mov r25, r1
-    subi r23, 0x62
-    sbci r16, 0x58
-    sbci r25, 0x37
-    sbci r26, 0xd8
-    bst r23, 0
-    lsr r26
-    ror r25
-    ror r16
-    ror r23
-    bld r26, 7
-    bst r23, 0
-    lsr r26
-    ror r25
-    ror r16
-    ror r23
-    bld r26, 7
-    movw r0, r18
-    eor r0, r26
-    eor r1, r23
-    movw r8, r20
-    eor r8, r16
-    eor r9, r25
-    sbiw r30, 16
-    std Z+8, r0
-    std Z+9, r1
-    std Z+10, r8
-    std Z+11, r9
-    mov r1, r23
-    mov r23, r7
-    subi r29, 0xc4
-    sbci r23, 0xb0
-    sbci r24, 0x6e
-    sbci r28, 0xb0
-    lsl r29
-    rol r23
-    rol r24
-    rol r28
-    adc r29, r22
-    lsl r29
-    rol r23
-    rol r24
-    rol r28
-    adc r29, r22
-    lsl r29
-    rol r23
-    rol r24
-    rol r28
-    adc r29, r22
-    mov r0, r18
-    eor r0, r28
-    mov r7, r19
-    eor r7, r29
-    movw r8, r20
-    eor r8, r23
-    eor r9, r24
-    std Z+12, r0
-    std Z+13, r7
-    std Z+14, r8
-    std Z+15, r9
-    subi r18, 0x73
-    sbci r19, 0x38
-    sbci r20, 0xf1
-    sbci r21, 0xc
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
-    mov r7, r23
-    mov r23, r3
-    mov r2, r24
-    mov r24, r5
-    subi r27, 0x19
-    sbci r23, 0xd6
-    sbci r17, 0xd
-    sbci r24, 0x76
-    lsl r27
-    rol r23
-    rol r17
-    rol r24
-    adc r27, r22
-    movw r4, r18
-    eor r4, r27
-    eor r5, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r24
-    std Z+4, r4
-    std Z+5, r5
-    std Z+6, r8
-    std Z+7, r9
-    mov r5, r23
-    mov r23, r1
-    subi r26, 0xe5
-    sbci r23, 0x70
-    sbci r16, 0xe2
-    sbci r25, 0x19
-    bst r26, 0
-    lsr r25
-    ror r16
-    ror r23
-    ror r26
-    bld r25, 7
-    bst r26, 0
-    lsr r25
-    ror r16
-    ror r23
-    ror r26
-    bld r25, 7
-    mov r4, r18
-    eor r4, r25
-    mov r1, r19
-    eor r1, r26
-    movw r8, r20
-    eor r8, r23
-    eor r9, r16
-    sbiw r30, 16
-    std Z+8, r4
-    std Z+9, r1
-    std Z+10, r8
-    std Z+11, r9
-    mov r1, r23
-    mov r23, r7
-    mov r7, r25
-    mov r25, r2
-    subi r28, 0xc9
-    sbci r29, 0xe1
-    sbci r23, 0xc4
-    sbci r25, 0x33
-    lsl r28
-    rol r29
-    rol r23
-    rol r25
-    adc r28, r22
-    lsl r28
-    rol r29
-    rol r23
-    rol r25
-    adc r28, r22
-    lsl r28
-    rol r29
-    rol r23
-    rol r25
-    adc r28, r22
-    movw r2, r18
-    eor r2, r25
-    eor r3, r28
-    movw r8, r20
-    eor r8, r29
-    eor r9, r23
-    std Z+12, r2
-    std Z+13, r3
-    std Z+14, r8
-    std Z+15, r9
-    subi r18, 0x83
-    sbci r19, 0x87
-    sbci r20, 0xc4
-    sbci r21, 0x2
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
-    mov r3, r23
-    mov r23, r5
-    subi r27, 0x3a
-    sbci r23, 0x9c
-    sbci r17, 0x78
-    sbci r24, 0x6
-    lsl r27
-    rol r23
-    rol r17
-    rol r24
-    adc r27, r22
-    mov r2, r18
-    eor r2, r27
-    mov r5, r19
-    eor r5, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r24
-    std Z+4, r2
-    std Z+5, r5
-    std Z+6, r8
-    std Z+7, r9
-    mov r5, r23
-    mov r23, r7
-    mov r6, r24
-    mov r24, r1
-    subi r23, 0x5
-    sbci r26, 0xf
-    sbci r24, 0x89
-    sbci r16, 0x5
-    bst r23, 0
-    lsr r16
-    ror r24
-    ror r26
-    ror r23
-    bld r16, 7
-    bst r23, 0
-    lsr r16
-    ror r24
-    ror r26
-    ror r23
-    bld r16, 7
-    movw r0, r18
-    eor r0, r16
-    eor r1, r23
-    movw r8, r20
-    eor r8, r26
-    eor r9, r24
-    sbiw r30, 16
-    std Z+8, r0
-    std Z+9, r1
-    std Z+10, r8
-    std Z+11, r9
-    mov r1, r23
-    mov r23, r3
-    subi r25, 0x9
-    sbci r28, 0x1e
-    sbci r29, 0x12
-    sbci r23, 0xb
-    lsl r25
-    rol r28
-    rol r29
-    rol r23
-    adc r25, r22
-    lsl r25
-    rol r28
-    rol r29
-    rol r23
-    adc r25, r22
-    lsl r25
-    rol r28
-    rol r29
-    rol r23
-    adc r25, r22
-    mov r0, r18
-    eor r0, r23
-    mov r3, r19
-    eor r3, r25
-    movw r8, r20
-    eor r8, r28
-    eor r9, r29
-    std Z+12, r0
-    std Z+13, r3
-    std Z+14, r8
-    std Z+15, r9
-    subi r18, 0xe8
-    sbci r19, 0x6e
-    sbci r20, 0x3f
-    sbci r21, 0x65
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
-    mov r3, r23
-    mov r23, r5
-    mov r5, r25
-    mov r25, r6
-    subi r27, 0xc2
-    sbci r23, 0x43
-    sbci r17, 0x62
-    sbci r25, 0x1
-    lsl r27
-    rol r23
-    rol r17
-    rol r25
-    adc r27, r22
-    movw r6, r18
-    eor r6, r27
-    eor r7, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r25
-    std Z+4, r6
-    std Z+5, r7
-    std Z+6, r8
-    std Z+7, r9
-    mov r7, r23
-    mov r23, r1
-    subi r16, 0xcf
-    sbci r23, 0xdd
-    sbci r26, 0x7e
-    sbci r24, 0xca
-    bst r16, 0
-    lsr r24
-    ror r26
-    ror r23
-    ror r16
-    bld r24, 7
-    bst r16, 0
-    lsr r24
-    ror r26
-    ror r23
-    ror r16
-    bld r24, 7
-    mov r6, r18
-    eor r6, r24
-    mov r1, r19
-    eor r1, r16
-    movw r8, r20
-    eor r8, r23
-    eor r9, r26
-    sbiw r30, 16
-    std Z+8, r6
-    std Z+9, r1
-    std Z+10, r8
-    std Z+11, r9
-    mov r1, r23
-    mov r23, r3
-    mov r2, r24
-    mov r24, r5
-    subi r23, 0x9e
-    sbci r24, 0xbb
-    sbci r28, 0xfd
-    sbci r29, 0x94
-    lsl r23
-    rol r24
-    rol r28
-    rol r29
-    adc r23, r22
-    lsl r23
-    rol r24
-    rol r28
-    rol r29
-    adc r23, r22
-    lsl r23
-    rol r24
-    rol r28
-    rol r29
-    adc r23, r22
-    movw r4, r18
-    eor r4, r29
-    eor r5, r23
-    movw r8, r20
-    eor r8, r24
-    eor r9, r28
-    std Z+12, r4
-    std Z+13, r5
-    std Z+14, r8
-    std Z+15, r9
-    subi r18, 0xf
-    sbci r19, 0xc3
-    sbci r20, 0xba
-    sbci r21, 0xc1
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
-    mov r5, r23
-    mov r23, r7
-    subi r27, 0x74
-    sbci r23, 0xb7
-    sbci r17, 0x9f
-    sbci r25, 0xb2
-    lsl r27
-    rol r23
-    rol r17
-    rol r25
-    adc r27, r22
-    mov r4, r18
-    eor r4, r27
-    mov r7, r19
-    eor r7, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r25
-    std Z+4, r4
-    std Z+5, r7
-    std Z+6, r8
-    std Z+7, r9
-    mov r7, r23
-    mov r23, r2
-    mov r3, r25
-    mov r25, r1
-    subi r23, 0x1e
-    sbci r16, 0x86
-    sbci r25, 0x75
-    sbci r26, 0x83
-    bst r23, 0
-    lsr r26
-    ror r25
-    ror r16
-    ror r23
-    bld r26, 7
-    bst r23, 0
-    lsr r26
-    ror r25
-    ror r16
-    ror r23
-    bld r26, 7
-    movw r0, r18
-    eor r0, r26
-    eor r1, r23
-    movw r8, r20
-    eor r8, r16
-    eor r9, r25
-    sbiw r30, 16
-    std Z+8, r0
-    std Z+9, r1
-    std Z+10, r8
-    std Z+11, r9
-    mov r1, r23
-    mov r23, r5
-    subi r29, 0x3c
-    sbci r23, 0xc
-    sbci r24, 0xeb
-    sbci r28, 0x6
-    lsl r29
-    rol r23
-    rol r24
-    rol r28
-    adc r29, r22
-    lsl r29
-    rol r23
-    rol r24
-    rol r28
-    adc r29, r22
-    lsl r29
-    rol r23
-    rol r24
-    rol r28
-    adc r29, r22
-    mov r0, r18
-    eor r0, r28
-    mov r5, r19
-    eor r5, r29
-    movw r8, r20
-    eor r8, r23
-    eor r9, r24
-    std Z+12, r0
-    std Z+13, r5
-    std Z+14, r8
-    std Z+15, r9
-    subi r18, 0x21
-    sbci r19, 0x87
-    sbci r20, 0x13
-    sbci r21, 0xcf
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
-    mov r5, r23
-    mov r23, r7
-    mov r6, r24
-    mov r24, r3
-    subi r27, 0x88
-    sbci r23, 0x61
-    sbci r17, 0xdd
-    sbci r24, 0x60
-    lsl r27
-    rol r23
-    rol r17
-    rol r24
-    adc r27, r22
-    movw r2, r18
-    eor r2, r27
-    eor r3, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r24
-    std Z+4, r2
-    std Z+5, r3
-    std Z+6, r8
-    std Z+7, r9
-    mov r3, r23
-    mov r23, r1
-    subi r26, 0x42
-    sbci r23, 0xe
-    sbci r16, 0x27
-    sbci r25, 0x9e
-    bst r26, 0
-    lsr r25
-    ror r16
-    ror r23
-    ror r26
-    bld r25, 7
-    bst r26, 0
-    lsr r25
-    ror r16
-    ror r23
-    ror r26
-    bld r25, 7
-    mov r2, r18
-    eor r2, r25
-    mov r1, r19
-    eor r1, r26
-    movw r8, r20
-    eor r8, r23
-    eor r9, r16
-    sbiw r30, 16
-    std Z+8, r2
-    std Z+9, r1
-    std Z+10, r8
-    std Z+11, r9
-    mov r1, r23
-    mov r23, r5
-    mov r5, r25
-    mov r25, r6
-    subi r28, 0x84
-    sbci r29, 0x1c
-    sbci r23, 0x4e
-    sbci r25, 0x3c
-    lsl r28
-    rol r29
-    rol r23
-    rol r25
-    adc r28, r22
-    lsl r28
-    rol r29
-    rol r23
-    rol r25
-    adc r28, r22
-    lsl r28
-    rol r29
-    rol r23
-    rol r25
-    adc r28, r22
-    movw r6, r18
-    eor r6, r25
-    eor r7, r28
-    movw r8, r20
-    eor r8, r29
-    eor r9, r23
-    std Z+12, r6
-    std Z+13, r7
-    std Z+14, r8
-    std Z+15, r9
-    subi r18, 0x21
-    sbci r19, 0x78
-    sbci r20, 0x48
-    sbci r21, 0x2c
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
-    mov r7, r23
-    mov r23, r3
-    subi r27, 0x91
-    sbci r23, 0xc3
-    sbci r17, 0x89
-    sbci r24, 0x67
-    lsl r27
-    rol r23
-    rol r17
-    rol r24
-    adc r27, r22
-    mov r6, r18
-    eor r6, r27
-    mov r3, r19
-    eor r3, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r24
-    std Z+4, r6
-    std Z+5, r3
-    std Z+6, r8
-    std Z+7, r9
-    mov r3, r23
-    mov r23, r5
-    mov r4, r24
-    mov r24, r1
-    subi r23, 0x41
-    sbci r26, 0xf0
-    sbci r24, 0x90
-    sbci r16, 0x58
-    bst r23, 0
-    lsr r16
-    ror r24
-    ror r26
-    ror r23
-    bld r16, 7
-    bst r23, 0
-    lsr r16
-    ror r24
-    ror r26
-    ror r23
-    bld r16, 7
-    movw r0, r18
-    eor r0, r16
-    eor r1, r23
-    movw r8, r20
-    eor r8, r26
-    eor r9, r24
-    sbiw r30, 16
-    std Z+8, r0
-    std Z+9, r1
-    std Z+10, r8
-    std Z+11, r9
-    mov r1, r23
-    mov r23, r7
-    subi r25, 0x81
-    sbci r28, 0xe0
-    sbci r29, 0x21
-    sbci r23, 0xb1
-    lsl r25
-    rol r28
-    rol r29
-    rol r23
-    adc r25, r22
-    lsl r25
-    rol r28
-    rol r29
-    rol r23
-    adc r25, r22
-    lsl r25
-    rol r28
-    rol r29
-    rol r23
-    adc r25, r22
-    mov r0, r18
-    eor r0, r23
-    mov r7, r19
-    eor r7, r25
-    movw r8, r20
-    eor r8, r28
-    eor r9, r29
-    std Z+12, r0
-    std Z+13, r7
-    std Z+14, r8
-    std Z+15, r9
-    subi r18, 0x77
-    sbci r19, 0xee
-    sbci r20, 0xf6
-    sbci r21, 0x53
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
-    mov r7, r23
-    mov r23, r3
-    mov r3, r25
-    mov r25, r4
-    subi r27, 0x11
-    sbci r23, 0x3c
-    sbci r17, 0x24
-    sbci r25, 0x16
-    lsl r27
-    rol r23
-    rol r17
-    rol r25
-    adc r27, r22
-    movw r4, r18
-    eor r4, r27
-    eor r5, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r25
-    std Z+4, r4
-    std Z+5, r5
-    std Z+6, r8
-    std Z+7, r9
-    mov r5, r23
-    mov r23, r1
-    subi r16, 0xed
-    sbci r23, 0xdc
-    sbci r26, 0xed
-    sbci r24, 0xa7
-    bst r16, 0
-    lsr r24
-    ror r26
-    ror r23
-    ror r16
-    bld r24, 7
-    bst r16, 0
-    lsr r24
-    ror r26
-    ror r23
-    ror r16
-    bld r24, 7
-    mov r4, r18
-    eor r4, r24
-    mov r1, r19
-    eor r1, r16
-    movw r8, r20
-    eor r8, r23
-    eor r9, r26
-    sbiw r30, 16
-    std Z+8, r4
-    std Z+9, r1
-    std Z+10, r8
-    std Z+11, r9
-    mov r1, r23
-    mov r23, r7
-    mov r6, r24
-    mov r24, r3
-    subi r23, 0xda
-    sbci r24, 0xb9
-    sbci r28, 0xdb
-    sbci r29, 0x4f
-    lsl r23
-    rol r24
-    rol r28
-    rol r29
-    adc r23, r22
-    lsl r23
-    rol r24
-    rol r28
-    rol r29
-    adc r23, r22
-    lsl r23
-    rol r24
-    rol r28
-    rol r29
-    adc r23, r22
-    movw r2, r18
-    eor r2, r29
-    eor r3, r23
-    movw r8, r20
-    eor r8, r24
-    eor r9, r28
-    std Z+12, r2
-    std Z+13, r3
-    std Z+14, r8
-    std Z+15, r9
-    subi r18, 0xed
-    sbci r19, 0x30
-    sbci r20, 0xac
-    sbci r21, 0x1b
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
-    mov r3, r23
-    mov r23, r5
-    subi r27, 0x3c
-    sbci r23, 0x77
-    sbci r17, 0xfb
-    sbci r25, 0x29
-    lsl r27
-    rol r23
-    rol r17
-    rol r25
-    adc r27, r22
-    mov r2, r18
-    eor r2, r27
-    mov r5, r19
-    eor r5, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r25
-    std Z+4, r2
-    std Z+5, r5
-    std Z+6, r8
-    std Z+7, r9
-    mov r5, r23
-    mov r23, r6
-    mov r7, r25
-    mov r25, r1
-    subi r23, 0xd9
-    sbci r16, 0x61
-    sbci r25, 0x58
-    sbci r26, 0x37
-    bst r23, 0
-    lsr r26
-    ror r25
-    ror r16
-    ror r23
-    bld r26, 7
-    bst r23, 0
-    lsr r26
-    ror r25
-    ror r16
-    ror r23
-    bld r26, 7
-    movw r0, r18
-    eor r0, r26
-    eor r1, r23
-    movw r8, r20
-    eor r8, r16
-    eor r9, r25
-    sbiw r30, 16
-    std Z+8, r0
-    std Z+9, r1
-    std Z+10, r8
-    std Z+11, r9
-    mov r1, r23
-    mov r23, r3
-    subi r29, 0xb1
-    sbci r23, 0xc3
-    sbci r24, 0xb0
-    sbci r28, 0x6e
-    lsl r29
-    rol r23
-    rol r24
-    rol r28
-    adc r29, r22
-    lsl r29
-    rol r23
-    rol r24
-    rol r28
-    adc r29, r22
-    lsl r29
-    rol r23
-    rol r24
-    rol r28
-    adc r29, r22
-    mov r0, r18
-    eor r0, r28
-    mov r3, r19
-    eor r3, r29
-    movw r8, r20
-    eor r8, r23
-    eor r9, r24
-    std Z+12, r0
-    std Z+13, r3
-    std Z+14, r8
-    std Z+15, r9
-    subi r18, 0xd
-    sbci r19, 0x72
-    sbci r20, 0x38
-    sbci r21, 0xf1
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
-    mov r3, r23
-    mov r23, r5
-    mov r4, r24
-    mov r24, r7
-    subi r27, 0x77
-    sbci r23, 0x18
-    sbci r17, 0xd6
-    sbci r24, 0xd
-    lsl r27
-    rol r23
-    rol r17
-    rol r24
-    adc r27, r22
-    movw r6, r18
-    eor r6, r27
-    eor r7, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r24
-    std Z+4, r6
-    std Z+5, r7
-    std Z+6, r8
-    std Z+7, r9
-    mov r7, r23
-    mov r23, r1
-    subi r26, 0x1a
-    sbci r23, 0xe4
-    sbci r16, 0x70
-    sbci r25, 0xe2
-    bst r26, 0
-    lsr r25
-    ror r16
-    ror r23
-    ror r26
-    bld r25, 7
-    bst r26, 0
-    lsr r25
-    ror r16
-    ror r23
-    ror r26
-    bld r25, 7
-    mov r6, r18
-    eor r6, r25
-    mov r1, r19
-    eor r1, r26
-    movw r8, r20
-    eor r8, r23
-    eor r9, r16
-    sbiw r30, 16
-    std Z+8, r6
-    std Z+9, r1
-    std Z+10, r8
-    std Z+11, r9
-    mov r1, r23
-    mov r23, r3
-    mov r3, r25
-    mov r25, r4
-    subi r28, 0x34
-    sbci r29, 0xc8
-    sbci r23, 0xe1
-    sbci r25, 0xc4
-    lsl r28
-    rol r29
-    rol r23
-    rol r25
-    adc r28, r22
-    lsl r28
-    rol r29
-    rol r23
-    rol r25
-    adc r28, r22
-    lsl r28
-    rol r29
-    rol r23
-    rol r25
-    adc r28, r22
-    movw r4, r18
-    eor r4, r25
-    eor r5, r28
-    movw r8, r20
-    eor r8, r29
-    eor r9, r23
-    std Z+12, r4
-    std Z+13, r5
-    std Z+14, r8
-    std Z+15, r9
-    subi r18, 0x3
-    sbci r19, 0x82
-    sbci r20, 0x87
-    sbci r21, 0xc4
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
-    mov r5, r23
-    mov r23, r7
-    subi r27, 0x7
-    sbci r23, 0x39
-    sbci r17, 0x9c
-    sbci r24, 0x78
-    lsl r27
-    rol r23
-    rol r17
-    rol r24
-    adc r27, r22
-    mov r4, r18
-    eor r4, r27
-    mov r7, r19
-    eor r7, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r24
-    std Z+4, r4
-    std Z+5, r7
-    std Z+6, r8
-    std Z+7, r9
-    mov r7, r23
-    mov r23, r3
-    mov r2, r24
-    mov r24, r1
-    subi r23, 0x6
-    sbci r26, 0x4
-    sbci r24, 0xf
-    sbci r16, 0x89
-    bst r23, 0
-    lsr r16
-    ror r24
-    ror r26
-    ror r23
-    bld r16, 7
-    bst r23, 0
-    lsr r16
-    ror r24
-    ror r26
-    ror r23
-    bld r16, 7
-    movw r0, r18
-    eor r0, r16
-    eor r1, r23
-    movw r8, r20
-    eor r8, r26
-    eor r9, r24
-    sbiw r30, 16
-    std Z+8, r0
-    std Z+9, r1
-    std Z+10, r8
-    std Z+11, r9
-    mov r1, r23
-    mov r23, r5
-    subi r25, 0xc
-    sbci r28, 0x8
-    sbci r29, 0x1e
-    sbci r23, 0x12
-    lsl r25
-    rol r28
-    rol r29
-    rol r23
-    adc r25, r22
-    lsl r25
-    rol r28
-    rol r29
-    rol r23
-    adc r25, r22
-    lsl r25
-    rol r28
-    rol r29
-    rol r23
-    adc r25, r22
-    mov r0, r18
-    eor r0, r23
-    mov r5, r19
-    eor r5, r25
-    movw r8, r20
-    eor r8, r28
-    eor r9, r29
-    std Z+12, r0
-    std Z+13, r5
-    std Z+14, r8
-    std Z+15, r9
-    subi r18, 0x66
-    sbci r19, 0xe7
-    sbci r20, 0x6e
-    sbci r21, 0x3f
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
-    mov r5, r23
-    mov r23, r7
-    mov r7, r25
-    mov r25, r2
-    subi r27, 0x2
-    sbci r23, 0xc1
-    sbci r17, 0x43
-    sbci r25, 0x62
-    lsl r27
-    rol r23
-    rol r17
-    rol r25
-    adc r27, r22
-    movw r2, r18
-    eor r2, r27
-    eor r3, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r25
-    std Z+4, r2
-    std Z+5, r3
-    std Z+6, r8
-    std Z+7, r9
-    mov r3, r23
-    mov r23, r1
-    subi r16, 0xcb
-    sbci r23, 0xce
-    sbci r26, 0xdd
-    sbci r24, 0x7e
-    bst r16, 0
-    lsr r24
-    ror r26
-    ror r23
-    ror r16
-    bld r24, 7
-    bst r16, 0
-    lsr r24
-    ror r26
-    ror r23
-    ror r16
-    bld r24, 7
-    mov r2, r18
-    eor r2, r24
-    mov r1, r19
-    eor r1, r16
-    movw r8, r20
-    eor r8, r23
-    eor r9, r26
-    sbiw r30, 16
-    std Z+8, r2
-    std Z+9, r1
-    std Z+10, r8
-    std Z+11, r9
-    mov r1, r23
-    mov r23, r5
-    mov r4, r24
-    mov r24, r7
-    subi r23, 0x95
-    sbci r24, 0x9d
-    sbci r28, 0xbb
-    sbci r29, 0xfd
-    lsl r23
-    rol r24
-    rol r28
-    rol r29
-    adc r23, r22
-    lsl r23
-    rol r24
-    rol r28
-    rol r29
-    adc r23, r22
-    lsl r23
-    rol r24
-    rol r28
-    rol r29
-    adc r23, r22
-    movw r6, r18
-    eor r6, r29
-    eor r7, r23
-    movw r8, r20
-    eor r8, r24
-    eor r9, r28
-    std Z+12, r6
-    std Z+13, r7
-    std Z+14, r8
-    std Z+15, r9
-    subi r18, 0xc2
-    sbci r19, 0xe
-    sbci r20, 0xc3
-    sbci r21, 0xba
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    lsl r18
-    rol r19
-    rol r20
-    rol r21
-    adc r18, r22
-    st Z, r18
-    std Z+1, r19
-    std Z+2, r20
-    std Z+3, r21
-    mov r7, r23
-    mov r23, r3
-    subi r27, 0xb3
-    sbci r23, 0x73
-    sbci r17, 0xb7
-    sbci r25, 0x9f
-    lsl r27
-    rol r23
-    rol r17
-    rol r25
-    adc r27, r22
-    mov r6, r18
-    eor r6, r27
-    mov r3, r19
-    eor r3, r23
-    movw r8, r20
-    eor r8, r17
-    eor r9, r25
-    std Z+4, r6
-    std Z+5, r3
-    std Z+6, r8
-    std Z+7, r9
-    mov r3, r23
-    mov r23, r4
-    mov r5, r25
-    mov r25, r1
+    sbiw r26, 15
+    st X+, r18
+    st X+, r19
+    st X+, r20
+    st X+, r21
+    elpm r17, Z+
+    elpm r28, Z+
+    elpm r29, Z+
+    elpm r2, Z+
+    add r3, r17
+    adc r4, r28
+    adc r5, r29
+    adc r6, r2
+    lsl r3
+    rol r4
+    rol r5
+    rol r6
+    adc r3, r22
+    movw r28, r18
+    eor r28, r3
+    eor r29, r4
+    movw r12, r20
+    eor r12, r5
+    eor r13, r6
+    st X+, r28
+    st X+, r29
+    st X+, r12
+    st X, r13
+    subi r26, 0x83
+    sbci r27, 0x1
+    mov r17, r16
+    mov r16, r9
+    mov r28, r23
+    mov r23, r10
+    mov r29, r0
+    mov r0, r25
+    mov r25, r11
+    mov r2, r1
+    mov r1, r7
+    dec r24
+    breq .Llea_128_set_decrypt_key_past2
+    rjmp .Llea_128_set_decrypt_key_loop1
+.Llea_128_set_decrypt_key_past2:
+    movw r26, r0
     subi r23, 0x84
-    sbci r16, 0x1d
-    sbci r25, 0x86
-    sbci r26, 0x75
+    sbci r26, 0x1d
+    sbci r27, 0x86
+    sbci r16, 0x75
     bst r23, 0
-    lsr r26
-    ror r25
-    ror r16
+    lsr r16
+    ror r27
+    ror r26
     ror r23
-    bld r26, 7
+    bld r16, 7
     bst r23, 0
-    lsr r26
-    ror r25
-    ror r16
+    lsr r16
+    ror r27
+    ror r26
     ror r23
-    bld r26, 7
+    bld r16, 7
     movw r0, r18
-    eor r0, r26
+    eor r0, r16
     eor r1, r23
-    movw r8, r20
-    eor r8, r16
-    eor r9, r25
-    sbiw r30, 28
+    movw r10, r20
+    eor r10, r26
+    eor r11, r27
+    mov r30, r8
+    subi r30, 0x7c
+    sbci r25, 0x1
+    mov r31, r25
     std Z+20, r0
     std Z+21, r1
-    std Z+22, r8
-    std Z+23, r9
-    mov r1, r23
-    mov r23, r7
-    subi r29, 0x7
-    sbci r23, 0x3b
-    sbci r24, 0xc
-    sbci r28, 0xeb
-    lsl r29
-    rol r23
-    rol r24
+    std Z+22, r10
+    std Z+23, r11
+    mov r24, r2
+    subi r17, 0x7
+    sbci r28, 0x3b
+    sbci r29, 0xc
+    sbci r24, 0xeb
+    clr r22
+    lsl r17
     rol r28
-    adc r29, r22
-    lsl r29
-    rol r23
+    rol r29
     rol r24
+    adc r17, r22
+    lsl r17
     rol r28
-    adc r29, r22
-    lsl r29
-    rol r23
+    rol r29
     rol r24
+    adc r17, r22
+    lsl r17
     rol r28
-    adc r29, r22
-    mov r0, r18
-    eor r0, r28
-    mov r7, r19
-    eor r7, r29
+    rol r29
+    rol r24
+    adc r17, r22
+    movw r0, r18
+    eor r0, r24
+    eor r1, r17
     movw r8, r20
-    eor r8, r23
-    eor r9, r24
+    eor r8, r28
+    eor r9, r29
     std Z+24, r0
-    std Z+25, r7
+    std Z+25, r1
     std Z+26, r8
     std Z+27, r9
-    mov r7, r23
-    mov r23, r3
-    movw r2, r24
-    mov r24, r5
-    subi r27, 0x61
-    sbci r23, 0x87
-    sbci r17, 0x61
-    sbci r24, 0xdd
-    lsl r27
-    rol r23
-    rol r17
-    rol r24
-    adc r27, r22
+    mov r25, r3
+    mov r0, r24
+    mov r24, r4
+    mov r3, r17
+    mov r17, r5
     movw r4, r28
-    mov r28, r27
-    mov r29, r23
-    mov r25, r17
-    mov r8, r26
-    mov r26, r24
-    subi r28, 0x68
-    sbci r29, 0x90
-    sbci r25, 0xc3
-    sbci r26, 0x89
-    lsl r28
-    rol r29
-    rol r25
+    mov r28, r6
+    subi r25, 0x61
+    sbci r24, 0x87
+    sbci r17, 0x61
+    sbci r28, 0xdd
+    lsl r25
+    rol r24
+    rol r17
+    rol r28
+    adc r25, r22
+    mov r29, r25
+    mov r7, r23
+    mov r23, r24
+    movw r8, r26
+    mov r26, r17
+    mov r27, r28
+    subi r29, 0x68
+    sbci r23, 0x90
+    sbci r26, 0xc3
+    sbci r27, 0x89
+    lsl r29
+    rol r23
     rol r26
-    adc r28, r22
-    st Z+, r28
+    rol r27
+    adc r29, r22
     st Z+, r29
-    st Z+, r25
+    st Z+, r23
     st Z+, r26
+    st Z+, r27
     subi r18, 0xd0
     sbci r19, 0x20
     sbci r20, 0x87
@@ -12156,78 +7994,88 @@ lea_128_set_decrypt_key:
     std Z+9, r19
     std Z+10, r20
     std Z+11, r21
-    eor r27, r18
-    eor r23, r19
-    eor r17, r20
-    eor r24, r21
-    std Z+12, r27
-    std Z+13, r23
-    std Z+14, r17
-    std Z+15, r24
-    mov r24, r8
-    mov r27, r1
-    mov r29, r3
-    subi r24, 0x9f
-    sbci r27, 0x41
-    sbci r16, 0xe
-    sbci r29, 0x27
-    bst r24, 0
-    lsr r29
-    ror r16
-    ror r27
-    ror r24
-    bld r29, 7
-    bst r24, 0
-    lsr r29
-    ror r16
-    ror r27
-    ror r24
-    bld r29, 7
-    eor r29, r18
+    eor r25, r18
     eor r24, r19
-    eor r27, r20
-    eor r16, r21
-    st Z+, r29
-    st Z+, r24
+    eor r17, r20
+    eor r28, r21
+    std Z+12, r25
+    std Z+13, r24
+    std Z+14, r17
+    std Z+15, r28
+    mov r25, r7
+    movw r26, r8
+    subi r16, 0x9f
+    sbci r25, 0x41
+    sbci r26, 0xe
+    sbci r27, 0x27
+    bst r16, 0
+    lsr r27
+    ror r26
+    ror r25
+    ror r16
+    bld r27, 7
+    bst r16, 0
+    lsr r27
+    ror r26
+    ror r25
+    ror r16
+    bld r27, 7
+    eor r27, r18
+    eor r16, r19
+    eor r25, r20
+    eor r26, r21
     st Z+, r27
     st Z+, r16
-    movw r24, r4
-    mov r27, r7
-    mov r28, r2
+    st Z+, r25
+    st Z+, r26
+    mov r24, r0
+    mov r27, r3
+    movw r16, r4
     subi r24, 0x3d
-    sbci r25, 0x83
-    sbci r27, 0x1c
-    sbci r28, 0x4e
+    sbci r27, 0x83
+    sbci r16, 0x1c
+    sbci r17, 0x4e
     lsl r24
-    rol r25
     rol r27
-    rol r28
+    rol r16
+    rol r17
     adc r24, r22
     lsl r24
-    rol r25
     rol r27
-    rol r28
+    rol r16
+    rol r17
     adc r24, r22
     lsl r24
-    rol r25
     rol r27
-    rol r28
+    rol r16
+    rol r17
     adc r24, r22
-    eor r18, r28
+    eor r18, r17
     eor r19, r24
-    eor r20, r25
-    eor r21, r27
+    eor r20, r27
+    eor r21, r16
     st Z+, r18
     st Z+, r19
     st Z+, r20
     st Z, r21
+    pop r0
+    .cfi_def_cfa_offset 18
+    out 0x3b, r0
     pop r29
-    .cfi_def_cfa_offset 13
+    .cfi_def_cfa_offset 17
     pop r28
-    .cfi_def_cfa_offset 12
+    .cfi_def_cfa_offset 16
     pop r17
-    .cfi_def_cfa_offset 11
+    .cfi_def_cfa_offset 15
     pop r16
+    .cfi_def_cfa_offset 14
+    pop r13
+    .cfi_def_cfa_offset 13
+    pop r12
+    .cfi_def_cfa_offset 12
+    pop r11
+    .cfi_def_cfa_offset 11
+    pop r10
     .cfi_def_cfa_offset 10
     pop r9
     .cfi_def_cfa_offset 9
@@ -16930,14 +12778,17 @@ lea_128_ctr_update:
     mov r19, r7
     mov r6, r18
 .Llea_128_ctr_update_done6:
-    movw r26, r2
-    adiw r26, 20
+    mov r24, r2
+    mov r27, r3
+    subi r24, 0xec
+    sbci r27, 0xff
     movw r12, r16
-    mov r24, r4
     mov r18, r21
     mov r21, r25
     mov r25, r5
-    movw r16, r26
+    mov r16, r24
+    mov r24, r4
+    mov r17, r27
     call lea_128_ctr
     movw r16, r12
     mov r18, r29
@@ -17129,10 +12980,8 @@ lea_128_selftest:
     out 0x3f, r0
     out 0x3d, r28
     .cfi_def_cfa_offset 441
-    ldi r18, hh8(lea_128_table0)
-    out 0x3b, r18
-    ldi r18, lo8(lea_128_table0)
-    ldi r19, hi8(lea_128_table0)
+    ldi r18, lo8(lea_128_table2)
+    ldi r19, hi8(lea_128_table2)
     mov r20, r28
     subi r20, 0xff
     mov r21, r29
@@ -17146,6 +12995,10 @@ lea_128_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(lea_128_table2 + 15)
+    sbrc r31, 7
+    ldi r25, hh8(lea_128_table2)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -17188,8 +13041,8 @@ lea_128_selftest:
     cp r27, r22
     cpc r25, r21
     brne .Llea_128_selftest_loop2
-    ldi r18, lo8(lea_128_table0 + 16)
-    ldi r19, hi8(lea_128_table0 + 16)
+    ldi r18, lo8(lea_128_table3)
+    ldi r19, hi8(lea_128_table3)
     mov r20, r28
     subi r20, 0xff
     mov r21, r29
@@ -17203,6 +13056,10 @@ lea_128_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(lea_128_table3 + 15)
+    sbrc r31, 7
+    ldi r25, hh8(lea_128_table3)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -17282,8 +13139,8 @@ lea_128_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(lea_128_table0 + 32)
-    ldi r21, hi8(lea_128_table0 + 32)
+    ldi r20, lo8(lea_128_table4)
+    ldi r21, hi8(lea_128_table4)
     clr r22
     ldi r23, 0x10
     mov r24, r22
@@ -17297,6 +13154,10 @@ lea_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(lea_128_table4 + 15)
+    sbrc r31, 7
+    ldi r27, hh8(lea_128_table4)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -17317,8 +13178,8 @@ lea_128_selftest:
     mov r23, r25
     mov r24, r25
 .Llea_128_selftest_done7:
-    ldi r18, lo8(lea_128_table0 + 16)
-    ldi r19, hi8(lea_128_table0 + 16)
+    ldi r18, lo8(lea_128_table3)
+    ldi r19, hi8(lea_128_table3)
     mov r20, r28
     subi r20, 0xef
     mov r21, r29
@@ -17332,6 +13193,10 @@ lea_128_selftest:
     movw r30, r18
     add r30, r17
     adc r31, r2
+    ldi r26, hh8(lea_128_table3 + 15)
+    sbrc r31, 7
+    ldi r26, hh8(lea_128_table3)
+    out 0x3b, r26
     elpm r30, Z
     movw r26, r20
     add r26, r17
@@ -17365,8 +13230,8 @@ lea_128_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(lea_128_table0 + 48)
-    ldi r21, hi8(lea_128_table0 + 48)
+    ldi r20, lo8(lea_128_table5)
+    ldi r21, hi8(lea_128_table5)
     clr r22
     ldi r23, 0x10
     mov r24, r22
@@ -17380,6 +13245,10 @@ lea_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(lea_128_table5 + 15)
+    sbrc r31, 7
+    ldi r27, hh8(lea_128_table5)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -17396,8 +13265,8 @@ lea_128_selftest:
     mov r17, r3
     mov r2, r3
 .Llea_128_selftest_done10:
-    ldi r18, lo8(lea_128_table0)
-    ldi r19, hi8(lea_128_table0)
+    ldi r18, lo8(lea_128_table2)
+    ldi r19, hi8(lea_128_table2)
     mov r20, r28
     subi r20, 0xff
     mov r21, r29
@@ -17411,6 +13280,10 @@ lea_128_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r25
+    ldi r26, hh8(lea_128_table2 + 15)
+    sbrc r31, 7
+    ldi r26, hh8(lea_128_table2)
+    out 0x3b, r26
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -17450,8 +13323,8 @@ lea_128_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(lea_128_table0 + 16)
-    ldi r21, hi8(lea_128_table0 + 16)
+    ldi r20, lo8(lea_128_table3)
+    ldi r21, hi8(lea_128_table3)
     clr r22
     ldi r23, 0x10
     mov r24, r22
@@ -17465,6 +13338,10 @@ lea_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(lea_128_table3 + 15)
+    sbrc r31, 7
+    ldi r27, hh8(lea_128_table3)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -17513,41 +13390,117 @@ lea_128_selftest:
 
     .section .progmem.data.lea_128_table0, "a", %progbits
     .type lea_128_table0, %object
-    .balign 128
+    .balign 1
 lea_128_table0:
-    .byte 0x0f, 0x1e, 0x2d, 0x3c, 0x4b, 0x5a, 0x69, 0x78, 0x87, 0x96, 0xa5, 0xb4, 0xc3, 0xd2, 0xe1, 0xf0
-    .byte 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1a, 0x1b, 0x1c, 0x1d, 0x1e, 0x1f
-    .byte 0x22, 0xa3, 0x10, 0xd3, 0xea, 0xa1, 0xd6, 0x23, 0xa3, 0x67, 0x44, 0xa7, 0xaa, 0x4f, 0x0c, 0x83
-    .byte 0x9f, 0xc8, 0x4e, 0x35, 0x28, 0xc6, 0xc6, 0x18, 0x55, 0x32, 0xc7, 0xa7, 0x04, 0x64, 0x8b, 0xfd
+    .byte 0xdb, 0xe9, 0xef, 0xc3, 0xb7, 0xd3, 0xdf, 0x87, 0x6f, 0xa7, 0xbf, 0x0f, 0xde, 0x4e, 0x7f, 0x1f
+    .byte 0x04, 0xd6, 0xc4, 0x88, 0x09, 0xac, 0x89, 0x11, 0x12, 0x58, 0x13, 0x23, 0x24, 0xb0, 0x26, 0x46
+    .byte 0x29, 0xf2, 0x89, 0xe7, 0x53, 0xe4, 0x13, 0xcf, 0xa7, 0xc8, 0x27, 0x9e, 0x4f, 0x91, 0x4f, 0x3c
+    .byte 0x63, 0x87, 0xf9, 0xc6, 0xc7, 0x0e, 0xf3, 0x8d, 0x8f, 0x1d, 0xe6, 0x1b, 0x1e, 0x3b, 0xcc, 0x37
+    .byte 0xbc, 0x9d, 0xfe, 0x3e, 0x78, 0x3b, 0xfd, 0x7d, 0xf0, 0x76, 0xfa, 0xfb, 0xe1, 0xed, 0xf4, 0xf7
+    .byte 0x48, 0x60, 0x4d, 0x8c, 0x91, 0xc0, 0x9a, 0x18, 0x22, 0x81, 0x35, 0x31, 0x44, 0x02, 0x6b, 0x62
+    .byte 0x9e, 0x22, 0x9f, 0x78, 0x3c, 0x45, 0x3e, 0xf1, 0x79, 0x8a, 0x7c, 0xe2, 0xf3, 0x14, 0xf9, 0xc4
+    .byte 0x3c, 0x76, 0x98, 0x6f, 0x78, 0xec, 0x30, 0xdf, 0xf1, 0xd8, 0x61, 0xbe, 0xe3, 0xb1, 0xc3, 0x7c
+    .byte 0xc3, 0xdb, 0xe9, 0xef, 0x87, 0xb7, 0xd3, 0xdf, 0x0f, 0x6f, 0xa7, 0xbf, 0x1f, 0xde, 0x4e, 0x7f
+    .byte 0x88, 0x04, 0xd6, 0xc4, 0x11, 0x09, 0xac, 0x89, 0x23, 0x12, 0x58, 0x13, 0x46, 0x24, 0xb0, 0x26
+    .byte 0xe7, 0x29, 0xf2, 0x89, 0xcf, 0x53, 0xe4, 0x13, 0x9e, 0xa7, 0xc8, 0x27, 0x3c, 0x4f, 0x91, 0x4f
+    .byte 0xc6, 0x63, 0x87, 0xf9, 0x8d, 0xc7, 0x0e, 0xf3, 0x1b, 0x8f, 0x1d, 0xe6, 0x37, 0x1e, 0x3b, 0xcc
+    .byte 0x3e, 0xbc, 0x9d, 0xfe, 0x7d, 0x78, 0x3b, 0xfd, 0xfb, 0xf0, 0x76, 0xfa, 0xf7, 0xe1, 0xed, 0xf4
+    .byte 0x8c, 0x48, 0x60, 0x4d, 0x18, 0x91, 0xc0, 0x9a, 0x31, 0x22, 0x81, 0x35, 0x62, 0x44, 0x02, 0x6b
+    .byte 0x78, 0x9e, 0x22, 0x9f, 0xf1, 0x3c, 0x45, 0x3e, 0xe2, 0x79, 0x8a, 0x7c, 0xc4, 0xf3, 0x14, 0xf9
+    .byte 0x6f, 0x3c, 0x76, 0x98, 0xdf, 0x78, 0xec, 0x30, 0xbe, 0xf1, 0xd8, 0x61, 0x7c, 0xe3, 0xb1, 0xc3
+    .byte 0xef, 0xc3, 0xdb, 0xe9, 0xdf, 0x87, 0xb7, 0xd3, 0xbf, 0x0f, 0x6f, 0xa7, 0x7f, 0x1f, 0xde, 0x4e
+    .byte 0xc4, 0x88, 0x04, 0xd6, 0x89, 0x11, 0x09, 0xac, 0x13, 0x23, 0x12, 0x58, 0x26, 0x46, 0x24, 0xb0
+    .byte 0x89, 0xe7, 0x29, 0xf2, 0x13, 0xcf, 0x53, 0xe4, 0x27, 0x9e, 0xa7, 0xc8, 0x4f, 0x3c, 0x4f, 0x91
+    .byte 0xf9, 0xc6, 0x63, 0x87, 0xf3, 0x8d, 0xc7, 0x0e, 0xe6, 0x1b, 0x8f, 0x1d, 0xcc, 0x37, 0x1e, 0x3b
+    .byte 0xfe, 0x3e, 0xbc, 0x9d, 0xfd, 0x7d, 0x78, 0x3b, 0xfa, 0xfb, 0xf0, 0x76, 0xf4, 0xf7, 0xe1, 0xed
+    .byte 0x4d, 0x8c, 0x48, 0x60, 0x9a, 0x18, 0x91, 0xc0, 0x35, 0x31, 0x22, 0x81, 0x6b, 0x62, 0x44, 0x02
+    .byte 0x9f, 0x78, 0x9e, 0x22, 0x3e, 0xf1, 0x3c, 0x45, 0x7c, 0xe2, 0x79, 0x8a, 0xf9, 0xc4, 0xf3, 0x14
+    .byte 0x98, 0x6f, 0x3c, 0x76, 0x30, 0xdf, 0x78, 0xec, 0x61, 0xbe, 0xf1, 0xd8, 0xc3, 0x7c, 0xe3, 0xb1
     .size lea_128_table0, . - lea_128_table0
 
+    .section .progmem.data.lea_128_table1, "a", %progbits
+    .type lea_128_table1, %object
+    .balign 1
+lea_128_table1:
+    .byte 0x6f, 0xa7, 0xbf, 0x0f, 0xde, 0x4e, 0x7f, 0x1f, 0x09, 0xac, 0x89, 0x11, 0xdb, 0xe9, 0xef, 0xc3
+    .byte 0x12, 0x58, 0x13, 0x23, 0x24, 0xb0, 0x26, 0x46, 0x53, 0xe4, 0x13, 0xcf, 0x04, 0xd6, 0xc4, 0x88
+    .byte 0xa7, 0xc8, 0x27, 0x9e, 0x4f, 0x91, 0x4f, 0x3c, 0xc7, 0x0e, 0xf3, 0x8d, 0x29, 0xf2, 0x89, 0xe7
+    .byte 0x8f, 0x1d, 0xe6, 0x1b, 0x1e, 0x3b, 0xcc, 0x37, 0x78, 0x3b, 0xfd, 0x7d, 0x63, 0x87, 0xf9, 0xc6
+    .byte 0xf0, 0x76, 0xfa, 0xfb, 0xe1, 0xed, 0xf4, 0xf7, 0x91, 0xc0, 0x9a, 0x18, 0xbc, 0x9d, 0xfe, 0x3e
+    .byte 0x22, 0x81, 0x35, 0x31, 0x44, 0x02, 0x6b, 0x62, 0x3c, 0x45, 0x3e, 0xf1, 0x48, 0x60, 0x4d, 0x8c
+    .byte 0x79, 0x8a, 0x7c, 0xe2, 0xf3, 0x14, 0xf9, 0xc4, 0x78, 0xec, 0x30, 0xdf, 0x9e, 0x22, 0x9f, 0x78
+    .byte 0xf1, 0xd8, 0x61, 0xbe, 0xe3, 0xb1, 0xc3, 0x7c, 0x87, 0xb7, 0xd3, 0xdf, 0x3c, 0x76, 0x98, 0x6f
+    .byte 0x0f, 0x6f, 0xa7, 0xbf, 0x1f, 0xde, 0x4e, 0x7f, 0x11, 0x09, 0xac, 0x89, 0xc3, 0xdb, 0xe9, 0xef
+    .byte 0x23, 0x12, 0x58, 0x13, 0x46, 0x24, 0xb0, 0x26, 0xcf, 0x53, 0xe4, 0x13, 0x88, 0x04, 0xd6, 0xc4
+    .byte 0x9e, 0xa7, 0xc8, 0x27, 0x3c, 0x4f, 0x91, 0x4f, 0x8d, 0xc7, 0x0e, 0xf3, 0xe7, 0x29, 0xf2, 0x89
+    .byte 0x1b, 0x8f, 0x1d, 0xe6, 0x37, 0x1e, 0x3b, 0xcc, 0x7d, 0x78, 0x3b, 0xfd, 0xc6, 0x63, 0x87, 0xf9
+    .byte 0xfb, 0xf0, 0x76, 0xfa, 0xf7, 0xe1, 0xed, 0xf4, 0x18, 0x91, 0xc0, 0x9a, 0x3e, 0xbc, 0x9d, 0xfe
+    .byte 0x31, 0x22, 0x81, 0x35, 0x62, 0x44, 0x02, 0x6b, 0xf1, 0x3c, 0x45, 0x3e, 0x8c, 0x48, 0x60, 0x4d
+    .byte 0xe2, 0x79, 0x8a, 0x7c, 0xc4, 0xf3, 0x14, 0xf9, 0xdf, 0x78, 0xec, 0x30, 0x78, 0x9e, 0x22, 0x9f
+    .byte 0xbe, 0xf1, 0xd8, 0x61, 0x7c, 0xe3, 0xb1, 0xc3, 0xdf, 0x87, 0xb7, 0xd3, 0x6f, 0x3c, 0x76, 0x98
+    .byte 0xbf, 0x0f, 0x6f, 0xa7, 0x7f, 0x1f, 0xde, 0x4e, 0x89, 0x11, 0x09, 0xac, 0xef, 0xc3, 0xdb, 0xe9
+    .byte 0x13, 0x23, 0x12, 0x58, 0x26, 0x46, 0x24, 0xb0, 0x13, 0xcf, 0x53, 0xe4, 0xc4, 0x88, 0x04, 0xd6
+    .byte 0x27, 0x9e, 0xa7, 0xc8, 0x4f, 0x3c, 0x4f, 0x91, 0xf3, 0x8d, 0xc7, 0x0e, 0x89, 0xe7, 0x29, 0xf2
+    .byte 0xe6, 0x1b, 0x8f, 0x1d, 0xcc, 0x37, 0x1e, 0x3b, 0xfd, 0x7d, 0x78, 0x3b, 0xf9, 0xc6, 0x63, 0x87
+    .byte 0xfa, 0xfb, 0xf0, 0x76, 0xf4, 0xf7, 0xe1, 0xed, 0x9a, 0x18, 0x91, 0xc0, 0xfe, 0x3e, 0xbc, 0x9d
+    .byte 0x35, 0x31, 0x22, 0x81, 0x6b, 0x62, 0x44, 0x02, 0x3e, 0xf1, 0x3c, 0x45, 0x4d, 0x8c, 0x48, 0x60
+    .size lea_128_table1, . - lea_128_table1
+
+    .section .progmem.data.lea_128_table2, "a", %progbits
+    .type lea_128_table2, %object
+    .balign 1
+lea_128_table2:
+    .byte 0x0f, 0x1e, 0x2d, 0x3c, 0x4b, 0x5a, 0x69, 0x78, 0x87, 0x96, 0xa5, 0xb4, 0xc3, 0xd2, 0xe1, 0xf0
+    .size lea_128_table2, . - lea_128_table2
+
+    .section .progmem.data.lea_128_table3, "a", %progbits
+    .type lea_128_table3, %object
+    .balign 1
+lea_128_table3:
+    .byte 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1a, 0x1b, 0x1c, 0x1d, 0x1e, 0x1f
+    .size lea_128_table3, . - lea_128_table3
+
+    .section .progmem.data.lea_128_table4, "a", %progbits
+    .type lea_128_table4, %object
+    .balign 1
+lea_128_table4:
+    .byte 0x22, 0xa3, 0x10, 0xd3, 0xea, 0xa1, 0xd6, 0x23, 0xa3, 0x67, 0x44, 0xa7, 0xaa, 0x4f, 0x0c, 0x83
+    .size lea_128_table4, . - lea_128_table4
+
+    .section .progmem.data.lea_128_table5, "a", %progbits
+    .type lea_128_table5, %object
+    .balign 1
+lea_128_table5:
+    .byte 0x9f, 0xc8, 0x4e, 0x35, 0x28, 0xc6, 0xc6, 0x18, 0x55, 0x32, 0xc7, 0xa7, 0x04, 0x64, 0x8b, 0xfd
+    .size lea_128_table5, . - lea_128_table5
+
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global lea_128_set_encrypt_key_a051f9c9
-    .set lea_128_set_encrypt_key_a051f9c9, lea_128_set_encrypt_key
-    .global lea_128_encrypt_a051f9c9
-    .set lea_128_encrypt_a051f9c9, lea_128_encrypt
-    .global lea_128_encrypt_blocks_a051f9c9
-    .set lea_128_encrypt_blocks_a051f9c9, lea_128_encrypt_blocks
-    .global lea_128_ctr_a051f9c9
-    .set lea_128_ctr_a051f9c9, lea_128_ctr
-    .global lea_128_set_decrypt_key_a051f9c9
-    .set lea_128_set_decrypt_key_a051f9c9, lea_128_set_decrypt_key
-    .global lea_128_decrypt_a051f9c9
-    .set lea_128_decrypt_a051f9c9, lea_128_decrypt
-    .global lea_128_decrypt_blocks_a051f9c9
-    .set lea_128_decrypt_blocks_a051f9c9, lea_128_decrypt_blocks
-    .global lea_128_ctr_init_a051f9c9
-    .set lea_128_ctr_init_a051f9c9, lea_128_ctr_init
-    .global lea_128_ctr_update_a051f9c9
-    .set lea_128_ctr_update_a051f9c9, lea_128_ctr_update
-    .global lea_128_wipe_key_a051f9c9
-    .set lea_128_wipe_key_a051f9c9, lea_128_wipe_key
-    .global lea_128_wipe_decrypt_key_a051f9c9
-    .set lea_128_wipe_decrypt_key_a051f9c9, lea_128_wipe_decrypt_key
-    .global lea_128_wipe_state_a051f9c9
-    .set lea_128_wipe_state_a051f9c9, lea_128_wipe_state
-    .global lea_128_selftest_a051f9c9
-    .set lea_128_selftest_a051f9c9, lea_128_selftest
+    .global lea_128_set_encrypt_key_fdf6ed50
+    .set lea_128_set_encrypt_key_fdf6ed50, lea_128_set_encrypt_key
+    .global lea_128_encrypt_fdf6ed50
+    .set lea_128_encrypt_fdf6ed50, lea_128_encrypt
+    .global lea_128_encrypt_blocks_fdf6ed50
+    .set lea_128_encrypt_blocks_fdf6ed50, lea_128_encrypt_blocks
+    .global lea_128_ctr_fdf6ed50
+    .set lea_128_ctr_fdf6ed50, lea_128_ctr
+    .global lea_128_set_decrypt_key_fdf6ed50
+    .set lea_128_set_decrypt_key_fdf6ed50, lea_128_set_decrypt_key
+    .global lea_128_decrypt_fdf6ed50
+    .set lea_128_decrypt_fdf6ed50, lea_128_decrypt
+    .global lea_128_decrypt_blocks_fdf6ed50
+    .set lea_128_decrypt_blocks_fdf6ed50, lea_128_decrypt_blocks
+    .global lea_128_ctr_init_fdf6ed50
+    .set lea_128_ctr_init_fdf6ed50, lea_128_ctr_init
+    .global lea_128_ctr_update_fdf6ed50
+    .set lea_128_ctr_update_fdf6ed50, lea_128_ctr_update
+    .global lea_128_wipe_key_fdf6ed50
+    .set lea_128_wipe_key_fdf6ed50, lea_128_wipe_key
+    .global lea_128_wipe_decrypt_key_fdf6ed50
+    .set lea_128_wipe_decrypt_key_fdf6ed50, lea_128_wipe_decrypt_key
+    .global lea_128_wipe_state_fdf6ed50
+    .set lea_128_wipe_state_fdf6ed50, lea_128_wipe_state
+    .global lea_128_selftest_fdf6ed50
+    .set lea_128_selftest_fdf6ed50, lea_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

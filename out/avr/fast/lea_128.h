@@ -35,14 +35,14 @@
  * interrupt handler that changes RAMPZ must restore it too, as those of avr-gcc do.
  */
 #define LEA_128_RAM_BYTES 0 /* tables and their padding */
-#define LEA_128_FLASH_BYTES 33662 /* code, tables and their padding */
+#define LEA_128_FLASH_BYTES 25900 /* code, tables and their padding */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define LEA_128_PLAIN_NAMES to call the plain symbols.
  */
-#define LEA_128_FINGERPRINT 0xa051f9c9
+#define LEA_128_FINGERPRINT 0xfdf6ed50
 #if defined(__GNUC__) && defined(__ELF__) && !defined(LEA_128_PLAIN_NAMES)
-#define LEA_128_SYMBOL(name) __asm__(#name "_a051f9c9")
+#define LEA_128_SYMBOL(name) __asm__(#name "_fdf6ed50")
 #else
 #define LEA_128_SYMBOL(name)
 #endif
@@ -77,7 +77,7 @@ typedef struct {
     uint8_t opaque[36];
 } lea_128_state;
 
-/* Fills *k from the 16 bytes at key. Stack: 10 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 13 bytes. */
 void lea_128_set_encrypt_key(lea_128_key *k, const uint8_t *key)
     LEA_128_SYMBOL(lea_128_set_encrypt_key);
 
@@ -94,7 +94,7 @@ void lea_128_encrypt_blocks(const lea_128_key *k, uint8_t *out, const uint8_t *i
 void lea_128_ctr(const lea_128_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     LEA_128_SYMBOL(lea_128_ctr);
 
-/* Fills *k from the 16 bytes at key. Stack: 12 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 17 bytes. */
 void lea_128_set_decrypt_key(lea_128_decrypt_key *k, const uint8_t *key)
     LEA_128_SYMBOL(lea_128_set_decrypt_key);
 

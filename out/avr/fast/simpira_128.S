@@ -10,12 +10,16 @@
 #error "This file is for avr; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for avr; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for avr; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for avr; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for avr; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for avr; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for avr; emit it again with --target rv32e"
 #elif defined(__ARMEL__) && defined(__ELF__) && (!defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE == 'A')
 #ifdef __SOFTFP__
 #error "This file is for avr; if the core has NEON, as a Raspberry Pi 2 or later does, emit it again with --target armv7-neon and build with -march=armv7-a -mfpu=neon -mfloat-abi=softfp; if not, emit it again with --target c"
@@ -2871,8 +2875,6 @@ simpira_128_selftest:
     out 0x3f, r0
     out 0x3d, r28
     .cfi_def_cfa_offset 25
-    ldi r18, hh8(simpira_128_table3)
-    out 0x3b, r18
     ldi r18, lo8(simpira_128_table3)
     ldi r19, hi8(simpira_128_table3)
     mov r20, r28
@@ -2888,6 +2890,10 @@ simpira_128_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(simpira_128_table3 + 15)
+    sbrc r31, 7
+    ldi r25, hh8(simpira_128_table3)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -2909,8 +2915,8 @@ simpira_128_selftest:
     mov r19, r29
     cpi r28, 0xff
     sbci r19, 0xff
-    ldi r20, lo8(simpira_128_table3 + 16)
-    ldi r21, hi8(simpira_128_table3 + 16)
+    ldi r20, lo8(simpira_128_table4)
+    ldi r21, hi8(simpira_128_table4)
     clr r22
     ldi r23, 0x10
     mov r24, r22
@@ -2924,6 +2930,10 @@ simpira_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(simpira_128_table4 + 15)
+    sbrc r31, 7
+    ldi r25, hh8(simpira_128_table4)
+    out 0x3b, r25
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -2974,6 +2984,10 @@ simpira_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(simpira_128_table3 + 15)
+    sbrc r31, 7
+    ldi r27, hh8(simpira_128_table3)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -3086,19 +3100,25 @@ simpira_128_table2:
 
     .section .progmem.data.simpira_128_table3, "a", %progbits
     .type simpira_128_table3, %object
-    .balign 64
+    .balign 1
 simpira_128_table3:
     .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
-    .byte 0xd5, 0xf6, 0xaa, 0xd7, 0x4d, 0x37, 0xb5, 0x51, 0x8c, 0xbb, 0xbe, 0xf7, 0xa9, 0x0d, 0xdf, 0xca
     .size simpira_128_table3, . - simpira_128_table3
 
+    .section .progmem.data.simpira_128_table4, "a", %progbits
+    .type simpira_128_table4, %object
+    .balign 1
+simpira_128_table4:
+    .byte 0xd5, 0xf6, 0xaa, 0xd7, 0x4d, 0x37, 0xb5, 0x51, 0x8c, 0xbb, 0xbe, 0xf7, 0xa9, 0x0d, 0xdf, 0xca
+    .size simpira_128_table4, . - simpira_128_table4
+
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global simpira_128_permute_4583fee7
-    .set simpira_128_permute_4583fee7, simpira_128_permute
-    .global simpira_128_inverse_4583fee7
-    .set simpira_128_inverse_4583fee7, simpira_128_inverse
-    .global simpira_128_selftest_4583fee7
-    .set simpira_128_selftest_4583fee7, simpira_128_selftest
+    .global simpira_128_permute_8a684225
+    .set simpira_128_permute_8a684225, simpira_128_permute
+    .global simpira_128_inverse_8a684225
+    .set simpira_128_inverse_8a684225, simpira_128_inverse
+    .global simpira_128_selftest_8a684225
+    .set simpira_128_selftest_8a684225, simpira_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

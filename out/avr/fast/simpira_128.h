@@ -35,14 +35,14 @@
  * interrupt handler that changes RAMPZ must restore it too, as those of avr-gcc do.
  */
 #define SIMPIRA_128_RAM_BYTES 1024 /* tables and their padding */
-#define SIMPIRA_128_FLASH_BYTES 6794 /* code, tables and their padding */
+#define SIMPIRA_128_FLASH_BYTES 6718 /* code, tables and their padding */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define SIMPIRA_128_PLAIN_NAMES to call the plain symbols.
  */
-#define SIMPIRA_128_FINGERPRINT 0x4583fee7
+#define SIMPIRA_128_FINGERPRINT 0x8a684225
 #if defined(__GNUC__) && defined(__ELF__) && !defined(SIMPIRA_128_PLAIN_NAMES)
-#define SIMPIRA_128_SYMBOL(name) __asm__(#name "_4583fee7")
+#define SIMPIRA_128_SYMBOL(name) __asm__(#name "_8a684225")
 #else
 #define SIMPIRA_128_SYMBOL(name)
 #endif

@@ -10,12 +10,16 @@
 #error "This file is for avr; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for avr; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for avr; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for avr; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for avr; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for avr; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for avr; emit it again with --target rv32e"
 #elif defined(__ARMEL__) && defined(__ELF__) && (!defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE == 'A')
 #ifdef __SOFTFP__
 #error "This file is for avr; if the core has NEON, as a Raspberry Pi 2 or later does, emit it again with --target armv7-neon and build with -march=armv7-a -mfpu=neon -mfloat-abi=softfp; if not, emit it again with --target c"
@@ -50,7 +54,7 @@
  *
  * Fills *k from the 32 bytes at key.
  * Arguments: k in r25:r24, key in r23:r22.
- * Stack: 5 bytes.
+ * Stack: 0 bytes.
  */
     .section .text.chacha20_set_encrypt_key, "ax", %progbits
     .global chacha20_set_encrypt_key
@@ -58,77 +62,20 @@
     .p2align 1
 chacha20_set_encrypt_key:
     .cfi_startproc
-    push r2
-    .cfi_def_cfa_offset 3
-    .cfi_offset 2, -2
-    push r3
-    .cfi_def_cfa_offset 4
-    .cfi_offset 3, -3
-    push r17
-    .cfi_def_cfa_offset 5
-    .cfi_offset 17, -4
-    push r29
-    .cfi_def_cfa_offset 6
-    .cfi_offset 29, -5
-    in r0, 0x3b
-    push r0
-    .cfi_def_cfa_offset 7
-    ldi r18, hh8(chacha20_table0)
-    out 0x3b, r18
-    clr r18
-    ldi r30, lo8(chacha20_table0)
-    ldi r31, hi8(chacha20_table0)
-    ldi r19, 0x8
+    ldi r18, 0x8
     movw r26, r24
+    movw r30, r22
 .Lchacha20_set_encrypt_key_loop1:
-    elpm r20, Z+
-    mov r25, r23
-    add r20, r22
-    adc r25, r18
-    elpm r21, Z+
-    mov r1, r23
-    add r21, r22
-    adc r1, r18
-    elpm r24, Z+
-    mov r17, r23
-    add r24, r22
-    adc r17, r18
-    elpm r0, Z+
-    mov r29, r23
-    add r0, r22
-    adc r29, r18
-    movw r2, r30
-    mov r30, r20
-    mov r31, r25
-    ld r30, Z
-    st X+, r30
-    mov r30, r21
-    mov r31, r1
-    ld r30, Z
-    st X+, r30
-    mov r30, r24
-    mov r31, r17
-    ld r30, Z
-    st X+, r30
-    mov r30, r0
-    mov r31, r29
-    ld r30, Z
-    st X+, r30
-    movw r30, r2
-    dec r19
+    ld r19, Z+
+    st X+, r19
+    ld r19, Z+
+    st X+, r19
+    ld r19, Z+
+    st X+, r19
+    ld r19, Z+
+    st X+, r19
+    dec r18
     brne .Lchacha20_set_encrypt_key_loop1
-    pop r0
-    .cfi_def_cfa_offset 6
-    out 0x3b, r0
-    pop r29
-    .cfi_def_cfa_offset 5
-    pop r17
-    .cfi_def_cfa_offset 4
-    pop r3
-    .cfi_def_cfa_offset 3
-    pop r2
-    .cfi_def_cfa_offset 2
-    clr r1
     ret
     .cfi_endproc
     .size chacha20_set_encrypt_key, . - chacha20_set_encrypt_key
@@ -140,7 +87,7 @@ chacha20_set_encrypt_key:
  * TOO_LONG, with nothing written, if it needs a block past 2^32 - 1.
  * Arguments: k in r25:r24, out in r23:r22, in in r21:r20, length in r19:r18, nonce in r17:r16,
  * counter in r15:r14:r13:r12.
- * Stack: 203 bytes.
+ * Stack: 249 bytes.
  */
     .section .text.chacha20_xor, "ax", %progbits
     .global chacha20_xor
@@ -202,16 +149,19 @@ chacha20_xor:
     push r29
     .cfi_def_cfa_offset 20
     .cfi_offset 29, -19
+    in r0, 0x3b
+    push r0
+    .cfi_def_cfa_offset 21
     in r28, 0x3d
     in r29, 0x3e
-    subi r28, 0xb9
+    subi r28, 0xe6
     sbci r29, 0x0
     in r0, 0x3f
     cli
     out 0x3e, r29
     out 0x3f, r0
     out 0x3d, r28
-    .cfi_def_cfa_offset 205
+    .cfi_def_cfa_offset 251
     std Y+3, r24
     std Y+4, r25
     std Y+1, r16
@@ -283,9 +233,9 @@ chacha20_xor:
     std Y+9, r20
     cp r18, r20
     cpc r19, r20
-    brne .Lchacha20_xor_past14
+    brne .Lchacha20_xor_past19
     rjmp .Lchacha20_xor_done4
-.Lchacha20_xor_past14:
+.Lchacha20_xor_past19:
 .Lchacha20_xor_loop4:
     std Y+12, r22
     std Y+13, r23
@@ -299,9 +249,9 @@ chacha20_xor:
     cpc r19, r24
     brsh .Lchacha20_xor_done5
     mov r21, r28
-    subi r21, 0x86
+    subi r21, 0xd9
     mov r24, r29
-    cpi r28, 0x86
+    cpi r28, 0xd9
     sbci r24, 0xff
     clr r25
     mov r17, r25
@@ -322,9 +272,9 @@ chacha20_xor:
     brne .Lchacha20_xor_loop6
     clr r1
     mov r21, r28
-    subi r21, 0x86
+    subi r21, 0xd9
     mov r24, r29
-    cpi r28, 0x86
+    cpi r28, 0xd9
     sbci r24, 0xff
     ldi r25, 0x40
     mov r26, r21
@@ -365,1277 +315,399 @@ chacha20_xor:
     std Y+27, r11
     mov r20, r30
     movw r22, r26
-    movw r26, r6
     movw r18, r0
 .Lchacha20_xor_loop7:
-    std Y+31, r22
+    std Y+29, r22
     std Y+30, r23
-    std Y+32, r26
-    std Y+33, r27
-    std Y+29, r18
-    std Y+28, r19
-    std Y+34, r12
-    std Y+35, r13
-    std Y+36, r14
-    std Y+37, r15
-    ldi r21, 0x65
-    ldi r24, 0x78
-    ldi r25, 0x70
-    ldi r16, 0x61
-    ldd r30, Y+3
-    ldd r31, Y+4
-    ld r17, Z+
-    ld r2, Z+
-    ld r3, Z+
-    ld r4, Z+
-    ld r5, Z+
-    ld r6, Z+
-    ld r7, Z+
-    ld r8, Z+
-    mov r9, r20
-    ldi r20, 0x6e
-    mov r10, r18
-    ldi r18, 0x64
-    std Y+38, r18
-    mov r1, r19
-    ldi r19, 0x20
-    std Y+39, r19
-    mov r0, r22
-    ldi r22, 0x33
-    ld r9, Z+
-    ld r11, Z+
-    ld r1, Z+
-    ld r10, Z+
-    ld r23, Z+
-    ld r0, Z+
-    ld r26, Z+
-    ld r27, Z+
-    mov r19, r18
-    ldi r18, 0x32
-    std Y+40, r18
-    mov r19, r18
-    ldi r18, 0x2d
-    std Y+41, r18
-    mov r19, r18
-    ldi r18, 0x62
-    std Y+42, r18
-    mov r19, r18
-    ldi r18, 0x79
-    std Y+43, r18
-    ld r18, Z+
-    std Y+45, r30
-    std Y+46, r31
-    std Y+44, r18
-    ld r18, Z
-    std Y+47, r18
-    ldd r18, Z+1
-    std Y+48, r18
-    ldd r18, Z+2
-    std Y+49, r18
-    ldd r18, Z+3
-    std Y+50, r18
-    ldd r18, Z+4
-    std Y+51, r18
-    ldd r18, Z+5
-    std Y+52, r18
-    ldd r18, Z+6
-    std Y+53, r18
-    mov r19, r18
-    ldi r18, 0x74
-    mov r19, r18
-    ldi r18, 0x6b
-    std Y+54, r18
-    ldd r18, Z+7
-    std Y+55, r18
-    ldd r18, Z+8
-    std Y+56, r18
-    ldd r18, Z+9
-    std Y+57, r18
-    ldd r18, Z+10
-    std Y+58, r18
-    ldd r18, Z+11
-    std Y+59, r18
-    ldd r18, Z+12
-    std Y+60, r18
-    ldd r18, Z+13
-    ldd r30, Z+14
-    ldi r31, 0xa
-    std Y+61, r0
-    std Y+62, r26
-    std Y+63, r27
-    adiw r28, 12
-    std Y+56, r19
-    std Y+57, r21
-    std Y+62, r18
-    std Y+63, r30
-    ldd r18, Y+6
-    std Y+52, r18
-    ldd r18, Y+7
-    std Y+53, r18
-    ldd r18, Y+8
-    std Y+54, r18
-    ldd r18, Y+9
-    std Y+55, r18
-    ldd r18, Y+10
-    std Y+58, r18
-    ldd r18, Y+11
-    std Y+59, r18
-    ldd r18, Y+12
-    std Y+60, r18
-    ldd r18, Y+13
-    std Y+61, r18
-    mov r27, r1
-    ldd r18, Y+26
-    ldd r19, Y+27
-    ldd r26, Y+2
-    ldd r30, Y+3
-    ldd r0, Y+4
-    ldd r1, Y+5
-.Lchacha20_xor_loop8:
-    adiw r28, 26
-    std Y+42, r30
-    std Y+41, r0
-    std Y+40, r1
-    std Y+39, r23
-    std Y+38, r31
-    /* round 0, ..., round 18: state r21 r24 r25 r16 r17 r2 r3 r4 r12 r13 r14 r15 r5 r6 r7 r8 r20 r18 r19 r22 r9 r11 r27 r10 r26 r1 r31 r0 r23 r30; constant r31 r17 r18 r30 */
-    add r21, r17
-    adc r24, r2
-    adc r25, r3
-    adc r16, r4
-    eor r12, r21
-    eor r13, r24
-    eor r14, r25
-    eor r15, r16
-    add r5, r14
-    adc r6, r15
-    adc r7, r12
-    adc r8, r13
-    eor r17, r5
-    eor r2, r6
-    eor r3, r7
-    eor r4, r8
-    ldi r31, 0x10
-    mov r23, r0
-    mul r17, r31
-    mov r17, r0
-    mov r23, r1
-    mul r3, r31
-    mov r3, r0
-    mov r30, r1
-    mul r2, r31
-    eor r23, r0
-    eor r3, r1
-    ldi r31, 0x10
-    mul r4, r31
-    eor r30, r0
-    eor r17, r1
-    add r21, r30
-    adc r24, r17
-    adc r25, r23
-    adc r16, r3
-    eor r14, r21
-    std Y+0, r14
-    eor r15, r24
-    std Y+43, r15
-    eor r12, r25
-    std Y+44, r12
-    eor r13, r16
-    std Y+45, r13
-    add r5, r13
-    adc r6, r14
-    adc r7, r15
-    adc r8, r12
-    std Y+46, r5
-    std Y+47, r6
-    std Y+48, r7
-    std Y+49, r8
-    eor r30, r5
-    eor r17, r6
-    eor r23, r7
-    eor r3, r8
-    bst r30, 0
-    lsr r3
-    ror r23
-    ror r17
-    ror r30
-    bld r3, 7
-    std Y+51, r30
-    std Y+53, r17
-    std Y+50, r23
-    std Y+52, r3
-    add r20, r9
-    adc r18, r11
-    adc r19, r27
-    adc r22, r10
-    eor r26, r20
-    ldd r1, Y+42
-    eor r1, r18
-    ldd r2, Y+41
-    eor r2, r19
-    ldd r4, Y+40
-    eor r4, r22
-    ldd r31, Y+39
-    ldd r0, Y+23
-    ldd r23, Y+24
-    ldd r30, Y+25
-    add r31, r2
-    adc r0, r4
-    adc r23, r26
-    adc r30, r1
-    eor r9, r31
-    eor r11, r0
-    eor r27, r23
-    eor r10, r30
-    mov r3, r17
-    ldi r17, 0x10
-    mov r3, r0
-    mov r5, r1
-    mul r9, r17
-    mov r9, r0
-    mov r6, r1
-    mul r27, r17
-    mov r27, r0
-    mov r7, r1
-    mul r11, r17
-    eor r6, r0
-    eor r27, r1
-    ldi r17, 0x10
-    mul r10, r17
-    eor r7, r0
-    eor r9, r1
-    add r20, r7
-    adc r18, r9
-    adc r19, r6
-    adc r22, r27
-    std Y+40, r20
-    std Y+42, r18
-    std Y+39, r19
-    std Y+41, r22
-    eor r2, r20
-    std Y+54, r2
-    eor r4, r18
-    std Y+55, r4
-    eor r26, r19
-    std Y+56, r26
-    eor r5, r22
-    std Y+57, r5
-    add r31, r5
-    adc r3, r2
-    adc r23, r4
-    adc r30, r26
-    std Y+60, r31
-    std Y+61, r3
-    std Y+58, r23
-    std Y+59, r30
-    eor r7, r31
-    eor r9, r3
-    eor r6, r23
-    eor r27, r30
-    bst r7, 0
-    lsr r27
-    ror r6
-    ror r9
-    ror r7
-    bld r27, 7
-    ldd r17, Y+2
-    ldd r10, Y+3
-    ldd r11, Y+4
-    ldd r0, Y+5
-    ldd r1, Y+6
-    ldd r23, Y+9
-    ldd r30, Y+10
-    ldd r31, Y+11
-    add r17, r1
-    adc r10, r23
-    adc r11, r30
-    adc r0, r31
-    ldd r3, Y+26
-    eor r3, r17
-    ldd r8, Y+27
-    eor r8, r10
-    ldd r26, Y+28
-    eor r26, r11
-    ldd r4, Y+29
-    eor r4, r0
-    ldd r2, Y+12
-    ldd r5, Y+13
-    ldd r12, Y+14
-    ldd r15, Y+15
-    add r2, r26
-    adc r5, r4
-    adc r12, r3
-    adc r15, r8
-    eor r1, r2
-    eor r23, r5
-    eor r30, r12
-    eor r31, r15
-    mov r14, r18
-    ldi r18, 0x10
-    mov r13, r0
-    mul r1, r18
-    mov r19, r0
-    mov r20, r1
-    mul r30, r18
-    mov r30, r0
-    mov r22, r1
-    mul r23, r18
-    eor r20, r0
-    eor r30, r1
-    ldi r18, 0x10
-    mul r31, r18
-    eor r22, r0
-    eor r19, r1
-    add r17, r22
-    adc r10, r19
-    adc r11, r20
-    adc r13, r30
-    std Y+62, r17
-    std Y+63, r10
-    adiw r28, 13
-    std Y+51, r11
-    std Y+52, r13
-    eor r26, r17
-    std Y+53, r26
-    eor r4, r10
-    std Y+54, r4
-    eor r3, r11
-    std Y+55, r3
-    eor r8, r13
-    std Y+56, r8
-    add r2, r8
-    adc r5, r26
-    adc r12, r4
-    adc r15, r3
-    std Y+57, r2
-    std Y+58, r5
-    std Y+59, r12
-    eor r22, r2
-    eor r19, r5
-    eor r20, r12
-    eor r30, r15
-    bst r22, 0
-    lsr r30
-    ror r20
-    ror r19
-    ror r22
-    bld r30, 7
-    std Y+62, r22
-    std Y+60, r19
-    std Y+61, r20
-    std Y+63, r30
-    ldd r18, Y+17
-    ldd r23, Y+18
-    sbiw r28, 39
-    ldd r31, Y+27
-    ldd r0, Y+42
-    ldd r1, Y+43
-    ldd r3, Y+44
-    ldd r4, Y+45
-    ldd r26, Y+46
-    add r18, r1
-    adc r23, r3
-    adc r31, r4
-    adc r0, r26
-    ldd r8, Y+58
-    eor r8, r18
-    ldd r17, Y+59
-    eor r17, r23
-    ldd r10, Y+60
-    eor r10, r31
-    ldd r11, Y+61
-    eor r11, r0
-    ldd r13, Y+47
-    ldd r19, Y+48
-    ldd r20, Y+62
-    ldd r22, Y+63
-    add r13, r10
-    adc r19, r11
-    adc r20, r8
-    adc r22, r17
-    eor r1, r13
-    eor r3, r19
-    eor r4, r20
-    eor r26, r22
-    mov r14, r30
-    ldi r30, 0x10
-    mov r14, r0
-    mul r1, r30
-    mov r2, r0
-    mov r5, r1
-    mul r4, r30
-    mov r4, r0
-    mov r12, r1
-    mul r3, r30
-    eor r5, r0
-    eor r4, r1
-    ldi r30, 0x10
-    mul r26, r30
-    eor r12, r0
-    eor r2, r1
-    add r18, r12
-    adc r23, r2
-    adc r31, r5
-    adc r14, r4
-    adiw r28, 43
-    std Y+61, r18
-    std Y+60, r23
-    std Y+62, r31
-    eor r10, r18
-    eor r11, r23
-    eor r8, r31
-    eor r17, r14
-    add r13, r17
-    adc r19, r10
-    adc r20, r11
-    adc r22, r8
-    eor r12, r13
-    eor r2, r19
-    eor r5, r20
-    eor r4, r22
-    bst r12, 0
-    lsr r4
-    ror r5
-    ror r2
-    ror r12
-    bld r4, 7
-    /* round 1, ..., round 19: state r21 r24 r25 r16 r27 r7 r9 r6 r17 r10 r11 r8 r3 r26 r30 r15 r18 r0 r1 r23 r13 r19 r20 r22 r31 r4 r12 r2 r5 r14; constant r18 r31 r21 r27 */
-    add r21, r27
-    adc r24, r7
-    adc r25, r9
-    adc r16, r6
-    eor r17, r21
-    eor r10, r24
-    eor r11, r25
-    eor r8, r16
-    ldd r3, Y+53
-    ldd r26, Y+54
-    ldd r30, Y+55
-    add r3, r11
-    adc r26, r8
-    adc r30, r17
-    adc r15, r10
-    eor r27, r3
-    eor r7, r26
-    eor r9, r30
-    eor r6, r15
-    mov r0, r18
-    ldi r18, 0x10
-    mov r23, r0
-    mul r27, r18
-    mov r27, r0
-    mov r23, r1
-    mul r9, r18
-    mov r9, r0
-    mov r31, r1
-    mul r7, r18
-    eor r23, r0
-    eor r9, r1
-    ldi r18, 0x10
-    mul r6, r18
-    eor r31, r0
-    eor r27, r1
-    add r21, r31
-    adc r24, r27
-    adc r25, r23
-    adc r16, r9
-    std Y+53, r21
-    std Y+54, r24
-    std Y+55, r25
-    std Y+63, r16
-    eor r11, r21
-    eor r8, r24
-    std Y+17, r8
-    eor r17, r25
-    std Y+18, r17
-    eor r10, r16
-    add r3, r10
-    adc r26, r11
-    adc r30, r8
-    adc r15, r17
-    sbiw r28, 55
-    std Y+50, r3
-    std Y+51, r26
-    std Y+52, r30
-    eor r31, r3
-    eor r27, r26
-    eor r23, r30
-    eor r9, r15
-    bst r31, 0
-    lsr r9
-    ror r23
-    ror r27
-    ror r31
-    bld r9, 7
-    adiw r28, 58
-    std Y+63, r31
-    std Y+62, r27
-    std Y+61, r23
-    ldd r18, Y+20
-    ldd r6, Y+22
-    ldd r7, Y+19
-    ldd r0, Y+21
-    ldd r1, Y+56
-    ldd r21, Y+55
-    ldd r23, Y+53
-    ldd r24, Y+54
-    add r18, r1
-    adc r6, r21
-    adc r7, r23
-    adc r0, r24
-    ldd r25, Y+25
-    eor r25, r18
-    sbiw r28, 20
-    ldd r26, Y+0
-    eor r26, r6
-    ldd r27, Y+43
-    eor r27, r7
-    ldd r30, Y+44
-    eor r30, r0
-    add r13, r27
-    adc r19, r30
-    adc r20, r25
-    adc r22, r26
-    eor r1, r13
-    eor r21, r19
-    eor r23, r20
-    eor r24, r22
-    mov r16, r31
-    ldi r31, 0x10
-    mov r16, r0
-    mul r1, r31
-    mov r17, r0
-    mov r3, r1
-    mul r23, r31
-    mov r23, r0
-    mov r8, r1
-    mul r21, r31
-    eor r3, r0
-    eor r23, r1
+    std Y+37, r6
+    std Y+28, r7
+    std Y+35, r18
+    std Y+36, r19
+    std Y+31, r12
+    std Y+32, r13
+    std Y+33, r14
+    std Y+34, r15
+    mov r26, r28
+    subi r26, 0x99
+    mov r27, r29
+    cpi r28, 0x99
+    sbci r27, 0xff
+    ldi r30, lo8(chacha20_table0)
+    ldi r31, hi8(chacha20_table0)
     ldi r21, 0x10
-    mul r24, r21
-    eor r8, r0
-    eor r17, r1
-    add r18, r8
-    adc r6, r17
-    adc r7, r3
-    adc r16, r23
-    std Y+0, r18
-    std Y+39, r16
-    eor r27, r18
-    std Y+40, r27
-    eor r30, r6
-    std Y+41, r30
-    eor r25, r7
-    std Y+42, r25
-    eor r26, r16
-    std Y+43, r26
-    add r13, r26
-    adc r19, r27
-    adc r20, r30
-    adc r22, r25
-    std Y+22, r19
-    std Y+36, r20
-    std Y+37, r22
-    eor r8, r13
-    eor r17, r19
-    eor r3, r20
-    eor r23, r22
-    bst r8, 0
-    lsr r23
-    ror r3
-    ror r17
-    ror r8
-    bld r23, 7
-    std Y+10, r17
-    std Y+11, r3
-    std Y+6, r23
-    ldd r21, Y+62
-    ldd r24, Y+63
-    adiw r28, 2
-    ldd r31, Y+62
-    ldd r0, Y+63
-    add r21, r4
-    adc r24, r12
-    adc r31, r2
-    adc r0, r5
-    ldd r1, Y+55
-    eor r1, r21
-    ldd r18, Y+52
-    eor r18, r24
-    ldd r19, Y+53
-    eor r19, r31
-    ldd r20, Y+54
-    eor r20, r0
-    ldd r22, Y+44
-    ldd r23, Y+45
-    ldd r25, Y+46
-    ldd r26, Y+47
-    add r22, r19
-    adc r23, r20
-    adc r25, r1
-    adc r26, r18
-    eor r4, r22
-    eor r12, r23
-    eor r2, r25
-    eor r5, r26
-    mov r30, r27
-    ldi r27, 0x10
-    mov r30, r0
-    mov r16, r1
-    mul r4, r27
-    mov r4, r0
-    mov r17, r1
-    mul r2, r27
-    movw r2, r0
-    mul r12, r27
-    eor r17, r0
-    eor r2, r1
-    ldi r27, 0x10
-    mul r5, r27
-    eor r3, r0
-    eor r4, r1
-    add r21, r3
-    adc r24, r4
-    adc r31, r17
-    adc r30, r2
-    std Y+0, r21
-    std Y+1, r24
-    std Y+2, r31
-    std Y+3, r30
-    eor r19, r21
-    std Y+42, r19
-    eor r20, r24
-    std Y+43, r20
-    eor r16, r31
-    std Y+44, r16
-    eor r18, r30
-    std Y+45, r18
-    add r22, r18
-    adc r23, r19
-    adc r25, r20
-    adc r26, r16
-    std Y+46, r22
-    std Y+47, r23
-    std Y+52, r25
-    std Y+53, r26
-    eor r3, r22
-    eor r4, r23
-    eor r17, r25
-    eor r2, r26
-    bst r3, 0
-    lsr r2
-    ror r17
-    ror r4
-    ror r3
-    bld r2, 7
-    std Y+16, r3
-    std Y+18, r17
-    std Y+15, r2
-    adiw r28, 14
-    ldd r5, Y+62
-    ldd r12, Y+61
-    ldd r27, Y+63
-    ldd r0, Y+36
-    ldd r1, Y+35
-    ldd r18, Y+37
-    ldd r19, Y+34
-    add r5, r0
-    adc r12, r1
-    adc r27, r18
-    adc r14, r19
-    ldd r20, Y+53
-    eor r20, r5
-    ldd r21, Y+50
-    eor r21, r12
-    ldd r22, Y+51
-    eor r22, r27
-    ldd r23, Y+52
-    eor r23, r14
-    ldd r24, Y+44
-    ldd r25, Y+45
-    ldd r26, Y+42
-    ldd r30, Y+43
-    add r24, r22
-    adc r25, r23
-    adc r26, r20
-    adc r30, r21
-    eor r0, r24
-    eor r1, r25
-    eor r18, r26
-    eor r19, r30
-    mov r16, r31
-    ldi r31, 0x10
-    mov r16, r1
-    mul r0, r31
-    mov r17, r0
-    mov r2, r1
-    mul r18, r31
-    mov r18, r0
-    mov r3, r1
-    mul r16, r31
-    eor r2, r0
-    eor r18, r1
-    ldi r31, 0x10
-    mul r19, r31
-    eor r0, r3
-    eor r1, r17
-    add r5, r0
-    adc r12, r1
-    adc r27, r2
-    adc r14, r18
-    eor r22, r5
-    eor r23, r12
-    eor r20, r27
-    eor r21, r14
-    add r24, r21
-    adc r25, r22
-    adc r26, r23
-    adc r30, r20
-    eor r0, r24
-    eor r1, r25
-    eor r2, r26
-    eor r18, r30
-    bst r0, 0
-    lsr r18
-    ror r2
-    ror r1
-    ror r0
-    bld r18, 7
-    ldd r31, Y+22
-    std Y+7, r25
-    std Y+8, r26
-    std Y+9, r30
-    sbiw r28, 46
-    std Y+39, r8
-    std Y+56, r21
-    std Y+57, r22
-    std Y+58, r23
-    std Y+59, r20
-    std Y+45, r15
-    std Y+60, r5
-    std Y+61, r12
-    std Y+31, r27
-    std Y+46, r14
-    std Y+49, r4
-    std Y+62, r10
-    std Y+63, r11
-    std Y+51, r13
-    mov r17, r18
-    mov r3, r1
-    mov r4, r2
-    mov r2, r0
-    movw r18, r6
-    mov r23, r24
-    adiw r28, 47
-    ldd r21, Y+53
-    ldd r24, Y+54
-    ldd r25, Y+55
-    ldd r16, Y+63
-    ldd r12, Y+26
-    ldd r13, Y+23
-    ldd r14, Y+24
-    ldd r15, Y+25
-    ldd r5, Y+31
-    ldd r6, Y+32
-    ldd r7, Y+37
-    ldd r8, Y+38
-    sbiw r28, 41
-    ldd r20, Y+24
-    ldd r22, Y+63
-    adiw r28, 44
-    ldd r11, Y+63
-    ldd r27, Y+62
-    ldd r10, Y+61
-    ldd r26, Y+27
-    ldd r30, Y+24
-    ldd r0, Y+25
-    ldd r1, Y+26
-    sbiw r28, 46
-    dec r31
-    breq .Lchacha20_xor_past9
-    rjmp .Lchacha20_xor_loop8
-.Lchacha20_xor_past9:
-    subi r21, 0x9b
-    sbci r24, 0x87
-    sbci r25, 0x8f
-    sbci r16, 0x9e
-    std Y+26, r16
-    subi r20, 0x92
-    sbci r18, 0x9b
-    sbci r19, 0xdf
-    sbci r22, 0xcc
-    adiw r28, 10
-    std Y+57, r20
-    std Y+56, r18
-    std Y+55, r19
-    std Y+54, r22
-    ldd r31, Y+18
-    ldd r22, Y+19
-    ldd r19, Y+20
-    ldd r18, Y+21
-    subi r31, 0xce
-    sbci r22, 0xd2
-    sbci r19, 0x9d
-    sbci r18, 0x86
-    std Y+61, r31
-    std Y+60, r22
-    std Y+59, r19
-    std Y+58, r18
-    ldd r18, Y+46
-    ldd r19, Y+47
-    ldd r22, Y+17
-    ldd r31, Y+32
-    subi r18, 0x8c
-    sbci r19, 0x9a
-    sbci r22, 0xdf
-    sbci r31, 0x94
-    std Y+21, r18
-    std Y+20, r19
-    std Y+19, r22
-    std Y+18, r31
-    ldd r31, Y+23
-    ldd r22, Y+24
-    subi r31, 0x11
-    sbci r22, 0x0
-    mov r19, r30
-    mov r30, r31
-    mov r31, r22
-    ld r22, Z+
-    ld r18, Z+
-    ld r20, Z+
-    ld r16, Z+
-    add r17, r22
-    adc r2, r18
-    adc r3, r20
-    adc r4, r16
-    ldd r18, Z+4
-    ldd r20, Z+5
-    ldd r22, Z+6
-    ldd r16, Z+7
-    add r9, r18
-    adc r11, r20
-    adc r22, r27
-    adc r10, r16
-    std Y+32, r9
-    std Y+24, r11
-    std Y+23, r22
-    std Y+17, r10
-    ldd r18, Z+12
-    ldd r20, Z+13
-    ldd r27, Z+14
-    ldd r16, Z+15
-    ldd r10, Y+22
-    ldd r22, Y+25
-    ldd r11, Y+26
-    ldd r9, Y+27
-    add r18, r10
-    adc r20, r22
-    adc r27, r11
-    adc r16, r9
-    std Y+63, r18
-    std Y+62, r20
-    std Y+47, r27
-    std Y+46, r16
-    ldd r22, Z+20
-    ldd r9, Z+21
-    ldd r10, Z+22
-    ldd r11, Z+23
-    ldd r16, Y+33
-    ldd r27, Y+34
-    ldd r20, Y+35
-    ldd r18, Y+36
-    add r22, r16
-    adc r9, r27
-    adc r10, r20
-    adc r11, r18
-    ld r18, Z+
-    ld r20, Z+
-    ld r27, Z+
-    ld r16, Z+
-    add r5, r18
-    adc r6, r20
-    adc r7, r27
-    adc r8, r16
-    std Y+26, r6
-    std Y+25, r7
-    std Y+22, r8
-    ldd r18, Z+4
-    ldd r20, Z+5
-    ldd r27, Z+6
-    ldd r16, Z+7
-    ldd r8, Y+39
-    ldd r7, Y+40
-    ldd r6, Y+41
-    add r23, r18
-    adc r20, r8
-    adc r27, r7
-    adc r16, r6
-    std Y+35, r23
-    std Y+34, r20
-    std Y+33, r27
-    std Y+27, r16
-    ldd r18, Z+12
-    ldd r6, Z+13
-    ldd r7, Z+14
-    ldd r8, Z+15
-    ldd r16, Y+28
-    ldd r27, Y+29
-    ldd r20, Y+30
-    ldd r23, Y+31
-    add r18, r16
-    adc r6, r27
-    adc r7, r20
-    adc r8, r23
-    std Y+39, r7
-    std Y+36, r8
-    ldd r20, Z+20
-    ldd r23, Z+21
-    ldd r27, Z+22
-    ldd r30, Z+23
-    ldd r16, Y+37
-    ldd r31, Y+38
-    ldd r8, Y+52
-    ldd r7, Y+53
-    add r20, r16
-    adc r23, r31
-    adc r27, r8
-    adc r30, r7
-    ldd r16, Y+12
-    ldd r7, Y+13
-    ldd r8, Y+14
-    ldd r31, Y+15
-    add r12, r16
-    adc r13, r7
-    adc r14, r8
-    adc r15, r31
-    sbiw r28, 12
+.Lchacha20_xor_loop8:
+    ldi r24, hh8(chacha20_table0 + 15)
+    sbrc r31, 7
+    ldi r24, hh8(chacha20_table0)
+    out 0x3b, r24
+    elpm r24, Z+
+    st X+, r24
+    dec r21
+    brne .Lchacha20_xor_loop8
+    mov r21, r28
+    subi r21, 0x99
+    mov r24, r29
+    cpi r28, 0x99
+    sbci r24, 0xff
+    ldi r25, 0x20
+    ldd r30, Y+3
     ldd r31, Y+4
-    ldd r16, Y+5
-    ldd r7, Y+6
-    ldd r8, Y+7
-    add r26, r31
-    adc r19, r16
-    adc r0, r7
-    adc r1, r8
-    std Y+43, r26
-    std Y+42, r19
-    std Y+41, r0
-    std Y+40, r1
-    ldd r31, Y+54
-    ldd r16, Y+55
-    ldd r7, Y+56
-    ldd r8, Y+57
-    ldd r1, Y+8
-    ldd r0, Y+9
-    ldd r19, Y+10
-    ldd r26, Y+11
-    add r31, r1
-    adc r16, r0
-    adc r7, r19
-    adc r8, r26
-    std Y+53, r31
-    std Y+52, r16
-    std Y+50, r7
-    std Y+49, r8
-    ldd r19, Y+60
-    ldd r0, Y+61
-    ldd r1, Y+62
-    ldd r26, Y+63
-    ldd r8, Y+12
-    ldd r7, Y+13
-    ldd r16, Y+14
-    ldd r31, Y+15
-    add r19, r8
-    adc r0, r7
-    adc r1, r16
-    adc r26, r31
-    std Y+56, r0
-    std Y+55, r1
-    std Y+54, r26
-    mov r31, r26
-    ldd r26, Y+22
-    mov r16, r27
-    ldd r27, Y+23
+.Lchacha20_xor_loop9:
+    ld r0, Z+
+    subi r21, 0xf0
+    sbci r24, 0xff
+    mov r26, r21
+    mov r27, r24
+    st X, r0
+    subi r21, 0xf
+    sbci r24, 0x0
+    dec r25
+    brne .Lchacha20_xor_loop9
+    subi r28, 0xa5
+    sbci r29, 0xff
+    std Y+60, r12
+    std Y+61, r13
+    std Y+62, r14
+    std Y+63, r15
+    subi r28, 0x5b
+    sbci r29, 0x0
+    ldd r21, Y+14
+    subi r28, 0xa4
+    sbci r29, 0xff
+    std Y+63, r21
+    subi r28, 0x5c
+    sbci r29, 0x0
+    ldd r24, Y+15
+    subi r28, 0xa3
+    sbci r29, 0xff
+    std Y+63, r24
+    subi r28, 0x5d
+    sbci r29, 0x0
+    ldd r25, Y+16
+    subi r28, 0xa2
+    sbci r29, 0xff
+    std Y+63, r25
+    subi r28, 0x5e
+    sbci r29, 0x0
+    ldd r16, Y+17
+    subi r28, 0xa1
+    sbci r29, 0xff
+    std Y+63, r16
+    subi r28, 0x5f
+    sbci r29, 0x0
+    ldd r17, Y+18
+    subi r28, 0xa0
+    sbci r29, 0xff
+    std Y+63, r17
+    subi r28, 0x60
+    sbci r29, 0x0
+    ldd r2, Y+19
+    subi r28, 0x9f
+    sbci r29, 0xff
+    std Y+63, r2
+    subi r28, 0x61
+    sbci r29, 0x0
+    ldd r3, Y+20
+    subi r28, 0x9e
+    sbci r29, 0xff
+    std Y+63, r3
+    subi r28, 0x62
+    sbci r29, 0x0
+    ldd r4, Y+21
+    subi r28, 0x9d
+    sbci r29, 0xff
+    std Y+63, r4
+    subi r28, 0x63
+    sbci r29, 0x0
+    ldd r5, Y+22
+    subi r28, 0x9c
+    sbci r29, 0xff
+    std Y+63, r5
+    subi r28, 0x64
+    sbci r29, 0x0
+    ldd r8, Y+23
+    subi r28, 0x9b
+    sbci r29, 0xff
+    std Y+63, r8
+    subi r28, 0x65
+    sbci r29, 0x0
+    ldd r9, Y+24
+    subi r28, 0x9a
+    sbci r29, 0xff
+    std Y+63, r9
+    subi r28, 0x66
+    sbci r29, 0x0
+    ldd r10, Y+25
+    subi r28, 0x99
+    sbci r29, 0xff
+    std Y+63, r10
+    mov r30, r28
+    subi r30, 0x0
+    mov r31, r29
+    cpi r28, 0x0
+    sbci r31, 0x0
+    mov r26, r28
+    subi r26, 0xc0
+    mov r27, r29
+    cpi r28, 0xc0
+    sbci r27, 0xff
+    mov r1, r21
+    ldi r21, 0x40
+.Lchacha20_xor_loop10:
+    ld r0, Z+
+    st X+, r0
+    dec r21
+    brne .Lchacha20_xor_loop10
+    clr r30
+    ldi r21, 0x50
+.Lchacha20_xor_loop11:
+    ldi r18, lo8(chacha20_table1)
+    ldi r31, hi8(chacha20_table1)
+    clr r19
+    add r30, r18
+    adc r31, r19
+    ldi r18, hh8(chacha20_table1 + 39)
+    sbrc r31, 7
+    ldi r18, hh8(chacha20_table1)
+    out 0x3b, r18
+    elpm r18, Z+
+    elpm r26, Z+
+    elpm r20, Z+
+    elpm r22, Z+
+    elpm r30, Z
+    subi r28, 0x67
+    sbci r29, 0x0
+    std Y+38, r30
+    mov r23, r28
+    subi r23, 0x99
+    mov r24, r29
+    cpi r28, 0x99
+    sbci r24, 0xff
+    mov r31, r24
+    add r18, r23
+    adc r31, r19
+    mov r16, r30
+    mov r30, r18
+    ld r18, Z
+    ldd r25, Z+1
+    ldd r17, Z+2
+    ldd r2, Z+3
+    mov r27, r24
+    add r26, r23
+    adc r27, r19
+    ld r0, X+
+    ld r3, X+
+    ld r4, X+
+    ld r5, X
+    mov r8, r24
+    add r20, r23
+    adc r8, r19
+    mov r10, r26
+    mov r26, r20
+    mov r20, r27
+    mov r27, r8
     ld r7, X+
     ld r8, X+
-    ld r31, X+
-    ld r1, X+
-    eor r21, r7
-    mov r7, r30
-    ldd r30, Y+21
-    mov r0, r31
-    ldd r31, Y+20
-    st Z+, r21
-    eor r24, r8
-    st Z+, r24
-    eor r25, r0
-    st Z+, r25
-    ldd r21, Y+28
-    eor r1, r21
-    st Z+, r1
-    ld r21, X+
-    ld r24, X+
-    ld r25, X+
-    ld r0, X+
-    adiw r28, 12
-    ldd r1, Y+57
-    eor r21, r1
-    st Z+, r21
-    ldd r21, Y+56
-    eor r24, r21
-    st Z+, r24
-    ldd r21, Y+55
-    eor r25, r21
-    st Z+, r25
-    ldd r21, Y+54
-    eor r0, r21
-    st Z+, r0
-    ld r21, X+
-    ld r24, X+
-    ld r25, X+
-    ld r0, X+
-    ldd r1, Y+61
-    eor r21, r1
-    st Z+, r21
-    ldd r21, Y+60
-    eor r24, r21
-    st Z+, r24
-    ldd r21, Y+59
-    eor r25, r21
-    st Z+, r25
-    ldd r21, Y+58
-    eor r0, r21
-    st Z+, r0
-    ld r21, X+
-    ld r24, X+
-    ld r25, X+
-    ld r0, X+
-    ldd r1, Y+21
-    eor r21, r1
-    st Z+, r21
-    ldd r21, Y+20
-    eor r24, r21
-    st Z+, r24
-    ldd r21, Y+19
-    eor r25, r21
-    st Z+, r25
-    ldd r21, Y+18
-    eor r0, r21
-    st Z+, r0
-    ld r21, X+
-    ld r24, X+
-    ld r25, X+
-    ld r0, X+
-    eor r17, r21
-    st Z+, r17
-    eor r2, r24
-    st Z+, r2
-    eor r3, r25
-    st Z+, r3
-    eor r4, r0
-    st Z+, r4
-    ld r21, X+
-    ld r24, X+
-    ld r25, X+
-    ld r0, X+
-    ldd r1, Y+32
-    eor r21, r1
-    st Z+, r21
-    ldd r21, Y+24
-    eor r24, r21
-    st Z+, r24
-    ldd r21, Y+23
-    eor r25, r21
-    st Z+, r25
-    ldd r21, Y+17
-    eor r0, r21
-    st Z+, r0
-    ld r21, X+
-    ld r24, X+
-    ld r25, X+
-    ld r0, X+
-    ldd r1, Y+63
-    eor r21, r1
-    st Z+, r21
-    ldd r21, Y+62
-    eor r24, r21
-    st Z+, r24
-    ldd r21, Y+47
-    eor r25, r21
-    st Z+, r25
-    ldd r21, Y+46
-    eor r0, r21
-    st Z+, r0
-    ld r21, X+
-    ld r24, X+
-    ld r25, X+
-    ld r0, X+
-    eor r22, r21
-    st Z+, r22
-    eor r9, r24
-    st Z+, r9
-    eor r10, r25
-    st Z+, r10
-    eor r11, r0
-    st Z+, r11
-    ld r21, X+
-    ld r22, X+
-    ld r24, X+
-    ld r25, X+
-    eor r5, r21
-    st Z+, r5
-    ldd r21, Y+26
-    eor r22, r21
-    st Z+, r22
-    ldd r21, Y+25
-    eor r24, r21
-    st Z+, r24
-    ldd r21, Y+22
-    eor r25, r21
-    st Z+, r25
-    ld r21, X+
-    ld r22, X+
-    ld r24, X+
-    ld r25, X+
-    ldd r0, Y+35
-    eor r21, r0
-    st Z+, r21
-    ldd r21, Y+34
-    eor r22, r21
-    st Z+, r22
-    ldd r21, Y+33
-    eor r24, r21
-    st Z+, r24
-    ldd r21, Y+27
-    eor r25, r21
-    st Z+, r25
-    ld r21, X+
-    ld r22, X+
-    ld r24, X+
-    ld r25, X+
-    eor r18, r21
-    st Z+, r18
-    eor r6, r22
-    st Z+, r6
-    ldd r18, Y+39
-    eor r24, r18
-    st Z+, r24
-    ldd r18, Y+36
-    eor r25, r18
-    st Z+, r25
-    ld r18, X+
-    ld r21, X+
-    ld r22, X+
-    ld r24, X+
-    eor r20, r18
-    st Z+, r20
-    eor r23, r21
-    st Z+, r23
-    eor r16, r22
-    st Z+, r16
-    eor r7, r24
-    st Z+, r7
-    ld r18, X+
-    ld r20, X+
-    ld r21, X+
-    ld r22, X+
-    eor r12, r18
-    st Z+, r12
-    eor r13, r20
-    st Z+, r13
-    eor r14, r21
-    st Z+, r14
+    ld r9, X+
+    ld r11, X
+    add r22, r23
+    adc r19, r24
+    movw r12, r30
+    mov r30, r22
+    mov r31, r19
+    ld r19, Z
+    ldd r22, Z+1
+    ldd r23, Z+2
+    ldd r24, Z+3
+    /* round 0, ..., round 18: state r18 r25 r17 r2 r0 r3 r4 r5 r7 r8 r9 r11 r19 r22 r23 r24 r30 r31; constant r16; pointer r26 r27 r20 */
+    add r18, r0
+    adc r25, r3
+    adc r17, r4
+    adc r2, r5
+    eor r7, r18
+    eor r8, r25
+    eor r9, r17
+    eor r11, r2
+    add r19, r9
+    adc r22, r11
+    adc r23, r7
+    adc r24, r8
+    eor r0, r19
+    eor r3, r22
+    eor r4, r23
+    eor r5, r24
+    mov r14, r16
+    ldi r16, 0x10
+    mul r0, r16
+    mov r15, r0
+    mov r6, r1
+    mul r4, r16
+    mov r4, r0
+    mov r14, r1
+    mul r3, r16
+    eor r6, r0
+    eor r4, r1
+    ldi r16, 0x10
+    mul r5, r16
+    eor r14, r0
+    eor r15, r1
+    add r18, r14
+    adc r25, r15
+    adc r17, r6
+    adc r2, r4
+    eor r9, r18
+    eor r11, r25
+    eor r7, r17
+    eor r8, r2
+    add r19, r8
+    adc r22, r9
+    adc r23, r11
+    adc r24, r7
+    eor r14, r19
     eor r15, r22
-    st Z+, r15
-    ld r18, X+
-    ld r20, X+
-    ld r21, X+
-    ld r22, X+
-    ldd r23, Y+31
-    eor r18, r23
+    eor r6, r23
+    eor r4, r24
+    bst r14, 0
+    lsr r4
+    ror r6
+    ror r15
+    ror r14
+    bld r4, 7
+    movw r0, r30
+    movw r30, r12
     st Z+, r18
-    ldd r18, Y+30
-    eor r20, r18
-    st Z+, r20
-    ldd r18, Y+29
-    eor r21, r18
-    st Z+, r21
-    ldd r18, Y+28
-    eor r22, r18
-    st Z+, r22
-    ld r18, X+
-    ld r20, X+
-    ld r21, X+
-    ld r22, X+
-    ldd r23, Y+41
-    eor r18, r23
-    st Z+, r18
-    ldd r18, Y+40
-    eor r20, r18
-    st Z+, r20
-    ldd r18, Y+38
-    eor r21, r18
-    st Z+, r21
-    ldd r18, Y+37
-    eor r22, r18
-    st Z+, r22
-    ld r18, X+
-    ld r20, X+
-    ld r21, X+
-    ld r22, X+
-    eor r19, r18
+    st Z+, r25
+    st Z+, r17
+    st Z, r2
+    sbiw r26, 3
+    st X+, r8
+    st X+, r9
+    st X+, r11
+    st X, r7
+    movw r30, r0
     st Z+, r19
-    ldd r18, Y+44
-    eor r20, r18
-    st Z+, r20
-    ldd r18, Y+43
-    eor r21, r18
-    st Z+, r21
-    ldd r18, Y+42
-    eor r22, r18
     st Z+, r22
-    ldd r20, Y+12
-    ldd r21, Y+13
-    ldd r24, Y+14
-    ldd r25, Y+15
+    st Z+, r23
+    st Z, r24
+    mov r26, r10
+    subi r26, 0x3
+    sbci r20, 0x0
+    mov r27, r20
+    st X+, r4
+    st X+, r14
+    st X+, r15
+    st X, r6
+    ldd r6, Y+37
+    ldd r30, Y+38
+    subi r28, 0x99
+    sbci r29, 0xff
+    dec r21
+    breq .Lchacha20_xor_past12
+    rjmp .Lchacha20_xor_loop11
+.Lchacha20_xor_past12:
+    mov r30, r28
+    subi r30, 0x0
+    mov r31, r29
+    cpi r28, 0x0
+    sbci r31, 0x0
+    ldi r18, 0x10
+    mov r26, r28
+    subi r26, 0xc0
+    mov r27, r29
+    cpi r28, 0xc0
+    sbci r27, 0xff
+.Lchacha20_xor_loop13:
+    ld r19, Z
+    ldd r20, Z+1
+    ldd r21, Z+2
+    ldd r22, Z+3
+    ld r23, X+
+    ld r24, X+
+    ld r25, X+
+    ld r0, X+
+    add r19, r23
+    adc r20, r24
+    adc r21, r25
+    adc r22, r0
+    st Z+, r19
+    st Z+, r20
+    st Z+, r21
+    st Z+, r22
+    dec r18
+    brne .Lchacha20_xor_loop13
+    mov r26, r28
+    subi r26, 0x0
+    mov r27, r29
+    cpi r28, 0x0
+    sbci r27, 0x0
+    ldi r18, 0x40
+    mov r30, r6
+    subi r28, 0x67
+    sbci r29, 0x0
+    ldd r31, Y+28
+    ldd r20, Y+29
+    ldd r23, Y+30
+.Lchacha20_xor_loop14:
+    ld r19, Z+
+    ld r21, X+
+    eor r19, r21
+    movw r24, r30
+    mov r30, r20
+    mov r31, r23
+    st Z+, r19
+    mov r20, r30
+    mov r30, r24
+    mov r23, r31
+    mov r31, r25
+    dec r18
+    brne .Lchacha20_xor_loop14
+    ldd r20, Y+31
+    ldd r21, Y+32
+    ldd r24, Y+33
+    ldd r25, Y+34
     subi r20, 0xff
     sbci r21, 0xff
     sbci r24, 0xff
     sbci r25, 0xff
-    ldd r18, Y+7
-    ldd r19, Y+6
+    ldd r22, Y+29
+    ldd r23, Y+30
+    subi r22, 0xc0
+    sbci r23, 0xff
+    mov r26, r6
+    ldd r27, Y+28
+    subi r26, 0xc0
+    sbci r27, 0xff
+    ldd r18, Y+35
+    ldd r19, Y+36
     subi r18, 0x40
     sbci r19, 0x0
-    movw r22, r30
+    movw r6, r26
     movw r12, r20
     movw r14, r24
-    ldd r11, Y+5
-    ldd r20, Y+4
-    sbiw r28, 22
+    ldd r11, Y+27
+    ldd r20, Y+26
     cp r18, r20
     cpc r19, r11
-    brlo .Lchacha20_xor_past10
+    brlo .Lchacha20_xor_past15
     rjmp .Lchacha20_xor_loop7
-.Lchacha20_xor_past10:
+.Lchacha20_xor_past15:
     ldi r20, 0x40
     clr r21
-    movw r6, r26
     ldd r24, Y+10
     ldd r25, Y+11
     cp r24, r20
     cpc r25, r21
-    brsh .Lchacha20_xor_done11
+    brsh .Lchacha20_xor_done16
     mov r20, r28
-    subi r20, 0x86
+    subi r20, 0xd9
     mov r21, r29
-    cpi r28, 0x86
+    cpi r28, 0xd9
     sbci r21, 0xff
     clr r16
     mov r17, r16
     ldd r0, Y+12
     ldd r1, Y+13
-.Lchacha20_xor_loop12:
+.Lchacha20_xor_loop17:
     movw r30, r20
     add r30, r16
     adc r31, r17
@@ -1648,27 +720,30 @@ chacha20_xor:
     sbci r17, 0xff
     cp r16, r24
     cpc r17, r25
-    brne .Lchacha20_xor_loop12
-.Lchacha20_xor_done11:
+    brne .Lchacha20_xor_loop17
+.Lchacha20_xor_done16:
     ldd r20, Y+9
     cp r18, r20
     cpc r19, r20
-    breq .Lchacha20_xor_past13
+    breq .Lchacha20_xor_past18
     rjmp .Lchacha20_xor_loop4
-.Lchacha20_xor_past13:
+.Lchacha20_xor_past18:
 .Lchacha20_xor_done4:
     ldd r22, Y+5
     ldd r23, Y+6
     ldd r24, Y+7
     ldd r25, Y+8
-    subi r28, 0x47
+    subi r28, 0x1a
     sbci r29, 0xff
     in r0, 0x3f
     cli
     out 0x3e, r29
     out 0x3f, r0
     out 0x3d, r28
+    .cfi_def_cfa_offset 21
+    pop r0
     .cfi_def_cfa_offset 20
+    out 0x3b, r0
     pop r29
     .cfi_def_cfa_offset 19
     pop r28
@@ -1746,10 +821,11 @@ chacha20_xor_init:
     subi r24, 0xbc
     sbci r25, 0xff
     movw r30, r24
-    st Z+, r18
-    st Z+, r19
-    st Z+, r20
-    st Z+, r21
+    st Z, r18
+    std Z+1, r19
+    std Z+2, r20
+    std Z+3, r21
+    adiw r30, 4
     clr r18
     ldi r19, 0xc
     movw r0, r30
@@ -1784,7 +860,7 @@ chacha20_xor_init:
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Returns OK;
  * or TOO_LONG, with nothing changed, if it needs a block past 2^32 - 1.
  * Arguments: k in r25:r24, s in r23:r22, out in r21:r20, in in r19:r18, length in r17:r16.
- * Stack: 235 bytes.
+ * Stack: 281 bytes.
  */
     .section .text.chacha20_xor_update, "ax", %progbits
     .global chacha20_xor_update
@@ -2123,10 +1199,11 @@ chacha20_xor_update:
     st Z+, r10
     st Z+, r20
     st Z, r21
-    cp r11, r22
-    cpc r10, r22
-    cpc r20, r22
-    cpc r21, r22
+    clr r18
+    cp r11, r18
+    cpc r10, r18
+    cpc r20, r18
+    cpc r21, r18
     brne .Lchacha20_xor_update_done15
     ldi r18, 0x1
     subi r30, 0x45
@@ -2274,7 +1351,7 @@ chacha20_wipe_state:
 /* uint32_t chacha20_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 443 bytes.
+ * Stack: 489 bytes.
  */
     .section .text.chacha20_selftest, "ax", %progbits
     .global chacha20_selftest
@@ -2334,10 +1411,8 @@ chacha20_selftest:
     out 0x3f, r0
     out 0x3d, r28
     .cfi_def_cfa_offset 240
-    ldi r18, hh8(chacha20_table1)
-    out 0x3b, r18
-    ldi r18, lo8(chacha20_table1 + 64)
-    ldi r19, hi8(chacha20_table1 + 64)
+    ldi r18, lo8(chacha20_table2)
+    ldi r19, hi8(chacha20_table2)
     mov r20, r28
     subi r20, 0xdf
     mov r21, r29
@@ -2351,6 +1426,10 @@ chacha20_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(chacha20_table2 + 31)
+    sbrc r31, 7
+    ldi r25, hh8(chacha20_table2)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -2393,8 +1472,8 @@ chacha20_selftest:
     cp r27, r22
     cpc r25, r21
     brne .Lchacha20_selftest_loop2
-    ldi r18, lo8(chacha20_table1 + 96)
-    ldi r19, hi8(chacha20_table1 + 96)
+    ldi r18, lo8(chacha20_table3)
+    ldi r19, hi8(chacha20_table3)
     mov r20, r28
     subi r20, 0xdf
     mov r21, r29
@@ -2408,6 +1487,10 @@ chacha20_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(chacha20_table3 + 11)
+    sbrc r31, 7
+    ldi r25, hh8(chacha20_table3)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -2514,8 +1597,8 @@ chacha20_selftest:
     mov r19, r29
     cpi r28, 0x9f
     sbci r19, 0xff
-    ldi r20, lo8(chacha20_table1)
-    ldi r21, hi8(chacha20_table1)
+    ldi r20, lo8(chacha20_table4)
+    ldi r21, hi8(chacha20_table4)
     clr r0
     ldi r16, 0x40
     mov r17, r0
@@ -2529,6 +1612,10 @@ chacha20_selftest:
     movw r30, r20
     add r30, r17
     adc r31, r2
+    ldi r27, hh8(chacha20_table4 + 63)
+    sbrc r31, 7
+    ldi r27, hh8(chacha20_table4)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r4, r26
@@ -2590,42 +1677,62 @@ chacha20_selftest:
     .cfi_endproc
     .size chacha20_selftest, . - chacha20_selftest
 
+    .section .progmem.data.chacha20_table0, "a", %progbits
+    .type chacha20_table0, %object
+    .balign 1
+chacha20_table0:
+    .byte 0x65, 0x78, 0x70, 0x61, 0x6e, 0x64, 0x20, 0x33, 0x32, 0x2d, 0x62, 0x79, 0x74, 0x65, 0x20, 0x6b
+    .size chacha20_table0, . - chacha20_table0
+
     .section .progmem.data.chacha20_table1, "a", %progbits
     .type chacha20_table1, %object
-    .balign 128
+    .balign 1
 chacha20_table1:
+    .byte 0x00, 0x10, 0x30, 0x20, 0x05, 0x04, 0x14, 0x34, 0x24, 0x0a, 0x08, 0x18, 0x38, 0x28, 0x0f, 0x0c
+    .byte 0x1c, 0x3c, 0x2c, 0x14, 0x00, 0x14, 0x3c, 0x28, 0x19, 0x04, 0x18, 0x30, 0x2c, 0x1e, 0x08, 0x1c
+    .byte 0x34, 0x20, 0x23, 0x0c, 0x10, 0x38, 0x24, 0x00
+    .size chacha20_table1, . - chacha20_table1
+
+    .section .progmem.data.chacha20_table2, "a", %progbits
+    .type chacha20_table2, %object
+    .balign 1
+chacha20_table2:
+    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
+    .byte 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1a, 0x1b, 0x1c, 0x1d, 0x1e, 0x1f
+    .size chacha20_table2, . - chacha20_table2
+
+    .section .progmem.data.chacha20_table3, "a", %progbits
+    .type chacha20_table3, %object
+    .balign 1
+chacha20_table3:
+    .byte 0x00, 0x1d, 0x3a, 0x57, 0x74, 0x91, 0xae, 0xcb, 0xe8, 0x0a, 0x27, 0x44
+    .size chacha20_table3, . - chacha20_table3
+
+    .section .progmem.data.chacha20_table4, "a", %progbits
+    .type chacha20_table4, %object
+    .balign 1
+chacha20_table4:
     .byte 0xa0, 0x4d, 0x6a, 0xc2, 0x39, 0x92, 0x8f, 0xc7, 0x85, 0xe3, 0x56, 0x16, 0x59, 0xfd, 0x80, 0x73
     .byte 0x7e, 0x67, 0xd2, 0xb1, 0x41, 0xd4, 0x36, 0x14, 0xea, 0x7b, 0x72, 0x2b, 0x29, 0xea, 0xfb, 0x77
     .byte 0x0a, 0x8b, 0x42, 0xc1, 0x2d, 0xce, 0x90, 0x19, 0x07, 0xdc, 0xc7, 0x9c, 0x20, 0x8c, 0xcd, 0x16
     .byte 0x94, 0xac, 0x06, 0x96, 0x1d, 0x67, 0xdf, 0x34, 0xf1, 0xb9, 0xa9, 0x93, 0x29, 0xfc, 0xbc, 0x67
-    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
-    .byte 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1a, 0x1b, 0x1c, 0x1d, 0x1e, 0x1f
-    .byte 0x00, 0x1d, 0x3a, 0x57, 0x74, 0x91, 0xae, 0xcb, 0xe8, 0x0a, 0x27, 0x44
-    .size chacha20_table1, . - chacha20_table1
-
-    .section .progmem.data.chacha20_table0, "a", %progbits
-    .type chacha20_table0, %object
-    .balign 64
-chacha20_table0:
-    .byte 0x00, 0x01, 0x02, 0x03, 0x10, 0x11, 0x12, 0x13, 0x04, 0x05, 0x06, 0x07, 0x14, 0x15, 0x16, 0x17
-    .byte 0x08, 0x09, 0x0a, 0x0b, 0x18, 0x19, 0x1a, 0x1b, 0x0c, 0x0d, 0x0e, 0x0f, 0x1c, 0x1d, 0x1e, 0x1f
-    .size chacha20_table0, . - chacha20_table0
+    .size chacha20_table4, . - chacha20_table4
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global chacha20_set_encrypt_key_9b19a632
-    .set chacha20_set_encrypt_key_9b19a632, chacha20_set_encrypt_key
-    .global chacha20_xor_9b19a632
-    .set chacha20_xor_9b19a632, chacha20_xor
-    .global chacha20_xor_init_9b19a632
-    .set chacha20_xor_init_9b19a632, chacha20_xor_init
-    .global chacha20_xor_update_9b19a632
-    .set chacha20_xor_update_9b19a632, chacha20_xor_update
-    .global chacha20_wipe_key_9b19a632
-    .set chacha20_wipe_key_9b19a632, chacha20_wipe_key
-    .global chacha20_wipe_state_9b19a632
-    .set chacha20_wipe_state_9b19a632, chacha20_wipe_state
-    .global chacha20_selftest_9b19a632
-    .set chacha20_selftest_9b19a632, chacha20_selftest
+    .global chacha20_set_encrypt_key_81deb42e
+    .set chacha20_set_encrypt_key_81deb42e, chacha20_set_encrypt_key
+    .global chacha20_xor_81deb42e
+    .set chacha20_xor_81deb42e, chacha20_xor
+    .global chacha20_xor_init_81deb42e
+    .set chacha20_xor_init_81deb42e, chacha20_xor_init
+    .global chacha20_xor_update_81deb42e
+    .set chacha20_xor_update_81deb42e, chacha20_xor_update
+    .global chacha20_wipe_key_81deb42e
+    .set chacha20_wipe_key_81deb42e, chacha20_wipe_key
+    .global chacha20_wipe_state_81deb42e
+    .set chacha20_wipe_state_81deb42e, chacha20_wipe_state
+    .global chacha20_selftest_81deb42e
+    .set chacha20_selftest_81deb42e, chacha20_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

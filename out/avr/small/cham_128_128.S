@@ -10,12 +10,16 @@
 #error "This file is for avr; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for avr; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for avr; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for avr; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for avr; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for avr; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for avr; emit it again with --target rv32e"
 #elif defined(__ARMEL__) && defined(__ELF__) && (!defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE == 'A')
 #ifdef __SOFTFP__
 #error "This file is for avr; if the core has NEON, as a Raspberry Pi 2 or later does, emit it again with --target armv7-neon and build with -march=armv7-a -mfpu=neon -mfloat-abi=softfp; if not, emit it again with --target c"
@@ -58,33 +62,33 @@
     .p2align 1
 cham_128_128_set_encrypt_key:
     .cfi_startproc
-    push r3
+    push r2
     .cfi_def_cfa_offset 3
-    .cfi_offset 3, -2
-    push r4
-    .cfi_def_cfa_offset 4
-    .cfi_offset 4, -3
+    .cfi_offset 2, -2
     push r5
+    .cfi_def_cfa_offset 4
+    .cfi_offset 5, -3
+    push r6
     .cfi_def_cfa_offset 5
-    .cfi_offset 5, -4
-    push r7
+    .cfi_offset 6, -4
+    push r9
     .cfi_def_cfa_offset 6
-    .cfi_offset 7, -5
-    push r8
+    .cfi_offset 9, -5
+    push r10
     .cfi_def_cfa_offset 7
-    .cfi_offset 8, -6
-    push r11
+    .cfi_offset 10, -6
+    push r13
     .cfi_def_cfa_offset 8
-    .cfi_offset 11, -7
-    push r12
+    .cfi_offset 13, -7
+    push r14
     .cfi_def_cfa_offset 9
-    .cfi_offset 12, -8
-    push r15
-    .cfi_def_cfa_offset 10
-    .cfi_offset 15, -9
+    .cfi_offset 14, -8
     push r16
+    .cfi_def_cfa_offset 10
+    .cfi_offset 16, -9
+    push r17
     .cfi_def_cfa_offset 11
-    .cfi_offset 16, -10
+    .cfi_offset 17, -10
     push r28
     .cfi_def_cfa_offset 12
     .cfi_offset 28, -11
@@ -94,100 +98,92 @@ cham_128_128_set_encrypt_key:
     in r0, 0x3b
     push r0
     .cfi_def_cfa_offset 14
-    ldi r18, hh8(cham_128_128_table0)
-    out 0x3b, r18
     clr r18
-    clr r19
-    ldi r20, lo8(cham_128_128_table0)
-    ldi r21, hi8(cham_128_128_table0)
-    ldi r16, 0x4
+    ldi r19, lo8(cham_128_128_table0)
+    ldi r20, hi8(cham_128_128_table0)
+    ldi r21, 0x4
     movw r26, r22
     movw r30, r24
 .Lcham_128_128_set_encrypt_key_loop1:
     ld r22, X+
     ld r1, X+
-    ld r28, X+
-    ld r3, X+
-    mov r4, r22
-    mov r7, r1
-    mov r8, r28
-    mov r11, r3
-    lsl r4
-    rol r7
-    rol r8
-    rol r11
-    adc r4, r18
-    mov r12, r22
-    eor r12, r4
-    mov r15, r1
-    eor r15, r7
-    mov r23, r28
-    eor r23, r8
-    mov r0, r3
-    eor r0, r11
-    eor r3, r12
-    eor r22, r15
-    eor r1, r23
-    eor r28, r0
-    st Z+, r3
+    ld r16, X+
+    ld r29, X+
+    mov r2, r22
+    mov r5, r1
+    mov r6, r16
+    mov r9, r29
+    lsl r2
+    rol r5
+    rol r6
+    rol r9
+    adc r2, r18
+    mov r10, r22
+    eor r10, r2
+    mov r13, r1
+    eor r13, r5
+    mov r14, r16
+    eor r14, r6
+    mov r23, r29
+    eor r23, r9
+    eor r29, r10
+    eor r22, r13
+    eor r1, r14
+    eor r16, r23
+    st Z+, r29
     st Z+, r22
     st Z+, r1
-    st Z+, r28
-    lsl r4
-    rol r7
-    rol r8
-    rol r11
-    adc r4, r18
-    lsl r4
-    rol r7
-    rol r8
-    rol r11
-    adc r4, r18
-    eor r12, r11
-    eor r15, r4
-    eor r23, r7
-    eor r0, r8
-    movw r28, r30
-    movw r30, r20
-    elpm r20, Z+
-    mov r3, r25
-    add r20, r24
-    adc r3, r19
-    movw r4, r30
-    mov r30, r20
-    mov r31, r3
-    st Z, r12
-    movw r30, r4
-    elpm r20, Z+
-    mov r3, r25
-    add r20, r24
-    adc r3, r19
-    movw r4, r30
-    mov r30, r20
-    mov r31, r3
-    st Z, r15
-    movw r30, r4
-    elpm r20, Z+
-    mov r3, r25
-    add r20, r24
-    adc r3, r19
-    movw r4, r30
-    mov r30, r20
-    mov r31, r3
-    st Z, r23
-    movw r30, r4
-    elpm r20, Z+
-    mov r23, r25
-    add r20, r24
-    adc r23, r19
-    mov r4, r30
-    mov r30, r20
-    mov r21, r31
-    mov r31, r23
-    st Z, r0
-    movw r30, r28
-    mov r20, r4
-    dec r16
+    st Z+, r16
+    lsl r2
+    rol r5
+    rol r6
+    rol r9
+    adc r2, r18
+    lsl r2
+    rol r5
+    rol r6
+    rol r9
+    adc r2, r18
+    eor r10, r9
+    eor r13, r2
+    eor r14, r5
+    eor r23, r6
+    movw r0, r30
+    mov r30, r19
+    mov r31, r20
+    ldi r19, hh8(cham_128_128_table0 + 15)
+    sbrc r31, 7
+    ldi r19, hh8(cham_128_128_table0)
+    out 0x3b, r19
+    elpm r19, Z+
+    mov r17, r25
+    add r19, r24
+    adc r17, r18
+    movw r28, r26
+    mov r26, r19
+    mov r27, r17
+    st X, r10
+    elpm r26, Z+
+    mov r27, r25
+    add r26, r24
+    adc r27, r18
+    st X, r13
+    elpm r26, Z+
+    mov r27, r25
+    add r26, r24
+    adc r27, r18
+    st X, r14
+    elpm r26, Z+
+    mov r27, r25
+    add r26, r24
+    adc r27, r18
+    st X, r23
+    movw r26, r28
+    mov r19, r30
+    mov r30, r0
+    mov r20, r31
+    mov r31, r1
+    dec r21
     breq .Lcham_128_128_set_encrypt_key_past2
     rjmp .Lcham_128_128_set_encrypt_key_loop1
 .Lcham_128_128_set_encrypt_key_past2:
@@ -198,23 +194,23 @@ cham_128_128_set_encrypt_key:
     .cfi_def_cfa_offset 12
     pop r28
     .cfi_def_cfa_offset 11
-    pop r16
+    pop r17
     .cfi_def_cfa_offset 10
-    pop r15
+    pop r16
     .cfi_def_cfa_offset 9
-    pop r12
+    pop r14
     .cfi_def_cfa_offset 8
-    pop r11
+    pop r13
     .cfi_def_cfa_offset 7
-    pop r8
+    pop r10
     .cfi_def_cfa_offset 6
-    pop r7
+    pop r9
     .cfi_def_cfa_offset 5
-    pop r5
+    pop r6
     .cfi_def_cfa_offset 4
-    pop r4
+    pop r5
     .cfi_def_cfa_offset 3
-    pop r3
+    pop r2
     .cfi_def_cfa_offset 2
     clr r1
     ret
@@ -311,7 +307,7 @@ cham_128_128_encrypt:
     mov r10, r30
     mov r12, r30
 .Lcham_128_128_encrypt_loop1:
-    /* round 0, ..., round 110: state r18 r8 r14 r15 r7 r11 r30 r19 r20 r21; constant r6 r31; k r24 r25; precomputed r13 */
+    /* round 0, ..., round 110: state r18 r8 r14 r15 r7 r11 r30 r19 r20 r21; constant r6; k r31 r24; precomputed r13 */
     eor r18, r8
     movw r14, r0
     mov r7, r26
@@ -323,9 +319,9 @@ cham_128_128_encrypt:
     adc r14, r6
     mov r30, r10
     andi r30, 0x1f
-    clr r31
+    mov r31, r25
     add r30, r24
-    adc r31, r25
+    adc r31, r6
     ld r13, Z+
     eor r14, r13
     ld r13, Z+
@@ -617,7 +613,6 @@ cham_128_128_ctr:
     sbci r23, 0xff
     movw r24, r16
     movw r20, r4
-    clr r1
     call cham_128_128_encrypt
     ldi r18, 0x10
     clr r19
@@ -632,30 +627,28 @@ cham_128_128_ctr:
     cpi r28, 0xff
     sbci r21, 0xff
     clr r22
-    movw r24, r4
-    movw r0, r16
-    mov r16, r22
+    mov r24, r22
 .Lcham_128_128_ctr_loop3:
     movw r30, r8
     add r30, r22
-    adc r31, r16
+    adc r31, r24
     ld r30, Z
     movw r26, r20
     add r26, r22
-    adc r27, r16
+    adc r27, r24
     ld r26, X
     eor r30, r26
-    mov r26, r10
+    mov r0, r10
     mov r31, r11
-    add r26, r22
-    adc r31, r16
-    mov r4, r30
-    mov r30, r26
-    st Z, r4
+    add r0, r22
+    adc r31, r24
+    mov r26, r30
+    mov r30, r0
+    st Z, r26
     subi r22, 0xff
-    sbci r16, 0xff
+    sbci r24, 0xff
     cp r22, r18
-    cpc r16, r19
+    cpc r24, r19
     brne .Lcham_128_128_ctr_loop3
     add r10, r18
     adc r11, r19
@@ -665,30 +658,26 @@ cham_128_128_ctr:
     sbc r7, r19
     ldi r18, 0x10
     clr r19
-    movw r20, r24
-    movw r24, r0
-    mov r23, r19
+    mov r21, r19
 .Lcham_128_128_ctr_loop4:
     subi r18, 0x1
-    sbci r23, 0x0
-    movw r30, r20
+    sbci r21, 0x0
+    movw r30, r4
     add r30, r18
-    adc r31, r23
-    ld r22, Z
-    inc r22
-    st Z, r22
-    clr r0
-    cp r22, r0
-    cpc r0, r0
+    adc r31, r21
+    ld r20, Z
+    inc r20
+    st Z, r20
+    clr r22
+    cp r20, r22
+    cpc r22, r22
     breq .Lcham_128_128_ctr_done5
-    clr r23
-    mov r18, r23
+    clr r21
+    mov r18, r21
 .Lcham_128_128_ctr_done5:
     cp r18, r19
-    cpc r23, r19
+    cpc r21, r19
     brne .Lcham_128_128_ctr_loop4
-    movw r16, r24
-    movw r4, r20
     cp r6, r2
     cpc r7, r2
     breq .Lcham_128_128_ctr_past6
@@ -728,7 +717,6 @@ cham_128_128_ctr:
     .cfi_def_cfa_offset 3
     pop r2
     .cfi_def_cfa_offset 2
-    clr r1
     ret
     .cfi_endproc
     .size cham_128_128_ctr, . - cham_128_128_ctr
@@ -737,7 +725,7 @@ cham_128_128_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r25:r24, key in r23:r22.
- * Stack: 12 bytes.
+ * Stack: 14 bytes.
  */
     .section .text.cham_128_128_set_decrypt_key, "ax", %progbits
     .global cham_128_128_set_decrypt_key
@@ -745,166 +733,7 @@ cham_128_128_ctr:
     .p2align 1
 cham_128_128_set_decrypt_key:
     .cfi_startproc
-    push r3
-    .cfi_def_cfa_offset 3
-    .cfi_offset 3, -2
-    push r4
-    .cfi_def_cfa_offset 4
-    .cfi_offset 4, -3
-    push r5
-    .cfi_def_cfa_offset 5
-    .cfi_offset 5, -4
-    push r7
-    .cfi_def_cfa_offset 6
-    .cfi_offset 7, -5
-    push r8
-    .cfi_def_cfa_offset 7
-    .cfi_offset 8, -6
-    push r11
-    .cfi_def_cfa_offset 8
-    .cfi_offset 11, -7
-    push r12
-    .cfi_def_cfa_offset 9
-    .cfi_offset 12, -8
-    push r15
-    .cfi_def_cfa_offset 10
-    .cfi_offset 15, -9
-    push r16
-    .cfi_def_cfa_offset 11
-    .cfi_offset 16, -10
-    push r28
-    .cfi_def_cfa_offset 12
-    .cfi_offset 28, -11
-    push r29
-    .cfi_def_cfa_offset 13
-    .cfi_offset 29, -12
-    in r0, 0x3b
-    push r0
-    .cfi_def_cfa_offset 14
-    ldi r18, hh8(cham_128_128_table1)
-    out 0x3b, r18
-    clr r18
-    clr r19
-    ldi r20, lo8(cham_128_128_table1)
-    ldi r21, hi8(cham_128_128_table1)
-    ldi r16, 0x4
-    movw r26, r22
-    movw r30, r24
-.Lcham_128_128_set_decrypt_key_loop1:
-    ld r22, X+
-    ld r1, X+
-    ld r28, X+
-    ld r3, X+
-    mov r4, r22
-    mov r7, r1
-    mov r8, r28
-    mov r11, r3
-    lsl r4
-    rol r7
-    rol r8
-    rol r11
-    adc r4, r18
-    mov r12, r22
-    eor r12, r4
-    mov r15, r1
-    eor r15, r7
-    mov r23, r28
-    eor r23, r8
-    mov r0, r3
-    eor r0, r11
-    eor r3, r12
-    eor r22, r15
-    eor r1, r23
-    eor r28, r0
-    std Z+28, r3
-    std Z+29, r22
-    std Z+30, r1
-    std Z+31, r28
-    lsl r4
-    rol r7
-    rol r8
-    rol r11
-    adc r4, r18
-    lsl r4
-    rol r7
-    rol r8
-    rol r11
-    adc r4, r18
-    eor r12, r11
-    eor r15, r4
-    eor r23, r7
-    eor r0, r8
-    movw r28, r30
-    movw r30, r20
-    elpm r20, Z+
-    mov r3, r25
-    add r20, r24
-    adc r3, r19
-    movw r4, r30
-    mov r30, r20
-    mov r31, r3
-    st Z, r12
-    movw r30, r4
-    elpm r20, Z+
-    mov r3, r25
-    add r20, r24
-    adc r3, r19
-    movw r4, r30
-    mov r30, r20
-    mov r31, r3
-    st Z, r15
-    movw r30, r4
-    elpm r20, Z+
-    mov r3, r25
-    add r20, r24
-    adc r3, r19
-    movw r4, r30
-    mov r30, r20
-    mov r31, r3
-    st Z, r23
-    movw r30, r4
-    elpm r20, Z+
-    mov r23, r25
-    add r20, r24
-    adc r23, r19
-    mov r4, r30
-    mov r30, r20
-    mov r21, r31
-    mov r31, r23
-    st Z, r0
-    sbiw r28, 4
-    movw r30, r28
-    mov r20, r4
-    dec r16
-    breq .Lcham_128_128_set_decrypt_key_past2
-    rjmp .Lcham_128_128_set_decrypt_key_loop1
-.Lcham_128_128_set_decrypt_key_past2:
-    pop r0
-    .cfi_def_cfa_offset 13
-    out 0x3b, r0
-    pop r29
-    .cfi_def_cfa_offset 12
-    pop r28
-    .cfi_def_cfa_offset 11
-    pop r16
-    .cfi_def_cfa_offset 10
-    pop r15
-    .cfi_def_cfa_offset 9
-    pop r12
-    .cfi_def_cfa_offset 8
-    pop r11
-    .cfi_def_cfa_offset 7
-    pop r8
-    .cfi_def_cfa_offset 6
-    pop r7
-    .cfi_def_cfa_offset 5
-    pop r5
-    .cfi_def_cfa_offset 4
-    pop r4
-    .cfi_def_cfa_offset 3
-    pop r3
-    .cfi_def_cfa_offset 2
-    clr r1
+    call cham_128_128_set_encrypt_key
     ret
     .cfi_endproc
     .size cham_128_128_set_decrypt_key, . - cham_128_128_set_decrypt_key
@@ -994,13 +823,13 @@ cham_128_128_decrypt:
     ld r5, Z
     clr r6
     ldi r30, 0x6f
-    clr r31
+    ldi r31, 0x18
+    clr r7
     mov r8, r22
     ldi r22, 0x38
     movw r10, r30
-    mov r13, r31
 .Lcham_128_128_decrypt_loop1:
-    /* round 111, ..., round 1: state r2 r3 r4 r5 r30 r21 r18 r19 r20 r10; k r31 r24; constant r6; precomputed r7 r9 r12 r14 */
+    /* round 111, ..., round 1: state r2 r3 r4 r5 r30 r21 r18 r19 r20 r10; k r31 r24; constant r6; precomputed r9 r12 r13 r14 */
     bst r2, 0
     lsr r5
     ror r4
@@ -1012,52 +841,50 @@ cham_128_128_decrypt:
     mov r31, r25
     add r30, r24
     adc r31, r6
-    ld r7, Z+
-    eor r7, r21
-    ld r9, Z+
-    eor r9, r18
-    ld r12, Z+
-    eor r12, r19
-    ld r14, Z+
+    ldd r9, Z+4
+    eor r9, r21
+    ldd r12, Z+5
+    eor r12, r18
+    ldd r13, Z+6
+    eor r13, r19
+    ldd r14, Z+7
     eor r14, r20
-    sub r2, r7
-    sbc r3, r9
-    sbc r4, r12
+    sub r2, r9
+    sbc r3, r12
+    sbc r4, r13
     sbc r5, r14
     eor r2, r10
-    clr r7
-    movw r14, r2
-    mov r9, r4
-    mov r12, r5
-    /* round 110, ..., round 0: state r14 r15 r9 r12 r17 r28 r29 r16 r30; constant r7; precomputed r7 r30 */
-    lsl r14
+    movw r12, r2
+    movw r14, r4
+    /* round 110, ..., round 0: state r12 r13 r14 r15 r17 r28 r29 r16 r30; constant r6; precomputed r9 r30 */
+    lsl r12
+    rol r13
+    rol r14
     rol r15
-    rol r9
-    rol r12
-    adc r14, r7
-    ld r7, Z+
-    eor r14, r7
-    ld r7, Z+
-    eor r15, r7
-    ld r7, Z+
-    eor r9, r7
+    adc r12, r6
+    ld r9, Z+
+    eor r12, r9
+    ld r9, Z+
+    eor r13, r9
+    ld r9, Z+
+    eor r14, r9
     ld r30, Z
-    eor r12, r30
-    sub r17, r14
-    sbc r28, r15
-    sbc r29, r9
-    sbc r16, r12
+    eor r15, r30
+    sub r17, r12
+    sbc r28, r13
+    sbc r29, r14
+    sbc r16, r15
     movw r30, r10
     dec r30
     eor r17, r30
     mov r30, r10
     subi r30, 0x2
     mov r11, r23
-    mov r23, r13
-    subi r31, 0xf8
-    sbci r23, 0xff
+    mov r23, r7
+    subi r31, 0x8
+    sbci r23, 0x0
     mov r10, r30
-    mov r13, r23
+    mov r7, r23
     mov r23, r11
     mov r11, r31
     movw r30, r2
@@ -1449,14 +1276,17 @@ cham_128_128_ctr_update:
     mov r19, r7
     mov r6, r18
 .Lcham_128_128_ctr_update_done6:
-    movw r26, r2
-    adiw r26, 20
+    mov r24, r2
+    mov r27, r3
+    subi r24, 0xec
+    sbci r27, 0xff
     movw r12, r16
-    mov r24, r4
     mov r18, r21
     mov r21, r25
     mov r25, r5
-    movw r16, r26
+    mov r16, r24
+    mov r24, r4
+    mov r17, r27
     call cham_128_128_ctr
     movw r16, r12
     mov r18, r29
@@ -1648,10 +1478,8 @@ cham_128_128_selftest:
     out 0x3f, r0
     out 0x3d, r28
     .cfi_def_cfa_offset 89
-    ldi r18, hh8(cham_128_128_table2)
-    out 0x3b, r18
-    ldi r18, lo8(cham_128_128_table2)
-    ldi r19, hi8(cham_128_128_table2)
+    ldi r18, lo8(cham_128_128_table1)
+    ldi r19, hi8(cham_128_128_table1)
     mov r20, r28
     subi r20, 0xff
     mov r21, r29
@@ -1665,6 +1493,10 @@ cham_128_128_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(cham_128_128_table1 + 15)
+    sbrc r31, 7
+    ldi r25, hh8(cham_128_128_table1)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -1707,8 +1539,8 @@ cham_128_128_selftest:
     cp r27, r22
     cpc r25, r21
     brne .Lcham_128_128_selftest_loop2
-    ldi r18, lo8(cham_128_128_table2 + 16)
-    ldi r19, hi8(cham_128_128_table2 + 16)
+    ldi r18, lo8(cham_128_128_table2)
+    ldi r19, hi8(cham_128_128_table2)
     mov r20, r28
     subi r20, 0xff
     mov r21, r29
@@ -1722,6 +1554,10 @@ cham_128_128_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(cham_128_128_table2 + 15)
+    sbrc r31, 7
+    ldi r25, hh8(cham_128_128_table2)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -1801,8 +1637,8 @@ cham_128_128_selftest:
     mov r19, r29
     cpi r28, 0xcf
     sbci r19, 0xff
-    ldi r20, lo8(cham_128_128_table2 + 32)
-    ldi r21, hi8(cham_128_128_table2 + 32)
+    ldi r20, lo8(cham_128_128_table3)
+    ldi r21, hi8(cham_128_128_table3)
     clr r22
     ldi r23, 0x10
     mov r24, r22
@@ -1816,6 +1652,10 @@ cham_128_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(cham_128_128_table3 + 15)
+    sbrc r31, 7
+    ldi r27, hh8(cham_128_128_table3)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -1836,8 +1676,8 @@ cham_128_128_selftest:
     mov r23, r25
     mov r24, r25
 .Lcham_128_128_selftest_done7:
-    ldi r18, lo8(cham_128_128_table2 + 16)
-    ldi r19, hi8(cham_128_128_table2 + 16)
+    ldi r18, lo8(cham_128_128_table2)
+    ldi r19, hi8(cham_128_128_table2)
     mov r20, r28
     subi r20, 0xcf
     mov r21, r29
@@ -1851,6 +1691,10 @@ cham_128_128_selftest:
     movw r30, r18
     add r30, r17
     adc r31, r2
+    ldi r26, hh8(cham_128_128_table2 + 15)
+    sbrc r31, 7
+    ldi r26, hh8(cham_128_128_table2)
+    out 0x3b, r26
     elpm r30, Z
     movw r26, r20
     add r26, r17
@@ -1884,8 +1728,8 @@ cham_128_128_selftest:
     mov r19, r29
     cpi r28, 0xcf
     sbci r19, 0xff
-    ldi r20, lo8(cham_128_128_table2 + 48)
-    ldi r21, hi8(cham_128_128_table2 + 48)
+    ldi r20, lo8(cham_128_128_table4)
+    ldi r21, hi8(cham_128_128_table4)
     clr r22
     ldi r23, 0x10
     mov r24, r22
@@ -1899,6 +1743,10 @@ cham_128_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(cham_128_128_table4 + 15)
+    sbrc r31, 7
+    ldi r27, hh8(cham_128_128_table4)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -1915,8 +1763,8 @@ cham_128_128_selftest:
     mov r17, r3
     mov r2, r3
 .Lcham_128_128_selftest_done10:
-    ldi r18, lo8(cham_128_128_table2)
-    ldi r19, hi8(cham_128_128_table2)
+    ldi r18, lo8(cham_128_128_table1)
+    ldi r19, hi8(cham_128_128_table1)
     mov r20, r28
     subi r20, 0xff
     mov r21, r29
@@ -1930,6 +1778,10 @@ cham_128_128_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r25
+    ldi r26, hh8(cham_128_128_table1 + 15)
+    sbrc r31, 7
+    ldi r26, hh8(cham_128_128_table1)
+    out 0x3b, r26
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -1969,8 +1821,8 @@ cham_128_128_selftest:
     mov r19, r29
     cpi r28, 0xcf
     sbci r19, 0xff
-    ldi r20, lo8(cham_128_128_table2 + 16)
-    ldi r21, hi8(cham_128_128_table2 + 16)
+    ldi r20, lo8(cham_128_128_table2)
+    ldi r21, hi8(cham_128_128_table2)
     clr r22
     ldi r23, 0x10
     mov r24, r22
@@ -1984,6 +1836,10 @@ cham_128_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(cham_128_128_table2 + 15)
+    sbrc r31, 7
+    ldi r27, hh8(cham_128_128_table2)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -2030,57 +1886,68 @@ cham_128_128_selftest:
     .cfi_endproc
     .size cham_128_128_selftest, . - cham_128_128_selftest
 
-    .section .progmem.data.cham_128_128_table2, "a", %progbits
-    .type cham_128_128_table2, %object
-    .balign 128
-cham_128_128_table2:
-    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
-    .byte 0x00, 0x11, 0x22, 0x33, 0x44, 0x55, 0x66, 0x77, 0x88, 0x99, 0xaa, 0xbb, 0xcc, 0xdd, 0xee, 0xff
-    .byte 0xb3, 0x25, 0x02, 0x9d, 0xaf, 0x4f, 0xf9, 0x6a, 0x2f, 0x4f, 0xe0, 0xfc, 0x90, 0x37, 0xa6, 0x44
-    .byte 0xee, 0x19, 0x54, 0xd0, 0x4c, 0x8f, 0x11, 0x9f, 0x69, 0x64, 0xe3, 0x99, 0xc1, 0x5e, 0x88, 0x1c
-    .size cham_128_128_table2, . - cham_128_128_table2
-
     .section .progmem.data.cham_128_128_table0, "a", %progbits
     .type cham_128_128_table0, %object
-    .balign 32
+    .balign 1
 cham_128_128_table0:
     .byte 0x14, 0x15, 0x16, 0x17, 0x10, 0x11, 0x12, 0x13, 0x1c, 0x1d, 0x1e, 0x1f, 0x18, 0x19, 0x1a, 0x1b
     .size cham_128_128_table0, . - cham_128_128_table0
 
     .section .progmem.data.cham_128_128_table1, "a", %progbits
     .type cham_128_128_table1, %object
-    .balign 32
+    .balign 1
 cham_128_128_table1:
-    .byte 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07
+    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
     .size cham_128_128_table1, . - cham_128_128_table1
 
+    .section .progmem.data.cham_128_128_table2, "a", %progbits
+    .type cham_128_128_table2, %object
+    .balign 1
+cham_128_128_table2:
+    .byte 0x00, 0x11, 0x22, 0x33, 0x44, 0x55, 0x66, 0x77, 0x88, 0x99, 0xaa, 0xbb, 0xcc, 0xdd, 0xee, 0xff
+    .size cham_128_128_table2, . - cham_128_128_table2
+
+    .section .progmem.data.cham_128_128_table3, "a", %progbits
+    .type cham_128_128_table3, %object
+    .balign 1
+cham_128_128_table3:
+    .byte 0xb3, 0x25, 0x02, 0x9d, 0xaf, 0x4f, 0xf9, 0x6a, 0x2f, 0x4f, 0xe0, 0xfc, 0x90, 0x37, 0xa6, 0x44
+    .size cham_128_128_table3, . - cham_128_128_table3
+
+    .section .progmem.data.cham_128_128_table4, "a", %progbits
+    .type cham_128_128_table4, %object
+    .balign 1
+cham_128_128_table4:
+    .byte 0xee, 0x19, 0x54, 0xd0, 0x4c, 0x8f, 0x11, 0x9f, 0x69, 0x64, 0xe3, 0x99, 0xc1, 0x5e, 0x88, 0x1c
+    .size cham_128_128_table4, . - cham_128_128_table4
+
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_128_128_set_encrypt_key_c609cc22
-    .set cham_128_128_set_encrypt_key_c609cc22, cham_128_128_set_encrypt_key
-    .global cham_128_128_encrypt_c609cc22
-    .set cham_128_128_encrypt_c609cc22, cham_128_128_encrypt
-    .global cham_128_128_encrypt_blocks_c609cc22
-    .set cham_128_128_encrypt_blocks_c609cc22, cham_128_128_encrypt_blocks
-    .global cham_128_128_ctr_c609cc22
-    .set cham_128_128_ctr_c609cc22, cham_128_128_ctr
-    .global cham_128_128_set_decrypt_key_c609cc22
-    .set cham_128_128_set_decrypt_key_c609cc22, cham_128_128_set_decrypt_key
-    .global cham_128_128_decrypt_c609cc22
-    .set cham_128_128_decrypt_c609cc22, cham_128_128_decrypt
-    .global cham_128_128_decrypt_blocks_c609cc22
-    .set cham_128_128_decrypt_blocks_c609cc22, cham_128_128_decrypt_blocks
-    .global cham_128_128_ctr_init_c609cc22
-    .set cham_128_128_ctr_init_c609cc22, cham_128_128_ctr_init
-    .global cham_128_128_ctr_update_c609cc22
-    .set cham_128_128_ctr_update_c609cc22, cham_128_128_ctr_update
-    .global cham_128_128_wipe_key_c609cc22
-    .set cham_128_128_wipe_key_c609cc22, cham_128_128_wipe_key
-    .global cham_128_128_wipe_decrypt_key_c609cc22
-    .set cham_128_128_wipe_decrypt_key_c609cc22, cham_128_128_wipe_decrypt_key
-    .global cham_128_128_wipe_state_c609cc22
-    .set cham_128_128_wipe_state_c609cc22, cham_128_128_wipe_state
-    .global cham_128_128_selftest_c609cc22
-    .set cham_128_128_selftest_c609cc22, cham_128_128_selftest
+    .global cham_128_128_set_encrypt_key_a6801aca
+    .set cham_128_128_set_encrypt_key_a6801aca, cham_128_128_set_encrypt_key
+    .global cham_128_128_encrypt_a6801aca
+    .set cham_128_128_encrypt_a6801aca, cham_128_128_encrypt
+    .global cham_128_128_encrypt_blocks_a6801aca
+    .set cham_128_128_encrypt_blocks_a6801aca, cham_128_128_encrypt_blocks
+    .global cham_128_128_ctr_a6801aca
+    .set cham_128_128_ctr_a6801aca, cham_128_128_ctr
+    .global cham_128_128_set_decrypt_key_a6801aca
+    .set cham_128_128_set_decrypt_key_a6801aca, cham_128_128_set_decrypt_key
+    .global cham_128_128_decrypt_a6801aca
+    .set cham_128_128_decrypt_a6801aca, cham_128_128_decrypt
+    .global cham_128_128_decrypt_blocks_a6801aca
+    .set cham_128_128_decrypt_blocks_a6801aca, cham_128_128_decrypt_blocks
+    .global cham_128_128_ctr_init_a6801aca
+    .set cham_128_128_ctr_init_a6801aca, cham_128_128_ctr_init
+    .global cham_128_128_ctr_update_a6801aca
+    .set cham_128_128_ctr_update_a6801aca, cham_128_128_ctr_update
+    .global cham_128_128_wipe_key_a6801aca
+    .set cham_128_128_wipe_key_a6801aca, cham_128_128_wipe_key
+    .global cham_128_128_wipe_decrypt_key_a6801aca
+    .set cham_128_128_wipe_decrypt_key_a6801aca, cham_128_128_wipe_decrypt_key
+    .global cham_128_128_wipe_state_a6801aca
+    .set cham_128_128_wipe_state_a6801aca, cham_128_128_wipe_state
+    .global cham_128_128_selftest_a6801aca
+    .set cham_128_128_selftest_a6801aca, cham_128_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -35,14 +35,14 @@
  * interrupt handler that changes RAMPZ must restore it too, as those of avr-gcc do.
  */
 #define CHAM_128_128_RAM_BYTES 0 /* tables and their padding */
-#define CHAM_128_128_FLASH_BYTES 3106 /* code, tables and their padding */
+#define CHAM_128_128_FLASH_BYTES 2646 /* code, tables and their padding */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHAM_128_128_PLAIN_NAMES to call the plain symbols.
  */
-#define CHAM_128_128_FINGERPRINT 0xc609cc22
+#define CHAM_128_128_FINGERPRINT 0xa6801aca
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHAM_128_128_PLAIN_NAMES)
-#define CHAM_128_128_SYMBOL(name) __asm__(#name "_c609cc22")
+#define CHAM_128_128_SYMBOL(name) __asm__(#name "_a6801aca")
 #else
 #define CHAM_128_128_SYMBOL(name)
 #endif
@@ -94,7 +94,7 @@ void cham_128_128_encrypt_blocks(const cham_128_128_key *k, uint8_t *out, const 
 void cham_128_128_ctr(const cham_128_128_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     CHAM_128_128_SYMBOL(cham_128_128_ctr);
 
-/* Fills *k from the 16 bytes at key. Stack: 12 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 14 bytes. */
 void cham_128_128_set_decrypt_key(cham_128_128_decrypt_key *k, const uint8_t *key)
     CHAM_128_128_SYMBOL(cham_128_128_set_decrypt_key);
 

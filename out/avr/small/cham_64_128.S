@@ -10,12 +10,16 @@
 #error "This file is for avr; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for avr; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for avr; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for avr; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for avr; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for avr; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for avr; emit it again with --target rv32e"
 #elif defined(__ARMEL__) && defined(__ELF__) && (!defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE == 'A')
 #ifdef __SOFTFP__
 #error "This file is for avr; if the core has NEON, as a Raspberry Pi 2 or later does, emit it again with --target armv7-neon and build with -march=armv7-a -mfpu=neon -mfloat-abi=softfp; if not, emit it again with --target c"
@@ -50,7 +54,7 @@
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r25:r24, key in r23:r22.
- * Stack: 8 bytes.
+ * Stack: 7 bytes.
  */
     .section .text.cham_64_128_set_encrypt_key, "ax", %progbits
     .global cham_64_128_set_encrypt_key
@@ -70,26 +74,20 @@ cham_64_128_set_encrypt_key:
     push r16
     .cfi_def_cfa_offset 6
     .cfi_offset 16, -5
-    push r17
-    .cfi_def_cfa_offset 7
-    .cfi_offset 17, -6
     push r28
-    .cfi_def_cfa_offset 8
-    .cfi_offset 28, -7
+    .cfi_def_cfa_offset 7
+    .cfi_offset 28, -6
     push r29
-    .cfi_def_cfa_offset 9
-    .cfi_offset 29, -8
+    .cfi_def_cfa_offset 8
+    .cfi_offset 29, -7
     in r0, 0x3b
     push r0
-    .cfi_def_cfa_offset 10
-    ldi r18, hh8(cham_64_128_table0)
-    out 0x3b, r18
+    .cfi_def_cfa_offset 9
     clr r18
     ldi r19, 0x8
-    clr r20
-    ldi r21, lo8(cham_64_128_table0)
-    ldi r16, hi8(cham_64_128_table0)
-    ldi r17, 0x8
+    ldi r20, lo8(cham_64_128_table0)
+    ldi r21, hi8(cham_64_128_table0)
+    ldi r16, 0x8
     movw r26, r22
     movw r30, r24
 .Lcham_64_128_set_encrypt_key_loop1:
@@ -115,38 +113,35 @@ cham_64_128_set_encrypt_key:
     eor r2, r0
     eor r5, r1
     movw r22, r30
-    mov r30, r21
-    mov r31, r16
-    elpm r21, Z+
+    movw r30, r20
+    ldi r20, hh8(cham_64_128_table0 + 15)
+    sbrc r31, 7
+    ldi r20, hh8(cham_64_128_table0)
+    out 0x3b, r20
+    elpm r20, Z+
     mov r1, r25
-    add r21, r24
-    adc r1, r20
-    movw r28, r30
-    mov r30, r21
-    mov r31, r1
-    st Z, r2
-    movw r30, r28
-    elpm r21, Z+
-    mov r1, r25
-    add r21, r24
-    adc r1, r20
-    mov r28, r30
-    mov r30, r21
-    mov r16, r31
-    mov r31, r1
-    st Z, r5
+    add r20, r24
+    adc r1, r18
+    movw r28, r26
+    mov r26, r20
+    mov r27, r1
+    st X, r2
+    elpm r26, Z+
+    mov r27, r25
+    add r26, r24
+    adc r27, r18
+    st X, r5
+    movw r26, r28
+    movw r20, r30
     movw r30, r22
-    mov r21, r28
-    dec r17
+    dec r16
     brne .Lcham_64_128_set_encrypt_key_loop1
     pop r0
-    .cfi_def_cfa_offset 9
+    .cfi_def_cfa_offset 8
     out 0x3b, r0
     pop r29
-    .cfi_def_cfa_offset 8
-    pop r28
     .cfi_def_cfa_offset 7
-    pop r17
+    pop r28
     .cfi_def_cfa_offset 6
     pop r16
     .cfi_def_cfa_offset 5
@@ -165,7 +160,7 @@ cham_64_128_set_encrypt_key:
  *
  * Encrypts one block of 8 bytes.
  * Arguments: k in r25:r24, out in r23:r22, in in r21:r20.
- * Stack: 10 bytes.
+ * Stack: 8 bytes.
  */
     .section .text.cham_64_128_encrypt, "ax", %progbits
     .global cham_64_128_encrypt
@@ -185,24 +180,18 @@ cham_64_128_encrypt:
     push r5
     .cfi_def_cfa_offset 6
     .cfi_offset 5, -5
-    push r6
-    .cfi_def_cfa_offset 7
-    .cfi_offset 6, -6
-    push r7
-    .cfi_def_cfa_offset 8
-    .cfi_offset 7, -7
     push r16
-    .cfi_def_cfa_offset 9
-    .cfi_offset 16, -8
+    .cfi_def_cfa_offset 7
+    .cfi_offset 16, -6
     push r17
-    .cfi_def_cfa_offset 10
-    .cfi_offset 17, -9
+    .cfi_def_cfa_offset 8
+    .cfi_offset 17, -7
     push r28
-    .cfi_def_cfa_offset 11
-    .cfi_offset 28, -10
+    .cfi_def_cfa_offset 9
+    .cfi_offset 28, -8
     push r29
-    .cfi_def_cfa_offset 12
-    .cfi_offset 29, -11
+    .cfi_def_cfa_offset 10
+    .cfi_offset 29, -9
     movw r30, r20
     ld r18, Z+
     ld r19, Z+
@@ -214,48 +203,46 @@ cham_64_128_encrypt:
     ld r27, Z
     clr r16
     clr r17
-    clr r28
-    ldi r29, 0x2c
-    mov r2, r28
-    mov r4, r28
+    ldi r28, 0x2c
+    mov r29, r17
+    mov r3, r17
 .Lcham_64_128_encrypt_loop1:
-    /* round 0, ..., round 86: state r18 r28 r3 r7 r30 r19; constant r16 r17; k r31 r24; precomputed r5 */
-    eor r18, r28
-    mov r3, r20
-    mov r7, r21
-    lsl r3
-    rol r7
-    adc r3, r16
-    mov r30, r2
+    /* round 0, ..., round 86: state r18 r17 r2 r5 r30 r19; constant r16; k r31 r24; precomputed r4 */
+    eor r18, r17
+    mov r2, r20
+    mov r5, r21
+    lsl r2
+    rol r5
+    adc r2, r16
+    mov r30, r29
     andi r30, 0x1f
     mov r31, r25
     add r30, r24
-    adc r31, r17
-    ld r5, Z+
-    eor r3, r5
-    ld r5, Z+
-    eor r7, r5
-    add r18, r3
-    adc r19, r7
-    mov r6, r28
-    /* round 1, ..., round 87: state r6 r20 r1 r0 r21; precomputed r3 r30; constant r16 */
-    inc r6
-    eor r20, r6
-    ld r3, Z+
-    eor r3, r1
+    adc r31, r16
+    ld r4, Z+
+    eor r2, r4
+    ld r4, Z+
+    eor r5, r4
+    add r18, r2
+    adc r19, r5
+    mov r5, r17
+    /* round 1, ..., round 87: state r5 r20 r1 r0 r21; precomputed r2 r30; constant r16 */
+    inc r5
+    eor r20, r5
+    ld r2, Z+
+    eor r2, r1
     ld r30, Z
     eor r30, r0
-    add r20, r3
+    add r20, r2
     adc r21, r30
     lsl r20
     rol r21
     adc r20, r16
-    subi r28, 0xfe
-    mov r30, r2
-    mov r31, r4
-    adiw r30, 4
-    mov r2, r30
-    mov r4, r31
+    subi r17, 0xfe
+    mov r31, r3
+    subi r29, 0xfc
+    sbci r31, 0xff
+    mov r3, r31
     movw r30, r18
     movw r18, r0
     mov r0, r31
@@ -263,7 +250,7 @@ cham_64_128_encrypt:
     movw r30, r20
     movw r20, r26
     movw r26, r30
-    dec r29
+    dec r28
     brne .Lcham_64_128_encrypt_loop1
     movw r30, r22
     st Z+, r18
@@ -275,16 +262,12 @@ cham_64_128_encrypt:
     st Z+, r26
     st Z, r27
     pop r29
-    .cfi_def_cfa_offset 11
-    pop r28
-    .cfi_def_cfa_offset 10
-    pop r17
     .cfi_def_cfa_offset 9
-    pop r16
+    pop r28
     .cfi_def_cfa_offset 8
-    pop r7
+    pop r17
     .cfi_def_cfa_offset 7
-    pop r6
+    pop r16
     .cfi_def_cfa_offset 6
     pop r5
     .cfi_def_cfa_offset 5
@@ -304,7 +287,7 @@ cham_64_128_encrypt:
  *
  * Encrypts blocks of 8 bytes, each on its own (ECB).
  * Arguments: k in r25:r24, out in r23:r22, in in r21:r20, blocks in r19:r18.
- * Stack: 21 bytes.
+ * Stack: 19 bytes.
  */
     .section .text.cham_64_128_encrypt_blocks, "ax", %progbits
     .global cham_64_128_encrypt_blocks
@@ -395,7 +378,7 @@ cham_64_128_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in r25:r24, out in r23:r22, in in r21:r20, length in r19:r18, counter in r17:r16.
- * Stack: 33 bytes.
+ * Stack: 31 bytes.
  */
     .section .text.cham_64_128_ctr, "ax", %progbits
     .global cham_64_128_ctr
@@ -470,7 +453,6 @@ cham_64_128_ctr:
     sbci r23, 0xff
     movw r24, r16
     movw r20, r4
-    clr r1
     call cham_64_128_encrypt
     ldi r18, 0x8
     clr r19
@@ -485,30 +467,28 @@ cham_64_128_ctr:
     cpi r28, 0xff
     sbci r21, 0xff
     clr r22
-    movw r24, r4
-    movw r0, r16
-    mov r16, r22
+    mov r24, r22
 .Lcham_64_128_ctr_loop3:
     movw r30, r8
     add r30, r22
-    adc r31, r16
+    adc r31, r24
     ld r30, Z
     movw r26, r20
     add r26, r22
-    adc r27, r16
+    adc r27, r24
     ld r26, X
     eor r30, r26
-    mov r26, r10
+    mov r0, r10
     mov r31, r11
-    add r26, r22
-    adc r31, r16
-    mov r4, r30
-    mov r30, r26
-    st Z, r4
+    add r0, r22
+    adc r31, r24
+    mov r26, r30
+    mov r30, r0
+    st Z, r26
     subi r22, 0xff
-    sbci r16, 0xff
+    sbci r24, 0xff
     cp r22, r18
-    cpc r16, r19
+    cpc r24, r19
     brne .Lcham_64_128_ctr_loop3
     add r10, r18
     adc r11, r19
@@ -518,30 +498,26 @@ cham_64_128_ctr:
     sbc r7, r19
     ldi r18, 0x8
     clr r19
-    movw r20, r24
-    movw r24, r0
-    mov r23, r19
+    mov r21, r19
 .Lcham_64_128_ctr_loop4:
     subi r18, 0x1
-    sbci r23, 0x0
-    movw r30, r20
+    sbci r21, 0x0
+    movw r30, r4
     add r30, r18
-    adc r31, r23
-    ld r22, Z
-    inc r22
-    st Z, r22
-    clr r0
-    cp r22, r0
-    cpc r0, r0
+    adc r31, r21
+    ld r20, Z
+    inc r20
+    st Z, r20
+    clr r22
+    cp r20, r22
+    cpc r22, r22
     breq .Lcham_64_128_ctr_done5
-    clr r23
-    mov r18, r23
+    clr r21
+    mov r18, r21
 .Lcham_64_128_ctr_done5:
     cp r18, r19
-    cpc r23, r19
+    cpc r21, r19
     brne .Lcham_64_128_ctr_loop4
-    movw r16, r24
-    movw r4, r20
     cp r6, r2
     cpc r7, r2
     breq .Lcham_64_128_ctr_past6
@@ -581,7 +557,6 @@ cham_64_128_ctr:
     .cfi_def_cfa_offset 3
     pop r2
     .cfi_def_cfa_offset 2
-    clr r1
     ret
     .cfi_endproc
     .size cham_64_128_ctr, . - cham_64_128_ctr
@@ -590,7 +565,7 @@ cham_64_128_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r25:r24, key in r23:r22.
- * Stack: 8 bytes.
+ * Stack: 7 bytes.
  */
     .section .text.cham_64_128_set_decrypt_key, "ax", %progbits
     .global cham_64_128_set_decrypt_key
@@ -610,26 +585,20 @@ cham_64_128_set_decrypt_key:
     push r16
     .cfi_def_cfa_offset 6
     .cfi_offset 16, -5
-    push r17
-    .cfi_def_cfa_offset 7
-    .cfi_offset 17, -6
     push r28
-    .cfi_def_cfa_offset 8
-    .cfi_offset 28, -7
+    .cfi_def_cfa_offset 7
+    .cfi_offset 28, -6
     push r29
-    .cfi_def_cfa_offset 9
-    .cfi_offset 29, -8
+    .cfi_def_cfa_offset 8
+    .cfi_offset 29, -7
     in r0, 0x3b
     push r0
-    .cfi_def_cfa_offset 10
-    ldi r18, hh8(cham_64_128_table1)
-    out 0x3b, r18
+    .cfi_def_cfa_offset 9
     clr r18
     ldi r19, 0x8
-    clr r20
-    ldi r21, lo8(cham_64_128_table1)
-    ldi r16, hi8(cham_64_128_table1)
-    ldi r17, 0x8
+    ldi r20, lo8(cham_64_128_table1)
+    ldi r21, hi8(cham_64_128_table1)
+    ldi r16, 0x8
     movw r26, r22
     movw r30, r24
 .Lcham_64_128_set_decrypt_key_loop1:
@@ -655,40 +624,37 @@ cham_64_128_set_decrypt_key:
     eor r2, r0
     eor r5, r1
     movw r22, r30
-    mov r30, r21
-    mov r31, r16
-    elpm r21, Z+
+    movw r30, r20
+    ldi r20, hh8(cham_64_128_table1 + 15)
+    sbrc r31, 7
+    ldi r20, hh8(cham_64_128_table1)
+    out 0x3b, r20
+    elpm r20, Z+
     mov r1, r25
-    add r21, r24
-    adc r1, r20
-    movw r28, r30
-    mov r30, r21
-    mov r31, r1
-    st Z, r2
-    movw r30, r28
-    elpm r21, Z+
-    mov r1, r25
-    add r21, r24
-    adc r1, r20
-    mov r28, r30
-    mov r30, r21
-    mov r16, r31
-    mov r31, r1
-    st Z, r5
+    add r20, r24
+    adc r1, r18
+    movw r28, r26
+    mov r26, r20
+    mov r27, r1
+    st X, r2
+    elpm r26, Z+
+    mov r27, r25
+    add r26, r24
+    adc r27, r18
+    st X, r5
     subi r22, 0x2
     sbci r23, 0x0
+    movw r26, r28
+    movw r20, r30
     movw r30, r22
-    mov r21, r28
-    dec r17
+    dec r16
     brne .Lcham_64_128_set_decrypt_key_loop1
     pop r0
-    .cfi_def_cfa_offset 9
+    .cfi_def_cfa_offset 8
     out 0x3b, r0
     pop r29
-    .cfi_def_cfa_offset 8
-    pop r28
     .cfi_def_cfa_offset 7
-    pop r17
+    pop r28
     .cfi_def_cfa_offset 6
     pop r16
     .cfi_def_cfa_offset 5
@@ -707,7 +673,7 @@ cham_64_128_set_decrypt_key:
  *
  * Decrypts one block of 8 bytes.
  * Arguments: k in r25:r24, out in r23:r22, in in r21:r20.
- * Stack: 10 bytes.
+ * Stack: 8 bytes.
  */
     .section .text.cham_64_128_decrypt, "ax", %progbits
     .global cham_64_128_decrypt
@@ -727,24 +693,18 @@ cham_64_128_decrypt:
     push r5
     .cfi_def_cfa_offset 6
     .cfi_offset 5, -5
-    push r6
-    .cfi_def_cfa_offset 7
-    .cfi_offset 6, -6
-    push r7
-    .cfi_def_cfa_offset 8
-    .cfi_offset 7, -7
     push r16
-    .cfi_def_cfa_offset 9
-    .cfi_offset 16, -8
+    .cfi_def_cfa_offset 7
+    .cfi_offset 16, -6
     push r17
-    .cfi_def_cfa_offset 10
-    .cfi_offset 17, -9
+    .cfi_def_cfa_offset 8
+    .cfi_offset 17, -7
     push r28
-    .cfi_def_cfa_offset 11
-    .cfi_offset 28, -10
+    .cfi_def_cfa_offset 9
+    .cfi_offset 28, -8
     push r29
-    .cfi_def_cfa_offset 12
-    .cfi_offset 29, -11
+    .cfi_def_cfa_offset 10
+    .cfi_offset 29, -9
     movw r30, r20
     ld r18, Z+
     ld r19, Z+
@@ -755,19 +715,17 @@ cham_64_128_decrypt:
     ld r26, Z+
     ld r27, Z
     clr r16
-    clr r17
-    ldi r28, 0x57
-    clr r29
-    ldi r30, 0x2c
-    mov r5, r29
-    mov r2, r30
+    ldi r17, 0x57
+    clr r28
+    ldi r29, 0x2c
+    mov r2, r28
 .Lcham_64_128_decrypt_loop1:
-    /* round 87, ..., round 1: state r26 r27 r30 r19 r18 r28; k r31 r24; constant r16; precomputed r3 r4 */
+    /* round 87, ..., round 1: state r26 r27 r30 r19 r18 r17; k r31 r24; constant r16; precomputed r3 r4 */
     bst r26, 0
     lsr r27
     ror r26
     bld r27, 7
-    mov r30, r29
+    mov r30, r28
     andi r30, 0x1f
     mov r31, r25
     add r30, r24
@@ -778,26 +736,26 @@ cham_64_128_decrypt:
     eor r4, r18
     sub r26, r3
     sbc r27, r4
-    eor r26, r28
-    movw r6, r26
-    /* round 86, ..., round 0: state r6 r7 r1 r0 r30; constant r17; precomputed r3 r30 */
-    lsl r6
-    rol r7
-    adc r6, r17
+    eor r26, r17
+    movw r4, r26
+    /* round 86, ..., round 0: state r4 r5 r1 r0 r31; constant r16; precomputed r3 r30 */
+    lsl r4
+    rol r5
+    adc r4, r16
     ld r3, Z+
-    eor r6, r3
+    eor r4, r3
     ld r30, Z
-    eor r7, r30
-    sub r1, r6
-    sbc r0, r7
-    mov r30, r28
-    dec r30
-    eor r1, r30
-    subi r28, 0x2
-    mov r31, r5
-    subi r29, 0xfc
-    sbci r31, 0xff
-    mov r5, r31
+    eor r5, r30
+    sub r1, r4
+    sbc r0, r5
+    mov r31, r17
+    dec r31
+    eor r1, r31
+    subi r17, 0x2
+    mov r30, r2
+    subi r28, 0xfc
+    sbci r30, 0xff
+    mov r2, r30
     movw r30, r26
     movw r26, r20
     movw r20, r30
@@ -805,7 +763,7 @@ cham_64_128_decrypt:
     mov r18, r1
     mov r19, r0
     movw r0, r30
-    dec r2
+    dec r29
     brne .Lcham_64_128_decrypt_loop1
     movw r30, r22
     st Z+, r18
@@ -817,16 +775,12 @@ cham_64_128_decrypt:
     st Z+, r26
     st Z, r27
     pop r29
-    .cfi_def_cfa_offset 11
-    pop r28
-    .cfi_def_cfa_offset 10
-    pop r17
     .cfi_def_cfa_offset 9
-    pop r16
+    pop r28
     .cfi_def_cfa_offset 8
-    pop r7
+    pop r17
     .cfi_def_cfa_offset 7
-    pop r6
+    pop r16
     .cfi_def_cfa_offset 6
     pop r5
     .cfi_def_cfa_offset 5
@@ -846,7 +800,7 @@ cham_64_128_decrypt:
  *
  * Decrypts blocks of 8 bytes, each on its own (ECB).
  * Arguments: k in r25:r24, out in r23:r22, in in r21:r20, blocks in r19:r18.
- * Stack: 21 bytes.
+ * Stack: 19 bytes.
  */
     .section .text.cham_64_128_decrypt_blocks, "ax", %progbits
     .global cham_64_128_decrypt_blocks
@@ -996,7 +950,7 @@ cham_64_128_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in r25:r24, s in r23:r22, out in r21:r20, in in r19:r18, length in r17:r16.
- * Stack: 51 bytes.
+ * Stack: 49 bytes.
  */
     .section .text.cham_64_128_ctr_update, "ax", %progbits
     .global cham_64_128_ctr_update
@@ -1152,14 +1106,17 @@ cham_64_128_ctr_update:
     mov r19, r7
     mov r6, r18
 .Lcham_64_128_ctr_update_done6:
-    movw r26, r2
-    adiw r26, 12
+    mov r24, r2
+    mov r27, r3
+    subi r24, 0xf4
+    sbci r27, 0xff
     movw r12, r16
-    mov r24, r4
     mov r18, r21
     mov r21, r25
     mov r25, r5
-    movw r16, r26
+    mov r16, r24
+    mov r24, r4
+    mov r17, r27
     call cham_64_128_ctr
     movw r16, r12
     mov r18, r29
@@ -1312,7 +1269,7 @@ cham_64_128_wipe_state:
 /* uint32_t cham_64_128_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 106 bytes.
+ * Stack: 104 bytes.
  */
     .section .text.cham_64_128_selftest, "ax", %progbits
     .global cham_64_128_selftest
@@ -1351,8 +1308,6 @@ cham_64_128_selftest:
     out 0x3f, r0
     out 0x3d, r28
     .cfi_def_cfa_offset 73
-    ldi r18, hh8(cham_64_128_table2)
-    out 0x3b, r18
     ldi r18, lo8(cham_64_128_table2)
     ldi r19, hi8(cham_64_128_table2)
     mov r20, r28
@@ -1368,6 +1323,10 @@ cham_64_128_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(cham_64_128_table2 + 15)
+    sbrc r31, 7
+    ldi r25, hh8(cham_64_128_table2)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -1410,8 +1369,8 @@ cham_64_128_selftest:
     cp r27, r22
     cpc r25, r21
     brne .Lcham_64_128_selftest_loop2
-    ldi r18, lo8(cham_64_128_table2 + 16)
-    ldi r19, hi8(cham_64_128_table2 + 16)
+    ldi r18, lo8(cham_64_128_table3)
+    ldi r19, hi8(cham_64_128_table3)
     mov r20, r28
     subi r20, 0xff
     mov r21, r29
@@ -1425,6 +1384,10 @@ cham_64_128_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(cham_64_128_table3 + 7)
+    sbrc r31, 7
+    ldi r25, hh8(cham_64_128_table3)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -1504,8 +1467,8 @@ cham_64_128_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(cham_64_128_table2 + 24)
-    ldi r21, hi8(cham_64_128_table2 + 24)
+    ldi r20, lo8(cham_64_128_table4)
+    ldi r21, hi8(cham_64_128_table4)
     clr r22
     ldi r23, 0x8
     mov r24, r22
@@ -1519,6 +1482,10 @@ cham_64_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(cham_64_128_table4 + 7)
+    sbrc r31, 7
+    ldi r27, hh8(cham_64_128_table4)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -1539,8 +1506,8 @@ cham_64_128_selftest:
     mov r23, r25
     mov r24, r25
 .Lcham_64_128_selftest_done7:
-    ldi r18, lo8(cham_64_128_table2 + 16)
-    ldi r19, hi8(cham_64_128_table2 + 16)
+    ldi r18, lo8(cham_64_128_table3)
+    ldi r19, hi8(cham_64_128_table3)
     mov r20, r28
     subi r20, 0xef
     mov r21, r29
@@ -1554,6 +1521,10 @@ cham_64_128_selftest:
     movw r30, r18
     add r30, r17
     adc r31, r2
+    ldi r26, hh8(cham_64_128_table3 + 7)
+    sbrc r31, 7
+    ldi r26, hh8(cham_64_128_table3)
+    out 0x3b, r26
     elpm r30, Z
     movw r26, r20
     add r26, r17
@@ -1587,8 +1558,8 @@ cham_64_128_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(cham_64_128_table2 + 32)
-    ldi r21, hi8(cham_64_128_table2 + 32)
+    ldi r20, lo8(cham_64_128_table5)
+    ldi r21, hi8(cham_64_128_table5)
     clr r22
     ldi r23, 0x8
     mov r24, r22
@@ -1602,6 +1573,10 @@ cham_64_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(cham_64_128_table5 + 7)
+    sbrc r31, 7
+    ldi r27, hh8(cham_64_128_table5)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -1633,6 +1608,10 @@ cham_64_128_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r25
+    ldi r26, hh8(cham_64_128_table2 + 15)
+    sbrc r31, 7
+    ldi r26, hh8(cham_64_128_table2)
+    out 0x3b, r26
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -1672,8 +1651,8 @@ cham_64_128_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(cham_64_128_table2 + 16)
-    ldi r21, hi8(cham_64_128_table2 + 16)
+    ldi r20, lo8(cham_64_128_table3)
+    ldi r21, hi8(cham_64_128_table3)
     clr r22
     ldi r23, 0x8
     mov r24, r22
@@ -1687,6 +1666,10 @@ cham_64_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(cham_64_128_table3 + 7)
+    sbrc r31, 7
+    ldi r27, hh8(cham_64_128_table3)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -1733,56 +1716,75 @@ cham_64_128_selftest:
     .cfi_endproc
     .size cham_64_128_selftest, . - cham_64_128_selftest
 
-    .section .progmem.data.cham_64_128_table2, "a", %progbits
-    .type cham_64_128_table2, %object
-    .balign 64
-cham_64_128_table2:
-    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
-    .byte 0x00, 0x11, 0x22, 0x33, 0x44, 0x55, 0x66, 0x77, 0x43, 0xdc, 0x0a, 0xcc, 0x33, 0x62, 0x0c, 0xe1
-    .byte 0x79, 0x65, 0x04, 0x12, 0x3f, 0x12, 0xa9, 0xe5
-    .size cham_64_128_table2, . - cham_64_128_table2
-
     .section .progmem.data.cham_64_128_table0, "a", %progbits
     .type cham_64_128_table0, %object
-    .balign 32
+    .balign 1
 cham_64_128_table0:
     .byte 0x12, 0x13, 0x10, 0x11, 0x16, 0x17, 0x14, 0x15, 0x1a, 0x1b, 0x18, 0x19, 0x1e, 0x1f, 0x1c, 0x1d
     .size cham_64_128_table0, . - cham_64_128_table0
 
     .section .progmem.data.cham_64_128_table1, "a", %progbits
     .type cham_64_128_table1, %object
-    .balign 32
+    .balign 1
 cham_64_128_table1:
     .byte 0x1c, 0x1d, 0x1e, 0x1f, 0x18, 0x19, 0x1a, 0x1b, 0x14, 0x15, 0x16, 0x17, 0x10, 0x11, 0x12, 0x13
     .size cham_64_128_table1, . - cham_64_128_table1
 
+    .section .progmem.data.cham_64_128_table2, "a", %progbits
+    .type cham_64_128_table2, %object
+    .balign 1
+cham_64_128_table2:
+    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
+    .size cham_64_128_table2, . - cham_64_128_table2
+
+    .section .progmem.data.cham_64_128_table3, "a", %progbits
+    .type cham_64_128_table3, %object
+    .balign 1
+cham_64_128_table3:
+    .byte 0x00, 0x11, 0x22, 0x33, 0x44, 0x55, 0x66, 0x77
+    .size cham_64_128_table3, . - cham_64_128_table3
+
+    .section .progmem.data.cham_64_128_table4, "a", %progbits
+    .type cham_64_128_table4, %object
+    .balign 1
+cham_64_128_table4:
+    .byte 0x43, 0xdc, 0x0a, 0xcc, 0x33, 0x62, 0x0c, 0xe1
+    .size cham_64_128_table4, . - cham_64_128_table4
+
+    .section .progmem.data.cham_64_128_table5, "a", %progbits
+    .type cham_64_128_table5, %object
+    .balign 1
+cham_64_128_table5:
+    .byte 0x79, 0x65, 0x04, 0x12, 0x3f, 0x12, 0xa9, 0xe5
+    .size cham_64_128_table5, . - cham_64_128_table5
+
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_64_128_set_encrypt_key_ccd7ef7b
-    .set cham_64_128_set_encrypt_key_ccd7ef7b, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_ccd7ef7b
-    .set cham_64_128_encrypt_ccd7ef7b, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_ccd7ef7b
-    .set cham_64_128_encrypt_blocks_ccd7ef7b, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_ccd7ef7b
-    .set cham_64_128_ctr_ccd7ef7b, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_ccd7ef7b
-    .set cham_64_128_set_decrypt_key_ccd7ef7b, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_ccd7ef7b
-    .set cham_64_128_decrypt_ccd7ef7b, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_ccd7ef7b
-    .set cham_64_128_decrypt_blocks_ccd7ef7b, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_ccd7ef7b
-    .set cham_64_128_ctr_init_ccd7ef7b, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_ccd7ef7b
-    .set cham_64_128_ctr_update_ccd7ef7b, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_ccd7ef7b
-    .set cham_64_128_wipe_key_ccd7ef7b, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_ccd7ef7b
-    .set cham_64_128_wipe_decrypt_key_ccd7ef7b, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_ccd7ef7b
-    .set cham_64_128_wipe_state_ccd7ef7b, cham_64_128_wipe_state
-    .global cham_64_128_selftest_ccd7ef7b
-    .set cham_64_128_selftest_ccd7ef7b, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_a7685738
+    .set cham_64_128_set_encrypt_key_a7685738, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_a7685738
+    .set cham_64_128_encrypt_a7685738, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_a7685738
+    .set cham_64_128_encrypt_blocks_a7685738, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_a7685738
+    .set cham_64_128_ctr_a7685738, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_a7685738
+    .set cham_64_128_set_decrypt_key_a7685738, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_a7685738
+    .set cham_64_128_decrypt_a7685738, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_a7685738
+    .set cham_64_128_decrypt_blocks_a7685738, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_a7685738
+    .set cham_64_128_ctr_init_a7685738, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_a7685738
+    .set cham_64_128_ctr_update_a7685738, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_a7685738
+    .set cham_64_128_wipe_key_a7685738, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_a7685738
+    .set cham_64_128_wipe_decrypt_key_a7685738, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_a7685738
+    .set cham_64_128_wipe_state_a7685738, cham_64_128_wipe_state
+    .global cham_64_128_selftest_a7685738
+    .set cham_64_128_selftest_a7685738, cham_64_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -23,7 +23,7 @@
 
 #define CHAM_64_128_KEY_BYTES 16
 #define CHAM_64_128_BLOCK_BYTES 8
-#define CHAM_64_128_STACK_BYTES 51 /* the most that any function but the self-test uses */
+#define CHAM_64_128_STACK_BYTES 49 /* the most that any function but the self-test uses */
 #define CHAM_64_128_OK UINT32_C(0x5AA5C33C)
 #define CHAM_64_128_FAILED UINT32_C(0) /* test for OK, never for this */
 
@@ -36,14 +36,14 @@
  * interrupt handler that changes RAMPZ must restore it too, as those of avr-gcc do.
  */
 #define CHAM_64_128_RAM_BYTES 0 /* tables and their padding */
-#define CHAM_64_128_FLASH_BYTES 2536 /* code, tables and their padding */
+#define CHAM_64_128_FLASH_BYTES 2410 /* code, tables and their padding */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHAM_64_128_PLAIN_NAMES to call the plain symbols.
  */
-#define CHAM_64_128_FINGERPRINT 0xccd7ef7b
+#define CHAM_64_128_FINGERPRINT 0xa7685738
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHAM_64_128_PLAIN_NAMES)
-#define CHAM_64_128_SYMBOL(name) __asm__(#name "_ccd7ef7b")
+#define CHAM_64_128_SYMBOL(name) __asm__(#name "_a7685738")
 #else
 #define CHAM_64_128_SYMBOL(name)
 #endif
@@ -78,32 +78,32 @@ typedef struct {
     uint8_t opaque[20];
 } cham_64_128_state;
 
-/* Fills *k from the 16 bytes at key. Stack: 8 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 7 bytes. */
 void cham_64_128_set_encrypt_key(cham_64_128_key *k, const uint8_t *key)
     CHAM_64_128_SYMBOL(cham_64_128_set_encrypt_key);
 
-/* Encrypts one block of 8 bytes. Stack: 10 bytes. */
+/* Encrypts one block of 8 bytes. Stack: 8 bytes. */
 void cham_64_128_encrypt(const cham_64_128_key *k, uint8_t *out, const uint8_t *in)
     CHAM_64_128_SYMBOL(cham_64_128_encrypt);
 
-/* Encrypts blocks of 8 bytes, each on its own (ECB). Stack: 21 bytes. */
+/* Encrypts blocks of 8 bytes, each on its own (ECB). Stack: 19 bytes. */
 void cham_64_128_encrypt_blocks(const cham_64_128_key *k, uint8_t *out, const uint8_t *in, size_t blocks)
     CHAM_64_128_SYMBOL(cham_64_128_encrypt_blocks);
 
 /* Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
- * bytes, which wraps; it advances by the number of blocks begun. Stack: 33 bytes. */
+ * bytes, which wraps; it advances by the number of blocks begun. Stack: 31 bytes. */
 void cham_64_128_ctr(const cham_64_128_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     CHAM_64_128_SYMBOL(cham_64_128_ctr);
 
-/* Fills *k from the 16 bytes at key. Stack: 8 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 7 bytes. */
 void cham_64_128_set_decrypt_key(cham_64_128_decrypt_key *k, const uint8_t *key)
     CHAM_64_128_SYMBOL(cham_64_128_set_decrypt_key);
 
-/* Decrypts one block of 8 bytes. Stack: 10 bytes. */
+/* Decrypts one block of 8 bytes. Stack: 8 bytes. */
 void cham_64_128_decrypt(const cham_64_128_decrypt_key *k, uint8_t *out, const uint8_t *in)
     CHAM_64_128_SYMBOL(cham_64_128_decrypt);
 
-/* Decrypts blocks of 8 bytes, each on its own (ECB). Stack: 21 bytes. */
+/* Decrypts blocks of 8 bytes, each on its own (ECB). Stack: 19 bytes. */
 void cham_64_128_decrypt_blocks(const cham_64_128_decrypt_key *k, uint8_t *out, const uint8_t *in, size_t blocks)
     CHAM_64_128_SYMBOL(cham_64_128_decrypt_blocks);
 
@@ -111,7 +111,7 @@ void cham_64_128_decrypt_blocks(const cham_64_128_decrypt_key *k, uint8_t *out, 
 void cham_64_128_ctr_init(cham_64_128_state *s, const uint8_t *counter)
     CHAM_64_128_SYMBOL(cham_64_128_ctr_init);
 
-/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 51
+/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 49
  * bytes. */
 void cham_64_128_ctr_update(const cham_64_128_key *k, cham_64_128_state *s, uint8_t *out, const uint8_t *in, size_t length)
     CHAM_64_128_SYMBOL(cham_64_128_ctr_update);
@@ -128,7 +128,7 @@ void cham_64_128_wipe_decrypt_key(cham_64_128_decrypt_key *k)
 void cham_64_128_wipe_state(cham_64_128_state *s)
     CHAM_64_128_SYMBOL(cham_64_128_wipe_state);
 
-/* Runs known answers. Returns OK if all are right. Stack: 106 bytes. */
+/* Runs known answers. Returns OK if all are right. Stack: 104 bytes. */
 CHAM_64_128_MUST_CHECK
 uint32_t cham_64_128_selftest(void)
     CHAM_64_128_SYMBOL(cham_64_128_selftest);

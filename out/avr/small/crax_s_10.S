@@ -10,12 +10,16 @@
 #error "This file is for avr; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for avr; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for avr; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for avr; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for avr; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for avr; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for avr; emit it again with --target rv32e"
 #elif defined(__ARMEL__) && defined(__ELF__) && (!defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE == 'A')
 #ifdef __SOFTFP__
 #error "This file is for avr; if the core has NEON, as a Raspberry Pi 2 or later does, emit it again with --target armv7-neon and build with -march=armv7-a -mfpu=neon -mfloat-abi=softfp; if not, emit it again with --target c"
@@ -50,7 +54,7 @@
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r25:r24, key in r23:r22.
- * Stack: 12 bytes.
+ * Stack: 2 bytes.
  */
     .section .text.crax_s_10_set_encrypt_key, "ax", %progbits
     .global crax_s_10_set_encrypt_key
@@ -58,212 +62,48 @@
     .p2align 1
 crax_s_10_set_encrypt_key:
     .cfi_startproc
-    push r2
-    .cfi_def_cfa_offset 3
-    .cfi_offset 2, -2
-    push r3
-    .cfi_def_cfa_offset 4
-    .cfi_offset 3, -3
-    push r4
-    .cfi_def_cfa_offset 5
-    .cfi_offset 4, -4
-    push r5
-    .cfi_def_cfa_offset 6
-    .cfi_offset 5, -5
-    push r6
-    .cfi_def_cfa_offset 7
-    .cfi_offset 6, -6
-    push r7
-    .cfi_def_cfa_offset 8
-    .cfi_offset 7, -7
-    push r8
-    .cfi_def_cfa_offset 9
-    .cfi_offset 8, -8
     push r16
-    .cfi_def_cfa_offset 10
-    .cfi_offset 16, -9
-    push r17
-    .cfi_def_cfa_offset 11
-    .cfi_offset 17, -10
-    push r28
-    .cfi_def_cfa_offset 12
-    .cfi_offset 28, -11
-    push r29
-    .cfi_def_cfa_offset 13
-    .cfi_offset 29, -12
+    .cfi_def_cfa_offset 3
+    .cfi_offset 16, -2
     in r0, 0x3b
     push r0
-    .cfi_def_cfa_offset 14
-    ldi r18, hh8(crax_s_10_table0)
-    out 0x3b, r18
-    movw r30, r22
-    ldd r18, Z+4
-    movw r26, r24
-    adiw r26, 4
-    st X+, r18
-    ldd r19, Z+5
-    st X+, r19
-    ldd r20, Z+6
-    st X+, r20
-    ldd r21, Z+7
-    st X+, r21
-    ldd r22, Z+12
-    adiw r26, 4
-    st X+, r22
-    ldd r23, Z+13
-    st X+, r23
-    ldd r0, Z+14
-    st X+, r0
-    ldd r1, Z+15
-    st X+, r1
-    clr r16
-    ldi r17, lo8(crax_s_10_table0 + 70)
-    ldi r28, hi8(crax_s_10_table0 + 70)
-    ldi r29, 0x20
-    mov r3, r17
-    mov r17, r26
-    mov r4, r28
-    mov r28, r27
-.Lcrax_s_10_set_encrypt_key_loop1:
-    movw r6, r30
-    mov r30, r3
-    mov r31, r4
-    elpm r26, Z+
-    mov r27, r25
-    add r26, r24
-    adc r27, r16
-    st X, r18
-    mov r3, r30
-    mov r30, r6
-    mov r4, r31
-    mov r31, r7
-    movw r26, r18
-    mov r18, r27
-    mov r19, r20
-    mov r20, r21
-    mov r21, r22
-    mov r22, r23
-    mov r23, r0
-    mov r0, r1
-    mov r1, r26
-    dec r29
-    brne .Lcrax_s_10_set_encrypt_key_loop1
-    movw r6, r30
-    ld r18, Z+
-    subi r17, 0xc0
-    sbci r28, 0xff
-    mov r26, r17
-    mov r27, r28
-    st X, r18
+    .cfi_def_cfa_offset 4
     clr r18
-    ld r19, Z+
-    ld r20, Z+
-    ld r21, Z
-    clr r22
+    clr r19
     ldi r30, lo8(crax_s_10_table0)
     ldi r31, hi8(crax_s_10_table0)
-    ldi r23, 0xa
-    movw r0, r6
-    mov r16, r24
-    mov r29, r25
-.Lcrax_s_10_set_encrypt_key_loop2:
-    elpm r26, Z+
-    mov r27, r25
-    add r26, r24
+    ldi r20, 0x15
+.Lcrax_s_10_set_encrypt_key_loop1:
+    mov r26, r19
+    andi r26, 0xc
+    mov r27, r23
+    add r26, r22
     adc r27, r18
-    st X, r19
-    elpm r19, Z+
-    mov r27, r25
-    add r19, r24
-    adc r27, r18
-    movw r2, r30
-    mov r30, r19
-    mov r31, r27
-    st Z, r20
-    movw r30, r2
-    elpm r19, Z+
-    mov r27, r25
-    add r19, r24
-    adc r27, r18
-    movw r2, r30
-    mov r30, r19
-    mov r31, r27
-    st Z, r21
-    movw r30, r2
-    elpm r19, Z+
-    mov r21, r1
-    add r19, r0
-    adc r21, r18
-    elpm r20, Z+
-    mov r27, r1
-    add r20, r0
-    adc r27, r18
-    elpm r26, Z+
-    mov r3, r1
-    add r26, r0
-    adc r3, r18
-    elpm r2, Z+
-    mov r5, r1
-    add r2, r0
-    adc r5, r18
-    movw r6, r30
-    mov r30, r19
-    mov r31, r21
-    ld r30, Z
-    eor r30, r22
-    mov r8, r30
-    mov r30, r16
-    mov r31, r29
-    st Z+, r8
-    adiw r30, 7
-    inc r22
-    mov r16, r30
-    mov r30, r20
-    mov r29, r31
-    mov r31, r27
-    ld r19, Z
-    mov r30, r26
-    mov r31, r3
-    ld r20, Z
-    mov r30, r2
-    mov r31, r5
-    ld r21, Z
-    movw r30, r6
-    dec r23
-    breq .Lcrax_s_10_set_encrypt_key_past3
-    rjmp .Lcrax_s_10_set_encrypt_key_loop2
-.Lcrax_s_10_set_encrypt_key_past3:
-    subi r17, 0x7
-    sbci r28, 0x0
-    mov r26, r17
-    mov r27, r28
-    st X+, r19
-    st X+, r20
-    st X, r21
+    ld r21, X+
+    ldi r16, hh8(crax_s_10_table0 + 20)
+    sbrc r31, 7
+    ldi r16, hh8(crax_s_10_table0)
+    out 0x3b, r16
+    elpm r0, Z+
+    eor r21, r0
+    movw r0, r30
+    movw r30, r24
+    st Z+, r21
+    ld r21, X+
+    st Z+, r21
+    ld r21, X+
+    st Z+, r21
+    ld r26, X
+    st Z+, r26
+    subi r19, 0xfc
+    movw r24, r30
+    movw r30, r0
+    dec r20
+    brne .Lcrax_s_10_set_encrypt_key_loop1
     pop r0
-    .cfi_def_cfa_offset 13
-    out 0x3b, r0
-    pop r29
-    .cfi_def_cfa_offset 12
-    pop r28
-    .cfi_def_cfa_offset 11
-    pop r17
-    .cfi_def_cfa_offset 10
-    pop r16
-    .cfi_def_cfa_offset 9
-    pop r8
-    .cfi_def_cfa_offset 8
-    pop r7
-    .cfi_def_cfa_offset 7
-    pop r6
-    .cfi_def_cfa_offset 6
-    pop r5
-    .cfi_def_cfa_offset 5
-    pop r4
-    .cfi_def_cfa_offset 4
-    pop r3
     .cfi_def_cfa_offset 3
-    pop r2
+    out 0x3b, r0
+    pop r16
     .cfi_def_cfa_offset 2
     clr r1
     ret
@@ -321,8 +161,6 @@ crax_s_10_encrypt:
     in r0, 0x3b
     push r0
     .cfi_def_cfa_offset 15
-    ldi r18, hh8(crax_s_10_table1)
-    out 0x3b, r18
     movw r30, r20
     ld r18, Z+
     ld r19, Z+
@@ -339,7 +177,7 @@ crax_s_10_encrypt:
     movw r26, r24
 .Lcrax_s_10_encrypt_loop1:
     ld r2, X+
-    /* round 0, ..., round 9: state r18 r19 r20 r21 r0 r1 r16 r17; precomputed r2 r3 r4 r5; constant r28 */
+    /* round 0, ..., round 9: state r18 r19 r20 r21 r0 r1 r16 r17; precomputed r2 r22 r3 r4 r5; constant r28 */
     eor r18, r2
     ld r2, X+
     eor r19, r2
@@ -370,8 +208,13 @@ crax_s_10_encrypt:
     eor r1, r18
     eor r16, r19
     eor r17, r20
-    elpm r2, Z+
-    eor r18, r2
+    mov r2, r22
+    ldi r22, hh8(crax_s_10_table1 + 39)
+    sbrc r31, 7
+    ldi r22, hh8(crax_s_10_table1)
+    out 0x3b, r22
+    elpm r22, Z+
+    eor r18, r22
     elpm r3, Z+
     eor r19, r3
     elpm r4, Z+
@@ -402,7 +245,7 @@ crax_s_10_encrypt:
     eor r1, r9
     eor r16, r6
     eor r17, r7
-    eor r18, r2
+    eor r18, r22
     eor r19, r3
     eor r20, r4
     eor r21, r5
@@ -421,7 +264,7 @@ crax_s_10_encrypt:
     eor r1, r7
     eor r16, r8
     eor r17, r9
-    eor r18, r2
+    eor r18, r22
     eor r19, r3
     eor r20, r4
     eor r21, r5
@@ -433,10 +276,11 @@ crax_s_10_encrypt:
     eor r1, r21
     eor r16, r18
     eor r17, r19
-    eor r18, r2
+    eor r18, r22
     eor r19, r3
     eor r20, r4
     eor r21, r5
+    mov r22, r2
     dec r29
     breq .Lcrax_s_10_encrypt_past2
     rjmp .Lcrax_s_10_encrypt_loop1
@@ -671,7 +515,6 @@ crax_s_10_ctr:
     sbci r23, 0xff
     movw r24, r16
     movw r20, r4
-    clr r1
     call crax_s_10_encrypt
     ldi r18, 0x8
     clr r19
@@ -686,30 +529,28 @@ crax_s_10_ctr:
     cpi r28, 0xff
     sbci r21, 0xff
     clr r22
-    movw r24, r4
-    movw r0, r16
-    mov r16, r22
+    mov r24, r22
 .Lcrax_s_10_ctr_loop3:
     movw r30, r8
     add r30, r22
-    adc r31, r16
+    adc r31, r24
     ld r30, Z
     movw r26, r20
     add r26, r22
-    adc r27, r16
+    adc r27, r24
     ld r26, X
     eor r30, r26
-    mov r26, r10
+    mov r0, r10
     mov r31, r11
-    add r26, r22
-    adc r31, r16
-    mov r4, r30
-    mov r30, r26
-    st Z, r4
+    add r0, r22
+    adc r31, r24
+    mov r26, r30
+    mov r30, r0
+    st Z, r26
     subi r22, 0xff
-    sbci r16, 0xff
+    sbci r24, 0xff
     cp r22, r18
-    cpc r16, r19
+    cpc r24, r19
     brne .Lcrax_s_10_ctr_loop3
     add r10, r18
     adc r11, r19
@@ -719,30 +560,26 @@ crax_s_10_ctr:
     sbc r7, r19
     ldi r18, 0x8
     clr r19
-    movw r20, r24
-    movw r24, r0
-    mov r23, r19
+    mov r21, r19
 .Lcrax_s_10_ctr_loop4:
     subi r18, 0x1
-    sbci r23, 0x0
-    movw r30, r20
+    sbci r21, 0x0
+    movw r30, r4
     add r30, r18
-    adc r31, r23
-    ld r22, Z
-    inc r22
-    st Z, r22
-    clr r0
-    cp r22, r0
-    cpc r0, r0
+    adc r31, r21
+    ld r20, Z
+    inc r20
+    st Z, r20
+    clr r22
+    cp r20, r22
+    cpc r22, r22
     breq .Lcrax_s_10_ctr_done5
-    clr r23
-    mov r18, r23
+    clr r21
+    mov r18, r21
 .Lcrax_s_10_ctr_done5:
     cp r18, r19
-    cpc r23, r19
+    cpc r21, r19
     brne .Lcrax_s_10_ctr_loop4
-    movw r16, r24
-    movw r4, r20
     cp r6, r2
     cpc r7, r2
     breq .Lcrax_s_10_ctr_past6
@@ -782,7 +619,6 @@ crax_s_10_ctr:
     .cfi_def_cfa_offset 3
     pop r2
     .cfi_def_cfa_offset 2
-    clr r1
     ret
     .cfi_endproc
     .size crax_s_10_ctr, . - crax_s_10_ctr
@@ -791,7 +627,7 @@ crax_s_10_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r25:r24, key in r23:r22.
- * Stack: 7 bytes.
+ * Stack: 4 bytes.
  */
     .section .text.crax_s_10_set_decrypt_key, "ax", %progbits
     .global crax_s_10_set_decrypt_key
@@ -799,142 +635,7 @@ crax_s_10_ctr:
     .p2align 1
 crax_s_10_set_decrypt_key:
     .cfi_startproc
-    push r2
-    .cfi_def_cfa_offset 3
-    .cfi_offset 2, -2
-    push r3
-    .cfi_def_cfa_offset 4
-    .cfi_offset 3, -3
-    push r16
-    .cfi_def_cfa_offset 5
-    .cfi_offset 16, -4
-    push r17
-    .cfi_def_cfa_offset 6
-    .cfi_offset 17, -5
-    push r28
-    .cfi_def_cfa_offset 7
-    .cfi_offset 28, -6
-    push r29
-    .cfi_def_cfa_offset 8
-    .cfi_offset 29, -7
-    in r0, 0x3b
-    push r0
-    .cfi_def_cfa_offset 9
-    ldi r18, hh8(crax_s_10_table2)
-    out 0x3b, r18
-    movw r30, r22
-    ldd r18, Z+4
-    movw r26, r24
-    st X+, r18
-    ldd r19, Z+5
-    st X+, r19
-    ldd r20, Z+6
-    st X+, r20
-    ldd r21, Z+7
-    st X+, r21
-    movw r22, r30
-    ld r0, Z+
-    st X+, r0
-    ld r0, Z+
-    st X+, r0
-    ld r0, Z+
-    st X+, r0
-    ld r0, Z+
-    st X+, r0
-    ldd r0, Z+8
-    st X+, r0
-    ldd r1, Z+9
-    st X+, r1
-    ldd r16, Z+10
-    st X+, r16
-    ldd r17, Z+11
-    st X, r17
-    clr r28
-    ldi r30, lo8(crax_s_10_table2 + 40)
-    ldi r31, hi8(crax_s_10_table2 + 40)
-    ldi r29, 0x24
-.Lcrax_s_10_set_decrypt_key_loop1:
-    elpm r26, Z+
-    mov r27, r25
-    add r26, r24
-    adc r27, r28
-    st X, r18
-    movw r26, r18
-    mov r18, r27
-    mov r19, r20
-    mov r20, r21
-    mov r21, r0
-    mov r0, r1
-    mov r1, r16
-    mov r16, r17
-    mov r17, r26
-    dec r29
-    brne .Lcrax_s_10_set_decrypt_key_loop1
-    clr r18
-    clr r19
-    ldi r30, lo8(crax_s_10_table2)
-    ldi r31, hi8(crax_s_10_table2)
-    ldi r20, 0xa
-    movw r26, r24
-.Lcrax_s_10_set_decrypt_key_loop2:
-    elpm r21, Z+
-    mov r25, r23
-    add r21, r22
-    adc r25, r18
-    elpm r24, Z+
-    mov r1, r23
-    add r24, r22
-    adc r1, r18
-    elpm r0, Z+
-    mov r17, r23
-    add r0, r22
-    adc r17, r18
-    elpm r16, Z+
-    mov r29, r23
-    add r16, r22
-    adc r29, r18
-    movw r2, r30
-    mov r30, r21
-    mov r31, r25
-    ld r30, Z
-    eor r30, r19
-    subi r26, 0xac
-    sbci r27, 0xff
-    st X+, r30
-    mov r30, r24
-    mov r31, r1
-    ld r30, Z
-    st X+, r30
-    mov r30, r0
-    mov r31, r17
-    ld r30, Z
-    st X+, r30
-    mov r30, r16
-    mov r31, r29
-    ld r30, Z
-    st X, r30
-    subi r26, 0x5f
-    sbci r27, 0x0
-    inc r19
-    movw r30, r2
-    dec r20
-    brne .Lcrax_s_10_set_decrypt_key_loop2
-    pop r0
-    .cfi_def_cfa_offset 8
-    out 0x3b, r0
-    pop r29
-    .cfi_def_cfa_offset 7
-    pop r28
-    .cfi_def_cfa_offset 6
-    pop r17
-    .cfi_def_cfa_offset 5
-    pop r16
-    .cfi_def_cfa_offset 4
-    pop r3
-    .cfi_def_cfa_offset 3
-    pop r2
-    .cfi_def_cfa_offset 2
-    clr r1
+    call crax_s_10_set_encrypt_key
     ret
     .cfi_endproc
     .size crax_s_10_set_decrypt_key, . - crax_s_10_set_decrypt_key
@@ -990,8 +691,6 @@ crax_s_10_decrypt:
     in r0, 0x3b
     push r0
     .cfi_def_cfa_offset 15
-    ldi r18, hh8(crax_s_10_table3)
-    out 0x3b, r18
     movw r30, r20
     ld r18, Z+
     ld r19, Z+
@@ -999,35 +698,41 @@ crax_s_10_decrypt:
     ld r21, Z+
     ld r0, Z+
     ld r1, Z+
-    ld r16, Z+
-    ld r17, Z
+    ld r26, Z+
+    ld r27, Z
     movw r30, r24
-    ld r24, Z+
+    ldd r24, Z+4
     eor r0, r24
-    ld r24, Z+
+    ldd r24, Z+5
     eor r1, r24
-    ld r24, Z+
-    eor r16, r24
-    ld r24, Z+
-    eor r17, r24
-    ld r24, Z+
+    ldd r24, Z+6
+    eor r26, r24
+    ldd r24, Z+7
+    eor r27, r24
+    subi r30, 0xb8
+    sbci r31, 0xff
+    ldd r24, Z+8
     eor r18, r24
-    ld r24, Z+
+    ldd r24, Z+9
     eor r19, r24
-    ld r24, Z+
+    ldd r24, Z+10
     eor r20, r24
-    ld r24, Z+
+    ldd r24, Z+11
     eor r21, r24
     clr r24
-    ldi r25, lo8(crax_s_10_table3)
-    ldi r28, hi8(crax_s_10_table3)
-    ldi r29, 0xa
-    movw r26, r30
+    ldi r25, lo8(crax_s_10_table2)
+    ldi r16, hi8(crax_s_10_table2)
+    ldi r17, 0xa
+    movw r28, r30
     mov r30, r25
-    mov r31, r28
+    mov r31, r16
 .Lcrax_s_10_decrypt_loop1:
+    ldi r25, hh8(crax_s_10_table2 + 39)
+    sbrc r31, 7
+    ldi r25, hh8(crax_s_10_table2)
+    out 0x3b, r25
     elpm r2, Z+
-    /* round 9, ..., round 0: state r18 r19 r20 r21 r0 r1 r16 r17; precomputed r2 r3 r4 r5 r0 r1 r16 r17 r25; constant r24 */
+    /* round 9, ..., round 0: state r18 r19 r20 r21 r0 r1 r26 r27; precomputed r2 r3 r4 r5 r0 r1 r26 r27 r25; constant r24 */
     eor r18, r2
     elpm r3, Z+
     eor r19, r3
@@ -1037,12 +742,12 @@ crax_s_10_decrypt:
     eor r21, r5
     eor r0, r20
     eor r1, r21
-    eor r16, r18
-    eor r17, r19
-    sub r18, r17
+    eor r26, r18
+    eor r27, r19
+    sub r18, r27
     sbc r19, r0
     sbc r20, r1
-    sbc r21, r16
+    sbc r21, r26
     eor r18, r2
     eor r19, r3
     eor r20, r4
@@ -1056,8 +761,8 @@ crax_s_10_decrypt:
     adc r6, r24
     eor r6, r0
     eor r7, r1
-    eor r8, r16
-    eor r9, r17
+    eor r8, r26
+    eor r9, r27
     sub r18, r6
     sbc r19, r7
     sbc r20, r8
@@ -1067,27 +772,27 @@ crax_s_10_decrypt:
     eor r20, r4
     eor r21, r5
     movw r0, r18
-    movw r16, r20
+    movw r26, r20
     bst r0, 0
-    lsr r17
-    ror r16
+    lsr r27
+    ror r26
     ror r1
     ror r0
-    bld r17, 7
-    eor r6, r16
-    eor r7, r17
+    bld r27, 7
+    eor r6, r26
+    eor r7, r27
     eor r8, r0
     eor r9, r1
     movw r0, r6
-    movw r16, r8
+    movw r26, r8
     bst r0, 0
-    lsr r17
-    ror r16
+    lsr r27
+    ror r26
     ror r1
     ror r0
-    bld r17, 7
-    sub r18, r16
-    sbc r19, r17
+    bld r27, 7
+    sub r18, r26
+    sbc r19, r27
     sbc r20, r0
     sbc r21, r1
     eor r18, r2
@@ -1098,14 +803,16 @@ crax_s_10_decrypt:
     eor r7, r18
     eor r8, r19
     eor r9, r20
-    ld r0, X+
+    movw r2, r30
+    movw r30, r28
+    ldd r0, Z+4
     eor r0, r6
-    ld r1, X+
+    ldd r1, Z+5
     eor r1, r7
-    ld r16, X+
-    eor r16, r8
-    ld r17, X+
-    eor r17, r9
+    ldd r26, Z+6
+    eor r26, r8
+    ldd r27, Z+7
+    eor r27, r9
     lsl r6
     rol r7
     rol r8
@@ -1115,15 +822,18 @@ crax_s_10_decrypt:
     sbc r19, r7
     sbc r20, r8
     sbc r21, r9
-    ld r25, X+
+    ld r25, Z
     eor r18, r25
-    ld r25, X+
+    ldd r25, Z+1
     eor r19, r25
-    ld r25, X+
+    ldd r25, Z+2
     eor r20, r25
-    ld r25, X+
+    ldd r25, Z+3
     eor r21, r25
-    dec r29
+    sbiw r30, 8
+    movw r28, r30
+    movw r30, r2
+    dec r17
     breq .Lcrax_s_10_decrypt_past2
     rjmp .Lcrax_s_10_decrypt_loop1
 .Lcrax_s_10_decrypt_past2:
@@ -1134,8 +844,8 @@ crax_s_10_decrypt:
     st Z+, r21
     st Z+, r0
     st Z+, r1
-    st Z+, r16
-    st Z, r17
+    st Z+, r26
+    st Z, r27
     pop r0
     .cfi_def_cfa_offset 14
     out 0x3b, r0
@@ -1479,14 +1189,17 @@ crax_s_10_ctr_update:
     mov r19, r7
     mov r6, r18
 .Lcrax_s_10_ctr_update_done6:
-    movw r26, r2
-    adiw r26, 12
+    mov r24, r2
+    mov r27, r3
+    subi r24, 0xf4
+    sbci r27, 0xff
     movw r12, r16
-    mov r24, r4
     mov r18, r21
     mov r21, r25
     mov r25, r5
-    movw r16, r26
+    mov r16, r24
+    mov r24, r4
+    mov r17, r27
     call crax_s_10_ctr
     movw r16, r12
     mov r18, r29
@@ -1588,7 +1301,7 @@ crax_s_10_wipe_decrypt_key:
     .cfi_startproc
     clr r18
     clr r19
-    ldi r20, 0x58
+    ldi r20, 0x54
     mov r23, r19
     mov r27, r19
 .Lcrax_s_10_wipe_decrypt_key_loop1:
@@ -1639,7 +1352,7 @@ crax_s_10_wipe_state:
 /* uint32_t crax_s_10_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 165 bytes.
+ * Stack: 161 bytes.
  */
     .section .text.crax_s_10_selftest, "ax", %progbits
     .global crax_s_10_selftest
@@ -1670,18 +1383,16 @@ crax_s_10_selftest:
     .cfi_def_cfa_offset 9
     in r28, 0x3d
     in r29, 0x3e
-    subi r28, 0x78
+    subi r28, 0x74
     sbci r29, 0x0
     in r0, 0x3f
     cli
     out 0x3e, r29
     out 0x3f, r0
     out 0x3d, r28
-    .cfi_def_cfa_offset 129
-    ldi r18, hh8(crax_s_10_table4)
-    out 0x3b, r18
-    ldi r18, lo8(crax_s_10_table4)
-    ldi r19, hi8(crax_s_10_table4)
+    .cfi_def_cfa_offset 125
+    ldi r18, lo8(crax_s_10_table3)
+    ldi r19, hi8(crax_s_10_table3)
     mov r20, r28
     subi r20, 0xff
     mov r21, r29
@@ -1695,6 +1406,10 @@ crax_s_10_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(crax_s_10_table3 + 15)
+    sbrc r31, 7
+    ldi r25, hh8(crax_s_10_table3)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -1737,8 +1452,8 @@ crax_s_10_selftest:
     cp r27, r22
     cpc r25, r21
     brne .Lcrax_s_10_selftest_loop2
-    ldi r18, lo8(crax_s_10_table4 + 32)
-    ldi r19, hi8(crax_s_10_table4 + 32)
+    ldi r18, lo8(crax_s_10_table4)
+    ldi r19, hi8(crax_s_10_table4)
     mov r20, r28
     subi r20, 0xff
     mov r21, r29
@@ -1752,6 +1467,10 @@ crax_s_10_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(crax_s_10_table4 + 7)
+    sbrc r31, 7
+    ldi r25, hh8(crax_s_10_table4)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -1831,8 +1550,8 @@ crax_s_10_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(crax_s_10_table4 + 24)
-    ldi r21, hi8(crax_s_10_table4 + 24)
+    ldi r20, lo8(crax_s_10_table5)
+    ldi r21, hi8(crax_s_10_table5)
     clr r22
     ldi r23, 0x8
     mov r24, r22
@@ -1846,6 +1565,10 @@ crax_s_10_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(crax_s_10_table5 + 7)
+    sbrc r31, 7
+    ldi r27, hh8(crax_s_10_table5)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -1866,8 +1589,8 @@ crax_s_10_selftest:
     mov r23, r25
     mov r24, r25
 .Lcrax_s_10_selftest_done7:
-    ldi r18, lo8(crax_s_10_table4 + 32)
-    ldi r19, hi8(crax_s_10_table4 + 32)
+    ldi r18, lo8(crax_s_10_table4)
+    ldi r19, hi8(crax_s_10_table4)
     mov r20, r28
     subi r20, 0xef
     mov r21, r29
@@ -1881,6 +1604,10 @@ crax_s_10_selftest:
     movw r30, r18
     add r30, r17
     adc r31, r2
+    ldi r26, hh8(crax_s_10_table4 + 7)
+    sbrc r31, 7
+    ldi r26, hh8(crax_s_10_table4)
+    out 0x3b, r26
     elpm r30, Z
     movw r26, r20
     add r26, r17
@@ -1914,8 +1641,8 @@ crax_s_10_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(crax_s_10_table4 + 16)
-    ldi r21, hi8(crax_s_10_table4 + 16)
+    ldi r20, lo8(crax_s_10_table6)
+    ldi r21, hi8(crax_s_10_table6)
     clr r22
     ldi r23, 0x8
     mov r24, r22
@@ -1929,6 +1656,10 @@ crax_s_10_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(crax_s_10_table6 + 7)
+    sbrc r31, 7
+    ldi r27, hh8(crax_s_10_table6)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -1945,8 +1676,8 @@ crax_s_10_selftest:
     mov r17, r3
     mov r2, r3
 .Lcrax_s_10_selftest_done10:
-    ldi r18, lo8(crax_s_10_table4)
-    ldi r19, hi8(crax_s_10_table4)
+    ldi r18, lo8(crax_s_10_table3)
+    ldi r19, hi8(crax_s_10_table3)
     mov r20, r28
     subi r20, 0xff
     mov r21, r29
@@ -1960,6 +1691,10 @@ crax_s_10_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r25
+    ldi r26, hh8(crax_s_10_table3 + 15)
+    sbrc r31, 7
+    ldi r26, hh8(crax_s_10_table3)
+    out 0x3b, r26
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -1999,8 +1734,8 @@ crax_s_10_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(crax_s_10_table4 + 32)
-    ldi r21, hi8(crax_s_10_table4 + 32)
+    ldi r20, lo8(crax_s_10_table4)
+    ldi r21, hi8(crax_s_10_table4)
     clr r22
     ldi r23, 0x8
     mov r24, r22
@@ -2014,6 +1749,10 @@ crax_s_10_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(crax_s_10_table4 + 7)
+    sbrc r31, 7
+    ldi r27, hh8(crax_s_10_table4)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -2032,7 +1771,7 @@ crax_s_10_selftest:
 .Lcrax_s_10_selftest_done13:
     movw r22, r16
     movw r24, r2
-    subi r28, 0x88
+    subi r28, 0x8c
     sbci r29, 0xff
     in r0, 0x3f
     cli
@@ -2062,82 +1801,85 @@ crax_s_10_selftest:
 
     .section .progmem.data.crax_s_10_table0, "a", %progbits
     .type crax_s_10_table0, %object
-    .balign 128
+    .balign 1
 crax_s_10_table0:
-    .byte 0x51, 0x52, 0x53, 0x00, 0x01, 0x02, 0x03, 0x01, 0x02, 0x03, 0x08, 0x09, 0x0a, 0x0b, 0x09, 0x0a
-    .byte 0x0b, 0x00, 0x01, 0x02, 0x03, 0x11, 0x12, 0x13, 0x08, 0x09, 0x0a, 0x0b, 0x19, 0x1a, 0x1b, 0x00
-    .byte 0x01, 0x02, 0x03, 0x21, 0x22, 0x23, 0x08, 0x09, 0x0a, 0x0b, 0x29, 0x2a, 0x2b, 0x00, 0x01, 0x02
-    .byte 0x03, 0x31, 0x32, 0x33, 0x08, 0x09, 0x0a, 0x0b, 0x39, 0x3a, 0x3b, 0x00, 0x01, 0x02, 0x03, 0x41
-    .byte 0x42, 0x43, 0x08, 0x09, 0x0a, 0x0b, 0x14, 0x15, 0x16, 0x17, 0x1c, 0x1d, 0x1e, 0x1f, 0x24, 0x25
-    .byte 0x26, 0x27, 0x2c, 0x2d, 0x2e, 0x2f, 0x34, 0x35, 0x36, 0x37, 0x3c, 0x3d, 0x3e, 0x3f, 0x44, 0x45
-    .byte 0x46, 0x47, 0x4c, 0x4d, 0x4e, 0x4f
+    .byte 0x00, 0x00, 0x01, 0x00, 0x02, 0x00, 0x03, 0x00, 0x04, 0x00, 0x05, 0x00, 0x06, 0x00, 0x07, 0x00
+    .byte 0x08, 0x00, 0x09, 0x00, 0x00
     .size crax_s_10_table0, . - crax_s_10_table0
-
-    .section .progmem.data.crax_s_10_table2, "a", %progbits
-    .type crax_s_10_table2, %object
-    .balign 128
-crax_s_10_table2:
-    .byte 0x00, 0x01, 0x02, 0x03, 0x08, 0x09, 0x0a, 0x0b, 0x00, 0x01, 0x02, 0x03, 0x08, 0x09, 0x0a, 0x0b
-    .byte 0x00, 0x01, 0x02, 0x03, 0x08, 0x09, 0x0a, 0x0b, 0x00, 0x01, 0x02, 0x03, 0x08, 0x09, 0x0a, 0x0b
-    .byte 0x00, 0x01, 0x02, 0x03, 0x08, 0x09, 0x0a, 0x0b, 0x10, 0x11, 0x12, 0x13, 0x18, 0x19, 0x1a, 0x1b
-    .byte 0x20, 0x21, 0x22, 0x23, 0x28, 0x29, 0x2a, 0x2b, 0x30, 0x31, 0x32, 0x33, 0x38, 0x39, 0x3a, 0x3b
-    .byte 0x40, 0x41, 0x42, 0x43, 0x48, 0x49, 0x4a, 0x4b, 0x50, 0x51, 0x52, 0x53
-    .size crax_s_10_table2, . - crax_s_10_table2
 
     .section .progmem.data.crax_s_10_table1, "a", %progbits
     .type crax_s_10_table1, %object
-    .balign 64
+    .balign 1
 crax_s_10_table1:
     .byte 0x62, 0x51, 0xe1, 0xb7, 0x80, 0x58, 0x71, 0xbf, 0x56, 0xda, 0xb4, 0x38, 0x38, 0x77, 0x4e, 0x32
     .byte 0xeb, 0x85, 0x11, 0xbb, 0x62, 0x51, 0xe1, 0xb7, 0x80, 0x58, 0x71, 0xbf, 0x56, 0xda, 0xb4, 0x38
     .byte 0x38, 0x77, 0x4e, 0x32, 0xeb, 0x85, 0x11, 0xbb
     .size crax_s_10_table1, . - crax_s_10_table1
 
-    .section .progmem.data.crax_s_10_table3, "a", %progbits
-    .type crax_s_10_table3, %object
-    .balign 64
-crax_s_10_table3:
+    .section .progmem.data.crax_s_10_table2, "a", %progbits
+    .type crax_s_10_table2, %object
+    .balign 1
+crax_s_10_table2:
     .byte 0xeb, 0x85, 0x11, 0xbb, 0x38, 0x77, 0x4e, 0x32, 0x56, 0xda, 0xb4, 0x38, 0x80, 0x58, 0x71, 0xbf
     .byte 0x62, 0x51, 0xe1, 0xb7, 0xeb, 0x85, 0x11, 0xbb, 0x38, 0x77, 0x4e, 0x32, 0x56, 0xda, 0xb4, 0x38
     .byte 0x80, 0x58, 0x71, 0xbf, 0x62, 0x51, 0xe1, 0xb7
+    .size crax_s_10_table2, . - crax_s_10_table2
+
+    .section .progmem.data.crax_s_10_table3, "a", %progbits
+    .type crax_s_10_table3, %object
+    .balign 1
+crax_s_10_table3:
+    .byte 0x85, 0xae, 0x72, 0x42, 0x54, 0x90, 0xc6, 0xf9, 0xe0, 0xc1, 0xd0, 0x04, 0x2e, 0x38, 0x68, 0x02
     .size crax_s_10_table3, . - crax_s_10_table3
 
     .section .progmem.data.crax_s_10_table4, "a", %progbits
     .type crax_s_10_table4, %object
-    .balign 64
+    .balign 1
 crax_s_10_table4:
-    .byte 0x85, 0xae, 0x72, 0x42, 0x54, 0x90, 0xc6, 0xf9, 0xe0, 0xc1, 0xd0, 0x04, 0x2e, 0x38, 0x68, 0x02
-    .byte 0x00, 0x78, 0xb2, 0xca, 0xf2, 0x40, 0x2f, 0xaf, 0x00, 0x96, 0xa3, 0x2d, 0xf4, 0xaf, 0x48, 0xba
     .byte 0x4d, 0x2e, 0x0b, 0xb6, 0xbb, 0xc6, 0x33, 0x2f
     .size crax_s_10_table4, . - crax_s_10_table4
 
+    .section .progmem.data.crax_s_10_table5, "a", %progbits
+    .type crax_s_10_table5, %object
+    .balign 1
+crax_s_10_table5:
+    .byte 0x00, 0x96, 0xa3, 0x2d, 0xf4, 0xaf, 0x48, 0xba
+    .size crax_s_10_table5, . - crax_s_10_table5
+
+    .section .progmem.data.crax_s_10_table6, "a", %progbits
+    .type crax_s_10_table6, %object
+    .balign 1
+crax_s_10_table6:
+    .byte 0x00, 0x78, 0xb2, 0xca, 0xf2, 0x40, 0x2f, 0xaf
+    .size crax_s_10_table6, . - crax_s_10_table6
+
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global crax_s_10_set_encrypt_key_0b7ce0e5
-    .set crax_s_10_set_encrypt_key_0b7ce0e5, crax_s_10_set_encrypt_key
-    .global crax_s_10_encrypt_0b7ce0e5
-    .set crax_s_10_encrypt_0b7ce0e5, crax_s_10_encrypt
-    .global crax_s_10_encrypt_blocks_0b7ce0e5
-    .set crax_s_10_encrypt_blocks_0b7ce0e5, crax_s_10_encrypt_blocks
-    .global crax_s_10_ctr_0b7ce0e5
-    .set crax_s_10_ctr_0b7ce0e5, crax_s_10_ctr
-    .global crax_s_10_set_decrypt_key_0b7ce0e5
-    .set crax_s_10_set_decrypt_key_0b7ce0e5, crax_s_10_set_decrypt_key
-    .global crax_s_10_decrypt_0b7ce0e5
-    .set crax_s_10_decrypt_0b7ce0e5, crax_s_10_decrypt
-    .global crax_s_10_decrypt_blocks_0b7ce0e5
-    .set crax_s_10_decrypt_blocks_0b7ce0e5, crax_s_10_decrypt_blocks
-    .global crax_s_10_ctr_init_0b7ce0e5
-    .set crax_s_10_ctr_init_0b7ce0e5, crax_s_10_ctr_init
-    .global crax_s_10_ctr_update_0b7ce0e5
-    .set crax_s_10_ctr_update_0b7ce0e5, crax_s_10_ctr_update
-    .global crax_s_10_wipe_key_0b7ce0e5
-    .set crax_s_10_wipe_key_0b7ce0e5, crax_s_10_wipe_key
-    .global crax_s_10_wipe_decrypt_key_0b7ce0e5
-    .set crax_s_10_wipe_decrypt_key_0b7ce0e5, crax_s_10_wipe_decrypt_key
-    .global crax_s_10_wipe_state_0b7ce0e5
-    .set crax_s_10_wipe_state_0b7ce0e5, crax_s_10_wipe_state
-    .global crax_s_10_selftest_0b7ce0e5
-    .set crax_s_10_selftest_0b7ce0e5, crax_s_10_selftest
+    .global crax_s_10_set_encrypt_key_89b599c1
+    .set crax_s_10_set_encrypt_key_89b599c1, crax_s_10_set_encrypt_key
+    .global crax_s_10_encrypt_89b599c1
+    .set crax_s_10_encrypt_89b599c1, crax_s_10_encrypt
+    .global crax_s_10_encrypt_blocks_89b599c1
+    .set crax_s_10_encrypt_blocks_89b599c1, crax_s_10_encrypt_blocks
+    .global crax_s_10_ctr_89b599c1
+    .set crax_s_10_ctr_89b599c1, crax_s_10_ctr
+    .global crax_s_10_set_decrypt_key_89b599c1
+    .set crax_s_10_set_decrypt_key_89b599c1, crax_s_10_set_decrypt_key
+    .global crax_s_10_decrypt_89b599c1
+    .set crax_s_10_decrypt_89b599c1, crax_s_10_decrypt
+    .global crax_s_10_decrypt_blocks_89b599c1
+    .set crax_s_10_decrypt_blocks_89b599c1, crax_s_10_decrypt_blocks
+    .global crax_s_10_ctr_init_89b599c1
+    .set crax_s_10_ctr_init_89b599c1, crax_s_10_ctr_init
+    .global crax_s_10_ctr_update_89b599c1
+    .set crax_s_10_ctr_update_89b599c1, crax_s_10_ctr_update
+    .global crax_s_10_wipe_key_89b599c1
+    .set crax_s_10_wipe_key_89b599c1, crax_s_10_wipe_key
+    .global crax_s_10_wipe_decrypt_key_89b599c1
+    .set crax_s_10_wipe_decrypt_key_89b599c1, crax_s_10_wipe_decrypt_key
+    .global crax_s_10_wipe_state_89b599c1
+    .set crax_s_10_wipe_state_89b599c1, crax_s_10_wipe_state
+    .global crax_s_10_selftest_89b599c1
+    .set crax_s_10_selftest_89b599c1, crax_s_10_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

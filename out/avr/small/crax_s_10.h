@@ -36,14 +36,14 @@
  * interrupt handler that changes RAMPZ must restore it too, as those of avr-gcc do.
  */
 #define CRAX_S_10_RAM_BYTES 0 /* tables and their padding */
-#define CRAX_S_10_FLASH_BYTES 3518 /* code, tables and their padding */
+#define CRAX_S_10_FLASH_BYTES 2664 /* code, tables and their padding */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CRAX_S_10_PLAIN_NAMES to call the plain symbols.
  */
-#define CRAX_S_10_FINGERPRINT 0x0b7ce0e5
+#define CRAX_S_10_FINGERPRINT 0x89b599c1
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CRAX_S_10_PLAIN_NAMES)
-#define CRAX_S_10_SYMBOL(name) __asm__(#name "_0b7ce0e5")
+#define CRAX_S_10_SYMBOL(name) __asm__(#name "_89b599c1")
 #else
 #define CRAX_S_10_SYMBOL(name)
 #endif
@@ -69,7 +69,7 @@ typedef struct {
 
 typedef struct {
     union {
-        uint8_t u8[88];
+        uint8_t u8[84];
     } opaque;
 } crax_s_10_decrypt_key;
 
@@ -78,7 +78,7 @@ typedef struct {
     uint8_t opaque[20];
 } crax_s_10_state;
 
-/* Fills *k from the 16 bytes at key. Stack: 12 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 2 bytes. */
 void crax_s_10_set_encrypt_key(crax_s_10_key *k, const uint8_t *key)
     CRAX_S_10_SYMBOL(crax_s_10_set_encrypt_key);
 
@@ -95,7 +95,7 @@ void crax_s_10_encrypt_blocks(const crax_s_10_key *k, uint8_t *out, const uint8_
 void crax_s_10_ctr(const crax_s_10_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     CRAX_S_10_SYMBOL(crax_s_10_ctr);
 
-/* Fills *k from the 16 bytes at key. Stack: 7 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 4 bytes. */
 void crax_s_10_set_decrypt_key(crax_s_10_decrypt_key *k, const uint8_t *key)
     CRAX_S_10_SYMBOL(crax_s_10_set_decrypt_key);
 
@@ -128,7 +128,7 @@ void crax_s_10_wipe_decrypt_key(crax_s_10_decrypt_key *k)
 void crax_s_10_wipe_state(crax_s_10_state *s)
     CRAX_S_10_SYMBOL(crax_s_10_wipe_state);
 
-/* Runs known answers. Returns OK if all are right. Stack: 165 bytes. */
+/* Runs known answers. Returns OK if all are right. Stack: 161 bytes. */
 CRAX_S_10_MUST_CHECK
 uint32_t crax_s_10_selftest(void)
     CRAX_S_10_SYMBOL(crax_s_10_selftest);

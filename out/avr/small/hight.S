@@ -10,12 +10,16 @@
 #error "This file is for avr; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for avr; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for avr; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for avr; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for avr; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for avr; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for avr; emit it again with --target rv32e"
 #elif defined(__ARMEL__) && defined(__ELF__) && (!defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE == 'A')
 #ifdef __SOFTFP__
 #error "This file is for avr; if the core has NEON, as a Raspberry Pi 2 or later does, emit it again with --target armv7-neon and build with -march=armv7-a -mfpu=neon -mfloat-abi=softfp; if not, emit it again with --target c"
@@ -50,7 +54,7 @@
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r25:r24, key in r23:r22.
- * Stack: 1 bytes.
+ * Stack: 0 bytes.
  */
     .section .text.hight_set_encrypt_key, "ax", %progbits
     .global hight_set_encrypt_key
@@ -58,11 +62,6 @@
     .p2align 1
 hight_set_encrypt_key:
     .cfi_startproc
-    in r0, 0x3b
-    push r0
-    .cfi_def_cfa_offset 3
-    ldi r18, hh8(hight_table0)
-    out 0x3b, r18
     movw r30, r22
     ldd r18, Z+12
     movw r26, r24
@@ -72,40 +71,57 @@ hight_set_encrypt_key:
     ldd r18, Z+14
     st X+, r18
     ldd r18, Z+15
-    st X+, r18
-    movw r18, r30
-    ld r20, Z+
-    subi r26, 0x80
-    sbci r27, 0xff
-    st X+, r20
-    ld r20, Z+
-    st X+, r20
-    ld r20, Z+
-    st X+, r20
-    ld r30, Z
-    st X, r30
-    clr r20
-    ldi r30, lo8(hight_table0)
-    ldi r31, hi8(hight_table0)
+    st X, r18
+    clr r18
+    ldi r19, 0xf
+    ldi r20, 0x5a
     ldi r21, 0x80
 .Lhight_set_encrypt_key_loop1:
-    elpm r26, Z+
+    mov r23, r19
+    swap r23
+    andi r23, 0x7
     mov r27, r19
-    add r26, r18
-    adc r27, r20
-    ld r26, X
-    elpm r22, Z+
-    add r26, r22
-    movw r22, r30
-    movw r30, r24
-    std Z+4, r26
-    adiw r24, 1
-    movw r30, r22
+    subi r27, 0x8
+    bst r27, 3
+    bld r23, 3
+    movw r0, r30
+    add r23, r30
+    adc r1, r18
+    mov r30, r23
+    mov r23, r31
+    mov r31, r1
+    ld r30, Z
+    add r30, r20
+    adiw r24, 4
+    movw r26, r24
+    st X, r30
+    subi r19, 0xf1
+    mov r26, r20
+    lsl r26
+    swap r26
+    eor r26, r20
+    andi r26, 0x1
+    swap r26
+    lsl r26
+    lsl r26
+    lsr r20
+    or r20, r26
+    sbiw r24, 3
+    mov r30, r0
+    mov r31, r23
     dec r21
     brne .Lhight_set_encrypt_key_loop1
-    pop r0
-    .cfi_def_cfa_offset 2
-    out 0x3b, r0
+    ld r18, Z
+    adiw r24, 4
+    movw r26, r24
+    st X+, r18
+    ldd r18, Z+1
+    st X+, r18
+    ldd r18, Z+2
+    st X+, r18
+    ldd r30, Z+3
+    st X, r30
+    clr r1
     ret
     .cfi_endproc
     .size hight_set_encrypt_key, . - hight_set_encrypt_key
@@ -413,7 +429,6 @@ hight_ctr:
     sbci r23, 0xff
     movw r24, r16
     movw r20, r4
-    clr r1
     call hight_encrypt
     ldi r18, 0x8
     clr r19
@@ -428,30 +443,28 @@ hight_ctr:
     cpi r28, 0xff
     sbci r21, 0xff
     clr r22
-    movw r24, r4
-    movw r0, r16
-    mov r16, r22
+    mov r24, r22
 .Lhight_ctr_loop3:
     movw r30, r8
     add r30, r22
-    adc r31, r16
+    adc r31, r24
     ld r30, Z
     movw r26, r20
     add r26, r22
-    adc r27, r16
+    adc r27, r24
     ld r26, X
     eor r30, r26
-    mov r26, r10
+    mov r0, r10
     mov r31, r11
-    add r26, r22
-    adc r31, r16
-    mov r4, r30
-    mov r30, r26
-    st Z, r4
+    add r0, r22
+    adc r31, r24
+    mov r26, r30
+    mov r30, r0
+    st Z, r26
     subi r22, 0xff
-    sbci r16, 0xff
+    sbci r24, 0xff
     cp r22, r18
-    cpc r16, r19
+    cpc r24, r19
     brne .Lhight_ctr_loop3
     add r10, r18
     adc r11, r19
@@ -461,30 +474,26 @@ hight_ctr:
     sbc r7, r19
     ldi r18, 0x8
     clr r19
-    movw r20, r24
-    movw r24, r0
-    mov r23, r19
+    mov r21, r19
 .Lhight_ctr_loop4:
     subi r18, 0x1
-    sbci r23, 0x0
-    movw r30, r20
+    sbci r21, 0x0
+    movw r30, r4
     add r30, r18
-    adc r31, r23
-    ld r22, Z
-    inc r22
-    st Z, r22
-    clr r0
-    cp r22, r0
-    cpc r0, r0
+    adc r31, r21
+    ld r20, Z
+    inc r20
+    st Z, r20
+    clr r22
+    cp r20, r22
+    cpc r22, r22
     breq .Lhight_ctr_done5
-    clr r23
-    mov r18, r23
+    clr r21
+    mov r18, r21
 .Lhight_ctr_done5:
     cp r18, r19
-    cpc r23, r19
+    cpc r21, r19
     brne .Lhight_ctr_loop4
-    movw r16, r24
-    movw r4, r20
     cp r6, r2
     cpc r7, r2
     breq .Lhight_ctr_past6
@@ -524,7 +533,6 @@ hight_ctr:
     .cfi_def_cfa_offset 3
     pop r2
     .cfi_def_cfa_offset 2
-    clr r1
     ret
     .cfi_endproc
     .size hight_ctr, . - hight_ctr
@@ -533,7 +541,7 @@ hight_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r25:r24, key in r23:r22.
- * Stack: 1 bytes.
+ * Stack: 2 bytes.
  */
     .section .text.hight_set_decrypt_key, "ax", %progbits
     .global hight_set_decrypt_key
@@ -541,57 +549,7 @@ hight_ctr:
     .p2align 1
 hight_set_decrypt_key:
     .cfi_startproc
-    in r0, 0x3b
-    push r0
-    .cfi_def_cfa_offset 3
-    ldi r18, hh8(hight_table0)
-    out 0x3b, r18
-    movw r30, r22
-    ldd r18, Z+3
-    movw r26, r24
-    st X+, r18
-    ldd r18, Z+2
-    st X+, r18
-    ldd r18, Z+1
-    st X+, r18
-    movw r18, r30
-    ld r20, Z+
-    st X+, r20
-    ldd r20, Z+14
-    subi r26, 0x80
-    sbci r27, 0xff
-    st X+, r20
-    ldd r20, Z+13
-    st X+, r20
-    ldd r20, Z+12
-    st X+, r20
-    ldd r30, Z+11
-    st X, r30
-    clr r20
-    ldi r30, lo8(hight_table0)
-    ldi r31, hi8(hight_table0)
-    ldi r21, 0x80
-.Lhight_set_decrypt_key_loop1:
-    elpm r26, Z+
-    mov r27, r19
-    add r26, r18
-    adc r27, r20
-    ld r26, X
-    elpm r22, Z+
-    add r26, r22
-    subi r24, 0x7d
-    sbci r25, 0xff
-    movw r22, r30
-    movw r30, r24
-    st Z, r26
-    subi r24, 0x84
-    sbci r25, 0x0
-    movw r30, r22
-    dec r21
-    brne .Lhight_set_decrypt_key_loop1
-    pop r0
-    .cfi_def_cfa_offset 2
-    out 0x3b, r0
+    call hight_set_encrypt_key
     ret
     .cfi_endproc
     .size hight_set_decrypt_key, . - hight_set_decrypt_key
@@ -629,14 +587,16 @@ hight_decrypt:
     ld r27, Z+
     ld r16, Z+
     ld r17, Z
+    subi r24, 0x80
+    sbci r25, 0xff
     movw r30, r24
-    ld r24, Z+
+    ldd r24, Z+7
     eor r16, r24
-    ld r24, Z+
+    ldd r24, Z+6
     sub r26, r24
-    ld r24, Z+
+    ldd r24, Z+5
     eor r20, r24
-    ld r24, Z+
+    ldd r24, Z+4
     sub r18, r24
     ldi r24, 0x20
     clr r25
@@ -652,7 +612,7 @@ hight_decrypt:
     eor r0, r16
     lsl r0
     adc r0, r25
-    ld r1, Z+
+    ldd r1, Z+3
     add r0, r1
     eor r17, r0
     mul r26, r28
@@ -663,7 +623,7 @@ hight_decrypt:
     bld r0, 7
     eor r0, r26
     swap r0
-    ld r1, Z+
+    ldd r1, Z+2
     eor r0, r1
     sub r27, r0
     mul r20, r24
@@ -674,7 +634,7 @@ hight_decrypt:
     eor r0, r20
     lsl r0
     adc r0, r25
-    ld r1, Z+
+    ldd r1, Z+1
     add r0, r1
     eor r21, r0
     mul r18, r28
@@ -685,9 +645,10 @@ hight_decrypt:
     bld r0, 7
     eor r0, r18
     swap r0
-    ld r1, Z+
+    ld r1, Z
     eor r0, r1
     sub r19, r0
+    sbiw r30, 4
     movw r0, r16
     mov r16, r1
     mov r17, r18
@@ -699,11 +660,11 @@ hight_decrypt:
     mov r27, r0
     dec r29
     brne .Lhight_decrypt_loop1
-    ld r24, Z+
+    ldd r24, Z+3
     eor r27, r24
-    ld r24, Z+
+    ldd r24, Z+2
     sub r21, r24
-    ld r24, Z+
+    ldd r24, Z+1
     eor r19, r24
     ld r30, Z
     sub r17, r30
@@ -1040,14 +1001,17 @@ hight_ctr_update:
     mov r19, r7
     mov r6, r18
 .Lhight_ctr_update_done6:
-    movw r26, r2
-    adiw r26, 12
+    mov r24, r2
+    mov r27, r3
+    subi r24, 0xf4
+    sbci r27, 0xff
     movw r12, r16
-    mov r24, r4
     mov r18, r21
     mov r21, r25
     mov r25, r5
-    movw r16, r26
+    mov r16, r24
+    mov r24, r4
+    mov r17, r27
     call hight_ctr
     movw r16, r12
     mov r18, r29
@@ -1239,10 +1203,8 @@ hight_selftest:
     out 0x3f, r0
     out 0x3d, r28
     .cfi_def_cfa_offset 177
-    ldi r18, hh8(hight_table1)
-    out 0x3b, r18
-    ldi r18, lo8(hight_table1)
-    ldi r19, hi8(hight_table1)
+    ldi r18, lo8(hight_table0)
+    ldi r19, hi8(hight_table0)
     mov r20, r28
     subi r20, 0xff
     mov r21, r29
@@ -1256,6 +1218,10 @@ hight_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(hight_table0 + 15)
+    sbrc r31, 7
+    ldi r25, hh8(hight_table0)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -1298,8 +1264,8 @@ hight_selftest:
     cp r27, r22
     cpc r25, r21
     brne .Lhight_selftest_loop2
-    ldi r18, lo8(hight_table1 + 16)
-    ldi r19, hi8(hight_table1 + 16)
+    ldi r18, lo8(hight_table1)
+    ldi r19, hi8(hight_table1)
     mov r20, r28
     subi r20, 0xff
     mov r21, r29
@@ -1313,6 +1279,10 @@ hight_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(hight_table1 + 7)
+    sbrc r31, 7
+    ldi r25, hh8(hight_table1)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -1392,8 +1362,8 @@ hight_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(hight_table1 + 32)
-    ldi r21, hi8(hight_table1 + 32)
+    ldi r20, lo8(hight_table2)
+    ldi r21, hi8(hight_table2)
     clr r22
     ldi r23, 0x8
     mov r24, r22
@@ -1407,6 +1377,10 @@ hight_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(hight_table2 + 7)
+    sbrc r31, 7
+    ldi r27, hh8(hight_table2)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -1427,8 +1401,8 @@ hight_selftest:
     mov r23, r25
     mov r24, r25
 .Lhight_selftest_done7:
-    ldi r18, lo8(hight_table1 + 16)
-    ldi r19, hi8(hight_table1 + 16)
+    ldi r18, lo8(hight_table1)
+    ldi r19, hi8(hight_table1)
     mov r20, r28
     subi r20, 0xef
     mov r21, r29
@@ -1442,6 +1416,10 @@ hight_selftest:
     movw r30, r18
     add r30, r17
     adc r31, r2
+    ldi r26, hh8(hight_table1 + 7)
+    sbrc r31, 7
+    ldi r26, hh8(hight_table1)
+    out 0x3b, r26
     elpm r30, Z
     movw r26, r20
     add r26, r17
@@ -1475,8 +1453,8 @@ hight_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(hight_table1 + 24)
-    ldi r21, hi8(hight_table1 + 24)
+    ldi r20, lo8(hight_table3)
+    ldi r21, hi8(hight_table3)
     clr r22
     ldi r23, 0x8
     mov r24, r22
@@ -1490,6 +1468,10 @@ hight_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(hight_table3 + 7)
+    sbrc r31, 7
+    ldi r27, hh8(hight_table3)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -1506,8 +1488,8 @@ hight_selftest:
     mov r17, r3
     mov r2, r3
 .Lhight_selftest_done10:
-    ldi r18, lo8(hight_table1)
-    ldi r19, hi8(hight_table1)
+    ldi r18, lo8(hight_table0)
+    ldi r19, hi8(hight_table0)
     mov r20, r28
     subi r20, 0xff
     mov r21, r29
@@ -1521,6 +1503,10 @@ hight_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r25
+    ldi r26, hh8(hight_table0 + 15)
+    sbrc r31, 7
+    ldi r26, hh8(hight_table0)
+    out 0x3b, r26
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -1560,8 +1546,8 @@ hight_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(hight_table1 + 16)
-    ldi r21, hi8(hight_table1 + 16)
+    ldi r20, lo8(hight_table1)
+    ldi r21, hi8(hight_table1)
     clr r22
     ldi r23, 0x8
     mov r24, r22
@@ -1575,6 +1561,10 @@ hight_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(hight_table1 + 7)
+    sbrc r31, 7
+    ldi r27, hh8(hight_table1)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -1623,62 +1613,59 @@ hight_selftest:
 
     .section .progmem.data.hight_table0, "a", %progbits
     .type hight_table0, %object
-    .balign 512
+    .balign 1
 hight_table0:
-    .byte 0x00, 0x5a, 0x01, 0x6d, 0x02, 0x36, 0x03, 0x1b, 0x04, 0x0d, 0x05, 0x06, 0x06, 0x03, 0x07, 0x41
-    .byte 0x08, 0x60, 0x09, 0x30, 0x0a, 0x18, 0x0b, 0x4c, 0x0c, 0x66, 0x0d, 0x33, 0x0e, 0x59, 0x0f, 0x2c
-    .byte 0x07, 0x56, 0x00, 0x2b, 0x01, 0x15, 0x02, 0x4a, 0x03, 0x65, 0x04, 0x72, 0x05, 0x39, 0x06, 0x1c
-    .byte 0x0f, 0x4e, 0x08, 0x67, 0x09, 0x73, 0x0a, 0x79, 0x0b, 0x3c, 0x0c, 0x5e, 0x0d, 0x6f, 0x0e, 0x37
-    .byte 0x06, 0x5b, 0x07, 0x2d, 0x00, 0x16, 0x01, 0x0b, 0x02, 0x05, 0x03, 0x42, 0x04, 0x21, 0x05, 0x50
-    .byte 0x0e, 0x28, 0x0f, 0x54, 0x08, 0x2a, 0x09, 0x55, 0x0a, 0x6a, 0x0b, 0x75, 0x0c, 0x7a, 0x0d, 0x7d
-    .byte 0x05, 0x3e, 0x06, 0x5f, 0x07, 0x2f, 0x00, 0x17, 0x01, 0x4b, 0x02, 0x25, 0x03, 0x52, 0x04, 0x29
-    .byte 0x0d, 0x14, 0x0e, 0x0a, 0x0f, 0x45, 0x08, 0x62, 0x09, 0x31, 0x0a, 0x58, 0x0b, 0x6c, 0x0c, 0x76
-    .byte 0x04, 0x3b, 0x05, 0x1d, 0x06, 0x0e, 0x07, 0x47, 0x00, 0x63, 0x01, 0x71, 0x02, 0x78, 0x03, 0x7c
-    .byte 0x0c, 0x7e, 0x0d, 0x7f, 0x0e, 0x3f, 0x0f, 0x1f, 0x08, 0x0f, 0x09, 0x07, 0x0a, 0x43, 0x0b, 0x61
-    .byte 0x03, 0x70, 0x04, 0x38, 0x05, 0x5c, 0x06, 0x6e, 0x07, 0x77, 0x00, 0x7b, 0x01, 0x3d, 0x02, 0x1e
-    .byte 0x0b, 0x4f, 0x0c, 0x27, 0x0d, 0x53, 0x0e, 0x69, 0x0f, 0x34, 0x08, 0x1a, 0x09, 0x4d, 0x0a, 0x26
-    .byte 0x02, 0x13, 0x03, 0x49, 0x04, 0x24, 0x05, 0x12, 0x06, 0x09, 0x07, 0x04, 0x00, 0x02, 0x01, 0x01
-    .byte 0x0a, 0x40, 0x0b, 0x20, 0x0c, 0x10, 0x0d, 0x08, 0x0e, 0x44, 0x0f, 0x22, 0x08, 0x11, 0x09, 0x48
-    .byte 0x01, 0x64, 0x02, 0x32, 0x03, 0x19, 0x04, 0x0c, 0x05, 0x46, 0x06, 0x23, 0x07, 0x51, 0x00, 0x68
-    .byte 0x09, 0x74, 0x0a, 0x3a, 0x0b, 0x5d, 0x0c, 0x2e, 0x0d, 0x57, 0x0e, 0x6b, 0x0f, 0x35, 0x08, 0x5a
+    .byte 0xff, 0xee, 0xdd, 0xcc, 0xbb, 0xaa, 0x99, 0x88, 0x77, 0x66, 0x55, 0x44, 0x33, 0x22, 0x11, 0x00
     .size hight_table0, . - hight_table0
 
     .section .progmem.data.hight_table1, "a", %progbits
     .type hight_table1, %object
-    .balign 64
+    .balign 1
 hight_table1:
-    .byte 0xff, 0xee, 0xdd, 0xcc, 0xbb, 0xaa, 0x99, 0x88, 0x77, 0x66, 0x55, 0x44, 0x33, 0x22, 0x11, 0x00
-    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0xf2, 0x03, 0x4f, 0xd9, 0xae, 0x18, 0xf4, 0x00
-    .byte 0xf6, 0xb7, 0x2b, 0x02, 0x31, 0x61, 0x76, 0x0b
+    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
     .size hight_table1, . - hight_table1
 
+    .section .progmem.data.hight_table2, "a", %progbits
+    .type hight_table2, %object
+    .balign 1
+hight_table2:
+    .byte 0xf6, 0xb7, 0x2b, 0x02, 0x31, 0x61, 0x76, 0x0b
+    .size hight_table2, . - hight_table2
+
+    .section .progmem.data.hight_table3, "a", %progbits
+    .type hight_table3, %object
+    .balign 1
+hight_table3:
+    .byte 0xf2, 0x03, 0x4f, 0xd9, 0xae, 0x18, 0xf4, 0x00
+    .size hight_table3, . - hight_table3
+
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global hight_set_encrypt_key_d9b2057c
-    .set hight_set_encrypt_key_d9b2057c, hight_set_encrypt_key
-    .global hight_encrypt_d9b2057c
-    .set hight_encrypt_d9b2057c, hight_encrypt
-    .global hight_encrypt_blocks_d9b2057c
-    .set hight_encrypt_blocks_d9b2057c, hight_encrypt_blocks
-    .global hight_ctr_d9b2057c
-    .set hight_ctr_d9b2057c, hight_ctr
-    .global hight_set_decrypt_key_d9b2057c
-    .set hight_set_decrypt_key_d9b2057c, hight_set_decrypt_key
-    .global hight_decrypt_d9b2057c
-    .set hight_decrypt_d9b2057c, hight_decrypt
-    .global hight_decrypt_blocks_d9b2057c
-    .set hight_decrypt_blocks_d9b2057c, hight_decrypt_blocks
-    .global hight_ctr_init_d9b2057c
-    .set hight_ctr_init_d9b2057c, hight_ctr_init
-    .global hight_ctr_update_d9b2057c
-    .set hight_ctr_update_d9b2057c, hight_ctr_update
-    .global hight_wipe_key_d9b2057c
-    .set hight_wipe_key_d9b2057c, hight_wipe_key
-    .global hight_wipe_decrypt_key_d9b2057c
-    .set hight_wipe_decrypt_key_d9b2057c, hight_wipe_decrypt_key
-    .global hight_wipe_state_d9b2057c
-    .set hight_wipe_state_d9b2057c, hight_wipe_state
-    .global hight_selftest_d9b2057c
-    .set hight_selftest_d9b2057c, hight_selftest
+    .global hight_set_encrypt_key_c2b5c845
+    .set hight_set_encrypt_key_c2b5c845, hight_set_encrypt_key
+    .global hight_encrypt_c2b5c845
+    .set hight_encrypt_c2b5c845, hight_encrypt
+    .global hight_encrypt_blocks_c2b5c845
+    .set hight_encrypt_blocks_c2b5c845, hight_encrypt_blocks
+    .global hight_ctr_c2b5c845
+    .set hight_ctr_c2b5c845, hight_ctr
+    .global hight_set_decrypt_key_c2b5c845
+    .set hight_set_decrypt_key_c2b5c845, hight_set_decrypt_key
+    .global hight_decrypt_c2b5c845
+    .set hight_decrypt_c2b5c845, hight_decrypt
+    .global hight_decrypt_blocks_c2b5c845
+    .set hight_decrypt_blocks_c2b5c845, hight_decrypt_blocks
+    .global hight_ctr_init_c2b5c845
+    .set hight_ctr_init_c2b5c845, hight_ctr_init
+    .global hight_ctr_update_c2b5c845
+    .set hight_ctr_update_c2b5c845, hight_ctr_update
+    .global hight_wipe_key_c2b5c845
+    .set hight_wipe_key_c2b5c845, hight_wipe_key
+    .global hight_wipe_decrypt_key_c2b5c845
+    .set hight_wipe_decrypt_key_c2b5c845, hight_wipe_decrypt_key
+    .global hight_wipe_state_c2b5c845
+    .set hight_wipe_state_c2b5c845, hight_wipe_state
+    .global hight_selftest_c2b5c845
+    .set hight_selftest_c2b5c845, hight_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

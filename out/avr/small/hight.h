@@ -36,14 +36,14 @@
  * interrupt handler that changes RAMPZ must restore it too, as those of avr-gcc do.
  */
 #define HIGHT_RAM_BYTES 0 /* tables and their padding */
-#define HIGHT_FLASH_BYTES 3370 /* code, tables and their padding */
+#define HIGHT_FLASH_BYTES 2306 /* code, tables and their padding */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define HIGHT_PLAIN_NAMES to call the plain symbols.
  */
-#define HIGHT_FINGERPRINT 0xd9b2057c
+#define HIGHT_FINGERPRINT 0xc2b5c845
 #if defined(__GNUC__) && defined(__ELF__) && !defined(HIGHT_PLAIN_NAMES)
-#define HIGHT_SYMBOL(name) __asm__(#name "_d9b2057c")
+#define HIGHT_SYMBOL(name) __asm__(#name "_c2b5c845")
 #else
 #define HIGHT_SYMBOL(name)
 #endif
@@ -78,7 +78,7 @@ typedef struct {
     uint8_t opaque[20];
 } hight_state;
 
-/* Fills *k from the 16 bytes at key. Stack: 1 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 0 bytes. */
 void hight_set_encrypt_key(hight_key *k, const uint8_t *key)
     HIGHT_SYMBOL(hight_set_encrypt_key);
 
@@ -95,7 +95,7 @@ void hight_encrypt_blocks(const hight_key *k, uint8_t *out, const uint8_t *in, s
 void hight_ctr(const hight_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     HIGHT_SYMBOL(hight_ctr);
 
-/* Fills *k from the 16 bytes at key. Stack: 1 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 2 bytes. */
 void hight_set_decrypt_key(hight_decrypt_key *k, const uint8_t *key)
     HIGHT_SYMBOL(hight_set_decrypt_key);
 

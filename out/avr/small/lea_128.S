@@ -10,12 +10,16 @@
 #error "This file is for avr; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for avr; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for avr; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for avr; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for avr; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for avr; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for avr; emit it again with --target rv32e"
 #elif defined(__ARMEL__) && defined(__ELF__) && (!defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE == 'A')
 #ifdef __SOFTFP__
 #error "This file is for avr; if the core has NEON, as a Raspberry Pi 2 or later does, emit it again with --target armv7-neon and build with -march=armv7-a -mfpu=neon -mfloat-abi=softfp; if not, emit it again with --target c"
@@ -50,7 +54,7 @@
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r25:r24, key in r23:r22.
- * Stack: 13 bytes.
+ * Stack: 22 bytes.
  */
     .section .text.lea_128_set_encrypt_key, "ax", %progbits
     .global lea_128_set_encrypt_key
@@ -82,25 +86,50 @@ lea_128_set_encrypt_key:
     push r9
     .cfi_def_cfa_offset 10
     .cfi_offset 9, -9
-    push r16
+    push r10
     .cfi_def_cfa_offset 11
-    .cfi_offset 16, -10
-    push r17
+    .cfi_offset 10, -10
+    push r11
     .cfi_def_cfa_offset 12
-    .cfi_offset 17, -11
-    push r28
+    .cfi_offset 11, -11
+    push r12
     .cfi_def_cfa_offset 13
-    .cfi_offset 28, -12
-    push r29
+    .cfi_offset 12, -12
+    push r13
     .cfi_def_cfa_offset 14
-    .cfi_offset 29, -13
+    .cfi_offset 13, -13
+    push r14
+    .cfi_def_cfa_offset 15
+    .cfi_offset 14, -14
+    push r15
+    .cfi_def_cfa_offset 16
+    .cfi_offset 15, -15
+    push r16
+    .cfi_def_cfa_offset 17
+    .cfi_offset 16, -16
+    push r17
+    .cfi_def_cfa_offset 18
+    .cfi_offset 17, -17
+    push r28
+    .cfi_def_cfa_offset 19
+    .cfi_offset 28, -18
+    push r29
+    .cfi_def_cfa_offset 20
+    .cfi_offset 29, -19
     in r0, 0x3b
     push r0
-    .cfi_def_cfa_offset 15
-    ldi r18, hh8(lea_128_table0)
-    out 0x3b, r18
-    clr r18
+    .cfi_def_cfa_offset 21
+    in r28, 0x3d
+    in r29, 0x3e
+    sbiw r28, 3
+    in r0, 0x3f
+    cli
+    out 0x3e, r29
+    out 0x3f, r0
+    out 0x3d, r28
+    .cfi_def_cfa_offset 24
     movw r30, r22
+    ld r18, Z+
     ld r19, Z+
     ld r20, Z+
     ld r21, Z+
@@ -108,15 +137,14 @@ lea_128_set_encrypt_key:
     ld r23, Z+
     ld r0, Z+
     ld r1, Z+
-    ld r16, Z+
-    ld r17, Z+
-    ld r28, Z+
-    ld r29, Z+
-    ld r2, Z+
-    ld r3, Z+
+    ldd r16, Z+4
+    ldd r17, Z+5
+    ldd r2, Z+6
+    ldd r3, Z+7
     ld r4, Z+
     ld r5, Z+
-    ld r6, Z
+    ld r6, Z+
+    ld r7, Z
     ldi r30, lo8(lea_128_table0)
     ldi r31, hi8(lea_128_table0)
     ldi r26, 0x18
@@ -125,129 +153,169 @@ lea_128_set_encrypt_key:
     mov r26, r24
     mov r24, r25
 .Llea_128_set_encrypt_key_loop1:
-    elpm r25, Z+
-    elpm r7, Z+
+    ldi r25, hh8(lea_128_table0 + 95)
+    sbrc r31, 7
+    ldi r25, hh8(lea_128_table0)
+    out 0x3b, r25
     elpm r8, Z+
-    elpm r9, Z+
-    add r19, r25
-    adc r20, r7
-    adc r21, r8
-    adc r22, r9
-    lsl r19
+    elpm r11, Z+
+    elpm r12, Z+
+    elpm r15, Z
+    clr r25
+    lsl r8
+    rol r11
+    rol r12
+    rol r15
+    adc r8, r25
+    mov r9, r8
+    mov r10, r11
+    mov r13, r12
+    mov r14, r15
+    lsl r9
+    rol r10
+    rol r13
+    rol r14
+    adc r9, r25
+    add r4, r9
+    adc r5, r10
+    adc r6, r13
+    adc r7, r14
+    bst r4, 0
+    lsr r7
+    ror r6
+    ror r5
+    ror r4
+    bld r7, 7
+    bst r4, 0
+    lsr r7
+    ror r6
+    ror r5
+    ror r4
+    bld r7, 7
+    std Y+1, r4
+    std Y+2, r5
+    std Y+3, r6
+    st X+, r7
+    st X+, r4
+    st X+, r5
+    st X+, r6
+    sbiw r30, 3
+    ldi r25, hh8(lea_128_table0 + 95)
+    sbrc r31, 7
+    ldi r25, hh8(lea_128_table0)
+    out 0x3b, r25
+    elpm r25, Z+
+    elpm r4, Z+
+    elpm r5, Z+
+    elpm r6, Z+
+    add r18, r25
+    adc r19, r4
+    adc r20, r5
+    adc r21, r6
+    clr r25
+    lsl r18
+    rol r19
     rol r20
     rol r21
-    rol r22
-    adc r19, r18
-    adiw r26, 8
-    st X+, r19
-    st X+, r20
-    st X+, r21
-    st X, r22
-    elpm r25, Z+
-    elpm r7, Z+
-    elpm r8, Z+
-    elpm r9, Z+
-    add r23, r25
-    adc r0, r7
-    adc r1, r8
-    adc r16, r9
-    lsl r23
+    adc r18, r25
+    add r22, r8
+    adc r23, r11
+    adc r0, r12
+    adc r1, r15
+    clr r25
+    lsl r22
+    rol r23
     rol r0
     rol r1
-    rol r16
-    adc r23, r18
-    lsl r23
+    adc r22, r25
+    lsl r22
+    rol r23
     rol r0
     rol r1
-    rol r16
-    adc r23, r18
-    lsl r23
+    adc r22, r25
+    lsl r22
+    rol r23
     rol r0
     rol r1
-    rol r16
-    adc r23, r18
-    sbiw r26, 7
+    adc r22, r25
+    lsl r9
+    rol r10
+    rol r13
+    rol r14
+    adc r9, r25
+    add r16, r9
+    adc r17, r10
+    adc r2, r13
+    adc r3, r14
+    lsl r16
+    rol r17
+    rol r2
+    rol r3
+    adc r16, r25
+    lsl r16
+    rol r17
+    rol r2
+    rol r3
+    adc r16, r25
+    lsl r16
+    rol r17
+    rol r2
+    rol r3
+    adc r16, r25
+    st X+, r22
     st X+, r23
     st X+, r0
     st X+, r1
-    st X, r16
-    elpm r25, Z+
-    elpm r7, Z+
-    elpm r8, Z+
-    elpm r9, Z+
-    add r17, r25
-    adc r28, r7
-    adc r29, r8
-    adc r2, r9
-    bst r17, 0
-    lsr r2
-    ror r29
-    ror r28
-    ror r17
-    bld r2, 7
-    bst r17, 0
-    lsr r2
-    ror r29
-    ror r28
-    ror r17
-    bld r2, 7
-    sbiw r26, 7
-    st X+, r2
-    st X+, r17
-    st X+, r28
-    st X+, r29
-    elpm r25, Z+
-    elpm r7, Z+
-    elpm r8, Z+
-    elpm r9, Z+
-    add r3, r25
-    adc r4, r7
-    adc r5, r8
-    adc r6, r9
-    lsl r3
-    rol r4
-    rol r5
-    rol r6
-    adc r3, r18
-    lsl r3
-    rol r4
-    rol r5
-    rol r6
-    adc r3, r18
-    lsl r3
-    rol r4
-    rol r5
-    rol r6
-    adc r3, r18
-    adiw r26, 8
-    st X+, r6
+    st X+, r18
+    st X+, r19
+    st X+, r20
+    st X+, r21
     st X+, r3
-    st X+, r4
-    st X+, r5
-    mov r25, r17
-    mov r17, r2
-    mov r2, r29
-    mov r29, r28
-    mov r28, r25
-    mov r25, r3
-    mov r3, r6
-    mov r6, r5
-    mov r5, r4
-    mov r4, r25
+    st X+, r16
+    st X+, r17
+    st X+, r2
+    mov r4, r7
+    ldd r5, Y+1
+    ldd r6, Y+2
+    ldd r7, Y+3
+    movw r8, r16
+    mov r16, r3
+    mov r17, r8
+    mov r3, r2
+    mov r2, r9
     dec r24
     breq .Llea_128_set_encrypt_key_past2
     rjmp .Llea_128_set_encrypt_key_loop1
 .Llea_128_set_encrypt_key_past2:
+    adiw r28, 3
+    in r0, 0x3f
+    cli
+    out 0x3e, r29
+    out 0x3f, r0
+    out 0x3d, r28
+    .cfi_def_cfa_offset 21
     pop r0
-    .cfi_def_cfa_offset 14
+    .cfi_def_cfa_offset 20
     out 0x3b, r0
     pop r29
-    .cfi_def_cfa_offset 13
+    .cfi_def_cfa_offset 19
     pop r28
-    .cfi_def_cfa_offset 12
+    .cfi_def_cfa_offset 18
     pop r17
-    .cfi_def_cfa_offset 11
+    .cfi_def_cfa_offset 17
     pop r16
+    .cfi_def_cfa_offset 16
+    pop r15
+    .cfi_def_cfa_offset 15
+    pop r14
+    .cfi_def_cfa_offset 14
+    pop r13
+    .cfi_def_cfa_offset 13
+    pop r12
+    .cfi_def_cfa_offset 12
+    pop r11
+    .cfi_def_cfa_offset 11
+    pop r10
     .cfi_def_cfa_offset 10
     pop r9
     .cfi_def_cfa_offset 9
@@ -683,7 +751,6 @@ lea_128_ctr:
     sbci r23, 0xff
     movw r24, r16
     movw r20, r4
-    clr r1
     call lea_128_encrypt
     ldi r18, 0x10
     clr r19
@@ -698,30 +765,28 @@ lea_128_ctr:
     cpi r28, 0xff
     sbci r21, 0xff
     clr r22
-    movw r24, r4
-    movw r0, r16
-    mov r16, r22
+    mov r24, r22
 .Llea_128_ctr_loop3:
     movw r30, r8
     add r30, r22
-    adc r31, r16
+    adc r31, r24
     ld r30, Z
     movw r26, r20
     add r26, r22
-    adc r27, r16
+    adc r27, r24
     ld r26, X
     eor r30, r26
-    mov r26, r10
+    mov r0, r10
     mov r31, r11
-    add r26, r22
-    adc r31, r16
-    mov r4, r30
-    mov r30, r26
-    st Z, r4
+    add r0, r22
+    adc r31, r24
+    mov r26, r30
+    mov r30, r0
+    st Z, r26
     subi r22, 0xff
-    sbci r16, 0xff
+    sbci r24, 0xff
     cp r22, r18
-    cpc r16, r19
+    cpc r24, r19
     brne .Llea_128_ctr_loop3
     add r10, r18
     adc r11, r19
@@ -731,30 +796,26 @@ lea_128_ctr:
     sbc r7, r19
     ldi r18, 0x10
     clr r19
-    movw r20, r24
-    movw r24, r0
-    mov r23, r19
+    mov r21, r19
 .Llea_128_ctr_loop4:
     subi r18, 0x1
-    sbci r23, 0x0
-    movw r30, r20
+    sbci r21, 0x0
+    movw r30, r4
     add r30, r18
-    adc r31, r23
-    ld r22, Z
-    inc r22
-    st Z, r22
-    clr r0
-    cp r22, r0
-    cpc r0, r0
+    adc r31, r21
+    ld r20, Z
+    inc r20
+    st Z, r20
+    clr r22
+    cp r20, r22
+    cpc r22, r22
     breq .Llea_128_ctr_done5
-    clr r23
-    mov r18, r23
+    clr r21
+    mov r18, r21
 .Llea_128_ctr_done5:
     cp r18, r19
-    cpc r23, r19
+    cpc r21, r19
     brne .Llea_128_ctr_loop4
-    movw r16, r24
-    movw r4, r20
     cp r6, r2
     cpc r7, r2
     breq .Llea_128_ctr_past6
@@ -794,7 +855,6 @@ lea_128_ctr:
     .cfi_def_cfa_offset 3
     pop r2
     .cfi_def_cfa_offset 2
-    clr r1
     ret
     .cfi_endproc
     .size lea_128_ctr, . - lea_128_ctr
@@ -803,7 +863,7 @@ lea_128_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r25:r24, key in r23:r22.
- * Stack: 16 bytes.
+ * Stack: 24 bytes.
  */
     .section .text.lea_128_set_decrypt_key, "ax", %progbits
     .global lea_128_set_decrypt_key
@@ -811,245 +871,7 @@ lea_128_ctr:
     .p2align 1
 lea_128_set_decrypt_key:
     .cfi_startproc
-    push r2
-    .cfi_def_cfa_offset 3
-    .cfi_offset 2, -2
-    push r3
-    .cfi_def_cfa_offset 4
-    .cfi_offset 3, -3
-    push r4
-    .cfi_def_cfa_offset 5
-    .cfi_offset 4, -4
-    push r5
-    .cfi_def_cfa_offset 6
-    .cfi_offset 5, -5
-    push r6
-    .cfi_def_cfa_offset 7
-    .cfi_offset 6, -6
-    push r7
-    .cfi_def_cfa_offset 8
-    .cfi_offset 7, -7
-    push r8
-    .cfi_def_cfa_offset 9
-    .cfi_offset 8, -8
-    push r9
-    .cfi_def_cfa_offset 10
-    .cfi_offset 9, -9
-    push r10
-    .cfi_def_cfa_offset 11
-    .cfi_offset 10, -10
-    push r11
-    .cfi_def_cfa_offset 12
-    .cfi_offset 11, -11
-    push r12
-    .cfi_def_cfa_offset 13
-    .cfi_offset 12, -12
-    push r16
-    .cfi_def_cfa_offset 14
-    .cfi_offset 16, -13
-    push r17
-    .cfi_def_cfa_offset 15
-    .cfi_offset 17, -14
-    push r28
-    .cfi_def_cfa_offset 16
-    .cfi_offset 28, -15
-    push r29
-    .cfi_def_cfa_offset 17
-    .cfi_offset 29, -16
-    in r0, 0x3b
-    push r0
-    .cfi_def_cfa_offset 18
-    ldi r18, hh8(lea_128_table0)
-    out 0x3b, r18
-    clr r18
-    movw r30, r22
-    ld r19, Z+
-    ld r20, Z+
-    ld r21, Z+
-    ld r22, Z+
-    ld r23, Z+
-    ld r0, Z+
-    ld r1, Z+
-    ld r16, Z+
-    ld r17, Z+
-    ld r28, Z+
-    ld r29, Z+
-    ld r2, Z+
-    ld r3, Z+
-    ld r4, Z+
-    ld r5, Z+
-    ld r6, Z
-    ldi r30, lo8(lea_128_table0)
-    ldi r31, hi8(lea_128_table0)
-    ldi r26, 0x18
-    mov r27, r25
-    mov r25, r26
-    mov r26, r24
-    mov r24, r25
-.Llea_128_set_decrypt_key_loop1:
-    elpm r25, Z+
-    elpm r7, Z+
-    elpm r8, Z+
-    elpm r9, Z+
-    add r19, r25
-    adc r20, r7
-    adc r21, r8
-    adc r22, r9
-    lsl r19
-    rol r20
-    rol r21
-    rol r22
-    adc r19, r18
-    subi r26, 0x90
-    sbci r27, 0xfe
-    st X+, r19
-    st X+, r20
-    st X+, r21
-    st X+, r22
-    elpm r25, Z+
-    elpm r7, Z+
-    elpm r8, Z+
-    elpm r9, Z+
-    add r23, r25
-    adc r0, r7
-    adc r1, r8
-    adc r16, r9
-    lsl r23
-    rol r0
-    rol r1
-    rol r16
-    adc r23, r18
-    lsl r23
-    rol r0
-    rol r1
-    rol r16
-    adc r23, r18
-    lsl r23
-    rol r0
-    rol r1
-    rol r16
-    adc r23, r18
-    adiw r26, 8
-    st X+, r23
-    st X+, r0
-    st X+, r1
-    st X, r16
-    elpm r25, Z+
-    elpm r7, Z+
-    elpm r8, Z+
-    elpm r9, Z+
-    add r17, r25
-    adc r28, r7
-    adc r29, r8
-    adc r2, r9
-    bst r17, 0
-    lsr r2
-    ror r29
-    ror r28
-    ror r17
-    bld r2, 7
-    bst r17, 0
-    lsr r2
-    ror r29
-    ror r28
-    ror r17
-    bld r2, 7
-    mov r9, r23
-    eor r9, r2
-    movw r10, r0
-    eor r10, r17
-    eor r11, r28
-    mov r12, r16
-    eor r12, r29
-    sbiw r26, 11
-    st X+, r9
-    st X+, r10
-    st X+, r11
-    st X+, r12
-    elpm r25, Z+
-    elpm r7, Z+
-    elpm r8, Z+
-    elpm r9, Z+
-    add r3, r25
-    adc r4, r7
-    adc r5, r8
-    adc r6, r9
-    lsl r3
-    rol r4
-    rol r5
-    rol r6
-    adc r3, r18
-    lsl r3
-    rol r4
-    rol r5
-    rol r6
-    adc r3, r18
-    lsl r3
-    rol r4
-    rol r5
-    rol r6
-    adc r3, r18
-    mov r9, r23
-    eor r9, r6
-    movw r10, r0
-    eor r10, r3
-    eor r11, r4
-    mov r12, r16
-    eor r12, r5
-    st X+, r9
-    st X+, r10
-    st X+, r11
-    st X, r12
-    subi r26, 0x8b
-    sbci r27, 0x1
-    mov r25, r17
-    mov r17, r2
-    mov r2, r29
-    mov r29, r28
-    mov r28, r25
-    mov r25, r3
-    mov r3, r6
-    mov r6, r5
-    mov r5, r4
-    mov r4, r25
-    dec r24
-    breq .Llea_128_set_decrypt_key_past2
-    rjmp .Llea_128_set_decrypt_key_loop1
-.Llea_128_set_decrypt_key_past2:
-    pop r0
-    .cfi_def_cfa_offset 17
-    out 0x3b, r0
-    pop r29
-    .cfi_def_cfa_offset 16
-    pop r28
-    .cfi_def_cfa_offset 15
-    pop r17
-    .cfi_def_cfa_offset 14
-    pop r16
-    .cfi_def_cfa_offset 13
-    pop r12
-    .cfi_def_cfa_offset 12
-    pop r11
-    .cfi_def_cfa_offset 11
-    pop r10
-    .cfi_def_cfa_offset 10
-    pop r9
-    .cfi_def_cfa_offset 9
-    pop r8
-    .cfi_def_cfa_offset 8
-    pop r7
-    .cfi_def_cfa_offset 7
-    pop r6
-    .cfi_def_cfa_offset 6
-    pop r5
-    .cfi_def_cfa_offset 5
-    pop r4
-    .cfi_def_cfa_offset 4
-    pop r3
-    .cfi_def_cfa_offset 3
-    pop r2
-    .cfi_def_cfa_offset 2
-    clr r1
+    call lea_128_set_encrypt_key
     ret
     .cfi_endproc
     .size lea_128_set_decrypt_key, . - lea_128_set_decrypt_key
@@ -1058,7 +880,7 @@ lea_128_set_decrypt_key:
  *
  * Decrypts one block of 16 bytes.
  * Arguments: k in r25:r24, out in r23:r22, in in r21:r20.
- * Stack: 16 bytes.
+ * Stack: 17 bytes.
  */
     .section .text.lea_128_decrypt, "ax", %progbits
     .global lea_128_decrypt
@@ -1102,18 +924,21 @@ lea_128_decrypt:
     push r13
     .cfi_def_cfa_offset 14
     .cfi_offset 13, -13
-    push r16
+    push r14
     .cfi_def_cfa_offset 15
-    .cfi_offset 16, -14
-    push r17
+    .cfi_offset 14, -14
+    push r16
     .cfi_def_cfa_offset 16
-    .cfi_offset 17, -15
-    push r28
+    .cfi_offset 16, -15
+    push r17
     .cfi_def_cfa_offset 17
-    .cfi_offset 28, -16
-    push r29
+    .cfi_offset 17, -16
+    push r28
     .cfi_def_cfa_offset 18
-    .cfi_offset 29, -17
+    .cfi_offset 28, -17
+    push r29
+    .cfi_def_cfa_offset 19
+    .cfi_offset 29, -18
     movw r30, r20
     ld r18, Z+
     ld r19, Z+
@@ -1131,6 +956,8 @@ lea_128_decrypt:
     ld r5, Z+
     ld r6, Z+
     ld r7, Z
+    subi r24, 0x90
+    sbci r25, 0xfe
     ldi r30, 0x20
     clr r8
     ldi r31, 0x18
@@ -1138,20 +965,20 @@ lea_128_decrypt:
     movw r24, r30
     movw r30, r0
 .Llea_128_decrypt_loop1:
-    /* round 23, ..., round 0: state r18 r19 r20 r21 r4 r5 r6 r7 r26 r16 r27 r17 r28 r29 r2 r3; precomputed r0 r1 r9 r10 r26 r27; constant r24 r8 */
+    /* round 23, ..., round 0: state r18 r19 r20 r21 r4 r5 r6 r7 r26 r16 r27 r17 r28 r29 r2 r3; precomputed r0 r1 r9 r10 r26 r27 r16 r17 r14; constant r24 r8 */
     bst r18, 0
     lsr r21
     ror r20
     ror r19
     ror r18
     bld r21, 7
-    ld r0, Z+
+    ldd r0, Z+8
     eor r0, r4
-    ld r1, Z+
+    ldd r1, Z+9
     eor r1, r5
-    ld r9, Z+
+    ldd r9, Z+10
     eor r9, r6
-    ld r10, Z+
+    ldd r10, Z+11
     eor r10, r7
     sub r19, r0
     sbc r20, r1
@@ -1167,71 +994,76 @@ lea_128_decrypt:
     mul r17, r24
     eor r13, r0
     eor r10, r1
-    ld r0, Z+
-    eor r0, r19
-    ld r1, Z+
-    eor r1, r20
-    ld r26, Z+
-    eor r26, r21
-    ld r27, Z+
-    eor r27, r18
-    sub r10, r0
-    sbc r11, r1
-    sbc r12, r26
-    sbc r13, r27
-    lsl r28
-    rol r29
-    rol r2
-    rol r3
-    adc r28, r8
-    lsl r28
-    rol r29
-    rol r2
-    rol r3
-    adc r28, r8
-    lsl r28
-    rol r29
-    rol r2
-    rol r3
-    adc r28, r8
-    ld r0, Z+
-    eor r0, r10
-    ld r1, Z+
-    eor r1, r11
-    ld r26, Z+
-    eor r26, r12
-    ld r27, Z+
-    eor r27, r13
-    sub r28, r0
-    sbc r29, r1
-    sbc r2, r26
-    sbc r3, r27
-    ld r0, Z+
+    ldd r0, Z+4
     eor r19, r0
-    ld r1, Z+
+    ldd r1, Z+5
     eor r20, r1
-    ld r26, Z+
+    ldd r26, Z+6
     eor r21, r26
-    ld r27, Z+
+    ldd r27, Z+7
     eor r18, r27
+    ld r16, Z
+    eor r16, r19
+    ldd r17, Z+1
+    eor r17, r20
+    ldd r9, Z+2
+    eor r9, r21
+    ldd r14, Z+3
+    eor r14, r18
+    sub r10, r16
+    sbc r11, r17
+    sbc r12, r9
+    sbc r13, r14
+    lsl r28
+    rol r29
+    rol r2
+    rol r3
+    adc r28, r8
+    lsl r28
+    rol r29
+    rol r2
+    rol r3
+    adc r28, r8
+    lsl r28
+    rol r29
+    rol r2
+    rol r3
+    adc r28, r8
     eor r10, r0
     eor r11, r1
     eor r12, r26
     eor r13, r27
-    eor r28, r0
-    eor r29, r1
-    eor r2, r26
-    eor r3, r27
-    mov r26, r19
-    mov r27, r20
+    ldd r16, Z+12
+    eor r16, r10
+    ldd r17, Z+13
+    eor r17, r11
+    ldd r9, Z+14
+    eor r9, r12
+    ldd r14, Z+15
+    eor r14, r13
+    sub r28, r16
+    sbc r29, r17
+    sbc r2, r9
+    sbc r3, r14
+    eor r0, r28
+    eor r1, r29
+    eor r26, r2
+    eor r27, r3
+    sbiw r30, 16
+    movw r28, r10
+    movw r2, r12
     mov r16, r21
     mov r17, r18
-    movw r18, r4
-    movw r20, r6
-    movw r4, r28
-    movw r28, r10
-    movw r6, r2
-    movw r2, r12
+    mov r18, r4
+    mov r21, r7
+    mov r4, r0
+    mov r7, r27
+    mov r27, r20
+    mov r20, r6
+    mov r6, r26
+    mov r26, r19
+    mov r19, r5
+    mov r5, r1
     dec r25
     breq .Llea_128_decrypt_past2
     rjmp .Llea_128_decrypt_loop1
@@ -1254,12 +1086,14 @@ lea_128_decrypt:
     st Z+, r6
     st Z, r7
     pop r29
-    .cfi_def_cfa_offset 17
+    .cfi_def_cfa_offset 18
     pop r28
-    .cfi_def_cfa_offset 16
+    .cfi_def_cfa_offset 17
     pop r17
-    .cfi_def_cfa_offset 15
+    .cfi_def_cfa_offset 16
     pop r16
+    .cfi_def_cfa_offset 15
+    pop r14
     .cfi_def_cfa_offset 14
     pop r13
     .cfi_def_cfa_offset 13
@@ -1295,7 +1129,7 @@ lea_128_decrypt:
  *
  * Decrypts blocks of 16 bytes, each on its own (ECB).
  * Arguments: k in r25:r24, out in r23:r22, in in r21:r20, blocks in r19:r18.
- * Stack: 27 bytes.
+ * Stack: 28 bytes.
  */
     .section .text.lea_128_decrypt_blocks, "ax", %progbits
     .global lea_128_decrypt_blocks
@@ -1601,14 +1435,17 @@ lea_128_ctr_update:
     mov r19, r7
     mov r6, r18
 .Llea_128_ctr_update_done6:
-    movw r26, r2
-    adiw r26, 20
+    mov r24, r2
+    mov r27, r3
+    subi r24, 0xec
+    sbci r27, 0xff
     movw r12, r16
-    mov r24, r4
     mov r18, r21
     mov r21, r25
     mov r25, r5
-    movw r16, r26
+    mov r16, r24
+    mov r24, r4
+    mov r17, r27
     call lea_128_ctr
     movw r16, r12
     mov r18, r29
@@ -1800,8 +1637,6 @@ lea_128_selftest:
     out 0x3f, r0
     out 0x3d, r28
     .cfi_def_cfa_offset 441
-    ldi r18, hh8(lea_128_table1)
-    out 0x3b, r18
     ldi r18, lo8(lea_128_table1)
     ldi r19, hi8(lea_128_table1)
     mov r20, r28
@@ -1817,6 +1652,10 @@ lea_128_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(lea_128_table1 + 15)
+    sbrc r31, 7
+    ldi r25, hh8(lea_128_table1)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -1859,8 +1698,8 @@ lea_128_selftest:
     cp r27, r22
     cpc r25, r21
     brne .Llea_128_selftest_loop2
-    ldi r18, lo8(lea_128_table1 + 16)
-    ldi r19, hi8(lea_128_table1 + 16)
+    ldi r18, lo8(lea_128_table2)
+    ldi r19, hi8(lea_128_table2)
     mov r20, r28
     subi r20, 0xff
     mov r21, r29
@@ -1874,6 +1713,10 @@ lea_128_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(lea_128_table2 + 15)
+    sbrc r31, 7
+    ldi r25, hh8(lea_128_table2)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -1953,8 +1796,8 @@ lea_128_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(lea_128_table1 + 32)
-    ldi r21, hi8(lea_128_table1 + 32)
+    ldi r20, lo8(lea_128_table3)
+    ldi r21, hi8(lea_128_table3)
     clr r22
     ldi r23, 0x10
     mov r24, r22
@@ -1968,6 +1811,10 @@ lea_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(lea_128_table3 + 15)
+    sbrc r31, 7
+    ldi r27, hh8(lea_128_table3)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -1988,8 +1835,8 @@ lea_128_selftest:
     mov r23, r25
     mov r24, r25
 .Llea_128_selftest_done7:
-    ldi r18, lo8(lea_128_table1 + 16)
-    ldi r19, hi8(lea_128_table1 + 16)
+    ldi r18, lo8(lea_128_table2)
+    ldi r19, hi8(lea_128_table2)
     mov r20, r28
     subi r20, 0xef
     mov r21, r29
@@ -2003,6 +1850,10 @@ lea_128_selftest:
     movw r30, r18
     add r30, r17
     adc r31, r2
+    ldi r26, hh8(lea_128_table2 + 15)
+    sbrc r31, 7
+    ldi r26, hh8(lea_128_table2)
+    out 0x3b, r26
     elpm r30, Z
     movw r26, r20
     add r26, r17
@@ -2036,8 +1887,8 @@ lea_128_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(lea_128_table1 + 48)
-    ldi r21, hi8(lea_128_table1 + 48)
+    ldi r20, lo8(lea_128_table4)
+    ldi r21, hi8(lea_128_table4)
     clr r22
     ldi r23, 0x10
     mov r24, r22
@@ -2051,6 +1902,10 @@ lea_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(lea_128_table4 + 15)
+    sbrc r31, 7
+    ldi r27, hh8(lea_128_table4)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -2082,6 +1937,10 @@ lea_128_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r25
+    ldi r26, hh8(lea_128_table1 + 15)
+    sbrc r31, 7
+    ldi r26, hh8(lea_128_table1)
+    out 0x3b, r26
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -2121,8 +1980,8 @@ lea_128_selftest:
     mov r19, r29
     cpi r28, 0xef
     sbci r19, 0xff
-    ldi r20, lo8(lea_128_table1 + 16)
-    ldi r21, hi8(lea_128_table1 + 16)
+    ldi r20, lo8(lea_128_table2)
+    ldi r21, hi8(lea_128_table2)
     clr r22
     ldi r23, 0x10
     mov r24, r22
@@ -2136,6 +1995,10 @@ lea_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(lea_128_table2 + 15)
+    sbrc r31, 7
+    ldi r27, hh8(lea_128_table2)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -2184,71 +2047,71 @@ lea_128_selftest:
 
     .section .progmem.data.lea_128_table0, "a", %progbits
     .type lea_128_table0, %object
-    .balign 512
+    .balign 1
 lea_128_table0:
-    .byte 0xdb, 0xe9, 0xef, 0xc3, 0xb7, 0xd3, 0xdf, 0x87, 0x6f, 0xa7, 0xbf, 0x0f, 0xde, 0x4e, 0x7f, 0x1f
-    .byte 0x04, 0xd6, 0xc4, 0x88, 0x09, 0xac, 0x89, 0x11, 0x12, 0x58, 0x13, 0x23, 0x24, 0xb0, 0x26, 0x46
-    .byte 0x29, 0xf2, 0x89, 0xe7, 0x53, 0xe4, 0x13, 0xcf, 0xa7, 0xc8, 0x27, 0x9e, 0x4f, 0x91, 0x4f, 0x3c
-    .byte 0x63, 0x87, 0xf9, 0xc6, 0xc7, 0x0e, 0xf3, 0x8d, 0x8f, 0x1d, 0xe6, 0x1b, 0x1e, 0x3b, 0xcc, 0x37
-    .byte 0xbc, 0x9d, 0xfe, 0x3e, 0x78, 0x3b, 0xfd, 0x7d, 0xf0, 0x76, 0xfa, 0xfb, 0xe1, 0xed, 0xf4, 0xf7
-    .byte 0x48, 0x60, 0x4d, 0x8c, 0x91, 0xc0, 0x9a, 0x18, 0x22, 0x81, 0x35, 0x31, 0x44, 0x02, 0x6b, 0x62
-    .byte 0x9e, 0x22, 0x9f, 0x78, 0x3c, 0x45, 0x3e, 0xf1, 0x79, 0x8a, 0x7c, 0xe2, 0xf3, 0x14, 0xf9, 0xc4
-    .byte 0x3c, 0x76, 0x98, 0x6f, 0x78, 0xec, 0x30, 0xdf, 0xf1, 0xd8, 0x61, 0xbe, 0xe3, 0xb1, 0xc3, 0x7c
-    .byte 0xc3, 0xdb, 0xe9, 0xef, 0x87, 0xb7, 0xd3, 0xdf, 0x0f, 0x6f, 0xa7, 0xbf, 0x1f, 0xde, 0x4e, 0x7f
-    .byte 0x88, 0x04, 0xd6, 0xc4, 0x11, 0x09, 0xac, 0x89, 0x23, 0x12, 0x58, 0x13, 0x46, 0x24, 0xb0, 0x26
-    .byte 0xe7, 0x29, 0xf2, 0x89, 0xcf, 0x53, 0xe4, 0x13, 0x9e, 0xa7, 0xc8, 0x27, 0x3c, 0x4f, 0x91, 0x4f
-    .byte 0xc6, 0x63, 0x87, 0xf9, 0x8d, 0xc7, 0x0e, 0xf3, 0x1b, 0x8f, 0x1d, 0xe6, 0x37, 0x1e, 0x3b, 0xcc
-    .byte 0x3e, 0xbc, 0x9d, 0xfe, 0x7d, 0x78, 0x3b, 0xfd, 0xfb, 0xf0, 0x76, 0xfa, 0xf7, 0xe1, 0xed, 0xf4
-    .byte 0x8c, 0x48, 0x60, 0x4d, 0x18, 0x91, 0xc0, 0x9a, 0x31, 0x22, 0x81, 0x35, 0x62, 0x44, 0x02, 0x6b
-    .byte 0x78, 0x9e, 0x22, 0x9f, 0xf1, 0x3c, 0x45, 0x3e, 0xe2, 0x79, 0x8a, 0x7c, 0xc4, 0xf3, 0x14, 0xf9
-    .byte 0x6f, 0x3c, 0x76, 0x98, 0xdf, 0x78, 0xec, 0x30, 0xbe, 0xf1, 0xd8, 0x61, 0x7c, 0xe3, 0xb1, 0xc3
-    .byte 0xef, 0xc3, 0xdb, 0xe9, 0xdf, 0x87, 0xb7, 0xd3, 0xbf, 0x0f, 0x6f, 0xa7, 0x7f, 0x1f, 0xde, 0x4e
-    .byte 0xc4, 0x88, 0x04, 0xd6, 0x89, 0x11, 0x09, 0xac, 0x13, 0x23, 0x12, 0x58, 0x26, 0x46, 0x24, 0xb0
-    .byte 0x89, 0xe7, 0x29, 0xf2, 0x13, 0xcf, 0x53, 0xe4, 0x27, 0x9e, 0xa7, 0xc8, 0x4f, 0x3c, 0x4f, 0x91
-    .byte 0xf9, 0xc6, 0x63, 0x87, 0xf3, 0x8d, 0xc7, 0x0e, 0xe6, 0x1b, 0x8f, 0x1d, 0xcc, 0x37, 0x1e, 0x3b
-    .byte 0xfe, 0x3e, 0xbc, 0x9d, 0xfd, 0x7d, 0x78, 0x3b, 0xfa, 0xfb, 0xf0, 0x76, 0xf4, 0xf7, 0xe1, 0xed
-    .byte 0x4d, 0x8c, 0x48, 0x60, 0x9a, 0x18, 0x91, 0xc0, 0x35, 0x31, 0x22, 0x81, 0x6b, 0x62, 0x44, 0x02
-    .byte 0x9f, 0x78, 0x9e, 0x22, 0x3e, 0xf1, 0x3c, 0x45, 0x7c, 0xe2, 0x79, 0x8a, 0xf9, 0xc4, 0xf3, 0x14
-    .byte 0x98, 0x6f, 0x3c, 0x76, 0x30, 0xdf, 0x78, 0xec, 0x61, 0xbe, 0xf1, 0xd8, 0xc3, 0x7c, 0xe3, 0xb1
+    .byte 0xdb, 0xe9, 0xef, 0xc3, 0x04, 0xd6, 0xc4, 0x88, 0x29, 0xf2, 0x89, 0xe7, 0x63, 0x87, 0xf9, 0xc6
+    .byte 0xbc, 0x9d, 0xfe, 0x3e, 0x48, 0x60, 0x4d, 0x8c, 0x9e, 0x22, 0x9f, 0x78, 0x3c, 0x76, 0x98, 0x6f
+    .byte 0xc3, 0xdb, 0xe9, 0xef, 0x88, 0x04, 0xd6, 0xc4, 0xe7, 0x29, 0xf2, 0x89, 0xc6, 0x63, 0x87, 0xf9
+    .byte 0x3e, 0xbc, 0x9d, 0xfe, 0x8c, 0x48, 0x60, 0x4d, 0x78, 0x9e, 0x22, 0x9f, 0x6f, 0x3c, 0x76, 0x98
+    .byte 0xef, 0xc3, 0xdb, 0xe9, 0xc4, 0x88, 0x04, 0xd6, 0x89, 0xe7, 0x29, 0xf2, 0xf9, 0xc6, 0x63, 0x87
+    .byte 0xfe, 0x3e, 0xbc, 0x9d, 0x4d, 0x8c, 0x48, 0x60, 0x9f, 0x78, 0x9e, 0x22, 0x98, 0x6f, 0x3c, 0x76
     .size lea_128_table0, . - lea_128_table0
 
     .section .progmem.data.lea_128_table1, "a", %progbits
     .type lea_128_table1, %object
-    .balign 128
+    .balign 1
 lea_128_table1:
     .byte 0x0f, 0x1e, 0x2d, 0x3c, 0x4b, 0x5a, 0x69, 0x78, 0x87, 0x96, 0xa5, 0xb4, 0xc3, 0xd2, 0xe1, 0xf0
-    .byte 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1a, 0x1b, 0x1c, 0x1d, 0x1e, 0x1f
-    .byte 0x22, 0xa3, 0x10, 0xd3, 0xea, 0xa1, 0xd6, 0x23, 0xa3, 0x67, 0x44, 0xa7, 0xaa, 0x4f, 0x0c, 0x83
-    .byte 0x9f, 0xc8, 0x4e, 0x35, 0x28, 0xc6, 0xc6, 0x18, 0x55, 0x32, 0xc7, 0xa7, 0x04, 0x64, 0x8b, 0xfd
     .size lea_128_table1, . - lea_128_table1
 
+    .section .progmem.data.lea_128_table2, "a", %progbits
+    .type lea_128_table2, %object
+    .balign 1
+lea_128_table2:
+    .byte 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1a, 0x1b, 0x1c, 0x1d, 0x1e, 0x1f
+    .size lea_128_table2, . - lea_128_table2
+
+    .section .progmem.data.lea_128_table3, "a", %progbits
+    .type lea_128_table3, %object
+    .balign 1
+lea_128_table3:
+    .byte 0x22, 0xa3, 0x10, 0xd3, 0xea, 0xa1, 0xd6, 0x23, 0xa3, 0x67, 0x44, 0xa7, 0xaa, 0x4f, 0x0c, 0x83
+    .size lea_128_table3, . - lea_128_table3
+
+    .section .progmem.data.lea_128_table4, "a", %progbits
+    .type lea_128_table4, %object
+    .balign 1
+lea_128_table4:
+    .byte 0x9f, 0xc8, 0x4e, 0x35, 0x28, 0xc6, 0xc6, 0x18, 0x55, 0x32, 0xc7, 0xa7, 0x04, 0x64, 0x8b, 0xfd
+    .size lea_128_table4, . - lea_128_table4
+
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global lea_128_set_encrypt_key_92733476
-    .set lea_128_set_encrypt_key_92733476, lea_128_set_encrypt_key
-    .global lea_128_encrypt_92733476
-    .set lea_128_encrypt_92733476, lea_128_encrypt
-    .global lea_128_encrypt_blocks_92733476
-    .set lea_128_encrypt_blocks_92733476, lea_128_encrypt_blocks
-    .global lea_128_ctr_92733476
-    .set lea_128_ctr_92733476, lea_128_ctr
-    .global lea_128_set_decrypt_key_92733476
-    .set lea_128_set_decrypt_key_92733476, lea_128_set_decrypt_key
-    .global lea_128_decrypt_92733476
-    .set lea_128_decrypt_92733476, lea_128_decrypt
-    .global lea_128_decrypt_blocks_92733476
-    .set lea_128_decrypt_blocks_92733476, lea_128_decrypt_blocks
-    .global lea_128_ctr_init_92733476
-    .set lea_128_ctr_init_92733476, lea_128_ctr_init
-    .global lea_128_ctr_update_92733476
-    .set lea_128_ctr_update_92733476, lea_128_ctr_update
-    .global lea_128_wipe_key_92733476
-    .set lea_128_wipe_key_92733476, lea_128_wipe_key
-    .global lea_128_wipe_decrypt_key_92733476
-    .set lea_128_wipe_decrypt_key_92733476, lea_128_wipe_decrypt_key
-    .global lea_128_wipe_state_92733476
-    .set lea_128_wipe_state_92733476, lea_128_wipe_state
-    .global lea_128_selftest_92733476
-    .set lea_128_selftest_92733476, lea_128_selftest
+    .global lea_128_set_encrypt_key_10f7ea9a
+    .set lea_128_set_encrypt_key_10f7ea9a, lea_128_set_encrypt_key
+    .global lea_128_encrypt_10f7ea9a
+    .set lea_128_encrypt_10f7ea9a, lea_128_encrypt
+    .global lea_128_encrypt_blocks_10f7ea9a
+    .set lea_128_encrypt_blocks_10f7ea9a, lea_128_encrypt_blocks
+    .global lea_128_ctr_10f7ea9a
+    .set lea_128_ctr_10f7ea9a, lea_128_ctr
+    .global lea_128_set_decrypt_key_10f7ea9a
+    .set lea_128_set_decrypt_key_10f7ea9a, lea_128_set_decrypt_key
+    .global lea_128_decrypt_10f7ea9a
+    .set lea_128_decrypt_10f7ea9a, lea_128_decrypt
+    .global lea_128_decrypt_blocks_10f7ea9a
+    .set lea_128_decrypt_blocks_10f7ea9a, lea_128_decrypt_blocks
+    .global lea_128_ctr_init_10f7ea9a
+    .set lea_128_ctr_init_10f7ea9a, lea_128_ctr_init
+    .global lea_128_ctr_update_10f7ea9a
+    .set lea_128_ctr_update_10f7ea9a, lea_128_ctr_update
+    .global lea_128_wipe_key_10f7ea9a
+    .set lea_128_wipe_key_10f7ea9a, lea_128_wipe_key
+    .global lea_128_wipe_decrypt_key_10f7ea9a
+    .set lea_128_wipe_decrypt_key_10f7ea9a, lea_128_wipe_decrypt_key
+    .global lea_128_wipe_state_10f7ea9a
+    .set lea_128_wipe_state_10f7ea9a, lea_128_wipe_state
+    .global lea_128_selftest_10f7ea9a
+    .set lea_128_selftest_10f7ea9a, lea_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

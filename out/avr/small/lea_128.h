@@ -35,14 +35,14 @@
  * interrupt handler that changes RAMPZ must restore it too, as those of avr-gcc do.
  */
 #define LEA_128_RAM_BYTES 0 /* tables and their padding */
-#define LEA_128_FLASH_BYTES 4234 /* code, tables and their padding */
+#define LEA_128_FLASH_BYTES 3014 /* code, tables and their padding */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define LEA_128_PLAIN_NAMES to call the plain symbols.
  */
-#define LEA_128_FINGERPRINT 0x92733476
+#define LEA_128_FINGERPRINT 0x10f7ea9a
 #if defined(__GNUC__) && defined(__ELF__) && !defined(LEA_128_PLAIN_NAMES)
-#define LEA_128_SYMBOL(name) __asm__(#name "_92733476")
+#define LEA_128_SYMBOL(name) __asm__(#name "_10f7ea9a")
 #else
 #define LEA_128_SYMBOL(name)
 #endif
@@ -77,7 +77,7 @@ typedef struct {
     uint8_t opaque[36];
 } lea_128_state;
 
-/* Fills *k from the 16 bytes at key. Stack: 13 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 22 bytes. */
 void lea_128_set_encrypt_key(lea_128_key *k, const uint8_t *key)
     LEA_128_SYMBOL(lea_128_set_encrypt_key);
 
@@ -94,15 +94,15 @@ void lea_128_encrypt_blocks(const lea_128_key *k, uint8_t *out, const uint8_t *i
 void lea_128_ctr(const lea_128_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     LEA_128_SYMBOL(lea_128_ctr);
 
-/* Fills *k from the 16 bytes at key. Stack: 16 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 24 bytes. */
 void lea_128_set_decrypt_key(lea_128_decrypt_key *k, const uint8_t *key)
     LEA_128_SYMBOL(lea_128_set_decrypt_key);
 
-/* Decrypts one block of 16 bytes. Stack: 16 bytes. */
+/* Decrypts one block of 16 bytes. Stack: 17 bytes. */
 void lea_128_decrypt(const lea_128_decrypt_key *k, uint8_t *out, const uint8_t *in)
     LEA_128_SYMBOL(lea_128_decrypt);
 
-/* Decrypts blocks of 16 bytes, each on its own (ECB). Stack: 27 bytes. */
+/* Decrypts blocks of 16 bytes, each on its own (ECB). Stack: 28 bytes. */
 void lea_128_decrypt_blocks(const lea_128_decrypt_key *k, uint8_t *out, const uint8_t *in, size_t blocks)
     LEA_128_SYMBOL(lea_128_decrypt_blocks);
 

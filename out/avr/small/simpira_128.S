@@ -10,12 +10,16 @@
 #error "This file is for avr; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for avr; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for avr; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for avr; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for avr; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for avr; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for avr; emit it again with --target rv32e"
 #elif defined(__ARMEL__) && defined(__ELF__) && (!defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE == 'A')
 #ifdef __SOFTFP__
 #error "This file is for avr; if the core has NEON, as a Raspberry Pi 2 or later does, emit it again with --target armv7-neon and build with -march=armv7-a -mfpu=neon -mfloat-abi=softfp; if not, emit it again with --target c"
@@ -115,8 +119,6 @@ simpira_128_permute:
     in r0, 0x3b
     push r0
     .cfi_def_cfa_offset 21
-    ldi r18, hh8(simpira_128_table0)
-    out 0x3b, r18
     movw r26, r24
     ld r18, X+
     ld r19, X+
@@ -136,14 +138,16 @@ simpira_128_permute:
     ld r2, X
     ldi r31, 0x1b
     movw r4, r26
-    ldi r26, lo8(simpira_128_table0 + 256)
-    ldi r27, hi8(simpira_128_table0 + 256)
+    ldi r26, lo8(simpira_128_table0)
+    ldi r27, hi8(simpira_128_table0)
     mov r7, r31
     ldi r31, 0x5
     mov r9, r31
 .Lsimpira_128_permute_loop1:
     /* round 1, ..., round 5: state r30; constant r7; precomputed r26 r20 r18 */
-    ldi r31, hi8(simpira_128_table0)
+    ldi r31, hh8(simpira_128_table1)
+    out 0x3b, r31
+    ldi r31, hi8(simpira_128_table1)
     elpm r3, Z
     mov r30, r2
     elpm r2, Z
@@ -181,9 +185,15 @@ simpira_128_permute:
     eor r3, r11
     eor r23, r3
     movw r30, r26
+    ldi r26, hh8(simpira_128_table0 + 19)
+    sbrc r31, 7
+    ldi r26, hh8(simpira_128_table0)
+    out 0x3b, r26
     elpm r26, Z+
     eor r23, r26
-    ldi r26, hi8(simpira_128_table0)
+    ldi r26, hh8(simpira_128_table1)
+    out 0x3b, r26
+    ldi r26, hi8(simpira_128_table1)
     mov r12, r30
     mov r30, r1
     mov r27, r31
@@ -221,9 +231,15 @@ simpira_128_permute:
     eor r1, r29
     mov r30, r12
     mov r31, r27
+    ldi r26, hh8(simpira_128_table0 + 19)
+    sbrc r31, 7
+    ldi r26, hh8(simpira_128_table0)
+    out 0x3b, r26
     elpm r26, Z+
     eor r1, r26
-    ldi r26, hi8(simpira_128_table0)
+    ldi r26, hh8(simpira_128_table1)
+    out 0x3b, r26
+    ldi r26, hi8(simpira_128_table1)
     mov r12, r30
     mov r30, r28
     mov r27, r31
@@ -261,9 +277,15 @@ simpira_128_permute:
     eor r26, r20
     mov r30, r12
     mov r31, r27
+    ldi r20, hh8(simpira_128_table0 + 19)
+    sbrc r31, 7
+    ldi r20, hh8(simpira_128_table0)
+    out 0x3b, r20
     elpm r20, Z+
     eor r26, r20
-    ldi r20, hi8(simpira_128_table0)
+    ldi r20, hh8(simpira_128_table1)
+    out 0x3b, r20
+    ldi r20, hi8(simpira_128_table1)
     mov r12, r30
     mov r30, r19
     mov r27, r31
@@ -309,9 +331,15 @@ simpira_128_permute:
     eor r29, r24
     mov r30, r12
     mov r31, r27
+    ldi r18, hh8(simpira_128_table0 + 19)
+    sbrc r31, 7
+    ldi r18, hh8(simpira_128_table0)
+    out 0x3b, r18
     elpm r18, Z+
     eor r29, r18
-    ldi r27, hi8(simpira_128_table0)
+    ldi r18, hh8(simpira_128_table1)
+    out 0x3b, r18
+    ldi r27, hi8(simpira_128_table1)
     movw r12, r30
     mov r30, r16
     mov r31, r27
@@ -441,7 +469,9 @@ simpira_128_permute:
     rjmp .Lsimpira_128_permute_loop1
 .Lsimpira_128_permute_past2:
     /* round 6: state r30; constant r30 r26 r6 r20 */
-    ldi r31, hi8(simpira_128_table0)
+    ldi r26, hh8(simpira_128_table1)
+    out 0x3b, r26
+    ldi r31, hi8(simpira_128_table1)
     elpm r26, Z
     mov r30, r2
     elpm r27, Z
@@ -739,8 +769,6 @@ simpira_128_inverse:
     in r0, 0x3b
     push r0
     .cfi_def_cfa_offset 20
-    ldi r18, hh8(simpira_128_table1)
-    out 0x3b, r18
     movw r26, r24
     ld r18, X+
     ld r19, X+
@@ -760,14 +788,16 @@ simpira_128_inverse:
     ld r2, X
     ldi r31, 0x1b
     movw r4, r26
-    ldi r26, lo8(simpira_128_table1 + 256)
-    ldi r27, hi8(simpira_128_table1 + 256)
+    ldi r26, lo8(simpira_128_table2)
+    ldi r27, hi8(simpira_128_table2)
     mov r7, r31
     ldi r31, 0x5
     mov r9, r31
 .Lsimpira_128_inverse_loop1:
     /* round 6, ..., round 2: state r30; precomputed r18 r0 r26; constant r7 */
-    ldi r31, hi8(simpira_128_table1)
+    ldi r31, hh8(simpira_128_table3)
+    out 0x3b, r31
+    ldi r31, hi8(simpira_128_table3)
     elpm r3, Z
     mov r30, r25
     elpm r25, Z
@@ -775,17 +805,29 @@ simpira_128_inverse:
     mov r30, r18
     elpm r6, Z
     movw r30, r26
+    ldi r18, hh8(simpira_128_table2 + 19)
+    sbrc r31, 7
+    ldi r18, hh8(simpira_128_table2)
+    out 0x3b, r18
     elpm r18, Z+
     eor r6, r18
-    ldi r18, hi8(simpira_128_table1)
+    ldi r18, hh8(simpira_128_table3)
+    out 0x3b, r18
+    ldi r18, hi8(simpira_128_table3)
     movw r26, r30
     mov r30, r22
     mov r31, r18
     elpm r8, Z
     movw r30, r26
+    ldi r18, hh8(simpira_128_table2 + 19)
+    sbrc r31, 7
+    ldi r18, hh8(simpira_128_table2)
+    out 0x3b, r18
     elpm r18, Z+
     eor r8, r18
-    ldi r18, hi8(simpira_128_table1)
+    ldi r18, hh8(simpira_128_table3)
+    out 0x3b, r18
+    ldi r18, hi8(simpira_128_table3)
     movw r26, r30
     mov r30, r19
     mov r31, r18
@@ -796,17 +838,29 @@ simpira_128_inverse:
     mov r30, r0
     elpm r22, Z
     movw r30, r26
+    ldi r26, hh8(simpira_128_table2 + 19)
+    sbrc r31, 7
+    ldi r26, hh8(simpira_128_table2)
+    out 0x3b, r26
     elpm r0, Z+
     eor r22, r0
-    ldi r26, hi8(simpira_128_table1)
+    ldi r26, hh8(simpira_128_table3)
+    out 0x3b, r26
+    ldi r26, hi8(simpira_128_table3)
     movw r10, r30
     mov r30, r28
     mov r31, r26
     elpm r0, Z
     movw r30, r10
+    ldi r26, hh8(simpira_128_table2 + 19)
+    sbrc r31, 7
+    ldi r26, hh8(simpira_128_table2)
+    out 0x3b, r26
     elpm r26, Z+
     eor r0, r26
-    ldi r26, hi8(simpira_128_table1)
+    ldi r26, hh8(simpira_128_table3)
+    out 0x3b, r26
+    ldi r26, hi8(simpira_128_table3)
     mov r10, r30
     mov r30, r23
     mov r27, r31
@@ -1081,7 +1135,9 @@ simpira_128_inverse:
     rjmp .Lsimpira_128_inverse_loop1
 .Lsimpira_128_inverse_past2:
     /* round 1: state r30; constant r27 r30 r6 */
-    ldi r31, hi8(simpira_128_table1)
+    ldi r26, hh8(simpira_128_table3)
+    out 0x3b, r26
+    ldi r31, hi8(simpira_128_table3)
     elpm r26, Z
     mov r30, r25
     elpm r25, Z
@@ -1362,10 +1418,8 @@ simpira_128_selftest:
     out 0x3f, r0
     out 0x3d, r28
     .cfi_def_cfa_offset 25
-    ldi r18, hh8(simpira_128_table2)
-    out 0x3b, r18
-    ldi r18, lo8(simpira_128_table2)
-    ldi r19, hi8(simpira_128_table2)
+    ldi r18, lo8(simpira_128_table4)
+    ldi r19, hi8(simpira_128_table4)
     mov r20, r28
     subi r20, 0xff
     mov r21, r29
@@ -1379,6 +1433,10 @@ simpira_128_selftest:
     movw r30, r18
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(simpira_128_table4 + 15)
+    sbrc r31, 7
+    ldi r25, hh8(simpira_128_table4)
+    out 0x3b, r25
     elpm r30, Z
     movw r26, r20
     add r26, r24
@@ -1400,8 +1458,8 @@ simpira_128_selftest:
     mov r19, r29
     cpi r28, 0xff
     sbci r19, 0xff
-    ldi r20, lo8(simpira_128_table2 + 16)
-    ldi r21, hi8(simpira_128_table2 + 16)
+    ldi r20, lo8(simpira_128_table5)
+    ldi r21, hi8(simpira_128_table5)
     clr r22
     ldi r23, 0x10
     mov r24, r22
@@ -1415,6 +1473,10 @@ simpira_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r16
+    ldi r25, hh8(simpira_128_table5 + 15)
+    sbrc r31, 7
+    ldi r25, hh8(simpira_128_table5)
+    out 0x3b, r25
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -1450,8 +1512,8 @@ simpira_128_selftest:
     mov r19, r29
     cpi r28, 0xff
     sbci r19, 0xff
-    ldi r20, lo8(simpira_128_table2)
-    ldi r21, hi8(simpira_128_table2)
+    ldi r20, lo8(simpira_128_table4)
+    ldi r21, hi8(simpira_128_table4)
     clr r22
     ldi r23, 0x10
     mov r24, r22
@@ -1465,6 +1527,10 @@ simpira_128_selftest:
     movw r30, r20
     add r30, r24
     adc r31, r25
+    ldi r27, hh8(simpira_128_table4 + 15)
+    sbrc r31, 7
+    ldi r27, hh8(simpira_128_table4)
+    out 0x3b, r27
     elpm r30, Z
     eor r26, r30
     or r0, r26
@@ -1509,10 +1575,10 @@ simpira_128_selftest:
     .cfi_endproc
     .size simpira_128_selftest, . - simpira_128_selftest
 
-    .section .progmem.data.simpira_128_table0, "a", %progbits
-    .type simpira_128_table0, %object
-    .balign 512
-simpira_128_table0:
+    .section .progmem.data.simpira_128_table1, "a", %progbits
+    .type simpira_128_table1, %object
+    .balign 256
+simpira_128_table1:
     .byte 0x63, 0x7c, 0x77, 0x7b, 0xf2, 0x6b, 0x6f, 0xc5, 0x30, 0x01, 0x67, 0x2b, 0xfe, 0xd7, 0xab, 0x76
     .byte 0xca, 0x82, 0xc9, 0x7d, 0xfa, 0x59, 0x47, 0xf0, 0xad, 0xd4, 0xa2, 0xaf, 0x9c, 0xa4, 0x72, 0xc0
     .byte 0xb7, 0xfd, 0x93, 0x26, 0x36, 0x3f, 0xf7, 0xcc, 0x34, 0xa5, 0xe5, 0xf1, 0x71, 0xd8, 0x31, 0x15
@@ -1529,14 +1595,12 @@ simpira_128_table0:
     .byte 0x70, 0x3e, 0xb5, 0x66, 0x48, 0x03, 0xf6, 0x0e, 0x61, 0x35, 0x57, 0xb9, 0x86, 0xc1, 0x1d, 0x9e
     .byte 0xe1, 0xf8, 0x98, 0x11, 0x69, 0xd9, 0x8e, 0x94, 0x9b, 0x1e, 0x87, 0xe9, 0xce, 0x55, 0x28, 0xdf
     .byte 0x8c, 0xa1, 0x89, 0x0d, 0xbf, 0xe6, 0x42, 0x68, 0x41, 0x99, 0x2d, 0x0f, 0xb0, 0x54, 0xbb, 0x16
-    .byte 0x00, 0x10, 0x20, 0x30, 0x03, 0x13, 0x23, 0x33, 0x02, 0x12, 0x22, 0x32, 0x05, 0x15, 0x25, 0x35
-    .byte 0x04, 0x14, 0x24, 0x34
-    .size simpira_128_table0, . - simpira_128_table0
+    .size simpira_128_table1, . - simpira_128_table1
 
-    .section .progmem.data.simpira_128_table1, "a", %progbits
-    .type simpira_128_table1, %object
-    .balign 512
-simpira_128_table1:
+    .section .progmem.data.simpira_128_table3, "a", %progbits
+    .type simpira_128_table3, %object
+    .balign 256
+simpira_128_table3:
     .byte 0x52, 0x09, 0x6a, 0xd5, 0x30, 0x36, 0xa5, 0x38, 0xbf, 0x40, 0xa3, 0x9e, 0x81, 0xf3, 0xd7, 0xfb
     .byte 0x7c, 0xe3, 0x39, 0x82, 0x9b, 0x2f, 0xff, 0x87, 0x34, 0x8e, 0x43, 0x44, 0xc4, 0xde, 0xe9, 0xcb
     .byte 0x54, 0x7b, 0x94, 0x32, 0xa6, 0xc2, 0x23, 0x3d, 0xee, 0x4c, 0x95, 0x0b, 0x42, 0xfa, 0xc3, 0x4e
@@ -1553,25 +1617,45 @@ simpira_128_table1:
     .byte 0x60, 0x51, 0x7f, 0xa9, 0x19, 0xb5, 0x4a, 0x0d, 0x2d, 0xe5, 0x7a, 0x9f, 0x93, 0xc9, 0x9c, 0xef
     .byte 0xa0, 0xe0, 0x3b, 0x4d, 0xae, 0x2a, 0xf5, 0xb0, 0xc8, 0xeb, 0xbb, 0x3c, 0x83, 0x53, 0x99, 0x61
     .byte 0x17, 0x2b, 0x04, 0x7e, 0xba, 0x77, 0xd6, 0x26, 0xe1, 0x69, 0x14, 0x63, 0x55, 0x21, 0x0c, 0x7d
-    .byte 0x07, 0x17, 0x27, 0x37, 0x04, 0x14, 0x24, 0x34, 0x05, 0x15, 0x25, 0x35, 0x02, 0x12, 0x22, 0x32
-    .byte 0x03, 0x13, 0x23, 0x33
-    .size simpira_128_table1, . - simpira_128_table1
+    .size simpira_128_table3, . - simpira_128_table3
+
+    .section .progmem.data.simpira_128_table0, "a", %progbits
+    .type simpira_128_table0, %object
+    .balign 1
+simpira_128_table0:
+    .byte 0x00, 0x10, 0x20, 0x30, 0x03, 0x13, 0x23, 0x33, 0x02, 0x12, 0x22, 0x32, 0x05, 0x15, 0x25, 0x35
+    .byte 0x04, 0x14, 0x24, 0x34
+    .size simpira_128_table0, . - simpira_128_table0
 
     .section .progmem.data.simpira_128_table2, "a", %progbits
     .type simpira_128_table2, %object
-    .balign 64
+    .balign 1
 simpira_128_table2:
-    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
-    .byte 0xd5, 0xf6, 0xaa, 0xd7, 0x4d, 0x37, 0xb5, 0x51, 0x8c, 0xbb, 0xbe, 0xf7, 0xa9, 0x0d, 0xdf, 0xca
+    .byte 0x07, 0x17, 0x27, 0x37, 0x04, 0x14, 0x24, 0x34, 0x05, 0x15, 0x25, 0x35, 0x02, 0x12, 0x22, 0x32
+    .byte 0x03, 0x13, 0x23, 0x33
     .size simpira_128_table2, . - simpira_128_table2
 
+    .section .progmem.data.simpira_128_table4, "a", %progbits
+    .type simpira_128_table4, %object
+    .balign 1
+simpira_128_table4:
+    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
+    .size simpira_128_table4, . - simpira_128_table4
+
+    .section .progmem.data.simpira_128_table5, "a", %progbits
+    .type simpira_128_table5, %object
+    .balign 1
+simpira_128_table5:
+    .byte 0xd5, 0xf6, 0xaa, 0xd7, 0x4d, 0x37, 0xb5, 0x51, 0x8c, 0xbb, 0xbe, 0xf7, 0xa9, 0x0d, 0xdf, 0xca
+    .size simpira_128_table5, . - simpira_128_table5
+
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global simpira_128_permute_a265e1ad
-    .set simpira_128_permute_a265e1ad, simpira_128_permute
-    .global simpira_128_inverse_a265e1ad
-    .set simpira_128_inverse_a265e1ad, simpira_128_inverse
-    .global simpira_128_selftest_a265e1ad
-    .set simpira_128_selftest_a265e1ad, simpira_128_selftest
+    .global simpira_128_permute_8705b9cc
+    .set simpira_128_permute_8705b9cc, simpira_128_permute
+    .global simpira_128_inverse_8705b9cc
+    .set simpira_128_inverse_8705b9cc, simpira_128_inverse
+    .global simpira_128_selftest_8705b9cc
+    .set simpira_128_selftest_8705b9cc, simpira_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

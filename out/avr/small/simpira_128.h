@@ -8,7 +8,7 @@
  * Byte order: the cipher works on bytes, with byte 0 first in memory.
  *
  * Timing: no secret affects the number of cycles. Secrets index these tables, which an AVR reads
- * in constant time, since it has no cache: simpira_128_table0, simpira_128_table1.
+ * in constant time, since it has no cache: simpira_128_table1, simpira_128_table3.
  *
  * - A permutation has no key: alone, it neither encrypts nor authenticates.
  * - This is not a certified cryptographic module.
@@ -34,14 +34,14 @@
  * interrupt handler that changes RAMPZ must restore it too, as those of avr-gcc do.
  */
 #define SIMPIRA_128_RAM_BYTES 0 /* tables and their padding */
-#define SIMPIRA_128_FLASH_BYTES 4010 /* code, tables and their padding */
+#define SIMPIRA_128_FLASH_BYTES 3374 /* code, tables and their padding */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define SIMPIRA_128_PLAIN_NAMES to call the plain symbols.
  */
-#define SIMPIRA_128_FINGERPRINT 0xa265e1ad
+#define SIMPIRA_128_FINGERPRINT 0x8705b9cc
 #if defined(__GNUC__) && defined(__ELF__) && !defined(SIMPIRA_128_PLAIN_NAMES)
-#define SIMPIRA_128_SYMBOL(name) __asm__(#name "_a265e1ad")
+#define SIMPIRA_128_SYMBOL(name) __asm__(#name "_8705b9cc")
 #else
 #define SIMPIRA_128_SYMBOL(name)
 #endif

@@ -9,7 +9,7 @@
 #endif
 #include "cham_128_128.h"
 
-#if CHAM_128_128_FINGERPRINT != 0xc2913b92
+#if CHAM_128_128_FINGERPRINT != 0xf027d600
 #error "cham_128_128.h belongs to another variant or target; emit both files again"
 #endif
 
@@ -944,22 +944,7 @@ CHAM_128_128_NO_LIBRARY
 void cham_128_128_set_decrypt_key(cham_128_128_decrypt_key *k, const uint8_t *key)
 {
     uint8_t *k_bytes = (uint8_t *)k;
-    uint32_t v1 = cham_128_128_load32(key);
-    uint32_t v2 = cham_128_128_load32(key + 4);
-    uint32_t v3 = cham_128_128_load32(key + 8);
-    uint32_t v4 = cham_128_128_load32(key + 12);
-    uint32_t v5 = (v1 ^ cham_128_128_ror32(v1, 31));
-    *cham_128_128_variable32(k_bytes + 28) = (v5 ^ cham_128_128_ror32(v1, 24));
-    *cham_128_128_variable32(k_bytes + 8) = (v5 ^ cham_128_128_ror32(v1, 21));
-    uint32_t v6 = (v2 ^ cham_128_128_ror32(v2, 31));
-    *cham_128_128_variable32(k_bytes + 24) = (v6 ^ cham_128_128_ror32(v2, 24));
-    *cham_128_128_variable32(k_bytes + 12) = (v6 ^ cham_128_128_ror32(v2, 21));
-    uint32_t v7 = (v3 ^ cham_128_128_ror32(v3, 31));
-    *cham_128_128_variable32(k_bytes + 20) = (v7 ^ cham_128_128_ror32(v3, 24));
-    *cham_128_128_variable32(k_bytes) = (v7 ^ cham_128_128_ror32(v3, 21));
-    uint32_t v8 = (v4 ^ cham_128_128_ror32(v4, 31));
-    *cham_128_128_variable32(k_bytes + 16) = (v8 ^ cham_128_128_ror32(v4, 24));
-    *cham_128_128_variable32(k_bytes + 4) = (v8 ^ cham_128_128_ror32(v4, 21));
+    cham_128_128_set_encrypt_key((cham_128_128_key *)(void *)k_bytes, key);
 }
 
 CHAM_128_128_NO_LIBRARY
@@ -971,28 +956,28 @@ void cham_128_128_decrypt(const cham_128_128_decrypt_key *k, uint8_t *out, const
     uint32_t v3 = cham_128_128_load32(in + 8);
     uint32_t v4 = cham_128_128_load32(in + 12);
     /* round 111 */
-    uint32_t v5 = *cham_128_128_constant32(k_bytes);
+    uint32_t v5 = *cham_128_128_constant32(k_bytes + 28);
     uint32_t v6 = ((cham_128_128_ror32(v4, 1) - (cham_128_128_ror32(v1, 24) ^ v5)) ^ UINT32_C(0x6f));
     /* round 110 */
-    uint32_t v7 = *cham_128_128_constant32(k_bytes + 4);
+    uint32_t v7 = *cham_128_128_constant32(k_bytes + 24);
     uint32_t v8 = ((cham_128_128_ror32(v3, 8) - (cham_128_128_ror32(v6, 31) ^ v7)) ^ UINT32_C(0x6e));
     /* round 109 */
-    uint32_t v9 = *cham_128_128_constant32(k_bytes + 8);
+    uint32_t v9 = *cham_128_128_constant32(k_bytes + 20);
     uint32_t v10 = ((cham_128_128_ror32(v2, 1) - (cham_128_128_ror32(v8, 24) ^ v9)) ^ UINT32_C(0x6d));
     /* round 108 */
-    uint32_t v11 = *cham_128_128_constant32(k_bytes + 12);
+    uint32_t v11 = *cham_128_128_constant32(k_bytes + 16);
     uint32_t v12 = ((cham_128_128_ror32(v1, 8) - (cham_128_128_ror32(v10, 31) ^ v11)) ^ UINT32_C(0x6c));
     /* round 107 */
-    uint32_t v13 = *cham_128_128_constant32(k_bytes + 16);
+    uint32_t v13 = *cham_128_128_constant32(k_bytes + 12);
     uint32_t v14 = ((cham_128_128_ror32(v6, 1) - (cham_128_128_ror32(v12, 24) ^ v13)) ^ UINT32_C(0x6b));
     /* round 106 */
-    uint32_t v15 = *cham_128_128_constant32(k_bytes + 20);
+    uint32_t v15 = *cham_128_128_constant32(k_bytes + 8);
     uint32_t v16 = ((cham_128_128_ror32(v8, 8) - (cham_128_128_ror32(v14, 31) ^ v15)) ^ UINT32_C(0x6a));
     /* round 105 */
-    uint32_t v17 = *cham_128_128_constant32(k_bytes + 24);
+    uint32_t v17 = *cham_128_128_constant32(k_bytes + 4);
     uint32_t v18 = ((cham_128_128_ror32(v10, 1) - (cham_128_128_ror32(v16, 24) ^ v17)) ^ UINT32_C(0x69));
     /* round 104 */
-    uint32_t v19 = *cham_128_128_constant32(k_bytes + 28);
+    uint32_t v19 = *cham_128_128_constant32(k_bytes);
     uint32_t v20 = ((cham_128_128_ror32(v12, 8) - (cham_128_128_ror32(v18, 31) ^ v19)) ^ UINT32_C(0x68));
     /* round 103 */
     uint32_t v21 = ((cham_128_128_ror32(v14, 1) - (cham_128_128_ror32(v20, 24) ^ v5)) ^ UINT32_C(0x67));
@@ -1220,28 +1205,28 @@ void cham_128_128_decrypt_blocks(const cham_128_128_decrypt_key *k, uint8_t *out
         uint32_t v6 = cham_128_128_load32(v2 + 8);
         uint32_t v7 = cham_128_128_load32(v2 + 12);
         /* round 111 */
-        uint32_t v8 = *cham_128_128_constant32(k_bytes);
+        uint32_t v8 = *cham_128_128_constant32(k_bytes + 28);
         uint32_t v9 = ((cham_128_128_ror32(v7, 1) - (cham_128_128_ror32(v4, 24) ^ v8)) ^ UINT32_C(0x6f));
         /* round 110 */
-        uint32_t v10 = *cham_128_128_constant32(k_bytes + 4);
+        uint32_t v10 = *cham_128_128_constant32(k_bytes + 24);
         uint32_t v11 = ((cham_128_128_ror32(v6, 8) - (cham_128_128_ror32(v9, 31) ^ v10)) ^ UINT32_C(0x6e));
         /* round 109 */
-        uint32_t v12 = *cham_128_128_constant32(k_bytes + 8);
+        uint32_t v12 = *cham_128_128_constant32(k_bytes + 20);
         uint32_t v13 = ((cham_128_128_ror32(v5, 1) - (cham_128_128_ror32(v11, 24) ^ v12)) ^ UINT32_C(0x6d));
         /* round 108 */
-        uint32_t v14 = *cham_128_128_constant32(k_bytes + 12);
+        uint32_t v14 = *cham_128_128_constant32(k_bytes + 16);
         uint32_t v15 = ((cham_128_128_ror32(v4, 8) - (cham_128_128_ror32(v13, 31) ^ v14)) ^ UINT32_C(0x6c));
         /* round 107 */
-        uint32_t v16 = *cham_128_128_constant32(k_bytes + 16);
+        uint32_t v16 = *cham_128_128_constant32(k_bytes + 12);
         uint32_t v17 = ((cham_128_128_ror32(v9, 1) - (cham_128_128_ror32(v15, 24) ^ v16)) ^ UINT32_C(0x6b));
         /* round 106 */
-        uint32_t v18 = *cham_128_128_constant32(k_bytes + 20);
+        uint32_t v18 = *cham_128_128_constant32(k_bytes + 8);
         uint32_t v19 = ((cham_128_128_ror32(v11, 8) - (cham_128_128_ror32(v17, 31) ^ v18)) ^ UINT32_C(0x6a));
         /* round 105 */
-        uint32_t v20 = *cham_128_128_constant32(k_bytes + 24);
+        uint32_t v20 = *cham_128_128_constant32(k_bytes + 4);
         uint32_t v21 = ((cham_128_128_ror32(v13, 1) - (cham_128_128_ror32(v19, 24) ^ v20)) ^ UINT32_C(0x69));
         /* round 104 */
-        uint32_t v22 = *cham_128_128_constant32(k_bytes + 28);
+        uint32_t v22 = *cham_128_128_constant32(k_bytes);
         uint32_t v23 = ((cham_128_128_ror32(v15, 8) - (cham_128_128_ror32(v21, 31) ^ v22)) ^ UINT32_C(0x68));
         /* round 103 */
         uint32_t v24 = ((cham_128_128_ror32(v17, 1) - (cham_128_128_ror32(v23, 24) ^ v8)) ^ UINT32_C(0x67));
@@ -1700,9 +1685,9 @@ uint32_t cham_128_128_selftest(void)
  */
 #if defined(__GNUC__) && defined(__ELF__)
 #ifdef CHAM_128_128_PLAIN_NAMES
-#define CHAM_128_128_ALIAS(name) __asm__(#name "_c2913b92") __attribute__((alias(#name)))
+#define CHAM_128_128_ALIAS(name) __asm__(#name "_f027d600") __attribute__((alias(#name)))
 #else
-#define CHAM_128_128_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_c2913b92")))
+#define CHAM_128_128_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_f027d600")))
 #endif
 extern __typeof__(cham_128_128_set_encrypt_key) cham_128_128_set_encrypt_key_alias CHAM_128_128_ALIAS(cham_128_128_set_encrypt_key);
 extern __typeof__(cham_128_128_encrypt) cham_128_128_encrypt_alias CHAM_128_128_ALIAS(cham_128_128_encrypt);

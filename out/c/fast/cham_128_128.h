@@ -28,9 +28,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHAM_128_128_PLAIN_NAMES to call the plain symbols.
  */
-#define CHAM_128_128_FINGERPRINT 0xc2913b92
+#define CHAM_128_128_FINGERPRINT 0xf027d600
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHAM_128_128_PLAIN_NAMES)
-#define CHAM_128_128_SYMBOL(name) __asm__(#name "_c2913b92")
+#define CHAM_128_128_SYMBOL(name) __asm__(#name "_f027d600")
 #else
 #define CHAM_128_128_SYMBOL(name)
 #endif

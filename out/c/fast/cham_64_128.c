@@ -9,7 +9,7 @@
 #endif
 #include "cham_64_128.h"
 
-#if CHAM_64_128_FINGERPRINT != 0x9ef1b481
+#if CHAM_64_128_FINGERPRINT != 0xbf9cc224
 #error "cham_64_128.h belongs to another variant or target; emit both files again"
 #endif
 
@@ -827,38 +827,7 @@ CHAM_64_128_NO_LIBRARY
 void cham_64_128_set_decrypt_key(cham_64_128_decrypt_key *k, const uint8_t *key)
 {
     uint8_t *k_bytes = (uint8_t *)k;
-    uint16_t v1 = cham_64_128_load16(key);
-    uint16_t v2 = cham_64_128_load16(key + 2);
-    uint16_t v3 = cham_64_128_load16(key + 4);
-    uint16_t v4 = cham_64_128_load16(key + 6);
-    uint16_t v5 = cham_64_128_load16(key + 8);
-    uint16_t v6 = cham_64_128_load16(key + 10);
-    uint16_t v7 = cham_64_128_load16(key + 12);
-    uint16_t v8 = cham_64_128_load16(key + 14);
-    uint16_t v9 = (uint16_t)(v1 ^ cham_64_128_ror16(v1, 15));
-    *cham_64_128_variable16(k_bytes + 14) = (uint16_t)(v9 ^ cham_64_128_ror16(v1, 8));
-    *cham_64_128_variable16(k_bytes + 28) = (uint16_t)(v9 ^ cham_64_128_ror16(v1, 5));
-    uint16_t v10 = (uint16_t)(v2 ^ cham_64_128_ror16(v2, 15));
-    *cham_64_128_variable16(k_bytes + 12) = (uint16_t)(v10 ^ cham_64_128_ror16(v2, 8));
-    *cham_64_128_variable16(k_bytes + 30) = (uint16_t)(v10 ^ cham_64_128_ror16(v2, 5));
-    uint16_t v11 = (uint16_t)(v3 ^ cham_64_128_ror16(v3, 15));
-    *cham_64_128_variable16(k_bytes + 10) = (uint16_t)(v11 ^ cham_64_128_ror16(v3, 8));
-    *cham_64_128_variable16(k_bytes + 24) = (uint16_t)(v11 ^ cham_64_128_ror16(v3, 5));
-    uint16_t v12 = (uint16_t)(v4 ^ cham_64_128_ror16(v4, 15));
-    *cham_64_128_variable16(k_bytes + 8) = (uint16_t)(v12 ^ cham_64_128_ror16(v4, 8));
-    *cham_64_128_variable16(k_bytes + 26) = (uint16_t)(v12 ^ cham_64_128_ror16(v4, 5));
-    uint16_t v13 = (uint16_t)(v5 ^ cham_64_128_ror16(v5, 15));
-    *cham_64_128_variable16(k_bytes + 6) = (uint16_t)(v13 ^ cham_64_128_ror16(v5, 8));
-    *cham_64_128_variable16(k_bytes + 20) = (uint16_t)(v13 ^ cham_64_128_ror16(v5, 5));
-    uint16_t v14 = (uint16_t)(v6 ^ cham_64_128_ror16(v6, 15));
-    *cham_64_128_variable16(k_bytes + 4) = (uint16_t)(v14 ^ cham_64_128_ror16(v6, 8));
-    *cham_64_128_variable16(k_bytes + 22) = (uint16_t)(v14 ^ cham_64_128_ror16(v6, 5));
-    uint16_t v15 = (uint16_t)(v7 ^ cham_64_128_ror16(v7, 15));
-    *cham_64_128_variable16(k_bytes + 2) = (uint16_t)(v15 ^ cham_64_128_ror16(v7, 8));
-    *cham_64_128_variable16(k_bytes + 16) = (uint16_t)(v15 ^ cham_64_128_ror16(v7, 5));
-    uint16_t v16 = (uint16_t)(v8 ^ cham_64_128_ror16(v8, 15));
-    *cham_64_128_variable16(k_bytes) = (uint16_t)(v16 ^ cham_64_128_ror16(v8, 8));
-    *cham_64_128_variable16(k_bytes + 18) = (uint16_t)(v16 ^ cham_64_128_ror16(v8, 5));
+    cham_64_128_set_encrypt_key((cham_64_128_key *)(void *)k_bytes, key);
 }
 
 CHAM_64_128_NO_LIBRARY
@@ -871,64 +840,64 @@ void cham_64_128_decrypt(const cham_64_128_decrypt_key *k, uint8_t *out, const u
     uint16_t v4 = cham_64_128_load16(in + 6);
     /* round 87 */
     uint16_t v5 = cham_64_128_ror16(v1, 8);
-    uint16_t v6 = *cham_64_128_constant16(k_bytes);
+    uint16_t v6 = *cham_64_128_constant16(k_bytes + 14);
     uint16_t v7 = (uint16_t)((uint16_t)(cham_64_128_ror16(v4, 1) - (uint16_t)(v5 ^ v6)) ^ 0x57u);
     /* round 86 */
-    uint16_t v8 = *cham_64_128_constant16(k_bytes + 2);
+    uint16_t v8 = *cham_64_128_constant16(k_bytes + 12);
     uint16_t v9 = (uint16_t)(cham_64_128_ror16(v3, 8) - (uint16_t)(cham_64_128_ror16(v7, 15) ^ v8));
     /* round 85 */
     uint16_t v10 = cham_64_128_ror16((uint16_t)(v9 ^ 0x56u), 8);
-    uint16_t v11 = *cham_64_128_constant16(k_bytes + 4);
+    uint16_t v11 = *cham_64_128_constant16(k_bytes + 10);
     uint16_t v12 = (uint16_t)((uint16_t)(cham_64_128_ror16(v2, 1) - (uint16_t)(v10 ^ v11)) ^ 0x55u);
     /* round 84 */
-    uint16_t v13 = *cham_64_128_constant16(k_bytes + 6);
+    uint16_t v13 = *cham_64_128_constant16(k_bytes + 8);
     uint16_t v14 = (uint16_t)(v5 - (uint16_t)(cham_64_128_ror16(v12, 15) ^ v13));
     /* round 83 */
     uint16_t v15 = cham_64_128_ror16((uint16_t)(v14 ^ 0x54u), 8);
-    uint16_t v16 = *cham_64_128_constant16(k_bytes + 8);
+    uint16_t v16 = *cham_64_128_constant16(k_bytes + 6);
     uint16_t v17 = (uint16_t)((uint16_t)(cham_64_128_ror16(v7, 1) - (uint16_t)(v15 ^ v16)) ^ 0x53u);
     /* round 82 */
-    uint16_t v18 = *cham_64_128_constant16(k_bytes + 10);
+    uint16_t v18 = *cham_64_128_constant16(k_bytes + 4);
     uint16_t v19 = (uint16_t)(v10 - (uint16_t)(cham_64_128_ror16(v17, 15) ^ v18));
     /* round 81 */
     uint16_t v20 = cham_64_128_ror16((uint16_t)(v19 ^ 0x52u), 8);
-    uint16_t v21 = *cham_64_128_constant16(k_bytes + 12);
+    uint16_t v21 = *cham_64_128_constant16(k_bytes + 2);
     uint16_t v22 = (uint16_t)(cham_64_128_ror16(v12, 1) - (uint16_t)(v20 ^ v21));
     uint16_t v23 = (uint16_t)(v22 ^ 0x51u);
     /* round 80 */
-    uint16_t v24 = *cham_64_128_constant16(k_bytes + 14);
+    uint16_t v24 = *cham_64_128_constant16(k_bytes);
     uint16_t v25 = (uint16_t)(v15 - (uint16_t)(cham_64_128_ror16(v23, 15) ^ v24));
     /* round 79 */
     uint16_t v26 = cham_64_128_ror16((uint16_t)(v25 ^ 0x50u), 8);
-    uint16_t v27 = *cham_64_128_constant16(k_bytes + 16);
+    uint16_t v27 = *cham_64_128_constant16(k_bytes + 30);
     uint16_t v28 = (uint16_t)(cham_64_128_ror16(v17, 1) - (uint16_t)(v26 ^ v27));
     uint16_t v29 = (uint16_t)(v28 ^ 0x4fu);
     /* round 78 */
-    uint16_t v30 = *cham_64_128_constant16(k_bytes + 18);
+    uint16_t v30 = *cham_64_128_constant16(k_bytes + 28);
     uint16_t v31 = (uint16_t)(v20 - (uint16_t)(cham_64_128_ror16(v29, 15) ^ v30));
     /* round 77 */
     uint16_t v32 = cham_64_128_ror16((uint16_t)(v31 ^ 0x4eu), 8);
-    uint16_t v33 = *cham_64_128_constant16(k_bytes + 20);
+    uint16_t v33 = *cham_64_128_constant16(k_bytes + 26);
     uint16_t v34 = (uint16_t)(cham_64_128_ror16(v23, 1) - (uint16_t)(v32 ^ v33));
     uint16_t v35 = (uint16_t)(v34 ^ 0x4du);
     /* round 76 */
-    uint16_t v36 = *cham_64_128_constant16(k_bytes + 22);
+    uint16_t v36 = *cham_64_128_constant16(k_bytes + 24);
     uint16_t v37 = (uint16_t)(v26 - (uint16_t)(cham_64_128_ror16(v35, 15) ^ v36));
     /* round 75 */
     uint16_t v38 = cham_64_128_ror16((uint16_t)(v37 ^ 0x4cu), 8);
-    uint16_t v39 = *cham_64_128_constant16(k_bytes + 24);
+    uint16_t v39 = *cham_64_128_constant16(k_bytes + 22);
     uint16_t v40 = (uint16_t)(cham_64_128_ror16(v29, 1) - (uint16_t)(v38 ^ v39));
     uint16_t v41 = (uint16_t)(v40 ^ 0x4bu);
     /* round 74 */
-    uint16_t v42 = *cham_64_128_constant16(k_bytes + 26);
+    uint16_t v42 = *cham_64_128_constant16(k_bytes + 20);
     uint16_t v43 = (uint16_t)(v32 - (uint16_t)(cham_64_128_ror16(v41, 15) ^ v42));
     /* round 73 */
     uint16_t v44 = cham_64_128_ror16((uint16_t)(v43 ^ 0x4au), 8);
-    uint16_t v45 = *cham_64_128_constant16(k_bytes + 28);
+    uint16_t v45 = *cham_64_128_constant16(k_bytes + 18);
     uint16_t v46 = (uint16_t)(cham_64_128_ror16(v35, 1) - (uint16_t)(v44 ^ v45));
     uint16_t v47 = (uint16_t)(v46 ^ 0x49u);
     /* round 72 */
-    uint16_t v48 = *cham_64_128_constant16(k_bytes + 30);
+    uint16_t v48 = *cham_64_128_constant16(k_bytes + 16);
     uint16_t v49 = (uint16_t)(v38 - (uint16_t)(cham_64_128_ror16(v47, 15) ^ v48));
     /* round 71 */
     uint16_t v50 = cham_64_128_ror16((uint16_t)(v49 ^ 0x48u), 8);
@@ -1164,65 +1133,65 @@ void cham_64_128_decrypt_blocks(const cham_64_128_decrypt_key *k, uint8_t *out, 
         uint16_t v7 = cham_64_128_load16(v2 + 6);
         /* round 87 */
         uint16_t v8 = cham_64_128_ror16(v4, 8);
-        uint16_t v9 = *cham_64_128_constant16(k_bytes);
+        uint16_t v9 = *cham_64_128_constant16(k_bytes + 14);
         uint16_t v10 = (uint16_t)((uint16_t)(cham_64_128_ror16(v7, 1) - (uint16_t)(v8 ^ v9)) ^ 0x57u);
         /* round 86 */
-        uint16_t v11 = *cham_64_128_constant16(k_bytes + 2);
+        uint16_t v11 = *cham_64_128_constant16(k_bytes + 12);
         uint16_t v12 = (uint16_t)(cham_64_128_ror16(v6, 8) - (uint16_t)(cham_64_128_ror16(v10, 15) ^ v11));
         /* round 85 */
         uint16_t v13 = cham_64_128_ror16((uint16_t)(v12 ^ 0x56u), 8);
-        uint16_t v14 = *cham_64_128_constant16(k_bytes + 4);
+        uint16_t v14 = *cham_64_128_constant16(k_bytes + 10);
         uint16_t v15 = (uint16_t)((uint16_t)(cham_64_128_ror16(v5, 1) - (uint16_t)(v13 ^ v14)) ^ 0x55u);
         /* round 84 */
-        uint16_t v16 = *cham_64_128_constant16(k_bytes + 6);
+        uint16_t v16 = *cham_64_128_constant16(k_bytes + 8);
         uint16_t v17 = (uint16_t)(v8 - (uint16_t)(cham_64_128_ror16(v15, 15) ^ v16));
         /* round 83 */
         uint16_t v18 = cham_64_128_ror16((uint16_t)(v17 ^ 0x54u), 8);
-        uint16_t v19 = *cham_64_128_constant16(k_bytes + 8);
+        uint16_t v19 = *cham_64_128_constant16(k_bytes + 6);
         uint16_t v20 = (uint16_t)(cham_64_128_ror16(v10, 1) - (uint16_t)(v18 ^ v19));
         uint16_t v21 = (uint16_t)(v20 ^ 0x53u);
         /* round 82 */
-        uint16_t v22 = *cham_64_128_constant16(k_bytes + 10);
+        uint16_t v22 = *cham_64_128_constant16(k_bytes + 4);
         uint16_t v23 = (uint16_t)(v13 - (uint16_t)(cham_64_128_ror16(v21, 15) ^ v22));
         /* round 81 */
         uint16_t v24 = cham_64_128_ror16((uint16_t)(v23 ^ 0x52u), 8);
-        uint16_t v25 = *cham_64_128_constant16(k_bytes + 12);
+        uint16_t v25 = *cham_64_128_constant16(k_bytes + 2);
         uint16_t v26 = (uint16_t)(cham_64_128_ror16(v15, 1) - (uint16_t)(v24 ^ v25));
         uint16_t v27 = (uint16_t)(v26 ^ 0x51u);
         /* round 80 */
-        uint16_t v28 = *cham_64_128_constant16(k_bytes + 14);
+        uint16_t v28 = *cham_64_128_constant16(k_bytes);
         uint16_t v29 = (uint16_t)(v18 - (uint16_t)(cham_64_128_ror16(v27, 15) ^ v28));
         /* round 79 */
         uint16_t v30 = cham_64_128_ror16((uint16_t)(v29 ^ 0x50u), 8);
-        uint16_t v31 = *cham_64_128_constant16(k_bytes + 16);
+        uint16_t v31 = *cham_64_128_constant16(k_bytes + 30);
         uint16_t v32 = (uint16_t)(cham_64_128_ror16(v21, 1) - (uint16_t)(v30 ^ v31));
         uint16_t v33 = (uint16_t)(v32 ^ 0x4fu);
         /* round 78 */
-        uint16_t v34 = *cham_64_128_constant16(k_bytes + 18);
+        uint16_t v34 = *cham_64_128_constant16(k_bytes + 28);
         uint16_t v35 = (uint16_t)(v24 - (uint16_t)(cham_64_128_ror16(v33, 15) ^ v34));
         /* round 77 */
         uint16_t v36 = cham_64_128_ror16((uint16_t)(v35 ^ 0x4eu), 8);
-        uint16_t v37 = *cham_64_128_constant16(k_bytes + 20);
+        uint16_t v37 = *cham_64_128_constant16(k_bytes + 26);
         uint16_t v38 = (uint16_t)(cham_64_128_ror16(v27, 1) - (uint16_t)(v36 ^ v37));
         uint16_t v39 = (uint16_t)(v38 ^ 0x4du);
         /* round 76 */
-        uint16_t v40 = *cham_64_128_constant16(k_bytes + 22);
+        uint16_t v40 = *cham_64_128_constant16(k_bytes + 24);
         uint16_t v41 = (uint16_t)(v30 - (uint16_t)(cham_64_128_ror16(v39, 15) ^ v40));
         /* round 75 */
         uint16_t v42 = cham_64_128_ror16((uint16_t)(v41 ^ 0x4cu), 8);
-        uint16_t v43 = *cham_64_128_constant16(k_bytes + 24);
+        uint16_t v43 = *cham_64_128_constant16(k_bytes + 22);
         uint16_t v44 = (uint16_t)(cham_64_128_ror16(v33, 1) - (uint16_t)(v42 ^ v43));
         uint16_t v45 = (uint16_t)(v44 ^ 0x4bu);
         /* round 74 */
-        uint16_t v46 = *cham_64_128_constant16(k_bytes + 26);
+        uint16_t v46 = *cham_64_128_constant16(k_bytes + 20);
         uint16_t v47 = (uint16_t)(v36 - (uint16_t)(cham_64_128_ror16(v45, 15) ^ v46));
         /* round 73 */
         uint16_t v48 = cham_64_128_ror16((uint16_t)(v47 ^ 0x4au), 8);
-        uint16_t v49 = *cham_64_128_constant16(k_bytes + 28);
+        uint16_t v49 = *cham_64_128_constant16(k_bytes + 18);
         uint16_t v50 = (uint16_t)(cham_64_128_ror16(v39, 1) - (uint16_t)(v48 ^ v49));
         uint16_t v51 = (uint16_t)(v50 ^ 0x49u);
         /* round 72 */
-        uint16_t v52 = *cham_64_128_constant16(k_bytes + 30);
+        uint16_t v52 = *cham_64_128_constant16(k_bytes + 16);
         uint16_t v53 = (uint16_t)(v42 - (uint16_t)(cham_64_128_ror16(v51, 15) ^ v52));
         /* round 71 */
         uint16_t v54 = cham_64_128_ror16((uint16_t)(v53 ^ 0x48u), 8);
@@ -1688,9 +1657,9 @@ uint32_t cham_64_128_selftest(void)
  */
 #if defined(__GNUC__) && defined(__ELF__)
 #ifdef CHAM_64_128_PLAIN_NAMES
-#define CHAM_64_128_ALIAS(name) __asm__(#name "_9ef1b481") __attribute__((alias(#name)))
+#define CHAM_64_128_ALIAS(name) __asm__(#name "_bf9cc224") __attribute__((alias(#name)))
 #else
-#define CHAM_64_128_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_9ef1b481")))
+#define CHAM_64_128_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_bf9cc224")))
 #endif
 extern __typeof__(cham_64_128_set_encrypt_key) cham_64_128_set_encrypt_key_alias CHAM_64_128_ALIAS(cham_64_128_set_encrypt_key);
 extern __typeof__(cham_64_128_encrypt) cham_64_128_encrypt_alias CHAM_64_128_ALIAS(cham_64_128_encrypt);

@@ -29,9 +29,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHAM_64_128_PLAIN_NAMES to call the plain symbols.
  */
-#define CHAM_64_128_FINGERPRINT 0x9ef1b481
+#define CHAM_64_128_FINGERPRINT 0xbf9cc224
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHAM_64_128_PLAIN_NAMES)
-#define CHAM_64_128_SYMBOL(name) __asm__(#name "_9ef1b481")
+#define CHAM_64_128_SYMBOL(name) __asm__(#name "_bf9cc224")
 #else
 #define CHAM_64_128_SYMBOL(name)
 #endif

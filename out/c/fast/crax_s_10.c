@@ -9,7 +9,7 @@
 #endif
 #include "crax_s_10.h"
 
-#if CRAX_S_10_FINGERPRINT != 0x98c51e5c
+#if CRAX_S_10_FINGERPRINT != 0x68021673
 #error "crax_s_10.h belongs to another variant or target; emit both files again"
 #endif
 
@@ -509,21 +509,7 @@ CRAX_S_10_NO_LIBRARY
 void crax_s_10_set_decrypt_key(crax_s_10_decrypt_key *k, const uint8_t *key)
 {
     uint8_t *k_bytes = (uint8_t *)k;
-    uint32_t v1 = crax_s_10_load32(key);
-    uint32_t v2 = crax_s_10_load32(key + 8);
-    *crax_s_10_variable32(k_bytes) = crax_s_10_load32(key + 4);
-    *crax_s_10_variable32(k_bytes + 4) = (v1 ^ UINT32_C(0xbb1185eb));
-    *crax_s_10_variable32(k_bytes + 8) = crax_s_10_load32(key + 12);
-    *crax_s_10_variable32(k_bytes + 48) = v1;
-    *crax_s_10_variable32(k_bytes + 44) = (v2 ^ UINT32_C(0xb7e15163));
-    *crax_s_10_variable32(k_bytes + 40) = (v1 ^ UINT32_C(0xbf715882));
-    *crax_s_10_variable32(k_bytes + 36) = (v2 ^ UINT32_C(0x38b4da55));
-    *crax_s_10_variable32(k_bytes + 32) = (v1 ^ UINT32_C(0x324e773c));
-    *crax_s_10_variable32(k_bytes + 28) = (v2 ^ UINT32_C(0xbb1185ee));
-    *crax_s_10_variable32(k_bytes + 24) = (v1 ^ UINT32_C(0xb7e15164));
-    *crax_s_10_variable32(k_bytes + 20) = (v2 ^ UINT32_C(0xbf715887));
-    *crax_s_10_variable32(k_bytes + 16) = (v1 ^ UINT32_C(0x38b4da5e));
-    *crax_s_10_variable32(k_bytes + 12) = (v2 ^ UINT32_C(0x324e7731));
+    crax_s_10_set_encrypt_key((crax_s_10_key *)(void *)k_bytes, key);
 }
 
 CRAX_S_10_NO_LIBRARY
@@ -532,9 +518,9 @@ void crax_s_10_decrypt(const crax_s_10_decrypt_key *k, uint8_t *out, const uint8
     const uint8_t *k_bytes = (const uint8_t *)k;
     uint32_t v1 = crax_s_10_load32(in);
     uint32_t v2 = crax_s_10_load32(in + 4);
-    uint32_t v3 = *crax_s_10_constant32(k_bytes);
+    uint32_t v3 = *crax_s_10_constant32(k_bytes + 4);
     /* round 9 */
-    uint32_t v4 = (v1 ^ *crax_s_10_constant32(k_bytes + 4));
+    uint32_t v4 = (v1 ^ *crax_s_10_constant32(k_bytes + 48));
     uint32_t v5 = ((v2 ^ v3) ^ crax_s_10_ror32(v4, 16));
     uint32_t v6 = ((v4 - crax_s_10_ror32(v5, 24)) ^ UINT32_C(0xbb1185eb));
     uint32_t v7 = (v5 ^ crax_s_10_ror32(v6, 31));
@@ -542,9 +528,9 @@ void crax_s_10_decrypt(const crax_s_10_decrypt_key *k, uint8_t *out, const uint8
     uint32_t v9 = (v7 ^ crax_s_10_ror32(v8, 17));
     uint32_t v10 = ((v8 - crax_s_10_ror32(v9, 17)) ^ UINT32_C(0xbb1185eb));
     uint32_t v11 = (v9 ^ crax_s_10_ror32(v10, 24));
-    uint32_t v12 = *crax_s_10_constant32(k_bytes + 8);
+    uint32_t v12 = *crax_s_10_constant32(k_bytes + 12);
     /* round 8 */
-    uint32_t v13 = ((v10 - crax_s_10_ror32(v11, 31)) ^ *crax_s_10_constant32(k_bytes + 12));
+    uint32_t v13 = ((v10 - crax_s_10_ror32(v11, 31)) ^ *crax_s_10_constant32(k_bytes + 44));
     uint32_t v14 = ((v11 ^ v12) ^ crax_s_10_ror32(v13, 16));
     uint32_t v15 = ((v13 - crax_s_10_ror32(v14, 24)) ^ UINT32_C(0x324e7738));
     uint32_t v16 = (v14 ^ crax_s_10_ror32(v15, 31));
@@ -553,7 +539,7 @@ void crax_s_10_decrypt(const crax_s_10_decrypt_key *k, uint8_t *out, const uint8
     uint32_t v19 = ((v17 - crax_s_10_ror32(v18, 17)) ^ UINT32_C(0x324e7738));
     uint32_t v20 = (v18 ^ crax_s_10_ror32(v19, 24));
     /* round 7 */
-    uint32_t v21 = ((v19 - crax_s_10_ror32(v20, 31)) ^ *crax_s_10_constant32(k_bytes + 16));
+    uint32_t v21 = ((v19 - crax_s_10_ror32(v20, 31)) ^ *crax_s_10_constant32(k_bytes + 40));
     uint32_t v22 = ((v20 ^ v3) ^ crax_s_10_ror32(v21, 16));
     uint32_t v23 = ((v21 - crax_s_10_ror32(v22, 24)) ^ UINT32_C(0x38b4da56));
     uint32_t v24 = (v22 ^ crax_s_10_ror32(v23, 31));
@@ -562,7 +548,7 @@ void crax_s_10_decrypt(const crax_s_10_decrypt_key *k, uint8_t *out, const uint8
     uint32_t v27 = ((v25 - crax_s_10_ror32(v26, 17)) ^ UINT32_C(0x38b4da56));
     uint32_t v28 = (v26 ^ crax_s_10_ror32(v27, 24));
     /* round 6 */
-    uint32_t v29 = ((v27 - crax_s_10_ror32(v28, 31)) ^ *crax_s_10_constant32(k_bytes + 20));
+    uint32_t v29 = ((v27 - crax_s_10_ror32(v28, 31)) ^ *crax_s_10_constant32(k_bytes + 36));
     uint32_t v30 = ((v28 ^ v12) ^ crax_s_10_ror32(v29, 16));
     uint32_t v31 = ((v29 - crax_s_10_ror32(v30, 24)) ^ UINT32_C(0xbf715880));
     uint32_t v32 = (v30 ^ crax_s_10_ror32(v31, 31));
@@ -571,7 +557,7 @@ void crax_s_10_decrypt(const crax_s_10_decrypt_key *k, uint8_t *out, const uint8
     uint32_t v35 = ((v33 - crax_s_10_ror32(v34, 17)) ^ UINT32_C(0xbf715880));
     uint32_t v36 = (v34 ^ crax_s_10_ror32(v35, 24));
     /* round 5 */
-    uint32_t v37 = ((v35 - crax_s_10_ror32(v36, 31)) ^ *crax_s_10_constant32(k_bytes + 24));
+    uint32_t v37 = ((v35 - crax_s_10_ror32(v36, 31)) ^ *crax_s_10_constant32(k_bytes + 32));
     uint32_t v38 = ((v36 ^ v3) ^ crax_s_10_ror32(v37, 16));
     uint32_t v39 = ((v37 - crax_s_10_ror32(v38, 24)) ^ UINT32_C(0xb7e15162));
     uint32_t v40 = (v38 ^ crax_s_10_ror32(v39, 31));
@@ -589,7 +575,7 @@ void crax_s_10_decrypt(const crax_s_10_decrypt_key *k, uint8_t *out, const uint8
     uint32_t v51 = ((v49 - crax_s_10_ror32(v50, 17)) ^ UINT32_C(0xbb1185eb));
     uint32_t v52 = (v50 ^ crax_s_10_ror32(v51, 24));
     /* round 3 */
-    uint32_t v53 = ((v51 - crax_s_10_ror32(v52, 31)) ^ *crax_s_10_constant32(k_bytes + 32));
+    uint32_t v53 = ((v51 - crax_s_10_ror32(v52, 31)) ^ *crax_s_10_constant32(k_bytes + 24));
     uint32_t v54 = ((v52 ^ v3) ^ crax_s_10_ror32(v53, 16));
     uint32_t v55 = ((v53 - crax_s_10_ror32(v54, 24)) ^ UINT32_C(0x324e7738));
     uint32_t v56 = (v54 ^ crax_s_10_ror32(v55, 31));
@@ -598,7 +584,7 @@ void crax_s_10_decrypt(const crax_s_10_decrypt_key *k, uint8_t *out, const uint8
     uint32_t v59 = ((v57 - crax_s_10_ror32(v58, 17)) ^ UINT32_C(0x324e7738));
     uint32_t v60 = (v58 ^ crax_s_10_ror32(v59, 24));
     /* round 2 */
-    uint32_t v61 = ((v59 - crax_s_10_ror32(v60, 31)) ^ *crax_s_10_constant32(k_bytes + 36));
+    uint32_t v61 = ((v59 - crax_s_10_ror32(v60, 31)) ^ *crax_s_10_constant32(k_bytes + 20));
     uint32_t v62 = ((v60 ^ v12) ^ crax_s_10_ror32(v61, 16));
     uint32_t v63 = ((v61 - crax_s_10_ror32(v62, 24)) ^ UINT32_C(0x38b4da56));
     uint32_t v64 = (v62 ^ crax_s_10_ror32(v63, 31));
@@ -607,7 +593,7 @@ void crax_s_10_decrypt(const crax_s_10_decrypt_key *k, uint8_t *out, const uint8
     uint32_t v67 = ((v65 - crax_s_10_ror32(v66, 17)) ^ UINT32_C(0x38b4da56));
     uint32_t v68 = (v66 ^ crax_s_10_ror32(v67, 24));
     /* round 1 */
-    uint32_t v69 = ((v67 - crax_s_10_ror32(v68, 31)) ^ *crax_s_10_constant32(k_bytes + 40));
+    uint32_t v69 = ((v67 - crax_s_10_ror32(v68, 31)) ^ *crax_s_10_constant32(k_bytes + 16));
     uint32_t v70 = ((v68 ^ v3) ^ crax_s_10_ror32(v69, 16));
     uint32_t v71 = ((v69 - crax_s_10_ror32(v70, 24)) ^ UINT32_C(0xbf715880));
     uint32_t v72 = (v70 ^ crax_s_10_ror32(v71, 31));
@@ -616,7 +602,7 @@ void crax_s_10_decrypt(const crax_s_10_decrypt_key *k, uint8_t *out, const uint8
     uint32_t v75 = ((v73 - crax_s_10_ror32(v74, 17)) ^ UINT32_C(0xbf715880));
     uint32_t v76 = (v74 ^ crax_s_10_ror32(v75, 24));
     /* round 0 */
-    uint32_t v77 = ((v75 - crax_s_10_ror32(v76, 31)) ^ *crax_s_10_constant32(k_bytes + 44));
+    uint32_t v77 = ((v75 - crax_s_10_ror32(v76, 31)) ^ *crax_s_10_constant32(k_bytes + 8));
     uint32_t v78 = ((v76 ^ v12) ^ crax_s_10_ror32(v77, 16));
     uint32_t v79 = ((v77 - crax_s_10_ror32(v78, 24)) ^ UINT32_C(0xb7e15162));
     uint32_t v80 = (v78 ^ crax_s_10_ror32(v79, 31));
@@ -624,8 +610,7 @@ void crax_s_10_decrypt(const crax_s_10_decrypt_key *k, uint8_t *out, const uint8
     uint32_t v82 = (v80 ^ crax_s_10_ror32(v81, 17));
     uint32_t v83 = ((v81 - crax_s_10_ror32(v82, 17)) ^ UINT32_C(0xb7e15162));
     uint32_t v84 = (v82 ^ crax_s_10_ror32(v83, 24));
-    uint32_t v85 = ((v83 - crax_s_10_ror32(v84, 31)) ^ *crax_s_10_constant32(k_bytes + 48));
-    crax_s_10_store32(out, v85);
+    crax_s_10_store32(out, ((v83 - crax_s_10_ror32(v84, 31)) ^ *crax_s_10_constant32(k_bytes)));
     crax_s_10_store32(out + 4, (v84 ^ v3));
 }
 
@@ -639,9 +624,9 @@ void crax_s_10_decrypt_blocks(const crax_s_10_decrypt_key *k, uint8_t *out, cons
     while (v3 != 0) {
         uint32_t v4 = crax_s_10_load32(v2);
         uint32_t v5 = crax_s_10_load32(v2 + 4);
-        uint32_t v6 = *crax_s_10_constant32(k_bytes);
+        uint32_t v6 = *crax_s_10_constant32(k_bytes + 4);
         /* round 9 */
-        uint32_t v7 = (v4 ^ *crax_s_10_constant32(k_bytes + 4));
+        uint32_t v7 = (v4 ^ *crax_s_10_constant32(k_bytes + 48));
         uint32_t v8 = ((v5 ^ v6) ^ crax_s_10_ror32(v7, 16));
         uint32_t v9 = ((v7 - crax_s_10_ror32(v8, 24)) ^ UINT32_C(0xbb1185eb));
         uint32_t v10 = (v8 ^ crax_s_10_ror32(v9, 31));
@@ -649,9 +634,9 @@ void crax_s_10_decrypt_blocks(const crax_s_10_decrypt_key *k, uint8_t *out, cons
         uint32_t v12 = (v10 ^ crax_s_10_ror32(v11, 17));
         uint32_t v13 = ((v11 - crax_s_10_ror32(v12, 17)) ^ UINT32_C(0xbb1185eb));
         uint32_t v14 = (v12 ^ crax_s_10_ror32(v13, 24));
-        uint32_t v15 = *crax_s_10_constant32(k_bytes + 8);
+        uint32_t v15 = *crax_s_10_constant32(k_bytes + 12);
         /* round 8 */
-        uint32_t v16 = ((v13 - crax_s_10_ror32(v14, 31)) ^ *crax_s_10_constant32(k_bytes + 12));
+        uint32_t v16 = ((v13 - crax_s_10_ror32(v14, 31)) ^ *crax_s_10_constant32(k_bytes + 44));
         uint32_t v17 = ((v14 ^ v15) ^ crax_s_10_ror32(v16, 16));
         uint32_t v18 = ((v16 - crax_s_10_ror32(v17, 24)) ^ UINT32_C(0x324e7738));
         uint32_t v19 = (v17 ^ crax_s_10_ror32(v18, 31));
@@ -660,7 +645,7 @@ void crax_s_10_decrypt_blocks(const crax_s_10_decrypt_key *k, uint8_t *out, cons
         uint32_t v22 = ((v20 - crax_s_10_ror32(v21, 17)) ^ UINT32_C(0x324e7738));
         uint32_t v23 = (v21 ^ crax_s_10_ror32(v22, 24));
         /* round 7 */
-        uint32_t v24 = ((v22 - crax_s_10_ror32(v23, 31)) ^ *crax_s_10_constant32(k_bytes + 16));
+        uint32_t v24 = ((v22 - crax_s_10_ror32(v23, 31)) ^ *crax_s_10_constant32(k_bytes + 40));
         uint32_t v25 = ((v23 ^ v6) ^ crax_s_10_ror32(v24, 16));
         uint32_t v26 = ((v24 - crax_s_10_ror32(v25, 24)) ^ UINT32_C(0x38b4da56));
         uint32_t v27 = (v25 ^ crax_s_10_ror32(v26, 31));
@@ -669,7 +654,7 @@ void crax_s_10_decrypt_blocks(const crax_s_10_decrypt_key *k, uint8_t *out, cons
         uint32_t v30 = ((v28 - crax_s_10_ror32(v29, 17)) ^ UINT32_C(0x38b4da56));
         uint32_t v31 = (v29 ^ crax_s_10_ror32(v30, 24));
         /* round 6 */
-        uint32_t v32 = ((v30 - crax_s_10_ror32(v31, 31)) ^ *crax_s_10_constant32(k_bytes + 20));
+        uint32_t v32 = ((v30 - crax_s_10_ror32(v31, 31)) ^ *crax_s_10_constant32(k_bytes + 36));
         uint32_t v33 = ((v31 ^ v15) ^ crax_s_10_ror32(v32, 16));
         uint32_t v34 = ((v32 - crax_s_10_ror32(v33, 24)) ^ UINT32_C(0xbf715880));
         uint32_t v35 = (v33 ^ crax_s_10_ror32(v34, 31));
@@ -678,7 +663,7 @@ void crax_s_10_decrypt_blocks(const crax_s_10_decrypt_key *k, uint8_t *out, cons
         uint32_t v38 = ((v36 - crax_s_10_ror32(v37, 17)) ^ UINT32_C(0xbf715880));
         uint32_t v39 = (v37 ^ crax_s_10_ror32(v38, 24));
         /* round 5 */
-        uint32_t v40 = ((v38 - crax_s_10_ror32(v39, 31)) ^ *crax_s_10_constant32(k_bytes + 24));
+        uint32_t v40 = ((v38 - crax_s_10_ror32(v39, 31)) ^ *crax_s_10_constant32(k_bytes + 32));
         uint32_t v41 = ((v39 ^ v6) ^ crax_s_10_ror32(v40, 16));
         uint32_t v42 = ((v40 - crax_s_10_ror32(v41, 24)) ^ UINT32_C(0xb7e15162));
         uint32_t v43 = (v41 ^ crax_s_10_ror32(v42, 31));
@@ -696,7 +681,7 @@ void crax_s_10_decrypt_blocks(const crax_s_10_decrypt_key *k, uint8_t *out, cons
         uint32_t v54 = ((v52 - crax_s_10_ror32(v53, 17)) ^ UINT32_C(0xbb1185eb));
         uint32_t v55 = (v53 ^ crax_s_10_ror32(v54, 24));
         /* round 3 */
-        uint32_t v56 = ((v54 - crax_s_10_ror32(v55, 31)) ^ *crax_s_10_constant32(k_bytes + 32));
+        uint32_t v56 = ((v54 - crax_s_10_ror32(v55, 31)) ^ *crax_s_10_constant32(k_bytes + 24));
         uint32_t v57 = ((v55 ^ v6) ^ crax_s_10_ror32(v56, 16));
         uint32_t v58 = ((v56 - crax_s_10_ror32(v57, 24)) ^ UINT32_C(0x324e7738));
         uint32_t v59 = (v57 ^ crax_s_10_ror32(v58, 31));
@@ -705,7 +690,7 @@ void crax_s_10_decrypt_blocks(const crax_s_10_decrypt_key *k, uint8_t *out, cons
         uint32_t v62 = ((v60 - crax_s_10_ror32(v61, 17)) ^ UINT32_C(0x324e7738));
         uint32_t v63 = (v61 ^ crax_s_10_ror32(v62, 24));
         /* round 2 */
-        uint32_t v64 = ((v62 - crax_s_10_ror32(v63, 31)) ^ *crax_s_10_constant32(k_bytes + 36));
+        uint32_t v64 = ((v62 - crax_s_10_ror32(v63, 31)) ^ *crax_s_10_constant32(k_bytes + 20));
         uint32_t v65 = ((v63 ^ v15) ^ crax_s_10_ror32(v64, 16));
         uint32_t v66 = ((v64 - crax_s_10_ror32(v65, 24)) ^ UINT32_C(0x38b4da56));
         uint32_t v67 = (v65 ^ crax_s_10_ror32(v66, 31));
@@ -714,7 +699,7 @@ void crax_s_10_decrypt_blocks(const crax_s_10_decrypt_key *k, uint8_t *out, cons
         uint32_t v70 = ((v68 - crax_s_10_ror32(v69, 17)) ^ UINT32_C(0x38b4da56));
         uint32_t v71 = (v69 ^ crax_s_10_ror32(v70, 24));
         /* round 1 */
-        uint32_t v72 = ((v70 - crax_s_10_ror32(v71, 31)) ^ *crax_s_10_constant32(k_bytes + 40));
+        uint32_t v72 = ((v70 - crax_s_10_ror32(v71, 31)) ^ *crax_s_10_constant32(k_bytes + 16));
         uint32_t v73 = ((v71 ^ v6) ^ crax_s_10_ror32(v72, 16));
         uint32_t v74 = ((v72 - crax_s_10_ror32(v73, 24)) ^ UINT32_C(0xbf715880));
         uint32_t v75 = (v73 ^ crax_s_10_ror32(v74, 31));
@@ -723,7 +708,7 @@ void crax_s_10_decrypt_blocks(const crax_s_10_decrypt_key *k, uint8_t *out, cons
         uint32_t v78 = ((v76 - crax_s_10_ror32(v77, 17)) ^ UINT32_C(0xbf715880));
         uint32_t v79 = (v77 ^ crax_s_10_ror32(v78, 24));
         /* round 0 */
-        uint32_t v80 = ((v78 - crax_s_10_ror32(v79, 31)) ^ *crax_s_10_constant32(k_bytes + 44));
+        uint32_t v80 = ((v78 - crax_s_10_ror32(v79, 31)) ^ *crax_s_10_constant32(k_bytes + 8));
         uint32_t v81 = ((v79 ^ v15) ^ crax_s_10_ror32(v80, 16));
         uint32_t v82 = ((v80 - crax_s_10_ror32(v81, 24)) ^ UINT32_C(0xb7e15162));
         uint32_t v83 = (v81 ^ crax_s_10_ror32(v82, 31));
@@ -731,15 +716,14 @@ void crax_s_10_decrypt_blocks(const crax_s_10_decrypt_key *k, uint8_t *out, cons
         uint32_t v85 = (v83 ^ crax_s_10_ror32(v84, 17));
         uint32_t v86 = ((v84 - crax_s_10_ror32(v85, 17)) ^ UINT32_C(0xb7e15162));
         uint32_t v87 = (v85 ^ crax_s_10_ror32(v86, 24));
-        uint32_t v88 = ((v86 - crax_s_10_ror32(v87, 31)) ^ *crax_s_10_constant32(k_bytes + 48));
-        crax_s_10_store32(v1, v88);
+        crax_s_10_store32(v1, ((v86 - crax_s_10_ror32(v87, 31)) ^ *crax_s_10_constant32(k_bytes)));
         crax_s_10_store32(v1 + 4, (v87 ^ v6));
-        uint8_t *v89 = (v1 + 8);
-        const uint8_t *v90 = (v2 + 8);
-        size_t v91 = (v3 - 1);
-        v1 = v89;
-        v2 = v90;
-        v3 = v91;
+        uint8_t *v88 = (v1 + 8);
+        const uint8_t *v89 = (v2 + 8);
+        size_t v90 = (v3 - 1);
+        v1 = v88;
+        v2 = v89;
+        v3 = v90;
     }
 }
 
@@ -980,9 +964,9 @@ uint32_t crax_s_10_selftest(void)
  */
 #if defined(__GNUC__) && defined(__ELF__)
 #ifdef CRAX_S_10_PLAIN_NAMES
-#define CRAX_S_10_ALIAS(name) __asm__(#name "_98c51e5c") __attribute__((alias(#name)))
+#define CRAX_S_10_ALIAS(name) __asm__(#name "_68021673") __attribute__((alias(#name)))
 #else
-#define CRAX_S_10_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_98c51e5c")))
+#define CRAX_S_10_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_68021673")))
 #endif
 extern __typeof__(crax_s_10_set_encrypt_key) crax_s_10_set_encrypt_key_alias CRAX_S_10_ALIAS(crax_s_10_set_encrypt_key);
 extern __typeof__(crax_s_10_encrypt) crax_s_10_encrypt_alias CRAX_S_10_ALIAS(crax_s_10_encrypt);

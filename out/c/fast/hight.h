@@ -29,9 +29,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define HIGHT_PLAIN_NAMES to call the plain symbols.
  */
-#define HIGHT_FINGERPRINT 0xe0077a0a
+#define HIGHT_FINGERPRINT 0x0c4208f0
 #if defined(__GNUC__) && defined(__ELF__) && !defined(HIGHT_PLAIN_NAMES)
-#define HIGHT_SYMBOL(name) __asm__(#name "_e0077a0a")
+#define HIGHT_SYMBOL(name) __asm__(#name "_0c4208f0")
 #else
 #define HIGHT_SYMBOL(name)
 #endif

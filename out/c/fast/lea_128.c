@@ -9,7 +9,7 @@
 #endif
 #include "lea_128.h"
 
-#if LEA_128_FINGERPRINT != 0x64862065
+#if LEA_128_FINGERPRINT != 0x342719ac
 #error "lea_128.h belongs to another variant or target; emit both files again"
 #endif
 
@@ -65,19 +65,71 @@ static inline uint32_t *lea_128_variable32(void *p)
     return (uint32_t *)p;
 }
 
-static const uint8_t lea_128_table0[16] = {
- 0x0fu, 0x1eu, 0x2du, 0x3cu, 0x4bu, 0x5au, 0x69u, 0x78u, 0x87u, 0x96u, 0xa5u, 0xb4u, 0xc3u, 0xd2u, 0xe1u, 0xf0u,
+static const uint32_t lea_128_table0[96] = {
+ 0xc3efe9dbu, 0x87dfd3b7u, 0x0fbfa76fu, 0x1f7f4edeu,
+ 0x88c4d604u, 0x1189ac09u, 0x23135812u, 0x4626b024u,
+ 0xe789f229u, 0xcf13e453u, 0x9e27c8a7u, 0x3c4f914fu,
+ 0xc6f98763u, 0x8df30ec7u, 0x1be61d8fu, 0x37cc3b1eu,
+ 0x3efe9dbcu, 0x7dfd3b78u, 0xfbfa76f0u, 0xf7f4ede1u,
+ 0x8c4d6048u, 0x189ac091u, 0x31358122u, 0x626b0244u,
+ 0x789f229eu, 0xf13e453cu, 0xe27c8a79u, 0xc4f914f3u,
+ 0x6f98763cu, 0xdf30ec78u, 0xbe61d8f1u, 0x7cc3b1e3u,
+ 0xefe9dbc3u, 0xdfd3b787u, 0xbfa76f0fu, 0x7f4ede1fu,
+ 0xc4d60488u, 0x89ac0911u, 0x13581223u, 0x26b02446u,
+ 0x89f229e7u, 0x13e453cfu, 0x27c8a79eu, 0x4f914f3cu,
+ 0xf98763c6u, 0xf30ec78du, 0xe61d8f1bu, 0xcc3b1e37u,
+ 0xfe9dbc3eu, 0xfd3b787du, 0xfa76f0fbu, 0xf4ede1f7u,
+ 0x4d60488cu, 0x9ac09118u, 0x35812231u, 0x6b024462u,
+ 0x9f229e78u, 0x3e453cf1u, 0x7c8a79e2u, 0xf914f3c4u,
+ 0x98763c6fu, 0x30ec78dfu, 0x61d8f1beu, 0xc3b1e37cu,
+ 0xe9dbc3efu, 0xd3b787dfu, 0xa76f0fbfu, 0x4ede1f7fu,
+ 0xd60488c4u, 0xac091189u, 0x58122313u, 0xb0244626u,
+ 0xf229e789u, 0xe453cf13u, 0xc8a79e27u, 0x914f3c4fu,
+ 0x8763c6f9u, 0x0ec78df3u, 0x1d8f1be6u, 0x3b1e37ccu,
+ 0x9dbc3efeu, 0x3b787dfdu, 0x76f0fbfau, 0xede1f7f4u,
+ 0x60488c4du, 0xc091189au, 0x81223135u, 0x0244626bu,
+ 0x229e789fu, 0x453cf13eu, 0x8a79e27cu, 0x14f3c4f9u,
+ 0x763c6f98u, 0xec78df30u, 0xd8f1be61u, 0xb1e37cc3u,
 };
 
-static const uint8_t lea_128_table1[16] = {
- 0x10u, 0x11u, 0x12u, 0x13u, 0x14u, 0x15u, 0x16u, 0x17u, 0x18u, 0x19u, 0x1au, 0x1bu, 0x1cu, 0x1du, 0x1eu, 0x1fu,
+static const uint32_t lea_128_table1[88] = {
+ 0x0fbfa76fu, 0x1f7f4edeu, 0x1189ac09u, 0xc3efe9dbu,
+ 0x23135812u, 0x4626b024u, 0xcf13e453u, 0x88c4d604u,
+ 0x9e27c8a7u, 0x3c4f914fu, 0x8df30ec7u, 0xe789f229u,
+ 0x1be61d8fu, 0x37cc3b1eu, 0x7dfd3b78u, 0xc6f98763u,
+ 0xfbfa76f0u, 0xf7f4ede1u, 0x189ac091u, 0x3efe9dbcu,
+ 0x31358122u, 0x626b0244u, 0xf13e453cu, 0x8c4d6048u,
+ 0xe27c8a79u, 0xc4f914f3u, 0xdf30ec78u, 0x789f229eu,
+ 0xbe61d8f1u, 0x7cc3b1e3u, 0xdfd3b787u, 0x6f98763cu,
+ 0xbfa76f0fu, 0x7f4ede1fu, 0x89ac0911u, 0xefe9dbc3u,
+ 0x13581223u, 0x26b02446u, 0x13e453cfu, 0xc4d60488u,
+ 0x27c8a79eu, 0x4f914f3cu, 0xf30ec78du, 0x89f229e7u,
+ 0xe61d8f1bu, 0xcc3b1e37u, 0xfd3b787du, 0xf98763c6u,
+ 0xfa76f0fbu, 0xf4ede1f7u, 0x9ac09118u, 0xfe9dbc3eu,
+ 0x35812231u, 0x6b024462u, 0x3e453cf1u, 0x4d60488cu,
+ 0x7c8a79e2u, 0xf914f3c4u, 0x30ec78dfu, 0x9f229e78u,
+ 0x61d8f1beu, 0xc3b1e37cu, 0xd3b787dfu, 0x98763c6fu,
+ 0xa76f0fbfu, 0x4ede1f7fu, 0xac091189u, 0xe9dbc3efu,
+ 0x58122313u, 0xb0244626u, 0xe453cf13u, 0xd60488c4u,
+ 0xc8a79e27u, 0x914f3c4fu, 0x0ec78df3u, 0xf229e789u,
+ 0x1d8f1be6u, 0x3b1e37ccu, 0x3b787dfdu, 0x8763c6f9u,
+ 0x76f0fbfau, 0xede1f7f4u, 0xc091189au, 0x9dbc3efeu,
+ 0x81223135u, 0x0244626bu, 0x453cf13eu, 0x60488c4du,
 };
 
 static const uint8_t lea_128_table2[16] = {
- 0x22u, 0xa3u, 0x10u, 0xd3u, 0xeau, 0xa1u, 0xd6u, 0x23u, 0xa3u, 0x67u, 0x44u, 0xa7u, 0xaau, 0x4fu, 0x0cu, 0x83u,
+ 0x0fu, 0x1eu, 0x2du, 0x3cu, 0x4bu, 0x5au, 0x69u, 0x78u, 0x87u, 0x96u, 0xa5u, 0xb4u, 0xc3u, 0xd2u, 0xe1u, 0xf0u,
 };
 
 static const uint8_t lea_128_table3[16] = {
+ 0x10u, 0x11u, 0x12u, 0x13u, 0x14u, 0x15u, 0x16u, 0x17u, 0x18u, 0x19u, 0x1au, 0x1bu, 0x1cu, 0x1du, 0x1eu, 0x1fu,
+};
+
+static const uint8_t lea_128_table4[16] = {
+ 0x22u, 0xa3u, 0x10u, 0xd3u, 0xeau, 0xa1u, 0xd6u, 0x23u, 0xa3u, 0x67u, 0x44u, 0xa7u, 0xaau, 0x4fu, 0x0cu, 0x83u,
+};
+
+static const uint8_t lea_128_table5[16] = {
  0x9fu, 0xc8u, 0x4eu, 0x35u, 0x28u, 0xc6u, 0xc6u, 0x18u, 0x55u, 0x32u, 0xc7u, 0xa7u, 0x04u, 0x64u, 0x8bu, 0xfdu,
 };
 
@@ -85,194 +137,37 @@ LEA_128_NO_LIBRARY
 void lea_128_set_encrypt_key(lea_128_key *k, const uint8_t *key)
 {
     uint8_t *k_bytes = (uint8_t *)k;
-    uint32_t v1 = lea_128_ror32((lea_128_load32(key) + UINT32_C(0xc3efe9db)), 31);
-    *lea_128_variable32(k_bytes) = v1;
-    uint32_t v2 = lea_128_ror32((lea_128_load32(key + 4) + UINT32_C(0x87dfd3b7)), 29);
-    *lea_128_variable32(k_bytes + 4) = v2;
-    uint32_t v3 = lea_128_ror32((lea_128_load32(key + 8) + UINT32_C(0xfbfa76f)), 26);
-    *lea_128_variable32(k_bytes + 8) = v3;
-    uint32_t v4 = lea_128_ror32((lea_128_load32(key + 12) + UINT32_C(0x1f7f4ede)), 21);
-    *lea_128_variable32(k_bytes + 12) = v4;
-    uint32_t v5 = lea_128_ror32((v1 + UINT32_C(0x88c4d604)), 31);
-    *lea_128_variable32(k_bytes + 16) = v5;
-    uint32_t v6 = lea_128_ror32((v2 + UINT32_C(0x1189ac09)), 29);
-    *lea_128_variable32(k_bytes + 20) = v6;
-    uint32_t v7 = lea_128_ror32((v3 + UINT32_C(0x23135812)), 26);
-    *lea_128_variable32(k_bytes + 24) = v7;
-    uint32_t v8 = lea_128_ror32((v4 + UINT32_C(0x4626b024)), 21);
-    *lea_128_variable32(k_bytes + 28) = v8;
-    uint32_t v9 = lea_128_ror32((v5 + UINT32_C(0xe789f229)), 31);
-    *lea_128_variable32(k_bytes + 32) = v9;
-    uint32_t v10 = lea_128_ror32((v6 + UINT32_C(0xcf13e453)), 29);
-    *lea_128_variable32(k_bytes + 36) = v10;
-    uint32_t v11 = lea_128_ror32((v7 + UINT32_C(0x9e27c8a7)), 26);
-    *lea_128_variable32(k_bytes + 40) = v11;
-    uint32_t v12 = lea_128_ror32((v8 + UINT32_C(0x3c4f914f)), 21);
-    *lea_128_variable32(k_bytes + 44) = v12;
-    uint32_t v13 = lea_128_ror32((v9 + UINT32_C(0xc6f98763)), 31);
-    *lea_128_variable32(k_bytes + 48) = v13;
-    uint32_t v14 = lea_128_ror32((v10 + UINT32_C(0x8df30ec7)), 29);
-    *lea_128_variable32(k_bytes + 52) = v14;
-    uint32_t v15 = lea_128_ror32((v11 + UINT32_C(0x1be61d8f)), 26);
-    *lea_128_variable32(k_bytes + 56) = v15;
-    uint32_t v16 = lea_128_ror32((v12 + UINT32_C(0x37cc3b1e)), 21);
-    *lea_128_variable32(k_bytes + 60) = v16;
-    uint32_t v17 = lea_128_ror32((v13 + UINT32_C(0x3efe9dbc)), 31);
-    *lea_128_variable32(k_bytes + 64) = v17;
-    uint32_t v18 = lea_128_ror32((v14 + UINT32_C(0x7dfd3b78)), 29);
-    *lea_128_variable32(k_bytes + 68) = v18;
-    uint32_t v19 = lea_128_ror32((v15 + UINT32_C(0xfbfa76f0)), 26);
-    *lea_128_variable32(k_bytes + 72) = v19;
-    uint32_t v20 = lea_128_ror32((v16 + UINT32_C(0xf7f4ede1)), 21);
-    *lea_128_variable32(k_bytes + 76) = v20;
-    uint32_t v21 = lea_128_ror32((v17 + UINT32_C(0x8c4d6048)), 31);
-    *lea_128_variable32(k_bytes + 80) = v21;
-    uint32_t v22 = lea_128_ror32((v18 + UINT32_C(0x189ac091)), 29);
-    *lea_128_variable32(k_bytes + 84) = v22;
-    uint32_t v23 = lea_128_ror32((v19 + UINT32_C(0x31358122)), 26);
-    *lea_128_variable32(k_bytes + 88) = v23;
-    uint32_t v24 = lea_128_ror32((v20 + UINT32_C(0x626b0244)), 21);
-    *lea_128_variable32(k_bytes + 92) = v24;
-    uint32_t v25 = lea_128_ror32((v21 + UINT32_C(0x789f229e)), 31);
-    *lea_128_variable32(k_bytes + 96) = v25;
-    uint32_t v26 = lea_128_ror32((v22 + UINT32_C(0xf13e453c)), 29);
-    *lea_128_variable32(k_bytes + 100) = v26;
-    uint32_t v27 = lea_128_ror32((v23 + UINT32_C(0xe27c8a79)), 26);
-    *lea_128_variable32(k_bytes + 104) = v27;
-    uint32_t v28 = lea_128_ror32((v24 + UINT32_C(0xc4f914f3)), 21);
-    *lea_128_variable32(k_bytes + 108) = v28;
-    uint32_t v29 = lea_128_ror32((v25 + UINT32_C(0x6f98763c)), 31);
-    *lea_128_variable32(k_bytes + 112) = v29;
-    uint32_t v30 = lea_128_ror32((v26 + UINT32_C(0xdf30ec78)), 29);
-    *lea_128_variable32(k_bytes + 116) = v30;
-    uint32_t v31 = lea_128_ror32((v27 + UINT32_C(0xbe61d8f1)), 26);
-    *lea_128_variable32(k_bytes + 120) = v31;
-    uint32_t v32 = lea_128_ror32((v28 + UINT32_C(0x7cc3b1e3)), 21);
-    *lea_128_variable32(k_bytes + 124) = v32;
-    uint32_t v33 = lea_128_ror32((v29 + UINT32_C(0xefe9dbc3)), 31);
-    *lea_128_variable32(k_bytes + 128) = v33;
-    uint32_t v34 = lea_128_ror32((v30 + UINT32_C(0xdfd3b787)), 29);
-    *lea_128_variable32(k_bytes + 132) = v34;
-    uint32_t v35 = lea_128_ror32((v31 + UINT32_C(0xbfa76f0f)), 26);
-    *lea_128_variable32(k_bytes + 136) = v35;
-    uint32_t v36 = lea_128_ror32((v32 + UINT32_C(0x7f4ede1f)), 21);
-    *lea_128_variable32(k_bytes + 140) = v36;
-    uint32_t v37 = lea_128_ror32((v33 + UINT32_C(0xc4d60488)), 31);
-    *lea_128_variable32(k_bytes + 144) = v37;
-    uint32_t v38 = lea_128_ror32((v34 + UINT32_C(0x89ac0911)), 29);
-    *lea_128_variable32(k_bytes + 148) = v38;
-    uint32_t v39 = lea_128_ror32((v35 + UINT32_C(0x13581223)), 26);
-    *lea_128_variable32(k_bytes + 152) = v39;
-    uint32_t v40 = lea_128_ror32((v36 + UINT32_C(0x26b02446)), 21);
-    *lea_128_variable32(k_bytes + 156) = v40;
-    uint32_t v41 = lea_128_ror32((v37 + UINT32_C(0x89f229e7)), 31);
-    *lea_128_variable32(k_bytes + 160) = v41;
-    uint32_t v42 = lea_128_ror32((v38 + UINT32_C(0x13e453cf)), 29);
-    *lea_128_variable32(k_bytes + 164) = v42;
-    uint32_t v43 = lea_128_ror32((v39 + UINT32_C(0x27c8a79e)), 26);
-    *lea_128_variable32(k_bytes + 168) = v43;
-    uint32_t v44 = lea_128_ror32((v40 + UINT32_C(0x4f914f3c)), 21);
-    *lea_128_variable32(k_bytes + 172) = v44;
-    uint32_t v45 = lea_128_ror32((v41 + UINT32_C(0xf98763c6)), 31);
-    *lea_128_variable32(k_bytes + 176) = v45;
-    uint32_t v46 = lea_128_ror32((v42 + UINT32_C(0xf30ec78d)), 29);
-    *lea_128_variable32(k_bytes + 180) = v46;
-    uint32_t v47 = lea_128_ror32((v43 + UINT32_C(0xe61d8f1b)), 26);
-    *lea_128_variable32(k_bytes + 184) = v47;
-    uint32_t v48 = lea_128_ror32((v44 + UINT32_C(0xcc3b1e37)), 21);
-    *lea_128_variable32(k_bytes + 188) = v48;
-    uint32_t v49 = lea_128_ror32((v45 + UINT32_C(0xfe9dbc3e)), 31);
-    *lea_128_variable32(k_bytes + 192) = v49;
-    uint32_t v50 = lea_128_ror32((v46 + UINT32_C(0xfd3b787d)), 29);
-    *lea_128_variable32(k_bytes + 196) = v50;
-    uint32_t v51 = lea_128_ror32((v47 + UINT32_C(0xfa76f0fb)), 26);
-    *lea_128_variable32(k_bytes + 200) = v51;
-    uint32_t v52 = lea_128_ror32((v48 + UINT32_C(0xf4ede1f7)), 21);
-    *lea_128_variable32(k_bytes + 204) = v52;
-    uint32_t v53 = lea_128_ror32((v49 + UINT32_C(0x4d60488c)), 31);
-    *lea_128_variable32(k_bytes + 208) = v53;
-    uint32_t v54 = lea_128_ror32((v50 + UINT32_C(0x9ac09118)), 29);
-    *lea_128_variable32(k_bytes + 212) = v54;
-    uint32_t v55 = lea_128_ror32((v51 + UINT32_C(0x35812231)), 26);
-    *lea_128_variable32(k_bytes + 216) = v55;
-    uint32_t v56 = lea_128_ror32((v52 + UINT32_C(0x6b024462)), 21);
-    *lea_128_variable32(k_bytes + 220) = v56;
-    uint32_t v57 = lea_128_ror32((v53 + UINT32_C(0x9f229e78)), 31);
-    *lea_128_variable32(k_bytes + 224) = v57;
-    uint32_t v58 = lea_128_ror32((v54 + UINT32_C(0x3e453cf1)), 29);
-    *lea_128_variable32(k_bytes + 228) = v58;
-    uint32_t v59 = lea_128_ror32((v55 + UINT32_C(0x7c8a79e2)), 26);
-    *lea_128_variable32(k_bytes + 232) = v59;
-    uint32_t v60 = lea_128_ror32((v56 + UINT32_C(0xf914f3c4)), 21);
-    *lea_128_variable32(k_bytes + 236) = v60;
-    uint32_t v61 = lea_128_ror32((v57 + UINT32_C(0x98763c6f)), 31);
-    *lea_128_variable32(k_bytes + 240) = v61;
-    uint32_t v62 = lea_128_ror32((v58 + UINT32_C(0x30ec78df)), 29);
-    *lea_128_variable32(k_bytes + 244) = v62;
-    uint32_t v63 = lea_128_ror32((v59 + UINT32_C(0x61d8f1be)), 26);
-    *lea_128_variable32(k_bytes + 248) = v63;
-    uint32_t v64 = lea_128_ror32((v60 + UINT32_C(0xc3b1e37c)), 21);
-    *lea_128_variable32(k_bytes + 252) = v64;
-    uint32_t v65 = lea_128_ror32((v61 + UINT32_C(0xe9dbc3ef)), 31);
-    *lea_128_variable32(k_bytes + 256) = v65;
-    uint32_t v66 = lea_128_ror32((v62 + UINT32_C(0xd3b787df)), 29);
-    *lea_128_variable32(k_bytes + 260) = v66;
-    uint32_t v67 = lea_128_ror32((v63 + UINT32_C(0xa76f0fbf)), 26);
-    *lea_128_variable32(k_bytes + 264) = v67;
-    uint32_t v68 = lea_128_ror32((v64 + UINT32_C(0x4ede1f7f)), 21);
-    *lea_128_variable32(k_bytes + 268) = v68;
-    uint32_t v69 = lea_128_ror32((v65 + UINT32_C(0xd60488c4)), 31);
-    *lea_128_variable32(k_bytes + 272) = v69;
-    uint32_t v70 = lea_128_ror32((v66 + UINT32_C(0xac091189)), 29);
-    *lea_128_variable32(k_bytes + 276) = v70;
-    uint32_t v71 = lea_128_ror32((v67 + UINT32_C(0x58122313)), 26);
-    *lea_128_variable32(k_bytes + 280) = v71;
-    uint32_t v72 = lea_128_ror32((v68 + UINT32_C(0xb0244626)), 21);
-    *lea_128_variable32(k_bytes + 284) = v72;
-    uint32_t v73 = lea_128_ror32((v69 + UINT32_C(0xf229e789)), 31);
-    *lea_128_variable32(k_bytes + 288) = v73;
-    uint32_t v74 = lea_128_ror32((v70 + UINT32_C(0xe453cf13)), 29);
-    *lea_128_variable32(k_bytes + 292) = v74;
-    uint32_t v75 = lea_128_ror32((v71 + UINT32_C(0xc8a79e27)), 26);
-    *lea_128_variable32(k_bytes + 296) = v75;
-    uint32_t v76 = lea_128_ror32((v72 + UINT32_C(0x914f3c4f)), 21);
-    *lea_128_variable32(k_bytes + 300) = v76;
-    uint32_t v77 = lea_128_ror32((v73 + UINT32_C(0x8763c6f9)), 31);
-    *lea_128_variable32(k_bytes + 304) = v77;
-    uint32_t v78 = lea_128_ror32((v74 + UINT32_C(0xec78df3)), 29);
-    *lea_128_variable32(k_bytes + 308) = v78;
-    uint32_t v79 = lea_128_ror32((v75 + UINT32_C(0x1d8f1be6)), 26);
-    *lea_128_variable32(k_bytes + 312) = v79;
-    uint32_t v80 = lea_128_ror32((v76 + UINT32_C(0x3b1e37cc)), 21);
-    *lea_128_variable32(k_bytes + 316) = v80;
-    uint32_t v81 = lea_128_ror32((v77 + UINT32_C(0x9dbc3efe)), 31);
-    *lea_128_variable32(k_bytes + 320) = v81;
-    uint32_t v82 = lea_128_ror32((v78 + UINT32_C(0x3b787dfd)), 29);
-    *lea_128_variable32(k_bytes + 324) = v82;
-    uint32_t v83 = lea_128_ror32((v79 + UINT32_C(0x76f0fbfa)), 26);
-    *lea_128_variable32(k_bytes + 328) = v83;
-    uint32_t v84 = lea_128_ror32((v80 + UINT32_C(0xede1f7f4)), 21);
-    *lea_128_variable32(k_bytes + 332) = v84;
-    uint32_t v85 = lea_128_ror32((v81 + UINT32_C(0x60488c4d)), 31);
-    *lea_128_variable32(k_bytes + 336) = v85;
-    uint32_t v86 = lea_128_ror32((v82 + UINT32_C(0xc091189a)), 29);
-    *lea_128_variable32(k_bytes + 340) = v86;
-    uint32_t v87 = lea_128_ror32((v83 + UINT32_C(0x81223135)), 26);
-    *lea_128_variable32(k_bytes + 344) = v87;
-    uint32_t v88 = lea_128_ror32((v84 + UINT32_C(0x244626b)), 21);
-    *lea_128_variable32(k_bytes + 348) = v88;
-    uint32_t v89 = lea_128_ror32((v85 + UINT32_C(0x229e789f)), 31);
-    *lea_128_variable32(k_bytes + 352) = v89;
-    uint32_t v90 = lea_128_ror32((v86 + UINT32_C(0x453cf13e)), 29);
-    *lea_128_variable32(k_bytes + 356) = v90;
-    uint32_t v91 = lea_128_ror32((v87 + UINT32_C(0x8a79e27c)), 26);
-    *lea_128_variable32(k_bytes + 360) = v91;
-    uint32_t v92 = lea_128_ror32((v88 + UINT32_C(0x14f3c4f9)), 21);
-    *lea_128_variable32(k_bytes + 364) = v92;
-    *lea_128_variable32(k_bytes + 368) = lea_128_ror32((v89 + UINT32_C(0x763c6f98)), 31);
-    *lea_128_variable32(k_bytes + 372) = lea_128_ror32((v90 + UINT32_C(0xec78df30)), 29);
-    *lea_128_variable32(k_bytes + 376) = lea_128_ror32((v91 + UINT32_C(0xd8f1be61)), 26);
-    *lea_128_variable32(k_bytes + 380) = lea_128_ror32((v92 + UINT32_C(0xb1e37cc3)), 21);
+    uint32_t v1 = lea_128_load32(key);
+    uint32_t v2 = lea_128_load32(key + 4);
+    uint32_t v3 = lea_128_load32(key + 8);
+    uint32_t v4 = lea_128_load32(key + 12);
+    uint32_t v5 = v1;
+    uint32_t v6 = v2;
+    uint32_t v7 = v3;
+    uint32_t v8 = v4;
+    uint8_t *v9 = k_bytes;
+    const uint8_t *v10 = ((const uint8_t *)lea_128_table0);
+    size_t v11 = 24;
+    do {
+        uint32_t v12 = lea_128_ror32((v5 + *lea_128_constant32(v10)), 31);
+        *lea_128_variable32(v9) = v12;
+        uint32_t v13 = lea_128_ror32((v6 + *lea_128_constant32(v10 + 4)), 29);
+        *lea_128_variable32(v9 + 4) = v13;
+        uint32_t v14 = lea_128_ror32((v7 + *lea_128_constant32(v10 + 8)), 26);
+        *lea_128_variable32(v9 + 8) = v14;
+        uint32_t v15 = lea_128_ror32((v8 + *lea_128_constant32(v10 + 12)), 21);
+        *lea_128_variable32(v9 + 12) = v15;
+        uint8_t *v16 = (v9 + 16);
+        const uint8_t *v17 = (v10 + 16);
+        size_t v18 = (v11 - 1);
+        v5 = v12;
+        v6 = v13;
+        v7 = v14;
+        v8 = v15;
+        v9 = v16;
+        v10 = v17;
+        v11 = v18;
+    } while (v11 != 0);
 }
 
 LEA_128_NO_LIBRARY
@@ -972,195 +867,49 @@ LEA_128_NO_LIBRARY
 void lea_128_set_decrypt_key(lea_128_decrypt_key *k, const uint8_t *key)
 {
     uint8_t *k_bytes = (uint8_t *)k;
-    uint32_t v1 = lea_128_ror32((lea_128_load32(key + 4) + UINT32_C(0x87dfd3b7)), 29);
-    *lea_128_variable32(k_bytes + 372) = v1;
-    uint32_t v2 = lea_128_ror32((lea_128_load32(key + 8) + UINT32_C(0xfbfa76f)), 26);
-    *lea_128_variable32(k_bytes + 376) = (v1 ^ v2);
-    uint32_t v3 = lea_128_ror32((lea_128_load32(key + 12) + UINT32_C(0x1f7f4ede)), 21);
-    *lea_128_variable32(k_bytes + 380) = (v1 ^ v3);
-    uint32_t v4 = lea_128_ror32((v1 + UINT32_C(0x1189ac09)), 29);
-    *lea_128_variable32(k_bytes + 356) = v4;
-    uint32_t v5 = lea_128_ror32((lea_128_load32(key) + UINT32_C(0xc3efe9db)), 31);
-    *lea_128_variable32(k_bytes + 368) = (v4 ^ v5);
-    uint32_t v6 = lea_128_ror32((v2 + UINT32_C(0x23135812)), 26);
-    *lea_128_variable32(k_bytes + 360) = (v4 ^ v6);
-    uint32_t v7 = lea_128_ror32((v3 + UINT32_C(0x4626b024)), 21);
-    *lea_128_variable32(k_bytes + 364) = (v4 ^ v7);
-    uint32_t v8 = lea_128_ror32((v4 + UINT32_C(0xcf13e453)), 29);
-    *lea_128_variable32(k_bytes + 340) = v8;
-    uint32_t v9 = lea_128_ror32((v5 + UINT32_C(0x88c4d604)), 31);
-    *lea_128_variable32(k_bytes + 352) = (v8 ^ v9);
-    uint32_t v10 = lea_128_ror32((v6 + UINT32_C(0x9e27c8a7)), 26);
-    *lea_128_variable32(k_bytes + 344) = (v8 ^ v10);
-    uint32_t v11 = lea_128_ror32((v7 + UINT32_C(0x3c4f914f)), 21);
-    *lea_128_variable32(k_bytes + 348) = (v8 ^ v11);
-    uint32_t v12 = lea_128_ror32((v8 + UINT32_C(0x8df30ec7)), 29);
-    *lea_128_variable32(k_bytes + 324) = v12;
-    uint32_t v13 = lea_128_ror32((v9 + UINT32_C(0xe789f229)), 31);
-    *lea_128_variable32(k_bytes + 336) = (v12 ^ v13);
-    uint32_t v14 = lea_128_ror32((v10 + UINT32_C(0x1be61d8f)), 26);
-    *lea_128_variable32(k_bytes + 328) = (v12 ^ v14);
-    uint32_t v15 = lea_128_ror32((v11 + UINT32_C(0x37cc3b1e)), 21);
-    *lea_128_variable32(k_bytes + 332) = (v12 ^ v15);
-    uint32_t v16 = lea_128_ror32((v12 + UINT32_C(0x7dfd3b78)), 29);
-    *lea_128_variable32(k_bytes + 308) = v16;
-    uint32_t v17 = lea_128_ror32((v13 + UINT32_C(0xc6f98763)), 31);
-    *lea_128_variable32(k_bytes + 320) = (v16 ^ v17);
-    uint32_t v18 = lea_128_ror32((v14 + UINT32_C(0xfbfa76f0)), 26);
-    *lea_128_variable32(k_bytes + 312) = (v16 ^ v18);
-    uint32_t v19 = lea_128_ror32((v15 + UINT32_C(0xf7f4ede1)), 21);
-    *lea_128_variable32(k_bytes + 316) = (v16 ^ v19);
-    uint32_t v20 = lea_128_ror32((v16 + UINT32_C(0x189ac091)), 29);
-    *lea_128_variable32(k_bytes + 292) = v20;
-    uint32_t v21 = lea_128_ror32((v17 + UINT32_C(0x3efe9dbc)), 31);
-    *lea_128_variable32(k_bytes + 304) = (v20 ^ v21);
-    uint32_t v22 = lea_128_ror32((v18 + UINT32_C(0x31358122)), 26);
-    *lea_128_variable32(k_bytes + 296) = (v20 ^ v22);
-    uint32_t v23 = lea_128_ror32((v19 + UINT32_C(0x626b0244)), 21);
-    *lea_128_variable32(k_bytes + 300) = (v20 ^ v23);
-    uint32_t v24 = lea_128_ror32((v20 + UINT32_C(0xf13e453c)), 29);
-    *lea_128_variable32(k_bytes + 276) = v24;
-    uint32_t v25 = lea_128_ror32((v21 + UINT32_C(0x8c4d6048)), 31);
-    *lea_128_variable32(k_bytes + 288) = (v24 ^ v25);
-    uint32_t v26 = lea_128_ror32((v22 + UINT32_C(0xe27c8a79)), 26);
-    *lea_128_variable32(k_bytes + 280) = (v24 ^ v26);
-    uint32_t v27 = lea_128_ror32((v23 + UINT32_C(0xc4f914f3)), 21);
-    *lea_128_variable32(k_bytes + 284) = (v24 ^ v27);
-    uint32_t v28 = lea_128_ror32((v24 + UINT32_C(0xdf30ec78)), 29);
-    *lea_128_variable32(k_bytes + 260) = v28;
-    uint32_t v29 = lea_128_ror32((v25 + UINT32_C(0x789f229e)), 31);
-    *lea_128_variable32(k_bytes + 272) = (v28 ^ v29);
-    uint32_t v30 = lea_128_ror32((v26 + UINT32_C(0xbe61d8f1)), 26);
-    *lea_128_variable32(k_bytes + 264) = (v28 ^ v30);
-    uint32_t v31 = lea_128_ror32((v27 + UINT32_C(0x7cc3b1e3)), 21);
-    *lea_128_variable32(k_bytes + 268) = (v28 ^ v31);
-    uint32_t v32 = lea_128_ror32((v28 + UINT32_C(0xdfd3b787)), 29);
-    *lea_128_variable32(k_bytes + 244) = v32;
-    uint32_t v33 = lea_128_ror32((v29 + UINT32_C(0x6f98763c)), 31);
-    *lea_128_variable32(k_bytes + 256) = (v32 ^ v33);
-    uint32_t v34 = lea_128_ror32((v30 + UINT32_C(0xbfa76f0f)), 26);
-    *lea_128_variable32(k_bytes + 248) = (v32 ^ v34);
-    uint32_t v35 = lea_128_ror32((v31 + UINT32_C(0x7f4ede1f)), 21);
-    *lea_128_variable32(k_bytes + 252) = (v32 ^ v35);
-    uint32_t v36 = lea_128_ror32((v32 + UINT32_C(0x89ac0911)), 29);
-    *lea_128_variable32(k_bytes + 228) = v36;
-    uint32_t v37 = lea_128_ror32((v33 + UINT32_C(0xefe9dbc3)), 31);
-    *lea_128_variable32(k_bytes + 240) = (v36 ^ v37);
-    uint32_t v38 = lea_128_ror32((v34 + UINT32_C(0x13581223)), 26);
-    *lea_128_variable32(k_bytes + 232) = (v36 ^ v38);
-    uint32_t v39 = lea_128_ror32((v35 + UINT32_C(0x26b02446)), 21);
-    *lea_128_variable32(k_bytes + 236) = (v36 ^ v39);
-    uint32_t v40 = lea_128_ror32((v36 + UINT32_C(0x13e453cf)), 29);
-    *lea_128_variable32(k_bytes + 212) = v40;
-    uint32_t v41 = lea_128_ror32((v37 + UINT32_C(0xc4d60488)), 31);
-    *lea_128_variable32(k_bytes + 224) = (v40 ^ v41);
-    uint32_t v42 = lea_128_ror32((v38 + UINT32_C(0x27c8a79e)), 26);
-    *lea_128_variable32(k_bytes + 216) = (v40 ^ v42);
-    uint32_t v43 = lea_128_ror32((v39 + UINT32_C(0x4f914f3c)), 21);
-    *lea_128_variable32(k_bytes + 220) = (v40 ^ v43);
-    uint32_t v44 = lea_128_ror32((v40 + UINT32_C(0xf30ec78d)), 29);
-    *lea_128_variable32(k_bytes + 196) = v44;
-    uint32_t v45 = lea_128_ror32((v41 + UINT32_C(0x89f229e7)), 31);
-    *lea_128_variable32(k_bytes + 208) = (v44 ^ v45);
-    uint32_t v46 = lea_128_ror32((v42 + UINT32_C(0xe61d8f1b)), 26);
-    *lea_128_variable32(k_bytes + 200) = (v44 ^ v46);
-    uint32_t v47 = lea_128_ror32((v43 + UINT32_C(0xcc3b1e37)), 21);
-    *lea_128_variable32(k_bytes + 204) = (v44 ^ v47);
-    uint32_t v48 = lea_128_ror32((v44 + UINT32_C(0xfd3b787d)), 29);
-    *lea_128_variable32(k_bytes + 180) = v48;
-    uint32_t v49 = lea_128_ror32((v45 + UINT32_C(0xf98763c6)), 31);
-    *lea_128_variable32(k_bytes + 192) = (v48 ^ v49);
-    uint32_t v50 = lea_128_ror32((v46 + UINT32_C(0xfa76f0fb)), 26);
-    *lea_128_variable32(k_bytes + 184) = (v48 ^ v50);
-    uint32_t v51 = lea_128_ror32((v47 + UINT32_C(0xf4ede1f7)), 21);
-    *lea_128_variable32(k_bytes + 188) = (v48 ^ v51);
-    uint32_t v52 = lea_128_ror32((v48 + UINT32_C(0x9ac09118)), 29);
-    *lea_128_variable32(k_bytes + 164) = v52;
-    uint32_t v53 = lea_128_ror32((v49 + UINT32_C(0xfe9dbc3e)), 31);
-    *lea_128_variable32(k_bytes + 176) = (v52 ^ v53);
-    uint32_t v54 = lea_128_ror32((v50 + UINT32_C(0x35812231)), 26);
-    *lea_128_variable32(k_bytes + 168) = (v52 ^ v54);
-    uint32_t v55 = lea_128_ror32((v51 + UINT32_C(0x6b024462)), 21);
-    *lea_128_variable32(k_bytes + 172) = (v52 ^ v55);
-    uint32_t v56 = lea_128_ror32((v52 + UINT32_C(0x3e453cf1)), 29);
-    *lea_128_variable32(k_bytes + 148) = v56;
-    uint32_t v57 = lea_128_ror32((v53 + UINT32_C(0x4d60488c)), 31);
-    *lea_128_variable32(k_bytes + 160) = (v56 ^ v57);
-    uint32_t v58 = lea_128_ror32((v54 + UINT32_C(0x7c8a79e2)), 26);
-    *lea_128_variable32(k_bytes + 152) = (v56 ^ v58);
-    uint32_t v59 = lea_128_ror32((v55 + UINT32_C(0xf914f3c4)), 21);
-    *lea_128_variable32(k_bytes + 156) = (v56 ^ v59);
-    uint32_t v60 = lea_128_ror32((v56 + UINT32_C(0x30ec78df)), 29);
-    *lea_128_variable32(k_bytes + 132) = v60;
-    uint32_t v61 = lea_128_ror32((v57 + UINT32_C(0x9f229e78)), 31);
-    *lea_128_variable32(k_bytes + 144) = (v60 ^ v61);
-    uint32_t v62 = lea_128_ror32((v58 + UINT32_C(0x61d8f1be)), 26);
-    *lea_128_variable32(k_bytes + 136) = (v60 ^ v62);
-    uint32_t v63 = lea_128_ror32((v59 + UINT32_C(0xc3b1e37c)), 21);
-    *lea_128_variable32(k_bytes + 140) = (v60 ^ v63);
-    uint32_t v64 = lea_128_ror32((v60 + UINT32_C(0xd3b787df)), 29);
-    *lea_128_variable32(k_bytes + 116) = v64;
-    uint32_t v65 = lea_128_ror32((v61 + UINT32_C(0x98763c6f)), 31);
-    *lea_128_variable32(k_bytes + 128) = (v64 ^ v65);
-    uint32_t v66 = lea_128_ror32((v62 + UINT32_C(0xa76f0fbf)), 26);
-    *lea_128_variable32(k_bytes + 120) = (v64 ^ v66);
-    uint32_t v67 = lea_128_ror32((v63 + UINT32_C(0x4ede1f7f)), 21);
-    *lea_128_variable32(k_bytes + 124) = (v64 ^ v67);
-    uint32_t v68 = lea_128_ror32((v64 + UINT32_C(0xac091189)), 29);
-    *lea_128_variable32(k_bytes + 100) = v68;
-    uint32_t v69 = lea_128_ror32((v65 + UINT32_C(0xe9dbc3ef)), 31);
-    *lea_128_variable32(k_bytes + 112) = (v68 ^ v69);
-    uint32_t v70 = lea_128_ror32((v66 + UINT32_C(0x58122313)), 26);
-    *lea_128_variable32(k_bytes + 104) = (v68 ^ v70);
-    uint32_t v71 = lea_128_ror32((v67 + UINT32_C(0xb0244626)), 21);
-    *lea_128_variable32(k_bytes + 108) = (v68 ^ v71);
-    uint32_t v72 = lea_128_ror32((v68 + UINT32_C(0xe453cf13)), 29);
-    *lea_128_variable32(k_bytes + 84) = v72;
-    uint32_t v73 = lea_128_ror32((v69 + UINT32_C(0xd60488c4)), 31);
-    *lea_128_variable32(k_bytes + 96) = (v72 ^ v73);
-    uint32_t v74 = lea_128_ror32((v70 + UINT32_C(0xc8a79e27)), 26);
-    *lea_128_variable32(k_bytes + 88) = (v72 ^ v74);
-    uint32_t v75 = lea_128_ror32((v71 + UINT32_C(0x914f3c4f)), 21);
-    *lea_128_variable32(k_bytes + 92) = (v72 ^ v75);
-    uint32_t v76 = lea_128_ror32((v72 + UINT32_C(0xec78df3)), 29);
-    *lea_128_variable32(k_bytes + 68) = v76;
-    uint32_t v77 = lea_128_ror32((v73 + UINT32_C(0xf229e789)), 31);
-    *lea_128_variable32(k_bytes + 80) = (v76 ^ v77);
-    uint32_t v78 = lea_128_ror32((v74 + UINT32_C(0x1d8f1be6)), 26);
-    *lea_128_variable32(k_bytes + 72) = (v76 ^ v78);
-    uint32_t v79 = lea_128_ror32((v75 + UINT32_C(0x3b1e37cc)), 21);
-    *lea_128_variable32(k_bytes + 76) = (v76 ^ v79);
-    uint32_t v80 = lea_128_ror32((v76 + UINT32_C(0x3b787dfd)), 29);
-    *lea_128_variable32(k_bytes + 52) = v80;
-    uint32_t v81 = lea_128_ror32((v77 + UINT32_C(0x8763c6f9)), 31);
-    *lea_128_variable32(k_bytes + 64) = (v80 ^ v81);
-    uint32_t v82 = lea_128_ror32((v78 + UINT32_C(0x76f0fbfa)), 26);
-    *lea_128_variable32(k_bytes + 56) = (v80 ^ v82);
-    uint32_t v83 = lea_128_ror32((v79 + UINT32_C(0xede1f7f4)), 21);
-    *lea_128_variable32(k_bytes + 60) = (v80 ^ v83);
-    uint32_t v84 = lea_128_ror32((v80 + UINT32_C(0xc091189a)), 29);
-    *lea_128_variable32(k_bytes + 36) = v84;
-    uint32_t v85 = lea_128_ror32((v81 + UINT32_C(0x9dbc3efe)), 31);
-    *lea_128_variable32(k_bytes + 48) = (v84 ^ v85);
-    uint32_t v86 = lea_128_ror32((v82 + UINT32_C(0x81223135)), 26);
-    *lea_128_variable32(k_bytes + 40) = (v84 ^ v86);
-    uint32_t v87 = lea_128_ror32((v83 + UINT32_C(0x244626b)), 21);
-    *lea_128_variable32(k_bytes + 44) = (v84 ^ v87);
-    uint32_t v88 = lea_128_ror32((v84 + UINT32_C(0x453cf13e)), 29);
-    *lea_128_variable32(k_bytes + 20) = v88;
-    uint32_t v89 = lea_128_ror32((v85 + UINT32_C(0x60488c4d)), 31);
-    *lea_128_variable32(k_bytes + 32) = (v88 ^ v89);
-    uint32_t v90 = lea_128_ror32((v86 + UINT32_C(0x8a79e27c)), 26);
-    *lea_128_variable32(k_bytes + 24) = (v88 ^ v90);
-    uint32_t v91 = lea_128_ror32((v87 + UINT32_C(0x14f3c4f9)), 21);
-    *lea_128_variable32(k_bytes + 28) = (v88 ^ v91);
-    uint32_t v92 = lea_128_ror32((v89 + UINT32_C(0x229e789f)), 31);
-    *lea_128_variable32(k_bytes) = lea_128_ror32((v92 + UINT32_C(0x763c6f98)), 31);
-    uint32_t v93 = lea_128_ror32((v88 + UINT32_C(0xec78df30)), 29);
-    *lea_128_variable32(k_bytes + 4) = v93;
-    *lea_128_variable32(k_bytes + 16) = (v93 ^ v92);
-    *lea_128_variable32(k_bytes + 8) = (v93 ^ lea_128_ror32((v90 + UINT32_C(0xd8f1be61)), 26));
-    *lea_128_variable32(k_bytes + 12) = (v93 ^ lea_128_ror32((v91 + UINT32_C(0xb1e37cc3)), 21));
+    uint32_t v1 = lea_128_load32(key);
+    uint32_t v2 = lea_128_load32(key + 8);
+    uint32_t v3 = lea_128_load32(key + 12);
+    uint32_t v4 = lea_128_ror32((lea_128_load32(key + 4) + UINT32_C(0x87dfd3b7)), 29);
+    *lea_128_variable32(k_bytes + 372) = v4;
+    uint32_t v5 = v2;
+    uint32_t v6 = v4;
+    uint32_t v7 = v3;
+    uint32_t v8 = v1;
+    uint8_t *v9 = k_bytes;
+    const uint8_t *v10 = ((const uint8_t *)lea_128_table1);
+    size_t v11 = 22;
+    do {
+        uint32_t v12 = lea_128_ror32((v5 + *lea_128_constant32(v10)), 26);
+        *lea_128_variable32(v9 + 376) = (v6 ^ v12);
+        uint32_t v13 = lea_128_ror32((v7 + *lea_128_constant32(v10 + 4)), 21);
+        *lea_128_variable32(v9 + 380) = (v6 ^ v13);
+        uint32_t v14 = lea_128_ror32((v6 + *lea_128_constant32(v10 + 8)), 29);
+        *lea_128_variable32(v9 + 356) = v14;
+        uint32_t v15 = lea_128_ror32((v8 + *lea_128_constant32(v10 + 12)), 31);
+        *lea_128_variable32(v9 + 368) = (v14 ^ v15);
+        uint8_t *v16 = (v9 - 16);
+        const uint8_t *v17 = (v10 + 16);
+        size_t v18 = (v11 - 1);
+        v5 = v12;
+        v6 = v14;
+        v7 = v13;
+        v8 = v15;
+        v9 = v16;
+        v10 = v17;
+        v11 = v18;
+    } while (v11 != 0);
+    uint32_t v19 = lea_128_ror32((v5 + UINT32_C(0x8a79e27c)), 26);
+    *lea_128_variable32(k_bytes + 24) = (v6 ^ v19);
+    uint32_t v20 = lea_128_ror32((v7 + UINT32_C(0x14f3c4f9)), 21);
+    *lea_128_variable32(k_bytes + 28) = (v6 ^ v20);
+    uint32_t v21 = lea_128_ror32((v8 + UINT32_C(0x229e789f)), 31);
+    *lea_128_variable32(k_bytes) = lea_128_ror32((v21 + UINT32_C(0x763c6f98)), 31);
+    uint32_t v22 = lea_128_ror32((v6 + UINT32_C(0xec78df30)), 29);
+    *lea_128_variable32(k_bytes + 4) = v22;
+    *lea_128_variable32(k_bytes + 16) = (v22 ^ v21);
+    *lea_128_variable32(k_bytes + 8) = (v22 ^ lea_128_ror32((v19 + UINT32_C(0xd8f1be61)), 26));
+    *lea_128_variable32(k_bytes + 12) = (v22 ^ lea_128_ror32((v20 + UINT32_C(0xb1e37cc3)), 21));
 }
 
 LEA_128_NO_LIBRARY
@@ -1575,7 +1324,7 @@ uint32_t lea_128_selftest(void)
     for (size_t at = 0; at < 8; at++) ((volatile uint32_t *)text.u32)[at] = 0;
     size_t v1 = 0;
     do {
-        uint8_t v2 = ((const uint8_t *)lea_128_table0)[v1];
+        uint8_t v2 = ((const uint8_t *)lea_128_table2)[v1];
         ((volatile uint8_t *)given.bytes)[v1] = v2;
         size_t v3 = (v1 + 1);
         v1 = v3;
@@ -1589,7 +1338,7 @@ uint32_t lea_128_selftest(void)
     } while (v4 != 32);
     size_t v6 = 0;
     do {
-        uint8_t v7 = ((const uint8_t *)lea_128_table1)[v6];
+        uint8_t v7 = ((const uint8_t *)lea_128_table3)[v6];
         ((volatile uint8_t *)given.bytes)[v6] = v7;
         size_t v8 = (v6 + 1);
         v6 = v8;
@@ -1613,7 +1362,7 @@ uint32_t lea_128_selftest(void)
     uint8_t v17 = 0x0u;
     do {
         uint8_t v18 = text.bytes[v16];
-        uint8_t v19 = ((const uint8_t *)lea_128_table2)[v16];
+        uint8_t v19 = ((const uint8_t *)lea_128_table4)[v16];
         uint8_t v20 = (uint8_t)(v17 | (uint8_t)(v18 ^ v19));
         size_t v21 = (v16 + 1);
         v16 = v21;
@@ -1626,7 +1375,7 @@ uint32_t lea_128_selftest(void)
     }
     size_t v24 = 0;
     do {
-        uint8_t v25 = ((const uint8_t *)lea_128_table1)[v24];
+        uint8_t v25 = ((const uint8_t *)lea_128_table3)[v24];
         ((volatile uint8_t *)text.bytes)[v24] = v25;
         size_t v26 = (v24 + 1);
         v24 = v26;
@@ -1636,7 +1385,7 @@ uint32_t lea_128_selftest(void)
     uint8_t v28 = 0x0u;
     do {
         uint8_t v29 = text.bytes[v27];
-        uint8_t v30 = ((const uint8_t *)lea_128_table3)[v27];
+        uint8_t v30 = ((const uint8_t *)lea_128_table5)[v27];
         uint8_t v31 = (uint8_t)(v28 | (uint8_t)(v29 ^ v30));
         size_t v32 = (v27 + 1);
         v27 = v32;
@@ -1649,7 +1398,7 @@ uint32_t lea_128_selftest(void)
     }
     size_t v35 = 0;
     do {
-        uint8_t v36 = ((const uint8_t *)lea_128_table0)[v35];
+        uint8_t v36 = ((const uint8_t *)lea_128_table2)[v35];
         ((volatile uint8_t *)given.bytes)[v35] = v36;
         size_t v37 = (v35 + 1);
         v35 = v37;
@@ -1660,7 +1409,7 @@ uint32_t lea_128_selftest(void)
     uint8_t v39 = 0x0u;
     do {
         uint8_t v40 = text.bytes[v38];
-        uint8_t v41 = ((const uint8_t *)lea_128_table1)[v38];
+        uint8_t v41 = ((const uint8_t *)lea_128_table3)[v38];
         uint8_t v42 = (uint8_t)(v39 | (uint8_t)(v40 ^ v41));
         size_t v43 = (v38 + 1);
         v38 = v43;
@@ -1679,9 +1428,9 @@ uint32_t lea_128_selftest(void)
  */
 #if defined(__GNUC__) && defined(__ELF__)
 #ifdef LEA_128_PLAIN_NAMES
-#define LEA_128_ALIAS(name) __asm__(#name "_64862065") __attribute__((alias(#name)))
+#define LEA_128_ALIAS(name) __asm__(#name "_342719ac") __attribute__((alias(#name)))
 #else
-#define LEA_128_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_64862065")))
+#define LEA_128_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_342719ac")))
 #endif
 extern __typeof__(lea_128_set_encrypt_key) lea_128_set_encrypt_key_alias LEA_128_ALIAS(lea_128_set_encrypt_key);
 extern __typeof__(lea_128_encrypt) lea_128_encrypt_alias LEA_128_ALIAS(lea_128_encrypt);

@@ -9,7 +9,7 @@
 #endif
 #include "chacha20.h"
 
-#if CHACHA20_FINGERPRINT != 0xbfdf1678
+#if CHACHA20_FINGERPRINT != 0x560289bb
 #error "chacha20.h belongs to another variant or target; emit both files again"
 #endif
 
@@ -85,14 +85,19 @@ CHACHA20_NO_LIBRARY
 void chacha20_set_encrypt_key(chacha20_key *k, const uint8_t *key)
 {
     uint8_t *k_bytes = (uint8_t *)k;
-    *chacha20_variable32(k_bytes) = chacha20_load32(key);
-    *chacha20_variable32(k_bytes + 4) = chacha20_load32(key + 16);
-    *chacha20_variable32(k_bytes + 8) = chacha20_load32(key + 4);
-    *chacha20_variable32(k_bytes + 12) = chacha20_load32(key + 20);
-    *chacha20_variable32(k_bytes + 16) = chacha20_load32(key + 8);
-    *chacha20_variable32(k_bytes + 20) = chacha20_load32(key + 24);
-    *chacha20_variable32(k_bytes + 24) = chacha20_load32(key + 12);
-    *chacha20_variable32(k_bytes + 28) = chacha20_load32(key + 28);
+    uint8_t *v1 = k_bytes;
+    const uint8_t *v2 = key;
+    size_t v3 = 4;
+    do {
+        *(volatile uint32_t *)chacha20_variable32(v1) = chacha20_load32(v2);
+        *(volatile uint32_t *)chacha20_variable32(v1 + 4) = chacha20_load32(v2 + 16);
+        uint8_t *v4 = (v1 + 8);
+        const uint8_t *v5 = (v2 + 4);
+        size_t v6 = (v3 - 1);
+        v1 = v4;
+        v2 = v5;
+        v3 = v6;
+    } while (v3 != 0);
 }
 
 CHACHA20_NO_LIBRARY
@@ -543,9 +548,9 @@ uint32_t chacha20_selftest(void)
  */
 #if defined(__GNUC__) && defined(__ELF__)
 #ifdef CHACHA20_PLAIN_NAMES
-#define CHACHA20_ALIAS(name) __asm__(#name "_bfdf1678") __attribute__((alias(#name)))
+#define CHACHA20_ALIAS(name) __asm__(#name "_560289bb") __attribute__((alias(#name)))
 #else
-#define CHACHA20_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_bfdf1678")))
+#define CHACHA20_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_560289bb")))
 #endif
 extern __typeof__(chacha20_set_encrypt_key) chacha20_set_encrypt_key_alias CHACHA20_ALIAS(chacha20_set_encrypt_key);
 extern __typeof__(chacha20_xor) chacha20_xor_alias CHACHA20_ALIAS(chacha20_xor);

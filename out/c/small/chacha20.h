@@ -29,9 +29,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHACHA20_PLAIN_NAMES to call the plain symbols.
  */
-#define CHACHA20_FINGERPRINT 0xbfdf1678
+#define CHACHA20_FINGERPRINT 0x560289bb
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHACHA20_PLAIN_NAMES)
-#define CHACHA20_SYMBOL(name) __asm__(#name "_bfdf1678")
+#define CHACHA20_SYMBOL(name) __asm__(#name "_560289bb")
 #else
 #define CHACHA20_SYMBOL(name)
 #endif

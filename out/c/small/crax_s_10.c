@@ -9,7 +9,7 @@
 #endif
 #include "crax_s_10.h"
 
-#if CRAX_S_10_FINGERPRINT != 0xbede52d5
+#if CRAX_S_10_FINGERPRINT != 0xad47dcca
 #error "crax_s_10.h belongs to another variant or target; emit both files again"
 #endif
 
@@ -65,14 +65,14 @@ static inline uint32_t *crax_s_10_variable32(void *p)
     return (uint32_t *)p;
 }
 
-static const uint8_t crax_s_10_table0[10] = {
- 0x00u, 0x08u, 0x00u, 0x08u, 0x00u, 0x08u, 0x00u, 0x08u, 0x00u, 0x08u,
-};
-
-static const uint32_t crax_s_10_table1[10] = {
+static const uint32_t crax_s_10_table0[10] = {
  0xb7e15162u, 0xbf715880u, 0x38b4da56u, 0x324e7738u,
  0xbb1185ebu, 0xb7e15162u, 0xbf715880u, 0x38b4da56u,
  0x324e7738u, 0xbb1185ebu,
+};
+
+static const uint8_t crax_s_10_table1[10] = {
+ 0x00u, 0x08u, 0x00u, 0x08u, 0x00u, 0x08u, 0x00u, 0x08u, 0x00u, 0x08u,
 };
 
 static const uint32_t crax_s_10_table2[10] = {
@@ -101,34 +101,22 @@ CRAX_S_10_NO_LIBRARY
 void crax_s_10_set_encrypt_key(crax_s_10_key *k, const uint8_t *key)
 {
     uint8_t *k_bytes = (uint8_t *)k;
-    uint32_t v1 = crax_s_10_load32(key + 4);
-    uint32_t v2 = crax_s_10_load32(key + 12);
-    *(volatile uint32_t *)crax_s_10_variable32(k_bytes + 4) = v1;
-    *(volatile uint32_t *)crax_s_10_variable32(k_bytes + 12) = v2;
-    *(volatile uint32_t *)crax_s_10_variable32(k_bytes + 20) = v1;
-    *(volatile uint32_t *)crax_s_10_variable32(k_bytes + 28) = v2;
-    *(volatile uint32_t *)crax_s_10_variable32(k_bytes + 36) = v1;
-    *(volatile uint32_t *)crax_s_10_variable32(k_bytes + 44) = v2;
-    *(volatile uint32_t *)crax_s_10_variable32(k_bytes + 52) = v1;
-    *(volatile uint32_t *)crax_s_10_variable32(k_bytes + 60) = v2;
-    *(volatile uint32_t *)crax_s_10_variable32(k_bytes + 68) = v1;
-    *(volatile uint32_t *)crax_s_10_variable32(k_bytes + 76) = v2;
-    *crax_s_10_variable32(k_bytes + 80) = crax_s_10_load32(key);
-    uint8_t *v3 = k_bytes;
-    uint32_t v4 = UINT32_C(0x0);
-    const uint8_t *v5 = ((const uint8_t *)crax_s_10_table0);
-    size_t v6 = 10;
+    uint32_t v1 = UINT32_C(0x0);
+    uint8_t *v2 = k_bytes;
+    size_t v3 = 5;
     do {
-        *crax_s_10_variable32(v3) = (crax_s_10_load32(key + (size_t)v5[0]) ^ v4);
-        uint8_t *v7 = (v3 + 8);
-        uint32_t v8 = (v4 + UINT32_C(0x1));
-        const uint8_t *v9 = (v5 + 1);
-        size_t v10 = (v6 - 1);
-        v3 = v7;
-        v4 = v8;
-        v5 = v9;
-        v6 = v10;
-    } while (v6 != 0);
+        *crax_s_10_variable32(v2) = (crax_s_10_load32(key) ^ v1);
+        *(volatile uint32_t *)crax_s_10_variable32(v2 + 4) = crax_s_10_load32(key + 4);
+        *crax_s_10_variable32(v2 + 8) = (crax_s_10_load32(key + 8) ^ (v1 + UINT32_C(0x1)));
+        *(volatile uint32_t *)crax_s_10_variable32(v2 + 12) = crax_s_10_load32(key + 12);
+        uint32_t v4 = (v1 + UINT32_C(0x2));
+        uint8_t *v5 = (v2 + 16);
+        size_t v6 = (v3 - 1);
+        v1 = v4;
+        v2 = v5;
+        v3 = v6;
+    } while (v3 != 0);
+    *crax_s_10_variable32(v2) = crax_s_10_load32(key);
 }
 
 CRAX_S_10_NO_LIBRARY
@@ -140,7 +128,7 @@ void crax_s_10_encrypt(const crax_s_10_key *k, uint8_t *out, const uint8_t *in)
     uint32_t v3 = v1;
     uint32_t v4 = v2;
     const uint8_t *v5 = k_bytes;
-    const uint8_t *v6 = ((const uint8_t *)crax_s_10_table1);
+    const uint8_t *v6 = ((const uint8_t *)crax_s_10_table0);
     size_t v7 = 10;
     do {
         /* round 0, ..., round 9 */
@@ -251,7 +239,7 @@ void crax_s_10_set_decrypt_key(crax_s_10_decrypt_key *k, const uint8_t *key)
     *(volatile uint32_t *)crax_s_10_variable32(k_bytes + 80) = v1;
     uint8_t *v3 = k_bytes;
     uint32_t v4 = UINT32_C(0x0);
-    const uint8_t *v5 = ((const uint8_t *)crax_s_10_table0);
+    const uint8_t *v5 = ((const uint8_t *)crax_s_10_table1);
     size_t v6 = 10;
     do {
         *crax_s_10_variable32(v3 + 84) = (crax_s_10_load32(key + (size_t)v5[0]) ^ v4);
@@ -561,9 +549,9 @@ uint32_t crax_s_10_selftest(void)
  */
 #if defined(__GNUC__) && defined(__ELF__)
 #ifdef CRAX_S_10_PLAIN_NAMES
-#define CRAX_S_10_ALIAS(name) __asm__(#name "_bede52d5") __attribute__((alias(#name)))
+#define CRAX_S_10_ALIAS(name) __asm__(#name "_ad47dcca") __attribute__((alias(#name)))
 #else
-#define CRAX_S_10_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_bede52d5")))
+#define CRAX_S_10_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_ad47dcca")))
 #endif
 extern __typeof__(crax_s_10_set_encrypt_key) crax_s_10_set_encrypt_key_alias CRAX_S_10_ALIAS(crax_s_10_set_encrypt_key);
 extern __typeof__(crax_s_10_encrypt) crax_s_10_encrypt_alias CRAX_S_10_ALIAS(crax_s_10_encrypt);

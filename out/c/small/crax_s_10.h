@@ -29,9 +29,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CRAX_S_10_PLAIN_NAMES to call the plain symbols.
  */
-#define CRAX_S_10_FINGERPRINT 0xbede52d5
+#define CRAX_S_10_FINGERPRINT 0xad47dcca
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CRAX_S_10_PLAIN_NAMES)
-#define CRAX_S_10_SYMBOL(name) __asm__(#name "_bede52d5")
+#define CRAX_S_10_SYMBOL(name) __asm__(#name "_ad47dcca")
 #else
 #define CRAX_S_10_SYMBOL(name)
 #endif

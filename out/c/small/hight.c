@@ -9,7 +9,7 @@
 #endif
 #include "hight.h"
 
-#if HIGHT_FINGERPRINT != 0x427f4313
+#if HIGHT_FINGERPRINT != 0xd36bfc09
 #error "hight.h belongs to another variant or target; emit both files again"
 #endif
 
@@ -41,38 +41,19 @@ static inline void hight_store16(uint8_t *p, uint16_t x)
     p[1] = (uint8_t)(x >> 8);
 }
 
-static const uint8_t hight_table0[256] = {
- 0x00u, 0x5au, 0x01u, 0x6du, 0x02u, 0x36u, 0x03u, 0x1bu, 0x04u, 0x0du, 0x05u, 0x06u, 0x06u, 0x03u, 0x07u, 0x41u,
- 0x08u, 0x60u, 0x09u, 0x30u, 0x0au, 0x18u, 0x0bu, 0x4cu, 0x0cu, 0x66u, 0x0du, 0x33u, 0x0eu, 0x59u, 0x0fu, 0x2cu,
- 0x07u, 0x56u, 0x00u, 0x2bu, 0x01u, 0x15u, 0x02u, 0x4au, 0x03u, 0x65u, 0x04u, 0x72u, 0x05u, 0x39u, 0x06u, 0x1cu,
- 0x0fu, 0x4eu, 0x08u, 0x67u, 0x09u, 0x73u, 0x0au, 0x79u, 0x0bu, 0x3cu, 0x0cu, 0x5eu, 0x0du, 0x6fu, 0x0eu, 0x37u,
- 0x06u, 0x5bu, 0x07u, 0x2du, 0x00u, 0x16u, 0x01u, 0x0bu, 0x02u, 0x05u, 0x03u, 0x42u, 0x04u, 0x21u, 0x05u, 0x50u,
- 0x0eu, 0x28u, 0x0fu, 0x54u, 0x08u, 0x2au, 0x09u, 0x55u, 0x0au, 0x6au, 0x0bu, 0x75u, 0x0cu, 0x7au, 0x0du, 0x7du,
- 0x05u, 0x3eu, 0x06u, 0x5fu, 0x07u, 0x2fu, 0x00u, 0x17u, 0x01u, 0x4bu, 0x02u, 0x25u, 0x03u, 0x52u, 0x04u, 0x29u,
- 0x0du, 0x14u, 0x0eu, 0x0au, 0x0fu, 0x45u, 0x08u, 0x62u, 0x09u, 0x31u, 0x0au, 0x58u, 0x0bu, 0x6cu, 0x0cu, 0x76u,
- 0x04u, 0x3bu, 0x05u, 0x1du, 0x06u, 0x0eu, 0x07u, 0x47u, 0x00u, 0x63u, 0x01u, 0x71u, 0x02u, 0x78u, 0x03u, 0x7cu,
- 0x0cu, 0x7eu, 0x0du, 0x7fu, 0x0eu, 0x3fu, 0x0fu, 0x1fu, 0x08u, 0x0fu, 0x09u, 0x07u, 0x0au, 0x43u, 0x0bu, 0x61u,
- 0x03u, 0x70u, 0x04u, 0x38u, 0x05u, 0x5cu, 0x06u, 0x6eu, 0x07u, 0x77u, 0x00u, 0x7bu, 0x01u, 0x3du, 0x02u, 0x1eu,
- 0x0bu, 0x4fu, 0x0cu, 0x27u, 0x0du, 0x53u, 0x0eu, 0x69u, 0x0fu, 0x34u, 0x08u, 0x1au, 0x09u, 0x4du, 0x0au, 0x26u,
- 0x02u, 0x13u, 0x03u, 0x49u, 0x04u, 0x24u, 0x05u, 0x12u, 0x06u, 0x09u, 0x07u, 0x04u, 0x00u, 0x02u, 0x01u, 0x01u,
- 0x0au, 0x40u, 0x0bu, 0x20u, 0x0cu, 0x10u, 0x0du, 0x08u, 0x0eu, 0x44u, 0x0fu, 0x22u, 0x08u, 0x11u, 0x09u, 0x48u,
- 0x01u, 0x64u, 0x02u, 0x32u, 0x03u, 0x19u, 0x04u, 0x0cu, 0x05u, 0x46u, 0x06u, 0x23u, 0x07u, 0x51u, 0x00u, 0x68u,
- 0x09u, 0x74u, 0x0au, 0x3au, 0x0bu, 0x5du, 0x0cu, 0x2eu, 0x0du, 0x57u, 0x0eu, 0x6bu, 0x0fu, 0x35u, 0x08u, 0x5au,
-};
-
-static const uint8_t hight_table1[16] = {
+static const uint8_t hight_table0[16] = {
  0xffu, 0xeeu, 0xddu, 0xccu, 0xbbu, 0xaau, 0x99u, 0x88u, 0x77u, 0x66u, 0x55u, 0x44u, 0x33u, 0x22u, 0x11u, 0x00u,
 };
 
-static const uint8_t hight_table2[8] = {
+static const uint8_t hight_table1[8] = {
  0x00u, 0x00u, 0x00u, 0x00u, 0x00u, 0x00u, 0x00u, 0x00u,
 };
 
-static const uint8_t hight_table3[8] = {
+static const uint8_t hight_table2[8] = {
  0xf6u, 0xb7u, 0x2bu, 0x02u, 0x31u, 0x61u, 0x76u, 0x0bu,
 };
 
-static const uint8_t hight_table4[8] = {
+static const uint8_t hight_table3[8] = {
  0xf2u, 0x03u, 0x4fu, 0xd9u, 0xaeu, 0x18u, 0xf4u, 0x00u,
 };
 
@@ -84,22 +65,27 @@ void hight_set_encrypt_key(hight_key *k, const uint8_t *key)
     k_bytes[1] = key[13];
     k_bytes[2] = key[14];
     k_bytes[3] = key[15];
-    k_bytes[132] = key[0];
-    k_bytes[133] = key[1];
-    k_bytes[134] = key[2];
-    k_bytes[135] = key[3];
-    uint8_t *v1 = k_bytes;
-    const uint8_t *v2 = ((const uint8_t *)hight_table0);
-    size_t v3 = 128;
+    uint8_t v1 = 0xfu;
+    uint8_t v2 = 0x5au;
+    uint8_t *v3 = k_bytes;
+    size_t v4 = 128;
     do {
-        v1[4] = (uint8_t)(key[(size_t)v2[0]] + v2[1]);
-        uint8_t *v4 = (v1 + 1);
-        const uint8_t *v5 = (v2 + 2);
-        size_t v6 = (v3 - 1);
-        v1 = v4;
-        v2 = v5;
-        v3 = v6;
-    } while (v3 != 0);
+        uint8_t v5 = (uint8_t)((uint8_t)((uint8_t)(v1 >> 4) & 0x7u) | (uint8_t)((uint8_t)(v1 + 0xf8u) & 0x8u));
+        v3[4] = (uint8_t)(key[(size_t)v5] + v2);
+        uint8_t v6 = (uint8_t)(v1 + 0xfu);
+        uint8_t v7 = (uint8_t)((uint8_t)((uint8_t)(v2 >> 3) ^ v2) & 0x1u);
+        uint8_t v8 = (uint8_t)((uint8_t)(v2 >> 1) | (uint8_t)(v7 << 6));
+        uint8_t *v9 = (v3 + 1);
+        size_t v10 = (v4 - 1);
+        v1 = v6;
+        v2 = v8;
+        v3 = v9;
+        v4 = v10;
+    } while (v4 != 0);
+    v3[4] = key[0];
+    v3[5] = key[1];
+    v3[6] = key[2];
+    v3[7] = key[3];
 }
 
 HIGHT_NO_LIBRARY
@@ -237,22 +223,30 @@ void hight_set_decrypt_key(hight_decrypt_key *k, const uint8_t *key)
     k_bytes[1] = key[2];
     k_bytes[2] = key[1];
     k_bytes[3] = key[0];
-    k_bytes[132] = key[15];
-    k_bytes[133] = key[14];
-    k_bytes[134] = key[13];
-    k_bytes[135] = key[12];
-    uint8_t *v1 = k_bytes;
-    const uint8_t *v2 = ((const uint8_t *)hight_table0);
-    size_t v3 = 128;
+    uint8_t v1 = 0x0u;
+    uint8_t v2 = 0xfu;
+    uint8_t v3 = 0x5au;
+    uint8_t *v4 = k_bytes;
+    size_t v5 = 128;
     do {
-        v1[131] = (uint8_t)(key[(size_t)v2[0]] + v2[1]);
-        uint8_t *v4 = (v1 - 1);
-        const uint8_t *v5 = (v2 + 2);
-        size_t v6 = (v3 - 1);
-        v1 = v4;
-        v2 = v5;
-        v3 = v6;
-    } while (v3 != 0);
+        uint8_t v6 = (uint8_t)((uint8_t)((uint8_t)(v1 >> 4) & 0x7u) | (uint8_t)(v2 & 0x8u));
+        v4[4] = (uint8_t)(key[(size_t)v6] + v3);
+        uint8_t v7 = (uint8_t)(v1 + 0x71u);
+        uint8_t v8 = (uint8_t)(v2 + 0xfu);
+        uint8_t v9 = (uint8_t)((uint8_t)(v3 >> 6) ^ (uint8_t)(v3 >> 2));
+        uint8_t v10 = (uint8_t)((uint8_t)((uint8_t)(v3 << 1) & 0x7fu) | (uint8_t)(v9 & 0x1u));
+        uint8_t *v11 = (v4 + 1);
+        size_t v12 = (v5 - 1);
+        v1 = v7;
+        v2 = v8;
+        v3 = v10;
+        v4 = v11;
+        v5 = v12;
+    } while (v5 != 0);
+    v4[4] = key[15];
+    v4[5] = key[14];
+    v4[6] = key[13];
+    v4[7] = key[12];
 }
 
 HIGHT_NO_LIBRARY
@@ -470,7 +464,7 @@ uint32_t hight_selftest(void)
     for (size_t at = 0; at < 4; at++) ((volatile uint32_t *)text.u32)[at] = 0;
     size_t v1 = 0;
     do {
-        uint8_t v2 = ((const uint8_t *)hight_table1)[v1];
+        uint8_t v2 = ((const uint8_t *)hight_table0)[v1];
         ((volatile uint8_t *)given.bytes)[v1] = v2;
         size_t v3 = (v1 + 1);
         v1 = v3;
@@ -484,7 +478,7 @@ uint32_t hight_selftest(void)
     } while (v4 != 16);
     size_t v6 = 0;
     do {
-        uint8_t v7 = ((const uint8_t *)hight_table2)[v6];
+        uint8_t v7 = ((const uint8_t *)hight_table1)[v6];
         ((volatile uint8_t *)given.bytes)[v6] = v7;
         size_t v8 = (v6 + 1);
         v6 = v8;
@@ -508,7 +502,7 @@ uint32_t hight_selftest(void)
     uint8_t v17 = 0x0u;
     do {
         uint8_t v18 = text.bytes[v16];
-        uint8_t v19 = ((const uint8_t *)hight_table3)[v16];
+        uint8_t v19 = ((const uint8_t *)hight_table2)[v16];
         uint8_t v20 = (uint8_t)(v17 | (uint8_t)(v18 ^ v19));
         size_t v21 = (v16 + 1);
         v16 = v21;
@@ -521,7 +515,7 @@ uint32_t hight_selftest(void)
     }
     size_t v24 = 0;
     do {
-        uint8_t v25 = ((const uint8_t *)hight_table2)[v24];
+        uint8_t v25 = ((const uint8_t *)hight_table1)[v24];
         ((volatile uint8_t *)text.bytes)[v24] = v25;
         size_t v26 = (v24 + 1);
         v24 = v26;
@@ -531,7 +525,7 @@ uint32_t hight_selftest(void)
     uint8_t v28 = 0x0u;
     do {
         uint8_t v29 = text.bytes[v27];
-        uint8_t v30 = ((const uint8_t *)hight_table4)[v27];
+        uint8_t v30 = ((const uint8_t *)hight_table3)[v27];
         uint8_t v31 = (uint8_t)(v28 | (uint8_t)(v29 ^ v30));
         size_t v32 = (v27 + 1);
         v27 = v32;
@@ -544,7 +538,7 @@ uint32_t hight_selftest(void)
     }
     size_t v35 = 0;
     do {
-        uint8_t v36 = ((const uint8_t *)hight_table1)[v35];
+        uint8_t v36 = ((const uint8_t *)hight_table0)[v35];
         ((volatile uint8_t *)given.bytes)[v35] = v36;
         size_t v37 = (v35 + 1);
         v35 = v37;
@@ -555,7 +549,7 @@ uint32_t hight_selftest(void)
     uint8_t v39 = 0x0u;
     do {
         uint8_t v40 = text.bytes[v38];
-        uint8_t v41 = ((const uint8_t *)hight_table2)[v38];
+        uint8_t v41 = ((const uint8_t *)hight_table1)[v38];
         uint8_t v42 = (uint8_t)(v39 | (uint8_t)(v40 ^ v41));
         size_t v43 = (v38 + 1);
         v38 = v43;
@@ -574,9 +568,9 @@ uint32_t hight_selftest(void)
  */
 #if defined(__GNUC__) && defined(__ELF__)
 #ifdef HIGHT_PLAIN_NAMES
-#define HIGHT_ALIAS(name) __asm__(#name "_427f4313") __attribute__((alias(#name)))
+#define HIGHT_ALIAS(name) __asm__(#name "_d36bfc09") __attribute__((alias(#name)))
 #else
-#define HIGHT_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_427f4313")))
+#define HIGHT_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_d36bfc09")))
 #endif
 extern __typeof__(hight_set_encrypt_key) hight_set_encrypt_key_alias HIGHT_ALIAS(hight_set_encrypt_key);
 extern __typeof__(hight_encrypt) hight_encrypt_alias HIGHT_ALIAS(hight_encrypt);

@@ -9,7 +9,7 @@
 #endif
 #include "lea_128.h"
 
-#if LEA_128_FINGERPRINT != 0x072b0946
+#if LEA_128_FINGERPRINT != 0x697e4fae
 #error "lea_128.h belongs to another variant or target; emit both files again"
 #endif
 
@@ -65,46 +65,37 @@ static inline uint32_t *lea_128_variable32(void *p)
     return (uint32_t *)p;
 }
 
-static const uint32_t lea_128_table0[96] = {
- 0xc3efe9dbu, 0x87dfd3b7u, 0x0fbfa76fu, 0x1f7f4edeu,
- 0x88c4d604u, 0x1189ac09u, 0x23135812u, 0x4626b024u,
- 0xe789f229u, 0xcf13e453u, 0x9e27c8a7u, 0x3c4f914fu,
- 0xc6f98763u, 0x8df30ec7u, 0x1be61d8fu, 0x37cc3b1eu,
- 0x3efe9dbcu, 0x7dfd3b78u, 0xfbfa76f0u, 0xf7f4ede1u,
- 0x8c4d6048u, 0x189ac091u, 0x31358122u, 0x626b0244u,
- 0x789f229eu, 0xf13e453cu, 0xe27c8a79u, 0xc4f914f3u,
- 0x6f98763cu, 0xdf30ec78u, 0xbe61d8f1u, 0x7cc3b1e3u,
- 0xefe9dbc3u, 0xdfd3b787u, 0xbfa76f0fu, 0x7f4ede1fu,
- 0xc4d60488u, 0x89ac0911u, 0x13581223u, 0x26b02446u,
- 0x89f229e7u, 0x13e453cfu, 0x27c8a79eu, 0x4f914f3cu,
- 0xf98763c6u, 0xf30ec78du, 0xe61d8f1bu, 0xcc3b1e37u,
- 0xfe9dbc3eu, 0xfd3b787du, 0xfa76f0fbu, 0xf4ede1f7u,
- 0x4d60488cu, 0x9ac09118u, 0x35812231u, 0x6b024462u,
- 0x9f229e78u, 0x3e453cf1u, 0x7c8a79e2u, 0xf914f3c4u,
- 0x98763c6fu, 0x30ec78dfu, 0x61d8f1beu, 0xc3b1e37cu,
- 0xe9dbc3efu, 0xd3b787dfu, 0xa76f0fbfu, 0x4ede1f7fu,
- 0xd60488c4u, 0xac091189u, 0x58122313u, 0xb0244626u,
- 0xf229e789u, 0xe453cf13u, 0xc8a79e27u, 0x914f3c4fu,
- 0x8763c6f9u, 0x0ec78df3u, 0x1d8f1be6u, 0x3b1e37ccu,
- 0x9dbc3efeu, 0x3b787dfdu, 0x76f0fbfau, 0xede1f7f4u,
- 0x60488c4du, 0xc091189au, 0x81223135u, 0x0244626bu,
- 0x229e789fu, 0x453cf13eu, 0x8a79e27cu, 0x14f3c4f9u,
- 0x763c6f98u, 0xec78df30u, 0xd8f1be61u, 0xb1e37cc3u,
+static const uint8_t lea_128_table0[96] = {
+ 0xb7u, 0xd3u, 0xdfu, 0x87u, 0x09u, 0xacu, 0x89u, 0x11u, 0x53u, 0xe4u, 0x13u, 0xcfu, 0xc7u, 0x0eu, 0xf3u, 0x8du,
+ 0x78u, 0x3bu, 0xfdu, 0x7du, 0x91u, 0xc0u, 0x9au, 0x18u, 0x3cu, 0x45u, 0x3eu, 0xf1u, 0x78u, 0xecu, 0x30u, 0xdfu,
+ 0x87u, 0xb7u, 0xd3u, 0xdfu, 0x11u, 0x09u, 0xacu, 0x89u, 0xcfu, 0x53u, 0xe4u, 0x13u, 0x8du, 0xc7u, 0x0eu, 0xf3u,
+ 0x7du, 0x78u, 0x3bu, 0xfdu, 0x18u, 0x91u, 0xc0u, 0x9au, 0xf1u, 0x3cu, 0x45u, 0x3eu, 0xdfu, 0x78u, 0xecu, 0x30u,
+ 0xdfu, 0x87u, 0xb7u, 0xd3u, 0x89u, 0x11u, 0x09u, 0xacu, 0x13u, 0xcfu, 0x53u, 0xe4u, 0xf3u, 0x8du, 0xc7u, 0x0eu,
+ 0xfdu, 0x7du, 0x78u, 0x3bu, 0x9au, 0x18u, 0x91u, 0xc0u, 0x3eu, 0xf1u, 0x3cu, 0x45u, 0x30u, 0xdfu, 0x78u, 0xecu,
 };
 
-static const uint8_t lea_128_table1[16] = {
- 0x0fu, 0x1eu, 0x2du, 0x3cu, 0x4bu, 0x5au, 0x69u, 0x78u, 0x87u, 0x96u, 0xa5u, 0xb4u, 0xc3u, 0xd2u, 0xe1u, 0xf0u,
+static const uint8_t lea_128_table1[96] = {
+ 0xdbu, 0xe9u, 0xefu, 0xc3u, 0x04u, 0xd6u, 0xc4u, 0x88u, 0x29u, 0xf2u, 0x89u, 0xe7u, 0x63u, 0x87u, 0xf9u, 0xc6u,
+ 0xbcu, 0x9du, 0xfeu, 0x3eu, 0x48u, 0x60u, 0x4du, 0x8cu, 0x9eu, 0x22u, 0x9fu, 0x78u, 0x3cu, 0x76u, 0x98u, 0x6fu,
+ 0xc3u, 0xdbu, 0xe9u, 0xefu, 0x88u, 0x04u, 0xd6u, 0xc4u, 0xe7u, 0x29u, 0xf2u, 0x89u, 0xc6u, 0x63u, 0x87u, 0xf9u,
+ 0x3eu, 0xbcu, 0x9du, 0xfeu, 0x8cu, 0x48u, 0x60u, 0x4du, 0x78u, 0x9eu, 0x22u, 0x9fu, 0x6fu, 0x3cu, 0x76u, 0x98u,
+ 0xefu, 0xc3u, 0xdbu, 0xe9u, 0xc4u, 0x88u, 0x04u, 0xd6u, 0x89u, 0xe7u, 0x29u, 0xf2u, 0xf9u, 0xc6u, 0x63u, 0x87u,
+ 0xfeu, 0x3eu, 0xbcu, 0x9du, 0x4du, 0x8cu, 0x48u, 0x60u, 0x9fu, 0x78u, 0x9eu, 0x22u, 0x98u, 0x6fu, 0x3cu, 0x76u,
 };
 
 static const uint8_t lea_128_table2[16] = {
- 0x10u, 0x11u, 0x12u, 0x13u, 0x14u, 0x15u, 0x16u, 0x17u, 0x18u, 0x19u, 0x1au, 0x1bu, 0x1cu, 0x1du, 0x1eu, 0x1fu,
+ 0x0fu, 0x1eu, 0x2du, 0x3cu, 0x4bu, 0x5au, 0x69u, 0x78u, 0x87u, 0x96u, 0xa5u, 0xb4u, 0xc3u, 0xd2u, 0xe1u, 0xf0u,
 };
 
 static const uint8_t lea_128_table3[16] = {
- 0x22u, 0xa3u, 0x10u, 0xd3u, 0xeau, 0xa1u, 0xd6u, 0x23u, 0xa3u, 0x67u, 0x44u, 0xa7u, 0xaau, 0x4fu, 0x0cu, 0x83u,
+ 0x10u, 0x11u, 0x12u, 0x13u, 0x14u, 0x15u, 0x16u, 0x17u, 0x18u, 0x19u, 0x1au, 0x1bu, 0x1cu, 0x1du, 0x1eu, 0x1fu,
 };
 
 static const uint8_t lea_128_table4[16] = {
+ 0x22u, 0xa3u, 0x10u, 0xd3u, 0xeau, 0xa1u, 0xd6u, 0x23u, 0xa3u, 0x67u, 0x44u, 0xa7u, 0xaau, 0x4fu, 0x0cu, 0x83u,
+};
+
+static const uint8_t lea_128_table5[16] = {
  0x9fu, 0xc8u, 0x4eu, 0x35u, 0x28u, 0xc6u, 0xc6u, 0x18u, 0x55u, 0x32u, 0xc7u, 0xa7u, 0x04u, 0x64u, 0x8bu, 0xfdu,
 };
 
@@ -112,10 +103,10 @@ LEA_128_NO_LIBRARY
 void lea_128_set_encrypt_key(lea_128_key *k, const uint8_t *key)
 {
     uint8_t *k_bytes = (uint8_t *)k;
-    uint32_t v1 = lea_128_load32(key);
-    uint32_t v2 = lea_128_load32(key + 4);
-    uint32_t v3 = lea_128_load32(key + 8);
-    uint32_t v4 = lea_128_load32(key + 12);
+    uint32_t v1 = lea_128_load32(key + 4);
+    uint32_t v2 = lea_128_load32(key + 8);
+    uint32_t v3 = lea_128_load32(key + 12);
+    uint32_t v4 = lea_128_load32(key);
     uint32_t v5 = v1;
     uint32_t v6 = v2;
     uint32_t v7 = v3;
@@ -124,24 +115,25 @@ void lea_128_set_encrypt_key(lea_128_key *k, const uint8_t *key)
     const uint8_t *v10 = ((const uint8_t *)lea_128_table0);
     size_t v11 = 24;
     do {
-        uint32_t v12 = lea_128_ror32((v5 + *lea_128_constant32(v10)), 31);
-        *lea_128_variable32(v9) = v12;
-        uint32_t v13 = lea_128_ror32((v6 + *lea_128_constant32(v10 + 4)), 29);
-        *lea_128_variable32(v9 + 4) = v13;
-        uint32_t v14 = lea_128_ror32((v7 + *lea_128_constant32(v10 + 8)), 26);
-        *lea_128_variable32(v9 + 8) = v14;
-        uint32_t v15 = lea_128_ror32((v8 + *lea_128_constant32(v10 + 12)), 21);
-        *lea_128_variable32(v9 + 12) = v15;
-        uint8_t *v16 = (v9 + 16);
-        const uint8_t *v17 = (v10 + 16);
-        size_t v18 = (v11 - 1);
-        v5 = v12;
-        v6 = v13;
-        v7 = v14;
-        v8 = v15;
-        v9 = v16;
-        v10 = v17;
-        v11 = v18;
+        uint32_t v12 = lea_128_load32(v10);
+        uint32_t v13 = lea_128_ror32((v8 + lea_128_ror32(v12, 1)), 31);
+        *lea_128_variable32(v9) = v13;
+        uint32_t v14 = lea_128_ror32((v5 + v12), 29);
+        uint32_t v15 = lea_128_ror32((v6 + lea_128_ror32(v12, 31)), 26);
+        uint32_t v16 = lea_128_ror32((v7 + lea_128_ror32(v12, 30)), 21);
+        *lea_128_variable32(v9 + 4) = v14;
+        *lea_128_variable32(v9 + 8) = v15;
+        *lea_128_variable32(v9 + 12) = v16;
+        uint8_t *v17 = (v9 + 16);
+        const uint8_t *v18 = (v10 + 4);
+        size_t v19 = (v11 - 1);
+        v5 = v14;
+        v6 = v15;
+        v7 = v16;
+        v8 = v13;
+        v9 = v17;
+        v10 = v18;
+        v11 = v19;
     } while (v11 != 0);
 }
 
@@ -252,33 +244,35 @@ void lea_128_set_decrypt_key(lea_128_decrypt_key *k, const uint8_t *key)
     uint32_t v2 = lea_128_load32(key + 4);
     uint32_t v3 = lea_128_load32(key + 8);
     uint32_t v4 = lea_128_load32(key + 12);
-    uint32_t v5 = v1;
-    uint32_t v6 = v2;
-    uint32_t v7 = v3;
-    uint32_t v8 = v4;
-    uint8_t *v9 = k_bytes;
-    const uint8_t *v10 = ((const uint8_t *)lea_128_table0);
-    size_t v11 = 24;
+    uint8_t *v5 = (k_bytes + 368);
+    uint32_t v6 = v1;
+    uint32_t v7 = v2;
+    uint32_t v8 = v3;
+    uint32_t v9 = v4;
+    uint8_t *v10 = v5;
+    const uint8_t *v11 = ((const uint8_t *)lea_128_table1);
+    size_t v12 = 24;
     do {
-        uint32_t v12 = lea_128_ror32((v5 + *lea_128_constant32(v10)), 31);
-        *lea_128_variable32(v9 + 368) = v12;
-        uint32_t v13 = lea_128_ror32((v6 + *lea_128_constant32(v10 + 4)), 29);
-        *lea_128_variable32(v9 + 372) = v13;
-        uint32_t v14 = lea_128_ror32((v7 + *lea_128_constant32(v10 + 8)), 26);
-        *lea_128_variable32(v9 + 376) = (v13 ^ v14);
-        uint32_t v15 = lea_128_ror32((v8 + *lea_128_constant32(v10 + 12)), 21);
-        *lea_128_variable32(v9 + 380) = (v13 ^ v15);
-        uint8_t *v16 = (v9 - 16);
-        const uint8_t *v17 = (v10 + 16);
-        size_t v18 = (v11 - 1);
-        v5 = v12;
-        v6 = v13;
+        uint32_t v13 = lea_128_load32(v11);
+        uint32_t v14 = lea_128_ror32((v7 + lea_128_ror32(v13, 31)), 29);
+        uint32_t v15 = lea_128_ror32((v8 + lea_128_ror32(v13, 30)), 26);
+        uint32_t v16 = lea_128_ror32((v9 + lea_128_ror32(v13, 29)), 21);
+        *lea_128_variable32(v10 + 4) = v14;
+        *lea_128_variable32(v10 + 8) = v15;
+        *lea_128_variable32(v10 + 12) = v16;
+        uint32_t v17 = lea_128_ror32((v6 + v13), 31);
+        *lea_128_variable32(v10) = v17;
+        uint8_t *v18 = (v10 - 16);
+        const uint8_t *v19 = (v11 + 4);
+        size_t v20 = (v12 - 1);
+        v6 = v17;
         v7 = v14;
         v8 = v15;
         v9 = v16;
-        v10 = v17;
-        v11 = v18;
-    } while (v11 != 0);
+        v10 = v18;
+        v11 = v19;
+        v12 = v20;
+    } while (v12 != 0);
 }
 
 LEA_128_NO_LIBRARY
@@ -297,21 +291,19 @@ void lea_128_decrypt(const lea_128_decrypt_key *k, uint8_t *out, const uint8_t *
     size_t v10 = 24;
     do {
         /* round 23, ..., round 0 */
-        uint32_t v11 = (lea_128_ror32(v7, 9) - (v8 ^ *lea_128_constant32(v9)));
-        uint32_t v12 = *lea_128_constant32(v9 + 4);
-        uint32_t v13 = (v11 ^ v12);
-        uint32_t v14 = (lea_128_ror32(v6, 27) - (v11 ^ *lea_128_constant32(v9 + 8)));
-        uint32_t v15 = (v14 ^ v12);
-        uint32_t v16 = ((lea_128_ror32(v5, 29) - (v14 ^ *lea_128_constant32(v9 + 12))) ^ v12);
-        const uint8_t *v17 = (v9 + 16);
-        size_t v18 = (v10 - 1);
+        uint32_t v11 = *lea_128_constant32(v9 + 4);
+        uint32_t v12 = ((lea_128_ror32(v7, 9) - (v8 ^ *lea_128_constant32(v9))) ^ v11);
+        uint32_t v13 = ((lea_128_ror32(v6, 27) - (v12 ^ *lea_128_constant32(v9 + 8))) ^ v11);
+        uint32_t v14 = ((lea_128_ror32(v5, 29) - (v13 ^ *lea_128_constant32(v9 + 12))) ^ v11);
+        const uint8_t *v15 = (v9 + 16);
+        size_t v16 = (v10 - 1);
         uint32_t old_v7 = v8;
-        v5 = v15;
-        v6 = v13;
+        v5 = v13;
+        v6 = v12;
         v7 = old_v7;
-        v8 = v16;
-        v9 = v17;
-        v10 = v18;
+        v8 = v14;
+        v9 = v15;
+        v10 = v16;
     } while (v10 != 0);
     lea_128_store32(out, v7);
     lea_128_store32(out + 4, v6);
@@ -470,7 +462,7 @@ uint32_t lea_128_selftest(void)
     for (size_t at = 0; at < 8; at++) ((volatile uint32_t *)text.u32)[at] = 0;
     size_t v1 = 0;
     do {
-        uint8_t v2 = ((const uint8_t *)lea_128_table1)[v1];
+        uint8_t v2 = ((const uint8_t *)lea_128_table2)[v1];
         ((volatile uint8_t *)given.bytes)[v1] = v2;
         size_t v3 = (v1 + 1);
         v1 = v3;
@@ -484,7 +476,7 @@ uint32_t lea_128_selftest(void)
     } while (v4 != 32);
     size_t v6 = 0;
     do {
-        uint8_t v7 = ((const uint8_t *)lea_128_table2)[v6];
+        uint8_t v7 = ((const uint8_t *)lea_128_table3)[v6];
         ((volatile uint8_t *)given.bytes)[v6] = v7;
         size_t v8 = (v6 + 1);
         v6 = v8;
@@ -508,7 +500,7 @@ uint32_t lea_128_selftest(void)
     uint8_t v17 = 0x0u;
     do {
         uint8_t v18 = text.bytes[v16];
-        uint8_t v19 = ((const uint8_t *)lea_128_table3)[v16];
+        uint8_t v19 = ((const uint8_t *)lea_128_table4)[v16];
         uint8_t v20 = (uint8_t)(v17 | (uint8_t)(v18 ^ v19));
         size_t v21 = (v16 + 1);
         v16 = v21;
@@ -521,7 +513,7 @@ uint32_t lea_128_selftest(void)
     }
     size_t v24 = 0;
     do {
-        uint8_t v25 = ((const uint8_t *)lea_128_table2)[v24];
+        uint8_t v25 = ((const uint8_t *)lea_128_table3)[v24];
         ((volatile uint8_t *)text.bytes)[v24] = v25;
         size_t v26 = (v24 + 1);
         v24 = v26;
@@ -531,7 +523,7 @@ uint32_t lea_128_selftest(void)
     uint8_t v28 = 0x0u;
     do {
         uint8_t v29 = text.bytes[v27];
-        uint8_t v30 = ((const uint8_t *)lea_128_table4)[v27];
+        uint8_t v30 = ((const uint8_t *)lea_128_table5)[v27];
         uint8_t v31 = (uint8_t)(v28 | (uint8_t)(v29 ^ v30));
         size_t v32 = (v27 + 1);
         v27 = v32;
@@ -544,7 +536,7 @@ uint32_t lea_128_selftest(void)
     }
     size_t v35 = 0;
     do {
-        uint8_t v36 = ((const uint8_t *)lea_128_table1)[v35];
+        uint8_t v36 = ((const uint8_t *)lea_128_table2)[v35];
         ((volatile uint8_t *)given.bytes)[v35] = v36;
         size_t v37 = (v35 + 1);
         v35 = v37;
@@ -555,7 +547,7 @@ uint32_t lea_128_selftest(void)
     uint8_t v39 = 0x0u;
     do {
         uint8_t v40 = text.bytes[v38];
-        uint8_t v41 = ((const uint8_t *)lea_128_table2)[v38];
+        uint8_t v41 = ((const uint8_t *)lea_128_table3)[v38];
         uint8_t v42 = (uint8_t)(v39 | (uint8_t)(v40 ^ v41));
         size_t v43 = (v38 + 1);
         v38 = v43;
@@ -574,9 +566,9 @@ uint32_t lea_128_selftest(void)
  */
 #if defined(__GNUC__) && defined(__ELF__)
 #ifdef LEA_128_PLAIN_NAMES
-#define LEA_128_ALIAS(name) __asm__(#name "_072b0946") __attribute__((alias(#name)))
+#define LEA_128_ALIAS(name) __asm__(#name "_697e4fae") __attribute__((alias(#name)))
 #else
-#define LEA_128_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_072b0946")))
+#define LEA_128_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_697e4fae")))
 #endif
 extern __typeof__(lea_128_set_encrypt_key) lea_128_set_encrypt_key_alias LEA_128_ALIAS(lea_128_set_encrypt_key);
 extern __typeof__(lea_128_encrypt) lea_128_encrypt_alias LEA_128_ALIAS(lea_128_encrypt);

@@ -28,9 +28,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define LEA_128_PLAIN_NAMES to call the plain symbols.
  */
-#define LEA_128_FINGERPRINT 0x072b0946
+#define LEA_128_FINGERPRINT 0x697e4fae
 #if defined(__GNUC__) && defined(__ELF__) && !defined(LEA_128_PLAIN_NAMES)
-#define LEA_128_SYMBOL(name) __asm__(#name "_072b0946")
+#define LEA_128_SYMBOL(name) __asm__(#name "_697e4fae")
 #else
 #define LEA_128_SYMBOL(name)
 #endif

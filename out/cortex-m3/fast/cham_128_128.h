@@ -31,9 +31,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHAM_128_128_PLAIN_NAMES to call the plain symbols.
  */
-#define CHAM_128_128_FINGERPRINT 0x9608fff1
+#define CHAM_128_128_FINGERPRINT 0xe09b0024
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHAM_128_128_PLAIN_NAMES)
-#define CHAM_128_128_SYMBOL(name) __asm__(#name "_9608fff1")
+#define CHAM_128_128_SYMBOL(name) __asm__(#name "_e09b0024")
 #else
 #define CHAM_128_128_SYMBOL(name)
 #endif
@@ -89,7 +89,7 @@ void cham_128_128_encrypt_blocks(const cham_128_128_key *k, uint8_t *out, const 
 void cham_128_128_ctr(const cham_128_128_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     CHAM_128_128_SYMBOL(cham_128_128_ctr);
 
-/* Fills *k from the 16 bytes at key. Stack: 4 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 12 bytes. */
 void cham_128_128_set_decrypt_key(cham_128_128_decrypt_key *k, const uint8_t *key)
     CHAM_128_128_SYMBOL(cham_128_128_set_decrypt_key);
 

@@ -8,12 +8,16 @@
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2 && defined(__ARM_FEATURE_DSP)
 #error "This file is for cortex-m3; emit it again with --target cortex-m4"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for cortex-m3; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for cortex-m3; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for cortex-m3; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for cortex-m3; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for cortex-m3; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for cortex-m3; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -2736,12 +2740,11 @@ cham_64_128_ctr:
 .Lcham_64_128_ctr_done6:
     add r1, sp, #48
     movs r2, #0
-    mov r3, r4
 .Lcham_64_128_ctr_loop7:
-    ldrb r12, [r6, r2]
-    ldrb lr, [r1, r2]
-    eor r12, r12, lr
-    strb r12, [r5, r2]
+    ldrb r3, [r6, r2]
+    ldrb r12, [r1, r2]
+    eor r3, r3, r12
+    strb r3, [r5, r2]
     adds r2, #1
     cmp r2, r0
     bne .Lcham_64_128_ctr_loop7
@@ -2749,7 +2752,6 @@ cham_64_128_ctr:
     adds r6, r6, r0
     subs r7, r7, r0
     add r8, r8, #0x1
-    mov r4, r3
     cmp r7, #0
     bne .Lcham_64_128_ctr_loop5
 .Lcham_64_128_ctr_done5:
@@ -2757,20 +2759,18 @@ cham_64_128_ctr:
     cmp r8, #256
     bne .Lcham_64_128_ctr_done8
     movs r0, #7
-    mov r1, r4
 .Lcham_64_128_ctr_loop9:
     subs r0, #1
-    ldrb r2, [r9, r0]
-    adds r2, #1
-    strb r2, [r9, r0]
-    uxtb r2, r2
-    cmp r2, #0
+    ldrb r1, [r9, r0]
+    adds r1, #1
+    strb r1, [r9, r0]
+    uxtb r1, r1
+    cmp r1, #0
     beq .Lcham_64_128_ctr_done10
     movs r0, #0
 .Lcham_64_128_ctr_done10:
     cmp r0, #0
     bne .Lcham_64_128_ctr_loop9
-    mov r4, r1
 .Lcham_64_128_ctr_done8:
     ldr r4, [sp, #4]
     cmp r4, #0
@@ -2791,7 +2791,7 @@ cham_64_128_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 4 bytes.
+ * Stack: 12 bytes.
  */
     .section .text.cham_64_128_set_decrypt_key, CODE_FLAGS, %progbits
     .global cham_64_128_set_decrypt_key
@@ -2809,66 +2809,16 @@ cham_64_128_set_decrypt_key:
     push {lr}
     .cfi_def_cfa_offset 4
     .cfi_offset 14, -4
-    ldrh r2, [r1]
-    ldrh r3, [r1, #2]
-    bfi r2, r2, #16, #16
-    eor r12, r2, r2, ror #15
-    eor lr, r12, r2, ror #8
-    strh lr, [r0, #14]
-    eor r2, r12, r2, ror #5
-    strh r2, [r0, #28]
-    bfi r3, r3, #16, #16
-    eor r2, r3, r3, ror #15
-    eor r12, r2, r3, ror #8
-    strh r12, [r0, #12]
-    eor r2, r2, r3, ror #5
-    strh r2, [r0, #30]
-    ldrh r2, [r1, #4]
-    ldrh r3, [r1, #6]
-    bfi r2, r2, #16, #16
-    eor r12, r2, r2, ror #15
-    eor lr, r12, r2, ror #8
-    strh lr, [r0, #10]
-    eor r2, r12, r2, ror #5
-    strh r2, [r0, #24]
-    bfi r3, r3, #16, #16
-    eor r2, r3, r3, ror #15
-    eor r12, r2, r3, ror #8
-    strh r12, [r0, #8]
-    eor r2, r2, r3, ror #5
-    strh r2, [r0, #26]
-    ldrh r2, [r1, #8]
-    ldrh r3, [r1, #10]
-    bfi r2, r2, #16, #16
-    eor r12, r2, r2, ror #15
-    eor lr, r12, r2, ror #8
-    strh lr, [r0, #6]
-    eor r2, r12, r2, ror #5
-    strh r2, [r0, #20]
-    bfi r3, r3, #16, #16
-    eor r2, r3, r3, ror #15
-    eor r12, r2, r3, ror #8
-    strh r12, [r0, #4]
-    eor r2, r2, r3, ror #5
-    strh r2, [r0, #22]
-    ldrh r2, [r1, #12]
-    ldrh r1, [r1, #14]
-    bfi r2, r2, #16, #16
-    eor r3, r2, r2, ror #15
-    eor r12, r3, r2, ror #8
-    strh r12, [r0, #2]
-    eor r2, r3, r2, ror #5
-    strh r2, [r0, #16]
-    bfi r1, r1, #16, #16
-    eor r2, r1, r1, ror #15
-    eor r3, r2, r1, ror #8
-    strh r3, [r0]
-    eor r1, r2, r1, ror #5
-    strh r1, [r0, #18]
+    sub sp, sp, #4
+    .cfi_def_cfa_offset 8
+    bl cham_64_128_set_encrypt_key
+    add sp, sp, #4
+    .cfi_def_cfa_offset 4
     pop {pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
     .save {lr}
+    .pad #4
     .fnend
 #endif
     .size cham_64_128_set_decrypt_key, . - cham_64_128_set_decrypt_key
@@ -2909,13 +2859,13 @@ cham_64_128_decrypt:
     ror r12, r2, #16
     mov lr, r3
     bfi lr, lr, #16, #16
-    ldrh r4, [r0]
-    ldrh r5, [r0, #2]
-    ldrh r6, [r0, #4]
-    ldrh r7, [r0, #6]
-    ldrh r8, [r0, #8]
-    ldrh r9, [r0, #10]
-    ldrh r10, [r0, #12]
+    ldrh r4, [r0, #14]
+    ldrh r5, [r0, #12]
+    ldrh r6, [r0, #10]
+    ldrh r7, [r0, #8]
+    ldrh r8, [r0, #6]
+    ldrh r9, [r0, #4]
+    ldrh r10, [r0, #2]
     eor r11, r4, lr, ror #8
     bfi r12, r12, #16, #16
     rsb r12, r11, r12, ror #1
@@ -2955,13 +2905,13 @@ cham_64_128_decrypt:
     eor r3, r3, #0x51
     /* round 80: state r3 lr; precomputed r5 */
     bfi r3, r3, #16, #16
-    ldrh r5, [r0, #14]
-    ldrh r6, [r0, #16]
-    ldrh r7, [r0, #18]
-    ldrh r8, [r0, #20]
-    ldrh r9, [r0, #22]
-    ldrh r10, [r0, #24]
-    ldrh r11, [r0, #26]
+    ldrh r5, [r0]
+    ldrh r6, [r0, #30]
+    ldrh r7, [r0, #28]
+    ldrh r8, [r0, #26]
+    ldrh r9, [r0, #24]
+    ldrh r10, [r0, #22]
+    ldrh r11, [r0, #20]
     eor r5, r5, r3, ror #15
     rsb lr, r5, lr, ror #8
     eor lr, lr, #0x50
@@ -2997,12 +2947,12 @@ cham_64_128_decrypt:
     eor r2, r2, #0x4a
     /* round 73: state r2 r3; precomputed r5 */
     bfi r2, r2, #16, #16
-    ldrh r5, [r0, #28]
-    ldrh r7, [r0, #30]
-    ldrh r8, [r0, #2]
-    ldrh r9, [r0, #4]
-    ldrh r10, [r0, #6]
-    ldrh r11, [r0, #8]
+    ldrh r5, [r0, #18]
+    ldrh r7, [r0, #16]
+    ldrh r8, [r0, #12]
+    ldrh r9, [r0, #10]
+    ldrh r10, [r0, #8]
+    ldrh r11, [r0, #6]
     eor r5, r5, r2, ror #8
     rsb r3, r5, r3, ror #1
     eor r3, r3, #0x49
@@ -3038,12 +2988,12 @@ cham_64_128_decrypt:
     eor r12, r12, #0x43
     /* round 66: state r12 r2; precomputed r5 */
     bfi r12, r12, #16, #16
-    ldrh r5, [r0, #10]
-    ldrh r7, [r0, #12]
-    ldrh r8, [r0, #14]
-    ldrh r9, [r0, #18]
-    ldrh r10, [r0, #20]
-    ldrh r11, [r0, #22]
+    ldrh r5, [r0, #4]
+    ldrh r7, [r0, #2]
+    ldrh r8, [r0]
+    ldrh r9, [r0, #28]
+    ldrh r10, [r0, #26]
+    ldrh r11, [r0, #24]
     eor r5, r5, r12, ror #15
     rsb r2, r5, r2, ror #8
     eor r2, r2, #0x42
@@ -3079,12 +3029,12 @@ cham_64_128_decrypt:
     eor lr, lr, #0x3c
     /* round 59: state lr r12; precomputed r5 */
     bfi lr, lr, #16, #16
-    ldrh r5, [r0, #24]
-    ldrh r6, [r0, #26]
-    ldrh r8, [r0, #28]
-    ldrh r9, [r0, #30]
-    ldrh r10, [r0, #2]
-    ldrh r11, [r0, #4]
+    ldrh r5, [r0, #22]
+    ldrh r6, [r0, #20]
+    ldrh r8, [r0, #18]
+    ldrh r9, [r0, #16]
+    ldrh r10, [r0, #12]
+    ldrh r11, [r0, #10]
     eor r5, r5, lr, ror #8
     rsb r12, r5, r12, ror #1
     eor r12, r12, #0x3b
@@ -3120,12 +3070,12 @@ cham_64_128_decrypt:
     eor r3, r3, #0x35
     /* round 52: state r3 lr; precomputed r5 */
     bfi r3, r3, #16, #16
-    ldrh r5, [r0, #6]
-    ldrh r6, [r0, #8]
-    ldrh r8, [r0, #10]
-    ldrh r9, [r0, #14]
-    ldrh r10, [r0, #16]
-    ldrh r11, [r0, #18]
+    ldrh r5, [r0, #8]
+    ldrh r6, [r0, #6]
+    ldrh r8, [r0, #4]
+    ldrh r9, [r0]
+    ldrh r10, [r0, #30]
+    ldrh r11, [r0, #28]
     eor r5, r5, r3, ror #15
     rsb lr, r5, lr, ror #8
     eor lr, lr, #0x34
@@ -3161,12 +3111,12 @@ cham_64_128_decrypt:
     eor r2, r2, #0x2e
     /* round 45: state r2 r3; precomputed r5 */
     bfi r2, r2, #16, #16
-    ldrh r5, [r0, #20]
-    ldrh r7, [r0, #22]
-    ldrh r8, [r0, #24]
-    ldrh r9, [r0, #26]
-    ldrh r10, [r0, #28]
-    ldrh r11, [r0, #30]
+    ldrh r5, [r0, #26]
+    ldrh r7, [r0, #24]
+    ldrh r8, [r0, #22]
+    ldrh r9, [r0, #20]
+    ldrh r10, [r0, #18]
+    ldrh r11, [r0, #16]
     eor r5, r5, r2, ror #8
     rsb r3, r5, r3, ror #1
     eor r3, r3, #0x2d
@@ -3202,12 +3152,12 @@ cham_64_128_decrypt:
     eor r12, r12, #0x27
     /* round 38: state r12 r2; precomputed r5 */
     bfi r12, r12, #16, #16
-    ldrh r5, [r0, #2]
-    ldrh r7, [r0, #4]
-    ldrh r8, [r0, #6]
-    ldrh r9, [r0, #10]
-    ldrh r10, [r0, #12]
-    ldrh r11, [r0, #14]
+    ldrh r5, [r0, #12]
+    ldrh r7, [r0, #10]
+    ldrh r8, [r0, #8]
+    ldrh r9, [r0, #4]
+    ldrh r10, [r0, #2]
+    ldrh r11, [r0]
     eor r5, r5, r12, ror #15
     rsb r2, r5, r2, ror #8
     eor r2, r2, #0x26
@@ -3243,13 +3193,13 @@ cham_64_128_decrypt:
     eor lr, lr, #0x20
     /* round 31: state lr r12; precomputed r5 */
     bfi lr, lr, #16, #16
-    ldrh r5, [r0, #16]
-    ldrh r6, [r0, #18]
-    ldrh r7, [r0, #20]
-    ldrh r8, [r0, #22]
-    ldrh r9, [r0, #24]
-    ldrh r10, [r0, #26]
-    ldrh r11, [r0, #28]
+    ldrh r5, [r0, #30]
+    ldrh r6, [r0, #28]
+    ldrh r7, [r0, #26]
+    ldrh r8, [r0, #24]
+    ldrh r9, [r0, #22]
+    ldrh r10, [r0, #20]
+    ldrh r11, [r0, #18]
     eor r5, r5, lr, ror #8
     rsb r12, r5, r12, ror #1
     eor r12, r12, #0x1f
@@ -3285,12 +3235,12 @@ cham_64_128_decrypt:
     eor r3, r3, #0x19
     /* round 24: state r3 lr; precomputed r5 */
     bfi r3, r3, #16, #16
-    ldrh r5, [r0, #30]
-    ldrh r7, [r0, #2]
-    ldrh r8, [r0, #4]
-    ldrh r9, [r0, #6]
-    ldrh r10, [r0, #8]
-    ldrh r11, [r0, #10]
+    ldrh r5, [r0, #16]
+    ldrh r7, [r0, #12]
+    ldrh r8, [r0, #10]
+    ldrh r9, [r0, #8]
+    ldrh r10, [r0, #6]
+    ldrh r11, [r0, #4]
     eor r5, r5, r3, ror #15
     rsb lr, r5, lr, ror #8
     eor lr, lr, #0x18
@@ -3326,12 +3276,12 @@ cham_64_128_decrypt:
     eor r2, r2, #0x12
     /* round 17: state r2 r3; precomputed r5 */
     bfi r2, r2, #16, #16
-    ldrh r5, [r0, #12]
-    ldrh r7, [r0, #14]
-    ldrh r8, [r0, #16]
-    ldrh r9, [r0, #20]
-    ldrh r10, [r0, #22]
-    ldrh r11, [r0, #24]
+    ldrh r5, [r0, #2]
+    ldrh r7, [r0]
+    ldrh r8, [r0, #30]
+    ldrh r9, [r0, #26]
+    ldrh r10, [r0, #24]
+    ldrh r11, [r0, #22]
     eor r5, r5, r2, ror #8
     rsb r3, r5, r3, ror #1
     eor r3, r3, #0x11
@@ -3367,12 +3317,12 @@ cham_64_128_decrypt:
     eor r12, r12, #0xb
     /* round 10: state r12 r2; precomputed r5 */
     bfi r12, r12, #16, #16
-    ldrh r5, [r0, #26]
-    ldrh r6, [r0, #28]
-    ldrh r8, [r0, #30]
-    ldrh r9, [r0, #2]
-    ldrh r10, [r0, #4]
-    ldrh r11, [r0, #6]
+    ldrh r5, [r0, #20]
+    ldrh r6, [r0, #18]
+    ldrh r8, [r0, #16]
+    ldrh r9, [r0, #12]
+    ldrh r10, [r0, #10]
+    ldrh r11, [r0, #8]
     eor r5, r5, r12, ror #15
     rsb r2, r5, r2, ror #8
     eor r2, r2, #0xa
@@ -3408,9 +3358,9 @@ cham_64_128_decrypt:
     eor lr, lr, #0x4
     /* round 3: state lr r12; precomputed r4 */
     bfi lr, lr, #16, #16
-    ldrh r4, [r0, #8]
-    ldrh r5, [r0, #10]
-    ldrh r0, [r0, #12]
+    ldrh r4, [r0, #6]
+    ldrh r5, [r0, #4]
+    ldrh r0, [r0, #2]
     eor r4, r4, lr, ror #8
     rsb r12, r4, r12, ror #1
     eor r12, r12, #0x3
@@ -3496,10 +3446,10 @@ cham_64_128_decrypt_blocks:
     mov r8, lr
     bfi r8, r8, #16, #16
     ldr r9, [sp]
-    ldrh r10, [r9]
-    ldrh r11, [r9, #2]
-    ldrh r3, [r9, #4]
-    ldrh r2, [r9, #6]
+    ldrh r10, [r9, #14]
+    ldrh r11, [r9, #12]
+    ldrh r3, [r9, #10]
+    ldrh r2, [r9, #8]
     eor r1, r10, r7, ror #8
     eor r10, r10, r8, ror #8
     bfi r5, r5, #16, #16
@@ -3544,10 +3494,10 @@ cham_64_128_decrypt_blocks:
     bfi lr, lr, #16, #16
     eor r2, r2, #0x54
     bfi r2, r2, #16, #16
-    ldrh r5, [r9, #8]
-    ldrh r7, [r9, #10]
-    ldrh r8, [r9, #12]
-    ldrh r10, [r9, #14]
+    ldrh r5, [r9, #6]
+    ldrh r7, [r9, #4]
+    ldrh r8, [r9, #2]
+    ldrh r10, [r9]
     eor r11, r5, lr, ror #8
     eor r5, r5, r2, ror #8
     rsb r1, r11, r1, ror #1
@@ -3584,10 +3534,10 @@ cham_64_128_decrypt_blocks:
     bfi lr, lr, #16, #16
     eor r2, r2, #0x50
     bfi r2, r2, #16, #16
-    ldrh r6, [r9, #16]
-    ldrh r7, [r9, #18]
-    ldrh r8, [r9, #20]
-    ldrh r10, [r9, #22]
+    ldrh r6, [r9, #30]
+    ldrh r7, [r9, #28]
+    ldrh r8, [r9, #26]
+    ldrh r10, [r9, #24]
     eor r11, r6, lr, ror #8
     eor r6, r6, r2, ror #8
     rsb r1, r11, r1, ror #1
@@ -3624,10 +3574,10 @@ cham_64_128_decrypt_blocks:
     bfi lr, lr, #16, #16
     eor r2, r2, #0x4c
     bfi r2, r2, #16, #16
-    ldrh r6, [r9, #24]
-    ldrh r7, [r9, #26]
-    ldrh r8, [r9, #28]
-    ldrh r10, [r9, #30]
+    ldrh r6, [r9, #22]
+    ldrh r7, [r9, #20]
+    ldrh r8, [r9, #18]
+    ldrh r10, [r9, #16]
     eor r11, r6, lr, ror #8
     eor r6, r6, r2, ror #8
     rsb r1, r11, r1, ror #1
@@ -3664,10 +3614,10 @@ cham_64_128_decrypt_blocks:
     bfi lr, lr, #16, #16
     eor r2, r2, #0x48
     bfi r2, r2, #16, #16
-    ldrh r6, [r9]
-    ldrh r7, [r9, #2]
-    ldrh r8, [r9, #4]
-    ldrh r10, [r9, #6]
+    ldrh r6, [r9, #14]
+    ldrh r7, [r9, #12]
+    ldrh r8, [r9, #10]
+    ldrh r10, [r9, #8]
     eor r11, r6, lr, ror #8
     eor r6, r6, r2, ror #8
     rsb r1, r11, r1, ror #1
@@ -3704,10 +3654,10 @@ cham_64_128_decrypt_blocks:
     bfi lr, lr, #16, #16
     eor r2, r2, #0x44
     bfi r2, r2, #16, #16
-    ldrh r6, [r9, #8]
-    ldrh r7, [r9, #10]
-    ldrh r8, [r9, #12]
-    ldrh r10, [r9, #14]
+    ldrh r6, [r9, #6]
+    ldrh r7, [r9, #4]
+    ldrh r8, [r9, #2]
+    ldrh r10, [r9]
     eor r11, r6, lr, ror #8
     eor r6, r6, r2, ror #8
     rsb r1, r11, r1, ror #1
@@ -3744,10 +3694,10 @@ cham_64_128_decrypt_blocks:
     bfi lr, lr, #16, #16
     eor r2, r2, #0x40
     bfi r2, r2, #16, #16
-    ldrh r6, [r9, #16]
-    ldrh r7, [r9, #18]
-    ldrh r8, [r9, #20]
-    ldrh r10, [r9, #22]
+    ldrh r6, [r9, #30]
+    ldrh r7, [r9, #28]
+    ldrh r8, [r9, #26]
+    ldrh r10, [r9, #24]
     eor r11, r6, lr, ror #8
     eor r6, r6, r2, ror #8
     rsb r1, r11, r1, ror #1
@@ -3784,10 +3734,10 @@ cham_64_128_decrypt_blocks:
     bfi lr, lr, #16, #16
     eor r2, r2, #0x3c
     bfi r2, r2, #16, #16
-    ldrh r6, [r9, #24]
-    ldrh r7, [r9, #26]
-    ldrh r8, [r9, #28]
-    ldrh r10, [r9, #30]
+    ldrh r6, [r9, #22]
+    ldrh r7, [r9, #20]
+    ldrh r8, [r9, #18]
+    ldrh r10, [r9, #16]
     eor r11, r6, lr, ror #8
     eor r6, r6, r2, ror #8
     rsb r1, r11, r1, ror #1
@@ -3824,10 +3774,10 @@ cham_64_128_decrypt_blocks:
     bfi lr, lr, #16, #16
     eor r2, r2, #0x38
     bfi r2, r2, #16, #16
-    ldrh r6, [r9]
-    ldrh r7, [r9, #2]
-    ldrh r8, [r9, #4]
-    ldrh r10, [r9, #6]
+    ldrh r6, [r9, #14]
+    ldrh r7, [r9, #12]
+    ldrh r8, [r9, #10]
+    ldrh r10, [r9, #8]
     eor r11, r6, lr, ror #8
     eor r6, r6, r2, ror #8
     rsb r1, r11, r1, ror #1
@@ -3864,10 +3814,10 @@ cham_64_128_decrypt_blocks:
     bfi lr, lr, #16, #16
     eor r2, r2, #0x34
     bfi r2, r2, #16, #16
-    ldrh r6, [r9, #8]
-    ldrh r7, [r9, #10]
-    ldrh r8, [r9, #12]
-    ldrh r10, [r9, #14]
+    ldrh r6, [r9, #6]
+    ldrh r7, [r9, #4]
+    ldrh r8, [r9, #2]
+    ldrh r10, [r9]
     eor r11, r6, lr, ror #8
     eor r6, r6, r2, ror #8
     rsb r1, r11, r1, ror #1
@@ -3904,10 +3854,10 @@ cham_64_128_decrypt_blocks:
     bfi lr, lr, #16, #16
     eor r2, r2, #0x30
     bfi r2, r2, #16, #16
-    ldrh r6, [r9, #16]
-    ldrh r7, [r9, #18]
-    ldrh r8, [r9, #20]
-    ldrh r10, [r9, #22]
+    ldrh r6, [r9, #30]
+    ldrh r7, [r9, #28]
+    ldrh r8, [r9, #26]
+    ldrh r10, [r9, #24]
     eor r11, r6, lr, ror #8
     eor r6, r6, r2, ror #8
     rsb r1, r11, r1, ror #1
@@ -3944,10 +3894,10 @@ cham_64_128_decrypt_blocks:
     bfi lr, lr, #16, #16
     eor r2, r2, #0x2c
     bfi r2, r2, #16, #16
-    ldrh r6, [r9, #24]
-    ldrh r7, [r9, #26]
-    ldrh r8, [r9, #28]
-    ldrh r10, [r9, #30]
+    ldrh r6, [r9, #22]
+    ldrh r7, [r9, #20]
+    ldrh r8, [r9, #18]
+    ldrh r10, [r9, #16]
     eor r11, r6, lr, ror #8
     eor r6, r6, r2, ror #8
     rsb r1, r11, r1, ror #1
@@ -3984,10 +3934,10 @@ cham_64_128_decrypt_blocks:
     bfi lr, lr, #16, #16
     eor r2, r2, #0x28
     bfi r2, r2, #16, #16
-    ldrh r6, [r9]
-    ldrh r7, [r9, #2]
-    ldrh r8, [r9, #4]
-    ldrh r10, [r9, #6]
+    ldrh r6, [r9, #14]
+    ldrh r7, [r9, #12]
+    ldrh r8, [r9, #10]
+    ldrh r10, [r9, #8]
     eor r11, r6, lr, ror #8
     eor r6, r6, r2, ror #8
     rsb r1, r11, r1, ror #1
@@ -4024,10 +3974,10 @@ cham_64_128_decrypt_blocks:
     bfi lr, lr, #16, #16
     eor r2, r2, #0x24
     bfi r2, r2, #16, #16
-    ldrh r6, [r9, #8]
-    ldrh r7, [r9, #10]
-    ldrh r8, [r9, #12]
-    ldrh r10, [r9, #14]
+    ldrh r6, [r9, #6]
+    ldrh r7, [r9, #4]
+    ldrh r8, [r9, #2]
+    ldrh r10, [r9]
     eor r11, r6, lr, ror #8
     eor r6, r6, r2, ror #8
     rsb r1, r11, r1, ror #1
@@ -4064,10 +4014,10 @@ cham_64_128_decrypt_blocks:
     bfi lr, lr, #16, #16
     eor r2, r2, #0x20
     bfi r2, r2, #16, #16
-    ldrh r6, [r9, #16]
-    ldrh r7, [r9, #18]
-    ldrh r8, [r9, #20]
-    ldrh r10, [r9, #22]
+    ldrh r6, [r9, #30]
+    ldrh r7, [r9, #28]
+    ldrh r8, [r9, #26]
+    ldrh r10, [r9, #24]
     eor r11, r6, lr, ror #8
     eor r6, r6, r2, ror #8
     rsb r1, r11, r1, ror #1
@@ -4104,10 +4054,10 @@ cham_64_128_decrypt_blocks:
     bfi lr, lr, #16, #16
     eor r2, r2, #0x1c
     bfi r2, r2, #16, #16
-    ldrh r6, [r9, #24]
-    ldrh r7, [r9, #26]
-    ldrh r8, [r9, #28]
-    ldrh r10, [r9, #30]
+    ldrh r6, [r9, #22]
+    ldrh r7, [r9, #20]
+    ldrh r8, [r9, #18]
+    ldrh r10, [r9, #16]
     eor r11, r6, lr, ror #8
     eor r6, r6, r2, ror #8
     rsb r1, r11, r1, ror #1
@@ -4144,10 +4094,10 @@ cham_64_128_decrypt_blocks:
     bfi lr, lr, #16, #16
     eor r2, r2, #0x18
     bfi r2, r2, #16, #16
-    ldrh r6, [r9]
-    ldrh r7, [r9, #2]
-    ldrh r8, [r9, #4]
-    ldrh r10, [r9, #6]
+    ldrh r6, [r9, #14]
+    ldrh r7, [r9, #12]
+    ldrh r8, [r9, #10]
+    ldrh r10, [r9, #8]
     eor r11, r6, lr, ror #8
     eor r6, r6, r2, ror #8
     rsb r1, r11, r1, ror #1
@@ -4184,10 +4134,10 @@ cham_64_128_decrypt_blocks:
     bfi lr, lr, #16, #16
     eor r2, r2, #0x14
     bfi r2, r2, #16, #16
-    ldrh r6, [r9, #8]
-    ldrh r7, [r9, #10]
-    ldrh r8, [r9, #12]
-    ldrh r10, [r9, #14]
+    ldrh r6, [r9, #6]
+    ldrh r7, [r9, #4]
+    ldrh r8, [r9, #2]
+    ldrh r10, [r9]
     eor r11, r6, lr, ror #8
     eor r6, r6, r2, ror #8
     rsb r1, r11, r1, ror #1
@@ -4224,10 +4174,10 @@ cham_64_128_decrypt_blocks:
     bfi lr, lr, #16, #16
     eor r2, r2, #0x10
     bfi r2, r2, #16, #16
-    ldrh r6, [r9, #16]
-    ldrh r7, [r9, #18]
-    ldrh r8, [r9, #20]
-    ldrh r10, [r9, #22]
+    ldrh r6, [r9, #30]
+    ldrh r7, [r9, #28]
+    ldrh r8, [r9, #26]
+    ldrh r10, [r9, #24]
     eor r11, r6, lr, ror #8
     eor r6, r6, r2, ror #8
     rsb r1, r11, r1, ror #1
@@ -4264,10 +4214,10 @@ cham_64_128_decrypt_blocks:
     bfi lr, lr, #16, #16
     eor r2, r2, #0xc
     bfi r2, r2, #16, #16
-    ldrh r6, [r9, #24]
-    ldrh r7, [r9, #26]
-    ldrh r8, [r9, #28]
-    ldrh r10, [r9, #30]
+    ldrh r6, [r9, #22]
+    ldrh r7, [r9, #20]
+    ldrh r8, [r9, #18]
+    ldrh r10, [r9, #16]
     eor r11, r6, lr, ror #8
     eor r6, r6, r2, ror #8
     rsb r1, r11, r1, ror #1
@@ -4304,10 +4254,10 @@ cham_64_128_decrypt_blocks:
     bfi lr, lr, #16, #16
     eor r2, r2, #0x8
     bfi r2, r2, #16, #16
-    ldrh r6, [r9]
-    ldrh r7, [r9, #2]
-    ldrh r8, [r9, #4]
-    ldrh r10, [r9, #6]
+    ldrh r6, [r9, #14]
+    ldrh r7, [r9, #12]
+    ldrh r8, [r9, #10]
+    ldrh r10, [r9, #8]
     eor r11, r6, lr, ror #8
     eor r6, r6, r2, ror #8
     rsb r1, r11, r1, ror #1
@@ -4344,10 +4294,10 @@ cham_64_128_decrypt_blocks:
     bfi lr, lr, #16, #16
     eor r2, r2, #0x4
     bfi r2, r2, #16, #16
-    ldrh r6, [r9, #8]
-    ldrh r7, [r9, #10]
-    ldrh r8, [r9, #12]
-    ldrh r10, [r9, #14]
+    ldrh r6, [r9, #6]
+    ldrh r7, [r9, #4]
+    ldrh r8, [r9, #2]
+    ldrh r10, [r9]
     eor r11, r6, lr, ror #8
     eor r6, r6, r2, ror #8
     rsb r1, r11, r1, ror #1
@@ -4886,32 +4836,32 @@ cham_64_128_table3:
     .size cham_64_128_table3, . - cham_64_128_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_64_128_set_encrypt_key_4572e386
-    .set cham_64_128_set_encrypt_key_4572e386, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_4572e386
-    .set cham_64_128_encrypt_4572e386, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_4572e386
-    .set cham_64_128_encrypt_blocks_4572e386, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_4572e386
-    .set cham_64_128_ctr_4572e386, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_4572e386
-    .set cham_64_128_set_decrypt_key_4572e386, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_4572e386
-    .set cham_64_128_decrypt_4572e386, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_4572e386
-    .set cham_64_128_decrypt_blocks_4572e386, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_4572e386
-    .set cham_64_128_ctr_init_4572e386, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_4572e386
-    .set cham_64_128_ctr_update_4572e386, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_4572e386
-    .set cham_64_128_wipe_key_4572e386, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_4572e386
-    .set cham_64_128_wipe_decrypt_key_4572e386, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_4572e386
-    .set cham_64_128_wipe_state_4572e386, cham_64_128_wipe_state
-    .global cham_64_128_selftest_4572e386
-    .set cham_64_128_selftest_4572e386, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_dc44adbe
+    .set cham_64_128_set_encrypt_key_dc44adbe, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_dc44adbe
+    .set cham_64_128_encrypt_dc44adbe, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_dc44adbe
+    .set cham_64_128_encrypt_blocks_dc44adbe, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_dc44adbe
+    .set cham_64_128_ctr_dc44adbe, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_dc44adbe
+    .set cham_64_128_set_decrypt_key_dc44adbe, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_dc44adbe
+    .set cham_64_128_decrypt_dc44adbe, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_dc44adbe
+    .set cham_64_128_decrypt_blocks_dc44adbe, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_dc44adbe
+    .set cham_64_128_ctr_init_dc44adbe, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_dc44adbe
+    .set cham_64_128_ctr_update_dc44adbe, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_dc44adbe
+    .set cham_64_128_wipe_key_dc44adbe, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_dc44adbe
+    .set cham_64_128_wipe_decrypt_key_dc44adbe, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_dc44adbe
+    .set cham_64_128_wipe_state_dc44adbe, cham_64_128_wipe_state
+    .global cham_64_128_selftest_dc44adbe
+    .set cham_64_128_selftest_dc44adbe, cham_64_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

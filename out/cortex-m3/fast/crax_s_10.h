@@ -32,9 +32,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CRAX_S_10_PLAIN_NAMES to call the plain symbols.
  */
-#define CRAX_S_10_FINGERPRINT 0xc5a535fe
+#define CRAX_S_10_FINGERPRINT 0x54b130a0
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CRAX_S_10_PLAIN_NAMES)
-#define CRAX_S_10_SYMBOL(name) __asm__(#name "_c5a535fe")
+#define CRAX_S_10_SYMBOL(name) __asm__(#name "_54b130a0")
 #else
 #define CRAX_S_10_SYMBOL(name)
 #endif

@@ -8,12 +8,16 @@
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2 && defined(__ARM_FEATURE_DSP)
 #error "This file is for cortex-m3; emit it again with --target cortex-m4"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for cortex-m3; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for cortex-m3; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for cortex-m3; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for cortex-m3; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for cortex-m3; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for cortex-m3; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -87,418 +91,116 @@ hight_set_encrypt_key:
     .cfi_offset 10, -12
     .cfi_offset 11, -8
     .cfi_offset 14, -4
-    ldrb r2, [r1, #12]
-    ldrb r3, [r1, #14]
-    ldrb r12, [r1, #13]
-    ldrb lr, [r1, #15]
-    ldrb r4, [r1]
-    ldrb r5, [r1, #2]
-    ldrb r6, [r1, #1]
-    ldrb r7, [r1, #3]
-    orr r8, r2, r3, ror #16
-    str r8, [r0]
-    orr r8, r12, lr, ror #16
-    str r8, [r0, #4]
-    orr r8, r4, r5, ror #16
-    str r8, [r0, #264]
-    orr r8, r6, r7, ror #16
-    str r8, [r0, #268]
-    adds r4, #90
-    adds r5, #54
-    orr r4, r4, r5, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #8]
-    adds r6, #109
-    adds r7, #27
-    orr r6, r6, r7, ror #16
-    and r6, r6, #0xff00ff
+    ldr r2, [r1, #12]
+    ldr r3, [r1]
+    and r12, r2, #0xff00ff
+    str r12, [r0]
+    mov.w r12, #0xff00ff
+    and r12, r12, r2, ror #8
+    str r12, [r0, #4]
+    mov.w r12, #0xff00ff
+    movw lr, #:lower16:hight_table0
+    movt lr, #:upper16:hight_table0
+    movs r4, #4
+    ldr r5, [r1, #4]
+    ldr r1, [r1, #8]
+.Lhight_set_encrypt_key_loop1:
+    ldm lr!, {r6, r7, r8, r9}
+    eor r10, r3, r6
+    and r11, r3, #0x7f7f7f7f
+    add r6, r6, r11
+    and r10, r10, #0x80808080
+    eor r6, r6, r10
+    and r10, r6, #0xff00ff
+    str r10, [r0, #8]
+    and r6, r12, r6, ror #8
     str r6, [r0, #12]
-    ldrb r4, [r1, #6]
-    ldrb r5, [r1, #4]
-    ldrb r6, [r1, #5]
-    ldrb r7, [r1, #7]
-    ldrb r8, [r1, #10]
-    ldrb r9, [r1, #8]
-    ldrb r10, [r1, #9]
-    ldrb r11, [r1, #11]
-    adds r4, #3
-    adds r5, #13
-    orr r4, r4, r5, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #16]
-    adds r4, r6, #6
-    add r5, r7, #0x41
-    orr r4, r4, r5, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #20]
-    add r8, r8, #0x18
-    add r9, r9, #0x60
-    orr r8, r8, r9, ror #16
-    and r8, r8, #0xff00ff
+    eor r6, r5, r7
+    and r10, r5, #0x7f7f7f7f
+    add r7, r7, r10
+    and r6, r6, #0x80808080
+    eors r6, r6, r7
+    and r7, r12, r6, ror #16
+    str r7, [r0, #16]
+    and r6, r12, r6, ror #8
+    str r6, [r0, #20]
+    eor r6, r1, r8
+    and r7, r1, #0x7f7f7f7f
+    add r8, r8, r7
+    and r6, r6, #0x80808080
+    eor r6, r6, r8
+    and r8, r12, r6, ror #16
     str r8, [r0, #24]
-    add r10, r10, #0x30
-    add r11, r11, #0x4c
-    orr r10, r10, r11, ror #16
-    and r10, r10, #0xff00ff
-    str r10, [r0, #28]
-    ldrb r4, [r1, #1]
-    ldrb r5, [r1, #2]
-    ldrb r8, [r1]
-    ldrb r9, [r1, #3]
-    add r10, r3, #0x59
-    add r11, r2, #0x66
-    orr r10, r10, r11, ror #16
-    and r10, r10, #0xff00ff
-    str r10, [r0, #32]
-    add r10, lr, #0x2c
-    add r11, r12, #0x33
-    orr r10, r10, r11, ror #16
-    and r10, r10, #0xff00ff
-    str r10, [r0, #36]
-    adds r4, #21
-    adds r7, #86
-    orr r4, r4, r7, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #40]
-    adds r5, #74
-    add r8, r8, #0x2b
-    orr r5, r5, r8, ror #16
-    and r5, r5, #0xff00ff
-    str r5, [r0, #44]
-    add r9, r9, #0x65
-    ldrb r4, [r1, #6]
-    ldrb r5, [r1, #4]
-    ldrb r7, [r1, #9]
-    ldrb r8, [r1, #10]
-    ldrb r10, [r1, #8]
-    ldrb r11, [r1, #11]
-    adds r6, #57
-    orr r6, r9, r6, ror #16
-    and r6, r6, #0xff00ff
+    and r6, r12, r6, ror #8
+    str r6, [r0, #28]
+    eor r6, r2, r9
+    and r8, r2, #0x7f7f7f7f
+    add r9, r9, r8
+    and r6, r6, #0x80808080
+    eor r6, r6, r9
+    and r9, r12, r6, ror #16
+    str r9, [r0, #32]
+    and r6, r12, r6, ror #24
+    str r6, [r0, #36]
+    ldr r6, [lr], #4
+    eor r9, r3, r6
+    add r6, r6, r11
+    and r9, r9, #0x80808080
+    eor r6, r6, r9
+    ldr r9, [lr], #4
+    eor r11, r5, r9
+    add r9, r9, r10
+    and r11, r11, #0x80808080
+    eor r9, r9, r11
+    eor r10, r6, r9
+    uxth r10, r10
+    eor r11, r9, r10
+    and r11, r12, r11, ror #8
+    str r11, [r0, #40]
+    and r11, r12, r6, ror #16
+    str r11, [r0, #44]
+    eor r6, r6, r10
+    and r6, r12, r6, ror #24
     str r6, [r0, #48]
-    add r6, r4, #0x1c
-    add r9, r5, #0x72
-    orr r6, r6, r9, ror #16
+    and r9, r12, r9, ror #16
+    str r9, [r0, #52]
+    ldm lr!, {r6, r9}
+    eor r10, r2, r6
+    add r6, r6, r8
+    and r10, r10, #0x80808080
+    eor r6, r6, r10
+    eor r8, r1, r9
+    add r7, r7, r9
+    and r8, r8, #0x80808080
+    eor r7, r7, r8
+    eor r8, r6, r7
+    uxth r8, r8
+    eor r9, r6, r8
+    and r9, r12, r9, ror #24
+    str r9, [r0, #56]
+    and r9, r12, r7, ror #16
+    str r9, [r0, #60]
+    eor r7, r7, r8
+    and r7, r12, r7, ror #24
+    str r7, [r0, #64]
     and r6, r6, #0xff00ff
-    str r6, [r0, #52]
-    add lr, lr, #0x4e
-    adds r7, #115
-    orr lr, lr, r7, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #56]
-    add r8, r8, #0x79
-    add r10, r10, #0x67
-    orr r8, r8, r10, ror #16
-    and r8, r8, #0xff00ff
-    str r8, [r0, #60]
-    add r11, r11, #0x3c
-    add lr, r12, #0x6f
-    orr lr, r11, lr, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #64]
-    ldrb lr, [r1]
-    ldrb r6, [r1, #7]
-    ldrb r7, [r1, #1]
-    ldrb r8, [r1, #2]
-    ldrb r9, [r1, #3]
-    add r10, r2, #0x5e
-    add r11, r3, #0x37
-    orr r10, r10, r11, ror #16
-    and r10, r10, #0xff00ff
-    str r10, [r0, #68]
-    adds r4, #91
-    add r10, lr, #0x16
-    orr r4, r4, r10, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #72]
-    adds r6, #45
-    adds r7, #11
-    orr r6, r6, r7, ror #16
-    and r6, r6, #0xff00ff
-    str r6, [r0, #76]
-    adds r5, #33
-    add r8, r8, #0x5
-    orr r5, r5, r8, ror #16
-    and r5, r5, #0xff00ff
-    str r5, [r0, #80]
-    add r9, r9, #0x42
-    ldrb r4, [r1, #5]
-    ldrb r5, [r1, #8]
-    ldrb r6, [r1, #15]
-    ldrb r7, [r1, #9]
-    ldrb r8, [r1, #10]
-    ldrb r10, [r1, #11]
-    add r11, r4, #0x50
-    orr r9, r9, r11, ror #16
-    and r9, r9, #0xff00ff
-    str r9, [r0, #84]
-    adds r5, #42
-    add r9, r3, #0x28
-    orr r5, r5, r9, ror #16
-    and r5, r5, #0xff00ff
-    str r5, [r0, #88]
-    add r5, r6, #0x54
-    adds r7, #85
-    orr r5, r5, r7, ror #16
-    and r5, r5, #0xff00ff
-    str r5, [r0, #92]
-    add r5, r2, #0x7a
-    add r8, r8, #0x6a
-    orr r5, r5, r8, ror #16
-    and r5, r5, #0xff00ff
-    str r5, [r0, #96]
-    add r5, r12, #0x7d
-    add r10, r10, #0x75
-    orr r5, r5, r10, ror #16
-    and r5, r5, #0xff00ff
-    str r5, [r0, #100]
-    ldrb r5, [r1, #7]
-    ldrb r7, [r1, #6]
-    ldrb r8, [r1, #1]
-    ldrb r9, [r1, #3]
-    ldrb r10, [r1, #4]
-    ldrb r11, [r1, #2]
-    adds r5, #47
-    adds r4, #62
-    orr r4, r5, r4, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #104]
-    add lr, lr, #0x17
-    add r4, r7, #0x5f
-    orr lr, lr, r4, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #108]
-    add r8, r8, #0x4b
-    add r9, r9, #0x52
-    orr r8, r8, r9, ror #16
-    and r8, r8, #0xff00ff
-    str r8, [r0, #112]
-    add lr, r10, #0x29
-    add r11, r11, #0x25
-    orr lr, lr, r11, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #116]
-    add lr, r12, #0x14
-    add r4, r6, #0x45
-    orr lr, lr, r4, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #120]
-    ldrb lr, [r1, #8]
-    ldrb r4, [r1, #9]
-    ldrb r5, [r1, #11]
-    ldrb r8, [r1, #10]
-    ldrb r9, [r1, #5]
-    add lr, lr, #0x62
-    add r11, r3, #0xa
-    orr lr, lr, r11, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #124]
-    adds r4, #49
-    adds r5, #108
-    orr r4, r4, r5, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #128]
-    add r8, r8, #0x58
-    add lr, r2, #0x76
-    orr lr, r8, lr, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #132]
-    add lr, r10, #0x3b
-    add r4, r7, #0xe
-    orr lr, lr, r4, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #136]
-    add r9, r9, #0x1d
-    ldrb lr, [r1, #7]
-    ldrb r4, [r1, #2]
-    ldrb r5, [r1]
-    ldrb r8, [r1, #1]
-    ldrb r11, [r1, #3]
-    add lr, lr, #0x47
-    orr lr, r9, lr, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #140]
-    adds r4, #120
-    adds r5, #99
-    orr r4, r4, r5, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #144]
-    add r8, r8, #0x71
-    add lr, r11, #0x7c
-    orr lr, r8, lr, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #148]
-    add lr, r3, #0x3f
-    add r4, r2, #0x7e
-    orr lr, lr, r4, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #152]
-    add lr, r12, #0x7f
-    adds r6, #31
-    orr lr, lr, r6, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #156]
-    ldrb lr, [r1, #10]
-    ldrb r4, [r1, #8]
-    ldrb r5, [r1, #11]
-    ldrb r6, [r1, #9]
-    ldrb r8, [r1, #5]
-    ldrb r9, [r1, #7]
-    add lr, lr, #0x43
-    adds r4, #15
-    orr lr, lr, r4, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #160]
-    add lr, r5, #0x61
-    adds r4, r6, #7
-    orr lr, lr, r4, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #164]
-    add r8, r8, #0x5c
-    add lr, r11, #0x70
-    orr lr, r8, lr, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #168]
-    add lr, r7, #0x6e
-    add r10, r10, #0x38
-    orr lr, lr, r10, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #172]
-    add r9, r9, #0x77
-    ldrb lr, [r1, #1]
-    ldrb r4, [r1, #2]
-    ldrb r8, [r1]
-    ldrb r10, [r1, #15]
-    add lr, lr, #0x3d
-    orr lr, r9, lr, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #176]
-    add lr, r4, #0x1e
-    add r9, r8, #0x7b
-    orr lr, lr, r9, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #180]
-    adds r5, #79
-    add r12, r12, #0x53
-    orr r12, r5, r12, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #184]
-    add r12, r3, #0x69
-    add lr, r2, #0x27
-    orr r12, r12, lr, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #188]
-    add r10, r10, #0x34
-    adds r6, #77
-    orr r6, r10, r6, ror #16
-    and r6, r6, #0xff00ff
-    str r6, [r0, #192]
-    ldrb r12, [r1, #8]
-    ldrb lr, [r1, #10]
-    ldrb r5, [r1, #4]
-    ldrb r6, [r1, #5]
-    ldrb r9, [r1, #7]
-    add r12, r12, #0x1a
-    add r10, lr, #0x26
-    orr r12, r12, r10, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #196]
-    adds r4, #19
-    adds r5, #36
-    orr r4, r4, r5, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #200]
-    add r11, r11, #0x49
-    adds r6, #18
-    orr r6, r11, r6, ror #16
-    and r6, r6, #0xff00ff
-    str r6, [r0, #204]
-    add r12, r8, #0x2
-    adds r7, #9
-    orr r12, r12, r7, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #208]
-    add r9, r9, #0x4
-    ldrb r12, [r1, #1]
-    ldrb r4, [r1, #11]
-    ldrb r5, [r1, #13]
-    ldrb r6, [r1, #8]
-    ldrb r7, [r1, #9]
-    ldrb r10, [r1, #15]
-    add r11, r12, #0x1
-    orr r9, r9, r11, ror #16
-    and r9, r9, #0xff00ff
-    str r9, [r0, #212]
-    add r9, r2, #0x10
-    add lr, lr, #0x40
-    orr lr, r9, lr, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #216]
-    add lr, r4, #0x20
-    adds r5, #8
-    orr lr, lr, r5, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #220]
-    adds r6, #17
-    add lr, r3, #0x44
-    orr lr, r6, lr, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #224]
-    add lr, r7, #0x48
-    add r10, r10, #0x22
-    orr lr, lr, r10, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #228]
-    ldrb lr, [r1, #3]
-    ldrb r5, [r1, #4]
-    ldrb r6, [r1, #2]
-    ldrb r9, [r1, #5]
-    ldrb r10, [r1, #7]
-    ldrb r11, [r1, #6]
-    add lr, lr, #0x19
-    add r12, r12, #0x64
-    orr r12, lr, r12, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #232]
-    adds r5, #12
-    adds r6, #50
-    orr r5, r5, r6, ror #16
-    and r5, r5, #0xff00ff
-    str r5, [r0, #236]
-    add r9, r9, #0x46
-    add r10, r10, #0x51
-    orr r9, r9, r10, ror #16
-    and r9, r9, #0xff00ff
-    str r9, [r0, #240]
-    add r8, r8, #0x68
-    add r11, r11, #0x23
-    orr r8, r8, r11, ror #16
-    and r8, r8, #0xff00ff
-    str r8, [r0, #244]
-    adds r7, #116
-    adds r4, #93
-    orr r4, r7, r4, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #248]
-    ldrb r12, [r1, #10]
-    ldrb lr, [r1, #13]
-    ldrb r4, [r1, #15]
-    ldrb r1, [r1, #8]
-    adds r2, #46
-    add r12, r12, #0x3a
-    orr r2, r2, r12, ror #16
-    and r2, r2, #0xff00ff
-    str r2, [r0, #252]
-    add lr, lr, #0x57
-    adds r4, #53
-    orr lr, lr, r4, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #256]
-    adds r3, #107
-    adds r1, #90
-    orr r1, r3, r1, ror #16
-    and r1, r1, #0xff00ff
-    str r1, [r0, #260]
+    str r6, [r0, #68]
+    lsrs r6, r5, #16
+    lsrs r7, r3, #16
+    orr r3, r6, r3, lsl #16
+    orr r5, r7, r5, lsl #16
+    lsrs r6, r2, #16
+    lsrs r7, r1, #16
+    orr r1, r6, r1, lsl #16
+    orr r2, r7, r2, lsl #16
+    adds r0, #64
+    subs r4, #1
+    bne .Lhight_set_encrypt_key_loop1
+    and r1, r3, #0xff00ff
+    str r1, [r0, #8]
+    mov.w r1, #0xff00ff
+    and r1, r1, r3, ror #8
+    str r1, [r0, #12]
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
@@ -2498,7 +2200,7 @@ hight_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 36 bytes.
+ * Stack: 44 bytes.
  */
     .section .text.hight_set_decrypt_key, CODE_FLAGS, %progbits
     .global hight_set_decrypt_key
@@ -2524,420 +2226,131 @@ hight_set_decrypt_key:
     .cfi_offset 10, -12
     .cfi_offset 11, -8
     .cfi_offset 14, -4
-    ldrb r2, [r1, #1]
-    ldrb r3, [r1, #3]
-    ldrb r12, [r1]
-    ldrb lr, [r1, #2]
-    ldrb r4, [r1, #13]
-    ldrb r5, [r1, #15]
-    ldrb r6, [r1, #14]
-    ldrb r7, [r1, #12]
-    orr r8, r2, r3, ror #16
+    sub sp, sp, #8
+    .cfi_def_cfa_offset 44
+    mov.w r2, #0xff00ff
+    ldr r3, [r1]
+    ldr r12, [r1, #4]
+    and r2, r2, r3, ror #8
+    str r2, [r0]
+    and r2, r3, #0xff00ff
+    str r2, [r0, #4]
+    adds r0, #200
+    movw r2, #:lower16:hight_table1
+    movt r2, #:upper16:hight_table1
+    mov.w lr, #0x4
+    ldr r4, [r1, #8]
+    ldr r1, [r1, #12]
+.Lhight_set_decrypt_key_loop1:
+    str lr, [sp]
+    ldm r2!, {r5, r6, r7}
+    eor r8, r1, r5
+    and r9, r1, #0x7f7f7f7f
+    add r5, r5, r9
+    and r8, r8, #0x80808080
+    eor r5, r5, r8
+    and r8, r5, #0xff00ff
     str r8, [r0]
-    orr r8, r12, lr, ror #16
-    str r8, [r0, #4]
-    orr r4, r4, r5, ror #16
-    str r4, [r0, #264]
-    orr r7, r6, r7, ror #16
-    str r7, [r0, #268]
-    add lr, lr, #0x36
-    add r4, r12, #0x5a
-    orr lr, lr, r4, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #260]
-    add lr, r2, #0x6d
-    add r4, r3, #0x1b
-    orr lr, lr, r4, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #256]
-    ldrb lr, [r1, #6]
-    ldrb r4, [r1, #4]
-    ldrb r5, [r1, #5]
-    ldrb r7, [r1, #7]
-    ldrb r8, [r1, #10]
-    ldrb r9, [r1, #8]
-    ldrb r10, [r1, #11]
-    ldrb r11, [r1, #9]
-    add lr, lr, #0x3
-    adds r4, #13
-    orr lr, lr, r4, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #252]
-    add lr, r5, #0x6
-    add r4, r7, #0x41
-    orr lr, lr, r4, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #248]
-    add lr, r8, #0x18
-    add r9, r9, #0x60
-    orr lr, lr, r9, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #244]
-    add r10, r10, #0x4c
-    add r11, r11, #0x30
-    orr r10, r10, r11, ror #16
-    and r10, r10, #0xff00ff
-    str r10, [r0, #240]
-    adds r6, #89
-    ldrb lr, [r1, #12]
-    ldrb r4, [r1, #15]
-    ldrb r9, [r1, #13]
-    ldrb r10, [r1, #2]
-    add r11, lr, #0x66
-    orr r6, r6, r11, ror #16
+    eor r8, r4, r6
+    and r10, r4, #0x7f7f7f7f
+    add r6, r6, r10
+    and r8, r8, #0x80808080
+    eor r6, r6, r8
+    eor r8, r6, r5
+    uxth r8, r8
+    eor r11, r6, r8
+    mov.w lr, #0xff00ff
+    and r11, lr, r11, ror #24
+    str r11, [r0, #4]
     and r6, r6, #0xff00ff
-    str r6, [r0, #236]
-    add r6, r4, #0x2c
-    add r11, r9, #0x33
-    orr r6, r6, r11, ror #16
-    and r6, r6, #0xff00ff
-    str r6, [r0, #232]
-    adds r7, #86
-    add r6, r2, #0x15
-    orr r6, r7, r6, ror #16
-    and r6, r6, #0xff00ff
-    str r6, [r0, #228]
-    add r10, r10, #0x4a
-    add r12, r12, #0x2b
-    orr r12, r10, r12, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #224]
-    add r12, r3, #0x65
-    adds r5, #57
-    orr r12, r12, r5, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #220]
-    ldrb r12, [r1, #6]
-    ldrb r5, [r1, #4]
-    ldrb r6, [r1, #9]
-    ldrb r7, [r1, #8]
-    ldrb r10, [r1, #11]
-    add r11, r12, #0x1c
-    adds r5, #114
-    orr r5, r11, r5, ror #16
-    and r5, r5, #0xff00ff
-    str r5, [r0, #216]
-    adds r4, #78
-    adds r6, #115
-    orr r4, r4, r6, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #212]
-    adds r7, #103
-    add r8, r8, #0x79
-    orr r7, r7, r8, ror #16
-    and r7, r7, #0xff00ff
-    str r7, [r0, #208]
-    add r10, r10, #0x3c
-    add r4, r9, #0x6f
-    orr r4, r10, r4, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #204]
-    add lr, lr, #0x5e
-    ldrb r4, [r1, #14]
-    ldrb r5, [r1]
-    ldrb r6, [r1, #7]
-    ldrb r7, [r1, #4]
-    ldrb r8, [r1, #2]
-    ldrb r10, [r1, #5]
-    add r11, r4, #0x37
-    orr lr, lr, r11, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #200]
-    adds r5, #22
-    add r12, r12, #0x5b
-    orr r12, r5, r12, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #196]
-    add r12, r6, #0x2d
-    add lr, r2, #0xb
-    orr r12, r12, lr, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #192]
-    adds r7, #33
-    add r8, r8, #0x5
-    orr r7, r7, r8, ror #16
-    and r7, r7, #0xff00ff
-    str r7, [r0, #188]
-    add r12, r3, #0x42
-    add lr, r10, #0x50
-    orr r12, r12, lr, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #184]
-    ldrb r12, [r1, #8]
-    ldrb lr, [r1, #9]
-    ldrb r5, [r1, #15]
-    ldrb r7, [r1, #12]
-    ldrb r8, [r1, #10]
-    ldrb r11, [r1, #11]
-    add r12, r12, #0x2a
-    adds r4, #40
-    orr r12, r12, r4, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #180]
-    add lr, lr, #0x55
-    add r12, r5, #0x54
-    orr r12, lr, r12, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #176]
-    add r12, r7, #0x7a
-    add r8, r8, #0x6a
-    orr r12, r12, r8, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #172]
-    add r12, r9, #0x7d
-    add r11, r11, #0x75
-    orr r12, r12, r11, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #168]
-    add r12, r10, #0x3e
-    adds r6, #47
-    orr r12, r12, r6, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #164]
-    ldrb r12, [r1]
-    ldrb lr, [r1, #6]
-    ldrb r4, [r1, #4]
-    ldrb r6, [r1, #2]
-    ldrb r8, [r1, #14]
-    add r12, r12, #0x17
-    add r11, lr, #0x5f
-    orr r12, r12, r11, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #160]
-    add r12, r2, #0x4b
-    add r11, r3, #0x52
-    orr r12, r12, r11, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #156]
-    add r12, r4, #0x29
-    adds r6, #37
-    orr r12, r12, r6, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #152]
-    add r9, r9, #0x14
-    adds r5, #69
-    orr r5, r9, r5, ror #16
-    and r5, r5, #0xff00ff
-    str r5, [r0, #148]
-    add r8, r8, #0xa
-    ldrb r12, [r1, #8]
-    ldrb r5, [r1, #9]
-    ldrb r6, [r1, #11]
-    ldrb r9, [r1, #10]
-    ldrb r11, [r1, #7]
-    add r12, r12, #0x62
-    orr r12, r8, r12, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #144]
-    adds r5, #49
-    adds r6, #108
-    orr r5, r5, r6, ror #16
-    and r5, r5, #0xff00ff
-    str r5, [r0, #140]
-    add r12, r9, #0x58
-    add r5, r7, #0x76
-    orr r12, r12, r5, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #136]
-    add r12, lr, #0xe
-    adds r4, #59
-    orr r12, r12, r4, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #132]
-    add r10, r10, #0x1d
-    add r11, r11, #0x47
-    orr r10, r10, r11, ror #16
-    and r10, r10, #0xff00ff
-    str r10, [r0, #128]
-    ldrb r12, [r1, #2]
-    ldrb r4, [r1]
-    ldrb r5, [r1, #14]
-    ldrb r6, [r1, #15]
-    ldrb r8, [r1, #13]
-    add r10, r12, #0x78
-    add r11, r4, #0x63
-    orr r10, r10, r11, ror #16
-    and r10, r10, #0xff00ff
-    str r10, [r0, #124]
-    add r10, r2, #0x71
-    add r11, r3, #0x7c
-    orr r10, r10, r11, ror #16
-    and r10, r10, #0xff00ff
-    str r10, [r0, #120]
-    adds r5, #63
-    adds r7, #126
-    orr r5, r5, r7, ror #16
-    and r5, r5, #0xff00ff
-    str r5, [r0, #116]
-    adds r6, #31
-    add r8, r8, #0x7f
-    orr r6, r6, r8, ror #16
-    and r6, r6, #0xff00ff
-    str r6, [r0, #112]
-    add r9, r9, #0x43
-    ldrb r5, [r1, #8]
-    ldrb r6, [r1, #11]
-    ldrb r7, [r1, #9]
-    ldrb r8, [r1, #5]
-    ldrb r10, [r1, #4]
-    ldrb r11, [r1, #7]
-    adds r5, #15
-    orr r5, r9, r5, ror #16
-    and r5, r5, #0xff00ff
-    str r5, [r0, #108]
-    add r5, r6, #0x61
-    add r9, r7, #0x7
-    orr r5, r5, r9, ror #16
-    and r5, r5, #0xff00ff
-    str r5, [r0, #104]
-    add r5, r3, #0x70
-    add r8, r8, #0x5c
-    orr r5, r5, r8, ror #16
-    and r5, r5, #0xff00ff
-    str r5, [r0, #100]
-    add lr, lr, #0x6e
-    add r10, r10, #0x38
-    orr lr, lr, r10, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #96]
-    add r11, r11, #0x77
-    add lr, r2, #0x3d
-    orr lr, r11, lr, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #92]
-    ldrb lr, [r1, #13]
-    ldrb r5, [r1, #12]
-    ldrb r8, [r1, #14]
-    ldrb r9, [r1, #15]
-    ldrb r10, [r1, #8]
-    add r11, r12, #0x1e
-    adds r4, #123
-    orr r4, r11, r4, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #88]
-    adds r6, #79
-    add r4, lr, #0x53
-    orr r4, r6, r4, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #84]
-    adds r5, #39
-    add r8, r8, #0x69
-    orr r5, r5, r8, ror #16
-    and r5, r5, #0xff00ff
-    str r5, [r0, #80]
-    add r9, r9, #0x34
-    adds r7, #77
-    orr r7, r9, r7, ror #16
-    and r7, r7, #0xff00ff
-    str r7, [r0, #76]
-    add r10, r10, #0x1a
-    ldrb r4, [r1, #10]
-    ldrb r5, [r1, #4]
-    ldrb r6, [r1, #5]
-    ldrb r7, [r1]
-    ldrb r8, [r1, #6]
-    ldrb r9, [r1, #7]
-    add r11, r4, #0x26
-    orr r10, r10, r11, ror #16
-    and r10, r10, #0xff00ff
-    str r10, [r0, #72]
-    adds r5, #36
-    add r10, r12, #0x13
-    orr r5, r5, r10, ror #16
-    and r5, r5, #0xff00ff
-    str r5, [r0, #68]
-    add r5, r3, #0x49
-    adds r6, #18
-    orr r5, r5, r6, ror #16
-    and r5, r5, #0xff00ff
-    str r5, [r0, #64]
-    adds r5, r7, #2
-    add r8, r8, #0x9
-    orr r5, r5, r8, ror #16
-    and r5, r5, #0xff00ff
-    str r5, [r0, #60]
-    add r9, r9, #0x4
-    adds r5, r2, #1
-    orr r5, r9, r5, ror #16
-    and r5, r5, #0xff00ff
-    str r5, [r0, #56]
-    ldrb r5, [r1, #12]
-    ldrb r6, [r1, #11]
-    ldrb r8, [r1, #8]
-    ldrb r9, [r1, #14]
-    ldrb r10, [r1, #9]
-    ldrb r11, [r1, #15]
-    adds r5, #16
-    adds r4, #64
-    orr r4, r5, r4, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #52]
-    add r4, lr, #0x8
-    add r5, r6, #0x20
-    orr r4, r4, r5, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #48]
-    add r8, r8, #0x11
-    add r4, r9, #0x44
-    orr r4, r8, r4, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #44]
-    add r4, r10, #0x48
-    add r5, r11, #0x22
-    orr r4, r4, r5, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #40]
-    adds r2, #100
-    adds r3, #25
-    orr r2, r2, r3, ror #16
-    and r2, r2, #0xff00ff
-    str r2, [r0, #36]
-    ldrb r2, [r1, #4]
-    ldrb r3, [r1, #5]
-    ldrb r4, [r1, #7]
-    ldrb r5, [r1, #6]
-    ldrb r8, [r1, #10]
-    adds r2, #12
-    add r12, r12, #0x32
-    orr r2, r2, r12, ror #16
-    and r2, r2, #0xff00ff
-    str r2, [r0, #32]
-    adds r3, #70
-    adds r4, #81
-    orr r3, r3, r4, ror #16
-    and r3, r3, #0xff00ff
-    str r3, [r0, #28]
-    adds r7, #104
-    adds r5, #35
-    orr r5, r7, r5, ror #16
-    and r5, r5, #0xff00ff
-    str r5, [r0, #24]
-    add r10, r10, #0x74
-    adds r6, #93
-    orr r6, r10, r6, ror #16
-    and r6, r6, #0xff00ff
-    str r6, [r0, #20]
-    add r8, r8, #0x3a
-    ldrb r2, [r1, #12]
-    ldrb r1, [r1, #8]
-    adds r2, #46
-    orr r2, r8, r2, ror #16
-    and r2, r2, #0xff00ff
-    str r2, [r0, #16]
-    add lr, lr, #0x57
-    add r11, r11, #0x35
-    orr lr, lr, r11, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #12]
-    add r9, r9, #0x6b
-    adds r1, #90
-    orr r1, r9, r1, ror #16
-    and r1, r1, #0xff00ff
-    str r1, [r0, #8]
+    str r6, [r0, #8]
+    eor r5, r5, r8
+    and r5, lr, r5, ror #24
+    str r5, [r0, #12]
+    eor r5, r12, r7
+    and r6, r12, #0x7f7f7f7f
+    adds r7, r7, r6
+    and r5, r5, #0x80808080
+    eors r5, r5, r7
+    and r7, lr, r5, ror #16
+    str r7, [r0, #16]
+    ldr r7, [r2], #4
+    eor r8, r3, r7
+    and r11, r3, #0x7f7f7f7f
+    str r11, [sp, #4]
+    add r7, r7, r11
+    and r8, r8, #0x80808080
+    eor r7, r7, r8
+    eor r8, r7, r5
+    uxth r8, r8
+    eor r11, r7, r8
+    and r11, lr, r11, ror #24
+    str r11, [r0, #20]
+    and r7, lr, r7, ror #16
+    str r7, [r0, #24]
+    eor r5, r5, r8
+    and r5, lr, r5, ror #24
+    str r5, [r0, #28]
+    ldm r2!, {r5, r7, r8}
+    eor r11, r1, r5
+    add r5, r5, r9
+    and r11, r11, #0x80808080
+    eor r5, r5, r11
+    and r9, lr, r5, ror #24
+    str r9, [r0, #32]
+    and r5, lr, r5, ror #16
+    str r5, [r0, #36]
+    eor r5, r4, r7
+    add r7, r7, r10
+    and r5, r5, #0x80808080
+    eors r5, r5, r7
+    and r7, lr, r5, ror #24
+    str r7, [r0, #40]
+    and r5, lr, r5, ror #16
+    str r5, [r0, #44]
+    eor r5, r12, r8
+    add r6, r6, r8
+    and r5, r5, #0x80808080
+    eors r5, r5, r6
+    and r6, lr, r5, ror #8
+    str r6, [r0, #48]
+    and r5, lr, r5, ror #16
+    str r5, [r0, #52]
+    ldr r5, [sp, #4]
+    ldr r6, [sp]
+    ldr r7, [r2], #4
+    eor r8, r3, r7
+    adds r5, r5, r7
+    and r8, r8, #0x80808080
+    eor r5, r5, r8
+    and r7, lr, r5, ror #8
+    str r7, [r0, #56]
+    and lr, lr, r5, ror #16
+    str lr, [r0, #60]
+    lsr lr, r12, #16
+    lsrs r5, r3, #16
+    orr r3, lr, r3, lsl #16
+    orr r12, r5, r12, lsl #16
+    lsr lr, r1, #16
+    lsrs r5, r4, #16
+    orr r4, lr, r4, lsl #16
+    orr r1, r5, r1, lsl #16
+    subs r0, #64
+    sub lr, r6, #0x1
+    cmp lr, #0
+    bne .Lhight_set_decrypt_key_loop1
+    mov.w r2, #0xff00ff
+    and r3, r2, r1, ror #8
+    str r3, [r0, #320]
+    and r1, r2, r1, ror #16
+    str r1, [r0, #324]
+    add sp, sp, #8
+    .cfi_def_cfa_offset 36
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
     .save {r4, r5, r6, r7, r8, r9, r10, r11, lr}
+    .pad #8
     .fnend
 #endif
     .size hight_set_decrypt_key, . - hight_set_decrypt_key
@@ -4523,8 +3936,8 @@ hight_selftest:
     .cfi_offset 14, -4
     sub sp, sp, #312
     .cfi_def_cfa_offset 320
-    movw r0, #:lower16:hight_table0
-    movt r0, #:upper16:hight_table0
+    movw r0, #:lower16:hight_table2
+    movt r0, #:upper16:hight_table2
     add r1, sp, #4
     movs r2, #0
 .Lhight_selftest_loop1:
@@ -4544,8 +3957,8 @@ hight_selftest:
     adds r2, #1
     cmp r2, #16
     bne .Lhight_selftest_loop2
-    movw r0, #:lower16:hight_table1
-    movt r0, #:upper16:hight_table1
+    movw r0, #:lower16:hight_table3
+    movt r0, #:upper16:hight_table3
     add r1, sp, #4
     movs r2, #0
 .Lhight_selftest_loop3:
@@ -4579,8 +3992,8 @@ hight_selftest:
     cmp r0, #16
     bne .Lhight_selftest_loop4
     add r0, sp, #20
-    movw r1, #:lower16:hight_table2
-    movt r1, #:upper16:hight_table2
+    movw r1, #:lower16:hight_table4
+    movt r1, #:upper16:hight_table4
     movs r2, #0
     mov r3, r2
 .Lhight_selftest_loop6:
@@ -4598,8 +4011,8 @@ hight_selftest:
     beq .Lhight_selftest_done7
     movs r0, #0
 .Lhight_selftest_done7:
-    movw r1, #:lower16:hight_table1
-    movt r1, #:upper16:hight_table1
+    movw r1, #:lower16:hight_table3
+    movt r1, #:upper16:hight_table3
     add r2, sp, #20
     movs r3, #0
 .Lhight_selftest_loop8:
@@ -4615,8 +4028,8 @@ hight_selftest:
     mov r1, r2
     bl hight_encrypt
     add r0, sp, #20
-    movw r1, #:lower16:hight_table3
-    movt r1, #:upper16:hight_table3
+    movw r1, #:lower16:hight_table5
+    movt r1, #:upper16:hight_table5
     movs r2, #0
     mov r3, r2
 .Lhight_selftest_loop9:
@@ -4632,8 +4045,8 @@ hight_selftest:
     beq .Lhight_selftest_done10
     movs r4, #0
 .Lhight_selftest_done10:
-    movw r0, #:lower16:hight_table0
-    movt r0, #:upper16:hight_table0
+    movw r0, #:lower16:hight_table2
+    movt r0, #:upper16:hight_table2
     add r1, sp, #4
     movs r2, #0
 .Lhight_selftest_loop11:
@@ -4650,8 +4063,8 @@ hight_selftest:
     mov r1, r2
     bl hight_decrypt
     add r0, sp, #20
-    movw r1, #:lower16:hight_table1
-    movt r1, #:upper16:hight_table1
+    movw r1, #:lower16:hight_table3
+    movt r1, #:upper16:hight_table3
     movs r2, #0
     mov r3, r2
 .Lhight_selftest_loop12:
@@ -4681,59 +4094,87 @@ hight_selftest:
 
     .section .rodata.hight_table0, "a", %progbits
     .type hight_table0, %object
-    .balign 1
+    .balign 4
 hight_table0:
-    .byte 0xff, 0xee, 0xdd, 0xcc, 0xbb, 0xaa, 0x99, 0x88, 0x77, 0x66, 0x55, 0x44, 0x33, 0x22, 0x11, 0x00
+    .4byte 0x1b366d5a, 0x4103060d, 0x4c183060, 0x2c593366
+    .4byte 0x654a152b, 0x561c3972, 0x4e376f5e, 0x3c797367
+    .4byte 0x0b162d5b, 0x50214205, 0x552a5428, 0x7d7a756a
+    .4byte 0x4b172f5f, 0x3e295225, 0x14766c58, 0x3162450a
+    .4byte 0x470e1d3b, 0x7c787163, 0x1f3f7f7e, 0x6143070f
+    .4byte 0x776e5c38, 0x701e3d7b, 0x4f264d1a, 0x34695327
+    .4byte 0x12244913, 0x01020409, 0x08102040, 0x48112244
+    .4byte 0x460c1932, 0x64685123, 0x745a356b, 0x572e5d3a
     .size hight_table0, . - hight_table0
 
     .section .rodata.hight_table1, "a", %progbits
     .type hight_table1, %object
-    .balign 1
+    .balign 4
 hight_table1:
-    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
+    .4byte 0x4e376f5e, 0x3c797367, 0x561c3972, 0x654a152b
+    .4byte 0x2c593366, 0x4c183060, 0x4103060d, 0x1b366d5a
+    .4byte 0x14766c58, 0x3162450a, 0x3e295225, 0x4b172f5f
+    .4byte 0x7d7a756a, 0x552a5428, 0x50214205, 0x0b162d5b
+    .4byte 0x4f264d1a, 0x34695327, 0x701e3d7b, 0x776e5c38
+    .4byte 0x6143070f, 0x1f3f7f7e, 0x7c787163, 0x470e1d3b
+    .4byte 0x745a356b, 0x572e5d3a, 0x64685123, 0x460c1932
+    .4byte 0x48112244, 0x08102040, 0x01020409, 0x12244913
     .size hight_table1, . - hight_table1
 
     .section .rodata.hight_table2, "a", %progbits
     .type hight_table2, %object
     .balign 1
 hight_table2:
-    .byte 0xf6, 0xb7, 0x2b, 0x02, 0x31, 0x61, 0x76, 0x0b
+    .byte 0xff, 0xee, 0xdd, 0xcc, 0xbb, 0xaa, 0x99, 0x88, 0x77, 0x66, 0x55, 0x44, 0x33, 0x22, 0x11, 0x00
     .size hight_table2, . - hight_table2
 
     .section .rodata.hight_table3, "a", %progbits
     .type hight_table3, %object
     .balign 1
 hight_table3:
-    .byte 0xf2, 0x03, 0x4f, 0xd9, 0xae, 0x18, 0xf4, 0x00
+    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
     .size hight_table3, . - hight_table3
 
+    .section .rodata.hight_table4, "a", %progbits
+    .type hight_table4, %object
+    .balign 1
+hight_table4:
+    .byte 0xf6, 0xb7, 0x2b, 0x02, 0x31, 0x61, 0x76, 0x0b
+    .size hight_table4, . - hight_table4
+
+    .section .rodata.hight_table5, "a", %progbits
+    .type hight_table5, %object
+    .balign 1
+hight_table5:
+    .byte 0xf2, 0x03, 0x4f, 0xd9, 0xae, 0x18, 0xf4, 0x00
+    .size hight_table5, . - hight_table5
+
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global hight_set_encrypt_key_09b190e8
-    .set hight_set_encrypt_key_09b190e8, hight_set_encrypt_key
-    .global hight_encrypt_09b190e8
-    .set hight_encrypt_09b190e8, hight_encrypt
-    .global hight_encrypt_blocks_09b190e8
-    .set hight_encrypt_blocks_09b190e8, hight_encrypt_blocks
-    .global hight_ctr_09b190e8
-    .set hight_ctr_09b190e8, hight_ctr
-    .global hight_set_decrypt_key_09b190e8
-    .set hight_set_decrypt_key_09b190e8, hight_set_decrypt_key
-    .global hight_decrypt_09b190e8
-    .set hight_decrypt_09b190e8, hight_decrypt
-    .global hight_decrypt_blocks_09b190e8
-    .set hight_decrypt_blocks_09b190e8, hight_decrypt_blocks
-    .global hight_ctr_init_09b190e8
-    .set hight_ctr_init_09b190e8, hight_ctr_init
-    .global hight_ctr_update_09b190e8
-    .set hight_ctr_update_09b190e8, hight_ctr_update
-    .global hight_wipe_key_09b190e8
-    .set hight_wipe_key_09b190e8, hight_wipe_key
-    .global hight_wipe_decrypt_key_09b190e8
-    .set hight_wipe_decrypt_key_09b190e8, hight_wipe_decrypt_key
-    .global hight_wipe_state_09b190e8
-    .set hight_wipe_state_09b190e8, hight_wipe_state
-    .global hight_selftest_09b190e8
-    .set hight_selftest_09b190e8, hight_selftest
+    .global hight_set_encrypt_key_76c0033f
+    .set hight_set_encrypt_key_76c0033f, hight_set_encrypt_key
+    .global hight_encrypt_76c0033f
+    .set hight_encrypt_76c0033f, hight_encrypt
+    .global hight_encrypt_blocks_76c0033f
+    .set hight_encrypt_blocks_76c0033f, hight_encrypt_blocks
+    .global hight_ctr_76c0033f
+    .set hight_ctr_76c0033f, hight_ctr
+    .global hight_set_decrypt_key_76c0033f
+    .set hight_set_decrypt_key_76c0033f, hight_set_decrypt_key
+    .global hight_decrypt_76c0033f
+    .set hight_decrypt_76c0033f, hight_decrypt
+    .global hight_decrypt_blocks_76c0033f
+    .set hight_decrypt_blocks_76c0033f, hight_decrypt_blocks
+    .global hight_ctr_init_76c0033f
+    .set hight_ctr_init_76c0033f, hight_ctr_init
+    .global hight_ctr_update_76c0033f
+    .set hight_ctr_update_76c0033f, hight_ctr_update
+    .global hight_wipe_key_76c0033f
+    .set hight_wipe_key_76c0033f, hight_wipe_key
+    .global hight_wipe_decrypt_key_76c0033f
+    .set hight_wipe_decrypt_key_76c0033f, hight_wipe_decrypt_key
+    .global hight_wipe_state_76c0033f
+    .set hight_wipe_state_76c0033f, hight_wipe_state
+    .global hight_selftest_76c0033f
+    .set hight_selftest_76c0033f, hight_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

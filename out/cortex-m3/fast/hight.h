@@ -32,9 +32,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define HIGHT_PLAIN_NAMES to call the plain symbols.
  */
-#define HIGHT_FINGERPRINT 0x09b190e8
+#define HIGHT_FINGERPRINT 0x76c0033f
 #if defined(__GNUC__) && defined(__ELF__) && !defined(HIGHT_PLAIN_NAMES)
-#define HIGHT_SYMBOL(name) __asm__(#name "_09b190e8")
+#define HIGHT_SYMBOL(name) __asm__(#name "_76c0033f")
 #else
 #define HIGHT_SYMBOL(name)
 #endif
@@ -90,7 +90,7 @@ void hight_encrypt_blocks(const hight_key *k, uint8_t *out, const uint8_t *in, s
 void hight_ctr(const hight_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     HIGHT_SYMBOL(hight_ctr);
 
-/* Fills *k from the 16 bytes at key. Stack: 36 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 44 bytes. */
 void hight_set_decrypt_key(hight_decrypt_key *k, const uint8_t *key)
     HIGHT_SYMBOL(hight_set_decrypt_key);
 

@@ -32,9 +32,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHACHA20_PLAIN_NAMES to call the plain symbols.
  */
-#define CHACHA20_FINGERPRINT 0xc31f806a
+#define CHACHA20_FINGERPRINT 0x22026615
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHACHA20_PLAIN_NAMES)
-#define CHACHA20_SYMBOL(name) __asm__(#name "_c31f806a")
+#define CHACHA20_SYMBOL(name) __asm__(#name "_22026615")
 #else
 #define CHACHA20_SYMBOL(name)
 #endif
@@ -65,7 +65,7 @@ typedef struct {
     uint8_t opaque[84];
 } chacha20_state;
 
-/* Fills *k from the 32 bytes at key. Stack: 16 bytes. */
+/* Fills *k from the 32 bytes at key. Stack: 12 bytes. */
 void chacha20_set_encrypt_key(chacha20_key *k, const uint8_t *key)
     CHACHA20_SYMBOL(chacha20_set_encrypt_key);
 

@@ -32,9 +32,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHAM_64_128_PLAIN_NAMES to call the plain symbols.
  */
-#define CHAM_64_128_FINGERPRINT 0x35ccea11
+#define CHAM_64_128_FINGERPRINT 0x70855d25
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHAM_64_128_PLAIN_NAMES)
-#define CHAM_64_128_SYMBOL(name) __asm__(#name "_35ccea11")
+#define CHAM_64_128_SYMBOL(name) __asm__(#name "_70855d25")
 #else
 #define CHAM_64_128_SYMBOL(name)
 #endif

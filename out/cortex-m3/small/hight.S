@@ -8,12 +8,16 @@
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2 && defined(__ARM_FEATURE_DSP)
 #error "This file is for cortex-m3; emit it again with --target cortex-m4"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for cortex-m3; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for cortex-m3; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for cortex-m3; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for cortex-m3; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for cortex-m3; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for cortex-m3; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -85,52 +89,55 @@ hight_set_encrypt_key:
     .cfi_offset 8, -12
     .cfi_offset 9, -8
     .cfi_offset 14, -4
-    ldrb r2, [r1, #12]
-    ldrb r3, [r1, #14]
-    orr r2, r2, r3, ror #16
-    str r2, [r0]
-    ldrb r2, [r1, #13]
-    ldrb r3, [r1, #15]
-    orr r2, r2, r3, ror #16
-    str r2, [r0, #4]
-    ldrb r2, [r1]
-    ldrb r3, [r1, #2]
-    orr r2, r2, r3, ror #16
-    str r2, [r0, #264]
-    ldrb r2, [r1, #1]
-    ldrb r3, [r1, #3]
-    orr r2, r2, r3, ror #16
-    str r2, [r0, #268]
-    movw r2, #:lower16:hight_table0
-    movt r2, #:upper16:hight_table0
-    movs r3, #32
+    ldr r5, [r1, #12]
+    ldr r3, [r1]
+    and r4, r5, #0xff00ff
+    str r4, [r0]
+    mov.w r4, #0xff00ff
+    and r4, r4, r5, ror #8
+    str r4, [r0, #4]
+    mov.w r9, #0xff00ff
+    movw r8, #:lower16:hight_table0
+    movt r8, #:upper16:hight_table0
+    movs r6, #16
+    ldr r7, [r1, #4]
+    ldr r4, [r1, #8]
 .Lhight_set_encrypt_key_loop1:
-    ldrb r4, [r2]
-    ldrb r5, [r2, #2]
-    ldrb r6, [r2, #1]
-    ldrb r7, [r2, #3]
-    ldrb r12, [r2, #4]
-    ldrb lr, [r2, #6]
-    ldrb r8, [r2, #7]
-    ldrb r9, [r2, #5]
-    ldrb r4, [r1, r4]
-    ldrb r5, [r1, r5]
-    adds r4, r4, r6
-    adds r5, r5, r7
-    orr r4, r4, r5, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #8]
-    ldrb r12, [r1, r12]
-    ldrb lr, [r1, lr]
-    add lr, lr, r8
-    add r12, r12, r9
-    orr r12, lr, r12, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #12]
-    adds r0, #8
-    adds r2, #8
-    subs r3, #1
+    ldm r8!, {r12, lr}
+    eor r2, r3, r12
+    and r1, r3, #0x7f7f7f7f
+    add r1, r1, r12
+    and r2, r2, #0x80808080
+    eors r2, r2, r1
+    and r1, r2, #0xff00ff
+    str r1, [r0, #8]
+    and r2, r9, r2, ror #24
+    str r2, [r0, #12]
+    eor r2, r7, lr
+    and r1, r7, #0x7f7f7f7f
+    add r1, r1, lr
+    and r2, r2, #0x80808080
+    eors r1, r1, r2
+    and r2, r1, #0xff00ff
+    str r2, [r0, #16]
+    and r2, r9, r1, ror #24
+    str r2, [r0, #20]
+    lsrs r1, r7, #24
+    lsrs r2, r3, #24
+    orr lr, r1, r3, lsl #8
+    orr r2, r2, r7, lsl #8
+    adds r0, #16
+    mov r3, r4
+    mov r4, lr
+    mov r7, r5
+    mov r5, r2
+    subs r6, #1
     bne .Lhight_set_encrypt_key_loop1
+    and r1, r3, #0xff00ff
+    str r1, [r0, #8]
+    mov.w r1, #0xff00ff
+    and r1, r1, r3, ror #8
+    str r1, [r0, #12]
     pop {r4, r5, r6, r7, r8, r9, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
@@ -187,38 +194,38 @@ hight_encrypt:
     orr r5, r5, r5, ror #24
     mov.w r6, #0xff00ff
     and r2, r6, r2, ror #24
-    orr r4, r4, r4, ror #24
+    orr r12, r4, r4, ror #24
     adds r0, #8
     mov.w r6, #0xff00ff
     movs r7, #32
 .Lhight_encrypt_loop1:
-    /* round 0, ..., round 31: state r5 r2 r4 r3; precomputed r8 lr; constant r6 */
-    eor r12, r5, r5, ror #30
-    eor r12, r5, r12, ror #31
+    /* round 0, ..., round 31: state r5 r2 r12 r3; precomputed r8 lr; constant r6 */
+    eor r4, r5, r5, ror #30
+    eor r4, r5, r4, ror #31
     ldm r0!, {r8, lr}
-    eor r12, r8, r12, ror #5
-    and r12, r12, #0xff00ff
-    add r2, r2, r12
-    eor r12, r4, r4, ror #27
-    eor r12, r4, r12, ror #31
-    and r12, r6, r12, ror #7
-    add r12, lr, r12, ror #16
-    eor r3, r12, r3, ror #16
+    eor r4, r8, r4, ror #5
+    and r4, r4, #0xff00ff
+    adds r2, r2, r4
+    eor r4, r12, r12, ror #27
+    eor r4, r12, r4, ror #31
+    and r4, r6, r4, ror #7
+    add r4, lr, r4, ror #16
+    eor r3, r4, r3, ror #16
     and r3, r3, #0xff00ff
-    and r12, r2, #0xff00ff
+    and r4, r2, #0xff00ff
     orr r3, r3, r3, ror #24
     and r2, r5, #0xff00ff
-    orr r12, r12, r12, ror #24
+    orr r4, r4, r4, ror #24
     mov r5, r3
-    mov r3, r4
-    mov r4, r12
+    mov r3, r12
+    mov r12, r4
     subs r7, #1
     bne .Lhight_encrypt_loop1
     ldr r6, [r0]
     adds r2, r2, r6
     ldr r0, [r0, #4]
     eors r0, r0, r3
-    eor r4, r2, r4, ror #24
+    eor r4, r2, r12, ror #24
     and r4, r4, #0xff00ff00
     eors r2, r2, r4
     eor r5, r0, r5, ror #8
@@ -325,8 +332,8 @@ hight_ctr:
     .cfi_offset 14, -4
     sub sp, sp, #8
     .cfi_def_cfa_offset 32
-    mov r4, r0
-    mov r8, r1
+    mov r8, r0
+    mov r4, r1
     mov r7, r2
     mov r6, r3
     ldr r5, [sp, #32]
@@ -334,7 +341,7 @@ hight_ctr:
     beq .Lhight_ctr_done1
 .Lhight_ctr_loop1:
     add r1, sp, #0
-    mov r0, r4
+    mov r0, r8
     mov r2, r5
     bl hight_encrypt
     movs r0, #8
@@ -344,35 +351,30 @@ hight_ctr:
 .Lhight_ctr_done2:
     add r1, sp, #0
     movs r2, #0
-    mov r3, r5
 .Lhight_ctr_loop3:
-    ldrb r5, [r7, r2]
+    ldrb r3, [r7, r2]
     ldrb r12, [r1, r2]
-    eor r5, r5, r12
-    strb r5, [r8, r2]
+    eor r3, r3, r12
+    strb r3, [r4, r2]
     adds r2, #1
     cmp r2, r0
     bne .Lhight_ctr_loop3
-    add r8, r8, r0
+    adds r4, r4, r0
     adds r7, r7, r0
     subs r6, r6, r0
     movs r0, #8
-    mov r2, r3
-    mov r1, r4
 .Lhight_ctr_loop4:
     subs r0, #1
-    ldrb r3, [r2, r0]
-    adds r3, #1
-    strb r3, [r2, r0]
-    uxtb r3, r3
-    cmp r3, #0
+    ldrb r1, [r5, r0]
+    adds r1, #1
+    strb r1, [r5, r0]
+    uxtb r1, r1
+    cmp r1, #0
     beq .Lhight_ctr_done5
     movs r0, #0
 .Lhight_ctr_done5:
     cmp r0, #0
     bne .Lhight_ctr_loop4
-    mov r4, r1
-    mov r5, r2
     cmp r6, #0
     bne .Lhight_ctr_loop1
 .Lhight_ctr_done1:
@@ -415,52 +417,56 @@ hight_set_decrypt_key:
     .cfi_offset 8, -12
     .cfi_offset 9, -8
     .cfi_offset 14, -4
-    ldrb r2, [r1, #3]
-    ldrb r3, [r1, #1]
-    orr r2, r2, r3, ror #16
+    mov.w r2, #0xff00ff
+    ldr r3, [r1]
+    ldr r4, [r1, #4]
+    and r2, r2, r3, ror #24
     str r2, [r0]
-    ldrb r2, [r1]
-    ldrb r3, [r1, #2]
-    orr r2, r2, r3, ror #16
+    and r2, r3, #0xff00ff
     str r2, [r0, #4]
-    ldrb r2, [r1, #15]
-    ldrb r3, [r1, #13]
-    orr r2, r2, r3, ror #16
-    str r2, [r0, #264]
-    ldrb r2, [r1, #12]
-    ldrb r3, [r1, #14]
-    orr r2, r2, r3, ror #16
-    str r2, [r0, #268]
-    movw r2, #:lower16:hight_table1
-    movt r2, #:upper16:hight_table1
-    movs r3, #32
+    adds r0, #248
+    mov.w r8, #0xff00ff
+    movw r9, #:lower16:hight_table1
+    movt r9, #:upper16:hight_table1
+    movs r6, #16
+    ldr r7, [r1, #8]
+    ldr r5, [r1, #12]
 .Lhight_set_decrypt_key_loop1:
-    ldrb r4, [r2]
-    ldrb r5, [r2, #2]
-    ldrb r6, [r2, #1]
-    ldrb r7, [r2, #3]
-    ldrb r12, [r2, #4]
-    ldrb lr, [r2, #6]
-    ldrb r8, [r2, #5]
-    ldrb r9, [r2, #7]
-    ldrb r4, [r1, r4]
-    ldrb r5, [r1, r5]
-    adds r4, r4, r6
-    adds r5, r5, r7
-    orr r4, r4, r5, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #260]
-    ldrb r12, [r1, r12]
-    ldrb lr, [r1, lr]
-    add r12, r12, r8
-    add lr, lr, r9
-    orr r12, r12, lr, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #256]
-    subs r0, #8
-    adds r2, #8
-    subs r3, #1
+    ldm r9!, {r12, lr}
+    eor r2, r4, r12
+    and r1, r4, #0x7f7f7f7f
+    add r1, r1, r12
+    and r2, r2, #0x80808080
+    eors r2, r2, r1
+    and r1, r8, r2, ror #24
+    str r1, [r0]
+    and r2, r8, r2, ror #16
+    str r2, [r0, #4]
+    eor r2, r3, lr
+    and r1, r3, #0x7f7f7f7f
+    add r1, r1, lr
+    and r2, r2, #0x80808080
+    eors r1, r1, r2
+    and r2, r8, r1, ror #24
+    str r2, [r0, #8]
+    and r2, r8, r1, ror #16
+    str r2, [r0, #12]
+    lsrs r1, r4, #24
+    lsrs r2, r3, #24
+    orr lr, r1, r3, lsl #8
+    orr r2, r2, r4, lsl #8
+    subs r0, #16
+    mov r3, r7
+    mov r4, r5
+    mov r5, r2
+    mov r7, lr
+    subs r6, #1
     bne .Lhight_set_decrypt_key_loop1
+    mov.w r2, #0xff00ff
+    and r2, r2, r5, ror #24
+    str r2, [r0, #272]
+    and r1, r5, #0xff00ff
+    str r1, [r0, #276]
     pop {r4, r5, r6, r7, r8, r9, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
@@ -506,7 +512,7 @@ hight_decrypt:
     movw r7, #0xff
     movt r7, #0xff00
     and r6, r7, r6, ror #8
-    eor r2, r6, r2, ror #8
+    eor r12, r6, r2, ror #8
     eor r3, r6, r3, ror #24
     ldr r6, [r0]
     ldr r7, [r0, #4]
@@ -523,32 +529,32 @@ hight_decrypt:
     mov.w r6, #0xff00ff
     movs r7, #32
 .Lhight_decrypt_loop1:
-    /* round 31, ..., round 0: state r5 r2 r4 r3; constant r6; precomputed r8 lr */
-    eor r12, r5, r5, ror #27
-    eor r12, r5, r12, ror #31
-    and r12, r6, r12, ror #7
+    /* round 31, ..., round 0: state r5 r12 r4 r3; constant r6; precomputed r8 lr */
+    eor r2, r5, r5, ror #27
+    eor r2, r5, r2, ror #31
+    and r2, r6, r2, ror #7
     ldm r0!, {r8, lr}
-    add r12, r12, r8
-    eor r2, r12, r2, ror #16
-    eor r12, r4, r4, ror #30
-    eor r12, r4, r12, ror #31
+    add r2, r2, r8
+    eor r12, r2, r12, ror #16
+    eor r2, r4, r4, ror #30
+    eor r2, r4, r2, ror #31
     orr r3, r3, #0xff00ff00
-    eor r12, lr, r12, ror #5
-    and r12, r12, #0xff00ff
-    sub r3, r3, r12
+    eor r2, lr, r2, ror #5
     and r2, r2, #0xff00ff
+    subs r3, r3, r2
+    and r2, r12, #0xff00ff
     and r3, r3, #0xff00ff
-    orr r2, r2, r2, ror #24
-    orr r12, r3, r3, ror #24
+    orr r12, r2, r2, ror #24
+    orr r2, r3, r3, ror #24
     and r3, r5, #0xff00ff
-    mov r5, r2
-    mov r2, r4
-    mov r4, r12
+    mov r5, r12
+    mov r12, r4
+    mov r4, r2
     subs r7, #1
     bne .Lhight_decrypt_loop1
     ldr r6, [r0]
     eors r3, r3, r6
-    orr r2, r2, #0xff00ff00
+    orr r2, r12, #0xff00ff00
     ldr r0, [r0, #4]
     rsb r0, r0, r2, ror #16
     eor r4, r0, r4, ror #8
@@ -705,29 +711,29 @@ hight_ctr_update:
     sub sp, sp, #8
     .cfi_def_cfa_offset 40
     ldrh r4, [r1]
-    mov r5, r0
-    mov r9, r1
-    mov r8, r2
+    mov r9, r0
+    mov r5, r1
+    mov r6, r2
     mov r7, r3
-    ldr r6, [sp, #40]
-    cmp r6, #0
+    ldr r8, [sp, #40]
+    cmp r8, #0
     beq .Lhight_ctr_update_done1
 .Lhight_ctr_update_loop1:
     mov r0, r4
-    cmp r0, r6
+    cmp r0, r8
     blo .Lhight_ctr_update_done2
-    mov r0, r6
+    mov r0, r8
 .Lhight_ctr_update_done2:
     cmp r0, #0
     beq .Lhight_ctr_update_done3
-    add r1, r9, #0xc
+    add r1, r5, #0xc
     subs r1, r1, r4
     movs r2, #0
 .Lhight_ctr_update_loop4:
     ldrb r3, [r7, r2]
     ldrb r12, [r1, r2]
     eor r3, r3, r12
-    strb r3, [r8, r2]
+    strb r3, [r6, r2]
     adds r2, #1
     cmp r2, r0
     bne .Lhight_ctr_update_loop4
@@ -735,13 +741,13 @@ hight_ctr_update:
 .Lhight_ctr_update_done3:
     cmp r0, #0
     bne .Lhight_ctr_update_done5
-    bic r10, r6, #0x7
-    mov r1, r8
+    bic r10, r8, #0x7
+    mov r1, r6
     mov r2, r7
     mov r3, r10
     cmp r3, #0
     bne .Lhight_ctr_update_done6
-    add r2, r9, #0x4
+    adds r2, r5, #4
     movs r0, #0
     movs r1, #0
 .Lhight_ctr_update_loop7:
@@ -753,19 +759,19 @@ hight_ctr_update:
     mov r1, r2
     mov r3, r4
 .Lhight_ctr_update_done6:
-    add r0, r9, #0xc
+    add r0, r5, #0xc
     str r0, [sp]
-    mov r0, r5
+    mov r0, r9
     bl hight_ctr
     mov r0, r10
 .Lhight_ctr_update_done5:
-    add r8, r8, r0
+    adds r6, r6, r0
     adds r7, r7, r0
-    subs r6, r6, r0
-    cmp r6, #0
+    sub r8, r8, r0
+    cmp r8, #0
     bne .Lhight_ctr_update_loop1
 .Lhight_ctr_update_done1:
-    strh r4, [r9]
+    strh r4, [r5]
     add sp, sp, #8
     .cfi_def_cfa_offset 32
     pop {r4, r5, r6, r7, r8, r9, r10, pc}
@@ -971,26 +977,24 @@ hight_selftest:
     cmp r2, #8
     bne .Lhight_selftest_loop6
     uxtb r3, r3
-    movw r0, #0xc33c
-    movt r0, #0x5aa5
+    movw r4, #0xc33c
+    movt r4, #0x5aa5
     cmp r3, #0
     beq .Lhight_selftest_done7
-    movs r0, #0
+    movs r4, #0
 .Lhight_selftest_done7:
     movw r1, #:lower16:hight_table3
     movt r1, #:upper16:hight_table3
     add r2, sp, #20
     movs r3, #0
 .Lhight_selftest_loop8:
-    ldrb r4, [r1, r3]
-    strb r4, [r2, r3]
+    ldrb r0, [r1, r3]
+    strb r0, [r2, r3]
     adds r3, #1
     cmp r3, #8
     bne .Lhight_selftest_loop8
-    add r1, sp, #36
+    add r0, sp, #36
     add r2, sp, #20
-    mov r4, r0
-    mov r0, r1
     mov r1, r2
     bl hight_encrypt
     add r0, sp, #20
@@ -1060,46 +1064,30 @@ hight_selftest:
 
     .section .rodata.hight_table0, "a", %progbits
     .type hight_table0, %object
-    .balign 1
+    .balign 4
 hight_table0:
-    .byte 0x00, 0x5a, 0x02, 0x36, 0x01, 0x6d, 0x03, 0x1b, 0x04, 0x0d, 0x06, 0x03, 0x05, 0x06, 0x07, 0x41
-    .byte 0x08, 0x60, 0x0a, 0x18, 0x09, 0x30, 0x0b, 0x4c, 0x0c, 0x66, 0x0e, 0x59, 0x0d, 0x33, 0x0f, 0x2c
-    .byte 0x07, 0x56, 0x01, 0x15, 0x00, 0x2b, 0x02, 0x4a, 0x03, 0x65, 0x05, 0x39, 0x04, 0x72, 0x06, 0x1c
-    .byte 0x0f, 0x4e, 0x09, 0x73, 0x08, 0x67, 0x0a, 0x79, 0x0b, 0x3c, 0x0d, 0x6f, 0x0c, 0x5e, 0x0e, 0x37
-    .byte 0x06, 0x5b, 0x00, 0x16, 0x07, 0x2d, 0x01, 0x0b, 0x02, 0x05, 0x04, 0x21, 0x03, 0x42, 0x05, 0x50
-    .byte 0x0e, 0x28, 0x08, 0x2a, 0x0f, 0x54, 0x09, 0x55, 0x0a, 0x6a, 0x0c, 0x7a, 0x0b, 0x75, 0x0d, 0x7d
-    .byte 0x05, 0x3e, 0x07, 0x2f, 0x06, 0x5f, 0x00, 0x17, 0x01, 0x4b, 0x03, 0x52, 0x02, 0x25, 0x04, 0x29
-    .byte 0x0d, 0x14, 0x0f, 0x45, 0x0e, 0x0a, 0x08, 0x62, 0x09, 0x31, 0x0b, 0x6c, 0x0a, 0x58, 0x0c, 0x76
-    .byte 0x04, 0x3b, 0x06, 0x0e, 0x05, 0x1d, 0x07, 0x47, 0x00, 0x63, 0x02, 0x78, 0x01, 0x71, 0x03, 0x7c
-    .byte 0x0c, 0x7e, 0x0e, 0x3f, 0x0d, 0x7f, 0x0f, 0x1f, 0x08, 0x0f, 0x0a, 0x43, 0x09, 0x07, 0x0b, 0x61
-    .byte 0x03, 0x70, 0x05, 0x5c, 0x04, 0x38, 0x06, 0x6e, 0x07, 0x77, 0x01, 0x3d, 0x00, 0x7b, 0x02, 0x1e
-    .byte 0x0b, 0x4f, 0x0d, 0x53, 0x0c, 0x27, 0x0e, 0x69, 0x0f, 0x34, 0x09, 0x4d, 0x08, 0x1a, 0x0a, 0x26
-    .byte 0x02, 0x13, 0x04, 0x24, 0x03, 0x49, 0x05, 0x12, 0x06, 0x09, 0x00, 0x02, 0x07, 0x04, 0x01, 0x01
-    .byte 0x0a, 0x40, 0x0c, 0x10, 0x0b, 0x20, 0x0d, 0x08, 0x0e, 0x44, 0x08, 0x11, 0x0f, 0x22, 0x09, 0x48
-    .byte 0x01, 0x64, 0x03, 0x19, 0x02, 0x32, 0x04, 0x0c, 0x05, 0x46, 0x07, 0x51, 0x06, 0x23, 0x00, 0x68
-    .byte 0x09, 0x74, 0x0b, 0x5d, 0x0a, 0x3a, 0x0c, 0x2e, 0x0d, 0x57, 0x0f, 0x35, 0x0e, 0x6b, 0x08, 0x5a
+    .4byte 0x1b366d5a, 0x4103060d, 0x4c183060, 0x2c593366
+    .4byte 0x4a152b56, 0x1c397265, 0x7973674e, 0x376f5e3c
+    .4byte 0x0b162d5b, 0x50214205, 0x552a5428, 0x7d7a756a
+    .4byte 0x172f5f3e, 0x2952254b, 0x62450a14, 0x766c5831
+    .4byte 0x470e1d3b, 0x7c787163, 0x1f3f7f7e, 0x6143070f
+    .4byte 0x6e5c3870, 0x1e3d7b77, 0x6953274f, 0x264d1a34
+    .4byte 0x12244913, 0x01020409, 0x08102040, 0x48112244
+    .4byte 0x0c193264, 0x68512346, 0x2e5d3a74, 0x5a356b57
     .size hight_table0, . - hight_table0
 
     .section .rodata.hight_table1, "a", %progbits
     .type hight_table1, %object
-    .balign 1
+    .balign 4
 hight_table1:
-    .byte 0x02, 0x36, 0x00, 0x5a, 0x03, 0x1b, 0x01, 0x6d, 0x06, 0x03, 0x04, 0x0d, 0x07, 0x41, 0x05, 0x06
-    .byte 0x0a, 0x18, 0x08, 0x60, 0x0b, 0x4c, 0x09, 0x30, 0x0e, 0x59, 0x0c, 0x66, 0x0f, 0x2c, 0x0d, 0x33
-    .byte 0x01, 0x15, 0x07, 0x56, 0x02, 0x4a, 0x00, 0x2b, 0x05, 0x39, 0x03, 0x65, 0x06, 0x1c, 0x04, 0x72
-    .byte 0x09, 0x73, 0x0f, 0x4e, 0x0a, 0x79, 0x08, 0x67, 0x0d, 0x6f, 0x0b, 0x3c, 0x0e, 0x37, 0x0c, 0x5e
-    .byte 0x00, 0x16, 0x06, 0x5b, 0x01, 0x0b, 0x07, 0x2d, 0x04, 0x21, 0x02, 0x05, 0x05, 0x50, 0x03, 0x42
-    .byte 0x08, 0x2a, 0x0e, 0x28, 0x09, 0x55, 0x0f, 0x54, 0x0c, 0x7a, 0x0a, 0x6a, 0x0d, 0x7d, 0x0b, 0x75
-    .byte 0x07, 0x2f, 0x05, 0x3e, 0x00, 0x17, 0x06, 0x5f, 0x03, 0x52, 0x01, 0x4b, 0x04, 0x29, 0x02, 0x25
-    .byte 0x0f, 0x45, 0x0d, 0x14, 0x08, 0x62, 0x0e, 0x0a, 0x0b, 0x6c, 0x09, 0x31, 0x0c, 0x76, 0x0a, 0x58
-    .byte 0x06, 0x0e, 0x04, 0x3b, 0x07, 0x47, 0x05, 0x1d, 0x02, 0x78, 0x00, 0x63, 0x03, 0x7c, 0x01, 0x71
-    .byte 0x0e, 0x3f, 0x0c, 0x7e, 0x0f, 0x1f, 0x0d, 0x7f, 0x0a, 0x43, 0x08, 0x0f, 0x0b, 0x61, 0x09, 0x07
-    .byte 0x05, 0x5c, 0x03, 0x70, 0x06, 0x6e, 0x04, 0x38, 0x01, 0x3d, 0x07, 0x77, 0x02, 0x1e, 0x00, 0x7b
-    .byte 0x0d, 0x53, 0x0b, 0x4f, 0x0e, 0x69, 0x0c, 0x27, 0x09, 0x4d, 0x0f, 0x34, 0x0a, 0x26, 0x08, 0x1a
-    .byte 0x04, 0x24, 0x02, 0x13, 0x05, 0x12, 0x03, 0x49, 0x00, 0x02, 0x06, 0x09, 0x01, 0x01, 0x07, 0x04
-    .byte 0x0c, 0x10, 0x0a, 0x40, 0x0d, 0x08, 0x0b, 0x20, 0x08, 0x11, 0x0e, 0x44, 0x09, 0x48, 0x0f, 0x22
-    .byte 0x03, 0x19, 0x01, 0x64, 0x04, 0x0c, 0x02, 0x32, 0x07, 0x51, 0x05, 0x46, 0x00, 0x68, 0x06, 0x23
-    .byte 0x0b, 0x5d, 0x09, 0x74, 0x0c, 0x2e, 0x0a, 0x3a, 0x0f, 0x35, 0x0d, 0x57, 0x08, 0x5a, 0x0e, 0x6b
+    .4byte 0x4103060d, 0x1b366d5a, 0x2c593366, 0x4c183060
+    .4byte 0x1c397265, 0x4a152b56, 0x376f5e3c, 0x7973674e
+    .4byte 0x50214205, 0x0b162d5b, 0x7d7a756a, 0x552a5428
+    .4byte 0x2952254b, 0x172f5f3e, 0x766c5831, 0x62450a14
+    .4byte 0x7c787163, 0x470e1d3b, 0x6143070f, 0x1f3f7f7e
+    .4byte 0x1e3d7b77, 0x6e5c3870, 0x264d1a34, 0x6953274f
+    .4byte 0x01020409, 0x12244913, 0x48112244, 0x08102040
+    .4byte 0x68512346, 0x0c193264, 0x5a356b57, 0x2e5d3a74
     .size hight_table1, . - hight_table1
 
     .section .rodata.hight_table2, "a", %progbits
@@ -1131,32 +1119,32 @@ hight_table5:
     .size hight_table5, . - hight_table5
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global hight_set_encrypt_key_0881800a
-    .set hight_set_encrypt_key_0881800a, hight_set_encrypt_key
-    .global hight_encrypt_0881800a
-    .set hight_encrypt_0881800a, hight_encrypt
-    .global hight_encrypt_blocks_0881800a
-    .set hight_encrypt_blocks_0881800a, hight_encrypt_blocks
-    .global hight_ctr_0881800a
-    .set hight_ctr_0881800a, hight_ctr
-    .global hight_set_decrypt_key_0881800a
-    .set hight_set_decrypt_key_0881800a, hight_set_decrypt_key
-    .global hight_decrypt_0881800a
-    .set hight_decrypt_0881800a, hight_decrypt
-    .global hight_decrypt_blocks_0881800a
-    .set hight_decrypt_blocks_0881800a, hight_decrypt_blocks
-    .global hight_ctr_init_0881800a
-    .set hight_ctr_init_0881800a, hight_ctr_init
-    .global hight_ctr_update_0881800a
-    .set hight_ctr_update_0881800a, hight_ctr_update
-    .global hight_wipe_key_0881800a
-    .set hight_wipe_key_0881800a, hight_wipe_key
-    .global hight_wipe_decrypt_key_0881800a
-    .set hight_wipe_decrypt_key_0881800a, hight_wipe_decrypt_key
-    .global hight_wipe_state_0881800a
-    .set hight_wipe_state_0881800a, hight_wipe_state
-    .global hight_selftest_0881800a
-    .set hight_selftest_0881800a, hight_selftest
+    .global hight_set_encrypt_key_bafe6e44
+    .set hight_set_encrypt_key_bafe6e44, hight_set_encrypt_key
+    .global hight_encrypt_bafe6e44
+    .set hight_encrypt_bafe6e44, hight_encrypt
+    .global hight_encrypt_blocks_bafe6e44
+    .set hight_encrypt_blocks_bafe6e44, hight_encrypt_blocks
+    .global hight_ctr_bafe6e44
+    .set hight_ctr_bafe6e44, hight_ctr
+    .global hight_set_decrypt_key_bafe6e44
+    .set hight_set_decrypt_key_bafe6e44, hight_set_decrypt_key
+    .global hight_decrypt_bafe6e44
+    .set hight_decrypt_bafe6e44, hight_decrypt
+    .global hight_decrypt_blocks_bafe6e44
+    .set hight_decrypt_blocks_bafe6e44, hight_decrypt_blocks
+    .global hight_ctr_init_bafe6e44
+    .set hight_ctr_init_bafe6e44, hight_ctr_init
+    .global hight_ctr_update_bafe6e44
+    .set hight_ctr_update_bafe6e44, hight_ctr_update
+    .global hight_wipe_key_bafe6e44
+    .set hight_wipe_key_bafe6e44, hight_wipe_key
+    .global hight_wipe_decrypt_key_bafe6e44
+    .set hight_wipe_decrypt_key_bafe6e44, hight_wipe_decrypt_key
+    .global hight_wipe_state_bafe6e44
+    .set hight_wipe_state_bafe6e44, hight_wipe_state
+    .global hight_selftest_bafe6e44
+    .set hight_selftest_bafe6e44, hight_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -32,9 +32,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define HIGHT_PLAIN_NAMES to call the plain symbols.
  */
-#define HIGHT_FINGERPRINT 0x0881800a
+#define HIGHT_FINGERPRINT 0xbafe6e44
 #if defined(__GNUC__) && defined(__ELF__) && !defined(HIGHT_PLAIN_NAMES)
-#define HIGHT_SYMBOL(name) __asm__(#name "_0881800a")
+#define HIGHT_SYMBOL(name) __asm__(#name "_bafe6e44")
 #else
 #define HIGHT_SYMBOL(name)
 #endif

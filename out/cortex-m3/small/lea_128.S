@@ -8,12 +8,16 @@
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2 && defined(__ARM_FEATURE_DSP)
 #error "This file is for cortex-m3; emit it again with --target cortex-m4"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for cortex-m3; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for cortex-m3; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for cortex-m3; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for cortex-m3; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for cortex-m3; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for cortex-m3; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -61,7 +65,7 @@
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 24 bytes.
+ * Stack: 20 bytes.
  */
     .section .text.lea_128_set_encrypt_key, CODE_FLAGS, %progbits
     .global lea_128_set_encrypt_key
@@ -76,42 +80,41 @@ lea_128_set_encrypt_key:
 #ifdef __ARM_FEATURE_BTI_DEFAULT
     .inst.w 0xf3af800f /* bti */
 #endif
-    push {r4, r5, r6, r7, r8, lr}
-    .cfi_def_cfa_offset 24
-    .cfi_offset 4, -24
-    .cfi_offset 5, -20
-    .cfi_offset 6, -16
-    .cfi_offset 7, -12
-    .cfi_offset 8, -8
+    push {r4, r5, r6, r7, lr}
+    .cfi_def_cfa_offset 20
+    .cfi_offset 4, -20
+    .cfi_offset 5, -16
+    .cfi_offset 6, -12
+    .cfi_offset 7, -8
     .cfi_offset 14, -4
     movw r2, #:lower16:lea_128_table0
     movt r2, #:upper16:lea_128_table0
     movs r3, #24
-    ldr r4, [r1]
-    ldr r5, [r1, #4]
-    ldr r6, [r1, #8]
-    ldr r1, [r1, #12]
+    ldr r4, [r1, #4]
+    ldr r5, [r1, #8]
+    ldr r6, [r1, #12]
+    ldr r1, [r1]
 .Llea_128_set_encrypt_key_loop1:
-    ldm r2!, {r7, r8, r12, lr}
+    ldr r7, [r2], #4
+    add r1, r1, r7, ror #1
+    ror r1, r1, #31
+    str r1, [r0]
     adds r4, r4, r7
-    ror r4, r4, #31
-    str r4, [r0]
-    add r5, r5, r8
-    ror r5, r5, #29
-    str r5, [r0, #4]
-    add r6, r6, r12
-    ror r6, r6, #26
-    str r6, [r0, #8]
-    add r1, r1, lr
-    ror r1, r1, #21
-    str r1, [r0, #12]
+    ror r4, r4, #29
+    str r4, [r0, #4]
+    add r5, r5, r7, ror #31
+    ror r5, r5, #26
+    str r5, [r0, #8]
+    add r6, r6, r7, ror #30
+    ror r6, r6, #21
+    str r6, [r0, #12]
     adds r0, #16
     subs r3, #1
     bne .Llea_128_set_encrypt_key_loop1
-    pop {r4, r5, r6, r7, r8, pc}
+    pop {r4, r5, r6, r7, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {r4, r5, r6, r7, r8, lr}
+    .save {r4, r5, r6, r7, lr}
     .fnend
     /* GNU as drops a weak symbol that no line uses. */
     .reloc lea_128_set_encrypt_key, R_ARM_NONE, __aeabi_unwind_cpp_pr0
@@ -154,21 +157,21 @@ lea_128_encrypt:
     ror r3, r3, #9
     ror r4, r4, #27
     ror r5, r5, #29
-    ror r2, r2, #9
+    ror r9, r2, #9
     movs r6, #24
 .Llea_128_encrypt_loop1:
     ldm r0!, {r7, r8, r12, lr}
-    /* round 0, ..., round 23: state r3 r4 r5 r2; precomputed r7 r8 r12 lr */
+    /* round 0, ..., round 23: state r3 r4 r5 r9; precomputed r7 r8 r12 lr */
     eor r7, r7, r3, ror #23
-    eor r9, r8, r4, ror #5
-    add r7, r7, r9
-    eor r9, r8, r5, ror #3
+    eor r2, r8, r4, ror #5
+    adds r7, r7, r2
+    eor r2, r8, r5, ror #3
     eor r4, r12, r4, ror #5
-    add r4, r4, r9
+    adds r4, r4, r2
     eor r5, lr, r5, ror #3
-    eor r2, r8, r2, ror #23
+    eor r2, r8, r9, ror #23
     adds r5, r5, r2
-    mov r2, r3
+    mov r9, r3
     mov r3, r7
     subs r6, #1
     bne .Llea_128_encrypt_loop1
@@ -178,7 +181,7 @@ lea_128_encrypt:
     str r4, [r1, #4]
     ror r5, r5, #3
     str r5, [r1, #8]
-    ror r2, r2, #23
+    ror r2, r9, #23
     str r2, [r1, #12]
     pop {r4, r5, r6, r7, r8, r9, pc}
     .cfi_endproc
@@ -275,8 +278,8 @@ lea_128_ctr:
     .cfi_offset 14, -4
     sub sp, sp, #16
     .cfi_def_cfa_offset 40
-    mov r4, r0
-    mov r8, r1
+    mov r8, r0
+    mov r4, r1
     mov r7, r2
     mov r6, r3
     ldr r5, [sp, #40]
@@ -284,7 +287,7 @@ lea_128_ctr:
     beq .Llea_128_ctr_done1
 .Llea_128_ctr_loop1:
     add r1, sp, #0
-    mov r0, r4
+    mov r0, r8
     mov r2, r5
     bl lea_128_encrypt
     movs r0, #16
@@ -294,35 +297,30 @@ lea_128_ctr:
 .Llea_128_ctr_done2:
     add r1, sp, #0
     movs r2, #0
-    mov r3, r5
 .Llea_128_ctr_loop3:
-    ldrb r5, [r7, r2]
+    ldrb r3, [r7, r2]
     ldrb r12, [r1, r2]
-    eor r5, r5, r12
-    strb r5, [r8, r2]
+    eor r3, r3, r12
+    strb r3, [r4, r2]
     adds r2, #1
     cmp r2, r0
     bne .Llea_128_ctr_loop3
-    add r8, r8, r0
+    adds r4, r4, r0
     adds r7, r7, r0
     subs r6, r6, r0
     movs r0, #16
-    mov r2, r3
-    mov r1, r4
 .Llea_128_ctr_loop4:
     subs r0, #1
-    ldrb r3, [r2, r0]
-    adds r3, #1
-    strb r3, [r2, r0]
-    uxtb r3, r3
-    cmp r3, #0
+    ldrb r1, [r5, r0]
+    adds r1, #1
+    strb r1, [r5, r0]
+    uxtb r1, r1
+    cmp r1, #0
     beq .Llea_128_ctr_done5
     movs r0, #0
 .Llea_128_ctr_done5:
     cmp r0, #0
     bne .Llea_128_ctr_loop4
-    mov r4, r1
-    mov r5, r2
     cmp r6, #0
     bne .Llea_128_ctr_loop1
 .Llea_128_ctr_done1:
@@ -341,7 +339,7 @@ lea_128_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 24 bytes.
+ * Stack: 28 bytes.
  */
     .section .text.lea_128_set_decrypt_key, CODE_FLAGS, %progbits
     .global lea_128_set_decrypt_key
@@ -356,44 +354,19 @@ lea_128_set_decrypt_key:
 #ifdef __ARM_FEATURE_BTI_DEFAULT
     .inst.w 0xf3af800f /* bti */
 #endif
-    push {r4, r5, r6, r7, r8, lr}
-    .cfi_def_cfa_offset 24
-    .cfi_offset 4, -24
-    .cfi_offset 5, -20
-    .cfi_offset 6, -16
-    .cfi_offset 7, -12
-    .cfi_offset 8, -8
+    push {lr}
+    .cfi_def_cfa_offset 4
     .cfi_offset 14, -4
-    ldr r2, [r1, #8]
-    ldr r3, [r1, #12]
-    ror r2, r2, #6
-    ror r3, r3, #11
-    movw r4, #:lower16:lea_128_table0
-    movt r4, #:upper16:lea_128_table0
-    movs r5, #24
-    ldr r6, [r1]
-    ldr r1, [r1, #4]
-.Llea_128_set_decrypt_key_loop1:
-    ldm r4!, {r7, r8, r12, lr}
-    adds r6, r6, r7
-    ror r6, r6, #31
-    str r6, [r0, #368]
-    add r1, r1, r8
-    ror r1, r1, #29
-    str r1, [r0, #372]
-    add r2, r12, r2, ror #26
-    eor r7, r1, r2, ror #26
-    str r7, [r0, #376]
-    add r3, lr, r3, ror #21
-    eor r7, r1, r3, ror #21
-    str r7, [r0, #380]
-    subs r0, #16
-    subs r5, #1
-    bne .Llea_128_set_decrypt_key_loop1
-    pop {r4, r5, r6, r7, r8, pc}
+    sub sp, sp, #4
+    .cfi_def_cfa_offset 8
+    bl lea_128_set_encrypt_key
+    add sp, sp, #4
+    .cfi_def_cfa_offset 4
+    pop {pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {r4, r5, r6, r7, r8, lr}
+    .save {lr}
+    .pad #4
     .fnend
 #endif
     .size lea_128_set_decrypt_key, . - lea_128_set_decrypt_key
@@ -425,33 +398,38 @@ lea_128_decrypt:
     .cfi_offset 7, -12
     .cfi_offset 8, -8
     .cfi_offset 14, -4
-    ldr r3, [r2]
-    ldr r4, [r2, #4]
-    ldr r5, [r2, #8]
-    ldr r2, [r2, #12]
+    ldr r8, [r2]
+    ldr r12, [r2, #4]
+    ldr lr, [r2, #8]
+    ldr r5, [r2, #12]
+    add r2, r0, #0x170
     movs r6, #24
 .Llea_128_decrypt_loop1:
-    ldm r0!, {r7, r8, r12, lr}
-    /* round 23, ..., round 0: state r2 r3 r4 r5; precomputed r7 r8 r12 lr */
-    eors r7, r7, r2
-    rsb r7, r7, r3, ror #9
-    eor r3, r7, r8
-    eor r7, r7, r12
-    rsb r7, r7, r4, ror #27
-    eor r12, r7, r8
-    eor r7, r7, lr
-    rsb r7, r7, r5, ror #29
-    eor r7, r7, r8
-    mov r4, r3
-    mov r3, r2
-    mov r2, r7
-    mov r5, r12
+    ldr r3, [r2]
+    ldr r0, [r2, #4]
+    ldr r7, [r2, #8]
+    ldr r4, [r2, #12]
+    /* round 23, ..., round 0: state r5 r8 r12 lr; precomputed r3 r0 r7 r4 */
+    eors r3, r3, r5
+    rsb r3, r3, r8, ror #9
+    eors r3, r3, r0
+    eors r7, r7, r3
+    rsb r7, r7, r12, ror #27
+    eors r7, r7, r0
+    eors r4, r4, r7
+    rsb r4, r4, lr, ror #29
+    eors r4, r4, r0
+    subs r2, #16
+    mov r8, r5
+    mov r5, r4
+    mov r12, r3
+    mov lr, r7
     subs r6, #1
     bne .Llea_128_decrypt_loop1
-    str r3, [r1]
-    str r4, [r1, #4]
-    str r5, [r1, #8]
-    str r2, [r1, #12]
+    str r8, [r1]
+    str r12, [r1, #4]
+    str lr, [r1, #8]
+    str r5, [r1, #12]
     pop {r4, r5, r6, r7, r8, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
@@ -590,29 +568,29 @@ lea_128_ctr_update:
     sub sp, sp, #8
     .cfi_def_cfa_offset 40
     ldrh r4, [r1]
-    mov r5, r0
-    mov r9, r1
-    mov r8, r2
+    mov r9, r0
+    mov r5, r1
+    mov r6, r2
     mov r7, r3
-    ldr r6, [sp, #40]
-    cmp r6, #0
+    ldr r8, [sp, #40]
+    cmp r8, #0
     beq .Llea_128_ctr_update_done1
 .Llea_128_ctr_update_loop1:
     mov r0, r4
-    cmp r0, r6
+    cmp r0, r8
     blo .Llea_128_ctr_update_done2
-    mov r0, r6
+    mov r0, r8
 .Llea_128_ctr_update_done2:
     cmp r0, #0
     beq .Llea_128_ctr_update_done3
-    add r1, r9, #0x14
+    add r1, r5, #0x14
     subs r1, r1, r4
     movs r2, #0
 .Llea_128_ctr_update_loop4:
     ldrb r3, [r7, r2]
     ldrb r12, [r1, r2]
     eor r3, r3, r12
-    strb r3, [r8, r2]
+    strb r3, [r6, r2]
     adds r2, #1
     cmp r2, r0
     bne .Llea_128_ctr_update_loop4
@@ -620,13 +598,13 @@ lea_128_ctr_update:
 .Llea_128_ctr_update_done3:
     cmp r0, #0
     bne .Llea_128_ctr_update_done5
-    bic r10, r6, #0xf
-    mov r1, r8
+    bic r10, r8, #0xf
+    mov r1, r6
     mov r2, r7
     mov r3, r10
     cmp r3, #0
     bne .Llea_128_ctr_update_done6
-    add r2, r9, #0x4
+    adds r2, r5, #4
     movs r0, #0
     movs r1, #0
 .Llea_128_ctr_update_loop7:
@@ -638,19 +616,19 @@ lea_128_ctr_update:
     mov r1, r2
     mov r3, r4
 .Llea_128_ctr_update_done6:
-    add r0, r9, #0x14
+    add r0, r5, #0x14
     str r0, [sp]
-    mov r0, r5
+    mov r0, r9
     bl lea_128_ctr
     mov r0, r10
 .Llea_128_ctr_update_done5:
-    add r8, r8, r0
+    adds r6, r6, r0
     adds r7, r7, r0
-    subs r6, r6, r0
-    cmp r6, #0
+    sub r8, r8, r0
+    cmp r8, #0
     bne .Llea_128_ctr_update_loop1
 .Llea_128_ctr_update_done1:
-    strh r4, [r9]
+    strh r4, [r5]
     add sp, sp, #8
     .cfi_def_cfa_offset 32
     pop {r4, r5, r6, r7, r8, r9, r10, pc}
@@ -856,26 +834,24 @@ lea_128_selftest:
     cmp r2, #16
     bne .Llea_128_selftest_loop6
     uxtb r3, r3
-    movw r0, #0xc33c
-    movt r0, #0x5aa5
+    movw r4, #0xc33c
+    movt r4, #0x5aa5
     cmp r3, #0
     beq .Llea_128_selftest_done7
-    movs r0, #0
+    movs r4, #0
 .Llea_128_selftest_done7:
     movw r1, #:lower16:lea_128_table2
     movt r1, #:upper16:lea_128_table2
     add r2, sp, #20
     movs r3, #0
 .Llea_128_selftest_loop8:
-    ldrb r4, [r1, r3]
-    strb r4, [r2, r3]
+    ldrb r0, [r1, r3]
+    strb r0, [r2, r3]
     adds r3, #1
     cmp r3, #16
     bne .Llea_128_selftest_loop8
-    add r1, sp, #52
+    add r0, sp, #52
     add r2, sp, #20
-    mov r4, r0
-    mov r0, r1
     mov r1, r2
     bl lea_128_encrypt
     add r0, sp, #20
@@ -947,30 +923,12 @@ lea_128_selftest:
     .type lea_128_table0, %object
     .balign 4
 lea_128_table0:
-    .4byte 0xc3efe9db, 0x87dfd3b7, 0x0fbfa76f, 0x1f7f4ede
-    .4byte 0x88c4d604, 0x1189ac09, 0x23135812, 0x4626b024
-    .4byte 0xe789f229, 0xcf13e453, 0x9e27c8a7, 0x3c4f914f
-    .4byte 0xc6f98763, 0x8df30ec7, 0x1be61d8f, 0x37cc3b1e
-    .4byte 0x3efe9dbc, 0x7dfd3b78, 0xfbfa76f0, 0xf7f4ede1
-    .4byte 0x8c4d6048, 0x189ac091, 0x31358122, 0x626b0244
-    .4byte 0x789f229e, 0xf13e453c, 0xe27c8a79, 0xc4f914f3
-    .4byte 0x6f98763c, 0xdf30ec78, 0xbe61d8f1, 0x7cc3b1e3
-    .4byte 0xefe9dbc3, 0xdfd3b787, 0xbfa76f0f, 0x7f4ede1f
-    .4byte 0xc4d60488, 0x89ac0911, 0x13581223, 0x26b02446
-    .4byte 0x89f229e7, 0x13e453cf, 0x27c8a79e, 0x4f914f3c
-    .4byte 0xf98763c6, 0xf30ec78d, 0xe61d8f1b, 0xcc3b1e37
-    .4byte 0xfe9dbc3e, 0xfd3b787d, 0xfa76f0fb, 0xf4ede1f7
-    .4byte 0x4d60488c, 0x9ac09118, 0x35812231, 0x6b024462
-    .4byte 0x9f229e78, 0x3e453cf1, 0x7c8a79e2, 0xf914f3c4
-    .4byte 0x98763c6f, 0x30ec78df, 0x61d8f1be, 0xc3b1e37c
-    .4byte 0xe9dbc3ef, 0xd3b787df, 0xa76f0fbf, 0x4ede1f7f
-    .4byte 0xd60488c4, 0xac091189, 0x58122313, 0xb0244626
-    .4byte 0xf229e789, 0xe453cf13, 0xc8a79e27, 0x914f3c4f
-    .4byte 0x8763c6f9, 0x0ec78df3, 0x1d8f1be6, 0x3b1e37cc
-    .4byte 0x9dbc3efe, 0x3b787dfd, 0x76f0fbfa, 0xede1f7f4
-    .4byte 0x60488c4d, 0xc091189a, 0x81223135, 0x0244626b
-    .4byte 0x229e789f, 0x453cf13e, 0x8a79e27c, 0x14f3c4f9
-    .4byte 0x763c6f98, 0xec78df30, 0xd8f1be61, 0xb1e37cc3
+    .byte 0xb7, 0xd3, 0xdf, 0x87, 0x09, 0xac, 0x89, 0x11, 0x53, 0xe4, 0x13, 0xcf, 0xc7, 0x0e, 0xf3, 0x8d
+    .byte 0x78, 0x3b, 0xfd, 0x7d, 0x91, 0xc0, 0x9a, 0x18, 0x3c, 0x45, 0x3e, 0xf1, 0x78, 0xec, 0x30, 0xdf
+    .byte 0x87, 0xb7, 0xd3, 0xdf, 0x11, 0x09, 0xac, 0x89, 0xcf, 0x53, 0xe4, 0x13, 0x8d, 0xc7, 0x0e, 0xf3
+    .byte 0x7d, 0x78, 0x3b, 0xfd, 0x18, 0x91, 0xc0, 0x9a, 0xf1, 0x3c, 0x45, 0x3e, 0xdf, 0x78, 0xec, 0x30
+    .byte 0xdf, 0x87, 0xb7, 0xd3, 0x89, 0x11, 0x09, 0xac, 0x13, 0xcf, 0x53, 0xe4, 0xf3, 0x8d, 0xc7, 0x0e
+    .byte 0xfd, 0x7d, 0x78, 0x3b, 0x9a, 0x18, 0x91, 0xc0, 0x3e, 0xf1, 0x3c, 0x45, 0x30, 0xdf, 0x78, 0xec
     .size lea_128_table0, . - lea_128_table0
 
     .section .rodata.lea_128_table1, "a", %progbits
@@ -1002,32 +960,32 @@ lea_128_table4:
     .size lea_128_table4, . - lea_128_table4
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global lea_128_set_encrypt_key_976706e6
-    .set lea_128_set_encrypt_key_976706e6, lea_128_set_encrypt_key
-    .global lea_128_encrypt_976706e6
-    .set lea_128_encrypt_976706e6, lea_128_encrypt
-    .global lea_128_encrypt_blocks_976706e6
-    .set lea_128_encrypt_blocks_976706e6, lea_128_encrypt_blocks
-    .global lea_128_ctr_976706e6
-    .set lea_128_ctr_976706e6, lea_128_ctr
-    .global lea_128_set_decrypt_key_976706e6
-    .set lea_128_set_decrypt_key_976706e6, lea_128_set_decrypt_key
-    .global lea_128_decrypt_976706e6
-    .set lea_128_decrypt_976706e6, lea_128_decrypt
-    .global lea_128_decrypt_blocks_976706e6
-    .set lea_128_decrypt_blocks_976706e6, lea_128_decrypt_blocks
-    .global lea_128_ctr_init_976706e6
-    .set lea_128_ctr_init_976706e6, lea_128_ctr_init
-    .global lea_128_ctr_update_976706e6
-    .set lea_128_ctr_update_976706e6, lea_128_ctr_update
-    .global lea_128_wipe_key_976706e6
-    .set lea_128_wipe_key_976706e6, lea_128_wipe_key
-    .global lea_128_wipe_decrypt_key_976706e6
-    .set lea_128_wipe_decrypt_key_976706e6, lea_128_wipe_decrypt_key
-    .global lea_128_wipe_state_976706e6
-    .set lea_128_wipe_state_976706e6, lea_128_wipe_state
-    .global lea_128_selftest_976706e6
-    .set lea_128_selftest_976706e6, lea_128_selftest
+    .global lea_128_set_encrypt_key_6fdd01e9
+    .set lea_128_set_encrypt_key_6fdd01e9, lea_128_set_encrypt_key
+    .global lea_128_encrypt_6fdd01e9
+    .set lea_128_encrypt_6fdd01e9, lea_128_encrypt
+    .global lea_128_encrypt_blocks_6fdd01e9
+    .set lea_128_encrypt_blocks_6fdd01e9, lea_128_encrypt_blocks
+    .global lea_128_ctr_6fdd01e9
+    .set lea_128_ctr_6fdd01e9, lea_128_ctr
+    .global lea_128_set_decrypt_key_6fdd01e9
+    .set lea_128_set_decrypt_key_6fdd01e9, lea_128_set_decrypt_key
+    .global lea_128_decrypt_6fdd01e9
+    .set lea_128_decrypt_6fdd01e9, lea_128_decrypt
+    .global lea_128_decrypt_blocks_6fdd01e9
+    .set lea_128_decrypt_blocks_6fdd01e9, lea_128_decrypt_blocks
+    .global lea_128_ctr_init_6fdd01e9
+    .set lea_128_ctr_init_6fdd01e9, lea_128_ctr_init
+    .global lea_128_ctr_update_6fdd01e9
+    .set lea_128_ctr_update_6fdd01e9, lea_128_ctr_update
+    .global lea_128_wipe_key_6fdd01e9
+    .set lea_128_wipe_key_6fdd01e9, lea_128_wipe_key
+    .global lea_128_wipe_decrypt_key_6fdd01e9
+    .set lea_128_wipe_decrypt_key_6fdd01e9, lea_128_wipe_decrypt_key
+    .global lea_128_wipe_state_6fdd01e9
+    .set lea_128_wipe_state_6fdd01e9, lea_128_wipe_state
+    .global lea_128_selftest_6fdd01e9
+    .set lea_128_selftest_6fdd01e9, lea_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

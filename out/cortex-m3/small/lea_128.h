@@ -31,9 +31,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define LEA_128_PLAIN_NAMES to call the plain symbols.
  */
-#define LEA_128_FINGERPRINT 0x976706e6
+#define LEA_128_FINGERPRINT 0x6fdd01e9
 #if defined(__GNUC__) && defined(__ELF__) && !defined(LEA_128_PLAIN_NAMES)
-#define LEA_128_SYMBOL(name) __asm__(#name "_976706e6")
+#define LEA_128_SYMBOL(name) __asm__(#name "_6fdd01e9")
 #else
 #define LEA_128_SYMBOL(name)
 #endif
@@ -72,7 +72,7 @@ typedef struct {
     uint8_t opaque[36];
 } lea_128_state;
 
-/* Fills *k from the 16 bytes at key. Stack: 24 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 20 bytes. */
 void lea_128_set_encrypt_key(lea_128_key *k, const uint8_t *key)
     LEA_128_SYMBOL(lea_128_set_encrypt_key);
 
@@ -89,7 +89,7 @@ void lea_128_encrypt_blocks(const lea_128_key *k, uint8_t *out, const uint8_t *i
 void lea_128_ctr(const lea_128_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     LEA_128_SYMBOL(lea_128_ctr);
 
-/* Fills *k from the 16 bytes at key. Stack: 24 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 28 bytes. */
 void lea_128_set_decrypt_key(lea_128_decrypt_key *k, const uint8_t *key)
     LEA_128_SYMBOL(lea_128_set_decrypt_key);
 

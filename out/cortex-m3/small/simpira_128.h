@@ -31,9 +31,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define SIMPIRA_128_PLAIN_NAMES to call the plain symbols.
  */
-#define SIMPIRA_128_FINGERPRINT 0xd1290dfa
+#define SIMPIRA_128_FINGERPRINT 0xf828d982
 #if defined(__GNUC__) && defined(__ELF__) && !defined(SIMPIRA_128_PLAIN_NAMES)
-#define SIMPIRA_128_SYMBOL(name) __asm__(#name "_d1290dfa")
+#define SIMPIRA_128_SYMBOL(name) __asm__(#name "_f828d982")
 #else
 #define SIMPIRA_128_SYMBOL(name)
 #endif

@@ -8,12 +8,16 @@
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for cortex-m4; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for cortex-m4; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for cortex-m4; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for cortex-m4; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for cortex-m4; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for cortex-m4; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for cortex-m4; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -1983,7 +1987,7 @@ cham_128_128_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 4 bytes.
+ * Stack: 12 bytes.
  */
     .section .text.cham_128_128_set_decrypt_key, CODE_FLAGS, %progbits
     .global cham_128_128_set_decrypt_key
@@ -2001,34 +2005,16 @@ cham_128_128_set_decrypt_key:
     push {lr}
     .cfi_def_cfa_offset 4
     .cfi_offset 14, -4
-    ldr r2, [r1]
-    ldr r3, [r1, #4]
-    eor r12, r2, r2, ror #31
-    eor lr, r12, r2, ror #24
-    str lr, [r0, #28]
-    eor r2, r12, r2, ror #21
-    str r2, [r0, #8]
-    eor r2, r3, r3, ror #31
-    eor r12, r2, r3, ror #24
-    str r12, [r0, #24]
-    eor r2, r2, r3, ror #21
-    str r2, [r0, #12]
-    ldr r2, [r1, #8]
-    ldr r1, [r1, #12]
-    eor r3, r2, r2, ror #31
-    eor r12, r3, r2, ror #24
-    str r12, [r0, #20]
-    eor r2, r3, r2, ror #21
-    str r2, [r0]
-    eor r2, r1, r1, ror #31
-    eor r3, r2, r1, ror #24
-    str r3, [r0, #16]
-    eor r1, r2, r1, ror #21
-    str r1, [r0, #4]
+    sub sp, sp, #4
+    .cfi_def_cfa_offset 8
+    bl cham_128_128_set_encrypt_key
+    add sp, sp, #4
+    .cfi_def_cfa_offset 4
     pop {pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
     .save {lr}
+    .pad #4
     .fnend
 #endif
     .size cham_128_128_set_decrypt_key, . - cham_128_128_set_decrypt_key
@@ -2067,8 +2053,8 @@ cham_128_128_decrypt:
     ldr r12, [r2, #4]
     ldr lr, [r2, #8]
     ldr r2, [r2, #12]
-    ldr r4, [r0]
-    ldr r5, [r0, #4]
+    ldr r4, [r0, #28]
+    ldr r5, [r0, #24]
     /* round 111: state r3 r2; precomputed r4 */
     eor r6, r4, r3, ror #24
     rsb r2, r6, r2, ror #1
@@ -2077,8 +2063,8 @@ cham_128_128_decrypt:
     eor r6, r5, r2, ror #31
     rsb lr, r6, lr, ror #8
     eor lr, lr, #0x6e
-    ldr r6, [r0, #8]
-    ldr r7, [r0, #12]
+    ldr r6, [r0, #20]
+    ldr r7, [r0, #16]
     /* round 109: state lr r12; precomputed r6 */
     eor r8, r6, lr, ror #24
     rsb r12, r8, r12, ror #1
@@ -2087,8 +2073,8 @@ cham_128_128_decrypt:
     eor r8, r7, r12, ror #31
     rsb r3, r8, r3, ror #8
     eor r3, r3, #0x6c
-    ldr r8, [r0, #16]
-    ldr r9, [r0, #20]
+    ldr r8, [r0, #12]
+    ldr r9, [r0, #8]
     /* round 107: state r3 r2; precomputed r8 */
     eor r10, r8, r3, ror #24
     rsb r2, r10, r2, ror #1
@@ -2097,8 +2083,8 @@ cham_128_128_decrypt:
     eor r10, r9, r2, ror #31
     rsb lr, r10, lr, ror #8
     eor lr, lr, #0x6a
-    ldr r10, [r0, #24]
-    ldr r0, [r0, #28]
+    ldr r10, [r0, #4]
+    ldr r0, [r0]
     /* round 105: state lr r12; precomputed r10 */
     eor r11, r10, lr, ror #24
     rsb r12, r11, r12, ror #1
@@ -2568,13 +2554,13 @@ cham_128_128_decrypt_blocks:
     sub sp, sp, #24
     .cfi_def_cfa_offset 60
     str r0, [sp]
-    ldr r12, [r0, #12]
-    ldr lr, [r0, #16]
-    ldr r4, [r0, #20]
+    ldr r12, [r0, #16]
+    ldr lr, [r0, #12]
+    ldr r4, [r0, #8]
     str r4, [sp, #4]
-    ldr r5, [r0, #24]
+    ldr r5, [r0, #4]
     str r5, [sp, #8]
-    ldr r6, [r0, #28]
+    ldr r6, [r0]
     str r6, [sp, #12]
     cmp r3, #0
     beq .Lcham_128_128_decrypt_blocks_done1
@@ -2585,9 +2571,9 @@ cham_128_128_decrypt_blocks:
     ldr r5, [r2, #4]
     ldr r6, [r2, #8]
     ldr r7, [r2, #12]
-    ldr r8, [r0]
-    ldr r9, [r0, #4]
-    ldr r10, [r0, #8]
+    ldr r8, [r0, #28]
+    ldr r9, [r0, #24]
+    ldr r10, [r0, #20]
     /* round 111: state r4 r7; precomputed r8 */
     eor r11, r8, r4, ror #24
     rsb r7, r11, r7, ror #1
@@ -3517,32 +3503,32 @@ cham_128_128_table3:
     .size cham_128_128_table3, . - cham_128_128_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_128_128_set_encrypt_key_61736624
-    .set cham_128_128_set_encrypt_key_61736624, cham_128_128_set_encrypt_key
-    .global cham_128_128_encrypt_61736624
-    .set cham_128_128_encrypt_61736624, cham_128_128_encrypt
-    .global cham_128_128_encrypt_blocks_61736624
-    .set cham_128_128_encrypt_blocks_61736624, cham_128_128_encrypt_blocks
-    .global cham_128_128_ctr_61736624
-    .set cham_128_128_ctr_61736624, cham_128_128_ctr
-    .global cham_128_128_set_decrypt_key_61736624
-    .set cham_128_128_set_decrypt_key_61736624, cham_128_128_set_decrypt_key
-    .global cham_128_128_decrypt_61736624
-    .set cham_128_128_decrypt_61736624, cham_128_128_decrypt
-    .global cham_128_128_decrypt_blocks_61736624
-    .set cham_128_128_decrypt_blocks_61736624, cham_128_128_decrypt_blocks
-    .global cham_128_128_ctr_init_61736624
-    .set cham_128_128_ctr_init_61736624, cham_128_128_ctr_init
-    .global cham_128_128_ctr_update_61736624
-    .set cham_128_128_ctr_update_61736624, cham_128_128_ctr_update
-    .global cham_128_128_wipe_key_61736624
-    .set cham_128_128_wipe_key_61736624, cham_128_128_wipe_key
-    .global cham_128_128_wipe_decrypt_key_61736624
-    .set cham_128_128_wipe_decrypt_key_61736624, cham_128_128_wipe_decrypt_key
-    .global cham_128_128_wipe_state_61736624
-    .set cham_128_128_wipe_state_61736624, cham_128_128_wipe_state
-    .global cham_128_128_selftest_61736624
-    .set cham_128_128_selftest_61736624, cham_128_128_selftest
+    .global cham_128_128_set_encrypt_key_298ead1b
+    .set cham_128_128_set_encrypt_key_298ead1b, cham_128_128_set_encrypt_key
+    .global cham_128_128_encrypt_298ead1b
+    .set cham_128_128_encrypt_298ead1b, cham_128_128_encrypt
+    .global cham_128_128_encrypt_blocks_298ead1b
+    .set cham_128_128_encrypt_blocks_298ead1b, cham_128_128_encrypt_blocks
+    .global cham_128_128_ctr_298ead1b
+    .set cham_128_128_ctr_298ead1b, cham_128_128_ctr
+    .global cham_128_128_set_decrypt_key_298ead1b
+    .set cham_128_128_set_decrypt_key_298ead1b, cham_128_128_set_decrypt_key
+    .global cham_128_128_decrypt_298ead1b
+    .set cham_128_128_decrypt_298ead1b, cham_128_128_decrypt
+    .global cham_128_128_decrypt_blocks_298ead1b
+    .set cham_128_128_decrypt_blocks_298ead1b, cham_128_128_decrypt_blocks
+    .global cham_128_128_ctr_init_298ead1b
+    .set cham_128_128_ctr_init_298ead1b, cham_128_128_ctr_init
+    .global cham_128_128_ctr_update_298ead1b
+    .set cham_128_128_ctr_update_298ead1b, cham_128_128_ctr_update
+    .global cham_128_128_wipe_key_298ead1b
+    .set cham_128_128_wipe_key_298ead1b, cham_128_128_wipe_key
+    .global cham_128_128_wipe_decrypt_key_298ead1b
+    .set cham_128_128_wipe_decrypt_key_298ead1b, cham_128_128_wipe_decrypt_key
+    .global cham_128_128_wipe_state_298ead1b
+    .set cham_128_128_wipe_state_298ead1b, cham_128_128_wipe_state
+    .global cham_128_128_selftest_298ead1b
+    .set cham_128_128_selftest_298ead1b, cham_128_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

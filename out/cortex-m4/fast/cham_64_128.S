@@ -8,12 +8,16 @@
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for cortex-m4; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for cortex-m4; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for cortex-m4; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for cortex-m4; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for cortex-m4; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for cortex-m4; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for cortex-m4; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -3749,12 +3753,11 @@ cham_64_128_ctr:
 .Lcham_64_128_ctr_done6:
     add r1, sp, #48
     movs r2, #0
-    mov r3, r4
 .Lcham_64_128_ctr_loop7:
-    ldrb r12, [r6, r2]
-    ldrb lr, [r1, r2]
-    eor r12, r12, lr
-    strb r12, [r5, r2]
+    ldrb r3, [r6, r2]
+    ldrb r12, [r1, r2]
+    eor r3, r3, r12
+    strb r3, [r5, r2]
     adds r2, #1
     cmp r2, r0
     bne .Lcham_64_128_ctr_loop7
@@ -3762,7 +3765,6 @@ cham_64_128_ctr:
     adds r6, r6, r0
     subs r7, r7, r0
     add r8, r8, #0x1
-    mov r4, r3
     cmp r7, #0
     bne .Lcham_64_128_ctr_loop5
 .Lcham_64_128_ctr_done5:
@@ -3770,20 +3772,18 @@ cham_64_128_ctr:
     cmp r8, #256
     bne .Lcham_64_128_ctr_done8
     movs r0, #7
-    mov r1, r4
 .Lcham_64_128_ctr_loop9:
     subs r0, #1
-    ldrb r2, [r9, r0]
-    adds r2, #1
-    strb r2, [r9, r0]
-    uxtb r2, r2
-    cmp r2, #0
+    ldrb r1, [r9, r0]
+    adds r1, #1
+    strb r1, [r9, r0]
+    uxtb r1, r1
+    cmp r1, #0
     beq .Lcham_64_128_ctr_done10
     movs r0, #0
 .Lcham_64_128_ctr_done10:
     cmp r0, #0
     bne .Lcham_64_128_ctr_loop9
-    mov r4, r1
 .Lcham_64_128_ctr_done8:
     ldr r4, [sp, #4]
     cmp r4, #0
@@ -3804,7 +3804,7 @@ cham_64_128_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 4 bytes.
+ * Stack: 12 bytes.
  */
     .section .text.cham_64_128_set_decrypt_key, CODE_FLAGS, %progbits
     .global cham_64_128_set_decrypt_key
@@ -3822,106 +3822,16 @@ cham_64_128_set_decrypt_key:
     push {lr}
     .cfi_def_cfa_offset 4
     .cfi_offset 14, -4
-    ldrh r2, [r1]
-    ldrh r3, [r1, #2]
-    pkhbt r2, r2, r2, lsl #16
-    eor r12, r2, r2, ror #15
-    eor lr, r12, r2, ror #8
-    strh lr, [r0, #14]
-    pkhbt lr, lr, lr, lsl #16
-    ror lr, lr, #16
-    str lr, [r0, #60]
-    eor r2, r12, r2, ror #5
-    strh r2, [r0, #28]
-    pkhbt r2, r2, r2, lsl #16
-    str r2, [r0, #88]
-    pkhbt r3, r3, r3, lsl #16
-    eor r2, r3, r3, ror #15
-    eor r12, r2, r3, ror #8
-    strh r12, [r0, #12]
-    pkhbt r12, r12, r12, lsl #16
-    str r12, [r0, #56]
-    eor r2, r2, r3, ror #5
-    strh r2, [r0, #30]
-    pkhbt r2, r2, r2, lsl #16
-    ror r2, r2, #16
-    str r2, [r0, #92]
-    ldrh r2, [r1, #4]
-    ldrh r3, [r1, #6]
-    pkhbt r2, r2, r2, lsl #16
-    eor r12, r2, r2, ror #15
-    eor lr, r12, r2, ror #8
-    strh lr, [r0, #10]
-    pkhbt lr, lr, lr, lsl #16
-    ror lr, lr, #16
-    str lr, [r0, #52]
-    eor r2, r12, r2, ror #5
-    strh r2, [r0, #24]
-    pkhbt r2, r2, r2, lsl #16
-    str r2, [r0, #80]
-    pkhbt r3, r3, r3, lsl #16
-    eor r2, r3, r3, ror #15
-    eor r12, r2, r3, ror #8
-    strh r12, [r0, #8]
-    pkhbt r12, r12, r12, lsl #16
-    str r12, [r0, #48]
-    eor r2, r2, r3, ror #5
-    strh r2, [r0, #26]
-    pkhbt r2, r2, r2, lsl #16
-    ror r2, r2, #16
-    str r2, [r0, #84]
-    ldrh r2, [r1, #8]
-    ldrh r3, [r1, #10]
-    pkhbt r2, r2, r2, lsl #16
-    eor r12, r2, r2, ror #15
-    eor lr, r12, r2, ror #8
-    strh lr, [r0, #6]
-    pkhbt lr, lr, lr, lsl #16
-    ror lr, lr, #16
-    str lr, [r0, #44]
-    eor r2, r12, r2, ror #5
-    strh r2, [r0, #20]
-    pkhbt r2, r2, r2, lsl #16
-    str r2, [r0, #72]
-    pkhbt r3, r3, r3, lsl #16
-    eor r2, r3, r3, ror #15
-    eor r12, r2, r3, ror #8
-    strh r12, [r0, #4]
-    pkhbt r12, r12, r12, lsl #16
-    str r12, [r0, #40]
-    eor r2, r2, r3, ror #5
-    strh r2, [r0, #22]
-    pkhbt r2, r2, r2, lsl #16
-    ror r2, r2, #16
-    str r2, [r0, #76]
-    ldrh r2, [r1, #12]
-    ldrh r1, [r1, #14]
-    pkhbt r2, r2, r2, lsl #16
-    eor r3, r2, r2, ror #15
-    eor r12, r3, r2, ror #8
-    strh r12, [r0, #2]
-    pkhbt r12, r12, r12, lsl #16
-    ror r12, r12, #16
-    str r12, [r0, #36]
-    eor r2, r3, r2, ror #5
-    strh r2, [r0, #16]
-    pkhbt r2, r2, r2, lsl #16
-    str r2, [r0, #64]
-    pkhbt r1, r1, r1, lsl #16
-    eor r2, r1, r1, ror #15
-    eor r3, r2, r1, ror #8
-    strh r3, [r0]
-    pkhbt r3, r3, r3, lsl #16
-    str r3, [r0, #32]
-    eor r1, r2, r1, ror #5
-    strh r1, [r0, #18]
-    pkhbt r1, r1, r1, lsl #16
-    ror r1, r1, #16
-    str r1, [r0, #68]
+    sub sp, sp, #4
+    .cfi_def_cfa_offset 8
+    bl cham_64_128_set_encrypt_key
+    add sp, sp, #4
+    .cfi_def_cfa_offset 4
     pop {pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
     .save {lr}
+    .pad #4
     .fnend
 #endif
     .size cham_64_128_set_decrypt_key, . - cham_64_128_set_decrypt_key
@@ -3961,13 +3871,13 @@ cham_64_128_decrypt:
     /* round 87: state r2 r3; precomputed r4 */
     ror r12, r2, #16
     pkhbt lr, r3, r3, lsl #16
-    ldrh r4, [r0]
-    ldrh r5, [r0, #2]
-    ldrh r6, [r0, #4]
-    ldrh r7, [r0, #6]
-    ldrh r8, [r0, #8]
-    ldrh r9, [r0, #10]
-    ldrh r10, [r0, #12]
+    ldrh r4, [r0, #14]
+    ldrh r5, [r0, #12]
+    ldrh r6, [r0, #10]
+    ldrh r7, [r0, #8]
+    ldrh r8, [r0, #6]
+    ldrh r9, [r0, #4]
+    ldrh r10, [r0, #2]
     eor r11, r4, lr, ror #8
     pkhbt r12, r12, r12, lsl #16
     rsb r12, r11, r12, ror #1
@@ -4007,13 +3917,13 @@ cham_64_128_decrypt:
     eor r3, r3, #0x51
     /* round 80: state r3 lr; precomputed r5 */
     pkhbt r3, r3, r3, lsl #16
-    ldrh r5, [r0, #14]
-    ldrh r6, [r0, #16]
-    ldrh r7, [r0, #18]
-    ldrh r8, [r0, #20]
-    ldrh r9, [r0, #22]
-    ldrh r10, [r0, #24]
-    ldrh r11, [r0, #26]
+    ldrh r5, [r0]
+    ldrh r6, [r0, #30]
+    ldrh r7, [r0, #28]
+    ldrh r8, [r0, #26]
+    ldrh r9, [r0, #24]
+    ldrh r10, [r0, #22]
+    ldrh r11, [r0, #20]
     eor r5, r5, r3, ror #15
     rsb lr, r5, lr, ror #8
     eor lr, lr, #0x50
@@ -4049,12 +3959,12 @@ cham_64_128_decrypt:
     eor r2, r2, #0x4a
     /* round 73: state r2 r3; precomputed r5 */
     pkhbt r2, r2, r2, lsl #16
-    ldrh r5, [r0, #28]
-    ldrh r7, [r0, #30]
-    ldrh r8, [r0, #2]
-    ldrh r9, [r0, #4]
-    ldrh r10, [r0, #6]
-    ldrh r11, [r0, #8]
+    ldrh r5, [r0, #18]
+    ldrh r7, [r0, #16]
+    ldrh r8, [r0, #12]
+    ldrh r9, [r0, #10]
+    ldrh r10, [r0, #8]
+    ldrh r11, [r0, #6]
     eor r5, r5, r2, ror #8
     rsb r3, r5, r3, ror #1
     eor r3, r3, #0x49
@@ -4090,12 +4000,12 @@ cham_64_128_decrypt:
     eor r12, r12, #0x43
     /* round 66: state r12 r2; precomputed r5 */
     pkhbt r12, r12, r12, lsl #16
-    ldrh r5, [r0, #10]
-    ldrh r7, [r0, #12]
-    ldrh r8, [r0, #14]
-    ldrh r9, [r0, #18]
-    ldrh r10, [r0, #20]
-    ldrh r11, [r0, #22]
+    ldrh r5, [r0, #4]
+    ldrh r7, [r0, #2]
+    ldrh r8, [r0]
+    ldrh r9, [r0, #28]
+    ldrh r10, [r0, #26]
+    ldrh r11, [r0, #24]
     eor r5, r5, r12, ror #15
     rsb r2, r5, r2, ror #8
     eor r2, r2, #0x42
@@ -4131,12 +4041,12 @@ cham_64_128_decrypt:
     eor lr, lr, #0x3c
     /* round 59: state lr r12; precomputed r5 */
     pkhbt lr, lr, lr, lsl #16
-    ldrh r5, [r0, #24]
-    ldrh r6, [r0, #26]
-    ldrh r8, [r0, #28]
-    ldrh r9, [r0, #30]
-    ldrh r10, [r0, #2]
-    ldrh r11, [r0, #4]
+    ldrh r5, [r0, #22]
+    ldrh r6, [r0, #20]
+    ldrh r8, [r0, #18]
+    ldrh r9, [r0, #16]
+    ldrh r10, [r0, #12]
+    ldrh r11, [r0, #10]
     eor r5, r5, lr, ror #8
     rsb r12, r5, r12, ror #1
     eor r12, r12, #0x3b
@@ -4172,12 +4082,12 @@ cham_64_128_decrypt:
     eor r3, r3, #0x35
     /* round 52: state r3 lr; precomputed r5 */
     pkhbt r3, r3, r3, lsl #16
-    ldrh r5, [r0, #6]
-    ldrh r6, [r0, #8]
-    ldrh r8, [r0, #10]
-    ldrh r9, [r0, #14]
-    ldrh r10, [r0, #16]
-    ldrh r11, [r0, #18]
+    ldrh r5, [r0, #8]
+    ldrh r6, [r0, #6]
+    ldrh r8, [r0, #4]
+    ldrh r9, [r0]
+    ldrh r10, [r0, #30]
+    ldrh r11, [r0, #28]
     eor r5, r5, r3, ror #15
     rsb lr, r5, lr, ror #8
     eor lr, lr, #0x34
@@ -4213,12 +4123,12 @@ cham_64_128_decrypt:
     eor r2, r2, #0x2e
     /* round 45: state r2 r3; precomputed r5 */
     pkhbt r2, r2, r2, lsl #16
-    ldrh r5, [r0, #20]
-    ldrh r7, [r0, #22]
-    ldrh r8, [r0, #24]
-    ldrh r9, [r0, #26]
-    ldrh r10, [r0, #28]
-    ldrh r11, [r0, #30]
+    ldrh r5, [r0, #26]
+    ldrh r7, [r0, #24]
+    ldrh r8, [r0, #22]
+    ldrh r9, [r0, #20]
+    ldrh r10, [r0, #18]
+    ldrh r11, [r0, #16]
     eor r5, r5, r2, ror #8
     rsb r3, r5, r3, ror #1
     eor r3, r3, #0x2d
@@ -4254,12 +4164,12 @@ cham_64_128_decrypt:
     eor r12, r12, #0x27
     /* round 38: state r12 r2; precomputed r5 */
     pkhbt r12, r12, r12, lsl #16
-    ldrh r5, [r0, #2]
-    ldrh r7, [r0, #4]
-    ldrh r8, [r0, #6]
-    ldrh r9, [r0, #10]
-    ldrh r10, [r0, #12]
-    ldrh r11, [r0, #14]
+    ldrh r5, [r0, #12]
+    ldrh r7, [r0, #10]
+    ldrh r8, [r0, #8]
+    ldrh r9, [r0, #4]
+    ldrh r10, [r0, #2]
+    ldrh r11, [r0]
     eor r5, r5, r12, ror #15
     rsb r2, r5, r2, ror #8
     eor r2, r2, #0x26
@@ -4295,13 +4205,13 @@ cham_64_128_decrypt:
     eor lr, lr, #0x20
     /* round 31: state lr r12; precomputed r5 */
     pkhbt lr, lr, lr, lsl #16
-    ldrh r5, [r0, #16]
-    ldrh r6, [r0, #18]
-    ldrh r7, [r0, #20]
-    ldrh r8, [r0, #22]
-    ldrh r9, [r0, #24]
-    ldrh r10, [r0, #26]
-    ldrh r11, [r0, #28]
+    ldrh r5, [r0, #30]
+    ldrh r6, [r0, #28]
+    ldrh r7, [r0, #26]
+    ldrh r8, [r0, #24]
+    ldrh r9, [r0, #22]
+    ldrh r10, [r0, #20]
+    ldrh r11, [r0, #18]
     eor r5, r5, lr, ror #8
     rsb r12, r5, r12, ror #1
     eor r12, r12, #0x1f
@@ -4337,12 +4247,12 @@ cham_64_128_decrypt:
     eor r3, r3, #0x19
     /* round 24: state r3 lr; precomputed r5 */
     pkhbt r3, r3, r3, lsl #16
-    ldrh r5, [r0, #30]
-    ldrh r7, [r0, #2]
-    ldrh r8, [r0, #4]
-    ldrh r9, [r0, #6]
-    ldrh r10, [r0, #8]
-    ldrh r11, [r0, #10]
+    ldrh r5, [r0, #16]
+    ldrh r7, [r0, #12]
+    ldrh r8, [r0, #10]
+    ldrh r9, [r0, #8]
+    ldrh r10, [r0, #6]
+    ldrh r11, [r0, #4]
     eor r5, r5, r3, ror #15
     rsb lr, r5, lr, ror #8
     eor lr, lr, #0x18
@@ -4378,12 +4288,12 @@ cham_64_128_decrypt:
     eor r2, r2, #0x12
     /* round 17: state r2 r3; precomputed r5 */
     pkhbt r2, r2, r2, lsl #16
-    ldrh r5, [r0, #12]
-    ldrh r7, [r0, #14]
-    ldrh r8, [r0, #16]
-    ldrh r9, [r0, #20]
-    ldrh r10, [r0, #22]
-    ldrh r11, [r0, #24]
+    ldrh r5, [r0, #2]
+    ldrh r7, [r0]
+    ldrh r8, [r0, #30]
+    ldrh r9, [r0, #26]
+    ldrh r10, [r0, #24]
+    ldrh r11, [r0, #22]
     eor r5, r5, r2, ror #8
     rsb r3, r5, r3, ror #1
     eor r3, r3, #0x11
@@ -4419,12 +4329,12 @@ cham_64_128_decrypt:
     eor r12, r12, #0xb
     /* round 10: state r12 r2; precomputed r5 */
     pkhbt r12, r12, r12, lsl #16
-    ldrh r5, [r0, #26]
-    ldrh r6, [r0, #28]
-    ldrh r8, [r0, #30]
-    ldrh r9, [r0, #2]
-    ldrh r10, [r0, #4]
-    ldrh r11, [r0, #6]
+    ldrh r5, [r0, #20]
+    ldrh r6, [r0, #18]
+    ldrh r8, [r0, #16]
+    ldrh r9, [r0, #12]
+    ldrh r10, [r0, #10]
+    ldrh r11, [r0, #8]
     eor r5, r5, r12, ror #15
     rsb r2, r5, r2, ror #8
     eor r2, r2, #0xa
@@ -4460,9 +4370,9 @@ cham_64_128_decrypt:
     eor lr, lr, #0x4
     /* round 3: state lr r12; precomputed r4 */
     pkhbt lr, lr, lr, lsl #16
-    ldrh r4, [r0, #8]
-    ldrh r5, [r0, #10]
-    ldrh r0, [r0, #12]
+    ldrh r4, [r0, #6]
+    ldrh r5, [r0, #4]
+    ldrh r0, [r0, #2]
     eor r4, r4, lr, ror #8
     rsb r12, r4, r12, ror #1
     eor r12, r12, #0x3
@@ -4547,12 +4457,12 @@ cham_64_128_decrypt_blocks:
     pkhbt r6, r0, lr, lsl #16
     rev r6, r6
     ldr r8, [sp]
-    ldr r9, [r8, #32]
-    ldr r10, [r8, #36]
-    ldr r11, [r8, #40]
-    ldr r3, [r8, #44]
-    ldr r2, [r8, #48]
-    ldr r1, [r8, #52]
+    ldr r9, [r8, #60]
+    ldr r10, [r8, #56]
+    ldr r11, [r8, #52]
+    ldr r3, [r8, #48]
+    ldr r2, [r8, #44]
+    ldr r1, [r8, #100]
     eor r9, r9, r6, ror #16
     usub16 r5, r5, r9
     eor r5, r5, #0x570057
@@ -4602,12 +4512,12 @@ cham_64_128_decrypt_blocks:
     mov.w r12, #0x520052
     eor r1, r12, r1, ror #16
     rev r1, r1
-    ldr r12, [r8, #56]
-    ldr lr, [r8, #60]
-    ldr r5, [r8, #64]
-    ldr r6, [r8, #68]
-    ldr r9, [r8, #72]
-    ldr r10, [r8, #76]
+    ldr r12, [r8, #36]
+    ldr lr, [r8, #96]
+    ldr r5, [r8, #92]
+    ldr r6, [r8, #88]
+    ldr r9, [r8, #84]
+    ldr r10, [r8, #80]
     eor r12, r12, r1, ror #16
     usub16 r0, r0, r12
     eor r0, r0, #0x510051
@@ -4653,12 +4563,12 @@ cham_64_128_decrypt_blocks:
     mov.w lr, #0x4c004c
     eor r3, lr, r3, ror #16
     rev r3, r3
-    ldr lr, [r8, #80]
-    ldr r4, [r8, #84]
-    ldr r5, [r8, #88]
-    ldr r6, [r8, #92]
-    ldr r9, [r8, #32]
-    ldr r10, [r8, #36]
+    ldr lr, [r8, #76]
+    ldr r4, [r8, #72]
+    ldr r5, [r8, #68]
+    ldr r6, [r8, #64]
+    ldr r9, [r8, #60]
+    ldr r10, [r8, #56]
     eor lr, lr, r3, ror #16
     usub16 r2, r2, lr
     eor r2, r2, #0x4b004b
@@ -4704,12 +4614,12 @@ cham_64_128_decrypt_blocks:
     mov.w r12, #0x460046
     eor r1, r12, r1, ror #16
     rev r1, r1
-    ldr r12, [r8, #40]
-    ldr r4, [r8, #44]
-    ldr r5, [r8, #48]
-    ldr r6, [r8, #52]
-    ldr r9, [r8, #56]
-    ldr r10, [r8, #60]
+    ldr r12, [r8, #52]
+    ldr r4, [r8, #48]
+    ldr r5, [r8, #44]
+    ldr r6, [r8, #100]
+    ldr r9, [r8, #36]
+    ldr r10, [r8, #96]
     eor r12, r12, r1, ror #16
     usub16 r0, r0, r12
     eor r0, r0, #0x450045
@@ -4755,12 +4665,12 @@ cham_64_128_decrypt_blocks:
     mov.w lr, #0x400040
     eor r3, lr, r3, ror #16
     rev r3, r3
-    ldr lr, [r8, #64]
-    ldr r4, [r8, #68]
-    ldr r5, [r8, #72]
-    ldr r6, [r8, #76]
-    ldr r9, [r8, #80]
-    ldr r10, [r8, #84]
+    ldr lr, [r8, #92]
+    ldr r4, [r8, #88]
+    ldr r5, [r8, #84]
+    ldr r6, [r8, #80]
+    ldr r9, [r8, #76]
+    ldr r10, [r8, #72]
     eor lr, lr, r3, ror #16
     usub16 r2, r2, lr
     eor r2, r2, #0x3f003f
@@ -4806,12 +4716,12 @@ cham_64_128_decrypt_blocks:
     mov.w r12, #0x3a003a
     eor r1, r12, r1, ror #16
     rev r1, r1
-    ldr r12, [r8, #88]
-    ldr r4, [r8, #92]
-    ldr r5, [r8, #32]
-    ldr r6, [r8, #36]
-    ldr r9, [r8, #40]
-    ldr r10, [r8, #44]
+    ldr r12, [r8, #68]
+    ldr r4, [r8, #64]
+    ldr r5, [r8, #60]
+    ldr r6, [r8, #56]
+    ldr r9, [r8, #52]
+    ldr r10, [r8, #48]
     eor r12, r12, r1, ror #16
     usub16 r0, r0, r12
     eor r0, r0, #0x390039
@@ -4857,12 +4767,12 @@ cham_64_128_decrypt_blocks:
     mov.w lr, #0x340034
     eor r3, lr, r3, ror #16
     rev r3, r3
-    ldr lr, [r8, #48]
-    ldr r4, [r8, #52]
-    ldr r5, [r8, #56]
-    ldr r6, [r8, #60]
-    ldr r9, [r8, #64]
-    ldr r10, [r8, #68]
+    ldr lr, [r8, #44]
+    ldr r4, [r8, #100]
+    ldr r5, [r8, #36]
+    ldr r6, [r8, #96]
+    ldr r9, [r8, #92]
+    ldr r10, [r8, #88]
     eor lr, lr, r3, ror #16
     usub16 r2, r2, lr
     eor r2, r2, #0x330033
@@ -4908,12 +4818,12 @@ cham_64_128_decrypt_blocks:
     mov.w r12, #0x2e002e
     eor r1, r12, r1, ror #16
     rev r1, r1
-    ldr r12, [r8, #72]
-    ldr r4, [r8, #76]
-    ldr r5, [r8, #80]
-    ldr r6, [r8, #84]
-    ldr r9, [r8, #88]
-    ldr r10, [r8, #92]
+    ldr r12, [r8, #84]
+    ldr r4, [r8, #80]
+    ldr r5, [r8, #76]
+    ldr r6, [r8, #72]
+    ldr r9, [r8, #68]
+    ldr r10, [r8, #64]
     eor r12, r12, r1, ror #16
     usub16 r0, r0, r12
     eor r0, r0, #0x2d002d
@@ -4959,12 +4869,12 @@ cham_64_128_decrypt_blocks:
     mov.w lr, #0x280028
     eor r3, lr, r3, ror #16
     rev r3, r3
-    ldr lr, [r8, #32]
-    ldr r4, [r8, #36]
-    ldr r5, [r8, #40]
-    ldr r6, [r8, #44]
-    ldr r9, [r8, #48]
-    ldr r10, [r8, #52]
+    ldr lr, [r8, #60]
+    ldr r4, [r8, #56]
+    ldr r5, [r8, #52]
+    ldr r6, [r8, #48]
+    ldr r9, [r8, #44]
+    ldr r10, [r8, #100]
     eor lr, lr, r3, ror #16
     usub16 r2, r2, lr
     eor r2, r2, #0x270027
@@ -5010,12 +4920,12 @@ cham_64_128_decrypt_blocks:
     mov.w r12, #0x220022
     eor r1, r12, r1, ror #16
     rev r1, r1
-    ldr r12, [r8, #56]
-    ldr r4, [r8, #60]
-    ldr r5, [r8, #64]
-    ldr r6, [r8, #68]
-    ldr r9, [r8, #72]
-    ldr r10, [r8, #76]
+    ldr r12, [r8, #36]
+    ldr r4, [r8, #96]
+    ldr r5, [r8, #92]
+    ldr r6, [r8, #88]
+    ldr r9, [r8, #84]
+    ldr r10, [r8, #80]
     eor r12, r12, r1, ror #16
     usub16 r0, r0, r12
     eor r0, r0, #0x210021
@@ -5061,12 +4971,12 @@ cham_64_128_decrypt_blocks:
     mov.w lr, #0x1c001c
     eor r3, lr, r3, ror #16
     rev r3, r3
-    ldr lr, [r8, #80]
-    ldr r4, [r8, #84]
-    ldr r5, [r8, #88]
-    ldr r6, [r8, #92]
-    ldr r9, [r8, #32]
-    ldr r10, [r8, #36]
+    ldr lr, [r8, #76]
+    ldr r4, [r8, #72]
+    ldr r5, [r8, #68]
+    ldr r6, [r8, #64]
+    ldr r9, [r8, #60]
+    ldr r10, [r8, #56]
     eor lr, lr, r3, ror #16
     usub16 r2, r2, lr
     eor r2, r2, #0x1b001b
@@ -5112,12 +5022,12 @@ cham_64_128_decrypt_blocks:
     mov.w r12, #0x160016
     eor r1, r12, r1, ror #16
     rev r1, r1
-    ldr r12, [r8, #40]
-    ldr r4, [r8, #44]
-    ldr r5, [r8, #48]
-    ldr r6, [r8, #52]
-    ldr r9, [r8, #56]
-    ldr r10, [r8, #60]
+    ldr r12, [r8, #52]
+    ldr r4, [r8, #48]
+    ldr r5, [r8, #44]
+    ldr r6, [r8, #100]
+    ldr r9, [r8, #36]
+    ldr r10, [r8, #96]
     eor r12, r12, r1, ror #16
     usub16 r0, r0, r12
     eor r0, r0, #0x150015
@@ -5163,12 +5073,12 @@ cham_64_128_decrypt_blocks:
     mov.w lr, #0x100010
     eor r3, lr, r3, ror #16
     rev r3, r3
-    ldr lr, [r8, #64]
-    ldr r4, [r8, #68]
-    ldr r5, [r8, #72]
-    ldr r6, [r8, #76]
-    ldr r9, [r8, #80]
-    ldr r10, [r8, #84]
+    ldr lr, [r8, #92]
+    ldr r4, [r8, #88]
+    ldr r5, [r8, #84]
+    ldr r6, [r8, #80]
+    ldr r9, [r8, #76]
+    ldr r10, [r8, #72]
     eor lr, lr, r3, ror #16
     usub16 r2, r2, lr
     eor r2, r2, #0xf000f
@@ -5214,12 +5124,12 @@ cham_64_128_decrypt_blocks:
     mov.w r12, #0xa000a
     eor r1, r12, r1, ror #16
     rev r1, r1
-    ldr r12, [r8, #88]
-    ldr r4, [r8, #92]
-    ldr r5, [r8, #32]
-    ldr r6, [r8, #36]
-    ldr r9, [r8, #40]
-    ldr r10, [r8, #44]
+    ldr r12, [r8, #68]
+    ldr r4, [r8, #64]
+    ldr r5, [r8, #60]
+    ldr r6, [r8, #56]
+    ldr r9, [r8, #52]
+    ldr r10, [r8, #48]
     eor r12, r12, r1, ror #16
     usub16 r0, r0, r12
     eor r0, r0, #0x90009
@@ -5265,10 +5175,10 @@ cham_64_128_decrypt_blocks:
     mov.w lr, #0x40004
     eor r3, lr, r3, ror #16
     rev r3, r3
-    ldr lr, [r8, #48]
-    ldr r4, [r8, #52]
-    ldr r5, [r8, #56]
-    ldr r6, [r8, #60]
+    ldr lr, [r8, #44]
+    ldr r4, [r8, #100]
+    ldr r5, [r8, #36]
+    ldr r6, [r8, #96]
     eor lr, lr, r3, ror #16
     usub16 r2, r2, lr
     eor r2, r2, #0x30003
@@ -5542,7 +5452,7 @@ cham_64_128_wipe_decrypt_key:
 .Lcham_64_128_wipe_decrypt_key_loop1:
     strb r1, [r0, r2]
     adds r2, #1
-    cmp r2, #96
+    cmp r2, #104
     bne .Lcham_64_128_wipe_decrypt_key_loop1
     bx lr
     .cfi_endproc
@@ -5793,32 +5703,32 @@ cham_64_128_table3:
     .size cham_64_128_table3, . - cham_64_128_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_64_128_set_encrypt_key_329afa28
-    .set cham_64_128_set_encrypt_key_329afa28, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_329afa28
-    .set cham_64_128_encrypt_329afa28, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_329afa28
-    .set cham_64_128_encrypt_blocks_329afa28, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_329afa28
-    .set cham_64_128_ctr_329afa28, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_329afa28
-    .set cham_64_128_set_decrypt_key_329afa28, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_329afa28
-    .set cham_64_128_decrypt_329afa28, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_329afa28
-    .set cham_64_128_decrypt_blocks_329afa28, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_329afa28
-    .set cham_64_128_ctr_init_329afa28, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_329afa28
-    .set cham_64_128_ctr_update_329afa28, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_329afa28
-    .set cham_64_128_wipe_key_329afa28, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_329afa28
-    .set cham_64_128_wipe_decrypt_key_329afa28, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_329afa28
-    .set cham_64_128_wipe_state_329afa28, cham_64_128_wipe_state
-    .global cham_64_128_selftest_329afa28
-    .set cham_64_128_selftest_329afa28, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_7128f257
+    .set cham_64_128_set_encrypt_key_7128f257, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_7128f257
+    .set cham_64_128_encrypt_7128f257, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_7128f257
+    .set cham_64_128_encrypt_blocks_7128f257, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_7128f257
+    .set cham_64_128_ctr_7128f257, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_7128f257
+    .set cham_64_128_set_decrypt_key_7128f257, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_7128f257
+    .set cham_64_128_decrypt_7128f257, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_7128f257
+    .set cham_64_128_decrypt_blocks_7128f257, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_7128f257
+    .set cham_64_128_ctr_init_7128f257, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_7128f257
+    .set cham_64_128_ctr_update_7128f257, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_7128f257
+    .set cham_64_128_wipe_key_7128f257, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_7128f257
+    .set cham_64_128_wipe_decrypt_key_7128f257, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_7128f257
+    .set cham_64_128_wipe_state_7128f257, cham_64_128_wipe_state
+    .global cham_64_128_selftest_7128f257
+    .set cham_64_128_selftest_7128f257, cham_64_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -8,12 +8,16 @@
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for cortex-m4; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for cortex-m4; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for cortex-m4; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for cortex-m4; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for cortex-m4; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for cortex-m4; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for cortex-m4; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -1154,12 +1158,11 @@ crax_s_10_ctr:
 .Lcrax_s_10_ctr_done6:
     add r1, sp, #28
     movs r2, #0
-    mov r3, r4
 .Lcrax_s_10_ctr_loop7:
-    ldrb r12, [r6, r2]
-    ldrb lr, [r1, r2]
-    eor r12, r12, lr
-    strb r12, [r5, r2]
+    ldrb r3, [r6, r2]
+    ldrb r12, [r1, r2]
+    eor r3, r3, r12
+    strb r3, [r5, r2]
     adds r2, #1
     cmp r2, r0
     bne .Lcrax_s_10_ctr_loop7
@@ -1167,7 +1170,6 @@ crax_s_10_ctr:
     adds r6, r6, r0
     subs r7, r7, r0
     add r8, r8, #0x1
-    mov r4, r3
     cmp r7, #0
     bne .Lcrax_s_10_ctr_loop5
 .Lcrax_s_10_ctr_done5:
@@ -1175,20 +1177,18 @@ crax_s_10_ctr:
     cmp r8, #256
     bne .Lcrax_s_10_ctr_done8
     movs r0, #7
-    mov r1, r4
 .Lcrax_s_10_ctr_loop9:
     subs r0, #1
-    ldrb r2, [r9, r0]
-    adds r2, #1
-    strb r2, [r9, r0]
-    uxtb r2, r2
-    cmp r2, #0
+    ldrb r1, [r9, r0]
+    adds r1, #1
+    strb r1, [r9, r0]
+    uxtb r1, r1
+    cmp r1, #0
     beq .Lcrax_s_10_ctr_done10
     movs r0, #0
 .Lcrax_s_10_ctr_done10:
     cmp r0, #0
     bne .Lcrax_s_10_ctr_loop9
-    mov r4, r1
 .Lcrax_s_10_ctr_done8:
     ldr r4, [sp, #4]
     cmp r4, #0
@@ -2327,32 +2327,32 @@ crax_s_10_table3:
     .size crax_s_10_table3, . - crax_s_10_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global crax_s_10_set_encrypt_key_143b044f
-    .set crax_s_10_set_encrypt_key_143b044f, crax_s_10_set_encrypt_key
-    .global crax_s_10_encrypt_143b044f
-    .set crax_s_10_encrypt_143b044f, crax_s_10_encrypt
-    .global crax_s_10_encrypt_blocks_143b044f
-    .set crax_s_10_encrypt_blocks_143b044f, crax_s_10_encrypt_blocks
-    .global crax_s_10_ctr_143b044f
-    .set crax_s_10_ctr_143b044f, crax_s_10_ctr
-    .global crax_s_10_set_decrypt_key_143b044f
-    .set crax_s_10_set_decrypt_key_143b044f, crax_s_10_set_decrypt_key
-    .global crax_s_10_decrypt_143b044f
-    .set crax_s_10_decrypt_143b044f, crax_s_10_decrypt
-    .global crax_s_10_decrypt_blocks_143b044f
-    .set crax_s_10_decrypt_blocks_143b044f, crax_s_10_decrypt_blocks
-    .global crax_s_10_ctr_init_143b044f
-    .set crax_s_10_ctr_init_143b044f, crax_s_10_ctr_init
-    .global crax_s_10_ctr_update_143b044f
-    .set crax_s_10_ctr_update_143b044f, crax_s_10_ctr_update
-    .global crax_s_10_wipe_key_143b044f
-    .set crax_s_10_wipe_key_143b044f, crax_s_10_wipe_key
-    .global crax_s_10_wipe_decrypt_key_143b044f
-    .set crax_s_10_wipe_decrypt_key_143b044f, crax_s_10_wipe_decrypt_key
-    .global crax_s_10_wipe_state_143b044f
-    .set crax_s_10_wipe_state_143b044f, crax_s_10_wipe_state
-    .global crax_s_10_selftest_143b044f
-    .set crax_s_10_selftest_143b044f, crax_s_10_selftest
+    .global crax_s_10_set_encrypt_key_5c87b55f
+    .set crax_s_10_set_encrypt_key_5c87b55f, crax_s_10_set_encrypt_key
+    .global crax_s_10_encrypt_5c87b55f
+    .set crax_s_10_encrypt_5c87b55f, crax_s_10_encrypt
+    .global crax_s_10_encrypt_blocks_5c87b55f
+    .set crax_s_10_encrypt_blocks_5c87b55f, crax_s_10_encrypt_blocks
+    .global crax_s_10_ctr_5c87b55f
+    .set crax_s_10_ctr_5c87b55f, crax_s_10_ctr
+    .global crax_s_10_set_decrypt_key_5c87b55f
+    .set crax_s_10_set_decrypt_key_5c87b55f, crax_s_10_set_decrypt_key
+    .global crax_s_10_decrypt_5c87b55f
+    .set crax_s_10_decrypt_5c87b55f, crax_s_10_decrypt
+    .global crax_s_10_decrypt_blocks_5c87b55f
+    .set crax_s_10_decrypt_blocks_5c87b55f, crax_s_10_decrypt_blocks
+    .global crax_s_10_ctr_init_5c87b55f
+    .set crax_s_10_ctr_init_5c87b55f, crax_s_10_ctr_init
+    .global crax_s_10_ctr_update_5c87b55f
+    .set crax_s_10_ctr_update_5c87b55f, crax_s_10_ctr_update
+    .global crax_s_10_wipe_key_5c87b55f
+    .set crax_s_10_wipe_key_5c87b55f, crax_s_10_wipe_key
+    .global crax_s_10_wipe_decrypt_key_5c87b55f
+    .set crax_s_10_wipe_decrypt_key_5c87b55f, crax_s_10_wipe_decrypt_key
+    .global crax_s_10_wipe_state_5c87b55f
+    .set crax_s_10_wipe_state_5c87b55f, crax_s_10_wipe_state
+    .global crax_s_10_selftest_5c87b55f
+    .set crax_s_10_selftest_5c87b55f, crax_s_10_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -8,12 +8,16 @@
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for cortex-m4; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for cortex-m4; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for cortex-m4; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for cortex-m4; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for cortex-m4; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for cortex-m4; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for cortex-m4; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -61,7 +65,7 @@
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 36 bytes.
+ * Stack: 48 bytes.
  */
     .section .text.hight_set_encrypt_key, CODE_FLAGS, %progbits
     .global hight_set_encrypt_key
@@ -87,870 +91,312 @@ hight_set_encrypt_key:
     .cfi_offset 10, -12
     .cfi_offset 11, -8
     .cfi_offset 14, -4
+    sub sp, sp, #12
+    .cfi_def_cfa_offset 48
+    str r0, [sp]
+    str r1, [sp, #4]
     ldrb r2, [r1, #12]
     ldrb r3, [r1, #14]
     ldrb r12, [r1, #13]
     ldrb lr, [r1, #15]
+    orr r4, r2, r3, ror #16
+    str r4, [r0]
+    orr r4, r12, lr, ror #16
+    str r4, [r0, #4]
     ldrb r4, [r1, #2]
     ldrb r5, [r1]
     ldrb r6, [r1, #1]
     ldrb r7, [r1, #3]
-    ldrb r8, [r1, #6]
-    orr r9, r2, r3, ror #16
-    str r9, [r0]
-    orr r9, r12, lr, ror #16
-    str r9, [r0, #4]
-    orr r9, r4, r5, ror #16
-    str r9, [r0, #264]
-    orr r9, r6, r7, ror #16
-    str r9, [r0, #268]
-    orr r9, r2, r2, ror #24
-    orr r9, r9, r3, ror #16
-    orr r9, r9, r3, ror #8
-    str r9, [r0, #272]
-    orr r9, r12, r12, ror #24
-    orr r9, r9, lr, ror #16
-    orr lr, r9, lr, ror #8
-    ror lr, lr, #1
-    str lr, [r0, #276]
-    orr lr, r5, r5, ror #24
-    orr lr, lr, r4, ror #16
-    orr lr, lr, r4, ror #8
-    str lr, [r0, #536]
-    orr lr, r6, r6, ror #24
-    orr lr, lr, r7, ror #16
-    orr lr, lr, r7, ror #8
-    str lr, [r0, #540]
+    orr r8, r4, r5, ror #16
+    str r8, [r0, #264]
+    orr r8, r6, r7, ror #16
+    str r8, [r0, #268]
+    orr r8, r2, r2, ror #24
+    orr r8, r8, r3, ror #16
+    orr r8, r8, r3, ror #8
+    str r8, [r0, #272]
+    orr r12, r12, r12, ror #24
+    orr r12, r12, lr, ror #16
+    orr r12, r12, lr, ror #8
+    ror r12, r12, #1
+    str r12, [r0, #276]
+    orr r12, r5, r5, ror #24
+    orr r12, r12, r4, ror #16
+    orr r12, r12, r4, ror #8
+    str r12, [r0, #536]
+    orr r12, r6, r6, ror #24
+    orr r12, r12, r7, ror #16
+    orr r12, r12, r7, ror #8
+    str r12, [r0, #540]
     adds r5, #90
     adds r4, #54
-    orr lr, r5, r4, ror #16
-    and lr, lr, #0xff00ff
-    ror lr, lr, #24
-    str lr, [r0, #8]
-    uxtb lr, r5
-    orr lr, lr, r5, ror #24
-    uxtb r5, r4
-    orr r4, r5, r4, ror #24
-    pkhbt lr, lr, r4, lsl #16
-    str lr, [r0, #280]
+    orr r12, r5, r4, ror #16
+    mov.w lr, #0xff00ff00
+    and r12, lr, r12, ror #24
+    str r12, [r0, #8]
+    uxtb r12, r5
+    orr r12, r12, r5, ror #24
+    uxtb lr, r4
+    orr lr, lr, r4, ror #24
+    pkhbt r12, r12, lr, lsl #16
+    str r12, [r0, #280]
     adds r6, #109
     adds r7, #27
-    orr lr, r6, r7, ror #16
-    and lr, lr, #0xff00ff
-    ror lr, lr, #25
-    str lr, [r0, #12]
-    uxtb lr, r6
-    orr lr, lr, r6, ror #24
-    uxtb r4, r7
-    orr r4, r4, r7, ror #24
-    pkhbt lr, lr, r4, lsl #16
-    str lr, [r0, #284]
-    add r8, r8, #0x3
+    orr r12, r6, r7, ror #16
+    and r12, r12, #0xff00ff
+    ror r12, r12, #25
+    str r12, [r0, #12]
+    uxtb r12, r6
+    orr r12, r12, r6, ror #24
+    uxtb lr, r7
+    orr lr, lr, r7, ror #24
+    pkhbt r12, r12, lr, lsl #16
+    str r12, [r0, #284]
+    ldrb r12, [r1, #6]
     ldrb lr, [r1, #4]
     ldrb r4, [r1, #5]
     ldrb r5, [r1, #7]
-    ldrb r6, [r1, #10]
-    ldrb r7, [r1, #8]
-    ldrb r9, [r1, #9]
-    ldrb r10, [r1, #11]
+    add r12, r12, #0x3
     add lr, lr, #0xd
-    orr r11, r8, lr, ror #16
-    and r11, r11, #0xff00ff
-    str r11, [r0, #16]
-    uxtb r11, r8
-    orr r8, r11, r8, ror #24
-    uxtb r11, lr
-    orr lr, r11, lr, ror #24
-    pkhbt lr, r8, lr, lsl #16
-    ror lr, lr, #16
-    str lr, [r0, #288]
-    add lr, r4, #0x6
-    add r8, r5, #0x41
-    orr r11, lr, r8, ror #16
-    and r11, r11, #0xff00ff
-    ror r11, r11, #9
-    str r11, [r0, #20]
-    uxtb r11, lr
-    orr lr, r11, lr, ror #24
-    uxtb r11, r8
-    orr r8, r11, r8, ror #24
-    pkhbt lr, lr, r8, lsl #16
-    str lr, [r0, #292]
-    adds r6, #24
-    adds r7, #96
-    orr lr, r6, r7, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #24]
-    uxtb lr, r6
-    orr lr, lr, r6, ror #24
-    uxtb r6, r7
-    orr r6, r6, r7, ror #24
-    pkhbt lr, lr, r6, lsl #16
-    str lr, [r0, #296]
-    add r9, r9, #0x30
-    add r10, r10, #0x4c
-    orr lr, r9, r10, ror #16
-    and lr, lr, #0xff00ff
-    ror lr, lr, #9
-    str lr, [r0, #28]
-    uxtb lr, r9
-    orr lr, lr, r9, ror #24
-    uxtb r6, r10
-    orr r6, r6, r10, ror #24
-    pkhbt lr, lr, r6, lsl #16
-    str lr, [r0, #300]
-    add lr, r3, #0x59
-    add r6, r2, #0x66
-    orr r7, lr, r6, ror #16
-    and r7, r7, #0xff00ff
-    str r7, [r0, #32]
-    uxtb r7, lr
-    orr lr, r7, lr, ror #24
-    uxtb r7, r6
-    orr r6, r7, r6, ror #24
-    pkhbt lr, lr, r6, lsl #16
-    str lr, [r0, #304]
-    ldrb lr, [r1, #15]
-    ldrb r6, [r1, #1]
-    ldrb r7, [r1, #2]
-    ldrb r8, [r1]
-    ldrb r9, [r1, #3]
-    ldrb r10, [r1, #6]
-    add lr, lr, #0x2c
-    add r12, r12, #0x33
-    orr r11, lr, r12, ror #16
-    and r11, r11, #0xff00ff
-    ror r11, r11, #9
-    str r11, [r0, #36]
-    uxtb r11, lr
-    orr lr, r11, lr, ror #24
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    pkhbt r12, lr, r12, lsl #16
-    str r12, [r0, #308]
-    adds r5, #86
-    adds r6, #21
-    orr r12, r5, r6, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #40]
-    uxtb r12, r6
-    orr r12, r12, r6, ror #24
-    uxtb lr, r5
-    orr lr, lr, r5, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #312]
-    add r12, r7, #0x4a
-    add r8, r8, #0x2b
-    orr lr, r12, r8, ror #16
-    and lr, lr, #0xff00ff
-    ror lr, lr, #9
-    str lr, [r0, #44]
-    uxtb lr, r12
-    orr r12, lr, r12, ror #24
-    uxtb lr, r8
-    orr lr, lr, r8, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #316]
-    add r9, r9, #0x65
-    adds r4, #57
-    orr r12, r9, r4, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #48]
-    uxtb r12, r9
-    orr r12, r12, r9, ror #24
-    uxtb lr, r4
-    orr lr, lr, r4, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #320]
-    add r10, r10, #0x1c
-    ldrb r12, [r1, #4]
-    ldrb lr, [r1, #9]
-    ldrb r4, [r1, #15]
-    ldrb r5, [r1, #10]
-    ldrb r6, [r1, #8]
-    ldrb r8, [r1, #13]
-    ldrb r9, [r1, #11]
-    add r12, r12, #0x72
-    orr r11, r10, r12, ror #16
-    and r11, r11, #0xff00ff
-    ror r11, r11, #9
-    str r11, [r0, #52]
-    uxtb r11, r10
-    orr r10, r11, r10, ror #24
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    pkhbt r12, r10, r12, lsl #16
-    str r12, [r0, #324]
-    add lr, lr, #0x73
-    adds r4, #78
-    orr r12, lr, r4, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #56]
-    uxtb r12, r4
-    orr r12, r12, r4, ror #24
-    uxtb r4, lr
-    orr lr, r4, lr, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #328]
-    adds r5, #121
-    adds r6, #103
-    orr r12, r5, r6, ror #16
-    and r12, r12, #0xff00ff
-    ror r12, r12, #9
-    str r12, [r0, #60]
-    uxtb r12, r5
-    orr r12, r12, r5, ror #24
-    uxtb lr, r6
-    orr lr, lr, r6, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #332]
-    add r12, r8, #0x6f
-    add r9, r9, #0x3c
-    orr lr, r12, r9, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #64]
-    uxtb lr, r9
-    orr lr, lr, r9, ror #24
-    uxtb r4, r12
-    orr r12, r4, r12, ror #24
-    pkhbt r12, lr, r12, lsl #16
-    str r12, [r0, #336]
-    add r12, r2, #0x5e
-    add lr, r3, #0x37
-    orr r4, r12, lr, ror #16
-    and r4, r4, #0xff00ff
-    ror r4, r4, #9
-    str r4, [r0, #68]
-    uxtb r4, r12
-    orr r12, r4, r12, ror #24
-    uxtb r4, lr
-    orr lr, r4, lr, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #340]
-    ldrb r12, [r1]
-    ldrb lr, [r1, #6]
-    ldrb r4, [r1, #7]
-    ldrb r5, [r1, #1]
-    ldrb r6, [r1, #4]
-    ldrb r9, [r1, #3]
-    ldrb r10, [r1, #5]
-    add r12, r12, #0x16
-    add lr, lr, #0x5b
-    orr r11, r12, lr, ror #16
-    and r11, r11, #0xff00ff
-    str r11, [r0, #72]
-    uxtb r11, lr
-    orr lr, r11, lr, ror #24
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    pkhbt r12, lr, r12, lsl #16
-    str r12, [r0, #344]
-    add r12, r4, #0x2d
-    adds r5, #11
-    orr lr, r12, r5, ror #16
-    and lr, lr, #0xff00ff
-    ror lr, lr, #9
-    str lr, [r0, #76]
-    uxtb lr, r12
-    orr r12, lr, r12, ror #24
-    uxtb lr, r5
-    orr lr, lr, r5, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #348]
-    adds r6, #33
-    adds r7, #5
-    orr r12, r6, r7, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #80]
-    uxtb r12, r6
-    orr r12, r12, r6, ror #24
-    uxtb lr, r7
-    orr lr, lr, r7, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #352]
-    add r9, r9, #0x42
-    add r12, r10, #0x50
-    orr lr, r9, r12, ror #16
-    and lr, lr, #0xff00ff
-    ror lr, lr, #9
-    str lr, [r0, #84]
-    uxtb lr, r9
-    orr lr, lr, r9, ror #24
-    uxtb r5, r12
-    orr r12, r5, r12, ror #24
-    pkhbt r12, lr, r12, lsl #16
-    str r12, [r0, #356]
-    add r12, r3, #0x28
-    ldrb lr, [r1, #8]
-    ldrb r5, [r1, #15]
-    ldrb r6, [r1, #9]
-    ldrb r7, [r1, #10]
-    ldrb r9, [r1, #11]
-    add lr, lr, #0x2a
-    orr r11, r12, lr, ror #16
-    and r11, r11, #0xff00ff
-    str r11, [r0, #88]
-    uxtb r11, lr
-    orr lr, r11, lr, ror #24
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    pkhbt r12, lr, r12, lsl #16
-    str r12, [r0, #360]
-    add r12, r5, #0x54
-    adds r6, #85
-    orr lr, r12, r6, ror #16
-    and lr, lr, #0xff00ff
-    ror lr, lr, #9
-    str lr, [r0, #92]
-    uxtb lr, r12
-    orr r12, lr, r12, ror #24
-    uxtb lr, r6
-    orr lr, lr, r6, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #364]
-    adds r7, #106
-    add r12, r2, #0x7a
-    orr lr, r7, r12, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #96]
-    uxtb lr, r12
-    orr r12, lr, r12, ror #24
-    uxtb lr, r7
-    orr lr, lr, r7, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #368]
-    add r12, r8, #0x7d
-    add r9, r9, #0x75
-    orr lr, r12, r9, ror #16
-    and lr, lr, #0xff00ff
-    ror lr, lr, #9
-    str lr, [r0, #100]
-    uxtb lr, r12
-    orr r12, lr, r12, ror #24
-    uxtb lr, r9
-    orr lr, lr, r9, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #372]
-    add r10, r10, #0x3e
-    adds r4, #47
-    orr r12, r10, r4, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #104]
-    uxtb r12, r4
-    orr r12, r12, r4, ror #24
-    uxtb lr, r10
-    orr lr, lr, r10, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #376]
-    ldrb r12, [r1]
-    ldrb lr, [r1, #6]
-    ldrb r4, [r1, #1]
-    ldrb r6, [r1, #3]
-    ldrb r7, [r1, #4]
-    ldrb r9, [r1, #2]
-    ldrb r10, [r1, #8]
-    add r12, r12, #0x17
-    add lr, lr, #0x5f
-    orr r11, r12, lr, ror #16
-    and r11, r11, #0xff00ff
-    ror r11, r11, #9
-    str r11, [r0, #108]
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    uxtb r11, lr
-    orr lr, r11, lr, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #380]
-    adds r4, #75
-    adds r6, #82
-    orr r12, r4, r6, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #112]
-    uxtb r12, r4
-    orr r12, r12, r4, ror #24
-    uxtb lr, r6
-    orr lr, lr, r6, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #384]
-    add r12, r7, #0x29
-    add r9, r9, #0x25
-    orr lr, r12, r9, ror #16
-    and lr, lr, #0xff00ff
-    ror lr, lr, #9
-    str lr, [r0, #116]
-    uxtb lr, r12
-    orr r12, lr, r12, ror #24
-    uxtb lr, r9
-    orr lr, lr, r9, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #388]
-    adds r5, #69
-    add r8, r8, #0x14
-    orr r12, r5, r8, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #120]
-    uxtb r12, r8
-    orr r12, r12, r8, ror #24
-    uxtb lr, r5
-    orr lr, lr, r5, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #392]
-    add r10, r10, #0x62
-    ldrb r12, [r1, #11]
-    ldrb lr, [r1, #9]
-    ldrb r4, [r1, #10]
-    ldrb r5, [r1, #6]
-    ldrb r6, [r1, #5]
-    ldrb r8, [r1, #7]
-    add r9, r3, #0xa
-    orr r11, r10, r9, ror #16
-    and r11, r11, #0xff00ff
-    ror r11, r11, #9
-    str r11, [r0, #124]
-    uxtb r11, r10
-    orr r10, r11, r10, ror #24
-    uxtb r11, r9
-    orr r9, r11, r9, ror #24
-    pkhbt r9, r10, r9, lsl #16
-    str r9, [r0, #396]
-    add r12, r12, #0x6c
-    add lr, lr, #0x31
-    orr r9, r12, lr, ror #16
-    and r9, r9, #0xff00ff
-    str r9, [r0, #128]
-    uxtb r9, lr
-    orr lr, r9, lr, ror #24
-    uxtb r9, r12
-    orr r12, r9, r12, ror #24
-    pkhbt r12, lr, r12, lsl #16
-    str r12, [r0, #400]
-    adds r4, #88
-    add r12, r2, #0x76
-    orr lr, r4, r12, ror #16
-    and lr, lr, #0xff00ff
-    ror lr, lr, #9
-    str lr, [r0, #132]
-    uxtb lr, r4
-    orr lr, lr, r4, ror #24
-    uxtb r4, r12
-    orr r12, r4, r12, ror #24
-    pkhbt r12, lr, r12, lsl #16
-    str r12, [r0, #404]
-    add r12, r5, #0xe
-    add lr, r7, #0x3b
-    orr r4, r12, lr, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #136]
-    uxtb r4, lr
-    orr lr, r4, lr, ror #24
-    uxtb r4, r12
-    orr r12, r4, r12, ror #24
-    pkhbt r12, lr, r12, lsl #16
-    str r12, [r0, #408]
-    adds r6, #29
-    add r8, r8, #0x47
-    orr r12, r6, r8, ror #16
-    and r12, r12, #0xff00ff
-    ror r12, r12, #9
-    str r12, [r0, #140]
-    uxtb r12, r6
-    orr r12, r12, r6, ror #24
-    uxtb lr, r8
-    orr lr, lr, r8, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #412]
-    ldrb r12, [r1, #2]
-    ldrb lr, [r1]
-    ldrb r4, [r1, #1]
-    ldrb r6, [r1, #3]
-    ldrb r8, [r1, #13]
-    ldrb r9, [r1, #15]
-    ldrb r10, [r1, #8]
-    add r12, r12, #0x78
-    add lr, lr, #0x63
-    orr r11, r12, lr, ror #16
-    and r11, r11, #0xff00ff
-    str r11, [r0, #144]
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    uxtb r11, lr
-    orr lr, r11, lr, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #416]
-    add r12, r4, #0x71
-    add lr, r6, #0x7c
-    orr r11, r12, lr, ror #16
-    and r11, r11, #0xff00ff
-    ror r11, r11, #9
-    str r11, [r0, #148]
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    uxtb r11, lr
-    orr lr, r11, lr, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #420]
-    add r12, r2, #0x7e
-    adds r3, #63
-    orr lr, r12, r3, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #152]
-    uxtb lr, r3
-    orr r3, lr, r3, ror #24
-    uxtb lr, r12
-    orr r12, lr, r12, ror #24
-    pkhbt r3, r3, r12, lsl #16
-    str r3, [r0, #424]
-    add r8, r8, #0x7f
-    add r9, r9, #0x1f
-    orr r3, r8, r9, ror #16
-    and r3, r3, #0xff00ff
-    ror r3, r3, #9
-    str r3, [r0, #156]
-    uxtb r3, r8
-    orr r3, r3, r8, ror #24
-    uxtb r12, r9
-    orr r12, r12, r9, ror #24
-    pkhbt r3, r3, r12, lsl #16
-    str r3, [r0, #428]
-    add r10, r10, #0xf
-    ldrb r3, [r1, #10]
-    ldrb r12, [r1, #11]
-    ldrb lr, [r1, #9]
-    ldrb r8, [r1, #5]
-    ldrb r9, [r1, #7]
-    adds r3, #67
-    orr r11, r10, r3, ror #16
-    and r11, r11, #0xff00ff
-    str r11, [r0, #160]
-    uxtb r11, r3
-    orr r3, r11, r3, ror #24
-    uxtb r11, r10
-    orr r10, r11, r10, ror #24
-    pkhbt r3, r3, r10, lsl #16
-    str r3, [r0, #432]
-    add r3, r12, #0x61
-    add r10, lr, #0x7
-    orr r11, r3, r10, ror #16
-    and r11, r11, #0xff00ff
-    ror r11, r11, #9
-    str r11, [r0, #164]
-    uxtb r11, r3
-    orr r3, r11, r3, ror #24
-    uxtb r11, r10
-    orr r10, r11, r10, ror #24
-    pkhbt r3, r3, r10, lsl #16
-    str r3, [r0, #436]
-    adds r6, #112
-    add r8, r8, #0x5c
-    orr r3, r6, r8, ror #16
-    and r3, r3, #0xff00ff
-    str r3, [r0, #168]
-    uxtb r3, r8
-    orr r3, r3, r8, ror #24
-    uxtb r8, r6
-    orr r6, r8, r6, ror #24
-    pkhbt r3, r3, r6, lsl #16
-    str r3, [r0, #440]
-    adds r5, #110
-    adds r7, #56
-    orr r3, r5, r7, ror #16
-    and r3, r3, #0xff00ff
-    ror r3, r3, #9
-    str r3, [r0, #172]
-    uxtb r3, r5
-    orr r3, r3, r5, ror #24
-    uxtb r5, r7
-    orr r5, r5, r7, ror #24
-    pkhbt r3, r3, r5, lsl #16
-    str r3, [r0, #444]
-    add r9, r9, #0x77
-    adds r4, #61
-    orr r3, r9, r4, ror #16
-    and r3, r3, #0xff00ff
-    str r3, [r0, #176]
-    uxtb r3, r9
-    orr r3, r3, r9, ror #24
-    uxtb r5, r4
-    orr r4, r5, r4, ror #24
-    pkhbt r3, r3, r4, lsl #16
-    str r3, [r0, #448]
-    ldrb r3, [r1, #2]
-    ldrb r4, [r1]
-    ldrb r5, [r1, #13]
-    ldrb r6, [r1, #14]
-    ldrb r7, [r1, #15]
-    ldrb r8, [r1, #8]
-    add r9, r3, #0x1e
-    add r10, r4, #0x7b
-    orr r11, r9, r10, ror #16
-    and r11, r11, #0xff00ff
-    ror r11, r11, #9
-    str r11, [r0, #180]
-    uxtb r11, r9
-    orr r9, r11, r9, ror #24
-    uxtb r11, r10
-    orr r10, r11, r10, ror #24
-    pkhbt r9, r9, r10, lsl #16
-    str r9, [r0, #452]
-    adds r5, #83
-    add r12, r12, #0x4f
-    orr r9, r5, r12, ror #16
-    and r9, r9, #0xff00ff
-    str r9, [r0, #184]
-    uxtb r9, r12
-    orr r12, r9, r12, ror #24
-    uxtb r9, r5
-    orr r5, r9, r5, ror #24
-    pkhbt r12, r12, r5, lsl #16
-    str r12, [r0, #456]
-    adds r6, #105
-    add r12, r2, #0x27
-    orr r5, r6, r12, ror #16
-    and r5, r5, #0xff00ff
-    ror r5, r5, #9
-    str r5, [r0, #188]
-    uxtb r5, r6
-    orr r5, r5, r6, ror #24
+    orr r6, r12, lr, ror #16
+    and r6, r6, #0xff00ff
+    str r6, [r0, #16]
     uxtb r6, r12
     orr r12, r6, r12, ror #24
-    pkhbt r12, r5, r12, lsl #16
-    str r12, [r0, #460]
-    add lr, lr, #0x4d
-    adds r7, #52
-    orr r12, lr, r7, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #192]
-    uxtb r12, r7
-    orr r12, r12, r7, ror #24
-    uxtb r5, lr
-    orr lr, r5, lr, ror #24
+    uxtb r6, lr
+    orr lr, r6, lr, ror #24
     pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #464]
-    add r8, r8, #0x1a
-    ldrb r12, [r1, #10]
-    ldrb lr, [r1, #4]
-    ldrb r5, [r1, #3]
-    ldrb r6, [r1, #5]
-    ldrb r7, [r1, #6]
-    ldrb r9, [r1, #7]
-    ldrb r10, [r1, #1]
-    add r12, r12, #0x26
-    orr r11, r8, r12, ror #16
-    and r11, r11, #0xff00ff
-    ror r11, r11, #9
-    str r11, [r0, #196]
-    uxtb r11, r8
-    orr r8, r11, r8, ror #24
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    pkhbt r12, r8, r12, lsl #16
-    str r12, [r0, #468]
-    add lr, lr, #0x24
-    add r12, r3, #0x13
-    orr r8, lr, r12, ror #16
-    and r8, r8, #0xff00ff
-    str r8, [r0, #200]
-    uxtb r8, r12
-    orr r12, r8, r12, ror #24
-    uxtb r8, lr
-    orr lr, r8, lr, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #472]
-    adds r5, #73
-    adds r6, #18
-    orr r12, r5, r6, ror #16
+    ror r12, r12, #16
+    str r12, [r0, #288]
+    adds r4, #6
+    adds r5, #65
+    orr r12, r4, r5, ror #16
     and r12, r12, #0xff00ff
     ror r12, r12, #9
-    str r12, [r0, #204]
-    uxtb r12, r5
-    orr r12, r12, r5, ror #24
-    uxtb lr, r6
-    orr lr, lr, r6, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #476]
-    adds r4, #2
-    adds r7, #9
-    orr r12, r4, r7, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #208]
+    str r12, [r0, #20]
     uxtb r12, r4
     orr r12, r12, r4, ror #24
-    uxtb lr, r7
-    orr lr, lr, r7, ror #24
+    uxtb lr, r5
+    orr lr, lr, r5, ror #24
     pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #480]
-    add r9, r9, #0x4
-    add r12, r10, #0x1
-    orr lr, r9, r12, ror #16
+    str r12, [r0, #292]
+    ldrb r12, [r1, #10]
+    ldrb lr, [r1, #8]
+    ldrb r4, [r1, #9]
+    ldrb r5, [r1, #11]
+    add r12, r12, #0x18
+    add lr, lr, #0x60
+    orr r6, r12, lr, ror #16
+    and r6, r6, #0xff00ff
+    str r6, [r0, #24]
+    uxtb r6, r12
+    orr r12, r6, r12, ror #24
+    uxtb r6, lr
+    orr lr, r6, lr, ror #24
+    pkhbt r12, r12, lr, lsl #16
+    str r12, [r0, #296]
+    adds r4, #48
+    adds r5, #76
+    orr r12, r4, r5, ror #16
+    and r12, r12, #0xff00ff
+    ror r12, r12, #9
+    str r12, [r0, #28]
+    uxtb r12, r4
+    orr r12, r12, r4, ror #24
+    uxtb lr, r5
+    orr lr, lr, r5, ror #24
+    pkhbt r12, r12, lr, lsl #16
+    str r12, [r0, #300]
+    adds r3, #89
+    adds r2, #102
+    orr r12, r3, r2, ror #16
+    and r12, r12, #0xff00ff
+    str r12, [r0, #32]
+    movw r12, #:lower16:hight_table0
+    movt r12, #:upper16:hight_table0
+    mov.w lr, #0x7
+.Lhight_set_encrypt_key_loop1:
+    str lr, [sp, #8]
+    eor r8, r3, r3, ror #24
+    and r8, r8, #0xff00ff00
+    eor r3, r3, r8
+    eor r6, r2, r2, ror #24
+    and r6, r6, #0xff00ff00
+    eors r2, r2, r6
+    pkhbt r3, r3, r2, lsl #16
+    str r3, [r0, #304]
+    ldrb r4, [r12]
+    ldrb r8, [r12, #1]
+    ldrb r6, [r12, #2]
+    ldrb lr, [r12, #3]
+    ldrb r3, [r12, #4]
+    ldrb r5, [r12, #5]
+    ldrb r2, [r12, #6]
+    ldrb r1, [r12, #7]
+    ldrb r10, [r12, #8]
+    ldrb r11, [r12, #9]
+    ldrb r7, [r12, #10]
+    ldr r9, [sp, #4]
+    ldrb r4, [r9, r4]
+    add r4, r4, r8
+    ldrb r8, [r9, r6]
+    add r8, r8, lr
+    orr lr, r4, r8, ror #16
     and lr, lr, #0xff00ff
     ror lr, lr, #9
-    str lr, [r0, #212]
-    uxtb lr, r9
-    orr lr, lr, r9, ror #24
-    uxtb r4, r12
-    orr r12, r4, r12, ror #24
-    pkhbt r12, lr, r12, lsl #16
-    str r12, [r0, #484]
-    ldrb r12, [r1, #10]
-    ldrb lr, [r1, #11]
-    ldrb r4, [r1, #13]
-    ldrb r5, [r1, #14]
-    ldrb r6, [r1, #8]
-    ldrb r7, [r1, #9]
-    ldrb r8, [r1, #15]
-    add r12, r12, #0x40
-    add r9, r2, #0x10
-    orr r11, r12, r9, ror #16
-    and r11, r11, #0xff00ff
-    str r11, [r0, #216]
-    uxtb r11, r9
-    orr r9, r11, r9, ror #24
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    pkhbt r12, r9, r12, lsl #16
-    str r12, [r0, #488]
-    add r12, lr, #0x20
-    adds r4, #8
-    orr r9, r12, r4, ror #16
-    and r9, r9, #0xff00ff
-    ror r9, r9, #9
-    str r9, [r0, #220]
-    uxtb r9, r12
-    orr r12, r9, r12, ror #24
-    uxtb r9, r4
-    orr r4, r9, r4, ror #24
-    pkhbt r12, r12, r4, lsl #16
-    str r12, [r0, #492]
-    adds r5, #68
-    adds r6, #17
-    orr r12, r5, r6, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #224]
-    uxtb r12, r6
-    orr r12, r12, r6, ror #24
-    uxtb r4, r5
-    orr r4, r4, r5, ror #24
-    pkhbt r12, r12, r4, lsl #16
-    str r12, [r0, #496]
-    add r12, r7, #0x48
-    add r8, r8, #0x22
-    orr r4, r12, r8, ror #16
-    and r4, r4, #0xff00ff
-    ror r4, r4, #9
-    str r4, [r0, #228]
-    uxtb r4, r12
-    orr r12, r4, r12, ror #24
-    uxtb r4, r8
-    orr r4, r4, r8, ror #24
-    pkhbt r12, r12, r4, lsl #16
-    str r12, [r0, #500]
-    add r10, r10, #0x64
-    ldrb r12, [r1, #3]
-    ldrb r4, [r1, #4]
-    ldrb r5, [r1, #5]
-    ldrb r6, [r1, #7]
-    ldrb r8, [r1]
-    ldrb r9, [r1, #6]
-    add r12, r12, #0x19
-    orr r11, r10, r12, ror #16
-    and r11, r11, #0xff00ff
-    str r11, [r0, #232]
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    uxtb r11, r10
-    orr r10, r11, r10, ror #24
-    pkhbt r12, r12, r10, lsl #16
-    str r12, [r0, #504]
-    adds r4, #12
-    adds r3, #50
-    orr r12, r4, r3, ror #16
-    and r12, r12, #0xff00ff
-    ror r12, r12, #9
-    str r12, [r0, #236]
-    uxtb r12, r4
-    orr r12, r12, r4, ror #24
+    str lr, [r0, #36]
+    uxtb lr, r4
+    orr lr, lr, r4, ror #24
+    uxtb r6, r8
+    orr r6, r6, r8, ror #24
+    pkhbt lr, lr, r6, lsl #16
+    str lr, [r0, #308]
+    ldrb r3, [r9, r3]
+    adds r3, r3, r5
+    ldrb r6, [r9, r2]
+    adds r6, r6, r1
+    orr r1, r6, r3, ror #16
+    and r1, r1, #0xff00ff
+    str r1, [r0, #40]
     uxtb r4, r3
-    orr r3, r4, r3, ror #24
-    pkhbt r3, r12, r3, lsl #16
-    str r3, [r0, #508]
-    adds r5, #70
-    adds r6, #81
-    orr r3, r5, r6, ror #16
-    and r3, r3, #0xff00ff
-    str r3, [r0, #240]
-    uxtb r3, r5
-    orr r3, r3, r5, ror #24
-    uxtb r12, r6
-    orr r12, r12, r6, ror #24
-    pkhbt r3, r3, r12, lsl #16
-    str r3, [r0, #512]
-    add r8, r8, #0x68
-    add r9, r9, #0x23
-    orr r3, r8, r9, ror #16
-    and r3, r3, #0xff00ff
-    ror r3, r3, #9
-    str r3, [r0, #244]
-    uxtb r3, r8
-    orr r3, r3, r8, ror #24
-    uxtb r12, r9
-    orr r12, r12, r9, ror #24
-    pkhbt r3, r3, r12, lsl #16
-    str r3, [r0, #516]
-    add lr, lr, #0x5d
-    adds r7, #116
-    orr r3, lr, r7, ror #16
-    and r3, r3, #0xff00ff
-    str r3, [r0, #248]
-    uxtb r3, r7
-    orr r3, r3, r7, ror #24
-    uxtb r12, lr
-    orr r12, r12, lr, ror #24
-    pkhbt r3, r3, r12, lsl #16
-    str r3, [r0, #520]
-    ldrb r3, [r1, #10]
-    ldrb r12, [r1, #15]
-    ldrb lr, [r1, #13]
-    ldrb r4, [r1, #14]
-    ldrb r1, [r1, #8]
-    adds r2, #46
-    adds r3, #58
-    orr r5, r2, r3, ror #16
-    and r5, r5, #0xff00ff
-    ror r5, r5, #9
-    str r5, [r0, #252]
-    uxtb r5, r2
-    orr r2, r5, r2, ror #24
-    uxtb r5, r3
-    orr r3, r5, r3, ror #24
-    pkhbt r2, r2, r3, lsl #16
-    str r2, [r0, #524]
-    add r12, r12, #0x35
-    add lr, lr, #0x57
-    orr r2, r12, lr, ror #16
-    and r2, r2, #0xff00ff
-    str r2, [r0, #256]
-    uxtb r2, lr
-    orr r2, r2, lr, ror #24
-    uxtb r3, r12
-    orr r3, r3, r12, ror #24
-    pkhbt r2, r2, r3, lsl #16
-    str r2, [r0, #528]
-    adds r4, #107
-    adds r1, #90
-    orr r2, r4, r1, ror #16
+    orr r4, r4, r3, ror #24
+    uxtb r8, r6
+    orr r8, r8, r6, ror #24
+    pkhbt r4, r4, r8, lsl #16
+    str r4, [r0, #312]
+    ldrb r5, [r9, r10]
+    add r5, r5, r11
+    ldrb r6, [r9, r7]
+    ldrb r2, [r12, #11]
+    ldrb r4, [r12, #12]
+    ldrb r8, [r12, #13]
+    ldrb r3, [r12, #14]
+    ldrb lr, [r12, #15]
+    ldrb r7, [r12, #16]
+    ldrb r11, [r12, #17]
+    ldrb r10, [r12, #18]
+    ldrb r1, [r12, #19]
+    adds r6, r6, r2
+    orr r2, r5, r6, ror #16
     and r2, r2, #0xff00ff
     ror r2, r2, #9
-    str r2, [r0, #260]
-    uxtb r2, r4
-    orr r2, r2, r4, ror #24
-    uxtb r3, r1
-    orr r1, r3, r1, ror #24
-    pkhbt r1, r2, r1, lsl #16
-    str r1, [r0, #532]
+    str r2, [r0, #44]
+    uxtb r2, r5
+    orr r2, r2, r5, ror #24
+    uxtb r5, r6
+    orr r5, r5, r6, ror #24
+    pkhbt r2, r2, r5, lsl #16
+    str r2, [r0, #316]
+    ldrb r4, [r9, r4]
+    add r4, r4, r8
+    ldrb r8, [r9, r3]
+    add r8, r8, lr
+    orr lr, r4, r8, ror #16
+    and lr, lr, #0xff00ff
+    str lr, [r0, #48]
+    uxtb r6, r4
+    orr r6, r6, r4, ror #24
+    uxtb lr, r8
+    orr lr, lr, r8, ror #24
+    pkhbt r6, r6, lr, lsl #16
+    str r6, [r0, #320]
+    ldrb r4, [r9, r7]
+    add r4, r4, r11
+    ldrb r2, [r9, r10]
+    adds r2, r2, r1
+    orr r6, r4, r2, ror #16
+    and r6, r6, #0xff00ff
+    ror r6, r6, #9
+    str r6, [r0, #52]
+    uxtb lr, r4
+    orr lr, lr, r4, ror #24
+    uxtb r1, r2
+    orr r1, r1, r2, ror #24
+    pkhbt lr, lr, r1, lsl #16
+    str lr, [r0, #324]
+    ldrb r8, [r12, #20]
+    ldrb r6, [r12, #21]
+    ldrb r11, [r12, #22]
+    ldrb r4, [r12, #23]
+    ldrb r5, [r12, #24]
+    ldrb r2, [r12, #25]
+    ldrb r3, [r12, #26]
+    ldrb r10, [r12, #27]
+    ldrb r7, [r12, #28]
+    ldrb lr, [r12, #29]
+    ldrb r1, [r12, #30]
+    ldrb r8, [r9, r8]
+    add r8, r8, r6
+    ldrb r11, [r9, r11]
+    add r11, r11, r4
+    orr r4, r11, r8, ror #16
+    and r4, r4, #0xff00ff
+    str r4, [r0, #56]
+    uxtb r6, r8
+    orr r6, r6, r8, ror #24
+    uxtb r4, r11
+    orr r4, r4, r11, ror #24
+    pkhbt r6, r6, r4, lsl #16
+    str r6, [r0, #328]
+    ldrb r5, [r9, r5]
+    adds r5, r5, r2
+    ldrb r3, [r9, r3]
+    add r3, r3, r10
+    orr r2, r5, r3, ror #16
+    and r2, r2, #0xff00ff
+    ror r2, r2, #9
+    str r2, [r0, #60]
+    uxtb r11, r5
+    orr r11, r11, r5, ror #24
+    uxtb r8, r3
+    orr r8, r8, r3, ror #24
+    pkhbt r11, r11, r8, lsl #16
+    str r11, [r0, #332]
+    ldrb r3, [r9, r7]
+    add r3, r3, lr
+    ldrb r9, [r9, r1]
+    ldrb r11, [r12, #31]
+    add r2, r9, r11
+    orr r8, r2, r3, ror #16
+    and r8, r8, #0xff00ff
+    str r8, [r0, #64]
+    adds r0, #32
+    add r12, r12, #0x20
+    ldr r11, [sp, #8]
+    sub lr, r11, #0x1
+    cmp lr, #0
+    bne .Lhight_set_encrypt_key_loop1
+    eor r0, r3, r3, ror #24
+    and r0, r0, #0xff00ff00
+    eors r0, r0, r3
+    eor r1, r2, r2, ror #24
+    and r1, r1, #0xff00ff00
+    eors r1, r1, r2
+    pkhbt r0, r0, r1, lsl #16
+    ldr r1, [sp]
+    str r0, [r1, #528]
+    ldr r0, [sp, #4]
+    ldrb r2, [r0, #14]
+    ldrb r0, [r0, #8]
+    adds r2, #107
+    adds r0, #90
+    orr r3, r2, r0, ror #16
+    and r3, r3, #0xff00ff
+    ror r3, r3, #9
+    str r3, [r1, #260]
+    uxtb r3, r2
+    orr r2, r3, r2, ror #24
+    uxtb r3, r0
+    orr r0, r3, r0, ror #24
+    pkhbt r0, r2, r0, lsl #16
+    str r0, [r1, #532]
+    add sp, sp, #12
+    .cfi_def_cfa_offset 36
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
     .save {r4, r5, r6, r7, r8, r9, r10, r11, lr}
+    .pad #12
     .fnend
     /* GNU as drops a weak symbol that no line uses. */
     .reloc hight_set_encrypt_key, R_ARM_NONE, __aeabi_unwind_cpp_pr0
@@ -3381,12 +2827,11 @@ hight_ctr:
 .Lhight_ctr_done6:
     add r1, sp, #48
     movs r2, #0
-    mov r3, r4
 .Lhight_ctr_loop7:
-    ldrb r12, [r6, r2]
-    ldrb lr, [r1, r2]
-    eor r12, r12, lr
-    strb r12, [r5, r2]
+    ldrb r3, [r6, r2]
+    ldrb r12, [r1, r2]
+    eor r3, r3, r12
+    strb r3, [r5, r2]
     adds r2, #1
     cmp r2, r0
     bne .Lhight_ctr_loop7
@@ -3394,7 +2839,6 @@ hight_ctr:
     adds r6, r6, r0
     subs r7, r7, r0
     add r8, r8, #0x1
-    mov r4, r3
     cmp r7, #0
     bne .Lhight_ctr_loop5
 .Lhight_ctr_done5:
@@ -3402,20 +2846,18 @@ hight_ctr:
     cmp r8, #256
     bne .Lhight_ctr_done8
     movs r0, #7
-    mov r1, r4
 .Lhight_ctr_loop9:
     subs r0, #1
-    ldrb r2, [r9, r0]
-    adds r2, #1
-    strb r2, [r9, r0]
-    uxtb r2, r2
-    cmp r2, #0
+    ldrb r1, [r9, r0]
+    adds r1, #1
+    strb r1, [r9, r0]
+    uxtb r1, r1
+    cmp r1, #0
     beq .Lhight_ctr_done10
     movs r0, #0
 .Lhight_ctr_done10:
     cmp r0, #0
     bne .Lhight_ctr_loop9
-    mov r4, r1
 .Lhight_ctr_done8:
     ldr r4, [sp, #4]
     cmp r4, #0
@@ -3436,7 +2878,7 @@ hight_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 36 bytes.
+ * Stack: 32 bytes.
  */
     .section .text.hight_set_decrypt_key, CODE_FLAGS, %progbits
     .global hight_set_decrypt_key
@@ -3451,879 +2893,271 @@ hight_set_decrypt_key:
 #ifdef __ARM_FEATURE_BTI_DEFAULT
     .inst.w 0xf3af800f /* bti */
 #endif
-    push {r4, r5, r6, r7, r8, r9, r10, r11, lr}
-    .cfi_def_cfa_offset 36
-    .cfi_offset 4, -36
-    .cfi_offset 5, -32
-    .cfi_offset 6, -28
-    .cfi_offset 7, -24
-    .cfi_offset 8, -20
-    .cfi_offset 9, -16
-    .cfi_offset 10, -12
-    .cfi_offset 11, -8
+    push {r4, r5, r6, r7, r8, r9, r10, lr}
+    .cfi_def_cfa_offset 32
+    .cfi_offset 4, -32
+    .cfi_offset 5, -28
+    .cfi_offset 6, -24
+    .cfi_offset 7, -20
+    .cfi_offset 8, -16
+    .cfi_offset 9, -12
+    .cfi_offset 10, -8
     .cfi_offset 14, -4
-    ldrb r2, [r1, #1]
-    ldrb r3, [r1, #3]
-    ldrb r12, [r1]
-    ldrb lr, [r1, #2]
-    ldrb r4, [r1, #13]
-    ldrb r5, [r1, #15]
-    ldrb r6, [r1, #14]
-    ldrb r7, [r1, #12]
-    ldrb r8, [r1, #4]
-    orr r9, r2, r3, ror #16
-    str r9, [r0]
-    orr r9, r12, lr, ror #16
-    str r9, [r0, #4]
-    orr r9, r4, r5, ror #16
-    str r9, [r0, #264]
-    orr r9, r6, r7, ror #16
-    str r9, [r0, #268]
-    orr r9, r2, r2, ror #24
-    orr r9, r9, r3, ror #16
-    orr r9, r9, r3, ror #8
-    ror r9, r9, #1
-    str r9, [r0, #272]
-    orr r9, r12, r12, ror #24
-    orr r9, r9, lr, ror #16
-    orr r9, r9, lr, ror #8
-    str r9, [r0, #276]
-    orr r4, r4, r4, ror #24
-    orr r4, r4, r5, ror #16
-    orr r4, r4, r5, ror #8
-    str r4, [r0, #536]
-    orr r4, r6, r6, ror #24
-    orr r4, r4, r7, ror #16
-    orr r4, r4, r7, ror #8
-    str r4, [r0, #540]
-    add lr, lr, #0x36
-    add r12, r12, #0x5a
-    orr r4, lr, r12, ror #16
-    and r4, r4, #0xff00ff
-    str r4, [r0, #260]
-    uxtb r4, lr
-    orr lr, r4, lr, ror #24
-    uxtb r4, r12
-    orr r12, r4, r12, ror #24
-    pkhbt r12, lr, r12, lsl #16
-    str r12, [r0, #532]
-    add r12, r2, #0x6d
-    adds r3, #27
-    orr lr, r12, r3, ror #16
-    and lr, lr, #0xff00ff
-    ror lr, lr, #9
-    str lr, [r0, #256]
-    uxtb lr, r12
-    orr r12, lr, r12, ror #24
-    uxtb lr, r3
-    orr r3, lr, r3, ror #24
-    pkhbt r3, r12, r3, lsl #16
-    str r3, [r0, #528]
-    add r8, r8, #0xd
-    ldrb r3, [r1, #6]
-    ldrb r12, [r1, #5]
-    ldrb lr, [r1, #7]
-    ldrb r4, [r1, #8]
-    ldrb r5, [r1, #10]
-    ldrb r9, [r1, #11]
-    ldrb r10, [r1, #9]
-    adds r3, #3
-    orr r11, r8, r3, ror #16
-    and r11, r11, #0xff00ff
-    str r11, [r0, #252]
-    uxtb r11, r3
-    orr r3, r11, r3, ror #24
-    uxtb r11, r8
-    orr r8, r11, r8, ror #24
-    pkhbt r3, r3, r8, lsl #16
-    str r3, [r0, #524]
-    add r3, r12, #0x6
-    add r8, lr, #0x41
-    orr r11, r3, r8, ror #16
-    and r11, r11, #0xff00ff
-    ror r11, r11, #9
-    str r11, [r0, #248]
-    uxtb r11, r3
-    orr r3, r11, r3, ror #24
-    uxtb r11, r8
-    orr r8, r11, r8, ror #24
-    pkhbt r3, r3, r8, lsl #16
-    str r3, [r0, #520]
-    adds r4, #96
-    adds r5, #24
-    orr r3, r4, r5, ror #16
-    and r3, r3, #0xff00ff
-    str r3, [r0, #244]
-    uxtb r3, r5
-    orr r3, r3, r5, ror #24
-    uxtb r5, r4
-    orr r4, r5, r4, ror #24
-    pkhbt r3, r3, r4, lsl #16
-    str r3, [r0, #516]
-    add r9, r9, #0x4c
-    add r10, r10, #0x30
-    orr r3, r9, r10, ror #16
-    and r3, r3, #0xff00ff
-    ror r3, r3, #9
-    str r3, [r0, #240]
-    uxtb r3, r9
-    orr r3, r3, r9, ror #24
-    uxtb r4, r10
-    orr r4, r4, r10, ror #24
-    pkhbt r3, r3, r4, lsl #16
-    str r3, [r0, #512]
-    adds r7, #102
-    adds r6, #89
-    orr r3, r7, r6, ror #16
-    and r3, r3, #0xff00ff
-    str r3, [r0, #236]
-    uxtb r3, r6
-    orr r3, r3, r6, ror #24
-    uxtb r4, r7
-    orr r4, r4, r7, ror #24
-    pkhbt r3, r3, r4, lsl #16
-    str r3, [r0, #508]
-    ldrb r3, [r1, #15]
-    ldrb r4, [r1, #13]
-    ldrb r5, [r1, #2]
-    ldrb r6, [r1]
-    ldrb r7, [r1, #3]
-    ldrb r8, [r1, #6]
-    add r9, r3, #0x2c
-    add r10, r4, #0x33
-    orr r11, r9, r10, ror #16
-    and r11, r11, #0xff00ff
-    ror r11, r11, #9
-    str r11, [r0, #232]
-    uxtb r11, r9
-    orr r9, r11, r9, ror #24
-    uxtb r11, r10
-    orr r10, r11, r10, ror #24
-    pkhbt r9, r9, r10, lsl #16
-    str r9, [r0, #504]
-    add lr, lr, #0x56
-    add r9, r2, #0x15
-    orr r10, lr, r9, ror #16
-    and r10, r10, #0xff00ff
-    str r10, [r0, #228]
-    uxtb r10, lr
-    orr lr, r10, lr, ror #24
-    uxtb r10, r9
-    orr r9, r10, r9, ror #24
-    pkhbt lr, lr, r9, lsl #16
-    str lr, [r0, #500]
-    adds r5, #74
-    adds r6, #43
-    orr lr, r5, r6, ror #16
-    and lr, lr, #0xff00ff
-    ror lr, lr, #9
-    str lr, [r0, #224]
-    uxtb lr, r5
-    orr lr, lr, r5, ror #24
-    uxtb r5, r6
-    orr r5, r5, r6, ror #24
-    pkhbt lr, lr, r5, lsl #16
-    str lr, [r0, #496]
-    add r12, r12, #0x39
-    adds r7, #101
-    orr lr, r12, r7, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #220]
-    uxtb lr, r7
-    orr lr, lr, r7, ror #24
-    uxtb r5, r12
-    orr r12, r5, r12, ror #24
-    pkhbt r12, lr, r12, lsl #16
-    str r12, [r0, #492]
-    add r8, r8, #0x1c
-    ldrb r12, [r1, #4]
-    ldrb lr, [r1, #9]
-    ldrb r5, [r1, #8]
-    ldrb r6, [r1, #10]
-    ldrb r7, [r1, #11]
-    ldrb r9, [r1, #12]
-    ldrb r10, [r1, #14]
-    add r12, r12, #0x72
-    orr r11, r8, r12, ror #16
-    and r11, r11, #0xff00ff
-    ror r11, r11, #9
-    str r11, [r0, #216]
-    uxtb r11, r8
-    orr r8, r11, r8, ror #24
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    pkhbt r12, r8, r12, lsl #16
-    str r12, [r0, #488]
-    add lr, lr, #0x73
-    add r12, r3, #0x4e
-    orr r8, lr, r12, ror #16
-    and r8, r8, #0xff00ff
-    str r8, [r0, #212]
-    uxtb r8, r12
-    orr r12, r8, r12, ror #24
-    uxtb r8, lr
-    orr lr, r8, lr, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #484]
-    adds r5, #103
-    adds r6, #121
-    orr r12, r5, r6, ror #16
-    and r12, r12, #0xff00ff
-    ror r12, r12, #9
-    str r12, [r0, #208]
-    uxtb r12, r5
-    orr r12, r12, r5, ror #24
-    uxtb lr, r6
-    orr lr, lr, r6, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #480]
-    add r12, r4, #0x6f
-    adds r7, #60
-    orr lr, r12, r7, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #204]
-    uxtb lr, r7
-    orr lr, lr, r7, ror #24
-    uxtb r5, r12
-    orr r12, r5, r12, ror #24
-    pkhbt r12, lr, r12, lsl #16
-    str r12, [r0, #476]
-    add r9, r9, #0x5e
-    add r12, r10, #0x37
-    orr lr, r9, r12, ror #16
-    and lr, lr, #0xff00ff
-    ror lr, lr, #9
-    str lr, [r0, #200]
-    uxtb lr, r9
-    orr lr, lr, r9, ror #24
-    uxtb r5, r12
-    orr r12, r5, r12, ror #24
-    pkhbt r12, lr, r12, lsl #16
-    str r12, [r0, #472]
-    ldrb r12, [r1]
-    ldrb lr, [r1, #6]
-    ldrb r5, [r1, #7]
-    ldrb r6, [r1, #2]
-    ldrb r7, [r1, #4]
-    ldrb r8, [r1, #3]
-    ldrb r9, [r1, #5]
-    add r12, r12, #0x16
-    add lr, lr, #0x5b
-    orr r11, r12, lr, ror #16
-    and r11, r11, #0xff00ff
-    str r11, [r0, #196]
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    uxtb r11, lr
-    orr lr, r11, lr, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #468]
-    add r12, r5, #0x2d
-    add lr, r2, #0xb
-    orr r11, r12, lr, ror #16
-    and r11, r11, #0xff00ff
-    ror r11, r11, #9
-    str r11, [r0, #192]
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    uxtb r11, lr
-    orr lr, r11, lr, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #464]
-    adds r6, #5
-    adds r7, #33
-    orr r12, r6, r7, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #188]
-    uxtb r12, r7
-    orr r12, r12, r7, ror #24
-    uxtb lr, r6
-    orr lr, lr, r6, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #460]
-    add r8, r8, #0x42
-    add r12, r9, #0x50
-    orr lr, r8, r12, ror #16
-    and lr, lr, #0xff00ff
-    ror lr, lr, #9
-    str lr, [r0, #184]
-    uxtb lr, r8
-    orr lr, lr, r8, ror #24
-    uxtb r6, r12
-    orr r12, r6, r12, ror #24
-    pkhbt r12, lr, r12, lsl #16
-    str r12, [r0, #456]
-    add r10, r10, #0x28
+    ldr r2, [r1]
+    ldrb r3, [r1, #14]
     ldrb r12, [r1, #8]
-    ldrb lr, [r1, #9]
-    ldrb r6, [r1, #10]
-    ldrb r7, [r1, #12]
-    ldrb r8, [r1, #11]
-    add r12, r12, #0x2a
-    orr r11, r10, r12, ror #16
-    and r11, r11, #0xff00ff
-    str r11, [r0, #180]
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    uxtb r11, r10
-    orr r10, r11, r10, ror #24
-    pkhbt r12, r12, r10, lsl #16
-    str r12, [r0, #452]
-    add lr, lr, #0x55
-    add r12, r3, #0x54
-    orr r10, lr, r12, ror #16
-    and r10, r10, #0xff00ff
-    ror r10, r10, #9
-    str r10, [r0, #176]
-    uxtb r10, lr
-    orr lr, r10, lr, ror #24
-    uxtb r10, r12
-    orr r12, r10, r12, ror #24
-    pkhbt r12, lr, r12, lsl #16
-    str r12, [r0, #448]
-    adds r6, #106
-    add r12, r7, #0x7a
-    orr lr, r6, r12, ror #16
-    and lr, lr, #0xff00ff
-    str lr, [r0, #172]
-    uxtb lr, r12
-    orr r12, lr, r12, ror #24
-    uxtb lr, r6
-    orr lr, lr, r6, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #444]
-    add r12, r4, #0x7d
-    add r8, r8, #0x75
-    orr lr, r12, r8, ror #16
-    and lr, lr, #0xff00ff
-    ror lr, lr, #9
-    str lr, [r0, #168]
-    uxtb lr, r12
-    orr r12, lr, r12, ror #24
-    uxtb lr, r8
-    orr lr, lr, r8, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #440]
-    add r9, r9, #0x3e
-    adds r5, #47
-    orr r12, r9, r5, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #164]
-    uxtb r12, r9
-    orr r12, r12, r9, ror #24
-    uxtb lr, r5
-    orr lr, lr, r5, ror #24
-    pkhbt r12, r12, lr, lsl #16
-    str r12, [r0, #436]
-    ldrb r12, [r1]
-    ldrb lr, [r1, #6]
-    ldrb r5, [r1, #3]
-    ldrb r6, [r1, #4]
-    ldrb r8, [r1, #2]
-    ldrb r9, [r1, #14]
-    add r12, r12, #0x17
-    add r10, lr, #0x5f
-    orr r11, r12, r10, ror #16
-    and r11, r11, #0xff00ff
-    ror r11, r11, #9
-    str r11, [r0, #160]
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    uxtb r11, r10
-    orr r10, r11, r10, ror #24
-    pkhbt r12, r12, r10, lsl #16
-    str r12, [r0, #432]
-    adds r5, #82
-    add r12, r2, #0x4b
-    orr r10, r5, r12, ror #16
-    and r10, r10, #0xff00ff
-    str r10, [r0, #156]
-    uxtb r10, r12
-    orr r12, r10, r12, ror #24
-    uxtb r10, r5
-    orr r5, r10, r5, ror #24
-    pkhbt r12, r12, r5, lsl #16
-    str r12, [r0, #428]
-    add r12, r6, #0x29
-    add r8, r8, #0x25
-    orr r5, r12, r8, ror #16
-    and r5, r5, #0xff00ff
-    ror r5, r5, #9
-    str r5, [r0, #152]
-    uxtb r5, r12
-    orr r12, r5, r12, ror #24
-    uxtb r5, r8
-    orr r5, r5, r8, ror #24
-    pkhbt r12, r12, r5, lsl #16
-    str r12, [r0, #424]
-    adds r3, #69
-    adds r4, #20
-    orr r12, r3, r4, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #148]
-    uxtb r12, r4
-    orr r12, r12, r4, ror #24
-    uxtb r4, r3
-    orr r3, r4, r3, ror #24
-    pkhbt r3, r12, r3, lsl #16
-    str r3, [r0, #420]
-    add r9, r9, #0xa
-    ldrb r3, [r1, #8]
-    ldrb r12, [r1, #11]
-    ldrb r4, [r1, #9]
-    ldrb r5, [r1, #10]
-    ldrb r8, [r1, #5]
-    ldrb r10, [r1, #7]
-    adds r3, #98
-    orr r11, r9, r3, ror #16
-    and r11, r11, #0xff00ff
-    ror r11, r11, #9
-    str r11, [r0, #144]
-    uxtb r11, r9
-    orr r9, r11, r9, ror #24
-    uxtb r11, r3
-    orr r3, r11, r3, ror #24
-    pkhbt r3, r9, r3, lsl #16
-    str r3, [r0, #416]
-    add r12, r12, #0x6c
-    adds r4, #49
-    orr r3, r12, r4, ror #16
+    ldrb lr, [r1, #13]
+    uxtb16 r4, r2, ror #8
+    str r4, [r0]
+    and r4, r2, #0xff00ff
+    str r4, [r0, #4]
+    adds r3, #107
+    add r12, r12, #0x5a
+    orr r3, r3, r12, ror #16
     and r3, r3, #0xff00ff
-    str r3, [r0, #140]
-    uxtb r3, r4
-    orr r3, r3, r4, ror #24
-    uxtb r4, r12
-    orr r12, r4, r12, ror #24
-    pkhbt r3, r3, r12, lsl #16
-    str r3, [r0, #412]
-    adds r5, #88
-    add r3, r7, #0x76
-    orr r12, r5, r3, ror #16
-    and r12, r12, #0xff00ff
-    ror r12, r12, #9
-    str r12, [r0, #136]
-    uxtb r12, r5
-    orr r12, r12, r5, ror #24
-    uxtb r4, r3
-    orr r3, r4, r3, ror #24
-    pkhbt r3, r12, r3, lsl #16
-    str r3, [r0, #408]
-    add lr, lr, #0xe
-    add r3, r6, #0x3b
-    orr r12, lr, r3, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #132]
-    uxtb r12, lr
-    orr r12, r12, lr, ror #24
-    uxtb lr, r3
-    orr r3, lr, r3, ror #24
-    pkhbt r3, r12, r3, lsl #16
-    str r3, [r0, #404]
-    add r8, r8, #0x1d
-    add r10, r10, #0x47
-    orr r3, r8, r10, ror #16
-    and r3, r3, #0xff00ff
-    ror r3, r3, #9
-    str r3, [r0, #128]
-    uxtb r3, r8
-    orr r3, r3, r8, ror #24
-    uxtb r12, r10
-    orr r12, r12, r10, ror #24
-    pkhbt r3, r3, r12, lsl #16
-    str r3, [r0, #400]
-    ldrb r3, [r1]
-    ldrb r12, [r1, #2]
-    ldrb lr, [r1, #3]
-    ldrb r4, [r1, #14]
-    ldrb r5, [r1, #15]
-    ldrb r8, [r1, #13]
-    ldrb r9, [r1, #8]
-    add r10, r3, #0x63
-    add r12, r12, #0x78
-    orr r11, r10, r12, ror #16
-    and r11, r11, #0xff00ff
-    str r11, [r0, #124]
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    uxtb r11, r10
-    orr r10, r11, r10, ror #24
-    pkhbt r12, r12, r10, lsl #16
-    str r12, [r0, #396]
-    add r12, r2, #0x71
-    add r10, lr, #0x7c
-    orr r11, r12, r10, ror #16
-    and r11, r11, #0xff00ff
-    ror r11, r11, #9
-    str r11, [r0, #120]
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    uxtb r11, r10
-    orr r10, r11, r10, ror #24
-    pkhbt r12, r12, r10, lsl #16
-    str r12, [r0, #392]
-    adds r7, #126
-    adds r4, #63
-    orr r12, r7, r4, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #116]
-    uxtb r12, r4
-    orr r12, r12, r4, ror #24
-    uxtb r4, r7
-    orr r4, r4, r7, ror #24
-    pkhbt r12, r12, r4, lsl #16
-    str r12, [r0, #388]
-    adds r5, #31
-    add r8, r8, #0x7f
-    orr r12, r5, r8, ror #16
-    and r12, r12, #0xff00ff
-    ror r12, r12, #9
-    str r12, [r0, #112]
-    uxtb r12, r5
-    orr r12, r12, r5, ror #24
-    uxtb r4, r8
-    orr r4, r4, r8, ror #24
-    pkhbt r12, r12, r4, lsl #16
-    str r12, [r0, #384]
-    add r9, r9, #0xf
+    lsls r3, r3, #7
+    str r3, [r0, #8]
+    add lr, lr, #0x57
+    ldrb r3, [r1, #15]
     ldrb r12, [r1, #10]
-    ldrb r4, [r1, #11]
+    ldrb r4, [r1, #12]
     ldrb r5, [r1, #9]
-    ldrb r7, [r1, #5]
-    ldrb r8, [r1, #6]
-    ldrb r10, [r1, #7]
-    add r12, r12, #0x43
-    orr r11, r9, r12, ror #16
-    and r11, r11, #0xff00ff
-    str r11, [r0, #108]
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    uxtb r11, r9
-    orr r9, r11, r9, ror #24
-    pkhbt r12, r12, r9, lsl #16
-    str r12, [r0, #380]
-    add r12, r4, #0x61
-    add r9, r5, #0x7
-    orr r11, r12, r9, ror #16
-    and r11, r11, #0xff00ff
-    ror r11, r11, #9
-    str r11, [r0, #104]
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    uxtb r11, r9
-    orr r9, r11, r9, ror #24
-    pkhbt r12, r12, r9, lsl #16
-    str r12, [r0, #376]
-    add r12, lr, #0x70
-    adds r7, #92
-    orr r9, r12, r7, ror #16
-    and r9, r9, #0xff00ff
-    str r9, [r0, #100]
-    uxtb r9, r12
-    orr r12, r9, r12, ror #24
-    uxtb r9, r7
-    orr r7, r9, r7, ror #24
-    pkhbt r12, r12, r7, lsl #16
-    str r12, [r0, #372]
-    add r8, r8, #0x6e
-    adds r6, #56
-    orr r12, r8, r6, ror #16
+    adds r3, #53
+    orr r3, lr, r3, ror #16
+    mov.w lr, #0xff00ff00
+    and r3, lr, r3, ror #24
+    str r3, [r0, #12]
+    add r12, r12, #0x3a
+    adds r4, #46
+    orr r12, r12, r4, ror #16
     and r12, r12, #0xff00ff
-    ror r12, r12, #9
-    str r12, [r0, #96]
-    uxtb r12, r8
-    orr r12, r12, r8, ror #24
-    uxtb r7, r6
-    orr r6, r7, r6, ror #24
-    pkhbt r12, r12, r6, lsl #16
-    str r12, [r0, #368]
-    add r12, r2, #0x3d
-    add r10, r10, #0x77
-    orr r6, r12, r10, ror #16
+    lsl r12, r12, #7
+    str r12, [r0, #16]
+    adds r5, #116
+    ldrb r3, [r1, #11]
+    ldr r12, [r1, #4]
+    ldr lr, [r1, #8]
+    ldr r4, [r1, #12]
+    adds r3, #93
+    orr r3, r5, r3, ror #16
+    and r3, r3, #0xff00ff
+    str r3, [r0, #20]
+    movw r3, #:lower16:hight_table1
+    movt r3, #:upper16:hight_table1
+    movs r5, #3
+.Lhight_set_decrypt_key_loop1:
+    ldm r3!, {r6, r7}
+    uadd8 r6, r12, r6
+    uadd8 r7, r2, r7
+    pkhbt r8, r7, r6
+    uxtb16 r8, r8, ror #16
+    lsl r8, r8, #7
+    str r8, [r0, #24]
+    uxtb16 r8, r6, ror #8
+    str r8, [r0, #28]
+    pkhbt r6, r6, r7
+    uxtb16 r6, r6, ror #16
+    lsls r6, r6, #7
+    str r6, [r0, #32]
+    uxtb16 r7, r7, ror #8
+    str r7, [r0, #36]
+    lsr r6, lr, #8
+    lsrs r7, r4, #8
+    orr r6, r6, r4, lsl #24
+    orr r7, r7, lr, lsl #24
+    eor lr, r2, r12, ror #16
+    and lr, lr, #0xff00ff00
+    eor lr, lr, r2
+    pkhbt lr, lr, r12, lsl #16
+    eor r4, r12, r2, ror #16
+    and r4, r4, #0xff00ff00
+    eor r12, r12, r4
+    pkhtb r4, r12, r2, asr #16
+    adds r0, #16
+    mov r2, r6
+    mov r12, r7
+    subs r5, #1
+    bne .Lhight_set_decrypt_key_loop1
+    movs r2, #3
+    movw r3, #:lower16:hight_table2
+    movt r3, #:upper16:hight_table2
+    ldr r12, [r1]
+    ldr lr, [r1, #4]
+    ldr r4, [r1, #8]
+    ldr r5, [r1, #12]
+.Lhight_set_decrypt_key_loop2:
+    ldm r3!, {r6, r7, r8, r9}
+    uadd8 r6, r4, r6
+    uxtb16 r10, r6, ror #16
+    lsl r10, r10, #7
+    str r10, [r0, #24]
+    uadd8 r7, r5, r7
+    pkhbt r10, r6, r7
+    uxtb16 r10, r10, ror #8
+    str r10, [r0, #28]
+    uxtb16 r10, r7, ror #16
+    lsl r10, r10, #7
+    str r10, [r0, #32]
+    pkhbt r6, r7, r6
+    uxtb16 r6, r6, ror #8
+    str r6, [r0, #36]
+    uadd8 r8, r12, r8
+    and r6, r8, #0xff00ff
+    lsls r6, r6, #7
+    str r6, [r0, #40]
+    uadd8 r9, lr, r9
+    pkhbt r6, r8, r9
+    uxtb16 r6, r6, ror #8
+    str r6, [r0, #44]
+    and r6, r9, #0xff00ff
+    lsls r6, r6, #7
+    str r6, [r0, #48]
+    pkhbt r8, r9, r8
+    uxtb16 r8, r8, ror #24
+    str r8, [r0, #52]
+    ldm r3!, {r6, r7, r8, r9}
+    uadd8 r6, r4, r6
+    uxtb16 r10, r6, ror #8
+    lsl r10, r10, #7
+    str r10, [r0, #56]
     and r6, r6, #0xff00ff
-    str r6, [r0, #92]
-    uxtb r6, r10
-    orr r6, r6, r10, ror #24
-    uxtb r7, r12
-    orr r12, r7, r12, ror #24
-    pkhbt r12, r6, r12, lsl #16
-    str r12, [r0, #364]
-    ldrb r12, [r1, #2]
-    ldrb r6, [r1, #13]
-    ldrb r7, [r1, #12]
-    ldrb r8, [r1, #14]
-    ldrb r9, [r1, #15]
-    ldrb r10, [r1, #8]
-    add r12, r12, #0x1e
-    adds r3, #123
-    orr r11, r12, r3, ror #16
-    and r11, r11, #0xff00ff
-    ror r11, r11, #9
-    str r11, [r0, #88]
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    uxtb r11, r3
-    orr r3, r11, r3, ror #24
-    pkhbt r3, r12, r3, lsl #16
-    str r3, [r0, #360]
-    add r3, r6, #0x53
-    adds r4, #79
-    orr r12, r3, r4, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #84]
-    uxtb r12, r4
-    orr r12, r12, r4, ror #24
-    uxtb r4, r3
-    orr r3, r4, r3, ror #24
-    pkhbt r3, r12, r3, lsl #16
-    str r3, [r0, #356]
-    adds r7, #39
-    add r8, r8, #0x69
-    orr r3, r7, r8, ror #16
-    and r3, r3, #0xff00ff
-    ror r3, r3, #9
-    str r3, [r0, #80]
-    uxtb r3, r7
-    orr r3, r3, r7, ror #24
-    uxtb r12, r8
-    orr r12, r12, r8, ror #24
-    pkhbt r3, r3, r12, lsl #16
-    str r3, [r0, #352]
-    adds r5, #77
-    add r9, r9, #0x34
-    orr r3, r5, r9, ror #16
-    and r3, r3, #0xff00ff
-    str r3, [r0, #76]
-    uxtb r3, r9
-    orr r3, r3, r9, ror #24
-    uxtb r12, r5
-    orr r12, r12, r5, ror #24
-    pkhbt r3, r3, r12, lsl #16
-    str r3, [r0, #348]
-    add r10, r10, #0x1a
-    ldrb r3, [r1, #10]
-    ldrb r12, [r1, #4]
-    ldrb r4, [r1, #2]
-    ldrb r5, [r1, #5]
-    ldrb r7, [r1, #6]
-    ldrb r8, [r1]
-    ldrb r9, [r1, #7]
-    adds r3, #38
-    orr r11, r10, r3, ror #16
-    and r11, r11, #0xff00ff
-    ror r11, r11, #9
-    str r11, [r0, #72]
-    uxtb r11, r10
-    orr r10, r11, r10, ror #24
-    uxtb r11, r3
-    orr r3, r11, r3, ror #24
-    pkhbt r3, r10, r3, lsl #16
-    str r3, [r0, #344]
-    add r12, r12, #0x24
-    adds r4, #19
-    orr r3, r12, r4, ror #16
-    and r3, r3, #0xff00ff
-    str r3, [r0, #68]
-    uxtb r3, r12
-    orr r3, r3, r12, ror #24
-    uxtb r12, r4
-    orr r12, r12, r4, ror #24
-    pkhbt r3, r3, r12, lsl #16
-    str r3, [r0, #340]
-    add r3, lr, #0x49
-    adds r5, #18
-    orr r12, r3, r5, ror #16
-    and r12, r12, #0xff00ff
-    ror r12, r12, #9
-    str r12, [r0, #64]
-    uxtb r12, r3
-    orr r3, r12, r3, ror #24
-    uxtb r12, r5
-    orr r12, r12, r5, ror #24
-    pkhbt r3, r3, r12, lsl #16
-    str r3, [r0, #336]
-    adds r7, #9
-    add r3, r8, #0x2
-    orr r12, r7, r3, ror #16
-    and r12, r12, #0xff00ff
-    str r12, [r0, #60]
-    uxtb r12, r3
-    orr r3, r12, r3, ror #24
-    uxtb r12, r7
-    orr r12, r12, r7, ror #24
-    pkhbt r3, r3, r12, lsl #16
-    str r3, [r0, #332]
-    add r9, r9, #0x4
-    adds r3, r2, #1
-    orr r12, r9, r3, ror #16
-    and r12, r12, #0xff00ff
-    ror r12, r12, #9
-    str r12, [r0, #56]
-    uxtb r12, r9
-    orr r12, r12, r9, ror #24
-    uxtb r4, r3
-    orr r3, r4, r3, ror #24
-    pkhbt r3, r12, r3, lsl #16
-    str r3, [r0, #328]
-    ldrb r3, [r1, #10]
-    ldrb r12, [r1, #12]
-    ldrb r4, [r1, #11]
-    ldrb r5, [r1, #14]
-    ldrb r7, [r1, #8]
-    ldrb r9, [r1, #9]
-    ldrb r10, [r1, #15]
-    adds r3, #64
-    add r12, r12, #0x10
-    orr r11, r3, r12, ror #16
-    and r11, r11, #0xff00ff
-    str r11, [r0, #52]
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    uxtb r11, r3
-    orr r3, r11, r3, ror #24
-    pkhbt r3, r12, r3, lsl #16
-    str r3, [r0, #324]
-    add r3, r6, #0x8
-    add r12, r4, #0x20
-    orr r11, r3, r12, ror #16
-    and r11, r11, #0xff00ff
-    ror r11, r11, #9
-    str r11, [r0, #48]
-    uxtb r11, r3
-    orr r3, r11, r3, ror #24
-    uxtb r11, r12
-    orr r12, r11, r12, ror #24
-    pkhbt r3, r3, r12, lsl #16
-    str r3, [r0, #320]
-    adds r5, #68
-    adds r7, #17
-    orr r3, r5, r7, ror #16
-    and r3, r3, #0xff00ff
-    str r3, [r0, #44]
-    uxtb r3, r7
-    orr r3, r3, r7, ror #24
-    uxtb r12, r5
-    orr r12, r12, r5, ror #24
-    pkhbt r3, r3, r12, lsl #16
-    str r3, [r0, #316]
-    add r3, r9, #0x48
-    add r10, r10, #0x22
-    orr r12, r3, r10, ror #16
-    and r12, r12, #0xff00ff
-    ror r12, r12, #9
-    str r12, [r0, #40]
-    uxtb r12, r3
-    orr r3, r12, r3, ror #24
-    uxtb r12, r10
-    orr r12, r12, r10, ror #24
-    pkhbt r3, r3, r12, lsl #16
-    str r3, [r0, #312]
-    adds r2, #100
-    ldrb r3, [r1, #4]
-    ldrb r12, [r1, #2]
-    ldrb r5, [r1, #5]
-    ldrb r7, [r1, #7]
-    ldrb r10, [r1, #6]
-    add lr, lr, #0x19
-    orr r11, r2, lr, ror #16
-    and r11, r11, #0xff00ff
-    str r11, [r0, #36]
-    uxtb r11, r2
-    orr r2, r11, r2, ror #24
-    uxtb r11, lr
-    orr lr, r11, lr, ror #24
-    pkhbt r2, r2, lr, lsl #16
-    str r2, [r0, #308]
-    adds r3, #12
-    add r12, r12, #0x32
-    orr r2, r3, r12, ror #16
-    and r2, r2, #0xff00ff
-    ror r2, r2, #9
-    str r2, [r0, #32]
-    uxtb r2, r3
-    orr r2, r2, r3, ror #24
-    uxtb r3, r12
-    orr r3, r3, r12, ror #24
-    pkhbt r2, r2, r3, lsl #16
-    str r2, [r0, #304]
-    adds r5, #70
-    adds r7, #81
-    orr r2, r5, r7, ror #16
-    and r2, r2, #0xff00ff
-    str r2, [r0, #28]
-    uxtb r2, r5
-    orr r2, r2, r5, ror #24
-    uxtb r3, r7
-    orr r3, r3, r7, ror #24
-    pkhbt r2, r2, r3, lsl #16
-    str r2, [r0, #300]
-    add r8, r8, #0x68
-    add r10, r10, #0x23
-    orr r2, r8, r10, ror #16
-    and r2, r2, #0xff00ff
-    ror r2, r2, #9
+    str r6, [r0, #60]
+    uadd8 r7, r5, r7
+    uxtb16 r6, r7, ror #8
+    lsls r6, r6, #7
+    str r6, [r0, #64]
+    and r7, r7, #0xff00ff
+    str r7, [r0, #68]
+    uadd8 r8, r12, r8
+    uxtb16 r6, r8, ror #24
+    lsls r6, r6, #7
+    str r6, [r0, #72]
+    and r8, r8, #0xff00ff
+    str r8, [r0, #76]
+    uadd8 r9, lr, r9
+    uxtb16 r6, r9, ror #24
+    lsls r6, r6, #7
+    str r6, [r0, #80]
+    uxtb16 r9, r9, ror #16
+    str r9, [r0, #84]
+    lsr r6, r12, #16
+    lsr r7, lr, #16
+    orr r6, r6, lr, lsl #16
+    orr lr, r7, r12, lsl #16
+    lsr r12, r4, #16
+    lsrs r7, r5, #16
+    orr r12, r12, r5, lsl #16
+    orr r5, r7, r4, lsl #16
+    adds r0, #64
+    mov r4, r12
+    mov r12, r6
+    subs r2, #1
+    bne .Lhight_set_decrypt_key_loop2
+    pkhbt r4, r4, r5
+    uxtb16 r2, r4, ror #24
     str r2, [r0, #24]
-    uxtb r2, r8
-    orr r2, r2, r8, ror #24
-    uxtb r3, r10
-    orr r3, r3, r10, ror #24
-    pkhbt r2, r2, r3, lsl #16
-    str r2, [r0, #296]
-    add r9, r9, #0x74
-    adds r4, #93
-    orr r2, r9, r4, ror #16
-    and r2, r2, #0xff00ff
-    str r2, [r0, #20]
-    uxtb r2, r9
-    orr r2, r2, r9, ror #24
-    uxtb r3, r4
-    orr r3, r3, r4, ror #24
-    pkhbt r2, r2, r3, lsl #16
-    str r2, [r0, #292]
-    ldrb r2, [r1, #10]
-    ldrb r3, [r1, #12]
-    ldrb r12, [r1, #15]
-    ldrb lr, [r1, #14]
-    ldrb r1, [r1, #8]
-    adds r2, #58
-    adds r3, #46
-    orr r4, r2, r3, ror #16
     and r4, r4, #0xff00ff
-    ror r4, r4, #25
-    str r4, [r0, #16]
-    uxtb r4, r2
-    orr r2, r4, r2, ror #24
-    uxtb r4, r3
-    orr r3, r4, r3, ror #24
-    pkhbt r2, r2, r3, lsl #16
-    str r2, [r0, #288]
-    adds r6, #87
-    add r12, r12, #0x35
-    orr r2, r6, r12, ror #16
-    and r2, r2, #0xff00ff
-    ror r2, r2, #24
-    str r2, [r0, #12]
-    uxtb r2, r6
-    orr r2, r2, r6, ror #24
-    uxtb r3, r12
-    orr r3, r3, r12, ror #24
-    pkhbt r2, r2, r3, lsl #16
-    str r2, [r0, #284]
-    add lr, lr, #0x6b
-    adds r1, #90
-    orr r2, lr, r1, ror #16
-    and r2, r2, #0xff00ff
-    ror r2, r2, #25
-    str r2, [r0, #8]
-    uxtb r2, lr
-    orr r2, r2, lr, ror #24
-    uxtb r3, r1
-    orr r1, r3, r1, ror #24
-    pkhbt r1, r2, r1, lsl #16
-    str r1, [r0, #280]
-    pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
+    str r4, [r0, #28]
+    pkhbt r12, lr, r12
+    uxtb16 r2, r12, ror #24
+    orr r2, r2, r2, lsl #8
+    ror r2, r2, #1
+    str r2, [r0, #32]
+    uxtb16 r12, r12, ror #16
+    orr r12, r12, r12, lsl #8
+    str r12, [r0, #36]
+    adds r0, #232
+    movw r2, #:lower16:hight_table3
+    movt r2, #:upper16:hight_table3
+    movs r3, #4
+    ldr r12, [r1]
+    ldr lr, [r1, #4]
+    ldr r4, [r1, #8]
+    ldr r1, [r1, #12]
+.Lhight_set_decrypt_key_loop3:
+    ldm r2!, {r5, r6, r7, r8}
+    uadd8 r5, r1, r5
+    and r9, r5, #0xff00ff
+    orr r9, r9, r9, lsl #8
+    str r9, [r0]
+    uadd8 r6, r4, r6
+    pkhbt r9, r5, r6
+    uxtb16 r9, r9, ror #24
+    orr r9, r9, r9, lsl #8
+    str r9, [r0, #4]
+    and r9, r6, #0xff00ff
+    orr r9, r9, r9, lsl #8
+    str r9, [r0, #8]
+    pkhbt r5, r6, r5
+    uxtb16 r5, r5, ror #24
+    orr r5, r5, r5, lsl #8
+    str r5, [r0, #12]
+    uadd8 r7, lr, r7
+    uxtb16 r5, r7, ror #16
+    orr r5, r5, r5, lsl #8
+    str r5, [r0, #16]
+    uadd8 r8, r12, r8
+    pkhbt r5, r7, r8
+    uxtb16 r5, r5, ror #24
+    orr r5, r5, r5, lsl #8
+    str r5, [r0, #20]
+    uxtb16 r5, r8, ror #16
+    orr r5, r5, r5, lsl #8
+    str r5, [r0, #24]
+    pkhbt r7, r8, r7
+    uxtb16 r7, r7, ror #24
+    orr r7, r7, r7, lsl #8
+    str r7, [r0, #28]
+    ldm r2!, {r5, r6, r7, r8}
+    uadd8 r5, r1, r5
+    uxtb16 r9, r5, ror #24
+    orr r9, r9, r9, lsl #8
+    str r9, [r0, #32]
+    uxtb16 r5, r5, ror #16
+    orr r5, r5, r5, lsl #8
+    str r5, [r0, #36]
+    uadd8 r6, r4, r6
+    uxtb16 r5, r6, ror #24
+    orr r5, r5, r5, lsl #8
+    str r5, [r0, #40]
+    uxtb16 r6, r6, ror #16
+    orr r6, r6, r6, lsl #8
+    str r6, [r0, #44]
+    uadd8 r7, lr, r7
+    uxtb16 r5, r7, ror #8
+    orr r5, r5, r5, lsl #8
+    str r5, [r0, #48]
+    uxtb16 r7, r7, ror #16
+    orr r7, r7, r7, lsl #8
+    str r7, [r0, #52]
+    uadd8 r8, r12, r8
+    uxtb16 r5, r8, ror #8
+    orr r5, r5, r5, lsl #8
+    str r5, [r0, #56]
+    uxtb16 r8, r8, ror #16
+    orr r8, r8, r8, lsl #8
+    str r8, [r0, #60]
+    lsr r5, lr, #16
+    lsr r6, r12, #16
+    orr r12, r5, r12, lsl #16
+    orr lr, r6, lr, lsl #16
+    lsrs r5, r1, #16
+    lsrs r6, r4, #16
+    orr r4, r5, r4, lsl #16
+    orr r1, r6, r1, lsl #16
+    subs r0, #64
+    subs r3, #1
+    bne .Lhight_set_decrypt_key_loop3
+    uxtb16 r2, r1, ror #8
+    orr r2, r2, r2, lsl #8
+    str r2, [r0, #320]
+    uxtb16 r1, r1, ror #16
+    orr r1, r1, r1, lsl #8
+    str r1, [r0, #324]
+    pop {r4, r5, r6, r7, r8, r9, r10, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {r4, r5, r6, r7, r8, r9, r10, r11, lr}
+    .save {r4, r5, r6, r7, r8, r9, r10, lr}
     .fnend
 #endif
     .size hight_set_decrypt_key, . - hight_set_decrypt_key
@@ -6060,8 +4894,8 @@ hight_selftest:
     .cfi_offset 14, -4
     sub sp, sp, #592
     .cfi_def_cfa_offset 600
-    movw r0, #:lower16:hight_table0
-    movt r0, #:upper16:hight_table0
+    movw r0, #:lower16:hight_table4
+    movt r0, #:upper16:hight_table4
     add r1, sp, #4
     movs r2, #0
 .Lhight_selftest_loop1:
@@ -6081,8 +4915,8 @@ hight_selftest:
     adds r2, #1
     cmp r2, #24
     bne .Lhight_selftest_loop2
-    movw r0, #:lower16:hight_table1
-    movt r0, #:upper16:hight_table1
+    movw r0, #:lower16:hight_table5
+    movt r0, #:upper16:hight_table5
     add r1, sp, #4
     movs r2, #0
 .Lhight_selftest_loop3:
@@ -6116,8 +4950,8 @@ hight_selftest:
     cmp r0, #24
     bne .Lhight_selftest_loop4
     add r0, sp, #20
-    movw r1, #:lower16:hight_table2
-    movt r1, #:upper16:hight_table2
+    movw r1, #:lower16:hight_table6
+    movt r1, #:upper16:hight_table6
     movs r2, #0
     mov r3, r2
 .Lhight_selftest_loop6:
@@ -6135,8 +4969,8 @@ hight_selftest:
     beq .Lhight_selftest_done7
     movs r0, #0
 .Lhight_selftest_done7:
-    movw r1, #:lower16:hight_table1
-    movt r1, #:upper16:hight_table1
+    movw r1, #:lower16:hight_table5
+    movt r1, #:upper16:hight_table5
     add r2, sp, #20
     movs r3, #0
 .Lhight_selftest_loop8:
@@ -6152,8 +4986,8 @@ hight_selftest:
     mov r1, r2
     bl hight_encrypt
     add r0, sp, #20
-    movw r1, #:lower16:hight_table3
-    movt r1, #:upper16:hight_table3
+    movw r1, #:lower16:hight_table7
+    movt r1, #:upper16:hight_table7
     movs r2, #0
     mov r3, r2
 .Lhight_selftest_loop9:
@@ -6169,8 +5003,8 @@ hight_selftest:
     beq .Lhight_selftest_done10
     movs r4, #0
 .Lhight_selftest_done10:
-    movw r0, #:lower16:hight_table0
-    movt r0, #:upper16:hight_table0
+    movw r0, #:lower16:hight_table4
+    movt r0, #:upper16:hight_table4
     add r1, sp, #4
     movs r2, #0
 .Lhight_selftest_loop11:
@@ -6187,8 +5021,8 @@ hight_selftest:
     mov r1, r2
     bl hight_decrypt
     add r0, sp, #20
-    movw r1, #:lower16:hight_table1
-    movt r1, #:upper16:hight_table1
+    movw r1, #:lower16:hight_table5
+    movt r1, #:upper16:hight_table5
     movs r2, #0
     mov r3, r2
 .Lhight_selftest_loop12:
@@ -6220,57 +5054,111 @@ hight_selftest:
     .type hight_table0, %object
     .balign 1
 hight_table0:
-    .byte 0xff, 0xee, 0xdd, 0xcc, 0xbb, 0xaa, 0x99, 0x88, 0x77, 0x66, 0x55, 0x44, 0x33, 0x22, 0x11, 0x00
+    .byte 0x0f, 0x2c, 0x0d, 0x33, 0x01, 0x15, 0x07, 0x56, 0x02, 0x4a, 0x00, 0x2b, 0x03, 0x65, 0x05, 0x39
+    .byte 0x06, 0x1c, 0x04, 0x72, 0x0f, 0x4e, 0x09, 0x73, 0x0a, 0x79, 0x08, 0x67, 0x0b, 0x3c, 0x0d, 0x6f
+    .byte 0x0c, 0x5e, 0x0e, 0x37, 0x06, 0x5b, 0x00, 0x16, 0x07, 0x2d, 0x01, 0x0b, 0x04, 0x21, 0x02, 0x05
+    .byte 0x03, 0x42, 0x05, 0x50, 0x08, 0x2a, 0x0e, 0x28, 0x0f, 0x54, 0x09, 0x55, 0x0c, 0x7a, 0x0a, 0x6a
+    .byte 0x0d, 0x7d, 0x0b, 0x75, 0x07, 0x2f, 0x05, 0x3e, 0x00, 0x17, 0x06, 0x5f, 0x01, 0x4b, 0x03, 0x52
+    .byte 0x04, 0x29, 0x02, 0x25, 0x0d, 0x14, 0x0f, 0x45, 0x08, 0x62, 0x0e, 0x0a, 0x09, 0x31, 0x0b, 0x6c
+    .byte 0x0a, 0x58, 0x0c, 0x76, 0x04, 0x3b, 0x06, 0x0e, 0x05, 0x1d, 0x07, 0x47, 0x02, 0x78, 0x00, 0x63
+    .byte 0x01, 0x71, 0x03, 0x7c, 0x0e, 0x3f, 0x0c, 0x7e, 0x0d, 0x7f, 0x0f, 0x1f, 0x0a, 0x43, 0x08, 0x0f
+    .byte 0x0b, 0x61, 0x09, 0x07, 0x05, 0x5c, 0x03, 0x70, 0x06, 0x6e, 0x04, 0x38, 0x07, 0x77, 0x01, 0x3d
+    .byte 0x02, 0x1e, 0x00, 0x7b, 0x0b, 0x4f, 0x0d, 0x53, 0x0e, 0x69, 0x0c, 0x27, 0x0f, 0x34, 0x09, 0x4d
+    .byte 0x08, 0x1a, 0x0a, 0x26, 0x02, 0x13, 0x04, 0x24, 0x03, 0x49, 0x05, 0x12, 0x00, 0x02, 0x06, 0x09
+    .byte 0x07, 0x04, 0x01, 0x01, 0x0c, 0x10, 0x0a, 0x40, 0x0b, 0x20, 0x0d, 0x08, 0x08, 0x11, 0x0e, 0x44
+    .byte 0x09, 0x48, 0x0f, 0x22, 0x03, 0x19, 0x01, 0x64, 0x04, 0x0c, 0x02, 0x32, 0x05, 0x46, 0x07, 0x51
+    .byte 0x00, 0x68, 0x06, 0x23, 0x09, 0x74, 0x0b, 0x5d, 0x0c, 0x2e, 0x0a, 0x3a, 0x0d, 0x57, 0x0f, 0x35
     .size hight_table0, . - hight_table0
 
     .section .rodata.hight_table1, "a", %progbits
     .type hight_table1, %object
-    .balign 1
+    .balign 4
 hight_table1:
-    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
+    .4byte 0x5123460c, 0x19326468, 0x11224408, 0x10204048
+    .4byte 0x02010949, 0x13122404
     .size hight_table1, . - hight_table1
 
     .section .rodata.hight_table2, "a", %progbits
     .type hight_table2, %object
-    .balign 1
+    .balign 4
 hight_table2:
-    .byte 0x52, 0x83, 0x0c, 0x8c, 0x81, 0xf4, 0xb8, 0x10
+    .4byte 0x4f264d1a, 0x34695327, 0x701e3d7b, 0x776e5c38
+    .4byte 0x6143070f, 0x1f3f7f7e, 0x7c787163, 0x470e1d3b
+    .4byte 0x14766c58, 0x3162450a, 0x3e295225, 0x4b172f5f
+    .4byte 0x7d7a756a, 0x552a5428, 0x50214205, 0x0b162d5b
+    .4byte 0x4e376f5e, 0x3c797367, 0x561c3972, 0x654a152b
+    .4byte 0x2c593366, 0x4c183060, 0x4103060d, 0x1b366d5a
     .size hight_table2, . - hight_table2
 
     .section .rodata.hight_table3, "a", %progbits
     .type hight_table3, %object
-    .balign 1
+    .balign 4
 hight_table3:
-    .byte 0xf2, 0x03, 0x4f, 0xd9, 0xae, 0x18, 0xf4, 0x00
+    .4byte 0x4e376f5e, 0x3c797367, 0x561c3972, 0x654a152b
+    .4byte 0x2c593366, 0x4c183060, 0x4103060d, 0x1b366d5a
+    .4byte 0x14766c58, 0x3162450a, 0x3e295225, 0x4b172f5f
+    .4byte 0x7d7a756a, 0x552a5428, 0x50214205, 0x0b162d5b
+    .4byte 0x4f264d1a, 0x34695327, 0x701e3d7b, 0x776e5c38
+    .4byte 0x6143070f, 0x1f3f7f7e, 0x7c787163, 0x470e1d3b
+    .4byte 0x745a356b, 0x572e5d3a, 0x64685123, 0x460c1932
+    .4byte 0x48112244, 0x08102040, 0x01020409, 0x12244913
     .size hight_table3, . - hight_table3
 
+    .section .rodata.hight_table4, "a", %progbits
+    .type hight_table4, %object
+    .balign 1
+hight_table4:
+    .byte 0xff, 0xee, 0xdd, 0xcc, 0xbb, 0xaa, 0x99, 0x88, 0x77, 0x66, 0x55, 0x44, 0x33, 0x22, 0x11, 0x00
+    .size hight_table4, . - hight_table4
+
+    .section .rodata.hight_table5, "a", %progbits
+    .type hight_table5, %object
+    .balign 1
+hight_table5:
+    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
+    .size hight_table5, . - hight_table5
+
+    .section .rodata.hight_table6, "a", %progbits
+    .type hight_table6, %object
+    .balign 1
+hight_table6:
+    .byte 0x52, 0x83, 0x0c, 0x8c, 0x81, 0xf4, 0xb8, 0x10
+    .size hight_table6, . - hight_table6
+
+    .section .rodata.hight_table7, "a", %progbits
+    .type hight_table7, %object
+    .balign 1
+hight_table7:
+    .byte 0xf2, 0x03, 0x4f, 0xd9, 0xae, 0x18, 0xf4, 0x00
+    .size hight_table7, . - hight_table7
+
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global hight_set_encrypt_key_46b044d9
-    .set hight_set_encrypt_key_46b044d9, hight_set_encrypt_key
-    .global hight_encrypt_46b044d9
-    .set hight_encrypt_46b044d9, hight_encrypt
-    .global hight_encrypt_blocks_46b044d9
-    .set hight_encrypt_blocks_46b044d9, hight_encrypt_blocks
-    .global hight_ctr_46b044d9
-    .set hight_ctr_46b044d9, hight_ctr
-    .global hight_set_decrypt_key_46b044d9
-    .set hight_set_decrypt_key_46b044d9, hight_set_decrypt_key
-    .global hight_decrypt_46b044d9
-    .set hight_decrypt_46b044d9, hight_decrypt
-    .global hight_decrypt_blocks_46b044d9
-    .set hight_decrypt_blocks_46b044d9, hight_decrypt_blocks
-    .global hight_ctr_init_46b044d9
-    .set hight_ctr_init_46b044d9, hight_ctr_init
-    .global hight_ctr_update_46b044d9
-    .set hight_ctr_update_46b044d9, hight_ctr_update
-    .global hight_wipe_key_46b044d9
-    .set hight_wipe_key_46b044d9, hight_wipe_key
-    .global hight_wipe_decrypt_key_46b044d9
-    .set hight_wipe_decrypt_key_46b044d9, hight_wipe_decrypt_key
-    .global hight_wipe_state_46b044d9
-    .set hight_wipe_state_46b044d9, hight_wipe_state
-    .global hight_selftest_46b044d9
-    .set hight_selftest_46b044d9, hight_selftest
+    .global hight_set_encrypt_key_4ff5b2f1
+    .set hight_set_encrypt_key_4ff5b2f1, hight_set_encrypt_key
+    .global hight_encrypt_4ff5b2f1
+    .set hight_encrypt_4ff5b2f1, hight_encrypt
+    .global hight_encrypt_blocks_4ff5b2f1
+    .set hight_encrypt_blocks_4ff5b2f1, hight_encrypt_blocks
+    .global hight_ctr_4ff5b2f1
+    .set hight_ctr_4ff5b2f1, hight_ctr
+    .global hight_set_decrypt_key_4ff5b2f1
+    .set hight_set_decrypt_key_4ff5b2f1, hight_set_decrypt_key
+    .global hight_decrypt_4ff5b2f1
+    .set hight_decrypt_4ff5b2f1, hight_decrypt
+    .global hight_decrypt_blocks_4ff5b2f1
+    .set hight_decrypt_blocks_4ff5b2f1, hight_decrypt_blocks
+    .global hight_ctr_init_4ff5b2f1
+    .set hight_ctr_init_4ff5b2f1, hight_ctr_init
+    .global hight_ctr_update_4ff5b2f1
+    .set hight_ctr_update_4ff5b2f1, hight_ctr_update
+    .global hight_wipe_key_4ff5b2f1
+    .set hight_wipe_key_4ff5b2f1, hight_wipe_key
+    .global hight_wipe_decrypt_key_4ff5b2f1
+    .set hight_wipe_decrypt_key_4ff5b2f1, hight_wipe_decrypt_key
+    .global hight_wipe_state_4ff5b2f1
+    .set hight_wipe_state_4ff5b2f1, hight_wipe_state
+    .global hight_selftest_4ff5b2f1
+    .set hight_selftest_4ff5b2f1, hight_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -8,12 +8,16 @@
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for cortex-m4; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for cortex-m4; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for cortex-m4; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for cortex-m4; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for cortex-m4; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for cortex-m4; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for cortex-m4; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -61,7 +65,7 @@
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 4 bytes.
+ * Stack: 12 bytes.
  */
     .section .text.lea_128_set_encrypt_key, CODE_FLAGS, %progbits
     .global lea_128_set_encrypt_key
@@ -76,497 +80,39 @@ lea_128_set_encrypt_key:
 #ifdef __ARM_FEATURE_BTI_DEFAULT
     .inst.w 0xf3af800f /* bti */
 #endif
-    push {lr}
-    .cfi_def_cfa_offset 4
+    push {r4, r5, lr}
+    .cfi_def_cfa_offset 12
+    .cfi_offset 4, -12
+    .cfi_offset 5, -8
     .cfi_offset 14, -4
-    movw r2, #0xe9db
-    movt r2, #0xc3ef
-    ldr r3, [r1]
+    movw r2, #:lower16:lea_128_table0
+    movt r2, #:upper16:lea_128_table0
+    movs r3, #24
     ldr r12, [r1, #4]
-    adds r2, r2, r3
-    ror r3, r2, #31
-    str r3, [r0]
-    movw r3, #0xd3b7
-    movt r3, #0x87df
-    add r3, r3, r12
-    ror r12, r3, #29
-    str r12, [r0, #4]
-    movw r12, #0xa76f
-    movt r12, #0xfbf
     ldr lr, [r1, #8]
-    ldr r1, [r1, #12]
-    add r12, r12, lr
-    ror lr, r12, #26
+    ldr r4, [r1, #12]
+    ldr r1, [r1]
+.Llea_128_set_encrypt_key_loop1:
+    ldr r5, [r2], #4
+    add r1, r1, r5, ror #1
+    ror r1, r1, #31
+    str r1, [r0]
+    add r12, r12, r5
+    ror r12, r12, #29
+    str r12, [r0, #4]
+    add lr, lr, r5, ror #31
+    ror lr, lr, #26
     str lr, [r0, #8]
-    movw lr, #0x4ede
-    movt lr, #0x1f7f
-    add r1, r1, lr
-    ror lr, r1, #21
-    str lr, [r0, #12]
-    movw lr, #0xd604
-    movt lr, #0x88c4
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #16]
-    movw lr, #0xac09
-    movt lr, #0x1189
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #20]
-    movw lr, #0x5812
-    movt lr, #0x2313
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #24]
-    movw lr, #0xb024
-    movt lr, #0x4626
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #28]
-    movw lr, #0xf229
-    movt lr, #0xe789
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #32]
-    movw lr, #0xe453
-    movt lr, #0xcf13
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #36]
-    movw lr, #0xc8a7
-    movt lr, #0x9e27
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #40]
-    movw lr, #0x914f
-    movt lr, #0x3c4f
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #44]
-    movw lr, #0x8763
-    movt lr, #0xc6f9
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #48]
-    movw lr, #0xec7
-    movt lr, #0x8df3
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #52]
-    movw lr, #0x1d8f
-    movt lr, #0x1be6
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #56]
-    movw lr, #0x3b1e
-    movt lr, #0x37cc
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #60]
-    movw lr, #0x9dbc
-    movt lr, #0x3efe
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #64]
-    movw lr, #0x3b78
-    movt lr, #0x7dfd
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #68]
-    movw lr, #0x76f0
-    movt lr, #0xfbfa
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #72]
-    movw lr, #0xede1
-    movt lr, #0xf7f4
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #76]
-    movw lr, #0x6048
-    movt lr, #0x8c4d
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #80]
-    movw lr, #0xc091
-    movt lr, #0x189a
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #84]
-    movw lr, #0x8122
-    movt lr, #0x3135
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #88]
-    movw lr, #0x244
-    movt lr, #0x626b
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #92]
-    movw lr, #0x229e
-    movt lr, #0x789f
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #96]
-    movw lr, #0x453c
-    movt lr, #0xf13e
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #100]
-    movw lr, #0x8a79
-    movt lr, #0xe27c
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #104]
-    movw lr, #0x14f3
-    movt lr, #0xc4f9
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #108]
-    movw lr, #0x763c
-    movt lr, #0x6f98
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #112]
-    movw lr, #0xec78
-    movt lr, #0xdf30
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #116]
-    movw lr, #0xd8f1
-    movt lr, #0xbe61
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #120]
-    movw lr, #0xb1e3
-    movt lr, #0x7cc3
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #124]
-    movw lr, #0xdbc3
-    movt lr, #0xefe9
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #128]
-    movw lr, #0xb787
-    movt lr, #0xdfd3
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #132]
-    movw lr, #0x6f0f
-    movt lr, #0xbfa7
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #136]
-    movw lr, #0xde1f
-    movt lr, #0x7f4e
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #140]
-    movw lr, #0x488
-    movt lr, #0xc4d6
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #144]
-    movw lr, #0x911
-    movt lr, #0x89ac
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #148]
-    movw lr, #0x1223
-    movt lr, #0x1358
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #152]
-    movw lr, #0x2446
-    movt lr, #0x26b0
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #156]
-    movw lr, #0x29e7
-    movt lr, #0x89f2
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #160]
-    movw lr, #0x53cf
-    movt lr, #0x13e4
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #164]
-    movw lr, #0xa79e
-    movt lr, #0x27c8
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #168]
-    movw lr, #0x4f3c
-    movt lr, #0x4f91
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #172]
-    movw lr, #0x63c6
-    movt lr, #0xf987
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #176]
-    movw lr, #0xc78d
-    movt lr, #0xf30e
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #180]
-    movw lr, #0x8f1b
-    movt lr, #0xe61d
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #184]
-    movw lr, #0x1e37
-    movt lr, #0xcc3b
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #188]
-    movw lr, #0xbc3e
-    movt lr, #0xfe9d
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #192]
-    movw lr, #0x787d
-    movt lr, #0xfd3b
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #196]
-    movw lr, #0xf0fb
-    movt lr, #0xfa76
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #200]
-    movw lr, #0xe1f7
-    movt lr, #0xf4ed
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #204]
-    movw lr, #0x488c
-    movt lr, #0x4d60
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #208]
-    movw lr, #0x9118
-    movt lr, #0x9ac0
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #212]
-    movw lr, #0x2231
-    movt lr, #0x3581
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #216]
-    movw lr, #0x4462
-    movt lr, #0x6b02
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #220]
-    movw lr, #0x9e78
-    movt lr, #0x9f22
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #224]
-    movw lr, #0x3cf1
-    movt lr, #0x3e45
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #228]
-    movw lr, #0x79e2
-    movt lr, #0x7c8a
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #232]
-    movw lr, #0xf3c4
-    movt lr, #0xf914
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #236]
-    movw lr, #0x3c6f
-    movt lr, #0x9876
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #240]
-    movw lr, #0x78df
-    movt lr, #0x30ec
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #244]
-    movw lr, #0xf1be
-    movt lr, #0x61d8
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #248]
-    movw lr, #0xe37c
-    movt lr, #0xc3b1
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #252]
-    movw lr, #0xc3ef
-    movt lr, #0xe9db
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #256]
-    movw lr, #0x87df
-    movt lr, #0xd3b7
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #260]
-    movw lr, #0xfbf
-    movt lr, #0xa76f
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #264]
-    movw lr, #0x1f7f
-    movt lr, #0x4ede
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #268]
-    movw lr, #0x88c4
-    movt lr, #0xd604
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #272]
-    movw lr, #0x1189
-    movt lr, #0xac09
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #276]
-    movw lr, #0x2313
-    movt lr, #0x5812
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #280]
-    movw lr, #0x4626
-    movt lr, #0xb024
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #284]
-    movw lr, #0xe789
-    movt lr, #0xf229
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #288]
-    movw lr, #0xcf13
-    movt lr, #0xe453
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #292]
-    movw lr, #0x9e27
-    movt lr, #0xc8a7
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #296]
-    movw lr, #0x3c4f
-    movt lr, #0x914f
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #300]
-    movw lr, #0xc6f9
-    movt lr, #0x8763
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #304]
-    movw lr, #0x8df3
-    movt lr, #0xec7
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #308]
-    movw lr, #0x1be6
-    movt lr, #0x1d8f
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #312]
-    movw lr, #0x37cc
-    movt lr, #0x3b1e
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #316]
-    movw lr, #0x3efe
-    movt lr, #0x9dbc
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #320]
-    movw lr, #0x7dfd
-    movt lr, #0x3b78
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #324]
-    movw lr, #0xfbfa
-    movt lr, #0x76f0
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #328]
-    movw lr, #0xf7f4
-    movt lr, #0xede1
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #332]
-    movw lr, #0x8c4d
-    movt lr, #0x6048
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #336]
-    movw lr, #0x189a
-    movt lr, #0xc091
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #340]
-    movw lr, #0x3135
-    movt lr, #0x8122
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #344]
-    movw lr, #0x626b
-    movt lr, #0x244
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #348]
-    movw lr, #0x789f
-    movt lr, #0x229e
-    add r2, lr, r2, ror #31
-    ror lr, r2, #31
-    str lr, [r0, #352]
-    movw lr, #0xf13e
-    movt lr, #0x453c
-    add r3, lr, r3, ror #29
-    ror lr, r3, #29
-    str lr, [r0, #356]
-    movw lr, #0xe27c
-    movt lr, #0x8a79
-    add r12, lr, r12, ror #26
-    ror lr, r12, #26
-    str lr, [r0, #360]
-    movw lr, #0xc4f9
-    movt lr, #0x14f3
-    add r1, lr, r1, ror #21
-    ror lr, r1, #21
-    str lr, [r0, #364]
-    movw lr, #0x6f98
-    movt lr, #0x763c
-    add r2, lr, r2, ror #31
-    ror r2, r2, #31
-    str r2, [r0, #368]
-    movw r2, #0xdf30
-    movt r2, #0xec78
-    add r2, r2, r3, ror #29
-    ror r2, r2, #29
-    str r2, [r0, #372]
-    movw r2, #0xbe61
-    movt r2, #0xd8f1
-    add r2, r2, r12, ror #26
-    ror r2, r2, #26
-    str r2, [r0, #376]
-    movw r2, #0x7cc3
-    movt r2, #0xb1e3
-    add r1, r2, r1, ror #21
-    ror r1, r1, #21
-    str r1, [r0, #380]
-    pop {pc}
+    add r4, r4, r5, ror #30
+    ror r4, r4, #21
+    str r4, [r0, #12]
+    adds r0, #16
+    subs r3, #1
+    bne .Llea_128_set_encrypt_key_loop1
+    pop {r4, r5, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {lr}
+    .save {r4, r5, lr}
     .fnend
     /* GNU as drops a weak symbol that no line uses. */
     .reloc lea_128_set_encrypt_key, R_ARM_NONE, __aeabi_unwind_cpp_pr0
@@ -2331,12 +1877,11 @@ lea_128_ctr:
 .Llea_128_ctr_done6:
     add r1, sp, #56
     movs r2, #0
-    mov r3, r4
 .Llea_128_ctr_loop7:
-    ldrb r12, [r6, r2]
-    ldrb lr, [r1, r2]
-    eor r12, r12, lr
-    strb r12, [r5, r2]
+    ldrb r3, [r6, r2]
+    ldrb r12, [r1, r2]
+    eor r3, r3, r12
+    strb r3, [r5, r2]
     adds r2, #1
     cmp r2, r0
     bne .Llea_128_ctr_loop7
@@ -2344,7 +1889,6 @@ lea_128_ctr:
     adds r6, r6, r0
     subs r7, r7, r0
     add r8, r8, #0x1
-    mov r4, r3
     cmp r7, #0
     bne .Llea_128_ctr_loop5
 .Llea_128_ctr_done5:
@@ -2352,20 +1896,18 @@ lea_128_ctr:
     cmp r8, #256
     bne .Llea_128_ctr_done8
     movs r0, #15
-    mov r1, r4
 .Llea_128_ctr_loop9:
     subs r0, #1
-    ldrb r2, [r9, r0]
-    adds r2, #1
-    strb r2, [r9, r0]
-    uxtb r2, r2
-    cmp r2, #0
+    ldrb r1, [r9, r0]
+    adds r1, #1
+    strb r1, [r9, r0]
+    uxtb r1, r1
+    cmp r1, #0
     beq .Llea_128_ctr_done10
     movs r0, #0
 .Llea_128_ctr_done10:
     cmp r0, #0
     bne .Llea_128_ctr_loop9
-    mov r4, r1
 .Llea_128_ctr_done8:
     ldr r4, [sp, #4]
     cmp r4, #0
@@ -2386,7 +1928,7 @@ lea_128_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 8 bytes.
+ * Stack: 28 bytes.
  */
     .section .text.lea_128_set_decrypt_key, CODE_FLAGS, %progbits
     .global lea_128_set_decrypt_key
@@ -2401,480 +1943,69 @@ lea_128_set_decrypt_key:
 #ifdef __ARM_FEATURE_BTI_DEFAULT
     .inst.w 0xf3af800f /* bti */
 #endif
-    push {r4, lr}
-    .cfi_def_cfa_offset 8
-    .cfi_offset 4, -8
+    push {r4, r5, r6, r7, r8, r9, lr}
+    .cfi_def_cfa_offset 28
+    .cfi_offset 4, -28
+    .cfi_offset 5, -24
+    .cfi_offset 6, -20
+    .cfi_offset 7, -16
+    .cfi_offset 8, -12
+    .cfi_offset 9, -8
     .cfi_offset 14, -4
     movw r2, #0xd3b7
     movt r2, #0x87df
     ldr r3, [r1, #4]
     ldr r12, [r1, #8]
     adds r2, r2, r3
-    ror r3, r2, #29
-    str r3, [r0, #372]
-    movw lr, #0xa76f
-    movt lr, #0xfbf
-    add r12, r12, lr
-    eor lr, r3, r12, ror #26
-    str lr, [r0, #376]
-    movw lr, #0x4ede
-    movt lr, #0x1f7f
-    ldr r4, [r1, #12]
+    ror r2, r2, #29
+    str r2, [r0, #372]
+    ror r12, r12, #6
+    ldr r3, [r1, #12]
     ldr r1, [r1]
-    add lr, lr, r4
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #380]
-    movw r3, #0xac09
-    movt r3, #0x1189
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #356]
-    movw r4, #0xe9db
-    movt r4, #0xc3ef
-    adds r1, r1, r4
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #368]
-    movw r4, #0x5812
-    movt r4, #0x2313
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #360]
-    movw r4, #0xb024
-    movt r4, #0x4626
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #364]
-    movw r3, #0xe453
-    movt r3, #0xcf13
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #340]
-    movw r4, #0xd604
-    movt r4, #0x88c4
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #352]
-    movw r4, #0xc8a7
-    movt r4, #0x9e27
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #344]
-    movw r4, #0x914f
-    movt r4, #0x3c4f
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #348]
-    movw r3, #0xec7
-    movt r3, #0x8df3
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #324]
-    movw r4, #0xf229
-    movt r4, #0xe789
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #336]
-    movw r4, #0x1d8f
-    movt r4, #0x1be6
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #328]
-    movw r4, #0x3b1e
-    movt r4, #0x37cc
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #332]
-    movw r3, #0x3b78
-    movt r3, #0x7dfd
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #308]
-    movw r4, #0x8763
-    movt r4, #0xc6f9
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #320]
-    movw r4, #0x76f0
-    movt r4, #0xfbfa
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #312]
-    movw r4, #0xede1
-    movt r4, #0xf7f4
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #316]
-    movw r3, #0xc091
-    movt r3, #0x189a
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #292]
-    movw r4, #0x9dbc
-    movt r4, #0x3efe
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #304]
-    movw r4, #0x8122
-    movt r4, #0x3135
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #296]
-    movw r4, #0x244
-    movt r4, #0x626b
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #300]
-    movw r3, #0x453c
-    movt r3, #0xf13e
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #276]
-    movw r4, #0x6048
-    movt r4, #0x8c4d
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #288]
-    movw r4, #0x8a79
-    movt r4, #0xe27c
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #280]
-    movw r4, #0x14f3
-    movt r4, #0xc4f9
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #284]
-    movw r3, #0xec78
-    movt r3, #0xdf30
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #260]
-    movw r4, #0x229e
-    movt r4, #0x789f
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #272]
-    movw r4, #0xd8f1
-    movt r4, #0xbe61
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #264]
-    movw r4, #0xb1e3
-    movt r4, #0x7cc3
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #268]
-    movw r3, #0xb787
-    movt r3, #0xdfd3
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #244]
-    movw r4, #0x763c
-    movt r4, #0x6f98
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #256]
-    movw r4, #0x6f0f
-    movt r4, #0xbfa7
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #248]
-    movw r4, #0xde1f
-    movt r4, #0x7f4e
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #252]
-    movw r3, #0x911
-    movt r3, #0x89ac
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #228]
-    movw r4, #0xdbc3
-    movt r4, #0xefe9
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #240]
-    movw r4, #0x1223
-    movt r4, #0x1358
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #232]
-    movw r4, #0x2446
-    movt r4, #0x26b0
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #236]
-    movw r3, #0x53cf
-    movt r3, #0x13e4
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #212]
-    movw r4, #0x488
-    movt r4, #0xc4d6
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #224]
-    movw r4, #0xa79e
-    movt r4, #0x27c8
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #216]
-    movw r4, #0x4f3c
-    movt r4, #0x4f91
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #220]
-    movw r3, #0xc78d
-    movt r3, #0xf30e
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #196]
-    movw r4, #0x29e7
-    movt r4, #0x89f2
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #208]
-    movw r4, #0x8f1b
-    movt r4, #0xe61d
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #200]
-    movw r4, #0x1e37
-    movt r4, #0xcc3b
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #204]
-    movw r3, #0x787d
-    movt r3, #0xfd3b
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #180]
-    movw r4, #0x63c6
-    movt r4, #0xf987
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #192]
-    movw r4, #0xf0fb
-    movt r4, #0xfa76
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #184]
-    movw r4, #0xe1f7
-    movt r4, #0xf4ed
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #188]
-    movw r3, #0x9118
-    movt r3, #0x9ac0
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #164]
-    movw r4, #0xbc3e
-    movt r4, #0xfe9d
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #176]
-    movw r4, #0x2231
-    movt r4, #0x3581
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #168]
-    movw r4, #0x4462
-    movt r4, #0x6b02
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #172]
-    movw r3, #0x3cf1
-    movt r3, #0x3e45
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #148]
-    movw r4, #0x488c
-    movt r4, #0x4d60
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #160]
-    movw r4, #0x79e2
-    movt r4, #0x7c8a
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #152]
-    movw r4, #0xf3c4
-    movt r4, #0xf914
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #156]
-    movw r3, #0x78df
-    movt r3, #0x30ec
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #132]
-    movw r4, #0x9e78
-    movt r4, #0x9f22
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #144]
-    movw r4, #0xf1be
-    movt r4, #0x61d8
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #136]
-    movw r4, #0xe37c
-    movt r4, #0xc3b1
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #140]
-    movw r3, #0x87df
-    movt r3, #0xd3b7
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #116]
-    movw r4, #0x3c6f
-    movt r4, #0x9876
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #128]
-    movw r4, #0xfbf
-    movt r4, #0xa76f
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #120]
-    movw r4, #0x1f7f
-    movt r4, #0x4ede
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #124]
-    movw r3, #0x1189
-    movt r3, #0xac09
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #100]
-    movw r4, #0xc3ef
-    movt r4, #0xe9db
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #112]
-    movw r4, #0x2313
-    movt r4, #0x5812
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #104]
-    movw r4, #0x4626
-    movt r4, #0xb024
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #108]
-    movw r3, #0xcf13
-    movt r3, #0xe453
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #84]
-    movw r4, #0x88c4
-    movt r4, #0xd604
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #96]
-    movw r4, #0x9e27
-    movt r4, #0xc8a7
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #88]
-    movw r4, #0x3c4f
-    movt r4, #0x914f
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #92]
-    movw r3, #0x8df3
-    movt r3, #0xec7
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #68]
-    movw r4, #0xe789
-    movt r4, #0xf229
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #80]
-    movw r4, #0x1be6
-    movt r4, #0x1d8f
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #72]
-    movw r4, #0x37cc
-    movt r4, #0x3b1e
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #76]
-    movw r3, #0x7dfd
-    movt r3, #0x3b78
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #52]
-    movw r4, #0xc6f9
-    movt r4, #0x8763
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #64]
-    movw r4, #0xfbfa
-    movt r4, #0x76f0
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #56]
-    movw r4, #0xf7f4
-    movt r4, #0xede1
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #60]
-    movw r3, #0x189a
-    movt r3, #0xc091
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #36]
-    movw r4, #0x3efe
-    movt r4, #0x9dbc
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #48]
-    movw r4, #0x3135
-    movt r4, #0x8122
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #40]
-    movw r4, #0x626b
-    movt r4, #0x244
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #44]
-    movw r3, #0xf13e
-    movt r3, #0x453c
-    add r2, r3, r2, ror #29
-    ror r3, r2, #29
-    str r3, [r0, #20]
-    movw r4, #0x8c4d
-    movt r4, #0x6048
-    add r1, r4, r1, ror #31
-    eor r4, r3, r1, ror #31
-    str r4, [r0, #32]
-    movw r4, #0xe27c
-    movt r4, #0x8a79
-    add r12, r4, r12, ror #26
-    eor r4, r3, r12, ror #26
-    str r4, [r0, #24]
-    movw r4, #0xc4f9
-    movt r4, #0x14f3
-    add lr, r4, lr, ror #21
-    eor r3, r3, lr, ror #21
-    str r3, [r0, #28]
-    movw r3, #0x789f
-    movt r3, #0x229e
-    add r1, r3, r1, ror #31
-    movw r3, #0x6f98
-    movt r3, #0x763c
-    add r3, r3, r1, ror #31
-    ror r3, r3, #31
-    str r3, [r0]
-    movw r3, #0xdf30
-    movt r3, #0xec78
-    add r2, r3, r2, ror #29
+    ror r3, r3, #11
+    ror r1, r1, #1
+    movw lr, #:lower16:lea_128_table1
+    movt lr, #:upper16:lea_128_table1
+    movs r4, #22
+    mov r5, r0
+.Llea_128_set_decrypt_key_loop1:
+    ldm lr!, {r6, r7, r8, r9}
+    add r12, r6, r12, ror #26
+    eor r6, r2, r12, ror #26
+    str r6, [r5, #376]
+    add r3, r7, r3, ror #21
+    eor r6, r2, r3, ror #21
+    str r6, [r5, #380]
+    add r2, r2, r8
+    ror r2, r2, #29
+    str r2, [r5, #356]
+    add r1, r9, r1, ror #31
+    eor r6, r2, r1, ror #31
+    str r6, [r5, #368]
+    subs r5, #16
+    subs r4, #1
+    bne .Llea_128_set_decrypt_key_loop1
+    movw lr, #0xe27c
+    movt lr, #0x8a79
+    add r12, lr, r12, ror #26
+    eor lr, r2, r12, ror #26
+    str lr, [r0, #24]
+    movw lr, #0xc4f9
+    movt lr, #0x14f3
+    add r3, lr, r3, ror #21
+    eor lr, r2, r3, ror #21
+    str lr, [r0, #28]
+    movw lr, #0x789f
+    movt lr, #0x229e
+    add r1, lr, r1, ror #31
+    movw lr, #0x6f98
+    movt lr, #0x763c
+    add lr, lr, r1, ror #31
+    ror lr, lr, #31
+    str lr, [r0]
+    movw lr, #0xdf30
+    movt lr, #0xec78
+    add r2, r2, lr
     ror r2, r2, #29
     str r2, [r0, #4]
     eor r1, r2, r1, ror #31
@@ -2886,13 +2017,13 @@ lea_128_set_decrypt_key:
     str r1, [r0, #8]
     movw r1, #0x7cc3
     movt r1, #0xb1e3
-    add r1, r1, lr, ror #21
+    add r1, r1, r3, ror #21
     eor r1, r2, r1, ror #21
     str r1, [r0, #12]
-    pop {r4, pc}
+    pop {r4, r5, r6, r7, r8, r9, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {r4, lr}
+    .save {r4, r5, r6, r7, r8, r9, lr}
     .fnend
 #endif
     .size lea_128_set_decrypt_key, . - lea_128_set_decrypt_key
@@ -4201,8 +3332,8 @@ lea_128_selftest:
     .cfi_offset 14, -4
     sub sp, sp, #456
     .cfi_def_cfa_offset 464
-    movw r0, #:lower16:lea_128_table0
-    movt r0, #:upper16:lea_128_table0
+    movw r0, #:lower16:lea_128_table2
+    movt r0, #:upper16:lea_128_table2
     add r1, sp, #4
     movs r2, #0
 .Llea_128_selftest_loop1:
@@ -4222,8 +3353,8 @@ lea_128_selftest:
     adds r2, #1
     cmp r2, #48
     bne .Llea_128_selftest_loop2
-    movw r0, #:lower16:lea_128_table1
-    movt r0, #:upper16:lea_128_table1
+    movw r0, #:lower16:lea_128_table3
+    movt r0, #:upper16:lea_128_table3
     add r1, sp, #4
     movs r2, #0
 .Llea_128_selftest_loop3:
@@ -4257,8 +3388,8 @@ lea_128_selftest:
     cmp r0, #48
     bne .Llea_128_selftest_loop4
     add r0, sp, #20
-    movw r1, #:lower16:lea_128_table2
-    movt r1, #:upper16:lea_128_table2
+    movw r1, #:lower16:lea_128_table4
+    movt r1, #:upper16:lea_128_table4
     movs r2, #0
     mov r3, r2
 .Llea_128_selftest_loop6:
@@ -4276,8 +3407,8 @@ lea_128_selftest:
     beq .Llea_128_selftest_done7
     movs r0, #0
 .Llea_128_selftest_done7:
-    movw r1, #:lower16:lea_128_table1
-    movt r1, #:upper16:lea_128_table1
+    movw r1, #:lower16:lea_128_table3
+    movt r1, #:upper16:lea_128_table3
     add r2, sp, #20
     movs r3, #0
 .Llea_128_selftest_loop8:
@@ -4293,8 +3424,8 @@ lea_128_selftest:
     mov r1, r2
     bl lea_128_encrypt
     add r0, sp, #20
-    movw r1, #:lower16:lea_128_table3
-    movt r1, #:upper16:lea_128_table3
+    movw r1, #:lower16:lea_128_table5
+    movt r1, #:upper16:lea_128_table5
     movs r2, #0
     mov r3, r2
 .Llea_128_selftest_loop9:
@@ -4310,8 +3441,8 @@ lea_128_selftest:
     beq .Llea_128_selftest_done10
     movs r4, #0
 .Llea_128_selftest_done10:
-    movw r0, #:lower16:lea_128_table0
-    movt r0, #:upper16:lea_128_table0
+    movw r0, #:lower16:lea_128_table2
+    movt r0, #:upper16:lea_128_table2
     add r1, sp, #4
     movs r2, #0
 .Llea_128_selftest_loop11:
@@ -4328,8 +3459,8 @@ lea_128_selftest:
     mov r1, r2
     bl lea_128_decrypt
     add r0, sp, #20
-    movw r1, #:lower16:lea_128_table1
-    movt r1, #:upper16:lea_128_table1
+    movw r1, #:lower16:lea_128_table3
+    movt r1, #:upper16:lea_128_table3
     movs r2, #0
     mov r3, r2
 .Llea_128_selftest_loop12:
@@ -4359,59 +3490,99 @@ lea_128_selftest:
 
     .section .rodata.lea_128_table0, "a", %progbits
     .type lea_128_table0, %object
-    .balign 1
+    .balign 4
 lea_128_table0:
-    .byte 0x0f, 0x1e, 0x2d, 0x3c, 0x4b, 0x5a, 0x69, 0x78, 0x87, 0x96, 0xa5, 0xb4, 0xc3, 0xd2, 0xe1, 0xf0
+    .byte 0xb7, 0xd3, 0xdf, 0x87, 0x09, 0xac, 0x89, 0x11, 0x53, 0xe4, 0x13, 0xcf, 0xc7, 0x0e, 0xf3, 0x8d
+    .byte 0x78, 0x3b, 0xfd, 0x7d, 0x91, 0xc0, 0x9a, 0x18, 0x3c, 0x45, 0x3e, 0xf1, 0x78, 0xec, 0x30, 0xdf
+    .byte 0x87, 0xb7, 0xd3, 0xdf, 0x11, 0x09, 0xac, 0x89, 0xcf, 0x53, 0xe4, 0x13, 0x8d, 0xc7, 0x0e, 0xf3
+    .byte 0x7d, 0x78, 0x3b, 0xfd, 0x18, 0x91, 0xc0, 0x9a, 0xf1, 0x3c, 0x45, 0x3e, 0xdf, 0x78, 0xec, 0x30
+    .byte 0xdf, 0x87, 0xb7, 0xd3, 0x89, 0x11, 0x09, 0xac, 0x13, 0xcf, 0x53, 0xe4, 0xf3, 0x8d, 0xc7, 0x0e
+    .byte 0xfd, 0x7d, 0x78, 0x3b, 0x9a, 0x18, 0x91, 0xc0, 0x3e, 0xf1, 0x3c, 0x45, 0x30, 0xdf, 0x78, 0xec
     .size lea_128_table0, . - lea_128_table0
 
     .section .rodata.lea_128_table1, "a", %progbits
     .type lea_128_table1, %object
-    .balign 1
+    .balign 4
 lea_128_table1:
-    .byte 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1a, 0x1b, 0x1c, 0x1d, 0x1e, 0x1f
+    .4byte 0x0fbfa76f, 0x1f7f4ede, 0x1189ac09, 0xc3efe9db
+    .4byte 0x23135812, 0x4626b024, 0xcf13e453, 0x88c4d604
+    .4byte 0x9e27c8a7, 0x3c4f914f, 0x8df30ec7, 0xe789f229
+    .4byte 0x1be61d8f, 0x37cc3b1e, 0x7dfd3b78, 0xc6f98763
+    .4byte 0xfbfa76f0, 0xf7f4ede1, 0x189ac091, 0x3efe9dbc
+    .4byte 0x31358122, 0x626b0244, 0xf13e453c, 0x8c4d6048
+    .4byte 0xe27c8a79, 0xc4f914f3, 0xdf30ec78, 0x789f229e
+    .4byte 0xbe61d8f1, 0x7cc3b1e3, 0xdfd3b787, 0x6f98763c
+    .4byte 0xbfa76f0f, 0x7f4ede1f, 0x89ac0911, 0xefe9dbc3
+    .4byte 0x13581223, 0x26b02446, 0x13e453cf, 0xc4d60488
+    .4byte 0x27c8a79e, 0x4f914f3c, 0xf30ec78d, 0x89f229e7
+    .4byte 0xe61d8f1b, 0xcc3b1e37, 0xfd3b787d, 0xf98763c6
+    .4byte 0xfa76f0fb, 0xf4ede1f7, 0x9ac09118, 0xfe9dbc3e
+    .4byte 0x35812231, 0x6b024462, 0x3e453cf1, 0x4d60488c
+    .4byte 0x7c8a79e2, 0xf914f3c4, 0x30ec78df, 0x9f229e78
+    .4byte 0x61d8f1be, 0xc3b1e37c, 0xd3b787df, 0x98763c6f
+    .4byte 0xa76f0fbf, 0x4ede1f7f, 0xac091189, 0xe9dbc3ef
+    .4byte 0x58122313, 0xb0244626, 0xe453cf13, 0xd60488c4
+    .4byte 0xc8a79e27, 0x914f3c4f, 0x0ec78df3, 0xf229e789
+    .4byte 0x1d8f1be6, 0x3b1e37cc, 0x3b787dfd, 0x8763c6f9
+    .4byte 0x76f0fbfa, 0xede1f7f4, 0xc091189a, 0x9dbc3efe
+    .4byte 0x81223135, 0x0244626b, 0x453cf13e, 0x60488c4d
     .size lea_128_table1, . - lea_128_table1
 
     .section .rodata.lea_128_table2, "a", %progbits
     .type lea_128_table2, %object
     .balign 1
 lea_128_table2:
-    .byte 0xba, 0x3a, 0xd5, 0x68, 0xec, 0x43, 0x22, 0xd4, 0xa9, 0x9c, 0xd2, 0x53, 0x20, 0xb2, 0xaf, 0xbd
+    .byte 0x0f, 0x1e, 0x2d, 0x3c, 0x4b, 0x5a, 0x69, 0x78, 0x87, 0x96, 0xa5, 0xb4, 0xc3, 0xd2, 0xe1, 0xf0
     .size lea_128_table2, . - lea_128_table2
 
     .section .rodata.lea_128_table3, "a", %progbits
     .type lea_128_table3, %object
     .balign 1
 lea_128_table3:
-    .byte 0x9f, 0xc8, 0x4e, 0x35, 0x28, 0xc6, 0xc6, 0x18, 0x55, 0x32, 0xc7, 0xa7, 0x04, 0x64, 0x8b, 0xfd
+    .byte 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1a, 0x1b, 0x1c, 0x1d, 0x1e, 0x1f
     .size lea_128_table3, . - lea_128_table3
 
+    .section .rodata.lea_128_table4, "a", %progbits
+    .type lea_128_table4, %object
+    .balign 1
+lea_128_table4:
+    .byte 0xba, 0x3a, 0xd5, 0x68, 0xec, 0x43, 0x22, 0xd4, 0xa9, 0x9c, 0xd2, 0x53, 0x20, 0xb2, 0xaf, 0xbd
+    .size lea_128_table4, . - lea_128_table4
+
+    .section .rodata.lea_128_table5, "a", %progbits
+    .type lea_128_table5, %object
+    .balign 1
+lea_128_table5:
+    .byte 0x9f, 0xc8, 0x4e, 0x35, 0x28, 0xc6, 0xc6, 0x18, 0x55, 0x32, 0xc7, 0xa7, 0x04, 0x64, 0x8b, 0xfd
+    .size lea_128_table5, . - lea_128_table5
+
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global lea_128_set_encrypt_key_b2d1190f
-    .set lea_128_set_encrypt_key_b2d1190f, lea_128_set_encrypt_key
-    .global lea_128_encrypt_b2d1190f
-    .set lea_128_encrypt_b2d1190f, lea_128_encrypt
-    .global lea_128_encrypt_blocks_b2d1190f
-    .set lea_128_encrypt_blocks_b2d1190f, lea_128_encrypt_blocks
-    .global lea_128_ctr_b2d1190f
-    .set lea_128_ctr_b2d1190f, lea_128_ctr
-    .global lea_128_set_decrypt_key_b2d1190f
-    .set lea_128_set_decrypt_key_b2d1190f, lea_128_set_decrypt_key
-    .global lea_128_decrypt_b2d1190f
-    .set lea_128_decrypt_b2d1190f, lea_128_decrypt
-    .global lea_128_decrypt_blocks_b2d1190f
-    .set lea_128_decrypt_blocks_b2d1190f, lea_128_decrypt_blocks
-    .global lea_128_ctr_init_b2d1190f
-    .set lea_128_ctr_init_b2d1190f, lea_128_ctr_init
-    .global lea_128_ctr_update_b2d1190f
-    .set lea_128_ctr_update_b2d1190f, lea_128_ctr_update
-    .global lea_128_wipe_key_b2d1190f
-    .set lea_128_wipe_key_b2d1190f, lea_128_wipe_key
-    .global lea_128_wipe_decrypt_key_b2d1190f
-    .set lea_128_wipe_decrypt_key_b2d1190f, lea_128_wipe_decrypt_key
-    .global lea_128_wipe_state_b2d1190f
-    .set lea_128_wipe_state_b2d1190f, lea_128_wipe_state
-    .global lea_128_selftest_b2d1190f
-    .set lea_128_selftest_b2d1190f, lea_128_selftest
+    .global lea_128_set_encrypt_key_4ea31ead
+    .set lea_128_set_encrypt_key_4ea31ead, lea_128_set_encrypt_key
+    .global lea_128_encrypt_4ea31ead
+    .set lea_128_encrypt_4ea31ead, lea_128_encrypt
+    .global lea_128_encrypt_blocks_4ea31ead
+    .set lea_128_encrypt_blocks_4ea31ead, lea_128_encrypt_blocks
+    .global lea_128_ctr_4ea31ead
+    .set lea_128_ctr_4ea31ead, lea_128_ctr
+    .global lea_128_set_decrypt_key_4ea31ead
+    .set lea_128_set_decrypt_key_4ea31ead, lea_128_set_decrypt_key
+    .global lea_128_decrypt_4ea31ead
+    .set lea_128_decrypt_4ea31ead, lea_128_decrypt
+    .global lea_128_decrypt_blocks_4ea31ead
+    .set lea_128_decrypt_blocks_4ea31ead, lea_128_decrypt_blocks
+    .global lea_128_ctr_init_4ea31ead
+    .set lea_128_ctr_init_4ea31ead, lea_128_ctr_init
+    .global lea_128_ctr_update_4ea31ead
+    .set lea_128_ctr_update_4ea31ead, lea_128_ctr_update
+    .global lea_128_wipe_key_4ea31ead
+    .set lea_128_wipe_key_4ea31ead, lea_128_wipe_key
+    .global lea_128_wipe_decrypt_key_4ea31ead
+    .set lea_128_wipe_decrypt_key_4ea31ead, lea_128_wipe_decrypt_key
+    .global lea_128_wipe_state_4ea31ead
+    .set lea_128_wipe_state_4ea31ead, lea_128_wipe_state
+    .global lea_128_selftest_4ea31ead
+    .set lea_128_selftest_4ea31ead, lea_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

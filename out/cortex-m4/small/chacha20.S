@@ -8,12 +8,16 @@
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for cortex-m4; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for cortex-m4; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for cortex-m4; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for cortex-m4; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for cortex-m4; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for cortex-m4; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for cortex-m4; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -61,7 +65,7 @@
  *
  * Fills *k from the 32 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 16 bytes.
+ * Stack: 12 bytes.
  */
     .section .text.chacha20_set_encrypt_key, CODE_FLAGS, %progbits
     .global chacha20_set_encrypt_key
@@ -76,40 +80,35 @@ chacha20_set_encrypt_key:
 #ifdef __ARM_FEATURE_BTI_DEFAULT
     .inst.w 0xf3af800f /* bti */
 #endif
-    push {r4, r5, r6, lr}
-    .cfi_def_cfa_offset 16
-    .cfi_offset 4, -16
-    .cfi_offset 5, -12
-    .cfi_offset 6, -8
+    push {r4, r5, lr}
+    .cfi_def_cfa_offset 12
+    .cfi_offset 4, -12
+    .cfi_offset 5, -8
     .cfi_offset 14, -4
-    ldr r2, [r1]
-    ldr r3, [r1, #16]
-    ror r4, r2, #6
+    movs r2, #4
+    mov r3, r1
+.Lchacha20_set_encrypt_key_loop1:
+    ldr r4, [r3]
+    ldr r5, [r3, #16]
+    ror r4, r4, #6
     str r4, [r0]
-    str r3, [r0, #4]
-    ldr r3, [r1, #4]
-    ldr r4, [r1, #20]
-    ror r5, r3, #6
-    str r5, [r0, #8]
-    str r4, [r0, #12]
-    ldr r4, [r1, #8]
-    ldr r5, [r1, #24]
-    ror r6, r4, #6
-    str r6, [r0, #16]
-    str r5, [r0, #20]
-    ldr r5, [r1, #12]
-    ldr r1, [r1, #28]
-    ror r6, r5, #6
-    str r6, [r0, #24]
-    str r1, [r0, #28]
-    str r2, [r0, #32]
-    str r3, [r0, #36]
-    str r4, [r0, #40]
-    str r5, [r0, #44]
-    pop {r4, r5, r6, pc}
+    str r5, [r0, #4]
+    adds r0, #8
+    adds r3, #4
+    subs r2, #1
+    bne .Lchacha20_set_encrypt_key_loop1
+    ldr r2, [r1]
+    str r2, [r0]
+    ldr r2, [r1, #4]
+    ldr r3, [r1, #8]
+    str r2, [r0, #4]
+    str r3, [r0, #8]
+    ldr r1, [r1, #12]
+    str r1, [r0, #12]
+    pop {r4, r5, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {r4, r5, r6, lr}
+    .save {r4, r5, lr}
     .fnend
     /* GNU as drops a weak symbol that no line uses. */
     .reloc chacha20_set_encrypt_key, R_ARM_NONE, __aeabi_unwind_cpp_pr0
@@ -181,7 +180,7 @@ chacha20_xor:
     str r1, [sp, #12]
     str r3, [sp, #8]
     mov r5, r1
-    mov r0, r3
+    mov r8, r3
     cmp r3, #64
     bhs .Lchacha20_xor_done5
     add r5, sp, #84
@@ -190,153 +189,153 @@ chacha20_xor:
     ldrb r7, [r2, r6]
     strb r7, [r5, r6]
     adds r6, #1
-    cmp r6, r0
+    cmp r6, r8
     bne .Lchacha20_xor_loop6
     add r2, sp, #84
-    movs r0, #64
+    mov.w r8, #0x40
     mov r5, r2
 .Lchacha20_xor_done5:
     ldr r6, [sp, #184]
     ldr r7, [r6]
     str r7, [sp, #16]
-    ldr r12, [r6, #4]
-    str r12, [sp, #20]
-    ldr lr, [r6, #8]
-    str lr, [sp, #24]
+    ldr r0, [r6, #4]
+    str r0, [sp, #20]
+    ldr r0, [r6, #8]
+    str r0, [sp, #24]
 .Lchacha20_xor_loop7:
     str r5, [sp, #32]
     str r2, [sp, #36]
-    str r0, [sp, #28]
+    str r8, [sp, #28]
     str r4, [sp, #40]
     movw r1, #0x7865
     movt r1, #0x6170
-    movw r3, #0x646e
-    movt r3, #0x3320
-    movw r6, #0x2d32
-    movt r6, #0x7962
+    movw r11, #0x646e
+    movt r11, #0x3320
+    movw r10, #0x2d32
+    movt r10, #0x7962
     movw r7, #0x6574
     movt r7, #0x6b20
-    mov.w r12, #0xa
-    ldr lr, [sp]
-    ldr r8, [lr]
-    ldr r9, [lr, #4]
-    ldr r10, [lr, #8]
-    ldr r11, [lr, #12]
-    ldr r0, [lr, #16]
-    ldr r5, [lr, #20]
-    ldr r2, [lr, #24]
-    ldr lr, [lr, #28]
+    movs r6, #10
+    ldr r0, [sp]
+    ldr r8, [r0]
+    ldr r9, [r0, #4]
+    ldr lr, [r0, #8]
+    ldr r3, [r0, #12]
+    ldr r12, [r0, #16]
+    ldr r5, [r0, #20]
+    ldr r2, [r0, #24]
+    ldr r0, [r0, #28]
     str r2, [sp, #44]
-    str lr, [sp, #52]
+    str r0, [sp, #52]
     ldr r2, [sp, #24]
     str r2, [sp, #48]
     ldr r2, [sp, #16]
-    ldr lr, [sp, #20]
+    ldr r0, [sp, #20]
 .Lchacha20_xor_loop8:
-    str r12, [sp, #56]
-    /* round 0, ..., round 18: state r1 r8 r4 r9 r3 r10 r2 r11 r6 r0 lr r5 r7 */
+    str r6, [sp, #56]
+    /* round 0, ..., round 18: state r1 r8 r4 r9 r11 lr r2 r3 r10 r12 r0 r5 r7 */
     add r1, r1, r8, ror #26
     eors r4, r4, r1
     add r9, r9, r4, ror #16
     eor r8, r9, r8, ror #26
     add r1, r1, r8, ror #20
-    eor r12, r1, r4, ror #16
-    add r9, r9, r12, ror #24
+    eor r6, r1, r4, ror #16
+    add r9, r9, r6, ror #24
     eor r8, r8, r9, ror #12
-    add r3, r3, r10, ror #26
-    eors r2, r2, r3
-    add r11, r11, r2, ror #16
-    eor r4, r11, r10, ror #26
-    add r3, r3, r4, ror #20
-    eor r2, r3, r2, ror #16
-    add r11, r11, r2, ror #24
-    str r11, [sp, #60]
-    eor r4, r4, r11, ror #12
-    add r6, r6, r0, ror #26
-    eor lr, lr, r6
-    add r5, r5, lr, ror #16
-    eor r11, r5, r0, ror #26
-    add r6, r6, r11, ror #20
-    eor r0, r6, lr, ror #16
-    str r0, [sp, #64]
-    add r5, r5, r0, ror #24
-    eor r11, r11, r5, ror #12
-    ldr lr, [sp, #44]
-    add r7, r7, lr, ror #26
-    ldr r10, [sp, #48]
-    ldr r0, [sp, #52]
-    eor r10, r10, r7
-    add r0, r0, r10, ror #16
-    eor lr, r0, lr, ror #26
-    add r7, r7, lr, ror #20
-    eor r10, r7, r10, ror #16
-    add r0, r0, r10, ror #24
-    eor lr, lr, r0, ror #12
-    /* round 1, ..., round 19: state r1 r4 r10 r5 r3 r11 r12 r0 r6 lr r2 r9 r7 r8 */
-    add r1, r1, r4, ror #13
-    eor r10, r10, r1, ror #8
-    add r5, r5, r10, ror #8
-    eor r4, r4, r5, ror #19
-    add r1, r1, r4, ror #1
+    add r4, r11, lr, ror #26
+    eors r2, r2, r4
+    add r3, r3, r2, ror #16
+    eor r11, r3, lr, ror #26
+    add r4, r4, r11, ror #20
+    eor r2, r4, r2, ror #16
+    add r3, r3, r2, ror #24
+    str r3, [sp, #60]
+    eor r11, r11, r3, ror #12
+    add r3, r10, r12, ror #26
+    eors r0, r0, r3
+    add lr, r5, r0, ror #16
+    eor r5, lr, r12, ror #26
+    add r10, r3, r5, ror #20
+    eor r12, r10, r0, ror #16
+    str r12, [sp, #64]
+    add lr, lr, r12, ror #24
+    eor r3, r5, lr, ror #12
+    ldr r0, [sp, #44]
+    add r7, r7, r0, ror #26
+    ldr r5, [sp, #48]
+    ldr r12, [sp, #52]
+    eors r5, r5, r7
+    add r12, r12, r5, ror #16
+    eor r0, r12, r0, ror #26
+    add r7, r7, r0, ror #20
+    eor r5, r7, r5, ror #16
+    add r12, r12, r5, ror #24
+    eor r0, r0, r12, ror #12
+    /* round 1, ..., round 19: state r1 r11 r5 lr r4 r3 r6 r12 r10 r0 r2 r9 r7 r8 */
+    add r1, r1, r11, ror #13
+    eor r5, r5, r1, ror #8
+    add lr, lr, r5, ror #8
+    eor r11, r11, lr, ror #19
+    add r1, r1, r11, ror #1
     str r1, [sp, #68]
-    eor r1, r10, r1, ror #24
-    adds r5, r5, r1
-    eor r10, r4, r5, ror #31
-    add r3, r3, r11, ror #13
-    eor r12, r12, r3, ror #8
-    add r0, r0, r12, ror #8
-    eor r11, r11, r0, ror #19
-    add r3, r3, r11, ror #1
-    eor r4, r12, r3, ror #24
-    adds r0, r0, r4
-    eor r11, r11, r0, ror #31
-    str r11, [sp, #72]
-    add r6, r6, lr, ror #13
-    eor r2, r2, r6, ror #8
-    add r9, r9, r2, ror #8
-    eor lr, lr, r9, ror #19
-    add r6, r6, lr, ror #1
-    eor r2, r2, r6, ror #24
+    eor r1, r5, r1, ror #24
+    add r5, lr, r1
+    eor lr, r11, r5, ror #31
+    add r11, r4, r3, ror #13
+    eor r6, r6, r11, ror #8
+    add r12, r12, r6, ror #8
+    eor r3, r3, r12, ror #19
+    add r11, r11, r3, ror #1
+    eor r4, r6, r11, ror #24
+    add r12, r12, r4
+    eor r3, r3, r12, ror #31
+    str r3, [sp, #72]
+    add r10, r10, r0, ror #13
+    eor r2, r2, r10, ror #8
+    add r3, r9, r2, ror #8
+    eor r6, r0, r3, ror #19
+    add r10, r10, r6, ror #1
+    eor r2, r2, r10, ror #24
     str r2, [sp, #76]
-    add r9, r9, r2
-    eor r2, lr, r9, ror #31
+    add r9, r3, r2
+    eor r2, r6, r9, ror #31
     add r7, r7, r8, ror #13
-    ldr lr, [sp, #64]
-    ldr r11, [sp, #60]
-    ldr r12, [sp, #56]
-    eor lr, lr, r7, ror #8
-    add r11, r11, lr, ror #8
-    eor r8, r8, r11, ror #19
+    ldr r0, [sp, #64]
+    ldr r3, [sp, #60]
+    ldr r6, [sp, #56]
+    eor r0, r0, r7, ror #8
+    add r3, r3, r0, ror #8
+    eor r8, r8, r3, ror #19
     add r7, r7, r8, ror #1
-    eor lr, lr, r7, ror #24
-    add r11, r11, lr
-    eor r8, r8, r11, ror #31
+    eor r0, r0, r7, ror #24
+    adds r3, r3, r0
+    eor r8, r8, r3, ror #31
     str r2, [sp, #44]
     str r1, [sp, #48]
-    str r0, [sp, #52]
-    ldr r0, [sp, #72]
+    str r12, [sp, #52]
+    ldr r12, [sp, #72]
     ldr r1, [sp, #68]
     ldr r2, [sp, #76]
-    subs r12, #1
+    subs r6, #1
     bne .Lchacha20_xor_loop8
     str r2, [sp, #60]
-    str r11, [sp, #80]
-    str lr, [sp, #56]
+    str r3, [sp, #80]
+    str r0, [sp, #56]
     str r5, [sp, #64]
-    ldr r12, [sp, #40]
-    add r4, r4, r12
+    ldr r0, [sp, #40]
+    adds r4, r4, r0
     str r4, [sp, #68]
-    add r4, r12, #0x1
+    adds r4, r0, #1
     str r4, [sp, #72]
-    ldr r12, [sp, #36]
-    ldr r4, [r12]
-    ldr lr, [r12, #4]
-    movw r2, #0x7865
-    movt r2, #0x6170
-    adds r1, r1, r2
+    ldr r2, [sp, #36]
+    ldr r4, [r2]
+    ldr r6, [r2, #4]
+    movw r0, #0x7865
+    movt r0, #0x6170
+    adds r1, r1, r0
     eors r1, r1, r4
-    ldr r2, [r12, #8]
-    ldr r4, [r12, #12]
+    ldr r0, [r2, #8]
+    ldr r4, [r2, #12]
     ldr r5, [sp, #32]
     str r1, [r5]
     movw r1, #0x6574
@@ -345,88 +344,88 @@ chacha20_xor:
     eors r1, r1, r4
     movw r4, #0x646e
     movt r4, #0x3320
-    adds r3, r3, r4
-    eor r3, r3, lr
+    add r3, r11, r4
+    eors r3, r3, r6
     str r3, [r5, #4]
     movw r3, #0x2d32
     movt r3, #0x7962
-    adds r3, r3, r6
-    eors r2, r2, r3
-    str r2, [r5, #8]
+    add r3, r3, r10
+    eors r0, r0, r3
+    str r0, [r5, #8]
     str r1, [r5, #12]
-    ldr r1, [r12, #16]
+    ldr r1, [r2, #16]
     ldr r4, [sp]
-    ldr r2, [r4, #32]
-    ldr r3, [r12, #20]
-    ldr r6, [r12, #24]
-    ldr r7, [r12, #28]
-    ldr lr, [r4, #44]
+    ldr r0, [r4, #32]
+    ldr r3, [r2, #20]
+    ldr r10, [r2, #24]
+    ldr r7, [r2, #28]
+    ldr r6, [r4, #44]
     ldr r11, [r4, #36]
-    add r2, r2, r8, ror #26
-    eors r1, r1, r2
+    add r0, r0, r8, ror #26
+    eors r1, r1, r0
     str r1, [r5, #16]
     ldr r1, [sp, #44]
-    add r1, lr, r1, ror #26
+    add r1, r6, r1, ror #26
     eors r1, r1, r7
-    add r10, r11, r10, ror #26
-    eor r3, r3, r10
+    add r6, r11, lr, ror #26
+    eors r3, r3, r6
     str r3, [r5, #20]
-    ldr r2, [r4, #40]
-    add r0, r2, r0, ror #26
-    eors r0, r0, r6
+    ldr r0, [r4, #40]
+    add r0, r0, r12, ror #26
+    eor r0, r0, r10
     str r0, [r5, #24]
     str r1, [r5, #28]
-    ldr r0, [sp, #80]
-    ldr r1, [sp, #64]
-    ldr r2, [sp, #52]
-    ldr r3, [r12, #32]
+    ldr r10, [sp, #80]
+    ldr lr, [sp, #64]
+    ldr r8, [sp, #52]
+    ldr r3, [r2, #32]
     ldr r6, [r4, #4]
-    ldr r7, [r12, #36]
-    ldr lr, [r12, #40]
-    ldr r8, [r12, #44]
-    ldr r10, [r4, #12]
+    ldr r7, [r2, #36]
+    ldr r0, [r2, #40]
+    ldr r12, [r2, #44]
+    ldr r1, [r4, #12]
     ldr r11, [r4, #20]
     add r6, r6, r9
     eors r3, r3, r6
     str r3, [r5, #32]
-    add r0, r0, r10
-    eors r0, r0, r7
-    str r0, [r5, #36]
-    add r1, r1, r11
-    eor r1, r1, lr
+    add r1, r1, r10
+    eors r1, r1, r7
+    str r1, [r5, #36]
+    add r1, lr, r11
+    eors r1, r1, r0
     str r1, [r5, #40]
     ldr r0, [r4, #28]
-    adds r0, r0, r2
-    eor r0, r0, r8
+    add r0, r0, r8
+    eor r0, r0, r12
     str r0, [r5, #44]
     ldr r0, [sp, #68]
-    ldr r1, [sp, #48]
-    ldr r3, [sp, #24]
-    ldr r2, [sp, #60]
-    ldr r6, [sp, #16]
+    ldr r9, [sp, #48]
+    ldr r10, [sp, #24]
+    ldr r12, [sp, #60]
+    ldr r11, [sp, #16]
     ldr r7, [sp, #56]
     ldr lr, [sp, #20]
     ldr r8, [sp, #28]
-    ldr r9, [r12, #48]
-    ldr r10, [r12, #52]
-    ldr r11, [r12, #56]
-    ldr r4, [r12, #60]
-    eor r0, r0, r9
-    str r0, [r5, #48]
-    adds r1, r1, r3
+    ldr r1, [r2, #48]
+    ldr r3, [r2, #52]
+    ldr r6, [r2, #56]
+    ldr r4, [r2, #60]
+    eors r1, r1, r0
+    str r1, [r5, #48]
+    add r1, r9, r10
     eors r1, r1, r4
-    adds r2, r2, r6
-    eor r2, r2, r10
-    str r2, [r5, #52]
+    add r0, r12, r11
+    eors r0, r0, r3
+    str r0, [r5, #52]
     add r7, r7, lr
-    eor r7, r7, r11
+    eors r7, r7, r6
     str r7, [r5, #56]
     str r1, [r5, #60]
     adds r5, #64
-    add r2, r12, #0x40
-    sub r0, r8, #0x40
+    adds r2, #64
+    sub r8, r8, #0x40
     ldr r4, [sp, #72]
-    cmp r0, #64
+    cmp r8, #64
     bhs .Lchacha20_xor_loop7
     ldr r1, [sp, #8]
     cmp r1, #64
@@ -435,14 +434,14 @@ chacha20_xor:
     movs r6, #0
     ldr r7, [sp, #12]
 .Lchacha20_xor_loop10:
-    ldrb r12, [r3, r6]
-    strb r12, [r7, r6]
+    ldrb r0, [r3, r6]
+    strb r0, [r7, r6]
     adds r6, #1
     cmp r6, r1
     bne .Lchacha20_xor_loop10
 .Lchacha20_xor_done9:
     mov r1, r5
-    mov r3, r0
+    mov r3, r8
     cmp r3, #0
     bne .Lchacha20_xor_loop4
 .Lchacha20_xor_done4:
@@ -542,8 +541,8 @@ chacha20_xor_update:
     str r0, [sp, #12]
     str r1, [sp, #8]
     ldrh r4, [r1]
-    movw r5, #0xc33c
-    movt r5, #0x5aa5
+    movw r9, #0xc33c
+    movt r9, #0x5aa5
     ldr r6, [sp, #56]
     cmp r4, r6
     bhs .Lchacha20_xor_update_done1
@@ -557,20 +556,20 @@ chacha20_xor_update:
     lsls r7, r7, #6
     cmp r7, r4
     bhs .Lchacha20_xor_update_done3
-    movw r5, #0x5aa5
-    movt r5, #0x3cc3
+    movw r9, #0x5aa5
+    movt r9, #0x3cc3
 .Lchacha20_xor_update_done3:
 .Lchacha20_xor_update_done2:
     ldrb r4, [r1, #2]
     cmp r4, #0
     beq .Lchacha20_xor_update_done4
-    movw r5, #0x5aa5
-    movt r5, #0x3cc3
+    movw r9, #0x5aa5
+    movt r9, #0x3cc3
 .Lchacha20_xor_update_done4:
 .Lchacha20_xor_update_done1:
     movw r4, #0xc33c
     movt r4, #0x5aa5
-    cmp r5, r4
+    cmp r9, r4
     beq .Lchacha20_xor_update_done5
     movs r6, #0
 .Lchacha20_xor_update_done5:
@@ -587,14 +586,14 @@ chacha20_xor_update:
 .Lchacha20_xor_update_done7:
     cmp r0, #0
     beq .Lchacha20_xor_update_done8
-    ldr r9, [sp, #8]
-    add r1, r9, #0x44
+    ldr r12, [sp, #8]
+    add r1, r12, #0x44
     subs r1, r1, r4
     movs r2, #0
 .Lchacha20_xor_update_loop9:
     ldrb r3, [r7, r2]
-    ldrb r12, [r1, r2]
-    eor r3, r3, r12
+    ldrb r5, [r1, r2]
+    eors r3, r3, r5
     strb r3, [r8, r2]
     adds r2, #1
     cmp r2, r0
@@ -604,14 +603,14 @@ chacha20_xor_update:
     cmp r0, #0
     bne .Lchacha20_xor_update_done10
     lsrs r1, r6, #6
-    bic r9, r6, #0x3f
-    mov r0, r8
+    bic r10, r6, #0x3f
+    mov r12, r8
     mov r2, r7
-    mov r3, r9
+    mov r3, r10
     cmp r3, #0
     bne .Lchacha20_xor_update_done11
-    ldr r10, [sp, #8]
-    add r2, r10, #0x4
+    ldr r3, [sp, #8]
+    adds r2, r3, #4
     movs r0, #0
     movs r1, #0
 .Lchacha20_xor_update_loop12:
@@ -621,33 +620,33 @@ chacha20_xor_update:
     bne .Lchacha20_xor_update_loop12
     movs r4, #64
     movs r1, #1
-    mov r0, r2
+    mov r12, r2
     mov r3, r4
 .Lchacha20_xor_update_done11:
-    ldr r10, [sp, #8]
-    ldr r12, [r10, #68]
-    add lr, r10, #0x48
+    ldr r5, [sp, #8]
+    ldr r0, [r5, #68]
+    add lr, r5, #0x48
     str lr, [sp]
-    str r12, [sp, #4]
+    str r0, [sp, #4]
     mov r11, r1
-    mov r1, r0
+    mov r1, r12
     ldr r0, [sp, #12]
     bl chacha20_xor
     movw r1, #0xc33c
     movt r1, #0x5aa5
     cmp r0, r1
     beq .Lchacha20_xor_update_done13
-    mov r5, r0
+    mov r9, r0
 .Lchacha20_xor_update_done13:
-    ldr r0, [r10, #68]
+    ldr r0, [r5, #68]
     add r0, r0, r11
-    str r0, [r10, #68]
+    str r0, [r5, #68]
     cmp r0, #0
     bne .Lchacha20_xor_update_done14
     movs r0, #1
-    strb r0, [r10, #2]
+    strb r0, [r5, #2]
 .Lchacha20_xor_update_done14:
-    mov r0, r9
+    mov r0, r10
 .Lchacha20_xor_update_done10:
     add r8, r8, r0
     adds r7, r7, r0
@@ -657,7 +656,7 @@ chacha20_xor_update:
 .Lchacha20_xor_update_done6:
     ldr r0, [sp, #8]
     strh r4, [r0]
-    mov r0, r5
+    mov r0, r9
     add sp, sp, #20
     .cfi_def_cfa_offset 36
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
@@ -881,20 +880,20 @@ chacha20_table2:
     .size chacha20_table2, . - chacha20_table2
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global chacha20_set_encrypt_key_79cd90b6
-    .set chacha20_set_encrypt_key_79cd90b6, chacha20_set_encrypt_key
-    .global chacha20_xor_79cd90b6
-    .set chacha20_xor_79cd90b6, chacha20_xor
-    .global chacha20_xor_init_79cd90b6
-    .set chacha20_xor_init_79cd90b6, chacha20_xor_init
-    .global chacha20_xor_update_79cd90b6
-    .set chacha20_xor_update_79cd90b6, chacha20_xor_update
-    .global chacha20_wipe_key_79cd90b6
-    .set chacha20_wipe_key_79cd90b6, chacha20_wipe_key
-    .global chacha20_wipe_state_79cd90b6
-    .set chacha20_wipe_state_79cd90b6, chacha20_wipe_state
-    .global chacha20_selftest_79cd90b6
-    .set chacha20_selftest_79cd90b6, chacha20_selftest
+    .global chacha20_set_encrypt_key_0a92e02e
+    .set chacha20_set_encrypt_key_0a92e02e, chacha20_set_encrypt_key
+    .global chacha20_xor_0a92e02e
+    .set chacha20_xor_0a92e02e, chacha20_xor
+    .global chacha20_xor_init_0a92e02e
+    .set chacha20_xor_init_0a92e02e, chacha20_xor_init
+    .global chacha20_xor_update_0a92e02e
+    .set chacha20_xor_update_0a92e02e, chacha20_xor_update
+    .global chacha20_wipe_key_0a92e02e
+    .set chacha20_wipe_key_0a92e02e, chacha20_wipe_key
+    .global chacha20_wipe_state_0a92e02e
+    .set chacha20_wipe_state_0a92e02e, chacha20_wipe_state
+    .global chacha20_selftest_0a92e02e
+    .set chacha20_selftest_0a92e02e, chacha20_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

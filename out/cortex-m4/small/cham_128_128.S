@@ -8,12 +8,16 @@
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for cortex-m4; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for cortex-m4; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for cortex-m4; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for cortex-m4; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for cortex-m4; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for cortex-m4; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for cortex-m4; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -83,16 +87,16 @@ cham_128_128_set_encrypt_key:
     .cfi_offset 6, -12
     .cfi_offset 7, -8
     .cfi_offset 14, -4
-    movw r2, #:lower16:cham_128_128_table0
-    movt r2, #:upper16:cham_128_128_table0
+    movw r12, #:lower16:cham_128_128_table0
+    movt r12, #:upper16:cham_128_128_table0
     movs r3, #4
     mov r4, r0
 .Lcham_128_128_set_encrypt_key_loop1:
     ldr r5, [r1]
-    ldrb r6, [r2], #1
+    ldrb r6, [r12], #1
     eor r7, r5, r5, ror #31
-    eor r12, r7, r5, ror #24
-    str r12, [r4]
+    eor r2, r7, r5, ror #24
+    str r2, [r4]
     eor r5, r7, r5, ror #21
     str r5, [r0, r6]
     adds r1, #4
@@ -138,38 +142,38 @@ cham_128_128_encrypt:
     .cfi_offset 14, -4
     ldr r3, [r2]
     ldr r4, [r2, #4]
-    ldr r5, [r2, #8]
-    ldr r2, [r2, #12]
+    ldr r7, [r2, #8]
+    ldr r12, [r2, #12]
     movs r6, #0
-    mov r7, r6
+    mov lr, r6
 .Lcham_128_128_encrypt_loop1:
-    /* round 0, ..., round 110: state r3 r6 r7 r4; k r0; precomputed r3 */
-    eor lr, r3, r6
-    ubfx r3, r7, #0, #5
-    add r12, r0, r3
-    ldr r3, [r12]
-    ldr r12, [r12, #4]
-    eor r3, r3, r4, ror #31
-    add lr, lr, r3
-    /* round 1, ..., round 111: state r6 r4 r5 lr; precomputed r12 */
+    /* round 0, ..., round 110: state r3 r6 lr r4; k r0; precomputed r5 */
+    eors r3, r3, r6
+    ubfx r2, lr, #0, #5
+    adds r2, r2, r0
+    ldr r5, [r2]
+    ldr r2, [r2, #4]
+    eor r5, r5, r4, ror #31
+    adds r5, r5, r3
+    /* round 1, ..., round 111: state r6 r4 r7 r5; precomputed r2 */
     adds r3, r6, #1
     eors r4, r4, r3
-    eor r12, r12, r5, ror #24
-    add r3, r4, r12
-    ror lr, lr, #24
+    eor r2, r2, r7, ror #24
+    adds r3, r4, r2
+    ror r5, r5, #24
     ror r3, r3, #31
     adds r6, #2
-    adds r7, #8
-    mov r4, r2
-    mov r2, r3
-    mov r3, r5
-    mov r5, lr
+    add lr, lr, #0x8
+    mov r4, r12
+    mov r12, r3
+    mov r3, r7
+    mov r7, r5
     cmp r6, #112
     bne .Lcham_128_128_encrypt_loop1
     str r3, [r1]
     str r4, [r1, #4]
-    str r5, [r1, #8]
-    str r2, [r1, #12]
+    str r7, [r1, #8]
+    str r12, [r1, #12]
     pop {r4, r5, r6, r7, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
@@ -265,8 +269,8 @@ cham_128_128_ctr:
     .cfi_offset 14, -4
     sub sp, sp, #16
     .cfi_def_cfa_offset 40
-    mov r4, r0
-    mov r8, r1
+    mov r8, r0
+    mov r4, r1
     mov r7, r2
     mov r6, r3
     ldr r5, [sp, #40]
@@ -274,7 +278,7 @@ cham_128_128_ctr:
     beq .Lcham_128_128_ctr_done1
 .Lcham_128_128_ctr_loop1:
     add r1, sp, #0
-    mov r0, r4
+    mov r0, r8
     mov r2, r5
     bl cham_128_128_encrypt
     movs r0, #16
@@ -284,35 +288,30 @@ cham_128_128_ctr:
 .Lcham_128_128_ctr_done2:
     add r1, sp, #0
     movs r2, #0
-    mov r3, r5
 .Lcham_128_128_ctr_loop3:
-    ldrb r5, [r7, r2]
+    ldrb r3, [r7, r2]
     ldrb r12, [r1, r2]
-    eor r5, r5, r12
-    strb r5, [r8, r2]
+    eor r3, r3, r12
+    strb r3, [r4, r2]
     adds r2, #1
     cmp r2, r0
     bne .Lcham_128_128_ctr_loop3
-    add r8, r8, r0
+    adds r4, r4, r0
     adds r7, r7, r0
     subs r6, r6, r0
     movs r0, #16
-    mov r2, r3
-    mov r1, r4
 .Lcham_128_128_ctr_loop4:
     subs r0, #1
-    ldrb r3, [r2, r0]
-    adds r3, #1
-    strb r3, [r2, r0]
-    uxtb r3, r3
-    cmp r3, #0
+    ldrb r1, [r5, r0]
+    adds r1, #1
+    strb r1, [r5, r0]
+    uxtb r1, r1
+    cmp r1, #0
     beq .Lcham_128_128_ctr_done5
     movs r0, #0
 .Lcham_128_128_ctr_done5:
     cmp r0, #0
     bne .Lcham_128_128_ctr_loop4
-    mov r4, r1
-    mov r5, r2
     cmp r6, #0
     bne .Lcham_128_128_ctr_loop1
 .Lcham_128_128_ctr_done1:
@@ -331,7 +330,7 @@ cham_128_128_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 20 bytes.
+ * Stack: 28 bytes.
  */
     .section .text.cham_128_128_set_decrypt_key, CODE_FLAGS, %progbits
     .global cham_128_128_set_decrypt_key
@@ -346,33 +345,19 @@ cham_128_128_set_decrypt_key:
 #ifdef __ARM_FEATURE_BTI_DEFAULT
     .inst.w 0xf3af800f /* bti */
 #endif
-    push {r4, r5, r6, r7, lr}
-    .cfi_def_cfa_offset 20
-    .cfi_offset 4, -20
-    .cfi_offset 5, -16
-    .cfi_offset 6, -12
-    .cfi_offset 7, -8
+    push {lr}
+    .cfi_def_cfa_offset 4
     .cfi_offset 14, -4
-    movw r2, #:lower16:cham_128_128_table1
-    movt r2, #:upper16:cham_128_128_table1
-    movs r3, #4
-    mov r4, r0
-.Lcham_128_128_set_decrypt_key_loop1:
-    ldr r5, [r1]
-    ldrb r6, [r2], #1
-    eor r7, r5, r5, ror #31
-    eor r12, r7, r5, ror #24
-    str r12, [r4, #28]
-    eor r5, r7, r5, ror #21
-    str r5, [r0, r6]
-    adds r1, #4
-    subs r4, #4
-    subs r3, #1
-    bne .Lcham_128_128_set_decrypt_key_loop1
-    pop {r4, r5, r6, r7, pc}
+    sub sp, sp, #4
+    .cfi_def_cfa_offset 8
+    bl cham_128_128_set_encrypt_key
+    add sp, sp, #4
+    .cfi_def_cfa_offset 4
+    pop {pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {r4, r5, r6, r7, lr}
+    .save {lr}
+    .pad #4
     .fnend
 #endif
     .size cham_128_128_set_decrypt_key, . - cham_128_128_set_decrypt_key
@@ -404,39 +389,39 @@ cham_128_128_decrypt:
     .cfi_offset 7, -12
     .cfi_offset 8, -8
     .cfi_offset 14, -4
-    ldr r3, [r2]
+    ldr lr, [r2]
     ldr r4, [r2, #4]
     ldr r5, [r2, #8]
-    ldr r2, [r2, #12]
+    ldr r3, [r2, #12]
     movs r6, #111
-    movs r7, #0
+    movs r7, #24
     mov.w r12, #0x38
 .Lcham_128_128_decrypt_loop1:
-    /* round 111, ..., round 1: state r7 r3 r2 r6; k r0; precomputed lr */
-    ubfx r8, r7, #0, #5
-    add r8, r8, r0
-    ldr lr, [r8]
-    ldr r8, [r8, #4]
-    eor lr, lr, r3, ror #24
-    rsb lr, lr, r2, ror #1
-    eor lr, lr, r6
-    /* round 110, ..., round 0: state lr r5 r6; precomputed r8 */
-    eor r8, r8, lr, ror #31
-    rsb r8, r8, r5, ror #8
+    /* round 111, ..., round 1: state r7 lr r3 r6; k r0; precomputed r8 */
+    ubfx r2, r7, #0, #5
+    adds r2, r2, r0
+    ldr r8, [r2, #4]
+    ldr r2, [r2]
+    eor r8, r8, lr, ror #24
+    rsb r3, r8, r3, ror #1
+    eor r8, r3, r6
+    /* round 110, ..., round 0: state r8 r5 r6; precomputed r2 */
+    eor r3, r2, r8, ror #31
+    rsb r3, r3, r5, ror #8
     subs r2, r6, #1
-    eor r8, r8, r2
+    eors r2, r2, r3
     subs r6, #2
-    adds r7, #8
-    mov r2, r4
-    mov r4, lr
-    mov r5, r3
-    mov r3, r8
+    subs r7, #8
+    mov r3, r4
+    mov r4, r8
+    mov r5, lr
+    mov lr, r2
     subs r12, #1
     bne .Lcham_128_128_decrypt_loop1
-    str r3, [r1]
+    str lr, [r1]
     str r4, [r1, #4]
     str r5, [r1, #8]
-    str r2, [r1, #12]
+    str r3, [r1, #12]
     pop {r4, r5, r6, r7, r8, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
@@ -575,29 +560,29 @@ cham_128_128_ctr_update:
     sub sp, sp, #8
     .cfi_def_cfa_offset 40
     ldrh r4, [r1]
-    mov r5, r0
-    mov r9, r1
-    mov r8, r2
+    mov r9, r0
+    mov r5, r1
+    mov r6, r2
     mov r7, r3
-    ldr r6, [sp, #40]
-    cmp r6, #0
+    ldr r8, [sp, #40]
+    cmp r8, #0
     beq .Lcham_128_128_ctr_update_done1
 .Lcham_128_128_ctr_update_loop1:
     mov r0, r4
-    cmp r0, r6
+    cmp r0, r8
     blo .Lcham_128_128_ctr_update_done2
-    mov r0, r6
+    mov r0, r8
 .Lcham_128_128_ctr_update_done2:
     cmp r0, #0
     beq .Lcham_128_128_ctr_update_done3
-    add r1, r9, #0x14
+    add r1, r5, #0x14
     subs r1, r1, r4
     movs r2, #0
 .Lcham_128_128_ctr_update_loop4:
     ldrb r3, [r7, r2]
     ldrb r12, [r1, r2]
     eor r3, r3, r12
-    strb r3, [r8, r2]
+    strb r3, [r6, r2]
     adds r2, #1
     cmp r2, r0
     bne .Lcham_128_128_ctr_update_loop4
@@ -605,13 +590,13 @@ cham_128_128_ctr_update:
 .Lcham_128_128_ctr_update_done3:
     cmp r0, #0
     bne .Lcham_128_128_ctr_update_done5
-    bic r10, r6, #0xf
-    mov r1, r8
+    bic r10, r8, #0xf
+    mov r1, r6
     mov r2, r7
     mov r3, r10
     cmp r3, #0
     bne .Lcham_128_128_ctr_update_done6
-    add r2, r9, #0x4
+    adds r2, r5, #4
     movs r0, #0
     movs r1, #0
 .Lcham_128_128_ctr_update_loop7:
@@ -623,19 +608,19 @@ cham_128_128_ctr_update:
     mov r1, r2
     mov r3, r4
 .Lcham_128_128_ctr_update_done6:
-    add r0, r9, #0x14
+    add r0, r5, #0x14
     str r0, [sp]
-    mov r0, r5
+    mov r0, r9
     bl cham_128_128_ctr
     mov r0, r10
 .Lcham_128_128_ctr_update_done5:
-    add r8, r8, r0
+    adds r6, r6, r0
     adds r7, r7, r0
-    subs r6, r6, r0
-    cmp r6, #0
+    sub r8, r8, r0
+    cmp r8, #0
     bne .Lcham_128_128_ctr_update_loop1
 .Lcham_128_128_ctr_update_done1:
-    strh r4, [r9]
+    strh r4, [r5]
     add sp, sp, #8
     .cfi_def_cfa_offset 32
     pop {r4, r5, r6, r7, r8, r9, r10, pc}
@@ -772,8 +757,8 @@ cham_128_128_selftest:
     .cfi_offset 14, -4
     sub sp, sp, #88
     .cfi_def_cfa_offset 104
-    movw r0, #:lower16:cham_128_128_table2
-    movt r0, #:upper16:cham_128_128_table2
+    movw r0, #:lower16:cham_128_128_table1
+    movt r0, #:upper16:cham_128_128_table1
     add r1, sp, #4
     movs r2, #0
 .Lcham_128_128_selftest_loop1:
@@ -793,8 +778,8 @@ cham_128_128_selftest:
     adds r2, #1
     cmp r2, #32
     bne .Lcham_128_128_selftest_loop2
-    movw r0, #:lower16:cham_128_128_table3
-    movt r0, #:upper16:cham_128_128_table3
+    movw r0, #:lower16:cham_128_128_table2
+    movt r0, #:upper16:cham_128_128_table2
     add r1, sp, #4
     movs r2, #0
 .Lcham_128_128_selftest_loop3:
@@ -828,8 +813,8 @@ cham_128_128_selftest:
     cmp r0, #32
     bne .Lcham_128_128_selftest_loop4
     add r0, sp, #52
-    movw r1, #:lower16:cham_128_128_table4
-    movt r1, #:upper16:cham_128_128_table4
+    movw r1, #:lower16:cham_128_128_table3
+    movt r1, #:upper16:cham_128_128_table3
     movs r2, #0
     mov r3, r2
 .Lcham_128_128_selftest_loop6:
@@ -841,31 +826,29 @@ cham_128_128_selftest:
     cmp r2, #16
     bne .Lcham_128_128_selftest_loop6
     uxtb r3, r3
-    movw r0, #0xc33c
-    movt r0, #0x5aa5
+    movw r4, #0xc33c
+    movt r4, #0x5aa5
     cmp r3, #0
     beq .Lcham_128_128_selftest_done7
-    movs r0, #0
+    movs r4, #0
 .Lcham_128_128_selftest_done7:
-    movw r1, #:lower16:cham_128_128_table3
-    movt r1, #:upper16:cham_128_128_table3
+    movw r1, #:lower16:cham_128_128_table2
+    movt r1, #:upper16:cham_128_128_table2
     add r2, sp, #52
     movs r3, #0
 .Lcham_128_128_selftest_loop8:
-    ldrb r4, [r1, r3]
-    strb r4, [r2, r3]
+    ldrb r0, [r1, r3]
+    strb r0, [r2, r3]
     adds r3, #1
     cmp r3, #16
     bne .Lcham_128_128_selftest_loop8
-    add r1, sp, #20
+    add r0, sp, #20
     add r2, sp, #52
-    mov r4, r0
-    mov r0, r1
     mov r1, r2
     bl cham_128_128_encrypt
     add r0, sp, #52
-    movw r1, #:lower16:cham_128_128_table5
-    movt r1, #:upper16:cham_128_128_table5
+    movw r1, #:lower16:cham_128_128_table4
+    movt r1, #:upper16:cham_128_128_table4
     movs r2, #0
     mov r3, r2
 .Lcham_128_128_selftest_loop9:
@@ -881,8 +864,8 @@ cham_128_128_selftest:
     beq .Lcham_128_128_selftest_done10
     movs r4, #0
 .Lcham_128_128_selftest_done10:
-    movw r0, #:lower16:cham_128_128_table2
-    movt r0, #:upper16:cham_128_128_table2
+    movw r0, #:lower16:cham_128_128_table1
+    movt r0, #:upper16:cham_128_128_table1
     add r1, sp, #4
     movs r2, #0
 .Lcham_128_128_selftest_loop11:
@@ -899,8 +882,8 @@ cham_128_128_selftest:
     mov r1, r2
     bl cham_128_128_decrypt
     add r0, sp, #52
-    movw r1, #:lower16:cham_128_128_table3
-    movt r1, #:upper16:cham_128_128_table3
+    movw r1, #:lower16:cham_128_128_table2
+    movt r1, #:upper16:cham_128_128_table2
     movs r2, #0
     mov r3, r2
 .Lcham_128_128_selftest_loop12:
@@ -939,64 +922,57 @@ cham_128_128_table0:
     .type cham_128_128_table1, %object
     .balign 1
 cham_128_128_table1:
-    .byte 0x08, 0x0c, 0x00, 0x04
+    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
     .size cham_128_128_table1, . - cham_128_128_table1
 
     .section .rodata.cham_128_128_table2, "a", %progbits
     .type cham_128_128_table2, %object
     .balign 1
 cham_128_128_table2:
-    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
+    .byte 0x00, 0x11, 0x22, 0x33, 0x44, 0x55, 0x66, 0x77, 0x88, 0x99, 0xaa, 0xbb, 0xcc, 0xdd, 0xee, 0xff
     .size cham_128_128_table2, . - cham_128_128_table2
 
     .section .rodata.cham_128_128_table3, "a", %progbits
     .type cham_128_128_table3, %object
     .balign 1
 cham_128_128_table3:
-    .byte 0x00, 0x11, 0x22, 0x33, 0x44, 0x55, 0x66, 0x77, 0x88, 0x99, 0xaa, 0xbb, 0xcc, 0xdd, 0xee, 0xff
+    .byte 0xb3, 0x25, 0x02, 0x9d, 0xaf, 0x4f, 0xf9, 0x6a, 0x2f, 0x4f, 0xe0, 0xfc, 0x90, 0x37, 0xa6, 0x44
     .size cham_128_128_table3, . - cham_128_128_table3
 
     .section .rodata.cham_128_128_table4, "a", %progbits
     .type cham_128_128_table4, %object
     .balign 1
 cham_128_128_table4:
-    .byte 0xb3, 0x25, 0x02, 0x9d, 0xaf, 0x4f, 0xf9, 0x6a, 0x2f, 0x4f, 0xe0, 0xfc, 0x90, 0x37, 0xa6, 0x44
+    .byte 0xee, 0x19, 0x54, 0xd0, 0x4c, 0x8f, 0x11, 0x9f, 0x69, 0x64, 0xe3, 0x99, 0xc1, 0x5e, 0x88, 0x1c
     .size cham_128_128_table4, . - cham_128_128_table4
 
-    .section .rodata.cham_128_128_table5, "a", %progbits
-    .type cham_128_128_table5, %object
-    .balign 1
-cham_128_128_table5:
-    .byte 0xee, 0x19, 0x54, 0xd0, 0x4c, 0x8f, 0x11, 0x9f, 0x69, 0x64, 0xe3, 0x99, 0xc1, 0x5e, 0x88, 0x1c
-    .size cham_128_128_table5, . - cham_128_128_table5
-
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_128_128_set_encrypt_key_523d2413
-    .set cham_128_128_set_encrypt_key_523d2413, cham_128_128_set_encrypt_key
-    .global cham_128_128_encrypt_523d2413
-    .set cham_128_128_encrypt_523d2413, cham_128_128_encrypt
-    .global cham_128_128_encrypt_blocks_523d2413
-    .set cham_128_128_encrypt_blocks_523d2413, cham_128_128_encrypt_blocks
-    .global cham_128_128_ctr_523d2413
-    .set cham_128_128_ctr_523d2413, cham_128_128_ctr
-    .global cham_128_128_set_decrypt_key_523d2413
-    .set cham_128_128_set_decrypt_key_523d2413, cham_128_128_set_decrypt_key
-    .global cham_128_128_decrypt_523d2413
-    .set cham_128_128_decrypt_523d2413, cham_128_128_decrypt
-    .global cham_128_128_decrypt_blocks_523d2413
-    .set cham_128_128_decrypt_blocks_523d2413, cham_128_128_decrypt_blocks
-    .global cham_128_128_ctr_init_523d2413
-    .set cham_128_128_ctr_init_523d2413, cham_128_128_ctr_init
-    .global cham_128_128_ctr_update_523d2413
-    .set cham_128_128_ctr_update_523d2413, cham_128_128_ctr_update
-    .global cham_128_128_wipe_key_523d2413
-    .set cham_128_128_wipe_key_523d2413, cham_128_128_wipe_key
-    .global cham_128_128_wipe_decrypt_key_523d2413
-    .set cham_128_128_wipe_decrypt_key_523d2413, cham_128_128_wipe_decrypt_key
-    .global cham_128_128_wipe_state_523d2413
-    .set cham_128_128_wipe_state_523d2413, cham_128_128_wipe_state
-    .global cham_128_128_selftest_523d2413
-    .set cham_128_128_selftest_523d2413, cham_128_128_selftest
+    .global cham_128_128_set_encrypt_key_887b6ad5
+    .set cham_128_128_set_encrypt_key_887b6ad5, cham_128_128_set_encrypt_key
+    .global cham_128_128_encrypt_887b6ad5
+    .set cham_128_128_encrypt_887b6ad5, cham_128_128_encrypt
+    .global cham_128_128_encrypt_blocks_887b6ad5
+    .set cham_128_128_encrypt_blocks_887b6ad5, cham_128_128_encrypt_blocks
+    .global cham_128_128_ctr_887b6ad5
+    .set cham_128_128_ctr_887b6ad5, cham_128_128_ctr
+    .global cham_128_128_set_decrypt_key_887b6ad5
+    .set cham_128_128_set_decrypt_key_887b6ad5, cham_128_128_set_decrypt_key
+    .global cham_128_128_decrypt_887b6ad5
+    .set cham_128_128_decrypt_887b6ad5, cham_128_128_decrypt
+    .global cham_128_128_decrypt_blocks_887b6ad5
+    .set cham_128_128_decrypt_blocks_887b6ad5, cham_128_128_decrypt_blocks
+    .global cham_128_128_ctr_init_887b6ad5
+    .set cham_128_128_ctr_init_887b6ad5, cham_128_128_ctr_init
+    .global cham_128_128_ctr_update_887b6ad5
+    .set cham_128_128_ctr_update_887b6ad5, cham_128_128_ctr_update
+    .global cham_128_128_wipe_key_887b6ad5
+    .set cham_128_128_wipe_key_887b6ad5, cham_128_128_wipe_key
+    .global cham_128_128_wipe_decrypt_key_887b6ad5
+    .set cham_128_128_wipe_decrypt_key_887b6ad5, cham_128_128_wipe_decrypt_key
+    .global cham_128_128_wipe_state_887b6ad5
+    .set cham_128_128_wipe_state_887b6ad5, cham_128_128_wipe_state
+    .global cham_128_128_selftest_887b6ad5
+    .set cham_128_128_selftest_887b6ad5, cham_128_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -8,12 +8,16 @@
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for cortex-m4; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for cortex-m4; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for cortex-m4; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for cortex-m4; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for cortex-m4; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for cortex-m4; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for cortex-m4; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -83,17 +87,17 @@ cham_64_128_set_encrypt_key:
     .cfi_offset 6, -12
     .cfi_offset 7, -8
     .cfi_offset 14, -4
-    movw r2, #:lower16:cham_64_128_table0
-    movt r2, #:upper16:cham_64_128_table0
+    movw r12, #:lower16:cham_64_128_table0
+    movt r12, #:upper16:cham_64_128_table0
     movs r3, #8
     mov r4, r0
 .Lcham_64_128_set_encrypt_key_loop1:
     ldrh r5, [r1]
-    ldrb r6, [r2], #1
+    ldrb r6, [r12], #1
     pkhbt r5, r5, r5, lsl #16
     eor r7, r5, r5, ror #15
-    eor r12, r7, r5, ror #8
-    strh r12, [r4]
+    eor r2, r7, r5, ror #8
+    strh r2, [r4]
     eor r5, r7, r5, ror #5
     strh r5, [r0, r6]
     adds r1, #2
@@ -140,39 +144,39 @@ cham_64_128_encrypt:
     ldr r3, [r2]
     ldr r2, [r2, #4]
     ror r4, r3, #16
-    pkhbt r5, r2, r2, lsl #16
+    pkhbt lr, r2, r2, lsl #16
     pkhbt r4, r4, r4, lsl #16
-    ror r2, r2, #16
+    ror r12, r2, #16
     movs r6, #0
     mov r7, r6
 .Lcham_64_128_encrypt_loop1:
-    /* round 0, ..., round 86: state r3 r6 r7 r4; k r0; precomputed lr */
-    eor r12, r3, r6
-    ubfx r3, r7, #0, #5
-    adds r3, r3, r0
-    ldrh lr, [r3]
-    ldrh r3, [r3, #2]
-    eor lr, lr, r4, ror #15
-    add r12, r12, lr
-    /* round 1, ..., round 87: state r6 r4 r5; precomputed r3 */
-    add lr, r6, #0x1
-    eor r4, r4, lr
-    eor r3, r3, r5, ror #8
+    /* round 0, ..., round 86: state r3 r6 r7 r4; k r0; precomputed r5 */
+    eors r3, r3, r6
+    ubfx r2, r7, #0, #5
+    adds r2, r2, r0
+    ldrh r5, [r2]
+    ldrh r2, [r2, #2]
+    eor r5, r5, r4, ror #15
+    adds r5, r5, r3
+    /* round 1, ..., round 87: state r6 r4 lr; precomputed r2 */
+    adds r3, r6, #1
+    eors r4, r4, r3
+    eor r3, r2, lr, ror #8
     adds r4, r4, r3
-    pkhbt r12, r12, r12, lsl #16
+    pkhbt r2, r5, r5, lsl #16
     pkhbt r3, r4, r4, lsl #16
-    pkhbt r4, r2, r2, lsl #16
-    ror r12, r12, #8
-    ror r2, r3, #15
+    pkhbt r4, r12, r12, lsl #16
+    ror r2, r2, #8
+    ror r12, r3, #15
     adds r6, #2
     adds r7, #4
-    mov r3, r5
-    mov r5, r12
+    mov r3, lr
+    mov lr, r2
     cmp r6, #88
     bne .Lcham_64_128_encrypt_loop1
     pkhbt r3, r3, r4, lsl #16
     str r3, [r1]
-    pkhbt r2, r5, r2, lsl #16
+    pkhbt r2, lr, r12, lsl #16
     str r2, [r1, #4]
     pop {r4, r5, r6, r7, pc}
     .cfi_endproc
@@ -269,8 +273,8 @@ cham_64_128_ctr:
     .cfi_offset 14, -4
     sub sp, sp, #8
     .cfi_def_cfa_offset 32
-    mov r4, r0
-    mov r8, r1
+    mov r8, r0
+    mov r4, r1
     mov r7, r2
     mov r6, r3
     ldr r5, [sp, #32]
@@ -278,7 +282,7 @@ cham_64_128_ctr:
     beq .Lcham_64_128_ctr_done1
 .Lcham_64_128_ctr_loop1:
     add r1, sp, #0
-    mov r0, r4
+    mov r0, r8
     mov r2, r5
     bl cham_64_128_encrypt
     movs r0, #8
@@ -288,35 +292,30 @@ cham_64_128_ctr:
 .Lcham_64_128_ctr_done2:
     add r1, sp, #0
     movs r2, #0
-    mov r3, r5
 .Lcham_64_128_ctr_loop3:
-    ldrb r5, [r7, r2]
+    ldrb r3, [r7, r2]
     ldrb r12, [r1, r2]
-    eor r5, r5, r12
-    strb r5, [r8, r2]
+    eor r3, r3, r12
+    strb r3, [r4, r2]
     adds r2, #1
     cmp r2, r0
     bne .Lcham_64_128_ctr_loop3
-    add r8, r8, r0
+    adds r4, r4, r0
     adds r7, r7, r0
     subs r6, r6, r0
     movs r0, #8
-    mov r2, r3
-    mov r1, r4
 .Lcham_64_128_ctr_loop4:
     subs r0, #1
-    ldrb r3, [r2, r0]
-    adds r3, #1
-    strb r3, [r2, r0]
-    uxtb r3, r3
-    cmp r3, #0
+    ldrb r1, [r5, r0]
+    adds r1, #1
+    strb r1, [r5, r0]
+    uxtb r1, r1
+    cmp r1, #0
     beq .Lcham_64_128_ctr_done5
     movs r0, #0
 .Lcham_64_128_ctr_done5:
     cmp r0, #0
     bne .Lcham_64_128_ctr_loop4
-    mov r4, r1
-    mov r5, r2
     cmp r6, #0
     bne .Lcham_64_128_ctr_loop1
 .Lcham_64_128_ctr_done1:
@@ -357,17 +356,17 @@ cham_64_128_set_decrypt_key:
     .cfi_offset 6, -12
     .cfi_offset 7, -8
     .cfi_offset 14, -4
-    movw r2, #:lower16:cham_64_128_table1
-    movt r2, #:upper16:cham_64_128_table1
+    movw r12, #:lower16:cham_64_128_table1
+    movt r12, #:upper16:cham_64_128_table1
     movs r3, #8
     mov r4, r0
 .Lcham_64_128_set_decrypt_key_loop1:
     ldrh r5, [r1]
-    ldrb r6, [r2], #1
+    ldrb r6, [r12], #1
     pkhbt r5, r5, r5, lsl #16
     eor r7, r5, r5, ror #15
-    eor r12, r7, r5, ror #8
-    strh r12, [r4, #14]
+    eor r2, r7, r5, ror #8
+    strh r2, [r4, #14]
     eor r5, r7, r5, ror #5
     strh r5, [r0, r6]
     adds r1, #2
@@ -412,40 +411,40 @@ cham_64_128_decrypt:
     ldr r3, [r2]
     ldr r2, [r2, #4]
     ror r4, r2, #16
-    pkhbt r5, r3, r3, lsl #16
-    pkhbt r4, r4, r4, lsl #16
-    pkhbt r2, r2, r2, lsl #16
-    ror r3, r3, #16
+    pkhbt r8, r3, r3, lsl #16
+    pkhbt r5, r4, r4, lsl #16
+    pkhbt r12, r2, r2, lsl #16
+    ror lr, r3, #16
     movs r6, #87
     movs r7, #0
-    mov.w r12, #0x2c
+    movs r4, #44
 .Lcham_64_128_decrypt_loop1:
-    /* round 87, ..., round 1: state r7 r5 r4 r6; k r0; precomputed lr */
-    ubfx r8, r7, #0, #5
-    add r8, r8, r0
-    ldrh lr, [r8]
-    ldrh r8, [r8, #2]
-    eor lr, lr, r5, ror #8
-    rsb lr, lr, r4, ror #1
-    eor lr, lr, r6
-    /* round 86, ..., round 0: state lr r2 r6 r3; precomputed r8 */
-    pkhbt lr, lr, lr, lsl #16
-    eor r8, r8, lr, ror #15
-    rsb r8, r8, r2, ror #8
+    /* round 87, ..., round 1: state r7 r8 r5 r6; k r0; precomputed r3 */
+    ubfx r2, r7, #0, #5
+    adds r2, r2, r0
+    ldrh r3, [r2]
+    ldrh r2, [r2, #2]
+    eor r3, r3, r8, ror #8
+    rsb r3, r3, r5, ror #1
+    eors r3, r3, r6
+    /* round 86, ..., round 0: state r3 r12 r6 lr; precomputed r2 */
+    pkhbt r3, r3, r3, lsl #16
+    eor r2, r2, r3, ror #15
+    rsb r5, r2, r12, ror #8
     subs r2, r6, #1
-    eor r8, r8, r2
-    pkhbt r4, r3, r3, lsl #16
-    pkhbt r8, r8, r8, lsl #16
+    eors r2, r2, r5
+    pkhbt r5, lr, lr, lsl #16
+    pkhbt r2, r2, r2, lsl #16
     subs r6, #2
     adds r7, #4
-    mov r2, r5
-    mov r3, lr
-    mov r5, r8
-    subs r12, #1
+    mov r12, r8
+    mov lr, r3
+    mov r8, r2
+    subs r4, #1
     bne .Lcham_64_128_decrypt_loop1
-    pkhbt r3, r5, r3, lsl #16
+    pkhbt r3, r8, lr, lsl #16
     str r3, [r1]
-    pkhbt r2, r2, r4, lsl #16
+    pkhbt r2, r12, r5, lsl #16
     str r2, [r1, #4]
     pop {r4, r5, r6, r7, r8, pc}
     .cfi_endproc
@@ -585,29 +584,29 @@ cham_64_128_ctr_update:
     sub sp, sp, #8
     .cfi_def_cfa_offset 40
     ldrh r4, [r1]
-    mov r5, r0
-    mov r9, r1
-    mov r8, r2
+    mov r9, r0
+    mov r5, r1
+    mov r6, r2
     mov r7, r3
-    ldr r6, [sp, #40]
-    cmp r6, #0
+    ldr r8, [sp, #40]
+    cmp r8, #0
     beq .Lcham_64_128_ctr_update_done1
 .Lcham_64_128_ctr_update_loop1:
     mov r0, r4
-    cmp r0, r6
+    cmp r0, r8
     blo .Lcham_64_128_ctr_update_done2
-    mov r0, r6
+    mov r0, r8
 .Lcham_64_128_ctr_update_done2:
     cmp r0, #0
     beq .Lcham_64_128_ctr_update_done3
-    add r1, r9, #0xc
+    add r1, r5, #0xc
     subs r1, r1, r4
     movs r2, #0
 .Lcham_64_128_ctr_update_loop4:
     ldrb r3, [r7, r2]
     ldrb r12, [r1, r2]
     eor r3, r3, r12
-    strb r3, [r8, r2]
+    strb r3, [r6, r2]
     adds r2, #1
     cmp r2, r0
     bne .Lcham_64_128_ctr_update_loop4
@@ -615,13 +614,13 @@ cham_64_128_ctr_update:
 .Lcham_64_128_ctr_update_done3:
     cmp r0, #0
     bne .Lcham_64_128_ctr_update_done5
-    bic r10, r6, #0x7
-    mov r1, r8
+    bic r10, r8, #0x7
+    mov r1, r6
     mov r2, r7
     mov r3, r10
     cmp r3, #0
     bne .Lcham_64_128_ctr_update_done6
-    add r2, r9, #0x4
+    adds r2, r5, #4
     movs r0, #0
     movs r1, #0
 .Lcham_64_128_ctr_update_loop7:
@@ -633,19 +632,19 @@ cham_64_128_ctr_update:
     mov r1, r2
     mov r3, r4
 .Lcham_64_128_ctr_update_done6:
-    add r0, r9, #0xc
+    add r0, r5, #0xc
     str r0, [sp]
-    mov r0, r5
+    mov r0, r9
     bl cham_64_128_ctr
     mov r0, r10
 .Lcham_64_128_ctr_update_done5:
-    add r8, r8, r0
+    adds r6, r6, r0
     adds r7, r7, r0
-    subs r6, r6, r0
-    cmp r6, #0
+    sub r8, r8, r0
+    cmp r8, #0
     bne .Lcham_64_128_ctr_update_loop1
 .Lcham_64_128_ctr_update_done1:
-    strh r4, [r9]
+    strh r4, [r5]
     add sp, sp, #8
     .cfi_def_cfa_offset 32
     pop {r4, r5, r6, r7, r8, r9, r10, pc}
@@ -851,26 +850,24 @@ cham_64_128_selftest:
     cmp r2, #8
     bne .Lcham_64_128_selftest_loop6
     uxtb r3, r3
-    movw r0, #0xc33c
-    movt r0, #0x5aa5
+    movw r4, #0xc33c
+    movt r4, #0x5aa5
     cmp r3, #0
     beq .Lcham_64_128_selftest_done7
-    movs r0, #0
+    movs r4, #0
 .Lcham_64_128_selftest_done7:
     movw r1, #:lower16:cham_64_128_table3
     movt r1, #:upper16:cham_64_128_table3
     add r2, sp, #20
     movs r3, #0
 .Lcham_64_128_selftest_loop8:
-    ldrb r4, [r1, r3]
-    strb r4, [r2, r3]
+    ldrb r0, [r1, r3]
+    strb r0, [r2, r3]
     adds r3, #1
     cmp r3, #8
     bne .Lcham_64_128_selftest_loop8
-    add r1, sp, #36
+    add r0, sp, #36
     add r2, sp, #20
-    mov r4, r0
-    mov r0, r1
     mov r1, r2
     bl cham_64_128_encrypt
     add r0, sp, #20
@@ -981,32 +978,32 @@ cham_64_128_table5:
     .size cham_64_128_table5, . - cham_64_128_table5
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_64_128_set_encrypt_key_318e6a08
-    .set cham_64_128_set_encrypt_key_318e6a08, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_318e6a08
-    .set cham_64_128_encrypt_318e6a08, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_318e6a08
-    .set cham_64_128_encrypt_blocks_318e6a08, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_318e6a08
-    .set cham_64_128_ctr_318e6a08, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_318e6a08
-    .set cham_64_128_set_decrypt_key_318e6a08, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_318e6a08
-    .set cham_64_128_decrypt_318e6a08, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_318e6a08
-    .set cham_64_128_decrypt_blocks_318e6a08, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_318e6a08
-    .set cham_64_128_ctr_init_318e6a08, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_318e6a08
-    .set cham_64_128_ctr_update_318e6a08, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_318e6a08
-    .set cham_64_128_wipe_key_318e6a08, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_318e6a08
-    .set cham_64_128_wipe_decrypt_key_318e6a08, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_318e6a08
-    .set cham_64_128_wipe_state_318e6a08, cham_64_128_wipe_state
-    .global cham_64_128_selftest_318e6a08
-    .set cham_64_128_selftest_318e6a08, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_95d8aabb
+    .set cham_64_128_set_encrypt_key_95d8aabb, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_95d8aabb
+    .set cham_64_128_encrypt_95d8aabb, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_95d8aabb
+    .set cham_64_128_encrypt_blocks_95d8aabb, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_95d8aabb
+    .set cham_64_128_ctr_95d8aabb, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_95d8aabb
+    .set cham_64_128_set_decrypt_key_95d8aabb, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_95d8aabb
+    .set cham_64_128_decrypt_95d8aabb, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_95d8aabb
+    .set cham_64_128_decrypt_blocks_95d8aabb, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_95d8aabb
+    .set cham_64_128_ctr_init_95d8aabb, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_95d8aabb
+    .set cham_64_128_ctr_update_95d8aabb, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_95d8aabb
+    .set cham_64_128_wipe_key_95d8aabb, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_95d8aabb
+    .set cham_64_128_wipe_decrypt_key_95d8aabb, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_95d8aabb
+    .set cham_64_128_wipe_state_95d8aabb, cham_64_128_wipe_state
+    .global cham_64_128_selftest_95d8aabb
+    .set cham_64_128_selftest_95d8aabb, cham_64_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -32,9 +32,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHAM_64_128_PLAIN_NAMES to call the plain symbols.
  */
-#define CHAM_64_128_FINGERPRINT 0x318e6a08
+#define CHAM_64_128_FINGERPRINT 0x95d8aabb
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHAM_64_128_PLAIN_NAMES)
-#define CHAM_64_128_SYMBOL(name) __asm__(#name "_318e6a08")
+#define CHAM_64_128_SYMBOL(name) __asm__(#name "_95d8aabb")
 #else
 #define CHAM_64_128_SYMBOL(name)
 #endif

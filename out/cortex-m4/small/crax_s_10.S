@@ -8,12 +8,16 @@
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for cortex-m4; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for cortex-m4; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for cortex-m4; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for cortex-m4; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for cortex-m4; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for cortex-m4; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for cortex-m4; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -61,7 +65,7 @@
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 8 bytes.
+ * Stack: 20 bytes.
  */
     .section .text.crax_s_10_set_encrypt_key, CODE_FLAGS, %progbits
     .global crax_s_10_set_encrypt_key
@@ -76,40 +80,37 @@ crax_s_10_set_encrypt_key:
 #ifdef __ARM_FEATURE_BTI_DEFAULT
     .inst.w 0xf3af800f /* bti */
 #endif
-    push {r4, lr}
-    .cfi_def_cfa_offset 8
-    .cfi_offset 4, -8
+    push {r4, r5, r6, r7, lr}
+    .cfi_def_cfa_offset 20
+    .cfi_offset 4, -20
+    .cfi_offset 5, -16
+    .cfi_offset 6, -12
+    .cfi_offset 7, -8
     .cfi_offset 14, -4
-    ldr r2, [r1, #4]
-    ldr r3, [r1, #12]
-    str r2, [r0, #4]
-    str r3, [r0, #12]
-    str r2, [r0, #20]
-    str r3, [r0, #28]
-    str r2, [r0, #36]
-    str r3, [r0, #44]
-    str r2, [r0, #52]
-    str r3, [r0, #60]
-    str r2, [r0, #68]
-    str r3, [r0, #76]
-    ldr r2, [r1]
-    str r2, [r0, #80]
-    movs r2, #0
-    movw r3, #:lower16:crax_s_10_table0
-    movt r3, #:upper16:crax_s_10_table0
+    ldr r12, [r1]
+    ldr r3, [r1, #4]
+    ldr r4, [r1, #8]
+    ldr r5, [r1, #12]
+    movs r6, #0
+    movs r7, #5
 .Lcrax_s_10_set_encrypt_key_loop1:
-    ldrb r4, [r3], #1
-    ldr r4, [r1, r4]
-    eors r4, r4, r2
-    str r4, [r0]
-    adds r0, #8
-    adds r2, #1
-    cmp r2, #10
+    eor r2, r12, r6
+    str r2, [r0]
+    str r3, [r0, #4]
+    adds r2, r6, #1
+    eors r2, r2, r4
+    str r2, [r0, #8]
+    str r5, [r0, #12]
+    adds r6, #2
+    adds r0, #16
+    subs r7, #1
     bne .Lcrax_s_10_set_encrypt_key_loop1
-    pop {r4, pc}
+    ldr r1, [r1]
+    str r1, [r0]
+    pop {r4, r5, r6, r7, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {r4, lr}
+    .save {r4, r5, r6, r7, lr}
     .fnend
     /* GNU as drops a weak symbol that no line uses. */
     .reloc crax_s_10_set_encrypt_key, R_ARM_NONE, __aeabi_unwind_cpp_pr0
@@ -144,36 +145,36 @@ crax_s_10_encrypt:
     .cfi_offset 7, -8
     .cfi_offset 14, -4
     ldr r3, [r2]
-    ldr r2, [r2, #4]
-    movw r4, #:lower16:crax_s_10_table1
-    movt r4, #:upper16:crax_s_10_table1
+    ldr r4, [r2, #4]
+    movw lr, #:lower16:crax_s_10_table0
+    movt lr, #:upper16:crax_s_10_table0
     movs r5, #10
     mov r6, r0
 .Lcrax_s_10_encrypt_loop1:
     ldm r6!, {r7, r12}
-    ldr lr, [r4], #4
-    /* round 0, ..., round 9: state r2 r3; precomputed r12 r7 lr */
-    eor r2, r2, r12
+    ldr r2, [lr], #4
+    /* round 0, ..., round 9: state r4 r3; precomputed r12 r7 r2 */
+    eor r4, r4, r12
     eors r3, r3, r7
-    add r3, r3, r2, ror #31
-    eor r2, r2, r3, ror #24
-    eor r3, r3, lr
-    add r3, r3, r2, ror #17
-    eor r2, r2, r3, ror #17
-    eor r3, r3, lr
-    adds r3, r3, r2
-    eor r2, r2, r3, ror #31
-    eor r3, r3, lr
-    add r3, r3, r2, ror #24
-    eor r2, r2, r3, ror #16
-    eor r3, r3, lr
+    add r3, r3, r4, ror #31
+    eor r4, r4, r3, ror #24
+    eors r3, r3, r2
+    add r3, r3, r4, ror #17
+    eor r4, r4, r3, ror #17
+    eors r3, r3, r2
+    adds r3, r3, r4
+    eor r4, r4, r3, ror #31
+    eors r3, r3, r2
+    add r3, r3, r4, ror #24
+    eor r4, r4, r3, ror #16
+    eors r3, r3, r2
     subs r5, #1
     bne .Lcrax_s_10_encrypt_loop1
     ldr r6, [r6]
     eors r3, r3, r6
     str r3, [r1]
     ldr r0, [r0, #4]
-    eors r0, r0, r2
+    eors r0, r0, r4
     str r0, [r1, #4]
     pop {r4, r5, r6, r7, pc}
     .cfi_endproc
@@ -270,8 +271,8 @@ crax_s_10_ctr:
     .cfi_offset 14, -4
     sub sp, sp, #8
     .cfi_def_cfa_offset 32
-    mov r4, r0
-    mov r8, r1
+    mov r8, r0
+    mov r4, r1
     mov r7, r2
     mov r6, r3
     ldr r5, [sp, #32]
@@ -279,7 +280,7 @@ crax_s_10_ctr:
     beq .Lcrax_s_10_ctr_done1
 .Lcrax_s_10_ctr_loop1:
     add r1, sp, #0
-    mov r0, r4
+    mov r0, r8
     mov r2, r5
     bl crax_s_10_encrypt
     movs r0, #8
@@ -289,35 +290,30 @@ crax_s_10_ctr:
 .Lcrax_s_10_ctr_done2:
     add r1, sp, #0
     movs r2, #0
-    mov r3, r5
 .Lcrax_s_10_ctr_loop3:
-    ldrb r5, [r7, r2]
+    ldrb r3, [r7, r2]
     ldrb r12, [r1, r2]
-    eor r5, r5, r12
-    strb r5, [r8, r2]
+    eor r3, r3, r12
+    strb r3, [r4, r2]
     adds r2, #1
     cmp r2, r0
     bne .Lcrax_s_10_ctr_loop3
-    add r8, r8, r0
+    adds r4, r4, r0
     adds r7, r7, r0
     subs r6, r6, r0
     movs r0, #8
-    mov r2, r3
-    mov r1, r4
 .Lcrax_s_10_ctr_loop4:
     subs r0, #1
-    ldrb r3, [r2, r0]
-    adds r3, #1
-    strb r3, [r2, r0]
-    uxtb r3, r3
-    cmp r3, #0
+    ldrb r1, [r5, r0]
+    adds r1, #1
+    strb r1, [r5, r0]
+    uxtb r1, r1
+    cmp r1, #0
     beq .Lcrax_s_10_ctr_done5
     movs r0, #0
 .Lcrax_s_10_ctr_done5:
     cmp r0, #0
     bne .Lcrax_s_10_ctr_loop4
-    mov r4, r1
-    mov r5, r2
     cmp r6, #0
     bne .Lcrax_s_10_ctr_loop1
 .Lcrax_s_10_ctr_done1:
@@ -336,7 +332,7 @@ crax_s_10_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in r0, key in r1.
- * Stack: 8 bytes.
+ * Stack: 28 bytes.
  */
     .section .text.crax_s_10_set_decrypt_key, CODE_FLAGS, %progbits
     .global crax_s_10_set_decrypt_key
@@ -351,41 +347,19 @@ crax_s_10_set_decrypt_key:
 #ifdef __ARM_FEATURE_BTI_DEFAULT
     .inst.w 0xf3af800f /* bti */
 #endif
-    push {r4, lr}
-    .cfi_def_cfa_offset 8
-    .cfi_offset 4, -8
+    push {lr}
+    .cfi_def_cfa_offset 4
     .cfi_offset 14, -4
-    ldr r2, [r1, #4]
-    ldr r3, [r1]
-    str r2, [r0]
-    str r3, [r0, #4]
-    ldr r3, [r1, #12]
-    str r3, [r0, #8]
-    str r2, [r0, #16]
-    str r3, [r0, #24]
-    str r2, [r0, #32]
-    str r3, [r0, #40]
-    str r2, [r0, #48]
-    str r3, [r0, #56]
-    str r2, [r0, #64]
-    str r3, [r0, #72]
-    str r2, [r0, #80]
-    movs r2, #0
-    movw r3, #:lower16:crax_s_10_table0
-    movt r3, #:upper16:crax_s_10_table0
-.Lcrax_s_10_set_decrypt_key_loop1:
-    ldrb r4, [r3], #1
-    ldr r4, [r1, r4]
-    eors r4, r4, r2
-    str r4, [r0, #84]
-    subs r0, #8
-    adds r2, #1
-    cmp r2, #10
-    bne .Lcrax_s_10_set_decrypt_key_loop1
-    pop {r4, pc}
+    sub sp, sp, #4
+    .cfi_def_cfa_offset 8
+    bl crax_s_10_set_encrypt_key
+    add sp, sp, #4
+    .cfi_def_cfa_offset 4
+    pop {pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
-    .save {r4, lr}
+    .save {lr}
+    .pad #4
     .fnend
 #endif
     .size crax_s_10_set_decrypt_key, . - crax_s_10_set_decrypt_key
@@ -418,18 +392,19 @@ crax_s_10_decrypt:
     .cfi_offset 14, -4
     ldr r3, [r2]
     ldr r2, [r2, #4]
-    ldr r4, [r0]
-    eors r2, r2, r4
     ldr r4, [r0, #4]
+    eors r2, r2, r4
+    ldr r4, [r0, #80]
     eors r3, r3, r4
-    adds r0, #8
-    movw r4, #:lower16:crax_s_10_table2
-    movt r4, #:upper16:crax_s_10_table2
+    adds r0, #72
+    movw r12, #:lower16:crax_s_10_table1
+    movt r12, #:upper16:crax_s_10_table1
     movs r5, #10
 .Lcrax_s_10_decrypt_loop1:
-    ldr r6, [r4], #4
-    ldm r0!, {r7, r12}
-    /* round 9, ..., round 0: state r3 r2; precomputed r6 r7 r12 */
+    ldr r6, [r12], #4
+    ldr r7, [r0, #4]
+    ldr r4, [r0]
+    /* round 9, ..., round 0: state r3 r2; precomputed r6 r7 r4 */
     eors r3, r3, r6
     eor r2, r2, r3, ror #16
     sub r3, r3, r2, ror #24
@@ -443,7 +418,8 @@ crax_s_10_decrypt:
     eor r2, r2, r3, ror #24
     sub r3, r3, r2, ror #31
     eors r2, r2, r7
-    eor r3, r3, r12
+    eors r3, r3, r4
+    subs r0, #8
     subs r5, #1
     bne .Lcrax_s_10_decrypt_loop1
     str r3, [r1]
@@ -586,29 +562,29 @@ crax_s_10_ctr_update:
     sub sp, sp, #8
     .cfi_def_cfa_offset 40
     ldrh r4, [r1]
-    mov r5, r0
-    mov r9, r1
-    mov r8, r2
+    mov r9, r0
+    mov r5, r1
+    mov r6, r2
     mov r7, r3
-    ldr r6, [sp, #40]
-    cmp r6, #0
+    ldr r8, [sp, #40]
+    cmp r8, #0
     beq .Lcrax_s_10_ctr_update_done1
 .Lcrax_s_10_ctr_update_loop1:
     mov r0, r4
-    cmp r0, r6
+    cmp r0, r8
     blo .Lcrax_s_10_ctr_update_done2
-    mov r0, r6
+    mov r0, r8
 .Lcrax_s_10_ctr_update_done2:
     cmp r0, #0
     beq .Lcrax_s_10_ctr_update_done3
-    add r1, r9, #0xc
+    add r1, r5, #0xc
     subs r1, r1, r4
     movs r2, #0
 .Lcrax_s_10_ctr_update_loop4:
     ldrb r3, [r7, r2]
     ldrb r12, [r1, r2]
     eor r3, r3, r12
-    strb r3, [r8, r2]
+    strb r3, [r6, r2]
     adds r2, #1
     cmp r2, r0
     bne .Lcrax_s_10_ctr_update_loop4
@@ -616,13 +592,13 @@ crax_s_10_ctr_update:
 .Lcrax_s_10_ctr_update_done3:
     cmp r0, #0
     bne .Lcrax_s_10_ctr_update_done5
-    bic r10, r6, #0x7
-    mov r1, r8
+    bic r10, r8, #0x7
+    mov r1, r6
     mov r2, r7
     mov r3, r10
     cmp r3, #0
     bne .Lcrax_s_10_ctr_update_done6
-    add r2, r9, #0x4
+    adds r2, r5, #4
     movs r0, #0
     movs r1, #0
 .Lcrax_s_10_ctr_update_loop7:
@@ -634,19 +610,19 @@ crax_s_10_ctr_update:
     mov r1, r2
     mov r3, r4
 .Lcrax_s_10_ctr_update_done6:
-    add r0, r9, #0xc
+    add r0, r5, #0xc
     str r0, [sp]
-    mov r0, r5
+    mov r0, r9
     bl crax_s_10_ctr
     mov r0, r10
 .Lcrax_s_10_ctr_update_done5:
-    add r8, r8, r0
+    adds r6, r6, r0
     adds r7, r7, r0
-    subs r6, r6, r0
-    cmp r6, #0
+    sub r8, r8, r0
+    cmp r8, #0
     bne .Lcrax_s_10_ctr_update_loop1
 .Lcrax_s_10_ctr_update_done1:
-    strh r4, [r9]
+    strh r4, [r5]
     add sp, sp, #8
     .cfi_def_cfa_offset 32
     pop {r4, r5, r6, r7, r8, r9, r10, pc}
@@ -715,7 +691,7 @@ crax_s_10_wipe_decrypt_key:
 .Lcrax_s_10_wipe_decrypt_key_loop1:
     strb r1, [r0, r2]
     adds r2, #1
-    cmp r2, #88
+    cmp r2, #84
     bne .Lcrax_s_10_wipe_decrypt_key_loop1
     bx lr
     .cfi_endproc
@@ -760,7 +736,7 @@ crax_s_10_wipe_state:
 /* uint32_t crax_s_10_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 196 bytes.
+ * Stack: 188 bytes.
  */
     .section .text.crax_s_10_selftest, CODE_FLAGS, %progbits
     .global crax_s_10_selftest
@@ -781,10 +757,10 @@ crax_s_10_selftest:
     .cfi_offset 5, -12
     .cfi_offset 6, -8
     .cfi_offset 14, -4
-    sub sp, sp, #128
-    .cfi_def_cfa_offset 144
-    movw r0, #:lower16:crax_s_10_table3
-    movt r0, #:upper16:crax_s_10_table3
+    sub sp, sp, #120
+    .cfi_def_cfa_offset 136
+    movw r0, #:lower16:crax_s_10_table2
+    movt r0, #:upper16:crax_s_10_table2
     add r1, sp, #4
     movs r2, #0
 .Lcrax_s_10_selftest_loop1:
@@ -804,8 +780,8 @@ crax_s_10_selftest:
     adds r2, #1
     cmp r2, #16
     bne .Lcrax_s_10_selftest_loop2
-    movw r0, #:lower16:crax_s_10_table4
-    movt r0, #:upper16:crax_s_10_table4
+    movw r0, #:lower16:crax_s_10_table3
+    movt r0, #:upper16:crax_s_10_table3
     add r1, sp, #4
     movs r2, #0
 .Lcrax_s_10_selftest_loop3:
@@ -839,8 +815,8 @@ crax_s_10_selftest:
     cmp r0, #16
     bne .Lcrax_s_10_selftest_loop4
     add r0, sp, #20
-    movw r1, #:lower16:crax_s_10_table5
-    movt r1, #:upper16:crax_s_10_table5
+    movw r1, #:lower16:crax_s_10_table4
+    movt r1, #:upper16:crax_s_10_table4
     movs r2, #0
     mov r3, r2
 .Lcrax_s_10_selftest_loop6:
@@ -852,31 +828,29 @@ crax_s_10_selftest:
     cmp r2, #8
     bne .Lcrax_s_10_selftest_loop6
     uxtb r3, r3
-    movw r0, #0xc33c
-    movt r0, #0x5aa5
+    movw r4, #0xc33c
+    movt r4, #0x5aa5
     cmp r3, #0
     beq .Lcrax_s_10_selftest_done7
-    movs r0, #0
+    movs r4, #0
 .Lcrax_s_10_selftest_done7:
-    movw r1, #:lower16:crax_s_10_table4
-    movt r1, #:upper16:crax_s_10_table4
+    movw r1, #:lower16:crax_s_10_table3
+    movt r1, #:upper16:crax_s_10_table3
     add r2, sp, #20
     movs r3, #0
 .Lcrax_s_10_selftest_loop8:
-    ldrb r4, [r1, r3]
-    strb r4, [r2, r3]
+    ldrb r0, [r1, r3]
+    strb r0, [r2, r3]
     adds r3, #1
     cmp r3, #8
     bne .Lcrax_s_10_selftest_loop8
-    add r1, sp, #36
+    add r0, sp, #36
     add r2, sp, #20
-    mov r4, r0
-    mov r0, r1
     mov r1, r2
     bl crax_s_10_encrypt
     add r0, sp, #20
-    movw r1, #:lower16:crax_s_10_table6
-    movt r1, #:upper16:crax_s_10_table6
+    movw r1, #:lower16:crax_s_10_table5
+    movt r1, #:upper16:crax_s_10_table5
     movs r2, #0
     mov r3, r2
 .Lcrax_s_10_selftest_loop9:
@@ -892,8 +866,8 @@ crax_s_10_selftest:
     beq .Lcrax_s_10_selftest_done10
     movs r4, #0
 .Lcrax_s_10_selftest_done10:
-    movw r0, #:lower16:crax_s_10_table3
-    movt r0, #:upper16:crax_s_10_table3
+    movw r0, #:lower16:crax_s_10_table2
+    movt r0, #:upper16:crax_s_10_table2
     add r1, sp, #4
     movs r2, #0
 .Lcrax_s_10_selftest_loop11:
@@ -910,8 +884,8 @@ crax_s_10_selftest:
     mov r1, r2
     bl crax_s_10_decrypt
     add r0, sp, #20
-    movw r1, #:lower16:crax_s_10_table4
-    movt r1, #:upper16:crax_s_10_table4
+    movw r1, #:lower16:crax_s_10_table3
+    movt r1, #:upper16:crax_s_10_table3
     movs r2, #0
     mov r3, r2
 .Lcrax_s_10_selftest_loop12:
@@ -928,97 +902,90 @@ crax_s_10_selftest:
     movs r4, #0
 .Lcrax_s_10_selftest_done13:
     mov r0, r4
-    add sp, sp, #128
+    add sp, sp, #120
     .cfi_def_cfa_offset 16
     pop {r4, r5, r6, pc}
     .cfi_endproc
 #ifdef HAS_EXIDX
     .save {r4, r5, r6, lr}
-    .pad #128
+    .pad #120
     .fnend
 #endif
     .size crax_s_10_selftest, . - crax_s_10_selftest
 
     .section .rodata.crax_s_10_table0, "a", %progbits
     .type crax_s_10_table0, %object
-    .balign 1
+    .balign 4
 crax_s_10_table0:
-    .byte 0x00, 0x08, 0x00, 0x08, 0x00, 0x08, 0x00, 0x08, 0x00, 0x08
+    .4byte 0xb7e15162, 0xbf715880, 0x38b4da56, 0x324e7738
+    .4byte 0xbb1185eb, 0xb7e15162, 0xbf715880, 0x38b4da56
+    .4byte 0x324e7738, 0xbb1185eb
     .size crax_s_10_table0, . - crax_s_10_table0
 
     .section .rodata.crax_s_10_table1, "a", %progbits
     .type crax_s_10_table1, %object
     .balign 4
 crax_s_10_table1:
-    .4byte 0xb7e15162, 0xbf715880, 0x38b4da56, 0x324e7738
-    .4byte 0xbb1185eb, 0xb7e15162, 0xbf715880, 0x38b4da56
-    .4byte 0x324e7738, 0xbb1185eb
+    .4byte 0xbb1185eb, 0x324e7738, 0x38b4da56, 0xbf715880
+    .4byte 0xb7e15162, 0xbb1185eb, 0x324e7738, 0x38b4da56
+    .4byte 0xbf715880, 0xb7e15162
     .size crax_s_10_table1, . - crax_s_10_table1
 
     .section .rodata.crax_s_10_table2, "a", %progbits
     .type crax_s_10_table2, %object
-    .balign 4
+    .balign 1
 crax_s_10_table2:
-    .4byte 0xbb1185eb, 0x324e7738, 0x38b4da56, 0xbf715880
-    .4byte 0xb7e15162, 0xbb1185eb, 0x324e7738, 0x38b4da56
-    .4byte 0xbf715880, 0xb7e15162
+    .byte 0x85, 0xae, 0x72, 0x42, 0x54, 0x90, 0xc6, 0xf9, 0xe0, 0xc1, 0xd0, 0x04, 0x2e, 0x38, 0x68, 0x02
     .size crax_s_10_table2, . - crax_s_10_table2
 
     .section .rodata.crax_s_10_table3, "a", %progbits
     .type crax_s_10_table3, %object
     .balign 1
 crax_s_10_table3:
-    .byte 0x85, 0xae, 0x72, 0x42, 0x54, 0x90, 0xc6, 0xf9, 0xe0, 0xc1, 0xd0, 0x04, 0x2e, 0x38, 0x68, 0x02
+    .byte 0x4d, 0x2e, 0x0b, 0xb6, 0xbb, 0xc6, 0x33, 0x2f
     .size crax_s_10_table3, . - crax_s_10_table3
 
     .section .rodata.crax_s_10_table4, "a", %progbits
     .type crax_s_10_table4, %object
     .balign 1
 crax_s_10_table4:
-    .byte 0x4d, 0x2e, 0x0b, 0xb6, 0xbb, 0xc6, 0x33, 0x2f
+    .byte 0x00, 0x96, 0xa3, 0x2d, 0xf4, 0xaf, 0x48, 0xba
     .size crax_s_10_table4, . - crax_s_10_table4
 
     .section .rodata.crax_s_10_table5, "a", %progbits
     .type crax_s_10_table5, %object
     .balign 1
 crax_s_10_table5:
-    .byte 0x00, 0x96, 0xa3, 0x2d, 0xf4, 0xaf, 0x48, 0xba
+    .byte 0x00, 0x78, 0xb2, 0xca, 0xf2, 0x40, 0x2f, 0xaf
     .size crax_s_10_table5, . - crax_s_10_table5
 
-    .section .rodata.crax_s_10_table6, "a", %progbits
-    .type crax_s_10_table6, %object
-    .balign 1
-crax_s_10_table6:
-    .byte 0x00, 0x78, 0xb2, 0xca, 0xf2, 0x40, 0x2f, 0xaf
-    .size crax_s_10_table6, . - crax_s_10_table6
-
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global crax_s_10_set_encrypt_key_6381a0ca
-    .set crax_s_10_set_encrypt_key_6381a0ca, crax_s_10_set_encrypt_key
-    .global crax_s_10_encrypt_6381a0ca
-    .set crax_s_10_encrypt_6381a0ca, crax_s_10_encrypt
-    .global crax_s_10_encrypt_blocks_6381a0ca
-    .set crax_s_10_encrypt_blocks_6381a0ca, crax_s_10_encrypt_blocks
-    .global crax_s_10_ctr_6381a0ca
-    .set crax_s_10_ctr_6381a0ca, crax_s_10_ctr
-    .global crax_s_10_set_decrypt_key_6381a0ca
-    .set crax_s_10_set_decrypt_key_6381a0ca, crax_s_10_set_decrypt_key
-    .global crax_s_10_decrypt_6381a0ca
-    .set crax_s_10_decrypt_6381a0ca, crax_s_10_decrypt
-    .global crax_s_10_decrypt_blocks_6381a0ca
-    .set crax_s_10_decrypt_blocks_6381a0ca, crax_s_10_decrypt_blocks
-    .global crax_s_10_ctr_init_6381a0ca
-    .set crax_s_10_ctr_init_6381a0ca, crax_s_10_ctr_init
-    .global crax_s_10_ctr_update_6381a0ca
-    .set crax_s_10_ctr_update_6381a0ca, crax_s_10_ctr_update
-    .global crax_s_10_wipe_key_6381a0ca
-    .set crax_s_10_wipe_key_6381a0ca, crax_s_10_wipe_key
-    .global crax_s_10_wipe_decrypt_key_6381a0ca
-    .set crax_s_10_wipe_decrypt_key_6381a0ca, crax_s_10_wipe_decrypt_key
-    .global crax_s_10_wipe_state_6381a0ca
-    .set crax_s_10_wipe_state_6381a0ca, crax_s_10_wipe_state
-    .global crax_s_10_selftest_6381a0ca
-    .set crax_s_10_selftest_6381a0ca, crax_s_10_selftest
+    .global crax_s_10_set_encrypt_key_3a2cdda3
+    .set crax_s_10_set_encrypt_key_3a2cdda3, crax_s_10_set_encrypt_key
+    .global crax_s_10_encrypt_3a2cdda3
+    .set crax_s_10_encrypt_3a2cdda3, crax_s_10_encrypt
+    .global crax_s_10_encrypt_blocks_3a2cdda3
+    .set crax_s_10_encrypt_blocks_3a2cdda3, crax_s_10_encrypt_blocks
+    .global crax_s_10_ctr_3a2cdda3
+    .set crax_s_10_ctr_3a2cdda3, crax_s_10_ctr
+    .global crax_s_10_set_decrypt_key_3a2cdda3
+    .set crax_s_10_set_decrypt_key_3a2cdda3, crax_s_10_set_decrypt_key
+    .global crax_s_10_decrypt_3a2cdda3
+    .set crax_s_10_decrypt_3a2cdda3, crax_s_10_decrypt
+    .global crax_s_10_decrypt_blocks_3a2cdda3
+    .set crax_s_10_decrypt_blocks_3a2cdda3, crax_s_10_decrypt_blocks
+    .global crax_s_10_ctr_init_3a2cdda3
+    .set crax_s_10_ctr_init_3a2cdda3, crax_s_10_ctr_init
+    .global crax_s_10_ctr_update_3a2cdda3
+    .set crax_s_10_ctr_update_3a2cdda3, crax_s_10_ctr_update
+    .global crax_s_10_wipe_key_3a2cdda3
+    .set crax_s_10_wipe_key_3a2cdda3, crax_s_10_wipe_key
+    .global crax_s_10_wipe_decrypt_key_3a2cdda3
+    .set crax_s_10_wipe_decrypt_key_3a2cdda3, crax_s_10_wipe_decrypt_key
+    .global crax_s_10_wipe_state_3a2cdda3
+    .set crax_s_10_wipe_state_3a2cdda3, crax_s_10_wipe_state
+    .global crax_s_10_selftest_3a2cdda3
+    .set crax_s_10_selftest_3a2cdda3, crax_s_10_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -32,9 +32,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CRAX_S_10_PLAIN_NAMES to call the plain symbols.
  */
-#define CRAX_S_10_FINGERPRINT 0x6381a0ca
+#define CRAX_S_10_FINGERPRINT 0x3a2cdda3
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CRAX_S_10_PLAIN_NAMES)
-#define CRAX_S_10_SYMBOL(name) __asm__(#name "_6381a0ca")
+#define CRAX_S_10_SYMBOL(name) __asm__(#name "_3a2cdda3")
 #else
 #define CRAX_S_10_SYMBOL(name)
 #endif
@@ -62,9 +62,9 @@ typedef struct {
 
 typedef struct {
     union {
-        uint32_t u32[22];
-        uint16_t u16[44];
-        uint8_t u8[88];
+        uint32_t u32[21];
+        uint16_t u16[42];
+        uint8_t u8[84];
     } opaque;
 } crax_s_10_decrypt_key;
 
@@ -73,7 +73,7 @@ typedef struct {
     uint8_t opaque[20];
 } crax_s_10_state;
 
-/* Fills *k from the 16 bytes at key. Stack: 8 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 20 bytes. */
 void crax_s_10_set_encrypt_key(crax_s_10_key *k, const uint8_t *key)
     CRAX_S_10_SYMBOL(crax_s_10_set_encrypt_key);
 
@@ -90,7 +90,7 @@ void crax_s_10_encrypt_blocks(const crax_s_10_key *k, uint8_t *out, const uint8_
 void crax_s_10_ctr(const crax_s_10_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     CRAX_S_10_SYMBOL(crax_s_10_ctr);
 
-/* Fills *k from the 16 bytes at key. Stack: 8 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 28 bytes. */
 void crax_s_10_set_decrypt_key(crax_s_10_decrypt_key *k, const uint8_t *key)
     CRAX_S_10_SYMBOL(crax_s_10_set_decrypt_key);
 
@@ -123,7 +123,7 @@ void crax_s_10_wipe_decrypt_key(crax_s_10_decrypt_key *k)
 void crax_s_10_wipe_state(crax_s_10_state *s)
     CRAX_S_10_SYMBOL(crax_s_10_wipe_state);
 
-/* Runs known answers. Returns OK if all are right. Stack: 196 bytes. */
+/* Runs known answers. Returns OK if all are right. Stack: 188 bytes. */
 CRAX_S_10_MUST_CHECK
 uint32_t crax_s_10_selftest(void)
     CRAX_S_10_SYMBOL(crax_s_10_selftest);

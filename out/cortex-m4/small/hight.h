@@ -32,9 +32,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define HIGHT_PLAIN_NAMES to call the plain symbols.
  */
-#define HIGHT_FINGERPRINT 0x5647b93a
+#define HIGHT_FINGERPRINT 0xb3ca742a
 #if defined(__GNUC__) && defined(__ELF__) && !defined(HIGHT_PLAIN_NAMES)
-#define HIGHT_SYMBOL(name) __asm__(#name "_5647b93a")
+#define HIGHT_SYMBOL(name) __asm__(#name "_b3ca742a")
 #else
 #define HIGHT_SYMBOL(name)
 #endif
@@ -73,7 +73,7 @@ typedef struct {
     uint8_t opaque[20];
 } hight_state;
 
-/* Fills *k from the 16 bytes at key. Stack: 28 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 20 bytes. */
 void hight_set_encrypt_key(hight_key *k, const uint8_t *key)
     HIGHT_SYMBOL(hight_set_encrypt_key);
 
@@ -90,7 +90,7 @@ void hight_encrypt_blocks(const hight_key *k, uint8_t *out, const uint8_t *in, s
 void hight_ctr(const hight_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     HIGHT_SYMBOL(hight_ctr);
 
-/* Fills *k from the 16 bytes at key. Stack: 28 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 20 bytes. */
 void hight_set_decrypt_key(hight_decrypt_key *k, const uint8_t *key)
     HIGHT_SYMBOL(hight_set_decrypt_key);
 

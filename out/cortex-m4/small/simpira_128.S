@@ -8,12 +8,16 @@
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for cortex-m4; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for cortex-m4; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for cortex-m4; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for cortex-m4; emit it again with --target aarch64"
-#elif defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 #error "This file is for cortex-m4; emit it again with --target rv32i"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for cortex-m4; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for cortex-m4; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -90,80 +94,80 @@ simpira_128_permute:
     sub sp, sp, #4
     .cfi_def_cfa_offset 40
     str r0, [sp]
-    ldr r1, [r0]
-    ldr r2, [r0, #4]
+    ldr r9, [r0]
+    ldr r10, [r0, #4]
     ldr r3, [r0, #8]
     ldr r4, [r0, #12]
     movw r5, #:lower16:simpira_128_table0
     movt r5, #:upper16:simpira_128_table0
-    movw r6, #:lower16:simpira_128_table1
-    movt r6, #:upper16:simpira_128_table1
+    movw r11, #:lower16:simpira_128_table1
+    movt r11, #:upper16:simpira_128_table1
     movs r7, #5
 .Lsimpira_128_permute_loop1:
-    /* round 1, ..., round 5: state r2 r3 r4 r1 r5; precomputed r8 r12 lr r2; constant r8 */
-    ubfx r0, r2, #8, #8
-    ubfx r12, r3, #16, #8
-    ubfx lr, r4, #24, #8
-    uxtb r8, r1
+    /* round 1, ..., round 5: state r10 r3 r4 r9 r5; precomputed r8 r12 lr r2; constant lr */
+    ubfx r1, r10, #8, #8
+    ubfx r2, r3, #16, #8
+    ubfx r6, r4, #24, #8
+    uxtb r0, r9
+    ldrb r1, [r5, r1]
+    ldrb r2, [r5, r2]
+    ldrb r6, [r5, r6]
     ldrb r0, [r5, r0]
-    ldrb r12, [r5, r12]
-    ldrb lr, [r5, lr]
-    ldrb r8, [r5, r8]
-    orr r0, r0, r12, ror #24
-    orr r0, r0, lr, ror #16
-    orr r0, r8, r0, ror #24
-    eor r12, r0, r0, ror #8
-    and lr, r12, #0x80808080
-    sub r8, lr, lr, lsr #7
-    eor lr, lr, r12
+    orr r8, r1, r2, ror #24
+    orr r8, r8, r6, ror #16
+    orr lr, r0, r8, ror #24
+    eor r1, lr, lr, ror #8
+    and r0, r1, #0x80808080
+    sub r8, r0, r0, lsr #7
+    eors r0, r0, r1
     and r8, r8, #0x1b1b1b1b
-    eor lr, r8, lr, lsl #1
-    eor r0, lr, r0, ror #8
-    eor r0, r0, r12, ror #16
-    ldm r6!, {r8, r12, lr}
-    eor r0, r8, r0, ror #16
-    ubfx r8, r3, #8, #8
-    ubfx r9, r4, #16, #8
-    ubfx r10, r1, #24, #8
-    uxtb r11, r2
-    ldrb r8, [r5, r8]
-    ldrb r9, [r5, r9]
-    ldrb r10, [r5, r10]
-    ldrb r11, [r5, r11]
-    orr r8, r8, r9, ror #24
-    orr r8, r8, r10, ror #16
-    orr r8, r11, r8, ror #24
-    eor r9, r8, r8, ror #8
-    and r10, r9, #0x80808080
-    sub r11, r10, r10, lsr #7
-    eor r10, r10, r9
-    and r11, r11, #0x1b1b1b1b
-    eor r10, r11, r10, lsl #1
-    eor r8, r10, r8, ror #8
-    eor r8, r8, r9, ror #16
-    eor r12, r12, r8, ror #16
-    ubfx r8, r4, #8, #8
-    ubfx r9, r1, #16, #8
-    ubfx r10, r2, #24, #8
-    uxtb r11, r3
-    ldrb r8, [r5, r8]
-    ldrb r9, [r5, r9]
-    ldrb r10, [r5, r10]
-    ldrb r11, [r5, r11]
-    orr r8, r8, r9, ror #24
-    orr r8, r8, r10, ror #16
-    orr r8, r11, r8, ror #24
-    eor r9, r8, r8, ror #8
-    and r10, r9, #0x80808080
-    sub r11, r10, r10, lsr #7
-    eor r10, r10, r9
-    and r11, r11, #0x1b1b1b1b
-    eor r10, r11, r10, lsl #1
-    eor r8, r10, r8, ror #8
-    eor r8, r8, r9, ror #16
-    eor lr, lr, r8, ror #16
-    ubfx r1, r1, #8, #8
-    ubfx r2, r2, #16, #8
+    eor r0, r8, r0, lsl #1
+    eor r0, r0, lr, ror #8
+    eor r0, r0, r1, ror #16
+    ldm r11!, {r8, r12, lr}
+    eor r8, r8, r0, ror #16
+    ubfx r6, r3, #8, #8
+    ubfx r1, r4, #16, #8
+    ubfx r2, r9, #24, #8
+    uxtb r0, r10
+    ldrb r6, [r5, r6]
+    ldrb r1, [r5, r1]
+    ldrb r2, [r5, r2]
+    ldrb r0, [r5, r0]
+    orr r6, r6, r1, ror #24
+    orr r6, r6, r2, ror #16
+    orr r6, r0, r6, ror #24
+    eor r1, r6, r6, ror #8
+    and r2, r1, #0x80808080
+    sub r0, r2, r2, lsr #7
+    eors r2, r2, r1
+    and r0, r0, #0x1b1b1b1b
+    eor r2, r0, r2, lsl #1
+    eor r6, r2, r6, ror #8
+    eor r6, r6, r1, ror #16
+    eor r12, r12, r6, ror #16
+    ubfx r6, r4, #8, #8
+    ubfx r1, r9, #16, #8
+    ubfx r2, r10, #24, #8
+    uxtb r0, r3
+    ldrb r6, [r5, r6]
+    ldrb r1, [r5, r1]
+    ldrb r2, [r5, r2]
+    ldrb r0, [r5, r0]
+    orr r6, r6, r1, ror #24
+    orr r6, r6, r2, ror #16
+    orr r6, r0, r6, ror #24
+    eor r1, r6, r6, ror #8
+    and r2, r1, #0x80808080
+    sub r0, r2, r2, lsr #7
+    eors r2, r2, r1
+    and r0, r0, #0x1b1b1b1b
+    eor r2, r0, r2, lsl #1
+    eor r6, r2, r6, ror #8
+    eor r6, r6, r1, ror #16
+    eor r6, lr, r6, ror #16
+    ubfx r1, r9, #8, #8
+    ubfx r2, r10, #16, #8
     ubfx r3, r3, #24, #8
     uxtb r4, r4
     ldrb r1, [r5, r1]
@@ -181,79 +185,79 @@ simpira_128_permute:
     eor r3, r4, r3, lsl #1
     eor r1, r3, r1, ror #8
     eor r1, r1, r2, ror #16
-    ldr r2, [r6], #4
+    ldr r2, [r11], #4
     eor r4, r2, r1, ror #16
     ubfx r1, r12, #24, #8
-    uxtb r2, lr
+    uxtb r2, r6
     ubfx r3, r4, #8, #8
-    ubfx r8, r0, #16, #8
+    ubfx r0, r8, #16, #8
     ldrb r1, [r5, r1]
     ldrb r2, [r5, r2]
     ldrb r3, [r5, r3]
-    ldrb r8, [r5, r8]
+    ldrb r0, [r5, r0]
     orr r1, r1, r2, ror #24
     orr r1, r3, r1, ror #16
-    orr r1, r1, r8, ror #24
+    orr r1, r1, r0, ror #24
     eor r2, r1, r1, ror #24
-    mov.w r8, #0x80808080
-    and r3, r8, r2, ror #16
+    mov.w lr, #0x80808080
+    and r3, lr, r2, ror #16
     sub r9, r3, r3, lsr #7
     eor r3, r3, r2, ror #16
     and r9, r9, #0x1b1b1b1b
     eor r3, r9, r3, lsl #1
     eor r1, r3, r1, ror #16
-    eors r1, r1, r2
-    ubfx r2, lr, #24, #8
+    eor r9, r2, r1
+    ubfx r2, r6, #24, #8
     uxtb r3, r4
-    ubfx r9, r0, #8, #8
-    ubfx r10, r12, #16, #8
+    ubfx r1, r8, #8, #8
+    ubfx r0, r12, #16, #8
     ldrb r2, [r5, r2]
     ldrb r3, [r5, r3]
-    ldrb r9, [r5, r9]
-    ldrb r10, [r5, r10]
+    ldrb r1, [r5, r1]
+    ldrb r0, [r5, r0]
     orr r2, r3, r2, ror #8
-    orr r2, r2, r9, ror #24
-    orr r2, r2, r10, ror #16
+    orr r2, r2, r1, ror #24
+    orr r2, r2, r0, ror #16
     eor r3, r2, r2, ror #8
-    and r9, r8, r3, ror #16
-    sub r10, r9, r9, lsr #7
-    eor r9, r9, r3, ror #16
+    and r1, lr, r3, ror #16
+    sub r10, r1, r1, lsr #7
+    eor r1, r1, r3, ror #16
     and r10, r10, #0x1b1b1b1b
-    eor r9, r10, r9, lsl #1
-    eor r2, r9, r2, ror #24
-    eors r2, r2, r3
+    eor r1, r10, r1, lsl #1
+    eor r2, r1, r2, ror #24
+    eor r10, r3, r2
     ubfx r3, r4, #24, #8
-    uxtb r9, r0
-    ubfx r10, r12, #8, #8
-    ubfx r11, lr, #16, #8
+    uxtb r1, r8
+    ubfx r2, r12, #8, #8
+    ubfx r0, r6, #16, #8
     ldrb r3, [r5, r3]
-    ldrb r9, [r5, r9]
-    ldrb r10, [r5, r10]
-    ldrb r11, [r5, r11]
-    orr r3, r9, r3, ror #8
-    orr r3, r3, r10, ror #24
-    orr r3, r3, r11, ror #16
-    eor r9, r3, r3, ror #8
-    and r10, r8, r9, ror #16
-    sub r11, r10, r10, lsr #7
-    eor r10, r10, r9, ror #16
-    and r11, r11, #0x1b1b1b1b
-    eor r10, r11, r10, lsl #1
-    eor r3, r10, r3, ror #24
-    eor r3, r3, r9
-    ubfx r0, r0, #24, #8
-    uxtb r12, r12
-    ubfx lr, lr, #8, #8
+    ldrb r1, [r5, r1]
+    ldrb r2, [r5, r2]
+    ldrb r0, [r5, r0]
+    orr r3, r1, r3, ror #8
+    orr r3, r3, r2, ror #24
+    orr r3, r3, r0, ror #16
+    eor r1, r3, r3, ror #8
+    and r2, lr, r1, ror #16
+    sub r0, r2, r2, lsr #7
+    eor r2, r2, r1, ror #16
+    and r0, r0, #0x1b1b1b1b
+    eor r2, r0, r2, lsl #1
+    eor r3, r2, r3, ror #24
+    eors r3, r3, r1
+    ubfx r0, r8, #24, #8
+    uxtb r1, r12
+    ubfx r2, r6, #8, #8
     ubfx r4, r4, #16, #8
     ldrb r0, [r5, r0]
-    ldrb r12, [r5, r12]
-    ldrb lr, [r5, lr]
+    ldrb r1, [r5, r1]
+    ldrb r2, [r5, r2]
     ldrb r4, [r5, r4]
-    orr r0, r12, r0, ror #8
-    orr r0, r0, lr, ror #24
+    orr r0, r1, r0, ror #8
+    orr r0, r0, r2, ror #24
     orr r0, r0, r4, ror #16
     eor r4, r0, r0, ror #8
-    and r8, r8, r4, ror #16
+    and r8, lr, r4, ror #16
     sub r12, r8, r8, lsr #7
     eor r8, r8, r4, ror #16
     and r12, r12, #0x1b1b1b1b
@@ -262,20 +266,20 @@ simpira_128_permute:
     eors r4, r4, r0
     subs r7, #1
     bne .Lsimpira_128_permute_loop1
-    /* round 6: state r2 r3 r4 r1 r5 */
-    ubfx r0, r2, #8, #8
+    /* round 6: state r10 r3 r4 r9 r5 */
+    ubfx r1, r10, #8, #8
     movw r5, #:lower16:simpira_128_table0
     movt r5, #:upper16:simpira_128_table0
     ubfx r6, r3, #16, #8
     ubfx r7, r4, #24, #8
-    uxtb r12, r1
-    ldrb r0, [r5, r0]
+    uxtb r0, r9
+    ldrb r1, [r5, r1]
     ldrb r6, [r5, r6]
     ldrb r7, [r5, r7]
-    ldrb r12, [r5, r12]
-    orr r0, r0, r6, ror #24
-    orr r0, r0, r7, ror #16
-    orr r0, r12, r0, ror #24
+    ldrb r0, [r5, r0]
+    orr r12, r1, r6, ror #24
+    orr r12, r12, r7, ror #16
+    orr r0, r0, r12, ror #24
     eor r6, r0, r0, ror #8
     and r7, r6, #0x80808080
     sub r12, r7, r7, lsr #7
@@ -284,49 +288,49 @@ simpira_128_permute:
     eor r7, r12, r7, lsl #1
     eor r0, r7, r0, ror #8
     eor r0, r0, r6, ror #16
-    eor r0, r0, #0x7
+    eor lr, r0, #0x7
     ubfx r6, r3, #8, #8
     ubfx r7, r4, #16, #8
-    ubfx r12, r1, #24, #8
-    uxtb lr, r2
+    ubfx r1, r9, #24, #8
+    uxtb r0, r10
     ldrb r6, [r5, r6]
     ldrb r7, [r5, r7]
-    ldrb r12, [r5, r12]
-    ldrb lr, [r5, lr]
+    ldrb r1, [r5, r1]
+    ldrb r0, [r5, r0]
     orr r6, r6, r7, ror #24
-    orr r6, r6, r12, ror #16
-    orr r6, lr, r6, ror #24
+    orr r6, r6, r1, ror #16
+    orr r6, r0, r6, ror #24
     eor r7, r6, r6, ror #8
-    and r12, r7, #0x80808080
-    sub lr, r12, r12, lsr #7
-    eor r12, r12, r7
-    and lr, lr, #0x1b1b1b1b
-    eor r12, lr, r12, lsl #1
+    and r0, r7, #0x80808080
+    sub r12, r0, r0, lsr #7
+    eors r0, r0, r7
+    and r12, r12, #0x1b1b1b1b
+    eor r12, r12, r0, lsl #1
     eor r6, r12, r6, ror #8
     eor r6, r6, r7, ror #16
     eor r6, r6, #0x17
     ubfx r7, r4, #8, #8
-    ubfx r12, r1, #16, #8
-    ubfx lr, r2, #24, #8
-    uxtb r8, r3
+    ubfx r1, r9, #16, #8
+    ubfx r2, r10, #24, #8
+    uxtb r0, r3
     ldrb r7, [r5, r7]
-    ldrb r12, [r5, r12]
-    ldrb lr, [r5, lr]
-    ldrb r8, [r5, r8]
-    orr r7, r7, r12, ror #24
-    orr r7, r7, lr, ror #16
-    orr r7, r8, r7, ror #24
-    eor r12, r7, r7, ror #8
-    and lr, r12, #0x80808080
-    sub r8, lr, lr, lsr #7
-    eor lr, lr, r12
+    ldrb r1, [r5, r1]
+    ldrb r2, [r5, r2]
+    ldrb r0, [r5, r0]
+    orr r7, r7, r1, ror #24
+    orr r7, r7, r2, ror #16
+    orr r7, r0, r7, ror #24
+    eor r1, r7, r7, ror #8
+    and r0, r1, #0x80808080
+    sub r8, r0, r0, lsr #7
+    eors r0, r0, r1
     and r8, r8, #0x1b1b1b1b
-    eor lr, r8, lr, lsl #1
-    eor r7, lr, r7, ror #8
-    eor r7, r12, r7, ror #16
+    eor r0, r8, r0, lsl #1
+    eor r7, r0, r7, ror #8
+    eor r7, r1, r7, ror #16
     eor r7, r7, #0x270000
-    ubfx r1, r1, #8, #8
-    ubfx r2, r2, #16, #8
+    ubfx r1, r9, #8, #8
+    ubfx r2, r10, #16, #8
     ubfx r3, r3, #24, #8
     uxtb r4, r4
     ldrb r1, [r5, r1]
@@ -344,42 +348,42 @@ simpira_128_permute:
     eor r3, r4, r3, lsl #1
     eor r1, r1, r3, ror #24
     eor r1, r1, r2, ror #8
-    eor r1, r1, #0x3700
-    uxtb r2, r0
+    eor r12, r1, #0x3700
+    uxtb r2, lr
     ubfx r3, r6, #8, #8
     uxtb r4, r7
-    uxtb r12, r1
+    uxtb r0, r12
     ldrb r2, [r5, r2]
     ldrb r3, [r5, r3]
     ldrb r4, [r5, r4]
-    ldrb r12, [r5, r12]
+    ldrb r0, [r5, r0]
     orr r2, r2, r3, ror #24
     orr r2, r2, r4, ror #16
-    orr r2, r2, r12, ror #8
+    orr r8, r2, r0, ror #8
     uxtb r3, r6
     ubfx r4, r7, #24, #8
-    ubfx r12, r1, #24, #8
-    ubfx lr, r0, #24, #8
+    ubfx r1, r12, #24, #8
+    ubfx r0, lr, #24, #8
     ldrb r3, [r5, r3]
     ldrb r4, [r5, r4]
-    ldrb r12, [r5, r12]
-    ldrb lr, [r5, lr]
+    ldrb r1, [r5, r1]
+    ldrb r0, [r5, r0]
     orr r3, r3, r4, ror #24
-    orr r3, r3, r12, ror #16
-    orr r3, r3, lr, ror #8
+    orr r3, r3, r1, ror #16
+    orr r3, r3, r0, ror #8
     ubfx r4, r7, #16, #8
-    ubfx r12, r1, #16, #8
-    ubfx lr, r0, #16, #8
-    ubfx r8, r6, #24, #8
+    ubfx r1, r12, #16, #8
+    ubfx r0, lr, #16, #8
+    ubfx r2, r6, #24, #8
     ldrb r4, [r5, r4]
-    ldrb r12, [r5, r12]
-    ldrb lr, [r5, lr]
-    ldrb r8, [r5, r8]
-    orr r4, r4, r12, ror #24
-    orr r4, r4, lr, ror #16
-    orr r4, r4, r8, ror #8
-    ubfx r1, r1, #8, #8
-    ubfx r0, r0, #8, #8
+    ldrb r1, [r5, r1]
+    ldrb r0, [r5, r0]
+    ldrb r2, [r5, r2]
+    orr r4, r4, r1, ror #24
+    orr r4, r4, r0, ror #16
+    orr r4, r4, r2, ror #8
+    ubfx r1, r12, #8, #8
+    ubfx r0, lr, #8, #8
     ubfx r6, r6, #16, #8
     ubfx r7, r7, #8, #8
     ldrb r1, [r5, r1]
@@ -390,7 +394,7 @@ simpira_128_permute:
     orr r0, r0, r6, ror #16
     orr r0, r0, r5, ror #8
     ldr r1, [sp]
-    str r2, [r1]
+    str r8, [r1]
     str r3, [r1, #4]
     str r4, [r1, #8]
     str r0, [r1, #12]
@@ -441,289 +445,289 @@ simpira_128_inverse:
     sub sp, sp, #44
     .cfi_def_cfa_offset 80
     str r0, [sp]
-    ldr r1, [r0]
+    ldr r4, [r0]
     ldr r2, [r0, #4]
     ldr r3, [r0, #8]
-    ldr r4, [r0, #12]
-    eor r5, r1, r2, ror #24
+    ldr r1, [r0, #12]
+    eor r5, r4, r2, ror #24
     and r5, r5, #0xff00ff00
-    eors r1, r1, r5
-    eor r6, r3, r4, ror #24
+    eors r4, r4, r5
+    eor r6, r3, r1, ror #24
     and r6, r6, #0xff00ff00
     eors r3, r3, r6
-    pkhbt r7, r1, r3, lsl #16
-    eor r2, r2, r5, ror #8
-    eor r4, r4, r6, ror #8
-    pkhbt r5, r2, r4, lsl #16
-    pkhtb r1, r3, r1, asr #16
-    pkhtb r2, r4, r2, asr #16
+    pkhbt r12, r4, r3, lsl #16
+    eor r5, r2, r5, ror #8
+    eor r1, r1, r6, ror #8
+    pkhbt r2, r5, r1, lsl #16
+    pkhtb r4, r3, r4, asr #16
+    pkhtb r6, r1, r5, asr #16
     movw r3, #:lower16:simpira_128_table2
     movt r3, #:upper16:simpira_128_table2
-    movw r4, #:lower16:simpira_128_table3
-    movt r4, #:upper16:simpira_128_table3
-    movs r6, #5
+    movw r8, #:lower16:simpira_128_table3
+    movt r8, #:upper16:simpira_128_table3
+    mov.w lr, #0x5
 .Lsimpira_128_inverse_loop1:
-    /* round 6, ..., round 2: state r5 r3 r2 r1 r7; precomputed r12 */
-    ubfx r12, r5, #24, #8
-    uxtb lr, r5
-    ubfx r8, r5, #8, #8
-    ubfx r5, r5, #16, #8
-    ldrb r12, [r3, r12]
-    ldrb lr, [r3, lr]
-    ldrb r8, [r3, r8]
-    ldrb r5, [r3, r5]
-    orr r12, r12, lr, ror #24
-    orr r12, r12, r8, ror #16
-    orr r5, r12, r5, ror #8
-    ubfx r12, r2, #8, #8
-    ubfx lr, r2, #16, #8
-    ubfx r8, r2, #24, #8
-    uxtb r2, r2
-    ldrb r12, [r3, r12]
-    ldrb lr, [r3, lr]
-    ldrb r8, [r3, r8]
-    ldrb r2, [r3, r2]
-    orr r12, r12, lr, ror #24
-    orr r12, r12, r8, ror #16
-    orr r2, r12, r2, ror #8
-    ubfx r12, r1, #16, #8
-    ubfx lr, r1, #24, #8
-    uxtb r8, r1
-    ubfx r1, r1, #8, #8
-    ldrb r12, [r3, r12]
-    ldrb lr, [r3, lr]
-    ldrb r8, [r3, r8]
-    ldrb r1, [r3, r1]
-    orr r12, r12, lr, ror #24
-    orr r12, r12, r8, ror #16
-    orr r1, r12, r1, ror #8
-    uxtb r12, r7
-    ubfx lr, r7, #8, #8
-    ubfx r8, r7, #16, #8
-    ubfx r7, r7, #24, #8
-    ldrb r12, [r3, r12]
-    ldrb lr, [r3, lr]
-    ldrb r8, [r3, r8]
+    /* round 6, ..., round 2: state r2 r3 r6 r4 r12; precomputed r1 */
+    ubfx r7, r2, #24, #8
+    uxtb r5, r2
+    ubfx r1, r2, #8, #8
+    ubfx r2, r2, #16, #8
     ldrb r7, [r3, r7]
-    orr r12, r12, lr, ror #24
-    orr r12, r12, r8, ror #16
-    orr r7, r12, r7, ror #8
-    ldr r12, [r4], #4
-    eor r7, r12, r7, ror #16
+    ldrb r5, [r3, r5]
+    ldrb r1, [r3, r1]
+    ldrb r2, [r3, r2]
+    orr r7, r7, r5, ror #24
+    orr r7, r7, r1, ror #16
+    orr r2, r7, r2, ror #8
+    ubfx r7, r6, #8, #8
+    ubfx r5, r6, #16, #8
+    ubfx r1, r6, #24, #8
+    uxtb r6, r6
+    ldrb r7, [r3, r7]
+    ldrb r5, [r3, r5]
+    ldrb r1, [r3, r1]
+    ldrb r6, [r3, r6]
+    orr r7, r7, r5, ror #24
+    orr r7, r7, r1, ror #16
+    orr r6, r7, r6, ror #8
+    ubfx r7, r4, #16, #8
+    ubfx r5, r4, #24, #8
+    uxtb r1, r4
+    ubfx r4, r4, #8, #8
+    ldrb r7, [r3, r7]
+    ldrb r5, [r3, r5]
+    ldrb r1, [r3, r1]
+    ldrb r4, [r3, r4]
+    orr r7, r7, r5, ror #24
+    orr r7, r7, r1, ror #16
+    orr r5, r7, r4, ror #8
+    uxtb r7, r12
+    ubfx r1, r12, #8, #8
+    ubfx r4, r12, #16, #8
+    ubfx r12, r12, #24, #8
+    ldrb r7, [r3, r7]
+    ldrb r1, [r3, r1]
+    ldrb r4, [r3, r4]
+    ldrb r12, [r3, r12]
+    orr r7, r7, r1, ror #24
+    orr r7, r7, r4, ror #16
+    orr r7, r7, r12, ror #8
+    ldr r1, [r8], #4
     eor r12, r1, r7, ror #16
-    eors r5, r5, r2
-    eor r12, r12, r5
-    and lr, r12, #0x80808080
-    sub r8, lr, lr, lsr #7
-    eor r12, r12, lr
-    and r8, r8, #0x1b1b1b1b
-    eor r12, r8, r12, lsl #1
-    eor lr, r12, r5
-    and r8, lr, #0x80808080
-    sub r9, r8, r8, lsr #7
-    eor r8, r8, lr
+    eor r1, r5, r12, ror #16
+    eors r2, r2, r6
+    eors r1, r1, r2
+    and r7, r1, #0x80808080
+    sub r4, r7, r7, lsr #7
+    eors r1, r1, r7
+    and r4, r4, #0x1b1b1b1b
+    eor r1, r4, r1, lsl #1
+    eor r7, r1, r2
+    and r4, r7, #0x80808080
+    sub r9, r4, r4, lsr #7
+    eors r4, r4, r7
     and r9, r9, #0x1b1b1b1b
-    eor r8, r9, r8, lsl #1
-    eor r1, r1, r12
-    eors r2, r2, r1
-    eor r2, r2, r8
-    and r12, r2, #0x80808080
-    sub r8, r12, r12, lsr #7
-    eor r12, r12, r2
-    and r8, r8, #0x1b1b1b1b
-    eor r12, r8, r12, lsl #1
-    eor r5, r5, r12
-    eor r7, r7, r5, ror #16
-    eor r2, r2, r7, ror #16
+    eor r4, r9, r4, lsl #1
     eors r1, r1, r5
-    eor lr, lr, r2
-    ubfx r5, lr, #24, #8
-    uxtb r12, lr
-    ubfx r8, lr, #8, #8
-    ubfx lr, lr, #16, #8
+    eors r6, r6, r1
+    eors r6, r6, r4
+    and r5, r6, #0x80808080
+    sub r4, r5, r5, lsr #7
+    eors r5, r5, r6
+    and r4, r4, #0x1b1b1b1b
+    eor r5, r4, r5, lsl #1
+    eors r5, r5, r2
+    eor r12, r12, r5, ror #16
+    eor r2, r6, r12, ror #16
+    eors r1, r1, r5
+    eors r7, r7, r2
+    ubfx r5, r7, #24, #8
+    uxtb r4, r7
+    ubfx r6, r7, #8, #8
+    ubfx r7, r7, #16, #8
     ldrb r5, [r3, r5]
-    ldrb r12, [r3, r12]
-    ldrb r8, [r3, r8]
-    ldrb lr, [r3, lr]
-    orr r5, r5, r12, ror #24
-    orr r5, r5, r8, ror #16
-    orr r5, r5, lr, ror #8
-    ubfx r12, r2, #8, #8
-    ubfx lr, r2, #16, #8
-    ubfx r8, r2, #24, #8
-    uxtb r2, r2
-    ldrb r12, [r3, r12]
-    ldrb lr, [r3, lr]
-    ldrb r8, [r3, r8]
-    ldrb r2, [r3, r2]
-    orr r12, r12, lr, ror #24
-    orr r12, r12, r8, ror #16
-    orr r2, r12, r2, ror #8
-    uxtb r12, r7
-    ubfx lr, r7, #8, #8
-    ubfx r8, r7, #16, #8
-    ubfx r7, r7, #24, #8
-    ldrb r12, [r3, r12]
-    ldrb lr, [r3, lr]
-    ldrb r8, [r3, r8]
+    ldrb r4, [r3, r4]
+    ldrb r6, [r3, r6]
     ldrb r7, [r3, r7]
-    orr r12, r12, lr, ror #24
-    orr r12, r12, r8, ror #16
-    orr r7, r12, r7, ror #8
-    uxtb r12, r1
-    ubfx lr, r1, #8, #8
-    ubfx r8, r1, #16, #8
-    ubfx r1, r1, #24, #8
-    ldrb r12, [r3, r12]
-    ldrb lr, [r3, lr]
-    ldrb r8, [r3, r8]
-    ldrb r1, [r3, r1]
-    orr r12, r12, lr, ror #24
-    orr r12, r12, r8, ror #16
-    orr r1, r12, r1, ror #8
-    eor r12, r7, r1
-    eors r5, r5, r2
-    eor r12, r12, r5
-    and lr, r12, #0x80808080
-    sub r8, lr, lr, lsr #7
-    eor r12, r12, lr
-    and r8, r8, #0x1b1b1b1b
-    eor r12, r8, r12, lsl #1
-    eor lr, r12, r5
-    and r8, lr, #0x80808080
-    sub r9, r8, r8, lsr #7
-    eor r8, r8, lr
-    and r9, r9, #0x1b1b1b1b
-    eor r8, r9, r8, lsl #1
-    eor r7, r7, r12
-    eors r2, r2, r7
-    eor r2, r2, r8
-    and r12, r2, #0x80808080
-    sub r8, r12, r12, lsr #7
-    eor r12, r12, r2
-    and r8, r8, #0x1b1b1b1b
-    eor r12, r8, r12, lsl #1
-    eor r5, r5, r12
-    eors r1, r1, r5
-    eors r2, r2, r1
-    eors r7, r7, r5
-    eor r5, r2, lr
-    subs r6, #1
-    bne .Lsimpira_128_inverse_loop1
-    /* round 1: state r5 r4 r2 r1 r7 r12 r8 r10 r11 r0; constant r6 */
-    ubfx r3, r5, #24, #8
-    movw r4, #:lower16:simpira_128_table2
-    movt r4, #:upper16:simpira_128_table2
-    uxtb r6, r5
-    ubfx r12, r5, #8, #8
-    ubfx r5, r5, #16, #8
-    ldrb r3, [r4, r3]
-    ldrb r6, [r4, r6]
-    ldrb r12, [r4, r12]
-    ldrb r5, [r4, r5]
-    orr r3, r3, r6, ror #24
-    orr r3, r3, r12, ror #16
-    orr r3, r3, r5, ror #8
+    orr r5, r5, r4, ror #24
+    orr r5, r5, r6, ror #16
+    orr r7, r5, r7, ror #8
     ubfx r5, r2, #8, #8
     ubfx r6, r2, #16, #8
-    ubfx r12, r2, #24, #8
+    ubfx r4, r2, #24, #8
     uxtb r2, r2
-    ldrb r5, [r4, r5]
-    ldrb r6, [r4, r6]
-    ldrb r12, [r4, r12]
-    ldrb r2, [r4, r2]
-    orr r5, r6, r5, ror #8
-    orr r5, r5, r12, ror #24
+    ldrb r5, [r3, r5]
+    ldrb r6, [r3, r6]
+    ldrb r4, [r3, r4]
+    ldrb r2, [r3, r2]
+    orr r5, r5, r6, ror #24
+    orr r5, r5, r4, ror #16
+    orr r6, r5, r2, ror #8
+    uxtb r2, r12
+    ubfx r5, r12, #8, #8
+    ubfx r4, r12, #16, #8
+    ubfx r12, r12, #24, #8
+    ldrb r2, [r3, r2]
+    ldrb r5, [r3, r5]
+    ldrb r4, [r3, r4]
+    ldrb r12, [r3, r12]
+    orr r2, r2, r5, ror #24
+    orr r2, r2, r4, ror #16
+    orr r5, r2, r12, ror #8
+    uxtb r2, r1
+    ubfx r12, r1, #8, #8
+    ubfx r4, r1, #16, #8
+    ubfx r1, r1, #24, #8
+    ldrb r2, [r3, r2]
+    ldrb r12, [r3, r12]
+    ldrb r4, [r3, r4]
+    ldrb r1, [r3, r1]
+    orr r2, r2, r12, ror #24
+    orr r2, r2, r4, ror #16
+    orr r12, r2, r1, ror #8
+    eor r2, r5, r12
+    eors r7, r7, r6
+    eors r2, r2, r7
+    and r1, r2, #0x80808080
+    sub r4, r1, r1, lsr #7
+    eors r2, r2, r1
+    and r4, r4, #0x1b1b1b1b
+    eor r1, r4, r2, lsl #1
+    eor r2, r1, r7
+    and r4, r2, #0x80808080
+    sub r9, r4, r4, lsr #7
+    eors r4, r4, r2
+    and r9, r9, #0x1b1b1b1b
+    eor r4, r9, r4, lsl #1
+    eors r5, r5, r1
+    eors r6, r6, r5
+    eors r6, r6, r4
+    and r1, r6, #0x80808080
+    sub r4, r1, r1, lsr #7
+    eors r1, r1, r6
+    and r4, r4, #0x1b1b1b1b
+    eor r1, r4, r1, lsl #1
+    eors r1, r1, r7
+    eor r4, r12, r1
+    eors r6, r6, r4
+    eor r12, r1, r5
+    eors r2, r2, r6
+    subs lr, #1
+    bne .Lsimpira_128_inverse_loop1
+    /* round 1: state r2 r1 r6 r4 r12 r8 r10 r0 r7 r11; constant r6 */
+    ubfx r3, r2, #24, #8
+    movw r1, #:lower16:simpira_128_table2
+    movt r1, #:upper16:simpira_128_table2
+    uxtb r0, r2
+    ubfx r7, r2, #8, #8
+    ubfx r5, r2, #16, #8
+    ldrb r3, [r1, r3]
+    ldrb r0, [r1, r0]
+    ldrb r7, [r1, r7]
+    ldrb r5, [r1, r5]
+    orr r3, r3, r0, ror #24
+    orr r3, r3, r7, ror #16
+    orr r3, r3, r5, ror #8
+    ubfx r5, r6, #8, #8
+    ubfx r0, r6, #16, #8
+    ubfx r7, r6, #24, #8
+    uxtb r2, r6
+    ldrb r5, [r1, r5]
+    ldrb r0, [r1, r0]
+    ldrb r7, [r1, r7]
+    ldrb r2, [r1, r2]
+    orr r5, r0, r5, ror #8
+    orr r5, r5, r7, ror #24
     orr r2, r5, r2, ror #16
-    ubfx r5, r1, #16, #8
-    ubfx r6, r1, #24, #8
-    uxtb r12, r1
-    ubfx r1, r1, #8, #8
-    ldrb r5, [r4, r5]
-    ldrb r6, [r4, r6]
-    ldrb r12, [r4, r12]
-    ldrb r1, [r4, r1]
+    ubfx r5, r4, #16, #8
+    ubfx r0, r4, #24, #8
+    uxtb r7, r4
+    ubfx r4, r4, #8, #8
+    ldrb r5, [r1, r5]
+    ldrb r6, [r1, r0]
+    ldrb r7, [r1, r7]
+    ldrb r4, [r1, r4]
     orr r5, r5, r6, ror #24
-    orr r5, r5, r12, ror #16
-    orr r1, r5, r1, ror #8
-    uxtb r5, r7
-    ubfx r6, r7, #8, #8
-    ubfx r12, r7, #16, #8
-    ubfx r7, r7, #24, #8
-    ldrb r5, [r4, r5]
-    ldrb r6, [r4, r6]
-    ldrb r12, [r4, r12]
-    ldrb r7, [r4, r7]
+    orr r5, r5, r7, ror #16
+    orr r4, r5, r4, ror #8
+    uxtb r5, r12
+    ubfx r6, r12, #8, #8
+    ubfx r7, r12, #16, #8
+    ubfx r0, r12, #24, #8
+    ldrb r5, [r1, r5]
+    ldrb r6, [r1, r6]
+    ldrb r7, [r1, r7]
+    ldrb r0, [r1, r0]
     orr r5, r5, r6, ror #24
-    orr r5, r5, r12, ror #16
-    orr r5, r5, r7, ror #8
+    orr r5, r5, r7, ror #16
+    orr r5, r5, r0, ror #8
     movw r6, #0x1000
     movt r6, #0x3020
     eors r5, r5, r6
-    eor r6, r1, r5
-    eor r3, r2, r3, ror #8
-    eor r6, r6, r3, ror #24
+    eor r6, r4, r5
+    eor r12, r2, r3, ror #8
+    eor r6, r6, r12, ror #24
     and r7, r6, #0x80808080
-    sub r12, r7, r7, lsr #7
+    sub r3, r7, r7, lsr #7
     eors r6, r6, r7
-    and r12, r12, #0x1b1b1b1b
-    eor r6, r12, r6, lsl #1
-    eor r7, r6, r3, ror #24
-    and r12, r7, #0x80808080
-    sub lr, r12, r12, lsr #7
-    eor r12, r12, r7
+    and r3, r3, #0x1b1b1b1b
+    eor r6, r3, r6, lsl #1
+    eor r7, r6, r12, ror #24
+    and r3, r7, #0x80808080
+    sub lr, r3, r3, lsr #7
+    eors r3, r3, r7
     and lr, lr, #0x1b1b1b1b
-    eor r12, lr, r12, lsl #1
-    eors r1, r1, r6
-    eor r2, r1, r2, ror #24
-    eor r2, r2, r12
+    eor r3, lr, r3, lsl #1
+    eors r4, r4, r6
+    eor r2, r4, r2, ror #24
+    eors r2, r2, r3
     and r6, r2, #0x80808080
-    sub r12, r6, r6, lsr #7
+    sub r3, r6, r6, lsr #7
     eors r6, r6, r2
-    and r12, r12, #0x1b1b1b1b
-    eor r6, r12, r6, lsl #1
-    eor r3, r3, r6, ror #8
+    and r3, r3, #0x1b1b1b1b
+    eor r6, r3, r6, lsl #1
+    eor r3, r12, r6, ror #8
     eor r5, r3, r5, ror #8
     eor r2, r2, r5, ror #24
-    eor r1, r3, r1, ror #8
+    eor r11, r3, r4, ror #8
     eors r7, r7, r2
     uxtb r3, r2
     uxtb r6, r5
-    ubfx r12, r7, #16, #8
-    ubfx lr, r1, #16, #8
+    ubfx r0, r7, #16, #8
+    ubfx lr, r11, #16, #8
     ubfx r8, r2, #24, #8
     ubfx r9, r5, #24, #8
     ubfx r10, r7, #8, #8
-    ubfx r11, r1, #8, #8
-    ldrb r3, [r4, r3]
+    ubfx r4, r11, #8, #8
+    ldrb r3, [r1, r3]
     str r3, [sp, #4]
-    ldrb r6, [r4, r6]
+    ldrb r6, [r1, r6]
     str r6, [sp, #8]
-    ldrb r12, [r4, r12]
-    str r12, [sp, #12]
-    ldrb lr, [r4, lr]
-    str lr, [sp, #16]
-    ldrb r8, [r4, r8]
-    str r8, [sp, #20]
-    ldrb r9, [r4, r9]
-    str r9, [sp, #24]
-    ldrb r10, [r4, r10]
-    str r10, [sp, #28]
-    ldrb r11, [r4, r11]
-    str r11, [sp, #32]
-    ubfx r3, r2, #16, #8
-    ubfx r6, r5, #16, #8
+    ldrb r0, [r1, r0]
+    str r0, [sp, #12]
+    ldrb r0, [r1, lr]
+    str r0, [sp, #16]
+    ldrb r0, [r1, r8]
+    str r0, [sp, #20]
+    ldrb r0, [r1, r9]
+    str r0, [sp, #24]
+    ldrb r0, [r1, r10]
+    str r0, [sp, #28]
+    ldrb r0, [r1, r4]
+    str r0, [sp, #32]
+    ubfx r6, r2, #16, #8
+    ubfx r9, r5, #16, #8
     movw r12, #:lower16:simpira_128_table2
     movt r12, #:upper16:simpira_128_table2
-    uxtb lr, r7
+    uxtb r3, r7
     movw r8, #:lower16:simpira_128_table2
     movt r8, #:upper16:simpira_128_table2
-    uxtb r9, r1
+    uxtb lr, r11
     movw r10, #:lower16:simpira_128_table2
     movt r10, #:upper16:simpira_128_table2
     ubfx r2, r2, #8, #8
-    movw r11, #:lower16:simpira_128_table2
-    movt r11, #:upper16:simpira_128_table2
+    movw r4, #:lower16:simpira_128_table2
+    movt r4, #:upper16:simpira_128_table2
     ubfx r5, r5, #8, #8
     movw r0, #:lower16:simpira_128_table2
     movt r0, #:upper16:simpira_128_table2
@@ -731,28 +735,28 @@ simpira_128_inverse:
     str r7, [sp, #36]
     movw r7, #:lower16:simpira_128_table2
     movt r7, #:upper16:simpira_128_table2
-    ubfx r1, r1, #24, #8
-    str r1, [sp, #40]
-    movw r1, #:lower16:simpira_128_table2
-    movt r1, #:upper16:simpira_128_table2
-    ldrb r3, [r4, r3]
-    ldrb r6, [r12, r6]
-    ldrb lr, [r8, lr]
-    ldrb r9, [r10, r9]
-    ldrb r2, [r11, r2]
+    ubfx r11, r11, #24, #8
+    str r11, [sp, #40]
+    movw r11, #:lower16:simpira_128_table2
+    movt r11, #:upper16:simpira_128_table2
+    ldrb r6, [r1, r6]
+    ldrb r9, [r12, r9]
+    ldrb r3, [r8, r3]
+    ldrb lr, [r10, lr]
+    ldrb r2, [r4, r2]
     ldrb r0, [r0, r5]
     ldr r4, [sp, #36]
     ldrb r4, [r7, r4]
     ldr r5, [sp, #40]
-    ldrb r1, [r1, r5]
+    ldrb r1, [r11, r5]
     orr r1, r1, r4, ror #24
     orr r0, r1, r0, ror #16
     orr r0, r0, r2, ror #8
     ldr r1, [sp]
     str r0, [r1]
-    orr lr, r9, lr, ror #24
-    orr r6, lr, r6, ror #16
-    orr r3, r6, r3, ror #8
+    orr r3, lr, r3, ror #24
+    orr lr, r3, r9, ror #16
+    orr r3, lr, r6, ror #8
     str r3, [r1, #4]
     ldr r0, [sp, #32]
     ldr r2, [sp, #28]
@@ -833,15 +837,13 @@ simpira_128_selftest:
     cmp r2, #16
     bne .Lsimpira_128_selftest_loop2
     uxtb r3, r3
-    movw r0, #0xc33c
-    movt r0, #0x5aa5
+    movw r4, #0xc33c
+    movt r4, #0x5aa5
     cmp r3, #0
     beq .Lsimpira_128_selftest_done3
-    movs r0, #0
+    movs r4, #0
 .Lsimpira_128_selftest_done3:
-    add r1, sp, #0
-    mov r4, r0
-    mov r0, r1
+    add r0, sp, #0
     bl simpira_128_inverse
     add r0, sp, #0
     movw r1, #:lower16:simpira_128_table4
@@ -951,12 +953,12 @@ simpira_128_table5:
     .size simpira_128_table5, . - simpira_128_table5
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global simpira_128_permute_2679dd11
-    .set simpira_128_permute_2679dd11, simpira_128_permute
-    .global simpira_128_inverse_2679dd11
-    .set simpira_128_inverse_2679dd11, simpira_128_inverse
-    .global simpira_128_selftest_2679dd11
-    .set simpira_128_selftest_2679dd11, simpira_128_selftest
+    .global simpira_128_permute_7bc63971
+    .set simpira_128_permute_7bc63971, simpira_128_permute
+    .global simpira_128_inverse_7bc63971
+    .set simpira_128_inverse_7bc63971, simpira_128_inverse
+    .global simpira_128_selftest_7bc63971
+    .set simpira_128_selftest_7bc63971, simpira_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

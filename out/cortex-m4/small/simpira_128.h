@@ -31,9 +31,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define SIMPIRA_128_PLAIN_NAMES to call the plain symbols.
  */
-#define SIMPIRA_128_FINGERPRINT 0x2679dd11
+#define SIMPIRA_128_FINGERPRINT 0x7bc63971
 #if defined(__GNUC__) && defined(__ELF__) && !defined(SIMPIRA_128_PLAIN_NAMES)
-#define SIMPIRA_128_SYMBOL(name) __asm__(#name "_2679dd11")
+#define SIMPIRA_128_SYMBOL(name) __asm__(#name "_7bc63971")
 #else
 #define SIMPIRA_128_SYMBOL(name)
 #endif

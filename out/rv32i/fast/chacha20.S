@@ -4,16 +4,20 @@
  * roundsmith emit chacha20 --target rv32i --variant fast
  */
 
-#if defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#if defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2 && defined(__ARM_FEATURE_DSP)
 #error "This file is for rv32i; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for rv32i; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for rv32i; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for rv32i; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for rv32i; emit it again with --target aarch64"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for rv32i; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for rv32i; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -28,6 +32,11 @@
 #error "This file is for rv32i; emit it again with --target c"
 #endif
 
+#ifdef __riscv_compressed
+#define CODE_ALIGNMENT 1
+#else
+#define CODE_ALIGNMENT 2
+#endif
     .cfi_sections .debug_frame
 
 /* void chacha20_set_encrypt_key(chacha20_key *k, const uint8_t *key)
@@ -39,161 +48,54 @@
     .section .text.chacha20_set_encrypt_key, "ax", %progbits
     .global chacha20_set_encrypt_key
     .type chacha20_set_encrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 chacha20_set_encrypt_key:
     .cfi_startproc
-    andi a3, a1, 3
-    beqz a3, .Lchacha20_set_encrypt_key_aligned1
-    lbu a2, 16(a1)
-    lbu a3, 17(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    lbu a3, 18(a1)
-    slli a3, a3, 16
-    or a2, a2, a3
-    lbu a3, 19(a1)
-    slli a3, a3, 24
-    or a2, a2, a3
-    j .Lchacha20_set_encrypt_key_accessed1
-.Lchacha20_set_encrypt_key_aligned1:
-    lw a2, 16(a1)
-.Lchacha20_set_encrypt_key_accessed1:
-    sw a2, 4(a0)
-    andi a3, a1, 3
-    beqz a3, .Lchacha20_set_encrypt_key_aligned2
-    lbu a2, 0(a1)
-    lbu a3, 1(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    lbu a3, 2(a1)
-    slli a3, a3, 16
-    or a2, a2, a3
-    lbu a3, 3(a1)
-    slli a3, a3, 24
-    or a2, a2, a3
+    lla a2, chacha20_table0
+    li a3, 4
+.Lchacha20_set_encrypt_key_loop1:
+    andi a5, a1, 3
+    beqz a5, .Lchacha20_set_encrypt_key_aligned2
+    lbu a4, 0(a1)
+    lbu a5, 1(a1)
+    slli a5, a5, 8
+    or a4, a4, a5
+    lbu a5, 2(a1)
+    slli a5, a5, 16
+    or a4, a4, a5
+    lbu a5, 3(a1)
+    slli a5, a5, 24
+    or a4, a4, a5
     j .Lchacha20_set_encrypt_key_accessed2
 .Lchacha20_set_encrypt_key_aligned2:
-    lw a2, 0(a1)
+    lw a4, 0(a1)
 .Lchacha20_set_encrypt_key_accessed2:
-    sw a2, 8(a0)
-    andi a4, a1, 3
-    beqz a4, .Lchacha20_set_encrypt_key_aligned3
-    lbu a3, 20(a1)
-    lbu a4, 21(a1)
-    slli a4, a4, 8
-    or a3, a3, a4
-    lbu a4, 22(a1)
-    slli a4, a4, 16
-    or a3, a3, a4
-    lbu a4, 23(a1)
-    slli a4, a4, 24
-    or a3, a3, a4
+    lw a5, 0(a2)
+    add a5, a4, a5
+    sw a5, 0(a0)
+    andi a6, a1, 3
+    beqz a6, .Lchacha20_set_encrypt_key_aligned3
+    lbu a5, 16(a1)
+    lbu a6, 17(a1)
+    slli a6, a6, 8
+    or a5, a5, a6
+    lbu a6, 18(a1)
+    slli a6, a6, 16
+    or a5, a5, a6
+    lbu a6, 19(a1)
+    slli a6, a6, 24
+    or a5, a5, a6
     j .Lchacha20_set_encrypt_key_accessed3
 .Lchacha20_set_encrypt_key_aligned3:
-    lw a3, 20(a1)
+    lw a5, 16(a1)
 .Lchacha20_set_encrypt_key_accessed3:
-    sw a3, 16(a0)
-    andi a4, a1, 3
-    beqz a4, .Lchacha20_set_encrypt_key_aligned4
-    lbu a3, 4(a1)
-    lbu a4, 5(a1)
-    slli a4, a4, 8
-    or a3, a3, a4
-    lbu a4, 6(a1)
-    slli a4, a4, 16
-    or a3, a3, a4
-    lbu a4, 7(a1)
-    slli a4, a4, 24
-    or a3, a3, a4
-    j .Lchacha20_set_encrypt_key_accessed4
-.Lchacha20_set_encrypt_key_aligned4:
-    lw a3, 4(a1)
-.Lchacha20_set_encrypt_key_accessed4:
-    sw a3, 20(a0)
-    andi a5, a1, 3
-    beqz a5, .Lchacha20_set_encrypt_key_aligned5
-    lbu a4, 24(a1)
-    lbu a5, 25(a1)
-    slli a5, a5, 8
-    or a4, a4, a5
-    lbu a5, 26(a1)
-    slli a5, a5, 16
-    or a4, a4, a5
-    lbu a5, 27(a1)
-    slli a5, a5, 24
-    or a4, a4, a5
-    j .Lchacha20_set_encrypt_key_accessed5
-.Lchacha20_set_encrypt_key_aligned5:
-    lw a4, 24(a1)
-.Lchacha20_set_encrypt_key_accessed5:
-    sw a4, 28(a0)
-    andi a5, a1, 3
-    beqz a5, .Lchacha20_set_encrypt_key_aligned6
-    lbu a4, 8(a1)
-    lbu a5, 9(a1)
-    slli a5, a5, 8
-    or a4, a4, a5
-    lbu a5, 10(a1)
-    slli a5, a5, 16
-    or a4, a4, a5
-    lbu a5, 11(a1)
-    slli a5, a5, 24
-    or a4, a4, a5
-    j .Lchacha20_set_encrypt_key_accessed6
-.Lchacha20_set_encrypt_key_aligned6:
-    lw a4, 8(a1)
-.Lchacha20_set_encrypt_key_accessed6:
-    sw a4, 32(a0)
-    andi a6, a1, 3
-    beqz a6, .Lchacha20_set_encrypt_key_aligned7
-    lbu a5, 28(a1)
-    lbu a6, 29(a1)
-    slli a6, a6, 8
-    or a5, a5, a6
-    lbu a6, 30(a1)
-    slli a6, a6, 16
-    or a5, a5, a6
-    lbu a6, 31(a1)
-    slli a6, a6, 24
-    or a5, a5, a6
-    j .Lchacha20_set_encrypt_key_accessed7
-.Lchacha20_set_encrypt_key_aligned7:
-    lw a5, 28(a1)
-.Lchacha20_set_encrypt_key_accessed7:
-    sw a5, 40(a0)
-    andi a6, a1, 3
-    beqz a6, .Lchacha20_set_encrypt_key_aligned8
-    lbu a5, 12(a1)
-    lbu a6, 13(a1)
-    slli a6, a6, 8
-    or a5, a5, a6
-    lbu a6, 14(a1)
-    slli a6, a6, 16
-    or a5, a5, a6
-    lbu a6, 15(a1)
-    slli a6, a6, 24
-    or a5, a5, a6
-    j .Lchacha20_set_encrypt_key_accessed8
-.Lchacha20_set_encrypt_key_aligned8:
-    lw a5, 12(a1)
-.Lchacha20_set_encrypt_key_accessed8:
-    sw a5, 44(a0)
-    lui a1, 0x61708
-    addi a1, a1, -1947
-    add a1, a2, a1
-    sw a1, 0(a0)
-    lui a1, 0x33206
-    addi a1, a1, 1134
-    add a1, a3, a1
-    sw a1, 12(a0)
-    lui a1, 0x79623
-    addi a1, a1, -718
-    add a1, a4, a1
-    sw a1, 24(a0)
-    lui a1, 0x6b206
-    addi a1, a1, 1396
-    add a1, a5, a1
-    sw a1, 36(a0)
+    sw a5, 4(a0)
+    sw a4, 8(a0)
+    addi a0, a0, 12
+    addi a1, a1, 4
+    addi a2, a2, 4
+    addi a3, a3, -1
+    bne a3, zero, .Lchacha20_set_encrypt_key_loop1
     ret
     .cfi_endproc
     .size chacha20_set_encrypt_key, . - chacha20_set_encrypt_key
@@ -209,7 +111,7 @@ chacha20_set_encrypt_key:
     .section .text.chacha20_xor, "ax", %progbits
     .global chacha20_xor
     .type chacha20_xor, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 chacha20_xor:
     .cfi_startproc
     addi sp, sp, -192
@@ -2445,7 +2347,7 @@ chacha20_xor:
     .section .text.chacha20_xor_init, "ax", %progbits
     .global chacha20_xor_init
     .type chacha20_xor_init, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 chacha20_xor_init:
     .cfi_startproc
     li a3, 0
@@ -2494,7 +2396,7 @@ chacha20_xor_init:
     .section .text.chacha20_xor_update, "ax", %progbits
     .global chacha20_xor_update
     .type chacha20_xor_update, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 chacha20_xor_update:
     .cfi_startproc
     addi sp, sp, -48
@@ -2743,7 +2645,7 @@ chacha20_xor_update:
     .section .text.chacha20_wipe_key, "ax", %progbits
     .global chacha20_wipe_key
     .type chacha20_wipe_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 chacha20_wipe_key:
     .cfi_startproc
     li a1, 0
@@ -2767,7 +2669,7 @@ chacha20_wipe_key:
     .section .text.chacha20_wipe_state, "ax", %progbits
     .global chacha20_wipe_state
     .type chacha20_wipe_state, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 chacha20_wipe_state:
     .cfi_startproc
     li a1, 0
@@ -2790,14 +2692,14 @@ chacha20_wipe_state:
     .section .text.chacha20_selftest, "ax", %progbits
     .global chacha20_selftest
     .type chacha20_selftest, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 chacha20_selftest:
     .cfi_startproc
     addi sp, sp, -256
     .cfi_def_cfa_offset 256
     sw ra, 252(sp)
     .cfi_offset 1, -4
-    lla a0, chacha20_table0
+    lla a0, chacha20_table1
     addi a1, sp, 48
     li a2, 0
     li a3, 32
@@ -2820,7 +2722,7 @@ chacha20_selftest:
     sb a1, 0(a4)
     addi a2, a2, 1
     bne a2, a3, .Lchacha20_selftest_loop2
-    lla a0, chacha20_table1
+    lla a0, chacha20_table2
     addi a1, sp, 48
     li a2, 0
     li a3, 12
@@ -2865,7 +2767,7 @@ chacha20_selftest:
     addi a1, a1, 64
     bne a1, a0, .Lchacha20_selftest_loop5
     addi a0, sp, 112
-    lla a1, chacha20_table2
+    lla a1, chacha20_table3
     li a3, 0
     li a4, 64
     mv a5, a3
@@ -2893,44 +2795,51 @@ chacha20_selftest:
 
     .section .rodata.chacha20_table0, "a", %progbits
     .type chacha20_table0, %object
-    .balign 1
+    .balign 4
 chacha20_table0:
-    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
-    .byte 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1a, 0x1b, 0x1c, 0x1d, 0x1e, 0x1f
+    .4byte 0x61707865, 0x3320646e, 0x79622d32, 0x6b206574
     .size chacha20_table0, . - chacha20_table0
 
     .section .rodata.chacha20_table1, "a", %progbits
     .type chacha20_table1, %object
     .balign 1
 chacha20_table1:
-    .byte 0x00, 0x1d, 0x3a, 0x57, 0x74, 0x91, 0xae, 0xcb, 0xe8, 0x0a, 0x27, 0x44
+    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
+    .byte 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1a, 0x1b, 0x1c, 0x1d, 0x1e, 0x1f
     .size chacha20_table1, . - chacha20_table1
 
     .section .rodata.chacha20_table2, "a", %progbits
     .type chacha20_table2, %object
     .balign 1
 chacha20_table2:
+    .byte 0x00, 0x1d, 0x3a, 0x57, 0x74, 0x91, 0xae, 0xcb, 0xe8, 0x0a, 0x27, 0x44
+    .size chacha20_table2, . - chacha20_table2
+
+    .section .rodata.chacha20_table3, "a", %progbits
+    .type chacha20_table3, %object
+    .balign 1
+chacha20_table3:
     .byte 0xa0, 0x4d, 0x6a, 0xc2, 0x39, 0x92, 0x8f, 0xc7, 0x85, 0xe3, 0x56, 0x16, 0x59, 0xfd, 0x80, 0x73
     .byte 0x7e, 0x67, 0xd2, 0xb1, 0x41, 0xd4, 0x36, 0x14, 0xea, 0x7b, 0x72, 0x2b, 0x29, 0xea, 0xfb, 0x77
     .byte 0x0a, 0x8b, 0x42, 0xc1, 0x2d, 0xce, 0x90, 0x19, 0x07, 0xdc, 0xc7, 0x9c, 0x20, 0x8c, 0xcd, 0x16
     .byte 0x94, 0xac, 0x06, 0x96, 0x1d, 0x67, 0xdf, 0x34, 0xf1, 0xb9, 0xa9, 0x93, 0x29, 0xfc, 0xbc, 0x67
-    .size chacha20_table2, . - chacha20_table2
+    .size chacha20_table3, . - chacha20_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global chacha20_set_encrypt_key_4912460f
-    .set chacha20_set_encrypt_key_4912460f, chacha20_set_encrypt_key
-    .global chacha20_xor_4912460f
-    .set chacha20_xor_4912460f, chacha20_xor
-    .global chacha20_xor_init_4912460f
-    .set chacha20_xor_init_4912460f, chacha20_xor_init
-    .global chacha20_xor_update_4912460f
-    .set chacha20_xor_update_4912460f, chacha20_xor_update
-    .global chacha20_wipe_key_4912460f
-    .set chacha20_wipe_key_4912460f, chacha20_wipe_key
-    .global chacha20_wipe_state_4912460f
-    .set chacha20_wipe_state_4912460f, chacha20_wipe_state
-    .global chacha20_selftest_4912460f
-    .set chacha20_selftest_4912460f, chacha20_selftest
+    .global chacha20_set_encrypt_key_65c44614
+    .set chacha20_set_encrypt_key_65c44614, chacha20_set_encrypt_key
+    .global chacha20_xor_65c44614
+    .set chacha20_xor_65c44614, chacha20_xor
+    .global chacha20_xor_init_65c44614
+    .set chacha20_xor_init_65c44614, chacha20_xor_init
+    .global chacha20_xor_update_65c44614
+    .set chacha20_xor_update_65c44614, chacha20_xor_update
+    .global chacha20_wipe_key_65c44614
+    .set chacha20_wipe_key_65c44614, chacha20_wipe_key
+    .global chacha20_wipe_state_65c44614
+    .set chacha20_wipe_state_65c44614, chacha20_wipe_state
+    .global chacha20_selftest_65c44614
+    .set chacha20_selftest_65c44614, chacha20_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

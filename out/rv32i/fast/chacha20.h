@@ -30,9 +30,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHACHA20_PLAIN_NAMES to call the plain symbols.
  */
-#define CHACHA20_FINGERPRINT 0x4912460f
+#define CHACHA20_FINGERPRINT 0x65c44614
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHACHA20_PLAIN_NAMES)
-#define CHACHA20_SYMBOL(name) __asm__(#name "_4912460f")
+#define CHACHA20_SYMBOL(name) __asm__(#name "_65c44614")
 #else
 #define CHACHA20_SYMBOL(name)
 #endif

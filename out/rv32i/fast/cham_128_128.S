@@ -4,16 +4,20 @@
  * roundsmith emit cham-128-128 --target rv32i --variant fast
  */
 
-#if defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#if defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2 && defined(__ARM_FEATURE_DSP)
 #error "This file is for rv32i; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for rv32i; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for rv32i; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for rv32i; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for rv32i; emit it again with --target aarch64"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for rv32i; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for rv32i; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -28,6 +32,11 @@
 #error "This file is for rv32i; emit it again with --target c"
 #endif
 
+#ifdef __riscv_compressed
+#define CODE_ALIGNMENT 1
+#else
+#define CODE_ALIGNMENT 2
+#endif
     .cfi_sections .debug_frame
 
 /* void cham_128_128_set_encrypt_key(cham_128_128_key *k, const uint8_t *key)
@@ -39,7 +48,7 @@
     .section .text.cham_128_128_set_encrypt_key, "ax", %progbits
     .global cham_128_128_set_encrypt_key
     .type cham_128_128_set_encrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_set_encrypt_key:
     .cfi_startproc
     andi a3, a1, 3
@@ -175,7 +184,7 @@ cham_128_128_set_encrypt_key:
     .section .text.cham_128_128_encrypt, "ax", %progbits
     .global cham_128_128_encrypt
     .type cham_128_128_encrypt, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_encrypt:
     .cfi_startproc
     addi sp, sp, -16
@@ -1417,7 +1426,7 @@ cham_128_128_encrypt:
     .section .text.cham_128_128_encrypt_blocks, "ax", %progbits
     .global cham_128_128_encrypt_blocks
     .type cham_128_128_encrypt_blocks, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_encrypt_blocks:
     .cfi_startproc
     addi sp, sp, -64
@@ -3814,7 +3823,7 @@ cham_128_128_encrypt_blocks:
     .section .text.cham_128_128_ctr, "ax", %progbits
     .global cham_128_128_ctr
     .type cham_128_128_ctr, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_ctr:
     .cfi_startproc
     addi sp, sp, -96
@@ -6431,42 +6440,38 @@ cham_128_128_ctr:
 .Lcham_128_128_ctr_done15:
     addi a1, sp, 16
     li a2, 0
-    mv a3, s0
 .Lcham_128_128_ctr_loop16:
-    add a4, s2, a2
+    add a3, s2, a2
+    lbu a3, 0(a3)
+    add a4, a1, a2
     lbu a4, 0(a4)
-    add a5, a1, a2
-    lbu a5, 0(a5)
-    xor a4, a4, a5
-    add a5, s1, a2
-    sb a4, 0(a5)
+    xor a3, a3, a4
+    add a4, s1, a2
+    sb a3, 0(a4)
     addi a2, a2, 1
     bne a2, a0, .Lcham_128_128_ctr_loop16
     add s1, s1, a0
     add s2, s2, a0
     sub s3, s3, a0
     addi s4, s4, 1
-    mv s0, a3
     bne s3, zero, .Lcham_128_128_ctr_loop12
 .Lcham_128_128_ctr_done12:
     sb s4, 15(s5)
     li a0, 256
     bne s4, a0, .Lcham_128_128_ctr_done17
     li a0, 15
-    mv a1, s0
 .Lcham_128_128_ctr_loop18:
     addi a0, a0, -1
+    add a1, s5, a0
+    lbu a1, 0(a1)
+    addi a1, a1, 1
     add a2, s5, a0
-    lbu a2, 0(a2)
-    addi a2, a2, 1
-    add a3, s5, a0
-    sb a2, 0(a3)
-    andi a2, a2, 255
-    beq a2, zero, .Lcham_128_128_ctr_done19
+    sb a1, 0(a2)
+    andi a1, a1, 255
+    beq a1, zero, .Lcham_128_128_ctr_done19
     li a0, 0
 .Lcham_128_128_ctr_done19:
     bne a0, zero, .Lcham_128_128_ctr_loop18
-    mv s0, a1
 .Lcham_128_128_ctr_done17:
     lw s0, 8(sp)
     beq s0, zero, .Lcham_128_128_ctr_past21
@@ -6509,134 +6514,23 @@ cham_128_128_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in a0, key in a1.
- * Stack: 0 bytes.
+ * Stack: 16 bytes.
  */
     .section .text.cham_128_128_set_decrypt_key, "ax", %progbits
     .global cham_128_128_set_decrypt_key
     .type cham_128_128_set_decrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_set_decrypt_key:
     .cfi_startproc
-    andi a3, a1, 3
-    beqz a3, .Lcham_128_128_set_decrypt_key_aligned1
-    lbu a2, 0(a1)
-    lbu a3, 1(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    lbu a3, 2(a1)
-    slli a3, a3, 16
-    or a2, a2, a3
-    lbu a3, 3(a1)
-    slli a3, a3, 24
-    or a2, a2, a3
-    j .Lcham_128_128_set_decrypt_key_accessed1
-.Lcham_128_128_set_decrypt_key_aligned1:
-    lw a2, 0(a1)
-.Lcham_128_128_set_decrypt_key_accessed1:
-    srli a3, a2, 31
-    slli a4, a2, 1
-    or a3, a3, a4
-    xor a3, a2, a3
-    srli a4, a2, 24
-    slli a5, a2, 8
-    or a4, a4, a5
-    xor a4, a3, a4
-    sw a4, 28(a0)
-    srli a4, a2, 21
-    slli a2, a2, 11
-    or a2, a4, a2
-    xor a2, a3, a2
-    sw a2, 8(a0)
-    andi a3, a1, 3
-    beqz a3, .Lcham_128_128_set_decrypt_key_aligned2
-    lbu a2, 4(a1)
-    lbu a3, 5(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    lbu a3, 6(a1)
-    slli a3, a3, 16
-    or a2, a2, a3
-    lbu a3, 7(a1)
-    slli a3, a3, 24
-    or a2, a2, a3
-    j .Lcham_128_128_set_decrypt_key_accessed2
-.Lcham_128_128_set_decrypt_key_aligned2:
-    lw a2, 4(a1)
-.Lcham_128_128_set_decrypt_key_accessed2:
-    srli a3, a2, 31
-    slli a4, a2, 1
-    or a3, a3, a4
-    xor a3, a2, a3
-    srli a4, a2, 24
-    slli a5, a2, 8
-    or a4, a4, a5
-    xor a4, a3, a4
-    sw a4, 24(a0)
-    srli a4, a2, 21
-    slli a2, a2, 11
-    or a2, a4, a2
-    xor a2, a3, a2
-    sw a2, 12(a0)
-    andi a3, a1, 3
-    beqz a3, .Lcham_128_128_set_decrypt_key_aligned3
-    lbu a2, 8(a1)
-    lbu a3, 9(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    lbu a3, 10(a1)
-    slli a3, a3, 16
-    or a2, a2, a3
-    lbu a3, 11(a1)
-    slli a3, a3, 24
-    or a2, a2, a3
-    j .Lcham_128_128_set_decrypt_key_accessed3
-.Lcham_128_128_set_decrypt_key_aligned3:
-    lw a2, 8(a1)
-.Lcham_128_128_set_decrypt_key_accessed3:
-    srli a3, a2, 31
-    slli a4, a2, 1
-    or a3, a3, a4
-    xor a3, a2, a3
-    srli a4, a2, 24
-    slli a5, a2, 8
-    or a4, a4, a5
-    xor a4, a3, a4
-    sw a4, 20(a0)
-    srli a4, a2, 21
-    slli a2, a2, 11
-    or a2, a4, a2
-    xor a2, a3, a2
-    sw a2, 0(a0)
-    andi a3, a1, 3
-    beqz a3, .Lcham_128_128_set_decrypt_key_aligned4
-    lbu a2, 12(a1)
-    lbu a3, 13(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    lbu a3, 14(a1)
-    slli a3, a3, 16
-    or a2, a2, a3
-    lbu a3, 15(a1)
-    slli a3, a3, 24
-    or a2, a2, a3
-    j .Lcham_128_128_set_decrypt_key_accessed4
-.Lcham_128_128_set_decrypt_key_aligned4:
-    lw a2, 12(a1)
-.Lcham_128_128_set_decrypt_key_accessed4:
-    srli a1, a2, 31
-    slli a3, a2, 1
-    or a1, a1, a3
-    xor a1, a2, a1
-    srli a3, a2, 24
-    slli a4, a2, 8
-    or a3, a3, a4
-    xor a3, a1, a3
-    sw a3, 16(a0)
-    srli a3, a2, 21
-    slli a2, a2, 11
-    or a2, a3, a2
-    xor a1, a1, a2
-    sw a1, 4(a0)
+    addi sp, sp, -16
+    .cfi_def_cfa_offset 16
+    sw ra, 12(sp)
+    .cfi_offset 1, -4
+    call cham_128_128_set_encrypt_key
+    lw ra, 12(sp)
+    .cfi_restore 1
+    addi sp, sp, 16
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size cham_128_128_set_decrypt_key, . - cham_128_128_set_decrypt_key
@@ -6650,7 +6544,7 @@ cham_128_128_set_decrypt_key:
     .section .text.cham_128_128_decrypt, "ax", %progbits
     .global cham_128_128_decrypt
     .type cham_128_128_decrypt, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_decrypt:
     .cfi_startproc
     andi a7, a2, 3
@@ -6709,7 +6603,7 @@ cham_128_128_decrypt:
     srli a6, a3, 24
     slli a7, a3, 8
     or a6, a6, a7
-    lw a7, 0(a0)
+    lw a7, 28(a0)
     xor a6, a6, a7
     sub a2, a2, a6
     xori a2, a2, 111
@@ -6720,7 +6614,7 @@ cham_128_128_decrypt:
     srli a6, a2, 31
     slli t0, a2, 1
     or a6, a6, t0
-    lw t0, 4(a0)
+    lw t0, 24(a0)
     xor a6, a6, t0
     sub a5, a5, a6
     xori a5, a5, 110
@@ -6731,7 +6625,7 @@ cham_128_128_decrypt:
     srli a6, a5, 24
     slli t1, a5, 8
     or a6, a6, t1
-    lw t1, 8(a0)
+    lw t1, 20(a0)
     xor a6, a6, t1
     sub a4, a4, a6
     xori a4, a4, 109
@@ -6742,7 +6636,7 @@ cham_128_128_decrypt:
     srli a6, a4, 31
     slli t2, a4, 1
     or a6, a6, t2
-    lw t2, 12(a0)
+    lw t2, 16(a0)
     xor a6, a6, t2
     sub a3, a3, a6
     xori a3, a3, 108
@@ -6753,7 +6647,7 @@ cham_128_128_decrypt:
     srli a6, a3, 24
     slli t3, a3, 8
     or a6, a6, t3
-    lw t3, 16(a0)
+    lw t3, 12(a0)
     xor a6, a6, t3
     sub a2, a2, a6
     xori a2, a2, 107
@@ -6764,7 +6658,7 @@ cham_128_128_decrypt:
     srli a6, a2, 31
     slli t4, a2, 1
     or a6, a6, t4
-    lw t4, 20(a0)
+    lw t4, 8(a0)
     xor a6, a6, t4
     sub a5, a5, a6
     xori a5, a5, 106
@@ -6775,7 +6669,7 @@ cham_128_128_decrypt:
     srli a6, a5, 24
     slli t5, a5, 8
     or a6, a6, t5
-    lw t5, 24(a0)
+    lw t5, 4(a0)
     xor a6, a6, t5
     sub a4, a4, a6
     xori a4, a4, 105
@@ -6786,7 +6680,7 @@ cham_128_128_decrypt:
     srli a6, a4, 31
     slli t6, a4, 1
     or a6, a6, t6
-    lw a0, 28(a0)
+    lw a0, 0(a0)
     xor a6, a6, a0
     sub a3, a3, a6
     xori a3, a3, 104
@@ -7880,7 +7774,7 @@ cham_128_128_decrypt:
     .section .text.cham_128_128_decrypt_blocks, "ax", %progbits
     .global cham_128_128_decrypt_blocks
     .type cham_128_128_decrypt_blocks, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_decrypt_blocks:
     .cfi_startproc
     addi sp, sp, -48
@@ -7905,14 +7799,14 @@ cham_128_128_decrypt_blocks:
     .cfi_offset 23, -36
     sw s8, 8(sp)
     .cfi_offset 24, -40
-    lw a4, 0(a0)
-    lw a5, 4(a0)
-    lw a6, 8(a0)
-    lw a7, 12(a0)
-    lw t0, 16(a0)
-    lw t1, 20(a0)
-    lw t2, 24(a0)
-    lw t3, 28(a0)
+    lw a4, 28(a0)
+    lw a5, 24(a0)
+    lw a6, 20(a0)
+    lw a7, 16(a0)
+    lw t0, 12(a0)
+    lw t1, 8(a0)
+    lw t2, 4(a0)
+    lw t3, 0(a0)
     li t4, 2
     bgeu a3, t4, .Lcham_128_128_decrypt_blocks_past4
     j .Lcham_128_128_decrypt_blocks_done1
@@ -10263,7 +10157,7 @@ cham_128_128_decrypt_blocks:
     .section .text.cham_128_128_ctr_init, "ax", %progbits
     .global cham_128_128_ctr_init
     .type cham_128_128_ctr_init, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_ctr_init:
     .cfi_startproc
     li a2, 0
@@ -10298,7 +10192,7 @@ cham_128_128_ctr_init:
     .section .text.cham_128_128_ctr_update, "ax", %progbits
     .global cham_128_128_ctr_update
     .type cham_128_128_ctr_update, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_ctr_update:
     .cfi_startproc
     addi sp, sp, -32
@@ -10426,7 +10320,7 @@ cham_128_128_ctr_update:
     .section .text.cham_128_128_wipe_key, "ax", %progbits
     .global cham_128_128_wipe_key
     .type cham_128_128_wipe_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_wipe_key:
     .cfi_startproc
     li a1, 0
@@ -10450,7 +10344,7 @@ cham_128_128_wipe_key:
     .section .text.cham_128_128_wipe_decrypt_key, "ax", %progbits
     .global cham_128_128_wipe_decrypt_key
     .type cham_128_128_wipe_decrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_wipe_decrypt_key:
     .cfi_startproc
     li a1, 0
@@ -10474,7 +10368,7 @@ cham_128_128_wipe_decrypt_key:
     .section .text.cham_128_128_wipe_state, "ax", %progbits
     .global cham_128_128_wipe_state
     .type cham_128_128_wipe_state, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_wipe_state:
     .cfi_startproc
     li a1, 0
@@ -10497,7 +10391,7 @@ cham_128_128_wipe_state:
     .section .text.cham_128_128_selftest, "ax", %progbits
     .global cham_128_128_selftest
     .type cham_128_128_selftest, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_selftest:
     .cfi_startproc
     addi sp, sp, -112
@@ -10697,32 +10591,32 @@ cham_128_128_table3:
     .size cham_128_128_table3, . - cham_128_128_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_128_128_set_encrypt_key_0d9d15d3
-    .set cham_128_128_set_encrypt_key_0d9d15d3, cham_128_128_set_encrypt_key
-    .global cham_128_128_encrypt_0d9d15d3
-    .set cham_128_128_encrypt_0d9d15d3, cham_128_128_encrypt
-    .global cham_128_128_encrypt_blocks_0d9d15d3
-    .set cham_128_128_encrypt_blocks_0d9d15d3, cham_128_128_encrypt_blocks
-    .global cham_128_128_ctr_0d9d15d3
-    .set cham_128_128_ctr_0d9d15d3, cham_128_128_ctr
-    .global cham_128_128_set_decrypt_key_0d9d15d3
-    .set cham_128_128_set_decrypt_key_0d9d15d3, cham_128_128_set_decrypt_key
-    .global cham_128_128_decrypt_0d9d15d3
-    .set cham_128_128_decrypt_0d9d15d3, cham_128_128_decrypt
-    .global cham_128_128_decrypt_blocks_0d9d15d3
-    .set cham_128_128_decrypt_blocks_0d9d15d3, cham_128_128_decrypt_blocks
-    .global cham_128_128_ctr_init_0d9d15d3
-    .set cham_128_128_ctr_init_0d9d15d3, cham_128_128_ctr_init
-    .global cham_128_128_ctr_update_0d9d15d3
-    .set cham_128_128_ctr_update_0d9d15d3, cham_128_128_ctr_update
-    .global cham_128_128_wipe_key_0d9d15d3
-    .set cham_128_128_wipe_key_0d9d15d3, cham_128_128_wipe_key
-    .global cham_128_128_wipe_decrypt_key_0d9d15d3
-    .set cham_128_128_wipe_decrypt_key_0d9d15d3, cham_128_128_wipe_decrypt_key
-    .global cham_128_128_wipe_state_0d9d15d3
-    .set cham_128_128_wipe_state_0d9d15d3, cham_128_128_wipe_state
-    .global cham_128_128_selftest_0d9d15d3
-    .set cham_128_128_selftest_0d9d15d3, cham_128_128_selftest
+    .global cham_128_128_set_encrypt_key_7b88f675
+    .set cham_128_128_set_encrypt_key_7b88f675, cham_128_128_set_encrypt_key
+    .global cham_128_128_encrypt_7b88f675
+    .set cham_128_128_encrypt_7b88f675, cham_128_128_encrypt
+    .global cham_128_128_encrypt_blocks_7b88f675
+    .set cham_128_128_encrypt_blocks_7b88f675, cham_128_128_encrypt_blocks
+    .global cham_128_128_ctr_7b88f675
+    .set cham_128_128_ctr_7b88f675, cham_128_128_ctr
+    .global cham_128_128_set_decrypt_key_7b88f675
+    .set cham_128_128_set_decrypt_key_7b88f675, cham_128_128_set_decrypt_key
+    .global cham_128_128_decrypt_7b88f675
+    .set cham_128_128_decrypt_7b88f675, cham_128_128_decrypt
+    .global cham_128_128_decrypt_blocks_7b88f675
+    .set cham_128_128_decrypt_blocks_7b88f675, cham_128_128_decrypt_blocks
+    .global cham_128_128_ctr_init_7b88f675
+    .set cham_128_128_ctr_init_7b88f675, cham_128_128_ctr_init
+    .global cham_128_128_ctr_update_7b88f675
+    .set cham_128_128_ctr_update_7b88f675, cham_128_128_ctr_update
+    .global cham_128_128_wipe_key_7b88f675
+    .set cham_128_128_wipe_key_7b88f675, cham_128_128_wipe_key
+    .global cham_128_128_wipe_decrypt_key_7b88f675
+    .set cham_128_128_wipe_decrypt_key_7b88f675, cham_128_128_wipe_decrypt_key
+    .global cham_128_128_wipe_state_7b88f675
+    .set cham_128_128_wipe_state_7b88f675, cham_128_128_wipe_state
+    .global cham_128_128_selftest_7b88f675
+    .set cham_128_128_selftest_7b88f675, cham_128_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -4,16 +4,20 @@
  * roundsmith emit cham-64-128 --target rv32i --variant fast
  */
 
-#if defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#if defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2 && defined(__ARM_FEATURE_DSP)
 #error "This file is for rv32i; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for rv32i; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for rv32i; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for rv32i; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for rv32i; emit it again with --target aarch64"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for rv32i; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for rv32i; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -28,6 +32,11 @@
 #error "This file is for rv32i; emit it again with --target c"
 #endif
 
+#ifdef __riscv_compressed
+#define CODE_ALIGNMENT 1
+#else
+#define CODE_ALIGNMENT 2
+#endif
     .cfi_sections .debug_frame
 
 /* void cham_64_128_set_encrypt_key(cham_64_128_key *k, const uint8_t *key)
@@ -39,7 +48,7 @@
     .section .text.cham_64_128_set_encrypt_key, "ax", %progbits
     .global cham_64_128_set_encrypt_key
     .type cham_64_128_set_encrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_set_encrypt_key:
     .cfi_startproc
     andi a3, a1, 1
@@ -223,7 +232,7 @@ cham_64_128_set_encrypt_key:
     .section .text.cham_64_128_encrypt, "ax", %progbits
     .global cham_64_128_encrypt
     .type cham_64_128_encrypt, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_encrypt:
     .cfi_startproc
     addi sp, sp, -48
@@ -1099,7 +1108,7 @@ cham_64_128_encrypt:
     .section .text.cham_64_128_encrypt_blocks, "ax", %progbits
     .global cham_64_128_encrypt_blocks
     .type cham_64_128_encrypt_blocks, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_encrypt_blocks:
     .cfi_startproc
     addi sp, sp, -64
@@ -2756,7 +2765,7 @@ cham_64_128_encrypt_blocks:
     .section .text.cham_64_128_ctr, "ax", %progbits
     .global cham_64_128_ctr
     .type cham_64_128_ctr, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_ctr:
     .cfi_startproc
     addi sp, sp, -80
@@ -4505,42 +4514,38 @@ cham_64_128_ctr:
 .Lcham_64_128_ctr_done15:
     addi a1, sp, 16
     li a2, 0
-    mv a3, s0
 .Lcham_64_128_ctr_loop16:
-    add a4, s2, a2
+    add a3, s2, a2
+    lbu a3, 0(a3)
+    add a4, a1, a2
     lbu a4, 0(a4)
-    add a5, a1, a2
-    lbu a5, 0(a5)
-    xor a4, a4, a5
-    add a5, s1, a2
-    sb a4, 0(a5)
+    xor a3, a3, a4
+    add a4, s1, a2
+    sb a3, 0(a4)
     addi a2, a2, 1
     bne a2, a0, .Lcham_64_128_ctr_loop16
     add s1, s1, a0
     add s2, s2, a0
     sub s3, s3, a0
     addi s4, s4, 1
-    mv s0, a3
     bne s3, zero, .Lcham_64_128_ctr_loop12
 .Lcham_64_128_ctr_done12:
     sb s4, 7(s5)
     li a0, 256
     bne s4, a0, .Lcham_64_128_ctr_done17
     li a0, 7
-    mv a1, s0
 .Lcham_64_128_ctr_loop18:
     addi a0, a0, -1
+    add a1, s5, a0
+    lbu a1, 0(a1)
+    addi a1, a1, 1
     add a2, s5, a0
-    lbu a2, 0(a2)
-    addi a2, a2, 1
-    add a3, s5, a0
-    sb a2, 0(a3)
-    andi a2, a2, 255
-    beq a2, zero, .Lcham_64_128_ctr_done19
+    sb a1, 0(a2)
+    andi a1, a1, 255
+    beq a1, zero, .Lcham_64_128_ctr_done19
     li a0, 0
 .Lcham_64_128_ctr_done19:
     bne a0, zero, .Lcham_64_128_ctr_loop18
-    mv s0, a1
 .Lcham_64_128_ctr_done17:
     lw s0, 8(sp)
     beq s0, zero, .Lcham_64_128_ctr_past21
@@ -4583,182 +4588,23 @@ cham_64_128_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in a0, key in a1.
- * Stack: 0 bytes.
+ * Stack: 16 bytes.
  */
     .section .text.cham_64_128_set_decrypt_key, "ax", %progbits
     .global cham_64_128_set_decrypt_key
     .type cham_64_128_set_decrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_set_decrypt_key:
     .cfi_startproc
-    andi a3, a1, 1
-    beqz a3, .Lcham_64_128_set_decrypt_key_aligned1
-    lbu a2, 0(a1)
-    lbu a3, 1(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    j .Lcham_64_128_set_decrypt_key_accessed1
-.Lcham_64_128_set_decrypt_key_aligned1:
-    lhu a2, 0(a1)
-.Lcham_64_128_set_decrypt_key_accessed1:
-    slli a2, a2, 16
-    srli a3, a2, 16
-    or a2, a2, a3
-    srli a3, a2, 15
-    xor a3, a2, a3
-    srli a4, a2, 8
-    xor a4, a3, a4
-    sh a4, 14(a0)
-    srli a2, a2, 5
-    xor a2, a3, a2
-    sh a2, 28(a0)
-    andi a3, a1, 1
-    beqz a3, .Lcham_64_128_set_decrypt_key_aligned2
-    lbu a2, 2(a1)
-    lbu a3, 3(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    j .Lcham_64_128_set_decrypt_key_accessed2
-.Lcham_64_128_set_decrypt_key_aligned2:
-    lhu a2, 2(a1)
-.Lcham_64_128_set_decrypt_key_accessed2:
-    slli a2, a2, 16
-    srli a3, a2, 16
-    or a2, a2, a3
-    srli a3, a2, 15
-    xor a3, a2, a3
-    srli a4, a2, 8
-    xor a4, a3, a4
-    sh a4, 12(a0)
-    srli a2, a2, 5
-    xor a2, a3, a2
-    sh a2, 30(a0)
-    andi a3, a1, 1
-    beqz a3, .Lcham_64_128_set_decrypt_key_aligned3
-    lbu a2, 4(a1)
-    lbu a3, 5(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    j .Lcham_64_128_set_decrypt_key_accessed3
-.Lcham_64_128_set_decrypt_key_aligned3:
-    lhu a2, 4(a1)
-.Lcham_64_128_set_decrypt_key_accessed3:
-    slli a2, a2, 16
-    srli a3, a2, 16
-    or a2, a2, a3
-    srli a3, a2, 15
-    xor a3, a2, a3
-    srli a4, a2, 8
-    xor a4, a3, a4
-    sh a4, 10(a0)
-    srli a2, a2, 5
-    xor a2, a3, a2
-    sh a2, 24(a0)
-    andi a3, a1, 1
-    beqz a3, .Lcham_64_128_set_decrypt_key_aligned4
-    lbu a2, 6(a1)
-    lbu a3, 7(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    j .Lcham_64_128_set_decrypt_key_accessed4
-.Lcham_64_128_set_decrypt_key_aligned4:
-    lhu a2, 6(a1)
-.Lcham_64_128_set_decrypt_key_accessed4:
-    slli a2, a2, 16
-    srli a3, a2, 16
-    or a2, a2, a3
-    srli a3, a2, 15
-    xor a3, a2, a3
-    srli a4, a2, 8
-    xor a4, a3, a4
-    sh a4, 8(a0)
-    srli a2, a2, 5
-    xor a2, a3, a2
-    sh a2, 26(a0)
-    andi a3, a1, 1
-    beqz a3, .Lcham_64_128_set_decrypt_key_aligned5
-    lbu a2, 8(a1)
-    lbu a3, 9(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    j .Lcham_64_128_set_decrypt_key_accessed5
-.Lcham_64_128_set_decrypt_key_aligned5:
-    lhu a2, 8(a1)
-.Lcham_64_128_set_decrypt_key_accessed5:
-    slli a2, a2, 16
-    srli a3, a2, 16
-    or a2, a2, a3
-    srli a3, a2, 15
-    xor a3, a2, a3
-    srli a4, a2, 8
-    xor a4, a3, a4
-    sh a4, 6(a0)
-    srli a2, a2, 5
-    xor a2, a3, a2
-    sh a2, 20(a0)
-    andi a3, a1, 1
-    beqz a3, .Lcham_64_128_set_decrypt_key_aligned6
-    lbu a2, 10(a1)
-    lbu a3, 11(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    j .Lcham_64_128_set_decrypt_key_accessed6
-.Lcham_64_128_set_decrypt_key_aligned6:
-    lhu a2, 10(a1)
-.Lcham_64_128_set_decrypt_key_accessed6:
-    slli a2, a2, 16
-    srli a3, a2, 16
-    or a2, a2, a3
-    srli a3, a2, 15
-    xor a3, a2, a3
-    srli a4, a2, 8
-    xor a4, a3, a4
-    sh a4, 4(a0)
-    srli a2, a2, 5
-    xor a2, a3, a2
-    sh a2, 22(a0)
-    andi a3, a1, 1
-    beqz a3, .Lcham_64_128_set_decrypt_key_aligned7
-    lbu a2, 12(a1)
-    lbu a3, 13(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    j .Lcham_64_128_set_decrypt_key_accessed7
-.Lcham_64_128_set_decrypt_key_aligned7:
-    lhu a2, 12(a1)
-.Lcham_64_128_set_decrypt_key_accessed7:
-    slli a2, a2, 16
-    srli a3, a2, 16
-    or a2, a2, a3
-    srli a3, a2, 15
-    xor a3, a2, a3
-    srli a4, a2, 8
-    xor a4, a3, a4
-    sh a4, 2(a0)
-    srli a2, a2, 5
-    xor a2, a3, a2
-    sh a2, 16(a0)
-    andi a3, a1, 1
-    beqz a3, .Lcham_64_128_set_decrypt_key_aligned8
-    lbu a2, 14(a1)
-    lbu a3, 15(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    j .Lcham_64_128_set_decrypt_key_accessed8
-.Lcham_64_128_set_decrypt_key_aligned8:
-    lhu a2, 14(a1)
-.Lcham_64_128_set_decrypt_key_accessed8:
-    slli a2, a2, 16
-    srli a1, a2, 16
-    or a1, a2, a1
-    srli a2, a1, 15
-    xor a2, a1, a2
-    srli a3, a1, 8
-    xor a3, a2, a3
-    sh a3, 0(a0)
-    srli a1, a1, 5
-    xor a1, a2, a1
-    sh a1, 18(a0)
+    addi sp, sp, -16
+    .cfi_def_cfa_offset 16
+    sw ra, 12(sp)
+    .cfi_offset 1, -4
+    call cham_64_128_set_encrypt_key
+    lw ra, 12(sp)
+    .cfi_restore 1
+    addi sp, sp, 16
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size cham_64_128_set_decrypt_key, . - cham_64_128_set_decrypt_key
@@ -4772,7 +4618,7 @@ cham_64_128_set_decrypt_key:
     .section .text.cham_64_128_decrypt, "ax", %progbits
     .global cham_64_128_decrypt
     .type cham_64_128_decrypt, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_decrypt:
     .cfi_startproc
     addi sp, sp, -32
@@ -4824,7 +4670,7 @@ cham_64_128_decrypt:
     srli a6, a3, 16
     or a3, a3, a6
     srli a3, a3, 8
-    lhu a6, 0(a0)
+    lhu a6, 14(a0)
     xor a7, a3, a6
     srli a2, a2, 1
     sub a2, a2, a7
@@ -4838,7 +4684,7 @@ cham_64_128_decrypt:
     or a2, a2, a7
     srli a7, a2, 15
     srli a5, a5, 8
-    lhu t0, 2(a0)
+    lhu t0, 12(a0)
     xor a7, a7, t0
     sub a5, a5, a7
     /* round 85: state a4 */
@@ -4850,7 +4696,7 @@ cham_64_128_decrypt:
     srli a7, a5, 16
     or a5, a5, a7
     srli a5, a5, 8
-    lhu a7, 4(a0)
+    lhu a7, 10(a0)
     xor t1, a5, a7
     srli a4, a4, 1
     sub a4, a4, t1
@@ -4860,7 +4706,7 @@ cham_64_128_decrypt:
     srli t1, a4, 16
     or a4, a4, t1
     srli t1, a4, 15
-    lhu t2, 6(a0)
+    lhu t2, 8(a0)
     xor t1, t1, t2
     sub a3, a3, t1
     xori a3, a3, 84
@@ -4869,7 +4715,7 @@ cham_64_128_decrypt:
     srli t1, a3, 16
     or a3, a3, t1
     srli a3, a3, 8
-    lhu t1, 8(a0)
+    lhu t1, 6(a0)
     xor t3, a3, t1
     srli a2, a2, 1
     sub a2, a2, t3
@@ -4879,7 +4725,7 @@ cham_64_128_decrypt:
     srli t3, a2, 16
     or a2, a2, t3
     srli t3, a2, 15
-    lhu t4, 10(a0)
+    lhu t4, 4(a0)
     xor t3, t3, t4
     sub a5, a5, t3
     xori a5, a5, 82
@@ -4888,7 +4734,7 @@ cham_64_128_decrypt:
     srli t3, a5, 16
     or a5, a5, t3
     srli a5, a5, 8
-    lhu t3, 12(a0)
+    lhu t3, 2(a0)
     xor t5, a5, t3
     srli a4, a4, 1
     sub a4, a4, t5
@@ -4898,7 +4744,7 @@ cham_64_128_decrypt:
     srli t5, a4, 16
     or a4, a4, t5
     srli t5, a4, 15
-    lhu t6, 14(a0)
+    lhu t6, 0(a0)
     xor t5, t5, t6
     sub a3, a3, t5
     xori a3, a3, 80
@@ -4907,7 +4753,7 @@ cham_64_128_decrypt:
     srli t5, a3, 16
     or a3, a3, t5
     srli a3, a3, 8
-    lhu t5, 16(a0)
+    lhu t5, 30(a0)
     xor s0, a3, t5
     srli a2, a2, 1
     sub a2, a2, s0
@@ -4917,7 +4763,7 @@ cham_64_128_decrypt:
     srli s0, a2, 16
     or a2, a2, s0
     srli s0, a2, 15
-    lhu s1, 18(a0)
+    lhu s1, 28(a0)
     xor s0, s0, s1
     sub a5, a5, s0
     xori a5, a5, 78
@@ -4926,7 +4772,7 @@ cham_64_128_decrypt:
     srli s0, a5, 16
     or a5, a5, s0
     srli a5, a5, 8
-    lhu s0, 20(a0)
+    lhu s0, 26(a0)
     xor s2, a5, s0
     srli a4, a4, 1
     sub a4, a4, s2
@@ -4936,7 +4782,7 @@ cham_64_128_decrypt:
     srli s2, a4, 16
     or a4, a4, s2
     srli s2, a4, 15
-    lhu s3, 22(a0)
+    lhu s3, 24(a0)
     xor s2, s2, s3
     sub a3, a3, s2
     xori a3, a3, 76
@@ -4945,7 +4791,7 @@ cham_64_128_decrypt:
     srli s2, a3, 16
     or a3, a3, s2
     srli a3, a3, 8
-    lhu s2, 24(a0)
+    lhu s2, 22(a0)
     xor s4, a3, s2
     srli a2, a2, 1
     sub a2, a2, s4
@@ -4955,7 +4801,7 @@ cham_64_128_decrypt:
     srli s4, a2, 16
     or a2, a2, s4
     srli s4, a2, 15
-    lhu s5, 26(a0)
+    lhu s5, 20(a0)
     xor s4, s4, s5
     sub a5, a5, s4
     xori a5, a5, 74
@@ -4964,7 +4810,7 @@ cham_64_128_decrypt:
     srli s4, a5, 16
     or a5, a5, s4
     srli a5, a5, 8
-    lhu s4, 28(a0)
+    lhu s4, 18(a0)
     xor s6, a5, s4
     srli a4, a4, 1
     sub a4, a4, s6
@@ -4974,7 +4820,7 @@ cham_64_128_decrypt:
     srli s6, a4, 16
     or a4, a4, s6
     srli s6, a4, 15
-    lhu a0, 30(a0)
+    lhu a0, 16(a0)
     xor s6, s6, a0
     sub a3, a3, s6
     xori a3, a3, 72
@@ -5640,7 +5486,7 @@ cham_64_128_decrypt:
     .section .text.cham_64_128_decrypt_blocks, "ax", %progbits
     .global cham_64_128_decrypt_blocks
     .type cham_64_128_decrypt_blocks, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_decrypt_blocks:
     .cfi_startproc
     addi sp, sp, -64
@@ -5672,19 +5518,19 @@ cham_64_128_decrypt_blocks:
     sw s11, 12(sp)
     .cfi_offset 27, -52
     sw a0, 0(sp)
-    lhu a4, 0(a0)
-    lhu a5, 2(a0)
-    lhu a6, 4(a0)
-    lhu a7, 6(a0)
-    lhu t0, 8(a0)
-    lhu t1, 10(a0)
-    lhu t2, 12(a0)
-    lhu t3, 14(a0)
-    lhu t4, 16(a0)
-    lhu t5, 18(a0)
-    lhu t6, 20(a0)
-    lhu s0, 22(a0)
-    lhu s1, 24(a0)
+    lhu a4, 14(a0)
+    lhu a5, 12(a0)
+    lhu a6, 10(a0)
+    lhu a7, 8(a0)
+    lhu t0, 6(a0)
+    lhu t1, 4(a0)
+    lhu t2, 2(a0)
+    lhu t3, 0(a0)
+    lhu t4, 30(a0)
+    lhu t5, 28(a0)
+    lhu t6, 26(a0)
+    lhu s0, 24(a0)
+    lhu s1, 22(a0)
     li s2, 2
     sw s2, 4(sp)
     bgeu a3, s2, .Lcham_64_128_decrypt_blocks_past4
@@ -5975,7 +5821,7 @@ cham_64_128_decrypt_blocks:
     or s9, s9, s11
     srli s11, s9, 15
     lw ra, 0(sp)
-    lhu s2, 26(ra)
+    lhu s2, 20(ra)
     xor s10, s10, s2
     sub s4, s4, s10
     xor s2, s11, s2
@@ -5991,7 +5837,7 @@ cham_64_128_decrypt_blocks:
     srli s8, s2, 16
     or s2, s2, s8
     srli s2, s2, 8
-    lhu s8, 28(ra)
+    lhu s8, 18(ra)
     xor s10, s4, s8
     xor s8, s2, s8
     srli s3, s3, 1
@@ -6009,7 +5855,7 @@ cham_64_128_decrypt_blocks:
     srli s10, s7, 16
     or s7, s7, s10
     srli s10, s7, 15
-    lhu s11, 30(ra)
+    lhu s11, 16(ra)
     xor s8, s8, s11
     sub a0, a0, s8
     xor s10, s10, s11
@@ -6234,7 +6080,7 @@ cham_64_128_decrypt_blocks:
     srli s10, s9, 16
     or s9, s9, s10
     srli s10, s9, 15
-    lhu s11, 26(ra)
+    lhu s11, 20(ra)
     xor s8, s8, s11
     sub s4, s4, s8
     xor s10, s10, s11
@@ -6250,7 +6096,7 @@ cham_64_128_decrypt_blocks:
     srli s8, s2, 16
     or s2, s2, s8
     srli s2, s2, 8
-    lhu s8, 28(ra)
+    lhu s8, 18(ra)
     xor s10, s4, s8
     xor s8, s2, s8
     srli s3, s3, 1
@@ -6268,7 +6114,7 @@ cham_64_128_decrypt_blocks:
     srli s10, s7, 16
     or s7, s7, s10
     srli s10, s7, 15
-    lhu s11, 30(ra)
+    lhu s11, 16(ra)
     xor s8, s8, s11
     sub a0, a0, s8
     xor s10, s10, s11
@@ -6493,7 +6339,7 @@ cham_64_128_decrypt_blocks:
     srli s10, s9, 16
     or s9, s9, s10
     srli s10, s9, 15
-    lhu s11, 26(ra)
+    lhu s11, 20(ra)
     xor s8, s8, s11
     sub s4, s4, s8
     xor s10, s10, s11
@@ -6509,7 +6355,7 @@ cham_64_128_decrypt_blocks:
     srli s8, s2, 16
     or s2, s2, s8
     srli s2, s2, 8
-    lhu s8, 28(ra)
+    lhu s8, 18(ra)
     xor s10, s4, s8
     xor s8, s2, s8
     srli s3, s3, 1
@@ -6527,7 +6373,7 @@ cham_64_128_decrypt_blocks:
     srli s10, s7, 16
     or s7, s7, s10
     srli s10, s7, 15
-    lhu s11, 30(ra)
+    lhu s11, 16(ra)
     xor s8, s8, s11
     sub a0, a0, s8
     xor s10, s10, s11
@@ -6752,7 +6598,7 @@ cham_64_128_decrypt_blocks:
     srli s10, s9, 16
     or s9, s9, s10
     srli s10, s9, 15
-    lhu s11, 26(ra)
+    lhu s11, 20(ra)
     xor s8, s8, s11
     sub s4, s4, s8
     xor s10, s10, s11
@@ -6768,7 +6614,7 @@ cham_64_128_decrypt_blocks:
     srli s8, s2, 16
     or s2, s2, s8
     srli s2, s2, 8
-    lhu s8, 28(ra)
+    lhu s8, 18(ra)
     xor s10, s4, s8
     xor s8, s2, s8
     srli s3, s3, 1
@@ -6786,7 +6632,7 @@ cham_64_128_decrypt_blocks:
     srli s10, s7, 16
     or s7, s7, s10
     srli s10, s7, 15
-    lhu s11, 30(ra)
+    lhu s11, 16(ra)
     xor s8, s8, s11
     sub a0, a0, s8
     xor s10, s10, s11
@@ -7011,7 +6857,7 @@ cham_64_128_decrypt_blocks:
     srli s10, s9, 16
     or s9, s9, s10
     srli s10, s9, 15
-    lhu s11, 26(ra)
+    lhu s11, 20(ra)
     xor s8, s8, s11
     sub s4, s4, s8
     xor s10, s10, s11
@@ -7027,7 +6873,7 @@ cham_64_128_decrypt_blocks:
     srli s8, s2, 16
     or s2, s2, s8
     srli s2, s2, 8
-    lhu s8, 28(ra)
+    lhu s8, 18(ra)
     xor s10, s4, s8
     xor s8, s2, s8
     srli s3, s3, 1
@@ -7045,7 +6891,7 @@ cham_64_128_decrypt_blocks:
     srli s10, s7, 16
     or s7, s7, s10
     srli s10, s7, 15
-    lhu s11, 30(ra)
+    lhu s11, 16(ra)
     xor s8, s8, s11
     sub a0, a0, s8
     xor s10, s10, s11
@@ -7279,7 +7125,7 @@ cham_64_128_decrypt_blocks:
     .section .text.cham_64_128_ctr_init, "ax", %progbits
     .global cham_64_128_ctr_init
     .type cham_64_128_ctr_init, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_ctr_init:
     .cfi_startproc
     li a2, 0
@@ -7314,7 +7160,7 @@ cham_64_128_ctr_init:
     .section .text.cham_64_128_ctr_update, "ax", %progbits
     .global cham_64_128_ctr_update
     .type cham_64_128_ctr_update, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_ctr_update:
     .cfi_startproc
     addi sp, sp, -32
@@ -7442,7 +7288,7 @@ cham_64_128_ctr_update:
     .section .text.cham_64_128_wipe_key, "ax", %progbits
     .global cham_64_128_wipe_key
     .type cham_64_128_wipe_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_wipe_key:
     .cfi_startproc
     li a1, 0
@@ -7466,7 +7312,7 @@ cham_64_128_wipe_key:
     .section .text.cham_64_128_wipe_decrypt_key, "ax", %progbits
     .global cham_64_128_wipe_decrypt_key
     .type cham_64_128_wipe_decrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_wipe_decrypt_key:
     .cfi_startproc
     li a1, 0
@@ -7490,7 +7336,7 @@ cham_64_128_wipe_decrypt_key:
     .section .text.cham_64_128_wipe_state, "ax", %progbits
     .global cham_64_128_wipe_state
     .type cham_64_128_wipe_state, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_wipe_state:
     .cfi_startproc
     li a1, 0
@@ -7513,7 +7359,7 @@ cham_64_128_wipe_state:
     .section .text.cham_64_128_selftest, "ax", %progbits
     .global cham_64_128_selftest
     .type cham_64_128_selftest, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_selftest:
     .cfi_startproc
     addi sp, sp, -80
@@ -7713,32 +7559,32 @@ cham_64_128_table3:
     .size cham_64_128_table3, . - cham_64_128_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_64_128_set_encrypt_key_c3255f8d
-    .set cham_64_128_set_encrypt_key_c3255f8d, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_c3255f8d
-    .set cham_64_128_encrypt_c3255f8d, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_c3255f8d
-    .set cham_64_128_encrypt_blocks_c3255f8d, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_c3255f8d
-    .set cham_64_128_ctr_c3255f8d, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_c3255f8d
-    .set cham_64_128_set_decrypt_key_c3255f8d, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_c3255f8d
-    .set cham_64_128_decrypt_c3255f8d, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_c3255f8d
-    .set cham_64_128_decrypt_blocks_c3255f8d, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_c3255f8d
-    .set cham_64_128_ctr_init_c3255f8d, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_c3255f8d
-    .set cham_64_128_ctr_update_c3255f8d, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_c3255f8d
-    .set cham_64_128_wipe_key_c3255f8d, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_c3255f8d
-    .set cham_64_128_wipe_decrypt_key_c3255f8d, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_c3255f8d
-    .set cham_64_128_wipe_state_c3255f8d, cham_64_128_wipe_state
-    .global cham_64_128_selftest_c3255f8d
-    .set cham_64_128_selftest_c3255f8d, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_859f5af1
+    .set cham_64_128_set_encrypt_key_859f5af1, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_859f5af1
+    .set cham_64_128_encrypt_859f5af1, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_859f5af1
+    .set cham_64_128_encrypt_blocks_859f5af1, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_859f5af1
+    .set cham_64_128_ctr_859f5af1, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_859f5af1
+    .set cham_64_128_set_decrypt_key_859f5af1, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_859f5af1
+    .set cham_64_128_decrypt_859f5af1, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_859f5af1
+    .set cham_64_128_decrypt_blocks_859f5af1, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_859f5af1
+    .set cham_64_128_ctr_init_859f5af1, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_859f5af1
+    .set cham_64_128_ctr_update_859f5af1, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_859f5af1
+    .set cham_64_128_wipe_key_859f5af1, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_859f5af1
+    .set cham_64_128_wipe_decrypt_key_859f5af1, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_859f5af1
+    .set cham_64_128_wipe_state_859f5af1, cham_64_128_wipe_state
+    .global cham_64_128_selftest_859f5af1
+    .set cham_64_128_selftest_859f5af1, cham_64_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -30,9 +30,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHAM_64_128_PLAIN_NAMES to call the plain symbols.
  */
-#define CHAM_64_128_FINGERPRINT 0xc3255f8d
+#define CHAM_64_128_FINGERPRINT 0x859f5af1
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHAM_64_128_PLAIN_NAMES)
-#define CHAM_64_128_SYMBOL(name) __asm__(#name "_c3255f8d")
+#define CHAM_64_128_SYMBOL(name) __asm__(#name "_859f5af1")
 #else
 #define CHAM_64_128_SYMBOL(name)
 #endif
@@ -86,7 +86,7 @@ void cham_64_128_encrypt_blocks(const cham_64_128_key *k, uint8_t *out, const ui
 void cham_64_128_ctr(const cham_64_128_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     CHAM_64_128_SYMBOL(cham_64_128_ctr);
 
-/* Fills *k from the 16 bytes at key. Stack: 0 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 16 bytes. */
 void cham_64_128_set_decrypt_key(cham_64_128_decrypt_key *k, const uint8_t *key)
     CHAM_64_128_SYMBOL(cham_64_128_set_decrypt_key);
 

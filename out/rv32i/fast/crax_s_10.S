@@ -4,16 +4,20 @@
  * roundsmith emit crax-s-10 --target rv32i --variant fast
  */
 
-#if defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#if defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2 && defined(__ARM_FEATURE_DSP)
 #error "This file is for rv32i; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for rv32i; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for rv32i; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for rv32i; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for rv32i; emit it again with --target aarch64"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for rv32i; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for rv32i; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -28,6 +32,11 @@
 #error "This file is for rv32i; emit it again with --target c"
 #endif
 
+#ifdef __riscv_compressed
+#define CODE_ALIGNMENT 1
+#else
+#define CODE_ALIGNMENT 2
+#endif
     .cfi_sections .debug_frame
 
 /* void crax_s_10_set_encrypt_key(crax_s_10_key *k, const uint8_t *key)
@@ -39,7 +48,7 @@
     .section .text.crax_s_10_set_encrypt_key, "ax", %progbits
     .global crax_s_10_set_encrypt_key
     .type crax_s_10_set_encrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_set_encrypt_key:
     .cfi_startproc
     andi a3, a1, 3
@@ -162,7 +171,7 @@ crax_s_10_set_encrypt_key:
     .section .text.crax_s_10_encrypt, "ax", %progbits
     .global crax_s_10_encrypt
     .type crax_s_10_encrypt, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_encrypt:
     .cfi_startproc
     andi a5, a2, 3
@@ -602,7 +611,7 @@ crax_s_10_encrypt:
     .section .text.crax_s_10_encrypt_blocks, "ax", %progbits
     .global crax_s_10_encrypt_blocks
     .type crax_s_10_encrypt_blocks, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_encrypt_blocks:
     .cfi_startproc
     addi sp, sp, -64
@@ -1504,7 +1513,7 @@ crax_s_10_encrypt_blocks:
     .section .text.crax_s_10_ctr, "ax", %progbits
     .global crax_s_10_ctr
     .type crax_s_10_ctr, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_ctr:
     .cfi_startproc
     addi sp, sp, -80
@@ -2504,42 +2513,38 @@ crax_s_10_ctr:
 .Lcrax_s_10_ctr_done11:
     addi a1, sp, 20
     li a2, 0
-    mv a3, s0
 .Lcrax_s_10_ctr_loop12:
-    add a4, s2, a2
+    add a3, s2, a2
+    lbu a3, 0(a3)
+    add a4, a1, a2
     lbu a4, 0(a4)
-    add a5, a1, a2
-    lbu a5, 0(a5)
-    xor a4, a4, a5
-    add a5, s1, a2
-    sb a4, 0(a5)
+    xor a3, a3, a4
+    add a4, s1, a2
+    sb a3, 0(a4)
     addi a2, a2, 1
     bne a2, a0, .Lcrax_s_10_ctr_loop12
     add s1, s1, a0
     add s2, s2, a0
     sub s3, s3, a0
     addi s4, s4, 1
-    mv s0, a3
     bne s3, zero, .Lcrax_s_10_ctr_loop8
 .Lcrax_s_10_ctr_done8:
     sb s4, 7(s5)
     li a0, 256
     bne s4, a0, .Lcrax_s_10_ctr_done13
     li a0, 7
-    mv a1, s0
 .Lcrax_s_10_ctr_loop14:
     addi a0, a0, -1
+    add a1, s5, a0
+    lbu a1, 0(a1)
+    addi a1, a1, 1
     add a2, s5, a0
-    lbu a2, 0(a2)
-    addi a2, a2, 1
-    add a3, s5, a0
-    sb a2, 0(a3)
-    andi a2, a2, 255
-    beq a2, zero, .Lcrax_s_10_ctr_done15
+    sb a1, 0(a2)
+    andi a1, a1, 255
+    beq a1, zero, .Lcrax_s_10_ctr_done15
     li a0, 0
 .Lcrax_s_10_ctr_done15:
     bne a0, zero, .Lcrax_s_10_ctr_loop14
-    mv s0, a1
 .Lcrax_s_10_ctr_done13:
     lw s0, 8(sp)
     bne s0, zero, .Lcrax_s_10_ctr_loop1
@@ -2580,121 +2585,23 @@ crax_s_10_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in a0, key in a1.
- * Stack: 0 bytes.
+ * Stack: 16 bytes.
  */
     .section .text.crax_s_10_set_decrypt_key, "ax", %progbits
     .global crax_s_10_set_decrypt_key
     .type crax_s_10_set_decrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_set_decrypt_key:
     .cfi_startproc
-    andi a3, a1, 3
-    beqz a3, .Lcrax_s_10_set_decrypt_key_aligned1
-    lbu a2, 4(a1)
-    lbu a3, 5(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    lbu a3, 6(a1)
-    slli a3, a3, 16
-    or a2, a2, a3
-    lbu a3, 7(a1)
-    slli a3, a3, 24
-    or a2, a2, a3
-    j .Lcrax_s_10_set_decrypt_key_accessed1
-.Lcrax_s_10_set_decrypt_key_aligned1:
-    lw a2, 4(a1)
-.Lcrax_s_10_set_decrypt_key_accessed1:
-    sw a2, 0(a0)
-    andi a3, a1, 3
-    beqz a3, .Lcrax_s_10_set_decrypt_key_aligned2
-    lbu a2, 0(a1)
-    lbu a3, 1(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    lbu a3, 2(a1)
-    slli a3, a3, 16
-    or a2, a2, a3
-    lbu a3, 3(a1)
-    slli a3, a3, 24
-    or a2, a2, a3
-    j .Lcrax_s_10_set_decrypt_key_accessed2
-.Lcrax_s_10_set_decrypt_key_aligned2:
-    lw a2, 0(a1)
-.Lcrax_s_10_set_decrypt_key_accessed2:
-    lui a3, 0xbb118
-    addi a3, a3, 1515
-    xor a3, a2, a3
-    sw a3, 4(a0)
-    andi a4, a1, 3
-    beqz a4, .Lcrax_s_10_set_decrypt_key_aligned3
-    lbu a3, 12(a1)
-    lbu a4, 13(a1)
-    slli a4, a4, 8
-    or a3, a3, a4
-    lbu a4, 14(a1)
-    slli a4, a4, 16
-    or a3, a3, a4
-    lbu a4, 15(a1)
-    slli a4, a4, 24
-    or a3, a3, a4
-    j .Lcrax_s_10_set_decrypt_key_accessed3
-.Lcrax_s_10_set_decrypt_key_aligned3:
-    lw a3, 12(a1)
-.Lcrax_s_10_set_decrypt_key_accessed3:
-    sw a3, 8(a0)
-    sw a2, 48(a0)
-    andi a4, a1, 3
-    beqz a4, .Lcrax_s_10_set_decrypt_key_aligned4
-    lbu a3, 8(a1)
-    lbu a4, 9(a1)
-    slli a4, a4, 8
-    or a3, a3, a4
-    lbu a4, 10(a1)
-    slli a4, a4, 16
-    or a3, a3, a4
-    lbu a4, 11(a1)
-    slli a4, a4, 24
-    or a3, a3, a4
-    j .Lcrax_s_10_set_decrypt_key_accessed4
-.Lcrax_s_10_set_decrypt_key_aligned4:
-    lw a3, 8(a1)
-.Lcrax_s_10_set_decrypt_key_accessed4:
-    lui a1, 0xb7e15
-    addi a1, a1, 355
-    xor a1, a3, a1
-    sw a1, 44(a0)
-    lui a1, 0xbf716
-    addi a1, a1, -1918
-    xor a1, a2, a1
-    sw a1, 40(a0)
-    lui a1, 0x38b4e
-    addi a1, a1, -1451
-    xor a1, a3, a1
-    sw a1, 36(a0)
-    lui a1, 0x324e7
-    addi a1, a1, 1852
-    xor a1, a2, a1
-    sw a1, 32(a0)
-    lui a1, 0xbb118
-    addi a1, a1, 1518
-    xor a1, a3, a1
-    sw a1, 28(a0)
-    lui a1, 0xb7e15
-    addi a1, a1, 356
-    xor a1, a2, a1
-    sw a1, 24(a0)
-    lui a1, 0xbf716
-    addi a1, a1, -1913
-    xor a1, a3, a1
-    sw a1, 20(a0)
-    lui a1, 0x38b4e
-    addi a1, a1, -1442
-    xor a1, a2, a1
-    sw a1, 16(a0)
-    lui a1, 0x324e7
-    addi a1, a1, 1841
-    xor a1, a3, a1
-    sw a1, 12(a0)
+    addi sp, sp, -16
+    .cfi_def_cfa_offset 16
+    sw ra, 12(sp)
+    .cfi_offset 1, -4
+    call crax_s_10_set_encrypt_key
+    lw ra, 12(sp)
+    .cfi_restore 1
+    addi sp, sp, 16
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size crax_s_10_set_decrypt_key, . - crax_s_10_set_decrypt_key
@@ -2708,7 +2615,7 @@ crax_s_10_set_decrypt_key:
     .section .text.crax_s_10_decrypt, "ax", %progbits
     .global crax_s_10_decrypt
     .type crax_s_10_decrypt, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_decrypt:
     .cfi_startproc
     andi a5, a2, 3
@@ -2738,13 +2645,13 @@ crax_s_10_decrypt:
     lw a3, 0(a2)
     lw a4, 4(a2)
 .Lcrax_s_10_decrypt_accessed1:
-    lw a2, 4(a0)
+    lw a2, 48(a0)
     /* round 9: state a3 a4; precomputed a2; constant a4 */
     xor a2, a3, a2
     srli a3, a2, 16
     slli a5, a2, 16
     or a3, a3, a5
-    lw a5, 0(a0)
+    lw a5, 4(a0)
     xor a4, a4, a5
     xor a3, a4, a3
     srli a4, a3, 24
@@ -2777,13 +2684,13 @@ crax_s_10_decrypt:
     slli a7, a3, 1
     or a6, a6, a7
     sub a2, a2, a6
-    lw a6, 12(a0)
+    lw a6, 44(a0)
     /* round 8: state a2; precomputed a6 */
     xor a2, a2, a6
     srli a6, a2, 16
     slli a7, a2, 16
     or a6, a6, a7
-    lw a7, 8(a0)
+    lw a7, 12(a0)
     xor a3, a3, a7
     xor a3, a3, a6
     srli a6, a3, 24
@@ -2816,7 +2723,7 @@ crax_s_10_decrypt:
     slli t1, a3, 1
     or t0, t0, t1
     sub a2, a2, t0
-    lw t0, 16(a0)
+    lw t0, 40(a0)
     /* round 7: state a2; precomputed t0 */
     xor a2, a2, t0
     srli t0, a2, 16
@@ -2854,7 +2761,7 @@ crax_s_10_decrypt:
     slli t2, a3, 1
     or t1, t1, t2
     sub a2, a2, t1
-    lw t1, 20(a0)
+    lw t1, 36(a0)
     /* round 6: state a2; precomputed t1 */
     xor a2, a2, t1
     srli t1, a2, 16
@@ -2892,7 +2799,7 @@ crax_s_10_decrypt:
     slli t3, a3, 1
     or t2, t2, t3
     sub a2, a2, t2
-    lw t2, 24(a0)
+    lw t2, 32(a0)
     /* round 5: state a2; precomputed t2 */
     xor a2, a2, t2
     srli t2, a2, 16
@@ -2966,7 +2873,7 @@ crax_s_10_decrypt:
     slli t3, a3, 1
     or a4, a4, t3
     sub a2, a2, a4
-    lw a4, 32(a0)
+    lw a4, 24(a0)
     /* round 3: state a2; precomputed a4 */
     xor a2, a2, a4
     srli a4, a2, 16
@@ -3002,7 +2909,7 @@ crax_s_10_decrypt:
     slli a6, a3, 1
     or a4, a4, a6
     sub a2, a2, a4
-    lw a4, 36(a0)
+    lw a4, 20(a0)
     /* round 2: state a2; precomputed a4 */
     xor a2, a2, a4
     srli a4, a2, 16
@@ -3038,7 +2945,7 @@ crax_s_10_decrypt:
     slli a6, a3, 1
     or a4, a4, a6
     sub a2, a2, a4
-    lw a4, 40(a0)
+    lw a4, 16(a0)
     /* round 1: state a2; precomputed a4 */
     xor a2, a2, a4
     srli a4, a2, 16
@@ -3074,7 +2981,7 @@ crax_s_10_decrypt:
     slli a6, a3, 1
     or a4, a4, a6
     sub a2, a2, a4
-    lw a4, 44(a0)
+    lw a4, 8(a0)
     /* round 0: state a2; precomputed a4 */
     xor a2, a2, a4
     srli a4, a2, 16
@@ -3110,7 +3017,7 @@ crax_s_10_decrypt:
     slli a6, a3, 1
     or a4, a4, a6
     sub a2, a2, a4
-    lw a0, 48(a0)
+    lw a0, 0(a0)
     xor a0, a2, a0
     xor a3, a3, a5
     andi a2, a1, 3
@@ -3148,7 +3055,7 @@ crax_s_10_decrypt:
     .section .text.crax_s_10_decrypt_blocks, "ax", %progbits
     .global crax_s_10_decrypt_blocks
     .type crax_s_10_decrypt_blocks, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_decrypt_blocks:
     .cfi_startproc
     addi sp, sp, -64
@@ -3180,8 +3087,8 @@ crax_s_10_decrypt_blocks:
     sw s11, 12(sp)
     .cfi_offset 27, -52
     sw a0, 0(sp)
-    lw a4, 0(a0)
-    lw a5, 8(a0)
+    lw a4, 4(a0)
+    lw a5, 12(a0)
     lui a6, 0xbb118
     addi a6, a6, 1515
     lui a7, 0x324e7
@@ -3192,16 +3099,16 @@ crax_s_10_decrypt_blocks:
     addi t1, t1, -1920
     lui t2, 0xb7e15
     addi t2, t2, 354
-    lw t3, 4(a0)
-    lw t4, 12(a0)
-    lw t5, 16(a0)
-    lw t6, 20(a0)
-    lw s0, 24(a0)
+    lw t3, 48(a0)
+    lw t4, 44(a0)
+    lw t5, 40(a0)
+    lw t6, 36(a0)
+    lw s0, 32(a0)
     lw s1, 28(a0)
-    lw s2, 32(a0)
-    lw s3, 36(a0)
-    lw s4, 40(a0)
-    lw s5, 44(a0)
+    lw s2, 24(a0)
+    lw s3, 20(a0)
+    lw s4, 16(a0)
+    lw s5, 8(a0)
     li s6, 2
     bltu a3, s6, .Lcrax_s_10_decrypt_blocks_done1
 .Lcrax_s_10_decrypt_blocks_loop1:
@@ -3945,7 +3852,7 @@ crax_s_10_decrypt_blocks:
     sub a0, a0, s10
     sub s8, s8, s11
     lw s10, 0(sp)
-    lw s11, 48(s10)
+    lw s11, 0(s10)
     xor a0, a0, s11
     xor s7, s7, a4
     xor s8, s8, s11
@@ -4048,7 +3955,7 @@ crax_s_10_decrypt_blocks:
     .section .text.crax_s_10_ctr_init, "ax", %progbits
     .global crax_s_10_ctr_init
     .type crax_s_10_ctr_init, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_ctr_init:
     .cfi_startproc
     li a2, 0
@@ -4083,7 +3990,7 @@ crax_s_10_ctr_init:
     .section .text.crax_s_10_ctr_update, "ax", %progbits
     .global crax_s_10_ctr_update
     .type crax_s_10_ctr_update, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_ctr_update:
     .cfi_startproc
     addi sp, sp, -32
@@ -4211,7 +4118,7 @@ crax_s_10_ctr_update:
     .section .text.crax_s_10_wipe_key, "ax", %progbits
     .global crax_s_10_wipe_key
     .type crax_s_10_wipe_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_wipe_key:
     .cfi_startproc
     li a1, 0
@@ -4235,7 +4142,7 @@ crax_s_10_wipe_key:
     .section .text.crax_s_10_wipe_decrypt_key, "ax", %progbits
     .global crax_s_10_wipe_decrypt_key
     .type crax_s_10_wipe_decrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_wipe_decrypt_key:
     .cfi_startproc
     li a1, 0
@@ -4259,7 +4166,7 @@ crax_s_10_wipe_decrypt_key:
     .section .text.crax_s_10_wipe_state, "ax", %progbits
     .global crax_s_10_wipe_state
     .type crax_s_10_wipe_state, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_wipe_state:
     .cfi_startproc
     li a1, 0
@@ -4282,7 +4189,7 @@ crax_s_10_wipe_state:
     .section .text.crax_s_10_selftest, "ax", %progbits
     .global crax_s_10_selftest
     .type crax_s_10_selftest, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_selftest:
     .cfi_startproc
     addi sp, sp, -112
@@ -4482,32 +4389,32 @@ crax_s_10_table3:
     .size crax_s_10_table3, . - crax_s_10_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global crax_s_10_set_encrypt_key_78dca1f4
-    .set crax_s_10_set_encrypt_key_78dca1f4, crax_s_10_set_encrypt_key
-    .global crax_s_10_encrypt_78dca1f4
-    .set crax_s_10_encrypt_78dca1f4, crax_s_10_encrypt
-    .global crax_s_10_encrypt_blocks_78dca1f4
-    .set crax_s_10_encrypt_blocks_78dca1f4, crax_s_10_encrypt_blocks
-    .global crax_s_10_ctr_78dca1f4
-    .set crax_s_10_ctr_78dca1f4, crax_s_10_ctr
-    .global crax_s_10_set_decrypt_key_78dca1f4
-    .set crax_s_10_set_decrypt_key_78dca1f4, crax_s_10_set_decrypt_key
-    .global crax_s_10_decrypt_78dca1f4
-    .set crax_s_10_decrypt_78dca1f4, crax_s_10_decrypt
-    .global crax_s_10_decrypt_blocks_78dca1f4
-    .set crax_s_10_decrypt_blocks_78dca1f4, crax_s_10_decrypt_blocks
-    .global crax_s_10_ctr_init_78dca1f4
-    .set crax_s_10_ctr_init_78dca1f4, crax_s_10_ctr_init
-    .global crax_s_10_ctr_update_78dca1f4
-    .set crax_s_10_ctr_update_78dca1f4, crax_s_10_ctr_update
-    .global crax_s_10_wipe_key_78dca1f4
-    .set crax_s_10_wipe_key_78dca1f4, crax_s_10_wipe_key
-    .global crax_s_10_wipe_decrypt_key_78dca1f4
-    .set crax_s_10_wipe_decrypt_key_78dca1f4, crax_s_10_wipe_decrypt_key
-    .global crax_s_10_wipe_state_78dca1f4
-    .set crax_s_10_wipe_state_78dca1f4, crax_s_10_wipe_state
-    .global crax_s_10_selftest_78dca1f4
-    .set crax_s_10_selftest_78dca1f4, crax_s_10_selftest
+    .global crax_s_10_set_encrypt_key_b4771cb7
+    .set crax_s_10_set_encrypt_key_b4771cb7, crax_s_10_set_encrypt_key
+    .global crax_s_10_encrypt_b4771cb7
+    .set crax_s_10_encrypt_b4771cb7, crax_s_10_encrypt
+    .global crax_s_10_encrypt_blocks_b4771cb7
+    .set crax_s_10_encrypt_blocks_b4771cb7, crax_s_10_encrypt_blocks
+    .global crax_s_10_ctr_b4771cb7
+    .set crax_s_10_ctr_b4771cb7, crax_s_10_ctr
+    .global crax_s_10_set_decrypt_key_b4771cb7
+    .set crax_s_10_set_decrypt_key_b4771cb7, crax_s_10_set_decrypt_key
+    .global crax_s_10_decrypt_b4771cb7
+    .set crax_s_10_decrypt_b4771cb7, crax_s_10_decrypt
+    .global crax_s_10_decrypt_blocks_b4771cb7
+    .set crax_s_10_decrypt_blocks_b4771cb7, crax_s_10_decrypt_blocks
+    .global crax_s_10_ctr_init_b4771cb7
+    .set crax_s_10_ctr_init_b4771cb7, crax_s_10_ctr_init
+    .global crax_s_10_ctr_update_b4771cb7
+    .set crax_s_10_ctr_update_b4771cb7, crax_s_10_ctr_update
+    .global crax_s_10_wipe_key_b4771cb7
+    .set crax_s_10_wipe_key_b4771cb7, crax_s_10_wipe_key
+    .global crax_s_10_wipe_decrypt_key_b4771cb7
+    .set crax_s_10_wipe_decrypt_key_b4771cb7, crax_s_10_wipe_decrypt_key
+    .global crax_s_10_wipe_state_b4771cb7
+    .set crax_s_10_wipe_state_b4771cb7, crax_s_10_wipe_state
+    .global crax_s_10_selftest_b4771cb7
+    .set crax_s_10_selftest_b4771cb7, crax_s_10_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -30,9 +30,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CRAX_S_10_PLAIN_NAMES to call the plain symbols.
  */
-#define CRAX_S_10_FINGERPRINT 0x78dca1f4
+#define CRAX_S_10_FINGERPRINT 0xb4771cb7
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CRAX_S_10_PLAIN_NAMES)
-#define CRAX_S_10_SYMBOL(name) __asm__(#name "_78dca1f4")
+#define CRAX_S_10_SYMBOL(name) __asm__(#name "_b4771cb7")
 #else
 #define CRAX_S_10_SYMBOL(name)
 #endif
@@ -88,7 +88,7 @@ void crax_s_10_encrypt_blocks(const crax_s_10_key *k, uint8_t *out, const uint8_
 void crax_s_10_ctr(const crax_s_10_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     CRAX_S_10_SYMBOL(crax_s_10_ctr);
 
-/* Fills *k from the 16 bytes at key. Stack: 0 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 16 bytes. */
 void crax_s_10_set_decrypt_key(crax_s_10_decrypt_key *k, const uint8_t *key)
     CRAX_S_10_SYMBOL(crax_s_10_set_decrypt_key);
 

@@ -4,16 +4,20 @@
  * roundsmith emit hight --target rv32i --variant fast
  */
 
-#if defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#if defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2 && defined(__ARM_FEATURE_DSP)
 #error "This file is for rv32i; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for rv32i; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for rv32i; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for rv32i; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for rv32i; emit it again with --target aarch64"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for rv32i; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for rv32i; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -28,933 +32,405 @@
 #error "This file is for rv32i; emit it again with --target c"
 #endif
 
+#ifdef __riscv_compressed
+#define CODE_ALIGNMENT 1
+#else
+#define CODE_ALIGNMENT 2
+#endif
     .cfi_sections .debug_frame
 
 /* void hight_set_encrypt_key(hight_key *k, const uint8_t *key)
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in a0, key in a1.
- * Stack: 32 bytes.
+ * Stack: 48 bytes.
  */
     .section .text.hight_set_encrypt_key, "ax", %progbits
     .global hight_set_encrypt_key
     .type hight_set_encrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_set_encrypt_key:
     .cfi_startproc
-    addi sp, sp, -32
-    .cfi_def_cfa_offset 32
-    sw s0, 28(sp)
+    addi sp, sp, -48
+    .cfi_def_cfa_offset 48
+    sw s0, 44(sp)
     .cfi_offset 8, -4
-    sw s1, 24(sp)
+    sw s1, 40(sp)
     .cfi_offset 9, -8
-    sw s2, 20(sp)
+    sw s2, 36(sp)
     .cfi_offset 18, -12
-    sw s3, 16(sp)
+    sw s3, 32(sp)
     .cfi_offset 19, -16
-    sw s4, 12(sp)
+    sw s4, 28(sp)
     .cfi_offset 20, -20
-    sw s5, 8(sp)
+    sw s5, 24(sp)
     .cfi_offset 21, -24
-    sw s6, 4(sp)
+    sw s6, 20(sp)
     .cfi_offset 22, -28
+    sw s7, 16(sp)
+    .cfi_offset 23, -32
+    sw s8, 12(sp)
+    .cfi_offset 24, -36
+    sw s9, 8(sp)
+    .cfi_offset 25, -40
     lbu a2, 14(a1)
-    slli a3, a2, 16
-    lbu a4, 12(a1)
-    or a5, a4, a3
-    sw a5, 0(a0)
-    lbu a5, 15(a1)
+    slli a2, a2, 16
+    lbu a3, 12(a1)
+    or a2, a3, a2
+    sw a2, 0(a0)
+    lbu a2, 15(a1)
+    slli a2, a2, 16
+    lbu a3, 13(a1)
+    or a2, a3, a2
+    sw a2, 4(a0)
+    lbu a2, 2(a1)
+    slli a2, a2, 16
+    lbu a3, 0(a1)
+    or a2, a3, a2
+    sw a2, 264(a0)
+    lbu a2, 3(a1)
+    slli a2, a2, 16
+    lbu a3, 1(a1)
+    or a2, a3, a2
+    sw a2, 268(a0)
+    lla a2, hight_table0
+    lla a3, hight_table1
+    li a4, 4
+.Lhight_set_encrypt_key_loop1:
+    lbu a5, 0(a2)
+    add a5, a1, a5
+    lbu a5, 0(a5)
     slli a6, a5, 16
-    lbu a7, 13(a1)
-    or t0, a7, a6
-    sw t0, 4(a0)
-    lbu t0, 2(a1)
+    or a5, a5, a6
+    lhu a6, 0(a3)
+    add a6, a0, a6
+    sw a5, 0(a6)
+    lbu a5, 1(a2)
+    add a5, a1, a5
+    lbu a5, 0(a5)
+    slli a6, a5, 16
+    or a5, a5, a6
+    lhu a6, 2(a3)
+    add a6, a0, a6
+    sw a5, 0(a6)
+    addi a2, a2, 2
+    addi a3, a3, 4
+    addi a4, a4, -1
+    bne a4, zero, .Lhight_set_encrypt_key_loop1
+    lui a2, 0xff0
+    addi a2, a2, 255
+    li a3, 4
+    lla a4, hight_table2
+    mv a5, a0
+    mv a6, a1
+.Lhight_set_encrypt_key_loop2:
+    lbu a7, 0(a4)
+    add a7, a1, a7
+    lbu a7, 0(a7)
+    lbu t0, 1(a4)
+    add t0, a7, t0
     slli t1, t0, 16
-    lbu t2, 0(a1)
-    or t3, t2, t1
-    sw t3, 264(a0)
-    lbu t3, 3(a1)
-    slli t4, t3, 16
-    lbu t5, 1(a1)
-    or t6, t5, t4
-    sw t6, 268(a0)
-    slli t6, a4, 16
-    or t6, a4, t6
-    sw t6, 272(a0)
-    slli t6, a7, 16
-    or t6, a7, t6
-    sw t6, 276(a0)
-    or a3, a2, a3
-    sw a3, 280(a0)
-    or a6, a5, a6
-    sw a6, 284(a0)
-    slli a3, t2, 16
-    or a3, t2, a3
-    sw a3, 800(a0)
-    slli a3, t5, 16
-    or a3, t5, a3
-    sw a3, 804(a0)
     or t1, t0, t1
-    sw t1, 808(a0)
-    or t4, t3, t4
-    sw t4, 812(a0)
-    addi a3, t2, 90
-    slli a6, a3, 16
-    or a6, a3, a6
-    lui t1, 0xff0
-    addi t1, t1, 255
-    and a6, a6, t1
-    sw a6, 288(a0)
-    addi a6, t5, 109
-    slli t4, a6, 16
-    or t4, a6, t4
-    and t4, t4, t1
-    sw t4, 292(a0)
-    addi t4, t0, 54
-    slli t6, t4, 16
-    or a3, a3, t6
-    and a3, a3, t1
-    sw a3, 8(a0)
-    or t4, t4, t6
-    and t4, t4, t1
+    and t1, t1, a2
+    sw t1, 288(a0)
+    lbu t1, 2(a4)
+    add t1, a1, t1
+    lbu t1, 0(t1)
+    lbu t2, 3(a4)
+    add t2, t1, t2
+    slli t3, t2, 16
+    or t3, t2, t3
+    and t3, t3, a2
+    sw t3, 292(a0)
+    lbu t3, 4(a4)
+    add t3, a1, t3
+    lbu t3, 0(t3)
+    lbu t4, 5(a4)
+    add t4, t3, t4
+    slli t5, t4, 16
+    or t0, t0, t5
+    and t0, t0, a2
+    sw t0, 8(a5)
+    or t4, t4, t5
+    and t4, t4, a2
     sw t4, 296(a0)
-    addi a3, t3, 27
-    slli t4, a3, 16
-    or a6, a6, t4
-    and a6, a6, t1
-    sw a6, 12(a0)
-    or a3, a3, t4
-    and a3, a3, t1
-    sw a3, 300(a0)
-    lbu a3, 4(a1)
-    addi a6, a3, 13
-    slli t4, a6, 16
-    or a6, a6, t4
-    and a6, a6, t1
-    sw a6, 304(a0)
-    lbu a6, 5(a1)
-    addi t6, a6, 6
+    lbu t0, 6(a4)
+    add t0, a1, t0
+    lbu t0, 0(t0)
+    lbu t4, 7(a4)
+    add t4, t0, t4
+    slli t5, t4, 16
+    or t2, t2, t5
+    and t2, t2, a2
+    sw t2, 12(a5)
+    or t4, t4, t5
+    and t4, t4, a2
+    sw t4, 300(a0)
+    lbu t2, 8(a4)
+    add t2, a1, t2
+    lbu t2, 0(t2)
+    lbu t4, 9(a4)
+    add t4, t2, t4
+    slli t5, t4, 16
+    or t4, t4, t5
+    and t4, t4, a2
+    sw t4, 304(a0)
+    lbu t4, 10(a4)
+    add t4, a1, t4
+    lbu t4, 0(t4)
+    lbu t6, 11(a4)
+    add t6, t4, t6
     slli s0, t6, 16
     or s0, t6, s0
-    and s0, s0, t1
+    and s0, s0, a2
     sw s0, 308(a0)
-    lbu s0, 6(a1)
-    addi s1, s0, 3
-    or t4, s1, t4
-    and t4, t4, t1
-    sw t4, 16(a0)
-    slli t4, s1, 16
-    or t4, s1, t4
-    and t4, t4, t1
-    sw t4, 312(a0)
-    lbu t4, 7(a1)
-    addi s1, t4, 65
+    lbu s0, 6(a6)
+    lbu s1, 12(a4)
+    add s1, s0, s1
+    or t5, s1, t5
+    and t5, t5, a2
+    sw t5, 16(a5)
+    slli t5, s1, 16
+    or t5, s1, t5
+    and t5, t5, a2
+    sw t5, 312(a0)
+    lbu t5, 7(a6)
+    lbu s1, 13(a4)
+    add s1, t5, s1
     slli s2, s1, 16
     or t6, t6, s2
-    and t6, t6, t1
-    sw t6, 20(a0)
+    and t6, t6, a2
+    sw t6, 20(a5)
     or s1, s1, s2
-    and s1, s1, t1
+    and s1, s1, a2
     sw s1, 316(a0)
-    lbu t6, 8(a1)
-    addi s1, t6, 96
+    lbu t6, 14(a4)
+    add t6, a1, t6
+    lbu t6, 0(t6)
+    lbu s1, 15(a4)
+    add s1, t6, s1
     slli s2, s1, 16
     or s1, s1, s2
-    and s1, s1, t1
+    and s1, s1, a2
     sw s1, 320(a0)
-    lbu s1, 9(a1)
-    addi s3, s1, 48
+    lbu s1, 16(a4)
+    add s1, a1, s1
+    lbu s1, 0(s1)
+    lbu s3, 17(a4)
+    add s3, s1, s3
     slli s4, s3, 16
     or s4, s3, s4
-    and s4, s4, t1
+    and s4, s4, a2
     sw s4, 324(a0)
-    lbu s4, 10(a1)
-    addi s5, s4, 24
+    lbu s4, 18(a4)
+    add s4, a1, s4
+    lbu s4, 0(s4)
+    lbu s5, 19(a4)
+    add s5, s4, s5
     or s2, s5, s2
-    and s2, s2, t1
-    sw s2, 24(a0)
+    and s2, s2, a2
+    sw s2, 24(a5)
     slli s2, s5, 16
     or s2, s5, s2
-    and s2, s2, t1
+    and s2, s2, a2
     sw s2, 328(a0)
-    lbu a1, 11(a1)
-    addi s2, a1, 76
-    slli s5, s2, 16
-    or s3, s3, s5
-    and s3, s3, t1
-    sw s3, 28(a0)
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 332(a0)
-    addi s2, a4, 102
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 336(a0)
-    addi s2, a7, 51
-    slli s5, s2, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 340(a0)
-    addi s2, a2, 89
-    or s3, s2, s3
-    and s3, s3, t1
-    sw s3, 32(a0)
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 344(a0)
-    addi s2, a5, 44
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 36(a0)
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 348(a0)
-    addi s2, t4, 86
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 352(a0)
-    addi s2, t2, 43
-    slli s5, s2, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 356(a0)
-    addi s2, t5, 21
-    or s3, s2, s3
-    and s3, s3, t1
-    sw s3, 40(a0)
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 360(a0)
-    addi s2, t0, 74
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 44(a0)
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 364(a0)
-    addi s2, t3, 101
-    slli s3, s2, 16
-    or s3, s2, s3
-    and s3, s3, t1
-    sw s3, 368(a0)
-    addi s3, a3, 114
-    slli s5, s3, 16
-    or s3, s3, s5
-    and s3, s3, t1
-    sw s3, 372(a0)
-    addi s3, a6, 57
-    slli s6, s3, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 48(a0)
-    or s3, s3, s6
-    and s3, s3, t1
-    sw s3, 376(a0)
-    addi s2, s0, 28
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 52(a0)
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 380(a0)
-    addi s2, a5, 78
-    slli s3, s2, 16
-    or s3, s2, s3
-    and s3, s3, t1
-    sw s3, 384(a0)
-    addi s3, t6, 103
-    slli s5, s3, 16
-    or s3, s3, s5
-    and s3, s3, t1
-    sw s3, 388(a0)
-    addi s3, s1, 115
-    slli s6, s3, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 56(a0)
-    or s3, s3, s6
-    and s3, s3, t1
-    sw s3, 392(a0)
-    addi s2, s4, 121
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 60(a0)
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 396(a0)
-    addi s2, a1, 60
-    slli s3, s2, 16
-    or s3, s2, s3
-    and s3, s3, t1
-    sw s3, 400(a0)
-    addi s3, a4, 94
-    slli s5, s3, 16
-    or s5, s3, s5
-    and s5, s5, t1
-    sw s5, 404(a0)
-    addi s5, a7, 111
+    lbu s2, 20(a4)
+    add s2, a1, s2
+    lbu s2, 0(s2)
+    lbu s5, 21(a4)
+    add s5, s2, s5
     slli s6, s5, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 64(a0)
-    or s5, s5, s6
-    and s5, s5, t1
-    sw s5, 408(a0)
-    addi s2, a2, 55
-    slli s5, s2, 16
-    or s3, s3, s5
-    and s3, s3, t1
-    sw s3, 68(a0)
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 412(a0)
-    addi s2, s0, 91
-    slli s3, s2, 16
-    or s3, s2, s3
-    and s3, s3, t1
-    sw s3, 416(a0)
-    addi s3, t4, 45
-    slli s5, s3, 16
-    or s5, s3, s5
-    and s5, s5, t1
-    sw s5, 420(a0)
-    addi s5, t2, 22
-    slli s6, s5, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 72(a0)
-    or s5, s5, s6
-    and s5, s5, t1
-    sw s5, 424(a0)
-    addi s2, t5, 11
-    slli s5, s2, 16
-    or s3, s3, s5
-    and s3, s3, t1
-    sw s3, 76(a0)
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 428(a0)
-    addi s2, t0, 5
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 432(a0)
-    addi s2, t3, 66
-    slli s5, s2, 16
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 436(a0)
-    addi s5, a3, 33
-    or s3, s5, s3
-    and s3, s3, t1
-    sw s3, 80(a0)
-    slli s3, s5, 16
-    or s3, s5, s3
-    and s3, s3, t1
-    sw s3, 440(a0)
-    addi s3, a6, 80
-    slli s5, s3, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 84(a0)
-    or s3, s3, s5
-    and s3, s3, t1
-    sw s3, 444(a0)
-    addi s2, a2, 40
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 448(a0)
-    addi s2, a5, 84
-    slli s5, s2, 16
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 452(a0)
-    addi s5, t6, 42
-    or s3, s5, s3
-    and s3, s3, t1
-    sw s3, 88(a0)
-    slli s3, s5, 16
-    or s3, s5, s3
-    and s3, s3, t1
-    sw s3, 456(a0)
-    addi s3, s1, 85
-    slli s5, s3, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 92(a0)
-    or s3, s3, s5
-    and s3, s3, t1
-    sw s3, 460(a0)
-    addi s2, s4, 106
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 464(a0)
-    addi s2, a1, 117
-    slli s5, s2, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 468(a0)
-    addi s2, a4, 122
-    or s3, s2, s3
-    and s3, s3, t1
-    sw s3, 96(a0)
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 472(a0)
-    addi s2, a7, 125
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 100(a0)
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 476(a0)
-    addi s2, a6, 62
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 480(a0)
-    addi s2, s0, 95
-    slli s5, s2, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 484(a0)
-    addi s2, t4, 47
-    or s3, s2, s3
-    and s3, s3, t1
-    sw s3, 104(a0)
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 488(a0)
-    addi s2, t2, 23
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 108(a0)
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 492(a0)
-    addi s2, t5, 75
-    slli s3, s2, 16
-    or s3, s2, s3
-    and s3, s3, t1
-    sw s3, 496(a0)
-    addi s3, t0, 37
-    slli s5, s3, 16
-    or s3, s3, s5
-    and s3, s3, t1
-    sw s3, 500(a0)
-    addi s3, t3, 82
-    slli s6, s3, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 112(a0)
     or s3, s3, s6
-    and s3, s3, t1
-    sw s3, 504(a0)
-    addi s2, a3, 41
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 116(a0)
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 508(a0)
-    addi s2, a7, 20
-    slli s3, s2, 16
-    or s3, s2, s3
-    and s3, s3, t1
-    sw s3, 512(a0)
-    addi s3, a2, 10
-    slli s5, s3, 16
-    or s3, s3, s5
-    and s3, s3, t1
-    sw s3, 516(a0)
-    addi s3, a5, 69
-    slli s6, s3, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 120(a0)
-    or s3, s3, s6
-    and s3, s3, t1
-    sw s3, 520(a0)
-    addi s2, t6, 98
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 124(a0)
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 524(a0)
-    addi s2, s1, 49
-    slli s3, s2, 16
-    or s3, s2, s3
-    and s3, s3, t1
-    sw s3, 528(a0)
-    addi s3, s4, 88
-    slli s5, s3, 16
-    or s5, s3, s5
-    and s5, s5, t1
-    sw s5, 532(a0)
-    addi s5, a1, 108
-    slli s6, s5, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 128(a0)
+    and s3, s3, a2
+    sw s3, 28(a5)
     or s5, s5, s6
-    and s5, s5, t1
-    sw s5, 536(a0)
-    addi s2, a4, 118
-    slli s5, s2, 16
-    or s3, s3, s5
-    and s3, s3, t1
-    sw s3, 132(a0)
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 540(a0)
-    addi s2, a3, 59
-    slli s3, s2, 16
-    or s3, s2, s3
-    and s3, s3, t1
-    sw s3, 544(a0)
-    addi s3, a6, 29
-    slli s5, s3, 16
-    or s5, s3, s5
-    and s5, s5, t1
-    sw s5, 548(a0)
-    addi s5, s0, 14
+    and s5, s5, a2
+    sw s5, 332(a0)
+    lbu s3, 22(a4)
+    add s3, a1, s3
+    lbu s3, 0(s3)
+    lbu s5, 23(a4)
+    add s5, s3, s5
     slli s6, s5, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 136(a0)
     or s5, s5, s6
-    and s5, s5, t1
-    sw s5, 552(a0)
-    addi s2, t4, 71
-    slli s5, s2, 16
-    or s3, s3, s5
-    and s3, s3, t1
-    sw s3, 140(a0)
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 556(a0)
-    addi s2, t2, 99
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 560(a0)
-    addi s2, t5, 113
-    slli s5, s2, 16
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 564(a0)
-    addi s5, t0, 120
-    or s3, s5, s3
-    and s3, s3, t1
-    sw s3, 144(a0)
-    slli s3, s5, 16
-    or s3, s5, s3
-    and s3, s3, t1
-    sw s3, 568(a0)
-    addi s3, t3, 124
-    slli s5, s3, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 148(a0)
-    or s3, s3, s5
-    and s3, s3, t1
-    sw s3, 572(a0)
-    addi s2, a4, 126
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 576(a0)
-    addi s2, a7, 127
-    slli s5, s2, 16
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 580(a0)
-    addi s5, a2, 63
-    or s3, s5, s3
-    and s3, s3, t1
-    sw s3, 152(a0)
-    slli s3, s5, 16
-    or s3, s5, s3
-    and s3, s3, t1
-    sw s3, 584(a0)
-    addi s3, a5, 31
-    slli s5, s3, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 156(a0)
-    or s3, s3, s5
-    and s3, s3, t1
-    sw s3, 588(a0)
-    addi s2, t6, 15
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 592(a0)
-    addi s2, s1, 7
-    slli s5, s2, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 596(a0)
-    addi s2, s4, 67
-    or s3, s2, s3
-    and s3, s3, t1
-    sw s3, 160(a0)
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 600(a0)
-    addi s2, a1, 97
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 164(a0)
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 604(a0)
-    addi s2, t3, 112
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 608(a0)
-    addi s2, a3, 56
-    slli s5, s2, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 612(a0)
-    addi s2, a6, 92
-    or s3, s2, s3
-    and s3, s3, t1
-    sw s3, 168(a0)
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 616(a0)
-    addi s2, s0, 110
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 172(a0)
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 620(a0)
-    addi s2, t4, 119
-    slli s3, s2, 16
-    or s3, s2, s3
-    and s3, s3, t1
-    sw s3, 624(a0)
-    addi s3, t2, 123
-    slli s5, s3, 16
-    or s3, s3, s5
-    and s3, s3, t1
-    sw s3, 628(a0)
-    addi s3, t5, 61
-    slli s6, s3, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 176(a0)
-    or s3, s3, s6
-    and s3, s3, t1
-    sw s3, 632(a0)
-    addi s2, t0, 30
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 180(a0)
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 636(a0)
-    addi s2, a1, 79
-    slli s3, s2, 16
-    or s3, s2, s3
-    and s3, s3, t1
-    sw s3, 640(a0)
-    addi s3, a4, 39
-    slli s5, s3, 16
-    or s3, s3, s5
-    and s3, s3, t1
-    sw s3, 644(a0)
-    addi s3, a7, 83
-    slli s6, s3, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 184(a0)
-    or s3, s3, s6
-    and s3, s3, t1
-    sw s3, 648(a0)
-    addi s2, a2, 105
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 188(a0)
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 652(a0)
-    addi s2, a5, 52
-    slli s3, s2, 16
-    or s3, s2, s3
-    and s3, s3, t1
-    sw s3, 656(a0)
-    addi s3, t6, 26
-    slli s5, s3, 16
-    or s5, s3, s5
-    and s5, s5, t1
-    sw s5, 660(a0)
-    addi s5, s1, 77
-    slli s6, s5, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 192(a0)
-    or s5, s5, s6
-    and s5, s5, t1
-    sw s5, 664(a0)
-    addi s2, s4, 38
-    slli s5, s2, 16
-    or s3, s3, s5
-    and s3, s3, t1
-    sw s3, 196(a0)
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 668(a0)
-    addi s2, t0, 19
-    slli s3, s2, 16
-    or s3, s2, s3
-    and s3, s3, t1
-    sw s3, 672(a0)
-    addi s3, t3, 73
-    slli s5, s3, 16
-    or s5, s3, s5
-    and s5, s5, t1
-    sw s5, 676(a0)
-    addi s5, a3, 36
-    slli s6, s5, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 200(a0)
-    or s5, s5, s6
-    and s5, s5, t1
-    sw s5, 680(a0)
-    addi s2, a6, 18
-    slli s5, s2, 16
-    or s3, s3, s5
-    and s3, s3, t1
-    sw s3, 204(a0)
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 684(a0)
-    addi s2, s0, 9
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 688(a0)
-    addi s2, t4, 4
-    slli s5, s2, 16
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 692(a0)
-    addi s5, t2, 2
-    or s3, s5, s3
-    and s3, s3, t1
-    sw s3, 208(a0)
-    slli s3, s5, 16
-    or s3, s5, s3
-    and s3, s3, t1
-    sw s3, 696(a0)
-    addi s3, t5, 1
-    slli s5, s3, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 212(a0)
-    or s3, s3, s5
-    and s3, s3, t1
-    sw s3, 700(a0)
-    addi s2, s4, 64
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 704(a0)
-    addi s2, a1, 32
-    slli s5, s2, 16
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 708(a0)
-    addi s5, a4, 16
-    or s3, s5, s3
-    and s3, s3, t1
-    sw s3, 216(a0)
-    slli s3, s5, 16
-    or s3, s5, s3
-    and s3, s3, t1
-    sw s3, 712(a0)
-    addi s3, a7, 8
-    slli s5, s3, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 220(a0)
-    or s3, s3, s5
-    and s3, s3, t1
-    sw s3, 716(a0)
-    addi s2, a2, 68
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 720(a0)
-    addi s2, a5, 34
-    slli s5, s2, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 724(a0)
-    addi s2, t6, 17
-    or s3, s2, s3
-    and s3, s3, t1
-    sw s3, 224(a0)
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 728(a0)
-    addi s2, s1, 72
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 228(a0)
-    slli s3, s2, 16
-    or s2, s2, s3
-    and s2, s2, t1
-    sw s2, 732(a0)
-    addi t5, t5, 100
-    slli s2, t5, 16
-    or t5, t5, s2
-    and t5, t5, t1
-    sw t5, 736(a0)
-    addi t0, t0, 50
-    slli t5, t0, 16
-    or t0, t0, t5
-    and t0, t0, t1
-    sw t0, 740(a0)
-    addi t3, t3, 25
-    or s2, t3, s2
-    and s2, s2, t1
-    sw s2, 232(a0)
-    slli t0, t3, 16
-    or t0, t3, t0
-    and t0, t0, t1
-    sw t0, 744(a0)
-    addi a3, a3, 12
-    or t5, a3, t5
-    and t5, t5, t1
-    sw t5, 236(a0)
-    slli t0, a3, 16
-    or a3, a3, t0
-    and a3, a3, t1
-    sw a3, 748(a0)
-    addi a6, a6, 70
-    slli a3, a6, 16
-    or a3, a6, a3
-    and a3, a3, t1
-    sw a3, 752(a0)
-    addi s0, s0, 35
-    slli a3, s0, 16
-    or s0, s0, a3
-    and s0, s0, t1
-    sw s0, 756(a0)
-    addi t4, t4, 81
-    slli t0, t4, 16
-    or a6, a6, t0
-    and a6, a6, t1
-    sw a6, 240(a0)
-    or t0, t4, t0
-    and t0, t0, t1
-    sw t0, 760(a0)
-    addi t2, t2, 104
-    or a3, t2, a3
-    and a3, a3, t1
-    sw a3, 244(a0)
-    slli a3, t2, 16
-    or a3, t2, a3
-    and a3, a3, t1
-    sw a3, 764(a0)
-    addi s1, s1, 116
-    slli a3, s1, 16
-    or a3, s1, a3
-    and a3, a3, t1
-    sw a3, 768(a0)
-    addi s4, s4, 58
-    slli a3, s4, 16
-    or s4, s4, a3
-    and s4, s4, t1
-    sw s4, 772(a0)
-    addi a1, a1, 93
-    slli a6, a1, 16
-    or s1, s1, a6
-    and s1, s1, t1
-    sw s1, 248(a0)
-    or a1, a1, a6
-    and a1, a1, t1
-    sw a1, 776(a0)
-    addi a4, a4, 46
-    or a3, a4, a3
-    and a3, a3, t1
-    sw a3, 252(a0)
-    slli a1, a4, 16
-    or a1, a4, a1
-    and a1, a1, t1
-    sw a1, 780(a0)
-    addi a7, a7, 87
-    slli a1, a7, 16
-    or a1, a7, a1
-    and a1, a1, t1
-    sw a1, 784(a0)
-    addi a2, a2, 107
-    slli a1, a2, 16
-    or a1, a2, a1
-    and a1, a1, t1
-    sw a1, 788(a0)
-    addi a5, a5, 53
-    slli a1, a5, 16
-    or a7, a7, a1
-    and a7, a7, t1
-    sw a7, 256(a0)
-    or a1, a5, a1
-    and a1, a1, t1
-    sw a1, 792(a0)
-    addi t6, t6, 90
-    slli a1, t6, 16
-    or a2, a2, a1
-    and a2, a2, t1
-    sw a2, 260(a0)
-    or a1, t6, a1
-    and a1, a1, t1
-    sw a1, 796(a0)
-    lw s0, 28(sp)
+    and s5, s5, a2
+    sw s5, 336(a0)
+    lbu s5, 24(a4)
+    add s5, a1, s5
+    lbu s5, 0(s5)
+    lbu s7, 25(a4)
+    add s7, s5, s7
+    slli s8, s7, 16
+    or s7, s7, s8
+    and s7, s7, a2
+    sw s7, 340(a0)
+    lbu s7, 14(a6)
+    lbu s9, 26(a4)
+    add s9, s7, s9
+    or s6, s9, s6
+    and s6, s6, a2
+    sw s6, 32(a5)
+    slli s6, s9, 16
+    or s6, s9, s6
+    and s6, s6, a2
+    sw s6, 344(a0)
+    lbu s6, 15(a6)
+    lbu s9, 27(a4)
+    add s9, s6, s9
+    or s8, s9, s8
+    and s8, s8, a2
+    sw s8, 36(a5)
+    slli s8, s9, 16
+    or s8, s9, s8
+    and s8, s8, a2
+    sw s8, 348(a0)
+    lbu s8, 28(a4)
+    add t5, t5, s8
+    slli s8, t5, 16
+    or t5, t5, s8
+    and t5, t5, a2
+    sw t5, 352(a0)
+    lbu t5, 29(a4)
+    add a7, a7, t5
+    slli t5, a7, 16
+    or a7, a7, t5
+    and a7, a7, a2
+    sw a7, 356(a0)
+    lbu a7, 30(a4)
+    add a7, t1, a7
+    or s8, a7, s8
+    and s8, s8, a2
+    sw s8, 40(a5)
+    slli t1, a7, 16
+    or a7, a7, t1
+    and a7, a7, a2
+    sw a7, 360(a0)
+    lbu a7, 31(a4)
+    add a7, t3, a7
+    or t5, a7, t5
+    and t5, t5, a2
+    sw t5, 44(a5)
+    slli t1, a7, 16
+    or a7, a7, t1
+    and a7, a7, a2
+    sw a7, 364(a0)
+    lbu a7, 32(a4)
+    add a7, t0, a7
+    slli t0, a7, 16
+    or t0, a7, t0
+    and t0, t0, a2
+    sw t0, 368(a0)
+    lbu t0, 33(a4)
+    add t0, t2, t0
+    slli t1, t0, 16
+    or t0, t0, t1
+    and t0, t0, a2
+    sw t0, 372(a0)
+    lbu t0, 34(a4)
+    add t0, t4, t0
+    slli t2, t0, 16
+    or a7, a7, t2
+    and a7, a7, a2
+    sw a7, 48(a5)
+    or t0, t0, t2
+    and t0, t0, a2
+    sw t0, 376(a0)
+    lbu a7, 35(a4)
+    add a7, s0, a7
+    or t1, a7, t1
+    and t1, t1, a2
+    sw t1, 52(a5)
+    slli t0, a7, 16
+    or a7, a7, t0
+    and a7, a7, a2
+    sw a7, 380(a0)
+    lbu a7, 36(a4)
+    add a7, s6, a7
+    slli t0, a7, 16
+    or t0, a7, t0
+    and t0, t0, a2
+    sw t0, 384(a0)
+    lbu t0, 37(a4)
+    add t0, t6, t0
+    slli t1, t0, 16
+    or t0, t0, t1
+    and t0, t0, a2
+    sw t0, 388(a0)
+    lbu t0, 38(a4)
+    add t0, s1, t0
+    slli t2, t0, 16
+    or a7, a7, t2
+    and a7, a7, a2
+    sw a7, 56(a5)
+    or t0, t0, t2
+    and t0, t0, a2
+    sw t0, 392(a0)
+    lbu a7, 39(a4)
+    add a7, s4, a7
+    or t1, a7, t1
+    and t1, t1, a2
+    sw t1, 60(a5)
+    slli t0, a7, 16
+    or a7, a7, t0
+    and a7, a7, a2
+    sw a7, 396(a0)
+    lbu a7, 40(a4)
+    add a7, s2, a7
+    slli t0, a7, 16
+    or t0, a7, t0
+    and t0, t0, a2
+    sw t0, 400(a0)
+    lbu t0, 41(a4)
+    add t0, s3, t0
+    slli t1, t0, 16
+    or t1, t0, t1
+    and t1, t1, a2
+    sw t1, 404(a0)
+    lbu t1, 42(a4)
+    add t1, s5, t1
+    slli t2, t1, 16
+    or a7, a7, t2
+    and a7, a7, a2
+    sw a7, 64(a5)
+    or t1, t1, t2
+    and t1, t1, a2
+    sw t1, 408(a0)
+    lbu a7, 43(a4)
+    add a7, s7, a7
+    slli t1, a7, 16
+    or t0, t0, t1
+    and t0, t0, a2
+    sw t0, 68(a5)
+    or a7, a7, t1
+    and a7, a7, a2
+    sw a7, 412(a0)
+    addi a0, a0, 128
+    addi a5, a5, 64
+    addi a6, a6, -2
+    addi a4, a4, 44
+    addi a3, a3, -1
+    bne a3, zero, .Lhight_set_encrypt_key_loop2
+    lw s0, 44(sp)
     .cfi_restore 8
-    lw s1, 24(sp)
+    lw s1, 40(sp)
     .cfi_restore 9
-    lw s2, 20(sp)
+    lw s2, 36(sp)
     .cfi_restore 18
-    lw s3, 16(sp)
+    lw s3, 32(sp)
     .cfi_restore 19
-    lw s4, 12(sp)
+    lw s4, 28(sp)
     .cfi_restore 20
-    lw s5, 8(sp)
+    lw s5, 24(sp)
     .cfi_restore 21
-    lw s6, 4(sp)
+    lw s6, 20(sp)
     .cfi_restore 22
-    addi sp, sp, 32
+    lw s7, 16(sp)
+    .cfi_restore 23
+    lw s8, 12(sp)
+    .cfi_restore 24
+    lw s9, 8(sp)
+    .cfi_restore 25
+    addi sp, sp, 48
     .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
@@ -969,7 +445,7 @@ hight_set_encrypt_key:
     .section .text.hight_encrypt, "ax", %progbits
     .global hight_encrypt
     .type hight_encrypt, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_encrypt:
     .cfi_startproc
     lbu a3, 0(a2)
@@ -1870,7 +1346,7 @@ hight_encrypt:
     .section .text.hight_encrypt_blocks, "ax", %progbits
     .global hight_encrypt_blocks
     .type hight_encrypt_blocks, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_encrypt_blocks:
     .cfi_startproc
     addi sp, sp, -64
@@ -3613,7 +3089,7 @@ hight_encrypt_blocks:
     .section .text.hight_ctr, "ax", %progbits
     .global hight_ctr
     .type hight_ctr, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_ctr:
     .cfi_startproc
     addi sp, sp, -112
@@ -5410,42 +4886,38 @@ hight_ctr:
 .Lhight_ctr_done8:
     addi a1, sp, 48
     li a2, 0
-    mv a3, s0
 .Lhight_ctr_loop9:
-    add a4, s2, a2
+    add a3, s2, a2
+    lbu a3, 0(a3)
+    add a4, a1, a2
     lbu a4, 0(a4)
-    add a5, a1, a2
-    lbu a5, 0(a5)
-    xor a4, a4, a5
-    add a5, s1, a2
-    sb a4, 0(a5)
+    xor a3, a3, a4
+    add a4, s1, a2
+    sb a3, 0(a4)
     addi a2, a2, 1
     bne a2, a0, .Lhight_ctr_loop9
     add s1, s1, a0
     add s2, s2, a0
     sub s3, s3, a0
     addi s4, s4, 1
-    mv s0, a3
     bne s3, zero, .Lhight_ctr_loop7
 .Lhight_ctr_done7:
     sb s4, 7(s5)
     li a0, 256
     bne s4, a0, .Lhight_ctr_done10
     li a0, 7
-    mv a1, s0
 .Lhight_ctr_loop11:
     addi a0, a0, -1
+    add a1, s5, a0
+    lbu a1, 0(a1)
+    addi a1, a1, 1
     add a2, s5, a0
-    lbu a2, 0(a2)
-    addi a2, a2, 1
-    add a3, s5, a0
-    sb a2, 0(a3)
-    andi a2, a2, 255
-    beq a2, zero, .Lhight_ctr_done12
+    sb a1, 0(a2)
+    andi a1, a1, 255
+    beq a1, zero, .Lhight_ctr_done12
     li a0, 0
 .Lhight_ctr_done12:
     bne a0, zero, .Lhight_ctr_loop11
-    mv s0, a1
 .Lhight_ctr_done10:
     lw s0, 8(sp)
     beq s0, zero, .Lhight_ctr_past14
@@ -5488,30 +4960,42 @@ hight_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in a0, key in a1.
- * Stack: 32 bytes.
+ * Stack: 64 bytes.
  */
     .section .text.hight_set_decrypt_key, "ax", %progbits
     .global hight_set_decrypt_key
     .type hight_set_decrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_set_decrypt_key:
     .cfi_startproc
-    addi sp, sp, -32
-    .cfi_def_cfa_offset 32
-    sw s0, 28(sp)
-    .cfi_offset 8, -4
-    sw s1, 24(sp)
-    .cfi_offset 9, -8
-    sw s2, 20(sp)
-    .cfi_offset 18, -12
-    sw s3, 16(sp)
-    .cfi_offset 19, -16
-    sw s4, 12(sp)
-    .cfi_offset 20, -20
-    sw s5, 8(sp)
-    .cfi_offset 21, -24
-    sw s6, 4(sp)
-    .cfi_offset 22, -28
+    addi sp, sp, -64
+    .cfi_def_cfa_offset 64
+    sw ra, 60(sp)
+    .cfi_offset 1, -4
+    sw s0, 56(sp)
+    .cfi_offset 8, -8
+    sw s1, 52(sp)
+    .cfi_offset 9, -12
+    sw s2, 48(sp)
+    .cfi_offset 18, -16
+    sw s3, 44(sp)
+    .cfi_offset 19, -20
+    sw s4, 40(sp)
+    .cfi_offset 20, -24
+    sw s5, 36(sp)
+    .cfi_offset 21, -28
+    sw s6, 32(sp)
+    .cfi_offset 22, -32
+    sw s7, 28(sp)
+    .cfi_offset 23, -36
+    sw s8, 24(sp)
+    .cfi_offset 24, -40
+    sw s9, 20(sp)
+    .cfi_offset 25, -44
+    sw s10, 16(sp)
+    .cfi_offset 26, -48
+    sw s11, 12(sp)
+    .cfi_offset 27, -52
     lbu a2, 3(a1)
     slli a3, a2, 16
     lbu a4, 1(a1)
@@ -5530,885 +5014,370 @@ hight_set_decrypt_key:
     lbu t3, 12(a1)
     slli t4, t3, 16
     lbu t5, 14(a1)
-    or t6, t5, t4
-    sw t6, 268(a0)
-    or a3, a2, a3
-    sw a3, 272(a0)
-    or a6, a5, a6
-    sw a6, 276(a0)
-    slli a3, a4, 16
-    or a3, a4, a3
-    sw a3, 280(a0)
-    slli a3, a7, 16
-    or a3, a7, a3
-    sw a3, 284(a0)
-    or t1, t0, t1
-    sw t1, 800(a0)
-    slli a3, t5, 16
-    or a3, t5, a3
-    sw a3, 804(a0)
-    slli a3, t2, 16
-    or a3, t2, a3
-    sw a3, 808(a0)
-    or t4, t3, t4
-    sw t4, 812(a0)
-    addi a3, a7, 90
-    slli a6, a3, 16
-    or a3, a3, a6
-    lui t1, 0xff0
-    addi t1, t1, 255
-    and a3, a3, t1
-    sw a3, 796(a0)
-    addi a3, a4, 109
-    slli t4, a3, 16
-    or t4, a3, t4
-    and t4, t4, t1
-    sw t4, 792(a0)
-    addi t4, a5, 54
-    or a6, t4, a6
-    and a6, a6, t1
-    sw a6, 260(a0)
-    slli a6, t4, 16
-    or a6, t4, a6
-    and a6, a6, t1
-    sw a6, 788(a0)
-    addi a6, a2, 27
-    slli t4, a6, 16
-    or a3, a3, t4
-    and a3, a3, t1
-    sw a3, 256(a0)
-    or a6, a6, t4
-    and a6, a6, t1
-    sw a6, 784(a0)
-    lbu a3, 4(a1)
-    addi a6, a3, 13
-    slli t4, a6, 16
-    or a6, a6, t4
-    and a6, a6, t1
-    sw a6, 780(a0)
-    lbu a6, 5(a1)
-    addi t6, a6, 6
-    slli s0, t6, 16
-    or s0, t6, s0
-    and s0, s0, t1
-    sw s0, 776(a0)
-    lbu s0, 6(a1)
-    addi s1, s0, 3
-    or t4, s1, t4
-    and t4, t4, t1
-    sw t4, 252(a0)
-    slli t4, s1, 16
-    or t4, s1, t4
-    and t4, t4, t1
-    sw t4, 772(a0)
-    lbu t4, 7(a1)
-    addi s1, t4, 65
-    slli s2, s1, 16
-    or t6, t6, s2
-    and t6, t6, t1
-    sw t6, 248(a0)
-    or s1, s1, s2
-    and s1, s1, t1
-    sw s1, 768(a0)
-    lbu t6, 8(a1)
-    addi s1, t6, 96
-    slli s2, s1, 16
-    or s1, s1, s2
-    and s1, s1, t1
-    sw s1, 764(a0)
-    lbu s1, 9(a1)
-    addi s3, s1, 48
-    slli s4, s3, 16
-    or s3, s3, s4
-    and s3, s3, t1
-    sw s3, 760(a0)
-    lbu s3, 10(a1)
-    addi s5, s3, 24
-    or s2, s5, s2
-    and s2, s2, t1
-    sw s2, 244(a0)
-    slli s2, s5, 16
-    or s2, s5, s2
-    and s2, s2, t1
-    sw s2, 756(a0)
-    lbu a1, 11(a1)
-    addi s2, a1, 76
-    or s4, s2, s4
-    and s4, s4, t1
-    sw s4, 240(a0)
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 752(a0)
-    addi s2, t3, 102
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 748(a0)
-    addi s2, t2, 51
-    slli s5, s2, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 744(a0)
-    addi s2, t5, 89
-    or s4, s2, s4
-    and s4, s4, t1
-    sw s4, 236(a0)
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 740(a0)
-    addi s2, t0, 44
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 232(a0)
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 736(a0)
-    addi s2, t4, 86
-    slli s4, s2, 16
-    or s4, s2, s4
-    and s4, s4, t1
-    sw s4, 732(a0)
-    addi s4, a7, 43
-    slli s5, s4, 16
-    or s4, s4, s5
-    and s4, s4, t1
-    sw s4, 728(a0)
-    addi s4, a4, 21
-    slli s6, s4, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 228(a0)
-    or s4, s4, s6
-    and s4, s4, t1
-    sw s4, 724(a0)
-    addi s2, a5, 74
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 224(a0)
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 720(a0)
-    addi s2, a2, 101
-    slli s4, s2, 16
-    or s4, s2, s4
-    and s4, s4, t1
-    sw s4, 716(a0)
-    addi s4, a3, 114
-    slli s5, s4, 16
-    or s4, s4, s5
-    and s4, s4, t1
-    sw s4, 712(a0)
-    addi s4, a6, 57
-    slli s6, s4, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 220(a0)
-    or s4, s4, s6
-    and s4, s4, t1
-    sw s4, 708(a0)
-    addi s2, s0, 28
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 216(a0)
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 704(a0)
-    addi s2, t0, 78
-    slli s4, s2, 16
-    or s4, s2, s4
-    and s4, s4, t1
-    sw s4, 700(a0)
-    addi s4, t6, 103
-    slli s5, s4, 16
-    or s5, s4, s5
-    and s5, s5, t1
-    sw s5, 696(a0)
-    addi s5, s1, 115
-    slli s6, s5, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 212(a0)
-    or s5, s5, s6
-    and s5, s5, t1
-    sw s5, 692(a0)
-    addi s2, s3, 121
-    slli s5, s2, 16
-    or s4, s4, s5
-    and s4, s4, t1
-    sw s4, 208(a0)
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 688(a0)
-    addi s2, a1, 60
-    slli s4, s2, 16
-    or s4, s2, s4
-    and s4, s4, t1
-    sw s4, 684(a0)
-    addi s4, t3, 94
-    slli s5, s4, 16
-    or s5, s4, s5
-    and s5, s5, t1
-    sw s5, 680(a0)
-    addi s5, t2, 111
-    slli s6, s5, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 204(a0)
-    or s5, s5, s6
-    and s5, s5, t1
-    sw s5, 676(a0)
-    addi s2, t5, 55
-    slli s5, s2, 16
-    or s4, s4, s5
-    and s4, s4, t1
-    sw s4, 200(a0)
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 672(a0)
-    addi s2, s0, 91
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 668(a0)
-    addi s2, t4, 45
-    slli s5, s2, 16
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 664(a0)
-    addi s5, a7, 22
-    or s4, s5, s4
-    and s4, s4, t1
-    sw s4, 196(a0)
-    slli s4, s5, 16
-    or s4, s5, s4
-    and s4, s4, t1
-    sw s4, 660(a0)
-    addi s4, a4, 11
-    slli s5, s4, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 192(a0)
-    or s4, s4, s5
-    and s4, s4, t1
-    sw s4, 656(a0)
-    addi s2, a5, 5
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 652(a0)
-    addi s2, a2, 66
-    slli s5, s2, 16
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 648(a0)
-    addi s5, a3, 33
-    or s4, s5, s4
-    and s4, s4, t1
-    sw s4, 188(a0)
-    slli s4, s5, 16
-    or s4, s5, s4
-    and s4, s4, t1
-    sw s4, 644(a0)
-    addi s4, a6, 80
-    slli s5, s4, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 184(a0)
-    or s4, s4, s5
-    and s4, s4, t1
-    sw s4, 640(a0)
-    addi s2, t5, 40
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 636(a0)
-    addi s2, t0, 84
-    slli s5, s2, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 632(a0)
-    addi s2, t6, 42
-    or s4, s2, s4
-    and s4, s4, t1
-    sw s4, 180(a0)
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 628(a0)
-    addi s2, s1, 85
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 176(a0)
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 624(a0)
-    addi s2, s3, 106
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 620(a0)
-    addi s2, a1, 117
-    slli s5, s2, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 616(a0)
-    addi s2, t3, 122
-    or s4, s2, s4
-    and s4, s4, t1
-    sw s4, 172(a0)
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 612(a0)
-    addi s2, t2, 125
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 168(a0)
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 608(a0)
-    addi s2, a6, 62
-    slli s4, s2, 16
-    or s4, s2, s4
-    and s4, s4, t1
-    sw s4, 604(a0)
-    addi s4, s0, 95
-    slli s5, s4, 16
-    or s4, s4, s5
-    and s4, s4, t1
-    sw s4, 600(a0)
-    addi s4, t4, 47
-    slli s6, s4, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 164(a0)
-    or s4, s4, s6
-    and s4, s4, t1
-    sw s4, 596(a0)
-    addi s2, a7, 23
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 160(a0)
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 592(a0)
-    addi s2, a4, 75
-    slli s4, s2, 16
-    or s4, s2, s4
-    and s4, s4, t1
-    sw s4, 588(a0)
-    addi s4, a5, 37
-    slli s5, s4, 16
-    or s4, s4, s5
-    and s4, s4, t1
-    sw s4, 584(a0)
-    addi s4, a2, 82
-    slli s6, s4, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 156(a0)
-    or s4, s4, s6
-    and s4, s4, t1
-    sw s4, 580(a0)
-    addi s2, a3, 41
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 152(a0)
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 576(a0)
-    addi s2, t2, 20
-    slli s4, s2, 16
-    or s4, s2, s4
-    and s4, s4, t1
-    sw s4, 572(a0)
-    addi s4, t5, 10
-    slli s5, s4, 16
-    or s5, s4, s5
-    and s5, s5, t1
-    sw s5, 568(a0)
-    addi s5, t0, 69
-    slli s6, s5, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 148(a0)
-    or s5, s5, s6
-    and s5, s5, t1
-    sw s5, 564(a0)
-    addi s2, t6, 98
-    slli s5, s2, 16
-    or s4, s4, s5
-    and s4, s4, t1
-    sw s4, 144(a0)
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 560(a0)
-    addi s2, s1, 49
-    slli s4, s2, 16
-    or s4, s2, s4
-    and s4, s4, t1
-    sw s4, 556(a0)
-    addi s4, s3, 88
-    slli s5, s4, 16
-    or s5, s4, s5
-    and s5, s5, t1
-    sw s5, 552(a0)
-    addi s5, a1, 108
-    slli s6, s5, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 140(a0)
-    or s5, s5, s6
-    and s5, s5, t1
-    sw s5, 548(a0)
-    addi s2, t3, 118
-    slli s5, s2, 16
-    or s4, s4, s5
-    and s4, s4, t1
-    sw s4, 136(a0)
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 544(a0)
-    addi s2, a3, 59
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 540(a0)
-    addi s2, a6, 29
-    slli s5, s2, 16
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 536(a0)
-    addi s5, s0, 14
-    or s4, s5, s4
-    and s4, s4, t1
-    sw s4, 132(a0)
-    slli s4, s5, 16
-    or s4, s5, s4
-    and s4, s4, t1
-    sw s4, 532(a0)
-    addi s4, t4, 71
-    slli s5, s4, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 128(a0)
-    or s4, s4, s5
-    and s4, s4, t1
-    sw s4, 528(a0)
-    addi s2, a7, 99
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 524(a0)
-    addi s2, a4, 113
-    slli s5, s2, 16
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 520(a0)
-    addi s5, a5, 120
-    or s4, s5, s4
-    and s4, s4, t1
-    sw s4, 124(a0)
-    slli s4, s5, 16
-    or s4, s5, s4
-    and s4, s4, t1
-    sw s4, 516(a0)
-    addi s4, a2, 124
-    slli s5, s4, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 120(a0)
-    or s4, s4, s5
-    and s4, s4, t1
-    sw s4, 512(a0)
-    addi s2, t3, 126
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 508(a0)
-    addi s2, t2, 127
-    slli s5, s2, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 504(a0)
-    addi s2, t5, 63
-    or s4, s2, s4
-    and s4, s4, t1
-    sw s4, 116(a0)
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 500(a0)
-    addi s2, t0, 31
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 112(a0)
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 496(a0)
-    addi s2, t6, 15
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 492(a0)
-    addi s2, s1, 7
-    slli s5, s2, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 488(a0)
-    addi s2, s3, 67
-    or s4, s2, s4
-    and s4, s4, t1
-    sw s4, 108(a0)
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 484(a0)
-    addi s2, a1, 97
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 104(a0)
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 480(a0)
-    addi s2, a2, 112
-    slli s4, s2, 16
-    or s4, s2, s4
-    and s4, s4, t1
-    sw s4, 476(a0)
-    addi s4, a3, 56
-    slli s5, s4, 16
-    or s4, s4, s5
-    and s4, s4, t1
-    sw s4, 472(a0)
-    addi s4, a6, 92
-    slli s6, s4, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 100(a0)
-    or s4, s4, s6
-    and s4, s4, t1
-    sw s4, 468(a0)
-    addi s2, s0, 110
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 96(a0)
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 464(a0)
-    addi s2, t4, 119
-    slli s4, s2, 16
-    or s4, s2, s4
-    and s4, s4, t1
-    sw s4, 460(a0)
-    addi s4, a7, 123
-    slli s5, s4, 16
-    or s4, s4, s5
-    and s4, s4, t1
-    sw s4, 456(a0)
-    addi s4, a4, 61
-    slli s6, s4, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 92(a0)
-    or s4, s4, s6
-    and s4, s4, t1
-    sw s4, 452(a0)
-    addi s2, a5, 30
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 88(a0)
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 448(a0)
-    addi s2, a1, 79
-    slli s4, s2, 16
-    or s4, s2, s4
-    and s4, s4, t1
-    sw s4, 444(a0)
-    addi s4, t3, 39
-    slli s5, s4, 16
-    or s5, s4, s5
-    and s5, s5, t1
-    sw s5, 440(a0)
-    addi s5, t2, 83
-    slli s6, s5, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 84(a0)
-    or s5, s5, s6
-    and s5, s5, t1
-    sw s5, 436(a0)
-    addi s2, t5, 105
-    slli s5, s2, 16
-    or s4, s4, s5
-    and s4, s4, t1
-    sw s4, 80(a0)
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 432(a0)
-    addi s2, t0, 52
-    slli s4, s2, 16
-    or s4, s2, s4
-    and s4, s4, t1
-    sw s4, 428(a0)
-    addi s4, t6, 26
-    slli s5, s4, 16
-    or s5, s4, s5
-    and s5, s5, t1
-    sw s5, 424(a0)
-    addi s5, s1, 77
-    slli s6, s5, 16
-    or s2, s2, s6
-    and s2, s2, t1
-    sw s2, 76(a0)
-    or s5, s5, s6
-    and s5, s5, t1
-    sw s5, 420(a0)
-    addi s2, s3, 38
-    slli s5, s2, 16
-    or s4, s4, s5
-    and s4, s4, t1
-    sw s4, 72(a0)
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 416(a0)
-    addi s2, a5, 19
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 412(a0)
-    addi s2, a2, 73
-    slli s5, s2, 16
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 408(a0)
-    addi s5, a3, 36
-    or s4, s5, s4
-    and s4, s4, t1
-    sw s4, 68(a0)
-    slli s4, s5, 16
-    or s4, s5, s4
-    and s4, s4, t1
-    sw s4, 404(a0)
-    addi s4, a6, 18
-    slli s5, s4, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 64(a0)
-    or s4, s4, s5
-    and s4, s4, t1
-    sw s4, 400(a0)
-    addi s2, s0, 9
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 396(a0)
-    addi s2, t4, 4
-    slli s5, s2, 16
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 392(a0)
-    addi s5, a7, 2
-    or s4, s5, s4
-    and s4, s4, t1
-    sw s4, 60(a0)
-    slli s4, s5, 16
-    or s4, s5, s4
-    and s4, s4, t1
-    sw s4, 388(a0)
-    addi s4, a4, 1
-    slli s5, s4, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 56(a0)
-    or s4, s4, s5
-    and s4, s4, t1
-    sw s4, 384(a0)
-    addi s2, s3, 64
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 380(a0)
-    addi s2, a1, 32
-    slli s5, s2, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 376(a0)
-    addi s2, t3, 16
-    or s4, s2, s4
-    and s4, s4, t1
-    sw s4, 52(a0)
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 372(a0)
-    addi s2, t2, 8
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 48(a0)
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 368(a0)
-    addi s2, t5, 68
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 364(a0)
-    addi s2, t0, 34
-    slli s5, s2, 16
-    or s2, s2, s5
-    and s2, s2, t1
-    sw s2, 360(a0)
-    addi s2, t6, 17
-    or s4, s2, s4
-    and s4, s4, t1
-    sw s4, 44(a0)
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 356(a0)
-    addi s2, s1, 72
-    or s5, s2, s5
-    and s5, s5, t1
-    sw s5, 40(a0)
-    slli s4, s2, 16
-    or s2, s2, s4
-    and s2, s2, t1
-    sw s2, 352(a0)
-    addi a4, a4, 100
-    slli s2, a4, 16
-    or s2, a4, s2
-    and s2, s2, t1
-    sw s2, 348(a0)
-    addi a5, a5, 50
-    slli s2, a5, 16
-    or a5, a5, s2
-    and a5, a5, t1
-    sw a5, 344(a0)
-    addi a2, a2, 25
-    slli a5, a2, 16
-    or a4, a4, a5
-    and a4, a4, t1
-    sw a4, 36(a0)
-    or a2, a2, a5
-    and a2, a2, t1
-    sw a2, 340(a0)
-    addi a3, a3, 12
-    or s2, a3, s2
-    and s2, s2, t1
-    sw s2, 32(a0)
-    slli a2, a3, 16
-    or a2, a3, a2
-    and a2, a2, t1
-    sw a2, 336(a0)
-    addi a6, a6, 70
-    slli a2, a6, 16
-    or a2, a6, a2
-    and a2, a2, t1
-    sw a2, 332(a0)
-    addi s0, s0, 35
-    slli a2, s0, 16
-    or s0, s0, a2
-    and s0, s0, t1
-    sw s0, 328(a0)
-    addi t4, t4, 81
-    slli a3, t4, 16
-    or a6, a6, a3
-    and a6, a6, t1
-    sw a6, 28(a0)
-    or a3, t4, a3
-    and a3, a3, t1
-    sw a3, 324(a0)
-    addi a7, a7, 104
-    or a2, a7, a2
-    and a2, a2, t1
-    sw a2, 24(a0)
+    or t4, t5, t4
+    sw t4, 268(a0)
+    or a2, a2, a3
+    sw a2, 272(a0)
+    or a5, a5, a6
+    sw a5, 276(a0)
+    slli a2, a4, 16
+    or a2, a4, a2
+    sw a2, 280(a0)
     slli a2, a7, 16
     or a2, a7, a2
-    and a2, a2, t1
-    sw a2, 320(a0)
-    addi s1, s1, 116
-    slli a2, s1, 16
-    or a2, s1, a2
-    and a2, a2, t1
-    sw a2, 316(a0)
-    addi s3, s3, 58
-    slli a2, s3, 16
-    or a2, s3, a2
-    and a2, a2, t1
-    sw a2, 312(a0)
-    addi a1, a1, 93
-    slli a2, a1, 16
-    or s1, s1, a2
-    and s1, s1, t1
-    sw s1, 20(a0)
+    sw a2, 284(a0)
+    or t0, t0, t1
+    sw t0, 800(a0)
+    slli a2, t5, 16
+    or a2, t5, a2
+    sw a2, 804(a0)
+    slli a2, t2, 16
+    or a2, t2, a2
+    sw a2, 808(a0)
+    lui a2, 0x10
+    addi a2, a2, -1
+    lui a3, 0xff0
+    addi a3, a3, 255
+    lla a4, hight_table2
+    lla a5, hight_table3
+    li a6, 4
+    mv a7, a0
+    mv t0, a0
+    mv t1, a1
+.Lhight_set_decrypt_key_loop1:
+    srli t2, t3, 16
+    slli t4, t3, 16
+    or t2, t2, t4
+    xor t3, t3, t2
+    and t3, t3, a2
+    xor t2, t2, t3
+    lhu t3, 0(a5)
+    add t3, a0, t3
+    and t2, t2, a3
+    sw t2, 0(t3)
+    lbu t2, 0(a4)
+    add t2, a1, t2
+    lbu t2, 0(t2)
+    lbu t3, 1(a4)
+    add t3, t2, t3
+    slli t4, t3, 16
+    or t3, t3, t4
+    and t3, t3, a3
+    sw t3, 796(a7)
+    lbu t3, 2(a4)
+    add t3, a1, t3
+    lbu t3, 0(t3)
+    lbu t5, 3(a4)
+    add t5, t3, t5
+    slli t6, t5, 16
+    or t6, t5, t6
+    and t6, t6, a3
+    sw t6, 792(a7)
+    lbu t6, 4(a4)
+    add t6, a1, t6
+    lbu t6, 0(t6)
+    lbu s0, 5(a4)
+    add s0, t6, s0
+    or t4, s0, t4
+    and t4, t4, a3
+    sw t4, 260(t0)
+    slli t4, s0, 16
+    or t4, s0, t4
+    and t4, t4, a3
+    sw t4, 788(a7)
+    lbu t4, 6(a4)
+    add t4, a1, t4
+    lbu t4, 0(t4)
+    lbu s0, 7(a4)
+    add s0, t4, s0
+    slli s1, s0, 16
+    or t5, t5, s1
+    and t5, t5, a3
+    sw t5, 256(t0)
+    or s0, s0, s1
+    and s0, s0, a3
+    sw s0, 784(a7)
+    lbu t5, 8(a4)
+    add t5, a1, t5
+    lbu t5, 0(t5)
+    lbu s0, 9(a4)
+    add s0, t5, s0
+    slli s1, s0, 16
+    or s0, s0, s1
+    and s0, s0, a3
+    sw s0, 780(a7)
+    lbu s0, 10(a4)
+    add s0, a1, s0
+    lbu s0, 0(s0)
+    lbu s2, 11(a4)
+    add s2, s0, s2
+    slli s3, s2, 16
+    or s3, s2, s3
+    and s3, s3, a3
+    sw s3, 776(a7)
+    lbu s3, 6(t1)
+    lbu s4, 12(a4)
+    add s4, s3, s4
+    or s1, s4, s1
+    and s1, s1, a3
+    sw s1, 252(t0)
+    slli s1, s4, 16
+    or s1, s4, s1
+    and s1, s1, a3
+    sw s1, 772(a7)
+    lbu s1, 7(t1)
+    lbu s4, 13(a4)
+    add s4, s1, s4
+    slli s5, s4, 16
+    or s2, s2, s5
+    and s2, s2, a3
+    sw s2, 248(t0)
+    or s4, s4, s5
+    and s4, s4, a3
+    sw s4, 768(a7)
+    lbu s2, 14(a4)
+    add s2, a1, s2
+    lbu s2, 0(s2)
+    lbu s4, 15(a4)
+    add s4, s2, s4
+    slli s5, s4, 16
+    or s4, s4, s5
+    and s4, s4, a3
+    sw s4, 764(a7)
+    lbu s4, 16(a4)
+    add s4, a1, s4
+    lbu s4, 0(s4)
+    lbu s6, 17(a4)
+    add s6, s4, s6
+    slli s7, s6, 16
+    or s6, s6, s7
+    and s6, s6, a3
+    sw s6, 760(a7)
+    lbu s6, 18(a4)
+    add s6, a1, s6
+    lbu s6, 0(s6)
+    lbu s8, 19(a4)
+    add s8, s6, s8
+    or s5, s8, s5
+    and s5, s5, a3
+    sw s5, 244(t0)
+    slli s5, s8, 16
+    or s5, s8, s5
+    and s5, s5, a3
+    sw s5, 756(a7)
+    lbu s5, 20(a4)
+    add s5, a1, s5
+    lbu s5, 0(s5)
+    lbu s8, 21(a4)
+    add s8, s5, s8
+    or s7, s8, s7
+    and s7, s7, a3
+    sw s7, 240(t0)
+    slli s7, s8, 16
+    or s7, s8, s7
+    and s7, s7, a3
+    sw s7, 752(a7)
+    lbu s7, 22(a4)
+    add s7, a1, s7
+    lbu s7, 0(s7)
+    lbu s8, 23(a4)
+    add s8, s7, s8
+    slli s9, s8, 16
+    or s8, s8, s9
+    and s8, s8, a3
+    sw s8, 748(a7)
+    lbu s8, 24(a4)
+    add s8, a1, s8
+    lbu s8, 0(s8)
+    lbu s10, 25(a4)
+    add s10, s8, s10
+    slli s11, s10, 16
+    or s10, s10, s11
+    and s10, s10, a3
+    sw s10, 744(a7)
+    lbu s10, 14(t1)
+    lbu ra, 26(a4)
+    add ra, s10, ra
+    or s9, ra, s9
+    and s9, s9, a3
+    sw s9, 236(t0)
+    slli s9, ra, 16
+    or s9, ra, s9
+    and s9, s9, a3
+    sw s9, 740(a7)
+    lbu s9, 15(t1)
+    lbu ra, 27(a4)
+    add ra, s9, ra
+    or s11, ra, s11
+    and s11, s11, a3
+    sw s11, 232(t0)
+    slli s11, ra, 16
+    or s11, ra, s11
+    and s11, s11, a3
+    sw s11, 736(a7)
+    lbu s11, 28(a4)
+    add s1, s1, s11
+    slli s11, s1, 16
+    or s11, s1, s11
+    and s11, s11, a3
+    sw s11, 732(a7)
+    lbu s11, 29(a4)
+    add t2, t2, s11
+    slli s11, t2, 16
+    or t2, t2, s11
+    and t2, t2, a3
+    sw t2, 728(a7)
+    lbu t2, 30(a4)
+    add t2, t3, t2
+    slli t3, t2, 16
+    or s1, s1, t3
+    and s1, s1, a3
+    sw s1, 228(t0)
+    or t2, t2, t3
+    and t2, t2, a3
+    sw t2, 724(a7)
+    lbu t2, 31(a4)
+    add t2, t6, t2
+    or s11, t2, s11
+    and s11, s11, a3
+    sw s11, 224(t0)
+    slli t3, t2, 16
+    or t2, t2, t3
+    and t2, t2, a3
+    sw t2, 720(a7)
+    lbu t2, 32(a4)
+    add t2, t4, t2
+    slli t3, t2, 16
+    or t3, t2, t3
+    and t3, t3, a3
+    sw t3, 716(a7)
+    lbu t3, 33(a4)
+    add t3, t5, t3
+    slli t4, t3, 16
+    or t3, t3, t4
+    and t3, t3, a3
+    sw t3, 712(a7)
+    lbu t3, 34(a4)
+    add t3, s0, t3
+    slli t5, t3, 16
+    or t2, t2, t5
+    and t2, t2, a3
+    sw t2, 220(t0)
+    or t3, t3, t5
+    and t3, t3, a3
+    sw t3, 708(a7)
+    lbu t2, 35(a4)
+    add t2, s3, t2
+    or t4, t2, t4
+    and t4, t4, a3
+    sw t4, 216(t0)
+    slli t3, t2, 16
+    or t2, t2, t3
+    and t2, t2, a3
+    sw t2, 704(a7)
+    lbu t2, 36(a4)
+    add t2, s9, t2
+    slli t3, t2, 16
+    or t3, t2, t3
+    and t3, t3, a3
+    sw t3, 700(a7)
+    lbu t3, 37(a4)
+    add t3, s2, t3
+    slli t4, t3, 16
+    or t4, t3, t4
+    and t4, t4, a3
+    sw t4, 696(a7)
+    lbu t4, 38(a4)
+    add t4, s4, t4
+    slli t5, t4, 16
+    or t2, t2, t5
+    and t2, t2, a3
+    sw t2, 212(t0)
+    or t4, t4, t5
+    and t4, t4, a3
+    sw t4, 692(a7)
+    lbu t2, 39(a4)
+    add t2, s6, t2
+    slli t4, t2, 16
+    or t3, t3, t4
+    and t3, t3, a3
+    sw t3, 208(t0)
+    or t2, t2, t4
+    and t2, t2, a3
+    sw t2, 688(a7)
+    lbu t2, 40(a4)
+    add t2, s5, t2
+    slli t3, t2, 16
+    or t3, t2, t3
+    and t3, t3, a3
+    sw t3, 684(a7)
+    lbu t3, 41(a4)
+    add s7, s7, t3
+    slli t3, s7, 16
+    or t3, s7, t3
+    and t3, t3, a3
+    sw t3, 680(a7)
+    lbu t3, 42(a4)
+    add t3, s8, t3
+    slli t4, t3, 16
+    or t2, t2, t4
+    and t2, t2, a3
+    sw t2, 204(t0)
+    or t3, t3, t4
+    and t3, t3, a3
+    sw t3, 676(a7)
+    lbu t2, 43(a4)
+    add t3, s10, t2
+    slli t2, t3, 16
+    or t2, s7, t2
+    and t2, t2, a3
+    sw t2, 200(t0)
+    addi a7, a7, -128
+    addi t0, t0, -64
+    addi t1, t1, -2
+    addi a4, a4, 44
+    addi a5, a5, 2
+    addi a6, a6, -1
+    bne a6, zero, .Lhight_set_decrypt_key_loop1
+    srli a1, t3, 16
+    slli a2, t3, 16
     or a1, a1, a2
-    and a1, a1, t1
-    sw a1, 308(a0)
-    addi t3, t3, 46
-    slli a1, t3, 16
-    or s3, s3, a1
-    and s3, s3, t1
-    sw s3, 16(a0)
-    or a1, t3, a1
-    and a1, a1, t1
-    sw a1, 304(a0)
-    addi t2, t2, 87
-    slli a1, t2, 16
-    or a1, t2, a1
-    and a1, a1, t1
-    sw a1, 300(a0)
-    addi t5, t5, 107
-    slli a1, t5, 16
-    or a1, t5, a1
-    and a1, a1, t1
-    sw a1, 296(a0)
-    addi t0, t0, 53
-    slli a1, t0, 16
-    or t2, t2, a1
-    and t2, t2, t1
-    sw t2, 12(a0)
-    or a1, t0, a1
-    and a1, a1, t1
-    sw a1, 292(a0)
-    addi t6, t6, 90
-    slli a1, t6, 16
-    or t5, t5, a1
-    and t5, t5, t1
-    sw t5, 8(a0)
-    or a1, t6, a1
-    and a1, a1, t1
+    xor t3, t3, a1
+    lui a2, 0x10
+    addi a2, a2, -1
+    and a2, t3, a2
+    xor a1, a1, a2
+    lui a2, 0xff0
+    addi a2, a2, 255
+    and a1, a1, a2
     sw a1, 288(a0)
-    lw s0, 28(sp)
+    lw ra, 60(sp)
+    .cfi_restore 1
+    lw s0, 56(sp)
     .cfi_restore 8
-    lw s1, 24(sp)
+    lw s1, 52(sp)
     .cfi_restore 9
-    lw s2, 20(sp)
+    lw s2, 48(sp)
     .cfi_restore 18
-    lw s3, 16(sp)
+    lw s3, 44(sp)
     .cfi_restore 19
-    lw s4, 12(sp)
+    lw s4, 40(sp)
     .cfi_restore 20
-    lw s5, 8(sp)
+    lw s5, 36(sp)
     .cfi_restore 21
-    lw s6, 4(sp)
+    lw s6, 32(sp)
     .cfi_restore 22
-    addi sp, sp, 32
+    lw s7, 28(sp)
+    .cfi_restore 23
+    lw s8, 24(sp)
+    .cfi_restore 24
+    lw s9, 20(sp)
+    .cfi_restore 25
+    lw s10, 16(sp)
+    .cfi_restore 26
+    lw s11, 12(sp)
+    .cfi_restore 27
+    addi sp, sp, 64
     .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
@@ -6423,7 +5392,7 @@ hight_set_decrypt_key:
     .section .text.hight_decrypt, "ax", %progbits
     .global hight_decrypt
     .type hight_decrypt, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_decrypt:
     .cfi_startproc
     lbu a3, 0(a2)
@@ -7361,7 +6330,7 @@ hight_decrypt:
     .section .text.hight_decrypt_blocks, "ax", %progbits
     .global hight_decrypt_blocks
     .type hight_decrypt_blocks, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_decrypt_blocks:
     .cfi_startproc
     addi sp, sp, -64
@@ -9172,7 +8141,7 @@ hight_decrypt_blocks:
     .section .text.hight_ctr_init, "ax", %progbits
     .global hight_ctr_init
     .type hight_ctr_init, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_ctr_init:
     .cfi_startproc
     li a2, 0
@@ -9207,7 +8176,7 @@ hight_ctr_init:
     .section .text.hight_ctr_update, "ax", %progbits
     .global hight_ctr_update
     .type hight_ctr_update, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_ctr_update:
     .cfi_startproc
     addi sp, sp, -32
@@ -9335,7 +8304,7 @@ hight_ctr_update:
     .section .text.hight_wipe_key, "ax", %progbits
     .global hight_wipe_key
     .type hight_wipe_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_wipe_key:
     .cfi_startproc
     li a1, 0
@@ -9359,7 +8328,7 @@ hight_wipe_key:
     .section .text.hight_wipe_decrypt_key, "ax", %progbits
     .global hight_wipe_decrypt_key
     .type hight_wipe_decrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_wipe_decrypt_key:
     .cfi_startproc
     li a1, 0
@@ -9383,7 +8352,7 @@ hight_wipe_decrypt_key:
     .section .text.hight_wipe_state, "ax", %progbits
     .global hight_wipe_state
     .type hight_wipe_state, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_wipe_state:
     .cfi_startproc
     li a1, 0
@@ -9406,7 +8375,7 @@ hight_wipe_state:
     .section .text.hight_selftest, "ax", %progbits
     .global hight_selftest
     .type hight_selftest, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_selftest:
     .cfi_startproc
     addi sp, sp, -864
@@ -9415,7 +8384,7 @@ hight_selftest:
     .cfi_offset 1, -4
     sw s0, 856(sp)
     .cfi_offset 8, -8
-    lla a0, hight_table0
+    lla a0, hight_table4
     addi a1, sp, 0
     li a2, 0
     li a3, 16
@@ -9438,7 +8407,7 @@ hight_selftest:
     sb a1, 0(a4)
     addi a2, a2, 1
     bne a2, a3, .Lhight_selftest_loop2
-    lla a0, hight_table1
+    lla a0, hight_table5
     addi a1, sp, 0
     li a2, 0
     li a3, 8
@@ -9476,7 +8445,7 @@ hight_selftest:
     addi a1, a1, 8
     bne a1, a0, .Lhight_selftest_loop4
     addi a0, sp, 16
-    lla a1, hight_table2
+    lla a1, hight_table6
     li a2, 0
     li a3, 8
     mv a4, a2
@@ -9495,7 +8464,7 @@ hight_selftest:
     beq a4, zero, .Lhight_selftest_done7
     li a0, 0
 .Lhight_selftest_done7:
-    lla a1, hight_table1
+    lla a1, hight_table5
     addi a2, sp, 16
     li a3, 0
     li a4, 8
@@ -9513,7 +8482,7 @@ hight_selftest:
     mv a1, a2
     call hight_encrypt
     addi a0, sp, 16
-    lla a1, hight_table3
+    lla a1, hight_table7
     li a2, 0
     li a3, 8
     mv a4, a2
@@ -9530,7 +8499,7 @@ hight_selftest:
     beq a4, zero, .Lhight_selftest_done10
     li s0, 0
 .Lhight_selftest_done10:
-    lla a0, hight_table0
+    lla a0, hight_table4
     addi a1, sp, 0
     li a2, 0
     li a3, 16
@@ -9549,7 +8518,7 @@ hight_selftest:
     mv a1, a2
     call hight_decrypt
     addi a0, sp, 16
-    lla a1, hight_table1
+    lla a1, hight_table5
     li a2, 0
     li a3, 8
     mv a4, a2
@@ -9581,57 +8550,95 @@ hight_selftest:
     .type hight_table0, %object
     .balign 1
 hight_table0:
-    .byte 0xff, 0xee, 0xdd, 0xcc, 0xbb, 0xaa, 0x99, 0x88, 0x77, 0x66, 0x55, 0x44, 0x33, 0x22, 0x11, 0x00
+    .byte 0x0c, 0x0d, 0x0e, 0x0f, 0x00, 0x01, 0x02, 0x03
     .size hight_table0, . - hight_table0
 
     .section .rodata.hight_table1, "a", %progbits
     .type hight_table1, %object
-    .balign 1
+    .balign 2
 hight_table1:
-    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
+    .2byte 0x0110, 0x0114, 0x0118, 0x011c, 0x0320, 0x0324, 0x0328, 0x032c
     .size hight_table1, . - hight_table1
 
     .section .rodata.hight_table2, "a", %progbits
     .type hight_table2, %object
     .balign 1
 hight_table2:
-    .byte 0x52, 0x83, 0x0c, 0x8c, 0x81, 0xf4, 0xb8, 0x10
+    .byte 0x00, 0x5a, 0x01, 0x6d, 0x02, 0x36, 0x03, 0x1b, 0x04, 0x0d, 0x05, 0x06, 0x03, 0x41, 0x08, 0x60
+    .byte 0x09, 0x30, 0x0a, 0x18, 0x0b, 0x4c, 0x0c, 0x66, 0x0d, 0x33, 0x59, 0x2c, 0x56, 0x2b, 0x15, 0x4a
+    .byte 0x65, 0x72, 0x39, 0x1c, 0x4e, 0x67, 0x73, 0x79, 0x3c, 0x5e, 0x6f, 0x37, 0x06, 0x5b, 0x07, 0x2d
+    .byte 0x00, 0x16, 0x01, 0x0b, 0x02, 0x05, 0x03, 0x42, 0x21, 0x50, 0x0e, 0x28, 0x0f, 0x54, 0x08, 0x2a
+    .byte 0x09, 0x55, 0x0a, 0x6a, 0x0b, 0x75, 0x7a, 0x7d, 0x3e, 0x5f, 0x2f, 0x17, 0x4b, 0x25, 0x52, 0x29
+    .byte 0x14, 0x0a, 0x45, 0x62, 0x31, 0x58, 0x6c, 0x76, 0x04, 0x3b, 0x05, 0x1d, 0x06, 0x0e, 0x07, 0x47
+    .byte 0x00, 0x63, 0x01, 0x71, 0x78, 0x7c, 0x0c, 0x7e, 0x0d, 0x7f, 0x0e, 0x3f, 0x0f, 0x1f, 0x08, 0x0f
+    .byte 0x09, 0x07, 0x43, 0x61, 0x70, 0x38, 0x5c, 0x6e, 0x77, 0x7b, 0x3d, 0x1e, 0x4f, 0x27, 0x53, 0x69
+    .byte 0x34, 0x1a, 0x4d, 0x26, 0x02, 0x13, 0x03, 0x49, 0x04, 0x24, 0x05, 0x12, 0x06, 0x09, 0x07, 0x04
+    .byte 0x02, 0x01, 0x0a, 0x40, 0x0b, 0x20, 0x0c, 0x10, 0x0d, 0x08, 0x0e, 0x44, 0x0f, 0x22, 0x11, 0x48
+    .byte 0x64, 0x32, 0x19, 0x0c, 0x46, 0x23, 0x51, 0x68, 0x74, 0x3a, 0x5d, 0x2e, 0x57, 0x6b, 0x35, 0x5a
     .size hight_table2, . - hight_table2
 
     .section .rodata.hight_table3, "a", %progbits
     .type hight_table3, %object
-    .balign 1
+    .balign 2
 hight_table3:
-    .byte 0xf2, 0x03, 0x4f, 0xd9, 0xae, 0x18, 0xf4, 0x00
+    .2byte 0x032c, 0x02a0, 0x0220, 0x01a0
     .size hight_table3, . - hight_table3
 
+    .section .rodata.hight_table4, "a", %progbits
+    .type hight_table4, %object
+    .balign 1
+hight_table4:
+    .byte 0xff, 0xee, 0xdd, 0xcc, 0xbb, 0xaa, 0x99, 0x88, 0x77, 0x66, 0x55, 0x44, 0x33, 0x22, 0x11, 0x00
+    .size hight_table4, . - hight_table4
+
+    .section .rodata.hight_table5, "a", %progbits
+    .type hight_table5, %object
+    .balign 1
+hight_table5:
+    .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
+    .size hight_table5, . - hight_table5
+
+    .section .rodata.hight_table6, "a", %progbits
+    .type hight_table6, %object
+    .balign 1
+hight_table6:
+    .byte 0x52, 0x83, 0x0c, 0x8c, 0x81, 0xf4, 0xb8, 0x10
+    .size hight_table6, . - hight_table6
+
+    .section .rodata.hight_table7, "a", %progbits
+    .type hight_table7, %object
+    .balign 1
+hight_table7:
+    .byte 0xf2, 0x03, 0x4f, 0xd9, 0xae, 0x18, 0xf4, 0x00
+    .size hight_table7, . - hight_table7
+
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global hight_set_encrypt_key_12fcd219
-    .set hight_set_encrypt_key_12fcd219, hight_set_encrypt_key
-    .global hight_encrypt_12fcd219
-    .set hight_encrypt_12fcd219, hight_encrypt
-    .global hight_encrypt_blocks_12fcd219
-    .set hight_encrypt_blocks_12fcd219, hight_encrypt_blocks
-    .global hight_ctr_12fcd219
-    .set hight_ctr_12fcd219, hight_ctr
-    .global hight_set_decrypt_key_12fcd219
-    .set hight_set_decrypt_key_12fcd219, hight_set_decrypt_key
-    .global hight_decrypt_12fcd219
-    .set hight_decrypt_12fcd219, hight_decrypt
-    .global hight_decrypt_blocks_12fcd219
-    .set hight_decrypt_blocks_12fcd219, hight_decrypt_blocks
-    .global hight_ctr_init_12fcd219
-    .set hight_ctr_init_12fcd219, hight_ctr_init
-    .global hight_ctr_update_12fcd219
-    .set hight_ctr_update_12fcd219, hight_ctr_update
-    .global hight_wipe_key_12fcd219
-    .set hight_wipe_key_12fcd219, hight_wipe_key
-    .global hight_wipe_decrypt_key_12fcd219
-    .set hight_wipe_decrypt_key_12fcd219, hight_wipe_decrypt_key
-    .global hight_wipe_state_12fcd219
-    .set hight_wipe_state_12fcd219, hight_wipe_state
-    .global hight_selftest_12fcd219
-    .set hight_selftest_12fcd219, hight_selftest
+    .global hight_set_encrypt_key_f167d52c
+    .set hight_set_encrypt_key_f167d52c, hight_set_encrypt_key
+    .global hight_encrypt_f167d52c
+    .set hight_encrypt_f167d52c, hight_encrypt
+    .global hight_encrypt_blocks_f167d52c
+    .set hight_encrypt_blocks_f167d52c, hight_encrypt_blocks
+    .global hight_ctr_f167d52c
+    .set hight_ctr_f167d52c, hight_ctr
+    .global hight_set_decrypt_key_f167d52c
+    .set hight_set_decrypt_key_f167d52c, hight_set_decrypt_key
+    .global hight_decrypt_f167d52c
+    .set hight_decrypt_f167d52c, hight_decrypt
+    .global hight_decrypt_blocks_f167d52c
+    .set hight_decrypt_blocks_f167d52c, hight_decrypt_blocks
+    .global hight_ctr_init_f167d52c
+    .set hight_ctr_init_f167d52c, hight_ctr_init
+    .global hight_ctr_update_f167d52c
+    .set hight_ctr_update_f167d52c, hight_ctr_update
+    .global hight_wipe_key_f167d52c
+    .set hight_wipe_key_f167d52c, hight_wipe_key
+    .global hight_wipe_decrypt_key_f167d52c
+    .set hight_wipe_decrypt_key_f167d52c, hight_wipe_decrypt_key
+    .global hight_wipe_state_f167d52c
+    .set hight_wipe_state_f167d52c, hight_wipe_state
+    .global hight_selftest_f167d52c
+    .set hight_selftest_f167d52c, hight_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

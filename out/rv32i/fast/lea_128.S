@@ -4,16 +4,20 @@
  * roundsmith emit lea-128 --target rv32i --variant fast
  */
 
-#if defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#if defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2 && defined(__ARM_FEATURE_DSP)
 #error "This file is for rv32i; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for rv32i; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for rv32i; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for rv32i; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for rv32i; emit it again with --target aarch64"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for rv32i; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for rv32i; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -28,6 +32,11 @@
 #error "This file is for rv32i; emit it again with --target c"
 #endif
 
+#ifdef __riscv_compressed
+#define CODE_ALIGNMENT 1
+#else
+#define CODE_ALIGNMENT 2
+#endif
     .cfi_sections .debug_frame
 
 /* void lea_128_set_encrypt_key(lea_128_key *k, const uint8_t *key)
@@ -39,80 +48,41 @@
     .section .text.lea_128_set_encrypt_key, "ax", %progbits
     .global lea_128_set_encrypt_key
     .type lea_128_set_encrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_set_encrypt_key:
     .cfi_startproc
-    andi a3, a1, 3
-    beqz a3, .Llea_128_set_encrypt_key_aligned1
-    lbu a2, 0(a1)
-    lbu a3, 1(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    lbu a3, 2(a1)
-    slli a3, a3, 16
-    or a2, a2, a3
-    lbu a3, 3(a1)
-    slli a3, a3, 24
-    or a2, a2, a3
-    j .Llea_128_set_encrypt_key_accessed1
-.Llea_128_set_encrypt_key_aligned1:
-    lw a2, 0(a1)
-.Llea_128_set_encrypt_key_accessed1:
-    lui a3, 0xc3eff
-    addi a3, a3, -1573
-    add a2, a2, a3
-    srli a3, a2, 31
-    slli a2, a2, 1
-    or a2, a3, a2
-    sw a2, 0(a0)
-    andi a4, a1, 3
-    beqz a4, .Llea_128_set_encrypt_key_aligned2
-    lbu a3, 4(a1)
-    lbu a4, 5(a1)
-    slli a4, a4, 8
-    or a3, a3, a4
-    lbu a4, 6(a1)
-    slli a4, a4, 16
-    or a3, a3, a4
-    lbu a4, 7(a1)
-    slli a4, a4, 24
-    or a3, a3, a4
-    j .Llea_128_set_encrypt_key_accessed2
-.Llea_128_set_encrypt_key_aligned2:
-    lw a3, 4(a1)
-.Llea_128_set_encrypt_key_accessed2:
-    lui a4, 0x87dfd
-    addi a4, a4, 951
-    add a3, a3, a4
-    srli a4, a3, 29
-    slli a3, a3, 3
-    or a3, a4, a3
-    sw a3, 4(a0)
-    andi a5, a1, 3
-    beqz a5, .Llea_128_set_encrypt_key_aligned3
-    lbu a4, 8(a1)
-    lbu a5, 9(a1)
-    slli a5, a5, 8
-    or a4, a4, a5
-    lbu a5, 10(a1)
-    slli a5, a5, 16
-    or a4, a4, a5
-    lbu a5, 11(a1)
-    slli a5, a5, 24
-    or a4, a4, a5
-    j .Llea_128_set_encrypt_key_accessed3
-.Llea_128_set_encrypt_key_aligned3:
-    lw a4, 8(a1)
-.Llea_128_set_encrypt_key_accessed3:
-    lui a5, 0xfbfa
-    addi a5, a5, 1903
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 8(a0)
     andi a6, a1, 3
-    beqz a6, .Llea_128_set_encrypt_key_aligned4
+    beqz a6, .Llea_128_set_encrypt_key_aligned1
+    lbu a2, 0(a1)
+    lbu a6, 1(a1)
+    slli a6, a6, 8
+    or a2, a2, a6
+    lbu a6, 2(a1)
+    slli a6, a6, 16
+    or a2, a2, a6
+    lbu a6, 3(a1)
+    slli a6, a6, 24
+    or a2, a2, a6
+    lbu a3, 4(a1)
+    lbu a6, 5(a1)
+    slli a6, a6, 8
+    or a3, a3, a6
+    lbu a6, 6(a1)
+    slli a6, a6, 16
+    or a3, a3, a6
+    lbu a6, 7(a1)
+    slli a6, a6, 24
+    or a3, a3, a6
+    lbu a4, 8(a1)
+    lbu a6, 9(a1)
+    slli a6, a6, 8
+    or a4, a4, a6
+    lbu a6, 10(a1)
+    slli a6, a6, 16
+    or a4, a4, a6
+    lbu a6, 11(a1)
+    slli a6, a6, 24
+    or a4, a4, a6
     lbu a5, 12(a1)
     lbu a6, 13(a1)
     slli a6, a6, 8
@@ -123,661 +93,44 @@ lea_128_set_encrypt_key:
     lbu a6, 15(a1)
     slli a6, a6, 24
     or a5, a5, a6
-    j .Llea_128_set_encrypt_key_accessed4
-.Llea_128_set_encrypt_key_aligned4:
+    j .Llea_128_set_encrypt_key_accessed1
+.Llea_128_set_encrypt_key_aligned1:
+    lw a2, 0(a1)
+    lw a3, 4(a1)
+    lw a4, 8(a1)
     lw a5, 12(a1)
-.Llea_128_set_encrypt_key_accessed4:
-    lui a1, 0x1f7f5
-    addi a1, a1, -290
-    add a1, a5, a1
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 12(a0)
-    lui a5, 0x88c4d
-    addi a5, a5, 1540
-    add a2, a2, a5
-    srli a5, a2, 31
+.Llea_128_set_encrypt_key_accessed1:
+    lla a1, lea_128_table0
+    li a6, 24
+.Llea_128_set_encrypt_key_loop2:
+    lw a7, 0(a1)
+    add a2, a2, a7
+    srli a7, a2, 31
     slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 16(a0)
-    lui a5, 0x1189b
-    addi a5, a5, -1015
-    add a3, a3, a5
-    srli a5, a3, 29
+    or a2, a7, a2
+    sw a2, 0(a0)
+    lw a7, 4(a1)
+    add a3, a3, a7
+    srli a7, a3, 29
     slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 20(a0)
-    lui a5, 0x23136
-    addi a5, a5, -2030
-    add a4, a4, a5
-    srli a5, a4, 26
+    or a3, a7, a3
+    sw a3, 4(a0)
+    lw a7, 8(a1)
+    add a4, a4, a7
+    srli a7, a4, 26
     slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 24(a0)
-    lui a5, 0x4626b
-    addi a5, a5, 36
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 28(a0)
-    lui a5, 0xe789f
-    addi a5, a5, 553
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 32(a0)
-    lui a5, 0xcf13e
-    addi a5, a5, 1107
-    add a3, a3, a5
-    srli a5, a3, 29
-    slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 36(a0)
-    lui a5, 0x9e27d
-    addi a5, a5, -1881
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 40(a0)
-    lui a5, 0x3c4f9
-    addi a5, a5, 335
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 44(a0)
-    lui a5, 0xc6f98
-    addi a5, a5, 1891
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 48(a0)
-    lui a5, 0x8df31
-    addi a5, a5, -313
-    add a3, a3, a5
-    srli a5, a3, 29
-    slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 52(a0)
-    lui a5, 0x1be62
-    addi a5, a5, -625
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 56(a0)
-    lui a5, 0x37cc4
-    addi a5, a5, -1250
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 60(a0)
-    lui a5, 0x3efea
-    addi a5, a5, -580
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 64(a0)
-    lui a5, 0x7dfd4
-    addi a5, a5, -1160
-    add a3, a3, a5
-    srli a5, a3, 29
-    slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 68(a0)
-    lui a5, 0xfbfa7
-    addi a5, a5, 1776
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 72(a0)
-    lui a5, 0xf7f4f
-    addi a5, a5, -543
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 76(a0)
-    lui a5, 0x8c4d6
-    addi a5, a5, 72
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 80(a0)
-    lui a5, 0x189ac
-    addi a5, a5, 145
-    add a3, a3, a5
-    srli a5, a3, 29
-    slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 84(a0)
-    lui a5, 0x31358
-    addi a5, a5, 290
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 88(a0)
-    lui a5, 0x626b0
-    addi a5, a5, 580
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 92(a0)
-    lui a5, 0x789f2
-    addi a5, a5, 670
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 96(a0)
-    lui a5, 0xf13e4
-    addi a5, a5, 1340
-    add a3, a3, a5
-    srli a5, a3, 29
-    slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 100(a0)
-    lui a5, 0xe27c9
-    addi a5, a5, -1415
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 104(a0)
-    lui a5, 0xc4f91
-    addi a5, a5, 1267
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 108(a0)
-    lui a5, 0x6f987
-    addi a5, a5, 1596
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 112(a0)
-    lui a5, 0xdf30f
-    addi a5, a5, -904
-    add a3, a3, a5
-    srli a5, a3, 29
-    slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 116(a0)
-    lui a5, 0xbe61e
-    addi a5, a5, -1807
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 120(a0)
-    lui a5, 0x7cc3b
-    addi a5, a5, 483
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 124(a0)
-    lui a5, 0xefe9e
-    addi a5, a5, -1085
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 128(a0)
-    lui a5, 0xdfd3b
-    addi a5, a5, 1927
-    add a3, a3, a5
-    srli a5, a3, 29
-    slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 132(a0)
-    lui a5, 0xbfa77
-    addi a5, a5, -241
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 136(a0)
-    lui a5, 0x7f4ee
-    addi a5, a5, -481
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 140(a0)
-    lui a5, 0xc4d60
-    addi a5, a5, 1160
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 144(a0)
-    lui a5, 0x89ac1
-    addi a5, a5, -1775
-    add a3, a3, a5
-    srli a5, a3, 29
-    slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 148(a0)
-    lui a5, 0x13581
-    addi a5, a5, 547
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 152(a0)
-    lui a5, 0x26b02
-    addi a5, a5, 1094
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 156(a0)
-    lui a5, 0x89f23
-    addi a5, a5, -1561
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 160(a0)
-    lui a5, 0x13e45
-    addi a5, a5, 975
-    add a3, a3, a5
-    srli a5, a3, 29
-    slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 164(a0)
-    lui a5, 0x27c8a
-    addi a5, a5, 1950
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 168(a0)
-    lui a5, 0x4f915
-    addi a5, a5, -196
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 172(a0)
-    lui a5, 0xf9876
-    addi a5, a5, 966
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 176(a0)
-    lui a5, 0xf30ec
-    addi a5, a5, 1933
-    add a3, a3, a5
-    srli a5, a3, 29
-    slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 180(a0)
-    lui a5, 0xe61d9
-    addi a5, a5, -229
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 184(a0)
-    lui a5, 0xcc3b2
-    addi a5, a5, -457
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 188(a0)
-    lui a5, 0xfe9dc
-    addi a5, a5, -962
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 192(a0)
-    lui a5, 0xfd3b8
-    addi a5, a5, -1923
-    add a3, a3, a5
-    srli a5, a3, 29
-    slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 196(a0)
-    lui a5, 0xfa76f
-    addi a5, a5, 251
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 200(a0)
-    lui a5, 0xf4ede
-    addi a5, a5, 503
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 204(a0)
-    lui a5, 0x4d605
-    addi a5, a5, -1908
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 208(a0)
-    lui a5, 0x9ac09
-    addi a5, a5, 280
-    add a3, a3, a5
-    srli a5, a3, 29
-    slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 212(a0)
-    lui a5, 0x35812
-    addi a5, a5, 561
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 216(a0)
-    lui a5, 0x6b024
-    addi a5, a5, 1122
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 220(a0)
-    lui a5, 0x9f22a
-    addi a5, a5, -392
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 224(a0)
-    lui a5, 0x3e454
-    addi a5, a5, -783
-    add a3, a3, a5
-    srli a5, a3, 29
-    slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 228(a0)
-    lui a5, 0x7c8a8
-    addi a5, a5, -1566
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 232(a0)
-    lui a5, 0xf914f
-    addi a5, a5, 964
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 236(a0)
-    lui a5, 0x98764
-    addi a5, a5, -913
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 240(a0)
-    lui a5, 0x30ec8
-    addi a5, a5, -1825
-    add a3, a3, a5
-    srli a5, a3, 29
-    slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 244(a0)
-    lui a5, 0x61d8f
-    addi a5, a5, 446
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 248(a0)
-    lui a5, 0xc3b1e
-    addi a5, a5, 892
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 252(a0)
-    lui a5, 0xe9dbc
-    addi a5, a5, 1007
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 256(a0)
-    lui a5, 0xd3b78
-    addi a5, a5, 2015
-    add a3, a3, a5
-    srli a5, a3, 29
-    slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 260(a0)
-    lui a5, 0xa76f1
-    addi a5, a5, -65
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 264(a0)
-    lui a5, 0x4ede2
-    addi a5, a5, -129
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 268(a0)
-    lui a5, 0xd6049
-    addi a5, a5, -1852
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 272(a0)
-    lui a5, 0xac091
-    addi a5, a5, 393
-    add a3, a3, a5
-    srli a5, a3, 29
-    slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 276(a0)
-    lui a5, 0x58122
-    addi a5, a5, 787
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 280(a0)
-    lui a5, 0xb0244
-    addi a5, a5, 1574
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 284(a0)
-    lui a5, 0xf229e
-    addi a5, a5, 1929
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 288(a0)
-    lui a5, 0xe453d
-    addi a5, a5, -237
-    add a3, a3, a5
-    srli a5, a3, 29
-    slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 292(a0)
-    lui a5, 0xc8a7a
-    addi a5, a5, -473
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 296(a0)
-    lui a5, 0x914f4
-    addi a5, a5, -945
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 300(a0)
-    lui a5, 0x8763c
-    addi a5, a5, 1785
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 304(a0)
-    lui a5, 0xec79
-    addi a5, a5, -525
-    add a3, a3, a5
-    srli a5, a3, 29
-    slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 308(a0)
-    lui a5, 0x1d8f2
-    addi a5, a5, -1050
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 312(a0)
-    lui a5, 0x3b1e3
-    addi a5, a5, 1996
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 316(a0)
-    lui a5, 0x9dbc4
-    addi a5, a5, -258
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 320(a0)
-    lui a5, 0x3b788
-    addi a5, a5, -515
-    add a3, a3, a5
-    srli a5, a3, 29
-    slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 324(a0)
-    lui a5, 0x76f10
-    addi a5, a5, -1030
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 328(a0)
-    lui a5, 0xede1f
-    addi a5, a5, 2036
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 332(a0)
-    lui a5, 0x60489
-    addi a5, a5, -947
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 336(a0)
-    lui a5, 0xc0912
-    addi a5, a5, -1894
-    add a3, a3, a5
-    srli a5, a3, 29
-    slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 340(a0)
-    lui a5, 0x81223
-    addi a5, a5, 309
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 344(a0)
-    lui a5, 0x2446
-    addi a5, a5, 619
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 348(a0)
-    lui a5, 0x229e8
-    addi a5, a5, -1889
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 352(a0)
-    lui a5, 0x453cf
-    addi a5, a5, 318
-    add a3, a3, a5
-    srli a5, a3, 29
-    slli a3, a3, 3
-    or a3, a5, a3
-    sw a3, 356(a0)
-    lui a5, 0x8a79e
-    addi a5, a5, 636
-    add a4, a4, a5
-    srli a5, a4, 26
-    slli a4, a4, 6
-    or a4, a5, a4
-    sw a4, 360(a0)
-    lui a5, 0x14f3c
-    addi a5, a5, 1273
-    add a1, a1, a5
-    srli a5, a1, 21
-    slli a1, a1, 11
-    or a1, a5, a1
-    sw a1, 364(a0)
-    lui a5, 0x763c7
-    addi a5, a5, -104
-    add a2, a2, a5
-    srli a5, a2, 31
-    slli a2, a2, 1
-    or a2, a5, a2
-    sw a2, 368(a0)
-    lui a2, 0xec78e
-    addi a2, a2, -208
-    add a2, a3, a2
-    srli a3, a2, 29
-    slli a2, a2, 3
-    or a2, a3, a2
-    sw a2, 372(a0)
-    lui a2, 0xd8f1c
-    addi a2, a2, -415
-    add a2, a4, a2
-    srli a3, a2, 26
-    slli a2, a2, 6
-    or a2, a3, a2
-    sw a2, 376(a0)
-    lui a2, 0xb1e38
-    addi a2, a2, -829
-    add a1, a1, a2
-    srli a2, a1, 21
-    slli a1, a1, 11
-    or a1, a2, a1
-    sw a1, 380(a0)
+    or a4, a7, a4
+    sw a4, 8(a0)
+    lw a7, 12(a1)
+    add a5, a5, a7
+    srli a7, a5, 21
+    slli a5, a5, 11
+    or a5, a7, a5
+    sw a5, 12(a0)
+    addi a0, a0, 16
+    addi a1, a1, 16
+    addi a6, a6, -1
+    bne a6, zero, .Llea_128_set_encrypt_key_loop2
     ret
     .cfi_endproc
     .size lea_128_set_encrypt_key, . - lea_128_set_encrypt_key
@@ -791,7 +144,7 @@ lea_128_set_encrypt_key:
     .section .text.lea_128_encrypt, "ax", %progbits
     .global lea_128_encrypt
     .type lea_128_encrypt, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_encrypt:
     .cfi_startproc
     andi a7, a2, 3
@@ -1446,7 +799,7 @@ lea_128_encrypt:
     .section .text.lea_128_encrypt_blocks, "ax", %progbits
     .global lea_128_encrypt_blocks
     .type lea_128_encrypt_blocks, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_encrypt_blocks:
     .cfi_startproc
     addi sp, sp, -64
@@ -2697,7 +2050,7 @@ lea_128_encrypt_blocks:
     .section .text.lea_128_ctr, "ax", %progbits
     .global lea_128_ctr
     .type lea_128_ctr, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_ctr:
     .cfi_startproc
     addi sp, sp, -96
@@ -4102,42 +3455,38 @@ lea_128_ctr:
 .Llea_128_ctr_done15:
     addi a1, sp, 16
     li a2, 0
-    mv a3, s0
 .Llea_128_ctr_loop16:
-    add a4, s2, a2
+    add a3, s2, a2
+    lbu a3, 0(a3)
+    add a4, a1, a2
     lbu a4, 0(a4)
-    add a5, a1, a2
-    lbu a5, 0(a5)
-    xor a4, a4, a5
-    add a5, s1, a2
-    sb a4, 0(a5)
+    xor a3, a3, a4
+    add a4, s1, a2
+    sb a3, 0(a4)
     addi a2, a2, 1
     bne a2, a0, .Llea_128_ctr_loop16
     add s1, s1, a0
     add s2, s2, a0
     sub s3, s3, a0
     addi s4, s4, 1
-    mv s0, a3
     bne s3, zero, .Llea_128_ctr_loop12
 .Llea_128_ctr_done12:
     sb s4, 15(s5)
     li a0, 256
     bne s4, a0, .Llea_128_ctr_done17
     li a0, 15
-    mv a1, s0
 .Llea_128_ctr_loop18:
     addi a0, a0, -1
+    add a1, s5, a0
+    lbu a1, 0(a1)
+    addi a1, a1, 1
     add a2, s5, a0
-    lbu a2, 0(a2)
-    addi a2, a2, 1
-    add a3, s5, a0
-    sb a2, 0(a3)
-    andi a2, a2, 255
-    beq a2, zero, .Llea_128_ctr_done19
+    sb a1, 0(a2)
+    andi a1, a1, 255
+    beq a1, zero, .Llea_128_ctr_done19
     li a0, 0
 .Llea_128_ctr_done19:
     bne a0, zero, .Llea_128_ctr_loop18
-    mv s0, a1
 .Llea_128_ctr_done17:
     lw s0, 8(sp)
     beq s0, zero, .Llea_128_ctr_past21
@@ -4185,7 +3534,7 @@ lea_128_ctr:
     .section .text.lea_128_set_decrypt_key, "ax", %progbits
     .global lea_128_set_decrypt_key
     .type lea_128_set_decrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_set_decrypt_key:
     .cfi_startproc
     andi a3, a1, 3
@@ -4211,63 +3560,28 @@ lea_128_set_decrypt_key:
     slli a2, a2, 3
     or a2, a3, a2
     sw a2, 372(a0)
-    andi a4, a1, 3
-    beqz a4, .Llea_128_set_decrypt_key_aligned2
-    lbu a3, 8(a1)
-    lbu a4, 9(a1)
-    slli a4, a4, 8
-    or a3, a3, a4
-    lbu a4, 10(a1)
-    slli a4, a4, 16
-    or a3, a3, a4
-    lbu a4, 11(a1)
-    slli a4, a4, 24
-    or a3, a3, a4
-    j .Llea_128_set_decrypt_key_accessed2
-.Llea_128_set_decrypt_key_aligned2:
-    lw a3, 8(a1)
-.Llea_128_set_decrypt_key_accessed2:
-    lui a4, 0xfbfa
-    addi a4, a4, 1903
-    add a3, a3, a4
-    srli a4, a3, 26
-    slli a3, a3, 6
-    or a3, a4, a3
-    xor a4, a2, a3
-    sw a4, 376(a0)
-    andi a5, a1, 3
-    beqz a5, .Llea_128_set_decrypt_key_aligned3
-    lbu a4, 12(a1)
-    lbu a5, 13(a1)
-    slli a5, a5, 8
-    or a4, a4, a5
-    lbu a5, 14(a1)
-    slli a5, a5, 16
-    or a4, a4, a5
-    lbu a5, 15(a1)
-    slli a5, a5, 24
-    or a4, a4, a5
-    j .Llea_128_set_decrypt_key_accessed3
-.Llea_128_set_decrypt_key_aligned3:
-    lw a4, 12(a1)
-.Llea_128_set_decrypt_key_accessed3:
-    lui a5, 0x1f7f5
-    addi a5, a5, -290
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 380(a0)
-    lui a5, 0x1189b
-    addi a5, a5, -1015
-    add a2, a2, a5
-    srli a5, a2, 29
-    slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 356(a0)
     andi a6, a1, 3
-    beqz a6, .Llea_128_set_decrypt_key_aligned4
+    beqz a6, .Llea_128_set_decrypt_key_aligned2
+    lbu a3, 8(a1)
+    lbu a6, 9(a1)
+    slli a6, a6, 8
+    or a3, a3, a6
+    lbu a6, 10(a1)
+    slli a6, a6, 16
+    or a3, a3, a6
+    lbu a6, 11(a1)
+    slli a6, a6, 24
+    or a3, a3, a6
+    lbu a4, 12(a1)
+    lbu a6, 13(a1)
+    slli a6, a6, 8
+    or a4, a4, a6
+    lbu a6, 14(a1)
+    slli a6, a6, 16
+    or a4, a4, a6
+    lbu a6, 15(a1)
+    slli a6, a6, 24
+    or a4, a4, a6
     lbu a5, 0(a1)
     lbu a6, 1(a1)
     slli a6, a6, 8
@@ -4278,694 +3592,72 @@ lea_128_set_decrypt_key:
     lbu a6, 3(a1)
     slli a6, a6, 24
     or a5, a5, a6
-    j .Llea_128_set_decrypt_key_accessed4
-.Llea_128_set_decrypt_key_aligned4:
+    j .Llea_128_set_decrypt_key_accessed2
+.Llea_128_set_decrypt_key_aligned2:
+    lw a3, 8(a1)
+    lw a4, 12(a1)
     lw a5, 0(a1)
-.Llea_128_set_decrypt_key_accessed4:
-    lui a1, 0xc3eff
-    addi a1, a1, -1573
-    add a1, a5, a1
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 368(a0)
-    lui a5, 0x23136
-    addi a5, a5, -2030
-    add a3, a3, a5
-    srli a5, a3, 26
+.Llea_128_set_decrypt_key_accessed2:
+    lla a1, lea_128_table1
+    li a6, 22
+    mv a7, a0
+.Llea_128_set_decrypt_key_loop3:
+    lw t0, 0(a1)
+    add a3, a3, t0
+    srli t0, a3, 26
     slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 360(a0)
-    lui a5, 0x4626b
-    addi a5, a5, 36
-    add a4, a4, a5
-    srli a5, a4, 21
+    or a3, t0, a3
+    xor t0, a2, a3
+    sw t0, 376(a7)
+    lw t0, 4(a1)
+    add a4, a4, t0
+    srli t0, a4, 21
     slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 364(a0)
-    lui a5, 0xcf13e
-    addi a5, a5, 1107
-    add a2, a2, a5
-    srli a5, a2, 29
+    or a4, t0, a4
+    xor t0, a2, a4
+    sw t0, 380(a7)
+    lw t0, 8(a1)
+    add a2, a2, t0
+    srli t0, a2, 29
     slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 340(a0)
-    lui a5, 0x88c4d
-    addi a5, a5, 1540
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 352(a0)
-    lui a5, 0x9e27d
-    addi a5, a5, -1881
-    add a3, a3, a5
-    srli a5, a3, 26
-    slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 344(a0)
-    lui a5, 0x3c4f9
-    addi a5, a5, 335
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
+    or a2, t0, a2
+    sw a2, 356(a7)
+    lw t0, 12(a1)
+    add a5, a5, t0
+    srli t0, a5, 31
+    slli a5, a5, 1
+    or a5, t0, a5
+    xor t0, a2, a5
+    sw t0, 368(a7)
+    addi a7, a7, -16
+    addi a1, a1, 16
+    addi a6, a6, -1
+    bne a6, zero, .Llea_128_set_decrypt_key_loop3
+    lui a1, 0x8a79e
+    addi a1, a1, 636
+    add a1, a3, a1
+    srli a3, a1, 26
+    slli a1, a1, 6
+    or a1, a3, a1
+    xor a3, a2, a1
+    sw a3, 24(a0)
+    lui a3, 0x14f3c
+    addi a3, a3, 1273
+    add a3, a4, a3
+    srli a4, a3, 21
+    slli a3, a3, 11
+    or a3, a4, a3
+    xor a4, a2, a3
+    sw a4, 28(a0)
+    lui a4, 0x229e8
+    addi a4, a4, -1889
+    add a4, a5, a4
+    srli a5, a4, 31
+    slli a4, a4, 1
     or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 348(a0)
-    lui a5, 0x8df31
-    addi a5, a5, -313
-    add a2, a2, a5
-    srli a5, a2, 29
-    slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 324(a0)
-    lui a5, 0xe789f
-    addi a5, a5, 553
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 336(a0)
-    lui a5, 0x1be62
-    addi a5, a5, -625
-    add a3, a3, a5
-    srli a5, a3, 26
-    slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 328(a0)
-    lui a5, 0x37cc4
-    addi a5, a5, -1250
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 332(a0)
-    lui a5, 0x7dfd4
-    addi a5, a5, -1160
-    add a2, a2, a5
-    srli a5, a2, 29
-    slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 308(a0)
-    lui a5, 0xc6f98
-    addi a5, a5, 1891
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 320(a0)
-    lui a5, 0xfbfa7
-    addi a5, a5, 1776
-    add a3, a3, a5
-    srli a5, a3, 26
-    slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 312(a0)
-    lui a5, 0xf7f4f
-    addi a5, a5, -543
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 316(a0)
-    lui a5, 0x189ac
-    addi a5, a5, 145
-    add a2, a2, a5
-    srli a5, a2, 29
-    slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 292(a0)
-    lui a5, 0x3efea
-    addi a5, a5, -580
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 304(a0)
-    lui a5, 0x31358
-    addi a5, a5, 290
-    add a3, a3, a5
-    srli a5, a3, 26
-    slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 296(a0)
-    lui a5, 0x626b0
-    addi a5, a5, 580
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 300(a0)
-    lui a5, 0xf13e4
-    addi a5, a5, 1340
-    add a2, a2, a5
-    srli a5, a2, 29
-    slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 276(a0)
-    lui a5, 0x8c4d6
-    addi a5, a5, 72
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 288(a0)
-    lui a5, 0xe27c9
-    addi a5, a5, -1415
-    add a3, a3, a5
-    srli a5, a3, 26
-    slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 280(a0)
-    lui a5, 0xc4f91
-    addi a5, a5, 1267
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 284(a0)
-    lui a5, 0xdf30f
-    addi a5, a5, -904
-    add a2, a2, a5
-    srli a5, a2, 29
-    slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 260(a0)
-    lui a5, 0x789f2
-    addi a5, a5, 670
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 272(a0)
-    lui a5, 0xbe61e
-    addi a5, a5, -1807
-    add a3, a3, a5
-    srli a5, a3, 26
-    slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 264(a0)
-    lui a5, 0x7cc3b
-    addi a5, a5, 483
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 268(a0)
-    lui a5, 0xdfd3b
-    addi a5, a5, 1927
-    add a2, a2, a5
-    srli a5, a2, 29
-    slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 244(a0)
-    lui a5, 0x6f987
-    addi a5, a5, 1596
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 256(a0)
-    lui a5, 0xbfa77
-    addi a5, a5, -241
-    add a3, a3, a5
-    srli a5, a3, 26
-    slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 248(a0)
-    lui a5, 0x7f4ee
-    addi a5, a5, -481
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 252(a0)
-    lui a5, 0x89ac1
-    addi a5, a5, -1775
-    add a2, a2, a5
-    srli a5, a2, 29
-    slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 228(a0)
-    lui a5, 0xefe9e
-    addi a5, a5, -1085
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 240(a0)
-    lui a5, 0x13581
-    addi a5, a5, 547
-    add a3, a3, a5
-    srli a5, a3, 26
-    slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 232(a0)
-    lui a5, 0x26b02
-    addi a5, a5, 1094
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 236(a0)
-    lui a5, 0x13e45
-    addi a5, a5, 975
-    add a2, a2, a5
-    srli a5, a2, 29
-    slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 212(a0)
-    lui a5, 0xc4d60
-    addi a5, a5, 1160
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 224(a0)
-    lui a5, 0x27c8a
-    addi a5, a5, 1950
-    add a3, a3, a5
-    srli a5, a3, 26
-    slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 216(a0)
-    lui a5, 0x4f915
-    addi a5, a5, -196
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 220(a0)
-    lui a5, 0xf30ec
-    addi a5, a5, 1933
-    add a2, a2, a5
-    srli a5, a2, 29
-    slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 196(a0)
-    lui a5, 0x89f23
-    addi a5, a5, -1561
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 208(a0)
-    lui a5, 0xe61d9
-    addi a5, a5, -229
-    add a3, a3, a5
-    srli a5, a3, 26
-    slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 200(a0)
-    lui a5, 0xcc3b2
-    addi a5, a5, -457
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 204(a0)
-    lui a5, 0xfd3b8
-    addi a5, a5, -1923
-    add a2, a2, a5
-    srli a5, a2, 29
-    slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 180(a0)
-    lui a5, 0xf9876
-    addi a5, a5, 966
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 192(a0)
-    lui a5, 0xfa76f
-    addi a5, a5, 251
-    add a3, a3, a5
-    srli a5, a3, 26
-    slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 184(a0)
-    lui a5, 0xf4ede
-    addi a5, a5, 503
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 188(a0)
-    lui a5, 0x9ac09
-    addi a5, a5, 280
-    add a2, a2, a5
-    srli a5, a2, 29
-    slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 164(a0)
-    lui a5, 0xfe9dc
-    addi a5, a5, -962
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 176(a0)
-    lui a5, 0x35812
-    addi a5, a5, 561
-    add a3, a3, a5
-    srli a5, a3, 26
-    slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 168(a0)
-    lui a5, 0x6b024
-    addi a5, a5, 1122
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 172(a0)
-    lui a5, 0x3e454
-    addi a5, a5, -783
-    add a2, a2, a5
-    srli a5, a2, 29
-    slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 148(a0)
-    lui a5, 0x4d605
-    addi a5, a5, -1908
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 160(a0)
-    lui a5, 0x7c8a8
-    addi a5, a5, -1566
-    add a3, a3, a5
-    srli a5, a3, 26
-    slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 152(a0)
-    lui a5, 0xf914f
-    addi a5, a5, 964
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 156(a0)
-    lui a5, 0x30ec8
-    addi a5, a5, -1825
-    add a2, a2, a5
-    srli a5, a2, 29
-    slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 132(a0)
-    lui a5, 0x9f22a
-    addi a5, a5, -392
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 144(a0)
-    lui a5, 0x61d8f
-    addi a5, a5, 446
-    add a3, a3, a5
-    srli a5, a3, 26
-    slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 136(a0)
-    lui a5, 0xc3b1e
-    addi a5, a5, 892
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 140(a0)
-    lui a5, 0xd3b78
-    addi a5, a5, 2015
-    add a2, a2, a5
-    srli a5, a2, 29
-    slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 116(a0)
-    lui a5, 0x98764
-    addi a5, a5, -913
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 128(a0)
-    lui a5, 0xa76f1
-    addi a5, a5, -65
-    add a3, a3, a5
-    srli a5, a3, 26
-    slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 120(a0)
-    lui a5, 0x4ede2
-    addi a5, a5, -129
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 124(a0)
-    lui a5, 0xac091
-    addi a5, a5, 393
-    add a2, a2, a5
-    srli a5, a2, 29
-    slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 100(a0)
-    lui a5, 0xe9dbc
-    addi a5, a5, 1007
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 112(a0)
-    lui a5, 0x58122
-    addi a5, a5, 787
-    add a3, a3, a5
-    srli a5, a3, 26
-    slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 104(a0)
-    lui a5, 0xb0244
-    addi a5, a5, 1574
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 108(a0)
-    lui a5, 0xe453d
-    addi a5, a5, -237
-    add a2, a2, a5
-    srli a5, a2, 29
-    slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 84(a0)
-    lui a5, 0xd6049
-    addi a5, a5, -1852
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 96(a0)
-    lui a5, 0xc8a7a
-    addi a5, a5, -473
-    add a3, a3, a5
-    srli a5, a3, 26
-    slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 88(a0)
-    lui a5, 0x914f4
-    addi a5, a5, -945
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 92(a0)
-    lui a5, 0xec79
-    addi a5, a5, -525
-    add a2, a2, a5
-    srli a5, a2, 29
-    slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 68(a0)
-    lui a5, 0xf229e
-    addi a5, a5, 1929
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 80(a0)
-    lui a5, 0x1d8f2
-    addi a5, a5, -1050
-    add a3, a3, a5
-    srli a5, a3, 26
-    slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 72(a0)
-    lui a5, 0x3b1e3
-    addi a5, a5, 1996
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 76(a0)
-    lui a5, 0x3b788
-    addi a5, a5, -515
-    add a2, a2, a5
-    srli a5, a2, 29
-    slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 52(a0)
-    lui a5, 0x8763c
-    addi a5, a5, 1785
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 64(a0)
-    lui a5, 0x76f10
-    addi a5, a5, -1030
-    add a3, a3, a5
-    srli a5, a3, 26
-    slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 56(a0)
-    lui a5, 0xede1f
-    addi a5, a5, 2036
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 60(a0)
-    lui a5, 0xc0912
-    addi a5, a5, -1894
-    add a2, a2, a5
-    srli a5, a2, 29
-    slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 36(a0)
-    lui a5, 0x9dbc4
-    addi a5, a5, -258
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 48(a0)
-    lui a5, 0x81223
-    addi a5, a5, 309
-    add a3, a3, a5
-    srli a5, a3, 26
-    slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 40(a0)
-    lui a5, 0x2446
-    addi a5, a5, 619
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 44(a0)
-    lui a5, 0x453cf
-    addi a5, a5, 318
-    add a2, a2, a5
-    srli a5, a2, 29
-    slli a2, a2, 3
-    or a2, a5, a2
-    sw a2, 20(a0)
-    lui a5, 0x60489
-    addi a5, a5, -947
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
-    xor a5, a2, a1
-    sw a5, 32(a0)
-    lui a5, 0x8a79e
-    addi a5, a5, 636
-    add a3, a3, a5
-    srli a5, a3, 26
-    slli a3, a3, 6
-    or a3, a5, a3
-    xor a5, a2, a3
-    sw a5, 24(a0)
-    lui a5, 0x14f3c
-    addi a5, a5, 1273
-    add a4, a4, a5
-    srli a5, a4, 21
-    slli a4, a4, 11
-    or a4, a5, a4
-    xor a5, a2, a4
-    sw a5, 28(a0)
-    lui a5, 0x229e8
-    addi a5, a5, -1889
-    add a1, a1, a5
-    srli a5, a1, 31
-    slli a1, a1, 1
-    or a1, a5, a1
     lui a5, 0x763c7
     addi a5, a5, -104
-    add a5, a1, a5
+    add a5, a4, a5
     srli a6, a5, 31
     slli a5, a5, 1
     or a5, a6, a5
@@ -4977,19 +3669,19 @@ lea_128_set_decrypt_key:
     slli a2, a2, 3
     or a2, a5, a2
     sw a2, 4(a0)
-    xor a1, a2, a1
-    sw a1, 16(a0)
-    lui a1, 0xd8f1c
-    addi a1, a1, -415
-    add a1, a3, a1
-    srli a3, a1, 26
+    xor a4, a2, a4
+    sw a4, 16(a0)
+    lui a4, 0xd8f1c
+    addi a4, a4, -415
+    add a1, a1, a4
+    srli a4, a1, 26
     slli a1, a1, 6
-    or a1, a3, a1
+    or a1, a4, a1
     xor a1, a2, a1
     sw a1, 8(a0)
     lui a1, 0xb1e38
     addi a1, a1, -829
-    add a1, a4, a1
+    add a1, a3, a1
     srli a3, a1, 21
     slli a1, a1, 11
     or a1, a3, a1
@@ -5008,7 +3700,7 @@ lea_128_set_decrypt_key:
     .section .text.lea_128_decrypt, "ax", %progbits
     .global lea_128_decrypt
     .type lea_128_decrypt, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_decrypt:
     .cfi_startproc
     andi a7, a2, 3
@@ -5663,7 +4355,7 @@ lea_128_decrypt:
     .section .text.lea_128_decrypt_blocks, "ax", %progbits
     .global lea_128_decrypt_blocks
     .type lea_128_decrypt_blocks, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_decrypt_blocks:
     .cfi_startproc
     addi sp, sp, -64
@@ -6912,7 +5604,7 @@ lea_128_decrypt_blocks:
     .section .text.lea_128_ctr_init, "ax", %progbits
     .global lea_128_ctr_init
     .type lea_128_ctr_init, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_ctr_init:
     .cfi_startproc
     li a2, 0
@@ -6947,7 +5639,7 @@ lea_128_ctr_init:
     .section .text.lea_128_ctr_update, "ax", %progbits
     .global lea_128_ctr_update
     .type lea_128_ctr_update, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_ctr_update:
     .cfi_startproc
     addi sp, sp, -32
@@ -7075,7 +5767,7 @@ lea_128_ctr_update:
     .section .text.lea_128_wipe_key, "ax", %progbits
     .global lea_128_wipe_key
     .type lea_128_wipe_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_wipe_key:
     .cfi_startproc
     li a1, 0
@@ -7099,7 +5791,7 @@ lea_128_wipe_key:
     .section .text.lea_128_wipe_decrypt_key, "ax", %progbits
     .global lea_128_wipe_decrypt_key
     .type lea_128_wipe_decrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_wipe_decrypt_key:
     .cfi_startproc
     li a1, 0
@@ -7123,7 +5815,7 @@ lea_128_wipe_decrypt_key:
     .section .text.lea_128_wipe_state, "ax", %progbits
     .global lea_128_wipe_state
     .type lea_128_wipe_state, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_wipe_state:
     .cfi_startproc
     li a1, 0
@@ -7146,7 +5838,7 @@ lea_128_wipe_state:
     .section .text.lea_128_selftest, "ax", %progbits
     .global lea_128_selftest
     .type lea_128_selftest, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_selftest:
     .cfi_startproc
     addi sp, sp, -464
@@ -7155,7 +5847,7 @@ lea_128_selftest:
     .cfi_offset 1, -4
     sw s0, 456(sp)
     .cfi_offset 8, -8
-    lla a0, lea_128_table0
+    lla a0, lea_128_table2
     addi a1, sp, 0
     li a2, 0
     li a3, 16
@@ -7178,7 +5870,7 @@ lea_128_selftest:
     sb a1, 0(a4)
     addi a2, a2, 1
     bne a2, a3, .Llea_128_selftest_loop2
-    lla a0, lea_128_table1
+    lla a0, lea_128_table3
     addi a1, sp, 0
     li a2, 0
     li a3, 16
@@ -7216,7 +5908,7 @@ lea_128_selftest:
     addi a0, a0, 16
     bne a0, a1, .Llea_128_selftest_loop4
     addi a0, sp, 16
-    lla a1, lea_128_table2
+    lla a1, lea_128_table4
     li a2, 0
     li a3, 16
     mv a4, a2
@@ -7235,7 +5927,7 @@ lea_128_selftest:
     beq a4, zero, .Llea_128_selftest_done7
     li a0, 0
 .Llea_128_selftest_done7:
-    lla a1, lea_128_table1
+    lla a1, lea_128_table3
     addi a2, sp, 16
     li a3, 0
     li a4, 16
@@ -7253,7 +5945,7 @@ lea_128_selftest:
     mv a1, a2
     call lea_128_encrypt
     addi a0, sp, 16
-    lla a1, lea_128_table3
+    lla a1, lea_128_table5
     li a2, 0
     li a3, 16
     mv a4, a2
@@ -7270,7 +5962,7 @@ lea_128_selftest:
     beq a4, zero, .Llea_128_selftest_done10
     li s0, 0
 .Llea_128_selftest_done10:
-    lla a0, lea_128_table0
+    lla a0, lea_128_table2
     addi a1, sp, 0
     li a2, 0
     li a3, 16
@@ -7289,7 +5981,7 @@ lea_128_selftest:
     mv a1, a2
     call lea_128_decrypt
     addi a0, sp, 16
-    lla a1, lea_128_table1
+    lla a1, lea_128_table3
     li a2, 0
     li a3, 16
     mv a4, a2
@@ -7319,59 +6011,117 @@ lea_128_selftest:
 
     .section .rodata.lea_128_table0, "a", %progbits
     .type lea_128_table0, %object
-    .balign 1
+    .balign 4
 lea_128_table0:
-    .byte 0x0f, 0x1e, 0x2d, 0x3c, 0x4b, 0x5a, 0x69, 0x78, 0x87, 0x96, 0xa5, 0xb4, 0xc3, 0xd2, 0xe1, 0xf0
+    .4byte 0xc3efe9db, 0x87dfd3b7, 0x0fbfa76f, 0x1f7f4ede
+    .4byte 0x88c4d604, 0x1189ac09, 0x23135812, 0x4626b024
+    .4byte 0xe789f229, 0xcf13e453, 0x9e27c8a7, 0x3c4f914f
+    .4byte 0xc6f98763, 0x8df30ec7, 0x1be61d8f, 0x37cc3b1e
+    .4byte 0x3efe9dbc, 0x7dfd3b78, 0xfbfa76f0, 0xf7f4ede1
+    .4byte 0x8c4d6048, 0x189ac091, 0x31358122, 0x626b0244
+    .4byte 0x789f229e, 0xf13e453c, 0xe27c8a79, 0xc4f914f3
+    .4byte 0x6f98763c, 0xdf30ec78, 0xbe61d8f1, 0x7cc3b1e3
+    .4byte 0xefe9dbc3, 0xdfd3b787, 0xbfa76f0f, 0x7f4ede1f
+    .4byte 0xc4d60488, 0x89ac0911, 0x13581223, 0x26b02446
+    .4byte 0x89f229e7, 0x13e453cf, 0x27c8a79e, 0x4f914f3c
+    .4byte 0xf98763c6, 0xf30ec78d, 0xe61d8f1b, 0xcc3b1e37
+    .4byte 0xfe9dbc3e, 0xfd3b787d, 0xfa76f0fb, 0xf4ede1f7
+    .4byte 0x4d60488c, 0x9ac09118, 0x35812231, 0x6b024462
+    .4byte 0x9f229e78, 0x3e453cf1, 0x7c8a79e2, 0xf914f3c4
+    .4byte 0x98763c6f, 0x30ec78df, 0x61d8f1be, 0xc3b1e37c
+    .4byte 0xe9dbc3ef, 0xd3b787df, 0xa76f0fbf, 0x4ede1f7f
+    .4byte 0xd60488c4, 0xac091189, 0x58122313, 0xb0244626
+    .4byte 0xf229e789, 0xe453cf13, 0xc8a79e27, 0x914f3c4f
+    .4byte 0x8763c6f9, 0x0ec78df3, 0x1d8f1be6, 0x3b1e37cc
+    .4byte 0x9dbc3efe, 0x3b787dfd, 0x76f0fbfa, 0xede1f7f4
+    .4byte 0x60488c4d, 0xc091189a, 0x81223135, 0x0244626b
+    .4byte 0x229e789f, 0x453cf13e, 0x8a79e27c, 0x14f3c4f9
+    .4byte 0x763c6f98, 0xec78df30, 0xd8f1be61, 0xb1e37cc3
     .size lea_128_table0, . - lea_128_table0
 
     .section .rodata.lea_128_table1, "a", %progbits
     .type lea_128_table1, %object
-    .balign 1
+    .balign 4
 lea_128_table1:
-    .byte 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1a, 0x1b, 0x1c, 0x1d, 0x1e, 0x1f
+    .4byte 0x0fbfa76f, 0x1f7f4ede, 0x1189ac09, 0xc3efe9db
+    .4byte 0x23135812, 0x4626b024, 0xcf13e453, 0x88c4d604
+    .4byte 0x9e27c8a7, 0x3c4f914f, 0x8df30ec7, 0xe789f229
+    .4byte 0x1be61d8f, 0x37cc3b1e, 0x7dfd3b78, 0xc6f98763
+    .4byte 0xfbfa76f0, 0xf7f4ede1, 0x189ac091, 0x3efe9dbc
+    .4byte 0x31358122, 0x626b0244, 0xf13e453c, 0x8c4d6048
+    .4byte 0xe27c8a79, 0xc4f914f3, 0xdf30ec78, 0x789f229e
+    .4byte 0xbe61d8f1, 0x7cc3b1e3, 0xdfd3b787, 0x6f98763c
+    .4byte 0xbfa76f0f, 0x7f4ede1f, 0x89ac0911, 0xefe9dbc3
+    .4byte 0x13581223, 0x26b02446, 0x13e453cf, 0xc4d60488
+    .4byte 0x27c8a79e, 0x4f914f3c, 0xf30ec78d, 0x89f229e7
+    .4byte 0xe61d8f1b, 0xcc3b1e37, 0xfd3b787d, 0xf98763c6
+    .4byte 0xfa76f0fb, 0xf4ede1f7, 0x9ac09118, 0xfe9dbc3e
+    .4byte 0x35812231, 0x6b024462, 0x3e453cf1, 0x4d60488c
+    .4byte 0x7c8a79e2, 0xf914f3c4, 0x30ec78df, 0x9f229e78
+    .4byte 0x61d8f1be, 0xc3b1e37c, 0xd3b787df, 0x98763c6f
+    .4byte 0xa76f0fbf, 0x4ede1f7f, 0xac091189, 0xe9dbc3ef
+    .4byte 0x58122313, 0xb0244626, 0xe453cf13, 0xd60488c4
+    .4byte 0xc8a79e27, 0x914f3c4f, 0x0ec78df3, 0xf229e789
+    .4byte 0x1d8f1be6, 0x3b1e37cc, 0x3b787dfd, 0x8763c6f9
+    .4byte 0x76f0fbfa, 0xede1f7f4, 0xc091189a, 0x9dbc3efe
+    .4byte 0x81223135, 0x0244626b, 0x453cf13e, 0x60488c4d
     .size lea_128_table1, . - lea_128_table1
 
     .section .rodata.lea_128_table2, "a", %progbits
     .type lea_128_table2, %object
     .balign 1
 lea_128_table2:
-    .byte 0xba, 0x3a, 0xd5, 0x68, 0xec, 0x43, 0x22, 0xd4, 0xa9, 0x9c, 0xd2, 0x53, 0x20, 0xb2, 0xaf, 0xbd
+    .byte 0x0f, 0x1e, 0x2d, 0x3c, 0x4b, 0x5a, 0x69, 0x78, 0x87, 0x96, 0xa5, 0xb4, 0xc3, 0xd2, 0xe1, 0xf0
     .size lea_128_table2, . - lea_128_table2
 
     .section .rodata.lea_128_table3, "a", %progbits
     .type lea_128_table3, %object
     .balign 1
 lea_128_table3:
-    .byte 0x9f, 0xc8, 0x4e, 0x35, 0x28, 0xc6, 0xc6, 0x18, 0x55, 0x32, 0xc7, 0xa7, 0x04, 0x64, 0x8b, 0xfd
+    .byte 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1a, 0x1b, 0x1c, 0x1d, 0x1e, 0x1f
     .size lea_128_table3, . - lea_128_table3
 
+    .section .rodata.lea_128_table4, "a", %progbits
+    .type lea_128_table4, %object
+    .balign 1
+lea_128_table4:
+    .byte 0xba, 0x3a, 0xd5, 0x68, 0xec, 0x43, 0x22, 0xd4, 0xa9, 0x9c, 0xd2, 0x53, 0x20, 0xb2, 0xaf, 0xbd
+    .size lea_128_table4, . - lea_128_table4
+
+    .section .rodata.lea_128_table5, "a", %progbits
+    .type lea_128_table5, %object
+    .balign 1
+lea_128_table5:
+    .byte 0x9f, 0xc8, 0x4e, 0x35, 0x28, 0xc6, 0xc6, 0x18, 0x55, 0x32, 0xc7, 0xa7, 0x04, 0x64, 0x8b, 0xfd
+    .size lea_128_table5, . - lea_128_table5
+
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global lea_128_set_encrypt_key_9eade8d5
-    .set lea_128_set_encrypt_key_9eade8d5, lea_128_set_encrypt_key
-    .global lea_128_encrypt_9eade8d5
-    .set lea_128_encrypt_9eade8d5, lea_128_encrypt
-    .global lea_128_encrypt_blocks_9eade8d5
-    .set lea_128_encrypt_blocks_9eade8d5, lea_128_encrypt_blocks
-    .global lea_128_ctr_9eade8d5
-    .set lea_128_ctr_9eade8d5, lea_128_ctr
-    .global lea_128_set_decrypt_key_9eade8d5
-    .set lea_128_set_decrypt_key_9eade8d5, lea_128_set_decrypt_key
-    .global lea_128_decrypt_9eade8d5
-    .set lea_128_decrypt_9eade8d5, lea_128_decrypt
-    .global lea_128_decrypt_blocks_9eade8d5
-    .set lea_128_decrypt_blocks_9eade8d5, lea_128_decrypt_blocks
-    .global lea_128_ctr_init_9eade8d5
-    .set lea_128_ctr_init_9eade8d5, lea_128_ctr_init
-    .global lea_128_ctr_update_9eade8d5
-    .set lea_128_ctr_update_9eade8d5, lea_128_ctr_update
-    .global lea_128_wipe_key_9eade8d5
-    .set lea_128_wipe_key_9eade8d5, lea_128_wipe_key
-    .global lea_128_wipe_decrypt_key_9eade8d5
-    .set lea_128_wipe_decrypt_key_9eade8d5, lea_128_wipe_decrypt_key
-    .global lea_128_wipe_state_9eade8d5
-    .set lea_128_wipe_state_9eade8d5, lea_128_wipe_state
-    .global lea_128_selftest_9eade8d5
-    .set lea_128_selftest_9eade8d5, lea_128_selftest
+    .global lea_128_set_encrypt_key_6db8bca7
+    .set lea_128_set_encrypt_key_6db8bca7, lea_128_set_encrypt_key
+    .global lea_128_encrypt_6db8bca7
+    .set lea_128_encrypt_6db8bca7, lea_128_encrypt
+    .global lea_128_encrypt_blocks_6db8bca7
+    .set lea_128_encrypt_blocks_6db8bca7, lea_128_encrypt_blocks
+    .global lea_128_ctr_6db8bca7
+    .set lea_128_ctr_6db8bca7, lea_128_ctr
+    .global lea_128_set_decrypt_key_6db8bca7
+    .set lea_128_set_decrypt_key_6db8bca7, lea_128_set_decrypt_key
+    .global lea_128_decrypt_6db8bca7
+    .set lea_128_decrypt_6db8bca7, lea_128_decrypt
+    .global lea_128_decrypt_blocks_6db8bca7
+    .set lea_128_decrypt_blocks_6db8bca7, lea_128_decrypt_blocks
+    .global lea_128_ctr_init_6db8bca7
+    .set lea_128_ctr_init_6db8bca7, lea_128_ctr_init
+    .global lea_128_ctr_update_6db8bca7
+    .set lea_128_ctr_update_6db8bca7, lea_128_ctr_update
+    .global lea_128_wipe_key_6db8bca7
+    .set lea_128_wipe_key_6db8bca7, lea_128_wipe_key
+    .global lea_128_wipe_decrypt_key_6db8bca7
+    .set lea_128_wipe_decrypt_key_6db8bca7, lea_128_wipe_decrypt_key
+    .global lea_128_wipe_state_6db8bca7
+    .set lea_128_wipe_state_6db8bca7, lea_128_wipe_state
+    .global lea_128_selftest_6db8bca7
+    .set lea_128_selftest_6db8bca7, lea_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -4,16 +4,20 @@
  * roundsmith emit simpira-128 --target rv32i --variant fast
  */
 
-#if defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#if defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2 && defined(__ARM_FEATURE_DSP)
 #error "This file is for rv32i; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for rv32i; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for rv32i; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for rv32i; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for rv32i; emit it again with --target aarch64"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for rv32i; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for rv32i; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -28,6 +32,11 @@
 #error "This file is for rv32i; emit it again with --target c"
 #endif
 
+#ifdef __riscv_compressed
+#define CODE_ALIGNMENT 1
+#else
+#define CODE_ALIGNMENT 2
+#endif
     .cfi_sections .debug_frame
 
 /* void simpira_128_permute(uint8_t *state)
@@ -39,7 +48,7 @@
     .section .text.simpira_128_permute, "ax", %progbits
     .global simpira_128_permute
     .type simpira_128_permute, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 simpira_128_permute:
     .cfi_startproc
     andi a5, a0, 3
@@ -1087,7 +1096,7 @@ simpira_128_permute:
     .section .text.simpira_128_inverse, "ax", %progbits
     .global simpira_128_inverse
     .type simpira_128_inverse, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 simpira_128_inverse:
     .cfi_startproc
     addi sp, sp, -16
@@ -2174,7 +2183,7 @@ simpira_128_inverse:
     .section .text.simpira_128_selftest, "ax", %progbits
     .global simpira_128_selftest
     .type simpira_128_selftest, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 simpira_128_selftest:
     .cfi_startproc
     addi sp, sp, -32

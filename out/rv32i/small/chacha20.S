@@ -4,16 +4,20 @@
  * roundsmith emit chacha20 --target rv32i --variant small
  */
 
-#if defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#if defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2 && defined(__ARM_FEATURE_DSP)
 #error "This file is for rv32i; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for rv32i; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for rv32i; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for rv32i; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for rv32i; emit it again with --target aarch64"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for rv32i; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for rv32i; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -28,156 +32,59 @@
 #error "This file is for rv32i; emit it again with --target c"
 #endif
 
+#ifdef __riscv_compressed
+#define CODE_ALIGNMENT 1
+#else
+#define CODE_ALIGNMENT 2
+#endif
     .cfi_sections .debug_frame
 
 /* void chacha20_set_encrypt_key(chacha20_key *k, const uint8_t *key)
  *
  * Fills *k from the 32 bytes at key.
  * Arguments: k in a0, key in a1.
- * Stack: 0 bytes.
+ * Stack: 16 bytes.
  */
     .section .text.chacha20_set_encrypt_key, "ax", %progbits
     .global chacha20_set_encrypt_key
     .type chacha20_set_encrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 chacha20_set_encrypt_key:
     .cfi_startproc
-    andi a3, a1, 3
-    beqz a3, .Lchacha20_set_encrypt_key_aligned1
-    lbu a2, 0(a1)
-    lbu a3, 1(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    lbu a3, 2(a1)
-    slli a3, a3, 16
-    or a2, a2, a3
-    lbu a3, 3(a1)
-    slli a3, a3, 24
-    or a2, a2, a3
-    j .Lchacha20_set_encrypt_key_accessed1
-.Lchacha20_set_encrypt_key_aligned1:
-    lw a2, 0(a1)
-.Lchacha20_set_encrypt_key_accessed1:
-    sw a2, 0(a0)
-    andi a3, a1, 3
-    beqz a3, .Lchacha20_set_encrypt_key_aligned2
-    lbu a2, 16(a1)
-    lbu a3, 17(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    lbu a3, 18(a1)
-    slli a3, a3, 16
-    or a2, a2, a3
-    lbu a3, 19(a1)
-    slli a3, a3, 24
-    or a2, a2, a3
+    addi sp, sp, -16
+    .cfi_def_cfa_offset 16
+    sw s0, 12(sp)
+    .cfi_offset 8, -4
+    lla a2, chacha20_table0
+    li a3, 8
+.Lchacha20_set_encrypt_key_loop1:
+    lbu a4, 0(a2)
+    add a4, a1, a4
+    andi s0, a4, 3
+    beqz s0, .Lchacha20_set_encrypt_key_aligned2
+    lbu a5, 0(a4)
+    lbu s0, 1(a4)
+    slli s0, s0, 8
+    or a5, a5, s0
+    lbu s0, 2(a4)
+    slli s0, s0, 16
+    or a5, a5, s0
+    lbu s0, 3(a4)
+    slli s0, s0, 24
+    or a5, a5, s0
     j .Lchacha20_set_encrypt_key_accessed2
 .Lchacha20_set_encrypt_key_aligned2:
-    lw a2, 16(a1)
+    lw a5, 0(a4)
 .Lchacha20_set_encrypt_key_accessed2:
-    sw a2, 4(a0)
-    andi a3, a1, 3
-    beqz a3, .Lchacha20_set_encrypt_key_aligned3
-    lbu a2, 4(a1)
-    lbu a3, 5(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    lbu a3, 6(a1)
-    slli a3, a3, 16
-    or a2, a2, a3
-    lbu a3, 7(a1)
-    slli a3, a3, 24
-    or a2, a2, a3
-    j .Lchacha20_set_encrypt_key_accessed3
-.Lchacha20_set_encrypt_key_aligned3:
-    lw a2, 4(a1)
-.Lchacha20_set_encrypt_key_accessed3:
-    sw a2, 8(a0)
-    andi a3, a1, 3
-    beqz a3, .Lchacha20_set_encrypt_key_aligned4
-    lbu a2, 20(a1)
-    lbu a3, 21(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    lbu a3, 22(a1)
-    slli a3, a3, 16
-    or a2, a2, a3
-    lbu a3, 23(a1)
-    slli a3, a3, 24
-    or a2, a2, a3
-    j .Lchacha20_set_encrypt_key_accessed4
-.Lchacha20_set_encrypt_key_aligned4:
-    lw a2, 20(a1)
-.Lchacha20_set_encrypt_key_accessed4:
-    sw a2, 12(a0)
-    andi a3, a1, 3
-    beqz a3, .Lchacha20_set_encrypt_key_aligned5
-    lbu a2, 8(a1)
-    lbu a3, 9(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    lbu a3, 10(a1)
-    slli a3, a3, 16
-    or a2, a2, a3
-    lbu a3, 11(a1)
-    slli a3, a3, 24
-    or a2, a2, a3
-    j .Lchacha20_set_encrypt_key_accessed5
-.Lchacha20_set_encrypt_key_aligned5:
-    lw a2, 8(a1)
-.Lchacha20_set_encrypt_key_accessed5:
-    sw a2, 16(a0)
-    andi a3, a1, 3
-    beqz a3, .Lchacha20_set_encrypt_key_aligned6
-    lbu a2, 24(a1)
-    lbu a3, 25(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    lbu a3, 26(a1)
-    slli a3, a3, 16
-    or a2, a2, a3
-    lbu a3, 27(a1)
-    slli a3, a3, 24
-    or a2, a2, a3
-    j .Lchacha20_set_encrypt_key_accessed6
-.Lchacha20_set_encrypt_key_aligned6:
-    lw a2, 24(a1)
-.Lchacha20_set_encrypt_key_accessed6:
-    sw a2, 20(a0)
-    andi a3, a1, 3
-    beqz a3, .Lchacha20_set_encrypt_key_aligned7
-    lbu a2, 12(a1)
-    lbu a3, 13(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    lbu a3, 14(a1)
-    slli a3, a3, 16
-    or a2, a2, a3
-    lbu a3, 15(a1)
-    slli a3, a3, 24
-    or a2, a2, a3
-    j .Lchacha20_set_encrypt_key_accessed7
-.Lchacha20_set_encrypt_key_aligned7:
-    lw a2, 12(a1)
-.Lchacha20_set_encrypt_key_accessed7:
-    sw a2, 24(a0)
-    andi a3, a1, 3
-    beqz a3, .Lchacha20_set_encrypt_key_aligned8
-    lbu a2, 28(a1)
-    lbu a3, 29(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    lbu a3, 30(a1)
-    slli a3, a3, 16
-    or a2, a2, a3
-    lbu a3, 31(a1)
-    slli a3, a3, 24
-    or a2, a2, a3
-    j .Lchacha20_set_encrypt_key_accessed8
-.Lchacha20_set_encrypt_key_aligned8:
-    lw a2, 28(a1)
-.Lchacha20_set_encrypt_key_accessed8:
-    sw a2, 28(a0)
+    sw a5, 0(a0)
+    addi a0, a0, 4
+    addi a2, a2, 1
+    addi a3, a3, -1
+    bne a3, zero, .Lchacha20_set_encrypt_key_loop1
+    lw s0, 12(sp)
+    .cfi_restore 8
+    addi sp, sp, 16
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size chacha20_set_encrypt_key, . - chacha20_set_encrypt_key
@@ -188,61 +95,61 @@ chacha20_set_encrypt_key:
  * Encrypts or decrypts length bytes, from the 64-byte block numbered counter. Returns OK; or
  * TOO_LONG, with nothing written, if it needs a block past 2^32 - 1.
  * Arguments: k in a0, out in a1, in in a2, length in a3, nonce in a4, counter in a5.
- * Stack: 144 bytes.
+ * Stack: 160 bytes.
  */
     .section .text.chacha20_xor, "ax", %progbits
     .global chacha20_xor
     .type chacha20_xor, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 chacha20_xor:
     .cfi_startproc
-    addi sp, sp, -144
-    .cfi_def_cfa_offset 144
-    sw ra, 140(sp)
+    addi sp, sp, -160
+    .cfi_def_cfa_offset 160
+    sw ra, 156(sp)
     .cfi_offset 1, -4
-    sw s0, 136(sp)
+    sw s0, 152(sp)
     .cfi_offset 8, -8
-    sw s1, 132(sp)
+    sw s1, 148(sp)
     .cfi_offset 9, -12
-    sw s2, 128(sp)
+    sw s2, 144(sp)
     .cfi_offset 18, -16
-    sw s3, 124(sp)
+    sw s3, 140(sp)
     .cfi_offset 19, -20
-    sw s4, 120(sp)
+    sw s4, 136(sp)
     .cfi_offset 20, -24
-    sw s5, 116(sp)
+    sw s5, 132(sp)
     .cfi_offset 21, -28
-    sw s6, 112(sp)
+    sw s6, 128(sp)
     .cfi_offset 22, -32
-    sw s7, 108(sp)
+    sw s7, 124(sp)
     .cfi_offset 23, -36
-    sw s8, 104(sp)
+    sw s8, 120(sp)
     .cfi_offset 24, -40
-    sw s9, 100(sp)
+    sw s9, 116(sp)
     .cfi_offset 25, -44
-    sw s10, 96(sp)
+    sw s10, 112(sp)
     .cfi_offset 26, -48
-    sw s11, 92(sp)
+    sw s11, 108(sp)
     .cfi_offset 27, -52
     sw a0, 4(sp)
     sw a4, 0(sp)
-    xori a6, a5, -1
-    lui a7, 0x5aa5c
-    addi a7, a7, 828
-    lui t0, 0x4000
-    addi t0, t0, -1
-    bgeu a6, t0, .Lchacha20_xor_done1
-    addi a6, a6, 1
-    slli a6, a6, 6
-    bgeu a6, a3, .Lchacha20_xor_done2
-    lui a7, 0x3cc36
-    addi a7, a7, -1371
+    xori s0, a5, -1
+    lui s1, 0x5aa5c
+    addi s1, s1, 828
+    lui a6, 0x4000
+    addi a6, a6, -1
+    bgeu s0, a6, .Lchacha20_xor_done1
+    addi s0, s0, 1
+    slli s0, s0, 6
+    bgeu s0, a3, .Lchacha20_xor_done2
+    lui s1, 0x3cc36
+    addi s1, s1, -1371
 .Lchacha20_xor_done2:
 .Lchacha20_xor_done1:
-    sw a7, 8(sp)
-    lui a6, 0x5aa5c
-    addi a6, a6, 828
-    beq a7, a6, .Lchacha20_xor_done3
+    sw s1, 8(sp)
+    lui s0, 0x5aa5c
+    addi s0, s0, 828
+    beq s1, s0, .Lchacha20_xor_done3
     li a3, 0
 .Lchacha20_xor_done3:
     beq a3, zero, .Lchacha20_xor_done4
@@ -250,697 +157,475 @@ chacha20_xor:
     sw a1, 16(sp)
     sw a3, 12(sp)
     li a0, 64
-    mv a6, a1
-    mv a4, a3
+    mv a7, a1
+    mv t5, a3
     bgeu a3, a0, .Lchacha20_xor_done5
-    addi a0, sp, 28
-    li a6, 0
+    addi a0, sp, 44
+    li s0, 0
 .Lchacha20_xor_loop6:
-    add a7, a2, a6
-    lbu a7, 0(a7)
-    add t0, a0, a6
-    sb a7, 0(t0)
-    addi a6, a6, 1
-    bne a6, a4, .Lchacha20_xor_loop6
-    addi a2, sp, 28
-    li a4, 64
-    mv a6, a2
+    add s1, a2, s0
+    lbu s1, 0(s1)
+    add a6, a0, s0
+    sb s1, 0(a6)
+    addi s0, s0, 1
+    bne s0, t5, .Lchacha20_xor_loop6
+    addi a2, sp, 44
+    li t5, 64
+    mv a7, a2
 .Lchacha20_xor_done5:
     lw a0, 0(sp)
-    andi t2, a0, 3
-    beqz t2, .Lchacha20_xor_aligned7
-    lbu a7, 0(a0)
-    lbu t2, 1(a0)
-    slli t2, t2, 8
-    or a7, a7, t2
-    lbu t2, 2(a0)
-    slli t2, t2, 16
-    or a7, a7, t2
-    lbu t2, 3(a0)
-    slli t2, t2, 24
-    or a7, a7, t2
-    lbu t0, 4(a0)
-    lbu t2, 5(a0)
-    slli t2, t2, 8
-    or t0, t0, t2
-    lbu t2, 6(a0)
-    slli t2, t2, 16
-    or t0, t0, t2
-    lbu t2, 7(a0)
-    slli t2, t2, 24
-    or t0, t0, t2
-    lbu t1, 8(a0)
-    lbu t2, 9(a0)
-    slli t2, t2, 8
-    or t1, t1, t2
-    lbu t2, 10(a0)
-    slli t2, t2, 16
-    or t1, t1, t2
-    lbu t2, 11(a0)
-    slli t2, t2, 24
-    or t1, t1, t2
-    j .Lchacha20_xor_accessed7
-.Lchacha20_xor_aligned7:
-    lw a7, 0(a0)
-    lw t0, 4(a0)
-    lw t1, 8(a0)
-.Lchacha20_xor_accessed7:
-    sw t0, 20(sp)
-    sw t1, 24(sp)
-    li t2, 64
-    lw a0, 4(sp)
+    andi s1, a0, 3
+    mv s0, a0
+    beq s1, zero, .Lchacha20_xor_done7
+    addi a6, s0, 12
+    addi s1, sp, 28
 .Lchacha20_xor_loop8:
-    lui a1, 0x61708
-    addi a1, a1, -1947
-    lw a3, 0(a0)
-    lw t0, 4(a0)
-    lui t1, 0x33206
-    addi t1, t1, 1134
-    lw t3, 8(a0)
-    lw t4, 12(a0)
-    lui t5, 0x79623
-    addi t5, t5, -718
-    lw t6, 16(a0)
-    lw s0, 20(a0)
-    lui s1, 0x6b206
-    addi s1, s1, 1396
-    lw s2, 24(a0)
-    lw s3, 28(a0)
-    li s4, 10
-    mv s5, a5
-    mv s6, a7
-    lw s7, 20(sp)
-    lw s8, 24(sp)
+    lbu t0, 0(s0)
+    sb t0, 0(s1)
+    addi s1, s1, 1
+    addi s0, s0, 1
+    bne s0, a6, .Lchacha20_xor_loop8
+    addi s0, sp, 28
+.Lchacha20_xor_done7:
+    lw a6, 0(s0)
+    lw s1, 4(s0)
+    sw s1, 20(sp)
+    lw s1, 8(s0)
+    sw s1, 24(sp)
+    li t0, 64
+    lw a4, 4(sp)
 .Lchacha20_xor_loop9:
-    /* round 0, ..., round 18: state a1 a3 s5 t0 t1 t3 s6 t4 t5 t6 s7 s0 s1 s2 s8 s3 */
-    add a1, a1, a3
-    xor s5, s5, a1
-    srli s9, s5, 16
-    slli s5, s5, 16
-    or s5, s9, s5
-    add t0, t0, s5
-    xor a3, a3, t0
-    srli s9, a3, 20
-    slli a3, a3, 12
-    or a3, s9, a3
-    add a1, a1, a3
-    xor s5, s5, a1
-    srli s9, s5, 24
-    slli s5, s5, 8
-    or s5, s9, s5
-    add t0, t0, s5
-    xor a3, a3, t0
-    srli s9, a3, 25
-    slli a3, a3, 7
-    or a3, s9, a3
-    add t1, t1, t3
-    xor s6, s6, t1
-    srli s9, s6, 16
-    slli s6, s6, 16
-    or s6, s9, s6
-    add t4, t4, s6
-    xor t3, t3, t4
-    srli s9, t3, 20
-    slli t3, t3, 12
-    or t3, s9, t3
-    add t1, t1, t3
-    xor s6, s6, t1
-    srli s9, s6, 24
-    slli s6, s6, 8
-    or s6, s9, s6
-    add t4, t4, s6
-    xor t3, t3, t4
-    srli s9, t3, 25
-    slli t3, t3, 7
-    or t3, s9, t3
-    add t5, t5, t6
-    xor s7, s7, t5
-    srli s9, s7, 16
-    slli s7, s7, 16
-    or s7, s9, s7
-    add s0, s0, s7
-    xor t6, t6, s0
-    srli s9, t6, 20
-    slli t6, t6, 12
-    or t6, s9, t6
-    add t5, t5, t6
-    xor s7, s7, t5
-    srli s9, s7, 24
-    slli s7, s7, 8
-    or s7, s9, s7
-    add s0, s0, s7
-    xor t6, t6, s0
-    srli s9, t6, 25
-    slli t6, t6, 7
-    or t6, s9, t6
-    add s1, s1, s2
-    xor s8, s8, s1
-    srli s9, s8, 16
-    slli s8, s8, 16
-    or s8, s9, s8
-    add s3, s3, s8
-    xor s2, s2, s3
-    srli s9, s2, 20
-    slli s2, s2, 12
-    or s2, s9, s2
-    add s1, s1, s2
-    xor s8, s8, s1
-    srli s9, s8, 24
-    slli s8, s8, 8
-    or s8, s9, s8
-    add s3, s3, s8
-    xor s2, s2, s3
-    srli s9, s2, 25
-    slli s2, s2, 7
-    or s2, s9, s2
-    /* round 1, ..., round 19: state a1 t3 s8 s0 t1 t6 s5 s3 t5 s2 s6 t0 s1 a3 s7 t4 */
-    add a1, a1, t3
-    xor s8, s8, a1
-    srli s9, s8, 16
-    slli s8, s8, 16
-    or s8, s9, s8
-    add s0, s0, s8
-    xor t3, t3, s0
-    srli s9, t3, 20
-    slli t3, t3, 12
-    or t3, s9, t3
-    add a1, a1, t3
-    xor s8, s8, a1
-    srli s9, s8, 24
-    slli s8, s8, 8
-    or s8, s9, s8
-    add s0, s0, s8
-    xor t3, t3, s0
-    srli s9, t3, 25
-    slli t3, t3, 7
-    or t3, s9, t3
-    add t1, t1, t6
-    xor s5, s5, t1
-    srli s9, s5, 16
-    slli s5, s5, 16
-    or s5, s9, s5
-    add s3, s3, s5
-    xor t6, t6, s3
-    srli s9, t6, 20
-    slli t6, t6, 12
-    or t6, s9, t6
-    add t1, t1, t6
-    xor s5, s5, t1
-    srli s9, s5, 24
-    slli s5, s5, 8
-    or s5, s9, s5
-    add s3, s3, s5
-    xor t6, t6, s3
-    srli s9, t6, 25
-    slli t6, t6, 7
-    or t6, s9, t6
-    add t5, t5, s2
-    xor s6, s6, t5
-    srli s9, s6, 16
-    slli s6, s6, 16
-    or s6, s9, s6
-    add t0, t0, s6
-    xor s2, s2, t0
-    srli s9, s2, 20
-    slli s2, s2, 12
-    or s2, s9, s2
-    add t5, t5, s2
-    xor s6, s6, t5
-    srli s9, s6, 24
-    slli s6, s6, 8
-    or s6, s9, s6
-    add t0, t0, s6
-    xor s2, s2, t0
-    srli s9, s2, 25
-    slli s2, s2, 7
-    or s2, s9, s2
-    add s1, s1, a3
-    xor s7, s7, s1
-    srli s9, s7, 16
-    slli s7, s7, 16
-    or s7, s9, s7
-    add t4, t4, s7
-    xor a3, a3, t4
-    srli s9, a3, 20
-    slli a3, a3, 12
-    or a3, s9, a3
-    add s1, s1, a3
-    xor s7, s7, s1
-    srli s9, s7, 24
-    slli s7, s7, 8
-    or s7, s9, s7
-    add t4, t4, s7
-    xor a3, a3, t4
-    srli s9, a3, 25
-    slli a3, a3, 7
-    or a3, s9, a3
-    addi s4, s4, -1
-    bne s4, zero, .Lchacha20_xor_loop9
-    add s5, s5, a5
-    andi ra, a2, 3
-    beqz ra, .Lchacha20_xor_aligned10
-    lbu s4, 0(a2)
-    lbu ra, 1(a2)
-    slli ra, ra, 8
-    or s4, s4, ra
-    lbu ra, 2(a2)
-    slli ra, ra, 16
-    or s4, s4, ra
-    lbu ra, 3(a2)
-    slli ra, ra, 24
-    or s4, s4, ra
-    lbu s9, 4(a2)
-    lbu ra, 5(a2)
-    slli ra, ra, 8
-    or s9, s9, ra
-    lbu ra, 6(a2)
-    slli ra, ra, 16
-    or s9, s9, ra
-    lbu ra, 7(a2)
-    slli ra, ra, 24
-    or s9, s9, ra
-    lbu s10, 8(a2)
-    lbu ra, 9(a2)
-    slli ra, ra, 8
-    or s10, s10, ra
-    lbu ra, 10(a2)
-    slli ra, ra, 16
-    or s10, s10, ra
-    lbu ra, 11(a2)
-    slli ra, ra, 24
-    or s10, s10, ra
-    lbu s11, 12(a2)
-    lbu ra, 13(a2)
-    slli ra, ra, 8
-    or s11, s11, ra
-    lbu ra, 14(a2)
-    slli ra, ra, 16
-    or s11, s11, ra
-    lbu ra, 15(a2)
-    slli ra, ra, 24
-    or s11, s11, ra
-    j .Lchacha20_xor_accessed10
-.Lchacha20_xor_aligned10:
-    lw s4, 0(a2)
-    lw s9, 4(a2)
-    lw s10, 8(a2)
-    lw s11, 12(a2)
-.Lchacha20_xor_accessed10:
-    lui ra, 0x61708
-    addi ra, ra, -1947
-    add a1, a1, ra
-    xor a1, s4, a1
+    lui t1, 0x61708
+    addi t1, t1, -1947
+    lw a3, 0(a4)
+    lw s6, 4(a4)
     lui s4, 0x33206
     addi s4, s4, 1134
-    add t1, t1, s4
-    xor t1, s9, t1
-    lui s4, 0x79623
-    addi s4, s4, -718
-    add t5, t5, s4
-    xor t5, s10, t5
-    lui s4, 0x6b206
-    addi s4, s4, 1396
-    add s1, s1, s4
-    xor s1, s11, s1
-    andi s4, a6, 3
-    beqz s4, .Lchacha20_xor_aligned11
-    sb a1, 0(a6)
-    srli s4, a1, 8
-    sb s4, 1(a6)
-    srli s4, a1, 16
-    sb s4, 2(a6)
-    srli s4, a1, 24
-    sb s4, 3(a6)
-    sb t1, 4(a6)
-    srli s4, t1, 8
-    sb s4, 5(a6)
-    srli s4, t1, 16
-    sb s4, 6(a6)
-    srli s4, t1, 24
-    sb s4, 7(a6)
-    sb t5, 8(a6)
-    srli s4, t5, 8
-    sb s4, 9(a6)
-    srli s4, t5, 16
-    sb s4, 10(a6)
-    srli s4, t5, 24
-    sb s4, 11(a6)
-    sb s1, 12(a6)
-    srli s4, s1, 8
-    sb s4, 13(a6)
-    srli s4, s1, 16
-    sb s4, 14(a6)
-    srli s4, s1, 24
-    sb s4, 15(a6)
-    j .Lchacha20_xor_accessed11
-.Lchacha20_xor_aligned11:
-    sw a1, 0(a6)
-    sw t1, 4(a6)
-    sw t5, 8(a6)
-    sw s1, 12(a6)
-.Lchacha20_xor_accessed11:
-    andi s4, a2, 3
-    beqz s4, .Lchacha20_xor_aligned12
-    lbu a1, 16(a2)
-    lbu s4, 17(a2)
-    slli s4, s4, 8
-    or a1, a1, s4
-    lbu s4, 18(a2)
-    slli s4, s4, 16
-    or a1, a1, s4
-    lbu s4, 19(a2)
-    slli s4, s4, 24
-    or a1, a1, s4
-    lbu t1, 20(a2)
-    lbu s4, 21(a2)
-    slli s4, s4, 8
-    or t1, t1, s4
-    lbu s4, 22(a2)
-    slli s4, s4, 16
-    or t1, t1, s4
-    lbu s4, 23(a2)
-    slli s4, s4, 24
-    or t1, t1, s4
-    lbu t5, 24(a2)
-    lbu s4, 25(a2)
-    slli s4, s4, 8
-    or t5, t5, s4
-    lbu s4, 26(a2)
-    slli s4, s4, 16
-    or t5, t5, s4
-    lbu s4, 27(a2)
-    slli s4, s4, 24
-    or t5, t5, s4
-    lbu s1, 28(a2)
-    lbu s4, 29(a2)
-    slli s4, s4, 8
-    or s1, s1, s4
-    lbu s4, 30(a2)
-    slli s4, s4, 16
-    or s1, s1, s4
-    lbu s4, 31(a2)
-    slli s4, s4, 24
-    or s1, s1, s4
-    j .Lchacha20_xor_accessed12
-.Lchacha20_xor_aligned12:
-    lw a1, 16(a2)
-    lw t1, 20(a2)
-    lw t5, 24(a2)
-    lw s1, 28(a2)
-.Lchacha20_xor_accessed12:
-    lw s4, 0(a0)
-    add a3, a3, s4
-    xor a1, a1, a3
-    lw a3, 8(a0)
-    add a3, t3, a3
-    xor a3, t1, a3
-    lw t1, 16(a0)
-    add t1, t6, t1
-    xor t1, t5, t1
-    lw t3, 24(a0)
-    add t3, s2, t3
-    xor t3, s1, t3
-    andi t5, a6, 3
-    beqz t5, .Lchacha20_xor_aligned13
-    sb a1, 16(a6)
-    srli t5, a1, 8
-    sb t5, 17(a6)
-    srli t5, a1, 16
-    sb t5, 18(a6)
-    srli t5, a1, 24
-    sb t5, 19(a6)
-    sb a3, 20(a6)
-    srli t5, a3, 8
-    sb t5, 21(a6)
-    srli t5, a3, 16
-    sb t5, 22(a6)
-    srli t5, a3, 24
-    sb t5, 23(a6)
-    sb t1, 24(a6)
-    srli t5, t1, 8
-    sb t5, 25(a6)
-    srli t5, t1, 16
-    sb t5, 26(a6)
-    srli t5, t1, 24
-    sb t5, 27(a6)
-    sb t3, 28(a6)
-    srli t5, t3, 8
-    sb t5, 29(a6)
-    srli t5, t3, 16
-    sb t5, 30(a6)
-    srli t5, t3, 24
-    sb t5, 31(a6)
-    j .Lchacha20_xor_accessed13
-.Lchacha20_xor_aligned13:
-    sw a1, 16(a6)
-    sw a3, 20(a6)
-    sw t1, 24(a6)
-    sw t3, 28(a6)
-.Lchacha20_xor_accessed13:
-    andi t5, a2, 3
-    beqz t5, .Lchacha20_xor_aligned14
-    lbu a1, 32(a2)
-    lbu t5, 33(a2)
-    slli t5, t5, 8
-    or a1, a1, t5
-    lbu t5, 34(a2)
-    slli t5, t5, 16
-    or a1, a1, t5
-    lbu t5, 35(a2)
-    slli t5, t5, 24
-    or a1, a1, t5
-    lbu a3, 36(a2)
-    lbu t5, 37(a2)
-    slli t5, t5, 8
-    or a3, a3, t5
-    lbu t5, 38(a2)
-    slli t5, t5, 16
-    or a3, a3, t5
-    lbu t5, 39(a2)
-    slli t5, t5, 24
-    or a3, a3, t5
-    lbu t1, 40(a2)
-    lbu t5, 41(a2)
-    slli t5, t5, 8
-    or t1, t1, t5
-    lbu t5, 42(a2)
-    slli t5, t5, 16
-    or t1, t1, t5
-    lbu t5, 43(a2)
-    slli t5, t5, 24
-    or t1, t1, t5
-    lbu t3, 44(a2)
-    lbu t5, 45(a2)
-    slli t5, t5, 8
-    or t3, t3, t5
-    lbu t5, 46(a2)
-    slli t5, t5, 16
-    or t3, t3, t5
-    lbu t5, 47(a2)
-    slli t5, t5, 24
-    or t3, t3, t5
-    j .Lchacha20_xor_accessed14
-.Lchacha20_xor_aligned14:
-    lw a1, 32(a2)
-    lw a3, 36(a2)
-    lw t1, 40(a2)
-    lw t3, 44(a2)
-.Lchacha20_xor_accessed14:
-    lw t5, 4(a0)
-    add t0, t0, t5
-    xor a1, a1, t0
-    lw t0, 12(a0)
-    add t0, t4, t0
-    xor a3, a3, t0
-    lw t0, 20(a0)
-    add t0, s0, t0
-    xor t0, t1, t0
-    lw t1, 28(a0)
-    add t1, s3, t1
-    xor t1, t3, t1
-    andi t3, a6, 3
-    beqz t3, .Lchacha20_xor_aligned15
-    sb a1, 32(a6)
-    srli t3, a1, 8
-    sb t3, 33(a6)
-    srli t3, a1, 16
-    sb t3, 34(a6)
-    srli t3, a1, 24
-    sb t3, 35(a6)
-    sb a3, 36(a6)
-    srli t3, a3, 8
-    sb t3, 37(a6)
-    srli t3, a3, 16
-    sb t3, 38(a6)
-    srli t3, a3, 24
-    sb t3, 39(a6)
-    sb t0, 40(a6)
-    srli t3, t0, 8
-    sb t3, 41(a6)
-    srli t3, t0, 16
-    sb t3, 42(a6)
-    srli t3, t0, 24
-    sb t3, 43(a6)
-    sb t1, 44(a6)
-    srli t3, t1, 8
-    sb t3, 45(a6)
-    srli t3, t1, 16
-    sb t3, 46(a6)
-    srli t3, t1, 24
-    sb t3, 47(a6)
-    j .Lchacha20_xor_accessed15
-.Lchacha20_xor_aligned15:
-    sw a1, 32(a6)
-    sw a3, 36(a6)
-    sw t0, 40(a6)
-    sw t1, 44(a6)
-.Lchacha20_xor_accessed15:
-    andi t3, a2, 3
-    beqz t3, .Lchacha20_xor_aligned16
-    lbu a1, 48(a2)
-    lbu t3, 49(a2)
-    slli t3, t3, 8
-    or a1, a1, t3
-    lbu t3, 50(a2)
-    slli t3, t3, 16
-    or a1, a1, t3
-    lbu t3, 51(a2)
-    slli t3, t3, 24
-    or a1, a1, t3
-    lbu a3, 52(a2)
-    lbu t3, 53(a2)
-    slli t3, t3, 8
-    or a3, a3, t3
-    lbu t3, 54(a2)
-    slli t3, t3, 16
-    or a3, a3, t3
-    lbu t3, 55(a2)
-    slli t3, t3, 24
-    or a3, a3, t3
-    lbu t0, 56(a2)
-    lbu t3, 57(a2)
-    slli t3, t3, 8
-    or t0, t0, t3
-    lbu t3, 58(a2)
-    slli t3, t3, 16
-    or t0, t0, t3
-    lbu t3, 59(a2)
-    slli t3, t3, 24
-    or t0, t0, t3
-    lbu t1, 60(a2)
-    lbu t3, 61(a2)
-    slli t3, t3, 8
-    or t1, t1, t3
-    lbu t3, 62(a2)
-    slli t3, t3, 16
-    or t1, t1, t3
-    lbu t3, 63(a2)
-    slli t3, t3, 24
-    or t1, t1, t3
-    j .Lchacha20_xor_accessed16
-.Lchacha20_xor_aligned16:
-    lw a1, 48(a2)
-    lw a3, 52(a2)
-    lw t0, 56(a2)
-    lw t1, 60(a2)
-.Lchacha20_xor_accessed16:
-    xor a1, a1, s5
-    add s6, s6, a7
-    xor a3, a3, s6
+    lw a0, 8(a4)
+    lw t4, 12(a4)
+    lui s2, 0x79623
+    addi s2, s2, -718
+    lw s9, 16(a4)
+    lw s3, 20(a4)
+    lui t6, 0x6b206
+    addi t6, t6, 1396
+    lw s0, 24(a4)
+    lw t2, 28(a4)
+    li s5, 10
+    mv s8, a5
+    mv s7, a6
     lw t3, 20(sp)
-    add s7, s7, t3
-    xor t0, t0, s7
-    lw t4, 24(sp)
-    add s8, s8, t4
-    xor t1, t1, s8
-    andi t5, a6, 3
-    beqz t5, .Lchacha20_xor_aligned17
-    sb a1, 48(a6)
-    srli t5, a1, 8
-    sb t5, 49(a6)
-    srli t5, a1, 16
-    sb t5, 50(a6)
-    srli t5, a1, 24
-    sb t5, 51(a6)
-    sb a3, 52(a6)
-    srli t5, a3, 8
-    sb t5, 53(a6)
-    srli t5, a3, 16
-    sb t5, 54(a6)
-    srli t5, a3, 24
-    sb t5, 55(a6)
-    sb t0, 56(a6)
-    srli t5, t0, 8
-    sb t5, 57(a6)
-    srli t5, t0, 16
-    sb t5, 58(a6)
-    srli t5, t0, 24
-    sb t5, 59(a6)
-    sb t1, 60(a6)
-    srli t5, t1, 8
-    sb t5, 61(a6)
-    srli t5, t1, 16
-    sb t5, 62(a6)
-    srli t5, t1, 24
-    sb t5, 63(a6)
-    j .Lchacha20_xor_accessed17
-.Lchacha20_xor_aligned17:
-    sw a1, 48(a6)
-    sw a3, 52(a6)
-    sw t0, 56(a6)
-    sw t1, 60(a6)
-.Lchacha20_xor_accessed17:
+    lw s1, 24(sp)
+.Lchacha20_xor_loop10:
+    /* round 0, ..., round 18: state t1 a3 s8 s6 s4 a0 s7 t4 s2 s9 t3 s3 t6 s0 s1 t2 */
+    add t1, t1, a3
+    xor s8, s8, t1
+    srli a1, s8, 16
+    slli s8, s8, 16
+    or s8, a1, s8
+    add s6, s6, s8
+    xor a3, a3, s6
+    srli a1, a3, 20
+    slli a3, a3, 12
+    or a3, a1, a3
+    add t1, t1, a3
+    xor s8, s8, t1
+    srli a1, s8, 24
+    slli s8, s8, 8
+    or s8, a1, s8
+    add s6, s6, s8
+    xor a3, a3, s6
+    srli a1, a3, 25
+    slli a3, a3, 7
+    or a3, a1, a3
+    add s4, s4, a0
+    xor s7, s7, s4
+    srli a1, s7, 16
+    slli s7, s7, 16
+    or s7, a1, s7
+    add t4, t4, s7
+    xor a0, a0, t4
+    srli a1, a0, 20
+    slli a0, a0, 12
+    or a0, a1, a0
+    add s4, s4, a0
+    xor s7, s7, s4
+    srli a1, s7, 24
+    slli s7, s7, 8
+    or s7, a1, s7
+    add t4, t4, s7
+    xor a0, a0, t4
+    srli a1, a0, 25
+    slli a0, a0, 7
+    or a0, a1, a0
+    add s2, s2, s9
+    xor t3, t3, s2
+    srli a1, t3, 16
+    slli t3, t3, 16
+    or t3, a1, t3
+    add s3, s3, t3
+    xor s9, s9, s3
+    srli a1, s9, 20
+    slli s9, s9, 12
+    or s9, a1, s9
+    add s2, s2, s9
+    xor t3, t3, s2
+    srli a1, t3, 24
+    slli t3, t3, 8
+    or t3, a1, t3
+    add s3, s3, t3
+    xor s9, s9, s3
+    srli a1, s9, 25
+    slli s9, s9, 7
+    or s9, a1, s9
+    add t6, t6, s0
+    xor s1, s1, t6
+    srli a1, s1, 16
+    slli s1, s1, 16
+    or s1, a1, s1
+    add t2, t2, s1
+    xor s0, s0, t2
+    srli a1, s0, 20
+    slli s0, s0, 12
+    or a1, a1, s0
+    add t6, t6, a1
+    xor s1, s1, t6
+    srli s0, s1, 24
+    slli s1, s1, 8
+    or s1, s0, s1
+    add t2, t2, s1
+    xor a1, a1, t2
+    srli s0, a1, 25
+    slli a1, a1, 7
+    or a1, s0, a1
+    /* round 1, ..., round 19: state t1 a0 s1 s3 s4 s9 s8 t2 s2 a1 s7 s6 t6 a3 t3 t4 */
+    add t1, t1, a0
+    xor s1, s1, t1
+    srli s0, s1, 16
+    slli s1, s1, 16
+    or s1, s0, s1
+    add s3, s3, s1
+    xor a0, a0, s3
+    srli s0, a0, 20
+    slli a0, a0, 12
+    or a0, s0, a0
+    add t1, t1, a0
+    xor s1, s1, t1
+    srli s0, s1, 24
+    slli s1, s1, 8
+    or s1, s0, s1
+    add s3, s3, s1
+    xor a0, a0, s3
+    srli s0, a0, 25
+    slli a0, a0, 7
+    or a0, s0, a0
+    add s4, s4, s9
+    xor s0, s8, s4
+    srli s8, s0, 16
+    slli s0, s0, 16
+    or s0, s8, s0
+    add t2, t2, s0
+    xor s9, s9, t2
+    srli s8, s9, 20
+    slli s9, s9, 12
+    or s9, s8, s9
+    add s4, s4, s9
+    xor s0, s0, s4
+    srli s8, s0, 24
+    slli s0, s0, 8
+    or s8, s8, s0
+    add t2, t2, s8
+    xor s9, s9, t2
+    srli s0, s9, 25
+    slli s9, s9, 7
+    or s9, s0, s9
+    add s2, s2, a1
+    xor s7, s7, s2
+    srli s0, s7, 16
+    slli s7, s7, 16
+    or s7, s0, s7
+    add s6, s6, s7
+    xor a1, a1, s6
+    srli s0, a1, 20
+    slli a1, a1, 12
+    or a1, s0, a1
+    add s2, s2, a1
+    xor s7, s7, s2
+    srli s0, s7, 24
+    slli s7, s7, 8
+    or s7, s0, s7
+    add s6, s6, s7
+    xor a1, a1, s6
+    srli s0, a1, 25
+    slli a1, a1, 7
+    or s0, s0, a1
+    add t6, t6, a3
+    xor t3, t3, t6
+    srli a1, t3, 16
+    slli t3, t3, 16
+    or t3, a1, t3
+    add t4, t4, t3
+    xor a3, a3, t4
+    srli a1, a3, 20
+    slli a3, a3, 12
+    or a3, a1, a3
+    add t6, t6, a3
+    xor t3, t3, t6
+    srli a1, t3, 24
+    slli t3, t3, 8
+    or t3, a1, t3
+    add t4, t4, t3
+    xor a3, a3, t4
+    srli a1, a3, 25
+    slli a3, a3, 7
+    or a3, a1, a3
+    addi s5, s5, -1
+    bne s5, zero, .Lchacha20_xor_loop10
+    add s8, s8, a5
+    andi s10, a2, 3
+    lui a1, 0x61708
+    addi a1, a1, -1947
+    add a1, t1, a1
+    lui t1, 0x33206
+    addi t1, t1, 1134
+    add s4, s4, t1
+    lui t1, 0x79623
+    addi t1, t1, -718
+    add s2, s2, t1
+    lui t1, 0x6b206
+    addi t1, t1, 1396
+    add t6, t6, t1
+    lw t1, 0(a4)
+    add a3, a3, t1
+    lw t1, 8(a4)
+    add t1, a0, t1
+    lw a0, 16(a4)
+    add s9, s9, a0
+    lw a0, 24(a4)
+    add a0, s0, a0
+    lw s0, 4(a4)
+    add s6, s6, s0
+    lw s0, 12(a4)
+    add t4, t4, s0
+    lw s0, 20(a4)
+    add s3, s3, s0
+    lw s0, 28(a4)
+    add t2, t2, s0
+    add s7, s7, a6
+    lw s11, 20(sp)
+    add t3, t3, s11
+    lw s5, 24(sp)
+    add s5, s1, s5
+    mv s1, a2
+    beq s10, zero, .Lchacha20_xor_done11
+    addi s10, s1, 16
+    addi s0, sp, 28
+.Lchacha20_xor_loop12:
+    lbu ra, 0(s1)
+    sb ra, 0(s0)
+    addi s0, s0, 1
+    addi s1, s1, 1
+    bne s1, s10, .Lchacha20_xor_loop12
+    addi s1, sp, 28
+.Lchacha20_xor_done11:
+    lw s0, 0(s1)
+    lw s11, 4(s1)
+    lw ra, 8(s1)
+    lw s10, 12(s1)
+    xor s0, s0, a1
+    andi a1, a7, 3
+    mv s1, a7
+    beq a1, zero, .Lchacha20_xor_done13
+    addi s1, sp, 28
+.Lchacha20_xor_done13:
+    sw s0, 0(s1)
+    xor s0, s11, s4
+    sw s0, 4(s1)
+    xor s0, ra, s2
+    sw s0, 8(s1)
+    xor s0, s10, t6
+    sw s0, 12(s1)
+    beq a1, zero, .Lchacha20_xor_done14
+    addi s4, s1, 16
+    mv a1, a7
+.Lchacha20_xor_loop15:
+    lbu s2, 0(s1)
+    sb s2, 0(a1)
+    addi a1, a1, 1
+    addi s1, s1, 1
+    bne s1, s4, .Lchacha20_xor_loop15
+.Lchacha20_xor_done14:
+    addi s0, a2, 16
+    andi a1, s0, 3
+    beq a1, zero, .Lchacha20_xor_done16
+    addi a1, s0, 16
+    addi s1, sp, 28
+.Lchacha20_xor_loop17:
+    lbu t6, 0(s0)
+    sb t6, 0(s1)
+    addi s1, s1, 1
+    addi s0, s0, 1
+    bne s0, a1, .Lchacha20_xor_loop17
+    addi s0, sp, 28
+.Lchacha20_xor_done16:
+    lw s1, 0(s0)
+    lw t6, 4(s0)
+    lw a1, 8(s0)
+    lw s4, 12(s0)
+    xor a3, s1, a3
+    addi s2, a7, 16
+    andi s0, s2, 3
+    mv s1, s2
+    beq s0, zero, .Lchacha20_xor_done18
+    addi s1, sp, 28
+.Lchacha20_xor_done18:
+    sw a3, 0(s1)
+    xor a3, t6, t1
+    sw a3, 4(s1)
+    xor a1, a1, s9
+    sw a1, 8(s1)
+    xor a0, s4, a0
+    sw a0, 12(s1)
+    beq s0, zero, .Lchacha20_xor_done19
+    addi t1, s1, 16
+.Lchacha20_xor_loop20:
+    lbu a3, 0(s1)
+    sb a3, 0(s2)
+    addi s2, s2, 1
+    addi s1, s1, 1
+    bne s1, t1, .Lchacha20_xor_loop20
+.Lchacha20_xor_done19:
+    addi a1, a2, 32
+    andi a3, a1, 3
+    beq a3, zero, .Lchacha20_xor_done21
+    addi a3, a1, 16
+    addi s0, sp, 28
+.Lchacha20_xor_loop22:
+    lbu t1, 0(a1)
+    sb t1, 0(s0)
+    addi s0, s0, 1
+    addi a1, a1, 1
+    bne a1, a3, .Lchacha20_xor_loop22
+    addi a1, sp, 28
+.Lchacha20_xor_done21:
+    lw a3, 0(a1)
+    lw s0, 4(a1)
+    lw a0, 8(a1)
+    lw a1, 12(a1)
+    xor s6, a3, s6
+    addi t1, a7, 32
+    andi a3, t1, 3
+    mv s1, t1
+    beq a3, zero, .Lchacha20_xor_done23
+    addi s1, sp, 28
+.Lchacha20_xor_done23:
+    sw s6, 0(s1)
+    xor s0, s0, t4
+    sw s0, 4(s1)
+    xor a0, a0, s3
+    sw a0, 8(s1)
+    xor a1, a1, t2
+    sw a1, 12(s1)
+    beq a3, zero, .Lchacha20_xor_done24
+    addi a1, s1, 16
+.Lchacha20_xor_loop25:
+    lbu a3, 0(s1)
+    sb a3, 0(t1)
+    addi t1, t1, 1
+    addi s1, s1, 1
+    bne s1, a1, .Lchacha20_xor_loop25
+.Lchacha20_xor_done24:
+    addi a1, a2, 48
+    andi a3, a1, 3
+    beq a3, zero, .Lchacha20_xor_done26
+    addi a3, a1, 16
+    addi s1, sp, 28
+.Lchacha20_xor_loop27:
+    lbu s0, 0(a1)
+    sb s0, 0(s1)
+    addi s1, s1, 1
+    addi a1, a1, 1
+    bne a1, a3, .Lchacha20_xor_loop27
+    addi a1, sp, 28
+.Lchacha20_xor_done26:
+    lw a3, 0(a1)
+    lw s1, 4(a1)
+    lw s0, 8(a1)
+    lw a1, 12(a1)
+    xor s8, a3, s8
+    addi t1, a7, 48
+    andi a3, t1, 3
+    mv a0, t1
+    beq a3, zero, .Lchacha20_xor_done28
+    addi a0, sp, 28
+.Lchacha20_xor_done28:
+    sw s8, 0(a0)
+    xor s1, s1, s7
+    sw s1, 4(a0)
+    xor s0, s0, t3
+    sw s0, 8(a0)
+    xor a1, a1, s5
+    sw a1, 12(a0)
+    beq a3, zero, .Lchacha20_xor_done29
+    addi a1, a0, 16
+.Lchacha20_xor_loop30:
+    lbu a3, 0(a0)
+    sb a3, 0(t1)
+    addi t1, t1, 1
+    addi a0, a0, 1
+    bne a0, a1, .Lchacha20_xor_loop30
+.Lchacha20_xor_done29:
     addi a5, a5, 1
-    addi a6, a6, 64
+    addi a7, a7, 64
     addi a2, a2, 64
-    addi a4, a4, -64
-    bgeu a4, t2, .Lchacha20_xor_loop8
+    addi t5, t5, -64
+    bgeu t5, t0, .Lchacha20_xor_loop9
     li a1, 64
     lw a3, 12(sp)
-    bgeu a3, a1, .Lchacha20_xor_done18
-    addi a1, sp, 28
-    li a7, 0
-    lw t0, 16(sp)
-.Lchacha20_xor_loop19:
-    add t1, a1, a7
-    lbu t1, 0(t1)
-    add t2, t0, a7
-    sb t1, 0(t2)
-    addi a7, a7, 1
-    bne a7, a3, .Lchacha20_xor_loop19
-.Lchacha20_xor_done18:
-    mv a1, a6
-    mv a3, a4
+    bgeu a3, a1, .Lchacha20_xor_done31
+    addi a1, sp, 44
+    li s1, 0
+    lw a6, 16(sp)
+.Lchacha20_xor_loop32:
+    add s0, a1, s1
+    lbu s0, 0(s0)
+    add t0, a6, s1
+    sb s0, 0(t0)
+    addi s1, s1, 1
+    bne s1, a3, .Lchacha20_xor_loop32
+.Lchacha20_xor_done31:
+    mv a1, a7
+    mv a3, t5
     bne a3, zero, .Lchacha20_xor_loop4
 .Lchacha20_xor_done4:
     lw a0, 8(sp)
-    lw ra, 140(sp)
+    lw ra, 156(sp)
     .cfi_restore 1
-    lw s0, 136(sp)
+    lw s0, 152(sp)
     .cfi_restore 8
-    lw s1, 132(sp)
+    lw s1, 148(sp)
     .cfi_restore 9
-    lw s2, 128(sp)
+    lw s2, 144(sp)
     .cfi_restore 18
-    lw s3, 124(sp)
+    lw s3, 140(sp)
     .cfi_restore 19
-    lw s4, 120(sp)
+    lw s4, 136(sp)
     .cfi_restore 20
-    lw s5, 116(sp)
+    lw s5, 132(sp)
     .cfi_restore 21
-    lw s6, 112(sp)
+    lw s6, 128(sp)
     .cfi_restore 22
-    lw s7, 108(sp)
+    lw s7, 124(sp)
     .cfi_restore 23
-    lw s8, 104(sp)
+    lw s8, 120(sp)
     .cfi_restore 24
-    lw s9, 100(sp)
+    lw s9, 116(sp)
     .cfi_restore 25
-    lw s10, 96(sp)
+    lw s10, 112(sp)
     .cfi_restore 26
-    lw s11, 92(sp)
+    lw s11, 108(sp)
     .cfi_restore 27
-    addi sp, sp, 144
+    addi sp, sp, 160
     .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
@@ -950,20 +635,24 @@ chacha20_xor:
  *
  * Starts a message.
  * Arguments: s in a0, nonce in a1, counter in a2.
- * Stack: 0 bytes.
+ * Stack: 16 bytes.
  */
     .section .text.chacha20_xor_init, "ax", %progbits
     .global chacha20_xor_init
     .type chacha20_xor_init, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 chacha20_xor_init:
     .cfi_startproc
+    addi sp, sp, -16
+    .cfi_def_cfa_offset 16
+    sw s0, 12(sp)
+    .cfi_offset 8, -4
     li a3, 0
     li a4, 0
     li a5, 68
 .Lchacha20_xor_init_loop1:
-    add a6, a0, a4
-    sb a3, 0(a6)
+    add s0, a0, a4
+    sb a3, 0(s0)
     addi a4, a4, 1
     bne a4, a5, .Lchacha20_xor_init_loop1
     andi a3, a0, 3
@@ -989,6 +678,10 @@ chacha20_xor_init:
     sb a4, 0(a5)
     addi a2, a2, 1
     bne a2, a3, .Lchacha20_xor_init_loop3
+    lw s0, 12(sp)
+    .cfi_restore 8
+    addi sp, sp, 16
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size chacha20_xor_init, . - chacha20_xor_init
@@ -999,12 +692,12 @@ chacha20_xor_init:
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Returns OK;
  * or TOO_LONG, with nothing changed, if it needs a block past 2^32 - 1.
  * Arguments: k in a0, s in a1, out in a2, in in a3, length in a4.
- * Stack: 192 bytes.
+ * Stack: 208 bytes.
  */
     .section .text.chacha20_xor_update, "ax", %progbits
     .global chacha20_xor_update
     .type chacha20_xor_update, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 chacha20_xor_update:
     .cfi_startproc
     addi sp, sp, -48
@@ -1029,84 +722,83 @@ chacha20_xor_update:
     .cfi_offset 23, -36
     sw s8, 8(sp)
     .cfi_offset 24, -40
-    andi a6, a1, 1
-    beqz a6, .Lchacha20_xor_update_aligned1
+    andi s0, a1, 1
+    beqz s0, .Lchacha20_xor_update_aligned1
     lbu a5, 0(a1)
-    lbu a6, 1(a1)
-    slli a6, a6, 8
-    or a5, a5, a6
+    lbu s0, 1(a1)
+    slli s0, s0, 8
+    or a5, a5, s0
     j .Lchacha20_xor_update_accessed1
 .Lchacha20_xor_update_aligned1:
     lhu a5, 0(a1)
 .Lchacha20_xor_update_accessed1:
-    lui a6, 0x5aa5c
-    addi a6, a6, 828
+    lui s2, 0x5aa5c
+    addi s2, s2, 828
     bgeu a5, a4, .Lchacha20_xor_update_done2
-    andi t0, a1, 3
-    beqz t0, .Lchacha20_xor_update_aligned3
-    lbu a7, 68(a1)
-    lbu t0, 69(a1)
-    slli t0, t0, 8
-    or a7, a7, t0
-    lbu t0, 70(a1)
-    slli t0, t0, 16
-    or a7, a7, t0
-    lbu t0, 71(a1)
-    slli t0, t0, 24
-    or a7, a7, t0
+    andi s0, a1, 3
+    beqz s0, .Lchacha20_xor_update_aligned3
+    lbu s1, 68(a1)
+    lbu s0, 69(a1)
+    slli s0, s0, 8
+    or s1, s1, s0
+    lbu s0, 70(a1)
+    slli s0, s0, 16
+    or s1, s1, s0
+    lbu s0, 71(a1)
+    slli s0, s0, 24
+    or s1, s1, s0
     j .Lchacha20_xor_update_accessed3
 .Lchacha20_xor_update_aligned3:
-    lw a7, 68(a1)
+    lw s1, 68(a1)
 .Lchacha20_xor_update_accessed3:
-    xori a7, a7, -1
+    xori s1, s1, -1
     sub a5, a4, a5
-    lui t0, 0x4000
-    addi t0, t0, -1
-    bgeu a7, t0, .Lchacha20_xor_update_done4
-    addi a7, a7, 1
-    slli a7, a7, 6
-    bgeu a7, a5, .Lchacha20_xor_update_done5
-    lui a6, 0x3cc36
-    addi a6, a6, -1371
+    lui a6, 0x4000
+    addi a6, a6, -1
+    bgeu s1, a6, .Lchacha20_xor_update_done4
+    addi s1, s1, 1
+    slli s1, s1, 6
+    bgeu s1, a5, .Lchacha20_xor_update_done5
+    lui s2, 0x3cc36
+    addi s2, s2, -1371
 .Lchacha20_xor_update_done5:
 .Lchacha20_xor_update_done4:
     lbu a5, 2(a1)
     beq a5, zero, .Lchacha20_xor_update_done6
-    lui a6, 0x3cc36
-    addi a6, a6, -1371
+    lui s2, 0x3cc36
+    addi s2, s2, -1371
 .Lchacha20_xor_update_done6:
 .Lchacha20_xor_update_done2:
     lui a5, 0x5aa5c
     addi a5, a5, 828
-    beq a6, a5, .Lchacha20_xor_update_done7
+    beq s2, a5, .Lchacha20_xor_update_done7
     li a4, 0
 .Lchacha20_xor_update_done7:
-    andi a7, a1, 1
-    beqz a7, .Lchacha20_xor_update_aligned8
+    andi s1, a1, 1
+    beqz s1, .Lchacha20_xor_update_aligned8
     lbu a5, 0(a1)
-    lbu a7, 1(a1)
-    slli a7, a7, 8
-    or a5, a5, a7
+    lbu s1, 1(a1)
+    slli s1, s1, 8
+    or a5, a5, s1
     j .Lchacha20_xor_update_accessed8
 .Lchacha20_xor_update_aligned8:
     lhu a5, 0(a1)
 .Lchacha20_xor_update_accessed8:
-    mv s1, a0
-    mv s6, a1
+    mv s3, a0
+    mv s0, a1
     mv s5, a2
     mv s4, a3
-    mv s2, a4
-    mv s3, a5
-    mv s0, a6
-    beq s2, zero, .Lchacha20_xor_update_done9
+    mv s1, a4
+    mv s6, a5
+    beq s1, zero, .Lchacha20_xor_update_done9
 .Lchacha20_xor_update_loop9:
-    mv a0, s3
-    bltu a0, s2, .Lchacha20_xor_update_done10
-    mv a0, s2
+    mv a0, s6
+    bltu a0, s1, .Lchacha20_xor_update_done10
+    mv a0, s1
 .Lchacha20_xor_update_done10:
     beq a0, zero, .Lchacha20_xor_update_done11
-    addi a1, s6, 68
-    sub a1, a1, s3
+    addi a1, s0, 68
+    sub a1, a1, s6
     li a2, 0
 .Lchacha20_xor_update_loop12:
     add a3, s4, a2
@@ -1118,16 +810,16 @@ chacha20_xor_update:
     sb a3, 0(a4)
     addi a2, a2, 1
     bne a2, a0, .Lchacha20_xor_update_loop12
-    sub s3, s3, a0
+    sub s6, s6, a0
 .Lchacha20_xor_update_done11:
     bne a0, zero, .Lchacha20_xor_update_done13
-    srli a1, s2, 6
-    andi s7, s2, -64
-    mv a0, s5
+    srli s8, s1, 6
+    andi s7, s1, -64
+    mv a1, s5
     mv a2, s4
     mv a3, s7
     bne a3, zero, .Lchacha20_xor_update_done14
-    addi a2, s6, 4
+    addi a2, s0, 4
     li a0, 0
     li a1, 0
     li a3, 64
@@ -1136,88 +828,86 @@ chacha20_xor_update:
     sb a0, 0(a4)
     addi a1, a1, 1
     bne a1, a3, .Lchacha20_xor_update_loop15
-    li s3, 64
-    li a1, 1
-    mv a0, a2
-    mv a3, s3
+    li s6, 64
+    li s8, 1
+    mv a1, a2
+    mv a3, s6
 .Lchacha20_xor_update_done14:
-    andi a4, s6, 3
+    andi a4, s0, 3
     beqz a4, .Lchacha20_xor_update_aligned16
-    lbu a5, 68(s6)
-    lbu a4, 69(s6)
+    lbu a5, 68(s0)
+    lbu a4, 69(s0)
     slli a4, a4, 8
     or a5, a5, a4
-    lbu a4, 70(s6)
+    lbu a4, 70(s0)
     slli a4, a4, 16
     or a5, a5, a4
-    lbu a4, 71(s6)
+    lbu a4, 71(s0)
     slli a4, a4, 24
     or a5, a5, a4
     j .Lchacha20_xor_update_accessed16
 .Lchacha20_xor_update_aligned16:
-    lw a5, 68(s6)
+    lw a5, 68(s0)
 .Lchacha20_xor_update_accessed16:
-    addi a4, s6, 72
-    mv s8, a1
-    mv a1, a0
-    mv a0, s1
+    addi a4, s0, 72
+    mv a0, s3
     call chacha20_xor
     lui a1, 0x5aa5c
     addi a1, a1, 828
     beq a0, a1, .Lchacha20_xor_update_done17
-    mv s0, a0
+    mv s2, a0
 .Lchacha20_xor_update_done17:
-    andi a1, s6, 3
+    andi a1, s0, 3
     beqz a1, .Lchacha20_xor_update_aligned18
-    lbu a0, 68(s6)
-    lbu a1, 69(s6)
+    lbu a0, 68(s0)
+    lbu a1, 69(s0)
     slli a1, a1, 8
     or a0, a0, a1
-    lbu a1, 70(s6)
+    lbu a1, 70(s0)
     slli a1, a1, 16
     or a0, a0, a1
-    lbu a1, 71(s6)
+    lbu a1, 71(s0)
     slli a1, a1, 24
     or a0, a0, a1
     j .Lchacha20_xor_update_accessed18
 .Lchacha20_xor_update_aligned18:
-    lw a0, 68(s6)
+    lw a0, 68(s0)
 .Lchacha20_xor_update_accessed18:
     add a0, a0, s8
-    andi a1, s6, 3
+    andi a1, s0, 3
     beqz a1, .Lchacha20_xor_update_aligned19
-    sb a0, 68(s6)
+    sb a0, 68(s0)
     srli a1, a0, 8
-    sb a1, 69(s6)
+    sb a1, 69(s0)
     srli a1, a0, 16
-    sb a1, 70(s6)
+    sb a1, 70(s0)
     srli a1, a0, 24
-    sb a1, 71(s6)
+    sb a1, 71(s0)
     j .Lchacha20_xor_update_accessed19
 .Lchacha20_xor_update_aligned19:
-    sw a0, 68(s6)
+    sw a0, 68(s0)
 .Lchacha20_xor_update_accessed19:
     bne a0, zero, .Lchacha20_xor_update_done20
     li a0, 1
-    sb a0, 2(s6)
+    sb a0, 2(s0)
 .Lchacha20_xor_update_done20:
     mv a0, s7
 .Lchacha20_xor_update_done13:
     add s5, s5, a0
     add s4, s4, a0
-    sub s2, s2, a0
-    bne s2, zero, .Lchacha20_xor_update_loop9
+    sub s1, s1, a0
+    bne s1, zero, .Lchacha20_xor_update_loop9
 .Lchacha20_xor_update_done9:
-    andi a0, s6, 1
+    andi a0, s0, 1
     beqz a0, .Lchacha20_xor_update_aligned21
-    sb s3, 0(s6)
-    srli a0, s3, 8
-    sb a0, 1(s6)
+    sb s6, 0(s0)
+    srli a0, s6, 8
+    sb a0, 1(s0)
     j .Lchacha20_xor_update_accessed21
 .Lchacha20_xor_update_aligned21:
-    sh s3, 0(s6)
+    sh s6, 0(s0)
 .Lchacha20_xor_update_accessed21:
-    mv a0, s0
+    mv a0, s2
     lw ra, 44(sp)
     .cfi_restore 1
     lw s0, 40(sp)
@@ -1253,7 +943,7 @@ chacha20_xor_update:
     .section .text.chacha20_wipe_key, "ax", %progbits
     .global chacha20_wipe_key
     .type chacha20_wipe_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 chacha20_wipe_key:
     .cfi_startproc
     li a1, 0
@@ -1277,7 +967,7 @@ chacha20_wipe_key:
     .section .text.chacha20_wipe_state, "ax", %progbits
     .global chacha20_wipe_state
     .type chacha20_wipe_state, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 chacha20_wipe_state:
     .cfi_startproc
     li a1, 0
@@ -1295,19 +985,23 @@ chacha20_wipe_state:
 /* uint32_t chacha20_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 384 bytes.
+ * Stack: 400 bytes.
  */
     .section .text.chacha20_selftest, "ax", %progbits
     .global chacha20_selftest
     .type chacha20_selftest, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 chacha20_selftest:
     .cfi_startproc
     addi sp, sp, -240
     .cfi_def_cfa_offset 240
     sw ra, 236(sp)
     .cfi_offset 1, -4
-    lla a0, chacha20_table0
+    sw s0, 232(sp)
+    .cfi_offset 8, -8
+    sw s1, 228(sp)
+    .cfi_offset 9, -12
+    lla a0, chacha20_table1
     addi a1, sp, 32
     li a2, 0
     li a3, 32
@@ -1330,7 +1024,7 @@ chacha20_selftest:
     sb a1, 0(a4)
     addi a2, a2, 1
     bne a2, a3, .Lchacha20_selftest_loop2
-    lla a0, chacha20_table1
+    lla a0, chacha20_table2
     addi a1, sp, 32
     li a2, 0
     li a3, 12
@@ -1363,29 +1057,29 @@ chacha20_selftest:
     li a5, 0
     li a6, 64
 .Lchacha20_selftest_loop6:
-    add a7, a4, a5
-    lbu a7, 0(a7)
-    add t0, a3, a5
-    lbu t0, 0(t0)
-    xor a7, a7, t0
-    add t0, a4, a5
-    sb a7, 0(t0)
+    add s1, a4, a5
+    lbu s1, 0(s1)
+    add s0, a3, a5
+    lbu s0, 0(s0)
+    xor s1, s1, s0
+    add s0, a4, a5
+    sb s1, 0(s0)
     addi a5, a5, 1
     bne a5, a6, .Lchacha20_selftest_loop6
     addi a1, a1, 64
     bne a1, a0, .Lchacha20_selftest_loop5
     addi a0, sp, 96
-    lla a1, chacha20_table2
+    lla a1, chacha20_table3
     li a3, 0
     li a4, 64
     mv a5, a3
 .Lchacha20_selftest_loop7:
-    add a6, a0, a3
-    lbu a6, 0(a6)
-    add a7, a1, a3
-    lbu a7, 0(a7)
-    xor a6, a6, a7
-    or a5, a5, a6
+    add s0, a0, a3
+    lbu s0, 0(s0)
+    add s1, a1, a3
+    lbu s1, 0(s1)
+    xor s0, s0, s1
+    or a5, a5, s0
     addi a3, a3, 1
     bne a3, a4, .Lchacha20_selftest_loop7
     andi a5, a5, 255
@@ -1395,6 +1089,10 @@ chacha20_selftest:
     mv a0, a2
     lw ra, 236(sp)
     .cfi_restore 1
+    lw s0, 232(sp)
+    .cfi_restore 8
+    lw s1, 228(sp)
+    .cfi_restore 9
     addi sp, sp, 240
     .cfi_def_cfa_offset 0
     ret
@@ -1405,42 +1103,49 @@ chacha20_selftest:
     .type chacha20_table0, %object
     .balign 1
 chacha20_table0:
-    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
-    .byte 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1a, 0x1b, 0x1c, 0x1d, 0x1e, 0x1f
+    .byte 0x00, 0x10, 0x04, 0x14, 0x08, 0x18, 0x0c, 0x1c
     .size chacha20_table0, . - chacha20_table0
 
     .section .rodata.chacha20_table1, "a", %progbits
     .type chacha20_table1, %object
     .balign 1
 chacha20_table1:
-    .byte 0x00, 0x1d, 0x3a, 0x57, 0x74, 0x91, 0xae, 0xcb, 0xe8, 0x0a, 0x27, 0x44
+    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
+    .byte 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1a, 0x1b, 0x1c, 0x1d, 0x1e, 0x1f
     .size chacha20_table1, . - chacha20_table1
 
     .section .rodata.chacha20_table2, "a", %progbits
     .type chacha20_table2, %object
     .balign 1
 chacha20_table2:
+    .byte 0x00, 0x1d, 0x3a, 0x57, 0x74, 0x91, 0xae, 0xcb, 0xe8, 0x0a, 0x27, 0x44
+    .size chacha20_table2, . - chacha20_table2
+
+    .section .rodata.chacha20_table3, "a", %progbits
+    .type chacha20_table3, %object
+    .balign 1
+chacha20_table3:
     .byte 0xa0, 0x4d, 0x6a, 0xc2, 0x39, 0x92, 0x8f, 0xc7, 0x85, 0xe3, 0x56, 0x16, 0x59, 0xfd, 0x80, 0x73
     .byte 0x7e, 0x67, 0xd2, 0xb1, 0x41, 0xd4, 0x36, 0x14, 0xea, 0x7b, 0x72, 0x2b, 0x29, 0xea, 0xfb, 0x77
     .byte 0x0a, 0x8b, 0x42, 0xc1, 0x2d, 0xce, 0x90, 0x19, 0x07, 0xdc, 0xc7, 0x9c, 0x20, 0x8c, 0xcd, 0x16
     .byte 0x94, 0xac, 0x06, 0x96, 0x1d, 0x67, 0xdf, 0x34, 0xf1, 0xb9, 0xa9, 0x93, 0x29, 0xfc, 0xbc, 0x67
-    .size chacha20_table2, . - chacha20_table2
+    .size chacha20_table3, . - chacha20_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global chacha20_set_encrypt_key_6a57a1c9
-    .set chacha20_set_encrypt_key_6a57a1c9, chacha20_set_encrypt_key
-    .global chacha20_xor_6a57a1c9
-    .set chacha20_xor_6a57a1c9, chacha20_xor
-    .global chacha20_xor_init_6a57a1c9
-    .set chacha20_xor_init_6a57a1c9, chacha20_xor_init
-    .global chacha20_xor_update_6a57a1c9
-    .set chacha20_xor_update_6a57a1c9, chacha20_xor_update
-    .global chacha20_wipe_key_6a57a1c9
-    .set chacha20_wipe_key_6a57a1c9, chacha20_wipe_key
-    .global chacha20_wipe_state_6a57a1c9
-    .set chacha20_wipe_state_6a57a1c9, chacha20_wipe_state
-    .global chacha20_selftest_6a57a1c9
-    .set chacha20_selftest_6a57a1c9, chacha20_selftest
+    .global chacha20_set_encrypt_key_60b48192
+    .set chacha20_set_encrypt_key_60b48192, chacha20_set_encrypt_key
+    .global chacha20_xor_60b48192
+    .set chacha20_xor_60b48192, chacha20_xor
+    .global chacha20_xor_init_60b48192
+    .set chacha20_xor_init_60b48192, chacha20_xor_init
+    .global chacha20_xor_update_60b48192
+    .set chacha20_xor_update_60b48192, chacha20_xor_update
+    .global chacha20_wipe_key_60b48192
+    .set chacha20_wipe_key_60b48192, chacha20_wipe_key
+    .global chacha20_wipe_state_60b48192
+    .set chacha20_wipe_state_60b48192, chacha20_wipe_state
+    .global chacha20_selftest_60b48192
+    .set chacha20_selftest_60b48192, chacha20_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -4,16 +4,20 @@
  * roundsmith emit cham-128-128 --target rv32i --variant small
  */
 
-#if defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#if defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2 && defined(__ARM_FEATURE_DSP)
 #error "This file is for rv32i; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for rv32i; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for rv32i; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for rv32i; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for rv32i; emit it again with --target aarch64"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for rv32i; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for rv32i; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -28,61 +32,99 @@
 #error "This file is for rv32i; emit it again with --target c"
 #endif
 
+#ifdef __riscv_compressed
+#define CODE_ALIGNMENT 1
+#else
+#define CODE_ALIGNMENT 2
+#endif
     .cfi_sections .debug_frame
 
 /* void cham_128_128_set_encrypt_key(cham_128_128_key *k, const uint8_t *key)
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in a0, key in a1.
- * Stack: 0 bytes.
+ * Stack: 16 bytes.
  */
     .section .text.cham_128_128_set_encrypt_key, "ax", %progbits
     .global cham_128_128_set_encrypt_key
     .type cham_128_128_set_encrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_set_encrypt_key:
     .cfi_startproc
-    lla a2, cham_128_128_table0
-    li a3, 4
-    mv a4, a0
+    addi sp, sp, -16
+    .cfi_def_cfa_offset 16
+    sw s0, 12(sp)
+    .cfi_offset 8, -4
+    li a2, 4
+    mv a3, a1
 .Lcham_128_128_set_encrypt_key_loop1:
-    andi a6, a1, 3
-    beqz a6, .Lcham_128_128_set_encrypt_key_aligned2
-    lbu a5, 0(a1)
-    lbu a6, 1(a1)
-    slli a6, a6, 8
-    or a5, a5, a6
-    lbu a6, 2(a1)
-    slli a6, a6, 16
-    or a5, a5, a6
-    lbu a6, 3(a1)
-    slli a6, a6, 24
-    or a5, a5, a6
+    andi a5, a3, 3
+    beqz a5, .Lcham_128_128_set_encrypt_key_aligned2
+    lbu a4, 0(a3)
+    lbu a5, 1(a3)
+    slli a5, a5, 8
+    or a4, a4, a5
+    lbu a5, 2(a3)
+    slli a5, a5, 16
+    or a4, a4, a5
+    lbu a5, 3(a3)
+    slli a5, a5, 24
+    or a4, a4, a5
     j .Lcham_128_128_set_encrypt_key_accessed2
 .Lcham_128_128_set_encrypt_key_aligned2:
-    lw a5, 0(a1)
+    lw a4, 0(a3)
 .Lcham_128_128_set_encrypt_key_accessed2:
-    srli a6, a5, 31
-    slli a7, a5, 1
-    or a6, a6, a7
-    xor a6, a5, a6
-    srli a7, a5, 24
-    slli t0, a5, 8
-    or a7, a7, t0
-    xor a7, a6, a7
-    sw a7, 0(a4)
-    lbu a7, 0(a2)
-    add a7, a0, a7
-    srli t0, a5, 21
+    srli a5, a4, 31
+    slli s0, a4, 1
+    or a5, a5, s0
+    xor a5, a4, a5
+    srli s0, a4, 24
+    slli a4, a4, 8
+    or a4, s0, a4
+    xor a4, a5, a4
+    sw a4, 0(a0)
+    addi a0, a0, 4
+    addi a3, a3, 4
+    addi a2, a2, -1
+    bne a2, zero, .Lcham_128_128_set_encrypt_key_loop1
+    li a2, 4
+    lla a3, cham_128_128_table0
+.Lcham_128_128_set_encrypt_key_loop3:
+    lbu a4, 0(a3)
+    add a4, a1, a4
+    andi s0, a4, 3
+    beqz s0, .Lcham_128_128_set_encrypt_key_aligned4
+    lbu a5, 0(a4)
+    lbu s0, 1(a4)
+    slli s0, s0, 8
+    or a5, a5, s0
+    lbu s0, 2(a4)
+    slli s0, s0, 16
+    or a5, a5, s0
+    lbu s0, 3(a4)
+    slli s0, s0, 24
+    or a5, a5, s0
+    j .Lcham_128_128_set_encrypt_key_accessed4
+.Lcham_128_128_set_encrypt_key_aligned4:
+    lw a5, 0(a4)
+.Lcham_128_128_set_encrypt_key_accessed4:
+    srli a4, a5, 31
+    slli s0, a5, 1
+    or a4, a4, s0
+    xor a4, a5, a4
+    srli s0, a5, 21
     slli a5, a5, 11
-    or a5, t0, a5
-    xor a5, a6, a5
-    sw a5, 0(a7)
-    addi a1, a1, 4
-    addi a4, a4, 4
-    addi a2, a2, 1
-    addi a3, a3, -1
-    bne a3, zero, .Lcham_128_128_set_encrypt_key_loop1
+    or a5, s0, a5
+    xor a4, a4, a5
+    sw a4, 0(a0)
+    addi a0, a0, 4
+    addi a3, a3, 1
+    addi a2, a2, -1
+    bne a2, zero, .Lcham_128_128_set_encrypt_key_loop3
+    lw s0, 12(sp)
+    .cfi_restore 8
+    addi sp, sp, 16
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size cham_128_128_set_encrypt_key, . - cham_128_128_set_encrypt_key
@@ -91,136 +133,96 @@ cham_128_128_set_encrypt_key:
  *
  * Encrypts one block of 16 bytes.
  * Arguments: k in a0, out in a1, in in a2.
- * Stack: 0 bytes.
+ * Stack: 32 bytes.
  */
     .section .text.cham_128_128_encrypt, "ax", %progbits
     .global cham_128_128_encrypt
     .type cham_128_128_encrypt, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_encrypt:
     .cfi_startproc
-    andi a7, a2, 3
-    beqz a7, .Lcham_128_128_encrypt_aligned1
-    lbu a3, 0(a2)
-    lbu a7, 1(a2)
-    slli a7, a7, 8
-    or a3, a3, a7
-    lbu a7, 2(a2)
-    slli a7, a7, 16
-    or a3, a3, a7
-    lbu a7, 3(a2)
-    slli a7, a7, 24
-    or a3, a3, a7
-    lbu a4, 4(a2)
-    lbu a7, 5(a2)
-    slli a7, a7, 8
-    or a4, a4, a7
-    lbu a7, 6(a2)
-    slli a7, a7, 16
-    or a4, a4, a7
-    lbu a7, 7(a2)
-    slli a7, a7, 24
-    or a4, a4, a7
-    lbu a5, 8(a2)
-    lbu a7, 9(a2)
-    slli a7, a7, 8
-    or a5, a5, a7
-    lbu a7, 10(a2)
-    slli a7, a7, 16
-    or a5, a5, a7
-    lbu a7, 11(a2)
-    slli a7, a7, 24
-    or a5, a5, a7
-    lbu a6, 12(a2)
-    lbu a7, 13(a2)
-    slli a7, a7, 8
-    or a6, a6, a7
-    lbu a7, 14(a2)
-    slli a7, a7, 16
-    or a6, a6, a7
-    lbu a7, 15(a2)
-    slli a7, a7, 24
-    or a6, a6, a7
-    j .Lcham_128_128_encrypt_accessed1
-.Lcham_128_128_encrypt_aligned1:
+    addi sp, sp, -32
+    .cfi_def_cfa_offset 32
+    sw s0, 28(sp)
+    .cfi_offset 8, -4
+    sw s1, 24(sp)
+    .cfi_offset 9, -8
+    andi a3, a2, 3
+    beq a3, zero, .Lcham_128_128_encrypt_done1
+    addi a3, a2, 16
+    addi a4, sp, 0
+.Lcham_128_128_encrypt_loop2:
+    lbu a5, 0(a2)
+    sb a5, 0(a4)
+    addi a4, a4, 1
+    addi a2, a2, 1
+    bne a2, a3, .Lcham_128_128_encrypt_loop2
+    addi a2, sp, 0
+.Lcham_128_128_encrypt_done1:
     lw a3, 0(a2)
     lw a4, 4(a2)
     lw a5, 8(a2)
-    lw a6, 12(a2)
-.Lcham_128_128_encrypt_accessed1:
-    li a2, 0
+    lw t1, 12(a2)
+    li t0, 0
     li a7, 112
-    mv t0, a2
-.Lcham_128_128_encrypt_loop2:
-    /* round 0, ..., round 110: state a3 a2 a4 t0; k a0; precomputed t1 */
-    xor a3, a3, a2
-    srli t2, a4, 31
-    slli t1, a4, 1
-    or t2, t2, t1
-    andi t3, t0, 31
-    add t3, a0, t3
-    lw t1, 0(t3)
-    xor t2, t2, t1
-    add a3, a3, t2
-    srli t1, a3, 24
+    mv a6, t0
+.Lcham_128_128_encrypt_loop3:
+    /* round 0, ..., round 110: state a3 t0 a4 a6; k a0; precomputed s1 */
+    xor a3, a3, t0
+    srli s0, a4, 31
+    slli s1, a4, 1
+    or s0, s0, s1
+    andi a2, a6, 31
+    add a2, a0, a2
+    lw s1, 0(a2)
+    xor s0, s0, s1
+    add a3, a3, s0
+    srli s1, a3, 24
     slli a3, a3, 8
-    or t1, t1, a3
-    /* round 1, ..., round 111: state a2 a4 a5; precomputed t3 */
-    addi a3, a2, 1
+    or s1, s1, a3
+    /* round 1, ..., round 111: state t0 a4 a5; precomputed a2 */
+    addi a3, t0, 1
     xor a4, a4, a3
-    srli t2, a5, 24
+    srli s0, a5, 24
     slli a3, a5, 8
-    or t2, t2, a3
-    lw t3, 4(t3)
-    xor t2, t2, t3
-    add a4, a4, t2
-    srli t2, a4, 31
+    or s0, s0, a3
+    lw a2, 4(a2)
+    xor s0, s0, a2
+    add a4, a4, s0
+    srli s0, a4, 31
     slli a4, a4, 1
-    or t2, t2, a4
-    addi a2, a2, 2
-    addi t0, t0, 8
+    or s0, s0, a4
+    addi t0, t0, 2
+    addi a6, a6, 8
     mv a3, a5
-    mv a4, a6
-    mv a5, t1
-    mv a6, t2
-    bne a2, a7, .Lcham_128_128_encrypt_loop2
+    mv a4, t1
+    mv t1, s0
+    mv a5, s1
+    bne t0, a7, .Lcham_128_128_encrypt_loop3
     andi a0, a1, 3
-    beqz a0, .Lcham_128_128_encrypt_aligned3
-    sb a3, 0(a1)
-    srli a0, a3, 8
-    sb a0, 1(a1)
-    srli a0, a3, 16
-    sb a0, 2(a1)
-    srli a0, a3, 24
-    sb a0, 3(a1)
-    sb a4, 4(a1)
-    srli a0, a4, 8
-    sb a0, 5(a1)
-    srli a0, a4, 16
-    sb a0, 6(a1)
-    srli a0, a4, 24
-    sb a0, 7(a1)
-    sb a5, 8(a1)
-    srli a0, a5, 8
-    sb a0, 9(a1)
-    srli a0, a5, 16
-    sb a0, 10(a1)
-    srli a0, a5, 24
-    sb a0, 11(a1)
-    sb a6, 12(a1)
-    srli a0, a6, 8
-    sb a0, 13(a1)
-    srli a0, a6, 16
-    sb a0, 14(a1)
-    srli a0, a6, 24
-    sb a0, 15(a1)
-    j .Lcham_128_128_encrypt_accessed3
-.Lcham_128_128_encrypt_aligned3:
-    sw a3, 0(a1)
-    sw a4, 4(a1)
-    sw a5, 8(a1)
-    sw a6, 12(a1)
-.Lcham_128_128_encrypt_accessed3:
+    mv s0, a1
+    beq a0, zero, .Lcham_128_128_encrypt_done4
+    addi s0, sp, 0
+.Lcham_128_128_encrypt_done4:
+    sw a3, 0(s0)
+    sw a4, 4(s0)
+    sw a5, 8(s0)
+    sw t1, 12(s0)
+    beq a0, zero, .Lcham_128_128_encrypt_done5
+    addi a0, s0, 16
+.Lcham_128_128_encrypt_loop6:
+    lbu a2, 0(s0)
+    sb a2, 0(a1)
+    addi a1, a1, 1
+    addi s0, s0, 1
+    bne s0, a0, .Lcham_128_128_encrypt_loop6
+.Lcham_128_128_encrypt_done5:
+    lw s0, 28(sp)
+    .cfi_restore 8
+    lw s1, 24(sp)
+    .cfi_restore 9
+    addi sp, sp, 32
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size cham_128_128_encrypt, . - cham_128_128_encrypt
@@ -230,12 +232,12 @@ cham_128_128_encrypt:
  *
  * Encrypts blocks of 16 bytes, each on its own (ECB).
  * Arguments: k in a0, out in a1, in in a2, blocks in a3.
- * Stack: 32 bytes.
+ * Stack: 64 bytes.
  */
     .section .text.cham_128_128_encrypt_blocks, "ax", %progbits
     .global cham_128_128_encrypt_blocks
     .type cham_128_128_encrypt_blocks, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_encrypt_blocks:
     .cfi_startproc
     addi sp, sp, -32
@@ -251,19 +253,19 @@ cham_128_128_encrypt_blocks:
     sw s3, 12(sp)
     .cfi_offset 19, -20
     mv s2, a0
-    mv s0, a1
+    mv s3, a1
     mv s1, a2
-    mv s3, a3
-    beq s3, zero, .Lcham_128_128_encrypt_blocks_done1
+    mv s0, a3
+    beq s0, zero, .Lcham_128_128_encrypt_blocks_done1
 .Lcham_128_128_encrypt_blocks_loop1:
     mv a0, s2
-    mv a1, s0
+    mv a1, s3
     mv a2, s1
     call cham_128_128_encrypt
-    addi s0, s0, 16
+    addi s3, s3, 16
     addi s1, s1, 16
-    addi s3, s3, -1
-    bne s3, zero, .Lcham_128_128_encrypt_blocks_loop1
+    addi s0, s0, -1
+    bne s0, zero, .Lcham_128_128_encrypt_blocks_loop1
 .Lcham_128_128_encrypt_blocks_done1:
     lw ra, 28(sp)
     .cfi_restore 1
@@ -287,12 +289,12 @@ cham_128_128_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 16
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in a0, out in a1, in in a2, length in a3, counter in a4.
- * Stack: 48 bytes.
+ * Stack: 80 bytes.
  */
     .section .text.cham_128_128_ctr, "ax", %progbits
     .global cham_128_128_ctr
     .type cham_128_128_ctr, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_ctr:
     .cfi_startproc
     addi sp, sp, -48
@@ -309,56 +311,50 @@ cham_128_128_ctr:
     .cfi_offset 19, -20
     sw s4, 24(sp)
     .cfi_offset 20, -24
-    mv s0, a0
+    mv s2, a0
     mv s1, a4
     mv s4, a1
     mv s3, a2
-    mv s2, a3
-    beq s2, zero, .Lcham_128_128_ctr_done1
+    mv s0, a3
+    beq s0, zero, .Lcham_128_128_ctr_done1
 .Lcham_128_128_ctr_loop1:
     addi a1, sp, 0
-    mv a0, s0
+    mv a0, s2
     mv a2, s1
     call cham_128_128_encrypt
     li a0, 16
-    bltu a0, s2, .Lcham_128_128_ctr_done2
-    mv a0, s2
+    bltu a0, s0, .Lcham_128_128_ctr_done2
+    mv a0, s0
 .Lcham_128_128_ctr_done2:
     addi a1, sp, 0
     li a2, 0
-    mv a3, s1
-    mv a4, s0
 .Lcham_128_128_ctr_loop3:
-    add a5, s3, a2
-    lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
-    add a6, s4, a2
-    sb a5, 0(a6)
+    add a3, s3, a2
+    lbu a3, 0(a3)
+    add a4, a1, a2
+    lbu a4, 0(a4)
+    xor a3, a3, a4
+    add a4, s4, a2
+    sb a3, 0(a4)
     addi a2, a2, 1
     bne a2, a0, .Lcham_128_128_ctr_loop3
     add s4, s4, a0
     add s3, s3, a0
-    sub s2, s2, a0
+    sub s0, s0, a0
     li a0, 16
-    mv a2, a3
-    mv a1, a4
 .Lcham_128_128_ctr_loop4:
     addi a0, a0, -1
-    add a3, a2, a0
-    lbu a3, 0(a3)
-    addi a3, a3, 1
-    add a4, a2, a0
-    sb a3, 0(a4)
-    andi a3, a3, 255
-    beq a3, zero, .Lcham_128_128_ctr_done5
+    add a1, s1, a0
+    lbu a1, 0(a1)
+    addi a1, a1, 1
+    add a2, s1, a0
+    sb a1, 0(a2)
+    andi a1, a1, 255
+    beq a1, zero, .Lcham_128_128_ctr_done5
     li a0, 0
 .Lcham_128_128_ctr_done5:
     bne a0, zero, .Lcham_128_128_ctr_loop4
-    mv s0, a1
-    mv s1, a2
-    bne s2, zero, .Lcham_128_128_ctr_loop1
+    bne s0, zero, .Lcham_128_128_ctr_loop1
 .Lcham_128_128_ctr_done1:
     lw ra, 44(sp)
     .cfi_restore 1
@@ -382,55 +378,23 @@ cham_128_128_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in a0, key in a1.
- * Stack: 0 bytes.
+ * Stack: 32 bytes.
  */
     .section .text.cham_128_128_set_decrypt_key, "ax", %progbits
     .global cham_128_128_set_decrypt_key
     .type cham_128_128_set_decrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_set_decrypt_key:
     .cfi_startproc
-    lla a2, cham_128_128_table1
-    li a3, 4
-    mv a4, a0
-.Lcham_128_128_set_decrypt_key_loop1:
-    andi a6, a1, 3
-    beqz a6, .Lcham_128_128_set_decrypt_key_aligned2
-    lbu a5, 0(a1)
-    lbu a6, 1(a1)
-    slli a6, a6, 8
-    or a5, a5, a6
-    lbu a6, 2(a1)
-    slli a6, a6, 16
-    or a5, a5, a6
-    lbu a6, 3(a1)
-    slli a6, a6, 24
-    or a5, a5, a6
-    j .Lcham_128_128_set_decrypt_key_accessed2
-.Lcham_128_128_set_decrypt_key_aligned2:
-    lw a5, 0(a1)
-.Lcham_128_128_set_decrypt_key_accessed2:
-    srli a6, a5, 31
-    slli a7, a5, 1
-    or a6, a6, a7
-    xor a6, a5, a6
-    srli a7, a5, 24
-    slli t0, a5, 8
-    or a7, a7, t0
-    xor a7, a6, a7
-    sw a7, 28(a4)
-    lbu a7, 0(a2)
-    add a7, a0, a7
-    srli t0, a5, 21
-    slli a5, a5, 11
-    or a5, t0, a5
-    xor a5, a6, a5
-    sw a5, 0(a7)
-    addi a1, a1, 4
-    addi a4, a4, -4
-    addi a2, a2, 1
-    addi a3, a3, -1
-    bne a3, zero, .Lcham_128_128_set_decrypt_key_loop1
+    addi sp, sp, -16
+    .cfi_def_cfa_offset 16
+    sw ra, 12(sp)
+    .cfi_offset 1, -4
+    call cham_128_128_set_encrypt_key
+    lw ra, 12(sp)
+    .cfi_restore 1
+    addi sp, sp, 16
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size cham_128_128_set_decrypt_key, . - cham_128_128_set_decrypt_key
@@ -439,137 +403,97 @@ cham_128_128_set_decrypt_key:
  *
  * Decrypts one block of 16 bytes.
  * Arguments: k in a0, out in a1, in in a2.
- * Stack: 0 bytes.
+ * Stack: 32 bytes.
  */
     .section .text.cham_128_128_decrypt, "ax", %progbits
     .global cham_128_128_decrypt
     .type cham_128_128_decrypt, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_decrypt:
     .cfi_startproc
-    andi a7, a2, 3
-    beqz a7, .Lcham_128_128_decrypt_aligned1
-    lbu a3, 0(a2)
-    lbu a7, 1(a2)
-    slli a7, a7, 8
-    or a3, a3, a7
-    lbu a7, 2(a2)
-    slli a7, a7, 16
-    or a3, a3, a7
-    lbu a7, 3(a2)
-    slli a7, a7, 24
-    or a3, a3, a7
-    lbu a4, 4(a2)
-    lbu a7, 5(a2)
-    slli a7, a7, 8
-    or a4, a4, a7
-    lbu a7, 6(a2)
-    slli a7, a7, 16
-    or a4, a4, a7
-    lbu a7, 7(a2)
-    slli a7, a7, 24
-    or a4, a4, a7
-    lbu a5, 8(a2)
-    lbu a7, 9(a2)
-    slli a7, a7, 8
-    or a5, a5, a7
-    lbu a7, 10(a2)
-    slli a7, a7, 16
-    or a5, a5, a7
-    lbu a7, 11(a2)
-    slli a7, a7, 24
-    or a5, a5, a7
-    lbu a6, 12(a2)
-    lbu a7, 13(a2)
-    slli a7, a7, 8
-    or a6, a6, a7
-    lbu a7, 14(a2)
-    slli a7, a7, 16
-    or a6, a6, a7
-    lbu a7, 15(a2)
-    slli a7, a7, 24
-    or a6, a6, a7
-    j .Lcham_128_128_decrypt_accessed1
-.Lcham_128_128_decrypt_aligned1:
-    lw a3, 0(a2)
-    lw a4, 4(a2)
-    lw a5, 8(a2)
-    lw a6, 12(a2)
-.Lcham_128_128_decrypt_accessed1:
-    li a2, 111
-    li a7, 0
-    li t0, 56
+    addi sp, sp, -32
+    .cfi_def_cfa_offset 32
+    sw s0, 28(sp)
+    .cfi_offset 8, -4
+    sw s1, 24(sp)
+    .cfi_offset 9, -8
+    andi a3, a2, 3
+    beq a3, zero, .Lcham_128_128_decrypt_done1
+    addi a3, a2, 16
+    addi a4, sp, 0
 .Lcham_128_128_decrypt_loop2:
-    /* round 111, ..., round 1: state a6 a3 a7 a2; k a0; precomputed a6 */
-    srli t2, a6, 1
-    slli a6, a6, 31
-    or t2, t2, a6
-    srli t1, a3, 24
-    slli t3, a3, 8
-    or t1, t1, t3
-    andi t3, a7, 31
-    add t3, a0, t3
-    lw a6, 0(t3)
-    xor t1, t1, a6
-    sub t2, t2, t1
-    xor t2, t2, a2
-    /* round 110, ..., round 0: state a5 t2 a2; precomputed t3 */
-    srli t1, a5, 8
+    lbu a5, 0(a2)
+    sb a5, 0(a4)
+    addi a4, a4, 1
+    addi a2, a2, 1
+    bne a2, a3, .Lcham_128_128_decrypt_loop2
+    addi a2, sp, 0
+.Lcham_128_128_decrypt_done1:
+    lw a4, 0(a2)
+    lw a7, 4(a2)
+    lw a5, 8(a2)
+    lw a2, 12(a2)
+    li a6, 111
+    li t1, 24
+    li t0, 56
+.Lcham_128_128_decrypt_loop3:
+    /* round 111, ..., round 1: state a2 a4 t1 a6; k a0; precomputed a2 */
+    srli a3, a2, 1
+    slli a2, a2, 31
+    or a3, a3, a2
+    srli s0, a4, 24
+    slli s1, a4, 8
+    or s1, s0, s1
+    andi s0, t1, 31
+    add s0, a0, s0
+    lw a2, 4(s0)
+    xor s1, s1, a2
+    sub a3, a3, s1
+    xor a3, a3, a6
+    /* round 110, ..., round 0: state a5 a3 a6; precomputed s0 */
+    srli s1, a5, 8
     slli a5, a5, 24
-    or t1, t1, a5
-    srli a6, t2, 31
-    slli a5, t2, 1
-    or a6, a6, a5
-    lw t3, 4(t3)
-    xor a6, a6, t3
-    sub t1, t1, a6
-    addi a6, a2, -1
-    xor t1, t1, a6
-    addi a2, a2, -2
-    addi a7, a7, 8
+    or s1, s1, a5
+    srli a5, a3, 31
+    slli a2, a3, 1
+    or a5, a5, a2
+    lw s0, 0(s0)
+    xor a5, a5, s0
+    sub s1, s1, a5
+    addi a5, a6, -1
+    xor s1, s1, a5
+    addi a6, a6, -2
+    addi t1, t1, -8
     addi t0, t0, -1
-    mv a5, a3
-    mv a3, t1
-    mv a6, a4
-    mv a4, t2
-    bne t0, zero, .Lcham_128_128_decrypt_loop2
+    mv a2, a7
+    mv a7, a3
+    mv a5, a4
+    mv a4, s1
+    bne t0, zero, .Lcham_128_128_decrypt_loop3
     andi a0, a1, 3
-    beqz a0, .Lcham_128_128_decrypt_aligned3
-    sb a3, 0(a1)
-    srli a0, a3, 8
-    sb a0, 1(a1)
-    srli a0, a3, 16
-    sb a0, 2(a1)
-    srli a0, a3, 24
-    sb a0, 3(a1)
-    sb a4, 4(a1)
-    srli a0, a4, 8
-    sb a0, 5(a1)
-    srli a0, a4, 16
-    sb a0, 6(a1)
-    srli a0, a4, 24
-    sb a0, 7(a1)
-    sb a5, 8(a1)
-    srli a0, a5, 8
-    sb a0, 9(a1)
-    srli a0, a5, 16
-    sb a0, 10(a1)
-    srli a0, a5, 24
-    sb a0, 11(a1)
-    sb a6, 12(a1)
-    srli a0, a6, 8
-    sb a0, 13(a1)
-    srli a0, a6, 16
-    sb a0, 14(a1)
-    srli a0, a6, 24
-    sb a0, 15(a1)
-    j .Lcham_128_128_decrypt_accessed3
-.Lcham_128_128_decrypt_aligned3:
-    sw a3, 0(a1)
-    sw a4, 4(a1)
-    sw a5, 8(a1)
-    sw a6, 12(a1)
-.Lcham_128_128_decrypt_accessed3:
+    mv s0, a1
+    beq a0, zero, .Lcham_128_128_decrypt_done4
+    addi s0, sp, 0
+.Lcham_128_128_decrypt_done4:
+    sw a4, 0(s0)
+    sw a7, 4(s0)
+    sw a5, 8(s0)
+    sw a2, 12(s0)
+    beq a0, zero, .Lcham_128_128_decrypt_done5
+    addi a0, s0, 16
+.Lcham_128_128_decrypt_loop6:
+    lbu a2, 0(s0)
+    sb a2, 0(a1)
+    addi a1, a1, 1
+    addi s0, s0, 1
+    bne s0, a0, .Lcham_128_128_decrypt_loop6
+.Lcham_128_128_decrypt_done5:
+    lw s0, 28(sp)
+    .cfi_restore 8
+    lw s1, 24(sp)
+    .cfi_restore 9
+    addi sp, sp, 32
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size cham_128_128_decrypt, . - cham_128_128_decrypt
@@ -579,12 +503,12 @@ cham_128_128_decrypt:
  *
  * Decrypts blocks of 16 bytes, each on its own (ECB).
  * Arguments: k in a0, out in a1, in in a2, blocks in a3.
- * Stack: 32 bytes.
+ * Stack: 64 bytes.
  */
     .section .text.cham_128_128_decrypt_blocks, "ax", %progbits
     .global cham_128_128_decrypt_blocks
     .type cham_128_128_decrypt_blocks, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_decrypt_blocks:
     .cfi_startproc
     addi sp, sp, -32
@@ -600,19 +524,19 @@ cham_128_128_decrypt_blocks:
     sw s3, 12(sp)
     .cfi_offset 19, -20
     mv s2, a0
-    mv s0, a1
+    mv s3, a1
     mv s1, a2
-    mv s3, a3
-    beq s3, zero, .Lcham_128_128_decrypt_blocks_done1
+    mv s0, a3
+    beq s0, zero, .Lcham_128_128_decrypt_blocks_done1
 .Lcham_128_128_decrypt_blocks_loop1:
     mv a0, s2
-    mv a1, s0
+    mv a1, s3
     mv a2, s1
     call cham_128_128_decrypt
-    addi s0, s0, 16
+    addi s3, s3, 16
     addi s1, s1, 16
-    addi s3, s3, -1
-    bne s3, zero, .Lcham_128_128_decrypt_blocks_loop1
+    addi s0, s0, -1
+    bne s0, zero, .Lcham_128_128_decrypt_blocks_loop1
 .Lcham_128_128_decrypt_blocks_done1:
     lw ra, 28(sp)
     .cfi_restore 1
@@ -639,7 +563,7 @@ cham_128_128_decrypt_blocks:
     .section .text.cham_128_128_ctr_init, "ax", %progbits
     .global cham_128_128_ctr_init
     .type cham_128_128_ctr_init, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_ctr_init:
     .cfi_startproc
     li a2, 0
@@ -669,12 +593,12 @@ cham_128_128_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in a0, s in a1, out in a2, in in a3, length in a4.
- * Stack: 80 bytes.
+ * Stack: 112 bytes.
  */
     .section .text.cham_128_128_ctr_update, "ax", %progbits
     .global cham_128_128_ctr_update
     .type cham_128_128_ctr_update, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_ctr_update:
     .cfi_startproc
     addi sp, sp, -32
@@ -695,31 +619,30 @@ cham_128_128_ctr_update:
     .cfi_offset 21, -28
     sw s6, 0(sp)
     .cfi_offset 22, -32
-    andi a6, a1, 1
-    beqz a6, .Lcham_128_128_ctr_update_aligned1
-    lbu a5, 0(a1)
-    lbu a6, 1(a1)
-    slli a6, a6, 8
-    or a5, a5, a6
+    andi a5, a1, 1
+    beqz a5, .Lcham_128_128_ctr_update_aligned1
+    lbu s0, 0(a1)
+    lbu a5, 1(a1)
+    slli a5, a5, 8
+    or s0, s0, a5
     j .Lcham_128_128_ctr_update_accessed1
 .Lcham_128_128_ctr_update_aligned1:
-    lhu a5, 0(a1)
+    lhu s0, 0(a1)
 .Lcham_128_128_ctr_update_accessed1:
-    mv s0, a0
+    mv s2, a0
     mv s5, a1
     mv s4, a2
     mv s3, a3
     mv s1, a4
-    mv s2, a5
     beq s1, zero, .Lcham_128_128_ctr_update_done2
 .Lcham_128_128_ctr_update_loop2:
-    mv a0, s2
+    mv a0, s0
     bltu a0, s1, .Lcham_128_128_ctr_update_done3
     mv a0, s1
 .Lcham_128_128_ctr_update_done3:
     beq a0, zero, .Lcham_128_128_ctr_update_done4
     addi a1, s5, 20
-    sub a1, a1, s2
+    sub a1, a1, s0
     li a2, 0
 .Lcham_128_128_ctr_update_loop5:
     add a3, s3, a2
@@ -731,7 +654,7 @@ cham_128_128_ctr_update:
     sb a3, 0(a4)
     addi a2, a2, 1
     bne a2, a0, .Lcham_128_128_ctr_update_loop5
-    sub s2, s2, a0
+    sub s0, s0, a0
 .Lcham_128_128_ctr_update_done4:
     bne a0, zero, .Lcham_128_128_ctr_update_done6
     andi s6, s1, -16
@@ -748,12 +671,12 @@ cham_128_128_ctr_update:
     sb a0, 0(a4)
     addi a1, a1, 1
     bne a1, a3, .Lcham_128_128_ctr_update_loop8
-    li s2, 16
+    li s0, 16
     mv a1, a2
-    mv a3, s2
+    mv a3, s0
 .Lcham_128_128_ctr_update_done7:
     addi a4, s5, 20
-    mv a0, s0
+    mv a0, s2
     call cham_128_128_ctr
     mv a0, s6
 .Lcham_128_128_ctr_update_done6:
@@ -764,12 +687,12 @@ cham_128_128_ctr_update:
 .Lcham_128_128_ctr_update_done2:
     andi a0, s5, 1
     beqz a0, .Lcham_128_128_ctr_update_aligned9
-    sb s2, 0(s5)
-    srli a0, s2, 8
+    sb s0, 0(s5)
+    srli a0, s0, 8
     sb a0, 1(s5)
     j .Lcham_128_128_ctr_update_accessed9
 .Lcham_128_128_ctr_update_aligned9:
-    sh s2, 0(s5)
+    sh s0, 0(s5)
 .Lcham_128_128_ctr_update_accessed9:
     lw ra, 28(sp)
     .cfi_restore 1
@@ -802,7 +725,7 @@ cham_128_128_ctr_update:
     .section .text.cham_128_128_wipe_key, "ax", %progbits
     .global cham_128_128_wipe_key
     .type cham_128_128_wipe_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_wipe_key:
     .cfi_startproc
     li a1, 0
@@ -826,7 +749,7 @@ cham_128_128_wipe_key:
     .section .text.cham_128_128_wipe_decrypt_key, "ax", %progbits
     .global cham_128_128_wipe_decrypt_key
     .type cham_128_128_wipe_decrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_wipe_decrypt_key:
     .cfi_startproc
     li a1, 0
@@ -850,7 +773,7 @@ cham_128_128_wipe_decrypt_key:
     .section .text.cham_128_128_wipe_state, "ax", %progbits
     .global cham_128_128_wipe_state
     .type cham_128_128_wipe_state, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_wipe_state:
     .cfi_startproc
     li a1, 0
@@ -868,12 +791,12 @@ cham_128_128_wipe_state:
 /* uint32_t cham_128_128_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 144 bytes.
+ * Stack: 176 bytes.
  */
     .section .text.cham_128_128_selftest, "ax", %progbits
     .global cham_128_128_selftest
     .type cham_128_128_selftest, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_128_128_selftest:
     .cfi_startproc
     addi sp, sp, -96
@@ -882,7 +805,9 @@ cham_128_128_selftest:
     .cfi_offset 1, -4
     sw s0, 88(sp)
     .cfi_offset 8, -8
-    lla a0, cham_128_128_table2
+    sw s1, 84(sp)
+    .cfi_offset 9, -12
+    lla a0, cham_128_128_table1
     addi a1, sp, 0
     li a2, 0
     li a3, 16
@@ -905,7 +830,7 @@ cham_128_128_selftest:
     sb a1, 0(a4)
     addi a2, a2, 1
     bne a2, a3, .Lcham_128_128_selftest_loop2
-    lla a0, cham_128_128_table3
+    lla a0, cham_128_128_table2
     addi a1, sp, 0
     li a2, 0
     li a3, 16
@@ -931,65 +856,63 @@ cham_128_128_selftest:
     li a4, 0
     li a5, 16
 .Lcham_128_128_selftest_loop5:
-    add a6, a3, a4
-    lbu a6, 0(a6)
-    add a7, a2, a4
-    lbu a7, 0(a7)
-    xor a6, a6, a7
-    add a7, a3, a4
-    sb a6, 0(a7)
+    add s0, a3, a4
+    lbu s0, 0(s0)
+    add s1, a2, a4
+    lbu s1, 0(s1)
+    xor s0, s0, s1
+    add s1, a3, a4
+    sb s0, 0(s1)
     addi a4, a4, 1
     bne a4, a5, .Lcham_128_128_selftest_loop5
     addi a0, a0, 16
     bne a0, a1, .Lcham_128_128_selftest_loop4
     addi a0, sp, 48
-    lla a1, cham_128_128_table4
+    lla a1, cham_128_128_table3
     li a2, 0
     li a3, 16
     mv a4, a2
 .Lcham_128_128_selftest_loop6:
     add a5, a0, a2
     lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
+    add s0, a1, a2
+    lbu s0, 0(s0)
+    xor a5, a5, s0
     or a4, a4, a5
     addi a2, a2, 1
     bne a2, a3, .Lcham_128_128_selftest_loop6
     andi a4, a4, 255
-    lui a0, 0x5aa5c
-    addi a0, a0, 828
+    lui s0, 0x5aa5c
+    addi s0, s0, 828
     beq a4, zero, .Lcham_128_128_selftest_done7
-    li a0, 0
+    li s0, 0
 .Lcham_128_128_selftest_done7:
-    lla a1, cham_128_128_table3
+    lla a1, cham_128_128_table2
     addi a2, sp, 48
     li a3, 0
     li a4, 16
 .Lcham_128_128_selftest_loop8:
     add a5, a1, a3
     lbu a5, 0(a5)
-    add a6, a2, a3
-    sb a5, 0(a6)
+    add a0, a2, a3
+    sb a5, 0(a0)
     addi a3, a3, 1
     bne a3, a4, .Lcham_128_128_selftest_loop8
-    addi a1, sp, 16
+    addi a0, sp, 16
     addi a2, sp, 48
-    mv s0, a0
-    mv a0, a1
     mv a1, a2
     call cham_128_128_encrypt
     addi a0, sp, 48
-    lla a1, cham_128_128_table5
+    lla a1, cham_128_128_table4
     li a2, 0
     li a3, 16
     mv a4, a2
 .Lcham_128_128_selftest_loop9:
     add a5, a0, a2
     lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
+    add s1, a1, a2
+    lbu s1, 0(s1)
+    xor a5, a5, s1
     or a4, a4, a5
     addi a2, a2, 1
     bne a2, a3, .Lcham_128_128_selftest_loop9
@@ -997,7 +920,7 @@ cham_128_128_selftest:
     beq a4, zero, .Lcham_128_128_selftest_done10
     li s0, 0
 .Lcham_128_128_selftest_done10:
-    lla a0, cham_128_128_table2
+    lla a0, cham_128_128_table1
     addi a1, sp, 0
     li a2, 0
     li a3, 16
@@ -1016,16 +939,16 @@ cham_128_128_selftest:
     mv a1, a2
     call cham_128_128_decrypt
     addi a0, sp, 48
-    lla a1, cham_128_128_table3
+    lla a1, cham_128_128_table2
     li a2, 0
     li a3, 16
     mv a4, a2
 .Lcham_128_128_selftest_loop12:
     add a5, a0, a2
     lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
+    add s1, a1, a2
+    lbu s1, 0(s1)
+    xor a5, a5, s1
     or a4, a4, a5
     addi a2, a2, 1
     bne a2, a3, .Lcham_128_128_selftest_loop12
@@ -1038,6 +961,8 @@ cham_128_128_selftest:
     .cfi_restore 1
     lw s0, 88(sp)
     .cfi_restore 8
+    lw s1, 84(sp)
+    .cfi_restore 9
     addi sp, sp, 96
     .cfi_def_cfa_offset 0
     ret
@@ -1048,71 +973,64 @@ cham_128_128_selftest:
     .type cham_128_128_table0, %object
     .balign 1
 cham_128_128_table0:
-    .byte 0x14, 0x10, 0x1c, 0x18
+    .byte 0x04, 0x00, 0x0c, 0x08
     .size cham_128_128_table0, . - cham_128_128_table0
 
     .section .rodata.cham_128_128_table1, "a", %progbits
     .type cham_128_128_table1, %object
     .balign 1
 cham_128_128_table1:
-    .byte 0x08, 0x0c, 0x00, 0x04
+    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
     .size cham_128_128_table1, . - cham_128_128_table1
 
     .section .rodata.cham_128_128_table2, "a", %progbits
     .type cham_128_128_table2, %object
     .balign 1
 cham_128_128_table2:
-    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f
+    .byte 0x00, 0x11, 0x22, 0x33, 0x44, 0x55, 0x66, 0x77, 0x88, 0x99, 0xaa, 0xbb, 0xcc, 0xdd, 0xee, 0xff
     .size cham_128_128_table2, . - cham_128_128_table2
 
     .section .rodata.cham_128_128_table3, "a", %progbits
     .type cham_128_128_table3, %object
     .balign 1
 cham_128_128_table3:
-    .byte 0x00, 0x11, 0x22, 0x33, 0x44, 0x55, 0x66, 0x77, 0x88, 0x99, 0xaa, 0xbb, 0xcc, 0xdd, 0xee, 0xff
+    .byte 0xb3, 0x25, 0x02, 0x9d, 0xaf, 0x4f, 0xf9, 0x6a, 0x2f, 0x4f, 0xe0, 0xfc, 0x90, 0x37, 0xa6, 0x44
     .size cham_128_128_table3, . - cham_128_128_table3
 
     .section .rodata.cham_128_128_table4, "a", %progbits
     .type cham_128_128_table4, %object
     .balign 1
 cham_128_128_table4:
-    .byte 0xb3, 0x25, 0x02, 0x9d, 0xaf, 0x4f, 0xf9, 0x6a, 0x2f, 0x4f, 0xe0, 0xfc, 0x90, 0x37, 0xa6, 0x44
+    .byte 0xee, 0x19, 0x54, 0xd0, 0x4c, 0x8f, 0x11, 0x9f, 0x69, 0x64, 0xe3, 0x99, 0xc1, 0x5e, 0x88, 0x1c
     .size cham_128_128_table4, . - cham_128_128_table4
 
-    .section .rodata.cham_128_128_table5, "a", %progbits
-    .type cham_128_128_table5, %object
-    .balign 1
-cham_128_128_table5:
-    .byte 0xee, 0x19, 0x54, 0xd0, 0x4c, 0x8f, 0x11, 0x9f, 0x69, 0x64, 0xe3, 0x99, 0xc1, 0x5e, 0x88, 0x1c
-    .size cham_128_128_table5, . - cham_128_128_table5
-
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_128_128_set_encrypt_key_e15ebf99
-    .set cham_128_128_set_encrypt_key_e15ebf99, cham_128_128_set_encrypt_key
-    .global cham_128_128_encrypt_e15ebf99
-    .set cham_128_128_encrypt_e15ebf99, cham_128_128_encrypt
-    .global cham_128_128_encrypt_blocks_e15ebf99
-    .set cham_128_128_encrypt_blocks_e15ebf99, cham_128_128_encrypt_blocks
-    .global cham_128_128_ctr_e15ebf99
-    .set cham_128_128_ctr_e15ebf99, cham_128_128_ctr
-    .global cham_128_128_set_decrypt_key_e15ebf99
-    .set cham_128_128_set_decrypt_key_e15ebf99, cham_128_128_set_decrypt_key
-    .global cham_128_128_decrypt_e15ebf99
-    .set cham_128_128_decrypt_e15ebf99, cham_128_128_decrypt
-    .global cham_128_128_decrypt_blocks_e15ebf99
-    .set cham_128_128_decrypt_blocks_e15ebf99, cham_128_128_decrypt_blocks
-    .global cham_128_128_ctr_init_e15ebf99
-    .set cham_128_128_ctr_init_e15ebf99, cham_128_128_ctr_init
-    .global cham_128_128_ctr_update_e15ebf99
-    .set cham_128_128_ctr_update_e15ebf99, cham_128_128_ctr_update
-    .global cham_128_128_wipe_key_e15ebf99
-    .set cham_128_128_wipe_key_e15ebf99, cham_128_128_wipe_key
-    .global cham_128_128_wipe_decrypt_key_e15ebf99
-    .set cham_128_128_wipe_decrypt_key_e15ebf99, cham_128_128_wipe_decrypt_key
-    .global cham_128_128_wipe_state_e15ebf99
-    .set cham_128_128_wipe_state_e15ebf99, cham_128_128_wipe_state
-    .global cham_128_128_selftest_e15ebf99
-    .set cham_128_128_selftest_e15ebf99, cham_128_128_selftest
+    .global cham_128_128_set_encrypt_key_da8219d6
+    .set cham_128_128_set_encrypt_key_da8219d6, cham_128_128_set_encrypt_key
+    .global cham_128_128_encrypt_da8219d6
+    .set cham_128_128_encrypt_da8219d6, cham_128_128_encrypt
+    .global cham_128_128_encrypt_blocks_da8219d6
+    .set cham_128_128_encrypt_blocks_da8219d6, cham_128_128_encrypt_blocks
+    .global cham_128_128_ctr_da8219d6
+    .set cham_128_128_ctr_da8219d6, cham_128_128_ctr
+    .global cham_128_128_set_decrypt_key_da8219d6
+    .set cham_128_128_set_decrypt_key_da8219d6, cham_128_128_set_decrypt_key
+    .global cham_128_128_decrypt_da8219d6
+    .set cham_128_128_decrypt_da8219d6, cham_128_128_decrypt
+    .global cham_128_128_decrypt_blocks_da8219d6
+    .set cham_128_128_decrypt_blocks_da8219d6, cham_128_128_decrypt_blocks
+    .global cham_128_128_ctr_init_da8219d6
+    .set cham_128_128_ctr_init_da8219d6, cham_128_128_ctr_init
+    .global cham_128_128_ctr_update_da8219d6
+    .set cham_128_128_ctr_update_da8219d6, cham_128_128_ctr_update
+    .global cham_128_128_wipe_key_da8219d6
+    .set cham_128_128_wipe_key_da8219d6, cham_128_128_wipe_key
+    .global cham_128_128_wipe_decrypt_key_da8219d6
+    .set cham_128_128_wipe_decrypt_key_da8219d6, cham_128_128_wipe_decrypt_key
+    .global cham_128_128_wipe_state_da8219d6
+    .set cham_128_128_wipe_state_da8219d6, cham_128_128_wipe_state
+    .global cham_128_128_selftest_da8219d6
+    .set cham_128_128_selftest_da8219d6, cham_128_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -4,16 +4,20 @@
  * roundsmith emit cham-64-128 --target rv32i --variant small
  */
 
-#if defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#if defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2 && defined(__ARM_FEATURE_DSP)
 #error "This file is for rv32i; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for rv32i; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for rv32i; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for rv32i; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for rv32i; emit it again with --target aarch64"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for rv32i; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for rv32i; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -28,52 +32,69 @@
 #error "This file is for rv32i; emit it again with --target c"
 #endif
 
+#ifdef __riscv_compressed
+#define CODE_ALIGNMENT 1
+#else
+#define CODE_ALIGNMENT 2
+#endif
     .cfi_sections .debug_frame
 
 /* void cham_64_128_set_encrypt_key(cham_64_128_key *k, const uint8_t *key)
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in a0, key in a1.
- * Stack: 0 bytes.
+ * Stack: 16 bytes.
  */
     .section .text.cham_64_128_set_encrypt_key, "ax", %progbits
     .global cham_64_128_set_encrypt_key
     .type cham_64_128_set_encrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_set_encrypt_key:
     .cfi_startproc
+    addi sp, sp, -16
+    .cfi_def_cfa_offset 16
+    sw s0, 12(sp)
+    .cfi_offset 8, -4
+    sw s1, 8(sp)
+    .cfi_offset 9, -8
     lla a2, cham_64_128_table0
     li a3, 8
     mv a4, a0
 .Lcham_64_128_set_encrypt_key_loop1:
-    andi a6, a1, 1
-    beqz a6, .Lcham_64_128_set_encrypt_key_aligned2
+    andi s0, a1, 1
+    beqz s0, .Lcham_64_128_set_encrypt_key_aligned2
     lbu a5, 0(a1)
-    lbu a6, 1(a1)
-    slli a6, a6, 8
-    or a5, a5, a6
+    lbu s0, 1(a1)
+    slli s0, s0, 8
+    or a5, a5, s0
     j .Lcham_64_128_set_encrypt_key_accessed2
 .Lcham_64_128_set_encrypt_key_aligned2:
     lhu a5, 0(a1)
 .Lcham_64_128_set_encrypt_key_accessed2:
     slli a5, a5, 16
-    srli a6, a5, 16
-    or a5, a5, a6
-    srli a6, a5, 15
-    xor a6, a5, a6
-    srli a7, a5, 8
-    xor a7, a6, a7
-    sh a7, 0(a4)
+    srli s0, a5, 16
+    or a5, a5, s0
+    srli s0, a5, 15
+    xor s0, a5, s0
+    srli s1, a5, 8
+    xor s1, s0, s1
+    sh s1, 0(a4)
     srli a5, a5, 5
-    xor a5, a6, a5
-    lbu a6, 0(a2)
-    add a6, a0, a6
-    sh a5, 0(a6)
+    xor a5, s0, a5
+    lbu s0, 0(a2)
+    add s0, a0, s0
+    sh a5, 0(s0)
     addi a1, a1, 2
     addi a4, a4, 2
     addi a2, a2, 1
     addi a3, a3, -1
     bne a3, zero, .Lcham_64_128_set_encrypt_key_loop1
+    lw s0, 12(sp)
+    .cfi_restore 8
+    lw s1, 8(sp)
+    .cfi_restore 9
+    addi sp, sp, 16
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size cham_64_128_set_encrypt_key, . - cham_64_128_set_encrypt_key
@@ -82,106 +103,106 @@ cham_64_128_set_encrypt_key:
  *
  * Encrypts one block of 8 bytes.
  * Arguments: k in a0, out in a1, in in a2.
- * Stack: 0 bytes.
+ * Stack: 16 bytes.
  */
     .section .text.cham_64_128_encrypt, "ax", %progbits
     .global cham_64_128_encrypt
     .type cham_64_128_encrypt, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_encrypt:
     .cfi_startproc
-    andi a7, a2, 1
-    beqz a7, .Lcham_64_128_encrypt_aligned1
-    lbu a3, 0(a2)
-    lbu a7, 1(a2)
-    slli a7, a7, 8
-    or a3, a3, a7
-    lbu a4, 2(a2)
-    lbu a7, 3(a2)
-    slli a7, a7, 8
-    or a4, a4, a7
-    lbu a5, 4(a2)
-    lbu a7, 5(a2)
-    slli a7, a7, 8
-    or a5, a5, a7
-    lbu a6, 6(a2)
-    lbu a7, 7(a2)
-    slli a7, a7, 8
-    or a6, a6, a7
-    j .Lcham_64_128_encrypt_accessed1
-.Lcham_64_128_encrypt_aligned1:
+    addi sp, sp, -16
+    .cfi_def_cfa_offset 16
+    sw s0, 12(sp)
+    .cfi_offset 8, -4
+    sw s1, 8(sp)
+    .cfi_offset 9, -8
+    andi a3, a2, 1
+    beq a3, zero, .Lcham_64_128_encrypt_done1
+    addi a3, a2, 8
+    addi a4, sp, 0
+.Lcham_64_128_encrypt_loop2:
+    lbu a5, 0(a2)
+    sb a5, 0(a4)
+    addi a4, a4, 1
+    addi a2, a2, 1
+    bne a2, a3, .Lcham_64_128_encrypt_loop2
+    addi a2, sp, 0
+.Lcham_64_128_encrypt_done1:
     lhu a3, 0(a2)
     lhu a4, 2(a2)
     lhu a5, 4(a2)
-    lhu a6, 6(a2)
-.Lcham_64_128_encrypt_accessed1:
+    lhu t1, 6(a2)
     slli a4, a4, 16
-    srli a2, a4, 16
-    or a2, a4, a2
+    srli s0, a4, 16
+    or a4, a4, s0
     slli a5, a5, 16
-    srli a4, a5, 16
-    or a4, a5, a4
-    li a5, 0
+    srli s0, a5, 16
+    or a5, a5, s0
+    li t0, 0
     li a7, 88
-    mv t0, a5
-.Lcham_64_128_encrypt_loop2:
-    /* round 0, ..., round 86: state a3 a5 a2 t0; k a0; precomputed t1 */
-    xor a3, a3, a5
-    srli t2, a2, 15
-    andi t1, t0, 31
-    add t3, a0, t1
-    lhu t1, 0(t3)
-    xor t2, t2, t1
-    add a3, a3, t2
+    mv a6, t0
+.Lcham_64_128_encrypt_loop3:
+    /* round 0, ..., round 86: state a3 t0 a4 a6; k a0; precomputed a2 */
+    xor a3, a3, t0
+    srli s0, a4, 15
+    andi s1, a6, 31
+    add s1, a0, s1
+    lhu a2, 0(s1)
+    xor s0, s0, a2
+    add a3, a3, s0
     slli a3, a3, 16
-    srli t2, a3, 16
-    or a3, a3, t2
-    srli t1, a3, 8
+    srli s0, a3, 16
+    or a3, a3, s0
+    srli a2, a3, 8
     slli a3, a3, 24
-    or t1, t1, a3
-    /* round 1, ..., round 87: state a5 a2 a4 a6; precomputed t3 */
-    addi a3, a5, 1
-    xor a2, a2, a3
-    srli t2, a4, 8
-    lhu t3, 2(t3)
-    xor t2, t2, t3
-    add a2, a2, t2
-    slli a2, a2, 16
-    srli a3, a2, 16
     or a2, a2, a3
-    srli t3, a2, 15
-    slli a2, a2, 17
-    or t3, t3, a2
-    slli a6, a6, 16
-    srli t2, a6, 16
-    or a2, a6, t2
-    addi a5, a5, 2
-    addi t0, t0, 4
-    mv a3, a4
-    mv a4, t1
-    mv a6, t3
-    bne a5, a7, .Lcham_64_128_encrypt_loop2
+    /* round 1, ..., round 87: state t0 a4 a5 t1; precomputed s1 */
+    addi a3, t0, 1
+    xor a4, a4, a3
+    srli s0, a5, 8
+    lhu s1, 2(s1)
+    xor s0, s0, s1
+    add a4, a4, s0
+    slli a4, a4, 16
+    srli a3, a4, 16
+    or a4, a4, a3
+    srli s1, a4, 15
+    slli a4, a4, 17
+    or s1, s1, a4
+    slli a4, t1, 16
+    srli s0, a4, 16
+    or a4, a4, s0
+    addi t0, t0, 2
+    addi a6, a6, 4
+    mv t1, s1
+    mv a3, a5
+    mv a5, a2
+    bne t0, a7, .Lcham_64_128_encrypt_loop3
     andi a0, a1, 1
-    beqz a0, .Lcham_64_128_encrypt_aligned3
-    sb a3, 0(a1)
-    srli a0, a3, 8
-    sb a0, 1(a1)
-    sb a2, 2(a1)
-    srli a0, a2, 8
-    sb a0, 3(a1)
-    sb a4, 4(a1)
-    srli a0, a4, 8
-    sb a0, 5(a1)
-    sb a6, 6(a1)
-    srli a0, a6, 8
-    sb a0, 7(a1)
-    j .Lcham_64_128_encrypt_accessed3
-.Lcham_64_128_encrypt_aligned3:
-    sh a3, 0(a1)
-    sh a2, 2(a1)
-    sh a4, 4(a1)
-    sh a6, 6(a1)
-.Lcham_64_128_encrypt_accessed3:
+    mv s0, a1
+    beq a0, zero, .Lcham_64_128_encrypt_done4
+    addi s0, sp, 0
+.Lcham_64_128_encrypt_done4:
+    sh a3, 0(s0)
+    sh a4, 2(s0)
+    sh a5, 4(s0)
+    sh t1, 6(s0)
+    beq a0, zero, .Lcham_64_128_encrypt_done5
+    addi a0, s0, 8
+.Lcham_64_128_encrypt_loop6:
+    lbu a2, 0(s0)
+    sb a2, 0(a1)
+    addi a1, a1, 1
+    addi s0, s0, 1
+    bne s0, a0, .Lcham_64_128_encrypt_loop6
+.Lcham_64_128_encrypt_done5:
+    lw s0, 12(sp)
+    .cfi_restore 8
+    lw s1, 8(sp)
+    .cfi_restore 9
+    addi sp, sp, 16
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size cham_64_128_encrypt, . - cham_64_128_encrypt
@@ -191,12 +212,12 @@ cham_64_128_encrypt:
  *
  * Encrypts blocks of 8 bytes, each on its own (ECB).
  * Arguments: k in a0, out in a1, in in a2, blocks in a3.
- * Stack: 32 bytes.
+ * Stack: 48 bytes.
  */
     .section .text.cham_64_128_encrypt_blocks, "ax", %progbits
     .global cham_64_128_encrypt_blocks
     .type cham_64_128_encrypt_blocks, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_encrypt_blocks:
     .cfi_startproc
     addi sp, sp, -32
@@ -212,19 +233,19 @@ cham_64_128_encrypt_blocks:
     sw s3, 12(sp)
     .cfi_offset 19, -20
     mv s2, a0
-    mv s0, a1
+    mv s3, a1
     mv s1, a2
-    mv s3, a3
-    beq s3, zero, .Lcham_64_128_encrypt_blocks_done1
+    mv s0, a3
+    beq s0, zero, .Lcham_64_128_encrypt_blocks_done1
 .Lcham_64_128_encrypt_blocks_loop1:
     mv a0, s2
-    mv a1, s0
+    mv a1, s3
     mv a2, s1
     call cham_64_128_encrypt
-    addi s0, s0, 8
+    addi s3, s3, 8
     addi s1, s1, 8
-    addi s3, s3, -1
-    bne s3, zero, .Lcham_64_128_encrypt_blocks_loop1
+    addi s0, s0, -1
+    bne s0, zero, .Lcham_64_128_encrypt_blocks_loop1
 .Lcham_64_128_encrypt_blocks_done1:
     lw ra, 28(sp)
     .cfi_restore 1
@@ -248,12 +269,12 @@ cham_64_128_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in a0, out in a1, in in a2, length in a3, counter in a4.
- * Stack: 32 bytes.
+ * Stack: 48 bytes.
  */
     .section .text.cham_64_128_ctr, "ax", %progbits
     .global cham_64_128_ctr
     .type cham_64_128_ctr, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_ctr:
     .cfi_startproc
     addi sp, sp, -32
@@ -270,56 +291,50 @@ cham_64_128_ctr:
     .cfi_offset 19, -20
     sw s4, 8(sp)
     .cfi_offset 20, -24
-    mv s0, a0
+    mv s2, a0
     mv s1, a4
     mv s4, a1
     mv s3, a2
-    mv s2, a3
-    beq s2, zero, .Lcham_64_128_ctr_done1
+    mv s0, a3
+    beq s0, zero, .Lcham_64_128_ctr_done1
 .Lcham_64_128_ctr_loop1:
     addi a1, sp, 0
-    mv a0, s0
+    mv a0, s2
     mv a2, s1
     call cham_64_128_encrypt
     li a0, 8
-    bltu a0, s2, .Lcham_64_128_ctr_done2
-    mv a0, s2
+    bltu a0, s0, .Lcham_64_128_ctr_done2
+    mv a0, s0
 .Lcham_64_128_ctr_done2:
     addi a1, sp, 0
     li a2, 0
-    mv a3, s1
-    mv a4, s0
 .Lcham_64_128_ctr_loop3:
-    add a5, s3, a2
-    lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
-    add a6, s4, a2
-    sb a5, 0(a6)
+    add a3, s3, a2
+    lbu a3, 0(a3)
+    add a4, a1, a2
+    lbu a4, 0(a4)
+    xor a3, a3, a4
+    add a4, s4, a2
+    sb a3, 0(a4)
     addi a2, a2, 1
     bne a2, a0, .Lcham_64_128_ctr_loop3
     add s4, s4, a0
     add s3, s3, a0
-    sub s2, s2, a0
+    sub s0, s0, a0
     li a0, 8
-    mv a2, a3
-    mv a1, a4
 .Lcham_64_128_ctr_loop4:
     addi a0, a0, -1
-    add a3, a2, a0
-    lbu a3, 0(a3)
-    addi a3, a3, 1
-    add a4, a2, a0
-    sb a3, 0(a4)
-    andi a3, a3, 255
-    beq a3, zero, .Lcham_64_128_ctr_done5
+    add a1, s1, a0
+    lbu a1, 0(a1)
+    addi a1, a1, 1
+    add a2, s1, a0
+    sb a1, 0(a2)
+    andi a1, a1, 255
+    beq a1, zero, .Lcham_64_128_ctr_done5
     li a0, 0
 .Lcham_64_128_ctr_done5:
     bne a0, zero, .Lcham_64_128_ctr_loop4
-    mv s0, a1
-    mv s1, a2
-    bne s2, zero, .Lcham_64_128_ctr_loop1
+    bne s0, zero, .Lcham_64_128_ctr_loop1
 .Lcham_64_128_ctr_done1:
     lw ra, 28(sp)
     .cfi_restore 1
@@ -343,46 +358,58 @@ cham_64_128_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in a0, key in a1.
- * Stack: 0 bytes.
+ * Stack: 16 bytes.
  */
     .section .text.cham_64_128_set_decrypt_key, "ax", %progbits
     .global cham_64_128_set_decrypt_key
     .type cham_64_128_set_decrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_set_decrypt_key:
     .cfi_startproc
+    addi sp, sp, -16
+    .cfi_def_cfa_offset 16
+    sw s0, 12(sp)
+    .cfi_offset 8, -4
+    sw s1, 8(sp)
+    .cfi_offset 9, -8
     lla a2, cham_64_128_table1
     li a3, 8
     mv a4, a0
 .Lcham_64_128_set_decrypt_key_loop1:
-    andi a6, a1, 1
-    beqz a6, .Lcham_64_128_set_decrypt_key_aligned2
+    andi s0, a1, 1
+    beqz s0, .Lcham_64_128_set_decrypt_key_aligned2
     lbu a5, 0(a1)
-    lbu a6, 1(a1)
-    slli a6, a6, 8
-    or a5, a5, a6
+    lbu s0, 1(a1)
+    slli s0, s0, 8
+    or a5, a5, s0
     j .Lcham_64_128_set_decrypt_key_accessed2
 .Lcham_64_128_set_decrypt_key_aligned2:
     lhu a5, 0(a1)
 .Lcham_64_128_set_decrypt_key_accessed2:
     slli a5, a5, 16
-    srli a6, a5, 16
-    or a5, a5, a6
-    srli a6, a5, 15
-    xor a6, a5, a6
-    srli a7, a5, 8
-    xor a7, a6, a7
-    sh a7, 14(a4)
+    srli s0, a5, 16
+    or a5, a5, s0
+    srli s0, a5, 15
+    xor s0, a5, s0
+    srli s1, a5, 8
+    xor s1, s0, s1
+    sh s1, 14(a4)
     srli a5, a5, 5
-    xor a5, a6, a5
-    lbu a6, 0(a2)
-    add a6, a0, a6
-    sh a5, 0(a6)
+    xor a5, s0, a5
+    lbu s0, 0(a2)
+    add s0, a0, s0
+    sh a5, 0(s0)
     addi a1, a1, 2
     addi a4, a4, -2
     addi a2, a2, 1
     addi a3, a3, -1
     bne a3, zero, .Lcham_64_128_set_decrypt_key_loop1
+    lw s0, 12(sp)
+    .cfi_restore 8
+    lw s1, 8(sp)
+    .cfi_restore 9
+    addi sp, sp, 16
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size cham_64_128_set_decrypt_key, . - cham_64_128_set_decrypt_key
@@ -391,106 +418,106 @@ cham_64_128_set_decrypt_key:
  *
  * Decrypts one block of 8 bytes.
  * Arguments: k in a0, out in a1, in in a2.
- * Stack: 0 bytes.
+ * Stack: 16 bytes.
  */
     .section .text.cham_64_128_decrypt, "ax", %progbits
     .global cham_64_128_decrypt
     .type cham_64_128_decrypt, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_decrypt:
     .cfi_startproc
-    andi a7, a2, 1
-    beqz a7, .Lcham_64_128_decrypt_aligned1
-    lbu a3, 0(a2)
-    lbu a7, 1(a2)
-    slli a7, a7, 8
-    or a3, a3, a7
-    lbu a4, 2(a2)
-    lbu a7, 3(a2)
-    slli a7, a7, 8
-    or a4, a4, a7
-    lbu a5, 4(a2)
-    lbu a7, 5(a2)
-    slli a7, a7, 8
-    or a5, a5, a7
-    lbu a6, 6(a2)
-    lbu a7, 7(a2)
-    slli a7, a7, 8
-    or a6, a6, a7
-    j .Lcham_64_128_decrypt_accessed1
-.Lcham_64_128_decrypt_aligned1:
+    addi sp, sp, -16
+    .cfi_def_cfa_offset 16
+    sw s0, 12(sp)
+    .cfi_offset 8, -4
+    sw s1, 8(sp)
+    .cfi_offset 9, -8
+    andi a3, a2, 1
+    beq a3, zero, .Lcham_64_128_decrypt_done1
+    addi a3, a2, 8
+    addi a4, sp, 0
+.Lcham_64_128_decrypt_loop2:
+    lbu a5, 0(a2)
+    sb a5, 0(a4)
+    addi a4, a4, 1
+    addi a2, a2, 1
+    bne a2, a3, .Lcham_64_128_decrypt_loop2
+    addi a2, sp, 0
+.Lcham_64_128_decrypt_done1:
     lhu a3, 0(a2)
     lhu a4, 2(a2)
     lhu a5, 4(a2)
-    lhu a6, 6(a2)
-.Lcham_64_128_decrypt_accessed1:
-    slli a6, a6, 16
-    srli a2, a6, 16
-    or a2, a6, a2
-    slli a3, a3, 16
-    srli a6, a3, 16
-    or a3, a3, a6
-    slli a5, a5, 16
-    srli a6, a5, 16
-    or a5, a5, a6
-    li a6, 87
-    li a7, 0
-    li t0, 44
-.Lcham_64_128_decrypt_loop2:
-    /* round 87, ..., round 1: state a3 a7 a2 a6; k a0; precomputed t3 */
-    srli t1, a3, 8
-    andi t2, a7, 31
-    add t2, a0, t2
-    srli a2, a2, 1
-    lhu t3, 0(t2)
-    xor t1, t1, t3
-    sub a2, a2, t1
-    xor a2, a2, a6
-    /* round 86, ..., round 0: state a2 a5 a6 a4; precomputed t2 */
+    lhu a2, 6(a2)
     slli a2, a2, 16
-    srli t1, a2, 16
-    or t1, a2, t1
-    srli a2, t1, 15
+    srli s0, a2, 16
+    or a2, a2, s0
+    slli a3, a3, 16
+    srli s0, a3, 16
+    or a3, a3, s0
+    slli a5, a5, 16
+    srli s0, a5, 16
+    or a5, a5, s0
+    li a7, 87
+    li a6, 0
+    li t0, 44
+.Lcham_64_128_decrypt_loop3:
+    /* round 87, ..., round 1: state a3 a6 a2 a7; k a0; precomputed t1 */
+    srli s0, a3, 8
+    andi s1, a6, 31
+    add s1, a0, s1
+    srli a2, a2, 1
+    lhu t1, 0(s1)
+    xor s0, s0, t1
+    sub a2, a2, s0
+    xor a2, a2, a7
+    /* round 86, ..., round 0: state a2 a5 a7 a4; precomputed s1 */
+    slli a2, a2, 16
+    srli s0, a2, 16
+    or s0, a2, s0
+    srli a2, s0, 15
     srli a5, a5, 8
-    lhu t2, 2(t2)
-    xor a2, a2, t2
-    sub a2, a5, a2
-    addi a5, a6, -1
-    xor a5, a2, a5
+    lhu s1, 2(s1)
+    xor a2, a2, s1
+    sub a5, a5, a2
+    addi a2, a7, -1
+    xor a5, a5, a2
     slli a4, a4, 16
     srli a2, a4, 16
     or a2, a4, a2
     slli a5, a5, 16
     srli a4, a5, 16
     or a4, a5, a4
-    addi a6, a6, -2
-    addi a7, a7, 4
+    addi a7, a7, -2
+    addi a6, a6, 4
     addi t0, t0, -1
     mv a5, a3
     mv a3, a4
-    mv a4, t1
-    bne t0, zero, .Lcham_64_128_decrypt_loop2
+    mv a4, s0
+    bne t0, zero, .Lcham_64_128_decrypt_loop3
     andi a0, a1, 1
-    beqz a0, .Lcham_64_128_decrypt_aligned3
-    sb a3, 0(a1)
-    srli a0, a3, 8
-    sb a0, 1(a1)
-    sb a4, 2(a1)
-    srli a0, a4, 8
-    sb a0, 3(a1)
-    sb a5, 4(a1)
-    srli a0, a5, 8
-    sb a0, 5(a1)
-    sb a2, 6(a1)
-    srli a0, a2, 8
-    sb a0, 7(a1)
-    j .Lcham_64_128_decrypt_accessed3
-.Lcham_64_128_decrypt_aligned3:
-    sh a3, 0(a1)
-    sh a4, 2(a1)
-    sh a5, 4(a1)
-    sh a2, 6(a1)
-.Lcham_64_128_decrypt_accessed3:
+    mv s0, a1
+    beq a0, zero, .Lcham_64_128_decrypt_done4
+    addi s0, sp, 0
+.Lcham_64_128_decrypt_done4:
+    sh a3, 0(s0)
+    sh a4, 2(s0)
+    sh a5, 4(s0)
+    sh a2, 6(s0)
+    beq a0, zero, .Lcham_64_128_decrypt_done5
+    addi a0, s0, 8
+.Lcham_64_128_decrypt_loop6:
+    lbu a2, 0(s0)
+    sb a2, 0(a1)
+    addi a1, a1, 1
+    addi s0, s0, 1
+    bne s0, a0, .Lcham_64_128_decrypt_loop6
+.Lcham_64_128_decrypt_done5:
+    lw s0, 12(sp)
+    .cfi_restore 8
+    lw s1, 8(sp)
+    .cfi_restore 9
+    addi sp, sp, 16
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size cham_64_128_decrypt, . - cham_64_128_decrypt
@@ -500,12 +527,12 @@ cham_64_128_decrypt:
  *
  * Decrypts blocks of 8 bytes, each on its own (ECB).
  * Arguments: k in a0, out in a1, in in a2, blocks in a3.
- * Stack: 32 bytes.
+ * Stack: 48 bytes.
  */
     .section .text.cham_64_128_decrypt_blocks, "ax", %progbits
     .global cham_64_128_decrypt_blocks
     .type cham_64_128_decrypt_blocks, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_decrypt_blocks:
     .cfi_startproc
     addi sp, sp, -32
@@ -521,19 +548,19 @@ cham_64_128_decrypt_blocks:
     sw s3, 12(sp)
     .cfi_offset 19, -20
     mv s2, a0
-    mv s0, a1
+    mv s3, a1
     mv s1, a2
-    mv s3, a3
-    beq s3, zero, .Lcham_64_128_decrypt_blocks_done1
+    mv s0, a3
+    beq s0, zero, .Lcham_64_128_decrypt_blocks_done1
 .Lcham_64_128_decrypt_blocks_loop1:
     mv a0, s2
-    mv a1, s0
+    mv a1, s3
     mv a2, s1
     call cham_64_128_decrypt
-    addi s0, s0, 8
+    addi s3, s3, 8
     addi s1, s1, 8
-    addi s3, s3, -1
-    bne s3, zero, .Lcham_64_128_decrypt_blocks_loop1
+    addi s0, s0, -1
+    bne s0, zero, .Lcham_64_128_decrypt_blocks_loop1
 .Lcham_64_128_decrypt_blocks_done1:
     lw ra, 28(sp)
     .cfi_restore 1
@@ -560,7 +587,7 @@ cham_64_128_decrypt_blocks:
     .section .text.cham_64_128_ctr_init, "ax", %progbits
     .global cham_64_128_ctr_init
     .type cham_64_128_ctr_init, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_ctr_init:
     .cfi_startproc
     li a2, 0
@@ -590,12 +617,12 @@ cham_64_128_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in a0, s in a1, out in a2, in in a3, length in a4.
- * Stack: 64 bytes.
+ * Stack: 80 bytes.
  */
     .section .text.cham_64_128_ctr_update, "ax", %progbits
     .global cham_64_128_ctr_update
     .type cham_64_128_ctr_update, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_ctr_update:
     .cfi_startproc
     addi sp, sp, -32
@@ -616,31 +643,30 @@ cham_64_128_ctr_update:
     .cfi_offset 21, -28
     sw s6, 0(sp)
     .cfi_offset 22, -32
-    andi a6, a1, 1
-    beqz a6, .Lcham_64_128_ctr_update_aligned1
-    lbu a5, 0(a1)
-    lbu a6, 1(a1)
-    slli a6, a6, 8
-    or a5, a5, a6
+    andi a5, a1, 1
+    beqz a5, .Lcham_64_128_ctr_update_aligned1
+    lbu s0, 0(a1)
+    lbu a5, 1(a1)
+    slli a5, a5, 8
+    or s0, s0, a5
     j .Lcham_64_128_ctr_update_accessed1
 .Lcham_64_128_ctr_update_aligned1:
-    lhu a5, 0(a1)
+    lhu s0, 0(a1)
 .Lcham_64_128_ctr_update_accessed1:
-    mv s0, a0
+    mv s2, a0
     mv s5, a1
     mv s4, a2
     mv s3, a3
     mv s1, a4
-    mv s2, a5
     beq s1, zero, .Lcham_64_128_ctr_update_done2
 .Lcham_64_128_ctr_update_loop2:
-    mv a0, s2
+    mv a0, s0
     bltu a0, s1, .Lcham_64_128_ctr_update_done3
     mv a0, s1
 .Lcham_64_128_ctr_update_done3:
     beq a0, zero, .Lcham_64_128_ctr_update_done4
     addi a1, s5, 12
-    sub a1, a1, s2
+    sub a1, a1, s0
     li a2, 0
 .Lcham_64_128_ctr_update_loop5:
     add a3, s3, a2
@@ -652,7 +678,7 @@ cham_64_128_ctr_update:
     sb a3, 0(a4)
     addi a2, a2, 1
     bne a2, a0, .Lcham_64_128_ctr_update_loop5
-    sub s2, s2, a0
+    sub s0, s0, a0
 .Lcham_64_128_ctr_update_done4:
     bne a0, zero, .Lcham_64_128_ctr_update_done6
     andi s6, s1, -8
@@ -669,12 +695,12 @@ cham_64_128_ctr_update:
     sb a0, 0(a4)
     addi a1, a1, 1
     bne a1, a3, .Lcham_64_128_ctr_update_loop8
-    li s2, 8
+    li s0, 8
     mv a1, a2
-    mv a3, s2
+    mv a3, s0
 .Lcham_64_128_ctr_update_done7:
     addi a4, s5, 12
-    mv a0, s0
+    mv a0, s2
     call cham_64_128_ctr
     mv a0, s6
 .Lcham_64_128_ctr_update_done6:
@@ -685,12 +711,12 @@ cham_64_128_ctr_update:
 .Lcham_64_128_ctr_update_done2:
     andi a0, s5, 1
     beqz a0, .Lcham_64_128_ctr_update_aligned9
-    sb s2, 0(s5)
-    srli a0, s2, 8
+    sb s0, 0(s5)
+    srli a0, s0, 8
     sb a0, 1(s5)
     j .Lcham_64_128_ctr_update_accessed9
 .Lcham_64_128_ctr_update_aligned9:
-    sh s2, 0(s5)
+    sh s0, 0(s5)
 .Lcham_64_128_ctr_update_accessed9:
     lw ra, 28(sp)
     .cfi_restore 1
@@ -723,7 +749,7 @@ cham_64_128_ctr_update:
     .section .text.cham_64_128_wipe_key, "ax", %progbits
     .global cham_64_128_wipe_key
     .type cham_64_128_wipe_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_wipe_key:
     .cfi_startproc
     li a1, 0
@@ -747,7 +773,7 @@ cham_64_128_wipe_key:
     .section .text.cham_64_128_wipe_decrypt_key, "ax", %progbits
     .global cham_64_128_wipe_decrypt_key
     .type cham_64_128_wipe_decrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_wipe_decrypt_key:
     .cfi_startproc
     li a1, 0
@@ -771,7 +797,7 @@ cham_64_128_wipe_decrypt_key:
     .section .text.cham_64_128_wipe_state, "ax", %progbits
     .global cham_64_128_wipe_state
     .type cham_64_128_wipe_state, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_wipe_state:
     .cfi_startproc
     li a1, 0
@@ -789,12 +815,12 @@ cham_64_128_wipe_state:
 /* uint32_t cham_64_128_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 112 bytes.
+ * Stack: 128 bytes.
  */
     .section .text.cham_64_128_selftest, "ax", %progbits
     .global cham_64_128_selftest
     .type cham_64_128_selftest, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 cham_64_128_selftest:
     .cfi_startproc
     addi sp, sp, -80
@@ -803,6 +829,8 @@ cham_64_128_selftest:
     .cfi_offset 1, -4
     sw s0, 72(sp)
     .cfi_offset 8, -8
+    sw s1, 68(sp)
+    .cfi_offset 9, -12
     lla a0, cham_64_128_table2
     addi a1, sp, 0
     li a2, 0
@@ -852,13 +880,13 @@ cham_64_128_selftest:
     li a4, 0
     li a5, 8
 .Lcham_64_128_selftest_loop5:
-    add a6, a3, a4
-    lbu a6, 0(a6)
-    add a7, a2, a4
-    lbu a7, 0(a7)
-    xor a6, a6, a7
-    add a7, a3, a4
-    sb a6, 0(a7)
+    add s0, a3, a4
+    lbu s0, 0(s0)
+    add s1, a2, a4
+    lbu s1, 0(s1)
+    xor s0, s0, s1
+    add s1, a3, a4
+    sb s0, 0(s1)
     addi a4, a4, 1
     bne a4, a5, .Lcham_64_128_selftest_loop5
     addi a1, a1, 8
@@ -871,17 +899,17 @@ cham_64_128_selftest:
 .Lcham_64_128_selftest_loop6:
     add a5, a0, a2
     lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
+    add s0, a1, a2
+    lbu s0, 0(s0)
+    xor a5, a5, s0
     or a4, a4, a5
     addi a2, a2, 1
     bne a2, a3, .Lcham_64_128_selftest_loop6
     andi a4, a4, 255
-    lui a0, 0x5aa5c
-    addi a0, a0, 828
+    lui s0, 0x5aa5c
+    addi s0, s0, 828
     beq a4, zero, .Lcham_64_128_selftest_done7
-    li a0, 0
+    li s0, 0
 .Lcham_64_128_selftest_done7:
     lla a1, cham_64_128_table3
     addi a2, sp, 16
@@ -890,14 +918,12 @@ cham_64_128_selftest:
 .Lcham_64_128_selftest_loop8:
     add a5, a1, a3
     lbu a5, 0(a5)
-    add a6, a2, a3
-    sb a5, 0(a6)
+    add a0, a2, a3
+    sb a5, 0(a0)
     addi a3, a3, 1
     bne a3, a4, .Lcham_64_128_selftest_loop8
-    addi a1, sp, 32
+    addi a0, sp, 32
     addi a2, sp, 16
-    mv s0, a0
-    mv a0, a1
     mv a1, a2
     call cham_64_128_encrypt
     addi a0, sp, 16
@@ -908,9 +934,9 @@ cham_64_128_selftest:
 .Lcham_64_128_selftest_loop9:
     add a5, a0, a2
     lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
+    add s1, a1, a2
+    lbu s1, 0(s1)
+    xor a5, a5, s1
     or a4, a4, a5
     addi a2, a2, 1
     bne a2, a3, .Lcham_64_128_selftest_loop9
@@ -944,9 +970,9 @@ cham_64_128_selftest:
 .Lcham_64_128_selftest_loop12:
     add a5, a0, a2
     lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
+    add s1, a1, a2
+    lbu s1, 0(s1)
+    xor a5, a5, s1
     or a4, a4, a5
     addi a2, a2, 1
     bne a2, a3, .Lcham_64_128_selftest_loop12
@@ -959,6 +985,8 @@ cham_64_128_selftest:
     .cfi_restore 1
     lw s0, 72(sp)
     .cfi_restore 8
+    lw s1, 68(sp)
+    .cfi_restore 9
     addi sp, sp, 80
     .cfi_def_cfa_offset 0
     ret
@@ -1008,32 +1036,32 @@ cham_64_128_table5:
     .size cham_64_128_table5, . - cham_64_128_table5
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global cham_64_128_set_encrypt_key_13a04b8e
-    .set cham_64_128_set_encrypt_key_13a04b8e, cham_64_128_set_encrypt_key
-    .global cham_64_128_encrypt_13a04b8e
-    .set cham_64_128_encrypt_13a04b8e, cham_64_128_encrypt
-    .global cham_64_128_encrypt_blocks_13a04b8e
-    .set cham_64_128_encrypt_blocks_13a04b8e, cham_64_128_encrypt_blocks
-    .global cham_64_128_ctr_13a04b8e
-    .set cham_64_128_ctr_13a04b8e, cham_64_128_ctr
-    .global cham_64_128_set_decrypt_key_13a04b8e
-    .set cham_64_128_set_decrypt_key_13a04b8e, cham_64_128_set_decrypt_key
-    .global cham_64_128_decrypt_13a04b8e
-    .set cham_64_128_decrypt_13a04b8e, cham_64_128_decrypt
-    .global cham_64_128_decrypt_blocks_13a04b8e
-    .set cham_64_128_decrypt_blocks_13a04b8e, cham_64_128_decrypt_blocks
-    .global cham_64_128_ctr_init_13a04b8e
-    .set cham_64_128_ctr_init_13a04b8e, cham_64_128_ctr_init
-    .global cham_64_128_ctr_update_13a04b8e
-    .set cham_64_128_ctr_update_13a04b8e, cham_64_128_ctr_update
-    .global cham_64_128_wipe_key_13a04b8e
-    .set cham_64_128_wipe_key_13a04b8e, cham_64_128_wipe_key
-    .global cham_64_128_wipe_decrypt_key_13a04b8e
-    .set cham_64_128_wipe_decrypt_key_13a04b8e, cham_64_128_wipe_decrypt_key
-    .global cham_64_128_wipe_state_13a04b8e
-    .set cham_64_128_wipe_state_13a04b8e, cham_64_128_wipe_state
-    .global cham_64_128_selftest_13a04b8e
-    .set cham_64_128_selftest_13a04b8e, cham_64_128_selftest
+    .global cham_64_128_set_encrypt_key_87fbc647
+    .set cham_64_128_set_encrypt_key_87fbc647, cham_64_128_set_encrypt_key
+    .global cham_64_128_encrypt_87fbc647
+    .set cham_64_128_encrypt_87fbc647, cham_64_128_encrypt
+    .global cham_64_128_encrypt_blocks_87fbc647
+    .set cham_64_128_encrypt_blocks_87fbc647, cham_64_128_encrypt_blocks
+    .global cham_64_128_ctr_87fbc647
+    .set cham_64_128_ctr_87fbc647, cham_64_128_ctr
+    .global cham_64_128_set_decrypt_key_87fbc647
+    .set cham_64_128_set_decrypt_key_87fbc647, cham_64_128_set_decrypt_key
+    .global cham_64_128_decrypt_87fbc647
+    .set cham_64_128_decrypt_87fbc647, cham_64_128_decrypt
+    .global cham_64_128_decrypt_blocks_87fbc647
+    .set cham_64_128_decrypt_blocks_87fbc647, cham_64_128_decrypt_blocks
+    .global cham_64_128_ctr_init_87fbc647
+    .set cham_64_128_ctr_init_87fbc647, cham_64_128_ctr_init
+    .global cham_64_128_ctr_update_87fbc647
+    .set cham_64_128_ctr_update_87fbc647, cham_64_128_ctr_update
+    .global cham_64_128_wipe_key_87fbc647
+    .set cham_64_128_wipe_key_87fbc647, cham_64_128_wipe_key
+    .global cham_64_128_wipe_decrypt_key_87fbc647
+    .set cham_64_128_wipe_decrypt_key_87fbc647, cham_64_128_wipe_decrypt_key
+    .global cham_64_128_wipe_state_87fbc647
+    .set cham_64_128_wipe_state_87fbc647, cham_64_128_wipe_state
+    .global cham_64_128_selftest_87fbc647
+    .set cham_64_128_selftest_87fbc647, cham_64_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -23,16 +23,16 @@
 
 #define CHAM_64_128_KEY_BYTES 16
 #define CHAM_64_128_BLOCK_BYTES 8
-#define CHAM_64_128_STACK_BYTES 64 /* the most that any function but the self-test uses */
+#define CHAM_64_128_STACK_BYTES 80 /* the most that any function but the self-test uses */
 #define CHAM_64_128_OK UINT32_C(0x5AA5C33C)
 #define CHAM_64_128_FAILED UINT32_C(0) /* test for OK, never for this */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CHAM_64_128_PLAIN_NAMES to call the plain symbols.
  */
-#define CHAM_64_128_FINGERPRINT 0x13a04b8e
+#define CHAM_64_128_FINGERPRINT 0x87fbc647
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CHAM_64_128_PLAIN_NAMES)
-#define CHAM_64_128_SYMBOL(name) __asm__(#name "_13a04b8e")
+#define CHAM_64_128_SYMBOL(name) __asm__(#name "_87fbc647")
 #else
 #define CHAM_64_128_SYMBOL(name)
 #endif
@@ -69,32 +69,32 @@ typedef struct {
     uint8_t opaque[20];
 } cham_64_128_state;
 
-/* Fills *k from the 16 bytes at key. Stack: 0 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 16 bytes. */
 void cham_64_128_set_encrypt_key(cham_64_128_key *k, const uint8_t *key)
     CHAM_64_128_SYMBOL(cham_64_128_set_encrypt_key);
 
-/* Encrypts one block of 8 bytes. Stack: 0 bytes. */
+/* Encrypts one block of 8 bytes. Stack: 16 bytes. */
 void cham_64_128_encrypt(const cham_64_128_key *k, uint8_t *out, const uint8_t *in)
     CHAM_64_128_SYMBOL(cham_64_128_encrypt);
 
-/* Encrypts blocks of 8 bytes, each on its own (ECB). Stack: 32 bytes. */
+/* Encrypts blocks of 8 bytes, each on its own (ECB). Stack: 48 bytes. */
 void cham_64_128_encrypt_blocks(const cham_64_128_key *k, uint8_t *out, const uint8_t *in, size_t blocks)
     CHAM_64_128_SYMBOL(cham_64_128_encrypt_blocks);
 
 /* Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
- * bytes, which wraps; it advances by the number of blocks begun. Stack: 32 bytes. */
+ * bytes, which wraps; it advances by the number of blocks begun. Stack: 48 bytes. */
 void cham_64_128_ctr(const cham_64_128_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     CHAM_64_128_SYMBOL(cham_64_128_ctr);
 
-/* Fills *k from the 16 bytes at key. Stack: 0 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 16 bytes. */
 void cham_64_128_set_decrypt_key(cham_64_128_decrypt_key *k, const uint8_t *key)
     CHAM_64_128_SYMBOL(cham_64_128_set_decrypt_key);
 
-/* Decrypts one block of 8 bytes. Stack: 0 bytes. */
+/* Decrypts one block of 8 bytes. Stack: 16 bytes. */
 void cham_64_128_decrypt(const cham_64_128_decrypt_key *k, uint8_t *out, const uint8_t *in)
     CHAM_64_128_SYMBOL(cham_64_128_decrypt);
 
-/* Decrypts blocks of 8 bytes, each on its own (ECB). Stack: 32 bytes. */
+/* Decrypts blocks of 8 bytes, each on its own (ECB). Stack: 48 bytes. */
 void cham_64_128_decrypt_blocks(const cham_64_128_decrypt_key *k, uint8_t *out, const uint8_t *in, size_t blocks)
     CHAM_64_128_SYMBOL(cham_64_128_decrypt_blocks);
 
@@ -102,7 +102,7 @@ void cham_64_128_decrypt_blocks(const cham_64_128_decrypt_key *k, uint8_t *out, 
 void cham_64_128_ctr_init(cham_64_128_state *s, const uint8_t *counter)
     CHAM_64_128_SYMBOL(cham_64_128_ctr_init);
 
-/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 64
+/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 80
  * bytes. */
 void cham_64_128_ctr_update(const cham_64_128_key *k, cham_64_128_state *s, uint8_t *out, const uint8_t *in, size_t length)
     CHAM_64_128_SYMBOL(cham_64_128_ctr_update);
@@ -119,7 +119,7 @@ void cham_64_128_wipe_decrypt_key(cham_64_128_decrypt_key *k)
 void cham_64_128_wipe_state(cham_64_128_state *s)
     CHAM_64_128_SYMBOL(cham_64_128_wipe_state);
 
-/* Runs known answers. Returns OK if all are right. Stack: 112 bytes. */
+/* Runs known answers. Returns OK if all are right. Stack: 128 bytes. */
 CHAM_64_128_MUST_CHECK
 uint32_t cham_64_128_selftest(void)
     CHAM_64_128_SYMBOL(cham_64_128_selftest);

@@ -4,16 +4,20 @@
  * roundsmith emit crax-s-10 --target rv32i --variant small
  */
 
-#if defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#if defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2 && defined(__ARM_FEATURE_DSP)
 #error "This file is for rv32i; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for rv32i; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for rv32i; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for rv32i; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for rv32i; emit it again with --target aarch64"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for rv32i; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for rv32i; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -28,107 +32,67 @@
 #error "This file is for rv32i; emit it again with --target c"
 #endif
 
+#ifdef __riscv_compressed
+#define CODE_ALIGNMENT 1
+#else
+#define CODE_ALIGNMENT 2
+#endif
     .cfi_sections .debug_frame
 
 /* void crax_s_10_set_encrypt_key(crax_s_10_key *k, const uint8_t *key)
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in a0, key in a1.
- * Stack: 0 bytes.
+ * Stack: 16 bytes.
  */
     .section .text.crax_s_10_set_encrypt_key, "ax", %progbits
     .global crax_s_10_set_encrypt_key
     .type crax_s_10_set_encrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_set_encrypt_key:
     .cfi_startproc
-    andi a3, a1, 3
-    beqz a3, .Lcrax_s_10_set_encrypt_key_aligned1
-    lbu a2, 4(a1)
-    lbu a3, 5(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    lbu a3, 6(a1)
-    slli a3, a3, 16
-    or a2, a2, a3
-    lbu a3, 7(a1)
-    slli a3, a3, 24
-    or a2, a2, a3
-    j .Lcrax_s_10_set_encrypt_key_accessed1
-.Lcrax_s_10_set_encrypt_key_aligned1:
-    lw a2, 4(a1)
-.Lcrax_s_10_set_encrypt_key_accessed1:
-    sw a2, 4(a0)
-    andi a4, a1, 3
-    beqz a4, .Lcrax_s_10_set_encrypt_key_aligned2
-    lbu a3, 12(a1)
-    lbu a4, 13(a1)
-    slli a4, a4, 8
-    or a3, a3, a4
-    lbu a4, 14(a1)
-    slli a4, a4, 16
-    or a3, a3, a4
-    lbu a4, 15(a1)
-    slli a4, a4, 24
-    or a3, a3, a4
-    j .Lcrax_s_10_set_encrypt_key_accessed2
-.Lcrax_s_10_set_encrypt_key_aligned2:
-    lw a3, 12(a1)
-.Lcrax_s_10_set_encrypt_key_accessed2:
-    sw a3, 12(a0)
-    sw a2, 20(a0)
-    sw a3, 28(a0)
-    sw a2, 36(a0)
-    sw a3, 44(a0)
-    sw a2, 52(a0)
-    sw a3, 60(a0)
-    sw a2, 68(a0)
-    sw a3, 76(a0)
-    andi a3, a1, 3
-    beqz a3, .Lcrax_s_10_set_encrypt_key_aligned3
-    lbu a2, 0(a1)
-    lbu a3, 1(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    lbu a3, 2(a1)
-    slli a3, a3, 16
-    or a2, a2, a3
-    lbu a3, 3(a1)
-    slli a3, a3, 24
-    or a2, a2, a3
-    j .Lcrax_s_10_set_encrypt_key_accessed3
-.Lcrax_s_10_set_encrypt_key_aligned3:
-    lw a2, 0(a1)
-.Lcrax_s_10_set_encrypt_key_accessed3:
-    sw a2, 80(a0)
+    addi sp, sp, -16
+    .cfi_def_cfa_offset 16
+    sw s0, 12(sp)
+    .cfi_offset 8, -4
+    sw s1, 8(sp)
+    .cfi_offset 9, -8
     li a2, 0
     lla a3, crax_s_10_table0
-    li a4, 10
-.Lcrax_s_10_set_encrypt_key_loop4:
-    lbu a5, 0(a3)
+    li a4, 21
+.Lcrax_s_10_set_encrypt_key_loop1:
+    andi a5, a2, 12
     add a5, a1, a5
-    andi a7, a5, 3
-    beqz a7, .Lcrax_s_10_set_encrypt_key_aligned5
-    lbu a6, 0(a5)
-    lbu a7, 1(a5)
-    slli a7, a7, 8
-    or a6, a6, a7
-    lbu a7, 2(a5)
-    slli a7, a7, 16
-    or a6, a6, a7
-    lbu a7, 3(a5)
-    slli a7, a7, 24
-    or a6, a6, a7
-    j .Lcrax_s_10_set_encrypt_key_accessed5
-.Lcrax_s_10_set_encrypt_key_aligned5:
-    lw a6, 0(a5)
-.Lcrax_s_10_set_encrypt_key_accessed5:
-    xor a6, a6, a2
-    sw a6, 0(a0)
-    addi a0, a0, 8
-    addi a2, a2, 1
+    andi s1, a5, 3
+    beqz s1, .Lcrax_s_10_set_encrypt_key_aligned2
+    lbu s0, 0(a5)
+    lbu s1, 1(a5)
+    slli s1, s1, 8
+    or s0, s0, s1
+    lbu s1, 2(a5)
+    slli s1, s1, 16
+    or s0, s0, s1
+    lbu s1, 3(a5)
+    slli s1, s1, 24
+    or s0, s0, s1
+    j .Lcrax_s_10_set_encrypt_key_accessed2
+.Lcrax_s_10_set_encrypt_key_aligned2:
+    lw s0, 0(a5)
+.Lcrax_s_10_set_encrypt_key_accessed2:
+    lbu a5, 0(a3)
+    xor a5, s0, a5
+    sw a5, 0(a0)
+    addi a2, a2, 4
+    addi a0, a0, 4
     addi a3, a3, 1
-    bne a2, a4, .Lcrax_s_10_set_encrypt_key_loop4
+    addi a4, a4, -1
+    bne a4, zero, .Lcrax_s_10_set_encrypt_key_loop1
+    lw s0, 12(sp)
+    .cfi_restore 8
+    lw s1, 8(sp)
+    .cfi_restore 9
+    addi sp, sp, 16
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size crax_s_10_set_encrypt_key, . - crax_s_10_set_encrypt_key
@@ -137,113 +101,107 @@ crax_s_10_set_encrypt_key:
  *
  * Encrypts one block of 8 bytes.
  * Arguments: k in a0, out in a1, in in a2.
- * Stack: 0 bytes.
+ * Stack: 16 bytes.
  */
     .section .text.crax_s_10_encrypt, "ax", %progbits
     .global crax_s_10_encrypt
     .type crax_s_10_encrypt, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_encrypt:
     .cfi_startproc
-    andi a5, a2, 3
-    beqz a5, .Lcrax_s_10_encrypt_aligned1
-    lbu a3, 0(a2)
-    lbu a5, 1(a2)
-    slli a5, a5, 8
-    or a3, a3, a5
-    lbu a5, 2(a2)
-    slli a5, a5, 16
-    or a3, a3, a5
-    lbu a5, 3(a2)
-    slli a5, a5, 24
-    or a3, a3, a5
-    lbu a4, 4(a2)
-    lbu a5, 5(a2)
-    slli a5, a5, 8
-    or a4, a4, a5
-    lbu a5, 6(a2)
-    slli a5, a5, 16
-    or a4, a4, a5
-    lbu a5, 7(a2)
-    slli a5, a5, 24
-    or a4, a4, a5
-    j .Lcrax_s_10_encrypt_accessed1
-.Lcrax_s_10_encrypt_aligned1:
-    lw a3, 0(a2)
-    lw a4, 4(a2)
-.Lcrax_s_10_encrypt_accessed1:
-    lla a2, crax_s_10_table1
-    li a5, 10
-    mv a6, a0
+    addi sp, sp, -16
+    .cfi_def_cfa_offset 16
+    sw s0, 12(sp)
+    .cfi_offset 8, -4
+    sw s1, 8(sp)
+    .cfi_offset 9, -8
+    andi a3, a2, 3
+    beq a3, zero, .Lcrax_s_10_encrypt_done1
+    addi a3, a2, 8
+    addi a4, sp, 0
 .Lcrax_s_10_encrypt_loop2:
-    lw a7, 4(a6)
-    /* round 0, ..., round 9: state a4 a3; precomputed a7 t0 */
-    xor a4, a4, a7
-    srli a7, a4, 31
-    slli t0, a4, 1
-    or a7, a7, t0
-    lw t0, 0(a6)
-    xor a3, a3, t0
-    add a3, a3, a7
-    srli a7, a3, 24
-    slli t0, a3, 8
-    or a7, a7, t0
-    xor a4, a4, a7
-    srli a7, a4, 17
-    slli t0, a4, 15
-    or a7, a7, t0
-    lw t0, 0(a2)
-    xor a3, a3, t0
-    add a3, a3, a7
-    srli a7, a3, 17
-    slli t1, a3, 15
-    or a7, a7, t1
-    xor a4, a4, a7
-    xor a3, a3, t0
-    add a3, a3, a4
-    srli a7, a3, 31
-    slli t1, a3, 1
-    or a7, a7, t1
-    xor a4, a4, a7
-    srli a7, a4, 24
-    slli t1, a4, 8
-    or a7, a7, t1
-    xor a3, a3, t0
-    add a3, a3, a7
-    srli a7, a3, 16
-    slli t1, a3, 16
-    or a7, a7, t1
-    xor a4, a4, a7
-    xor a3, a3, t0
-    addi a6, a6, 8
-    addi a2, a2, 4
-    addi a5, a5, -1
-    bne a5, zero, .Lcrax_s_10_encrypt_loop2
-    lw a6, 0(a6)
-    xor a3, a3, a6
+    lbu a5, 0(a2)
+    sb a5, 0(a4)
+    addi a4, a4, 1
+    addi a2, a2, 1
+    bne a2, a3, .Lcrax_s_10_encrypt_loop2
+    addi a2, sp, 0
+.Lcrax_s_10_encrypt_done1:
+    lw a3, 0(a2)
+    lw a2, 4(a2)
+    lla a6, crax_s_10_table1
+    li a7, 10
+    mv a5, a0
+.Lcrax_s_10_encrypt_loop3:
+    lw s1, 4(a5)
+    /* round 0, ..., round 9: state a2 a3; precomputed s1 s0 */
+    xor a2, a2, s1
+    srli s1, a2, 31
+    slli s0, a2, 1
+    or s0, s1, s0
+    lw s1, 0(a5)
+    xor a3, a3, s1
+    add a3, a3, s0
+    srli s1, a3, 24
+    slli s0, a3, 8
+    or s1, s1, s0
+    xor a2, a2, s1
+    srli s1, a2, 17
+    slli s0, a2, 15
+    or s1, s1, s0
+    lw s0, 0(a6)
+    xor a3, a3, s0
+    add a3, a3, s1
+    srli s1, a3, 17
+    slli a4, a3, 15
+    or s1, s1, a4
+    xor a2, a2, s1
+    xor a3, a3, s0
+    add a3, a3, a2
+    srli s1, a3, 31
+    slli a4, a3, 1
+    or s1, s1, a4
+    xor a2, a2, s1
+    srli s1, a2, 24
+    slli a4, a2, 8
+    or s1, s1, a4
+    xor a3, a3, s0
+    add a3, a3, s1
+    srli s1, a3, 16
+    slli a4, a3, 16
+    or s1, s1, a4
+    xor a2, a2, s1
+    xor a3, a3, s0
+    addi a5, a5, 8
+    addi a6, a6, 4
+    addi a7, a7, -1
+    bne a7, zero, .Lcrax_s_10_encrypt_loop3
+    lw s0, 0(a5)
+    xor a3, a3, s0
     lw a0, 4(a0)
-    xor a0, a4, a0
+    xor a0, a2, a0
     andi a2, a1, 3
-    beqz a2, .Lcrax_s_10_encrypt_aligned3
-    sb a3, 0(a1)
-    srli a2, a3, 8
-    sb a2, 1(a1)
-    srli a2, a3, 16
-    sb a2, 2(a1)
-    srli a2, a3, 24
-    sb a2, 3(a1)
-    sb a0, 4(a1)
-    srli a2, a0, 8
-    sb a2, 5(a1)
-    srli a2, a0, 16
-    sb a2, 6(a1)
-    srli a2, a0, 24
-    sb a2, 7(a1)
-    j .Lcrax_s_10_encrypt_accessed3
-.Lcrax_s_10_encrypt_aligned3:
-    sw a3, 0(a1)
-    sw a0, 4(a1)
-.Lcrax_s_10_encrypt_accessed3:
+    mv a4, a1
+    beq a2, zero, .Lcrax_s_10_encrypt_done4
+    addi a4, sp, 0
+.Lcrax_s_10_encrypt_done4:
+    sw a3, 0(a4)
+    sw a0, 4(a4)
+    beq a2, zero, .Lcrax_s_10_encrypt_done5
+    addi a0, a4, 8
+.Lcrax_s_10_encrypt_loop6:
+    lbu a2, 0(a4)
+    sb a2, 0(a1)
+    addi a1, a1, 1
+    addi a4, a4, 1
+    bne a4, a0, .Lcrax_s_10_encrypt_loop6
+.Lcrax_s_10_encrypt_done5:
+    lw s0, 12(sp)
+    .cfi_restore 8
+    lw s1, 8(sp)
+    .cfi_restore 9
+    addi sp, sp, 16
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size crax_s_10_encrypt, . - crax_s_10_encrypt
@@ -253,12 +211,12 @@ crax_s_10_encrypt:
  *
  * Encrypts blocks of 8 bytes, each on its own (ECB).
  * Arguments: k in a0, out in a1, in in a2, blocks in a3.
- * Stack: 32 bytes.
+ * Stack: 48 bytes.
  */
     .section .text.crax_s_10_encrypt_blocks, "ax", %progbits
     .global crax_s_10_encrypt_blocks
     .type crax_s_10_encrypt_blocks, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_encrypt_blocks:
     .cfi_startproc
     addi sp, sp, -32
@@ -274,19 +232,19 @@ crax_s_10_encrypt_blocks:
     sw s3, 12(sp)
     .cfi_offset 19, -20
     mv s2, a0
-    mv s0, a1
+    mv s3, a1
     mv s1, a2
-    mv s3, a3
-    beq s3, zero, .Lcrax_s_10_encrypt_blocks_done1
+    mv s0, a3
+    beq s0, zero, .Lcrax_s_10_encrypt_blocks_done1
 .Lcrax_s_10_encrypt_blocks_loop1:
     mv a0, s2
-    mv a1, s0
+    mv a1, s3
     mv a2, s1
     call crax_s_10_encrypt
-    addi s0, s0, 8
+    addi s3, s3, 8
     addi s1, s1, 8
-    addi s3, s3, -1
-    bne s3, zero, .Lcrax_s_10_encrypt_blocks_loop1
+    addi s0, s0, -1
+    bne s0, zero, .Lcrax_s_10_encrypt_blocks_loop1
 .Lcrax_s_10_encrypt_blocks_done1:
     lw ra, 28(sp)
     .cfi_restore 1
@@ -310,12 +268,12 @@ crax_s_10_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in a0, out in a1, in in a2, length in a3, counter in a4.
- * Stack: 32 bytes.
+ * Stack: 48 bytes.
  */
     .section .text.crax_s_10_ctr, "ax", %progbits
     .global crax_s_10_ctr
     .type crax_s_10_ctr, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_ctr:
     .cfi_startproc
     addi sp, sp, -32
@@ -332,56 +290,50 @@ crax_s_10_ctr:
     .cfi_offset 19, -20
     sw s4, 8(sp)
     .cfi_offset 20, -24
-    mv s0, a0
+    mv s2, a0
     mv s1, a4
     mv s4, a1
     mv s3, a2
-    mv s2, a3
-    beq s2, zero, .Lcrax_s_10_ctr_done1
+    mv s0, a3
+    beq s0, zero, .Lcrax_s_10_ctr_done1
 .Lcrax_s_10_ctr_loop1:
     addi a1, sp, 0
-    mv a0, s0
+    mv a0, s2
     mv a2, s1
     call crax_s_10_encrypt
     li a0, 8
-    bltu a0, s2, .Lcrax_s_10_ctr_done2
-    mv a0, s2
+    bltu a0, s0, .Lcrax_s_10_ctr_done2
+    mv a0, s0
 .Lcrax_s_10_ctr_done2:
     addi a1, sp, 0
     li a2, 0
-    mv a3, s1
-    mv a4, s0
 .Lcrax_s_10_ctr_loop3:
-    add a5, s3, a2
-    lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
-    add a6, s4, a2
-    sb a5, 0(a6)
+    add a3, s3, a2
+    lbu a3, 0(a3)
+    add a4, a1, a2
+    lbu a4, 0(a4)
+    xor a3, a3, a4
+    add a4, s4, a2
+    sb a3, 0(a4)
     addi a2, a2, 1
     bne a2, a0, .Lcrax_s_10_ctr_loop3
     add s4, s4, a0
     add s3, s3, a0
-    sub s2, s2, a0
+    sub s0, s0, a0
     li a0, 8
-    mv a2, a3
-    mv a1, a4
 .Lcrax_s_10_ctr_loop4:
     addi a0, a0, -1
-    add a3, a2, a0
-    lbu a3, 0(a3)
-    addi a3, a3, 1
-    add a4, a2, a0
-    sb a3, 0(a4)
-    andi a3, a3, 255
-    beq a3, zero, .Lcrax_s_10_ctr_done5
+    add a1, s1, a0
+    lbu a1, 0(a1)
+    addi a1, a1, 1
+    add a2, s1, a0
+    sb a1, 0(a2)
+    andi a1, a1, 255
+    beq a1, zero, .Lcrax_s_10_ctr_done5
     li a0, 0
 .Lcrax_s_10_ctr_done5:
     bne a0, zero, .Lcrax_s_10_ctr_loop4
-    mv s0, a1
-    mv s1, a2
-    bne s2, zero, .Lcrax_s_10_ctr_loop1
+    bne s0, zero, .Lcrax_s_10_ctr_loop1
 .Lcrax_s_10_ctr_done1:
     lw ra, 28(sp)
     .cfi_restore 1
@@ -405,102 +357,23 @@ crax_s_10_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in a0, key in a1.
- * Stack: 0 bytes.
+ * Stack: 32 bytes.
  */
     .section .text.crax_s_10_set_decrypt_key, "ax", %progbits
     .global crax_s_10_set_decrypt_key
     .type crax_s_10_set_decrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_set_decrypt_key:
     .cfi_startproc
-    andi a3, a1, 3
-    beqz a3, .Lcrax_s_10_set_decrypt_key_aligned1
-    lbu a2, 4(a1)
-    lbu a3, 5(a1)
-    slli a3, a3, 8
-    or a2, a2, a3
-    lbu a3, 6(a1)
-    slli a3, a3, 16
-    or a2, a2, a3
-    lbu a3, 7(a1)
-    slli a3, a3, 24
-    or a2, a2, a3
-    j .Lcrax_s_10_set_decrypt_key_accessed1
-.Lcrax_s_10_set_decrypt_key_aligned1:
-    lw a2, 4(a1)
-.Lcrax_s_10_set_decrypt_key_accessed1:
-    sw a2, 0(a0)
-    andi a4, a1, 3
-    beqz a4, .Lcrax_s_10_set_decrypt_key_aligned2
-    lbu a3, 0(a1)
-    lbu a4, 1(a1)
-    slli a4, a4, 8
-    or a3, a3, a4
-    lbu a4, 2(a1)
-    slli a4, a4, 16
-    or a3, a3, a4
-    lbu a4, 3(a1)
-    slli a4, a4, 24
-    or a3, a3, a4
-    j .Lcrax_s_10_set_decrypt_key_accessed2
-.Lcrax_s_10_set_decrypt_key_aligned2:
-    lw a3, 0(a1)
-.Lcrax_s_10_set_decrypt_key_accessed2:
-    sw a3, 4(a0)
-    andi a4, a1, 3
-    beqz a4, .Lcrax_s_10_set_decrypt_key_aligned3
-    lbu a3, 12(a1)
-    lbu a4, 13(a1)
-    slli a4, a4, 8
-    or a3, a3, a4
-    lbu a4, 14(a1)
-    slli a4, a4, 16
-    or a3, a3, a4
-    lbu a4, 15(a1)
-    slli a4, a4, 24
-    or a3, a3, a4
-    j .Lcrax_s_10_set_decrypt_key_accessed3
-.Lcrax_s_10_set_decrypt_key_aligned3:
-    lw a3, 12(a1)
-.Lcrax_s_10_set_decrypt_key_accessed3:
-    sw a3, 8(a0)
-    sw a2, 16(a0)
-    sw a3, 24(a0)
-    sw a2, 32(a0)
-    sw a3, 40(a0)
-    sw a2, 48(a0)
-    sw a3, 56(a0)
-    sw a2, 64(a0)
-    sw a3, 72(a0)
-    sw a2, 80(a0)
-    li a2, 0
-    lla a3, crax_s_10_table0
-    li a4, 10
-.Lcrax_s_10_set_decrypt_key_loop4:
-    lbu a5, 0(a3)
-    add a5, a1, a5
-    andi a7, a5, 3
-    beqz a7, .Lcrax_s_10_set_decrypt_key_aligned5
-    lbu a6, 0(a5)
-    lbu a7, 1(a5)
-    slli a7, a7, 8
-    or a6, a6, a7
-    lbu a7, 2(a5)
-    slli a7, a7, 16
-    or a6, a6, a7
-    lbu a7, 3(a5)
-    slli a7, a7, 24
-    or a6, a6, a7
-    j .Lcrax_s_10_set_decrypt_key_accessed5
-.Lcrax_s_10_set_decrypt_key_aligned5:
-    lw a6, 0(a5)
-.Lcrax_s_10_set_decrypt_key_accessed5:
-    xor a6, a6, a2
-    sw a6, 84(a0)
-    addi a0, a0, -8
-    addi a2, a2, 1
-    addi a3, a3, 1
-    bne a2, a4, .Lcrax_s_10_set_decrypt_key_loop4
+    addi sp, sp, -16
+    .cfi_def_cfa_offset 16
+    sw ra, 12(sp)
+    .cfi_offset 1, -4
+    call crax_s_10_set_encrypt_key
+    lw ra, 12(sp)
+    .cfi_restore 1
+    addi sp, sp, 16
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size crax_s_10_set_decrypt_key, . - crax_s_10_set_decrypt_key
@@ -509,113 +382,107 @@ crax_s_10_set_decrypt_key:
  *
  * Decrypts one block of 8 bytes.
  * Arguments: k in a0, out in a1, in in a2.
- * Stack: 0 bytes.
+ * Stack: 16 bytes.
  */
     .section .text.crax_s_10_decrypt, "ax", %progbits
     .global crax_s_10_decrypt
     .type crax_s_10_decrypt, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_decrypt:
     .cfi_startproc
-    andi a5, a2, 3
-    beqz a5, .Lcrax_s_10_decrypt_aligned1
-    lbu a3, 0(a2)
-    lbu a5, 1(a2)
-    slli a5, a5, 8
-    or a3, a3, a5
-    lbu a5, 2(a2)
-    slli a5, a5, 16
-    or a3, a3, a5
-    lbu a5, 3(a2)
-    slli a5, a5, 24
-    or a3, a3, a5
-    lbu a4, 4(a2)
-    lbu a5, 5(a2)
-    slli a5, a5, 8
-    or a4, a4, a5
-    lbu a5, 6(a2)
-    slli a5, a5, 16
-    or a4, a4, a5
-    lbu a5, 7(a2)
-    slli a5, a5, 24
-    or a4, a4, a5
-    j .Lcrax_s_10_decrypt_accessed1
-.Lcrax_s_10_decrypt_aligned1:
-    lw a3, 0(a2)
-    lw a4, 4(a2)
-.Lcrax_s_10_decrypt_accessed1:
-    lw a2, 0(a0)
-    xor a2, a4, a2
-    lw a4, 4(a0)
-    xor a3, a3, a4
-    addi a0, a0, 8
-    lla a4, crax_s_10_table2
-    li a5, 10
+    addi sp, sp, -16
+    .cfi_def_cfa_offset 16
+    sw s0, 12(sp)
+    .cfi_offset 8, -4
+    sw s1, 8(sp)
+    .cfi_offset 9, -8
+    andi a3, a2, 3
+    beq a3, zero, .Lcrax_s_10_decrypt_done1
+    addi a3, a2, 8
+    addi a4, sp, 0
 .Lcrax_s_10_decrypt_loop2:
-    lw a6, 0(a4)
-    /* round 9, ..., round 0: state a3 a2; precomputed a6 */
-    xor a3, a3, a6
-    srli a7, a3, 16
-    slli t0, a3, 16
-    or a7, a7, t0
-    xor a2, a2, a7
-    srli a7, a2, 24
-    slli t0, a2, 8
-    or a7, a7, t0
-    sub a3, a3, a7
-    xor a3, a3, a6
-    srli a7, a3, 31
-    slli t0, a3, 1
-    or a7, a7, t0
-    xor a2, a2, a7
+    lbu a5, 0(a2)
+    sb a5, 0(a4)
+    addi a4, a4, 1
+    addi a2, a2, 1
+    bne a2, a3, .Lcrax_s_10_decrypt_loop2
+    addi a2, sp, 0
+.Lcrax_s_10_decrypt_done1:
+    lw a3, 0(a2)
+    lw a2, 4(a2)
+    lw a4, 4(a0)
+    xor a2, a2, a4
+    lw a4, 80(a0)
+    xor a3, a3, a4
+    addi a4, a0, 72
+    lla a6, crax_s_10_table2
+    li a5, 10
+.Lcrax_s_10_decrypt_loop3:
+    lw s0, 0(a6)
+    /* round 9, ..., round 0: state a3 a2; precomputed s0 */
+    xor a3, a3, s0
+    srli s1, a3, 16
+    slli a0, a3, 16
+    or s1, s1, a0
+    xor a2, a2, s1
+    srli s1, a2, 24
+    slli a0, a2, 8
+    or s1, s1, a0
+    sub a3, a3, s1
+    xor a3, a3, s0
+    srli s1, a3, 31
+    slli a0, a3, 1
+    or s1, s1, a0
+    xor a2, a2, s1
     sub a3, a3, a2
-    xor a3, a3, a6
-    srli a7, a3, 17
-    slli t0, a3, 15
-    or a7, a7, t0
-    xor a2, a2, a7
-    srli a7, a2, 17
-    slli t0, a2, 15
-    or a7, a7, t0
-    sub a3, a3, a7
-    xor a3, a3, a6
-    srli a6, a3, 24
-    slli a7, a3, 8
-    or a6, a6, a7
-    xor a2, a2, a6
-    srli a6, a2, 31
-    slli a7, a2, 1
-    or a6, a6, a7
-    sub a3, a3, a6
-    lw a6, 0(a0)
-    xor a2, a2, a6
-    lw a6, 4(a0)
-    xor a3, a3, a6
-    addi a0, a0, 8
-    addi a4, a4, 4
+    xor a3, a3, s0
+    srli s1, a3, 17
+    slli a0, a3, 15
+    or s1, s1, a0
+    xor a2, a2, s1
+    srli s1, a2, 17
+    slli a0, a2, 15
+    or s1, s1, a0
+    sub a3, a3, s1
+    xor a3, a3, s0
+    srli s0, a3, 24
+    slli s1, a3, 8
+    or s0, s0, s1
+    xor a2, a2, s0
+    srli s0, a2, 31
+    slli s1, a2, 1
+    or s0, s0, s1
+    sub a3, a3, s0
+    lw s0, 4(a4)
+    xor a2, a2, s0
+    lw s0, 0(a4)
+    xor a3, a3, s0
+    addi a4, a4, -8
+    addi a6, a6, 4
     addi a5, a5, -1
-    bne a5, zero, .Lcrax_s_10_decrypt_loop2
+    bne a5, zero, .Lcrax_s_10_decrypt_loop3
     andi a0, a1, 3
-    beqz a0, .Lcrax_s_10_decrypt_aligned3
-    sb a3, 0(a1)
-    srli a0, a3, 8
-    sb a0, 1(a1)
-    srli a0, a3, 16
-    sb a0, 2(a1)
-    srli a0, a3, 24
-    sb a0, 3(a1)
-    sb a2, 4(a1)
-    srli a0, a2, 8
-    sb a0, 5(a1)
-    srli a0, a2, 16
-    sb a0, 6(a1)
-    srli a0, a2, 24
-    sb a0, 7(a1)
-    j .Lcrax_s_10_decrypt_accessed3
-.Lcrax_s_10_decrypt_aligned3:
-    sw a3, 0(a1)
-    sw a2, 4(a1)
-.Lcrax_s_10_decrypt_accessed3:
+    mv a4, a1
+    beq a0, zero, .Lcrax_s_10_decrypt_done4
+    addi a4, sp, 0
+.Lcrax_s_10_decrypt_done4:
+    sw a3, 0(a4)
+    sw a2, 4(a4)
+    beq a0, zero, .Lcrax_s_10_decrypt_done5
+    addi a0, a4, 8
+.Lcrax_s_10_decrypt_loop6:
+    lbu a2, 0(a4)
+    sb a2, 0(a1)
+    addi a1, a1, 1
+    addi a4, a4, 1
+    bne a4, a0, .Lcrax_s_10_decrypt_loop6
+.Lcrax_s_10_decrypt_done5:
+    lw s0, 12(sp)
+    .cfi_restore 8
+    lw s1, 8(sp)
+    .cfi_restore 9
+    addi sp, sp, 16
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size crax_s_10_decrypt, . - crax_s_10_decrypt
@@ -625,12 +492,12 @@ crax_s_10_decrypt:
  *
  * Decrypts blocks of 8 bytes, each on its own (ECB).
  * Arguments: k in a0, out in a1, in in a2, blocks in a3.
- * Stack: 32 bytes.
+ * Stack: 48 bytes.
  */
     .section .text.crax_s_10_decrypt_blocks, "ax", %progbits
     .global crax_s_10_decrypt_blocks
     .type crax_s_10_decrypt_blocks, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_decrypt_blocks:
     .cfi_startproc
     addi sp, sp, -32
@@ -646,19 +513,19 @@ crax_s_10_decrypt_blocks:
     sw s3, 12(sp)
     .cfi_offset 19, -20
     mv s2, a0
-    mv s0, a1
+    mv s3, a1
     mv s1, a2
-    mv s3, a3
-    beq s3, zero, .Lcrax_s_10_decrypt_blocks_done1
+    mv s0, a3
+    beq s0, zero, .Lcrax_s_10_decrypt_blocks_done1
 .Lcrax_s_10_decrypt_blocks_loop1:
     mv a0, s2
-    mv a1, s0
+    mv a1, s3
     mv a2, s1
     call crax_s_10_decrypt
-    addi s0, s0, 8
+    addi s3, s3, 8
     addi s1, s1, 8
-    addi s3, s3, -1
-    bne s3, zero, .Lcrax_s_10_decrypt_blocks_loop1
+    addi s0, s0, -1
+    bne s0, zero, .Lcrax_s_10_decrypt_blocks_loop1
 .Lcrax_s_10_decrypt_blocks_done1:
     lw ra, 28(sp)
     .cfi_restore 1
@@ -685,7 +552,7 @@ crax_s_10_decrypt_blocks:
     .section .text.crax_s_10_ctr_init, "ax", %progbits
     .global crax_s_10_ctr_init
     .type crax_s_10_ctr_init, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_ctr_init:
     .cfi_startproc
     li a2, 0
@@ -715,12 +582,12 @@ crax_s_10_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in a0, s in a1, out in a2, in in a3, length in a4.
- * Stack: 64 bytes.
+ * Stack: 80 bytes.
  */
     .section .text.crax_s_10_ctr_update, "ax", %progbits
     .global crax_s_10_ctr_update
     .type crax_s_10_ctr_update, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_ctr_update:
     .cfi_startproc
     addi sp, sp, -32
@@ -741,31 +608,30 @@ crax_s_10_ctr_update:
     .cfi_offset 21, -28
     sw s6, 0(sp)
     .cfi_offset 22, -32
-    andi a6, a1, 1
-    beqz a6, .Lcrax_s_10_ctr_update_aligned1
-    lbu a5, 0(a1)
-    lbu a6, 1(a1)
-    slli a6, a6, 8
-    or a5, a5, a6
+    andi a5, a1, 1
+    beqz a5, .Lcrax_s_10_ctr_update_aligned1
+    lbu s0, 0(a1)
+    lbu a5, 1(a1)
+    slli a5, a5, 8
+    or s0, s0, a5
     j .Lcrax_s_10_ctr_update_accessed1
 .Lcrax_s_10_ctr_update_aligned1:
-    lhu a5, 0(a1)
+    lhu s0, 0(a1)
 .Lcrax_s_10_ctr_update_accessed1:
-    mv s0, a0
+    mv s2, a0
     mv s5, a1
     mv s4, a2
     mv s3, a3
     mv s1, a4
-    mv s2, a5
     beq s1, zero, .Lcrax_s_10_ctr_update_done2
 .Lcrax_s_10_ctr_update_loop2:
-    mv a0, s2
+    mv a0, s0
     bltu a0, s1, .Lcrax_s_10_ctr_update_done3
     mv a0, s1
 .Lcrax_s_10_ctr_update_done3:
     beq a0, zero, .Lcrax_s_10_ctr_update_done4
     addi a1, s5, 12
-    sub a1, a1, s2
+    sub a1, a1, s0
     li a2, 0
 .Lcrax_s_10_ctr_update_loop5:
     add a3, s3, a2
@@ -777,7 +643,7 @@ crax_s_10_ctr_update:
     sb a3, 0(a4)
     addi a2, a2, 1
     bne a2, a0, .Lcrax_s_10_ctr_update_loop5
-    sub s2, s2, a0
+    sub s0, s0, a0
 .Lcrax_s_10_ctr_update_done4:
     bne a0, zero, .Lcrax_s_10_ctr_update_done6
     andi s6, s1, -8
@@ -794,12 +660,12 @@ crax_s_10_ctr_update:
     sb a0, 0(a4)
     addi a1, a1, 1
     bne a1, a3, .Lcrax_s_10_ctr_update_loop8
-    li s2, 8
+    li s0, 8
     mv a1, a2
-    mv a3, s2
+    mv a3, s0
 .Lcrax_s_10_ctr_update_done7:
     addi a4, s5, 12
-    mv a0, s0
+    mv a0, s2
     call crax_s_10_ctr
     mv a0, s6
 .Lcrax_s_10_ctr_update_done6:
@@ -810,12 +676,12 @@ crax_s_10_ctr_update:
 .Lcrax_s_10_ctr_update_done2:
     andi a0, s5, 1
     beqz a0, .Lcrax_s_10_ctr_update_aligned9
-    sb s2, 0(s5)
-    srli a0, s2, 8
+    sb s0, 0(s5)
+    srli a0, s0, 8
     sb a0, 1(s5)
     j .Lcrax_s_10_ctr_update_accessed9
 .Lcrax_s_10_ctr_update_aligned9:
-    sh s2, 0(s5)
+    sh s0, 0(s5)
 .Lcrax_s_10_ctr_update_accessed9:
     lw ra, 28(sp)
     .cfi_restore 1
@@ -848,7 +714,7 @@ crax_s_10_ctr_update:
     .section .text.crax_s_10_wipe_key, "ax", %progbits
     .global crax_s_10_wipe_key
     .type crax_s_10_wipe_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_wipe_key:
     .cfi_startproc
     li a1, 0
@@ -872,12 +738,12 @@ crax_s_10_wipe_key:
     .section .text.crax_s_10_wipe_decrypt_key, "ax", %progbits
     .global crax_s_10_wipe_decrypt_key
     .type crax_s_10_wipe_decrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_wipe_decrypt_key:
     .cfi_startproc
     li a1, 0
     li a2, 0
-    li a3, 88
+    li a3, 84
 .Lcrax_s_10_wipe_decrypt_key_loop1:
     add a4, a0, a2
     sb a1, 0(a4)
@@ -896,7 +762,7 @@ crax_s_10_wipe_decrypt_key:
     .section .text.crax_s_10_wipe_state, "ax", %progbits
     .global crax_s_10_wipe_state
     .type crax_s_10_wipe_state, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_wipe_state:
     .cfi_startproc
     li a1, 0
@@ -914,12 +780,12 @@ crax_s_10_wipe_state:
 /* uint32_t crax_s_10_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 160 bytes.
+ * Stack: 176 bytes.
  */
     .section .text.crax_s_10_selftest, "ax", %progbits
     .global crax_s_10_selftest
     .type crax_s_10_selftest, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 crax_s_10_selftest:
     .cfi_startproc
     addi sp, sp, -128
@@ -928,6 +794,8 @@ crax_s_10_selftest:
     .cfi_offset 1, -4
     sw s0, 120(sp)
     .cfi_offset 8, -8
+    sw s1, 116(sp)
+    .cfi_offset 9, -12
     lla a0, crax_s_10_table3
     addi a1, sp, 0
     li a2, 0
@@ -977,13 +845,13 @@ crax_s_10_selftest:
     li a4, 0
     li a5, 8
 .Lcrax_s_10_selftest_loop5:
-    add a6, a3, a4
-    lbu a6, 0(a6)
-    add a7, a2, a4
-    lbu a7, 0(a7)
-    xor a6, a6, a7
-    add a7, a3, a4
-    sb a6, 0(a7)
+    add s0, a3, a4
+    lbu s0, 0(s0)
+    add s1, a2, a4
+    lbu s1, 0(s1)
+    xor s0, s0, s1
+    add s1, a3, a4
+    sb s0, 0(s1)
     addi a4, a4, 1
     bne a4, a5, .Lcrax_s_10_selftest_loop5
     addi a1, a1, 8
@@ -996,17 +864,17 @@ crax_s_10_selftest:
 .Lcrax_s_10_selftest_loop6:
     add a5, a0, a2
     lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
+    add s0, a1, a2
+    lbu s0, 0(s0)
+    xor a5, a5, s0
     or a4, a4, a5
     addi a2, a2, 1
     bne a2, a3, .Lcrax_s_10_selftest_loop6
     andi a4, a4, 255
-    lui a0, 0x5aa5c
-    addi a0, a0, 828
+    lui s0, 0x5aa5c
+    addi s0, s0, 828
     beq a4, zero, .Lcrax_s_10_selftest_done7
-    li a0, 0
+    li s0, 0
 .Lcrax_s_10_selftest_done7:
     lla a1, crax_s_10_table4
     addi a2, sp, 16
@@ -1015,14 +883,12 @@ crax_s_10_selftest:
 .Lcrax_s_10_selftest_loop8:
     add a5, a1, a3
     lbu a5, 0(a5)
-    add a6, a2, a3
-    sb a5, 0(a6)
+    add a0, a2, a3
+    sb a5, 0(a0)
     addi a3, a3, 1
     bne a3, a4, .Lcrax_s_10_selftest_loop8
-    addi a1, sp, 32
+    addi a0, sp, 32
     addi a2, sp, 16
-    mv s0, a0
-    mv a0, a1
     mv a1, a2
     call crax_s_10_encrypt
     addi a0, sp, 16
@@ -1033,9 +899,9 @@ crax_s_10_selftest:
 .Lcrax_s_10_selftest_loop9:
     add a5, a0, a2
     lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
+    add s1, a1, a2
+    lbu s1, 0(s1)
+    xor a5, a5, s1
     or a4, a4, a5
     addi a2, a2, 1
     bne a2, a3, .Lcrax_s_10_selftest_loop9
@@ -1069,9 +935,9 @@ crax_s_10_selftest:
 .Lcrax_s_10_selftest_loop12:
     add a5, a0, a2
     lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
+    add s1, a1, a2
+    lbu s1, 0(s1)
+    xor a5, a5, s1
     or a4, a4, a5
     addi a2, a2, 1
     bne a2, a3, .Lcrax_s_10_selftest_loop12
@@ -1084,6 +950,8 @@ crax_s_10_selftest:
     .cfi_restore 1
     lw s0, 120(sp)
     .cfi_restore 8
+    lw s1, 116(sp)
+    .cfi_restore 9
     addi sp, sp, 128
     .cfi_def_cfa_offset 0
     ret
@@ -1094,7 +962,8 @@ crax_s_10_selftest:
     .type crax_s_10_table0, %object
     .balign 1
 crax_s_10_table0:
-    .byte 0x00, 0x08, 0x00, 0x08, 0x00, 0x08, 0x00, 0x08, 0x00, 0x08
+    .byte 0x00, 0x00, 0x01, 0x00, 0x02, 0x00, 0x03, 0x00, 0x04, 0x00, 0x05, 0x00, 0x06, 0x00, 0x07, 0x00
+    .byte 0x08, 0x00, 0x09, 0x00, 0x00
     .size crax_s_10_table0, . - crax_s_10_table0
 
     .section .rodata.crax_s_10_table1, "a", %progbits
@@ -1144,32 +1013,32 @@ crax_s_10_table6:
     .size crax_s_10_table6, . - crax_s_10_table6
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global crax_s_10_set_encrypt_key_30900ac7
-    .set crax_s_10_set_encrypt_key_30900ac7, crax_s_10_set_encrypt_key
-    .global crax_s_10_encrypt_30900ac7
-    .set crax_s_10_encrypt_30900ac7, crax_s_10_encrypt
-    .global crax_s_10_encrypt_blocks_30900ac7
-    .set crax_s_10_encrypt_blocks_30900ac7, crax_s_10_encrypt_blocks
-    .global crax_s_10_ctr_30900ac7
-    .set crax_s_10_ctr_30900ac7, crax_s_10_ctr
-    .global crax_s_10_set_decrypt_key_30900ac7
-    .set crax_s_10_set_decrypt_key_30900ac7, crax_s_10_set_decrypt_key
-    .global crax_s_10_decrypt_30900ac7
-    .set crax_s_10_decrypt_30900ac7, crax_s_10_decrypt
-    .global crax_s_10_decrypt_blocks_30900ac7
-    .set crax_s_10_decrypt_blocks_30900ac7, crax_s_10_decrypt_blocks
-    .global crax_s_10_ctr_init_30900ac7
-    .set crax_s_10_ctr_init_30900ac7, crax_s_10_ctr_init
-    .global crax_s_10_ctr_update_30900ac7
-    .set crax_s_10_ctr_update_30900ac7, crax_s_10_ctr_update
-    .global crax_s_10_wipe_key_30900ac7
-    .set crax_s_10_wipe_key_30900ac7, crax_s_10_wipe_key
-    .global crax_s_10_wipe_decrypt_key_30900ac7
-    .set crax_s_10_wipe_decrypt_key_30900ac7, crax_s_10_wipe_decrypt_key
-    .global crax_s_10_wipe_state_30900ac7
-    .set crax_s_10_wipe_state_30900ac7, crax_s_10_wipe_state
-    .global crax_s_10_selftest_30900ac7
-    .set crax_s_10_selftest_30900ac7, crax_s_10_selftest
+    .global crax_s_10_set_encrypt_key_ea376db7
+    .set crax_s_10_set_encrypt_key_ea376db7, crax_s_10_set_encrypt_key
+    .global crax_s_10_encrypt_ea376db7
+    .set crax_s_10_encrypt_ea376db7, crax_s_10_encrypt
+    .global crax_s_10_encrypt_blocks_ea376db7
+    .set crax_s_10_encrypt_blocks_ea376db7, crax_s_10_encrypt_blocks
+    .global crax_s_10_ctr_ea376db7
+    .set crax_s_10_ctr_ea376db7, crax_s_10_ctr
+    .global crax_s_10_set_decrypt_key_ea376db7
+    .set crax_s_10_set_decrypt_key_ea376db7, crax_s_10_set_decrypt_key
+    .global crax_s_10_decrypt_ea376db7
+    .set crax_s_10_decrypt_ea376db7, crax_s_10_decrypt
+    .global crax_s_10_decrypt_blocks_ea376db7
+    .set crax_s_10_decrypt_blocks_ea376db7, crax_s_10_decrypt_blocks
+    .global crax_s_10_ctr_init_ea376db7
+    .set crax_s_10_ctr_init_ea376db7, crax_s_10_ctr_init
+    .global crax_s_10_ctr_update_ea376db7
+    .set crax_s_10_ctr_update_ea376db7, crax_s_10_ctr_update
+    .global crax_s_10_wipe_key_ea376db7
+    .set crax_s_10_wipe_key_ea376db7, crax_s_10_wipe_key
+    .global crax_s_10_wipe_decrypt_key_ea376db7
+    .set crax_s_10_wipe_decrypt_key_ea376db7, crax_s_10_wipe_decrypt_key
+    .global crax_s_10_wipe_state_ea376db7
+    .set crax_s_10_wipe_state_ea376db7, crax_s_10_wipe_state
+    .global crax_s_10_selftest_ea376db7
+    .set crax_s_10_selftest_ea376db7, crax_s_10_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -23,16 +23,16 @@
 
 #define CRAX_S_10_KEY_BYTES 16
 #define CRAX_S_10_BLOCK_BYTES 8
-#define CRAX_S_10_STACK_BYTES 64 /* the most that any function but the self-test uses */
+#define CRAX_S_10_STACK_BYTES 80 /* the most that any function but the self-test uses */
 #define CRAX_S_10_OK UINT32_C(0x5AA5C33C)
 #define CRAX_S_10_FAILED UINT32_C(0) /* test for OK, never for this */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define CRAX_S_10_PLAIN_NAMES to call the plain symbols.
  */
-#define CRAX_S_10_FINGERPRINT 0x30900ac7
+#define CRAX_S_10_FINGERPRINT 0xea376db7
 #if defined(__GNUC__) && defined(__ELF__) && !defined(CRAX_S_10_PLAIN_NAMES)
-#define CRAX_S_10_SYMBOL(name) __asm__(#name "_30900ac7")
+#define CRAX_S_10_SYMBOL(name) __asm__(#name "_ea376db7")
 #else
 #define CRAX_S_10_SYMBOL(name)
 #endif
@@ -60,9 +60,9 @@ typedef struct {
 
 typedef struct {
     union {
-        uint32_t u32[22];
-        uint16_t u16[44];
-        uint8_t u8[88];
+        uint32_t u32[21];
+        uint16_t u16[42];
+        uint8_t u8[84];
     } opaque;
 } crax_s_10_decrypt_key;
 
@@ -71,32 +71,32 @@ typedef struct {
     uint8_t opaque[20];
 } crax_s_10_state;
 
-/* Fills *k from the 16 bytes at key. Stack: 0 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 16 bytes. */
 void crax_s_10_set_encrypt_key(crax_s_10_key *k, const uint8_t *key)
     CRAX_S_10_SYMBOL(crax_s_10_set_encrypt_key);
 
-/* Encrypts one block of 8 bytes. Stack: 0 bytes. */
+/* Encrypts one block of 8 bytes. Stack: 16 bytes. */
 void crax_s_10_encrypt(const crax_s_10_key *k, uint8_t *out, const uint8_t *in)
     CRAX_S_10_SYMBOL(crax_s_10_encrypt);
 
-/* Encrypts blocks of 8 bytes, each on its own (ECB). Stack: 32 bytes. */
+/* Encrypts blocks of 8 bytes, each on its own (ECB). Stack: 48 bytes. */
 void crax_s_10_encrypt_blocks(const crax_s_10_key *k, uint8_t *out, const uint8_t *in, size_t blocks)
     CRAX_S_10_SYMBOL(crax_s_10_encrypt_blocks);
 
 /* Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
- * bytes, which wraps; it advances by the number of blocks begun. Stack: 32 bytes. */
+ * bytes, which wraps; it advances by the number of blocks begun. Stack: 48 bytes. */
 void crax_s_10_ctr(const crax_s_10_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     CRAX_S_10_SYMBOL(crax_s_10_ctr);
 
-/* Fills *k from the 16 bytes at key. Stack: 0 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 32 bytes. */
 void crax_s_10_set_decrypt_key(crax_s_10_decrypt_key *k, const uint8_t *key)
     CRAX_S_10_SYMBOL(crax_s_10_set_decrypt_key);
 
-/* Decrypts one block of 8 bytes. Stack: 0 bytes. */
+/* Decrypts one block of 8 bytes. Stack: 16 bytes. */
 void crax_s_10_decrypt(const crax_s_10_decrypt_key *k, uint8_t *out, const uint8_t *in)
     CRAX_S_10_SYMBOL(crax_s_10_decrypt);
 
-/* Decrypts blocks of 8 bytes, each on its own (ECB). Stack: 32 bytes. */
+/* Decrypts blocks of 8 bytes, each on its own (ECB). Stack: 48 bytes. */
 void crax_s_10_decrypt_blocks(const crax_s_10_decrypt_key *k, uint8_t *out, const uint8_t *in, size_t blocks)
     CRAX_S_10_SYMBOL(crax_s_10_decrypt_blocks);
 
@@ -104,7 +104,7 @@ void crax_s_10_decrypt_blocks(const crax_s_10_decrypt_key *k, uint8_t *out, cons
 void crax_s_10_ctr_init(crax_s_10_state *s, const uint8_t *counter)
     CRAX_S_10_SYMBOL(crax_s_10_ctr_init);
 
-/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 64
+/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 80
  * bytes. */
 void crax_s_10_ctr_update(const crax_s_10_key *k, crax_s_10_state *s, uint8_t *out, const uint8_t *in, size_t length)
     CRAX_S_10_SYMBOL(crax_s_10_ctr_update);
@@ -121,7 +121,7 @@ void crax_s_10_wipe_decrypt_key(crax_s_10_decrypt_key *k)
 void crax_s_10_wipe_state(crax_s_10_state *s)
     CRAX_S_10_SYMBOL(crax_s_10_wipe_state);
 
-/* Runs known answers. Returns OK if all are right. Stack: 160 bytes. */
+/* Runs known answers. Returns OK if all are right. Stack: 176 bytes. */
 CRAX_S_10_MUST_CHECK
 uint32_t crax_s_10_selftest(void)
     CRAX_S_10_SYMBOL(crax_s_10_selftest);

@@ -4,16 +4,20 @@
  * roundsmith emit hight --target rv32i --variant small
  */
 
-#if defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#if defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2 && defined(__ARM_FEATURE_DSP)
 #error "This file is for rv32i; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for rv32i; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for rv32i; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for rv32i; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for rv32i; emit it again with --target aarch64"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for rv32i; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for rv32i; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -28,77 +32,60 @@
 #error "This file is for rv32i; emit it again with --target c"
 #endif
 
+#ifdef __riscv_compressed
+#define CODE_ALIGNMENT 1
+#else
+#define CODE_ALIGNMENT 2
+#endif
     .cfi_sections .debug_frame
 
 /* void hight_set_encrypt_key(hight_key *k, const uint8_t *key)
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in a0, key in a1.
- * Stack: 0 bytes.
+ * Stack: 16 bytes.
  */
     .section .text.hight_set_encrypt_key, "ax", %progbits
     .global hight_set_encrypt_key
     .type hight_set_encrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_set_encrypt_key:
     .cfi_startproc
-    lbu a2, 14(a1)
-    slli a2, a2, 16
-    lbu a3, 12(a1)
-    or a2, a3, a2
-    sw a2, 0(a0)
-    lbu a2, 15(a1)
-    slli a2, a2, 16
-    lbu a3, 13(a1)
-    or a2, a3, a2
-    sw a2, 4(a0)
-    lbu a2, 2(a1)
-    slli a2, a2, 16
-    lbu a3, 0(a1)
-    or a2, a3, a2
-    sw a2, 264(a0)
-    lbu a2, 3(a1)
-    slli a2, a2, 16
-    lbu a3, 1(a1)
-    or a2, a3, a2
-    sw a2, 268(a0)
+    addi sp, sp, -16
+    .cfi_def_cfa_offset 16
+    sw s0, 12(sp)
+    .cfi_offset 8, -4
+    sw s1, 8(sp)
+    .cfi_offset 9, -8
     lui a2, 0xff0
     addi a2, a2, 255
     lla a3, hight_table0
-    li a4, 32
+    li a4, 68
 .Lhight_set_encrypt_key_loop1:
     lbu a5, 0(a3)
     add a5, a1, a5
     lbu a5, 0(a5)
-    lbu a6, 1(a3)
-    add a5, a5, a6
-    lbu a6, 2(a3)
-    add a6, a1, a6
-    lbu a6, 0(a6)
-    lbu a7, 3(a3)
-    add a6, a6, a7
-    slli a6, a6, 16
-    or a5, a5, a6
+    lbu s0, 1(a3)
+    add a5, a5, s0
+    lbu s0, 2(a3)
+    add s0, a1, s0
+    lbu s0, 0(s0)
+    lbu s1, 3(a3)
+    add s0, s0, s1
+    slli s0, s0, 16
+    or a5, a5, s0
     and a5, a5, a2
-    sw a5, 8(a0)
-    lbu a5, 4(a3)
-    add a5, a1, a5
-    lbu a5, 0(a5)
-    lbu a6, 5(a3)
-    add a5, a5, a6
-    lbu a6, 6(a3)
-    add a6, a1, a6
-    lbu a6, 0(a6)
-    lbu a7, 7(a3)
-    add a6, a6, a7
-    slli a6, a6, 16
-    or a5, a5, a6
-    and a5, a5, a2
-    sw a5, 12(a0)
-    addi a0, a0, 8
-    addi a3, a3, 8
+    sw a5, 0(a0)
+    addi a0, a0, 4
+    addi a3, a3, 4
     addi a4, a4, -1
     bne a4, zero, .Lhight_set_encrypt_key_loop1
+    lw s0, 12(sp)
+    .cfi_restore 8
+    lw s1, 8(sp)
+    .cfi_restore 9
+    addi sp, sp, 16
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size hight_set_encrypt_key, . - hight_set_encrypt_key
@@ -107,97 +94,109 @@ hight_set_encrypt_key:
  *
  * Encrypts one block of 8 bytes.
  * Arguments: k in a0, out in a1, in in a2.
- * Stack: 0 bytes.
+ * Stack: 16 bytes.
  */
     .section .text.hight_encrypt, "ax", %progbits
     .global hight_encrypt
     .type hight_encrypt, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_encrypt:
     .cfi_startproc
+    addi sp, sp, -16
+    .cfi_def_cfa_offset 16
+    sw s0, 12(sp)
+    .cfi_offset 8, -4
+    sw s1, 8(sp)
+    .cfi_offset 9, -8
     lbu a3, 0(a2)
-    lbu a4, 1(a2)
+    lbu a7, 1(a2)
     lbu a5, 2(a2)
-    lbu a6, 3(a2)
-    lbu a7, 4(a2)
-    lbu t0, 5(a2)
-    lbu t1, 6(a2)
+    lbu s0, 3(a2)
+    lbu s1, 4(a2)
+    lbu a6, 5(a2)
+    lbu a4, 6(a2)
     lbu a2, 7(a2)
-    slli a7, a7, 16
-    or a3, a3, a7
-    slli t1, t1, 16
-    or a5, a5, t1
-    lw a7, 4(a0)
-    xor a5, a5, a7
-    slli t0, t0, 16
-    or a4, a4, t0
+    slli s1, s1, 16
+    or a3, a3, s1
+    slli a4, a4, 16
+    or a5, a5, a4
+    lw s1, 4(a0)
+    xor a5, a5, s1
+    slli a6, a6, 16
+    or a7, a7, a6
     slli a2, a2, 16
-    or a2, a6, a2
-    lw a6, 0(a0)
-    add a3, a3, a6
-    lui a6, 0xff0
-    addi a6, a6, 255
-    and a3, a3, a6
-    slli a6, a3, 8
-    or a3, a3, a6
-    slli a6, a5, 8
-    or a5, a5, a6
+    or a2, s0, a2
+    lw s0, 0(a0)
+    add a3, a3, s0
+    lui s0, 0xff0
+    addi s0, s0, 255
+    and a3, a3, s0
+    slli s0, a3, 8
+    or t0, a3, s0
+    slli s0, a5, 8
+    or a5, a5, s0
     addi a0, a0, 8
-    lui a6, 0xff0
-    addi a6, a6, 255
-    li a7, 32
+    lui a3, 0xff0
+    addi a3, a3, 255
+    li a6, 32
 .Lhight_encrypt_loop1:
-    /* round 0, ..., round 31: state a3 a4 a5 a2; precomputed t1; constant a6 */
-    srli t0, a3, 2
-    srli t1, a3, 4
-    srli t2, a3, 5
-    xor t0, t0, t1
-    xor t0, t0, t2
-    lw t1, 0(a0)
-    xor t0, t0, t1
-    and t0, t0, a6
-    add a4, a4, t0
-    srli t0, a5, 1
-    srli t1, a5, 6
-    srli t2, a5, 7
-    xor t0, t0, t1
-    xor t0, t0, t2
-    and t0, t0, a6
-    lw t1, 4(a0)
-    add t0, t0, t1
-    xor a2, a2, t0
-    and a2, a2, a6
-    slli t0, a2, 8
-    or a2, a2, t0
-    srli t0, a2, 16
+    /* round 0, ..., round 31: state t0 a7 a5 a2; precomputed s0; constant a3 */
+    srli a4, t0, 2
+    srli s0, t0, 4
+    srli s1, t0, 5
+    xor a4, a4, s0
+    xor a4, a4, s1
+    lw s0, 0(a0)
+    xor a4, a4, s0
+    and a4, a4, a3
+    add a4, a7, a4
+    srli s1, a5, 1
+    srli s0, a5, 6
+    srli a7, a5, 7
+    xor s1, s1, s0
+    xor s1, s1, a7
+    and s1, s1, a3
+    lw s0, 4(a0)
+    add s1, s1, s0
+    xor a2, a2, s1
+    and a2, a2, a3
+    slli s1, a2, 8
+    or a2, a2, s1
+    srli s1, a2, 16
     slli a2, a2, 16
-    or a2, t0, a2
-    and a4, a4, a6
-    slli t0, a4, 8
-    or t0, a4, t0
-    and a4, a3, a6
+    or a2, s1, a2
+    and a4, a4, a3
+    slli s1, a4, 8
+    or a4, a4, s1
+    and a7, t0, a3
     addi a0, a0, 8
-    addi a7, a7, -1
-    mv a3, a2
+    addi a6, a6, -1
+    mv t0, a2
     mv a2, a5
-    mv a5, t0
-    bne a7, zero, .Lhight_encrypt_loop1
-    lw a6, 0(a0)
-    add a4, a4, a6
+    mv a5, a4
+    bne a6, zero, .Lhight_encrypt_loop1
+    lw s0, 0(a0)
+    add a7, a7, s0
     lw a0, 4(a0)
     xor a0, a2, a0
-    srli a2, a3, 16
-    srli a6, a4, 16
-    srli a7, a5, 16
-    srli t0, a0, 16
-    sb a4, 0(a1)
+    srli a2, t0, 16
+    srli s0, a7, 16
+    srli s1, a5, 16
+    srli a3, a0, 16
+    sb a7, 0(a1)
     sb a5, 1(a1)
     sb a0, 2(a1)
     sb a2, 3(a1)
-    sb a6, 4(a1)
-    sb a7, 5(a1)
-    sb t0, 6(a1)
-    sb a3, 7(a1)
+    sb s0, 4(a1)
+    sb s1, 5(a1)
+    sb a3, 6(a1)
+    sb t0, 7(a1)
+    lw s0, 12(sp)
+    .cfi_restore 8
+    lw s1, 8(sp)
+    .cfi_restore 9
+    addi sp, sp, 16
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size hight_encrypt, . - hight_encrypt
@@ -206,12 +205,12 @@ hight_encrypt:
  *
  * Encrypts blocks of 8 bytes, each on its own (ECB).
  * Arguments: k in a0, out in a1, in in a2, blocks in a3.
- * Stack: 32 bytes.
+ * Stack: 48 bytes.
  */
     .section .text.hight_encrypt_blocks, "ax", %progbits
     .global hight_encrypt_blocks
     .type hight_encrypt_blocks, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_encrypt_blocks:
     .cfi_startproc
     addi sp, sp, -32
@@ -227,19 +226,19 @@ hight_encrypt_blocks:
     sw s3, 12(sp)
     .cfi_offset 19, -20
     mv s2, a0
-    mv s0, a1
+    mv s3, a1
     mv s1, a2
-    mv s3, a3
-    beq s3, zero, .Lhight_encrypt_blocks_done1
+    mv s0, a3
+    beq s0, zero, .Lhight_encrypt_blocks_done1
 .Lhight_encrypt_blocks_loop1:
     mv a0, s2
-    mv a1, s0
+    mv a1, s3
     mv a2, s1
     call hight_encrypt
-    addi s0, s0, 8
+    addi s3, s3, 8
     addi s1, s1, 8
-    addi s3, s3, -1
-    bne s3, zero, .Lhight_encrypt_blocks_loop1
+    addi s0, s0, -1
+    bne s0, zero, .Lhight_encrypt_blocks_loop1
 .Lhight_encrypt_blocks_done1:
     lw ra, 28(sp)
     .cfi_restore 1
@@ -263,12 +262,12 @@ hight_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 8
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in a0, out in a1, in in a2, length in a3, counter in a4.
- * Stack: 32 bytes.
+ * Stack: 48 bytes.
  */
     .section .text.hight_ctr, "ax", %progbits
     .global hight_ctr
     .type hight_ctr, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_ctr:
     .cfi_startproc
     addi sp, sp, -32
@@ -285,56 +284,50 @@ hight_ctr:
     .cfi_offset 19, -20
     sw s4, 8(sp)
     .cfi_offset 20, -24
-    mv s0, a0
+    mv s2, a0
     mv s1, a4
     mv s4, a1
     mv s3, a2
-    mv s2, a3
-    beq s2, zero, .Lhight_ctr_done1
+    mv s0, a3
+    beq s0, zero, .Lhight_ctr_done1
 .Lhight_ctr_loop1:
     addi a1, sp, 0
-    mv a0, s0
+    mv a0, s2
     mv a2, s1
     call hight_encrypt
     li a0, 8
-    bltu a0, s2, .Lhight_ctr_done2
-    mv a0, s2
+    bltu a0, s0, .Lhight_ctr_done2
+    mv a0, s0
 .Lhight_ctr_done2:
     addi a1, sp, 0
     li a2, 0
-    mv a3, s1
-    mv a4, s0
 .Lhight_ctr_loop3:
-    add a5, s3, a2
-    lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
-    add a6, s4, a2
-    sb a5, 0(a6)
+    add a3, s3, a2
+    lbu a3, 0(a3)
+    add a4, a1, a2
+    lbu a4, 0(a4)
+    xor a3, a3, a4
+    add a4, s4, a2
+    sb a3, 0(a4)
     addi a2, a2, 1
     bne a2, a0, .Lhight_ctr_loop3
     add s4, s4, a0
     add s3, s3, a0
-    sub s2, s2, a0
+    sub s0, s0, a0
     li a0, 8
-    mv a2, a3
-    mv a1, a4
 .Lhight_ctr_loop4:
     addi a0, a0, -1
-    add a3, a2, a0
-    lbu a3, 0(a3)
-    addi a3, a3, 1
-    add a4, a2, a0
-    sb a3, 0(a4)
-    andi a3, a3, 255
-    beq a3, zero, .Lhight_ctr_done5
+    add a1, s1, a0
+    lbu a1, 0(a1)
+    addi a1, a1, 1
+    add a2, s1, a0
+    sb a1, 0(a2)
+    andi a1, a1, 255
+    beq a1, zero, .Lhight_ctr_done5
     li a0, 0
 .Lhight_ctr_done5:
     bne a0, zero, .Lhight_ctr_loop4
-    mv s0, a1
-    mv s1, a2
-    bne s2, zero, .Lhight_ctr_loop1
+    bne s0, zero, .Lhight_ctr_loop1
 .Lhight_ctr_done1:
     lw ra, 28(sp)
     .cfi_restore 1
@@ -358,71 +351,49 @@ hight_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in a0, key in a1.
- * Stack: 0 bytes.
+ * Stack: 16 bytes.
  */
     .section .text.hight_set_decrypt_key, "ax", %progbits
     .global hight_set_decrypt_key
     .type hight_set_decrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_set_decrypt_key:
     .cfi_startproc
-    lbu a2, 3(a1)
-    slli a2, a2, 16
-    lbu a3, 1(a1)
-    or a2, a3, a2
-    sw a2, 0(a0)
-    lbu a2, 2(a1)
-    slli a2, a2, 16
-    lbu a3, 0(a1)
-    or a2, a3, a2
-    sw a2, 4(a0)
-    lbu a2, 13(a1)
-    slli a2, a2, 16
-    lbu a3, 15(a1)
-    or a2, a3, a2
-    sw a2, 264(a0)
-    lbu a2, 14(a1)
-    slli a2, a2, 16
-    lbu a3, 12(a1)
-    or a2, a3, a2
-    sw a2, 268(a0)
+    addi sp, sp, -16
+    .cfi_def_cfa_offset 16
+    sw s0, 12(sp)
+    .cfi_offset 8, -4
+    sw s1, 8(sp)
+    .cfi_offset 9, -8
     lui a2, 0xff0
     addi a2, a2, 255
     lla a3, hight_table1
-    li a4, 32
+    li a4, 68
 .Lhight_set_decrypt_key_loop1:
     lbu a5, 0(a3)
     add a5, a1, a5
     lbu a5, 0(a5)
-    lbu a6, 1(a3)
-    add a5, a5, a6
-    lbu a6, 2(a3)
-    add a6, a1, a6
-    lbu a6, 0(a6)
-    lbu a7, 3(a3)
-    add a6, a6, a7
-    slli a6, a6, 16
-    or a5, a5, a6
+    lbu s0, 1(a3)
+    add a5, a5, s0
+    lbu s0, 2(a3)
+    add s0, a1, s0
+    lbu s0, 0(s0)
+    lbu s1, 3(a3)
+    add s0, s0, s1
+    slli s0, s0, 16
+    or a5, a5, s0
     and a5, a5, a2
-    sw a5, 260(a0)
-    lbu a5, 4(a3)
-    add a5, a1, a5
-    lbu a5, 0(a5)
-    lbu a6, 5(a3)
-    add a5, a5, a6
-    lbu a6, 6(a3)
-    add a6, a1, a6
-    lbu a6, 0(a6)
-    lbu a7, 7(a3)
-    add a6, a6, a7
-    slli a6, a6, 16
-    or a5, a5, a6
-    and a5, a5, a2
-    sw a5, 256(a0)
-    addi a0, a0, -8
-    addi a3, a3, 8
+    sw a5, 0(a0)
+    addi a0, a0, 4
+    addi a3, a3, 4
     addi a4, a4, -1
     bne a4, zero, .Lhight_set_decrypt_key_loop1
+    lw s0, 12(sp)
+    .cfi_restore 8
+    lw s1, 8(sp)
+    .cfi_restore 9
+    addi sp, sp, 16
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size hight_set_decrypt_key, . - hight_set_decrypt_key
@@ -431,110 +402,122 @@ hight_set_decrypt_key:
  *
  * Decrypts one block of 8 bytes.
  * Arguments: k in a0, out in a1, in in a2.
- * Stack: 0 bytes.
+ * Stack: 16 bytes.
  */
     .section .text.hight_decrypt, "ax", %progbits
     .global hight_decrypt
     .type hight_decrypt, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_decrypt:
     .cfi_startproc
+    addi sp, sp, -16
+    .cfi_def_cfa_offset 16
+    sw s0, 12(sp)
+    .cfi_offset 8, -4
+    sw s1, 8(sp)
+    .cfi_offset 9, -8
     lbu a3, 0(a2)
     lbu a4, 1(a2)
     lbu a5, 2(a2)
-    lbu a6, 3(a2)
-    lbu a7, 4(a2)
-    lbu t0, 5(a2)
-    lbu t1, 6(a2)
+    lbu a7, 3(a2)
+    lbu s1, 4(a2)
+    lbu a6, 5(a2)
+    lbu s0, 6(a2)
     lbu a2, 7(a2)
-    slli t1, t1, 16
-    or a5, a5, t1
-    lw t1, 0(a0)
-    xor a5, a5, t1
-    slli a7, a7, 16
-    or a3, a3, a7
-    slli a6, a6, 16
-    or a2, a2, a6
+    slli s0, s0, 16
+    or s0, a5, s0
+    lw a5, 0(a0)
+    xor a5, s0, a5
+    slli s1, s1, 16
+    or a3, a3, s1
+    slli s0, a7, 16
+    or a2, a2, s0
     slli a4, a4, 16
-    or a4, t0, a4
-    slli a6, a5, 8
-    or a5, a5, a6
-    srli a6, a5, 16
+    or a6, a6, a4
+    slli s0, a5, 8
+    or a5, a5, s0
+    srli s0, a5, 16
     slli a5, a5, 16
-    or a5, a6, a5
-    lui a6, 0xff010
-    addi a6, a6, -256
-    or a3, a3, a6
-    lw a6, 4(a0)
-    sub a3, a3, a6
-    lui a6, 0xff0
-    addi a6, a6, 255
-    and a3, a3, a6
-    slli a6, a3, 8
-    or a3, a3, a6
-    srli a6, a3, 16
+    or a7, s0, a5
+    lui s0, 0xff010
+    addi s0, s0, -256
+    or a3, a3, s0
+    lw s0, 4(a0)
+    sub a3, a3, s0
+    lui s0, 0xff0
+    addi s0, s0, 255
+    and a3, a3, s0
+    slli s0, a3, 8
+    or a3, a3, s0
+    srli s0, a3, 16
     slli a3, a3, 16
-    or a3, a6, a3
+    or a3, s0, a3
     addi a0, a0, 8
-    lui a6, 0xff0
-    addi a6, a6, 255
-    lui a7, 0xff010
-    addi a7, a7, -256
-    li t0, 32
+    lui a5, 0xff0
+    addi a5, a5, 255
+    lui t0, 0xff010
+    addi t0, t0, -256
+    li t1, 32
 .Lhight_decrypt_loop1:
-    /* round 31, ..., round 0: state a5 a2 a3 a4; constant a6 a7; precomputed t2 */
-    srli t1, a5, 1
-    srli t2, a5, 6
-    srli t3, a5, 7
-    xor t1, t1, t2
-    xor t1, t1, t3
-    and t1, t1, a6
-    lw t2, 0(a0)
-    add t1, t1, t2
-    xor t1, a2, t1
+    /* round 31, ..., round 0: state a7 a2 a3 a6; constant a5 t0; precomputed s1 */
+    srli s0, a7, 1
+    srli s1, a7, 6
+    srli a4, a7, 7
+    xor s0, s0, s1
+    xor s0, s0, a4
+    and s0, s0, a5
+    lw s1, 0(a0)
+    add s0, s0, s1
+    xor s0, a2, s0
     srli a2, a3, 2
-    srli t2, a3, 4
-    srli t3, a3, 5
-    xor a2, a2, t2
-    xor a2, a2, t3
-    or a4, a4, a7
-    lw t2, 4(a0)
-    xor a2, a2, t2
-    and a2, a2, a6
+    srli s1, a3, 4
+    srli a4, a3, 5
+    xor a2, a2, s1
+    xor a2, a2, a4
+    or a4, a6, t0
+    lw s1, 4(a0)
+    xor a2, a2, s1
+    and a2, a2, a5
     sub a4, a4, a2
     srli a2, a3, 16
     slli a3, a3, 16
     or a2, a2, a3
-    and t1, t1, a6
-    slli a3, t1, 8
-    or t1, t1, a3
-    and a4, a4, a6
+    and s0, s0, a5
+    slli a3, s0, 8
+    or s0, s0, a3
+    and a4, a4, a5
     slli a3, a4, 8
     or a3, a4, a3
-    and a4, a5, a6
+    and a6, a7, a5
     addi a0, a0, 8
-    addi t0, t0, -1
-    mv a5, t1
-    bne t0, zero, .Lhight_decrypt_loop1
-    lw a6, 0(a0)
-    xor a4, a4, a6
-    lui a6, 0xff010
-    addi a6, a6, -256
-    or a2, a2, a6
+    addi t1, t1, -1
+    mv a7, s0
+    bne t1, zero, .Lhight_decrypt_loop1
+    lw s0, 0(a0)
+    xor s0, a6, s0
+    lui a4, 0xff010
+    addi a4, a4, -256
+    or a2, a2, a4
     lw a0, 4(a0)
-    sub a0, a2, a0
-    srli a2, a3, 16
-    srli a6, a4, 16
-    srli a7, a5, 16
-    srli t0, a0, 16
-    sb a0, 0(a1)
-    sb a2, 1(a1)
-    sb a6, 2(a1)
-    sb a7, 3(a1)
-    sb t0, 4(a1)
+    sub a2, a2, a0
+    srli a0, a3, 16
+    srli a4, s0, 16
+    srli s1, a7, 16
+    srli a5, a2, 16
+    sb a2, 0(a1)
+    sb a0, 1(a1)
+    sb a4, 2(a1)
+    sb s1, 3(a1)
+    sb a5, 4(a1)
     sb a3, 5(a1)
-    sb a4, 6(a1)
-    sb a5, 7(a1)
+    sb s0, 6(a1)
+    sb a7, 7(a1)
+    lw s0, 12(sp)
+    .cfi_restore 8
+    lw s1, 8(sp)
+    .cfi_restore 9
+    addi sp, sp, 16
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size hight_decrypt, . - hight_decrypt
@@ -544,12 +527,12 @@ hight_decrypt:
  *
  * Decrypts blocks of 8 bytes, each on its own (ECB).
  * Arguments: k in a0, out in a1, in in a2, blocks in a3.
- * Stack: 32 bytes.
+ * Stack: 48 bytes.
  */
     .section .text.hight_decrypt_blocks, "ax", %progbits
     .global hight_decrypt_blocks
     .type hight_decrypt_blocks, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_decrypt_blocks:
     .cfi_startproc
     addi sp, sp, -32
@@ -565,19 +548,19 @@ hight_decrypt_blocks:
     sw s3, 12(sp)
     .cfi_offset 19, -20
     mv s2, a0
-    mv s0, a1
+    mv s3, a1
     mv s1, a2
-    mv s3, a3
-    beq s3, zero, .Lhight_decrypt_blocks_done1
+    mv s0, a3
+    beq s0, zero, .Lhight_decrypt_blocks_done1
 .Lhight_decrypt_blocks_loop1:
     mv a0, s2
-    mv a1, s0
+    mv a1, s3
     mv a2, s1
     call hight_decrypt
-    addi s0, s0, 8
+    addi s3, s3, 8
     addi s1, s1, 8
-    addi s3, s3, -1
-    bne s3, zero, .Lhight_decrypt_blocks_loop1
+    addi s0, s0, -1
+    bne s0, zero, .Lhight_decrypt_blocks_loop1
 .Lhight_decrypt_blocks_done1:
     lw ra, 28(sp)
     .cfi_restore 1
@@ -604,7 +587,7 @@ hight_decrypt_blocks:
     .section .text.hight_ctr_init, "ax", %progbits
     .global hight_ctr_init
     .type hight_ctr_init, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_ctr_init:
     .cfi_startproc
     li a2, 0
@@ -634,12 +617,12 @@ hight_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in a0, s in a1, out in a2, in in a3, length in a4.
- * Stack: 64 bytes.
+ * Stack: 80 bytes.
  */
     .section .text.hight_ctr_update, "ax", %progbits
     .global hight_ctr_update
     .type hight_ctr_update, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_ctr_update:
     .cfi_startproc
     addi sp, sp, -32
@@ -660,31 +643,30 @@ hight_ctr_update:
     .cfi_offset 21, -28
     sw s6, 0(sp)
     .cfi_offset 22, -32
-    andi a6, a1, 1
-    beqz a6, .Lhight_ctr_update_aligned1
-    lbu a5, 0(a1)
-    lbu a6, 1(a1)
-    slli a6, a6, 8
-    or a5, a5, a6
+    andi a5, a1, 1
+    beqz a5, .Lhight_ctr_update_aligned1
+    lbu s0, 0(a1)
+    lbu a5, 1(a1)
+    slli a5, a5, 8
+    or s0, s0, a5
     j .Lhight_ctr_update_accessed1
 .Lhight_ctr_update_aligned1:
-    lhu a5, 0(a1)
+    lhu s0, 0(a1)
 .Lhight_ctr_update_accessed1:
-    mv s0, a0
+    mv s2, a0
     mv s5, a1
     mv s4, a2
     mv s3, a3
     mv s1, a4
-    mv s2, a5
     beq s1, zero, .Lhight_ctr_update_done2
 .Lhight_ctr_update_loop2:
-    mv a0, s2
+    mv a0, s0
     bltu a0, s1, .Lhight_ctr_update_done3
     mv a0, s1
 .Lhight_ctr_update_done3:
     beq a0, zero, .Lhight_ctr_update_done4
     addi a1, s5, 12
-    sub a1, a1, s2
+    sub a1, a1, s0
     li a2, 0
 .Lhight_ctr_update_loop5:
     add a3, s3, a2
@@ -696,7 +678,7 @@ hight_ctr_update:
     sb a3, 0(a4)
     addi a2, a2, 1
     bne a2, a0, .Lhight_ctr_update_loop5
-    sub s2, s2, a0
+    sub s0, s0, a0
 .Lhight_ctr_update_done4:
     bne a0, zero, .Lhight_ctr_update_done6
     andi s6, s1, -8
@@ -713,12 +695,12 @@ hight_ctr_update:
     sb a0, 0(a4)
     addi a1, a1, 1
     bne a1, a3, .Lhight_ctr_update_loop8
-    li s2, 8
+    li s0, 8
     mv a1, a2
-    mv a3, s2
+    mv a3, s0
 .Lhight_ctr_update_done7:
     addi a4, s5, 12
-    mv a0, s0
+    mv a0, s2
     call hight_ctr
     mv a0, s6
 .Lhight_ctr_update_done6:
@@ -729,12 +711,12 @@ hight_ctr_update:
 .Lhight_ctr_update_done2:
     andi a0, s5, 1
     beqz a0, .Lhight_ctr_update_aligned9
-    sb s2, 0(s5)
-    srli a0, s2, 8
+    sb s0, 0(s5)
+    srli a0, s0, 8
     sb a0, 1(s5)
     j .Lhight_ctr_update_accessed9
 .Lhight_ctr_update_aligned9:
-    sh s2, 0(s5)
+    sh s0, 0(s5)
 .Lhight_ctr_update_accessed9:
     lw ra, 28(sp)
     .cfi_restore 1
@@ -767,7 +749,7 @@ hight_ctr_update:
     .section .text.hight_wipe_key, "ax", %progbits
     .global hight_wipe_key
     .type hight_wipe_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_wipe_key:
     .cfi_startproc
     li a1, 0
@@ -791,7 +773,7 @@ hight_wipe_key:
     .section .text.hight_wipe_decrypt_key, "ax", %progbits
     .global hight_wipe_decrypt_key
     .type hight_wipe_decrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_wipe_decrypt_key:
     .cfi_startproc
     li a1, 0
@@ -815,7 +797,7 @@ hight_wipe_decrypt_key:
     .section .text.hight_wipe_state, "ax", %progbits
     .global hight_wipe_state
     .type hight_wipe_state, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_wipe_state:
     .cfi_startproc
     li a1, 0
@@ -833,12 +815,12 @@ hight_wipe_state:
 /* uint32_t hight_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 352 bytes.
+ * Stack: 368 bytes.
  */
     .section .text.hight_selftest, "ax", %progbits
     .global hight_selftest
     .type hight_selftest, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 hight_selftest:
     .cfi_startproc
     addi sp, sp, -320
@@ -847,6 +829,8 @@ hight_selftest:
     .cfi_offset 1, -4
     sw s0, 312(sp)
     .cfi_offset 8, -8
+    sw s1, 308(sp)
+    .cfi_offset 9, -12
     lla a0, hight_table2
     addi a1, sp, 0
     li a2, 0
@@ -896,13 +880,13 @@ hight_selftest:
     li a4, 0
     li a5, 8
 .Lhight_selftest_loop5:
-    add a6, a3, a4
-    lbu a6, 0(a6)
-    add a7, a2, a4
-    lbu a7, 0(a7)
-    xor a6, a6, a7
-    add a7, a3, a4
-    sb a6, 0(a7)
+    add s0, a3, a4
+    lbu s0, 0(s0)
+    add s1, a2, a4
+    lbu s1, 0(s1)
+    xor s0, s0, s1
+    add s1, a3, a4
+    sb s0, 0(s1)
     addi a4, a4, 1
     bne a4, a5, .Lhight_selftest_loop5
     addi a1, a1, 8
@@ -915,17 +899,17 @@ hight_selftest:
 .Lhight_selftest_loop6:
     add a5, a0, a2
     lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
+    add s0, a1, a2
+    lbu s0, 0(s0)
+    xor a5, a5, s0
     or a4, a4, a5
     addi a2, a2, 1
     bne a2, a3, .Lhight_selftest_loop6
     andi a4, a4, 255
-    lui a0, 0x5aa5c
-    addi a0, a0, 828
+    lui s0, 0x5aa5c
+    addi s0, s0, 828
     beq a4, zero, .Lhight_selftest_done7
-    li a0, 0
+    li s0, 0
 .Lhight_selftest_done7:
     lla a1, hight_table3
     addi a2, sp, 16
@@ -934,14 +918,12 @@ hight_selftest:
 .Lhight_selftest_loop8:
     add a5, a1, a3
     lbu a5, 0(a5)
-    add a6, a2, a3
-    sb a5, 0(a6)
+    add a0, a2, a3
+    sb a5, 0(a0)
     addi a3, a3, 1
     bne a3, a4, .Lhight_selftest_loop8
-    addi a1, sp, 32
+    addi a0, sp, 32
     addi a2, sp, 16
-    mv s0, a0
-    mv a0, a1
     mv a1, a2
     call hight_encrypt
     addi a0, sp, 16
@@ -952,9 +934,9 @@ hight_selftest:
 .Lhight_selftest_loop9:
     add a5, a0, a2
     lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
+    add s1, a1, a2
+    lbu s1, 0(s1)
+    xor a5, a5, s1
     or a4, a4, a5
     addi a2, a2, 1
     bne a2, a3, .Lhight_selftest_loop9
@@ -988,9 +970,9 @@ hight_selftest:
 .Lhight_selftest_loop12:
     add a5, a0, a2
     lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
+    add s1, a1, a2
+    lbu s1, 0(s1)
+    xor a5, a5, s1
     or a4, a4, a5
     addi a2, a2, 1
     bne a2, a3, .Lhight_selftest_loop12
@@ -1003,6 +985,8 @@ hight_selftest:
     .cfi_restore 1
     lw s0, 312(sp)
     .cfi_restore 8
+    lw s1, 308(sp)
+    .cfi_restore 9
     addi sp, sp, 320
     .cfi_def_cfa_offset 0
     ret
@@ -1013,44 +997,46 @@ hight_selftest:
     .type hight_table0, %object
     .balign 1
 hight_table0:
-    .byte 0x00, 0x5a, 0x02, 0x36, 0x01, 0x6d, 0x03, 0x1b, 0x04, 0x0d, 0x06, 0x03, 0x05, 0x06, 0x07, 0x41
-    .byte 0x08, 0x60, 0x0a, 0x18, 0x09, 0x30, 0x0b, 0x4c, 0x0c, 0x66, 0x0e, 0x59, 0x0d, 0x33, 0x0f, 0x2c
-    .byte 0x07, 0x56, 0x01, 0x15, 0x00, 0x2b, 0x02, 0x4a, 0x03, 0x65, 0x05, 0x39, 0x04, 0x72, 0x06, 0x1c
-    .byte 0x0f, 0x4e, 0x09, 0x73, 0x08, 0x67, 0x0a, 0x79, 0x0b, 0x3c, 0x0d, 0x6f, 0x0c, 0x5e, 0x0e, 0x37
-    .byte 0x06, 0x5b, 0x00, 0x16, 0x07, 0x2d, 0x01, 0x0b, 0x02, 0x05, 0x04, 0x21, 0x03, 0x42, 0x05, 0x50
-    .byte 0x0e, 0x28, 0x08, 0x2a, 0x0f, 0x54, 0x09, 0x55, 0x0a, 0x6a, 0x0c, 0x7a, 0x0b, 0x75, 0x0d, 0x7d
-    .byte 0x05, 0x3e, 0x07, 0x2f, 0x06, 0x5f, 0x00, 0x17, 0x01, 0x4b, 0x03, 0x52, 0x02, 0x25, 0x04, 0x29
-    .byte 0x0d, 0x14, 0x0f, 0x45, 0x0e, 0x0a, 0x08, 0x62, 0x09, 0x31, 0x0b, 0x6c, 0x0a, 0x58, 0x0c, 0x76
-    .byte 0x04, 0x3b, 0x06, 0x0e, 0x05, 0x1d, 0x07, 0x47, 0x00, 0x63, 0x02, 0x78, 0x01, 0x71, 0x03, 0x7c
-    .byte 0x0c, 0x7e, 0x0e, 0x3f, 0x0d, 0x7f, 0x0f, 0x1f, 0x08, 0x0f, 0x0a, 0x43, 0x09, 0x07, 0x0b, 0x61
-    .byte 0x03, 0x70, 0x05, 0x5c, 0x04, 0x38, 0x06, 0x6e, 0x07, 0x77, 0x01, 0x3d, 0x00, 0x7b, 0x02, 0x1e
-    .byte 0x0b, 0x4f, 0x0d, 0x53, 0x0c, 0x27, 0x0e, 0x69, 0x0f, 0x34, 0x09, 0x4d, 0x08, 0x1a, 0x0a, 0x26
-    .byte 0x02, 0x13, 0x04, 0x24, 0x03, 0x49, 0x05, 0x12, 0x06, 0x09, 0x00, 0x02, 0x07, 0x04, 0x01, 0x01
-    .byte 0x0a, 0x40, 0x0c, 0x10, 0x0b, 0x20, 0x0d, 0x08, 0x0e, 0x44, 0x08, 0x11, 0x0f, 0x22, 0x09, 0x48
-    .byte 0x01, 0x64, 0x03, 0x19, 0x02, 0x32, 0x04, 0x0c, 0x05, 0x46, 0x07, 0x51, 0x06, 0x23, 0x00, 0x68
-    .byte 0x09, 0x74, 0x0b, 0x5d, 0x0a, 0x3a, 0x0c, 0x2e, 0x0d, 0x57, 0x0f, 0x35, 0x0e, 0x6b, 0x08, 0x5a
+    .byte 0x0c, 0x00, 0x0e, 0x00, 0x0d, 0x00, 0x0f, 0x00, 0x00, 0x5a, 0x02, 0x36, 0x01, 0x6d, 0x03, 0x1b
+    .byte 0x04, 0x0d, 0x06, 0x03, 0x05, 0x06, 0x07, 0x41, 0x08, 0x60, 0x0a, 0x18, 0x09, 0x30, 0x0b, 0x4c
+    .byte 0x0c, 0x66, 0x0e, 0x59, 0x0d, 0x33, 0x0f, 0x2c, 0x07, 0x56, 0x01, 0x15, 0x00, 0x2b, 0x02, 0x4a
+    .byte 0x03, 0x65, 0x05, 0x39, 0x04, 0x72, 0x06, 0x1c, 0x0f, 0x4e, 0x09, 0x73, 0x08, 0x67, 0x0a, 0x79
+    .byte 0x0b, 0x3c, 0x0d, 0x6f, 0x0c, 0x5e, 0x0e, 0x37, 0x06, 0x5b, 0x00, 0x16, 0x07, 0x2d, 0x01, 0x0b
+    .byte 0x02, 0x05, 0x04, 0x21, 0x03, 0x42, 0x05, 0x50, 0x0e, 0x28, 0x08, 0x2a, 0x0f, 0x54, 0x09, 0x55
+    .byte 0x0a, 0x6a, 0x0c, 0x7a, 0x0b, 0x75, 0x0d, 0x7d, 0x05, 0x3e, 0x07, 0x2f, 0x06, 0x5f, 0x00, 0x17
+    .byte 0x01, 0x4b, 0x03, 0x52, 0x02, 0x25, 0x04, 0x29, 0x0d, 0x14, 0x0f, 0x45, 0x0e, 0x0a, 0x08, 0x62
+    .byte 0x09, 0x31, 0x0b, 0x6c, 0x0a, 0x58, 0x0c, 0x76, 0x04, 0x3b, 0x06, 0x0e, 0x05, 0x1d, 0x07, 0x47
+    .byte 0x00, 0x63, 0x02, 0x78, 0x01, 0x71, 0x03, 0x7c, 0x0c, 0x7e, 0x0e, 0x3f, 0x0d, 0x7f, 0x0f, 0x1f
+    .byte 0x08, 0x0f, 0x0a, 0x43, 0x09, 0x07, 0x0b, 0x61, 0x03, 0x70, 0x05, 0x5c, 0x04, 0x38, 0x06, 0x6e
+    .byte 0x07, 0x77, 0x01, 0x3d, 0x00, 0x7b, 0x02, 0x1e, 0x0b, 0x4f, 0x0d, 0x53, 0x0c, 0x27, 0x0e, 0x69
+    .byte 0x0f, 0x34, 0x09, 0x4d, 0x08, 0x1a, 0x0a, 0x26, 0x02, 0x13, 0x04, 0x24, 0x03, 0x49, 0x05, 0x12
+    .byte 0x06, 0x09, 0x00, 0x02, 0x07, 0x04, 0x01, 0x01, 0x0a, 0x40, 0x0c, 0x10, 0x0b, 0x20, 0x0d, 0x08
+    .byte 0x0e, 0x44, 0x08, 0x11, 0x0f, 0x22, 0x09, 0x48, 0x01, 0x64, 0x03, 0x19, 0x02, 0x32, 0x04, 0x0c
+    .byte 0x05, 0x46, 0x07, 0x51, 0x06, 0x23, 0x00, 0x68, 0x09, 0x74, 0x0b, 0x5d, 0x0a, 0x3a, 0x0c, 0x2e
+    .byte 0x0d, 0x57, 0x0f, 0x35, 0x0e, 0x6b, 0x08, 0x5a, 0x00, 0x00, 0x02, 0x00, 0x01, 0x00, 0x03, 0x00
     .size hight_table0, . - hight_table0
 
     .section .rodata.hight_table1, "a", %progbits
     .type hight_table1, %object
     .balign 1
 hight_table1:
-    .byte 0x02, 0x36, 0x00, 0x5a, 0x03, 0x1b, 0x01, 0x6d, 0x06, 0x03, 0x04, 0x0d, 0x07, 0x41, 0x05, 0x06
-    .byte 0x0a, 0x18, 0x08, 0x60, 0x0b, 0x4c, 0x09, 0x30, 0x0e, 0x59, 0x0c, 0x66, 0x0f, 0x2c, 0x0d, 0x33
-    .byte 0x01, 0x15, 0x07, 0x56, 0x02, 0x4a, 0x00, 0x2b, 0x05, 0x39, 0x03, 0x65, 0x06, 0x1c, 0x04, 0x72
-    .byte 0x09, 0x73, 0x0f, 0x4e, 0x0a, 0x79, 0x08, 0x67, 0x0d, 0x6f, 0x0b, 0x3c, 0x0e, 0x37, 0x0c, 0x5e
-    .byte 0x00, 0x16, 0x06, 0x5b, 0x01, 0x0b, 0x07, 0x2d, 0x04, 0x21, 0x02, 0x05, 0x05, 0x50, 0x03, 0x42
-    .byte 0x08, 0x2a, 0x0e, 0x28, 0x09, 0x55, 0x0f, 0x54, 0x0c, 0x7a, 0x0a, 0x6a, 0x0d, 0x7d, 0x0b, 0x75
-    .byte 0x07, 0x2f, 0x05, 0x3e, 0x00, 0x17, 0x06, 0x5f, 0x03, 0x52, 0x01, 0x4b, 0x04, 0x29, 0x02, 0x25
-    .byte 0x0f, 0x45, 0x0d, 0x14, 0x08, 0x62, 0x0e, 0x0a, 0x0b, 0x6c, 0x09, 0x31, 0x0c, 0x76, 0x0a, 0x58
-    .byte 0x06, 0x0e, 0x04, 0x3b, 0x07, 0x47, 0x05, 0x1d, 0x02, 0x78, 0x00, 0x63, 0x03, 0x7c, 0x01, 0x71
-    .byte 0x0e, 0x3f, 0x0c, 0x7e, 0x0f, 0x1f, 0x0d, 0x7f, 0x0a, 0x43, 0x08, 0x0f, 0x0b, 0x61, 0x09, 0x07
-    .byte 0x05, 0x5c, 0x03, 0x70, 0x06, 0x6e, 0x04, 0x38, 0x01, 0x3d, 0x07, 0x77, 0x02, 0x1e, 0x00, 0x7b
-    .byte 0x0d, 0x53, 0x0b, 0x4f, 0x0e, 0x69, 0x0c, 0x27, 0x09, 0x4d, 0x0f, 0x34, 0x0a, 0x26, 0x08, 0x1a
-    .byte 0x04, 0x24, 0x02, 0x13, 0x05, 0x12, 0x03, 0x49, 0x00, 0x02, 0x06, 0x09, 0x01, 0x01, 0x07, 0x04
-    .byte 0x0c, 0x10, 0x0a, 0x40, 0x0d, 0x08, 0x0b, 0x20, 0x08, 0x11, 0x0e, 0x44, 0x09, 0x48, 0x0f, 0x22
-    .byte 0x03, 0x19, 0x01, 0x64, 0x04, 0x0c, 0x02, 0x32, 0x07, 0x51, 0x05, 0x46, 0x00, 0x68, 0x06, 0x23
-    .byte 0x0b, 0x5d, 0x09, 0x74, 0x0c, 0x2e, 0x0a, 0x3a, 0x0f, 0x35, 0x0d, 0x57, 0x08, 0x5a, 0x0e, 0x6b
+    .byte 0x01, 0x00, 0x03, 0x00, 0x00, 0x00, 0x02, 0x00, 0x08, 0x5a, 0x0e, 0x6b, 0x0f, 0x35, 0x0d, 0x57
+    .byte 0x0c, 0x2e, 0x0a, 0x3a, 0x0b, 0x5d, 0x09, 0x74, 0x00, 0x68, 0x06, 0x23, 0x07, 0x51, 0x05, 0x46
+    .byte 0x04, 0x0c, 0x02, 0x32, 0x03, 0x19, 0x01, 0x64, 0x09, 0x48, 0x0f, 0x22, 0x08, 0x11, 0x0e, 0x44
+    .byte 0x0d, 0x08, 0x0b, 0x20, 0x0c, 0x10, 0x0a, 0x40, 0x01, 0x01, 0x07, 0x04, 0x00, 0x02, 0x06, 0x09
+    .byte 0x05, 0x12, 0x03, 0x49, 0x04, 0x24, 0x02, 0x13, 0x0a, 0x26, 0x08, 0x1a, 0x09, 0x4d, 0x0f, 0x34
+    .byte 0x0e, 0x69, 0x0c, 0x27, 0x0d, 0x53, 0x0b, 0x4f, 0x02, 0x1e, 0x00, 0x7b, 0x01, 0x3d, 0x07, 0x77
+    .byte 0x06, 0x6e, 0x04, 0x38, 0x05, 0x5c, 0x03, 0x70, 0x0b, 0x61, 0x09, 0x07, 0x0a, 0x43, 0x08, 0x0f
+    .byte 0x0f, 0x1f, 0x0d, 0x7f, 0x0e, 0x3f, 0x0c, 0x7e, 0x03, 0x7c, 0x01, 0x71, 0x02, 0x78, 0x00, 0x63
+    .byte 0x07, 0x47, 0x05, 0x1d, 0x06, 0x0e, 0x04, 0x3b, 0x0c, 0x76, 0x0a, 0x58, 0x0b, 0x6c, 0x09, 0x31
+    .byte 0x08, 0x62, 0x0e, 0x0a, 0x0f, 0x45, 0x0d, 0x14, 0x04, 0x29, 0x02, 0x25, 0x03, 0x52, 0x01, 0x4b
+    .byte 0x00, 0x17, 0x06, 0x5f, 0x07, 0x2f, 0x05, 0x3e, 0x0d, 0x7d, 0x0b, 0x75, 0x0c, 0x7a, 0x0a, 0x6a
+    .byte 0x09, 0x55, 0x0f, 0x54, 0x08, 0x2a, 0x0e, 0x28, 0x05, 0x50, 0x03, 0x42, 0x04, 0x21, 0x02, 0x05
+    .byte 0x01, 0x0b, 0x07, 0x2d, 0x00, 0x16, 0x06, 0x5b, 0x0e, 0x37, 0x0c, 0x5e, 0x0d, 0x6f, 0x0b, 0x3c
+    .byte 0x0a, 0x79, 0x08, 0x67, 0x09, 0x73, 0x0f, 0x4e, 0x06, 0x1c, 0x04, 0x72, 0x05, 0x39, 0x03, 0x65
+    .byte 0x02, 0x4a, 0x00, 0x2b, 0x01, 0x15, 0x07, 0x56, 0x0f, 0x2c, 0x0d, 0x33, 0x0e, 0x59, 0x0c, 0x66
+    .byte 0x0b, 0x4c, 0x09, 0x30, 0x0a, 0x18, 0x08, 0x60, 0x07, 0x41, 0x05, 0x06, 0x06, 0x03, 0x04, 0x0d
+    .byte 0x03, 0x1b, 0x01, 0x6d, 0x02, 0x36, 0x00, 0x5a, 0x0f, 0x00, 0x0d, 0x00, 0x0c, 0x00, 0x0e, 0x00
     .size hight_table1, . - hight_table1
 
     .section .rodata.hight_table2, "a", %progbits
@@ -1082,32 +1068,32 @@ hight_table5:
     .size hight_table5, . - hight_table5
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global hight_set_encrypt_key_3c5fc19f
-    .set hight_set_encrypt_key_3c5fc19f, hight_set_encrypt_key
-    .global hight_encrypt_3c5fc19f
-    .set hight_encrypt_3c5fc19f, hight_encrypt
-    .global hight_encrypt_blocks_3c5fc19f
-    .set hight_encrypt_blocks_3c5fc19f, hight_encrypt_blocks
-    .global hight_ctr_3c5fc19f
-    .set hight_ctr_3c5fc19f, hight_ctr
-    .global hight_set_decrypt_key_3c5fc19f
-    .set hight_set_decrypt_key_3c5fc19f, hight_set_decrypt_key
-    .global hight_decrypt_3c5fc19f
-    .set hight_decrypt_3c5fc19f, hight_decrypt
-    .global hight_decrypt_blocks_3c5fc19f
-    .set hight_decrypt_blocks_3c5fc19f, hight_decrypt_blocks
-    .global hight_ctr_init_3c5fc19f
-    .set hight_ctr_init_3c5fc19f, hight_ctr_init
-    .global hight_ctr_update_3c5fc19f
-    .set hight_ctr_update_3c5fc19f, hight_ctr_update
-    .global hight_wipe_key_3c5fc19f
-    .set hight_wipe_key_3c5fc19f, hight_wipe_key
-    .global hight_wipe_decrypt_key_3c5fc19f
-    .set hight_wipe_decrypt_key_3c5fc19f, hight_wipe_decrypt_key
-    .global hight_wipe_state_3c5fc19f
-    .set hight_wipe_state_3c5fc19f, hight_wipe_state
-    .global hight_selftest_3c5fc19f
-    .set hight_selftest_3c5fc19f, hight_selftest
+    .global hight_set_encrypt_key_1cf5c665
+    .set hight_set_encrypt_key_1cf5c665, hight_set_encrypt_key
+    .global hight_encrypt_1cf5c665
+    .set hight_encrypt_1cf5c665, hight_encrypt
+    .global hight_encrypt_blocks_1cf5c665
+    .set hight_encrypt_blocks_1cf5c665, hight_encrypt_blocks
+    .global hight_ctr_1cf5c665
+    .set hight_ctr_1cf5c665, hight_ctr
+    .global hight_set_decrypt_key_1cf5c665
+    .set hight_set_decrypt_key_1cf5c665, hight_set_decrypt_key
+    .global hight_decrypt_1cf5c665
+    .set hight_decrypt_1cf5c665, hight_decrypt
+    .global hight_decrypt_blocks_1cf5c665
+    .set hight_decrypt_blocks_1cf5c665, hight_decrypt_blocks
+    .global hight_ctr_init_1cf5c665
+    .set hight_ctr_init_1cf5c665, hight_ctr_init
+    .global hight_ctr_update_1cf5c665
+    .set hight_ctr_update_1cf5c665, hight_ctr_update
+    .global hight_wipe_key_1cf5c665
+    .set hight_wipe_key_1cf5c665, hight_wipe_key
+    .global hight_wipe_decrypt_key_1cf5c665
+    .set hight_wipe_decrypt_key_1cf5c665, hight_wipe_decrypt_key
+    .global hight_wipe_state_1cf5c665
+    .set hight_wipe_state_1cf5c665, hight_wipe_state
+    .global hight_selftest_1cf5c665
+    .set hight_selftest_1cf5c665, hight_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

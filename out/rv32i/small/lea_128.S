@@ -4,16 +4,20 @@
  * roundsmith emit lea-128 --target rv32i --variant small
  */
 
-#if defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#if defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2 && defined(__ARM_FEATURE_DSP)
 #error "This file is for rv32i; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for rv32i; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for rv32i; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for rv32i; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for rv32i; emit it again with --target aarch64"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for rv32i; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for rv32i; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -28,100 +32,90 @@
 #error "This file is for rv32i; emit it again with --target c"
 #endif
 
+#ifdef __riscv_compressed
+#define CODE_ALIGNMENT 1
+#else
+#define CODE_ALIGNMENT 2
+#endif
     .cfi_sections .debug_frame
 
 /* void lea_128_set_encrypt_key(lea_128_key *k, const uint8_t *key)
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in a0, key in a1.
- * Stack: 0 bytes.
+ * Stack: 32 bytes.
  */
     .section .text.lea_128_set_encrypt_key, "ax", %progbits
     .global lea_128_set_encrypt_key
     .type lea_128_set_encrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_set_encrypt_key:
     .cfi_startproc
-    andi a6, a1, 3
-    beqz a6, .Llea_128_set_encrypt_key_aligned1
-    lbu a2, 0(a1)
-    lbu a6, 1(a1)
-    slli a6, a6, 8
-    or a2, a2, a6
-    lbu a6, 2(a1)
-    slli a6, a6, 16
-    or a2, a2, a6
-    lbu a6, 3(a1)
-    slli a6, a6, 24
-    or a2, a2, a6
-    lbu a3, 4(a1)
-    lbu a6, 5(a1)
-    slli a6, a6, 8
-    or a3, a3, a6
-    lbu a6, 6(a1)
-    slli a6, a6, 16
-    or a3, a3, a6
-    lbu a6, 7(a1)
-    slli a6, a6, 24
-    or a3, a3, a6
-    lbu a4, 8(a1)
-    lbu a6, 9(a1)
-    slli a6, a6, 8
-    or a4, a4, a6
-    lbu a6, 10(a1)
-    slli a6, a6, 16
-    or a4, a4, a6
-    lbu a6, 11(a1)
-    slli a6, a6, 24
-    or a4, a4, a6
-    lbu a5, 12(a1)
-    lbu a6, 13(a1)
-    slli a6, a6, 8
-    or a5, a5, a6
-    lbu a6, 14(a1)
-    slli a6, a6, 16
-    or a5, a5, a6
-    lbu a6, 15(a1)
-    slli a6, a6, 24
-    or a5, a5, a6
-    j .Llea_128_set_encrypt_key_accessed1
-.Llea_128_set_encrypt_key_aligned1:
-    lw a2, 0(a1)
-    lw a3, 4(a1)
-    lw a4, 8(a1)
-    lw a5, 12(a1)
-.Llea_128_set_encrypt_key_accessed1:
-    lla a1, lea_128_table0
-    li a6, 24
+    addi sp, sp, -32
+    .cfi_def_cfa_offset 32
+    sw s0, 28(sp)
+    .cfi_offset 8, -4
+    sw s1, 24(sp)
+    .cfi_offset 9, -8
+    andi a2, a1, 3
+    beq a2, zero, .Llea_128_set_encrypt_key_done1
+    addi a2, a1, 16
+    addi a3, sp, 0
 .Llea_128_set_encrypt_key_loop2:
-    lw a7, 0(a1)
-    add a2, a2, a7
-    srli a7, a2, 31
-    slli a2, a2, 1
-    or a2, a7, a2
-    sw a2, 0(a0)
-    lw a7, 4(a1)
-    add a3, a3, a7
-    srli a7, a3, 29
-    slli a3, a3, 3
-    or a3, a7, a3
-    sw a3, 4(a0)
-    lw a7, 8(a1)
-    add a4, a4, a7
-    srli a7, a4, 26
-    slli a4, a4, 6
-    or a4, a7, a4
-    sw a4, 8(a0)
-    lw a7, 12(a1)
-    add a5, a5, a7
-    srli a7, a5, 21
-    slli a5, a5, 11
-    or a5, a7, a5
-    sw a5, 12(a0)
+    lbu a4, 0(a1)
+    sb a4, 0(a3)
+    addi a3, a3, 1
+    addi a1, a1, 1
+    bne a1, a2, .Llea_128_set_encrypt_key_loop2
+    addi a1, sp, 0
+.Llea_128_set_encrypt_key_done1:
+    lw a2, 4(a1)
+    lw a3, 8(a1)
+    lw a4, 12(a1)
+    lw a1, 0(a1)
+    lla a7, lea_128_table0
+    li a6, 24
+.Llea_128_set_encrypt_key_loop3:
+    lw s1, 0(a7)
+    srli s0, s1, 1
+    slli a5, s1, 31
+    or s0, s0, a5
+    add a1, a1, s0
+    srli s0, a1, 31
+    slli a1, a1, 1
+    or a1, s0, a1
+    sw a1, 0(a0)
+    add a2, a2, s1
+    srli s0, a2, 29
+    slli a2, a2, 3
+    or a2, s0, a2
+    srli s0, s1, 31
+    slli a5, s1, 1
+    or s0, s0, a5
+    add a3, a3, s0
+    srli s0, a3, 26
+    slli a3, a3, 6
+    or a3, s0, a3
+    srli s0, s1, 30
+    slli s1, s1, 2
+    or s1, s0, s1
+    add a4, a4, s1
+    srli s1, a4, 21
+    slli a4, a4, 11
+    or a4, s1, a4
+    sw a2, 4(a0)
+    sw a3, 8(a0)
+    sw a4, 12(a0)
     addi a0, a0, 16
-    addi a1, a1, 16
+    addi a7, a7, 4
     addi a6, a6, -1
-    bne a6, zero, .Llea_128_set_encrypt_key_loop2
+    bne a6, zero, .Llea_128_set_encrypt_key_loop3
+    lw s0, 28(sp)
+    .cfi_restore 8
+    lw s1, 24(sp)
+    .cfi_restore 9
+    addi sp, sp, 32
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size lea_128_set_encrypt_key, . - lea_128_set_encrypt_key
@@ -130,130 +124,90 @@ lea_128_set_encrypt_key:
  *
  * Encrypts one block of 16 bytes.
  * Arguments: k in a0, out in a1, in in a2.
- * Stack: 0 bytes.
+ * Stack: 32 bytes.
  */
     .section .text.lea_128_encrypt, "ax", %progbits
     .global lea_128_encrypt
     .type lea_128_encrypt, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_encrypt:
     .cfi_startproc
-    andi a7, a2, 3
-    beqz a7, .Llea_128_encrypt_aligned1
-    lbu a3, 0(a2)
-    lbu a7, 1(a2)
-    slli a7, a7, 8
-    or a3, a3, a7
-    lbu a7, 2(a2)
-    slli a7, a7, 16
-    or a3, a3, a7
-    lbu a7, 3(a2)
-    slli a7, a7, 24
-    or a3, a3, a7
-    lbu a4, 4(a2)
-    lbu a7, 5(a2)
-    slli a7, a7, 8
-    or a4, a4, a7
-    lbu a7, 6(a2)
-    slli a7, a7, 16
-    or a4, a4, a7
-    lbu a7, 7(a2)
-    slli a7, a7, 24
-    or a4, a4, a7
-    lbu a5, 8(a2)
-    lbu a7, 9(a2)
-    slli a7, a7, 8
-    or a5, a5, a7
-    lbu a7, 10(a2)
-    slli a7, a7, 16
-    or a5, a5, a7
-    lbu a7, 11(a2)
-    slli a7, a7, 24
-    or a5, a5, a7
-    lbu a6, 12(a2)
-    lbu a7, 13(a2)
-    slli a7, a7, 8
-    or a6, a6, a7
-    lbu a7, 14(a2)
-    slli a7, a7, 16
-    or a6, a6, a7
-    lbu a7, 15(a2)
-    slli a7, a7, 24
-    or a6, a6, a7
-    j .Llea_128_encrypt_accessed1
-.Llea_128_encrypt_aligned1:
+    addi sp, sp, -32
+    .cfi_def_cfa_offset 32
+    sw s0, 28(sp)
+    .cfi_offset 8, -4
+    sw s1, 24(sp)
+    .cfi_offset 9, -8
+    andi a3, a2, 3
+    beq a3, zero, .Llea_128_encrypt_done1
+    addi a3, a2, 16
+    addi a4, sp, 0
+.Llea_128_encrypt_loop2:
+    lbu a5, 0(a2)
+    sb a5, 0(a4)
+    addi a4, a4, 1
+    addi a2, a2, 1
+    bne a2, a3, .Llea_128_encrypt_loop2
+    addi a2, sp, 0
+.Llea_128_encrypt_done1:
     lw a3, 0(a2)
     lw a4, 4(a2)
     lw a5, 8(a2)
-    lw a6, 12(a2)
-.Llea_128_encrypt_accessed1:
-    li a2, 24
-.Llea_128_encrypt_loop2:
-    lw a7, 0(a0)
-    /* round 0, ..., round 23: state a3 a4 a5 a6; precomputed a7 t0 t2 t1 */
-    xor a7, a3, a7
-    lw t0, 4(a0)
-    xor t1, a4, t0
-    add a7, a7, t1
-    srli t1, a7, 23
-    slli a7, a7, 9
-    or a7, t1, a7
-    xor t1, a5, t0
-    lw t2, 8(a0)
-    xor a4, a4, t2
-    add a4, a4, t1
-    srli t1, a4, 5
+    lw a2, 12(a2)
+    li a6, 24
+.Llea_128_encrypt_loop3:
+    lw s1, 0(a0)
+    /* round 0, ..., round 23: state a3 a4 a5 a2; precomputed s1 a7 s0 */
+    xor s1, a3, s1
+    lw a7, 4(a0)
+    xor s0, a4, a7
+    add s1, s1, s0
+    srli s0, s1, 23
+    slli s1, s1, 9
+    or s1, s0, s1
+    xor t0, a5, a7
+    lw s0, 8(a0)
+    xor a4, a4, s0
+    add a4, a4, t0
+    srli s0, a4, 5
     slli a4, a4, 27
-    or a4, t1, a4
-    lw t1, 12(a0)
-    xor a5, a5, t1
-    xor a6, a6, t0
-    add a5, a5, a6
-    srli a6, a5, 3
-    slli a5, a5, 29
-    or a5, a6, a5
+    or a4, s0, a4
+    lw s0, 12(a0)
+    xor a5, a5, s0
+    xor a2, a2, a7
+    add a2, a5, a2
+    srli a5, a2, 3
+    slli a2, a2, 29
+    or a5, a5, a2
     addi a0, a0, 16
-    addi a2, a2, -1
-    mv a6, a3
-    mv a3, a7
-    bne a2, zero, .Llea_128_encrypt_loop2
+    addi a6, a6, -1
+    mv a2, a3
+    mv a3, s1
+    bne a6, zero, .Llea_128_encrypt_loop3
     andi a0, a1, 3
-    beqz a0, .Llea_128_encrypt_aligned3
-    sb a3, 0(a1)
-    srli a0, a3, 8
-    sb a0, 1(a1)
-    srli a0, a3, 16
-    sb a0, 2(a1)
-    srli a0, a3, 24
-    sb a0, 3(a1)
-    sb a4, 4(a1)
-    srli a0, a4, 8
-    sb a0, 5(a1)
-    srli a0, a4, 16
-    sb a0, 6(a1)
-    srli a0, a4, 24
-    sb a0, 7(a1)
-    sb a5, 8(a1)
-    srli a0, a5, 8
-    sb a0, 9(a1)
-    srli a0, a5, 16
-    sb a0, 10(a1)
-    srli a0, a5, 24
-    sb a0, 11(a1)
-    sb a6, 12(a1)
-    srli a0, a6, 8
-    sb a0, 13(a1)
-    srli a0, a6, 16
-    sb a0, 14(a1)
-    srli a0, a6, 24
-    sb a0, 15(a1)
-    j .Llea_128_encrypt_accessed3
-.Llea_128_encrypt_aligned3:
-    sw a3, 0(a1)
-    sw a4, 4(a1)
-    sw a5, 8(a1)
-    sw a6, 12(a1)
-.Llea_128_encrypt_accessed3:
+    mv s0, a1
+    beq a0, zero, .Llea_128_encrypt_done4
+    addi s0, sp, 0
+.Llea_128_encrypt_done4:
+    sw a3, 0(s0)
+    sw a4, 4(s0)
+    sw a5, 8(s0)
+    sw a2, 12(s0)
+    beq a0, zero, .Llea_128_encrypt_done5
+    addi a0, s0, 16
+.Llea_128_encrypt_loop6:
+    lbu a2, 0(s0)
+    sb a2, 0(a1)
+    addi a1, a1, 1
+    addi s0, s0, 1
+    bne s0, a0, .Llea_128_encrypt_loop6
+.Llea_128_encrypt_done5:
+    lw s0, 28(sp)
+    .cfi_restore 8
+    lw s1, 24(sp)
+    .cfi_restore 9
+    addi sp, sp, 32
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size lea_128_encrypt, . - lea_128_encrypt
@@ -263,12 +217,12 @@ lea_128_encrypt:
  *
  * Encrypts blocks of 16 bytes, each on its own (ECB).
  * Arguments: k in a0, out in a1, in in a2, blocks in a3.
- * Stack: 32 bytes.
+ * Stack: 64 bytes.
  */
     .section .text.lea_128_encrypt_blocks, "ax", %progbits
     .global lea_128_encrypt_blocks
     .type lea_128_encrypt_blocks, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_encrypt_blocks:
     .cfi_startproc
     addi sp, sp, -32
@@ -284,19 +238,19 @@ lea_128_encrypt_blocks:
     sw s3, 12(sp)
     .cfi_offset 19, -20
     mv s2, a0
-    mv s0, a1
+    mv s3, a1
     mv s1, a2
-    mv s3, a3
-    beq s3, zero, .Llea_128_encrypt_blocks_done1
+    mv s0, a3
+    beq s0, zero, .Llea_128_encrypt_blocks_done1
 .Llea_128_encrypt_blocks_loop1:
     mv a0, s2
-    mv a1, s0
+    mv a1, s3
     mv a2, s1
     call lea_128_encrypt
-    addi s0, s0, 16
+    addi s3, s3, 16
     addi s1, s1, 16
-    addi s3, s3, -1
-    bne s3, zero, .Llea_128_encrypt_blocks_loop1
+    addi s0, s0, -1
+    bne s0, zero, .Llea_128_encrypt_blocks_loop1
 .Llea_128_encrypt_blocks_done1:
     lw ra, 28(sp)
     .cfi_restore 1
@@ -320,12 +274,12 @@ lea_128_encrypt_blocks:
  * Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 16
  * bytes, which wraps; it advances by the number of blocks begun.
  * Arguments: k in a0, out in a1, in in a2, length in a3, counter in a4.
- * Stack: 48 bytes.
+ * Stack: 80 bytes.
  */
     .section .text.lea_128_ctr, "ax", %progbits
     .global lea_128_ctr
     .type lea_128_ctr, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_ctr:
     .cfi_startproc
     addi sp, sp, -48
@@ -342,56 +296,50 @@ lea_128_ctr:
     .cfi_offset 19, -20
     sw s4, 24(sp)
     .cfi_offset 20, -24
-    mv s0, a0
+    mv s2, a0
     mv s1, a4
     mv s4, a1
     mv s3, a2
-    mv s2, a3
-    beq s2, zero, .Llea_128_ctr_done1
+    mv s0, a3
+    beq s0, zero, .Llea_128_ctr_done1
 .Llea_128_ctr_loop1:
     addi a1, sp, 0
-    mv a0, s0
+    mv a0, s2
     mv a2, s1
     call lea_128_encrypt
     li a0, 16
-    bltu a0, s2, .Llea_128_ctr_done2
-    mv a0, s2
+    bltu a0, s0, .Llea_128_ctr_done2
+    mv a0, s0
 .Llea_128_ctr_done2:
     addi a1, sp, 0
     li a2, 0
-    mv a3, s1
-    mv a4, s0
 .Llea_128_ctr_loop3:
-    add a5, s3, a2
-    lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
-    add a6, s4, a2
-    sb a5, 0(a6)
+    add a3, s3, a2
+    lbu a3, 0(a3)
+    add a4, a1, a2
+    lbu a4, 0(a4)
+    xor a3, a3, a4
+    add a4, s4, a2
+    sb a3, 0(a4)
     addi a2, a2, 1
     bne a2, a0, .Llea_128_ctr_loop3
     add s4, s4, a0
     add s3, s3, a0
-    sub s2, s2, a0
+    sub s0, s0, a0
     li a0, 16
-    mv a2, a3
-    mv a1, a4
 .Llea_128_ctr_loop4:
     addi a0, a0, -1
-    add a3, a2, a0
-    lbu a3, 0(a3)
-    addi a3, a3, 1
-    add a4, a2, a0
-    sb a3, 0(a4)
-    andi a3, a3, 255
-    beq a3, zero, .Llea_128_ctr_done5
+    add a1, s1, a0
+    lbu a1, 0(a1)
+    addi a1, a1, 1
+    add a2, s1, a0
+    sb a1, 0(a2)
+    andi a1, a1, 255
+    beq a1, zero, .Llea_128_ctr_done5
     li a0, 0
 .Llea_128_ctr_done5:
     bne a0, zero, .Llea_128_ctr_loop4
-    mv s0, a1
-    mv s1, a2
-    bne s2, zero, .Llea_128_ctr_loop1
+    bne s0, zero, .Llea_128_ctr_loop1
 .Llea_128_ctr_done1:
     lw ra, 44(sp)
     .cfi_restore 1
@@ -415,96 +363,23 @@ lea_128_ctr:
  *
  * Fills *k from the 16 bytes at key.
  * Arguments: k in a0, key in a1.
- * Stack: 0 bytes.
+ * Stack: 48 bytes.
  */
     .section .text.lea_128_set_decrypt_key, "ax", %progbits
     .global lea_128_set_decrypt_key
     .type lea_128_set_decrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_set_decrypt_key:
     .cfi_startproc
-    andi a6, a1, 3
-    beqz a6, .Llea_128_set_decrypt_key_aligned1
-    lbu a2, 0(a1)
-    lbu a6, 1(a1)
-    slli a6, a6, 8
-    or a2, a2, a6
-    lbu a6, 2(a1)
-    slli a6, a6, 16
-    or a2, a2, a6
-    lbu a6, 3(a1)
-    slli a6, a6, 24
-    or a2, a2, a6
-    lbu a3, 4(a1)
-    lbu a6, 5(a1)
-    slli a6, a6, 8
-    or a3, a3, a6
-    lbu a6, 6(a1)
-    slli a6, a6, 16
-    or a3, a3, a6
-    lbu a6, 7(a1)
-    slli a6, a6, 24
-    or a3, a3, a6
-    lbu a4, 8(a1)
-    lbu a6, 9(a1)
-    slli a6, a6, 8
-    or a4, a4, a6
-    lbu a6, 10(a1)
-    slli a6, a6, 16
-    or a4, a4, a6
-    lbu a6, 11(a1)
-    slli a6, a6, 24
-    or a4, a4, a6
-    lbu a5, 12(a1)
-    lbu a6, 13(a1)
-    slli a6, a6, 8
-    or a5, a5, a6
-    lbu a6, 14(a1)
-    slli a6, a6, 16
-    or a5, a5, a6
-    lbu a6, 15(a1)
-    slli a6, a6, 24
-    or a5, a5, a6
-    j .Llea_128_set_decrypt_key_accessed1
-.Llea_128_set_decrypt_key_aligned1:
-    lw a2, 0(a1)
-    lw a3, 4(a1)
-    lw a4, 8(a1)
-    lw a5, 12(a1)
-.Llea_128_set_decrypt_key_accessed1:
-    lla a1, lea_128_table0
-    li a6, 24
-.Llea_128_set_decrypt_key_loop2:
-    lw a7, 0(a1)
-    add a2, a2, a7
-    srli a7, a2, 31
-    slli a2, a2, 1
-    or a2, a7, a2
-    sw a2, 368(a0)
-    lw a7, 4(a1)
-    add a3, a3, a7
-    srli a7, a3, 29
-    slli a3, a3, 3
-    or a3, a7, a3
-    sw a3, 372(a0)
-    lw a7, 8(a1)
-    add a4, a4, a7
-    srli a7, a4, 26
-    slli a4, a4, 6
-    or a4, a7, a4
-    xor a7, a3, a4
-    sw a7, 376(a0)
-    lw a7, 12(a1)
-    add a5, a5, a7
-    srli a7, a5, 21
-    slli a5, a5, 11
-    or a5, a7, a5
-    xor a7, a3, a5
-    sw a7, 380(a0)
-    addi a0, a0, -16
-    addi a1, a1, 16
-    addi a6, a6, -1
-    bne a6, zero, .Llea_128_set_decrypt_key_loop2
+    addi sp, sp, -16
+    .cfi_def_cfa_offset 16
+    sw ra, 12(sp)
+    .cfi_offset 1, -4
+    call lea_128_set_encrypt_key
+    lw ra, 12(sp)
+    .cfi_restore 1
+    addi sp, sp, 16
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size lea_128_set_decrypt_key, . - lea_128_set_decrypt_key
@@ -513,130 +388,91 @@ lea_128_set_decrypt_key:
  *
  * Decrypts one block of 16 bytes.
  * Arguments: k in a0, out in a1, in in a2.
- * Stack: 0 bytes.
+ * Stack: 32 bytes.
  */
     .section .text.lea_128_decrypt, "ax", %progbits
     .global lea_128_decrypt
     .type lea_128_decrypt, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_decrypt:
     .cfi_startproc
-    andi a7, a2, 3
-    beqz a7, .Llea_128_decrypt_aligned1
-    lbu a3, 0(a2)
-    lbu a7, 1(a2)
-    slli a7, a7, 8
-    or a3, a3, a7
-    lbu a7, 2(a2)
-    slli a7, a7, 16
-    or a3, a3, a7
-    lbu a7, 3(a2)
-    slli a7, a7, 24
-    or a3, a3, a7
-    lbu a4, 4(a2)
-    lbu a7, 5(a2)
-    slli a7, a7, 8
-    or a4, a4, a7
-    lbu a7, 6(a2)
-    slli a7, a7, 16
-    or a4, a4, a7
-    lbu a7, 7(a2)
-    slli a7, a7, 24
-    or a4, a4, a7
-    lbu a5, 8(a2)
-    lbu a7, 9(a2)
-    slli a7, a7, 8
-    or a5, a5, a7
-    lbu a7, 10(a2)
-    slli a7, a7, 16
-    or a5, a5, a7
-    lbu a7, 11(a2)
-    slli a7, a7, 24
-    or a5, a5, a7
-    lbu a6, 12(a2)
-    lbu a7, 13(a2)
-    slli a7, a7, 8
-    or a6, a6, a7
-    lbu a7, 14(a2)
-    slli a7, a7, 16
-    or a6, a6, a7
-    lbu a7, 15(a2)
-    slli a7, a7, 24
-    or a6, a6, a7
-    j .Llea_128_decrypt_accessed1
-.Llea_128_decrypt_aligned1:
+    addi sp, sp, -32
+    .cfi_def_cfa_offset 32
+    sw s0, 28(sp)
+    .cfi_offset 8, -4
+    sw s1, 24(sp)
+    .cfi_offset 9, -8
+    andi a3, a2, 3
+    beq a3, zero, .Llea_128_decrypt_done1
+    addi a3, a2, 16
+    addi a4, sp, 0
+.Llea_128_decrypt_loop2:
+    lbu a5, 0(a2)
+    sb a5, 0(a4)
+    addi a4, a4, 1
+    addi a2, a2, 1
+    bne a2, a3, .Llea_128_decrypt_loop2
+    addi a2, sp, 0
+.Llea_128_decrypt_done1:
     lw a3, 0(a2)
     lw a4, 4(a2)
     lw a5, 8(a2)
-    lw a6, 12(a2)
-.Llea_128_decrypt_accessed1:
-    li a2, 24
-.Llea_128_decrypt_loop2:
-    /* round 23, ..., round 0: state a5 a4 a3 a6; precomputed a3 t1 */
-    srli t0, a5, 29
+    lw a2, 12(a2)
+    addi a0, a0, 368
+    li a6, 24
+.Llea_128_decrypt_loop3:
+    /* round 23, ..., round 0: state a5 a4 a3 a2; precomputed a3 a5 s1 */
+    srli s0, a5, 29
     slli a5, a5, 3
-    or t0, t0, a5
-    srli a7, a4, 27
+    or s0, s0, a5
+    srli s1, a4, 27
     slli a4, a4, 5
-    or a7, a7, a4
+    or s1, s1, a4
     srli a5, a3, 9
     slli a3, a3, 23
     or a5, a5, a3
     lw a3, 0(a0)
-    xor t1, a6, a3
-    sub a5, a5, t1
+    xor a3, a2, a3
+    sub a5, a5, a3
     lw a3, 4(a0)
     xor a4, a5, a3
-    lw t1, 8(a0)
-    xor a5, a5, t1
-    sub a7, a7, a5
-    xor a5, a7, a3
-    lw t1, 12(a0)
-    xor a7, a7, t1
-    sub t0, t0, a7
-    xor t0, t0, a3
-    addi a0, a0, 16
-    addi a2, a2, -1
-    mv a3, a6
-    mv a6, t0
-    bne a2, zero, .Llea_128_decrypt_loop2
+    lw a5, 8(a0)
+    xor a5, a4, a5
+    sub s1, s1, a5
+    xor a5, s1, a3
+    lw s1, 12(a0)
+    xor s1, a5, s1
+    sub s0, s0, s1
+    xor s0, s0, a3
+    addi a0, a0, -16
+    addi a6, a6, -1
+    mv a3, a2
+    mv a2, s0
+    bne a6, zero, .Llea_128_decrypt_loop3
     andi a0, a1, 3
-    beqz a0, .Llea_128_decrypt_aligned3
-    sb a3, 0(a1)
-    srli a0, a3, 8
-    sb a0, 1(a1)
-    srli a0, a3, 16
-    sb a0, 2(a1)
-    srli a0, a3, 24
-    sb a0, 3(a1)
-    sb a4, 4(a1)
-    srli a0, a4, 8
-    sb a0, 5(a1)
-    srli a0, a4, 16
-    sb a0, 6(a1)
-    srli a0, a4, 24
-    sb a0, 7(a1)
-    sb a5, 8(a1)
-    srli a0, a5, 8
-    sb a0, 9(a1)
-    srli a0, a5, 16
-    sb a0, 10(a1)
-    srli a0, a5, 24
-    sb a0, 11(a1)
-    sb a6, 12(a1)
-    srli a0, a6, 8
-    sb a0, 13(a1)
-    srli a0, a6, 16
-    sb a0, 14(a1)
-    srli a0, a6, 24
-    sb a0, 15(a1)
-    j .Llea_128_decrypt_accessed3
-.Llea_128_decrypt_aligned3:
-    sw a3, 0(a1)
-    sw a4, 4(a1)
-    sw a5, 8(a1)
-    sw a6, 12(a1)
-.Llea_128_decrypt_accessed3:
+    mv s0, a1
+    beq a0, zero, .Llea_128_decrypt_done4
+    addi s0, sp, 0
+.Llea_128_decrypt_done4:
+    sw a3, 0(s0)
+    sw a4, 4(s0)
+    sw a5, 8(s0)
+    sw a2, 12(s0)
+    beq a0, zero, .Llea_128_decrypt_done5
+    addi a0, s0, 16
+.Llea_128_decrypt_loop6:
+    lbu a2, 0(s0)
+    sb a2, 0(a1)
+    addi a1, a1, 1
+    addi s0, s0, 1
+    bne s0, a0, .Llea_128_decrypt_loop6
+.Llea_128_decrypt_done5:
+    lw s0, 28(sp)
+    .cfi_restore 8
+    lw s1, 24(sp)
+    .cfi_restore 9
+    addi sp, sp, 32
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size lea_128_decrypt, . - lea_128_decrypt
@@ -646,12 +482,12 @@ lea_128_decrypt:
  *
  * Decrypts blocks of 16 bytes, each on its own (ECB).
  * Arguments: k in a0, out in a1, in in a2, blocks in a3.
- * Stack: 32 bytes.
+ * Stack: 64 bytes.
  */
     .section .text.lea_128_decrypt_blocks, "ax", %progbits
     .global lea_128_decrypt_blocks
     .type lea_128_decrypt_blocks, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_decrypt_blocks:
     .cfi_startproc
     addi sp, sp, -32
@@ -667,19 +503,19 @@ lea_128_decrypt_blocks:
     sw s3, 12(sp)
     .cfi_offset 19, -20
     mv s2, a0
-    mv s0, a1
+    mv s3, a1
     mv s1, a2
-    mv s3, a3
-    beq s3, zero, .Llea_128_decrypt_blocks_done1
+    mv s0, a3
+    beq s0, zero, .Llea_128_decrypt_blocks_done1
 .Llea_128_decrypt_blocks_loop1:
     mv a0, s2
-    mv a1, s0
+    mv a1, s3
     mv a2, s1
     call lea_128_decrypt
-    addi s0, s0, 16
+    addi s3, s3, 16
     addi s1, s1, 16
-    addi s3, s3, -1
-    bne s3, zero, .Llea_128_decrypt_blocks_loop1
+    addi s0, s0, -1
+    bne s0, zero, .Llea_128_decrypt_blocks_loop1
 .Llea_128_decrypt_blocks_done1:
     lw ra, 28(sp)
     .cfi_restore 1
@@ -706,7 +542,7 @@ lea_128_decrypt_blocks:
     .section .text.lea_128_ctr_init, "ax", %progbits
     .global lea_128_ctr_init
     .type lea_128_ctr_init, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_ctr_init:
     .cfi_startproc
     li a2, 0
@@ -736,12 +572,12 @@ lea_128_ctr_init:
  *
  * Encrypts or decrypts the next length bytes. Any split gives the one-shot result.
  * Arguments: k in a0, s in a1, out in a2, in in a3, length in a4.
- * Stack: 80 bytes.
+ * Stack: 112 bytes.
  */
     .section .text.lea_128_ctr_update, "ax", %progbits
     .global lea_128_ctr_update
     .type lea_128_ctr_update, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_ctr_update:
     .cfi_startproc
     addi sp, sp, -32
@@ -762,31 +598,30 @@ lea_128_ctr_update:
     .cfi_offset 21, -28
     sw s6, 0(sp)
     .cfi_offset 22, -32
-    andi a6, a1, 1
-    beqz a6, .Llea_128_ctr_update_aligned1
-    lbu a5, 0(a1)
-    lbu a6, 1(a1)
-    slli a6, a6, 8
-    or a5, a5, a6
+    andi a5, a1, 1
+    beqz a5, .Llea_128_ctr_update_aligned1
+    lbu s0, 0(a1)
+    lbu a5, 1(a1)
+    slli a5, a5, 8
+    or s0, s0, a5
     j .Llea_128_ctr_update_accessed1
 .Llea_128_ctr_update_aligned1:
-    lhu a5, 0(a1)
+    lhu s0, 0(a1)
 .Llea_128_ctr_update_accessed1:
-    mv s0, a0
+    mv s2, a0
     mv s5, a1
     mv s4, a2
     mv s3, a3
     mv s1, a4
-    mv s2, a5
     beq s1, zero, .Llea_128_ctr_update_done2
 .Llea_128_ctr_update_loop2:
-    mv a0, s2
+    mv a0, s0
     bltu a0, s1, .Llea_128_ctr_update_done3
     mv a0, s1
 .Llea_128_ctr_update_done3:
     beq a0, zero, .Llea_128_ctr_update_done4
     addi a1, s5, 20
-    sub a1, a1, s2
+    sub a1, a1, s0
     li a2, 0
 .Llea_128_ctr_update_loop5:
     add a3, s3, a2
@@ -798,7 +633,7 @@ lea_128_ctr_update:
     sb a3, 0(a4)
     addi a2, a2, 1
     bne a2, a0, .Llea_128_ctr_update_loop5
-    sub s2, s2, a0
+    sub s0, s0, a0
 .Llea_128_ctr_update_done4:
     bne a0, zero, .Llea_128_ctr_update_done6
     andi s6, s1, -16
@@ -815,12 +650,12 @@ lea_128_ctr_update:
     sb a0, 0(a4)
     addi a1, a1, 1
     bne a1, a3, .Llea_128_ctr_update_loop8
-    li s2, 16
+    li s0, 16
     mv a1, a2
-    mv a3, s2
+    mv a3, s0
 .Llea_128_ctr_update_done7:
     addi a4, s5, 20
-    mv a0, s0
+    mv a0, s2
     call lea_128_ctr
     mv a0, s6
 .Llea_128_ctr_update_done6:
@@ -831,12 +666,12 @@ lea_128_ctr_update:
 .Llea_128_ctr_update_done2:
     andi a0, s5, 1
     beqz a0, .Llea_128_ctr_update_aligned9
-    sb s2, 0(s5)
-    srli a0, s2, 8
+    sb s0, 0(s5)
+    srli a0, s0, 8
     sb a0, 1(s5)
     j .Llea_128_ctr_update_accessed9
 .Llea_128_ctr_update_aligned9:
-    sh s2, 0(s5)
+    sh s0, 0(s5)
 .Llea_128_ctr_update_accessed9:
     lw ra, 28(sp)
     .cfi_restore 1
@@ -869,7 +704,7 @@ lea_128_ctr_update:
     .section .text.lea_128_wipe_key, "ax", %progbits
     .global lea_128_wipe_key
     .type lea_128_wipe_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_wipe_key:
     .cfi_startproc
     li a1, 0
@@ -893,7 +728,7 @@ lea_128_wipe_key:
     .section .text.lea_128_wipe_decrypt_key, "ax", %progbits
     .global lea_128_wipe_decrypt_key
     .type lea_128_wipe_decrypt_key, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_wipe_decrypt_key:
     .cfi_startproc
     li a1, 0
@@ -917,7 +752,7 @@ lea_128_wipe_decrypt_key:
     .section .text.lea_128_wipe_state, "ax", %progbits
     .global lea_128_wipe_state
     .type lea_128_wipe_state, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_wipe_state:
     .cfi_startproc
     li a1, 0
@@ -935,12 +770,12 @@ lea_128_wipe_state:
 /* uint32_t lea_128_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 496 bytes.
+ * Stack: 528 bytes.
  */
     .section .text.lea_128_selftest, "ax", %progbits
     .global lea_128_selftest
     .type lea_128_selftest, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 lea_128_selftest:
     .cfi_startproc
     addi sp, sp, -448
@@ -949,6 +784,8 @@ lea_128_selftest:
     .cfi_offset 1, -4
     sw s0, 440(sp)
     .cfi_offset 8, -8
+    sw s1, 436(sp)
+    .cfi_offset 9, -12
     lla a0, lea_128_table1
     addi a1, sp, 0
     li a2, 0
@@ -998,13 +835,13 @@ lea_128_selftest:
     li a4, 0
     li a5, 16
 .Llea_128_selftest_loop5:
-    add a6, a3, a4
-    lbu a6, 0(a6)
-    add a7, a2, a4
-    lbu a7, 0(a7)
-    xor a6, a6, a7
-    add a7, a3, a4
-    sb a6, 0(a7)
+    add s0, a3, a4
+    lbu s0, 0(s0)
+    add s1, a2, a4
+    lbu s1, 0(s1)
+    xor s0, s0, s1
+    add s1, a3, a4
+    sb s0, 0(s1)
     addi a4, a4, 1
     bne a4, a5, .Llea_128_selftest_loop5
     addi a0, a0, 16
@@ -1017,17 +854,17 @@ lea_128_selftest:
 .Llea_128_selftest_loop6:
     add a5, a0, a2
     lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
+    add s0, a1, a2
+    lbu s0, 0(s0)
+    xor a5, a5, s0
     or a4, a4, a5
     addi a2, a2, 1
     bne a2, a3, .Llea_128_selftest_loop6
     andi a4, a4, 255
-    lui a0, 0x5aa5c
-    addi a0, a0, 828
+    lui s0, 0x5aa5c
+    addi s0, s0, 828
     beq a4, zero, .Llea_128_selftest_done7
-    li a0, 0
+    li s0, 0
 .Llea_128_selftest_done7:
     lla a1, lea_128_table2
     addi a2, sp, 16
@@ -1036,14 +873,12 @@ lea_128_selftest:
 .Llea_128_selftest_loop8:
     add a5, a1, a3
     lbu a5, 0(a5)
-    add a6, a2, a3
-    sb a5, 0(a6)
+    add a0, a2, a3
+    sb a5, 0(a0)
     addi a3, a3, 1
     bne a3, a4, .Llea_128_selftest_loop8
-    addi a1, sp, 48
+    addi a0, sp, 48
     addi a2, sp, 16
-    mv s0, a0
-    mv a0, a1
     mv a1, a2
     call lea_128_encrypt
     addi a0, sp, 16
@@ -1054,9 +889,9 @@ lea_128_selftest:
 .Llea_128_selftest_loop9:
     add a5, a0, a2
     lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
+    add s1, a1, a2
+    lbu s1, 0(s1)
+    xor a5, a5, s1
     or a4, a4, a5
     addi a2, a2, 1
     bne a2, a3, .Llea_128_selftest_loop9
@@ -1090,9 +925,9 @@ lea_128_selftest:
 .Llea_128_selftest_loop12:
     add a5, a0, a2
     lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
+    add s1, a1, a2
+    lbu s1, 0(s1)
+    xor a5, a5, s1
     or a4, a4, a5
     addi a2, a2, 1
     bne a2, a3, .Llea_128_selftest_loop12
@@ -1105,6 +940,8 @@ lea_128_selftest:
     .cfi_restore 1
     lw s0, 440(sp)
     .cfi_restore 8
+    lw s1, 436(sp)
+    .cfi_restore 9
     addi sp, sp, 448
     .cfi_def_cfa_offset 0
     ret
@@ -1115,30 +952,12 @@ lea_128_selftest:
     .type lea_128_table0, %object
     .balign 4
 lea_128_table0:
-    .4byte 0xc3efe9db, 0x87dfd3b7, 0x0fbfa76f, 0x1f7f4ede
-    .4byte 0x88c4d604, 0x1189ac09, 0x23135812, 0x4626b024
-    .4byte 0xe789f229, 0xcf13e453, 0x9e27c8a7, 0x3c4f914f
-    .4byte 0xc6f98763, 0x8df30ec7, 0x1be61d8f, 0x37cc3b1e
-    .4byte 0x3efe9dbc, 0x7dfd3b78, 0xfbfa76f0, 0xf7f4ede1
-    .4byte 0x8c4d6048, 0x189ac091, 0x31358122, 0x626b0244
-    .4byte 0x789f229e, 0xf13e453c, 0xe27c8a79, 0xc4f914f3
-    .4byte 0x6f98763c, 0xdf30ec78, 0xbe61d8f1, 0x7cc3b1e3
-    .4byte 0xefe9dbc3, 0xdfd3b787, 0xbfa76f0f, 0x7f4ede1f
-    .4byte 0xc4d60488, 0x89ac0911, 0x13581223, 0x26b02446
-    .4byte 0x89f229e7, 0x13e453cf, 0x27c8a79e, 0x4f914f3c
-    .4byte 0xf98763c6, 0xf30ec78d, 0xe61d8f1b, 0xcc3b1e37
-    .4byte 0xfe9dbc3e, 0xfd3b787d, 0xfa76f0fb, 0xf4ede1f7
-    .4byte 0x4d60488c, 0x9ac09118, 0x35812231, 0x6b024462
-    .4byte 0x9f229e78, 0x3e453cf1, 0x7c8a79e2, 0xf914f3c4
-    .4byte 0x98763c6f, 0x30ec78df, 0x61d8f1be, 0xc3b1e37c
-    .4byte 0xe9dbc3ef, 0xd3b787df, 0xa76f0fbf, 0x4ede1f7f
-    .4byte 0xd60488c4, 0xac091189, 0x58122313, 0xb0244626
-    .4byte 0xf229e789, 0xe453cf13, 0xc8a79e27, 0x914f3c4f
-    .4byte 0x8763c6f9, 0x0ec78df3, 0x1d8f1be6, 0x3b1e37cc
-    .4byte 0x9dbc3efe, 0x3b787dfd, 0x76f0fbfa, 0xede1f7f4
-    .4byte 0x60488c4d, 0xc091189a, 0x81223135, 0x0244626b
-    .4byte 0x229e789f, 0x453cf13e, 0x8a79e27c, 0x14f3c4f9
-    .4byte 0x763c6f98, 0xec78df30, 0xd8f1be61, 0xb1e37cc3
+    .byte 0xb7, 0xd3, 0xdf, 0x87, 0x09, 0xac, 0x89, 0x11, 0x53, 0xe4, 0x13, 0xcf, 0xc7, 0x0e, 0xf3, 0x8d
+    .byte 0x78, 0x3b, 0xfd, 0x7d, 0x91, 0xc0, 0x9a, 0x18, 0x3c, 0x45, 0x3e, 0xf1, 0x78, 0xec, 0x30, 0xdf
+    .byte 0x87, 0xb7, 0xd3, 0xdf, 0x11, 0x09, 0xac, 0x89, 0xcf, 0x53, 0xe4, 0x13, 0x8d, 0xc7, 0x0e, 0xf3
+    .byte 0x7d, 0x78, 0x3b, 0xfd, 0x18, 0x91, 0xc0, 0x9a, 0xf1, 0x3c, 0x45, 0x3e, 0xdf, 0x78, 0xec, 0x30
+    .byte 0xdf, 0x87, 0xb7, 0xd3, 0x89, 0x11, 0x09, 0xac, 0x13, 0xcf, 0x53, 0xe4, 0xf3, 0x8d, 0xc7, 0x0e
+    .byte 0xfd, 0x7d, 0x78, 0x3b, 0x9a, 0x18, 0x91, 0xc0, 0x3e, 0xf1, 0x3c, 0x45, 0x30, 0xdf, 0x78, 0xec
     .size lea_128_table0, . - lea_128_table0
 
     .section .rodata.lea_128_table1, "a", %progbits
@@ -1170,32 +989,32 @@ lea_128_table4:
     .size lea_128_table4, . - lea_128_table4
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global lea_128_set_encrypt_key_1b216b5c
-    .set lea_128_set_encrypt_key_1b216b5c, lea_128_set_encrypt_key
-    .global lea_128_encrypt_1b216b5c
-    .set lea_128_encrypt_1b216b5c, lea_128_encrypt
-    .global lea_128_encrypt_blocks_1b216b5c
-    .set lea_128_encrypt_blocks_1b216b5c, lea_128_encrypt_blocks
-    .global lea_128_ctr_1b216b5c
-    .set lea_128_ctr_1b216b5c, lea_128_ctr
-    .global lea_128_set_decrypt_key_1b216b5c
-    .set lea_128_set_decrypt_key_1b216b5c, lea_128_set_decrypt_key
-    .global lea_128_decrypt_1b216b5c
-    .set lea_128_decrypt_1b216b5c, lea_128_decrypt
-    .global lea_128_decrypt_blocks_1b216b5c
-    .set lea_128_decrypt_blocks_1b216b5c, lea_128_decrypt_blocks
-    .global lea_128_ctr_init_1b216b5c
-    .set lea_128_ctr_init_1b216b5c, lea_128_ctr_init
-    .global lea_128_ctr_update_1b216b5c
-    .set lea_128_ctr_update_1b216b5c, lea_128_ctr_update
-    .global lea_128_wipe_key_1b216b5c
-    .set lea_128_wipe_key_1b216b5c, lea_128_wipe_key
-    .global lea_128_wipe_decrypt_key_1b216b5c
-    .set lea_128_wipe_decrypt_key_1b216b5c, lea_128_wipe_decrypt_key
-    .global lea_128_wipe_state_1b216b5c
-    .set lea_128_wipe_state_1b216b5c, lea_128_wipe_state
-    .global lea_128_selftest_1b216b5c
-    .set lea_128_selftest_1b216b5c, lea_128_selftest
+    .global lea_128_set_encrypt_key_65bb1d6f
+    .set lea_128_set_encrypt_key_65bb1d6f, lea_128_set_encrypt_key
+    .global lea_128_encrypt_65bb1d6f
+    .set lea_128_encrypt_65bb1d6f, lea_128_encrypt
+    .global lea_128_encrypt_blocks_65bb1d6f
+    .set lea_128_encrypt_blocks_65bb1d6f, lea_128_encrypt_blocks
+    .global lea_128_ctr_65bb1d6f
+    .set lea_128_ctr_65bb1d6f, lea_128_ctr
+    .global lea_128_set_decrypt_key_65bb1d6f
+    .set lea_128_set_decrypt_key_65bb1d6f, lea_128_set_decrypt_key
+    .global lea_128_decrypt_65bb1d6f
+    .set lea_128_decrypt_65bb1d6f, lea_128_decrypt
+    .global lea_128_decrypt_blocks_65bb1d6f
+    .set lea_128_decrypt_blocks_65bb1d6f, lea_128_decrypt_blocks
+    .global lea_128_ctr_init_65bb1d6f
+    .set lea_128_ctr_init_65bb1d6f, lea_128_ctr_init
+    .global lea_128_ctr_update_65bb1d6f
+    .set lea_128_ctr_update_65bb1d6f, lea_128_ctr_update
+    .global lea_128_wipe_key_65bb1d6f
+    .set lea_128_wipe_key_65bb1d6f, lea_128_wipe_key
+    .global lea_128_wipe_decrypt_key_65bb1d6f
+    .set lea_128_wipe_decrypt_key_65bb1d6f, lea_128_wipe_decrypt_key
+    .global lea_128_wipe_state_65bb1d6f
+    .set lea_128_wipe_state_65bb1d6f, lea_128_wipe_state
+    .global lea_128_selftest_65bb1d6f
+    .set lea_128_selftest_65bb1d6f, lea_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

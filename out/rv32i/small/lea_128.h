@@ -22,16 +22,16 @@
 
 #define LEA_128_KEY_BYTES 16
 #define LEA_128_BLOCK_BYTES 16
-#define LEA_128_STACK_BYTES 80 /* the most that any function but the self-test uses */
+#define LEA_128_STACK_BYTES 112 /* the most that any function but the self-test uses */
 #define LEA_128_OK UINT32_C(0x5AA5C33C)
 #define LEA_128_FAILED UINT32_C(0) /* test for OK, never for this */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define LEA_128_PLAIN_NAMES to call the plain symbols.
  */
-#define LEA_128_FINGERPRINT 0x1b216b5c
+#define LEA_128_FINGERPRINT 0x65bb1d6f
 #if defined(__GNUC__) && defined(__ELF__) && !defined(LEA_128_PLAIN_NAMES)
-#define LEA_128_SYMBOL(name) __asm__(#name "_1b216b5c")
+#define LEA_128_SYMBOL(name) __asm__(#name "_65bb1d6f")
 #else
 #define LEA_128_SYMBOL(name)
 #endif
@@ -70,32 +70,32 @@ typedef struct {
     uint8_t opaque[36];
 } lea_128_state;
 
-/* Fills *k from the 16 bytes at key. Stack: 0 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 32 bytes. */
 void lea_128_set_encrypt_key(lea_128_key *k, const uint8_t *key)
     LEA_128_SYMBOL(lea_128_set_encrypt_key);
 
-/* Encrypts one block of 16 bytes. Stack: 0 bytes. */
+/* Encrypts one block of 16 bytes. Stack: 32 bytes. */
 void lea_128_encrypt(const lea_128_key *k, uint8_t *out, const uint8_t *in)
     LEA_128_SYMBOL(lea_128_encrypt);
 
-/* Encrypts blocks of 16 bytes, each on its own (ECB). Stack: 32 bytes. */
+/* Encrypts blocks of 16 bytes, each on its own (ECB). Stack: 64 bytes. */
 void lea_128_encrypt_blocks(const lea_128_key *k, uint8_t *out, const uint8_t *in, size_t blocks)
     LEA_128_SYMBOL(lea_128_encrypt_blocks);
 
 /* Encrypts or decrypts length bytes in counter mode. The counter is one big-endian number of 16
- * bytes, which wraps; it advances by the number of blocks begun. Stack: 48 bytes. */
+ * bytes, which wraps; it advances by the number of blocks begun. Stack: 80 bytes. */
 void lea_128_ctr(const lea_128_key *k, uint8_t *out, const uint8_t *in, size_t length, uint8_t *counter)
     LEA_128_SYMBOL(lea_128_ctr);
 
-/* Fills *k from the 16 bytes at key. Stack: 0 bytes. */
+/* Fills *k from the 16 bytes at key. Stack: 48 bytes. */
 void lea_128_set_decrypt_key(lea_128_decrypt_key *k, const uint8_t *key)
     LEA_128_SYMBOL(lea_128_set_decrypt_key);
 
-/* Decrypts one block of 16 bytes. Stack: 0 bytes. */
+/* Decrypts one block of 16 bytes. Stack: 32 bytes. */
 void lea_128_decrypt(const lea_128_decrypt_key *k, uint8_t *out, const uint8_t *in)
     LEA_128_SYMBOL(lea_128_decrypt);
 
-/* Decrypts blocks of 16 bytes, each on its own (ECB). Stack: 32 bytes. */
+/* Decrypts blocks of 16 bytes, each on its own (ECB). Stack: 64 bytes. */
 void lea_128_decrypt_blocks(const lea_128_decrypt_key *k, uint8_t *out, const uint8_t *in, size_t blocks)
     LEA_128_SYMBOL(lea_128_decrypt_blocks);
 
@@ -103,7 +103,7 @@ void lea_128_decrypt_blocks(const lea_128_decrypt_key *k, uint8_t *out, const ui
 void lea_128_ctr_init(lea_128_state *s, const uint8_t *counter)
     LEA_128_SYMBOL(lea_128_ctr_init);
 
-/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 80
+/* Encrypts or decrypts the next length bytes. Any split gives the one-shot result. Stack: 112
  * bytes. */
 void lea_128_ctr_update(const lea_128_key *k, lea_128_state *s, uint8_t *out, const uint8_t *in, size_t length)
     LEA_128_SYMBOL(lea_128_ctr_update);
@@ -120,7 +120,7 @@ void lea_128_wipe_decrypt_key(lea_128_decrypt_key *k)
 void lea_128_wipe_state(lea_128_state *s)
     LEA_128_SYMBOL(lea_128_wipe_state);
 
-/* Runs known answers. Returns OK if all are right. Stack: 496 bytes. */
+/* Runs known answers. Returns OK if all are right. Stack: 528 bytes. */
 LEA_128_MUST_CHECK
 uint32_t lea_128_selftest(void)
     LEA_128_SYMBOL(lea_128_selftest);

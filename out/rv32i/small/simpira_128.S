@@ -4,16 +4,20 @@
  * roundsmith emit simpira-128 --target rv32i --variant small
  */
 
-#if defined(__riscv) && __riscv_xlen == 32 && !defined(__riscv_32e) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#if defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !(defined(__riscv_32e) || defined(__riscv_abi_rve))
 /* This core can run the file. */
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2 && defined(__ARM_FEATURE_DSP)
 #error "This file is for rv32i; emit it again with --target cortex-m4"
 #elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && __ARM_ARCH_ISA_THUMB == 2
 #error "This file is for rv32i; emit it again with --target cortex-m3"
+#elif defined(__ARMEL__) && defined(__ELF__) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_BTI_DEFAULT)
+#error "This file is for rv32i; emit it again with --target cortex-m0plus"
 #elif defined(__ARMEL__) && defined(__ELF__) && defined(__ARM_NEON) && __ARM_ARCH >= 7
 #error "This file is for rv32i; emit it again with --target armv7-neon"
 #elif defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__)) && defined(__ARM_NEON)
 #error "This file is for rv32i; emit it again with --target aarch64"
+#elif defined(__riscv) && __riscv_xlen == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && (defined(__riscv_32e) || defined(__riscv_abi_rve))
+#error "This file is for rv32i; emit it again with --target rv32e"
 #elif defined(__AVR_ATmega128__)
 #error "This file is for rv32i; emit it again with --target avr"
 #elif defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && __AVR_ARCH__ < 100
@@ -28,436 +32,401 @@
 #error "This file is for rv32i; emit it again with --target c"
 #endif
 
+#ifdef __riscv_compressed
+#define CODE_ALIGNMENT 1
+#else
+#define CODE_ALIGNMENT 2
+#endif
     .cfi_sections .debug_frame
 
 /* void simpira_128_permute(uint8_t *state)
  *
  * Permutes 16 bytes in place.
  * Arguments: state in a0.
- * Stack: 0 bytes.
+ * Stack: 32 bytes.
  */
     .section .text.simpira_128_permute, "ax", %progbits
     .global simpira_128_permute
     .type simpira_128_permute, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 simpira_128_permute:
     .cfi_startproc
-    andi a5, a0, 3
-    beqz a5, .Lsimpira_128_permute_aligned1
-    lbu a1, 0(a0)
-    lbu a5, 1(a0)
-    slli a5, a5, 8
-    or a1, a1, a5
-    lbu a5, 2(a0)
-    slli a5, a5, 16
-    or a1, a1, a5
-    lbu a5, 3(a0)
-    slli a5, a5, 24
-    or a1, a1, a5
-    lbu a2, 4(a0)
-    lbu a5, 5(a0)
-    slli a5, a5, 8
-    or a2, a2, a5
-    lbu a5, 6(a0)
-    slli a5, a5, 16
-    or a2, a2, a5
-    lbu a5, 7(a0)
-    slli a5, a5, 24
-    or a2, a2, a5
-    lbu a3, 8(a0)
-    lbu a5, 9(a0)
-    slli a5, a5, 8
-    or a3, a3, a5
-    lbu a5, 10(a0)
-    slli a5, a5, 16
-    or a3, a3, a5
-    lbu a5, 11(a0)
-    slli a5, a5, 24
-    or a3, a3, a5
-    lbu a4, 12(a0)
-    lbu a5, 13(a0)
-    slli a5, a5, 8
-    or a4, a4, a5
-    lbu a5, 14(a0)
-    slli a5, a5, 16
-    or a4, a4, a5
-    lbu a5, 15(a0)
-    slli a5, a5, 24
-    or a4, a4, a5
-    j .Lsimpira_128_permute_accessed1
-.Lsimpira_128_permute_aligned1:
-    lw a1, 0(a0)
-    lw a2, 4(a0)
-    lw a3, 8(a0)
-    lw a4, 12(a0)
-.Lsimpira_128_permute_accessed1:
-    lla a5, simpira_128_table0 + 2048
-    lla a6, simpira_128_table1
-    li a7, 5
+    addi sp, sp, -32
+    .cfi_def_cfa_offset 32
+    sw s0, 28(sp)
+    .cfi_offset 8, -4
+    sw s1, 24(sp)
+    .cfi_offset 9, -8
+    andi t1, a0, 3
+    mv a2, a0
+    beq t1, zero, .Lsimpira_128_permute_done1
+    addi a3, a2, 16
+    addi a4, sp, 0
 .Lsimpira_128_permute_loop2:
-    /* round 1, ..., round 5: state a2 a3 a4 a1 a5; precomputed t4 t5 t6 t3 */
-    srli t0, a2, 6
-    srli t1, a3, 14
-    srli t2, a4, 22
-    slli t3, a1, 2
-    andi t0, t0, 1020
-    add t0, a5, t0
-    lw t0, 1280(t0)
-    lbu t4, 0(a6)
-    xor t0, t0, t4
-    andi t1, t1, 1020
-    add t1, a5, t1
-    lw t1, 256(t1)
-    xor t0, t0, t1
-    andi t2, t2, 1020
-    add t2, a5, t2
-    lw t2, -1792(t2)
-    xor t0, t0, t2
-    andi t3, t3, 1020
-    add t3, a5, t3
-    lw t3, -768(t3)
-    xor t0, t0, t3
-    srli t1, a3, 6
-    srli t2, a4, 14
-    srli t3, a1, 22
-    slli t4, a2, 2
-    andi t1, t1, 1020
-    add t1, a5, t1
-    lw t1, 1280(t1)
-    lbu t5, 1(a6)
-    xor t1, t1, t5
-    andi t2, t2, 1020
-    add t2, a5, t2
-    lw t2, 256(t2)
-    xor t1, t1, t2
-    andi t3, t3, 1020
-    add t3, a5, t3
-    lw t3, -1792(t3)
-    xor t1, t1, t3
-    andi t4, t4, 1020
-    add t4, a5, t4
-    lw t4, -768(t4)
-    xor t1, t1, t4
-    srli t2, a4, 6
-    srli t3, a1, 14
-    srli t4, a2, 22
-    slli t5, a3, 2
-    andi t2, t2, 1020
-    add t2, a5, t2
-    lw t2, 1280(t2)
-    lbu t6, 2(a6)
-    xor t2, t2, t6
-    andi t3, t3, 1020
-    add t3, a5, t3
-    lw t3, 256(t3)
-    xor t2, t2, t3
-    andi t4, t4, 1020
-    add t4, a5, t4
-    lw t4, -1792(t4)
-    xor t2, t2, t4
-    andi t5, t5, 1020
-    add t5, a5, t5
-    lw t5, -768(t5)
-    xor t2, t2, t5
-    srli a1, a1, 6
+    lbu a5, 0(a2)
+    sb a5, 0(a4)
+    addi a4, a4, 1
+    addi a2, a2, 1
+    bne a2, a3, .Lsimpira_128_permute_loop2
+    addi a2, sp, 0
+.Lsimpira_128_permute_done1:
+    lw a3, 0(a2)
+    lw a4, 4(a2)
+    lw a5, 8(a2)
+    lw a2, 12(a2)
+    lla a6, simpira_128_table0 + 2048
+    lla t0, simpira_128_table1
+    li a7, 5
+.Lsimpira_128_permute_loop3:
+    /* round 1, ..., round 5: state a4 a5 a2 a3 a6; precomputed s1 s0 */
+    srli s0, a4, 6
+    srli t3, a5, 14
+    srli a1, a2, 22
+    slli t2, a3, 2
+    andi s0, s0, 1020
+    add s0, a6, s0
+    lw s0, 1280(s0)
+    lbu s1, 0(t0)
+    xor s0, s0, s1
+    andi s1, t3, 1020
+    add s1, a6, s1
+    lw s1, 256(s1)
+    xor s0, s0, s1
     andi a1, a1, 1020
-    add a1, a5, a1
-    lw a1, 1280(a1)
-    lbu t3, 3(a6)
-    xor a1, a1, t3
-    srli a2, a2, 14
-    andi a2, a2, 1020
-    add a2, a5, a2
-    lw a2, 256(a2)
-    xor a1, a1, a2
-    srli a3, a3, 22
-    andi a3, a3, 1020
-    add a3, a5, a3
-    lw a3, -1792(a3)
-    xor a1, a1, a3
-    slli a4, a4, 2
-    andi a4, a4, 1020
-    add a4, a5, a4
-    lw a4, -768(a4)
-    xor a4, a1, a4
-    srli a1, t1, 6
-    srli a2, t2, 14
-    srli a3, a4, 22
-    slli t3, t0, 2
-    andi a1, a1, 1020
-    add a1, a5, a1
-    lw a1, 1280(a1)
-    andi a2, a2, 1020
-    add a2, a5, a2
-    lw a2, 256(a2)
-    xor a1, a1, a2
-    andi a3, a3, 1020
-    add a3, a5, a3
-    lw a3, -1792(a3)
-    xor a1, a1, a3
-    andi t3, t3, 1020
-    add t3, a5, t3
-    lw t3, -768(t3)
-    xor a1, a1, t3
-    srli a2, t2, 6
-    srli a3, a4, 14
-    srli t3, t0, 22
-    slli t4, t1, 2
-    andi a2, a2, 1020
-    add a2, a5, a2
-    lw a2, 1280(a2)
-    andi a3, a3, 1020
-    add a3, a5, a3
-    lw a3, 256(a3)
-    xor a2, a2, a3
-    andi t3, t3, 1020
-    add t3, a5, t3
-    lw t3, -1792(t3)
-    xor a2, a2, t3
-    andi t4, t4, 1020
-    add t4, a5, t4
-    lw t4, -768(t4)
-    xor a2, a2, t4
-    srli a3, a4, 6
-    srli t3, t0, 14
-    srli t4, t1, 22
-    slli t5, t2, 2
-    andi a3, a3, 1020
-    add a3, a5, a3
-    lw a3, 1280(a3)
-    andi t3, t3, 1020
-    add t3, a5, t3
-    lw t3, 256(t3)
-    xor a3, a3, t3
-    andi t4, t4, 1020
-    add t4, a5, t4
-    lw t4, -1792(t4)
-    xor a3, a3, t4
-    andi t5, t5, 1020
-    add t5, a5, t5
-    lw t5, -768(t5)
-    xor a3, a3, t5
-    srli t0, t0, 6
-    andi t0, t0, 1020
-    add t0, a5, t0
-    lw t0, 1280(t0)
-    srli t1, t1, 14
-    andi t1, t1, 1020
-    add t1, a5, t1
-    lw t1, 256(t1)
-    xor t0, t0, t1
-    srli t2, t2, 22
+    add a1, a6, a1
+    lw a1, -1792(a1)
+    xor s0, s0, a1
     andi t2, t2, 1020
-    add t2, a5, t2
-    lw t2, -1792(t2)
-    xor t0, t0, t2
-    slli a4, a4, 2
-    andi a4, a4, 1020
-    add a4, a5, a4
-    lw a4, -768(a4)
-    xor a4, t0, a4
-    addi a6, a6, 4
-    addi a7, a7, -1
-    bne a7, zero, .Lsimpira_128_permute_loop2
-    /* round 6: state a2 a3 a4 a1 t1 */
-    srli a5, a2, 6
-    srli a6, a3, 14
-    srli a7, a4, 22
-    slli t0, a1, 2
-    andi a5, a5, 1020
-    lla t1, simpira_128_table0 + 2048
-    add a5, t1, a5
-    lw a5, 1280(a5)
-    xori a5, a5, 7
-    andi a6, a6, 1020
-    add a6, t1, a6
-    lw a6, 256(a6)
-    xor a5, a5, a6
-    andi a7, a7, 1020
-    add a7, t1, a7
-    lw a7, -1792(a7)
-    xor a5, a5, a7
-    andi t0, t0, 1020
-    add t0, t1, t0
-    lw t0, -768(t0)
-    xor a5, a5, t0
-    srli a6, a3, 6
-    srli a7, a4, 14
-    srli t0, a1, 22
-    slli t2, a2, 2
-    andi a6, a6, 1020
-    add a6, t1, a6
-    lw a6, 1280(a6)
-    xori a6, a6, 23
-    andi a7, a7, 1020
-    add a7, t1, a7
-    lw a7, 256(a7)
-    xor a6, a6, a7
-    andi t0, t0, 1020
-    add t0, t1, t0
-    lw t0, -1792(t0)
-    xor a6, a6, t0
-    andi t2, t2, 1020
-    add t2, t1, t2
+    add t2, a6, t2
     lw t2, -768(t2)
-    xor a6, a6, t2
-    srli a7, a4, 6
-    srli t0, a1, 14
-    srli t2, a2, 22
-    slli t3, a3, 2
-    andi a7, a7, 1020
-    add a7, t1, a7
-    lw a7, 1280(a7)
-    xori a7, a7, 39
-    andi t0, t0, 1020
-    add t0, t1, t0
-    lw t0, 256(t0)
-    xor a7, a7, t0
-    andi t2, t2, 1020
-    add t2, t1, t2
-    lw t2, -1792(t2)
-    xor a7, a7, t2
-    andi t3, t3, 1020
-    add t3, t1, t3
-    lw t3, -768(t3)
-    xor a7, a7, t3
-    srli a1, a1, 6
+    xor t2, s0, t2
+    srli s1, a5, 6
+    srli a1, a2, 14
+    srli t4, a3, 22
+    slli t3, a4, 2
+    andi s1, s1, 1020
+    add s1, a6, s1
+    lw s1, 1280(s1)
+    lbu s0, 1(t0)
+    xor s1, s1, s0
     andi a1, a1, 1020
-    add a1, t1, a1
+    add a1, a6, a1
+    lw a1, 256(a1)
+    xor s1, s1, a1
+    andi s0, t4, 1020
+    add s0, a6, s0
+    lw s0, -1792(s0)
+    xor s1, s1, s0
+    andi t3, t3, 1020
+    add t3, a6, t3
+    lw t3, -768(t3)
+    xor t3, s1, t3
+    srli a1, a2, 6
+    srli t5, a3, 14
+    srli s1, a4, 22
+    slli t4, a5, 2
+    andi a1, a1, 1020
+    add a1, a6, a1
     lw a1, 1280(a1)
-    xori a1, a1, 55
-    srli a2, a2, 14
-    andi a2, a2, 1020
-    add a2, t1, a2
-    lw a2, 256(a2)
-    xor a1, a1, a2
-    srli a3, a3, 22
+    lbu s0, 2(t0)
+    xor a1, a1, s0
+    andi s0, t5, 1020
+    add s0, a6, s0
+    lw s0, 256(s0)
+    xor a1, a1, s0
+    andi s1, s1, 1020
+    add s1, a6, s1
+    lw s1, -1792(s1)
+    xor a1, a1, s1
+    andi t4, t4, 1020
+    add t4, a6, t4
+    lw s0, -768(t4)
+    xor a1, a1, s0
+    srli a3, a3, 6
     andi a3, a3, 1020
-    add a3, t1, a3
-    lw a3, -1792(a3)
-    xor a1, a1, a3
-    slli a4, a4, 2
+    add a3, a6, a3
+    lw a3, 1280(a3)
+    lbu s0, 3(t0)
+    xor a3, a3, s0
+    srli a4, a4, 14
     andi a4, a4, 1020
-    add a4, t1, a4
-    lw a4, -768(a4)
-    xor a1, a1, a4
-    andi a2, a5, 255
-    srli a3, a6, 8
-    srli a4, a7, 16
-    srli t0, a1, 24
-    add a2, t1, a2
-    lbu a2, -2048(a2)
-    andi a3, a3, 255
-    add a3, t1, a3
+    add a4, a6, a4
+    lw a4, 256(a4)
+    xor a3, a3, a4
+    srli a5, a5, 22
+    andi a5, a5, 1020
+    add a5, a6, a5
+    lw a5, -1792(a5)
+    xor a3, a3, a5
+    slli a2, a2, 2
+    andi a2, a2, 1020
+    add a2, a6, a2
+    lw a2, -768(a2)
+    xor a2, a3, a2
+    srli a3, t3, 6
+    srli a4, a1, 14
+    srli a5, a2, 22
+    slli s0, t2, 2
+    andi a3, a3, 1020
+    add a3, a6, a3
+    lw a3, 1280(a3)
+    andi a4, a4, 1020
+    add a4, a6, a4
+    lw a4, 256(a4)
+    xor a3, a3, a4
+    andi a5, a5, 1020
+    add a5, a6, a5
+    lw a5, -1792(a5)
+    xor a3, a3, a5
+    andi s0, s0, 1020
+    add s0, a6, s0
+    lw s0, -768(s0)
+    xor a3, a3, s0
+    srli a4, a1, 6
+    srli a5, a2, 14
+    srli s0, t2, 22
+    slli s1, t3, 2
+    andi a4, a4, 1020
+    add a4, a6, a4
+    lw a4, 1280(a4)
+    andi a5, a5, 1020
+    add a5, a6, a5
+    lw a5, 256(a5)
+    xor a4, a4, a5
+    andi s0, s0, 1020
+    add s0, a6, s0
+    lw s0, -1792(s0)
+    xor a4, a4, s0
+    andi s1, s1, 1020
+    add s1, a6, s1
+    lw s1, -768(s1)
+    xor a4, a4, s1
+    srli a5, a2, 6
+    srli s0, t2, 14
+    srli s1, t3, 22
+    slli t4, a1, 2
+    andi a5, a5, 1020
+    add a5, a6, a5
+    lw a5, 1280(a5)
+    andi s0, s0, 1020
+    add s0, a6, s0
+    lw s0, 256(s0)
+    xor a5, a5, s0
+    andi s1, s1, 1020
+    add s1, a6, s1
+    lw s1, -1792(s1)
+    xor a5, a5, s1
+    andi t4, t4, 1020
+    add t4, a6, t4
+    lw s0, -768(t4)
+    xor a5, a5, s0
+    srli s0, t2, 6
+    andi s0, s0, 1020
+    add s0, a6, s0
+    lw s0, 1280(s0)
+    srli s1, t3, 14
+    andi s1, s1, 1020
+    add s1, a6, s1
+    lw s1, 256(s1)
+    xor s0, s0, s1
+    srli a1, a1, 22
+    andi a1, a1, 1020
+    add a1, a6, a1
+    lw a1, -1792(a1)
+    xor s0, s0, a1
+    slli a2, a2, 2
+    andi a2, a2, 1020
+    add a2, a6, a2
+    lw a2, -768(a2)
+    xor a2, s0, a2
+    addi t0, t0, 4
+    addi a7, a7, -1
+    bne a7, zero, .Lsimpira_128_permute_loop3
+    /* round 6: state a4 a5 a2 a3 t0 */
+    srli s0, a4, 6
+    srli s1, a5, 14
+    srli a1, a2, 22
+    slli a7, a3, 2
+    andi s0, s0, 1020
+    lla t0, simpira_128_table0 + 2048
+    add s0, t0, s0
+    lw s0, 1280(s0)
+    xori s0, s0, 7
+    andi s1, s1, 1020
+    add s1, t0, s1
+    lw s1, 256(s1)
+    xor s0, s0, s1
+    andi a6, a1, 1020
+    add a6, t0, a6
+    lw s1, -1792(a6)
+    xor s0, s0, s1
+    andi a7, a7, 1020
+    add a7, t0, a7
+    lw a7, -768(a7)
+    xor a7, s0, a7
+    srli s1, a5, 6
+    srli s0, a2, 14
+    srli a1, a3, 22
+    slli a6, a4, 2
+    andi s1, s1, 1020
+    add s1, t0, s1
+    lw s1, 1280(s1)
+    xori s1, s1, 23
+    andi s0, s0, 1020
+    add s0, t0, s0
+    lw s0, 256(s0)
+    xor s1, s1, s0
+    andi s0, a1, 1020
+    add s0, t0, s0
+    lw s0, -1792(s0)
+    xor s1, s1, s0
+    andi a1, a6, 1020
+    add a1, t0, a1
+    lw a1, -768(a1)
+    xor s1, s1, a1
+    srli a1, a2, 6
+    srli s0, a3, 14
+    srli a6, a4, 22
+    slli t2, a5, 2
+    andi a1, a1, 1020
+    add a1, t0, a1
+    lw a1, 1280(a1)
+    xori a1, a1, 39
+    andi s0, s0, 1020
+    add s0, t0, s0
+    lw s0, 256(s0)
+    xor a1, a1, s0
+    andi a6, a6, 1020
+    add a6, t0, a6
+    lw s0, -1792(a6)
+    xor a1, a1, s0
+    andi t2, t2, 1020
+    add t2, t0, t2
+    lw a6, -768(t2)
+    xor a6, a1, a6
+    srli a3, a3, 6
+    andi a3, a3, 1020
+    add a3, t0, a3
+    lw a3, 1280(a3)
+    xori a3, a3, 55
+    srli a4, a4, 14
+    andi a4, a4, 1020
+    add a4, t0, a4
+    lw a4, 256(a4)
+    xor a3, a3, a4
+    srli a5, a5, 22
+    andi a5, a5, 1020
+    add a5, t0, a5
+    lw a5, -1792(a5)
+    xor a3, a3, a5
+    slli a2, a2, 2
+    andi a2, a2, 1020
+    add a2, t0, a2
+    lw a2, -768(a2)
+    xor a2, a3, a2
+    andi a3, a7, 255
+    srli a4, s1, 8
+    srli a5, a6, 16
+    srli s0, a2, 24
+    add a3, t0, a3
     lbu a3, -2048(a3)
-    slli a3, a3, 8
-    or a2, a2, a3
     andi a4, a4, 255
-    add a4, t1, a4
-    lbu a4, -2048(a4)
-    slli a4, a4, 16
-    or a2, a2, a4
-    add t0, t1, t0
-    lbu t0, -2048(t0)
-    slli t0, t0, 24
-    or a2, a2, t0
-    andi a3, a6, 255
-    srli a4, a7, 8
-    srli t0, a1, 16
-    srli t2, a5, 24
-    add a3, t1, a3
-    lbu a3, -2048(a3)
-    andi a4, a4, 255
-    add a4, t1, a4
+    add a4, t0, a4
     lbu a4, -2048(a4)
     slli a4, a4, 8
     or a3, a3, a4
-    andi t0, t0, 255
-    add t0, t1, t0
-    lbu t0, -2048(t0)
-    slli t0, t0, 16
-    or a3, a3, t0
-    add t2, t1, t2
-    lbu t2, -2048(t2)
-    slli t2, t2, 24
-    or a3, a3, t2
-    andi a4, a7, 255
-    srli t0, a1, 8
-    srli t2, a5, 16
-    srli t3, a6, 24
-    add a4, t1, a4
-    lbu a4, -2048(a4)
-    andi t0, t0, 255
-    add t0, t1, t0
-    lbu t0, -2048(t0)
-    slli t0, t0, 8
-    or a4, a4, t0
-    andi t2, t2, 255
-    add t2, t1, t2
-    lbu t2, -2048(t2)
-    slli t2, t2, 16
-    or a4, a4, t2
-    add t3, t1, t3
-    lbu t3, -2048(t3)
-    slli t3, t3, 24
-    or a4, a4, t3
-    andi a1, a1, 255
-    add a1, t1, a1
-    lbu a1, -2048(a1)
-    srli a5, a5, 8
     andi a5, a5, 255
-    add a5, t1, a5
+    add a5, t0, a5
+    lbu a5, -2048(a5)
+    slli a5, a5, 16
+    or a3, a3, a5
+    add s0, t0, s0
+    lbu s0, -2048(s0)
+    slli s0, s0, 24
+    or a3, a3, s0
+    andi a4, s1, 255
+    srli a5, a6, 8
+    srli s0, a2, 16
+    srli a1, a7, 24
+    add a4, t0, a4
+    lbu a4, -2048(a4)
+    andi a5, a5, 255
+    add a5, t0, a5
     lbu a5, -2048(a5)
     slli a5, a5, 8
-    or a1, a1, a5
-    srli a6, a6, 16
-    andi a6, a6, 255
-    add a6, t1, a6
+    or a4, a4, a5
+    andi s0, s0, 255
+    add s0, t0, s0
+    lbu s0, -2048(s0)
+    slli s0, s0, 16
+    or a4, a4, s0
+    add a1, t0, a1
+    lbu a1, -2048(a1)
+    slli a1, a1, 24
+    or a4, a4, a1
+    andi a5, a6, 255
+    srli s0, a2, 8
+    srli a1, a7, 16
+    srli t2, s1, 24
+    add a5, t0, a5
+    lbu a5, -2048(a5)
+    andi s0, s0, 255
+    add s0, t0, s0
+    lbu s0, -2048(s0)
+    slli s0, s0, 8
+    or a5, a5, s0
+    andi a1, a1, 255
+    add a1, t0, a1
+    lbu a1, -2048(a1)
+    slli a1, a1, 16
+    or a5, a5, a1
+    add t2, t0, t2
+    lbu t2, -2048(t2)
+    slli t2, t2, 24
+    or a5, a5, t2
+    andi a2, a2, 255
+    add a2, t0, a2
+    lbu a2, -2048(a2)
+    srli s0, a7, 8
+    andi s0, s0, 255
+    add s0, t0, s0
+    lbu s0, -2048(s0)
+    slli s0, s0, 8
+    or a2, a2, s0
+    srli s1, s1, 16
+    andi s1, s1, 255
+    add s1, t0, s1
+    lbu s1, -2048(s1)
+    slli s1, s1, 16
+    or a2, a2, s1
+    srli a6, a6, 24
+    add a6, t0, a6
     lbu a6, -2048(a6)
-    slli a6, a6, 16
-    or a1, a1, a6
-    srli a7, a7, 24
-    add a7, t1, a7
-    lbu a7, -2048(a7)
-    slli a7, a7, 24
-    or a1, a1, a7
-    andi a5, a0, 3
-    beqz a5, .Lsimpira_128_permute_aligned3
+    slli a6, a6, 24
+    or a2, a2, a6
+    mv s0, a0
+    beq t1, zero, .Lsimpira_128_permute_done4
+    addi s0, sp, 0
+.Lsimpira_128_permute_done4:
+    sw a3, 0(s0)
+    sw a4, 4(s0)
+    sw a5, 8(s0)
+    sw a2, 12(s0)
+    beq t1, zero, .Lsimpira_128_permute_done5
+    addi a1, s0, 16
+.Lsimpira_128_permute_loop6:
+    lbu a2, 0(s0)
     sb a2, 0(a0)
-    srli a5, a2, 8
-    sb a5, 1(a0)
-    srli a5, a2, 16
-    sb a5, 2(a0)
-    srli a5, a2, 24
-    sb a5, 3(a0)
-    sb a3, 4(a0)
-    srli a5, a3, 8
-    sb a5, 5(a0)
-    srli a5, a3, 16
-    sb a5, 6(a0)
-    srli a5, a3, 24
-    sb a5, 7(a0)
-    sb a4, 8(a0)
-    srli a5, a4, 8
-    sb a5, 9(a0)
-    srli a5, a4, 16
-    sb a5, 10(a0)
-    srli a5, a4, 24
-    sb a5, 11(a0)
-    sb a1, 12(a0)
-    srli a5, a1, 8
-    sb a5, 13(a0)
-    srli a5, a1, 16
-    sb a5, 14(a0)
-    srli a5, a1, 24
-    sb a5, 15(a0)
-    j .Lsimpira_128_permute_accessed3
-.Lsimpira_128_permute_aligned3:
-    sw a2, 0(a0)
-    sw a3, 4(a0)
-    sw a4, 8(a0)
-    sw a1, 12(a0)
-.Lsimpira_128_permute_accessed3:
+    addi a0, a0, 1
+    addi s0, s0, 1
+    bne s0, a1, .Lsimpira_128_permute_loop6
+.Lsimpira_128_permute_done5:
+    lw s0, 28(sp)
+    .cfi_restore 8
+    lw s1, 24(sp)
+    .cfi_restore 9
+    addi sp, sp, 32
+    .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
     .size simpira_128_permute, . - simpira_128_permute
@@ -466,450 +435,402 @@ simpira_128_permute:
  *
  * Undoes the permutation of 16 bytes, in place.
  * Arguments: state in a0.
- * Stack: 16 bytes.
+ * Stack: 32 bytes.
  */
     .section .text.simpira_128_inverse, "ax", %progbits
     .global simpira_128_inverse
     .type simpira_128_inverse, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 simpira_128_inverse:
     .cfi_startproc
-    addi sp, sp, -16
-    .cfi_def_cfa_offset 16
-    sw s0, 12(sp)
+    addi sp, sp, -32
+    .cfi_def_cfa_offset 32
+    sw s0, 28(sp)
     .cfi_offset 8, -4
-    sw s1, 8(sp)
+    sw s1, 24(sp)
     .cfi_offset 9, -8
-    sw s2, 4(sp)
+    sw s2, 20(sp)
     .cfi_offset 18, -12
-    andi a5, a0, 3
-    beqz a5, .Lsimpira_128_inverse_aligned1
-    lbu a1, 0(a0)
-    lbu a5, 1(a0)
-    slli a5, a5, 8
-    or a1, a1, a5
-    lbu a5, 2(a0)
-    slli a5, a5, 16
-    or a1, a1, a5
-    lbu a5, 3(a0)
-    slli a5, a5, 24
-    or a1, a1, a5
-    lbu a2, 4(a0)
-    lbu a5, 5(a0)
-    slli a5, a5, 8
-    or a2, a2, a5
-    lbu a5, 6(a0)
-    slli a5, a5, 16
-    or a2, a2, a5
-    lbu a5, 7(a0)
-    slli a5, a5, 24
-    or a2, a2, a5
-    lbu a3, 8(a0)
-    lbu a5, 9(a0)
-    slli a5, a5, 8
-    or a3, a3, a5
-    lbu a5, 10(a0)
-    slli a5, a5, 16
-    or a3, a3, a5
-    lbu a5, 11(a0)
-    slli a5, a5, 24
-    or a3, a3, a5
-    lbu a4, 12(a0)
-    lbu a5, 13(a0)
-    slli a5, a5, 8
-    or a4, a4, a5
-    lbu a5, 14(a0)
-    slli a5, a5, 16
-    or a4, a4, a5
-    lbu a5, 15(a0)
-    slli a5, a5, 24
-    or a4, a4, a5
-    j .Lsimpira_128_inverse_accessed1
-.Lsimpira_128_inverse_aligned1:
-    lw a1, 0(a0)
-    lw a2, 4(a0)
-    lw a3, 8(a0)
-    lw a4, 12(a0)
-.Lsimpira_128_inverse_accessed1:
-    lla a5, simpira_128_table2 + 2048
-    lla a6, simpira_128_table3
-    li a7, 5
+    sw s3, 16(sp)
+    .cfi_offset 19, -16
+    andi t1, a0, 3
+    mv a2, a0
+    beq t1, zero, .Lsimpira_128_inverse_done1
+    addi a3, a2, 16
+    addi a4, sp, 0
 .Lsimpira_128_inverse_loop2:
-    /* round 6, ..., round 2: state a4 a2 a3 a1 a5; precomputed t4 t5 t6 t3 */
-    srli t0, a4, 6
-    srli t1, a2, 22
-    srli t2, a3, 14
-    slli t3, a1, 2
-    andi t0, t0, 1020
-    add t0, a5, t0
-    lw t0, -768(t0)
-    lw t4, 0(a6)
-    xor t0, t0, t4
-    andi t1, t1, 1020
-    add t1, a5, t1
-    lw t1, 256(t1)
-    xor t0, t0, t1
-    andi t2, t2, 1020
-    add t2, a5, t2
-    lw t2, -1792(t2)
-    xor t0, t0, t2
-    andi t3, t3, 1020
-    add t3, a5, t3
-    lw t3, 1280(t3)
-    xor t0, t0, t3
-    srli t1, a1, 6
-    srli t2, a3, 22
-    srli t3, a4, 14
-    slli t4, a2, 2
-    andi t1, t1, 1020
-    add t1, a5, t1
-    lw t1, -768(t1)
-    lw t5, 4(a6)
-    xor t1, t1, t5
-    andi t2, t2, 1020
-    add t2, a5, t2
-    lw t2, 256(t2)
-    xor t1, t1, t2
-    andi t3, t3, 1020
-    add t3, a5, t3
-    lw t3, -1792(t3)
-    xor t1, t1, t3
-    andi t4, t4, 1020
-    add t4, a5, t4
-    lw t4, 1280(t4)
-    xor t1, t1, t4
-    srli t2, a2, 6
+    lbu a5, 0(a2)
+    sb a5, 0(a4)
+    addi a4, a4, 1
+    addi a2, a2, 1
+    bne a2, a3, .Lsimpira_128_inverse_loop2
+    addi a2, sp, 0
+.Lsimpira_128_inverse_done1:
+    lw a3, 0(a2)
+    lw a4, 4(a2)
+    lw a5, 8(a2)
+    lw a2, 12(a2)
+    lla a6, simpira_128_table2 + 2048
+    lla t0, simpira_128_table3
+    li a7, 5
+.Lsimpira_128_inverse_loop3:
+    /* round 6, ..., round 2: state a2 a4 a5 a3 a6; precomputed s0 */
+    srli s0, a2, 6
     srli t3, a4, 22
-    srli t4, a1, 14
-    slli t5, a3, 2
-    andi t2, t2, 1020
-    add t2, a5, t2
-    lw t2, -768(t2)
-    lw t6, 8(a6)
-    xor t2, t2, t6
-    andi t3, t3, 1020
-    add t3, a5, t3
-    lw t3, 256(t3)
-    xor t2, t2, t3
-    andi t4, t4, 1020
-    add t4, a5, t4
-    lw t4, -1792(t4)
-    xor t2, t2, t4
-    andi t5, t5, 1020
-    add t5, a5, t5
-    lw t5, 1280(t5)
-    xor t2, t2, t5
-    srli a3, a3, 6
-    andi a3, a3, 1020
-    add a3, a5, a3
-    lw a3, -768(a3)
-    lw t3, 12(a6)
-    xor a3, a3, t3
-    srli a1, a1, 22
+    srli a1, a5, 14
+    slli t2, a3, 2
+    andi s0, s0, 1020
+    add s0, a6, s0
+    lw s1, -768(s0)
+    lw s0, 0(t0)
+    xor s0, s1, s0
+    andi s1, t3, 1020
+    add s1, a6, s1
+    lw s1, 256(s1)
+    xor s0, s0, s1
     andi a1, a1, 1020
-    add a1, a5, a1
-    lw a1, 256(a1)
-    xor a1, a3, a1
-    srli a2, a2, 14
-    andi a2, a2, 1020
-    add a2, a5, a2
-    lw a2, -1792(a2)
-    xor a1, a1, a2
-    slli a4, a4, 2
-    andi a4, a4, 1020
-    add a4, a5, a4
-    lw a4, 1280(a4)
-    xor a4, a1, a4
-    srli a1, a4, 6
-    srli a2, t1, 22
-    srli a3, t2, 14
-    slli t3, t0, 2
-    andi a1, a1, 1020
-    add a1, a5, a1
-    lw a1, -768(a1)
-    andi a2, a2, 1020
-    add a2, a5, a2
-    lw a2, 256(a2)
-    xor a1, a1, a2
-    andi a3, a3, 1020
-    add a3, a5, a3
-    lw a3, -1792(a3)
-    xor a1, a1, a3
-    andi t3, t3, 1020
-    add t3, a5, t3
-    lw t3, 1280(t3)
-    xor a1, a1, t3
-    srli a2, t0, 6
-    srli a3, t2, 22
-    srli t3, a4, 14
-    slli t4, t1, 2
-    andi a2, a2, 1020
-    add a2, a5, a2
-    lw a2, -768(a2)
-    andi a3, a3, 1020
-    add a3, a5, a3
-    lw a3, 256(a3)
-    xor a2, a2, a3
-    andi t3, t3, 1020
-    add t3, a5, t3
-    lw t3, -1792(t3)
-    xor a2, a2, t3
-    andi t4, t4, 1020
-    add t4, a5, t4
-    lw t4, 1280(t4)
-    xor a2, a2, t4
-    srli a3, t1, 6
-    srli t3, a4, 22
-    srli t4, t0, 14
-    slli t5, t2, 2
-    andi a3, a3, 1020
-    add a3, a5, a3
-    lw a3, -768(a3)
-    andi t3, t3, 1020
-    add t3, a5, t3
-    lw t3, 256(t3)
-    xor a3, a3, t3
-    andi t4, t4, 1020
-    add t4, a5, t4
-    lw t4, -1792(t4)
-    xor a3, a3, t4
-    andi t5, t5, 1020
-    add t5, a5, t5
-    lw t5, 1280(t5)
-    xor a3, a3, t5
-    srli t2, t2, 6
+    add a1, a6, a1
+    lw a1, -1792(a1)
+    xor s0, s0, a1
     andi t2, t2, 1020
-    add t2, a5, t2
-    lw t2, -768(t2)
-    srli t0, t0, 22
-    andi t0, t0, 1020
-    add t0, a5, t0
-    lw t0, 256(t0)
-    xor t0, t2, t0
-    srli t1, t1, 14
-    andi t1, t1, 1020
-    add t1, a5, t1
-    lw t1, -1792(t1)
-    xor t0, t0, t1
-    slli a4, a4, 2
-    andi a4, a4, 1020
-    add a4, a5, a4
-    lw a4, 1280(a4)
-    xor a4, t0, a4
-    addi a6, a6, 16
-    addi a7, a7, -1
-    bne a7, zero, .Lsimpira_128_inverse_loop2
-    /* round 1: state a4 a2 a3 a1 t1; constant t3 t4 t0 */
-    srli a5, a4, 6
-    srli a6, a2, 22
-    srli a7, a3, 14
-    slli t0, a1, 2
-    andi a5, a5, 1020
-    lla t1, simpira_128_table2 + 2048
-    add a5, t1, a5
-    lw a5, -768(a5)
-    andi a6, a6, 1020
-    add a6, t1, a6
-    lw a6, 256(a6)
-    xor a5, a5, a6
-    andi a7, a7, 1020
-    add a7, t1, a7
-    lw a7, -1792(a7)
-    xor a5, a5, a7
-    andi t0, t0, 1020
-    add t0, t1, t0
-    lw t0, 1280(t0)
-    xor a5, a5, t0
-    srli a6, a1, 6
-    srli a7, a3, 22
-    srli t0, a4, 14
-    slli t2, a2, 2
-    andi a6, a6, 1020
-    add a6, t1, a6
-    lw a6, -768(a6)
-    lui t3, 0xb0d09
-    addi t3, t3, 224
-    xor a6, a6, t3
-    andi a7, a7, 1020
-    add a7, t1, a7
-    lw a7, 256(a7)
-    xor a6, a6, a7
-    andi t0, t0, 1020
-    add t0, t1, t0
-    lw t0, -1792(t0)
-    xor a6, a6, t0
-    andi t2, t2, 1020
-    add t2, t1, t2
+    add t2, a6, t2
     lw t2, 1280(t2)
-    xor a6, a6, t2
-    srli a7, a2, 6
-    srli t0, a4, 22
-    srli t2, a1, 14
-    slli t3, a3, 2
-    andi a7, a7, 1020
-    add a7, t1, a7
-    lw a7, -768(a7)
-    lui t4, 0x7bbb4
-    addi t4, t4, -1061
-    xor a7, a7, t4
-    andi t0, t0, 1020
-    add t0, t1, t0
-    lw t0, 256(t0)
-    xor a7, a7, t0
-    andi t2, t2, 1020
-    add t2, t1, t2
-    lw t2, -1792(t2)
-    xor a7, a7, t2
-    andi t3, t3, 1020
-    add t3, t1, t3
-    lw t3, 1280(t3)
-    xor a7, a7, t3
-    srli a3, a3, 6
-    andi a3, a3, 1020
-    add a3, t1, a3
-    lw a3, -768(a3)
-    lui t0, 0xcb6bb
-    addi t0, t0, -1221
-    xor a3, a3, t0
-    srli a1, a1, 22
+    xor t2, s0, t2
+    srli s1, a3, 6
+    srli a1, a5, 22
+    srli t4, a2, 14
+    slli t3, a4, 2
+    andi s1, s1, 1020
+    add s1, a6, s1
+    lw s1, -768(s1)
+    lw s0, 4(t0)
+    xor s1, s1, s0
     andi a1, a1, 1020
-    add a1, t1, a1
+    add a1, a6, a1
     lw a1, 256(a1)
-    xor a1, a3, a1
-    srli a2, a2, 14
-    andi a2, a2, 1020
-    add a2, t1, a2
-    lw a2, -1792(a2)
-    xor a1, a1, a2
-    slli a4, a4, 2
+    xor s1, s1, a1
+    andi s0, t4, 1020
+    add s0, a6, s0
+    lw s0, -1792(s0)
+    xor s1, s1, s0
+    andi t3, t3, 1020
+    add t3, a6, t3
+    lw t3, 1280(t3)
+    xor t3, s1, t3
+    srli a1, a4, 6
+    srli t5, a2, 22
+    srli s1, a3, 14
+    slli t4, a5, 2
+    andi a1, a1, 1020
+    add a1, a6, a1
+    lw a1, -768(a1)
+    lw s0, 8(t0)
+    xor a1, a1, s0
+    andi s0, t5, 1020
+    add s0, a6, s0
+    lw s0, 256(s0)
+    xor a1, a1, s0
+    andi s1, s1, 1020
+    add s1, a6, s1
+    lw s1, -1792(s1)
+    xor a1, a1, s1
+    andi t4, t4, 1020
+    add t4, a6, t4
+    lw s0, 1280(t4)
+    xor a1, a1, s0
+    srli a5, a5, 6
+    andi a5, a5, 1020
+    add a5, a6, a5
+    lw a5, -768(a5)
+    lw s0, 12(t0)
+    xor a5, a5, s0
+    srli a3, a3, 22
+    andi a3, a3, 1020
+    add a3, a6, a3
+    lw a3, 256(a3)
+    xor a3, a5, a3
+    srli a4, a4, 14
     andi a4, a4, 1020
-    add a4, t1, a4
-    lw a4, 1280(a4)
-    xor a1, a1, a4
-    srli a2, a5, 24
-    srli a3, a6, 16
-    srli a4, a7, 8
-    andi t0, a1, 255
-    srli t2, a1, 24
-    srli t3, a5, 16
-    srli t4, a6, 8
-    andi t5, a7, 255
-    srli t6, a7, 24
-    srli s0, a1, 16
-    srli s1, a5, 8
-    andi s2, a6, 255
-    andi a5, a5, 255
-    add a5, t1, a5
-    lbu a5, -2048(a5)
-    srli a1, a1, 8
-    andi a1, a1, 255
-    add a1, t1, a1
-    lbu a1, -2048(a1)
-    slli a1, a1, 8
-    or a1, a5, a1
-    srli a7, a7, 16
-    andi a7, a7, 255
-    add a7, t1, a7
-    lbu a7, -2048(a7)
-    slli a7, a7, 16
-    or a1, a1, a7
-    srli a6, a6, 24
-    add a6, t1, a6
+    add a4, a6, a4
+    lw a4, -1792(a4)
+    xor a3, a3, a4
+    slli a2, a2, 2
+    andi a2, a2, 1020
+    add a2, a6, a2
+    lw a2, 1280(a2)
+    xor a2, a3, a2
+    srli a3, a2, 6
+    srli a4, t3, 22
+    srli a5, a1, 14
+    slli s0, t2, 2
+    andi a3, a3, 1020
+    add a3, a6, a3
+    lw a3, -768(a3)
+    andi a4, a4, 1020
+    add a4, a6, a4
+    lw a4, 256(a4)
+    xor a3, a3, a4
+    andi a5, a5, 1020
+    add a5, a6, a5
+    lw a5, -1792(a5)
+    xor a3, a3, a5
+    andi s0, s0, 1020
+    add s0, a6, s0
+    lw s0, 1280(s0)
+    xor a3, a3, s0
+    srli a4, t2, 6
+    srli a5, a1, 22
+    srli s0, a2, 14
+    slli s1, t3, 2
+    andi a4, a4, 1020
+    add a4, a6, a4
+    lw a4, -768(a4)
+    andi a5, a5, 1020
+    add a5, a6, a5
+    lw a5, 256(a5)
+    xor a4, a4, a5
+    andi s0, s0, 1020
+    add s0, a6, s0
+    lw s0, -1792(s0)
+    xor a4, a4, s0
+    andi s1, s1, 1020
+    add s1, a6, s1
+    lw s1, 1280(s1)
+    xor a4, a4, s1
+    srli a5, t3, 6
+    srli s0, a2, 22
+    srli s1, t2, 14
+    slli t4, a1, 2
+    andi a5, a5, 1020
+    add a5, a6, a5
+    lw a5, -768(a5)
+    andi s0, s0, 1020
+    add s0, a6, s0
+    lw s0, 256(s0)
+    xor a5, a5, s0
+    andi s1, s1, 1020
+    add s1, a6, s1
+    lw s1, -1792(s1)
+    xor a5, a5, s1
+    andi t4, t4, 1020
+    add t4, a6, t4
+    lw s0, 1280(t4)
+    xor a5, a5, s0
+    srli a1, a1, 6
+    andi a1, a1, 1020
+    add a1, a6, a1
+    lw a1, -768(a1)
+    srli s0, t2, 22
+    andi s0, s0, 1020
+    add s0, a6, s0
+    lw s0, 256(s0)
+    xor s0, a1, s0
+    srli s1, t3, 14
+    andi s1, s1, 1020
+    add s1, a6, s1
+    lw s1, -1792(s1)
+    xor s0, s0, s1
+    slli a2, a2, 2
+    andi a2, a2, 1020
+    add a2, a6, a2
+    lw a2, 1280(a2)
+    xor a2, s0, a2
+    addi t0, t0, 16
+    addi a7, a7, -1
+    bne a7, zero, .Lsimpira_128_inverse_loop3
+    /* round 1: state a2 a4 a5 a3 t0; constant s0 a1 */
+    srli s0, a2, 6
+    srli s1, a4, 22
+    srli a1, a5, 14
+    slli a7, a3, 2
+    andi s0, s0, 1020
+    lla t0, simpira_128_table2 + 2048
+    add s0, t0, s0
+    lw s0, -768(s0)
+    andi s1, s1, 1020
+    add s1, t0, s1
+    lw s1, 256(s1)
+    xor s0, s0, s1
+    andi a6, a1, 1020
+    add a6, t0, a6
+    lw s1, -1792(a6)
+    xor s0, s0, s1
+    andi a7, a7, 1020
+    add a7, t0, a7
+    lw s1, 1280(a7)
+    xor a6, s0, s1
+    srli s1, a3, 6
+    srli t2, a5, 22
+    srli a1, a2, 14
+    slli a7, a4, 2
+    andi s1, s1, 1020
+    add s1, t0, s1
+    lw s1, -768(s1)
+    lui s0, 0xb0d09
+    addi s0, s0, 224
+    xor s1, s1, s0
+    andi s0, t2, 1020
+    add s0, t0, s0
+    lw s0, 256(s0)
+    xor s1, s1, s0
+    andi a1, a1, 1020
+    add a1, t0, a1
+    lw a1, -1792(a1)
+    xor s1, s1, a1
+    andi a1, a7, 1020
+    add a1, t0, a1
+    lw a1, 1280(a1)
+    xor s1, s1, a1
+    srli s0, a4, 6
+    srli t3, a2, 22
+    srli a7, a3, 14
+    slli t2, a5, 2
+    andi s0, s0, 1020
+    add s0, t0, s0
+    lw s0, -768(s0)
+    lui a1, 0x7bbb4
+    addi a1, a1, -1061
+    xor s0, s0, a1
+    andi a1, t3, 1020
+    add a1, t0, a1
+    lw a1, 256(a1)
+    xor s0, s0, a1
+    andi a1, a7, 1020
+    add a1, t0, a1
+    lw a1, -1792(a1)
+    xor s0, s0, a1
+    andi t2, t2, 1020
+    add t2, t0, t2
+    lw a1, 1280(t2)
+    xor s0, s0, a1
+    srli a5, a5, 6
+    andi a5, a5, 1020
+    add a5, t0, a5
+    lw a5, -768(a5)
+    lui a1, 0xcb6bb
+    addi a1, a1, -1221
+    xor a5, a5, a1
+    srli a3, a3, 22
+    andi a3, a3, 1020
+    add a3, t0, a3
+    lw a3, 256(a3)
+    xor a3, a5, a3
+    srli a4, a4, 14
+    andi a4, a4, 1020
+    add a4, t0, a4
+    lw a4, -1792(a4)
+    xor a3, a3, a4
+    slli a2, a2, 2
+    andi a2, a2, 1020
+    add a2, t0, a2
+    lw a2, 1280(a2)
+    xor a2, a3, a2
+    srli a3, a6, 24
+    srli a4, s1, 16
+    srli a5, s0, 8
+    andi a7, a2, 255
+    srli t2, a2, 24
+    srli t3, a6, 16
+    srli a1, s1, 8
+    andi t4, s0, 255
+    srli t5, s0, 24
+    srli t6, a2, 16
+    srli s2, a6, 8
+    andi s3, s1, 255
+    andi a6, a6, 255
+    add a6, t0, a6
     lbu a6, -2048(a6)
-    slli a6, a6, 24
-    or a1, a1, a6
-    add s2, t1, s2
-    lbu s2, -2048(s2)
-    andi s1, s1, 255
-    add s1, t1, s1
-    lbu s1, -2048(s1)
-    slli s1, s1, 8
-    or s1, s2, s1
-    andi s0, s0, 255
-    add s0, t1, s0
-    lbu s0, -2048(s0)
-    slli s0, s0, 16
-    or s0, s1, s0
-    add t6, t1, t6
-    lbu t6, -2048(t6)
-    slli t6, t6, 24
-    or t6, s0, t6
-    add t5, t1, t5
-    lbu t5, -2048(t5)
-    andi t4, t4, 255
-    add t4, t1, t4
-    lbu t4, -2048(t4)
-    slli t4, t4, 8
-    or t4, t5, t4
-    andi t3, t3, 255
-    add t3, t1, t3
-    lbu t3, -2048(t3)
-    slli t3, t3, 16
-    or t3, t4, t3
-    add t2, t1, t2
-    lbu t2, -2048(t2)
-    slli t2, t2, 24
-    or t2, t3, t2
-    add t0, t1, t0
-    lbu t0, -2048(t0)
-    andi a4, a4, 255
-    add a4, t1, a4
-    lbu a4, -2048(a4)
-    slli a4, a4, 8
-    or a4, t0, a4
-    andi a3, a3, 255
-    add a3, t1, a3
-    lbu a3, -2048(a3)
-    slli a3, a3, 16
-    or a3, a4, a3
-    add a2, t1, a2
+    srli a2, a2, 8
+    andi a2, a2, 255
+    add a2, t0, a2
     lbu a2, -2048(a2)
-    slli a2, a2, 24
-    or a2, a3, a2
-    andi a3, a0, 3
-    beqz a3, .Lsimpira_128_inverse_aligned3
-    sb a1, 0(a0)
-    srli a3, a1, 8
-    sb a3, 1(a0)
-    srli a3, a1, 16
-    sb a3, 2(a0)
-    srli a3, a1, 24
-    sb a3, 3(a0)
-    sb t6, 4(a0)
-    srli a3, t6, 8
-    sb a3, 5(a0)
-    srli a3, t6, 16
-    sb a3, 6(a0)
-    srli a3, t6, 24
-    sb a3, 7(a0)
-    sb t2, 8(a0)
-    srli a3, t2, 8
-    sb a3, 9(a0)
-    srli a3, t2, 16
-    sb a3, 10(a0)
-    srli a3, t2, 24
-    sb a3, 11(a0)
-    sb a2, 12(a0)
-    srli a3, a2, 8
-    sb a3, 13(a0)
-    srli a3, a2, 16
-    sb a3, 14(a0)
-    srli a3, a2, 24
-    sb a3, 15(a0)
-    j .Lsimpira_128_inverse_accessed3
-.Lsimpira_128_inverse_aligned3:
-    sw a1, 0(a0)
-    sw t6, 4(a0)
-    sw t2, 8(a0)
-    sw a2, 12(a0)
-.Lsimpira_128_inverse_accessed3:
-    lw s0, 12(sp)
+    slli a2, a2, 8
+    or a2, a6, a2
+    srli s0, s0, 16
+    andi a6, s0, 255
+    add a6, t0, a6
+    lbu a6, -2048(a6)
+    slli a6, a6, 16
+    or a2, a2, a6
+    srli s1, s1, 24
+    add s1, t0, s1
+    lbu s1, -2048(s1)
+    slli s1, s1, 24
+    or a2, a2, s1
+    add a3, t0, a3
+    lbu a3, -2048(a3)
+    andi a4, a4, 255
+    add a4, t0, a4
+    lbu a4, -2048(a4)
+    andi a5, a5, 255
+    add a5, t0, a5
+    lbu a5, -2048(a5)
+    add a7, t0, a7
+    lbu a7, -2048(a7)
+    add t2, t0, t2
+    lbu t2, -2048(t2)
+    andi t3, t3, 255
+    add t3, t0, t3
+    lbu t3, -2048(t3)
+    andi a1, a1, 255
+    add a1, t0, a1
+    lbu a1, -2048(a1)
+    add t4, t0, t4
+    lbu t4, -2048(t4)
+    add t5, t0, t5
+    lbu t5, -2048(t5)
+    andi t6, t6, 255
+    add t6, t0, t6
+    lbu t6, -2048(t6)
+    andi s2, s2, 255
+    add s2, t0, s2
+    lbu s2, -2048(s2)
+    add t0, t0, s3
+    lbu s1, -2048(t0)
+    mv s0, a0
+    beq t1, zero, .Lsimpira_128_inverse_done4
+    addi s0, sp, 0
+.Lsimpira_128_inverse_done4:
+    sw a2, 0(s0)
+    slli s2, s2, 8
+    or s1, s1, s2
+    slli t6, t6, 16
+    or s1, s1, t6
+    slli t5, t5, 24
+    or s1, s1, t5
+    sw s1, 4(s0)
+    slli a1, a1, 8
+    or a1, t4, a1
+    slli t3, t3, 16
+    or a1, a1, t3
+    slli t2, t2, 24
+    or a1, a1, t2
+    sw a1, 8(s0)
+    slli a5, a5, 8
+    or a5, a7, a5
+    slli a4, a4, 16
+    or a4, a5, a4
+    slli a3, a3, 24
+    or a3, a4, a3
+    sw a3, 12(s0)
+    beq t1, zero, .Lsimpira_128_inverse_done5
+    addi a1, s0, 16
+.Lsimpira_128_inverse_loop6:
+    lbu a2, 0(s0)
+    sb a2, 0(a0)
+    addi a0, a0, 1
+    addi s0, s0, 1
+    bne s0, a1, .Lsimpira_128_inverse_loop6
+.Lsimpira_128_inverse_done5:
+    lw s0, 28(sp)
     .cfi_restore 8
-    lw s1, 8(sp)
+    lw s1, 24(sp)
     .cfi_restore 9
-    lw s2, 4(sp)
+    lw s2, 20(sp)
     .cfi_restore 18
-    addi sp, sp, 16
+    lw s3, 16(sp)
+    .cfi_restore 19
+    addi sp, sp, 32
     .cfi_def_cfa_offset 0
     ret
     .cfi_endproc
@@ -918,12 +839,12 @@ simpira_128_inverse:
 /* uint32_t simpira_128_selftest(void)
  *
  * Runs known answers. Returns OK if all are right.
- * Stack: 48 bytes.
+ * Stack: 64 bytes.
  */
     .section .text.simpira_128_selftest, "ax", %progbits
     .global simpira_128_selftest
     .type simpira_128_selftest, %function
-    .p2align 2
+    .p2align CODE_ALIGNMENT
 simpira_128_selftest:
     .cfi_startproc
     addi sp, sp, -32
@@ -932,6 +853,8 @@ simpira_128_selftest:
     .cfi_offset 1, -4
     sw s0, 24(sp)
     .cfi_offset 8, -8
+    sw s1, 20(sp)
+    .cfi_offset 9, -12
     lla a0, simpira_128_table4
     addi a1, sp, 0
     li a2, 0
@@ -953,21 +876,19 @@ simpira_128_selftest:
 .Lsimpira_128_selftest_loop2:
     add a5, a0, a2
     lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
+    add s0, a1, a2
+    lbu s0, 0(s0)
+    xor a5, a5, s0
     or a4, a4, a5
     addi a2, a2, 1
     bne a2, a3, .Lsimpira_128_selftest_loop2
     andi a4, a4, 255
-    lui a0, 0x5aa5c
-    addi a0, a0, 828
+    lui s0, 0x5aa5c
+    addi s0, s0, 828
     beq a4, zero, .Lsimpira_128_selftest_done3
-    li a0, 0
+    li s0, 0
 .Lsimpira_128_selftest_done3:
-    addi a1, sp, 0
-    mv s0, a0
-    mv a0, a1
+    addi a0, sp, 0
     call simpira_128_inverse
     addi a0, sp, 0
     lla a1, simpira_128_table4
@@ -977,9 +898,9 @@ simpira_128_selftest:
 .Lsimpira_128_selftest_loop4:
     add a5, a0, a2
     lbu a5, 0(a5)
-    add a6, a1, a2
-    lbu a6, 0(a6)
-    xor a5, a5, a6
+    add s1, a1, a2
+    lbu s1, 0(s1)
+    xor a5, a5, s1
     or a4, a4, a5
     addi a2, a2, 1
     bne a2, a3, .Lsimpira_128_selftest_loop4
@@ -992,6 +913,8 @@ simpira_128_selftest:
     .cfi_restore 1
     lw s0, 24(sp)
     .cfi_restore 8
+    lw s1, 20(sp)
+    .cfi_restore 9
     addi sp, sp, 32
     .cfi_def_cfa_offset 0
     ret
@@ -1588,12 +1511,12 @@ simpira_128_table5:
     .size simpira_128_table5, . - simpira_128_table5
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global simpira_128_permute_352221e8
-    .set simpira_128_permute_352221e8, simpira_128_permute
-    .global simpira_128_inverse_352221e8
-    .set simpira_128_inverse_352221e8, simpira_128_inverse
-    .global simpira_128_selftest_352221e8
-    .set simpira_128_selftest_352221e8, simpira_128_selftest
+    .global simpira_128_permute_a3a88094
+    .set simpira_128_permute_a3a88094, simpira_128_permute
+    .global simpira_128_inverse_a3a88094
+    .set simpira_128_inverse_a3a88094, simpira_128_inverse
+    .global simpira_128_selftest_a3a88094
+    .set simpira_128_selftest_a3a88094, simpira_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -22,16 +22,16 @@
 #include <stdint.h>
 
 #define SIMPIRA_128_BLOCK_BYTES 16
-#define SIMPIRA_128_STACK_BYTES 16 /* the most that any function but the self-test uses */
+#define SIMPIRA_128_STACK_BYTES 32 /* the most that any function but the self-test uses */
 #define SIMPIRA_128_OK UINT32_C(0x5AA5C33C)
 #define SIMPIRA_128_FAILED UINT32_C(0) /* test for OK, never for this */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define SIMPIRA_128_PLAIN_NAMES to call the plain symbols.
  */
-#define SIMPIRA_128_FINGERPRINT 0x352221e8
+#define SIMPIRA_128_FINGERPRINT 0xa3a88094
 #if defined(__GNUC__) && defined(__ELF__) && !defined(SIMPIRA_128_PLAIN_NAMES)
-#define SIMPIRA_128_SYMBOL(name) __asm__(#name "_352221e8")
+#define SIMPIRA_128_SYMBOL(name) __asm__(#name "_a3a88094")
 #else
 #define SIMPIRA_128_SYMBOL(name)
 #endif
@@ -46,15 +46,15 @@
 extern "C" {
 #endif
 
-/* Permutes 16 bytes in place. Stack: 0 bytes. */
+/* Permutes 16 bytes in place. Stack: 32 bytes. */
 void simpira_128_permute(uint8_t *state)
     SIMPIRA_128_SYMBOL(simpira_128_permute);
 
-/* Undoes the permutation of 16 bytes, in place. Stack: 16 bytes. */
+/* Undoes the permutation of 16 bytes, in place. Stack: 32 bytes. */
 void simpira_128_inverse(uint8_t *state)
     SIMPIRA_128_SYMBOL(simpira_128_inverse);
 
-/* Runs known answers. Returns OK if all are right. Stack: 48 bytes. */
+/* Runs known answers. Returns OK if all are right. Stack: 64 bytes. */
 SIMPIRA_128_MUST_CHECK
 uint32_t simpira_128_selftest(void)
     SIMPIRA_128_SYMBOL(simpira_128_selftest);
