@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from operator import or_
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from ..components import connected
 from ..keys.key_words import key_order
 
 _FEWEST_PARTS = 3
+_MOST_LAYERS = 4
 _MOST_MATCHED = 4  # words of a part; for so few, every way to give results their cells is tried
 
 
@@ -53,17 +54,27 @@ def like_parts(loop: Region, body: Sequence[Node]) -> list[RoundPart] | None:
 
 
 def _cuts(body: Sequence[Node]) -> Iterator[list[Sequence[Node]]]:
-    """Ways to group the operations: each round's unconnected pieces, and then equal stretches."""
+    """Ways to group the operations.
+
+    First come each round's unconnected pieces, and then equal stretches. Last, the body may be
+    several layers that its author marked as one round, each with its pieces interleaved.
+    """
     rounds = (list(group) for _, group in itertools.groupby(body, lambda node: node.origin.visit))
-    pieces = [
-        piece for members in rounds for piece in connected(members, lambda n: [n, *_operands(n)])
-    ]
-    if len(pieces) >= _FEWEST_PARTS:
-        yield [*pieces]
+    if len(pieces := _pieces(rounds)) >= _FEWEST_PARTS:
+        yield pieces
     operations = [node.op for node in body]
     for length in range(1, len(body) // _FEWEST_PARTS + 1):
         if not len(body) % length and operations[length:] == operations[:-length]:
             yield [body[at : at + length] for at in range(0, len(body), length)]
+    for count in (count for count in range(2, _MOST_LAYERS + 1) if not len(body) % count):
+        length = len(body) // count
+        pieces = _pieces(body[at : at + length] for at in range(0, len(body), length))
+        if len(pieces) >= count * _FEWEST_PARTS:
+            yield pieces
+
+
+def _pieces(layers: Iterable[Sequence[Node]]) -> list[Sequence[Node]]:
+    return [piece for layer in layers for piece in connected(layer, lambda n: [n, *_operands(n)])]
 
 
 def _operands(node: Node) -> list[Node]:

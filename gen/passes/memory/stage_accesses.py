@@ -97,7 +97,8 @@ class _Stager(Rewriter):
     def __init__(self, builder: Builder, runs: Sequence[list[Node]]) -> None:
         super().__init__(builder)
         self.runs = {access: run for run in runs for access in run}
-        self.buffer = builder.leaf(Op.BUFFER, U32, Buffer("staged", max(map(_length, runs))))
+        address, size = runs[0][0].args[0].type, max(map(_length, runs))
+        self.buffer = builder.leaf(Op.BUFFER, address, Buffer("staged", size))
         self.aligned = self.buffer  # where the words of the current run are
 
     def translate(self, node: Node) -> Node:
@@ -108,7 +109,7 @@ class _Stager(Rewriter):
         lowest = min(each.args[1].value for each in run)
         start = builder.binary(Op.ADD, base, lowest)
         skew = builder.binary(Op.AND, start, min(node.access.size, U32.size) - 1)
-        is_misaligned = Condition(skew, Relation.NE, builder.const(U32, 0))
+        is_misaligned = Condition(skew, Relation.NE, builder.const(skew.type, 0))
         if node is run[0]:
             choice = builder.open([start])
             if node.op is Op.LOAD:
