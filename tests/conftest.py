@@ -1,5 +1,7 @@
 """The default run takes a sample of each large matrix; `pytest --exhaustive` takes all of it."""
 
+import gc
+
 import pytest
 
 
@@ -21,6 +23,12 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "exhaustive: runs only with --exhaustive")
     config.pluginmanager.register(PlainFolders())  # this file's own hooks do not reach the root
+
+
+def pytest_collection_finish(session):
+    """The tests keep millions of small objects, which the collector would often scan in vain."""
+    gc.freeze()
+    gc.set_threshold(200_000, 20, 20)
 
 
 @pytest.hookimpl(tryfirst=True)

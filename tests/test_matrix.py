@@ -27,7 +27,14 @@ MODE_SAMPLE = covering(
 )
 # A serial mode pays for a whole batch on each block, so by default these get the quick checks.
 SLICED = [cell for cell in MODE_SAMPLE if cell.protection.startswith(("bitsliced", "masked"))]
-IN_FULL = [cell for cell in (*SAMPLE, *MODE_SAMPLE) if cell not in SLICED]
+# So do the further SIMD variants, whose wide batches make for many long cases.
+WIDE = [
+    cell
+    for cell in SAMPLE
+    if cell.target in ("armv7-neon", "aarch64")
+    and (cell.variant.startswith("lanes") or cell.variant.endswith("tables"))
+]
+IN_FULL = [cell for cell in (*SAMPLE, *MODE_SAMPLE) if cell not in (*SLICED, *WIDE)]
 
 
 @pytest.mark.parametrize("cell", sampled(cells() + mode_cells(), IN_FULL))
@@ -35,8 +42,8 @@ def test_passes_every_check(cell):
     assert verify_module(compiled(cell)) > 0
 
 
-@pytest.mark.parametrize("cell", SLICED, ids="-".join)
-def test_a_mode_in_slices_passes_the_quick_checks(cell):
+@pytest.mark.parametrize("cell", sampled([*SLICED, *WIDE], [*SLICED, *WIDE]))
+def test_a_slow_build_passes_the_quick_checks(cell):
     assert verify_module(compiled(cell), quick=True) > 0
 
 

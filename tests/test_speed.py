@@ -11,7 +11,7 @@ from support.matrix import LIMITS, Cell, beside, cell_of, cells, compiled, cover
 from support.tools import require
 
 FAST = [cell for cell in cells() if cell.variant == "fast" and cell.target != "c"]
-RACES = covering(FAST, lambda cell: [(cell.instruction_set, cell.cipher[:3])])
+RACES = covering(FAST, lambda cell: [cell.target, cell.cipher[:3]])
 
 
 @cache

@@ -17,7 +17,7 @@ from support.random_descriptions import FIRST_ON_BITS, FIRST_WITH_PRODUCTS, trac
 from support.random_trials import PAIRS, compile_trial, edge_answers, random_trial
 
 USUAL = (*range(2 * len(PAIRS)), 145)  # the last is the first to look up 16-bit words
-ON_BITS = range(FIRST_ON_BITS, FIRST_ON_BITS + 55, 5)  # each of their widths once
+ON_BITS = range(FIRST_ON_BITS, FIRST_ON_BITS + 55, 5)  # each of another width
 WITH_PRODUCTS = range(FIRST_WITH_PRODUCTS, FIRST_WITH_PRODUCTS + 36, 6)
 LONG = (
     *range(2000),
@@ -29,8 +29,10 @@ LONG = (
 def trials():
     given = os.environ.get("ROUNDSMITH_SEEDS")
     for seed in range(*map(int, given.split(":"))) if given else LONG:
-        is_usual = given or seed in USUAL or seed in ON_BITS or seed in WITH_PRODUCTS
-        trial, marks = random_trial(seed), [] if is_usual else pytest.mark.exhaustive
+        trial = random_trial(seed)
+        is_masked = trial.variant.name.startswith("masked")  # which is slow on such operations
+        is_usual = given or seed in USUAL or (seed in (*ON_BITS, *WITH_PRODUCTS) and not is_masked)
+        marks = [] if is_usual else pytest.mark.exhaustive
         yield pytest.param(trial, id=str(trial), marks=marks)
 
 

@@ -85,10 +85,11 @@ def test_a_target_that_is_named_is_noticed(tmp_path):
     assert mentions(tmp_path) == ["planted.py:2: thumb", "planted.py:3: AVR"]
 
 
-def test_listing_and_unverified_emitting_load_no_emulator(tmp_path):
+def test_listing_and_compiling_load_no_emulator(tmp_path):
     program = (
         "import sys, roundsmith; roundsmith.catalog()\n"
-        "roundsmith.emit('crax-s-10', target='STM32F407', variant='small', verify=False)\n"
+        "from roundsmith.gen.driver.jobs import plan\n"
+        "plan('crax-s-10', 'STM32F407', 'small', None)[0].compile()\n"
         "print(sorted({'unicorn', 'capstone', 'elftools', 'numpy'} & set(sys.modules)))"
     )
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)

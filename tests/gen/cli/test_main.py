@@ -221,10 +221,10 @@ def test_a_description_that_fails_its_vector_is_not_written(run):
 def test_a_vector_file_picks_its_cipher_and_is_counted(run):
     vectors = [SPECK_ANSWER, SPECK_ANSWER | {"mode": "cfb"}]
     Path("v.json").write_text(json.dumps({"algorithm": "speck-64-128", "vectors": vectors}))
-    status, out, err = run("verify --vectors v.json --target aarch64")
+    status, out, err = run("verify --vectors v.json --target c")
     assert (status, err) == (0, "")
     assert [line.split()[:4] for line in out.splitlines() if not line.startswith(" ")] == [
-        ["ok", "speck-64-128", "aarch64", variant] for variant in ("fast", "small", "constant-time")
+        ["ok", "speck-64-128", "c", variant] for variant in ("fast", "small", "constant-time")
     ]
     assert "vectors: 1 run, 1 skipped (1 for another mode)" in out
     assert run("verify lea-256 --vectors v.json")[0] == 2

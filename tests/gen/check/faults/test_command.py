@@ -10,7 +10,7 @@ from roundsmith.gen.check.faults.models import MODELS
 from roundsmith.gen.check.faults.results import FaultCounts
 from roundsmith.gen.cli import fault_formats as formats
 from roundsmith.gen.cli.main import main
-from roundsmith.gen.driver import faults as api
+from roundsmith.gen.driver.jobs import Job
 from support import guarded
 
 SPECK = ["speck-64-128", "--target", "cortex-m3"]
@@ -74,7 +74,7 @@ def test_a_streaming_function_is_chosen_by_name_and_replays(capsys):
 
 
 def test_guarded_code_passes_and_is_drawn(capsys, monkeypatch, tmp_path):
-    monkeypatch.setattr(api, "_compile", lambda *_: guarded.module())
+    monkeypatch.setattr(Job, "compile_and_warn", lambda *_: guarded.module())
     plot = tmp_path / "outcomes.svg"
     assert main(["faults", *SPECK, "--function", "encrypt", "--plot", str(plot)]) == 0
     assert re.search(r"The window.*\n  toy\.S:\d+  push", capsys.readouterr().out)

@@ -52,7 +52,11 @@ def test_tables_in_registers_are_no_secret_tables():
 
 def test_precomputation_can_be_switched_off_and_its_gain_is_reported():
     def counter_mode(**options):
-        names = {"target": "aarch64", "variant": "fast", "options": Options(**options)}
+        names = {
+            "target": "aarch64",
+            "variant": "fast",
+            "options": Options(only=("ctr",), **options),
+        }
         return next(
             r for r in roundsmith.bench("lea-128", **names, length=4096) if r.function == "ctr"
         )

@@ -31,7 +31,13 @@ def leaking(cipher, variant, target="cortex-m3", **how):
     return assess_module(module(cipher, target, variant), traces=TRACES, **how).leaking_models
 
 
-@pytest.mark.parametrize("cipher", ["chacha20", "crax-s-10", "lea-128", "simon-64-128"])
+@pytest.mark.parametrize(
+    "cipher",
+    [
+        *("chacha20", "crax-s-10"),
+        *(pytest.param(name, marks=pytest.mark.exhaustive) for name in ("lea-128", "simon-64-128")),
+    ],
+)
 def test_masked_code_is_safe_by_value_and_hardened_code_in_every_model(cipher):
     assert leaking(cipher, "masked", models=["values"]) == ()
     assert leaking(cipher, "masked-hardened") == ()

@@ -35,6 +35,7 @@ def _three_bytes(block, key):
 
 
 # The checks are the same around any cipher, and these are quick to simulate.
+SLOW = pytest.mark.exhaustive
 STREAM = StreamCipher(_keystream, word_bits=32, block_words=2, key_words=2)
 ODD_BLOCK = BlockCipher(_three_bytes, word_bits=8, block_words=3, key_words=2, forward_only=True)
 
@@ -50,11 +51,14 @@ def campaign(made, functions, **settings):
 @pytest.mark.parametrize(
     ("cipher", "target", "functions"),
     [
-        ("hight", "cortex-m4", ["set_encrypt_key", "encrypt", "decrypt", "ctr"]),
-        ("lea-128", "cortex-m3", ["encrypt", "encrypt_blocks"]),
-        ("speck-64-128", "rv32i", MAIN),
+        ("hight", "cortex-m4", ["encrypt"]),
+        ("speck-64-128", "cortex-m3", ["set_encrypt_key", "decrypt"]),
+        ("speck-64-128", "rv32i", ["ctr"]),
         ("speck-64-128", "rv32e", ["encrypt"]),
         ("speck-64-128", "cortex-m0plus", ["encrypt"]),
+        pytest.param("hight", "cortex-m4", ["set_encrypt_key", "decrypt", "ctr"], marks=SLOW),
+        pytest.param("lea-128", "cortex-m3", ["encrypt", "encrypt_blocks"], marks=SLOW),
+        pytest.param("speck-64-128", "rv32i", MAIN, marks=SLOW),
     ],
 )
 def test_nothing_escapes_the_hardened_variant(cipher, target, functions):
@@ -63,13 +67,13 @@ def test_nothing_escapes_the_hardened_variant(cipher, target, functions):
 
 
 @pytest.mark.parametrize(
-    "target",
+    ("cipher", "target"),
     [
-        *("cortex-m3", "rv32i"),
-        *(pytest.param(name, marks=pytest.mark.exhaustive) for name in ("cortex-m0plus", "rv32e")),
+        pytest.param(cipher, target, id=f"{name}-{target}", marks=[] if target == usual else SLOW)
+        for name, cipher, usual in [("stream", STREAM, "rv32i"), ("block", ODD_BLOCK, "cortex-m3")]
+        for target in ("cortex-m0plus", "cortex-m3", "rv32e", "rv32i")
     ],
 )
-@pytest.mark.parametrize("cipher", [STREAM, ODD_BLOCK], ids=["stream", "block"])
 def test_no_skip_escapes_any_function_at_any_length(cipher, target):
     report = run_campaign(afresh(cipher, target), Settings(models=SKIPS, skip_keys=EVERY_LENGTH))
     assert sum(name.endswith(("_init", "_update")) for name in report.counts) == 2
