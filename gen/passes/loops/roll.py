@@ -12,8 +12,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...ir.builder import Builder, Folding
-from ...ir.nodes import KNOWN_EARLY, Function, Node, Statement, nodes, operands
+from ...ir.nodes import KNOWN_EARLY, Function, Node, Statement, nodes
 from ...ir.rewriter import Rewriter
+from ...ir.uses import use_counts
 from .recurrence import Carried, Inner, OperandSource, Recurrence, find_recurrence, is_stable_load
 
 # Bounds on the search, for compile time.
@@ -54,7 +55,7 @@ class _Roller(Rewriter):
     def __init__(self, builder: Builder, function: Function, unrolling: Unrolling) -> None:
         super().__init__(builder)
         self.unrolling = unrolling
-        self.uses = Counter((*operands(function.body), *function.results))
+        self.uses = use_counts(function)
 
     def walk(self, body: Sequence[Statement]) -> None:
         for is_straight, group in itertools.groupby(body, lambda each: isinstance(each, Node)):
