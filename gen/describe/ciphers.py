@@ -16,14 +16,20 @@ Unkeyed = Callable[[list[Word]], Sequence[Word]]
 
 @dataclass(frozen=True, kw_only=True)
 class Vector:
-    """A known answer, in hex: whole blocks, one state, or a stream cipher's message."""
+    """A known answer, in hex: whole blocks, one state, or a message.
+
+    A MAC's has a `tag` and no `output`. For a mode over any cipher, `cipher` names the one used.
+    """
 
     input: str
-    output: str
+    output: str = ""
     key: str = ""
     nonce: str = ""
     counter: int = 0
     source: str = ""
+    ad: str = ""
+    tag: str = ""
+    cipher: str = ""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

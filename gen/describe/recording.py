@@ -13,6 +13,7 @@ from ..ir.builder import Builder, Folding
 from .printing import is_printing
 
 MAX_OPERATIONS = 200_000
+_LANGUAGES = [f"{__name__.rsplit('.', 2)[0]}.{name}" for name in ("describe", "constructions")]
 
 
 @dataclass
@@ -28,7 +29,7 @@ _current: ContextVar[Recording] = ContextVar("recording")
 def caller() -> str:
     """The file and line of the description that is running."""
     frame: FrameType | None = sys._getframe(1)
-    while frame and frame.f_globals.get("__package__") == __package__:
+    while frame and frame.f_globals.get("__package__") in _LANGUAGES:
         frame = frame.f_back
     return f"{frame.f_code.co_filename}:{frame.f_lineno}" if frame else ""
 

@@ -1,9 +1,11 @@
-"""Ascon's permutation."""
+"""Ascon's permutation, and the constructions over it."""
 
+from ...gen.constructions import Aead, Hash
 from ...gen.describe import Permutation
 from ...gen.options import Trait
-from ..common.entry import Entry
-from . import description, reference
+from ..common.entry import Entry, ModeEntry
+from . import aead, description, reference
+from .hash import hash256
 from .vectors import VECTORS
 
 _CIPHER = Permutation(
@@ -22,4 +24,13 @@ ENTRIES = (
         _CIPHER,
         traits=frozenset({Trait.NO_LOOKUPS}),
     ),
+)
+
+CONSTRUCTIONS = (
+    ModeEntry(
+        "ascon-aead128",
+        "Ascon-AEAD128 of SP 800-232: authenticated encryption",
+        Aead(aead.seal, aead.open, over=_CIPHER, key_bytes=16, nonce_bytes=16),
+    ),
+    ModeEntry("ascon-hash256", "Ascon-Hash256 of SP 800-232: a hash", Hash(hash256, over=_CIPHER)),
 )

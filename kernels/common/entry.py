@@ -1,7 +1,8 @@
-"""What the catalogue records about a built-in cipher."""
+"""What the catalogue records about a built-in cipher or mode."""
 
 from dataclasses import dataclass
 
+from ...gen.constructions.kinds import ModeDescription
 from ...gen.describe.ciphers import Cipher
 from ...gen.options import Options, Trait, Variant
 
@@ -35,3 +36,12 @@ class Entry:
     published: tuple[Published, ...] = ()
     caveats: tuple[str, ...] = ()  # for the header
     traits: frozenset[Trait] = ARX  # a test compares them with the description
+
+
+@dataclass(frozen=True)
+class ModeEntry:
+    """A mode over any block cipher; or a construction, which is a mode over its own primitive."""
+
+    name: str
+    summary: str
+    mode: ModeDescription
