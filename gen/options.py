@@ -17,6 +17,7 @@ ProtectionName = Literal[
 ]
 SLICED: tuple[ProtectionName, ...] = ("bitsliced", "masked", "masked-hardened")
 IN_LANES: tuple[ProtectionName, ...] = ("fault-2way", "fault-4way")
+PROTECTIONS_OF_MODES: tuple[ProtectionName, ...] = ("none", "fault-hardened")  # described ones
 BUDGETS = ("flash", "ram")
 CHOICES: dict[str, tuple[str, ...]] = {
     "tables": get_args(Tables),
@@ -51,6 +52,9 @@ class Options:
     flash: int | None = None
     ram: int | None = None
     key: bytes | None = field(default=None, repr=False)  # to build into the code
+    # With such a key, the lengths that a mode's setter would have bound it to.
+    nonce_bytes: int | None = None
+    tag_bytes: int | None = None
 
     def __post_init__(self) -> None:
         if self.lanes is not None and not 1 <= self.lanes <= MAX_LANES:

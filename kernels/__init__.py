@@ -1,6 +1,22 @@
 """The built-in ciphers, modes and constructions, by name."""
 
-from . import aes, ascon, ccm, chacha20, cham, cmac, crax, eax, gcm, hight, lea, poly1305, simon, simpira, speck
+from . import (
+    aes,
+    ascon,
+    ccm,
+    chacha20,
+    cham,
+    cmac,
+    crax,
+    eax,
+    gcm,
+    hight,
+    lea,
+    poly1305,
+    simon,
+    simpira,
+    speck,
+)
 from .common.entry import Entry, ModeEntry
 
 CIPHERS: dict[str, Entry] = {

@@ -47,15 +47,20 @@ class KeyLayout:
         self._offsets: dict[tuple[Node, int], int] = {}
         self._arrays: dict[tuple[tuple[Node, ...], ...], KeyArray] = {}
         self._sequences: dict[tuple[Node, ...], int] = {}
-        self._end = 0
+        self._end, self._least_alignment = 0, 1
 
     @property
     def alignment(self) -> int:
-        return max((slot.size for slot in self.slots), default=1)
+        return max([self._least_alignment, *(slot.size for slot in self.slots)])
 
     @property
     def size(self) -> int:
         return max(_aligned(self._end, self.alignment), 1)
+
+    def reserve(self, size: int, alignment: int) -> None:
+        """Leave the first bytes to a mode. Nothing has been placed yet."""
+        assert not self.slots
+        self._end, self._least_alignment = size, alignment
 
     def repeated(self, count: int) -> "KeyLayout":
         """A structure that holds so many of this one."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..constructions.construction import Construction
 from ..describe.trace import Traced
 from ..names import with_mode
 from ..options import SLICED
@@ -12,7 +13,16 @@ from .signatures import Role, Signature
 
 STATUS_OK = 0x5AA5C33C
 STATUS_TOO_LONG = 0x3CC35AA5
+STATUS_BAD_TAG = 0x69966996
+STATUS_BAD_LENGTH = 0x0FF0F00F
 STATUS_FAILED = 0  # a detected fault, or a failed self-test
+STATUSES = {
+    "OK": STATUS_OK,
+    "TOO_LONG": STATUS_TOO_LONG,
+    "BAD_TAG": STATUS_BAD_TAG,
+    "BAD_LENGTH": STATUS_BAD_LENGTH,
+    "FAILED": STATUS_FAILED,
+}
 
 STREAM_BLOCKS = 1 << 32
 """How many blocks a stream cipher can number under one nonce."""
@@ -50,7 +60,10 @@ class Module:
     batch_blocks: int  # blocks at once in the bulk functions
     secret_tables: tuple[str, ...]  # symbols of the tables that a secret indexes
     mode: str = ""  # empty for the cipher's own interface
+    construction: Construction | None = None  # if the mode is a described one
+    fixed_lengths: Mapping[str, int] | None = None  # of its "nonce" and "tag", under a built-in key
     state_bytes: int = 0  # sizeof(P_state)
+    state_alignment: int = 1
     protection: str = "none"
     uses_random: bool = False
     strict_alignment: bool = False  # it promises to make no misaligned access
@@ -64,6 +77,16 @@ class Module:
     def name(self) -> str:
         """The cipher's name, followed by the mode's."""
         return with_mode(self.cipher.name, self.mode)
+
+    @property
+    def key_length(self) -> int:
+        """The bytes in the key itself. A mode over a permutation has a key of its own."""
+        return (self.construction or self.cipher).key_bytes
+
+    def usual_length(self, name: str) -> int:
+        """Of a described mode's "nonce" or "tag": the built-in key's, or else a good choice."""
+        assert self.construction
+        return (self.fixed_lengths or self.construction.usual_lengths)[name]
 
     @property
     def functions(self) -> tuple[str, ...]:

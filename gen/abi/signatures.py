@@ -30,9 +30,16 @@ class Role(Enum):
     COUNTER_BLOCK = auto()  # it is read, and left as the next call needs it
     IV = auto()  # likewise
     NONCE = auto()  # bytes that number the blocks, and are only read
+    AD = auto()  # associated data
+    AD_LENGTH = auto()
+    TAG = auto()  # one to check
+    NEW_TAG = auto()  # one to write, or a digest
+    NONCE_LENGTH = auto()  # that a key is bound to
+    TAG_LENGTH = auto()  # likewise
     NUMBER = auto()  # that of the first block
     STATE = auto()  # a message in progress
     NEW_STATE = auto()  # one to start
+    LAST_STATE = auto()  # one that has had all its pieces, and is only read
     WIPED = auto()
     OTHER = auto()  # of a local routine
 
@@ -92,7 +99,7 @@ class Signature(NamedTuple):
 
     @property
     def takes_state(self) -> bool:
-        return any(parameter.c_type == STATE.c_type for parameter in self.parameters)
+        return any(parameter.c_type.endswith("state *") for parameter in self.parameters)
 
     @property
     def setter(self) -> str:

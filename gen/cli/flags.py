@@ -64,6 +64,8 @@ _OPTION_FLAGS = {
             help="Build in the key that this file holds in hex. The source is then a secret.",
         ),
     ],
+    "nonce_bytes": _number("With --key: the nonce's length, which set_key would have taken."),
+    "tag_bytes": _number("With --key: the tag's length, likewise."),
     "lanes": _number(f"Blocks at once in the bulk functions: 1 to {MAX_LANES}."),
     "pack": _number("Words of a block in one register: 1, 2 or 4."),
     "unroll": _number("Rounds in the body of a loop; 0 for no loop."),

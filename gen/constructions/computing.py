@@ -85,5 +85,3 @@ class Computing(ModeRun):
         if place.attr == MESSAGE and offset < len(self.output):
             refuse(_OVERWRITTEN)
         return bytes(self.inputs[place.attr][offset : offset + count])
-
-

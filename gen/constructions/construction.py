@@ -12,6 +12,7 @@ from ..describe.outline import definition
 from ..describe.printing import diverted
 from ..describe.trace import Traced, blaming, trace
 from ..errors import InputError
+from ..names import with_mode
 from .computing import Computing
 from .expressions import MESSAGE, MOST_BYTES, Expr, ModeGraph, Operation, reachable
 from .kinds import SHORTEST_TAG, Aead, Hash, Mac, ModeDescription, ModeFunction, lengths_in
@@ -56,10 +57,30 @@ class Construction:
         return {"mac": mode.mac} if isinstance(mode, Mac) else {"hash": mode.hash}
 
     @property
-    def usual_nonce_length(self) -> int:
-        """The length to use where nobody names one: 12 bytes, or the next that is allowed."""
-        lengths = self.nonce_lengths
-        return next((each for each in lengths if each >= _USUAL_NONCE), lengths[-1])
+    def full_name(self) -> str:
+        return with_mode(self.cipher.name, self.name)
+
+    def allowed(self, name: str) -> str:
+        """The lengths that a "nonce" or a "tag" may have, in words."""
+        lengths = self.nonce_lengths if name == "nonce" else self.tag_lengths
+        if lengths[-1] > MOST_BYTES:
+            return f"{lengths[0]} or more"
+        if len(lengths) == lengths[-1] - lengths[0] + 1 > 2:
+            return f"{lengths[0]} to {lengths[-1]}"
+        return " or ".join(filter(None, [", ".join(map(str, lengths[:-1])), str(lengths[-1])]))
+
+    def check_length(self, name: str, length: int) -> None:
+        if length not in (self.nonce_lengths if name == "nonce" else self.tag_lengths):
+            raise InputError(
+                f"the {name} has {length} bytes; {self.full_name} takes {self.allowed(name)}"
+            )
+
+    @property
+    def usual_lengths(self) -> dict[str, int]:
+        """For where nobody names any: a nonce of 12 bytes if it may be, and the longest tag."""
+        nonces = self.nonce_lengths
+        nonce = next((each for each in nonces if each >= _USUAL_NONCE), nonces[-1])
+        return {"nonce": nonce, "tag": self.tag_lengths[-1]}
 
     @property
     def longest_ad(self) -> int:
@@ -69,7 +90,9 @@ class Construction:
         """The most bytes in a message."""
         limit = self.mode.longest if isinstance(self.mode, Aead) else None
         with blaming(self.mode._place):
-            return min(int(limit(nonce_length) if callable(limit) else limit or ANY_LENGTH), ANY_LENGTH)
+            return min(
+                int(limit(nonce_length) if callable(limit) else limit or ANY_LENGTH), ANY_LENGTH
+            )
 
     def run(
         self,
@@ -166,7 +189,7 @@ class Construction:
     def _try_out(self) -> None:
         """Show mistakes that only lengths can: a wrong amount of output, or a wrong `open`."""
         draw, block = random.Random(0).randbytes, self.cipher.block_bytes
-        key, nonce = draw(self.key_bytes), draw(self.usual_nonce_length)
+        key, nonce = draw(self.key_bytes), draw(self.usual_lengths["nonce"])
         first, *others = self.functions
         with diverted(drops_prints=True):
             for length in (0, 1, block, 2 * block + 3):

@@ -30,7 +30,9 @@ class BinaryField:
         if not is_number or self.bits % 32 or not 0 < self.bits <= _MOST_BITS:
             refuse(f"the modulus must have a degree that is a multiple of 32, up to {_MOST_BITS}")
         if self.low_terms >> 16 or not self.low_terms & 1:
-            refuse("the modulus must be x^n, 1, and terms between x and x^15, as in 1 << 128 | 0x87")
+            refuse(
+                "the modulus must be x^n, 1, and terms between x and x^15, as in 1 << 128 | 0x87"
+            )
         if self.order not in get_args(BitOrder):
             refuse(f"the order is {self.order!r}; use 'big', 'little' or 'reflected'")
 

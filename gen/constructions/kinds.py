@@ -38,7 +38,9 @@ class _DescribedMode:
         if not isinstance(key_bytes, int) or not 0 <= key_bytes <= MOST_BYTES:
             refuse(f"key_bytes is {key_bytes!r}; use a whole number up to {MOST_BYTES}")
         if not isinstance(self, Hash) and bool(key_bytes) != isinstance(self.over, Permutation):
-            refuse("give key_bytes if the mode is over a Permutation, which has no key, and only then")
+            refuse(
+                "give key_bytes if the mode is over a Permutation, which has no key, and only then"
+            )
         for name, kind, example in (("vectors", Vector, "Vector(...)"), ("cautions", str, "str")):
             listed = getattr(self, name)
             is_list = isinstance(listed, Sequence) and not isinstance(listed, str)
@@ -59,7 +61,9 @@ class Aead(_DescribedMode):
     nonce_bytes: AllowedLengths
     tag_bytes: AllowedLengths | None = None  # None: from 4 bytes to the whole tag
     key_bytes: int = 0
-    longest: int | Callable[[int], int] | None = None  # message; it may depend on the nonce's length
+    longest: int | Callable[[int], int] | None = (
+        None  # message; it may depend on the nonce's length
+    )
     longest_ad: int | None = None
 
     def __post_init__(self) -> None:
@@ -118,7 +122,9 @@ def _check_lengths(name: str, allowed: object, least: int) -> None:
     elif isinstance(allowed, Collection) and not isinstance(allowed, str):
         ends = allowed
     if not ends or not all(isinstance(each, int) and least <= each <= MOST_BYTES for each in ends):
-        refuse(f"{name} is {allowed!r}; use a number of bytes from {least} up, or a range or a list")
+        refuse(
+            f"{name} is {allowed!r}; use a number of bytes from {least} up, or a range or a list"
+        )
 
 
 def _check_tags(allowed: AllowedLengths | None) -> None:

@@ -112,7 +112,9 @@ class Bytes:
         if not added._length.most or not self._length.most:
             return added if added._length.most else self
         if self._fixed and added._fixed:
-            return whole(make(Operation.JOIN, [self._fixed, added._fixed], None, _total(self, added)))
+            return whole(
+                make(Operation.JOIN, [self._fixed, added._fixed], None, _total(self, added))
+            )
         length = make_number(Operation.PLUS, self._length, added._length)
         return in_pieces([*_pieces_of(self), *_pieces_of(added)], length)
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 Changes = dict[str, Any]  # to a command: "target", "variant" and the fields of Options
 
 # They say which functions to make, not how, and so are never idle.
-_INTERFACE = ("mode", "only", "key")
+_INTERFACE = ("mode", "only", "key", "nonce_bytes", "tag_bytes")
 
 
 def flags_of(changes: Changes) -> list[str]:

@@ -18,7 +18,7 @@ def catalog() -> Catalog:
     """The built-in ciphers, the targets, the variants and the modes."""
     from ...isa import TARGETS
     from ...isa.chips import back_ends
-    from ..modes.catalog import MODES
+    from .modes import mode_summaries
 
     ciphers = []
     variants: dict[str, str] = {}
@@ -33,7 +33,7 @@ def catalog() -> Catalog:
         targets=targets,
         chips=back_ends(),
         variants=variants,
-        modes={name: mode.summary for name, mode in MODES.items()},
+        modes=mode_summaries(),
     )
 
 

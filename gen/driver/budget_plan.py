@@ -12,7 +12,6 @@ from ...isa import ALL_TARGETS
 from ..abi.signatures import Signature
 from ..backend.processor import Processor
 from ..ir.nodes import BYTE, U32, nodes
-from ..modes.catalog import mode_for
 from ..options import SLICED, Options, Trait
 from ..pipeline.exports import runs_rounds
 
@@ -58,10 +57,9 @@ def choices_to_try(job: "Job") -> list[Options]:
 def _wanted(job: "Job") -> list[Signature]:
     """The functions in the file that run the rounds."""
     cipher, only = job.subject.traced, job.options.only
-    offered = (entry.signature for entry in mode_for(cipher, job.options.mode).entry_points)
     return [
         signature
-        for signature in offered
+        for signature in job.offered
         if runs_rounds(signature) and (cipher.backward or not signature.backward)
         if not only or signature.name in only
     ]

@@ -13,14 +13,18 @@ from ...isa.part_numbers import flash_bytes
 from .. import names
 from ..abi import prefixes
 from ..abi.module import START_UP_BYTES, Module
+from ..abi.signatures import Signature
+from ..constructions.construction import Construction
 from ..errors import CheckError, InputError, TooBig
-from ..options import Options, Variant
+from ..modes.catalog import mode_for
+from ..modes.described.signatures import INTERFACES
+from ..options import PROTECTIONS_OF_MODES, Options, Variant
 from ..pipeline.compiler import compile_module
 from ..pipeline.context import Watch
 from ..pipeline.exports import plain_names
 from ..simulation.machine import Platform
 from . import advice
-from .modes import subjects_and_mode
+from .modes import construction_of, described_mode, subjects_and_mode
 from .results import IdleOptionWarning, Progress
 from .subjects import CipherArgument, Subject
 from .too_big import way_to_fit
@@ -49,6 +53,18 @@ class Job:
     def name(self) -> str:
         """The cipher's name, followed by the mode's."""
         return names.with_mode(self.subject.name, self.options.mode)
+
+    @property
+    def construction(self) -> Construction | None:
+        return construction_of(self.subject, self.options.mode)
+
+    @property
+    def offered(self) -> Sequence[Signature]:
+        """The functions of its mode, before a protection or --only changes them."""
+        if construction := self.construction:
+            return INTERFACES[construction.kind]
+        entries = mode_for(self.subject.traced, self.options.mode).entry_points
+        return [entry.signature for entry in entries]
 
     def checked_prefix(self, prefix: str | None) -> str:
         """The prefix of files that the user keeps, which is never altered to fit."""
@@ -111,7 +127,15 @@ class Job:
         if self.chosen and (flags := " ".join(option_flags(self.chosen))):
             caveats += (f"Chosen to fit the budget: {flags}",)
         return compile_module(
-            subject.traced, target, variant, prefix, command, caveats, targets, watch
+            subject.traced,
+            target,
+            variant,
+            prefix,
+            command,
+            caveats,
+            targets,
+            watch,
+            self.construction,
         )
 
     def idle_flags(self, module: Module, flags: Sequence[str] = ()) -> list[str]:
@@ -189,6 +213,9 @@ def plan(
         for subject in subjects
         for each in targets
         for offered in subject.variants(ALL_TARGETS[each], only_suited=not named).values()
+        if named
+        or not described_mode(subject, mode)
+        or (offered.options.protection or "none") in PROTECTIONS_OF_MODES
     ]
     if variant is None:
         return jobs

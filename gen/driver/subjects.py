@@ -6,12 +6,13 @@ Like `api`, it loads the compiler and the built-in ciphers only when they are ne
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import names
+from ..constructions.kinds import ModeDescription
 from ..describe.ciphers import Cipher
 from ..describe.family import CipherFamily, member_name
 from ..describe.loader import loaded, trace_file
@@ -20,7 +21,7 @@ from ..errors import InputError
 from ..options import Trait, Variant
 
 if TYPE_CHECKING:
-    from ...kernels.common.entry import Entry, Published
+    from ...kernels.common.entry import Entry, ModeEntry, Published
     from ..target.target import Target
 
 CipherArgument = str | os.PathLike[str] | Cipher
@@ -32,6 +33,18 @@ def built_in() -> "dict[str, Entry]":
     from ...kernels import CIPHERS
 
     return CIPHERS
+
+
+def block_modes() -> "dict[str, ModeEntry]":
+    from ...kernels import BLOCK_MODES
+
+    return BLOCK_MODES
+
+
+def built_in_constructions() -> "dict[str, ModeEntry]":
+    from ...kernels import CONSTRUCTIONS
+
+    return CONSTRUCTIONS
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,26 +75,40 @@ class Subject:
         return str(Path(str(self.origin)).with_name(self.argument)) if is_file else self.argument
 
     @property
+    def own_mode(self) -> ModeDescription | None:
+        """The mode of a construction, whose cipher is then the primitive under it."""
+        entry = built_in_constructions().get(self.name) if self.is_built_in else None
+        return entry.mode if entry else None
+
+    @property
+    def entry(self) -> "Entry":
+        """What the catalogue records of a built-in cipher, or of a construction's primitive."""
+        if mode := self.own_mode:
+            primitive = next(each for each in built_in().values() if each.cipher is mode.over)
+            return replace(primitive, published=())
+        return built_in()[self.name]
+
+    @property
     def published(self) -> "tuple[Published, ...]":
-        return built_in()[self.name].published if self.is_built_in else ()
+        return self.entry.published if self.is_built_in else ()
 
     @property
     def caveats(self) -> tuple[str, ...]:
-        return built_in()[self.name].caveats if self.is_built_in else ()
+        return self.entry.caveats if self.is_built_in else ()
 
     @cached_property
     def traits(self) -> frozenset[Trait]:
         from ..pipeline.variants import traits_of
 
         if self.is_built_in:  # recorded, so that listing them traces nothing
-            return built_in()[self.name].traits
+            return self.entry.traits
         return traits_of(self.traced.forward, self.traced.key_words)
 
     def variants(self, target: "Target", *, only_suited: bool = True) -> dict[str, Variant]:
         """The variants on `target`. A cipher's own replaces the generic one of its name."""
         from ..pipeline.variants import generic_variants
 
-        own = built_in()[self.name].variants if self.is_built_in else ()
+        own = self.entry.variants if self.is_built_in else ()
         return {
             variant.name: variant
             for variant in (*generic_variants(target), *own)
@@ -92,7 +119,7 @@ class Subject:
     @cached_property
     def traced(self) -> Traced:
         if isinstance(self.origin, str):
-            return _trace_built_in(built_in()[self.origin].cipher, self.name)
+            return _trace_built_in(self.entry.cipher, self.name)
         if isinstance(self.origin, Path):
             return trace_file(self.origin, self.name, self.member)
         return trace(self.origin, self.name)
@@ -102,7 +129,7 @@ class Subject:
         if isinstance(self.origin, Path):
             return loaded(self.origin, self.member)
         origin = self.origin
-        return nullcontext(built_in()[origin].cipher if isinstance(origin, str) else origin)
+        return nullcontext(self.entry.cipher if isinstance(origin, str) else origin)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle only the name and origin, since a user's traced functions cannot be pickled."""
@@ -130,9 +157,9 @@ def find_subject(cipher: CipherArgument) -> Subject:
     if picked := _file_and_member(os.fspath(cipher)):
         return _user_subject(picked[0].stem, *picked)
     if isinstance(cipher, str) and not cipher.lower().endswith(".py"):
-        is_file = os.path.isfile(cipher) and not names.find(cipher, built_in())
-        if not is_file:
-            name = names.choose("cipher", cipher, built_in())
+        known = [*built_in(), *built_in_constructions()]
+        if not os.path.isfile(cipher) or names.find(cipher, known):
+            name = names.choose("cipher", cipher, known)
             return Subject(name, name)
     return Subject(Path(cipher).stem, Path(cipher))
 

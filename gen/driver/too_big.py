@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from ...isa import ALL_TARGETS, PORTABLE
 from ..abi.module import START_UP_BYTES
-from ..modes.catalog import mode_for
 from ..options import BUDGETS, SMALL, Options
 from ..pipeline.exports import runs_rounds
 from .advice import Changes, compiled_or_none, flags_of
@@ -79,8 +78,7 @@ def _for_all_functions(job: "Job", fits: Callable[[Changes], bool]) -> Changes |
 def _one_function(job: "Job") -> Iterator[Changes]:
     """Changes that leave the first function alone. A second --only could only add to the first."""
     if job.options.only is None:
-        entries = mode_for(job.subject.traced, job.options.mode).entry_points
-        only = {"only": (next(e.signature.name for e in entries if runs_rounds(e.signature)),)}
+        only = {"only": (next(each.name for each in job.offered if runs_rounds(each)),)}
         yield only
         yield only | _small(job)
         yield only | _small(job) | {"keys": "on-the-fly"}

@@ -17,7 +17,7 @@ class KeyValues:
         words = [int.from_bytes(key[at : at + size], order) for at in range(0, len(key), size)]
         self._values = {
             param: word
-            for schedule in schedules
+            for schedule in (schedules if cipher.key_words else ())
             for param, word in zip(schedule.params, words, strict=True)
         }
 

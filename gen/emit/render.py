@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ..abi.key_layout import KeyLayout
-from ..abi.module import STATUS_FAILED, STATUS_OK, STATUS_TOO_LONG, Module
+from ..abi.module import STATUSES, Module
 from ..target.target import Listing, Symbols, Target
 from .key_values import KeyValues
 from .templating import fill
@@ -40,9 +40,18 @@ def render(
         "immediates": key.immediates(symbols.immediates) if key else {},
         "layouts": layouts,
         "command": command,
-        "sizes": {"key": module.cipher.key_bytes, "block": module.cipher.block_bytes},
-        "statuses": {"OK": STATUS_OK, "TOO_LONG": STATUS_TOO_LONG, "FAILED": STATUS_FAILED},
+        "sizes": _sizes(module),
+        "statuses": STATUSES,
         **target.template_values(listings),
     }
     source, header = fill(target.template, values), fill(target.header_template, values)
     return replace(module, source=source, header=header)
+
+
+def _sizes(module: Module) -> dict[str, int | str]:
+    """What the functions' contracts quote."""
+    sizes: dict[str, int | str] = {"key": module.key_length, "block": module.cipher.block_bytes}
+    if construction := module.construction:
+        sizes |= {f"{name}s": construction.allowed(name) for name in ("nonce", "tag")}
+        sizes["digest"] = construction.tag_size
+    return sizes

@@ -45,7 +45,7 @@ class _SelfTest:
     def __init__(self, program: Program, key_bytes: int, blocks: int, is_built_in: bool) -> None:
         self.program, self.cipher, self.blocks = program, program.setting.cipher, blocks
         cipher, size = self.cipher, program.block_bytes
-        self.key, self.input = _pattern(cipher.key_bytes), _pattern(size)[::-1]
+        self.key, self.input = pattern(cipher.key_bytes), pattern(size)[::-1]
         for vector in cipher.vectors[:1]:
             self.key, self.input = bytes.fromhex(vector.key), bytes.fromhex(vector.input)[:size]
         self.is_built_in = is_built_in  # then nothing reads `keys`
@@ -66,7 +66,7 @@ class _SelfTest:
         size, count = program.block_bytes, self.blocks if signature.is_bulk else 1
         start = b""
         if Role.NONCE in roles:
-            start = _pattern(NONCE_BYTES)
+            start = pattern(NONCE_BYTES)
         elif Role.COUNTER_BLOCK in roles or Role.IV in roles:
             start = self.input
         first_block = partial(self.first_block, signature, start)
@@ -129,5 +129,5 @@ class _SelfTest:
             program.result.node = program.node(STATUS_FAILED, U32)
 
 
-def _pattern(size: int) -> bytes:
+def pattern(size: int) -> bytes:
     return bytes(at * 29 % 251 for at in range(size))

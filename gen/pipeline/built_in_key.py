@@ -24,13 +24,14 @@ def without_key_structures(offered: Sequence[EntryPoint], context: Context) -> l
 
 def _check_key(context: Context) -> None:
     cipher, options = context.cipher, context.options
+    length = (context.construction or cipher).key_bytes
     assert options.key is not None
-    if not cipher.key_words:
+    if not length:
         raise InputError(f"{cipher.name} has no key; drop --key")
-    if len(options.key) != cipher.key_bytes:
+    if len(options.key) != length:
         raise InputError(
-            f"the key has {len(options.key)} bytes, and {cipher.name} takes {cipher.key_bytes}; "
-            f"give a key of {2 * cipher.key_bytes} hex digits"
+            f"the key has {len(options.key)} bytes, and {cipher.name} takes {length}; "
+            f"give a key of {2 * length} hex digits"
         )
     if (options.protection or "").startswith("masked"):
         raise InputError(

@@ -18,6 +18,7 @@ from ..program.mode import EntryPoint
 from ..program.program import Definition, Program, Setting
 from .built_in_key import without_key_structures
 from .choices import choose_engine, choose_protection
+from .constructions import engine_and_mode
 from .context import Context
 from .exports import exported_functions
 from .passes import KEYS, LOWERING
@@ -44,16 +45,22 @@ class CallGraph:
 
     def __init__(self, context: Context) -> None:
         cipher = context.cipher
-        self.mode = mode_for(cipher, context.options.mode)
+        self.engines: dict[bool, Engine] = {}  # by whether it runs backward
         self.protection = choose_protection(context.target, context.variant)
         self.context = context.overridden(self.protection.options)
+        if context.construction:
+            self.engines[False], self.mode = engine_and_mode(
+                context.construction, self.context, self._engine_for_a_mode
+            )
+        else:
+            self.mode = mode_for(cipher, context.options.mode)
         offered = [e for e in self.mode.entry_points if cipher.backward or not e.signature.backward]
         if context.builds_key_in():
             offered = without_key_structures(offered, context)
         offered.append(EntryPoint(SELFTEST, self._write_selftest))
         self.entries = {e.signature.name: e for e in self.protection.interface(offered)}
         self.exported = exported_functions(self.entries, context.options.only)
-        self.engines: dict[bool, Engine] = {}  # by whether it runs backward
+        self.entries |= {e.signature.name: e for e in self.mode.local_entries}
         self.functions: dict[str, Lowered] = {}
         for stage, signatures in groupby(sorted(self.exported.values(), key=_stage), _stage):
             if stage:
@@ -88,13 +95,15 @@ class CallGraph:
         context.takes_keys = any(each.name == "k" for each in signature.parameters[:1])
         signature = signature._replace(is_public=name in self.exported)
         self.functions[name] = Lowered(signature, context.run(LOWERING, function), context)
-        for callee in self.functions[name].callees:
+        # A setter comes last, since the others may add to its key structure.
+        setters = [each for each, entry in self.entries.items() if entry.signature.sets_key]
+        for callee in sorted(self.functions[name].callees, key=setters.__contains__):
             self._add(callee)
 
     def _define(self, name: str) -> Definition:
         if name not in self.entries:
             routines = (engine.routines for engine in self.engines.values())
-            return ChainMap(self.protection.routines, *routines)[name]()
+            return ChainMap(self.protection.routines, self.mode.routines, *routines)[name]()
         entry = self.entries[name]
         engine = self._engine(entry.signature)
         setting = engine.setting
@@ -111,28 +120,21 @@ class CallGraph:
         return self.engines[backward]
 
     def _new_engine(self, backward: bool) -> Engine:
-        cipher, target, variant = self.context.cipher, self.context.target, self.context.variant
         context = replace(self.context, name=f"{verb(backward)} rounds", backward=backward)
-        rounds = context.run(
-            KEYS, cipher.backward if backward and cipher.backward else cipher.forward
-        )
-        setting = Setting(
-            *(cipher, context.schedule, target.address, target.size, target.longest),
-            access_bytes=_access_bytes(rounds, context),
-            compact=variant.compact,
-            state_bytes=self.mode.state_bytes(cipher),
-        )
+        primitive = _primitive(context, self.mode.state_bytes(context.cipher))
         own = [e.signature for e in self.entries.values() if e.signature.backward == backward]
         routine = next((s.name for s in own if s.roles == _ONE_BLOCK), f"{verb(backward)}_block")
         callers = sum(Role.KEYS in s.roles and s.name in self.exported for s in own)
-        features = context.features if context.has_registers() else None
-        primitive = Primitive(
-            backward, rounds, setting, variant, routine in self.exported, features
-        )
+        primitive = primitive._replace(is_exported_alone=routine in self.exported)
         if backward and False in self.engines and context.may_borrow_keys():
             context.schedule.lender = self.engines[False].primitive.schedule
             context.early.keeps_keys_apart = variant.wants_one_copy
         return choose_engine(primitive, context, self.protection, routine, callers)
+
+    def _engine_for_a_mode(self, context: Context) -> Engine:
+        """A described mode runs the rounds in several places, and always has their routine."""
+        context = replace(context, name="encrypt rounds")
+        return choose_engine(_primitive(context), context, self.protection, "encrypt_block", 2)
 
     def _settle_borrowing(self) -> None:
         """Give both directions one layout and one setter, unless that wastes RAM."""
@@ -150,9 +152,12 @@ class CallGraph:
 
     def _write_selftest(self, program: Program, engine: Engine) -> None:
         present = {name: lowered.signature for name, lowered in self.functions.items()}
+        key_bytes = max((layout.size for layout in self.layouts.values()), default=0)
+        if self.mode.selftest:
+            self.mode.selftest(program, present, key_bytes)
+            return
         groups = ([name for name in group if name in present] for group in self.mode.self_tests)
         tested = [present[group[0]] for group in groups if group]
-        key_bytes = max((layout.size for layout in self.layouts.values()), default=0)
         write_selftest(program, tested, present, key_bytes, self.batch_blocks)
 
 
@@ -161,6 +166,20 @@ def _stage(signature: Signature) -> int:
     if signature.name == SELFTEST.name:
         return 2
     return int(signature.sets_key or Role.WIPED in signature.roles)
+
+
+def _primitive(context: Context, state_bytes: int = 0) -> Primitive:
+    """Take one direction of the cipher through the first passes, which give `context` its keys."""
+    cipher, target, backward = context.cipher, context.target, context.backward
+    rounds = context.run(KEYS, cipher.backward if backward and cipher.backward else cipher.forward)
+    setting = Setting(
+        *(cipher, context.schedule, target.address, target.size, target.longest),
+        access_bytes=_access_bytes(rounds, context),
+        compact=context.variant.compact,
+        state_bytes=state_bytes,
+    )
+    features = context.features if context.has_registers() else None
+    return Primitive(backward, rounds, setting, context.variant, features=features)
 
 
 def _access_bytes(rounds: Function, context: Context) -> int:

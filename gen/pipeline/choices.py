@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ..engines.bitsliced.engine import BitslicedEngine
 from ..engines.scalar.engine import ScalarEngine
+from ..engines.scalar.interleaved import InterleavedForm
 from ..engines.simd.engine import SimdEngine
 from ..engines.simd.vectorize import can_vectorize
 from ..errors import InputError
@@ -71,7 +72,10 @@ def choose_engine(
     def scalar_engine(lanes: int | None) -> tuple[ScalarEngine, ShapeRace]:
         planner = ShapeRace(primitive, context.overridden(Options(lanes=lanes, tables=tables)))
         is_shared = may_share and planner.should_share()
-        return ScalarEngine(primitive, planner, routine, is_shared), planner
+        engine = ScalarEngine(primitive, planner, routine, is_shared)
+        if context.inner_forms and planner.planner.context.interleaves():
+            engine.form = InterleavedForm(context.cipher.order)
+        return engine, planner
 
     if not (unit and plain and in_simd):
         return scalar_engine(None if is_block else 1)[0]

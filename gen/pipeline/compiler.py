@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from ..abi.module import Module
 from ..backend.processor import Processor
+from ..constructions.construction import Construction
 from ..describe.trace import Traced
 from ..emit.key_values import KeyValues
 from ..emit.render import render
@@ -42,10 +43,11 @@ def compile_module(
     caveats: Sequence[str] = (),
     targets: Sequence[Target] = (),  # those that the file may advise, if built for another core
     watch: Watch | None = None,
+    construction: Construction | None = None,  # a described mode over the cipher
 ) -> Module:
     """Compile the module. `watch` is shown the code after each pass."""
     target.check_cipher(cipher)
-    graph, symbols = lower_module(cipher, target, variant, watch), Symbols(prefix)
+    graph, symbols = lower_module(cipher, target, variant, watch, construction), Symbols(prefix)
     listings, exported = _listings(graph.functions, symbols), graph.exported
     stacks = [listings[name].stack_bytes for name in exported if name != SELFTEST.name]
     key = variant.options.key
@@ -71,6 +73,9 @@ def compile_module(
         key_bytes=sizes.get("key", 0),
         decrypt_key_bytes=sizes.get("decrypt_key", 0),
         state_bytes=graph.mode.state_bytes(cipher) if has_state else 0,
+        state_alignment=graph.mode.state_alignment,
+        construction=construction,
+        fixed_lengths=graph.mode.fixed_lengths,
         stack_bytes=max((size for size in stacks if size is not None), default=None),
         batch_blocks=graph.batch_blocks,
         secret_tables=tuple(dict.fromkeys(tables)),
@@ -89,12 +94,18 @@ def compile_module(
 
 
 def lower_module(
-    cipher: Traced, target: Target, variant: Variant, watch: Watch | None = None
+    cipher: Traced,
+    target: Target,
+    variant: Variant,
+    watch: Watch | None = None,
+    construction: Construction | None = None,
 ) -> CallGraph:
     """Make the module's functions, and take them as far as the IR goes."""
     if variant.options.reserve and not isinstance(target, Processor):
         raise InputError("portable C names no registers; pass -ffixed-REGISTER to its compiler")
-    return CallGraph(Context(cipher, target, target.settled(variant), watch))
+    return CallGraph(
+        Context(cipher, target, target.settled(variant), watch, construction=construction)
+    )
 
 
 def _listings(functions: Mapping[str, Lowered], symbols: Symbols) -> dict[str, Listing]:

@@ -9,6 +9,7 @@ from ..backend.machine import Allocated, Registers, Routine
 from ..backend.processor import Processor
 from ..backend.secrecy import Secrecy
 from ..circuits.circuit import GateSet
+from ..constructions.construction import Construction
 from ..describe.trace import Traced
 from ..ir.builder import Builder
 from ..ir.by_masks import MaskMaker
@@ -69,6 +70,9 @@ class Context:
     takes_keys: bool = False  # the function's first param is a key structure
     schedule: KeySchedule = field(default_factory=KeySchedule)
     constant_tables: ConstantTables = field(default_factory=dict)  # one for the whole module
+    construction: Construction | None = None  # a described mode, which the module is for
+    # If not None, a mode converts the state itself. These say whether it may be interleaved.
+    inner_forms: tuple[bool, ...] | None = None
     # What the planner chose for the rounds.
     unrolling: Unrolling | None = None
     shape: RoundShape = field(default_factory=RoundShape)

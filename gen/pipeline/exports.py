@@ -6,6 +6,7 @@ from .. import names
 from ..abi.signatures import Role, Signature
 from ..errors import InputError
 from ..modes.catalog import MODES
+from ..modes.described.signatures import INTERFACES
 from ..modes.own import OWN_INTERFACES
 from ..modes.selftest import SELFTEST
 from ..program.mode import EntryPoint
@@ -15,6 +16,7 @@ def plain_names(only: Iterable[str]) -> tuple[str, ...]:
     """The names in one order and spelling, so that a file records the same command for them."""
     modes = (*OWN_INTERFACES, *MODES.values())
     known = [SELFTEST.name, *(e.signature.name for mode in modes for e in mode.entry_points)]
+    known += [signature.name for interface in INTERFACES.values() for signature in interface]
     return tuple(sorted({names.find(given, known) or given for given in only}))
 
 
@@ -49,4 +51,4 @@ def _function_named(given: str, entries: Mapping[str, EntryPoint]) -> str:
 
 
 def runs_rounds(signature: Signature) -> bool:
-    return Role.KEYS in signature.roles or Role.IN_PLACE in signature.roles
+    return not {Role.KEYS, Role.IN_PLACE, Role.NEW_TAG}.isdisjoint(signature.roles)

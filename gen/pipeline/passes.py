@@ -17,7 +17,6 @@ from ..passes.linear.mixes import recognize_mixes
 from ..passes.loops.find_rounds import find_rounds
 from ..passes.loops.hoist_invariants import hoist_invariants
 from ..passes.memory.stage_accesses import stage_accesses
-from ..passes.words.interleave import interleave
 from ..passes.words.skip_masks import skip_masks
 from ..spelling.idioms import replace_idioms
 from ..spelling.regroup import regroup_xors
@@ -52,7 +51,7 @@ LOGIC: list[Pass[Function]] = [
     Pass("factor-rotations", C.has_registers, round_steps.factor),
     Pass("shorten-circuits", C.always,        round_steps.shorten),
     Pass("move-nots",        C.has_registers, round_steps.complement),
-    Pass("interleave",       C.interleaves,   lambda f, c: interleave(f, c.early)),
+    Pass("interleave",       C.interleaves,   round_steps.interleave_words),
 ]
 MIXES: Pass[Function] = Pass("mixes", C.always, lambda f, c: recognize_mixes(f, c.early))
 PACK: Pass[Function] = Pass("pack", C.always, round_steps.pack)

@@ -16,6 +16,7 @@ from ..passes.loops.roll import roll
 from ..passes.setters.roll_setter import has_round
 from ..passes.slices.plan import plan_slices
 from ..passes.slices.slice_cells import slice_cells
+from ..passes.words.interleave import interleave, on_inner_words
 from ..program.key_schedule import KeySchedule
 from .context import Context
 
@@ -114,6 +115,10 @@ def shorten(rounds: Function, context: Context) -> Function:
 
 def complement(rounds: Function, context: Context) -> Function:
     return move_nots(rounds, context.early, context.features, by_size=context.saves_bytes())
+
+
+def interleave_words(rounds: Function, context: Context) -> Function:
+    return (on_inner_words if context.inner_forms else interleave)(rounds, context.early)
 
 
 def pack(rounds: Function, context: Context) -> Function:

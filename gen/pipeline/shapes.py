@@ -22,9 +22,10 @@ _WORTH_A_SECOND_SHAPE = 0.85  # of the cycles
 def candidates(rounds: Function, context: Context) -> list[RoundShape]:
     """The shapes that the options allow and that might win on one block, the likeliest first."""
     shapes = list(_for_look_ups(rounds, context)) if has_lookups(rounds) else [RoundShape()]
-    if context.splits_wide() and context.rotates_free() and may_gain(rounds):
-        shapes += [shape._replace(interleaved=True) for shape in shapes]
-    return shapes
+    could_gain = context.splits_wide() and context.rotates_free() and may_gain(rounds)
+    forms = context.inner_forms or (False, True)
+    forms = forms if could_gain or len(forms) == 1 else (False,)
+    return [shape._replace(interleaved=each) for each in forms for shape in shapes]
 
 
 def _for_look_ups(rounds: Function, context: Context) -> Iterator[RoundShape]:

@@ -13,6 +13,7 @@ from ..passes.setters.costs import CoreTraits
 from ..passes.setters.roll_setter import roll_setter
 from ..target.features import Features
 from .blocks import Blocks
+from .forms import InnerForm
 from .key_schedule import KeySchedule
 from .program import Kernel, Operand, Program, Setting
 from .routines import LocalRoutines
@@ -55,6 +56,7 @@ class Engine(ABC):
 
     batch_blocks = 1  # the most that any function so far has run at once
     note = ""  # for the header
+    form: InnerForm | None = None  # in which its `own_kernel` takes and gives a state
 
     def __init__(self, primitive: Primitive) -> None:
         self.primitive, self.setting = primitive, primitive.setting
@@ -63,6 +65,14 @@ class Engine(ABC):
     @abstractmethod
     def one(self, program: Program, out: Operand, source: Operand) -> None:
         """Run the primitive on the block at `source`."""
+
+    def call_one(self, program: Program, out: Operand, source: Operand) -> None:
+        """Do the same by a call, and add no copy of the rounds to this function."""
+        self.one(program, out, source)
+
+    def own_kernel(self) -> Kernel | None:
+        """The rounds for one block in registers, if a function may hold a copy of them."""
+        return None
 
     @abstractmethod
     def run(self, program: Program, blocks: Blocks) -> None:

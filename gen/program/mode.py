@@ -1,12 +1,13 @@
 """The contract of a mode: C functions, each written once against any engine."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 from ..abi.signatures import Signature
 from ..describe.trace import Traced
 from .engine import Engine
 from .program import Program
+from .routines import LocalRoutines
 
 
 @dataclass(frozen=True)
@@ -43,3 +44,9 @@ class Mode:
     self_tests: tuple[tuple[str, ...], ...]  # of each group, the first that the file holds is run
     cautions: tuple[str, ...]  # for the header
     state_bytes: Callable[[Traced], int] = lambda cipher: 0
+    local_entries: tuple[EntryPoint, ...] = ()  # of other modes, which its own functions may call
+    state_alignment: int = 1
+    fixed_lengths: Mapping[str, int] | None = None  # of nonce and tag, where no setter takes them
+    routines: LocalRoutines = field(default_factory=LocalRoutines)
+    # In place of `self_tests`. It is given the file's functions, and its key structure's size.
+    selftest: Callable[[Program, Mapping[str, Signature], int], None] | None = None

@@ -1,16 +1,25 @@
 """The local routines that an engine or a protection offers to a module's functions."""
 
 from collections.abc import Callable, Collection
+from typing import Protocol
 
 from ..abi.signatures import Signature
-from .program import Definition, Operand, Program
+from ..ir.nodes import VOID, Node
+from .program import Definition, Operand, Program, Setting
+
+
+class HasSetting(Protocol):
+    setting: Setting
 
 
 class LocalRoutines(dict[str, Callable[[], Definition]]):
     """Makers of local routines, by name. One runs only if the module turns out to call it."""
 
-    def __init__(self, after_rounds: Collection[Signature] = ()) -> None:
+    def __init__(
+        self, after_rounds: Collection[Signature] = (), owner: HasSetting | None = None
+    ) -> None:
         super().__init__()
+        self.owner = owner  # whose setting they have, if not that of their first caller
         self.after_rounds = after_rounds  # those that handle the results of the rounds
 
     def call(
@@ -19,13 +28,17 @@ class LocalRoutines(dict[str, Callable[[], Definition]]):
         signature: Signature,
         body: Callable[[Program], None],
         *arguments: Operand,
-    ) -> None:
-        """Call the routine that `body` writes. The first body given for a name is the one used."""
+    ) -> Node:
+        """Call the routine that `body` writes. The first body given for a name is the one used.
+
+        If it has a result, that is a size.
+        """
 
         def define() -> Definition:
-            routine = Program(caller.setting, signature)
+            routine = Program((self.owner or caller).setting, signature)
             body(routine)
             return routine.finish()._replace(follows_rounds=signature in self.after_rounds)
 
         self.setdefault(signature.name, define)
-        caller.call(signature.name, *arguments)
+        result = caller.setting.size if signature.has_status else VOID
+        return caller.call(signature.name, *arguments, result=result)

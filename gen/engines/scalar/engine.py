@@ -45,6 +45,12 @@ class ScalarEngine(Engine):
             words = program.words(program.read(source, program.block_bytes))
             program.deliver(out, None, program.run(self.kernels.single(), words))
 
+    def call_one(self, program: Program, out: Operand, source: Operand) -> None:
+        program.call(self.routine, program.keys, out, source)
+
+    def own_kernel(self) -> Kernel | None:
+        return None if self.is_shared else self.kernels.single()
+
     def run(self, program: Program, blocks: Blocks) -> None:
         if self.is_shared or (self.serves_stored and isinstance(blocks, StoredBlocks)):
             self.by_calls(program, blocks)

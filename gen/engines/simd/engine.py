@@ -9,7 +9,7 @@ from ...errors import InputError
 from ...ir.nodes import Function, Node, Op, Relation
 from ...program.blocks import Blocks, NumberedBlocks, Numbering, StoredBlocks
 from ...program.engine import Engine, check_batch
-from ...program.program import Definition, Operand, Program, Var
+from ...program.program import Definition, Kernel, Operand, Program, Var
 from ...target.features import SimdUnit
 from ..scalar.engine import ScalarEngine
 from .lanes import Lanes
@@ -62,6 +62,12 @@ class SimdEngine(Engine):
 
     def one(self, program: Program, out: Operand, source: Operand) -> None:
         self.scalar.one(program, out, source)
+
+    def call_one(self, program: Program, out: Operand, source: Operand) -> None:
+        self.scalar.call_one(program, out, source)
+
+    def own_kernel(self) -> Kernel | None:
+        return self.scalar.own_kernel()
 
     def run(self, program: Program, blocks: Blocks) -> None:
         self.batch_blocks = self.best_batch

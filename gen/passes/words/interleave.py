@@ -39,6 +39,15 @@ def interleave(kernel: Function, schedule: Builder) -> Function:
     return prune(builder.finish([convert_out(builder, parts) for parts in grouped]))
 
 
+def on_inner_words(kernel: Function, schedule: Builder) -> Function:
+    """The kernel on 64-bit words that stay interleaved: the even bits, and above them the odd."""
+    builder = Builder(Folding.STRUCTURE, schedule)
+    halves = words_of(builder, U32, bytes_of(builder.params_like(kernel.params)))
+    ends = Rewriter(builder).inline(inner_rounds(kernel, schedule), halves)
+    builder.origin = Origin()
+    return prune(builder.finish(words_of(builder, U64, bytes_of(ends))))
+
+
 def inner_rounds(kernel: Function, schedule: Builder) -> Function:
     """The kernel on a state that is interleaved already, and stays so."""
     builder = Builder(Folding.STRUCTURE, schedule)

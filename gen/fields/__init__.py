@@ -1,0 +1,1 @@
+"""Arithmetic in the finite fields of modes, in the form that suits each kind of processor."""

@@ -1,0 +1,9 @@
+"""Chooses how to multiply in a binary field."""
+
+from ..constructions.fields import BinaryField
+from ..program.forms import FieldForm
+from .setting import FieldSetting
+
+
+def binary_form(field: BinaryField, setting: FieldSetting) -> FieldForm:
+    raise NotImplementedError

@@ -1,0 +1,150 @@
+"""The functions of a described mode that take a whole message, and its setter."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from ...abi.module import STATUS_BAD_LENGTH, STATUS_BAD_TAG, STATUS_OK, STATUS_TOO_LONG
+from ...abi.signatures import Role
+from ...constructions.expressions import MESSAGE, OUTPUT, Expr, Operation, reachable
+from ...ir.nodes import BYTE, U32, Node, Relation
+from ...program.program import Operand, Program, Var
+from ...program.workspace import Area
+from ..keys import SET_ENCRYPT_KEY
+from .graph_writer import Givens, GraphWriter
+from .plan import ModePlan
+
+_BUFFERS = {Role.IN: MESSAGE, Role.OUT: OUTPUT, Role.NONCE: "nonce", Role.AD: "ad", Role.TAG: "tag"}
+_LENGTHS = {Role.LENGTH: MESSAGE, Role.AD_LENGTH: "ad"}
+_BOUND = {Role.NONCE_LENGTH: "nonce", Role.TAG_LENGTH: "tag"}
+
+
+def arguments_of(program: Program) -> dict[Role, Node]:
+    pairs = zip(program.signature.roles, program.arguments, strict=True)
+    return {role: argument.node for role, argument in pairs}
+
+
+def _named(given: Mapping[Role, Node], names: Mapping[Role, str]) -> dict[str, Node]:
+    return {name: given[role] for role, name in names.items() if role in given}
+
+
+def bound_lengths(plan: ModePlan, program: Program) -> dict[str, Node]:
+    return {name: plan.bound_length(program, name) for name in _BOUND.values()}
+
+
+def one_shot(plan: ModePlan, function: str, program: Program) -> None:
+    """Write `seal`, `open`, `mac`, `verify` or `hash`, from the description's `function`."""
+    given, graph = arguments_of(program), plan.graphs[function]
+    with admitted(plan, program):
+        lengths = _named(given, _LENGTHS) | bound_lengths(plan, program)
+        writer = plan.writer(program, graph.roots, _named(given, _BUFFERS), lengths)
+        for effect in graph.writes:
+            writer.write(effect)
+        finish(plan, writer, graph.result)
+
+
+@contextmanager
+def admitted(plan: ModePlan, program: Program) -> Iterator[None]:
+    """A region that runs unless the key was refused, or the message is too long."""
+    given, start = arguments_of(program), program.result.node
+    if Role.AD_LENGTH in given:
+        _refuse_long_messages(plan, program, given[Role.LENGTH])
+        _refuse_above(program, given[Role.AD_LENGTH], plan.construction.longest_ad)
+    if "tag" in plan.length_places:
+        _refuse_if(program, plan.bound_length(program, "tag"), Relation.EQ, 0, STATUS_BAD_LENGTH)
+    if program.result.node is start:
+        yield
+        return
+    with program.when((program.result, Relation.EQ, STATUS_OK), program.result):
+        yield
+
+
+def finish(plan: ModePlan, writer: GraphWriter, result: Expr) -> None:
+    """Store the tag or the digest; or compare the tag, and withhold the output if it is wrong."""
+    program, space, given = writer.program, writer.space, arguments_of(writer.program)
+    (least, most), held = plan.bounds["tag"], writer.take(result)
+    if Role.NEW_TAG in given and least == most:
+        space.store(Area(given[Role.NEW_TAG], least, is_aligned=False).cells(), held[:least])
+        return
+    computed = space.address(space.gathered(held[:most], aligned=False))
+    length = program.node(least) if least == most else plan.bound_length(program, "tag")
+    if Role.NEW_TAG in given:
+        space.bytes.copy(given[Role.NEW_TAG], computed, length)
+        return
+    difference = Var(space.bytes.compare(given[Role.TAG], computed, length))
+    with program.when((difference, Relation.NE, 0), program.result):
+        if Role.OUT in given:
+            space.bytes.zero(given[Role.OUT], given[Role.LENGTH])
+        program.result.node = program.node(STATUS_BAD_TAG, U32)
+
+
+def set_key(plan: ModePlan, program: Program) -> None:
+    given, construction = arguments_of(program), plan.construction
+    lengths = _named(given, _BOUND)
+    allowed = {"nonce": construction.nonce_lengths, "tag": construction.tag_lengths}
+    for name, length in lengths.items():
+        _refuse_unless_among(program, length, allowed[name])
+    program.store(program.keys, 0, program.node(0, BYTE))
+    with program.when((program.result, Relation.EQ, STATUS_OK)):
+        for name, (offset, type) in plan.length_places.items():
+            value = program.resize(lengths[name], type)
+            program.store(program.keys, offset, value, plan.tools.habits.is_native)
+        if plan.tools.is_keyed:
+            program.call(SET_ENCRYPT_KEY.signature.name, program.keys, given[Role.KEY])
+        _keep_values(plan, program, Area(given[Role.KEY], construction.key_bytes, is_aligned=False))
+
+
+def _keep_values(plan: ModePlan, program: Program, key: Area) -> None:
+    keys = [each for each in reachable(plan.kept) if each.op is Operation.KEY]
+    givens = Givens({}, {}, {each: lambda writer: key.cells() for each in keys})
+    writer = GraphWriter(plan.tools, plan.loops, program, givens, list(plan.kept))
+    structure = Area(program.keys.node, 0)
+    for expr, offset in plan.kept.items():
+        writer.space.store(structure.cells(offset, expr.size), writer.take(expr))
+
+
+def _refuse_if(
+    program: Program, value: Node, relation: Relation, limit: Operand, status: int
+) -> None:
+    with program.when((Var(value), relation, limit), program.result):
+        program.result.node = program.node(status, U32)
+
+
+def _refuse_above(program: Program, length: Node, most: int, status: int = STATUS_TOO_LONG) -> None:
+    if most < program.setting.size.mask:
+        # A C compiler's size_t may be too narrow for the limit.
+        wide = (
+            program.setting.longest
+            if program.setting.longest.bits == length.type.bits
+            else length.type
+        )
+        _refuse_if(program, program.resize(length, wide), Relation.GE, most + 1, status)
+
+
+def _refuse_long_messages(plan: ModePlan, program: Program, length: Node) -> None:
+    construction, (least, most) = plan.construction, plan.bounds["nonce"]
+    if not callable(getattr(construction.mode, "longest", None)) or least == most:
+        _refuse_above(program, length, construction.longest(least))
+        return
+    nonce_length = Var(plan.bound_length(program, "nonce"))
+    for each in construction.nonce_lengths:
+        if construction.longest(each) < program.setting.size.mask:
+            with program.when((nonce_length, Relation.EQ, each), program.result):
+                _refuse_above(program, length, construction.longest(each))
+
+
+def _refuse_unless_among(program: Program, length: Node, allowed: Sequence[int]) -> None:
+    least, most = allowed[0], allowed[-1]
+    if least == most:
+        _refuse_if(program, length, Relation.NE, least, STATUS_BAD_LENGTH)
+        return
+    if least:
+        _refuse_if(program, length, Relation.LT, least, STATUS_BAD_LENGTH)
+    _refuse_above(program, length, most, STATUS_BAD_LENGTH)
+    if not isinstance(allowed, range) and len(allowed) <= most - least:
+        with program.when((program.result, Relation.EQ, STATUS_OK), program.result):
+            is_allowed = program.table_byte(
+                bytes(each in allowed for each in range(most + 1)), length
+            )
+            _refuse_if(
+                program, program.resize(is_allowed, length.type), Relation.EQ, 0, STATUS_BAD_LENGTH
+            )

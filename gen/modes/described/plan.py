@@ -1,0 +1,141 @@
+"""Settles, for one module, a mode's graphs, what its key structure keeps, and its state."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from ...constructions.expressions import MESSAGE, Expr, Operation, reachable
+from ...constructions.meanings import string_value
+from ...ir.nodes import BYTE, Data, KeyedBytes, Node, Type
+from ...program.program import Program
+from ...program.workspace import Area, Held
+from .graph_writer import Givens, GraphWriter
+from .loops import LoopRoutines
+from .specialize import LengthBounds, Specializer
+from .toolbox import Toolbox
+
+_FREE = (
+    Operation.JOIN,
+    Operation.CUT,
+    Operation.LIST,
+    Operation.CHAIN,
+    Operation.PIECE,
+    Operation.SKIP,
+)
+_IN_INNER_FORMS = (Operation.ENTER, Operation.LEAVE, Operation.PREPARE, Operation.HORNER)
+_ONLY_IN_CODE = (*_IN_INNER_FORMS, Operation.REPEAT, Operation.READ)
+
+
+class ModePlan:
+    """The key structure begins with the tag's length, which is zero in a refused key.
+
+    Then come the nonce's length, and each value that only the key decides. The round keys follow.
+    With a built-in key there is no structure: the lengths are `fixed`, and the values are tables.
+    """
+
+    def __init__(self, tools: Toolbox, fixed: Mapping[str, int] | None) -> None:
+        self.tools, self.construction, self.fixed = tools, tools.construction, fixed
+        self.setting, specializer = tools.engine.setting, Specializer(tools)
+        self.bounds = self._bounds()
+        traced = self.construction.graphs
+        self.graphs = {
+            name: specializer.graph(graph, self.bounds) for name, graph in traced.items()
+        }
+        if self.construction.kind != "aead":  # a message in pieces may be longer than any buffer
+            endless = {**self.bounds, MESSAGE: (0, (1 << 64) - 1)}
+            self.graphs["final"] = specializer.graph(traced[self.construction.kind], endless)
+        exprs = list(reachable(root for graph in self.graphs.values() for root in graph.roots))
+        loops = [each.attr for each in exprs if each.op is Operation.REPEAT]
+        self.loops = LoopRoutines(tools, {body for walk, body in loops if walk.pads})
+        self.length_places: dict[str, tuple[int, Type]] = {}
+        self._tables: dict[Expr, Data] = {}
+        self.kept = dict.fromkeys(self._decided_by_the_key(exprs), 0)  # each with its offset
+        if fixed is None and self.construction.key_bytes:
+            self._lay_out_key_structure()
+
+    def writer(
+        self,
+        program: Program,
+        roots: Sequence[Expr],
+        buffers: Mapping[str, Node],
+        lengths: Mapping[str, Node],
+        known: Givens | None = None,
+    ) -> GraphWriter:
+        """A writer for a function that reads the key structure, and has these `buffers`."""
+        known = known or Givens({}, {}, {})
+        strings = {expr: partial(self._kept_value, expr) for expr in self.kept}
+        numbers = {**self.numbers(roots, lengths), **known.numbers}
+        givens = Givens(buffers, numbers, {**strings, **known.strings}, known.places)
+        return GraphWriter(self.tools, self.loops, program, givens, roots)
+
+    def numbers(self, roots: Iterable[Expr], lengths: Mapping[str, Node]) -> dict[Expr, Node]:
+        found = (each for each in reachable(roots) if each.op is Operation.LENGTH)
+        return {each: lengths[each.attr] for each in found if each.attr in lengths}
+
+    def bound_length(self, program: Program, name: str) -> Node:
+        """The length of the tag or the nonce, as the key is bound to it."""
+        if name not in self.length_places:
+            return program.node(self.bounds[name][0])
+        offset, type = self.length_places[name]
+        stored = program.load(type, program.keys, offset, self.tools.habits.is_native, public=True)
+        return program.resize(stored, self.setting.size)
+
+    def _bounds(self) -> LengthBounds:
+        construction, room = self.construction, self.setting.size.mask // 2
+        nonces, tags = construction.nonce_lengths, construction.tag_lengths
+        bounds = {
+            MESSAGE: (0, room),
+            "ad": (0, min(construction.longest_ad, room)),
+            "nonce": (nonces[0], min(nonces[-1], room)),
+            "tag": (tags[0], tags[-1]),
+        }
+        return bounds | {name: (length, length) for name, length in (self.fixed or {}).items()}
+
+    def _decided_by_the_key(self, exprs: Sequence[Expr]) -> list[Expr]:
+        """The last values on each path that depend on nothing but the key."""
+        varying, keyed = set[Expr](), set[Expr]()
+        for expr in exprs:
+            is_input = expr.op in (Operation.INPUT, Operation.LENGTH)
+            is_beyond_tables = self.fixed is not None and expr.op in _ONLY_IN_CODE
+            writes = expr.op is Operation.REPEAT and expr.attr[1].writes
+            if is_input or is_beyond_tables or writes or not varying.isdisjoint(expr.args):
+                varying.add(expr)
+            elif expr.op in (Operation.KEY, Operation.CIPHER) or not keyed.isdisjoint(expr.args):
+                keyed.add(expr)
+        roots = [root for graph in self.graphs.values() for root in graph.roots]
+
+        def is_kept(expr: Expr) -> bool:
+            return expr in keyed and expr.op not in (*_FREE, Operation.REPEAT)
+
+        return list(filter(is_kept, reachable(roots, lambda e: () if is_kept(e) else e.args)))
+
+    def _lay_out_key_structure(self) -> None:
+        alignment, (least, most) = self.tools.habits.alignment, self.bounds["nonce"]
+        self.length_places["tag"], end = (0, BYTE), 1
+        if least < most:
+            type = BYTE if most <= BYTE.mask else Type(self.setting.size.bits)
+            self.length_places["nonce"] = min(type.size, alignment), type
+            end = min(type.size, alignment) + type.size
+        for expr in self.kept:
+            self.kept[expr] = end + -end % alignment
+            end = self.kept[expr] + expr.size
+        self.tools.engine.key_layout.reserve(end, alignment)
+
+    def _kept_value(self, expr: Expr, writer: GraphWriter) -> Held:
+        if self.fixed is None:
+            structure = Area(writer.program.keys.node, 0, is_stable=True)
+            return structure.cells(self.kept[expr], expr.size)
+        keyed = KeyedBytes(0, expr.size, partial(self._under_key, expr))
+        table = self._tables.setdefault(expr, Data(8, (0,) * expr.size, keyed=(keyed,)))
+        held = writer.space.fresh(expr.size)
+        writer.program.copy_table(writer.space.address(held), table)
+        return held
+
+    def _under_key(self, wanted: Expr, key: bytes) -> bytes:
+        values: dict[Expr, Any] = {}
+        cipher = partial(self.construction.primitive_on, key)
+        for expr in reachable([wanted]):
+            values[expr] = key if expr.op is Operation.KEY else expr.value
+            if expr.args:
+                values[expr] = string_value(expr, [values[arg] for arg in expr.args], cipher)
+        return bytes(values[wanted])

@@ -1,0 +1,30 @@
+"""All that a described mode is given to work with."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+
+from ...constructions.construction import Construction
+from ...constructions.fields import FiniteField
+from ...program.engine import Engine
+from ...program.forms import FieldForm
+from ...program.program import Program
+from ...program.routines import LocalRoutines
+from ...program.workspace import Habits, Workspace
+
+
+@dataclass(frozen=True)
+class Toolbox:
+    construction: Construction
+    engine: Engine  # its key structure is the module's
+    permutations: Mapping[Hashable, Engine]  # by their further arguments; all have one inner form
+    field_form: Callable[[FiniteField, bytes], FieldForm]  # given the bits that a multiplier has
+    habits: Habits
+    routines: LocalRoutines
+
+    @property
+    def is_keyed(self) -> bool:
+        """Whether the primitive reads a key structure."""
+        return bool(self.construction.cipher.key_words)
+
+    def workspace(self, program: Program) -> Workspace:
+        return Workspace(program, self.habits, self.routines)

@@ -1,0 +1,91 @@
+"""Gives a described mode its engines and its fields."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+
+from ..constructions.construction import Construction
+from ..constructions.fields import BinaryField, FiniteField
+from ..errors import InputError
+from ..fields.binary import binary_form
+from ..fields.prime import prime_form
+from ..fields.setting import FieldSetting
+from ..ir.nodes import U32, U64
+from ..modes.described.interface import described_mode
+from ..modes.described.toolbox import Toolbox
+from ..options import PROTECTIONS_OF_MODES
+from ..program.engine import Engine
+from ..program.forms import FieldForm
+from ..program.mode import Mode
+from ..program.routines import LocalRoutines
+from ..program.workspace import Habits
+from .context import Context
+
+
+def engine_and_mode(
+    construction: Construction, context: Context, new_engine: Callable[[Context], Engine]
+) -> tuple[Engine, Mode]:
+    protection = context.options.protection or "none"
+    if protection not in PROTECTIONS_OF_MODES:
+        raise InputError(
+            f"{protection} is not made for {construction.full_name}; "
+            "use the variant fast, small, constant-time or fault-hardened"
+        )
+    permutations = _permutation_engines(construction, context, new_engine)
+    engine = next(iter(permutations.values()), None) or new_engine(context)
+    habits = _habits(context, engine)
+
+    def field_form(field: FiniteField, ones: bytes) -> FieldForm:
+        features = context.features if context.has_registers() else None
+        setting = FieldSetting(
+            features, context.variant.compact, habits, ones, context.is_protected()
+        )
+        return (
+            binary_form(field, setting)
+            if isinstance(field, BinaryField)
+            else prime_form(field, setting)
+        )
+
+    routines = LocalRoutines(owner=engine)
+    tools = Toolbox(construction, engine, permutations, field_form, habits, routines)
+    mode = described_mode(tools, _fixed_lengths(construction, context))
+    engine.setting = engine.setting._replace(state_bytes=mode.state_bytes(context.cipher))
+    return engine, mode
+
+
+def _permutation_engines(
+    construction: Construction, context: Context, new_engine: Callable[[Context], Engine]
+) -> dict[Hashable, Engine]:
+    """An engine for each list of further arguments. The first chooses the inner form for all."""
+    engines: dict[Hashable, Engine] = {}
+    forms: tuple[bool, ...] | None = (False, True) if context.cipher.word == U64 else None
+    for arguments, cipher in construction.permutations.items():
+        engines[arguments] = new_engine(replace(context, cipher=cipher, inner_forms=forms))
+        forms = forms and (engines[arguments].form is not None,)
+    return engines
+
+
+def _habits(context: Context, engine: Engine) -> Habits:
+    word = 1 if context.in_bytes() else max(U32.size, engine.setting.access_bytes)
+    takes_any_address = context.in_words() and not (
+        context.features.aligned or context.must_align()
+    )
+    return Habits(
+        in_registers=not context.variant.compact,
+        word_bytes=word,
+        alignment=U64.size if context.target.address_bits == U64.bits else word,
+        is_native=context.has_registers(),
+        moves_words=takes_any_address and not context.variant.compact,
+    )
+
+
+def _fixed_lengths(construction: Construction, context: Context) -> dict[str, int] | None:
+    """With a built-in key there is no setter, so the options give the lengths."""
+    options = context.options
+    if not context.builds_key_in():
+        return None
+    asked = {"nonce": options.nonce_bytes, "tag": options.tag_bytes}
+    usual = construction.usual_lengths
+    lengths = {name: usual[name] if length is None else length for name, length in asked.items()}
+    for name, length in lengths.items():
+        construction.check_length(name, length)
+    return lengths
