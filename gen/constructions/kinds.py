@@ -1,7 +1,8 @@
 """The three kinds of mode that a description can define."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from typing import Protocol
 
 from ..describe.ciphers import Cipher, Permutation, Vector
 from ..describe.recording import caller, refuse
@@ -15,6 +16,18 @@ ModeFunction = Callable[[Underlying, Packet], Bytes]
 AllowedLengths = int | Collection[int]
 
 SHORTEST_TAG = 4
+
+
+class BoundPrimitive(Protocol):
+    """What a mode's `reference` is given: the primitive on plain bytes, under the key.
+
+    It takes a block; a state and any further arguments; or a nonce and a block's number.
+    """
+
+    @property
+    def block_bytes(self) -> int: ...
+
+    def __call__(self, data: bytes, /, *arguments: Hashable) -> bytes: ...
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -6,7 +6,7 @@ from ...gen.options import Trait
 from ..common.entry import Entry, ModeEntry
 from . import aead, description, reference
 from .hash import hash256
-from .vectors import VECTORS
+from .vectors import AEAD_VECTORS, HASH_VECTORS, VECTORS
 
 _CIPHER = Permutation(
     description.permute,
@@ -30,7 +30,19 @@ CONSTRUCTIONS = (
     ModeEntry(
         "ascon-aead128",
         "Ascon-AEAD128 of SP 800-232: authenticated encryption",
-        Aead(aead.seal, aead.open, over=_CIPHER, key_bytes=16, nonce_bytes=16),
+        Aead(
+            aead.seal,
+            aead.open,
+            over=_CIPHER,
+            key_bytes=16,
+            nonce_bytes=16,
+            reference=reference.seal,
+            vectors=AEAD_VECTORS,
+        ),
     ),
-    ModeEntry("ascon-hash256", "Ascon-Hash256 of SP 800-232: a hash", Hash(hash256, over=_CIPHER)),
+    ModeEntry(
+        "ascon-hash256",
+        "Ascon-Hash256 of SP 800-232: a hash",
+        Hash(hash256, over=_CIPHER, reference=reference.hash256, vectors=HASH_VECTORS),
+    ),
 )

@@ -2,7 +2,8 @@
 
 from ...gen.constructions import Aead
 from ..common.entry import ModeEntry
-from . import description
+from . import description, reference
+from .vectors import VECTORS
 
 _MODE = Aead(
     description.seal,
@@ -11,6 +12,8 @@ _MODE = Aead(
     nonce_bytes=range(7, 14),
     tag_bytes=range(4, 17, 2),
     longest=description.longest,
+    reference=reference.seal,
+    vectors=VECTORS,
 )
 
 ENTRY = ModeEntry("ccm", "CCM of SP 800-38C: authenticated encryption", _MODE)

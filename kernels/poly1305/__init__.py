@@ -3,7 +3,8 @@
 from ...gen.constructions import Aead
 from .. import chacha20
 from ..common.entry import ModeEntry
-from . import description
+from . import description, reference
+from .vectors import VECTORS
 
 _MODE = Aead(
     description.seal,
@@ -12,6 +13,8 @@ _MODE = Aead(
     nonce_bytes=12,
     tag_bytes=16,
     longest=64 * (2**32 - 1),
+    reference=reference.seal,
+    vectors=VECTORS,
 )
 
 ENTRY = ModeEntry(
