@@ -2,8 +2,9 @@
 
 from ..constructions.fields import BinaryField
 from ..program.forms import FieldForm
+from .binary_serial import BitSerialForm
 from .setting import FieldSetting
 
 
 def binary_form(field: BinaryField, setting: FieldSetting) -> FieldForm:
-    raise NotImplementedError
+    return BitSerialForm(field)

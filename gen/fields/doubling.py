@@ -3,19 +3,24 @@
 from ..abi.signatures import local
 from ..constructions.fields import BinaryField
 from ..ir.nodes import BYTE, Node, Op, Relation
-from ..program.program import Program, Var
+from ..program.program import Program
 from ..program.workspace import Held, Workspace
+from .masks import spread
 
 
 def doubled(space: Workspace, field: BinaryField, element: Held) -> Held:
+    target = space.writable(element)
+    double_at(space, field, space.address(target))
+    return target
+
+
+def double_at(space: Workspace, field: BinaryField, address: Node) -> None:
     def body(routine: Program) -> None:
         _double_in_place(routine, field)
 
     name = f"double_{field.bits}_{field.low_terms:x}_{field.order}"
     signature = local(name, f"Multiplies {field.size} bytes by x, in place.", "element")
-    target = space.writable(element)
-    space.routines.call(space.program, signature, body, space.address(target))
-    return target
+    space.routines.call(space.program, signature, body, address)
 
 
 def _double_in_place(routine: Program, field: BinaryField) -> None:
@@ -30,16 +35,9 @@ def _double_in_place(routine: Program, field: BinaryField) -> None:
         carry.node = builder.unary(down, byte, 7)
         routine.add(at, step)
         routine.subtract(left, 1)
-    mask = _spread(routine, carry, is_on_top=field.order == "reflected")
+    mask = spread(routine, carry.node, 7 if field.order == "reflected" else 0)
     for place, terms in enumerate(field._string(field.low_terms)):
         if terms:
             reduction = routine.compute(Op.AND, mask, terms)
             byte = routine.load(BYTE, element, place)
             routine.store(element, place, routine.compute(Op.XOR, byte, reduction))
-
-
-def _spread(routine: Program, carry: Var, is_on_top: bool) -> Node:
-    """All ones if the carry is set. It is hidden, so that no C compiler makes a branch of it."""
-    builder = routine.builder
-    bit = builder.unary(Op.SHR, carry.node, 7) if is_on_top else carry.node
-    return builder.binary(Op.SUB, builder.const(BYTE, 0), builder.opaque(bit, "carry"))

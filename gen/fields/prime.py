@@ -2,8 +2,9 @@
 
 from ..constructions.fields import PrimeField
 from ..program.forms import FieldForm
+from .prime_rows import RowForm
 from .setting import FieldSetting
 
 
 def prime_form(field: PrimeField, setting: FieldSetting) -> FieldForm:
-    raise NotImplementedError
+    return RowForm(field, setting)
