@@ -9,6 +9,7 @@ from ..abi.signatures import Role, Signature
 from ..simulation.machine import Violation
 from .cases import Cases
 from .driver import BufferOffsets, Case, Driver
+from .harness import Harness
 
 
 def check_companions(driver: Driver, cases: Cases, quick: bool) -> None:
@@ -16,17 +17,23 @@ def check_companions(driver: Driver, cases: Cases, quick: bool) -> None:
     for name in module.companions:
         signature = module.signatures[name]
         if Role.WIPED in signature.roles:
-            _check_wipe(driver, signature)
+            check_wipe(driver, signature)
         elif Role.STATE in signature.roles:
             _check_update(driver, cases, signature, quick)
         elif Role.NEW_STATE in signature.roles:  # only an update can tell if the state is right
             driver.run(cases.case(name, 0, offsets=BufferOffsets(other=1)))
-        else:  # the self-test, which says itself whether all is well
-            driver.clear(anywhere=False)
-            driver.invoke(name, {}, readable=[], writable=[], length=8 * module.cipher.block_bytes)
+        else:
+            check_selftest(driver, signature)
 
 
-def _check_wipe(driver: Driver, wipe: Signature) -> None:
+def check_selftest(driver: Harness, selftest: Signature) -> None:
+    """It says itself whether all is well."""
+    driver.clear(anywhere=False)
+    length = 8 * driver.module.cipher.block_bytes
+    driver.invoke(selftest.name, {}, readable=[], writable=[], length=length)
+
+
+def check_wipe(driver: Harness, wipe: Signature) -> None:
     size = driver.module.key_sizes[wipe.key_type] if wipe.key_type else driver.module.state_bytes
     driver.clear(anywhere=False)
     span = driver.place(b"\xff" * size, 0)

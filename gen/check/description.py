@@ -1,6 +1,7 @@
 """Checks a description against its own vectors and reference, before any code is blamed."""
 
 import random
+from collections.abc import Mapping
 
 from ..describe.trace import Traced
 from ..errors import CheckError
@@ -43,13 +44,18 @@ def _check_answer(cipher: Traced, answer: KnownAnswer) -> None:
         for name, primitive in sides.items()
         if primitive
     }
-    wrong = [name for name, output in outputs.items() if output != answer.output]
+    judge_answer(cipher.place, answer.label, answer.output, outputs)
+
+
+def judge_answer(place: str, label: str, right: bytes, outputs: Mapping[str, bytes]) -> None:
+    """Blame the "description", the "reference" or the vector, unless all agree."""
+    wrong = [name for name, output in outputs.items() if output != right]
     if not wrong:
         return
-    detail = f"{answer.label} ({difference(outputs[wrong[0]], answer.output)})"
+    detail = f"{label} ({difference(outputs[wrong[0]], right)})"
     if len(wrong) < len(outputs):
-        (right,) = outputs.keys() - wrong
-        verdict = f"the {wrong[0]} disagrees with {detail}, which the {right} passes; mend it"
+        (other,) = outputs.keys() - wrong
+        verdict = f"the {wrong[0]} disagrees with {detail}, which the {other} passes; mend it"
     elif len(wrong) == 1:
         verdict = f"the description disagrees with {detail}; check both, and the byte order"
     else:
@@ -57,4 +63,4 @@ def _check_answer(cipher: Traced, answer: KnownAnswer) -> None:
             f"the description and the reference both disagree with {detail}; "
             "check the vector and its byte order"
         )
-    raise CheckError(f"{cipher.place}: {verdict}")
+    raise CheckError(f"{place}: {verdict}")

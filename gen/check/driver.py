@@ -1,25 +1,14 @@
 """Calls a program's C interface on bytes, and holds each call to its contract."""
 
-import random
-from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..abi.module import STATUS_OK, STATUS_TOO_LONG
 from ..abi.signatures import Role, Signature
-from ..describe.ciphers import NONCE_BYTES
-from ..ir.nodes import Node, Op, nodes
 from ..simulation.image import Span
-from ..simulation.machine import Argument, Call, Generator, Run, Violation
+from ..simulation.machine import Run, Violation
+from .harness import NULL, Harness
 from .program import Executable
 
-_GAP = 16
-_NULL = 0
-_MOST_BUFFERS = 5  # in one call
-_STACK_OF_C = 0x3000  # kept free where the header declares no stack
-_TABLE_BYTES_AN_OPERATION = 32
-_INSTRUCTIONS_AN_OPERATION = 100  # far above what any back end needs: this only ends a hang
-_PROTECTION_FACTOR = 20
 _OUTPUTS = (Role.OUT, Role.IN_PLACE, Role.NEW_KEYS, Role.NEW_STATE)
 CARRIED = {Role.COUNTER_BLOCK: "counter", Role.IV: "IV"}  # left for the next call; with its name
 
@@ -81,28 +70,12 @@ class Outcome(NamedTuple):
     state: bytes = b""  # as an update left it
 
 
-class Driver:
-    """Makes calls in a machine. `random` stands in for the user's generator."""
+class Driver(Harness):
+    """Makes the calls of a cipher's own interface, or of a mode that is not described."""
 
     def __init__(self, program: Executable) -> None:
-        self.program, self.module = program, program.module
-        self.machine = program.platform.boot(program.image, from_c=program.from_c)
-        self.calls = 0
-        self.random: Callable[[int], bytes] = random.Random(1).randbytes
-        self._junk = random.Random(0)
+        super().__init__(program)
         self._key_structures: dict[Case, bytes] = {}
-        self._free = self._skew = 0
-        self._operations = sum(map(_weight, nodes(self.module.cipher.forward.body)))
-
-    @property
-    def room(self) -> int:
-        """The longest message that fits in the machine, in place, beside all else in a call."""
-        module = self.module
-        others = max(module.key_sizes.values(), default=0)
-        others += max(module.state_bytes, NONCE_BYTES) + module.cipher.block_bytes
-        others += _STACK_OF_C if module.stack_bytes is None else module.stack_bytes
-        gaps = self.program.platform.page_bytes + _MOST_BUFFERS * 3 * _GAP
-        return self.machine.heap.size - others - gaps
 
     def misfit(self, case: Case) -> str | None:
         """Says why the machine has too little memory for `case`, if it has."""
@@ -135,59 +108,6 @@ class Driver:
             self._key_structures[setting] = self.run(setting).output
         return self._key_structures[setting]
 
-    def clear(self, *, anywhere: bool) -> None:
-        """Give up every buffer. The next lie `anywhere` in a page, or where they always do."""
-        self._skew = self._junk.randrange(self.program.platform.page_bytes) if anywhere else 0
-        self._free = self.machine.heap.start
-
-    def place(self, data: bytes, offset: int) -> Span:
-        """A new buffer, `offset` bytes from an aligned address and apart from the others."""
-        span = Span((self._free // _GAP + 2) * _GAP + offset + self._skew, len(data))
-        self.machine.write(span.start, data)
-        self._free = span.end - self._skew
-        return span
-
-    def invoke(
-        self,
-        function: str,
-        values: Mapping[Role, int],
-        *,
-        readable: Sequence[Span],
-        writable: Sequence[Span],
-        length: int,
-        refused: bool = False,
-        seed: int | None = None,
-        traced: bool = False,
-        same_junk: bool = False,
-    ) -> Run:
-        """Call a function on a message of `length` bytes, and check its status and its stack."""
-        module, pointer = self.module, self.program.platform.pointer_bytes
-        signature, declared = module.signatures[function], module.stack_bytes
-        draw = self.random if seed is None else random.Random(seed).randbytes
-        arguments = [
-            Argument(values[role], 4 if role is Role.NUMBER else pointer)
-            for role in signature.roles
-        ]
-        call = Call(
-            symbol=f"{module.prefix}_{function}",
-            arguments=arguments,
-            readable=readable,
-            writable=writable,
-            instruction_limit=self._instruction_limit(signature, length),
-            traced=traced,
-            watches_stack=not module.is_sliced,  # nearly all its accesses go there
-            generator=Generator(module.generator, draw) if module.uses_random else None,
-            same_junk=same_junk,
-        )
-        self.calls += 1
-        run = self.machine.call(call)
-        if signature.has_status and run.result != (STATUS_TOO_LONG if refused else STATUS_OK):
-            raise Violation(f"returns {run.result:#x}, not {'TOO_LONG' if refused else 'OK'}")
-        # Only the self-test takes no argument, and the header's figure leaves it out.
-        if declared is not None and arguments and run.stack_bytes > declared:
-            raise Violation(f"uses {run.stack_bytes} bytes of stack, but declares {declared}")
-        return run
-
     def _lay_out(self, case: Case, keys: bytes) -> dict[Role, Span]:
         """Place the buffers that the function takes."""
         module, signature, offsets = self.module, case.signature, case.offsets
@@ -218,7 +138,7 @@ class Driver:
 
     def _call(self, case: Case, spans: dict[Role, Span], traced: bool, same_junk: bool) -> Outcome:
         read, blocks = self.machine.read, case.length // self.module.cipher.block_bytes
-        values = {Role.KEYS: _NULL} | {role: span.start for role, span in spans.items()}
+        values = {Role.KEYS: NULL} | {role: span.start for role, span in spans.items()}
         values |= {Role.BLOCKS: blocks, Role.LENGTH: case.length, Role.NUMBER: case.counter}
         written = [Role.STATE] if case.is_refused else [Role.STATE, *_OUTPUTS, *CARRIED]
         output = next(spans[role] for role in _OUTPUTS if role in spans)
@@ -229,7 +149,7 @@ class Driver:
             readable=list(spans.values()),
             writable=[spans[role] for role in written if role in spans],
             length=len(case.data),
-            refused=case.is_refused,
+            status="TOO_LONG" if case.is_refused else "OK",
             seed=case.seed,
             traced=traced,
             same_junk=same_junk,
@@ -243,25 +163,12 @@ class Driver:
                 raise self._wrong(f"leaves the {CARRIED[role]}", place, hidden=" wrong")
         return Outcome(before, found, run, read(spans[Role.STATE]) if case.state else b"")
 
-    def _wrong(self, what: str, values: str, hidden: str = "") -> Violation:
-        """Show no values under a built-in key: a faulty result beside the right one reveals it."""
-        return Violation(what + (hidden if self.module.built_in_key else values))
-
-    def _instruction_limit(self, signature: Signature, length: int) -> int:
-        module, cipher = self.module, self.module.cipher
-        blocks = length // cipher.block_bytes + (2 if signature.one_shot else 0)
+    def _most_operations(self, signature: Signature, length: int) -> int:
+        module = self.module
+        blocks = length // module.cipher.block_bytes + (2 if signature.one_shot else 0)
         if signature.is_serial and module.is_sliced:
             blocks *= module.batch_blocks
-        operations = self._operations + cipher.block_bytes + cipher.key_bytes + 100
-        factor = 1 if module.protection == "none" else _PROTECTION_FACTOR
-        return _INSTRUCTIONS_AN_OPERATION * factor * operations * (blocks + 2 * module.batch_blocks)
-
-
-def _weight(node: Node) -> int:
-    """In plain operations. A table may be computed or read whole, and a product made bit by bit."""
-    if node.op is Op.LOOKUP:
-        return 1 + node.table.size // _TABLE_BYTES_AN_OPERATION
-    return node.type.bits if node.op is Op.MUL else 1
+        return self._operations * (blocks + 2 * module.batch_blocks)
 
 
 def xor(one: bytes, other: bytes) -> bytes:

@@ -9,7 +9,8 @@ from typing import TypeVar
 from ..abi.signatures import Role, Signature
 from ..simulation.image import Image, Span
 from ..simulation.machine import Run, Violation
-from .driver import BufferOffsets, Case, Driver
+from .driver import BufferOffsets, Case, Driver, Outcome
+from .harness import Harness
 
 _Item = TypeVar("_Item")
 
@@ -20,6 +21,11 @@ def check_setter(driver: Driver, setter: Signature) -> None:
     case = Case(setter, generator.randbytes(size), mask=generator.randbytes(size), seed=0)
     offsets = (0, *range(driver.program.platform.alignment))
     outcomes = [driver.run(replace(case, offsets=BufferOffsets(other=each))) for each in offsets]
+    check_alike(setter, outcomes)
+
+
+def check_alike(setter: Signature, outcomes: Sequence[Outcome]) -> None:
+    """Check that a setter filled the same structure each time, padding aside."""
     for at in range(len(outcomes[0].output)):
         is_padding = all(each.output[at] == each.before[at] for each in outcomes)
         if not is_padding and len({each.output[at] for each in outcomes}) > 1:
@@ -34,9 +40,7 @@ def check_secrets(driver: Driver, shape: Case, samples: int) -> None:
 
     Random bytes are the same in each call, unless they are masks, which are secret too.
     """
-    generator, image = random.Random(0), driver.program.image
-    declared = (image.symbols.get(name) for name in driver.module.secret_tables)
-    tables = [Span(symbol.value, symbol.size) for symbol in declared if symbol]
+    generator = random.Random(0)
     size, masked, first = len(shape.key) + len(shape.data), driver.module.is_masked, None
     if Role.IV in shape.signature.roles:  # unlike a counter, it ends as the secrets decide
         shape = replace(shape, expected_iv=None)
@@ -44,14 +48,23 @@ def check_secrets(driver: Driver, shape: Case, samples: int) -> None:
     for index, secret in enumerate(secrets):
         key, data = secret[: len(shape.key)], secret[len(shape.key) :]
         case = replace(shape, key=key, data=data, expected=None, seed=index if masked else 0)
-        run = _without_indices(driver.run(case, traced=True, same_junk=masked).run, tables)
+        run = driver.run(case, traced=True, same_junk=masked).run
         first = first or run
-        objection = _timing(driver, first, run) or _addresses(image, first, run)
+        objection = telling_apart(driver, first, run)
         if objection := objection or (_leftovers(first, run) if masked else None):
             raise Violation(f"{shape}: {objection}")
 
 
-def _timing(driver: Driver, first: Run, run: Run) -> str | None:
+def telling_apart(driver: Harness, first: Run, run: Run) -> str | None:
+    """Says how two traced calls differ in time, or in an address outside the declared tables."""
+    image = driver.program.image
+    declared = (image.symbols.get(name) for name in driver.module.secret_tables)
+    tables = [Span(symbol.value, symbol.size) for symbol in declared if symbol]
+    first, run = _without_indices(first, tables), _without_indices(run, tables)
+    return _timing(driver, first, run) or _addresses(image, first, run)
+
+
+def _timing(driver: Harness, first: Run, run: Run) -> str | None:
     if run.path == first.path:
         return None
     stretch = first.path[max(_agreement(run.path, first.path) - 1, 0)]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..abi.module import STATUS_OK, STATUS_TOO_LONG, Module
+from ..abi.module import STATUS_BAD_LENGTH, STATUS_BAD_TAG, STATUS_OK, STATUS_TOO_LONG, Module
 from ..simulation.image import Image
 from ..simulation.machine import Platform, Violation
 from .toolchain import workshop
@@ -16,6 +16,7 @@ class Executable:
     platform: Platform
     image: Image
     key_alignments: dict[str, int]  # by key type, as the header has them
+    state_alignment: int = 1
 
     @property
     def from_c(self) -> bool:
@@ -31,10 +32,15 @@ def build_program(
         facts = shop.compile(_PROBE).symbols
         image = shop.build(module.source_name, optimization, *beside, with_lines=with_lines)
     _check_symbols(module, image)
-    alignments = {key: facts[f"{module.prefix}_{key}_alignment"].size for key in module.key_sizes}
+    alignments = {name: facts[f"{module.prefix}_{name}_alignment"].size for name in _types(module)}
+    state_alignment = alignments.pop("state", 1)
     if module.strict_alignment and not module.source_name.endswith(".c"):  # C is its compiler's
         platform = platform.trapping_misaligned()
-    return Executable(module, platform, image, alignments)
+    return Executable(module, platform, image, alignments, state_alignment)
+
+
+def _types(module: Module) -> list[str]:
+    return [*module.key_sizes, *(["state"] if module.state_bytes else [])]
 
 
 def _check_symbols(module: Module, image: Image) -> None:
@@ -66,14 +72,14 @@ def _empty_generator(module: Module) -> str:
 
 
 def _probe(module: Module) -> str:
-    """C that compiles only against a true header. Its arrays' sizes are the keys' alignments."""
+    """C that compiles only against a true header. Its arrays' sizes are the types' alignments."""
     prefix = module.prefix
     lines = [f'#include "{prefix}.h"']
     for expression, value in _claims(module).items():
         message = f"the header should have {expression} = {value}"
         lines.append(f'__extension__ _Static_assert({expression} == {value}u, "{message}");')
-    for key in module.key_sizes:
-        lines.append(f"const char {prefix}_{key}_alignment[__alignof__({prefix}_{key})] = {{1}};")
+    for type in _types(module):
+        lines.append(f"const char {prefix}_{type}_alignment[__alignof__({prefix}_{type})] = {{1}};")
     for name, signature in module.signatures.items():
         pointer = f"(*const {prefix}_{name}_pointer)"
         declared = signature.declaration(prefix).replace(f" {prefix}_{name}(", f" {pointer}(")
@@ -82,9 +88,11 @@ def _probe(module: Module) -> str:
 
 
 def _claims(module: Module) -> dict[str, int]:
-    macros = {"BLOCK_BYTES": module.cipher.block_bytes}
-    if module.cipher.key_bytes:
-        macros["KEY_BYTES"] = module.cipher.key_bytes
+    macros = _mode_claims(module)
+    if not module.construction or module.cipher.kind == "block":
+        macros["BLOCK_BYTES"] = module.cipher.block_bytes
+    if module.key_length:
+        macros["KEY_BYTES"] = module.key_length
     if module.stack_bytes is not None:
         macros["STACK_BYTES"] = module.stack_bytes
     if any(signature.has_status for signature in module.signatures.values()):
@@ -95,3 +103,13 @@ def _claims(module: Module) -> dict[str, int]:
     if module.state_bytes:
         sizes[f"sizeof({module.prefix}_state)"] = module.state_bytes
     return sizes | {f"{module.prefix.upper()}_{name}": value for name, value in macros.items()}
+
+
+def _mode_claims(module: Module) -> dict[str, int]:
+    if not (construction := module.construction):
+        return {}
+    if construction.kind == "hash":
+        return {"DIGEST_BYTES": construction.tag_size}
+    macros = {"BAD_TAG": STATUS_BAD_TAG, "BAD_LENGTH": STATUS_BAD_LENGTH}
+    names = ("nonce", "tag") if construction.kind == "aead" else ("tag",)
+    return macros | {f"{name.upper()}_BYTES": module.usual_length(name) for name in names}

@@ -10,15 +10,16 @@ from ..simulation.machine import Violation
 from .answers import KnownAnswer, own_answers
 from .cases import Cases
 from .companions import check_companions
+from .described.verify import verify_described
 from .description import check_description
 from .driver import BufferOffsets, Case, Driver
+from .harness import NO_ROOM
 from .independence import check_secrets, check_setter
 from .oracle import oracle_for
 from .program import build_program
 
 _SLICED_STRIDE = 7  # each call costs a whole batch; a prime stays out of step with every pattern
 _THINNED = "short cases, since bitsliced and masked code runs only every seventh"
-_TOO_LONG = "too long for the emulated memory"
 
 
 @contextmanager
@@ -47,6 +48,9 @@ def verify_module(
     the quick ones all are. An answer that the emulator cannot hold is bad input, unless `too_long`
     is there to count it.
     """
+    if module.construction:
+        with naming(module):
+            return verify_described(module, quick, also_interpret, answers, left_out, too_long)
     cipher, platform = module.cipher, module.platform()
     check_description(cipher, samples=2 if quick else 16)
     oracle = oracle_for(cipher, also_interpret=also_interpret, secret_key=module.built_in_key)
@@ -66,7 +70,7 @@ def verify_module(
             check_secrets(driver, shape, samples=1 if quick or module.is_sliced else many)
         check_companions(driver, cases, quick)
         if too_long is not None:
-            too_long.update(_TOO_LONG for answer in answers if len(answer.input) > driver.room)
+            too_long.update(NO_ROOM for answer in answers if len(answer.input) > driver.room)
             answers = [answer for answer in answers if len(answer.input) <= driver.room]
         _run_answers(driver, answers, cases.giving)
     return driver.calls

@@ -1,0 +1,97 @@
+"""Finds, in a mode's graphs, the lengths at which it does something else."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from ...constructions.arithmetic import number_value
+from ...constructions.construction import Construction
+from ...constructions.expressions import Expr, Operation, known, reachable
+
+_COMPARISONS = (Operation.LESS, Operation.EQUAL, Operation.SMALLER)
+_CARRIES = (1 << 8, 1 << 16, 1 << 32)  # where a number outgrows a register of some core
+
+
+def expressions(construction: Construction) -> list[Expr]:
+    return list(reachable(root for graph in construction.graphs.values() for root in graph.roots))
+
+
+def loop_blocks(construction: Construction) -> list[int]:
+    """The sizes of the blocks into which it cuts its strings, rising."""
+    sizes = set()
+    for expr in expressions(construction):
+        if expr.op in (Operation.LOOP, Operation.REST):
+            sizes.add(expr.attr.block)
+        elif expr.op is Operation.WRITE_XORED:
+            sizes.add(construction.cipher.block_bytes)
+    return sorted(sizes) or [construction.cipher.block_bytes]
+
+
+def sampled(allowed: Sequence[int], block: int) -> list[int]:
+    """All the allowed lengths if they are few; else those of two blocks, and around 256."""
+    few = 2 * block + 2
+    if not allowed[4 * few : 4 * few + 1]:
+        return list(allowed)
+    further = [each for each in (255, 256, 257) if each in allowed]
+    last = [allowed[-1]] if allowed[-1] <= 4 * 256 else []
+    return sorted({*allowed[:few], *further, *last})
+
+
+def thresholds(
+    construction: Construction, name: str, others: Mapping[str, int], span: tuple[int, int]
+) -> list[int]:
+    """The lengths of one buffer, within `span`, on both sides of each that changes a comparison.
+
+    A number that is written out counts as compared with each of the powers where it carries.
+    """
+    found: set[int] = set()
+    for a, b in _compared(construction):
+        exprs = list(reachable([a, b]))
+        is_periodic = any(each.op is Operation.REST for each in exprs)  # short cases cover those
+        if is_periodic or not any(e.op is Operation.LENGTH and e.attr == name for e in exprs):
+            continue
+        found.update(_crossings(a, b, name, others, span))
+    return sorted(found)
+
+
+def _crossings(
+    a: Expr, b: Expr, name: str, others: Mapping[str, int], span: tuple[int, int]
+) -> tuple[int, ...]:
+    exprs = list(reachable([a, b]))
+
+    def excess(length: int) -> int:
+        values = _values(exprs, {**others, name: length})
+        return values[a] - values[b]
+
+    reaching = _around_change(lambda length: excess(length) < 0, *span)
+    return *reaching, *_around_change(lambda length: excess(length) > 0, *span)
+
+
+def _compared(construction: Construction) -> Iterator[tuple[Expr, Expr]]:
+    for expr in expressions(construction):
+        if expr.op in _COMPARISONS:
+            yield expr.args[0], expr.args[1]
+        elif expr.op is Operation.CHOOSE:
+            yield expr.args[0], known(0)
+        elif expr.op is Operation.DIGITS:
+            yield from ((expr.args[0], known(power)) for power in _CARRIES)
+
+
+def _values(exprs: Sequence[Expr], lengths: Mapping[str, int]) -> dict[Expr, int]:
+    values: dict[Expr, int] = {}
+    for expr in exprs:
+        if expr.op is Operation.LENGTH:
+            values[expr] = lengths[expr.attr]
+        elif expr.is_constant:
+            values[expr] = expr.value
+        else:
+            values[expr] = number_value(expr.op, expr.attr, [values[arg] for arg in expr.args])
+    return values
+
+
+def _around_change(holds: Callable[[int], bool], low: int, high: int) -> tuple[int, ...]:
+    at_first = holds(low)
+    if holds(high) == at_first:
+        return ()
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if holds(middle) == at_first else (low, middle)
+    return low, high

@@ -1,0 +1,88 @@
+"""Checks what a described mode must refuse: forgeries, long messages, and bad lengths and keys."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ...abi.signatures import Role
+from ..driver import BufferOffsets
+from .cases import MISALIGNED, ModeCases, refused
+from .driver import ModeCase, ModeDriver
+
+_NARROW = (1 << 8, 1 << 16, 1 << 32)  # a length cut to so few values may look like a good one
+
+
+def flipped(data: bytes, bit: int) -> bytes:
+    return (int.from_bytes(data, "little") ^ 1 << bit).to_bytes(len(data), "little")
+
+
+def forgeries(cases: ModeCases, quick: bool) -> Iterator[ModeCase]:
+    """Calls with one bit changed, or one byte missing."""
+    block = cases.blocks[0]
+    for signature in (each for each in cases.functions if Role.TAG in each.roles):
+        genuine = cases.case(signature, cases.inputs(2 * block + 3, block + 3))
+        for name in ("tag", "nonce", "ad", "data"):
+            value = getattr(genuine, name)
+            for bit in _bits(len(value), quick, every=name == "tag"):
+                offsets = MISALIGNED if bit % 2 else BufferOffsets()
+                source = f"bit {bit} of the {name} changed"
+                yield refused(
+                    genuine, **{name: flipped(value, bit)}, offsets=offsets, source=source
+                )
+            if value and name in ("ad", "data"):
+                yield refused(genuine, **{name: value[:-1]}, source=f"the {name} cut short")
+        for length in cases.tag_lengths[:1] if quick else cases.tag_lengths:
+            case = cases.case(signature, cases.inputs(1, tag=length))
+            yield refused(
+                case, tag=flipped(case.tag, 8 * length - 1), source="the last bit changed"
+            )
+        for length in (0, cases.long) if quick else (*range(block + 2), cases.long, 300):
+            case = cases.case(signature, cases.inputs(length))
+            offsets = BufferOffsets(output=length % 4 or None)
+            yield refused(case, tag=flipped(case.tag, 0), offsets=offsets, source="a changed tag")
+
+
+def _bits(size: int, quick: bool, every: bool) -> Sequence[int]:
+    if quick:
+        return [8 * at + at % 8 for at in range(size) if every or at in (0, size - 1)]
+    return range(8 * size) if every else [8 * at + at % 8 for at in range(size)]
+
+
+def too_long(cases: ModeCases) -> Iterator[ModeCase]:
+    """Calls that claim a length past a limit. They may neither read that far nor write."""
+    construction = cases.construction
+    limits = {construction.longest(each): each for each in cases.nonce_lengths}
+    claims = [(Role.LENGTH, limit, nonce) for limit, nonce in limits.items()]
+    claims.append((Role.AD_LENGTH, construction.longest_ad, cases.nonce_lengths[0]))
+    for role, limit, nonce in claims if cases.has_ad else ():
+        for length in (limit + 1, cases.largest_size) if limit < cases.largest_size else ():
+            inputs = cases.inputs(1, nonce=nonce)
+            yield from cases.each(inputs, status="TOO_LONG", claimed={role: length})
+
+
+def check_lengths(driver: ModeDriver, cases: ModeCases, quick: bool) -> None:
+    """Check that the setter refuses other lengths, and that every call refuses such a key."""
+    if not driver.setter:
+        return
+    construction, good = cases.construction, cases.inputs(cases.block + 1)
+    nonce, tag = len(good.nonce), good.tag_length
+    bad = [(nonce, each) for each in _others(construction.tag_lengths, cases, quick)]
+    if cases.has_ad:
+        bad += [(each, tag) for each in _others(construction.nonce_lengths, cases, quick)]
+    usable = driver.structure(good.key, nonce, tag)
+    structures = {"a wiped key": bytes(len(usable))}
+    for index, lengths in enumerate(bad):
+        left = driver.set_key(good.key, *lengths, status="BAD_LENGTH", over=usable).output
+        if not quick or index in (0, len(bad) - 1):
+            structures[f"a key refused for nonces of {lengths[0]}, tags of {lengths[1]}"] = left
+    for source, structure in structures.items():
+        for signature in cases.functions:
+            case = cases.case(signature, good, source=source)
+            driver.run(replace(case, structure=structure, status="BAD_LENGTH"))
+
+
+def _others(allowed: Sequence[int], cases: ModeCases, quick: bool) -> list[int]:
+    near = [0, allowed[0] - 1, allowed[0] + 1, allowed[-1] + 1]
+    near += [] if quick else range(min(allowed[-1], 256) + 3)
+    far = [*(allowed[0] + step for step in _NARROW), cases.largest_size]
+    possible = (each for each in (*near, *far) if 0 <= each <= cases.largest_size)
+    return sorted({each for each in possible if each not in allowed})

@@ -1,0 +1,117 @@
+"""Places buffers in a machine and calls a function on them, whatever its interface."""
+
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+
+from ..abi.module import STATUSES
+from ..abi.signatures import Role, Signature
+from ..describe.ciphers import NONCE_BYTES
+from ..ir.nodes import Node, Op, nodes
+from ..simulation.image import Span
+from ..simulation.machine import Argument, Call, Generator, Run, Violation
+from .program import Executable
+
+NULL = 0
+NO_ROOM = "too long for the emulated memory"
+_GAP = 16
+_MOST_BUFFERS = 6  # in one call
+_STACK_OF_C = 0x3000  # kept free where the header declares no stack
+_TABLE_BYTES_AN_OPERATION = 32
+_INSTRUCTIONS_AN_OPERATION = 100  # far above what any back end needs: this only ends a hang
+_PROTECTION_FACTOR = 20
+
+
+class Harness(ABC):
+    """Makes calls in a machine. `random` stands in for the user's generator."""
+
+    def __init__(self, program: Executable) -> None:
+        self.program, self.module = program, program.module
+        self.machine = program.platform.boot(program.image, from_c=program.from_c)
+        self.calls = 0
+        self.random: Callable[[int], bytes] = random.Random(1).randbytes
+        self._junk = random.Random(0)
+        self._free = self._skew = 0
+        cipher = self.module.cipher
+        self._operations = sum(map(_weight, nodes(cipher.forward.body)))  # for one block
+        self._operations += cipher.block_bytes + cipher.key_bytes + 100
+
+    @property
+    def room(self) -> int:
+        """The longest message that fits in the machine, in place, beside all else in a call."""
+        module = self.module
+        others = max(module.key_sizes.values(), default=0)
+        others += max(module.state_bytes, NONCE_BYTES) + module.cipher.block_bytes
+        others += _STACK_OF_C if module.stack_bytes is None else module.stack_bytes
+        gaps = self.program.platform.page_bytes + _MOST_BUFFERS * 3 * _GAP
+        return self.machine.heap.size - others - gaps
+
+    def clear(self, *, anywhere: bool) -> None:
+        """Give up every buffer. The next lie `anywhere` in a page, or where they always do."""
+        self._skew = self._junk.randrange(self.program.platform.page_bytes) if anywhere else 0
+        self._free = self.machine.heap.start
+
+    def place(self, data: bytes, offset: int) -> Span:
+        """A new buffer, `offset` bytes from an aligned address and apart from the others."""
+        span = Span((self._free // _GAP + 2) * _GAP + offset + self._skew, len(data))
+        self.machine.write(span.start, data)
+        self._free = span.end - self._skew
+        return span
+
+    def invoke(
+        self,
+        function: str,
+        values: Mapping[Role, int],
+        *,
+        readable: Sequence[Span],
+        writable: Sequence[Span],
+        length: int,
+        status: str = "OK",
+        seed: int | None = None,
+        traced: bool = False,
+        same_junk: bool = False,
+    ) -> Run:
+        """Call a function on a message of `length` bytes, and check its status and its stack."""
+        module, pointer = self.module, self.program.platform.pointer_bytes
+        signature, declared = module.signatures[function], module.stack_bytes
+        draw = self.random if seed is None else random.Random(seed).randbytes
+        arguments = [
+            Argument(values[role], 4 if role is Role.NUMBER else pointer)
+            for role in signature.roles
+        ]
+        factor = _INSTRUCTIONS_AN_OPERATION
+        factor *= 1 if module.protection == "none" else _PROTECTION_FACTOR
+        call = Call(
+            symbol=f"{module.prefix}_{function}",
+            arguments=arguments,
+            readable=readable,
+            writable=writable,
+            instruction_limit=factor * self._most_operations(signature, length),
+            traced=traced,
+            watches_stack=not module.is_sliced,  # nearly all its accesses go there
+            generator=Generator(module.generator, draw) if module.uses_random else None,
+            same_junk=same_junk,
+        )
+        self.calls += 1
+        run = self.machine.call(call)
+        if signature.has_status and run.result != STATUSES[status]:
+            raise Violation(f"returns {run.result:#x}, not {status}")
+        # Only the self-test takes no argument, and the header's figure leaves it out.
+        if declared is not None and arguments and run.stack_bytes > declared:
+            raise Violation(f"uses {run.stack_bytes} bytes of stack, but declares {declared}")
+        return run
+
+    def _wrong(self, what: str, values: str, hidden: str = "") -> Violation:
+        """Show no values under a built-in key: a faulty result beside the right one reveals it."""
+        return Violation(what + (hidden if self.module.built_in_key else values))
+
+    @abstractmethod
+    def _most_operations(self, signature: Signature, length: int) -> int:
+        """Roughly how many operations a call on `length` bytes can need."""
+
+
+def _weight(node: Node) -> int:
+    """In plain operations. A table may be computed or read whole, and a product made bit by bit."""
+    if node.op is Op.LOOKUP:
+        return 1 + node.table.size // _TABLE_BYTES_AN_OPERATION
+    return node.type.bits if node.op is Op.MUL else 1
