@@ -46,6 +46,7 @@ class Options:
     protection: ProtectionName | None = None
     reserve: tuple[str, ...] | None = None  # registers that the code must not touch
     strict_alignment: bool | None = None  # make no misaligned access, even where the core can
+    clear_stack: bool | None = None  # and the scratch registers, before each return
     prefer: Preference | None = None  # wherever the compiler can trade one for the other
     share_rounds: bool | None = None  # functions call one copy of the rounds, or hold their own
     # Budgets in bytes, for the whole file. The compiler searches the options that are left open.

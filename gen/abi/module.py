@@ -67,6 +67,7 @@ class Module:
     protection: str = "none"
     uses_random: bool = False
     strict_alignment: bool = False  # it promises to make no misaligned access
+    clears_stack: bool = False  # and the scratch registers, before each return
     notes: tuple[str, ...] = ()  # for the header
     cautions: tuple[str, ...] = ()  # likewise: how the mode may be misused
     static_footprint: Footprint | None = None  # of code and tables, if the target counts it itself

@@ -106,6 +106,10 @@ class Processor(Target):
     def clear_secrets(self, code: Allocated, secrecy: Secrecy) -> Allocated:
         raise NotImplementedError
 
+    @abstractmethod
+    def scratch_clearing(self) -> Sequence[str]:
+        """Instructions that overwrite the flags and all scratch registers but a 32-bit result's."""
+
     def cycles(self, steps: Sequence[PlacedStep]) -> int:
         """The modelled cost of straight-line code."""
         return sum(1 if isinstance(step, Copy) else step.instr.form.cycles for step in steps)

@@ -94,6 +94,13 @@ _OPTION_FLAGS = {
         list[str] | None,
         typer.Option(metavar="REGISTER", help="Leave it alone. Repeat, or list with commas."),
     ],
+    "clear_stack": Annotated[
+        bool | None,
+        typer.Option(
+            "--clear-stack/--no-clear-stack",
+            help="Zero the stack and the scratch registers before each return.",
+        ),
+    ],
     "strict_alignment": Annotated[
         bool | None,
         typer.Option(

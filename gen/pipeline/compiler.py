@@ -15,10 +15,10 @@ from ..ir.nodes import Data, Op, nodes
 from ..ir.taint import ANY_COPY
 from ..modes.selftest import SELFTEST
 from ..options import Variant
-from ..target.target import Language, Listing, Symbols, Target
+from ..target.target import Symbols, Target
 from .call_graph import CallGraph, Lowered
 from .context import Context, Watch
-from .lowering import machine_code
+from .listings import listings_of
 
 
 @contextmanager
@@ -48,7 +48,7 @@ def compile_module(
     """Compile the module. `watch` is shown the code after each pass."""
     target.check_cipher(cipher)
     graph, symbols = lower_module(cipher, target, variant, watch, construction), Symbols(prefix)
-    listings, exported = _listings(graph.functions, symbols), graph.exported
+    listings, exported = listings_of(graph, symbols), graph.exported
     stacks = [listings[name].stack_bytes for name in exported if name != SELFTEST.name]
     key = variant.options.key
     sizes = {} if key else {name: layout.size for name, layout in graph.layouts.items()}
@@ -82,6 +82,7 @@ def compile_module(
         protection=options.protection or "none",
         uses_random=protection.uses_random,
         strict_alignment=bool(options.strict_alignment),
+        clears_stack=bool(options.clear_stack),
         notes=(*caveats, *filter(None, dict.fromkeys(notes))),
         cautions=graph.mode.cautions,
         built_in_key=key,
@@ -103,34 +104,14 @@ def lower_module(
     """Make the module's functions, and take them as far as the IR goes."""
     if variant.options.reserve and not isinstance(target, Processor):
         raise InputError("portable C names no registers; pass -ffixed-REGISTER to its compiler")
+    if variant.options.clear_stack and not isinstance(target, Processor):
+        raise InputError(
+            "portable C cannot reach the stack and the registers that its compiler uses; "
+            "drop --clear-stack, or choose an assembly target"
+        )
     return CallGraph(
         Context(cipher, target, target.settled(variant), watch, construction=construction)
     )
-
-
-def _listings(functions: Mapping[str, Lowered], symbols: Symbols) -> dict[str, Listing]:
-    """Write each function. Its stack includes its callees'."""
-    symbols.signatures = {name: lowered.signature for name, lowered in functions.items()}
-    own = {name: _write(lowered, symbols) for name, lowered in functions.items()}
-    callees = {name: lowered.callees for name, lowered in functions.items()}
-
-    def depth(name: str) -> int:
-        listing = own[name]
-        below = (listing.call_bytes + depth(callee) for callee in callees[name])
-        return (listing.stack_bytes or 0) + max(below, default=0)
-
-    return {
-        name: listing if listing.stack_bytes is None else listing._replace(stack_bytes=depth(name))
-        for name, listing in own.items()
-    }
-
-
-def _write(lowered: Lowered, symbols: Symbols) -> Listing:
-    signature, function, context = lowered
-    if isinstance(context.target, Language):
-        return context.target.write(function, signature, symbols)
-    code = machine_code(function, signature, context)
-    return context.processor.write(code, signature, symbols)
 
 
 def _refuse_lookups(functions: Mapping[str, Lowered]) -> None:

@@ -36,6 +36,9 @@ class Convention(NamedTuple):
     stack: int
     link: int
     counter: int  # the program counter
+    others: Mapping[
+        str, int
+    ] = {}  # the flags and the SIMD registers, in which a call may leave data
 
 
 class EmulatedPlatform(Platform):
@@ -175,6 +178,11 @@ class Emulator(Machine):
         self._junk_bytes = max(self._junk_bytes, self._run.stack_bytes)
         if call.traced:
             self._run.dead_stack = self.read(Span(self._lowest, top - self._lowest))[::-1]
+            words = enumerate((*registers.arguments, *registers.scratch))
+            named = {f"scratch register {at}": number for at, number in words} | {
+                **registers.others
+            }
+            self._run.scratch = {name: cpu.reg_read(number) for name, number in named.items()}
         return self._run
 
     def _cause(self, error: unicorn.UcError) -> str:

@@ -52,6 +52,9 @@ class Run:
     path: list[Span] = field(default_factory=list)  # stretches of code, in the order they ran
     addresses: list[int] = field(default_factory=list)  # of every load and store
     dead_stack: bytes = b""  # what it left in the stack that it used, from the top down
+    scratch: dict[str, int] = field(
+        default_factory=dict
+    )  # what it left in such registers and flags
 
 
 class Junk:

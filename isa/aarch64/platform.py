@@ -35,6 +35,7 @@ class Arm64Platform(EmulatedPlatform):
         stack=arm.UC_ARM64_REG_SP,
         link=arm.UC_ARM64_REG_LR,
         counter=arm.UC_ARM64_REG_PC,
+        others={"the flags": arm.UC_ARM64_REG_NZCV, **_numbered("q", range(32))},
     )
 
     def reset(self, cpu: Any, junk: random.Random) -> None:

@@ -54,6 +54,12 @@ class Arm64(Processor):
     def register_sets(self, compact: bool) -> Sequence[Registers]:
         return [USABLE, USABLE.without({SCRATCH})]
 
+    def scratch_clearing(self) -> Sequence[str]:
+        """Restoring the low half of a preserved SIMD register has zeroed its high half."""
+        words = (f"mov x{number}, #0" for number in range(1, 18))
+        vectors = (f"movi v{number}.2d, #0" for number in (*range(8), *range(16, 32)))
+        return [*words, *vectors, "cmp x1, x1"]
+
     def select(self, selector: Selector, node: Node) -> None:
         if node.op in (Op.LOAD, Op.STORE) and node.access.strict:
             select_strict_access(selector, node)

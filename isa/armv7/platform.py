@@ -25,7 +25,11 @@ class Armv7Platform(ThumbPlatform):
         preserved={
             **ThumbPlatform.registers.preserved,
             **{f"d{number}": arm.UC_ARM_REG_D0 + number for number in range(8, 16)},
-        }
+        },
+        others={
+            **ThumbPlatform.registers.others,
+            **{f"d{number}": arm.UC_ARM_REG_D0 + number for number in range(32)},
+        },
     )
 
     def __init__(self) -> None:

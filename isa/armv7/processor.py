@@ -55,6 +55,10 @@ class Armv7(Thumb):
     def short_encoding(self, placed: Placed) -> None:
         """The search for those knows one bank of registers, and no pairs."""
 
+    def scratch_clearing(self) -> Sequence[str]:
+        vectors = (f"vmov.i32 q{number - Q}, #0" for number in _SIMD_REGISTERS[:-4])
+        return [*super().scratch_clearing(), *vectors]
+
     def select(self, selector: Selector, node: Node) -> None:
         if node.op in (Op.LOAD, Op.STORE) and node.access.size == SIMD_BYTES:
             _access(selector, node)

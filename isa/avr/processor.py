@@ -36,6 +36,7 @@ _ALL = Registers(
     ((*range(18, 26), 0, 1, 26, 27, 30, 31, 16, 17, *a.FRAME, *range(2, 16)),), paired=True, slack=2
 )
 _RESERVABLE = {f"r{number}": number for number in range(2, 12)}
+_SCRATCH = (0, *range(18, 22), 26, 27, 30, 31)  # but for those of a result
 _BANK_BYTES = 0x1_0000  # what Z reaches of the flash, under one value of RAMPZ
 _MESSAGE_BLOCKS = 4  # that RAM must have room for, with the caller's own stack
 
@@ -101,6 +102,9 @@ class Avr(Processor):
             raise NeedsFrame
         pair_copied_bytes(routine.body)
         assign_pointers(routine, self.device)
+
+    def scratch_clearing(self) -> Sequence[str]:
+        return [*(f"clr r{number}" for number in _SCRATCH), "cp r0, r0", "clt"]
 
     def write(self, code: Allocated, signature: Signature, symbols: Symbols) -> Listing:
         return AvrWriter(code, signature, symbols, self.device).write()

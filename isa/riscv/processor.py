@@ -37,6 +37,10 @@ class Riscv(Processor):
         registers = self.abi.registers(compact)
         return registers, registers.without({self.abi.far})
 
+    def scratch_clearing(self) -> Sequence[str]:
+        scratch = *self.abi.arguments[1:], *self.abi.temporaries
+        return [f"li {r.REGISTER_NAMES[number]}, 0" for number in scratch]
+
 
 class EmbeddedRiscv(Riscv):
     """RV32E has the same instructions, and half the registers."""

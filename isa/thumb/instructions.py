@@ -244,6 +244,7 @@ LOAD_MULTIPLE = {
     for count in range(2, 13)
 }
 
+SCRATCH_CLEARING = ("movs r1, #0", "movs r2, #0", "movs r3, #0", "mov r12, r1", "cmp r1, r1")
 CALL = ThumbForm(
     "bl {i[0]}",
     cycles=3,

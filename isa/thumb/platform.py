@@ -51,6 +51,7 @@ class ThumbPlatform(EmulatedPlatform):
         stack=arm.UC_ARM_REG_SP,
         link=arm.UC_ARM_REG_LR,
         counter=arm.UC_ARM_REG_PC,
+        others={"the flags": arm.UC_ARM_REG_CPSR},
     )
 
     def __init__(self, name: str) -> None:

@@ -86,6 +86,10 @@ class Thumb(Processor):
     def clear_secrets(self, code: Allocated, secrecy: Secrecy) -> Allocated:
         return clearing.clear_secrets(code, secrecy)
 
+    def scratch_clearing(self) -> Sequence[str]:
+        lane_flags = ["uadd8 r1, r1, r1"] if self.dsp else []
+        return [*t.SCRATCH_CLEARING, *lane_flags]
+
     def cycles(self, steps: Sequence[PlacedStep]) -> int:
         total, after_load = 0, False
         for step in steps:

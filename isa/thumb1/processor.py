@@ -7,7 +7,7 @@ from ...gen.backend.processor import Processor
 from ...gen.ir.nodes import Op
 from ...gen.options import Cost
 from ...gen.target.features import Features, Products
-from ..thumb.instructions import CALL, LR, RETURN
+from ..thumb.instructions import CALL, LR, RETURN, SCRATCH_CLEARING
 from . import instructions as t
 from .cursors import walk_pointers
 from .rules import RULES, branch, is_immediate
@@ -49,6 +49,9 @@ class Thumb1(Processor):
 
     def combine(self, routine: Routine, registers: Registers) -> None:
         walk_pointers(routine, registers)
+
+    def scratch_clearing(self) -> Sequence[str]:
+        return SCRATCH_CLEARING
 
     def cycles(self, steps: Sequence[PlacedStep]) -> int:
         copies = (step for step in steps if isinstance(step, Copy))

@@ -82,6 +82,7 @@ class AvrMachine(Machine):
         if call.traced:
             run.path, run.addresses = self._core.path, memory.accesses.copy()
             run.dead_stack = self.read(Span(lowest, run.stack_bytes))[::-1]
+            run.scratch = {f"r{n}": self._state[n] for n in _SCRATCH} | {"the flags": memory.status}
         return run
 
     def _execute(self, call: Call) -> int:
