@@ -10,7 +10,7 @@ static void semihost(int operation, uintptr_t argument)
     __asm__ volatile("bkpt 0xab" : "+r"(r0) : "r"(r1) : "memory");
 }
 
-static void report(int works)
+static inline void report(int works)
 {
     semihost(WRITE_STRING, (uintptr_t)(works ? "round trip passed\n" : "round trip FAILED\n"));
     semihost(EXIT, works ? FINISHED : FAILED);

@@ -25,6 +25,9 @@ from support.tools import require
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 NEEDS = {
+    "sensor": ["arm-none-eabi-gcc", "qemu-system-arm"],
+    "bootloader": ["avr-gcc", "simavr"],
+    "cryptopp": ["aarch64-linux-gnu-gcc", "qemu-aarch64", "g++", "cryptest"],
     "cortex-m0plus": ["arm-none-eabi-gcc", "qemu-system-arm"],
     "cortex-m4-cmake": ["cmake", "arm-none-eabi-gcc", "qemu-system-arm"],
     "atmega328p": ["avr-gcc", "simavr"],
