@@ -6,6 +6,18 @@ The names in `__all__` are the whole public interface. Everything else may chang
 from .gen.check.faults.plot import plot_faults
 from .gen.check.faults.results import FaultCounts, FaultFinding, FaultReplay, FaultReport
 from .gen.check.leakage.results import Leakage
+from .gen.constructions import (
+    Aead,
+    BinaryField,
+    Bytes,
+    Hash,
+    Mac,
+    Number,
+    Packet,
+    PrimeField,
+    Underlying,
+    choose,
+)
 from .gen.describe.ciphers import BlockCipher, Permutation, StreamCipher, Vector
 from .gen.describe.family import CipherFamily
 from .gen.describe.round_marks import rounds
@@ -29,12 +41,17 @@ from .gen.driver.results import (
     SkippedWarning,
     Verified,
 )
-from .gen.errors import CheckError, InputError, RoundsmithError
+from .gen.driver.sealing import digest, mac, seal, unseal, verify_mac
+from .gen.driver.subjects import built_in_cipher
+from .gen.errors import CheckError, ForgeryError, InputError, RoundsmithError
 from .gen.options import Options
 from .gen.protect.gadgets.circuit import Gadget
 
 __all__ = [
+    "Aead",
+    "BinaryField",
     "BlockCipher",
+    "Bytes",
     "Catalog",
     "CheckError",
     "CipherFamily",
@@ -45,39 +62,53 @@ __all__ = [
     "FaultReplay",
     "FaultReport",
     "FlashPoint",
+    "ForgeryError",
     "Gadget",
+    "Hash",
     "IdleOptionWarning",
     "InputError",
     "Leakage",
     "LengthCurve",
+    "Mac",
     "Measurement",
+    "Number",
     "Options",
+    "Packet",
     "Permutation",
+    "PrimeField",
     "RoundsmithError",
     "SkippedWarning",
     "StreamCipher",
     "Table",
+    "Underlying",
     "Vector",
     "Verified",
     "Word",
     "bench",
     "bench_flash",
     "bench_lengths",
+    "built_in_cipher",
     "catalog",
+    "choose",
     "constant",
     "decrypt",
+    "digest",
     "emit",
     "encrypt",
     "faults",
     "gadget",
     "join",
     "leakage",
+    "mac",
     "permute",
     "plot_faults",
     "plot_flash",
     "plot_lengths",
     "replay_fault",
     "rounds",
+    "seal",
     "split",
+    "unseal",
     "verify",
+    "verify_mac",
 ]

@@ -19,3 +19,7 @@ class CheckError(RoundsmithError):
 
 class TooBig(InputError):
     """The device cannot hold this variant. The message lacks a mend, which the caller adds."""
+
+
+class ForgeryError(RoundsmithError):
+    """A tag is not the right one for its message, so nothing of the message may be used."""

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from .errors import InputError
 
@@ -31,12 +31,23 @@ def choose(what: str, given: str, names: Collection[str]) -> str:
     raise unknown(what, given, names)
 
 
-def unknown(what: str, given: str, names: Collection[str]) -> InputError:
+def nearest(given: str, names: Collection[str]) -> list[str]:
+    """The names that contain `given`, or else those most like it."""
     wanted, by_bare = _bare(given), {_bare(name): name for name in names}
     near = [bare for bare in by_bare if wanted and wanted in bare]
-    near = near or difflib.get_close_matches(wanted, by_bare, cutoff=0.5)
-    if near:
-        mend = f"did you mean {' or '.join(by_bare[bare] for bare in near[:_FEW])}?"
+    return [by_bare[each] for each in near or difflib.get_close_matches(wanted, by_bare, 3, 0.5)]
+
+
+def without(part: str, given: str) -> str | None:
+    """The rest of a name that begins or ends with `part`, or None if it does neither."""
+    bare, part = _bare(given), _bare(part)
+    rest = bare.removesuffix(part) if bare.endswith(part) else bare.removeprefix(part)
+    return None if rest == bare else rest
+
+
+def unknown(what: str, given: str, names: Collection[str], near: Sequence[str] = ()) -> InputError:
+    if near := near or nearest(given, names):
+        mend = f"did you mean {' or '.join(near[:_FEW])}?"
     else:
         mend = f"use one of {', '.join(names)}"
     return InputError(f"unknown {what} {given!r}; {mend}")

@@ -1,5 +1,6 @@
 """Options, and variants: their named sets."""
 
+import os
 from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum, auto
 from typing import Literal, NamedTuple, get_args
@@ -28,11 +29,19 @@ CHOICES: dict[str, tuple[str, ...]] = {
 }
 
 
+class ModeObject:
+    """The base of Aead, Mac and Hash, by which an option can be one."""
+
+
+ModeArgument = str | os.PathLike[str] | ModeObject
+
+
 @dataclass(frozen=True, kw_only=True)
 class Options:
     """Choices that override a variant's. None leaves one to the variant, or to the compiler."""
 
-    mode: str | None = None  # such as "cbc"; None for the cipher's own functions
+    # A name such as "cbc", a file or an object; None for the cipher's own functions.
+    mode: ModeArgument | None = None
     only: tuple[str, ...] | None = None  # the functions to export, without the prefix
     lanes: int | None = None  # blocks at once in the bulk functions
     pack: int | None = None  # words of one block that share a register
@@ -70,8 +79,11 @@ class Options:
         for name, choices in CHOICES.items():
             if (value := getattr(self, name)) not in (None, *choices):
                 raise InputError(f"{name} is {value!r}; use one of {', '.join(choices)}")
-        if not isinstance(self.mode, str | None):
-            raise InputError(f"mode is {self.mode!r}; use the name of a mode, or None")
+        if not isinstance(self.mode, str | os.PathLike | ModeObject | None):
+            raise InputError(f"mode is {self.mode!r}; use the name of a mode, its file, or None")
+        for name in ("nonce_bytes", "tag_bytes"):
+            if (size := getattr(self, name)) is not None and (type(size) is not int or size < 0):
+                raise InputError(f"{name} is {size!r}; use a whole number of bytes")
         for name, example in (("reserve", "r9"), ("only", "encrypt")):
             if (value := getattr(self, name)) is not None and not _are_names(value):
                 raise InputError(f"{name} is {value!r}; use a tuple of names, such as {(example,)}")
@@ -80,6 +92,12 @@ class Options:
             raise InputError(f"key is {found}; use bytes, as bytes.fromhex gives, or None")
         if self.only == ():
             raise InputError("--only names no function; name one, such as encrypt, or leave it out")
+
+    @property
+    def mode_name(self) -> str | None:
+        """The mode in a job's options, where a name has taken the place of any file or object."""
+        assert isinstance(self.mode, str | None)
+        return self.mode
 
 
 def _are_names(value: object) -> bool:

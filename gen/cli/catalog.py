@@ -16,7 +16,7 @@ _GLUE = "\N{NO-BREAK SPACE}"  # keeps the words of one name on one line
 
 
 def catalog(as_json: flags.Json = False) -> None:
-    """Show the built-in ciphers, modes, targets, chips and variants."""
+    """Show the built-in ciphers, modes, constructions, targets, chips and variants."""
     listed = api.catalog()
     whole = {"version": LIST_VERSION, **asdict(listed)}
     typer.echo(json.dumps(whole, indent=2) if as_json else _text(listed))
@@ -34,6 +34,7 @@ def _text(listed: Catalog) -> str:
     parts = {
         "Ciphers": [(cipher.name, cipher.summary) for cipher in listed.ciphers],
         "Modes (give --mode NAME, or add -NAME to a cipher's name)": list(listed.modes.items()),
+        "Constructions (give one in place of a cipher)": list(listed.constructions.items()),
         "Targets": list(listed.targets.items()),
         "Chips, by back end (the target may be a full part number: STM32F407VGT6)": rows,
         "Variants": [(v, summary + _homes(listed, v)) for v, summary in listed.variants.items()],

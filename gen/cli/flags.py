@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..options import BUDGETS, CHOICES, MAX_LANES, Options
 
 _BYTES_IN = {"k": 1 << 10, "m": 1 << 20}
-_CIPHER = "A built-in cipher, a description file such as my_cipher.py, or FILE.py:MEMBER."
+_CIPHER = "A built-in name, a description file such as my_cipher.py, or FILE.py:MEMBER."
 OneCipher = Annotated[str, typer.Argument(metavar="CIPHER", help=_CIPHER)]
 OneTarget = Annotated[
     str, typer.Option(metavar="NAME", help="A target or a chip; see `roundsmith list`.")
@@ -45,7 +45,10 @@ def _choice(name: str, meaning: str) -> object:
 _OPTION_FLAGS = {
     "mode": Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="A mode over a block cipher; see `roundsmith list`."),
+        typer.Option(
+            metavar="NAME",
+            help="A mode over a block cipher: see `roundsmith list`, or give a file.",
+        ),
     ],
     "only": Annotated[
         list[str] | None,

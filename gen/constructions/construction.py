@@ -2,12 +2,12 @@
 
 import random
 from collections.abc import Hashable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 from typing import Literal, NamedTuple
 
 from ..describe.ciphers import Cipher, Permutation
-from ..describe.execute import key_stream, run_blocks
+from ..describe.execute import under_key
 from ..describe.outline import definition
 from ..describe.printing import diverted
 from ..describe.trace import Traced, blaming, trace
@@ -16,6 +16,7 @@ from ..names import with_mode
 from .computing import Computing
 from .expressions import MESSAGE, MOST_BYTES, Expr, ModeGraph, Operation, reachable
 from .kinds import SHORTEST_TAG, Aead, Hash, Mac, ModeDescription, ModeFunction, lengths_in
+from .meanings import CipherOnBytes
 from .packet import Packet, Underlying
 from .running import ModeRun
 from .strings import Bytes
@@ -25,6 +26,10 @@ ModeKind = Literal["aead", "mac", "hash"]
 
 ANY_LENGTH = (1 << 64) - 1
 _USUAL_NONCE = 12
+
+
+def kind_of(mode: ModeDescription) -> ModeKind:
+    return "aead" if isinstance(mode, Aead) else "mac" if isinstance(mode, Mac) else "hash"
 
 
 class Computed(NamedTuple):
@@ -37,8 +42,7 @@ class Construction:
 
     def __init__(self, name: str, mode: ModeDescription, primitive: Cipher, cipher: Traced) -> None:
         self.name, self.mode, self.cipher = name, mode, cipher
-        self.kind: ModeKind = "aead" if isinstance(mode, Aead) else "mac"
-        self.kind = "hash" if isinstance(mode, Hash) else self.kind
+        self.kind = kind_of(mode)
         self.own_key_bytes = 0 if isinstance(mode, Hash) else mode.key_bytes
         self.key_bytes = self.own_key_bytes or cipher.key_bytes
         self.nonce_lengths = lengths_in(mode.nonce_bytes) if isinstance(mode, Aead) else (0,)
@@ -75,6 +79,19 @@ class Construction:
                 f"the {name} has {length} bytes; {self.full_name} takes {self.allowed(name)}"
             )
 
+    def check_limits(self, length: int, nonce_length: int, ad_length: int) -> None:
+        if length > (most := self.longest(nonce_length)):
+            varies = callable(getattr(self.mode, "longest", None))
+            raise InputError(
+                f"the message has {length} bytes; {self.full_name} takes at most {most}"
+                + (f" with a nonce of {nonce_length}" if varies else "")
+            )
+        if ad_length > self.longest_ad:
+            raise InputError(
+                f"the associated data has {ad_length} bytes; "
+                f"{self.full_name} takes at most {self.longest_ad}"
+            )
+
     @property
     def usual_lengths(self) -> dict[str, int]:
         """For where nobody names any: a nonce of 12 bytes if it may be, and the longest tag."""
@@ -102,13 +119,16 @@ class Construction:
         nonce: bytes = b"",
         ad: bytes = b"",
         tag: bytes | int | None = None,
+        *,
+        shows_prints: bool = False,
     ) -> Computed:
         """Run a function of the description. `open` takes the `tag`, and the others its length."""
         given = tag if isinstance(tag, bytes) else bytes(tag or self.tag_lengths[-1])
         inputs = {MESSAGE: message, "key": key, "nonce": nonce, "ad": ad, "tag": given}
         lengths = {name: len(data) for name, data in inputs.items()}
-        run = Computing(inputs, lengths, partial(self.primitive_on, key))
-        result = self._call(function, run)
+        run = Computing(inputs, lengths, self._under_key(key))
+        with nullcontext() if shows_prints else diverted(drops_prints=True):
+            result = self._call(function, run)
         if self.kind == "aead" and len(run.output) != len(message):
             raise InputError(
                 f"{self._place_of(function)}: {function} writes {len(run.output)} bytes for an "
@@ -118,9 +138,15 @@ class Construction:
 
     def primitive_on(self, key: bytes, data: bytes, attr: Hashable) -> bytes:
         """What a CIPHER with this attribute gives."""
-        if isinstance(attr, int):
-            return key_stream(self._primitives[()], key, data, range(attr, attr + 1))
-        return run_blocks(self._primitives[attr], b"" if self.own_key_bytes else key, data)
+        with diverted(drops_prints=True):
+            return self._under_key(key)(data, attr)
+
+    def _under_key(self, key: bytes) -> CipherOnBytes:
+        key = b"" if self.own_key_bytes else key
+        keyed = {attr: under_key(each, key) for attr, each in self._primitives.items()}
+        return lambda data, attr: (
+            keyed[()](data, attr) if isinstance(attr, int) else keyed[attr](data)
+        )
 
     def _place_of(self, function: str) -> str:
         return definition(self.functions[function]) or self.mode._place
@@ -154,7 +180,8 @@ class Construction:
             result = self._call(function, run)
         if run.trip:
             raise InputError(
-                f"{self._place_of(function)}: a loop over blocks() is left early; let it run to its end"
+                f"{self._place_of(function)}: a loop over blocks() is left early; "
+                "let it run to its end"
             )
         return ModeGraph(run.effects, result)
 

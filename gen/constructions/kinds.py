@@ -5,7 +5,9 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Protocol
 
 from ..describe.ciphers import Cipher, Permutation, Vector
+from ..describe.outline import Outline
 from ..describe.recording import caller, refuse
+from ..options import ModeObject
 from .expressions import MOST_BYTES
 from .packet import Packet, Underlying
 from .strings import Bytes
@@ -31,13 +33,18 @@ class BoundPrimitive(Protocol):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class _DescribedMode:
+class _DescribedMode(ModeObject):
     over: Cipher | None = None  # its own primitive; None if it suits any block cipher
     block_bytes: AllowedLengths | None = None  # of the block ciphers that it suits; None for all
     vectors: Sequence[Vector] = ()
     reference: Callable[..., object] | None = None
     cautions: Sequence[str] = ()  # for the header
     _place: str = field(default="", init=False, repr=False)
+
+    def _suits(self, cipher: Outline) -> bool:
+        """Whether it can run over this cipher, if it has none of its own."""
+        sizes = lengths_in(self.block_bytes or cipher.block_bytes)
+        return cipher.kind == "block" and cipher.block_bytes in sizes
 
     def _check(self, functions: Mapping[str, object], key_bytes: object = 0) -> None:
         object.__setattr__(self, "_place", caller())

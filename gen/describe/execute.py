@@ -1,5 +1,6 @@
 """Runs a description on bytes, by translating what it records to straight-line Python."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, cast
@@ -14,7 +15,7 @@ from .outline import Outline
 from .trace import Recorded, record, record_backward
 
 BlockRunner = Callable[[Sequence[int], Iterable[Sequence[int]]], Iterable[Sequence[int]]]
-"""From the key's words and each block's, gives each result's words."""
+"""From the key's words and each block's, gives each result's words before it takes the next."""
 
 _SPELLINGS = {
     Op.XOR: "{0} ^ {1}",
@@ -41,6 +42,18 @@ def key_stream(cipher: Cipher, key: bytes, nonce: bytes, counters: range) -> byt
     words = _words(cipher, nonce)
     blocks = ([*words, counter] for counter in counters)
     return _bytes(cipher, _runner(cipher, False)(_words(cipher, key), blocks))
+
+
+def under_key(cipher: Cipher, key: bytes) -> Callable[..., bytes]:
+    """A function of one block, or of a nonce and a counter. The key schedule runs only once."""
+    waiting = deque[list[int]]()
+    results = iter(_runner(cipher, False)(_words(cipher, key), iter(waiting.popleft, None)))
+
+    def run(block: bytes, *counter: int) -> bytes:
+        waiting.append([*_words(cipher, block), *counter])
+        return _bytes(cipher, [next(results)])
+
+    return run
 
 
 def _shifts(cipher: Cipher, size: int) -> range:

@@ -1,10 +1,11 @@
 """Reads a user's description file."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
+from typing import TypeVar
 
 from ..errors import InputError
 from .ciphers import Cipher
@@ -13,50 +14,61 @@ from .printing import diverted
 from .siblings import Siblings
 from .trace import Traced, blaming, trace
 
-
-def trace_file(path: Path, name: str, member: str | None = None) -> Traced:
-    """Load and trace a description, whose functions may import its siblings when they run."""
-    cipher, siblings = _load(path, member)
-    with siblings.importable():
-        traced = trace(cipher, name)
-    if traced.reference is None:
-        return traced
-    return replace(traced, reference=siblings.importable()(traced.reference))
+Result = TypeVar("Result")
 
 
-@contextmanager
-def loaded(path: Path, member: str | None) -> Iterator[Cipher]:
-    """The file's cipher, whose functions may be run until the context ends."""
-    cipher, siblings = _load(path, member)
-    with siblings.importable():
-        yield cipher
+class DescriptionFile:
+    """Runs a file, and finds what it defines."""
+
+    def __init__(self, path: Path) -> None:
+        try:
+            source = path.read_bytes()
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}; check the path") from None
+        module = ModuleType(f"roundsmith_description_{path.stem}")
+        module.__file__ = str(path)
+        self.path, self.end = path, f"{path}:{max(len(source.splitlines()), 1)}"
+        self.names, self._siblings = vars(module), Siblings(path, module)
+        with self.importable(), diverted(drops_prints=False), blaming(f"{path}:1"):
+            exec(compile(source, str(path), "exec", dont_inherit=True), self.names)
+
+    @property
+    def ciphers(self) -> dict[str, Cipher]:
+        return {name: each for name, each in self.names.items() if isinstance(each, Cipher)}
+
+    @property
+    def families(self) -> list[CipherFamily[Cipher]]:
+        found = (each for each in self.names.values() if isinstance(each, CipherFamily))
+        return list({id(each): each for each in found}.values())
+
+    def holds(self, place: str) -> bool:
+        return place.rpartition(":")[0] == str(self.path)
+
+    def importable(self) -> AbstractContextManager[None]:
+        """A context in which the file's functions can import its siblings."""
+        return self._siblings.importable()
+
+    def cipher(self, member: str | None) -> Cipher:
+        """Its family's member, its only cipher, or the one named `cipher`."""
+        return _member_in(self, member) or _cipher_in(self)
+
+    def trace(self, cipher: Cipher, name: str) -> Traced:
+        with self.importable():
+            traced = trace(cipher, name)
+        return replace(traced, reference=traced.reference and self.importing(traced.reference))
+
+    def importing(self, function: Callable[..., Result]) -> Callable[..., Result]:
+        """One of its functions, made able to import the file's siblings whenever it runs."""
+        return self._siblings.importable()(function)
 
 
-def _load(path: Path, member: str | None) -> tuple[Cipher, Siblings]:
-    """Run the file, and find its family's member, its only cipher, or the one named `cipher`."""
-    try:
-        source = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}; check the path") from None
-    module = ModuleType(f"roundsmith_description_{path.stem}")
-    module.__file__ = str(path)
-    siblings = Siblings(path, module)
-    with siblings.importable(), diverted(drops_prints=False), blaming(f"{path}:1"):
-        exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
-    if chosen := _member_in(module, path, member):
-        return chosen, siblings
-    return _cipher_in(module, f"{path}:{max(len(source.splitlines()), 1)}"), siblings
-
-
-def _member_in(module: ModuleType, path: Path, member: str | None) -> Cipher | None:
+def _member_in(file: DescriptionFile, member: str | None) -> Cipher | None:
     """The member that is picked, or None if the file is to give a cipher of its own."""
-    found = {id(each): each for each in vars(module).values() if isinstance(each, CipherFamily)}
-    own = [each for each in found.values() if each._place.rpartition(":")[0] == str(path)]
-    families: list[CipherFamily[Cipher]] = own or list(found.values())
+    own = [each for each in file.families if file.holds(each._place)]
+    families, path = own or file.families, file.path
     if member is None:
         # A loop that fills a family may leave its last cipher behind, which is nobody's choice.
-        named = vars(module).get("cipher")
-        has_any = any(isinstance(each, Cipher) for each in vars(module).values())
+        named, has_any = file.names.get("cipher"), bool(file.ciphers)
         if not families or (isinstance(named, Cipher) and named._member) or (has_any and not own):
             return None
     if not families:
@@ -75,8 +87,8 @@ def _member_in(module: ModuleType, path: Path, member: str | None) -> Cipher | N
     raise InputError(f"{path} {cause}; pick one of {', '.join(family)}, as in {example}")
 
 
-def _cipher_in(module: ModuleType, end: str) -> Cipher:
-    found = {name: value for name, value in vars(module).items() if isinstance(value, Cipher)}
+def _cipher_in(file: DescriptionFile) -> Cipher:
+    found, end = file.ciphers, file.end
     if "cipher" in found:
         return found["cipher"]
     if len(set(found.values())) == 1:

@@ -1,5 +1,6 @@
 """How the functions of any kind of description are called."""
 
+import inspect
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import islice
@@ -70,6 +71,7 @@ class Outline(NamedTuple):
 
 def definition(function: Callable[..., Any]) -> str | None:
     """The file and line that define a function."""
+    function = inspect.unwrap(function)
     while isinstance(function, partial):
         function = function.func
     code = getattr(function, "__code__", None)

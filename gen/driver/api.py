@@ -11,11 +11,11 @@ from .. import names
 from ..errors import CheckError, RoundsmithError
 from ..options import Options
 from .results import Catalog, CipherInfo, Emitted, Measurement, Progress, Verified
-from .subjects import CipherArgument, built_in, find_subject
+from .subjects import CipherArgument, built_in, built_in_constructions, find_subject
 
 
 def catalog() -> Catalog:
-    """The built-in ciphers, the targets, the variants and the modes."""
+    """The built-in ciphers, the targets, the variants, the modes and the constructions."""
     from ...isa import TARGETS
     from ...isa.chips import back_ends
     from .modes import mode_summaries
@@ -34,6 +34,7 @@ def catalog() -> Catalog:
         chips=back_ends(),
         variants=variants,
         modes=mode_summaries(),
+        constructions={name: each.summary for name, each in built_in_constructions().items()},
     )
 
 
@@ -145,7 +146,7 @@ def verify(
     if file and cipher is None:
         cipher = file.cipher_among(built_in())
     jobs = plan(cipher, target, variant, options)
-    selection = file.select(jobs[0].subject.traced, jobs[0].options.mode) if file else None
+    selection = file.select(jobs[0].subject.traced, jobs[0].options.mode_name) if file else None
     outcomes = run_jobs(partial(verify_job, vectors=selection), jobs, workers, progress)
     failures = [str(outcome) for outcome in outcomes if isinstance(outcome, CheckError)]
     if failures:

@@ -9,7 +9,6 @@ from ...isa import ALL_TARGETS
 from ..backend.processor import Processor
 from ..check.footprint import whole_footprint
 from ..check.measure import measure_module
-from ..describe.ciphers import Cipher
 from ..errors import InputError, RoundsmithError
 from ..options import Options
 from ..parallel import spread
@@ -48,7 +47,7 @@ def search(job: "Job", workers: int = 1, progress: Progress | None = None) -> li
             "drop --flash and --ram, and use --variant small"
         )
     trials = [replace(job, chosen=choices) for choices in choices_to_try(job)]
-    if isinstance(job.subject.origin, Cipher):
+    if job.subject.stays_in_process:
         workers = 1  # a description object cannot leave this process
     report, outcomes = progress or (lambda done, total: None), []
     report(0, len(trials))

@@ -24,7 +24,7 @@ from ..pipeline.context import Watch
 from ..pipeline.exports import plain_names
 from ..simulation.machine import Platform
 from . import advice
-from .modes import construction_of, described_mode, subjects_and_mode
+from .modes import check_fixed_lengths, construction_of, described_mode, subjects_and_mode
 from .results import IdleOptionWarning, Progress
 from .subjects import CipherArgument, Subject
 from .too_big import way_to_fit
@@ -52,18 +52,18 @@ class Job:
     @property
     def name(self) -> str:
         """The cipher's name, followed by the mode's."""
-        return names.with_mode(self.subject.name, self.options.mode)
+        return names.with_mode(self.subject.name, self.options.mode_name)
 
     @property
     def construction(self) -> Construction | None:
-        return construction_of(self.subject, self.options.mode)
+        return construction_of(self.subject, self.options.mode_name)
 
     @property
     def offered(self) -> Sequence[Signature]:
         """The functions of its mode, before a protection or --only changes them."""
         if construction := self.construction:
             return INTERFACES[construction.kind]
-        entries = mode_for(self.subject.traced, self.options.mode).entry_points
+        entries = mode_for(self.subject.traced, self.options.mode_name).entry_points
         return [entry.signature for entry in entries]
 
     def checked_prefix(self, prefix: str | None) -> str:
@@ -165,7 +165,10 @@ class Job:
 
     @contextmanager
     def _named_in_errors(self) -> Iterator[None]:
-        _ = self.subject.traced  # a mistake in the description is no fault of one job
+        _ = (
+            self.subject.traced,
+            self.construction,
+        )  # a mistake in the description is no fault of one job
         try:
             yield
         except InputError as error:
@@ -183,7 +186,10 @@ class Job:
         words += ["--target", self.target, "--variant", self.variant.name]
         if prefix != self._default_prefix:
             words += ["--prefix", prefix]
-        return shlex.join([*words, *option_flags(self.options), *flags])
+        options, users = self.options, self.subject.user_mode
+        if users and users.name == options.mode:
+            options = replace(options, mode=users.typed if as_typed else users.argument)
+        return shlex.join([*words, *option_flags(options), *flags])
 
 
 def option_flags(options: Options) -> list[str]:
@@ -200,9 +206,11 @@ def plan(
     cipher: CipherArgument | None, target: str | None, variant: str | None, options: Options | None
 ) -> list[Job]:
     """The jobs for every combination of these names that exists. None stands for all."""
-    options = options or Options()
+    asked = options = options or Options()
     subjects, mode = subjects_and_mode(cipher, options.mode)
     options = replace(options, mode=mode, only=options.only and plain_names(options.only))
+    for subject in subjects:
+        check_fixed_lengths(subject, options)
     targets = list(TARGETS) if target is None else [choose_target(target)]
     if options.ram and not options.flash and (flash := flash_bytes(target or "")):
         options = replace(options, flash=flash - START_UP_BYTES)  # or the quickest may not fit
@@ -221,7 +229,7 @@ def plan(
         return jobs
     if chosen := [job for job in jobs if names.find(variant, [job.variant.name])]:
         return chosen
-    suited = dict.fromkeys(job.variant.name for job in plan(cipher, target, None, options))
+    suited = dict.fromkeys(job.variant.name for job in plan(cipher, target, None, asked))
     _refuse_if_elsewhere(cipher, variant, list(suited))
     raise names.unknown("variant", variant, suited)
 

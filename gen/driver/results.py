@@ -26,13 +26,14 @@ class CipherInfo:
 
 @dataclass(frozen=True, kw_only=True)
 class Catalog:
-    """The built-in ciphers, and a summary of each target, variant and mode by name."""
+    """The built-in ciphers, and a summary of each target, variant, mode and construction."""
 
     ciphers: tuple[CipherInfo, ...]
     targets: Mapping[str, str]
     chips: Mapping[str, str | None]  # the back end of each; None where only `c` serves
     variants: Mapping[str, str]
     modes: Mapping[str, str] = field(default_factory=dict)
+    constructions: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

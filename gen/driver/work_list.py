@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from ..describe.ciphers import Cipher
 from ..errors import CheckError, InputError
 from ..parallel import spread
 from .advice import idle_warning
@@ -24,7 +23,7 @@ def run_jobs(
     A refusal, as of code too large for a chip, is a warning while any other job has a result.
     So is an option that changes nothing in any of the modules.
     """
-    if any(isinstance(job.subject.origin, Cipher) for job in jobs):
+    if any(job.subject.stays_in_process for job in jobs):
         workers = 1  # a description object cannot leave this process
     report = progress or (lambda done, total: None)
     results: list[Result] = []

@@ -40,7 +40,7 @@ class Extras:
         if self.openmp and target.name not in hosted:
             raise InputError(f"{target.name} has no threads; --openmp is for {', '.join(hosted)}")
         if self.openmp and (cipher.kind != "block" or options.mode):
-            name = with_mode(cipher.name, options.mode)
+            name = with_mode(cipher.name, options.mode_name)
             raise InputError(f"{name} has no counter mode to share out; drop --openmp")
         if self.openmp and options.only and "ctr" not in options.only:
             raise InputError("--openmp shares out ctr; add ctr to --only, or drop --openmp")

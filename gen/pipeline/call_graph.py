@@ -53,7 +53,7 @@ class CallGraph:
                 context.construction, self.context, self._engine_for_a_mode
             )
         else:
-            self.mode = mode_for(cipher, context.options.mode)
+            self.mode = mode_for(cipher, context.options.mode_name)
         offered = [e for e in self.mode.entry_points if cipher.backward or not e.signature.backward]
         if context.builds_key_in():
             offered = without_key_structures(offered, context)

@@ -53,7 +53,7 @@ def hash256(p: BoundPrimitive, message: bytes) -> bytes:
     for block in blocks_of(message + b"\1", 8):
         state = _permuted(p, state) ^ _number(block)
     words = []
-    while len(words) < 4:
+    for _ in range(4):
         state = _permuted(p, state)
         words.append(state % 2**64)
     return struct.pack("<4Q", *words)

@@ -6,7 +6,7 @@ _R = {8: 0b11011, 16: 0b10000111}
 
 
 def _next_subkey(value: int, size: int) -> int:
-    carry, shifted = divmod(2 * value, 256**size)
+    carry, shifted = divmod(2 * value, 1 << 8 * size)
     return shifted ^ carry * _R[size]
 
 

@@ -5,12 +5,17 @@ from functools import cache
 from pathlib import Path
 
 from roundsmith import BlockCipher
-from roundsmith.gen.describe.loader import trace_file
+from roundsmith.gen.describe.loader import DescriptionFile
 from roundsmith.gen.describe.trace import trace
 from roundsmith.gen.ir.interpreter import Interpreter
 from roundsmith.gen.ir.nodes import Region, nodes, statements
 from roundsmith.gen.passes.keys.hoist_keys import hoist_keys
 from support.random_descriptions import random_source, trace_source
+
+
+def trace_file(path, name, member=None):
+    file = DescriptionFile(path)
+    return file.trace(file.cipher(member), name)
 
 
 @cache

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from roundsmith.gen.describe.loader import trace_file
 from roundsmith.gen.errors import InputError
+from support.kernels import trace_file
 
 ROOT = Path(__file__).parents[3]
 FILES = sorted([*ROOT.glob("tests/support/descriptions/[!_]*.py"), ROOT / "examples/my_cipher.py"])

@@ -3,8 +3,8 @@
 import pytest
 
 from roundsmith.gen.describe import recording
-from roundsmith.gen.describe.loader import trace_file
 from roundsmith.gen.errors import InputError
+from support.kernels import trace_file
 
 ROUND = """
 def encrypt(block, key):
