@@ -90,7 +90,7 @@ class Harness(ABC):
             traced=traced,
             watches_stack=not module.is_sliced,  # nearly all its accesses go there
             generator=Generator(module.generator, draw) if module.uses_random else None,
-            same_junk=same_junk,
+            same_junk=same_junk or (traced and module.clears_stack),
         )
         self.calls += 1
         run = self.machine.call(call)

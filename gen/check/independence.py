@@ -56,12 +56,19 @@ def check_secrets(driver: Driver, shape: Case, samples: int) -> None:
 
 
 def telling_apart(driver: Harness, first: Run, run: Run) -> str | None:
-    """Says how two traced calls differ in time, or in an address outside the declared tables."""
+    """Says how two traced calls differ in time, or in an address outside the declared tables.
+
+    If the module clears its stack, they must also leave the same there, and in the registers.
+    """
     image = driver.program.image
     declared = (image.symbols.get(name) for name in driver.module.secret_tables)
     tables = [Span(symbol.value, symbol.size) for symbol in declared if symbol]
     first, run = _without_indices(first, tables), _without_indices(run, tables)
-    return _timing(driver, first, run) or _addresses(image, first, run)
+    objection = _timing(driver, first, run) or _addresses(image, first, run)
+    if objection or not driver.module.clears_stack:
+        return objection
+    kept = [name for name, value in run.scratch.items() if value != first.scratch[name]]
+    return f"leaves a secret in {kept[0]}" if kept else _leftovers(first, run)
 
 
 def _timing(driver: Harness, first: Run, run: Run) -> str | None:
