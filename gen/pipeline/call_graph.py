@@ -177,6 +177,7 @@ def _primitive(context: Context, state_bytes: int = 0) -> Primitive:
         access_bytes=_access_bytes(rounds, context),
         compact=context.variant.compact,
         state_bytes=state_bytes,
+        spreads=context.masks().spreads,
     )
     features = context.features if context.has_registers() else None
     return Primitive(backward, rounds, setting, context.variant, features=features)

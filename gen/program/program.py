@@ -44,6 +44,7 @@ class Setting(NamedTuple):
     access_bytes: int  # the widest load that works at any alignment
     compact: bool = False  # a loop is preferred to straight code
     state_bytes: int = 0
+    spreads: bool = False  # SPREAD is the way to make a mask of a bit
 
 
 class Kernel(NamedTuple):
