@@ -1,5 +1,5 @@
 EMIT = roundsmith emit --target ATmega328P --variant small -o generated
-CC = avr-gcc -mmcu=atmega328p -Os -Wl,--gc-sections -Igenerated
+CC = avr-gcc -mmcu=atmega328p -Os -mrelax -Wl,--gc-sections,--sort-section=alignment -Igenerated
 
 # The first run gets an image with one bit changed, and the second the real one.
 run: generated/forged generated/genuine

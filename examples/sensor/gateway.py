@@ -21,14 +21,10 @@ class Gateway:
         if len(packet) < HEADER.size + TAG_BYTES:
             return None
         sensor, boot, sequence = HEADER.unpack_from(packet)
-        header, ciphertext = packet[: HEADER.size], packet[HEADER.size : -TAG_BYTES]
+        nonce, sealed = packet[: HEADER.size].ljust(16, b"\0"), packet[HEADER.size :]
         try:
             reading = roundsmith.unseal(
-                "ascon-aead128",
-                ciphertext,
-                tag=packet[-TAG_BYTES:],
-                key=self.key,
-                nonce=header.ljust(16, b"\0"),
+                "ascon-aead128", sealed, key=self.key, nonce=nonce, tag_bytes=TAG_BYTES
             )
         except roundsmith.ForgeryError:
             return None

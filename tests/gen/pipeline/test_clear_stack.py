@@ -35,17 +35,17 @@ def test_a_call_leaves_no_secret(cipher, target, variant):
 
 
 @pytest.mark.parametrize(
-    ("cipher", "target", "removed", "complaint"),
+    ("cipher", "target", "old", "new", "complaint"),
     [
-        ("speck-64-128", "cortex-m4", r"movs r[23], #0|mov r12, r1", "in scratch register"),
-        ("speck-64-128", "aarch64", r"movi v\d+\.2d, #0", "a secret in q"),
-        ("speck-64-128", "atmega328p", r"clr r(0|1[89]|2[01])", "a secret in r"),
+        ("speck-64-128", "cortex-m4", r"movs r[23], #0|mov r12, r1", "", "in scratch register"),
+        ("speck-64-128", "aarch64", r"movi v\d+\.2d, #0", "", "a secret in q"),
+        ("speck-64-128", "atmega328p", r"clr r0(?=\s+clr r18)", "mov r0, r18", "a secret in r0"),
     ],
 )
-def test_a_secret_that_is_left_is_noticed(cipher, target, removed, complaint):
+def test_a_secret_that_is_left_is_noticed(cipher, target, old, new, complaint):
     made = module(cipher, target, options=CLEARING)
     start = re.search(r"uint32_t p_clear_\d+", made.source).start()
-    source = made.source[:start] + re.sub(removed, "", made.source[start:])
+    source = made.source[:start] + re.sub(old, new, made.source[start:])
     with pytest.raises(CheckError, match=complaint):
         verify_module(replace(made, source=source), quick=True)
 
