@@ -7,8 +7,8 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from ..abi.module import Footprint, Module
+from .program import naming
 from .toolchain import workshop
-from .verify import naming
 
 _USUAL_ALIGNMENT = 16  # the gap before a section that asks no more is not ours to count
 

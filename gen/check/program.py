@@ -1,8 +1,11 @@
 """Builds a module, and checks that its symbols and its header are what it claims."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ..abi.module import STATUS_BAD_LENGTH, STATUS_BAD_TAG, STATUS_OK, STATUS_TOO_LONG, Module
+from ..errors import CheckError
 from ..simulation.image import Image
 from ..simulation.machine import Platform, Violation
 from .toolchain import workshop
@@ -21,6 +24,16 @@ class Executable:
     @property
     def from_c(self) -> bool:
         return self.module.source_name.endswith(".c")
+
+
+@contextmanager
+def naming(module: Module) -> Iterator[None]:
+    """Report a violation as a failed check of `module`."""
+    try:
+        yield
+    except Violation as violation:
+        name = f"{module.name} {module.target} {module.variant}"
+        raise CheckError(f"{name}: {violation}") from None
 
 
 def build_program(

@@ -38,14 +38,14 @@ def bench_flash(
     `bench`: they change what is measured, and not what a budget chooses.
     """
     from ...isa import PORTABLE
-    from ..check.description import check_description
     from .budget import search
     from .jobs import option_flags, plan
+    from .tasks import check_briefly
 
     job = plan(cipher, target, variant, options)[0]
     if job.target == PORTABLE.name:
         raise InputError("the size of portable C is up to its compiler; choose another target")
-    check_description(job.subject.traced, samples=2)
+    check_briefly(job)
     return [
         FlashPoint(
             cipher=job.subject.name,

@@ -46,8 +46,14 @@ def leakage(
         raise InputError(
             f"there is no leakage model for {chosen}; use the target {' or '.join(modelled)}"
         )
+    job = plan(cipher, target, variant, options)[0]
+    if job.construction:
+        raise InputError(
+            f"the leakage test does not run {job.name}, which has no masked variant; "
+            "name a cipher with no mode, or with --mode cbc"
+        )
     return assess_module(
-        plan(cipher, target, variant, options)[0].compile_and_warn(workers, progress),
+        job.compile_and_warn(workers, progress),
         function=function,
         length=length,
         traces=traces,

@@ -28,29 +28,34 @@ def bench_lengths(
     lengths: Sequence[int] | None = None,
 ) -> list[LengthCurve]:
     """Measure a message at each length: in the variant, and in unprotected code with one lane."""
+    from ..check.described.lengths import loop_blocks
     from ..check.measure import measure_lengths
     from .jobs import plan
+    from .tasks import interface_options
 
     job = plan(cipher, target, variant, options)[0]
-    if job.subject.traced.kind == "permutation":
+    if job.subject.traced.kind == "permutation" and not job.construction:
         raise InputError(f"{job.subject.name} takes no message; choose a block or stream cipher")
     job = job.fitted()
     module, platform = job.compile_and_warn(), job.platform
     function, single = _bulk_function(module), job
     if module.protection != "none":
         only = job.options.only and (function.name,)
-        plain = Options(mode=job.options.mode, only=only, key=job.options.key)
+        plain = replace(interface_options(job.options), only=only)
         single = replace(job, variant=FAST, options=plain, chosen=None)
     single = replace(single, options=replace(single.options, lanes=1))
-    block = module.cipher.block_bytes
+    block = loop_blocks(job.construction)[-1] if job.construction else module.cipher.block_bytes
     chosen = tuple(lengths or _lengths(block, block * module.batch_blocks, platform.pointer_bytes))
+    if job.construction and not lengths:
+        longest = job.construction.longest(module.usual_length("nonce"))
+        chosen = tuple(length for length in chosen if length <= longest)
     if Role.BLOCKS in function.roles:
         chosen = tuple(dict.fromkeys(length + -length % block for length in chosen))
     curves = []
-    for label, each in (
-        (job.variant.name, module),
-        (f"{single.variant.name}, one lane", single.compile()),
-    ):
+    modules = {job.variant.name: module}
+    if not job.construction or module.batch_blocks > 1 or module.protection != "none":
+        modules[f"{single.variant.name}, one lane"] = single.compile()
+    for label, each in modules.items():
         curves.append(
             LengthCurve(
                 label=f"{job.name} {job.target} {label}",

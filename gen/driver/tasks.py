@@ -11,6 +11,7 @@ from ..abi.module import Module
 from ..abi.signatures import Role
 from ..backend.processor import Processor
 from ..check.answers import KnownAnswer
+from ..check.described.description import check_construction
 from ..check.description import check_description
 from ..check.footprint import whole_footprint
 from ..check.measure import CallCost, measure_module
@@ -93,6 +94,14 @@ def _verify_mode(
     )
 
 
+def check_briefly(job: Job) -> None:
+    """Check the descriptions, so that no figure belongs to a wrong one."""
+    if job.construction:
+        check_construction(job.construction, samples=2)
+    else:
+        check_description(job.subject.traced, samples=2)
+
+
 def bench_job(
     job: Job,
     length: int | None = None,
@@ -101,7 +110,7 @@ def bench_job(
     just: str | None = None,
 ) -> list[Measurement]:
     """Measure each function. `just` names one, and unlike `--only` leaves the file as it is."""
-    check_description(job.subject.traced, samples=2)
+    check_briefly(job)
     platform, module = job.platform, job.compile_among_many()
     optimization = "-Os" if job.settled_variant.compact else "-O2"
 
@@ -156,9 +165,19 @@ def rival_in_c(job: Job, module: Module) -> Job:
     in_registers = tables == "linear" and isinstance(target, Processor) and target.features.simd
     in_c = tuple(name for name, each in module.signatures.items() if Role.SHARE not in each.roles)
     only = in_c if job.options.only else None
-    options = Options(tables=None if in_registers else tables, mode=job.options.mode, only=only)
-    options = replace(options, key=job.options.key)
+    options = replace(interface_options(job.options), only=only)
+    options = replace(options, tables=None if in_registers else tables)
     return Job(job.subject, PORTABLE.name, SMALL if variant.compact else FAST, options)
+
+
+def interface_options(options: Options) -> Options:
+    """Those that say what the functions compute, and not how."""
+    return Options(
+        mode=options.mode,
+        key=options.key,
+        nonce_bytes=options.nonce_bytes,
+        tag_bytes=options.tag_bytes,
+    )
 
 
 def with_key_setup(module: Module, costs: dict[str, CallCost]) -> dict[str, CallCost]:
@@ -167,9 +186,8 @@ def with_key_setup(module: Module, costs: dict[str, CallCost]) -> dict[str, Call
     for function, cost in costs.items():
         signature = module.signatures[function]
         keyed = signature.key_type and not signature.sets_key and not module.built_in_key
-        added[function] = replace(
-            cost, cycles=cost.cycles + (costs[signature.setter].cycles if keyed else 0)
-        )
+        setup = costs[module.setter(signature).name].cycles if keyed else 0
+        added[function] = replace(cost, cycles=cost.cycles + setup)
     return added
 
 

@@ -55,7 +55,8 @@ class ModeCases:
         self.nonce_lengths = sampled(self._allowed_nonces, self.blocks[0])
         enders = [each for each in module.signatures.values() if _ends_message(each)]
         self.streamed = [each for each in enders if each.one_shot]
-        self.streamed = self.streamed or [each for each in module.workers if each.one_shot]
+        # Pieces that nothing ends give no result, but their calls still have a contract.
+        self.streamed = self.streamed or [s for s in module.signatures.values() if s.one_shot][-1:]
         self.whole = [each for each in enders if not each.one_shot] or self.streamed
         self.functions = list(dict.fromkeys([*self.whole, *self.streamed]))
 
@@ -165,6 +166,8 @@ class ModeCases:
         return [len(e.nonce) for e in allowed if edges.counter_bytes(e) and edges.moves_counter(e)]
 
     def _solved(self, quick: bool) -> Iterator[ModeCase]:
+        if not self.whole:
+            return
         shape = self.inputs(4 * self.blocks[0], 0)
         aims = [*self._carries(quick), *self._edges.in_fields(shape, quick)]
         for index, (aim, inputs) in enumerate(aims):
@@ -206,7 +209,7 @@ class ModeCases:
                 lengths = others | {name: length}
                 inputs = self.inputs(lengths[MESSAGE], lengths["ad"], lengths["nonce"])
                 calls = list(self.each(inputs))
-                yield from calls if length <= MOST_BYTES else [calls[length % len(calls)]]
+                yield from calls if length <= MOST_BYTES else calls[:: (-1) ** length][:1]
 
     def _lengths(self) -> Iterator[ModeCase]:
         for length in self._around(self.batch):

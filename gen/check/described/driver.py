@@ -109,7 +109,7 @@ class ModeDriver(Harness):
         runs: list[Run] = []
         with _in(str(case)):
             state = self._pass_pieces(case, keys, runs, traced) if case.signature.one_shot else b""
-            if Role.STATE not in case.signature.roles:
+            if {Role.STATE, Role.NEW_STATE}.isdisjoint(case.signature.roles):
                 runs.append(self._finish(case, keys, state, traced))
         return runs
 
@@ -118,7 +118,7 @@ class ModeDriver(Harness):
         status = "OK" if case.structure is None else case.status
         ends = accumulate((len(case.data),) if case.pieces is None else case.pieces, initial=0)
         steps = [(Role.NEW_STATE, 0, 0), *((Role.STATE, *each) for each in pairwise(ends))]
-        for role, start, end in steps:
+        for role, start, end in steps[:1] if Role.NEW_STATE in case.signature.roles else steps:
             signature = next(s for s in self.module.signatures.values() if role in s.roles)
             self.clear(anywhere=not traced)
             offset = case.offsets.input and (case.offsets.input + start) % 16

@@ -8,7 +8,7 @@ from ...constructions.construction import Construction
 from ...constructions.expressions import MESSAGE, Expr
 from ...constructions.fields import FiniteField, PrimeField
 from .oracle import ModeInputs
-from .steering import Recording, Steering
+from .steering import RecordedRun, Steering
 
 _TRIES = 32  # a block that is shorter than the field's elements fits only some values
 _LIMB_BITS = (8, 13, 16, 26, 32, 44, 64)
@@ -71,7 +71,7 @@ class Edges:
         return next(iter(self._construction.functions))
 
     @staticmethod
-    def _moved(steering: Steering, run: Recording, at: int) -> int:
+    def _moved(steering: Steering, run: RecordedRun, at: int) -> int:
         """Which factor of a product the message decides."""
         return 0 if steering.has_say_in(run.products[at][1].args[0]) else 1
 
@@ -80,7 +80,7 @@ class Edges:
         function: str,
         inputs: ModeInputs,
         buffer: str,
-        pick: Callable[[Recording], Expr],
+        pick: Callable[[RecordedRun], Expr],
         wanted: Callable[[bytes], bytes],
     ) -> ModeInputs | None:
         """Inputs under which the string that `pick` finds becomes what `wanted` makes of it."""
@@ -98,11 +98,11 @@ class Edges:
         old = inputs.message if buffer == MESSAGE else inputs.nonce
         return _with(inputs, buffer, self._random.randbytes(len(old)))
 
-    def _record(self, function: str, inputs: ModeInputs) -> Recording:
+    def _record(self, function: str, inputs: ModeInputs) -> RecordedRun:
         key, nonce, ad, message, tag_length = inputs
         given = {MESSAGE: message, "key": key, "nonce": nonce, "ad": ad, "tag": bytes(tag_length)}
         lengths = {name: len(data) for name, data in given.items()}
-        run = Recording(given, lengths, partial(self._construction.primitive_on, key))
+        run = RecordedRun(given, lengths, partial(self._construction.primitive_on, key))
         self._construction._call(function, run)
         return run
 
@@ -111,7 +111,7 @@ def _with(inputs: ModeInputs, buffer: str, data: bytes) -> ModeInputs:
     return inputs._replace(message=data) if buffer == MESSAGE else inputs._replace(nonce=data)
 
 
-def _of_product(at: int, is_factor: bool, side: int, run: Recording) -> Expr:
+def _of_product(at: int, is_factor: bool, side: int, run: RecordedRun) -> Expr:
     result, product = run.products[at]
     return product.args[side] if is_factor else result
 

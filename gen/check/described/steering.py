@@ -26,7 +26,7 @@ class _Stretch(NamedTuple):
     count: int
 
 
-class Recording(Computing):
+class RecordedRun(Computing):
     """A run that remembers how each string of a fixed size came about."""
 
     def __init__(
@@ -74,7 +74,7 @@ class Recording(Computing):
 class Steering:
     """Changes one `buffer` of a recorded run. Its guesses may be wrong, so run each again."""
 
-    def __init__(self, construction: Construction, run: Recording, buffer: str) -> None:
+    def __init__(self, construction: Construction, run: RecordedRun, buffer: str) -> None:
         self._construction, self._run, self._buffer = construction, run, buffer
         self._reach: dict[Expr, int] = {}  # the buffer's last byte that has a say in each string
         for result, step in run.steps.items():

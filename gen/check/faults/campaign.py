@@ -9,7 +9,7 @@ from ... import names
 from ...abi.module import Module
 from ...errors import InputError
 from ...parallel import spread
-from ..verify import naming
+from ..program import naming
 from .golden import status_name
 from .inject import Portion, Tally, inject
 from .models import (

@@ -12,8 +12,7 @@ from ... import names
 from ...abi.module import Module
 from ...emit.plots import check_plot
 from ...parallel import spread
-from ..program import build_program
-from ..verify import naming
+from ..program import build_program, naming
 from . import export as exporting
 from . import findings, request
 from . import plot as plotting

@@ -27,7 +27,7 @@ cipher = StreamCipher(keystream, word_bits=32, block_words={words}, key_words=1)
 def wide(tmp_path, monkeypatch):
     """Writes a stream cipher with blocks of that many bytes. Its short cases would only be slow."""
     monkeypatch.setattr(Cases, "further", lambda self: iter(()))
-    monkeypatch.setattr("roundsmith.gen.check.verify.check_secrets", lambda *_, **__: None)
+    monkeypatch.setattr("roundsmith.gen.check.verify.ciphers.check_secrets", lambda *_, **__: None)
 
     def describe(block_bytes):
         path = tmp_path / "wide.py"

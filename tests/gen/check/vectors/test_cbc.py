@@ -66,8 +66,8 @@ def quickly(monkeypatch):
         return run(driver, case, **how)
 
     monkeypatch.setattr(Driver, "run", noting)
-    monkeypatch.setattr("roundsmith.gen.check.verify._run_further", lambda *_: None)
-    monkeypatch.setattr("roundsmith.gen.check.verify.check_secrets", lambda *_, **__: None)
+    monkeypatch.setattr("roundsmith.gen.check.verify.ciphers._run_further", lambda *_: None)
+    monkeypatch.setattr("roundsmith.gen.check.verify.ciphers.check_secrets", lambda *_, **__: None)
     return seen
 
 

@@ -9,19 +9,19 @@ from ...abi.signatures import Role
 from ...errors import InputError
 from ..answers import KnownAnswer, mode_answers
 from ..companions import check_selftest, check_wipe
+from ..described import refusals
+from ..described.cases import ModeCases
+from ..described.description import check_construction, inputs_of
+from ..described.driver import ModeCase, ModeDriver
+from ..described.independence import check_mode_secrets, check_mode_setter, check_verdict_timing
+from ..described.oracle import ModeOracle
 from ..harness import NO_ROOM
 from ..program import build_program
-from . import refusals
-from .cases import ModeCases
-from .description import check_construction, inputs_of
-from .driver import ModeCase, ModeDriver
-from .independence import check_mode_secrets, check_mode_setter, check_verdict_timing
-from .oracle import ModeOracle
 
 _OTHER_LENGTHS = "for other lengths of nonce or tag than the built-in key's"
 
 
-def verify_described(
+def verify_construction(
     module: Module,
     quick: bool,
     also_interpret: bool,

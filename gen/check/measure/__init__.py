@@ -3,18 +3,12 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from ..abi.module import Module
-from ..abi.signatures import Role
-from ..errors import InputError
-from ..simulation.machine import Platform
-from .cases import Cases
-from .driver import Case, Driver
-from .oracle import oracle_for
-from .program import build_program
-from .verify import naming
-
-BLOCKS_BYTES = 512
-STREAM_BYTES = 1024
+from ...abi.module import Module
+from ...abi.signatures import Role
+from ...simulation.machine import Platform
+from ..harness import Harness
+from ..program import build_program, naming
+from .typical import TracedCall, TypicalCipherCalls, TypicalModeCalls
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,34 +66,19 @@ def _measure_calls(
     calls: Iterable[tuple[str, int | None]],
 ) -> list[CallCost]:
     platform = platform or module.platform()
-    cases = Cases(module, platform, oracle_for(module.cipher, secret_key=module.built_in_key))
     with naming(module):
-        driver = Driver(build_program(module, platform, optimization))
-        return [_measure(driver, _typical_call(driver, cases, *call)) for call in calls]
+        program = build_program(module, platform, optimization)
+        typical = TypicalModeCalls(program) if module.construction else TypicalCipherCalls(program)
+        return [_cost(typical.driver, typical.call(*call)) for call in calls]
 
 
-def _typical_call(driver: Driver, cases: Cases, function: str, length: int | None) -> Case:
-    signature, cipher = driver.module.signatures[function], driver.module.cipher
-    if signature.sets_key:
-        return Case(signature, bytes(cipher.key_bytes))
-    most = driver.room - driver.room % cipher.block_bytes
-    if length is None:
-        length = STREAM_BYTES if Role.LENGTH in signature.roles else BLOCKS_BYTES
-    elif not 1 <= length <= most:
-        core = driver.program.platform.name
-        raise InputError(f"the length is {length}; on {core}, use --length 1 to {most}")
-    if Role.BLOCKS in signature.roles:
-        length += -length % cipher.block_bytes
-    return cases.case(function, length, start=0)
-
-
-def _measure(driver: Driver, case: Case) -> CallCost:
-    module, run = driver.module, driver.run(case, traced=True).run
-    kept = driver.program.image.kept_for(f"{module.prefix}_{case.function}")
+def _cost(driver: Harness, call: TracedCall) -> CallCost:
+    module, (signature, input_bytes, run) = driver.module, call
+    kept = driver.program.image.kept_for(f"{module.prefix}_{signature.name}")
     kept = [section for section in kept if section.name != f".text.{module.generator}"]
-    key_type, platform = case.signature.key_type, driver.program.platform
+    key_type, platform = signature.key_type, driver.program.platform
     return CallCost(
-        input_bytes=len(case.data or case.key),
+        input_bytes=input_bytes,
         cycles=driver.machine.cycles(run),
         code_bytes=sum(section.flash_bytes for section in kept if section.is_code),
         table_bytes=sum(section.flash_bytes for section in kept if not section.is_code),
