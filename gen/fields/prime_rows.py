@@ -96,12 +96,12 @@ class RowForm(FieldForm):
             byte = routine.load(BYTE, multiplier, at)
             if self.digit_bits == 8:
                 self._row(routine, element, factor, byte)
-                return
-            bits, left = Var(byte), routine.var(8, BYTE)
-            with routine.repeat_while((left, Relation.NE, 0), bits, left):
-                self._row(routine, element, factor, bits.node)
-                bits.node = routine.builder.unary(Op.SHL, bits.node, 1)
-                routine.subtract(left, 1)
+            else:
+                bits, left = Var(byte), routine.var(8, BYTE)
+                with routine.repeat_while((left, Relation.NE, 0), bits, left):
+                    self._row(routine, element, factor, bits.node)
+                    bits.node = routine.builder.unary(Op.SHL, bits.node, 1)
+                    routine.subtract(left, 1)
 
     def _row(self, routine: Program, element: Var, factor: Node, byte: Node) -> None:
         """Fold the element, move it up by a digit, and add the factor times the byte's top one."""

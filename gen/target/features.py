@@ -28,6 +28,7 @@ class Products(NamedTuple):
 
     low: int = 0  # for a product that is cut to that width
     whole: int = 0  # for one twice as wide
+    adds_two: bool = False  # the instruction for that one can add two words to it
 
 
 class Features(NamedTuple):

@@ -165,6 +165,11 @@ MUL = _form("mul D, A, B", "w", operator.mul, latency=3)
 UMULL = Form(
     "umull {d[0].x}, {s[0].w}, {s[1].w}", lambda a, b: (a & U32.mask) * (b & U32.mask), latency=3
 )
+UMADDL = Form(
+    "umaddl {d[0].x}, {s[0].w}, {s[1].w}, {s[2].x}",
+    lambda a, b, start: (a & U32.mask) * (b & U32.mask) + start,
+    latency=3,
+)
 EXTEND = _form("mov D, A", "w", lambda a: a)
 
 # The macros spell a symbol for ELF or for Mach-O.

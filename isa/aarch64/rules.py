@@ -94,6 +94,9 @@ def _as_second(op: Op, node: Node) -> _SecondOperand:
 
 def _binary(selector: Selector, node: Node) -> None:
     op, (first, second), view = node.op, node.args, _view(node)
+    for product, start in ((second, first), (first, second)) if op is Op.ADD else ():
+        if product.op is Op.WIDE_MUL and not selector.is_wanted(product):
+            return selector.emit(a.UMADDL, [node], [*product.args, start])
     negates = is_not(node) and first.op is Op.XOR and not selector.is_wanted(first)
     if negates:
         first, second = first.args

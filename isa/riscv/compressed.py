@@ -19,6 +19,7 @@ _ALWAYS: dict[Form, ShortEncoding] = {
     r.SHIFT[Op.SHL]: _IN_PLACE,
     r.SHIFT[Op.SHR]: _POPULAR_IN_PLACE,
     r.SPREAD: _POPULAR_IN_PLACE,
+    r.SPREAD_TOP: _POPULAR_IN_PLACE,
     r.BUFFER_ADDRESS: _POPULAR,
 }
 _BY_IMMEDIATE: dict[Form, tuple[range | tuple[str, ...], ShortEncoding]] = {

@@ -50,6 +50,7 @@ SPREAD = Form(
     lambda amount: 0 <= amount < 32,
     cycles=2,
 )
+SPREAD_TOP = Form("srai {d[0]}, {s[0]}, 31", lambda a: -(a >> 31))
 BELOW = Form("sltu {d[0]}, {s[0]}, {s[1]}", lambda a, b: int(a < b))
 CONSTANT = Form("li {d[0]}, {i[0]}", lambda value: value, is_short)
 UPPER = Form("lui {d[0]}, {i[0]:#x}", lambda value: value << 12, lambda value: 0 <= value < 1 << 20)

@@ -28,6 +28,13 @@ def _constant(selector: Selector, node: Node) -> None:
         selector.emit(r.LONG_CONSTANT, [node], [], high, low)
 
 
+def _spread(selector: Selector, node: Node) -> None:
+    if distance := U32.bits - 1 - node.amount:
+        selector.emit(r.SPREAD, [node], node.args, distance)
+    else:
+        selector.emit(r.SPREAD_TOP, [node], node.args)
+
+
 def _wide(selector: Selector, node: Node) -> None:
     (low, high), (a_low, a_high, b_low, b_high) = selector.all_parts(node, 2), node.args
     form = r.REGISTER[Op.ADD if node.op is Op.WIDE_ADD else Op.SUB]
@@ -93,7 +100,7 @@ RULES: dict[Op, Rule] = {
     Op.TABLE: lambda s, n: s.emit(r.TABLE_ADDRESS, [n], [], n.table, n.table.offset),
     Op.BUFFER: lambda s, n: s.emit(r.BUFFER_ADDRESS, [n], [], n.buffer),
     Op.SHIFT_BY: lambda s, n: s.emit(r.SHIFT_BY, [n], n.args),
-    Op.SPREAD: lambda s, n: s.emit(r.SPREAD, [n], n.args, 31 - n.amount),
+    Op.SPREAD: _spread,
     Op.LOOKUP: _lookup,
 }
 

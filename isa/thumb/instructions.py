@@ -130,8 +130,10 @@ ROTATE_BY = ThumbForm(
     "ror {d[0]}, {s[0]}, {s[1]}", ror, narrow="rors {d[0]}, {s[1]}", fits=_in_place
 )
 MUL = ThumbForm("mul {d[0]}, {s[0]}, {s[1]}", operator.mul)
-# Every ARMv7-M core has it, but only those with DSP instructions give it a fixed time.
+# Every ARMv7-M core has these two, but only those with DSP instructions give them a fixed time.
 UMULL = ThumbForm("umull {d[0]}, {d[1]}, {s[0]}, {s[1]}")
+UMLAL = ThumbForm("umlal {d[0]}, {d[1]}, {s[2]}, {s[3]}", tied=2)
+UMAAL = ThumbForm("umaal {d[0]}, {d[1]}, {s[2]}, {s[3]}", tied=2, needs_dsp=True)
 SHIFT_BY = ThumbForm("lsr {d[0]}, {s[0]}, {s[1]}", lambda a, b: a >> (b & 255))
 SPREAD = ThumbForm(
     "sbfx {d[0]}, {s[0]}, #{i[0]}, #1", lambda a, bit: -(a >> bit & 1), _within(0, 31)

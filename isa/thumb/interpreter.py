@@ -49,7 +49,7 @@ class ThumbInterpreter(Core):
                 (("uadd8", "uadd16", "usub8", "usub16"), self._lanes),
                 ((*m.FIELDS, "bfi", "bfc", "movt"), self._field),
                 (("mla", "mls"), self._accumulate),
-                (("umull",), self._long_product),
+                (("umull", "umlal", "umaal"), self._long_product),
                 ([kind + size for kind in ("ldr", "str") for size in m.LOADED], self._single),
                 (("ldm", "ldmdb", "pop", "stm", "stmdb", "push"), self._multiple),
                 (("b", "bl", "bx", "blx"), self._jump),
@@ -188,8 +188,14 @@ class ThumbInterpreter(Core):
 
     def _long_product(self, instruction: _Parsed) -> None:
         (low, high, *_), (a, b) = instruction.operands, self._both(instruction)
-        self._write(low, a * b)
-        self._write(high, m.high_product(a, b))
+        lower, upper = a * b, m.high_product(a, b)
+        for register in {"umlal": [low], "umaal": [low, high]}.get(instruction.name, []):
+            total = lower + (added := self._read(register))
+            lower, upper = total, upper + (m.carries(lower, added, total) >> 31)
+        if instruction.name == "umlal":
+            upper += self._read(high)
+        self._write(low, lower)
+        self._write(high, upper)
 
     def _field(self, instruction: _Parsed) -> None:
         name, (to, source, *_) = instruction.name, instruction.operands

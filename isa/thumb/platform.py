@@ -27,11 +27,12 @@ _THUMB_STATE = 1 << 24
 _FLAGS = 0xF80F_0000  # N, Z, C, V, Q and the four GE bits
 _NEEDS_WORD_ALIGNMENT = re.compile(r"ldm|stm|ldrd|strd|push|pop")
 _PUSH = re.compile(r"push.*|stmdb\S* sp!.*|str.*\[sp, #-\w+\]!")
+_LONG_PRODUCTS = ("umull", "umlal", "umaal")
 _FORBIDDEN = {
     r"v.*": "uses the FPU",
     r"cps.*|msr": "changes the processor's state",
     r"it[te]*": "makes instructions conditional, which a trace cannot see",
-    r"[us]div|[us]m(ul|la)l": "can take a time that depends on its operands",
+    r"[us]div|[us]m(ul|la)l|umaal": "can take a time that depends on its operands",
 }
 
 
@@ -92,7 +93,7 @@ class CortexMPlatform(ThumbPlatform, Faultable):
     fault_core = FAULT_CORE
 
     def objection(self, instruction: Instruction) -> str | None:
-        is_fixed_here = self.name == "cortex-m4" and instruction.mnemonic == "umull"
+        is_fixed_here = self.name == "cortex-m4" and instruction.mnemonic in _LONG_PRODUCTS
         return None if is_fixed_here else super().objection(instruction)
 
     def interpreter(self, recorder: "Recorder") -> "Core":

@@ -55,7 +55,7 @@ class Thumb(Processor):
         return Features(
             lane_arithmetic=self.dsp,
             halves=self.dsp,
-            products=Products(low=32, whole=32 if self.dsp else 0),
+            products=Products(low=32, whole=32 if self.dsp else 0, adds_two=self.dsp),
             rotates_by_secret=True,
             rotates_operand_of=_SHIFTER,
             inverts_operand_of=frozenset({Op.AND, Op.OR}),

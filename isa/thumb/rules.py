@@ -1,5 +1,7 @@
 """Selection rules: from the IR's operations to Thumb-2 instructions."""
 
+import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...gen.backend.machine import Form, Instr, Value
@@ -120,7 +122,36 @@ def _double(selector: Selector, node: Node) -> None:
         selector.emit(t.BFI_DOUBLE, [node], node.args, node.amount)
 
 
+def _made_by(selector: Selector, op: Op, halves: Sequence[Node]) -> Node | None:
+    """The operation of that kind whose halves these are, unless something else needs them."""
+    low, high = halves
+    if not all(half.op is Op.PART and not selector.is_wanted(half) for half in halves):
+        return None
+    is_whole = low.args == high.args and (low.part, high.part) == (0, 1)
+    return low.args[0] if is_whole and low.args[0].op is op else None
+
+
+def _two_words(selector: Selector, halves: Sequence[Node]) -> Sequence[Node] | None:
+    """The two words whose sum has these halves, if it is such a sum."""
+    total = _made_by(selector, Op.WIDE_ADD, halves)
+    return total.args[::2] if total and not any(high.ones for high in total.args[1::2]) else None
+
+
+def _accumulation(selector: Selector, node: Node) -> tuple[Form, list[NodeOrValue]] | None:
+    """The long multiplication, if any, that makes a 64-bit sum by itself; with its operands."""
+    for start, added in itertools.permutations((node.args[:2], node.args[2:])):
+        words = _two_words(selector, start)
+        if product := _made_by(selector, Op.WIDE_MUL, added):
+            return t.UMAAL if words else t.UMLAL, [*(words or start), *product.args]
+        if words and not added[1].ones:
+            return t.UMAAL, [*words, added[0], selector.leaf(Op.CONST, U32, 1)]
+    return None
+
+
 def _wide(selector: Selector, node: Node) -> None:
+    may_accumulate = node.op is Op.WIDE_ADD and selector.processor.features.products.adds_two
+    if may_accumulate and (found := _accumulation(selector, node)):
+        return selector.emit(found[0], selector.all_parts(node, 2), found[1])
     parts, (a_low, a_high, b_low, b_high) = selector.parts[node], node.args
     first, second = (t.ADDS, t.ADC) if node.op is Op.WIDE_ADD else (t.SUBS, t.SBC)
     links = [(first, parts.get(0) or Value(), a_low, b_low)]
@@ -128,6 +159,7 @@ def _wide(selector: Selector, node: Node) -> None:
     for forms, result, a, b in links:
         source, shift, _ = _operand(b, may_invert=False)
         selector.emit(forms[bool(shift)], [result], [a, source], *shift or ())
+    return None
 
 
 def _access(selector: Selector, node: Node) -> None:

@@ -77,7 +77,9 @@ def instances(form):
             defs = generator.choices(list(pool), k=results)
             if form is t.UMULL:  # the two halves of a product need two registers
                 defs = generator.sample(list(pool), 2)
-            if form.tied:
+            if form.tied == 2:
+                defs = uses[:2] = generator.sample(list(pool), 2)
+            elif form.tied:
                 others = [number for number in REGISTERS if number != uses[0]]
                 defs = [uses[0], *sorted(generator.sample(others, results - 1))]
             lines = spell(form, defs, uses, immediates, may_set_flags=bool(len(made) % 4))
