@@ -18,6 +18,8 @@ _STREAM_BLOCKS = 1 << 32
 class Computing(ModeRun):
     """Computes each operation at once. `inputs` has the caller's buffers, and "key"."""
 
+    reads_in_order = True  # so that a reading of the message after a write is a mistake
+
     def __init__(
         self, inputs: Mapping[str, bytes], lengths: Mapping[str, int], cipher: CipherOnBytes
     ) -> None:
@@ -82,6 +84,6 @@ class Computing(ModeRun):
             place, offset = place.args[0], offset + place.args[1].value
         if place.op is not Operation.INPUT:
             return bytes(place.value[offset : offset + count])
-        if place.attr == MESSAGE and offset < len(self.output):
+        if self.reads_in_order and place.attr == MESSAGE and offset < len(self.output):
             refuse(_OVERWRITTEN)
         return bytes(self.inputs[place.attr][offset : offset + count])

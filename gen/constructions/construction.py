@@ -1,10 +1,10 @@
 """A mode together with the primitive that it runs over."""
 
-import random
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from functools import partial
+from typing import Literal
 
 from ..describe.ciphers import Cipher, Permutation
 from ..describe.execute import under_key
@@ -17,10 +17,14 @@ from .computing import Computing
 from .expressions import MESSAGE, MOST_BYTES, Expr, ModeGraph, Operation, reachable
 from .kinds import SHORTEST_TAG, Aead, Hash, Mac, ModeDescription, ModeFunction, lengths_in
 from .meanings import CipherOnBytes
+from .mends import mend_for
 from .packet import Packet, Underlying
-from .running import ModeRun
+from .replay import Replay
+from .running import GONE, ModeRun
 from .strings import Bytes
 from .tracing import Tracing
+from .trial import Computed as Computed
+from .trial import RunInputs, TriedFunction, trial_bytes, try_out
 
 ModeKind = Literal["aead", "mac", "hash"]
 
@@ -32,17 +36,13 @@ def kind_of(mode: ModeDescription) -> ModeKind:
     return "aead" if isinstance(mode, Aead) else "mac" if isinstance(mode, Mac) else "hash"
 
 
-class Computed(NamedTuple):
-    output: bytes
-    tag: bytes  # or the digest
-
-
 class Construction:
     """Traces the mode over `primitive`, of which `cipher` is the trace, and runs it on bytes."""
 
     def __init__(self, name: str, mode: ModeDescription, primitive: Cipher, cipher: Traced) -> None:
         self.name, self.mode, self.cipher = name, mode, cipher
         self.kind = kind_of(mode)
+        self.in_pieces = not isinstance(mode, Aead) and mode.in_pieces
         self.own_key_bytes = 0 if isinstance(mode, Hash) else mode.key_bytes
         self.key_bytes = self.own_key_bytes or cipher.key_bytes
         self.nonce_lengths = lengths_in(mode.nonce_bytes) if isinstance(mode, Aead) else (0,)
@@ -101,15 +101,22 @@ class Construction:
 
     @property
     def longest_ad(self) -> int:
-        return (self.mode.longest_ad if isinstance(self.mode, Aead) else None) or ANY_LENGTH
+        limit = self.mode.longest_ad if isinstance(self.mode, Aead) else None
+        return ANY_LENGTH if limit is None else limit
 
     def longest(self, nonce_length: int) -> int:
         """The most bytes in a message."""
         limit = self.mode.longest if isinstance(self.mode, Aead) else None
-        with blaming(self.mode._place):
-            return min(
-                int(limit(nonce_length) if callable(limit) else limit or ANY_LENGTH), ANY_LENGTH
+        if not callable(limit):
+            return min(limit or ANY_LENGTH, ANY_LENGTH)
+        with blaming(place := definition(limit) or self.mode._place):
+            most = limit(nonce_length)
+        if not isinstance(most, int) or most < 1:
+            raise InputError(
+                f"{place}: longest gives {most!r} for a nonce of {nonce_length} bytes; "
+                "return a number of bytes"
             )
+        return min(most, ANY_LENGTH)
 
     def run(
         self,
@@ -124,14 +131,12 @@ class Construction:
     ) -> Computed:
         """Run a function of the description. `open` takes the `tag`, and the others its length."""
         given = tag if isinstance(tag, bytes) else bytes(tag or self.tag_lengths[-1])
-        inputs = {MESSAGE: message, "key": key, "nonce": nonce, "ad": ad, "tag": given}
-        lengths = {name: len(data) for name, data in inputs.items()}
-        run = Computing(inputs, lengths, self._under_key(key))
+        run = Computing(*self._setting(RunInputs(message, key, nonce, ad, given)))
         with nullcontext() if shows_prints else diverted(drops_prints=True):
             result = self._call(function, run)
         if self.kind == "aead" and len(run.output) != len(message):
             raise InputError(
-                f"{self._place_of(function)}: {function} writes {len(run.output)} bytes for an "
+                f"{self.place_of(function)}: {function} writes {len(run.output)} bytes for an "
                 f"input of {len(message)}; write just as many"
             )
         return Computed(bytes(run.output), result.value[: len(given)])
@@ -141,6 +146,15 @@ class Construction:
         with diverted(drops_prints=True):
             return self._under_key(key)(data, attr)
 
+    def _setting(self, given: RunInputs) -> tuple[dict[str, bytes], dict[str, int], CipherOnBytes]:
+        """What a run on known bytes is made from."""
+        inputs = dict(zip((MESSAGE, "key", "nonce", "ad", "tag"), given, strict=True))
+        return (
+            inputs,
+            {name: len(data) for name, data in inputs.items()},
+            self._under_key(given.key),
+        )
+
     def _under_key(self, key: bytes) -> CipherOnBytes:
         key = b"" if self.own_key_bytes else key
         keyed = {attr: under_key(each, key) for attr, each in self._primitives.items()}
@@ -148,19 +162,21 @@ class Construction:
             keyed[()](data, attr) if isinstance(attr, int) else keyed[attr](data)
         )
 
-    def _place_of(self, function: str) -> str:
+    def place_of(self, function: str) -> str:
         return definition(self.functions[function]) or self.mode._place
 
     def _call(self, function: str, run: ModeRun) -> Expr:
-        place = self._place_of(function)
-        with blaming(place), run.current():
+        place = self.place_of(function)
+        with blaming(place, mend_for), run.current():
             packet = Packet(self._bounds(), self.own_key_bytes, opens=function == "open")
             result: object = self.functions[function](Underlying(self.cipher), packet)
         expr = result._fixed if isinstance(result, Bytes) else None
-        if expr is None or expr.op is Operation.STALE or expr.size < SHORTEST_TAG:
+        if expr and expr.op is Operation.STALE:
+            raise InputError(f"{place}: {function} returns a value that is gone: {GONE}")
+        if expr is None or expr.size < SHORTEST_TAG:
             raise InputError(
-                f"{place}: {function} must return its whole tag or digest, as Bytes of a fixed "
-                f"size from {SHORTEST_TAG} up"
+                f"{place}: {function} must return the whole tag or digest that it computes, as "
+                f"Bytes of a fixed size from {SHORTEST_TAG} up; output goes to packet.write()"
             )
         return expr
 
@@ -175,12 +191,13 @@ class Construction:
         return bounds
 
     def _trace(self, function: str) -> ModeGraph:
-        run = Tracing()
+        run = Tracing(self.in_pieces)
         with diverted(drops_prints=True):
             result = self._call(function, run)
+        run.check_no_loop_was_left()
         if run.trip:
             raise InputError(
-                f"{self._place_of(function)}: a loop over blocks() is left early; "
+                f"{self.place_of(function)}: a loop over blocks() is left early; "
                 "let it run to its end"
             )
         return ModeGraph(run.effects, result)
@@ -188,7 +205,10 @@ class Construction:
     def _tag_size(self) -> int:
         sizes = {graph.result.size for graph in self.graphs.values()}
         if len(sizes) > 1:
-            raise InputError(f"{self.mode._place}: seal and open return tags of different sizes")
+            raise InputError(
+                f"{self.mode._place}: seal and open return tags of different sizes; "
+                "return the whole tag from both"
+            )
         return sizes.pop()
 
     def _tag_lengths(self) -> Sequence[int]:
@@ -198,7 +218,7 @@ class Construction:
         if not (possible := [each for each in range(self.tag_size + 1) if each in asked]):
             raise InputError(
                 f"{self.mode._place}: the whole tag has {self.tag_size} bytes, "
-                "and tag_bytes allows none so short"
+                "and tag_bytes allows none so short; lower it, or leave it out"
             )
         return tuple(possible)
 
@@ -214,22 +234,26 @@ class Construction:
         return found
 
     def _try_out(self) -> None:
-        """Show mistakes that only lengths can: a wrong amount of output, or a wrong `open`."""
-        draw, block = random.Random(0).randbytes, self.cipher.block_bytes
-        key, nonce = draw(self.key_bytes), draw(self.usual_lengths["nonce"])
-        first, *others = self.functions
+        def written(function: str, inputs: RunInputs) -> Computed:
+            return self.run(function, *inputs)
+
+        def traced(function: str, inputs: RunInputs) -> Computed:
+            run = Replay(*self._setting(inputs))
+            tag = run.result_of(self.graphs[function])
+            return Computed(bytes(run.output), tag[: len(inputs.tag)])
+
+        functions = [
+            TriedFunction(name, self.place_of(name), partial(written, name), partial(traced, name))
+            for name in self.functions
+        ]
+        exprs = reachable(root for graph in self.graphs.values() for root in graph.roots)
+        walks = [each.attr.block for each in exprs if each.op is Operation.LOOP]
+        block, nonce = max(walks, default=self.cipher.block_bytes), self.usual_lengths["nonce"]
+        most = trial_bytes(block)
+        message, ad = min(most, self.longest(nonce)), min(most, self.longest_ad)
+        sizes = message, self.key_bytes, nonce, ad * (self.kind == "aead"), self.tag_lengths[-1]
         with diverted(drops_prints=True):
-            for length in (0, 1, block, 2 * block + 3):
-                message, ad = draw(min(length, self.longest(len(nonce)))), draw(length % 7)
-                sealed = self.run(first, message, key, nonce, ad)
-                for other in others:
-                    opened = self.run(other, sealed.output, key, nonce, ad, sealed.tag)
-                    if opened != (message, sealed.tag):
-                        raise InputError(
-                            f"{self._place_of(other)}: open does not undo seal on a message of "
-                            f"{len(message)} bytes; it must write the plaintext, and return the "
-                            "tag that seal did"
-                        )
+            try_out(functions, RunInputs(*map(bytes, sizes)), block)
 
 
 def _with_arguments(primitive: Permutation, arguments: Sequence[Hashable]) -> Permutation:

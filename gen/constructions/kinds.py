@@ -1,5 +1,6 @@
 """The three kinds of mode that a description can define."""
 
+import inspect
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Protocol
@@ -51,8 +52,13 @@ class _DescribedMode(ModeObject):
         for name, function in {**functions, "reference": self.reference or print}.items():
             if not callable(function):
                 refuse(f"{name} is a {type(function).__name__}; pass the function itself")
+        for name in (name for name, each in functions.items() if inspect.isbuiltin(each)):
+            refuse(f"{name} is a function of Python itself; define your own, above this line")
         if not isinstance(self.over, Cipher | None):
-            refuse("over must be a BlockCipher, a Permutation or a StreamCipher")
+            refuse(
+                "over must be a BlockCipher, a Permutation or a StreamCipher; "
+                "for a built-in one, use built_in_cipher(name)"
+            )
         if self.block_bytes is not None:
             _check_lengths("block_bytes", self.block_bytes, 1)
         if not isinstance(key_bytes, int) or not 0 <= key_bytes <= MOST_BYTES:
@@ -66,6 +72,8 @@ class _DescribedMode(ModeObject):
             is_list = isinstance(listed, Sequence) and not isinstance(listed, str)
             if not is_list or not all(isinstance(each, kind) for each in listed):
                 refuse(f"{name} must be a list of {example}")
+        if any(not each.isprintable() or "*/" in each or "/*" in each for each in self.cautions):
+            refuse("a caution goes in a C comment, so keep it to one line with no /* or */")
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +89,8 @@ class Aead(_DescribedMode):
     nonce_bytes: AllowedLengths
     tag_bytes: AllowedLengths | None = None  # None: from 4 bytes to the whole tag
     key_bytes: int = 0
-    longest: int | Callable[[int], int] | None = (
-        None  # message; it may depend on the nonce's length
-    )
+    # The most bytes in a message, which may depend on the nonce's length, and in associated data.
+    longest: int | Callable[[int], int] | None = None
     longest_ad: int | None = None
 
     def __post_init__(self) -> None:
@@ -95,7 +102,7 @@ class Aead(_DescribedMode):
             if name == "longest" and callable(limit):
                 if lengths_in(self.nonce_bytes)[-1] > MOST_BYTES:
                     refuse("longest can be a function only if nonce_bytes has an end")
-            elif limit is not None and (not isinstance(limit, int) or limit < 1):
+            elif limit is not None and (not isinstance(limit, int) or limit < (name == "longest")):
                 refuse(f"{name} is {limit!r}; use a number of bytes")
 
 
@@ -107,6 +114,7 @@ class Mac(_DescribedMode):
     _: KW_ONLY
     tag_bytes: AllowedLengths | None = None  # None: from 4 bytes to the whole tag
     key_bytes: int = 0
+    in_pieces: bool = True  # whether there are also `init`, `update` and `final`
 
     def __post_init__(self) -> None:
         self._check({"mac": self.mac}, self.key_bytes)
@@ -118,6 +126,8 @@ class Hash(_DescribedMode):
     """A hash over a permutation. `reference(primitive, message)` gives the digest."""
 
     hash: ModeFunction
+    _: KW_ONLY
+    in_pieces: bool = True  # as for a Mac
 
     def __post_init__(self) -> None:
         self._check({"hash": self.hash})

@@ -24,7 +24,7 @@ def string_value(expr: Expr, values: Sequence[Any], cipher: CipherOnBytes) -> by
             return bytes(values[0][attr : attr + size])
         case Operation.SUM:
             total = sum(int.from_bytes(value, attr) for value in values)
-            return (total % 256**size).to_bytes(size, attr)
+            return (total % (1 << 8 * size)).to_bytes(size, attr)
         case Operation.DIGITS:
             return int(values[0] % 256**size).to_bytes(size, attr)
         case Operation.CIPHER:

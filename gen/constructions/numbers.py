@@ -15,7 +15,7 @@ def number_of(value: object) -> Expr:
     if isinstance(value, Number):
         return value._expr
     if not isinstance(value, int) or not 0 <= value <= _LARGEST:
-        refuse(f"this needs a length, or a whole number from 0 to 2**64 - 1, and has {value!r}")
+        refuse(f"this is {value!r}; use a length, or a whole number from 0 to 2**64 - 1")
     return known(value)
 
 
@@ -51,6 +51,8 @@ class Number:
         return Number(less_or_zero(number_of(other), self._expr))
 
     def __mul__(self, factor: int) -> Number:
+        if isinstance(factor, bytes):
+            refuse("Python cannot repeat bytes so often; cut a longer string: Bytes(16)[:length]")
         return Number(make_number(Operation.TIMES, self._expr, attr=_constant(factor, "factor")))
 
     __radd__, __rmul__ = __add__, __mul__
@@ -96,6 +98,9 @@ class Number:
             "this length is not known until the code runs, so Python cannot test or count it; "
             "use choose(test, a, b) in place of `if`, and blocks() in place of range()"
         )
+
+    def __format__(self, spec: str) -> str:
+        return repr(self) if self._expr.value is None else format(self._expr.value, spec)
 
     def __repr__(self) -> str:
         return "<length>" if self._expr.value is None else str(self._expr.value)

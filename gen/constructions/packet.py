@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from ..describe.ciphers import NONCE_BYTES
 from ..describe.recording import refuse
@@ -16,7 +16,8 @@ from .strings import Bytes, chain_of, fixed_expr, of_buffer, string_of, whole
 _STREAM_BLOCKS = 1 << 32
 
 
-class Keystream(NamedTuple):
+@dataclass(frozen=True)
+class Keystream:
     """An endless string, to XOR with a message."""
 
     start: Expr
@@ -28,7 +29,8 @@ class Keystream(NamedTuple):
     __rxor__ = __xor__
 
 
-class XoredMessage(NamedTuple):
+@dataclass(frozen=True)
+class XoredMessage:
     """A message XORed with a keystream. It may be long, so it can only be written."""
 
     message: Bytes
@@ -78,7 +80,10 @@ class Underlying:
         expr = fixed_expr(block, "the primitive")
         wanted = NONCE_BYTES if self._kind == "stream" else self.block_bytes
         if expr.size != wanted:
-            refuse(f"this string has {expr.size} bytes, and the primitive takes {wanted}")
+            refuse(
+                f"this string has {expr.size} bytes, and the primitive takes {wanted}; "
+                "use resize(), or give block_bytes if the mode is for one size of block"
+            )
         return expr
 
     @staticmethod
@@ -90,6 +95,8 @@ class Underlying:
 
 class Packet:
     """What the caller has passed. `bounds` are the least and most bytes in each of its buffers."""
+
+    __slots__ = ("_key_bytes", "_lengths", "_opens")
 
     def __init__(self, bounds: Mapping[str, tuple[int, int]], key_bytes: int, opens: bool) -> None:
         run = current_run()
@@ -131,7 +138,10 @@ class Packet:
     def key(self) -> Bytes:
         """The key of a mode over a permutation."""
         if not self._key_bytes:
-            refuse("only an Aead or a Mac over a permutation sees its key, and it needs key_bytes")
+            refuse(
+                "only an Aead or a Mac over a permutation sees its key; "
+                "over a cipher, derive a secret from a block, as in cipher(Bytes(16))"
+            )
         return whole(make(Operation.KEY, (), None, self._key_bytes))
 
     @property
@@ -150,7 +160,7 @@ class Packet:
         if len(pieces_in(chain)) > 1:
             refuse("this write joins strings whose lengths vary; write them one by one")
         if isinstance(string, XoredMessage):
-            start, counting = string.keystream
+            start, counting = string.keystream.start, string.keystream.counting
             run.write(Expr(Operation.WRITE_XORED, (chain, run.position, start), counting))
         else:
             run.write(Expr(Operation.WRITE, (chain, run.position)))

@@ -11,14 +11,16 @@ from .arithmetic import number_expr, number_value
 from .expressions import MOST_BYTES, Expr, Operation, Walk, fixed, known
 from .meanings import string_value
 
-_GONE = (
+GONE = (
     "this value was made inside a loop, which may not run at all; to keep it, give its variable "
-    "a value before the loop, and compute the new value from that one"
+    "a value before the loop, and read that variable in the loop"
 )
 
 
 class ModeRun(ABC):
     """One call of a description's function."""
+
+    in_pieces = False  # whether the message may come in pieces, to a loop of its own
 
     def __init__(self) -> None:
         self.position = known(0)  # how much it has written
@@ -89,5 +91,5 @@ def make_number(op: Operation, *args: Expr, attr: Hashable = None) -> Expr:
 
 def alive(args: Sequence[Expr]) -> Sequence[Expr]:
     if any(arg.op is Operation.STALE for arg in args):
-        refuse(_GONE)
+        refuse(GONE)
     return args

@@ -23,6 +23,7 @@ from .expressions import (
     fixed,
     known,
 )
+from .mends import KEYSTREAM_MENDS
 from .numbers import Number, number_of
 from .running import alive, current_run, make, make_number
 
@@ -32,7 +33,8 @@ _SLACK = 8  # bytes that a string may run past its buffer, which is cheaper than
 def size_of(value: object, what: str, least: int = 0) -> int:
     """Check a size that must be known before the code runs."""
     if not isinstance(value, int) or not least <= value <= MOST_BYTES:
-        refuse(f"{what} is {value!r}; use a Python int from {least} to {MOST_BYTES}")
+        cut = ", and then a slice, as in Bytes(16)[:length]" * isinstance(value, Number)
+        refuse(f"{what} is {value!r}; use a Python int from {least} to {MOST_BYTES}{cut}")
     return value
 
 
@@ -45,6 +47,8 @@ class Bytes:
     __slots__ = ("_fixed", "_length", "_pieces")
 
     def __init__(self, value: bytes | int = b"") -> None:
+        if isinstance(value, str | list | Bytes):
+            refuse('Bytes() takes a number of zeros, or bytes, as in bytes.fromhex("00ff")')
         if not isinstance(value, bytes | bytearray):
             value = bytes(size_of(value, "the number of zeros"))
         self._fixed: Expr | None = fixed(bytes(value))
@@ -79,9 +83,9 @@ class Bytes:
 
     def blocks(self, size: int) -> Iterator[Bytes]:
         """Its blocks, for a `for` loop. A short last one is extended with zeros."""
-        chain, size = chain_of(self), size_of(size, "the block's size", least=1)
-        walk = Walk(size, not is_multiple(self._length, size), writes_before(chain))
-        return map(whole, current_run().loop(chain, walk))
+        size = size_of(size, "the block's size", least=1)
+        parts = self._around_message(size) if current_run().in_pieces else [self]
+        return (whole(block) for part in parts for block in part._walk(size))
 
     def whole_blocks(self, size: int) -> tuple[Bytes, Bytes]:
         """Cut it after its whole blocks. The rest has fewer than `size` bytes."""
@@ -91,11 +95,11 @@ class Bytes:
         """Cut it before its last block, which is empty only if the whole string is."""
         return self._split(Remainder(size_of(size, "the block's size", least=1), keeps_last=True))
 
-    def plus(self, other: Bytes | bytes | int, order: ByteOrder = "big") -> Bytes:
+    def plus(self, other: Bytes | bytes | Number | int, order: ByteOrder = "big") -> Bytes:
         """The sum, of both as numbers. It wraps, and has the size of this string."""
         check_order(order)
         own = fixed_expr(self, "plus()")
-        added = Bytes.of(other, own.size, order) if isinstance(other, int) else other
+        added = Bytes.of(other, own.size, order) if isinstance(other, Number | int) else other
         return whole(make(Operation.SUM, [own, _like(own, added, "plus()")], order, own.size))
 
     def apply(self, function: Permutation) -> Bytes:
@@ -133,6 +137,21 @@ class Bytes:
         start, stop = (self._index(end) for end in ends)
         head = self if stop is None else _cut_at(self, stop, keeps_head=True)
         return head if start is None else _cut_at(head, start, keeps_head=False)
+
+    def _walk(self, size: int) -> Iterator[Expr]:
+        chain = chain_of(self)
+        walk = Walk(size, not is_multiple(self._length, size), writes_before(chain))
+        return current_run().loop(chain, walk)
+
+    def _around_message(self, size: int) -> list[Bytes]:
+        """Parts with the same blocks, one of which is just the whole blocks of the message."""
+        for at, (place, count) in enumerate(piece.args for piece in self._pieces):
+            if (place.attr, count.op, count.attr) == (MESSAGE, Operation.LENGTH, MESSAGE):
+                before, after = _joined(self._pieces[:at]), _joined(self._pieces[at + 1 :])
+                if is_multiple(before._length, size):
+                    head, rest = _joined([self._pieces[at]]).whole_blocks(size)
+                    return [part for part in (before, head, rest + after) if part._length.most]
+        return [self]
 
     def _index(self, end: object) -> Expr | None:
         if isinstance(end, int) and end < 0:
@@ -182,7 +201,10 @@ class Bytes:
     __rxor__, __rand__, __ror__ = __xor__, __and__, __or__
 
     def __iter__(self) -> NoReturn:
-        refuse("a string is no list; loop over its blocks(size)")
+        refuse(
+            "a string is secret, so Python cannot have its bytes; "
+            "use slices, a loop over its blocks(size), or apply()"
+        )
 
     def __eq__(self, other: object) -> NoReturn:
         refuse("strings are secret, so they cannot be compared; return the tag, which is checked")
@@ -210,6 +232,10 @@ def in_pieces(pieces: Sequence[Expr], length: Expr) -> Bytes:
     return string.resize(length.value) if length.is_constant else string
 
 
+def _joined(pieces: Sequence[Expr]) -> Bytes:
+    return sum((in_pieces([piece], piece.args[1]) for piece in pieces), Bytes())
+
+
 def of_buffer(name: str, length: Expr) -> Bytes:
     return in_pieces([_piece(make(Operation.INPUT, (), name), length)], length)
 
@@ -219,7 +245,8 @@ def string_of(value: object) -> Bytes:
         return Bytes(bytes(value))
     if not isinstance(value, Bytes):
         mend = "Bytes.of(number, size)" if isinstance(value, int | Number) else "Bytes, or bytes"
-        refuse(f"this needs a string, and has a {type(value).__name__}; use {mend}")
+        found = type(value).__name__
+        refuse(f"this needs a string, not {found}; {KEYSTREAM_MENDS.get(found, f'use {mend}')}")
     return value
 
 
@@ -245,6 +272,8 @@ def choose(test: Number | bool, chosen: Bytes | bytes, otherwise: Bytes | bytes)
 def choose(test: Number | bool, chosen: Number | int, otherwise: Number | int) -> Number: ...
 def choose(test: Number | bool, chosen: object, otherwise: object) -> Bytes | Number:
     """`chosen` if the test on lengths holds, and else `otherwise`. The code computes only one."""
+    if isinstance(test, Bytes):
+        refuse("strings are secret, so choose() can test only lengths; use & and ^ with a mask")
     holds = number_of(test)
     if isinstance(chosen, Number | int):
         return Number(make_number(Operation.CHOOSE, holds, *map(number_of, (chosen, otherwise))))

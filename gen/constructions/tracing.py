@@ -4,17 +4,20 @@ A loop's body is run twice. Where the second trip uses a value from the first, a
 one from before the loop, the loop carries a variable. So a description needs no more than `for`.
 """
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from types import FrameType
 
-from ..describe.recording import refuse
+from ..describe.recording import caller, refuse
+from ..errors import InputError
 from .expressions import Expr, Operation, Walk, known, pieces_in
 from .running import ModeRun, make_number
 
 MOST_MODE_OPERATIONS = 20_000
 _UNLIKE = (
-    "the trips of this loop differ in more than their strings; move a first or last block out of "
-    "the loop, and keep a counter as Bytes, with plus()"
+    "the trips of this loop differ; move a first or last block out of the loop, and pass only "
+    "Bytes of one fixed size from each trip to the next"
 )
 _ANY_LENGTH = (Operation.SKIP, Operation.PIECE, Operation.CHAIN)
 
@@ -28,13 +31,16 @@ class _Trip:
 
 
 class Tracing(ModeRun):
-    def __init__(self) -> None:
+    def __init__(self, in_pieces: bool) -> None:
         super().__init__()
+        self.in_pieces = in_pieces
+        self._left_early: str | None = None  # the place of such a loop
         self.effects: list[Expr] = []
         self.trip: _Trip | None = None
         self._operations = 0
 
     def made(self, expr: Expr) -> Expr:
+        self.check_no_loop_was_left()
         self._operations += 1
         if self._operations > MOST_MODE_OPERATIONS:
             refuse(
@@ -44,6 +50,13 @@ class Tracing(ModeRun):
         if self.trip:
             self.trip.values.append(expr)
         return expr
+
+    def check_no_loop_was_left(self) -> None:
+        if self._left_early:
+            raise InputError(
+                f"{self._left_early}: this loop over blocks() is left early; let it run to its "
+                "end, and cut off first any part of the string that it must not see"
+            )
 
     def write(self, write: Expr) -> None:
         length, *pieces = write.args[0].args
@@ -58,17 +71,29 @@ class Tracing(ModeRun):
         self.trip.writes.append(pieces[0].args[0])
 
     def loop(self, chain: Expr, walk: Walk) -> Iterator[Expr]:
+        self.check_no_loop_was_left()
         if self.trip:
             refuse(
-                "this loop lies in another, or follows one that was left early; "
-                "take a fixed string apart by slicing it, and let each loop run to its end"
+                "this loop over blocks() lies in another; move it out, "
+                "or take a fixed string apart by slicing it"
             )
-        trips = []
+        trips, plain_values, place = [], [], caller()
         for _ in range(2):
             self.trip = _Trip([Expr(Operation.VARIABLE, (), None, walk.block)])
             trips.append(self.trip)
-            yield self.trip.values[0]
+            try:
+                yield self.trip.values[0]
+            except GeneratorExit:
+                self._left_early = place
+                raise
+            plain_values.append(_plain_variables())
         self.trip = None
+        if len(trips[0].values) == 1 and not trips[0].writes:
+            refuse(
+                "nothing is computed from these blocks, which only a for loop can go through; "
+                "for the last one, use last_block()"
+            )
+        _check_unchanged(*plain_values)
         loop = _LoopFinder(*trips).loop(chain, self.position, walk)
         if written := sum(each.size for each in trips[0].writes):
             if written != walk.block or walk.pads or len(pieces_in(chain)) > 1:
@@ -84,6 +109,32 @@ class Tracing(ModeRun):
         self.position = make_number(Operation.PLUS, self.position, length)
 
 
+def _plain_variables() -> dict[tuple[int, str], object]:
+    """The description's numbers, texts and sizes of collections, by depth of call and by name."""
+    frames: list[FrameType] = []
+    frame: FrameType | None = sys._getframe(1)
+    while frame and not (frames and frame.f_globals.get("__package__") == __package__):
+        frames += [frame] * (frame.f_globals.get("__package__") != __package__)
+        frame = frame.f_back
+    return {
+        (depth, name): value if isinstance(value, int | str | bytes) else len(value)
+        for depth, each in enumerate(frames)
+        for name, value in each.f_locals.items()
+        if isinstance(value, int | str | bytes | list | tuple | dict | set)
+    }
+
+
+def _check_unchanged(
+    first: dict[tuple[int, str], object], second: dict[tuple[int, str], object]
+) -> None:
+    for (depth, name), value in first.items():
+        if second.get((depth, name), value) != value:
+            refuse(
+                f"`{name}` changes from trip to trip, and the code can carry only Bytes of a fixed "
+                "size; keep a counter as Bytes, with plus(), and get a count from the length"
+            )
+
+
 class _LoopFinder:
     """Makes a LOOP from two trips of its body."""
 
@@ -93,20 +144,28 @@ class _LoopFinder:
             refuse(_UNLIKE)
         self.twins = dict(zip(first.values, second.values, strict=True))
         self.variables: dict[tuple[Expr, Expr], Expr] = {}  # by their first and next values
-        self.varying = {first.values[0]}
+        # The body is a copy, since the description may have kept a value of either trip.
+        self.copies = {one: Expr(one.op, (), one.attr, one.size, one.bounds) for one in self.twins}
+        self.varying = {self.copies[first.values[0]]}
 
     def loop(self, chain: Expr, position: Expr, walk: Walk) -> Expr:
         for one, other in self.twins.items():
+            if one.op is other.op is Operation.WORDS and one.attr is not other.attr:
+                refuse(
+                    "each trip of this loop makes a new Permutation; make it outside the function"
+                )
             if (one.op, one.attr, one.size) != (other.op, other.attr, other.size):
                 refuse(_UNLIKE)
-            one.args = self._operands(one.args, other.args)
-            if not self.varying.isdisjoint(one.args):
-                self.varying.add(one)
+            copy = self.copies[one]
+            copy.args = self._operands(one.args, other.args)
+            if not self.varying.isdisjoint(copy.args):
+                self.varying.add(copy)
                 if one.op in _ANY_LENGTH:
                     refuse("in a loop, a string that changes needs a fixed size; use resize()")
         writes = self._operands(self.first.writes, self.second.writes)
         inits, nexts = ([ends[at] for ends in self.variables] for at in (0, 1))
-        lists = [Expr(Operation.LIST, each) for each in (inits, nexts, writes)]
+        bodies = [self.copies[each] for each in nexts]
+        lists = [Expr(Operation.LIST, each) for each in (inits, bodies, writes)]
         loop = Expr(Operation.LOOP, (chain, position if writes else known(0), *lists), walk)
         self._hand_over(loop, nexts)
         return loop
@@ -118,7 +177,7 @@ class _LoopFinder:
 
     def _operand(self, one: Expr, other: Expr) -> Expr:
         if one in self.twins:
-            return one if self.twins[one] is other else refuse(_UNLIKE)
+            return self.copies[one] if self.twins[one] is other else refuse(_UNLIKE)
         if one is other or (one.is_constant and other.is_constant and one.value == other.value):
             return one
         if other not in self.twins or not one.size or one.size != other.size:
@@ -130,6 +189,7 @@ class _LoopFinder:
     def _hand_over(self, loop: Expr, nexts: Sequence[Expr]) -> None:
         """The description goes on with the second trip's values, so those become the results."""
         for one, other in self.twins.items():
+            one.op, one.args = Operation.STALE, ()
             if nexts.count(one) == 1:
                 other.op, other.args, other.attr = Operation.RESULT, (loop,), nexts.index(one)
             else:

@@ -66,8 +66,15 @@ class Traced:
         return b"".join(result.to_bytes(size, self.order) for result in results)
 
 
+def _mend_for_words(error: BaseException) -> str | None:
+    is_on_int = isinstance(error, AttributeError) and isinstance(error.obj, int)
+    return "to make a word of it, use constant(value, bits)" if is_on_int else None
+
+
 @contextmanager
-def blaming(place: str) -> Iterator[None]:
+def blaming(
+    place: str, mend_for: Callable[[BaseException], str | None] = _mend_for_words
+) -> Iterator[None]:
     """Report an exception in a user's code as bad input, at its line in the file of `place`."""
     try:
         yield
@@ -79,8 +86,8 @@ def blaming(place: str) -> Iterator[None]:
         message = " ".join(str(error).split())
         if isinstance(error, SyntaxError) and error.filename == file:
             lines, message = [error.lineno or 1], error.msg
-        if isinstance(error, AttributeError) and isinstance(error.obj, int):
-            message += "; to make a word of it, use constant(value, bits)"
+        if mend := mend_for(error):
+            message += f"; {mend}"
         where = f"{file}:{lines[-1]}" if lines else place
         cause = ": ".join(filter(None, (type(error).__name__, message)))
         raise InputError(f"{where}: {cause}") from None

@@ -17,7 +17,7 @@ from ..abi.signatures import Signature
 from ..constructions.construction import Construction
 from ..errors import CheckError, InputError, TooBig
 from ..modes.catalog import mode_for
-from ..modes.described.signatures import INTERFACES
+from ..modes.described.signatures import interface_of
 from ..options import PROTECTIONS_OF_MODES, Options, Variant
 from ..pipeline.compiler import compile_module
 from ..pipeline.context import Watch
@@ -62,7 +62,7 @@ class Job:
     def offered(self) -> Sequence[Signature]:
         """The functions of its mode, before a protection or --only changes them."""
         if construction := self.construction:
-            return INTERFACES[construction.kind]
+            return interface_of(construction)
         entries = mode_for(self.subject.traced, self.options.mode_name).entry_points
         return [entry.signature for entry in entries]
 

@@ -13,7 +13,7 @@ from .functions import one_shot, set_key
 from .pieces import InPieces
 from .plan import ModePlan
 from .selftest import ModeSelfTest
-from .signatures import INTERFACES
+from .signatures import interface_of
 from .toolbox import Toolbox
 
 _NEEDS = {"update": ("init",), **dict.fromkeys(("final", "final_verify"), ("init", "update"))}
@@ -37,7 +37,7 @@ def described_mode(tools: Toolbox, fixed: Mapping[str, int] | None) -> Mode:
         **{function: partial(one_shot, plan, function) for function in construction.functions},
     }
     state_bytes = 0
-    if construction.kind != "aead":
+    if construction.in_pieces:
         pieces = InPieces(plan)
         bodies |= {"init": pieces.init, "update": pieces.update}
         bodies |= dict.fromkeys(("final", "final_verify"), pieces.final)
@@ -59,7 +59,7 @@ def described_mode(tools: Toolbox, fixed: Mapping[str, int] | None) -> Mode:
         name=construction.name,
         summary="",
         kind=construction.cipher.kind,
-        entry_points=tuple(map(entry, INTERFACES[construction.kind])),
+        entry_points=tuple(map(entry, interface_of(construction))),
         self_tests=(),
         cautions=(*_CAUTIONS[construction.kind], *construction.mode.cautions),
         state_bytes=lambda cipher: state_bytes,

@@ -132,7 +132,7 @@ class InPieces:
             place, count = pieces[0].args
             if len(pieces) == 1 and _is_of_message(place, Operation.INPUT) and not walk.pads:
                 tails = (e for e in exprs if e.op is Operation.SKIP and e.args == (place, count))
-                if count.op is Operation.MINUS and count.args[1].attr.block == walk.block:
+                if _is_of_whole_blocks(count, walk.block):
                     return loop, count.args[1], next(tails, count)
         raise self._refusal()
 
@@ -140,11 +140,21 @@ class InPieces:
         return () if expr in (self.loop, self.rest, self.tail) else expr.args
 
     def _refusal(self) -> InputError:
+        construction = self.plan.construction
         return InputError(
-            f"{self.plan.construction.mode._place}: the message may come in pieces, so cut "
-            "packet.input once, with whole_blocks(n) or last_block(n); loop once over the "
-            "blocks(n) of the first part; and use the message's length only after that loop"
+            f"{construction.place_of(construction.kind)}: this cannot take a message in pieces; "
+            "go through packet.input in one loop over blocks(), with only whole blocks before it, "
+            "and use its length only after that loop; or else pass in_pieces=False"
         )
+
+
+def _is_of_whole_blocks(count: Expr, block: int) -> bool:
+    """Whether it is the message's length, less what whole_blocks() or last_block() cuts off."""
+    if count.op is not Operation.MINUS:
+        return False
+    length, rest = count.args
+    is_rest = rest.op is Operation.REST and rest.args == (length,) and rest.attr.block == block
+    return is_rest and _is_of_message(length, Operation.LENGTH)
 
 
 def _is_of_message(expr: Expr, op: Operation) -> bool:

@@ -41,7 +41,7 @@ class ModePlan:
         self.graphs = {
             name: specializer.graph(graph, self.bounds) for name, graph in traced.items()
         }
-        if self.construction.kind != "aead":  # a message in pieces may be longer than any buffer
+        if self.construction.in_pieces:  # such a message may be longer than any buffer
             endless = {**self.bounds, MESSAGE: (0, (1 << 64) - 1)}
             self.graphs["final"] = specializer.graph(traced[self.construction.kind], endless)
         exprs = list(reachable(root for graph in self.graphs.values() for root in graph.roots))

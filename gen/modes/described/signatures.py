@@ -1,7 +1,7 @@
 """The C interface of each kind of described mode."""
 
 from ...abi.signatures import IN, KEYS, LENGTH, OUT, STATE, Parameter, Role, Signature
-from ...constructions.construction import ModeKind
+from ...constructions.construction import Construction, ModeKind
 from ..keys import SET_ENCRYPT_KEY, WIPE_KEY
 from ..streaming import WIPE_STATE
 
@@ -51,7 +51,8 @@ def _streaming(whole: Signature, end: Parameter) -> tuple[Signature, ...]:
         _in_pieces(whole, "update", "Adds the next length bytes to it.", STATE, IN, LENGTH),
         _in_pieces(
             *(whole, "final"),
-            f"Writes the {end.name} of all the pieces so far, as {whole.name} would of them joined.",
+            f"Writes the {end.name} of all the pieces so far, as {whole.name} would of them "
+            "joined.",
             *(_LAST_STATE, end),
         ),
     )
@@ -101,3 +102,12 @@ INTERFACES: dict[ModeKind, tuple[Signature, ...]] = {
     ),
     "hash": (_HASH, *_streaming(_HASH, _DIGEST), _WIPE_STATE),
 }
+
+
+def interface_of(construction: Construction) -> list[Signature]:
+    """The functions of its kind. Those that have a state need a message that can come in pieces."""
+    return [
+        signature
+        for signature in INTERFACES[construction.kind]
+        if construction.in_pieces or not signature.takes_state
+    ]
