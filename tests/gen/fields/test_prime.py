@@ -40,9 +40,13 @@ INNER, PLAIN, MULTIPLIER, MEMORY_BYTES = 0, 64, 104, 144
 
 
 class Rig:
-    """A form's methods as functions of one buffer, which the interpreter runs."""
+    """A form's methods as functions of one buffer, which the interpreter runs.
 
-    def __init__(self, bits, deficit, ones, target, compact=False):
+    Every addend has that `ending`, as constants.
+    """
+
+    def __init__(self, bits, deficit, ones, target, compact=False, ending=b""):
+        self.ending = ending
         self.field, self.target = PrimeField(2**bits - deficit), ALL_TARGETS[target]
         size, features = self.field.size, getattr(self.target, "features", None)
         self.greatest, self.memory = 256**size - 1, bytearray(MEMORY_BYTES)
@@ -80,7 +84,8 @@ class Rig:
         else:
             prepared = form.prepare(space, area.cells(MULTIPLIER, size))
             assert len(prepared) == form.prepared_size
-            space.store(inner, form.horner(space, inner, plain, prepared))
+            addend = [*plain[: size - len(self.ending)], *self.ending]
+            space.store(inner, form.horner(space, inner, addend, prepared))
         return program.finish()
 
     def run(self, name):
@@ -100,9 +105,12 @@ class Rig:
         self.run("enter")
 
     def step(self, addend, multiplier):
+        """Returns the addend as it was used."""
         self.put(PLAIN, addend)
         self.put(MULTIPLIER, multiplier)
         self.run("step")
+        start = self.memory[PLAIN:][: self.field.size - len(self.ending)]
+        return int.from_bytes(start + self.ending, "little")
 
     def leave(self):
         self.run("leave")
@@ -116,6 +124,7 @@ class EmulatedRig(Rig):
         super().__init__(*arguments)
         module, _ = compile_routines(self.target, self.functions)
         platform = self.target.platform()
+        self.pointer_bytes = platform.pointer_bytes
         with workshop(platform, module.files) as shop:
             image = shop.build(module.source_name)
         self.machine = platform.boot(image, from_c=module.source_name.endswith(".c"))
@@ -124,7 +133,7 @@ class EmulatedRig(Rig):
         data = Span(self.machine.heap.start + 16, MEMORY_BYTES)
         limits = {"readable": [data], "writable": [data], "instruction_limit": 500_000}
         self.machine.write(data.start, bytes(self.memory))
-        arguments = [Argument(data.start, self.target.address.size)]
+        arguments = [Argument(data.start, self.pointer_bytes)]
         self.machine.call(Call(symbol=f"p_{name}", arguments=arguments, **limits))
         self.memory = bytearray(self.machine.read(data))
 
@@ -156,7 +165,7 @@ def errors(rig, steps):
             addend, multiplier = greatest, rig.ones
         elif at % 2:  # the sum is p - 1, 0 or a little more, and a product with one keeps it so
             addend, multiplier = (generator.randrange(-1, 6) - value) % p, rig.ones & 1
-        rig.step(addend, multiplier)
+        addend = rig.step(addend, multiplier)
         value = (value + addend) * multiplier % p
         if rig.leave() != value:
             yield "step", addend, multiplier
@@ -179,6 +188,11 @@ def test_machine_code_with_long_products_agrees_with_integers(target):
     assert list(errors(EmulatedRig(*POLY1305, target), 20)) == []
 
 
+@pytest.mark.parametrize("target", ["cortex-m4", "cortex-m0plus", "rv32i"])
+def test_an_addend_may_end_in_constants(target):
+    assert list(errors(Rig(*POLY1305, target, ending=b"\x01"), 6)) == []
+
+
 def random_field(generator):
     bits, deficit = (
         generator.randrange(33, 257),
@@ -192,12 +206,14 @@ def random_field(generator):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(3), *(pytest.param(n, marks=pytest.mark.exhaustive) for n in range(3, 100))]
+    "seed", [*range(2), *(pytest.param(n, marks=pytest.mark.exhaustive) for n in range(2, 60))]
 )
 def test_random_fields_agree_with_integers(seed):
-    field = random_field(random.Random(seed))
-    for target in ("cortex-m4", "cortex-m0plus", "avr"):
-        assert list(errors(Rig(*field, target), 4)) == [], (field, target)
+    generator = random.Random(seed)
+    field = random_field(generator)
+    ending = bytes(generator.choices([0, 1, 255], k=generator.randrange(5)))
+    for target in ("cortex-m4", "cortex-m0plus", "rv32i", "avr"):
+        assert list(errors(Rig(*field, target, ending=ending), 4)) == [], (field, target)
 
 
 @pytest.mark.exhaustive

@@ -35,6 +35,7 @@ LEAKY = ["leakage", "speck-64-128", "--target", "cortex-m3", "--traces", "400"]
         ("cham-64-128", "small"),
         ("crax-s-10", "masked-hardened"),
         pytest.param(DESCRIPTIONS / "long_products.py", "fast", id="long-products"),
+        pytest.param(DESCRIPTIONS / "summed_products.py", "fast", id="summed-products"),
     ],
 )
 def test_the_interpreter_computes_what_unicorn_does(cipher, variant):

@@ -17,8 +17,10 @@ from roundsmith.gen.ir.by_masks import MaskMaker, signed_digits
 from roundsmith.gen.ir.interpreter import Interpreter
 from roundsmith.gen.ir.nodes import Op, Type, nodes
 from roundsmith.gen.passes.arithmetic.products import lower_products
+from roundsmith.gen.simulation.emulator import Instruction
 from roundsmith.gen.target.features import Features, Products
 from support.building import DESCRIPTIONS
+from support.platforms import PLATFORMS
 from support.random_descriptions import edge_value
 from support.random_trials import edge_answers
 
@@ -98,6 +100,22 @@ def test_no_skip_escapes_from_hardened_code(target):
     report = roundsmith.faults(cipher, target=target, functions=["encrypt"], **how)
     assert report.total.faults > 100
     assert report.total.escaped == 0
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"),
+    [("cortex-m4", {"umaal", "umlal"}), ("aarch64", {"umaddl"}), ("cortex-m3", set())],
+)
+def test_a_long_product_takes_in_its_sum_where_that_has_a_fixed_time(target, expected):
+    source = verified(DESCRIPTIONS / "summed_products.py", target, only=("encrypt",)).source
+    assert set(re.findall(r"\bum(?:aal|lal|addl)\b", source)) == expected
+
+
+@pytest.mark.parametrize("mnemonic", ["umull", "umlal", "umaal"])
+def test_only_the_cortex_m4_may_run_a_long_product(mnemonic):
+    instruction = Instruction(0, 4, mnemonic, "r0, r1, r2, r3")
+    cores = ("cortex-m3", "cortex-m4", "armv7-neon")
+    assert [name for name in cores if not PLATFORMS[name].objection(instruction)] == ["cortex-m4"]
 
 
 @pytest.mark.parametrize("name", ["rc5", "rc6"])
