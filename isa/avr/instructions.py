@@ -128,6 +128,7 @@ BUFFER_BYTE = [
         def_choices=(UPPER,),
     ),
 ]
+BUFFER_PAIR = Form("movw {d[0]}, r28")  # both at once; the writer makes it, and adds the offset
 
 # Until `pointers` gives each a pointer. Their immediates are an offset and a table, or None.
 LOAD_AT = Form("load", cycles=2)

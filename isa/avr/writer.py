@@ -3,7 +3,7 @@
 import itertools
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...gen.abi.signatures import Signature
 from ...gen.backend.machine import Allocated, Code, Copy, Placed, PlacedBlock, Slot
@@ -86,7 +86,8 @@ class AvrWriter(AssemblyWriter):
         yield from ["clr r1", "ret"] if self.spoils_zero else ["ret"]
 
     def lines(self, code: Code) -> Iterator[str]:
-        for _, group in itertools.groupby(_pair_copies(code), lambda e: isinstance(e, PlacedBlock)):
+        code = _pair_addresses(_pair_copies(code))
+        for _, group in itertools.groupby(code, lambda e: isinstance(e, PlacedBlock)):
             straight = list(group)
             self.to_reach = deque(self.cell(place) for place in map(_place, straight) if place)
             yield from super().lines(straight)
@@ -123,6 +124,9 @@ class AvrWriter(AssemblyWriter):
         if form in a.BUFFER_BYTE:
             negative = (self.bias - 1 - self.immediates(placed)[0]) % 65536
             return self.spell(placed, negative.to_bytes(2, "little"))
+        if form is a.BUFFER_PAIR:
+            (low, high), offset = placed.defs, 1 + self.immediates(placed)[0] - self.bias
+            return [*self.spell(placed), *_add(low, high, offset)]
         if form is a.subtract_constant(2):
             low, high = placed.defs
             return _add(low, high, -int.from_bytes(bytes(immediates), "little", signed=True))
@@ -225,6 +229,27 @@ def _pair_copies(code: Code) -> Code:
             if to in writes | reads or source in writes:
                 break
     return code
+
+
+def _pair_addresses(code: Code) -> Code:
+    """Merges the steps that put the two bytes of a buffer's address into a register pair."""
+    merged: list[Copy | Placed | PlacedBlock] = []
+    for entry in code:
+        last = merged[-1] if merged else None
+        if isinstance(last, Placed) and isinstance(entry, Placed) and _are_one_address(last, entry):
+            defs = tuple(sorted(last.defs + entry.defs))
+            merged[-1] = Placed(replace(last.instr, form=a.BUFFER_PAIR), defs, ())
+        else:
+            merged.append(entry)
+    return merged
+
+
+def _are_one_address(*halves: Placed) -> bool:
+    low, high = sorted(halves, key=lambda half: half.defs)
+    if [low.instr.form, high.instr.form] != a.BUFFER_BYTE:
+        return False
+    is_pair = not low.defs[0] % 2 and high.defs[0] == low.defs[0] + 1
+    return is_pair and low.instr.immediates == high.instr.immediates
 
 
 def _countdown(body: Code, branch: Placed | None) -> Placed | None:
