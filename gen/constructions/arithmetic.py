@@ -29,17 +29,17 @@ def _with_attribute(expr: Expr, a: int) -> int:
 
 
 def number_expr(op: Operation, args: Sequence[Expr], attr: Hashable = None) -> Expr:
-    """The operation; or a constant or an operand, if that is sure to be its result."""
+    """The operation; or a constant, an operand or a simpler one, if that is sure to be the same."""
     if all(arg.is_constant for arg in args):
         return known(number_value(op, attr, [arg.value for arg in args]))
     expr = Expr(op, args, attr)
-    if same := _same_as_operand(expr):
+    if same := _simpler(expr):
         return same
     expr.bounds = _bounds(expr)
     return known(expr.least) if expr.least == expr.most else expr
 
 
-def _same_as_operand(expr: Expr) -> Expr | None:
+def _simpler(expr: Expr) -> Expr | None:
     match expr.op, expr.args:
         case Operation.PLUS | Operation.MINUS, (a, b) if not b.most:
             return a
@@ -53,6 +53,8 @@ def _same_as_operand(expr: Expr) -> Expr | None:
             return a
         case Operation.SMALLER, (a, b) if _never_above(b, a):
             return b
+        case Operation.SMALLER, (a, b) if _is_rest_after_whole_blocks(b, a):
+            return number_expr(Operation.REST, [a], b.attr)
         case Operation.TIMES, (a,) if expr.attr == 1:
             return a
         case Operation.SHIFT, (a,) if not expr.attr:
@@ -67,6 +69,14 @@ def _same_as_operand(expr: Expr) -> Expr | None:
 def _never_above(a: Expr, b: Expr) -> bool:
     is_part = a.op in (Operation.REST, Operation.MINUS, Operation.SMALLER) and a.args[0] is b
     return a is b or is_part or a.most <= b.least
+
+
+def _is_rest_after_whole_blocks(rest: Expr, length: Expr) -> bool:
+    """Whether it is the rest of some whole blocks and then `length` bytes."""
+    if rest.op is not Operation.REST or rest.args[0].op is not Operation.PLUS:
+        return False
+    first, second = rest.args[0].args
+    return second is length and is_multiple(first, rest.attr.block)
 
 
 def _bounds(expr: Expr) -> tuple[int, int]:

@@ -150,6 +150,14 @@ class ModeGraph(NamedTuple):
     def roots(self) -> list[Expr]:
         return [*self.writes, self.result]
 
+    @property
+    def only_keystream(self) -> Expr | None:
+        """Its one write, if that XORs the whole message with a keystream."""
+        if [write.op for write in self.writes] != [Operation.WRITE_XORED]:
+            return None
+        place = pieces_in(self.writes[0].args[0])[0].args[0]
+        return self.writes[0] if (place.op, place.attr) == (Operation.INPUT, MESSAGE) else None
+
 
 def fixed(value: bytes) -> Expr:
     return Expr(Operation.CONSTANT, (), value, len(value))
@@ -184,6 +192,11 @@ def origin_of(place: Expr) -> Expr:
 
 def pieces_in(chain: Expr) -> Sequence[Expr]:
     return chain.args[1:]
+
+
+def buffers_under(roots: Iterable[Expr]) -> set[str]:
+    """The names of the caller's buffers that these depend on."""
+    return {each.attr for each in reachable(roots) if each.op is Operation.INPUT}
 
 
 def buffers_of(chain: Expr) -> set[str]:

@@ -17,6 +17,7 @@ from .planner import Planner
 _WIDEST_CHEAP_CELL = 5  # bits; the circuits of wider S-boxes lose to their tables
 # A judgement, not tuned: a second shape makes the key structure hold the round keys twice.
 _WORTH_A_SECOND_SHAPE = 0.85  # of the cycles
+_WORTH_PAIRING = 0.8  # of the cycles; the pair also goes through memory
 
 
 def candidates(rounds: Function, context: Context) -> list[RoundShape]:
@@ -74,6 +75,16 @@ class ShapeRace:
 
     def bulk_cycles(self) -> float:
         return self._bulk_planner.bulk_cost().cycles
+
+    def pair_kernel(self) -> Kernel | None:
+        """The bulk kernel, if one run of it beats a block alone and a block in bulk."""
+        kernel = self.bulk(numbered=False)
+        if kernel.blocks == 1:
+            return None
+        if not self.context.has_registers():
+            return kernel if self.planner.context.shape.sliced_blocks else None
+        apart = self.single_cycles() + self.bulk_cycles()
+        return kernel if kernel.blocks * self.bulk_cycles() < apart * _WORTH_PAIRING else None
 
     def should_share(self) -> bool:
         return self.planner.should_share()

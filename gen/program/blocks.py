@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from ..ir.builder import ByteRef
-from ..ir.nodes import BYTE, U32, Node, Op, Relation
+from ..ir.builder import ByteRef, bytes_of
+from ..ir.nodes import BYTE, U32, Node, Op, Relation, Type
 from .program import Program, Test, Var
+from .sums import little_endian_sum
 
 Inputs = Callable[[int], list[Node]]
 """Gives the primitive's input words for so many of the next blocks."""
@@ -92,12 +93,33 @@ class StoredBlocks(_RunOfBlocks):
 
 @dataclass(frozen=True)
 class Numbering:
-    """How a block is made from `size` fixed bytes and a number."""
+    """How a block is made from `size` fixed bytes and a number, which must not overflow its place.
+
+    If the last of them are a counter of `counter_bytes`, the number is added to that. The counter
+    is big-endian and wraps, and the bytes may then be secret.
+    """
 
     size: int
-    in_last_byte: bool  # the number replaces the last of them; otherwise it follows, as 32 bits
+    in_last_byte: bool = False  # the number replaces it; with no counter, it otherwise follows
+    counter_bytes: int = 0
+
+    @property
+    def suffix(self) -> str:
+        """It tells apart the routines of the numberings in one module."""
+        return str(BYTE.bits * self.counter_bytes or "")
+
+    def varying_words(self, word: Type) -> int:
+        """How many words, at the end of the primitive's input, differ by block."""
+        return -(-self.counter_bytes // word.size) or 1
+
+    def read(self, program: Program, fixed: Var) -> list[ByteRef]:
+        return program.read(fixed, self.size, public=not self.counter_bytes)
 
     def words(self, program: Program, fixed: Sequence[ByteRef], number: Node) -> list[Node]:
+        if width := self.counter_bytes:
+            addend = program.resize(number, U32 if width <= U32.size else Type(number.type.bits))
+            counter = little_endian_sum(program, fixed[-width:][::-1], bytes_of([addend]))
+            return program.words([*fixed[:-width], *reversed(counter)])
         if self.in_last_byte:
             return program.words([*fixed[:-1], (program.resize(number, BYTE), 0)])
         return [*program.words(fixed), program.resize(number, U32)]
@@ -105,7 +127,7 @@ class Numbering:
 
 @dataclass(frozen=True, kw_only=True)
 class NumberedBlocks(_RunOfBlocks):
-    """Public blocks that differ only in a rising `number`, which must not overflow its place.
+    """Blocks that differ only by a public, rising `number`.
 
     `left` counts bytes, so the last result may be cut short. `number` passes each block begun.
     """
@@ -123,7 +145,7 @@ class NumberedBlocks(_RunOfBlocks):
         return self.left, Relation.GE, count * program.block_bytes
 
     def read_fixed(self, program: Program) -> list[ByteRef]:
-        return program.read(self.fixed, self.numbering.size, public=True)
+        return self.numbering.read(program, self.fixed)
 
     def inputs(self, program: Program) -> Inputs:
         fixed = self.read_fixed(program)

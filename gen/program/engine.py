@@ -30,6 +30,7 @@ class Primitive(NamedTuple):
     variant: Variant
     is_exported_alone: bool = True  # the file has a function for one block, which others may call
     features: Features | None = None  # None for a language
+    gets_aligned_blocks: bool = False  # all who call the routine for one block see to that
 
     @property
     def schedule(self) -> KeySchedule:
@@ -72,6 +73,10 @@ class Engine(ABC):
 
     def own_kernel(self) -> Kernel | None:
         """The rounds for one block in registers, if a function may hold a copy of them."""
+        return None
+
+    def pair_kernel(self) -> Kernel | None:
+        """The rounds for two blocks or more, if they cost little more than those for one."""
         return None
 
     @abstractmethod

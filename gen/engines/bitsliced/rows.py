@@ -150,7 +150,7 @@ def number(program: Program, rows: Rows, numbering: Numbering) -> None:
         _number_slices(program)
         return
     work, fixed, first = program.arguments
-    left, data = program.var(LANES // rows.groups), program.read(fixed, numbering.size, public=True)
+    left, data = program.var(LANES // rows.groups), numbering.read(program, fixed)
     with program.repeat_while((left, Relation.NE, 0), work, first, left):
         _put(program, rows, work, numbering.words(program, data, first.node))
         program.add(first, 1)

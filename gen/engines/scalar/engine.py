@@ -1,5 +1,7 @@
 """Runs one block at a time, or a few that share registers."""
 
+from collections.abc import Callable
+
 from ...abi.signatures import local
 from ...ir.builder import bytes_of
 from ...program.blocks import Blocks, Inputs, NumberedBlocks, StoredBlocks
@@ -22,10 +24,11 @@ class ScalarEngine(Engine):
         routine: str,
         is_shared: bool,
         serves_stored: bool = False,
+        pairs: Callable[[], Kernel | None] | None = None,
     ) -> None:
         super().__init__(primitive)
         self.kernels, self.routine, self.is_shared = kernels, routine, is_shared
-        self.serves_stored = serves_stored
+        self.serves_stored, self._pairs = serves_stored, pairs
         self.routines[routine] = self._define_routine
 
     @property
@@ -42,14 +45,18 @@ class ScalarEngine(Engine):
         if self.is_shared and program.signature.name != self.routine:
             program.call(self.routine, program.keys, out, source)
         else:
-            words = program.words(program.read(source, program.block_bytes))
-            program.deliver(out, None, program.run(self.kernels.single(), words))
+            native = self.primitive.gets_aligned_blocks and program.signature.name == self.routine
+            words = program.words(program.read(source, program.block_bytes, native))
+            program.write(out, program.run(self.kernels.single(), words), native)
 
     def call_one(self, program: Program, out: Operand, source: Operand) -> None:
         program.call(self.routine, program.keys, out, source)
 
     def own_kernel(self) -> Kernel | None:
         return None if self.is_shared else self.kernels.single()
+
+    def pair_kernel(self) -> Kernel | None:
+        return self._pairs() if self._pairs and not self.is_shared else None
 
     def run(self, program: Program, blocks: Blocks) -> None:
         if self.is_shared or (self.serves_stored and isinstance(blocks, StoredBlocks)):

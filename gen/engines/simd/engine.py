@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from ...abi.signatures import local
+from ...abi.signatures import Signature, local
 from ...errors import InputError
+from ...ir.builder import ByteRef, bytes_of
 from ...ir.nodes import Function, Node, Op, Relation
 from ...program.blocks import Blocks, NumberedBlocks, Numbering, StoredBlocks
 from ...program.engine import Engine, check_batch
@@ -88,23 +89,28 @@ class SimdEngine(Engine):
 
     def _call_for_numbered(self, program: Program, blocks: NumberedBlocks) -> None:
         """The SIMD code is a routine of its own, so that a short message saves no SIMD register."""
-        kernel = self._plan(self.primitive.precomputes)
+        numbering, cipher = blocks.numbering, self.setting.cipher
+        varying = numbering.varying_words(cipher.word)
+        kernel = self._plan(varying) if self.primitive.precomputes else self._stored
+        signature = _NUMBERED._replace(name=_NUMBERED.name + numbering.suffix)
         least, size = self._break_even(kernel), self.setting.size
         # Made at once, so that scalar code can read its keys from the stream of this routine.
-        routine = self._numbered(kernel, blocks.numbering, least)
-        self.routines[_NUMBERED.name] = lambda: routine
+        routine = self._numbered(signature, kernel, numbering, least)
+        self.routines[signature.name] = lambda: routine
         with program.when((blocks.left, Relation.GE, least), *blocks.cursors):
             message = blocks.out, blocks.xored, blocks.left
             first = program.resize(blocks.number, size)
             begun = program.call(
-                _NUMBERED.name, program.keys, *message, blocks.fixed, first, result=size
+                signature.name, program.keys, *message, blocks.fixed, first, result=size
             )
             done = program.smaller(program.times(begun, program.block_bytes), blocks.left)
             blocks.advance_by(program, done, begun)
 
-    def _numbered(self, kernel: SimdKernel, numbering: Numbering, least: int) -> Definition:
+    def _numbered(
+        self, signature: Signature, kernel: SimdKernel, numbering: Numbering, least: int
+    ) -> Definition:
         """Run all whole groups, and a partial one of `least` bytes. Return the blocks begun."""
-        program = Program(self.setting, _NUMBERED)
+        program = Program(self.setting, signature)
         _, out, source, left, fixed, first = program.arguments
         blocks = NumberedBlocks(
             out=out,
@@ -128,9 +134,7 @@ class SimdEngine(Engine):
         return program.finish()
 
     def _numbered_batches(self, lanes: Lanes, blocks: NumberedBlocks, groups: int) -> None:
-        program, cipher, precomputes = lanes.program, lanes.cipher, self.primitive.precomputes
-        at_the_top = blocks.numbering.in_last_byte and cipher.order == "little"
-        shift = cipher.word.bits - 8 if at_the_top else 0  # of the number, in the last word
+        program, precomputes = lanes.program, self.primitive.precomputes
 
         def for_group(shared: Sequence[Node], group: int) -> Sequence[Node]:
             """Give a group its words. Without precomputation, it shares no work on them."""
@@ -141,18 +145,19 @@ class SimdEngine(Engine):
         fixed = blocks.read_fixed(program) if precomputes else None
         with program.repeat_while(blocks.at_least(program, groups * lanes.lanes), *blocks.cursors):
             fixed = fixed or blocks.read_fixed(program)
-            *shared, last = blocks.numbering.words(program, fixed, blocks.number.node)
-            numbers = enumerate(lanes.numbered(last, shift, groups))
-            lanes.run(blocks, [[*for_group(shared, group), each] for group, each in numbers])
+            words = blocks.numbering.words(program, fixed, blocks.number.node)
+            ends = _varying_words(lanes, blocks, fixed, words[-1], groups)
+            shared = words[: -len(ends[0])]
+            lanes.run(blocks, [[*for_group(shared, group), *end] for group, end in enumerate(ends)])
 
     @cached_property
     def _stored(self) -> SimdKernel:
-        return self._plan(shares_input=False)
+        return self._plan(len(self.rounds.params))
 
-    def _plan(self, shares_input: bool) -> SimdKernel:
-        """Plan the rounds. With `shares_input`, only the last word varies."""
+    def _plan(self, varying_words: int) -> SimdKernel:
+        """Plan the rounds, for blocks that differ only in so many last words."""
         options = self.primitive.variant.options
-        varying = self.rounds.params[-1:] if shares_input else self.rounds.params
+        varying = self.rounds.params[-varying_words:]
         nibbles, aligns_keys = options.tables == "linear", bool(options.strict_alignment)
         return SimdKernel(self.rounds, varying, self.unit.keys_a_load, nibbles, aligns_keys)
 
@@ -179,3 +184,29 @@ class SimdEngine(Engine):
         saved_a_byte = max(self.scalar_cycles() / block - _COPIES_A_BYTE, 0.01)
         least = int((kernel.cost() * _STALLS + _CALL) / saved_a_byte) + 1
         return min(least, kernel.lanes * block)
+
+
+def _varying_words(
+    lanes: Lanes, blocks: NumberedBlocks, fixed: Sequence[ByteRef], last: Node, groups: int
+) -> list[list[Node]]:
+    """Each group's words that differ by block. `last` is the last word of the first block."""
+    program, cipher, numbering = lanes.program, lanes.cipher, blocks.numbering
+    is_little = cipher.order == "little"
+    if not numbering.counter_bytes:
+        shift = cipher.word.bits - 8 if numbering.in_last_byte and is_little else 0
+        return [[each] for each in lanes.numbered(last, shift, groups)]
+    if numbering.counter_bytes == cipher.word.size == lanes.kernel.lane:
+        first = program.builder.shuffle(last.type, bytes_of([last], cipher.order)[::-1])
+        counters = lanes.numbered(first, 0, groups)
+        swaps = is_little and cipher.word.size > 1
+        return [[lanes.simd.make(Op.REVERSE, lanes.bits, [c]) if swaps else c] for c in counters]
+    # A carry may cross words, so scalar code makes the blocks.
+    size, number, at = groups * lanes.group_bytes, Var(blocks.number.node), program.var(0)
+    buffer = program.buffer(f"counters{groups}", size)
+    with program.repeat_while((at, Relation.NE, size), at, number):
+        block = bytes_of(numbering.words(program, fixed, number.node), cipher.order)
+        program.write(program.compute(Op.ADD, buffer, at), block)
+        program.add(number, 1)
+        program.add(at, program.block_bytes)
+    varying = numbering.varying_words(cipher.word)
+    return [lanes.read(Var(buffer), group)[-varying:] for group in range(groups)]

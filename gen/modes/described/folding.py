@@ -12,6 +12,7 @@ from ...constructions.expressions import (
     BITWISE_OPERATIONS,
     Expr,
     Operation,
+    Walk,
     fixed,
     known,
     pieces_in,
@@ -19,12 +20,14 @@ from ...constructions.expressions import (
 )
 from ...constructions.meanings import string_value
 from ...program.forms import InnerForm
+from .bodies import LoopBody
 
 _COMPUTED_EARLY = BITWISE_OPERATIONS | {
     *(Operation.JOIN, Operation.CUT, Operation.SUM, Operation.DIGITS, Operation.WORDS),
     *(Operation.FIELD_SUM, Operation.FIELD_PRODUCT, Operation.FIELD_DOUBLE),
 }
 _KEEP_A_FORM = BITWISE_OPERATIONS | {Operation.JOIN, Operation.CUT}
+_HARMLESS = _KEEP_A_FORM | {Operation.CONSTANT, Operation.DIGITS, Operation.CHOOSE}
 _READ_STEP = 8  # bytes; a READ ends at a multiple of this, so that whole words follow it
 
 
@@ -81,11 +84,36 @@ class ExprMaker:
                 return self._read(expr)
             case Operation.CHAIN:
                 expr.args = args[0], *(piece for piece in args[1:] if piece.args[1].most)
+            case Operation.PIECE if _is_of_numbers(args[0]):
+                expr.args = self._first_bytes(*args), args[1]
             case Operation.SKIP if not args[1].most:
                 return args[0]
             case Operation.XOR | Operation.OR if any(map(_is_zero, args)):
                 return args[_is_zero(args[0])]
         return self.shared(expr)
+
+    def variable(self, number: int | None, size: int) -> Expr:
+        return self.shared(Expr(Operation.VARIABLE, (), number, size))
+
+    def span(self, place: Expr, count: Expr) -> Expr:
+        """A chain of one piece."""
+        return self.make(Operation.CHAIN, [count, self.make(Operation.PIECE, [place, count])])
+
+    def repeat(
+        self,
+        chain: Expr,
+        position: Expr,
+        inits: Sequence[Expr],
+        arguments: Sequence[Expr],
+        attr: tuple[Walk, LoopBody],
+    ) -> Expr:
+        lists = [self.shared(Expr(Operation.LIST, each)) for each in (inits, arguments)]
+        size = sum(each.size for each in inits)
+        return self.shared(Expr(Operation.REPEAT, (chain, position, *lists), attr, size))
+
+    def results(self, repeat: Expr) -> list[Expr]:
+        inits = enumerate(repeat.args[2].args)
+        return [self.make(Operation.RESULT, [repeat], at, init.size) for at, init in inits]
 
     def join(self, parts: Sequence[Expr]) -> Expr:
         merged: list[Expr] = []
@@ -166,6 +194,18 @@ class ExprMaker:
             return self.leave(self._choose(test, *arms), form, chosen.size)
         return self.shared(Expr(Operation.CHOOSE, (test, chosen, other), None, chosen.size))
 
+    def _first_bytes(self, string: Expr, count: Expr) -> Expr:
+        """A simpler string that begins with the same `count` bytes."""
+        if _are_chosen_together(string, count) and not count.args[2].most:
+            return self._first_bytes(string.args[1], count.args[1])
+        return self._shortened(string, min(count.most, string.size))
+
+    def _shortened(self, string: Expr, size: int) -> Expr:
+        if string.op is not Operation.CHOOSE:
+            return self.cut(string, 0, size)
+        test, *arms = string.args
+        return self._choose(test, *(self._shortened(arm, size) for arm in arms))
+
     def _read(self, read: Expr) -> Expr:
         """Leave to a READ only what is not known now: no fixed start, and no zeros at its end."""
         (chain,), size = read.args, read.size
@@ -173,6 +213,10 @@ class ExprMaker:
         if not pieces or not size:
             return self.constant(bytes(size))
         place, count = pieces[0].args
+        if len(pieces) == 1 and _are_chosen_together(place, count):
+            chains = map(self.span, place.args[1:], count.args[1:])
+            arms = [self.make(Operation.READ, [each], read.attr, size) for each in chains]
+            return self._choose(count.args[0], *arms)
         if count.is_constant and (place.size or len(pieces) > 1):
             taken = min(count.value, size)
             first = self.shared(Expr(Operation.CHAIN, (count, pieces[0])))
@@ -196,6 +240,16 @@ def _no_cipher(*_: object) -> NoReturn:
 
 def _is_zero(expr: Expr) -> bool:
     return expr.is_constant and not any(expr.value)
+
+
+def _is_of_numbers(string: Expr) -> bool:
+    """Whether only public numbers make it, so that making it in vain does no harm."""
+    parts = reachable([string], lambda expr: () if expr.bounds else expr.args)
+    return all(each.bounds or each.op in _HARMLESS for each in parts)
+
+
+def _are_chosen_together(string: Expr, count: Expr) -> bool:
+    return string.op is count.op is Operation.CHOOSE and string.args[0] is count.args[0]
 
 
 def _parts_of(expr: Expr) -> Sequence[Expr]:

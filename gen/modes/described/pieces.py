@@ -15,10 +15,10 @@ from ...ir.builder import bytes_of
 from ...ir.nodes import U64, Node, Op, Relation, Type
 from ...program.program import Program, Var
 from ...program.workspace import Area, Held
+from .bodies import LoopBody
 from .functions import admitted, arguments_of, bound_lengths, finish
 from .graph_writer import Givens, GraphWriter
 from .plan import ModePlan
-from .specialize import LoopBody
 
 _COUNT = Type(16)
 

@@ -1,16 +1,20 @@
 """Settles, for one module, a mode's graphs, what its key structure keeps, and its state."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
-from ...constructions.expressions import MESSAGE, Expr, Operation, reachable
+from ...abi.signatures import local
+from ...constructions.expressions import MESSAGE, Expr, ModeGraph, Operation, reachable
 from ...constructions.meanings import string_value
-from ...ir.nodes import BYTE, Data, KeyedBytes, Node, Type
+from ...ir.nodes import BYTE, Data, KeyedBytes, Node, Relation, Type
 from ...program.program import Program
 from ...program.workspace import Area, Held
 from .graph_writer import Givens, GraphWriter
 from .loops import LoopRoutines
+from .pairing import fused, has_pairs, paired, serial_loop
 from .specialize import LengthBounds, Specializer
 from .toolbox import Toolbox
 
@@ -24,19 +28,20 @@ _FREE = (
 )
 _IN_INNER_FORMS = (Operation.ENTER, Operation.LEAVE, Operation.PREPARE, Operation.HORNER)
 _ONLY_IN_CODE = (*_IN_INNER_FORMS, Operation.REPEAT, Operation.READ)
+_COPY_KEPT = local("copy_kept", "Copies a value that the key decides.", "out", "#start", "#end")
 
 
 class ModePlan:
     """The key structure begins with the tag's length, which is zero in a refused key.
 
     Then come the nonce's length, and each value that only the key decides. The round keys follow.
-    With a built-in key there is no structure: the lengths are `fixed`, and the values are tables.
+    With a built-in key there is no structure: the lengths are `fixed`, and the values are a table.
     """
 
     def __init__(self, tools: Toolbox, fixed: Mapping[str, int] | None) -> None:
         self.tools, self.construction, self.fixed = tools, tools.construction, fixed
         self.setting, specializer = tools.engine.setting, Specializer(tools)
-        self.bounds = self._bounds()
+        self.bounds, self.maker = self._bounds(), specializer.maker
         traced = self.construction.graphs
         self.graphs = {
             name: specializer.graph(graph, self.bounds) for name, graph in traced.items()
@@ -44,14 +49,17 @@ class ModePlan:
         if self.construction.in_pieces:  # such a message may be longer than any buffer
             endless = {**self.bounds, MESSAGE: (0, (1 << 64) - 1)}
             self.graphs["final"] = specializer.graph(traced[self.construction.kind], endless)
+        self._pair_calls()
         exprs = list(reachable(root for graph in self.graphs.values() for root in graph.roots))
         loops = [each.attr for each in exprs if each.op is Operation.REPEAT]
-        self.loops = LoopRoutines(tools, {body for walk, body in loops if walk.pads})
+        self.loops = LoopRoutines(self.tools, {body for walk, body in loops if walk.pads})
         self.length_places: dict[str, tuple[int, Type]] = {}
-        self._tables: dict[Expr, Data] = {}
         self.kept = dict.fromkeys(self._decided_by_the_key(exprs), 0)  # each with its offset
         if fixed is None and self.construction.key_bytes:
             self._lay_out_key_structure()
+        else:
+            sizes = accumulate((each.size for each in self.kept), initial=0)
+            self.kept = dict(zip(self.kept, sizes, strict=False))
 
     def writer(
         self,
@@ -91,6 +99,18 @@ class ModePlan:
         }
         return bounds | {name: (length, length) for name, length in (self.fixed or {}).items()}
 
+    def _pair_calls(self) -> None:
+        """If pairs pay in some loop, their kernel becomes the module's only copy of the rounds."""
+        for name, graph in self.graphs.items():
+            if (loop := serial_loop(graph)) and self.tools.engine.pair_kernel():
+                self.graphs[name] = fused(self.maker, graph, loop)
+        if not has_pairs(root for graph in self.graphs.values() for root in graph.roots):
+            return
+        self.tools = replace(self.tools, runs_pairs=True)
+        for name, graph in self.graphs.items() if self.construction.kind == "aead" else ():
+            *writes, result = paired(self.maker, graph.roots)
+            self.graphs[name] = ModeGraph(writes, result)
+
     def _decided_by_the_key(self, exprs: Sequence[Expr]) -> list[Expr]:
         """The last values on each path that depend on nothing but the key."""
         varying, keyed = set[Expr](), set[Expr]()
@@ -125,11 +145,22 @@ class ModePlan:
         if self.fixed is None:
             structure = Area(writer.program.keys.node, 0, is_stable=True)
             return structure.cells(self.kept[expr], expr.size)
-        keyed = KeyedBytes(0, expr.size, partial(self._under_key, expr))
-        table = self._tables.setdefault(expr, Data(8, (0,) * expr.size, keyed=(keyed,)))
-        held = writer.space.fresh(expr.size)
-        writer.program.copy_table(writer.space.address(held), table)
+        held, start = writer.space.fresh(expr.size), self.kept[expr]
+        arguments = writer.space.address(held), start, start + expr.size
+        self.tools.routines.call(writer.program, _COPY_KEPT, self._copy_kept, *arguments)
         return held
+
+    def _copy_kept(self, routine: Program) -> None:
+        out, at, end = routine.arguments
+        keyed = tuple(
+            KeyedBytes(offset, expr.size, partial(self._under_key, expr))
+            for expr, offset in self.kept.items()
+        )
+        table = Data(8, (0,) * sum(each.size for each in keyed), keyed=keyed)
+        with routine.repeat_while((at, Relation.NE, end), out, at):
+            routine.store(out, 0, routine.table_byte(table, at))
+            routine.add(out, 1)
+            routine.add(at, 1)
 
     def _under_key(self, wanted: Expr, key: bytes) -> bytes:
         values: dict[Expr, Any] = {}

@@ -3,35 +3,25 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property, reduce
 from operator import and_, or_
-from typing import NamedTuple
 
+from ...constructions.arithmetic import is_multiple
 from ...constructions.expressions import (
     Expr,
     LoopParts,
     ModeGraph,
     Operation,
+    Walk,
+    pieces_in,
     reachable,
 )
 from ...constructions.fields import FiniteField, PrimeField
 from ...program.forms import FieldForm
+from .bodies import LoopBody
 from .folding import ExprMaker
+from .pairing import independent_calls, paired
 from .toolbox import Toolbox
 
 LengthBounds = Mapping[str, tuple[int, int]]
-
-
-class LoopBody(NamedTuple):
-    """One trip of a loop. Loops with equal bodies share a routine."""
-
-    block: Expr
-    variables: tuple[Expr, ...]
-    arguments: tuple[Expr, ...]  # what it needs from outside, and does not change
-    nexts: tuple[Expr, ...]
-    writes: tuple[Expr, ...]
-
-    @property
-    def roots(self) -> list[Expr]:
-        return [*self.writes, *self.nexts]
 
 
 class Specializer:
@@ -143,27 +133,32 @@ class Specializer:
         """Carry each value in its best form, and pass in all that the trips do not change."""
         maker, forms = self.maker, [self.maker.form_of(each) for each in parts.nexts]
         inits = [maker.enter(e, f) if f else e for e, f in zip(parts.inits, forms, strict=True)]
-        variables = [self._variable(at, init.size) for at, init in enumerate(inits)]
+        variables = [maker.variable(at, init.size) for at, init in enumerate(inits)]
 
         def plain(values: Sequence[Expr]) -> list[Expr]:
             ends = zip(values, forms, parts.inits, strict=True)
             return [maker.leave(value, f, like.size) if f else value for value, f, like in ends]
 
-        olds = [self._variable(at, init.size) for at, init in enumerate(parts.inits)]
+        olds = [maker.variable(at, init.size) for at, init in enumerate(parts.inits)]
         images = dict(zip(olds, plain(variables), strict=True))
         roots = maker.substitute([*parts.nexts, *parts.writes], images)
         nexts = [maker.enter(e, f) if f else e for e, f in zip(roots, forms, strict=False)]
-        block = self._variable(None, old.attr.block)
+        block = maker.variable(None, old.attr.block)
         body, arguments = self._closed(block, variables, nexts, roots[len(nexts) :])
-        lists = [maker.shared(Expr(Operation.LIST, each)) for each in (inits, arguments)]
-        operands, size = (parts.chain, parts.position, *lists), sum(each.size for each in inits)
-        repeat = maker.shared(Expr(Operation.REPEAT, operands, (old.attr, body), size))
-        results = [maker.make(Operation.RESULT, [repeat], at, e.size) for at, e in enumerate(inits)]
-        self._results[old] = plain(results) if parts.chain.args[0].most else parts.inits
+        for chain in [parts.chain] if body.writes else self._runs(parts.chain, old.attr):
+            repeat = maker.repeat(chain, parts.position, inits, arguments, (old.attr, body))
+            inits = maker.results(repeat)
+        self._results[old] = plain(inits) if parts.chain.args[0].most else parts.inits
         return repeat
 
-    def _variable(self, number: int | None, size: int) -> Expr:
-        return self.maker.shared(Expr(Operation.VARIABLE, (), number, size))
+    def _runs(self, chain: Expr, walk: Walk) -> list[Expr]:
+        """Each piece of the chain by itself, if no block can lie in two of them."""
+        pieces = pieces_in(chain)
+        are_whole = [is_multiple(piece.args[1], walk.block) for piece in pieces]
+        is_aligned = all(are_whole[:-1]) or (not walk.pads and are_whole.count(False) == 1)
+        if len(pieces) < 2 or not is_aligned:
+            return [chain]
+        return [self.maker.span(*piece.args) for piece in pieces]
 
     def _closed(
         self, block: Expr, variables: Sequence[Expr], nexts: Sequence[Expr], writes: Sequence[Expr]
@@ -181,7 +176,10 @@ class Specializer:
             if any(arg in inner for arg in expr.args):
                 closed = Expr(expr.op, list(map(image, expr.args)), expr.attr, expr.size)
                 inner[expr] = self.maker.shared(closed)
-        ends = tuple(map(image, nexts)), tuple(map(image, writes))
+        roots: Sequence[Expr] = [image(each) for each in (*nexts, *writes)]
+        if independent_calls(roots) and self.tools.engine.pair_kernel():
+            roots = paired(self.maker, roots)
+        ends = tuple(roots[: len(nexts)]), tuple(roots[len(nexts) :])
         return LoopBody(block, tuple(variables), tuple(outer.values()), *ends), list(outer)
 
 

@@ -20,6 +20,7 @@ class Toolbox:
     field_form: Callable[[FiniteField, bytes], FieldForm]  # given the bits that a multiplier has
     habits: Habits
     routines: LocalRoutines
+    runs_pairs: bool = False  # every call goes to the engine's kernel for pairs
 
     @property
     def is_keyed(self) -> bool:
