@@ -1,10 +1,22 @@
 """Chooses how to multiply in a binary field."""
 
 from ..constructions.fields import BinaryField
+from ..ir.nodes import U32
+from ..ir.simd import SIMD_BYTES
 from ..program.forms import FieldForm
-from .binary_serial import BitSerialForm
+from ..target.features import Features
+from .binary_comb import CombForm
+from .binary_simd import ByteRowForm
+from .binary_spaced import SpacedForm
 from .setting import FieldSetting
 
 
 def binary_form(field: BinaryField, setting: FieldSetting) -> FieldForm:
-    return BitSerialForm(field)
+    features = setting.features or Features()
+    if setting.compact:
+        return CombForm(field, features, compact=True)
+    if features.simd and field.size <= SIMD_BYTES:
+        return ByteRowForm(field, features.simd)
+    if features.products.low >= U32.bits:
+        return SpacedForm(field, features.products)
+    return CombForm(field, features, compact=False)

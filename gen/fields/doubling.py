@@ -2,25 +2,21 @@
 
 from ..abi.signatures import local
 from ..constructions.fields import BinaryField
-from ..ir.nodes import BYTE, Node, Op, Relation
+from ..ir.nodes import BYTE, Op, Relation
 from ..program.program import Program
 from ..program.workspace import Held, Workspace
 from .masks import spread
 
 
 def doubled(space: Workspace, field: BinaryField, element: Held) -> Held:
-    target = space.writable(element)
-    double_at(space, field, space.address(target))
-    return target
-
-
-def double_at(space: Workspace, field: BinaryField, address: Node) -> None:
     def body(routine: Program) -> None:
         _double_in_place(routine, field)
 
     name = f"double_{field.bits}_{field.low_terms:x}_{field.order}"
     signature = local(name, f"Multiplies {field.size} bytes by x, in place.", "element")
-    space.routines.call(space.program, signature, body, address)
+    target = space.writable(element)
+    space.routines.call(space.program, signature, body, space.address(target))
+    return target
 
 
 def _double_in_place(routine: Program, field: BinaryField) -> None:

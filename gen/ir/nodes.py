@@ -101,6 +101,9 @@ class Across(StrEnum):
     PERMUTE = auto()  # indices, then the bytes that they pick; an index past those gives zero
     ZIP = auto()  # a, b: their lanes alternately, as two PARTs
     UNZIP = auto()  # a, b: their even lanes, and their odd ones, as two PARTs
+    REPEAT = auto()  # a: one of its bytes, in every lane
+    LOW_PRODUCTS = auto()  # a, b: those of their first eight bytes, with no carries
+    HIGH_PRODUCTS = auto()  # as LOW_PRODUCTS, of the last eight
 
 
 LEAVES = frozenset({Op.CONST, Op.EARLY, Op.BUFFER, Op.TABLE})
@@ -200,7 +203,7 @@ class SimdOp(NamedTuple):
     """What an Op.SIMD does."""
 
     kind: Op | Across
-    amount: int | None = None  # of a rotation or a shift
+    amount: int | None = None  # of a rotation or a shift; or which byte to repeat
 
 
 class Apart(NamedTuple):

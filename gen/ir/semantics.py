@@ -117,7 +117,7 @@ def result_of(node: Node, values: Sequence[int]) -> int:
         case Op.SIMD:
             kind, amount = node.simd
             if isinstance(kind, Across) or kind is Op.REVERSE:
-                return across(kind, type, values)
+                return across(kind, type, values, amount)
             return evaluate(kind, type, amount, values)
     raise ValueError(f"{op} is not a pure operation")
 

@@ -39,6 +39,10 @@ def _plain(kind: Op | Across, bits: int) -> Form:
         return Form("tbl {d[0]}.16b, {{{s[1]}.16b}}, {s[0]}.16b", latency=4)
     if kind is Op.REVERSE:
         return Form(f"rev{bits} {_operands(8, 'd[0]', 's[0]')}", latency=4)
+    if kind is Across.LOW_PRODUCTS:
+        return Form("pmull {d[0]}.8h, {s[0]}.8b, {s[1]}.8b", latency=3)
+    if kind is Across.HIGH_PRODUCTS:
+        return Form("pmull2 {d[0]}.8h, {s[0]}.16b, {s[1]}.16b", latency=3)
     is_sum = kind in (Op.ADD, Op.SUB)
     shape = bits if is_sum else 8
     return Form(f"{_NAMES[kind]} {_operands(shape, 'd[0]', 's[0]', 's[1]')}", latency=1 + is_sum)
@@ -63,5 +67,6 @@ FORMS = SimdForms(
         lambda bits: Form(f"rev{bits} {_operands(bits // 2, 'd[0]', 's[0]')}", latency=4)
     ),
     broadcast=_broadcast,
+    repeat=cache(lambda byte: Form(f"dup {{d[0]}}.16b, {{s[0]}}.b[{byte}]", latency=2)),
     constant=Form("movi {d[0]}.16b, #{i[0]:#x}", accepts=lambda byte: 0 <= byte <= 255, latency=4),
 )

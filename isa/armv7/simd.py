@@ -60,6 +60,9 @@ def _plain(kind: Op | Across, bits: int) -> Form:
         return Form("\n".join(lines), cycles=2, tied=1, latency=4)
     if kind is Op.REVERSE:
         return Form(f"vrev{bits}.8 {{d[0]}}, {{s[0]}}", latency=3)
+    if kind in (Across.LOW_PRODUCTS, Across.HIGH_PRODUCTS):
+        half = "low" if kind is Across.LOW_PRODUCTS else "high"
+        return Form(f"vmull.p8 {{d[0]}}, {{s[0].{half}}}, {{s[1].{half}}}", latency=6)
     name = _NAMES[kind] + (str(bits) if kind in (Op.ADD, Op.SUB) else "")
     return Form(f"{name} {{d[0]}}, {{s[0]}}, {{s[1]}}", latency=3)
 
@@ -72,10 +75,17 @@ def _broadcast(bits: int, count: int) -> Form:
     return Form(long if bits == 64 else each, loads=True, tied=1, latency=4)
 
 
+@cache
+def _repeat(byte: int) -> Form:
+    half = "low" if byte < 8 else "high"
+    return Form(f"vdup.8 {{d[0]}}, {{s[0].{half}}}[{byte % 8}]", latency=3)
+
+
 FORMS = SimdForms(
     plain=_plain,
     insert_right=cache(lambda bits: _shift("vsri.", bits, tied=1)),
     swap_halves=cache(lambda bits: Form(f"vrev{bits}.{bits // 2} {{d[0]}}, {{s[0]}}", latency=3)),
     broadcast=_broadcast,
+    repeat=_repeat,
     constant=Form("vmov.i8 {d[0]}, #{i[0]:#x}", accepts=lambda byte: 0 <= byte <= 255, latency=3),
 )

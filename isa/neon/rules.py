@@ -18,6 +18,7 @@ class SimdForms(NamedTuple):
     insert_right: Callable[[int], Form]  # shifts the second operand into the first
     swap_halves: Callable[[int], Form]
     broadcast: Callable[[int, int], Form]  # also by the number of registers
+    repeat: Callable[[int], Form]  # by the number of the byte
     constant: Form  # of one repeated byte
 
 
@@ -36,6 +37,9 @@ def select_simd(selector: Selector, node: Node, forms: SimdForms) -> None:
     if kind is Op.ROR:
         assert amount is not None
         return _rotate(selector, node, amount, forms)
+    if kind is Across.REPEAT:
+        assert amount is not None
+        return selector.emit(forms.repeat(amount), [node], node.args)
     results = selector.all_parts(node, count, SIMD_BANK) if count > 1 else [selector.value(node)]
     immediates = [amount] if kind in (Op.SHL, Op.SHR) else []
     return selector.emit(forms.plain(kind, bits), results, node.args, *immediates)

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from ...ir.builder import bytes_of
 from ...ir.nodes import Access, Across, Node, Op
 from ...ir.simd import SIMD_BYTES, simd_type
+from ...ir.simd_builder import SimdBuilder
 from ...program.blocks import Blocks
 from ...program.program import Program, Var
-from .vectorize import SimdBuilder, SimdKernel
+from .vectorize import SimdKernel
 
 
 class Lanes:

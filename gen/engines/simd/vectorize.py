@@ -10,30 +10,25 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from ...circuits.vectors import combination
-from ...ir.builder import Builder, bytes_of, words_of
+from ...ir.builder import Builder, bytes_of
 from ...ir.nodes import (
     BYTE,
     KNOWN_EARLY,
-    U32,
-    Access,
     Across,
-    Data,
     Function,
     Node,
     Op,
     Region,
-    SimdOp,
     Statement,
     Type,
     nodes,
     regions,
 )
 from ...ir.rewriter import Rewriter
-from ...ir.simd import SIMD_BYTES, is_simd, simd_type
+from ...ir.simd import SIMD_BYTES, simd_type
+from ...ir.simd_builder import NO_BYTE, SimdBuilder
 from ...passes.arithmetic.plain import is_arithmetic
 from ...passes.linear.linear_bytes import linear_byte_functions
-
-_NO_BYTE = 0xFF
 
 
 def can_vectorize(kernel: Function) -> bool:
@@ -42,43 +37,6 @@ def can_vectorize(kernel: Function) -> bool:
         return False
     tables = [node.table for node in nodes(kernel.body) if node.op is Op.LOOKUP]
     return all(table.bits == 8 and table.size <= SIMD_BYTES for table in tables)
-
-
-class SimdBuilder:
-    """Makes operations on SIMD registers."""
-
-    def __init__(self, builder: Builder, address: Type, size: Type) -> None:
-        self.builder, self.address, self.size = builder, address, size
-
-    def make(
-        self, kind: Op | Across, bits: int, args: Sequence[Node], amount: int | None = None
-    ) -> Node:
-        return self.builder.make(Op.SIMD, simd_type(bits), args, SimdOp(kind, amount))
-
-    def pair(self, kind: Across, bits: int, a: Node, b: Node) -> list[Node]:
-        both = self.builder.make(Op.SIMD, simd_type(bits, 2), (a, b), SimdOp(kind))
-        return self.builder.parts(simd_type(bits), both, range(2))
-
-    def constant(self, data: bytes) -> Node:
-        """A register of these bytes, which is loaded once, before the loop."""
-        builder, type = self.builder, simd_type(8)
-        table = Data(8, tuple(data.ljust(SIMD_BYTES, b"\0")), SIMD_BYTES)
-        start = builder.leaf(Op.TABLE, self.address, table)
-        access = Access(SIMD_BYTES, stable=True, native=True, table=table)
-        return builder.load(type, start, builder.const(self.size, 0), access)
-
-    def repeated(self, byte: int) -> Node:
-        """A register of one byte repeated, which is rematerialized if registers are short."""
-        return self.builder.const(simd_type(8), simd_type(8).splat(byte))
-
-    def splat(self, word: Node) -> Node:
-        if is_simd(word.type):
-            return word
-        if word.op in KNOWN_EARLY:
-            word = self.builder.opaque(word, "scalar")
-        is_split = word.type.bits > self.address.bits  # an address fills a register
-        parts = words_of(self.builder, U32, bytes_of([word])) if is_split else [word]
-        return self.make(Across.SPLAT, word.type.bits, parts)
 
 
 class _Segment(NamedTuple):
@@ -298,7 +256,7 @@ class _SimdRounds:
 
     def shuffle(self, node: Node, args: Sequence[Node]) -> Node:
         simd, bits, lane = self.simd, node.type.bits, self.plan.lane
-        indices: dict[int, bytearray] = defaultdict(lambda: bytearray([_NO_BYTE] * SIMD_BYTES))
+        indices: dict[int, bytearray] = defaultdict(lambda: bytearray([NO_BYTE] * SIMD_BYTES))
         for at, pick in enumerate(node.picks):
             if pick:
                 indices[pick[0]][at::lane] = range(pick[1], SIMD_BYTES, lane)
