@@ -46,11 +46,13 @@ class CallGraph:
     def __init__(self, context: Context) -> None:
         cipher = context.cipher
         self.engines: dict[bool, Engine] = {}  # by whether it runs backward
-        self.protection = choose_protection(context.target, context.variant)
+        is_described = context.construction is not None
+        self.protection = choose_protection(context.target, context.variant, is_described)
         self.context = context.overridden(self.protection.options)
         if context.construction:
             self.engines[False], self.mode = engine_and_mode(
-                context.construction, self.context, self._engine_for_a_mode
+                *(context.construction, self.context, self._engine_for_a_mode),
+                is_vetted=self.protection.vets_output,
             )
         else:
             self.mode = mode_for(cipher, context.options.mode_name)
@@ -87,6 +89,13 @@ class CallGraph:
     def _add(self, name: str) -> None:
         if name in self.functions:
             return
+        self.functions[name] = self._lowered(name)
+        # A setter comes last, since the others may add to its key structure.
+        setters = [each for each, entry in self.entries.items() if entry.signature.sets_key]
+        for callee in sorted(self.functions[name].callees, key=setters.__contains__):
+            self._add(callee)
+
+    def _lowered(self, name: str) -> Lowered:
         signature, function, schedule, _ = definition = self._define(name)
         secrecy = self.protection.secrecy(definition)
         context = replace(self.context, name=name, schedule=schedule, secrecy=secrecy)
@@ -94,11 +103,11 @@ class CallGraph:
             context = context.overridden(Options(prefer="size"))
         context.takes_keys = any(each.name == "k" for each in signature.parameters[:1])
         signature = signature._replace(is_public=name in self.exported)
-        self.functions[name] = Lowered(signature, context.run(LOWERING, function), context)
-        # A setter comes last, since the others may add to its key structure.
-        setters = [each for each, entry in self.entries.items() if entry.signature.sets_key]
-        for callee in sorted(self.functions[name].callees, key=setters.__contains__):
-            self._add(callee)
+        slots = len(schedule.layout.slots)
+        lowered = Lowered(signature, context.run(LOWERING, function), context)
+        if signature.sets_key and len(schedule.layout.slots) > slots:
+            return self._lowered(name)  # it holds rounds, which read keys that it did not yet set
+        return lowered
 
     def _define(self, name: str) -> Definition:
         if name not in self.entries:
@@ -109,7 +118,8 @@ class CallGraph:
         setting = engine.setting
         if entry.signature.sets_key:  # it computes the schedule, and so reads none
             setting = setting._replace(schedule=KeySchedule())
-        return self.protection.define(entry, setting, engine, self.entries)
+        definition = self.protection.define(entry, setting, engine, self.entries)
+        return self.protection.link(definition, engine, self._define)
 
     def _engine(self, signature: Signature) -> Engine:
         if signature.is_companion and not signature.key_type and self.engines:

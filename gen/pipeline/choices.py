@@ -16,6 +16,7 @@ from ..program.engine import Engine, Primitive
 from ..program.protection import Protection
 from ..protect.masking.protection import HardenedMasking, Masking
 from ..protect.redundancy.in_lanes import FourWay, TwoWay
+from ..protect.redundancy.lockstep import Lockstep
 from ..protect.redundancy.twice import Twice
 from ..target.target import Target
 from .context import Context
@@ -35,12 +36,14 @@ _BUSY_WORDS = 8
 _NO_SIMD = "has a table that no SIMD register holds, so it"
 
 
-def choose_protection(target: Target, variant: Variant) -> Protection:
+def choose_protection(target: Target, variant: Variant, is_described: bool) -> Protection:
     name = variant.options.protection or "none"
     if name not in target.protections:
         raise InputError(f"{name} is not made for {target.name}; drop --protection")
     if name != "none" and (variant.options.lanes or 1) > 1:
         raise InputError(f"{name} chooses its own lanes; drop --lanes")
+    if is_described and name == "fault-hardened":
+        return Lockstep()
     return _PROTECTIONS.get(name, Protection)()
 
 

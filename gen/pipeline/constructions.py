@@ -22,7 +22,10 @@ from .context import Context
 
 
 def engine_and_mode(
-    construction: Construction, context: Context, new_engine: Callable[[Context], Engine]
+    construction: Construction,
+    context: Context,
+    new_engine: Callable[[Context], Engine],
+    is_vetted: bool,
 ) -> tuple[Engine, Mode]:
     protection = context.options.protection or "none"
     if protection not in PROTECTIONS_OF_MODES:
@@ -32,7 +35,7 @@ def engine_and_mode(
         )
     permutations = _permutation_engines(construction, context, new_engine)
     engine = next(iter(permutations.values()), None) or new_engine(context)
-    habits = _habits(context, engine)
+    habits = _habits(context, engine)._replace(is_vetted=is_vetted)
 
     def field_form(field: FiniteField, ones: bytes) -> FieldForm:
         features = context.features if context.has_registers() else None

@@ -1,6 +1,6 @@
 """The contract of a protection: it transforms any mode's functions, and any engine's rounds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from ..backend.secrecy import Secrecy
 from ..options import Options
@@ -17,6 +17,7 @@ class Protection:
 
     uses_random = False
     may_call_rounds = True  # whether functions may share the rounds as a routine
+    vets_output = False  # a mode must write its output and its tag only by RELEASE
     options = Options()  # those that it must have, whatever the variant says
     note = ""  # for the header
     representation = Representation  # of secrets, in an engine that writes steps
@@ -43,6 +44,12 @@ class Protection:
         program = Program(setting, entry.signature)
         entry.write(program, engine)
         return program.finish()
+
+    def link(
+        self, definition: Definition, engine: Engine, definition_of: Callable[[str], Definition]
+    ) -> Definition:
+        """Give a function its last form. It may take in the routines that it calls."""
+        return definition
 
     def secrecy(self, definition: Definition) -> Secrecy | None:
         """Tell what the back end must do for the secrets of a function, whoever wrote it."""

@@ -7,6 +7,9 @@ from ..abi.signatures import Signature
 from ..ir.nodes import VOID, Node
 from .program import Definition, Operand, Program, Setting
 
+RELEASE = "release"
+"""What a mode calls to write output, if a protection vets it. It takes to, source and count."""
+
 
 class HasSetting(Protocol):
     setting: Setting

@@ -13,8 +13,8 @@ from typing import NamedTuple
 from ..ir.builder import ByteRef, bytes_of
 from ..ir.nodes import BYTE, Access, Node, Op, Type
 from .byte_routines import ByteRoutines
-from .program import Program
-from .routines import LocalRoutines
+from .program import Operand, Program
+from .routines import RELEASE, LocalRoutines
 
 # In accesses. Past these a call is shorter than straight code, or hardly slower.
 _MOST_FOR_SIZE, _MOST_FOR_SPEED = 3, 16
@@ -29,6 +29,7 @@ class Habits(NamedTuple):
     alignment: int  # of our own memory
     is_native: bool  # aligned accesses may use the machine's byte order, which is little-endian
     moves_words: bool  # a word at any address costs no more than an aligned one
+    is_vetted: bool = False  # a protection stores the output, and keeps one copy of the rounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,6 +154,19 @@ class Workspace:
                 is_done[span] = [self._store_by_call(target[span], run)] * len(run)
         for span in _where([not each for each in is_done]):
             self._store_straight(target[span], held[span])
+
+    def deliver(self, out: Node, held: Held) -> None:
+        """Put a string into one of the caller's buffers."""
+        if self.habits.is_vetted:
+            self.deliver_bytes(out, self.address(self.gathered(held, aligned=False)), len(held))
+        else:
+            self.store(Area(out, len(held), is_aligned=False).cells(), held)
+
+    def deliver_bytes(self, out: Operand, source: Operand, count: Operand) -> None:
+        if self.habits.is_vetted:
+            self.program.call(RELEASE, out, source, count)
+        else:
+            self.bytes.copy(out, source, count)
 
     def registers(self, held: Held) -> list[ByteRef]:
         """The bytes of a string, loaded if need be."""

@@ -12,6 +12,7 @@ from ...program.workspace import Area
 from ..keys import SET_ENCRYPT_KEY
 from .graph_writer import Givens, GraphWriter
 from .plan import ModePlan
+from .vetted import deliver_zeros
 
 _BUFFERS = {Role.IN: MESSAGE, Role.OUT: OUTPUT, Role.NONCE: "nonce", Role.AD: "ad", Role.TAG: "tag"}
 _LENGTHS = {Role.LENGTH: MESSAGE, Role.AD_LENGTH: "ad"}
@@ -63,16 +64,18 @@ def finish(plan: ModePlan, writer: GraphWriter, result: Expr) -> None:
     program, space, given = writer.program, writer.space, arguments_of(writer.program)
     (least, most), held = plan.bounds["tag"], writer.take(result)
     if Role.NEW_TAG in given and least == most:
-        space.store(Area(given[Role.NEW_TAG], least, is_aligned=False).cells(), held[:least])
+        space.deliver(given[Role.NEW_TAG], held[:least])
         return
     computed = space.address(space.gathered(held[:most], aligned=False))
     length = program.node(least) if least == most else plan.bound_length(program, "tag")
     if Role.NEW_TAG in given:
-        space.bytes.copy(given[Role.NEW_TAG], computed, length)
+        space.deliver_bytes(given[Role.NEW_TAG], computed, length)
         return
     difference = Var(space.bytes.compare(given[Role.TAG], computed, length))
     with program.when((difference, Relation.NE, 0), program.result):
-        if Role.OUT in given:
+        if Role.OUT in given and space.habits.is_vetted:
+            deliver_zeros(space, given[Role.OUT], given[Role.LENGTH])
+        elif Role.OUT in given:
             space.bytes.zero(given[Role.OUT], given[Role.LENGTH])
         program.result.node = program.node(STATUS_BAD_TAG, U32)
 

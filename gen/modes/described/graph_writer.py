@@ -112,19 +112,21 @@ class GraphWriter:
     def span(self, piece: Expr) -> tuple[Node, Node]:
         return self.address(piece.args[0]), self.numbers.size(piece.args[1])
 
-    def put(self, area: Area, chain: Expr) -> None:
-        """Copy the pieces of a chain to the start of some memory."""
-        program, space, start = self.program, self.space, area.address
+    def put(self, start: Node, chain: Expr, is_output: bool = False) -> None:
+        """Copy the pieces of a chain to the output, or else to aligned memory of our own."""
+        program, space = self.program, self.space
         offset: Node = program.node(0)
         for piece in pieces_in(chain):
             place, count = piece.args
             address = program.compute(Op.ADD, start, offset)
-            if count.is_constant and place.size:
-                is_aligned = area.is_aligned and address is start
-                target = Area(address, count.value, is_aligned).cells()
-                space.store(target, self._operands[place][: count.value])
+            if not count.is_constant or not place.size:
+                copy = space.deliver_bytes if is_output else space.bytes.copy
+                copy(address, *self.span(piece))
+            elif is_output:
+                space.deliver(address, self._operands[place][: count.value])
             else:
-                space.bytes.copy(address, *self.span(piece))
+                target = Area(address, count.value, is_aligned=address is start).cells()
+                space.store(target, self._operands[place][: count.value])
             offset = program.compute(Op.ADD, offset, self.numbers.size(count))
 
     def _needs(self, expr: Expr) -> list[Expr]:
@@ -210,7 +212,7 @@ class GraphWriter:
             return Area(self.address(first.args[0]), size, is_aligned=False).cells()
         room = self.space.fresh(max(size, length.most))
         self.space.store(room[length.least : size], [0] * (size - length.least))
-        self.put(Area(self.space.address(room), len(room)), chain)
+        self.put(self.space.address(room), chain)
         return room[:size]
 
     def _repeat(self, repeat: Expr) -> Held:
@@ -236,7 +238,7 @@ class GraphWriter:
     def _output(self, write: Expr) -> None:
         chain, position, *start = write.args
         if write.op is Operation.WRITE:
-            self.put(Area(self._out_at(position), 0, is_aligned=False), chain)
+            self.put(self._out_at(position), chain, is_output=True)
             return
         for piece in pieces_in(chain):
             message, counter = (self._out_at(position), *self.span(piece)), self._operands[start[0]]

@@ -226,7 +226,7 @@ class _LoopWriter:
             for at, c in enumerate(written)
         ):
             written = space.copied(written)
-        space.store(Area(self.out[0].node, self.size, is_aligned=False).cells(), written)
+        space.deliver(self.out[0].node, written)
 
     def _bring_home(self, space: Workspace, nexts: Sequence[Held]) -> None:
         """Store each next value, after moving any that lies in another's home."""

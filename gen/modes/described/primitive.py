@@ -14,11 +14,12 @@ from ...program.workspace import Area, Held, Workspace, in_values
 from ..counter import CTR, XOR
 from .sums import wrapping_sum
 from .toolbox import Toolbox
+from .vetted import deliver_xored
 
 
 def inline_kernel(tools: Toolbox, attr: Hashable) -> Kernel | None:
     """The rounds of a CIPHER with this attribute, if a loop may hold a copy of them."""
-    if isinstance(attr, int) or not tools.habits.in_registers:
+    if isinstance(attr, int) or not tools.habits.in_registers or tools.habits.is_vetted:
         return None
     engine = tools.permutations.get(attr, tools.engine)
     return None if engine.primitive.variant.wants_one_copy else engine.own_kernel()
@@ -70,6 +71,9 @@ def xor_keystream(
 ) -> None:
     """XOR a `message`, which is out, in and length, with the keystream from `start` on."""
     program, width = space.program, counting.counter_bytes
+    if space.habits.is_vetted:
+        deliver_xored(tools, space, message, start, counting)
+        return
     if not width:
         nonce = space.gathered(start[:NONCE_BYTES], aligned=False)
         _stream(program, message, space.address(nonce), counting.first)

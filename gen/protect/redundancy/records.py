@@ -11,12 +11,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from ...abi.module import STATUS_FAILED
+from ...abi.signatures import Signature
 from ...ir.nodes import BYTE, U32, Access, Mark, Node, Op, Origin, Relation, Type
 from ...ir.taint import COPIES, PUBLIC
 from ...program.program import Operand, Program, Var
 
 _LONGEST_UNROLLED = 64  # bytes of data
 _MOST_COMPACT_PIECES = 4  # for size; a loop is as long as about so many accesses
+
+
+def field_offsets(signature: Signature, fields: Sequence[str]) -> dict[str, int]:
+    """Where a record keeps each argument, and then each of `fields`."""
+    names = [*(parameter.name for parameter in signature.parameters), *fields]
+    return {name: U32.size * at for at, name in enumerate(names)}
 
 
 class Records:
@@ -33,7 +40,7 @@ class Records:
         names = [parameter.name for parameter in program.signature.parameters]
         self.types = {n: arg.node.type for n, arg in zip(names, program.arguments, strict=True)}
         self.types |= dict.fromkeys(fields, program.setting.size)
-        self.offsets = {name: U32.size * at for at, name in enumerate(self.types)}
+        self.offsets = field_offsets(program.signature, fields)
         self.data = U32.size * len(self.types)
         self.size = self.data + data_bytes
         self.both = self.first, self.second = [
