@@ -11,6 +11,8 @@ from ..target.features import Features
 from .binary_plain import PlainBinaryForm
 from .polynomial_words import PolynomialWords
 
+_LONGEST_CHAIN = 16  # bytes that one chain of carries may shift, all of them in registers
+
 
 class CombForm(PlainBinaryForm):
     """Horner's rule on the bits of the sum, with the product in registers.
@@ -23,8 +25,7 @@ class CombForm(PlainBinaryForm):
         super().__init__(field)
         self.register = features.register
         in_bytes = self.register == BYTE
-        # One chain of carries shifts all the bytes. They leave few registers for anything else.
-        self.word = Type(field.bits) if in_bytes else U32
+        self.word = Type(field.bits) if in_bytes and field.size <= _LONGEST_CHAIN else U32
         self.unrolls = not (compact or in_bytes)
         self.teeth = field.size // U32.size if self.unrolls else 1
         self.span, self.prepared_size = field.size // self.teeth, field.size * self.teeth
@@ -67,10 +68,13 @@ class CombForm(PlainBinaryForm):
         """Go through the bytes of each span of the sum, from the highest powers of x."""
         routine, builder = words.space.program, words.builder
         starts = range(0, self.field.size, self.span)[:: words.word_step]
-        places = range(self.span)[:: -words.word_step]
-        at = routine.var(places.start, BYTE if self.register == BYTE else None)
+        rises = self.field.order == "big"
+        first, last = (0, self.span) if rises else (self.span, 0)
+        at = routine.var(first, BYTE if self.register == BYTE else None)
         product = [Var(words.zero) for _ in range(words.count)]
-        with routine.repeat_while((at, Relation.NE, places.stop), at, *product):
+        with routine.repeat_while((at, Relation.NE, last), at, *product):
+            if not rises:
+                routine.subtract(at, 1)
             offset = routine.resize(at, routine.setting.size)
             sources = [routine.compute(Op.ADD, each.address, offset) for each in terms]
             digits = [
@@ -78,7 +82,8 @@ class CombForm(PlainBinaryForm):
                 for start in starts
             ]
             self._add_bytes(words, product, digits, multiples)
-            routine.add(at, places.step)
+            if rises:
+                routine.add(at, 1)
         return words.string([word.node for word in product])
 
     def _add_bytes(

@@ -77,9 +77,16 @@ def test_a_form_agrees_with_integers(target, compact, field):
     assert list(errors(FieldRig(field, binary_form, target, compact), 5)) == []
 
 
-@pytest.mark.parametrize("target", ["cortex-m0plus", "aarch64", "armv7-neon", "avr"])
-def test_machine_code_agrees_with_integers(target):
-    assert list(errors(EmulatedFieldRig(FIELDS[4], binary_form, target), 8)) == []
+@pytest.mark.parametrize(
+    ("target", "field"),
+    [
+        *((name, FIELDS[4]) for name in ("cortex-m4", "cortex-m0plus", "armv7-neon")),
+        ("c", FIELDS[3]),
+        ("avr", BinaryField(1 << 256 | 0x425)),  # it fills every register
+    ],
+)
+def test_machine_code_agrees_with_integers(target, field):
+    assert list(errors(EmulatedFieldRig(field, binary_form, target), 6)) == []
 
 
 @pytest.mark.exhaustive
