@@ -24,7 +24,7 @@ from .models import (
 )
 from .results import FaultCounts, FaultFinding, FaultReplay, FaultReport
 from .rig import Rig
-from .scenario import faulted_functions
+from .scenario import faulted_calls
 from .subject import DeviceUnderTest
 from .verdict import SILENT, Judge
 
@@ -59,7 +59,9 @@ def run_campaign(
     workers: int = 1,
     progress: Callable[[int, int], object] | None = None,
 ) -> FaultReport:
-    functions = _select("function", settings.functions, faulted_functions(module))
+    calls = faulted_calls(module)
+    chosen = _select("function", settings.functions, list(calls))
+    functions = [name for name, (function, _) in calls.items() if {name, function} & set(chosen)]
     models = _select("model", settings.models, MODELS)
     skip_keys = settings.skip_keys if set(models) & set(SKIP_MODELS) else 0
     register_keys = settings.register_keys if set(models) & set(REGISTER_MODELS) else 0
@@ -107,7 +109,7 @@ def run_campaign(
 
 def replay(module: Module, name: str) -> FaultReplay:
     fault = parse_fault(name)
-    function = names.choose("function", fault.function, faulted_functions(module))
+    function = names.choose("function", fault.function, list(faulted_calls(module)))
     with naming(module):
         subject = DeviceUnderTest(module)
         golden = subject.golden(function, fault.seed, fault.key)

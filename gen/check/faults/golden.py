@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import capstone
 import unicorn
 
-from ...abi.module import STATUS_OK, STATUS_TOO_LONG
+from ...abi.module import STATUS_FAILED, STATUSES
 from ...simulation.emulator import Instruction
 from ...simulation.fault_core import RegisterUse
 from ...simulation.image import Span
@@ -102,7 +102,8 @@ class GoldenRecorder:
 
 
 def status_name(status: int) -> str:
-    return {STATUS_OK: "OK", STATUS_TOO_LONG: "TOO_LONG"}.get(status, f"{status:#x}")
+    names = {each: name for name, each in STATUSES.items() if each != STATUS_FAILED}  # or junk
+    return names.get(status, f"{status:#x}")
 
 
 def stretches(

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import partial
 
+from ...abi.module import STATUS_OK
 from ...simulation.fault_core import RegisterUse
 from .golden import Golden, Stretch, stretches
 from .junk import JunkKind
@@ -94,10 +95,17 @@ class _Injector:
             self._count(model, steps, CORRECT, count_changes(model, self._portion.samples), None)
 
     def _plausible(self, snapshot: Snapshot, chance: random.Random) -> int:
-        """Draw junk, or what a register holds, which reaches pointers that only the code knows."""
-        if chance.randrange(3):
-            return self._scenario.junk.word(JunkKind.MIXTURE, chance)
-        return self._rig.register_value(snapshot, chance.choice(self._registers))
+        """Draw junk, or what a register holds, which reaches pointers that only the code knows.
+
+        A call that must fail never draws OK: written over its status, that would defeat any code.
+        """
+        while True:
+            if chance.randrange(3):
+                word = self._scenario.junk.word(JunkKind.MIXTURE, chance)
+            else:
+                word = self._rig.register_value(snapshot, chance.choice(self._registers))
+            if word != STATUS_OK or self._scenario.expected_status == STATUS_OK:
+                return word
 
     def _try(self, snapshot: Snapshot, model: str, effects: list[Effect], steps: range) -> None:
         rig, judge, limit = self._rig, self._judge, self._golden.limit
@@ -114,9 +122,9 @@ class _Injector:
         scenario, tally, path = self._scenario, self._tally, self._golden.path
         for step in steps:
             if line := self._lines.get(path[step]):  # none inside the user's generator
-                place = (scenario.function, model, line, verdict)
+                place = (scenario.name, model, line, verdict)
                 tally.counts[place] += count
                 if example and place not in tally.examples:
                     tally.examples[place] = Fault(
-                        scenario.function, scenario.seed, scenario.index, step, example
+                        scenario.name, scenario.seed, scenario.index, step, example
                     )

@@ -8,6 +8,7 @@ import struct
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 
+from ...abi.module import STATUS_OK
 from ...simulation.image import Span
 
 _WORD_BYTES = 4
@@ -32,12 +33,19 @@ def kind_of(index: int) -> JunkKind:
 
 
 class JunkWords:
-    """Draws words for one call. `regions` are its buffers, its stack, and RAM at large."""
+    """Draws words for one call. `regions` are its buffers, its stack, and RAM at large.
 
-    def __init__(self, arguments: Sequence[int], regions: Sequence[Span]) -> None:
-        self._arguments, self._regions = arguments, regions
+    If it `tempts` the call to succeed, half of the words are the status OK.
+    """
+
+    def __init__(
+        self, arguments: Sequence[int], regions: Sequence[Span], tempts: bool = False
+    ) -> None:
+        self._arguments, self._regions, self._tempts = arguments, regions, tempts
 
     def word(self, kind: JunkKind, chance: random.Random) -> int:
+        if self._tempts and chance.randrange(2):
+            return STATUS_OK
         draws: dict[JunkKind, Callable[[], int]] = {
             JunkKind.POINTERS: lambda: self._pointer(chance),
             JunkKind.ZEROS: lambda: 0,

@@ -17,9 +17,10 @@ RAM_START = 0x2000_0000
 STACK_TOP = RAM_START + 0x4000
 _CALLER_FRAME = 0x100
 _GAP = 16
-_NOWHERE = Span(RAM_START, 0)
+NOWHERE = Span(RAM_START, 0)
 _STATES = (Role.STATE, Role.NEW_STATE)
-_STRUCTURES = (Role.KEYS, Role.NEW_KEYS, *_STATES)  # only the code knows their layout
+_STRUCTURES = (Role.KEYS, Role.NEW_KEYS, Role.LAST_STATE, *_STATES)  # aligned, as their types are
+FORGERIES = WRONG_TAG, CHANGED_DATA = "wrong_tag", "changed_data"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +42,11 @@ class Scenario:
     expected_counter: bytes
     expected_status: int
     earlier: "Scenario | None" = None  # a call that runs first, and leaves its junk
+    forgery: str = ""  # one of FORGERIES, if the call must refuse its tag
+
+    @property
+    def name(self) -> str:
+        return _call_name(self.function, self.forgery)
 
     def chance(self, *purpose: object) -> random.Random:
         """A generator that gives the same numbers in every process, whatever was drawn before."""
@@ -55,10 +61,28 @@ class _Start(NamedTuple):
 
 
 def faulted_functions(module: Module) -> tuple[str, ...]:
-    """The functions to fault: not the wipes, the self-test, or an `_init` with no update."""
+    """The functions to fault: not the wipes, the self-test, or those whose state goes unused."""
     signatures = module.signatures
-    streaming = (name for name in module.companions if module.partner(signatures[name], Role.STATE))
+    if module.construction:
+        ends = any(Role.LAST_STATE in each.roles for each in signatures.values())
+        streaming = [name for name in module.companions if ends and signatures[name].one_shot]
+    else:
+        streaming = [n for n in module.companions if module.partner(signatures[n], Role.STATE)]
     return *module.functions, *streaming
+
+
+def faulted_calls(module: Module) -> dict[str, tuple[str, str]]:
+    """Each function and forgery to try, by the name that a report gives the pair."""
+    return {
+        _call_name(function, forgery): (function, forgery)
+        for function in faulted_functions(module)
+        for forgery in ("", *FORGERIES)
+        if not forgery or Role.TAG in module.signatures[function].roles
+    }
+
+
+def _call_name(function: str, forgery: str) -> str:
+    return f"{function}_{forgery}" if forgery else function
 
 
 def ram_bytes(module: Module) -> int:
@@ -134,17 +158,17 @@ def make_scenario(
         sizes.pop(Role.OUT, None)
     if module.built_in_key:
         sizes.pop(Role.KEYS, None)
-    spans = _lay_out(sizes, index)
+    spans = lay_out(sizes, index)
     contents = {span.start: held[role] for role, span in spans.items()}
     if in_place and Role.OUT in roles:
         spans[Role.OUT] = spans[Role.IN]
     values = {Role.KEYS: 0} | {role: span.start for role, span in spans.items()}
     values |= {Role.BLOCKS: blocks, Role.LENGTH: len(piece), Role.NUMBER: counter}
     arguments = tuple(values[role] for role in roles)
-    junk = JunkWords(arguments, [*spans.values(), *_open_memory(module)])
+    junk = JunkWords(arguments, [*spans.values(), *open_memory(module)])
 
     def first(*wanted: Role) -> Span:
-        return next((spans[role] for role in wanted if role in spans), _NOWHERE)
+        return next((spans[role] for role in wanted if role in spans), NOWHERE)
 
     counter_span = first(*CARRIED)
     return Scenario(
@@ -157,7 +181,7 @@ def make_scenario(
         contents=contents,
         junk=junk,
         output=first(Role.OUT, Role.IN_PLACE, Role.NEW_KEYS),
-        keys=spans.get(Role.KEYS, _NOWHERE),
+        keys=spans.get(Role.KEYS, NOWHERE),
         counter=counter_span,
         counts_on_failure=Role.COUNTER_BLOCK in roles,
         state=first(*_STATES),
@@ -167,7 +191,7 @@ def make_scenario(
     )
 
 
-def _lay_out(sizes: dict[Role, int], index: int) -> dict[Role, Span]:
+def lay_out(sizes: dict[Role, int], index: int) -> dict[Role, Span]:
     """Place the buffers. The third and fourth of every four keys have misaligned ones."""
     spans, free, chance = {}, STACK_TOP + _CALLER_FRAME, random.Random(f"layout {index}")
     for role, size in sizes.items():
@@ -177,7 +201,7 @@ def _lay_out(sizes: dict[Role, int], index: int) -> dict[Role, Span]:
     return spans
 
 
-def _open_memory(module: Module) -> list[Span]:
+def open_memory(module: Module) -> list[Span]:
     """The stack that a call may use, and RAM but for its last bytes."""
     stack = min(module.stack_bytes or 0, STACK_TOP - RAM_START)
     return [Span(STACK_TOP - stack, stack), Span(RAM_START, ram_bytes(module) - _CALLER_FRAME)]

@@ -63,3 +63,30 @@ def pieces(module: Module) -> list[Shape]:
         Shape(batch + block, Reach.PAST_LAST_BLOCK),
         Shape(1, Reach.PAST_LAST_BLOCK, done=block),
     ]
+
+
+class PacketShape(NamedTuple):
+    length: int
+    ad: int = 0
+    done: int = 0  # the bytes of the message that precede an update
+    is_brief: bool = False  # it has the shortest nonce and tag
+    is_refused: bool = False  # its key was set with a length that the mode does not allow
+
+
+def packets(block: int) -> list[PacketShape]:
+    """The shapes of a described mode's message, whose loops take so many bytes a trip."""
+    return [
+        PacketShape(2 * block + 1, ad=3, done=1),
+        PacketShape(block + 3, ad=block + 1, done=block),
+        PacketShape(0),
+        PacketShape(block, is_brief=True),
+        PacketShape(3, ad=1, is_refused=True),
+        PacketShape(1, ad=block, is_brief=True),
+        PacketShape(2 * block, done=block - 1),
+        PacketShape(0, ad=2),
+        PacketShape(block - 1, ad=block - 1, done=block - 1),
+        PacketShape(block + 1, done=2, is_brief=True),
+        PacketShape(3, ad=2 * block + 1, done=1),
+        PacketShape(block, ad=block, done=block // 2),
+        PacketShape(3 * block + 2, done=block + 1),
+    ]

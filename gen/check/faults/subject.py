@@ -8,8 +8,9 @@ from ...abi.signatures import Role
 from ..oracle import oracle_for
 from .golden import Golden, GoldenRecorder
 from .junk import JunkKind, kind_of
+from .packets import PacketCalls
 from .rig import build_firmware
-from .scenario import Scenario, make_scenario, piece_of, shape_of
+from .scenario import Scenario, faulted_calls, make_scenario, piece_of, shape_of
 from .verdict import SILENT, Verdict
 
 WINDOW_MARK = "/* @window */"
@@ -22,6 +23,7 @@ class DeviceUnderTest:
         self._key_structures: dict[tuple[str, int, int], bytes] = {}
         self.firmware = build_firmware(module)
         self.recorder = GoldenRecorder(self.firmware)
+        self._packets = PacketCalls(module, self.recorder) if module.construction else None
         self.sha256 = hashlib.sha256(module.source.encode()).hexdigest()
         numbered = enumerate(self._source, 1)
         self.window = {line for line, text in numbered if text.rstrip().endswith(WINDOW_MARK)}
@@ -34,6 +36,9 @@ class DeviceUnderTest:
         return (*verdict, "silent_in_window") if is_excepted else verdict
 
     def golden(self, function: str, seed: int, index: int) -> Golden:
+        """The run of one of `faulted_calls`."""
+        if self._packets:
+            return self._packets.golden(*faulted_calls(self._module)[function], seed, index)
         scenario = self._prepared(function, seed, index)
         if kind_of(index) is JunkKind.LEFTOVERS:
             # By turns, the earlier call has other buffers and lengths, or the very same.

@@ -4,7 +4,7 @@ from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
-from ...abi.module import STATUS_OK, STATUS_TOO_LONG
+from ...abi.module import STATUS_BAD_TAG, STATUS_OK, STATUS_TOO_LONG
 from .golden import Golden
 from .rig import Ending, Rig, Snapshot
 
@@ -58,6 +58,8 @@ class Judge:
             return _VERDICTS[self.sequel(state)]
         if status == STATUS_OK:
             return SILENT
+        if status == STATUS_BAD_TAG and self._differs(output, b""):  # it promises zeros
+            return SILENT
         verdict: Verdict = ("detected",)
         if scenario.counts_on_failure and not counted:
             verdict += ("detected_counter",)
@@ -88,7 +90,7 @@ class Judge:
                 return Sequel.CRASHES if sequel is Sequel.RIGHT else sequel
             status = ending.result if update.has_status else STATUS_OK
             is_expected = status == scenario.expected_status
-            if status == STATUS_OK:
+            if status in (STATUS_OK, STATUS_BAD_TAG):  # either is an answer, and no failure
                 if not is_expected or rig.read(scenario.output) != update.output:
                     return Sequel.WRONG if sequel is Sequel.RIGHT else Sequel.RESUMES
             elif not is_expected:
