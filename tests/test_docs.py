@@ -46,7 +46,10 @@ def wrong_examples(page, run_code):
     return runner.failures
 
 
-@pytest.mark.parametrize(("name", "run_code"), [("writing-a-cipher", True), ("commands", False)])
+@pytest.mark.parametrize(
+    ("name", "run_code"),
+    [("writing-a-cipher", True), ("writing-a-mode", True), ("commands", False)],
+)
 def test_each_example_gives_what_it_shows(name, run_code):
     assert not wrong_examples((ROOT / "docs" / f"{name}.md").read_text(), run_code)
 

@@ -98,6 +98,8 @@ def _bounds(expr: Expr) -> tuple[int, int]:
 
 def is_multiple(number: Expr, block: int) -> bool:
     """Whether it is sure to be a whole number of blocks."""
+    if block == 1:
+        return True
     if number.op is Operation.MINUS:
         length, rest = number.args
         return rest.op is Operation.REST and rest.args[0] is length and not rest.attr.block % block

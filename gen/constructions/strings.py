@@ -149,7 +149,8 @@ class Bytes:
             if (place.attr, count.op, count.attr) == (MESSAGE, Operation.LENGTH, MESSAGE):
                 before, after = _joined(self._pieces[:at]), _joined(self._pieces[at + 1 :])
                 if is_multiple(before._length, size):
-                    head, rest = _joined([self._pieces[at]]).whole_blocks(size)
+                    # Blocks of one byte would leave no rest, so the last is kept back.
+                    head, rest = _joined([self._pieces[at]])._split(Remainder(size, size == 1))
                     return [part for part in (before, head, rest + after) if part._length.most]
         return [self]
 
@@ -175,6 +176,8 @@ class Bytes:
 
     def _bitwise(self, op: Operation, other: Bytes | bytes) -> Bytes:
         a, b = self, string_of(other)
+        if not a._length.most or not b._length.most:  # as the rest after blocks of one byte is
+            return Bytes()
         if a._fixed and b._fixed:
             return whole(make(op, [a._fixed, _like(a._fixed, b, f"this {op}")], None, len(a)))
         # A string of any length is met by one that is at least as long.

@@ -49,7 +49,7 @@ def bench_flash(
     return [
         FlashPoint(
             cipher=job.subject.name,
-            mode=job.options.mode,
+            mode=job.options.mode_name,
             target=job.target,
             variant=job.variant.name,
             unit=job.platform.unit,

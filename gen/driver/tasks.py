@@ -41,7 +41,7 @@ def verify_job(job: Job, vectors: Selection | None = None) -> Verified | CheckEr
     modes, left_out, calls = vector_modes(), Counter[str](), 0
     total = len(answers) + skipped.total()
     try:
-        for home in dict.fromkeys([job.options.mode, *(modes[a.mode].home for a in answers)]):
+        for home in dict.fromkeys([job.options.mode_name, *(modes[a.mode].home for a in answers)]):
             own = [answer for answer in answers if modes[answer.mode].home == home]
             calls += _verify_mode(job, home, own, skipped, left_out)
     except CheckError as failure:
