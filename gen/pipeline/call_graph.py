@@ -144,7 +144,8 @@ class CallGraph:
     def _engine_for_a_mode(self, context: Context) -> Engine:
         """A described mode runs the rounds in several places, and always has their routine."""
         context = replace(context, name="encrypt rounds")
-        return choose_engine(_primitive(context), context, self.protection, "encrypt_block", 2)
+        primitive = _primitive(context)._replace(gets_aligned_blocks=context.has_registers())
+        return choose_engine(primitive, context, self.protection, "encrypt_block", 2)
 
     def _settle_borrowing(self) -> None:
         """Give both directions one layout and one setter, unless that wastes RAM."""

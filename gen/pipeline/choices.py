@@ -75,7 +75,8 @@ def choose_engine(
     def scalar_engine(lanes: int | None) -> tuple[ScalarEngine, ShapeRace]:
         planner = ShapeRace(primitive, context.overridden(Options(lanes=lanes, tables=tables)))
         is_shared = may_share and planner.should_share()
-        engine = ScalarEngine(primitive, planner, routine, is_shared)
+        pairs = planner.pair_kernel if is_block and not context.is_protected() else None
+        engine = ScalarEngine(primitive, planner, routine, is_shared, pairs=pairs)
         if context.inner_forms and planner.planner.context.interleaves():
             engine.form = InterleavedForm(context.cipher.order)
         return engine, planner

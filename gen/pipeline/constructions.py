@@ -19,6 +19,7 @@ from ..program.mode import Mode
 from ..program.routines import LocalRoutines
 from ..program.workspace import Habits
 from .context import Context
+from .exports import plain_names
 
 
 def engine_and_mode(
@@ -50,7 +51,10 @@ def engine_and_mode(
 
     routines = LocalRoutines(owner=engine)
     tools = Toolbox(construction, engine, permutations, field_form, habits, routines)
-    mode = described_mode(tools, _fixed_lengths(construction, context))
+    only = context.options.only
+    has_both = not only or {"seal", "open"} <= set(plain_names(only))
+    may_merge = has_both and context.variant.compact and not is_vetted
+    mode = described_mode(tools, _fixed_lengths(construction, context), may_merge)
     engine.setting = engine.setting._replace(state_bytes=mode.state_bytes(context.cipher))
     return engine, mode
 

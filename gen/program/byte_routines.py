@@ -15,6 +15,7 @@ _COMPARE = local(
     *("a", "b", "#count"),
     result="size_t",
 )
+_INCREMENT = local("increment", "Adds one to a big-endian number, in a fixed time.", "a", "#count")
 _BYTE_SUM = Type(16)
 
 
@@ -76,15 +77,26 @@ class ByteRoutines:
                 routine.subtract(left, 1)
                 place = left if order == "big" else at
                 for term in terms:
-                    byte = routine.load(BYTE, term, place)
-                    routine.add(carry, routine.builder.shuffle(_BYTE_SUM, [(byte, 0), None]))
-                routine.store(total_out, place, routine.builder.shuffle(BYTE, [(carry.node, 0)]))
-                carry.node = routine.builder.shuffle(_BYTE_SUM, [(carry.node, 1), None])
+                    _add_byte(routine, carry, routine.load(BYTE, term, place))
+                routine.store(total_out, place, _take_byte(routine, carry))
                 routine.add(at, 1)
 
         contract = f"Adds two {order}-endian numbers of count bytes."
         signature = local(f"add_{order}_endian", contract, "out", "a", "b", "#count")
         self.routines.call(self.program, signature, body, out, a, b, count)
+
+    def increment(self, number: Operand, count: int) -> None:
+        """Add one to a big-endian number of `count` bytes, which is not zero."""
+
+        def body(routine: Program) -> None:
+            digits, left = routine.arguments
+            carry = routine.var(1, _BYTE_SUM)
+            with routine.repeat_while((left, Relation.NE, 0), left, carry):
+                routine.subtract(left, 1)
+                _add_byte(routine, carry, routine.load(BYTE, digits, left))
+                routine.store(digits, left, _take_byte(routine, carry))
+
+        self.routines.call(self.program, _INCREMENT, body, number, count)
 
     def _fill(self, routine: Program, value: Callable[..., Node]) -> None:
         """Write a routine of `out`, some sources and a count, which stores `value` of them."""
@@ -110,6 +122,17 @@ class ByteRoutines:
                 for pointer in pointers:
                     routine.add(pointer, type.size)
                 routine.subtract(left, type.size)
+
+
+def _add_byte(routine: Program, total: Var, byte: Node) -> None:
+    routine.add(total, routine.builder.shuffle(_BYTE_SUM, [(byte, 0), None]))
+
+
+def _take_byte(routine: Program, total: Var) -> Node:
+    """Give the low byte of a sum, and leave its carry."""
+    low = routine.builder.shuffle(BYTE, [(total.node, 0)])
+    total.node = routine.builder.shuffle(_BYTE_SUM, [(total.node, 1), None])
+    return low
 
 
 def _folded(routine: Program, word: Node) -> Node:

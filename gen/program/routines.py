@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from typing import Protocol
 
 from ..abi.signatures import Signature
-from ..ir.nodes import VOID, Node
+from ..ir.nodes import U32, VOID, Node
 from .program import Definition, Operand, Program, Setting
 
 RELEASE = "release"
@@ -34,7 +34,7 @@ class LocalRoutines(dict[str, Callable[[], Definition]]):
     ) -> Node:
         """Call the routine that `body` writes. The first body given for a name is the one used.
 
-        If it has a result, that is a size.
+        If it has a result, that is a size or a status.
         """
 
         def define() -> Definition:
@@ -43,5 +43,5 @@ class LocalRoutines(dict[str, Callable[[], Definition]]):
             return routine.finish()._replace(follows_rounds=signature in self.after_rounds)
 
         self.setdefault(signature.name, define)
-        result = caller.setting.size if signature.has_status else VOID
+        result = {"void": VOID, "size_t": caller.setting.size, "uint32_t": U32}[signature.result]
         return caller.call(signature.name, *arguments, result=result)

@@ -147,13 +147,18 @@ class Workspace:
         if _crosses(target, held):
             self.pinned += [target, held]
             held = self.copied(held)
-        is_done = [to == cell for to, cell in zip(target, held, strict=True)]
-        for span in _runs(held):
-            run = held[span]
-            if not is_done[span.start] and self._is_long(len(run)):
-                is_done[span] = [self._store_by_call(target[span], run)] * len(run)
-        for span in _where([not each for each in is_done]):
+        is_left = [to != cell for to, cell in zip(target, held, strict=True)]
+        runs = [span for span in _runs(held) if is_left[span.start]]
+        called = [span for span in runs if self._needs_call(target[span], held[span])]
+        # For size, memory is copied run by run: to merge it into words takes more code.
+        copied = [s for s in runs if s not in called and isinstance(held[s.start], InArea)]
+        copied = [] if self.habits.in_registers else copied
+        for span in (*called, *copied):
+            is_left[span] = [False] * len(held[span])
+        for span in (*_where(is_left), *copied):  # before the calls, which would spill values
             self._store_straight(target[span], held[span])
+        for span in called:
+            self._store_by_call(target[span], held[span])
 
     def deliver(self, out: Node, held: Held) -> None:
         """Put a string into one of the caller's buffers."""
@@ -227,14 +232,21 @@ class Workspace:
         most = _MOST_FOR_SPEED if self.habits.in_registers else _MOST_FOR_SIZE
         return size > most * self.habits.word_bytes
 
-    def _store_by_call(self, target: Held, run: Held) -> bool:
+    def _needs_call(self, target: Held, run: Held) -> bool:
+        to, source = target[0], run[0]
+        if self.habits.in_registers or not (isinstance(to, InArea) and isinstance(source, InArea)):
+            return isinstance(source, int | InArea) and self._is_long(len(run))
+        stores, loads = ([t for _, t in self._pieces(each, len(run))] for each in (to, source))
+        return (len(stores) if stores == loads else len(run)) > _MOST_FOR_SIZE
+
+    def _store_by_call(self, target: Held, run: Held) -> None:
         if isinstance(run[0], InArea):
             self.bytes.copy(self.address(target), self.address(run), len(run))
         elif run[0] == 0:
             self.bytes.zero(self.address(target), len(run))
-        elif constants := [cell for cell in run if isinstance(cell, int)]:
-            self.program.copy_table(self.address(target), bytes(constants))
-        return not isinstance(run[0], tuple) or isinstance(run[0], InArea)
+        else:
+            constants = bytes(cell for cell in run if isinstance(cell, int))
+            self.program.copy_table(self.address(target), constants)
 
     def _store_straight(self, target: Held, held: Held) -> None:
         start = start_of(target)

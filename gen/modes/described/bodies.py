@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ...constructions.expressions import Expr
+from ...constructions.expressions import Expr, Operation, reachable
 
 
 class LoopBody(NamedTuple):
@@ -17,3 +17,16 @@ class LoopBody(NamedTuple):
     @property
     def roots(self) -> list[Expr]:
         return [*self.writes, *self.nexts]
+
+    @property
+    def absorbed(self) -> tuple[Expr, Expr] | None:
+        """A variable and its XOR with the block, if nothing else needs either of those."""
+
+        def users(value: Expr) -> list[Expr]:
+            ends = [value] if value in self.roots else []
+            return ends + [each for each in reachable(self.roots) if value in each.args]
+
+        uses = users(self.block)
+        if self.writes or [each.op for each in uses] != [Operation.XOR]:
+            return None
+        return next(((each, uses[0]) for each in self.variables if users(each) == uses), None)

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from ...abi.module import STATUS_BAD_LENGTH, STATUS_BAD_TAG, STATUS_OK, STATUS_TOO_LONG
 from ...abi.signatures import Role
 from ...constructions.expressions import MESSAGE, OUTPUT, Expr, Operation, reachable
-from ...ir.nodes import BYTE, U32, Node, Relation
+from ...ir.nodes import BYTE, U32, Node, Op, Relation
 from ...program.program import Operand, Program, Var
-from ...program.workspace import Area
+from ...program.workspace import Area, Held, Workspace
 from ..keys import SET_ENCRYPT_KEY
 from .graph_writer import Givens, GraphWriter
 from .plan import ModePlan
@@ -32,12 +32,17 @@ def bound_lengths(plan: ModePlan, program: Program) -> dict[str, Node]:
     return {name: plan.bound_length(program, name) for name in _BOUND.values()}
 
 
+def whole_message_writer(plan: ModePlan, program: Program, roots: Sequence[Expr]) -> GraphWriter:
+    given = arguments_of(program)
+    lengths = _named(given, _LENGTHS) | bound_lengths(plan, program)
+    return plan.writer(program, roots, _named(given, _BUFFERS), lengths)
+
+
 def one_shot(plan: ModePlan, function: str, program: Program) -> None:
     """Write `seal`, `open`, `mac`, `verify` or `hash`, from the description's `function`."""
-    given, graph = arguments_of(program), plan.graphs[function]
+    graph = plan.graphs[function]
     with admitted(plan, program):
-        lengths = _named(given, _LENGTHS) | bound_lengths(plan, program)
-        writer = plan.writer(program, graph.roots, _named(given, _BUFFERS), lengths)
+        writer = whole_message_writer(plan, program, graph.roots)
         for effect in graph.writes:
             writer.write(effect)
         finish(plan, writer, graph.result)
@@ -56,22 +61,35 @@ def admitted(plan: ModePlan, program: Program) -> Iterator[None]:
         yield
         return
     with program.when((program.result, Relation.EQ, STATUS_OK), program.result):
+        program.result.node = program.node(STATUS_OK, U32)  # so that no register need keep it
         yield
 
 
 def finish(plan: ModePlan, writer: GraphWriter, result: Expr) -> None:
-    """Store the tag or the digest; or compare the tag, and withhold the output if it is wrong."""
-    program, space, given = writer.program, writer.space, arguments_of(writer.program)
-    (least, most), held = plan.bounds["tag"], writer.take(result)
-    if Role.NEW_TAG in given and least == most:
-        space.deliver(given[Role.NEW_TAG], held[:least])
-        return
-    computed = space.address(space.gathered(held[:most], aligned=False))
-    length = program.node(least) if least == most else plan.bound_length(program, "tag")
+    space, given = writer.space, arguments_of(writer.program)
+    held = writer.take(result)[: plan.bounds["tag"][1]]
     if Role.NEW_TAG in given:
-        space.deliver_bytes(given[Role.NEW_TAG], computed, length)
-        return
-    difference = Var(space.bytes.compare(given[Role.TAG], computed, length))
+        give_tag(plan, space, held, given[Role.NEW_TAG])
+    else:
+        check_tag(plan, space, held, given[Role.TAG])
+
+
+def give_tag(plan: ModePlan, space: Workspace, held: Held, tag: Node) -> None:
+    """Store the tag or the digest."""
+    if plan.bounds["tag"][0] == len(held):
+        space.deliver(tag, held)
+    else:
+        computed = space.address(space.gathered(held, aligned=False))
+        space.deliver_bytes(tag, computed, plan.bound_length(space.program, "tag"))
+
+
+def check_tag(plan: ModePlan, space: Workspace, held: Held, tag: Node) -> None:
+    """Compare the tag, and withhold the output if it is wrong."""
+    program, given = space.program, arguments_of(space.program)
+    computed = space.address(space.gathered(held, aligned=False))
+    is_fixed = plan.bounds["tag"][0] == len(held)
+    length = len(held) if is_fixed else plan.bound_length(program, "tag")
+    difference = Var(space.bytes.compare(tag, computed, length))
     with program.when((difference, Relation.NE, 0), program.result):
         if Role.OUT in given and space.habits.is_vetted:
             deliver_zeros(space, given[Role.OUT], given[Role.LENGTH])
@@ -140,10 +158,20 @@ def _refuse_unless_among(program: Program, length: Node, allowed: Sequence[int])
     if least == most:
         _refuse_if(program, length, Relation.NE, least, STATUS_BAD_LENGTH)
         return
-    if least:
-        _refuse_if(program, length, Relation.LT, least, STATUS_BAD_LENGTH)
-    _refuse_above(program, length, most, STATUS_BAD_LENGTH)
-    if not isinstance(allowed, range) and len(allowed) <= most - least:
+    if most <= BYTE.mask:  # a shorter length wraps round, and is then too long
+        beyond = program.compute(Op.SUB, length, least)
+        _refuse_if(program, beyond, Relation.GE, most - least + 1, STATUS_BAD_LENGTH)
+    else:
+        if least:
+            _refuse_if(program, length, Relation.LT, least, STATUS_BAD_LENGTH)
+        _refuse_above(program, length, most, STATUS_BAD_LENGTH)
+    step = allowed[1] - least
+    is_even = isinstance(allowed, range) or list(allowed) == list(range(least, most + 1, step))
+    if is_even and step.bit_count() == 1:
+        if step > 1:
+            odd = program.compute(Op.AND, length, step - 1)
+            _refuse_if(program, odd, Relation.NE, least % step, STATUS_BAD_LENGTH)
+    else:
         with program.when((program.result, Relation.EQ, STATUS_OK), program.result):
             is_allowed = program.table_byte(
                 bytes(each in allowed for each in range(most + 1)), length

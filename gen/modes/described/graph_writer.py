@@ -21,8 +21,8 @@ from ...ir.nodes import Node, Op
 from ...program.program import Program, Var
 from ...program.workspace import Area, Held, in_values, start_of
 from . import primitive
+from .bodies import LoopBody
 from .numbers import NumberWriter
-from .specialize import LoopBody
 from .sums import wrapping_sum
 from .toolbox import Toolbox
 
@@ -112,21 +112,21 @@ class GraphWriter:
     def span(self, piece: Expr) -> tuple[Node, Node]:
         return self.address(piece.args[0]), self.numbers.size(piece.args[1])
 
-    def put(self, start: Node, chain: Expr, is_output: bool = False) -> None:
-        """Copy the pieces of a chain to the output, or else to aligned memory of our own."""
+    def put(self, start: Node, chain: Expr, room: Held | None = None) -> None:
+        """Copy the pieces of a chain to the output, or to some `room` of our own that is there."""
         program, space = self.program, self.space
         offset: Node = program.node(0)
         for piece in pieces_in(chain):
             place, count = piece.args
             address = program.compute(Op.ADD, start, offset)
             if not count.is_constant or not place.size:
-                copy = space.deliver_bytes if is_output else space.bytes.copy
+                copy = space.bytes.copy if room else space.deliver_bytes
                 copy(address, *self.span(piece))
-            elif is_output:
+            elif not room:
                 space.deliver(address, self._operands[place][: count.value])
             else:
-                target = Area(address, count.value, is_aligned=address is start).cells()
-                space.store(target, self._operands[place][: count.value])
+                target = room if address is start else Area(address, count.value, False).cells()
+                space.store(target[: count.value], self._operands[place][: count.value])
             offset = program.compute(Op.ADD, offset, self.numbers.size(count))
 
     def _needs(self, expr: Expr) -> list[Expr]:
@@ -187,7 +187,7 @@ class GraphWriter:
                 digits = [*in_values(self.numbers.digits(expr.args[0])), *[0] * expr.size]
                 return digits[: expr.size][:: 1 if attr == "little" else -1]
             case Operation.READ:
-                return self._read(expr.args[0], expr.size)
+                return self._read(expr)
             case Operation.CIPHER:
                 if kernel := self.inlines and primitive.inline_kernel(self.tools, attr):
                     return primitive.run_inline(self.tools, space, kernel, *args)
@@ -206,14 +206,24 @@ class GraphWriter:
         self._output(expr)
         return []
 
-    def _read(self, chain: Expr, size: int) -> Held:
+    def _read(self, read: Expr) -> Held:
+        (chain,), size = read.args, read.size
         length, first = chain.args[0], pieces_in(chain)[0]
         if length.is_constant and len(pieces_in(chain)) == 1 and buffers_of(chain) == {"nonce"}:
             return Area(self.address(first.args[0]), size, is_aligned=False).cells()
-        room = self.space.fresh(max(size, length.most))
-        self.space.store(room[length.least : size], [0] * (size - length.least))
-        self.put(self.space.address(room), chain)
-        return room[:size]
+        space, word, lead = self.space, self.space.habits.word_bytes, self._lead_in(read)
+        end = lead + size + -(lead + size) % word
+        room, filled = space.fresh(max(end, lead + length.most)), lead + length.least
+        zeroed = room[filled - filled % word : end] if length.least < size else []
+        space.store(zeroed, [0] * len(zeroed))
+        self.put(space.address(room[lead:]), chain, room[lead:])
+        return room[lead:][:size]
+
+    def _lead_in(self, part: Expr) -> int:
+        """How many bytes come before it in a JOIN. With room for those, it need not move again."""
+        joins = (each.args for each in self._all if each.op is Operation.JOIN and part in each.args)
+        parts = next(joins, (part,))
+        return sum(each.size for each in parts[: parts.index(part)])
 
     def _repeat(self, repeat: Expr) -> Held:
         (chain, position, inits, arguments), space = repeat.args, self.space
@@ -238,12 +248,12 @@ class GraphWriter:
     def _output(self, write: Expr) -> None:
         chain, position, *start = write.args
         if write.op is Operation.WRITE:
-            self.put(self._out_at(position), chain, is_output=True)
+            self.put(self._out_at(position), chain)
             return
         for piece in pieces_in(chain):
-            message, counter = (self._out_at(position), *self.span(piece)), self._operands[start[0]]
-            is_secret = any(map(_is_secret, reachable(start)))
-            primitive.xor_keystream(self.tools, self.space, message, counter, write.attr, is_secret)
+            message = self._out_at(position), *self.span(piece)
+            first = primitive.start_in_memory(self.space, self._operands[start[0]], write.attr)
+            primitive.xor_keystream(self.tools, self.space, write, message, first)
 
     def _choose(self, choice: Expr) -> Held:
         """Make a cheap side in any case, and replace it if the other is chosen."""
@@ -269,10 +279,11 @@ class GraphWriter:
 
     def _either(self, test: Expr, chosen: Expr, other: Expr, holds: bool) -> Held | None:
         """Choose between two addresses, if both strings lie where nothing will overwrite them."""
-        self.evaluate(chosen)
-        starts = [start_of(self.space.live[each]) for each in (chosen, other)]
-        if not all(start and start.area.is_stable and start.area.is_aligned for start in starts):
-            return None
+        for each in (other, chosen):
+            self.evaluate(each)
+            start = start_of(self.space.live[each])
+            if not (start and start.area.is_stable and start.area.is_aligned):
+                return None
         first, second = (self.space.address(self._use(each)) for each in (chosen, other))
         address = Var(second)
         with self.numbers.when(test, address, holds=holds):
@@ -322,8 +333,3 @@ def _reads_message_before(expr: Expr, writes: int) -> bool:
         return False
     after = expr.attr if expr.op is Operation.READ else expr.attr[0].after
     return bool(after <= writes)
-
-
-def _is_secret(expr: Expr) -> bool:
-    is_secret_input = expr.op is Operation.INPUT and expr.attr != "nonce"
-    return is_secret_input or expr.op in (Operation.KEY, Operation.CIPHER, Operation.REPEAT)

@@ -9,6 +9,7 @@ from ...program.engine import Engine
 from ...program.mode import EntryPoint, Mode
 from ...program.program import Program
 from .. import counter, keys, streaming
+from .both_ways import both_ways
 from .functions import one_shot, set_key
 from .pieces import InPieces
 from .plan import ModePlan
@@ -28,14 +29,19 @@ _CAUTIONS = {
 _XOR = replace(counter.XOR, signature=counter.XOR.signature._replace(result="void"), admit=None)
 
 
-def described_mode(tools: Toolbox, fixed: Mapping[str, int] | None) -> Mode:
-    """The mode of a construction. A built-in key has `fixed` lengths of "nonce" and "tag"."""
+def described_mode(tools: Toolbox, fixed: Mapping[str, int] | None, may_merge: bool) -> Mode:
+    """The mode of a construction. A built-in key has `fixed` lengths of "nonce" and "tag".
+
+    If it `may_merge`, one routine serves both `seal` and `open` where that can be done.
+    """
     plan, construction = ModePlan(tools, fixed), tools.construction
     bodies: dict[str, Callable[[Program], None]] = {
         "set_key": partial(set_key, plan),
         "verify": partial(one_shot, plan, "mac"),
         **{function: partial(one_shot, plan, function) for function in construction.functions},
     }
+    if may_merge and construction.kind == "aead" and (both := both_ways(plan)):
+        bodies |= {"seal": partial(both.call, opens=False), "open": partial(both.call, opens=True)}
     state_bytes = 0
     if construction.in_pieces:
         pieces = InPieces(plan)

@@ -1,18 +1,18 @@
 """The routines that run a mode's loops. Each body gets one, whatever strings it goes through."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import nullcontext
 
 from ...abi.signatures import Signature, local
 from ...constructions.expressions import Expr, Operation, Remainder, pieces_in, reachable
 from ...ir.builder import bytes_of
-from ...ir.nodes import Node, Op, Relation
+from ...ir.nodes import BYTE, Node, Op, Relation
 from ...program.program import Operand, Program, Var
 from ...program.workspace import Area, Held, InArea, Workspace, in_values
+from .bodies import LoopBody
 from .graph_writer import Givens, GraphWriter
 from .numbers import remainder
 from .primitive import inline_kernel
-from .specialize import LoopBody
 from .toolbox import Toolbox
 
 _MOST_INLINED = 2  # copies of the rounds in one loop
@@ -110,14 +110,18 @@ class LoopRoutines:
             with routine.when((count, Relation.EQ, size), count):
                 self.call(routine, body, (pending, size), passed)
                 count.node = routine.node(0)
-            with routine.when((count, Relation.EQ, 0), source, left):
-                last = remainder(routine, left.node, Remainder(size, keeps_last=True))
-                whole = routine.compute(Op.SUB, left, last)
-                self.call(routine, body, (source, whole), passed)
-                routine.add(source, whole)
-                left.node = last
-            taken = routine.smaller(left, routine.compute(Op.SUB, size, count))
-            space.bytes.copy(routine.compute(Op.ADD, pending, count), source, taken)
+            if space.habits.in_registers:
+                with routine.when((count, Relation.EQ, 0), source, left):
+                    last = remainder(routine, left.node, Remainder(size, keeps_last=True))
+                    whole = routine.compute(Op.SUB, left, last)
+                    self.call(routine, body, (source, whole), passed)
+                    routine.add(source, whole)
+                    left.node = last
+                taken = routine.smaller(left, routine.compute(Op.SUB, size, count))
+                space.bytes.copy(routine.compute(Op.ADD, pending, count), source, taken)
+            else:  # a byte a trip is the shortest code
+                taken = routine.var(1)
+                routine.store(pending, count, routine.load(BYTE, source, 0))
             routine.advance(count, source, left, taken)
         routine.result = count
 
@@ -143,6 +147,9 @@ class _LoopWriter:
         self.homes = [Area(at.node, each.size, is_scratch=True) for at, each in pairs]
         self.given = dict(zip(body.arguments, passed[len(self.homes) :], strict=True))
         cursors = [self.source, self.left, *self.out]
+        if not self.tools.habits.in_registers and (absorbed := body.absorbed):
+            self._absorb(*absorbed)
+            return
         if body not in self.loops.padding:
             with routine.when((self.left, Relation.NE, 0), *cursors):
                 self._whole_blocks(cursors)
@@ -151,6 +158,16 @@ class _LoopWriter:
             with routine.when((self.left, Relation.LT, self.size), self.source, self.left):
                 self._pad()
             self._whole_blocks(cursors)
+
+    def _absorb(self, variable: Expr, total: Expr) -> None:
+        """XOR each block into the variable where that lies, so a short one needs no zeros."""
+        program, homes = self.program, dict(zip(self.body.variables, self.homes, strict=True))
+        with program.while_((self.left, Relation.NE, 0), self.source, self.left):
+            count, home = program.smaller(self.left, self.size), homes[variable].address
+            self.tools.workspace(program).bytes.combine(Op.XOR, home, home, self.source, count)
+            program.add(self.source, count)
+            program.subtract(self.left, count)
+            self._trip({total if e is variable else e: area.cells() for e, area in homes.items()})
 
     def _pad(self) -> None:
         program, space = self.program, self.tools.workspace(self.program)
@@ -167,12 +184,12 @@ class _LoopWriter:
         changing = [*cursors, *(word for words in variables for word in words)]
         with program.repeat_while((self.left, Relation.GE, self.size), *changing):
             if self.in_registers:
-                nexts = self._trip([_cells_of(words) for words in variables])
+                nexts = self._trip(self._with_block(map(_cells_of, variables)))
                 for words, held in zip(variables, nexts, strict=True):
                     for word, value in zip(words, self._words(space, held), strict=True):
                         word.node = value
             else:
-                self._trip([home.cells() for home in self.homes])
+                self._trip(self._with_block(home.cells() for home in self.homes))
             for pointer in (self.source, *self.out):
                 program.add(pointer, self.size)
             program.subtract(self.left, self.size)
@@ -183,10 +200,13 @@ class _LoopWriter:
         refs = space.registers(held)
         return [space.word(t, refs[at : at + t.size]) for at, t in self.program.pieces(len(held))]
 
-    def _trip(self, carried: Sequence[Held]) -> list[Held]:
+    def _with_block(self, carried: Iterable[Held]) -> dict[Expr, Held]:
+        block = Area(self.source.node, self.size, is_aligned=False).cells()
+        return {self.body.block: block, **dict(zip(self.body.variables, carried, strict=True))}
+
+    def _trip(self, held: dict[Expr, Held]) -> list[Held]:
         """Write one trip, and give the next values. Those in memory are also put in their homes."""
-        body, block = self.body, Area(self.source.node, self.size, is_aligned=False)
-        held = {body.block: block.cells(), **dict(zip(body.variables, carried, strict=True))}
+        body = self.body
         for argument, value in self.given.items():
             held[argument] = Area(value.node, argument.size, is_stable=True).cells()
         numbers = {each: value.node for each, value in self.given.items() if each.bounds}
@@ -198,8 +218,9 @@ class _LoopWriter:
         for expr in filter(held.__contains__, reachable(body.roots)):
             writer.evaluate(expr)  # so that its memory counts as taken
         if self.in_registers and body.block in space.live:
-            space.live[body.block] = space.copied(block.cells())
-        self._write_out(writer, block)
+            space.live[body.block] = space.copied(held[body.block])
+        if self.out:
+            self._write_out(writer, held[body.block])
         for expr in body.nexts:
             writer.evaluate(expr)
         nexts = [space.live[expr] for expr in body.nexts]
@@ -207,10 +228,8 @@ class _LoopWriter:
             self._bring_home(space, nexts)
         return nexts
 
-    def _write_out(self, writer: GraphWriter, block: Area) -> None:
-        if not self.out:
-            return
-        space = writer.space
+    def _write_out(self, writer: GraphWriter, block: Held) -> None:
+        space, places = writer.space, {cell: at for at, cell in enumerate(block)}
         for expr in self.body.writes:
             writer.evaluate(expr)
         values = [space.live[expr] for expr in self.body.writes]
@@ -218,13 +237,10 @@ class _LoopWriter:
             writer.take(expr)
         space.pinned += values
         for name, held in space.live.items():  # out may equal in
-            if any(isinstance(cell, InArea) and cell.area is block for cell in held):
+            if not places.keys().isdisjoint(held):
                 space.live[name] = space.copied(held)
         written = [cell for held in values for cell in held]
-        if any(
-            isinstance(c, InArea) and c.area is block and c.offset != at
-            for at, c in enumerate(written)
-        ):
+        if any(places.get(cell, at) != at for at, cell in enumerate(written)):
             written = space.copied(written)
         space.deliver(self.out[0].node, written)
 

@@ -1,20 +1,24 @@
 """Runs the primitive for a described mode: on one string, or as a keystream."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from functools import partial
+from itertools import cycle, islice
 
 from ...abi.signatures import local
-from ...constructions.expressions import Counting
+from ...constructions.expressions import Counting, Expr, Operation, reachable
 from ...describe.ciphers import NONCE_BYTES
 from ...ir.builder import bytes_of, words_of
 from ...ir.nodes import U32, Node, Op, Relation
-from ...program.blocks import StoredBlocks
-from ...program.engine import Engine
-from ...program.program import Kernel, Operand, Program, Var
+from ...program.blocks import NumberedBlocks, Numbering
+from ...program.program import Kernel, Operand, Program
 from ...program.workspace import Area, Held, Workspace, in_values
 from ..counter import CTR, XOR
-from .sums import wrapping_sum
 from .toolbox import Toolbox
 from .vetted import deliver_xored
+
+_PAIR = local(
+    "encrypt_pair", "Encrypts two aligned blocks in place. They may be one.", "k", "a", "b"
+)
 
 
 def inline_kernel(tools: Toolbox, attr: Hashable) -> Kernel | None:
@@ -22,7 +26,8 @@ def inline_kernel(tools: Toolbox, attr: Hashable) -> Kernel | None:
     if isinstance(attr, int) or not tools.habits.in_registers or tools.habits.is_vetted:
         return None
     engine = tools.permutations.get(attr, tools.engine)
-    return None if engine.primitive.variant.wants_one_copy else engine.own_kernel()
+    has_one_copy = tools.runs_pairs or engine.primitive.variant.wants_one_copy
+    return None if has_one_copy else engine.own_kernel()
 
 
 def run_inline(tools: Toolbox, space: Workspace, kernel: Kernel, block: Held) -> Held:
@@ -32,8 +37,10 @@ def run_inline(tools: Toolbox, space: Workspace, kernel: Kernel, block: Held) ->
     return in_values(bytes_of(program.inline(kernel.function, words), order))
 
 
-def run_by_call(tools: Toolbox, space: Workspace, attr: Hashable, block: Held) -> Held:
-    program = space.program
+def run_by_call(tools: Toolbox, space: Workspace, attr: Hashable, *blocks: Held) -> Held:
+    if tools.runs_pairs:
+        return _run_pair(tools, space, blocks)
+    program, (block,) = space.program, blocks
     if isinstance(attr, int):  # a block of keystream is what the cipher makes of zeros
         size, nonce = program.block_bytes, space.gathered(block, aligned=False)
         result = space.writable([0] * size)
@@ -41,7 +48,7 @@ def run_by_call(tools: Toolbox, space: Workspace, attr: Hashable, block: Held) -
         _stream(program, (address, address, size), space.address(nonce), attr)
         return result
     if tools.is_keyed:
-        source = space.gathered(block, aligned=False)
+        source = space.gathered(block)
         result = space.reusable(source) or space.fresh(len(block))
         tools.engine.call_one(program, space.address(result), space.address(source))
         return result
@@ -61,37 +68,56 @@ def _call_permutation(tools: Toolbox, program: Program, attr: Hashable, state: N
     tools.routines.call(program, local(name, "Permutes an aligned state.", "state"), body, state)
 
 
-def xor_keystream(
-    tools: Toolbox,
-    space: Workspace,
-    message: tuple[Node, Node, Node],
-    start: Held,
-    counting: Counting,
-    is_secret: bool,
-) -> None:
-    """XOR a `message`, which is out, in and length, with the keystream from `start` on."""
-    program, width = space.program, counting.counter_bytes
-    if space.habits.is_vetted:
-        deliver_xored(tools, space, message, start, counting)
-        return
-    if not width:
-        nonce = space.gathered(start[:NONCE_BYTES], aligned=False)
-        _stream(program, message, space.address(nonce), counting.first)
-        return
-    counter = space.address(space.writable(start))
-    if width == len(start) and not is_secret:
-        program.call(CTR.signature.name, program.keys, *message, counter)
-        return
-    signature = local(
-        f"ctr{8 * width}",
-        "XORs a message with counter mode. The counter may be secret, so no carry steers a branch.",
-        *("k", "out", "in", "#length", "counter"),
-    )
+def _run_pair(tools: Toolbox, space: Workspace, blocks: Sequence[Held]) -> Held:
+    """Run two blocks in place, or one as both of the pair."""
 
     def body(routine: Program) -> None:
-        _secret_counter_mode(tools.workspace(routine), tools.engine, width)
+        kernel, own, size = tools.engine.pair_kernel(), tools.workspace(routine), len(blocks[0])
+        assert kernel
+        places = [Area(each.node, size).cells() for each in routine.arguments[1:]]
+        words = [routine.words(own.registers(place)) for place in places]
+        lanes = islice(cycle(words), kernel.blocks)
+        results = in_values(routine.run(kernel, [word for lane in lanes for word in lane]))
+        for at, place in enumerate(places):
+            own.store(place, results[at * size :][:size])
 
-    tools.routines.call(program, signature, body, program.keys, *message, counter)
+    held = [space.writable(block) for block in blocks]
+    addresses = space.address(held[0]), space.address(held[-1])
+    tools.routines.call(space.program, _PAIR, body, space.program.keys, *addresses)
+    return [cell for block in held for cell in block]
+
+
+def start_in_memory(space: Workspace, start: Held, counting: Counting) -> Held:
+    """A keystream's first counter block, which its routine may change, or its nonce."""
+    if counting.counter_bytes:
+        return space.writable(start)
+    return space.gathered(start[:NONCE_BYTES], aligned=False)
+
+
+def xor_keystream(
+    tools: Toolbox, space: Workspace, write: Expr, message: tuple[Node, Node, Node], start: Held
+) -> None:
+    """Make a WRITE_XORED. The `message` is out, in and length, and `start` is in memory."""
+    program, address, width = space.program, space.address(start), write.attr.counter_bytes
+    if space.habits.is_vetted:
+        deliver_xored(tools, program, message, address, write.attr)
+    elif not width:
+        _stream(program, message, address, write.attr.first)
+    elif width == len(start) and not any(map(_is_secret, reachable([write.args[2]]))):
+        program.call(CTR.signature.name, program.keys, *message, address)
+    else:
+        signature = local(
+            f"ctr{8 * width}",
+            "XORs a message in counter mode. The counter may be secret, so no carry steers a jump.",
+            *("k", "out", "in", "#length", "counter"),
+        )
+        body = partial(_secret_counter_mode, tools, width)
+        tools.routines.call(program, signature, body, program.keys, *message, address)
+
+
+def _is_secret(expr: Expr) -> bool:
+    is_secret_input = expr.op is Operation.INPUT and expr.attr != "nonce"
+    return is_secret_input or expr.op in (Operation.KEY, Operation.CIPHER, Operation.REPEAT)
 
 
 def _stream(program: Program, message: tuple[Operand, ...], nonce: Node, first: int) -> None:
@@ -99,22 +125,21 @@ def _stream(program: Program, message: tuple[Operand, ...], nonce: Node, first: 
     program.call(XOR.signature.name, program.keys, *message, nonce, number)
 
 
-def _secret_counter_mode(space: Workspace, engine: Engine, width: int) -> None:
-    """Write out a batch of counter blocks, encrypt them, and XOR the message with the result."""
-    program, size = space.program, space.program.block_bytes
-    _, out, source, left, counter_address = program.arguments
-    most, is_aligned = engine.best_batch, not size % space.habits.alignment
-    batch = program.buffer("batch", most * size)
-    counter = space.live["counter"] = Area(counter_address.node, size, is_scratch=True).cells()
+def _secret_counter_mode(tools: Toolbox, width: int, program: Program) -> None:
+    _, out, source, left, counter = program.arguments
+    engine, size = tools.engine, program.block_bytes
+    # A byte-wide core has too few registers to count in, and its call costs little beside a block.
+    if not engine.goes_block_by_block and (tools.habits.word_bytes > 1 or engine.best_batch > 1):
+        numbering, number = Numbering(size, counter_bytes=width), program.var(0)
+        blocks = NumberedBlocks(
+            out=out, xored=source, left=left, fixed=counter, number=number, numbering=numbering
+        )
+        engine.run(program, blocks)
+        return
+    keystream = program.buffer("block", size)
     with program.while_((left, Relation.NE, 0), out, source, left):
-        length, filled, count = program.smaller(left, most * size), program.var(0), program.var(0)
-        with program.repeat_while((filled, Relation.LT, length), filled, count):
-            place = Area(program.compute(Op.ADD, batch, filled), size, is_aligned)
-            space.store(place.cells(), counter)
-            one = [0] * (width - 1) + [1]
-            space.store(counter[-width:], wrapping_sum(space, counter[-width:], [*one], "big"))
-            program.add(filled, size)
-            program.add(count, 1)
-        engine.run(program, StoredBlocks(out=Var(batch), source=Var(batch), left=count))
-        space.bytes.combine(Op.XOR, out, source, batch, length)
-        program.advance(out, source, left, length)
+        engine.call_one(program, keystream, counter)
+        count, routines = program.smaller(left, size), tools.workspace(program).bytes
+        routines.combine(Op.XOR, out, source, keystream, count)
+        program.advance(out, source, left, count)
+        routines.increment(program.compute(Op.ADD, counter, size - width), width)

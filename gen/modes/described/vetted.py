@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from ...abi.signatures import local
 from ...constructions.expressions import Counting
-from ...describe.ciphers import NONCE_BYTES
 from ...ir.nodes import U32, Node, Op, Relation
 from ...program.engine import Engine
 from ...program.program import Program, Var
@@ -21,9 +20,9 @@ def deliver_zeros(space: Workspace, out: Node, length: Node) -> None:
 
 def deliver_xored(
     tools: Toolbox,
-    space: Workspace,
+    program: Program,
     message: tuple[Node, Node, Node],
-    start: Held,
+    start: Node,
     counting: Counting,
 ) -> None:
     """Deliver a `message`, which is out, in and length, XORed with the keystream from `start`."""
@@ -37,9 +36,7 @@ def deliver_xored(
 
     name = f"ctr{8 * width}" if width else f"xor_from{counting.first}"
     signature = local(name, "Delivers a message, XORed.", "k", "out", "in", "#length", "start")
-    held = space.writable(start) if width else space.gathered(start[:NONCE_BYTES], aligned=False)
-    program = space.program
-    tools.routines.call(program, signature, body, program.keys, *message, space.address(held))
+    tools.routines.call(program, signature, body, program.keys, *message, start)
 
 
 def _counter_mode(space: Workspace, engine: Engine, width: int) -> None:
