@@ -138,7 +138,7 @@ class CallGraph:
         primitive = primitive._replace(is_exported_alone=routine in self.exported)
         if backward and False in self.engines and context.may_borrow_keys():
             context.schedule.lender = self.engines[False].primitive.schedule
-            context.early.keeps_keys_apart = variant.wants_one_copy
+            context.early.keeps_keys_apart = context.variant.wants_one_copy
         return choose_engine(primitive, context, self.protection, routine, callers)
 
     def _engine_for_a_mode(self, context: Context) -> Engine:
