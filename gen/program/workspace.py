@@ -202,7 +202,8 @@ class Workspace:
         return result
 
     def _computed(self, op: Op, a: Held, b: Held) -> Held:
-        if self.habits.in_registers and len(a) <= _MOST_FOR_SPEED * 4 or not self._is_long(len(a)):
+        fits_registers = self.habits.in_registers and len(a) <= _MOST_FOR_SPEED * 4
+        if fits_registers or not self._is_long(len(a)):
             lefts, rights = self.registers(a), self.registers(b)
             words = [
                 self.program.compute(

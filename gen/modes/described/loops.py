@@ -147,12 +147,12 @@ class _LoopWriter:
         self.homes = [Area(at.node, each.size, is_scratch=True) for at, each in pairs]
         self.given = dict(zip(body.arguments, passed[len(self.homes) :], strict=True))
         cursors = [self.source, self.left, *self.out]
-        if not self.tools.habits.in_registers and (absorbed := body.absorbed):
-            self._absorb(*absorbed)
-            return
         if body not in self.loops.padding:
             with routine.when((self.left, Relation.NE, 0), *cursors):
                 self._whole_blocks(cursors)
+            return
+        if not self.tools.habits.in_registers and (absorbed := body.absorbed):
+            self._absorb(*absorbed)
             return
         with routine.while_((self.left, Relation.NE, 0), *cursors):
             with routine.when((self.left, Relation.LT, self.size), self.source, self.left):
