@@ -21,9 +21,10 @@ class ByteProductForm(RowForm):
         routine, field = space.program, self.field
         element, addend, multiplier = routine.arguments
         math = BoundedArithmetic(routine.builder, (BYTE, Type(16), U32))
-        factor, count = space.address(space.fresh(field.bits // 8 + 1)), field.bits // 8 + 1
-        for at, byte in enumerate(self._shortened_sum(routine, math, element, addend)):
-            routine.store(factor, at, byte)
+        count = field.bits // 8 + 1
+        factor = space.address(space.fresh(count))
+        for at, summed in enumerate(self._shortened_sum(routine, math, element, addend)):
+            routine.store(factor, at, summed)
         upper = [routine.var(0, BYTE) for _ in range(count)]
         lower, left = Var(element.node), routine.var(self.prepared_size, BYTE)
         with routine.repeat_while((left, Relation.NE, 0), left, lower, multiplier, *upper):

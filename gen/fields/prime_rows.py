@@ -49,7 +49,7 @@ class RowForm(FieldForm):
         return element[: self.field.size]
 
     def prepare(self, space: Workspace, multiplier: Held) -> Held:
-        return multiplier[: self.prepared_size]
+        return space.gathered(multiplier[: self.prepared_size])  # once, and not for each loop
 
     def horner(self, space: Workspace, inner: Held, addend: Held, prepared: Held) -> Held:
         element = space.writable(inner)
