@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
+from functools import partial, wraps
 from typing import Literal
 
 from ..describe.ciphers import Cipher, Permutation
@@ -30,6 +30,7 @@ ModeKind = Literal["aead", "mac", "hash"]
 
 ANY_LENGTH = (1 << 64) - 1
 _USUAL_NONCE = 12
+_LONGEST_TAG = 255  # a key structure keeps the length in a byte
 
 
 def kind_of(mode: ModeDescription) -> ModeKind:
@@ -215,9 +216,10 @@ class Construction:
         if isinstance(self.mode, Hash):
             return (self.tag_size,)
         asked = lengths_in(self.mode.tag_bytes or range(SHORTEST_TAG, self.tag_size + 1))
-        if not (possible := [each for each in range(self.tag_size + 1) if each in asked]):
+        most = min(self.tag_size, _LONGEST_TAG)
+        if not (possible := [each for each in range(most + 1) if each in asked]):
             raise InputError(
-                f"{self.mode._place}: the whole tag has {self.tag_size} bytes, "
+                f"{self.mode._place}: a tag can have up to {most} bytes, "
                 "and tag_bytes allows none so short; lower it, or leave it out"
             )
         return tuple(possible)
@@ -257,6 +259,7 @@ class Construction:
 
 
 def _with_arguments(primitive: Permutation, arguments: Sequence[Hashable]) -> Permutation:
+    @wraps(primitive.permute)  # so that an error is reported at its line
     def permute(state: list[object]) -> object:
         return primitive.permute(state, *arguments)  # type: ignore[arg-type]
 

@@ -157,3 +157,18 @@ def test_a_value_that_takes_several_trips_to_be_read(refused):
 )
 def test_a_mac_that_cannot_take_pieces(string, refused):
     refused(MAC.format(string, CHAINED), 2, "pass in_pieces=False")
+
+
+def test_an_argument_that_the_permutation_does_not_take(tmp_path):
+    over = "over=Permutation(lambda s: [s[0].rol(1)], word_bits=64, state_words=1), key_bytes=8"
+    source = MAC.format("m", "y = cipher(y ^ block, 6)").replace("(mac)", f"(mac, {over})")
+    (path := tmp_path / "mine.py").write_text(source)
+    with pytest.raises(InputError, match=r"mine.py:8: .*takes 1 positional argument"):
+        plan(path, "c", "small", None)[0].compile()
+
+
+def test_no_tag_is_longer_than_a_key_structure_can_record(tmp_path):
+    source = MAC.format("m", CHAINED).replace("cipher(y)", "cipher(y).resize(300)")
+    (path := tmp_path / "mine.py").write_text(source)
+    construction = plan("crax-s-10", "c", "small", Options(mode=path))[0].construction
+    assert construction.allowed("tag") == "4 to 255"

@@ -63,3 +63,44 @@ def even_mansour(permute, packet):
 
 
 mac = Mac(even_mansour, over=narrow, key_bytes=16, tag_bytes=(8, 16))
+
+
+def byte_by_byte(permute, packet):
+    """Takes in its key by a loop too, and its message a byte at a time."""
+    state = Bytes(16)
+    for string, rate in ((packet.key + b"domain", 5), (packet.input + b"\x01", 1)):
+        for block in string.blocks(rate):
+            state = permute(state ^ block.resize(16))
+    return state
+
+
+bytewise = Mac(byte_by_byte, over=narrow, key_bytes=12)
+
+
+def masked(permute, packet, decrypts):
+    """Its loop carries nothing, and it cuts the message at a fixed place."""
+
+    def tag(ciphertext):
+        state = mask
+        for block in (packet.ad + ciphertext[3:] + ciphertext[:3] + b"\x01").blocks(8):
+            state = permute(state ^ block.resize(16))
+        return state
+
+    mask = permute(packet.key + packet.nonce)
+    right = tag(packet.input) if decrypts else None
+    packet.write(packet.input[:3] ^ mask)
+    whole, rest = packet.input[3:].whole_blocks(16)
+    for block in whole.blocks(16):
+        packet.write(block[:5] ^ mask[:5])
+        packet.write(block[5:])
+    packet.write(rest)
+    return right if decrypts else tag(packet.written)
+
+
+stateless = Aead(
+    lambda permute, packet: masked(permute, packet, False),
+    lambda permute, packet: masked(permute, packet, True),
+    over=narrow,
+    key_bytes=12,
+    nonce_bytes=4,
+)

@@ -16,12 +16,13 @@ from support.random_modes import random_mode_source
 EXAMPLES = Path(roundsmith.__file__).parent / "examples"
 MODES = DESCRIPTIONS.with_name("modes")
 _OVER_8_BYTES = "siv key_wrap pmac lightmac merkle damgard prefixed suffixed ofb"
+_SPONGES = "aead digest mac bytewise stateless"
 UNSEEN = {
     "my_mode": ("lea-128", EXAMPLES / "my_mode.py"),
     "my_sponge": (EXAMPLES / "my_sponge.py", None),
     "cofb": ("cham-128-128", f"{MODES / 'block_modes.py'}:cofb"),
     **{n: ("speck-64-128", f"{MODES / 'block_modes.py'}:{n}") for n in _OVER_8_BYTES.split()},
-    **{name: (f"{MODES / 'sponges.py'}:{name}", None) for name in ("aead", "digest", "mac")},
+    **{name: (f"{MODES / 'sponges.py'}:{name}", None) for name in _SPONGES.split()},
 }
 BUILDS = list(
     product(["cortex-m4", "avr", "rv32i", "cortex-m0plus", "aarch64", "c"], ["fast", "small"])
