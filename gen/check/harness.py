@@ -70,8 +70,12 @@ class Harness(ABC):
         seed: int | None = None,
         traced: bool = False,
         same_junk: bool = False,
+        watched: bool = True,
     ) -> Run:
-        """Call a function on a message of `length` bytes, and check its status and its stack."""
+        """Call a function on a message of `length` bytes, and check its status and its stack.
+
+        Watching the stack is slow. A call need not be `watched` if another takes the same path.
+        """
         module, pointer = self.module, self.program.platform.pointer_bytes
         signature, declared = module.signatures[function], module.stack_bytes
         draw = self.random if seed is None else random.Random(seed).randbytes
@@ -88,7 +92,7 @@ class Harness(ABC):
             writable=writable,
             instruction_limit=factor * self._most_operations(signature, length),
             traced=traced,
-            watches_stack=not module.is_sliced,  # nearly all its accesses go there
+            watches_stack=watched and not module.is_sliced,  # nearly all its accesses go there
             generator=Generator(module.generator, draw) if module.uses_random else None,
             same_junk=same_junk or (traced and module.clears_stack),
         )

@@ -169,14 +169,21 @@ class ModeCases:
         if not self.whole:
             return
         shape = self.inputs(4 * self.blocks[0], 0)
-        aims = [*self._carries(quick), *self._edges.in_fields(shape, quick)]
+        yield from self._aiming(self._carries(quick), quick, watched=True)
+        yield from self._aiming(self._edges.in_fields(shape, quick), quick, watched=False)
+
+    def _aiming(
+        self, aims: Iterable[tuple[str, ModeInputs | None]], quick: bool, watched: bool
+    ) -> Iterator[ModeCase]:
         for index, (aim, inputs) in enumerate(aims):
             if inputs is None:
                 self._left_out["carries or edge values, for which no input was found"] += 1
             elif quick:  # the functions share this code, so they take turns
-                yield self.case(self.whole[index % len(self.whole)], inputs, source=aim)
+                yield self.case(
+                    self.whole[index % len(self.whole)], inputs, source=aim, watched=watched
+                )
             else:
-                yield from self.each(inputs, source=aim)
+                yield from self.each(inputs, source=aim, watched=watched)
 
     def _carries(self, quick: bool) -> Iterator[tuple[str, ModeInputs | None]]:
         if not self.counter_nonces:
@@ -208,7 +215,7 @@ class ModeCases:
                     continue
                 lengths = others | {name: length}
                 inputs = self.inputs(lengths[MESSAGE], lengths["ad"], lengths["nonce"])
-                calls = list(self.each(inputs))
+                calls = list(self.each(inputs, watched=length <= MOST_BYTES))
                 yield from calls if length <= MOST_BYTES else calls[:: (-1) ** length][:1]
 
     def _lengths(self) -> Iterator[ModeCase]:

@@ -35,6 +35,7 @@ class ModeCase:
     claimed: Mapping[Role, int] = field(default_factory=dict)  # lengths that must be refused
     structure: bytes | None = None  # in place of the one that the setter fills
     source: str = ""
+    watched: bool = True  # see `invoke`
 
     @property
     def size(self) -> int:
@@ -139,7 +140,7 @@ class ModeDriver(Harness):
         lengths = {Role.LENGTH: len(case.data), Role.AD_LENGTH: len(case.ad), **case.claimed}
         expected = {Role.OUT: case.output, Role.NEW_TAG: case.tag}
         written = [role for role in expected if role in spans and case.status in ("OK", "BAD_TAG")]
-        run = self._call(case.signature, spans, lengths, written, case.status, traced)
+        run = self._call(case.signature, spans, lengths, written, case.status, traced, case.watched)
         for role in written:
             if (found := self.machine.read(spans[role])) != expected[role]:
                 name = "digest" if self.construction.kind == "hash" else _RESULTS[role]
@@ -177,6 +178,7 @@ class ModeDriver(Harness):
         written: list[Role],
         status: str,
         traced: bool,
+        watched: bool = True,
     ) -> Run:
         inputs = (Role.IN, Role.AD, Role.NONCE)
         return self.invoke(
@@ -187,6 +189,7 @@ class ModeDriver(Harness):
             length=sum(spans[role].size for role in inputs if role in spans),
             status=status,
             traced=traced,
+            watched=watched,
         )
 
     def _most_operations(self, signature: Signature, length: int) -> int:

@@ -19,7 +19,7 @@ def forgeries(cases: ModeCases, quick: bool) -> Iterator[ModeCase]:
     """Calls with one bit changed, or one byte missing."""
     block = cases.blocks[0]
     for signature in (each for each in cases.functions if Role.TAG in each.roles):
-        genuine = cases.case(signature, cases.inputs(2 * block + 3, block + 3))
+        genuine = cases.case(signature, cases.inputs(2 * block + 3, block + 3), watched=False)
         for name in ("tag", "nonce", "ad", "data"):
             value = getattr(genuine, name)
             for bit in _bits(len(value), quick, every=name == "tag"):
@@ -31,7 +31,7 @@ def forgeries(cases: ModeCases, quick: bool) -> Iterator[ModeCase]:
             if value and name in ("ad", "data"):
                 yield refused(genuine, **{name: value[:-1]}, source=f"the {name} cut short")
         for length in cases.tag_lengths[:1] if quick else cases.tag_lengths:
-            case = cases.case(signature, cases.inputs(1, tag=length))
+            case = cases.case(signature, cases.inputs(1, tag=length), watched=False)
             yield refused(
                 case, tag=flipped(case.tag, 8 * length - 1), source="the last bit changed"
             )
