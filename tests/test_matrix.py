@@ -4,8 +4,19 @@ import pytest
 
 import roundsmith
 from roundsmith.gen.check.verify import verify_module
+from roundsmith.gen.modes.catalog import MODES
 from roundsmith.gen.options import CHOICES
-from support.matrix import cells, compiled, covering, each_variant, mode_cells, sampled
+from roundsmith.kernels import CONSTRUCTIONS
+from support.matrix import (
+    Cell,
+    cells,
+    compiled,
+    construction_cells,
+    covering,
+    each_variant,
+    mode_cells,
+    sampled,
+)
 
 
 def duties(cell):
@@ -37,7 +48,24 @@ WIDE = [
 IN_FULL = [cell for cell in (*SAMPLE, *MODE_SAMPLE) if cell not in (*SLICED, *WIDE)]
 
 
-@pytest.mark.parametrize("cell", sampled(cells() + mode_cells(), IN_FULL))
+def construction_of(cell):
+    return cell.cipher if cell.cipher in CONSTRUCTIONS else mode_of(cell)
+
+
+# A construction has many more cases, so by default most get the quick checks, over small ciphers.
+SMALL_ONES = ("speck-64-128", "lea-128", *CONSTRUCTIONS)
+CONSTRUCTION_SAMPLE = covering(
+    [
+        c
+        for c in construction_cells()
+        if c.cipher.startswith(SMALL_ONES) or c.variant == "constant-time"
+    ],
+    lambda cell: [construction_of(cell), cell.target, cell.variant],
+)
+IN_FULL += [Cell("ascon-aead128", "cortex-m4", "fast"), Cell("speck-64-128-cmac", "rv32i", "small")]
+
+
+@pytest.mark.parametrize("cell", sampled(cells() + mode_cells() + construction_cells(), IN_FULL))
 def test_passes_every_check(cell):
     assert verify_module(compiled(cell)) > 0
 
@@ -47,8 +75,21 @@ def test_a_slow_build_passes_the_quick_checks(cell):
     assert verify_module(compiled(cell), quick=True) > 0
 
 
+@pytest.mark.parametrize("cell", CONSTRUCTION_SAMPLE, ids="-".join)
+def test_a_construction_passes_the_quick_checks(cell):
+    assert verify_module(compiled(cell), quick=True) > 0
+
+
+def test_the_constructions_meet_every_target_and_variant():
+    listed = roundsmith.catalog()
+    names = {*listed.modes, *listed.constructions} - set(MODES)
+    assert set(map(construction_of, CONSTRUCTION_SAMPLE)) == names
+    assert {cell.target for cell in CONSTRUCTION_SAMPLE} == set(listed.targets)
+    assert {cell.variant for cell in CONSTRUCTION_SAMPLE} >= {"fast", "small", "constant-time"}
+
+
 def test_each_mode_meets_every_target_and_protection():
-    for mode in roundsmith.catalog().modes:
+    for mode in MODES:
         own = [cell for cell in MODE_SAMPLE if mode_of(cell) == mode]
         assert {cell.target for cell in own} == set(roundsmith.catalog().targets)
         assert {cell.protection for cell in own} == set(CHOICES["protection"])

@@ -99,7 +99,8 @@ class Harness(ABC):
         self.calls += 1
         run = self.machine.call(call)
         if signature.has_status and run.result != STATUSES[status]:
-            raise Violation(f"returns {run.result:#x}, not {status}")
+            names = (name for name, value in STATUSES.items() if value and value == run.result)
+            raise Violation(f"returns {next(names, f'{run.result:#x}')}, not {status}")
         # Only the self-test takes no argument, and the header's figure leaves it out.
         if declared is not None and arguments and run.stack_bytes > declared:
             raise Violation(f"uses {run.stack_bytes} bytes of stack, but declares {declared}")

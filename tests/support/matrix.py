@@ -13,9 +13,10 @@ import pytest
 
 import roundsmith
 from roundsmith.gen.driver.jobs import plan
+from roundsmith.gen.modes.catalog import MODES
 from roundsmith.gen.options import CONSTANT_TIME, Trait
 from roundsmith.isa import TARGETS
-from roundsmith.kernels import CIPHERS
+from roundsmith.kernels import BLOCK_MODES, CIPHERS, CONSTRUCTIONS
 
 
 class Cell(NamedTuple):
@@ -78,10 +79,21 @@ def cells():
 
 @cache
 def mode_cells():
-    """The same for each mode, over every cipher that it suits."""
+    """The same for each mode that is not described, over every cipher that it suits."""
+    return _cells_in(MODES)
+
+
+@cache
+def construction_cells():
+    """The same for each described mode, and for each construction with a primitive of its own."""
+    jobs = (job for name in CONSTRUCTIONS for job in plan(name, None, None, None))
+    return *_cells_in(BLOCK_MODES), *(Cell(j.name, j.target, j.variant.name) for j in jobs)
+
+
+def _cells_in(modes):
     return tuple(
         Cell(job.name, job.target, job.variant.name)
-        for mode in roundsmith.catalog().modes
+        for mode in modes
         for job in plan(None, None, None, roundsmith.Options(mode=mode))
         if not _repeats_fast(job.subject.name, job.variant.name)
     )

@@ -8,15 +8,13 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from ...abi.module import Module
 from ...abi.signatures import Role, Signature
 from ...constructions.expressions import MESSAGE, MOST_BYTES
-from ...simulation.machine import Platform
 from ..answers import KnownAnswer
 from ..driver import BufferOffsets
 from ..harness import NO_ROOM
 from .description import inputs_of
-from .driver import ModeCase
+from .driver import ModeCase, ModeDriver
 from .edges import Edges
 from .lengths import loop_blocks, sampled, thresholds
 from .oracle import ModeInputs, ModeOracle
@@ -25,17 +23,16 @@ MISALIGNED = BufferOffsets(1, 3, 1)
 _EVERY_LENGTH_UP_TO = 200
 _QUICK_BYTES = 100  # the furthest threshold that the quick cases cross
 _LONGEST = 1 << 17  # that an emulator runs in reasonable time
-_NAMES = {MESSAGE: "message", "ad": "associated data", "nonce": "nonce"}
+_NAMES = {MESSAGE: "a message", "ad": "associated data", "nonce": "a nonce"}
 
 
 class ModeCases:
     """`left_out` counts, by reason, the cases that cannot be made."""
 
-    def __init__(
-        self, module: Module, platform: Platform, oracle: ModeOracle, left_out: Counter[str]
-    ) -> None:
-        assert module.construction
-        self.module, self.construction = module, module.construction
+    def __init__(self, driver: ModeDriver, oracle: ModeOracle, left_out: Counter[str]) -> None:
+        module, platform = driver.module, driver.program.platform
+        self.module, self.construction = module, driver.construction
+        self._longest = min(driver.room, _LONGEST)
         self._platform, self._oracle, self._left_out = platform, oracle, left_out
         self._edges, self._random = Edges(self.construction), random.Random(0)
         self._key = module.built_in_key or self._random.randbytes(module.key_length)
@@ -210,13 +207,14 @@ class ModeCases:
             for length in (each for each in found if each in within):
                 if name == "nonce" and length not in self._allowed_nonces:
                     continue
-                if length > _LONGEST:
-                    self._left_out[f"lengths of {_NAMES[name]} at thresholds, {NO_ROOM}"] += 1
+                if length > self._longest:
+                    self._left_out[f"{_NAMES[name]} of {length} bytes, {NO_ROOM}"] += 1
                     continue
-                lengths = others | {name: length}
+                lengths, is_short = others | {name: length}, length <= MOST_BYTES
                 inputs = self.inputs(lengths[MESSAGE], lengths["ad"], lengths["nonce"])
-                calls = list(self.each(inputs, watched=length <= MOST_BYTES))
-                yield from calls if length <= MOST_BYTES else calls[:: (-1) ** length][:1]
+                for at, signature in enumerate(self.whole):
+                    if is_short or at == length % len(self.whole):  # they take turns at long ones
+                        yield self.case(signature, inputs, watched=is_short)
 
     def _lengths(self) -> Iterator[ModeCase]:
         for length in self._around(self.batch):

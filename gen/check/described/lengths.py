@@ -1,6 +1,7 @@
 """Finds, in a mode's graphs, the lengths at which it does something else."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import operator
+from collections.abc import Callable, Mapping, Sequence
 
 from ...constructions.arithmetic import number_value
 from ...constructions.construction import Construction
@@ -40,39 +41,38 @@ def thresholds(
 ) -> list[int]:
     """The lengths of one buffer, within `span`, on both sides of each that changes a comparison.
 
-    A number that is written out counts as compared with each of the powers where it carries.
+    They also include those at which a number that is written out carries into a further register.
     """
     found: set[int] = set()
-    for a, b in _compared(construction):
-        exprs = list(reachable([a, b]))
-        is_periodic = any(each.op is Operation.REST for each in exprs)  # short cases cover those
-        if is_periodic or not any(e.op is Operation.LENGTH and e.attr == name for e in exprs):
-            continue
-        found.update(_crossings(a, b, name, others, span))
+    for expr in expressions(construction):
+        if expr.op in _COMPARISONS or expr.op is Operation.CHOOSE:
+            a, b = (expr.args[0], known(0)) if expr.op is Operation.CHOOSE else expr.args
+            for relation in (operator.lt, operator.gt):
+                found.update(_crossing(relation, a, b, name, others, span))
+        elif expr.op is Operation.DIGITS:
+            for power in map(known, _CARRIES):
+                found.update(_crossing(operator.lt, expr.args[0], power, name, others, span)[1:])
     return sorted(found)
 
 
-def _crossings(
-    a: Expr, b: Expr, name: str, others: Mapping[str, int], span: tuple[int, int]
+def _crossing(
+    relation: Callable[[int, int], bool],
+    a: Expr,
+    b: Expr,
+    name: str,
+    others: Mapping[str, int],
+    span: tuple[int, int],
 ) -> tuple[int, ...]:
+    """The two neighbouring lengths between which the relation changes, if it does."""
     exprs = list(reachable([a, b]))
+    if any(each.op is Operation.REST for each in exprs):
+        return ()  # it repeats with each block, so the short cases cover it
 
-    def excess(length: int) -> int:
+    def holds(length: int) -> bool:
         values = _values(exprs, {**others, name: length})
-        return values[a] - values[b]
+        return relation(values[a], values[b])
 
-    reaching = _around_change(lambda length: excess(length) < 0, *span)
-    return *reaching, *_around_change(lambda length: excess(length) > 0, *span)
-
-
-def _compared(construction: Construction) -> Iterator[tuple[Expr, Expr]]:
-    for expr in expressions(construction):
-        if expr.op in _COMPARISONS:
-            yield expr.args[0], expr.args[1]
-        elif expr.op is Operation.CHOOSE:
-            yield expr.args[0], known(0)
-        elif expr.op is Operation.DIGITS:
-            yield from ((expr.args[0], known(power)) for power in _CARRIES)
+    return _around_change(holds, *span)
 
 
 def _values(exprs: Sequence[Expr], lengths: Mapping[str, int]) -> dict[Expr, int]:

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ...abi.signatures import Role
+from ...simulation.machine import Violation
 from ..driver import BufferOffsets
 from .cases import MISALIGNED, ModeCases, refused
 from .driver import ModeCase, ModeDriver
+from .oracle import ModeInputs
 
 _NARROW = (1 << 8, 1 << 16, 1 << 32)  # a length cut to so few values may look like a good one
 
@@ -22,7 +24,7 @@ def forgeries(cases: ModeCases, quick: bool) -> Iterator[ModeCase]:
         genuine = cases.case(signature, cases.inputs(2 * block + 3, block + 3), watched=False)
         for name in ("tag", "nonce", "ad", "data"):
             value = getattr(genuine, name)
-            for bit in _bits(len(value), quick, every=name == "tag"):
+            for bit in _bits(len(value), quick, is_tag=name == "tag"):
                 offsets = MISALIGNED if bit % 2 else BufferOffsets()
                 source = f"bit {bit} of the {name} changed"
                 yield refused(
@@ -41,22 +43,45 @@ def forgeries(cases: ModeCases, quick: bool) -> Iterator[ModeCase]:
             yield refused(case, tag=flipped(case.tag, 0), offsets=offsets, source="a changed tag")
 
 
-def _bits(size: int, quick: bool, every: bool) -> Sequence[int]:
-    if quick:
-        return [8 * at + at % 8 for at in range(size) if every or at in (0, size - 1)]
-    return range(8 * size) if every else [8 * at + at % 8 for at in range(size)]
+def _bits(size: int, quick: bool, is_tag: bool) -> Sequence[int]:
+    """A tag is compared, so each byte or bit must be tried. Of the rest, a sample will do."""
+    if is_tag and not quick:
+        return range(8 * size)
+    return [8 * at + at % 8 for at in range(size) if is_tag or not quick or at in (0, size - 1)]
 
 
 def too_long(cases: ModeCases) -> Iterator[ModeCase]:
     """Calls that claim a length past a limit. They may neither read that far nor write."""
-    construction = cases.construction
-    limits = {construction.longest(each): each for each in cases.nonce_lengths}
-    claims = [(Role.LENGTH, limit, nonce) for limit, nonce in limits.items()]
-    claims.append((Role.AD_LENGTH, construction.longest_ad, cases.nonce_lengths[0]))
-    for role, limit, nonce in claims if cases.has_ad else ():
-        for length in (limit + 1, cases.largest_size) if limit < cases.largest_size else ():
-            inputs = cases.inputs(1, nonce=nonce)
+    for role, limit, inputs in _limits(cases):
+        for length in (limit + 1, cases.largest_size):
             yield from cases.each(inputs, status="TOO_LONG", claimed={role: length})
+
+
+def check_limits_are_reached(driver: ModeDriver, cases: ModeCases) -> None:
+    """Check that the longest length is not refused, though no emulator could hold that much.
+
+    A call that claims it, and is taken at its word, soon runs off its short buffers.
+    """
+    for role, limit, inputs in _limits(cases):
+        for case in cases.each(inputs, status="TOO_LONG", claimed={role: limit}):
+            try:
+                driver.run(case)
+            except Violation:
+                continue
+            raise Violation(f"{case}: returns TOO_LONG, though the mode allows that length")
+
+
+def _limits(cases: ModeCases) -> list[tuple[Role, int, ModeInputs]]:
+    """Each limit that a size_t can pass, with short inputs to which it applies."""
+    construction = cases.construction
+    nonces = {construction.longest(each): each for each in cases.nonce_lengths}
+    limits = [(Role.LENGTH, limit, nonce) for limit, nonce in nonces.items()]
+    limits.append((Role.AD_LENGTH, construction.longest_ad, cases.nonce_lengths[0]))
+    return [
+        (role, limit, cases.inputs(1, nonce=nonce))
+        for role, limit, nonce in limits
+        if limit < cases.largest_size
+    ]
 
 
 def check_lengths(driver: ModeDriver, cases: ModeCases, quick: bool) -> None:

@@ -54,7 +54,7 @@ class TypicalModeCalls:
     def __init__(self, program: Executable) -> None:
         module, self.driver = program.module, ModeDriver(program)
         oracle = ModeOracle(self.driver.construction, secret_key=module.built_in_key)
-        self._cases = ModeCases(module, program.platform, oracle, Counter())
+        self._cases = ModeCases(self.driver, oracle, Counter())
 
     def call(self, function: str, length: int | None) -> TracedCall:
         driver, signature = self.driver, self.driver.module.signatures[function]

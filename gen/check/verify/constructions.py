@@ -35,8 +35,8 @@ def verify_construction(
     left_out = Counter() if left_out is None or quick else left_out
     check_construction(construction, samples=2 if quick else 16)
     oracle = ModeOracle(construction, also_interpret=also_interpret, secret_key=module.built_in_key)
-    cases = ModeCases(module, platform, oracle, left_out)
-    driver, samples = ModeDriver(build_program(module, platform)), 1 if quick else 4
+    driver = ModeDriver(build_program(module, platform))
+    cases, samples = ModeCases(driver, oracle, left_out), 1 if quick else 4
     check_mode_setter(driver, cases, samples)
     for answer in mode_answers(construction):
         if module.built_in_key in (None, answer.key) and _suits(module, answer):
@@ -55,6 +55,7 @@ def verify_construction(
         _run_answer(
             driver, cases, answer, left_out if too_long is None else too_long, too_long is None
         )
+    refusals.check_limits_are_reached(driver, cases)  # last, since it cuts calls short
     return driver.calls
 
 

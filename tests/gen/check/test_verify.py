@@ -110,7 +110,7 @@ def test_only_the_full_checks_catch(edits, message):
     ("edits", "message"),
     [
         ({"bcs 4f @ limit": "nop"}, "xor (5 bytes at offset 0, in place, counter 0xffffffff"),
-        ({"subs r6, r3, #1 @ last byte": "mov r6, r3"}, "returns 0x3cc35aa5, not OK"),
+        ({"subs r6, r3, #1 @ last byte": "mov r6, r3"}, "returns TOO_LONG, not OK"),
         (before("movw r0, #0x5AA5 @ too long", "strb r0, [r1]"), "may only read"),
         ({"#0x5AA5 @ too long": "#0"}, "not TOO_LONG"),
         ({"#0xC33C @ ok": "#0"}, "not OK"),
