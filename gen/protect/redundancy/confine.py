@@ -51,10 +51,18 @@ class _Confiner(Rewriter):
     def walk(self, body: Sequence[Statement]) -> None:
         places = [at for at, each in enumerate(body) if _stores_or_branches(each)]
         for first, second in itertools.pairwise(places):
-            base = _fixed_base(body[first])
-            if base and base is _fixed_base(body[second]) and second - first <= _LONGEST_GAP:
+            base = self._fixed_base(body[first])
+            if base and base is self._fixed_base(body[second]) and second - first <= _LONGEST_GAP:
                 self.continued.add(body[first])
         super().walk(body)
+
+    def _fixed_base(self, store: Statement) -> Node | None:
+        """The pointer of a store whose offset is known early, which other stores may share."""
+        if isinstance(store, Region) or store.args[1].op not in KNOWN_EARLY:
+            return None
+        base, offset = store.args[:2]
+        is_own = base.op is Op.BUFFER or self.images.get(base) is self.record
+        return self.record if is_own and offset.op is Op.CONST else base
 
     def translate(self, node: Node) -> Node:
         if node.op not in (Op.LOAD, Op.STORE):
@@ -74,9 +82,3 @@ class _Confiner(Rewriter):
 
 def _stores_or_branches(statement: Statement) -> bool:
     return isinstance(statement, Region) or statement.op is Op.STORE
-
-
-def _fixed_base(store: Statement) -> Node | None:
-    """The pointer of a store whose offset is known early, which other stores may share."""
-    is_fixed = isinstance(store, Node) and store.args[1].op in KNOWN_EARLY
-    return store.args[0] if isinstance(store, Node) and is_fixed else None
