@@ -1,8 +1,5 @@
 """What each fault-detecting variant catches, and controls that must escape."""
 
-import re
-from collections import Counter
-
 import pytest
 
 from roundsmith import BlockCipher, InputError, Options, StreamCipher
@@ -13,10 +10,10 @@ from roundsmith.gen.check.faults.models import Change, Skip
 from roundsmith.gen.check.faults.rig import Rig
 from roundsmith.gen.check.faults.scenario import faulted_functions
 from roundsmith.gen.check.faults.subject import DeviceUnderTest
-from roundsmith.gen.check.faults.verdict import Judge
 from roundsmith.gen.driver.jobs import plan
 from roundsmith.gen.protect.redundancy import records, twice
 from support.building import module
+from support.stray_stores import stray_stores
 
 ROLLED = Options(unroll=4)  # the same checks around less code, which is quicker to simulate
 MAIN = ["set_encrypt_key", "encrypt", "ctr"]
@@ -145,26 +142,6 @@ def _crowded(words, key):
 _FOUR_WORDS = {"word_bits": 32, "block_words": 4, "key_words": 4}
 CROWDED_BLOCK = BlockCipher(_crowded, **_FOUR_WORDS, forward_only=True)
 CROWDED_STREAM = StreamCipher(lambda key, nonce, n: _crowded([*nonce, n], key), **_FOUR_WORDS)
-_STORE = re.compile(r"str[bh]?(?:\.w)? \w+, \[(r\d+|lr)(?:, #(\d+))?\]")
-
-
-def stray_stores(made, key, functions):
-    """Aim each store at each end of each buffer, and count the outcomes."""
-    subject = DeviceUnderTest(made)
-    rig, outcomes = Rig(subject.firmware), Counter()
-    for function in functions:
-        golden = subject.golden(function, 0, key)
-        buffers = golden.scenario.contents.items()
-        aims = [start + at for start, data in buffers if data for at in (0, len(data) - 1)]
-        now, judge = rig.enter(golden.scenario), Judge(rig, golden)
-        for address in golden.path:
-            store = _STORE.fullmatch(subject.text(subject.firmware.image.lines[address]))
-            for aim in aims if store else ():
-                stray = Change(store[1], aim - int(store[2] or 0), flips=False)
-                verdict = judge.verdict(rig.finish(now, stray, golden.limit))
-                outcomes[function, verdict[0]] += 1
-            now = rig.advance(now, 1)
-    return outcomes
 
 
 @pytest.mark.parametrize("key", [0, 1, 8])  # junk pointers, and both kinds of leftovers
