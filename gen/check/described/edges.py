@@ -30,7 +30,7 @@ class Edges:
 
     def carrying(self, inputs: ModeInputs, size: int, before: int) -> ModeInputs | None:
         """With another nonce, so that the counter's last `size` bytes wrap after so many blocks."""
-        ending = (-before % 256**size).to_bytes(size)
+        ending = int(-before % 256**size).to_bytes(size)
 
         def wanted(block: bytes) -> bytes:
             head = block[:-size]

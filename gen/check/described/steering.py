@@ -23,7 +23,7 @@ class _Stretch(NamedTuple):
 
     origin: Expr  # an input, or a fixed string
     offset: int
-    count: int
+    size: int
 
 
 class RecordedRun(Computing):
@@ -106,7 +106,7 @@ class Steering:
 
     def _reach_of(self, stretch: _Stretch) -> int:
         if self._is_buffer(stretch.origin):
-            return stretch.offset + stretch.count - 1
+            return stretch.offset + stretch.size - 1
         return self._reach.get(stretch.origin, _NO_SAY)
 
     def _undone(
@@ -136,7 +136,7 @@ class Steering:
                 return goal
             case Operation.SUM:
                 gap = int.from_bytes(goal, step.attr) - int.from_bytes(other, step.attr)
-                return (gap % 256**step.size).to_bytes(step.size, step.attr)
+                return int(gap % 256**step.size).to_bytes(step.size, step.attr)
             case Operation.FIELD_SUM:
                 negated = step.attr._string(-int.from_bytes(other, "little"))
                 return bytes(step.attr._sum(goal, negated))
