@@ -20,7 +20,9 @@ OPENING = (
 CLOSING = (
     "Keccak's peer on Cortex-M4 starts from an interleaved state, and ours converts it both ways. "
     "On AArch64 our counts include a landing pad for branch protection. No peer was measured on "
-    "RV32E; [Every target](#every-target) sets it beside our own C."
+    "RV32E; [Every target](#every-target) sets it beside our own C. Packets have no associated "
+    "data, and their key is already set. The peer for `aes-128-gcm` in `fast` indexes a table by "
+    "secrets in GHASH too, and that for `chacha20-poly1305` on RV32I is not constant-time."
 )
 
 
