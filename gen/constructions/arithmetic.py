@@ -47,8 +47,8 @@ def _simpler(expr: Expr) -> Expr | None:
             return b
         case Operation.PLUS, (a, b) if a.op is Operation.MINUS and a.args[1] is b:
             return a.args[0]
-        case Operation.MINUS, (a, b) if a is b:
-            return known(0)
+        case Operation.MINUS | Operation.LESS | Operation.EQUAL, (a, b) if a is b:
+            return known(int(expr.op is Operation.EQUAL))
         case Operation.SMALLER, (a, b) if _never_above(a, b):
             return a
         case Operation.SMALLER, (a, b) if _never_above(b, a):

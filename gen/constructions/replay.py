@@ -52,7 +52,8 @@ class Replay(Computing):
     ) -> Sequence[Expr]:
         parts = LoopParts.of(loop)
         for block in self.loop(chain, loop.attr):
-            variables = {None: block, **dict(enumerate(state))}
+            variables: dict[int | None, Expr] = {None: block}
+            variables.update(enumerate(state))
             ends = self._evaluate([*parts.nexts, *parts.writes], ChainMap({}, done), variables)
             state = ends[: len(state)]
             self.output += b"".join(each.value for each in ends[len(state) :])

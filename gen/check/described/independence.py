@@ -37,7 +37,8 @@ def check_mode_secrets(driver: ModeDriver, cases: ModeCases, samples: int, quick
     for shape, offsets in shapes:
         variants = _with_other_secrets(cases, shape, samples)
         for signature in cases.functions:
-            pieces = (3, len(shape.message) - 3) if signature.one_shot else None
+            first = min(3, len(shape.message))
+            pieces = (first, len(shape.message) - first) if signature.one_shot else None
             calls = (
                 cases.case(signature, each, offsets=offsets, pieces=pieces) for each in variants
             )

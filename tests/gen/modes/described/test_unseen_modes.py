@@ -42,6 +42,7 @@ def check(directory, cipher, mode, target, variant):
         ("my_sponge", "rv32i", "small"),
         ("key_wrap", "cortex-m0plus", "small"),
         ("damgard", "avr", "small"),
+        ("bytewise", "cortex-m4", "small"),
     ],
 )
 def test_an_unseen_mode(name, target, variant, tmp_path):
