@@ -17,7 +17,8 @@ class PortableC(Language):
     def template_values(self, listings: Sequence[Listing]) -> Mapping[str, object]:
         """Names the helpers in use, since compilers warn of any others."""
         text = "\n".join(line for listing in listings for line in listing.lines)
-        called = re.findall(r"_((?:ror|spread|load|store|put|constant|variable|hidden)\d+)\(", text)
+        helpers = "ror|spread|verdict|load|store|put|constant|variable|hidden"
+        called = re.findall(rf"_((?:{helpers})\d+)\(", text)
         return {"helpers": set(called), "typed_runs": typed_runs}
 
     def write(self, function: Function, signature: Signature, symbols: Symbols) -> Listing:

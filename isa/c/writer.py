@@ -19,6 +19,7 @@ from ...gen.ir.nodes import (
     nodes,
     statements,
 )
+from ...gen.ir.taint import Crossing
 from ...gen.target.target import Symbols
 from .moves import copies_and_fills
 
@@ -215,6 +216,8 @@ class CWriter:
                 return f"({_word(type)}){args[0]}"
             case Op.OPAQUE if node.args[0].op is Op.TABLE:
                 return self.helper("hidden", 8, args[0])
+            case Op.OPAQUE if node.attr is Crossing.DECLASSIFY:
+                return self.helper("verdict", type.bits, args[0])
             case Op.OPAQUE:
                 return args[0]
             case Op.SHUFFLE:

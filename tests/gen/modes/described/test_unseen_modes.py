@@ -77,12 +77,17 @@ def random_file(seed, directory):
 @pytest.mark.parametrize(
     ("seed", "build"),
     [
-        pytest.param(seed, build, marks=[pytest.mark.exhaustive] * (seed >= 3))
+        pytest.param(seed, build, marks=[pytest.mark.exhaustive] * (seed >= 2))
         for seed, build in zip(range(120), cycle(BUILDS[1::2] + BUILDS[::2]))
     ],
 )
 def test_a_random_mode(seed, build, tmp_path):
     assert "drawn_selftest" in check(tmp_path, random_file(seed, tmp_path), None, *build)
+
+
+def test_clang_does_not_branch_on_each_byte_of_a_short_tag(tmp_path):
+    """In this mode it would, if it could see how the verdict is made."""
+    assert "drawn_open" in check(tmp_path, random_file(19, tmp_path), None, "c", "small")
 
 
 def test_a_planted_fault_in_the_compiler_is_noticed(tmp_path, monkeypatch):
