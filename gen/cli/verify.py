@@ -23,7 +23,8 @@ def verify(
         Path | None,
         typer.Option(
             metavar="FILE",
-            help="Also run these known answers: JSON, NIST, KISA, Crypto++, OpenSSL or Botan.",
+            help="Also run these known answers: JSON, NIST, KISA, Crypto++, OpenSSL, Botan "
+            "or Wycheproof.",
         ),
     ] = None,
     *,

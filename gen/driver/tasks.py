@@ -15,13 +15,12 @@ from ..check.described.description import check_construction
 from ..check.description import check_description
 from ..check.footprint import whole_footprint
 from ..check.measure import CallCost, measure_module
-from ..check.vectors.file import Selection
+from ..check.vectors.selection import Selection
 from ..check.verify import verify_module
 from ..errors import CheckError
 from ..options import FAST, SMALL, Options
 from .jobs import Job, Refusal, option_flags
 from .results import Measurement, Verified
-from .vectors import vector_modes
 
 
 class BenchComparison(Enum):
@@ -37,13 +36,12 @@ def verify_job(job: Job, vectors: Selection | None = None) -> Verified | CheckEr
 
     A failure is returned, so that the other jobs still run.
     """
-    answers, skipped = (vectors.answers, Counter(vectors.skipped)) if vectors else ((), Counter())
-    modes, left_out, calls = vector_modes(), Counter[str](), 0
-    total = len(answers) + skipped.total()
+    by_home, skipped = (vectors.by_home, Counter(vectors.skipped)) if vectors else ({}, Counter())
+    left_out, calls = Counter[str](), 0
+    total = sum(map(len, by_home.values())) + skipped.total()
     try:
-        for home in dict.fromkeys([job.options.mode_name, *(modes[a.mode].home for a in answers)]):
-            own = [answer for answer in answers if modes[answer.mode].home == home]
-            calls += _verify_mode(job, home, own, skipped, left_out)
+        for home in dict.fromkeys([job.options.mode_name, *by_home]):
+            calls += _verify_mode(job, home, by_home.get(home, ()), skipped, left_out)
     except CheckError as failure:
         return failure
     if vectors and skipped.total() == total:
@@ -67,7 +65,8 @@ def _verify_mode(
 ) -> int:
     """Verify the job's cipher in one mode, and count the answers that it cannot run.
 
-    A module that was not asked for only adds to the result: what does not fit is skipped.
+    A module that was not asked for only adds to the result: what does not fit is skipped. So it
+    is in a described mode, whose published files have messages that no small chip can hold.
     """
     if is_asked_for := mode == job.options.mode:
         module = job.compile_among_many()
@@ -78,20 +77,24 @@ def _verify_mode(
         except Refusal:
             skipped[f"for --mode {mode}, which the compiler refuses here"] += len(answers)
             return 0
-    offered = {(each.one_shot or each).vector_mode for each in module.workers}
-    skipped.update(
-        "for a function that --only leaves out" for a in answers if a.mode not in offered
-    )
-    answers = [answer for answer in answers if answer.mode in offered]
-    runnable = [answer for answer in answers if module.built_in_key in (None, answer.key)]
-    skipped += Counter({"under another key than the built-in one": len(answers) - len(runnable)})
+    offered = [answer for answer in answers if _has_function_for(module, answer)]
+    skipped += Counter({"for a function that --only leaves out": len(answers) - len(offered)})
+    runnable = [answer for answer in offered if module.built_in_key in (None, answer.key)]
+    skipped += Counter({"under another key than the built-in one": len(offered) - len(runnable)})
     return verify_module(
         module,
         also_interpret=not job.subject.is_built_in,
         answers=runnable,
         left_out=left_out,
-        too_long=None if is_asked_for else skipped,
+        too_long=None if is_asked_for and not module.construction else skipped,
     )
+
+
+def _has_function_for(module: Module, answer: KnownAnswer) -> bool:
+    if not module.construction:
+        return any((each.one_shot or each).vector_mode == answer.mode for each in module.workers)
+    roles = {role for each in module.signatures.values() for role in each.roles}
+    return Role.TAG in roles or (Role.NEW_TAG in roles and not answer.must_fail)
 
 
 def check_briefly(job: Job) -> None:

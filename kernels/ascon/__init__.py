@@ -26,6 +26,11 @@ ENTRIES = (
     ),
 )
 
+_EARLIER = (
+    "if the file is for Ascon v1.2, get one for SP 800-232, "
+    "which changed the byte order and the initial values"
+)
+
 CONSTRUCTIONS = (
     ModeEntry(
         "ascon-aead128",
@@ -39,10 +44,12 @@ CONSTRUCTIONS = (
             reference=reference.seal,
             vectors=AEAD_VECTORS,
         ),
+        mismatch_hint=_EARLIER,
     ),
     ModeEntry(
         "ascon-hash256",
         "Ascon-Hash256 of SP 800-232: a hash",
         Hash(hash256, over=_CIPHER, reference=reference.hash256, vectors=HASH_VECTORS),
+        mismatch_hint=_EARLIER,
     ),
 )

@@ -45,3 +45,4 @@ class ModeEntry:
     name: str
     summary: str
     mode: ModeDescription
+    mismatch_hint: str = ""  # why a whole file of vectors may disagree with it

@@ -2,6 +2,9 @@
 
 import re
 
+KINDS = ("aead", "mac", "hash")  # of described modes; each stands for a mode that is not named
+
+_WITH_A_TAG = re.compile(r"(?:gcm|ccm|eax|ocb|[cgh]mac|poly1305)(?:[-_]?siv)?", re.IGNORECASE)
 _MODE = re.compile(
     r"ecb|ctr|cbc|cfb\d*|ofb\d*|gcm|ccm\d*|eax|ocb\d*|siv|xts|wrap|kwp?|[cgh]mac|poly1305|aead\d*"
 )
@@ -21,10 +24,19 @@ def is_mode(name: str) -> bool:
     return bool(_MODE.fullmatch(name.lower()))
 
 
+def modes_with_tags(text: str) -> set[str]:
+    """The authenticated modes that the text mentions."""
+    return {name.lower() for name in _WITH_A_TAG.findall(text)}
+
+
+def family_of(name: str) -> str:
+    """The word that it begins with."""
+    return re.split("[^a-z]", name.lower())[0]
+
+
 def is_related(stated: str, cipher: str) -> bool:
     """Whether the names begin with the same word, give or take an ending of `stated`."""
-    one, other = (re.split("[^a-z]", name.lower())[0] for name in (stated, cipher))
-    return bool(other) and one.startswith(other)
+    return bool(family_of(cipher)) and family_of(stated).startswith(family_of(cipher))
 
 
 def numbers_in(name: str) -> list[str]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from .algorithms import cipher_and_mode
+from .algorithms import cipher_and_mode, modes_with_tags
 from .lines import VALUES, Line, decoded, other_fields, seek_in
 from .nist_format import is_heading
 from .record import Record
@@ -13,6 +13,7 @@ from .record import Record
 _SECTION = re.compile(r"\[\s*((?:[\w/().+-]|, ?)+)\s*\]")
 _COUNTER_MODE = re.compile(r"CTR(?:-BE)?\((.*?)(?:, ?(\d{1,3}))?\)", re.IGNORECASE)
 _OTHER_COUNTER_MODE = re.compile(r"(.*)/CTR(?:-BE)?(?:\((\d{1,3})\))?", re.IGNORECASE)
+_LENGTHS = re.compile(r"(?<=[A-Za-z])\([\d, ]+\)$")  # a mode's, which its vectors show anyway
 _WITH_ARGUMENTS = re.compile(r"([^/(]+)\((.*)\)")
 
 
@@ -77,9 +78,10 @@ def _record(path: Path, label: str, section: str, given: dict[str, str]) -> Reco
         if found[2].isdigit():
             algorithm, mode, given = found[1], "", {"rounds": found[2], **given}
     else:
-        algorithm, mode = cipher_and_mode(section)
+        algorithm, mode = cipher_and_mode(_LENGTHS.sub("", section))
         mode = mode.removesuffix("-nopadding")
-    fields = decoded(given, where)
+    is_keyless = not mode and "key" not in given
+    fields = decoded(given, where, is_keyless or "ad" in given or bool(modes_with_tags(mode)))
     sizes = {len(str(fields.get(name, ""))) for name in ("input", "output")}
     if not mode and "ad" in given:
         mode = "aead"

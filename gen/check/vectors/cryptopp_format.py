@@ -5,10 +5,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ...errors import InputError
+from .algorithms import KINDS
 from .lines import Line, decoded, other_fields, whole_number
 from .record import MID_STREAM, MONTE_CARLO, Record
 
 _MODES = {"symmetriccipher": "", "authenticatedsymmetriccipher": "aead", "messagedigest": "hash"}
+_MAC = re.compile(r"(\w+)\((.*)\)")
+_TESTS = ("encrypt", "decrypt", "decryptmatch")
+_TESTS_OF_TAGS = ("verify", "verifytruncated", "notverify")
 
 
 def read_cryptopp(path: Path, lines: Iterable[Line]) -> Iterator[Record]:
@@ -26,11 +30,18 @@ def _record(path: Path, label: str, given: dict[str, str]) -> Record:
     algorithm, _, mode = given.get("name", "").partition("/")
     kind, where = given.get("algorithmtype", "symmetriccipher").lower(), f"{path}: {label}"
     mode, other_kind = mode.strip().lower(), _MODES.get(kind, kind)
-    unusable = "" if other_kind else _unusable(given["test"].lower())
+    if found := other_kind == "mac" and _MAC.fullmatch(algorithm.strip()):
+        algorithm, mode = found[2], found[1].lower()
+    test, is_described = given["test"].lower(), other_kind in KINDS
+    unusable = _unusable(test, is_described) if is_described or not other_kind else ""
+    if other_kind == "aead":
+        given = {"input": ""} | given
+    if test == "notverify":
+        given = given | {"result": "invalid"}
     wanted = {name: text for name, text in given.items() if name != "iv" or mode != "ecb"}
     size = re.search(r"-(\d{1,5})$", algorithm.strip())
     try:
-        fields = decoded(wanted, where)
+        fields = decoded(wanted, where, is_described)
     except InputError:
         if not (unusable or other_kind):
             raise
@@ -43,7 +54,7 @@ def _record(path: Path, label: str, given: dict[str, str]) -> Record:
         label=label,
         fields=fields,
         others=other_fields(given, "seek"),
-        mode=other_kind or mode,
+        mode=(mode or other_kind) if is_described else (other_kind or mode),
         algorithm=algorithm.strip(),
         block_bits=int(size[1]) if size else None,
         unusable=unusable,
@@ -51,7 +62,8 @@ def _record(path: Path, label: str, given: dict[str, str]) -> Record:
     )
 
 
-def _unusable(test: str) -> str:
+def _unusable(test: str, is_described: bool) -> str:
     if "mct" in test:
         return MONTE_CARLO
-    return "" if test in ("encrypt", "decrypt", "decryptmatch") else "for another kind of test"
+    known = _TESTS + _TESTS_OF_TAGS if is_described else _TESTS
+    return "" if test in known else "for another kind of test"

@@ -1,35 +1,38 @@
-"""Roundsmith's own format."""
+"""Roundsmith's own format, and how it is told from Wycheproof's."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
+from .algorithms import KINDS, cipher_and_mode
 from .lines import bare
 from .record import Record
+from .wycheproof_format import read_wycheproof
 
 _SHAPE = 'write {"vectors": [{"mode": "ecb", "key": HEX, "input": HEX, "output": HEX}, ...]}'
 _FIELDS = ("key", "iv", "nonce", "counter", "ad", "input", "output", "tag")
 _FOR_ALL = ("rounds", "tweak", "iterations")  # may stand once, beside the list of vectors
 
 
-def read_json(path: Path, text: str, modes: Iterable[str]) -> list[Record]:
+def read_json(path: Path, text: str, modes: Collection[str]) -> list[Record]:
     try:
         whole = json.loads(text, object_pairs_hook=_fields)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON ({error}); {_SHAPE}") from None
     if isinstance(whole, list):
         whole = {"vectors": whole}
+    if "testgroups" in whole and "vectors" not in whole:
+        return list(read_wycheproof(path, whole))
     if not isinstance(whole.get("vectors"), list):
         raise InputError(f"{path} has no list of vectors; {_SHAPE}")
     for number, entry in enumerate(whole["vectors"], 1):
         mode = entry.get("mode") if isinstance(entry, dict) else None
         if not isinstance(mode, str) or not mode.strip():
-            raise InputError(
-                f'{path}: vector {number} has no "mode"; use one of {", ".join(modes)}'
-            )
-    return [_record(number, entry, whole) for number, entry in enumerate(whole["vectors"], 1)]
+            known = ", ".join([*modes, *KINDS])
+            raise InputError(f'{path}: vector {number} has no "mode"; use one of {known}')
+    return [_record(n, entry, whole, modes) for n, entry in enumerate(whole["vectors"], 1)]
 
 
 def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -41,12 +44,18 @@ def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def _record(number: int, entry: dict[str, Any], whole: dict[str, Any]) -> Record:
+def _record(
+    number: int, entry: dict[str, Any], whole: dict[str, Any], plain: Collection[str]
+) -> Record:
+    algorithm, mode = str(whole.get("algorithm", "")), entry["mode"].strip().lower()
+    cipher, named = cipher_and_mode(algorithm)
+    if mode in KINDS and named and named not in plain:
+        algorithm, mode = cipher, named
     given = {name: whole[name] for name in _FOR_ALL if name in whole} | entry
     return Record(
         label=f"vector {number}",
         fields={name: entry[name] for name in _FIELDS if name in entry},
         others={bare(name): str(value) for name, value in given.items() if name not in _FIELDS},
-        mode=entry["mode"].strip().lower(),
-        algorithm=str(whole.get("algorithm", "")),
+        mode=mode,
+        algorithm=algorithm,
     )

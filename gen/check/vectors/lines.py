@@ -26,6 +26,9 @@ _SPELLINGS = {
     "count": ("count", "i"),
 }
 _NAMES = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
+# KISA's letters. In a file with no sign of tags, they are more likely a cipher's sizes.
+_LETTERS = {"n": "iv", "a": "ad", "m": "input"}
+_SIGN_OF_TAGS = re.compile(r"^[ \t\[]*(tlen|t|a)[ \t]*[=:]", re.IGNORECASE | re.MULTILINE)
 VALUES = ("key", "iv", "ctr", "counter", "ad", "input", "output", "tag")
 # These may name an algorithm, or be prose, in place of giving a value.
 _AMBIGUOUS = ("cipher", "digest", "mac", "message", "header")
@@ -46,19 +49,21 @@ def text_of(content: bytes) -> str:
 def read_lines(text: str) -> Iterator[Line]:
     """Read the lines. A value goes on after a backslash, and on lines of nothing but hex."""
     field, continued = None, False
+    known = _NAMES | _LETTERS if _SIGN_OF_TAGS.search(text) else _NAMES
     for number, whole in enumerate(text.splitlines(), 1):
         parts = _COMMENT.fullmatch(whole)
         content = parts[1].strip() if parts else ""
         named = _FIELD.fullmatch(content)
         more_hex = field and field.name in VALUES and _HEX_LINE.fullmatch(content)
         if field and (
-            more_hex or (continued and not (named and _field(0, *named.groups()).name in VALUES))
+            more_hex
+            or (continued and not (named and _field(known, 0, *named.groups()).name in VALUES))
         ):
             field = field._replace(text=f"{field.text} {content.removesuffix(chr(92))}")
         elif content or not whole.strip() or not field:
             if field:
                 yield field
-            field = _field(number, named[1], named[2].removesuffix("\\")) if named else None
+            field = _field(known, number, named[1], named[2].removesuffix("\\")) if named else None
             if not field:
                 yield Line(number, "", whole.strip())
         continued = content.endswith("\\") or (continued and not content)
@@ -66,10 +71,10 @@ def read_lines(text: str) -> Iterator[Line]:
         yield field
 
 
-def _field(number: int, name: str, text: str) -> Line:
+def _field(known: Mapping[str, str], number: int, name: str, text: str) -> Line:
     spelling = bare(name)
     is_value = not (spelling in _AMBIGUOUS and is_a_name(text))
-    return Line(number, _NAMES.get(spelling, spelling) if is_value else spelling, text, spelling)
+    return Line(number, known.get(spelling, spelling) if is_value else spelling, text, spelling)
 
 
 def bare(name: str) -> str:
@@ -100,11 +105,16 @@ def other_fields(given: Mapping[str, str], *understood: str) -> dict[str, str]:
     return {name: text for name, text in given.items() if name not in (*VALUES, *understood)}
 
 
-def decoded(given: Mapping[str, str], where: str) -> dict[str, object]:
-    """The fields of a Record. A `?` stands where a request file awaits its answer."""
+def decoded(given: Mapping[str, str], where: str, is_described: bool = False) -> dict[str, object]:
+    """The fields of a Record. A `?` stands where a request file awaits its answer.
+
+    In a described mode, even an empty input has an answer.
+    """
     values = {name: given[name].strip() for name in VALUES if given.get(name, "").strip("? ")}
     if all(given.get(name, "?").strip() == "" for name in ("input", "output")):
         values |= {"input": "", "output": ""}  # an empty message
+    elif is_described and not given.get("input", "?").strip():
+        values["input"] = ""
     if "ctr" in values:
         values["iv"] = values.pop("ctr")
     elif "counter" in values and "iv" not in values:

@@ -14,14 +14,15 @@ from ..answers import KnownAnswer, UnequalLengths, parse_answer
 from .algorithms import numbers_in
 from .lines import whole_number
 from .modes import CipherInMode
-from .record import ANOTHER_MODE, MEANT_TO_FAIL, MID_STREAM, MONTE_CARLO, Record
+from .record import ANOTHER_MODE, MEANT_TO_FAIL, MID_STREAM, MONTE_CARLO, UNANSWERED, Record
 
 _COUNTER_BYTES = 4  # of a stream cipher
 _REMARK = re.compile(
     r"count|(tc|test|case|vector)?(id|number|index)?|name|title|label|source|origin|ref(erence)?|url"
     r"|comments?|notes?|remarks?|desc(ription)?|section|page|author|date|version|set|flags"
     r"|algorithm(name|type)?|cipher|mode|test|operation|direction|nextiv"
-    r"|availablein|fipsversion|unapproved|securitycategory|(key|block|iv|pt)(size|len|length)"
+    r"|availablein|fipsversion|unapproved|securitycategory|settaglate|setivlate"
+    r"|(key|block|iv|pt|aad|tag|truncated|output)(size|len|length)|[akmnpt]?len|l"
 )
 _USUAL = re.compile(r"iterations=1|seek=0|result=(valid|pass|ok)|valid=(true|1)")
 _SETTING = re.compile(r"[\w:+-]+|(0x|[\da-f\s,])+|[\[{].*", re.IGNORECASE)  # not prose
@@ -50,6 +51,7 @@ class Reading(NamedTuple):
     answer: KnownAnswer
     doubts: tuple[Doubt, ...]
     is_right: bool = False
+    home: str | None = None  # the --mode whose module runs it
 
 
 def read_as(
@@ -65,16 +67,15 @@ def read_as(
     if record.pads_with_zeros and has_key_stream:
         fields.setdefault("input", "0" * len(str(fields.get("output", ""))))
     if "input" not in fields or "output" not in fields:
-        return "without an input or an answer"
-    # Past 128, a number in a name is a key's size more often than a block's.
-    if record.block_bits not in (None, 8 * cipher.block_bytes, max(8 * cipher.key_bytes, 129)):
-        return f"for a block of {record.block_bits} bits, not {8 * cipher.block_bytes}"
+        return UNANSWERED
+    if misfit := block_misfit(record, cipher):
+        return misfit
     others: dict[str, str] = {
         name: str(fields.pop(name)) for name in ("ad", "tag") if name in fields
     }
     if record.seek and not has_key_stream:
         others["seek"] = str(record.seek)
-    doubts = [*doubts, *_doubts({**others, **record.others}, cipher)]
+    doubts = [*doubts, *doubts_in({**others, **record.others}, cipher)]
     counter = fields.pop("counter", 0)
     with suppress(ValueError):  # parse_answer says what is wrong
         counter = whole_number(counter) if isinstance(counter, str) else counter
@@ -97,7 +98,15 @@ def read_as(
         answer = _from_start_of_block(answer, record.seek % cipher.block_bytes, use)
     if Role.COUNTER_BLOCK in signature.roles and _wraps(answer, record, cipher):
         return f"for a counter of {record.counter_bytes} bytes, which wraps"
-    return use.misfit(answer) or Reading(answer, (*doubts, *placed.doubts), use.gives(answer))
+    doubts += placed.doubts
+    return use.misfit(answer) or Reading(answer, tuple(doubts), use.gives(answer), use.mode.home)
+
+
+def block_misfit(record: Record, cipher: Traced) -> str | None:
+    # Past 128, a number in a name is a key's size more often than a block's.
+    if record.block_bits in (None, 8 * cipher.block_bytes, max(8 * cipher.key_bytes, 129)):
+        return None
+    return f"for a block of {record.block_bits} bits, not {8 * cipher.block_bytes}"
 
 
 def _unusable(error: InputError, record: Record, cipher: Traced) -> str:
@@ -108,7 +117,7 @@ def _unusable(error: InputError, record: Record, cipher: Traced) -> str:
     return "with padding" if is_padded else f"with unequal lengths ({record.label})"
 
 
-def _doubts(others: dict[str, str], cipher: Traced) -> list[Doubt]:
+def doubts_in(others: dict[str, str], cipher: Traced) -> list[Doubt]:
     """Make a doubt of each field, except remarks and settings with their usual values."""
     doubts = []
     for name, text in others.items():

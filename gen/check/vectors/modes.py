@@ -1,5 +1,6 @@
 """The computations that a vector may be for, and the answers that a cipher gives in each."""
 
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ...abi.signatures import Signature
@@ -14,6 +15,10 @@ class VectorMode(NamedTuple):
     kind: str  # of the ciphers that it suits
     signature: Signature  # of a forward function that computes it
     home: str | None  # the --mode whose module has that function; None for the cipher's own
+
+
+VectorModes = Mapping[str, VectorMode]
+BuiltIn = Mapping[str, Callable[[], Traced]]  # by name, what traces each built-in cipher
 
 
 class CipherInMode(NamedTuple):

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .algorithms import cipher_and_mode, is_mode
-from .lines import VALUES, Line, decoded, other_fields
+from .algorithms import KINDS, cipher_and_mode, is_mode, modes_with_tags
+from .lines import VALUES, Line, decoded, other_fields, whole_number
 from .record import MONTE_CARLO, Record
 
 _MODE = "ecb|ctr|p?cbc|cfb|ofb|gcm|ccm|xts|cmac"
@@ -17,7 +17,16 @@ _STATED = re.compile(rf"(?:(?:data|test|kat) for |^\[[^]]*?\b)({_MODE})", re.IGN
 _MONTE_CARLO = re.compile(r"mct test|monte.?carlo.*test|^\[.*(mct|monte.?carlo)", re.IGNORECASE)
 _MODE_BY_FIELD = {"msg": "mac", "message": "mac", "md": "hash", "digest": "hash"}
 _DIRECTIONS = ("encrypt", "decrypt")
-_SETTING = re.compile(r"\[\s*(\w+)\s*=\s*(\w+)\s*\]")
+_SETTINGS = re.compile(r"\[(\s*\w+\s*=\s*\w+\s*[],])+")
+_SETTING = re.compile(r"(\w+)\s*=\s*(\w+)")
+_VERDICT = re.compile(r"(fail|invalid|pass|valid)\s*([#/;].*)?", re.IGNORECASE)  # alone on a line
+# Where one of these lengths is 0, the values may be written as 00.
+_MEASURED = {
+    **dict.fromkeys(("alen", "aadlen"), ("ad",)),
+    **dict.fromkeys(("plen", "mlen", "len"), ("input",)),
+    "ptlen": ("input", "output"),
+}
+_LONGEST_TAG = 16  # a greater Tlen is in bits, as KISA gives it
 
 
 @dataclass
@@ -44,34 +53,44 @@ def read_nist(path: Path, lines: Iterable[Line]) -> Iterator[Record]:
     mode = named.pop() if len(named) == 1 else ""
     monte_carlo = bool(re.search("mct|monte", path.name.lower()))
     shared: dict[str, str] = {}
+    with_tags, has_begun = modes_with_tags(path.name), False
     for item in _groups(lines):
         if isinstance(item, str):
             if stated := _STATED.search(item):
                 mode, monte_carlo = stated[1].lower(), monte_carlo and "mct" in path.name.lower()
-            setting = _SETTING.match(item)
-            if (
-                setting
-                and setting[1].lower() not in VALUES
-                and setting[2].lower() not in _DIRECTIONS
-            ):
-                shared[setting[1].lower()] = setting[2]
+            if stated or item.startswith("["):
+                with_tags = modes_with_tags(item) or with_tags
+            elif not has_begun:
+                with_tags |= modes_with_tags(item)
+            shared |= _settings(item)
             monte_carlo = monte_carlo or bool(_MONTE_CARLO.search(item))
         elif item.line == 0:
             shared |= item.given
         else:
-            given = shared | item.given
-            yield _record(path, item.line, given, item.mode or mode, monte_carlo)
+            given, has_begun = shared | item.given, True
+            yield _record(path, item.line, given, item.mode or mode, with_tags, monte_carlo)
             shared |= {name: given[name] for name in ("key", "mode", "cipher") if name in given}
+
+
+def _settings(heading: str) -> dict[str, str]:
+    found = _SETTINGS.match(heading)
+    pairs = ((name.lower(), text) for name, text in _SETTING.findall(found[0] if found else ""))
+    return {
+        name: text for name, text in pairs if name not in VALUES and text.lower() not in _DIRECTIONS
+    }
 
 
 def _groups(lines: Iterable[Line]) -> Iterator[_Group | str]:
     """Headings, vectors, and (with line 0) the values that stand once before numbered vectors."""
     group = _Group()
     for line in lines:
+        if verdict := not line.name and _asks(group) and _VERDICT.fullmatch(line.text):
+            group.given["result"] = verdict[1]
+            continue
         counted = line.name == "count" and not (group.has("mode") and len(group.given) == 1)
-        repeated = line.name in (*VALUES, "mode") and group.has(line.name)
+        repeated = line.name in (*VALUES, "mode", "len") and group.has(line.name)
         heading = not line.name and bool(_STATED.search(line.text) or line.text.startswith("["))
-        finished = not line.name and group.has("key", "input", "output")
+        finished = not line.name and group.has("key", "input", "output") and not group.has("ad")
         if counted or repeated or heading or finished:
             if group.has("count") or group.has("input", "output") or (repeated and _asks(group)):
                 yield group
@@ -92,23 +111,55 @@ def _groups(lines: Iterable[Line]) -> Iterator[_Group | str]:
 
 
 def _asks(group: _Group) -> bool:
-    return group.has("input") or group.has("output")
+    return group.has("input") or group.has("output") or group.has("tag")
 
 
-def _record(path: Path, line: int, given: dict[str, str], mode: str, monte_carlo: bool) -> Record:
-    label = f"the vector at line {line}"
+def _record(
+    path: Path, line: int, given: dict[str, str], mode: str, with_tags: set[str], monte_carlo: bool
+) -> Record:
+    """`with_tags` are the authenticated modes that the file's name and headings mention."""
+    label, unusable = f"the vector at line {line}", MONTE_CARLO if monte_carlo else ""
     algorithm, named_mode = cipher_and_mode(given.get("cipher", ""))
     mode = "ctr" if "ctr" in given else given.get("mode", named_mode or mode).strip().lower()
-    fields = decoded(given, f"{path}: {label}")
+    is_named = (named_mode or "mode" in given) and modes_with_tags(mode)
+    if not is_named and ("ad" in given or "tag" in given):
+        mode = "aead" if "ad" in given or "output" in given else "mac"
+    is_described = mode in KINDS or bool(modes_with_tags(mode))
+    if mode in ("aead", "mac") and len(with_tags) == 1:
+        (mode,) = with_tags
+    if is_described:
+        given = _without_placeholders(given)
+        if (_number(given, "len") or 0) % 8 or (_number(given, "ptlen") or 0) % 8:
+            unusable = unusable or "not whole bytes"
+    fields = decoded(given, f"{path}: {label}", is_described)
     if mode == ("ecb" if "iv" in fields else "ctr"):  # the heading is not about this vector
         mode = ""
-    if "ad" in given or "tag" in given:
-        mode = "aead" if "ad" in given or "output" in given else "mac"
     return Record(
         label=label,
         fields=fields,
         others=other_fields(given),
         mode=mode,
         algorithm=algorithm,
-        unusable=MONTE_CARLO if monte_carlo else "",
+        tag_bytes=None if "tag" in given else _tag_bytes(given),
+        unusable=unusable,
     )
+
+
+def _number(given: dict[str, str], name: str) -> int | None:
+    try:
+        return whole_number(given.get(name, ""))
+    except ValueError:
+        return None
+
+
+def _without_placeholders(given: dict[str, str]) -> dict[str, str]:
+    empty = (
+        name for size, names in _MEASURED.items() if _number(given, size) == 0 for name in names
+    )
+    return given | {name: "" for name in empty if given.get(name, "").strip() in ("00", "0x00")}
+
+
+def _tag_bytes(given: dict[str, str]) -> int | None:
+    if length := _number(given, "tlen"):
+        return length if length <= _LONGEST_TAG else length // 8
+    return (_number(given, "taglen") or 0) // 8 or None

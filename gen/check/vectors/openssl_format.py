@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from .algorithms import cipher_and_mode
+from .algorithms import KINDS, cipher_and_mode, modes_with_tags
 from .lines import VALUES, Line, decoded, is_a_name, other_fields
 from .record import MEANT_TO_FAIL, Record
 
@@ -49,17 +49,22 @@ def _record(path: Path, start: int, opening: Line, given: dict[str, str]) -> Rec
     label, kind = f"the vector at line {start}", opening.spelling
     algorithm, mode = cipher_and_mode(opening.text)
     if kind == "mac":
-        algorithm, mode = cipher_and_mode(given.get("algorithm", opening.text))[0], "mac"
+        algorithm = cipher_and_mode(given.get("algorithm", opening.text))[0]
+        mode = opening.text.split()[0].lower() if "algorithm" in given else "mac"
         given = {("tag" if name == "output" else name): text for name, text in given.items()}
     elif kind != "cipher":
         mode = "hash" if kind == "digest" else kind
+    mode, others = mode or ("aead" if "tag" in given else ""), other_fields(given)
+    is_described = mode in KINDS or "tag" in given or bool(modes_with_tags(mode))
+    if mode == "hash" and "count" in others:
+        others["iterations"] = others.pop("count")
     wanted = {name: text for name, text in given.items() if name != "iv" or mode != "ecb"}
     return Record(
         label=label,
-        fields=decoded(wanted, f"{path}: {label}"),
-        others=other_fields(given),
-        mode=mode or ("aead" if "tag" in given else ""),
+        fields=decoded(wanted, f"{path}: {label}", is_described),
+        others=others,
+        mode=mode,
         algorithm=algorithm,
-        unusable=MEANT_TO_FAIL if given.get("result") else "",
+        unusable=MEANT_TO_FAIL if given.get("result") and not is_described else "",
         counter_in_iv=True,
     )

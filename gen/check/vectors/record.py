@@ -8,6 +8,7 @@ ANOTHER_MODE = "for another mode"
 MONTE_CARLO = "from a Monte Carlo test"
 MID_STREAM = "from the middle of a key stream"
 MEANT_TO_FAIL = "meant to fail"
+UNANSWERED = "without an input or an answer"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +21,7 @@ class Record:
     mode: str = ""
     algorithm: str = ""
     block_bits: int | None = None
+    tag_bytes: int | None = None  # if the file states it
     unusable: str = ""  # why it serves no cipher
     seek: int = 0  # how many bytes of key stream come before the input
     counter_bytes: int | None = None  # if only the end of the counter block counts

@@ -1,0 +1,35 @@
+"""Project Wycheproof's JSON: groups of tests, each with the result that it must have."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ...errors import InputError
+from .algorithms import cipher_and_mode
+from .record import Record
+
+_FIELDS = {"key": "key", "iv": "iv", "aad": "ad", "msg": "input", "ct": "output", "tag": "tag"}
+_KINDS = {"aeadtest": "aead", "mactest": "mac"}
+
+
+def read_wycheproof(path: Path, whole: dict[str, Any]) -> Iterator[Record]:
+    """Read the tests. The names in `whole` are in lower case."""
+    algorithm, mode = cipher_and_mode(str(whole.get("algorithm", "")))
+    for group in _objects(path, whole, "testGroups"):
+        kind, tag_bits = str(group.get("type", "unknown")).lower(), group.get("tagsize")
+        for number, test in enumerate(_objects(path, group, "tests"), 1):
+            yield Record(
+                label=f"test {test.get('tcid', number)}",
+                fields={ours: test[theirs] for theirs, ours in _FIELDS.items() if theirs in test},
+                others={"result": str(test.get("result", "unknown"))},
+                mode=mode or _KINDS.get(kind, kind),
+                algorithm=algorithm,
+                tag_bytes=tag_bits // 8 if isinstance(tag_bits, int) and tag_bits >= 0 else None,
+            )
+
+
+def _objects(path: Path, within: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    found = within.get(name.lower())
+    if not isinstance(found, list) or not all(isinstance(each, dict) for each in found):
+        raise InputError(f'{path}: "{name}" is not a list of objects, as in Wycheproof; mend it')
+    return found
