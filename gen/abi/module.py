@@ -62,6 +62,7 @@ class Module:
     mode: str = ""  # empty for the cipher's own interface
     construction: Construction | None = None  # if the mode is a described one
     fixed_lengths: Mapping[str, int] | None = None  # of its "nonce" and "tag", under a built-in key
+    key_alignments: Mapping[str, int] = field(default_factory=dict)  # by the name of the type
     state_bytes: int = 0  # sizeof(P_state)
     state_alignment: int = 1
     protection: str = "none"

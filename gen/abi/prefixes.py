@@ -16,6 +16,17 @@ _LIBRARY_HEADERS = re.compile(
     re.IGNORECASE,  # as some file systems do
 )
 
+_RUST_NAMES = re.compile(
+    "abstract|as|async|await|become|box|crate|dyn|final|fn|gen|impl|in|let|loop|macro|match|mod|"
+    "move|mut|override|priv|pub|ref|self|Self|super|trait|try|type|unsafe|unsized|use|virtual|"
+    "where|yield|_|alloc|core|std|proc_macro|test|Error|Result|Key|DecryptKey|State|u8|u32|usize"
+)
+
+
+def is_taken_in_rust(prefix: str) -> bool:
+    """Whether a prefix that suits C can name no crate or module."""
+    return bool(_RUST_NAMES.fullmatch(prefix))
+
 
 def objection(prefix: str) -> str | None:
     """Why `prefix` will not do, and the mend, in words that follow it."""

@@ -25,7 +25,10 @@ def emit(
         Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write in.")
     ] = Path(),
     package: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Add build files: cmake, make or arduino.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Add build files: cmake, make, arduino, cargo, zephyr or esp-idf."
+        ),
     ] = None,
     openmp: Annotated[
         bool, typer.Option("--openmp", help="Add P_ctr_parallel, which uses every core.")

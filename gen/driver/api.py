@@ -56,9 +56,9 @@ def emit(
 ) -> Emitted:
     """Compile `cipher`, run the quick checks, and write its source and header in `directory`.
 
-    `package` is "cmake", "make" or "arduino"; `openmp` adds `P_ctr_parallel`. `dump_after` names a
-    pass, and the result's `dump` then has the IR as that pass leaves it. `workers` and `progress`
-    serve the search that a budget in `options` starts.
+    `package` is "cmake", "make", "arduino", "cargo", "zephyr" or "esp-idf"; `openmp` adds
+    `P_ctr_parallel`. `dump_after` names a pass, and the result's `dump` then has the IR as that
+    pass leaves it. `workers` and `progress` serve the search that a budget in `options` starts.
     """
     from ...isa import ALL_TARGETS
     from ...isa.part_numbers import flash_bytes
@@ -73,7 +73,7 @@ def emit(
     job = plan(cipher, target, variant, options)[0]
     extras = Extras(None if package is None else names.choose("package", package, PACKAGES), openmp)
     prefix = job.checked_prefix(prefix)
-    extras.check(job.subject.traced, job.options, ALL_TARGETS[job.target], ALL_TARGETS)
+    extras.check(job.subject.traced, job.options, prefix, ALL_TARGETS[job.target], ALL_TARGETS)
     dump = None if dump_after is None else Dump(dump_after)
     job = job.fitted(workers, progress)
     module = job.compile(prefix, extras.flags, dump.watch if dump else None)

@@ -6,20 +6,43 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
-from ..abi.module import Module
+from ..abi.module import STATUSES, Module
+from ..abi.prefixes import is_taken_in_rust
 from ..describe.trace import Traced
 from ..errors import InputError
 from ..names import with_mode
 from ..options import Options
 from ..target.target import Target
-from .package_members import member_of, members_with
+from .package_members import LAYOUTS, member_of, members_with
+from .rust_interface import RustInterface
 from .templating import fill
 
-Package = Literal["cmake", "make", "arduino"]
+Package = Literal["cmake", "make", "arduino", "cargo", "zephyr", "esp-idf"]
 PACKAGES: tuple[Package, ...] = get_args(Package)
 
 _END_OF_DECLARATIONS = "\n#ifdef __cplusplus\n"
 _SKETCH = "examples/SelfTest/SelfTest.ino"
+_FRAMEWORKS = {"zephyr": "Zephyr", "esp-idf": "ESP-IDF"}
+# The files that serve all the ciphers of a folder, each with its template.
+_BUILD_FILES = {
+    "cmake": {"CMakeLists.txt": "cmake.j2"},
+    "make": {"Makefile": "makefile.j2"},
+    "arduino": {"library.properties": "arduino.j2"},
+    "cargo": {
+        "src/lib.rs": "rust_library.rs.j2",
+        "build.rs": "rust_build.rs.j2",
+        "Cargo.toml": "cargo.toml.j2",
+    },
+    "zephyr": {
+        "CMakeLists.txt": "zephyr_cmake.j2",
+        "Kconfig": "zephyr_kconfig.j2",
+        "zephyr/module.yml": "zephyr_module.yml.j2",
+    },
+    "esp-idf": {
+        "CMakeLists.txt": "esp_idf_cmake.j2",
+        "idf_component.yml": "esp_idf_component.yml.j2",
+    },
+}
 
 
 @dataclass(frozen=True)
@@ -34,7 +57,12 @@ class Extras:
         )
 
     def check(
-        self, cipher: Traced, options: Options, target: Target, targets: Mapping[str, Target]
+        self,
+        cipher: Traced,
+        options: Options,
+        prefix: str,
+        target: Target,
+        targets: Mapping[str, Target],
     ) -> None:
         hosted = [name for name, each in targets.items() if each.toolchain.is_hosted]
         if self.openmp and target.name not in hosted:
@@ -49,6 +77,19 @@ class Extras:
         ):
             what = "OpenMP" if self.openmp else target.name
             raise InputError(f"Arduino does not build for {what}; use --package cmake or make")
+        if self.openmp and self.package in ("cargo", *_FRAMEWORKS):
+            raise InputError(
+                f"--package {self.package} does not build for OpenMP; "
+                "drop --openmp, or use --package cmake or make"
+            )
+        if self.package in _FRAMEWORKS and self.package not in target.toolchain.frameworks:
+            suited = [t.name for t in targets.values() if self.package in t.toolchain.frameworks]
+            raise InputError(
+                f"the package for {_FRAMEWORKS[self.package]} is not for {target.name}; "
+                f"use --target {' or '.join(suited)}, or another --package"
+            )
+        if self.package == "cargo" and is_taken_in_rust(prefix):
+            raise InputError(f"{prefix} has a meaning of its own in Rust; give another --prefix")
 
     def files(
         self, module: Module, command: str, folder: Path, targets: Mapping[str, Target]
@@ -75,15 +116,18 @@ class Extras:
         own = member_of(prefix, files[f"{prefix}.h"], targets)
         assert own
         members = members_with(own, self.package, folder, targets)
-        shared = values | {"members": members}
-        if self.package == "cmake":
-            return files | {"CMakeLists.txt": fill("cmake.j2", shared)}
+        shared = values | {"members": members, "statuses": STATUSES}
+        if self.package == "cargo":
+            rust = {"rust": RustInterface(module), "toolchain": own.target.toolchain}
+            files[f"{prefix}.rs"] = fill("rust_module.rs.j2", values | rust)
+        files = {LAYOUTS[self.package].sources + name: text for name, text in files.items()}
+        files |= {name: fill(each, shared) for name, each in _BUILD_FILES[self.package].items()}
         if self.package == "make":
-            fragment = fill("make_fragment.j2", values | {"members": [own], "sources": own.sources})
-            return files | {"Makefile": fill("makefile.j2", shared), f"{prefix}.mk": fragment}
-        files = {f"src/{name}": text for name, text in files.items()}
-        files["library.properties"] = fill("arduino.j2", shared)
+            alone = values | {"members": [own], "sources": own.sources}
+            files[f"{prefix}.mk"] = fill("make_fragment.j2", alone)
         # An earlier sketch is replaced, since it may call a self-test that is no longer there.
-        if any(member.tests_itself for member in members) or os.path.isfile(folder / _SKETCH):
+        if self.package == "arduino" and (
+            any(member.tests_itself for member in members) or os.path.isfile(folder / _SKETCH)
+        ):
             files[_SKETCH] = fill("sketch.j2", shared)
         return files

@@ -27,7 +27,8 @@ def render(
     """
     contents = [list(each.lines) for each in listings], [data.values for data in symbols.tables]
     digest = hashlib.sha256(repr((module.target, contents)).encode())
-    module = replace(module, fingerprint=digest.hexdigest()[:8])
+    alignments = {name: layout.alignment for name, layout in layouts.items()}
+    module = replace(module, fingerprint=digest.hexdigest()[:8], key_alignments=alignments)
     values = {
         "module": module,
         "cipher": module.cipher,
@@ -40,7 +41,7 @@ def render(
         "immediates": key.immediates(symbols.immediates) if key else {},
         "layouts": layouts,
         "command": command,
-        "sizes": _sizes(module),
+        "sizes": quoted_sizes(module),
         "statuses": STATUSES,
         **target.template_values(listings),
     }
@@ -48,7 +49,7 @@ def render(
     return replace(module, source=source, header=header)
 
 
-def _sizes(module: Module) -> dict[str, int | str]:
+def quoted_sizes(module: Module) -> dict[str, int | str]:
     """What the functions' contracts quote."""
     sizes: dict[str, int | str] = {"key": module.key_length, "block": module.cipher.block_bytes}
     if construction := module.construction:

@@ -3,6 +3,15 @@
 from typing import NamedTuple
 
 
+class RustBuild(NamedTuple):
+    """How a crate builds a target's code."""
+
+    triples: tuple[str, ...] = ()  # how the names of Rust's targets that run it start; or any does
+    # Rust's own assembler takes it. Otherwise a C compiler does, such as Rust needs there to link.
+    assembles: bool = False
+    opening: str = ""  # what that assembler must be told first
+
+
 class Toolchain(NamedTuple):
     """The GNU tools for a target, and the systems that they build for."""
 
@@ -11,6 +20,8 @@ class Toolchain(NamedTuple):
     is_hosted: bool = False  # it runs under an operating system
     arduino: str = "*"  # the architecture that an Arduino library names
     cmake: str = ""  # a template of what CMakeLists.txt needs for this target alone
+    rust: RustBuild = RustBuild()
+    frameworks: tuple[str, ...] = ()  # those of "zephyr" and "esp-idf" that run its code
 
 
 class Guard(NamedTuple):

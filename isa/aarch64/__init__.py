@@ -1,7 +1,7 @@
 """The target `aarch64`: 64-bit Arm, with NEON."""
 
 from ...gen.simulation.machine import Platform
-from ...gen.target.build import Guard, Toolchain
+from ...gen.target.build import Guard, RustBuild, Toolchain
 from .processor import Arm64
 
 
@@ -14,7 +14,7 @@ def _platform() -> Platform:
 AARCH64 = Arm64(
     name="aarch64",
     summary="64-bit Arm assembly with NEON, for ELF and Mach-O",
-    toolchain=Toolchain("aarch64-linux-gnu-", "", is_hosted=True),
+    toolchain=Toolchain("aarch64-linux-gnu-", "", is_hosted=True, rust=RustBuild(("aarch64-",))),
     platform=_platform,
     guard=Guard(
         "defined(__AARCH64EL__) && defined(__LP64__) && (defined(__ELF__) || defined(__APPLE__))"

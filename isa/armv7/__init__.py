@@ -1,7 +1,7 @@
 """The target `armv7-neon`: the Thumb-2 back end, with NEON."""
 
 from ...gen.simulation.machine import Platform
-from ...gen.target.build import Guard, Toolchain
+from ...gen.target.build import Guard, RustBuild, Toolchain
 from ..arm import ARM32, THUMB_FORBIDS_MISALIGNED
 from .processor import Armv7
 
@@ -20,6 +20,7 @@ ARMV7_NEON = Armv7(
         "-march=armv7-a -mfpu=neon",
         is_hosted=True,
         cmake="isa/armv7/cmake.j2",
+        rust=RustBuild(("armv7-", "armv7a-", "thumbv7neon-")),
     ),
     platform=_platform,
     guard=Guard(

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from ...gen.simulation.machine import Platform
-from ...gen.target.build import Guard, Toolchain
+from ...gen.target.build import Guard, RustBuild, Toolchain
 from .devices import DEVICES, Device
 from .processor import Avr
 
@@ -26,7 +26,9 @@ def _target(device: Device) -> Avr:
     return Avr(
         name=device.name,
         summary=f"AVR assembly for the {device.name}",
-        toolchain=Toolchain("avr-", f"-mmcu={device.name}", arduino="avr"),
+        toolchain=Toolchain(
+            "avr-", f"-mmcu={device.name}", arduino="avr", rust=RustBuild(("avr-",))
+        ),
         platform=partial(_platform, device),
         guard=Guard(_CLASSIC_CORE, advice=_ADVICE),
         cores=(device.name,),

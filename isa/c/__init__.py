@@ -14,6 +14,6 @@ def _platform() -> Platform:
 C = PortableC(
     name="c",
     summary="portable C99, for hosts and all other cores",
-    toolchain=Toolchain("", "", is_hosted=True),
+    toolchain=Toolchain("", "", is_hosted=True, frameworks=("zephyr", "esp-idf")),
     platform=_platform,
 )

@@ -1,7 +1,7 @@
 """The targets `rv32i` and `rv32e`: the base 32-bit RISC-V instruction sets."""
 
 from ...gen.simulation.machine import Platform
-from ...gen.target.build import Guard, Toolchain
+from ...gen.target.build import Guard, RustBuild, Toolchain
 from .processor import EmbeddedRiscv, Riscv
 
 
@@ -24,7 +24,12 @@ _ILP32E = "(defined(__riscv_32e) || defined(__riscv_abi_rve))"
 RV32I = Riscv(
     name="rv32i",
     summary="RISC-V assembly, with base instructions only",
-    toolchain=Toolchain("riscv64-unknown-elf-", "-march=rv32i -mabi=ilp32"),
+    toolchain=Toolchain(
+        "riscv64-unknown-elf-",
+        "-march=rv32i -mabi=ilp32",
+        rust=RustBuild(("riscv32i", "riscv32g"), assembles=True),
+        frameworks=("zephyr", "esp-idf"),
+    ),
     platform=_platform,
     guard=Guard(f"{_RV32} && !{_ILP32E}", precedence=1),
     cores=("RV32", "RV32IMC"),
@@ -33,7 +38,12 @@ RV32I = Riscv(
 RV32E = EmbeddedRiscv(
     name="rv32e",
     summary="RISC-V assembly for cores with 16 registers, such as the CH32V003",
-    toolchain=Toolchain("riscv64-unknown-elf-", "-march=rv32ec -mabi=ilp32e"),
+    toolchain=Toolchain(
+        "riscv64-unknown-elf-",
+        "-march=rv32ec -mabi=ilp32e",
+        rust=RustBuild(("riscv32e",), assembles=True),
+        frameworks=("zephyr",),
+    ),
     platform=_embedded_platform,
     guard=Guard(f"{_RV32} && {_ILP32E}", precedence=1),
     cores=("RV32E",),

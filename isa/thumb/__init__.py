@@ -5,7 +5,7 @@ from functools import partial
 
 from ...gen.options import CHOICES
 from ...gen.simulation.machine import Platform
-from ...gen.target.build import Guard, Toolchain
+from ...gen.target.build import Guard, RustBuild, Toolchain
 from ..arm import ARM32, THUMB_FORBIDS_MISALIGNED
 from .processor import Thumb
 
@@ -25,7 +25,12 @@ _GUARD = Guard(
 CORTEX_M3 = Thumb(
     name="cortex-m3",
     summary="Thumb-2 assembly for Cortex-M3",
-    toolchain=Toolchain("arm-none-eabi-", "-mcpu=cortex-m3 -mthumb"),
+    toolchain=Toolchain(
+        "arm-none-eabi-",
+        "-mcpu=cortex-m3 -mthumb",
+        rust=RustBuild(("thumbv7m-", "thumbv7em-", "thumbv8m.main-"), assembles=True),
+        frameworks=("zephyr",),
+    ),
     platform=partial(_platform, "cortex-m3"),
     guard=_GUARD,
     cores=("Cortex-M3", "ARMv7-M", "ARMv8-M.main"),
@@ -36,7 +41,13 @@ CORTEX_M4 = replace(
     CORTEX_M3,
     name="cortex-m4",
     summary="Thumb-2 assembly for Cortex-M4, with its DSP instructions",
-    toolchain=Toolchain("arm-none-eabi-", "-mcpu=cortex-m4 -mthumb"),
+    toolchain=Toolchain(
+        "arm-none-eabi-",
+        "-mcpu=cortex-m4 -mthumb",
+        # Rust has one target for ARMv8-M Mainline, which leaves the DSP instructions out.
+        rust=RustBuild(("thumbv7em-", "thumbv8m.main-"), assembles=True, opening=".arch armv7e-m"),
+        frameworks=("zephyr",),
+    ),
     platform=partial(_platform, "cortex-m4"),
     guard=_GUARD._replace(
         condition=f"{_GUARD.condition} && defined(__ARM_FEATURE_DSP)", precedence=5

@@ -1,5 +1,9 @@
-"""The folders that `emit --package` writes, built by CMake, make and Arduino's builder."""
+"""The folders that `emit --package` writes, built by CMake, make and Arduino's builder.
 
+Zephyr and ESP-IDF are not installed: stand-ins take the place of their CMake functions.
+"""
+
+import re
 import shlex
 from urllib.parse import urlsplit
 
@@ -7,6 +11,7 @@ import pytest
 
 import roundsmith
 from roundsmith import InputError
+from roundsmith.gen.emit.packaging import PACKAGES
 from support.building import CLANG, attempt, elf, quietly, symbols, write
 from support.tools import require
 
@@ -82,7 +87,7 @@ def test_cmake_turns_neon_on_unless_the_build_names_an_fpu(tmp_path):
 
 def test_cmake_builds_every_cipher_of_a_folder(tmp_path):
     for prefix, target in [("a", "cortex-m3"), ("b", "c"), ("a", "cortex-m4")]:
-        emit(tmp_path / "generated", "cmake", prefix, target)
+        emit(tmp_path / "generated", "cmake", prefix, target, "crax-s-10-eax")
     toolchain = GCC + f'set(CMAKE_C_FLAGS_INIT "{M4}")'
     assert build_with_cmake(tmp_path, toolchain, "a", "b") == ""
     assert {path.name for path in tmp_path.glob("build/generated/*.a")} == {"liba.a", "libb.a"}
@@ -91,7 +96,7 @@ def test_cmake_builds_every_cipher_of_a_folder(tmp_path):
 def test_make_builds_each_cipher_with_its_own_compiler(tmp_path):
     require("make", "arm-none-eabi-gcc", "avr-gcc", "gcc")
     emit(tmp_path, "make", "a")
-    emit(tmp_path, "make", "b", "atmega328p")
+    emit(tmp_path, "make", "b", "atmega328p", "crax-s-10-cmac")
     emit(tmp_path, "make", "c", "c", openmp=True)
     quietly(tmp_path, "make", "-s")
     assert [elf(tmp_path / f"{p}.o")["e_machine"] for p in "ab"] == ["EM_ARM", "EM_AVR"]
@@ -137,8 +142,8 @@ def test_make_takes_another_compiler_and_core(command, expected, tmp_path):
 def test_an_arduino_library_holds_two_ciphers(tmp_path):
     require("arduino-builder", "simavr")
     library = tmp_path / "libraries" / "ciphers"
-    for prefix in "ab":
-        emit(library, "arduino", prefix, "atmega328p")
+    emit(library, "arduino", "a", "atmega328p")
+    emit(library, "arduino", "b", "atmega328p", "crax-s-10-eax")
     lines = (library / "library.properties").read_text().splitlines()
     properties = dict(line.split("=", 1) for line in lines if not line.startswith("#"))
     assert (properties["name"], properties["includes"]) == ("a", "a.h,b.h")
@@ -169,33 +174,136 @@ def test_a_sketch_calls_no_self_test_that_has_left_the_library(tmp_path):
     assert "_selftest" not in sketch(only=("decrypt",))
 
 
-BUILD_FILES = {"cmake": "CMakeLists.txt", "make": "Makefile", "arduino": "library.properties"}
+BUILD_FILES = {
+    "cmake": "CMakeLists.txt",
+    "make": "Makefile",
+    "arduino": "library.properties",
+    "cargo": "src/lib.rs",
+    "zephyr": "Kconfig",
+    "esp-idf": "CMakeLists.txt",
+}
 
 
-@pytest.mark.parametrize("package", BUILD_FILES)
+@pytest.mark.parametrize("package", PACKAGES)
 def test_a_build_file_lists_what_it_listed_and_is_still_there(package, tmp_path):
     def listed():
         text = (tmp_path / BUILD_FILES[package]).read_text()
         return [name for name in ("first", "second", "stray") if f"--prefix {name}" in text], text
 
-    emit(tmp_path, None, "stray")
-    emit(tmp_path, package, "first")
-    emit(tmp_path, package, "second")
+    emit(tmp_path, None, "stray", "rv32i")
+    emit(tmp_path, package, "first", "rv32i")
+    emit(tmp_path, package, "second", "rv32i")
     both = listed()
     assert both[0] == ["first", "second"]
-    emit(tmp_path, package, "first")
+    emit(tmp_path, package, "first", "rv32i")
     assert listed() == both
     next(tmp_path.glob("**/first.h")).unlink()
-    emit(tmp_path, package, "second")
+    emit(tmp_path, package, "second", "rv32i")
     assert listed()[0] == ["second"]
 
 
-@pytest.mark.parametrize("package", ["cmake", "arduino"])
+@pytest.mark.parametrize("package", ["cmake", "arduino", "cargo", "zephyr"])
 def test_a_cipher_for_another_processor_needs_another_folder(package, tmp_path):
-    emit(tmp_path, package, "a", "atmega328p")
+    emit(tmp_path, package, "a", "rv32i")
     before = {path: path.read_bytes() for path in tmp_path.glob("**/*.*")}
-    with pytest.raises(InputError, match=r"builds a for atmega328p.*another folder"):
+    with pytest.raises(InputError, match=r"builds a for rv32i.*another folder"):
         emit(tmp_path, package, "b")
     assert {path: path.read_bytes() for path in tmp_path.glob("**/*.*")} == before
     emit(tmp_path, package, "a")  # the same prefix may move to another
     emit(tmp_path, package, "b")
+
+
+def test_a_build_file_of_another_package_keeps_its_ciphers(tmp_path):
+    emit(tmp_path, "cmake", "a")
+    with pytest.raises(InputError, match=r"builds a as --package cmake.*another folder"):
+        emit(tmp_path, "zephyr", "b")
+    emit(tmp_path, "zephyr", "a")  # nothing else is lost, so it may move
+
+
+@pytest.mark.parametrize(
+    ("package", "target", "more", "mend"),
+    [
+        ("esp-idf", "cortex-m4", {}, "use --target rv32i or c,"),
+        ("zephyr", "avr", {}, "use --target cortex-m0plus or"),
+        *(
+            (each, "c", {"openmp": True}, "drop --openmp")
+            for each in ("cargo", "zephyr", "esp-idf")
+        ),
+    ],
+)
+def test_a_package_refuses_what_it_cannot_build(package, target, more, mend, tmp_path):
+    with pytest.raises(InputError, match=mend):
+        emit(tmp_path, package, "a", target, **more)
+    assert not list(tmp_path.iterdir())
+
+
+STAND_INS = {
+    "zephyr": """
+macro(zephyr_library_named name)
+    set(current ${name})
+    add_library(${name} STATIC)
+    target_link_libraries(app PRIVATE ${name})
+endmacro()
+function(zephyr_library_sources)
+    target_sources(${current} PRIVATE ${ARGN})
+endfunction()
+function(zephyr_include_directories)
+    target_include_directories(app PRIVATE ${ARGN})
+endfunction()
+""",
+    "esp-idf": """
+function(idf_component_register)
+    cmake_parse_arguments(given "" "" "SRCS;INCLUDE_DIRS" ${ARGN})
+    add_library(component STATIC ${given_SRCS} ${given_UNPARSED_ARGUMENTS})
+    target_include_directories(component PUBLIC ${given_INCLUDE_DIRS})
+    target_link_libraries(app PRIVATE component)
+endfunction()
+""",
+}
+APPLICATION = """
+cmake_minimum_required(VERSION 3.21)
+set(CMAKE_SYSTEM_NAME Generic)
+set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+set(CMAKE_C_COMPILER riscv64-unknown-elf-gcc)
+project(application C ASM)
+add_compile_options(-march=rv32imc -mabi=ilp32 -ffreestanding -Wall -Wextra -Werror)
+add_link_options(-march=rv32i -mabi=ilp32 -nostdlib -Wl,--no-relax,--no-warn-rwx-segments)
+add_executable(app main.c)
+include(stand_ins.cmake)
+add_subdirectory(generated)
+"""
+SELF_TESTS = """
+#include "a.h"
+#include "b.h"
+
+void _start(void)
+{
+    int failed = a_selftest() != A_OK || b_selftest() != B_OK;
+    register int status __asm__("a0") = failed, exit_call __asm__("a7") = 93;
+    __asm__ volatile("ecall" : : "r"(status), "r"(exit_call));
+}
+"""
+
+
+@pytest.mark.parametrize("package", STAND_INS)
+def test_a_framework_s_package_builds_with_stand_ins_and_runs(package, tmp_path):
+    require("cmake", "make", "riscv64-unknown-elf-gcc", "qemu-riscv32")
+    folder = tmp_path / "generated"
+    emit(folder, package, "a", "ESP32-C3", "crax-s-10-eax")
+    emit(folder, package, "b", "c")
+    chosen = []
+    if package == "zephyr":
+        emit(folder, package, "unused", "c")
+        manifest = (folder / "zephyr" / "module.yml").read_text()
+        assert manifest.endswith("name: roundsmith_a\nbuild:\n  cmake: .\n  kconfig: Kconfig\n")
+        *used, _ = re.findall(r"^config (\w+)$", (folder / "Kconfig").read_text(), re.MULTILINE)
+        chosen = [f"-DCONFIG_{name}=y" for name in used]
+    else:
+        assert '\nversion: "1.0.0"\n' in (folder / "idf_component.yml").read_text()
+    write(
+        tmp_path, CMakeLists_txt=APPLICATION, stand_ins_cmake=STAND_INS[package], main_c=SELF_TESTS
+    )
+    for step in (["-B", "build", *chosen], ["--build", "build"]):
+        status, said = attempt(tmp_path, "cmake", *step)
+        assert (status, "warning" in said.lower(), "unused" in said) == (0, False, False), said
+    quietly(tmp_path, "qemu-riscv32", "build/app")

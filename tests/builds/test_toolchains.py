@@ -183,6 +183,9 @@ def test_a_register_that_cannot_be_reserved_is_refused(target, register):
         ("lea-128", "rv32i", "fault-hardened"),
         ("simpira-128", "aarch64"),
         ("speck-64-128", "c"),
+        ("crax-s-10-eax", "cortex-m4"),
+        ("crax-s-10-cmac", "avr"),
+        ("ascon-hash256", "c"),
     ],
     ids="-".join,
 )
@@ -191,8 +194,9 @@ def test_headers_are_clean(names, language, tmp_path):
     write(tmp_path, made, twice_c='#include "p.h"\n#include "p.h"\n')
     strict = ["-Wall", "-Wextra", "-pedantic", "-fsyntax-only", *language.split()]
     quietly(tmp_path, *gcc("c"), *strict, "twice.c")
-    for promised in ("Byte order", "Timing", "roundsmith emit", "not a certified"):
+    for promised in ("Timing", "roundsmith emit", "not a certified"):
         assert promised in made.header
+    assert made.construction or "Byte order" in made.header
 
 
 def test_headers_give_the_warnings_that_apply():
