@@ -13,11 +13,12 @@ from ..abi.signatures import (
     Role,
     Signature,
 )
+from ..ir.builder import bytes_of
 from ..ir.nodes import Op, Relation
 from ..program.blocks import StoredBlocks
 from ..program.engine import Engine
 from ..program.mode import EntryPoint, Mode
-from ..program.program import Program, Var
+from ..program.program import Kernel, Program, Var
 from . import keys
 
 
@@ -25,11 +26,31 @@ def _encrypt(program: Program, engine: Engine) -> None:
     """Encrypt one block at a time, since each needs the one before it."""
     _, out, source, count, iv = program.arguments
     blocks = StoredBlocks(out=out, source=source, left=count)
+    variant = engine.primitive.variant
+    is_for_speed = not variant.compact and variant.options.protection in (None, "none")
+    if is_for_speed and (kernel := engine.own_kernel()):
+        _encrypt_in_registers(program, kernel, blocks, iv)
+        return
     with program.while_(blocks.any_left, *blocks.cursors):
         program.xor_block(iv, iv, source)
         engine.one(program, iv, iv)
         program.copy_block(out, iv)
         blocks.advance(program, 1)
+
+
+def _encrypt_in_registers(program: Program, kernel: Kernel, blocks: StoredBlocks, iv: Var) -> None:
+    """Carry the last block of ciphertext from trip to trip, and store the IV once."""
+    pieces = program.pieces(program.block_bytes)
+    chain = [Var(program.load(type, iv, at)) for at, type in pieces]
+    with program.while_(blocks.any_left, *blocks.cursors, *chain):
+        texts = [program.load(type, blocks.source, at) for at, type in pieces]
+        mixed = [program.compute(Op.XOR, *pair) for pair in zip(chain, texts, strict=True)]
+        result = program.run(kernel, program.words(bytes_of(mixed)))
+        for word, (at, type) in zip(chain, pieces, strict=True):
+            word.node = program.builder.shuffle(type, result[at : at + type.size])
+            program.store(blocks.out, at, word.node)
+        blocks.advance(program, 1)
+    program.write(iv, bytes_of([word.node for word in chain]))
 
 
 def _decrypt(program: Program, engine: Engine) -> None:

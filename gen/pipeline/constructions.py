@@ -55,7 +55,9 @@ def engine_and_mode(
     has_both = not only or {"seal", "open"} <= set(plain_names(only))
     may_merge = has_both and context.variant.compact and not is_vetted
     mode = described_mode(tools, _fixed_lengths(construction, context), may_merge)
-    engine.setting = engine.setting._replace(state_bytes=mode.state_bytes(context.cipher))
+    engine.setting = engine.setting._replace(
+        state_bytes=mode.state_bytes(context.cipher), moves_words=habits.moves_words
+    )
     return engine, mode
 
 

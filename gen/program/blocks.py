@@ -175,17 +175,29 @@ class NumberedBlocks(_RunOfBlocks):
         buffer, out, length = program.buffer("tail", size), self.out.node, Var(self.left.node)
         is_tail, xored = (length, Relation.LT, size), self.xored.node
         with program.when(is_tail, self.out, self.xored, self.left):
-            program.copy(buffer, self.xored, self.left)
+            _copy_tail(program, buffer, self.xored.node, self.left)
             self.out.node, self.xored.node, self.left.node = buffer, buffer, program.node(size)
         yield
         # A part of one block ends the message. After several, the mode may go on.
         with program.when(is_tail, *([self.number, self.out, self.xored] if count > 1 else [])):
-            program.copy(out, buffer, length)
+            _copy_tail(program, out, buffer, length)
             if count > 1:
                 begun = program.resize(program.blocks_begun(length), before.type)
                 self.number.node = program.compute(Op.ADD, before, begun)
                 self.out.node = program.compute(Op.ADD, out, length)
                 self.xored.node = program.compute(Op.ADD, xored, length)
+
+
+def _copy_tail(program: Program, out: Node, source: Node, count: Var) -> None:
+    if not program.setting.moves_words:
+        program.copy(out, source, count)
+        return
+    at = program.var(0)
+    for type in (U32, BYTE):
+        end = program.compute(Op.AND, count, -type.size)
+        with program.while_((at, Relation.NE, end), at):
+            program.store(out, at, program.load(type, source, at))
+            program.add(at, type.size)
 
 
 Blocks = StoredBlocks | NumberedBlocks

@@ -45,6 +45,7 @@ class Setting(NamedTuple):
     compact: bool = False  # a loop is preferred to straight code
     state_bytes: int = 0
     spreads: bool = False  # SPREAD is the way to make a mask of a bit
+    moves_words: bool = False  # a tail is worth copying by words, which may lie at any address
 
 
 class Kernel(NamedTuple):
