@@ -4,9 +4,10 @@ import re
 
 import pytest
 
-from roundsmith import Aead, BlockCipher, Bytes, Mac, Options, Table, choose, rounds
+from roundsmith import Aead, BlockCipher, Bytes, CheckError, Mac, Options, Table, choose, rounds
 from roundsmith.gen.check.verify import verify_module
 from roundsmith.gen.driver.jobs import plan
+from roundsmith.gen.program import blocks
 
 SBOX = Table([12, 5, 6, 11, 9, 0, 10, 13, 3, 14, 15, 8, 4, 7, 1, 2])
 wide = pytest.mark.exhaustive
@@ -80,6 +81,7 @@ def chained(cipher, packet, text):
         pytest.param(adding(8, 8), 1, "aarch64", "fast", "lanes", marks=wide),
         pytest.param(adding(16, 4, "big"), 3, "armv7-neon", "fast", "lanes", marks=wide),
         pytest.param(adding(32, 3), 12, "c", "fast", "ctr", marks=wide),
+        pytest.param(adding(32, 2), 4, "rv32i", "bitsliced", "number", marks=wide),
         pytest.param(adding(32, 2), 5, "rv32i", "fast", "ctr", marks=wide),
         pytest.param(adding(32, 2), 8, "cortex-m0plus", "fast", "ctr", marks=wide),
     ],
@@ -88,6 +90,16 @@ def test_a_secret_counter_wraps_at_its_width(cipher, width, target, variant, rou
     mode = counting(cipher.word_bits * cipher.block_words // 8, width)
     options = {"lanes": 128 // cipher.word_bits} if routine == "lanes" else {}
     assert routine in checked(cipher, mode, target, variant, **options)
+
+
+@wide
+def test_a_carry_that_is_lost_between_words_is_caught(monkeypatch):
+    right = blocks.little_endian_sum
+    monkeypatch.setattr(
+        blocks, "little_endian_sum", lambda program, a, b: [*right(program, a[:4], b), *a[4:]]
+    )
+    with pytest.raises(CheckError):
+        checked(adding(32, 2), counting(8, 8), "cortex-m4", "fast")
 
 
 @pytest.mark.parametrize(
