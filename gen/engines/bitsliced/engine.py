@@ -97,8 +97,7 @@ class BitslicedEngine(Engine):
         work, numbering = program.buffer("work", self.work_bytes), blocks.numbering
         size = program.smaller(blocks.left, self.batch_blocks * program.block_bytes)
         number = partial(moves.number, rows=self.rows, numbering=numbering)
-        signature = moves.NUMBER._replace(name=moves.NUMBER.name + numbering.suffix)
-        self.routines.call(program, signature, number, work, blocks.fixed, blocks.number)
+        self.routines.call(program, moves.NUMBER, number, work, blocks.fixed, blocks.number)
         if not moves.numbers_in_slices(numbering, self.rows):
             self._transpose_in(program, work)
         self._run_and_scatter(program, work, blocks.out, blocks.xored, size)

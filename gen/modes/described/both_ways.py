@@ -32,7 +32,7 @@ class BothWays(NamedTuple):
     def call(self, program: Program, opens: bool) -> None:
         """Write `seal` or `open`."""
         signature = _routine_for(program.signature)
-        arguments = *program.arguments, int(opens)
+        arguments = *program.arguments, program.var(int(opens))
         routines = self.plan.tools.routines
         program.result.node = routines.call(program, signature, self._write, *arguments)
 

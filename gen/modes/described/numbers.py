@@ -73,7 +73,8 @@ class NumberWriter:
             first, second = (right_node, left_node) if a.is_constant else (left_node, right_node)
             return Var(first), Relation.EQ, second
         if a.is_constant:
-            return Var(right_node), *((Relation.GE, a.value + 1) if a.value else (Relation.NE, 0))
+            right = Var(right_node)
+            return (right, Relation.GE, a.value + 1) if a.value else (right, Relation.NE, 0)
         return Var(left_node), Relation.LT, right_node
 
     def _holding(self, most: int) -> Type:
@@ -99,7 +100,7 @@ class NumberWriter:
             case Operation.MINUS:
                 return program.compute(Op.SUB, *self._alike(*args))
             case Operation.TIMES:
-                return program.times(*self._alike(*args, most=expr.most), expr.attr)
+                return program.times(self._alike(*args, most=expr.most)[0], expr.attr)
             case Operation.SHIFT:
                 return self.builder.unary(Op.SHR, self.value(args[0]), expr.attr)
             case Operation.SMALLER:

@@ -15,5 +15,5 @@ def wrapping_sum(space: Workspace, a: Held, b: Held, order: str) -> Held:
         return in_values(little_endian_sum(space.program, *terms)[::step])
     a, b = space.gathered(a, aligned=False), space.gathered(b, aligned=False)
     target = space.reusable(a) or space.reusable(b) or space.fresh(size)
-    space.bytes.add(order, *map(space.address, (target, a, b)), size)
+    space.bytes.add(order, space.address(target), space.address(a), space.address(b), size)
     return target

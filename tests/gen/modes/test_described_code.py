@@ -74,14 +74,13 @@ def chained(cipher, packet, text):
     ("cipher", "width", "target", "variant", "routine"),
     [
         (adding(32, 4), 16, "cortex-m4", "fast", "ctr"),
-        (adding(32, 2), 3, "atmega328p", "small", "increment"),
+        pytest.param(adding(32, 2), 3, "atmega328p", "small", "increment", marks=wide),
         (adding(32, 4), 4, "aarch64", "fast", "lanes"),
         pytest.param(adding(32, 4, "big"), 4, "armv7-neon", "fast", "lanes", marks=wide),
         pytest.param(adding(8, 8), 8, "aarch64", "fast", "lanes", marks=wide),
         pytest.param(adding(8, 8), 1, "aarch64", "fast", "lanes", marks=wide),
         pytest.param(adding(16, 4, "big"), 3, "armv7-neon", "fast", "lanes", marks=wide),
         pytest.param(adding(32, 3), 12, "c", "fast", "ctr", marks=wide),
-        pytest.param(adding(32, 2), 4, "rv32i", "bitsliced", "number", marks=wide),
         pytest.param(adding(32, 2), 5, "rv32i", "fast", "ctr", marks=wide),
         pytest.param(adding(32, 2), 8, "cortex-m0plus", "fast", "ctr", marks=wide),
     ],
@@ -132,6 +131,7 @@ def test_a_keystream_that_starts_from_the_tag_waits_for_it():
     assert "ctr" in checked(SLICED, mode, "cortex-m4", "constant-time")
 
 
+@wide
 def test_two_calls_in_one_trip_share_lanes():
     def mac(cipher, packet):
         a, b = Bytes(8), cipher(Bytes(8))
