@@ -11,7 +11,7 @@ from dataclasses import replace
 from ..abi.signatures import Parameter, Role, Signature
 from ..ir.nodes import BYTE, U32, VOID, Mark, Op, Origin, Relation, nodes
 from ..program.key_schedule import KeySchedule
-from ..program.program import Program, Setting
+from ..program.program import Program, Setting, Var
 from .call_graph import Lowered
 from .context import Context
 from .passes import LOWERING
@@ -62,13 +62,32 @@ def clearing_functions(
 
     routine = Program(setting, clear)
     routine.result = routine.arguments[0]
-    if size:
+    if size and signature.reports_faults:
+        _zero_or_hang(routine, size)
+    elif size:
         word, frames = BYTE if context.in_bytes() else U32, routine.buffer("frames", size)
         left = routine.var(size)
         with routine.repeat_while((left, Relation.NE, 0), left):
             routine.subtract(left, word.size)
             routine.store(frames, left, routine.node(0, word), native=True)
     return _lowered(outer, context), _lowered(routine, context)
+
+
+def _zero_or_hang(routine: Program, size: int) -> None:
+    """A fault could aim the zeros at a result that has passed its checks.
+
+    Some functions have no status to say so, and therefore the routine then never returns.
+    """
+    frames = routine.buffer("frames", size)
+    cursor, left = Var(frames), routine.var(size)
+    with routine.repeat_while((left, Relation.NE, 0), cursor, left):
+        routine.store(cursor, 0, routine.node(0, U32), native=True)
+        routine.add(cursor, U32.size)
+        routine.subtract(left, U32.size)
+    routine.fence()
+    end, proper = (routine.resize(e, U32) for e in (cursor, routine.compute(Op.ADD, frames, size)))
+    with routine.while_((Var(end), Relation.NE, proper)):
+        pass
 
 
 def _lowered(program: Program, context: Context) -> Lowered:

@@ -136,6 +136,13 @@ def test_no_store_can_stray_into_a_buffer_unnoticed():
     assert [function for function, outcome in outcomes if outcome == "silent"] == []
 
 
+def test_the_zeros_that_clear_the_stack_cannot_stray_either():
+    made = afresh("cmac", only=("final",), clear_stack=True)
+    total = campaign(made, ["init"], ["word"], samples=2).total
+    assert (total.escaped, total.detected > 1000) == (0, True)
+    assert stray_stores(made, 0, ["final"])["final", "silent"] == 0
+
+
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("prefer", [None, "size"])
