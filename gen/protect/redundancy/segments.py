@@ -69,10 +69,11 @@ class Segments:
         self._routines = _Inliner(root, definition_of, setting)
         self._entries: dict[str, Segment] = {}
         function = self._routines.flat(root.signature.name)
+        keys = self._routines.keys_of(root.signature.name)
         self.places.update(
             zip(function.params, (p.name for p in root.signature.parameters), strict=True)
         )
-        end = self._cut(function.body, self._add(Segment()))
+        end = self._cut(function.body, self._add(Segment(keys)))
         end.moves = {"status": function.results[0], "count": 0, "resume": self.pause}
         end.then = self.pause
         done: set[str] = set()
@@ -109,10 +110,9 @@ class Segments:
             segment.moves["resume"], segment.then = after, self.pause
             return after
         function = self._routines.flat(name)
-        keys = function.params[0] if self._routines.reads_keys(name) else None
         segment.moves.update(zip(function.params, call.args, strict=True))
         segment.moves["return", name] = after
-        segment.then = self._entries.setdefault(name, Segment(keys))
+        segment.then = self._entries.setdefault(name, Segment(self._routines.keys_of(name)))
         after.returned = (call, ("result", name)) if call.type.bits else None
         return after
 
@@ -170,10 +170,11 @@ class _Inliner:
                 if name != RELEASE and name not in self._definitions:
                     pending.append(self._definitions.setdefault(name, definition_of(name)))
 
-    def reads_keys(self, name: str) -> bool:
-        signature, function, *_ = self._definitions[name]
-        has_keys = any(each.op is Op.EARLY for each in operands(function.body))
-        return has_keys and signature.parameters[0].name == "k"
+    def keys_of(self, name: str) -> Node | None:
+        """The routine's key structure, if it reads round keys. It is then never copied."""
+        function, first = self.flat(name), self._definitions[name].signature.parameters[0]
+        reads_keys = any(each.op is Op.EARLY for each in operands(function.body))
+        return function.params[0] if reads_keys and first.name == "k" else None
 
     def flat(self, name: str) -> Function:
         """The routine with those copied in, and with buffers that no other routine has."""
@@ -198,7 +199,7 @@ class _Inliner:
         return self._flat[name]
 
     def _is_copied(self, name: str) -> bool:
-        if name == RELEASE or self.reads_keys(name):
+        if name == RELEASE or self.keys_of(name):
             return False
         body = self.flat(name).body
         most = _SHORT_FOR_SIZE if self._setting.compact else _SHORT_FOR_SPEED
