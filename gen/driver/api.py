@@ -135,20 +135,23 @@ def verify(
     """Run every check on each module that the names select; None selects all.
 
     If any fails, the rest still run, and the CheckError has a line for each failure. Vectors for a
-    mode, such as CBC, bring in that mode's module too, and count in the same result.
+    mode, such as CBC or GCM, bring in that mode's module too, and count in the same result.
     """
     from .jobs import plan
     from .tasks import verify_job
-    from .vectors import read_vectors
+    from .vectors import read_vectors, select_vectors, subject_of
     from .work_list import run_jobs
 
     file = None if vectors is None else read_vectors(Path(vectors))
     if file and cipher is None:
-        cipher = file.cipher_among(built_in())
+        cipher = subject_of(file, has_mode=bool(options and options.mode))
     jobs = plan(cipher, target, variant, options)
-    selection = file.select(jobs[0].subject.traced, jobs[0].options.mode_name) if file else None
+    subject, mode = jobs[0].subject, jobs[0].options.mode_name
+    selection = select_vectors(file, subject, mode) if file else None
     outcomes = run_jobs(partial(verify_job, vectors=selection), jobs, workers, progress)
     failures = [str(outcome) for outcome in outcomes if isinstance(outcome, CheckError)]
+    if failures and file:  # a wrong vector is no fault of the code
+        select_vectors(file, subject, mode, thorough=True)
     if failures:
         tally = [f"{len(failures)} of {len(jobs)} modules failed"] if len(jobs) > 1 else []
         raise CheckError("\n".join([*dict.fromkeys(failures), *tally]))

@@ -28,7 +28,7 @@ _SPELLINGS = {
 _NAMES = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
 # KISA's letters. In a file with no sign of tags, they are more likely a cipher's sizes.
 _LETTERS = {"n": "iv", "a": "ad", "m": "input"}
-_SIGN_OF_TAGS = re.compile(r"^[ \t\[]*(tlen|t|a)[ \t]*[=:]", re.IGNORECASE | re.MULTILINE)
+_SIGN_OF_TAGS = re.compile(r"\[?\s*(tlen|t|a)\s*[=:]", re.IGNORECASE)
 VALUES = ("key", "iv", "ctr", "counter", "ad", "input", "output", "tag")
 # These may name an algorithm, or be prose, in place of giving a value.
 _AMBIGUOUS = ("cipher", "digest", "mac", "message", "header")
@@ -49,8 +49,10 @@ def text_of(content: bytes) -> str:
 def read_lines(text: str) -> Iterator[Line]:
     """Read the lines. A value goes on after a backslash, and on lines of nothing but hex."""
     field, continued = None, False
-    known = _NAMES | _LETTERS if _SIGN_OF_TAGS.search(text) else _NAMES
-    for number, whole in enumerate(text.splitlines(), 1):
+    rows = text.splitlines()
+    has_tags = any(_SIGN_OF_TAGS.match(row.strip()) for row in rows)
+    known = _NAMES | _LETTERS if has_tags else _NAMES
+    for number, whole in enumerate(rows, 1):
         parts = _COMMENT.fullmatch(whole)
         content = parts[1].strip() if parts else ""
         named = _FIELD.fullmatch(content)

@@ -1,5 +1,6 @@
 """Project Wycheproof's JSON: groups of tests, each with the result that it must have."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,15 +17,16 @@ def read_wycheproof(path: Path, whole: dict[str, Any]) -> Iterator[Record]:
     """Read the tests. The names in `whole` are in lower case."""
     algorithm, mode = cipher_and_mode(str(whole.get("algorithm", "")))
     for group in _objects(path, whole, "testGroups"):
-        kind, tag_bits = str(group.get("type", "unknown")).lower(), group.get("tagsize")
+        kind = str(group.get("type", "unknown")).lower()
+        tag_bits = re.fullmatch(r"(\d{1,9})(\.0)?", str(group.get("tagsize")))
         for number, test in enumerate(_objects(path, group, "tests"), 1):
             yield Record(
                 label=f"test {test.get('tcid', number)}",
                 fields={ours: test[theirs] for theirs, ours in _FIELDS.items() if theirs in test},
-                others={"result": str(test.get("result", "unknown"))},
+                others={"result": str(test.get("result") or "unknown")},
                 mode=mode or _KINDS.get(kind, kind),
                 algorithm=algorithm,
-                tag_bytes=tag_bits // 8 if isinstance(tag_bits, int) and tag_bits >= 0 else None,
+                tag_bytes=int(tag_bits[1]) // 8 if tag_bits else None,
             )
 
 

@@ -70,7 +70,7 @@ BOTAN = "".join(
         "[AES-128/CBC/PKCS7]\n",
         group(Key=KEY, Nonce=IV, In=TEXT, Out=JUNK + IV),
         "[CMAC(AES-128)]\n",
-        group(Key=KEY, In="", Out=IV),
+        group(Key=KEY, In="", Out=roundsmith.mac("aes-128-cmac", b"", key=KEY)),
     ]
 )
 LIGHTWEIGHT = "".join(
@@ -337,4 +337,4 @@ def test_a_malformed_vector_names_its_line(select, text, message):
 
 def test_generated_code_runs_a_vector_that_seeks(read):
     (verified,) = roundsmith.verify(target="c", variant="small", vectors=read(BOTAN).path)
-    assert (verified.cipher, verified.vectors_run) == ("aes-128", 4)
+    assert (verified.cipher, verified.vectors_run) == ("aes-128", 5)
