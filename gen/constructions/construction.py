@@ -19,7 +19,7 @@ from .kinds import SHORTEST_TAG, Aead, Hash, Mac, ModeDescription, ModeFunction,
 from .meanings import CipherOnBytes
 from .mends import mend_for
 from .packet import Packet, Underlying
-from .replay import Replay
+from .replay import GraphReplay
 from .running import GONE, ModeRun
 from .strings import Bytes
 from .tracing import Tracing
@@ -240,7 +240,7 @@ class Construction:
             return self.run(function, *inputs)
 
         def traced(function: str, inputs: RunInputs) -> Computed:
-            run = Replay(*self._setting(inputs))
+            run = GraphReplay(*self._setting(inputs))
             tag = run.result_of(self.graphs[function])
             return Computed(bytes(run.output), tag[: len(inputs.tag)])
 

@@ -9,7 +9,7 @@ from .expressions import Expr, LoopParts, ModeGraph, Operation, reachable
 KnownValues = MutableMapping[Expr, Expr]
 
 
-class Replay(Computing):
+class GraphReplay(Computing):
     reads_in_order = False
 
     def result_of(self, graph: ModeGraph) -> bytes:

@@ -7,20 +7,20 @@ from ...ir.nodes import BYTE, Attribute, BitStep, Node, Op, Type
 from .byte_moves import Piece, cycles_of, plan_pieces
 from .rotation_plans import RotationPrices
 
-Bytes = list[Node]
+ByteNodes = list[Node]
 """The bytes of a word, lowest first."""
 
 
 def chain(
     builder: Builder, op: Op, args: Sequence[Node], count: int, attr: Attribute = None
-) -> Bytes:
+) -> ByteNodes:
     """The `count` bytes that one wide operation gives."""
     return builder.parts(BYTE, builder.make(op, Type(8 * count), args, attr), range(count))
 
 
 def moved(
-    builder: Builder, op: Op, parts: Bytes, amount: int, wanted: int, multiplies: bool
-) -> Bytes:
+    builder: Builder, op: Op, parts: ByteNodes, amount: int, wanted: int, multiplies: bool
+) -> ByteNodes:
     """A shift or a rotation, of which only the `wanted` bits need be right."""
     ones = sum(part.ones << 8 * at for at, part in enumerate(parts))
     plan, zero = plan_pieces(op, amount, len(parts), ones, wanted), builder.const(BYTE, 0)
@@ -32,7 +32,7 @@ def moved(
     return _by_pieces(builder, parts, plan)
 
 
-def add_products(builder: Builder, total: Bytes, parts: Bytes, amount: int) -> Bytes:
+def add_products(builder: Builder, total: ByteNodes, parts: ByteNodes, amount: int) -> ByteNodes:
     """XOR a rotation into `total`. The products of even bytes, which fill a word, come first."""
     left, count, total = -amount % 8, len(parts), list(total)
     whole, power = (amount + left) // 8, builder.const(BYTE, 1 << left)
@@ -43,7 +43,7 @@ def add_products(builder: Builder, total: Bytes, parts: Bytes, amount: int) -> B
     return total
 
 
-def _by_pieces(builder: Builder, parts: Bytes, plan: Sequence[Sequence[Piece]]) -> Bytes:
+def _by_pieces(builder: Builder, parts: ByteNodes, plan: Sequence[Sequence[Piece]]) -> ByteNodes:
     def make(piece: Piece) -> Node:
         byte = parts[piece.source]
         for op, n in piece.steps:
@@ -54,8 +54,8 @@ def _by_pieces(builder: Builder, parts: Bytes, plan: Sequence[Sequence[Piece]]) 
 
 
 def _shifted(
-    builder: Builder, op: Op, parts: Bytes, amount: int, plan: Sequence[Sequence[Piece]]
-) -> Bytes:
+    builder: Builder, op: Op, parts: ByteNodes, amount: int, plan: Sequence[Sequence[Piece]]
+) -> ByteNodes:
     """Shift just the bytes that matter, a bit at a time.
 
     For more than four bits, it is quicker to move by a whole byte and step back.

@@ -19,7 +19,7 @@ from ...ir.nodes import (
 from ...ir.rewriter import Splitter, prune
 from ...ir.uses import use_counts
 from ..demanded_bits import demanded_bits
-from .shifts import Bytes, add_products, chain, moved
+from .shifts import ByteNodes, add_products, chain, moved
 
 _CHAINS = frozenset({Op.WIDE_ADD, Op.WIDE_SUB, Op.WIDE_SHIFT, Op.PART})
 _BY_DEMAND = frozenset({Op.AND, Op.ROR, Op.SHL, Op.SHR})
@@ -65,10 +65,10 @@ class _ByteSplitter(Splitter):
     def splits(self, type: Type) -> bool:
         return type.kind in self.kinds and type.size > 1
 
-    def bytes(self, node: Node) -> Bytes:
+    def bytes(self, node: Node) -> ByteNodes:
         return words_of(self.builder, BYTE, bytes_of(self.image(node)))
 
-    def held(self, type: Type, parts: Bytes) -> Bytes:
+    def held(self, type: Type, parts: ByteNodes) -> ByteNodes:
         """The image of a value with these low bytes."""
         parts = (parts + [self.zero] * type.size)[: type.size]
         return parts if self.splits(type) else [self.builder.shuffle(type, bytes_of(parts))]
@@ -76,7 +76,7 @@ class _ByteSplitter(Splitter):
     def wanted(self, node: Node) -> int:
         return self.demand.get(node, node.type.mask)
 
-    def translate(self, node: Node) -> Bytes:
+    def translate(self, node: Node) -> ByteNodes:
         builder, type = self.builder, node.type
         if node.op in LEAVES:
             leaf = builder.copy(node)
@@ -104,7 +104,7 @@ class _ByteSplitter(Splitter):
             return self.access(node)
         return self.held(type, self.compute(node, [self.bytes(arg) for arg in node.args]))
 
-    def compute(self, node: Node, args: Sequence[Bytes]) -> Bytes:
+    def compute(self, node: Node, args: Sequence[ByteNodes]) -> ByteNodes:
         builder, first, wanted = self.builder, args[0], self.wanted(node)
         match node.op:
             case Op.XOR | Op.AND | Op.OR:
@@ -129,7 +129,7 @@ class _ByteSplitter(Splitter):
         assert node.op is Op.RESIZE
         return first
 
-    def sum(self, op: Op, a: Bytes, b: Bytes) -> Bytes:
+    def sum(self, op: Op, a: ByteNodes, b: ByteNodes) -> ByteNodes:
         if not b[0].ones and len(b) > 1:
             return [a[0], *self.sum(op, a[1:], b[1:])]
         if len(a) == 1:
@@ -145,7 +145,7 @@ class _ByteSplitter(Splitter):
                 return inner.args[inner.args[0] is other]
         return self.builder.binary(op, a, b)
 
-    def call(self, node: Node) -> Bytes:
+    def call(self, node: Node) -> ByteNodes:
         builder, args = self.builder, []
         for arg in node.args:
             parts = self.image(arg)
@@ -156,7 +156,7 @@ class _ByteSplitter(Splitter):
             return chain(self.builder, Op.CALL, args, node.type.size, node.callee)
         return [builder.copy(node, args)]
 
-    def access(self, node: Node) -> Bytes:
+    def access(self, node: Node) -> ByteNodes:
         builder, (base, offset, *stored) = self.builder, node.args
         if self.splits(base.type):
             parts, fixed = self.bytes(base), offset.op is Op.CONST

@@ -32,7 +32,7 @@ _PEAK_BYTE, _LIVE_BYTE = 0.4, 0.05  # in copies
 _KEEPS_OPERANDS = frozenset({Op.MIX, Op.ROR, Op.SHUFFLE, Op.LOOKUP})
 
 
-class _Operation(NamedTuple):
+class _ByteStep(NamedTuple):
     """One operation of a round. Values are numbered: first the results, then those from outside."""
 
     reads: tuple[int, ...]
@@ -143,7 +143,7 @@ class _Orderer:
             args = [number.get(_root(arg), -1) for arg in node.args]
             count = 0 if node.op in self.keeping else 1 + (node.op in COMMUTATIVE)
             page = node.op is Op.LOOKUP and self.pages.setdefault(node.table, len(self.pages) + 1)
-            steps.append(_Operation(tuple(sorted({*args} - {-1})), tuple(args[:count]), page))
+            steps.append(_ByteStep(tuple(sorted({*args} - {-1})), tuple(args[:count]), page))
         best = _search(tuple(steps), tuple(values), self.page)
         self.page = best.page
         names = [node for node in members if _root(node) is not node]
@@ -154,14 +154,14 @@ class _Orderer:
 
 
 @cache
-def _search(steps: tuple[_Operation, ...], values: tuple[_Lifetime, ...], page: int) -> _Prefix:
+def _search(steps: tuple[_ByteStep, ...], values: tuple[_Lifetime, ...], page: int) -> _Prefix:
     return _Beam(steps, values).search(page)
 
 
 class _Beam:
     """The search for one round's order. A set of operations is an integer, with a bit for each."""
 
-    def __init__(self, steps: Sequence[_Operation], values: Sequence[_Lifetime]) -> None:
+    def __init__(self, steps: Sequence[_ByteStep], values: Sequence[_Lifetime]) -> None:
         self.steps, self.values = steps, values
         self.readers = [0] * len(values)
         self.needs = [sum(1 << v for v in step.reads if v < len(steps)) for step in steps]

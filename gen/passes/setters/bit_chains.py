@@ -13,7 +13,7 @@ from ...ir.nodes import BYTE, Access, Condition, Data, Node, Op, Relation, Type
 from ...ir.rewriter import prune
 from ...ir.taint import PUBLIC
 from .costs import CoreTraits
-from .counted_loop import CountedLoop, Walk
+from .counted_loop import AccessWalk, CountedLoop
 from .records import NumberColumn, widened
 from .straight import PartialSetter, StraightSetter
 
@@ -115,7 +115,7 @@ class _ChainWriter:
 
     def fill(self, constants: dict[int, int]) -> None:
         column = NumberColumn(BYTE, tuple(constants.values()))
-        walk = Walk(self.structure, NumberColumn(self.core.size, tuple(constants)))
+        walk = AccessWalk(self.structure, NumberColumn(self.core.size, tuple(constants)))
         loop = CountedLoop(self.builder, self.core, len(constants), [], [column], [walk])
         self.builder.store(*loop.place(walk), loop.number(column), Access(1, native=True))
         loop.close([])

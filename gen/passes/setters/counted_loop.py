@@ -16,7 +16,7 @@ _FEWEST_TO_CARRY = 8  # bytes of a table, for which a register is worth holding
 _LATEST_COUNT = 4  # a count of rounds starts below this
 
 
-class Walk(NamedTuple):
+class AccessWalk(NamedTuple):
     """The place of one access in each trip."""
 
     base: Node
@@ -81,7 +81,7 @@ class CountedLoop:
         trips: int,
         inits: Sequence[Node],
         columns: Sequence[NumberColumn],
-        walks: Sequence[Walk],
+        walks: Sequence[AccessWalk],
     ) -> None:
         self.builder, self.core, self.trips = builder, core, trips
         self.short = core.features.register
@@ -125,7 +125,7 @@ class CountedLoop:
         is_short = column.type.size > self.short.size and max(column.known) <= self.short.mask
         return self.short if is_short and column.type.kind is Kind.WORD else column.type
 
-    def _plan_walks(self, walks: Sequence[Walk]) -> None:
+    def _plan_walks(self, walks: Sequence[AccessWalk]) -> None:
         """Accesses that move alike share a pointer, which starts at the lowest of them."""
         lines = [(line, walk.base) for walk in walks if (line := _progression(walk.offsets))]
         for (first, step), base in sorted(lines, key=lambda each: each[0]):
@@ -154,7 +154,7 @@ class CountedLoop:
         field = builder.binary(Op.AND, builder.unary(Op.SHR, count, bits.down), bits.mask)
         return builder.unary(Op.SHL, widened(builder, field, type), bits.up)
 
-    def place(self, walk: Walk) -> tuple[Node, Node]:
+    def place(self, walk: AccessWalk) -> tuple[Node, Node]:
         """The base and the offset of an access in this trip."""
         if line := _progression(walk.offsets):
             name = walk.base, line.step

@@ -7,7 +7,7 @@ from ...ir.builder import Builder
 from ...ir.nodes import Access, Node, Op, nodes
 from ...ir.rewriter import Rewriter, prune
 from .costs import CoreTraits
-from .counted_loop import CountedLoop, Walk
+from .counted_loop import AccessWalk, CountedLoop
 from .instances import Instances
 from .key_round import Edge, is_hole
 from .records import NumberColumn
@@ -162,14 +162,17 @@ class _IterationWriter:
             for at, hole in enumerate(holes)
         ]
 
-    def walk(self, role: int) -> Walk:
+    def walk(self, role: int) -> AccessWalk:
         round, start = self.instances.round, self.timing.starts[role]
         offsets = [round.offsets[role] + (start + t) * round.step for t in range(self.timing.trips)]
         in_range = tuple(at if at >= 0 else None for at in offsets)
-        return Walk(self.builder.params[0], NumberColumn(self.core.size, in_range))
+        return AccessWalk(self.builder.params[0], NumberColumn(self.core.size, in_range))
 
     def body(
-        self, loop: CountedLoop, columns: dict[int, list[NumberColumn]], walks: dict[int, Walk]
+        self,
+        loop: CountedLoop,
+        columns: dict[int, list[NumberColumn]],
+        walks: dict[int, AccessWalk],
     ) -> None:
         """Write the roles in the description's order. Stores that share their trips go together."""
         starts, storing = self.timing.starts, self.timing.storing
