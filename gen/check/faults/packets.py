@@ -59,11 +59,9 @@ class PacketCalls:
             lengths = {"nonce": construction.nonce_lengths[0], "tag": construction.tag_lengths[0]}
         ad_length = min(shape.ad, construction.longest_ad) if construction.kind == "aead" else 0
         length = min(shape.length, construction.longest(lengths["nonce"]))
-        inputs = ModeInputs(
-            module.built_in_key or chance.randbytes(module.key_length),
-            *map(chance.randbytes, (lengths["nonce"], ad_length, length)),
-            lengths["tag"],
-        )
+        key = module.built_in_key or chance.randbytes(module.key_length)
+        nonce, ad, message = map(chance.randbytes, (lengths["nonce"], ad_length, length))
+        inputs = ModeInputs(key, nonce, ad, message, lengths["tag"])
         output, tag = self._oracle.answer(inputs)
         is_refused = shape.is_refused and self._named(Role.NEW_KEYS)
         status = STATUS_BAD_LENGTH if is_refused else STATUS_OK
