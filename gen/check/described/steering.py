@@ -18,7 +18,7 @@ from ..driver import xor
 _NO_SAY = -1
 
 
-class _Stretch(NamedTuple):
+class _Excerpt(NamedTuple):
     """Where some bytes of a string were read from."""
 
     origin: Expr  # an input, or a fixed string
@@ -33,9 +33,9 @@ class RecordedRun(Computing):
         self, inputs: Mapping[str, bytes], lengths: Mapping[str, int], cipher: CipherOnBytes
     ) -> None:
         super().__init__(inputs, lengths, cipher)
-        self.steps: dict[Expr, Expr | list[_Stretch]] = {}  # by their results, in order
+        self.steps: dict[Expr, Expr | list[_Excerpt]] = {}  # by their results, in order
         self.counters: list[tuple[Expr, Counting]] = []  # the first block of each keystream
-        self._stretches: list[_Stretch] = []  # of the last reading
+        self._excerpts: list[_Excerpt] = []  # of the last reading
 
     @property
     def products(self) -> list[tuple[Expr, Expr]]:
@@ -46,12 +46,12 @@ class RecordedRun(Computing):
     def made(self, expr: Expr) -> Expr:
         result = super().made(expr)
         if result is not expr:
-            self.steps[result] = self._stretches if expr.op is Operation.READ else expr
+            self.steps[result] = self._excerpts if expr.op is Operation.READ else expr
         return result
 
     def loop(self, chain: Expr, walk: Walk) -> Iterator[Expr]:
         for block in super().loop(chain, walk):
-            self.steps[block] = self._stretches
+            self.steps[block] = self._excerpts
             yield block
 
     def write(self, write: Expr) -> None:
@@ -60,14 +60,14 @@ class RecordedRun(Computing):
         super().write(write)
 
     def _read(self, chain: Expr, start: int, count: int) -> bytes:
-        self._stretches = []
+        self._excerpts = []
         return super()._read(chain, start, count)
 
     def _bytes_at(self, place: Expr, offset: int, count: int) -> bytes:
         origin, at = place, offset
         while origin.op is Operation.SKIP:
             origin, at = origin.args[0], at + origin.args[1].value
-        self._stretches.append(_Stretch(origin, at, count))
+        self._excerpts.append(_Excerpt(origin, at, count))
         return super()._bytes_at(place, offset, count)
 
 
@@ -81,7 +81,7 @@ class Steering:
             if isinstance(step, Expr):
                 reaches = [self._reach.get(arg, _NO_SAY) for arg in _operands(step)]
             else:
-                reaches = [self._reach_of(stretch) for stretch in step]
+                reaches = [self._reach_of(excerpt) for excerpt in step]
             self._reach[result] = max(reaches, default=_NO_SAY)
 
     def has_say_in(self, string: Expr) -> bool:
@@ -104,17 +104,17 @@ class Steering:
     def _is_buffer(self, origin: Expr) -> bool:
         return origin.op is Operation.INPUT and origin.attr == self._buffer
 
-    def _reach_of(self, stretch: _Stretch) -> int:
-        if self._is_buffer(stretch.origin):
-            return stretch.offset + stretch.size - 1
-        return self._reach.get(stretch.origin, _NO_SAY)
+    def _reach_of(self, excerpt: _Excerpt) -> int:
+        if self._is_buffer(excerpt.origin):
+            return excerpt.offset + excerpt.size - 1
+        return self._reach.get(excerpt.origin, _NO_SAY)
 
     def _undone(
-        self, step: Expr | Sequence[_Stretch], was: bytes, goal: bytes
+        self, step: Expr | Sequence[_Excerpt], was: bytes, goal: bytes
     ) -> Iterator[tuple[Expr, int, bytes]]:
         """Which bytes of which operands must change, for a step to give `goal`."""
         if isinstance(step, Expr) and step.op in (Operation.JOIN, Operation.CHOOSE):
-            step = [_Stretch(arg, 0, arg.size) for arg in _operands(step)]
+            step = [_Excerpt(arg, 0, arg.size) for arg in _operands(step)]
         if not isinstance(step, Expr):
             for origin, offset, count in step:
                 if goal[:count] != was[:count]:
