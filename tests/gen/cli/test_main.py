@@ -58,7 +58,7 @@ def test_list(run):
     listed = json.loads(run("list --json")[1])
     hight = next(cipher for cipher in listed["ciphers"] if cipher["name"] == "hight")
     assert listed["version"] == 1
-    assert f"cbc  {listed['modes']['cbc']}" in out
+    assert f"cbc {listed['modes']['cbc']}" in " ".join(out.split())
     assert hight["variants"]["aarch64"] == [
         "fast",
         "small",
@@ -152,7 +152,10 @@ def test_emit_of_a_file_warns_of_its_tables_and_records_no_folder(run):
         ("emit hight --target c --prefix=", "not a C identifier"),
         ("emit hight --target c --lanes 0", "lanes is 0"),
         ("emit hight --target c --lanes many", "--lanes"),
-        ("emit hight --target c --mode ctr", "unknown mode 'ctr'; use cbc, or leave it out"),
+        (
+            "emit hight --target c --mode ctr",
+            "unknown mode 'ctr'; use cbc, cmac, ccm, gcm or eax, or",
+        ),
         ("emit hight --target c --mode=", "unknown mode ''"),
         ("emit chacha20-cbc --target c", "chacha20 is none; leave out the mode"),
         ("verify simpira-128 --mode cbc", "roundsmith: cbc is a mode for block ciphers"),
