@@ -19,6 +19,7 @@ from ..target.target import Symbols, Target
 from .call_graph import CallGraph, Lowered
 from .context import Context, Watch
 from .listings import listings_of
+from .shared_loops import share_loops
 
 
 @contextmanager
@@ -109,9 +110,11 @@ def lower_module(
             "portable C cannot reach the stack and the registers that its compiler uses; "
             "drop --clear-stack, or choose an assembly target"
         )
-    return CallGraph(
-        Context(cipher, target, target.settled(variant), watch, construction=construction)
-    )
+    context = Context(cipher, target, target.settled(variant), watch, construction=construction)
+    graph = CallGraph(context)
+    if construction and len(construction.permutations) > 1 and not context.is_protected():
+        graph.functions = share_loops(graph.functions)
+    return graph
 
 
 def _refuse_lookups(functions: Mapping[str, Lowered]) -> None:

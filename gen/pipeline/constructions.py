@@ -1,7 +1,6 @@
 """Gives a described mode its engines and its fields."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import replace
+from collections.abc import Callable
 
 from ..constructions.construction import Construction
 from ..constructions.fields import BinaryField, FiniteField
@@ -20,6 +19,7 @@ from ..program.routines import LocalRoutines
 from ..program.workspace import Habits
 from .context import Context
 from .exports import plain_names
+from .permutations import PermutationEngines
 
 
 def engine_and_mode(
@@ -34,7 +34,8 @@ def engine_and_mode(
             f"{protection} is not made for {construction.full_name}; "
             "use the variant fast, small, constant-time or fault-hardened"
         )
-    permutations = _permutation_engines(construction, context, new_engine)
+    engines = PermutationEngines(construction, context, new_engine)
+    permutations, stages = engines.by_arguments, engines.stages()
     engine = next(iter(permutations.values()), None) or new_engine(context)
     habits = _habits(context, engine)._replace(is_vetted=is_vetted)
 
@@ -50,7 +51,7 @@ def engine_and_mode(
         )
 
     routines = LocalRoutines(owner=engine)
-    tools = Toolbox(construction, engine, permutations, field_form, habits, routines)
+    tools = Toolbox(construction, engine, permutations, field_form, habits, routines, stages)
     only = context.options.only
     has_both = not only or {"seal", "open"} <= set(plain_names(only))
     may_merge = has_both and context.variant.compact and not is_vetted
@@ -59,18 +60,6 @@ def engine_and_mode(
         state_bytes=mode.state_bytes(context.cipher), moves_words=habits.moves_words
     )
     return engine, mode
-
-
-def _permutation_engines(
-    construction: Construction, context: Context, new_engine: Callable[[Context], Engine]
-) -> dict[Hashable, Engine]:
-    """An engine for each list of further arguments. The first chooses the inner form for all."""
-    engines: dict[Hashable, Engine] = {}
-    forms: tuple[bool, ...] | None = (False, True) if context.cipher.word == U64 else None
-    for arguments, cipher in construction.permutations.items():
-        engines[arguments] = new_engine(replace(context, cipher=cipher, inner_forms=forms))
-        forms = forms and (engines[arguments].form is not None,)
-    return engines
 
 
 def _habits(context: Context, engine: Engine) -> Habits:
@@ -84,6 +73,7 @@ def _habits(context: Context, engine: Engine) -> Habits:
         alignment=U64.size if context.target.address_bits == U64.bits else word,
         is_native=context.has_registers(),
         moves_words=takes_any_address and not context.variant.compact,
+        shuns_byte_loops=takes_any_address and context.cipher.kind == "permutation",
     )
 
 

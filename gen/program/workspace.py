@@ -17,7 +17,7 @@ from .program import Operand, Program
 from .routines import RELEASE, LocalRoutines
 
 # In accesses. Past these a call is shorter than straight code, or hardly slower.
-_MOST_FOR_SIZE, _MOST_FOR_SPEED = 3, 16
+_MOST_FOR_SIZE, _MOST_BESIDE_CHEAP_ROUNDS, _MOST_FOR_SPEED = 3, 4, 16
 _LOADS_TOGETHER = 4
 
 
@@ -30,6 +30,14 @@ class Habits(NamedTuple):
     is_native: bool  # aligned accesses may use the machine's byte order, which is little-endian
     moves_words: bool  # a word at any address costs no more than an aligned one
     is_vetted: bool = False  # a protection stores the output, and keeps one copy of the rounds
+    shuns_byte_loops: bool = False  # even for size, since they would cost as much as the rounds
+
+    @property
+    def most_straight(self) -> int:
+        """How many accesses a string may take in straight code."""
+        if self.in_registers:
+            return _MOST_FOR_SPEED
+        return _MOST_BESIDE_CHEAP_ROUNDS if self.shuns_byte_loops else _MOST_FOR_SIZE
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +144,7 @@ class Workspace:
 
     def copied(self, held: Held) -> Held:
         """The string in a place of its own."""
-        if self.habits.in_registers and not self._is_long(len(held)):
+        if self.habits.in_registers and not self.is_long(len(held)):
             return in_values(self.registers(held))
         target = self.fresh(len(held))
         self.store(target, held)
@@ -203,7 +211,7 @@ class Workspace:
 
     def _computed(self, op: Op, a: Held, b: Held) -> Held:
         fits_registers = self.habits.in_registers and len(a) <= _MOST_FOR_SPEED * 4
-        if fits_registers or not self._is_long(len(a)):
+        if fits_registers or not self.is_long(len(a)):
             lefts, rights = self.registers(a), self.registers(b)
             words = [
                 self.program.compute(
@@ -229,16 +237,15 @@ class Workspace:
     def _is_aligned(self, start: InArea) -> bool:
         return start.area.is_aligned and not start.offset % self.habits.alignment
 
-    def _is_long(self, size: int) -> bool:
-        most = _MOST_FOR_SPEED if self.habits.in_registers else _MOST_FOR_SIZE
-        return size > most * self.habits.word_bytes
+    def is_long(self, size: int) -> bool:
+        return size > self.habits.most_straight * self.habits.word_bytes
 
     def _needs_call(self, target: Held, run: Held) -> bool:
         to, source = target[0], run[0]
         if self.habits.in_registers or not (isinstance(to, InArea) and isinstance(source, InArea)):
-            return isinstance(source, int | InArea) and self._is_long(len(run))
+            return isinstance(source, int | InArea) and self.is_long(len(run))
         stores, loads = ([t for _, t in self._pieces(each, len(run))] for each in (to, source))
-        return (len(stores) if stores == loads else len(run)) > _MOST_FOR_SIZE
+        return (len(stores) if stores == loads else len(run)) > self.habits.most_straight
 
     def _store_by_call(self, target: Held, run: Held) -> None:
         if isinstance(run[0], InArea):

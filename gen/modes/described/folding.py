@@ -86,6 +86,9 @@ class ExprMaker:
                 expr.args = args[0], *(piece for piece in args[1:] if piece.args[1].most)
             case Operation.PIECE if _is_of_numbers(args[0]):
                 expr.args = self._first_bytes(*args), args[1]
+            case Operation.PIECE if form := self._forms.get(args[0]):
+                used = args[1].most + -args[1].most % form.word_bytes
+                expr.args = self.cut(args[0], 0, min(used, args[0].size)), args[1]
             case Operation.SKIP if not args[1].most:
                 return args[0]
             case Operation.XOR | Operation.OR if any(map(_is_zero, args)):
@@ -170,6 +173,8 @@ class ExprMaker:
         if plain.is_constant:
             return self.constant(form.of_constant(plain.value))
         word, size = form.word_bytes, form.inner_size(plain.size)
+        if word and plain.op is Operation.CHOOSE and plain.args[2].is_constant:
+            return self._choose(plain.args[0], *(self.enter(arm, form) for arm in plain.args[1:]))
         if word and not any(arg.size % word for arg in plain.args):
             is_mixed = plain.op in BITWISE_OPERATIONS and self._forms.get(plain) is form
             if is_mixed or plain.op is Operation.JOIN:

@@ -1,7 +1,7 @@
 """The functions of a described mode that take a whole message, and its setter."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from ...abi.module import STATUS_BAD_LENGTH, STATUS_BAD_TAG, STATUS_OK, STATUS_TOO_LONG
 from ...abi.signatures import Role
@@ -78,9 +78,17 @@ def give_tag(plan: ModePlan, space: Workspace, held: Held, tag: Node) -> None:
     """Store the tag or the digest."""
     if plan.bounds["tag"][0] == len(held):
         space.deliver(tag, held)
-    else:
-        computed = space.address(space.gathered(held, aligned=False))
-        space.deliver_bytes(tag, computed, plan.bound_length(space.program, "tag"))
+        return
+    program, habits = space.program, space.habits
+    length = Var(plan.bound_length(program, "tag"))
+    # Most tags are whole, and those need no loop.
+    has_shortcut = (habits.moves_words or habits.shuns_byte_loops) and not habits.is_vetted
+    has_shortcut = has_shortcut and not space.is_long(len(held))
+    if has_shortcut:
+        with program.when((length, Relation.EQ, len(held))):
+            space.deliver(tag, held)
+    with program.when((length, Relation.NE, len(held))) if has_shortcut else nullcontext():
+        space.deliver_bytes(tag, space.address(space.gathered(held, aligned=False)), length)
 
 
 def check_tag(plan: ModePlan, space: Workspace, held: Held, tag: Node) -> None:

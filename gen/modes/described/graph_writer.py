@@ -84,14 +84,16 @@ class GraphWriter:
 
     def write(self, effect: Expr) -> None:
         """Make the next write. First read what it may overwrite, since out may equal in."""
-        for expr in self._all:
-            if expr is not effect and _reads_message_before(expr, self._writes):
-                self.evaluate(expr)
-        self._writes += 1
         length = effect.args[0].args[0]
         may_skip = (
             effect.op is Operation.WRITE and not length.least and self.space.habits.in_registers
         )
+        if may_skip:  # first, so that a read that only one side of a choice needs is made there
+            self._evaluate_shared(effect)
+        for expr in self._all:
+            if expr is not effect and _reads_message_before(expr, self._writes):
+                self.evaluate(expr)
+        self._writes += 1
         if may_skip:
             self._evaluate_shared(effect)
         with self.numbers.when(length) if may_skip else nullcontext():
@@ -272,7 +274,10 @@ class GraphWriter:
                 either := self._either(test, chosen, other, holds)
             ):
                 return either
-            target = self._replaceable(choice, other, self._evaluate_shared(chosen))
+            uses_inside = self._evaluate_shared(chosen)
+            if self._uses[other] == uses_inside[other] + 1:  # so no code that follows relies on it
+                self._put_in_one_run(other)
+            target = self._replaceable(choice, other, uses_inside)
         with self.numbers.when(test, holds=holds):
             space.store(target, self.take(chosen))
         return target
@@ -289,6 +294,14 @@ class GraphWriter:
         with self.numbers.when(test, address, holds=holds):
             address.node = first
         return Area(address.node, chosen.size, is_stable=True).cells()
+
+    def _put_in_one_run(self, expr: Expr) -> None:
+        """If a string lies partly in memory that it may fill, store the rest there."""
+        space, held = self.space, self.space.live[expr]
+        space.pinned.clear()
+        if target := space.reusable(held):
+            space.store(target, held)
+            space.live[expr] = target
 
     def _replaceable(self, choice: Expr, default: Expr, uses_inside: Counter[Expr]) -> Held:
         """Memory that holds `default`, and that nothing needs once the other side is made."""

@@ -21,11 +21,14 @@ _MOST_INLINED = 2  # copies of the rounds in one loop
 class LoopRoutines:
     """Calls the loops. A body's routine extends a short last block only if it is among `padding`.
 
+    The bodies that are `calling` hold no copy of the rounds, even for speed.
     What is `passed` is the address of each carried value, then the arguments, and then any output.
     """
 
-    def __init__(self, tools: Toolbox, padding: Collection[LoopBody]) -> None:
-        self.tools, self.padding = tools, padding
+    def __init__(
+        self, tools: Toolbox, padding: Collection[LoopBody], calling: Collection[LoopBody]
+    ) -> None:
+        self.tools, self.padding, self.calling = tools, padding, calling
         self._numbers: dict[LoopBody, int] = {}
 
     def run(self, writer: GraphWriter, body: LoopBody, chain: Expr, passed: Sequence[Node]) -> None:
@@ -133,7 +136,7 @@ class _LoopWriter:
         self.loops, self.tools, self.body, self.size = loops, loops.tools, body, body.block.size
         exprs = list(reachable(body.roots))
         ciphers = [each.attr for each in exprs if each.op is Operation.CIPHER]
-        self.inlines = len(ciphers) <= _MOST_INLINED
+        self.inlines = len(ciphers) <= (0 if body in loops.calling else _MOST_INLINED)
         self.inlines = self.inlines and all(inline_kernel(self.tools, attr) for attr in ciphers)
         forms = [each.attr for each in exprs if each.op is Operation.HORNER]
         is_straight = self.inlines and all(form.in_registers for form in forms)

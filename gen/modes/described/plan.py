@@ -7,11 +7,20 @@ from itertools import accumulate
 from typing import Any
 
 from ...abi.signatures import local
-from ...constructions.expressions import MESSAGE, Expr, ModeGraph, Operation, reachable
+from ...constructions.expressions import (
+    MESSAGE,
+    OUTPUT,
+    Expr,
+    ModeGraph,
+    Operation,
+    buffers_of,
+    reachable,
+)
 from ...constructions.meanings import string_value
 from ...ir.nodes import BYTE, Data, KeyedBytes, Node, Relation, Type
 from ...program.program import Program
 from ...program.workspace import Area, Held
+from .bodies import LoopBody
 from .graph_writer import Givens, GraphWriter
 from .loops import LoopRoutines
 from .pairing import fused, has_pairs, paired, serial_loop
@@ -51,8 +60,10 @@ class ModePlan:
             self.graphs["final"] = specializer.graph(traced[self.construction.kind], endless)
         self._pair_calls()
         exprs = list(reachable(root for graph in self.graphs.values() for root in graph.roots))
-        loops = [each.attr for each in exprs if each.op is Operation.REPEAT]
-        self.loops = LoopRoutines(self.tools, {body for walk, body in loops if walk.pads})
+        loops = [each for each in exprs if each.op is Operation.REPEAT]
+        padding = {each.attr[1] for each in loops if each.attr[0].pads}
+        calling = _beside_the_message(loops) if self.construction.permutations else ()
+        self.loops = LoopRoutines(self.tools, padding, calling)
         self.length_places: dict[str, tuple[int, Type]] = {}
         self.kept = dict.fromkeys(self._decided_by_the_key(exprs), 0)  # each with its offset
         if fixed is None and self.construction.key_bytes:
@@ -170,3 +181,9 @@ class ModePlan:
             if expr.args:
                 values[expr] = string_value(expr, [values[arg] for arg in expr.args], cipher)
         return bytes(values[wanted])
+
+
+def _beside_the_message(loops: Sequence[Expr]) -> set[LoopBody]:
+    """The bodies that never run on the message, and so seldom repay a copy of the rounds."""
+    on_message = (each for each in loops if buffers_of(each.args[0]) & {MESSAGE, OUTPUT})
+    return {each.attr[1] for each in loops} - {each.attr[1] for each in on_message}

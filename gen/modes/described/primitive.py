@@ -13,6 +13,7 @@ from ...program.blocks import NumberedBlocks, Numbering
 from ...program.program import Kernel, Operand, Program
 from ...program.workspace import Area, Held, Workspace, in_values
 from ..counter import CTR, XOR
+from .permuting import call_permutation
 from .toolbox import Toolbox
 from .vetted import deliver_xored
 
@@ -53,19 +54,8 @@ def run_by_call(tools: Toolbox, space: Workspace, attr: Hashable, *blocks: Held)
         tools.engine.call_one(program, space.address(result), space.address(source))
         return result
     state = space.writable(block)
-    _call_permutation(tools, program, attr, space.address(state))
+    call_permutation(tools, program, attr, space.address(state))
     return state
-
-
-def _call_permutation(tools: Toolbox, program: Program, attr: Hashable, state: Node) -> None:
-    def body(routine: Program) -> None:
-        space, kernel = tools.workspace(routine), tools.permutations[attr].own_kernel()
-        held = Area(routine.arguments[0].node, routine.block_bytes).cells()
-        assert kernel
-        space.store(held, run_inline(tools, space, kernel, held))
-
-    name = f"permute{list(tools.permutations).index(attr) or ''}"
-    tools.routines.call(program, local(name, "Permutes an aligned state.", "state"), body, state)
 
 
 def _run_pair(tools: Toolbox, space: Workspace, blocks: Sequence[Held]) -> Held:

@@ -6,6 +6,7 @@ from operator import and_, or_
 
 from ...constructions.arithmetic import is_multiple
 from ...constructions.expressions import (
+    BITWISE_OPERATIONS,
     Expr,
     LoopParts,
     ModeGraph,
@@ -36,7 +37,8 @@ class Specializer:
     def graph(self, old: ModeGraph, bounds: LengthBounds) -> ModeGraph:
         self._images = {}
         for expr in reachable(old.roots):
-            self._images[expr] = self._translate(expr, bounds)
+            image = self._translate(expr, bounds)
+            self._images[expr] = self._by_inner_form(image) if expr in self._absorbing else image
         return ModeGraph([self._images[write] for write in old.writes], self._images[old.result])
 
     def _translate(self, old: Expr, bounds: LengthBounds) -> Expr:
@@ -55,6 +57,8 @@ class Specializer:
                 return self._product(old)
             case Operation.LOOP:
                 return self._loop(old, LoopParts.of(Expr(old.op, args)))
+            case Operation.READ if self.tools.engine.form and self.tools.habits.in_registers:
+                return self._known_if_empty(maker.like(old, args))
             case Operation.RESULT:
                 return self._results[old.args[0]][old.attr]
         return maker.like(old, args)
@@ -66,6 +70,46 @@ class Specializer:
         if not form:
             return maker.like(old, [state])
         return maker.leave(maker.like(old, [maker.enter(state, form)]), form, old.size)
+
+    def _known_if_empty(self, string: Expr) -> Expr:
+        """Let a last block that is all padding be a constant, which needs no conversion."""
+        maker = self.maker
+        if string.op is Operation.JOIN:
+            return maker.join(list(map(self._known_if_empty, string.args)))
+        if string.op is not Operation.READ:
+            return string
+        first, *padding = pieces_in(string.args[0])
+        count = first.args[1]
+        if count.least or not padding or not all(a.is_constant for p in padding for a in p.args):
+            return string
+        alone = b"".join(each.args[0].value[: each.args[1].value] for each in padding)
+        constant = maker.constant(alone.ljust(string.size, b"\0")[: string.size])
+        return maker.make(Operation.CHOOSE, [count, string, constant])
+
+    @cached_property
+    def _absorbing(self) -> set[Expr]:
+        """The bitwise operations that lead from a state to the next permutation.
+
+        They are done in the inner form in any case. Output that is cut from one then converts that
+        result, and not each term of it.
+        """
+
+        def terms(expr: Expr) -> Sequence[Expr]:
+            return expr.args if expr.op in BITWISE_OPERATIONS else ()
+
+        def is_state(expr: Expr) -> bool:
+            is_carried = expr.op is Operation.VARIABLE and expr.attr is not None
+            return is_carried or expr.op in (Operation.CIPHER, Operation.RESULT)
+
+        permuted = (each.args[0] for each in self._traced if each.op is Operation.CIPHER)
+        mixes = filter(terms, reachable(permuted, terms))
+        return {each for each in mixes if any(map(is_state, reachable([each], terms)))}
+
+    def _by_inner_form(self, plain: Expr) -> Expr:
+        form = self.tools.engine.form
+        if not form or plain.is_constant:
+            return plain
+        return self.maker.leave(self.maker.enter(plain, form), form, plain.size)
 
     def _product(self, old: Expr) -> Expr:
         factor, multiplier = _factors(old)

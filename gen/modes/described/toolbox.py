@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...constructions.construction import Construction
 from ...constructions.fields import FiniteField
@@ -12,6 +13,16 @@ from ...program.routines import LocalRoutines
 from ...program.workspace import Habits, Workspace
 
 
+class Stages(NamedTuple):
+    """Permutations that contain one another, the longest first.
+
+    Each engine has only the rounds that its permutation adds to the next.
+    """
+
+    engines: Mapping[Hashable, Engine]
+    add_in_front: bool  # those rounds come before the next permutation, and not after it
+
+
 @dataclass(frozen=True)
 class Toolbox:
     construction: Construction
@@ -20,6 +31,7 @@ class Toolbox:
     field_form: Callable[[FiniteField, bytes], FieldForm]  # given the bits that a multiplier has
     habits: Habits
     routines: LocalRoutines
+    stages: Stages | None = None  # if one routine runs any of the permutations
     runs_pairs: bool = False  # every call goes to the engine's kernel for pairs
 
     @property
