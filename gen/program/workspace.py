@@ -222,7 +222,7 @@ class Workspace:
             return in_values(bytes_of(words))
         a, b = self.gathered(a, aligned=False), self.gathered(b, aligned=False)
         target = self.reusable(a) or self.reusable(b) or self.fresh(len(a))
-        self.bytes.combine(op, *map(self.address, (target, a, b)), len(a))
+        self.bytes.combine(op, self.address(target), self.address(a), self.address(b), len(a))
         return target
 
     def _busy(self) -> Counter[ByteCell]:

@@ -184,7 +184,7 @@ class GraphWriter:
                 sizes = (each.size for each in expr.args[0].attr[1].variables)
                 return args[0][list(accumulate(sizes, initial=0))[attr] :][: expr.size]
             case Operation.SUM:
-                return wrapping_sum(space, *args, attr)
+                return wrapping_sum(space, args[0], args[1], attr)
             case Operation.DIGITS:
                 digits = [*in_values(self.numbers.digits(expr.args[0])), *[0] * expr.size]
                 return digits[: expr.size][:: 1 if attr == "little" else -1]
@@ -310,7 +310,7 @@ class GraphWriter:
         lasting = [
             h
             for e, h in space.live.items()
-            if self._uses[e] > uses_inside[e] or e not in self._done
+            if not (isinstance(e, Expr) and e in self._done) or self._uses[e] > uses_inside[e]
         ]
         if start and start.area.is_scratch and all(set(held).isdisjoint(each) for each in lasting):
             return held

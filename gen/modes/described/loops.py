@@ -58,7 +58,7 @@ class LoopRoutines:
         """Run the body on each block of a `span`, which is an address and a length."""
         contract = f"Runs a loop of the mode on blocks of {body.block.size} bytes."
         self._call(
-            program, body, "blocks", contract, [], _LoopWriter(self, body).write, span, passed
+            program, body, "blocks", contract, [], _BodyWriter(self, body).write, span, passed
         )
 
     def feed(
@@ -129,7 +129,7 @@ class LoopRoutines:
         routine.result = count
 
 
-class _LoopWriter:
+class _BodyWriter:
     """Writes the routine of one body."""
 
     def __init__(self, loops: LoopRoutines, body: LoopBody) -> None:

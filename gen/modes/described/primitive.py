@@ -119,7 +119,7 @@ def _secret_counter_mode(tools: Toolbox, width: int, program: Program) -> None:
     _, out, source, left, counter = program.arguments
     engine, size = tools.engine, program.block_bytes
     # A byte-wide core has too few registers to count in, and its call costs little beside a block.
-    if not engine.goes_block_by_block and (tools.habits.word_bytes > 1 or engine.best_batch > 1):
+    if not engine.goes_block_by_block and tools.habits.word_bytes > 1:
         numbering, number = Numbering(size, counter_bytes=width), program.var(0)
         blocks = NumberedBlocks(
             out=out, xored=source, left=left, fixed=counter, number=number, numbering=numbering

@@ -60,7 +60,7 @@ class Specializer:
             case Operation.READ if self.tools.engine.form and self.tools.habits.in_registers:
                 return self._known_if_empty(maker.like(old, args))
             case Operation.RESULT:
-                return self._results[old.args[0]][old.attr]
+                return self._results[old.args[0]][int(old.attr)]
         return maker.like(old, args)
 
     def _permuted(self, old: Expr, state: Expr) -> Expr:
