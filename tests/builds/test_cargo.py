@@ -11,7 +11,7 @@ from roundsmith import InputError, Options
 from roundsmith.kernels.ascon.reference import permute
 from roundsmith.kernels.chacha20.reference import keystream
 from roundsmith.kernels.crax.reference import encrypt
-from support.building import CLANG, elf, gcc, module, quietly, write
+from support.building import CLANG, attempt, elf, gcc, module, quietly, write
 from support.platforms import PLATFORMS
 from support.rust import build_sysroot, cargo, rustc
 from support.tools import require
@@ -89,10 +89,17 @@ def build_and_run(folder, triple, linker, emulator, *features):
     sysroot = build_sysroot(folder / "sysroot", triple)
     flags = [f"--sysroot={sysroot}", "-Clinker-flavor=gcc", f"-Clinker={linker[0]}"]
     flags += [f"-Clink-arg={each}" for each in ("-nostartfiles", "-Wl,-z,noexecstack", *linker[1:])]
-    for profile, products in {"dev": "debug", "release": "release"}.items():
+
+    def outcome(profile, products):
         build = "build", "--target", triple, "--profile", profile, *features
         assert cargo(folder, *build, flags=flags) == (0, "")
-        quietly(folder, *emulator, f"target/{triple}/{products}/program")
+        return attempt(folder, *emulator, f"target/{triple}/{products}/program")
+
+    assert outcome("release", "release") == outcome("dev", "debug") == (0, "")
+    # With the forgery made genuine, the check that expects its refusal must fail.
+    checks = (folder / "checks.rs").read_text()
+    write(folder, checks_rs=checks.replace('b"forged"', 'b"header"'))
+    assert outcome("dev", "debug") == (checks.partition('b"forged"')[0].count("\n") + 1, "")
 
 
 def test_every_kind_of_module_runs_on_a_cortex_m4(tmp_path):
