@@ -235,6 +235,9 @@ class _BodyWriter:
         space, places = writer.space, {cell: at for at, cell in enumerate(block)}
         for expr in self.body.writes:
             writer.evaluate(expr)
+        for expr in () if self.in_registers else reachable(self.body.nexts):
+            if expr.op is Operation.ENTER and expr.args[0] is self.body.block:
+                writer.evaluate(expr)  # now, so that the block need not be copied aside
         values = [space.live[expr] for expr in self.body.writes]
         for expr in self.body.writes:
             writer.take(expr)

@@ -30,7 +30,15 @@ def through(numbers):
     return permute
 
 
+def turning(state, count=9):
+    """Its rounds themselves depend on their number, so that no loop can serve two numbers."""
+    for at in rounds(count):
+        state = one_round([state[0].ror(1 + count // 9), *state[1:]], CONSTANTS[at])
+    return state
+
+
 FAMILIES = {
+    "turning": turning,
     "last": through(lambda count: CONSTANTS[-count:]),
     "first": through(lambda count: CONSTANTS[:count]),
     "counted": through(lambda count: range(1, count + 1)),
@@ -107,7 +115,8 @@ def test_no_cut_is_made_where_an_earlier_value_is_still_needed():
     [
         ("last", "cortex-m4", "fast", 1),
         ("unrelated", "cortex-m4", "small", 1),
-        ("first", "rv32i", "fast", 1),
+        ("turning", "rv32i", "small", 2),
+        pytest.param("first", "rv32i", "fast", 1, marks=wide),
         pytest.param("unrelated", "cortex-m4", "fast", 2, marks=wide),
         *(
             pytest.param(family, target, variant, 1, marks=wide)
