@@ -16,7 +16,7 @@ from .shapes import packets
 _STATES = (Role.NEW_STATE, Role.STATE, Role.LAST_STATE)
 
 
-class _Packet(NamedTuple):
+class _TrialPacket(NamedTuple):
     """What a call is given, and what it must make of that."""
 
     inputs: ModeInputs
@@ -51,7 +51,7 @@ class PacketCalls:
             return golden
         return replace(golden, sequels=self._sequels(golden, packet))
 
-    def _packet(self, seed: int, index: int) -> _Packet:
+    def _packet(self, seed: int, index: int) -> _TrialPacket:
         module, construction, shapes = self._module, self._construction, packets(self._block)
         shape, chance = shapes[index % len(shapes)], random.Random(f"packet {seed} {index}")
         lengths = dict(module.fixed_lengths or construction.usual_lengths)
@@ -65,9 +65,11 @@ class PacketCalls:
         output, tag = self._oracle.answer(inputs)
         is_refused = shape.is_refused and self._named(Role.NEW_KEYS)
         status = STATUS_BAD_LENGTH if is_refused else STATUS_OK
-        return _Packet(inputs, output or inputs.message, tag, range(shape.done, length), status)
+        return _TrialPacket(
+            inputs, output or inputs.message, tag, range(shape.done, length), status
+        )
 
-    def _forged(self, true: _Packet, forgery: str, index: int) -> _Packet:
+    def _forged(self, true: _TrialPacket, forgery: str, index: int) -> _TrialPacket:
         """Change one bit; or add to the data, which a loop that ends early would not notice."""
         refused = true._replace(status=STATUS_BAD_TAG if true.status == STATUS_OK else true.status)
         if forgery == WRONG_TAG:
@@ -82,7 +84,7 @@ class PacketCalls:
         """The first function that takes this role, if there is one."""
         return next((name for name, s in self._module.signatures.items() if role in s.roles), "")
 
-    def _prepared(self, function: str, seed: int, index: int, packet: _Packet) -> Scenario:
+    def _prepared(self, function: str, seed: int, index: int, packet: _TrialPacket) -> Scenario:
         """Make the call with its state. An `init` gets junk, or the state of another message."""
         roles, state, piece = self._module.signatures[function].roles, b"", packet.piece
         if Role.STATE in roles:
@@ -93,7 +95,7 @@ class PacketCalls:
             state = self._state(seed + 1, index, self._packet(seed + 1, index), piece.start)
         return self._scenario(function, seed, index, packet, state)
 
-    def _state(self, seed: int, index: int, packet: _Packet, done: int) -> bytes:
+    def _state(self, seed: int, index: int, packet: _TrialPacket, done: int) -> bytes:
         """The state after so many bytes."""
         if packet.status == STATUS_BAD_TAG:  # only the last call can tell
             packet = packet._replace(status=STATUS_OK)
@@ -103,7 +105,7 @@ class PacketCalls:
             state = self._recorder.record(call).state
         return state
 
-    def _sequels(self, golden: Golden, packet: _Packet) -> tuple[Golden, ...]:
+    def _sequels(self, golden: Golden, packet: _TrialPacket) -> tuple[Golden, ...]:
         """The calls that end the message."""
         scenario, state, sequels = golden.scenario, golden.state, []
         is_new = Role.NEW_STATE in self._module.signatures[scenario.function].roles
@@ -123,7 +125,7 @@ class PacketCalls:
         return self._structures[seed, index]
 
     def _scenario(
-        self, function: str, seed: int, index: int, packet: _Packet, state: bytes = b""
+        self, function: str, seed: int, index: int, packet: _TrialPacket, state: bytes = b""
     ) -> Scenario:
         """Odd keys work in place. A new tag follows the output, so that one span holds both."""
         module, (key, nonce, ad, message, tag_length) = self._module, packet.inputs

@@ -26,7 +26,7 @@ from ...ir.nodes import (
 from ...ir.rewriter import Rewriter
 from ...ir.taint import PUBLIC, Taint
 from ...program.program import Program, Setting, Var, whole_words
-from .segments import Segment, Segments
+from .segments import CodeSegment, Segments
 
 _RESUME = local("resume", "Runs until the next pause.", "record")
 
@@ -74,7 +74,7 @@ class Resumable:
                         with program.when((number, Relation.EQ, self._numbers[segment]), number):
                             self._write(segment, number)
 
-    def _write(self, segment: Segment, number: Var) -> None:
+    def _write(self, segment: CodeSegment, number: Var) -> None:
         program, copier = self._program, Rewriter(self._program.builder)
         made = _made_in(segment)
 
@@ -102,10 +102,10 @@ class Resumable:
         fetch(segment.last_reads)
         kept = {each: each for each in made if each in self._shared}
         for place, value in (*kept.items(), *segment.moves.items()):
-            known = self._numbers[value] if isinstance(value, Segment) else value
+            known = self._numbers[value] if isinstance(value, CodeSegment) else value
             stored = copier.image(known) if isinstance(known, Node) else program.node(known)
             program.store(*self._address(place), stored, native=True)
-        if isinstance(segment.then, Segment):
+        if isinstance(segment.then, CodeSegment):
             number.node = program.node(self._numbers[segment.then])
         else:
             number.node = self._load(segment.then, program.setting.size)
@@ -125,7 +125,7 @@ class Resumable:
         return self._program.builder.load(type, *self._address(place), access)
 
 
-def _made_in(segment: Segment) -> dict[Node, None]:
+def _made_in(segment: CodeSegment) -> dict[Node, None]:
     """The values that it defines, in order."""
     returned = [segment.returned[0]] if segment.returned else []
     defined = (value for each in statements(segment.body) for value in _defined_by(each))
@@ -136,7 +136,7 @@ def _defined_by(statement: Statement) -> list[Node]:
     return [*statement.params, *statement.results] if isinstance(statement, Region) else [statement]
 
 
-def _taken_over(segment: Segment) -> Iterator[Node]:
+def _taken_over(segment: CodeSegment) -> Iterator[Node]:
     """The values that it must load, since other segments make them."""
     made = _made_in(segment)
     read = (*operands(segment.body), *segment.last_reads)

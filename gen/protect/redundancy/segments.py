@@ -30,7 +30,7 @@ _SHORT_FOR_SIZE, _SHORT_FOR_SPEED = 8, 24
 
 
 @dataclass(eq=False)
-class Segment:
+class CodeSegment:
     """Statements, then `moves` to named places, all at once, and then a jump.
 
     It goes to `branch` if its condition holds, and otherwise to `then`: a segment, or the name of
@@ -42,8 +42,8 @@ class Segment:
         None  # the call that it follows, and its result's place
     )
     body: list[Statement] = field(default_factory=list)
-    moves: dict[Hashable, "Node | Segment | int"] = field(default_factory=dict)
-    branch: tuple[Condition, "Segment"] | None = None
+    moves: dict[Hashable, "Node | CodeSegment | int"] = field(default_factory=dict)
+    branch: tuple[Condition, "CodeSegment"] | None = None
     then: Hashable = None
 
     @property
@@ -63,17 +63,17 @@ class Segments:
     def __init__(
         self, root: Definition, definition_of: Callable[[str], Definition], setting: Setting
     ) -> None:
-        self.all, self.pause = list[Segment](), Segment()
+        self.all, self.pause = list[CodeSegment](), CodeSegment()
         # A value's place is named by the value itself, unless it is here.
         self.places: dict[Node, Hashable] = {}
-        self._routines = _Inliner(root, definition_of, setting)
-        self._entries: dict[str, Segment] = {}
+        self._routines = _RoutineCopier(root, definition_of, setting)
+        self._entries: dict[str, CodeSegment] = {}
         function = self._routines.flat(root.signature.name)
         keys = self._routines.keys_of(root.signature.name)
         self.places.update(
             zip(function.params, (p.name for p in root.signature.parameters), strict=True)
         )
-        end = self._cut(function.body, self._add(Segment(keys)))
+        end = self._cut(function.body, self._add(CodeSegment(keys)))
         end.moves = {"status": function.results[0], "count": 0, "resume": self.pause}
         end.then = self.pause
         done: set[str] = set()
@@ -82,7 +82,7 @@ class Segments:
             self._cut_routine(name)
         self._skip_empty()
 
-    def _add(self, segment: Segment) -> Segment:
+    def _add(self, segment: CodeSegment) -> CodeSegment:
         self.all.append(segment)
         return segment
 
@@ -92,7 +92,7 @@ class Segments:
         end.moves = {("result", name): function.results[0]} if function.results else {}
         end.then = ("return", name)
 
-    def _cut(self, body: Sequence[Statement], segment: Segment) -> Segment:
+    def _cut(self, body: Sequence[Statement], segment: CodeSegment) -> CodeSegment:
         """Go on from `segment`, and give the one in which `body` ends."""
         for statement in body:
             if not _callees([statement]):
@@ -103,8 +103,8 @@ class Segments:
                 segment = self._cut_call(statement, segment)
         return segment
 
-    def _cut_call(self, call: Node, segment: Segment) -> Segment:
-        name, after = call.callee, self._add(Segment(segment.keys))
+    def _cut_call(self, call: Node, segment: CodeSegment) -> CodeSegment:
+        name, after = call.callee, self._add(CodeSegment(segment.keys))
         if name == RELEASE:
             segment.moves.update(zip(("to", "source", "count"), call.args, strict=True))
             segment.moves["resume"], segment.then = after, self.pause
@@ -112,16 +112,16 @@ class Segments:
         function = self._routines.flat(name)
         segment.moves.update(zip(function.params, call.args, strict=True))
         segment.moves["return", name] = after
-        segment.then = self._entries.setdefault(name, Segment(self._routines.keys_of(name)))
+        segment.then = self._entries.setdefault(name, CodeSegment(self._routines.keys_of(name)))
         after.returned = (call, ("result", name)) if call.type.bits else None
         return after
 
-    def _cut_region(self, region: Region, before: Segment) -> Segment:
+    def _cut_region(self, region: Region, before: CodeSegment) -> CodeSegment:
         assert region.trips is None
         self.places.update(zip(region.results, region.params, strict=True))
-        first = self._add(Segment(before.keys))
+        first = self._add(CodeSegment(before.keys))
         last = self._cut(region.body, first)
-        after = self._add(Segment(before.keys))
+        after = self._add(CodeSegment(before.keys))
         for segment, values, test in (
             (before, region.inits, region.enter),
             (last, region.nexts, region.again),
@@ -135,27 +135,29 @@ class Segments:
         return after
 
     def _skip_empty(self) -> None:
-        def is_empty(segment: Segment) -> bool:
+        def is_empty(segment: CodeSegment) -> bool:
             is_idle = not (segment.body or segment.moves or segment.branch or segment.returned)
-            return is_idle and isinstance(segment.then, Segment) and segment is not self.all[0]
+            return is_idle and isinstance(segment.then, CodeSegment) and segment is not self.all[0]
 
-        def past_empty(target: Segment) -> Segment:
+        def past_empty(target: CodeSegment) -> CodeSegment:
             while is_empty(target):
-                assert isinstance(target.then, Segment)
+                assert isinstance(target.then, CodeSegment)
                 target = target.then
             return target
 
         for segment in self.all:
-            if isinstance(segment.then, Segment):
+            if isinstance(segment.then, CodeSegment):
                 segment.then = past_empty(segment.then)
             if segment.branch:
                 segment.branch = segment.branch[0], past_empty(segment.branch[1])
             for place, value in segment.moves.items():
-                segment.moves[place] = past_empty(value) if isinstance(value, Segment) else value
+                segment.moves[place] = (
+                    past_empty(value) if isinstance(value, CodeSegment) else value
+                )
         self.all = [segment for segment in self.all if not is_empty(segment)]
 
 
-class _Inliner:
+class _RoutineCopier:
     """Copies into its callers each routine that is short, or that is called from one place."""
 
     def __init__(
