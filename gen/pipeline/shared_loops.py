@@ -33,5 +33,5 @@ def share_loops(functions: Mapping[str, Lowered]) -> dict[str, Lowered]:
         for node in (node for each in shared.values() for node in nodes(each.function.body)):
             if node.op is Op.CALL and node.callee in names:
                 node.args += (Builder().const(size, names.index(node.callee)),)
-                node.callee = names[0]
+                node.attr = names[0]
     return shared
