@@ -115,7 +115,7 @@ class DescribedUse:
         if not must_fail and len(answer.input) != len(answer.output):
             if not {"input", "output"} <= fields.keys():
                 return UNANSWERED
-            parse_answer(where, record.label, self.kind, 0, **fields)  # says what is wrong
+            parse_answer(where, record.label, self.kind, 0, must_fail=False, **fields)  # raises
         return self._with_stated_tag(answer, record)
 
     def _with_stated_tag(self, answer: KnownAnswer, record: Record) -> KnownAnswer | str:

@@ -80,7 +80,8 @@ def read_as(
     with suppress(ValueError):  # parse_answer says what is wrong
         counter = whole_number(counter) if isinstance(counter, str) else counter
     try:
-        answer = parse_answer(where, record.label, signature.vector_mode, counter, **fields)
+        mode = signature.vector_mode
+        answer = parse_answer(where, record.label, mode, counter, must_fail=False, **fields)
     except InputError as error:
         # Published files have such slips, which must not cost a file its other vectors.
         if use.mode.home:
