@@ -9,11 +9,15 @@ from pathlib import Path
 import pytest
 
 import roundsmith
+from roundsmith.kernels import BLOCK_MODES, CONSTRUCTIONS
 from support.imports import Source
 
 ROOT = Path(__file__).parents[1]
 _FAMILIES = {re.match("[a-z]+", cipher.name)[0] for cipher in roundsmith.catalog().ciphers}
 CIPHER = rf"(?i)(?<![a-z])({'|'.join(sorted(_FAMILIES))}|rijndael|alzette)(?![a-z])"
+_MODES = {*BLOCK_MODES, *(name.rpartition("-")[2] for name in CONSTRUCTIONS), "ghash"}
+# Such a name may also begin an identifier in camel case.
+MODE = rf"(?i:(?<![a-z])({'|'.join(sorted(_MODES))}))(?![a-z])"
 # Only those mnemonics that are neither words nor operations of the description language.
 MACHINE = (
     r"(?i)\b(u(add|sub)(8|16)|uxt[bh](16)?|ubfx|bfi|pkh(bt|tb)|eor|orr|ld[rm][bh]?|str[bh]|stm"
@@ -37,6 +41,11 @@ def test_no_cipher_is_named(folder):
     assert mentions(CIPHER, ROOT / folder) == []
 
 
+@pytest.mark.parametrize("folder", ["gen", "isa", "templates"])
+def test_no_described_mode_is_named(folder):
+    assert mentions(MODE, ROOT / folder) == []
+
+
 def test_kernels_name_no_instruction_or_register():
     assert mentions(MACHINE, ROOT / "kernels") == []
 
@@ -46,6 +55,9 @@ def test_kernels_name_no_instruction_or_register():
     [
         (CIPHER, "if is_hight:"),
         (CIPHER, "# as in ChaCha20"),
+        (MODE, "if is_gcm:"),
+        (MODE, "class GhashTable: ..."),
+        (MODE, "# as Poly1305 does"),
         (MACHINE, "hint = 'UADD8'"),
         (MACHINE, "keep = 'r12'"),
     ],

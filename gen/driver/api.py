@@ -135,7 +135,7 @@ def verify(
     """Run every check on each module that the names select; None selects all.
 
     If any fails, the rest still run, and the CheckError has a line for each failure. Vectors for a
-    mode, such as CBC or GCM, bring in that mode's module too, and count in the same result.
+    mode, such as CBC, bring in that mode's module too, and count in the same result.
     """
     from .jobs import plan
     from .tasks import verify_job

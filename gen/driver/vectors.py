@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from .. import names
+from ..check.vectors.algorithms import ModeNames
 from ..check.vectors.described import DescribedUse
 from ..check.vectors.file import VectorFile, read_vector_file
 from ..check.vectors.modes import VectorMode
@@ -12,6 +13,7 @@ from ..constructions.construction import kind_of
 from ..errors import InputError
 from ..modes.catalog import MODES
 from ..modes.own import OWN_INTERFACES
+from ..options import Trait
 from .modes import construction_of, described_mode
 from .subjects import (
     Subject,
@@ -33,8 +35,14 @@ def vector_modes() -> dict[str, VectorMode]:
     }
 
 
+def _mode_names() -> ModeNames:
+    parts = (name.rpartition("-") for name in built_in_constructions())
+    keyed = {name for name, entry in built_in().items() if Trait.KEY in entry.traits}
+    return ModeNames(block_modes(), [ending for cipher, _, ending in parts if cipher in keyed])
+
+
 def read_vectors(path: Path) -> VectorFile:
-    return read_vector_file(path, built_in_tracers(), vector_modes())
+    return read_vector_file(path, built_in_tracers(), vector_modes(), _mode_names())
 
 
 def subject_of(file: VectorFile, has_mode: bool) -> str:
@@ -52,7 +60,7 @@ def subject_of(file: VectorFile, has_mode: bool) -> str:
 
 
 def _first_to_agree(file: VectorFile, mode: str | None) -> str | None:
-    """NIST's files for GCM and for lightweight cryptography name no cipher."""
+    """NIST's files for lightweight cryptography, and those for some modes, name no cipher."""
     if any(record.algorithm for record in file.records):
         return None
     for name in built_in() if mode else built_in_constructions():

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from .algorithms import cipher_and_mode, modes_with_tags
+from .algorithms import ModeNames
 from .lines import VALUES, Line, decoded, other_fields, seek_in
 from .nist_format import is_heading
 from .record import Record
@@ -23,18 +23,18 @@ def _section_name(line: Line) -> str:
     return found[1] if found else ""
 
 
-def is_botan(lines: Sequence[Line]) -> bool:
+def is_botan(lines: Sequence[Line], names: ModeNames) -> bool:
     """Whether it is Botan's layout. NIST's may have `Out = ` too, but has headings or modes."""
     first = next((line for line in lines if line.name in VALUES or _section_name(line)), None)
     return (
         first is not None
         and not first.name
         and any(line.spelling == "out" for line in lines)
-        and not any(line.name == "mode" or is_heading(line.text) for line in lines)
+        and not any(line.name == "mode" or is_heading(line.text, names) for line in lines)
     )
 
 
-def read_botan(path: Path, lines: Iterable[Line]) -> Iterator[Record]:
+def read_botan(path: Path, lines: Iterable[Line], names: ModeNames) -> Iterator[Record]:
     """Read the vectors. One with no key takes the key and nonce, and no more, from the last."""
     section = ""
     carried: dict[str, str] = {}
@@ -46,7 +46,7 @@ def read_botan(path: Path, lines: Iterable[Line]) -> Iterator[Record]:
         if "key" not in given:
             given = carried | given
         carried = {name: given[name] for name in ("key", "iv") if name in given}
-        yield _record(path, f"the vector at line {vector[0].number}", section, given)
+        yield _record(path, f"the vector at line {vector[0].number}", section, given, names)
 
 
 def _vectors(lines: Iterable[Line]) -> Iterator[list[Line]]:
@@ -69,7 +69,9 @@ def _vectors(lines: Iterable[Line]) -> Iterator[list[Line]]:
         yield pending
 
 
-def _record(path: Path, label: str, section: str, given: dict[str, str]) -> Record:
+def _record(
+    path: Path, label: str, section: str, given: dict[str, str], names: ModeNames
+) -> Record:
     where, width = f"{path}: {label}", None
     if found := _COUNTER_MODE.fullmatch(section) or _OTHER_COUNTER_MODE.fullmatch(section):
         algorithm, mode, width = found[1], "ctr", int(found[2]) if found[2] else None
@@ -78,10 +80,10 @@ def _record(path: Path, label: str, section: str, given: dict[str, str]) -> Reco
         if found[2].isdigit():
             algorithm, mode, given = found[1], "", {"rounds": found[2], **given}
     else:
-        algorithm, mode = cipher_and_mode(_LENGTHS.sub("", section))
+        algorithm, mode = names.cipher_and_mode(_LENGTHS.sub("", section))
         mode = mode.removesuffix("-nopadding")
     is_keyless = not mode and "key" not in given
-    fields = decoded(given, where, is_keyless or "ad" in given or bool(modes_with_tags(mode)))
+    fields = decoded(given, where, is_keyless or "ad" in given or bool(names.with_tags(mode)))
     sizes = {len(str(fields.get(name, ""))) for name in ("input", "output")}
     if not mode and "ad" in given:
         mode = "aead"

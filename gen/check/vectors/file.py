@@ -1,7 +1,7 @@
 """Reads a file in any of the formats, and finds what it is for."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 from ... import names
 from ...describe.trace import Traced
 from ...errors import InputError
-from .algorithms import KINDS, cipher_and_mode, family_of, is_related
+from .algorithms import KINDS, ModeNames, family_of, is_related
 from .botan_format import is_botan, read_botan
 from .cryptopp_format import read_cryptopp
 from .described import DescribedUse
@@ -25,7 +25,7 @@ from .selection import Picker, Selection
 _COMMENT_LINE = re.compile(r"^[ \t]*(//|#).*", re.MULTILINE)
 _JSON = re.compile(r'\s*(\{|\[\s*([][{"]|\d(?![\w-]*[A-Za-z])|$))')
 _TITLE = re.compile(r"#\s*(\w+)\s\w+\stest\sdata\s")  # as NIST's files name a cipher
-_WORD = re.compile(r"(?:[A-Z]+(?![a-z])|[A-Z]?[a-z]+)(?:[-_]?\d+)*")  # as in "CMACGenNAME128"
+_WORD = re.compile(r"(?:[A-Z]+(?![a-z])|[A-Z]?[a-z]+)(?:[-_]?\d+)*")  # as in "ECBVarKeyNAME128"
 _TRIED = 8  # vectors, to tell whether a file is for a mode
 
 
@@ -37,6 +37,7 @@ class VectorFile:
     preamble: str  # the comments at its start
     built_in: BuiltIn
     modes: VectorModes  # those that no description gives, by the names that files give them
+    mode_names: ModeNames
 
     @property
     def only_mode(self) -> str | None:
@@ -62,7 +63,8 @@ class VectorFile:
         mentioned = [word for word in words if family_of(word) in families]
         # A file that names an unknown cipher is not for one that its comments mention.
         for stated in (*algorithms, own_name, *self.titles, *mentioned * (not any(algorithms))):
-            found = names.find(stated, ciphers) or names.find(cipher_and_mode(stated)[0], ciphers)
+            without_mode, _ = self.mode_names.cipher_and_mode(stated)
+            found = names.find(stated, ciphers) or names.find(without_mode, ciphers)
             if found:
                 return found
             related = [name for name in ciphers if is_related(stated, name)]
@@ -101,24 +103,27 @@ class VectorFile:
         return picker.pick(self.records, thorough)
 
 
-def read_vector_file(path: Path, built_in: BuiltIn, modes: VectorModes) -> VectorFile:
+def read_vector_file(
+    path: Path, built_in: BuiltIn, modes: VectorModes, mode_names: ModeNames
+) -> VectorFile:
     try:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; check the path") from None
     text = text_of(content)  # only comments are not ASCII
     if _JSON.match(uncommented := _COMMENT_LINE.sub("", text)):
-        records = tuple(read_json(path, uncommented, modes))
+        records = tuple(read_json(path, uncommented, modes, mode_names))
     else:
-        lines = list(read_lines(text))
-        records = tuple(_reader(lines)(path, lines))
+        records = tuple(_read_text(path, list(read_lines(text)), mode_names))
     preamble = " ".join(takewhile(_COMMENT_LINE.match, filter(str.strip, text.splitlines())))
-    return VectorFile(path, records, tuple(_TITLE.findall(text)[:1]), preamble, built_in, modes)
+    titles = tuple(_TITLE.findall(text)[:1])
+    return VectorFile(path, records, titles, preamble, built_in, modes, mode_names)
 
 
-def _reader(lines: Sequence[Line]) -> Callable[[Path, Iterable[Line]], Iterator[Record]]:
+def _read_text(path: Path, lines: Sequence[Line], mode_names: ModeNames) -> Iterator[Record]:
     if any(line.name == "test" for line in lines):
-        return read_cryptopp
+        return read_cryptopp(path, lines)
     if is_openssl(lines):
-        return read_openssl
-    return read_botan if is_botan(lines) else read_nist
+        return read_openssl(path, lines, mode_names)
+    read = read_botan if is_botan(lines, mode_names) else read_nist
+    return read(path, lines, mode_names)

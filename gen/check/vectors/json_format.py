@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from .algorithms import KINDS, cipher_and_mode
+from .algorithms import KINDS, ModeNames
 from .lines import bare
 from .record import Record
 from .wycheproof_format import read_wycheproof
@@ -16,7 +16,7 @@ _FIELDS = ("key", "iv", "nonce", "counter", "ad", "input", "output", "tag")
 _FOR_ALL = ("rounds", "tweak", "iterations")  # may stand once, beside the list of vectors
 
 
-def read_json(path: Path, text: str, modes: Collection[str]) -> list[Record]:
+def read_json(path: Path, text: str, modes: Collection[str], names: ModeNames) -> list[Record]:
     try:
         whole = json.loads(text, object_pairs_hook=_fields)
     except (ValueError, RecursionError) as error:
@@ -24,7 +24,7 @@ def read_json(path: Path, text: str, modes: Collection[str]) -> list[Record]:
     if isinstance(whole, list):
         whole = {"vectors": whole}
     if "testgroups" in whole and "vectors" not in whole:
-        return list(read_wycheproof(path, whole))
+        return list(read_wycheproof(path, whole, names))
     if not isinstance(whole.get("vectors"), list):
         raise InputError(f"{path} has no list of vectors; {_SHAPE}")
     for number, entry in enumerate(whole["vectors"], 1):
@@ -32,7 +32,7 @@ def read_json(path: Path, text: str, modes: Collection[str]) -> list[Record]:
         if not isinstance(mode, str) or not mode.strip():
             known = ", ".join([*modes, *KINDS])
             raise InputError(f'{path}: vector {number} has no "mode"; use one of {known}')
-    return [_record(n, entry, whole, modes) for n, entry in enumerate(whole["vectors"], 1)]
+    return [_record(n, entry, whole, modes, names) for n, entry in enumerate(whole["vectors"], 1)]
 
 
 def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -45,10 +45,14 @@ def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _record(
-    number: int, entry: dict[str, Any], whole: dict[str, Any], plain: Collection[str]
+    number: int,
+    entry: dict[str, Any],
+    whole: dict[str, Any],
+    plain: Collection[str],
+    names: ModeNames,
 ) -> Record:
     algorithm, mode = str(whole.get("algorithm", "")), entry["mode"].strip().lower()
-    cipher, named = cipher_and_mode(algorithm)
+    cipher, named = names.cipher_and_mode(algorithm)
     if mode in KINDS and named and named not in plain:
         algorithm, mode = cipher, named
     given = {name: whole[name] for name in _FOR_ALL if name in whole} | entry

@@ -8,12 +8,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .algorithms import KINDS, cipher_and_mode, is_mode, modes_with_tags
+from .algorithms import KINDS, ModeNames
 from .lines import VALUES, Line, decoded, other_fields, whole_number
 from .record import MONTE_CARLO, Record
 
-_MODE = "ecb|ctr|p?cbc|cfb|ofb|gcm|ccm|xts|cmac"
-_STATED = re.compile(rf"(?:(?:data|test|kat) for |^\[[^]]*?\b)({_MODE})", re.IGNORECASE)
 _MONTE_CARLO = re.compile(r"mct test|monte.?carlo.*test|^\[.*(mct|monte.?carlo)", re.IGNORECASE)
 _MODE_BY_FIELD = {"msg": "mac", "message": "mac", "md": "hash", "digest": "hash"}
 _DIRECTIONS = ("encrypt", "decrypt")
@@ -39,36 +37,36 @@ class _Group:
         return self.given.keys() >= set(names)
 
 
-def is_heading(text: str) -> bool:
+def is_heading(text: str, names: ModeNames) -> bool:
     """Whether it is a mode, a direction or a Monte Carlo test, in brackets."""
     if not text.startswith("["):
         return False
     inside = text[1:].partition("]")[0].strip().lower()
-    return is_mode(inside) or inside in _DIRECTIONS or bool(_MONTE_CARLO.search(f"[{inside}"))
+    return names.is_mode(inside) or inside in _DIRECTIONS or bool(_MONTE_CARLO.search(f"[{inside}"))
 
 
-def read_nist(path: Path, lines: Iterable[Line]) -> Iterator[Record]:
+def read_nist(path: Path, lines: Iterable[Line], names: ModeNames) -> Iterator[Record]:
     """Read the vectors. A heading or the file's name gives their mode, if anything does."""
-    named = set(re.findall(_MODE, path.name.lower()))
+    named = names.in_file_name(path.name)
     mode = named.pop() if len(named) == 1 else ""
     monte_carlo = bool(re.search("mct|monte", path.name.lower()))
     shared: dict[str, str] = {}
-    with_tags, has_begun = modes_with_tags(path.name), False
-    for item in _groups(lines):
+    with_tags, has_begun = names.with_tags(path.name), False
+    for item in _groups(lines, names):
         if isinstance(item, str):
-            if stated := _STATED.search(item):
-                mode, monte_carlo = stated[1].lower(), monte_carlo and "mct" in path.name.lower()
+            if stated := names.stated_by(item):
+                mode, monte_carlo = stated, monte_carlo and "mct" in path.name.lower()
             if stated or item.startswith("["):
-                with_tags = modes_with_tags(item) or with_tags
+                with_tags = names.with_tags(item) or with_tags
             elif not has_begun:
-                with_tags |= modes_with_tags(item)
+                with_tags |= names.with_tags(item)
             shared |= _settings(item)
             monte_carlo = monte_carlo or bool(_MONTE_CARLO.search(item))
         elif item.line == 0:
             shared |= item.given
         else:
             given, has_begun = shared | item.given, True
-            yield _record(path, item.line, given, item.mode or mode, with_tags, monte_carlo)
+            yield _record(path, item.line, given, item.mode or mode, with_tags, monte_carlo, names)
             shared |= {name: given[name] for name in ("key", "mode", "cipher") if name in given}
 
 
@@ -80,7 +78,7 @@ def _settings(heading: str) -> dict[str, str]:
     }
 
 
-def _groups(lines: Iterable[Line]) -> Iterator[_Group | str]:
+def _groups(lines: Iterable[Line], names: ModeNames) -> Iterator[_Group | str]:
     """Headings, vectors, and (with line 0) the values that stand once before numbered vectors."""
     group = _Group()
     for line in lines:
@@ -89,7 +87,7 @@ def _groups(lines: Iterable[Line]) -> Iterator[_Group | str]:
             continue
         counted = line.name == "count" and not (group.has("mode") and len(group.given) == 1)
         repeated = line.name in (*VALUES, "mode", "len") and group.has(line.name)
-        heading = not line.name and bool(_STATED.search(line.text) or line.text.startswith("["))
+        heading = not line.name and bool(names.stated_by(line.text) or line.text.startswith("["))
         finished = not line.name and group.has("key", "input", "output") and not group.has("ad")
         if counted or repeated or heading or finished:
             if group.has("count") or group.has("input", "output") or (repeated and _asks(group)):
@@ -115,16 +113,22 @@ def _asks(group: _Group) -> bool:
 
 
 def _record(
-    path: Path, line: int, given: dict[str, str], mode: str, with_tags: set[str], monte_carlo: bool
+    path: Path,
+    line: int,
+    given: dict[str, str],
+    mode: str,
+    with_tags: set[str],
+    monte_carlo: bool,
+    names: ModeNames,
 ) -> Record:
     """`with_tags` are the authenticated modes that the file's name and headings mention."""
     label, unusable = f"the vector at line {line}", MONTE_CARLO if monte_carlo else ""
-    algorithm, named_mode = cipher_and_mode(given.get("cipher", ""))
+    algorithm, named_mode = names.cipher_and_mode(given.get("cipher", ""))
     mode = "ctr" if "ctr" in given else given.get("mode", named_mode or mode).strip().lower()
-    is_named = (named_mode or "mode" in given) and modes_with_tags(mode)
+    is_named = (named_mode or "mode" in given) and names.with_tags(mode)
     if not is_named and ("ad" in given or "tag" in given):
         mode = "aead" if "ad" in given or "output" in given else "mac"
-    is_described = mode in KINDS or bool(modes_with_tags(mode))
+    is_described = mode in KINDS or bool(names.with_tags(mode))
     if mode in ("aead", "mac") and len(with_tags) == 1:
         (mode,) = with_tags
     if is_described:

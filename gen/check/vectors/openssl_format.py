@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from .algorithms import KINDS, cipher_and_mode, modes_with_tags
+from .algorithms import KINDS, ModeNames
 from .lines import VALUES, Line, decoded, is_a_name, other_fields
 from .record import MEANT_TO_FAIL, Record
 
@@ -25,7 +25,7 @@ def is_openssl(lines: Sequence[Line]) -> bool:
     return openings > sum(line.spelling == "count" for line in lines)
 
 
-def read_openssl(path: Path, lines: Iterable[Line]) -> Iterator[Record]:
+def read_openssl(path: Path, lines: Iterable[Line], names: ModeNames) -> Iterator[Record]:
     """Read the vectors. One with no opening line is for the algorithm of the one before."""
     opening, start = None, 0
     given: dict[str, str] = {}
@@ -33,7 +33,7 @@ def read_openssl(path: Path, lines: Iterable[Line]) -> Iterator[Record]:
         is_opening = _opens_a_vector(line)
         repeated = line.name in given and line.name in VALUES and line.name != "ad"
         if opening and (is_opening or repeated):
-            yield _record(path, start, opening, given)
+            yield _record(path, start, opening, given, names)
             given, start = {}, line.number
         if is_opening:
             opening, start = line, line.number
@@ -42,20 +42,22 @@ def read_openssl(path: Path, lines: Iterable[Line]) -> Iterator[Record]:
         else:
             given[line.name] = "" if line.text == "NULL" else line.text
     if opening:
-        yield _record(path, start, opening, given)
+        yield _record(path, start, opening, given, names)
 
 
-def _record(path: Path, start: int, opening: Line, given: dict[str, str]) -> Record:
+def _record(
+    path: Path, start: int, opening: Line, given: dict[str, str], names: ModeNames
+) -> Record:
     label, kind = f"the vector at line {start}", opening.spelling
-    algorithm, mode = cipher_and_mode(opening.text)
+    algorithm, mode = names.cipher_and_mode(opening.text)
     if kind == "mac":
-        algorithm = cipher_and_mode(given.get("algorithm", opening.text))[0]
+        algorithm = names.cipher_and_mode(given.get("algorithm", opening.text))[0]
         mode = opening.text.split()[0].lower() if "algorithm" in given else "mac"
         given = {("tag" if name == "output" else name): text for name, text in given.items()}
     elif kind != "cipher":
         mode = "hash" if kind == "digest" else kind
     mode, others = mode or ("aead" if "tag" in given else ""), other_fields(given)
-    is_described = mode in KINDS or "tag" in given or bool(modes_with_tags(mode))
+    is_described = mode in KINDS or "tag" in given or bool(names.with_tags(mode))
     if mode == "hash" and "count" in others:
         others["iterations"] = others.pop("count")
     wanted = {name: text for name, text in given.items() if name != "iv" or mode != "ecb"}

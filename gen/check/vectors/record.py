@@ -17,7 +17,7 @@ class Record:
     # Any of key, iv, nonce, ad, input, output and tag, in hex; and counter, a number.
     fields: Mapping[str, object]
     others: Mapping[str, str] = field(default_factory=dict)  # its further fields, as written
-    # As the file names it, such as "gcm"; else "aead", "mac" or "hash" if the fields tell, or "".
+    # As the file names it, such as "ctr"; else "aead", "mac" or "hash" if the fields tell, or "".
     mode: str = ""
     algorithm: str = ""
     block_bits: int | None = None

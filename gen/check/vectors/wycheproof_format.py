@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from .algorithms import cipher_and_mode
+from .algorithms import ModeNames
 from .record import Record
 
 _FIELDS = {"key": "key", "iv": "iv", "aad": "ad", "msg": "input", "ct": "output", "tag": "tag"}
 _KINDS = {"aeadtest": "aead", "mactest": "mac"}
 
 
-def read_wycheproof(path: Path, whole: dict[str, Any]) -> Iterator[Record]:
-    """Read the tests. The names in `whole` are in lower case."""
-    algorithm, mode = cipher_and_mode(str(whole.get("algorithm", "")))
+def read_wycheproof(path: Path, whole: dict[str, Any], names: ModeNames) -> Iterator[Record]:
+    """Read the tests. The keys of `whole` are in lower case."""
+    algorithm, mode = names.cipher_and_mode(str(whole.get("algorithm", "")))
     for group in _objects(path, whole, "testGroups"):
         kind = str(group.get("type", "unknown")).lower()
         tag_bits = re.fullmatch(r"(\d{1,9})(\.0)?", str(group.get("tagsize")))

@@ -48,7 +48,7 @@ def keys_on_the_fly(
             "on the fly; use --keys stored, or say forward_only=True"
         )
     if not for_rolling:
-        return _Inliner(Builder(Folding.STRUCTURE, schedule), ways).run(kernel), schedule
+        return _ScheduleInliner(Builder(Folding.STRUCTURE, schedule), ways).run(kernel), schedule
     if not forwards and not is_shallow:
         ways = last_step_first(steps, [key for key, way in ways.items() if way is None])
     handed_on = _HandingOn(Builder(Folding.NONE, schedule), ways).run(kernel)
@@ -93,7 +93,7 @@ def _inverse(table: Data) -> Data:
     return Data(table.bits, tuple(indices))
 
 
-class _Inliner(Rewriter):
+class _ScheduleInliner(Rewriter):
     def __init__(self, builder: Builder, ways: Ways) -> None:
         super().__init__(builder)
         self.ways = ways
@@ -160,7 +160,7 @@ class _Inliner(Rewriter):
         return self.builder.binary(Op.AND, word, (1 << bits) - 1)
 
 
-class _Afresh(_Inliner):
+class _Afresh(_ScheduleInliner):
     """Makes each round key from the stored words, and keeps nothing for the next."""
 
     def key(self, wanted: Node) -> Node:
@@ -168,7 +168,7 @@ class _Afresh(_Inliner):
         return super().key(wanted)
 
 
-class _HandingOn(_Inliner):
+class _HandingOn(_ScheduleInliner):
     """Reads the stored words before the first round, and makes there what many steps will read."""
 
     def inline(self, function: Function, arguments: Sequence[Node]) -> list[Node]:

@@ -49,7 +49,7 @@ class _Gathered(NamedTuple):
 def loop_over_bytes(function: Function, builder: Builder, address: Type, size: Type) -> Function:
     bodies = [function.body, *(region.body for region in regions(function.body))]
     layers = [layer for body in bodies for layer in _layers(body)]
-    return _LoopWriter(builder, layers, address, size).run(function) if layers else function
+    return _ByteLoopWriter(builder, layers, address, size).run(function) if layers else function
 
 
 def _gathered(word: Statement) -> _Gathered | None:
@@ -110,7 +110,7 @@ def _sources(layer: Sequence[_Gathered]) -> list[Node]:
     return list(dict.fromkeys(source for each in layer for source, _ in each.picks))
 
 
-class _LoopWriter(Rewriter):
+class _ByteLoopWriter(Rewriter):
     """The buffer holds the new words and then their sources, so one pointer marks both."""
 
     def __init__(
