@@ -51,7 +51,10 @@ def engine_and_mode(
         )
 
     routines = LocalRoutines(owner=engine)
-    tools = Toolbox(construction, engine, permutations, field_form, habits, routines, stages)
+    in_place = not context.features.tables.paged
+    tools = Toolbox(
+        construction, engine, permutations, field_form, habits, routines, in_place, stages
+    )
     only = context.options.only
     has_both = not only or {"seal", "open"} <= set(plain_names(only))
     may_merge = has_both and context.variant.compact and not is_vetted

@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 
-from ...abi.module import STATUS_BAD_LENGTH, STATUS_BAD_TAG, STATUS_OK, STATUS_TOO_LONG
+from ...abi.module import STATUS_BAD_LENGTH, STATUS_BAD_TAG, STATUS_OK
 from ...abi.signatures import Role
 from ...constructions.expressions import MESSAGE, OUTPUT, Expr, Operation, reachable
-from ...ir.nodes import BYTE, U32, Node, Op, Relation
-from ...program.program import Operand, Program, Var
+from ...ir.nodes import BYTE, U32, Node, Relation
+from ...program.program import Program, Var
 from ...program.workspace import Area, Held, Workspace
 from ..keys import SET_ENCRYPT_KEY
 from .graph_writer import Givens, GraphWriter
 from .plan import ModePlan
+from .refusals import refuse_above, refuse_if, refuse_long_messages, refuse_unless_among
 from .vetted import deliver_zeros
 
 _BUFFERS = {Role.IN: MESSAGE, Role.OUT: OUTPUT, Role.NONCE: "nonce", Role.AD: "ad", Role.TAG: "tag"}
@@ -53,10 +54,10 @@ def admitted(plan: ModePlan, program: Program) -> Iterator[None]:
     """A region that runs unless the key was refused, or the message is too long."""
     given, start = arguments_of(program), program.result.node
     if Role.AD_LENGTH in given:
-        _refuse_long_messages(plan, program, given[Role.LENGTH])
-        _refuse_above(program, given[Role.AD_LENGTH], plan.construction.longest_ad)
+        refuse_long_messages(plan, program, given[Role.LENGTH])
+        refuse_above(program, given[Role.AD_LENGTH], plan.construction.longest_ad)
     if "tag" in plan.length_places:
-        _refuse_if(program, plan.bound_length(program, "tag"), Relation.EQ, 0, STATUS_BAD_LENGTH)
+        refuse_if(program, plan.bound_length(program, "tag"), Relation.EQ, 0, STATUS_BAD_LENGTH)
     if program.result.node is start:
         yield
         return
@@ -111,7 +112,7 @@ def set_key(plan: ModePlan, program: Program) -> None:
     lengths = _named(given, _BOUND)
     allowed = {"nonce": construction.nonce_lengths, "tag": construction.tag_lengths}
     for name, length in lengths.items():
-        _refuse_unless_among(program, length, allowed[name])
+        refuse_unless_among(program, length, allowed[name])
     program.store(program.keys, 0, program.node(0, BYTE))
     with program.when((program.result, Relation.EQ, STATUS_OK)):
         for name, (offset, type) in plan.length_places.items():
@@ -129,61 +130,3 @@ def _keep_values(plan: ModePlan, program: Program, key: Area) -> None:
     structure = Area(program.keys.node, 0)
     for expr, offset in plan.kept.items():
         writer.space.store(structure.cells(offset, expr.size), writer.take(expr))
-
-
-def _refuse_if(
-    program: Program, value: Node, relation: Relation, limit: Operand, status: int
-) -> None:
-    with program.when((Var(value), relation, limit), program.result):
-        program.result.node = program.node(status, U32)
-
-
-def _refuse_above(program: Program, length: Node, most: int, status: int = STATUS_TOO_LONG) -> None:
-    if most < program.setting.size.mask:
-        # A C compiler's size_t may be too narrow for the limit.
-        wide = (
-            program.setting.longest
-            if program.setting.longest.bits == length.type.bits
-            else length.type
-        )
-        _refuse_if(program, program.resize(length, wide), Relation.GE, most + 1, status)
-
-
-def _refuse_long_messages(plan: ModePlan, program: Program, length: Node) -> None:
-    construction, (least, most) = plan.construction, plan.bounds["nonce"]
-    if not callable(getattr(construction.mode, "longest", None)) or least == most:
-        _refuse_above(program, length, construction.longest(least))
-        return
-    nonce_length = Var(plan.bound_length(program, "nonce"))
-    for each in construction.nonce_lengths:
-        if construction.longest(each) < program.setting.size.mask:
-            with program.when((nonce_length, Relation.EQ, each), program.result):
-                _refuse_above(program, length, construction.longest(each))
-
-
-def _refuse_unless_among(program: Program, length: Node, allowed: Sequence[int]) -> None:
-    least, most = allowed[0], allowed[-1]
-    if least == most:
-        _refuse_if(program, length, Relation.NE, least, STATUS_BAD_LENGTH)
-        return
-    if most <= BYTE.mask:  # a shorter length wraps round, and is then too long
-        beyond = program.compute(Op.SUB, length, least)
-        _refuse_if(program, beyond, Relation.GE, most - least + 1, STATUS_BAD_LENGTH)
-    else:
-        if least:
-            _refuse_if(program, length, Relation.LT, least, STATUS_BAD_LENGTH)
-        _refuse_above(program, length, most, STATUS_BAD_LENGTH)
-    step = allowed[1] - least
-    is_even = isinstance(allowed, range) or list(allowed) == list(range(least, most + 1, step))
-    if is_even and step.bit_count() == 1:
-        if step > 1:
-            odd = program.compute(Op.AND, length, step - 1)
-            _refuse_if(program, odd, Relation.NE, least % step, STATUS_BAD_LENGTH)
-    else:
-        with program.when((program.result, Relation.EQ, STATUS_OK), program.result):
-            is_allowed = program.table_byte(
-                bytes(each in allowed for each in range(most + 1)), length
-            )
-            _refuse_if(
-                program, program.resize(is_allowed, length.type), Relation.EQ, 0, STATUS_BAD_LENGTH
-            )

@@ -3,10 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import accumulate
-from typing import Any
 
-from ...abi.signatures import local
 from ...constructions.expressions import (
     MESSAGE,
     OUTPUT,
@@ -16,17 +13,18 @@ from ...constructions.expressions import (
     buffers_of,
     reachable,
 )
-from ...constructions.meanings import string_value
-from ...ir.nodes import BYTE, Data, KeyedBytes, Node, Relation, Type
+from ...ir.nodes import BYTE, Node, Type
 from ...program.program import Program
 from ...program.workspace import Area, Held
 from .bodies import LoopBody
 from .graph_writer import Givens, GraphWriter
+from .key_tables import NOT_IN_TABLES, KeyTables
 from .loops import LoopRoutines
 from .pairing import fused, has_pairs, paired, serial_loop
 from .specialize import LengthBounds, Specializer
 from .toolbox import Toolbox
 
+# These only say where bytes are, so their operands are kept instead.
 _FREE = (
     Operation.JOIN,
     Operation.CUT,
@@ -35,16 +33,13 @@ _FREE = (
     Operation.PIECE,
     Operation.SKIP,
 )
-_IN_INNER_FORMS = (Operation.ENTER, Operation.LEAVE, Operation.PREPARE, Operation.HORNER)
-_ONLY_IN_CODE = (*_IN_INNER_FORMS, Operation.REPEAT, Operation.READ)
-_COPY_KEPT = local("copy_kept", "Copies a value that the key decides.", "out", "#start", "#end")
 
 
 class ModePlan:
     """The key structure begins with the tag's length, which is zero in a refused key.
 
     Then come the nonce's length, and each value that only the key decides. The round keys follow.
-    With a built-in key there is no structure: the lengths are `fixed`, and the values are a table.
+    With a built-in key there is no structure: the lengths are `fixed`, and the values are tables.
     """
 
     def __init__(self, tools: Toolbox, fixed: Mapping[str, int] | None) -> None:
@@ -65,12 +60,10 @@ class ModePlan:
         calling = _beside_the_message(loops) if self.construction.permutations else ()
         self.loops = LoopRoutines(self.tools, padding, calling)
         self.length_places: dict[str, tuple[int, Type]] = {}
-        self.kept = dict.fromkeys(self._decided_by_the_key(exprs), 0)  # each with its offset
+        self.kept = dict.fromkeys(self._decided_by_the_key(exprs), 0)  # with their offsets
         if fixed is None and self.construction.key_bytes:
             self._lay_out_key_structure()
-        else:
-            sizes = accumulate((each.size for each in self.kept), initial=0)
-            self.kept = dict(zip(self.kept, sizes, strict=False))
+        self._tables = KeyTables(self.tools, self.kept)  # used only with a built-in key
 
     def writer(
         self,
@@ -127,7 +120,7 @@ class ModePlan:
         varying, keyed = set[Expr](), set[Expr]()
         for expr in exprs:
             is_input = expr.op in (Operation.INPUT, Operation.LENGTH)
-            is_beyond_tables = self.fixed is not None and expr.op in _ONLY_IN_CODE
+            is_beyond_tables = self.fixed is not None and expr.op in NOT_IN_TABLES
             writes = expr.op is Operation.REPEAT and expr.attr[1].writes
             if is_input or is_beyond_tables or writes or not varying.isdisjoint(expr.args):
                 varying.add(expr)
@@ -156,31 +149,7 @@ class ModePlan:
         if self.fixed is None:
             structure = Area(writer.program.keys.node, 0, is_stable=True)
             return structure.cells(self.kept[expr], expr.size)
-        held, start = writer.space.fresh(expr.size), self.kept[expr]
-        arguments = writer.space.address(held), start, start + expr.size
-        self.tools.routines.call(writer.program, _COPY_KEPT, self._copy_kept, *arguments)
-        return held
-
-    def _copy_kept(self, routine: Program) -> None:
-        out, at, end = routine.arguments
-        keyed = tuple(
-            KeyedBytes(offset, expr.size, partial(self._under_key, expr))
-            for expr, offset in self.kept.items()
-        )
-        table = Data(8, (0,) * sum(each.size for each in keyed), keyed=keyed)
-        with routine.repeat_while((at, Relation.NE, end), out, at):
-            routine.store(out, 0, routine.table_byte(table, at))
-            routine.add(out, 1)
-            routine.add(at, 1)
-
-    def _under_key(self, wanted: Expr, key: bytes) -> bytes:
-        values: dict[Expr, Any] = {}
-        cipher = partial(self.construction.primitive_on, key)
-        for expr in reachable([wanted]):
-            values[expr] = key if expr.op is Operation.KEY else expr.value
-            if expr.args:
-                values[expr] = string_value(expr, [values[arg] for arg in expr.args], cipher)
-        return bytes(values[wanted])
+        return self._tables.fetch(writer.space, expr)
 
 
 def _beside_the_message(loops: Sequence[Expr]) -> set[LoopBody]:

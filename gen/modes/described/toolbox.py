@@ -31,6 +31,7 @@ class Toolbox:
     field_form: Callable[[FiniteField, bytes], FieldForm]  # given the bits that a multiplier has
     habits: Habits
     routines: LocalRoutines
+    reads_tables_in_place: bool  # a pointer to a constant table serves as one to RAM would
     stages: Stages | None = None  # if one routine runs any of the permutations
     runs_pairs: bool = False  # every call goes to the engine's kernel for pairs
 
