@@ -215,7 +215,9 @@ class CWriter:
             case Op.RESIZE:
                 return f"({_word(type)}){args[0]}"
             case Op.OPAQUE if node.args[0].op is Op.TABLE:
-                return self.helper("hidden", 8, args[0])
+                hidden = self.helper("hidden", 8, args[0])
+                # A local routine's pointers are not `const`, even those that it only reads.
+                return f"((uint8_t *){hidden})" if node in self.written else hidden
             case Op.OPAQUE if node.attr is Crossing.DECLASSIFY:
                 return self.helper("verdict", type.bits, args[0])
             case Op.OPAQUE:
