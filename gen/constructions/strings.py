@@ -278,6 +278,8 @@ def choose(test: Number | bool, chosen: object, otherwise: object) -> Bytes | Nu
     if isinstance(test, Bytes):
         refuse("strings are secret, so choose() can test only lengths; use & and ^ with a mask")
     holds = number_of(test)
+    if holds.most > 1:  # a loop's routine is passed it as a size_t, which may be too narrow
+        holds = make_number(Operation.LESS, known(0), holds)
     if isinstance(chosen, Number | int):
         return Number(make_number(Operation.CHOOSE, holds, *map(number_of, (chosen, otherwise))))
     both = string_of(chosen), string_of(otherwise)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from ...constructions.arithmetic import number_value
 from ...constructions.construction import Construction
-from ...constructions.expressions import Expr, Operation, known, reachable
+from ...constructions.expressions import MOST_BYTES, Expr, Operation, known, reachable
 
 _COMPARISONS = (Operation.LESS, Operation.EQUAL, Operation.SMALLER)
 _CARRIES = (1 << 8, 1 << 16, 1 << 32)  # where a number outgrows a register of some core
@@ -19,7 +19,8 @@ def loop_blocks(construction: Construction) -> list[int]:
     """The sizes of the blocks into which it cuts its strings, rising."""
     sizes = set()
     for expr in expressions(construction):
-        if expr.op in (Operation.LOOP, Operation.REST):
+        # A greater modulus is only arithmetic on a length: no block can be so long.
+        if expr.op in (Operation.LOOP, Operation.REST) and expr.attr.block <= MOST_BYTES:
             sizes.add(expr.attr.block)
         elif expr.op is Operation.WRITE_XORED:
             sizes.add(construction.cipher.block_bytes)

@@ -57,7 +57,7 @@ class NumberWriter:
     @contextmanager
     def _scope(self, test: Test, *changing: Var) -> Iterator[None]:
         self._nodes = self._nodes.new_child()
-        with self.program.when(test, *changing):
+        with self.program.when(_narrowed(self.program, test), *changing):
             yield
         self._nodes = self._nodes.parents
 
@@ -102,11 +102,16 @@ class NumberWriter:
             case Operation.TIMES:
                 return program.times(self._alike(*args, most=expr.most)[0], expr.attr)
             case Operation.SHIFT:
-                return self.builder.unary(Op.SHR, self.value(args[0]), expr.attr)
+                # In C, a size_t may be too narrow for the shift, or for the modulus below.
+                (value,) = self._alike(*args, most=1 << expr.attr)
+                return self.builder.unary(Op.SHR, value, expr.attr)
             case Operation.SMALLER:
-                return program.smaller(*self._alike(*args)).node
+                result, other = map(Var, self._alike(*args))
+                with self._scope((result, Relation.GE, other), result):
+                    result.node = other.node
+                return result.node
             case Operation.REST:
-                return remainder(program, self.value(args[0]), expr.attr)
+                return remainder(program, self._alike(*args, most=expr.attr.block)[0], expr.attr)
             case Operation.CHOOSE:
                 chosen, other = self._alike(*args[1:])
                 return self._picked(args[0], chosen, other)
@@ -122,13 +127,40 @@ class NumberWriter:
 def remainder(program: Program, length: Node, wanted: Remainder) -> Node:
     """What is left of a length after its whole blocks, with no division."""
     (block, keeps_last), rest = wanted, Var(length)
-    if block.bit_count() != 1:
+    if block.bit_count() != 1 and length.type == program.setting.size:
         with program.while_((rest, Relation.GE, block + keeps_last), rest):
             program.subtract(rest, block)
     elif keeps_last:
-        with program.when((rest, Relation.NE, 0), rest):
-            before_last = program.compute(Op.AND, program.compute(Op.SUB, rest, 1), block - 1)
+        with program.when(_narrowed(program, (rest, Relation.NE, 0)), rest):
+            before_last = _modulo(program, program.compute(Op.SUB, rest, 1), block)
             rest.node = program.compute(Op.ADD, before_last, 1)
     else:
-        rest.node = program.compute(Op.AND, rest, block - 1)
+        rest.node = _modulo(program, length, block)
     return rest.node
+
+
+def _modulo(program: Program, number: Node, modulus: int) -> Node:
+    """By a mask, or by long division: a number wider than a size has too many blocks to count."""
+    if modulus.bit_count() == 1:
+        return program.compute(Op.AND, number, modulus - 1)
+    shifts = number.type.bits - modulus.bit_length()
+    rest, multiple = Var(number), program.var(modulus << shifts, number.type)
+    left = program.var(shifts + 1)
+    with program.repeat_while((left, Relation.NE, 0), left, rest, multiple):
+        with program.when(_narrowed(program, (rest, Relation.GE, multiple)), rest):
+            program.subtract(rest, multiple)
+        multiple.node = program.builder.unary(Op.SHR, multiple.node, 1)
+        program.subtract(left, 1)
+    return rest.node
+
+
+def _narrowed(program: Program, test: Test) -> Test:
+    """The same test, of words that a branch can compare: the high halves, or if equal the low."""
+    variable, relation, operand = test
+    sides, builder = (variable.node, program.node(operand, variable.node.type)), program.builder
+    if variable.node.type.bits <= program.setting.longest.bits:
+        return test
+    left, right = (Var(part_of(builder, builder.unary(Op.SHR, s, U32.bits), U32)) for s in sides)
+    with program.when((left, Relation.EQ, right), left, right):
+        left.node, right.node = (part_of(builder, side, U32) for side in sides)
+    return left, relation, right

@@ -175,3 +175,42 @@ def test_a_chosen_prefix_may_be_empty_short_or_long(variant):
         return y
 
     assert "mac" in checked(adding(32, 2), Mac(mac, in_pieces=False), "rv32i", variant)
+
+
+def through(cipher, y, text):
+    for block in text.blocks(8):
+        y = cipher(y ^ block)
+    return y
+
+
+@pytest.mark.parametrize(
+    "target",
+    ["cortex-m4", *(pytest.param(t, marks=wide) for t in ("cortex-m0plus", "rv32i", "avr", "c"))],
+)
+def test_both_halves_of_a_wide_number_count(target):
+    def mac(cipher, packet):
+        n = packet.input.length * (2**32 - 1)
+        numbers = n < 2**33, n == 2**32 - 2, n - 2**34, n % 7, n % (2**33 + 1)
+        digits = sum((Bytes.of(each, 8) for each in numbers), Bytes())
+        return through(cipher, Bytes(8), digits + packet.input)
+
+    assert "mac" in checked(adding(32, 2), Mac(mac, in_pieces=False), target, "small")
+
+
+def test_a_loop_tests_a_number_that_no_size_t_holds():
+    def mac(cipher, packet):
+        y, has_bytes = Bytes(8), packet.input.length * 2**32
+        for block in packet.input.blocks(8):
+            y = cipher(choose(has_bytes, y ^ block, y))
+        return y
+
+    assert "mac" in checked(adding(32, 2), Mac(mac, in_pieces=False), "rv32i", "small")
+
+
+def test_c_divides_a_length_by_more_than_its_size_t_holds():
+    def mac(cipher, packet):
+        n = packet.input.length
+        start = cipher(Bytes.of(n // 2**32, 4) + Bytes.of(n % 2**33, 4))
+        return through(cipher, start, packet.input)
+
+    assert "mac" in checked(adding(32, 2), Mac(mac, in_pieces=False), "c", "small")
