@@ -58,6 +58,7 @@ class Options:
     clear_stack: bool | None = None  # and the scratch registers, before each return
     prefer: Preference | None = None  # wherever the compiler can trade one for the other
     share_rounds: bool | None = None  # functions call one copy of the rounds, or hold their own
+    short_products: bool | None = None  # in a mode's finite field: the least code, however slow
     # Budgets in bytes, for the whole file. The compiler searches the options that are left open.
     flash: int | None = None
     ram: int | None = None

@@ -91,6 +91,13 @@ _OPTION_FLAGS = {
             help="Keep one copy of the rounds, or one in each function.",
         ),
     ],
+    "short_products": Annotated[
+        bool | None,
+        typer.Option(
+            "--short-products/--no-short-products",
+            help="Multiply in a mode's field with the least code, however slow.",
+        ),
+    ],
     "flash": _budget("The quickest code whose whole file fits so much flash, such as 900 or 2K."),
     "ram": _budget("Likewise for RAM: key structures, stack and tables."),
     "reserve": Annotated[

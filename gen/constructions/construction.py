@@ -1,6 +1,6 @@
 """A mode together with the primitive that it runs over."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial, wraps
@@ -11,6 +11,7 @@ from ..describe.execute import under_key
 from ..describe.outline import definition
 from ..describe.printing import diverted
 from ..describe.trace import Traced, blaming, trace
+from ..describe.words import Word
 from ..errors import InputError
 from ..names import with_mode
 from .computing import Computing
@@ -64,6 +65,15 @@ class Construction:
     @property
     def full_name(self) -> str:
         return with_mode(self.cipher.name, self.name)
+
+    @property
+    def multiplies(self) -> bool:
+        """Whether its code needs products in a finite field. A sum there is a product with one."""
+        return any(e.op in (Operation.FIELD_PRODUCT, Operation.FIELD_SUM) for e in self._exprs)
+
+    @property
+    def _exprs(self) -> Iterator[Expr]:
+        return reachable(root for graph in self.graphs.values() for root in graph.roots)
 
     def allowed(self, name: str) -> str:
         """The lengths that a "nonce" or a "tag" may have, in words."""
@@ -228,9 +238,10 @@ class Construction:
         """The permutation with each list of further arguments that the mode gives it."""
         if not isinstance(primitive, Permutation):
             return {}
-        exprs = reachable(root for graph in self.graphs.values() for root in graph.roots)
         found: dict[Hashable, Traced] = {}
-        for arguments in dict.fromkeys(each.attr for each in exprs if each.op is Operation.CIPHER):
+        for arguments in dict.fromkeys(
+            each.attr for each in self._exprs if each.op is Operation.CIPHER
+        ):
             variant = self._primitives.setdefault(arguments, _with_arguments(primitive, arguments))
             found[arguments] = trace(variant, self.cipher.name) if arguments else self.cipher
         return found
@@ -248,8 +259,7 @@ class Construction:
             TriedFunction(name, self.place_of(name), partial(written, name), partial(traced, name))
             for name in self.functions
         ]
-        exprs = reachable(root for graph in self.graphs.values() for root in graph.roots)
-        walks = [each.attr.block for each in exprs if each.op is Operation.LOOP]
+        walks = [each.attr.block for each in self._exprs if each.op is Operation.LOOP]
         block, nonce = max(walks, default=self.cipher.block_bytes), self.usual_lengths["nonce"]
         most = trial_bytes(block)
         message, ad = min(most, self.longest(nonce)), min(most, self.longest_ad)
@@ -259,9 +269,12 @@ class Construction:
 
 
 def _with_arguments(primitive: Permutation, arguments: Sequence[Hashable]) -> Permutation:
-    @wraps(primitive.permute)  # so that an error is reported at its line
-    def permute(state: list[object]) -> object:
-        return primitive.permute(state, *arguments)  # type: ignore[arg-type]
+    given: Callable[..., Sequence[Word]] = primitive.permute
 
-    plain = {"inverse": None, "forward_only": True, "reference": None, "vectors": ()}
-    return replace(primitive, permute=permute, **plain)  # type: ignore[arg-type]
+    @wraps(given)  # so that an error is reported at its line
+    def permute(state: list[Word]) -> Sequence[Word]:
+        return given(state, *arguments)
+
+    return replace(
+        primitive, permute=permute, inverse=None, forward_only=True, reference=None, vectors=()
+    )

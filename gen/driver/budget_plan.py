@@ -71,6 +71,7 @@ class _Shortlist:
         assert isinstance(target, Processor)
         self.features, self.traits, self.wanted = target.features, job.subject.traits, _wanted(job)
         self.has_built_in_key = job.options.key is not None
+        self.multiplies = job.construction is not None and job.construction.multiplies
         self.variant_unrolls = job.variant.options.unroll is not None  # `--prefer` leaves that be
         self.is_sliced = job.settled_variant.options.protection in SLICED
         body = list(nodes(self.cipher.forward.body))
@@ -83,6 +84,7 @@ class _Shortlist:
         few_tables: Choices = {"tables": "described"} if has_tables else {}
         would_unroll = self.variant_unrolls or self.round_size < _SHORT_ROUND
         least = _SMALL | few_tables | ({"unroll": 1} if would_unroll else {})
+        least |= {"short_products": True} if self.multiplies else {}
         unrollings = [n for n in _UNROLLINGS if self.is_worth_a_loop(n)]
         rolled = {"unroll": min(unrollings, default=1)}
         may_derive = Trait.KEY in self.traits and not (self.is_sliced or self.has_built_in_key)

@@ -12,11 +12,12 @@ from .setting import FieldSetting
 
 
 def binary_form(field: BinaryField, setting: FieldSetting) -> FieldForm:
+    """The quickest kind of form. Compact code has it too, but does not unroll it."""
     features = setting.features or Features()
-    if setting.compact:
+    if setting.shortest:
         return CombForm(field, features, compact=True)
     if features.simd and field.size <= SIMD_BYTES:
         return ByteRowForm(field, features.simd)
     if features.products.low >= U32.bits:
-        return SpacedForm(field, features.products)
-    return CombForm(field, features, compact=False)
+        return SpacedForm(field, features.products, setting.compact)
+    return CombForm(field, features, setting.compact)

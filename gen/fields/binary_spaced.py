@@ -26,7 +26,7 @@ class SpacedForm(PlainBinaryForm):
     With no long multiplication, a product of words is made from three products of their halves.
     """
 
-    def __init__(self, field: BinaryField, products: Products) -> None:
+    def __init__(self, field: BinaryField, products: Products, compact: bool) -> None:
         super().__init__(field)
         long_products = products.whole == U32.bits
         # No more bits of a digit's piece can meet in a column than its gap can count.
@@ -35,7 +35,7 @@ class SpacedForm(PlainBinaryForm):
         count = product_count(field.size // U32.size)
         self.record = (1 if long_products else 3) * self.spacing * self.digit.size
         self.prepared_size = count * self.record
-        self.unrolls = long_products and count <= _MOST_UNROLLED
+        self.unrolls = long_products and count <= _MOST_UNROLLED and not compact
 
     def prepare(self, space: Workspace, multiplier: Held) -> Held:
         return self.expanded(space, multiplier, self._expand)

@@ -22,9 +22,13 @@ _COMPARED = 2  # one limb more than the fewest can save early carries
 
 
 def prime_form(field: PrimeField, setting: FieldSetting) -> FieldForm:
-    """The quickest form whose bounds hold; or loops, which serve anywhere."""
+    """The quickest form whose bounds hold; or loops, which serve anywhere.
+
+    Compact code takes the same form. On every kind of core, the loops slow a whole construction by
+    a greater factor than they shorten it.
+    """
     products = setting.features.products if setting.features else Products()
-    if setting.compact:
+    if setting.shortest:
         return RowForm(field, setting)
     if setting.habits.word_bytes == BYTE.size:
         return ByteProductForm(field, setting) if any(products) else RowForm(field, setting)

@@ -8,7 +8,7 @@ from ..target.features import Features
 
 class FieldSetting(NamedTuple):
     features: Features | None  # None for a language
-    compact: bool
+    compact: bool  # take the form that gives a whole construction the least cycles times flash
     habits: Habits
     multiplier_ones: bytes  # has a bit set wherever any multiplier may
-    is_protected: bool
+    shortest: bool  # take the shortest form, however slow

@@ -42,7 +42,7 @@ def engine_and_mode(
     def field_form(field: FiniteField, ones: bytes) -> FieldForm:
         features = context.features if context.has_registers() else None
         setting = FieldSetting(
-            features, context.variant.compact, habits, ones, context.is_protected()
+            features, context.variant.compact, habits, ones, bool(context.options.short_products)
         )
         return (
             binary_form(field, setting)

@@ -33,7 +33,7 @@ class FieldRig:
         self.habits = Habits(not compact, word, word, bool(features), moves_words=False)
         ones = self.ones.to_bytes(size, "little")
         self.form = choose_form(
-            self.field, FieldSetting(features, compact, self.habits, ones, False)
+            self.field, FieldSetting(features, compact, self.habits, ones, shortest=compact)
         )
         types = self.target.address, self.target.size, self.target.longest
         spreads = not features or features.spreads

@@ -45,6 +45,8 @@ OPTIONS = [
     ("cortex-m4", "--prefer speed", {"prefer": "speed"}, False),
     ("cortex-m4", "--share-rounds", {"share_rounds": True}, True),
     ("cortex-m4", "--no-share-rounds", {"share_rounds": False}, False),
+    ("cortex-m4", "--short-products", {"short_products": True}, True),
+    ("cortex-m4", "--clear-stack", {"clear_stack": True}, False),
     ("cortex-m4", "--reserve r4", {"reserve": ("r4",)}, False),
     ("cortex-m4", "--strict-alignment", {"strict_alignment": True}, False),
     ("cortex-m4", "--no-strict-alignment", {"strict_alignment": False}, True),
@@ -70,8 +72,9 @@ def warned_of(emitted):
 
 
 def test_every_option_is_tried_here():
+    with_a_key = "key", "nonce_bytes", "tag_bytes"  # a mode refuses those that it cannot use
     tried = {name for row in OPTIONS for name in row[2]}
-    assert tried | {*BUDGETS, "key"} == {each.name for each in fields(Options)}
+    assert tried | {*BUDGETS, *with_a_key} == {each.name for each in fields(Options)}
 
 
 @pytest.mark.parametrize(("target", "flag", "option", "is_idle"), OPTIONS)
