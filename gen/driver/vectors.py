@@ -13,7 +13,6 @@ from ..constructions.construction import kind_of
 from ..errors import InputError
 from ..modes.catalog import MODES
 from ..modes.own import OWN_INTERFACES
-from ..options import Trait
 from .modes import construction_of, described_mode
 from .subjects import (
     Subject,
@@ -37,8 +36,7 @@ def vector_modes() -> dict[str, VectorMode]:
 
 def _mode_names() -> ModeNames:
     parts = (name.rpartition("-") for name in built_in_constructions())
-    keyed = {name for name, entry in built_in().items() if Trait.KEY in entry.traits}
-    return ModeNames(block_modes(), [ending for cipher, _, ending in parts if cipher in keyed])
+    return ModeNames(block_modes(), [ending for cipher, _, ending in parts if cipher in built_in()])
 
 
 def read_vectors(path: Path) -> VectorFile:

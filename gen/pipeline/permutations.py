@@ -8,7 +8,7 @@ from ..constructions.construction import Construction
 from ..describe.trace import Traced
 from ..ir.affixes import head_before, tail_after
 from ..ir.nodes import U64, regions
-from ..modes.described.toolbox import Stages
+from ..modes.described.toolbox import NestedPermutations
 from ..program.engine import Engine
 from .context import Context
 
@@ -27,7 +27,7 @@ class PermutationEngines:
         self._forms: tuple[bool, ...] | None = (False, True) if context.cipher.word == U64 else None
         self.by_arguments = {name: self._engine(cipher) for name, cipher in self._ciphers.items()}
 
-    def stages(self) -> Stages | None:
+    def stages(self) -> NestedPermutations | None:
         """Cut unrolled permutations into stages, if each ends with the next, or each begins so.
 
         Rolled ones are left whole, so that they can share their loop.
@@ -48,7 +48,7 @@ class PermutationEngines:
             if len(added) == len(longer):
                 engines = {name: self._engine(cipher) for name, cipher in added.items()}
                 engines[shortest] = self.by_arguments[shortest]
-                return Stages(engines, add_in_front=find is head_before)
+                return NestedPermutations(engines, add_in_front=find is head_before)
         return None
 
     def _engine(self, cipher: Traced) -> Engine:

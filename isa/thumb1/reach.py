@@ -48,7 +48,7 @@ def keep_in_reach(lines: Sequence[str], prefix: str, traps: Sequence[str] = ()) 
     branches = {at: _Branch(*match.groups()) for at, match in found if match}
     spans = dict.fromkeys(branches, _BranchForm.DIRECT)
     while True:  # spans only grow, so this ends
-        layout = _Layout(prefix, traps)
+        layout = _ReachLayout(prefix, traps)
         layout.run(lines, branches, spans)
         needed = {at: max(spans[at], layout.span(at, branches[at])) for at in branches}
         if needed == spans:
@@ -60,7 +60,7 @@ def _size(line: str) -> int:
     return 4 if line.startswith(("bl ", ".word ")) else 2 * is_instruction(line)
 
 
-class _Layout:
+class _ReachLayout:
     def __init__(self, prefix: str, traps: Sequence[str]) -> None:
         self.prefix, self.traps = prefix, traps
         self.lines: list[str] = []

@@ -39,7 +39,7 @@ def can_vectorize(kernel: Function) -> bool:
     return all(table.bits == 8 and table.size <= SIMD_BYTES for table in tables)
 
 
-class _Segment(NamedTuple):
+class _KeyedStretch(NamedTuple):
     """Operations that each group runs in turn, while their keys are in registers."""
 
     keys: list[Node]
@@ -80,9 +80,9 @@ class SimdKernel:
         for node in reversed(list(nodes(kernel.body))):
             self.needed.update(self.operands(node) if node in self.needed else ())
         self.carried = 0  # the most registers that a group keeps between segments
-        self.plans: dict[Region | None, list[_Segment | Region]] = {}
+        self.plans: dict[Region | None, list[_KeyedStretch | Region]] = {}
         self.plans[None] = self.plan(kernel.body, kernel.results)
-        segments = (s for plan in self.plans.values() for s in plan if isinstance(s, _Segment))
+        segments = (s for plan in self.plans.values() for s in plan if isinstance(s, _KeyedStretch))
         widths = [key.type.bits for segment in segments for key in segment.keys]
         self.least_key_bits = max(widths, default=0) if aligns_keys else 0
 
@@ -103,12 +103,12 @@ class SimdKernel:
         """About how many instructions one group takes."""
         total = 0
         for region, plan in self.plans.items():
-            for keys, steps in (each for each in plan if isinstance(each, _Segment)):
+            for keys, steps in (each for each in plan if isinstance(each, _KeyedStretch)):
                 weights = (5 if n in self.forms else 1 + (n.op is Op.ROR) for n in steps)
                 total += (bool(keys) + sum(weights)) * ((region and region.trips) or 1)
         return total
 
-    def plan(self, body: Sequence[Statement], ends: Sequence[Node]) -> list[_Segment | Region]:
+    def plan(self, body: Sequence[Statement], ends: Sequence[Node]) -> list[_KeyedStretch | Region]:
         work = [
             s for s in body if isinstance(s, Region) or (s in self.varying and s in self.needed)
         ]
@@ -118,13 +118,13 @@ class SimdKernel:
             read = each.inits if isinstance(each, Region) else self.operands(each)
             live.update(self.varying.intersection(read))
             pressure[each] = len(live)
-        plan: list[_Segment | Region] = []
-        current, keyless = _Segment([], []), 0  # so many of its last steps use no key
+        plan: list[_KeyedStretch | Region] = []
+        current, keyless = _KeyedStretch([], []), 0  # so many of its last steps use no key
         for each in work:
             if isinstance(each, Region):
                 self.plans[each] = self.plan(each.body, each.nexts)
                 plan += current, each
-                current, keyless = _Segment([], []), 0
+                current, keyless = _KeyedStretch([], []), 0
                 continue
             keys = [arg for arg in self.operands(each) if _is_streamed(arg)]
             for key in (key for key in keys if key not in current.keys):
@@ -134,8 +134,8 @@ class SimdKernel:
                     places = range(len(steps) - 1 - keyless, len(steps))
                     cut = min(places, key=lambda at: pressure[steps[at]])
                     self.carried = max(self.carried, pressure[steps[cut]])
-                    plan.append(_Segment(current.keys, steps[:cut]))
-                    current = _Segment([], steps[cut:-1])
+                    plan.append(_KeyedStretch(current.keys, steps[:cut]))
+                    current = _KeyedStretch([], steps[cut:-1])
                 current.keys.append(key)
             current.steps.append(each)
             keyless = 0 if keys else keyless + 1
@@ -190,7 +190,7 @@ class _SimdRounds:
         varies = node in self.plan.varying
         return self.simd.splat(group[node] if varies else self.scalars.image(node))
 
-    def walk(self, plan: Sequence[_Segment | Region]) -> None:
+    def walk(self, plan: Sequence[_KeyedStretch | Region]) -> None:
         for each in plan:
             if isinstance(each, Region):
                 self.loop(each)

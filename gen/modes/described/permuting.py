@@ -9,7 +9,7 @@ from ...ir.builder import bytes_of, words_of
 from ...ir.nodes import Node, Relation
 from ...program.program import Program, Var
 from ...program.workspace import Area, in_values
-from .toolbox import Stages, Toolbox
+from .toolbox import NestedPermutations, Toolbox
 
 _CONTRACT = "Permutes an aligned state."
 _IN_STAGES = local(
@@ -19,7 +19,7 @@ _IN_STAGES = local(
 
 def call_permutation(tools: Toolbox, program: Program, attr: Hashable, state: Node) -> None:
     """Permute the state at this address, with the further arguments in `attr`."""
-    stages = tools.stages or Stages({attr: tools.permutations[attr]}, add_in_front=True)
+    stages = tools.stages or NestedPermutations({attr: tools.permutations[attr]}, add_in_front=True)
     body = partial(_write_routine, tools, stages)
     if tools.stages:
         tools.routines.call(program, _IN_STAGES, body, state, list(stages.engines).index(attr))
@@ -28,7 +28,7 @@ def call_permutation(tools: Toolbox, program: Program, attr: Hashable, state: No
         tools.routines.call(program, local(name, _CONTRACT, "state"), body, state)
 
 
-def _write_routine(tools: Toolbox, stages: Stages, routine: Program) -> None:
+def _write_routine(tools: Toolbox, stages: NestedPermutations, routine: Program) -> None:
     space, cipher = tools.workspace(routine), tools.construction.cipher
     home = Area(routine.arguments[0].node, routine.block_bytes).cells()
     order = "little" if tools.engine.form else cipher.order

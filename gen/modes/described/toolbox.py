@@ -13,7 +13,7 @@ from ...program.routines import LocalRoutines
 from ...program.workspace import Habits, Workspace
 
 
-class Stages(NamedTuple):
+class NestedPermutations(NamedTuple):
     """Permutations that contain one another, the longest first.
 
     Each engine has only the rounds that its permutation adds to the next.
@@ -32,7 +32,7 @@ class Toolbox:
     habits: Habits
     routines: LocalRoutines
     reads_tables_in_place: bool  # a pointer to a constant table serves as one to RAM would
-    stages: Stages | None = None  # if one routine runs any of the permutations
+    stages: NestedPermutations | None = None  # if one routine runs any of the permutations
     runs_pairs: bool = False  # every call goes to the engine's kernel for pairs
 
     @property

@@ -10,7 +10,7 @@ from ...ir.semantics import result_of
 Matrix = tuple[int, ...]
 """The image of each bit of a source."""
 
-ByteCell = tuple[Node, int]
+ValueByte = tuple[Node, int]
 """One byte of a value."""
 
 ByteMap = int
@@ -25,7 +25,7 @@ class Affine(NamedTuple):
     terms: dict[Node, Matrix]
     constant: int = 0
 
-    def row(self, byte: int) -> dict[ByteCell, ByteMap]:
+    def row(self, byte: int) -> dict[ValueByte, ByteMap]:
         """The cells that one byte of the result depends on, each with its map."""
         return {
             (source, at): block
@@ -48,7 +48,7 @@ def _blocks(matrix: Matrix, ones: int, byte: int) -> list[tuple[int, ByteMap]]:
     return found
 
 
-def cells_of(node: Node) -> list[ByteCell]:
+def cells_of(node: Node) -> list[ValueByte]:
     """The bytes that are not always zero."""
     return [(node, at) for at in range(node.type.size) if node.ones >> 8 * at & 255]
 

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 
 from ...ir.gf2 import is_linear
 from ...ir.nodes import LEAVES, Function, Node, Op, Origin, nodes
-from .affine import Affine, ByteCell, ByteMap, as_source, cells_of, compose, identity
+from .affine import Affine, ByteMap, ValueByte, as_source, cells_of, compose, identity
 
 _MOST_SOURCES = 64  # twice those of a 128-bit block and its key; a form with more ends its layer
 
-Row = dict[ByteCell, ByteMap]
+Row = dict[ValueByte, ByteMap]
 
 
 @dataclass(eq=False)
@@ -24,7 +24,7 @@ class Layer:
 
     origin: Origin
     outputs: dict[Node, Affine] = field(default_factory=dict)
-    rows: dict[ByteCell, Row] = field(default_factory=dict)  # for each byte of an output
+    rows: dict[ValueByte, Row] = field(default_factory=dict)  # for each byte of an output
     inner: dict[Node, Affine] = field(default_factory=dict)  # the author's circuit, and outputs
 
     @property

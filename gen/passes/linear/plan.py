@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from ...ir.builder import bytes_of
 from ...ir.nodes import Data, Function, Node, Op
-from .affine import ByteCell, cells_of
+from .affine import ValueByte, cells_of
 from .layers import Layer, LinearAnalysis
 from .packing import packings
 from .style import LANES, LOOSE, BytePlace, Style, natural_place
@@ -30,7 +30,7 @@ class LayerPlanner:
         self.analysis, self.style, self.order = analysis, style, order
         self.width = LANES if style.words else 1
         self.entering, self.leaving = self.words(kernel.params), self.words(kernel.results)
-        self.places: dict[ByteCell, BytePlace] = {}
+        self.places: dict[ValueByte, BytePlace] = {}
         self.settle(self.entering)
         self.ranks = self.ranks_in_memory(kernel.params)
         self.tables = [set[Data](), set[Data]()]  # as `tables_of` sorts them
@@ -52,16 +52,16 @@ class LayerPlanner:
     def words(self, values: Sequence[Node]) -> list[PackedWord]:
         return self.chunks(bytes_of(values, self.order))
 
-    def chunks(self, cells: Iterable[ByteCell | None]) -> list[PackedWord]:
+    def chunks(self, cells: Iterable[ValueByte | None]) -> list[PackedWord]:
         return list(itertools.zip_longest(*[iter(cells)] * self.width))
 
     def settle(self, words: Iterable[PackedWord]) -> None:
         self.places |= _places(words)
 
-    def place(self, cell: ByteCell) -> BytePlace:
+    def place(self, cell: ValueByte) -> BytePlace:
         return self.places.get(cell) or natural_place(*cell)
 
-    def ranks_in_memory(self, params: Sequence[Node]) -> dict[ByteCell, int]:
+    def ranks_in_memory(self, params: Sequence[Node]) -> dict[ValueByte, int]:
         """Number the indices of each round's look-ups, as those of the first lie in the block."""
         runs, memory = self.analysis.substitutions, bytes_of(params, self.order)
         first = []
@@ -168,16 +168,16 @@ class LayerPlanner:
         return total + sum(style.gather_cost([c and natural_place(*c) for c in w]) for w in narrow)
 
 
-def _places(words: Iterable[PackedWord]) -> dict[ByteCell, BytePlace]:
+def _places(words: Iterable[PackedWord]) -> dict[ValueByte, BytePlace]:
     lanes = ((word, lane, cell) for word in words for lane, cell in enumerate(word))
     return {cell: (word, lane if word[1:] else LOOSE) for word, lane, cell in lanes if cell}
 
 
 def _packed(
-    cells: Sequence[ByteCell], places: dict[ByteCell, BytePlace]
+    cells: Sequence[ValueByte], places: dict[ValueByte, BytePlace]
 ) -> tuple[PackedWord, ...] | None:
     """The words that have the cells in these places, if each has one to itself."""
-    words: dict[object, list[ByteCell | None]] = defaultdict(lambda: [None] * LANES)
+    words: dict[object, list[ValueByte | None]] = defaultdict(lambda: [None] * LANES)
     for cell in cells:
         word, lane = places.get(cell, (None, LOOSE))
         if lane == LOOSE or words[word][lane]:

@@ -9,7 +9,7 @@ from ...ir.gf2 import is_linear
 from ...ir.nodes import BYTE, KNOWN_EARLY, U32, Data, Function, Node, Op, Origin, Type, nodes
 from ...ir.rewriter import Rewriter, prune
 from ...ir.semantics import gf_multiply
-from .affine import ByteCell, matrix_of
+from .affine import ValueByte, matrix_of
 from .gates import ROTATIONS, SWAPS
 from .layers import Layer
 from .mixing import Contribution, Part
@@ -31,7 +31,9 @@ class LayerWriter(Rewriter):
         self.planner, self.style = planner, planner.style
         self.layer_of = {node: layer for layer in planner.plans for node in layer.outputs}
         self.unwritten = dict(planner.plans)
-        self.homes: dict[ByteCell, ByteCell] = {}  # the byte of a new word that holds each old one
+        self.homes: dict[
+            ValueByte, ValueByte
+        ] = {}  # the byte of a new word that holds each old one
         self.first_rotations: dict[Data, tuple[Data, int]] = {}
 
     def run(self, function: Function) -> Function:
@@ -70,13 +72,13 @@ class LayerWriter(Rewriter):
             return builder.make(Op.LOOKUP, node.type, [self.image(inner.args[0])], entries)
         return super().translate(node)
 
-    def byte(self, cell: ByteCell | None) -> ByteRef:
+    def byte(self, cell: ValueByte | None) -> ByteRef:
         if cell and cell[0] in self.layer_of:
             self.write(self.layer_of[cell[0]])
             return self.homes.get(cell)
         return cell and (self.homes.get(cell) or (self.image(cell[0]), cell[1]))
 
-    def join(self, cells: Sequence[ByteCell | None]) -> Node:
+    def join(self, cells: Sequence[ValueByte | None]) -> Node:
         return self.builder.shuffle(Type(8 * len(cells)), [self.byte(cell) for cell in cells])
 
     def settle(self, word: PackedWord, value: Node) -> None:
@@ -191,7 +193,7 @@ class LayerWriter(Rewriter):
                 sums[terms].append(builder.ror(entry, amount))
         return sums
 
-    def index(self, source: ByteCell) -> Node:
+    def index(self, source: ValueByte) -> Node:
         return self.image(source[0].args[0]) if source[0].op is Op.LOOKUP else self.join([source])
 
     def shared(self, table: Data) -> tuple[Data, int]:

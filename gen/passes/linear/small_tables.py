@@ -8,7 +8,7 @@ from ...ir.builder import Builder, ByteRef, Folding, part_of
 from ...ir.gf2 import is_linear
 from ...ir.nodes import BYTE, Data, Function, Node, Op, nodes, post_order
 from ...ir.rewriter import Rewriter, prune
-from .affine import IDENTITY, Affine, ByteCell, as_source, cells_of, compose
+from .affine import IDENTITY, Affine, ValueByte, as_source, cells_of, compose
 from .layers import Stages
 
 _NIBBLE = 15
@@ -62,7 +62,7 @@ def _is_small(node: Node) -> bool:
 def _pairs(
     run: Sequence[Node], forms: dict[Node, Affine], anywhere: bool
 ) -> Iterator[tuple[Node, Node]]:
-    halves: dict[ByteCell, dict[int, Node]] = defaultdict(dict)
+    halves: dict[ValueByte, dict[int, Node]] = defaultdict(dict)
     for node in run:
         if node.args[0] in forms and len(row := forms[node.args[0]].row(0)) == 1:
             ((cell, block),) = row.items()

@@ -6,14 +6,14 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...ir.nodes import KNOWN_EARLY, Data, Op
-from .affine import IDENTITY, ByteCell
+from .affine import IDENTITY, ValueByte
 from .layers import Layer, Row
 from .mixing import LOOK_UP_COST, Contribution, MatrixFactoring, fused, joined
 from .packing import MapColumn
 from .style import BytePlace, Style
 from .tables import fused_table
 
-PackedWord = tuple[ByteCell | None, ...]
+PackedWord = tuple[ValueByte | None, ...]
 """The bytes that one register holds."""
 
 _EVERY_BYTE = Data(8, tuple(range(256)))
@@ -22,7 +22,7 @@ _EVERY_BYTE = Data(8, tuple(range(256)))
 class Product(NamedTuple):
     """A matrix times some sources. A source may be an XOR: a cell, and the keys added to it."""
 
-    sources: list[list[ByteCell]]
+    sources: list[list[ValueByte]]
     factoring: MatrixFactoring
 
     def table(self, term: Contribution) -> Data:
@@ -35,7 +35,7 @@ class LayerPlan(NamedTuple):
     words: Sequence[PackedWord]
     own: list[list[PackedWord]]
     products: list[Product]
-    constants: Collection[ByteCell]
+    constants: Collection[ValueByte]
     cost: float  # in instructions
 
 
@@ -45,9 +45,9 @@ class LayerTerms:
     The others are mixed: `early` ones are keys and constants, and the rest are `live`.
     """
 
-    def __init__(self, layer: Layer, style: Style, place: Callable[[ByteCell], BytePlace]) -> None:
+    def __init__(self, layer: Layer, style: Style, place: Callable[[ValueByte], BytePlace]) -> None:
         self.style, self.place = style, place
-        self.rows: dict[ByteCell | None, Row] = {None: {}}
+        self.rows: dict[ValueByte | None, Row] = {None: {}}
         self.rows.update(layer.rows.items())
         self.readers = Counter(source for row in self.rows.values() for source in row)
         self.own = {
@@ -63,12 +63,12 @@ class LayerTerms:
         self.live = list(itertools.filterfalse(_is_early, mixed))
 
     def columns(
-        self, sources: Iterable[ByteCell], cells: Sequence[ByteCell | None]
-    ) -> dict[ByteCell, MapColumn]:
+        self, sources: Iterable[ValueByte], cells: Sequence[ValueByte | None]
+    ) -> dict[ValueByte, MapColumn]:
         rows = [self.rows[cell] for cell in cells]
         return {source: tuple([row.get(source, 0) for row in rows]) for source in sources}
 
-    def own_state(self, cell: ByteCell) -> list[ByteCell]:
+    def own_state(self, cell: ValueByte) -> list[ValueByte]:
         return [s for s in self.own[cell] if not _is_look_up(s) and not _is_early(s)]
 
     def plans(self, words: Sequence[PackedWord]) -> Iterator[LayerPlan]:
@@ -81,7 +81,7 @@ class LayerTerms:
             yield plan
 
     def plan(
-        self, words: Sequence[PackedWord], looked_up: Sequence[ByteCell], style: Style
+        self, words: Sequence[PackedWord], looked_up: Sequence[ValueByte], style: Style
     ) -> LayerPlan | None:
         cells, skipped = list(itertools.chain(*words)), set(looked_up)
         live = self.columns([source for source in self.live if source not in skipped], cells)
@@ -102,9 +102,9 @@ class LayerTerms:
         cost = self.cost(own, products[: len(products) - bool(keys)], has_offset=bool(early))
         return LayerPlan(words, own, products, early.keys() - keys.keys(), cost)
 
-    def own_words(self, word: PackedWord, skipped: Collection[ByteCell]) -> list[PackedWord]:
+    def own_words(self, word: PackedWord, skipped: Collection[ValueByte]) -> list[PackedWord]:
         """The own sources of a word's bytes, in words. Keys, look-ups and state are kept apart."""
-        kinds: dict[tuple[bool, bool], list[list[ByteCell]]] = defaultdict(
+        kinds: dict[tuple[bool, bool], list[list[ValueByte]]] = defaultdict(
             lambda: [[] for _ in word]
         )
         for lane, cell in enumerate(word):
@@ -125,21 +125,21 @@ class LayerTerms:
         return total
 
 
-def _is_early(cell: ByteCell) -> bool:
+def _is_early(cell: ValueByte) -> bool:
     return cell[0].op in KNOWN_EARLY
 
 
-def _is_look_up(cell: ByteCell) -> bool:
+def _is_look_up(cell: ValueByte) -> bool:
     return cell[0].op is Op.LOOKUP
 
 
-def _table_of(source: ByteCell) -> Data:
+def _table_of(source: ValueByte) -> Data:
     return source[0].table if _is_look_up(source) else _EVERY_BYTE
 
 
-def _whole(columns: dict[ByteCell, MapColumn]) -> dict[ByteCell, MapColumn]:
+def _whole(columns: dict[ValueByte, MapColumn]) -> dict[ValueByte, MapColumn]:
     """One column for all the bytes of each look-up."""
-    whole: dict[ByteCell, MapColumn] = {}
+    whole: dict[ValueByte, MapColumn] = {}
     for (node, at), column in columns.items():
         pairs = zip(whole.get((node, 0), itertools.repeat(0)), column, strict=False)
         whole[node, 0] = tuple(others | block << 64 * at for others, block in pairs)
@@ -147,14 +147,14 @@ def _whole(columns: dict[ByteCell, MapColumn]) -> dict[ByteCell, MapColumn]:
 
 
 def _sorted(
-    columns: dict[ByteCell, MapColumn],
-) -> tuple[list[list[ByteCell]], tuple[MapColumn, ...]]:
+    columns: dict[ValueByte, MapColumn],
+) -> tuple[list[list[ValueByte]], tuple[MapColumn, ...]]:
     """The sources in the order of their columns, so that no spelling changes the circuit."""
     ordered = sorted(columns, key=lambda s: (columns[s], -s[0].serial, -s[1]), reverse=True)
     return [[source] for source in ordered], tuple(columns[source] for source in ordered)
 
 
-def _product(columns: dict[ByteCell, MapColumn], style: Style) -> Product | None:
+def _product(columns: dict[ValueByte, MapColumn], style: Style) -> Product | None:
     """A circuit for the matrix. Failing that, where tables may be fused, tables of it."""
     sources, matrix = _sorted(columns)
     if factoring := joined(matrix, style):
@@ -165,7 +165,7 @@ def _product(columns: dict[ByteCell, MapColumn], style: Style) -> Product | None
     return Product(sources, product.factoring._replace(cost=cost))
 
 
-def _tabled(columns: dict[ByteCell, MapColumn], style: Style) -> Product | None:
+def _tabled(columns: dict[ValueByte, MapColumn], style: Style) -> Product | None:
     sources, matrix = _sorted(columns)
     tables = [_table_of(source).values for (source,) in sources]
     factoring = fused(matrix, tuple(map(sorted(set(tables)).index, tables)), style)

@@ -32,7 +32,7 @@ from .gather_bytes import gather_bytes, gather_long_bytes
 _SUMS = (Op.ADD, Op.SUB)
 
 
-class _Held(NamedTuple):
+class _LaneValue(NamedTuple):
     node: Node
     span: int  # how many low bits of each lane's room repeat the word correctly
     clean: Node | None = None  # the same word with zeros above it, if one is at hand
@@ -45,7 +45,7 @@ def represent(
     representer = _Representer(builder, features, function, index_bits)
     for param in function.params:
         register = builder.param(_held_as(param.type), param.taint)
-        representer.images[param] = _Held(register, param.type.bits)
+        representer.images[param] = _LaneValue(register, param.type.bits)
     representer.walk(function.body)
     return prune(builder.finish([representer.single(result) for result in function.results]))
 
@@ -91,14 +91,14 @@ def _rotated_directly(builder: Builder, register: Node, rotation: Node) -> Node:
     return builder.binary(Op.OR, builder.unary(Op.SHL, register, 1), top)
 
 
-class _Representer(Translator[_Held]):
+class _Representer(Translator[_LaneValue]):
     def __init__(
         self, builder: Builder, features: Features, function: Function, index_bits: int
     ) -> None:
         super().__init__(builder)
         self.features, self.index_bits = features, index_bits
         self.lane_rotations: dict[Node, int] = {}
-        self.replaced: list[tuple[Node, _Held]] = []
+        self.replaced: list[tuple[Node, _LaneValue]] = []
         self.rotated: set[Node] = set()  # the words that should come doubled, if that is free
         self.added: set[Node] = set()  # those that a loop should carry with zeros above them
         for node in reversed(list(nodes(function.body))):
@@ -129,11 +129,11 @@ class _Representer(Translator[_Held]):
                 picked[_physical(type, byte) + type.bits // 8] = source, byte
         return self.builder.shuffle(U32, picked)
 
-    def held(self, word: Node) -> _Held:
+    def held(self, word: Node) -> _LaneValue:
         if word not in self.lane_rotations:
             return self.image(word)
         held = self.held(word.args[0])
-        return _Held(self.builder.ror(held.node, self.lane_rotations[word]), held.span)
+        return _LaneValue(self.builder.ror(held.node, self.lane_rotations[word]), held.span)
 
     def clean(self, word: Node) -> Node:
         if word in self.lane_rotations:
@@ -143,7 +143,7 @@ class _Representer(Translator[_Held]):
             return held.node
         return held.clean or self.builder.binary(Op.AND, held.node, _window(word.type))
 
-    def doubled(self, word: Node) -> _Held:
+    def doubled(self, word: Node) -> _LaneValue:
         builder, bits, held = self.builder, word.type.bits, self.held(word)
         if held.span >= 2 * bits or not _is_spaced(word.type):
             return held
@@ -151,12 +151,14 @@ class _Representer(Translator[_Held]):
             self.doubled(word.args[0])
             return self.held(word)
         if word.op in KNOWN_EARLY:
-            return _Held(self.early(word, doubled=True), 2 * bits)
+            return _LaneValue(self.early(word, doubled=True), 2 * bits)
         if word.type.lanes == 1 and (bits == 16 or held.node.ones >> bits):
-            new = _Held(builder.unary(Op.DOUBLE, held.node, bits), 2 * bits)
+            new = _LaneValue(builder.unary(Op.DOUBLE, held.node, bits), 2 * bits)
         else:
             clean = self.clean(word)
-            new = _Held(builder.binary(Op.OR, clean, builder.ror(clean, -bits)), 2 * bits, clean)
+            new = _LaneValue(
+                builder.binary(Op.OR, clean, builder.ror(clean, -bits)), 2 * bits, clean
+            )
         self.replaced.append((word, held))
         self.images[word] = new
         return new
@@ -177,13 +179,13 @@ class _Representer(Translator[_Held]):
         clean = param in self.added and param not in self.rotated
         return _window(param.type) if clean else part.type.mask
 
-    def receive(self, param: Node, parts: Sequence[Node]) -> _Held:
+    def receive(self, param: Node, parts: Sequence[Node]) -> _LaneValue:
         doubled = param in self.rotated and _is_spaced(param.type)
-        return _Held(parts[0], param.type.bits * (1 + doubled))
+        return _LaneValue(parts[0], param.type.bits * (1 + doubled))
 
-    def translate(self, node: Node) -> _Held:
+    def translate(self, node: Node) -> _LaneValue:
         if node.type.size > U32.size:
-            return _Held(self.long_register(node), node.type.bits)
+            return _LaneValue(self.long_register(node), node.type.bits)
         if node.op in BITWISE:
             return self.logic(node)
         if node.op in (Op.ROR, Op.MIX):
@@ -191,7 +193,7 @@ class _Representer(Translator[_Held]):
         if (offset := lane_rotation(node)) is not None:
             self.lane_rotations[node] = offset
             return self.held(node)
-        return _Held(self.register(node), node.type.bits)
+        return _LaneValue(self.register(node), node.type.bits)
 
     def single(self, node: Node) -> Node:
         return self.held(node).node
@@ -205,7 +207,7 @@ class _Representer(Translator[_Held]):
         held = self.held(index)
         if held.node.ones >> self.index_bits:  # the clean word replaces it, and can grow again
             self.replaced.append((index, held))
-            self.images[index] = held = _Held(self.clean(index), index.type.bits)
+            self.images[index] = held = _LaneValue(self.clean(index), index.type.bits)
         repeated = table._replace(values=table.values * (1 << self.index_bits - 8))
         return self.builder.make(Op.LOOKUP, U32, [held.node], repeated)
 
@@ -254,32 +256,32 @@ class _Representer(Translator[_Held]):
     def byte(self, word: Node, byte: int) -> ByteRef:
         return self.single(word), _physical(word.type, byte)
 
-    def logic(self, node: Node) -> _Held:
+    def logic(self, node: Node) -> _LaneValue:
         a, b = map(self.held, node.args)
         if node.args[1].op in KNOWN_EARLY and node in self.rotated and a.span > node.type.bits:
             b = self.doubled(node.args[1])
         elif node.op in self.features.inverts_operand_of and node.args[1].op is not Op.CONST:
             a, b = map(self.absorbable, node.args)
-        return _Held(self.builder.binary(node.op, a.node, b.node), min(a.span, b.span))
+        return _LaneValue(self.builder.binary(node.op, a.node, b.node), min(a.span, b.span))
 
-    def absorbable(self, word: Node) -> _Held:
+    def absorbable(self, word: Node) -> _LaneValue:
         """An operand. A NOT inverts its whole register, since only that one is free."""
         if not is_not(word):
             return self.held(word)
         plain = self.held(word.args[0])
-        return _Held(self.builder.binary(Op.XOR, plain.node, -1), plain.span)
+        return _LaneValue(self.builder.binary(Op.XOR, plain.node, -1), plain.span)
 
-    def mix(self, node: Node, amounts: Sequence[int]) -> _Held:
+    def mix(self, node: Node, amounts: Sequence[int]) -> _LaneValue:
         builder, type, source = self.builder, node.type, node.args[0]
         if type.lanes > 1 and not _is_spaced(type):
-            return _Held(dense_mix(builder, type, self.single(source), amounts), type.bits)
+            return _LaneValue(dense_mix(builder, type, self.single(source), amounts), type.bits)
         held = self.held(source)
         if held.span < type.bits + max(amounts):
             if self.is_direct(node):
-                return _Held(_rotated_directly(builder, held.node, node), type.bits)
+                return _LaneValue(_rotated_directly(builder, held.node, node), type.bits)
             held = self.doubled(source)
         mixed = builder.xor_all([builder.ror(held.node, amount) for amount in amounts])
-        return _Held(mixed, 32 if held.span == 32 else held.span - max(amounts))
+        return _LaneValue(mixed, 32 if held.span == 32 else held.span - max(amounts))
 
     def lane_arithmetic(self, node: Node) -> Node:
         builder, type, (a, b) = self.builder, node.type, node.args

@@ -1,4 +1,4 @@
-"""`small` takes the forms with the least cycles times flash, and a budget can reach the shortest."""
+"""`small` takes the forms with the least cycles times flash. A budget can reach the shortest."""
 
 import pytest
 
