@@ -160,6 +160,7 @@ class Bytes:
         return None if end is None else number_of(end)
 
     def _split(self, remainder: Remainder) -> tuple[Bytes, Bytes]:
+        """Cut off the rest. From the last piece back, each gives as much as is `left` to take."""
         rest = left = make_number(Operation.REST, self._length, attr=remainder)
         if self._fixed:
             return self[: len(self) - rest.value], self[len(self) - rest.value :]

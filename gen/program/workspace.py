@@ -89,6 +89,13 @@ class Workspace:
 
     Memory is reused once no string in `live` lies in it. Those that one operation reads or makes
     are `pinned` as well, until its caller clears that list.
+
+    A cell is counted once for each string in either that has it. An operation may overwrite its
+    operand just if no count is left when the operand's own is taken away. So an operand must be
+    listed once for this use: if it is in neither, another string's cells may pass for its own.
+
+    Nothing here knows of regions. A string that is made or moved in a conditional one must not be
+    used after it, unless it was stored in memory that was chosen before.
     """
 
     def __init__(self, program: Program, habits: Habits, routines: LocalRoutines) -> None:

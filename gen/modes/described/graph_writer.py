@@ -143,6 +143,7 @@ class GraphWriter:
                 yield expr
 
     def _needs_first(self, expr: Expr) -> list[Expr]:
+        """What must be made before an operation. A choice makes its sides itself, in regions."""
         is_lazy = expr.op is Operation.CHOOSE
         return [] if is_lazy else self._still_needs(expr)
 
@@ -150,6 +151,7 @@ class GraphWriter:
         return [] if expr in self._done else self._needs(expr)
 
     def _use(self, expr: Expr) -> Held:
+        """Pin a string for the operation in hand. After its last use it is no longer live."""
         self._uses[expr] -= 1
         held = self.space.live[expr] if self._uses[expr] else self.space.live.pop(expr)
         self.space.pinned.append(held)
@@ -209,6 +211,7 @@ class GraphWriter:
         return []
 
     def _read(self, read: Expr) -> Held:
+        """Copy a chain into zeroed room. A whole nonce stays where it is, as nothing writes it."""
         (chain,), size = read.args, read.size
         length, first = chain.args[0], pieces_in(chain)[0]
         if length.is_constant and len(pieces_in(chain)) == 1 and buffers_of(chain) == {"nonce"}:
@@ -341,7 +344,7 @@ class GraphWriter:
 
 
 def _reads_message_before(expr: Expr, writes: int) -> bool:
-    """Whether the description read the message here, before it made that many writes and one."""
+    """Whether the description read the message here when it had made at most so many writes."""
     if expr.op not in (Operation.READ, Operation.REPEAT) or MESSAGE not in buffers_of(expr.args[0]):
         return False
     after = expr.attr if expr.op is Operation.READ else expr.attr[0].after

@@ -116,7 +116,7 @@ class ModePlan:
             self.graphs[name] = ModeGraph(writes, result)
 
     def _decided_by_the_key(self, exprs: Sequence[Expr]) -> list[Expr]:
-        """The last values on each path that depend on nothing but the key."""
+        """The values that depend on nothing but the key, and that the rest of the code reads."""
         varying, keyed = set[Expr](), set[Expr]()
         for expr in exprs:
             is_input = expr.op in (Operation.INPUT, Operation.LENGTH)
