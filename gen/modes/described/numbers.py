@@ -106,9 +106,10 @@ class NumberWriter:
                 (value,) = self._alike(*args, most=1 << expr.attr)
                 return self.builder.unary(Op.SHR, value, expr.attr)
             case Operation.SMALLER:
-                result, other = map(Var, self._alike(*args))
+                first, other = self._alike(*args)
+                result = Var(first)
                 with self._scope((result, Relation.GE, other), result):
-                    result.node = other.node
+                    result.node = other
                 return result.node
             case Operation.REST:
                 return remainder(program, self._alike(*args, most=expr.attr.block)[0], expr.attr)
