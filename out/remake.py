@@ -13,8 +13,8 @@ import roundsmith
 
 HERE = Path(__file__).parent
 CIPHERS = (
-    *("hight", "lea-128", "cham-64-128", "cham-128-128"),
-    *("simpira-128", "chacha20", "crax-s-10"),
+    *("ascon-aead128", "chacha20-poly1305", "aes-128-ccm", "aes-128-gcm"),
+    *("aes-128-cmac", "ascon-hash256", "hight", "lea-128"),
 )
 TARGETS = (
     *("cortex-m0plus", "cortex-m3", "cortex-m4", "avr", "rv32e", "rv32i"),
@@ -26,7 +26,7 @@ _INTRODUCTION = """\
 # Generated sources
 
 Copy a source file and the `.h` beside it into your project: they need nothing else. They are
-licensed MIT-0. For other ciphers, chips and variants, use `roundsmith emit`.
+licensed MIT-0. For other ciphers, modes, chips and variants, use `roundsmith emit`.
 
 `python out/remake.py` remakes and verifies this folder, this page included; with `--check` it only
 reports what is out of date.
@@ -49,20 +49,18 @@ class Entry(NamedTuple):
 
 
 def entries() -> list[Entry]:
-    offered = {cipher.name: cipher.variants for cipher in roundsmith.catalog().ciphers}
     return [
         Entry(cipher, target, variant)
         for cipher in CIPHERS
         for target in TARGETS
         for variant in VARIANTS
-        if variant in offered.get(cipher, {}).get(target, ())
         if variant == "small" or target not in ONLY_SMALL
     ]
 
 
 def index(listed: Sequence[Entry]) -> bytes:
     targets = list(dict.fromkeys(entry.target for entry in listed))
-    rows = [["Cipher", *(f"`{target}`" for target in targets)], ["---"] * (1 + len(targets))]
+    rows = [["Name", *(f"`{target}`" for target in targets)], ["---"] * (1 + len(targets))]
     for cipher in dict.fromkeys(entry.cipher for entry in listed):
         cells = [[entry for entry in listed if entry[:2] == (cipher, t)] for t in targets]
         links = [", ".join(f"[{e.variant}]({e.files[0]})" for e in cell) for cell in cells]

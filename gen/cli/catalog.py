@@ -16,7 +16,7 @@ _GLUE = "\N{NO-BREAK SPACE}"  # keeps the words of one name on one line
 
 
 def catalog(as_json: flags.Json = False) -> None:
-    """Show the built-in ciphers, modes, constructions, targets, chips and variants."""
+    """Show the ciphers, modes, targets, chips and variants."""
     listed = api.catalog()
     whole = {"version": LIST_VERSION, **asdict(listed)}
     typer.echo(json.dumps(whole, indent=2) if as_json else _text(listed))

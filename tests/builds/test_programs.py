@@ -47,7 +47,10 @@ def test_example_runs(name, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     copy = shutil.copytree(EXAMPLES, tmp_path / "examples", ignore=shutil.ignore_patterns("build"))
     status, said = attempt(copy / name, "make")
-    assert (status, "round trip passed" in said, "warning" in said) == (0, True, False), said
+    warnings = [line for line in said.splitlines() if "warning" in line]
+    assert (status, "round trip passed" in said) == (0, True), said
+    assert [line for line in warnings if "the key is built into" not in line] == []
+    assert bool(warnings) == ("--key" in (EXAMPLES / name / "Makefile").read_text())
 
 
 PARALLEL = r"""

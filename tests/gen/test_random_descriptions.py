@@ -62,8 +62,12 @@ def test_the_usual_sample_has_every_operation_at_every_width():
     assert drawn == {(op, bits) for op in operations for bits in (8, 16, 32, 64)}
 
 
-# A built-in key has its own run of random descriptions, and a budget only sets other options.
-@pytest.mark.parametrize("name", sorted({f.name for f in fields(Options)} - {"key", *BUDGETS}))
+# A built-in key has its own run of random descriptions, a budget only sets other options, and the
+# rest concern described modes alone.
+ELSEWHERE = {"key", *BUDGETS, "nonce_bytes", "tag_bytes", "short_products"}
+
+
+@pytest.mark.parametrize("name", sorted({f.name for f in fields(Options)} - ELSEWHERE))
 def test_the_usual_sample_has_every_option(name):
     sample = map(random_trial, USUAL)
     drawn = {getattr(trial.variant.overridden(trial.options).options, name) for trial in sample}

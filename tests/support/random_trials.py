@@ -59,6 +59,8 @@ def random_trial(seed):
     options = options if generator.randrange(4) else Options()
     is_slow = shape.tables and variant.overridden(options).avoids_lookups  # circuits are long
     interface = _interface(generator, shape, is_slow)
+    if isinstance(ALL_TARGETS[target], Processor) and not generator.randrange(6):
+        options = replace(options, clear_stack=True)
     return Trial(seed, shape, target, variant, replace(options, **interface))
 
 

@@ -47,7 +47,11 @@ class ScalarEngine(Engine):
         else:
             native = self.primitive.gets_aligned_blocks and program.signature.name == self.routine
             words = program.words(program.read(source, program.block_bytes, native))
-            program.write(out, program.run(self.kernels.single(), words), native)
+            results = program.run(self.kernels.single(), words)
+            if native:  # a mode's own buffer, which is not yet anyone's output
+                program.write(out, results, native)
+            else:
+                program.deliver(out, None, results)
 
     def call_one(self, program: Program, out: Operand, source: Operand) -> None:
         program.call(self.routine, program.keys, out, source)

@@ -174,7 +174,7 @@ class ExprMaker:
             return self.constant(form.of_constant(plain.value))
         word, size = form.word_bytes, form.inner_size(plain.size)
         if word and plain.op is Operation.CHOOSE and plain.args[2].is_constant:
-            return self._choose(plain.args[0], *(self.enter(arm, form) for arm in plain.args[1:]))
+            return self._choose(plain.args[0], *(self.enter(side, form) for side in plain.args[1:]))
         if word and not any(arg.size % word for arg in plain.args):
             is_mixed = plain.op in BITWISE_OPERATIONS and self._forms.get(plain) is form
             if is_mixed or plain.op is Operation.JOIN:
@@ -195,8 +195,8 @@ class ExprMaker:
             return chosen if test.value else other
         form = self.form_of(chosen) or self.form_of(other)
         if form and form.word_bytes:
-            arms = self.enter(chosen, form), self.enter(other, form)
-            return self.leave(self._choose(test, *arms), form, chosen.size)
+            sides = self.enter(chosen, form), self.enter(other, form)
+            return self.leave(self._choose(test, *sides), form, chosen.size)
         return self.shared(Expr(Operation.CHOOSE, (test, chosen, other), None, chosen.size))
 
     def _first_bytes(self, string: Expr, count: Expr) -> Expr:
@@ -208,8 +208,8 @@ class ExprMaker:
     def _shortened(self, string: Expr, size: int) -> Expr:
         if string.op is not Operation.CHOOSE:
             return self.cut(string, 0, size)
-        test, *arms = string.args
-        return self._choose(test, *(self._shortened(arm, size) for arm in arms))
+        test, *sides = string.args
+        return self._choose(test, *(self._shortened(side, size) for side in sides))
 
     def _read(self, read: Expr) -> Expr:
         """Leave to a READ only what is not known now: no fixed start, and no zeros at its end."""
@@ -220,8 +220,8 @@ class ExprMaker:
         place, count = pieces[0].args
         if len(pieces) == 1 and _are_chosen_together(place, count):
             chains = map(self.span, place.args[1:], count.args[1:])
-            arms = [self.make(Operation.READ, [each], read.attr, size) for each in chains]
-            return self._choose(count.args[0], *arms)
+            sides = [self.make(Operation.READ, [each], read.attr, size) for each in chains]
+            return self._choose(count.args[0], *sides)
         if count.is_constant and (place.size or len(pieces) > 1):
             taken = min(count.value, size)
             first = self.shared(Expr(Operation.CHAIN, (count, pieces[0])))

@@ -39,13 +39,7 @@ def test_a_call_leaves_no_secret(cipher, target, variant):
     [
         ("speck-64-128", "cortex-m4", r"movs r[23], #0|mov r12, r1", "", "in scratch register"),
         ("speck-64-128", "aarch64", r"movi v\d+\.2d, #0", "", "a secret in q"),
-        (
-            "speck-64-128",
-            "atmega328p",
-            r"clr r0(?=\s+clr r18)",
-            "eor r0, r19\neor r0, r20\neor r0, r21",
-            "in r0",
-        ),
+        ("speck-64-128", "atmega328p", r"clr r27", "", "a secret in r27"),
     ],
 )
 def test_a_secret_that_is_left_is_noticed(cipher, target, old, new, complaint):
