@@ -9,6 +9,7 @@ from enum import IntEnum, StrEnum, auto
 from typing import NamedTuple
 
 from ..circuits.circuit import Netlist
+from ..errors import CheckError
 from .taint import PUBLIC, SECRET, Crossing, Taint, Wire
 
 
@@ -315,6 +316,12 @@ class Condition(NamedTuple):
     @property
     def pairs(self) -> tuple[tuple[Node, Node], ...]:
         return (self.left, self.right), *self.upper
+
+    def unsplit(self) -> tuple[Node, Relation, Node]:
+        """For a target that compares single registers, and so must not be given further parts."""
+        if self.upper:
+            raise CheckError("invalid IR: this target cannot compare values that are split")
+        return self.left, self.relation, self.right
 
 
 @dataclass(eq=False)

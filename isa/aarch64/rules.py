@@ -176,7 +176,7 @@ RULES: dict[Op, Rule] = {
 
 
 def branch(selector: Selector, condition: Condition, holds: bool) -> Instr:
-    left, relation, right, _ = condition
+    left, relation, right = condition.unsplit()
     code, view = CONDITION_CODES.name(relation, holds), _view(left)
     if not right.ones and relation in (Relation.EQ, Relation.NE):
         return selector.instr(a.ON_ZERO[view], [], [left], "cbz" if code == "eq" else "cbnz")

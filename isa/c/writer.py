@@ -189,7 +189,8 @@ class CWriter:
         yield f"}} while ({self.condition(region.again)});" if region.again and tested_last else "}"
 
     def condition(self, condition: Condition) -> str:
-        return f"{self.text(condition.left)} {condition.relation} {self.text(condition.right)}"
+        left, relation, right = condition.unsplit()
+        return f"{self.text(left)} {relation} {self.text(right)}"
 
     def expression(self, node: Node) -> str:
         args, type = [self.text(arg) for arg in node.args], node.type

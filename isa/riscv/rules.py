@@ -106,7 +106,7 @@ RULES: dict[Op, Rule] = {
 
 
 def branch(selector: Selector, condition: Condition, holds: bool) -> Instr:
-    left, relation, right, _ = condition
+    left, relation, right = condition.unsplit()
     if right.op is Op.CONST and not right.value:
         return selector.instr(r.BRANCH_ON_ZERO, [], [left], r.BRANCHES.name(relation, holds))
     return selector.instr(r.BRANCH, [], [left, right], r.BRANCHES.name(relation, holds))

@@ -175,7 +175,7 @@ RULES: dict[Op, Rule] = {
 
 
 def branch(selector: Selector, condition: Condition, holds: bool) -> Instr:
-    left, relation, right, _ = condition
+    left, relation, right = condition.unsplit()
     code = CONDITION_CODES.name(relation, holds)
     if right.op is Op.CONST and t.is_byte(right.value):
         return selector.instr(t.COMPARE_IMMEDIATE, [], [left], code, right.value)
