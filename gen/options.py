@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum, auto
+from numbers import Integral
 from typing import Literal, NamedTuple, get_args
 
 from .errors import InputError
@@ -68,6 +69,12 @@ class Options:
     tag_bytes: int | None = None
 
     def __post_init__(self) -> None:
+        for name in (each.name for each in fields(self) if each.type == bool | None):
+            if (value := getattr(self, name)) not in (None, True, False):
+                raise InputError(f"{name} is {value!r}; use True, False or None")
+        for name in ("lanes", "unroll"):
+            if not isinstance(value := getattr(self, name), Integral | None):
+                raise InputError(f"{name} is {value!r}; use a whole number")
         if self.lanes is not None and not 1 <= self.lanes <= MAX_LANES:
             raise InputError(f"lanes is {self.lanes}; use 1 to {MAX_LANES}")
         if self.pack not in (None, 1, 2, 4):
