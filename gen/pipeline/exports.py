@@ -27,12 +27,12 @@ def exported_functions(
     signatures = {name: entry.signature for name, entry in entries.items()}
     if not only:
         return signatures
-    chosen = {_function_named(given, entries) for given in only}
-    chosen |= {needed for name in chosen for needed in entries[name].needs}
+    named = {_function_named(given, entries) for given in only}
+    chosen = named | {needed for name in named for needed in entries[name].needs}
     users = [signature for signature in signatures.values() if runs_rounds(signature)]
     for name, signature in signatures.items():
         served = [user.name for user in users if signature.key_type in (None, user.key_type)]
-        if name in chosen and chosen.isdisjoint(served):
+        if name in named and chosen.isdisjoint(served):
             raise InputError(
                 f"{name} serves no function that --only names; add one of {', '.join(served)}"
             )

@@ -2,7 +2,7 @@
 
 import pytest
 
-from roundsmith import Options
+from roundsmith import InputError, Options
 from support.building import DESCRIPTIONS, gcc, module, quietly, symbols, write
 
 BLOCK = DESCRIPTIONS / "speck_32_64.py"
@@ -52,3 +52,8 @@ def test_a_file_exports_what_was_named_and_what_that_needs(cipher, build, only, 
     plain = {name for name in exported if made.fingerprint not in name}
     assert plain == {f"p_{name}" for name in wanted}
     assert len(exported) == 2 * len(plain)
+
+
+def test_the_function_that_serves_nothing_is_one_that_was_named():
+    with pytest.raises(InputError, match=r"^update serves no function .* add one of hash, final"):
+        module("ascon-hash256", "c", options=Options(only=("update",)))
