@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from .. import names
 from ..abi.module import STREAM_BLOCKS
 from ..abi.signatures import Role
 from ..constructions.construction import Construction
@@ -121,10 +122,10 @@ def mode_answers(construction: Construction) -> list[KnownAnswer]:
     """The vectors of a mode's description that are for the cipher under it."""
     answers, place = [], construction.mode._place
     for index, vector in enumerate(construction.mode.vectors):
-        if vector.cipher not in ("", construction.cipher.name):
+        if vector.cipher and not names.find(vector.cipher, [construction.cipher.name]):
             continue
-        label, names = f"vectors[{index}]", ("key", "nonce", "ad", "input", "output", "tag")
-        fields = {name: getattr(vector, name) for name in names}
+        label, given = f"vectors[{index}]", ("key", "nonce", "ad", "input", "output", "tag")
+        fields = {name: getattr(vector, name) for name in given}
         answer = parse_answer(place, label, construction.kind, vector.counter, **fields)
         if misfit := answer.misfit_in(construction):
             raise InputError(f"{place}: {label} is {misfit}; mend it, or name its cipher")

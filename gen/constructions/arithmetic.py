@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 
-from .expressions import Expr, Operation, known
+from .expressions import Expr, Operation, known, reachable
 
 
 def number_value(op: Operation, attr: Hashable, values: Sequence[int]) -> int:
@@ -94,6 +94,22 @@ def _bounds(expr: Expr) -> tuple[int, int]:
             return int(keeps_last and a.least > 0), block - 1 + keeps_last
     least, most = [arg.least for arg in expr.args], [arg.most for arg in expr.args]
     return number_value(expr.op, expr.attr, least), number_value(expr.op, expr.attr, most)
+
+
+def most_for_lengths(number: Expr, longest: int) -> int:
+    """An upper bound of the number, if no buffer has more than `longest` bytes."""
+    most: dict[Expr, int] = {}
+    for each in reachable([number], lambda expr: expr.args if expr.most > longest else ()):
+        operands = [most.get(arg, arg.most) for arg in each.args]
+        match each.op:
+            case Operation.LENGTH:
+                bound = longest
+            case Operation.PLUS | Operation.TIMES | Operation.SHIFT | Operation.SMALLER:
+                bound = number_value(each.op, each.attr, operands)
+            case _:  # a difference, a rest or a choice is no larger than an operand
+                bound = max(operands) if each.most > longest and operands else each.most
+        most[each] = min(bound, each.most)
+    return most[number]
 
 
 def is_multiple(number: Expr, block: int) -> bool:

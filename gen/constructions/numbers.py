@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import NoReturn
 
 from ..describe.recording import refuse
+from .arithmetic import most_for_lengths
 from .expressions import Expr, Operation, Remainder, known
 from .running import make_number
 
 _LARGEST = (1 << 64) - 1
+_LENGTH_BITS = 56  # no message is ever longer, so a length in bits always fits
 
 
 def number_of(value: object) -> Expr:
@@ -30,6 +32,16 @@ def _constant(value: object, what: str) -> int:
     return int(expr.value)
 
 
+def _fitting(expr: Expr) -> Number:
+    """A sum or a product, unless the code's 64 bits might not hold it."""
+    if expr.most > _LARGEST and most_for_lengths(expr, (1 << _LENGTH_BITS) - 1) > _LARGEST:
+        refuse(
+            "this number can pass 2**64 - 1, which is the most that the code keeps; "
+            "bound a length first, as in length % 2**32, or add with Bytes.plus()"
+        )
+    return Number(expr)
+
+
 class Number:
     """A length, or a number made from lengths. A comparison gives 1 or 0, for `choose`.
 
@@ -42,7 +54,7 @@ class Number:
         self._expr = expr
 
     def __add__(self, other: Number | int) -> Number:
-        return Number(make_number(Operation.PLUS, self._expr, number_of(other)))
+        return _fitting(make_number(Operation.PLUS, self._expr, number_of(other)))
 
     def __sub__(self, other: Number | int) -> Number:
         return Number(less_or_zero(self._expr, number_of(other)))
@@ -53,7 +65,7 @@ class Number:
     def __mul__(self, factor: int) -> Number:
         if isinstance(factor, bytes):
             refuse("Python cannot repeat bytes so often; cut a longer string: Bytes(16)[:length]")
-        return Number(make_number(Operation.TIMES, self._expr, attr=_constant(factor, "factor")))
+        return _fitting(make_number(Operation.TIMES, self._expr, attr=_constant(factor, "factor")))
 
     __radd__, __rmul__ = __add__, __mul__
 

@@ -68,6 +68,7 @@ def emit(
     from ..pipeline.dump import Dump
     from .advice import idle_warning
     from .jobs import option_flags, plan
+    from .modes import vectors_for_unknown_ciphers
     from .too_big import way_to_fit
 
     job = plan(cipher, target, variant, options)[0]
@@ -83,6 +84,7 @@ def emit(
 
         verify_module(module, quick=True, also_interpret=not job.subject.is_built_in)
     warnings = [idle_warning(flag, [job]) for flag in job.idle_flags(module, extras.flags)]
+    warnings += [f"not run: {each}" for each in vectors_for_unknown_ciphers(job.construction)]
     try:
         flash, ram = whole_footprint(module) or (None, None)
     except RoundsmithError as error:

@@ -79,6 +79,20 @@ def _construction(name: str, mode: ModeDescription, cipher: Cipher, traced: Trac
     return Construction(name, mode, cipher, traced)
 
 
+def vectors_for_unknown_ciphers(construction: Construction | None) -> list[str]:
+    """Why each such vector of a mode is not run. Its cipher may be a slip, or in another file."""
+    if construction is None:
+        return []
+    mode, own = construction.mode, construction.cipher.name
+    known = [own] if mode.over else [own, *built_in()]
+    return [
+        f"vectors[{index}] of {mode._place}, whose cipher {vector.cipher!r} is not {own}"
+        + ("" if mode.over else " nor a built-in one")
+        for index, vector in enumerate(mode.vectors)
+        if vector.cipher and not names.find(vector.cipher, known)
+    ]
+
+
 def check_fixed_lengths(subject: Subject, options: Options) -> None:
     """Refuse --nonce-bytes and --tag-bytes where they would do nothing."""
     mode = described_mode(subject, options.mode_name)

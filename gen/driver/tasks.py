@@ -20,6 +20,7 @@ from ..check.verify import verify_module
 from ..errors import CheckError
 from ..options import FAST, SMALL, Options
 from .jobs import Job, Refusal, option_flags
+from .modes import vectors_for_unknown_ciphers
 from .results import Measurement, Verified
 
 
@@ -37,7 +38,7 @@ def verify_job(job: Job, vectors: Selection | None = None) -> Verified | CheckEr
     A failure is returned, so that the other jobs still run.
     """
     by_home, skipped = (vectors.by_home, Counter(vectors.skipped)) if vectors else ({}, Counter())
-    left_out, calls = Counter[str](), 0
+    left_out, calls = Counter(vectors_for_unknown_ciphers(job.construction)), 0
     total = sum(map(len, by_home.values())) + skipped.total()
     try:
         for home in dict.fromkeys([job.options.mode_name, *by_home]):

@@ -33,6 +33,11 @@ LOOP = "for b in m.blocks(8): "
 
 # The mistake lies in the last line of each.
 STATEMENTS = {
+    "m.length * 257": "can pass 2**64 - 1",
+    "m.length * 256 + 256": "can pass 2**64 - 1",
+    "(m.length - 1) // 2 * 1024": "can pass 2**64 - 1",
+    "choose(m.length > 3, 1, m.length) * 512": "can pass 2**64 - 1",
+    "packet.nonce.length * 2**61": "can pass 2**64 - 1",
     "y ^ 1": "use Bytes.of(number, size)",
     "y << 1": "use apply(), plus() or a field",
     "y.rol(1)": "use apply(), plus() or a field",
@@ -93,6 +98,7 @@ EDITS = [
     ("=8)", "=8, tag_bytes=16)", LAST, "lower it"),
     ("=8)", "=8, key_bytes=16)", LAST, "over a Permutation"),
     ("=8)", "=8, over='hight')", LAST, "built_in_cipher(name)"),
+    ("=8)", "=8, vectors=[Vector(input='', cipher=F)])", LAST, "its cipher by name"),
     ("=8)", "=8, longest=lambda n: -1)", LAST, "return a number of bytes"),
     ("=8)", "=8, cautions=['a */ b'])", LAST, "one line"),
     ("=8)", "=range(8, 8))", LAST, "a range or a list"),
@@ -124,6 +130,15 @@ def refused(tmp_path):
 
 def test_the_mode_is_sound_before_a_mistake_is_put_in(tmp_path):
     (path := tmp_path / "mine.py").write_text(SOUND)
+    assert plan("crax-s-10", "c", "small", Options(mode=path))[0].construction.tag_size == 8
+
+
+@pytest.mark.parametrize(
+    "number",
+    ["m.length * 256 + 255", "m.length % 2**32 * 2**32", "(m + packet.ad).length * 128"],
+)
+def test_a_number_that_just_fits_64_bits(number, tmp_path):
+    (path := tmp_path / "mine.py").write_text(SOUND.replace("pass", number))
     assert plan("crax-s-10", "c", "small", Options(mode=path))[0].construction.tag_size == 8
 
 

@@ -210,3 +210,28 @@ def test_prints_show_values_in_python_and_nothing_when_compiled(write, capsys):
     assert capsys.readouterr() == ("", "")
     tag = roundsmith.mac("crax-s-10", b"abc", key=KEY, mode=mode)
     assert capsys.readouterr().out == f"{tag.hex()} 3\n"
+
+
+def mode_with_a_wrong_vector(write, cipher):
+    vector = f"Vector(cipher={cipher!r}, key='00' * 8, input='', tag='00' * 8)"
+    write("my_toy.py", IMPORTS + CIPHER)
+    mode = write("chain.py", MODE.replace("Mac(chain)", f"Mac(chain, vectors=[{vector}])"))
+    return {"target": "rv32i", "variant": "small", "options": Options(mode=mode, only=("mac",))}
+
+
+def test_a_vector_finds_its_cipher_however_the_name_is_spelt(write):
+    with pytest.raises(roundsmith.CheckError, match=r"vectors\[0\]"):
+        roundsmith.emit("my_toy.py", **mode_with_a_wrong_vector(write, "My-Toy"))
+
+
+def test_a_vector_for_an_unknown_cipher_is_reported(write):
+    given = mode_with_a_wrong_vector(write, "my-tyo")
+    (warning,) = roundsmith.emit("my_toy.py", **given).warnings
+    assert warning.startswith("not run: vectors[0] of chain.py:")
+    assert "'my-tyo' is not my_toy" in warning
+    (verified,) = roundsmith.verify("my_toy.py", **given)
+    assert verified.left_out == {warning.removeprefix("not run: "): 1}
+
+
+def test_a_vector_for_another_built_in_cipher_needs_no_word(write):
+    assert not roundsmith.emit("my_toy.py", **mode_with_a_wrong_vector(write, "AES128")).warnings

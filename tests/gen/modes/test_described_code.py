@@ -189,7 +189,7 @@ def through(cipher, y, text):
 )
 def test_both_halves_of_a_wide_number_count(target):
     def mac(cipher, packet):
-        n = packet.input.length * (2**32 - 1)
+        n = packet.input.length % 2**32 * (2**32 - 1)
         numbers = n < 2**33, n == 2**32 - 2, n - 2**34, n % 7, n % (2**33 + 1)
         digits = sum((Bytes.of(each, 8) for each in numbers), Bytes())
         return through(cipher, Bytes(8), digits + packet.input)
@@ -199,7 +199,7 @@ def test_both_halves_of_a_wide_number_count(target):
 
 def test_a_loop_tests_a_number_that_no_size_t_holds():
     def mac(cipher, packet):
-        y, has_bytes = Bytes(8), packet.input.length * 2**32
+        y, has_bytes = Bytes(8), packet.input.length % 2**32 * 2**32
         for block in packet.input.blocks(8):
             y = cipher(choose(has_bytes, y ^ block, y))
         return y
