@@ -28,9 +28,10 @@ CORES = {
     "rv32i": ("rv32i", "-march=rv32i -mabi=ilp32", "riscv32"),
     "avr": ("avr", "-mmcu=atmega128", "avr"),
 }
-# On AVR these come from libgcc: the start-up copy of tables, and arithmetic on 64 bits.
-AVR_SUPPORT = re.compile(r"__do_copy_data|__\w+di[23](_s8)?")
+# On AVR these come from libgcc: the start-up copy of tables, and arithmetic on wide words.
+AVR_SUPPORT = re.compile(r"__do_copy_data|__\w+di[23](_s8)?|__mulsi3|__bswapsi2")
 CIPHERS = sorted({cell.cipher for cell in cells()})
+CONSTRUCTIONS = ("ascon-aead128", "chacha20-poly1305", "aes-128-gcm", "lea-128-ccm", "hight-eax")
 
 
 def needed(folder, core, compiler, flags, source="p.c"):
@@ -66,12 +67,17 @@ def builds():
         pytest.param(
             *pair, marks=[] if pair in {("chacha20", "small"), ("hight", "small")} else EXHAUSTIVE
         )
-        for pair in itertools.product(CIPHERS, ["small", "fast"])
+        for pair in itertools.product([*CIPHERS, *CONSTRUCTIONS], ["small", "fast"])
     ],
 )
 def test_no_library_is_called(cipher, variant, core, compiler, flags, tmp_path):
     write(tmp_path, module(cipher, "c", variant))
     assert needed(tmp_path, core, compiler, flags) == []
+
+
+def test_a_length_in_a_wide_field_calls_no_library(tmp_path):
+    write(tmp_path, module("chacha20-poly1305", "c", "small"))
+    assert needed(tmp_path, "avr", "clang", "-Os") == []
 
 
 def test_wide_rotations_call_no_library(tmp_path):
