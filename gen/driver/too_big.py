@@ -99,6 +99,8 @@ def _candidates(job: "Job") -> Iterator[Changes]:
     frugal = small | _FRUGAL | small  # the variant is named first, and its tables are kept
     if job.settled_variant.avoids_lookups:
         frugal["tables"] = job.settled_variant.options.tables
+    if job.construction and job.construction.multiplies:
+        frugal["short_products"] = True
     yield small
     if job.options.keys is None:
         yield small | on_the_fly

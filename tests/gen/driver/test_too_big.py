@@ -9,7 +9,7 @@ import pytest
 from roundsmith import Options
 from roundsmith.gen.check.footprint import whole_footprint
 from roundsmith.gen.cli.main import main
-from roundsmith.gen.driver import jobs
+from roundsmith.gen.driver import jobs, too_big
 from roundsmith.isa import part_numbers
 from support.building import module
 
@@ -125,3 +125,13 @@ def test_a_budget_of_ram_keeps_within_the_flash_of_the_part(part_one_byte_short,
 )
 def test_a_part_number_tells_its_flash(chip, kilobytes):
     assert part_numbers.flash_bytes(chip) == (kilobytes and kilobytes * 1024)
+
+
+def test_a_mode_gets_short_products_before_a_larger_chip(monkeypatch):
+    def fits(job, flash):
+        return job.options.short_products or job.target != "attiny45"
+
+    monkeypatch.setattr(too_big, "_fits", fits)
+    (job,) = jobs.plan("lea-128-gcm", "attiny45", "small", None)
+    way = too_big.way_to_fit(job, lambda fit: " ".join(jobs.option_flags(fit.options)))
+    assert way == "this fits: --mode gcm --short-products"
