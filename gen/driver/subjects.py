@@ -183,6 +183,8 @@ def _entry_of(description: object) -> "Entry | None":
 
 def _unknown(given: str, known: list[str]) -> InputError:
     """If the name has a mode in it, offer the nearest ciphers in that mode."""
+    if os.path.isfile(f"{given}.py"):
+        return names.unknown("cipher", given, known, [f"{given}.py"])
     suited = {
         mode: [name for name, each in built_in().items() if entry.mode._suits(each.cipher._outline)]
         for mode, entry in block_modes().items()

@@ -20,7 +20,7 @@ from .modes import BuiltIn, VectorModes
 from .nist_format import read_nist
 from .openssl_format import is_openssl, read_openssl
 from .record import Record
-from .selection import Picker, Selection
+from .selection import KNOWN_LAYOUTS, Picker, Selection
 
 _COMMENT_LINE = re.compile(r"^[ \t]*(//|#).*", re.MULTILINE)
 _JSON = re.compile(r'\s*(\{|\[\s*([][{"]|\d(?![\w-]*[A-Za-z])|$))')
@@ -72,6 +72,8 @@ class VectorFile:
                 related = self._with_first_key_length(related)
             if len(related) == 1:
                 return related[0]
+        if not self.records:
+            raise InputError(f"{self.path} has no vector; {KNOWN_LAYOUTS}")
         raise InputError(f"{self.path} names no built-in cipher; name the cipher to verify")
 
     def _with_first_key_length(self, ciphers: Iterable[str]) -> list[str]:

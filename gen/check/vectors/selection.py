@@ -18,6 +18,8 @@ from .meaning import Doubt, Reading, read_as
 from .modes import BuiltIn, CipherInMode, VectorModes
 from .record import ANOTHER_CIPHER, ANOTHER_MODE, Record
 
+KNOWN_LAYOUTS = "give JSON, or the layout of NIST, KISA, Crypto++, OpenSSL, Botan or Wycheproof"
+
 # A description is slow. Once this many answers agree, only generated code runs the sure ones.
 _JUDGED = 64
 
@@ -150,8 +152,7 @@ class Picker:
                 if any(is_related(record.algorithm, use.name) for record in records):
                     mend = use.hint
         else:
-            reasons = "it has none"
-            mend = "give JSON, or the layout of NIST, KISA, Crypto++, OpenSSL, Botan or Wycheproof"
+            reasons, mend = "it has none", KNOWN_LAYOUTS
         name = names.with_mode(self._cipher.name, self._home)
         return InputError(f"{self._path} has no usable vector for {name} ({reasons}); {mend}")
 

@@ -146,6 +146,7 @@ def test_what_a_file_gives_in_place_of_a_cipher(ending, member, kind, write):
         ("hight", "two.py:c", "has no mode 'c'"),
         ("hight", "missing.py", "cannot read missing.py"),
         ("hight", "chain", r"did you mean chain\.py\?"),
+        ("toy", "cmac", r"unknown cipher 'toy'; did you mean toy\.py\?"),
         ("hight-cmac", "chain.py", "in the mode cmac, not chain.py"),
         ("hight", EXAMPLES / "my_mode.py", "my_mode does not suit the 8-byte blocks of hight"),
         ("chacha20", "chain.py", "chain is a mode for block ciphers"),

@@ -505,3 +505,10 @@ def test_the_files_that_cryptopp_ships(name):
     found = select_vectors(file, *subject_and_mode(subject_of(file, has_mode=False), None))
     assert len(found.answers) >= 5
     assert all(reason == CIPHER or "for a key of" in reason for reason in found.skipped)
+
+
+@pytest.mark.parametrize("text", ["", '```json\n{"vectors": []}\n```\n'])
+def test_a_file_with_no_vector_is_not_blamed_for_naming_no_cipher(text, tmp_path):
+    (path := tmp_path / "answers.json").write_text(text)
+    with pytest.raises(InputError, match="has no vector; give JSON, or the layout of NIST"):
+        subject_of(read_vectors(path), has_mode=False)
