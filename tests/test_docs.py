@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import roundsmith
+from support.building import attempt, gcc, module, quietly, write
 
 ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / "docs" / "architecture.md").read_text()
@@ -56,3 +57,24 @@ def test_each_example_gives_what_it_shows(name, run_code):
 
 def test_a_wrong_example_is_noticed():
     assert wrong_examples("```python\nx = 1\n```\n```pycon\n>>> x\n2\n```", run_code=True)
+
+
+SEALING = """
+#include <stdio.h>
+int main(void)
+{
+    uint8_t packet[5] = "hello", tag[16], key[16] = {1}, nonce[16] = {2};
+    if (!seal_packet(packet, 5, tag, key, nonce)) return 1;
+    for (int at = 0; at < 21; at++) printf("%02x", at < 5 ? packet[at] : tag[at - 5]);
+    return 0;
+}
+"""
+
+
+def test_the_readmes_first_example_seals_a_packet(tmp_path):
+    example = re.search(r"```c\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    write(tmp_path, module("ascon-aead128", "c", prefix="ascon_aead128"), main_c=example + SEALING)
+    quietly(tmp_path, *gcc("c"), "main.c", "ascon_aead128.c", "-o", "program")
+    key, nonce = b"\1" + bytes(15), b"\2" + bytes(15)
+    sealed = roundsmith.seal("ascon-aead128", b"hello", key=key, nonce=nonce)
+    assert attempt(tmp_path, "./program") == (0, sealed.hex())
