@@ -10,7 +10,7 @@ from .expressions import Expr, Operation, Remainder, known
 from .running import make_number
 
 _LARGEST = (1 << 64) - 1
-_LENGTH_BITS = 56  # no message is ever longer, so a length in bits always fits
+_LENGTH_BITS = 48  # no message is taken to be longer, which leaves room for a factor of 2**16
 
 
 def number_of(value: object) -> Expr:

@@ -33,10 +33,10 @@ LOOP = "for b in m.blocks(8): "
 
 # The mistake lies in the last line of each.
 STATEMENTS = {
-    "m.length * 257": "can pass 2**64 - 1",
-    "m.length * 256 + 256": "can pass 2**64 - 1",
-    "(m.length - 1) // 2 * 1024": "can pass 2**64 - 1",
-    "choose(m.length > 3, 1, m.length) * 512": "can pass 2**64 - 1",
+    "m.length * 65537": "can pass 2**64 - 1",
+    "m.length * 2**16 + 2**16": "can pass 2**64 - 1",
+    "(m.length - 1) // 2 * 2**18": "can pass 2**64 - 1",
+    "choose(m.length > 3, 1, m.length) * 2**17": "can pass 2**64 - 1",
     "packet.nonce.length * 2**61": "can pass 2**64 - 1",
     "y ^ 1": "use Bytes.of(number, size)",
     "y << 1": "use apply(), plus() or a field",
@@ -135,7 +135,7 @@ def test_the_mode_is_sound_before_a_mistake_is_put_in(tmp_path):
 
 @pytest.mark.parametrize(
     "number",
-    ["m.length * 256 + 255", "m.length % 2**32 * 2**32", "(m + packet.ad).length * 128"],
+    ["m.length * 2**16 + 65535", "m.length % 2**32 * 2**32", "(m + packet.ad).length * 2**15"],
 )
 def test_a_number_that_just_fits_64_bits(number, tmp_path):
     (path := tmp_path / "mine.py").write_text(SOUND.replace("pass", number))
