@@ -16,6 +16,7 @@ _RETURN = 0x400
 # Room for the code and the frames of the largest description that the limits allow.
 _STACK = Span(0x400_0000, 0x40_0000)
 _HEAP = Span(0x441_0000, 0x7F_0000)
+_STACK_START, _HEAP_START, _MEMORY_END = _STACK.start, _HEAP.start, _HEAP.end  # quicker in hooks
 _FIRST_JUNK_BYTES = 1024
 _READ, _WRITE, _EXECUTE = 1, 2, 4
 
@@ -39,6 +40,14 @@ class Convention(NamedTuple):
     others: Mapping[
         str, int
     ] = {}  # the flags and the SIMD registers, in which a call may leave data
+
+
+class _BlockTraits(NamedTuple):
+    """What the accesses of a stretch of code need. Asking Unicorn for a register is slow."""
+
+    upsets_hooks: bool
+    may_move_stack: bool
+    may_need_alignment: bool
 
 
 class EmulatedPlatform(Platform):
@@ -77,6 +86,10 @@ class EmulatedPlatform(Platform):
         """Whether it stores below the stack pointer and lowers the pointer in one step."""
         return False
 
+    def may_move_stack(self, instruction: Instruction) -> bool:
+        """False only if it surely leaves the stack pointer as it is."""
+        return True
+
     def cycles(self, executed: Iterable[Instruction]) -> int:
         """The cost of a run in `unit`. Without a timing model, that is its instructions."""
         return sum(1 for _ in executed)
@@ -103,15 +116,20 @@ class Emulator(Machine):
         self._registers = platform.registers
         self._decoder = capstone.Cs(*platform.decoder)
         self._decoded: dict[Span, list[Instruction]] = {}
-        self._upsetting: dict[int, bool] = {}  # by the address of a block
+        self._blocks: dict[tuple[int, int], _BlockTraits] = {}  # by address and size
         self._last_block_upsets = self._needs_repair = False
+        self._may_move_stack = self._may_need_alignment = True  # in the block that is running
+        self._stack_pointer: int | None = None  # if it has been read, and cannot have moved since
         self._continuation = 0, 0  # the last instruction to access memory, and where it left off
         self._junk, self._junk_bytes = Junk(), _FIRST_JUNK_BYTES
         # One look-up an access, since hooks dominate the run time. Untouched pages cost nothing.
         self._rights = mmap.mmap(-1, _HEAP.end)
         self._cpu = unicorn.Uc(*platform.engine)
         self._cpu.ctl_set_cpu_model(platform.model)
-        self._cpu.mem_map(0, _HEAP.end)
+        self._cpu.mem_map(0, _STACK.start)
+        # At each store to executable memory, Unicorn would look for code to translate again.
+        data = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
+        self._cpu.mem_map(_STACK.start, _HEAP.end - _STACK.start, data)
         self._load(image)
         self._cpu.hook_add(unicorn.UC_HOOK_BLOCK, self._on_block)
         self._top = _STACK.end - 256 + platform.stack_alignment  # and no better aligned
@@ -151,7 +169,7 @@ class Emulator(Machine):
         self._watch_stack(call.traced or call.watches_stack)
         top, stacked = self._enter(call)
         kept = {name: cpu.reg_read(number) for name, number in registers.preserved.items()}
-        self._run, self._traced = Run(), call.traced
+        self._run, self._traced, self._stack_pointer = Run(), call.traced, None
         self._lowest, self._allowance = top, call.instruction_limit
         self._generator, self._generator_entry = call.generator, None
         if call.generator:
@@ -163,6 +181,8 @@ class Emulator(Machine):
         try:
             cpu.emu_start(self._image.symbols[call.symbol].value, _RETURN)
         except unicorn.UcError as error:
+            if error.errno == unicorn.UC_ERR_FETCH_PROT:
+                raise _stray_jump(cpu.reg_read(registers.counter)) from None
             raise Violation(f"{self._here()} {self._cause(error)}") from None
         finally:
             self._grant([*call.readable, *writable], 0)
@@ -271,7 +291,7 @@ class Emulator(Machine):
 
     def _on_block(self, cpu: Any, address: int, size: int, _: object) -> None:
         if not self._rights[address] & _EXECUTE:
-            raise Violation(f"jumps out of the code, to {address:#x}")
+            raise _stray_jump(address)
         self._allowance -= 1 + size // 4
         if self._allowance < 0:
             raise Violation(f"does not return: it loops at {self._image.describe(address)}")
@@ -279,34 +299,57 @@ class Emulator(Machine):
             self._run.path.append(Span(address, size))
         if address == self._generator_entry:
             self._supply_random()
-        if address not in self._upsetting:
-            if (at := self._rights.find(bytes([_READ]), address, address + size)) >= 0:
-                raise Violation(f"runs into data, at {self._image.describe(at)}")
-            block = self._decode(Span(address, size))
-            self._upsetting[address] = any(map(self._platform.upsets_hooks, block))
+        if not (traits := self._blocks.get((address, size))):
+            traits = self._blocks[address, size] = self._traits(Span(address, size))
+        upsets_hooks, self._may_move_stack, self._may_need_alignment = traits
+        if self._may_move_stack:
+            self._stack_pointer = None
         # Unicorn may cut a block between such an instruction and the access.
-        self._needs_repair = self._upsetting[address] or self._last_block_upsets
-        self._last_block_upsets = self._upsetting[address]
+        self._needs_repair = upsets_hooks or self._last_block_upsets
+        self._last_block_upsets = upsets_hooks
+
+    def _traits(self, code: Span) -> _BlockTraits:
+        if (at := self._rights.find(bytes([_READ]), code.start, code.end)) >= 0:
+            raise Violation(f"runs into data, at {self._image.describe(at)}")
+        block, platform = self._decode(code), self._platform
+        has_unknown = sum(each.size for each in block) != code.size
+        return _BlockTraits(
+            any(map(platform.upsets_hooks, block)),
+            has_unknown or any(map(platform.may_move_stack, block)),
+            has_unknown or any(platform.required_alignment(each) > 1 for each in block),
+        )
 
     def _on_access(
         self, cpu: Any, kind: int, address: int, size: int, value: int, needed: int
     ) -> None:
         rights, last = self._rights, address + size - 1
-        if last >= _HEAP.end or not rights[address] & rights[last] & needed:
+        if last >= _MEMORY_END or not rights[address] & rights[last] & needed:
             self._refuse(address, needed)
         if self._platform.traps_misaligned and size > 1:
             self._trap_misaligned(address, size)
-        elif address % size and address % self._platform.required_alignment(self._instruction()):
+        elif (
+            address % size
+            and self._may_need_alignment
+            and address % self._platform.required_alignment(self._instruction())
+        ):
             raise Violation(f"{self._here()} is misaligned")
-        if _STACK.start <= address < _HEAP.start:
-            pointer = cpu.reg_read(self._registers.stack)
-            if address < pointer and not self._platform.pushes(self._instruction()):
-                raise Violation(f"{self._here()} reaches below the stack pointer")
-            self._lowest = min(self._lowest, pointer, address)
+        if _STACK_START <= address < _HEAP_START and (
+            self._stack_pointer is None or address < self._stack_pointer
+        ):
+            self._on_stack(address)
         if self._traced:
             self._run.addresses.append(address)
         if self._needs_repair:
             self._platform.repair(cpu)
+
+    def _on_stack(self, address: int) -> None:
+        """Checks an access. Until the stack pointer moves, further ones above it show nothing."""
+        pointer = self._cpu.reg_read(self._registers.stack)
+        if address < pointer and not self._platform.pushes(self._instruction()):
+            raise Violation(f"{self._here()} reaches below the stack pointer")
+        self._lowest = min(self._lowest, pointer, address)
+        if not self._may_move_stack:
+            self._stack_pointer = pointer
 
     def _trap_misaligned(self, address: int, size: int) -> None:
         """Refuses a misaligned access.
@@ -344,3 +387,7 @@ class Emulator(Machine):
     def _quote(self, instruction: Instruction) -> str:
         text = f"{instruction.mnemonic} {instruction.operands}".strip()
         return f"`{text}` at {self._image.describe(instruction.address)}"
+
+
+def _stray_jump(address: int) -> Violation:
+    return Violation(f"jumps out of the code, to {address:#x}")

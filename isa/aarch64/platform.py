@@ -64,6 +64,9 @@ class Arm64Platform(EmulatedPlatform):
     def pushes(self, instruction: Instruction) -> bool:
         return bool(re.search(r"\[sp, #-\w+\]!", instruction.operands))
 
+    def may_move_stack(self, instruction: Instruction) -> bool:
+        return bool(re.search(r"^w?sp|\[sp.*\][!,]", instruction.operands))
+
     def estimates(self, executed: Iterable[Instruction]) -> dict[str, int]:
         cores = {core: ["-mtriple=aarch64"] for core in ("cortex-a55", "cortex-a72")}
         return estimate(executed, cores, r"b |b\.|bl |ret|adr|cbn?z|hint|bti", "mov x17, x17")

@@ -79,6 +79,9 @@ class RiscvPlatform(Faultable):
     def required_alignment(self, instruction: Instruction) -> int:
         return _ACCESS_BYTES.get(instruction.mnemonic, 1)
 
+    def may_move_stack(self, instruction: Instruction) -> bool:
+        return instruction.operands.startswith("sp")
+
 
 class EmbeddedRiscvPlatform(RiscvPlatform):
     """RV32E with compression, as its chips have it, and the ILP32E ABI."""

@@ -27,6 +27,8 @@ _THUMB_STATE = 1 << 24
 _FLAGS = 0xF80F_0000  # N, Z, C, V, Q and the four GE bits
 _NEEDS_WORD_ALIGNMENT = re.compile(r"ldm|stm|ldrd|strd|push|pop")
 _PUSH = re.compile(r"push.*|stmdb\S* sp!.*|str.*\[sp, #-\w+\]!")
+_MOVES_STACK = re.compile(r"push|pop|msr|sp")
+_READS_SP = re.compile(r"\[sp(, [^]]*)?\]$|(?<=, )sp(, #\w+)?$")  # as a plain base, or as a source
 _LONG_PRODUCTS = ("umull", "umlal", "umaal")
 _FORBIDDEN = {
     r"v.*": "uses the FPU",
@@ -82,6 +84,10 @@ class ThumbPlatform(EmulatedPlatform):
 
     def pushes(self, instruction: Instruction) -> bool:
         return bool(_PUSH.fullmatch(f"{instruction.mnemonic} {instruction.operands}"))
+
+    def may_move_stack(self, instruction: Instruction) -> bool:
+        operands = _READS_SP.sub("", instruction.operands)
+        return bool(_MOVES_STACK.search(f"{instruction.mnemonic} {operands}"))
 
     def cycles(self, executed: Iterable[Instruction]) -> int:
         return timing.cycles(executed)

@@ -16,6 +16,10 @@ def test_correct_code_passes(file):
     assert 0 < verify_module(module, quick=True) < verify_module(module)
 
 
+# The emulator remembers the stack pointer across stretches of code that cannot move it.
+ON_STACK, BELOW = "b 8f; 8: ldr r3, [sp]; b 9f; 9: nop", "ldr r3, [sp, #-4]"
+
+
 @pytest.mark.parametrize(
     ("edits", "message"),
     [
@@ -37,6 +41,17 @@ def test_correct_code_passes(file):
         ({LOAD: "ldm r2, {r2}"}, "is misaligned"),
         (before(LOAD, "str r3, [sp, #-4]"), "below the stack pointer"),
         (before(LOAD, "push {r3}; add sp, #4; ldr r3, [sp, #-4]"), "below the stack pointer"),
+        *(
+            (
+                before(LOAD, f"push {{r2, r3}}; {ON_STACK}; {release}; {BELOW}"),
+                "below the stack pointer",
+            )
+            for release in (
+                *("pop {r3}", "add sp, #4", "ldr r3, [sp], #4", "ldr r3, [sp, #4]!"),
+                *("ldm sp!, {r3}", "add r3, sp, #4; mov sp, r3"),
+            )
+        ),
+        (before(LOAD, f"push {{r3}}; b 9f; 9: ldr r3, [sp]; {BELOW}"), "below the stack pointer"),
         (before(RETURN, "mov r11, #0"), "does not restore r11"),
         (before(RETURN, "sub sp, #8"), "does not restore the stack pointer"),
         (before(LOAD, "push {r3}; pop {r3}"), "uses 28 bytes of stack, but declares 24"),

@@ -31,6 +31,10 @@ def test_correct_code_passes():
         (before(SET, "sh t0, 1(a0)"), "is misaligned"),
         (before(SET, "li s11, 0"), "does not restore s11"),
         (before(SET, "sw t0, -4(sp)"), "below the stack pointer"),
+        (
+            before(SET, "addi sp, sp, -4; j 8f; 8: sw t0, 0(sp); addi sp, sp, 4; sw t0, -4(sp)"),
+            "below the stack pointer",
+        ),
         (before(SET, "addi sp, sp, -32; sw t0, 0(sp); addi sp, sp, 32"), "uses 32 bytes of stack"),
         (before(SET, "add t0, t0, t5"), "depends on more than the key"),
         (before(BLOCK, "bltz a0, 9f; nop; 9:"), "a secret decides the first branch"),
