@@ -6,6 +6,7 @@ import pytest
 
 from roundsmith import InputError, Options
 from support.building import CLANG, attempt, elf, gcc, module, quietly, symbols, write
+from support.matrix import Cell, compiled, sampled
 from support.platforms import PLATFORMS
 
 THUMB = ["cortex-m0plus", "cortex-m3", "cortex-m4", "armv7-neon"]
@@ -53,11 +54,15 @@ def test_gnu_tools_link_it_without_warnings(target, flags, tmp_path):
     quietly(tmp_path, *gcc(target, flags), *linking(target), "main.c", "p.S", "-o", "program")
 
 
-@pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize("cipher", ["chacha20", "aes-128"])
-def test_gnu_as_takes_large_functions_and_tables(cipher, target, tmp_path):
-    write(tmp_path, module(cipher, target, "fast"))
-    quietly(tmp_path, *gcc(target), "-g", "-c", "p.S")
+LARGE = [Cell(cipher, target, "fast") for cipher in ("chacha20", "aes-128") for target in TARGETS]
+REPEATS = [Cell("aes-128", target, "fast") for target in ("cortex-m3", "rv32i")]
+
+
+@pytest.mark.parametrize("cell", sampled(LARGE, set(LARGE) - set(REPEATS)))
+def test_gnu_as_takes_large_functions_and_tables(cell, tmp_path):
+    made = compiled(cell)
+    write(tmp_path, made)
+    quietly(tmp_path, *gcc(cell.target), "-g", "-c", made.source_name)
 
 
 @pytest.mark.parametrize("target", TARGETS)

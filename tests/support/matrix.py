@@ -101,10 +101,22 @@ def _cells_in(modes):
 
 # With eight registers, large ciphers are slow to compile. These few stand for the rest.
 _ON_16_BIT_THUMB = ("speck-64-128", "lea-128", "chacha20", "hight", "aes-128")
+# These only repeat a shorter member of their family, and are quickest as small scalar code.
+_LONG = ("aes-192", "aes-256", "lea-192", "lea-256", "cham-128", "cham-64-128-2017")
+_LONG += ("simpira-256", "simpira-384", "simpira-512")
 
 
 def _may_be_sampled(cell):
-    return cell.target != "cortex-m0plus" or cell.cipher.startswith(_ON_16_BIT_THUMB)
+    if cell.cipher.startswith(_LONG):
+        is_scalar = cell.target not in ("cortex-m0plus", "armv7-neon", "aarch64")
+        return is_scalar and cell.variant == "small"
+    if cell in _HAVE_LIMITS and cell.cipher == "aes-128":
+        return True
+    if cell.cipher == "aes-128" and cell.variant == CONSTANT_TIME.name:
+        return False  # Simpira has the same S-box, and far less code
+    if cell.target == "cortex-m0plus":
+        return cell.cipher.startswith(_ON_16_BIT_THUMB)
+    return (cell.cipher, cell.variant) != ("aes-128", "t-table")  # likewise
 
 
 def covering(candidates, duties):

@@ -4,12 +4,23 @@ import roundsmith
 from roundsmith import InputError, Options
 from roundsmith.gen.check.verify import verify_module
 from support.building import DESCRIPTIONS, module
+from support.matrix import Cell, beside, compiled
 
 TARGETS = ["armv7-neon", "aarch64"]
 
 
-@pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize("cipher", ["hight", "speck-64-128", "lea-128", "chacha20"])
+def in_turn(*ciphers):
+    """Each cipher on one of the targets; with --exhaustive, on both."""
+    return [
+        pytest.param(cipher, target, marks=[pytest.mark.exhaustive] * ((row + column) % 2))
+        for row, cipher in enumerate(ciphers)
+        for column, target in enumerate(TARGETS)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cipher", "target"), in_turn("hight", "lea-128", "speck-64-128", "chacha20")
+)
 def test_no_length_costs_a_tenth_more_than_one_block_at_a_time(cipher, target):
     lengths = [*range(1, 270, 7), 16, 20, 64, 513]
     ours, single = roundsmith.bench_lengths(cipher, target=target, lengths=lengths)
@@ -17,8 +28,7 @@ def test_no_length_costs_a_tenth_more_than_one_block_at_a_time(cipher, target):
     assert ours.cycles[-1] < single.cycles[-1] * 0.6
 
 
-@pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize("name", ["speck_128_128", "speck_32_64", "xtea"])
+@pytest.mark.parametrize(("name", "target"), in_turn("speck_32_64", "speck_128_128", "xtea"))
 def test_a_users_cipher_is_vectorized(name, target):
     made = module(str(DESCRIPTIONS / f"{name}.py"), target, "fast")
     assert made.batch_blocks >= 2
@@ -44,8 +54,12 @@ def test_two_lanes_are_used_only_where_they_win(name, target, lanes, in_simd):
     assert verify_module(made, quick=True) > 0
 
 
+HIGHT = [Cell("hight", "aarch64", variant) for variant in ("tables", "no-tables")]
+
+
+@beside(HIGHT[0])
 def test_tables_in_registers_are_no_secret_tables():
-    with_tables, without = (module("hight", "aarch64", name) for name in ("tables", "no-tables"))
+    with_tables, without = map(compiled, HIGHT)
     assert ["tbl " in each.source for each in (with_tables, without)] == [True, False]
     assert with_tables.secret_tables == ()
 
