@@ -37,7 +37,7 @@ MODE_SAMPLE = covering(
     lambda cell: [(mode_of(cell), cell.target), (mode_of(cell), cell.protection)],
 )
 # A serial mode pays for a whole batch on each block, so by default these get the quick checks.
-SLICED = [cell for cell in MODE_SAMPLE if cell.protection.startswith(("bitsliced", "masked"))]
+SLICED = [c for c in MODE_SAMPLE if c.protection.startswith(("bitsliced", "masked", *PAPERS))]
 # So do the further SIMD variants, whose wide batches make for many long cases.
 WIDE = [
     cell

@@ -10,8 +10,10 @@ from support.matrix import cells, compiled, covering, sampled
 
 
 def duties(cell):
-    protection = cell.variant.split("-")[0] if cell.is_protected else None
-    return [protection or (cell.instruction_set, cell.variant == "small")]
+    if cell.is_protected:
+        return [cell.variant.split("-")[0]]
+    generic = ("fast", "small", "t-table", "constant-time")
+    return [cell.instruction_set, *[cell.variant] * (cell.variant in generic)]
 
 
 QUICK = [c for c in cells() if c.target != "cortex-m0plus" or c.cipher == "lea-128"]

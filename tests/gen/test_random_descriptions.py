@@ -1,7 +1,8 @@
 """Random descriptions, compiled, assembled and run against the interpreter.
 
-The usual sample has each variant on each target twice. `--exhaustive` is the long mode, with 2400
-descriptions. ROUNDSMITH_SEEDS=5000:6000 tries others, and -k picks targets or variants.
+The usual sample has each variant on each target, and most of them twice. `--exhaustive` is the long
+mode, with 2400 descriptions. ROUNDSMITH_SEEDS=5000:6000 tries others, and -k picks targets or
+variants.
 """
 
 import os
@@ -14,9 +15,10 @@ from roundsmith.gen.check.verify import verify_module
 from roundsmith.gen.ir.nodes import Op, nodes
 from roundsmith.gen.options import BUDGETS, CHOICES
 from support.random_descriptions import FIRST_ON_BITS, FIRST_WITH_PRODUCTS, trace_source
-from support.random_trials import PAIRS, compile_trial, edge_answers, random_trial
+from support.random_trials import PAIRS, compile_trial, edge_answers, pair_of, random_trial
 
-USUAL = (*range(2 * len(PAIRS)), 145)  # the last is the first to look up 16-bit words
+SLOW_REPEATS = {3, 7, 12, 15, 21, 27, 35, 39, 72, 75, 83, 84, 87, 95, 99, 117}
+USUAL = {*range(2 * len(PAIRS)), 145} - SLOW_REPEATS  # 145 is the first to look up 16-bit words
 ON_BITS = range(FIRST_ON_BITS, FIRST_ON_BITS + 55, 5)  # each of another width
 WITH_PRODUCTS = range(FIRST_WITH_PRODUCTS, FIRST_WITH_PRODUCTS + 36, 6)
 LONG = (
@@ -42,6 +44,10 @@ def test_code_agrees_with_the_interpreter(trial):
     module = compile_trial(trial)
     answers = list(edge_answers(module.cipher, trial.seed))
     assert verify_module(module, quick=True, answers=answers) > 0
+
+
+def test_the_usual_sample_has_each_variant_on_each_target():
+    assert {pair_of(seed)[0] for seed in USUAL} == dict(PAIRS).keys()
 
 
 def test_the_usual_sample_has_every_shape():

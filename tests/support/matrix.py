@@ -158,3 +158,8 @@ def sampled(candidates, sample):
         )
         for cell in candidates
     ]
+
+
+def repeat(*values):
+    """A test's parameters that only --exhaustive runs, since the others cover what they name."""
+    return pytest.param(*values, marks=pytest.mark.exhaustive)

@@ -48,10 +48,14 @@ class Trial(NamedTuple):
         return random_source(self.seed, **self.shape._asdict())
 
 
-def random_trial(seed):
+def pair_of(seed):
     """The seeds go through every variant on every target in turn."""
+    return PAIRS[(seed + seed // len(PAIRS)) % len(PAIRS)]
+
+
+def random_trial(seed):
     generator = random.Random(f"trial {seed}")
-    (target, _), variant = PAIRS[(seed + seed // len(PAIRS)) % len(PAIRS)]
+    (target, _), variant = pair_of(seed)
     shape = _suited(random_shape(seed), variant)
     if target == "avr":
         target = generator.choice(_AVR_CHIPS)

@@ -46,7 +46,7 @@ def test_omitted_names_select_all_that_exists():
 def test_verify_reports_progress():
     steps = []
     passed = roundsmith.verify(
-        described(), target="aarch64", workers=2, progress=lambda *step: steps.append(step)
+        described(), target="c", workers=2, progress=lambda *step: steps.append(step)
     )
     assert [each.variant for each in passed] == ["fast", "small", "constant-time"]
     assert steps == [(0, 3), (1, 3), (2, 3), (3, 3)]

@@ -12,6 +12,7 @@ from roundsmith.gen.driver.jobs import plan
 from roundsmith.gen.pipeline import compiler, function_steps
 from roundsmith.gen.pipeline.passes import LOWERING
 from support.building import DESCRIPTIONS
+from support.matrix import repeat
 
 ENCRYPT = Options(only=("encrypt",))
 
@@ -29,12 +30,12 @@ def compiled(cipher, target, variant="constant-time", options=ENCRYPT):
         ("hight", "avr", "constant-time", ENCRYPT),
         ("sm4.py", "rv32i", "constant-time", ENCRYPT),
         ("sm4.py", "cortex-m3", "small", replace(ENCRYPT, tables="circuits", keys="on-the-fly")),
-        ("sm4.py", "cortex-m4", "fault-hardened", replace(ENCRYPT, tables="circuits")),
+        repeat("sm4.py", "cortex-m4", "fault-hardened", replace(ENCRYPT, tables="circuits")),
         ("wide_table.py", "cortex-m3", "constant-time", ENCRYPT),
         ("wide_table.py", "avr", "small", replace(ENCRYPT, tables="circuits")),
         ("wide_table.py", "c", "constant-time", ENCRYPT),
         ("wide_table.py", "rv32i", "fault-hardened", replace(ENCRYPT, tables="circuits")),
-        ("aes-128", "aarch64", "constant-time", ENCRYPT),
+        repeat("aes-128", "aarch64", "constant-time", ENCRYPT),
         ("nibble_spn.py", "armv7-neon", "constant-time", Options(only=("encrypt_blocks",))),
     ],
 )

@@ -15,6 +15,7 @@ from roundsmith.gen.passes.bytes.layers import bitwise_layers
 from roundsmith.isa import ALL_TARGETS
 from support.building import DESCRIPTIONS, module
 from support.kernels import described, loops
+from support.matrix import repeat
 from support.stages import History
 
 PERMUTE = Options(only=("permute",))
@@ -49,7 +50,7 @@ def layered(seed):
     return trace(Permutation(lambda x: function(x), state_words=words, **shape), "sample")
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [0, 1, 2, 3, 4, 9, *map(repeat, (5, 6, 7, 8, 10, 11))])
 def test_random_layers_are_right_after_each_pass_and_on_the_chip(seed):
     only = Options(only=("encrypt" if seed % 2 else "permute",))
     target = ALL_TARGETS["attiny1634" if seed == 4 else "avr"]

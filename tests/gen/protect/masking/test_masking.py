@@ -21,6 +21,7 @@ from roundsmith.isa import TARGETS
 from roundsmith.isa.thumb import clearing
 from support.building import module
 from support.kernels import random_cipher
+from support.matrix import repeat
 from support.platforms import PLATFORMS
 
 TRACES = 3000
@@ -35,7 +36,7 @@ def leaking(cipher, variant, target="cortex-m3", **how):
     "cipher",
     [
         *("chacha20", "crax-s-10"),
-        *(pytest.param(name, marks=pytest.mark.exhaustive) for name in ("lea-128", "simon-64-128")),
+        *map(repeat, ("lea-128", "simon-64-128")),
     ],
 )
 def test_masked_code_is_safe_by_value_and_hardened_code_in_every_model(cipher):
@@ -172,7 +173,7 @@ def test_a_table_is_refused_by_name_and_line(variant):
         module("aes-128", "cortex-m3", variant)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [0, 1, repeat(2), repeat(3), 4, 5])
 def test_random_descriptions_are_sliced_rightly_and_do_not_leak(seed):
     cipher = random_cipher(seed, words=4, tables=False)
     target, chosen = ("rv32i", "bitsliced") if seed % 2 else ("cortex-m4", "masked-hardened")
