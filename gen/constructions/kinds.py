@@ -73,7 +73,7 @@ class _DescribedMode(ModeObject):
             if not is_list or not all(isinstance(each, kind) for each in listed):
                 refuse(f"{name} must be a list of {example}")
         if not all(isinstance(each.cipher, str) for each in self.vectors):
-            refuse('a vector gives its cipher by name, as in cipher="aes-128"')
+            refuse("a vector gives its cipher by name; write that between quotes")
         if any(not each.isprintable() or "*/" in each or "/*" in each for each in self.cautions):
             refuse("a caution goes in a C comment, so keep it to one line with no /* or */")
 
