@@ -77,8 +77,19 @@ class PacketCalls:
         assert forgery == CHANGED_DATA
         is_longest = len(true.sent) == self._construction.longest(len(true.inputs.nonce))
         if true.sent and (index % 2 or is_longest):
-            return refused._replace(sent=_flipped(true.sent, -1 - index))
-        return refused._replace(sent=true.sent + b"\x01")
+            changed = refused._replace(sent=_flipped(true.sent, -1 - index))
+        else:
+            changed = refused._replace(sent=true.sent + b"\x01")
+        # Under a weak cipher the old tag may still be right, and then this would be no forgery.
+        if self._tag_of(changed) == true.tag:
+            return changed._replace(tag=_flipped(true.tag, -1 - index))
+        return changed
+
+    def _tag_of(self, packet: _TrialPacket) -> bytes:
+        """The right tag for what is sent."""
+        key, nonce, ad, *_ = packet.inputs
+        function = "open" if self._construction.kind == "aead" else "mac"
+        return self._construction.run(function, packet.sent, key, nonce, ad, packet.tag).tag
 
     def _named(self, role: Role) -> str:
         """The first function that takes this role, if there is one."""

@@ -110,7 +110,8 @@ class Resumable:
         else:
             number.node = self._load(segment.then, program.setting.size)
         if segment.branch:
-            (left, relation, right, _), target = segment.branch
+            condition, target = segment.branch
+            left, relation, right = condition.unsplit()
             with program.when((Var(copier.image(left)), relation, copier.image(right)), number):
                 number.node = program.node(self._numbers[target])
 
