@@ -8,9 +8,11 @@ from ..abi.module import STATUS_BAD_LENGTH, STATUS_BAD_TAG, STATUS_OK, STATUS_TO
 from ..errors import CheckError
 from ..simulation.image import Image
 from ..simulation.machine import Platform, Violation
-from .toolchain import workshop
+from .toolchain import Workshop, workshop
 
 _PROBE, _GENERATOR = "header-probe.c", "random-bytes.c"
+# Alignments by Clang's flags, header and probe. Measurements build one module many times.
+_probed: dict[tuple[str, ...], dict[str, int]] = {}
 
 
 @dataclass(frozen=True)
@@ -41,15 +43,25 @@ def build_program(
 ) -> Executable:
     """Build and link the module. `with_lines` fills `image.lines`, which is slow."""
     beside = {_GENERATOR: _empty_generator(module)} if module.uses_random else {}
-    with workshop(platform, {**module.files, **beside, _PROBE: _probe(module)}) as shop:
-        facts = shop.compile(_PROBE).symbols
+    with workshop(platform, {**module.files, **beside}) as shop:
+        alignments = _check_header(module, shop)
         image = shop.build(module.source_name, optimization, *beside, with_lines=with_lines)
     _check_symbols(module, image)
-    alignments = {name: facts[f"{module.prefix}_{name}_alignment"].size for name in _types(module)}
     state_alignment = alignments.pop("state", 1)
     if module.strict_alignment and not module.source_name.endswith(".c"):  # C is its compiler's
         platform = platform.trapping_misaligned()
     return Executable(module, platform, image, alignments, state_alignment)
+
+
+def _check_header(module: Module, shop: Workshop) -> dict[str, int]:
+    """Check what the header declares, and return the alignment of each of its types."""
+    probe = _probe(module)
+    asked = (*shop.platform.clang_flags, module.header, probe)
+    if asked not in _probed:
+        shop.write(_PROBE, probe)
+        facts = shop.compile(_PROBE).symbols
+        _probed[asked] = {t: facts[f"{module.prefix}_{t}_alignment"].size for t in _types(module)}
+    return dict(_probed[asked])
 
 
 def _types(module: Module) -> list[str]:
