@@ -8,6 +8,7 @@ from roundsmith.gen.modes.catalog import MODES
 from roundsmith.gen.options import CHOICES
 from roundsmith.kernels import CONSTRUCTIONS
 from support.matrix import (
+    LONG_CIPHERS,
     Cell,
     cells,
     compiled,
@@ -45,7 +46,15 @@ WIDE = [
     if cell.target in ("armv7-neon", "aarch64")
     and (cell.variant.startswith("lanes") or cell.variant.endswith("tables"))
 ]
-IN_FULL = [cell for cell in (*SAMPLE, *MODE_SAMPLE) if cell not in (*SLICED, *WIDE)]
+# And so do those that differ from another cell only inside the rounds, but for one of each variant.
+OTHER_ROUNDS = [
+    cell
+    for cell in SAMPLE
+    if cell.cipher.startswith(LONG_CIPHERS)
+    or (cell.variant in ("constant-time", "t-table") and not cell.target.startswith("rv32"))
+]
+SLOW = [*SLICED, *WIDE, *OTHER_ROUNDS]
+IN_FULL = [cell for cell in (*SAMPLE, *MODE_SAMPLE) if cell not in SLOW]
 
 
 def construction_of(cell):
@@ -70,7 +79,7 @@ def test_passes_every_check(cell):
     assert verify_module(compiled(cell)) > 0
 
 
-@pytest.mark.parametrize("cell", sampled([*SLICED, *WIDE], [*SLICED, *WIDE]))
+@pytest.mark.parametrize("cell", sampled(SLOW, SLOW))
 def test_a_slow_build_passes_the_quick_checks(cell):
     assert verify_module(compiled(cell), quick=True) > 0
 
@@ -93,6 +102,11 @@ def test_each_mode_meets_every_target_and_protection():
         own = [cell for cell in MODE_SAMPLE if mode_of(cell) == mode]
         assert {cell.target for cell in own} == set(roundsmith.catalog().targets)
         assert {cell.protection for cell in own} == set(CHOICES["protection"])
+
+
+def test_each_target_and_generic_variant_gets_every_check():
+    assert {cell.target for cell in IN_FULL} == set(roundsmith.catalog().targets)
+    assert {cell.variant for cell in IN_FULL} >= {"fast", "small", "constant-time", "t-table"}
 
 
 def test_the_sample_leaves_out_no_name():

@@ -18,7 +18,7 @@ def remake(folder, *arguments):
 
 
 @pytest.mark.parametrize(
-    "names", [("hight", "small"), pytest.param((), marks=pytest.mark.exhaustive)], ids=str
+    "names", [("hight", "avr", "small"), pytest.param((), marks=pytest.mark.exhaustive)], ids=str
 )
 def test_is_up_to_date(names):
     assert remake(OUT, "--check", *names) == (0, "")

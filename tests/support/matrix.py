@@ -102,12 +102,12 @@ def _cells_in(modes):
 # With eight registers, large ciphers are slow to compile. These few stand for the rest.
 _ON_16_BIT_THUMB = ("speck-64-128", "lea-128", "chacha20", "hight", "aes-128")
 # These only repeat a shorter member of their family, and are quickest as small scalar code.
-_LONG = ("aes-192", "aes-256", "lea-192", "lea-256", "cham-128", "cham-64-128-2017")
-_LONG += ("simpira-256", "simpira-384", "simpira-512")
+LONG_CIPHERS = ("aes-192", "aes-256", "lea-192", "lea-256", "cham-128", "cham-64-128-2017")
+LONG_CIPHERS += ("simpira-256", "simpira-384", "simpira-512")
 
 
 def _may_be_sampled(cell):
-    if cell.cipher.startswith(_LONG):
+    if cell.cipher.startswith(LONG_CIPHERS):
         is_scalar = cell.target not in ("cortex-m0plus", "armv7-neon", "aarch64")
         return is_scalar and cell.variant == "small"
     if cell in _HAVE_LIMITS and cell.cipher == "aes-128":

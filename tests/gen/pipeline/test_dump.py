@@ -8,6 +8,7 @@ from roundsmith.gen.driver.subjects import find_subject
 from roundsmith.gen.pipeline.context import Stage
 from roundsmith.gen.pipeline.dump import Dump
 from support.building import DESCRIPTIONS
+from support.matrix import repeat
 
 SPECK = DESCRIPTIONS / "speck_32_64.py"
 
@@ -23,7 +24,7 @@ def headings(text):
     return re.findall(r"^# (.*), after ", text, re.MULTILINE)
 
 
-@pytest.mark.parametrize("target", ["c", "avr", "cortex-m4"])
+@pytest.mark.parametrize("target", ["c", repeat("avr"), "cortex-m4"])
 def test_each_pass_that_an_error_offers_gives_the_same_text_every_time(target, tmp_path):
     with pytest.raises(InputError, match="the pass keys-on-the-fly does not run") as error:
         dump(tmp_path, "keys-on-the-fly", target)
