@@ -55,6 +55,7 @@ OTHER_ROUNDS = [
 ]
 SLOW = [*SLICED, *WIDE, *OTHER_ROUNDS]
 IN_FULL = [cell for cell in (*SAMPLE, *MODE_SAMPLE) if cell not in SLOW]
+IN_FULL.append(Cell("crax-s-10", "armv7-neon", "fast"))
 
 
 def construction_of(cell):
@@ -107,6 +108,8 @@ def test_each_mode_meets_every_target_and_protection():
 def test_each_target_and_generic_variant_gets_every_check():
     assert {cell.target for cell in IN_FULL} == set(roundsmith.catalog().targets)
     assert {cell.variant for cell in IN_FULL} >= {"fast", "small", "constant-time", "t-table"}
+    fast = {cell.instruction_set for cell in IN_FULL if cell.variant == "fast"}
+    assert fast == {cell.instruction_set for cell in SAMPLE}
 
 
 def test_the_sample_leaves_out_no_name():

@@ -107,11 +107,11 @@ LONG_CIPHERS += ("simpira-256", "simpira-384", "simpira-512")
 
 
 def _may_be_sampled(cell):
+    if cell in _HAVE_LIMITS:  # it is compiled anyway
+        return True
     if cell.cipher.startswith(LONG_CIPHERS):
         is_scalar = cell.target not in ("cortex-m0plus", "armv7-neon", "aarch64")
         return is_scalar and cell.variant == "small"
-    if cell in _HAVE_LIMITS and cell.cipher == "aes-128":
-        return True
     if cell.cipher == "aes-128" and cell.variant == CONSTANT_TIME.name:
         return False  # Simpira has the same S-box, and far less code
     if cell.target == "cortex-m0plus":
