@@ -4,7 +4,6 @@ from functools import cache
 
 import pytest
 
-import roundsmith
 from roundsmith import BlockCipher, Options
 from roundsmith.gen.abi.module import FAULT_MARK, STATUS_FAILED, STATUS_OK
 from roundsmith.gen.check.faults.campaign import Settings, replay, run_campaign
@@ -170,18 +169,11 @@ def test_each_construction_passes_the_checks_and_no_skip_escapes(name, target):
     assert escaping(campaign(made, models=["skip"])) == set()
 
 
-def test_a_forgery_is_one_even_under_a_cipher_that_ignores_its_data():
-    weak = roundsmith.BlockCipher(
-        lambda block, key: key, word_bits=32, block_words=2, key_words=2, forward_only=True
-    )
-    options = Options(mode="cmac", only=("verify",))
-    report = roundsmith.faults(
-        weak,
-        target="cortex-m4",
-        variant="fault-hardened",
-        options=options,
-        functions=["verify_changed_data"],
-        models=["skip"],
-        skip_keys=2,
-    )
-    assert (report.total.escaped, report.total.detected > 0) == (0, True)
+def test_a_forgery_is_one_even_under_a_cipher_that_ignores_the_changed_bit():
+    def lossy(block, key):
+        return _three_rounds([word & 0xBFBFBFBF for word in block], key)
+
+    weak = BlockCipher(lossy, word_bits=32, block_words=2, key_words=2, forward_only=True)
+    [job] = plan(weak, "cortex-m4", "fault-hardened", Options(mode="cmac", only=("verify",)))
+    subject = DeviceUnderTest(job.compile())
+    assert subject.golden("verify_changed_data", 0, 1).scenario.expected_status != STATUS_OK
