@@ -21,7 +21,8 @@ TARGETS = (
     *("armv7-neon", "aarch64", "c"),
 )
 VARIANTS = ("fast", "small")
-ONLY_SMALL = ("cortex-m0plus", "rv32e")  # their chips have little flash
+# These chips have little flash, and a MAC or a hash mostly serves a bootloader.
+ONLY_SMALL = {"cortex-m0plus", "rv32e", "aes-128-cmac", "ascon-hash256"}
 _INTRODUCTION = """\
 # Generated sources
 
@@ -54,7 +55,7 @@ def entries() -> list[Entry]:
         for cipher in CIPHERS
         for target in TARGETS
         for variant in VARIANTS
-        if variant == "small" or target not in ONLY_SMALL
+        if variant == "small" or ONLY_SMALL.isdisjoint((cipher, target))
     ]
 
 

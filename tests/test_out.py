@@ -43,3 +43,7 @@ def test_a_changed_missing_or_left_over_file_is_reported_and_then_mended(tmp_pat
 
 def test_names_that_select_nothing_are_refused():
     assert remake(OUT, "--check", "fast", "small")[0] == 2
+
+
+def test_the_folder_stays_under_ten_megabytes():
+    assert 0 < sum(path.stat().st_size for path in OUT.rglob("*.[Sch]")) < 10_000_000

@@ -2332,10 +2332,8 @@ hight_ctr:
     cpc r5, r3
     brne .Lhight_ctr_loop5
     clr r3
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xed
-    mov r21, r29
-    cpi r28, 0xed
     sbci r21, 0xff
     ldi r16, 0x8
     movw r30, r20
@@ -3171,10 +3169,8 @@ hight_ctr:
     cp r22, r18
     cpc r23, r19
     brsh .Lhight_ctr_done8
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xed
-    mov r19, r29
-    cpi r28, 0xed
     sbci r19, 0xff
     clr r25
     mov r16, r25
@@ -5843,10 +5839,8 @@ hight_selftest:
     .cfi_def_cfa_offset 177
     ldi r18, lo8(hight_table2)
     ldi r19, hi8(hight_table2)
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xff
-    mov r21, r29
-    cpi r28, 0xff
     sbci r21, 0xff
     clr r22
     ldi r23, 0x10
@@ -5870,22 +5864,15 @@ hight_selftest:
     cp r24, r23
     cpc r16, r22
     brne .Lhight_selftest_loop1
-    mov r24, r28
-    subi r24, 0xdf
-    mov r25, r29
-    cpi r28, 0xdf
-    sbci r25, 0xff
-    mov r22, r28
+    movw r24, r28
+    adiw r24, 33
+    movw r22, r28
     subi r22, 0xff
-    mov r23, r29
-    cpi r28, 0xff
     sbci r23, 0xff
     clr r1
     call hight_set_encrypt_key
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xef
-    mov r19, r29
-    cpi r28, 0xef
     sbci r19, 0xff
     clr r20
     clr r21
@@ -5904,10 +5891,8 @@ hight_selftest:
     brne .Lhight_selftest_loop2
     ldi r18, lo8(hight_table3)
     ldi r19, hi8(hight_table3)
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xff
-    mov r21, r29
-    cpi r28, 0xff
     sbci r21, 0xff
     clr r22
     ldi r23, 0x8
@@ -5933,20 +5918,13 @@ hight_selftest:
     brne .Lhight_selftest_loop3
     clr r19
     ldi r18, 0x10
-    mov r24, r28
-    subi r24, 0xdf
-    mov r25, r29
-    cpi r28, 0xdf
-    sbci r25, 0xff
-    mov r16, r28
+    movw r24, r28
+    adiw r24, 33
+    movw r16, r28
     subi r16, 0xff
-    mov r17, r29
-    cpi r28, 0xff
     sbci r17, 0xff
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xef
-    mov r21, r29
-    cpi r28, 0xef
     sbci r21, 0xff
     movw r22, r20
     clr r1
@@ -5956,18 +5934,13 @@ hight_selftest:
     ldi r20, 0x8
     mov r21, r18
 .Lhight_selftest_loop4:
-    mov r22, r28
+    movw r22, r28
     subi r22, 0xef
-    mov r23, r29
-    cpi r28, 0xef
     sbci r23, 0xff
     add r22, r20
     adc r23, r21
-    mov r24, r28
-    subi r24, 0xef
-    mov r25, r29
-    cpi r28, 0xef
-    sbci r25, 0xff
+    movw r24, r28
+    adiw r24, 17
     clr r0
     ldi r16, 0x8
     mov r17, r0
@@ -5995,10 +5968,8 @@ hight_selftest:
     cp r20, r19
     cpc r21, r18
     brne .Lhight_selftest_loop4
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xef
-    mov r19, r29
-    cpi r28, 0xef
     sbci r19, 0xff
     ldi r20, lo8(hight_table4)
     ldi r21, hi8(hight_table4)
@@ -6041,10 +6012,8 @@ hight_selftest:
 .Lhight_selftest_done7:
     ldi r18, lo8(hight_table3)
     ldi r19, hi8(hight_table3)
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xef
-    mov r21, r29
-    cpi r28, 0xef
     sbci r21, 0xff
     clr r0
     ldi r16, 0x8
@@ -6070,15 +6039,11 @@ hight_selftest:
     cp r17, r16
     cpc r2, r0
     brne .Lhight_selftest_loop8
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xdf
-    mov r19, r29
-    cpi r28, 0xdf
     sbci r19, 0xff
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xef
-    mov r21, r29
-    cpi r28, 0xef
     sbci r21, 0xff
     movw r16, r22
     movw r2, r24
@@ -6086,10 +6051,8 @@ hight_selftest:
     movw r22, r20
     clr r1
     call hight_encrypt
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xef
-    mov r19, r29
-    cpi r28, 0xef
     sbci r19, 0xff
     ldi r20, lo8(hight_table5)
     ldi r21, hi8(hight_table5)
@@ -6128,10 +6091,8 @@ hight_selftest:
 .Lhight_selftest_done10:
     ldi r18, lo8(hight_table2)
     ldi r19, hi8(hight_table2)
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xff
-    mov r21, r29
-    cpi r28, 0xff
     sbci r21, 0xff
     clr r22
     ldi r23, 0x10
@@ -6154,35 +6115,23 @@ hight_selftest:
     cp r24, r23
     cpc r25, r22
     brne .Lhight_selftest_loop11
-    mov r24, r28
-    subi r24, 0xdf
-    mov r25, r29
-    cpi r28, 0xdf
-    sbci r25, 0xff
-    mov r22, r28
+    movw r24, r28
+    adiw r24, 33
+    movw r22, r28
     subi r22, 0xff
-    mov r23, r29
-    cpi r28, 0xff
     sbci r23, 0xff
     clr r1
     call hight_set_decrypt_key
-    mov r24, r28
-    subi r24, 0xdf
-    mov r25, r29
-    cpi r28, 0xdf
-    sbci r25, 0xff
-    mov r20, r28
+    movw r24, r28
+    adiw r24, 33
+    movw r20, r28
     subi r20, 0xef
-    mov r21, r29
-    cpi r28, 0xef
     sbci r21, 0xff
     movw r22, r20
     clr r1
     call hight_decrypt
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xef
-    mov r19, r29
-    cpi r28, 0xef
     sbci r19, 0xff
     ldi r20, lo8(hight_table3)
     ldi r21, hi8(hight_table3)
@@ -6322,32 +6271,32 @@ hight_table5:
     .size hight_table5, . - hight_table5
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global hight_set_encrypt_key_1f1a964f
-    .set hight_set_encrypt_key_1f1a964f, hight_set_encrypt_key
-    .global hight_encrypt_1f1a964f
-    .set hight_encrypt_1f1a964f, hight_encrypt
-    .global hight_encrypt_blocks_1f1a964f
-    .set hight_encrypt_blocks_1f1a964f, hight_encrypt_blocks
-    .global hight_ctr_1f1a964f
-    .set hight_ctr_1f1a964f, hight_ctr
-    .global hight_set_decrypt_key_1f1a964f
-    .set hight_set_decrypt_key_1f1a964f, hight_set_decrypt_key
-    .global hight_decrypt_1f1a964f
-    .set hight_decrypt_1f1a964f, hight_decrypt
-    .global hight_decrypt_blocks_1f1a964f
-    .set hight_decrypt_blocks_1f1a964f, hight_decrypt_blocks
-    .global hight_ctr_init_1f1a964f
-    .set hight_ctr_init_1f1a964f, hight_ctr_init
-    .global hight_ctr_update_1f1a964f
-    .set hight_ctr_update_1f1a964f, hight_ctr_update
-    .global hight_wipe_key_1f1a964f
-    .set hight_wipe_key_1f1a964f, hight_wipe_key
-    .global hight_wipe_decrypt_key_1f1a964f
-    .set hight_wipe_decrypt_key_1f1a964f, hight_wipe_decrypt_key
-    .global hight_wipe_state_1f1a964f
-    .set hight_wipe_state_1f1a964f, hight_wipe_state
-    .global hight_selftest_1f1a964f
-    .set hight_selftest_1f1a964f, hight_selftest
+    .global hight_set_encrypt_key_c285c156
+    .set hight_set_encrypt_key_c285c156, hight_set_encrypt_key
+    .global hight_encrypt_c285c156
+    .set hight_encrypt_c285c156, hight_encrypt
+    .global hight_encrypt_blocks_c285c156
+    .set hight_encrypt_blocks_c285c156, hight_encrypt_blocks
+    .global hight_ctr_c285c156
+    .set hight_ctr_c285c156, hight_ctr
+    .global hight_set_decrypt_key_c285c156
+    .set hight_set_decrypt_key_c285c156, hight_set_decrypt_key
+    .global hight_decrypt_c285c156
+    .set hight_decrypt_c285c156, hight_decrypt
+    .global hight_decrypt_blocks_c285c156
+    .set hight_decrypt_blocks_c285c156, hight_decrypt_blocks
+    .global hight_ctr_init_c285c156
+    .set hight_ctr_init_c285c156, hight_ctr_init
+    .global hight_ctr_update_c285c156
+    .set hight_ctr_update_c285c156, hight_ctr_update
+    .global hight_wipe_key_c285c156
+    .set hight_wipe_key_c285c156, hight_wipe_key
+    .global hight_wipe_decrypt_key_c285c156
+    .set hight_wipe_decrypt_key_c285c156, hight_wipe_decrypt_key
+    .global hight_wipe_state_c285c156
+    .set hight_wipe_state_c285c156, hight_wipe_state
+    .global hight_selftest_c285c156
+    .set hight_selftest_c285c156, hight_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

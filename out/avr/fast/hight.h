@@ -37,14 +37,14 @@
  * interrupt handler that changes RAMPZ must restore it too, as those of avr-gcc do.
  */
 #define HIGHT_RAM_BYTES 768 /* tables and their padding */
-#define HIGHT_FLASH_BYTES 11770 /* code, tables and their padding */
+#define HIGHT_FLASH_BYTES 11668 /* code, tables and their padding */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define HIGHT_PLAIN_NAMES to call the plain symbols.
  */
-#define HIGHT_FINGERPRINT 0x1f1a964f
+#define HIGHT_FINGERPRINT 0xc285c156
 #if defined(__GNUC__) && defined(__ELF__) && !defined(HIGHT_PLAIN_NAMES)
-#define HIGHT_SYMBOL(name) __asm__(#name "_1f1a964f")
+#define HIGHT_SYMBOL(name) __asm__(#name "_c285c156")
 #else
 #define HIGHT_SYMBOL(name)
 #endif

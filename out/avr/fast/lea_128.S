@@ -5010,10 +5010,8 @@ lea_128_ctr:
     cpc r5, r3
     brne .Llea_128_ctr_loop5
     clr r3
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xd0
-    mov r21, r29
-    cpi r28, 0xd0
     sbci r21, 0xff
     ldi r16, 0x10
     movw r30, r20
@@ -7491,10 +7489,8 @@ lea_128_ctr:
     cp r22, r18
     cpc r25, r19
     brsh .Llea_128_ctr_done8
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xd0
-    mov r19, r29
-    cpi r28, 0xd0
     sbci r19, 0xff
     clr r16
     mov r0, r16
@@ -12982,10 +12978,8 @@ lea_128_selftest:
     .cfi_def_cfa_offset 441
     ldi r18, lo8(lea_128_table2)
     ldi r19, hi8(lea_128_table2)
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xff
-    mov r21, r29
-    cpi r28, 0xff
     sbci r21, 0xff
     clr r22
     ldi r23, 0x10
@@ -13009,22 +13003,15 @@ lea_128_selftest:
     cp r24, r23
     cpc r16, r22
     brne .Llea_128_selftest_loop1
-    mov r24, r28
-    subi r24, 0xcf
-    mov r25, r29
-    cpi r28, 0xcf
-    sbci r25, 0xff
-    mov r22, r28
+    movw r24, r28
+    adiw r24, 49
+    movw r22, r28
     subi r22, 0xff
-    mov r23, r29
-    cpi r28, 0xff
     sbci r23, 0xff
     clr r1
     call lea_128_set_encrypt_key
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xef
-    mov r19, r29
-    cpi r28, 0xef
     sbci r19, 0xff
     clr r20
     clr r21
@@ -13043,10 +13030,8 @@ lea_128_selftest:
     brne .Llea_128_selftest_loop2
     ldi r18, lo8(lea_128_table3)
     ldi r19, hi8(lea_128_table3)
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xff
-    mov r21, r29
-    cpi r28, 0xff
     sbci r21, 0xff
     clr r22
     ldi r23, 0x10
@@ -13071,21 +13056,14 @@ lea_128_selftest:
     cpc r16, r22
     brne .Llea_128_selftest_loop3
     clr r19
-    mov r24, r28
-    subi r24, 0xcf
-    mov r25, r29
-    cpi r28, 0xcf
-    sbci r25, 0xff
-    mov r16, r28
+    movw r24, r28
+    adiw r24, 49
+    movw r16, r28
     subi r16, 0xff
-    mov r17, r29
-    cpi r28, 0xff
     sbci r17, 0xff
     ldi r18, 0x20
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xef
-    mov r21, r29
-    cpi r28, 0xef
     sbci r21, 0xff
     movw r22, r20
     clr r1
@@ -13095,18 +13073,13 @@ lea_128_selftest:
     ldi r20, 0x20
     mov r21, r18
 .Llea_128_selftest_loop4:
-    mov r22, r28
+    movw r22, r28
     subi r22, 0xef
-    mov r23, r29
-    cpi r28, 0xef
     sbci r23, 0xff
     add r22, r19
     adc r23, r21
-    mov r24, r28
-    subi r24, 0xef
-    mov r25, r29
-    cpi r28, 0xef
-    sbci r25, 0xff
+    movw r24, r28
+    adiw r24, 17
     clr r0
     ldi r16, 0x10
     mov r17, r0
@@ -13134,10 +13107,8 @@ lea_128_selftest:
     cp r19, r20
     cpc r21, r18
     brne .Llea_128_selftest_loop4
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xef
-    mov r19, r29
-    cpi r28, 0xef
     sbci r19, 0xff
     ldi r20, lo8(lea_128_table4)
     ldi r21, hi8(lea_128_table4)
@@ -13180,10 +13151,8 @@ lea_128_selftest:
 .Llea_128_selftest_done7:
     ldi r18, lo8(lea_128_table3)
     ldi r19, hi8(lea_128_table3)
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xef
-    mov r21, r29
-    cpi r28, 0xef
     sbci r21, 0xff
     clr r0
     ldi r16, 0x10
@@ -13209,15 +13178,11 @@ lea_128_selftest:
     cp r17, r16
     cpc r2, r0
     brne .Llea_128_selftest_loop8
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xcf
-    mov r19, r29
-    cpi r28, 0xcf
     sbci r19, 0xff
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xef
-    mov r21, r29
-    cpi r28, 0xef
     sbci r21, 0xff
     movw r16, r22
     movw r2, r24
@@ -13225,10 +13190,8 @@ lea_128_selftest:
     movw r22, r20
     clr r1
     call lea_128_encrypt
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xef
-    mov r19, r29
-    cpi r28, 0xef
     sbci r19, 0xff
     ldi r20, lo8(lea_128_table5)
     ldi r21, hi8(lea_128_table5)
@@ -13267,10 +13230,8 @@ lea_128_selftest:
 .Llea_128_selftest_done10:
     ldi r18, lo8(lea_128_table2)
     ldi r19, hi8(lea_128_table2)
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xff
-    mov r21, r29
-    cpi r28, 0xff
     sbci r21, 0xff
     clr r22
     ldi r23, 0x10
@@ -13293,35 +13254,23 @@ lea_128_selftest:
     cp r24, r23
     cpc r25, r22
     brne .Llea_128_selftest_loop11
-    mov r24, r28
-    subi r24, 0xcf
-    mov r25, r29
-    cpi r28, 0xcf
-    sbci r25, 0xff
-    mov r22, r28
+    movw r24, r28
+    adiw r24, 49
+    movw r22, r28
     subi r22, 0xff
-    mov r23, r29
-    cpi r28, 0xff
     sbci r23, 0xff
     clr r1
     call lea_128_set_decrypt_key
-    mov r24, r28
-    subi r24, 0xcf
-    mov r25, r29
-    cpi r28, 0xcf
-    sbci r25, 0xff
-    mov r20, r28
+    movw r24, r28
+    adiw r24, 49
+    movw r20, r28
     subi r20, 0xef
-    mov r21, r29
-    cpi r28, 0xef
     sbci r21, 0xff
     movw r22, r20
     clr r1
     call lea_128_decrypt
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xef
-    mov r19, r29
-    cpi r28, 0xef
     sbci r19, 0xff
     ldi r20, lo8(lea_128_table3)
     ldi r21, hi8(lea_128_table3)
@@ -13475,32 +13424,32 @@ lea_128_table5:
     .size lea_128_table5, . - lea_128_table5
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global lea_128_set_encrypt_key_fdf6ed50
-    .set lea_128_set_encrypt_key_fdf6ed50, lea_128_set_encrypt_key
-    .global lea_128_encrypt_fdf6ed50
-    .set lea_128_encrypt_fdf6ed50, lea_128_encrypt
-    .global lea_128_encrypt_blocks_fdf6ed50
-    .set lea_128_encrypt_blocks_fdf6ed50, lea_128_encrypt_blocks
-    .global lea_128_ctr_fdf6ed50
-    .set lea_128_ctr_fdf6ed50, lea_128_ctr
-    .global lea_128_set_decrypt_key_fdf6ed50
-    .set lea_128_set_decrypt_key_fdf6ed50, lea_128_set_decrypt_key
-    .global lea_128_decrypt_fdf6ed50
-    .set lea_128_decrypt_fdf6ed50, lea_128_decrypt
-    .global lea_128_decrypt_blocks_fdf6ed50
-    .set lea_128_decrypt_blocks_fdf6ed50, lea_128_decrypt_blocks
-    .global lea_128_ctr_init_fdf6ed50
-    .set lea_128_ctr_init_fdf6ed50, lea_128_ctr_init
-    .global lea_128_ctr_update_fdf6ed50
-    .set lea_128_ctr_update_fdf6ed50, lea_128_ctr_update
-    .global lea_128_wipe_key_fdf6ed50
-    .set lea_128_wipe_key_fdf6ed50, lea_128_wipe_key
-    .global lea_128_wipe_decrypt_key_fdf6ed50
-    .set lea_128_wipe_decrypt_key_fdf6ed50, lea_128_wipe_decrypt_key
-    .global lea_128_wipe_state_fdf6ed50
-    .set lea_128_wipe_state_fdf6ed50, lea_128_wipe_state
-    .global lea_128_selftest_fdf6ed50
-    .set lea_128_selftest_fdf6ed50, lea_128_selftest
+    .global lea_128_set_encrypt_key_782d3b88
+    .set lea_128_set_encrypt_key_782d3b88, lea_128_set_encrypt_key
+    .global lea_128_encrypt_782d3b88
+    .set lea_128_encrypt_782d3b88, lea_128_encrypt
+    .global lea_128_encrypt_blocks_782d3b88
+    .set lea_128_encrypt_blocks_782d3b88, lea_128_encrypt_blocks
+    .global lea_128_ctr_782d3b88
+    .set lea_128_ctr_782d3b88, lea_128_ctr
+    .global lea_128_set_decrypt_key_782d3b88
+    .set lea_128_set_decrypt_key_782d3b88, lea_128_set_decrypt_key
+    .global lea_128_decrypt_782d3b88
+    .set lea_128_decrypt_782d3b88, lea_128_decrypt
+    .global lea_128_decrypt_blocks_782d3b88
+    .set lea_128_decrypt_blocks_782d3b88, lea_128_decrypt_blocks
+    .global lea_128_ctr_init_782d3b88
+    .set lea_128_ctr_init_782d3b88, lea_128_ctr_init
+    .global lea_128_ctr_update_782d3b88
+    .set lea_128_ctr_update_782d3b88, lea_128_ctr_update
+    .global lea_128_wipe_key_782d3b88
+    .set lea_128_wipe_key_782d3b88, lea_128_wipe_key
+    .global lea_128_wipe_decrypt_key_782d3b88
+    .set lea_128_wipe_decrypt_key_782d3b88, lea_128_wipe_decrypt_key
+    .global lea_128_wipe_state_782d3b88
+    .set lea_128_wipe_state_782d3b88, lea_128_wipe_state
+    .global lea_128_selftest_782d3b88
+    .set lea_128_selftest_782d3b88, lea_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

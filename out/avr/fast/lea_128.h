@@ -35,14 +35,14 @@
  * interrupt handler that changes RAMPZ must restore it too, as those of avr-gcc do.
  */
 #define LEA_128_RAM_BYTES 0 /* tables and their padding */
-#define LEA_128_FLASH_BYTES 25900 /* code, tables and their padding */
+#define LEA_128_FLASH_BYTES 25798 /* code, tables and their padding */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define LEA_128_PLAIN_NAMES to call the plain symbols.
  */
-#define LEA_128_FINGERPRINT 0xfdf6ed50
+#define LEA_128_FINGERPRINT 0x782d3b88
 #if defined(__GNUC__) && defined(__ELF__) && !defined(LEA_128_PLAIN_NAMES)
-#define LEA_128_SYMBOL(name) __asm__(#name "_fdf6ed50")
+#define LEA_128_SYMBOL(name) __asm__(#name "_782d3b88")
 #else
 #define LEA_128_SYMBOL(name)
 #endif

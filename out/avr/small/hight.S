@@ -422,10 +422,8 @@ hight_ctr:
     rjmp .Lhight_ctr_done1
 .Lhight_ctr_past7:
 .Lhight_ctr_loop1:
-    mov r22, r28
+    movw r22, r28
     subi r22, 0xff
-    mov r23, r29
-    cpi r28, 0xff
     sbci r23, 0xff
     movw r24, r16
     movw r20, r4
@@ -437,10 +435,8 @@ hight_ctr:
     brlo .Lhight_ctr_done2
     movw r18, r6
 .Lhight_ctr_done2:
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xff
-    mov r21, r29
-    cpi r28, 0xff
     sbci r21, 0xff
     clr r22
     mov r24, r22
@@ -1205,10 +1201,8 @@ hight_selftest:
     .cfi_def_cfa_offset 177
     ldi r18, lo8(hight_table0)
     ldi r19, hi8(hight_table0)
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xff
-    mov r21, r29
-    cpi r28, 0xff
     sbci r21, 0xff
     clr r22
     ldi r23, 0x10
@@ -1232,22 +1226,15 @@ hight_selftest:
     cp r24, r23
     cpc r16, r22
     brne .Lhight_selftest_loop1
-    mov r24, r28
-    subi r24, 0xdf
-    mov r25, r29
-    cpi r28, 0xdf
-    sbci r25, 0xff
-    mov r22, r28
+    movw r24, r28
+    adiw r24, 33
+    movw r22, r28
     subi r22, 0xff
-    mov r23, r29
-    cpi r28, 0xff
     sbci r23, 0xff
     clr r1
     call hight_set_encrypt_key
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xef
-    mov r19, r29
-    cpi r28, 0xef
     sbci r19, 0xff
     clr r20
     clr r21
@@ -1266,10 +1253,8 @@ hight_selftest:
     brne .Lhight_selftest_loop2
     ldi r18, lo8(hight_table1)
     ldi r19, hi8(hight_table1)
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xff
-    mov r21, r29
-    cpi r28, 0xff
     sbci r21, 0xff
     clr r22
     ldi r23, 0x8
@@ -1295,20 +1280,13 @@ hight_selftest:
     brne .Lhight_selftest_loop3
     clr r19
     ldi r18, 0x10
-    mov r24, r28
-    subi r24, 0xdf
-    mov r25, r29
-    cpi r28, 0xdf
-    sbci r25, 0xff
-    mov r16, r28
+    movw r24, r28
+    adiw r24, 33
+    movw r16, r28
     subi r16, 0xff
-    mov r17, r29
-    cpi r28, 0xff
     sbci r17, 0xff
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xef
-    mov r21, r29
-    cpi r28, 0xef
     sbci r21, 0xff
     movw r22, r20
     clr r1
@@ -1318,18 +1296,13 @@ hight_selftest:
     ldi r20, 0x8
     mov r21, r18
 .Lhight_selftest_loop4:
-    mov r22, r28
+    movw r22, r28
     subi r22, 0xef
-    mov r23, r29
-    cpi r28, 0xef
     sbci r23, 0xff
     add r22, r20
     adc r23, r21
-    mov r24, r28
-    subi r24, 0xef
-    mov r25, r29
-    cpi r28, 0xef
-    sbci r25, 0xff
+    movw r24, r28
+    adiw r24, 17
     clr r0
     ldi r16, 0x8
     mov r17, r0
@@ -1357,10 +1330,8 @@ hight_selftest:
     cp r20, r19
     cpc r21, r18
     brne .Lhight_selftest_loop4
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xef
-    mov r19, r29
-    cpi r28, 0xef
     sbci r19, 0xff
     ldi r20, lo8(hight_table2)
     ldi r21, hi8(hight_table2)
@@ -1403,10 +1374,8 @@ hight_selftest:
 .Lhight_selftest_done7:
     ldi r18, lo8(hight_table1)
     ldi r19, hi8(hight_table1)
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xef
-    mov r21, r29
-    cpi r28, 0xef
     sbci r21, 0xff
     clr r0
     ldi r16, 0x8
@@ -1432,15 +1401,11 @@ hight_selftest:
     cp r17, r16
     cpc r2, r0
     brne .Lhight_selftest_loop8
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xdf
-    mov r19, r29
-    cpi r28, 0xdf
     sbci r19, 0xff
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xef
-    mov r21, r29
-    cpi r28, 0xef
     sbci r21, 0xff
     movw r16, r22
     movw r2, r24
@@ -1448,10 +1413,8 @@ hight_selftest:
     movw r22, r20
     clr r1
     call hight_encrypt
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xef
-    mov r19, r29
-    cpi r28, 0xef
     sbci r19, 0xff
     ldi r20, lo8(hight_table3)
     ldi r21, hi8(hight_table3)
@@ -1490,10 +1453,8 @@ hight_selftest:
 .Lhight_selftest_done10:
     ldi r18, lo8(hight_table0)
     ldi r19, hi8(hight_table0)
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xff
-    mov r21, r29
-    cpi r28, 0xff
     sbci r21, 0xff
     clr r22
     ldi r23, 0x10
@@ -1516,35 +1477,23 @@ hight_selftest:
     cp r24, r23
     cpc r25, r22
     brne .Lhight_selftest_loop11
-    mov r24, r28
-    subi r24, 0xdf
-    mov r25, r29
-    cpi r28, 0xdf
-    sbci r25, 0xff
-    mov r22, r28
+    movw r24, r28
+    adiw r24, 33
+    movw r22, r28
     subi r22, 0xff
-    mov r23, r29
-    cpi r28, 0xff
     sbci r23, 0xff
     clr r1
     call hight_set_decrypt_key
-    mov r24, r28
-    subi r24, 0xdf
-    mov r25, r29
-    cpi r28, 0xdf
-    sbci r25, 0xff
-    mov r20, r28
+    movw r24, r28
+    adiw r24, 33
+    movw r20, r28
     subi r20, 0xef
-    mov r21, r29
-    cpi r28, 0xef
     sbci r21, 0xff
     movw r22, r20
     clr r1
     call hight_decrypt
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xef
-    mov r19, r29
-    cpi r28, 0xef
     sbci r19, 0xff
     ldi r20, lo8(hight_table1)
     ldi r21, hi8(hight_table1)
@@ -1640,32 +1589,32 @@ hight_table3:
     .size hight_table3, . - hight_table3
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global hight_set_encrypt_key_c2b5c845
-    .set hight_set_encrypt_key_c2b5c845, hight_set_encrypt_key
-    .global hight_encrypt_c2b5c845
-    .set hight_encrypt_c2b5c845, hight_encrypt
-    .global hight_encrypt_blocks_c2b5c845
-    .set hight_encrypt_blocks_c2b5c845, hight_encrypt_blocks
-    .global hight_ctr_c2b5c845
-    .set hight_ctr_c2b5c845, hight_ctr
-    .global hight_set_decrypt_key_c2b5c845
-    .set hight_set_decrypt_key_c2b5c845, hight_set_decrypt_key
-    .global hight_decrypt_c2b5c845
-    .set hight_decrypt_c2b5c845, hight_decrypt
-    .global hight_decrypt_blocks_c2b5c845
-    .set hight_decrypt_blocks_c2b5c845, hight_decrypt_blocks
-    .global hight_ctr_init_c2b5c845
-    .set hight_ctr_init_c2b5c845, hight_ctr_init
-    .global hight_ctr_update_c2b5c845
-    .set hight_ctr_update_c2b5c845, hight_ctr_update
-    .global hight_wipe_key_c2b5c845
-    .set hight_wipe_key_c2b5c845, hight_wipe_key
-    .global hight_wipe_decrypt_key_c2b5c845
-    .set hight_wipe_decrypt_key_c2b5c845, hight_wipe_decrypt_key
-    .global hight_wipe_state_c2b5c845
-    .set hight_wipe_state_c2b5c845, hight_wipe_state
-    .global hight_selftest_c2b5c845
-    .set hight_selftest_c2b5c845, hight_selftest
+    .global hight_set_encrypt_key_b42ad3c2
+    .set hight_set_encrypt_key_b42ad3c2, hight_set_encrypt_key
+    .global hight_encrypt_b42ad3c2
+    .set hight_encrypt_b42ad3c2, hight_encrypt
+    .global hight_encrypt_blocks_b42ad3c2
+    .set hight_encrypt_blocks_b42ad3c2, hight_encrypt_blocks
+    .global hight_ctr_b42ad3c2
+    .set hight_ctr_b42ad3c2, hight_ctr
+    .global hight_set_decrypt_key_b42ad3c2
+    .set hight_set_decrypt_key_b42ad3c2, hight_set_decrypt_key
+    .global hight_decrypt_b42ad3c2
+    .set hight_decrypt_b42ad3c2, hight_decrypt
+    .global hight_decrypt_blocks_b42ad3c2
+    .set hight_decrypt_blocks_b42ad3c2, hight_decrypt_blocks
+    .global hight_ctr_init_b42ad3c2
+    .set hight_ctr_init_b42ad3c2, hight_ctr_init
+    .global hight_ctr_update_b42ad3c2
+    .set hight_ctr_update_b42ad3c2, hight_ctr_update
+    .global hight_wipe_key_b42ad3c2
+    .set hight_wipe_key_b42ad3c2, hight_wipe_key
+    .global hight_wipe_decrypt_key_b42ad3c2
+    .set hight_wipe_decrypt_key_b42ad3c2, hight_wipe_decrypt_key
+    .global hight_wipe_state_b42ad3c2
+    .set hight_wipe_state_b42ad3c2, hight_wipe_state
+    .global hight_selftest_b42ad3c2
+    .set hight_selftest_b42ad3c2, hight_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

@@ -36,14 +36,14 @@
  * interrupt handler that changes RAMPZ must restore it too, as those of avr-gcc do.
  */
 #define HIGHT_RAM_BYTES 0 /* tables and their padding */
-#define HIGHT_FLASH_BYTES 2306 /* code, tables and their padding */
+#define HIGHT_FLASH_BYTES 2204 /* code, tables and their padding */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define HIGHT_PLAIN_NAMES to call the plain symbols.
  */
-#define HIGHT_FINGERPRINT 0xc2b5c845
+#define HIGHT_FINGERPRINT 0xb42ad3c2
 #if defined(__GNUC__) && defined(__ELF__) && !defined(HIGHT_PLAIN_NAMES)
-#define HIGHT_SYMBOL(name) __asm__(#name "_c2b5c845")
+#define HIGHT_SYMBOL(name) __asm__(#name "_b42ad3c2")
 #else
 #define HIGHT_SYMBOL(name)
 #endif

@@ -744,10 +744,8 @@ lea_128_ctr:
     rjmp .Llea_128_ctr_done1
 .Llea_128_ctr_past7:
 .Llea_128_ctr_loop1:
-    mov r22, r28
+    movw r22, r28
     subi r22, 0xff
-    mov r23, r29
-    cpi r28, 0xff
     sbci r23, 0xff
     movw r24, r16
     movw r20, r4
@@ -759,10 +757,8 @@ lea_128_ctr:
     brlo .Llea_128_ctr_done2
     movw r18, r6
 .Llea_128_ctr_done2:
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xff
-    mov r21, r29
-    cpi r28, 0xff
     sbci r21, 0xff
     clr r22
     mov r24, r22
@@ -1639,10 +1635,8 @@ lea_128_selftest:
     .cfi_def_cfa_offset 441
     ldi r18, lo8(lea_128_table1)
     ldi r19, hi8(lea_128_table1)
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xff
-    mov r21, r29
-    cpi r28, 0xff
     sbci r21, 0xff
     clr r22
     ldi r23, 0x10
@@ -1666,22 +1660,15 @@ lea_128_selftest:
     cp r24, r23
     cpc r16, r22
     brne .Llea_128_selftest_loop1
-    mov r24, r28
-    subi r24, 0xcf
-    mov r25, r29
-    cpi r28, 0xcf
-    sbci r25, 0xff
-    mov r22, r28
+    movw r24, r28
+    adiw r24, 49
+    movw r22, r28
     subi r22, 0xff
-    mov r23, r29
-    cpi r28, 0xff
     sbci r23, 0xff
     clr r1
     call lea_128_set_encrypt_key
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xef
-    mov r19, r29
-    cpi r28, 0xef
     sbci r19, 0xff
     clr r20
     clr r21
@@ -1700,10 +1687,8 @@ lea_128_selftest:
     brne .Llea_128_selftest_loop2
     ldi r18, lo8(lea_128_table2)
     ldi r19, hi8(lea_128_table2)
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xff
-    mov r21, r29
-    cpi r28, 0xff
     sbci r21, 0xff
     clr r22
     ldi r23, 0x10
@@ -1728,21 +1713,14 @@ lea_128_selftest:
     cpc r16, r22
     brne .Llea_128_selftest_loop3
     clr r19
-    mov r24, r28
-    subi r24, 0xcf
-    mov r25, r29
-    cpi r28, 0xcf
-    sbci r25, 0xff
-    mov r16, r28
+    movw r24, r28
+    adiw r24, 49
+    movw r16, r28
     subi r16, 0xff
-    mov r17, r29
-    cpi r28, 0xff
     sbci r17, 0xff
     ldi r18, 0x20
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xef
-    mov r21, r29
-    cpi r28, 0xef
     sbci r21, 0xff
     movw r22, r20
     clr r1
@@ -1752,18 +1730,13 @@ lea_128_selftest:
     ldi r20, 0x20
     mov r21, r18
 .Llea_128_selftest_loop4:
-    mov r22, r28
+    movw r22, r28
     subi r22, 0xef
-    mov r23, r29
-    cpi r28, 0xef
     sbci r23, 0xff
     add r22, r19
     adc r23, r21
-    mov r24, r28
-    subi r24, 0xef
-    mov r25, r29
-    cpi r28, 0xef
-    sbci r25, 0xff
+    movw r24, r28
+    adiw r24, 17
     clr r0
     ldi r16, 0x10
     mov r17, r0
@@ -1791,10 +1764,8 @@ lea_128_selftest:
     cp r19, r20
     cpc r21, r18
     brne .Llea_128_selftest_loop4
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xef
-    mov r19, r29
-    cpi r28, 0xef
     sbci r19, 0xff
     ldi r20, lo8(lea_128_table3)
     ldi r21, hi8(lea_128_table3)
@@ -1837,10 +1808,8 @@ lea_128_selftest:
 .Llea_128_selftest_done7:
     ldi r18, lo8(lea_128_table2)
     ldi r19, hi8(lea_128_table2)
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xef
-    mov r21, r29
-    cpi r28, 0xef
     sbci r21, 0xff
     clr r0
     ldi r16, 0x10
@@ -1866,15 +1835,11 @@ lea_128_selftest:
     cp r17, r16
     cpc r2, r0
     brne .Llea_128_selftest_loop8
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xcf
-    mov r19, r29
-    cpi r28, 0xcf
     sbci r19, 0xff
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xef
-    mov r21, r29
-    cpi r28, 0xef
     sbci r21, 0xff
     movw r16, r22
     movw r2, r24
@@ -1882,10 +1847,8 @@ lea_128_selftest:
     movw r22, r20
     clr r1
     call lea_128_encrypt
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xef
-    mov r19, r29
-    cpi r28, 0xef
     sbci r19, 0xff
     ldi r20, lo8(lea_128_table4)
     ldi r21, hi8(lea_128_table4)
@@ -1924,10 +1887,8 @@ lea_128_selftest:
 .Llea_128_selftest_done10:
     ldi r18, lo8(lea_128_table1)
     ldi r19, hi8(lea_128_table1)
-    mov r20, r28
+    movw r20, r28
     subi r20, 0xff
-    mov r21, r29
-    cpi r28, 0xff
     sbci r21, 0xff
     clr r22
     ldi r23, 0x10
@@ -1950,35 +1911,23 @@ lea_128_selftest:
     cp r24, r23
     cpc r25, r22
     brne .Llea_128_selftest_loop11
-    mov r24, r28
-    subi r24, 0xcf
-    mov r25, r29
-    cpi r28, 0xcf
-    sbci r25, 0xff
-    mov r22, r28
+    movw r24, r28
+    adiw r24, 49
+    movw r22, r28
     subi r22, 0xff
-    mov r23, r29
-    cpi r28, 0xff
     sbci r23, 0xff
     clr r1
     call lea_128_set_decrypt_key
-    mov r24, r28
-    subi r24, 0xcf
-    mov r25, r29
-    cpi r28, 0xcf
-    sbci r25, 0xff
-    mov r20, r28
+    movw r24, r28
+    adiw r24, 49
+    movw r20, r28
     subi r20, 0xef
-    mov r21, r29
-    cpi r28, 0xef
     sbci r21, 0xff
     movw r22, r20
     clr r1
     call lea_128_decrypt
-    mov r18, r28
+    movw r18, r28
     subi r18, 0xef
-    mov r19, r29
-    cpi r28, 0xef
     sbci r19, 0xff
     ldi r20, lo8(lea_128_table2)
     ldi r21, hi8(lea_128_table2)
@@ -2086,32 +2035,32 @@ lea_128_table4:
     .size lea_128_table4, . - lea_128_table4
 
 /* The header calls these second names, so that it links with no other variant's source. */
-    .global lea_128_set_encrypt_key_10f7ea9a
-    .set lea_128_set_encrypt_key_10f7ea9a, lea_128_set_encrypt_key
-    .global lea_128_encrypt_10f7ea9a
-    .set lea_128_encrypt_10f7ea9a, lea_128_encrypt
-    .global lea_128_encrypt_blocks_10f7ea9a
-    .set lea_128_encrypt_blocks_10f7ea9a, lea_128_encrypt_blocks
-    .global lea_128_ctr_10f7ea9a
-    .set lea_128_ctr_10f7ea9a, lea_128_ctr
-    .global lea_128_set_decrypt_key_10f7ea9a
-    .set lea_128_set_decrypt_key_10f7ea9a, lea_128_set_decrypt_key
-    .global lea_128_decrypt_10f7ea9a
-    .set lea_128_decrypt_10f7ea9a, lea_128_decrypt
-    .global lea_128_decrypt_blocks_10f7ea9a
-    .set lea_128_decrypt_blocks_10f7ea9a, lea_128_decrypt_blocks
-    .global lea_128_ctr_init_10f7ea9a
-    .set lea_128_ctr_init_10f7ea9a, lea_128_ctr_init
-    .global lea_128_ctr_update_10f7ea9a
-    .set lea_128_ctr_update_10f7ea9a, lea_128_ctr_update
-    .global lea_128_wipe_key_10f7ea9a
-    .set lea_128_wipe_key_10f7ea9a, lea_128_wipe_key
-    .global lea_128_wipe_decrypt_key_10f7ea9a
-    .set lea_128_wipe_decrypt_key_10f7ea9a, lea_128_wipe_decrypt_key
-    .global lea_128_wipe_state_10f7ea9a
-    .set lea_128_wipe_state_10f7ea9a, lea_128_wipe_state
-    .global lea_128_selftest_10f7ea9a
-    .set lea_128_selftest_10f7ea9a, lea_128_selftest
+    .global lea_128_set_encrypt_key_40bb1402
+    .set lea_128_set_encrypt_key_40bb1402, lea_128_set_encrypt_key
+    .global lea_128_encrypt_40bb1402
+    .set lea_128_encrypt_40bb1402, lea_128_encrypt
+    .global lea_128_encrypt_blocks_40bb1402
+    .set lea_128_encrypt_blocks_40bb1402, lea_128_encrypt_blocks
+    .global lea_128_ctr_40bb1402
+    .set lea_128_ctr_40bb1402, lea_128_ctr
+    .global lea_128_set_decrypt_key_40bb1402
+    .set lea_128_set_decrypt_key_40bb1402, lea_128_set_decrypt_key
+    .global lea_128_decrypt_40bb1402
+    .set lea_128_decrypt_40bb1402, lea_128_decrypt
+    .global lea_128_decrypt_blocks_40bb1402
+    .set lea_128_decrypt_blocks_40bb1402, lea_128_decrypt_blocks
+    .global lea_128_ctr_init_40bb1402
+    .set lea_128_ctr_init_40bb1402, lea_128_ctr_init
+    .global lea_128_ctr_update_40bb1402
+    .set lea_128_ctr_update_40bb1402, lea_128_ctr_update
+    .global lea_128_wipe_key_40bb1402
+    .set lea_128_wipe_key_40bb1402, lea_128_wipe_key
+    .global lea_128_wipe_decrypt_key_40bb1402
+    .set lea_128_wipe_decrypt_key_40bb1402, lea_128_wipe_decrypt_key
+    .global lea_128_wipe_state_40bb1402
+    .set lea_128_wipe_state_40bb1402, lea_128_wipe_state
+    .global lea_128_selftest_40bb1402
+    .set lea_128_selftest_40bb1402, lea_128_selftest
 
 /* Bare-metal GCC gives C files no such note, and its linker warns of a mixture. */
 #if defined(__unix__) || defined(__clang__)

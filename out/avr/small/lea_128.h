@@ -35,14 +35,14 @@
  * interrupt handler that changes RAMPZ must restore it too, as those of avr-gcc do.
  */
 #define LEA_128_RAM_BYTES 0 /* tables and their padding */
-#define LEA_128_FLASH_BYTES 3014 /* code, tables and their padding */
+#define LEA_128_FLASH_BYTES 2912 /* code, tables and their padding */
 
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define LEA_128_PLAIN_NAMES to call the plain symbols.
  */
-#define LEA_128_FINGERPRINT 0x10f7ea9a
+#define LEA_128_FINGERPRINT 0x40bb1402
 #if defined(__GNUC__) && defined(__ELF__) && !defined(LEA_128_PLAIN_NAMES)
-#define LEA_128_SYMBOL(name) __asm__(#name "_10f7ea9a")
+#define LEA_128_SYMBOL(name) __asm__(#name "_40bb1402")
 #else
 #define LEA_128_SYMBOL(name)
 #endif

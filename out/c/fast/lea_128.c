@@ -9,7 +9,7 @@
 #endif
 #include "lea_128.h"
 
-#if LEA_128_FINGERPRINT != 0x342719ac
+#if LEA_128_FINGERPRINT != 0x13e138a0
 #error "lea_128.h belongs to another variant or target; emit both files again"
 #endif
 
@@ -30,7 +30,7 @@ static inline uint16_t lea_128_load16(const uint8_t *p)
     return (uint16_t)((uint16_t)p[0] | (uint16_t)p[1] << 8);
 }
 
-static inline void lea_128_store16(uint8_t *p, uint16_t x)
+static inline void lea_128_put16(volatile uint8_t *p, uint16_t x)
 {
     p[0] = (uint8_t)(x >> 0);
     p[1] = (uint8_t)(x >> 8);
@@ -1274,7 +1274,7 @@ void lea_128_ctr_update(const lea_128_key *k, lea_128_state *s, uint8_t *out, co
         v5 = v27;
         v6 = v16;
     }
-    lea_128_store16(s_bytes, (uint16_t)v6);
+    lea_128_put16(s_bytes, (uint16_t)v6);
 }
 
 LEA_128_NO_LIBRARY
@@ -1428,9 +1428,9 @@ uint32_t lea_128_selftest(void)
  */
 #if defined(__GNUC__) && defined(__ELF__)
 #ifdef LEA_128_PLAIN_NAMES
-#define LEA_128_ALIAS(name) __asm__(#name "_342719ac") __attribute__((alias(#name)))
+#define LEA_128_ALIAS(name) __asm__(#name "_13e138a0") __attribute__((alias(#name)))
 #else
-#define LEA_128_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_342719ac")))
+#define LEA_128_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_13e138a0")))
 #endif
 extern __typeof__(lea_128_set_encrypt_key) lea_128_set_encrypt_key_alias LEA_128_ALIAS(lea_128_set_encrypt_key);
 extern __typeof__(lea_128_encrypt) lea_128_encrypt_alias LEA_128_ALIAS(lea_128_encrypt);

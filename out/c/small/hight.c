@@ -9,7 +9,7 @@
 #endif
 #include "hight.h"
 
-#if HIGHT_FINGERPRINT != 0xd36bfc09
+#if HIGHT_FINGERPRINT != 0x58d0882f
 #error "hight.h belongs to another variant or target; emit both files again"
 #endif
 
@@ -35,7 +35,7 @@ static inline uint16_t hight_load16(const uint8_t *p)
     return (uint16_t)((uint16_t)p[0] | (uint16_t)p[1] << 8);
 }
 
-static inline void hight_store16(uint8_t *p, uint16_t x)
+static inline void hight_put16(volatile uint8_t *p, uint16_t x)
 {
     p[0] = (uint8_t)(x >> 0);
     p[1] = (uint8_t)(x >> 8);
@@ -414,7 +414,7 @@ void hight_ctr_update(const hight_key *k, hight_state *s, uint8_t *out, const ui
         v5 = v27;
         v6 = v16;
     }
-    hight_store16(s_bytes, (uint16_t)v6);
+    hight_put16(s_bytes, (uint16_t)v6);
 }
 
 HIGHT_NO_LIBRARY
@@ -568,9 +568,9 @@ uint32_t hight_selftest(void)
  */
 #if defined(__GNUC__) && defined(__ELF__)
 #ifdef HIGHT_PLAIN_NAMES
-#define HIGHT_ALIAS(name) __asm__(#name "_d36bfc09") __attribute__((alias(#name)))
+#define HIGHT_ALIAS(name) __asm__(#name "_58d0882f") __attribute__((alias(#name)))
 #else
-#define HIGHT_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_d36bfc09")))
+#define HIGHT_ALIAS(name) __asm__(#name) __attribute__((alias(#name "_58d0882f")))
 #endif
 extern __typeof__(hight_set_encrypt_key) hight_set_encrypt_key_alias HIGHT_ALIAS(hight_set_encrypt_key);
 extern __typeof__(hight_encrypt) hight_encrypt_alias HIGHT_ALIAS(hight_encrypt);

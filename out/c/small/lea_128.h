@@ -28,9 +28,9 @@
 /* C calls each function by a second name that ends in this number, so a source of another
  * variant gives an undefined reference. Define LEA_128_PLAIN_NAMES to call the plain symbols.
  */
-#define LEA_128_FINGERPRINT 0x697e4fae
+#define LEA_128_FINGERPRINT 0x1ae1f7d6
 #if defined(__GNUC__) && defined(__ELF__) && !defined(LEA_128_PLAIN_NAMES)
-#define LEA_128_SYMBOL(name) __asm__(#name "_697e4fae")
+#define LEA_128_SYMBOL(name) __asm__(#name "_1ae1f7d6")
 #else
 #define LEA_128_SYMBOL(name)
 #endif
