@@ -8,7 +8,9 @@ from unicorn import riscv_const as riscv
 
 from ...gen.simulation.emulator import Convention, Instruction
 from ...gen.simulation.fault_core import Faultable
+from ...gen.symbolic.core import Provable, SymbolicCore
 from .faults import RV32EC_FAULTS, RV32I_FAULTS
+from .symbolic import RiscvCore
 
 # By Capstone's names, which include the assembler's aliases.
 _WRITES_FIRST_OPERAND = {
@@ -52,7 +54,7 @@ def _convention(arguments: int, temporaries: int, saved: int) -> Convention:
     )
 
 
-class RiscvPlatform(Faultable):
+class RiscvPlatform(Faultable, Provable):
     name = "rv32i"
     fault_core = RV32I_FAULTS
     clang_flags = ("--target=riscv32-none-elf", "-march=rv32i", "-mabi=ilp32")
@@ -82,6 +84,9 @@ class RiscvPlatform(Faultable):
     def may_move_stack(self, instruction: Instruction) -> bool:
         return instruction.operands.startswith("sp")
 
+    def symbolic_core(self) -> SymbolicCore:
+        return RiscvCore(arguments=8, temporaries=7, saved=12, stack_alignment=16)
+
 
 class EmbeddedRiscvPlatform(RiscvPlatform):
     """RV32E with compression, as its chips have it, and the ILP32E ABI."""
@@ -98,3 +103,6 @@ class EmbeddedRiscvPlatform(RiscvPlatform):
         if absent := _UPPER_REGISTER.search(instruction.operands):  # Unicorn has all 32
             return f"uses {absent[0]}, a register that RV32E lacks"
         return super().objection(instruction)
+
+    def symbolic_core(self) -> SymbolicCore:
+        return RiscvCore(arguments=6, temporaries=3, saved=2, stack_alignment=4)

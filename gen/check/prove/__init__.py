@@ -1,0 +1,1 @@
+"""Proves that a linked image computes what its description does. It trusts no compiler code."""

@@ -1,0 +1,112 @@
+"""Decides whether terms are equal, for all values of their unknowns.
+
+Most have equal forms. Where the code has strays, it is **swept**: each result that has the same
+samples as one of the description's is shown equal to it in a window, and replaced by it.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from ...symbolic.stops import Stop
+from ...symbolic.terms import Symbolic, Term
+from .blasting import Blaster
+from .cells import CellForms
+from .derivations import Derivations
+from .forms import HINTS, ONE, SAMPLES, Bits, has_stray, upright
+from .windows import are_equal
+
+_MOST_CANDIDATES = 4
+_MOST_MISSES = 64  # after one true difference, every later result is another
+_RARE = SAMPLES // 16  # a bit that is set in fewer samples may look like a constant by chance
+
+
+class Mismatch(NamedTuple):
+    """Two bits that should be equal, and were not shown to be."""
+
+    found: int
+    wanted: int
+
+    @property
+    def shows_in_samples(self) -> bool:
+        return bool((self.found ^ self.wanted) & ONE)
+
+
+class Diverged(Stop):
+    """The code has left the description, as far as the prover can tell."""
+
+
+class Algebra:
+    def __init__(self, seed: bytes, tick: Callable[[], None]) -> None:
+        self.forms = CellForms(seed)
+        self.blaster = Blaster(self.forms, self._settle, tick)
+        self.derivations = Derivations(self.forms)
+        self.misses: list[Mismatch] = []  # by the sweep, oldest first
+        self._tick = tick
+        self._unindexed: list[Bits] = []
+        self._described: dict[int, list[int]] = {0: [0]}  # upright forms, by their samples
+        self._swept: dict[int, int] = {}
+
+    def describe(self, values: Iterable[Symbolic]) -> None:
+        """Take in what the description gives. This comes before the code that should give it."""
+        self.forms.is_in_code = False
+        self.blaster.blast(values)
+        self.forms.is_in_code = True
+
+    def constant(self, term: Term) -> int | None:
+        bits = self.blaster.bits(term, term.ones.bit_length())
+        if all(self._is(bit, ONE * (bit & 1)) for bit in bits):
+            return sum((bit & 1) << at for at, bit in enumerate(bits))
+        return None
+
+    def mismatch(
+        self, found: Sequence[Symbolic], wanted: Sequence[Symbolic], width: int
+    ) -> tuple[int, Mismatch] | None:
+        """The first of these numbers, with a bit of it, that is not shown to be as wanted."""
+        pairs = [(at, a, b) for at, (a, b) in enumerate(zip(found, wanted, strict=True)) if a != b]
+        self.blaster.blast(a for _, a, _ in pairs)
+        for at, a, b in pairs:
+            bits = self.blaster.bits(a, width), self.blaster.bits(b, width)
+            for x, y in zip(*bits, strict=True) if bits[0] != bits[1] else ():
+                if not self._is(x, y):
+                    return at, Mismatch(x, y)
+        return None
+
+    def _is(self, a: int, b: int) -> bool:
+        if a == b or (a ^ b) & ONE:
+            return a == b
+        self._tick()
+        self.derivations.catch_up()
+        return are_equal(self.derivations, a, b)
+
+    def _settle(self, term: Term, bits: Bits) -> Bits:
+        if not self.forms.is_in_code:
+            self._unindexed.append(bits)
+        elif bits and max(bits) >> HINTS:
+            self._index()
+            return tuple(self._sweep(bit) if has_stray(bit) else bit for bit in bits)
+        return bits
+
+    def _index(self) -> None:
+        described = self._described
+        for bits in self._unindexed:
+            for form in map(upright, bits):
+                alike = described.setdefault(form & ONE, [form])
+                if form not in alike[-_MOST_CANDIDATES:] and form != alike[0]:
+                    alike.append(form)
+        self._unindexed.clear()
+
+    def _sweep(self, bit: int) -> int:
+        form = upright(bit)
+        if not (alike := self._described.get(form & ONE)):
+            return bit
+        if form not in self._swept:
+            candidates = dict.fromkeys([alike[0], *alike[: -_MOST_CANDIDATES - 1 : -1]])
+            equal = form if form in candidates else None
+            if equal is None:
+                equal = next((each for each in candidates if self._is(form, each)), None)
+            self._swept[form] = form if equal is None else equal
+            if equal is None and _RARE < (form & ONE).bit_count() < SAMPLES - _RARE:
+                self.misses.append(Mismatch(form, alike[0]))
+                if len(self.misses) > _MOST_MISSES:
+                    raise Diverged("computes values that were not shown to be the description's")
+        return self._swept[form] ^ bit ^ form

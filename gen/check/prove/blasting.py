@@ -1,0 +1,149 @@
+"""Turns terms into the forms of their bits."""
+
+import random
+from collections.abc import Callable, Iterable, Sequence
+
+from ...symbolic.stops import Unmodelled
+from ...symbolic.terms import Secrecy, Symbolic, Term, TermOp, Unknown, in_order, remembered
+from .cells import CellForms
+from .forms import ONE, SAMPLES, UNKNOWN_BIT, Bits
+
+_HALF = SAMPLES // 2
+_TERMS_A_TICK = 2048
+_GENUINE, _RANDOM = 24, 8  # of the samples: with the right tag, and with a tag that is all wrong
+
+
+@remembered
+def constant_bits(value: int) -> Bits:
+    return tuple(ONE * (value >> at & 1) for at in range(value.bit_length()))
+
+
+def padded(bits: Bits, width: int) -> Bits:
+    """Cut, or extended with zeros."""
+    return bits[:width] if len(bits) >= width else bits + (0,) * (width - len(bits))
+
+
+class Blaster:
+    """`settle` sees each result that has gates or XORs behind it, and may give equal forms."""
+
+    def __init__(
+        self, forms: CellForms, settle: Callable[[Term, Bits], Bits], tick: Callable[[], None]
+    ) -> None:
+        self.forms, self._settle, self._tick = forms, settle, tick
+        self.done: dict[Term, Bits] = {}
+        self.unknowns: dict[int, tuple[Unknown, int]] = {}  # by form, with the bit's number
+        self._moves: dict[TermOp, Callable[..., Bits]] = {
+            TermOp.FIELD: lambda term, a: a[term.attr[0] : term.attr[0] + term.attr[1]],
+            TermOp.SHIFT: lambda term, a: (0,) * term.attr + a,
+            TermOp.ROTATE: _rotated,
+            TermOp.JOIN: lambda term, *parts: sum((padded(p, term.attr) for p in parts), ()),
+            TermOp.SPREAD: lambda term, bit: bit * term.attr,
+        }
+        self._operations: dict[TermOp, Callable[..., Bits]] = {
+            TermOp.UNKNOWN: self._unknown,
+            TermOp.XOR: lambda term, a, b: self.xor(a, b),
+            TermOp.AND: lambda term, a, b: self.and_(a, b),
+            TermOp.OR: self._or,
+            TermOp.SUM: lambda term, a, b, carry: self.sum(a, b, carry[0] if carry else 0),
+            TermOp.PRODUCT: self._product,
+            TermOp.CARRYLESS: self._carryless,
+            TermOp.REMAINDER: self._remainder,
+            TermOp.SELECT: self._select,
+            TermOp.IS_ZERO: self._is_zero,
+            TermOp.LOOKUP: lambda term, a: forms.lookup(term.attr, padded(a, term.attr.bits)),
+        }
+
+    def blast(self, roots: Iterable[Symbolic]) -> None:
+        done, moves = self.done, self._moves
+        for number, term in enumerate(in_order(roots, done)):
+            if not number % _TERMS_A_TICK:
+                self._tick()
+            args = [constant_bits(a) if isinstance(a, int) else done[a] for a in term.args]
+            if move := moves.get(term.op):
+                done[term] = move(term, *args)
+            else:
+                done[term] = self._settle(term, self._operations[term.op](term, *args))
+
+    def bits(self, value: Symbolic, width: int) -> Bits:
+        if isinstance(value, int):
+            return padded(constant_bits(value), width)
+        if value not in self.done:
+            self.blast([value])
+        return padded(self.done[value], width)
+
+    def xor(self, a: Bits, b: Bits) -> Bits:
+        width = max(len(a), len(b))
+        return self.forms.xor(padded(a, width), padded(b, width))
+
+    def and_(self, a: Sequence[int], b: Sequence[int]) -> Bits:
+        return tuple(map(self.forms.majority, a, b, (0,) * len(a)))
+
+    def sum(self, a: Bits, b: Bits, carry: int = 0, width: int | None = None) -> Bits:
+        """With its carry out, unless a `width` cuts it."""
+        width = width or max(len(a), len(b)) + 1
+        a, b, carries, majority = padded(a, width), padded(b, width), [carry], self.forms.majority
+        for x, y in zip(a[:-1], b[:-1], strict=True):
+            carries.append(carry := majority(x, y, carry))
+        return self.forms.xor(a, b, carries)
+
+    def _unknown(self, term: Term) -> Bits:
+        unknown: Unknown = term.attr
+        bits = tuple(self.forms.atom(each, UNKNOWN_BIT) for each in _samples(unknown))
+        self.unknowns.update((form, (unknown, at)) for at, form in enumerate(bits))
+        return bits
+
+    def _or(self, term: Term, a: Bits, b: Bits) -> Bits:
+        width = max(len(a), len(b))
+        return tuple(map(self.forms.majority, padded(a, width), padded(b, width), (ONE,) * width))
+
+    def _select(self, term: Term, bit: Bits, if_set: Bits, if_clear: Bits) -> Bits:
+        changes = self.xor(if_set, if_clear)
+        return self.xor(if_clear, self.and_(changes, padded(bit, 1) * len(changes)))
+
+    def _is_zero(self, term: Term, a: Bits) -> Bits:
+        if ONE in a:
+            return (0,)
+        found = 0
+        for bit in a:
+            found = self.forms.majority(found, bit, ONE)
+        return (found ^ ONE,)
+
+    def _product(self, term: Term, a: Bits, b: Bits) -> Bits:
+        width, result = term.ones.bit_length(), tuple[int, ...]()
+        if sum(bit > ONE for bit in b) > sum(bit > ONE for bit in a):
+            a, b = b, a
+        for at, bit in enumerate(b[:width]):
+            if bit:
+                row = self.and_(a[: width - at], (bit,) * len(a))
+                result = self.sum(result, (0,) * at + row, width=min(width, at + len(a) + 1))
+        return result
+
+    def _carryless(self, term: Term, a: Bits, b: Bits) -> Bits:
+        result = tuple[int, ...]()
+        for at, bit in enumerate(b):
+            result = self.xor(result, (0,) * at + self.and_(a, (bit,) * len(a)))
+        return result
+
+    def _remainder(self, term: Term, a: Bits) -> Bits:
+        raise Unmodelled("products in a prime field are beyond the prover")
+
+
+def _rotated(term: Term, a: Bits) -> Bits:
+    by, width = term.attr
+    a = padded(a, width)
+    return a[by:] + a[:by]
+
+
+def _samples(unknown: Unknown) -> list[int]:
+    """The two halves of the samples differ only in their noise, which shows what is masked."""
+    draw = random.Random(f"{unknown.name} {unknown.at}").getrandbits
+    if unknown.secrecy is Secrecy.NOISE:
+        return [draw(SAMPLES) for _ in range(unknown.bits)]
+    halves = [draw(_HALF) for _ in range(unknown.bits)]
+    if unknown.secrecy is Secrecy.FORGERY:  # most are wrong in just a bit or two
+        single = _HALF - _GENUINE - _RANDOM
+        halves = [
+            1 << (8 * unknown.at + at) % single | draw(_RANDOM) << single
+            for at in range(unknown.bits)
+        ]
+    return [half << _HALF | half for half in halves]

@@ -1,0 +1,45 @@
+"""The time and memory that a proof may take."""
+
+import sys
+import time
+from typing import NamedTuple
+
+from ...symbolic.stops import Unmodelled
+
+_BYTES_A_BLOCK = 100  # of Python's allocator, on average; measured on forms and terms
+_SECONDS_A_LOOK = 0.2  # counting the blocks is slow
+
+
+class ProofBudget(NamedTuple):
+    seconds: float = 1800  # for each function
+    megabytes: int = 900  # for each process
+
+
+class Overspent(Unmodelled):
+    """The budget has run out."""
+
+
+class Spending:
+    """Watches one proof. Memory counts from what the process held before it."""
+
+    def __init__(self, budget: ProofBudget) -> None:
+        self._budget, self._blocks = budget, sys.getallocatedblocks()
+        self.share_of_memory = self._looked = 0.0
+        self.start_function()
+
+    def start_function(self) -> None:
+        self._deadline = time.monotonic() + self._budget.seconds
+
+    def look(self) -> None:
+        used = (sys.getallocatedblocks() - self._blocks) * _BYTES_A_BLOCK
+        self.share_of_memory = used / (self._budget.megabytes << 20)
+
+    def tick(self) -> None:
+        now = time.monotonic()
+        if now > self._deadline:
+            raise Overspent(f"the proof needs more than {self._budget.seconds:g} seconds")
+        if now > self._looked + _SECONDS_A_LOOK:
+            self._looked = now
+            self.look()
+            if self.share_of_memory > 1:
+                raise Overspent(f"the proof needs more than {self._budget.megabytes} MB")

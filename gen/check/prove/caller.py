@@ -1,0 +1,92 @@
+"""Cases of a proof. Each is written once, and runs both on unknowns and in the emulator."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...abi.module import STATUS_OK, Module
+from ...abi.signatures import Role, Signature
+from ...simulation.image import Span
+from ...symbolic.terms import Secrecy, Symbolic, SymbolicBytes, Term, unknown
+
+_GAP = 16
+_PAGE = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Passed:
+    """A buffer, `offset` bytes from an aligned address. One may be passed in two roles."""
+
+    contents: SymbolicBytes
+    offset: int = 0
+    is_written: bool = False
+
+
+CallArguments = Mapping[Role, Symbolic | Passed]
+Contents = Mapping[Role, SymbolicBytes]
+
+
+class Caller(ABC):
+    """Makes the calls of one case. All their buffers lie `skew` bytes further into a page."""
+
+    def __init__(self, module: Module, skew: int) -> None:
+        self.module, self.skew = module, skew
+        self.calls = 0  # each call has random bytes and junk of its own, named by this count
+
+    def unknown(self, name: str, size: int, secrecy: Secrecy = Secrecy.SECRET) -> SymbolicBytes:
+        return tuple(self.value_of(unknown(name, at, 8, secrecy)) for at in range(size))
+
+    def room(self, name: str, size: int, offset: int = 0) -> Passed:
+        """A buffer for a result, which holds anything at first."""
+        return Passed(self.unknown(f"old {name}", size, Secrecy.NOISE), offset, is_written=True)
+
+    @abstractmethod
+    def value_of(self, term: Term) -> Symbolic:
+        """An unknown, or the value that this run gives it."""
+
+    @abstractmethod
+    def describe(self, values: Iterable[Symbolic]) -> None:
+        """Announce what the description gives. The search needs it before the first call."""
+
+    @abstractmethod
+    def call(
+        self,
+        function: Signature,
+        arguments: CallArguments,
+        wanted: Contents | None = None,
+        status: Symbolic = STATUS_OK,
+    ) -> Contents:
+        """Check that a call leaves what is `wanted`. Gives all that it leaves in written buffers."""
+
+    def places(
+        self, function: Signature, arguments: CallArguments, start: int
+    ) -> dict[Passed, Span]:
+        """Where the function's buffers lie, from `start` on. The message comes last."""
+        roles = sorted(function.roles, key=lambda role: role in (Role.IN, Role.OUT))
+        spans, free = {}, start + -start % _PAGE
+        for buffer in dict.fromkeys(arguments[role] for role in roles):
+            if isinstance(buffer, Passed):
+                free += 2 * _GAP - free % _GAP + buffer.offset
+                spans[buffer] = Span(free + self.skew, len(buffer.contents))
+                free += len(buffer.contents)
+        return spans
+
+
+class ProofCase(NamedTuple):
+    """Calls whose lengths and addresses are known, and whose key and data are not."""
+
+    text: str
+    run: Callable[[Caller], object]
+    skew: int = 0
+
+
+class Claim(NamedTuple):
+    """What is to be proved of one function. Cases that share most of their work are neighbours."""
+
+    function: str
+    covers: Sequence[str]  # in words, for the report
+    cases: Sequence[ProofCase]
+    readers: Sequence[
+        str
+    ] = ()  # of a structure that it fills, through which alone it has a meaning

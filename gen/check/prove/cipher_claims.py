@@ -1,0 +1,142 @@
+"""The lengths, placements and counters at which a cipher's own interface is proved."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import cycle, product
+
+from ...abi.signatures import Role, Signature
+from ..program import Executable
+from .caller import Claim, ProofCase
+from .cipher_calls import NUMBER_BYTES, CipherCalls, CipherMessage
+from .common_claims import Keying, selftest_claim, wipe_claim
+from .counters import LOW_VALUES, CounterSet
+from .description import DescribedPrimitive
+from .placements import BufferPlaces, Placements
+
+_MOST_BLOCKS = 4000  # in a family of cases that is tried at every placement
+
+Family = tuple[str, list[CipherMessage]]
+"""Some messages, and what they cover in words."""
+
+
+def cipher_claims(program: Executable, primitive: DescribedPrimitive) -> list[Claim]:
+    calls = CipherCalls(program, primitive)
+
+    def claim(function: Signature) -> Claim:
+        if function.sets_key:
+            return Keying(program).setter_claim(function, calls.first_block)
+        if Role.WIPED in function.roles:
+            return wipe_claim(program, function)
+        if not function.parameters:
+            return selftest_claim(function)
+        families = list(_Families(program, function))
+        cases = [
+            ProofCase(str(each), partial(calls.run, function, each), each.places.skew)
+            for _, messages in families
+            for each in messages
+        ]
+        update = Role.NEW_STATE in function.roles and program.module.partner(function, Role.STATE)
+        readers = [update.name] if update else []
+        return Claim(function.name, [words for words, _ in families], cases, readers)
+
+    return [claim(each) for each in program.module.signatures.values()]
+
+
+class _Families:
+    """The messages for one function. The longest come first, so that the rest repeat their work."""
+
+    def __init__(self, program: Executable, function: Signature) -> None:
+        self._module, self._function = program.module, function
+        self._placements = Placements(program.platform)
+        self._turns = self._placements.in_turn()
+        whole = function.one_shot or function
+        self._block = program.module.cipher.block_bytes
+        self._batch = program.module.lanes(whole)
+        self._blocks = 2 * self._batch + 1
+        self._is_stream, self._is_counted = Role.NUMBER in whole.roles, Role.LENGTH in whole.roles
+        self._upper_bits = 8 * (NUMBER_BYTES if self._is_stream else self._block) - 8
+        # The usual counter neither carries nor comes near a stream's last block.
+        ones = 0 if self._blocks >= LOW_VALUES - 1 else None
+        self._usual = CounterSet(1, ones, self._is_stream) if self._is_counted else None
+
+    def __iter__(self) -> Iterator[Family]:
+        function = self._function
+        if Role.NEW_STATE in function.roles:
+            messages = [
+                CipherMessage(0, each, self._usual) for each in self._placements.each_offset()
+            ]
+            yield self._placements.in_words(), messages
+            return
+        if function.one_shot:
+            yield self._pieces()
+            if function.one_shot.name in self._module.signatures:  # which it calls
+                yield from self._last_block() if self._is_stream else ()
+                return
+        yield self._lengths()
+        if self._is_counted:
+            yield from self._counters()
+
+    def _lengths(self) -> Family:
+        step = 1 if self._is_counted else self._block
+        lengths, words = [self._block], "one block"
+        if self._function.is_bulk:
+            lengths = list(range(self._blocks * self._block, -1, -step))
+            words = f"each length from 0 to {lengths[0] // step} "
+            words += "bytes" if self._is_counted else "blocks"
+        if Role.IN_PLACE in self._function.roles:
+            pairs = [(self._block, each._replace(output=None)) for each in self._placements.every()]
+            placed = self._placements.in_words()
+        else:
+            batch = self._module.batch_blocks if self._module.is_sliced else self._batch
+            pairs, placed = self._placements.of_lengths(lengths, _MOST_BLOCKS // (2 * batch + 1))
+        if self._usual:
+            placed += f"; any counter {'below 2^31 ' * self._is_stream}whose last byte is 1"
+        return f"{words}, {placed}", [CipherMessage(*pair, self._usual) for pair in pairs]
+
+    def _counters(self) -> Iterator[Family]:
+        last, block, batch = LOW_VALUES - 1, self._block, self._batch
+        carries = [CounterSet(last, ones) for ones in range(self._upper_bits + 1)]
+        if self._module.is_sliced:  # every call costs a whole batch
+            counts = sorted({1, batch - 1, batch, batch + 1, 2 * batch})
+            where = f"block {', '.join(map(str, counts))}"
+            sizes = [2 * block]
+        else:
+            counts, where = list(range(1, min(self._blocks, last) + 1)), "each block"
+            sizes = [2 * block, block]
+            counters = (CounterSet(low) for low in range(last))
+            yield "every counter, on one block", self._placed(product([block], counters))
+        pairs = ((size, counter) for counter in carries for size in sizes)
+        yield "a carry into each bit of the counter, between two blocks", self._placed(pairs)
+        ones = min(self._upper_bits, 9)
+        counters = (CounterSet(LOW_VALUES - count, ones, self._is_stream) for count in counts)
+        words = f"a carry out of two bytes after {where} of the longest message"
+        yield words, self._placed(product([self._blocks * block], counters))
+        yield from self._last_block() if self._is_stream else ()
+
+    def _last_block(self) -> Iterator[Family]:
+        block, messages = self._block, []
+        for count in sorted({1, min(self._blocks, LOW_VALUES)}):
+            counter = CounterSet(LOW_VALUES - count, self._upper_bits)
+            messages += self._placed((count * block + more, counter) for more in (0, 1))
+        if self._function.one_shot:
+            messages += [each._replace(pieces=(cut,)) for each in messages for cut in (1, block)]
+        yield "messages that end in the last block, and are refused one byte later", messages
+
+    def _pieces(self) -> Family:
+        block, longest = self._block, self._blocks * self._block
+        firsts, seconds = range(block + 1), range(2 * block + 2)
+        words = f"a piece of 0 to {block} bytes, one of 0 to {seconds[-1]}, and one more byte"
+        pairs = list(product(firsts, seconds))
+        if self._module.is_sliced or len(pairs) > _MOST_BLOCKS // 4:
+            pairs = list(zip(cycle(firsts), seconds[::-1]))
+            words += ", with each length in some case"
+        else:
+            words += ", in all combinations"
+        messages = [CipherMessage(longest + 1, BufferPlaces(), self._usual, (1,))]
+        messages += (CipherMessage(sum(p) + 1, next(self._turns), self._usual, p) for p in pairs)
+        carrying = CounterSet(LOW_VALUES - 1, min(self._upper_bits, 9), self._is_stream)
+        messages.append(CipherMessage(2 * block + 1, BufferPlaces(), carrying, (1, block)))
+        return f"{words}; {longest} bytes after one; and a carry", messages
+
+    def _placed(self, pairs: Iterable[tuple[int, CounterSet]]) -> list[CipherMessage]:
+        return [CipherMessage(length, next(self._turns), counter) for length, counter in pairs]

@@ -1,0 +1,101 @@
+"""Claims about setters, wipes and the self-test, which every kind of module has."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from ...abi.module import STATUS_OK
+from ...abi.signatures import Role, Signature
+from ...symbolic.terms import Secrecy, SymbolicBytes, xor
+from ..program import Executable
+from .caller import Caller, Claim, Passed, ProofCase
+from .placements import BufferPlaces, Placements
+
+NULL = 0
+
+
+class Keying:
+    """Sets keys. What a structure holds needs no description, since only the code reads it."""
+
+    def __init__(self, program: Executable) -> None:
+        self._program, self._module = program, program.module
+
+    def key(self, caller: Caller) -> SymbolicBytes:
+        built_in = self._module.built_in_key
+        return tuple(built_in) if built_in else caller.unknown("key", self._module.key_length)
+
+    def structure(
+        self, caller: Caller, reader: Signature, lengths: Mapping[Role, int] | None = None
+    ) -> Passed | int:
+        """The argument that gives a function its key. The setter has filled it somewhere else."""
+        if not reader.key_type or self._module.built_in_key:
+            return NULL
+        filled = self.fill(caller, self._module.setter(reader, from_shares=True), lengths)
+        return Passed(filled, self._program.key_alignments[reader.key_type])
+
+    def fill(
+        self,
+        caller: Caller,
+        setter: Signature,
+        lengths: Mapping[Role, int] | None = None,
+        offset: int = 0,
+        wanted: SymbolicBytes | None = None,
+        status: int = STATUS_OK,
+    ) -> SymbolicBytes:
+        assert setter.key_type
+        shares = [self.key(caller)]
+        if Role.SHARE in setter.roles:
+            mask = caller.unknown("share", len(shares[0]), Secrecy.NOISE)
+            shares = [mask, tuple(map(xor, shares[0], mask))]
+        size, alignment = self._module.key_sizes, self._program.key_alignments
+        arguments = {
+            Role.NEW_KEYS: caller.room("keys", size[setter.key_type], alignment[setter.key_type]),
+            Role.KEY: Passed(shares[0], offset),
+            Role.SHARE: Passed(shares[-1], offset),
+            **(lengths or {}),
+        }
+        expected = None if wanted is None else {Role.NEW_KEYS: wanted}
+        return caller.call(setter, arguments, expected, status)[Role.NEW_KEYS]
+
+    def setter_claim(
+        self,
+        setter: Signature,
+        any_result: Callable[[Caller], SymbolicBytes],
+        lengths: Mapping[Role, int] | None = None,
+    ) -> Claim:
+        """It fills the same structure wherever the key lies. `any_result` guides the search."""
+
+        def run(places: BufferPlaces, caller: Caller) -> None:
+            caller.describe(any_result(caller))
+            skew, caller.skew = caller.skew, 0
+            aligned = self.fill(caller, setter, lengths)
+            caller.skew, caller.calls = skew, 0  # and so with the same random bytes
+            self.fill(caller, setter, lengths, places.input, wanted=aligned)
+
+        placements = Placements(self._program.platform)
+        cases = [
+            ProofCase(f"the key at offset {places.input}", partial(run, places), places.skew)
+            for places in placements.each_offset()
+        ]
+        readers = [
+            name
+            for name, each in self._module.signatures.items()
+            if Role.KEYS in each.roles and each.key_type == setter.key_type
+        ]
+        return Claim(setter.name, [f"the key {placements.in_words()}"], cases, readers)
+
+
+def wipe_claim(program: Executable, wipe: Signature) -> Claim:
+    module = program.module
+    size = module.key_sizes[wipe.key_type] if wipe.key_type else module.state_bytes
+    offset = program.key_alignments[wipe.key_type] if wipe.key_type else program.state_alignment
+
+    def run(caller: Caller) -> None:
+        wiped = Passed(caller.unknown("structure", size), offset, is_written=True)
+        caller.call(wipe, {Role.WIPED: wiped}, {Role.WIPED: (0,) * size})
+
+    return Claim(wipe.name, ["any contents"], [ProofCase("any contents", run)])
+
+
+def selftest_claim(selftest: Signature) -> Claim:
+    case = ProofCase("its one call", lambda caller: caller.call(selftest, {}))
+    return Claim(selftest.name, ["it returns OK"], [case])

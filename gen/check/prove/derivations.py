@@ -1,0 +1,64 @@
+"""The circuit behind any form, read from the history of forms."""
+
+import heapq
+from collections.abc import Iterable
+
+from .forms import AtomGate, Derivation, Forms, upright
+
+
+class Derivations:
+    """Knows each form, up to its complement, by the first way in which it was made."""
+
+    def __init__(self, forms: Forms) -> None:
+        self._history = forms.history
+        self._known: dict[int, tuple[int, int, Derivation]] = {0: (0, 0, ())}
+
+    def catch_up(self) -> None:
+        known = self._known
+        for entry in self._history:
+            for form, derivation in entry:
+                if (key := upright(form)) not in known:
+                    known[key] = len(known), form & 1, derivation
+        self._history.clear()
+
+    def age(self, form: int) -> int:
+        """Of an upright form. It is greater than that of each operand."""
+        return self._known[form][0]
+
+    def of(self, form: int) -> tuple[Derivation, bool]:
+        """How an upright form was made, and whether it is the complement of a gate's result.
+
+        An XOR's parts give it only up to complements, so they are to be made upright too.
+        """
+        _, is_complement, derivation = self._known[form]
+        return derivation, bool(is_complement)
+
+    def atoms_in(self, forms: Iterable[int], most_steps: int) -> list[int] | None:
+        """The upright atoms in the XOR of these forms, newest first; None if they are too far.
+
+        Taking the newest form apart first lets all that the forms have in common cancel.
+        """
+        odd: set[int] = set()
+        queue: list[tuple[int, int]] = []
+        atoms = []
+
+        def toggle(parts: Iterable[int]) -> None:
+            for form in filter(None, map(upright, parts)):
+                if form in odd:
+                    odd.remove(form)
+                else:
+                    odd.add(form)
+                    heapq.heappush(queue, (-self._known[form][0], form))
+
+        toggle(forms)
+        for _ in range(most_steps):
+            if not odd:
+                return atoms
+            if (form := heapq.heappop(queue)[1]) in odd:
+                odd.remove(form)
+                derivation = self._known[form][2]
+                if isinstance(derivation, AtomGate):
+                    atoms.append(form)
+                else:
+                    toggle(derivation)
+        return None

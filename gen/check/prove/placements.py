@@ -1,0 +1,70 @@
+"""Which lengths are tried with which placements of their buffers."""
+
+from collections.abc import Iterator, Sequence
+from itertools import cycle, product
+from typing import NamedTuple
+
+from ...simulation.machine import Platform
+
+_SKEW_STEP = 37  # odd, so that it visits every place in a page
+
+
+class BufferPlaces(NamedTuple):
+    """How far each buffer lies from an aligned address."""
+
+    input: int = 0
+    output: int | None = None  # None: in place
+    other: int = 0  # a counter, an IV, a nonce, a tag or a state
+    skew: int = 0
+
+    def __str__(self) -> str:
+        output = "in place" if self.output is None else f"output at offset {self.output}"
+        skew = f", {self.skew} bytes into a page" if self.skew else ""
+        return f"at offset {self.input}, {output}, the rest at offset {self.other}{skew}"
+
+
+class Placements:
+    """Every offset below the widest alignment that the core asks for, and across pages."""
+
+    def __init__(self, platform: Platform) -> None:
+        self.offsets, self._page = range(platform.alignment), platform.page_bytes
+        self._count = 0
+
+    def every(self) -> list[BufferPlaces]:
+        """Each pair of offsets, and each offset in place."""
+        return [self._at(*pair) for pair in product(self.offsets, (None, *self.offsets))]
+
+    def each_offset(self) -> list[BufferPlaces]:
+        """Each offset in place, and of each buffer when they are apart."""
+        size = len(self.offsets)
+        pairs = [(at, output) for at in self.offsets for output in (None, at, (at + 1) % size)]
+        return [self._at(*pair) for pair in dict.fromkeys(pairs)]
+
+    def in_turn(self) -> Iterator[BufferPlaces]:
+        """For ever, in place and apart by turns."""
+        for pair in cycle(product(self.offsets, repeat=2)):
+            yield self._at(pair[1], None)
+            yield self._at(*pair)
+
+    def of_lengths(
+        self, lengths: Sequence[int], most: int
+    ) -> tuple[list[tuple[int, BufferPlaces]], str]:
+        """All pairs of a length and a placement if they are at `most` so many; and that in words."""
+        if len(lengths) * len(self.every()) <= most:
+            found = [(length, places) for length in lengths for places in self.every()]
+            return found, f"in place and apart, {self.in_words('each pair of offsets')}"
+        turns = self.in_turn()
+        found = [(lengths[0], places) for places in self.each_offset()]
+        found += [(length, next(turns)) for length in lengths[1:] for _ in range(2)]
+        offsets = self.in_words("offsets that take turns")
+        return found, f"in place and apart, {offsets}; the longest at each offset"
+
+    def in_words(self, offsets: str = "each offset") -> str:
+        if len(self.offsets) == 1:
+            return "at places in a page that take turns"
+        return f"at {offsets} from 0 to {self.offsets[-1]}"
+
+    def _at(self, offset: int, output: int | None) -> BufferPlaces:
+        self._count += 1
+        other = self._count % len(self.offsets)
+        return BufferPlaces(offset, output, other, self._count * _SKEW_STEP % self._page)

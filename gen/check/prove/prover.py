@@ -1,0 +1,100 @@
+"""Proves the claims about one module, case by case."""
+
+import gc
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from ...symbolic import terms
+from ...symbolic.core import Provable
+from ...symbolic.stops import Steered, Stop
+from ...symbolic.terms import Secrecy, Term
+from ..program import Executable
+from .budget import Overspent, ProofBudget, Spending
+from .caller import ProofCase
+from .refuting import Refutation, refute
+from .symbolic_caller import ProofContext, SymbolicCaller, Unequal
+
+_MOST_SPLITS = 256  # of one case, on the bits of its counter
+_SHARE_TO_KEEP = 0.5  # of the memory, for work that later cases may reuse
+
+
+class Unproved(NamedTuple):
+    """The first case of a claim that was not proved."""
+
+    case: str
+    function: str  # the one that was running, which may be a setter
+    reason: str
+    refutation: Refutation | None
+
+
+class Prover:
+    def __init__(self, program: Executable, budget: ProofBudget) -> None:
+        assert isinstance(program.platform, Provable)
+        self._program, self._core = program, program.platform.symbolic_core()
+        self._spending = Spending(budget)
+        self._seed = hashlib.sha256(program.module.source.encode()).digest()
+        self._context = self._new_context()
+
+    def prove(self, cases: Sequence[ProofCase]) -> Unproved | None:
+        """Prove cases of one function, within one budget. None if all are proved."""
+        self._spending.start_function()
+        with _no_collection():
+            return next(filter(None, map(self._prove_case, cases)), None)
+
+    def _prove_case(self, case: ProofCase) -> Unproved | None:
+        if self._spending.share_of_memory > _SHARE_TO_KEEP:
+            self._start_afresh()
+        was_fresh = not self._context.cases
+        self._context.cases += 1
+        waiting: list[Mapping[Term, int]] = [{}]
+        for splits, assumed in enumerate(waiting):
+            caller = SymbolicCaller(self._context, case.skew, assumed)
+            try:
+                case.run(caller)
+            except Stop as stop:
+                if splits < _MOST_SPLITS and (bit := _public_cause(stop)):
+                    waiting += ({**assumed, bit: value} for value in (0, 1))
+                    continue
+                if not was_fresh:  # work left by other cases may have misled the search
+                    self._start_afresh()
+                    return self._prove_case(case)
+                is_spent = isinstance(stop, Overspent)
+                found = None if is_spent else refute(self._context, case, assumed, stop)
+                return Unproved(case.text, caller.running, _reason(stop), found)
+        return None
+
+    def _start_afresh(self) -> None:
+        del self._context
+        terms.forget()
+        gc.collect()
+        self._context = self._new_context()
+        self._spending.look()
+
+    def _new_context(self) -> ProofContext:
+        return ProofContext(self._program, self._core, self._seed, self._spending.tick)
+
+
+def _public_cause(stop: Stop) -> Term | None:
+    """The highest bit of the counter, if the counter alone decides where the code goes."""
+    causes = list(terms.unknowns_in([stop.value])) if isinstance(stop, Steered) else []
+    if any(each.attr.secrecy is not Secrecy.PUBLIC for each in causes):
+        return None
+    return max(causes, key=lambda each: each.attr.at, default=None)
+
+
+def _reason(stop: Stop) -> str:
+    return f"{stop} was not shown to be right" if isinstance(stop, Unequal) else str(stop)
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """A proof keeps millions of small objects, which the collector would scan in vain."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

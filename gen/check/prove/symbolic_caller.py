@@ -1,0 +1,135 @@
+"""Makes a case's calls on unknowns, and shows that each leaves what it should."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+
+from ...abi.module import STATUS_OK
+from ...abi.signatures import Role, Signature
+from ...simulation.image import Span
+from ...symbolic.constants import Constants
+from ...symbolic.core import Given, SymbolicCore
+from ...symbolic.executor import Executor
+from ...symbolic.state import Layout
+from ...symbolic.stops import Breach, Stop, Unmodelled
+from ...symbolic.terms import Symbolic, Term
+from ..program import Executable
+from .algebra import Algebra, Mismatch
+from .caller import CallArguments, Caller, Contents, Passed
+
+_MOST_STEPS = 50_000_000  # in one call
+_NUMBER_BYTES = 4
+
+
+class Unequal(Stop):
+    """A result was not shown to be the description's."""
+
+    def __init__(self, message: str, mismatch: Mismatch) -> None:
+        super().__init__(message)
+        self.mismatch = mismatch
+
+
+class ProofContext:
+    """All that cases share, so that each repeats little of the work of those before it."""
+
+    def __init__(
+        self, program: Executable, core: SymbolicCore, seed: bytes, tick: Callable[[], None]
+    ) -> None:
+        module, image = program.module, program.image
+        self.program, self.core, self.algebra = program, core, Algebra(seed, tick)
+        self.constants = Constants(image, module.secret_tables)
+        generator = module.generator if module.uses_random else None
+        is_balanced = program.platform.allows_balanced_branches
+        self.executor = Executor(image, core, generator, is_balanced, tick)
+        self.structures: dict[Hashable, Contents] = {}  # what setters have left
+        self.cases = 0
+        taken = [each.span.end for each in image.sections.values() if core.ram.holds(each.start)]
+        self.heap_start = max([core.ram.start, *taken])
+
+
+class SymbolicCaller(Caller):
+    """`assumed` gives values to some public unknowns."""
+
+    def __init__(self, context: ProofContext, skew: int, assumed: Mapping[Term, int]) -> None:
+        super().__init__(context.program.module, skew)
+        self._context, self._assumed = context, assumed
+        self.running = ""  # the function of the latest call
+
+    def value_of(self, term: Term) -> Symbolic:
+        return self._assumed.get(term, term)
+
+    def describe(self, values: Iterable[Symbolic]) -> None:
+        self._context.algebra.describe(values)
+
+    def call(
+        self,
+        function: Signature,
+        arguments: CallArguments,
+        wanted: Contents | None = None,
+        status: Symbolic = STATUS_OK,
+    ) -> Contents:
+        self.running = function.name
+        self.calls += 1
+        self._context.algebra.describe([status])
+        if not function.sets_key or wanted:
+            return self._call(function, arguments, wanted or {}, status)
+        given = (arguments[role] for role in function.roles)
+        values = tuple(each.contents if isinstance(each, Passed) else each for each in given)
+        setting, known = (function.name, self.calls, status, values), self._context.structures
+        if setting not in known:
+            known[setting] = self._call(function, arguments, {}, status)
+        return known[setting]
+
+    def _call(
+        self, function: Signature, arguments: CallArguments, wanted: Contents, status: Symbolic
+    ) -> Contents:
+        context, module = self._context, self.module
+        spans = self.places(function, arguments, context.heap_start)
+        state = context.core.new_state(self._layout(spans))
+        for buffer, span in spans.items():
+            state.update(enumerate(buffer.contents, span.start))
+        size, space = context.program.platform.pointer_bytes, context.core.data_space
+        given = [
+            Given(spans[value].start - space, size)
+            if isinstance(value := arguments[role], Passed)
+            else Given(value, _NUMBER_BYTES if role is Role.NUMBER else size)
+            for role in function.roles
+        ]
+        symbol = f"{module.prefix}_{function.name}"
+        returned = context.executor.call(state, symbol, given, _MOST_STEPS)
+        # Only the self-test takes no argument, and the header's figure leaves it out.
+        if given and module.stack_bytes is not None and returned.stack_bytes > module.stack_bytes:
+            used = returned.stack_bytes
+            raise Breach(f"uses {used} bytes of stack, but declares {module.stack_bytes}")
+        left = {
+            role: tuple(map(state.__getitem__, range(spans[value].start, spans[value].end)))
+            for role in function.roles
+            if isinstance(value := arguments[role], Passed) and value.is_written
+        }
+        for role, contents in wanted.items():
+            if found := context.algebra.mismatch(left[role], contents, 8):
+                name = function.parameters[function.roles.index(role)].name
+                raise Unequal(f"byte {found[0]} of `{name}`", found[1])
+        if function.has_status and (
+            found := context.algebra.mismatch([returned.result], [status], 32)
+        ):
+            raise Unequal("the status", found[1])
+        return left
+
+    def _layout(self, spans: Mapping[Passed, Span]) -> Layout:
+        context = self._context
+        floor = max([context.heap_start, *(span.end + 1 for span in spans.values())])
+        end = context.core.ram.end - self.skew
+        if floor + (self.module.stack_bytes or 0) >= end:
+            raise Unmodelled("its buffers do not fit in the processor's address space")
+
+        def addresses(buffers: Iterable[Passed]) -> frozenset[int]:
+            return frozenset().union(*(range(spans[b].start, spans[b].end) for b in buffers))
+
+        return Layout(
+            constants=context.constants,
+            stack=Span(floor, end - floor),
+            readable=addresses(spans),
+            writable=addresses(buffer for buffer in spans if buffer.is_written),
+            traps_misaligned=context.program.platform.traps_misaligned,
+            decide=context.algebra.constant,
+            noise_name=f"call {self.calls}",
+        )

@@ -1,0 +1,1 @@
+"""What runs generated code on unknowns: terms, the contract of a core, and the executor."""

@@ -1,0 +1,142 @@
+"""Registers and memory that hold terms, with a check on every access."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from ..simulation.image import Span
+from .constants import Constants
+from .stops import Breach, Steered
+from .terms import Secrecy, Symbolic, Term, join, split, unknown
+
+Location = str | int
+"""A register's name, or a byte's address."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """What a call may touch."""
+
+    constants: Constants
+    stack: Span
+    readable: frozenset[int]  # the addresses in the caller's buffers
+    writable: frozenset[int]
+    traps_misaligned: bool
+    decide: Callable[[Term], int | None]  # the term's value, if it is shown to have only one
+    noise_name: str  # calls that follow each other need different unknowns
+
+
+class SymbolicState(dict[Location, Symbolic]):
+    """Whatever has not been written yet is an unknown of its own."""
+
+    def __init__(
+        self, layout: Layout, registers: Mapping[str, int], stack: str, stack_bias: int
+    ) -> None:
+        self.layout, self._registers = layout, registers
+        self._stack, self._stack_bias = stack, stack_bias
+        self._floor, self._ceiling = layout.stack.start, layout.stack.end
+        self.top = self.lowest = layout.stack.end  # of the stack, at the call and ever since
+        self.era = self._noises = 0  # the era moves on when the generator overwrites scratch space
+
+    def __missing__(self, location: Location) -> Symbolic:
+        name = f"{self.layout.noise_name} {self.era} {location}"
+        bits = self._registers[location] if isinstance(location, str) else 8
+        return self.setdefault(location, unknown(name, 0, bits, Secrecy.NOISE))
+
+    def noise(self, bits: int) -> Term:
+        self._noises += 1
+        return unknown(self.layout.noise_name, self._noises, bits, Secrecy.NOISE)
+
+    def twin(self) -> Self:
+        """A copy in which to try one side of a secret branch. It may touch no buffer or stack."""
+        other = type(self).__new__(type(self))
+        other.update((name, self[name]) for name in self._registers)
+        vars(other).update(vars(self))
+        other.layout = replace(self.layout, readable=frozenset(), writable=frozenset())
+        other._ceiling = other._floor
+        return other
+
+    def place_stack(self, top: int, above: Sequence[Symbolic]) -> None:
+        """Start the stack at `top`. The function may use the bytes `above` it too."""
+        self.update(enumerate(above, top))
+        self.top = self.lowest = top
+        self._ceiling = top + len(above)
+        self[self._stack] = top - self._stack_bias
+
+    @property
+    def stack_start(self) -> int:
+        """The lowest address that an interrupt would leave alone."""
+        return self.known(self[self._stack], "moves the stack") + self._stack_bias
+
+    def known(self, value: Symbolic, what: str) -> int:
+        """The one value of something that no secret may affect. `what` the instruction does."""
+        if isinstance(value, int):
+            return value
+        if (only := self.layout.decide(value)) is None:
+            raise Steered(f"{what} by a secret", value)
+        return only
+
+    def load(
+        self, address: Symbolic, size: int, alignment: int = 1, *, element: int = 0, space: int = 0
+    ) -> Symbolic:
+        """A little-endian number, from an address in the image's `space`.
+
+        It always needs the `alignment`. Where misalignment traps it needs that of its `element`s,
+        which are by default the whole.
+        """
+        layout = self.layout
+        if layout.traps_misaligned:
+            alignment = max(alignment, element or size)
+        if not isinstance(address, int):
+            found = layout.constants.indexed(address, size, alignment, space)
+            if found is not None:
+                return found
+            address = self.known(address, "reads outside a declared table at an address chosen")
+        address += space
+        if address % alignment:
+            raise Breach("is misaligned")
+        addresses = range(address, address + size)
+        if not self._is_in_stack(addresses) and not layout.readable.issuperset(addresses):
+            if (constant := layout.constants.read(address, size)) is None:
+                raise Breach("reads outside its buffers")
+            return constant
+        return self[address] if size == 1 else join(8, *map(self.__getitem__, addresses))
+
+    def store(
+        self,
+        address: Symbolic,
+        size: int,
+        value: Symbolic,
+        alignment: int = 1,
+        *,
+        element: int = 0,
+        space: int = 0,
+    ) -> None:
+        """Write the low `size` bytes of `value`. The rest is as for `load`."""
+        if self.layout.traps_misaligned:
+            alignment = max(alignment, element or size)
+        address = self.known(address, "writes to an address chosen") + space
+        if address % alignment:
+            raise Breach("is misaligned")
+        self.write(address, split(value, 8, size))
+
+    def write(self, address: int, data: Sequence[Symbolic]) -> None:
+        addresses = range(address, address + len(data))
+        if not self._is_in_stack(addresses) and not self.layout.writable.issuperset(addresses):
+            raise Breach("writes outside the buffers that it may write")
+        self.update(zip(addresses, data, strict=True))
+
+    def overwrite(self, registers: Iterable[str]) -> None:
+        """Lose these registers and the dead part of the stack, as a call of foreign code may."""
+        self.era += 1
+        for location in (*registers, *range(self.lowest, self.stack_start)):
+            self.pop(location, None)
+
+    def _is_in_stack(self, addresses: range) -> bool:
+        if addresses.start < self._floor or addresses.stop > self._ceiling:
+            return False
+        if addresses.start < (start := self.stack_start):
+            raise Breach("reaches below the stack pointer")
+        if start < self.lowest:
+            self.lowest = start
+        return True
