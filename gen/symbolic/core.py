@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from ..simulation.image import Span
+from ..simulation.image import Image, Span
 from .state import Layout, SymbolicState
 from .terms import Symbolic, join, split
 
@@ -64,6 +64,10 @@ class SymbolicCore(ABC):
     @abstractmethod
     def generator_arguments(self, state: SymbolicState) -> tuple[Symbolic, Symbolic]:
         """A buffer and its length, at the first instruction of the function that takes them."""
+
+    def decoder(self, image: Image) -> Callable[[bytes, int], Meaning]:
+        """`decode`, for a processor on which the code alone does not say where a jump goes."""
+        return self.decode
 
     def stack_after_return(self, state: SymbolicState) -> Symbolic:
         """Where the stack pointer must end, from the state that `enter` left."""

@@ -34,6 +34,7 @@ class Executor:
         self._image, self._core, self._tick = image, core, tick
         self._allows_balanced_branches = allows_balanced_branches
         self._generator = self._entry(generator) if generator else None
+        self._decode = core.decoder(image)
         self._meanings: dict[int, Meaning] = {}
 
     def call(
@@ -96,8 +97,8 @@ class Executor:
             if addresses[0] == addresses[1]:
                 break
             side = addresses.index(min(addresses))
-            meaning = self._meaning(addresses[side])
             try:
+                meaning = self._meaning(addresses[side])
                 inner = meaning.effect(states[side]) or Jump(0, 0)
             except Breach:
                 return None
@@ -108,8 +109,11 @@ class Executor:
         skipped, taken = states
         if addresses[0] != addresses[1] or cycles[0] != cycles[1]:
             return None
+        if addresses[0] == self._generator:  # only `_follow` does the generator's work
+            return None
         for name in self._core.registers:
-            state[name] = select(jump.condition, taken[name], skipped[name])
+            a, b = taken[name], skipped[name]
+            state[name] = a if a is b else select(jump.condition, a, b)
         return addresses[0]
 
     def _supply_random(self, state: SymbolicState) -> None:
@@ -126,7 +130,7 @@ class Executor:
 
     def _meaning(self, address: int) -> Meaning:
         if address not in self._meanings:
-            self._meanings[address] = self._core.decode(self._code_at(address), address)
+            self._meanings[address] = self._decode(self._code_at(address), address)
         return self._meanings[address]
 
     def _code_at(self, address: int) -> bytes:

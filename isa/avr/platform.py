@@ -2,12 +2,14 @@
 
 from ...gen.simulation.image import Image
 from ...gen.simulation.machine import Machine, Platform
+from ...gen.symbolic.core import Provable, SymbolicCore
 from .devices import Device
 from .simulator.machine import AvrMachine
 from .simulator.memory import RAM
+from .symbolic.core import AvrSymbolicCore
 
 
-class AvrPlatform(Platform):
+class AvrPlatform(Platform, Provable):
     code_start = 0x100
     pointer_bytes = 2
     alignment = 1
@@ -31,3 +33,6 @@ class AvrPlatform(Platform):
 
     def boot(self, image: Image, *, from_c: bool) -> Machine:
         return AvrMachine(self._device, image, from_c)
+
+    def symbolic_core(self) -> SymbolicCore:
+        return AvrSymbolicCore(self._device)

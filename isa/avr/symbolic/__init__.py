@@ -1,0 +1,1 @@
+"""What AVR's instructions do to terms, for the prover."""
