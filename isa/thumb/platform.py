@@ -10,9 +10,12 @@ from unicorn import arm_const as arm
 
 from ...gen.simulation.emulator import Convention, EmulatedPlatform, Instruction
 from ...gen.simulation.fault_core import Faultable
+from ...gen.symbolic.core import Provable, SymbolicCore
 from . import timing
 from .disassembly import DECODER
 from .faults import FAULT_CORE
+from .symbolic.core import ThumbCore
+from .symbolic.profiles import PROFILES
 
 if TYPE_CHECKING:
     from ...gen.check.leakage.recorder import Core, Recorder
@@ -93,7 +96,7 @@ class ThumbPlatform(EmulatedPlatform):
         return timing.cycles(executed)
 
 
-class CortexMPlatform(ThumbPlatform, Faultable):
+class CortexMPlatform(ThumbPlatform, Faultable, Provable):
     """A Cortex-M with its models of faults and leakage, which hold for assembly only."""
 
     fault_core = FAULT_CORE
@@ -101,6 +104,9 @@ class CortexMPlatform(ThumbPlatform, Faultable):
     def objection(self, instruction: Instruction) -> str | None:
         is_fixed_here = self.name == "cortex-m4" and instruction.mnemonic in _LONG_PRODUCTS
         return None if is_fixed_here else super().objection(instruction)
+
+    def symbolic_core(self) -> SymbolicCore:
+        return ThumbCore(PROFILES[self.name])
 
     def interpreter(self, recorder: "Recorder") -> "Core":
         from .interpreter import ThumbInterpreter  # it loads numpy

@@ -5,8 +5,11 @@ from typing import Self
 
 from ...gen.simulation.emulator import Instruction
 from ...gen.simulation.fault_core import Faultable
+from ...gen.symbolic.core import Provable, SymbolicCore
 from ..thumb.faults import FAULT_CORE
 from ..thumb.platform import ThumbPlatform
+from ..thumb.symbolic.core import ThumbCore
+from ..thumb.symbolic.profiles import PROFILES
 from . import timing
 
 # By Capstone's names. Unicorn's Cortex-M0 also runs CBZ and IT, so `objection` must refuse them.
@@ -25,7 +28,7 @@ _ACCESS_BYTES = {
 }
 
 
-class CortexM0Platform(ThumbPlatform, Faultable):
+class CortexM0Platform(ThumbPlatform, Faultable, Provable):
     fault_core = FAULT_CORE
     has_literal_pools = True
 
@@ -45,3 +48,6 @@ class CortexM0Platform(ThumbPlatform, Faultable):
 
     def cycles(self, executed: Iterable[Instruction]) -> int:
         return timing.cycles(executed)
+
+    def symbolic_core(self) -> SymbolicCore:
+        return ThumbCore(PROFILES[self.name])
