@@ -10,7 +10,7 @@ from .stops import Breach, Exposed, Steered, Stop
 from .terms import Secrecy, Symbolic, SymbolicBytes, field, is_zero, select, unknown, xor
 
 _BACK = 0x54  # the address to return to, which lies before any code
-_LONGEST_INSTRUCTION = 8  # with the one that it may skip
+_LONGEST_INSTRUCTION = 18  # with the four that it may skip
 _LONGEST_DETOUR = 16  # instructions on one side of a balanced branch
 _STEPS_A_TICK = 50_000
 
