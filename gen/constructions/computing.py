@@ -1,6 +1,7 @@
 """Runs a mode's description on known bytes, as ordinary Python."""
 
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from ..describe.recording import refuse
 from .arithmetic import number_value
@@ -13,6 +14,34 @@ _OVERWRITTEN = (
     "read it before the write, or read packet.written"
 )
 _STREAM_BLOCKS = 1 << 32
+
+
+class Excerpt(NamedTuple):
+    """Where some bytes of a string are read from."""
+
+    origin: Expr  # an input, or a fixed string
+    offset: int
+    size: int
+
+
+def excerpts(chain: Expr, start: int, count: int) -> Iterator[Excerpt]:
+    """Where at most `count` bytes lie, from `start` on, in a chain whose lengths are known."""
+    for piece in pieces_in(chain):
+        place, length = piece.args[0], piece.args[1].value
+        offset = min(start, length)
+        start -= offset
+        if taken := min(length - offset, count):
+            while place.op is Operation.SKIP:
+                place, offset = place.args[0], offset + place.args[1].value
+            yield Excerpt(place, offset, taken)
+            count -= taken
+
+
+def amount_written(count: int) -> Expr:
+    """As when it is compiled, this is no constant to the description."""
+    amount = Expr(Operation.LENGTH, (), OUTPUT, bounds=(0, 1 << 64))
+    amount.value = count
+    return amount
 
 
 class Computing(ModeRun):
@@ -53,9 +82,7 @@ class Computing(ModeRun):
             stream = self._keystream(write.args[2].value, write.attr, len(data))
             data = (int.from_bytes(data) ^ int.from_bytes(stream)).to_bytes(len(data))
         self.output += data
-        # As when it is compiled, the amount written is no constant to the description.
-        self.position = Expr(Operation.LENGTH, (), OUTPUT, bounds=(0, 1 << 64))
-        self.position.value = len(self.output)
+        self.position = amount_written(len(self.output))
 
     def _keystream(self, start: bytes, counting: Counting, length: int) -> bytes:
         stream, number, width = bytearray(), 0, counting.counter_bytes
@@ -70,20 +97,12 @@ class Computing(ModeRun):
 
     def _read(self, chain: Expr, start: int, count: int) -> bytes:
         """At most `count` bytes of a chain, from `start` on."""
-        found = b""
-        for piece in pieces_in(chain):
-            place, length = piece.args[0], piece.args[1].value
-            skipped = min(start, length)
-            start -= skipped
-            if taken := min(length - skipped, count - len(found)):
-                found += self._bytes_at(place, skipped, taken)
-        return found
+        return b"".join(map(self._bytes_of, excerpts(chain, start, count)))
 
-    def _bytes_at(self, place: Expr, offset: int, count: int) -> bytes:
-        while place.op is Operation.SKIP:
-            place, offset = place.args[0], offset + place.args[1].value
-        if place.op is not Operation.INPUT:
-            return bytes(place.value[offset : offset + count])
-        if self.reads_in_order and place.attr == MESSAGE and offset < len(self.output):
+    def _bytes_of(self, excerpt: Excerpt) -> bytes:
+        origin, offset, size = excerpt
+        if origin.op is not Operation.INPUT:
+            return bytes(origin.value[offset : offset + size])
+        if self.reads_in_order and origin.attr == MESSAGE and offset < len(self.output):
             refuse(_OVERWRITTEN)
-        return bytes(self.inputs[place.attr][offset : offset + count])
+        return bytes(self.inputs[origin.attr][offset : offset + size])

@@ -46,6 +46,8 @@ class Traced:
     reference: Callable[..., bytes] | None
     place: str  # the file and line that define the cipher
     described_bits: int  # the width of the description's own words
+    described_order: ByteOrder
+    recorded: Function  # `forward` on those words, just as the description ran
 
     @property
     def key_bytes(self) -> int:
@@ -124,6 +126,8 @@ def trace(cipher: Cipher, name: str) -> Traced:
         cipher.reference and diverted(drops_prints=True)(cipher.reference),
         cipher._place,
         cipher.word_bits,
+        cipher.byte_order,
+        forward,
     )
     layout = joined_layout(traced.forward, traced.key_words) if cipher.word_bits == 8 else None
     return _on_whole_words(traced, layout) if layout else traced

@@ -37,6 +37,14 @@ def sampled(allowed: Sequence[int], block: int) -> list[int]:
     return sorted({*allowed[:few], *further, *last})
 
 
+def not_allowed(allowed: Sequence[int], largest: int, quick: bool) -> list[int]:
+    """Lengths near the allowed ones, and those that would look allowed in a narrow register."""
+    near = [0, allowed[0] - 1, allowed[0] + 1, allowed[-1] + 1]
+    near += [] if quick else range(min(allowed[-1], 256) + 3)
+    far = [*(allowed[0] + step for step in _CARRIES), largest]
+    return sorted({each for each in (*near, *far) if 0 <= each <= largest and each not in allowed})
+
+
 def thresholds(
     construction: Construction, name: str, others: Mapping[str, int], span: tuple[int, int]
 ) -> list[int]:

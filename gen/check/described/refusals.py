@@ -8,9 +8,8 @@ from ...simulation.machine import Violation
 from ..driver import BufferOffsets
 from .cases import MISALIGNED, ModeCases, refused
 from .driver import ModeCase, ModeDriver
+from .lengths import not_allowed
 from .oracle import ModeInputs
-
-_NARROW = (1 << 8, 1 << 16, 1 << 32)  # a length cut to so few values may look like a good one
 
 
 def flipped(data: bytes, bit: int) -> bytes:
@@ -89,10 +88,10 @@ def check_lengths(driver: ModeDriver, cases: ModeCases, quick: bool) -> None:
     if not driver.setter:
         return
     construction, good = cases.construction, cases.inputs(cases.block + 1)
-    nonce, tag = len(good.nonce), good.tag_length
-    bad = [(nonce, each) for each in _others(construction.tag_lengths, cases, quick)]
+    nonce, tag, largest = len(good.nonce), good.tag_length, cases.largest_size
+    bad = [(nonce, each) for each in not_allowed(construction.tag_lengths, largest, quick)]
     if cases.has_ad:
-        bad += [(each, tag) for each in _others(construction.nonce_lengths, cases, quick)]
+        bad += [(each, tag) for each in not_allowed(construction.nonce_lengths, largest, quick)]
     usable = driver.structure(good.key, nonce, tag)
     structures = {"a wiped key": bytes(len(usable))}
     for index, lengths in enumerate(bad):
@@ -103,11 +102,3 @@ def check_lengths(driver: ModeDriver, cases: ModeCases, quick: bool) -> None:
         for signature in cases.functions:
             case = cases.case(signature, good, source=source)
             driver.run(replace(case, structure=structure, status="BAD_LENGTH"))
-
-
-def _others(allowed: Sequence[int], cases: ModeCases, quick: bool) -> list[int]:
-    near = [0, allowed[0] - 1, allowed[0] + 1, allowed[-1] + 1]
-    near += [] if quick else range(min(allowed[-1], 256) + 3)
-    far = [*(allowed[0] + step for step in _NARROW), cases.largest_size]
-    possible = (each for each in (*near, *far) if 0 <= each <= cases.largest_size)
-    return sorted({each for each in possible if each not in allowed})

@@ -6,9 +6,8 @@ is wanted back to the last bytes of one buffer that have a say in it.
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
-from ...constructions.computing import Computing
+from ...constructions.computing import Computing, Excerpt, excerpts
 from ...constructions.construction import Construction
 from ...constructions.expressions import Counting, Expr, Operation, Walk
 from ...constructions.fields import FiniteField, PrimeField
@@ -18,14 +17,6 @@ from ..driver import xor
 _NO_SAY = -1
 
 
-class _Excerpt(NamedTuple):
-    """Where some bytes of a string were read from."""
-
-    origin: Expr  # an input, or a fixed string
-    offset: int
-    size: int
-
-
 class RecordedRun(Computing):
     """A run that remembers how each string of a fixed size came about."""
 
@@ -33,9 +24,9 @@ class RecordedRun(Computing):
         self, inputs: Mapping[str, bytes], lengths: Mapping[str, int], cipher: CipherOnBytes
     ) -> None:
         super().__init__(inputs, lengths, cipher)
-        self.steps: dict[Expr, Expr | list[_Excerpt]] = {}  # by their results, in order
+        self.steps: dict[Expr, Expr | list[Excerpt]] = {}  # by their results, in order
         self.counters: list[tuple[Expr, Counting]] = []  # the first block of each keystream
-        self._excerpts: list[_Excerpt] = []  # of the last reading
+        self._excerpts: list[Excerpt] = []  # of the last reading
 
     @property
     def products(self) -> list[tuple[Expr, Expr]]:
@@ -60,15 +51,8 @@ class RecordedRun(Computing):
         super().write(write)
 
     def _read(self, chain: Expr, start: int, count: int) -> bytes:
-        self._excerpts = []
+        self._excerpts = list(excerpts(chain, start, count))
         return super()._read(chain, start, count)
-
-    def _bytes_at(self, place: Expr, offset: int, count: int) -> bytes:
-        origin, at = place, offset
-        while origin.op is Operation.SKIP:
-            origin, at = origin.args[0], at + origin.args[1].value
-        self._excerpts.append(_Excerpt(origin, at, count))
-        return super()._bytes_at(place, offset, count)
 
 
 class Steering:
@@ -104,17 +88,17 @@ class Steering:
     def _is_buffer(self, origin: Expr) -> bool:
         return origin.op is Operation.INPUT and origin.attr == self._buffer
 
-    def _reach_of(self, excerpt: _Excerpt) -> int:
+    def _reach_of(self, excerpt: Excerpt) -> int:
         if self._is_buffer(excerpt.origin):
             return excerpt.offset + excerpt.size - 1
         return self._reach.get(excerpt.origin, _NO_SAY)
 
     def _undone(
-        self, step: Expr | Sequence[_Excerpt], was: bytes, goal: bytes
+        self, step: Expr | Sequence[Excerpt], was: bytes, goal: bytes
     ) -> Iterator[tuple[Expr, int, bytes]]:
         """Which bytes of which operands must change, for a step to give `goal`."""
         if isinstance(step, Expr) and step.op in (Operation.JOIN, Operation.CHOOSE):
-            step = [_Excerpt(arg, 0, arg.size) for arg in _operands(step)]
+            step = [Excerpt(arg, 0, arg.size) for arg in _operands(step)]
         if not isinstance(step, Expr):
             for origin, offset, count in step:
                 if goal[:count] != was[:count]:

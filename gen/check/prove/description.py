@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from ...describe.trace import Traced
 from ...ir.nodes import Function, Node, Op, nodes
 from ...symbolic import terms
 from ...symbolic.terms import Symbolic, SymbolicBytes, field, join, remembered, split
@@ -14,6 +15,10 @@ class DescribedPrimitive(NamedTuple):
     function: Function
     word_bits: int
     is_big_endian: bool
+
+    @classmethod
+    def of(cls, cipher: Traced) -> "DescribedPrimitive":
+        return cls(cipher.recorded, cipher.described_bits, cipher.described_order == "big")
 
     def __call__(
         self, key: SymbolicBytes, data: SymbolicBytes, *counter: Symbolic

@@ -1,7 +1,7 @@
 """Which lengths are tried with which placements of their buffers."""
 
 from collections.abc import Iterator, Sequence
-from itertools import cycle, product
+from itertools import count, cycle, product
 from typing import NamedTuple
 
 from ...simulation.machine import Platform
@@ -46,10 +46,16 @@ class Placements:
             yield self._at(pair[1], None)
             yield self._at(*pair)
 
+    def only_read(self) -> Iterator[BufferPlaces]:
+        """For ever, for an input with no output. The offsets slip, so that none keeps a length."""
+        size = len(self.offsets)
+        for turn in count():
+            yield self._at((turn + turn // size) % size, None)
+
     def of_lengths(
         self, lengths: Sequence[int], most: int
     ) -> tuple[list[tuple[int, BufferPlaces]], str]:
-        """All pairs of a length and a placement if they are at `most` so many; and that in words."""
+        """All pairs of a length and a placement, if at `most` so many; and that in words."""
         if len(lengths) * len(self.every()) <= most:
             found = [(length, places) for length in lengths for places in self.every()]
             return found, f"in place and apart, {self.in_words('each pair of offsets')}"

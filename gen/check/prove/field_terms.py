@@ -1,0 +1,41 @@
+"""Sums and products in a mode's finite fields, as terms."""
+
+from ...constructions.fields import BinaryField, FiniteField, PrimeField
+from ...symbolic import terms
+from ...symbolic.terms import Symbolic, SymbolicBytes, carryless, join, remainder, split
+
+
+def field_sum(field: PrimeField, a: SymbolicBytes, b: SymbolicBytes) -> SymbolicBytes:
+    return _residue(field, terms.total(join(8, *a), join(8, *b)))
+
+
+def field_product(field: FiniteField, a: SymbolicBytes, b: SymbolicBytes) -> SymbolicBytes:
+    if isinstance(field, PrimeField):
+        return _residue(field, terms.product(join(8, *a), join(8, *b), 8 * len(a + b)))
+    return _reduced(field, carryless(_polynomial(field, a), _polynomial(field, b)))
+
+
+def field_double(field: BinaryField, a: SymbolicBytes) -> SymbolicBytes:
+    return _reduced(field, terms.shift_left(_polynomial(field, a), 1))
+
+
+def _residue(field: PrimeField, number: Symbolic) -> SymbolicBytes:
+    return split(remainder(number, field.modulus), 8, field.size)
+
+
+def _polynomial(field: BinaryField, string: SymbolicBytes) -> Symbolic:
+    return join(8, *_lowest_first(field, string))
+
+
+def _reduced(field: BinaryField, polynomial: Symbolic) -> SymbolicBytes:
+    while terms.ones(polynomial) >> field.bits:
+        low, high = split(polynomial, field.bits, 2)
+        polynomial = terms.xor(low, carryless(high, field.low_terms))
+    return _lowest_first(field, split(polynomial, 8, field.size))
+
+
+def _lowest_first(field: BinaryField, string: SymbolicBytes) -> SymbolicBytes:
+    """From the order of memory to that of the coefficients, or back."""
+    if field.order == "reflected":
+        return tuple(join(1, *split(byte, 1, 8)[::-1]) for byte in string)
+    return string[::-1] if field.order == "big" else string

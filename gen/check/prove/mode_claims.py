@@ -1,0 +1,229 @@
+"""The lengths and placements at which a described mode is proved."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+
+from ...abi.signatures import Role, Signature
+from ...constructions.expressions import MESSAGE
+from ..described.lengths import loop_blocks, not_allowed, sampled, thresholds
+from ..program import Executable
+from .caller import Claim, ProofCase
+from .common_claims import Keying, selftest_claim, wipe_claim
+from .mode_calls import ModeCalls, ModeMessage
+from .placements import BufferPlaces, Placements
+
+_FURTHEST_THRESHOLD = 260  # in bytes; it takes in a length that outgrows one byte
+_BUFFERS = {MESSAGE: "a message", "ad": "associated data", "nonce": "a nonce"}
+
+ModeFamily = tuple[str, list[ProofCase]]
+"""Some cases, and what they cover in words."""
+
+
+def mode_claims(program: Executable) -> list[Claim]:
+    return [_ModeFamilies(program, each).claim() for each in program.module.signatures.values()]
+
+
+class _ModeFamilies:
+    """The cases for one function. The longest come first, so that the rest repeat their work."""
+
+    def __init__(self, program: Executable, function: Signature) -> None:
+        module = program.module
+        assert module.construction
+        self._program, self._module, self._function = program, module, function
+        self._construction = construction = module.construction
+        self._calls, self._placements = ModeCalls(program), Placements(program.platform)
+        self._turns = self._placements.in_turn()
+        self._block, *_ = blocks = loop_blocks(construction)
+        self._longest = (2 * module.batch_blocks + 1) * blocks[-1]
+        self._largest_size = 256**program.platform.pointer_bytes - 1
+        self._is_aead = construction.kind == "aead"
+        self._usual = ModeMessage(1, 0, module.usual_length("nonce"), module.usual_length("tag"))
+        is_fixed = bool(module.fixed_lengths)
+        self._nonces = [self._usual.nonce] if is_fixed else construction.nonce_lengths
+        self._tags = [self._usual.tag] if is_fixed else construction.tag_lengths
+
+    def claim(self) -> Claim:
+        function = self._function
+        if function.sets_key:
+            return self._setter_claim()
+        if Role.WIPED in function.roles:
+            return wipe_claim(self._program, function)
+        if not function.parameters:
+            return selftest_claim(function)
+        families = [each for each in self._families() if each[1]]
+        cases = [case for _, cases in families for case in cases]
+        is_inner = function.one_shot and Role.LAST_STATE not in function.roles
+        later = [*self._taking(Role.STATE), *self._taking(Role.LAST_STATE)] if is_inner else []
+        readers = [each.name for each in later if each is not function]
+        return Claim(function.name, [words for words, _ in families], cases, readers)
+
+    def _families(self) -> Iterator[ModeFamily]:
+        roles = self._function.roles
+        if Role.NEW_STATE in roles:
+            yield "any state before it", self._cases([self._usual])
+        elif Role.STATE in roles:
+            yield from self._pieces()
+        else:
+            yield self._message_lengths()
+            yield from self._ad_lengths() if self._is_aead else ()
+            yield from self._bindings()
+            yield from self._thresholds()
+            yield from self._limits() if self._is_aead else ()
+        if self._function.key_type and not self._module.built_in_key:
+            refused = [None, self._bad_bindings()[0]]
+            cases = [self._refusal([self._function], each) for each in refused]
+            yield "it refuses a wiped key, and one that the setter refused", cases
+
+    def _message_lengths(self) -> ModeFamily:
+        most = min(self._longest, self._construction.longest(self._usual.nonce))
+        lengths = range(most, -1, -1)
+        if self._is_aead:
+            pairs, placed = self._placements.of_lengths(lengths, 0)
+            placed = f"with no associated data, {placed}"
+        else:
+            pairs, placed = self._only_read(lengths)
+        if self._function.one_shot:
+            placed = f"in one piece, {placed}"
+        messages = [self._usual._replace(length=n, places=places) for n, places in pairs]
+        messages.append(self._usual._replace(length=0))
+        words = f"each length from 0 to {most} bytes, {placed}; a null pointer for no bytes"
+        words += "; every tag, right or wrong" * (Role.TAG in self._function.roles)
+        return words, self._cases(messages)
+
+    def _ad_lengths(self) -> Iterator[ModeFamily]:
+        most = min(self._longest, self._construction.longest_ad)
+        pairs, placed = self._only_read(range(most, 0, -1))
+        messages = [self._usual._replace(ad=n, places=places) for n, places in pairs]
+        words = f"each length of associated data from 1 to {most} bytes, with one byte of message"
+        yield f"{words}, {placed}", self._cases(messages)
+        longest = min(self._longest, self._construction.longest(self._usual.nonce))
+        messages = [self._usual._replace(length=n, ad=most) for n in (longest, 0) if most]
+        words = f"{most} bytes of associated data with a message of 0 or {longest}"
+        yield words, self._cases(self._placed(messages))
+
+    def _only_read(self, lengths: Sequence[int]) -> tuple[list[tuple[int, BufferPlaces]], str]:
+        """Places for a buffer that is not written, and those in words."""
+        turns = self._placements.only_read()
+        pairs = [(n, next(turns)) for n in lengths[:1] for _ in self._placements.offsets]
+        pairs += ((n, next(turns)) for n in lengths[1:])
+        offsets = self._placements.in_words("offsets that take turns")
+        return pairs, f"{offsets}; the longest at each offset"
+
+    def _bindings(self) -> Iterator[ModeFamily]:
+        usual, nonces = self._usual, sampled(self._nonces, self._block)[::-1]
+        if len(nonces) > 1:
+            messages = self._placed(usual._replace(nonce=each) for each in nonces)
+            words = f"nonces of {_listed(nonces)} bytes, on one byte; elsewhere of {usual.nonce}"
+            yield words, self._cases(messages)
+        if len(self._tags) > 1:
+            messages = self._placed(usual._replace(tag=each) for each in self._tags)
+            words = f"tags of {_listed(self._tags)} bytes, on one byte; elsewhere of {usual.tag}"
+            yield words, self._cases(messages)
+
+    def _thresholds(self) -> Iterator[ModeFamily]:
+        """Lengths past the others, around which the description does something else."""
+        usual, construction = self._usual, self._construction
+        others = {MESSAGE: usual.length, "ad": usual.ad, "nonce": usual.nonce, "tag": usual.tag}
+        spans = {MESSAGE: (0, construction.longest(usual.nonce))}
+        tried = {MESSAGE: range(self._longest + 1), "ad": range(self._longest + 1)}
+        if self._is_aead:
+            spans |= {
+                "ad": (0, construction.longest_ad),
+                "nonce": (self._nonces[0], self._nonces[-1]),
+            }
+        for name, span in spans.items():
+            known = tried.get(name) or sampled(self._nonces, self._block)
+            lengths = [
+                each
+                for each in thresholds(construction, name, others, span)[::-1]
+                if each <= _FURTHEST_THRESHOLD and each not in known
+                if name != "nonce" or each in self._nonces
+            ]
+            field = "length" if name == MESSAGE else name
+            messages = self._placed(usual._replace(**{field: each}) for each in lengths)
+            yield f"{_BUFFERS[name]} of {_listed(lengths)} bytes", self._cases(messages)
+
+    def _limits(self) -> Iterator[ModeFamily]:
+        construction, largest = self._construction, self._largest_size
+        nonces = sampled(self._nonces, self._block)
+        limits = [(Role.LENGTH, construction.longest(nonce), nonce) for nonce in nonces]
+        limits.append((Role.AD_LENGTH, construction.longest_ad, self._usual.nonce))
+        cases = []
+        for role, limit, nonce in (each for each in limits if each[1] < largest):
+            message = self._usual._replace(ad=1, nonce=nonce, places=next(self._turns))
+            for length in dict.fromkeys((limit + 1, largest)):
+                run = partial(self._calls.run_too_long, self._function, message, {role: length})
+                text = f"{role.name.lower()} is {length}, with a nonce of {nonce} bytes"
+                cases.append(ProofCase(text, run, message.places.skew))
+        yield "it refuses a length just past each limit, and the largest size_t", cases
+
+    def _pieces(self) -> Iterator[ModeFamily]:
+        """From each count of pending bytes, pieces that stop short of, fill and pass a block."""
+        block, total = self._block, self._longest + self._block + 2
+        splits = [(1, total - 1), (1,) * total]
+        for first in range(block + 2):
+            rest = -first % block
+            seconds = {0, max(rest - 1, 0), rest, rest + 1, rest + block, rest + block + 1}
+            splits += ((first, second, total - first - second) for second in sorted(seconds))
+        turns = self._placements.only_read()
+        messages = [
+            self._usual._replace(length=total, places=next(turns), pieces=p) for p in splits
+        ]
+        messages.append(self._usual._replace(length=0, pieces=()))
+        ending = [*self._taking(Role.LAST_STATE), self._function][0]
+        words = (
+            f"{total} bytes: one by one; or a piece of 0 to {block + 1}, one that is empty, stops "
+            "short of a block's end, or fills or passes that block or the next, and then the rest"
+        )
+        yield words, self._cases(messages, ending)
+
+    def _setter_claim(self) -> Claim:
+        any_tag = partial(self._calls.any_tag, self._usual)
+        claim = Keying(self._program).setter_claim(self._function, any_tag, self._usual.binding)
+        bindings = self._bad_bindings()
+        cases = [self._refusal(self._taking(Role.KEYS), each) for each in bindings]
+        words = (
+            f"it refuses {len(bindings)} lengths that are not allowed, and so do all its readers"
+        )
+        return claim._replace(covers=[*claim.covers, words], cases=[*claim.cases, *cases])
+
+    def _bad_bindings(self) -> list[dict[Role, int]]:
+        allowed = {Role.TAG_LENGTH: self._tags, Role.NONCE_LENGTH: self._nonces}
+        return [
+            {**self._usual.binding, role: length}
+            for role, lengths in allowed.items()
+            if role is Role.TAG_LENGTH or self._is_aead
+            for length in not_allowed(lengths, self._largest_size, quick=False)
+        ]
+
+    def _refusal(self, functions: list[Signature], binding: Mapping[Role, int] | None) -> ProofCase:
+        text = "a wiped key"
+        if binding:
+            nonces = f"nonces of {binding[Role.NONCE_LENGTH]} bytes and " * self._is_aead
+            text = f"a key for {nonces}tags of {binding[Role.TAG_LENGTH]} bytes"
+        return ProofCase(text, partial(self._calls.run_refused, functions, self._usual, binding))
+
+    def _taking(self, role: Role) -> list[Signature]:
+        return [each for each in self._module.signatures.values() if role in each.roles]
+
+    def _placed(self, messages: Iterable[ModeMessage]) -> list[ModeMessage]:
+        return [each._replace(places=next(self._turns)) for each in messages]
+
+    def _cases(
+        self, messages: Iterable[ModeMessage], function: Signature | None = None
+    ) -> list[ProofCase]:
+        run = partial(self._calls.run, function or self._function)
+        return [ProofCase(str(each), partial(run, each), each.places.skew) for each in messages]
+
+
+def _listed(numbers: Iterable[int]) -> str:
+    """In rising order, with each run of three or more as its ends."""
+    runs: list[list[int]] = []
+    for number in sorted(numbers):
+        if runs and runs[-1][-1] == number - 1:
+            runs[-1].append(number)
+        else:
+            runs.append([number])
+    return ", ".join(
+        f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs
+    )
