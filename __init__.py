@@ -30,6 +30,8 @@ from .gen.driver.gadget import gadget
 from .gen.driver.leakage import leakage
 from .gen.driver.lengths import bench_lengths, plot_lengths
 from .gen.driver.on_bytes import decrypt, encrypt, permute
+from .gen.driver.proof_results import Counterexample, FunctionProof, ModuleProof
+from .gen.driver.proofs import prove
 from .gen.driver.results import (
     Catalog,
     CipherInfo,
@@ -56,6 +58,7 @@ __all__ = [
     "CheckError",
     "CipherFamily",
     "CipherInfo",
+    "Counterexample",
     "Emitted",
     "FaultCounts",
     "FaultFinding",
@@ -63,6 +66,7 @@ __all__ = [
     "FaultReport",
     "FlashPoint",
     "ForgeryError",
+    "FunctionProof",
     "Gadget",
     "Hash",
     "IdleOptionWarning",
@@ -71,6 +75,7 @@ __all__ = [
     "LengthCurve",
     "Mac",
     "Measurement",
+    "ModuleProof",
     "Number",
     "Options",
     "Packet",
@@ -104,6 +109,7 @@ __all__ = [
     "plot_faults",
     "plot_flash",
     "plot_lengths",
+    "prove",
     "replay_fault",
     "rounds",
     "seal",

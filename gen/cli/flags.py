@@ -27,6 +27,10 @@ Targets = Annotated[
 ]
 Variants = Annotated[str | None, typer.Option(metavar="NAME", help="Default: every variant.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+TimeLimit = Annotated[
+    float, typer.Option(metavar="SECONDS", help="For the proof of each function, on all cores.")
+]
+MemoryLimit = Annotated[int, typer.Option(metavar="MB", help="For the proofs on each core.")]
 
 
 def _number(meaning: str) -> object:

@@ -20,6 +20,7 @@ from .flags import with_option_flags
 from .gadget import gadget
 from .leakage import leakage
 from .messages import BAD_INPUT, CHECK_FAILED, complain
+from .prove import prove
 from .streams import forgiving_streams
 from .verify import verify
 
@@ -28,6 +29,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "list": catalog,
     "emit": emit,
     "verify": verify,
+    "prove": prove,
     "bench": bench,
     "faults": faults,
     "leakage": leakage,

@@ -1,7 +1,7 @@
 """Runs one piece of work on many jobs."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -41,12 +41,17 @@ def run_jobs(
         report(done + 1, len(jobs))
     if refusals and not results:
         raise InputError(str(refusals[0]))
+    warn_of(refusals, idle)
+    return results
+
+
+def warn_of(refusals: Sequence[Refusal], idle: Mapping[Job, list[str]]) -> None:
+    """Warn of each module that was left out, and of each flag that is idle in all the others."""
     for refusal in refusals:
-        warnings.warn(f"skipped {refusal}", SkippedWarning, stacklevel=3)
+        warnings.warn(f"skipped {refusal}", SkippedWarning, stacklevel=4)
     for flag in next(iter(idle.values()), []):
         if all(flag in flags for flags in idle.values()):
-            warnings.warn(idle_warning(flag, list(idle)), IdleOptionWarning, stacklevel=3)
-    return results
+            warnings.warn(idle_warning(flag, list(idle)), IdleOptionWarning, stacklevel=4)
 
 
 def _attempt(work: Callable[[Job], Result], job: Job) -> tuple[Result, list[str]] | Refusal:

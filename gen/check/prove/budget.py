@@ -27,8 +27,8 @@ class Spending:
         self.share_of_memory = self._looked = 0.0
         self.start_function()
 
-    def start_function(self) -> None:
-        self._deadline = time.monotonic() + self._budget.seconds
+    def start_function(self, spent: float = 0) -> None:
+        self._deadline = time.monotonic() + self._budget.seconds - spent
 
     def look(self) -> None:
         used = (sys.getallocatedblocks() - self._blocks) * _BYTES_A_BLOCK

@@ -2,7 +2,7 @@
 
 import gc
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -37,9 +37,9 @@ class Prover:
         self._seed = hashlib.sha256(program.module.source.encode()).digest()
         self._context = self._new_context()
 
-    def prove(self, cases: Sequence[ProofCase]) -> Unproved | None:
-        """Prove cases of one function, within one budget. None if all are proved."""
-        self._spending.start_function()
+    def prove(self, cases: Iterable[ProofCase], spent: float = 0) -> Unproved | None:
+        """Prove cases of a function that has `spent` some of its time. None if all are proved."""
+        self._spending.start_function(spent)
         with _no_collection():
             return next(filter(None, map(self._prove_case, cases)), None)
 

@@ -1,0 +1,82 @@
+"""Proves many jobs, and gathers their verdicts."""
+
+from collections.abc import Sequence
+
+from ...isa import PORTABLE
+from .. import names
+from ..check.prove.budget import ProofBudget
+from ..errors import InputError
+from .jobs import Job, Refusal
+from .proof_results import FunctionProof, ModuleProof
+from .proof_schedule import ProofLedger, work_through
+from .proof_worker import OpenedModule, ProofFailure
+from .results import Progress
+from .verdicts import verdicts
+from .work_list import warn_of
+
+
+def provable(jobs: Sequence[Job]) -> list[Job]:
+    if in_assembly := [job for job in jobs if job.target != PORTABLE.name]:
+        return in_assembly
+    raise InputError(
+        f"only assembly can be proved, and the target {PORTABLE.name} is portable C; "
+        "choose another target, or check this one with verify"
+    )
+
+
+def prove_jobs(
+    jobs: Sequence[Job],
+    functions: Sequence[str],
+    budget: ProofBudget,
+    workers: int,
+    progress: Progress | None,
+) -> list[ModuleProof]:
+    """The results in the jobs' order, without those that are refused or have no such function."""
+    _check_arguments(functions, budget)
+    jobs = provable(jobs)
+    if any(job.subject.stays_in_process for job in jobs):
+        workers = 1
+    if len(jobs) == 1:
+        jobs = [jobs[0].fitted(workers, progress)]
+    ledgers = work_through(jobs, functions, budget, workers, progress)
+    refusals = [each.opened for each in ledgers if isinstance(each.opened, Refusal)]
+    opened = [each.opened for each in ledgers if isinstance(each.opened, OpenedModule)]
+    if len(refusals) == len(jobs):
+        raise InputError(str(refusals[0]))
+    if opened:
+        exported = dict.fromkeys(name for each in opened for name in each.claims)
+        for function in functions:
+            names.choose("function", function, exported)
+    warn_of(refusals, {each.job: each.idle_flags for each in opened})
+    proofs = (_proof(each, functions) for each in ledgers)
+    return [proof for proof in proofs if proof.functions]
+
+
+def _check_arguments(functions: Sequence[str], budget: ProofBudget) -> None:
+    if isinstance(functions, str):
+        raise InputError(f"functions is {functions!r}; use a list of names, such as {[functions]}")
+    for what, unit, limit in (
+        ("time", "seconds", budget.seconds),
+        ("memory", "MB", budget.megabytes),
+    ):
+        if not (isinstance(limit, int | float) and limit > 0):
+            raise InputError(f"the {what} limit is {limit!r}; use a number of {unit} above 0")
+
+
+def _proof(ledger: ProofLedger, functions: Sequence[str]) -> ModuleProof:
+    job, opened = ledger.job, ledger.opened
+    judged: tuple[FunctionProof, ...] = ()
+    if isinstance(opened, OpenedModule):
+        judged = verdicts(opened.claims, functions, ledger.proved, ledger.failures)
+    elif isinstance(opened, ProofFailure):
+        meant = functions or job.options.only or [each.name for each in job.offered]
+        judged = tuple(
+            FunctionProof(name=name, verdict="undecided", reason=opened.reason) for name in meant
+        )
+    return ModuleProof(
+        cipher=job.subject.name,
+        mode=job.options.mode_name,
+        target=job.target,
+        variant=job.variant.name,
+        functions=judged,
+    )
