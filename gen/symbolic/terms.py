@@ -310,7 +310,11 @@ def moved_by(a: Symbolic, amount: Symbolic, move: Callable[[Symbolic, int], Symb
 
 
 def set_bits(number: int) -> list[int]:
-    return [at for at in range(number.bit_length()) if number >> at & 1]
+    found = []
+    while number:
+        found.append((number & -number).bit_length() - 1)
+        number &= number - 1
+    return found
 
 
 _MAKERS: dict[TermOp, Callable[..., Symbolic]] = {

@@ -1,7 +1,7 @@
 """The circuit behind any form, read from the history of forms."""
 
 import heapq
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from .forms import AtomGate, Derivation, Forms, upright
 
@@ -33,14 +33,13 @@ class Derivations:
         _, is_complement, derivation = self._known[form]
         return derivation, bool(is_complement)
 
-    def atoms_in(self, forms: Iterable[int], most_steps: int) -> list[int] | None:
-        """The upright atoms in the XOR of these forms, newest first; None if they are too far.
+    def atoms_in(self, forms: Iterable[int]) -> Iterator[int | None]:
+        """The upright atoms in the XOR of these forms, newest first, with None for other steps.
 
         Taking the newest form apart first lets all that the forms have in common cancel.
         """
         odd: set[int] = set()
         queue: list[tuple[int, int]] = []
-        atoms = []
 
         def toggle(parts: Iterable[int]) -> None:
             for form in filter(None, map(upright, parts)):
@@ -51,14 +50,10 @@ class Derivations:
                     heapq.heappush(queue, (-self._known[form][0], form))
 
         toggle(forms)
-        for _ in range(most_steps):
-            if not odd:
-                return atoms
+        while odd:
             if (form := heapq.heappop(queue)[1]) in odd:
                 odd.remove(form)
                 derivation = self._known[form][2]
-                if isinstance(derivation, AtomGate):
-                    atoms.append(form)
-                else:
+                if not isinstance(derivation, AtomGate):
                     toggle(derivation)
-        return None
+                yield form if isinstance(derivation, AtomGate) else None
