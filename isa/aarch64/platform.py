@@ -10,7 +10,9 @@ import unicorn
 from unicorn import arm64_const as arm
 
 from ...gen.simulation.emulator import Convention, EmulatedPlatform, Instruction
+from ...gen.symbolic.core import Provable, SymbolicCore
 from ..neon.estimate import estimate
+from .symbolic.core import Arm64Core
 
 _ELEMENT_BYTES = {"b": 1, "h": 2, "s": 4, "w": 4, "d": 8, "x": 8, "q": 16}
 
@@ -19,7 +21,7 @@ def _numbered(view: str, numbers: Iterable[int]) -> dict[str, int]:
     return {f"{view}{n}": getattr(arm, f"UC_ARM64_REG_{view.upper()}{n}") for n in numbers}
 
 
-class Arm64Platform(EmulatedPlatform):
+class Arm64Platform(EmulatedPlatform, Provable):
     name = "aarch64"
     # Our assembly always has landing pads, so the C that it is measured against gets them too.
     clang_flags = ("--target=aarch64-none-elf", "-ffixed-x18", "-mbranch-protection=bti")
@@ -70,3 +72,6 @@ class Arm64Platform(EmulatedPlatform):
     def estimates(self, executed: Iterable[Instruction]) -> dict[str, int]:
         cores = {core: ["-mtriple=aarch64"] for core in ("cortex-a55", "cortex-a72")}
         return estimate(executed, cores, r"b |b\.|bl |ret|adr|cbn?z|hint|bti", "mov x17, x17")
+
+    def symbolic_core(self) -> SymbolicCore:
+        return Arm64Core()

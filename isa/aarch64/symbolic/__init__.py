@@ -1,0 +1,1 @@
+"""What AArch64's instructions do to terms."""

@@ -1,0 +1,81 @@
+"""Operations on one lane, or on a scalar. The last argument of each is the width in bits."""
+
+from functools import reduce
+
+from ....gen.symbolic.terms import (
+    Symbolic,
+    add,
+    and_,
+    field,
+    is_less,
+    join,
+    mask,
+    moved_by,
+    or_,
+    remembered,
+    rotate_right,
+    select,
+    shift_left,
+    sign_extend,
+    split,
+    subtract,
+    xor,
+)
+
+
+@remembered
+def shifted_left(a: Symbolic, by: int, bits: int) -> Symbolic:
+    return field(shift_left(a, by), 0, bits)
+
+
+def shifted_right_signed(a: Symbolic, by: int, bits: int) -> Symbolic:
+    by = min(by, bits - 1)
+    return sign_extend(field(a, by, bits), bits - by, bits)
+
+
+def shifted_either_way(a: Symbolic, amount: Symbolic, bits: int, *, is_signed: bool) -> Symbolic:
+    """To the left by the low byte of `amount`, or to the right if that is negative."""
+    amount, right = field(amount, 0, 8), shifted_right_signed if is_signed else field
+    return select(
+        field(amount, 7, 1),
+        moved_by(a, subtract(0, amount, 8), lambda a, by: right(a, by, bits)),
+        moved_by(a, amount, lambda a, by: shifted_left(a, by, bits)),
+    )
+
+
+@remembered
+def inserted_right(old: Symbolic, a: Symbolic, by: int, bits: int) -> Symbolic:
+    if old == shifted_left(a, bits - by, bits):  # the very term that a description would have
+        return rotate_right(a, by, bits)
+    return or_(and_(old, mask(by) << bits - by), field(a, by, bits))
+
+
+@remembered
+def inserted_left(old: Symbolic, a: Symbolic, by: int, bits: int) -> Symbolic:
+    if old == field(a, bits - by, bits):
+        return rotate_right(a, -by, bits)
+    return or_(field(old, 0, by), shifted_left(a, by, bits))
+
+
+def is_less_signed(a: Symbolic, b: Symbolic, bits: int) -> Symbolic:
+    sign = 1 << bits - 1
+    return is_less(xor(a, sign), xor(b, sign), bits)
+
+
+def absolute(a: Symbolic, bits: int) -> Symbolic:
+    return select(field(a, bits - 1, 1), subtract(0, a, bits), a)
+
+
+def leading_zeros(a: Symbolic, bits: int) -> Symbolic:
+    count: Symbolic = bits
+    for at in range(bits):
+        count = select(field(a, at, 1), bits - 1 - at, count)
+    return count
+
+
+def population(a: Symbolic, bits: int) -> Symbolic:
+    return reduce(lambda count, bit: add(count, bit, bits), split(a, 1, bits))
+
+
+def reversed_bits(a: Symbolic, bits: int) -> Symbolic:
+    return join(1, *reversed(split(a, 1, bits)))
