@@ -12,11 +12,9 @@ from ..abi.signatures import Role
 from ..check.program import Executable, build_program, naming
 from ..check.prove.budget import ProofBudget
 from ..check.prove.caller import Claim, ProofCase
-from ..check.prove.cipher_claims import cipher_claims
-from ..check.prove.description import DescribedPrimitive
+from ..check.prove.claims import claims_about
 from ..check.prove.prover import Prover
 from ..check.prove.refuting import Refutation
-from ..describe.trace import record
 from ..errors import CheckError, InputError
 from ..symbolic import terms
 from ..symbolic.terms import Unknown
@@ -101,13 +99,10 @@ class ProofWorker:
         self._forget()
         fitted = job.fitted_among_many()
         job = replace(fitted)  # a copy, so that the answer does not hold the module
-        module, cipher = job.compile_among_many(), job.subject.cipher
+        module = job.compile_among_many()
         with naming(module):
             self._program = build_program(module, job.platform)
-        with job.subject.importable():
-            function = record(cipher, cipher._outline.forward).function
-        primitive = DescribedPrimitive(function, cipher.word_bits, cipher.byte_order == "big")
-        self._claims = {each.function: each for each in cipher_claims(self._program, primitive)}
+        self._claims = {each.function: each for each in claims_about(self._program)}
         outlines = {}
         for name, signature in module.signatures.items():
             claim = self._claims[name]
