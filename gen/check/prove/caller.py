@@ -41,6 +41,13 @@ class Caller(ABC):
         """A buffer for a result, which holds anything at first."""
         return Passed(self.unknown(f"old {name}", size, Secrecy.NOISE), offset, is_written=True)
 
+    def suppose(self, bit: Symbolic, value: int) -> Symbolic:
+        """Let the later calls matter only where `bit` has that value. Gives the bit to go on with.
+
+        Another case must take the other value. A run on known inputs just follows its own.
+        """
+        return bit
+
     @abstractmethod
     def value_of(self, term: Term) -> Symbolic:
         """An unknown, or the value that this run gives it."""
@@ -57,7 +64,7 @@ class Caller(ABC):
         wanted: Contents | None = None,
         status: Symbolic = STATUS_OK,
     ) -> Contents:
-        """Check that a call leaves what is `wanted`. Gives all that it leaves in written buffers."""
+        """Check that a call leaves what is `wanted`. Gives what it leaves in written buffers."""
 
     def places(
         self, function: Signature, arguments: CallArguments, start: int

@@ -24,6 +24,7 @@ class ModeMessage(NamedTuple):
     tag: int
     places: BufferPlaces = BufferPlaces()
     pieces: tuple[int, ...] | None = None  # their lengths, if it is not just one
+    is_forged: bool = False  # it comes with any wrong tag, and else with a right one
 
     @property
     def binding(self) -> dict[Role, int]:
@@ -35,7 +36,7 @@ class ModeMessage(NamedTuple):
         facts += [] if self.pieces is None else [f"in pieces of {list(self.pieces)}"]
         facts += [f"{self.ad} of associated data"] if self.ad else []
         facts += [f"{self.nonce} of nonce"] if self.nonce else []
-        return ", ".join([*facts, f"{self.tag} of tag"])
+        return ", ".join([*facts, f"{self.tag} of {'wrong ' * self.is_forged}tag"])
 
 
 class _Outcome(NamedTuple):
@@ -47,7 +48,10 @@ class _Outcome(NamedTuple):
 
 
 class ModeCalls:
-    """A tag to check is the right one XOR an unknown, so one case covers every tag."""
+    """A wrong tag is the right one XOR an unknown that is not zero, so one case covers them all.
+
+    If `open` reads the tag that it is given, that is an unknown itself, supposed right or wrong.
+    """
 
     def __init__(self, program: Executable) -> None:
         assert program.module.construction
@@ -57,9 +61,22 @@ class ModeCalls:
         self._reads_tag = bool(opening and "tag" in buffers_under(opening.roots))
 
     def run(self, function: Signature, message: ModeMessage, caller: Caller) -> None:
-        given = self._given(message, caller)
-        outcome = self._outcome(function, given, caller)
+        if Role.TAG in function.roles:
+            self._run_check(function, message, caller)
+            return
+        output, tag = self._made(given := self._given(message, caller))
+        caller.describe([*output, *tag])
         keys = self._keying.structure(caller, function, message.binding)
+        self._make_calls(function, message, caller, keys, given, _Outcome(STATUS_OK, tag, output))
+
+    def _run_check(self, function: Signature, message: ModeMessage, caller: Caller) -> None:
+        given, result, error = self._received(function, message, caller)
+        assert given.tag
+        caller.describe([*result.output, *result.tag, *given.tag])
+        keys = self._keying.structure(caller, function, message.binding)
+        is_right = caller.suppose(is_zero(join(8, *error)), int(not message.is_forged))
+        output = tuple(select(is_right, byte, 0) for byte in result.output)
+        outcome = _Outcome(select(is_right, STATUS_OK, STATUS_BAD_TAG), given.tag, output)
         self._make_calls(function, message, caller, keys, given, outcome)
 
     def run_too_long(
@@ -107,24 +124,23 @@ class ModeCalls:
         """By `seal`, `mac` or `hash`."""
         return described(self._construction, next(iter(self._construction.functions)), given)
 
-    def _outcome(self, function: Signature, given: ModeTerms, caller: Caller) -> _Outcome:
-        opens = Role.TAG in function.roles and Role.OUT in function.roles
-        if opens and self._reads_tag:
-            given = given._replace(tag=caller.unknown("tag", given.tag_length))
-        output, tag = described(self._construction, "open", given) if opens else self._made(given)
-        caller.describe([*output, *tag])
-        if Role.TAG not in function.roles:
-            return _Outcome(STATUS_OK, tag, output)
-        if given.tag is None:
-            error = caller.unknown("error in the tag", len(tag), Secrecy.FORGERY)
-            received = tuple(map(xor, tag, error))
-        else:
-            received, error = given.tag, tuple(map(xor, tag, given.tag))
-        is_right = is_zero(join(8, *error))
-        output = tuple(select(is_right, byte, 0) for byte in output)
-        status = select(is_right, STATUS_OK, STATUS_BAD_TAG)
-        caller.describe([*received, *output, status])
-        return _Outcome(status, received, output)
+    def _open(self, given: ModeTerms) -> ModeResult:
+        return described(self._construction, "open", given)
+
+    def _received(
+        self, function: Signature, message: ModeMessage, caller: Caller
+    ) -> tuple[ModeTerms, ModeResult, SymbolicBytes]:
+        """What a function that checks a tag is given, what it computes, and the tag's error."""
+        given, opens = self._given(message, caller), Role.OUT in function.roles
+        if not (opens and self._reads_tag):
+            result = self._open(given) if opens else self._made(given)
+            if not message.is_forged:
+                return given._replace(tag=result.tag), result, ()
+            error = caller.unknown("error in the tag", message.tag, Secrecy.FORGERY)
+            return given._replace(tag=tuple(map(xor, result.tag, error))), result, error
+        tag = caller.unknown("tag", message.tag)
+        result = self._open(given := given._replace(tag=tag))
+        return given, result, tuple(map(xor, result.tag, tag))
 
     def _make_calls(
         self,

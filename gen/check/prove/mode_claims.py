@@ -55,7 +55,9 @@ class _ModeFamilies:
         is_inner = function.one_shot and Role.LAST_STATE not in function.roles
         later = [*self._taking(Role.STATE), *self._taking(Role.LAST_STATE)] if is_inner else []
         readers = [each.name for each in later if each is not function]
-        return Claim(function.name, [words for words, _ in families], cases, readers)
+        covers = [words for words, _ in families]
+        covers += ["the right tag and every wrong one, throughout"] * (Role.TAG in function.roles)
+        return Claim(function.name, covers, cases, readers)
 
     def _families(self) -> Iterator[ModeFamily]:
         roles = self._function.roles
@@ -87,7 +89,6 @@ class _ModeFamilies:
         messages = [self._usual._replace(length=n, places=places) for n, places in pairs]
         messages.append(self._usual._replace(length=0))
         words = f"each length from 0 to {most} bytes, {placed}; a null pointer for no bytes"
-        words += "; every tag, right or wrong" * (Role.TAG in self._function.roles)
         return words, self._cases(messages)
 
     def _ad_lengths(self) -> Iterator[ModeFamily]:
@@ -212,7 +213,10 @@ class _ModeFamilies:
     def _cases(
         self, messages: Iterable[ModeMessage], function: Signature | None = None
     ) -> list[ProofCase]:
-        run = partial(self._calls.run, function or self._function)
+        function = function or self._function
+        run = partial(self._calls.run, function)
+        if Role.TAG in function.roles:
+            messages = (m._replace(is_forged=each) for m in messages for each in (False, True))
         return [ProofCase(str(each), partial(run, each), each.places.skew) for each in messages]
 
 

@@ -29,7 +29,7 @@ class ModeTerms(NamedTuple):
     ad: SymbolicBytes
     message: SymbolicBytes
     tag_length: int
-    tag: SymbolicBytes | None = None  # only for an `open` that reads it
+    tag: SymbolicBytes | None = None  # that came with the message
 
 
 class ModeResult(NamedTuple):

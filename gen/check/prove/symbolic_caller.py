@@ -10,10 +10,11 @@ from ...symbolic.core import Given, SymbolicCore
 from ...symbolic.executor import Executor
 from ...symbolic.state import Layout
 from ...symbolic.stops import Breach, Stop, Unmodelled
-from ...symbolic.terms import Symbolic, Term
+from ...symbolic.terms import Symbolic, Term, xor
 from ..program import Executable
 from .algebra import Algebra, Mismatch
 from .caller import CallArguments, Caller, Contents, Passed
+from .suppositions import Supposing
 
 _MOST_STEPS = 50_000_000  # in one call
 _NUMBER_BYTES = 4
@@ -52,6 +53,14 @@ class SymbolicCaller(Caller):
         super().__init__(context.program.module, skew)
         self._context, self._assumed = context, assumed
         self.running = ""  # the function of the latest call
+        self._supposing = Supposing(context.algebra)
+
+    def suppose(self, bit: Symbolic, value: int) -> Symbolic:
+        if isinstance(bit, int):
+            return bit
+        self._supposing = Supposing(self._context.algebra, xor(bit, 1 - value))
+        self.describe([self._supposing.holds])
+        return value
 
     def value_of(self, term: Term) -> Symbolic:
         return self._assumed.get(term, term)
@@ -69,7 +78,7 @@ class SymbolicCaller(Caller):
         self.running = function.name
         self.calls += 1
         self._context.algebra.describe([status])
-        if not function.sets_key or wanted:
+        if not function.sets_key or wanted or self._supposing.holds != 1:
             return self._call(function, arguments, wanted or {}, status)
         given = (arguments[role] for role in function.roles)
         values = tuple(each.contents if isinstance(each, Passed) else each for each in given)
@@ -105,11 +114,11 @@ class SymbolicCaller(Caller):
             if isinstance(value := arguments[role], Passed) and value.is_written
         }
         for role, contents in wanted.items():
-            if found := context.algebra.mismatch(left[role], contents, 8):
+            if found := self._supposing.mismatch(left[role], contents, 8):
                 name = function.parameters[function.roles.index(role)].name
                 raise Unequal(f"byte {found[0]} of `{name}`", found[1])
         if function.has_status and (
-            found := context.algebra.mismatch([returned.result], [status], 32)
+            found := self._supposing.mismatch([returned.result], [status], 32)
         ):
             raise Unequal("the status", found[1])
         return left
@@ -130,6 +139,6 @@ class SymbolicCaller(Caller):
             readable=addresses(spans),
             writable=addresses(buffer for buffer in spans if buffer.is_written),
             traps_misaligned=context.program.platform.traps_misaligned,
-            decide=context.algebra.constant,
+            decide=self._supposing.constant,
             noise_name=f"call {self.calls}",
         )

@@ -1,0 +1,36 @@
+"""Proves things only for the inputs on which one bit has a given value.
+
+Code may branch on whether a tag is right, since it returns that. So each answer is a case.
+"""
+
+from collections.abc import Sequence
+
+from ...symbolic.terms import Symbolic, Term, select
+from .algebra import Algebra, Mismatch
+from .forms import ONE
+
+
+class Supposing:
+    """Answers as `algebra` does, but for the inputs on which the bit `holds` is set."""
+
+    def __init__(self, algebra: Algebra, holds: Symbolic = 1) -> None:
+        self._algebra, self.holds = algebra, holds
+
+    def constant(self, term: Term) -> int | None:
+        if (value := self._algebra.constant(term)) is not None or self.holds == 1:
+            return value
+        width = term.ones.bit_length()
+        guesses = dict.fromkeys((self._sampled(term, width), 0, term.ones))
+        return next((each for each in guesses if not self.mismatch([term], [each], width)), None)
+
+    def mismatch(
+        self, found: Sequence[Symbolic], wanted: Sequence[Symbolic], width: int
+    ) -> tuple[int, Mismatch] | None:
+        excused = [select(self.holds, *pair) for pair in zip(found, wanted, strict=True)]
+        return self._algebra.mismatch(excused, wanted, width)
+
+    def _sampled(self, term: Term, width: int) -> int:
+        """Its value in a sample where the bit is set, if there is one."""
+        blaster = self._algebra.blaster
+        sample = max((blaster.bits(self.holds, 1)[0] & ONE).bit_length() - 1, 0)
+        return sum((bit >> sample & 1) << at for at, bit in enumerate(blaster.bits(term, width)))
