@@ -9,14 +9,16 @@ import capstone
 from unicorn import arm_const as arm
 
 from ...gen.simulation.emulator import Instruction
+from ...gen.symbolic.core import Provable, SymbolicCore
 from ..neon.estimate import estimate
 from ..thumb.platform import ThumbPlatform
+from .symbolic.core import Armv7Core
 
 _NEON_ENABLED = 1 << 30
 _IT_STATE = 0x0600_FC00
 
 
-class Armv7Platform(ThumbPlatform):
+class Armv7Platform(ThumbPlatform, Provable):
     alignment = 16
     unit = "instructions"
     cycle_basis = "exact"
@@ -68,3 +70,6 @@ class Armv7Platform(ThumbPlatform):
         """Asks llvm-mca. Its model lacks much of Thumb-2, so all scalar code counts as moves."""
         cores = {"cortex-a9": ["-mtriple=armv7a", "-mattr=+neon"]}
         return estimate(executed, cores, r"[^v]|v(push|pop|ldm|stm|ldr)", "mov r12, r12")
+
+    def symbolic_core(self) -> SymbolicCore:
+        return Armv7Core()

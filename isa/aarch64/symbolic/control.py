@@ -4,9 +4,10 @@ from ....gen.symbolic.core import Effect, Jump
 from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.stops import Breach
 from ....gen.symbolic.terms import Secrecy, Symbolic, field, is_zero, join, unknown, xor
-from ...neon.symbolic.readers import Reader, applied, constant
+from ...neon.symbolic.operands import immediate
+from ...neon.symbolic.readers import Reader, applied, bits_of, constant
 from .flags import condition
-from .operands import bits_of, general, immediate, modified
+from .operands import general, modified
 
 LINK = "x30"
 _ADDRESS_BITS = 48  # a signature lies above them

@@ -6,12 +6,13 @@ import capstone
 
 from ....gen.symbolic.core import Effect, LinkRegisterCore, Meaning
 from ....gen.symbolic.stops import Breach, Unmodelled
+from ...neon.symbolic.operands import separated
 from ...neon.symbolic.readers import UnknownForm
 from .control import LINK, control_effect
 from .flags import FLAGS
 from .integer import integer_effect
 from .memory import STACK_ALIGNMENT, memory_effect
-from .operands import is_vector, separated
+from .operands import is_vector
 from .vectors import vector_effect
 
 

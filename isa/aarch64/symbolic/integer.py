@@ -25,11 +25,12 @@ from ....gen.symbolic.terms import (
     total,
     xor,
 )
-from ...neon.symbolic.lanes import leading_zeros, reversed_bits
+from ...neon.symbolic.lanes import extended, leading_zeros, reversed_bits
 from ...neon.symbolic.moves import reversed_within
+from ...neon.symbolic.operands import immediate
 from ...neon.symbolic.readers import Reader, UnknownForm, applied, assigning, constant
 from .flags import FLAGS, condition, flags_of_logic, flags_of_sum
-from .operands import SHIFTS, GeneralRegister, extended, general, immediate, modified
+from .operands import SHIFTS, GeneralRegister, general, modified
 
 # As base instructions. Z is the zero register, and * is all the operands that are not named.
 _ALIASES = {

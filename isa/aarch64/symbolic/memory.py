@@ -7,18 +7,16 @@ from ....gen.symbolic.core import Effect
 from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.stops import Breach
 from ....gen.symbolic.terms import Symbolic, add
+from ...neon.symbolic.lanes import extended
+from ...neon.symbolic.operands import VectorRegister, matched, separated
 from ...neon.symbolic.readers import Reader, UnknownForm, Writer, constant, writer
 from ...neon.symbolic.structures import Structures, Transfer, loading, storing
 from .operands import (
     ELEMENT_BITS,
     GeneralRegister,
-    VectorRegister,
-    extended,
     general,
     is_vector,
-    matched,
     modified,
-    separated,
     vector,
     vector_list,
 )

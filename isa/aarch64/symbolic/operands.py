@@ -1,37 +1,17 @@
-"""Reads operands as Capstone spells them. One that is of another kind raises UnknownForm."""
+"""AArch64's registers and shifts, as Capstone spells them. Anything else raises UnknownForm."""
 
 import re
 from functools import partial
 from operator import itemgetter
 from typing import NamedTuple
 
-from ....gen.symbolic.terms import Symbolic, field, mask, rotate_right, sign_extend
-from ...neon.symbolic.lanes import shifted_left, shifted_right_signed
-from ...neon.symbolic.moves import replaced
-from ...neon.symbolic.readers import Reader, UnknownForm, Writer, applied, constant, writer
+from ....gen.symbolic.terms import field, mask, rotate_right
+from ...neon.symbolic.lanes import extended, shifted_left, shifted_right_signed
+from ...neon.symbolic.operands import VectorRegister, immediate, matched
+from ...neon.symbolic.readers import Reader, UnknownForm, applied, constant
 
 ELEMENT_BITS = {"b": 8, "h": 16, "s": 32, "w": 32, "d": 64, "x": 64, "q": 128}
 SHIFTS = {"lsl": shifted_left, "lsr": field, "asr": shifted_right_signed, "ror": rotate_right}
-
-
-def separated(operands: str) -> list[str]:
-    """A list of registers, or an address, is one operand."""
-    return re.findall(r"\{[^}]*\}(?:\[\w+\])?|\[[^]]*\]!?|[^, ][^,]*", operands)
-
-
-def matched(pattern: str, text: str) -> re.Match[str]:
-    if not (found := re.fullmatch(pattern, text)):
-        raise UnknownForm
-    return found
-
-
-def immediate(text: str) -> int:
-    digits = matched(r"#(-?0x[0-9a-f]+|-?\d+)", text)[1]
-    return int(digits, 16 if "x" in digits else 10)
-
-
-def bits_of(read: Reader, low: int, bits: int) -> Reader:
-    return lambda state: field(read(state), low, bits)
 
 
 class GeneralRegister(NamedTuple):
@@ -68,43 +48,6 @@ def modified(bits: int, text: str, modifier: str = "lsl #0") -> Reader:
         own = min(bits, ELEMENT_BITS[found[3]])
         read = applied(partial(extended, own, bits, found[2] == "s"), read)
     return (lambda state: shift(read(state), by, bits)) if by else read
-
-
-def extended(bits: int, wider: int, is_signed: bool, value: Symbolic) -> Symbolic:
-    """The low `bits` of a value."""
-    value = field(value, 0, bits)
-    return sign_extend(value, bits, wider) if is_signed else value
-
-
-class VectorRegister(NamedTuple):
-    """So many `lanes` from the bottom of a register, or just the one at an `index`."""
-
-    name: str
-    bits: int
-    lanes: int
-    lane: int | None = None
-
-    @property
-    def width(self) -> int:
-        return self.bits * self.lanes
-
-    @property
-    def whole(self) -> Reader:
-        return itemgetter(self.name)
-
-    @property
-    def read(self) -> Reader:
-        if self.width == 128:
-            return self.whole
-        return bits_of(self.whole, self.bits * (self.lane or 0), self.width)
-
-    @property
-    def write(self) -> Writer:
-        """Writing a lane keeps the others. Any other write clears the rest of the register."""
-        name, bits, lane, write = self.name, self.bits, self.lane, writer(self.name)
-        if lane is None:
-            return write
-        return lambda state, value: write(state, replaced(bits, lane, state[name], value))
 
 
 def is_vector(text: str) -> bool:

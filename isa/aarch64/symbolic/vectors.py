@@ -7,6 +7,7 @@ from ....gen.symbolic.core import Effect
 from ....gen.symbolic.terms import mask
 from ...neon.symbolic import arithmetic
 from ...neon.symbolic.arithmetic import REDUCING, WIDENING, computed, in_each_lane
+from ...neon.symbolic.lanes import extended
 from ...neon.symbolic.moves import (
     PERMUTATIONS,
     extracted,
@@ -16,19 +17,10 @@ from ...neon.symbolic.moves import (
     replaced,
     reversed_within,
 )
-from ...neon.symbolic.readers import Reader, UnknownForm, applied, assigning, constant
+from ...neon.symbolic.operands import VectorRegister, immediate, matched
+from ...neon.symbolic.readers import Reader, UnknownForm, applied, assigning, bits_of, constant
 from ...neon.symbolic.tables import looked_up
-from .operands import (
-    VectorRegister,
-    bits_of,
-    extended,
-    general,
-    immediate,
-    is_general,
-    matched,
-    vector,
-    vector_list,
-)
+from .operands import general, is_general, vector, vector_list
 
 
 def vector_effect(name: str, operands: list[str]) -> Effect:

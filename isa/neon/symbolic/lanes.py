@@ -1,4 +1,4 @@
-"""Operations on one lane, or on a scalar. The last argument of each is the width in bits."""
+"""Operations on one lane, or on a scalar. `bits` is its width."""
 
 from functools import reduce
 
@@ -55,6 +55,12 @@ def inserted_left(old: Symbolic, a: Symbolic, by: int, bits: int) -> Symbolic:
     if old == field(a, bits - by, bits):
         return rotate_right(a, -by, bits)
     return or_(field(old, 0, by), shifted_left(a, by, bits))
+
+
+def extended(bits: int, wider: int, is_signed: bool, value: Symbolic) -> Symbolic:
+    """The low `bits` of a value."""
+    value = field(value, 0, bits)
+    return sign_extend(value, bits, wider) if is_signed else value
 
 
 def is_less_signed(a: Symbolic, b: Symbolic, bits: int) -> Symbolic:

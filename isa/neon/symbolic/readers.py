@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ....gen.symbolic.core import Effect
 from ....gen.symbolic.state import SymbolicState
-from ....gen.symbolic.terms import Symbolic
+from ....gen.symbolic.terms import Symbolic, field
 
 Reader = Callable[[SymbolicState], Symbolic]
 Writer = Callable[[SymbolicState, Symbolic], None]
@@ -16,6 +16,10 @@ class UnknownForm(Exception):
 
 def constant(value: Symbolic) -> Reader:
     return lambda state: value
+
+
+def bits_of(read: Reader, low: int, bits: int) -> Reader:
+    return lambda state: field(read(state), low, bits)
 
 
 def applied(function: Callable[..., Symbolic], *readers: Reader) -> Reader:

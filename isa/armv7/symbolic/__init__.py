@@ -1,0 +1,1 @@
+"""What the NEON instructions of ARMv7 do to terms."""

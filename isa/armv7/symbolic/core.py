@@ -1,0 +1,33 @@
+"""Adds NEON, and the rules for its registers, to the Thumb core."""
+
+from ....gen.symbolic.core import Effect
+from ...neon.symbolic.operands import separated
+from ...neon.symbolic.readers import UnknownForm
+from ...thumb.symbolic.core import ThumbCore
+from ...thumb.symbolic.decoded import DecodedThumb
+from ...thumb.symbolic.profiles import PROFILES
+from .memory import memory_effect
+from .vectors import vector_effect
+
+
+class Armv7Core(ThumbCore):
+    """The state holds the Q registers, of which D and S registers are parts."""
+
+    def __init__(self) -> None:
+        super().__init__(PROFILES["cortex-a9"])
+        quads = {f"q{number}": 128 for number in range(16)}
+        saved = {f"q{number}": 128 for number in range(4, 8)}
+        self.registers = {**self.registers, **quads}
+        self.preserved = {**self.preserved, **saved}
+        self.scratch = [*self.scratch, *(name for name in quads if name not in saved)]
+
+    def effect(self, decoded: DecodedThumb) -> Effect | None:
+        if not decoded.name.startswith("v"):
+            return super().effect(decoded)
+        name, _, kind = decoded.name[1:].partition(".")
+        is_access = name.startswith(("ld", "st", "push", "pop"))
+        build = memory_effect if is_access else vector_effect
+        try:
+            return build(name, kind, separated(decoded.operands))
+        except UnknownForm:
+            return None
