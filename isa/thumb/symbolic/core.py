@@ -10,6 +10,7 @@ from . import arithmetic, bit_fields, branches, it_blocks, lanes, products, tran
 from .decoded import DecodedThumb, parse
 from .flags import INGREDIENTS
 from .profiles import ThumbProfile
+from .reserved import is_reserved
 from .stack_pointer import with_stack_pointer
 
 _FIRST_WIDE = 0xE8  # the high byte of the first halfword, in a 32-bit encoding
@@ -60,7 +61,7 @@ class ThumbCore(LinkRegisterCore):
     def _parse(self, encoding: bytes, address: int) -> DecodedThumb:
         # Capstone never sees an IT, since it would apply that to whatever it is given next.
         found = [] if it_blocks.is_it(encoding) else [*self._decoder.disasm_lite(encoding, address)]
-        if not found:
+        if not found or is_reserved(encoding):
             raise Unmodelled("is no instruction")
         return parse(*found[0])
 

@@ -14,7 +14,7 @@ class ThumbProfile(NamedTuple):
     has_thumb2: bool = True  # without it, every misaligned access traps too
     has_dsp: bool = True
     is_microcontroller: bool = True
-    early_ending: frozenset[str] = LONG_PRODUCTS
+    early_ending: frozenset[str] = LONG_PRODUCTS  # those on whose time we do not rely
 
     def has(self, decoded: DecodedThumb) -> bool:
         name = decoded.name
@@ -28,6 +28,6 @@ class ThumbProfile(NamedTuple):
 PROFILES = {
     "cortex-m0plus": ThumbProfile("ARMv6-M", has_thumb2=False, has_dsp=False),
     "cortex-m3": ThumbProfile("ARMv7-M", has_dsp=False),
-    "cortex-m4": ThumbProfile("ARMv7E-M", early_ending=frozenset()),
+    "cortex-m4": ThumbProfile("ARMv7E-M", early_ending=frozenset({"smull", "smlal"})),
     "cortex-a9": ThumbProfile("ARMv7-A", is_microcontroller=False),
 }
