@@ -42,7 +42,7 @@ def build_program(
     module: Module, platform: Platform, optimization: str = "-O2", *, with_lines: bool = False
 ) -> Executable:
     """Build and link the module. `with_lines` fills `image.lines`, which is slow."""
-    beside = {_GENERATOR: _empty_generator(module)} if module.uses_random else {}
+    beside = {_GENERATOR: empty_generator(module.prefix)} if module.uses_random else {}
     with workshop(platform, {**module.files, **beside}) as shop:
         alignments = _check_header(module, shop)
         image = shop.build(module.source_name, optimization, *beside, with_lines=with_lines)
@@ -86,11 +86,11 @@ def _check_symbols(module: Module, image: Image) -> None:
             raise Violation(f"exports {name}, which is not in its interface")
 
 
-def _empty_generator(module: Module) -> str:
+def empty_generator(prefix: str) -> str:
     """C for a generator that only returns: the machine fills the buffer."""
-    name = module.generator
+    name = f"{prefix}_random"
     return (
-        f'#include "{module.prefix}.h"\n'
+        f'#include "{prefix}.h"\n'
         f"typedef __typeof__({name}) declared;\n"  # by the header
         f"void {name}(uint8_t *buffer, size_t length) {{ (void)buffer; (void)length; }}\n"
     )

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ..driver import api
+from ..driver.proofs import USUAL_BUDGET
 from ..options import Options
 from . import flags
 from .messages import complain
@@ -34,6 +35,11 @@ def emit(
         bool, typer.Option("--openmp", help="Add P_ctr_parallel, which uses every core.")
     ] = False,
     no_verify: Annotated[bool, typer.Option("--no-verify", help="Skip the checks.")] = False,
+    prove: Annotated[
+        bool, typer.Option("--prove", help="Write nothing unless every function is proved.")
+    ] = False,
+    time_limit: flags.TimeLimit = USUAL_BUDGET.seconds,
+    memory_limit: flags.MemoryLimit = USUAL_BUDGET.megabytes,
     force: Annotated[
         bool, typer.Option("--force", help="Replace files that Roundsmith did not generate.")
     ] = False,
@@ -44,7 +50,8 @@ def emit(
     options: Options,
 ) -> None:
     """Write a cipher's source and header, after a quick check."""
-    with progress_bar("searching") if options.flash or options.ram else nullcontext() as progress:
+    activities = ["searching"] * bool(options.flash or options.ram) + ["proving"] * prove
+    with progress_bar(" and ".join(activities)) if activities else nullcontext() as progress:
         emitted = api.emit(
             cipher,
             target=target,
@@ -55,6 +62,9 @@ def emit(
             package=package,
             openmp=openmp,
             verify=not no_verify,
+            prove=prove,
+            seconds=time_limit,
+            megabytes=memory_limit,
             force=force,
             dump_after=dump_after,
             workers=flags.cores(),
@@ -63,6 +73,8 @@ def emit(
     if emitted.dump:
         typer.echo(emitted.dump)
     checked = "not verified" if no_verify else "verified"
+    if emitted.proof:
+        checked = "proved" if no_verify else "verified and proved"
     *first, last = map(str, (emitted.source, emitted.header, *emitted.others))
     typer.echo(f"wrote {', '.join(first)} and {last} ({checked})")
     if emitted.chosen is not None:

@@ -5,6 +5,7 @@ import inspect
 import os
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -27,6 +28,13 @@ Targets = Annotated[
 ]
 Variants = Annotated[str | None, typer.Option(metavar="NAME", help="Default: every variant.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+SourceFile = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE.S",
+        help="Check this file, with the header beside it. Its banner gives the default names.",
+    ),
+]
 TimeLimit = Annotated[
     float, typer.Option(metavar="SECONDS", help="For the proof of each function, on all cores.")
 ]

@@ -23,6 +23,7 @@ def prove(
     cipher: flags.Ciphers = None,
     target: flags.Targets = None,
     variant: flags.Variants = None,
+    source: flags.SourceFile = None,
     function: Annotated[
         list[str] | None,
         typer.Option(
@@ -42,6 +43,7 @@ def prove(
             target=target,
             variant=variant,
             options=options,
+            source=source,
             functions=flags.listed(function),
             seconds=time_limit,
             megabytes=memory_limit,
@@ -70,6 +72,8 @@ def _json(proofs: Sequence[ModuleProof]) -> str:
 def _lines(proofs: Sequence[ModuleProof]) -> Iterator[str]:
     for proof in proofs:
         yield title(proof)
+        if tables := ", ".join(proof.secret_tables):
+            yield from wrap(f"  secrets may index these tables: {tables}", indent=" " * 4)
         rows = [
             (each.verdict, each.name, _count(each.cases) if each.verdict == "proved" else "")
             for each in proof.functions

@@ -27,6 +27,7 @@ def verify(
             "or Wycheproof.",
         ),
     ] = None,
+    source: flags.SourceFile = None,
     *,
     options: Options,
 ) -> None:
@@ -38,6 +39,7 @@ def verify(
             variant=variant,
             options=options,
             vectors=vectors,
+            source=source,
             workers=flags.cores(),
             progress=progress,
         )

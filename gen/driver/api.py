@@ -8,8 +8,10 @@ from functools import partial
 from pathlib import Path
 
 from .. import names
+from ..check.prove.budget import ProofBudget
 from ..errors import CheckError, RoundsmithError
 from ..options import Options
+from .proofs import USUAL_BUDGET
 from .results import Catalog, CipherInfo, Emitted, Measurement, Progress, Verified
 from .subjects import CipherArgument, built_in, built_in_constructions, find_subject
 
@@ -49,6 +51,9 @@ def emit(
     package: str | None = None,
     openmp: bool = False,
     verify: bool = True,
+    prove: bool = False,
+    seconds: float = USUAL_BUDGET.seconds,
+    megabytes: int = USUAL_BUDGET.megabytes,
     force: bool = False,
     dump_after: str | None = None,
     workers: int = 1,
@@ -58,7 +63,9 @@ def emit(
 
     `package` is "cmake", "make", "arduino", "cargo", "zephyr" or "esp-idf"; `openmp` adds
     `P_ctr_parallel`. `dump_after` names a pass, and the result's `dump` then has the IR as that
-    pass leaves it. `workers` and `progress` serve the search that a budget in `options` starts.
+    pass leaves it. With `prove`, nothing is written unless every function is proved, within the
+    `seconds` and `megabytes` of `prove`. `workers` and `progress` serve that proof, and the search
+    that a budget in `options` starts.
     """
     from ...isa import ALL_TARGETS
     from ...isa.part_numbers import flash_bytes
@@ -72,6 +79,11 @@ def emit(
     from .too_big import way_to_fit
 
     job = plan(cipher, target, variant, options)[0]
+    budget = ProofBudget(seconds, megabytes)
+    if prove:
+        from .proving import check_request, require_proof
+
+        check_request([job], (), budget)
     extras = Extras(None if package is None else names.choose("package", package, PACKAGES), openmp)
     prefix = job.checked_prefix(prefix)
     extras.check(job.subject.traced, job.options, prefix, ALL_TARGETS[job.target], ALL_TARGETS)
@@ -93,6 +105,7 @@ def emit(
         flash = ram = None  # unchecked files are written even if they cannot be assembled
         warnings.append(f"the file's size is not known: {error}")
     files = extras.files(module, job.command(prefix, extras.flags), Path(directory), ALL_TARGETS)
+    proof = require_proof(job, module, budget, workers, progress) if prove else None
     private = list(files)[:1] if module.built_in_key else []
     write_files(Path(directory), files, force=force, private=private)
     source, header, *others = (Path(directory, name) for name in files)
@@ -121,6 +134,7 @@ def emit(
         flash_bytes=flash,
         ram_bytes=ram,
         chosen=tuple(option_flags(job.chosen)) if job.chosen else None,
+        proof=proof,
     )
 
 
@@ -131,23 +145,25 @@ def verify(
     variant: str | None = None,
     options: Options | None = None,
     vectors: str | os.PathLike[str] | None = None,
+    source: str | os.PathLike[str] | None = None,
     workers: int = 1,
     progress: Progress | None = None,
 ) -> list[Verified]:
     """Run every check on each module that the names select; None selects all.
 
     If any fails, the rest still run, and the CheckError has a line for each failure. Vectors for a
-    mode, such as CBC, bring in that mode's module too, and count in the same result.
+    mode, such as CBC, bring in that mode's module too, and count in the same result. With
+    `source`, that file is checked and nothing is compiled.
     """
-    from .jobs import plan
+    from .received import jobs_for
     from .tasks import verify_job
     from .vectors import read_vectors, select_vectors, subject_of
     from .work_list import run_jobs
 
     file = None if vectors is None else read_vectors(Path(vectors))
-    if file and cipher is None:
+    if file and cipher is None and source is None:
         cipher = subject_of(file, has_mode=bool(options and options.mode))
-    jobs = plan(cipher, target, variant, options)
+    jobs = jobs_for(source, cipher, target, variant, options)
     subject, mode = jobs[0].subject, jobs[0].options.mode_name
     selection = select_vectors(file, subject, mode) if file else None
     outcomes = run_jobs(partial(verify_job, vectors=selection), jobs, workers, progress)

@@ -38,6 +38,7 @@ class ModuleProof:
     target: str
     variant: str
     functions: tuple[FunctionProof, ...]
+    secret_tables: tuple[str, ...] = ()  # which the header declares, and a secret may index
 
     @property
     def verdict(self) -> Verdict:

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from ..check.prove.budget import ProofBudget
-from ..crew import Crew, Lost
 from ..errors import InputError
 from ..symbolic import terms
+from .crew import Crew, Lost
 from .jobs import Job, Refusal
 from .proof_worker import (
     OpenedModule,
@@ -92,7 +92,7 @@ def work_through(
     ledgers = [ProofLedger(job) for job in jobs]
     report = progress or (lambda done, total: None)
     crew: Crew[ProofRequest, ProofAnswer] = Crew(partial(ProofWorker, budget), workers)
-    schedule = _ProofSchedule(ledgers, functions, budget)
+    schedule = ProofSchedule(ledgers, functions, budget)
     with closing(crew):
         while not all(each.is_done for each in ledgers):
             report(*_done_and_total(ledgers))
@@ -111,7 +111,7 @@ def _done_and_total(ledgers: Sequence[ProofLedger]) -> tuple[int, int]:
     return sum(each.is_done for each in ledgers), len(ledgers)
 
 
-class _ProofSchedule:
+class ProofSchedule:
     def __init__(
         self, ledgers: Sequence[ProofLedger], functions: Sequence[str], budget: ProofBudget
     ) -> None:

@@ -36,6 +36,7 @@ class ClaimOutline(NamedTuple):
 class OpenedModule(NamedTuple):
     job: Job  # with its budgets' choices
     claims: Mapping[str, ClaimOutline]
+    secret_tables: tuple[str, ...]
     idle_flags: list[str]
     seconds: float
 
@@ -111,7 +112,7 @@ class ProofWorker:
                 tuple(claim.covers), len(claim.cases), tuple(claim.readers), prepares
             )
         seconds = time.monotonic() - start
-        return OpenedModule(fitted, outlines, job.idle_flags(module), seconds)
+        return OpenedModule(fitted, outlines, module.secret_tables, job.idle_flags(module), seconds)
 
     def _prove(self, turn: ProofTurn) -> ProvedCases | ProofFailure:
         assert self._program

@@ -1,5 +1,6 @@
 """The Python function behind `roundsmith prove`. It loads the prover only when called."""
 
+import os
 from collections.abc import Sequence
 
 from ..check.prove.budget import ProofBudget
@@ -17,6 +18,7 @@ def prove(
     target: str | None = None,
     variant: str | None = None,
     options: Options | None = None,
+    source: str | os.PathLike[str] | None = None,
     functions: Sequence[str] = (),
     seconds: float = USUAL_BUDGET.seconds,
     megabytes: int = USUAL_BUDGET.megabytes,
@@ -25,11 +27,12 @@ def prove(
 ) -> list[ModuleProof]:
     """Prove the machine code of each module that the names select; None selects all.
 
-    No `functions` stands for all. Each function may take so many `seconds`, and each worker so many
-    `megabytes`. What is not proved raises no error: see each result's `verdict`.
+    With `source`, that file is proved and nothing is compiled. No `functions` stands for all. Each
+    function may take so many `seconds`, and each worker so many `megabytes`. What is not proved
+    raises no error: see each result's `verdict`.
     """
-    from .jobs import plan
     from .proving import prove_jobs
+    from .received import jobs_for
 
-    jobs = plan(cipher, target, variant, options)
+    jobs = jobs_for(source, cipher, target, variant, options)
     return prove_jobs(jobs, functions, ProofBudget(seconds, megabytes), workers, progress)

@@ -4,24 +4,19 @@ from collections.abc import Sequence
 
 from ...isa import PORTABLE
 from .. import names
+from ..abi.module import Module
 from ..check.prove.budget import ProofBudget
-from ..errors import InputError
+from ..errors import CheckError, InputError
 from .jobs import Job, Refusal
 from .proof_results import FunctionProof, ModuleProof
 from .proof_schedule import ProofLedger, work_through
+from .proof_text import grounds, tally
 from .proof_worker import OpenedModule, ProofFailure
+from .received import receive
 from .results import Progress
+from .source_files import NamedText, SourceFiles
 from .verdicts import verdicts
 from .work_list import warn_of
-
-
-def provable(jobs: Sequence[Job]) -> list[Job]:
-    if in_assembly := [job for job in jobs if job.target != PORTABLE.name]:
-        return in_assembly
-    raise InputError(
-        f"only assembly can be proved, and the target {PORTABLE.name} is portable C; "
-        "choose another target, or check this one with verify"
-    )
 
 
 def prove_jobs(
@@ -32,8 +27,8 @@ def prove_jobs(
     progress: Progress | None,
 ) -> list[ModuleProof]:
     """The results in the jobs' order, without those that are refused or have no such function."""
-    _check_arguments(functions, budget)
-    jobs = provable(jobs)
+    check_request(jobs, functions, budget)
+    jobs = [job for job in jobs if job.target != PORTABLE.name]
     if any(job.subject.stays_in_process for job in jobs):
         workers = 1
     if len(jobs) == 1:
@@ -52,7 +47,28 @@ def prove_jobs(
     return [proof for proof in proofs if proof.functions]
 
 
-def _check_arguments(functions: Sequence[str], budget: ProofBudget) -> None:
+def require_proof(
+    job: Job, module: Module, budget: ProofBudget, workers: int, progress: Progress | None
+) -> ModuleProof:
+    """Prove the very text that is to be written, as its header describes it, or raise."""
+    files = SourceFiles(*(NamedText(*each) for each in module.files.items()))
+    [proof] = prove_jobs([receive(job, files)], (), budget, workers, progress)
+    if proof.verdict == "proved":
+        return proof
+    lines = [
+        f"{each.name} is {each.verdict}: {'; '.join(grounds(each))}"
+        for each in proof.functions
+        if each.verdict != "proved"
+    ]
+    raise CheckError("\n".join([*lines, f"{job}: only {tally([proof])}, so nothing was written"]))
+
+
+def check_request(jobs: Sequence[Job], functions: Sequence[str], budget: ProofBudget) -> None:
+    if all(job.target == PORTABLE.name for job in jobs):
+        raise InputError(
+            f"only assembly can be proved, and the target {PORTABLE.name} is portable C; "
+            "choose another target, or check this one with verify"
+        )
     if isinstance(functions, str):
         raise InputError(f"functions is {functions!r}; use a list of names, such as {[functions]}")
     for what, unit, limit in (
@@ -66,7 +82,9 @@ def _check_arguments(functions: Sequence[str], budget: ProofBudget) -> None:
 def _proof(ledger: ProofLedger, functions: Sequence[str]) -> ModuleProof:
     job, opened = ledger.job, ledger.opened
     judged: tuple[FunctionProof, ...] = ()
+    tables: tuple[str, ...] = ()
     if isinstance(opened, OpenedModule):
+        tables = opened.secret_tables
         judged = verdicts(opened.claims, functions, ledger.proved, ledger.failures)
     elif isinstance(opened, ProofFailure):
         meant = functions or job.options.only or [each.name for each in job.offered]
@@ -79,4 +97,5 @@ def _proof(ledger: ProofLedger, functions: Sequence[str]) -> ModuleProof:
         target=job.target,
         variant=job.variant.name,
         functions=judged,
+        secret_tables=tables,
     )

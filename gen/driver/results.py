@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .proof_results import ModuleProof
+
 Progress = Callable[[int, int], object]  # pieces of work done, and in all
 
 
@@ -50,6 +52,7 @@ class Emitted:
     flash_bytes: int | None = None  # code, tables and their padding
     ram_bytes: int | None = None  # key structures, stack and tables
     chosen: tuple[str, ...] | None = None  # under a budget, the flags that the search added
+    proof: ModuleProof | None = None  # if one was asked for
 
 
 @dataclass(frozen=True, kw_only=True)

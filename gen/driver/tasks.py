@@ -21,6 +21,7 @@ from ..errors import CheckError
 from ..options import FAST, SMALL, Options
 from .jobs import Job, Refusal, option_flags
 from .modes import vectors_for_unknown_ciphers
+from .received import ReceivedJob
 from .results import Measurement, Verified
 
 
@@ -71,6 +72,9 @@ def _verify_mode(
     """
     if is_asked_for := mode == job.options.mode:
         module = job.compile_among_many()
+    elif isinstance(job, ReceivedJob):
+        skipped["for another mode than this file's"] += len(answers)
+        return 0
     else:
         try:
             options = replace(job.options, mode=mode, only=None)
