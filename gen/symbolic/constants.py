@@ -20,7 +20,9 @@ from .terms import (
 )
 
 _MOST_INDEX_BITS = 16
-_MOST_STEPS = 24  # from an address back to its index; an AVR's two-byte sum takes the most
+_USUAL_INDEX_BITS = 8
+_USUAL_STEPS = 24  # from an address back to its index
+_MOST_STEPS = 256  # for a pointer that is moved along a wide entry in sums of single bytes
 _OPAQUE = (TermOp.UNKNOWN, TermOp.LOOKUP)
 
 
@@ -84,15 +86,17 @@ class Constants:
 def _index_of(address: Term) -> list[Term]:
     """Terms that decide the address, with as few bits among them as a short walk back finds."""
     cut = best = [address]
-    for _ in range(_MOST_STEPS):
+    for step in range(_MOST_STEPS):
         newest = cut[-1]
         if newest.op in _OPAQUE:
+            break
+        if step >= _USUAL_STEPS and _bit_count(best) <= _USUAL_INDEX_BITS:
             break
         operands = (arg for arg in newest.args if isinstance(arg, Term))
         cut = sorted({*cut[:-1], *operands}, key=lambda term: term.serial)
         if _bit_count(cut) < _bit_count(best):
             best = cut
-        elif len(cut) > _MOST_INDEX_BITS // 4:
+        elif len(cut) > _MOST_INDEX_BITS // 2:
             break
     return best
 
