@@ -1,65 +1,28 @@
-"""The simulator against simavr, one instruction at a time."""
+"""The simulator against simavr, one instruction at a time, and its decoder against Clang."""
 
 import random
-from collections import defaultdict
-from functools import cache
 
 import pytest
 
+from roundsmith.gen.check.toolchain import workshop
 from roundsmith.isa.avr.devices import DEVICES
+from roundsmith.isa.avr.platform import AvrPlatform
 from roundsmith.isa.avr.simulator import arithmetic
-from roundsmith.isa.avr.simulator.core import AvrCore
 from roundsmith.isa.avr.simulator.decode import SREG, decode, objection
-from roundsmith.isa.avr.simulator.memory import EXECUTE, READ, WRITE
+from support.avr_trials import (
+    DATA_BYTES,
+    FLASH_BYTES,
+    SKIPS,
+    START,
+    code_of,
+    completed,
+    instructions_by_form,
+    prepared,
+    words_by_form,
+)
 from support.simavr import Simavr, data_space
 
-START, FLASH_BYTES, DATA_BYTES = 0x1000, 0x2000, 0x800
-EDGES = (0, 1, 0x0F, 0x10, 0x7F, 0x80, 0x81, 0xF0, 0xFF)
-JUMP_TO_NEXT, LONG_LOAD = 0xC000, 0x9000
-SKIPS = ("cpse", "sbrc", "sbrs")
 BRANCHES = ("jmp", "call", "ret", "brbs", "brbc", *SKIPS)
-
-
-def code_of(*words):
-    return b"".join(word.to_bytes(2, "little") for word in words)
-
-
-@cache
-def instructions_by_form():
-    forms = defaultdict(list)
-    for word in range(0x1_0000):
-        instruction = decode(code_of(word, 0), 0)
-        forms[instruction.syntax].append((word, instruction))
-    return forms
-
-
-def words_by_form(device):
-    def is_tried(each):
-        is_far = each.mnemonic in ("jmp", "call") and each.k
-        is_still = each.is_relative and each.k == 0
-        return not (objection(each, device) or is_far or is_still or each.mnemonic == "break")
-
-    forms = ([w for w, each in form if is_tried(each)] for form in instructions_by_form().values())
-    return [words for words in forms if words]
-
-
-def prepared(device, flash, instruction, draw):
-    """A core in a random state, but for addresses, which lie within its memories."""
-    core = AvrCore(device, flash, {})
-    memory, state = core.memory, core.state
-    memory.flash_rights[:] = bytes([READ | EXECUTE]) * len(flash)
-    memory.rights[:DATA_BYTES] = bytes([READ | WRITE]) * DATA_BYTES
-    memory.ram[0x200:DATA_BYTES] = draw.randbytes(DATA_BYTES - 0x200)
-    state[:32] = [draw.choice((*EDGES, *[byte] * 9)) for byte in draw.randbytes(32)]
-    if draw.random() < 0.2 and instruction.mnemonic in ("cpse", "cp", "cpc", "sub", "sbc", "eor"):
-        state[instruction.d] = state[instruction.r]
-    if any(name in instruction.syntax for name in ("X", "Y", "Z", "ijmp", "icall")):
-        state[27] = state[29] = state[31] = draw.randrange(4, 7)
-    memory.status = draw.getrandbits(8)
-    memory.place_stack(draw.randrange(0x2FC, 0x304))
-    top, count = memory.stack_pointer + 1, device.return_address_bytes
-    memory.ram[top : top + count] = draw.randrange(START // 2).to_bytes(count)
-    return core
 
 
 def disagreements(device, rounds):
@@ -69,11 +32,7 @@ def disagreements(device, rounds):
     for words in words_by_form(device) * rounds:
         word = draw.choice(words)
         instruction = decode(code_of(word, 0), 0)
-        rest = [draw.randrange(0x400, DATA_BYTES - 1)] if instruction.size == 4 else []
-        rest.append(
-            LONG_LOAD if instruction.mnemonic in SKIPS and draw.random() < 0.5 else JUMP_TO_NEXT
-        )
-        flash[START : START + 6] = code_of(word, *rest).ljust(6, b"\0")
+        flash[START : START + 6] = completed(word, draw)
         simavr.burn(START, flash[START : START + 6])
         core = prepared(device, flash, instruction, draw)
         data = data_space(core, DATA_BYTES)
@@ -98,3 +57,23 @@ def test_a_wrong_flag_would_show(monkeypatch):
     monkeypatch.setattr(arithmetic, "_SUM", without_half_carry)
     found = {text.split()[0] for text, *_ in disagreements(DEVICES["atmega128"], rounds=20)}
     assert found == {"add", "adc", "sub", "sbc", "subi", "sbci", "cp", "cpc", "cpi"}
+
+
+def test_every_decoded_instruction_assembles_to_its_bits():
+    device, draw = DEVICES["atmega2560"], random.Random(0)
+    lines, codes = [], []
+    for form in instructions_by_form().values():
+        for word, blank in form:
+            code = code_of(word, draw.getrandbits(16))[: blank.size]
+            instruction = decode(code, 0)
+            # Clang spells `lpm r0, Z` and `elpm r0, Z` only in their general form.
+            if not objection(instruction, device) and word not in (0x95C8, 0x95D8):
+                place = f".{instruction.k - 2:+}" if instruction.is_relative else None
+                text = str(instruction)
+                lines.append(f"{text.rpartition(' ')[0]} {place}" if place else text)
+                codes.append(code)
+    source = "\n".join([".text", ".space 0x1000", *lines, ".space 0x1000", ""])
+    with workshop(AvrPlatform(device), {"all.S": source}) as shop:
+        assembled = shop.build("all.S").sections[".text"].data[0x1000:-0x1000]
+    assert len(codes) > 50_000
+    assert assembled == b"".join(codes)
