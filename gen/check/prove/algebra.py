@@ -13,10 +13,11 @@ from .blasting import Blaster
 from .cells import CellForms
 from .derivations import Derivations
 from .forms import HINTS, ONE, SAMPLES, Bits, has_stray, upright
-from .windows import are_equal
+from .windows import Window
 
 _MOST_CANDIDATES = 4
-_MOST_MISSES = 64  # after one true difference, every later result is another
+_SWEEP_WIDENING = 64  # a match of samples is often chance, so it gets less effort than a result
+_MOST_WASTED = 100_000  # forms in failed windows: after one true difference, they grow and all fail
 _RARE = SAMPLES // 16  # a bit that is set in fewer samples may look like a constant by chance
 
 
@@ -41,14 +42,14 @@ class Algebra:
         self.blaster = Blaster(self.forms, self._settle, tick)
         self.derivations = Derivations(self.forms)
         self.misses: list[Mismatch] = []  # by the sweep, oldest first
-        self._tick = tick
+        self._tick, self._wasted = tick, 0
         self._unindexed: list[Bits] = []
         self._described: dict[int, list[int]] = {0: [0]}  # upright forms, by their samples
         self._swept: dict[int, int] = {}
 
     def describe(self, values: Iterable[Symbolic]) -> None:
         """Take in what the description gives. This comes before the code that should give it."""
-        self.forms.is_in_code = False
+        self.forms.is_in_code, self._wasted = False, 0
         self.blaster.blast(values)
         self.forms.is_in_code = True
 
@@ -76,7 +77,7 @@ class Algebra:
             return a == b
         self._tick()
         self.derivations.catch_up()
-        return are_equal(self.derivations, a, b)
+        return Window(self.derivations).shows_equal(a, b)
 
     def _settle(self, term: Term, bits: Bits) -> Bits:
         if not self.forms.is_in_code:
@@ -101,12 +102,20 @@ class Algebra:
             return bit
         if form not in self._swept:
             candidates = dict.fromkeys([alike[0], *alike[: -_MOST_CANDIDATES - 1 : -1]])
-            equal = form if form in candidates else None
-            if equal is None:
-                equal = next((each for each in candidates if self._is(form, each)), None)
-            self._swept[form] = form if equal is None else equal
-            if equal is None and _RARE < (form & ONE).bit_count() < SAMPLES - _RARE:
-                self.misses.append(Mismatch(form, alike[0]))
-                if len(self.misses) > _MOST_MISSES:
-                    raise Diverged("computes values that were not shown to be the description's")
+            self._swept[form] = form if form in candidates else self._match(form, [*candidates])
         return self._swept[form] ^ bit ^ form
+
+    def _match(self, form: int, candidates: list[int]) -> int:
+        """A candidate that is shown to equal the form, or else the form itself."""
+        self._tick()
+        self.derivations.catch_up()
+        for candidate in candidates:
+            window = Window(self.derivations)
+            if window.shows_equal(form, candidate, _SWEEP_WIDENING):
+                return candidate
+        if _RARE < (form & ONE).bit_count() < SAMPLES - _RARE:
+            self.misses.append(Mismatch(form, candidates[0]))
+            self._wasted += len(window)
+            if self._wasted > _MOST_WASTED:
+                raise Diverged("computes values that were not shown to be the description's")
+        return form

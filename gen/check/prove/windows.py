@@ -20,18 +20,6 @@ _WIDENINGS = (0, 4, 16, 64, 256, 1024)
 _MOST_RELATED = 128  # forms among which XORs are sought. Each doubles the odds of a false one
 
 
-def are_equal(derivations: Derivations, a: int, b: int) -> bool:
-    window = Window(derivations)
-    if (a ^ b) & 1 or not window.open_difference(a, b):
-        return False
-    for count in _WIDENINGS:
-        if not window.widen(count):
-            return False
-        if can_be_set(window.circuit()) is False:
-            return True
-    return False
-
-
 class Window:
     """Some open forms, whose derivations count, behind an XOR of upright forms: the roots."""
 
@@ -40,6 +28,20 @@ class Window:
         self._roots: list[int] = []
         self._open: dict[int, list[int]] = {}  # with the upright operands of each
         self._span, self._spanning = LinearSpan(), list[int]()  # of the inputs
+
+    def __len__(self) -> int:
+        return len(self._open)
+
+    def shows_equal(self, a: int, b: int, most_widening: int = _WIDENINGS[-1]) -> bool:
+        """A window serves one such claim."""
+        if (a ^ b) & 1 or not self.open_difference(a, b):
+            return False
+        for count in _WIDENINGS:
+            if count > most_widening or not self.widen(count):
+                break
+            if can_be_set(self.circuit()) is False:
+                return True
+        return False
 
     def open_difference(self, a: int, b: int) -> bool:
         """Open the atoms of a ^ b, newest first, until the rest is an XOR of what the window has.

@@ -8,7 +8,7 @@ import pytest
 from roundsmith.gen.check.prove import deciding
 from roundsmith.gen.check.prove.algebra import Algebra
 from roundsmith.gen.check.prove.forms import ONE, upright
-from roundsmith.gen.check.prove.windows import are_equal
+from roundsmith.gen.check.prove.windows import Window
 from roundsmith.gen.symbolic import terms as t
 from support.random_terms import BITS, random_terms
 
@@ -44,7 +44,7 @@ def test_two_bits_are_shown_equal_just_when_their_truth_tables_are(seed, monkeyp
     pairs = list(itertools.combinations(tables, 2))
     pairs.sort(key=lambda pair: ((pair[0] ^ pair[1]) & ONE).bit_count())
     for a, b in pairs[:12]:
-        assert are_equal(algebra.derivations, a, b) == (tables[a] == tables[b])
+        assert Window(algebra.derivations).shows_equal(a, b) == (tables[a] == tables[b])
 
 
 @pytest.mark.parametrize("bits", [8, 32])
