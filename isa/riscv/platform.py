@@ -85,7 +85,7 @@ class RiscvPlatform(Faultable, Provable):
         return instruction.operands.startswith("sp")
 
     def symbolic_core(self) -> SymbolicCore:
-        return RiscvCore(arguments=8, temporaries=7, saved=12, stack_alignment=16)
+        return RiscvCore(arguments=8, temporaries=7, saved=12, stack_alignment=16, compressed=False)
 
 
 class EmbeddedRiscvPlatform(RiscvPlatform):
@@ -105,4 +105,4 @@ class EmbeddedRiscvPlatform(RiscvPlatform):
         return super().objection(instruction)
 
     def symbolic_core(self) -> SymbolicCore:
-        return RiscvCore(arguments=6, temporaries=3, saved=2, stack_alignment=4)
+        return RiscvCore(arguments=6, temporaries=3, saved=2, stack_alignment=4, compressed=True)

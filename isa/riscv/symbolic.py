@@ -7,7 +7,7 @@ import capstone
 
 from ...gen.symbolic.core import Effect, Jump, LinkRegisterCore, Meaning
 from ...gen.symbolic.state import SymbolicState
-from ...gen.symbolic.stops import Unmodelled
+from ...gen.symbolic.stops import Breach, Unmodelled
 from ...gen.symbolic.terms import (
     Symbolic,
     add,
@@ -62,6 +62,7 @@ _TAKEN: dict[str, _Binary] = {
     "bgeu": lambda a, b: xor(is_less(a, b, 32), 1),
 }
 _SIZES = {"b": 1, "h": 2, "w": 4}
+_STORES = ("sb", "sh", "sw")
 
 # Capstone's aliases and compressed names, by their count of operands, as base instructions.
 _SPELLINGS = {
@@ -95,12 +96,14 @@ class RiscvCore(LinkRegisterCore):
 
     stack, link = "sp", "ra"
 
-    def __init__(self, arguments: int, temporaries: int, saved: int, stack_alignment: int) -> None:
+    def __init__(
+        self, arguments: int, temporaries: int, saved: int, stack_alignment: int, compressed: bool
+    ) -> None:
         self.arguments = [f"a{number}" for number in range(arguments)]
         self.scratch = [*self.arguments, *(f"t{number}" for number in range(temporaries))]
         self.preserved = dict.fromkeys(["gp", "tp", *(f"s{n}" for n in range(saved))], 32)
         self.registers = dict.fromkeys([*self.scratch, *self.preserved, "sp", "ra"], 32)
-        self.stack_alignment = stack_alignment
+        self.stack_alignment, self._shortest = stack_alignment, 2 if compressed else 4
         mode = capstone.CS_MODE_RISCV32 | capstone.CS_MODE_RISCVC
         self._decoder = capstone.Cs(capstone.CS_ARCH_RISCV, mode)
 
@@ -110,6 +113,10 @@ class RiscvCore(LinkRegisterCore):
             raise Unmodelled("is no instruction")
         _, size, mnemonic, listed = found
         text = f"{mnemonic} {listed}".strip()
+        if size < self._shortest or address % self._shortest:
+            raise Unmodelled(f"is `{text}`, which needs a core with compressed instructions")
+        if mnemonic in ("c.lui", "c.addi16sp", "c.addi4spn") and listed.endswith(" 0"):
+            raise Unmodelled(f"is `{text}`, whose encoding is reserved")
         name, operands = mnemonic.removeprefix("c."), re.findall(r"[-\w]+", listed)
         if spelling := _SPELLINGS.get((name, len(operands))):
             name, *operands = spelling.format(*operands).split()
@@ -118,6 +125,8 @@ class RiscvCore(LinkRegisterCore):
         effect = _effect(name, registers, (numbers or [0])[0], address, size)
         if effect is None or not {*registers} <= {*self.registers, "zero"}:
             raise Unmodelled(f"is `{text}`, which the prover does not know")
+        if registers[:1] in (["gp"], ["tp"]) and name not in (*_TAKEN, *_STORES):
+            raise Breach(f"is `{text}`, but an interrupt may need {registers[0]} at any moment")
         return Meaning(size, text, effect)
 
 
@@ -144,6 +153,8 @@ def _effect(name: str, names: list[str], number: int, address: int, size: int) -
     def place(state: SymbolicState) -> Symbolic:
         return add(read(state, second), constant, 32)
 
+    if name in ("slli", "srli", "srai") and number >= 32:  # Capstone reads RV64's too
+        return None
     if compute := _COMPUTED.get(name):
         return writing(lambda state: compute(read(state, second), read(state, third)))
     if with_constant := _COMPUTED.get(_WITH_IMMEDIATE.get(name, "")):
@@ -163,6 +174,6 @@ def _effect(name: str, names: list[str], number: int, address: int, size: int) -
             return writing(lambda state: state.load(place(state), width, width))
         case "lb" | "lh":
             return writing(lambda s: sign_extend(s.load(place(s), width, width), 8 * width, 32))
-        case "sb" | "sh" | "sw":
+        case _ if name in _STORES:
             return lambda state: state.store(place(state), width, read(state, first), width)
     return None

@@ -9,9 +9,11 @@ from collections.abc import Callable
 from operator import itemgetter
 from typing import NamedTuple
 
+import capstone
 import unicorn
 from unicorn import arm_const as arm
 
+from roundsmith.gen.check.program import build_program
 from roundsmith.gen.check.toolchain import workshop
 from roundsmith.gen.simulation.image import Span
 from roundsmith.gen.symbolic import terms
@@ -93,6 +95,19 @@ def assembled(platform, texts, opening=""):
     return [image.sections[".text"].data[s.value : s.value + s.size] for s in symbols]
 
 
+def generated(platform, module):
+    """The encodings in a module's code, one for each shape of operands."""
+    decoder, found = capstone.Cs(*platform.decoder), {}
+    for section in build_program(module, platform).image.sections.values():
+        for start, size in section.between_pools() if section.is_code else ():
+            code = section.data[start - section.start :][:size]
+            for at, length, mnemonic, operands in decoder.disasm_lite(code, 0):
+                found[length, mnemonic, re.sub(r"\b(0x\w+|\d+)|\d+", "", operands)] = code[at:][
+                    :length
+                ]
+    return list(found.values())
+
+
 def edgy(generator, bits):
     """A random number, which is often an edge value, or has those in its lanes."""
     kind = generator.randrange(8)
@@ -158,6 +173,9 @@ class Bench:
         if len(stops) == trials:
             raise stops[0]
         return None
+
+    def disagreements(self, encodings, trials=8):
+        return [fault for code in encodings if (fault := self.disagreement(code, trials))]
 
     def survey(self, encodings, trials=2):
         """For arbitrary bytes: the disagreements, and the mnemonics that were compared."""
@@ -240,7 +258,10 @@ class Bench:
             cpu.emu_start(address | self.platform.code_bit, address + size)
         except unicorn.UcError as error:
             is_fetch = error.errno in (unicorn.UC_ERR_FETCH_UNMAPPED, unicorn.UC_ERR_FETCH_PROT)
-            if not is_fetch and self._running.holds(cpu.reg_read(self.platform.registers.counter)):
+            if (
+                not is_fetch
+                and 0 <= cpu.reg_read(self.platform.registers.counter) - address <= size
+            ):
                 return {f"Unicorn stops: {error}": True}
         after = {name: mirror.read_cpu(cpu) for name, mirror in self.mirrors.items()}
         following = self._following or cpu.reg_read(self.platform.registers.counter)
