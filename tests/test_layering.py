@@ -85,10 +85,11 @@ def cycles(source):
     return found
 
 
-def imports_between(source, importers, imported, *, but=()):
-    def within(path, folders):
-        return any(path.is_relative_to(folder) for folder in folders)
+def within(path, folders):
+    return any(path.is_relative_to(folder) for folder in folders)
 
+
+def imports_between(source, importers, imported, *, but=()):
     return [
         f"{each.importer} imports {each.imported}"
         for each in source.imports
@@ -109,6 +110,50 @@ def the_compiler_imports_a_target_or_cipher(source):
 
 def a_cipher_imports_a_back_end(source):
     return imports_between(source, ["kernels"], ["isa", "gen/backend"])
+
+
+# The language in which ciphers and modes are described. It says what a description means, so the
+# prover must share it. It computes a description's constants with ir/semantics.
+LANGUAGE = ("gen/describe", "gen/constructions")
+BEHIND_THE_LANGUAGE = (*LANGUAGE, "gen/ir", "gen/spelling", "gen/circuits")
+# All else that the prover may reach. None of it gives a meaning to an operation or an instruction.
+SHARED_WITH_THE_PROVER = (
+    *("gen/errors.py", "gen/names.py", "gen/options.py"),
+    *("gen/abi/module.py", "gen/abi/signatures.py"),
+    *("gen/ir/nodes.py", "gen/ir/taint.py", "gen/circuits/circuit.py"),  # a recording's types
+    *("gen/check/program.py", "gen/check/toolchain.py", "gen/check/c_runtime.py"),
+    *("gen/simulation/elf.py", "gen/simulation/image.py", "gen/simulation/machine.py"),
+    "gen/check/described/lengths.py",
+    *("isa/avr/devices", "isa/avr/simulator/decode.py"),
+)
+
+
+def is_of_the_prover(path):
+    is_meaning = path.parts[0] == "isa" and "symbolic" in path.with_suffix("").parts
+    return is_meaning or within(path, ["gen/symbolic", "gen/check/prove"])
+
+
+def reached_from_the_prover(source, *, stops_at=()):
+    """Each file that it imports, however indirectly, with the chain that leads there."""
+    imported = defaultdict(list)
+    for each in source.imports:
+        imported[each.importer].append(each.imported)
+    chains = {path: str(path) for path in source.trees if is_of_the_prover(path)}
+    for path in (waiting := list(chains)):
+        for other in () if within(path, stops_at) else imported[path]:
+            if other not in chains:
+                chains[other] = f"{chains[path]} imports {other}"
+                waiting.append(other)
+    return {path: chain for path, chain in chains.items() if not is_of_the_prover(path)}
+
+
+def the_prover_reaches_the_compiler(source):
+    return [
+        chain
+        for stops_at, allowed in ((LANGUAGE, LANGUAGE), ((), BEHIND_THE_LANGUAGE))
+        for path, chain in reached_from_the_prover(source, stops_at=stops_at).items()
+        if not within(path, (*allowed, *SHARED_WITH_THE_PROVER))
+    ]
 
 
 def unresolved_imports(source):
@@ -149,6 +194,26 @@ BREACHES = [
         {"gen/check/x.py": f"{HIDDEN}from ...isa import TARGETS", "isa/__init__.py": ""},
     ),
     (a_cipher_imports_a_back_end, {"kernels/x.py": "from ..isa import y", "isa/y.py": ""}),
+    (
+        the_prover_reaches_the_compiler,
+        {"isa/a/symbolic.py": f"{HIDDEN}from . import instructions", "isa/a/instructions.py": ""},
+    ),
+    (
+        the_prover_reaches_the_compiler,
+        {
+            "gen/abi/module.py": "from ..ir.semantics import evaluate",
+            "gen/check/prove/x.py": "from ...abi import module",
+            "gen/ir/semantics.py": "",
+        },
+    ),
+    (
+        the_prover_reaches_the_compiler,
+        {
+            "gen/describe/trace.py": "from ..passes import y",
+            "gen/symbolic/x.py": "from ..describe import trace",
+            "gen/passes/y.py": "",
+        },
+    ),
     (unresolved_imports, {"gen/x.py": "from .Y import z", "gen/y.py": ""}),
     (unresolved_imports, {"gen/x.py": "from roundsmith.gen import y", "gen/y.py": ""}),
     (unresolved_imports, {"gen/x.py": "import a_missing_library"}),
