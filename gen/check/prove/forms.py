@@ -56,6 +56,11 @@ def has_stray(form: int) -> bool:
     return bool(form & _STRAY_FIELD)
 
 
+def has_hint(form: int) -> bool:
+    """Whether it holds a stray, or an atom that the code has added to a cell."""
+    return form.bit_length() > HINTS
+
+
 def xor_all(forms: Iterable[int]) -> int:
     return reduce(operator.xor, forms, 0)
 

@@ -10,7 +10,7 @@ from ...symbolic.terms import set_bits
 from .deciding import WindowCircuit, can_be_set
 from .derivations import Derivations
 from .flat_circuits import FlatCircuit
-from .forms import UNKNOWN_BIT, AtomGate, has_stray, upright, xor_all
+from .forms import UNKNOWN_BIT, AtomGate, has_hint, upright, xor_all
 from .spans import LinearSpan
 
 _MOST_STEPS = 20_000  # to find the atoms in which two forms differ
@@ -46,7 +46,7 @@ class Window:
     def open_difference(self, a: int, b: int) -> bool:
         """Open the atoms of a ^ b, newest first, until the rest is an XOR of what the window has.
 
-        That opens all that holds a stray, and what else is a function of the strays' inputs.
+        That opens all that only the code has, and what else is a function of the inputs of that.
         """
         rest = a ^ b
         for atom in filter(None, islice(self._derivations.atoms_in((a, b)), _MOST_STEPS)):
@@ -113,13 +113,13 @@ class Window:
         if root in self._open or not self._can_open(root):
             return
         self._open[root] = waiting = self._operands(root)
-        if not has_stray(root):
+        if not has_hint(root):
             for operand in waiting:
                 self._express(operand)
             return
         waiting = waiting.copy()
         while waiting and len(self._open) <= _MOST_OPEN:
-            if not has_stray(form := waiting.pop()):
+            if not has_hint(form := waiting.pop()):
                 self._admit(form)
             elif form not in self._open:
                 self._open[form] = self._operands(form)
