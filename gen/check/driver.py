@@ -163,13 +163,6 @@ class Driver(Harness):
                 raise self._wrong(f"leaves the {CARRIED[role]}", place, hidden=" wrong")
         return Outcome(before, found, run, read(spans[Role.STATE]) if case.state else b"")
 
-    def _most_operations(self, signature: Signature, length: int) -> int:
-        module = self.module
-        blocks = length // module.cipher.block_bytes + (2 if signature.one_shot else 0)
-        if signature.is_serial and module.is_sliced:
-            blocks *= module.batch_blocks
-        return self._operations * (blocks + 2 * module.batch_blocks)
-
 
 def xor(one: bytes, other: bytes) -> bytes:
     """XOR as many bytes as both have."""

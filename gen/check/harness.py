@@ -1,15 +1,14 @@
 """Places buffers in a machine and calls a function on them, whatever its interface."""
 
 import random
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 
 from ..abi.module import STATUSES
-from ..abi.signatures import Role, Signature
+from ..abi.signatures import Role
 from ..describe.ciphers import NONCE_BYTES
-from ..ir.nodes import Node, Op, nodes
 from ..simulation.image import Span
 from ..simulation.machine import Argument, Call, Generator, Run, Violation
+from .hanging import InstructionLimits
 from .program import Executable
 
 NULL = 0
@@ -17,12 +16,9 @@ NO_ROOM = "too long for the emulated memory"
 _GAP = 16
 _MOST_BUFFERS = 6  # in one call
 _STACK_OF_C = 0x3000  # kept free where the header declares no stack
-_TABLE_BYTES_AN_OPERATION = 32
-_INSTRUCTIONS_AN_OPERATION = 100  # far above what any back end needs: this only ends a hang
-_PROTECTION_FACTOR = 20
 
 
-class Harness(ABC):
+class Harness:
     """Makes calls in a machine. `random` stands in for the user's generator."""
 
     def __init__(self, program: Executable) -> None:
@@ -32,9 +28,7 @@ class Harness(ABC):
         self.random: Callable[[int], bytes] = random.Random(1).randbytes
         self._junk = random.Random(0)
         self._free = self._skew = 0
-        cipher = self.module.cipher
-        self._operations = sum(map(_weight, nodes(cipher.forward.body)))  # for one block
-        self._operations += cipher.block_bytes + cipher.key_bytes + 100
+        self._limits = InstructionLimits(self.module)
 
     @property
     def room(self) -> int:
@@ -83,14 +77,12 @@ class Harness(ABC):
             Argument(values[role], 4 if role is Role.NUMBER else pointer)
             for role in signature.roles
         ]
-        factor = _INSTRUCTIONS_AN_OPERATION
-        factor *= 1 if module.protection == "none" else _PROTECTION_FACTOR
         call = Call(
             symbol=f"{module.prefix}_{function}",
             arguments=arguments,
             readable=readable,
             writable=writable,
-            instruction_limit=factor * self._most_operations(signature, length),
+            instruction_limit=self._limits.of(signature, length),
             traced=traced,
             watches_stack=watched and not module.is_sliced,  # nearly all its accesses go there
             generator=Generator(module.generator, draw) if module.uses_random else None,
@@ -109,14 +101,3 @@ class Harness(ABC):
     def _wrong(self, what: str, values: str, hidden: str = "") -> Violation:
         """Show no values under a built-in key: a faulty result beside the right one reveals it."""
         return Violation(what + (hidden if self.module.built_in_key else values))
-
-    @abstractmethod
-    def _most_operations(self, signature: Signature, length: int) -> int:
-        """Roughly how many operations a call on `length` bytes can need."""
-
-
-def _weight(node: Node) -> int:
-    """In plain operations. A table may be computed or read whole, and a product made bit by bit."""
-    if node.op is Op.LOOKUP:
-        return 1 + node.table.size // _TABLE_BYTES_AN_OPERATION
-    return node.type.bits if node.op is Op.MUL else 1

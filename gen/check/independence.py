@@ -1,18 +1,14 @@
 """Checks that compare calls with each other: what must make no difference, makes none."""
 
-import itertools
 import random
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 from ..abi.signatures import Role, Signature
-from ..simulation.image import Image, Span
 from ..simulation.machine import Run, Violation
 from .driver import BufferOffsets, Case, Driver, Outcome
 from .harness import Harness
-
-_Item = TypeVar("_Item")
+from .traces import agreement, steering
 
 
 def check_setter(driver: Driver, setter: Signature) -> None:
@@ -60,56 +56,15 @@ def telling_apart(driver: Harness, first: Run, run: Run) -> str | None:
 
     If the module clears its stack, they must also leave the same there, and in the registers.
     """
-    image = driver.program.image
-    declared = (image.symbols.get(name) for name in driver.module.secret_tables)
-    tables = [Span(symbol.value, symbol.size) for symbol in declared if symbol]
-    first, run = _without_indices(first, tables), _without_indices(run, tables)
-    objection = _timing(driver, first, run) or _addresses(image, first, run)
+    objection = steering(driver.program, driver.machine, first, run)
     if objection or not driver.module.clears_stack:
         return objection
     kept = [name for name, value in run.scratch.items() if value != first.scratch[name]]
     return f"leaves a secret in {kept[0]}" if kept else _leftovers(first, run)
 
 
-def _timing(driver: Harness, first: Run, run: Run) -> str | None:
-    if run.path == first.path:
-        return None
-    stretch = first.path[max(_agreement(run.path, first.path) - 1, 0)]
-    branch = (
-        f"a secret decides the first branch after {driver.program.image.describe(stretch.start)}"
-    )
-    if not driver.program.platform.allows_balanced_branches:
-        return branch
-    one, other = driver.machine.cycles(first), driver.machine.cycles(run)
-    return None if one == other else f"{branch}, and the call takes {one} or {other} cycles"
-
-
-def _addresses(image: Image, first: Run, run: Run) -> str | None:
-    if run.addresses == first.addresses:
-        return None
-    at = _agreement(run.addresses, first.addresses)
-    where = image.describe((first.addresses[at:] or run.addresses[at:])[0])
-    return (
-        f"a secret decides the address of access {at + 1} ({where}), which is in no declared table"
-    )
-
-
 def _leftovers(first: Run, run: Run) -> str | None:
     if run.dead_stack == first.dead_stack:
         return None
-    depth = _agreement(run.dead_stack, first.dead_stack) + 1
+    depth = agreement(run.dead_stack, first.dead_stack) + 1
     return f"leaves a secret or a mask on the stack, {depth} bytes below the caller's"
-
-
-def _without_indices(run: Run, tables: Sequence[Span]) -> Run:
-    """Count each access to a declared table as one to its start."""
-    addresses = run.addresses
-    for start, size in tables:
-        addresses = [start if start <= each < start + size else each for each in addresses]
-    return replace(run, addresses=addresses)
-
-
-def _agreement(one: Sequence[_Item], other: Sequence[_Item]) -> int:
-    """How many leading items are the same."""
-    pairs = zip(one, other, strict=False)
-    return sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))

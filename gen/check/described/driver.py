@@ -6,15 +6,12 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
 from ...abi.signatures import Role, Signature
-from ...constructions.expressions import Operation
 from ...simulation.image import Span
 from ...simulation.machine import Run, Violation
 from ..driver import BufferOffsets, Outcome, difference
 from ..harness import NULL, Harness
 from ..program import Executable
-from .lengths import expressions, loop_blocks
 
-_OPERATIONS_A_STEP = 300  # of a mode's graph: the costliest is a product in a field
 _RESULTS = {Role.OUT: "output", Role.NEW_TAG: "tag"}
 
 
@@ -65,9 +62,6 @@ class ModeDriver(Harness):
         assert program.module.construction
         self.construction = program.module.construction
         self._structures: dict[tuple[bytes, int, int], bytes] = {}
-        self._least_block = loop_blocks(self.construction)[0]
-        heavy = (Operation.CIPHER, Operation.FIELD_PRODUCT, Operation.WORDS, Operation.LOOP)
-        self._steps = 1 + sum(each.op in heavy for each in expressions(self.construction))
 
     @property
     def setter(self) -> Signature | None:
@@ -191,11 +185,6 @@ class ModeDriver(Harness):
             traced=traced,
             watched=watched,
         )
-
-    def _most_operations(self, signature: Signature, length: int) -> int:
-        calls = 1 if signature.parameters else len(self.module.signatures)  # the self-test's
-        blocks = 2 * length // self._least_block + self._steps + 2 * self.module.batch_blocks
-        return calls * blocks * (self._operations + _OPERATIONS_A_STEP)
 
 
 @contextmanager
