@@ -29,8 +29,7 @@ def check_companions(driver: Driver, cases: Cases, quick: bool) -> None:
 def check_selftest(driver: Harness, selftest: Signature) -> None:
     """It says itself whether all is well."""
     driver.clear(anywhere=False)
-    length = 8 * driver.module.cipher.block_bytes
-    driver.invoke(selftest.name, {}, readable=[], writable=[], length=length)
+    driver.invoke(selftest.name, {}, readable=[], writable=[], length=0)
 
 
 def check_wipe(driver: Harness, wipe: Signature) -> None:

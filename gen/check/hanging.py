@@ -10,6 +10,7 @@ _TABLE_BYTES_AN_OPERATION = 32
 _OPERATIONS_A_STEP = 300  # of a mode's graph: the costliest is a product in a field
 _INSTRUCTIONS_AN_OPERATION = 100  # far above what any back end needs: this only ends a hang
 _PROTECTION_FACTOR = 20
+_SELF_TEST_BLOCKS = 8
 _HEAVY = (Operation.CIPHER, Operation.FIELD_PRODUCT, Operation.WORDS, Operation.LOOP)
 
 
@@ -28,6 +29,7 @@ class InstructionLimits:
     def of(self, signature: Signature, length: int) -> int:
         """For a call that is given `length` bytes."""
         module = self._module
+        length += 0 if signature.parameters else _SELF_TEST_BLOCKS * module.cipher.block_bytes
         if module.construction:
             calls = 1 if signature.parameters else len(module.signatures)  # the self-test's
             blocks = 2 * length // self._least_block + self._steps + 2 * module.batch_blocks

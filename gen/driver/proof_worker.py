@@ -3,7 +3,7 @@
 import gc
 import time
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,10 +14,9 @@ from ..check.prove.budget import ProofBudget
 from ..check.prove.caller import Claim, ProofCase
 from ..check.prove.claims import claims_about
 from ..check.prove.prover import Prover
-from ..check.prove.refuting import Refutation
+from ..check.prove.replay import Refutation
 from ..errors import CheckError, InputError
 from ..symbolic import terms
-from ..symbolic.terms import Unknown
 from .jobs import Job
 from .proof_results import Counterexample
 
@@ -134,19 +133,4 @@ class ProofWorker:
 
 
 def _counterexample(case: str, refutation: Refutation) -> Counterexample:
-    inputs = tuple(map(_in_hex, refutation.inputs))
-    return Counterexample(case=case, fault=refutation.fault, inputs=inputs)
-
-
-def _in_hex(values: Mapping[Unknown, int]) -> dict[str, str]:
-    """Strings of bytes as they lie in memory, and single bits as one number."""
-    groups: dict[str, list[Unknown]] = {}
-    for unknown in values:
-        groups.setdefault(unknown.name, []).append(unknown)
-
-    def shown(parts: Sequence[Unknown]) -> str:
-        if all(each.bits == 8 for each in parts):
-            return bytes(values[each] for each in sorted(parts, key=lambda each: each.at)).hex()
-        return hex(sum(values[each] << each.at * each.bits for each in parts))
-
-    return {name: shown(parts) for name, parts in groups.items()}
+    return Counterexample(case=case, fault=refutation.fault, inputs=tuple(refutation.inputs))

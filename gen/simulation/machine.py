@@ -39,6 +39,7 @@ class Call:
     watches_stack: bool = True  # if not, only a traced call's use of the stack is checked
     generator: Generator | None = None
     same_junk: bool = False  # as every other call that asks for this
+    stack_skew: int | None = None  # where pages matter: the stack ends so far below one's end
 
 
 @dataclass

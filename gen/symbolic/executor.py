@@ -1,13 +1,14 @@
 """Runs one function of an image on terms, and holds it to the ABI."""
 
+import copy
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from ..simulation.image import Image
 from .core import Given, Jump, Meaning, SymbolicCore
 from .state import SymbolicState
 from .stops import Breach, Exposed, Steered, Stop
-from .terms import Secrecy, Symbolic, SymbolicBytes, field, is_zero, select, unknown, xor
+from .terms import Secrecy, Symbolic, Term, field, is_zero, select, unknown, xor
 
 _BACK = 0x54  # the address to return to, which lies before any code
 _LONGEST_INSTRUCTION = 18  # with the four that it may skip
@@ -53,15 +54,21 @@ class Executor:
                 raise Exposed(f"does not restore {name}", xor(is_zero(change), 1))
         return Returned(core.result(state), state.top - state.lowest)
 
+    def altered(self, alter: Callable[[Meaning], Meaning]) -> Self:
+        """One that runs what `alter` makes of each instruction."""
+        other = copy.copy(self)
+        other._decode, other._meanings = lambda *place: alter(self._decode(*place)), {}
+        return other
+
     def _entry(self, symbol: str) -> int:
         return self._image.symbols[symbol].value & ~self._core.code_bit
 
     def _run(self, state: SymbolicState, address: int, most_steps: int) -> None:
         meanings = self._meanings
         try:
-            for _ in range(0, most_steps, _STEPS_A_TICK):
+            for done in range(0, most_steps, _STEPS_A_TICK):
                 self._tick()
-                for _ in range(_STEPS_A_TICK):
+                for _ in range(min(_STEPS_A_TICK, most_steps - done)):
                     size, _, effect, _, _ = meanings.get(address) or self._meaning(address)
                     if (jump := effect(state)) is None:
                         address += size
@@ -124,7 +131,7 @@ class Executor:
         )
         if (state.stack_start - core.data_space) % core.stack_alignment:
             raise Breach("calls the generator on a misaligned stack")
-        state.write(core.data_space + start, _random_bytes(state, size))
+        state.write(core.data_space + start, random_bytes(state.layout.noise_name, state.era, size))
         state.lowest = min(state.lowest, state.stack_start)
         state.overwrite(core.scratch)
 
@@ -145,6 +152,6 @@ class Executor:
         return f"`{meaning.text}` at {place}" if meaning else place
 
 
-def _random_bytes(state: SymbolicState, size: int) -> SymbolicBytes:
-    name = f"{state.layout.noise_name} random {state.era}"
-    return tuple(unknown(name, at, 8, Secrecy.NOISE) for at in range(size))
+def random_bytes(call: str, era: int, size: int) -> tuple[Term, ...]:
+    """What the generator gives, when a call has already asked it `era` times."""
+    return tuple(unknown(f"{call} random {era}", at, 8, Secrecy.NOISE) for at in range(size))

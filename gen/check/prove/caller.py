@@ -8,10 +8,12 @@ from typing import NamedTuple
 from ...abi.module import STATUS_OK, Module
 from ...abi.signatures import Role, Signature
 from ...simulation.image import Span
-from ...symbolic.terms import Secrecy, Symbolic, SymbolicBytes, Term, unknown
+from ...symbolic.terms import Secrecy, Symbolic, SymbolicBytes, Term, remembered, unknown
+from ..hanging import InstructionLimits
 
 _GAP = 16
 _PAGE = 256
+_limits = remembered(InstructionLimits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,15 @@ class Caller(ABC):
     def __init__(self, module: Module, skew: int) -> None:
         self.module, self.skew = module, skew
         self.calls = 0  # each call has random bytes and junk of its own, named by this count
+
+    @property
+    def call_name(self) -> str:
+        return f"call {self.calls}"
+
+    def instruction_limit(self, function: Signature, arguments: CallArguments) -> int:
+        given = {arguments[role] for role in function.roles if role is not Role.KEYS}
+        length = sum(len(each.contents) for each in given if isinstance(each, Passed))
+        return _limits(self.module).of(function, length)
 
     def unknown(self, name: str, size: int, secrecy: Secrecy = Secrecy.SECRET) -> SymbolicBytes:
         return tuple(self.value_of(unknown(name, at, 8, secrecy)) for at in range(size))

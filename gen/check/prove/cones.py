@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
 
 from ...symbolic.terms import Secrecy, Unknown
 from .algebra import Algebra
@@ -14,6 +15,8 @@ _FORMS_A_TICK = 4096
 
 InputBit = tuple[Unknown, int]
 """An unknown, and the number of one of its bits."""
+
+InputBits = Mapping[InputBit, int]
 
 
 def forms_behind(algebra: Algebra, roots: Iterable[int]) -> list[int]:
@@ -35,14 +38,15 @@ class Cone:
     def __init__(self, algebra: Algebra, forms: tuple[int, ...], tick: Callable[[], None]) -> None:
         derivations, unknowns = algebra.derivations, algebra.blaster.unknowns
         derivations.catch_up()
-        atoms = derivations.atoms_in(forms, _MOST_STEPS)
-        self._roots = list(map(upright, forms)) if atoms is None else atoms
+        steps = list(islice(derivations.atoms_in(forms), _MOST_STEPS))
+        is_too_far = len(steps) == _MOST_STEPS
+        self._roots = list(map(upright, forms) if is_too_far else filter(None, steps))
         self._is_inverted, self._tick = xor_all(forms) & 1, tick
         self._steps = [(each, *derivations.of(each)) for each in forms_behind(algebra, self._roots)]
         made = ((form, form ^ ONE * is_complement) for form, _, is_complement in self._steps)
         self._inputs = {form: unknowns[atom] for form, atom in made if atom in unknowns}
 
-    def tried(self, trials: int, draw: random.Random) -> Iterator[dict[InputBit, int]]:
+    def tried(self, trials: int, draw: random.Random) -> Iterator[InputBits]:
         """Those of so many random inputs that set the goal. All are run at once."""
         values = {form: draw.getrandbits(trials) for form in self._inputs}
 
@@ -77,10 +81,10 @@ class Cone:
 
         return [groups[group] for group in sorted(groups, key=promise)]
 
-    def drawn(self, draw: random.Random) -> dict[InputBit, int]:
+    def drawn(self, draw: random.Random) -> InputBits:
         return {bit: draw.getrandbits(1) for bit in self._inputs.values()}
 
-    def equations(self, free: list[InputBit], fixed: Mapping[InputBit, int]) -> Equations:
+    def equations(self, free: list[InputBit], fixed: InputBits) -> Equations:
         """Whose inputs are the `free` ones, in that order."""
         maker = EquationMaker(len(free))
         given = {**fixed, **dict(zip(free, maker.inputs, strict=True))}

@@ -3,17 +3,21 @@
 import gc
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from ...simulation.machine import Violation
 from ...symbolic import terms
 from ...symbolic.core import Provable
 from ...symbolic.stops import Steered, Stop
 from ...symbolic.terms import Secrecy, Term
 from ..program import Executable
-from .budget import Overspent, ProofBudget, Spending
+from .algebra import Diverged
+from .budget import ProofBudget, Spending
 from .caller import ProofCase
-from .refuting import Refutation, refute
+from .locating import first_parting
+from .refuting import refute
+from .replay import Refutation
 from .symbolic_caller import ProofContext, SymbolicCaller, Unequal
 
 _MOST_SPLITS = 256  # of one case, on the bits of its counter
@@ -36,6 +40,7 @@ class Prover:
         self._spending = Spending(budget)
         self._seed = hashlib.sha256(program.module.source.encode()).digest()
         self._context = self._new_context()
+        self._objection = _objection(program)
 
     def prove(self, cases: Iterable[ProofCase], spent: float = 0) -> Unproved | None:
         """Prove cases of a function that has `spent` some of its time. None if all are proved."""
@@ -44,6 +49,8 @@ class Prover:
             return next(filter(None, map(self._prove_case, cases)), None)
 
     def _prove_case(self, case: ProofCase) -> Unproved | None:
+        if fault := self._objection:
+            return Unproved(case.text, "", fault, Refutation(fault, []))
         if self._spending.share_of_memory > _SHARE_TO_KEEP:
             self._start_afresh()
         was_fresh = not self._context.cases
@@ -57,13 +64,32 @@ class Prover:
                 if splits < _MOST_SPLITS and (bit := _public_cause(stop)):
                     waiting += ({**assumed, bit: value} for value in (0, 1))
                     continue
-                if not was_fresh:  # work left by other cases may have misled the search
-                    self._start_afresh()
-                    return self._prove_case(case)
-                is_spent = isinstance(stop, Overspent)
-                found = None if is_spent else refute(self._context, case, assumed, stop)
-                return Unproved(case.text, caller.running, _reason(stop), found)
-        return None
+                unproved = self._examine(case, assumed, caller.running, stop)
+                break
+        else:
+            return None
+        if was_fresh or unproved.refutation:
+            return unproved
+        del caller
+        self._start_afresh()  # work left by other cases may have misled the search
+        return self._prove_case(case)
+
+    def _examine(
+        self, case: ProofCase, assumed: Mapping[Term, int], function: str, stop: Stop
+    ) -> Unproved:
+        """Seek a counterexample, or else the place to look at."""
+        context, reason = self._context, _reason(stop)
+        with suppress(Stop):  # the budget has run out
+            if found := refute(context, case, assumed, stop, self._spending.tick):
+                return Unproved(case.text, function, reason, found)
+            if isinstance(stop, Unequal | Diverged) and (
+                where := first_parting(context, case, assumed, stop)
+            ):
+                reason += (
+                    f": from {where} on, the code agrees with the description on random inputs, "
+                    "but may differ on rare ones"
+                )
+        return Unproved(case.text, function, reason, None)
 
     def _start_afresh(self) -> None:
         del self._context
@@ -74,6 +100,15 @@ class Prover:
 
     def _new_context(self) -> ProofContext:
         return ProofContext(self._program, self._core, self._seed, self._spending.tick)
+
+
+def _objection(program: Executable) -> str | None:
+    """The emulator refuses instructions that the core lacks, or whose time depends on data."""
+    try:
+        program.platform.boot(program.image, from_c=False)
+    except Violation as violation:
+        return str(violation)
+    return None
 
 
 def _public_cause(stop: Stop) -> Term | None:

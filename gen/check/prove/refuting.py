@@ -1,33 +1,70 @@
-"""Looks for inputs on which a case that was not proved goes wrong in the emulator."""
+"""Looks for inputs on which a case that was not proved goes wrong in the emulator.
 
-from collections.abc import Mapping
-from typing import NamedTuple
+Most faults show on random inputs. For a rare one, `suspects` names bits to set, and inputs that set
+them come from many quick trials, from undoing the rounds before them, or from a SAT solver.
+"""
 
-from ...simulation.machine import Violation
-from ...symbolic.stops import Stop
-from ...symbolic.terms import Term, Unknown
+import random
+from collections.abc import Callable, Iterator, Mapping
+from itertools import chain, islice
+
+from ...symbolic.stops import Steered, Stop
+from ...symbolic.terms import Term
 from .caller import ProofCase
-from .replay import EmulatedCaller
+from .cones import Cone, InputBit, InputBits
+from .equations import solved_whole
+from .replay import Refutation, Replayer
+from .suspects import goals
 from .symbolic_caller import ProofContext
+from .unwinding import unwound
 
-_RANDOM_TRIALS = 8
-
-
-class Refutation(NamedTuple):
-    fault: str  # as the emulator saw it
-    inputs: list[Mapping[Unknown, int]]  # two, if the fault is that they take different paths
+_RANDOM_REPLAYS = 4
+_TRIALS = 1 << 13
+_REPLAYS_A_METHOD = 3  # a bit may be set, and yet do no harm
+_MOST_PURSUED = 2  # goals, for which more than one set of inputs is solved for
+_MOST_FREEDOMS = 3
+_MOST_FIXINGS = 4  # of the other inputs, which may put the goal out of reach
+_MOST_SOLVED_WHOLE = 600  # gates
 
 
 def refute(
-    context: ProofContext, case: ProofCase, assumed: Mapping[Term, int], stop: Stop
+    context: ProofContext,
+    case: ProofCase,
+    assumed: Mapping[Term, int],
+    stop: Stop,
+    tick: Callable[[], None],
 ) -> Refutation | None:
-    program = context.program
-    machine = program.platform.boot(program.image, from_c=True)
-    fixed = {term.attr: value for term, value in assumed.items()}
-    for seed in range(_RANDOM_TRIALS):
-        caller = EmulatedCaller(program, machine, case.skew, fixed, seed)
-        try:
-            case.run(caller)
-        except Violation as violation:
-            return Refutation(str(violation), [caller.values])
+    """`tick` raises when the budget has run out."""
+    replayer = Replayer(context.program, case, assumed)
+    for bits in chain([{}] * _RANDOM_REPLAYS, _sought(context, stop, tick)):
+        tick()
+        if found := replayer.judge(bits, compares_paths=isinstance(stop, Steered)):
+            return found
     return None
+
+
+def _sought(context: ProofContext, stop: Stop, tick: Callable[[], None]) -> Iterator[InputBits]:
+    draw, block_bytes = random.Random(0), context.program.module.cipher.block_bytes
+    cones = []
+    for goal in goals(context, stop):
+        cones.append(cone := Cone(context.algebra, goal, tick))
+        yield from islice(cone.tried(_TRIALS, draw), _REPLAYS_A_METHOD)
+        for free in cone.freedoms(block_bytes)[:1]:
+            yield from _solved(cone, free, draw, tick)
+    for cone in cones[:_MOST_PURSUED]:
+        for free in cone.freedoms(block_bytes)[1:_MOST_FREEDOMS]:
+            yield from _solved(cone, free, draw, tick)
+
+
+def _solved(
+    cone: Cone, free: list[InputBit], draw: random.Random, tick: Callable[[], None]
+) -> Iterator[InputBits]:
+    for _ in range(_MOST_FIXINGS):
+        fixed = cone.drawn(draw)
+        if (equations := cone.equations(free, fixed)).goal:
+            break
+    found = unwound(equations, draw.getrandbits(32), tick)[:_REPLAYS_A_METHOD].tolist()
+    if not found and len(equations.gates) <= _MOST_SOLVED_WHOLE:
+        found = [solved_whole(equations)]
+    for values in filter(None, found):
+        yield {**fixed, **dict(zip(free, values, strict=True))}

@@ -2,41 +2,119 @@
 
 import random
 from collections.abc import Iterable, Mapping
+from itertools import count
+from typing import NamedTuple
 
 from ...abi.module import STATUS_OK
 from ...abi.signatures import Role, Signature
 from ...simulation.machine import Argument, Call, Generator, Machine, Run, Violation
-from ...symbolic.terms import Symbolic, Term, Unknown
+from ...symbolic.executor import random_bytes
+from ...symbolic.terms import Secrecy, Symbolic, Term, Unknown
 from ..program import Executable
-from .caller import CallArguments, Caller, Contents, Passed
+from ..traces import steering
+from .caller import CallArguments, Caller, Contents, Passed, ProofCase
+from .cones import InputBits
 
-_MOST_INSTRUCTIONS = 50_000_000
 _NUMBER_BYTES = 4
+_MESSAGES = (Role.IN, Role.IN_PLACE, Role.TAG)  # which may be results under the key
+_SHOWN = (Role.KEY, Role.SHARE, Role.COUNTER_BLOCK, Role.IV, Role.NONCE, Role.AD, Role.NUMBER)
+
+
+class Refutation(NamedTuple):
+    fault: str  # as the emulator saw it
+    inputs: list[Mapping[str, str]]  # in hex, by name. Two, if the fault is that their paths differ
+
+
+class Replayer:
+    """Judges inputs for one case. Nothing else may call a claim refuted."""
+
+    def __init__(self, program: Executable, case: ProofCase, assumed: Mapping[Term, int]) -> None:
+        self._program, self._case = program, case
+        self._assumed = {(term.attr, 0): value for term, value in assumed.items()}
+        self._machine = program.platform.boot(program.image, from_c=False)
+        self._seeds = count()
+
+    def judge(self, bits: InputBits, *, compares_paths: bool) -> Refutation | None:
+        """Run the case on these input bits, with the rest at random.
+
+        To compare paths, run it again with other secrets and all else the same.
+        """
+        first = self._caller(bits)
+        if found := self._run(first):
+            return found
+        if not compares_paths:
+            return None
+        second = self._caller(self._without_secrets(first.values))
+        if found := self._run(second):
+            return found
+        for one, other in zip(first.runs, second.runs, strict=True):
+            # Whether a tag is right is no secret.
+            if one.verdict == other.verdict and (
+                fault := steering(self._program, self._machine, one.run, other.run)
+            ):
+                return Refutation(fault, [first.inputs(), second.inputs()])
+        return None
+
+    def _caller(self, bits: InputBits) -> "EmulatedCaller":
+        bits, seed = {**bits, **self._assumed}, next(self._seeds)
+        return EmulatedCaller(self._program, self._machine, self._case.skew, bits, seed)
+
+    def _run(self, caller: "EmulatedCaller") -> Refutation | None:
+        try:
+            self._case.run(caller)
+        except Violation as violation:
+            return Refutation(str(violation), [caller.inputs()])
+        return None
+
+    def _without_secrets(self, values: Mapping[Unknown, int]) -> InputBits:
+        """Random bytes are secret only if they are masks."""
+        kept = [Secrecy.PUBLIC] + [Secrecy.NOISE] * (not self._program.module.is_masked)
+        return {
+            (unknown, at): value >> at & 1
+            for unknown, value in values.items()
+            if unknown.secrecy in kept
+            for at in range(unknown.bits)
+        }
+
+
+class _TracedCall(NamedTuple):
+    run: Run
+    verdict: Symbolic
 
 
 class EmulatedCaller(Caller):
-    """Unknowns that have no value in `values` gain a random one. A broken promise raises."""
+    """The bits of unknowns that are not given are random. A broken promise raises."""
 
     def __init__(
-        self,
-        program: Executable,
-        machine: Machine,
-        skew: int,
-        values: Mapping[Unknown, int],
-        seed: int,
+        self, program: Executable, machine: Machine, skew: int, bits: InputBits, seed: int
     ) -> None:
         super().__init__(program.module, skew)
         self._machine, self._pointer_bytes = machine, program.platform.pointer_bytes
-        self._given, self._seed = values, seed
+        self._given, self._draw = bits, random.Random(seed).getrandbits
         self.values: dict[Unknown, int] = {}  # all that the case has used
-        self.runs: list[Run] = []
+        self.runs: list[_TracedCall] = []
+        self._arguments: dict[str, str] = {}
+        self._random = bytearray()  # all that the generator has given
 
     def value_of(self, term: Term) -> int:
         unknown: Unknown = term.attr
         if unknown not in self.values:
-            drawn = random.Random(f"{self._seed} {unknown[:2]}").getrandbits(unknown.bits)
-            self.values[unknown] = self._given.get(unknown, drawn)
+            bits = (self._given.get((unknown, at), self._draw(1)) for at in range(unknown.bits))
+            self.values[unknown] = sum(bit << at for at, bit in enumerate(bits))
         return self.values[unknown]
+
+    def inputs(self) -> dict[str, str]:
+        """What the calls were given so far, in hex, by the names of their parameters.
+
+        A message or a tag may be a result under a built-in key. So under one, the case's own
+        unknowns stand in for them: the plaintext, and how the tag is wrong.
+        """
+        strings: dict[str, str] = {}
+        for unknown, value in self.values.items() if self.module.built_in_key else ():
+            if unknown.secrecy in (Secrecy.SECRET, Secrecy.FORGERY):
+                strings[unknown.name] = f"{strings.get(unknown.name, '')}{value:02x}"
+        drawn = {"random bytes": self._random.hex()} if self._random else {}
+        return strings | self._arguments | drawn
 
     def describe(self, values: Iterable[Symbolic]) -> None:
         """They are numbers already."""
@@ -60,17 +138,21 @@ class EmulatedCaller(Caller):
             )
             for role in function.roles
         ]
-        draw = random.Random(f"{self._seed} {self.calls}").randbytes
+        self._note(function, arguments)
+        draws = count()
+        generator = Generator(module.generator, lambda size: self._supply(next(draws), size))
         call = Call(
             symbol=f"{module.prefix}_{function.name}",
             arguments=given,
             readable=list(spans.values()),
             writable=[span for buffer, span in spans.items() if buffer.is_written],
-            instruction_limit=_MOST_INSTRUCTIONS,
+            instruction_limit=self.instruction_limit(function, arguments),
             traced=True,
-            generator=Generator(module.generator, draw) if module.uses_random else None,
+            generator=generator if module.uses_random else None,
+            stack_skew=self.skew,
         )
-        self.runs.append(run := machine.call(call))
+        run = machine.call(call)
+        self.runs.append(_TracedCall(run, status))
         if given and module.stack_bytes is not None and run.stack_bytes > module.stack_bytes:
             raise Violation(f"uses {run.stack_bytes} bytes of stack, not {module.stack_bytes}")
         if function.has_status and run.result != status:
@@ -87,6 +169,21 @@ class EmulatedCaller(Caller):
                 # A faulty result beside the right one can reveal a built-in key.
                 raise Violation(f"`{name}` is wrong{'' if module.built_in_key else values}")
         return {role: tuple(data) for role, data in left.items()}
+
+    def _supply(self, number: int, size: int) -> bytes:
+        drawn = bytes(map(self.value_of, random_bytes(self.call_name, number, size)))
+        self._random += drawn
+        return drawn
+
+    def _note(self, function: Signature, arguments: CallArguments) -> None:
+        shown = _SHOWN if self.module.built_in_key else _SHOWN + _MESSAGES
+        for name, _, _, role in function.parameters:
+            if role not in shown:
+                continue
+            if isinstance(value := arguments[role], Passed) or role is Role.NUMBER:
+                text = _bytes(value.contents).hex() if isinstance(value, Passed) else f"{value:#x}"
+                if self._arguments.setdefault(name, text) != text:
+                    self._arguments[f"{name} of call {len(self.runs) + 1}"] = text
 
 
 def _int(value: Symbolic) -> int:

@@ -1,12 +1,14 @@
 """Makes a case's calls on unknowns, and shows that each leaves what it should."""
 
+import copy
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Self
 
 from ...abi.module import STATUS_OK
 from ...abi.signatures import Role, Signature
 from ...simulation.image import Span
 from ...symbolic.constants import Constants
-from ...symbolic.core import Given, SymbolicCore
+from ...symbolic.core import Given, Meaning, SymbolicCore
 from ...symbolic.executor import Executor
 from ...symbolic.state import Layout
 from ...symbolic.stops import Breach, Stop, Unmodelled
@@ -16,7 +18,7 @@ from .algebra import Algebra, Mismatch
 from .caller import CallArguments, Caller, Contents, Passed
 from .suppositions import Supposing
 
-_MOST_STEPS = 50_000_000  # in one call
+_STEPS_AN_INSTRUCTION = 4  # so that the emulator, which counts more coarsely, gives up first
 _NUMBER_BYTES = 4
 
 
@@ -44,6 +46,12 @@ class ProofContext:
         self.cases = 0
         taken = [each.span.end for each in image.sections.values() if core.ram.holds(each.start)]
         self.heap_start = max([core.ram.start, *taken])
+
+    def rerun_with(self, alter: Callable[[Meaning], Meaning]) -> Self:
+        """A context that makes every call again, on what `alter` makes of each instruction."""
+        other = copy.copy(self)
+        other.executor, other.structures = self.executor.altered(alter), {}
+        return other
 
 
 class SymbolicCaller(Caller):
@@ -103,7 +111,8 @@ class SymbolicCaller(Caller):
             for role in function.roles
         ]
         symbol = f"{module.prefix}_{function.name}"
-        returned = context.executor.call(state, symbol, given, _MOST_STEPS)
+        most_steps = _STEPS_AN_INSTRUCTION * self.instruction_limit(function, arguments)
+        returned = context.executor.call(state, symbol, given, most_steps)
         # Only the self-test takes no argument, and the header's figure leaves it out.
         if given and module.stack_bytes is not None and returned.stack_bytes > module.stack_bytes:
             used = returned.stack_bytes
@@ -140,5 +149,5 @@ class SymbolicCaller(Caller):
             writable=addresses(buffer for buffer in spans if buffer.is_written),
             traps_misaligned=context.program.platform.traps_misaligned,
             decide=self._supposing.constant,
-            noise_name=f"call {self.calls}",
+            noise_name=self.call_name,
         )

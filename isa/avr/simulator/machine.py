@@ -112,6 +112,8 @@ class AvrMachine(Machine):
         link = (_RETURN // 2).to_bytes(self._core.device.return_address_bytes)
         # A frame that crosses a page shows a lost carry. But traces must be comparable.
         top = _STACK.end - _GAP - len(stacked) - (0 if call.traced else junk.randrange(256))
+        if call.stack_skew is not None:
+            top -= (top + len(link) + len(stacked) + call.stack_skew) % 256
         junk_bytes = min(self._junk_bytes, top - floor)
         self.write(top - junk_bytes, self._junk.stack(junk_bytes) + link + stacked)
         memory.stack_floor = floor - RAM
