@@ -1,6 +1,9 @@
 """Adds NEON, and the rules for its registers, to the Thumb core."""
 
+import re
+
 from ....gen.symbolic.core import Effect
+from ....gen.symbolic.stops import Unmodelled
 from ...neon.symbolic.operands import separated
 from ...neon.symbolic.readers import UnknownForm
 from ...thumb.symbolic.core import ThumbCore
@@ -31,3 +34,12 @@ class Armv7Core(ThumbCore):
             return build(name, kind, separated(decoded.operands))
         except UnknownForm:
             return None
+
+    def _parse(self, encoding: bytes, address: int) -> DecodedThumb:
+        decoded = super()._parse(encoding, address)
+        if decoded.name.startswith(("vldm", "vstm", "vpush", "vpop")):
+            # Capstone shortens a list that is too long, and lengthens an empty one.
+            singles, doubles = (len(re.findall(rf"{k}\d", decoded.operands)) for k in "sd")
+            if encoding[2] != singles + 2 * doubles:
+                raise Unmodelled("is no instruction")
+        return decoded

@@ -53,7 +53,7 @@ def inserted_right(old: Symbolic, a: Symbolic, by: int, bits: int) -> Symbolic:
 @remembered
 def inserted_left(old: Symbolic, a: Symbolic, by: int, bits: int) -> Symbolic:
     if old == field(a, bits - by, bits):
-        return rotate_right(a, -by, bits)
+        return rotate_right(a, bits - by, bits)
     return or_(field(old, 0, by), shifted_left(a, by, bits))
 
 
