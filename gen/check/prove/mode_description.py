@@ -127,14 +127,14 @@ class _OnTerms(ModeRun):
         number = [attr] if isinstance(attr, int) else []
         return DescribedPrimitive.of(cipher)(self._key, data, *number)
 
-    def _keystream(self, block: SymbolicBytes, counting: Counting) -> Iterator[Symbolic]:
+    def _keystream(self, start: SymbolicBytes, counting: Counting) -> Iterator[Symbolic]:
         width = counting.counter_bytes
-        for number in count(counting.first):
+        for number in count():
             if width:
-                yield from self._primitive(block, ())
-                block = block[:-width] + _sum(block[-width:], _digits(1, width, "big"), "big")
+                counter = _sum(start[-width:], _digits(number, width, "big"), "big")
+                yield from self._primitive(start[:-width] + counter, ())
             else:
-                yield from self._primitive(block, number % STREAM_BLOCKS)
+                yield from self._primitive(start, (counting.first + number) % STREAM_BLOCKS)
 
     def _read(self, chain: Expr, start: int, size: int) -> SymbolicBytes:
         """So many bytes from `start` on, extended with zeros."""
