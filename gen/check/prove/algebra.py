@@ -13,6 +13,7 @@ from .blasting import Blaster
 from .cells import CellForms
 from .derivations import Derivations
 from .forms import HINTS, ONE, SAMPLES, Bits, has_stray, upright
+from .increments import Increments, is_increment
 from .windows import Window
 
 _MOST_CANDIDATES = 4
@@ -43,6 +44,7 @@ class Algebra:
         self.derivations = Derivations(self.forms)
         self.misses: list[Mismatch] = []  # by the sweep, oldest first
         self._tick, self._wasted = tick, 0
+        self._increments = Increments(self.derivations)
         self._unindexed: list[Bits] = []
         self._described: dict[int, list[int]] = {0: [0]}  # upright forms, by their samples
         self._swept: dict[int, int] = {}
@@ -82,6 +84,8 @@ class Algebra:
     def _settle(self, term: Term, bits: Bits) -> Bits:
         if not self.forms.is_in_code:
             self._unindexed.append(bits)
+            if is_increment(term):
+                self._increments.describe(self.blaster.bits(term.args[0], len(bits)), bits)
         elif bits and max(bits) >> HINTS:
             self._index()
             return tuple(self._sweep(bit) if has_stray(bit) else bit for bit in bits)
@@ -109,6 +113,8 @@ class Algebra:
         """A candidate that is shown to equal the form, or else the form itself."""
         self._tick()
         self.derivations.catch_up()
+        if (counted := self._increments.match(form)) is not None:
+            return counted
         for candidate in candidates:
             window = Window(self.derivations)
             if window.shows_equal(form, candidate, _SWEEP_WIDENING):

@@ -19,6 +19,8 @@ def is_increment(term: Term) -> bool:
 
 
 class Increments:
+    """The `derivations` must have caught up before each `match`."""
+
     def __init__(self, derivations: Derivations) -> None:
         self._derivations, self._diagrams = derivations, Diagrams()
         self._waiting: list[tuple[Bits, Bits]] = []
@@ -37,7 +39,6 @@ class Increments:
         """For an upright function of counters: the description's equal form, or else itself."""
         if form & ONE not in self._samples:
             return None
-        self._derivations.catch_up()
         for counter, result in self._waiting:
             self._admit(counter, result)
         self._waiting.clear()

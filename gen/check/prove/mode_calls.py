@@ -11,8 +11,12 @@ from ...symbolic.terms import Secrecy, Symbolic, SymbolicBytes, is_zero, join, s
 from ..program import Executable
 from .caller import Caller, Passed
 from .common_claims import NULL, Keying
+from .counters import CounterSet
 from .mode_description import ModeResult, ModeTerms, described
+from .nonce_counters import NonceByte, counter_sources, has_public_counter, public_nonce
 from .placements import BufferPlaces
+
+_USUAL_COUNTER = CounterSet(1)
 
 
 class ModeMessage(NamedTuple):
@@ -25,6 +29,7 @@ class ModeMessage(NamedTuple):
     places: BufferPlaces = BufferPlaces()
     pieces: tuple[int, ...] | None = None  # their lengths, if it is not just one
     is_forged: bool = False  # it comes with any wrong tag, and else with a right one
+    counter: CounterSet | None = None  # of a public counter whose low bytes are the nonce's
 
     @property
     def binding(self) -> dict[Role, int]:
@@ -34,6 +39,7 @@ class ModeMessage(NamedTuple):
     def __str__(self) -> str:
         facts = [f"{self.length} bytes {self.places}"]
         facts += [] if self.pieces is None else [f"in pieces of {list(self.pieces)}"]
+        facts += [str(self.counter)] if self.counter else []
         facts += [f"{self.ad} of associated data"] if self.ad else []
         facts += [f"{self.nonce} of nonce"] if self.nonce else []
         return ", ".join([*facts, f"{self.tag} of {'wrong ' * self.is_forged}tag"])
@@ -57,6 +63,7 @@ class ModeCalls:
         assert program.module.construction
         self._program, self._construction = program, program.module.construction
         self._keying = Keying(program)
+        self._has_public_counter = has_public_counter(self._construction)
         opening = self._construction.graphs.get("open")
         self._reads_tag = bool(opening and "tag" in buffers_under(opening.roots))
 
@@ -64,7 +71,7 @@ class ModeCalls:
         if Role.TAG in function.roles:
             self._run_check(function, message, caller)
             return
-        output, tag = self._made(given := self._given(message, caller))
+        output, tag, _ = self._made(given := self._given(message, caller))
         caller.describe([*output, *tag])
         keys = self._keying.structure(caller, function, message.binding)
         self._make_calls(function, message, caller, keys, given, _Outcome(STATUS_OK, tag, output))
@@ -111,10 +118,19 @@ class ModeCalls:
     def any_tag(self, message: ModeMessage, caller: Caller) -> SymbolicBytes:
         return self._made(self._given(message, caller)).tag
 
+    def counter_sources(self, message: ModeMessage) -> list[NonceByte]:
+        return counter_sources(self._construction, *message[:4]) if self._has_public_counter else []
+
+    def _nonce(self, message: ModeMessage, caller: Caller) -> SymbolicBytes:
+        if not self._has_public_counter:
+            return caller.unknown("nonce", message.nonce)
+        counter = message.counter or _USUAL_COUNTER
+        return public_nonce(caller, message.nonce, self.counter_sources(message), counter)
+
     def _given(self, message: ModeMessage, caller: Caller) -> ModeTerms:
         return ModeTerms(
             self._keying.key(caller),
-            caller.unknown("nonce", message.nonce),
+            self._nonce(message, caller),
             caller.unknown("ad", message.ad),
             caller.unknown("data", message.length),
             message.tag,

@@ -4,16 +4,21 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from ...abi.signatures import Role, Signature
-from ...constructions.expressions import MESSAGE
-from ..described.lengths import loop_blocks, not_allowed, sampled, thresholds
+from ...constructions.expressions import MESSAGE, Operation
+from ..described.lengths import expressions, loop_blocks, not_allowed, sampled, thresholds
 from ..program import Executable
 from .caller import Claim, ProofCase
 from .common_claims import Keying, selftest_claim, wipe_claim
+from .counters import LOW_VALUES, CounterSet
 from .mode_calls import ModeCalls, ModeMessage
 from .placements import BufferPlaces, Placements
 
 _FURTHEST_THRESHOLD = 260  # in bytes; it takes in a length that outgrows one byte
 _BUFFERS = {MESSAGE: "a message", "ad": "associated data", "nonce": "a nonce"}
+_COUNTERS = (
+    "every carry of a secret counter; of one that starts at a constant, those that these "
+    "lengths reach"
+)
 
 ModeFamily = tuple[str, list[ProofCase]]
 """Some cases, and what they cover in words."""
@@ -37,6 +42,7 @@ class _ModeFamilies:
         self._longest = (2 * module.batch_blocks + 1) * blocks[-1]
         self._largest_size = 256**program.platform.pointer_bytes - 1
         self._is_aead = construction.kind == "aead"
+        self._has_keystream = any(e.op is Operation.WRITE_XORED for e in expressions(construction))
         self._usual = ModeMessage(1, 0, module.usual_length("nonce"), module.usual_length("tag"))
         is_fixed = bool(module.fixed_lengths)
         self._nonces = [self._usual.nonce] if is_fixed else construction.nonce_lengths
@@ -56,6 +62,7 @@ class _ModeFamilies:
         later = [*self._taking(Role.STATE), *self._taking(Role.LAST_STATE)] if is_inner else []
         readers = [each.name for each in later if each is not function]
         covers = [words for words, _ in families]
+        covers += [_COUNTERS] * self._has_keystream
         covers += ["the right tag and every wrong one, throughout"] * (Role.TAG in function.roles)
         return Claim(function.name, covers, cases, readers)
 
@@ -70,6 +77,7 @@ class _ModeFamilies:
             yield from self._ad_lengths() if self._is_aead else ()
             yield from self._bindings()
             yield from self._thresholds()
+            yield from self._counters() if self._is_aead else ()
             yield from self._limits() if self._is_aead else ()
         if self._function.key_type and not self._module.built_in_key:
             refused = [None, self._bad_bindings()[0]]
@@ -77,7 +85,7 @@ class _ModeFamilies:
             yield "it refuses a wiped key, and one that the setter refused", cases
 
     def _message_lengths(self) -> ModeFamily:
-        most = min(self._longest, self._construction.longest(self._usual.nonce))
+        most = self._most(self._usual.nonce)
         lengths = range(most, -1, -1)
         if self._is_aead:
             pairs, placed = self._placements.of_lengths(lengths, 0)
@@ -97,7 +105,7 @@ class _ModeFamilies:
         messages = [self._usual._replace(ad=n, places=places) for n, places in pairs]
         words = f"each length of associated data from 1 to {most} bytes, with one byte of message"
         yield f"{words}, {placed}", self._cases(messages)
-        longest = min(self._longest, self._construction.longest(self._usual.nonce))
+        longest = self._most(self._usual.nonce)
         messages = [self._usual._replace(length=n, ad=most) for n in (longest, 0) if most]
         words = f"{most} bytes of associated data with a message of 0 or {longest}"
         yield words, self._cases(self._placed(messages))
@@ -114,8 +122,15 @@ class _ModeFamilies:
         usual, nonces = self._usual, sampled(self._nonces, self._block)[::-1]
         if len(nonces) > 1:
             messages = self._placed(usual._replace(nonce=each) for each in nonces)
+            messages += [usual._replace(nonce=0)] * (0 in nonces)  # as a null pointer
             words = f"nonces of {_listed(nonces)} bytes, on one byte; elsewhere of {usual.nonce}"
             yield words, self._cases(messages)
+            # Its counter may start anywhere, where that of the usual nonce is a constant.
+            size = self._construction.cipher.block_bytes
+            other = min(set(nonces) - {usual.nonce}, key=lambda each: (abs(each - size), each))
+            most = self._most(other)
+            messages = self._placed([usual._replace(length=most, nonce=other)])
+            yield f"{most} bytes with a nonce of {other}", self._cases(messages)
         if len(self._tags) > 1:
             messages = self._placed(usual._replace(tag=each) for each in self._tags)
             words = f"tags of {_listed(self._tags)} bytes, on one byte; elsewhere of {usual.tag}"
@@ -143,6 +158,28 @@ class _ModeFamilies:
             field = "length" if name == MESSAGE else name
             messages = self._placed(usual._replace(**{field: each}) for each in lengths)
             yield f"{_BUFFERS[name]} of {_listed(lengths)} bytes", self._cases(messages)
+
+    def _counters(self) -> Iterator[ModeFamily]:
+        """Carries in a counter on which code may branch. Any other is simply an unknown."""
+        block, last = self._construction.cipher.block_bytes, LOW_VALUES - 1
+        nonces = (each for each in sampled(self._nonces, self._block) if each <= 2 * block)
+        shapes = [
+            self._usual._replace(nonce=n, length=min(block + 1, self._most(n))) for n in nonces
+        ]
+        sizes = {each: len(self._calls.counter_sources(each)) for each in shapes}
+        if not any(sizes.values()):
+            return
+        shape = max(sizes, key=sizes.__getitem__)
+        upper_bits, most = 8 * sizes[shape] - 8, self._most(shape.nonce)
+        messages = [shape._replace(counter=CounterSet(last, n)) for n in range(upper_bits + 1)]
+        for count in range(1, min(most // block, last) + 1):
+            counter = CounterSet(LOW_VALUES - count, min(upper_bits, 9))
+            messages.append(shape._replace(length=most, counter=counter))
+        words = (
+            f"with a nonce of {shape.nonce} bytes, a carry into each of its bits in the counter, "
+            f"and one after each block of {most} bytes; elsewhere that counter's last byte is 1"
+        )
+        yield words, self._cases(self._placed(messages))
 
     def _limits(self) -> Iterator[ModeFamily]:
         construction, largest = self._construction, self._largest_size
@@ -203,6 +240,10 @@ class _ModeFamilies:
             nonces = f"nonces of {binding[Role.NONCE_LENGTH]} bytes and " * self._is_aead
             text = f"a key for {nonces}tags of {binding[Role.TAG_LENGTH]} bytes"
         return ProofCase(text, partial(self._calls.run_refused, functions, self._usual, binding))
+
+    def _most(self, nonce: int) -> int:
+        """The longest message that is proved with a nonce of that length."""
+        return min(self._longest, self._construction.longest(nonce))
 
     def _taking(self, role: Role) -> list[Signature]:
         return [each for each in self._module.signatures.values() if role in each.roles]

@@ -35,6 +35,7 @@ class ModeTerms(NamedTuple):
 class ModeResult(NamedTuple):
     output: SymbolicBytes
     tag: SymbolicBytes  # or the digest
+    counters: tuple[SymbolicBytes, ...]  # where keystreams start, if the whole block counts
 
 
 @remembered
@@ -42,7 +43,7 @@ def described(construction: Construction, function: str, given: ModeTerms) -> Mo
     run = _OnTerms(construction, given)
     with diverted(drops_prints=True):
         tag = run.string(construction._call(function, run))
-    return ModeResult(tuple(run.output), tag[: given.tag_length])
+    return ModeResult(tuple(run.output), tag[: given.tag_length], tuple(run.counters))
 
 
 class _OnTerms(ModeRun):
@@ -50,6 +51,7 @@ class _OnTerms(ModeRun):
         super().__init__()
         self._construction, self._key = construction, given.key
         self.output: list[Symbolic] = []
+        self.counters: list[SymbolicBytes] = []
         buffers = {MESSAGE: given.message, "nonce": given.nonce, "ad": given.ad}
         self._lengths = {name: len(each) for name, each in buffers.items()}
         self._lengths["tag"] = given.tag_length
@@ -79,8 +81,9 @@ class _OnTerms(ModeRun):
     def write(self, write: Expr) -> None:
         data = self._read(write.args[0], 0, write.args[0].args[0].value)
         if write.op is Operation.WRITE_XORED:
-            stream = self._keystream(self.string(write.args[2]), write.attr)
-            data = tuple(map(terms.xor, data, stream))
+            start = self.string(write.args[2])
+            self.counters += [start] * (write.attr.counter_bytes == len(start))
+            data = tuple(map(terms.xor, data, self._keystream(start, write.attr)))
         self.output += data
         self.position = amount_written(len(self.output))
 
