@@ -1,11 +1,14 @@
 """The committed sources are what the compiler makes today. CI checks all of them."""
 
+import json
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from support.proving import edit, write_files
 
 OUT = Path(__file__).parents[1] / "out"
 ONE = ("hight", "cortex-m3", "small")
@@ -17,6 +20,11 @@ def remake(folder, *arguments):
     return done.returncode, done.stderr
 
 
+def copy_scripts(folder):
+    for script in OUT.glob("*.py"):
+        shutil.copy(script, folder)
+
+
 @pytest.mark.parametrize(
     "names", [("hight", "avr", "small"), pytest.param((), marks=pytest.mark.exhaustive)], ids=str
 )
@@ -25,7 +33,7 @@ def test_is_up_to_date(names):
 
 
 def test_a_changed_missing_or_left_over_file_is_reported_and_then_mended(tmp_path):
-    shutil.copy(OUT / "remake.py", tmp_path)
+    copy_scripts(tmp_path)
     folder = tmp_path / "cortex-m3" / "small"
     folder.mkdir(parents=True)
     (folder / "hight.S").write_text("edited")
@@ -34,7 +42,7 @@ def test_a_changed_missing_or_left_over_file_is_reported_and_then_mended(tmp_pat
 
     status, complaints = remake(tmp_path, "--check", *ONE)
     named = {Path(line.split()[0]).name for line in complaints.splitlines()}
-    assert (status, named) == (1, {"README.md", "hight.S", "hight.h", "old.S"})
+    assert (status, named) == (1, {"README.md", "verdicts.json", "hight.S", "hight.h", "old.S"})
     assert (folder / "hight.S").read_text() == "edited"
 
     assert remake(tmp_path, *ONE) == remake(tmp_path, "--check", *ONE) == (0, "")
@@ -47,3 +55,28 @@ def test_names_that_select_nothing_are_refused():
 
 def test_the_folder_stays_under_ten_megabytes():
     assert 0 < sum(path.stat().st_size for path in OUT.rglob("*.[Sch]")) < 10_000_000
+
+
+def test_a_verdict_is_that_of_the_file_on_the_disk_and_goes_when_it_changes(tmp_path):
+    copy_scripts(tmp_path)
+    names, page = ("hight", "cortex-m3", "small"), tmp_path / "README.md"
+    (folder := tmp_path / "cortex-m3" / "small").mkdir(parents=True)
+    source = write_files(folder, *names)
+
+    assert remake(tmp_path, "--prove", *names) == (0, "")
+    assert "| fast: not tried, small: proved |" in page.read_text()
+    others = ("hight", "c", "small")
+    assert "verdicts.json" not in remake(tmp_path, "--check", *others)[1]
+
+    edit(source, r"\n    eor", "\n    orr", after="hight_encrypt:")
+    status, complaints = remake(tmp_path, "--check", *others)
+    assert (status, "verdicts.json is out of date" in complaints) == (1, True)
+    assert remake(tmp_path, "--prove-rest", *names) == (1, "")
+    assert "small: refuted" in page.read_text()
+    assert "`encrypt` is refuted" in page.read_text()
+
+
+@pytest.mark.exhaustive
+def test_every_assembly_file_has_a_verdict():
+    recorded = json.loads((OUT / "verdicts.json").read_text())
+    assert set(recorded) == {path.relative_to(OUT).as_posix() for path in OUT.glob("*/*/*.S")}

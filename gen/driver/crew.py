@@ -54,25 +54,27 @@ class Crew(Generic[Request, Answer]):
         if self._local:
             return self._deadlines.popitem()[0], self._local_answers.pop()
         pipes = {seat: self._started[seat][1] for seat in self._deadlines}
-        while not (ready := wait(list(pipes.values()), timeout=1)):
-            for seat, deadline in self._deadlines.items():
+        while True:
+            ready = wait(list(pipes.values()), timeout=1)
+            for seat, deadline in self._deadlines.items():  # the longest wait first
+                if pipes[seat] in ready:
+                    return seat, self._answer(seat)
                 if time.monotonic() > deadline:
                     self._end(seat)
                     return seat, Lost(is_overdue=True)
-        seat = min(
-            (seat for seat in pipes if pipes[seat] in ready), key=self._deadlines.__getitem__
-        )
-        try:
-            answer: Answer = pipes[seat].recv()
-        except (EOFError, OSError):
-            self._end(seat)
-            return seat, Lost(is_overdue=False)
-        del self._deadlines[seat]
-        return seat, answer
 
     def close(self) -> None:
         for seat in list(self._started):
             self._end(seat)
+
+    def _answer(self, seat: int) -> Answer | Lost:
+        try:
+            answer: Answer = self._started[seat][1].recv()
+        except (EOFError, OSError):
+            self._end(seat)
+            return Lost(is_overdue=False)
+        del self._deadlines[seat]
+        return answer
 
     def _end(self, seat: int) -> None:
         process, pipe = self._started.pop(seat)

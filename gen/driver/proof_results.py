@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-Verdict = Literal["proved", "refuted", "undecided"]
+ProofVerdict = Literal["proved", "refuted", "undecided"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +22,7 @@ class FunctionProof:
     """The verdict on one exported function."""
 
     name: str  # without the prefix
-    verdict: Verdict
+    verdict: ProofVerdict
     covers: tuple[str, ...] = ()  # the claim, in words. It holds only if the verdict is "proved"
     cases: int = 0  # that the claim consists of
     reason: str | None = None  # why it is undecided
@@ -41,7 +41,7 @@ class ModuleProof:
     secret_tables: tuple[str, ...] = ()  # which the header declares, and a secret may index
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> ProofVerdict:
         """The worst of its functions'."""
         verdicts = {each.verdict for each in self.functions}
         if "refuted" in verdicts:
