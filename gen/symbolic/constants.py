@@ -69,7 +69,7 @@ class Constants:
         if access not in self._by_shape:
             self._by_shape[access] = self._entries(*access)
         table = self._by_shape[access]
-        return table and lookup(table, _packed(sources))
+        return None if table is None else lookup(table, _packed(sources))
 
     def _entries(
         self, shape: Symbolic, bits: int, size: int, alignment: int, space: int
