@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ...symbolic.stops import Stop
 from ...symbolic.terms import Symbolic, Term
 from .blasting import Blaster
+from .cascades import Cascade
 from .cells import CellForms
 from .derivations import Derivations
 from .forms import HINTS, ONE, SAMPLES, Bits, has_stray, upright
@@ -45,6 +46,7 @@ class Algebra:
         self.misses: list[Mismatch] = []  # by the sweep, oldest first
         self._tick, self._wasted = tick, 0
         self._increments = Increments(self.derivations)
+        self._cascade = Cascade(self.derivations)
         self._unindexed: list[Bits] = []
         self._described: dict[int, list[int]] = {0: [0]}  # upright forms, by their samples
         self._swept: dict[int, int] = {}
@@ -122,6 +124,6 @@ class Algebra:
         if _RARE < (form & ONE).bit_count() < SAMPLES - _RARE:
             self.misses.append(Mismatch(form, candidates[0]))
             self._wasted += len(window)
-            if self._wasted > _MOST_WASTED:
+            if self._wasted > _MOST_WASTED or self._cascade.is_hopeless(form):
                 raise Diverged("computes values that were not shown to be the description's")
         return form

@@ -7,7 +7,7 @@ from itertools import islice
 from ...symbolic.terms import Secrecy, Unknown
 from .algebra import Algebra
 from .equations import EquationMaker, Equations
-from .forms import MAJORITY, ONE, UNKNOWN_BIT, AtomGate, Derivation, upright, xor_all
+from .forms import MAJORITY, ONE, UNKNOWN_BIT, AtomGate, upright, xor_all
 from .truth_tables import composed, unpacked
 
 _MOST_STEPS = 20_000  # to cancel what the forms have in common
@@ -25,7 +25,7 @@ def forms_behind(algebra: Algebra, roots: Iterable[int]) -> list[int]:
     derivations.catch_up()
     waiting = list(found := {0, *map(upright, roots)})
     for form in waiting:
-        for operand in map(upright, _operands(derivations.of(form)[0])):
+        for operand in map(upright, derivations.operands(form)):
             if operand not in found:
                 found.add(operand)
                 waiting.append(operand)
@@ -37,6 +37,7 @@ class Cone:
 
     def __init__(self, algebra: Algebra, forms: tuple[int, ...], tick: Callable[[], None]) -> None:
         derivations, unknowns = algebra.derivations, algebra.blaster.unknowns
+        self._derivations = derivations
         derivations.catch_up()
         steps = list(islice(derivations.atoms_in(forms), _MOST_STEPS))
         is_too_far = len(steps) == _MOST_STEPS
@@ -65,8 +66,8 @@ class Cone:
         Under a fixed key, the way from the latest block to the goal can be undone round by round.
         """
         first_used: dict[InputBit, int] = {}
-        for at, (_, derivation, _) in enumerate(self._steps):
-            for operand in _operands(derivation):
+        for at, (form, _, _) in enumerate(self._steps):
+            for operand in self._derivations.operands(form):
                 if bit := self._inputs.get(upright(operand)):
                     first_used.setdefault(bit, at)
         groups: dict[tuple[bool, bool, str, int], list[InputBit]] = {}
@@ -107,7 +108,3 @@ class Cone:
                 operands = tuple(values[upright(x)] ^ flips[x & 1] for x in derivation.operands)
                 values[form] = gate(derivation.table, operands) ^ flips[is_complement]
         return xor_all(values[root] for root in self._roots) ^ flips[self._is_inverted]
-
-
-def _operands(derivation: Derivation) -> tuple[int, ...]:
-    return derivation.operands if isinstance(derivation, AtomGate) else derivation

@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterable, Iterator
 
-from .forms import AtomGate, Derivation, Forms, upright
+from .forms import AtomGate, Bits, Derivation, Forms, upright
 
 
 class Derivations:
@@ -32,6 +32,11 @@ class Derivations:
         """
         _, is_complement, derivation = self._known[form]
         return derivation, bool(is_complement)
+
+    def operands(self, form: int) -> Bits:
+        """What an upright form was made from: a gate's operands, or an XOR's parts."""
+        derivation = self._known[form][2]
+        return derivation.operands if isinstance(derivation, AtomGate) else derivation
 
     def atoms_in(self, forms: Iterable[int]) -> Iterator[int | None]:
         """The upright atoms in the XOR of these forms, newest first, with None for other steps.

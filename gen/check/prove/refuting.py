@@ -24,7 +24,7 @@ _REPLAYS_A_METHOD = 3  # a bit may be set, and yet do no harm
 _MOST_PURSUED = 2  # goals, for which more than one set of inputs is solved for
 _MOST_FREEDOMS = 3
 _MOST_FIXINGS = 4  # of the other inputs, which may put the goal out of reach
-_MOST_SOLVED_WHOLE = 600  # gates
+_MOST_SOLVED_WHOLE = 4000  # rows in the tables of all gates
 
 
 def refute(
@@ -64,7 +64,8 @@ def _solved(
         if (equations := cone.equations(free, fixed)).goal:
             break
     found = unwound(equations, draw.getrandbits(32), tick)[:_REPLAYS_A_METHOD].tolist()
-    if not found and len(equations.gates) <= _MOST_SOLVED_WHOLE:
+    rows = sum(len(gate.results) << len(gate.operands) for gate in equations.gates)
+    if not found and rows <= _MOST_SOLVED_WHOLE:
         found = [solved_whole(equations)]
     for values in filter(None, found):
         yield {**fixed, **dict(zip(free, values, strict=True))}
