@@ -3,10 +3,12 @@
 A trigger goes after the middle XOR of a function, and watches the word that the XOR has written.
 """
 
+import random
 import re
 from dataclasses import replace
 from typing import NamedTuple
 
+from roundsmith import BlockCipher, Table
 from roundsmith.gen.check.program import build_program
 from roundsmith.gen.check.prove.budget import ProofBudget
 from roundsmith.gen.check.prove.claims import claims_about
@@ -15,6 +17,15 @@ from roundsmith.gen.check.prove.prover import Prover
 MAGIC = 0x9E3779B9
 _MAGIC_BYTES = MAGIC.to_bytes(4, "little")
 _SAVED_BYTES = 32
+BOX = random.Random(1).sample(range(256), 256)
+TABLE = Table(BOX)
+ONE_LOOK_UP = BlockCipher(
+    lambda block, key: [*block[1:], block[0] ^ TABLE[block[1] + key[0]]],
+    word_bits=8,
+    block_words=4,
+    key_words=1,
+)
+"""So that few inputs meet any one entry."""
 
 
 class Trigger(NamedTuple):
