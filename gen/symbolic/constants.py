@@ -80,7 +80,8 @@ class Constants:
         is_inside = any(table.start <= low and high <= table.end for table in self._tables)
         if not is_inside or any(address % alignment for address in addresses):
             return None
-        return entries(tuple(self.read(address, size) or 0 for address in addresses))
+        values = tuple(value for at in addresses if (value := self.read(at, size)) is not None)
+        return entries(values) if len(values) == 1 << bits else None  # it may lie among the code
 
 
 def _index_of(address: Term) -> list[Term]:

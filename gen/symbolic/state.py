@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from ..simulation.image import Span
+from ..simulation.image import Image, Span
 from .constants import Constants
 from .stops import Breach, Steered
 from .terms import Secrecy, Symbolic, Term, join, split, unknown
 
 Location = str | int
 """A register's name, or a byte's address."""
+
+_NO_CONSTANTS = Constants(Image({}, {}), ())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,11 +50,13 @@ class SymbolicState(dict[Location, Symbolic]):
         return unknown(self.layout.noise_name, self._noises, bits, Secrecy.NOISE)
 
     def twin(self) -> Self:
-        """A copy in which to try one side of a secret branch. It may touch no buffer or stack."""
+        """A copy in which to try one side of a secret branch. It may touch no memory."""
         other = type(self).__new__(type(self))
         other.update((name, self[name]) for name in self._registers)
         vars(other).update(vars(self))
-        other.layout = replace(self.layout, readable=frozenset(), writable=frozenset())
+        other.layout = replace(
+            self.layout, constants=_NO_CONSTANTS, readable=frozenset(), writable=frozenset()
+        )
         other._ceiling = other._floor
         return other
 

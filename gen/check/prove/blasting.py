@@ -37,7 +37,7 @@ class Blaster:
             TermOp.SHIFT: lambda term, a: (0,) * term.attr + a,
             TermOp.ROTATE: _rotated,
             TermOp.JOIN: lambda term, *parts: sum((padded(p, term.attr) for p in parts), ()),
-            TermOp.SPREAD: lambda term, bit: bit * term.attr,
+            TermOp.SPREAD: lambda term, bit: padded(bit, 1) * term.attr,
         }
         self._operations: dict[TermOp, Callable[..., Bits]] = {
             TermOp.UNKNOWN: self._unknown,

@@ -48,8 +48,8 @@ class Cone:
         self._inputs = {form: unknowns[atom] for form, atom in made if atom in unknowns}
 
     def tried(self, trials: int, draw: random.Random) -> Iterator[InputBits]:
-        """Those of so many random inputs that set the goal. All are run at once."""
-        values = {form: draw.getrandbits(trials) for form in self._inputs}
+        """Those of so many inputs that set the goal: the samples, and then random ones."""
+        values = {form: draw.getrandbits(trials) & ~ONE | form & ONE for form in self._inputs}
 
         def gate(table: int, operands: tuple[int, ...]) -> int:
             if table == MAJORITY and len(operands) == 3:

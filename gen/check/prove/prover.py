@@ -38,7 +38,8 @@ class Prover:
         assert isinstance(program.platform, Provable)
         self._program, self._core = program, program.platform.symbolic_core()
         self._spending = Spending(budget)
-        self._seed = hashlib.sha256(program.module.source.encode()).digest()
+        sections = program.image.sections.values()
+        self._seed = hashlib.sha256(b"".join(each.data for each in sections)).digest()
         self._context = self._new_context()
         self._objection = _objection(program)
 
@@ -62,7 +63,7 @@ class Prover:
                 case.run(caller)
             except Stop as stop:
                 if splits < _MOST_SPLITS and (bit := _public_cause(stop)):
-                    waiting += ({**assumed, bit: value} for value in (0, 1))
+                    waiting += ({**assumed, bit: value} for value in range(bit.ones + 1))
                     continue
                 unproved = self._examine(case, assumed, caller.running, stop)
                 break

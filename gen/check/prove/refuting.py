@@ -6,7 +6,7 @@ them come from many quick trials, from undoing the rounds before them, or from a
 
 import random
 from collections.abc import Callable, Iterator, Mapping
-from itertools import chain, islice
+from itertools import chain, cycle, islice
 
 from ...symbolic.stops import Steered, Stop
 from ...symbolic.terms import Term
@@ -20,7 +20,7 @@ from .unwinding import unwound
 
 _RANDOM_REPLAYS = 4
 _TRIALS = 1 << 13
-_REPLAYS_A_METHOD = 3  # a bit may be set, and yet do no harm
+_REPLAYS_A_METHOD = 3  # whether a goal does harm may depend on the other inputs
 _MOST_PURSUED = 2  # goals, for which more than one set of inputs is solved for
 _MOST_FREEDOMS = 3
 _MOST_FIXINGS = 4  # of the other inputs, which may put the goal out of reach
@@ -67,5 +67,5 @@ def _solved(
     rows = sum(len(gate.results) << len(gate.operands) for gate in equations.gates)
     if not found and rows <= _MOST_SOLVED_WHOLE:
         found = [solved_whole(equations)]
-    for values in filter(None, found):
+    for values in islice(cycle(filter(None, found)), _REPLAYS_A_METHOD):
         yield {**fixed, **dict(zip(free, values, strict=True))}

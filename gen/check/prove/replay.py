@@ -30,7 +30,7 @@ class Replayer:
 
     def __init__(self, program: Executable, case: ProofCase, assumed: Mapping[Term, int]) -> None:
         self._program, self._case = program, case
-        self._assumed = {(term.attr, 0): value for term, value in assumed.items()}
+        self._assumed = _bits_of({term.attr: value for term, value in assumed.items()})
         self._machine = program.platform.boot(program.image, from_c=False)
         self._seeds = count()
 
@@ -69,12 +69,7 @@ class Replayer:
     def _without_secrets(self, values: Mapping[Unknown, int]) -> InputBits:
         """Random bytes are secret only if they are masks."""
         kept = [Secrecy.PUBLIC] + [Secrecy.NOISE] * (not self._program.module.is_masked)
-        return {
-            (unknown, at): value >> at & 1
-            for unknown, value in values.items()
-            if unknown.secrecy in kept
-            for at in range(unknown.bits)
-        }
+        return _bits_of({each: value for each, value in values.items() if each.secrecy in kept})
 
 
 class _TracedCall(NamedTuple):
@@ -111,7 +106,7 @@ class EmulatedCaller(Caller):
         """
         strings: dict[str, str] = {}
         for unknown, value in self.values.items() if self.module.built_in_key else ():
-            if unknown.secrecy in (Secrecy.SECRET, Secrecy.FORGERY):
+            if unknown.secrecy in (Secrecy.SECRET, Secrecy.FORGERY) and unknown.bits == 8:
                 strings[unknown.name] = f"{strings.get(unknown.name, '')}{value:02x}"
         drawn = {"random bytes": self._random.hex()} if self._random else {}
         return strings | self._arguments | drawn
@@ -184,6 +179,10 @@ class EmulatedCaller(Caller):
                 text = _bytes(value.contents).hex() if isinstance(value, Passed) else f"{value:#x}"
                 if self._arguments.setdefault(name, text) != text:
                     self._arguments[f"{name} of call {len(self.runs) + 1}"] = text
+
+
+def _bits_of(values: Mapping[Unknown, int]) -> InputBits:
+    return {(each, at): values[each] >> at & 1 for each in values for at in range(each.bits)}
 
 
 def _int(value: Symbolic) -> int:

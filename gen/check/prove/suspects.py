@@ -8,7 +8,7 @@ from ...symbolic.terms import Symbolic, is_less, mask, subtract, xor
 from ..traces import declared_tables
 from .algebra import Algebra, Diverged
 from .cones import forms_behind
-from .forms import HINTS, ONE, SAMPLES, AtomGate, upright
+from .forms import HINTS, ONE, SAMPLES, AtomGate
 from .symbolic_caller import ProofContext, Unequal
 
 _MOST_BITS = 4  # of an address
@@ -34,7 +34,7 @@ def goals(context: ProofContext, stop: Stop) -> list[Goal]:
             bits = algebra.blaster.bits(value, 8 * context.program.platform.pointer_bytes)
             usual = sum((bit & 1) << at for at, bit in enumerate(bits))
             strayed = (algebra.blaster.bits(each, 1) for each in _outside(context, value, usual))
-            unusual = ((upright(bit),) for bit in dict.fromkeys(bits) if bit > ONE)
+            unusual = ((_rarely_set(bit),) for bit in dict.fromkeys(bits) if bit > ONE)
             return [*strayed, *islice(unusual, _MOST_BITS)]
     return []
 
@@ -57,6 +57,11 @@ def partings(algebra: Algebra, stop: Stop) -> list[Goal]:
                 break
     found = list(pairs.values())
     return list(dict.fromkeys([*found[-2:-1], *found[:1], *found[-1:], *found[1:2]]))
+
+
+def _rarely_set(bit: int) -> int:
+    """The bit or its complement."""
+    return bit ^ ONE if 2 * (bit & ONE).bit_count() > SAMPLES else bit
 
 
 def _outside(context: ProofContext, address: Symbolic, usual: int) -> Iterator[Symbolic]:

@@ -78,3 +78,10 @@ def test_a_constant_is_found_only_if_it_is_one():
     algebra.describe([])
     assert algebra.constant(t.subtract(t.add(t.add(a, 5, 32), b, 32), t.add(b, a, 32), 32)) == 5
     assert algebra.constant(t.is_zero(t.xor(a, b))) is None
+
+
+def test_a_bit_that_comes_with_leading_zeros_is_spread_as_one():
+    [a] = words(1)
+    bit = t.field(t.and_(a, 0x100100), 8, 8)
+    assert is_proved(t.spread(bit, 32), t.subtract(0, bit, 32))
+    assert not is_proved(t.spread(bit, 32), t.join(8, *[bit] * 4))
