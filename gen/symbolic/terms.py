@@ -246,21 +246,30 @@ def rotate_right(a: Symbolic, by: int, bits: int) -> Symbolic:
 @cache
 def join(width: int, *parts: Symbolic) -> Symbolic:
     """The number whose digits of `width` bits are the `parts`, lowest first."""
-    possible = sum(ones(part) << at * width for at, part in enumerate(parts))
-    if not any(isinstance(part, Term) for part in parts):
+    possible, is_known = 0, True
+    for part in reversed(parts):
+        if isinstance(part, int):
+            possible = (possible << width) + part
+        else:
+            possible, is_known = (possible << width) + part.ones, False
+    if is_known:
         return possible
     if not possible >> width:
         return parts[0]
     if isinstance(first := parts[0], Term) and first.op is TermOp.FIELD:
-        whole = field(first.args[0], first.attr[0], width * len(parts))
-        if split(whole, width, len(parts)) == parts:
-            return whole
+        source, low = first.args[0], first.attr[0]
+        if field(source, low + width, width) == parts[1]:  # a quick test, which most joins fail
+            whole = field(source, low, width * len(parts))
+            if split(whole, width, len(parts)) == parts:
+                return whole
     return Term(TermOp.JOIN, parts, width, possible)
 
 
 @cache
 def split(a: Symbolic, width: int, count: int) -> SymbolicBytes:
     """The inverse of `join`."""
+    if isinstance(a, Term) and a.op is TermOp.JOIN and a.attr == width and count <= len(a.args):
+        return a.args[:count]
     return tuple(field(a, at * width, width) for at in range(count))
 
 
@@ -301,7 +310,7 @@ def lookup(table: Entries, index: Symbolic) -> Symbolic:
 
 
 def moved_by(a: Symbolic, amount: Symbolic, move: Callable[[Symbolic, int], Symbolic]) -> Symbolic:
-    """A shift or a rotation by an amount that may be unknown, as one `move` for each of its bits."""
+    """A shift or a rotation by an amount that may be unknown: one `move` for each of its bits."""
     if isinstance(amount, int):
         return move(a, amount)
     for at in set_bits(amount.ones):

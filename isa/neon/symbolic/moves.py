@@ -24,16 +24,16 @@ def grain(vector: Symbolic) -> int:
 
     It only guides how work is cut up: any answer gives the right values.
     """
-    if isinstance(vector, Term) and vector.op is TermOp.JOIN:
-        for bits in (8, 16, 32):
-            pairs = (field(vector, at, 2 * bits) for at in range(0, 128, 2 * bits))
-            if bits >= vector.attr and any(map(_is_join, pairs)):
-                return bits
-    return 64
-
-
-def _is_join(value: Symbolic) -> bool:
-    return isinstance(value, Term) and value.op is TermOp.JOIN
+    if isinstance(vector, int) or vector.op is not TermOp.JOIN or vector.attr not in (8, 16, 32):
+        return 64
+    first, width = vector.args[0], int(vector.attr)
+    bits = width
+    if isinstance(first, Term) and first.op is TermOp.FIELD:  # it may be a piece of a wider lane
+        for part in vector.args[1 : 64 // width]:
+            if part != field(first.args[0], first.attr[0] + bits, width):
+                break
+            bits += width
+    return 1 << bits.bit_length() - 1
 
 
 @remembered
