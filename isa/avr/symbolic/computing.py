@@ -26,12 +26,12 @@ from ..simulator.decode import Decoded
 from .flags import CARRY, INTERRUPTS, TRANSFER, ZERO, note_result, note_sum, write_flag
 from .registers import NAMES, read_pair, write_pair
 
-_Carried = tuple[Symbolic, Symbolic]  # a result, and its carry or borrow
-_Operand = str | int  # a register's name, or a constant
+_WithCarry = tuple[Symbolic, Symbolic]  # a result, and its carry or borrow
+_NameOrByte = str | int  # a register's name, or a constant
 
 
 @remembered
-def _sum(a: Symbolic, b: Symbolic, carry: Symbolic, bits: int) -> _Carried:
+def _sum(a: Symbolic, b: Symbolic, carry: Symbolic, bits: int) -> _WithCarry:
     # Shifts and rotations to the left are spelled as sums, but need no adder.
     if a == b:
         return xor(shift_left(field(a, 0, bits - 1), 1), carry), field(a, bits - 1, 1)
@@ -42,7 +42,7 @@ def _sum(a: Symbolic, b: Symbolic, carry: Symbolic, bits: int) -> _Carried:
 
 
 @remembered
-def _difference(a: Symbolic, b: Symbolic, borrow: Symbolic, bits: int) -> _Carried:
+def _difference(a: Symbolic, b: Symbolic, borrow: Symbolic, bits: int) -> _WithCarry:
     if a == b:
         return spread(borrow, bits), borrow
     whole = total(a, not_(b, bits), xor(borrow, 1))
@@ -50,7 +50,7 @@ def _difference(a: Symbolic, b: Symbolic, borrow: Symbolic, bits: int) -> _Carri
 
 
 @remembered
-def _halved(a: Symbolic, top: Symbolic) -> _Carried:
+def _halved(a: Symbolic, top: Symbolic) -> _WithCarry:
     return join(7, field(a, 1, 7), top), field(a, 0, 1)
 
 
@@ -59,7 +59,7 @@ def _with_bit(a: Symbolic, at: int, bit: Symbolic) -> Symbolic:
     return xor(and_(a, 255 ^ 1 << at), shift_left(bit, at))
 
 
-def _add(d: str, r: _Operand, is_chained: bool = False) -> Effect:
+def _add(d: str, r: _NameOrByte, is_chained: bool = False) -> Effect:
     def effect(state: SymbolicState) -> None:
         a, b = state[d], state[r]
         result, carry = _sum(a, b, state[CARRY] if is_chained else 0, 8)
@@ -69,7 +69,7 @@ def _add(d: str, r: _Operand, is_chained: bool = False) -> Effect:
     return effect
 
 
-def _subtract(d: str, r: _Operand, is_chained: bool = False, is_kept: bool = True) -> Effect:
+def _subtract(d: str, r: _NameOrByte, is_chained: bool = False, is_kept: bool = True) -> Effect:
     def effect(state: SymbolicState) -> None:
         a, b = state[d], r if isinstance(r, int) else state[r]
         result, borrow = _difference(a, b, state[CARRY] if is_chained else 0, 8)
@@ -82,7 +82,7 @@ def _subtract(d: str, r: _Operand, is_chained: bool = False, is_kept: bool = Tru
     return effect
 
 
-def _logic(compute: Callable[[Symbolic, Symbolic], Symbolic], d: str, r: _Operand) -> Effect:
+def _logic(compute: Callable[[Symbolic, Symbolic], Symbolic], d: str, r: _NameOrByte) -> Effect:
     def effect(state: SymbolicState) -> None:
         state[d] = result = compute(state[d], r if isinstance(r, int) else state[r])
         note_result(state, result, result)
@@ -90,14 +90,14 @@ def _logic(compute: Callable[[Symbolic, Symbolic], Symbolic], d: str, r: _Operan
     return effect
 
 
-def _move(d: str, r: _Operand) -> Effect:
+def _move(d: str, r: _NameOrByte) -> Effect:
     def effect(state: SymbolicState) -> None:
         state[d] = r if isinstance(r, int) else state[r]
 
     return effect
 
 
-def _multiply(d: str, r: _Operand, signed: int = 0, shift: int = 0) -> Effect:
+def _multiply(d: str, r: _NameOrByte, signed: int = 0, shift: int = 0) -> Effect:
     """The first so many operands are `signed`."""
 
     def effect(state: SymbolicState) -> None:
@@ -111,7 +111,7 @@ def _multiply(d: str, r: _Operand, signed: int = 0, shift: int = 0) -> Effect:
     return effect
 
 
-def _count(compute: Callable[..., _Carried], d: str) -> Effect:
+def _count(compute: Callable[..., _WithCarry], d: str) -> Effect:
     def effect(state: SymbolicState) -> None:
         result, carry = compute(a := state[d], 1, 0, 8)
         note_result(state, result, a, 1, carry)
@@ -163,7 +163,7 @@ def _move_pair(to: int, source: int) -> Effect:
     return effect
 
 
-def _change_pair(compute: Callable[..., _Carried], number: int, amount: int) -> Effect:
+def _change_pair(compute: Callable[..., _WithCarry], number: int, amount: int) -> Effect:
     high = NAMES[number + 1]
 
     def effect(state: SymbolicState) -> None:
@@ -176,7 +176,7 @@ def _change_pair(compute: Callable[..., _Carried], number: int, amount: int) -> 
     return effect
 
 
-_OF_TWO: dict[str, Callable[[str, _Operand], Effect]] = {
+_OF_TWO: dict[str, Callable[[str, _NameOrByte], Effect]] = {
     "add": _add,
     "adc": partial(_add, is_chained=True),
     "sub": _subtract,

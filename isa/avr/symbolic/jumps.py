@@ -11,7 +11,7 @@ from .registers import NAMES, read_pair
 from .transfers import pop, push
 
 SKIPS = ("sbrc", "sbrs", "cpse")
-_Reader = Callable[[SymbolicState], Symbolic]
+_JumpTarget = Callable[[SymbolicState], Symbolic]
 
 
 def skip_meaning(skip: Decoded, skipped_bytes: int) -> Meaning:
@@ -34,7 +34,7 @@ def jump_meaning(instruction: Decoded, link_bytes: int) -> Meaning | None:
     def timed(effect: Effect, if_taken: int) -> Meaning:
         return Meaning(instruction.size, str(instruction), effect, cycles, if_taken)
 
-    def calling(where: _Reader) -> Meaning:
+    def calling(where: _JumpTarget) -> Meaning:
         def effect(state: SymbolicState) -> Jump:
             for byte in link:
                 push(state, byte)
