@@ -27,7 +27,7 @@ BALANCED = {
     "ldi r22, 27 $ lsl r24 $ brcc 1f $ eor r24, r22 $ 1: mov r22, r24": (
         lambda x: 2 * x % 256 ^ 27 * (x >> 7)
     ),
-    "clr r22 $ sbrs r24, 0 $ lds r22, in_ram + 1": lambda x: 0 if x & 1 else 8,
+    "clr r22 $ sbrs r24, 0 $ jmp 1f $ inc r22 $ 1:": lambda x: x & 1,
     "tst r24 $ breq 1f $ ldi r22, 1 $ rjmp 2f $ 1: ldi r22, 2 $ nop $ 2:": lambda x: 1 if x else 2,
     "clr r22 $ clc $ sbrc r24, 1 $ sec $ rol r22": lambda x: x >> 1 & 1,
 }
@@ -37,6 +37,7 @@ UNBALANCED = [
     "lsl r24 $ brcc 1f $ 1:",
     "lsl r24 $ brcc 1f $ nop $ nop $ 1:",
     "cpse r24, r1 $ ret",
+    "sbrs r24, 0 $ lds r22, in_ram",  # equal in cycles, but a secret decides on a load
     "push r1 $ in r28, 0x3D $ in r29, 0x3E $ lsl r24 $ brcs 1f $ std Y+1, r24 $ rjmp 2f"
     " $ 1: nop $ nop $ nop $ 2: pop r0",  # equal in cycles, but a secret decides on a store
     "lsl r24 $ brcs 1f $ nop $ rjmp generator $ 1: rjmp generator",
