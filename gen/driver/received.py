@@ -199,6 +199,8 @@ def _as_bad_input(job: Job, files: SourceFiles, built_as: Sequence[str]) -> Iter
             ) from None
         for built, name in zip(built_as, (source, header), strict=True):
             text = text.replace(f"./{built}:", f"{built}:").replace(f"{built}:", f"{name}:")
+        if f"{header}:" in text:
+            raise InputError(f"{header} {text}; use the header that came with the source") from None
         raise InputError(
-            f"{source} for {job.target} {text}; mend the file, or name the target that it is for"
+            f"{source} for {job.target}: {text}; mend the file, or name the target that it is for"
         ) from None

@@ -155,6 +155,7 @@ def test_a_built_in_key_must_be_given_and_right(tmp_path, monkeypatch):
         (".S", r"\Z", ' # /* */ include "other.inc"\n', "includes another file"),
         (".h", "<stddef.h>", '"other.h"', "includes another file"),
         (".h", r".*", "", "not a header as Roundsmith writes it"),
+        (".h", "#include", "stray\n#include", r"\.h does not build cleanly"),
         (".h", "KEY_BYTES 16", "KEY_BYTES 32", "has a key of 32 bytes"),
         (".h", r"#define \w+STACK_BYTES \d+", "", "does not define CRAX_S_10_STACK_BYTES"),
         (".h", "BATCH_BLOCKS 1", "BATCH_BLOCKS 0", "BATCH_BLOCKS outside"),
