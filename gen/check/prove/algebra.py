@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ...symbolic.stops import Stop
-from ...symbolic.terms import Symbolic, Term
+from ...symbolic.terms import Symbolic, Term, ones
 from .blasting import Blaster
 from .cascades import Cascade
 from .cells import CellForms
 from .derivations import Derivations
 from .forms import HINTS, ONE, SAMPLES, Bits, has_stray, upright
-from .increments import Increments, is_increment
+from .rare_bits import RareBits, has_rare_bits
 from .windows import Window
 
 _MOST_CANDIDATES = 4
@@ -45,7 +45,7 @@ class Algebra:
         self.derivations = Derivations(self.forms)
         self.misses: list[Mismatch] = []  # by the sweep, oldest first
         self._tick, self._wasted = tick, 0
-        self._increments = Increments(self.derivations)
+        self._rare_bits = RareBits(self.derivations)
         self._cascade = Cascade(self.derivations)
         self._unindexed: list[Bits] = []
         self._described: dict[int, list[int]] = {0: [0]}  # upright forms, by their samples
@@ -86,8 +86,9 @@ class Algebra:
     def _settle(self, term: Term, bits: Bits) -> Bits:
         if not self.forms.is_in_code:
             self._unindexed.append(bits)
-            if is_increment(term):
-                self._increments.describe(self.blaster.bits(term.args[0], len(bits)), bits)
+            if has_rare_bits(term):
+                operand = self.blaster.bits(term.args[0], ones(term.args[0]).bit_length())
+                self._rare_bits.describe(operand, bits)
         elif bits and max(bits) >> HINTS:
             self._index()
             return tuple(self._sweep(bit) if has_stray(bit) else bit for bit in bits)
@@ -115,8 +116,8 @@ class Algebra:
         """A candidate that is shown to equal the form, or else the form itself."""
         self._tick()
         self.derivations.catch_up()
-        if (counted := self._increments.match(form)) is not None:
-            return counted
+        if (matched := self._rare_bits.match(form)) is not None:
+            return matched
         for candidate in candidates:
             window = Window(self.derivations)
             if window.shows_equal(form, candidate, _SWEEP_WIDENING):

@@ -15,6 +15,7 @@ from .placements import BufferPlaces, Placements
 
 _FURTHEST_THRESHOLD = 260  # in bytes; it takes in a length that outgrows one byte
 _BUFFERS = {MESSAGE: "a message", "ad": "associated data", "nonce": "a nonce"}
+_UNREAD = "only its status, accesses and timing, since no function here ends a message"
 _COUNTERS = (
     "every carry of a secret counter; of one that starts at a constant, those that these "
     "lengths reach"
@@ -62,6 +63,7 @@ class _ModeFamilies:
         later = [*self._taking(Role.STATE), *self._taking(Role.LAST_STATE)] if is_inner else []
         readers = [each.name for each in later if each is not function]
         covers = [words for words, _ in families]
+        covers += [_UNREAD] * bool(is_inner and not self._taking(Role.LAST_STATE))
         covers += [_COUNTERS] * self._has_keystream
         covers += ["the right tag and every wrong one, throughout"] * (Role.TAG in function.roles)
         return Claim(function.name, covers, cases, readers)

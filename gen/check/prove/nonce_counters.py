@@ -17,7 +17,7 @@ from ...symbolic.terms import (
 )
 from ..described.lengths import expressions
 from .caller import Caller
-from .counters import CounterSet
+from .counters import LOW_VALUES, CounterSet
 from .mode_description import ModeTerms, described
 
 _SECRET_MAKERS = (Operation.KEY, Operation.CIPHER, Operation.LOOP)
@@ -47,7 +47,7 @@ def has_public_counter(construction: Construction) -> bool:
 def counter_sources(
     construction: Construction, length: int, ad: int, nonce: int, tag: int
 ) -> list[NonceByte]:
-    """The low bytes of the first such counter, as far up as the nonce decides each of them."""
+    """The lowest bytes of the first such counter that the message can change, if the nonce's."""
     sizes = {"key": construction.key_bytes, "nonce": nonce, "ad": ad, "data": length}
     key, nonces, ads, data = (
         tuple(unknown(name, at, 8, Secrecy.SECRET) for at in range(size))
@@ -55,7 +55,7 @@ def counter_sources(
     )
     for block in described(construction, "seal", ModeTerms(key, nonces, ads, data, tag)).counters:
         sources: dict[int, NonceByte] = {}
-        for source in map(_source, reversed(block)):
+        for source in map(_source, _moving(block, length)):
             if source is None or source.at in sources:
                 break
             sources[source.at] = source
@@ -74,6 +74,14 @@ def public_nonce(
     for (at, mask), byte in zip(sources, (counter.low, *upper), strict=False):
         nonce[at] = xor(byte, mask)
     return tuple(nonce)
+
+
+def _moving(block: SymbolicBytes, length: int) -> SymbolicBytes:
+    """Its bytes, lowest first, less any constant ones out of which so long a message carries."""
+    rest, carry = block[::-1], -(-length // len(block))
+    while rest and isinstance(rest[0], int) and (carry := (rest[0] + carry) // LOW_VALUES):
+        rest = rest[1:]
+    return rest
 
 
 def _source(byte: Symbolic) -> NonceByte | None:

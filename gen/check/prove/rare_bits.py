@@ -1,7 +1,8 @@
-"""Matches the bits of secret counters, however the code carries.
+"""Matches the bits of secret counters and of wide comparisons, however the code makes them.
 
-A long carry happens in no sample, so samples cannot tell a bit of x + 1 from that of x or x + 2.
-Decision diagrams over the bits of x can, and they stay small. They also prove the match.
+A long carry happens in no sample, so samples cannot tell a bit of x + 1 from that of x or x + 2,
+nor one test of x for zero from another. Decision diagrams over the bits of x can, and they stay
+small. They also prove the match.
 """
 
 from ...symbolic.terms import Term, TermOp
@@ -12,13 +13,15 @@ from .forms import ONE, UNKNOWN_BIT, AtomGate, Bits, upright
 _MOST_ADDED = 1024
 
 
-def is_increment(term: Term) -> bool:
-    """Whether it adds a small constant to its first operand."""
+def has_rare_bits(term: Term) -> bool:
+    """Whether it adds a small constant to its first operand, or tests that for zero."""
+    if term.op is TermOp.IS_ZERO:
+        return True
     added = term.args[1:] if term.op is TermOp.SUM else ()
     return bool(added) and all(isinstance(each, int) and each <= _MOST_ADDED for each in added)
 
 
-class Increments:
+class RareBits:
     """The `derivations` must have caught up before each `match`."""
 
     def __init__(self, derivations: Derivations) -> None:
@@ -30,7 +33,7 @@ class Increments:
         self._oldest: int | None = None  # the age of the first variable
 
     def describe(self, counter: Bits, result: Bits) -> None:
-        """Take in a sum of the description."""
+        """Take in such a term of the description."""
         if not {0, *map(upright, counter)}.issuperset(map(upright, result)):
             self._waiting.append((counter, result))
             self._samples.update(upright(bit) & ONE for bit in (0, *counter, *result))
