@@ -25,6 +25,7 @@ class TermOp(Enum):
     SUM = auto()  # a, b, and a carry of one bit. Nothing wraps
     PRODUCT = auto()  # a, b; how many low bits are kept
     CARRYLESS = auto()  # a, b: their product as polynomials over GF(2)
+    BINARY_PRODUCT = auto()  # a, b; a polynomial of higher degree, by which that is reduced
     REMAINDER = auto()  # a; the modulus
     FIELD = auto()  # a; its lowest bit, and how many bits
     SHIFT = auto()  # a; the distance to the left
@@ -196,6 +197,24 @@ def carryless(a: Symbolic, b: Symbolic) -> Symbolic:
     return result
 
 
+def carryless_remainder(a: Symbolic, modulus: int) -> Symbolic:
+    """Of polynomials over GF(2). The modulus has at least half the degree of `a`."""
+    degree = modulus.bit_length() - 1
+    while ones(a) >> degree:
+        low, high = split(a, degree, 2)
+        a = xor(low, carryless(high, modulus & mask(degree)))
+    return a
+
+
+@cache
+def binary_product(a: Symbolic, b: Symbolic, modulus: int) -> Symbolic:
+    """In a binary field."""
+    if isinstance(a, int) and isinstance(b, int):
+        return carryless_remainder(carryless(a, b), modulus)
+    width = min(ones(a).bit_length() + ones(b).bit_length(), modulus.bit_length()) - 1
+    return a and b and Term(TermOp.BINARY_PRODUCT, (a, b), modulus, mask(width))
+
+
 @cache
 def remainder(a: Symbolic, modulus: int) -> Symbolic:
     if isinstance(a, int):
@@ -333,6 +352,7 @@ _MAKERS: dict[TermOp, Callable[..., Symbolic]] = {
     TermOp.SUM: lambda attr, a, b, carry: total(a, b, carry),
     TermOp.PRODUCT: lambda attr, a, b: product(a, b, attr),
     TermOp.CARRYLESS: lambda attr, a, b: carryless(a, b),
+    TermOp.BINARY_PRODUCT: lambda attr, a, b: binary_product(a, b, attr),
     TermOp.REMAINDER: lambda attr, a: remainder(a, attr),
     TermOp.FIELD: lambda attr, a: field(a, *attr),
     TermOp.SHIFT: lambda attr, a: shift_left(a, attr),

@@ -1,26 +1,18 @@
 """Turns terms into the forms of their bits."""
 
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ...symbolic.stops import Unmodelled
-from ...symbolic.terms import Secrecy, Symbolic, Term, TermOp, Unknown, in_order, remembered
+from ...symbolic.terms import Secrecy, Symbolic, Term, TermOp, Unknown, in_order
+from .binary_products import BinaryProducts
 from .cells import CellForms
 from .forms import ONE, SAMPLES, UNKNOWN_BIT, Bits
+from .moves import MOVES, constant_bits, padded
 
 _HALF = SAMPLES // 2
 _TERMS_A_TICK = 2048
 _GENUINE, _RANDOM = 24, 8  # of the samples: with the right tag, and with a tag that is all wrong
-
-
-@remembered
-def constant_bits(value: int) -> Bits:
-    return tuple(ONE * (value >> at & 1) for at in range(value.bit_length()))
-
-
-def padded(bits: Bits, width: int) -> Bits:
-    """Cut, or extended with zeros."""
-    return bits[:width] if len(bits) >= width else bits + (0,) * (width - len(bits))
 
 
 class Blaster:
@@ -32,13 +24,7 @@ class Blaster:
         self.forms, self._settle, self._tick = forms, settle, tick
         self.done: dict[Term, Bits] = {}
         self.unknowns: dict[int, tuple[Unknown, int]] = {}  # by form, with the bit's number
-        self._moves: dict[TermOp, Callable[..., Bits]] = {
-            TermOp.FIELD: lambda term, a: a[term.attr[0] : term.attr[0] + term.attr[1]],
-            TermOp.SHIFT: lambda term, a: (0,) * term.attr + a,
-            TermOp.ROTATE: _rotated,
-            TermOp.JOIN: lambda term, *parts: sum((padded(p, term.attr) for p in parts), ()),
-            TermOp.SPREAD: lambda term, bit: padded(bit, 1) * term.attr,
-        }
+        self._binary = BinaryProducts(forms, self.done)
         self._operations: dict[TermOp, Callable[..., Bits]] = {
             TermOp.UNKNOWN: self._unknown,
             TermOp.XOR: lambda term, a, b: self.xor(a, b),
@@ -47,6 +33,7 @@ class Blaster:
             TermOp.SUM: lambda term, a, b, carry: self.sum(a, b, carry[0] if carry else 0),
             TermOp.PRODUCT: self._product,
             TermOp.CARRYLESS: self._carryless,
+            TermOp.BINARY_PRODUCT: self._binary.product,
             TermOp.REMAINDER: self._remainder,
             TermOp.SELECT: self._select,
             TermOp.IS_ZERO: self._is_zero,
@@ -54,12 +41,10 @@ class Blaster:
         }
 
     def blast(self, roots: Iterable[Symbolic]) -> None:
-        done, moves = self.done, self._moves
-        for number, term in enumerate(in_order(roots, done)):
-            if not number % _TERMS_A_TICK:
-                self._tick()
+        done, roots = self.done, list(roots)
+        for term in self._binary.to_blast(self._ticking(in_order(roots, done)), roots):
             args = [constant_bits(a) if isinstance(a, int) else done[a] for a in term.args]
-            if move := moves.get(term.op):
+            if move := MOVES.get(term.op):
                 done[term] = move(term, *args)
             else:
                 done[term] = self._settle(term, self._operations[term.op](term, *args))
@@ -85,6 +70,11 @@ class Blaster:
         for x, y in zip(a[:-1], b[:-1], strict=True):
             carries.append(carry := majority(x, y, carry))
         return self.forms.xor(a, b, carries)
+
+    def _ticking(self, terms: list[Term]) -> Iterator[Term]:
+        for start in range(0, len(terms), _TERMS_A_TICK):
+            self._tick()
+            yield from terms[start : start + _TERMS_A_TICK]
 
     def _unknown(self, term: Term) -> Bits:
         unknown: Unknown = term.attr
@@ -126,12 +116,6 @@ class Blaster:
 
     def _remainder(self, term: Term, a: Bits) -> Bits:
         raise Unmodelled("products in a prime field are beyond the prover")
-
-
-def _rotated(term: Term, a: Bits) -> Bits:
-    by, width = term.attr
-    a = padded(a, width)
-    return a[by:] + a[:by]
 
 
 def _samples(unknown: Unknown) -> list[int]:

@@ -2,7 +2,7 @@
 
 from ...constructions.fields import BinaryField, FiniteField, PrimeField
 from ...symbolic import terms
-from ...symbolic.terms import Symbolic, SymbolicBytes, carryless, join, remainder, split
+from ...symbolic.terms import Symbolic, SymbolicBytes, join, remainder, split
 
 
 def field_sum(field: PrimeField, a: SymbolicBytes, b: SymbolicBytes) -> SymbolicBytes:
@@ -12,11 +12,13 @@ def field_sum(field: PrimeField, a: SymbolicBytes, b: SymbolicBytes) -> Symbolic
 def field_product(field: FiniteField, a: SymbolicBytes, b: SymbolicBytes) -> SymbolicBytes:
     if isinstance(field, PrimeField):
         return _residue(field, terms.product(join(8, *a), join(8, *b), 8 * len(a + b)))
-    return _reduced(field, carryless(_polynomial(field, a), _polynomial(field, b)))
+    factors = _polynomial(field, a), _polynomial(field, b)
+    return _string(field, terms.binary_product(*factors, field.modulus))
 
 
 def field_double(field: BinaryField, a: SymbolicBytes) -> SymbolicBytes:
-    return _reduced(field, terms.shift_left(_polynomial(field, a), 1))
+    doubled = terms.shift_left(_polynomial(field, a), 1)
+    return _string(field, terms.carryless_remainder(doubled, field.modulus))
 
 
 def _residue(field: PrimeField, number: Symbolic) -> SymbolicBytes:
@@ -27,10 +29,7 @@ def _polynomial(field: BinaryField, string: SymbolicBytes) -> Symbolic:
     return join(8, *_lowest_first(field, string))
 
 
-def _reduced(field: BinaryField, polynomial: Symbolic) -> SymbolicBytes:
-    while terms.ones(polynomial) >> field.bits:
-        low, high = split(polynomial, field.bits, 2)
-        polynomial = terms.xor(low, carryless(high, field.low_terms))
+def _string(field: BinaryField, polynomial: Symbolic) -> SymbolicBytes:
     return _lowest_first(field, split(polynomial, 8, field.size))
 
 

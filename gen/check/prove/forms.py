@@ -75,7 +75,7 @@ class Forms:
         self.history: list[Iterable[tuple[int, Derivation]]] = []
         self.is_in_code = False  # and no longer in the description, so that new gates are strays
         self.atoms = self.strays = 0
-        self._tags = _tags(seed)
+        self.seed, self._tags = seed, random_tags(seed)
         self._products: dict[tuple[int, int], tuple[int, int, int]] = {}
 
     def atom(self, samples: int, gate: AtomGate, hint: int = 0) -> int:
@@ -151,7 +151,7 @@ def _explained(result: int, atom: int, others: Bits) -> Iterator[tuple[int, Bits
             return
 
 
-def _tags(seed: bytes) -> Iterator[int]:
+def random_tags(seed: bytes) -> Iterator[int]:
     """From a hash, because the XORs of a linear generator's outputs would cancel."""
     for draw in count():
         data = hashlib.shake_128(seed + draw.to_bytes(8)).digest(_ATOMS_A_DRAW * _TAG_BYTES)
