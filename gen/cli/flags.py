@@ -36,7 +36,8 @@ SourceFile = Annotated[
     ),
 ]
 TimeLimit = Annotated[
-    float, typer.Option(metavar="SECONDS", help="For the proof of each function, on all cores.")
+    float,
+    typer.Option(metavar="SECONDS", help="Of processor time, for the proof of each function."),
 ]
 MemoryLimit = Annotated[int, typer.Option(metavar="MB", help="For the proofs on each core.")]
 

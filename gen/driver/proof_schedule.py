@@ -26,6 +26,7 @@ from .verdicts import needed_claims
 
 _SHORTEST_RUN = 2  # in seconds. Neighbours share work, which a new run must do again
 _GRACE = 60  # seconds past its budget, in which a worker may still find a counterexample
+_MOST_LOAD = 10  # seconds by the clock for one of a processor, before a worker counts as stuck
 
 
 @dataclass(eq=False)
@@ -128,7 +129,7 @@ class ProofSchedule:
                 run.seat, run.asked = seat, (run.start + run.stop + 1) // 2
                 self._turns[seat], spent = run, ledger.spent[run.function]
                 turn = ProofTurn(run.function, range(run.start, run.asked), spent)
-                yield seat, turn, self._budget.seconds - spent + _GRACE
+                yield seat, turn, _MOST_LOAD * (self._budget.seconds - spent + _GRACE)
         for seat in (seat for seat in idle if seat not in self._turns):
             wanting = (each for each in self._ledgers if not each.openings or each.wants_help)
             if ledger := min(wanting, key=lambda each: each.openings, default=None):

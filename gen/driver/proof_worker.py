@@ -95,7 +95,7 @@ class ProofWorker:
             gc.collect()
 
     def _open(self, job: Job) -> OpenedModule:
-        start = time.monotonic()
+        start = time.process_time()
         self._forget()
         fitted = job.fitted_among_many()
         job = replace(fitted)  # a copy, so that the answer does not hold the module
@@ -110,26 +110,26 @@ class ProofWorker:
             outlines[name] = ClaimOutline(
                 tuple(claim.covers), len(claim.cases), tuple(claim.readers), prepares
             )
-        seconds = time.monotonic() - start
+        seconds = time.process_time() - start
         return OpenedModule(fitted, outlines, module.secret_tables, job.idle_flags(module), seconds)
 
     def _prove(self, turn: ProofTurn) -> ProvedCases | ProofFailure:
         assert self._program
         self._prover = self._prover or Prover(self._program, self._budget)
-        cases, start, count = self._claims[turn.function].cases, time.monotonic(), 0
+        cases, start, count = self._claims[turn.function].cases, time.process_time(), 0
 
         def within_the_turn() -> Iterator[ProofCase]:
             nonlocal count
             for at in turn.cases:
                 yield cases[at]
                 count += 1
-                if time.monotonic() > start + _SECONDS_A_TURN:
+                if time.process_time() > start + _SECONDS_A_TURN:
                     return
 
         if unproved := self._prover.prove(within_the_turn(), turn.spent):
             found = unproved.refutation and _counterexample(unproved.case, unproved.refutation)
             return ProofFailure(f"{unproved.reason} ({unproved.case})", unproved.function, found)
-        return ProvedCases(count, time.monotonic() - start)
+        return ProvedCases(count, time.process_time() - start)
 
 
 def _counterexample(case: str, refutation: Refutation) -> Counterexample:

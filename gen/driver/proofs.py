@@ -28,8 +28,8 @@ def prove(
     """Prove the machine code of each module that the names select; None selects all.
 
     With `source`, that file is proved and nothing is compiled. No `functions` stands for all. Each
-    function may take so many `seconds`, and each worker so many `megabytes`. What is not proved
-    raises no error: see each result's `verdict`.
+    function may take so many `seconds` of processor time, and each worker so many `megabytes`.
+    What is not proved raises no error: see each result's `verdict`.
     """
     from .proving import prove_jobs
     from .received import jobs_for

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from ...symbolic.stops import Unmodelled
 
-_BYTES_A_BLOCK = 100  # of Python's allocator, on average; measured on forms and terms
+_BYTES_A_BLOCK = 100  # of Python's allocator. Large proofs are resident in 75 to 100 for each
 _SECONDS_A_LOOK = 0.2  # counting the blocks is slow
 
 
 class ProofBudget(NamedTuple):
-    seconds: float = 1800  # for each function
+    seconds: float = 1800  # of processor time for each function, so that load changes no verdict
     megabytes: int = 900  # for each process
 
 
@@ -28,14 +28,14 @@ class Spending:
         self.start_function()
 
     def start_function(self, spent: float = 0) -> None:
-        self._deadline = time.monotonic() + self._budget.seconds - spent
+        self._deadline = time.process_time() + self._budget.seconds - spent
 
     def look(self) -> None:
         used = (sys.getallocatedblocks() - self._blocks) * _BYTES_A_BLOCK
         self.share_of_memory = used / (self._budget.megabytes << 20)
 
     def tick(self) -> None:
-        now = time.monotonic()
+        now = time.process_time()
         if now > self._deadline:
             raise Overspent(f"the proof needs more than {self._budget.seconds:g} seconds")
         if now > self._looked + _SECONDS_A_LOOK:
