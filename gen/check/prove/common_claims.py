@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from ...abi.module import STATUS_OK
 from ...abi.signatures import Role, Signature
 from ...symbolic.terms import Secrecy, SymbolicBytes, xor
 from ..program import Executable
@@ -39,7 +38,6 @@ class Keying:
         lengths: Mapping[Role, int] | None = None,
         offset: int = 0,
         wanted: SymbolicBytes | None = None,
-        status: int = STATUS_OK,
     ) -> SymbolicBytes:
         assert setter.key_type
         shares = [self.key(caller)]
@@ -54,7 +52,7 @@ class Keying:
             **(lengths or {}),
         }
         expected = None if wanted is None else {Role.NEW_KEYS: wanted}
-        return caller.call(setter, arguments, expected, status)[Role.NEW_KEYS]
+        return caller.call(setter, arguments, expected)[Role.NEW_KEYS]
 
     def setter_claim(
         self,

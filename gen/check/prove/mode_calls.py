@@ -104,12 +104,19 @@ class ModeCalls:
         caller: Caller,
     ) -> None:
         """Each function refuses a key whose `binding` the setter has refused, or a wiped one."""
-        module = self._program.module
+        module, alignment = self._program.module, self._program.key_alignments["key"]
         structure: SymbolicBytes = (0,) * module.key_bytes
         if binding:
             setter = module.signatures["set_key"]
-            structure = self._keying.fill(caller, setter, binding, status=STATUS_BAD_LENGTH)
-        keys = Passed(structure, self._program.key_alignments["key"])
+            # A refusal may leave the old nonce length, on which readers branch, so it is known.
+            usable = self._keying.fill(caller, setter, message.binding)
+            arguments: dict[Role, Symbolic | Passed] = {
+                Role.NEW_KEYS: Passed(usable, alignment, is_written=True),
+                Role.KEY: Passed(self._keying.key(caller)),
+                **binding,
+            }
+            structure = caller.call(setter, arguments, None, STATUS_BAD_LENGTH)[Role.NEW_KEYS]
+        keys = Passed(structure, alignment)
         given = self._given(message, caller)
         outcome = _Outcome(STATUS_BAD_LENGTH, caller.unknown("tag", message.tag))
         for function in functions:

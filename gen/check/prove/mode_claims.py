@@ -84,7 +84,7 @@ class _ModeFamilies:
         if self._function.key_type and not self._module.built_in_key:
             refused = [None, self._bad_bindings()[0]]
             cases = [self._refusal([self._function], each) for each in refused]
-            yield "it refuses a wiped key, and one that the setter refused", cases
+            yield "it refuses a wiped key, and a good one that the setter then refused", cases
 
     def _message_lengths(self) -> ModeFamily:
         most = self._most(self._usual.nonce)
@@ -222,9 +222,7 @@ class _ModeFamilies:
         claim = Keying(self._program).setter_claim(self._function, any_tag, self._usual.binding)
         bindings = self._bad_bindings()
         cases = [self._refusal(self._taking(Role.KEYS), each) for each in bindings]
-        words = (
-            f"it refuses {len(bindings)} lengths that are not allowed, and so do all its readers"
-        )
+        words = f"it refuses {len(bindings)} bad lengths over a good key, and so do all its readers"
         return claim._replace(covers=[*claim.covers, words], cases=[*claim.cases, *cases])
 
     def _bad_bindings(self) -> list[dict[Role, int]]:

@@ -78,6 +78,11 @@ def test_a_mode_is_proved(mode, step):
     assert not unproved(compiled(mode), step=step)
 
 
+def test_a_refused_key_is_refused_where_the_limit_depends_on_the_nonce():
+    mode = replace(COUNTING, longest=lambda nonce: 10 * nonce)
+    assert not unproved(compiled(mode), ["set_key"])
+
+
 @wide
 @pytest.mark.parametrize(
     ("mode", "build"),
