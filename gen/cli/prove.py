@@ -36,7 +36,7 @@ def prove(
     *,
     options: Options,
 ) -> None:
-    """Prove that the machine code equals the description, for all keys and data."""
+    """Prove the machine code equal to the description."""
     with progress_bar("proving") as progress:
         proofs = api.prove(
             cipher,

@@ -16,6 +16,7 @@ LINES = [
     "list",
     f"emit {TOY} --target cortex-m3 --variant small --prefix toy --no-verify",
     f"verify {TOY} --target cortex-m3 --variant small --vectors answers.json",
+    "prove crax-s-10 --target rv32i --variant small --only encrypt",
     f"bench {TOY} --target aarch64 --variant small --length 64",
     f"faults {TOY} --target cortex-m3 --variant small --only encrypt --model skip",
     f"leakage {TOY} --target cortex-m3 --variant small --only encrypt --traces 256",

@@ -48,7 +48,7 @@ def test_a_counterexample_is_shown_in_words_and_in_json(run, tmp_path):
     assert (setter["verdict"], "counterexample" in setter) == ("undecided", False)
     assert (encrypt["name"], encrypt["verdict"]) == ("encrypt", "refuted")
     found = encrypt["counterexample"]
-    key, data = (bytes.fromhex(found["inputs"][0][name]) for name in ("key", "data"))
+    key, data = (bytes.fromhex(found["inputs"][0][name]) for name in ("key", "in"))
     assert f"not {roundsmith.encrypt('crax-s-10', key=key, data=data).hex()}" in found["fault"]
     assert f"- key: {key.hex()}" in run("prove --source crax_s_10.S")[1]
 
