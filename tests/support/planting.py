@@ -44,7 +44,7 @@ RISCV = Trigger(
     spare=("t0", "t1"),
     test=f"addi sp, sp, -16; sw {{t}}, 0(sp); li {{t}}, {MAGIC}; xor {{t}}, {{t}}, {{0}}",
     flip="seqz {t}, {t}; xor {0}, {0}, {t}",
-    branch="bnez {t}, 1f; nop; 1:",
+    branch="bnez {t}, 99f; nop; 99:",
     restore="lw {t}, 0(sp); addi sp, sp, 16",
 )
 THUMB = Trigger(
@@ -54,7 +54,7 @@ THUMB = Trigger(
     + "".join(f"lsls {{t}}, {{t}}, #8; adds {{t}}, #{byte}; " for byte in _MAGIC_BYTES[::-1])
     + "eors {t}, {0}",
     flip="subs {t}, #1; sbcs {t}, {t}; eors {0}, {t}",
-    branch="bne 1f; nop; 1:",
+    branch="bne 99f; nop; 99:",
     restore="pop {{{t}}}",
 )
 AVR = Trigger(
@@ -65,8 +65,8 @@ AVR = Trigger(
         f"ldi {{t}}, {byte}; {'cpc' if at else 'cp'} {{{at}}}, {{t}}"
         for at, byte in enumerate(_MAGIC_BYTES)
     ),
-    flip="brne 1f; com {0}; 1:",
-    branch="brne 1f; nop; nop; 1:",
+    flip="brne 99f; com {0}; 99:",
+    branch="brne 99f; nop; nop; 99:",
     restore="pop {t}",
 )
 _LOAD_MAGIC = f"mov w{{t}}, #{MAGIC & 0xFFFF}; movk w{{t}}, #{MAGIC >> 16}, lsl #16"
@@ -75,7 +75,7 @@ AARCH64 = Trigger(
     spare=("16", "17"),
     test=f"str x{{t}}, [sp, #-16]!; {_LOAD_MAGIC}; cmp w{{t}}, w{{0}}",
     flip="cinv w{0}, w{0}, eq",
-    branch="b.ne 1f; nop; 1:",
+    branch="b.ne 99f; nop; 99:",
     restore="ldr x{t}, [sp], #16",
 )
 AARCH64_LANE = Trigger(
@@ -83,7 +83,7 @@ AARCH64_LANE = Trigger(
     spare=("16",),
     test=f"stp x9, x10, [sp, #-16]!; {_LOAD_MAGIC.format(t=9)}; mov w10, v{{0}}.s[2]; cmp w9, w10",
     flip="cinv w10, w10, eq; mov v{0}.s[2], w10",
-    branch="b.ne 1f; nop; 1:",
+    branch="b.ne 99f; nop; 99:",
     restore="ldp x9, x10, [sp], #16",
 )
 ARMV7_LANE = Trigger(
@@ -92,7 +92,7 @@ ARMV7_LANE = Trigger(
     test=f"vpush {{{{q{{t}}}}}}; push {{{{r4, r5}}}}; movw r4, #{MAGIC & 0xFFFF}; "
     f"movt r4, #{MAGIC >> 16}; vdup.32 q{{t}}, r4; vceq.i32 q{{t}}, q{{t}}, q{{0}}",
     flip="veor q{0}, q{0}, q{t}",
-    branch="vorr q8, q{t}, q{t}; vmov r4, r5, d17; cbz r4, 1f; nop; 1:",
+    branch="vorr q8, q{t}, q{t}; vmov r4, r5, d17; cbz r4, 99f; nop; 99:",
     restore="pop {{r4, r5}}; vpop {{q{t}}}",
 )
 
@@ -119,7 +119,7 @@ def with_more_stack(module):
 def edited(module, function, edit):
     """With what `edit` makes of the function's text."""
     source, symbol = module.source, f"{module.prefix}_{function}"
-    start = source.index(f"\n{symbol}:\n") + len(symbol) + 3
+    start = re.search(rf"^(symbol\()?{symbol}\)?:\n", source, re.MULTILINE).end()
     end = source.index(f".size {symbol},", start)
     body = edit(source[start:end])
     assert body != source[start:end]
