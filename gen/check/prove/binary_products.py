@@ -6,14 +6,15 @@ a form is needed, the latest terms behind it that have described quadratics beco
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from operator import attrgetter
+from itertools import pairwise
+from operator import and_, attrgetter
 
 from ...symbolic.stops import Unmodelled
 from ...symbolic.terms import Symbolic, Term, TermOp, remembered, set_bits
 from .forms import ONE, UNKNOWN_BIT, Bits, Forms, has_stray, random_tags, xor_all
 from .moves import constant_bits, padded
 from .quadratics import ALWAYS, carryless_product, lifted, linear_result
-from .spaced_products import SpacedProducts, has_gaps
+from .spaced_products import SpacedProducts
 
 _MULTIPLYING = (TermOp.AND, TermOp.CARRYLESS, TermOp.PRODUCT)
 _MOST_UNMATCHED = 8  # partial products in one XOR. A cipher's own choices by masks have fewer
@@ -56,6 +57,18 @@ class BinaryProducts:
         return self._described[quadratic]
 
 
+class _Factor:
+    """A number that has forms, with the signs that it is an operand of a partial product."""
+
+    __slots__ = ("bits", "has_gaps", "has_strays", "is_mask", "varies")
+
+    def __init__(self, forms: Bits) -> None:
+        greatest = max(forms, default=0)
+        self.bits, self.varies, self.has_strays = lifted(forms), greatest > ONE, has_stray(greatest)
+        self.is_mask = self.varies and forms.count(greatest) == len(forms) - forms.count(0) > 1
+        self.has_gaps = not any(map(all, pairwise(forms)))
+
+
 class _Withheld:
     """Serves one run of the blaster."""
 
@@ -64,7 +77,7 @@ class _Withheld:
     ) -> None:
         self._done, self._described, self._spaced = done, described, spaced
         self._quadratics: dict[Symbolic, Bits] = {}
-        self._lifted: dict[Symbolic, Bits] = {}
+        self._factors: dict[Symbolic, _Factor] = {}
         self._partial_products: set[Term] = set()
 
     def others(self, order: Iterable[Term], roots: Sequence[Symbolic]) -> Iterator[Term]:
@@ -86,30 +99,29 @@ class _Withheld:
 
     def _linear(self, term: Term) -> Bits | None:
         known = self._quadratics
-        operands = [known[each] if each in known else self._lift(each) for each in term.args]
+        operands = [known[each] if each in known else self._factor(each).bits for each in term.args]
         return self._spaced.follow(term, operands) or linear_result(term, operands)
 
     def _partial_product(self, term: Term) -> Bits | None:
         """If it looks like one. A wrong guess only puts off the term's blasting."""
-        a, b = map(self._forms_of, term.args)
-        if term.op is TermOp.AND and not (_masks(a, b) or _masks(b, a)):
+        a, b = map(self._factor, term.args)
+        if a.has_strays or b.has_strays:  # the code has gone wrong before, if at all
             return None
-        if term.op is TermOp.PRODUCT and not (has_gaps(a) and has_gaps(b)):
-            return None
-        if not a or not b or has_stray(max(a + b)):
-            return None
-        a, b = map(self._lift, term.args)
         if term.op is TermOp.AND:
-            return tuple(map(int.__and__, a, b))
+            is_masking = (a.is_mask and b.varies) or (b.is_mask and a.varies)
+            return tuple(map(and_, a.bits, b.bits)) if is_masking else None
         if term.op is TermOp.PRODUCT:
-            return self._spaced.product(term, a, b)
-        return carryless_product(a, b)
+            return self._spaced.product(term, a.bits, b.bits) if a.has_gaps and b.has_gaps else None
+        return carryless_product(a.bits, b.bits)
 
     def _release(self, wanted: Symbolic) -> list[Term]:
         """The withheld terms that must be blasted to give this one a form."""
         if wanted not in self._quadratics:
             return []
         unmatched = self._match(wanted)
+        if not self._partial_products.isdisjoint(unmatched):
+            self._refresh(unmatched)
+            unmatched = self._match(wanted)
         if len(self._partial_products.intersection(unmatched)) > _MOST_UNMATCHED:
             raise Unmodelled(
                 "computes a product in a binary field that was not shown to be the description's"
@@ -133,19 +145,17 @@ class _Withheld:
                 waiting += term.args
         return sorted(unmatched, key=attrgetter("serial"))
 
-    def _forms_of(self, value: Symbolic) -> Bits:
-        return constant_bits(value) if isinstance(value, int) else self._done[value]
+    def _refresh(self, terms: list[Term]) -> None:
+        """An earlier product may be a part of this one, and is an atom by now."""
+        for term in terms:
+            if term not in self._partial_products:
+                self._quadratics[term] = self._linear(term) or self._quadratics[term]
 
-    def _lift(self, value: Symbolic) -> Bits:
-        if value not in self._lifted:
-            self._lifted[value] = lifted(self._forms_of(value))
-        return self._lifted[value]
-
-
-def _masks(mask: Bits, word: Bits) -> bool:
-    """Whether the first is copies of one bit, and neither is a constant."""
-    copies = list(filter(None, mask))
-    return len(copies) > 1 and len(set(copies)) == 1 and min(copies[0], max(word, default=0)) > ONE
+    def _factor(self, value: Symbolic) -> _Factor:
+        if value not in self._factors:
+            forms = constant_bits(value) if isinstance(value, int) else self._done[value]
+            self._factors[value] = _Factor(forms)
+        return self._factors[value]
 
 
 def _reduced(polynomial: Bits, modulus: int) -> Bits:

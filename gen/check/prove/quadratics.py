@@ -22,7 +22,7 @@ _COMPLEMENTS = (0, ALWAYS ^ ONE)
 
 
 def lifted(forms: Iterable[int]) -> Bits:
-    return tuple(form & ALWAYS ^ _COMPLEMENTS[form & 1] for form in forms)
+    return tuple([form & ALWAYS ^ _COMPLEMENTS[form & 1] for form in forms])
 
 
 def carryless_product(a: Bits, b: Bits) -> Bits:
@@ -39,10 +39,11 @@ def linear_result(term: Term, operands: list[Bits]) -> Bits | None:
     """The term's quadratics, from those of its operands. None if their degree might rise."""
     if move := MOVES.get(term.op):
         return move(term, *operands)
+    if term.op is TermOp.XOR:
+        a, b = operands
+        return (*map(xor, a, b), *a[len(b) :], *b[len(a) :])
     width = max(map(len, operands))
     match term.op, [padded(each, width) for each in operands]:
-        case TermOp.XOR, [a, b]:
-            return tuple(map(xor, a, b))
         case TermOp.AND | TermOp.OR, [a, b] if isinstance(term.args[1], int) or _are_linear(a, b):
             return tuple(map(and_ if term.op is TermOp.AND else or_, a, b))
         case TermOp.SELECT, [choice, if_set, if_clear] if width:

@@ -1,11 +1,11 @@
 """Integer products of words whose bits are spaced apart, so that carries stay in the gaps."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from functools import reduce
 from operator import add, xor
 from typing import NamedTuple
 
-from ...symbolic.terms import Term, TermOp, remembered
+from ...symbolic.terms import Symbolic, Term, TermOp, remembered
 from .forms import SAMPLES, Bits
 from .moves import padded
 
@@ -17,16 +17,12 @@ class _Columns(NamedTuple):
     heights: tuple[int, ...]  # how many bits each has
 
 
-def has_gaps(bits: Bits) -> bool:
-    return not any(map(all, pairwise(bits)))
-
-
 class SpacedProducts:
     """Gives quadratics. A bit that a carry may reach is a new unknown, with one of the `tags`."""
 
     def __init__(self, tags: Iterator[int]) -> None:
         self._tags = tags
-        self._columns: dict[Term, _Columns] = {}
+        self._columns: dict[Symbolic, _Columns] = {}
 
     def product(self, term: Term, a: Bits, b: Bits) -> Bits:
         """Of two lifted numbers."""
@@ -42,21 +38,21 @@ class SpacedProducts:
 
     def follow(self, term: Term, operands: list[Bits]) -> Bits | None:
         """If the term adds something to a product or to such a sum, or cuts one short."""
+        known = self._columns
+        if not known or known.keys().isdisjoint(term.args):
+            return None
         if term.op is TermOp.FIELD and not term.attr[0]:
-            if whole := self._columns.get(term.args[0]):
-                self._columns[term] = _cut(whole, term.attr[1])
-                return operands[0][: term.attr[1]]
-        elif term.op is TermOp.SUM and any(known := list(map(self._columns.get, term.args))):
-            width = min(len(each.heights) for each in known if each)
-            total = _Columns((0,) * width, (0,) * width)
-            for columns, bits in zip(known, operands, strict=True):
-                parities, heights = columns or _single(padded(bits, width))
-                total = _Columns(
-                    tuple(map(xor, total.parities, parities)),
-                    tuple(map(add, total.heights, heights)),
-                )
-            return self._bits(term, total)
-        return None
+            (parities, heights), width = known[term.args[0]], term.attr[1]
+            known[term] = _Columns(parities[:width], heights[:width])
+            return operands[0][:width]
+        if term.op is not TermOp.SUM:
+            return None
+        width = min(len(known[each].heights) for each in term.args if each in known)
+        addends = (
+            known.get(each) or _single(padded(bits, width))
+            for each, bits in zip(term.args, operands, strict=True)
+        )
+        return self._bits(term, reduce(_stacked, addends))
 
     def _bits(self, term: Term, columns: _Columns) -> Bits:
         self._columns[term] = columns
@@ -71,8 +67,9 @@ def _single(bits: Bits) -> _Columns:
     return _Columns(bits, tuple(map(bool, bits)))
 
 
-def _cut(columns: _Columns, width: int) -> _Columns:
-    return _Columns(columns.parities[:width], columns.heights[:width])
+def _stacked(a: _Columns, b: _Columns) -> _Columns:
+    """The sum, which is as short as the shorter."""
+    return _Columns(tuple(map(xor, a.parities, b.parities)), tuple(map(add, a.heights, b.heights)))
 
 
 @remembered
