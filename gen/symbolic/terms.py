@@ -381,11 +381,16 @@ def unknowns_in(roots: Iterable[Symbolic]) -> Iterator[Term]:
     return (term for term in in_order(roots) if term.op is TermOp.UNKNOWN)
 
 
+def remade(term: Term, operands: Sequence[Symbolic]) -> Symbolic:
+    """The same operation on other operands."""
+    return _MAKERS[term.op](term.attr, *operands) if operands else term
+
+
 def substitute(roots: Sequence[Symbolic], values: dict[Term, Symbolic]) -> list[Symbolic]:
     """The `roots` with these values for some terms. `values` gains all that is computed."""
     for term in in_order(roots, values):
         args = [arg if isinstance(arg, int) else values[arg] for arg in term.args]
-        values[term] = _MAKERS[term.op](term.attr, *args) if args else term
+        values[term] = remade(term, args)
     return [root if isinstance(root, int) else values[root] for root in roots]
 
 

@@ -37,7 +37,8 @@ class ProofContext:
         self, program: Executable, core: SymbolicCore, seed: bytes, tick: Callable[[], None]
     ) -> None:
         module, image = program.module, program.image
-        self.program, self.core, self.algebra = program, core, Algebra(seed, tick)
+        self.program, self.core = program, core
+        self.algebra = Algebra(seed, tick, module.is_sliced)
         self.constants = Constants(image, module.secret_tables)
         generator = module.generator if module.uses_random else None
         is_balanced = program.platform.allows_balanced_branches

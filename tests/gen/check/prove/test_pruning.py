@@ -1,0 +1,46 @@
+"""Pruning keeps every value, and leaves out the lanes that no result needs."""
+
+import random
+
+import pytest
+
+from roundsmith.gen.check.prove.algebra import Algebra
+from roundsmith.gen.check.prove.pruning import Pruner
+from roundsmith.gen.symbolic import terms as t
+from support.random_terms import BITS, MASK, ROWS, random_terms, unknowns
+
+
+def exchanged(a, b, distance, places, bits=BITS):
+    """The `places` of b change with the bits of a that lie `distance` higher."""
+    change = t.and_(t.xor(b, t.field(a, distance, bits)), places)
+    return t.xor(a, t.field(t.shift_left(change, distance), 0, bits)), t.xor(b, change)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_pruned_terms_keep_their_values(seed):
+    generator = random.Random(seed)
+    pool = list(random_terms(generator, 6))
+    for _ in range(12):
+        a, b = generator.choices(pool, k=2)
+        pool += exchanged(a, b, generator.randrange(BITS), generator.randrange(MASK))
+        pool.append(t.rotate_right(generator.choice([t.and_, t.or_])(a, b), seed, BITS))
+    pruner = Pruner(set(generator.sample(pool, 3)))
+    roots = [t.and_(each, generator.randrange(MASK)) for each in generator.choices(pool, k=20)]
+    pruned = [pruner.pruned([root])[0] for root in roots]  # so that needs grow
+    for row in generator.sample(ROWS, 20):
+        values = dict(zip(unknowns(), row, strict=True))
+        assert t.substitute(pruned, values) == t.substitute(roots, values)
+
+
+@pytest.mark.parametrize(("is_sliced", "gates"), [(False, 16), (True, 4)])
+def test_one_lane_of_a_transposed_batch_needs_only_its_own_gates(is_sliced, gates):
+    x = [t.unknown("slice", at, 4, t.Secrecy.SECRET) for at in range(8)]
+    words = [t.and_(x[at], x[at + 4]) for at in range(4)]
+    for a, b, places in (0, 1, 5), (2, 3, 5), (0, 2, 3), (1, 3, 3):
+        words[a], words[b] = exchanged(words[a], words[b], b - a, places)
+    lane = t.join(1, *(t.and_(t.field(x[n], 2, 1), t.field(x[n + 4], 2, 1)) for n in range(4)))
+    algebra = Algebra(b"seed", lambda: None, is_sliced)
+    algebra.describe([lane])
+    assert algebra.mismatch([words[2]], [lane], 4) is None
+    assert algebra.forms.atoms == 8 * 4 + gates
+    assert algebra.mismatch([words[1]], [lane], 4)
