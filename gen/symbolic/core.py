@@ -73,6 +73,10 @@ class SymbolicCore(ABC):
         """Where the stack pointer must end, from the state that `enter` left."""
         return state[self.stack]
 
+    def may_interrupt(self, state: SymbolicState, address: int) -> bool:
+        """Whether an interrupt may come before the instruction at `address`."""
+        return True
+
     def new_state(self, layout: Layout) -> SymbolicState:
         return SymbolicState(layout, self.registers, self.stack, self.data_space + self.stack_slack)
 

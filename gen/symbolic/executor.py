@@ -8,11 +8,13 @@ from ..simulation.image import Image
 from .core import Given, Jump, Meaning, SymbolicCore
 from .state import SymbolicState
 from .stops import Breach, Exposed, Steered, Stop
+from .stretches import StretchEnd, Stretches
 from .terms import Secrecy, Symbolic, Term, field, is_zero, select, unknown, xor
 
 _BACK = 0x54  # the address to return to, which lies before any code
 _LONGEST_INSTRUCTION = 18  # with the four that it may skip
 _LONGEST_DETOUR = 16  # instructions on one side of a balanced branch
+_LONGEST_STRETCH = 200  # so that the middle of unrolled code depends on no pointer
 _STEPS_A_TICK = 50_000
 
 
@@ -37,6 +39,7 @@ class Executor:
         self._generator = self._entry(generator) if generator else None
         self._decode = core.decoder(image)
         self._meanings: dict[int, Meaning] = {}
+        self._stretches = Stretches(self._run_straight)
 
     def call(
         self, state: SymbolicState, symbol: str, arguments: Sequence[Given], most_steps: int
@@ -50,7 +53,7 @@ class Executor:
             raise Breach("does not restore the stack pointer")
         for name, bits in core.preserved.items():
             change = xor(kept[name], field(state[name], 0, bits))
-            if change != 0 and (isinstance(change, int) or state.layout.decide(change) != 0):
+            if state.decided(change) != 0:
                 raise Exposed(f"does not restore {name}", xor(is_zero(change), 1))
         return Returned(core.result(state), state.top - state.lowest)
 
@@ -58,26 +61,53 @@ class Executor:
         """One that runs what `alter` makes of each instruction."""
         other = copy.copy(self)
         other._decode, other._meanings = lambda *place: alter(self._decode(*place)), {}
+        other._stretches = Stretches(other._run_straight)
         return other
 
     def _entry(self, symbol: str) -> int:
         return self._image.symbols[symbol].value & ~self._core.code_bit
 
     def _run(self, state: SymbolicState, address: int, most_steps: int) -> None:
-        meanings = self._meanings
-        try:
-            for done in range(0, most_steps, _STEPS_A_TICK):
+        stack, steps, next_tick = self._core.stack, 0, 0
+        while address != _BACK:
+            if steps >= next_tick:
+                if steps >= most_steps:
+                    raise Breach(f"does not return: it loops at {self._image.describe(address)}")
                 self._tick()
-                for _ in range(min(_STEPS_A_TICK, most_steps - done)):
-                    size, _, effect, _, _ = meanings.get(address) or self._meaning(address)
-                    if (jump := effect(state)) is None:
-                        address += size
-                    elif (address := self._follow(state, address, jump)) == _BACK:
-                        return
+                next_tick = min(steps + _STEPS_A_TICK, most_steps)
+            if state[stack] == state.deepest_pointer:
+                last, jump, count = self._stretches.run(state, address)
+            else:  # any instruction may let interrupts in again
+                last, jump, count = self._run_straight(state, address, 1)
+            steps += count
+            try:
+                if jump is None:
+                    address = last + self._meanings[last].size
+                else:
+                    address = self._follow(state, last, jump)
+                if state[stack] != state.deepest_pointer:
+                    state.follow_stack(self._core.may_interrupt(state, address))
+            except Stop as stop:
+                stop.where = stop.where or self._quote(last)
+                raise
+
+    def _run_straight(
+        self, state: SymbolicState, address: int, most_steps: int = _LONGEST_STRETCH
+    ) -> StretchEnd:
+        """Up to a jump, or to a move of the stack pointer."""
+        meanings, stack = self._meanings, self._core.stack
+        pointer, steps = state[stack], 0
+        try:
+            while True:
+                size, _, effect, _, _ = meanings.get(address) or self._meaning(address)
+                jump = effect(state)
+                steps += 1
+                if jump or steps == most_steps or state[stack] != pointer:
+                    return StretchEnd(address, jump, steps)
+                address += size
         except Stop as stop:
             stop.where = stop.where or self._quote(address)
             raise
-        raise Breach(f"does not return: it loops at {self._image.describe(address)}")
 
     def _follow(self, state: SymbolicState, address: int, jump: Jump) -> int:
         """Where the instruction at `address` goes."""
@@ -111,6 +141,8 @@ class Executor:
                 return None
             if not isinstance(inner.condition, int) or not isinstance(inner.target, int):
                 return None
+            if states[side][self._core.stack] != state[self._core.stack]:
+                return None
             addresses[side] = inner.target if inner.condition else addresses[side] + meaning.size
             cycles[side] += meaning.cycles_if_taken if inner.condition else meaning.cycles
         skipped, taken = states
@@ -142,9 +174,10 @@ class Executor:
 
     def _code_at(self, address: int) -> bytes:
         for section in self._image.sections.values():
-            is_data = any(pool.holds(address) for pool in section.pools)
-            if section.is_code and section.span.holds(address) and not is_data:
-                return section.data[address - section.start :][:_LONGEST_INSTRUCTION]
+            at = address - section.start
+            is_inside = section.is_code and 0 <= at < len(section.data)
+            if is_inside and not any(pool.holds(address) for pool in section.pools):
+                return section.data[at : at + _LONGEST_INSTRUCTION]
         raise Breach("is not code, and the function runs into it")
 
     def _quote(self, address: int) -> str:

@@ -36,14 +36,15 @@ class SymbolicState(dict[Location, Symbolic]):
     ) -> None:
         self.layout, self._registers = layout, registers
         self._stack, self._stack_bias = stack, stack_bias
-        self._floor, self._ceiling = layout.stack.start, layout.stack.end
+        self.floor, self.ceiling = layout.stack.start, layout.stack.end
         self.top = self.lowest = layout.stack.end  # of the stack, at the call and ever since
         self.era = self._noises = 0  # the era moves on when the generator overwrites scratch space
+        self.deepest_pointer = self._rises = 0  # the former since an interrupt could last come
 
     def __missing__(self, location: Location) -> Symbolic:
         name = f"{self.layout.noise_name} {self.era} {location}"
-        bits = self._registers[location] if isinstance(location, str) else 8
-        return self.setdefault(location, unknown(name, 0, bits, Secrecy.NOISE))
+        bits, at = (self._registers[location], 0) if isinstance(location, str) else (8, self._rises)
+        return self.setdefault(location, unknown(name, at, bits, Secrecy.NOISE))
 
     def noise(self, bits: int) -> Term:
         self._noises += 1
@@ -57,26 +58,30 @@ class SymbolicState(dict[Location, Symbolic]):
         other.layout = replace(
             self.layout, constants=_NO_CONSTANTS, readable=frozenset(), writable=frozenset()
         )
-        other._ceiling = other._floor
+        other.ceiling = other.floor
         return other
 
     def place_stack(self, top: int, above: Sequence[Symbolic]) -> None:
         """Start the stack at `top`. The function may use the bytes `above` it too."""
         self.update(enumerate(above, top))
         self.top = self.lowest = top
-        self._ceiling = top + len(above)
-        self[self._stack] = top - self._stack_bias
+        self.ceiling = top + len(above)
+        self[self._stack] = self.deepest_pointer = top - self._stack_bias
 
     @property
     def stack_start(self) -> int:
         """The lowest address that an interrupt would leave alone."""
         return self.known(self[self._stack], "moves the stack") + self._stack_bias
 
+    def decided(self, value: Symbolic) -> int | None:
+        """Its value, if it is shown to have only one."""
+        return value if isinstance(value, int) else self.layout.decide(value)
+
     def known(self, value: Symbolic, what: str) -> int:
         """The one value of something that no secret may affect. `what` the instruction does."""
         if isinstance(value, int):
             return value
-        if (only := self.layout.decide(value)) is None:
+        if (only := self.decided(value)) is None:
             raise Steered(f"{what} by a secret", value)
         return only
 
@@ -100,7 +105,7 @@ class SymbolicState(dict[Location, Symbolic]):
         if address % alignment:
             raise Breach("is misaligned")
         addresses = range(address, address + size)
-        if not self._is_in_stack(addresses) and not layout.readable.issuperset(addresses):
+        if not self.may_access(addresses, False):
             if (constant := layout.constants.read(address, size)) is None:
                 raise Breach("reads outside its buffers")
             return constant
@@ -126,7 +131,7 @@ class SymbolicState(dict[Location, Symbolic]):
 
     def write(self, address: int, data: Sequence[Symbolic]) -> None:
         addresses = range(address, address + len(data))
-        if not self._is_in_stack(addresses) and not self.layout.writable.issuperset(addresses):
+        if not self.may_access(addresses, True):
             raise Breach("writes outside the buffers that it may write")
         self.update(zip(addresses, data, strict=True))
 
@@ -136,9 +141,22 @@ class SymbolicState(dict[Location, Symbolic]):
         for location in (*registers, *range(self.lowest, self.stack_start)):
             self.pop(location, None)
 
-    def _is_in_stack(self, addresses: range) -> bool:
-        if addresses.start < self._floor or addresses.stop > self._ceiling:
-            return False
+    def follow_stack(self, may_interrupt: bool) -> None:
+        """Lose the bytes that the stack pointer has risen past, once an interrupt may come."""
+        start, deepest = self.stack_start, self.deepest_pointer + self._stack_bias
+        if may_interrupt and deepest < start:
+            self._rises += 1
+            for address in range(max(deepest, self.lowest), min(start, self.ceiling)):
+                self.pop(address, None)
+        if may_interrupt or start < deepest:
+            self.deepest_pointer = start - self._stack_bias
+
+    def may_access(self, addresses: range, is_store: bool) -> bool:
+        """Whether they lie in the stack, or in buffers that allow it."""
+        if addresses.start < self.floor or addresses.stop > self.ceiling:
+            return (self.layout.writable if is_store else self.layout.readable).issuperset(
+                addresses
+            )
         if addresses.start < (start := self.stack_start):
             raise Breach("reaches below the stack pointer")
         if start < self.lowest:

@@ -17,7 +17,7 @@ from .computing import computing_effect
 from .flags import INTERRUPTS, SCRATCH_FLAGS
 from .jumps import SKIPS, jump_meaning, skip_meaning
 from .registers import FLASH_BANK, NAMES, SHIELDED, STACK_POINTER, read_pair
-from .transfers import DATA_SPACE, transfer_effect
+from .transfers import DATA_SPACE, may_interrupt, transfer_effect
 
 _RAM_END = 0xFF00  # more than any device has, so that long messages fit
 _ZERO_REGISTER = "r1"
@@ -77,12 +77,15 @@ class AvrSymbolicCore(SymbolicCore):
     def stack_after_return(self, state: SymbolicState) -> Symbolic:
         return add(state[STACK_POINTER], self._device.return_address_bytes, 16)
 
+    def may_interrupt(self, state: SymbolicState, address: int) -> bool:
+        return may_interrupt(state, address)
+
     def result(self, state: SymbolicState) -> Symbolic:
         return join(8, *(state[name] for name in NAMES[22:26]))
 
     def generator_arguments(self, state: SymbolicState) -> tuple[Symbolic, Symbolic]:
         zero = state[_ZERO_REGISTER]
-        if zero != 0 and (isinstance(zero, int) or state.layout.decide(zero) != 0):
+        if state.decided(zero) != 0:
             raise Exposed("calls the generator while r1 is not zero", xor(is_zero(zero), 1))
         return read_pair(state, 24), read_pair(state, 22)
 

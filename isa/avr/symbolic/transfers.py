@@ -26,6 +26,10 @@ def pop(state: SymbolicState) -> Symbolic:
     return value
 
 
+def may_interrupt(state: SymbolicState, address: int) -> bool:
+    return state[INTERRUPTS] != 0 and state[SHIELDED] != address
+
+
 def _moved(pointer: Symbolic, amount: int, bits: int = 16) -> Symbolic:
     """Steps in a row make one sum, so that a table's index stays near the address."""
     if isinstance(pointer, int):
@@ -94,7 +98,7 @@ def _write_port(state: SymbolicState, instruction: Decoded) -> None:
         # One more instruction runs after interrupts are switched on.
         state[SHIELDED] = instruction.end if state[INTERRUPTS] == 0 else 0
         write_status(state, value)
-    elif state[INTERRUPTS] == 0 or state[SHIELDED] == instruction.address:
+    elif not may_interrupt(state, instruction.address):
         low, high = split(state[STACK_POINTER], 8, 2)
         state[STACK_POINTER] = join(8, value, high) if port == SPL else join(8, low, value)
         state[SHIELDED] = 0

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ....gen.symbolic.core import Effect, Jump
 from ....gen.symbolic.state import SymbolicState
+from ....gen.symbolic.stops import Unmodelled
 from ....gen.symbolic.terms import select
 from . import arithmetic, bit_fields, branches, lanes
 from .decoded import DecodedThumb
@@ -58,6 +59,11 @@ def under_condition(condition: str, decoded: DecodedThumb, effect: Effect) -> Ef
 
 def in_turn(effects: Sequence[Effect]) -> Effect:
     def block(state: SymbolicState) -> Jump | None:
-        return [effect(state) for effect in effects][-1]
+        pointer = state["sp"]
+        for effect in effects[:-1]:
+            effect(state)
+            if state["sp"] != pointer:  # the executor must see each move
+                raise Unmodelled("moves the stack pointer before the end of an IT block")
+        return effects[-1](state)
 
     return block

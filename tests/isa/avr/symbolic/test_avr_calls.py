@@ -89,9 +89,14 @@ FAULTS = {
     "inc r1 $ rcall generator": "while r1 is not zero",
 }
 FROM_THE_STACK = "in r30, 0x3D $ in r31, 0x3E $ ldd r22, Z + {} $ add r22, r8"
+POPPED_TWICE = (
+    "in r23, 0x3F $ push r24 $ in r30, 0x3D $ cli $ pop r0 $ {}"
+    " $ out 0x3D, r30 $ out 0x3F, r23 $ pop r22"
+)
+SHELTERED, EXPOSED = map(POPPED_TWICE.format, ("nop", "sei $ nop $ cli"))
 WRAPPED = 'rjmp 1f $ .section .text.far, "ax" $ .balign 2 $ .space 5000 $ 1: mov r22, r24'
 CODES = [*BALANCED, *UNBALANCED, *LOOK_UPS, *STRAY_LOOK_UPS, *FAULTS]
-CODES += [FROM_THE_STACK.format(offset) for offset in (5, 6)] + [WRAPPED]
+CODES += [FROM_THE_STACK.format(offset) for offset in (5, 6)] + [WRAPPED, SHELTERED, EXPOSED]
 TABLES = """
 .macro table name, size
 \\name:
@@ -190,6 +195,11 @@ def test_arguments_go_in_registers_down_to_r8_and_then_above_the_return_address(
     arguments = [*[Given(0, 4)] * 4, Given(3, 2), Given(0, 2), Given(SECRET, 4)]
     found = results(FROM_THE_STACK.format(offset), arguments, device)
     assert found == [(x + 3) % 256 for x in range(256)]
+
+
+def test_popped_bytes_last_only_until_an_interrupt_may_come():
+    assert results(SHELTERED) == list(range(256))
+    assert not any(isinstance(each, int) for each in results(EXPOSED))
 
 
 def test_jumps_wrap_around_only_a_small_flash():
