@@ -123,7 +123,7 @@ SHARED_WITH_THE_PROVER = (
     *("gen/ir/nodes.py", "gen/ir/taint.py", "gen/circuits/circuit.py"),  # a recording's types
     *("gen/check/program.py", "gen/check/toolchain.py", "gen/check/c_runtime.py"),
     *("gen/simulation/elf.py", "gen/simulation/image.py", "gen/simulation/machine.py"),
-    *("gen/check/described/lengths.py", "gen/check/hanging.py", "gen/check/traces.py"),
+    *("gen/check/mode_lengths.py", "gen/check/hanging.py", "gen/check/traces.py"),
     *("isa/avr/devices", "isa/avr/simulator/decode.py"),
 )
 

@@ -4,7 +4,7 @@ from ..abi.module import Module
 from ..abi.signatures import Signature
 from ..constructions.expressions import Operation
 from ..ir.nodes import Node, Op, nodes
-from .described.lengths import expressions, loop_blocks
+from .mode_lengths import expressions, loop_blocks
 
 _TABLE_BYTES_AN_OPERATION = 32
 _OPERATIONS_A_STEP = 300  # of a mode's graph: the costliest is a product in a field

@@ -28,8 +28,8 @@ def bench_lengths(
     lengths: Sequence[int] | None = None,
 ) -> list[LengthCurve]:
     """Measure a message at each length: in the variant, and in unprotected code with one lane."""
-    from ..check.described.lengths import loop_blocks
     from ..check.measure import measure_lengths
+    from ..check.mode_lengths import loop_blocks
     from .jobs import plan
     from .tasks import interface_options
 

@@ -25,7 +25,7 @@ from ...gen.symbolic.terms import (
 )
 
 _WORD, _SIGN = mask(32), 1 << 31
-_Binary = Callable[[Symbolic, Symbolic], Symbolic]
+_WordOperation = Callable[[Symbolic, Symbolic], Symbolic]
 
 
 def _left(a: Symbolic, by: int) -> Symbolic:
@@ -40,7 +40,7 @@ def _right_signed(a: Symbolic, by: int) -> Symbolic:
     return sign_extend(field(a, by, 32), 32 - by, 32)
 
 
-_COMPUTED: dict[str, _Binary] = {
+_COMPUTED: dict[str, _WordOperation] = {
     "add": lambda a, b: add(a, b, 32),
     "sub": lambda a, b: subtract(a, b, 32),
     "xor": xor,
@@ -53,7 +53,7 @@ _COMPUTED: dict[str, _Binary] = {
     "slt": lambda a, b: is_less(xor(a, _SIGN), xor(b, _SIGN), 32),
 }
 _WITH_IMMEDIATE = {f"{name}i": name for name in _COMPUTED} | {"sltiu": "sltu"}
-_TAKEN: dict[str, _Binary] = {
+_TAKEN: dict[str, _WordOperation] = {
     "beq": lambda a, b: is_zero(xor(a, b)),
     "bne": lambda a, b: xor(is_zero(xor(a, b)), 1),
     "blt": _COMPUTED["slt"],

@@ -13,10 +13,10 @@ from ...constructions.expressions import MESSAGE, MOST_BYTES
 from ..answers import KnownAnswer
 from ..driver import BufferOffsets
 from ..harness import NO_ROOM
+from ..mode_lengths import loop_blocks, sampled, thresholds
 from .description import inputs_of
 from .driver import ModeCase, ModeDriver
 from .edges import Edges
-from .lengths import loop_blocks, sampled, thresholds
 from .oracle import ModeInputs, ModeOracle
 
 MISALIGNED = BufferOffsets(1, 3, 1)

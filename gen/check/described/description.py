@@ -7,7 +7,7 @@ from ...constructions.construction import Computed, Construction
 from ...errors import CheckError
 from ..answers import KnownAnswer, mode_answers
 from ..description import check_description, judge_answer
-from .lengths import loop_blocks, sampled
+from ..mode_lengths import loop_blocks, sampled
 from .oracle import ModeInputs, ModeOracle
 
 

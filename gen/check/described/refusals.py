@@ -6,9 +6,9 @@ from dataclasses import replace
 from ...abi.signatures import Role
 from ...simulation.machine import Violation
 from ..driver import BufferOffsets
+from ..mode_lengths import not_allowed
 from .cases import MISALIGNED, ModeCases, refused
 from .driver import ModeCase, ModeDriver
-from .lengths import not_allowed
 from .oracle import ModeInputs
 
 

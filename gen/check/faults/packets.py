@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ...abi.module import STATUS_BAD_LENGTH, STATUS_BAD_TAG, STATUS_OK, Module
 from ...abi.signatures import Role
-from ..described.lengths import loop_blocks
 from ..described.oracle import ModeInputs, ModeOracle
+from ..mode_lengths import loop_blocks
 from .golden import Golden, GoldenRecorder
 from .junk import JunkKind, JunkWords, kind_of
 from .scenario import CHANGED_DATA, NOWHERE, WRONG_TAG, Scenario, lay_out, open_memory

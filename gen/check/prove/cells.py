@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from ...symbolic.terms import Entries, remembered, set_bits
 from .forms import HINTS, ONE, SAMPLES, STRAY_BITS, AtomGate, Bits, Forms, upright
-from .spans import LinearSpan
+from .spans import LabelledSpan
 from .truth_tables import always, composed, derivative, unpacked, variable
 
 _NUMBER_BITS = 24  # the nth atom that code adds to a cell has the cell's number in hint n
@@ -30,7 +30,7 @@ class _Functions:
 
     def __init__(self, inputs: int, tables: tuple[int, ...]) -> None:
         self.inputs, self.tables = inputs, tables
-        self._span = LinearSpan()
+        self._span = LabelledSpan()
         for number, table in enumerate(tables):
             self._span.add(table, 1 << number)
         self._grown: dict[tuple[int, ...], tuple[_Functions, list[list[int]]]] = {}
@@ -52,7 +52,7 @@ def _linear_functions(inputs: int) -> _Functions:
     return _Functions(inputs, (always(inputs), *(variable(n, inputs) for n in range(inputs))))
 
 
-class _Cell:
+class _IndexCell:
     """Its members are the constant, its inputs, and then atoms."""
 
     __slots__ = ("functions", "inner", "inputs", "members", "number", "span")
@@ -60,7 +60,7 @@ class _Cell:
     def __init__(self, number: int, inputs: Bits) -> None:
         self.number, self.inputs, self.members = number, inputs, [ONE, *inputs]
         self.functions: _Functions = _linear_functions(len(inputs))
-        self.span, self.inner = LinearSpan(), 0
+        self.span, self.inner = LabelledSpan(), 0
 
     def tables_of(self, forms: Sequence[int]) -> tuple[int, ...] | None:
         span, known, found = self.span, self.functions.tables, []
@@ -78,10 +78,10 @@ class CellForms(Forms):
 
     def __init__(self, seed: bytes) -> None:
         super().__init__(seed)
-        self._cells: list[_Cell] = []
-        self._homes: dict[int, list[_Cell]] = defaultdict(list)  # of each input and result
-        self._listed: dict[int, _Cell] = {}
-        self._unlisted: list[tuple[_Cell, Bits]] = []
+        self._cells: list[_IndexCell] = []
+        self._homes: dict[int, list[_IndexCell]] = defaultdict(list)  # of each input and result
+        self._listed: dict[int, _IndexCell] = {}
+        self._unlisted: list[tuple[_IndexCell, Bits]] = []
 
     def lookup(self, table: Entries, index: Bits) -> Bits:
         if found := self._cell_of(index):
@@ -107,15 +107,15 @@ class CellForms(Forms):
             return tuple(choices[column] for column in columns)
         if found := self._cell_of(inputs):
             return self._apply(*found, columns)
-        cell = _Cell(len(self._cells) + 1, inputs)
+        cell = _IndexCell(len(self._cells) + 1, inputs)
         self._cells.append(cell)
         self._register(cell, inputs)
         return self._members(cell, columns)
 
-    def _apply(self, cell: _Cell, operands: tuple[int, ...], columns: tuple[int, ...]) -> Bits:
+    def _apply(self, cell: _IndexCell, operands: tuple[int, ...], columns: tuple[int, ...]) -> Bits:
         return self._members(cell, _composed(columns, operands, len(cell.inputs)))
 
-    def _members(self, cell: _Cell, tables: tuple[int, ...]) -> Bits:
+    def _members(self, cell: _IndexCell, tables: tuple[int, ...]) -> Bits:
         """The forms of these functions of the cell's inputs."""
         members = cell.members
         cell.functions, sums = cell.functions.grown(tables)
@@ -126,7 +126,7 @@ class CellForms(Forms):
             for each in sums
         )
 
-    def _add_atoms(self, cell: _Cell, tables: tuple[int, ...]) -> None:
+    def _add_atoms(self, cell: _IndexCell, tables: tuple[int, ...]) -> None:
         inputs = [form & ONE for form in cell.inputs]
         samples = composed(_lines(tables, len(inputs)), inputs, SAMPLES)
         for table, sampled in zip(tables, samples, strict=True):
@@ -138,21 +138,21 @@ class CellForms(Forms):
         if not self.is_in_code:  # decryption starts from these
             self._register(cell, tuple(cell.members[-len(tables) :]))
 
-    def _register(self, cell: _Cell, forms: Bits) -> None:
+    def _register(self, cell: _IndexCell, forms: Bits) -> None:
         for form in forms:
             self._homes[upright(form)].append(cell)
         self._unlisted.append((cell, forms[:_MOST_LISTED]))
 
     def _cell_of(
         self, forms: Bits, *, is_gate: bool = False
-    ) -> tuple[_Cell, tuple[int, ...]] | None:
+    ) -> tuple[_IndexCell, tuple[int, ...]] | None:
         """A cell of which all the forms are functions, and their tables in it."""
         for cell in self._candidates([form for form in forms if form > ONE], is_gate):
             if tables := cell.tables_of(forms):
                 return cell, tables
         return None
 
-    def _candidates(self, forms: list[int], is_gate: bool) -> list[_Cell]:
+    def _candidates(self, forms: list[int], is_gate: bool) -> list[_IndexCell]:
         if not forms:
             return []
         homes = [cell for form in forms[:2] for cell in self._homes.get(upright(form), ())]
@@ -177,7 +177,7 @@ class CellForms(Forms):
 
 def _independent(index: Bits) -> tuple[Bits, tuple[int, ...]]:
     """Some bits of the index whose XORs give the rest, and each bit's truth table in those."""
-    span, inputs, labels = LinearSpan(), list[int](), []
+    span, inputs, labels = LabelledSpan(), list[int](), []
     span.add(ONE, 1)
     for form in index:
         if span.add(form, label := 2 << len(inputs)):

@@ -15,7 +15,7 @@ from .placements import BufferPlaces, Placements
 
 _MOST_BLOCKS = 4000  # in a family of cases that is tried at every placement
 
-Family = tuple[str, list[CipherMessage]]
+MessageFamily = tuple[str, list[CipherMessage]]
 """Some messages, and what they cover in words."""
 
 
@@ -59,7 +59,7 @@ class _Families:
         ones = 0 if self._blocks >= LOW_VALUES - 1 else None
         self._usual = CounterSet(1, ones, self._is_stream) if self._is_counted else None
 
-    def __iter__(self) -> Iterator[Family]:
+    def __iter__(self) -> Iterator[MessageFamily]:
         function = self._function
         if Role.NEW_STATE in function.roles:
             messages = [
@@ -76,7 +76,7 @@ class _Families:
         if self._is_counted:
             yield from self._counters()
 
-    def _lengths(self) -> Family:
+    def _lengths(self) -> MessageFamily:
         step = 1 if self._is_counted else self._block
         lengths, words = [self._block], "one block"
         if self._function.is_bulk:
@@ -93,7 +93,7 @@ class _Families:
             placed += f"; any counter {'below 2^31 ' * self._is_stream}whose last byte is 1"
         return f"{words}, {placed}", [CipherMessage(*pair, self._usual) for pair in pairs]
 
-    def _counters(self) -> Iterator[Family]:
+    def _counters(self) -> Iterator[MessageFamily]:
         last, block, batch = LOW_VALUES - 1, self._block, self._batch
         carries = [CounterSet(last, ones) for ones in range(self._upper_bits + 1)]
         if self._module.is_sliced:  # every call costs a whole batch
@@ -113,7 +113,7 @@ class _Families:
         yield words, self._placed(product([self._blocks * block], counters))
         yield from self._last_block() if self._is_stream else ()
 
-    def _last_block(self) -> Iterator[Family]:
+    def _last_block(self) -> Iterator[MessageFamily]:
         block, messages = self._block, []
         for count in sorted({1, min(self._blocks, LOW_VALUES)}):
             counter = CounterSet(LOW_VALUES - count, self._upper_bits)
@@ -122,7 +122,7 @@ class _Families:
             messages += [each._replace(pieces=(cut,)) for each in messages for cut in (1, block)]
         yield "messages that end in the last block, and are refused one byte later", messages
 
-    def _pieces(self) -> Family:
+    def _pieces(self) -> MessageFamily:
         block, longest = self._block, self._blocks * self._block
         firsts, seconds = range(block + 1), range(2 * block + 2)
         words = f"a piece of 0 to {block} bytes, one of 0 to {seconds[-1]}, and one more byte"

@@ -23,7 +23,7 @@ class WindowGate(NamedTuple):
 
 
 class WindowCircuit(NamedTuple):
-    """Signal 0 is zero. The inputs come next, and then the gates, the last of which is its result."""
+    """Signal 0 is zero. The inputs come next, and then the gates. The last is the result."""
 
     inputs: int
     gates: tuple[WindowGate, ...]

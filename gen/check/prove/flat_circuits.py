@@ -6,7 +6,7 @@ input or a gate. Long XORs of inputs are hard for a solver, and here they become
 
 from ...symbolic.terms import set_bits
 from .deciding import WindowCircuit, WindowGate
-from .spans import LinearSpan
+from .spans import LabelledSpan
 
 
 class FlatCircuit:
@@ -26,7 +26,7 @@ class FlatCircuit:
 
     def circuit(self, result: int) -> WindowCircuit:
         """Its signals are numbered by shape alone, so that like windows are decided once."""
-        basis = LinearSpan()
+        basis = LabelledSpan()
         for value in (*(x for _, operands in self._gates.values() for x in operands), result):
             basis.add(value & self._inputs, 2 << len(basis))
         made: list[WindowGate] = []

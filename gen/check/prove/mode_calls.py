@@ -45,7 +45,7 @@ class ModeMessage(NamedTuple):
         return ", ".join([*facts, f"{self.tag} of {'wrong ' * self.is_forged}tag"])
 
 
-class _Outcome(NamedTuple):
+class _Ending(NamedTuple):
     """What the last call on a message must do."""
 
     status: Symbolic
@@ -74,7 +74,7 @@ class ModeCalls:
         output, tag, _ = self._made(given := self._given(message, caller))
         caller.describe([*output, *tag])
         keys = self._keying.structure(caller, function, message.binding)
-        self._make_calls(function, message, caller, keys, given, _Outcome(STATUS_OK, tag, output))
+        self._make_calls(function, message, caller, keys, given, _Ending(STATUS_OK, tag, output))
 
     def _run_check(self, function: Signature, message: ModeMessage, caller: Caller) -> None:
         given, result, error = self._received(function, message, caller)
@@ -83,7 +83,7 @@ class ModeCalls:
         keys = self._keying.structure(caller, function, message.binding)
         is_right = caller.suppose(is_zero(join(8, *error)), int(not message.is_forged))
         output = tuple(select(is_right, byte, 0) for byte in result.output)
-        outcome = _Outcome(select(is_right, STATUS_OK, STATUS_BAD_TAG), given.tag, output)
+        outcome = _Ending(select(is_right, STATUS_OK, STATUS_BAD_TAG), given.tag, output)
         self._make_calls(function, message, caller, keys, given, outcome)
 
     def run_too_long(
@@ -91,7 +91,7 @@ class ModeCalls:
     ) -> None:
         """The call is told of lengths that its buffers do not have."""
         keys = self._keying.structure(caller, function, message.binding)
-        outcome = _Outcome(STATUS_TOO_LONG, caller.unknown("tag", message.tag))
+        outcome = _Ending(STATUS_TOO_LONG, caller.unknown("tag", message.tag))
         given = self._given(message, caller)
         arguments = self._arguments(function, message, caller, given, outcome)
         caller.call(function, {**arguments, Role.KEYS: keys, **claimed}, None, outcome.status)
@@ -118,7 +118,7 @@ class ModeCalls:
             structure = caller.call(setter, arguments, None, STATUS_BAD_LENGTH)[Role.NEW_KEYS]
         keys = Passed(structure, alignment)
         given = self._given(message, caller)
-        outcome = _Outcome(STATUS_BAD_LENGTH, caller.unknown("tag", message.tag))
+        outcome = _Ending(STATUS_BAD_LENGTH, caller.unknown("tag", message.tag))
         for function in functions:
             self._make_calls(function, message, caller, keys, given, outcome)
 
@@ -172,7 +172,7 @@ class ModeCalls:
         caller: Caller,
         keys: Passed | int,
         given: ModeTerms,
-        outcome: _Outcome,
+        outcome: _Ending,
     ) -> None:
         arguments = {**self._arguments(function, message, caller, given, outcome), Role.KEYS: keys}
         if function.one_shot:
@@ -217,7 +217,7 @@ class ModeCalls:
         message: ModeMessage,
         caller: Caller,
         given: ModeTerms,
-        outcome: _Outcome,
+        outcome: _Ending,
     ) -> dict[Role, Symbolic | Passed]:
         (offset, output, other, _), may_write = message.places, outcome.output is not None
         is_in_place = output is None and Role.OUT in function.roles

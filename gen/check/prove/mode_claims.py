@@ -5,7 +5,7 @@ from functools import partial
 
 from ...abi.signatures import Role, Signature
 from ...constructions.expressions import MESSAGE, Operation
-from ..described.lengths import expressions, loop_blocks, not_allowed, sampled, thresholds
+from ..mode_lengths import expressions, loop_blocks, not_allowed, sampled, thresholds
 from ..program import Executable
 from .caller import Claim, ProofCase
 from .common_claims import Keying, selftest_claim, wipe_claim

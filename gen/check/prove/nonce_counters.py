@@ -15,7 +15,7 @@ from ...symbolic.terms import (
     unknown,
     xor,
 )
-from ..described.lengths import expressions
+from ..mode_lengths import expressions
 from .caller import Caller
 from .counters import LOW_VALUES, CounterSet
 from .mode_description import ModeTerms, described

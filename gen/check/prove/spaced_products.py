@@ -10,7 +10,7 @@ from .forms import SAMPLES, Bits
 from .moves import padded
 
 
-class _Columns(NamedTuple):
+class _WeightedBits(NamedTuple):
     """A sum of bits, of which those in column i count 2^i each. It wraps after the last column."""
 
     parities: Bits  # quadratics: the XOR of each column
@@ -22,7 +22,7 @@ class SpacedProducts:
 
     def __init__(self, tags: Iterator[int]) -> None:
         self._tags = tags
-        self._columns: dict[Symbolic, _Columns] = {}
+        self._columns: dict[Symbolic, _WeightedBits] = {}
 
     def product(self, term: Term, a: Bits, b: Bits) -> Bits:
         """Of two lifted numbers."""
@@ -34,7 +34,7 @@ class SpacedProducts:
                 if (column := start + at) < width:
                     parities[column] ^= factor & bit
                     heights[column] += 1
-        return self._bits(term, _Columns(tuple(parities), tuple(heights)))
+        return self._bits(term, _WeightedBits(tuple(parities), tuple(heights)))
 
     def follow(self, term: Term, operands: list[Bits]) -> Bits | None:
         """If the term adds something to a product or to such a sum, or cuts one short."""
@@ -43,7 +43,7 @@ class SpacedProducts:
             return None
         if term.op is TermOp.FIELD and not term.attr[0]:
             (parities, heights), width = known[term.args[0]], term.attr[1]
-            known[term] = _Columns(parities[:width], heights[:width])
+            known[term] = _WeightedBits(parities[:width], heights[:width])
             return operands[0][:width]
         if term.op is not TermOp.SUM:
             return None
@@ -54,7 +54,7 @@ class SpacedProducts:
         )
         return self._bits(term, reduce(_stacked, addends))
 
-    def _bits(self, term: Term, columns: _Columns) -> Bits:
+    def _bits(self, term: Term, columns: _WeightedBits) -> Bits:
         self._columns[term] = columns
         length, tags = term.ones.bit_length(), self._tags
         bits = list(padded(columns.parities, length))
@@ -63,13 +63,15 @@ class SpacedProducts:
         return tuple(bits)
 
 
-def _single(bits: Bits) -> _Columns:
-    return _Columns(bits, tuple(map(bool, bits)))
+def _single(bits: Bits) -> _WeightedBits:
+    return _WeightedBits(bits, tuple(map(bool, bits)))
 
 
-def _stacked(a: _Columns, b: _Columns) -> _Columns:
+def _stacked(a: _WeightedBits, b: _WeightedBits) -> _WeightedBits:
     """The sum, which is as short as the shorter."""
-    return _Columns(tuple(map(xor, a.parities, b.parities)), tuple(map(add, a.heights, b.heights)))
+    return _WeightedBits(
+        tuple(map(xor, a.parities, b.parities)), tuple(map(add, a.heights, b.heights))
+    )
 
 
 @remembered

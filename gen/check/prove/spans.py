@@ -1,7 +1,7 @@
 """Gaussian elimination over GF(2), on Python ints as vectors."""
 
 
-class LinearSpan:
+class LabelledSpan:
     """Each vector comes with a label, and a sum of vectors has the XOR of their labels."""
 
     __slots__ = ("_rows",)

@@ -21,7 +21,7 @@ from .truth_tables import unpacked, variable
 _MOST_CANDIDATES = 1 << 12  # enough to meet the known byte of a counter by chance
 _MOST_COMPARED = 512  # of the newest gates, to choose the next from
 
-_Values = NDArray[np.uint8]
+_Assignment = NDArray[np.uint8]
 """A bit for each candidate."""
 
 
@@ -43,10 +43,10 @@ class _KnownSums:
     def __init__(self, seed: int) -> None:
         self.candidates, self._draw = 1, np.random.default_rng(seed)
         self._sums: dict[int, int] = {}
-        self._values: dict[int, tuple[int, _Values]] = {}  # each with its generation
+        self._values: dict[int, tuple[int, _Assignment]] = {}  # each with its generation
         self._parents: list[NDArray[np.intp]] = []  # of each generation's candidates
 
-    def values_of(self, wanted: int) -> _Values:
+    def values_of(self, wanted: int) -> _Assignment:
         return self._reduced(wanted, 0, {})[2]
 
     def take(self, gate: SharedGate) -> list[int]:
@@ -54,7 +54,7 @@ class _KnownSums:
         count = len(gate.operands)
         sums = [(operand, variable(at, count)) for at, operand in enumerate(gate.operands)]
         sums += ((result, table) for table, result in gate.results.items())
-        new: dict[int, tuple[int, int, _Values]] = {}
+        new: dict[int, tuple[int, int, _Assignment]] = {}
         tables, wanted = [], np.zeros(self.candidates, np.int64)
         for each in sums:
             rest, table, values = self._reduced(*each, new)
@@ -74,8 +74,8 @@ class _KnownSums:
         return [rest for rest, _, _ in new.values()]
 
     def _reduced(
-        self, rest: int, table: int, new: dict[int, tuple[int, int, _Values]]
-    ) -> tuple[int, int, _Values]:
+        self, rest: int, table: int, new: dict[int, tuple[int, int, _Assignment]]
+    ) -> tuple[int, int, _Assignment]:
         """Takes known sums out of one. What is left equals the gate's `table` XOR the values."""
         values = np.zeros(self.candidates, np.uint8)
         while (top := rest.bit_length()) > 1:
@@ -89,7 +89,7 @@ class _KnownSums:
                 return rest, table, values
         return 0, table, values ^ np.uint8(rest)
 
-    def _current(self, top: int) -> _Values:
+    def _current(self, top: int) -> _Assignment:
         """Values are passed down only when they are read, since most never are again."""
         generation, values = self._values[top]
         if generation < len(self._parents):

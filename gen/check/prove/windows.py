@@ -11,7 +11,7 @@ from .deciding import WindowCircuit, can_be_set
 from .derivations import Derivations
 from .flat_circuits import FlatCircuit
 from .forms import UNKNOWN_BIT, AtomGate, has_hint, upright, xor_all
-from .spans import LinearSpan
+from .spans import LabelledSpan
 
 _MOST_STEPS = 20_000  # to find the atoms in which two forms differ
 _MOST_OPEN = 3000
@@ -27,7 +27,7 @@ class Window:
         self._derivations = derivations
         self._roots: list[int] = []
         self._open: dict[int, list[int]] = {}  # with the upright operands of each
-        self._span, self._spanning = LinearSpan(), list[int]()  # of the inputs
+        self._span, self._spanning = LabelledSpan(), list[int]()  # of the inputs
 
     def __len__(self) -> int:
         return len(self._open)
@@ -81,7 +81,7 @@ class Window:
         of, flat = self._derivations.of, FlatCircuit()
         forms = sorted([*self._open, *self.inputs()], key=self._derivations.age)
         sums = {0: 0}  # the value of each upright form, in the circuit
-        span = LinearSpan()  # an input may be the XOR of older ones, and of open gates
+        span = LabelledSpan()  # an input may be the XOR of older ones, and of open gates
         unrelated = len(forms) - _MOST_RELATED if len(forms) > 2 * _MOST_RELATED else 0
         for at, form in enumerate(forms):
             derivation, is_complement = of(form)

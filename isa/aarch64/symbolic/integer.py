@@ -25,7 +25,8 @@ from ....gen.symbolic.terms import (
     total,
     xor,
 )
-from ...neon.symbolic.lanes import extended, leading_zeros, reversed_bits
+from ....gen.symbolic.words import leading_zeros, reversed_bits
+from ...neon.symbolic.lanes import extended
 from ...neon.symbolic.moves import reversed_within
 from ...neon.symbolic.operands import immediate
 from ...neon.symbolic.readers import Reader, UnknownForm, applied, assigning, constant

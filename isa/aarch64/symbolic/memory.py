@@ -10,7 +10,7 @@ from ....gen.symbolic.terms import Symbolic, add
 from ...neon.symbolic.lanes import extended
 from ...neon.symbolic.operands import VectorRegister, matched, separated
 from ...neon.symbolic.readers import Reader, UnknownForm, Writer, constant, writer
-from ...neon.symbolic.structures import Structures, Transfer, loading, storing
+from ...neon.symbolic.structures import StructureAccess, Structures, loading, storing
 from .operands import (
     ELEMENT_BITS,
     GeneralRegister,
@@ -42,7 +42,7 @@ def memory_effect(name: str, operands: list[str]) -> Effect:
 
 def _structures(
     loads: bool, members: int, replicates: bool, registers: list[VectorRegister]
-) -> Transfer:
+) -> StructureAccess:
     _, bits, lanes, _ = registers[0]
     layout = Structures(bits, members, *((1, lanes) if replicates else (lanes, 1)))
     if loads:
@@ -52,7 +52,7 @@ def _structures(
 
 def _whole_registers(
     loads: bool, bits: int, is_signed: bool, registers: list[GeneralRegister | VectorRegister]
-) -> Transfer:
+) -> StructureAccess:
     """One access for each register, since joining two would mix their terms."""
     size = bits // 8
     readers = [(size * at, register.read) for at, register in enumerate(registers)]
@@ -74,7 +74,7 @@ def _loaded(register: GeneralRegister | VectorRegister, bits: int, is_signed: bo
     return (lambda state, value: write(state, extend(value))) if is_signed else write
 
 
-def _addressing(transfer: Transfer, data: list[str], address: str, step: str = "") -> Effect:
+def _addressing(transfer: StructureAccess, data: list[str], address: str, step: str = "") -> Effect:
     """Makes the access, and moves its base before it or by a `step` after it."""
     if address[0] == "#":
         literal = modified(64, address)

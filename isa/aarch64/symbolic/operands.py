@@ -6,7 +6,8 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from ....gen.symbolic.terms import field, mask, rotate_right
-from ...neon.symbolic.lanes import extended, shifted_left, shifted_right_signed
+from ....gen.symbolic.words import shifted_left, shifted_right_signed
+from ...neon.symbolic.lanes import extended
 from ...neon.symbolic.operands import VectorRegister, immediate, matched
 from ...neon.symbolic.readers import Reader, UnknownForm, applied, constant
 

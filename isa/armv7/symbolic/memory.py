@@ -7,7 +7,7 @@ from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.terms import Symbolic, add, mask
 from ...neon.symbolic.operands import VectorRegister, immediate, matched
 from ...neon.symbolic.readers import Reader, UnknownForm, Writer, constant
-from ...neon.symbolic.structures import Structures, Transfer, loading, storing
+from ...neon.symbolic.structures import StructureAccess, Structures, loading, storing
 from .operands import listed, vector
 
 _WORD_BYTES = 4  # the alignment that all but the structures need
@@ -37,7 +37,7 @@ def memory_effect(name: str, kind: str, operands: list[str]) -> Effect:
 
 def _transfer(
     loads: bool, layout: Structures, registers: list[VectorRegister], alignment: int
-) -> tuple[Transfer, int]:
+) -> tuple[StructureAccess, int]:
     """With its size."""
     size = layout.size(len(registers))
     if loads:
@@ -45,7 +45,7 @@ def _transfer(
     return storing(layout, [each.read for each in registers], alignment), size
 
 
-def _whole_registers(loads: bool, names: list[str]) -> tuple[Transfer, int]:
+def _whole_registers(loads: bool, names: list[str]) -> tuple[StructureAccess, int]:
     registers = _merged([vector(name) for name in names])
     return _transfer(loads, Structures(8, 1, registers[0].width // 8), registers, _WORD_BYTES)
 
@@ -59,7 +59,7 @@ def _merged(registers: list[VectorRegister]) -> list[VectorRegister]:
 
 def _structures(
     loads: bool, members: int, bits: int, names: list[str], alignment: int
-) -> tuple[Transfer, int]:
+) -> tuple[StructureAccess, int]:
     registers = [vector(name.removesuffix("[]"), bits) for name in names]
     if members == 1:
         registers = _merged(registers)
@@ -93,12 +93,12 @@ def _multiple(loads: bool, descends: bool, base: str, registers: str) -> Effect:
     return effect
 
 
-def _at_offset(transfer: Transfer, base: str, offset: int) -> Effect:
+def _at_offset(transfer: StructureAccess, base: str, offset: int) -> Effect:
     offset &= mask(32)
     return lambda state: transfer(state, add(state[base], offset, 32))
 
 
-def _moving_after(transfer: Transfer, base: str, step: Reader) -> Effect:
+def _moving_after(transfer: StructureAccess, base: str, step: Reader) -> Effect:
     def effect(state: SymbolicState) -> None:
         transfer(state, state[base])
         state[base] = add(state[base], step(state), 32)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from itertools import repeat
 
+from ....gen.symbolic import words
 from ....gen.symbolic.terms import (
     Symbolic,
     add,
@@ -57,16 +58,16 @@ _SIGNED = lanes.is_less_signed
 _ARITHMETIC: dict[str, _OnLanes] = {
     "neg": lambda a, bits: subtract(0, a, bits),
     "abs": lanes.absolute,
-    "clz": lanes.leading_zeros,
+    "clz": words.leading_zeros,
     "cnt": lanes.population,
-    "rbit": lanes.reversed_bits,
+    "rbit": words.reversed_bits,
     "add": add,
     "sub": subtract,
     "mul": product,
     "pmul": lambda a, b, bits: field(carryless(a, b), 0, bits),
-    "shl": lanes.shifted_left,
+    "shl": words.shifted_left,
     "ushr": field,
-    "sshr": lanes.shifted_right_signed,
+    "sshr": words.shifted_right_signed,
     "ushl": partial(lanes.shifted_either_way, is_signed=False),
     "sshl": partial(lanes.shifted_either_way, is_signed=True),
     "cmeq": lambda a, b, bits: spread(is_zero(xor(a, b)), bits),
@@ -86,7 +87,7 @@ _ARITHMETIC: dict[str, _OnLanes] = {
     "mla": _accumulating(add, product),
     "mls": _accumulating(subtract, product),
     "usra": _accumulating(add, field),
-    "ssra": _accumulating(add, lanes.shifted_right_signed),
+    "ssra": _accumulating(add, words.shifted_right_signed),
 }
 _READS_TARGET = frozenset({"bsl", "bit", "bif", "sri", "sli", "mla", "mls", "usra", "ssra"})
 # Those whose results are twice as wide as some operands, without their first letter: u, s or p.

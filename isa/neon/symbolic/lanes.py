@@ -8,29 +8,18 @@ from ....gen.symbolic.terms import (
     and_,
     field,
     is_less,
-    join,
     mask,
     moved_by,
     or_,
     remembered,
     rotate_right,
     select,
-    shift_left,
     sign_extend,
     split,
     subtract,
     xor,
 )
-
-
-@remembered
-def shifted_left(a: Symbolic, by: int, bits: int) -> Symbolic:
-    return field(shift_left(a, by), 0, bits)
-
-
-def shifted_right_signed(a: Symbolic, by: int, bits: int) -> Symbolic:
-    by = min(by, bits - 1)
-    return sign_extend(field(a, by, bits), bits - by, bits)
+from ....gen.symbolic.words import shifted_left, shifted_right_signed
 
 
 def shifted_either_way(a: Symbolic, amount: Symbolic, bits: int, *, is_signed: bool) -> Symbolic:
@@ -72,16 +61,5 @@ def absolute(a: Symbolic, bits: int) -> Symbolic:
     return select(field(a, bits - 1, 1), subtract(0, a, bits), a)
 
 
-def leading_zeros(a: Symbolic, bits: int) -> Symbolic:
-    count: Symbolic = bits
-    for at in range(bits):
-        count = select(field(a, at, 1), bits - 1 - at, count)
-    return count
-
-
 def population(a: Symbolic, bits: int) -> Symbolic:
     return reduce(lambda count, bit: add(count, bit, bits), split(a, 1, bits))
-
-
-def reversed_bits(a: Symbolic, bits: int) -> Symbolic:
-    return join(1, *reversed(split(a, 1, bits)))

@@ -21,11 +21,11 @@ class Structures(NamedTuple):
         return registers * self.lanes * self.bits // 8
 
 
-Transfer = Callable[[SymbolicState, Symbolic], None]
+StructureAccess = Callable[[SymbolicState, Symbolic], None]
 """Makes an access at an address."""
 
 
-def loading(layout: Structures, writers: Sequence[Writer], alignment: int = 1) -> Transfer:
+def loading(layout: Structures, writers: Sequence[Writer], alignment: int = 1) -> StructureAccess:
     registers, element = len(writers), layout.bits // 8
     size = layout.size(registers)
 
@@ -37,7 +37,7 @@ def loading(layout: Structures, writers: Sequence[Writer], alignment: int = 1) -
     return load
 
 
-def storing(layout: Structures, readers: Sequence[Reader], alignment: int = 1) -> Transfer:
+def storing(layout: Structures, readers: Sequence[Reader], alignment: int = 1) -> StructureAccess:
     size, element = layout.size(len(readers)), layout.bits // 8
 
     def store(state: SymbolicState, address: Symbolic) -> None:

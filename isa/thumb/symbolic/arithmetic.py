@@ -9,7 +9,7 @@ from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.terms import Symbolic, and_, field, or_, total, xor
 from .decoded import WORD, DecodedThumb, EffectBuilder
 from .flags import carry
-from .shifter import SHIFTS, Reader, second_operand, shifted, shifted_by_register
+from .shifter import SHIFTS, OperandReader, second_operand, shifted, shifted_by_register
 
 _Binary = Callable[[Symbolic, Symbolic], Symbolic]
 
@@ -36,7 +36,7 @@ _ADDERS = {
 }
 
 
-def writing(target: str | None, compute: Reader, sets_flags: bool = False) -> Effect:
+def writing(target: str | None, compute: OperandReader, sets_flags: bool = False) -> Effect:
     """Of the flags, this sets N and Z. Without a `target` it sets only those."""
 
     def plain(state: SymbolicState) -> None:

@@ -13,11 +13,11 @@ from ....gen.symbolic.terms import (
     join,
     mask,
     or_,
-    select,
     shift_left,
     sign_extend,
     split,
 )
+from ....gen.symbolic.words import leading_zeros, reversed_bits
 from .arithmetic import writing
 from .decoded import WORD, DecodedThumb, EffectBuilder
 from .shifter import second_operand
@@ -28,19 +28,12 @@ def _reordered(a: Symbolic, *order: int) -> Symbolic:
     return join(8, *(data[at] for at in order))
 
 
-def _leading_zeros(a: Symbolic) -> Symbolic:
-    count: Symbolic = 32
-    for at, bit in enumerate(split(a, 1, 32)):
-        count = select(bit, 31 - at, count)
-    return count
-
-
 _UNARY: dict[str, Callable[[Symbolic], Symbolic]] = {
     "rev": lambda a: _reordered(a, 3, 2, 1, 0),
     "rev16": lambda a: _reordered(a, 1, 0, 3, 2),
     "revsh": lambda a: sign_extend(_reordered(a, 1, 0), 16, 32),
-    "rbit": lambda a: join(1, *reversed(split(a, 1, 32))),
-    "clz": _leading_zeros,
+    "rbit": lambda a: reversed_bits(a, 32),
+    "clz": lambda a: leading_zeros(a, 32),
 }
 
 

@@ -12,27 +12,20 @@ from ....gen.symbolic.terms import (
     rotate_right,
     select,
     shift_left,
-    sign_extend,
-    spread,
     subtract,
     xor,
 )
+from ....gen.symbolic.words import shifted_left, shifted_right_signed
 from .decoded import DecodedThumb
 from .flags import carry
 
-Reader = Callable[[SymbolicState], Symbolic]
-
-
-def _right_signed(a: Symbolic, by: int) -> Symbolic:
-    if by >= 31:
-        return spread(field(a, 31, 1), 32)
-    return sign_extend(field(a, by, 32), 32 - by, 32)
+OperandReader = Callable[[SymbolicState], Symbolic]
 
 
 SHIFTS: dict[str, Callable[[Symbolic, int], Symbolic]] = {
-    "lsl": lambda a, by: field(shift_left(a, by), 0, 32),
+    "lsl": lambda a, by: shifted_left(a, by, 32),
     "lsr": lambda a, by: field(a, by, 32),
-    "asr": _right_signed,
+    "asr": lambda a, by: shifted_right_signed(a, by, 32),
     "ror": lambda a, by: rotate_right(a, by, 32),
 }
 _LAST_BIT_OUT: dict[str, Callable[[int], int]] = {  # a word's bit 32 is clear
@@ -43,7 +36,7 @@ _LAST_BIT_OUT: dict[str, Callable[[int], int]] = {  # a word's bit 32 is clear
 }
 
 
-def second_operand(decoded: DecodedThumb, sets_carry: bool = False) -> Reader:
+def second_operand(decoded: DecodedThumb, sets_carry: bool = False) -> OperandReader:
     """The immediate, or else the last register after its shift."""
     if decoded.numbers and not decoded.shift:
         return _immediate(decoded.numbers[0], sets_carry)
@@ -53,7 +46,7 @@ def second_operand(decoded: DecodedThumb, sets_carry: bool = False) -> Reader:
     return shifted(decoded.shift, decoded.registers[-1], by, sets_carry)
 
 
-def _immediate(value: int, sets_carry: bool) -> Reader:
+def _immediate(value: int, sets_carry: bool) -> OperandReader:
     is_rotated_byte = value > 0xFF and value // (value & -value) <= 0xFF
     if not (sets_carry and is_rotated_byte):
         return lambda state: value
@@ -65,7 +58,7 @@ def _immediate(value: int, sets_carry: bool) -> Reader:
     return read
 
 
-def shifted(kind: str, source: str, by: int, sets_carry: bool) -> Reader:
+def shifted(kind: str, source: str, by: int, sets_carry: bool) -> OperandReader:
     if kind == "rrx":
         return _through_carry(source, sets_carry)
     move, last_out = SHIFTS[kind], _LAST_BIT_OUT[kind](by)
@@ -80,7 +73,7 @@ def shifted(kind: str, source: str, by: int, sets_carry: bool) -> Reader:
     return read
 
 
-def _through_carry(source: str, sets_carry: bool) -> Reader:
+def _through_carry(source: str, sets_carry: bool) -> OperandReader:
     def read(state: SymbolicState) -> Symbolic:
         result = xor(field(state[source], 1, 31), shift_left(carry(state), 31))
         if sets_carry:
@@ -90,7 +83,7 @@ def _through_carry(source: str, sets_carry: bool) -> Reader:
     return read
 
 
-def shifted_by_register(kind: str, source: str, distance: str, sets_carry: bool) -> Reader:
+def shifted_by_register(kind: str, source: str, distance: str, sets_carry: bool) -> OperandReader:
     move, last_out = SHIFTS[kind], _LAST_BIT_OUT[kind]
 
     def read(state: SymbolicState) -> Symbolic:

@@ -7,7 +7,7 @@ from ....gen.symbolic.core import Effect
 from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.terms import Symbolic, add, sign_extend
 from .decoded import WORD, DecodedThumb, EffectBuilder
-from .shifter import Reader, second_operand
+from .shifter import OperandReader, second_operand
 
 _SIZES = {"": 4, "b": 1, "h": 2, "sb": 1, "sh": 2}
 
@@ -16,11 +16,11 @@ def _plus(address: Symbolic, offset: int) -> Symbolic:
     return address + offset & WORD if isinstance(address, int) else add(address, offset & WORD, 32)
 
 
-def _at(base: str, offset: int) -> Reader:
+def _at(base: str, offset: int) -> OperandReader:
     return lambda state: _plus(state[base], offset)
 
 
-def _single(data: str, place: Reader, is_load: bool, kind: str, is_strict: bool) -> Effect:
+def _single(data: str, place: OperandReader, is_load: bool, kind: str, is_strict: bool) -> Effect:
     size = _SIZES[kind]
     alignment = size if is_strict or data == "pc" else 1
 
@@ -38,7 +38,7 @@ def _single(data: str, place: Reader, is_load: bool, kind: str, is_strict: bool)
     return load_signed if kind.startswith("s") else load
 
 
-def _words(data: Sequence[str], place: Reader, is_load: bool) -> Effect:
+def _words(data: Sequence[str], place: OperandReader, is_load: bool) -> Effect:
     slots = [(name, 4 * at) for at, name in enumerate(data)]
 
     def load(state: SymbolicState) -> None:
@@ -84,7 +84,7 @@ def _indexed(is_strict: bool, decoded: DecodedThumb) -> Effect | None:
     return _moving(base, offset, access, moves_first) if moves else access
 
 
-def _by_register(base: str, decoded: DecodedThumb) -> Reader:
+def _by_register(base: str, decoded: DecodedThumb) -> OperandReader:
     index = second_operand(decoded)
     return lambda state: add(state[base], index(state), 32)
 

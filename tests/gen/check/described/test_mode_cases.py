@@ -11,9 +11,9 @@ from roundsmith.gen.abi.signatures import Role
 from roundsmith.gen.check.described.description import check_construction
 from roundsmith.gen.check.described.driver import ModeCase, ModeDriver
 from roundsmith.gen.check.described.edges import Edges
-from roundsmith.gen.check.described.lengths import sampled, thresholds
 from roundsmith.gen.check.described.oracle import ModeInputs, ModeOracle
 from roundsmith.gen.check.driver import xor
+from roundsmith.gen.check.mode_lengths import sampled, thresholds
 from roundsmith.gen.check.program import build_program
 from roundsmith.gen.constructions import Aead, Bytes
 from roundsmith.gen.driver.jobs import plan

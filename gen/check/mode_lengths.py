@@ -3,9 +3,9 @@
 import operator
 from collections.abc import Callable, Mapping, Sequence
 
-from ...constructions.arithmetic import number_value
-from ...constructions.construction import Construction
-from ...constructions.expressions import MOST_BYTES, Expr, Operation, known, reachable
+from ..constructions.arithmetic import number_value
+from ..constructions.construction import Construction
+from ..constructions.expressions import MOST_BYTES, Expr, Operation, known, reachable
 
 _COMPARISONS = (Operation.LESS, Operation.EQUAL, Operation.SMALLER)
 _CARRIES = (1 << 8, 1 << 16, 1 << 32)  # where a number outgrows a register of some core
