@@ -187,4 +187,4 @@ class Executor:
 
 def random_bytes(call: str, era: int, size: int) -> tuple[Term, ...]:
     """What the generator gives, when a call has already asked it `era` times."""
-    return tuple(unknown(f"{call} random {era}", at, 8, Secrecy.NOISE) for at in range(size))
+    return tuple(unknown(f"{call} random {era}", at, 8, Secrecy.RANDOM) for at in range(size))

@@ -42,7 +42,8 @@ class Secrecy(Enum):
 
     SECRET = auto()  # keys and data
     PUBLIC = auto()  # a counter, which may steer a branch
-    NOISE = auto()  # random bytes and uninitialized state, on which no result may depend
+    NOISE = auto()  # uninitialized state, on which no result may depend
+    RANDOM = auto()  # the generator's bytes and one share of a key, of which the same holds
     FORGERY = auto()  # how a given tag differs from the right one
 
 

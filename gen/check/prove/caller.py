@@ -35,6 +35,7 @@ class Caller(ABC):
     def __init__(self, module: Module, skew: int) -> None:
         self.module, self.skew = module, skew
         self.calls = 0  # each call has random bytes and junk of its own, named by this count
+        self.prefers_shares = True  # to the plain key, where a setter takes either
 
     @property
     def call_name(self) -> str:

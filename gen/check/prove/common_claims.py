@@ -10,6 +10,7 @@ from .caller import Caller, Claim, Passed, ProofCase
 from .placements import BufferPlaces, Placements
 
 NULL = 0
+_REPEATED = 64  # one case in so many, where a key has two setters
 
 
 class Keying:
@@ -28,7 +29,8 @@ class Keying:
         """The argument that gives a function its key. The setter has filled it somewhere else."""
         if not reader.key_type or self._module.built_in_key:
             return NULL
-        filled = self.fill(caller, self._module.setter(reader, from_shares=True), lengths)
+        setter = self._module.setter(reader, from_shares=caller.prefers_shares)
+        filled = self.fill(caller, setter, lengths)
         return Passed(filled, self._program.key_alignments[reader.key_type])
 
     def fill(
@@ -42,8 +44,8 @@ class Keying:
         assert setter.key_type
         shares = [self.key(caller)]
         if Role.SHARE in setter.roles:
-            mask = caller.unknown("share", len(shares[0]), Secrecy.NOISE)
-            shares = [mask, tuple(map(xor, shares[0], mask))]
+            mask = caller.unknown("share", len(shares[0]), Secrecy.RANDOM)
+            shares = [tuple(map(xor, shares[0], mask)), mask]
         size, alignment = self._module.key_sizes, self._program.key_alignments
         arguments = {
             Role.NEW_KEYS: caller.room("keys", size[setter.key_type], alignment[setter.key_type]),
@@ -80,6 +82,28 @@ class Keying:
             if Role.KEYS in each.roles and each.key_type == setter.key_type
         ]
         return Claim(setter.name, [f"the key {placements.in_words()}"], cases, readers)
+
+
+def after_each_setter(program: Executable, claim: Claim) -> Claim:
+    """Cases take the key in shares if they can. Then some are run again on the plain key."""
+    module = program.module
+    reader = module.signatures[claim.function]
+    if Role.KEYS not in reader.roles or not reader.key_type or module.built_in_key:
+        return claim
+    shared, plain = (module.setter(reader, from_shares=each).name for each in (True, False))
+    if shared == plain:
+        return claim
+
+    def run(case: ProofCase, caller: Caller) -> None:
+        caller.prefers_shares = False
+        case.run(caller)
+
+    again = [
+        case._replace(text=f"{case.text}, after {plain}", run=partial(run, case))
+        for case in claim.cases[::_REPEATED]
+    ]
+    words = f"all that after {shared}; the first case and every {_REPEATED}th after {plain} too"
+    return claim._replace(covers=[*claim.covers, words], cases=[*claim.cases, *again])
 
 
 def wipe_claim(program: Executable, wipe: Signature) -> Claim:

@@ -74,7 +74,7 @@ class Cone:
         for bit in self._inputs.values():
             name, at, _, secrecy = bit[0]
             block = at // block_bytes if name in ("data", "ad") else 0
-            is_noise = secrecy is Secrecy.NOISE
+            is_noise = secrecy in (Secrecy.NOISE, Secrecy.RANDOM)
             groups.setdefault((is_noise, name == "key", name, block), []).append(bit)
 
         def promise(group: tuple[bool, bool, str, int]) -> tuple[bool, bool, int]:

@@ -68,7 +68,8 @@ class Replayer:
 
     def _without_secrets(self, values: Mapping[Unknown, int]) -> InputBits:
         """Random bytes are secret only if they are masks."""
-        kept = [Secrecy.PUBLIC] + [Secrecy.NOISE] * (not self._program.module.is_masked)
+        kept = [Secrecy.PUBLIC, Secrecy.NOISE]
+        kept += [] if self._program.module.is_masked else [Secrecy.RANDOM]
         return _bits_of({each: value for each, value in values.items() if each.secrecy in kept})
 
 

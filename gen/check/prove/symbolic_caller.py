@@ -16,6 +16,7 @@ from ...symbolic.terms import Symbolic, Term, xor
 from ..program import Executable
 from .algebra import Algebra, Mismatch
 from .caller import CallArguments, Caller, Contents, Passed
+from .masks.algebra import UnmaskingAlgebra
 from .suppositions import Supposing
 
 _STEPS_AN_INSTRUCTION = 4  # so that the emulator, which counts more coarsely, gives up first
@@ -38,7 +39,8 @@ class ProofContext:
     ) -> None:
         module, image = program.module, program.image
         self.program, self.core = program, core
-        self.algebra = Algebra(seed, tick, module.is_sliced)
+        reasoning = UnmaskingAlgebra if module.uses_random else Algebra
+        self.algebra = reasoning(seed, tick, module.is_sliced)
         self.constants = Constants(image, module.secret_tables)
         generator = module.generator if module.uses_random else None
         is_balanced = program.platform.allows_balanced_branches

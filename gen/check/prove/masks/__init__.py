@@ -1,0 +1,1 @@
+"""Turns code that works on shares into the plain circuit that it computes."""

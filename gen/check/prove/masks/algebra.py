@@ -1,0 +1,42 @@
+"""Decides whether terms are equal, after it has taken their masks away."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from ....symbolic.stops import Stop
+from ....symbolic.terms import Symbolic, Term
+from ..algebra import Algebra, Mismatch
+from .unmasking import Unmasker
+
+_MOST_WORDS = 150_000  # that are kept for later cases
+
+
+class StillMasked(Stop):
+    """Random bytes reach a result, and were not shown to cancel."""
+
+
+class UnmaskingAlgebra(Algebra):
+    """For code that draws random bytes. Only its unmasked circuit becomes bits."""
+
+    def __init__(self, seed: bytes, tick: Callable[[], None], is_sliced: bool = False) -> None:
+        super().__init__(seed, tick, is_sliced)
+        self._new_unmasker = partial(Unmasker, seed, tick)
+        self._unmasker, self._room = self._new_unmasker(), _MOST_WORDS
+
+    def constant(self, term: Term) -> int | None:
+        plain = self._unmasker.plain(term)
+        return super().constant(plain) if isinstance(plain, Term) else plain
+
+    def mismatch(
+        self, found: Sequence[Symbolic], wanted: Sequence[Symbolic], width: int
+    ) -> tuple[int, Mismatch] | None:
+        if tuple(found) == tuple(wanted):
+            return None
+        if len(self._unmasker) > self._room:
+            self._unmasker = self._new_unmasker()
+        before = len(self._unmasker)
+        pairs = self._unmasker.without_common_masks(found, wanted)
+        self._room = max(self._room, 3 * (len(self._unmasker) - before) // 2)  # one call must fit
+        if len(plain := list(filter(None, pairs))) < len(pairs):
+            raise StillMasked("its result was not shown to be the same for all random bytes")
+        return super().mismatch([a for a, _ in plain], [b for _, b in plain], width)

@@ -1,0 +1,63 @@
+"""Writes an XOR of ANDs and ORs with as few ANDs as it can have: Dickson's form.
+
+There the factors are independent. So the whole ignores a mask only if each part does.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from ....symbolic.terms import set_bits
+from ..spans import LinearSpan
+
+_Polynomial = frozenset[int]
+"""An XOR of monomials. Each has bit n set if it holds word n, and word 0 is all ones."""
+
+
+class FewestProducts(NamedTuple):
+    """Each list numbers some words, and stands for their XOR."""
+
+    linear: list[int]
+    products: list[tuple[list[int], list[int]]]
+
+
+def fewest_products(vectors: Sequence[int], are_ors: Sequence[bool]) -> FewestProducts:
+    """The words are: all ones, the two operands of each gate, and what is XORed with the gates.
+
+    Their `vectors` tell which are XORs of which.
+    """
+    span, sums = LinearSpan(), []
+    for number, vector in enumerate(vectors):
+        if (label := span.label_of(vector)) is None:
+            span.add(vector, label := 1 << number)
+        sums.append(label)
+    return _of_shape(tuple(sums), tuple(are_ors))
+
+
+@cache
+def _of_shape(sums: tuple[int, ...], are_ors: tuple[bool, ...]) -> FewestProducts:
+    _, *operands, rest = (frozenset(1 << at & ~1 for at in set_bits(each)) for each in sums)
+    for a, b, is_or in zip(operands[::2], operands[1::2], are_ors, strict=True):
+        rest ^= _times(a, b) ^ a ^ b if is_or else _times(a, b)
+    products = []
+    while pair := max((each for each in rest if each.bit_count() == 2), default=0):
+        # xy + xA + yB = (x + B)(y + A) + AB, and neither A nor B holds x or y.
+        u, v = (
+            frozenset(each ^ word for each in rest if each & word)
+            for word in (1 << at for at in set_bits(pair))
+        )
+        rest ^= _times(u, v)
+        products.append((_words(u), _words(v)))
+    return FewestProducts(_words(rest), products)
+
+
+def _times(a: _Polynomial, b: _Polynomial) -> _Polynomial:
+    result: set[int] = set()
+    for x in a:
+        for y in b:
+            result ^= {x | y}
+    return frozenset(result)
+
+
+def _words(linear: _Polynomial) -> list[int]:
+    return sorted((each | 1).bit_length() - 1 for each in linear)
