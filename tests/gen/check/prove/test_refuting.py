@@ -104,10 +104,9 @@ def test_a_rare_fault_is_traced_back_through_s_boxes(function):
     assert "`out` is wrong" in refutation(module, function).fault
 
 
-@SLOW
-def test_a_rare_fault_that_no_input_is_found_for_is_undecided_and_located():
-    module = spoiled(unrolled("chacha20", "cortex-m4", "xor"), "xor")
-    found = unproved(module, "xor", lambda cases: [c for c in cases if c.text[:3] == "64 "][:1])
+def test_a_rare_fault_that_no_input_is_found_for_is_undecided_and_located(monkeypatch):
+    monkeypatch.setattr(refuting, "goals", lambda context, stop: [])
+    found = unproved(spoiled(unrolled(SPECK, "cortex-m4", "encrypt"), "encrypt"), "encrypt")
     assert not found.refutation
     assert re.search(r"from `eors .*` at p_\w+\+0x\w+ on, .* rare ones", found.reason)
 
