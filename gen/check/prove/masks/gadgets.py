@@ -8,7 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ....symbolic.terms import set_bits
-from ..spans import LinearSpan
+from ..spans import LabelledSpan
 
 _Polynomial = frozenset[int]
 """An XOR of monomials. Each has bit n set if it holds word n, and word 0 is all ones."""
@@ -26,7 +26,7 @@ def fewest_products(vectors: Sequence[int], are_ors: Sequence[bool]) -> FewestPr
 
     Their `vectors` tell which are XORs of which.
     """
-    span, sums = LinearSpan(), []
+    span, sums = LabelledSpan(), []
     for number, vector in enumerate(vectors):
         if (label := span.label_of(vector)) is None:
             span.add(vector, label := 1 << number)

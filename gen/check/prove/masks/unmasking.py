@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from ....symbolic.terms import Secrecy, Symbolic, Term, TermOp, and_, in_order
-from ..spans import LinearSpan
+from ..spans import LabelledSpan
 from .linear_bits import linear_bits
 from .words import FOLLOWED_OPS, GATE_OPS, PartedWord, PartedWords, remade
 
@@ -101,7 +101,7 @@ class Unmasker:
         """Rewrite the term as its partner XOR a plain value, if it is shown to be that."""
         words, word, other = self._words, self._parted[term], self._part(partner)
         rest, operands, are_ors = words.xor(word, other), list[PartedWord](), []
-        masks = LinearSpan()
+        masks = LabelledSpan()
         for gate in islice(self._gates_between(term, partner), _MOST_GATES):
             rest = words.xor(rest, self._parted[gate])
             operands += map(self._part, gate.args)
