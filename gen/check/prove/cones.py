@@ -32,7 +32,7 @@ def forms_behind(algebra: Algebra, roots: Iterable[int]) -> list[int]:
     return sorted(waiting, key=derivations.age)[1:]
 
 
-class Cone:
+class GoalCone:
     """All that decides the XOR of some forms, which is called the **goal**."""
 
     def __init__(self, algebra: Algebra, forms: tuple[int, ...], tick: Callable[[], None]) -> None:

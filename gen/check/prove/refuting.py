@@ -11,7 +11,7 @@ from itertools import chain, cycle, islice
 from ...symbolic.stops import Steered, Stop
 from ...symbolic.terms import Term
 from .caller import ProofCase
-from .cones import Cone, InputBit, InputBits
+from .cones import GoalCone, InputBit, InputBits
 from .equations import solved_whole
 from .replay import Refutation, Replayer
 from .suspects import goals
@@ -47,7 +47,7 @@ def _sought(context: ProofContext, stop: Stop, tick: Callable[[], None]) -> Iter
     draw, block_bytes = random.Random(0), context.program.module.cipher.block_bytes
     cones = []
     for goal in goals(context, stop):
-        cones.append(cone := Cone(context.algebra, goal, tick))
+        cones.append(cone := GoalCone(context.algebra, goal, tick))
         yield from islice(cone.tried(_TRIALS, draw), _REPLAYS_A_METHOD)
         for free in cone.freedoms(block_bytes)[:1]:
             yield from _solved(cone, free, draw, tick)
@@ -57,7 +57,7 @@ def _sought(context: ProofContext, stop: Stop, tick: Callable[[], None]) -> Iter
 
 
 def _solved(
-    cone: Cone, free: list[InputBit], draw: random.Random, tick: Callable[[], None]
+    cone: GoalCone, free: list[InputBit], draw: random.Random, tick: Callable[[], None]
 ) -> Iterator[InputBits]:
     for _ in range(_MOST_FIXINGS):
         fixed = cone.drawn(draw)

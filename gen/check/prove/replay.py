@@ -73,7 +73,7 @@ class Replayer:
         return _bits_of({each: value for each, value in values.items() if each.secrecy in kept})
 
 
-class _TracedCall(NamedTuple):
+class _ReplayedCall(NamedTuple):
     run: Run
     verdict: Symbolic
 
@@ -88,7 +88,7 @@ class EmulatedCaller(Caller):
         self._machine, self._pointer_bytes = machine, program.platform.pointer_bytes
         self._given, self._draw = bits, random.Random(seed).getrandbits
         self.values: dict[Unknown, int] = {}  # all that the case has used
-        self.runs: list[_TracedCall] = []
+        self.runs: list[_ReplayedCall] = []
         self._arguments: dict[str, str] = {}
         self._random = bytearray()  # all that the generator has given
 
@@ -148,7 +148,7 @@ class EmulatedCaller(Caller):
             stack_skew=self.skew,
         )
         run = machine.call(call)
-        self.runs.append(_TracedCall(run, status))
+        self.runs.append(_ReplayedCall(run, status))
         if given and module.stack_bytes is not None and run.stack_bytes > module.stack_bytes:
             raise Violation(f"uses {run.stack_bytes} bytes of stack, not {module.stack_bytes}")
         if function.has_status and run.result != status:
