@@ -12,7 +12,7 @@ from itertools import islice
 from ....symbolic.terms import Secrecy, Symbolic, Term, TermOp, and_, in_order
 from ..spans import LabelledSpan
 from .linear_bits import linear_bits
-from .words import FOLLOWED_OPS, GATE_OPS, PartedWord, PartedWords, remade
+from .words import FOLLOWED_OPS, GATE_OPS, PartedWord, PartedWords, on_plain_parts
 
 _MOST_GATES = 12  # in which two shares differ. It bounds the chance of a false XOR of tags too
 _MOST_STEPS = 64  # back from two shares, to find those gates
@@ -63,9 +63,10 @@ class Unmasker:
                 self._tick()
             if term in plain:  # an earlier term's linear bits have needed it
                 continue
-            known = list(map(plain.get, term.args, term.args))
-            if None not in known and (known or term.attr.secrecy is not Secrecy.RANDOM):
-                plain[term] = remade(term, dict(zip(term.args, known, strict=True)))
+            known = [a for a in map(plain.get, term.args, term.args) if a is not None]
+            is_random = not term.args and term.attr.secrecy is Secrecy.RANDOM
+            if len(known) == len(term.args) and not is_random:
+                plain[term] = on_plain_parts(term, known)
                 continue
             word = parted[term] = self._result(term)
             if word.masks:

@@ -5,11 +5,11 @@ as an atom has. XORs and moves act on the two parts separately, so masks cancel 
 """
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from ....symbolic.terms import Symbolic, Term, TermOp, and_, mask, ones, substitute, xor
+from ....symbolic.terms import Symbolic, Term, TermOp, and_, mask, ones, remade, xor
 from ..forms import xor_all
 from .gadgets import fewest_products
 from .slots import MOVING_OPS, Slots
@@ -55,7 +55,7 @@ class PartedWords:
             return self.xor(*operands)
         if term.op in MOVING_OPS:
             masks, plains, _, samples, changes = zip(*operands, strict=True)
-            plain = remade(term, dict(zip(term.args, plains, strict=True)))
+            plain = on_plain_parts(term, plains)
             sampled = _SAMPLES.moved(term, samples), _SAMPLES.moved(term, changes)
             return self._made(_TAGS.moved(term, masks), plain, *sampled)
         if term.op in GATE_OPS:
@@ -123,9 +123,8 @@ class PartedWords:
         return self._seed + purpose + term.serial.to_bytes(8)
 
 
-def remade(term: Term, operands: Mapping[Symbolic, Symbolic]) -> Symbolic:
-    """The same operation on plain parts. One may have bits that the whole lacks: those are cut."""
-    if all(old is new for old, new in operands.items()):
+def on_plain_parts(term: Term, parts: Sequence[Symbolic]) -> Symbolic:
+    """The same operation. A part may have bits that its whole lacks, and those are cut."""
+    if tuple(parts) == term.args:
         return term
-    values = {old: and_(new, old.ones) for old, new in operands.items() if isinstance(old, Term)}
-    return substitute([term], values)[0]
+    return remade(term, [and_(a, ones(whole)) for a, whole in zip(parts, term.args, strict=True)])
