@@ -69,6 +69,7 @@ class ProofWorker:
         self._program: Executable | None = None
         self._claims: dict[str, Claim] = {}
         self._prover: Prover | None = None
+        self._next_case = "", 0  # by its function and its number
 
     def __call__(self, request: ProofRequest) -> ProofAnswer:
         try:
@@ -126,9 +127,11 @@ class ProofWorker:
                 if time.process_time() > start + _SECONDS_A_TURN:
                     return
 
-        if unproved := self._prover.prove(within_the_turn(), turn.spent):
+        is_sequel = self._next_case == (turn.function, turn.cases.start)
+        if unproved := self._prover.prove(within_the_turn(), turn.spent, is_sequel=is_sequel):
             found = unproved.refutation and _counterexample(unproved.case, unproved.refutation)
             return ProofFailure(f"{unproved.reason} ({unproved.case})", unproved.function, found)
+        self._next_case = turn.function, turn.cases.start + count
         return ProvedCases(count, time.process_time() - start)
 
 

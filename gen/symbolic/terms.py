@@ -36,6 +36,8 @@ class TermOp(Enum):
     IS_ZERO = auto()  # a
     LOOKUP = auto()  # an index; the Entries
 
+    __hash__ = object.__hash__  # Enum's own is slow
+
 
 class Secrecy(Enum):
     """What an unknown stands for."""
@@ -45,6 +47,8 @@ class Secrecy(Enum):
     NOISE = auto()  # uninitialized state, on which no result may depend
     RANDOM = auto()  # the generator's bytes and one share of a key, of which the same holds
     FORGERY = auto()  # how a given tag differs from the right one
+
+    __hash__ = object.__hash__
 
 
 class Unknown(NamedTuple):

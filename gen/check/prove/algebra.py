@@ -14,7 +14,7 @@ from .cascades import Cascade
 from .cells import CellForms
 from .derivations import Derivations
 from .forms import HINTS, ONE, SAMPLES, Bits, has_stray, upright
-from .pruning import Pruner
+from .pruning import Pruner, Pruning
 from .rare_bits import RareBits, has_rare_bits
 from .windows import Window
 
@@ -40,12 +40,12 @@ class Diverged(Stop):
 
 
 class Algebra:
-    """Code that `is_sliced` computes a whole batch, of which few lanes may matter."""
-
-    def __init__(self, seed: bytes, tick: Callable[[], None], is_sliced: bool = False) -> None:
+    def __init__(
+        self, seed: bytes, tick: Callable[[], None], pruning: Pruning = Pruning.NOTHING
+    ) -> None:
         self.forms = CellForms(seed)
         self.blaster = Blaster(self.forms, self._settle, tick)
-        self._pruned = Pruner(self.blaster.done).pruned if is_sliced else list
+        self.pruner = Pruner(self.blaster.done, pruning)
         self.derivations = Derivations(self.forms)
         self.misses: list[Mismatch] = []  # by the sweep, oldest first
         self._tick, self._wasted = tick, 0
@@ -62,7 +62,7 @@ class Algebra:
         self.forms.is_in_code = True
 
     def constant(self, term: Term) -> int | None:
-        bits = self.blaster.bits(self._pruned([term])[0], term.ones.bit_length())
+        bits = self.blaster.bits(self.pruner.pruned([term])[0], term.ones.bit_length())
         if all(self._is(bit, ONE * (bit & 1)) for bit in bits):
             return sum((bit & 1) << at for at, bit in enumerate(bits))
         return None
@@ -71,7 +71,7 @@ class Algebra:
         self, found: Sequence[Symbolic], wanted: Sequence[Symbolic], width: int
     ) -> tuple[int, Mismatch] | None:
         """The first of these numbers, with a bit of it, that is not shown to be as wanted."""
-        found = self._pruned(found)
+        found = self.pruner.pruned(found)
         pairs = [(at, a, b) for at, (a, b) in enumerate(zip(found, wanted, strict=True)) if a != b]
         self.blaster.blast(a for _, a, _ in pairs)
         for at, a, b in pairs:

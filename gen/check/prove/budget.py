@@ -24,22 +24,23 @@ class Spending:
 
     def __init__(self, budget: ProofBudget) -> None:
         self._budget, self._blocks = budget, sys.getallocatedblocks()
-        self.share_of_memory = self._looked = 0.0
+        self._looked = self.megabytes = 0.0  # at the last look
         self.start_function()
 
     def start_function(self, spent: float = 0) -> None:
         self._deadline = time.process_time() + self._budget.seconds - spent
 
     def look(self) -> None:
-        used = (sys.getallocatedblocks() - self._blocks) * _BYTES_A_BLOCK
-        self.share_of_memory = used / (self._budget.megabytes << 20)
+        self.megabytes = (sys.getallocatedblocks() - self._blocks) * _BYTES_A_BLOCK / (1 << 20)
 
-    def tick(self) -> None:
-        now = time.process_time()
-        if now > self._deadline:
-            raise Overspent(f"the proof needs more than {self._budget.seconds:g} seconds")
-        if now > self._looked + _SECONDS_A_LOOK:
+    def look_now_and_then(self) -> None:
+        if (now := time.process_time()) > self._looked + _SECONDS_A_LOOK:
             self._looked = now
             self.look()
-            if self.share_of_memory > 1:
-                raise Overspent(f"the proof needs more than {self._budget.megabytes} MB")
+
+    def tick(self) -> None:
+        if time.process_time() > self._deadline:
+            raise Overspent(f"the proof needs more than {self._budget.seconds:g} seconds")
+        self.look_now_and_then()
+        if self.megabytes > self._budget.megabytes:
+            raise Overspent(f"the proof needs more than {self._budget.megabytes} MB")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ...symbolic.core import Jump, Meaning
 from ...symbolic.state import SymbolicState
 from ...symbolic.stops import Stop
-from ...symbolic.terms import Term
+from ...symbolic.terms import Symbolic, Term
 from .caller import ProofCase
 from .forms import upright
 from .suspects import partings
@@ -22,7 +22,10 @@ def first_parting(
     """The first instruction whose result has the samples of the description's, but another form."""
     forms = {pair[0] for pair in partings(context.algebra, stop)}
     done = context.algebra.blaster.done if forms else {}
-    watched = {term for term, bits in done.items() if not forms.isdisjoint(map(upright, bits))}
+    watched: set[Symbolic] = {
+        term for term, bits in done.items() if not forms.isdisjoint(map(upright, bits))
+    }
+    watched |= context.algebra.pruner.originals(watched)
     registers = list(context.core.registers)
 
     def watching(meaning: Meaning) -> Meaning:

@@ -2,6 +2,7 @@
 
 import gc
 import hashlib
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
@@ -21,7 +22,7 @@ from .replay import Refutation
 from .symbolic_caller import ProofContext, SymbolicCaller, Unequal
 
 _MOST_SPLITS = 256  # of one case, on the bits of its counter
-_SHARE_TO_KEEP = 0.5  # of the memory, for work that later cases may reuse
+_SPARE_MEGABYTES = 100  # of work that is kept in case it is needed again
 
 
 class Unproved(NamedTuple):
@@ -41,19 +42,34 @@ class Prover:
         sections = program.image.sections.values()
         self._seed = hashlib.sha256(b"".join(each.data for each in sections)).digest()
         self._context = self._new_context()
+        self._largest_case = self._before_case = 0.0  # megabytes added by one, and held before
         self._objection = _objection(program)
 
-    def prove(self, cases: Iterable[ProofCase], spent: float = 0) -> Unproved | None:
-        """Prove cases of a function that has `spent` some of its time. None if all are proved."""
+    def prove(
+        self, cases: Iterable[ProofCase], spent: float = 0, *, is_sequel: bool = False
+    ) -> Unproved | None:
+        """Prove cases of a function that has `spent` some of its time. None if all are proved.
+
+        They are a sequel if they follow the cases that were last given.
+        """
         self._spending.start_function(spent)
+        if not is_sequel:
+            self._largest_case, self._before_case = 0, math.inf
         with _no_collection():
-            return next(filter(None, map(self._prove_case, cases)), None)
+            return next(filter(None, map(self._prove_in_bounded_memory, cases)), None)
+
+    def _prove_in_bounded_memory(self, case: ProofCase) -> Unproved | None:
+        """Forget old work once it is so much that doing the largest case again matters little."""
+        self._spending.look_now_and_then()
+        self._largest_case = max(self._largest_case, self._spending.megabytes - self._before_case)
+        if self._spending.megabytes > _SPARE_MEGABYTES + 1.5 * self._largest_case:
+            self._start_afresh()
+        self._before_case = self._spending.megabytes
+        return self._prove_case(case)
 
     def _prove_case(self, case: ProofCase) -> Unproved | None:
         if fault := self._objection:
             return Unproved(case.text, "", fault, Refutation(fault, []))
-        if self._spending.share_of_memory > _SHARE_TO_KEEP:
-            self._start_afresh()
         was_fresh = not self._context.cases
         self._context.cases += 1
         waiting: list[Mapping[Term, int]] = [{}]
@@ -93,11 +109,13 @@ class Prover:
         return Unproved(case.text, function, reason, None)
 
     def _start_afresh(self) -> None:
+        self._context.dissolve()
         del self._context
         terms.forget()
         gc.collect()
         self._context = self._new_context()
         self._spending.look()
+        self._largest_case, self._before_case = 0, self._spending.megabytes
 
     def _new_context(self) -> ProofContext:
         return ProofContext(self._program, self._core, self._seed, self._spending.tick)
@@ -133,4 +151,6 @@ def _no_collection() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            gc.freeze()  # with the next line, this makes them old without a scan
+            gc.unfreeze()
             gc.enable()

@@ -1,11 +1,13 @@
-"""Cuts the idle lanes out of bitsliced code, before its bits become gates.
+"""Cuts out bits that no result needs, before they become gates.
 
-One block of a batch needs one bit of most words. So a pass from the results back finds the bits
-that are needed, and each term is made again with zeros for the others.
+One block of a bitsliced batch needs one bit of most words, and a sum of bytes in a wide register
+needs none of the junk above them. So a pass from the results back finds the bits that are needed,
+and terms are made again with zeros for the others.
 """
 
 import heapq
 from collections.abc import Container, Iterator, Sequence
+from enum import Enum, auto
 from functools import reduce
 from typing import NamedTuple
 
@@ -26,6 +28,14 @@ _BITWISE = (TermOp.XOR, TermOp.AND, TermOp.OR)
 _ALL = -1
 
 
+class Pruning(Enum):
+    """What is cut. Each search costs time, and so is made only where it may find much."""
+
+    NOTHING = auto()
+    SUMS = auto()
+    SUMS_AND_LANES = auto()
+
+
 class _Piece(NamedTuple):
     """Some bits of a result, which are those of `source` moved to the left."""
 
@@ -35,24 +45,36 @@ class _Piece(NamedTuple):
 
 
 class Pruner:
-    """Terms that are `done` cost nothing more, and stay as they are."""
+    """Terms that are `done` stay as they are."""
 
-    def __init__(self, done: Container[Term]) -> None:
-        self._done = done
+    def __init__(self, done: Container[Term], pruning: Pruning) -> None:
+        self._done, self._pruning = done, pruning
+        self._is_sliced = pruning is Pruning.SUMS_AND_LANES
         self._kept: dict[Symbolic, tuple[int, Symbolic]] = {}  # some bits, and a term right in them
 
     def pruned(self, roots: Sequence[Symbolic]) -> list[Symbolic]:
         """Equal terms."""
+        if self._pruning is Pruning.NOTHING:
+            return list(roots)
         for term, needed, pieces in reversed(self._needs(roots)):
-            if pieces is not None:
-                parts = (self._placed(piece, needed) for piece in pieces)
-                value = reduce(xor, parts, 0)
-            elif term.op in _BITWISE:
-                value = remade(term, [and_(self._value(arg), needed) for arg in term.args])
+            if pieces is None:
+                value = self._cut(term, needed)
             else:
-                value = remade(term, [self._value(arg) for arg in term.args])
+                value = reduce(xor, (self._placed(piece, needed) for piece in pieces), 0)
             self._kept[term] = needed, value
         return [self._value(root) for root in roots]
+
+    def originals(self, terms: Container[Symbolic]) -> set[Symbolic]:
+        """Those that were pruned to these."""
+        return {term for term, (_, value) in self._kept.items() if value in terms}
+
+    def _cut(self, term: Term, needed: int) -> Symbolic:
+        operands = tuple(map(self._value, term.args))
+        if term.op is TermOp.SUM:
+            operands = tuple(field(each, 0, needed.bit_length()) for each in operands)
+        elif self._is_sliced and needed != term.ones and term.op in _BITWISE:
+            operands = tuple(and_(each, needed) for each in operands)
+        return term if operands == term.args else remade(term, operands)
 
     def _needs(self, roots: Sequence[Symbolic]) -> list[tuple[Term, int, list[_Piece] | None]]:
         """The terms to make again, newest first: the bits needed of each, and any shortcut."""
@@ -73,14 +95,16 @@ class Pruner:
         found = []
         while queue:
             term = heapq.heappop(queue)[1]
-            needed, shortcut = needs[term], _untangled(term)
-            found.append((term, needed, shortcut))
-            if pieces := _moves(term) if shortcut is None else shortcut:
-                for source, distance, places in pieces:
-                    need(source, _moved(needed & places, -distance))
-            elif shortcut is None:
+            needed, pieces = needs[term], _untangled(term) if self._is_sliced else None
+            found.append((term, needed, pieces))
+            if pieces is None and term.op is TermOp.JOIN:
+                pieces = _moves(term)
+            if pieces is None:
+                bits = _operand_bits(term, needed)
                 for arg in term.args:
-                    need(arg, needed if term.op in _BITWISE else _ALL)
+                    need(arg, bits)
+            for source, distance, places in pieces or ():
+                need(source, _moved(needed & places, -distance))
         return found
 
     def _value(self, value: Symbolic) -> Symbolic:
@@ -93,6 +117,23 @@ class Pruner:
         if distance < 0:
             value = field(value, -distance, piece.places.bit_length())
         return and_(shift_left(value, max(distance, 0)), piece.places & needed)
+
+
+def _operand_bits(term: Term, needed: int) -> int:
+    """The bits of its operands on which the `needed` bits of a term may depend."""
+    if term.op in _BITWISE:
+        return needed
+    match term.op:
+        case TermOp.FIELD:
+            return needed << int(term.attr[0])
+        case TermOp.SUM:
+            return mask(needed.bit_length())
+        case TermOp.SHIFT:
+            return needed >> int(term.attr)
+        case TermOp.ROTATE:
+            by, width = map(int, term.attr)
+            return needed << by | needed >> width - by
+    return _ALL
 
 
 def _moved(bits: int, distance: int) -> int:

@@ -17,6 +17,7 @@ from ..program import Executable
 from .algebra import Algebra, Mismatch
 from .caller import CallArguments, Caller, Contents, Passed
 from .masks.algebra import UnmaskingAlgebra
+from .pruning import Pruning
 from .suppositions import Supposing
 
 _STEPS_AN_INSTRUCTION = 4  # so that the emulator, which counts more coarsely, gives up first
@@ -40,7 +41,7 @@ class ProofContext:
         module, image = program.module, program.image
         self.program, self.core = program, core
         reasoning = UnmaskingAlgebra if module.uses_random else Algebra
-        self.algebra = reasoning(seed, tick, module.is_sliced)
+        self.algebra = reasoning(seed, tick, _pruning(program))
         self.constants = Constants(image, module.secret_tables)
         generator = module.generator if module.uses_random else None
         is_balanced = program.platform.allows_balanced_branches
@@ -50,11 +51,23 @@ class ProofContext:
         taken = [each.span.end for each in image.sections.values() if core.ram.holds(each.start)]
         self.heap_start = max([core.ram.start, *taken])
 
+    def dissolve(self) -> None:
+        """Break its cycles: counting references frees memory much faster than the collector."""
+        for part in (self.algebra.blaster, self.algebra, self.executor):
+            vars(part).clear()
+
     def rerun_with(self, alter: Callable[[Meaning], Meaning]) -> Self:
         """A context that makes every call again, on what `alter` makes of each instruction."""
         other = copy.copy(self)
         other.executor, other.structures = self.executor.altered(alter), {}
         return other
+
+
+def _pruning(program: Executable) -> Pruning:
+    if program.module.is_sliced:
+        return Pruning.SUMS_AND_LANES
+    has_spare_bits = program.module.cipher.described_bits < 32 <= 8 * program.platform.pointer_bytes
+    return Pruning.SUMS if has_spare_bits else Pruning.NOTHING
 
 
 class SymbolicCaller(Caller):

@@ -6,6 +6,7 @@ from functools import partial
 from ....symbolic.stops import Stop
 from ....symbolic.terms import Symbolic, Term
 from ..algebra import Algebra, Mismatch
+from ..pruning import Pruning
 from .unmasking import Unmasker
 
 _MOST_WORDS = 150_000  # that are kept for later cases
@@ -18,8 +19,10 @@ class StillMasked(Stop):
 class UnmaskingAlgebra(Algebra):
     """For code that draws random bytes. Only its unmasked circuit becomes bits."""
 
-    def __init__(self, seed: bytes, tick: Callable[[], None], is_sliced: bool = False) -> None:
-        super().__init__(seed, tick, is_sliced)
+    def __init__(
+        self, seed: bytes, tick: Callable[[], None], pruning: Pruning = Pruning.NOTHING
+    ) -> None:
+        super().__init__(seed, tick, pruning)
         self._new_unmasker = partial(Unmasker, seed, tick)
         self._unmasker, self._room = self._new_unmasker(), _MOST_WORDS
 

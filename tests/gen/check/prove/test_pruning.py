@@ -5,7 +5,7 @@ import random
 import pytest
 
 from roundsmith.gen.check.prove.algebra import Algebra
-from roundsmith.gen.check.prove.pruning import Pruner
+from roundsmith.gen.check.prove.pruning import Pruner, Pruning
 from roundsmith.gen.symbolic import terms as t
 from support.random_terms import BITS, MASK, ROWS, random_terms, unknowns
 
@@ -23,8 +23,11 @@ def test_pruned_terms_keep_their_values(seed):
     for _ in range(12):
         a, b = generator.choices(pool, k=2)
         pool += exchanged(a, b, generator.randrange(BITS), generator.randrange(MASK))
-        pool.append(t.rotate_right(generator.choice([t.and_, t.or_])(a, b), seed, BITS))
-    pruner = Pruner(set(generator.sample(pool, 3)))
+        mixed = generator.choice([t.and_(a, b), t.or_(a, b), t.add(a, b, BITS)])
+        pool.append(t.rotate_right(mixed, seed, BITS))
+    pruner = Pruner(
+        set(generator.sample(pool, 3)), Pruning.SUMS_AND_LANES if seed % 3 else Pruning.SUMS
+    )
     roots = [t.and_(each, generator.randrange(MASK)) for each in generator.choices(pool, k=20)]
     pruned = [pruner.pruned([root])[0] for root in roots]  # so that needs grow
     for row in generator.sample(ROWS, 20):
@@ -32,14 +35,24 @@ def test_pruned_terms_keep_their_values(seed):
         assert t.substitute(pruned, values) == t.substitute(roots, values)
 
 
-@pytest.mark.parametrize(("is_sliced", "gates"), [(False, 16), (True, 4)])
-def test_one_lane_of_a_transposed_batch_needs_only_its_own_gates(is_sliced, gates):
+def test_the_junk_above_a_sum_of_bytes_makes_no_gate():
+    a, b, junk = (t.unknown("byte", at, 8, t.Secrecy.SECRET) for at in range(3))
+    wanted = t.xor(t.add(a, b, 8), b)
+    found = t.field(t.xor(t.add(t.join(8, a, junk, junk), b, 32), b), 0, 8)
+    algebra = Algebra(b"seed", lambda: None, Pruning.SUMS)
+    algebra.describe([wanted])
+    assert algebra.mismatch([found], [wanted], 8) is None
+    assert not algebra.forms.strays
+
+
+@pytest.mark.parametrize(("pruning", "gates"), [(Pruning.NOTHING, 16), (Pruning.SUMS_AND_LANES, 4)])
+def test_one_lane_of_a_transposed_batch_needs_only_its_own_gates(pruning, gates):
     x = [t.unknown("slice", at, 4, t.Secrecy.SECRET) for at in range(8)]
     words = [t.and_(x[at], x[at + 4]) for at in range(4)]
     for a, b, places in (0, 1, 5), (2, 3, 5), (0, 2, 3), (1, 3, 3):
         words[a], words[b] = exchanged(words[a], words[b], b - a, places)
     lane = t.join(1, *(t.and_(t.field(x[n], 2, 1), t.field(x[n + 4], 2, 1)) for n in range(4)))
-    algebra = Algebra(b"seed", lambda: None, is_sliced)
+    algebra = Algebra(b"seed", lambda: None, pruning)
     algebra.describe([lane])
     assert algebra.mismatch([words[2]], [lane], 4) is None
     assert algebra.forms.atoms == 8 * 4 + gates
