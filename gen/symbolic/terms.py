@@ -26,7 +26,7 @@ class TermOp(Enum):
     PRODUCT = auto()  # a, b; how many low bits are kept
     CARRYLESS = auto()  # a, b: their product as polynomials over GF(2)
     BINARY_PRODUCT = auto()  # a, b; a polynomial of higher degree, by which that is reduced
-    REMAINDER = auto()  # a; the modulus
+    REMAINDER = auto()  # a, b and c, of a b + c; the modulus
     FIELD = auto()  # a; its lowest bit, and how many bits
     SHIFT = auto()  # a; the distance to the left
     ROTATE = auto()  # a; the distance to the right, and the width
@@ -221,12 +221,15 @@ def binary_product(a: Symbolic, b: Symbolic, modulus: int) -> Symbolic:
 
 
 @cache
-def remainder(a: Symbolic, modulus: int) -> Symbolic:
-    if isinstance(a, int):
-        return a % modulus
-    if a.ones < modulus:
+def remainder(a: Symbolic, b: Symbolic, c: Symbolic, modulus: int) -> Symbolic:
+    """Of a b + c."""
+    if isinstance(a, int) and isinstance(b, int) and isinstance(c, int):
+        return (a * b + c) % modulus
+    if 0 in (a, b) and ones(c) < modulus:
+        return c
+    if (b, c) == (1, 0) and ones(a) < modulus:
         return a
-    return Term(TermOp.REMAINDER, (a,), modulus, mask((modulus - 1).bit_length()))
+    return Term(TermOp.REMAINDER, (a, b, c), modulus, mask((modulus - 1).bit_length()))
 
 
 @cache
@@ -358,7 +361,7 @@ _MAKERS: dict[TermOp, Callable[..., Symbolic]] = {
     TermOp.PRODUCT: lambda attr, a, b: product(a, b, attr),
     TermOp.CARRYLESS: lambda attr, a, b: carryless(a, b),
     TermOp.BINARY_PRODUCT: lambda attr, a, b: binary_product(a, b, attr),
-    TermOp.REMAINDER: lambda attr, a: remainder(a, attr),
+    TermOp.REMAINDER: lambda attr, a, b, c: remainder(a, b, c, attr),
     TermOp.FIELD: lambda attr, a: field(a, *attr),
     TermOp.SHIFT: lambda attr, a: shift_left(a, attr),
     TermOp.ROTATE: lambda attr, a: rotate_right(a, *attr),

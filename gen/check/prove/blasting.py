@@ -2,12 +2,13 @@
 
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import filterfalse
 
-from ...symbolic.stops import Unmodelled
 from ...symbolic.terms import Secrecy, Symbolic, Term, TermOp, Unknown, in_order
 from .binary_products import BinaryProducts
 from .cells import CellForms
 from .forms import ONE, SAMPLES, UNKNOWN_BIT, Bits
+from .integers.reading import IntegerReader
 from .moves import MOVES, constant_bits, padded
 
 _HALF = SAMPLES // 2
@@ -22,7 +23,8 @@ class Blaster:
         self, forms: CellForms, settle: Callable[[Term, Bits], Bits], tick: Callable[[], None]
     ) -> None:
         self.forms, self._settle, self._tick = forms, settle, tick
-        self.done: dict[Term, Bits] = {}
+        self._integers = IntegerReader(forms, self._expand, tick)
+        self.done = self._integers.done
         self.unknowns: dict[int, tuple[Unknown, int]] = {}  # by form, with the bit's number
         self._binary = BinaryProducts(forms, self.done)
         self._operations: dict[TermOp, Callable[..., Bits]] = {
@@ -30,19 +32,26 @@ class Blaster:
             TermOp.XOR: lambda term, a, b: self.xor(a, b),
             TermOp.AND: lambda term, a, b: self.and_(a, b),
             TermOp.OR: self._or,
-            TermOp.SUM: lambda term, a, b, carry: self.sum(a, b, carry[0] if carry else 0),
+            TermOp.SUM: self._sum,
             TermOp.PRODUCT: self._product,
             TermOp.CARRYLESS: self._carryless,
             TermOp.BINARY_PRODUCT: self._binary.product,
-            TermOp.REMAINDER: self._remainder,
+            TermOp.REMAINDER: lambda term, *abc: self._integers.words.remainder(*abc, term.attr),
             TermOp.SELECT: self._select,
             TermOp.IS_ZERO: self._is_zero,
             TermOp.LOOKUP: lambda term, a: forms.lookup(term.attr, padded(a, term.attr.bits)),
         }
 
     def blast(self, roots: Iterable[Symbolic]) -> None:
-        done, roots = self.done, list(roots)
-        for term in self._binary.to_blast(self._ticking(in_order(roots, done)), roots):
+        """Terms that are read as integers may get their forms only when those are asked for."""
+        integers, roots = self._integers, list(roots)
+        order = in_order(roots, integers if integers.is_reading else self.done)
+        terms = self._binary.to_blast(self._ticking(order), roots)
+        self._expand(filterfalse(integers.takes, terms) if integers.is_reading else terms)
+
+    def _expand(self, terms: Iterable[Term]) -> None:
+        done = self.done
+        for term in terms:
             args = [constant_bits(a) if isinstance(a, int) else done[a] for a in term.args]
             if move := MOVES.get(term.op):
                 done[term] = move(term, *args)
@@ -98,7 +107,18 @@ class Blaster:
             found = self.forms.majority(found, bit, ONE)
         return (found ^ ONE,)
 
+    def _sum(self, term: Term, a: Bits, b: Bits, carry: Bits) -> Bits:
+        result = self.sum(a, b, carry[0] if carry else 0)
+        if not (carry or self.forms.is_in_code):
+            self._integers.words.note_sum(a, b, result)
+        return result
+
     def _product(self, term: Term, a: Bits, b: Bits) -> Bits:
+        if self.forms.is_in_code:
+            return self._rows(term, a, b)
+        return self._integers.words.product(a, b, term.attr, lambda: self._rows(term, a, b))
+
+    def _rows(self, term: Term, a: Bits, b: Bits) -> Bits:
         width, result = term.ones.bit_length(), tuple[int, ...]()
         if sum(bit > ONE for bit in b) > sum(bit > ONE for bit in a):
             a, b = b, a
@@ -113,9 +133,6 @@ class Blaster:
         for at, bit in enumerate(b):
             result = self.xor(result, (0,) * at + self.and_(a, (bit,) * len(a)))
         return result
-
-    def _remainder(self, term: Term, a: Bits) -> Bits:
-        raise Unmodelled("products in a prime field are beyond the prover")
 
 
 def _samples(unknown: Unknown) -> list[int]:

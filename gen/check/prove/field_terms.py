@@ -6,12 +6,12 @@ from ...symbolic.terms import Symbolic, SymbolicBytes, join, remainder, split
 
 
 def field_sum(field: PrimeField, a: SymbolicBytes, b: SymbolicBytes) -> SymbolicBytes:
-    return _residue(field, terms.total(join(8, *a), join(8, *b)))
+    return _residue(field, join(8, *a), 1, join(8, *b))
 
 
 def field_product(field: FiniteField, a: SymbolicBytes, b: SymbolicBytes) -> SymbolicBytes:
     if isinstance(field, PrimeField):
-        return _residue(field, terms.product(join(8, *a), join(8, *b), 8 * len(a + b)))
+        return _residue(field, join(8, *a), join(8, *b), 0)
     factors = _polynomial(field, a), _polynomial(field, b)
     return _string(field, terms.binary_product(*factors, field.modulus))
 
@@ -21,8 +21,8 @@ def field_double(field: BinaryField, a: SymbolicBytes) -> SymbolicBytes:
     return _string(field, terms.carryless_remainder(doubled, field.modulus))
 
 
-def _residue(field: PrimeField, number: Symbolic) -> SymbolicBytes:
-    return split(remainder(number, field.modulus), 8, field.size)
+def _residue(field: PrimeField, a: Symbolic, b: Symbolic, c: Symbolic) -> SymbolicBytes:
+    return split(remainder(a, b, c, field.modulus), 8, field.size)
 
 
 def _polynomial(field: BinaryField, string: SymbolicBytes) -> Symbolic:

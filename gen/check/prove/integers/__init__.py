@@ -1,0 +1,1 @@
+"""Proves integer products, and remainders of them, as polynomials. Gates cannot do that."""

@@ -1,0 +1,229 @@
+"""Reads the code's arithmetic on the description's factors as wirings, in place of gates."""
+
+from collections.abc import Callable, Iterable
+from functools import reduce
+from operator import xor
+
+from ....symbolic.stops import Unmodelled
+from ....symbolic.terms import Symbolic, Term, TermOp, in_order, mask, set_bits
+from ..forms import ONE, Bits, Forms
+from .bounds import tighten
+from .comparisons import as_carry
+from .matching import RunMatcher
+from .quantities import Quantity, Wiring, trailing_zeros
+from .sampling import LANE_BITS, bit_key, sample
+from .stated import StatedWords
+
+_MOST_OVERLAID = 6  # strands, which a shift by way of XORs may cancel again
+_MOST_ROWS_AS_GATES = 7
+_STARTS = frozenset({TermOp.SUM, TermOp.PRODUCT, TermOp.AND})
+_LOGIC = frozenset({TermOp.XOR, TermOp.OR, TermOp.AND})
+_MOVES = frozenset({TermOp.FIELD, TermOp.SHIFT, TermOp.ROTATE, TermOp.JOIN, TermOp.SPREAD})
+
+
+class UnmatchedProduct(Unmodelled):
+    """The bits of a product are needed, and it is none of the description's."""
+
+
+class _FormsOnDemand(dict[Term, Bits]):
+    def __init__(self, supply: Callable[[Term], None]) -> None:
+        self._supply = supply
+
+    def __missing__(self, term: Term) -> Bits:
+        self._supply(term)
+        return self[term]
+
+
+class IntegerReader:
+    """A term that is read gets its forms when all its bits are matched, or else when asked for.
+
+    `done` holds the forms of terms, and `expand` puts there the gates of some terms, in order.
+    """
+
+    def __init__(
+        self, forms: Forms, expand: Callable[[Iterable[Term]], None], tick: Callable[[], None]
+    ) -> None:
+        self.words = StatedWords(forms)
+        self.done: dict[Term, Bits] = _FormsOnDemand(self._make_gates)
+        self._forms, self._expand = forms, expand
+        self._matcher = RunMatcher(self.words, tick)
+        self._wirings: dict[Term, Wiring] = {}
+        self._rows: dict[Term, int] = {}  # of each product, if it were made of gates
+
+    def __contains__(self, term: object) -> bool:
+        return term in self.done or term in self._wirings
+
+    @property
+    def is_reading(self) -> bool:
+        return self._forms.is_in_code and bool(self.words.operands)
+
+    def takes(self, term: Term) -> bool:
+        """Read a term of the code whose operands are read or done, if it is such arithmetic."""
+        if term.op not in _STARTS and self._wirings.keys().isdisjoint(term.args):
+            return False
+        wiring = self._read(term)
+        return wiring is not None and self._keeps(term, self._matcher.matched(wiring))
+
+    def _make_gates(self, term: Term) -> None:
+        needed = in_order([term], self.done)
+        if not self._is_cheap(needed):
+            raise UnmatchedProduct(
+                "computes a product or a remainder that was not shown to be the description's"
+            )
+        self._expand(needed)
+
+    def _is_cheap(self, needed: list[Term]) -> bool:
+        return sum(self._rows.get(term, 0) for term in needed) <= _MOST_ROWS_AS_GATES
+
+    def _keeps(self, term: Term, wiring: Wiring) -> bool:
+        if all(quantity.forms for quantity, _, _ in wiring.strands):
+            if not wiring.is_plain and all(map(self._has_forms, term.args)):
+                return False
+            self.done[term] = self._spelled(wiring)
+            if wiring.is_plain:
+                self._wirings[term] = wiring
+            return True
+        if not wiring.is_plain and len(wiring.strands) > _MOST_OVERLAID:
+            return False
+        self._wirings[term] = wiring
+        if (
+            self._looks_like_factor(wiring)
+            and self._is_cheap(in_order([term], self.done))
+            and self.words.operands.issuperset(self.done[term])
+        ):
+            del self._wirings[term]
+        return True
+
+    def _has_forms(self, value: Symbolic) -> bool:
+        return isinstance(value, int) or value in self.done
+
+    def _looks_like_factor(self, wiring: Wiring) -> bool:
+        """A sum that the description multiplies must be in the same forms here."""
+        keys = self.words.factor_keys
+        return bool(keys) and all(
+            bit_key(quantity.samples >> (at if is_repeated else place - at)) in keys
+            for (quantity, at, is_repeated), ones in wiring.strands.items()
+            for place in set_bits(ones)
+        )
+
+    def _spelled(self, wiring: Wiring) -> Bits:
+        width = wiring.ones.bit_length()
+        layers = [[ONE * (wiring.constant >> place & 1) for place in range(width)]]
+        for (quantity, at, is_repeated), ones in wiring.strands.items():
+            if not wiring.is_plain:
+                layers.append([0] * width)
+            for place in set_bits(ones):
+                layers[-1][place] ^= quantity.forms[at if is_repeated else place - at]
+        return tuple(layers[0]) if wiring.is_plain else self._forms.xor(*layers)
+
+    def _read(self, term: Term) -> Wiring | None:
+        if term.op in _MOVES:
+            return _moved(term, *map(self._wiring, term.args))
+        if term.op in (TermOp.SUM, TermOp.PRODUCT):
+            counted = any if term.op is TermOp.PRODUCT else all
+            unknown = [each for each in term.args if isinstance(each, Term)]
+            if not counted(map(self._is_arithmetic, unknown)):
+                return None
+            operands = [self._plain(each) for each in term.args]
+            if term.op is TermOp.SUM:
+                return (term.args[2] == 1 and as_carry(*operands[:2])) or self._sum(operands)
+            whole = self._product(term, *operands)
+            return whole and whole.moved(0, mask(term.attr))
+        if term.op is TermOp.AND and isinstance(term.args[1], Term):
+            return self._masked(term) if all(map(self._is_arithmetic, term.args)) else None
+        if term.op in _LOGIC and not self._wirings.keys().isdisjoint(term.args):
+            return _logic(term.op, *map(self._wiring, term.args))
+        return None
+
+    def _is_arithmetic(self, value: Symbolic) -> bool:
+        if isinstance(value, int) or value in self._wirings:
+            return True
+        return self.words.operands.issuperset(self.done[value])
+
+    def _wiring(self, value: Symbolic) -> Wiring:
+        if isinstance(value, int):
+            return Wiring(value, {})
+        return self._wirings.get(value) or self.words.wiring(self.done[value])
+
+    def _plain(self, value: Symbolic) -> Wiring:
+        if (wiring := self._wiring(value)).is_plain:
+            return wiring
+        assert isinstance(value, Term)
+        return self.words.wiring(self.done[value])
+
+    def _sum(self, operands: list[Wiring]) -> Wiring | None:
+        operands = [each for each in operands if each.ones]
+        ones = [each.ones for each in operands]
+        if sum(ones) == reduce(xor, ones, 0):
+            return reduce(xor, operands, Wiring(0, {}))
+        bits = {each.only_bit() for each in operands if each.strands}
+        if len(bits) == 1 and (bit := bits.pop()):
+            if_set = sum(each.constant ^ each.varying for each in operands)
+            return Wiring.chosen(bit, sum(each.constant for each in operands), if_set)
+        zeros = min(map(trailing_zeros, ones))
+        total = Quantity.sum((1, each.moved(-zeros)) for each in operands)
+        if self.words.remainders and any(each.constant & each.varying for each in operands):
+            tighten(total)
+        return _sampled(total, zeros)
+
+    def _product(self, term: Term, a: Wiring, b: Wiring) -> Wiring | None:
+        a, b = (a, b) if a.strands else (b, a)
+        if not b.strands and (bit := a.only_bit()):
+            return Wiring.chosen(
+                bit, a.constant * b.constant, (a.constant ^ a.varying) * b.constant
+            )
+        zeros = trailing_zeros(a.ones), trailing_zeros(b.ones)
+        if not b.strands and b.constant.bit_count() == 1:
+            return a.moved(zeros[1])
+        if b.strands:
+            self._rows[term] = min(a.varying.bit_count(), b.varying.bit_count())
+        return _sampled(Quantity.product(a.moved(-zeros[0]), b.moved(-zeros[1])), sum(zeros))
+
+    def _masked(self, term: Term) -> Wiring | None:
+        """A number under a mask of one bit is their product."""
+        a, b = map(self._wiring, term.args)
+        for value, other in ((a, b), (b, a)):
+            if not other.strands:
+                return value.moved(0, other.constant)
+            bit = other.only_bit() if value.is_plain and other.is_plain else None
+            if bit and not value.ones & ~other.varying:
+                flipped = value.ones & other.constant
+                if flipped in (0, value.ones):
+                    is_set = Wiring.chosen(bit, int(flipped > 0), int(not flipped))
+                    return self._product(term, value, is_set)
+        return None
+
+
+def _sampled(quantity: Quantity, zeros: int) -> Wiring | None:
+    if quantity.most >> LANE_BITS - 1:
+        return None
+    sample(quantity)
+    return Wiring.of(quantity).moved(zeros)
+
+
+def _moved(term: Term, *operands: Wiring) -> Wiring | None:
+    a, attr = operands[0], term.attr
+    match term.op:
+        case TermOp.FIELD:
+            return a.moved(-attr[0], mask(attr[1]))
+        case TermOp.SHIFT:
+            return a.moved(attr)
+        case TermOp.ROTATE:
+            a = a.moved(0, kept := mask(attr[1]))
+            return a.moved(-attr[0]) ^ a.moved(attr[1] - attr[0], kept)
+        case TermOp.JOIN:
+            placed = (x.moved(at * attr, mask(attr) << at * attr) for at, x in enumerate(operands))
+            return reduce(xor, placed)
+    a = a.moved(0, 1)
+    if not a.strands:
+        return Wiring(a.constant * mask(attr), {})
+    bit = a.only_bit() if a.is_plain else None
+    return bit and Wiring.chosen(bit, a.constant * mask(attr), (1 - a.constant) * mask(attr))
+
+
+def _logic(op: TermOp, a: Wiring, b: Wiring) -> Wiring | None:
+    if op is TermOp.XOR or (op is TermOp.OR and not a.ones & b.ones):
+        return a ^ b
+    if b.strands:
+        return None
+    return a.moved(0, b.constant) if op is TermOp.AND else a.moved(0, ~b.constant) ^ b

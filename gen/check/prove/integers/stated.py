@@ -1,0 +1,114 @@
+"""The description's products and remainders. Their bits are fresh atoms, with the right samples."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from ..forms import ONE, UNKNOWN_BIT, Bits, Forms, upright
+from ..moves import padded
+from .quantities import Quantity, Wiring, trailing_zeros
+from .sampling import LANE_BITS, bit_key, lanes_of_form, lanes_of_forms, samples_of_bits, values_of
+
+_MOST_ONES_FOR_GATES = 2  # of a constant factor. Such a product is one sum, and mixes with others
+
+
+class StatedWord:
+    """The `forms` spell the least residue of `meaning`.
+
+    Modulo each power of two up to its width, that is also each of the `values`.
+    """
+
+    def __init__(self, forms: Bits, meaning: Quantity, modulus: int) -> None:
+        self.forms, self.meaning, self.modulus = forms, meaning, modulus
+        self.values: list[Quantity] = []
+
+
+class StatedWords:
+    def __init__(self, forms: Forms) -> None:
+        self._forms = forms
+        self.operands: set[int] = set()  # their forms, and the complements of those
+        self.factor_keys: set[int] = set()  # the keys of the bits that a cipher multiplies
+        self.by_lowest_bit: dict[int, StatedWord] = {}  # by its upright form, if that is an atom
+        self.remainders: dict[int, list[StatedWord]] = defaultdict(list)  # by the top bit's key
+        self.places: dict[int, list[tuple[StatedWord, int]]] = defaultdict(list)  # by a bit's key
+        self._residue_bits: set[int] = set()
+        self._wirings: dict[Bits, Wiring] = {}
+        self._results: dict[tuple[Wiring, Wiring, Wiring, int], Bits] = {}
+
+    def wiring(self, forms: Bits) -> Wiring:
+        while forms and not forms[-1]:
+            forms = forms[:-1]
+        if forms not in self._wirings:
+            self._wirings[forms] = made = Wiring.of_forms(forms)
+            for quantity, _, _ in made.strands if len(forms) < LANE_BITS else ():
+                quantity.samples = lanes_of_forms(quantity.forms)
+        return self._wirings[forms]
+
+    def product(self, a: Bits, b: Bits, width: int, by_gates: Callable[[], Bits]) -> Bits:
+        """The low bits of a product."""
+        a, b = sorted((a[:width], b[:width]), reverse=True, key=lambda forms: max(forms, default=0))
+        factor, modulus = self.wiring(b), 1 << width
+        rows = width if factor.strands else factor.constant.bit_count()
+        if not self.wiring(a).strands or rows <= 1:
+            return by_gates()
+        is_sparse = rows <= _MOST_ONES_FOR_GATES
+        result = self._result(a, b, (), modulus, by_gates if is_sparse else None)
+        self.factor_keys.update(bit_key(lanes_of_form(form)) for form in a + b)
+        if not factor.strands and factor.constant & 1:  # decryption may undo it
+            self._note_operands(result)
+            undone = Quantity.sum([(pow(factor.constant, -1, modulus), self.wiring(result))])
+            self.add_value(StatedWord(padded(a, width), undone, modulus), undone)
+        return result
+
+    def remainder(self, a: Bits, b: Bits, c: Bits, modulus: int) -> Bits:
+        """Of a b + c."""
+        result = self._result(a, b, c, modulus, None)
+        self._residue_bits.update(form for form in result if form > ONE)
+        return result
+
+    def note_sum(self, a: Bits, b: Bits, result: Bits) -> None:
+        """A sum with a remainder is long, and a sweep of its carries would be slow."""
+        if self._residue_bits and not self._residue_bits.isdisjoint(a + b):
+            self._note_operands(a + b)
+            total = Quantity.sum([(1, self.wiring(a)), (1, self.wiring(b))])
+            self.add_value(StatedWord(result, total, 1 << len(result)), total)
+
+    def add_value(self, word: StatedWord, value: Quantity) -> None:
+        """The code's results are compared with a word once it has a value."""
+        for place, form in enumerate(() if word.values else word.forms):
+            if key := bit_key(lanes_of_form(form)):
+                self.places[key].append((word, place))
+        word.values.append(value)
+
+    def _result(
+        self, a: Bits, b: Bits, c: Bits, modulus: int, by_gates: Callable[[], Bits] | None
+    ) -> Bits:
+        x, y, z = map(self.wiring, (a, b, c))
+        if known := self._results.get((x, y, z, modulus)) or self._results.get((y, x, z, modulus)):
+            return known
+        self._note_operands(a + b + c)
+        meaning = Quantity.sum([(1, Wiring.of(Quantity.product(x, y))), (1, z)])
+        is_cut = not modulus & modulus - 1
+        zeros = trailing_zeros(x.ones) + trailing_zeros(y.ones) if is_cut and not c else 0
+        forms = by_gates() if by_gates else self._atoms(a, b, c, modulus, meaning, zeros)
+        word = StatedWord(padded(forms, (modulus - 1).bit_length()), meaning, modulus)
+        if not by_gates and word.forms[0] > ONE:
+            self.by_lowest_bit[upright(word.forms[0])] = word
+        if is_cut or meaning.most < modulus:
+            self.add_value(word, meaning)
+        if not is_cut:
+            self.remainders[bit_key(lanes_of_form(word.forms[-1]))].append(word)
+        self._results[x, y, z, modulus] = word.forms
+        return word.forms
+
+    def _atoms(
+        self, a: Bits, b: Bits, c: Bits, modulus: int, meaning: Quantity, zeros: int
+    ) -> Bits:
+        operands = zip(*map(values_of, (a, b, c)), strict=True)
+        width = min(modulus - 1, meaning.most).bit_length()
+        samples = samples_of_bits([(x * y + z) % modulus for x, y, z in operands], width)
+        if meaning.least == meaning.most:
+            return tuple(samples)
+        return (0,) * zeros + tuple(self._forms.atom(each, UNKNOWN_BIT) for each in samples[zeros:])
+
+    def _note_operands(self, forms: Bits) -> None:
+        self.operands.update(form ^ flip for form in (0, *forms) for flip in (0, ONE))
