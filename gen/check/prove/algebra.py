@@ -5,6 +5,8 @@ samples as one of the description's is shown equal to it in a window, and replac
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from ...symbolic.stops import Stop
@@ -94,7 +96,7 @@ class Algebra:
             if has_rare_bits(term):
                 operand = self.blaster.bits(term.args[0], ones(term.args[0]).bit_length())
                 self._rare_bits.describe(operand, bits)
-        elif bits and max(bits) >> HINTS:
+        elif bits and max(bits) >> HINTS and has_stray(reduce(or_, bits)):
             self._index()
             return tuple(self._sweep(bit) if has_stray(bit) else bit for bit in bits)
         return bits

@@ -6,7 +6,7 @@ makes an atom. So a fused table, a permuted one and a whole S-box circuit all en
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import combinations
 
@@ -16,13 +16,12 @@ from numpy.typing import NDArray
 from ...symbolic.terms import Entries, remembered, set_bits
 from .forms import HINTS, ONE, SAMPLES, STRAY_BITS, AtomGate, Bits, Forms, upright
 from .spans import LabelledSpan
+from .sum_index import SumIndex
 from .truth_tables import always, composed, derivative, unpacked, variable
 
 _NUMBER_BITS = 24  # the nth atom that code adds to a cell has the cell's number in hint n
 _CELL_HINTS = HINTS + STRAY_BITS
 _MOST_UNHINTED = 128  # members that only tags tell apart. Each doubles the odds of a false XOR
-_MOST_LISTED = 8  # bits of which every XOR is listed, so that a circuit's first gates find a cell
-_KEY = (1 << 60) - 1  # of the tag: enough to find a cell by, and much smaller than a form
 
 
 class _Functions:
@@ -60,7 +59,9 @@ class _IndexCell:
     def __init__(self, number: int, inputs: Bits) -> None:
         self.number, self.inputs, self.members = number, inputs, [ONE, *inputs]
         self.functions: _Functions = _linear_functions(len(inputs))
-        self.span, self.inner = LabelledSpan(), 0
+        self.span = LabelledSpan()
+        # Its own hints lie above any that its inputs have from a crowded cell.
+        self.inner = -(-(max(inputs) >> _CELL_HINTS).bit_length() // _NUMBER_BITS)
 
     def tables_of(self, forms: Sequence[int]) -> tuple[int, ...] | None:
         span, known, found = self.span, self.functions.tables, []
@@ -80,8 +81,7 @@ class CellForms(Forms):
         super().__init__(seed)
         self._cells: list[_IndexCell] = []
         self._homes: dict[int, list[_IndexCell]] = defaultdict(list)  # of each input and result
-        self._listed: dict[int, _IndexCell] = {}
-        self._unlisted: list[tuple[_IndexCell, Bits]] = []
+        self._sums = SumIndex()  # so that a circuit's first gates find their cell
 
     def lookup(self, table: Entries, index: Bits) -> Bits:
         if found := self._cell_of(index):
@@ -96,9 +96,10 @@ class CellForms(Forms):
         return parts[0] if len(parts) == 1 else self.xor(*parts)
 
     def in_cell(self, a: int, b: int, c: int) -> int:
-        if self.is_in_code and self._cells and (found := self._cell_of((a, b, c), is_gate=True)):
+        if self.is_in_code and self._cells and (found := self._cell_of((a, b, c))):
             cell, (x, y, z) = found
-            return self._members(cell, (x & y | z & (x ^ y),))[0]
+            samples = (a & b | c & (a ^ b)) & ONE
+            return self._members(cell, (x & y | z & (x ^ y),), [samples])[0]
         return -1
 
     def _part(self, inputs: Bits, columns: tuple[int, ...]) -> Bits:
@@ -115,20 +116,20 @@ class CellForms(Forms):
     def _apply(self, cell: _IndexCell, operands: tuple[int, ...], columns: tuple[int, ...]) -> Bits:
         return self._members(cell, _composed(columns, operands, len(cell.inputs)))
 
-    def _members(self, cell: _IndexCell, tables: tuple[int, ...]) -> Bits:
-        """The forms of these functions of the cell's inputs."""
+    def _members(
+        self, cell: _IndexCell, tables: tuple[int, ...], samples: Sequence[int] = ()
+    ) -> Bits:
+        """The forms of these functions of the cell's inputs. A single one may bring its samples."""
         members = cell.members
         cell.functions, sums = cell.functions.grown(tables)
         if new := cell.functions.tables[len(members) :]:
-            self._add_atoms(cell, new)
+            self._add_atoms(cell, new, samples or _sampled(cell, new))
         return tuple(
             members[each[0]] if len(each) == 1 else self.sum_of(tuple(members[at] for at in each))
             for each in sums
         )
 
-    def _add_atoms(self, cell: _IndexCell, tables: tuple[int, ...]) -> None:
-        inputs = [form & ONE for form in cell.inputs]
-        samples = composed(_lines(tables, len(inputs)), inputs, SAMPLES)
+    def _add_atoms(self, cell: _IndexCell, tables: tuple[int, ...], samples: Sequence[int]) -> None:
         for table, sampled in zip(tables, samples, strict=True):
             hint = 0
             if self.is_in_code or len(cell.members) >= _MOST_UNHINTED:
@@ -141,38 +142,30 @@ class CellForms(Forms):
     def _register(self, cell: _IndexCell, forms: Bits) -> None:
         for form in forms:
             self._homes[upright(form)].append(cell)
-        self._unlisted.append((cell, forms[:_MOST_LISTED]))
+        self._sums.add(cell.number, forms)
 
-    def _cell_of(
-        self, forms: Bits, *, is_gate: bool = False
-    ) -> tuple[_IndexCell, tuple[int, ...]] | None:
+    def _cell_of(self, forms: Bits) -> tuple[_IndexCell, tuple[int, ...]] | None:
         """A cell of which all the forms are functions, and their tables in it."""
-        for cell in self._candidates([form for form in forms if form > ONE], is_gate):
+        for cell in self._candidates([form for form in forms if form > ONE]):
             if tables := cell.tables_of(forms):
                 return cell, tables
         return None
 
-    def _candidates(self, forms: list[int], is_gate: bool) -> list[_IndexCell]:
-        if not forms:
-            return []
-        homes = [cell for form in forms[:2] for cell in self._homes.get(upright(form), ())]
-        if hints := max(forms) >> _CELL_HINTS:
+    def _candidates(self, forms: list[int]) -> Iterator[_IndexCell]:
+        """The likeliest come first."""
+        if hints := max(forms, default=0) >> _CELL_HINTS:
             number = hints >> (hints.bit_length() - 1) // _NUMBER_BITS * _NUMBER_BITS
-            return [*self._cells[number - 1 : number], *homes]
-        if not self.is_in_code or (homes and not is_gate):
-            return homes
-        self._list_sums()
-        keys = (form >> SAMPLES & _KEY for form in forms[:2])
-        return [*(self._listed[key] for key in keys if key in self._listed), *homes]
+            yield from self._cells[number - 1 : number]
+        for form in forms[:2]:
+            yield from self._homes.get(upright(form), ())
+        if self.is_in_code:
+            for listed in filter(None, map(self._sums.find, forms[:2])):
+                yield self._cells[listed - 1]
 
-    def _list_sums(self) -> None:
-        for cell, forms in self._unlisted:
-            keys = [0]
-            for form in forms:
-                key = form >> SAMPLES & _KEY
-                keys += [each ^ key for each in keys]
-            self._listed.update(dict.fromkeys(keys[1:], cell))
-        self._unlisted.clear()
+
+def _sampled(cell: _IndexCell, tables: tuple[int, ...]) -> list[int]:
+    inputs = [form & ONE for form in cell.inputs]
+    return composed(_lines(tables, len(inputs)), inputs, SAMPLES)
 
 
 def _independent(index: Bits) -> tuple[Bits, tuple[int, ...]]:

@@ -6,6 +6,7 @@ from typing import Self
 
 from ...abi.module import STATUS_OK
 from ...abi.signatures import Role, Signature
+from ...ir.nodes import Op, nodes
 from ...simulation.image import Span
 from ...symbolic.constants import Constants
 from ...symbolic.core import Given, Meaning, SymbolicCore
@@ -64,9 +65,11 @@ class ProofContext:
 
 
 def _pruning(program: Executable) -> Pruning:
-    if program.module.is_sliced:
+    module = program.module
+    has_look_ups = any(node.op is Op.LOOKUP for node in nodes(module.cipher.recorded.body))
+    if module.is_sliced or (has_look_ups and not module.secret_tables):  # they became circuits
         return Pruning.SUMS_AND_LANES
-    has_spare_bits = program.module.cipher.described_bits < 32 <= 8 * program.platform.pointer_bytes
+    has_spare_bits = module.cipher.described_bits < 32 <= 8 * program.platform.pointer_bytes
     return Pruning.SUMS if has_spare_bits else Pruning.NOTHING
 
 

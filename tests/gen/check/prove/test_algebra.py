@@ -85,3 +85,19 @@ def test_a_bit_that_comes_with_leading_zeros_is_spread_as_one():
     bit = t.field(t.and_(a, 0x100100), 8, 8)
     assert is_proved(t.spread(bit, 32), t.subtract(0, bit, 32))
     assert not is_proved(t.spread(bit, 32), t.join(8, *[bit] * 4))
+
+
+def test_a_circuit_finds_its_cell_behind_one_that_is_crowded():
+    """A counter's known byte sends one byte of the key through a table in many ways."""
+    table = t.entries(tuple(random.Random(1).sample(range(256), 256)))
+    gate = t.entries(tuple(at & at >> 1 & at >> 2 & 1 for at in range(256)))
+    key, other = words(2, 8)
+    algebra = new_algebra()
+    for count in range(24):
+        index = t.xor(t.lookup(table, t.xor(key, count)), other)
+        wanted = t.lookup(gate, index)
+        algebra.describe([wanted, t.lookup(table, index)])
+        low, middle, high = t.split(index, 1, 3)
+        found = t.and_(t.and_(t.xor(t.xor(low, middle), 1), low), high)
+        assert algebra.mismatch([found], [wanted], 1) is None
+    assert not algebra.forms.strays
