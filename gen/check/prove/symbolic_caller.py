@@ -19,6 +19,7 @@ from .algebra import Algebra, Mismatch
 from .caller import CallArguments, Caller, Contents, Passed
 from .masks.algebra import UnmaskingAlgebra
 from .pruning import Pruning
+from .shuffles import ShufflingAlgebra
 from .suppositions import Supposing
 
 _STEPS_AN_INSTRUCTION = 4  # so that the emulator, which counts more coarsely, gives up first
@@ -41,7 +42,9 @@ class ProofContext:
     ) -> None:
         module, image = program.module, program.image
         self.program, self.core = program, core
-        reasoning = UnmaskingAlgebra if module.uses_random else Algebra
+        reasoning = Algebra
+        if module.uses_random:
+            reasoning = UnmaskingAlgebra if module.is_masked else ShufflingAlgebra
         self.algebra = reasoning(seed, tick, _pruning(program))
         self.constants = Constants(image, module.secret_tables)
         generator = module.generator if module.uses_random else None

@@ -17,7 +17,7 @@ class StillMasked(Stop):
 
 
 class UnmaskingAlgebra(Algebra):
-    """For code that draws random bytes. Only its unmasked circuit becomes bits."""
+    """Only the unmasked circuit becomes bits."""
 
     def __init__(
         self, seed: bytes, tick: Callable[[], None], pruning: Pruning = Pruning.NOTHING
