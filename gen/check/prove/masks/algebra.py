@@ -9,7 +9,7 @@ from ..algebra import Algebra, Mismatch
 from ..pruning import Pruning
 from .unmasking import Unmasker
 
-_MOST_WORDS = 150_000  # that are kept for later cases
+_MOST_WORDS = 100_000  # that are kept for later cases
 
 
 class StillMasked(Stop):
@@ -24,7 +24,8 @@ class UnmaskingAlgebra(Algebra):
     ) -> None:
         super().__init__(seed, tick, pruning)
         self._new_unmasker = partial(Unmasker, seed, tick)
-        self._unmasker, self._room = self._new_unmasker(), _MOST_WORDS
+        self._unmasker = self._new_unmasker()
+        self._results: dict[Symbolic, Symbolic] = {}  # their plain terms, which outlive it
 
     def constant(self, term: Term) -> int | None:
         plain = self._unmasker.plain(term)
@@ -35,11 +36,13 @@ class UnmaskingAlgebra(Algebra):
     ) -> tuple[int, Mismatch] | None:
         if tuple(found) == tuple(wanted):
             return None
-        if len(self._unmasker) > self._room:
-            self._unmasker = self._new_unmasker()
-        before = len(self._unmasker)
-        pairs = self._unmasker.without_common_masks(found, wanted)
-        self._room = max(self._room, 3 * (len(self._unmasker) - before) // 2)  # one call must fit
+        results = self._results
+        pairs = self._unmasker.without_common_masks([results.get(a, a) for a in found], wanted)
         if len(plain := list(filter(None, pairs))) < len(pairs):
             raise StillMasked("its result was not shown to be the same for all random bytes")
+        for result in found:
+            if result not in results and (equal := self._unmasker.known_plain(result)) is not None:
+                results[result] = equal
+        if len(self._unmasker) > _MOST_WORDS:  # before the bits need the room
+            self._unmasker = self._new_unmasker()
         return super().mismatch([a for a, _ in plain], [b for _, b in plain], width)

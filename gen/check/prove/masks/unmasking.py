@@ -37,7 +37,7 @@ class Unmasker:
     def plain(self, value: Symbolic) -> Symbolic | None:
         """An equal term without random bytes, if one is found."""
         self._take_in([value])
-        return self._known_plain(value)
+        return self.known_plain(value)
 
     def without_common_masks(
         self, found: Sequence[Symbolic], wanted: Sequence[Symbolic]
@@ -46,11 +46,12 @@ class Unmasker:
         self._take_in([*found, *wanted])
         return list(map(self._without_common_mask, found, wanted))
 
-    def _known_plain(self, value: Symbolic) -> Symbolic | None:
+    def known_plain(self, value: Symbolic) -> Symbolic | None:
+        """The same, for a term that it has already met."""
         return value if isinstance(value, int) else self._plain[value]
 
     def _without_common_mask(self, a: Symbolic, b: Symbolic) -> tuple[Symbolic, Symbolic] | None:
-        x, y = self._known_plain(a), self._known_plain(b)
+        x, y = self.known_plain(a), self.known_plain(b)
         if x is not None and y is not None:
             return x, y
         one, other = self._part(a), self._part(b)
@@ -88,15 +89,15 @@ class Unmasker:
             self._pair(term, 0)
             return
         partners = self._by_changes.setdefault(word.changes, [])
-        for partner in partners:
-            if self._parted[partner].masks == word.masks:
-                self._firsts[term] = partner
-                return
-        for partner in partners:
-            if self._pair(term, partner):
-                self._firsts[term] = partner
-                return
-        partners[:] = term, *partners[: _MOST_PARTNERS - 1]
+        parted = self._parted
+        alike = (each for each in partners if parted[each].masks == word.masks)
+        paired = (each for each in partners if self._pair(term, each))
+        if first := next(alike, None) or next(paired, None):
+            self._firsts[term] = first
+            masks, _, _, _, changes = parted[first]  # one copy of these long numbers serves both
+            parted[term] = PartedWord(masks, *parted[term][1:4], changes)
+        else:
+            partners[:] = term, *partners[: _MOST_PARTNERS - 1]
 
     def _pair(self, term: Term, partner: Symbolic) -> bool:
         """Rewrite the term as its partner XOR a plain value, if it is shown to be that."""

@@ -6,7 +6,7 @@ from functools import reduce
 
 import pytest
 
-from roundsmith import BlockCipher
+from roundsmith import BlockCipher, Options
 from roundsmith.gen.check.program import build_program
 from roundsmith.gen.check.prove.budget import ProofBudget
 from roundsmith.gen.check.prove.claims import claims_about
@@ -168,12 +168,12 @@ def two_rounds(block, key):
     (x, y), (k,) = block, key
     for number in range(2):
         x = (x.ror(3) + y) ^ k
-        y ^= x & x.ror(5)
+        y ^= x & x.ror(1)
         k = k.ror(1) + (number + 1)
     return [x, y]
 
 
-SMALL = BlockCipher(two_rounds, word_bits=16, block_words=2, key_words=1)
+SMALL = BlockCipher(two_rounds, word_bits=8, block_words=2, key_words=1)
 
 
 def small_module(variant="masked", target="cortex-m3"):
@@ -211,6 +211,23 @@ def test_code_that_is_wrong_for_one_value_of_a_share_is_not_proved():
     trigger = planting.THUMB
     wrong = with_trigger(small_module(), "encrypt_slices", trigger, trigger.flip)
     assert "for all random bytes" in unproved(wrong, "encrypt").reason
+
+
+@pytest.mark.parametrize("variant", ["fault-2way", "fault-4way"])
+def test_only_shuffles_of_equal_copies_are_proved(variant):
+    module = building.module("hight", "cortex-m4", variant, options=Options(only=("encrypt",)))
+    found = unproved(module, "encrypt")
+    assert found is None if variant == "fault-2way" else "shuffles unlike lanes" in found.reason
+
+
+def test_results_outlive_the_words_behind_them(monkeypatch):
+    monkeypatch.setattr("roundsmith.gen.check.prove.masks.algebra._MOST_WORDS", 0)
+    algebra, a, b = UnmaskingAlgebra(b"seed", lambda: None), shared("a"), shared("b")
+    found, wanted = xor(*and_without_mask(a, b)), t.and_(secret("a"), secret("b"))
+    algebra.describe([wanted])
+    for _ in range(2):
+        assert algebra.mismatch([found], [wanted], 32) is None
+        assert algebra.mismatch([found], [secret("a")], 32)
 
 
 def test_a_fault_in_either_setter_alone_is_refuted():
