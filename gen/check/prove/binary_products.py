@@ -99,13 +99,20 @@ class _Withheld:
 
     def _linear(self, term: Term) -> Bits | None:
         known = self._quadratics
-        operands = [known[each] if each in known else self._factor(each).bits for each in term.args]
+        operands = []
+        for each in term.args:
+            if each in known:
+                operands.append(known[each])
+            elif factor := self._factor(each):
+                operands.append(factor.bits)
+            else:
+                return None
         return self._spaced.follow(term, operands) or linear_result(term, operands)
 
     def _partial_product(self, term: Term) -> Bits | None:
         """If it looks like one. A wrong guess only puts off the term's blasting."""
         a, b = map(self._factor, term.args)
-        if a.has_strays or b.has_strays:  # the code has gone wrong before, if at all
+        if not (a and b) or a.has_strays or b.has_strays:  # strays may lead to an earlier fault
             return None
         if term.op is TermOp.AND:
             is_masking = (a.is_mask and b.varies) or (b.is_mask and a.varies)
@@ -151,8 +158,11 @@ class _Withheld:
             if term not in self._partial_products:
                 self._quadratics[term] = self._linear(term) or self._quadratics[term]
 
-    def _factor(self, value: Symbolic) -> _Factor:
+    def _factor(self, value: Symbolic) -> _Factor | None:
+        """None for a term that is read as an integer, and so has no forms yet."""
         if value not in self._factors:
+            if isinstance(value, Term) and value not in self._done:
+                return None
             forms = constant_bits(value) if isinstance(value, int) else self._done[value]
             self._factors[value] = _Factor(forms)
         return self._factors[value]

@@ -6,7 +6,7 @@ from itertools import product
 
 import pytest
 
-from roundsmith import BinaryField, Bytes, Mac, Options
+from roundsmith import BinaryField, Bytes, Mac, Options, PrimeField
 from roundsmith.gen.check.prove.algebra import Algebra
 from roundsmith.gen.check.prove.forms import ONE, random_tags
 from roundsmith.gen.check.prove.quadratics import lifted, linear_result
@@ -184,6 +184,13 @@ def changing_multipliers(cipher, packet):
     return FIELD.multiply(total ^ key, b"constant")
 
 
+def both_kinds_of_field(cipher, packet):
+    key, total = cipher(Bytes(8)), Bytes(8)
+    for block in packet.input.blocks(8):
+        total = PrimeField(2**61 - 1).multiply(FIELD.multiply(total ^ block, key), key)
+    return total
+
+
 def module_of(mac, target, variant="fast"):
     [job] = plan("speck-64-128", target, variant, Options(mode=Mac(mac), only=("mac",)))
     return job.compile()
@@ -198,6 +205,12 @@ TARGETS = (*QUICK, "cortex-m0plus", "cortex-m3", "rv32e", "armv7-neon", "avr")
 )
 def test_machine_code_may_multiply_by_anything(target):
     assert unproved(module_of(changing_multipliers, target), "mac") is None
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("target", QUICK)
+def test_a_mode_may_have_a_prime_field_too(target):
+    assert unproved(module_of(both_kinds_of_field, target), "mac") is None
 
 
 def test_a_wrong_reduction_constant_is_refuted():
