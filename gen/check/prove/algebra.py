@@ -10,14 +10,15 @@ from operator import or_
 from typing import NamedTuple
 
 from ...symbolic.stops import Stop
-from ...symbolic.terms import Symbolic, Term, ones
+from ...symbolic.terms import Symbolic, Term, TermOp, ones
 from .blasting import Blaster
 from .cascades import Cascade
-from .cells import CellForms
 from .derivations import Derivations
-from .forms import HINTS, ONE, SAMPLES, Bits, has_stray, upright
+from .factoring import FactoringForms
+from .forms import HINTS, ONE, SAMPLES, AtomGate, Bits, has_hint, has_stray, upright
 from .pruning import Pruner, Pruning
 from .rare_bits import RareBits, has_rare_bits
+from .rotations import SecretRotations
 from .windows import Window
 
 _MOST_CANDIDATES = 4
@@ -45,17 +46,20 @@ class Algebra:
     def __init__(
         self, seed: bytes, tick: Callable[[], None], pruning: Pruning = Pruning.NOTHING
     ) -> None:
-        self.forms = CellForms(seed)
+        self.forms = FactoringForms(seed)
         self.blaster = Blaster(self.forms, self._settle, tick)
         self.pruner = Pruner(self.blaster.done, pruning)
         self.derivations = Derivations(self.forms)
         self.misses: list[Mismatch] = []  # by the sweep, oldest first
         self._tick, self._wasted = tick, 0
         self._rare_bits = RareBits(self.derivations)
+        self._rotations = SecretRotations(self.derivations, self.blaster.done)
         self._cascade = Cascade(self.derivations)
         self._unindexed: list[Bits] = []
         self._described: dict[int, list[int]] = {0: [0]}  # upright forms, by their samples
         self._swept: dict[int, int] = {}
+        self._index_bits, self._cells_overlap = set[int](), False
+        self._differences: set[int] = set()  # that no sample shows, and no window ruled out
 
     def describe(self, values: Iterable[Symbolic]) -> None:
         """Take in what the description gives. This comes before the code that should give it."""
@@ -96,10 +100,23 @@ class Algebra:
             if has_rare_bits(term):
                 operand = self.blaster.bits(term.args[0], ones(term.args[0]).bit_length())
                 self._rare_bits.describe(operand, bits)
-        elif bits and max(bits) >> HINTS and has_stray(reduce(or_, bits)):
+            elif term.op is TermOp.SELECT:
+                self._rotations.describe(term, bits)
+            elif term.op is TermOp.LOOKUP and not self._cells_overlap:
+                self._note_index(self.blaster.bits(term.args[0], term.attr.bits))
+        elif bits and max(bits) >> HINTS and self._may_stray(reduce(or_, bits)):
             self._index()
-            return tuple(self._sweep(bit) if has_stray(bit) else bit for bit in bits)
+            return tuple(self._sweep(bit) if self._may_stray(bit) else bit for bit in bits)
         return bits
+
+    def _note_index(self, index: Bits) -> None:
+        forms = set(map(upright, index)) - {0}
+        self._cells_overlap = 0 < len(forms & self._index_bits) < len(forms)
+        self._index_bits |= forms
+
+    def _may_stray(self, form: int) -> bool:
+        """A gate on bits that two cells share joins only one, and is foreign to the other."""
+        return has_stray(form) or (self._cells_overlap and has_hint(form))
 
     def _index(self) -> None:
         described = self._described
@@ -125,13 +142,28 @@ class Algebra:
         self.derivations.catch_up()
         if (matched := self._rare_bits.match(form)) is not None:
             return matched
+        opened = 0
         for candidate in candidates:
-            window = Window(self.derivations)
-            if window.shows_equal(form, candidate, _SWEEP_WIDENING):
+            if is_rotated_alike := self._rotations.compare(form, candidate):
                 return candidate
+            if is_rotated_alike is None and not self._extends_a_miss(form ^ candidate):
+                window = Window(self.derivations)
+                if window.shows_equal(form, candidate, _SWEEP_WIDENING):
+                    return candidate
+                opened = len(window)
+            self._differences.add(form ^ candidate)
         if _RARE < (form & ONE).bit_count() < SAMPLES - _RARE:
             self.misses.append(Mismatch(form, candidates[0]))
-            self._wasted += len(window)
+            self._wasted += opened
             if self._wasted > _MOST_WASTED or self._cascade.is_hopeless(form):
                 raise Diverged("computes values that were not shown to be the description's")
         return form
+
+    def _extends_a_miss(self, difference: int) -> bool:
+        """Whether it looks like a long carry: an AND with a shorter one, which has missed."""
+        if difference not in self.derivations:
+            return False
+        gate = self.derivations.of(difference)[0]
+        is_and = isinstance(gate, AtomGate) and any(each <= ONE for each in gate.operands)
+        operands = map(upright, self.derivations.operands(difference))
+        return is_and and not self._differences.isdisjoint(operands)

@@ -21,6 +21,9 @@ class Derivations:
                     known[key] = len(known), form & 1, derivation
         self._history.clear()
 
+    def __contains__(self, form: int) -> bool:
+        return form in self._known
+
     def age(self, form: int) -> int:
         """Of an upright form. It is greater than that of each operand."""
         return self._known[form][0]

@@ -7,7 +7,8 @@ import pytest
 
 from roundsmith.gen.check.prove import deciding
 from roundsmith.gen.check.prove.algebra import Algebra
-from roundsmith.gen.check.prove.forms import ONE, upright
+from roundsmith.gen.check.prove.forms import ONE, SAMPLES, upright
+from roundsmith.gen.check.prove.truth_tables import variable
 from roundsmith.gen.check.prove.windows import Window
 from roundsmith.gen.symbolic import terms as t
 from support.random_terms import BITS, random_terms
@@ -101,3 +102,84 @@ def test_a_circuit_finds_its_cell_behind_one_that_is_crowded():
         found = t.and_(t.and_(t.xor(t.xor(low, middle), 1), low), high)
         assert algebra.mismatch([found], [wanted], 1) is None
     assert not algebra.forms.strays
+
+
+def bitwise_terms(generator, known, count):
+    """ANDs and ORs of sums that often share an operand. Each has its truth table."""
+    found = dict(known)
+    for _ in range(count):
+        (a, x), (b, y), (c, z) = generator.choices([*found.items(), (1, 0xFFFF)], k=3)
+        b, y = t.xor(b, c), y ^ z
+        term, table = generator.choice([(t.and_(a, b), x & y), (t.or_(a, b), x | y)])
+        found |= {b: y, term: table}
+    return found
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_products_that_are_factored_keep_their_truth_tables(seed):
+    generator, algebra = random.Random(seed), new_algebra()
+    inputs = {bit: variable(at, 4) for at, bit in enumerate(words(4, 1))}
+    described = bitwise_terms(generator, inputs, 6)
+    algebra.describe(described)
+    coded = bitwise_terms(generator, described, 30)
+    forms = [algebra.blaster.bits(term, 1)[0] for term in inputs]
+    rows = [sum((x >> n & 1) << at for at, x in enumerate(forms)) for n in range(SAMPLES)]
+    for term, table in coded.items():
+        [form] = algebra.blaster.bits(term, 1)
+        assert form & ONE == sum((table >> row & 1) << n for n, row in enumerate(rows))
+
+
+def test_a_product_that_is_a_sum_of_known_ones_needs_no_stray():
+    (s, x, y), algebra = words(3), new_algebra()
+    wanted = t.xor(t.and_(t.not_(s, 32), x), t.or_(s, y))
+    algebra.describe([wanted])
+    inner = t.and_(s, t.xor(x, y))
+    found = t.xor(t.and_(s, t.not_(inner, 32)), t.xor(x, y))
+    assert algebra.mismatch([found], [wanted], 32) is None
+    assert algebra.forms.strays == 0
+
+
+def rotated(a, amount, sign, bits):
+    return t.moved_by(a, amount, lambda a, by: t.rotate_right(a, sign * by, bits))
+
+
+@pytest.mark.parametrize("bits", [8, 32])
+def test_a_rotation_by_a_secret_may_go_the_other_way_round(bits, monkeypatch):
+    monkeypatch.setattr(Window, "shows_equal", lambda *_: False)
+    a, b = words(2, bits)
+    wanted, back = rotated(t.xor(a, b), b, -1, bits), t.subtract(0, b, bits)
+    assert is_proved(rotated(t.xor(a, b), back, 1, bits), wanted, bits)
+    for amount in range(0, bits, 7):  # and not if it is wrong for one word at one amount
+        is_hit = t.and_(t.is_zero(t.xor(a, 5)), t.is_zero(t.xor(t.and_(b, bits - 1), amount)))
+        assert not is_proved(rotated(t.xor(t.xor(a, b), is_hit), back, 1, bits), wanted, bits)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_circuits_for_tables_may_share_most_of_their_inputs(seed):
+    """As they do in the early rounds of blocks that differ only in a counter."""
+
+    def circuit(bits):
+        generator, x = random.Random(seed), list(bits)
+        for _ in range(7):
+            i, j, k = generator.sample(range(4), 3)
+            x[i] = t.xor(x[i], generator.choice((t.and_, t.or_))(x[j], x[k]))
+            i, j = generator.sample(range(4), 2)
+            x[i] = t.xor(x[i], x[j])
+        return x
+
+    table = t.entries(tuple(t.join(1, *circuit(t.split(at, 1, 4))) for at in range(16)))
+
+    def looked_up(bits):
+        return t.split(t.lookup(table, t.join(1, *bits)), 1, 4)
+
+    def blocks(substitute):
+        key, nonce = words(2, 64)
+        for counter in (1, 2, 3):
+            state = t.xor(t.and_(nonce, t.mask(56) << 8), counter)
+            for turn in range(5):
+                x = t.split(t.xor(state, t.rotate_right(key, 7 * turn, 64)), 1, 64)
+                y = [bit for at in range(0, 64, 4) for bit in substitute(x[at : at + 4])]
+                state = t.join(1, *(y[4 * at % 63] for at in range(63)), y[63])
+            yield state
+
+    assert is_proved(t.join(64, *blocks(circuit)), t.join(64, *blocks(looked_up)), 192)

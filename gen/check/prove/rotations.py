@@ -1,0 +1,130 @@
+"""Matches the bits of a rotation by a secret, whichever way and in whatever stages the code turns.
+
+For each value of the amount, all of those gates only pass bits on. So a form is split into its
+**cases**: for each value of the amount, a form that equals it then. Equal cases are a proof.
+"""
+
+import operator
+from collections.abc import Mapping
+from functools import reduce
+from typing import NamedTuple
+
+from ...symbolic.terms import Term, TermOp
+from .derivations import Derivations
+from .forms import MAJORITY, ONE, AtomGate, Bits, has_hint, upright
+from .spans import LabelledSpan
+from .truth_tables import variable
+
+_MOST_AMOUNT_BITS = 6
+_MOST_SPLIT = 5000  # forms, for one rotation
+
+
+class _Stages(NamedTuple):
+    """Selections, each of which takes the last one's result, and the next bit of one amount."""
+
+    word: Bits  # what the first takes
+    amount: Bits
+
+
+class SecretRotations:
+    """The `derivations` must have caught up before each question."""
+
+    def __init__(self, derivations: Derivations, done: Mapping[Term, Bits]) -> None:
+        self._derivations, self._done = derivations, done
+        self._of_terms: dict[Term, _Stages] = {}
+        self._of_forms: dict[int, _Stages] = {}
+        self._cases: _AmountCases | None = None  # the bits of a word come one after another
+
+    def describe(self, selection: Term, result: Bits) -> None:
+        """Take in a SELECT of the description."""
+        bit, _, word = selection.args
+        if not (isinstance(bit, Term) and isinstance(word, Term) and word in self._done):
+            return
+        earlier = self._of_terms.get(word)
+        if not (earlier and _is_higher_bit(bit, word.args[0])):
+            earlier = _Stages(self._done[word], ())
+        stages = self._of_terms[selection] = _Stages(
+            earlier.word, earlier.amount + self._done[bit][:1]
+        )
+        if len(stages.amount) <= _MOST_AMOUNT_BITS:
+            self._of_forms.update(dict.fromkeys(map(upright, result), stages))
+
+    def compare(self, form: int, described: int) -> bool | None:
+        """Whether two upright forms are equal, or None if their cases do not tell.
+
+        Only True is a proof. False says that some amount picks different described bits.
+        """
+        if not (stages := self._of_forms.get(described)):
+            return None
+        if not (self._cases and self._cases.stages is stages):
+            self._cases = _AmountCases(self._derivations, stages)
+        pairs = zip(self._cases.of(form), self._cases.of(described), strict=True)
+        if not (differences := [a ^ b for a, b in pairs if a != b]):
+            return True
+        return None if any(map(has_hint, differences)) else False
+
+
+def _is_higher_bit(bit: Term, earlier: object) -> bool:
+    if not (isinstance(earlier, Term) and bit.op is earlier.op is TermOp.FIELD):
+        return False
+    return bool(bit.args == earlier.args and bit.attr > earlier.attr)
+
+
+class _AmountCases:
+    """A form that cannot be split stands for itself in every case, which is always true."""
+
+    def __init__(self, derivations: Derivations, stages: _Stages) -> None:
+        self.stages, self._derivations = stages, derivations
+        self._count, self._amount = 1 << len(stages.amount), LabelledSpan()
+        for at, bit in enumerate(stages.amount):
+            self._amount.add(upright(bit), variable(at, len(stages.amount)))
+        self._newest = max(derivations.age(upright(bit)) for bit in stages.word + stages.amount)
+        self._known: dict[int, Bits] = {}
+
+    def of(self, wanted: int) -> Bits:
+        known, path = self._known, [wanted]
+        while wanted not in known:
+            form = path[-1]
+            if (table := self._amount.label_of(form)) is not None:
+                known[path.pop()] = tuple(ONE * (table >> at & 1) for at in range(self._count))
+            elif self._derivations.age(form) <= self._newest or len(known) > _MOST_SPLIT:
+                known[path.pop()] = (form,) * self._count
+            else:
+                operands = map(upright, self._derivations.operands(form))
+                if (missing := next((x for x in operands if x not in known), None)) is None:
+                    known[path.pop()] = self._from_operands(form)
+                else:
+                    path.append(missing)
+        return known[wanted]
+
+    def _from_operands(self, form: int) -> Bits:
+        derivation, is_complement = self._derivations.of(form)
+        if not isinstance(derivation, AtomGate):
+            return reduce(_xor, (self._known[upright(part)] for part in derivation))
+        if derivation.table != MAJORITY or len(derivation.operands) != 3:
+            return (form,) * self._count
+        # A majority of complements is the complement of the majority.
+        a, b, c = (
+            _flipped(self._known[upright(each)], each & 1 != is_complement)
+            for each in derivation.operands
+        )
+        return tuple(map(_majority, a, b, c, (form,) * self._count))
+
+
+def _majority(a: int, b: int, c: int, otherwise: int) -> int:
+    """If two of the three are equal, or are complements."""
+    if (apart := a ^ c) <= ONE:
+        return b if apart else c
+    if (apart := b ^ c) <= ONE:
+        return a if apart else c
+    if (apart := a ^ b) <= ONE:
+        return c if apart else a
+    return otherwise
+
+
+def _xor(a: Bits, b: Bits) -> Bits:
+    return tuple(map(operator.xor, a, b))
+
+
+def _flipped(cases: Bits, is_wanted: bool) -> Bits:
+    return tuple(each ^ ONE for each in cases) if is_wanted else cases
