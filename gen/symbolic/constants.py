@@ -5,10 +5,10 @@ from collections.abc import Collection
 from ..simulation.image import Image, Span
 from .terms import (
     Entries,
-    Secrecy,
+    InputKind,
     Symbolic,
-    Term,
     TermOp,
+    WordTerm,
     entries,
     field,
     join,
@@ -26,7 +26,7 @@ _MOST_STEPS = 256  # for a pointer that is moved along a wide entry in sums of s
 _OPAQUE = (TermOp.UNKNOWN, TermOp.LOOKUP)
 
 
-class Constants:
+class ImageConstants:
     """`tables` are the symbols of those that a secret may index."""
 
     def __init__(self, image: Image, tables: Collection[str]) -> None:
@@ -37,7 +37,7 @@ class Constants:
         ]
         symbols = [image.symbols[name] for name in tables if name in image.symbols]
         self._tables = [Span(symbol.value, symbol.size) for symbol in symbols]
-        self._loaded: dict[tuple[Term, int, int, int], Symbolic | None] = {}
+        self._loaded: dict[tuple[WordTerm, int, int, int], Symbolic | None] = {}
         self._by_shape: dict[tuple[Symbolic, int, int, int, int], Entries | None] = {}
 
     def read(self, address: int, size: int) -> int | None:
@@ -47,19 +47,19 @@ class Constants:
                 return int.from_bytes(data[at : at + size], "little")
         return None
 
-    def indexed(self, address: Term, size: int, alignment: int, space: int) -> Symbolic | None:
+    def indexed(self, address: WordTerm, size: int, alignment: int, space: int) -> Symbolic | None:
         """What a load gives, if every value of its address lies in one declared table."""
         access = address, size, alignment, space
         if access not in self._loaded:
             self._loaded[access] = self._look_up(*access) if self._tables else None
         return self._loaded[access]
 
-    def _look_up(self, address: Term, size: int, alignment: int, space: int) -> Symbolic | None:
+    def _look_up(self, address: WordTerm, size: int, alignment: int, space: int) -> Symbolic | None:
         sources = _index_of(address)
         if _bit_count(sources) > _MOST_INDEX_BITS:
             return None
         # Loads that differ only in their index share one shape, whose addresses are tried once.
-        stand_ins: dict[Term, Symbolic] = {}
+        stand_ins: dict[WordTerm, Symbolic] = {}
         used = 0
         for source in sources:
             stand_ins[source] = _stand_in(used, source.ones)
@@ -84,7 +84,7 @@ class Constants:
         return entries(values) if len(values) == 1 << bits else None  # it may lie among the code
 
 
-def _index_of(address: Term) -> list[Term]:
+def _index_of(address: WordTerm) -> list[WordTerm]:
     """Terms that decide the address, with as few bits among them as a short walk back finds."""
     cut = best = [address]
     for step in range(_MOST_STEPS):
@@ -93,7 +93,7 @@ def _index_of(address: Term) -> list[Term]:
             break
         if step >= _USUAL_STEPS and _bit_count(best) <= _USUAL_INDEX_BITS:
             break
-        operands = (arg for arg in newest.args if isinstance(arg, Term))
+        operands = (arg for arg in newest.args if isinstance(arg, WordTerm))
         cut = sorted({*cut[:-1], *operands}, key=lambda term: term.serial)
         if _bit_count(cut) < _bit_count(best):
             best = cut
@@ -102,12 +102,12 @@ def _index_of(address: Term) -> list[Term]:
     return best
 
 
-def _bit_count(terms: list[Term]) -> int:
+def _bit_count(terms: list[WordTerm]) -> int:
     return sum(term.ones.bit_count() for term in terms)
 
 
-def _index() -> Term:
-    return unknown("index", 0, _MOST_INDEX_BITS, Secrecy.SECRET)
+def _index() -> WordTerm:
+    return unknown("index", 0, _MOST_INDEX_BITS, InputKind.SECRET)
 
 
 @remembered
@@ -118,7 +118,7 @@ def _stand_in(first: int, places: int) -> Symbolic:
     return join(1, *(field(_index(), numbers[at], 1) if at in numbers else 0 for at in bits))
 
 
-def _packed(sources: list[Term]) -> Symbolic:
+def _packed(sources: list[WordTerm]) -> Symbolic:
     """The bits of the sources that may be set, side by side."""
     places = [(source, at) for source in sources for at in set_bits(source.ones)]
     (source, low), (last, high) = places[0], places[-1]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..simulation.image import Image, Span
-from .state import Layout, SymbolicState
+from .state import MemoryLayout, SymbolicState
 from .terms import Symbolic, join, split
 
 
@@ -16,7 +16,7 @@ class Jump(NamedTuple):
     condition: Symbolic = 1
 
 
-Effect = Callable[[SymbolicState], Jump | None]
+StateChange = Callable[[SymbolicState], Jump | None]
 
 
 class Meaning(NamedTuple):
@@ -24,7 +24,7 @@ class Meaning(NamedTuple):
 
     size: int
     text: str
-    effect: Effect
+    effect: StateChange
     cycles: int = 1
     cycles_if_taken: int = 1
 
@@ -77,7 +77,7 @@ class SymbolicCore(ABC):
         """Whether an interrupt may come before the instruction at `address`."""
         return True
 
-    def new_state(self, layout: Layout) -> SymbolicState:
+    def new_state(self, layout: MemoryLayout) -> SymbolicState:
         return SymbolicState(layout, self.registers, self.stack, self.data_space + self.stack_slack)
 
 

@@ -9,7 +9,7 @@ from .core import Given, Jump, Meaning, SymbolicCore
 from .state import SymbolicState
 from .stops import Breach, Exposed, Steered, Stop
 from .stretches import StretchEnd, Stretches
-from .terms import Secrecy, Symbolic, Term, field, is_zero, select, unknown, xor
+from .terms import InputKind, Symbolic, WordTerm, field, is_zero, select, unknown, xor
 
 _BACK = 0x54  # the address to return to, which lies before any code
 _LONGEST_INSTRUCTION = 18  # with the four that it may skip
@@ -185,6 +185,6 @@ class Executor:
         return f"`{meaning.text}` at {place}" if meaning else place
 
 
-def random_bytes(call: str, era: int, size: int) -> tuple[Term, ...]:
+def random_bytes(call: str, era: int, size: int) -> tuple[WordTerm, ...]:
     """What the generator gives, when a call has already asked it `era` times."""
-    return tuple(unknown(f"{call} random {era}", at, 8, Secrecy.RANDOM) for at in range(size))
+    return tuple(unknown(f"{call} random {era}", at, 8, InputKind.RANDOM) for at in range(size))

@@ -5,34 +5,34 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from ..simulation.image import Image, Span
-from .constants import Constants
+from .constants import ImageConstants
 from .stops import Breach, Steered
-from .terms import Secrecy, Symbolic, Term, join, split, unknown
+from .terms import InputKind, Symbolic, WordTerm, join, split, unknown
 
-Location = str | int
+StateKey = str | int
 """A register's name, or a byte's address."""
 
-_NO_CONSTANTS = Constants(Image({}, {}), ())
+_NO_CONSTANTS = ImageConstants(Image({}, {}), ())
 
 
 @dataclass(frozen=True, kw_only=True)
-class Layout:
+class MemoryLayout:
     """What a call may touch."""
 
-    constants: Constants
+    constants: ImageConstants
     stack: Span
     readable: frozenset[int]  # the addresses in the caller's buffers
     writable: frozenset[int]
     traps_misaligned: bool
-    decide: Callable[[Term], int | None]  # the term's value, if it is shown to have only one
+    decide: Callable[[WordTerm], int | None]  # the term's value, if it is shown to have only one
     noise_name: str  # calls that follow each other need different unknowns
 
 
-class SymbolicState(dict[Location, Symbolic]):
+class SymbolicState(dict[StateKey, Symbolic]):
     """Whatever has not been written yet is an unknown of its own."""
 
     def __init__(
-        self, layout: Layout, registers: Mapping[str, int], stack: str, stack_bias: int
+        self, layout: MemoryLayout, registers: Mapping[str, int], stack: str, stack_bias: int
     ) -> None:
         self.layout, self._registers = layout, registers
         self._stack, self._stack_bias = stack, stack_bias
@@ -41,14 +41,14 @@ class SymbolicState(dict[Location, Symbolic]):
         self.era = self._noises = 0  # the era moves on when the generator overwrites scratch space
         self.deepest_pointer = self._rises = 0  # the former since an interrupt could last come
 
-    def __missing__(self, location: Location) -> Symbolic:
+    def __missing__(self, location: StateKey) -> Symbolic:
         name = f"{self.layout.noise_name} {self.era} {location}"
         bits, at = (self._registers[location], 0) if isinstance(location, str) else (8, self._rises)
-        return self.setdefault(location, unknown(name, at, bits, Secrecy.NOISE))
+        return self.setdefault(location, unknown(name, at, bits, InputKind.NOISE))
 
-    def noise(self, bits: int) -> Term:
+    def noise(self, bits: int) -> WordTerm:
         self._noises += 1
-        return unknown(self.layout.noise_name, self._noises, bits, Secrecy.NOISE)
+        return unknown(self.layout.noise_name, self._noises, bits, InputKind.NOISE)
 
     def twin(self) -> Self:
         """A copy in which to try one side of a secret branch. It may touch no memory."""

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from .core import Jump
-from .state import Location, SymbolicState
+from .state import StateKey, SymbolicState
 from .terms import Symbolic
 
 _SHORTEST = 12  # instructions. Fewer are sooner run than looked up
@@ -21,33 +21,33 @@ class StretchEnd(NamedTuple):
     steps: int
 
 
-class _Outcome(NamedTuple):
+class _StretchOutcome(NamedTuple):
     end: StretchEnd
-    left: dict[Location, Symbolic]  # in all the places that it read or wrote
+    left: dict[StateKey, Symbolic]  # in all the places that it read or wrote
     lowest: int  # the part of the stack that it needs
     highest: int
     loaded: list[int]  # the addresses in the caller's buffers
     stored: list[int]
 
 
-_Values = tuple[Symbolic, ...]
-_Places = tuple[Location, ...]
-_ByMemory = dict[_Places, dict[_Values, _Outcome]]
+_StretchValues = tuple[Symbolic, ...]
+_StretchPlaces = tuple[StateKey, ...]
+_ByMemory = dict[_StretchPlaces, dict[_StretchValues, _StretchOutcome]]
 
 
-class _Draft(SymbolicState):
+class _StretchDraft(SymbolicState):
     """Lies over a state, which it leaves as it is, and notes all that is taken from that."""
 
     def __init__(self, below: SymbolicState) -> None:
         vars(self).update(vars(below))
         self._below, self.lowest, self.highest = below, below.ceiling, 0
-        self.registers_read: dict[Location, Symbolic] = {}
-        self.bytes_read: dict[Location, Symbolic] = {}
+        self.registers_read: dict[StateKey, Symbolic] = {}
+        self.bytes_read: dict[StateKey, Symbolic] = {}
         self.loaded: list[int] = []
         self.stored: list[int] = []
         self.has_decided = False  # and so depends on what the case supposes
 
-    def __missing__(self, location: Location) -> Symbolic:
+    def __missing__(self, location: StateKey) -> Symbolic:
         read = self.bytes_read if isinstance(location, int) else self.registers_read
         self[location] = read[location] = value = self._below[location]
         return value
@@ -73,7 +73,7 @@ class Stretches:
         self._run = run
         self._short: set[int] = set()
         # The registers come first, as they mostly decide which bytes are read.
-        self._known: dict[int, dict[_Places, dict[_Values, _ByMemory]]] = {}
+        self._known: dict[int, dict[_StretchPlaces, dict[_StretchValues, _ByMemory]]] = {}
 
     def run(self, state: SymbolicState, address: int) -> StretchEnd:
         if address in self._short:
@@ -83,7 +83,7 @@ class Stretches:
         state.lowest = min(state.lowest, outcome.lowest)
         return outcome.end
 
-    def _recall(self, state: SymbolicState, address: int) -> _Outcome | None:
+    def _recall(self, state: SymbolicState, address: int) -> _StretchOutcome | None:
         for registers, by_registers in self._known.get(address, {}).items():
             for addresses, by_bytes in by_registers.get(_held(state, registers), {}).items():
                 outcome = by_bytes.get(_held(state, addresses))
@@ -91,10 +91,10 @@ class Stretches:
                     return outcome
         return None
 
-    def _learn(self, state: SymbolicState, address: int) -> _Outcome:
-        draft = _Draft(state)
+    def _learn(self, state: SymbolicState, address: int) -> _StretchOutcome:
+        draft = _StretchDraft(state)
         end = self._run(draft, address)
-        outcome = _Outcome(
+        outcome = _StretchOutcome(
             end, dict(draft), draft.lowest, draft.highest, draft.loaded, draft.stored
         )
         if end.steps < _SHORTEST:
@@ -109,11 +109,11 @@ class Stretches:
         return outcome
 
 
-def _held(state: SymbolicState, places: Sequence[Location]) -> _Values:
+def _held(state: SymbolicState, places: Sequence[StateKey]) -> _StretchValues:
     return tuple(map(state.__getitem__, places))
 
 
-def _is_allowed(outcome: _Outcome, state: SymbolicState) -> bool:
+def _is_allowed(outcome: _StretchOutcome, state: SymbolicState) -> bool:
     """Whether the checks on its accesses would pass in this state too."""
     return (
         state.floor <= outcome.lowest

@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 class TermOp(Enum):
     """Each comment gives the operands and, after a semicolon, the attribute."""
 
-    UNKNOWN = auto()  # ; an Unknown
+    UNKNOWN = auto()  # ; an UnknownInput
     XOR = auto()  # a, b
     AND = auto()
     OR = auto()
@@ -39,7 +39,7 @@ class TermOp(Enum):
     __hash__ = object.__hash__  # Enum's own is slow
 
 
-class Secrecy(Enum):
+class InputKind(Enum):
     """What an unknown stands for."""
 
     SECRET = auto()  # keys and data
@@ -51,11 +51,11 @@ class Secrecy(Enum):
     __hash__ = object.__hash__
 
 
-class Unknown(NamedTuple):
+class UnknownInput(NamedTuple):
     name: str
     at: int  # which byte of the string of that name
     bits: int
-    secrecy: Secrecy
+    secrecy: InputKind
 
 
 class Entries:
@@ -70,7 +70,7 @@ class Entries:
             self.ones |= value
 
 
-class Term:
+class WordTerm:
     """An operation on numbers. `ones` has a bit set wherever the result may."""
 
     __slots__ = ("args", "attr", "ones", "op", "serial")
@@ -84,7 +84,7 @@ class Term:
         return f"<{self.op.name}#{self.serial} {'' if self.attr is None else self.attr}>"
 
 
-Symbolic = int | Term
+Symbolic = int | WordTerm
 SymbolicBytes = tuple[Symbolic, ...]
 
 
@@ -98,12 +98,12 @@ def ones(a: Symbolic) -> int:
 
 
 def _made(op: TermOp, args: tuple[Symbolic, ...], attr: Any, possible: int) -> Symbolic:
-    return Term(op, args, attr, possible) if possible else 0
+    return WordTerm(op, args, attr, possible) if possible else 0
 
 
 @cache
-def unknown(name: str, at: int, bits: int, secrecy: Secrecy) -> Term:
-    return Term(TermOp.UNKNOWN, (), Unknown(name, at, bits, secrecy), mask(bits))
+def unknown(name: str, at: int, bits: int, secrecy: InputKind) -> WordTerm:
+    return WordTerm(TermOp.UNKNOWN, (), UnknownInput(name, at, bits, secrecy), mask(bits))
 
 
 @cache
@@ -113,10 +113,10 @@ def xor(a: Symbolic, b: Symbolic) -> Symbolic:
     if isinstance(b, int):
         if a.op is TermOp.XOR and isinstance(a.args[1], int):
             return xor(a.args[0], a.args[1] ^ b)
-        return Term(TermOp.XOR, (a, b), None, a.ones | b) if b else a
+        return WordTerm(TermOp.XOR, (a, b), None, a.ones | b) if b else a
     if a.serial > b.serial:
         return xor(b, a)
-    return 0 if a is b else Term(TermOp.XOR, (a, b), None, a.ones | b.ones)
+    return 0 if a is b else WordTerm(TermOp.XOR, (a, b), None, a.ones | b.ones)
 
 
 @cache
@@ -137,10 +137,10 @@ def or_(a: Symbolic, b: Symbolic) -> Symbolic:
     if not a.ones & ones(b):
         return xor(a, b)
     if isinstance(b, int):
-        return Term(TermOp.OR, (a, b), None, a.ones | b) if a.ones & ~b else b
+        return WordTerm(TermOp.OR, (a, b), None, a.ones | b) if a.ones & ~b else b
     if a.serial > b.serial:
         return or_(b, a)
-    return a if a is b else Term(TermOp.OR, (a, b), None, a.ones | b.ones)
+    return a if a is b else WordTerm(TermOp.OR, (a, b), None, a.ones | b.ones)
 
 
 def not_(a: Symbolic, bits: int) -> Symbolic:
@@ -155,13 +155,13 @@ def total(a: Symbolic, b: Symbolic, carry: Symbolic = 0) -> Symbolic:
             return total(b, a, carry)
         if isinstance(carry, int):
             return a + b + carry
-    elif isinstance(b, Term) and a.serial > b.serial:
+    elif isinstance(b, WordTerm) and a.serial > b.serial:
         return total(b, a, carry)
     if carry == b == 0:
         return a
     any_ones = ones(a) | ones(b) | ones(carry)
     possible = mask((ones(a) + ones(b) + ones(carry)).bit_length()) & -(any_ones & -any_ones)
-    return Term(TermOp.SUM, (a, b, carry), None, possible)
+    return WordTerm(TermOp.SUM, (a, b, carry), None, possible)
 
 
 @cache
@@ -184,16 +184,16 @@ def product(a: Symbolic, b: Symbolic, bits: int) -> Symbolic:
     """The low `bits` of the product."""
     if isinstance(a, int):
         return a * b & mask(bits) if isinstance(b, int) else product(b, a, bits)
-    if isinstance(b, Term) and a.serial > b.serial:
+    if isinstance(b, WordTerm) and a.serial > b.serial:
         return product(b, a, bits)
     return _made(TermOp.PRODUCT, (a, b), bits, mask(min(bits, (a.ones * ones(b)).bit_length())))
 
 
 @cache
 def carryless(a: Symbolic, b: Symbolic) -> Symbolic:
-    if isinstance(a, Term) and isinstance(b, Term):
+    if isinstance(a, WordTerm) and isinstance(b, WordTerm):
         width = a.ones.bit_length() + b.ones.bit_length() - 1
-        return Term(TermOp.CARRYLESS, (a, b), None, mask(width))
+        return WordTerm(TermOp.CARRYLESS, (a, b), None, mask(width))
     if not isinstance(b, int):
         return carryless(b, a)
     result: Symbolic = 0
@@ -217,7 +217,7 @@ def binary_product(a: Symbolic, b: Symbolic, modulus: int) -> Symbolic:
     if isinstance(a, int) and isinstance(b, int):
         return carryless_remainder(carryless(a, b), modulus)
     width = min(ones(a).bit_length() + ones(b).bit_length(), modulus.bit_length()) - 1
-    return a and b and Term(TermOp.BINARY_PRODUCT, (a, b), modulus, mask(width))
+    return a and b and WordTerm(TermOp.BINARY_PRODUCT, (a, b), modulus, mask(width))
 
 
 @cache
@@ -229,7 +229,7 @@ def remainder(a: Symbolic, b: Symbolic, c: Symbolic, modulus: int) -> Symbolic:
         return c
     if (b, c) == (1, 0) and ones(a) < modulus:
         return a
-    return Term(TermOp.REMAINDER, (a, b, c), modulus, mask((modulus - 1).bit_length()))
+    return WordTerm(TermOp.REMAINDER, (a, b, c), modulus, mask((modulus - 1).bit_length()))
 
 
 @cache
@@ -248,7 +248,7 @@ def field(a: Symbolic, low: int, bits: int) -> Symbolic:
             return field(a.args[first], inside, bits)
         if not inside and not bits % a.attr:
             return join(a.attr, *a.args[first : first + bits // a.attr])
-    return Term(TermOp.FIELD, (a,), (low, bits), possible)
+    return WordTerm(TermOp.FIELD, (a,), (low, bits), possible)
 
 
 @cache
@@ -256,7 +256,7 @@ def shift_left(a: Symbolic, by: int) -> Symbolic:
     """No bit is lost: cut the result with `field`."""
     if isinstance(a, int):
         return a << by
-    return Term(TermOp.SHIFT, (a,), by, a.ones << by) if by else a
+    return WordTerm(TermOp.SHIFT, (a,), by, a.ones << by) if by else a
 
 
 @cache
@@ -267,7 +267,7 @@ def rotate_right(a: Symbolic, by: int, bits: int) -> Symbolic:
         return turned
     if a.op is TermOp.ROTATE and a.attr[1] == bits:
         return rotate_right(a.args[0], a.attr[0] + by, bits)
-    return Term(TermOp.ROTATE, (a,), (by, bits), turned) if by else a
+    return WordTerm(TermOp.ROTATE, (a,), (by, bits), turned) if by else a
 
 
 @cache
@@ -283,19 +283,19 @@ def join(width: int, *parts: Symbolic) -> Symbolic:
         return possible
     if not possible >> width:
         return parts[0]
-    if isinstance(first := parts[0], Term) and first.op is TermOp.FIELD:
+    if isinstance(first := parts[0], WordTerm) and first.op is TermOp.FIELD:
         source, low = first.args[0], first.attr[0]
         if field(source, low + width, width) == parts[1]:  # a quick test, which most joins fail
             whole = field(source, low, width * len(parts))
             if split(whole, width, len(parts)) == parts:
                 return whole
-    return Term(TermOp.JOIN, parts, width, possible)
+    return WordTerm(TermOp.JOIN, parts, width, possible)
 
 
 @cache
 def split(a: Symbolic, width: int, count: int) -> SymbolicBytes:
     """The inverse of `join`."""
-    if isinstance(a, Term) and a.op is TermOp.JOIN and a.attr == width and count <= len(a.args):
+    if isinstance(a, WordTerm) and a.op is TermOp.JOIN and a.attr == width and count <= len(a.args):
         return a.args[:count]
     return tuple(field(a, at * width, width) for at in range(count))
 
@@ -315,12 +315,12 @@ def sign_extend(a: Symbolic, bits: int, wider: int) -> Symbolic:
 def select(bit: Symbolic, if_set: Symbolic, if_clear: Symbolic) -> Symbolic:
     if isinstance(bit, int) or if_set == if_clear:
         return if_set if bit else if_clear
-    return Term(TermOp.SELECT, (bit, if_set, if_clear), None, ones(if_set) | ones(if_clear))
+    return WordTerm(TermOp.SELECT, (bit, if_set, if_clear), None, ones(if_set) | ones(if_clear))
 
 
 @cache
 def is_zero(a: Symbolic) -> Symbolic:
-    return int(not a) if isinstance(a, int) else Term(TermOp.IS_ZERO, (a,), None, 1)
+    return int(not a) if isinstance(a, int) else WordTerm(TermOp.IS_ZERO, (a,), None, 1)
 
 
 @cache
@@ -373,28 +373,28 @@ _MAKERS: dict[TermOp, Callable[..., Symbolic]] = {
 }
 
 
-def in_order(roots: Iterable[Symbolic], done: Container[Term] = ()) -> list[Term]:
+def in_order(roots: Iterable[Symbolic], done: Container[WordTerm] = ()) -> list[WordTerm]:
     """The terms that the `roots` need, down to those that are `done`, each after its operands."""
-    found = {root for root in roots if isinstance(root, Term) and root not in done}
+    found = {root for root in roots if isinstance(root, WordTerm) and root not in done}
     waiting = list(found)
     for term in waiting:
         for arg in term.args:
-            if isinstance(arg, Term) and arg not in found and arg not in done:
+            if isinstance(arg, WordTerm) and arg not in found and arg not in done:
                 found.add(arg)
                 waiting.append(arg)
     return sorted(waiting, key=lambda term: term.serial)
 
 
-def unknowns_in(roots: Iterable[Symbolic]) -> Iterator[Term]:
+def unknowns_in(roots: Iterable[Symbolic]) -> Iterator[WordTerm]:
     return (term for term in in_order(roots) if term.op is TermOp.UNKNOWN)
 
 
-def remade(term: Term, operands: Sequence[Symbolic]) -> Symbolic:
+def remade(term: WordTerm, operands: Sequence[Symbolic]) -> Symbolic:
     """The same operation on other operands."""
     return _MAKERS[term.op](term.attr, *operands) if operands else term
 
 
-def substitute(roots: Sequence[Symbolic], values: dict[Term, Symbolic]) -> list[Symbolic]:
+def substitute(roots: Sequence[Symbolic], values: dict[WordTerm, Symbolic]) -> list[Symbolic]:
     """The `roots` with these values for some terms. `values` gains all that is computed."""
     for term in in_order(roots, values):
         args = [arg if isinstance(arg, int) else values[arg] for arg in term.args]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import capstone
 
-from ...gen.symbolic.core import Effect, Jump, LinkRegisterCore, Meaning
+from ...gen.symbolic.core import Jump, LinkRegisterCore, Meaning, StateChange
 from ...gen.symbolic.state import SymbolicState
 from ...gen.symbolic.stops import Breach, Unmodelled
 from ...gen.symbolic.terms import (
@@ -130,20 +130,22 @@ class RiscvCore(LinkRegisterCore):
         return Meaning(size, text, effect)
 
 
-def _effect(name: str, names: list[str], number: int, address: int, size: int) -> Effect | None:
+def _effect(
+    name: str, names: list[str], number: int, address: int, size: int
+) -> StateChange | None:
     first, second, third = (*names, "zero", "zero", "zero")[:3]
     constant, target = number & _WORD, address + number & _WORD
 
     def read(state: SymbolicState, register: str) -> Symbolic:
         return 0 if register == "zero" else state[register]
 
-    def writing(compute: Callable[[SymbolicState], Symbolic]) -> Effect:
+    def writing(compute: Callable[[SymbolicState], Symbolic]) -> StateChange:
         def effect(state: SymbolicState) -> None:
             state[first] = compute(state)  # nothing reads what is written to zero
 
         return effect
 
-    def calling(where: Callable[[SymbolicState], Symbolic]) -> Effect:
+    def calling(where: Callable[[SymbolicState], Symbolic]) -> StateChange:
         def effect(state: SymbolicState) -> Jump:
             jump, state[first] = Jump(where(state)), address + size
             return jump

@@ -3,7 +3,7 @@
 import itertools
 
 from roundsmith.gen.symbolic import terms as t
-from roundsmith.gen.symbolic.terms import Secrecy
+from roundsmith.gen.symbolic.terms import InputKind
 
 BITS, COUNT = 4, 3
 MASK = (1 << BITS) - 1
@@ -11,7 +11,7 @@ ROWS = list(itertools.product(range(1 << BITS), repeat=COUNT))
 
 
 def unknowns():
-    return [t.unknown("x", at, BITS, Secrecy.SECRET) for at in range(COUNT)]
+    return [t.unknown("x", at, BITS, InputKind.SECRET) for at in range(COUNT)]
 
 
 def _carryless(a, b):

@@ -17,9 +17,9 @@ from roundsmith.gen.check.program import build_program
 from roundsmith.gen.check.toolchain import workshop
 from roundsmith.gen.simulation.image import Span
 from roundsmith.gen.symbolic import terms
-from roundsmith.gen.symbolic.state import Layout, SymbolicState
+from roundsmith.gen.symbolic.state import MemoryLayout, SymbolicState
 from roundsmith.gen.symbolic.stops import Stop, Unmodelled
-from roundsmith.gen.symbolic.terms import Secrecy, join, mask, split
+from roundsmith.gen.symbolic.terms import InputKind, join, mask, split
 from roundsmith.isa.thumb.symbolic import flags
 
 CODE, DATA = Span(0x10000, 0x4000), Span(0x20000, 0x4000)
@@ -207,13 +207,13 @@ class Bench:
         def given(name, bits, value):
             if not as_unknowns:
                 return value
-            values[term := terms.unknown(str(name), 0, bits, Secrecy.SECRET)] = value
+            values[term := terms.unknown(str(name), 0, bits, InputKind.SECRET)] = value
             return term
 
         def evaluated(term):
             return terms.substitute([term], values)[0]
 
-        layout = Layout(
+        layout = MemoryLayout(
             constants=self,
             stack=Span(0, 0),
             readable=self._buffer,

@@ -10,7 +10,7 @@ from operator import or_
 from typing import NamedTuple
 
 from ...symbolic.stops import Stop
-from ...symbolic.terms import Symbolic, Term, TermOp, ones
+from ...symbolic.terms import Symbolic, TermOp, WordTerm, ones
 from .blasting import Blaster
 from .cascades import Cascade
 from .derivations import Derivations
@@ -67,7 +67,7 @@ class Algebra:
         self.blaster.blast(values)
         self.forms.is_in_code = True
 
-    def constant(self, term: Term) -> int | None:
+    def constant(self, term: WordTerm) -> int | None:
         bits = self.blaster.bits(self.pruner.pruned([term])[0], term.ones.bit_length())
         if all(self._is(bit, ONE * (bit & 1)) for bit in bits):
             return sum((bit & 1) << at for at, bit in enumerate(bits))
@@ -94,7 +94,7 @@ class Algebra:
         self.derivations.catch_up()
         return Window(self.derivations).shows_equal(a, b)
 
-    def _settle(self, term: Term, bits: Bits) -> Bits:
+    def _settle(self, term: WordTerm, bits: Bits) -> Bits:
         if not self.forms.is_in_code:
             self._unindexed.append(bits)
             if has_rare_bits(term):

@@ -10,7 +10,7 @@ from itertools import pairwise
 from operator import and_, attrgetter
 
 from ...symbolic.stops import Unmodelled
-from ...symbolic.terms import Symbolic, Term, TermOp, remembered, set_bits
+from ...symbolic.terms import Symbolic, TermOp, WordTerm, remembered, set_bits
 from .forms import ONE, UNKNOWN_BIT, Bits, Forms, has_stray, random_tags, xor_all
 from .moves import constant_bits, padded
 from .quadratics import ALWAYS, carryless_product, lifted, linear_result
@@ -23,13 +23,13 @@ _MOST_UNMATCHED = 8  # partial products in one XOR. A cipher's own choices by ma
 class BinaryProducts:
     """`done` has the forms of the terms that have been blasted."""
 
-    def __init__(self, forms: Forms, done: dict[Term, Bits]) -> None:
+    def __init__(self, forms: Forms, done: dict[WordTerm, Bits]) -> None:
         self._forms, self._done = forms, done
         self._tags = random_tags(b"carries" + forms.seed)
         self._described = {0: 0, ALWAYS: ONE}  # forms, by their quadratics
         self._has_product = False
 
-    def product(self, term: Term, a: Bits, b: Bits) -> Bits:
+    def product(self, term: WordTerm, a: Bits, b: Bits) -> Bits:
         """The description's. What a constant bit of an operand adds to it needs no atom."""
         modulus, self._has_product = term.attr, True
         parts: list[list[int]] = [[] for _ in range(modulus.bit_length() - 1)]
@@ -42,7 +42,7 @@ class BinaryProducts:
         products = _reduced(carryless_product(lifted(varying_a), lifted(varying_b)), modulus)
         return tuple(map(self._described_bit, products, parts))
 
-    def to_blast(self, order: Iterable[Term], roots: Sequence[Symbolic]) -> Iterable[Term]:
+    def to_blast(self, order: Iterable[WordTerm], roots: Sequence[Symbolic]) -> Iterable[WordTerm]:
         """Those of these terms that need blasting, each of which must be done before the next."""
         if not (self._has_product and self._forms.is_in_code):
             return order
@@ -73,14 +73,14 @@ class _Withheld:
     """Serves one run of the blaster."""
 
     def __init__(
-        self, done: dict[Term, Bits], described: dict[int, int], spaced: SpacedProducts
+        self, done: dict[WordTerm, Bits], described: dict[int, int], spaced: SpacedProducts
     ) -> None:
         self._done, self._described, self._spaced = done, described, spaced
         self._quadratics: dict[Symbolic, Bits] = {}
         self._factors: dict[Symbolic, _Factor] = {}
-        self._partial_products: set[Term] = set()
+        self._partial_products: set[WordTerm] = set()
 
-    def others(self, order: Iterable[Term], roots: Sequence[Symbolic]) -> Iterator[Term]:
+    def others(self, order: Iterable[WordTerm], roots: Sequence[Symbolic]) -> Iterator[WordTerm]:
         quadratics = self._quadratics
         for term in order:
             if not quadratics.keys().isdisjoint(term.args):
@@ -97,7 +97,7 @@ class _Withheld:
         for root in roots:
             yield from self._release(root)
 
-    def _linear(self, term: Term) -> Bits | None:
+    def _linear(self, term: WordTerm) -> Bits | None:
         known = self._quadratics
         operands = []
         for each in term.args:
@@ -109,7 +109,7 @@ class _Withheld:
                 return None
         return self._spaced.follow(term, operands) or linear_result(term, operands)
 
-    def _partial_product(self, term: Term) -> Bits | None:
+    def _partial_product(self, term: WordTerm) -> Bits | None:
         """If it looks like one. A wrong guess only puts off the term's blasting."""
         a, b = map(self._factor, term.args)
         if not (a and b) or a.has_strays or b.has_strays:  # strays may lead to an earlier fault
@@ -121,7 +121,7 @@ class _Withheld:
             return self._spaced.product(term, a.bits, b.bits) if a.has_gaps and b.has_gaps else None
         return carryless_product(a.bits, b.bits)
 
-    def _release(self, wanted: Symbolic) -> list[Term]:
+    def _release(self, wanted: Symbolic) -> list[WordTerm]:
         """The withheld terms that must be blasted to give this one a form."""
         if wanted not in self._quadratics:
             return []
@@ -137,10 +137,10 @@ class _Withheld:
             del self._quadratics[term]
         return unmatched
 
-    def _match(self, wanted: Symbolic) -> list[Term]:
+    def _match(self, wanted: Symbolic) -> list[WordTerm]:
         """Give forms to the latest terms behind it that are described, and list those between."""
         described, quadratics = self._described, self._quadratics
-        unmatched, waiting = set[Term](), [wanted]
+        unmatched, waiting = set[WordTerm](), [wanted]
         while waiting:
             term = waiting.pop()
             if isinstance(term, int) or term not in quadratics or term in unmatched:
@@ -152,7 +152,7 @@ class _Withheld:
                 waiting += term.args
         return sorted(unmatched, key=attrgetter("serial"))
 
-    def _refresh(self, terms: list[Term]) -> None:
+    def _refresh(self, terms: list[WordTerm]) -> None:
         """An earlier product may be a part of this one, and is an atom by now."""
         for term in terms:
             if term not in self._partial_products:
@@ -161,7 +161,7 @@ class _Withheld:
     def _factor(self, value: Symbolic) -> _Factor | None:
         """None for a term that is read as an integer, and so has no forms yet."""
         if value not in self._factors:
-            if isinstance(value, Term) and value not in self._done:
+            if isinstance(value, WordTerm) and value not in self._done:
                 return None
             forms = constant_bits(value) if isinstance(value, int) else self._done[value]
             self._factors[value] = _Factor(forms)

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import filterfalse
 
-from ...symbolic.terms import Secrecy, Symbolic, Term, TermOp, Unknown, in_order
+from ...symbolic.terms import InputKind, Symbolic, TermOp, UnknownInput, WordTerm, in_order
 from .binary_products import BinaryProducts
 from .cells import CellForms
 from .forms import ONE, SAMPLES, UNKNOWN_BIT, Bits
@@ -20,12 +20,12 @@ class Blaster:
     """`settle` sees each result that has gates or XORs behind it, and may give equal forms."""
 
     def __init__(
-        self, forms: CellForms, settle: Callable[[Term, Bits], Bits], tick: Callable[[], None]
+        self, forms: CellForms, settle: Callable[[WordTerm, Bits], Bits], tick: Callable[[], None]
     ) -> None:
         self.forms, self._settle, self._tick = forms, settle, tick
         self._integers = IntegerReader(forms, self._expand, tick)
         self.done = self._integers.done
-        self.unknowns: dict[int, tuple[Unknown, int]] = {}  # by form, with the bit's number
+        self.unknowns: dict[int, tuple[UnknownInput, int]] = {}  # by form, with the bit's number
         self._binary = BinaryProducts(forms, self.done)
         self._operations: dict[TermOp, Callable[..., Bits]] = {
             TermOp.UNKNOWN: self._unknown,
@@ -49,7 +49,7 @@ class Blaster:
         terms = self._binary.to_blast(self._ticking(order), roots)
         self._expand(filterfalse(integers.takes, terms) if integers.is_reading else terms)
 
-    def _expand(self, terms: Iterable[Term]) -> None:
+    def _expand(self, terms: Iterable[WordTerm]) -> None:
         done = self.done
         for term in terms:
             args = [constant_bits(a) if isinstance(a, int) else done[a] for a in term.args]
@@ -80,26 +80,26 @@ class Blaster:
             carries.append(carry := majority(x, y, carry))
         return self.forms.xor(a, b, carries)
 
-    def _ticking(self, terms: list[Term]) -> Iterator[Term]:
+    def _ticking(self, terms: list[WordTerm]) -> Iterator[WordTerm]:
         for start in range(0, len(terms), _TERMS_A_TICK):
             self._tick()
             yield from terms[start : start + _TERMS_A_TICK]
 
-    def _unknown(self, term: Term) -> Bits:
-        unknown: Unknown = term.attr
+    def _unknown(self, term: WordTerm) -> Bits:
+        unknown: UnknownInput = term.attr
         bits = tuple(self.forms.atom(each, UNKNOWN_BIT) for each in _samples(unknown))
         self.unknowns.update((form, (unknown, at)) for at, form in enumerate(bits))
         return bits
 
-    def _or(self, term: Term, a: Bits, b: Bits) -> Bits:
+    def _or(self, term: WordTerm, a: Bits, b: Bits) -> Bits:
         width = max(len(a), len(b))
         return tuple(map(self.forms.majority, padded(a, width), padded(b, width), (ONE,) * width))
 
-    def _select(self, term: Term, bit: Bits, if_set: Bits, if_clear: Bits) -> Bits:
+    def _select(self, term: WordTerm, bit: Bits, if_set: Bits, if_clear: Bits) -> Bits:
         changes = self.xor(if_set, if_clear)
         return self.xor(if_clear, self.and_(changes, padded(bit, 1) * len(changes)))
 
-    def _is_zero(self, term: Term, a: Bits) -> Bits:
+    def _is_zero(self, term: WordTerm, a: Bits) -> Bits:
         if ONE in a:
             return (0,)
         found = 0
@@ -107,18 +107,18 @@ class Blaster:
             found = self.forms.majority(found, bit, ONE)
         return (found ^ ONE,)
 
-    def _sum(self, term: Term, a: Bits, b: Bits, carry: Bits) -> Bits:
+    def _sum(self, term: WordTerm, a: Bits, b: Bits, carry: Bits) -> Bits:
         result = self.sum(a, b, carry[0] if carry else 0)
         if not (carry or self.forms.is_in_code):
             self._integers.words.note_sum(a, b, result)
         return result
 
-    def _product(self, term: Term, a: Bits, b: Bits) -> Bits:
+    def _product(self, term: WordTerm, a: Bits, b: Bits) -> Bits:
         if self.forms.is_in_code:
             return self._rows(term, a, b)
         return self._integers.words.product(a, b, term.attr, lambda: self._rows(term, a, b))
 
-    def _rows(self, term: Term, a: Bits, b: Bits) -> Bits:
+    def _rows(self, term: WordTerm, a: Bits, b: Bits) -> Bits:
         width, result = term.ones.bit_length(), tuple[int, ...]()
         if sum(bit > ONE for bit in b) > sum(bit > ONE for bit in a):
             a, b = b, a
@@ -128,20 +128,20 @@ class Blaster:
                 result = self.sum(result, (0,) * at + row, width=min(width, at + len(a) + 1))
         return result
 
-    def _carryless(self, term: Term, a: Bits, b: Bits) -> Bits:
+    def _carryless(self, term: WordTerm, a: Bits, b: Bits) -> Bits:
         result = tuple[int, ...]()
         for at, bit in enumerate(b):
             result = self.xor(result, (0,) * at + self.and_(a, (bit,) * len(a)))
         return result
 
 
-def _samples(unknown: Unknown) -> list[int]:
+def _samples(unknown: UnknownInput) -> list[int]:
     """The two halves of the samples differ only in their noise, which shows what is masked."""
     draw = random.Random(f"{unknown.name} {unknown.at}").getrandbits
-    if unknown.secrecy is Secrecy.NOISE:
+    if unknown.secrecy is InputKind.NOISE:
         return [draw(SAMPLES) for _ in range(unknown.bits)]
     halves = [draw(_HALF) for _ in range(unknown.bits)]
-    if unknown.secrecy is Secrecy.FORGERY:  # most are wrong in just a bit or two
+    if unknown.secrecy is InputKind.FORGERY:  # most are wrong in just a bit or two
         single = _HALF - _GENUINE - _RANDOM
         halves = [
             1 << (8 * unknown.at + at) % single | draw(_RANDOM) << single

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...abi.module import STATUS_OK, Module
 from ...abi.signatures import Role, Signature
 from ...simulation.image import Span
-from ...symbolic.terms import Secrecy, Symbolic, SymbolicBytes, Term, remembered, unknown
+from ...symbolic.terms import InputKind, Symbolic, SymbolicBytes, WordTerm, remembered, unknown
 from ..hanging import InstructionLimits
 
 _GAP = 16
@@ -26,10 +26,10 @@ class Passed:
 
 
 CallArguments = Mapping[Role, Symbolic | Passed]
-Contents = Mapping[Role, SymbolicBytes]
+BufferContents = Mapping[Role, SymbolicBytes]
 
 
-class Caller(ABC):
+class CaseCaller(ABC):
     """Makes the calls of one case. All their buffers lie `skew` bytes further into a page."""
 
     def __init__(self, module: Module, skew: int) -> None:
@@ -46,12 +46,12 @@ class Caller(ABC):
         length = sum(len(each.contents) for each in given if isinstance(each, Passed))
         return _limits(self.module).of(function, length)
 
-    def unknown(self, name: str, size: int, secrecy: Secrecy = Secrecy.SECRET) -> SymbolicBytes:
+    def unknown(self, name: str, size: int, secrecy: InputKind = InputKind.SECRET) -> SymbolicBytes:
         return tuple(self.value_of(unknown(name, at, 8, secrecy)) for at in range(size))
 
     def room(self, name: str, size: int, offset: int = 0) -> Passed:
         """A buffer for a result, which holds anything at first."""
-        return Passed(self.unknown(f"old {name}", size, Secrecy.NOISE), offset, is_written=True)
+        return Passed(self.unknown(f"old {name}", size, InputKind.NOISE), offset, is_written=True)
 
     def suppose(self, bit: Symbolic, value: int) -> Symbolic:
         """Let the later calls matter only where `bit` has that value. Gives the bit to go on with.
@@ -61,7 +61,7 @@ class Caller(ABC):
         return bit
 
     @abstractmethod
-    def value_of(self, term: Term) -> Symbolic:
+    def value_of(self, term: WordTerm) -> Symbolic:
         """An unknown, or the value that this run gives it."""
 
     @abstractmethod
@@ -73,9 +73,9 @@ class Caller(ABC):
         self,
         function: Signature,
         arguments: CallArguments,
-        wanted: Contents | None = None,
+        wanted: BufferContents | None = None,
         status: Symbolic = STATUS_OK,
-    ) -> Contents:
+    ) -> BufferContents:
         """Check that a call leaves what is `wanted`. Gives what it leaves in written buffers."""
 
     def places(
@@ -96,7 +96,7 @@ class ProofCase(NamedTuple):
     """Calls whose lengths and addresses are known, and whose key and data are not."""
 
     text: str
-    run: Callable[[Caller], object]
+    run: Callable[[CaseCaller], object]
     skew: int = 0
 
 

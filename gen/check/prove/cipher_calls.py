@@ -7,7 +7,7 @@ from ...abi.module import STATUS_OK, STATUS_TOO_LONG, STREAM_BLOCKS
 from ...abi.signatures import Role, Signature
 from ...symbolic.terms import Symbolic, SymbolicBytes, join, split, xor
 from ..program import Executable
-from .caller import CallArguments, Caller, Passed
+from .caller import CallArguments, CaseCaller, Passed
 from .common_claims import Keying
 from .counters import CounterSet
 from .description import DescribedPrimitive
@@ -48,7 +48,7 @@ class CipherCalls:
         self._program, self._primitive = program, primitive
         self._block, self._keying = program.module.cipher.block_bytes, Keying(program)
 
-    def run(self, function: Signature, message: CipherMessage, caller: Caller) -> None:
+    def run(self, function: Signature, message: CipherMessage, caller: CaseCaller) -> None:
         expected = self._expect(function.one_shot or function, message, caller)
         caller.describe([*expected.data, *expected.output])
         caller.describe(byte for each in expected.end.values() for byte in each)
@@ -64,7 +64,7 @@ class CipherCalls:
         else:
             self._call(function, caller, given, expected, message.places, slice(0, message.length))
 
-    def first_block(self, caller: Caller) -> SymbolicBytes:
+    def first_block(self, caller: CaseCaller) -> SymbolicBytes:
         key = self._keying.key(caller)
         if self._program.module.cipher.kind == "stream":
             return self._primitive(key, caller.unknown("nonce", _NONCE_BYTES), 1)
@@ -74,7 +74,7 @@ class CipherCalls:
         self,
         function: Signature,
         message: CipherMessage,
-        caller: Caller,
+        caller: CaseCaller,
         expected: _Expected,
         given: CallArguments,
     ) -> None:
@@ -96,7 +96,7 @@ class CipherCalls:
     def _call(
         self,
         function: Signature,
-        caller: Caller,
+        caller: CaseCaller,
         given: CallArguments,
         expected: _Expected,
         places: BufferPlaces,
@@ -117,7 +117,7 @@ class CipherCalls:
         left = caller.call(function, arguments, None if is_refused else wanted, status)
         return left.get(Role.STATE, ())
 
-    def _expect(self, function: Signature, message: CipherMessage, caller: Caller) -> _Expected:
+    def _expect(self, function: Signature, message: CipherMessage, caller: CaseCaller) -> _Expected:
         key, plain = self._keying.key(caller), caller.unknown("data", message.length)
         if message.counter:
             return self._counted(function, message.counter, key, plain, caller)
@@ -136,7 +136,7 @@ class CipherCalls:
         counter: CounterSet,
         key: SymbolicBytes,
         plain: SymbolicBytes,
-        caller: Caller,
+        caller: CaseCaller,
     ) -> _Expected:
         is_stream = Role.NUMBER in function.roles
         size = NUMBER_BYTES if is_stream else self._block

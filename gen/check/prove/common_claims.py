@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from ...abi.signatures import Role, Signature
-from ...symbolic.terms import Secrecy, SymbolicBytes, xor
+from ...symbolic.terms import InputKind, SymbolicBytes, xor
 from ..program import Executable
-from .caller import Caller, Claim, Passed, ProofCase
+from .caller import CaseCaller, Claim, Passed, ProofCase
 from .placements import BufferPlaces, Placements
 
 NULL = 0
@@ -19,12 +19,12 @@ class Keying:
     def __init__(self, program: Executable) -> None:
         self._program, self._module = program, program.module
 
-    def key(self, caller: Caller) -> SymbolicBytes:
+    def key(self, caller: CaseCaller) -> SymbolicBytes:
         built_in = self._module.built_in_key
         return tuple(built_in) if built_in else caller.unknown("key", self._module.key_length)
 
     def structure(
-        self, caller: Caller, reader: Signature, lengths: Mapping[Role, int] | None = None
+        self, caller: CaseCaller, reader: Signature, lengths: Mapping[Role, int] | None = None
     ) -> Passed | int:
         """The argument that gives a function its key. The setter has filled it somewhere else."""
         if not reader.key_type or self._module.built_in_key:
@@ -35,7 +35,7 @@ class Keying:
 
     def fill(
         self,
-        caller: Caller,
+        caller: CaseCaller,
         setter: Signature,
         lengths: Mapping[Role, int] | None = None,
         offset: int = 0,
@@ -44,7 +44,7 @@ class Keying:
         assert setter.key_type
         shares = [self.key(caller)]
         if Role.SHARE in setter.roles:
-            mask = caller.unknown("share", len(shares[0]), Secrecy.RANDOM)
+            mask = caller.unknown("share", len(shares[0]), InputKind.RANDOM)
             shares = [tuple(map(xor, shares[0], mask)), mask]
         size, alignment = self._module.key_sizes, self._program.key_alignments
         arguments = {
@@ -59,12 +59,12 @@ class Keying:
     def setter_claim(
         self,
         setter: Signature,
-        any_result: Callable[[Caller], SymbolicBytes],
+        any_result: Callable[[CaseCaller], SymbolicBytes],
         lengths: Mapping[Role, int] | None = None,
     ) -> Claim:
         """It fills the same structure wherever the key lies. `any_result` guides the search."""
 
-        def run(places: BufferPlaces, caller: Caller) -> None:
+        def run(places: BufferPlaces, caller: CaseCaller) -> None:
             caller.describe(any_result(caller))
             skew, caller.skew = caller.skew, 0
             aligned = self.fill(caller, setter, lengths)
@@ -94,7 +94,7 @@ def after_each_setter(program: Executable, claim: Claim) -> Claim:
     if shared == plain:
         return claim
 
-    def run(case: ProofCase, caller: Caller) -> None:
+    def run(case: ProofCase, caller: CaseCaller) -> None:
         caller.prefers_shares = False
         case.run(caller)
 
@@ -111,7 +111,7 @@ def wipe_claim(program: Executable, wipe: Signature) -> Claim:
     size = module.key_sizes[wipe.key_type] if wipe.key_type else module.state_bytes
     offset = program.key_alignments[wipe.key_type] if wipe.key_type else program.state_alignment
 
-    def run(caller: Caller) -> None:
+    def run(caller: CaseCaller) -> None:
         wiped = Passed(caller.unknown("structure", size), offset, is_written=True)
         caller.call(wipe, {Role.WIPED: wiped}, {Role.WIPED: (0,) * size})
 

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 
-from ...symbolic.terms import Secrecy, Unknown
+from ...symbolic.terms import InputKind, UnknownInput
 from .algebra import Algebra
 from .equations import EquationMaker, Equations
 from .forms import MAJORITY, ONE, UNKNOWN_BIT, AtomGate, upright, xor_all
@@ -13,7 +13,7 @@ from .truth_tables import composed, unpacked
 _MOST_STEPS = 20_000  # to cancel what the forms have in common
 _FORMS_A_TICK = 4096
 
-InputBit = tuple[Unknown, int]
+InputBit = tuple[UnknownInput, int]
 """An unknown, and the number of one of its bits."""
 
 InputBits = Mapping[InputBit, int]
@@ -74,7 +74,7 @@ class GoalCone:
         for bit in self._inputs.values():
             name, at, _, secrecy = bit[0]
             block = at // block_bytes if name in ("data", "ad") else 0
-            is_noise = secrecy in (Secrecy.NOISE, Secrecy.RANDOM)
+            is_noise = secrecy in (InputKind.NOISE, InputKind.RANDOM)
             groups.setdefault((is_noise, name == "key", name, block), []).append(bit)
 
         def promise(group: tuple[bool, bool, str, int]) -> tuple[bool, bool, int]:

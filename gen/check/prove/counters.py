@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ...symbolic.terms import Secrecy, Symbolic, add, join, unknown
-from .caller import Caller
+from ...symbolic.terms import InputKind, Symbolic, add, join, unknown
+from .caller import CaseCaller
 
 LOW_VALUES = 256
 """The counter's lowest byte is always known, since code branches on it."""
@@ -16,13 +16,13 @@ class CounterSet(NamedTuple):
     ones: int | None = None  # None: all above the low byte is anything
     is_small: bool = False  # its top bit is zero
 
-    def upper(self, caller: Caller, size: int) -> Symbolic:
+    def upper(self, caller: CaseCaller, size: int) -> Symbolic:
         """The number above the low byte of a counter of `size` bytes."""
         known = [] if self.ones is None else [1] * self.ones + [0]
         free = range(8 + len(known), 8 * size - self.is_small)
         bits = [
             *known,
-            *(caller.value_of(unknown("counter", at, 1, Secrecy.PUBLIC)) for at in free),
+            *(caller.value_of(unknown("counter", at, 1, InputKind.PUBLIC)) for at in free),
         ]
         return join(8, *(join(1, *bits[at : at + 8]) for at in range(0, 8 * size - 8, 8)))
 

@@ -15,7 +15,7 @@ from .spans import LabelledSpan
 _MOST_COFACTORS = 4
 
 
-class _Factoring(NamedTuple):
+class _SharedFactor(NamedTuple):
     """`shared` & `other`, both upright, is a gate's result XOR `linear` and a constant."""
 
     shared: int
@@ -60,10 +60,10 @@ class FactoringForms(CellForms):
         return None
 
 
-def _factorings(a: int, b: int, c: int) -> Iterator[_Factoring]:
+def _factorings(a: int, b: int, c: int) -> Iterator[_SharedFactor]:
     """Of the majority of a, b and the constant c."""
     u, v = upright(a), upright(b)
     linear = (a,) * ((b ^ c) & 1) + (b,) * ((a ^ c) & 1)
-    yield _Factoring(u, v, linear, (a,))
-    yield _Factoring(v, u, linear, (b,))
-    yield _Factoring(u ^ v, u, (*linear, a), (a, b))
+    yield _SharedFactor(u, v, linear, (a,))
+    yield _SharedFactor(v, u, linear, (b,))
+    yield _SharedFactor(u ^ v, u, (*linear, a), (a, b))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ...symbolic.core import Jump, Meaning
 from ...symbolic.state import SymbolicState
 from ...symbolic.stops import Stop
-from ...symbolic.terms import Symbolic, Term
+from ...symbolic.terms import Symbolic, WordTerm
 from .caller import ProofCase
 from .forms import upright
 from .suspects import partings
@@ -17,7 +17,7 @@ class _Reached(Stop):
 
 
 def first_parting(
-    context: ProofContext, case: ProofCase, assumed: Mapping[Term, int], stop: Stop
+    context: ProofContext, case: ProofCase, assumed: Mapping[WordTerm, int], stop: Stop
 ) -> str | None:
     """The first instruction whose result has the samples of the description's, but another form."""
     forms = {pair[0] for pair in partings(context.algebra, stop)}

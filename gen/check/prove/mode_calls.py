@@ -7,9 +7,9 @@ from typing import NamedTuple
 from ...abi.module import STATUS_BAD_LENGTH, STATUS_BAD_TAG, STATUS_OK, STATUS_TOO_LONG
 from ...abi.signatures import Role, Signature
 from ...constructions.expressions import buffers_under
-from ...symbolic.terms import Secrecy, Symbolic, SymbolicBytes, is_zero, join, select, xor
+from ...symbolic.terms import InputKind, Symbolic, SymbolicBytes, is_zero, join, select, xor
 from ..program import Executable
-from .caller import Caller, Passed
+from .caller import CaseCaller, Passed
 from .common_claims import NULL, Keying
 from .counters import CounterSet
 from .mode_description import ModeResult, ModeTerms, described
@@ -45,7 +45,7 @@ class ModeMessage(NamedTuple):
         return ", ".join([*facts, f"{self.tag} of {'wrong ' * self.is_forged}tag"])
 
 
-class _Ending(NamedTuple):
+class _LastCall(NamedTuple):
     """What the last call on a message must do."""
 
     status: Symbolic
@@ -67,31 +67,35 @@ class ModeCalls:
         opening = self._construction.graphs.get("open")
         self._reads_tag = bool(opening and "tag" in buffers_under(opening.roots))
 
-    def run(self, function: Signature, message: ModeMessage, caller: Caller) -> None:
+    def run(self, function: Signature, message: ModeMessage, caller: CaseCaller) -> None:
         if Role.TAG in function.roles:
             self._run_check(function, message, caller)
             return
         output, tag, _ = self._made(given := self._given(message, caller))
         caller.describe([*output, *tag])
         keys = self._keying.structure(caller, function, message.binding)
-        self._make_calls(function, message, caller, keys, given, _Ending(STATUS_OK, tag, output))
+        self._make_calls(function, message, caller, keys, given, _LastCall(STATUS_OK, tag, output))
 
-    def _run_check(self, function: Signature, message: ModeMessage, caller: Caller) -> None:
+    def _run_check(self, function: Signature, message: ModeMessage, caller: CaseCaller) -> None:
         given, result, error = self._received(function, message, caller)
         assert given.tag
         caller.describe([*result.output, *result.tag, *given.tag])
         keys = self._keying.structure(caller, function, message.binding)
         is_right = caller.suppose(is_zero(join(8, *error)), int(not message.is_forged))
         output = tuple(select(is_right, byte, 0) for byte in result.output)
-        outcome = _Ending(select(is_right, STATUS_OK, STATUS_BAD_TAG), given.tag, output)
+        outcome = _LastCall(select(is_right, STATUS_OK, STATUS_BAD_TAG), given.tag, output)
         self._make_calls(function, message, caller, keys, given, outcome)
 
     def run_too_long(
-        self, function: Signature, message: ModeMessage, claimed: Mapping[Role, int], caller: Caller
+        self,
+        function: Signature,
+        message: ModeMessage,
+        claimed: Mapping[Role, int],
+        caller: CaseCaller,
     ) -> None:
         """The call is told of lengths that its buffers do not have."""
         keys = self._keying.structure(caller, function, message.binding)
-        outcome = _Ending(STATUS_TOO_LONG, caller.unknown("tag", message.tag))
+        outcome = _LastCall(STATUS_TOO_LONG, caller.unknown("tag", message.tag))
         given = self._given(message, caller)
         arguments = self._arguments(function, message, caller, given, outcome)
         caller.call(function, {**arguments, Role.KEYS: keys, **claimed}, None, outcome.status)
@@ -101,7 +105,7 @@ class ModeCalls:
         functions: list[Signature],
         message: ModeMessage,
         binding: Mapping[Role, int] | None,
-        caller: Caller,
+        caller: CaseCaller,
     ) -> None:
         """Each function refuses a key whose `binding` the setter has refused, or a wiped one."""
         module, alignment = self._program.module, self._program.key_alignments["key"]
@@ -118,23 +122,23 @@ class ModeCalls:
             structure = caller.call(setter, arguments, None, STATUS_BAD_LENGTH)[Role.NEW_KEYS]
         keys = Passed(structure, alignment)
         given = self._given(message, caller)
-        outcome = _Ending(STATUS_BAD_LENGTH, caller.unknown("tag", message.tag))
+        outcome = _LastCall(STATUS_BAD_LENGTH, caller.unknown("tag", message.tag))
         for function in functions:
             self._make_calls(function, message, caller, keys, given, outcome)
 
-    def any_tag(self, message: ModeMessage, caller: Caller) -> SymbolicBytes:
+    def any_tag(self, message: ModeMessage, caller: CaseCaller) -> SymbolicBytes:
         return self._made(self._given(message, caller)).tag
 
     def counter_sources(self, message: ModeMessage) -> list[NonceByte]:
         return counter_sources(self._construction, *message[:4]) if self._has_public_counter else []
 
-    def _nonce(self, message: ModeMessage, caller: Caller) -> SymbolicBytes:
+    def _nonce(self, message: ModeMessage, caller: CaseCaller) -> SymbolicBytes:
         if not self._has_public_counter:
             return caller.unknown("nonce", message.nonce)
         counter = message.counter or _USUAL_COUNTER
         return public_nonce(caller, message.nonce, self.counter_sources(message), counter)
 
-    def _given(self, message: ModeMessage, caller: Caller) -> ModeTerms:
+    def _given(self, message: ModeMessage, caller: CaseCaller) -> ModeTerms:
         return ModeTerms(
             self._keying.key(caller),
             self._nonce(message, caller),
@@ -151,7 +155,7 @@ class ModeCalls:
         return described(self._construction, "open", given)
 
     def _received(
-        self, function: Signature, message: ModeMessage, caller: Caller
+        self, function: Signature, message: ModeMessage, caller: CaseCaller
     ) -> tuple[ModeTerms, ModeResult, SymbolicBytes]:
         """What a function that checks a tag is given, what it computes, and the tag's error."""
         given, opens = self._given(message, caller), Role.OUT in function.roles
@@ -159,7 +163,7 @@ class ModeCalls:
             result = self._open(given) if opens else self._made(given)
             if not message.is_forged:
                 return given._replace(tag=result.tag), result, ()
-            error = caller.unknown("error in the tag", message.tag, Secrecy.FORGERY)
+            error = caller.unknown("error in the tag", message.tag, InputKind.FORGERY)
             return given._replace(tag=tuple(map(xor, result.tag, error))), result, error
         tag = caller.unknown("tag", message.tag)
         result = self._open(given := given._replace(tag=tag))
@@ -169,10 +173,10 @@ class ModeCalls:
         self,
         function: Signature,
         message: ModeMessage,
-        caller: Caller,
+        caller: CaseCaller,
         keys: Passed | int,
         given: ModeTerms,
-        outcome: _Ending,
+        outcome: _LastCall,
     ) -> None:
         arguments = {**self._arguments(function, message, caller, given, outcome), Role.KEYS: keys}
         if function.one_shot:
@@ -189,7 +193,7 @@ class ModeCalls:
         self,
         function: Signature,
         message: ModeMessage,
-        caller: Caller,
+        caller: CaseCaller,
         keys: Passed | int,
         data: SymbolicBytes,
         status: Symbolic,
@@ -215,9 +219,9 @@ class ModeCalls:
         self,
         function: Signature,
         message: ModeMessage,
-        caller: Caller,
+        caller: CaseCaller,
         given: ModeTerms,
-        outcome: _Ending,
+        outcome: _LastCall,
     ) -> dict[Role, Symbolic | Passed]:
         (offset, output, other, _), may_write = message.places, outcome.output is not None
         is_in_place = output is None and Role.OUT in function.roles

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ...symbolic.terms import Term, TermOp, remembered
+from ...symbolic.terms import TermOp, WordTerm, remembered
 from .forms import ONE, Bits
 
 
@@ -16,7 +16,7 @@ def padded(bits: Bits, width: int) -> Bits:
     return bits[:width] if len(bits) >= width else bits + (0,) * (width - len(bits))
 
 
-def _rotated(term: Term, a: Bits) -> Bits:
+def _rotated(term: WordTerm, a: Bits) -> Bits:
     by, width = term.attr
     a = padded(a, width)
     return a[by:] + a[:by]

@@ -5,18 +5,18 @@ from typing import NamedTuple
 from ...constructions.construction import Construction
 from ...constructions.expressions import Operation, buffers_under, reachable
 from ...symbolic.terms import (
-    Secrecy,
+    InputKind,
     Symbolic,
     SymbolicBytes,
-    Term,
     TermOp,
+    WordTerm,
     join,
     split,
     unknown,
     xor,
 )
 from ..mode_lengths import expressions
-from .caller import Caller
+from .caller import CaseCaller
 from .counters import LOW_VALUES, CounterSet
 from .mode_description import ModeTerms, described
 
@@ -50,7 +50,7 @@ def counter_sources(
     """The lowest bytes of the first such counter that the message can change, if the nonce's."""
     sizes = {"key": construction.key_bytes, "nonce": nonce, "ad": ad, "data": length}
     key, nonces, ads, data = (
-        tuple(unknown(name, at, 8, Secrecy.SECRET) for at in range(size))
+        tuple(unknown(name, at, 8, InputKind.SECRET) for at in range(size))
         for name, size in sizes.items()
     )
     for block in described(construction, "seal", ModeTerms(key, nonces, ads, data, tag)).counters:
@@ -65,10 +65,10 @@ def counter_sources(
 
 
 def public_nonce(
-    caller: Caller, size: int, sources: list[NonceByte], counter: CounterSet
+    caller: CaseCaller, size: int, sources: list[NonceByte], counter: CounterSet
 ) -> SymbolicBytes:
     """Any nonce that puts the bytes which have `sources` in that set. The prover can split it."""
-    bits = [caller.value_of(unknown("nonce", at, 1, Secrecy.PUBLIC)) for at in range(8 * size)]
+    bits = [caller.value_of(unknown("nonce", at, 1, InputKind.PUBLIC)) for at in range(8 * size)]
     nonce = [join(1, *bits[at : at + 8]) for at in range(0, 8 * size, 8)][::-1]
     upper = split(counter.upper(caller, len(sources)), 8, len(sources) - 1) if sources else ()
     for (at, mask), byte in zip(sources, (counter.low, *upper), strict=False):
@@ -86,8 +86,8 @@ def _moving(block: SymbolicBytes, length: int) -> SymbolicBytes:
 
 def _source(byte: Symbolic) -> NonceByte | None:
     mask = 0
-    if isinstance(byte, Term) and byte.op is TermOp.XOR and isinstance(byte.args[1], int):
+    if isinstance(byte, WordTerm) and byte.op is TermOp.XOR and isinstance(byte.args[1], int):
         byte, mask = byte.args[0], byte.args[1]
-    if isinstance(byte, Term) and byte.op is TermOp.UNKNOWN and byte.attr.name == "nonce":
+    if isinstance(byte, WordTerm) and byte.op is TermOp.UNKNOWN and byte.attr.name == "nonce":
         return NonceByte(byte.attr.at, mask)
     return None

@@ -11,7 +11,7 @@ from ...simulation.machine import Violation
 from ...symbolic import terms
 from ...symbolic.core import Provable
 from ...symbolic.stops import Steered, Stop
-from ...symbolic.terms import Secrecy, Term
+from ...symbolic.terms import InputKind, WordTerm
 from ..program import Executable
 from .algebra import Diverged
 from .budget import ProofBudget, Spending
@@ -72,7 +72,7 @@ class Prover:
             return Unproved(case.text, "", fault, Refutation(fault, []))
         was_fresh = not self._context.cases
         self._context.cases += 1
-        waiting: list[Mapping[Term, int]] = [{}]
+        waiting: list[Mapping[WordTerm, int]] = [{}]
         for splits, assumed in enumerate(waiting):
             caller = SymbolicCaller(self._context, case.skew, assumed)
             try:
@@ -92,7 +92,7 @@ class Prover:
         return self._prove_case(case)
 
     def _examine(
-        self, case: ProofCase, assumed: Mapping[Term, int], function: str, stop: Stop
+        self, case: ProofCase, assumed: Mapping[WordTerm, int], function: str, stop: Stop
     ) -> Unproved:
         """Seek a counterexample, or else the place to look at."""
         context, reason = self._context, _reason(stop)
@@ -130,10 +130,10 @@ def _objection(program: Executable) -> str | None:
     return None
 
 
-def _public_cause(stop: Stop) -> Term | None:
+def _public_cause(stop: Stop) -> WordTerm | None:
     """The highest bit of the counter, if the counter alone decides where the code goes."""
     causes = list(terms.unknowns_in([stop.value])) if isinstance(stop, Steered) else []
-    if any(each.attr.secrecy is not Secrecy.PUBLIC for each in causes):
+    if any(each.attr.secrecy is not InputKind.PUBLIC for each in causes):
         return None
     return max(causes, key=lambda each: each.attr.at, default=None)
 

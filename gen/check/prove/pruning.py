@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from ...symbolic.terms import (
     Symbolic,
-    Term,
     TermOp,
+    WordTerm,
     and_,
     field,
     mask,
@@ -36,7 +36,7 @@ class Pruning(Enum):
     SUMS_AND_LANES = auto()
 
 
-class _Piece(NamedTuple):
+class _PrunedPiece(NamedTuple):
     """Some bits of a result, which are those of `source` moved to the left."""
 
     source: Symbolic
@@ -47,7 +47,7 @@ class _Piece(NamedTuple):
 class Pruner:
     """Terms that are `done` stay as they are."""
 
-    def __init__(self, done: Container[Term], pruning: Pruning) -> None:
+    def __init__(self, done: Container[WordTerm], pruning: Pruning) -> None:
         self._done, self._pruning = done, pruning
         self._is_sliced = pruning is Pruning.SUMS_AND_LANES
         self._kept: dict[Symbolic, tuple[int, Symbolic]] = {}  # some bits, and a term right in them
@@ -68,7 +68,7 @@ class Pruner:
         """Those that were pruned to these."""
         return {term for term, (_, value) in self._kept.items() if value in terms}
 
-    def _cut(self, term: Term, needed: int) -> Symbolic:
+    def _cut(self, term: WordTerm, needed: int) -> Symbolic:
         operands = tuple(map(self._value, term.args))
         if term.op is TermOp.SUM:
             operands = tuple(field(each, 0, needed.bit_length()) for each in operands)
@@ -76,10 +76,12 @@ class Pruner:
             operands = tuple(and_(each, needed) for each in operands)
         return term if operands == term.args else remade(term, operands)
 
-    def _needs(self, roots: Sequence[Symbolic]) -> list[tuple[Term, int, list[_Piece] | None]]:
+    def _needs(
+        self, roots: Sequence[Symbolic]
+    ) -> list[tuple[WordTerm, int, list[_PrunedPiece] | None]]:
         """The terms to make again, newest first: the bits needed of each, and any shortcut."""
-        needs: dict[Term, int] = {}
-        queue: list[tuple[int, Term]] = []
+        needs: dict[WordTerm, int] = {}
+        queue: list[tuple[int, WordTerm]] = []
 
         def need(value: Symbolic, bits: int) -> None:
             if isinstance(value, int) or value in self._done:
@@ -112,14 +114,14 @@ class Pruner:
             return value
         return self._kept.get(value, (0, 0))[1]
 
-    def _placed(self, piece: _Piece, needed: int) -> Symbolic:
+    def _placed(self, piece: _PrunedPiece, needed: int) -> Symbolic:
         value, distance = self._value(piece.source), piece.distance
         if distance < 0:
             value = field(value, -distance, piece.places.bit_length())
         return and_(shift_left(value, max(distance, 0)), piece.places & needed)
 
 
-def _operand_bits(term: Term, needed: int) -> int:
+def _operand_bits(term: WordTerm, needed: int) -> int:
     """The bits of its operands on which the `needed` bits of a term may depend."""
     if term.op in _BITWISE:
         return needed
@@ -140,44 +142,48 @@ def _moved(bits: int, distance: int) -> int:
     return bits << distance if distance >= 0 else bits >> -distance
 
 
-def _moves(term: Term) -> list[_Piece] | None:
+def _moves(term: WordTerm) -> list[_PrunedPiece] | None:
     """The pieces of a term that only moves or drops bits."""
     first = term.args[0] if term.args else 0
     match term.op:
         case TermOp.XOR if not ones(first) & ones(term.args[1]):
-            return [_Piece(arg, 0, ones(arg)) for arg in term.args]
+            return [_PrunedPiece(arg, 0, ones(arg)) for arg in term.args]
         case TermOp.AND if isinstance(term.args[1], int):
-            return [_Piece(first, 0, term.ones)]
+            return [_PrunedPiece(first, 0, term.ones)]
         case TermOp.FIELD:
-            return [_Piece(first, -term.attr[0], term.ones)]
+            return [_PrunedPiece(first, -term.attr[0], term.ones)]
         case TermOp.SHIFT:
-            return [_Piece(first, term.attr, term.ones)]
+            return [_PrunedPiece(first, term.attr, term.ones)]
         case TermOp.ROTATE:
             by, width = term.attr
             low = mask(width - by)
             return [
-                _Piece(first, -by, term.ones & low),
-                _Piece(first, width - by, term.ones & ~low),
+                _PrunedPiece(first, -by, term.ones & low),
+                _PrunedPiece(first, width - by, term.ones & ~low),
             ]
         case TermOp.JOIN:
             starts = range(0, term.attr * len(term.args), term.attr)
-            return [_Piece(a, at, ones(a) << at) for a, at in zip(term.args, starts, strict=True)]
+            return [
+                _PrunedPiece(a, at, ones(a) << at) for a, at in zip(term.args, starts, strict=True)
+            ]
     return None
 
 
-def _origins(piece: _Piece) -> Iterator[_Piece]:
+def _origins(piece: _PrunedPiece) -> Iterator[_PrunedPiece]:
     """The same bits, from behind all that only moves them."""
     source, distance, places = piece
     if not (places := places & _moved(ones(source), distance)):
         return
-    if isinstance(source, Term) and (pieces := _moves(source)):
+    if isinstance(source, WordTerm) and (pieces := _moves(source)):
         for inner, further, own in pieces:
-            yield from _origins(_Piece(inner, distance + further, places & _moved(own, distance)))
+            yield from _origins(
+                _PrunedPiece(inner, distance + further, places & _moved(own, distance))
+            )
     else:
-        yield _Piece(source, distance, places)
+        yield _PrunedPiece(source, distance, places)
 
 
-def _untangled(term: Term) -> list[_Piece] | None:
+def _untangled(term: WordTerm) -> list[_PrunedPiece] | None:
     """Pieces with this XOR, if it is like `a ^ (a ^ b) & mask`, which only seems to need all of a.
 
     Transposing exchanges bits in that way, so each lane of a result would seem to need all lanes.
@@ -189,14 +195,14 @@ def _untangled(term: Term) -> list[_Piece] | None:
         whole, part = part, whole
     if ones(part) == term.ones or isinstance(part, int):
         return None
-    pieces = list(_origins(_Piece(whole, 0, term.ones)))
-    for source, distance, places in _origins(_Piece(part, 0, term.ones)):
-        is_sum = isinstance(source, Term) and source.op is TermOp.XOR
-        for each in source.args if isinstance(source, Term) and is_sum else [source]:
-            pieces += _origins(_Piece(each, distance, places))
+    pieces = list(_origins(_PrunedPiece(whole, 0, term.ones)))
+    for source, distance, places in _origins(_PrunedPiece(part, 0, term.ones)):
+        is_sum = isinstance(source, WordTerm) and source.op is TermOp.XOR
+        for each in source.args if isinstance(source, WordTerm) and is_sum else [source]:
+            pieces += _origins(_PrunedPiece(each, distance, places))
     merged: dict[tuple[Symbolic, int], int] = {}
     for source, distance, places in pieces:
         merged[source, distance] = merged.get((source, distance), 0) ^ places
     if sum(map(int.bit_count, merged.values())) == sum(each.places.bit_count() for each in pieces):
         return None
-    return [_Piece(*key, places) for key, places in merged.items() if places]
+    return [_PrunedPiece(*key, places) for key, places in merged.items() if places]

@@ -10,7 +10,7 @@ higher degrees, so only `lifted` forms may be multiplied, and never the quadrati
 from collections.abc import Iterable
 from operator import and_, or_, xor
 
-from ...symbolic.terms import Term, TermOp
+from ...symbolic.terms import TermOp, WordTerm
 from .forms import HINTS, ONE, Bits
 from .moves import MOVES, padded
 
@@ -35,7 +35,7 @@ def carryless_product(a: Bits, b: Bits) -> Bits:
     return tuple(columns)
 
 
-def linear_result(term: Term, operands: list[Bits]) -> Bits | None:
+def linear_result(term: WordTerm, operands: list[Bits]) -> Bits | None:
     """The term's quadratics, from those of its operands. None if their degree might rise."""
     if move := MOVES.get(term.op):
         return move(term, *operands)

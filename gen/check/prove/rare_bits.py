@@ -5,7 +5,7 @@ nor one test of x for zero from another. Decision diagrams over the bits of x ca
 small. They also prove the match.
 """
 
-from ...symbolic.terms import Term, TermOp
+from ...symbolic.terms import TermOp, WordTerm
 from .derivations import Derivations
 from .diagrams import Diagrams
 from .forms import ONE, UNKNOWN_BIT, AtomGate, Bits, upright
@@ -13,7 +13,7 @@ from .forms import ONE, UNKNOWN_BIT, AtomGate, Bits, upright
 _MOST_ADDED = 1024
 
 
-def has_rare_bits(term: Term) -> bool:
+def has_rare_bits(term: WordTerm) -> bool:
     """Whether it adds a small constant to its first operand, or tests that for zero."""
     if term.op is TermOp.IS_ZERO:
         return True

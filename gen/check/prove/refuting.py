@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import chain, cycle, islice
 
 from ...symbolic.stops import Steered, Stop
-from ...symbolic.terms import Term
+from ...symbolic.terms import WordTerm
 from .caller import ProofCase
 from .cones import GoalCone, InputBit, InputBits
 from .equations import solved_whole
@@ -30,7 +30,7 @@ _MOST_SOLVED_WHOLE = 4000  # rows in the tables of all gates
 def refute(
     context: ProofContext,
     case: ProofCase,
-    assumed: Mapping[Term, int],
+    assumed: Mapping[WordTerm, int],
     stop: Stop,
     tick: Callable[[], None],
 ) -> Refutation | None:

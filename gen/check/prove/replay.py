@@ -9,10 +9,10 @@ from ...abi.module import STATUS_OK
 from ...abi.signatures import Role, Signature
 from ...simulation.machine import Argument, Call, Generator, Machine, Run, Violation
 from ...symbolic.executor import random_bytes
-from ...symbolic.terms import Secrecy, Symbolic, Term, Unknown
+from ...symbolic.terms import InputKind, Symbolic, UnknownInput, WordTerm
 from ..program import Executable
 from ..traces import steering
-from .caller import CallArguments, Caller, Contents, Passed, ProofCase
+from .caller import BufferContents, CallArguments, CaseCaller, Passed, ProofCase
 from .cones import InputBits
 
 _NUMBER_BYTES = 4
@@ -28,7 +28,9 @@ class Refutation(NamedTuple):
 class Replayer:
     """Judges inputs for one case. Nothing else may call a claim refuted."""
 
-    def __init__(self, program: Executable, case: ProofCase, assumed: Mapping[Term, int]) -> None:
+    def __init__(
+        self, program: Executable, case: ProofCase, assumed: Mapping[WordTerm, int]
+    ) -> None:
         self._program, self._case = program, case
         self._assumed = _bits_of({term.attr: value for term, value in assumed.items()})
         self._machine = program.platform.boot(program.image, from_c=False)
@@ -66,10 +68,10 @@ class Replayer:
             return Refutation(str(violation), [caller.inputs()])
         return None
 
-    def _without_secrets(self, values: Mapping[Unknown, int]) -> InputBits:
+    def _without_secrets(self, values: Mapping[UnknownInput, int]) -> InputBits:
         """Random bytes are secret only if they are masks."""
-        kept = [Secrecy.PUBLIC, Secrecy.NOISE]
-        kept += [] if self._program.module.is_masked else [Secrecy.RANDOM]
+        kept = [InputKind.PUBLIC, InputKind.NOISE]
+        kept += [] if self._program.module.is_masked else [InputKind.RANDOM]
         return _bits_of({each: value for each, value in values.items() if each.secrecy in kept})
 
 
@@ -78,7 +80,7 @@ class _ReplayedCall(NamedTuple):
     verdict: Symbolic
 
 
-class EmulatedCaller(Caller):
+class EmulatedCaller(CaseCaller):
     """The bits of unknowns that are not given are random. A broken promise raises."""
 
     def __init__(
@@ -87,13 +89,13 @@ class EmulatedCaller(Caller):
         super().__init__(program.module, skew)
         self._machine, self._pointer_bytes = machine, program.platform.pointer_bytes
         self._given, self._draw = bits, random.Random(seed).getrandbits
-        self.values: dict[Unknown, int] = {}  # all that the case has used
+        self.values: dict[UnknownInput, int] = {}  # all that the case has used
         self.runs: list[_ReplayedCall] = []
         self._arguments: dict[str, str] = {}
         self._random = bytearray()  # all that the generator has given
 
-    def value_of(self, term: Term) -> int:
-        unknown: Unknown = term.attr
+    def value_of(self, term: WordTerm) -> int:
+        unknown: UnknownInput = term.attr
         if unknown not in self.values:
             bits = (self._given.get((unknown, at), self._draw(1)) for at in range(unknown.bits))
             self.values[unknown] = sum(bit << at for at, bit in enumerate(bits))
@@ -107,7 +109,7 @@ class EmulatedCaller(Caller):
         """
         strings: dict[str, str] = {}
         for unknown, value in self.values.items() if self.module.built_in_key else ():
-            if unknown.secrecy in (Secrecy.SECRET, Secrecy.FORGERY) and unknown.bits == 8:
+            if unknown.secrecy in (InputKind.SECRET, InputKind.FORGERY) and unknown.bits == 8:
                 strings[unknown.name] = f"{strings.get(unknown.name, '')}{value:02x}"
         drawn = {"random bytes": self._random.hex()} if self._random else {}
         return strings | self._arguments | drawn
@@ -119,9 +121,9 @@ class EmulatedCaller(Caller):
         self,
         function: Signature,
         arguments: CallArguments,
-        wanted: Contents | None = None,
+        wanted: BufferContents | None = None,
         status: Symbolic = STATUS_OK,
-    ) -> Contents:
+    ) -> BufferContents:
         module, machine = self.module, self._machine
         self.calls += 1
         spans = self.places(function, arguments, machine.heap.start)
@@ -182,7 +184,7 @@ class EmulatedCaller(Caller):
                     self._arguments[f"{name} of call {len(self.runs) + 1}"] = text
 
 
-def _bits_of(values: Mapping[Unknown, int]) -> InputBits:
+def _bits_of(values: Mapping[UnknownInput, int]) -> InputBits:
     return {(each, at): values[each] >> at & 1 for each in values for at in range(each.bits)}
 
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from functools import reduce
 from typing import NamedTuple
 
-from ...symbolic.terms import Term, TermOp
+from ...symbolic.terms import TermOp, WordTerm
 from .derivations import Derivations
 from .forms import MAJORITY, ONE, AtomGate, Bits, has_hint, upright
 from .spans import LabelledSpan
@@ -19,7 +19,7 @@ _MOST_AMOUNT_BITS = 6
 _MOST_SPLIT = 5000  # forms, for one rotation
 
 
-class _Stages(NamedTuple):
+class _RotationStages(NamedTuple):
     """Selections, each of which takes the last one's result, and the next bit of one amount."""
 
     word: Bits  # what the first takes
@@ -29,21 +29,21 @@ class _Stages(NamedTuple):
 class SecretRotations:
     """The `derivations` must have caught up before each question."""
 
-    def __init__(self, derivations: Derivations, done: Mapping[Term, Bits]) -> None:
+    def __init__(self, derivations: Derivations, done: Mapping[WordTerm, Bits]) -> None:
         self._derivations, self._done = derivations, done
-        self._of_terms: dict[Term, _Stages] = {}
-        self._of_forms: dict[int, _Stages] = {}
+        self._of_terms: dict[WordTerm, _RotationStages] = {}
+        self._of_forms: dict[int, _RotationStages] = {}
         self._cases: _AmountCases | None = None  # the bits of a word come one after another
 
-    def describe(self, selection: Term, result: Bits) -> None:
+    def describe(self, selection: WordTerm, result: Bits) -> None:
         """Take in a SELECT of the description."""
         bit, _, word = selection.args
-        if not (isinstance(bit, Term) and isinstance(word, Term) and word in self._done):
+        if not (isinstance(bit, WordTerm) and isinstance(word, WordTerm) and word in self._done):
             return
         earlier = self._of_terms.get(word)
         if not (earlier and _is_higher_bit(bit, word.args[0])):
-            earlier = _Stages(self._done[word], ())
-        stages = self._of_terms[selection] = _Stages(
+            earlier = _RotationStages(self._done[word], ())
+        stages = self._of_terms[selection] = _RotationStages(
             earlier.word, earlier.amount + self._done[bit][:1]
         )
         if len(stages.amount) <= _MOST_AMOUNT_BITS:
@@ -64,8 +64,8 @@ class SecretRotations:
         return None if any(map(has_hint, differences)) else False
 
 
-def _is_higher_bit(bit: Term, earlier: object) -> bool:
-    if not (isinstance(earlier, Term) and bit.op is earlier.op is TermOp.FIELD):
+def _is_higher_bit(bit: WordTerm, earlier: object) -> bool:
+    if not (isinstance(earlier, WordTerm) and bit.op is earlier.op is TermOp.FIELD):
         return False
     return bool(bit.args == earlier.args and bit.attr > earlier.attr)
 
@@ -73,7 +73,7 @@ def _is_higher_bit(bit: Term, earlier: object) -> bool:
 class _AmountCases:
     """A form that cannot be split stands for itself in every case, which is always true."""
 
-    def __init__(self, derivations: Derivations, stages: _Stages) -> None:
+    def __init__(self, derivations: Derivations, stages: _RotationStages) -> None:
         self.stages, self._derivations = stages, derivations
         self._count, self._amount = 1 << len(stages.amount), LabelledSpan()
         for at, bit in enumerate(stages.amount):

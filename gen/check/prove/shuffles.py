@@ -1,7 +1,7 @@
 """Code that is not masked, and lets random bytes shuffle the lanes of its registers."""
 
 from ...symbolic.stops import Stop
-from ...symbolic.terms import Secrecy, Term, TermOp, unknowns_in
+from ...symbolic.terms import InputKind, TermOp, WordTerm, unknowns_in
 from .algebra import Algebra
 from .forms import Bits
 
@@ -13,9 +13,9 @@ class Shuffled(Stop):
 class ShufflingAlgebra(Algebra):
     """An exchange of equal copies vanishes by itself. After any other, nothing would match."""
 
-    def _settle(self, term: Term, bits: Bits) -> Bits:
+    def _settle(self, term: WordTerm, bits: Bits) -> Bits:
         if term.op is TermOp.SELECT and bits != self.blaster.bits(term.args[2], len(bits)):
             causes = (each.attr.secrecy for each in unknowns_in(term.args[:1]))
-            if set(causes) == {Secrecy.RANDOM}:
+            if set(causes) == {InputKind.RANDOM}:
                 raise Shuffled("it shuffles unlike lanes at random, which is beyond the prover")
         return super()._settle(term, bits)

@@ -5,7 +5,7 @@ from functools import reduce
 from operator import add, xor
 from typing import NamedTuple
 
-from ...symbolic.terms import Symbolic, Term, TermOp, remembered
+from ...symbolic.terms import Symbolic, TermOp, WordTerm, remembered
 from .forms import SAMPLES, Bits
 from .moves import padded
 
@@ -24,7 +24,7 @@ class SpacedProducts:
         self._tags = tags
         self._columns: dict[Symbolic, _WeightedBits] = {}
 
-    def product(self, term: Term, a: Bits, b: Bits) -> Bits:
+    def product(self, term: WordTerm, a: Bits, b: Bits) -> Bits:
         """Of two lifted numbers."""
         width = term.attr
         parities, heights = [0] * width, [0] * width
@@ -36,7 +36,7 @@ class SpacedProducts:
                     heights[column] += 1
         return self._bits(term, _WeightedBits(tuple(parities), tuple(heights)))
 
-    def follow(self, term: Term, operands: list[Bits]) -> Bits | None:
+    def follow(self, term: WordTerm, operands: list[Bits]) -> Bits | None:
         """If the term adds something to a product or to such a sum, or cuts one short."""
         known = self._columns
         if not known or known.keys().isdisjoint(term.args):
@@ -54,7 +54,7 @@ class SpacedProducts:
         )
         return self._bits(term, reduce(_stacked, addends))
 
-    def _bits(self, term: Term, columns: _WeightedBits) -> Bits:
+    def _bits(self, term: WordTerm, columns: _WeightedBits) -> Bits:
         self._columns[term] = columns
         length, tags = term.ones.bit_length(), self._tags
         bits = list(padded(columns.parities, length))

@@ -5,7 +5,7 @@ Code may branch on whether a tag is right, since it returns that. So each answer
 
 from collections.abc import Sequence
 
-from ...symbolic.terms import Symbolic, Term, select
+from ...symbolic.terms import Symbolic, WordTerm, select
 from .algebra import Algebra, Mismatch
 from .forms import ONE
 
@@ -16,7 +16,7 @@ class Supposing:
     def __init__(self, algebra: Algebra, holds: Symbolic = 1) -> None:
         self._algebra, self.holds = algebra, holds
 
-    def constant(self, term: Term) -> int | None:
+    def constant(self, term: WordTerm) -> int | None:
         if (value := self._algebra.constant(term)) is not None or self.holds == 1:
             return value
         width = term.ones.bit_length()
@@ -29,7 +29,7 @@ class Supposing:
         excused = [select(self.holds, *pair) for pair in zip(found, wanted, strict=True)]
         return self._algebra.mismatch(excused, wanted, width)
 
-    def _sampled(self, term: Term, width: int) -> int:
+    def _sampled(self, term: WordTerm, width: int) -> int:
         """Its value in a sample where the bit is set, if there is one."""
         blaster = self._algebra.blaster
         sample = max((blaster.bits(self.holds, 1)[0] & ONE).bit_length() - 1, 0)

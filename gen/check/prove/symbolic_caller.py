@@ -8,15 +8,15 @@ from ...abi.module import STATUS_OK
 from ...abi.signatures import Role, Signature
 from ...ir.nodes import Op, nodes
 from ...simulation.image import Span
-from ...symbolic.constants import Constants
+from ...symbolic.constants import ImageConstants
 from ...symbolic.core import Given, Meaning, SymbolicCore
 from ...symbolic.executor import Executor
-from ...symbolic.state import Layout
+from ...symbolic.state import MemoryLayout
 from ...symbolic.stops import Breach, Stop, Unmodelled
-from ...symbolic.terms import Symbolic, Term, xor
+from ...symbolic.terms import Symbolic, WordTerm, xor
 from ..program import Executable
 from .algebra import Algebra, Mismatch
-from .caller import CallArguments, Caller, Contents, Passed
+from .caller import BufferContents, CallArguments, CaseCaller, Passed
 from .masks.algebra import UnmaskingAlgebra
 from .pruning import Pruning
 from .shuffles import ShufflingAlgebra
@@ -46,11 +46,11 @@ class ProofContext:
         if module.uses_random:
             reasoning = UnmaskingAlgebra if module.is_masked else ShufflingAlgebra
         self.algebra = reasoning(seed, tick, _pruning(program))
-        self.constants = Constants(image, module.secret_tables)
+        self.constants = ImageConstants(image, module.secret_tables)
         generator = module.generator if module.uses_random else None
         is_balanced = program.platform.allows_balanced_branches
         self.executor = Executor(image, core, generator, is_balanced, tick)
-        self.structures: dict[Hashable, Contents] = {}  # what setters have left
+        self.structures: dict[Hashable, BufferContents] = {}  # what setters have left
         self.cases = 0
         taken = [each.span.end for each in image.sections.values() if core.ram.holds(each.start)]
         self.heap_start = max([core.ram.start, *taken])
@@ -76,10 +76,10 @@ def _pruning(program: Executable) -> Pruning:
     return Pruning.SUMS if has_spare_bits else Pruning.NOTHING
 
 
-class SymbolicCaller(Caller):
+class SymbolicCaller(CaseCaller):
     """`assumed` gives values to some public unknowns."""
 
-    def __init__(self, context: ProofContext, skew: int, assumed: Mapping[Term, int]) -> None:
+    def __init__(self, context: ProofContext, skew: int, assumed: Mapping[WordTerm, int]) -> None:
         super().__init__(context.program.module, skew)
         self._context, self._assumed = context, assumed
         self.running = ""  # the function of the latest call
@@ -92,7 +92,7 @@ class SymbolicCaller(Caller):
         self.describe([self._supposing.holds])
         return value
 
-    def value_of(self, term: Term) -> Symbolic:
+    def value_of(self, term: WordTerm) -> Symbolic:
         return self._assumed.get(term, term)
 
     def describe(self, values: Iterable[Symbolic]) -> None:
@@ -102,9 +102,9 @@ class SymbolicCaller(Caller):
         self,
         function: Signature,
         arguments: CallArguments,
-        wanted: Contents | None = None,
+        wanted: BufferContents | None = None,
         status: Symbolic = STATUS_OK,
-    ) -> Contents:
+    ) -> BufferContents:
         self.running = function.name
         self.calls += 1
         self._context.algebra.describe([status])
@@ -118,8 +118,12 @@ class SymbolicCaller(Caller):
         return known[setting]
 
     def _call(
-        self, function: Signature, arguments: CallArguments, wanted: Contents, status: Symbolic
-    ) -> Contents:
+        self,
+        function: Signature,
+        arguments: CallArguments,
+        wanted: BufferContents,
+        status: Symbolic,
+    ) -> BufferContents:
         context, module = self._context, self.module
         spans = self.places(function, arguments, context.heap_start)
         state = context.core.new_state(self._layout(spans))
@@ -154,7 +158,7 @@ class SymbolicCaller(Caller):
             raise Unequal("the status", found[1])
         return left
 
-    def _layout(self, spans: Mapping[Passed, Span]) -> Layout:
+    def _layout(self, spans: Mapping[Passed, Span]) -> MemoryLayout:
         context = self._context
         floor = max([context.heap_start, *(span.end + 1 for span in spans.values())])
         end = context.core.ram.end - self.skew
@@ -164,7 +168,7 @@ class SymbolicCaller(Caller):
         def addresses(buffers: Iterable[Passed]) -> frozenset[int]:
             return frozenset().union(*(range(spans[b].start, spans[b].end) for b in buffers))
 
-        return Layout(
+        return MemoryLayout(
             constants=context.constants,
             stack=Span(floor, end - floor),
             readable=addresses(spans),

@@ -1,9 +1,9 @@
 """Branches, and the hints that guard them."""
 
-from ....gen.symbolic.core import Effect, Jump
+from ....gen.symbolic.core import Jump, StateChange
 from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.stops import Breach
-from ....gen.symbolic.terms import Secrecy, Symbolic, field, is_zero, join, unknown, xor
+from ....gen.symbolic.terms import InputKind, Symbolic, field, is_zero, join, unknown, xor
 from ...neon.symbolic.operands import immediate
 from ...neon.symbolic.readers import Reader, applied, bits_of, constant
 from .flags import condition
@@ -13,7 +13,7 @@ LINK = "x30"
 _ADDRESS_BITS = 48  # a signature lies above them
 
 
-def control_effect(name: str, operands: list[str], following: int) -> Effect | None:
+def control_effect(name: str, operands: list[str], following: int) -> StateChange | None:
     """None if the instruction is of another kind."""
     match name, operands:
         case "nop" | "bti" | "csdb", _:
@@ -36,12 +36,12 @@ def control_effect(name: str, operands: list[str], following: int) -> Effect | N
     return None
 
 
-def _branching(where: str, is_taken: Reader) -> Effect:
+def _branching(where: str, is_taken: Reader) -> StateChange:
     target = immediate(where)
     return lambda state: Jump(target, is_taken(state))
 
 
-def _calling(target: Reader, following: int) -> Effect:
+def _calling(target: Reader, following: int) -> StateChange:
     def effect(state: SymbolicState) -> Jump:
         jump, state[LINK] = Jump(target(state)), following
         return jump
@@ -52,10 +52,10 @@ def _calling(target: Reader, following: int) -> Effect:
 def _signature(state: SymbolicState, key: str, address: Symbolic) -> Symbolic:
     """Nothing is known of it, except that the same key, address and stack give it again."""
     signed = [state.known(each, "signs an address chosen") for each in (address, state["sp"])]
-    return unknown(f"signature {key} {signed}", 0, 64 - _ADDRESS_BITS, Secrecy.NOISE)
+    return unknown(f"signature {key} {signed}", 0, 64 - _ADDRESS_BITS, InputKind.NOISE)
 
 
-def _signing(key: str) -> Effect:
+def _signing(key: str) -> StateChange:
     def effect(state: SymbolicState) -> None:
         address = state[LINK]
         if field(address, _ADDRESS_BITS, 64) != 0:
@@ -65,7 +65,7 @@ def _signing(key: str) -> Effect:
     return effect
 
 
-def _authenticating(key: str) -> Effect:
+def _authenticating(key: str) -> StateChange:
     def effect(state: SymbolicState) -> None:
         address = field(state[LINK], 0, _ADDRESS_BITS)
         if field(state[LINK], _ADDRESS_BITS, 64 - _ADDRESS_BITS) != _signature(state, key, address):

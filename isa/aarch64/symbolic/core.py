@@ -4,7 +4,7 @@ import re
 
 import capstone
 
-from ....gen.symbolic.core import Effect, LinkRegisterCore, Meaning
+from ....gen.symbolic.core import LinkRegisterCore, Meaning, StateChange
 from ....gen.symbolic.stops import Breach, Unmodelled
 from ...neon.symbolic.operands import separated
 from ...neon.symbolic.readers import UnknownForm
@@ -48,7 +48,7 @@ class Arm64Core(LinkRegisterCore):
             raise Unmodelled(f"is `{text}`, which the prover does not know") from None
 
 
-def _effect(name: str, operands: list[str], following: int) -> Effect:
+def _effect(name: str, operands: list[str], following: int) -> StateChange:
     if effect := control_effect(name, operands, following):
         return effect
     if not operands:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from operator import itemgetter
 
-from ....gen.symbolic.core import Effect
+from ....gen.symbolic.core import StateChange
 from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.terms import (
     Symbolic,
@@ -65,7 +65,7 @@ _CHANGES: dict[str, Callable[[Symbolic, int], Symbolic]] = {
 }
 
 
-def integer_effect(name: str, operands: list[str]) -> Effect:
+def integer_effect(name: str, operands: list[str]) -> StateChange:
     if name in _ALIASES:
         name, operands = _unaliased(name, operands)
     target = general(operands[0])
@@ -96,7 +96,9 @@ def _addends(name: str, bits: int, a: Reader, b: Reader) -> tuple[Reader, Reader
     return a, applied(xor, b, constant(mask(bits))) if subtracts else b, carry
 
 
-def _sum(target: GeneralRegister, a: Reader, b: Reader, carry: Reader, sets_flags: bool) -> Effect:
+def _sum(
+    target: GeneralRegister, a: Reader, b: Reader, carry: Reader, sets_flags: bool
+) -> StateChange:
     name, bits = target
 
     def effect(state: SymbolicState) -> None:
@@ -108,7 +110,7 @@ def _sum(target: GeneralRegister, a: Reader, b: Reader, carry: Reader, sets_flag
     return effect
 
 
-def _testing(target: GeneralRegister, result: Reader) -> Effect:
+def _testing(target: GeneralRegister, result: Reader) -> StateChange:
     def effect(state: SymbolicState) -> None:
         state[target.name] = value = result(state)
         state.update(zip(FLAGS, flags_of_logic(value, target.bits), strict=True))
@@ -118,7 +120,7 @@ def _testing(target: GeneralRegister, result: Reader) -> Effect:
 
 def _conditional_comparison(
     name: str, first: GeneralRegister, second: str, otherwise: str, code: str
-) -> Effect:
+) -> StateChange:
     bits, holds = first.bits, condition(code)
     addends = _addends("sub" if name == "ccmp" else "add", bits, first.read, modified(bits, second))
     given: SymbolicBytes = split(immediate(otherwise), 1, 4)[::-1]

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from ....gen.symbolic.core import Effect
+from ....gen.symbolic.core import StateChange
 from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.stops import Breach
 from ....gen.symbolic.terms import Symbolic, add
@@ -24,7 +24,7 @@ from .operands import (
 STACK_ALIGNMENT = 16
 
 
-def memory_effect(name: str, operands: list[str]) -> Effect:
+def memory_effect(name: str, operands: list[str]) -> StateChange:
     if found := re.fullmatch(r"(ld|st)([1-4])(r?)", name):
         vectors = vector_list(operands[0])
         transfer = _structures(found[1] == "ld", int(found[2]), bool(found[3]), vectors)
@@ -74,7 +74,9 @@ def _loaded(register: GeneralRegister | VectorRegister, bits: int, is_signed: bo
     return (lambda state, value: write(state, extend(value))) if is_signed else write
 
 
-def _addressing(transfer: StructureAccess, data: list[str], address: str, step: str = "") -> Effect:
+def _addressing(
+    transfer: StructureAccess, data: list[str], address: str, step: str = ""
+) -> StateChange:
     """Makes the access, and moves its base before it or by a `step` after it."""
     if address[0] == "#":
         literal = modified(64, address)

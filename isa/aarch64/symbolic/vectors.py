@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from ....gen.symbolic.core import Effect
+from ....gen.symbolic.core import StateChange
 from ....gen.symbolic.terms import mask
 from ...neon.symbolic import arithmetic
 from ...neon.symbolic.arithmetic import REDUCING, WIDENING, computed, in_each_lane
@@ -23,7 +23,7 @@ from ...neon.symbolic.tables import looked_up
 from .operands import general, is_general, vector, vector_list
 
 
-def vector_effect(name: str, operands: list[str]) -> Effect:
+def vector_effect(name: str, operands: list[str]) -> StateChange:
     first, *sources = operands
     if is_general(first):
         matched(r"[usf]?mov", name)

@@ -2,7 +2,7 @@
 
 import re
 
-from ....gen.symbolic.core import Effect
+from ....gen.symbolic.core import StateChange
 from ....gen.symbolic.stops import Unmodelled
 from ...neon.symbolic.operands import separated
 from ...neon.symbolic.readers import UnknownForm
@@ -24,7 +24,7 @@ class Armv7Core(ThumbCore):
         self.preserved = {**self.preserved, **saved}
         self.scratch = [*self.scratch, *(name for name in quads if name not in saved)]
 
-    def effect(self, decoded: DecodedThumb) -> Effect | None:
+    def effect(self, decoded: DecodedThumb) -> StateChange | None:
         if not decoded.name.startswith("v"):
             return super().effect(decoded)
         name, _, kind = decoded.name[1:].partition(".")

@@ -2,7 +2,7 @@
 
 from operator import itemgetter
 
-from ....gen.symbolic.core import Effect
+from ....gen.symbolic.core import StateChange
 from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.terms import Symbolic, add, mask
 from ...neon.symbolic.operands import VectorRegister, immediate, matched
@@ -13,7 +13,7 @@ from .operands import listed, vector
 _WORD_BYTES = 4  # the alignment that all but the structures need
 
 
-def memory_effect(name: str, kind: str, operands: list[str]) -> Effect:
+def memory_effect(name: str, kind: str, operands: list[str]) -> StateChange:
     loads = name.startswith(("ld", "pop"))
     match name, kind, operands:
         case "ldr" | "str", "", [register, address]:
@@ -80,7 +80,7 @@ def _to_both(first: Writer, second: Writer) -> Writer:
     return write
 
 
-def _multiple(loads: bool, descends: bool, base: str, registers: str) -> Effect:
+def _multiple(loads: bool, descends: bool, base: str, registers: str) -> StateChange:
     transfer, size = _whole_registers(loads, listed(registers))
     name = base.removesuffix("!")
     if not descends:
@@ -93,12 +93,12 @@ def _multiple(loads: bool, descends: bool, base: str, registers: str) -> Effect:
     return effect
 
 
-def _at_offset(transfer: StructureAccess, base: str, offset: int) -> Effect:
+def _at_offset(transfer: StructureAccess, base: str, offset: int) -> StateChange:
     offset &= mask(32)
     return lambda state: transfer(state, add(state[base], offset, 32))
 
 
-def _moving_after(transfer: StructureAccess, base: str, step: Reader) -> Effect:
+def _moving_after(transfer: StructureAccess, base: str, step: Reader) -> StateChange:
     def effect(state: SymbolicState) -> None:
         transfer(state, state[base])
         state[base] = add(state[base], step(state), 32)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from operator import itemgetter
 
-from ....gen.symbolic.core import Effect
+from ....gen.symbolic.core import StateChange
 from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.terms import join, mask
 from ...neon.symbolic import arithmetic
@@ -37,7 +37,7 @@ _NAMES = {
 }
 
 
-def vector_effect(name: str, kind: str, operands: list[str]) -> Effect:
+def vector_effect(name: str, kind: str, operands: list[str]) -> StateChange:
     if name == "mov" and kind in ("f32", "f64") and not operands[1].startswith("#"):
         kind = ""  # which only copies bits
     found = matched(r"(?:([ius]?|p(?=8))(8|16|32|64))?", kind)
@@ -56,7 +56,7 @@ def vector_effect(name: str, kind: str, operands: list[str]) -> Effect:
     return lambda state: write(state, result(state))
 
 
-def _at_once(writers: Sequence[Writer], readers: Sequence[Reader]) -> Effect:
+def _at_once(writers: Sequence[Writer], readers: Sequence[Reader]) -> StateChange:
     def effect(state: SymbolicState) -> None:
         for write, value in zip(writers, [read(state) for read in readers], strict=True):
             write(state, value)
@@ -64,7 +64,7 @@ def _at_once(writers: Sequence[Writer], readers: Sequence[Reader]) -> Effect:
     return effect
 
 
-def _with_general(is_signed: bool, bits: int, operands: list[str]) -> Effect:
+def _with_general(is_signed: bool, bits: int, operands: list[str]) -> StateChange:
     match [each if is_general(each) else vector(each, bits) for each in operands]:
         case [str(word), VectorRegister() as part]:
             return assigning(word, applied(partial(extended, part.bits, 32, is_signed), part.read))
@@ -79,7 +79,7 @@ def _with_general(is_signed: bool, bits: int, operands: list[str]) -> Effect:
     raise UnknownForm
 
 
-def _exchanging(name: str, bits: int, a: VectorRegister, b: VectorRegister) -> Effect:
+def _exchanging(name: str, bits: int, a: VectorRegister, b: VectorRegister) -> StateChange:
     if a == b:
         raise UnknownForm  # the architecture leaves the result open
     results = [b.read, a.read]

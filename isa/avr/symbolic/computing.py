@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from ....gen.symbolic.core import Effect
+from ....gen.symbolic.core import StateChange
 from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.terms import (
     Symbolic,
@@ -59,7 +59,7 @@ def _with_bit(a: Symbolic, at: int, bit: Symbolic) -> Symbolic:
     return xor(and_(a, 255 ^ 1 << at), shift_left(bit, at))
 
 
-def _add(d: str, r: _NameOrByte, is_chained: bool = False) -> Effect:
+def _add(d: str, r: _NameOrByte, is_chained: bool = False) -> StateChange:
     def effect(state: SymbolicState) -> None:
         a, b = state[d], state[r]
         result, carry = _sum(a, b, state[CARRY] if is_chained else 0, 8)
@@ -69,7 +69,9 @@ def _add(d: str, r: _NameOrByte, is_chained: bool = False) -> Effect:
     return effect
 
 
-def _subtract(d: str, r: _NameOrByte, is_chained: bool = False, is_kept: bool = True) -> Effect:
+def _subtract(
+    d: str, r: _NameOrByte, is_chained: bool = False, is_kept: bool = True
+) -> StateChange:
     def effect(state: SymbolicState) -> None:
         a, b = state[d], r if isinstance(r, int) else state[r]
         result, borrow = _difference(a, b, state[CARRY] if is_chained else 0, 8)
@@ -82,7 +84,9 @@ def _subtract(d: str, r: _NameOrByte, is_chained: bool = False, is_kept: bool = 
     return effect
 
 
-def _logic(compute: Callable[[Symbolic, Symbolic], Symbolic], d: str, r: _NameOrByte) -> Effect:
+def _logic(
+    compute: Callable[[Symbolic, Symbolic], Symbolic], d: str, r: _NameOrByte
+) -> StateChange:
     def effect(state: SymbolicState) -> None:
         state[d] = result = compute(state[d], r if isinstance(r, int) else state[r])
         note_result(state, result, result)
@@ -90,14 +94,14 @@ def _logic(compute: Callable[[Symbolic, Symbolic], Symbolic], d: str, r: _NameOr
     return effect
 
 
-def _move(d: str, r: _NameOrByte) -> Effect:
+def _move(d: str, r: _NameOrByte) -> StateChange:
     def effect(state: SymbolicState) -> None:
         state[d] = r if isinstance(r, int) else state[r]
 
     return effect
 
 
-def _multiply(d: str, r: _NameOrByte, signed: int = 0, shift: int = 0) -> Effect:
+def _multiply(d: str, r: _NameOrByte, signed: int = 0, shift: int = 0) -> StateChange:
     """The first so many operands are `signed`."""
 
     def effect(state: SymbolicState) -> None:
@@ -111,7 +115,7 @@ def _multiply(d: str, r: _NameOrByte, signed: int = 0, shift: int = 0) -> Effect
     return effect
 
 
-def _count(compute: Callable[..., _WithCarry], d: str) -> Effect:
+def _count(compute: Callable[..., _WithCarry], d: str) -> StateChange:
     def effect(state: SymbolicState) -> None:
         result, carry = compute(a := state[d], 1, 0, 8)
         note_result(state, result, a, 1, carry)
@@ -120,7 +124,7 @@ def _count(compute: Callable[..., _WithCarry], d: str) -> Effect:
     return effect
 
 
-def _shift_right(top: Callable[[SymbolicState, Symbolic], Symbolic], d: str) -> Effect:
+def _shift_right(top: Callable[[SymbolicState, Symbolic], Symbolic], d: str) -> StateChange:
     def effect(state: SymbolicState) -> None:
         result, carry = _halved(a := state[d], top(state, a))
         note_result(state, result, 0, 0, carry)
@@ -129,7 +133,7 @@ def _shift_right(top: Callable[[SymbolicState, Symbolic], Symbolic], d: str) -> 
     return effect
 
 
-def _complement(d: str) -> Effect:
+def _complement(d: str) -> StateChange:
     def effect(state: SymbolicState) -> None:
         state[d] = result = xor(state[d], 255)
         note_result(state, result, result)
@@ -138,7 +142,7 @@ def _complement(d: str) -> Effect:
     return effect
 
 
-def _negate(d: str) -> Effect:
+def _negate(d: str) -> StateChange:
     def effect(state: SymbolicState) -> None:
         result, borrow = _difference(0, b := state[d], 0, 8)
         note_sum(state, result, 0, b, borrow)
@@ -147,14 +151,14 @@ def _negate(d: str) -> Effect:
     return effect
 
 
-def _writing(name: str, compute: Callable[[SymbolicState], Symbolic]) -> Effect:
+def _writing(name: str, compute: Callable[[SymbolicState], Symbolic]) -> StateChange:
     def effect(state: SymbolicState) -> None:
         state[name] = compute(state)
 
     return effect
 
 
-def _move_pair(to: int, source: int) -> Effect:
+def _move_pair(to: int, source: int) -> StateChange:
     low, high, source_low, source_high = *NAMES[to : to + 2], *NAMES[source : source + 2]
 
     def effect(state: SymbolicState) -> None:
@@ -163,7 +167,7 @@ def _move_pair(to: int, source: int) -> Effect:
     return effect
 
 
-def _change_pair(compute: Callable[..., _WithCarry], number: int, amount: int) -> Effect:
+def _change_pair(compute: Callable[..., _WithCarry], number: int, amount: int) -> StateChange:
     high = NAMES[number + 1]
 
     def effect(state: SymbolicState) -> None:
@@ -176,7 +180,7 @@ def _change_pair(compute: Callable[..., _WithCarry], number: int, amount: int) -
     return effect
 
 
-_OF_TWO: dict[str, Callable[[str, _NameOrByte], Effect]] = {
+_OF_TWO: dict[str, Callable[[str, _NameOrByte], StateChange]] = {
     "add": _add,
     "adc": partial(_add, is_chained=True),
     "sub": _subtract,
@@ -194,7 +198,7 @@ _OF_TWO: dict[str, Callable[[str, _NameOrByte], Effect]] = {
     },
 }
 _WITH_IMMEDIATE = {f"{name}i": _OF_TWO[name] for name in ("sub", "sbc", "cp", "and", "or")}
-_OF_ONE: dict[str, Callable[[str], Effect]] = {
+_OF_ONE: dict[str, Callable[[str], StateChange]] = {
     "com": _complement,
     "neg": _negate,
     "inc": partial(_count, _sum),
@@ -206,7 +210,7 @@ _OF_ONE: dict[str, Callable[[str], Effect]] = {
 }
 
 
-def computing_effect(instruction: Decoded) -> Effect | None:
+def computing_effect(instruction: Decoded) -> StateChange | None:
     name, d, r, k = instruction.mnemonic, NAMES[instruction.d], instruction.r, instruction.k
     if name in _OF_TWO:
         return _OF_TWO[name](d, NAMES[r])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ....gen.symbolic.core import Effect, Jump, Meaning
+from ....gen.symbolic.core import Jump, Meaning, StateChange
 from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.terms import Symbolic, field, is_zero, join, shift_left, split, xor
 from ..simulator.decode import Decoded, Z
@@ -31,7 +31,7 @@ def jump_meaning(instruction: Decoded, link_bytes: int) -> Meaning | None:
     name, target, cycles = instruction.mnemonic, instruction.k, instruction.cycles
     link = split(instruction.end // 2, 8, link_bytes)
 
-    def timed(effect: Effect, if_taken: int) -> Meaning:
+    def timed(effect: StateChange, if_taken: int) -> Meaning:
         return Meaning(instruction.size, str(instruction), effect, cycles, if_taken)
 
     def calling(where: _JumpTarget) -> Meaning:

@@ -1,9 +1,9 @@
 """The instructions that reach RAM, flash, the stack and the core's own I/O registers."""
 
-from ....gen.symbolic.core import Effect
+from ....gen.symbolic.core import StateChange
 from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.stops import Breach
-from ....gen.symbolic.terms import Symbolic, Term, TermOp, add, field, join, mask, ones, split
+from ....gen.symbolic.terms import Symbolic, TermOp, WordTerm, add, field, join, mask, ones, split
 from ..simulator.decode import RAMPZ, SPH, SPL, SREG, Decoded, Z
 from .flags import INTERRUPTS, read_status, write_status
 from .registers import FLASH_BANK, NAMES, SHIELDED, STACK_POINTER, read_pair, write_pair
@@ -36,14 +36,14 @@ def _moved(pointer: Symbolic, amount: int, bits: int = 16) -> Symbolic:
         return pointer + amount & mask(bits)
     if pointer.op is TermOp.FIELD and pointer.attr == (0, bits):
         [whole] = pointer.args
-        if isinstance(whole, Term) and whole.op is TermOp.SUM:
+        if isinstance(whole, WordTerm) and whole.op is TermOp.SUM:
             base, offset, carry = whole.args
             if isinstance(offset, int) and carry == 0:
                 pointer, amount = base, amount + offset
     return add(pointer, amount & mask(bits), bits)
 
 
-def _through_pointer(instruction: Decoded) -> Effect:
+def _through_pointer(instruction: Decoded) -> StateChange:
     d, pair, step = NAMES[instruction.d], instruction.r, instruction.step
     offset, is_load = instruction.k + min(step, 0), instruction.mnemonic.startswith("ld")
 
@@ -60,7 +60,7 @@ def _through_pointer(instruction: Decoded) -> Effect:
     return effect
 
 
-def _from_flash(d: str, step: int) -> Effect:
+def _from_flash(d: str, step: int) -> StateChange:
     def effect(state: SymbolicState) -> None:
         address = read_pair(state, Z)
         state[d] = state.load(address, 1)
@@ -70,7 +70,7 @@ def _from_flash(d: str, step: int) -> Effect:
     return effect
 
 
-def _from_far_flash(d: str, step: int) -> Effect:
+def _from_far_flash(d: str, step: int) -> StateChange:
     low, high = NAMES[Z : Z + 2]
 
     def effect(state: SymbolicState) -> None:
@@ -106,7 +106,7 @@ def _write_port(state: SymbolicState, instruction: Decoded) -> None:
         raise Breach("moves the stack pointer where an interrupt could find it half written")
 
 
-def transfer_effect(instruction: Decoded) -> Effect | None:
+def transfer_effect(instruction: Decoded) -> StateChange | None:
     d, k = NAMES[instruction.d], instruction.k
     match instruction.mnemonic:
         case "ld" | "ldd" | "st" | "std":

@@ -5,8 +5,8 @@ from functools import cache, partial
 
 from ....gen.symbolic.terms import (
     Symbolic,
-    Term,
     TermOp,
+    WordTerm,
     field,
     join,
     remembered,
@@ -28,7 +28,9 @@ def grain(vector: Symbolic) -> int:
         return 64
     first, width = vector.args[0], int(vector.attr)
     bits = width
-    if isinstance(first, Term) and first.op is TermOp.FIELD:  # it may be a piece of a wider lane
+    if (
+        isinstance(first, WordTerm) and first.op is TermOp.FIELD
+    ):  # it may be a piece of a wider lane
         for part in vector.args[1 : 64 // width]:
             if part != field(first.args[0], first.attr[0] + bits, width):
                 break

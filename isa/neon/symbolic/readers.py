@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ....gen.symbolic.core import Effect
+from ....gen.symbolic.core import StateChange
 from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.terms import Symbolic, field
 
@@ -38,7 +38,7 @@ def writer(register: str) -> Writer:
     return write
 
 
-def assigning(register: str, read: Reader) -> Effect:
+def assigning(register: str, read: Reader) -> StateChange:
     def effect(state: SymbolicState) -> None:
         state[register] = read(state)
 

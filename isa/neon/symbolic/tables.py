@@ -4,8 +4,8 @@ from ....gen.symbolic.terms import (
     Entries,
     Symbolic,
     SymbolicBytes,
-    Term,
     TermOp,
+    WordTerm,
     entries,
     field,
     is_less,
@@ -60,7 +60,7 @@ def _in_constants(table: bytes, index: Symbolic, old: Symbolic) -> Symbolic:
     if isinstance(old, int) or index.ones < len(table):
         return lookup(_filled(table, ones(old), index.ones.bit_length()), index)
     # A chain that covers a long table, by offsets from one index, becomes one look-up.
-    if old.op is TermOp.LOOKUP and isinstance(first := old.args[0], Term) and first.ones < 256:
+    if old.op is TermOp.LOOKUP and isinstance(first := old.args[0], WordTerm) and first.ones < 256:
         (origin, firsts), (same, indices) = _offsets(first), _offsets(index)
         if origin is same:
             return lookup(_extended(old.attr, firsts, table, indices), first)
@@ -80,17 +80,17 @@ def _extended(old: Entries, firsts: bytes, table: bytes, indices: bytes) -> Entr
     return entries(tuple(table[later[at]] if later[at] < len(table) else v for at, v in values))
 
 
-def _offsets(index: Term) -> tuple[Term, bytes]:
+def _offsets(index: WordTerm) -> tuple[WordTerm, bytes]:
     """The byte from which constants lead to `index`, and the one-to-one map that they make."""
     if index.op is TermOp.XOR:
         match index.args:
-            case (Term() as inner, int(flips)) if inner.ones < 256:
+            case (WordTerm() as inner, int(flips)) if inner.ones < 256:
                 origin, values = _offsets(inner)
                 return origin, bytes(value ^ flips for value in values)
     whole = index.args[0] if index.op is TermOp.FIELD and index.attr == (0, 8) else index
-    if isinstance(whole, Term) and whole.op is TermOp.SUM:
+    if isinstance(whole, WordTerm) and whole.op is TermOp.SUM:
         match whole.args:
-            case (Term() as inner, int(addend), int(carry)) if inner.ones < 256:
+            case (WordTerm() as inner, int(addend), int(carry)) if inner.ones < 256:
                 origin, values = _offsets(inner)
                 return origin, bytes((value + addend + carry) % 256 for value in values)
     return index, _IDENTITY

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from ....gen.symbolic.core import Effect
+from ....gen.symbolic.core import StateChange
 from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.terms import Symbolic, and_, field, or_, total, xor
 from .decoded import WORD, DecodedThumb, EffectBuilder
@@ -36,7 +36,7 @@ _ADDERS = {
 }
 
 
-def writing(target: str | None, compute: OperandReader, sets_flags: bool = False) -> Effect:
+def writing(target: str | None, compute: OperandReader, sets_flags: bool = False) -> StateChange:
     """Of the flags, this sets N and Z. Without a `target` it sets only those."""
 
     def plain(state: SymbolicState) -> None:
@@ -55,16 +55,16 @@ def _left_operand(decoded: DecodedThumb) -> str:
     return decoded.registers[-1 if has_immediate else -2]
 
 
-def _move(decoded: DecodedThumb, sets_flags: bool) -> Effect:
+def _move(decoded: DecodedThumb, sets_flags: bool) -> StateChange:
     return writing(decoded.registers[0], second_operand(decoded, sets_flags), sets_flags)
 
 
-def _move_inverse(decoded: DecodedThumb, sets_flags: bool) -> Effect:
+def _move_inverse(decoded: DecodedThumb, sets_flags: bool) -> StateChange:
     read = second_operand(decoded, sets_flags)
     return writing(decoded.registers[0], lambda state: xor(read(state), WORD), sets_flags)
 
 
-def _shift(kind: str, decoded: DecodedThumb, sets_flags: bool) -> Effect:
+def _shift(kind: str, decoded: DecodedThumb, sets_flags: bool) -> StateChange:
     names = decoded.registers
     if decoded.numbers or kind == "rrx":
         read = shifted(kind, names[-1], (decoded.numbers or [1])[0], sets_flags)
@@ -73,13 +73,15 @@ def _shift(kind: str, decoded: DecodedThumb, sets_flags: bool) -> Effect:
     return writing(names[0], read, sets_flags)
 
 
-def _logic(combine: _Binary, decoded: DecodedThumb, sets_flags: bool, keeps: bool = True) -> Effect:
+def _logic(
+    combine: _Binary, decoded: DecodedThumb, sets_flags: bool, keeps: bool = True
+) -> StateChange:
     left, right = _left_operand(decoded), second_operand(decoded, sets_flags)
     target = decoded.registers[0] if keeps else None
     return writing(target, lambda state: combine(state[left], right(state)), sets_flags)
 
 
-def _sum(adder: _Adder, decoded: DecodedThumb, sets_flags: bool, keeps: bool = True) -> Effect:
+def _sum(adder: _Adder, decoded: DecodedThumb, sets_flags: bool, keeps: bool = True) -> StateChange:
     left, right = _left_operand(decoded), second_operand(decoded)
     target = decoded.registers[0] if keeps else "v_sum"
     carry_in, inverts_left, inverts_right = adder
@@ -97,7 +99,7 @@ def _sum(adder: _Adder, decoded: DecodedThumb, sets_flags: bool, keeps: bool = T
     return effect
 
 
-_WITH_OPTIONAL_FLAGS: dict[str, Callable[..., Effect]] = {
+_WITH_OPTIONAL_FLAGS: dict[str, Callable[..., StateChange]] = {
     "mov": _move,
     "mvn": _move_inverse,
     **{kind: partial(_shift, kind) for kind in (*SHIFTS, "rrx")},

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from ....gen.symbolic.core import Effect
+from ....gen.symbolic.core import StateChange
 from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.terms import (
     Symbolic,
@@ -37,12 +37,12 @@ _UNARY: dict[str, Callable[[Symbolic], Symbolic]] = {
 }
 
 
-def _unary(decoded: DecodedThumb) -> Effect:
+def _unary(decoded: DecodedThumb) -> StateChange:
     compute, (target, source) = _UNARY[decoded.name], decoded.registers
     return writing(target, lambda state: compute(state[source]))
 
 
-def _extend(is_signed: bool, bits: int, lane_bits: int, decoded: DecodedThumb) -> Effect:
+def _extend(is_signed: bool, bits: int, lane_bits: int, decoded: DecodedThumb) -> StateChange:
     """Widens the low `bits` of each lane. A third register is added, lane by lane."""
     target, *addends, _ = decoded.registers
     read, lows = second_operand(decoded), range(0, 32, lane_bits)
@@ -58,7 +58,7 @@ def _extend(is_signed: bool, bits: int, lane_bits: int, decoded: DecodedThumb) -
     return writing(target, lambda state: join(lane_bits, *(lane(state, low) for low in lows)))
 
 
-def _extract(decoded: DecodedThumb) -> Effect | None:
+def _extract(decoded: DecodedThumb) -> StateChange | None:
     (target, source), (low, bits) = decoded.registers, decoded.numbers
     if low + bits > 32:
         return None
@@ -67,7 +67,7 @@ def _extract(decoded: DecodedThumb) -> Effect | None:
     return writing(target, lambda state: sign_extend(field(state[source], low, bits), bits, 32))
 
 
-def _insert(decoded: DecodedThumb) -> Effect:
+def _insert(decoded: DecodedThumb) -> StateChange:
     (target, *sources), (low, bits) = decoded.registers, decoded.numbers
     kept = WORD ^ mask(bits) << low
 
@@ -78,12 +78,12 @@ def _insert(decoded: DecodedThumb) -> Effect:
     return writing(target, compute)
 
 
-def _move_top(decoded: DecodedThumb) -> Effect:
+def _move_top(decoded: DecodedThumb) -> StateChange:
     [target], [top] = decoded.registers, decoded.numbers
     return writing(target, lambda state: join(16, field(state[target], 0, 16), top))
 
 
-def _pack_halves(decoded: DecodedThumb) -> Effect:
+def _pack_halves(decoded: DecodedThumb) -> StateChange:
     (target, first, _), second = decoded.registers, second_operand(decoded)
     step = 1 if decoded.name == "pkhbt" else -1
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ....gen.symbolic.core import Effect, Jump
+from ....gen.symbolic.core import Jump, StateChange
 from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.stops import Unmodelled
 from ....gen.symbolic.terms import Symbolic, add, and_, is_zero, shift_left, xor
@@ -22,7 +22,7 @@ _LOADS = re.compile(
 )
 
 
-def with_program_counter(decoded: DecodedThumb, effect: Effect) -> Effect | None:
+def with_program_counter(decoded: DecodedThumb, effect: StateChange) -> StateChange | None:
     """Lets an `effect` read and write pc like any other register."""
     text, names = decoded.text, decoded.registers
     is_aligned, is_loaded = _READS_ALIGNED.fullmatch(text), _LOADS.fullmatch(text)
@@ -48,17 +48,17 @@ def _exchange(state: SymbolicState, target: Symbolic) -> Jump:
     return Jump(address - 1)
 
 
-def _branch(decoded: DecodedThumb) -> Effect:
+def _branch(decoded: DecodedThumb) -> StateChange:
     [target], holds = decoded.numbers, CONDITIONS.get(decoded.name[1:], lambda state: 1)
     return lambda state: Jump(target, holds(state))
 
 
-def _branch_on_zero(decoded: DecodedThumb) -> Effect:
+def _branch_on_zero(decoded: DecodedThumb) -> StateChange:
     [target], [tested], flip = decoded.numbers, decoded.registers, int(decoded.name == "cbnz")
     return lambda state: Jump(target, xor(is_zero(state[tested]), flip))
 
 
-def _call(decoded: DecodedThumb) -> Effect | None:
+def _call(decoded: DecodedThumb) -> StateChange | None:
     def effect(state: SymbolicState) -> Jump:
         jump = _exchange(state, state[names[0]]) if names else Jump(decoded.numbers[0])
         state["lr"] = decoded.address + decoded.size | 1
@@ -68,12 +68,12 @@ def _call(decoded: DecodedThumb) -> Effect | None:
     return effect if names or decoded.name == "bl" else None  # the other form enters Arm code
 
 
-def _branch_to_register(decoded: DecodedThumb) -> Effect:
+def _branch_to_register(decoded: DecodedThumb) -> StateChange:
     [target] = decoded.registers
     return lambda state: _exchange(state, state[target])
 
 
-def _branch_by_table(decoded: DecodedThumb) -> Effect:
+def _branch_by_table(decoded: DecodedThumb) -> StateChange:
     (base, index), scale = decoded.registers, int(decoded.name == "tbh")
 
     def effect(state: SymbolicState) -> Jump:
@@ -83,7 +83,7 @@ def _branch_by_table(decoded: DecodedThumb) -> Effect:
     return effect
 
 
-def _address(decoded: DecodedThumb) -> Effect:
+def _address(decoded: DecodedThumb) -> StateChange:
     value = (decoded.address + 4 & ~3) + decoded.numbers[0] & WORD
     return writing(decoded.registers[0], lambda state: value)
 

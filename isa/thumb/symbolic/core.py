@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import capstone
 
-from ....gen.symbolic.core import Effect, LinkRegisterCore, Meaning
+from ....gen.symbolic.core import LinkRegisterCore, Meaning, StateChange
 from ....gen.symbolic.stops import Unmodelled
 from . import arithmetic, bit_fields, branches, it_blocks, lanes, products, transfers
 from .decoded import DecodedThumb, parse
@@ -38,7 +38,7 @@ class ThumbCore(LinkRegisterCore):
         self._decoder.syntax = capstone.CS_OPT_SYNTAX_NOREGNAME  # r12, and not ip
         self._by_encoding: dict[bytes, Meaning] = {}  # those that mean the same at any address
 
-    def effect(self, decoded: DecodedThumb) -> Effect | None:
+    def effect(self, decoded: DecodedThumb) -> StateChange | None:
         """None if it has no meaning. IT blocks and the rules for sp and pc are seen to outside."""
         build = self._builders.get(decoded.name)
         effect = build(decoded) if build else None
@@ -65,7 +65,7 @@ class ThumbCore(LinkRegisterCore):
             raise Unmodelled("is no instruction")
         return parse(*found[0])
 
-    def _checked_effect(self, decoded: DecodedThumb) -> Effect:
+    def _checked_effect(self, decoded: DecodedThumb) -> StateChange:
         if not self._profile.has(decoded):
             raise Unmodelled(f"is `{decoded.text}`, which {self._profile.architecture} lacks")
         effect = self.effect(decoded)

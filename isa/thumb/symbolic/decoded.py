@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ....gen.symbolic.core import Effect
+from ....gen.symbolic.core import StateChange
 from ....gen.symbolic.terms import mask
 
 WORD = mask(32)
@@ -27,7 +27,7 @@ class DecodedThumb(NamedTuple):
         return f"{self.name} {self.operands}".rstrip()
 
 
-EffectBuilder = Callable[[DecodedThumb], Effect | None]
+EffectBuilder = Callable[[DecodedThumb], StateChange | None]
 """Gives None for operands with which the architecture leaves the result open."""
 
 

@@ -16,7 +16,7 @@ INGREDIENTS = {
     "v_sum": 32,
     **dict.fromkeys(LANE_SUMS, 9),
 }
-Condition = Callable[[SymbolicState], Symbolic]
+FlagTest = Callable[[SymbolicState], Symbolic]
 
 
 def negative(state: SymbolicState) -> Symbolic:
@@ -47,11 +47,11 @@ def _less(state: SymbolicState) -> Symbolic:
     return xor(negative(state), overflow(state))
 
 
-def _opposite(condition: Condition) -> Condition:
+def _opposite(condition: FlagTest) -> FlagTest:
     return lambda state: xor(condition(state), 1)
 
 
-_PAIRS: dict[tuple[str, str], Condition] = {
+_PAIRS: dict[tuple[str, str], FlagTest] = {
     ("eq", "ne"): zero,
     ("hs", "lo"): carry,
     ("mi", "pl"): negative,

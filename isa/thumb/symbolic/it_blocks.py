@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ....gen.symbolic.core import Effect, Jump
+from ....gen.symbolic.core import Jump, StateChange
 from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.stops import Unmodelled
 from ....gen.symbolic.terms import select
@@ -40,7 +40,7 @@ def as_member(decoded: DecodedThumb, is_last: bool) -> DecodedThumb | None:
     return decoded._replace(name=name.removesuffix("s")) if is_narrow else decoded
 
 
-def under_condition(condition: str, decoded: DecodedThumb, effect: Effect) -> Effect:
+def under_condition(condition: str, decoded: DecodedThumb, effect: StateChange) -> StateChange:
     holds = CONDITIONS[condition]
     is_selectable = decoded.name in _SELECTABLE and decoded.registers[:1] not in (["sp"], ["pc"])
     written = (*decoded.registers[:1], *INGREDIENTS)
@@ -57,7 +57,7 @@ def under_condition(condition: str, decoded: DecodedThumb, effect: Effect) -> Ef
     return conditional
 
 
-def in_turn(effects: Sequence[Effect]) -> Effect:
+def in_turn(effects: Sequence[StateChange]) -> StateChange:
     def block(state: SymbolicState) -> Jump | None:
         pointer = state["sp"]
         for effect in effects[:-1]:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ....gen.symbolic.core import Effect
+from ....gen.symbolic.core import StateChange
 from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.terms import Symbolic, field, join, mask, select, split, total, xor
 from .arithmetic import writing
@@ -10,7 +10,7 @@ from .decoded import DecodedThumb, EffectBuilder
 from .flags import LANE_SUMS, lane_flags
 
 
-def _lane_sums(kind: str, subtracts: bool, bits: int, decoded: DecodedThumb) -> Effect:
+def _lane_sums(kind: str, subtracts: bool, bits: int, decoded: DecodedThumb) -> StateChange:
     """The `kind` is the mnemonic's prefix: unsigned, signed, saturating or halving."""
     target, left, right = decoded.registers
     count, carry_in = 32 // bits, int(subtracts)
@@ -38,7 +38,7 @@ def _lane_sums(kind: str, subtracts: bool, bits: int, decoded: DecodedThumb) -> 
     return effect
 
 
-def _select_bytes(decoded: DecodedThumb) -> Effect:
+def _select_bytes(decoded: DecodedThumb) -> StateChange:
     target, *sources = decoded.registers
 
     def compute(state: SymbolicState) -> Symbolic:

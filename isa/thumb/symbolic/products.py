@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ....gen.symbolic.core import Effect
+from ....gen.symbolic.core import StateChange
 from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.stops import Steered, Unmodelled
 from ....gen.symbolic.terms import Symbolic, add, join, product, sign_extend, split, subtract, total
@@ -13,7 +13,7 @@ LONG_PRODUCTS = frozenset({"umull", "umlal", "umaal", "smull", "smlal"})
 DIVISIONS = frozenset({"udiv", "sdiv"})
 
 
-def on_known_operands(decoded: DecodedThumb, effect: Effect) -> Effect:
+def on_known_operands(decoded: DecodedThumb, effect: StateChange) -> StateChange:
     """For an instruction that may end early."""
     sources = decoded.registers if decoded.name.endswith("al") else decoded.registers[-2:]
 
@@ -33,19 +33,19 @@ def _known_operand(state: SymbolicState, source: str) -> int:
         raise Unmodelled(reason) from None
 
 
-def _multiply(decoded: DecodedThumb) -> Effect:
+def _multiply(decoded: DecodedThumb) -> StateChange:
     target, left, right = decoded.registers
     sets_flags = decoded.name == "muls"
     return writing(target, lambda state: product(state[left], state[right], 32), sets_flags)
 
 
-def _accumulate(decoded: DecodedThumb) -> Effect:
+def _accumulate(decoded: DecodedThumb) -> StateChange:
     target, left, right, start = decoded.registers
     combine = add if decoded.name == "mla" else subtract
     return writing(target, lambda s: combine(s[start], product(s[left], s[right], 32), 32))
 
 
-def _long_product(decoded: DecodedThumb) -> Effect | None:
+def _long_product(decoded: DecodedThumb) -> StateChange | None:
     name, (low, high, left, right) = decoded.name, decoded.registers
 
     def effect(state: SymbolicState) -> None:
@@ -62,7 +62,7 @@ def _long_product(decoded: DecodedThumb) -> Effect | None:
     return None if low == high else effect
 
 
-def _divide(is_signed: bool, decoded: DecodedThumb) -> Effect:
+def _divide(is_signed: bool, decoded: DecodedThumb) -> StateChange:
     target, *sources = decoded.registers
 
     def compute(state: SymbolicState) -> Symbolic:

@@ -2,7 +2,7 @@
 
 import re
 
-from ....gen.symbolic.core import Effect, Jump
+from ....gen.symbolic.core import Jump, StateChange
 from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.stops import Breach
 from .decoded import DecodedThumb
@@ -16,7 +16,7 @@ _WIDE_FORMS = re.compile(
 )
 
 
-def with_stack_pointer(decoded: DecodedThumb, effect: Effect) -> Effect | None:
+def with_stack_pointer(decoded: DecodedThumb, effect: StateChange) -> StateChange | None:
     if decoded.size == 4 and not _WIDE_FORMS.fullmatch(decoded.text):
         return None
     if decoded.registers[0] != "sp" and decoded.operands.endswith("]"):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from ....gen.symbolic.core import Effect
+from ....gen.symbolic.core import StateChange
 from ....gen.symbolic.state import SymbolicState
 from ....gen.symbolic.terms import Symbolic, add, sign_extend
 from .decoded import WORD, DecodedThumb, EffectBuilder
@@ -20,7 +20,9 @@ def _at(base: str, offset: int) -> OperandReader:
     return lambda state: _plus(state[base], offset)
 
 
-def _single(data: str, place: OperandReader, is_load: bool, kind: str, is_strict: bool) -> Effect:
+def _single(
+    data: str, place: OperandReader, is_load: bool, kind: str, is_strict: bool
+) -> StateChange:
     size = _SIZES[kind]
     alignment = size if is_strict or data == "pc" else 1
 
@@ -38,7 +40,7 @@ def _single(data: str, place: OperandReader, is_load: bool, kind: str, is_strict
     return load_signed if kind.startswith("s") else load
 
 
-def _words(data: Sequence[str], place: OperandReader, is_load: bool) -> Effect:
+def _words(data: Sequence[str], place: OperandReader, is_load: bool) -> StateChange:
     slots = [(name, 4 * at) for at, name in enumerate(data)]
 
     def load(state: SymbolicState) -> None:
@@ -54,7 +56,7 @@ def _words(data: Sequence[str], place: OperandReader, is_load: bool) -> Effect:
     return load if is_load else store
 
 
-def _moving(base: str, step: int, access: Effect, moves_first: bool) -> Effect:
+def _moving(base: str, step: int, access: StateChange, moves_first: bool) -> StateChange:
     """The order matters to the stack: a push claims its space before it writes there."""
 
     def before(state: SymbolicState) -> None:
@@ -68,7 +70,7 @@ def _moving(base: str, step: int, access: Effect, moves_first: bool) -> Effect:
     return before if moves_first else after
 
 
-def _indexed(is_strict: bool, decoded: DecodedThumb) -> Effect | None:
+def _indexed(is_strict: bool, decoded: DecodedThumb) -> StateChange | None:
     is_load, kind = decoded.name.startswith("ldr"), decoded.name[3:]
     count = 2 if kind == "d" else 1
     data, (base, *index) = decoded.registers[:count], decoded.registers[count:]
@@ -89,7 +91,7 @@ def _by_register(base: str, decoded: DecodedThumb) -> OperandReader:
     return lambda state: add(state[base], index(state), 32)
 
 
-def _multiple(decoded: DecodedThumb) -> Effect | None:
+def _multiple(decoded: DecodedThumb) -> StateChange | None:
     name, is_stack = decoded.name, decoded.name in ("push", "pop")
     base, *data = ["sp", *decoded.registers] if is_stack else decoded.registers
     is_load, descends = name.startswith(("ldm", "pop")), name.endswith(("db", "push"))

@@ -6,18 +6,18 @@ import pytest
 
 from roundsmith.gen.check.toolchain import workshop
 from roundsmith.gen.simulation.image import Span
-from roundsmith.gen.symbolic.constants import Constants
+from roundsmith.gen.symbolic.constants import ImageConstants
 from roundsmith.gen.symbolic.core import Given
 from roundsmith.gen.symbolic.executor import Executor
-from roundsmith.gen.symbolic.state import Layout
+from roundsmith.gen.symbolic.state import MemoryLayout
 from roundsmith.gen.symbolic.stops import Breach, Steered, Unmodelled
-from roundsmith.gen.symbolic.terms import Secrecy, unknown
+from roundsmith.gen.symbolic.terms import InputKind, unknown
 from support.platforms import PLATFORMS
 
 PLATFORM = PLATFORMS["cortex-m3"]
 CORE = PLATFORM.symbolic_core()
 BUFFER = range(CORE.ram.start, CORE.ram.start + 8)
-SECRET = unknown("secret", 0, 32, Secrecy.SECRET)
+SECRET = unknown("secret", 0, 32, InputKind.SECRET)
 IDLE = ".rept 20; nop; .endr"  # so that it is worth remembering
 FUNCTIONS = {
     "copy": f"{IDLE}; ldrb r1, [r0]; strb r1, [r0, #4]; mov r0, r1",
@@ -45,8 +45,8 @@ def executor():
 
 
 def call(executor, name, *arguments, first=7, stack=256, only=None, **buffers):
-    layout = Layout(
-        constants=Constants(image(), ()),
+    layout = MemoryLayout(
+        constants=ImageConstants(image(), ()),
         stack=Span(CORE.ram.end - stack, stack),
         **dict.fromkeys(["readable", "writable"], frozenset(BUFFER)) | buffers,
         traps_misaligned=False,

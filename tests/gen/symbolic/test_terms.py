@@ -19,5 +19,5 @@ def test_a_term_has_the_value_of_its_expression_and_no_impossible_bit(seed):
 
 
 def test_a_word_that_is_stored_and_loaded_is_the_same_term():
-    word = terms.unknown("word", 0, 32, terms.Secrecy.SECRET)
+    word = terms.unknown("word", 0, 32, terms.InputKind.SECRET)
     assert terms.join(8, *terms.split(word, 8, 4)) is word

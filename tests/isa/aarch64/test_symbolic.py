@@ -7,7 +7,7 @@ import pytest
 from unicorn import arm64_const as arm
 
 from roundsmith.gen.simulation.image import Span
-from roundsmith.gen.symbolic.state import Layout
+from roundsmith.gen.symbolic.state import MemoryLayout
 from roundsmith.gen.symbolic.stops import Breach, Steered, Unmodelled
 from roundsmith.isa.aarch64.platform import Arm64Platform
 from roundsmith.isa.neon.symbolic import arithmetic
@@ -149,7 +149,7 @@ def test_a_wrong_meaning_is_noticed(monkeypatch):
 def run(*texts, traps_misaligned=False):
     """Runs instructions on unknown registers, with a stack and a return address."""
     core = PLATFORM.symbolic_core()
-    layout = Layout(
+    layout = MemoryLayout(
         constants=None,
         stack=Span(0x1000, 0x1000),
         readable=frozenset(),

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from roundsmith.gen.symbolic import terms
-from roundsmith.gen.symbolic.terms import Secrecy, TermOp, join, rotate_right, split, unknown
+from roundsmith.gen.symbolic.terms import InputKind, TermOp, join, rotate_right, split, unknown
 from roundsmith.isa.neon.symbolic.arithmetic import computed, in_each_lane
 from roundsmith.isa.neon.symbolic.moves import paired
 from roundsmith.isa.neon.symbolic.readers import constant
@@ -13,7 +13,7 @@ from roundsmith.isa.neon.symbolic.tables import looked_up
 
 
 def unknowns(name, bits):
-    return [unknown(name, at, bits, Secrecy.SECRET) for at in range(128 // bits)]
+    return [unknown(name, at, bits, InputKind.SECRET) for at in range(128 // bits)]
 
 
 def result(name, bits, *sources, old=0):

@@ -7,7 +7,7 @@ import pytest
 from roundsmith.gen.simulation.emulator import Instruction
 from roundsmith.gen.simulation.image import Span
 from roundsmith.gen.symbolic import terms
-from roundsmith.gen.symbolic.state import Layout
+from roundsmith.gen.symbolic.state import MemoryLayout
 from roundsmith.gen.symbolic.stops import Breach, Steered, Unmodelled
 from roundsmith.isa.thumb.symbolic import arithmetic, flags, lanes, shifter
 from roundsmith.isa.thumb.symbolic.core import ThumbCore
@@ -79,7 +79,7 @@ def bench(target):
 def run(target, code, **registers):
     """Runs the code with secrets in all but the `registers`."""
     buffer = frozenset(range(DATA.start, DATA.start + 64))
-    layout = Layout(
+    layout = MemoryLayout(
         constants=None,
         stack=Span(DATA.end, 64),
         readable=buffer,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from .combinations import Combination, Floors, pieces
+from .combinations import Floors, IntegerSum, pieces
 from .quantities import Multiple, Quantity
 
 _FRACTION_BITS = 192  # a carry is a fraction of its sum
@@ -34,7 +34,7 @@ def _upper_bounds(sign: int, parts: tuple[Multiple, ...]) -> Iterator[int]:
     The top piece of a quantity is the whole less the lower pieces, over a power of two. Those
     cancel against their other uses, or else are replaced by their own bounds.
     """
-    rest = Combination((sign * factor << _FRACTION_BITS, part) for factor, part in parts)
+    rest = IntegerSum((sign * factor << _FRACTION_BITS, part) for factor, part in parts)
     of_bits = 0
     while True:
         of_floors = sum(_most(quantity, floors) for quantity, floors in rest.floors.items())

@@ -4,13 +4,13 @@ import heapq
 from collections.abc import Iterable
 
 from ..forms import ONE
-from .quantities import Multiple, Quantity, Wiring
+from .quantities import BitWiring, Multiple, Quantity
 
 Floors = dict[int, int]
 """The coefficient of each floor of one quantity. Floor 0 is the quantity itself."""
 
 
-class Combination:
+class IntegerSum:
     """A constant, plus multiples of floors, of bits, and of products of two wirings.
 
     Taking the newest quantity out first lets all its uses meet, so that carries cancel.
@@ -20,12 +20,12 @@ class Combination:
         self.constant = 0
         self.floors: dict[Quantity, Floors] = {}
         self.bits: dict[int, int] = {}  # by upright form
-        self.products: dict[tuple[Wiring, Wiring], int] = {}
+        self.products: dict[tuple[BitWiring, BitWiring], int] = {}
         self._queue: list[tuple[int, Quantity]] = []
         for factor, part in parts:
             self.add(factor, part)
 
-    def add(self, factor: int, wiring: Wiring) -> None:
+    def add(self, factor: int, wiring: BitWiring) -> None:
         self.constant += factor * wiring.constant
         for weight, quantity, low, width in wiring.runs():
             weight *= factor
@@ -63,7 +63,7 @@ class Combination:
             else:
                 bits[form] = bits.get(form, 0) + weight
 
-    def add_twin(self, twin: Wiring, floors: Floors) -> None:
+    def add_twin(self, twin: BitWiring, floors: Floors) -> None:
         """Add floors of a quantity that equals this wiring."""
         for place, factor in floors.items():
             self.add(factor, twin.moved(-place))

@@ -1,10 +1,10 @@
 """A core without flags finds the carry of a sum by comparing it with one of its operands."""
 
-from .combinations import Combination
-from .quantities import Wiring
+from .combinations import IntegerSum
+from .quantities import BitWiring
 
 
-def as_carry(x: Wiring, y: Wiring) -> Wiring | None:
+def as_carry(x: BitWiring, y: BitWiring) -> BitWiring | None:
     """x + y + 1, if one is the low n bits of a sum a + b and the other is the complement of a.
 
     That is b, with the complement of the sum's carry as bit n.
@@ -21,15 +21,15 @@ def as_carry(x: Wiring, y: Wiring) -> Wiring | None:
                 return found
         elif total.most >> width == 1:
             for (one, a), (also_one, b) in (parts, parts[::-1]) if len(parts) == 2 else ():
-                rest = Combination([(1, other), (weight, a)])
+                rest = IntegerSum([(1, other), (weight, a)])
                 is_simple = one == also_one == 1 and not b.ones >> width
                 if is_simple and _constant(rest) == (weight << width) - 1:
-                    carry = Wiring.of(total).moved(-width) ^ Wiring(1, {})
+                    carry = BitWiring.of(total).moved(-width) ^ BitWiring(1, {})
                     return (b ^ carry.moved(width)).moved(zeros)
     return None
 
 
-def _constant(rest: Combination) -> int | None:
+def _constant(rest: IntegerSum) -> int | None:
     """Its value, if all else cancels with no sum being opened."""
     while rest.floors:
         quantity, floors = rest.take_newest()

@@ -10,16 +10,16 @@ from collections.abc import Callable
 from math import gcd
 
 from .bounds import is_within
-from .combinations import Combination
-from .quantities import Quantity, Wiring
+from .combinations import IntegerSum
+from .quantities import BitWiring, Quantity
 from .sampling import LANE_BITS, fixed_floor
 from .stated import StatedWord, StatedWords
 
 _Flat = dict[int, int]
 """Coefficients by variable: an upright form, or a negative number for a floor. 0 stands for one."""
 
-_Row = dict[int | Wiring, int]
-_RowKey = frozenset[tuple[int | Wiring, int]]
+_CongruenceRow = dict[int | BitWiring, int]
+_RowKey = frozenset[tuple[int | BitWiring, int]]
 
 
 class _NotZero(Exception):
@@ -32,10 +32,10 @@ class Congruences:
     def __init__(self, modulus: int, words: StatedWords, tick: Callable[[], None]) -> None:
         self._modulus, self._words, self._tick = modulus, words, tick
         self._zero_rows: set[_RowKey] = set()
-        self._flats: dict[tuple[Wiring, object], _Flat] = {}
+        self._flats: dict[tuple[BitWiring, object], _Flat] = {}
         self._word: StatedWord | None = None
 
-    def is_small(self, goal: Combination, word: StatedWord, most: int = 0) -> bool:
+    def is_small(self, goal: IntegerSum, word: StatedWord, most: int = 0) -> bool:
         """Whether the goal's least residue is at most `most`. It is meant to show `word`."""
         self._word, waiting, met = word, [goal], set[_RowKey]()
         try:
@@ -51,9 +51,9 @@ class Congruences:
         self._zero_rows |= met
         return True
 
-    def _rows(self, goal: Combination, most: int) -> list[_Row]:
+    def _rows(self, goal: IntegerSum, most: int) -> list[_CongruenceRow]:
         """Rows such that, if all are zero, the goal is at most `most`."""
-        rows: dict[int, _Row] = defaultdict(lambda: defaultdict(int))
+        rows: dict[int, _CongruenceRow] = defaultdict(lambda: defaultdict(int))
         multipliers: set[int] = set()
         while goal.floors or goal.products or self._open_word(goal, multipliers, is_any=True):
             self._open_sums(goal)
@@ -72,7 +72,7 @@ class Congruences:
             raise _NotZero
         return [row for variable, row in left.items() if row and variable in multipliers]
 
-    def _open_sums(self, goal: Combination) -> None:
+    def _open_sums(self, goal: IntegerSum) -> None:
         modulus = self._modulus
         while goal.floors:
             quantity, floors = goal.take_newest()
@@ -89,7 +89,7 @@ class Congruences:
                     else:
                         goal.add_meaning(factor, quantity)
 
-    def _open_word(self, goal: Combination, kept: set[int], *, is_any: bool) -> bool:
+    def _open_word(self, goal: IntegerSum, kept: set[int], *, is_any: bool) -> bool:
         """Get rid of the newest word's lowest bit, by what the word means. Says if there was one.
 
         Unless `is_any`, a word that is a product of unknowns stays.
@@ -110,7 +110,7 @@ class Congruences:
         return True
 
     def _group_products(
-        self, goal: Combination, rows: dict[int, _Row], multipliers: set[int]
+        self, goal: IntegerSum, rows: dict[int, _CongruenceRow], multipliers: set[int]
     ) -> None:
         """The multiplier of a product is the operand with fewer products behind it."""
         products = [
@@ -133,10 +133,10 @@ class Congruences:
             else:
                 _multiply_out(goal, rows, multipliers, factor, self._flat(a), self._flat(b))
 
-    def _flat(self, wiring: Wiring) -> _Flat:
+    def _flat(self, wiring: BitWiring) -> _Flat:
         """In bits and floors alone."""
         if (wiring, self._word) not in self._flats:
-            goal = Combination([(1, wiring)])
+            goal = IntegerSum([(1, wiring)])
             while goal.floors or self._open_word(goal, set(), is_any=False):
                 self._open_sums(goal)
             if any(factor % self._modulus for factor in goal.products.values()):
@@ -146,13 +146,13 @@ class Congruences:
             self._flats[wiring, self._word] = flat
         return self._flats[wiring, self._word]
 
-    def _reduced(self, row: _Row) -> _Row:
+    def _reduced(self, row: _CongruenceRow) -> _CongruenceRow:
         modulus = self._modulus
         return {each: rest for each, factor in row.items() if (rest := factor % modulus)}
 
-    def _distinct(self, rows: list[_Row]) -> list[_Row]:
+    def _distinct(self, rows: list[_CongruenceRow]) -> list[_CongruenceRow]:
         """Rows of which all are multiples. Each has a one, if it had a unit."""
-        modulus, found = self._modulus, list[tuple[int | Wiring, _Row]]()
+        modulus, found = self._modulus, list[tuple[int | BitWiring, _CongruenceRow]]()
         others = []
         for row in rows:
             if any(
@@ -170,10 +170,10 @@ class Congruences:
         return [*(row for _, row in found), *others]
 
 
-def _add_carry(goal: Combination, factor: int, quantity: Quantity, place: int) -> None:
+def _add_carry(goal: IntegerSum, factor: int, quantity: Quantity, place: int) -> None:
     """A floor that has not cancelled must be constant, unless it is part of an operand."""
     value = fixed_floor(quantity, place)
-    whole = [(1, Wiring.of(quantity))]
+    whole = [(1, BitWiring.of(quantity))]
     if value is not None and is_within(whole, value << place, (value + 1 << place) - 1):
         goal.constant += factor * value
     elif quantity.depth:
@@ -184,7 +184,12 @@ def _add_carry(goal: Combination, factor: int, quantity: Quantity, place: int) -
 
 
 def _multiply_out(
-    goal: Combination, rows: dict[int, _Row], multipliers: set[int], factor: int, a: _Flat, b: _Flat
+    goal: IntegerSum,
+    rows: dict[int, _CongruenceRow],
+    multipliers: set[int],
+    factor: int,
+    a: _Flat,
+    b: _Flat,
 ) -> None:
     """Each monomial goes to one row, whichever way round it comes. A bit is its own square."""
     for v, x in a.items():
@@ -202,10 +207,10 @@ def _multiply_out(
                 rows[w][v] += x * y
 
 
-def _combination(row: _Row) -> Combination:
-    goal = Combination()
+def _combination(row: _CongruenceRow) -> IntegerSum:
+    goal = IntegerSum()
     for each, factor in row.items():
-        if isinstance(each, Wiring):
+        if isinstance(each, BitWiring):
             goal.add(factor, each)
         elif each:
             goal.bits[each] = factor

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from ....symbolic.terms import mask
 from .bounds import is_within
-from .combinations import Combination, pieces
+from .combinations import IntegerSum, pieces
 from .congruences import Congruences
-from .quantities import Multiple, Quantity, Wiring, stretches
+from .quantities import BitWiring, Multiple, Quantity, stretches
 from .sampling import bit_key, lanes_of_forms, lanes_of_run
 from .stated import StatedWord, StatedWords
 
@@ -21,7 +21,7 @@ class RunMatcher:
         self._twins: dict[tuple[Quantity, int, int], Quantity | None] = {}
         self._reductions: set[tuple[Quantity, int, StatedWord]] = set()
 
-    def matched(self, wiring: Wiring) -> Wiring:
+    def matched(self, wiring: BitWiring) -> BitWiring:
         """An equal wiring, in which each run that is shown to be a word's has that word's forms."""
         for (quantity, at, is_repeated), ones in list(wiring.strands.items()):
             if quantity.forms or is_repeated:
@@ -32,7 +32,7 @@ class RunMatcher:
                     self._seek_reduction(quantity, low)
                 if twin := self._twin(quantity, low, width):
                     run = mask(width) << start
-                    wiring ^= Wiring(0, {(quantity, at, False): run, (twin, start, False): run})
+                    wiring ^= BitWiring(0, {(quantity, at, False): run, (twin, start, False): run})
         return wiring
 
     def _twin(self, quantity: Quantity, low: int, width: int) -> Quantity | None:
@@ -46,11 +46,11 @@ class RunMatcher:
             if place + width <= len(word.forms)
             if lanes_of_forms(word.forms[place : place + width]) == lanes
         ]
-        run = Wiring.of(quantity).moved(-low, mask(width))
+        run = BitWiring.of(quantity).moved(-low, mask(width))
         for word, place in alike[:_MOST_TRIED]:
             below, room = _bits_below(quantity, low, width, place, word)
             for value in word.values[: -_MOST_TRIED - 1 : -1]:
-                goal = Combination((-factor, part) for factor, part in [*below, (1 << place, run)])
+                goal = IntegerSum((-factor, part) for factor, part in [*below, (1 << place, run)])
                 goal.add_meaning(1, value)
                 if self._modulo(1 << place + width).is_small(goal, word, room):
                     twin = Quantity.spelled(word.forms[place : place + width])
@@ -73,10 +73,10 @@ class RunMatcher:
                 continue
             self._reductions.add((quantity, low, word))
             modulus, bits = word.modulus, len(word.forms)
-            deficit, is_over = (1 << bits) - modulus, Wiring.of(quantity).moved(-low)
+            deficit, is_over = (1 << bits) - modulus, BitWiring.of(quantity).moved(-low)
             below, _ = _bits_below(quantity, low, bits, bits, word)
-            residue = Quantity.sum([*below, (deficit, is_over), (-deficit, Wiring(1, {}))])
-            goal = Combination([(-1, self._words.wiring(word.forms))])
+            residue = Quantity.sum([*below, (deficit, is_over), (-deficit, BitWiring(1, {}))])
+            goal = IntegerSum([(-1, self._words.wiring(word.forms))])
             goal.add_meaning(1, residue)
             if self._modulo(modulus).is_small(goal, word) and is_within(
                 [*below, (1 << bits, is_over)], deficit, (1 << bits) + modulus - 1
@@ -98,7 +98,7 @@ def _bits_below(
     place. Nothing else about them is relied on.
     """
     below: list[Multiple] = []
-    rest, room = Combination(), mask(place)
+    rest, room = IntegerSum(), mask(place)
     rest.add_floor(1 << place, quantity, low)
     for _ in range(_MOST_STEPS):
         if not room or not rest.floors:
@@ -112,7 +112,7 @@ def _bits_below(
         if quantity.forms or not whole or whole << top != top_weight:
             continue
         missing = [
-            (factor, Wiring.of(quantity).moved(-start, mask(bits)))
+            (factor, BitWiring.of(quantity).moved(-start, mask(bits)))
             for weight, start, bits in lower
             if (factor := (whole << start) - weight)
         ]

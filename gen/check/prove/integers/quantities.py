@@ -32,9 +32,11 @@ class Quantity:
     def __init__(self, least: int, most: int, depth: int = 0) -> None:
         self.least, self.most, self.depth, self.serial = least, most, depth, next(self._serials)
         self.parts: tuple[Multiple, ...] = ()
-        self.factors: tuple[Wiring, Wiring] | None = None
+        self.factors: tuple[BitWiring, BitWiring] | None = None
         self.forms: Bits = ()
-        self.twin: tuple[object, Wiring] | None = None  # whose forms these are, and an equal value
+        self.twin: tuple[object, BitWiring] | None = (
+            None  # whose forms these are, and an equal value
+        )
         self.samples = 0
 
     @classmethod
@@ -50,7 +52,7 @@ class Quantity:
         return made
 
     @classmethod
-    def product(cls, a: Wiring, b: Wiring) -> Quantity:
+    def product(cls, a: BitWiring, b: BitWiring) -> Quantity:
         if not a.strands or not b.strands:
             return cls.sum([(b.constant, a) if a.strands else (a.constant, b)])
         (least_a, most_a), (least_b, most_b) = a.bounds(), b.bounds()
@@ -70,7 +72,7 @@ class Quantity:
         return (least & ones, most & ones) if least >> width == most >> width else (0, ones)
 
 
-class Wiring:
+class BitWiring:
     """The XOR of a constant and some strands, each under a mask. It is **plain** if none overlap.
 
     Only a plain one is linear, and has bounds.
@@ -90,14 +92,14 @@ class Wiring:
         self._bounds: tuple[int, int] | None = None
 
     @classmethod
-    def of(cls, quantity: Quantity) -> Wiring:
+    def of(cls, quantity: Quantity) -> BitWiring:
         """Of one that is never negative."""
         if quantity.least == quantity.most:
             return cls(quantity.most, {})
         return cls(0, {(quantity, 0, False): mask(quantity.most.bit_length())})
 
     @classmethod
-    def of_forms(cls, forms: Bits) -> Wiring:
+    def of_forms(cls, forms: Bits) -> BitWiring:
         constant = sum(1 << at for at, form in enumerate(forms) if form == ONE)
         varying = sum(1 << at for at, form in enumerate(forms) if form > ONE)
         distinct = {form for form in forms if form > ONE}
@@ -106,14 +108,14 @@ class Wiring:
         return cls(constant, {(Quantity.spelled(forms), 0, False): varying} if varying else {})
 
     @classmethod
-    def chosen(cls, bit: tuple[Quantity, int], if_clear: int, if_set: int) -> Wiring:
+    def chosen(cls, bit: tuple[Quantity, int], if_clear: int, if_set: int) -> BitWiring:
         return cls(if_clear, {(*bit, True): if_clear ^ if_set} if if_clear != if_set else {})
 
     @property
     def ones(self) -> int:
         return self.constant | self.varying
 
-    def moved(self, by: int, kept: int = -1) -> Wiring:
+    def moved(self, by: int, kept: int = -1) -> BitWiring:
         """Shifted left, or right if `by` is negative, and then cut to the bits that are `kept`."""
         if not by and not self.ones & ~kept:
             return self
@@ -121,14 +123,14 @@ class Wiring:
         for (quantity, at, is_repeated), ones in self.strands.items():
             if ones := shifted(ones, by) & kept:
                 strands[quantity, at if is_repeated else at + by, is_repeated] = ones
-        return Wiring(shifted(self.constant, by) & kept, strands)
+        return BitWiring(shifted(self.constant, by) & kept, strands)
 
-    def __xor__(self, other: Wiring) -> Wiring:
+    def __xor__(self, other: BitWiring) -> BitWiring:
         strands = self.strands.copy()
         for strand, ones in other.strands.items():
             if ones := strands.pop(strand, 0) ^ ones:
                 strands[strand] = ones
-        return Wiring(self.constant ^ other.constant, strands)
+        return BitWiring(self.constant ^ other.constant, strands)
 
     def only_bit(self) -> tuple[Quantity, int] | None:
         """The one bit of a quantity on which a plain wiring depends, if there is just one."""

@@ -5,12 +5,12 @@ from functools import reduce
 from operator import xor
 
 from ....symbolic.stops import Unmodelled
-from ....symbolic.terms import Symbolic, Term, TermOp, in_order, mask, set_bits
+from ....symbolic.terms import Symbolic, TermOp, WordTerm, in_order, mask, set_bits
 from ..forms import ONE, Bits, Forms
 from .bounds import tighten
 from .comparisons import as_carry
 from .matching import RunMatcher
-from .quantities import Quantity, Wiring, trailing_zeros
+from .quantities import BitWiring, Quantity, trailing_zeros
 from .sampling import LANE_BITS, bit_key, sample
 from .stated import StatedWords
 
@@ -25,11 +25,11 @@ class UnmatchedProduct(Unmodelled):
     """The bits of a product are needed, and it is none of the description's."""
 
 
-class _FormsOnDemand(dict[Term, Bits]):
-    def __init__(self, supply: Callable[[Term], None]) -> None:
+class _FormsOnDemand(dict[WordTerm, Bits]):
+    def __init__(self, supply: Callable[[WordTerm], None]) -> None:
         self._supply = supply
 
-    def __missing__(self, term: Term) -> Bits:
+    def __missing__(self, term: WordTerm) -> Bits:
         self._supply(term)
         return self[term]
 
@@ -41,14 +41,14 @@ class IntegerReader:
     """
 
     def __init__(
-        self, forms: Forms, expand: Callable[[Iterable[Term]], None], tick: Callable[[], None]
+        self, forms: Forms, expand: Callable[[Iterable[WordTerm]], None], tick: Callable[[], None]
     ) -> None:
         self.words = StatedWords(forms)
-        self.done: dict[Term, Bits] = _FormsOnDemand(self._make_gates)
+        self.done: dict[WordTerm, Bits] = _FormsOnDemand(self._make_gates)
         self._forms, self._expand = forms, expand
         self._matcher = RunMatcher(self.words, tick)
-        self._wirings: dict[Term, Wiring] = {}
-        self._rows: dict[Term, int] = {}  # of each product, if it were made of gates
+        self._wirings: dict[WordTerm, BitWiring] = {}
+        self._rows: dict[WordTerm, int] = {}  # of each product, if it were made of gates
 
     def __contains__(self, term: object) -> bool:
         return term in self.done or term in self._wirings
@@ -57,14 +57,14 @@ class IntegerReader:
     def is_reading(self) -> bool:
         return self._forms.is_in_code and bool(self.words.operands)
 
-    def takes(self, term: Term) -> bool:
+    def takes(self, term: WordTerm) -> bool:
         """Read a term of the code whose operands are read or done, if it is such arithmetic."""
         if term.op not in _STARTS and self._wirings.keys().isdisjoint(term.args):
             return False
         wiring = self._read(term)
         return wiring is not None and self._keeps(term, self._matcher.matched(wiring))
 
-    def _make_gates(self, term: Term) -> None:
+    def _make_gates(self, term: WordTerm) -> None:
         needed = in_order([term], self.done)
         if not self._is_cheap(needed):
             raise UnmatchedProduct(
@@ -72,10 +72,10 @@ class IntegerReader:
             )
         self._expand(needed)
 
-    def _is_cheap(self, needed: list[Term]) -> bool:
+    def _is_cheap(self, needed: list[WordTerm]) -> bool:
         return sum(self._rows.get(term, 0) for term in needed) <= _MOST_ROWS_AS_GATES
 
-    def _keeps(self, term: Term, wiring: Wiring) -> bool:
+    def _keeps(self, term: WordTerm, wiring: BitWiring) -> bool:
         if all(quantity.forms for quantity, _, _ in wiring.strands):
             if not wiring.is_plain and all(map(self._has_forms, term.args)):
                 return False
@@ -97,7 +97,7 @@ class IntegerReader:
     def _has_forms(self, value: Symbolic) -> bool:
         return isinstance(value, int) or value in self.done
 
-    def _looks_like_factor(self, wiring: Wiring) -> bool:
+    def _looks_like_factor(self, wiring: BitWiring) -> bool:
         """A sum that the description multiplies must be in the same forms here."""
         keys = self.words.factor_keys
         return bool(keys) and all(
@@ -106,7 +106,7 @@ class IntegerReader:
             for place in set_bits(ones)
         )
 
-    def _spelled(self, wiring: Wiring) -> Bits:
+    def _spelled(self, wiring: BitWiring) -> Bits:
         width = wiring.ones.bit_length()
         layers = [[ONE * (wiring.constant >> place & 1) for place in range(width)]]
         for (quantity, at, is_repeated), ones in wiring.strands.items():
@@ -116,12 +116,12 @@ class IntegerReader:
                 layers[-1][place] ^= quantity.forms[at if is_repeated else place - at]
         return tuple(layers[0]) if wiring.is_plain else self._forms.xor(*layers)
 
-    def _read(self, term: Term) -> Wiring | None:
+    def _read(self, term: WordTerm) -> BitWiring | None:
         if term.op in _MOVES:
             return _moved(term, *map(self._wiring, term.args))
         if term.op in (TermOp.SUM, TermOp.PRODUCT):
             counted = any if term.op is TermOp.PRODUCT else all
-            unknown = [each for each in term.args if isinstance(each, Term)]
+            unknown = [each for each in term.args if isinstance(each, WordTerm)]
             if not counted(map(self._is_arithmetic, unknown)):
                 return None
             operands = [self._plain(each) for each in term.args]
@@ -129,7 +129,7 @@ class IntegerReader:
                 return (term.args[2] == 1 and as_carry(*operands[:2])) or self._sum(operands)
             whole = self._product(term, *operands)
             return whole and whole.moved(0, mask(term.attr))
-        if term.op is TermOp.AND and isinstance(term.args[1], Term):
+        if term.op is TermOp.AND and isinstance(term.args[1], WordTerm):
             return self._masked(term) if all(map(self._is_arithmetic, term.args)) else None
         if term.op in _LOGIC and not self._wirings.keys().isdisjoint(term.args):
             return _logic(term.op, *map(self._wiring, term.args))
@@ -140,36 +140,36 @@ class IntegerReader:
             return True
         return self.words.operands.issuperset(self.done[value])
 
-    def _wiring(self, value: Symbolic) -> Wiring:
+    def _wiring(self, value: Symbolic) -> BitWiring:
         if isinstance(value, int):
-            return Wiring(value, {})
+            return BitWiring(value, {})
         return self._wirings.get(value) or self.words.wiring(self.done[value])
 
-    def _plain(self, value: Symbolic) -> Wiring:
+    def _plain(self, value: Symbolic) -> BitWiring:
         if (wiring := self._wiring(value)).is_plain:
             return wiring
-        assert isinstance(value, Term)
+        assert isinstance(value, WordTerm)
         return self.words.wiring(self.done[value])
 
-    def _sum(self, operands: list[Wiring]) -> Wiring | None:
+    def _sum(self, operands: list[BitWiring]) -> BitWiring | None:
         operands = [each for each in operands if each.ones]
         ones = [each.ones for each in operands]
         if sum(ones) == reduce(xor, ones, 0):
-            return reduce(xor, operands, Wiring(0, {}))
+            return reduce(xor, operands, BitWiring(0, {}))
         bits = {each.only_bit() for each in operands if each.strands}
         if len(bits) == 1 and (bit := bits.pop()):
             if_set = sum(each.constant ^ each.varying for each in operands)
-            return Wiring.chosen(bit, sum(each.constant for each in operands), if_set)
+            return BitWiring.chosen(bit, sum(each.constant for each in operands), if_set)
         zeros = min(map(trailing_zeros, ones))
         total = Quantity.sum((1, each.moved(-zeros)) for each in operands)
         if self.words.remainders and any(each.constant & each.varying for each in operands):
             tighten(total)
         return _sampled(total, zeros)
 
-    def _product(self, term: Term, a: Wiring, b: Wiring) -> Wiring | None:
+    def _product(self, term: WordTerm, a: BitWiring, b: BitWiring) -> BitWiring | None:
         a, b = (a, b) if a.strands else (b, a)
         if not b.strands and (bit := a.only_bit()):
-            return Wiring.chosen(
+            return BitWiring.chosen(
                 bit, a.constant * b.constant, (a.constant ^ a.varying) * b.constant
             )
         zeros = trailing_zeros(a.ones), trailing_zeros(b.ones)
@@ -179,7 +179,7 @@ class IntegerReader:
             self._rows[term] = min(a.varying.bit_count(), b.varying.bit_count())
         return _sampled(Quantity.product(a.moved(-zeros[0]), b.moved(-zeros[1])), sum(zeros))
 
-    def _masked(self, term: Term) -> Wiring | None:
+    def _masked(self, term: WordTerm) -> BitWiring | None:
         """A number under a mask of one bit is their product."""
         a, b = map(self._wiring, term.args)
         for value, other in ((a, b), (b, a)):
@@ -189,19 +189,19 @@ class IntegerReader:
             if bit and not value.ones & ~other.varying:
                 flipped = value.ones & other.constant
                 if flipped in (0, value.ones):
-                    is_set = Wiring.chosen(bit, int(flipped > 0), int(not flipped))
+                    is_set = BitWiring.chosen(bit, int(flipped > 0), int(not flipped))
                     return self._product(term, value, is_set)
         return None
 
 
-def _sampled(quantity: Quantity, zeros: int) -> Wiring | None:
+def _sampled(quantity: Quantity, zeros: int) -> BitWiring | None:
     if quantity.most >> LANE_BITS - 1:
         return None
     sample(quantity)
-    return Wiring.of(quantity).moved(zeros)
+    return BitWiring.of(quantity).moved(zeros)
 
 
-def _moved(term: Term, *operands: Wiring) -> Wiring | None:
+def _moved(term: WordTerm, *operands: BitWiring) -> BitWiring | None:
     a, attr = operands[0], term.attr
     match term.op:
         case TermOp.FIELD:
@@ -216,12 +216,12 @@ def _moved(term: Term, *operands: Wiring) -> Wiring | None:
             return reduce(xor, placed)
     a = a.moved(0, 1)
     if not a.strands:
-        return Wiring(a.constant * mask(attr), {})
+        return BitWiring(a.constant * mask(attr), {})
     bit = a.only_bit() if a.is_plain else None
-    return bit and Wiring.chosen(bit, a.constant * mask(attr), (1 - a.constant) * mask(attr))
+    return bit and BitWiring.chosen(bit, a.constant * mask(attr), (1 - a.constant) * mask(attr))
 
 
-def _logic(op: TermOp, a: Wiring, b: Wiring) -> Wiring | None:
+def _logic(op: TermOp, a: BitWiring, b: BitWiring) -> BitWiring | None:
     if op is TermOp.XOR or (op is TermOp.OR and not a.ones & b.ones):
         return a ^ b
     if b.strands:

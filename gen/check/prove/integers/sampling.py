@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..forms import ONE, SAMPLES, Bits
-from .quantities import Quantity, Wiring, shifted
+from .quantities import BitWiring, Quantity, shifted
 
 _LANE_BYTES, _LANES = 17, 24
 LANE_BITS = 8 * _LANE_BYTES
@@ -64,7 +64,7 @@ def sample(quantity: Quantity) -> None:
     quantity.samples = int.from_bytes(b"".join(each.to_bytes(_LANE_BYTES) for each in products))
 
 
-def _lanes(wiring: Wiring) -> int:
+def _lanes(wiring: BitWiring) -> int:
     lanes = wiring.constant * _LOWEST
     for (quantity, at, is_repeated), ones in wiring.strands.items():
         if is_repeated:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ..forms import ONE, UNKNOWN_BIT, Bits, Forms, upright
 from ..moves import padded
-from .quantities import Quantity, Wiring, trailing_zeros
+from .quantities import BitWiring, Quantity, trailing_zeros
 from .sampling import LANE_BITS, bit_key, lanes_of_form, lanes_of_forms, samples_of_bits, values_of
 
 _MOST_ONES_FOR_GATES = 2  # of a constant factor. Such a product is one sum, and mixes with others
@@ -31,14 +31,14 @@ class StatedWords:
         self.remainders: dict[int, list[StatedWord]] = defaultdict(list)  # by the top bit's key
         self.places: dict[int, list[tuple[StatedWord, int]]] = defaultdict(list)  # by a bit's key
         self._residue_bits: set[int] = set()
-        self._wirings: dict[Bits, Wiring] = {}
-        self._results: dict[tuple[Wiring, Wiring, Wiring, int], Bits] = {}
+        self._wirings: dict[Bits, BitWiring] = {}
+        self._results: dict[tuple[BitWiring, BitWiring, BitWiring, int], Bits] = {}
 
-    def wiring(self, forms: Bits) -> Wiring:
+    def wiring(self, forms: Bits) -> BitWiring:
         while forms and not forms[-1]:
             forms = forms[:-1]
         if forms not in self._wirings:
-            self._wirings[forms] = made = Wiring.of_forms(forms)
+            self._wirings[forms] = made = BitWiring.of_forms(forms)
             for quantity, _, _ in made.strands if len(forms) < LANE_BITS else ():
                 quantity.samples = lanes_of_forms(quantity.forms)
         return self._wirings[forms]
@@ -86,7 +86,7 @@ class StatedWords:
         if known := self._results.get((x, y, z, modulus)) or self._results.get((y, x, z, modulus)):
             return known
         self._note_operands(a + b + c)
-        meaning = Quantity.sum([(1, Wiring.of(Quantity.product(x, y))), (1, z)])
+        meaning = Quantity.sum([(1, BitWiring.of(Quantity.product(x, y))), (1, z)])
         is_cut = not modulus & modulus - 1
         zeros = trailing_zeros(x.ones) + trailing_zeros(y.ones) if is_cut and not c else 0
         forms = by_gates() if by_gates else self._atoms(a, b, c, modulus, meaning, zeros)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from ....symbolic.stops import Stop
-from ....symbolic.terms import Symbolic, Term
+from ....symbolic.terms import Symbolic, WordTerm
 from ..algebra import Algebra, Mismatch
 from ..pruning import Pruning
 from .unmasking import Unmasker
@@ -27,9 +27,9 @@ class UnmaskingAlgebra(Algebra):
         self._unmasker = self._new_unmasker()
         self._results: dict[Symbolic, Symbolic] = {}  # their plain terms, which outlive it
 
-    def constant(self, term: Term) -> int | None:
+    def constant(self, term: WordTerm) -> int | None:
         plain = self._unmasker.plain(term)
-        return super().constant(plain) if isinstance(plain, Term) else plain
+        return super().constant(plain) if isinstance(plain, WordTerm) else plain
 
     def mismatch(
         self, found: Sequence[Symbolic], wanted: Sequence[Symbolic], width: int

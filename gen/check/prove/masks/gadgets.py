@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ....symbolic.terms import set_bits
 from ..spans import LabelledSpan
 
-_Polynomial = frozenset[int]
+_SharePolynomial = frozenset[int]
 """An XOR of monomials. Each has bit n set if it holds word n, and word 0 is all ones."""
 
 
@@ -51,7 +51,7 @@ def _of_shape(sums: tuple[int, ...], are_ors: tuple[bool, ...]) -> FewestProduct
     return FewestProducts(_words(rest), products)
 
 
-def _times(a: _Polynomial, b: _Polynomial) -> _Polynomial:
+def _times(a: _SharePolynomial, b: _SharePolynomial) -> _SharePolynomial:
     result: set[int] = set()
     for x in a:
         for y in b:
@@ -59,5 +59,5 @@ def _times(a: _Polynomial, b: _Polynomial) -> _Polynomial:
     return frozenset(result)
 
 
-def _words(linear: _Polynomial) -> list[int]:
+def _words(linear: _SharePolynomial) -> list[int]:
     return sorted((each | 1).bit_length() - 1 for each in linear)

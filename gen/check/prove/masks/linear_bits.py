@@ -1,12 +1,12 @@
 """Arithmetic that only moves bits about, as 255 * x does when x has one bit in each byte."""
 
-from ....symbolic.terms import Symbolic, Term, and_, field, set_bits, spread, substitute, xor
+from ....symbolic.terms import Symbolic, WordTerm, and_, field, set_bits, spread, substitute, xor
 
 _MOST_BITS = 8  # of the one word from which all operands are made
 _MOST_STEPS = 8  # back to that word
 
 
-def linear_bits(term: Term) -> tuple[Symbolic, int]:
+def linear_bits(term: WordTerm) -> tuple[Symbolic, int]:
     """Some bits of the term, written with XORs and moves alone; and which bits those are."""
     if not (source := _narrow_source(term)):
         return 0, 0
@@ -29,14 +29,14 @@ def linear_bits(term: Term) -> tuple[Symbolic, int]:
     return linear, bits
 
 
-def _narrow_source(term: Term) -> Term | None:
+def _narrow_source(term: WordTerm) -> WordTerm | None:
     """A word of few bits, on which alone the term depends."""
     edge = {term}
     for _ in range(_MOST_STEPS):
         if not (newest := max(edge, key=lambda each: each.serial)).args:
             return None
         edge.remove(newest)
-        edge.update(arg for arg in newest.args if isinstance(arg, Term))
+        edge.update(arg for arg in newest.args if isinstance(arg, WordTerm))
         if len(edge) == 1 and (source := next(iter(edge))).ones.bit_count() <= _MOST_BITS:
             return source
     return None

@@ -7,7 +7,7 @@ import hashlib
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ....symbolic.terms import Term, TermOp, mask, ones, set_bits
+from ....symbolic.terms import TermOp, WordTerm, mask, ones, set_bits
 
 MOVING_OPS = frozenset({TermOp.FIELD, TermOp.SHIFT, TermOp.ROTATE, TermOp.JOIN, TermOp.SPREAD})
 
@@ -17,7 +17,7 @@ def _filled(size: int, bits: int) -> int:
     return sum(mask(size) << size * at for at in set_bits(bits))
 
 
-class Slots:
+class SampleSlots:
     """Words with slots of one `size`, which is a whole number of bytes."""
 
     def __init__(self, size: int) -> None:
@@ -34,7 +34,7 @@ class Slots:
         data = hashlib.shake_128(seed).digest(bits.bit_length() * self.size // 8)
         return int.from_bytes(data) & self.constant(bits)
 
-    def moved(self, term: Term, operands: Sequence[int]) -> int:
+    def moved(self, term: WordTerm, operands: Sequence[int]) -> int:
         """The result of one of the `MOVING_OPS`."""
         size = self.size
         parts = [each & self.constant(ones(a)) for a, each in zip(term.args, operands, strict=True)]

@@ -9,7 +9,7 @@ masks cancel where the code joins two shares, and what remains is the unmasked c
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
-from ....symbolic.terms import Secrecy, Symbolic, Term, TermOp, and_, in_order
+from ....symbolic.terms import InputKind, Symbolic, TermOp, WordTerm, and_, in_order
 from ..spans import LabelledSpan
 from .linear_bits import linear_bits
 from .words import FOLLOWED_OPS, GATE_OPS, PartedWord, PartedWords, on_plain_parts
@@ -26,9 +26,11 @@ class Unmasker:
     def __init__(self, seed: bytes, tick: Callable[[], None]) -> None:
         self._words, self._tick = PartedWords(seed), tick
         self._plain: dict[Symbolic, Symbolic | None] = {}  # None: it has a mask
-        self._parted: dict[Term, PartedWord] = {}  # those with masks, and their neighbours
-        self._by_changes: dict[int, list[Term]] = {}  # the first with each mask, newest first
-        self._firsts: dict[Term, Term] = {}  # for a term with a mask, an earlier one with the same
+        self._parted: dict[WordTerm, PartedWord] = {}  # those with masks, and their neighbours
+        self._by_changes: dict[int, list[WordTerm]] = {}  # the first with each mask, newest first
+        self._firsts: dict[
+            WordTerm, WordTerm
+        ] = {}  # for a term with a mask, an earlier one with the same
 
     def __len__(self) -> int:
         """How many words it holds, each of about a kilobyte."""
@@ -65,7 +67,7 @@ class Unmasker:
             if term in plain:  # an earlier term's linear bits have needed it
                 continue
             known = [a for a in map(plain.get, term.args, term.args) if a is not None]
-            is_random = not term.args and term.attr.secrecy is Secrecy.RANDOM
+            is_random = not term.args and term.attr.secrecy is InputKind.RANDOM
             if len(known) == len(term.args) and not is_random:
                 plain[term] = on_plain_parts(term, known)
                 continue
@@ -75,7 +77,7 @@ class Unmasker:
                 word = parted[term]
             plain[term] = None if word.masks else and_(word.plain, term.ones)
 
-    def _result(self, term: Term) -> PartedWord:
+    def _result(self, term: WordTerm) -> PartedWord:
         words = self._words
         word = words.result(term, list(map(self._part, term.args)))
         if term.op in FOLLOWED_OPS or not term.args:
@@ -84,7 +86,7 @@ class Unmasker:
         self._take_in([linear])
         return words.xor(self._part(linear), words.kept(word, term.ones & ~bits))
 
-    def _seek_partner(self, term: Term, word: PartedWord) -> None:
+    def _seek_partner(self, term: WordTerm, word: PartedWord) -> None:
         if not word.changes:
             self._pair(term, 0)
             return
@@ -99,7 +101,7 @@ class Unmasker:
         else:
             partners[:] = term, *partners[: _MOST_PARTNERS - 1]
 
-    def _pair(self, term: Term, partner: Symbolic) -> bool:
+    def _pair(self, term: WordTerm, partner: Symbolic) -> bool:
         """Rewrite the term as its partner XOR a plain value, if it is shown to be that."""
         words, word, other = self._words, self._parted[term], self._part(partner)
         rest, operands, are_ors = words.xor(word, other), list[PartedWord](), []
@@ -117,13 +119,13 @@ class Unmasker:
                 return True
         return False
 
-    def _gates_between(self, term: Term, partner: Symbolic) -> Iterator[Term]:
+    def _gates_between(self, term: WordTerm, partner: Symbolic) -> Iterator[WordTerm]:
         """The gates in the XOR of the two, newest first. They are only a guess."""
-        odd: set[Term] = set()
+        odd: set[WordTerm] = set()
 
         def toggle(*values: Symbolic) -> None:
             for each in values:
-                if isinstance(each, Term) and self._plain.get(each) is None:
+                if isinstance(each, WordTerm) and self._plain.get(each) is None:
                     odd.symmetric_difference_update([self._firsts.get(each, each)])
 
         toggle(term, partner)
@@ -133,7 +135,7 @@ class Unmasker:
             odd.remove(newest := max(odd, key=lambda each: each.serial))
             if newest.op is TermOp.XOR:
                 toggle(*newest.args)
-            elif newest.op in GATE_OPS and isinstance(newest.args[1], Term):
+            elif newest.op in GATE_OPS and isinstance(newest.args[1], WordTerm):
                 yield newest
 
     def _part(self, value: Symbolic) -> PartedWord:
@@ -147,7 +149,7 @@ class Unmasker:
                 plain = self._plain[term]
                 assert plain is not None
                 parted[path.pop()] = self._words.of_plain(plain)
-            elif missing := [a for a in term.args if isinstance(a, Term) and a not in parted]:
+            elif missing := [a for a in term.args if isinstance(a, WordTerm) and a not in parted]:
                 path.append(missing[0])
             else:
                 parted[path.pop()] = self._words.xor(*map(self._part, term.args))

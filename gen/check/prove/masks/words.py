@@ -9,16 +9,16 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from ....symbolic.terms import Symbolic, Term, TermOp, and_, mask, ones, remade, xor
+from ....symbolic.terms import Symbolic, TermOp, WordTerm, and_, mask, ones, remade, xor
 from ..forms import xor_all
 from .gadgets import fewest_products
-from .slots import MOVING_OPS, Slots
+from .slots import MOVING_OPS, SampleSlots
 
 GATE_OPS = (TermOp.AND, TermOp.OR)
 FOLLOWED_OPS = MOVING_OPS | {TermOp.XOR, *GATE_OPS}  # any other result is just a new mask
 _TAG_BITS = 160
 _TAG = mask(_TAG_BITS)
-_TAGS, _SAMPLES = Slots(_TAG_BITS), Slots(32)
+_TAGS, _SAMPLES = SampleSlots(_TAG_BITS), SampleSlots(32)
 
 
 class PartedWord(NamedTuple):
@@ -49,7 +49,7 @@ class PartedWords:
             return self._made(0, plain, _SAMPLES.constant(plain), 0)
         return self._made(0, plain, _SAMPLES.drawn(self._seed_of(plain, b"first"), plain.ones), 0)
 
-    def result(self, term: Term, operands: Sequence[PartedWord]) -> PartedWord:
+    def result(self, term: WordTerm, operands: Sequence[PartedWord]) -> PartedWord:
         """Of a term that random bytes reach."""
         if term.op is TermOp.XOR:
             return self.xor(*operands)
@@ -92,7 +92,7 @@ class PartedWords:
     def _sum(self, words: Iterable[PartedWord]) -> PartedWord:
         return reduce(self.xor, words, PartedWord(0, 0, 0, 0, 0))
 
-    def _gate(self, gate: Term, a: PartedWord, b: PartedWord) -> PartedWord:
+    def _gate(self, gate: WordTerm, a: PartedWord, b: PartedWord) -> PartedWord:
         for word, other in ((a, b), (b, a)):
             if isinstance(other.plain, int) and not other.masks:
                 if gate.op is TermOp.AND:
@@ -108,7 +108,7 @@ class PartedWords:
         sampled = (each & _SAMPLES.constant(bits) for each in (word.samples, word.changes))
         return self._made(word.masks & _TAGS.constant(bits), and_(word.plain, bits), *sampled)
 
-    def _new_mask(self, term: Term, samples: int, changes: int) -> PartedWord:
+    def _new_mask(self, term: WordTerm, samples: int, changes: int) -> PartedWord:
         masks = _TAGS.drawn(self._seed_of(term, b"masks"), term.ones)
         return PartedWord(masks, 0, 0, samples, changes)
 
@@ -119,11 +119,11 @@ class PartedWords:
         self._by_vector[vector := int.from_bytes(tag)] = plain
         return PartedWord(masks, plain, vector, samples, changes)
 
-    def _seed_of(self, term: Term, purpose: bytes) -> bytes:
+    def _seed_of(self, term: WordTerm, purpose: bytes) -> bytes:
         return self._seed + purpose + term.serial.to_bytes(8)
 
 
-def on_plain_parts(term: Term, parts: Sequence[Symbolic]) -> Symbolic:
+def on_plain_parts(term: WordTerm, parts: Sequence[Symbolic]) -> Symbolic:
     """The same operation. A part may have bits that its whole lacks, and those are cut."""
     if tuple(parts) == term.args:
         return term

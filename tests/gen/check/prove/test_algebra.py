@@ -19,7 +19,7 @@ def new_algebra():
 
 
 def words(count, bits=32):
-    return [t.unknown("word", at, bits, t.Secrecy.SECRET) for at in range(count)]
+    return [t.unknown("word", at, bits, t.InputKind.SECRET) for at in range(count)]
 
 
 def is_proved(found, wanted, bits=32):

@@ -20,7 +20,7 @@ from support.random_terms import BITS, random_terms
 
 MODULUS = 1 << 32 | 0x8D
 UNMATCHED = "a product in a binary field that was not shown to be the description's"
-X, Y, H = (t.unknown(name, 0, 32, t.Secrecy.SECRET) for name in "xyh")
+X, Y, H = (t.unknown(name, 0, 32, t.InputKind.SECRET) for name in "xyh")
 
 
 def by_masks(a, b, modulus=MODULUS):
@@ -144,7 +144,7 @@ def test_a_bit_that_no_carry_is_said_to_reach_is_the_parity_of_its_column(seed):
         places = generator.sample(range(0, 12, generator.choice([2, 3])), 4)
         draw = partial(generator.getrandbits, ONE.bit_length())
         bits = tuple((draw() | draw() | 1) * (at in places) for at in range(12))
-        return t.unknown(name, 0, 12, t.Secrecy.SECRET), bits
+        return t.unknown(name, 0, 12, t.InputKind.SECRET), bits
 
     known = dict(map(operand, "abcde"))
     a, b, c, d, e = given = [*known]

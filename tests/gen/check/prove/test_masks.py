@@ -11,7 +11,7 @@ from roundsmith.gen.check.program import build_program
 from roundsmith.gen.check.prove.budget import ProofBudget
 from roundsmith.gen.check.prove.claims import claims_about
 from roundsmith.gen.check.prove.masks.algebra import StillMasked, UnmaskingAlgebra
-from roundsmith.gen.check.prove.masks.slots import Slots
+from roundsmith.gen.check.prove.masks.slots import SampleSlots
 from roundsmith.gen.check.prove.masks.unmasking import Unmasker
 from roundsmith.gen.check.prove.prover import Prover
 from roundsmith.gen.symbolic import terms as t
@@ -22,11 +22,11 @@ SLOW = pytest.mark.exhaustive
 
 
 def secret(name, bits=32):
-    return t.unknown(name, 0, bits, t.Secrecy.SECRET)
+    return t.unknown(name, 0, bits, t.InputKind.SECRET)
 
 
 def fresh(name, bits=32):
-    return t.unknown(f"mask of {name}", 0, bits, t.Secrecy.RANDOM)
+    return t.unknown(f"mask of {name}", 0, bits, t.InputKind.RANDOM)
 
 
 def shared(name, bits=32):
@@ -143,12 +143,12 @@ def random_pairs(generator, bits):
 def test_an_unmasked_term_equals_the_masked_one(has_samples, monkeypatch):
     """With one sample in place of 32, many words look like pairs and are not."""
     if not has_samples:
-        drawn = Slots.drawn
+        drawn = SampleSlots.drawn
 
         def scarce(slots, seed, bits):
             return drawn(slots, seed, bits) & (1 if slots.size == 32 else -1)
 
-        monkeypatch.setattr(Slots, "drawn", scarce)
+        monkeypatch.setattr(SampleSlots, "drawn", scarce)
     generator, outcomes = random.Random(has_samples), []
     for _ in range(100):
         unmasker = Unmasker(b"seed", lambda: None)
@@ -157,7 +157,7 @@ def test_an_unmasked_term_equals_the_masked_one(has_samples, monkeypatch):
         outcomes += (plain is not None for plain in found.values())
         found = {each: plain for each, plain in found.items() if plain is not None}
         left = t.unknowns_in(found.values())
-        assert all(each.attr.secrecy is t.Secrecy.SECRET for each in left)
+        assert all(each.attr.secrecy is t.InputKind.SECRET for each in left)
         for _ in range(8):
             values = {each: generator.getrandbits(3) for each in t.unknowns_in(joined)}
             assert t.substitute([*found], values) == t.substitute([*found.values()], values)

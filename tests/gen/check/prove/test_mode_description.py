@@ -24,7 +24,7 @@ def check(construction, generator):
         right = [*b"".join(construction.run(function, message, key, nonce, ad, tag))]
         strings = [key, nonce, ad, message, tag]
         unknowns = [
-            tuple(t.unknown(str(number), at, 8, t.Secrecy.SECRET) for at in range(len(string)))
+            tuple(t.unknown(str(number), at, 8, t.InputKind.SECRET) for at in range(len(string)))
             for number, string in enumerate(strings)
         ]
         values = dict(zip(sum(unknowns, ()), b"".join(strings), strict=True))

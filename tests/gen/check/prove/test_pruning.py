@@ -36,7 +36,7 @@ def test_pruned_terms_keep_their_values(seed):
 
 
 def test_the_junk_above_a_sum_of_bytes_makes_no_gate():
-    a, b, junk = (t.unknown("byte", at, 8, t.Secrecy.SECRET) for at in range(3))
+    a, b, junk = (t.unknown("byte", at, 8, t.InputKind.SECRET) for at in range(3))
     wanted = t.xor(t.add(a, b, 8), b)
     found = t.field(t.xor(t.add(t.join(8, a, junk, junk), b, 32), b), 0, 8)
     algebra = Algebra(b"seed", lambda: None, Pruning.SUMS)
@@ -47,7 +47,7 @@ def test_the_junk_above_a_sum_of_bytes_makes_no_gate():
 
 @pytest.mark.parametrize(("pruning", "gates"), [(Pruning.NOTHING, 16), (Pruning.SUMS_AND_LANES, 4)])
 def test_one_lane_of_a_transposed_batch_needs_only_its_own_gates(pruning, gates):
-    x = [t.unknown("slice", at, 4, t.Secrecy.SECRET) for at in range(8)]
+    x = [t.unknown("slice", at, 4, t.InputKind.SECRET) for at in range(8)]
     words = [t.and_(x[at], x[at + 4]) for at in range(4)]
     for a, b, places in (0, 1, 5), (2, 3, 5), (0, 2, 3), (1, 3, 3):
         words[a], words[b] = exchanged(words[a], words[b], b - a, places)

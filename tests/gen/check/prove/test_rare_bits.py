@@ -33,7 +33,7 @@ def one_carry_early(counter, count):
 
 
 def secret_counter():
-    return t.add(*(t.unknown("word", at, BITS, t.Secrecy.SECRET) for at in range(2)), BITS)
+    return t.add(*(t.unknown("word", at, BITS, t.InputKind.SECRET) for at in range(2)), BITS)
 
 
 @pytest.mark.parametrize("code", [one_by_one, by_comparison])

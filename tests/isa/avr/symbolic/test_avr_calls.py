@@ -10,12 +10,12 @@ from roundsmith.gen.check.prove.claims import claims_about
 from roundsmith.gen.check.prove.prover import Prover
 from roundsmith.gen.check.toolchain import workshop
 from roundsmith.gen.simulation.image import Span
-from roundsmith.gen.symbolic.constants import Constants
+from roundsmith.gen.symbolic.constants import ImageConstants
 from roundsmith.gen.symbolic.core import Given
 from roundsmith.gen.symbolic.executor import Executor
-from roundsmith.gen.symbolic.state import Layout
+from roundsmith.gen.symbolic.state import MemoryLayout
 from roundsmith.gen.symbolic.stops import Steered, Stop
-from roundsmith.gen.symbolic.terms import Secrecy, field, substitute, unknown
+from roundsmith.gen.symbolic.terms import InputKind, field, substitute, unknown
 from roundsmith.isa.avr.devices import DEVICES
 from roundsmith.isa.avr.platform import AvrPlatform
 from support import toy
@@ -119,7 +119,7 @@ table far, 4096
 .space 99
 table in_ram, 256
 """
-SECRET = unknown("secret", 0, 8, Secrecy.SECRET)
+SECRET = unknown("secret", 0, 8, InputKind.SECRET)
 SECRET_ARGUMENT = (Given(SECRET, 1),)
 
 
@@ -144,8 +144,8 @@ def only_value(term):
 def results(code, arguments=SECRET_ARGUMENT, device="atmega128", allows_balanced_branches=True):
     """The byte that `code` gives for each value of the secret."""
     core = AvrPlatform(DEVICES[device]).symbolic_core()
-    layout = Layout(
-        constants=Constants(image(), ("paged", "wide", "far", "in_ram")),
+    layout = MemoryLayout(
+        constants=ImageConstants(image(), ("paged", "wide", "far", "in_ram")),
         stack=Span(core.ram.end - 256, 256),
         readable=frozenset(),
         writable=frozenset(),

@@ -5,10 +5,10 @@ import random
 import pytest
 
 from roundsmith.gen.simulation.image import Image, Section, Span
-from roundsmith.gen.symbolic.constants import Constants
+from roundsmith.gen.symbolic.constants import ImageConstants
 from roundsmith.gen.symbolic.core import Jump
-from roundsmith.gen.symbolic.state import Layout
-from roundsmith.gen.symbolic.terms import Secrecy, substitute, unknown
+from roundsmith.gen.symbolic.state import MemoryLayout
+from roundsmith.gen.symbolic.terms import InputKind, substitute, unknown
 from roundsmith.isa.avr.devices import DEVICES
 from roundsmith.isa.avr.simulator.core import Runaway
 from roundsmith.isa.avr.simulator.decode import SPH, SPL, decode
@@ -46,8 +46,8 @@ class Trial:
         )
         memory = self.simulated.memory
         data = Section(".progmem", 0, bytes(flash), 1, False, frozenset(), {})
-        layout = Layout(
-            constants=Constants(Image({data.name: data}, {}), ()),
+        layout = MemoryLayout(
+            constants=ImageConstants(Image({data.name: data}, {}), ()),
             stack=Span(RAM + STACK.start, len(STACK)),
             readable=WRITABLE,
             writable=WRITABLE,
@@ -59,7 +59,7 @@ class Trial:
         def given(name, value):
             if not hides:
                 return value
-            self.values[term := unknown(str(name), 0, 8, Secrecy.SECRET)] = value
+            self.values[term := unknown(str(name), 0, 8, InputKind.SECRET)] = value
             return term
 
         self.state = state = self.core.new_state(layout)
