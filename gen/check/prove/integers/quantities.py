@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from ....symbolic.terms import mask
 from ..forms import ONE, Bits
 
-Multiple = tuple[int, "Wiring"]
+Multiple = tuple[int, "BitWiring"]
 """A coefficient, and what it multiplies."""
 
 Strand = tuple["Quantity", int, bool]
