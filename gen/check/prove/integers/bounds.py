@@ -35,7 +35,7 @@ def _upper_bounds(sign: int, parts: tuple[Multiple, ...]) -> Iterator[int]:
     cancel against their other uses, or else are replaced by their own bounds.
     """
     rest = IntegerSum((sign * factor << _FRACTION_BITS, part) for factor, part in parts)
-    of_bits = 0
+    of_bits, variables = 0, dict[int, int]()
     while True:
         of_floors = sum(_most(quantity, floors) for quantity, floors in rest.floors.items())
         yield rest.constant + of_bits + of_floors >> _FRACTION_BITS
@@ -45,7 +45,7 @@ def _upper_bounds(sign: int, parts: tuple[Multiple, ...]) -> Iterator[int]:
         if quantity.twin:
             rest.add_twin(quantity.twin[1], floors)
         elif quantity.forms:
-            rest.add_bits(quantity, floors)
+            rest.add_bits(quantity, floors, variables)
             of_bits = sum(factor for factor in rest.bits.values() if factor > 0)
         else:
             weight, low, _ = pieces(quantity, floors)[-1]

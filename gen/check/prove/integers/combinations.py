@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterable
 
-from ..forms import ONE
+from ..forms import ONE, upright
 from .quantities import BitWiring, Multiple, Quantity
 
 Floors = dict[int, int]
@@ -19,7 +19,7 @@ class IntegerSum:
     def __init__(self, parts: Iterable[Multiple] = ()) -> None:
         self.constant = 0
         self.floors: dict[Quantity, Floors] = {}
-        self.bits: dict[int, int] = {}  # by upright form
+        self.bits: dict[int, int] = {}
         self.products: dict[tuple[BitWiring, BitWiring], int] = {}
         self._queue: list[tuple[int, Quantity]] = []
         for factor, part in parts:
@@ -50,18 +50,23 @@ class IntegerSum:
         for weight, part in quantity.parts:
             self.add(factor * weight, part)
 
-    def add_bits(self, quantity: Quantity, floors: Floors) -> None:
-        """Add floors of a quantity that has forms, bit by bit."""
+    def add_bits(self, quantity: Quantity, floors: Floors, variables: dict[int, int]) -> None:
+        """Add floors of a quantity that has forms, bit by bit.
+
+        Of a form and its complement, the first to be met is the variable, since that brings no
+        constant with it. `variables` keeps that choice by the upright form.
+        """
         bits, weight = self.bits, 0
         for at, form in enumerate(quantity.forms):
             if not (weight := 2 * weight + floors.get(at, 0)) or not form:
                 continue
-            if form & 1:
+            if form == ONE:
                 self.constant += weight
-                if form != ONE:
-                    bits[form ^ ONE] = bits.get(form ^ ONE, 0) - weight
-            else:
+            elif form == (variable := variables.setdefault(upright(form), form)):
                 bits[form] = bits.get(form, 0) + weight
+            else:
+                self.constant += weight
+                bits[variable] = bits.get(variable, 0) - weight
 
     def add_twin(self, twin: BitWiring, floors: Floors) -> None:
         """Add floors of a quantity that equals this wiring."""

@@ -31,10 +31,11 @@ def as_carry(x: BitWiring, y: BitWiring) -> BitWiring | None:
 
 def _constant(rest: IntegerSum) -> int | None:
     """Its value, if all else cancels with no sum being opened."""
+    variables: dict[int, int] = {}
     while rest.floors:
         quantity, floors = rest.take_newest()
         if quantity.forms:
-            rest.add_bits(quantity, floors)
+            rest.add_bits(quantity, floors, variables)
         elif any(floors.values()):
             return None
     return None if any(rest.bits.values()) else rest.constant

@@ -16,7 +16,7 @@ from .sampling import LANE_BITS, fixed_floor
 from .stated import StatedWord, StatedWords
 
 _Flat = dict[int, int]
-"""Coefficients by variable: an upright form, or a negative number for a floor. 0 stands for one."""
+"""Coefficients by variable: a form, or a negative number for a floor. 0 stands for one."""
 
 _CongruenceRow = dict[int | BitWiring, int]
 _RowKey = frozenset[tuple[int | BitWiring, int]]
@@ -31,6 +31,7 @@ class Congruences:
 
     def __init__(self, modulus: int, words: StatedWords, tick: Callable[[], None]) -> None:
         self._modulus, self._words, self._tick = modulus, words, tick
+        self._variables: dict[int, int] = {}
         self._zero_rows: set[_RowKey] = set()
         self._flats: dict[tuple[BitWiring, object], _Flat] = {}
         self._word: StatedWord | None = None
@@ -79,7 +80,7 @@ class Congruences:
             if quantity.twin and quantity.twin[0] is self._word:
                 goal.add_twin(quantity.twin[1], floors)
             elif quantity.forms:
-                goal.add_bits(quantity, floors)
+                goal.add_bits(quantity, floors, self._variables)
             else:
                 for place, factor in floors.items():
                     if not (factor := factor % modulus):

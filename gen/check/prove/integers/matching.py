@@ -41,19 +41,18 @@ class RunMatcher:
             return self._twins.get((quantity, low, width))
         lanes, twin = lanes_of_run(quantity, low, width), None
         alike = [
-            (word, place)
+            (word, place, forms)
             for word, place in reversed(places)
-            if place + width <= len(word.forms)
-            if lanes_of_forms(word.forms[place : place + width]) == lanes
+            if (forms := word.run(place, width)) and lanes_of_forms(forms) == lanes
         ]
         run = BitWiring.of(quantity).moved(-low, mask(width))
-        for word, place in alike[:_MOST_TRIED]:
+        for word, place, forms in alike[:_MOST_TRIED]:
             below, room = _bits_below(quantity, low, width, place, word)
             for value in word.values[: -_MOST_TRIED - 1 : -1]:
                 goal = IntegerSum((-factor, part) for factor, part in [*below, (1 << place, run)])
                 goal.add_meaning(1, value)
                 if self._modulo(1 << place + width).is_small(goal, word, room):
-                    twin = Quantity.spelled(word.forms[place : place + width])
+                    twin = Quantity.spelled(forms)
                     twin.samples, twin.twin = lanes, (word, run)
                     break
             if twin:

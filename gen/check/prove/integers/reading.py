@@ -48,6 +48,7 @@ class IntegerReader:
         self._forms, self._expand = forms, expand
         self._matcher = RunMatcher(self.words, tick)
         self._wirings: dict[WordTerm, BitWiring] = {}
+        self._odd_parts: dict[BitWiring, BitWiring] = {}
         self._rows: dict[WordTerm, int] = {}  # of each product, if it were made of gates
 
     def __contains__(self, term: object) -> bool:
@@ -175,9 +176,14 @@ class IntegerReader:
         zeros = trailing_zeros(a.ones), trailing_zeros(b.ones)
         if not b.strands and b.constant.bit_count() == 1:
             return a.moved(zeros[1])
-        if b.strands:
-            self._rows[term] = min(a.varying.bit_count(), b.varying.bit_count())
-        return _sampled(Quantity.product(a.moved(-zeros[0]), b.moved(-zeros[1])), sum(zeros))
+        self._rows[term] = min(a.ones.bit_count(), b.ones.bit_count())
+        return _sampled(Quantity.product(*map(self._odd_part, (a, b))), sum(zeros))
+
+    def _odd_part(self, wiring: BitWiring) -> BitWiring:
+        """Always the same object, so that the rows of one product are seen to be alike."""
+        if wiring not in self._odd_parts:
+            self._odd_parts[wiring] = wiring.moved(-trailing_zeros(wiring.ones))
+        return self._odd_parts[wiring]
 
     def _masked(self, term: WordTerm) -> BitWiring | None:
         """A number under a mask of one bit is their product."""

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from ..forms import ONE, UNKNOWN_BIT, Bits, Forms, upright
+from ..forms import ONE, UNKNOWN_BIT, Bits, Forms
 from ..moves import padded
 from .quantities import BitWiring, Quantity, trailing_zeros
 from .sampling import LANE_BITS, bit_key, lanes_of_form, lanes_of_forms, samples_of_bits, values_of
@@ -14,12 +14,19 @@ _MOST_ONES_FOR_GATES = 2  # of a constant factor. Such a product is one sum, and
 class StatedWord:
     """The `forms` spell the least residue of `meaning`.
 
-    Modulo each power of two up to its width, that is also each of the `values`.
+    Each of the `values` is that residue; or, if the modulus is a power of two, congruent to it.
     """
 
     def __init__(self, forms: Bits, meaning: Quantity, modulus: int) -> None:
         self.forms, self.meaning, self.modulus = forms, meaning, modulus
         self.values: list[Quantity] = []
+
+    def run(self, place: int, width: int) -> Bits | None:
+        """So many bits from that place up. Past a remainder's width they are zeros."""
+        is_cut = self.modulus.bit_count() == 1
+        if is_cut and place + width > len(self.forms):
+            return None
+        return padded(self.forms[place:], width)
 
 
 class StatedWords:
@@ -27,7 +34,7 @@ class StatedWords:
         self._forms = forms
         self.operands: set[int] = set()  # their forms, and the complements of those
         self.factor_keys: set[int] = set()  # the keys of the bits that a cipher multiplies
-        self.by_lowest_bit: dict[int, StatedWord] = {}  # by its upright form, if that is an atom
+        self.by_lowest_bit: dict[int, StatedWord] = {}  # if that is an atom; and by its complement
         self.remainders: dict[int, list[StatedWord]] = defaultdict(list)  # by the top bit's key
         self.places: dict[int, list[tuple[StatedWord, int]]] = defaultdict(list)  # by a bit's key
         self._residue_bits: set[int] = set()
@@ -92,7 +99,7 @@ class StatedWords:
         forms = by_gates() if by_gates else self._atoms(a, b, c, modulus, meaning, zeros)
         word = StatedWord(padded(forms, (modulus - 1).bit_length()), meaning, modulus)
         if not by_gates and word.forms[0] > ONE:
-            self.by_lowest_bit[upright(word.forms[0])] = word
+            self.by_lowest_bit |= {word.forms[0]: word, word.forms[0] ^ ONE: word}
         if is_cut or meaning.most < modulus:
             self.add_value(word, meaning)
         if not is_cut:
