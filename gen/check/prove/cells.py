@@ -19,7 +19,7 @@ from .spans import LabelledSpan
 from .sum_index import SumIndex
 from .truth_tables import always, composed, derivative, unpacked, variable
 
-_NUMBER_BITS = 24  # the nth atom that code adds to a cell has the cell's number in hint n
+_NUMBER_BITS = 18  # the nth atom that code adds to a cell has the cell's number in hint n
 _CELL_HINTS = HINTS + STRAY_BITS
 _MOST_UNHINTED = 128  # members that only tags tell apart. Each doubles the odds of a false XOR
 

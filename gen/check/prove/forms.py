@@ -110,7 +110,7 @@ class Forms:
         It is c ^ (u & v), where u = a ^ c and v = b ^ c. The product of any two of u, v and u ^ v,
         complemented or not, differs from that only by a linear part. So all share one atom.
         """
-        u, v = a ^ c, b ^ c
+        u, v = (a ^ c, b ^ c) if c else (a, b)  # even an XOR with zero makes a copy
         if u <= ONE:
             return b if u else c
         if v <= ONE:
@@ -131,9 +131,9 @@ class Forms:
             if result != atom:
                 self.history.append(_explained(result, atom, (known[2], a, b, c)))
             return result
-        if (result := self.in_cell(a, b, c)) < 0:
-            samples = (u & v ^ linear) & ONE
-            result = self.new_gate(samples, AtomGate(MAJORITY, (a, b, c)))
+        if (result := self.in_cell(a, b, c)) >= 0:
+            return result  # the cell remembers it, in less memory
+        result = self.new_gate((u & v ^ linear) & ONE, AtomGate(MAJORITY, (a, b, c)))
         self._products[u, v] = result ^ linear, result, c
         return result
 
