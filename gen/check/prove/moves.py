@@ -22,10 +22,29 @@ def _rotated(term: WordTerm, a: Bits) -> Bits:
     return a[by:] + a[:by]
 
 
+def _field(term: WordTerm, a: Bits) -> Bits:
+    low, width = term.attr
+    return a[low : low + width]
+
+
+def _shifted(term: WordTerm, a: Bits) -> Bits:
+    by: int = term.attr
+    return (0,) * by + a
+
+
+def _joined(term: WordTerm, *parts: Bits) -> Bits:
+    return sum((padded(part, term.attr) for part in parts), ())
+
+
+def _spread(term: WordTerm, bit: Bits) -> Bits:
+    width: int = term.attr
+    return padded(bit, 1) * width
+
+
 MOVES: dict[TermOp, Callable[..., Bits]] = {
-    TermOp.FIELD: lambda term, a: a[term.attr[0] : term.attr[0] + term.attr[1]],
-    TermOp.SHIFT: lambda term, a: (0,) * term.attr + a,
+    TermOp.FIELD: _field,
+    TermOp.SHIFT: _shifted,
     TermOp.ROTATE: _rotated,
-    TermOp.JOIN: lambda term, *parts: sum((padded(p, term.attr) for p in parts), ()),
-    TermOp.SPREAD: lambda term, bit: padded(bit, 1) * term.attr,
+    TermOp.JOIN: _joined,
+    TermOp.SPREAD: _spread,
 }
