@@ -47,7 +47,7 @@ class Keying:
             mask = caller.unknown("share", len(shares[0]), InputKind.RANDOM)
             shares = [tuple(map(xor, shares[0], mask)), mask]
         size, alignment = self._module.key_sizes, self._program.key_alignments
-        arguments = {
+        arguments: dict[Role, int | Passed] = {
             Role.NEW_KEYS: caller.room("keys", size[setter.key_type], alignment[setter.key_type]),
             Role.KEY: Passed(shares[0], offset),
             Role.SHARE: Passed(shares[-1], offset),

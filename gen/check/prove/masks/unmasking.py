@@ -25,7 +25,7 @@ class Unmasker:
 
     def __init__(self, seed: bytes, tick: Callable[[], None]) -> None:
         self._words, self._tick = PartedWords(seed), tick
-        self._plain: dict[Symbolic, Symbolic | None] = {}  # None: it has a mask
+        self._plain: dict[WordTerm, Symbolic | None] = {}  # None: it has a mask
         self._parted: dict[WordTerm, PartedWord] = {}  # those with masks, and their neighbours
         self._by_changes: dict[int, list[WordTerm]] = {}  # the first with each mask, newest first
         self._firsts: dict[
@@ -66,7 +66,7 @@ class Unmasker:
                 self._tick()
             if term in plain:  # an earlier term's linear bits have needed it
                 continue
-            known = [a for a in map(plain.get, term.args, term.args) if a is not None]
+            known = [a for a in map(self.known_plain, term.args) if a is not None]
             is_random = not term.args and term.attr.secrecy is InputKind.RANDOM
             if len(known) == len(term.args) and not is_random:
                 plain[term] = on_plain_parts(term, known)
