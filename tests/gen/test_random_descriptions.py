@@ -1,4 +1,4 @@
-"""Random descriptions, compiled, assembled and run against the interpreter.
+"""Random descriptions, compiled, assembled, run against the interpreter, and proved.
 
 The usual sample has each variant on each target, and most of them twice. `--exhaustive` is the long
 mode, with 2400 descriptions. ROUNDSMITH_SEEDS=5000:6000 tries others, and -k picks targets or
@@ -14,6 +14,8 @@ from roundsmith import Options
 from roundsmith.gen.check.verify import verify_module
 from roundsmith.gen.ir.nodes import Op, nodes
 from roundsmith.gen.options import BUDGETS, CHOICES
+from roundsmith.isa import PORTABLE
+from support.proving import unproved_among
 from support.random_descriptions import FIRST_ON_BITS, FIRST_WITH_PRODUCTS, trace_source
 from support.random_trials import PAIRS, compile_trial, edge_answers, pair_of, random_trial
 
@@ -21,6 +23,7 @@ SLOW_REPEATS = {3, 7, 12, 15, 21, 27, 35, 39, 72, 75, 83, 84, 87, 95, 99, 117}
 USUAL = {*range(2 * len(PAIRS)), 145} - SLOW_REPEATS  # 145 is the first to look up 16-bit words
 ON_BITS = range(FIRST_ON_BITS, FIRST_ON_BITS + 55, 5)  # each of another width
 WITH_PRODUCTS = range(FIRST_WITH_PRODUCTS, FIRST_WITH_PRODUCTS + 36, 6)
+PROVED = USUAL[: len(PAIRS) : 7]  # by default; with --exhaustive, every one in assembly is
 LONG = (
     *range(2000),
     *range(FIRST_ON_BITS, FIRST_ON_BITS + 300),
@@ -39,11 +42,14 @@ def trials():
 
 
 @pytest.mark.parametrize("trial", list(trials()))
-def test_code_agrees_with_the_interpreter(trial):
+def test_code_agrees_with_the_interpreter(trial, pytestconfig):
     print(trial.options, trial.source, sep="\n")  # shown on failure
     module = compile_trial(trial)
     answers = list(edge_answers(module.cipher, trial.seed))
     assert verify_module(module, quick=True, answers=answers) > 0
+    is_long = pytestconfig.getoption("--exhaustive") or "ROUNDSMITH_SEEDS" in os.environ
+    if trial.target != PORTABLE.name and (is_long or trial.seed in PROVED):
+        assert unproved_among(module, 4 if is_long else 2) == {}
 
 
 def test_the_usual_sample_has_each_variant_on_each_target():

@@ -1,4 +1,4 @@
-"""A file that is quick to prove, and ways to edit it."""
+"""A file that is quick to prove, ways to edit it, and proofs of a few cases of any module."""
 
 import re
 import shutil
@@ -7,6 +7,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import roundsmith
+from roundsmith.gen.check.program import build_program
+from roundsmith.gen.check.prove.budget import ProofBudget
+from roundsmith.gen.check.prove.claims import claims_about
+from roundsmith.gen.check.prove.prover import Prover
 
 TINY = Path(__file__).parents[2] / "examples" / "tiny.py"
 
@@ -47,3 +51,15 @@ def edit(path, pattern, replacement, after=""):
 
 def verdicts_of(proofs):
     return {each.name: each.verdict for proof in proofs for each in proof.functions}
+
+
+def unproved_among(module, count):
+    """By function, what is not proved among `count` of its cases, evenly spread over them all."""
+    program = build_program(module, module.platform())
+    prover, claims, found = Prover(program, ProofBudget()), claims_about(program), {}
+    assert [claim.function for claim in claims] == list(module.signatures)
+    for claim in claims:
+        places = {(2 * n + 1) * len(claim.cases) // (2 * count) for n in range(count)}
+        if unproved := prover.prove(claim.cases[at] for at in sorted(places)):
+            found[claim.function] = unproved
+    return found
