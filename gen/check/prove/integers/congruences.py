@@ -9,11 +9,14 @@ from collections import defaultdict
 from collections.abc import Callable
 from math import gcd
 
+from ....symbolic.terms import mask
 from .bounds import is_within
 from .combinations import IntegerSum
 from .quantities import BitWiring, Quantity
 from .sampling import LANE_BITS, fixed_floor
 from .stated import StatedWord, StatedWords
+
+_MOST_OPENED = 200  # terms of a row
 
 _Flat = dict[int, int]
 """Coefficients by variable: a form, or a negative number for a floor. 0 stands for one."""
@@ -34,6 +37,7 @@ class Congruences:
         self._variables: dict[int, int] = {}
         self._zero_rows: set[_RowKey] = set()
         self._flats: dict[tuple[BitWiring, object], _Flat] = {}
+        self._runs: dict[tuple[Quantity, int, int], BitWiring] = {}
         self._word: StatedWord | None = None
 
     def is_small(self, goal: IntegerSum, word: StatedWord, most: int = 0) -> bool:
@@ -42,7 +46,8 @@ class Congruences:
         try:
             while waiting:
                 self._tick()
-                for row in self._distinct(self._rows(waiting.pop(), most)):
+                rows = self._distinct(self._rows(waiting.pop(), most))
+                for row in self._distinct([self._in_runs(each) for each in rows]):
                     if (key := frozenset(row.items())) not in met and key not in self._zero_rows:
                         met.add(key)
                         waiting.append(_combination(row))
@@ -146,6 +151,25 @@ class Congruences:
             flat = {v: factor % self._modulus for v, factor in terms if factor % self._modulus}
             self._flats[wiring, self._word] = flat
         return self._flats[wiring, self._word]
+
+    def _in_runs(self, row: _CongruenceRow) -> _CongruenceRow:
+        """With each sum opened that is used whole. A row with 5 x then looks like one with x."""
+        opened: _CongruenceRow = defaultdict(int)
+        waiting = list(row.items())
+        for each, factor in waiting:
+            if isinstance(each, int):
+                opened[each] += factor
+                continue
+            opened[0] += factor * each.constant
+            for weight, quantity, low, width in each.runs():
+                is_whole = not low and not quantity.most >> width
+                if is_whole and quantity.parts and len(waiting) < _MOST_OPENED:
+                    waiting += ((part, factor * weight * x) for x, part in quantity.parts)
+                    continue
+                if (run := (quantity, low, width)) not in self._runs:
+                    self._runs[run] = BitWiring.of(quantity).moved(-low, mask(width))
+                opened[self._runs[run]] += factor * weight
+        return self._reduced(opened)
 
     def _reduced(self, row: _CongruenceRow) -> _CongruenceRow:
         modulus = self._modulus
