@@ -8,6 +8,7 @@ import pytest
 from roundsmith.gen.check.prove import deciding
 from roundsmith.gen.check.prove.algebra import Algebra
 from roundsmith.gen.check.prove.forms import ONE, SAMPLES, upright
+from roundsmith.gen.check.prove.integers.stated import StatedWords
 from roundsmith.gen.check.prove.truth_tables import variable
 from roundsmith.gen.check.prove.windows import Window
 from roundsmith.gen.symbolic import terms as t
@@ -33,6 +34,8 @@ def test_two_bits_are_shown_equal_just_when_their_truth_tables_are(seed, monkeyp
     """The samples are kept out of it, and every other seed asks the solver."""
     monkeypatch.setattr(deciding, "_MOST_TABULATED", 14 * (seed % 2))
     monkeypatch.setattr(deciding, "_TRIALS", 1)
+    # A product that is stated as an integer has no gates for a window to open.
+    monkeypatch.setattr(StatedWords, "product", lambda self, a, b, width, by_gates: by_gates())
     generator, algebra = random.Random(seed), new_algebra()
     described = random_terms(generator, 8)
     algebra.describe(described)
