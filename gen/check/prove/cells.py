@@ -220,7 +220,7 @@ def _separated(columns: tuple[int, ...], inputs: int) -> list[tuple[list[int], t
             groups = [*(group for group in groups if group not in joined), set().union(*joined)]
     if len(groups) <= 1:
         return [(list(range(inputs)), columns)]
-    parts = [([], tuple(column & 1 for column in columns))]
+    parts = [(list[int](), tuple(column & 1 for column in columns))]
     for used in map(sorted, groups):
         operands = [variable(used.index(n), len(used)) if n in used else 0 for n in range(inputs)]
         alone = _composed(columns, tuple(operands), len(used))

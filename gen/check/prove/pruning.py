@@ -8,7 +8,6 @@ and terms are made again with zeros for the others.
 import heapq
 from collections.abc import Container, Iterator, Sequence
 from enum import Enum, auto
-from functools import reduce
 from typing import NamedTuple
 
 from ...symbolic.terms import (
@@ -60,7 +59,9 @@ class Pruner:
             if pieces is None:
                 value = self._cut(term, needed)
             else:
-                value = reduce(xor, (self._placed(piece, needed) for piece in pieces), 0)
+                value = 0
+                for piece in pieces:
+                    value = xor(value, self._placed(piece, needed))
             self._kept[term] = needed, value
         return [self._value(root) for root in roots]
 
