@@ -17,7 +17,7 @@ VARIANTS = ("constant-time", "bitsliced", "fault-hardened")
 USUAL_CELLS = [
     Cell("aes-128", "cortex-m4", "constant-time"),
     Cell("speck-64-128", "cortex-m3", "bitsliced"),
-    Cell("hight", "avr", "fault-hardened"),
+    Cell("hight", "cortex-m4", "fault-hardened"),
 ]
 
 
