@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from .combinations import Floors, IntegerSum, pieces
-from .quantities import Multiple, Quantity
+from .quantities import BitWiring, Multiple, Quantity
+from .sampling import fixed_floor
 
 _FRACTION_BITS = 192  # a carry is a fraction of its sum
 _MOST_STEPS = 3000
@@ -18,6 +19,14 @@ def is_within(parts: Iterable[Multiple], least: int, most: int) -> bool:
         any(bound <= limit for bound in islice(_upper_bounds(sign, parts), _MOST_STEPS))
         for sign, limit in ((1, most), (-1, -least))
     )
+
+
+def constant_floor(quantity: Quantity, place: int) -> int | None:
+    """The value of a floor, if it is shown to have just one. A dropped carry should be zero."""
+    if (value := fixed_floor(quantity, place)) is None:
+        return None
+    least, most = value << place, (value + 1 << place) - 1
+    return value if is_within([(1, BitWiring.of(quantity))], least, most) else None
 
 
 def tighten(total: Quantity) -> None:

@@ -10,10 +10,10 @@ from collections.abc import Callable
 from math import gcd
 
 from ....symbolic.terms import mask
-from .bounds import is_within
+from .bounds import constant_floor
 from .combinations import IntegerSum
 from .quantities import BitWiring, Quantity
-from .sampling import LANE_BITS, fixed_floor
+from .sampling import LANE_BITS
 from .stated import StatedWord, StatedWords
 
 _MOST_OPENED = 200  # terms of a row
@@ -197,9 +197,7 @@ class Congruences:
 
 def _add_carry(goal: IntegerSum, factor: int, quantity: Quantity, place: int) -> None:
     """A floor that has not cancelled must be constant, unless it is part of an operand."""
-    value = fixed_floor(quantity, place)
-    whole = [(1, BitWiring.of(quantity))]
-    if value is not None and is_within(whole, value << place, (value + 1 << place) - 1):
+    if (value := constant_floor(quantity, place)) is not None:
         goal.constant += factor * value
     elif quantity.depth:
         raise _NotZero

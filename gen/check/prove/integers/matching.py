@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ....symbolic.terms import mask
-from .bounds import is_within
+from .bounds import constant_floor, is_within
 from .combinations import IntegerSum, pieces
 from .congruences import Congruences
 from .quantities import BitWiring, Multiple, Quantity, stretches
@@ -106,6 +106,10 @@ def _bits_below(
         if quantity.twin and quantity.twin[0] is word:
             rest.add_twin(quantity.twin[1], floors)
         counted = {at: factor for at, factor in floors.items() if factor & mask(place + width)}
+        highest = max(counted, default=0)
+        is_dropped = highest and not quantity.forms and not pieces(quantity, counted)[-1][0]
+        if is_dropped and constant_floor(quantity, highest) is not None:
+            del counted[highest]
         *lower, (top_weight, top, _) = pieces(quantity, counted)
         whole = top_weight >> top
         if quantity.forms or not whole or whole << top != top_weight:

@@ -111,6 +111,21 @@ def test_products_are_proved_from_their_parts(multiply):
     assert is_proved([multiply(t.rotate_right(found, 5, 32), found)], [wanted], 32)
 
 
+def test_a_whole_product_is_proved_from_parts_that_drop_their_last_carry():
+    def whole(a, b, bits):
+        if bits == 4:
+            return t.product(a, b, 8)
+        half = bits // 2
+        (a0, a1), (b0, b1) = t.split(a, half, 2), t.split(b, half, 2)
+        total = t.join(bits, whole(a0, b0, half), whole(a1, b1, half))
+        for middle in (whole(a0, b1, half), whole(a1, b0, half)):
+            total = t.add(total, t.shift_left(middle, half), 2 * bits)
+        return total
+
+    a, b = number("a", 16), number("b", 16)
+    assert is_proved([whole(a, b, 16)], [t.product(a, b, 32)], 32)
+
+
 def test_a_wrong_product_ends_with_a_reason():
     a, b = number("a", 32), number("b", 32)
     algebra = Algebra(b"seed", lambda: None)
