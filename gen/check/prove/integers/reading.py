@@ -15,7 +15,7 @@ from .sampling import LANE_BITS, bit_key, sample
 from .stated import StatedWords
 
 _MOST_OVERLAID = 6  # strands, which a shift by way of XORs may cancel again
-_MOST_ROWS_AS_GATES = 7
+_MOST_ROWS_AS_GATES = 24  # a rotation by a secret may multiply a few bytes by a power of two
 _STARTS = frozenset({TermOp.SUM, TermOp.PRODUCT, TermOp.AND})
 _LOGIC = frozenset({TermOp.XOR, TermOp.OR, TermOp.AND})
 _MOVES = frozenset({TermOp.FIELD, TermOp.SHIFT, TermOp.ROTATE, TermOp.JOIN, TermOp.SPREAD})
@@ -121,7 +121,8 @@ class IntegerReader:
         if term.op in _MOVES:
             return _moved(term, *map(self._wiring, term.args))
         if term.op in (TermOp.SUM, TermOp.PRODUCT):
-            counted = any if term.op is TermOp.PRODUCT else all
+            # In a field, a product with one wrong operand must not be left to the gates.
+            counted = any if term.op is TermOp.PRODUCT and self.words.remainders else all
             unknown = [each for each in term.args if isinstance(each, WordTerm)]
             if not counted(map(self._is_arithmetic, unknown)):
                 return None
