@@ -10,12 +10,13 @@ from ...symbolic.terms import set_bits
 from .deciding import WindowCircuit, can_be_set
 from .derivations import Derivations
 from .flat_circuits import FlatCircuit
-from .forms import UNKNOWN_BIT, AtomGate, has_hint, upright, xor_all
+from .forms import MAJORITY, UNKNOWN_BIT, AtomGate, has_hint, upright, xor_all
 from .spans import LabelledSpan
 
 _MOST_STEPS = 20_000  # to find the atoms in which two forms differ
 _MOST_OPEN = 3000
 _MOST_SEARCHED = 600  # to express one operand by the window's inputs
+_MOST_TO_INDICES = 64
 _WIDENINGS = (0, 4, 16, 64, 256, 1024)
 _MOST_RELATED = 128  # forms among which XORs are sought. Each doubles the odds of a false one
 
@@ -40,6 +41,8 @@ class Window:
             if count > most_widening or not self.widen(count):
                 break
             if can_be_set(self.circuit()) is False:
+                return True
+            if not count and self._reach_indices() and can_be_set(self.circuit()) is False:
                 return True
         return False
 
@@ -72,6 +75,33 @@ class Window:
                 operands = self._open[form] = self._operands(form)
                 inputs.update(x for x in operands if x not in self._open and self._can_open(x))
         return True
+
+    def _reach_indices(self) -> bool:
+        """Open what lies between the window and the indices of its look-ups, if that is little.
+
+        It may pass through a much older cell that shares some index bits. Says whether it did.
+        """
+        indices, found = LabelledSpan(), dict[int, list[int]]()
+
+        def take_index(form: int) -> None:
+            gate = self._derivations.of(form)[0]
+            if isinstance(gate, AtomGate) and (gate.table, len(gate.operands)) != (MAJORITY, 3):
+                for operand in gate.operands:
+                    indices.add(upright(operand), 0)
+
+        for form in self._open:
+            take_index(form)
+        waiting = set(self.inputs()) if len(indices) else set()
+        while waiting and len(found) < _MOST_TO_INDICES:
+            waiting.remove(form := max(waiting, key=self._derivations.age))
+            if indices.label_of(form) is None and self._can_open(form):
+                take_index(form)
+                found[form] = self._operands(form)
+                waiting.update(x for x in found[form] if x not in self._open)
+        if waiting:
+            return False
+        self._open |= found
+        return bool(found)
 
     def inputs(self) -> list[int]:
         used = [*self._roots, *(operand for each in self._open.values() for operand in each)]
