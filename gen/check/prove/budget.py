@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...symbolic.stops import Unmodelled
 
-_BYTES_A_BLOCK = 100  # of Python's allocator. Large proofs are resident in 75 to 100 for each
+_BYTES_A_BLOCK = 90  # of Python's allocator. Large proofs are resident in 80 to 100 for each
 _SECONDS_A_LOOK = 0.2  # counting the blocks is slow
 
 

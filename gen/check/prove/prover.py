@@ -43,6 +43,7 @@ class Prover:
         self._seed = hashlib.sha256(b"".join(each.data for each in sections)).digest()
         self._context = self._new_context()
         self._largest_case = self._before_case = 0.0  # megabytes added by one, and held before
+        self._when_fresh = 0.0  # megabytes that something else holds, which forgetting cannot free
         self._objection = _objection(program)
 
     def prove(
@@ -62,7 +63,7 @@ class Prover:
         """Forget old work once it is so much that doing the largest case again matters little."""
         self._spending.look_now_and_then()
         self._largest_case = max(self._largest_case, self._spending.megabytes - self._before_case)
-        if self._spending.megabytes > _SPARE_MEGABYTES + 1.5 * self._largest_case:
+        if self._spending.megabytes - self._when_fresh > _SPARE_MEGABYTES + 1.5 * self._largest_case:
             self._start_afresh()
         self._before_case = self._spending.megabytes
         return self._prove_case(case)
@@ -115,7 +116,8 @@ class Prover:
         gc.collect()
         self._context = self._new_context()
         self._spending.look()
-        self._largest_case, self._before_case = 0, self._spending.megabytes
+        self._largest_case = 0
+        self._when_fresh = self._before_case = self._spending.megabytes
 
     def _new_context(self) -> ProofContext:
         return ProofContext(self._program, self._core, self._seed, self._spending.tick)
