@@ -36,7 +36,7 @@ class Blaster:
             TermOp.PRODUCT: self._product,
             TermOp.CARRYLESS: self._carryless,
             TermOp.BINARY_PRODUCT: self._binary.product,
-            TermOp.REMAINDER: lambda term, *abc: self._integers.words.remainder(*abc, term.attr),
+            TermOp.REMAINDER: self._remainder,
             TermOp.SELECT: self._select,
             TermOp.IS_ZERO: self._is_zero,
             TermOp.LOOKUP: lambda term, a: forms.lookup(term.attr, padded(a, term.attr.bits)),
@@ -117,6 +117,9 @@ class Blaster:
         if self.forms.is_in_code:
             return self._rows(term, a, b)
         return self._integers.words.product(a, b, term.attr, lambda: self._rows(term, a, b))
+
+    def _remainder(self, term: WordTerm, a: Bits, b: Bits, c: Bits) -> Bits:
+        return self._integers.words.remainder(a, b, c, term.attr)
 
     def _rows(self, term: WordTerm, a: Bits, b: Bits) -> Bits:
         width, result = term.ones.bit_length(), tuple[int, ...]()

@@ -120,9 +120,9 @@ class Congruences:
     ) -> None:
         """The multiplier of a product is the operand with fewer products behind it."""
         products = [
-            (*sorted(pair, key=lambda each: each.depth), factor % self._modulus)
-            for pair, factor in goal.products.items()
-            if factor % self._modulus
+            (x, y, rest) if x.depth <= y.depth else (y, x, rest)
+            for (x, y), factor in goal.products.items()
+            if (rest := factor % self._modulus)
         ]
         goal.products.clear()
         for multiplier in {b for b, a, _ in products if b.depth < a.depth}:
