@@ -18,11 +18,13 @@ from .factoring import FactoringForms
 from .forms import HINTS, ONE, SAMPLES, AtomGate, Bits, has_hint, has_stray, upright
 from .pruning import Pruner, Pruning
 from .rare_bits import RareBits, has_rare_bits
+from .regrouping import RegroupedSums
 from .rotations import SecretRotations
 from .windows import Window
 
 _MOST_CANDIDATES = 4
 _SWEEP_WIDENING = 64  # a match of samples is often chance, so it gets less effort than a result
+_RARE_WIDENING = 4  # and still less if no sample sets either bit
 _MOST_WASTED = 100_000  # forms in failed windows: after one true difference, they grow and all fail
 _RARE = SAMPLES // 16  # a bit that is set in fewer samples may look like a constant by chance
 
@@ -54,10 +56,12 @@ class Algebra:
         self._tick, self._wasted = tick, 0
         self._rare_bits = RareBits(self.derivations)
         self._rotations = SecretRotations(self.derivations, self.blaster.done)
+        self._sums = RegroupedSums(self.blaster.bits)
         self._cascade = Cascade(self.derivations)
         self._unindexed: list[Bits] = []
         self._described: dict[int, list[int]] = {0: [0]}  # upright forms, by their samples
         self._swept: dict[int, int] = {}
+        self._chances: set[int] = set()  # differences of sums that are only close
         self._index_bits, self._cells_overlap = set[int](), False
         self._differences: set[int] = set()  # that no sample shows, and no window ruled out
 
@@ -95,6 +99,8 @@ class Algebra:
         return Window(self.derivations).shows_equal(a, b)
 
     def _settle(self, term: WordTerm, bits: Bits) -> Bits:
+        if term.op is TermOp.SUM:
+            self._sums.note(term, bits)
         if not self.forms.is_in_code:
             self._unindexed.append(bits)
             if has_rare_bits(term):
@@ -106,7 +112,10 @@ class Algebra:
                 self._note_index(self.blaster.bits(term.args[0], term.attr.bits))
         elif bits and max(bits) >> HINTS and self._may_stray(reduce(or_, bits)):
             self._index()
-            return tuple(self._sweep(bit) if self._may_stray(bit) else bit for bit in bits)
+            swept = tuple(self._sweep(bit) if self._may_stray(bit) else bit for bit in bits)
+            if term.op is TermOp.SUM and swept != bits:
+                self._sums.note(term, swept)
+            return swept
         return bits
 
     def _note_index(self, index: Bits) -> None:
@@ -140,15 +149,25 @@ class Algebra:
         """A candidate that is shown to equal the form, or else the form itself."""
         self._tick()
         self.derivations.catch_up()
+        for candidate in candidates:
+            if form ^ candidate not in self._chances:
+                if is_equal := self._sums.compare(form, candidate):
+                    return candidate
+                if is_equal is False:
+                    self._chances.add(form ^ candidate)
         if (matched := self._rare_bits.match(form)) is not None:
             return matched
+        if not (candidates := [each for each in candidates if form ^ each not in self._chances]):
+            return form
         opened = 0
         for candidate in candidates:
             if is_rotated_alike := self._rotations.compare(form, candidate):
                 return candidate
             if is_rotated_alike is None and not self._extends_a_miss(form ^ candidate):
                 window = Window(self.derivations)
-                if window.shows_equal(form, candidate, _SWEEP_WIDENING):
+                is_likely = form & ONE or not candidate
+                widening = _SWEEP_WIDENING if is_likely else _RARE_WIDENING
+                if window.shows_equal(form, candidate, widening):
                     return candidate
                 opened = len(window)
             self._differences.add(form ^ candidate)
