@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from ..forms import ONE, UNKNOWN_BIT, Bits, Forms
 from ..moves import padded
+from .multiples import reduced_addends, summed
 from .quantities import BitWiring, Quantity, trailing_zeros
 from .sampling import LANE_BITS, bit_key, lanes_of_form, lanes_of_forms, samples_of_bits, values_of
 
@@ -69,7 +70,14 @@ class StatedWords:
 
     def remainder(self, a: Bits, b: Bits, c: Bits, modulus: int) -> Bits:
         """Of a b + c."""
-        result = self._result(a, b, c, modulus, None)
+        number, factor = (a, self.wiring(b)) if self.wiring(a).strands else (b, self.wiring(a))
+        is_multiple = not (factor.strands or any(c))
+        if is_multiple and (addends := reduced_addends(number, factor.constant, modulus)):
+            result = self._result(a, b, c, modulus, lambda: summed(self._forms, addends))
+            total = Quantity.sum((1, self.wiring(each)) for each in addends)
+            self.add_value(StatedWord(result, total, modulus), total)
+        else:
+            result = self._result(a, b, c, modulus, None)
         self._residue_bits.update(form for form in result if form > ONE)
         return result
 

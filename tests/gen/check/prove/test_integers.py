@@ -217,7 +217,7 @@ def poly1305(target, **options):
 
 
 def some_blocks(cases):
-    return [next(case for case in cases if case.text.startswith("17 bytes"))]
+    return [next(each for each in cases if each.text.startswith(f"{n} bytes")) for n in (17, 0)]
 
 
 def test_poly1305_is_proved():
