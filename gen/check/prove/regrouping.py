@@ -69,7 +69,8 @@ class RegroupedSums:
             bit = upright(result[at])
             if bit in (0, upright(a[at]), upright(b[at])):
                 continue
-            if self._places.setdefault(bit, (addition, at))[0].term is term:
+            first, place = self._places.setdefault(bit, (addition, at))
+            if first.term is term and place == at:
                 self._places[bit] = addition, at
         if result and not (a[-1] or b[-1]) and len(result) < _LONGEST:
             carry_out = upright(result[-1])

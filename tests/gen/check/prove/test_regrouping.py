@@ -60,3 +60,11 @@ def test_bits_whose_addends_cancel_have_one_truth_table(seed):
     matched = [(a, b) for a, b in itertools.combinations(tables, 2) if sums.compare(a, b)]
     assert matched
     assert all(tables[a] == tables[b] for a, b in matched)
+
+
+def test_a_top_bit_that_is_also_the_carry_out_keeps_its_place(monkeypatch):
+    monkeypatch.setattr(Window, "shows_equal", lambda *_: False)
+    (a, b), algebra = words(2, 32), Algebra(b"seed", lambda: None)
+    short = t.field(b, 0, 31)
+    algebra.describe([wanted := t.subtract(a, t.subtract(9, short, 32), 32)])
+    assert algebra.mismatch([t.subtract(t.add(a, short, 32), 9, 32)], [wanted], 32) is None
