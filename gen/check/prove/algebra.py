@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from ...symbolic.stops import Stop
 from ...symbolic.terms import Symbolic, TermOp, WordTerm, ones
+from .bits.forms import HINTS, ONE, SAMPLES, AtomGate, Bits, has_hint, has_stray, upright
 from .blasting import Blaster
 from .cascades import Cascade
 from .derivations import Derivations
 from .factoring import FactoringForms
-from .forms import HINTS, ONE, SAMPLES, AtomGate, Bits, has_hint, has_stray, upright
 from .pruning import Pruner, Pruning
 from .rare_bits import RareBits, has_rare_bits
 from .regrouping import RegroupedSums

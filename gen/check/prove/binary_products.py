@@ -11,8 +11,8 @@ from operator import and_, attrgetter
 
 from ...symbolic.stops import Unmodelled
 from ...symbolic.terms import Symbolic, TermOp, WordTerm, remembered, set_bits
-from .forms import ONE, UNKNOWN_BIT, Bits, Forms, has_stray, random_tags, xor_all
-from .moves import constant_bits, padded
+from .bits.forms import ONE, UNKNOWN_BIT, Bits, Forms, has_stray, random_tags, xor_all
+from .bits.moves import constant_bits, padded
 from .quadratics import ALWAYS, carryless_product, lifted, linear_result
 from .spaced_products import SpacedProducts
 

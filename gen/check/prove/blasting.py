@@ -6,10 +6,10 @@ from itertools import filterfalse
 
 from ...symbolic.terms import InputKind, Symbolic, TermOp, UnknownInput, WordTerm, in_order
 from .binary_products import BinaryProducts
+from .bits.forms import ONE, SAMPLES, UNKNOWN_BIT, Bits
+from .bits.moves import MOVES, constant_bits, padded
 from .cells import CellForms
-from .forms import ONE, SAMPLES, UNKNOWN_BIT, Bits
 from .integers.reading import IntegerReader
-from .moves import MOVES, constant_bits, padded
 
 _HALF = SAMPLES // 2
 _TERMS_A_TICK = 2048

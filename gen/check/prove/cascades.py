@@ -4,8 +4,8 @@ A bit may have the samples of one of the description's by chance, and miss being
 after a true difference every later bit misses too, and each is made from those that missed before.
 """
 
+from .bits.forms import has_stray, upright
 from .derivations import Derivations
-from .forms import has_stray, upright
 
 _LONGEST_CHAIN = 3
 

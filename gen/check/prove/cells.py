@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...symbolic.terms import Entries, remembered, set_bits
-from .forms import HINTS, ONE, SAMPLES, STRAY_BITS, AtomGate, Bits, Forms, upright
-from .spans import LabelledSpan
+from .bits.forms import HINTS, ONE, SAMPLES, STRAY_BITS, AtomGate, Bits, Forms, upright
+from .bits.spans import LabelledSpan
 from .sum_index import SumIndex
 from .truth_tables import always, composed, derivative, unpacked, variable
 

@@ -6,8 +6,8 @@ from itertools import islice
 
 from ...symbolic.terms import InputKind, UnknownInput
 from .algebra import Algebra
+from .bits.forms import MAJORITY, ONE, UNKNOWN_BIT, AtomGate, upright, xor_all
 from .equations import EquationMaker, Equations
-from .forms import MAJORITY, ONE, UNKNOWN_BIT, AtomGate, upright, xor_all
 from .truth_tables import composed, unpacked
 
 _MOST_STEPS = 20_000  # to cancel what the forms have in common

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pycryptosat
 
 from ...symbolic.terms import remembered
-from .forms import MAJORITY, xor_all
+from .bits.forms import MAJORITY, xor_all
 from .truth_tables import composed, unpacked, variable
 
 _MOST_TABULATED = 14  # inputs

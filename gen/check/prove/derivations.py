@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterable, Iterator
 
-from .forms import AtomGate, Bits, Derivation, Forms, upright
+from .bits.forms import AtomGate, Bits, Derivation, Forms, upright
 
 
 class Derivations:

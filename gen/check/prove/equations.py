@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...symbolic.terms import set_bits
+from .bits.forms import MAJORITY
 from .deciding import WindowCircuit, WindowGate, solve
-from .forms import MAJORITY
 
 _AND = 0b1000
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...symbolic.terms import set_bits
+from .bits.forms import MAJORITY, ONE, AtomGate, Bits, upright, xor_all
+from .bits.spans import LabelledSpan
 from .cells import CellForms
-from .forms import MAJORITY, ONE, AtomGate, Bits, upright, xor_all
-from .spans import LabelledSpan
 
 _MOST_COFACTORS = 4
 

@@ -5,8 +5,8 @@ input or a gate. Long XORs of inputs are hard for a solver, and here they become
 """
 
 from ...symbolic.terms import set_bits
+from .bits.spans import LabelledSpan
 from .deciding import WindowCircuit, WindowGate
-from .spans import LabelledSpan
 
 
 class FlatCircuit:

@@ -6,8 +6,8 @@ from ...symbolic.core import Jump, Meaning
 from ...symbolic.state import SymbolicState
 from ...symbolic.stops import Stop
 from ...symbolic.terms import Symbolic, WordTerm
+from .bits.forms import upright
 from .caller import ProofCase
-from .forms import upright
 from .suspects import partings
 from .symbolic_caller import ProofContext, SymbolicCaller
 

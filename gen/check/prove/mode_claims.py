@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 from ...abi.signatures import Role, Signature
 from ...constructions.expressions import MESSAGE, Operation
@@ -158,7 +159,8 @@ class _ModeFamilies:
                 if name != "nonce" or each in self._nonces
             ]
             field = "length" if name == MESSAGE else name
-            messages = self._placed(usual._replace(**{field: each}) for each in lengths)
+            changes: list[dict[str, Any]] = [{field: each} for each in lengths]
+            messages = self._placed(usual._replace(**each) for each in changes)
             yield f"{_BUFFERS[name]} of {_listed(lengths)} bytes", self._cases(messages)
 
     def _counters(self) -> Iterator[ModeFamily]:

@@ -86,8 +86,10 @@ def _moving(block: SymbolicBytes, length: int) -> SymbolicBytes:
 
 def _source(byte: Symbolic) -> NonceByte | None:
     mask = 0
-    if isinstance(byte, WordTerm) and byte.op is TermOp.XOR and isinstance(byte.args[1], int):
-        byte, mask = byte.args[0], byte.args[1]
+    if isinstance(byte, WordTerm) and byte.op is TermOp.XOR:
+        inner, other = byte.args
+        if isinstance(other, int):
+            byte, mask = inner, other
     if isinstance(byte, WordTerm) and byte.op is TermOp.UNKNOWN and byte.attr.name == "nonce":
         return NonceByte(byte.attr.at, mask)
     return None

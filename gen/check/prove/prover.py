@@ -63,7 +63,8 @@ class Prover:
         """Forget old work once it is so much that doing the largest case again matters little."""
         self._spending.look_now_and_then()
         self._largest_case = max(self._largest_case, self._spending.megabytes - self._before_case)
-        if self._spending.megabytes - self._when_fresh > _SPARE_MEGABYTES + 1.5 * self._largest_case:
+        grown = self._spending.megabytes - self._when_fresh
+        if grown > _SPARE_MEGABYTES + 1.5 * self._largest_case:
             self._start_afresh()
         self._before_case = self._spending.megabytes
         return self._prove_case(case)

@@ -11,8 +11,8 @@ from collections.abc import Iterable
 from operator import and_, or_, xor
 
 from ...symbolic.terms import TermOp, WordTerm
-from .forms import HINTS, ONE, Bits
-from .moves import MOVES, padded
+from .bits.forms import HINTS, ONE, Bits
+from .bits.moves import MOVES, padded
 
 ALWAYS = (1 << HINTS) - 1
 """The quadratic of the constant."""

@@ -6,9 +6,9 @@ small. They also prove the match.
 """
 
 from ...symbolic.terms import TermOp, WordTerm
+from .bits.forms import ONE, UNKNOWN_BIT, AtomGate, Bits, upright
 from .derivations import Derivations
 from .diagrams import Diagrams
-from .forms import ONE, UNKNOWN_BIT, AtomGate, Bits, upright
 
 _MOST_ADDED = 1024
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ...symbolic.terms import Symbolic, WordTerm
-from .forms import ONE, Bits, upright
+from .bits.forms import ONE, Bits, upright
 
 _MOST_OPENED = 32  # sums, for one comparison
 _LONGEST = 256  # bits, up to which limbs are joined

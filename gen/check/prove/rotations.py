@@ -10,9 +10,9 @@ from functools import reduce
 from typing import NamedTuple
 
 from ...symbolic.terms import TermOp, WordTerm
+from .bits.forms import MAJORITY, ONE, AtomGate, Bits, has_hint, upright
+from .bits.spans import LabelledSpan
 from .derivations import Derivations
-from .forms import MAJORITY, ONE, AtomGate, Bits, has_hint, upright
-from .spans import LabelledSpan
 from .truth_tables import variable
 
 _MOST_AMOUNT_BITS = 6

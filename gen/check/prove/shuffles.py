@@ -3,7 +3,7 @@
 from ...symbolic.stops import Stop
 from ...symbolic.terms import InputKind, TermOp, WordTerm, unknowns_in
 from .algebra import Algebra
-from .forms import Bits
+from .bits.forms import Bits
 
 
 class Shuffled(Stop):

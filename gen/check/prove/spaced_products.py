@@ -6,8 +6,8 @@ from operator import add, xor
 from typing import NamedTuple
 
 from ...symbolic.terms import Symbolic, TermOp, WordTerm, remembered
-from .forms import SAMPLES, Bits
-from .moves import padded
+from .bits.forms import SAMPLES, Bits
+from .bits.moves import padded
 
 
 class _WeightedBits(NamedTuple):

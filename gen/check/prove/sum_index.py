@@ -4,7 +4,7 @@ from bisect import bisect_right
 
 import numpy as np
 
-from .forms import SAMPLES, Bits
+from .bits.forms import SAMPLES, Bits
 
 _MOST_LISTED = 8  # forms of a group. Every XOR of those is listed
 _NUMBER_BITS = 24

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ...symbolic.terms import Symbolic, WordTerm, select
 from .algebra import Algebra, Mismatch
-from .forms import ONE
+from .bits.forms import ONE
 
 
 class Supposing:

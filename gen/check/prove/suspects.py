@@ -7,8 +7,8 @@ from ...symbolic.stops import Exposed, Steered, Stop
 from ...symbolic.terms import Symbolic, is_less, mask, subtract, xor
 from ..traces import declared_tables
 from .algebra import Algebra, Diverged
+from .bits.forms import HINTS, ONE, SAMPLES, AtomGate
 from .cones import forms_behind
-from .forms import HINTS, ONE, SAMPLES, AtomGate
 from .symbolic_caller import ProofContext, Unequal
 
 _MOST_BITS = 4  # of an address

@@ -17,10 +17,10 @@ from ...symbolic.terms import Symbolic, WordTerm, xor
 from ..program import Executable
 from .algebra import Algebra, Mismatch
 from .caller import BufferContents, CallArguments, CaseCaller, Passed
-from .masks.algebra import UnmaskingAlgebra
 from .pruning import Pruning
 from .shuffles import ShufflingAlgebra
 from .suppositions import Supposing
+from .unmasking_algebra import UnmaskingAlgebra
 
 _STEPS_AN_INSTRUCTION = 4  # so that the emulator, which counts more coarsely, gives up first
 _NUMBER_BYTES = 4

@@ -7,11 +7,11 @@ prove a claim, but it may fail on one that is true. It is then widened.
 from itertools import islice
 
 from ...symbolic.terms import set_bits
+from .bits.forms import MAJORITY, UNKNOWN_BIT, AtomGate, has_hint, upright, xor_all
+from .bits.spans import LabelledSpan
 from .deciding import WindowCircuit, can_be_set
 from .derivations import Derivations
 from .flat_circuits import FlatCircuit
-from .forms import MAJORITY, UNKNOWN_BIT, AtomGate, has_hint, upright, xor_all
-from .spans import LabelledSpan
 
 _MOST_STEPS = 20_000  # to find the atoms in which two forms differ
 _MOST_OPEN = 3000

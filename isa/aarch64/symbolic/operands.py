@@ -1,18 +1,24 @@
 """AArch64's registers and shifts, as Capstone spells them. Anything else raises UnknownForm."""
 
 import re
+from collections.abc import Callable
 from functools import partial
 from operator import itemgetter
 from typing import NamedTuple
 
-from ....gen.symbolic.terms import field, mask, rotate_right
+from ....gen.symbolic.terms import Symbolic, field, mask, rotate_right
 from ....gen.symbolic.words import shifted_left, shifted_right_signed
 from ...neon.symbolic.lanes import extended
 from ...neon.symbolic.operands import VectorRegister, immediate, matched
 from ...neon.symbolic.readers import Reader, UnknownForm, applied, constant
 
 ELEMENT_BITS = {"b": 8, "h": 16, "s": 32, "w": 32, "d": 64, "x": 64, "q": 128}
-SHIFTS = {"lsl": shifted_left, "lsr": field, "asr": shifted_right_signed, "ror": rotate_right}
+SHIFTS: dict[str, Callable[[Symbolic, int, int], Symbolic]] = {
+    "lsl": shifted_left,
+    "lsr": field,
+    "asr": shifted_right_signed,
+    "ror": rotate_right,
+}
 
 
 class GeneralRegister(NamedTuple):

@@ -101,8 +101,8 @@ def _result(
         case "orr", [a, b] if a == b:
             return vector(a).read
         case "dup", [a]:
-            value = itemgetter(a) if is_general(a) else vector(a, bits).read
-            return applied(partial(repeated, bits, lanes), value)
+            element = itemgetter(a) if is_general(a) else vector(a, bits).read
+            return applied(partial(repeated, bits, lanes), element)
         case "rev16" | "rev32" | "rev64", [a] if bits < int(name[3:]):
             return reversed_within(int(name[3:]), bits, size, vector(a).read)
         case "ext", [a, b, start] if immediate(start) < lanes:

@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterable
 
-from ..forms import ONE, upright
+from ..bits.forms import ONE, upright
 from .quantities import BitWiring, Multiple, Quantity
 
 Floors = dict[int, int]

@@ -3,7 +3,7 @@
 from itertools import zip_longest
 
 from ....symbolic.terms import set_bits
-from ..forms import Bits, Forms
+from ..bits.forms import Bits, Forms
 
 _MOST_ADDENDS = 8
 

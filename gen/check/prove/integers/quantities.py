@@ -11,7 +11,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from ....symbolic.terms import mask
-from ..forms import ONE, Bits
+from ..bits.forms import ONE, Bits
 
 Multiple = tuple[int, "BitWiring"]
 """A coefficient, and what it multiplies."""

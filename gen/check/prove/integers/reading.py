@@ -6,7 +6,7 @@ from operator import xor
 
 from ....symbolic.stops import Unmodelled
 from ....symbolic.terms import Symbolic, TermOp, WordTerm, in_order, mask, set_bits
-from ..forms import ONE, Bits, Forms
+from ..bits.forms import ONE, Bits, Forms
 from .bounds import tighten
 from .comparisons import as_carry
 from .matching import RunMatcher

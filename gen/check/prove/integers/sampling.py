@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..forms import ONE, SAMPLES, Bits
+from ..bits.forms import ONE, SAMPLES, Bits
 from .quantities import BitWiring, Quantity, shifted
 
 _LANE_BYTES, _LANES = 17, 24

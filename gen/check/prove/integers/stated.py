@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from ..forms import ONE, UNKNOWN_BIT, Bits, Forms
-from ..moves import padded
+from ..bits.forms import ONE, UNKNOWN_BIT, Bits, Forms
+from ..bits.moves import padded
 from .multiples import reduced_addends, summed
 from .quantities import BitWiring, Quantity, trailing_zeros
 from .sampling import LANE_BITS, bit_key, lanes_of_form, lanes_of_forms, samples_of_bits, values_of

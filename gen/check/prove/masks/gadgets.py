@@ -8,7 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ....symbolic.terms import set_bits
-from ..spans import LabelledSpan
+from ..bits.spans import LabelledSpan
 
 _SharePolynomial = frozenset[int]
 """An XOR of monomials. Each has bit n set if it holds word n, and word 0 is all ones."""

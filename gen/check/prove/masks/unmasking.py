@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from ....symbolic.terms import InputKind, Symbolic, TermOp, WordTerm, and_, in_order
-from ..spans import LabelledSpan
+from ..bits.spans import LabelledSpan
 from .linear_bits import linear_bits
 from .words import FOLLOWED_OPS, GATE_OPS, PartedWord, PartedWords, on_plain_parts
 

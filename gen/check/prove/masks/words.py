@@ -10,7 +10,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from ....symbolic.terms import Symbolic, TermOp, WordTerm, and_, mask, ones, remade, xor
-from ..forms import xor_all
+from ..bits.forms import xor_all
 from .gadgets import fewest_products
 from .slots import MOVING_OPS, SampleSlots
 

@@ -7,7 +7,7 @@ import pytest
 
 from roundsmith.gen.check.prove import deciding
 from roundsmith.gen.check.prove.algebra import Algebra
-from roundsmith.gen.check.prove.forms import ONE, SAMPLES, upright
+from roundsmith.gen.check.prove.bits.forms import ONE, SAMPLES, upright
 from roundsmith.gen.check.prove.integers.stated import StatedWords
 from roundsmith.gen.check.prove.truth_tables import variable
 from roundsmith.gen.check.prove.windows import Window

@@ -8,7 +8,7 @@ import pytest
 
 from roundsmith import BinaryField, Bytes, Mac, Options, PrimeField
 from roundsmith.gen.check.prove.algebra import Algebra
-from roundsmith.gen.check.prove.forms import ONE, random_tags
+from roundsmith.gen.check.prove.bits.forms import ONE, random_tags
 from roundsmith.gen.check.prove.quadratics import lifted, linear_result
 from roundsmith.gen.check.prove.spaced_products import SpacedProducts
 from roundsmith.gen.driver.jobs import plan

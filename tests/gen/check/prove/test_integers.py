@@ -7,7 +7,7 @@ import pytest
 
 from roundsmith import Options
 from roundsmith.gen.check.prove.algebra import Algebra
-from roundsmith.gen.check.prove.forms import ONE
+from roundsmith.gen.check.prove.bits.forms import ONE
 from roundsmith.gen.check.prove.integers import matching, reading, sampling
 from roundsmith.gen.check.prove.integers.bounds import is_within
 from roundsmith.gen.symbolic import terms as t

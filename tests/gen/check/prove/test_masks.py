@@ -10,10 +10,10 @@ from roundsmith import BlockCipher, Options
 from roundsmith.gen.check.program import build_program
 from roundsmith.gen.check.prove.budget import ProofBudget
 from roundsmith.gen.check.prove.claims import claims_about
-from roundsmith.gen.check.prove.masks.algebra import StillMasked, UnmaskingAlgebra
 from roundsmith.gen.check.prove.masks.slots import SampleSlots
 from roundsmith.gen.check.prove.masks.unmasking import Unmasker
 from roundsmith.gen.check.prove.prover import Prover
+from roundsmith.gen.check.prove.unmasking_algebra import StillMasked, UnmaskingAlgebra
 from roundsmith.gen.symbolic import terms as t
 from support import building, planting
 from support.planting import edited, unproved, with_trigger
@@ -221,7 +221,7 @@ def test_only_shuffles_of_equal_copies_are_proved(variant):
 
 
 def test_results_outlive_the_words_behind_them(monkeypatch):
-    monkeypatch.setattr("roundsmith.gen.check.prove.masks.algebra._MOST_WORDS", 0)
+    monkeypatch.setattr("roundsmith.gen.check.prove.unmasking_algebra._MOST_WORDS", 0)
     algebra, a, b = UnmaskingAlgebra(b"seed", lambda: None), shared("a"), shared("b")
     found, wanted = xor(*and_without_mask(a, b)), t.and_(secret("a"), secret("b"))
     algebra.describe([wanted])

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from roundsmith.gen.check.prove.algebra import Algebra
-from roundsmith.gen.check.prove.forms import upright
+from roundsmith.gen.check.prove.bits.forms import upright
 from roundsmith.gen.check.prove.regrouping import RegroupedSums
 from roundsmith.gen.check.prove.windows import Window
 from roundsmith.gen.symbolic import terms as t

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ...symbolic.terms import TermOp, WordTerm, remembered
+from ....symbolic.terms import TermOp, WordTerm, remembered
 from .forms import ONE, Bits
 
 

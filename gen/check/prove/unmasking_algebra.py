@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from ....symbolic.stops import Stop
-from ....symbolic.terms import Symbolic, WordTerm
-from ..algebra import Algebra, Mismatch
-from ..pruning import Pruning
-from .unmasking import Unmasker
+from ...symbolic.stops import Stop
+from ...symbolic.terms import Symbolic, WordTerm
+from .algebra import Algebra, Mismatch
+from .masks.unmasking import Unmasker
+from .pruning import Pruning
 
 _MOST_WORDS = 100_000  # that are kept for later cases
 
