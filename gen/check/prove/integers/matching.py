@@ -75,7 +75,8 @@ class RunMatcher:
             deficit, is_over = (1 << bits) - modulus, BitWiring.of(quantity).moved(-low)
             below, _ = _bits_below(quantity, low, bits, bits, word)
             residue = Quantity.sum([*below, (deficit, is_over), (-deficit, BitWiring(1, {}))])
-            goal = IntegerSum([(-1, self._words.wiring(word.forms))])
+            goal = IntegerSum()
+            goal.add_meaning(-1, word.meaning)
             goal.add_meaning(1, residue)
             if self._modulo(modulus).is_small(goal, word) and is_within(
                 [*below, (1 << bits, is_over)], deficit, (1 << bits) + modulus - 1
