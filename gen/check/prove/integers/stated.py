@@ -73,9 +73,8 @@ class StatedWords:
         number, factor = (a, self.wiring(b)) if self.wiring(a).strands else (b, self.wiring(a))
         is_multiple = not (factor.strands or any(c))
         if is_multiple and (addends := reduced_addends(number, factor.constant, modulus)):
-            result = self._result(a, b, c, modulus, lambda: summed(self._forms, addends))
             total = Quantity.sum((1, self.wiring(each)) for each in addends)
-            self.add_value(StatedWord(result, total, modulus), total)
+            result = self._result(a, b, c, modulus, lambda: summed(self._forms, addends), total)
         else:
             result = self._result(a, b, c, modulus, None)
         self._residue_bits.update(form for form in result if form > ONE)
@@ -96,7 +95,13 @@ class StatedWords:
         word.values.append(value)
 
     def _result(
-        self, a: Bits, b: Bits, c: Bits, modulus: int, by_gates: Callable[[], Bits] | None
+        self,
+        a: Bits,
+        b: Bits,
+        c: Bits,
+        modulus: int,
+        by_gates: Callable[[], Bits] | None,
+        residue: Quantity | None = None,
     ) -> Bits:
         x, y, z = map(self.wiring, (a, b, c))
         if known := self._results.get((x, y, z, modulus)) or self._results.get((y, x, z, modulus)):
@@ -109,8 +114,8 @@ class StatedWords:
         word = StatedWord(padded(forms, (modulus - 1).bit_length()), meaning, modulus)
         if not by_gates and word.forms[0] > ONE:
             self.by_lowest_bit |= {word.forms[0]: word, word.forms[0] ^ ONE: word}
-        if is_cut or meaning.most < modulus:
-            self.add_value(word, meaning)
+        if residue or is_cut or meaning.most < modulus:
+            self.add_value(word, residue or meaning)
         if not is_cut:
             self.remainders[bit_key(lanes_of_form(word.forms[-1]))].append(word)
         self._results[x, y, z, modulus] = word.forms
