@@ -23,7 +23,7 @@ SLOW_REPEATS = {3, 7, 12, 15, 21, 27, 35, 39, 72, 75, 83, 84, 87, 95, 99, 117}
 USUAL = {*range(2 * len(PAIRS)), 145} - SLOW_REPEATS  # 145 is the first to look up 16-bit words
 ON_BITS = range(FIRST_ON_BITS, FIRST_ON_BITS + 55, 5)  # each of another width
 WITH_PRODUCTS = range(FIRST_WITH_PRODUCTS, FIRST_WITH_PRODUCTS + 36, 6)
-PROVED = USUAL[: len(PAIRS) : 7]  # by default; with --exhaustive, every one in assembly is
+PROVED = (5, 14, 17, 26, 28, 42, 49)  # quick ones; --exhaustive proves every one in assembly
 LONG = (
     *range(2000),
     *range(FIRST_ON_BITS, FIRST_ON_BITS + 300),

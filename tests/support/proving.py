@@ -13,6 +13,7 @@ from roundsmith.gen.check.prove.claims import claims_about
 from roundsmith.gen.check.prove.prover import Prover
 
 TINY = Path(__file__).parents[2] / "examples" / "tiny.py"
+_BUDGET = ProofBudget(seconds=120)
 
 
 @cache
@@ -56,7 +57,7 @@ def verdicts_of(proofs):
 def unproved_among(module, count):
     """By function, what is not proved among `count` of its cases, evenly spread over them all."""
     program = build_program(module, module.platform())
-    prover, claims, found = Prover(program, ProofBudget()), claims_about(program), {}
+    prover, claims, found = Prover(program, _BUDGET), claims_about(program), {}
     assert [claim.function for claim in claims] == list(module.signatures)
     for claim in claims:
         places = {(2 * n + 1) * len(claim.cases) // (2 * count) for n in range(count)}
