@@ -62,6 +62,7 @@ class Algebra:
         self._described: dict[int, list[int]] = {0: [0]}  # upright forms, by their samples
         self._swept: dict[int, int] = {}
         self._chances: set[int] = set()  # differences of sums that are only close
+        self._word_has_chance = False
         self._index_bits, self._cells_overlap = set[int](), False
         self._differences: set[int] = set()  # that no sample shows, and no window ruled out
 
@@ -112,6 +113,7 @@ class Algebra:
                 self._note_index(self.blaster.bits(term.args[0], term.attr.bits))
         elif bits and max(bits) >> HINTS and self._may_stray(reduce(or_, bits)):
             self._index()
+            self._word_has_chance = False
             swept = tuple(self._sweep(bit) if self._may_stray(bit) else bit for bit in bits)
             if term.op is TermOp.SUM and swept != bits:
                 self._sums.note(term, swept)
@@ -154,6 +156,12 @@ class Algebra:
                 if is_equal := self._sums.compare(form, candidate):
                     return candidate
                 if is_equal is False:
+                    # The lowest such bit of a word may be equal all the same.
+                    if not self._word_has_chance and Window(self.derivations).shows_equal(
+                        form, candidate, _SWEEP_WIDENING
+                    ):
+                        return candidate
+                    self._word_has_chance = True
                     self._chances.add(form ^ candidate)
         if (matched := self._rare_bits.match(form)) is not None:
             return matched
