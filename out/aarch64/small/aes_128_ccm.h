@@ -25,6 +25,7 @@
 
 #define AES_128_CCM_KEY_BYTES 16
 #define AES_128_CCM_BLOCK_BYTES 16
+#define AES_128_CCM_BATCH_BLOCKS 1 /* the most that the code runs at once */
 #define AES_128_CCM_NONCE_BYTES 12 /* a good choice for aes_128_ccm_set_key */
 #define AES_128_CCM_TAG_BYTES 16 /* a good choice for aes_128_ccm_set_key */
 #define AES_128_CCM_STACK_BYTES 336 /* the most that any function but the self-test uses */

@@ -23,6 +23,7 @@
 #include <stdint.h>
 
 #define ASCON_AEAD128_KEY_BYTES 16
+#define ASCON_AEAD128_BATCH_BLOCKS 1 /* the most that the code runs at once */
 #define ASCON_AEAD128_NONCE_BYTES 16 /* a good choice for ascon_aead128_set_key */
 #define ASCON_AEAD128_TAG_BYTES 16 /* a good choice for ascon_aead128_set_key */
 #define ASCON_AEAD128_STACK_BYTES 240 /* the most that any function but the self-test uses */

@@ -21,6 +21,7 @@
 #include <stdint.h>
 
 #define CHACHA20_POLY1305_KEY_BYTES 32
+#define CHACHA20_POLY1305_BATCH_BLOCKS 1 /* the most that the code runs at once */
 #define CHACHA20_POLY1305_NONCE_BYTES 12 /* a good choice for chacha20_poly1305_set_key */
 #define CHACHA20_POLY1305_TAG_BYTES 16 /* a good choice for chacha20_poly1305_set_key */
 #define CHACHA20_POLY1305_STACK_BYTES 356 /* the most that any function but the self-test uses */

@@ -22,6 +22,7 @@
 
 #define LEA_128_KEY_BYTES 16
 #define LEA_128_BLOCK_BYTES 16
+#define LEA_128_BATCH_BLOCKS 1 /* the most that the code runs at once */
 #define LEA_128_STACK_BYTES 99 /* the most that any function but the self-test uses */
 #define LEA_128_OK UINT32_C(0x5AA5C33C)
 #define LEA_128_FAILED UINT32_C(0) /* test for OK, never for this */

@@ -25,6 +25,7 @@
 
 #define AES_128_GCM_KEY_BYTES 16
 #define AES_128_GCM_BLOCK_BYTES 16
+#define AES_128_GCM_BATCH_BLOCKS 1 /* the most that the code runs at once */
 #define AES_128_GCM_NONCE_BYTES 12 /* a good choice for aes_128_gcm_set_key */
 #define AES_128_GCM_TAG_BYTES 16 /* a good choice for aes_128_gcm_set_key */
 #define AES_128_GCM_OK UINT32_C(0x5AA5C33C)

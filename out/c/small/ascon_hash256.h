@@ -19,6 +19,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define ASCON_HASH256_BATCH_BLOCKS 1 /* the most that the code runs at once */
 #define ASCON_HASH256_DIGEST_BYTES 32
 #define ASCON_HASH256_OK UINT32_C(0x5AA5C33C)
 #define ASCON_HASH256_FAILED UINT32_C(0) /* test for OK, never for this */

@@ -22,6 +22,7 @@
 
 #define AES_128_CMAC_KEY_BYTES 16
 #define AES_128_CMAC_BLOCK_BYTES 16
+#define AES_128_CMAC_BATCH_BLOCKS 1 /* the most that the code runs at once */
 #define AES_128_CMAC_TAG_BYTES 16 /* a good choice for aes_128_cmac_set_key */
 #define AES_128_CMAC_STACK_BYTES 120 /* the most that any function but the self-test uses */
 #define AES_128_CMAC_OK UINT32_C(0x5AA5C33C)

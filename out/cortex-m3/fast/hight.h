@@ -25,6 +25,7 @@
 
 #define HIGHT_KEY_BYTES 16
 #define HIGHT_BLOCK_BYTES 8
+#define HIGHT_BATCH_BLOCKS 1 /* the most that the code runs at once */
 #define HIGHT_STACK_BYTES 140 /* the most that any function but the self-test uses */
 #define HIGHT_OK UINT32_C(0x5AA5C33C)
 #define HIGHT_FAILED UINT32_C(0) /* test for OK, never for this */
