@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from ..constructions.arithmetic import number_value
 from ..constructions.construction import Construction
-from ..constructions.expressions import MOST_BYTES, Expr, Operation, known, reachable
+from ..constructions.expressions import MOST_BYTES, Expr, Operation, buffers_under, known, reachable
 
 _COMPARISONS = (Operation.LESS, Operation.EQUAL, Operation.SMALLER)
 _CARRIES = (1 << 8, 1 << 16, 1 << 32)  # where a number outgrows a register of some core
@@ -15,10 +15,13 @@ def expressions(construction: Construction) -> list[Expr]:
     return list(reachable(root for graph in construction.graphs.values() for root in graph.roots))
 
 
-def loop_blocks(construction: Construction) -> list[int]:
-    """The sizes of the blocks into which it cuts its strings, rising."""
+def loop_blocks(construction: Construction, buffer: str | None = None) -> list[int]:
+    """The sizes of the blocks into which it cuts its strings, or those with a `buffer`, rising."""
     sizes = set()
     for expr in expressions(construction):
+        is_walk = expr.op in (Operation.LOOP, Operation.WRITE_XORED)
+        if buffer and is_walk and buffer not in buffers_under(expr.args[:1]):
+            continue
         # A greater modulus is only arithmetic on a length: no block can be so long.
         if expr.op in (Operation.LOOP, Operation.REST) and expr.attr.block <= MOST_BYTES:
             sizes.add(expr.attr.block)

@@ -42,6 +42,7 @@ class _ModeFamilies:
         self._turns = self._placements.in_turn()
         self._block, *_ = blocks = loop_blocks(construction)
         self._longest = (2 * module.batch_blocks + 1) * blocks[-1]
+        self._longest_ad = (2 * module.batch_blocks + 1) * loop_blocks(construction, "ad")[-1]
         self._largest_size = 256**program.platform.pointer_bytes - 1
         self._is_aead = construction.kind == "aead"
         self._has_keystream = any(e.op is Operation.WRITE_XORED for e in expressions(construction))
@@ -103,7 +104,7 @@ class _ModeFamilies:
         return words, self._cases(messages)
 
     def _ad_lengths(self) -> Iterator[ModeFamily]:
-        most = min(self._longest, self._construction.longest_ad)
+        most = min(self._longest_ad, self._construction.longest_ad)
         pairs, placed = self._only_read(range(most, 0, -1))
         messages = [self._usual._replace(ad=n, places=places) for n, places in pairs]
         words = f"each length of associated data from 1 to {most} bytes, with one byte of message"
@@ -144,7 +145,7 @@ class _ModeFamilies:
         usual, construction = self._usual, self._construction
         others = {MESSAGE: usual.length, "ad": usual.ad, "nonce": usual.nonce, "tag": usual.tag}
         spans = {MESSAGE: (0, construction.longest(usual.nonce))}
-        tried = {MESSAGE: range(self._longest + 1), "ad": range(self._longest + 1)}
+        tried = {MESSAGE: range(self._longest + 1), "ad": range(self._longest_ad + 1)}
         if self._is_aead:
             spans |= {
                 "ad": (0, construction.longest_ad),
