@@ -96,22 +96,28 @@ class _Families:
     def _counters(self) -> Iterator[MessageFamily]:
         last, block, batch = LOW_VALUES - 1, self._block, self._batch
         carries = [CounterSet(last, ones) for ones in range(self._upper_bits + 1)]
-        if self._module.is_sliced:  # every call costs a whole batch
-            counts = sorted({1, batch - 1, batch, batch + 1, 2 * batch})
-            where = f"block {', '.join(map(str, counts))}"
-            sizes = [2 * block]
-        else:
-            counts, where = list(range(1, min(self._blocks, last) + 1)), "each block"
-            sizes = [2 * block, block]
+        is_sliced = self._module.is_sliced  # then every call costs a whole batch
+        if not is_sliced:
             counters = (CounterSet(low) for low in range(last))
             yield "every counter, on one block", self._placed(product([block], counters))
+        sizes = [2 * block] if is_sliced else [2 * block, block]
         pairs = ((size, counter) for counter in carries for size in sizes)
         yield "a carry into each bit of the counter, between two blocks", self._placed(pairs)
-        ones = min(self._upper_bits, 9)
-        counters = (CounterSet(LOW_VALUES - count, ones, self._is_stream) for count in counts)
-        words = f"a carry out of two bytes after {where} of the longest message"
-        yield words, self._placed(product([self._blocks * block], counters))
+        if batch > 1 and not is_sliced:
+            words = (
+                f"a carry out of two bytes after each of the first {batch} of {batch + 1} blocks"
+            )
+            yield words, self._carrying(batch + 1, range(1, batch + 1))
+        counts = sorted({1, batch - 1, batch, batch + 1, 2 * batch, self._blocks} - {0})
+        where = f"block {', '.join(map(str, counts))} of the longest message"
+        yield f"a carry out of two bytes after {where}", self._carrying(self._blocks, counts)
         yield from self._last_block() if self._is_stream else ()
+
+    def _carrying(self, blocks: int, counts: Iterable[int]) -> list[CipherMessage]:
+        """Messages of so many blocks, whose counters carry after each of the `counts`."""
+        ones = min(self._upper_bits, 9)
+        counters = (CounterSet(-count % LOW_VALUES, ones, self._is_stream) for count in counts)
+        return self._placed(product([blocks * self._block], counters))
 
     def _last_block(self) -> Iterator[MessageFamily]:
         block, messages = self._block, []
