@@ -6,6 +6,7 @@ from collections.abc import Callable
 import capstone
 
 from ...gen.symbolic.core import Jump, LinkRegisterCore, Meaning, StateChange
+from ...gen.symbolic.flagless import add_limbs, is_limb_less, or_limbs, subtract_limbs
 from ...gen.symbolic.state import SymbolicState
 from ...gen.symbolic.stops import Breach, Unmodelled
 from ...gen.symbolic.terms import (
@@ -17,10 +18,8 @@ from ...gen.symbolic.terms import (
     is_zero,
     mask,
     moved_by,
-    or_,
     shift_left,
     sign_extend,
-    subtract,
     xor,
 )
 
@@ -41,15 +40,15 @@ def _right_signed(a: Symbolic, by: int) -> Symbolic:
 
 
 _COMPUTED: dict[str, _WordOperation] = {
-    "add": lambda a, b: add(a, b, 32),
-    "sub": lambda a, b: subtract(a, b, 32),
+    "add": lambda a, b: add_limbs(a, b, 32),
+    "sub": lambda a, b: subtract_limbs(a, b, 32),
     "xor": xor,
-    "or": or_,
+    "or": lambda a, b: or_limbs(a, b, 32),
     "and": and_,
     "sll": lambda a, b: moved_by(a, field(b, 0, 5), _left),
     "srl": lambda a, b: moved_by(a, field(b, 0, 5), _right),
     "sra": lambda a, b: moved_by(a, field(b, 0, 5), _right_signed),
-    "sltu": lambda a, b: is_less(a, b, 32),
+    "sltu": lambda a, b: is_limb_less(a, b, 32),
     "slt": lambda a, b: is_less(xor(a, _SIGN), xor(b, _SIGN), 32),
 }
 _WITH_IMMEDIATE = {f"{name}i": name for name in _COMPUTED} | {"sltiu": "sltu"}

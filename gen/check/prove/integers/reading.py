@@ -8,7 +8,6 @@ from ....symbolic.stops import Unmodelled
 from ....symbolic.terms import Symbolic, TermOp, WordTerm, in_order, mask, set_bits
 from ..bits.forms import ONE, Bits, Forms
 from .bounds import tighten
-from .comparisons import as_carry
 from .matching import RunMatcher
 from .quantities import BitWiring, Quantity, trailing_zeros
 from .sampling import LANE_BITS, bit_key, sample
@@ -128,7 +127,7 @@ class IntegerReader:
                 return None
             operands = [self._plain(each) for each in term.args]
             if term.op is TermOp.SUM:
-                return (term.args[2] == 1 and as_carry(*operands[:2])) or self._sum(operands)
+                return self._sum(operands)
             whole = self._product(term, *operands)
             return whole and whole.moved(0, mask(term.attr))
         if term.op is TermOp.AND and isinstance(term.args[1], WordTerm):
