@@ -98,7 +98,7 @@ class Pruner:
         found = []
         while queue:
             term = heapq.heappop(queue)[1]
-            needed, pieces = needs[term], _untangled(term) if self._is_sliced else None
+            needed, pieces = needs[term], _untangled(term)
             found.append((term, needed, pieces))
             if pieces is None and term.op is TermOp.JOIN:
                 pieces = _moves(term)
