@@ -82,8 +82,12 @@ class Algebra:
         self, found: Sequence[Symbolic], wanted: Sequence[Symbolic], width: int
     ) -> tuple[int, Mismatch] | None:
         """The first of these numbers, with a bit of it, that is not shown to be as wanted."""
-        found = self.pruner.pruned(found)
-        pairs = [(at, a, b) for at, (a, b) in enumerate(zip(found, wanted, strict=True)) if a != b]
+        places = [at for at, (a, b) in enumerate(zip(found, wanted, strict=True)) if a != b]
+        # What is wanted may come from other code, with junk of its own.
+        kept = self.pruner.pruned([each[at] for at in places for each in (found, wanted)])
+        pairs = [
+            each for each in zip(places, kept[::2], kept[1::2], strict=True) if each[1] != each[2]
+        ]
         self.blaster.blast(a for _, a, _ in pairs)
         for at, a, b in pairs:
             bits = self.blaster.bits(a, width), self.blaster.bits(b, width)

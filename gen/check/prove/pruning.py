@@ -25,6 +25,7 @@ from ...symbolic.terms import (
 
 _BITWISE = (TermOp.XOR, TermOp.AND, TermOp.OR)
 _ALL = -1
+_NARROW_BITS = 16  # a longer product may be a limb's, which is read whole
 
 
 class Pruning(Enum):
@@ -71,7 +72,7 @@ class Pruner:
 
     def _cut(self, term: WordTerm, needed: int) -> Symbolic:
         operands = tuple(map(self._value, term.args))
-        if term.op is TermOp.SUM:
+        if _ignores_higher_bits(term, needed):
             operands = tuple(field(each, 0, needed.bit_length()) for each in operands)
         elif self._is_sliced and needed != term.ones and term.op in _BITWISE:
             operands = tuple(and_(each, needed) for each in operands)
@@ -122,15 +123,21 @@ class Pruner:
         return and_(shift_left(value, max(distance, 0)), piece.places & needed)
 
 
+def _ignores_higher_bits(term: WordTerm, needed: int) -> bool:
+    """Whether its operands can be cut above the highest bit that is needed."""
+    is_narrow_product = term.op is TermOp.PRODUCT and not needed >> _NARROW_BITS
+    return is_narrow_product or term.op in (TermOp.SUM, TermOp.SELECT)
+
+
 def _operand_bits(term: WordTerm, needed: int) -> int:
     """The bits of its operands on which the `needed` bits of a term may depend."""
     if term.op in _BITWISE:
         return needed
+    if _ignores_higher_bits(term, needed):
+        return mask(needed.bit_length())
     match term.op:
         case TermOp.FIELD:
             return needed << int(term.attr[0])
-        case TermOp.SUM:
-            return mask(needed.bit_length())
         case TermOp.SHIFT:
             return needed >> int(term.attr)
         case TermOp.ROTATE:

@@ -57,3 +57,39 @@ def test_one_lane_of_a_transposed_batch_needs_only_its_own_gates(pruning, gates)
     assert algebra.mismatch([words[2]], [lane], 4) is None
     assert algebra.forms.atoms == 8 * 4 + gates
     assert algebra.mismatch([words[1]], [lane], 4)
+
+
+def halves_and_junk(mix):
+    """Of two 16-bit words: what `mix` gives, and the same in a register with junk above it."""
+    a, b, junk = (t.unknown("half", at, 16, t.InputKind.SECRET) for at in range(3))
+    return mix(a, b, 16), mix(t.join(16, a, junk), t.join(16, b, a), 32), a
+
+
+MIXES = {
+    "sum": t.add,
+    "product": t.product,
+    "selection": lambda a, b, bits: t.select(t.field(a, 3, 1), t.add(a, b, bits), b),
+}
+
+
+@pytest.mark.parametrize("name", MIXES)
+def test_junk_that_packing_cancels_makes_no_gate(name):
+    narrow, wide, other = halves_and_junk(MIXES[name])
+    wanted = t.join(16, other, narrow)
+    turned = t.rotate_right(wide, 16, 32)
+    algebra = Algebra(b"seed", lambda: None, Pruning.SUMS)
+    algebra.describe([wanted])
+    packed, with_junk = (t.xor(turned, t.field(t.xor(turned, other), 0, n)) for n in (16, 15))
+    assert algebra.mismatch([packed], [wanted], 32) is None
+    assert not algebra.forms.strays
+    assert algebra.mismatch([with_junk], [wanted], 32)
+
+
+def test_what_is_wanted_may_have_junk_too():
+    """A setter is compared with itself, on a key at another address."""
+    narrow, wide, other = halves_and_junk(t.add)
+    algebra = Algebra(b"seed", lambda: None, Pruning.SUMS)
+    algebra.describe([narrow])
+    found = t.xor(wide, t.shift_left(other, 16))
+    assert algebra.mismatch([t.field(found, 0, 16)], [t.field(wide, 0, 16)], 16) is None
+    assert not algebra.forms.strays
