@@ -11,6 +11,7 @@ from dataclasses import fields
 import pytest
 
 from roundsmith import Options
+from roundsmith.gen.abi.signatures import Role
 from roundsmith.gen.check.verify import verify_module
 from roundsmith.gen.ir.nodes import Op, nodes
 from roundsmith.gen.options import BUDGETS, CHOICES
@@ -23,7 +24,7 @@ SLOW_REPEATS = {3, 7, 12, 15, 21, 27, 35, 39, 72, 75, 83, 84, 87, 95, 99, 117}
 USUAL = {*range(2 * len(PAIRS)), 145} - SLOW_REPEATS  # 145 is the first to look up 16-bit words
 ON_BITS = range(FIRST_ON_BITS, FIRST_ON_BITS + 55, 5)  # each of another width
 WITH_PRODUCTS = range(FIRST_WITH_PRODUCTS, FIRST_WITH_PRODUCTS + 36, 6)
-PROVED = (5, 14, 17, 26, 28, 42, 49)  # quick ones; --exhaustive proves every one in assembly
+PROVED = (5, 14, 17, 26, 28, 42, 49, 80, 86)  # quick ones; --exhaustive tries all in assembly
 LONG = (
     *range(2000),
     *range(FIRST_ON_BITS, FIRST_ON_BITS + 300),
@@ -41,6 +42,15 @@ def trials():
         yield pytest.param(trial, id=str(trial), marks=marks)
 
 
+def beyond_the_prover(module):
+    """The functions that run the rounds of `fault-4way`, whose unlike lanes move at random."""
+    if module.protection != "fault-4way" or not module.uses_random:
+        return set()
+    outputs = {Role.OUT, Role.IN_PLACE}
+    ciphering = {name for name, each in module.signatures.items() if outputs & set(each.roles)}
+    return ciphering | {"selftest"}
+
+
 @pytest.mark.parametrize("trial", list(trials()))
 def test_code_agrees_with_the_interpreter(trial, pytestconfig):
     print(trial.options, trial.source, sep="\n")  # shown on failure
@@ -49,7 +59,11 @@ def test_code_agrees_with_the_interpreter(trial, pytestconfig):
     assert verify_module(module, quick=True, answers=answers) > 0
     is_long = pytestconfig.getoption("--exhaustive") or "ROUNDSMITH_SEEDS" in os.environ
     if trial.target != PORTABLE.name and (is_long or trial.seed in PROVED):
-        assert unproved_among(module, 4 if is_long else 2) == {}
+        unproved = unproved_among(module, 4 if is_long else 2)
+        excused = beyond_the_prover(module)
+        assert {name: each for name, each in unproved.items() if each.refutation} == {}
+        assert {name: each for name, each in unproved.items() if name not in excused} == {}
+        assert {each.function for each in unproved.values()} <= excused  # and no setter on the way
 
 
 def test_the_usual_sample_has_each_variant_on_each_target():
