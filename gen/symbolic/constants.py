@@ -1,6 +1,6 @@
 """An image's constants, read at known addresses and at addresses that a secret picks."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from ..simulation.image import Image, Span
 from .terms import (
@@ -23,13 +23,17 @@ _MOST_INDEX_BITS = 16
 _USUAL_INDEX_BITS = 8
 _USUAL_STEPS = 24  # from an address back to its index
 _MOST_STEPS = 256  # for a pointer that is moved along a wide entry in sums of single bytes
+_INDICES_A_TICK = 256
 _OPAQUE = (TermOp.UNKNOWN, TermOp.LOOKUP)
 
 
 class ImageConstants:
-    """`tables` are the symbols of those that a secret may index."""
+    """`tables` are the symbols of those that a secret may index. `tick` may end a long read."""
 
-    def __init__(self, image: Image, tables: Collection[str]) -> None:
+    def __init__(
+        self, image: Image, tables: Collection[str], tick: Callable[[], None] = lambda: None
+    ) -> None:
+        self._tick = tick
         self._data = [
             (span, section.data[span.start - section.start :][: span.size])
             for section in image.sections.values()
@@ -74,8 +78,12 @@ class ImageConstants:
     def _entries(
         self, shape: Symbolic, bits: int, size: int, alignment: int, space: int
     ) -> Entries | None:
-        found = (substitute([shape], {_index(): index})[0] for index in range(1 << bits))
-        addresses = [space + each for each in found if isinstance(each, int)]
+        addresses = []
+        for index in range(1 << bits):
+            if not index % _INDICES_A_TICK:
+                self._tick()
+            if isinstance(found := substitute([shape], {_index(): index})[0], int):
+                addresses.append(space + found)
         low, high = min(addresses), max(addresses) + size
         is_inside = any(table.start <= low and high <= table.end for table in self._tables)
         if not is_inside or any(address % alignment for address in addresses):

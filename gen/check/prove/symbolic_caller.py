@@ -46,7 +46,7 @@ class ProofContext:
         if module.uses_random:
             reasoning = UnmaskingAlgebra if module.is_masked else ShufflingAlgebra
         self.algebra = reasoning(seed, tick, _pruning(program))
-        self.constants = ImageConstants(image, module.secret_tables)
+        self.constants = ImageConstants(image, module.secret_tables, tick)
         generator = module.generator if module.uses_random else None
         is_balanced = program.platform.allows_balanced_branches
         self.executor = Executor(image, core, generator, is_balanced, tick)

@@ -5,6 +5,9 @@ import time
 import pytest
 
 from roundsmith.gen.check.prove.budget import Overspent, ProofBudget, Spending
+from roundsmith.gen.simulation.image import Image, Symbol
+from roundsmith.gen.symbolic.constants import ImageConstants
+from roundsmith.gen.symbolic.terms import InputKind, unknown
 
 
 def test_time_counts_only_while_the_process_runs():
@@ -25,3 +28,10 @@ def test_memory_counts_until_it_is_freed():
     forms.clear()
     spending.look()
     spending.tick()
+
+
+def test_trying_every_address_of_a_look_up_counts_too():
+    image = Image({}, {"table": Symbol(0, 1 << 16, ".rodata", False)})
+    constants = ImageConstants(image, ["table"], Spending(ProofBudget(seconds=-1)).tick)
+    with pytest.raises(Overspent):
+        constants.indexed(unknown("key", 0, 16, InputKind.SECRET), 1, 1, 0)
