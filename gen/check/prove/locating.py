@@ -21,6 +21,10 @@ def first_parting(
 ) -> str | None:
     """The first instruction whose result has the samples of the description's, but another form."""
     forms = {pair[0] for pair in partings(context.algebra, stop)}
+    if forms:  # they may all lie inside an adder, but a miss is a bit of some term
+        age = context.algebra.derivations.age
+        misses, first = (each.found for each in context.algebra.misses), min(map(age, forms))
+        forms.update(form for form in misses if age(form) >= first)
     done = context.algebra.blaster.done if forms else {}
     watched: set[Symbolic] = {
         term for term, bits in done.items() if not forms.isdisjoint(map(upright, bits))

@@ -83,7 +83,7 @@ class Prover:
                 if splits < _MOST_SPLITS and (bit := _public_cause(stop)):
                     waiting += ({**assumed, bit: value} for value in range(bit.ones + 1))
                     continue
-                unproved = self._examine(case, assumed, caller.running, stop)
+                unproved = self._examine(case, assumed, caller.running, stop, is_last_try=was_fresh)
                 break
         else:
             return None
@@ -94,15 +94,23 @@ class Prover:
         return self._prove_case(case)
 
     def _examine(
-        self, case: ProofCase, assumed: Mapping[WordTerm, int], function: str, stop: Stop
+        self,
+        case: ProofCase,
+        assumed: Mapping[WordTerm, int],
+        function: str,
+        stop: Stop,
+        *,
+        is_last_try: bool,
     ) -> Unproved:
-        """Seek a counterexample, or else the place to look at."""
+        """Seek a counterexample, or else the place to look at. Only the last try spends long."""
         context, reason = self._context, _reason(stop)
         with suppress(Stop):  # the budget has run out
-            if found := refute(context, case, assumed, stop, self._spending.tick):
+            if found := refute(context, case, assumed, stop, self._spending.tick, is_last_try):
                 return Unproved(case.text, function, reason, found)
-            if isinstance(stop, Unequal | Diverged) and (
-                where := first_parting(context, case, assumed, stop)
+            if (
+                is_last_try
+                and isinstance(stop, Unequal | Diverged)
+                and (where := first_parting(context, case, assumed, stop))
             ):
                 reason += (
                     f": from {where} on, the code agrees with the description on random inputs, "

@@ -33,10 +33,12 @@ def refute(
     assumed: Mapping[WordTerm, int],
     stop: Stop,
     tick: Callable[[], None],
+    seeks_rare_faults: bool,
 ) -> Refutation | None:
     """`tick` raises when the budget has run out."""
     replayer = Replayer(context.program, case, assumed)
-    for bits in chain([{}] * _RANDOM_REPLAYS, _sought(context, stop, tick)):
+    sought = _sought(context, stop, tick) if seeks_rare_faults else ()
+    for bits in chain([{}] * _RANDOM_REPLAYS, sought):
         tick()
         if found := replayer.judge(bits, compares_paths=isinstance(stop, Steered)):
             return found

@@ -111,6 +111,27 @@ def test_a_rare_fault_that_no_input_is_found_for_is_undecided_and_located(monkey
     assert re.search(r"from `eors .*` at p_\w+\+0x\w+ on, .* rare ones", found.reason)
 
 
+@SLOW
+def test_a_rare_fault_that_reaches_the_state_through_a_sum_is_located(monkeypatch):
+    monkeypatch.setattr(refuting, "goals", lambda context, stop: [])
+    site = r"eor (\w+), .*\n(?=\s+add \w+, \w+, \1, ror)"
+    flip = "clz {t}, {t}; eor {0}, {0}, {t}, lsr #5"
+    trigger = planting.THUMB._replace(site=site, flip=flip)
+    found = unproved(spoiled(unrolled("chacha20", "cortex-m4", "xor"), "xor", trigger), "xor")
+    assert re.search(r"from `.*` at p_\w+\+0x\w+ on", found.reason)
+
+
+def test_a_rare_fault_is_sought_only_once_the_work_of_other_cases_is_forgotten(monkeypatch):
+    searches = []
+    monkeypatch.setattr(refuting, "goals", lambda context, stop: searches.append(stop) or [])
+    module = spoiled(unrolled(SPECK, "cortex-m4", "encrypt"), "encrypt")
+    program = build_program(module, module.platform())
+    prover = Prover(program, ProofBudget())
+    assert prover.prove(cases_of(program, "set_encrypt_key")[:1]) is None
+    assert prover.prove(cases_of(program, "encrypt"))
+    assert len(searches) == 1
+
+
 @pytest.mark.parametrize(
     ("target", "trigger", "function"),
     [(*each, "encrypt") for each in TRIGGERS.items()]
