@@ -52,7 +52,7 @@ def prove(
         )
     typer.echo(_json(proofs) if json else "\n".join(_lines(proofs)))
     if any(proof.verdict != "proved" for proof in proofs):
-        raise CheckError(f"only {tally(proofs)}")
+        raise CheckError(tally(proofs))
     if not json:
         typer.echo(tally(proofs))
 

@@ -96,6 +96,8 @@ def emit(
 
         verify_module(module, quick=True, also_interpret=not job.subject.is_built_in)
     warnings = [idle_warning(flag, [job]) for flag in job.idle_flags(module, extras.flags)]
+    if not prove and budget != USUAL_BUDGET:
+        warnings.append("nothing was proved, so the limits on a proof had no effect; add --prove")
     warnings += [f"not run: {each}" for each in vectors_for_unknown_ciphers(job.construction)]
     try:
         flash, ram = whole_footprint(module) or (None, None)

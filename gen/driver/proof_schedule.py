@@ -143,9 +143,8 @@ class ProofSchedule:
             raise answer
         if isinstance(answer, Lost):
             del self._modules[seat]
-            late = f"the proof needs more than {self._budget.seconds:g} seconds"
             died = "its process died, perhaps for want of memory"
-            answer = ProofFailure(late if answer.is_overdue else died)
+            answer = ProofFailure(self._budget.too_slow if answer.is_overdue else died)
         if not run:
             assert not isinstance(answer, ProvedCases)
             self._record_opening(seat, ledger, answer)

@@ -1,6 +1,6 @@
 """Proves many jobs, and gathers their verdicts."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ...isa import PORTABLE
 from .. import names
@@ -60,7 +60,7 @@ def require_proof(
         for each in proof.functions
         if each.verdict != "proved"
     ]
-    raise CheckError("\n".join([*lines, f"{job}: only {tally([proof])}, so nothing was written"]))
+    raise CheckError("\n".join([*lines, f"{job}: {tally([proof])}, so nothing was written"]))
 
 
 def check_request(jobs: Sequence[Job], functions: Sequence[str], budget: ProofBudget) -> None:
@@ -69,8 +69,10 @@ def check_request(jobs: Sequence[Job], functions: Sequence[str], budget: ProofBu
             f"only assembly can be proved, and the target {PORTABLE.name} is portable C; "
             "choose another target, or check this one with verify"
         )
-    if isinstance(functions, str):
-        raise InputError(f"functions is {functions!r}; use a list of names, such as {[functions]}")
+    is_list = isinstance(functions, Collection) and not isinstance(functions, str)
+    if not (is_list and all(isinstance(each, str) for each in functions)):
+        example = [functions if isinstance(functions, str) else "encrypt"]
+        raise InputError(f"functions is {functions!r}; use a list of names, such as {example}")
     for what, unit, limit in (
         ("time", "seconds", budget.seconds),
         ("memory", "MB", budget.megabytes),

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 CipherArgument = str | os.PathLike[str] | Cipher | ModeDescription
 
+_CODE_SUFFIXES = (".s", ".c", ".h")
 _trace_built_in = cache(trace)  # a user's description may change between calls, but these cannot
 
 
@@ -167,6 +168,11 @@ def find_subject(cipher: CipherArgument) -> Subject:
         raise InputError(
             f"the cipher is a {type(cipher).__name__}; pass a name, a path, "
             "or a BlockCipher, Permutation or StreamCipher"
+        )
+    if os.fspath(cipher).lower().endswith(_CODE_SUFFIXES) and os.path.isfile(cipher):
+        raise InputError(
+            f"{os.fspath(cipher)} is code, and not the description of a cipher; "
+            "to check a generated file, give it to prove or verify after --source"
         )
     known = [*built_in(), *built_in_constructions()]
     name = names.find(os.fspath(cipher), known)

@@ -14,6 +14,10 @@ class ProofBudget(NamedTuple):
     seconds: float = 1800  # of processor time for each function, so that load changes no verdict
     megabytes: int = 900  # for each process
 
+    @property
+    def too_slow(self) -> str:
+        return f"the proof needs more than its time limit of {self.seconds:g} seconds"
+
 
 class Overspent(Unmodelled):
     """The budget has run out."""
@@ -40,7 +44,7 @@ class Spending:
 
     def tick(self) -> None:
         if time.process_time() > self._deadline:
-            raise Overspent(f"the proof needs more than {self._budget.seconds:g} seconds")
+            raise Overspent(self._budget.too_slow)
         self.look_now_and_then()
-        if self.megabytes > self._budget.megabytes:
-            raise Overspent(f"the proof needs more than {self._budget.megabytes} MB")
+        if self.megabytes > (limit := self._budget.megabytes):
+            raise Overspent(f"the proof needs more than its memory limit of {limit} MB")

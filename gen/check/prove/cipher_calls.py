@@ -26,7 +26,7 @@ class CipherMessage(NamedTuple):
     def __str__(self) -> str:
         facts = [f"{self.length} bytes {self.places}"]
         facts += [str(self.counter)] if self.counter else []
-        facts += [f"in pieces that start with {self.pieces}"] if self.pieces else []
+        facts += [f"in pieces that start with {list(self.pieces)}"] if self.pieces else []
         return ", ".join(facts)
 
 

@@ -119,8 +119,7 @@ class _ModeFamilies:
         turns = self._placements.only_read()
         pairs = [(n, next(turns)) for n in lengths[:1] for _ in self._placements.offsets]
         pairs += ((n, next(turns)) for n in lengths[1:])
-        offsets = self._placements.in_words("offsets that take turns")
-        return pairs, f"{offsets}; the longest at each offset"
+        return pairs, self._placements.turns_in_words()
 
     def _bindings(self) -> Iterator[ModeFamily]:
         usual, nonces = self._usual, sampled(self._nonces, self._block)[::-1]

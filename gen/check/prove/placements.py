@@ -20,7 +20,7 @@ class BufferPlaces(NamedTuple):
     def __str__(self) -> str:
         output = "in place" if self.output is None else f"output at offset {self.output}"
         skew = f", {self.skew} bytes into a page" if self.skew else ""
-        return f"at offset {self.input}, {output}, the rest at offset {self.other}{skew}"
+        return f"at offset {self.input}, {output}, other buffers at offset {self.other}{skew}"
 
 
 class Placements:
@@ -62,13 +62,16 @@ class Placements:
         turns = self.in_turn()
         found = [(lengths[0], places) for places in self.each_offset()]
         found += [(length, next(turns)) for length in lengths[1:] for _ in range(2)]
-        offsets = self.in_words("offsets that take turns")
-        return found, f"in place and apart, {offsets}; the longest at each offset"
+        return found, f"in place and apart, {self.turns_in_words()}"
 
     def in_words(self, offsets: str = "each offset") -> str:
         if len(self.offsets) == 1:
-            return "at places in a page that take turns"
+            return f"at addresses that move on by {_SKEW_STEP} bytes from case to case"
         return f"at {offsets} from 0 to {self.offsets[-1]}"
+
+    def turns_in_words(self) -> str:
+        longest = "; the longest at each offset" if len(self.offsets) > 1 else ""
+        return self.in_words("offsets that take turns") + longest
 
     def _at(self, offset: int, output: int | None) -> BufferPlaces:
         self._count += 1

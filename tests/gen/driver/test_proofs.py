@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 import roundsmith
-from roundsmith import CheckError, Counterexample, Options
+from roundsmith import CheckError, Counterexample, InputError, Options
 from roundsmith.gen.check.prove.prover import Prover
 from roundsmith.gen.cli.main import main
 from roundsmith.gen.driver import jobs
@@ -39,7 +39,7 @@ def test_a_counterexample_is_shown_in_words_and_in_json(run, tmp_path):
     status, output, errors = run("prove --source crax_s_10.S --json")
     assert (status, errors) == (
         1,
-        "roundsmith: only 0 of 2 functions proved, 1 refuted, 1 undecided\n",
+        "roundsmith: 0 of 2 functions proved, 1 refuted, 1 undecided\n",
     )
     report = json.loads(output)
     [module] = report["modules"]
@@ -71,6 +71,24 @@ def test_bad_input(line, message, run):
     assert message in errors
 
 
+@pytest.mark.parametrize("functions", ["encrypt", None, [3], iter(["encrypt"])])
+def test_functions_must_be_a_list_of_names(functions):
+    with pytest.raises(InputError, match=r"use a list of names, such as \['encrypt'\]"):
+        roundsmith.prove(TINY, **SMALL, functions=functions)
+
+
+@pytest.mark.parametrize("command", ["prove hight.S", "verify hight.c", "prove HIGHT.H"])
+def test_code_in_place_of_the_cipher_is_pointed_to_its_flag(command, run, tmp_path):
+    (tmp_path / command.split()[1]).write_text("/* it's no Python */")
+    status, _, errors = run(command)
+    assert (status, errors.endswith("after --source\n")) == (2, True)
+
+
+def test_emit_warns_of_a_limit_on_a_proof_that_was_not_asked_for(run):
+    status, _, errors = run(f"emit {FLAGS} --no-verify --time-limit 5")
+    assert (status, errors.endswith("add --prove\n")) == (0, True)
+
+
 def test_c_is_left_out_when_no_target_is_named(monkeypatch):
     monkeypatch.setattr(jobs, "TARGETS", {name: jobs.TARGETS[name] for name in ("rv32i", "c")})
     steps = []
@@ -82,7 +100,7 @@ def test_c_is_left_out_when_no_target_is_named(monkeypatch):
 def test_a_spent_budget_is_undecided():
     [proof] = roundsmith.prove(TINY, **SMALL, seconds=1e-9)
     assert {each.verdict for each in proof.functions} == {"undecided"}
-    assert "needs more than 1e-09 seconds" in proof.functions[-1].reason
+    assert "more than its time limit of 1e-09 seconds" in proof.functions[-1].reason
 
 
 @pytest.mark.parametrize(
@@ -90,7 +108,7 @@ def test_a_spent_budget_is_undecided():
     [(MemoryError, "memory ran out"), (RecursionError, "too deeply"), (KeyError, "please report")],
 )
 def test_a_failure_of_the_prover_is_undecided(error, reason, monkeypatch):
-    def fail(*_):
+    def fail(*_, **__):
         raise error
 
     monkeypatch.setattr(Prover, "prove", fail)
