@@ -63,6 +63,7 @@ class Algebra:
         self._swept: dict[int, int] = {}
         self._chances: set[int] = set()  # differences of sums that are only close
         self._word_has_chance = False
+        self._word_is_regrouped = False  # so that its carry out is not the description's
         self._index_bits, self._cells_overlap = set[int](), False
         self._differences: set[int] = set()  # that no sample shows, and no window ruled out
 
@@ -117,7 +118,7 @@ class Algebra:
                 self._note_index(self.blaster.bits(term.args[0], term.attr.bits))
         elif bits and max(bits) >> HINTS and self._may_stray(reduce(or_, bits)):
             self._index()
-            self._word_has_chance = False
+            self._word_has_chance = self._word_is_regrouped = False
             swept = tuple(self._sweep(bit) if self._may_stray(bit) else bit for bit in bits)
             if term.op is TermOp.SUM and swept != bits:
                 self._sums.note(term, swept)
@@ -155,18 +156,27 @@ class Algebra:
         """A candidate that is shown to equal the form, or else the form itself."""
         self._tick()
         self.derivations.catch_up()
+        unlikely = []
         for candidate in candidates:
             if form ^ candidate not in self._chances:
                 if is_equal := self._sums.compare(form, candidate):
+                    self._word_is_regrouped = True
                     return candidate
                 if is_equal is False:
-                    # The lowest such bit of a word may be equal all the same.
-                    if not self._word_has_chance and Window(self.derivations).shows_equal(
-                        form, candidate, _SWEEP_WIDENING
-                    ):
-                        return candidate
-                    self._word_has_chance = True
-                    self._chances.add(form ^ candidate)
+                    unlikely.append(candidate)
+        if (addend := self._sums.undone(form, self._described)) is not None:
+            self._word_is_regrouped = True
+            return addend
+        if self._word_is_regrouped and self._sums.is_carry_out(form):
+            return form
+        for candidate in unlikely:
+            # The lowest such bit of a word may be equal all the same.
+            if not self._word_has_chance and Window(self.derivations).shows_equal(
+                form, candidate, _SWEEP_WIDENING
+            ):
+                return candidate
+            self._word_has_chance = True
+            self._chances.add(form ^ candidate)
         if (matched := self._rare_bits.match(form)) is not None:
             return matched
         if not (candidates := [each for each in candidates if form ^ each not in self._chances]):

@@ -5,6 +5,7 @@ For each value of the amount, all of those gates only pass bits on. So a form is
 """
 
 import operator
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import reduce
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from .derivations import Derivations
 from .truth_tables import variable
 
 _MOST_AMOUNT_BITS = 6
+_MOST_UNDONE = 2  # of the rotations that take one bit
 _MOST_SPLIT = 5000  # forms, for one rotation
 
 
@@ -33,6 +35,7 @@ class SecretRotations:
         self._derivations, self._done = derivations, done
         self._of_terms: dict[WordTerm, _RotationStages] = {}
         self._of_forms: dict[int, _RotationStages] = {}
+        self._of_inputs: dict[int, dict[Bits, _RotationStages]] = defaultdict(dict)
         self._cases: _AmountCases | None = None  # the bits of a word come one after another
 
     def describe(self, selection: WordTerm, result: Bits) -> None:
@@ -48,20 +51,28 @@ class SecretRotations:
         )
         if len(stages.amount) <= _MOST_AMOUNT_BITS:
             self._of_forms.update(dict.fromkeys(map(upright, result), stages))
+            for form in stages.word:  # which decryption gets back
+                self._of_inputs[upright(form)][stages.amount[:1]] = stages
 
     def compare(self, form: int, described: int) -> bool | None:
         """Whether two upright forms are equal, or None if their cases do not tell.
 
         Only True is a proof. False says that some amount picks different described bits.
         """
+        undone = [*self._of_inputs.get(described, {}).values()][-_MOST_UNDONE:]
+        if any(not self._differences(each, form, described) for each in reversed(undone)):
+            return True
         if not (stages := self._of_forms.get(described)):
             return None
+        if not (differences := self._differences(stages, form, described)):
+            return True
+        return None if any(map(has_hint, differences)) else False
+
+    def _differences(self, stages: _RotationStages, form: int, described: int) -> list[int]:
         if not (self._cases and self._cases.stages is stages):
             self._cases = _AmountCases(self._derivations, stages)
         pairs = zip(self._cases.of(form), self._cases.of(described), strict=True)
-        if not (differences := [a ^ b for a, b in pairs if a != b]):
-            return True
-        return None if any(map(has_hint, differences)) else False
+        return [a ^ b for a, b in pairs if a != b]
 
 
 def _is_higher_bit(bit: WordTerm, earlier: object) -> bool:
