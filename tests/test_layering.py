@@ -118,7 +118,7 @@ LANGUAGE = ("gen/describe", "gen/constructions")
 BEHIND_THE_LANGUAGE = (*LANGUAGE, "gen/ir", "gen/spelling", "gen/circuits")
 # All else that the prover may reach. None of it gives a meaning to an operation or an instruction.
 SHARED_WITH_THE_PROVER = (
-    *("gen/errors.py", "gen/names.py", "gen/options.py"),
+    *("gen/errors.py", "gen/names.py", "gen/options.py", "gen/ir/collector.py"),
     *("gen/abi/module.py", "gen/abi/signatures.py"),
     *("gen/ir/nodes.py", "gen/ir/taint.py", "gen/circuits/circuit.py"),  # a recording's types
     *("gen/check/program.py", "gen/check/toolchain.py", "gen/check/c_runtime.py"),

@@ -1,8 +1,6 @@
 """Compiles a traced description to the text of a source file and its header."""
 
-import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 
 from ..abi.module import Module
 from ..backend.processor import Processor
@@ -11,6 +9,7 @@ from ..describe.trace import Traced
 from ..emit.key_values import KeyValues
 from ..emit.render import render
 from ..errors import CheckError, InputError
+from ..ir.collector import without_collection
 from ..ir.nodes import Data, Op, nodes
 from ..ir.taint import ANY_COPY
 from ..modes.selftest import SELFTEST
@@ -22,19 +21,7 @@ from .listings import listings_of
 from .shared_loops import share_loops
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """The IR is many small objects that mostly live to the end, which the collector rescans."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_collection()
+@without_collection()
 def compile_module(
     cipher: Traced,
     target: Target,

@@ -3,10 +3,11 @@
 import gc
 import hashlib
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
+from ...ir.collector import without_collection
 from ...simulation.machine import Violation
 from ...symbolic import terms
 from ...symbolic.core import Provable
@@ -56,8 +57,11 @@ class Prover:
         self._spending.start_function(spent)
         if not is_sequel:
             self._largest_case, self._before_case = 0, math.inf
-        with _no_collection():
-            return next(filter(None, map(self._prove_in_bounded_memory, cases)), None)
+        with without_collection():
+            unproved = next(filter(None, map(self._prove_in_bounded_memory, cases)), None)
+            gc.freeze()  # with the next line, this makes the new objects old without a scan
+            gc.unfreeze()
+        return unproved
 
     def _prove_in_bounded_memory(self, case: ProofCase) -> Unproved | None:
         """Forget old work once it is so much that doing the largest case again matters little."""
@@ -151,17 +155,3 @@ def _public_cause(stop: Stop) -> WordTerm | None:
 
 def _reason(stop: Stop) -> str:
     return f"{stop} was not shown to be right" if isinstance(stop, Unequal) else str(stop)
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """A proof keeps millions of small objects, which the collector would scan in vain."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.freeze()  # with the next line, this makes them old without a scan
-            gc.unfreeze()
-            gc.enable()
