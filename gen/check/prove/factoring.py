@@ -30,16 +30,22 @@ class FactoringForms(CellForms):
     def __init__(self, seed: bytes) -> None:
         super().__init__(seed)
         self._unindexed: list[tuple[int, Bits]] = []  # results, with their operands
+        self._results: set[int] = set()  # the description's, upright
         self._cofactors: dict[int, list[tuple[int, Bits]]] = defaultdict(list)
 
     def new_gate(self, samples: int, gate: AtomGate) -> int:
         if gate.table != MAJORITY or gate.operands[-1] > ONE:
             return super().new_gate(samples, gate)
-        if self.is_in_code and (parts := self._parts_of(*gate.operands)) is not None:
+        # A description seldom has a needless gate, except where one feeds another.
+        a, b, _ = gate.operands
+        may_be_needless = self.is_in_code or upright(a) in self._results or upright(b) in self._results
+        if may_be_needless and (parts := self._parts_of(*gate.operands)) is not None:
             result = upright(self.sum_of(parts)) ^ ONE * (samples & 1)
         else:
             result = super().new_gate(samples, gate)
         self._unindexed.append((result, gate.operands))
+        if not self.is_in_code:
+            self._results.add(upright(result))
         return result
 
     def _parts_of(self, a: int, b: int, c: int) -> Bits | None:
