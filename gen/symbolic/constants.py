@@ -1,4 +1,4 @@
-"""An image's constants, read at known addresses and at addresses that a secret picks."""
+"""An image's constants, read at known addresses and at addresses that unknowns pick."""
 
 from collections.abc import Callable, Collection
 
@@ -17,6 +17,7 @@ from .terms import (
     set_bits,
     substitute,
     unknown,
+    unknowns_in,
 )
 
 _MOST_INDEX_BITS = 16
@@ -25,6 +26,7 @@ _USUAL_STEPS = 24  # from an address back to its index
 _MOST_STEPS = 256  # for a pointer that is moved along a wide entry in sums of single bytes
 _INDICES_A_TICK = 256
 _OPAQUE = (TermOp.UNKNOWN, TermOp.LOOKUP)
+_Spans = tuple[Span, ...]
 
 
 class ImageConstants:
@@ -40,9 +42,9 @@ class ImageConstants:
             for span in (section.pools if section.is_code else [section.span])
         ]
         symbols = [image.symbols[name] for name in tables if name in image.symbols]
-        self._tables = [Span(symbol.value, symbol.size) for symbol in symbols]
+        self._tables = tuple(Span(symbol.value, symbol.size) for symbol in symbols)
         self._loaded: dict[tuple[WordTerm, int, int, int], Symbolic | None] = {}
-        self._by_shape: dict[tuple[Symbolic, int, int, int, int], Entries | None] = {}
+        self._by_shape: dict[tuple[_Spans, Symbolic, int, int, int, int], Entries | None] = {}
 
     def read(self, address: int, size: int) -> int | None:
         for span, data in self._data:
@@ -55,10 +57,20 @@ class ImageConstants:
         """What a load gives, if every value of its address lies in one declared table."""
         access = address, size, alignment, space
         if access not in self._loaded:
-            self._loaded[access] = self._look_up(*access) if self._tables else None
+            self._loaded[access] = self._look_up(self._tables, *access) if self._tables else None
         return self._loaded[access]
 
-    def _look_up(self, address: WordTerm, size: int, alignment: int, space: int) -> Symbolic | None:
+    def publicly_indexed(
+        self, address: WordTerm, size: int, alignment: int, space: int
+    ) -> Symbolic | None:
+        """Likewise in any constants, if no secret has a part in the address."""
+        if any(each.attr.secrecy is not InputKind.PUBLIC for each in unknowns_in([address])):
+            return None
+        return self._look_up(tuple(span for span, _ in self._data), address, size, alignment, space)
+
+    def _look_up(
+        self, tables: _Spans, address: WordTerm, size: int, alignment: int, space: int
+    ) -> Symbolic | None:
         sources = _index_of(address)
         if _bit_count(sources) > _MOST_INDEX_BITS:
             return None
@@ -69,14 +81,14 @@ class ImageConstants:
             stand_ins[source] = _stand_in(used, source.ones)
             used += source.ones.bit_count()
         [shape] = substitute([address], stand_ins)
-        access = shape, used, size, alignment, space
+        access = tables, shape, used, size, alignment, space
         if access not in self._by_shape:
             self._by_shape[access] = self._entries(*access)
         table = self._by_shape[access]
         return None if table is None else lookup(table, _packed(sources))
 
     def _entries(
-        self, shape: Symbolic, bits: int, size: int, alignment: int, space: int
+        self, tables: _Spans, shape: Symbolic, bits: int, size: int, alignment: int, space: int
     ) -> Entries | None:
         addresses = []
         for index in range(1 << bits):
@@ -85,7 +97,7 @@ class ImageConstants:
             if isinstance(found := substitute([shape], {_index(): index})[0], int):
                 addresses.append(space + found)
         low, high = min(addresses), max(addresses) + size
-        is_inside = any(table.start <= low and high <= table.end for table in self._tables)
+        is_inside = any(table.start <= low and high <= table.end for table in tables)
         if not is_inside or any(address % alignment for address in addresses):
             return None
         values = tuple(value for at in addresses if (value := self.read(at, size)) is not None)

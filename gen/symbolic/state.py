@@ -98,6 +98,8 @@ class SymbolicState(dict[StateKey, Symbolic]):
             alignment = max(alignment, element or size)
         if not isinstance(address, int):
             found = layout.constants.indexed(address, size, alignment, space)
+            if found is None and self.decided(address) is None:
+                found = layout.constants.publicly_indexed(address, size, alignment, space)
             if found is not None:
                 return found
             address = self.known(address, "reads outside a declared table at an address chosen")

@@ -43,7 +43,7 @@ class InputKind(Enum):
     """What an unknown stands for."""
 
     SECRET = auto()  # keys and data
-    PUBLIC = auto()  # a counter, which may steer a branch
+    PUBLIC = auto()  # a counter, an IV or a nonce, which may steer a branch or an address
     NOISE = auto()  # uninitialized state, on which no result may depend
     RANDOM = auto()  # the generator's bytes and one share of a key, of which the same holds
     FORGERY = auto()  # how a given tag differs from the right one

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...abi.module import STATUS_OK, STATUS_TOO_LONG, STREAM_BLOCKS
 from ...abi.signatures import Role, Signature
-from ...symbolic.terms import Symbolic, SymbolicBytes, join, split, xor
+from ...symbolic.terms import InputKind, Symbolic, SymbolicBytes, join, split, xor
 from ..program import Executable
 from .caller import CallArguments, CaseCaller, Passed
 from .common_claims import Keying
@@ -67,7 +67,7 @@ class CipherCalls:
     def first_block(self, caller: CaseCaller) -> SymbolicBytes:
         key = self._keying.key(caller)
         if self._program.module.cipher.kind == "stream":
-            return self._primitive(key, caller.unknown("nonce", _NONCE_BYTES), 1)
+            return self._primitive(key, _nonce(caller), 1)
         return self._primitive(key, caller.unknown("data", self._block))
 
     def _run_in_pieces(
@@ -122,7 +122,7 @@ class CipherCalls:
         if message.counter:
             return self._counted(function, message.counter, key, plain, caller)
         is_chained = Role.IV in function.roles
-        chain = [caller.unknown("iv", self._block if is_chained else 0)]
+        chain = [caller.unknown("iv", self._block if is_chained else 0, InputKind.PUBLIC)]
         for at in range(0, len(plain), self._block):
             block = plain[at : at + self._block]
             chain.append(self._primitive(key, _xored(block, chain[-1]) if is_chained else block))
@@ -148,12 +148,16 @@ class CipherCalls:
             stream = [byte for each in blocks[:-1] for byte in self._primitive(key, each)]
             start, end = Role.COUNTER_BLOCK, {Role.COUNTER_BLOCK: blocks[-1]}
             return _Expected(plain, _xored(plain, stream), {start: blocks[0]}, end)
-        nonce, numbers = caller.unknown("nonce", _NONCE_BYTES), [join(8, *c) for c in counters]
+        nonce, numbers = _nonce(caller), [join(8, *c) for c in counters]
         stream = [byte for each in numbers[:-1] for byte in self._primitive(key, nonce, each)]
         # Any set that comes near the last block is a single value.
         limit = (STREAM_BLOCKS - numbers[0]) * self._block if isinstance(numbers[0], int) else None
         given: dict[Role, Symbolic | SymbolicBytes] = {Role.NONCE: nonce, Role.NUMBER: numbers[0]}
         return _Expected(plain, _xored(plain, stream), given, {}, limit)
+
+
+def _nonce(caller: CaseCaller) -> SymbolicBytes:
+    return caller.unknown("nonce", _NONCE_BYTES, InputKind.PUBLIC)
 
 
 def _xored(a: SymbolicBytes, b: SymbolicBytes | list[Symbolic]) -> SymbolicBytes:

@@ -38,7 +38,9 @@ class FactoringForms(CellForms):
             return super().new_gate(samples, gate)
         # A description seldom has a needless gate, except where one feeds another.
         a, b, _ = gate.operands
-        may_be_needless = self.is_in_code or upright(a) in self._results or upright(b) in self._results
+        may_be_needless = (
+            self.is_in_code or upright(a) in self._results or upright(b) in self._results
+        )
         if may_be_needless and (parts := self._parts_of(*gate.operands)) is not None:
             result = upright(self.sum_of(parts)) ^ ONE * (samples & 1)
         else:

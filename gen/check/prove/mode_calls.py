@@ -134,7 +134,7 @@ class ModeCalls:
 
     def _nonce(self, message: ModeMessage, caller: CaseCaller) -> SymbolicBytes:
         if not self._has_public_counter:
-            return caller.unknown("nonce", message.nonce)
+            return caller.unknown("nonce", message.nonce, InputKind.PUBLIC)
         counter = message.counter or _USUAL_COUNTER
         return public_nonce(caller, message.nonce, self.counter_sources(message), counter)
 

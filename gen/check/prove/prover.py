@@ -146,7 +146,7 @@ def _objection(program: Executable) -> str | None:
 
 
 def _public_cause(stop: Stop) -> WordTerm | None:
-    """The highest bit of the counter, if the counter alone decides where the code goes."""
+    """The highest part of a counter or a nonce, if those alone decide where the code goes."""
     causes = list(terms.unknowns_in([stop.value])) if isinstance(stop, Steered) else []
     if any(each.attr.secrecy is not InputKind.PUBLIC for each in causes):
         return None
