@@ -186,3 +186,12 @@ def test_circuits_for_tables_may_share_most_of_their_inputs(seed):
             yield state
 
     assert is_proved(t.join(64, *blocks(circuit)), t.join(64, *blocks(looked_up)), 192)
+
+
+def test_a_needless_gate_of_the_description_makes_no_atom():
+    (a, b, c), algebra = words(3), new_algebra()
+    wanted = t.add(t.and_(t.xor(a, b), t.not_(t.and_(b, t.not_(a, 32)), 32)), c, 32)
+    algebra.describe([wanted])
+    assert algebra.mismatch([t.add(t.and_(a, t.not_(b, 32)), c, 32)], [wanted], 32) is None
+    assert algebra.forms.strays == 0
+    assert algebra.mismatch([t.add(t.and_(b, t.not_(a, 32)), c, 32)], [wanted], 32)
