@@ -116,10 +116,13 @@ class Algebra:
                 self._rotations.describe(term, bits)
             elif term.op is TermOp.LOOKUP and not self._cells_overlap:
                 self._note_index(self.blaster.bits(term.args[0], term.attr.bits))
-        elif bits and max(bits) >> HINTS and self._may_stray(reduce(or_, bits)):
+            return bits
+        # Double forms arise in the circuit for a look-up, which has no sums.
+        sweeps_all = self.forms.has_double_forms and term.op is not TermOp.SUM
+        if sweeps_all or (bits and max(bits) >> HINTS and self._may_stray(reduce(or_, bits))):
             self._index()
             self._word_has_chance = self._word_is_regrouped = False
-            swept = tuple(self._sweep(bit) if self._may_stray(bit) else bit for bit in bits)
+            swept = tuple(self._sweep(x) if sweeps_all or self._may_stray(x) else x for x in bits)
             if term.op is TermOp.SUM and swept != bits:
                 self._sums.note(term, swept)
             return swept
@@ -149,7 +152,7 @@ class Algebra:
             return bit
         if form not in self._swept:
             candidates = dict.fromkeys([alike[0], *alike[: -_MOST_CANDIDATES - 1 : -1]])
-            self._swept[form] = form if form in candidates else self._match(form, [*candidates])
+            self._swept[form] = form if form in alike else self._match(form, [*candidates])
         return self._swept[form] ^ bit ^ form
 
     def _match(self, form: int, candidates: list[int]) -> int:

@@ -79,6 +79,9 @@ class CellForms(Forms):
 
     def __init__(self, seed: bytes) -> None:
         super().__init__(seed)
+        # Whether code has used a described gate, such as a low carry, on bits of one cell. That
+        # function then has two forms, and no hint shows which of them a result holds.
+        self.has_double_forms = False
         self._cells: list[_IndexCell] = []
         self._homes: dict[int, list[_IndexCell]] = defaultdict(list)  # of each input and result
         self._sums = SumIndex()  # so that a circuit's first gates find their cell
@@ -102,6 +105,10 @@ class CellForms(Forms):
             return self._members(cell, (x & y | z & (x ^ y),), [samples])[0]
         return -1
 
+    def note_known_and(self, a: int, b: int, c: int) -> None:
+        if self.is_in_code and not self.has_double_forms:
+            self.has_double_forms = self._cell_of((a, b, c)) is not None
+
     def _part(self, inputs: Bits, columns: tuple[int, ...]) -> Bits:
         if len(inputs) <= 1:  # the part is linear
             choices = (0, ONE) if not inputs else (0, inputs[0] ^ ONE, inputs[0], ONE)
@@ -110,6 +117,7 @@ class CellForms(Forms):
             return self._apply(*found, columns)
         cell = _IndexCell(len(self._cells) + 1, inputs)
         self._cells.append(cell)
+        self.has_cells = True
         self._register(cell, inputs)
         return self._members(cell, columns)
 

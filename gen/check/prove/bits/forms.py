@@ -74,6 +74,7 @@ class Forms:
     def __init__(self, seed: bytes) -> None:
         self.history: list[Iterable[tuple[int, Derivation]]] = []
         self.is_in_code = False  # and no longer in the description, so that new gates are strays
+        self.has_cells = False
         self.atoms = self.strays = 0
         self.seed, self._tags = seed, random_tags(seed)
         self._products: dict[tuple[int, int], tuple[int, int, int]] = {}
@@ -127,6 +128,8 @@ class Forms:
         if w < v:  # then u & v = u & w ^ u
             u, v, linear = (u, w, linear ^ u) if u < w else (w, u, linear ^ u)
         if known := self._products.get((u, v)):
+            if self.has_cells and min(a, b, c) <= ONE:
+                self.note_known_and(a, b, c)
             result, atom = known[0] ^ linear, known[1]
             if result != atom:
                 self.history.append(_explained(result, atom, (known[2], a, b, c)))
@@ -140,6 +143,9 @@ class Forms:
     def in_cell(self, a: int, b: int, c: int) -> int:
         """The majority if all three depend on one small set of bits alone, and else -1."""
         return -1
+
+    def note_known_and(self, a: int, b: int, c: int) -> None:
+        """An AND or an OR has an atom already, and so no cell is asked for it."""
 
 
 def _explained(result: int, atom: int, others: Bits) -> Iterator[tuple[int, Bits]]:

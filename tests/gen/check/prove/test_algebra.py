@@ -195,3 +195,17 @@ def test_a_needless_gate_of_the_description_makes_no_atom():
     assert algebra.mismatch([t.add(t.and_(a, t.not_(b, 32)), c, 32)], [wanted], 32) is None
     assert algebra.forms.strays == 0
     assert algebra.mismatch([t.add(t.and_(b, t.not_(a, 32)), c, 32)], [wanted], 32)
+
+
+@pytest.mark.parametrize("is_right", [True, False])
+def test_a_circuit_for_a_look_up_may_share_a_gate_with_a_described_sum(is_right):
+    """The carry out of the index's two lowest bits is also a part of the table's first column."""
+    index, algebra = t.field(words(1)[0], 0, 4), new_algebra()
+    a, b, c, d = t.split(index, 1, 4)
+    table = t.entries(tuple((n & 3 == 3) ^ (n >> 2 == 3) | (n >> 2 == 3) << 1 for n in range(16)))
+    wanted = t.field(t.lookup(table, index), 0, 1)
+    algebra.describe([t.add(index, 5, 4), wanted])
+    found = t.xor(t.and_(a, b), t.and_(c, d))
+    if not is_right:
+        found = t.xor(found, t.is_zero(words(1)[0]))
+    assert (algebra.blaster.bits(found, 1) == algebra.blaster.bits(wanted, 1)) == is_right
