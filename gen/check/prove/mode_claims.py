@@ -117,7 +117,7 @@ class _ModeFamilies:
     def _only_read(self, lengths: Sequence[int]) -> tuple[list[tuple[int, BufferPlaces]], str]:
         """Places for a buffer that is not written, and those in words."""
         turns = self._placements.only_read()
-        pairs = [(n, next(turns)) for n in lengths[:1] for _ in self._placements.offsets]
+        pairs = [(n, each) for n in lengths[:1] for each in self._placements.of_longest_input()]
         pairs += ((n, next(turns)) for n in lengths[1:])
         return pairs, self._placements.turns_in_words()
 

@@ -32,13 +32,14 @@ class Placements:
 
     def every(self) -> list[BufferPlaces]:
         """Each pair of offsets, and each offset in place."""
-        return [self._at(*pair) for pair in product(self.offsets, (None, *self.offsets))]
+        pairs = product(self.offsets, (None, *self.offsets))
+        return self._across_a_page() or [self._at(*pair) for pair in pairs]
 
     def each_offset(self) -> list[BufferPlaces]:
         """Each offset in place, and of each buffer when they are apart."""
         size = len(self.offsets)
         pairs = [(at, output) for at in self.offsets for output in (None, at, (at + 1) % size)]
-        return [self._at(*pair) for pair in dict.fromkeys(pairs)]
+        return self._across_a_page() or [self._at(*pair) for pair in dict.fromkeys(pairs)]
 
     def in_turn(self) -> Iterator[BufferPlaces]:
         """For ever, in place and apart by turns."""
@@ -66,12 +67,24 @@ class Placements:
 
     def in_words(self, offsets: str = "each offset") -> str:
         if len(self.offsets) == 1:
-            return f"at addresses that move on by {_SKEW_STEP} bytes from case to case"
+            return f"at each place in a page of {self._page} bytes"
         return f"at {offsets} from 0 to {self.offsets[-1]}"
 
     def turns_in_words(self) -> str:
-        longest = "; the longest at each offset" if len(self.offsets) > 1 else ""
-        return self.in_words("offsets that take turns") + longest
+        if len(self.offsets) == 1:
+            return f"at places that take turns; the longest {self.in_words()}"
+        return f"{self.in_words('offsets that take turns')}; the longest at each offset"
+
+    def of_longest_input(self) -> list[BufferPlaces]:
+        """Each offset, for an input with no output."""
+        places = self._across_a_page() or [self._at(at, None) for at in self.offsets]
+        return [each._replace(output=None) for each in places]
+
+    def _across_a_page(self) -> list[BufferPlaces]:
+        """If a pointer has two halves, each byte of each buffer is once the last in a page."""
+        if self._page == 1:
+            return []
+        return [*(BufferPlaces(0, 0, 0, skew) for skew in range(self._page)), self._at(0, None)]
 
     def _at(self, offset: int, output: int | None) -> BufferPlaces:
         self._count += 1

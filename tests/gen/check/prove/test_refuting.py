@@ -173,6 +173,15 @@ def test_a_carry_that_is_lost_into_the_top_byte_of_the_counter_is_refuted(target
     assert "ff" * 7 in refutation(module, "ctr", below(48)).inputs[0]["counter"]
 
 
+def test_a_carry_that_is_lost_into_the_high_byte_of_a_pointer_is_refuted():
+    def lost(body):
+        return re.sub(r"ld (r\d+), Z\+\s", r"ld \1, Z\ninc r30\n", body, count=1)
+
+    module = edited(building.module(SPECK, "avr"), "encrypt", lost)
+    assert unproved(module, "encrypt", lambda cases: cases[:1]) is None
+    assert "outside its buffers" in refutation(module, "encrypt", list).fault
+
+
 @pytest.mark.parametrize("target", [*TRIGGERS, "armv7-neon"])
 def test_one_wrong_entry_of_a_table_is_refuted(target):
     module = building.module(planting.ONE_LOOK_UP, target)
