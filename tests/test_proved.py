@@ -6,6 +6,10 @@ from pathlib import Path
 import pytest
 
 import roundsmith
+from roundsmith.gen.check.program import build_program
+from roundsmith.gen.check.prove.budget import ProofBudget
+from roundsmith.gen.check.prove.claims import claims_about
+from roundsmith.gen.check.prove.prover import Prover
 from roundsmith.gen.driver.received import jobs_for
 from roundsmith.isa import PORTABLE
 from support.matrix import Cell, cells, compiled, covering, sampled
@@ -57,3 +61,10 @@ def test_a_whole_file_is_proved(path):
 @pytest.mark.parametrize("cell", protected_cells())
 def test_some_cases_of_each_protected_function_are_proved(cell):
     assert unproved_among(compiled(cell), 2) == {}
+
+
+def test_the_hash_of_one_byte_is_proved_though_many_of_its_bits_agree_by_coincidence():
+    [job] = jobs_for(OUT / "cortex-m3" / "small" / "ascon_hash256.S", None, None, None, None)
+    program = build_program(job.compile(), job.platform)
+    case = next(c for c in claims_about(program)[0].cases if c.text.startswith("1 bytes"))
+    assert Prover(program, ProofBudget()).prove([case]) is None

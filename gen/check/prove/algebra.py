@@ -16,6 +16,7 @@ from .blasting import Blaster
 from .cascades import Cascade
 from .derivations import Derivations
 from .factoring import FactoringForms
+from .few_inputs import FewInputs
 from .pruning import Pruner, Pruning
 from .rare_bits import RareBits, has_rare_bits
 from .regrouping import RegroupedSums
@@ -57,6 +58,7 @@ class Algebra:
         self._rare_bits = RareBits(self.derivations)
         self._rotations = SecretRotations(self.derivations, self.blaster.done)
         self._sums = RegroupedSums(self.blaster.bits)
+        self._few_inputs = FewInputs(self.derivations, tick)
         self._cascade = Cascade(self.derivations)
         self._unindexed: list[Bits] = []
         self._described: dict[int, list[int]] = {0: [0]}  # upright forms, by their samples
@@ -102,6 +104,8 @@ class Algebra:
             return a == b
         self._tick()
         self.derivations.catch_up()
+        if self._few_inputs.shows_equal(upright(a), upright(b)):
+            return True
         return Window(self.derivations).shows_equal(a, b)
 
     def _settle(self, term: WordTerm, bits: Bits) -> Bits:
@@ -180,6 +184,8 @@ class Algebra:
                 return candidate
             self._word_has_chance = True
             self._chances.add(form ^ candidate)
+        if self._few_inputs.shows_equal(form, candidates[0]):
+            return candidates[0]
         if (matched := self._rare_bits.match(form)) is not None:
             return matched
         if not (candidates := [each for each in candidates if form ^ each not in self._chances]):

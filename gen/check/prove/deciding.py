@@ -79,10 +79,12 @@ def _result(circuit: WindowCircuit, inputs: list[int], rows: int) -> int:
     values, flips = [0, *inputs], (0, (1 << rows) - 1)
     for table, operands in circuit.gates:
         given = [values[operand // 2] ^ flips[operand % 2] for operand in operands]
-        if table is None:
-            values.append(xor_all(given))
-        elif table == MAJORITY and len(given) == 3:
-            values.append(given[0] & given[1] | given[2] & (given[0] ^ given[1]))
-        else:
-            values += composed(unpacked([table], 1 << len(given)), given, rows)
+        values.append(xor_all(given) if table is None else gate_result(table, given, rows))
     return values[-1]
+
+
+def gate_result(table: int, given: list[int], rows: int) -> int:
+    """On so many rows of operands at once."""
+    if table == MAJORITY and len(given) == 3:
+        return given[0] & given[1] | given[2] & (given[0] ^ given[1])
+    return composed(unpacked([table], 1 << len(given)), given, rows)[0]

@@ -8,6 +8,7 @@ import pytest
 from roundsmith.gen.check.prove import deciding
 from roundsmith.gen.check.prove.algebra import Algebra
 from roundsmith.gen.check.prove.bits.forms import ONE, SAMPLES, upright
+from roundsmith.gen.check.prove.few_inputs import FewInputs
 from roundsmith.gen.check.prove.integers.stated import StatedWords
 from roundsmith.gen.check.prove.truth_tables import variable
 from roundsmith.gen.check.prove.windows import Window
@@ -49,6 +50,7 @@ def test_two_bits_are_shown_equal_just_when_their_truth_tables_are(seed, monkeyp
     pairs.sort(key=lambda pair: ((pair[0] ^ pair[1]) & ONE).bit_count())
     for a, b in pairs[:12]:
         assert Window(algebra.derivations).shows_equal(a, b) == (tables[a] == tables[b])
+        assert FewInputs(algebra.derivations, list).shows_equal(a, b) == (tables[a] == tables[b])
 
 
 @pytest.mark.parametrize("bits", [8, 32])
