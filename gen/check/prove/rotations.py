@@ -1,4 +1,4 @@
-"""Matches the bits of a rotation by a secret, whichever way and in whatever stages the code turns.
+"""Matches the bits of a rotation by a secret, however the code turns it, or turns it back.
 
 For each value of the amount, all of those gates only pass bits on. So a form is split into its
 **cases**: for each value of the amount, a form that equals it then. Equal cases are a proof.
@@ -18,6 +18,7 @@ from .truth_tables import variable
 
 _MOST_AMOUNT_BITS = 6
 _MOST_UNDONE = 2  # of the rotations that take one bit
+_MOST_KEPT = 200_000  # cases of forms, for all rotations
 _MOST_SPLIT = 5000  # forms, for one rotation
 
 
@@ -36,7 +37,7 @@ class SecretRotations:
         self._of_terms: dict[WordTerm, _RotationStages] = {}
         self._of_forms: dict[int, _RotationStages] = {}
         self._of_inputs: dict[int, dict[Bits, _RotationStages]] = defaultdict(dict)
-        self._cases: _AmountCases | None = None  # the bits of a word come one after another
+        self._cases: dict[_RotationStages, _AmountCases] = {}  # sliced code interleaves rotations
 
     def describe(self, selection: WordTerm, result: Bits) -> None:
         """Take in a SELECT of the description."""
@@ -59,19 +60,21 @@ class SecretRotations:
 
         Only True is a proof. False says that some amount picks different described bits.
         """
-        undone = [*self._of_inputs.get(described, {}).values()][-_MOST_UNDONE:]
-        if any(not self._differences(each, form, described) for each in reversed(undone)):
-            return True
-        if not (stages := self._of_forms.get(described)):
-            return None
-        if not (differences := self._differences(stages, form, described)):
-            return True
-        return None if any(map(has_hint, differences)) else False
+        verdict = None
+        if stages := self._of_forms.get(described):
+            if not (differences := self._differences(stages, form, described)):
+                return True
+            verdict = None if any(map(has_hint, differences)) else False
+        undone = [*self._of_inputs.get(described, {}).values()][: -_MOST_UNDONE - 1 : -1]
+        return any(not self._differences(each, form, described) for each in undone) or verdict
 
     def _differences(self, stages: _RotationStages, form: int, described: int) -> list[int]:
-        if not (self._cases and self._cases.stages is stages):
-            self._cases = _AmountCases(self._derivations, stages)
-        pairs = zip(self._cases.of(form), self._cases.of(described), strict=True)
+        if stages not in self._cases:
+            if sum(map(len, self._cases.values())) > _MOST_KEPT:
+                self._cases.clear()
+            self._cases[stages] = _AmountCases(self._derivations, stages)
+        cases = self._cases[stages]
+        pairs = zip(cases.of(form), cases.of(described), strict=True)
         return [a ^ b for a, b in pairs if a != b]
 
 
@@ -85,12 +88,15 @@ class _AmountCases:
     """A form that cannot be split stands for itself in every case, which is always true."""
 
     def __init__(self, derivations: Derivations, stages: _RotationStages) -> None:
-        self.stages, self._derivations = stages, derivations
+        self._derivations = derivations
         self._count, self._amount = 1 << len(stages.amount), LabelledSpan()
         for at, bit in enumerate(stages.amount):
             self._amount.add(upright(bit), variable(at, len(stages.amount)))
         self._newest = max(derivations.age(upright(bit)) for bit in stages.word + stages.amount)
         self._known: dict[int, Bits] = {}
+
+    def __len__(self) -> int:
+        return len(self._known) * self._count
 
     def of(self, wanted: int) -> Bits:
         known, path = self._known, [wanted]
