@@ -249,3 +249,4 @@ def test_each_form_of_a_prime_field_is_proved(target, is_short):
 def test_a_cipher_with_products_is_proved(target, name):
     module = building.module(str(building.DESCRIPTIONS / f"{name}.py"), target)
     assert unproved(module, "encrypt") is None
+    assert name != "rc6" or unproved(module, "decrypt") is None
