@@ -10,7 +10,7 @@ from .quantities import BitWiring, Quantity, trailing_zeros
 from .sampling import LANE_BITS, bit_key, lanes_of_form, lanes_of_forms, samples_of_bits, values_of
 
 _MOST_ONES_FOR_GATES = 2  # of a constant factor. Such a product is one sum, and mixes with others
-_MOST_BITS_FOR_GATES = 7  # of a product that the sweep can follow, with junk above it too
+_MOST_BITS_FOR_GATES = 8  # of a product that the sweep can follow, above its low zeros
 
 
 class StatedWord:
@@ -59,7 +59,8 @@ class StatedWords:
         rows = width if factor.strands else factor.constant.bit_count()
         if not self.wiring(a).strands or rows <= 1:
             return by_gates()
-        is_small = rows <= _MOST_ONES_FOR_GATES or width <= _MOST_BITS_FOR_GATES
+        varying = width - trailing_zeros(factor.ones)
+        is_small = rows <= _MOST_ONES_FOR_GATES or varying <= _MOST_BITS_FOR_GATES
         result = self._result(a, b, (), modulus, by_gates if is_small else None)
         self.factor_keys.update(bit_key(lanes_of_form(form)) for form in a + b)
         if not factor.strands and factor.constant & 1:  # decryption may undo it
