@@ -21,7 +21,8 @@ from support.random_descriptions import FIRST_ON_BITS, FIRST_WITH_PRODUCTS, trac
 from support.random_trials import PAIRS, compile_trial, edge_answers, pair_of, random_trial
 
 SLOW_REPEATS = {3, 7, 12, 15, 21, 27, 35, 39, 72, 75, 83, 84, 87, 95, 99, 117}
-USUAL = {*range(2 * len(PAIRS)), 145} - SLOW_REPEATS  # 145 is the first to look up 16-bit words
+# 145 is the first to look up 16-bit words. 198 is sliced, and first packs some words in a loop.
+USUAL = {*range(2 * len(PAIRS)), 145, 198} - SLOW_REPEATS
 ON_BITS = range(FIRST_ON_BITS, FIRST_ON_BITS + 55, 5)  # each of another width
 WITH_PRODUCTS = range(FIRST_WITH_PRODUCTS, FIRST_WITH_PRODUCTS + 36, 6)
 PROVED = (5, 14, 17, 26, 28, 42, 49, 80, 86)  # quick ones; --exhaustive tries all in assembly

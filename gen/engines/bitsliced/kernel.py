@@ -84,7 +84,8 @@ def side_by_side(kernel: Function, schedule: Builder) -> tuple[Function, Rows]:
         return kernel, plain_rows(kernel)
     packed = packer.pack(Packing(_GROUPS))
     shuffles = [n for n in nodes(packed.body) if n.op is Op.SHUFFLE and n not in packed.results]
-    inputs = [node for node in shuffles if set(node.args) <= set(packed.params)]
+    outside_loops = set(packed.body)  # only those can become params
+    inputs = [n for n in shuffles if n in outside_loops and set(n.args) <= set(packed.params)]
     is_regular = all(lane_rotation(node) is not None for node in shuffles if node not in inputs)
     if not is_regular or any(result.op is not Op.SHUFFLE for result in packed.results):
         return kernel, plain_rows(kernel)
