@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ...symbolic.stops import Stop
 from ...symbolic.terms import Symbolic, TermOp, WordTerm, ones
 from .bits.forms import HINTS, ONE, SAMPLES, AtomGate, Bits, has_hint, has_stray, upright
+from .bits.spans import LabelledSpan
 from .blasting import Blaster
 from .cascades import Cascade
 from .derivations import Derivations
@@ -62,8 +63,11 @@ class Algebra:
         self._cascade = Cascade(self.derivations)
         self._unindexed: list[Bits] = []
         self._described: dict[int, list[int]] = {0: [0]}  # upright forms, by their samples
+        self._zeros: set[int] = set()  # differences of results, which are shown never to be set
         self._swept: dict[int, int] = {}
-        self._chances: set[int] = set()  # differences of sums that are only close
+        self._chances = LabelledSpan()  # differences of sums that are only close
+        self._is_in_sum = False
+        self._word_is_foreign = False  # a sum, of which a lower bit is like no described one
         self._word_has_chance = False
         self._word_is_regrouped = False  # so that its carry out is not the description's
         self._index_bits, self._cells_overlap = set[int](), False
@@ -88,9 +92,8 @@ class Algebra:
         places = [at for at, (a, b) in enumerate(zip(found, wanted, strict=True)) if a != b]
         # What is wanted may come from other code, with junk of its own.
         kept = self.pruner.pruned([each[at] for at in places for each in (found, wanted)])
-        pairs = [
-            each for each in zip(places, kept[::2], kept[1::2], strict=True) if each[1] != each[2]
-        ]
+        triples = zip(places, kept[::2], kept[1::2], strict=True)
+        pairs = [(at, a, b) for at, a, b in triples if a != b]
         self.blaster.blast(a for _, a, _ in pairs)
         for at, a, b in pairs:
             bits = self.blaster.bits(a, width), self.blaster.bits(b, width)
@@ -104,9 +107,23 @@ class Algebra:
             return a == b
         self._tick()
         self.derivations.catch_up()
-        if self._few_inputs.shows_equal(upright(a), upright(b)):
-            return True
-        return Window(self.derivations).shows_equal(a, b)
+        if is_equal := (
+            a ^ b in self._zeros
+            or self._few_inputs.shows_equal(upright(a), upright(b))
+            or self._is_by_sums(a, b)
+            or Window(self.derivations).shows_equal(a, b)
+        ):
+            self._zeros.add(a ^ b)
+        return is_equal
+
+    def _is_by_sums(self, found: int, wanted: int) -> bool:
+        """Code that skips a sum and its undoing has no stray. A mode may XOR data into both."""
+        self._index()
+        for part in map(upright, (wanted, *self.derivations.operands(upright(wanted)))):
+            other = part ^ found ^ wanted
+            if self._sums.compare(other, part) or self._sums.undone(part, self._described) == other:
+                return True
+        return False
 
     def _settle(self, term: WordTerm, bits: Bits) -> Bits:
         if term.op is TermOp.SUM:
@@ -125,7 +142,8 @@ class Algebra:
         sweeps_all = self.forms.has_double_forms and term.op is not TermOp.SUM
         if sweeps_all or (bits and max(bits) >> HINTS and self._may_stray(reduce(or_, bits))):
             self._index()
-            self._word_has_chance = self._word_is_regrouped = False
+            self._word_has_chance = self._word_is_regrouped = self._word_is_foreign = False
+            self._is_in_sum = term.op is TermOp.SUM
             swept = tuple(self._sweep(x) if sweeps_all or self._may_stray(x) else x for x in bits)
             if term.op is TermOp.SUM and swept != bits:
                 self._sums.note(term, swept)
@@ -153,6 +171,7 @@ class Algebra:
     def _sweep(self, bit: int) -> int:
         form = upright(bit)
         if not (alike := self._described.get(form & ONE)):
+            self._word_is_foreign = self._is_in_sum
             return bit
         if form not in self._swept:
             candidates = dict.fromkeys([alike[0], *alike[: -_MOST_CANDIDATES - 1 : -1]])
@@ -165,11 +184,11 @@ class Algebra:
         self.derivations.catch_up()
         unlikely = []
         for candidate in candidates:
-            if form ^ candidate not in self._chances:
+            if not self._is_chance(form, candidate):
                 if is_equal := self._sums.compare(form, candidate):
                     self._word_is_regrouped = True
                     return candidate
-                if is_equal is False:
+                if is_equal is False or self._word_is_foreign:
                     unlikely.append(candidate)
         if (addend := self._sums.undone(form, self._described)) is not None:
             self._word_is_regrouped = True
@@ -183,12 +202,12 @@ class Algebra:
             ):
                 return candidate
             self._word_has_chance = True
-            self._chances.add(form ^ candidate)
+            self._chances.add(form ^ candidate, 0)
         if self._few_inputs.shows_equal(form, candidates[0]):
             return candidates[0]
         if (matched := self._rare_bits.match(form)) is not None:
             return matched
-        if not (candidates := [each for each in candidates if form ^ each not in self._chances]):
+        if not (candidates := [each for each in candidates if not self._is_chance(form, each)]):
             return form
         opened = 0
         for candidate in candidates:
@@ -208,6 +227,9 @@ class Algebra:
             if self._wasted > _MOST_WASTED or self._cascade.is_hopeless(form):
                 raise Diverged("computes values that were not shown to be the description's")
         return form
+
+    def _is_chance(self, form: int, candidate: int) -> bool:
+        return self._chances.label_of(form ^ candidate) is not None
 
     def _extends_a_miss(self, difference: int) -> bool:
         """Whether it looks like a long carry: an AND with a shorter one, which has missed."""

@@ -68,3 +68,24 @@ def test_a_top_bit_that_is_also_the_carry_out_keeps_its_place(monkeypatch):
     short = t.field(b, 0, 31)
     algebra.describe([wanted := t.subtract(a, t.subtract(9, short, 32), 32)])
     assert algebra.mismatch([t.subtract(t.add(a, short, 32), 9, 32)], [wanted], 32) is None
+
+
+def test_code_may_skip_a_sum_and_its_undoing(monkeypatch):
+    monkeypatch.setattr(Window, "shows_equal", lambda *_: False)
+    (a, b, data), algebra = words(3, 64), Algebra(b"seed", lambda: None)
+    algebra.describe([wanted := t.xor(data, t.subtract(t.add(a, b, 64), b, 64))])
+    assert algebra.mismatch([t.xor(data, a)], [wanted], 64) is None
+    rare = t.shift_left(t.is_zero(t.field(b, 0, 32)), 63)
+    algebra.describe([close := t.xor(data, t.subtract(t.add(a, b, 64), t.xor(b, rare), 64))])
+    assert algebra.mismatch([t.xor(data, a)], [close], 64)
+
+
+def test_high_bits_that_a_short_addend_seldom_reaches_get_one_window(monkeypatch):
+    windows = []
+    monkeypatch.setattr(Window, "shows_equal", lambda *given: windows.append(given))
+    (a, b, c), algebra = words(3, 32), Algebra(b"seed", lambda: None)
+    mixed, short = t.xor(a, b), t.field(c, 0, 2)
+    algebra.describe([wanted := t.add(t.add(short, b, 32), mixed, 32)])
+    assert algebra.mismatch([t.add(t.add(short, mixed, 32), b, 32)], [wanted], 32) is None
+    assert len(windows) <= 1
+    assert not algebra.misses
