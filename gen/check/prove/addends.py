@@ -28,7 +28,7 @@ SumPlaces = Mapping[int, tuple[Addition, int]]
 """For an upright bit, the addition that first made it, and its place in the result."""
 
 
-class WeightedBits:
+class AddendTotal:
     """The total counts modulo 2^width. It starts as zero."""
 
     def __init__(self, places: SumPlaces, width: int) -> None:

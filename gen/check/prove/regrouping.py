@@ -7,7 +7,7 @@ addends cancel. If their lower bits differ, the samples of the top ones agree on
 from collections.abc import Callable, Container
 
 from ...symbolic.terms import Symbolic, WordTerm
-from .addends import Addition, WeightedBits
+from .addends import AddendTotal, Addition
 from .bits.forms import ONE, Bits, has_stray, upright
 
 _LONGEST = 256  # bits, up to which limbs are joined
@@ -36,7 +36,7 @@ class RegroupedSums:
         if not _look_alike(a, b):
             # A comparison can be made in many ways.
             return False if are_in_line and not are_carries else None
-        difference = WeightedBits(self._places, width)
+        difference = AddendTotal(self._places, width)
         difference.add(a, 1)
         difference.add(b, -1)
         for each in difference.sums():
@@ -54,7 +54,7 @@ class RegroupedSums:
         word = self._word_up_to(form)
         if not word or not all(upright(bit & ONE) in samples for bit in word):
             return None
-        total = WeightedBits(self._places, len(word))
+        total = AddendTotal(self._places, len(word))
         total.add(word, 1)
         for at, (addition, times) in enumerate(total.sums()):
             if not (at and _look_alike(addition.result[: len(word)], word)):  # which is the goal
