@@ -1,6 +1,17 @@
 """Operations that several instruction sets have, on a word or a lane of so many `bits`."""
 
-from .terms import Symbolic, field, join, remembered, select, shift_left, sign_extend, split
+from .terms import (
+    Symbolic,
+    field,
+    is_zero,
+    join,
+    remembered,
+    select,
+    shift_left,
+    sign_extend,
+    split,
+    xor,
+)
 
 
 @remembered
@@ -14,10 +25,13 @@ def shifted_right_signed(a: Symbolic, by: int, bits: int) -> Symbolic:
 
 
 def leading_zeros(a: Symbolic, bits: int) -> Symbolic:
-    count: Symbolic = bits
-    for at in range(bits):
-        count = select(field(a, at, 1), bits - 1 - at, count)
-    return count
+    """By halving, which takes few gates, and leaves the top bit a plain test for zero."""
+    is_empty, digits = is_zero(a), list[Symbolic]()
+    while bits := bits // 2:
+        low, high = split(a, bits, 2)
+        digits.append(xor(is_zero(high), is_empty))
+        a = select(is_zero(high), low, high)
+    return join(1, *reversed(digits), is_empty)
 
 
 def reversed_bits(a: Symbolic, bits: int) -> Symbolic:
