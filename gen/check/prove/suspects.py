@@ -7,7 +7,7 @@ from ...symbolic.stops import Exposed, Steered, Stop
 from ...symbolic.terms import Symbolic, is_less, mask, subtract, xor
 from ..traces import declared_tables
 from .algebra import Algebra, Diverged
-from .bits.forms import HINTS, ONE, SAMPLES, AtomGate
+from .bits.forms import HINTS, ONE, SAMPLES, AtomGate, upright
 from .cones import forms_behind
 from .symbolic_caller import ProofContext, Unequal
 
@@ -43,17 +43,20 @@ def partings(algebra: Algebra, stop: Stop) -> list[Goal]:
     """Early bits of the code that have the samples of the description's, but other forms.
 
     The very first may lie inside a comparison, and do no harm. Those that lead straight to the
-    first such gate have reached the cipher's state.
+    first such gate on another such bit have reached the cipher's state.
     """
     last = stop.mismatch if isinstance(stop, Unequal) else algebra.misses[-1]
     forms = forms_behind(algebra, last)
     described = {form & ONE: form for form in forms if not form >> HINTS}
     pairs: dict[int, Goal] = {}  # by their difference
+    parted: set[int] = set()
     for form in forms:
         samples = form & ONE
         if form >> HINTS and samples in described and _RARE < samples.bit_count() < SAMPLES - _RARE:
             pairs.setdefault(form ^ described[samples], (form, described[samples]))
-            if isinstance(algebra.derivations.of(form)[0], AtomGate):
+            parted.add(form)
+            gate = algebra.derivations.of(form)[0]
+            if isinstance(gate, AtomGate) and not parted.isdisjoint(map(upright, gate.operands)):
                 break
     found = list(pairs.values())
     return list(dict.fromkeys([*found[-2:-1], *found[:1], *found[-1:], *found[1:2]]))

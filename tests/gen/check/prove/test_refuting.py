@@ -9,9 +9,14 @@ from roundsmith import Options
 from roundsmith.gen.abi.module import STATUS_BAD_TAG, STATUS_OK
 from roundsmith.gen.check.program import build_program
 from roundsmith.gen.check.prove import refuting
+from roundsmith.gen.check.prove.algebra import Algebra
+from roundsmith.gen.check.prove.bits.forms import upright
 from roundsmith.gen.check.prove.budget import Overspent, ProofBudget
 from roundsmith.gen.check.prove.prover import Prover
+from roundsmith.gen.check.prove.suspects import partings
+from roundsmith.gen.check.prove.symbolic_caller import Unequal
 from roundsmith.gen.check.verify import verify_module
+from roundsmith.gen.symbolic import terms as t
 from support import building, planting
 from support.planting import cases_of, edited, unproved, with_trigger
 
@@ -75,6 +80,35 @@ def test_a_fault_for_one_value_in_mid_cipher_passes_verification_and_is_refuted(
     key, block = bytes.fromhex(inputs["key"]), bytes.fromhex(inputs["in"])
     right = module.cipher.interpret(module.cipher.forward, key, block)
     assert re.fullmatch(f"`out` is wrong: [0-9a-f]{{16}}, not {right.hex()}", fault)
+
+
+@pytest.mark.parametrize(
+    ("target", "flip"),
+    [
+        ("cortex-m4", "clz {t}, {t}; eor {0}, {0}, {t}, lsr #5"),
+        pytest.param("aarch64", "cset w{t}, eq; eor w{0}, w{0}, w{t}", marks=SLOW),
+        pytest.param("rv32i", "sltiu {t}, {t}, 1; add {0}, {0}, {t}", marks=SLOW),
+        pytest.param("avr", "in {t}, 0x3f; andi {t}, 2; eor {0}, {t}", marks=SLOW),
+    ],
+)
+def test_a_rare_fault_is_refuted_however_its_trigger_is_written(target, flip):
+    module = with_trigger(unrolled(SPECK, target, "encrypt"), "encrypt", TRIGGERS[target], flip)
+    assert "`out` is wrong" in refutation(module, "encrypt").fault
+
+
+def test_a_harmless_gate_inside_a_trigger_does_not_hide_the_fault():
+    a, b, c = (t.unknown("word", at, 32, t.InputKind.SECRET) for at in range(3))
+    state, other = t.xor(a, b), t.xor(b, c)
+    harmless = t.and_(
+        t.field(other, 0, 1), t.xor(t.is_zero(a), 1)
+    )  # it has the samples of that bit
+    wrong = t.xor(state, t.is_zero(t.join(32, harmless, c)))
+    found, wanted = (t.field(t.add(each, other, 32), 1, 1) for each in (wrong, state))
+    algebra = Algebra(b"seed", lambda: None)
+    algebra.describe([wanted])
+    _, mismatch = algebra.mismatch([found], [wanted], 1)
+    fault = tuple(upright(algebra.blaster.bits(each, 1)[0]) for each in (wrong, state))
+    assert partings(algebra, Unequal("out", mismatch))[0] == fault
 
 
 @pytest.mark.parametrize("target", ["aarch64", pytest.param("armv7-neon", marks=SLOW)])
