@@ -4,6 +4,7 @@ Most have equal forms. Where the code has strays, it is **swept**: each result t
 samples as one of the description's is shown equal to it in a window, and replaced by it.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from operator import or_
@@ -27,6 +28,7 @@ from .windows import Window
 _MOST_CANDIDATES = 4
 _SWEEP_WIDENING = 64  # a match of samples is often chance, so it gets less effort than a result
 _RARE_WIDENING = 4  # and still less if no sample sets either bit
+_RARE_ATOMS = 16  # in the difference of two such bits, which are mostly unrelated
 _MOST_WASTED = 100_000  # forms in failed windows: after one true difference, they grow and all fail
 _RARE = SAMPLES // 16  # a bit that is set in fewer samples may look like a constant by chance
 
@@ -71,6 +73,7 @@ class Algebra:
         self._word_has_chance = False
         self._word_is_regrouped = False  # so that its carry out is not the description's
         self._index_bits, self._cells_overlap = set[int](), False
+        self._results: dict[int, int] = {}  # the number of the look-up that gave each upright form
         self._differences: set[int] = set()  # that no sample shows, and no window ruled out
 
     def describe(self, values: Iterable[Symbolic]) -> None:
@@ -136,7 +139,7 @@ class Algebra:
             elif term.op is TermOp.SELECT:
                 self._rotations.describe(term, bits)
             elif term.op is TermOp.LOOKUP and not self._cells_overlap:
-                self._note_index(self.blaster.bits(term.args[0], term.attr.bits))
+                self._note_index(self.blaster.bits(term.args[0], term.attr.bits), bits)
             return bits
         # Double forms arise in the circuit for a look-up, which has no sums.
         sweeps_all = self.forms.has_double_forms and term.op is not TermOp.SUM
@@ -150,10 +153,15 @@ class Algebra:
             return swept
         return bits
 
-    def _note_index(self, index: Bits) -> None:
+    def _note_index(self, index: Bits, result: Bits) -> None:
+        """Cells overlap if part of an index is from another, or is several bits of one result."""
         forms = set(map(upright, index)) - {0}
-        self._cells_overlap = 0 < len(forms & self._index_bits) < len(forms)
+        sources = Counter(self._results[form] for form in forms if form in self._results)
+        self._cells_overlap = 0 < len(forms & self._index_bits) < len(forms) or any(
+            1 < count < len(forms) for count in sources.values()
+        )
         self._index_bits |= forms
+        self._results.update(dict.fromkeys(map(upright, result), len(self._results)))
 
     def _may_stray(self, form: int) -> bool:
         """A gate on bits that two cells share joins only one, and is foreign to the other."""
@@ -214,9 +222,10 @@ class Algebra:
             if is_rotated_alike := self._rotations.compare(form, candidate):
                 return candidate
             if is_rotated_alike is None and not self._extends_a_miss(form ^ candidate):
-                window = Window(self.derivations)
-                is_likely = form & ONE or not candidate
-                widening = _SWEEP_WIDENING if is_likely else _RARE_WIDENING
+                if form & ONE or not candidate:
+                    window, widening = Window(self.derivations), _SWEEP_WIDENING
+                else:
+                    window, widening = Window(self.derivations, _RARE_ATOMS), _RARE_WIDENING
                 if window.shows_equal(form, candidate, widening):
                     return candidate
                 opened = len(window)

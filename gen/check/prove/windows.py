@@ -24,8 +24,9 @@ _MOST_RELATED = 128  # forms among which XORs are sought. Each doubles the odds 
 class Window:
     """Some open forms, whose derivations count, behind an XOR of upright forms: the roots."""
 
-    def __init__(self, derivations: Derivations) -> None:
-        self._derivations = derivations
+    def __init__(self, derivations: Derivations, most_atoms: int = _MOST_STEPS) -> None:
+        """It gives up on two forms that differ in more than `most_atoms`."""
+        self._derivations, self._most_atoms = derivations, most_atoms
         self._roots: list[int] = []
         self._open: dict[int, list[int]] = {}  # with the upright operands of each
         self._span, self._spanning = LabelledSpan(), list[int]()  # of the inputs
@@ -56,7 +57,7 @@ class Window:
             self._roots.append(atom)
             rest ^= atom
             self._open_root(atom)
-            if len(self._open) > _MOST_OPEN:
+            if len(self._open) > _MOST_OPEN or len(self._roots) > self._most_atoms:
                 return False
             is_trusted = len(self._span) <= _MOST_RELATED or not rest
             if is_trusted and (label := self._span.label_of(rest)) is not None:

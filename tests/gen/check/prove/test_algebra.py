@@ -211,3 +211,45 @@ def test_a_circuit_for_a_look_up_may_share_a_gate_with_a_described_sum(is_right)
     if not is_right:
         found = t.xor(found, t.is_zero(words(1)[0]))
     assert (algebra.blaster.bits(found, 1) == algebra.blaster.bits(wanted, 1)) == is_right
+
+
+PRESENT_BOX = (12, 5, 6, 11, 9, 0, 10, 13, 3, 14, 15, 8, 4, 7, 1, 2)
+
+
+def read_by_rotating(box, index):
+    low, high = t.join(4, *box[:8]), t.join(4, *box[8:])
+    word = t.xor(t.and_(t.spread(t.field(index, 3, 1), 32), low ^ high), low)
+    return t.field(rotated(word, t.shift_left(index, 2), 1, 32), 0, 4)
+
+
+@pytest.mark.parametrize("turn", [19, 61])
+def test_an_index_may_hold_several_bits_of_an_earlier_result(turn):
+    """As it does where a key schedule rotates its register, and substitutes one nibble."""
+
+    def cipher(substitute):
+        key, state = words(1, 80)[0], words(2, 8)[1]
+        for count in range(31):
+            nibble, *rest = t.split(t.rotate_right(key, turn, 80), 4, 20)
+            key = t.xor(t.join(4, substitute(nibble), *rest), 2 * count)
+            nibbles = t.split(t.xor(state, t.field(key, 0, 8)), 4, 2)
+            state = t.rotate_right(t.join(4, *map(substitute, nibbles)), 2, 8)
+        return state
+
+    wanted = cipher(lambda index: t.lookup(t.entries(PRESENT_BOX), index))
+    assert is_proved(cipher(lambda index: read_by_rotating(PRESENT_BOX, index)), wanted, 8)
+    wrong = (*PRESENT_BOX[:-1], 3)
+    assert not is_proved(cipher(lambda index: read_by_rotating(wrong, index)), wanted, 8)
+
+
+def test_little_is_spent_on_two_rare_bits_that_are_unrelated(monkeypatch):
+    opened, open_root = [], Window._open_root
+    monkeypatch.setattr(Window, "_open_root", lambda *a: opened.append(a) or open_root(*a))
+    (a, b, c), algebra = words(3), new_algebra()
+    algebra.describe([t.total(c, 0xFFFFFFFF)])  # whose high carries are nearly always set
+    for _ in range(20):
+        a = t.add(t.rotate_right(a, 8, 32), b, 32)
+        b = t.xor(t.rotate_right(b, 29, 32), a)
+    algebra.describe([b])
+    bit = t.field(b, 31, 1)
+    algebra.blaster.blast([t.xor(bit, t.and_(bit, t.xor(t.is_zero(a), 1)))])
+    assert 0 < len(opened) < 100
