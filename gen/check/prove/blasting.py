@@ -114,15 +114,18 @@ class Blaster:
         return result
 
     def _product(self, term: WordTerm, a: Bits, b: Bits) -> Bits:
+        def by_gates(width: int) -> Bits:
+            return self._rows(a, b, min(width, term.ones.bit_length()))
+
         if self.forms.is_in_code:
-            return self._rows(term, a, b)
-        return self._integers.words.product(a, b, term.attr, lambda: self._rows(term, a, b))
+            return by_gates(term.attr)
+        return self._integers.words.product(a, b, term.attr, by_gates)
 
     def _remainder(self, term: WordTerm, a: Bits, b: Bits, c: Bits) -> Bits:
         return self._integers.words.remainder(a, b, c, term.attr)
 
-    def _rows(self, term: WordTerm, a: Bits, b: Bits) -> Bits:
-        width, result = term.ones.bit_length(), tuple[int, ...]()
+    def _rows(self, a: Bits, b: Bits, width: int) -> Bits:
+        result = tuple[int, ...]()
         if sum(bit > ONE for bit in b) > sum(bit > ONE for bit in a):
             a, b = b, a
         for at, bit in enumerate(b[:width]):

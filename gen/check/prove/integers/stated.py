@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from ..bits.forms import ONE, UNKNOWN_BIT, Bits, Forms
+from ..bits.forms import MAJORITY, ONE, UNKNOWN_BIT, AtomGate, Bits, Forms
 from ..bits.moves import padded
 from .multiples import reduced_addends, summed
 from .quantities import BitWiring, Quantity, trailing_zeros
@@ -11,6 +11,7 @@ from .sampling import LANE_BITS, bit_key, lanes_of_form, lanes_of_forms, samples
 
 _MOST_ONES_FOR_GATES = 2  # of a constant factor. Such a product is one sum, and mixes with others
 _MOST_BITS_FOR_GATES = 8  # of a product that the sweep can follow, above its low zeros
+_OPEN_BITS = 6  # of a longer one. They may be a rotation's amount, or equal some sum's
 
 
 class StatedWord:
@@ -52,16 +53,18 @@ class StatedWords:
                 quantity.samples = lanes_of_forms(quantity.forms)
         return self._wirings[forms]
 
-    def product(self, a: Bits, b: Bits, width: int, by_gates: Callable[[], Bits]) -> Bits:
-        """The low bits of a product."""
+    def product(self, a: Bits, b: Bits, width: int, by_gates: Callable[[int], Bits]) -> Bits:
+        """The low bits of a product. `by_gates` gives any number of those."""
         a, b = sorted((a[:width], b[:width]), reverse=True, key=lambda forms: max(forms, default=0))
         factor, modulus = self.wiring(b), 1 << width
         rows = width if factor.strands else factor.constant.bit_count()
         if not self.wiring(a).strands or rows <= 1:
-            return by_gates()
-        varying = width - trailing_zeros(factor.ones)
-        is_small = rows <= _MOST_ONES_FOR_GATES or varying <= _MOST_BITS_FOR_GATES
-        result = self._result(a, b, (), modulus, by_gates if is_small else None)
+            return by_gates(width)
+        zeros = trailing_zeros(factor.ones)
+        if rows <= _MOST_ONES_FOR_GATES or width - zeros <= _MOST_BITS_FOR_GATES:
+            result = self._result(a, b, (), modulus, lambda: by_gates(width))
+        else:
+            result = self._result(a, b, (), modulus, None, low=by_gates(zeros + _OPEN_BITS))
         self.factor_keys.update(bit_key(lanes_of_form(form)) for form in a + b)
         if not factor.strands and factor.constant & 1:  # decryption may undo it
             self._note_operands(result)
@@ -103,6 +106,7 @@ class StatedWords:
         modulus: int,
         by_gates: Callable[[], Bits] | None,
         residue: Quantity | None = None,
+        low: Bits = (),
     ) -> Bits:
         x, y, z = map(self.wiring, (a, b, c))
         if known := self._results.get((x, y, z, modulus)) or self._results.get((y, x, z, modulus)):
@@ -111,7 +115,7 @@ class StatedWords:
         meaning = Quantity.sum([(1, BitWiring.of(Quantity.product(x, y))), (1, z)])
         is_cut = not modulus & modulus - 1
         zeros = trailing_zeros(x.ones) + trailing_zeros(y.ones) if is_cut and not c else 0
-        forms = by_gates() if by_gates else self._atoms(a, b, c, modulus, meaning, zeros)
+        forms = by_gates() if by_gates else self._atoms(a, b, c, modulus, meaning, zeros, low)
         word = StatedWord(padded(forms, (modulus - 1).bit_length()), meaning, modulus)
         if not by_gates and word.forms[0] > ONE:
             self.by_lowest_bit |= {word.forms[0]: word, word.forms[0] ^ ONE: word}
@@ -123,14 +127,16 @@ class StatedWords:
         return word.forms
 
     def _atoms(
-        self, a: Bits, b: Bits, c: Bits, modulus: int, meaning: Quantity, zeros: int
+        self, a: Bits, b: Bits, c: Bits, modulus: int, meaning: Quantity, zeros: int, low: Bits
     ) -> Bits:
+        """The first ones are copies of the `low` forms, which a window can open."""
         operands = zip(*map(values_of, (a, b, c)), strict=True)
         width = min(modulus - 1, meaning.most).bit_length()
         samples = samples_of_bits([(x * y + z) % modulus for x, y, z in operands], width)
         if meaning.least == meaning.most:
             return tuple(samples)
-        return (0,) * zeros + tuple(self._forms.atom(each, UNKNOWN_BIT) for each in samples[zeros:])
+        gates = [AtomGate(MAJORITY, (form, form, 0)) for form in low] + [UNKNOWN_BIT] * width
+        return (0,) * zeros + tuple(map(self._forms.atom, samples[zeros:], gates[zeros:]))
 
     def _note_operands(self, forms: Bits) -> None:
         self.operands.update(form ^ flip for form in (0, *forms) for flip in (0, ONE))

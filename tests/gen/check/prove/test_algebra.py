@@ -36,7 +36,7 @@ def test_two_bits_are_shown_equal_just_when_their_truth_tables_are(seed, monkeyp
     monkeypatch.setattr(deciding, "_MOST_TABULATED", 14 * (seed % 2))
     monkeypatch.setattr(deciding, "_TRIALS", 1)
     # A product that is stated as an integer has no gates for a window to open.
-    monkeypatch.setattr(StatedWords, "product", lambda self, a, b, width, by_gates: by_gates())
+    monkeypatch.setattr(StatedWords, "product", lambda self, a, b, width, by_gates: by_gates(width))
     generator, algebra = random.Random(seed), new_algebra()
     described = random_terms(generator, 8)
     algebra.describe(described)
