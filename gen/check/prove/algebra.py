@@ -13,7 +13,6 @@ from typing import NamedTuple
 from ...symbolic.stops import Stop
 from ...symbolic.terms import Symbolic, TermOp, WordTerm, ones
 from .bits.forms import HINTS, ONE, SAMPLES, AtomGate, Bits, has_hint, has_stray, upright
-from .bits.spans import LabelledSpan
 from .blasting import Blaster
 from .cascades import Cascade
 from .derivations import Derivations
@@ -67,7 +66,7 @@ class Algebra:
         self._described: dict[int, list[int]] = {0: [0]}  # upright forms, by their samples
         self._zeros: set[int] = set()  # differences of results, which are shown never to be set
         self._swept: dict[int, int] = {}
-        self._chances = LabelledSpan()  # differences of sums that are only close
+        self._chances: set[int] = set()  # differences of sums that are only close
         self._is_in_sum = False
         self._word_is_foreign = False  # a sum, of which a lower bit is like no described one
         self._word_has_chance = False
@@ -192,7 +191,7 @@ class Algebra:
         self.derivations.catch_up()
         unlikely = []
         for candidate in candidates:
-            if not self._is_chance(form, candidate):
+            if form ^ candidate not in self._chances:
                 if is_equal := self._sums.compare(form, candidate):
                     self._word_is_regrouped = True
                     return candidate
@@ -210,12 +209,12 @@ class Algebra:
             ):
                 return candidate
             self._word_has_chance = True
-            self._chances.add(form ^ candidate, 0)
+            self._chances.add(form ^ candidate)
         if self._few_inputs.shows_equal(form, candidates[0]):
             return candidates[0]
         if (matched := self._rare_bits.match(form)) is not None:
             return matched
-        if not (candidates := [each for each in candidates if not self._is_chance(form, each)]):
+        if not (candidates := [each for each in candidates if form ^ each not in self._chances]):
             return form
         opened = 0
         for candidate in candidates:
@@ -236,9 +235,6 @@ class Algebra:
             if self._wasted > _MOST_WASTED or self._cascade.is_hopeless(form):
                 raise Diverged("computes values that were not shown to be the description's")
         return form
-
-    def _is_chance(self, form: int, candidate: int) -> bool:
-        return self._chances.label_of(form ^ candidate) is not None
 
     def _extends_a_miss(self, difference: int) -> bool:
         """Whether it looks like a long carry: an AND with a shorter one, which has missed."""
