@@ -10,15 +10,17 @@ from collections.abc import Mapping
 from functools import reduce
 from typing import NamedTuple
 
-from ...symbolic.terms import TermOp, WordTerm
-from .bits.forms import MAJORITY, ONE, AtomGate, Bits, has_hint, upright
+from ...symbolic.terms import TermOp, WordTerm, mask
+from .bits.forms import MAJORITY, ONE, UNKNOWN_BIT, AtomGate, Bits, has_hint, upright, xor_all
 from .bits.spans import LabelledSpan
+from .deciding import gate_result
 from .derivations import Derivations
 from .truth_tables import variable
 
 _MOST_AMOUNT_BITS = 6
 _MOST_UNDONE = 2  # of the rotations that take one bit
 _MOST_KEPT = 200_000  # cases of forms, for all rotations
+_DEEPEST = 24  # steps from an old form back to the amount
 _MOST_SPLIT = 5000  # forms, for one rotation
 
 
@@ -42,10 +44,13 @@ class SecretRotations:
     def describe(self, selection: WordTerm, result: Bits) -> None:
         """Take in a SELECT of the description."""
         bit, _, word = selection.args
-        if not (isinstance(bit, WordTerm) and isinstance(word, WordTerm) and word in self._done):
+        if isinstance(bit, int) or not (isinstance(word, int) or word in self._done):
             return
-        earlier = self._of_terms.get(word)
-        if not (earlier and _is_higher_bit(bit, word.args[0])):
+        if isinstance(word, int):  # as in the mask for a shift by a secret
+            earlier = _RotationStages((), ())
+        elif word in self._of_terms and _is_higher_bit(bit, word.args[0]):
+            earlier = self._of_terms[word]
+        else:
             earlier = _RotationStages(self._done[word], ())
         stages = self._of_terms[selection] = _RotationStages(
             earlier.word, earlier.amount + self._done[bit][:1]
@@ -93,6 +98,7 @@ class _AmountCases:
         for at, bit in enumerate(stages.amount):
             self._amount.add(upright(bit), variable(at, len(stages.amount)))
         self._newest = max(derivations.age(upright(bit)) for bit in stages.word + stages.amount)
+        self._oldest = min(derivations.age(upright(bit)) or self._newest for bit in stages.amount)
         self._known: dict[int, Bits] = {}
 
     def __len__(self) -> int:
@@ -102,9 +108,10 @@ class _AmountCases:
         known, path = self._known, [wanted]
         while wanted not in known:
             form = path[-1]
-            if (table := self._amount.label_of(form)) is not None:
+            is_old = self._derivations.age(form) <= self._newest
+            if (table := self._table(form, _DEEPEST if is_old else 0)) is not None:
                 known[path.pop()] = tuple(ONE * (table >> at & 1) for at in range(self._count))
-            elif self._derivations.age(form) <= self._newest or len(known) > _MOST_SPLIT:
+            elif is_old or len(known) > _MOST_SPLIT:
                 known[path.pop()] = (form,) * self._count
             else:
                 operands = map(upright, self._derivations.operands(form))
@@ -113,6 +120,30 @@ class _AmountCases:
                 else:
                     path.append(missing)
         return known[wanted]
+
+    def _table(self, form: int, depth: int) -> int | None:
+        """Its truth table over the amount, if that alone decides it.
+
+        Code that negates the amount may find those gates among much older ones.
+        """
+        if (table := self._amount.label_of(form)) is not None or not depth:
+            return table
+        derivation, is_complement = self._derivations.of(form)
+        if self._derivations.age(form) < self._oldest or derivation == UNKNOWN_BIT:
+            return None
+        operands, tables = self._derivations.operands(form), []
+        for operand in operands:
+            if (table := self._table(upright(operand), depth - 1)) is None:
+                return None
+            tables.append(table)
+        if isinstance(derivation, AtomGate):
+            flips = 0, mask(self._count)
+            given = [each ^ flips[x & 1] for x, each in zip(operands, tables, strict=True)]
+            table = gate_result(derivation.table, given, self._count) ^ flips[is_complement]
+        else:
+            table = xor_all(tables)
+        self._amount.add(form, table)
+        return table
 
     def _from_operands(self, form: int) -> Bits:
         derivation, is_complement = self._derivations.of(form)

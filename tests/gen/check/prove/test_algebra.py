@@ -253,3 +253,35 @@ def test_little_is_spent_on_two_rare_bits_that_are_unrelated(monkeypatch):
     bit = t.field(b, 31, 1)
     algebra.blaster.blast([t.xor(bit, t.and_(bit, t.xor(t.is_zero(a), 1)))])
     assert 0 < len(opened) < 100
+
+
+def test_the_low_bits_of_a_product_can_be_opened():
+    [a] = words(1)
+    product, algebra = t.product(a, 0x3B843227, 32), new_algebra()  # 7 is -1 modulo 8
+    algebra.describe([product])
+    negated = t.subtract(0, a, 32)
+    assert algebra.mismatch([t.field(negated, 0, 3)], [t.field(product, 0, 3)], 3) is None
+    assert algebra.mismatch([t.field(negated, 0, 4)], [t.field(product, 0, 4)], 4)
+
+
+@pytest.mark.parametrize("is_constant", [False, True])
+def test_an_amount_may_have_been_negated_before_the_word_was_made(is_constant, monkeypatch):
+    monkeypatch.setattr(Window, "shows_equal", lambda *_: False)
+    (a, amount), algebra = words(2, 8), new_algebra()
+    back = t.subtract(0, amount, 8)
+    word = 0x35 if is_constant else t.add(a, back, 8)
+    algebra.describe([back, wanted := rotated(word, t.and_(amount, 7), -1, 8)])
+    assert algebra.mismatch([rotated(word, t.and_(back, 7), 1, 8)], [wanted], 8) is None
+    assert algebra.mismatch([rotated(word, t.and_(back, 3), 1, 8)], [wanted], 8)
+
+
+def test_many_sums_that_only_look_alike_hide_no_later_match(monkeypatch):
+    """Negating an amount leaves high bits that look like its own, as in each step of RC6."""
+    monkeypatch.setattr(Window, "shows_equal", lambda *_: False)
+    key, *others = words(9, 64)
+    found = wanted = t.field(key, 0, 8)
+    for other in others:
+        amount = t.add(key, other, 64)
+        wanted = rotated(t.xor(wanted, 1), t.and_(amount, 7), -1, 8)
+        found = rotated(t.xor(found, 1), t.and_(t.subtract(0, amount, 64), 7), 1, 8)
+    assert is_proved(found, wanted, 8)
