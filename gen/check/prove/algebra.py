@@ -72,7 +72,7 @@ class Algebra:
         self._word_has_chance = False
         self._word_is_regrouped = False  # so that its carry out is not the description's
         self._index_bits, self._cells_overlap = set[int](), False
-        self._results: dict[int, int] = {}  # the number of the look-up that gave each upright form
+        self._look_ups: dict[int, int] = {}  # a number for the one that gave each upright form
         self._differences: set[int] = set()  # that no sample shows, and no window ruled out
 
     def describe(self, values: Iterable[Symbolic]) -> None:
@@ -155,12 +155,12 @@ class Algebra:
     def _note_index(self, index: Bits, result: Bits) -> None:
         """Cells overlap if part of an index is from another, or is several bits of one result."""
         forms = set(map(upright, index)) - {0}
-        sources = Counter(self._results[form] for form in forms if form in self._results)
+        sources = Counter(self._look_ups[form] for form in forms if form in self._look_ups)
         self._cells_overlap = 0 < len(forms & self._index_bits) < len(forms) or any(
             1 < count < len(forms) for count in sources.values()
         )
         self._index_bits |= forms
-        self._results.update(dict.fromkeys(map(upright, result), len(self._results)))
+        self._look_ups.update(dict.fromkeys(map(upright, result), len(self._look_ups)))
 
     def _may_stray(self, form: int) -> bool:
         """A gate on bits that two cells share joins only one, and is foreign to the other."""
