@@ -26,7 +26,8 @@ from .windows import Window
 
 _MOST_CANDIDATES = 4
 _SWEEP_WIDENING = 64  # a match of samples is often chance, so it gets less effort than a result
-_RARE_WIDENING = 4  # and still less if no sample sets either bit
+_FIRST_MISSES, _FIRST_WIDENING = 2, 256  # but one miss brings others, so the first get more
+_RARE_WIDENING = 4  # and less if no sample sets either bit
 _RARE_ATOMS = 16  # in the difference of two such bits, which are mostly unrelated
 _MOST_WASTED = 100_000  # forms in failed windows: after one true difference, they grow and all fail
 _RARE = SAMPLES // 16  # a bit that is set in fewer samples may look like a constant by chance
@@ -230,6 +231,10 @@ class Algebra:
                 opened = len(window)
             self._differences.add(form ^ candidate)
         if _RARE < (form & ONE).bit_count() < SAMPLES - _RARE:
+            if len(self.misses) < _FIRST_MISSES and Window(self.derivations).shows_equal(
+                form, candidates[0], _FIRST_WIDENING
+            ):
+                return candidates[0]
             self.misses.append(Mismatch(form, candidates[0]))
             self._wasted += opened
             if self._wasted > _MOST_WASTED or self._cascade.is_hopeless(form):
