@@ -22,10 +22,11 @@ from support.random_trials import PAIRS, compile_trial, edge_answers, pair_of, r
 
 SLOW_REPEATS = {3, 7, 12, 15, 21, 27, 35, 39, 72, 75, 83, 84, 87, 95, 99, 117}
 # 145 is the first to look up 16-bit words. 198 is sliced, and first packs some words in a loop.
-USUAL = {*range(2 * len(PAIRS)), 145, 198} - SLOW_REPEATS
+# 519 ignores its key, so that its key structure is all padding.
+USUAL = {*range(2 * len(PAIRS)), 145, 198, 519} - SLOW_REPEATS
 ON_BITS = range(FIRST_ON_BITS, FIRST_ON_BITS + 55, 5)  # each of another width
 WITH_PRODUCTS = range(FIRST_WITH_PRODUCTS, FIRST_WITH_PRODUCTS + 36, 6)
-PROVED = (5, 14, 17, 26, 28, 42, 49, 80, 86)  # quick ones; --exhaustive tries all in assembly
+PROVED = (5, 14, 17, 26, 28, 42, 49, 80, 86, 519)  # quick ones; --exhaustive tries all in assembly
 LONG = (
     *range(2000),
     *range(FIRST_ON_BITS, FIRST_ON_BITS + 300),

@@ -60,8 +60,15 @@ class _CheckedSetter(Program):
             self.fence()  # each pass makes its own constants
             self.arguments = [Var(structure.node), Var(key.node)]
             entry.write(self, engine)
+            self._zero_padding(structure)
             structure.node, key.node = self.own, self.key_copy
             self.subtract(left, 1)
+
+    def _zero_padding(self, structure: Var) -> None:
+        """The comparison reads every byte, even one that holds no key."""
+        used = {slot.offset + at for slot in self.layout.slots for at in range(slot.size)}
+        for at in sorted(set(range(self.layout.size)) - used):
+            self.store(structure, at, self.node(0, BYTE), public=True)
 
     def _compare_and_wipe(self) -> Var:
         """Give a word that is zero if the two structures agree."""
