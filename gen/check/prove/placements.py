@@ -57,13 +57,14 @@ class Placements:
         self, lengths: Sequence[int], most: int
     ) -> tuple[list[tuple[int, BufferPlaces]], str]:
         """All pairs of a length and a placement, if at `most` so many; and that in words."""
+        both = "in place and apart," if self._page == 1 else "in place at one address, and apart"
         if len(lengths) * len(self.every()) <= most:
             found = [(length, places) for length in lengths for places in self.every()]
-            return found, f"in place and apart, {self.in_words('each pair of offsets')}"
+            return found, f"{both} {self.in_words('each pair of offsets')}"
         turns = self.in_turn()
         found = [(lengths[0], places) for places in self.each_offset()]
         found += [(length, next(turns)) for length in lengths[1:] for _ in range(2)]
-        return found, f"in place and apart, {self.turns_in_words()}"
+        return found, f"{both} {self.turns_in_words()}"
 
     def in_words(self, offsets: str = "each offset") -> str:
         if len(self.offsets) == 1:
