@@ -17,9 +17,10 @@ Preference = Literal["speed", "size"]
 ProtectionName = Literal[
     "none", "fault-2way", "fault-4way", "fault-hardened", "bitsliced", "masked", "masked-hardened"
 ]
-SLICED: tuple[ProtectionName, ...] = ("bitsliced", "masked", "masked-hardened")
+MASKED: tuple[ProtectionName, ...] = ("masked", "masked-hardened")
+SLICED: tuple[ProtectionName, ...] = ("bitsliced", *MASKED)
 IN_LANES: tuple[ProtectionName, ...] = ("fault-2way", "fault-4way")
-PROTECTIONS_OF_MODES: tuple[ProtectionName, ...] = ("none", "fault-hardened")  # described ones
+PROTECTIONS_OF_MODES: tuple[ProtectionName, ...] = ("none", "fault-hardened", *MASKED)  # described
 BUDGETS = ("flash", "ram")
 CHOICES: dict[str, tuple[str, ...]] = {
     "tables": get_args(Tables),

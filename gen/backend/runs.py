@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from .machine import Block, Instr, Item, Value, operands, results
-from .secrecy import handles_share
+from .secrecy import keeps_place
 
 
 class StraightRun(NamedTuple):
@@ -43,4 +43,4 @@ def _stays(item: Item) -> bool:
     form = item.form
     if form.fences or form.clobbers or form.operand_registers or item.mark:
         return True
-    return handles_share(item) or any(value.bank for value in (*item.defs, *item.uses))
+    return keeps_place(item) or any(value.bank for value in (*item.defs, *item.uses))

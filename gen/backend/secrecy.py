@@ -11,6 +11,7 @@ class Secrecy(NamedTuple):
 
     mark: str = ""  # a Mark for all of it, if it handles plain secrets
     transitions: bool = False  # whether no two values may leak by following each other
+    keeps_order: bool = True  # that of its gates was chosen so that few need clearing
 
 
 def wire_of(value: Value) -> Wire | None:
@@ -33,5 +34,11 @@ def clash(new: Value, old: Value) -> bool:
 
 
 def handles_share(instr: Instr) -> bool:
-    """Whether it must keep its place, since the order of a gadget's gates is chosen not to leak."""
     return any(value.node and value.node.taint & ANY_SHARE for value in (*instr.defs, *instr.uses))
+
+
+def keeps_place(instr: Instr) -> bool:
+    """Whether it is one of a gadget's gates whose order was chosen not to leak."""
+    if not handles_share(instr):
+        return False
+    return not any(wire and wire.may_move for wire in map(wire_of, (*instr.defs, *instr.uses)))

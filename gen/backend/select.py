@@ -25,7 +25,7 @@ from ..ir.nodes import (
     Type,
 )
 from ..ir.simd import is_simd
-from ..ir.taint import ANY_SHARE
+from ..ir.taint import ANY_SHARE, Crossing
 from .machine import Block, Form, Instr, Item, Routine, Value
 
 if TYPE_CHECKING:
@@ -61,6 +61,8 @@ def _is_rematerializable(node: Node) -> bool:
 def _needs_no_copy(opaque: Node) -> bool:
     """Whether it only ends a gadget, or lets an operation be repeated."""
     is_repeated = isinstance(opaque.reason, Apart) and opaque.reason.name == REPEATED
+    if opaque.reason is Crossing.DECLASSIFY:  # its own value tells the back end that it is public
+        return False
     return is_repeated or bool(opaque.args[0].taint & ANY_SHARE)
 
 

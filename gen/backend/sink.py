@@ -3,7 +3,7 @@
 from collections import Counter
 
 from .machine import Block, Instr, Item, Routine, Value, operands, results
-from .secrecy import handles_share
+from .secrecy import keeps_place
 
 # Fewer loads stay together, where they pipeline. On three built-in ARX ciphers, with 14 registers,
 # 16 changes nothing and 4 can cost 10% of the modelled cycles.
@@ -44,7 +44,7 @@ def _sink(body: list[Item], params: list[Value], nexts: list[Value]) -> None:
             busy = sum(held[value] if value in waiting else 1 for value in sources)
             frees = all(last_use[value] == at for value in sources)
             pays = not busy or (busy == 1 and frees and uses[result] == 1)
-            if pays and not handles_share(item) and not _may_overwrite_recipe(item):
+            if pays and not keeps_place(item) and not _may_overwrite_recipe(item):
                 waiting[result] = item
                 # One of several readers cannot wait for free, since another may need it first.
                 held[result] = busy if uses[result] == 1 else 1

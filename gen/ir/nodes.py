@@ -177,6 +177,7 @@ class Buffer(NamedTuple):
     name: str
     size: int
     taint: Taint = PUBLIC  # of its address: the copy that it belongs to, if any
+    in_clear: bool = False  # even in masked code, where any other holds shares
 
 
 Offsets = tuple[int, ...]

@@ -6,6 +6,7 @@ so no pass can lose one. Only a `Crossing` takes a flag away.
 
 from dataclasses import dataclass
 from enum import StrEnum, auto
+from typing import ClassVar
 
 Taint = int  # not an IntFlag, whose union is too slow for the builder's inner loop
 
@@ -43,10 +44,17 @@ class Wire:
     """What is known of a value in masked code, beyond its taint. As it stands, nothing."""
 
     op: str  # the Op that makes the value
+    may_move: ClassVar[bool] = False  # its place among the other instructions was not chosen
 
     def may_follow(self, old: "Wire") -> bool:
         """Whether its XOR with `old` is independent of the secrets."""
         return False
+
+
+class BareWire(Wire):
+    """A plain secret. Even a public value may replace it only in a marked instruction."""
+
+    may_move = True
 
 
 UNKNOWN = Wire("")

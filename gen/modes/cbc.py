@@ -31,11 +31,17 @@ def _encrypt(program: Program, engine: Engine) -> None:
     if is_for_speed and (kernel := engine.own_kernel()):
         _encrypt_in_registers(program, kernel, blocks, iv)
         return
+    is_masked = program.setting.parts > 1  # only our own memory can hold shares
+    chain = program.buffer("chain", program.block_bytes) if is_masked else iv
+    if is_masked:
+        program.copy_block(chain, iv)
     with program.while_(blocks.any_left, *blocks.cursors):
-        program.xor_block(iv, iv, source)
-        engine.one(program, iv, iv)
-        program.copy_block(out, iv)
+        program.xor_block(chain, chain, source)
+        engine.one(program, chain, chain)
+        program.copy_block(out, chain)
         blocks.advance(program, 1)
+    if is_masked:
+        program.copy_block(iv, chain)
 
 
 def _encrypt_in_registers(program: Program, kernel: Kernel, blocks: StoredBlocks, iv: Var) -> None:
@@ -57,7 +63,7 @@ def _decrypt(program: Program, engine: Engine) -> None:
     """Decrypt a batch at a time. Each is first copied, since its output may overwrite it."""
     _, out, source, count, iv = program.arguments
     size, most = program.block_bytes, engine.best_batch
-    chain = program.buffer("chain", (1 + most) * size)  # the IV, and then a batch of ciphertext
+    chain = program.buffer("chain", (1 + most) * size, in_clear=True)  # the IV, then ciphertext
     with program.while_((count, Relation.NE, 0), out, source, count):
         program.copy_block(chain, iv)
         batch, last = program.var(0), Var(chain)

@@ -14,7 +14,7 @@ def _set_key(program: Program, engine: Engine) -> None:
 
 
 def _wipe(program: Program, engine: Engine) -> None:
-    program.zero(program.keys, engine.key_layout.size)
+    program.zero(program.keys, program.setting.parts * engine.key_layout.size)
 
 
 def _functions(backward: bool) -> tuple[EntryPoint, EntryPoint]:

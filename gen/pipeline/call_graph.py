@@ -3,11 +3,10 @@
 from collections import ChainMap
 from dataclasses import replace
 from itertools import groupby
-from typing import NamedTuple
 
 from ..abi.key_layout import KeyLayout
 from ..abi.signatures import Role, Signature, key_type, verb
-from ..ir.nodes import RANDOM, Function, Op, has_lookups, nodes
+from ..ir.nodes import U32, Function, has_lookups
 from ..modes.catalog import mode_for
 from ..modes.selftest import SELFTEST, write_selftest
 from ..options import FOR_SIZE, Options
@@ -21,23 +20,12 @@ from .choices import choose_engine, choose_protection
 from .constructions import engine_and_mode
 from .context import Context
 from .exports import exported_functions
+from .lowered import Lowered
 from .passes import KEYS, LOWERING
+from .sharing import in_shares
 
 _ONE_BLOCK = (Role.KEYS, Role.OUT, Role.IN)
 _MOST_GROWTH = 1.25  # of decryption's key structure, to share a setter; a judgement
-
-
-class Lowered(NamedTuple):
-    """One function in its last IR form, and the context in which it will be finished."""
-
-    signature: Signature
-    function: Function
-    context: Context
-
-    @property
-    def callees(self) -> list[str]:
-        called = (node.callee for node in nodes(self.function.body) if node.op is Op.CALL)
-        return [name for name in dict.fromkeys(called) if name != RANDOM]
 
 
 class CallGraph:
@@ -62,7 +50,8 @@ class CallGraph:
         offered.append(EntryPoint(SELFTEST, self._write_selftest))
         self.entries = {e.signature.name: e for e in self.protection.interface(offered)}
         self.exported = exported_functions(self.entries, context.options.only)
-        self.entries |= {e.signature.name: e for e in self.mode.local_entries}
+        inner = (*self.mode.local_entries, *self.protection.local_entries)
+        self.entries |= {e.signature.name: e for e in inner}
         self.functions: dict[str, Lowered] = {}
         for stage, signatures in groupby(sorted(self.exported.values(), key=_stage), _stage):
             if stage:
@@ -73,6 +62,11 @@ class CallGraph:
             self._finish_key_tables()
         order = [name for name in (*self.entries, *self.functions) if name in self.functions]
         self.functions = {name: self.functions[name] for name in order}
+        if context.is_masked():
+            state_bytes = self.mode.state_bytes(cipher) // context.parts if is_described else 0
+            self.functions = in_shares(
+                self.functions, self.protection, self._share_of_key, state_bytes
+            )
 
     @property
     def layouts(self) -> dict[str, KeyLayout]:
@@ -80,19 +74,25 @@ class CallGraph:
         directions = sorted({s.backward for s in self.exported.values() if s.key_type})
         if self.context.builds_key_in():
             return {key_type(backward): KeyLayout() for backward in directions}
-        return {key_type(backward): self.engines[backward].key_layout for backward in directions}
+        layouts = {key_type(backward): self.engines[backward].key_layout for backward in directions}
+        parts = self.context.parts
+        return {name: each.repeated(parts) if parts > 1 else each for name, each in layouts.items()}
 
     @property
     def batch_blocks(self) -> int:
         return max(engine.batch_blocks for engine in self.engines.values())
 
+    def _share_of_key(self, signature: Signature) -> int:
+        return self.engines[signature.backward].key_layout.size
+
     def _add(self, name: str) -> None:
         if name in self.functions:
             return
         self.functions[name] = self._lowered(name)
-        # A setter comes last, since the others may add to its key structure.
-        setters = [each for each, entry in self.entries.items() if entry.signature.sets_key]
-        for callee in sorted(self.functions[name].callees, key=setters.__contains__):
+        # These come last, since the others may add to their key structure.
+        late = [each for each, entry in self.entries.items() if entry.signature.sets_key]
+        late += (each for engine in self.engines.values() for each in engine.late_routines)
+        for callee in sorted(self.functions[name].callees, key=late.__contains__):
             self._add(callee)
 
     def _lowered(self, name: str) -> Lowered:
@@ -111,7 +111,7 @@ class CallGraph:
 
     def _define(self, name: str) -> Definition:
         if name not in self.entries:
-            routines = (engine.routines for engine in self.engines.values())
+            routines = (each for engine in self.engines.values() for each in engine.all_routines)
             return ChainMap(self.protection.routines, self.mode.routines, *routines)[name]()
         entry = self.entries[name]
         engine = self._engine(entry.signature)
@@ -183,10 +183,14 @@ def _primitive(context: Context, state_bytes: int = 0) -> Primitive:
     """Take one direction of the cipher through the first passes, which give `context` its keys."""
     cipher, target, backward = context.cipher, context.target, context.backward
     rounds = context.run(KEYS, cipher.backward if backward and cipher.backward else cipher.forward)
+    if context.is_masked():  # so that the masks, which follow it, are aligned
+        context.schedule.layout.reserve(0, U32.size)
     setting = Setting(
         *(cipher, context.schedule, target.address, target.size, target.longest),
         access_bytes=_access_bytes(rounds, context),
         compact=context.variant.compact,
+        parts=context.parts,
+        key_bytes=(context.construction or cipher).key_bytes,
         state_bytes=state_bytes,
         spreads=context.masks().spreads,
     )

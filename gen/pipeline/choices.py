@@ -1,10 +1,13 @@
 """Chooses the protection and the engine that a variant and a target call for."""
 
+import math
 from dataclasses import replace
 
 from ..engines.bitsliced.engine import BitslicedEngine
+from ..engines.by_length import ByLengthEngine
 from ..engines.scalar.engine import ScalarEngine
 from ..engines.scalar.interleaved import InterleavedForm
+from ..engines.scalar.staged import StagedEngine
 from ..engines.simd.engine import SimdEngine
 from ..engines.simd.vectorize import can_vectorize
 from ..errors import InputError
@@ -33,6 +36,7 @@ _PROTECTIONS: dict[str, type[Protection]] = {
 }
 # So many words of state keep two scalar pipelines busy, by llvm-mca's Cortex-A55 and A72.
 _BUSY_WORDS = 8
+_WORTH_PADDING = 1.3  # a judgement: so much may one block lose, for one copy of the rounds
 _NO_SIMD = "has a table that no SIMD register holds, so it"
 
 
@@ -51,6 +55,8 @@ def choose_engine(
     primitive: Primitive, context: Context, protection: Protection, routine: str, callers: int
 ) -> Engine:
     """Make the engine. `routine` names its function for one block; so many `callers` use it."""
+    if context.is_masked():
+        return _masked_engine(primitive, context, protection)
     if context.is_sliced():
         return BitslicedEngine(primitive, protection.representation, context.gate_set)
     if kernels := protection.kernels(primitive, unrolling_of(primitive.rounds, context.variant)):
@@ -98,3 +104,19 @@ def choose_engine(
     if side_by_side < 2 or context.variant.compact or not is_block:
         return scalar
     return scalar_engine(side_by_side)[0]
+
+
+def _masked_engine(primitive: Primitive, context: Context, protection: Protection) -> Engine:
+    """Words for one block; and slices for as many as make a whole batch the cheaper."""
+    may_batch = context.cipher.kind == "block" and not context.is_sliced()
+    planner = ShapeRace(primitive, context.overridden(Options(lanes=None if may_batch else 1)))
+    batch = planner.bulk(numbered=False).blocks
+    pads = batch > 1 and batch * planner.bulk_cycles() < planner.single_cycles() * _WORTH_PADDING
+    words = StagedEngine(primitive, planner, pads)
+    if context.inner_forms and planner.planner.context.interleaves():
+        words.form = InterleavedForm(context.cipher.order)
+    if not context.is_sliced():
+        return words
+    slices = BitslicedEngine(primitive, protection.representation, context.gate_set)
+    least = math.ceil(slices.batch_cycles() / planner.single_cycles())
+    return ByLengthEngine(words, slices, least) if least < slices.batch_blocks else words

@@ -12,8 +12,8 @@ from ..abi.signatures import Parameter, Role, Signature
 from ..ir.nodes import BYTE, U32, VOID, Mark, Op, Origin, Relation, nodes
 from ..program.key_schedule import KeySchedule
 from ..program.program import Program, Setting, Var
-from .call_graph import Lowered
 from .context import Context
+from .lowered import Lowered
 from .passes import LOWERING
 
 _FRAME_STEP = 16  # bytes; no ABI here pads a frame whose size is a multiple of this

@@ -15,9 +15,10 @@ from ..ir.taint import ANY_COPY
 from ..modes.selftest import SELFTEST
 from ..options import Variant
 from ..target.target import Symbols, Target
-from .call_graph import CallGraph, Lowered
+from .call_graph import CallGraph
 from .context import Context, Watch
 from .listings import listings_of
+from .lowered import Lowered
 from .shared_loops import share_loops
 
 

@@ -32,7 +32,7 @@ def engine_and_mode(
     if protection not in PROTECTIONS_OF_MODES:
         raise InputError(
             f"{protection} is not made for {construction.full_name}; "
-            "use the variant fast, small, constant-time or fault-hardened"
+            "use the variant fast, small, constant-time, fault-hardened or masked"
         )
     engines = PermutationEngines(construction, context, new_engine)
     permutations, stages = engines.by_arguments, engines.stages()
@@ -40,6 +40,12 @@ def engine_and_mode(
     habits = _habits(context, engine)._replace(is_vetted=is_vetted)
 
     def field_form(field: FiniteField, ones: bytes) -> FieldForm:
+        if context.is_masked():
+            kind = "binary" if isinstance(field, BinaryField) else "prime"
+            raise InputError(
+                f"{construction.full_name} multiplies in a {kind} field, and that product cannot "
+                "be masked; use a construction with none, such as ccm, eax or ascon-aead128"
+            )
         features = context.features if context.has_registers() else None
         setting = FieldSetting(
             features, context.variant.compact, habits, ones, bool(context.options.short_products)

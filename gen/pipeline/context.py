@@ -13,13 +13,15 @@ from ..constructions.construction import Construction
 from ..describe.trace import Traced
 from ..ir.builder import Builder
 from ..ir.by_masks import MaskMaker
-from ..ir.nodes import BYTE, Function, Op
-from ..options import IN_LANES, SLICED, Options, Variant
+from ..ir.nodes import BYTE, Function, Op, has_lookups
+from ..ir.taint import SHARES
+from ..options import IN_LANES, MASKED, SLICED, Options, Variant
 from ..passes.loops.roll import Unrolling
 from ..passes.memory.share_constants import ConstantTables
 from ..passes.words.pack import Packer, Packing
 from ..program.key_schedule import KeySchedule
-from ..target.features import Features
+from ..protect.masking.words.function import MaskingTask
+from ..target.features import Features, Products
 from ..target.target import Target
 
 _AMPLE_REGISTERS = 32  # a C compiler does its own allocation
@@ -78,6 +80,7 @@ class Context:
     shape: RoundShape = field(default_factory=RoundShape)
     packer: Packer | None = None
     packing: Packing = field(default_factory=Packing)
+    masking: MaskingTask | None = None
     # For machine code.
     registers: Registers = field(default_factory=lambda: Registers(()))
     secrecy: Secrecy | None = None
@@ -117,7 +120,15 @@ class Context:
 
     @cached_property
     def features(self) -> Features:
-        return self.processor.features if self.has_registers() else Features()
+        features = self.processor.features if self.has_registers() else Features()
+        if self.is_masked():  # no gadget does the work of these instructions
+            return features._replace(products=Products(), rotates_by_secret=False)
+        return features
+
+    @property
+    def parts(self) -> int:
+        """The shares in which each secret is held."""
+        return len(SHARES) if self.is_masked() else 1
 
     @cached_property
     def gate_set(self) -> GateSet:
@@ -175,7 +186,7 @@ class Context:
 
     def moves_bits(self) -> bool:
         """Whether moving a bit takes an operation. With a word for each bit, it is a renaming."""
-        return not self.is_sliced()
+        return self.is_masked() or not self.is_sliced()
 
     def interleaves(self) -> bool:
         return self.shape.interleaved
@@ -251,8 +262,8 @@ class Context:
         return self.secrecy is not None
 
     def may_reorder(self) -> bool:
-        """Whether spills decide the order. In masked code, what may leak decides it."""
-        return self.in_words() and not self.has_secrets()
+        """Whether spills decide the order. In masked slices, what may leak decides it."""
+        return self.in_words() and not (self.secrecy and self.secrecy.keeps_order)
 
     def insists_on_lanes(self) -> bool:
         """Whether the options make several words share each register, whatever that costs."""
@@ -260,5 +271,12 @@ class Context:
         in_simd = bool(self.features.simd) and (options.lanes or 1) > 1
         return in_simd or (options.pack or 1) > 1 or options.protection in (*SLICED, *IN_LANES)
 
+    def is_masked(self) -> bool:
+        return self.options.protection in MASKED
+
     def is_sliced(self) -> bool:
-        return self.options.protection in SLICED
+        """Whether the bitsliced engine may run. Masked, it takes only a cipher's long messages."""
+        if not self.is_masked():
+            return self.options.protection in SLICED
+        is_plain_cipher = not self.construction and not has_lookups(self.cipher.forward)
+        return is_plain_cipher and self.options.lanes != 1 and bool(self.cipher.key_words)

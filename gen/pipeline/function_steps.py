@@ -22,6 +22,7 @@ from ..passes.words.pending_rotations import pend_rotations
 from ..passes.words.plain_shifts import plain_shifts
 from ..passes.words.represent import represent
 from ..passes.words.split_wide import split_wide
+from ..protect.masking.words.function import mask_words
 from .context import Context
 
 
@@ -122,6 +123,11 @@ def _pointer_types(context: Context) -> tuple[Type, Type]:
     target = context.target
     are_words = context.in_words() and target.address_bits == U32.bits
     return (U32, U32) if are_words else (target.address, target.size)
+
+
+def mask(function: Function, context: Context) -> Function:
+    assert context.masking
+    return mask_words(function, context.masking)
 
 
 def tables(function: Function, context: Context) -> Function:

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 
 from ..target.target import Language, Listing, Symbols
-from .call_graph import CallGraph, Lowered
+from .call_graph import CallGraph
 from .clear_stack import clearing_functions, inner_name, made_local
+from .lowered import Lowered
 from .lowering import machine_code
 
 

@@ -89,6 +89,9 @@ LOWERING: list[Pass[Function]] = [
     Pass("place-tables",     C.has_registers, function_steps.tables),
 ]
 
+# On each function that handles shares, once the size of the key structure is settled.
+MASK_WORDS: Pass[Function] = Pass("mask-words", C.is_masked, function_steps.mask)
+
 # On machine code, before and after it has registers. Portable C stops short of these.
 SELECTED: list[Pass[Routine]] = [
     Pass("select"),
@@ -120,6 +123,7 @@ PASSES: tuple[Pass[Any], ...] = (
     MIXES,
     PACK,
     *LOWERING,
+    MASK_WORDS,
     *SELECTED,
     *ALLOCATED,
 )

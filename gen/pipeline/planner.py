@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 from ..errors import InputError
 from ..ir.nodes import U32, Function, has_lookups, nodes
-from ..options import Cost, Variant
+from ..options import MASKED, Cost, Variant
 from ..passes.loops.roll import Unrolling
 from ..passes.words.pack import Packer, Packing
 from ..program.engine import Primitive, check_batch
@@ -30,7 +30,7 @@ def unrolling_of(rounds: Function, variant: Variant) -> Unrolling | None:
     """Say what a trip of the rounds' loop must hold, or give None for no loop."""
     if variant.options.unroll is not None:
         return Unrolling(rounds=variant.options.unroll) if variant.options.unroll else None
-    if variant.compact:
+    if variant.compact or variant.options.protection in MASKED:  # whose gadgets are long
         return _COMPACT
     return _LARGE if len(rounds.body) > _MOST_UNROLLED else None
 

@@ -27,7 +27,7 @@ def permute_bits(described: Function, context: Context) -> Function:
 
 
 def hoist(described: Function, context: Context) -> Function:
-    will_roll = context.variant.compact or context.is_sliced()
+    will_roll = context.variant.compact or context.is_sliced() or context.is_masked()
     rounds, schedule = hoist_keys(described, context.cipher.key_words, will_roll)
     context.schedule = KeySchedule(schedule)
     return rounds

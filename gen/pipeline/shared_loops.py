@@ -7,7 +7,7 @@ from ..abi.signatures import Parameter
 from ..ir.builder import Builder
 from ..ir.nodes import BYTE, U32, Op, nodes, regions
 from ..ir.twins import merge_twins, outline
-from .call_graph import Lowered
+from .lowered import Lowered
 
 _CHOICE = Parameter("choice", "size_t ")
 

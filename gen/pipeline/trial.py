@@ -11,11 +11,13 @@ from ..ir.nodes import Function, Op, nodes
 from ..options import Cost
 from ..program.key_schedule import KeySchedule
 from ..program.program import Kernel, Program, Setting
+from ..protect.masking.words.function import MaskingTask
 from .context import Context
 from .lowering import machine_code
-from .passes import LOWERING
+from .passes import LOWERING, MASK_WORDS
 
 _STEP_BYTES = 3  # of an instruction: they take 2 or 4
+_TRIAL_APART = 1024  # bytes from masked words to their masks; any distance costs alike
 _TRIAL = local("trial", "Runs a kernel on words from memory.", "k", "out", "in")
 
 
@@ -23,6 +25,9 @@ def trial_cost(kernel: Kernel, setting: Setting, context: Context) -> Cost:
     """The modelled cycles for each block, and the flash. The trial's keys are thrown away."""
     context = replace(context, schedule=KeySchedule(context.early), watch=None)
     trial = context.run(LOWERING, _trial(Program(setting, _TRIAL), kernel))
+    if context.is_masked():
+        task = MaskingTask((_TRIAL_APART,) * len(trial.params), lambda name, _: name, bool)
+        trial = replace(context, masking=task).run([MASK_WORDS], trial)
     code = machine_code(trial, _TRIAL, context).code
     tables = {node.table.home for node in nodes(trial.body) if node.op is Op.LOOKUP}
     flash = _steps(code) * _STEP_BYTES + sum(table.size for table in tables)

@@ -49,7 +49,7 @@ _T_TABLE = Variant(
     needs=(Trait.LOOKUPS,),
 )
 _MASKED: dict[ProtectionName, str] = {
-    "masked": "bitsliced, in two shares; in simulation no single value leaks",
+    "masked": "in two shares; in simulation no single value leaks",
     "masked-hardened": "masked; in simulation no single transition leaks either",
 }
 _PROTECTED = (
@@ -59,10 +59,7 @@ _PROTECTED = (
         Options(protection="fault-hardened"),
     ),
     Variant("bitsliced", "one bit of 32 blocks in each register", Options(protection="bitsliced")),
-    *(
-        Variant(name, summary, Options(protection=name), needs=(Trait.NO_LOOKUPS,))
-        for name, summary in _MASKED.items()
-    ),
+    *(Variant(name, summary, Options(protection=name)) for name, summary in _MASKED.items()),
 )
 
 

@@ -136,7 +136,15 @@ def _take_byte(routine: Program, total: Var) -> Node:
 
 
 def _folded(routine: Program, word: Node) -> Node:
-    """The OR of a word's halves, which the narrowest size_t holds."""
+    """The OR of a word's halves, which the narrowest size_t holds; or, if masked, of all its bits.
+
+    The bits in which a forged tag is wrong would tell the right one.
+    """
+    if routine.setting.parts > 1:
+        for span in (16, 8, 4, 2, 1):
+            if span < word.type.bits:
+                word = routine.compute(Op.OR, word, routine.builder.unary(Op.SHR, word, span))
+        return routine.compute(Op.AND, word, 1)
     if word.type == BYTE:
         return word
     return routine.compute(Op.OR, word, routine.builder.unary(Op.SHR, word, 16))

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from ..abi.key_layout import KeyLayout
 from ..errors import InputError
 from ..ir.nodes import Function, Op, nodes, operands
-from ..options import Variant
+from ..options import Options, Variant
 from ..passes.selections.setter import selecting_setters
 from ..passes.selections.writer import SetterSetting
 from ..passes.setters.costs import CoreTraits
@@ -58,10 +58,16 @@ class Engine(ABC):
     batch_blocks = 1  # the most that any function so far has run at once
     note = ""  # for the header
     form: InnerForm | None = None  # in which its `own_kernel` takes and gives a state
+    late_routines: tuple[str, ...] = ()  # those that need the key structure's final size
 
     def __init__(self, primitive: Primitive) -> None:
         self.primitive, self.setting = primitive, primitive.setting
         self.routines = LocalRoutines()
+
+    @property
+    def all_routines(self) -> list[LocalRoutines]:
+        """Its own, and those of any engines that work for it."""
+        return [self.routines]
 
     @abstractmethod
     def one(self, program: Program, out: Operand, source: Operand) -> None:
@@ -103,6 +109,8 @@ class Engine(ABC):
         cipher, schedule, address, size, *_ = self.setting
         constants, variant = program.setting.schedule.builder, self.primitive.variant
         words, features = schedule.builder.params, self.primitive.features
+        if self.setting.parts > 1:  # each masked operation is long
+            variant = variant.overridden(Options(prefer="size"))
         setting = SetterSetting(
             words, cipher.order, address, size, features, constants, variant.compact
         )

@@ -46,6 +46,8 @@ class Setting(NamedTuple):
     state_bytes: int = 0
     spreads: bool = False  # SPREAD is the way to make a mask of a bit
     moves_words: bool = False  # a tail is worth copying by words, which may lie at any address
+    parts: int = 1  # the shares in which each secret is held
+    key_bytes: int = 0  # that a setter takes; a mode may have a key where its cipher has none
 
 
 class Kernel(NamedTuple):
@@ -208,8 +210,8 @@ class Program:
         self.builder.origin = outside
         return results
 
-    def buffer(self, name: str, size: int, copy: Taint = PUBLIC) -> Node:
-        buffer = Buffer(name, size, copy)
+    def buffer(self, name: str, size: int, copy: Taint = PUBLIC, in_clear: bool = False) -> Node:
+        buffer = Buffer(name, size, copy, in_clear)
         self.buffers[buffer] = self.builder.leaf(Op.BUFFER, self.setting.address, buffer)
         return self.buffers[buffer]
 

@@ -24,6 +24,7 @@ class Protection:
 
     def __init__(self) -> None:
         self.routines = LocalRoutines()
+        self.local_entries: list[EntryPoint] = []  # that its `interface` calls, and does not offer
 
     def interface(self, entry_points: Sequence[EntryPoint]) -> list[EntryPoint]:
         """The functions of a mode, as this protection offers them."""

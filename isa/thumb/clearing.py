@@ -4,6 +4,7 @@ It follows what each register, stack slot, operand latch and the memory bus hold
 kept at zero, and one slot, to overwrite the others with.
 """
 
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cache
 
@@ -15,6 +16,7 @@ from ...gen.backend.machine import (
     Instr,
     Placed,
     PlacedBlock,
+    PlacedStep,
     Routine,
     Slot,
     instructions,
@@ -22,7 +24,8 @@ from ...gen.backend.machine import (
 )
 from ...gen.backend.secrecy import Secrecy, clash, may_follow, wire_of
 from ...gen.backend.writer import FENCE
-from ...gen.ir.taint import UNKNOWN, Wire
+from ...gen.ir.nodes import Mark
+from ...gen.ir.taint import UNKNOWN, BareWire, Wire
 from . import instructions as t
 
 ZERO = 12
@@ -79,6 +82,23 @@ def _holding(state: HeldWires) -> list[int]:
     return sorted(place for place in state if isinstance(place, int))
 
 
+def _is_bare(held: tuple[object, Wire]) -> bool:
+    return isinstance(held[1], BareWire)
+
+
+def _written(step: PlacedStep) -> Iterable[object]:
+    return step.defs if isinstance(step, Placed) else [_place(step.to)]
+
+
+def _own_mark(entry: PlacedStep | PlacedBlock, state: HeldWires) -> str:
+    """The mark that one instruction needs, if it handles a plain secret."""
+    if isinstance(entry, Copy):
+        return Mark.MASKING if isinstance(state.get(_place(entry.source)), BareWire) else ""
+    if isinstance(entry, PlacedBlock) or entry.instr.form is FENCE:
+        return ""
+    return entry.instr.mark
+
+
 def _set(state: HeldWires, changes: Contents) -> None:
     for place, wire in changes.items():
         if wire:
@@ -90,6 +110,7 @@ def _set(state: HeldWires, changes: Contents) -> None:
 class _Clearer:
     def __init__(self, allocated: Allocated, secrecy: Secrecy) -> None:
         self.secrecy, self.mark = secrecy, secrecy.mark
+        self.last_mark: str = Mark.MASKING  # of a single instruction
         self.slots = [Slot(number=at) for at in range(allocated.slots[0])]
         self.zero_slot = Slot(number=len(self.slots))
         self.written = {
@@ -115,13 +136,42 @@ class _Clearer:
     def run(self, code: Code, state: HeldWires) -> Code:
         cleared: Code = []
         for entry in code:
+            mark = "" if self.mark else _own_mark(entry, state)
+            if not mark:
+                cleared += self.leave_bare(entry, state)
+            outer, self.mark = self.mark, mark or self.mark
             if isinstance(entry, PlacedBlock):
                 cleared.append(self.block(entry, state))
             elif isinstance(entry, Copy):
                 cleared += self.copy(replace(entry, mark=self.mark), state)
             else:
                 cleared += self.instruction(self.marked(entry), state)
-        return cleared
+            if mark:
+                self.mark, self.last_mark = outer, mark
+        return cleared + self.leave_bare(None, state)
+
+    def leave_bare(self, entry: PlacedStep | PlacedBlock | None, state: HeldWires) -> Code:
+        """In marked instructions, clear the plain secrets that an unmarked one might replace."""
+        bare = [place for place, wire in state.items() if isinstance(wire, BareWire)]
+        if not bare or self.mark or not self.secrecy.transitions:
+            return []
+        replaced: Collection[object] = ()
+        if isinstance(entry, Copy):
+            replaced = [_place(entry.to)]
+        elif isinstance(entry, Placed):
+            replaced = bare if entry.instr.form is t.RETURN else entry.defs
+            if entry.instr.form is t.CALL:  # a slot may keep its secret for after the call
+                replaced = _holding(state)
+        self.mark = self.last_mark
+        slots = [slot for slot in self.slots if _place(slot) in bare and _place(slot) in replaced]
+        registers = [each for each in _holding(state) if each in bare and each in replaced]
+        code: Code = [Copy(slot, ZERO, self.mark) for slot in slots]
+        code += (self.plain(t.MOV_IMMEDIATE, (register,), (), 0) for register in registers)
+        _set(state, dict.fromkeys((*map(_place, slots), *registers)))
+        if any(place in bare for place in _PIPELINE):
+            code += self.scrub(state, [])
+        self.mark = ""
+        return code
 
     def marked(self, placed: Placed) -> Placed:
         if placed.instr.form is FENCE or placed.instr.mark == self.mark:
@@ -132,7 +182,12 @@ class _Clearer:
         """Clear a block. Nothing is known of what another trip, or a skipped body, leaves."""
         body, end = [*placed.body, *placed.edge], dict(state)
         self.run(body, end)  # only to see what a trip leaves
-        unknown = dict.fromkeys([*state, *end], UNKNOWN)
+        changed = {*_PIPELINE, *(place for step in steps(body) for place in _written(step))}
+        unknown = {
+            place: wire if isinstance(wire, BareWire) else UNKNOWN
+            for place, wire in sorted((*state.items(), *end.items()), key=_is_bare)
+            if place in changed or state.get(place) is not end.get(place)
+        }
         state.update(unknown)
         cleared = self.run(body, state)
         state.update(unknown if placed.skip else {})
@@ -169,6 +224,9 @@ class _Clearer:
     def instruction(self, placed: Placed, state: HeldWires) -> Code:
         instr, form = placed.instr, placed.instr.form
         made: Contents = dict(zip(placed.defs, map(wire_of, instr.defs), strict=False))
+        for value, register in zip(instr.uses, placed.uses, strict=False):
+            if wire := wire_of(value):  # which a loop's edge may have hidden
+                state[register] = wire
         if form is FENCE:
             closing = self.mark and not instr.mark
             code = self.scrub(state, _holding(state)) if closing else []

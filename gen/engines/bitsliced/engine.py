@@ -6,19 +6,15 @@ Each of those steps is a local routine.
 
 from functools import partial
 
-from ...abi.key_layout import KeyLayout
 from ...abi.signatures import local, verb
 from ...circuits.circuit import GateSet
-from ...errors import InputError
-from ...ir.builder import Builder, Folding
-from ...ir.nodes import Function, Node, Op, has_lookups, nodes
-from ...passes.arithmetic.plain import spell_out
+from ...ir.nodes import Function, Node, Region, Statement, has_lookups
 from ...passes.linear.linear_layers import shape_linear_layers
 from ...passes.linear.style import Style
 from ...passes.loops.roll import Unrolling, roll
-from ...program.blocks import Blocks, NumberedBlocks, StoredBlocks
+from ...program.blocks import Blocks, NumberedBlocks
 from ...program.engine import Engine, Primitive
-from ...program.program import Definition, Operand, Program, Var, whole_words
+from ...program.program import Definition, Operand, Program, Var
 from ...program.representation import Representation
 from ...program.routines import LocalRoutines
 from ...program.steps import LANES, SLICE_BYTES
@@ -28,6 +24,14 @@ from .kernel import Rows, plain_rows, rolled_for_slices, side_by_side, slice_fun
 from .substitution import expand_with_tables
 
 _EXPANDED_TRIP = Unrolling(operations=200)  # of about 10 KB
+_CYCLES_AN_OPERATION = 1.0
+
+
+def _operations_run(body: list[Statement]) -> int:
+    return sum(
+        (each.trips or 1) * _operations_run(each.body) if isinstance(each, Region) else 1
+        for each in body
+    )
 
 
 class BitslicedEngine(Engine):
@@ -44,16 +48,15 @@ class BitslicedEngine(Engine):
         self.routines = LocalRoutines(after_rounds=moves.AFTER_ROUNDS)
         self.representation, cipher = representation, self.setting.cipher
         self.in_parts = representation.parts > 1  # then only steps can work on its secrets
-        if self.in_parts:
-            self._refuse_tables()
         keyless = "inverse" if primitive.backward else "permute"
         name = verb(primitive.backward) if cipher.key_words else keyless
         self.rounds = local(
             f"{name}_slices", "Runs the rounds on the slices in the work area.", "k", "work"
         )
-        function, self.rows, work_slices = self._slice_rounds()
-        definition = Definition(self.rounds, function, primitive.schedule)
-        self.routines[self.rounds.name] = lambda: definition
+        self._function, self.rows, work_slices = self._slice_rounds()
+        self._key_bytes = self.key_layout.size
+        self.routines[self.rounds.name] = self._define_rounds
+        self.late_routines = (self.rounds.name,) * self.in_parts
         matrices = max(len(self.rows.inputs), len(self.rows.outputs))
         self.work_bytes = SLICE_BYTES * max(work_slices, LANES * matrices)
         self.batch_blocks = LANES // self.rows.groups
@@ -62,39 +65,45 @@ class BitslicedEngine(Engine):
     def best_batch(self) -> int:
         return self.batch_blocks
 
-    @property
-    def key_layout(self) -> KeyLayout:
-        layout = super().key_layout
-        return layout.repeated(self.representation.parts) if self.in_parts else layout
-
     def one(self, program: Program, out: Operand, source: Operand) -> None:
         self._stored_batch(program, out, source, None, program.var(program.block_bytes))
 
     def run(self, program: Program, blocks: Blocks) -> None:
-        block = program.block_bytes
         with program.while_(blocks.any_left, *blocks.cursors):
-            if isinstance(blocks, NumberedBlocks):
-                self._numbered_batch(program, blocks)
-            else:
-                assert isinstance(blocks, StoredBlocks)
-                count = program.smaller(blocks.left, self.batch_blocks)
-                size = Var(program.times(count.node, block))
-                self._stored_batch(program, blocks.out, blocks.source, blocks.xored, size)
-                for pointer in blocks.pointers:
-                    program.add(pointer, size)
-                program.subtract(blocks.left, count)
+            self.run_batch(program, blocks)
+
+    def run_batch(self, program: Program, blocks: Blocks) -> None:
+        """Run as many of the blocks as one batch holds."""
+        if isinstance(blocks, NumberedBlocks):
+            self._numbered_batch(program, blocks)
+            return
+        count = program.smaller(blocks.left, self.batch_blocks)
+        size = Var(program.times(count.node, program.block_bytes))
+        self._stored_batch(program, blocks.out, blocks.source, blocks.xored, size)
+        for pointer in blocks.pointers:
+            program.add(pointer, size)
+        program.subtract(blocks.left, count)
+
+    def batch_cycles(self) -> float:
+        """A rough figure, from the operations that the rounds run."""
+        return _CYCLES_AN_OPERATION * _operations_run(self._function.body)
+
+    def _define_rounds(self) -> Definition:
+        if self.in_parts and self._key_bytes != self.key_layout.size:  # the parts lie so far apart
+            self._function, self._key_bytes = self._slice_rounds()[0], self.key_layout.size
+        return Definition(self.rounds, self._function, self.primitive.schedule)
 
     def _stored_batch(
         self, program: Program, out: Operand, source: Operand, xored: Var | None, size: Var
     ) -> None:
-        work = program.buffer("work", self.work_bytes)
+        work = program.buffer("work", self.work_bytes, in_clear=True)
         gather = partial(moves.gather, rows=self.rows)
         self.routines.call(program, moves.GATHER, gather, work, source, size)
         self._transpose_in(program, work)
         self._run_and_scatter(program, work, out, xored, size)
 
     def _numbered_batch(self, program: Program, blocks: NumberedBlocks) -> None:
-        work, numbering = program.buffer("work", self.work_bytes), blocks.numbering
+        work, numbering = program.buffer("work", self.work_bytes, in_clear=True), blocks.numbering
         size = program.smaller(blocks.left, self.batch_blocks * program.block_bytes)
         number = partial(moves.number, rows=self.rows, numbering=numbering)
         self.routines.call(program, moves.NUMBER, number, work, blocks.fixed, blocks.number)
@@ -121,24 +130,6 @@ class BitslicedEngine(Engine):
         signature = moves.SCATTER_XORED if xored else moves.SCATTER
         scatter, sources = partial(moves.scatter, rows=self.rows), [xored] if xored else []
         self.routines.call(program, signature, scatter, work, out, size, *sources)
-
-    def set_key(self, program: Program, structure: Operand, key: Operand) -> None:
-        """Fill the key structure. A key in parts has each in whole words, one after the other."""
-        if not self.in_parts:
-            super().set_key(program, structure, key)
-            return
-        name, adjective = f"{verb(self.primitive.backward)}_schedule", self.representation.adjective
-        routine = local(name, f"Runs the {adjective} key schedule.", "k", "parts")
-        schedule = self.primitive.schedule
-        self.routines[name] = lambda: Definition(routine, self._slice_setter(), schedule)
-        program.call(name, structure, key)
-
-    def _slice_setter(self) -> Function:
-        constants, layout = Builder(Folding.NONE), self.primitive.schedule.layout
-        setter = roll(spell_out(self.setter(), None), constants, Unrolling())
-        function = with_fetches(setter, constants, KeyLayout(), takes_keys=False)
-        key_bytes = whole_words(self.setting.cipher.key_bytes)
-        return slice_function(function, self.representation(key_bytes, stored_apart=layout.size))
 
     def _slice_rounds(self) -> tuple[Function, Rows, int]:
         """Return the routine for the rounds, its rows, and how many slices it needs to work in."""
@@ -169,13 +160,3 @@ class BitslicedEngine(Engine):
             signature = local(name, "Looks up the cells from in to end.", "in", "out", "end")
             self.routines[name] = partial(Definition, signature, function, schedule)
         return made.rounds, plain_rows(kernel), made.work_slices
-
-    def _refuse_tables(self) -> None:
-        schedule = self.primitive.schedule.builder.finish()
-        if has_lookups(self.primitive.rounds) or has_lookups(schedule):
-            described = nodes(self.setting.cipher.forward.body)
-            place = next(node for node in described if node.op is Op.LOOKUP).origin.place
-            raise InputError(
-                f"{place}: a table look-up cannot be {self.representation.adjective}; write it "
-                "with logic, sums and rotations, or use the variant bitsliced or constant-time"
-            )

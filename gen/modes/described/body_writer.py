@@ -55,6 +55,9 @@ class BodyWriter:
         if not self.tools.habits.in_registers and (absorbed := body.absorbed):
             self._absorb(*absorbed)
             return
+        if routine.setting.parts > 1:
+            self._each_block_padded(cursors)
+            return
         with routine.while_((self.left, Relation.NE, 0), *cursors):
             with routine.when((self.left, Relation.LT, self.size), self.source, self.left):
                 self._pad()
@@ -69,6 +72,21 @@ class BodyWriter:
             program.add(self.source, count)
             program.subtract(self.left, count)
             self._trip({total if e is variable else e: area.cells() for e, area in homes.items()})
+
+    def _each_block_padded(self, cursors: Sequence[Var]) -> None:
+        """Copy every block, as no pointer may lead now to plain bytes and now to shares."""
+        program, space = self.program, self.tools.workspace(self.program)
+        source, padded = self.source, Area(program.buffer("padded", self.size), self.size)
+        self.source, self.in_registers = Var(padded.address), False
+        with program.while_((self.left, Relation.NE, 0), *cursors):
+            count = program.smaller(self.left, self.size)
+            with program.when((count, Relation.NE, self.size)):
+                space.store(padded.cells(), [0] * self.size)
+            space.bytes.copy(padded.address, source, count)
+            self._trip(self._with_block(home.cells() for home in self.homes))
+            for pointer in (source, *self.out):
+                program.add(pointer, count)
+            program.subtract(self.left, count)
 
     def _pad(self) -> None:
         """Go on with a copy of the short last block, as if a whole one were left."""

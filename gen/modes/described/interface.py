@@ -47,7 +47,7 @@ def described_mode(tools: Toolbox, fixed: Mapping[str, int] | None, may_merge: b
         pieces = InPieces(plan)
         bodies |= {"init": pieces.init, "update": pieces.update}
         bodies |= dict.fromkeys(("final", "final_verify"), pieces.final)
-        state_bytes = pieces.size
+        state_bytes = plan.setting.parts * pieces.size
 
     def entry(signature: Signature) -> EntryPoint:
         def body(program: Program, engine: Engine) -> None:

@@ -26,6 +26,8 @@ def inline_kernel(tools: Toolbox, attr: Hashable) -> Kernel | None:
     """The rounds of a CIPHER with this attribute, if a loop may hold a copy of them."""
     if isinstance(attr, int) or not tools.habits.in_registers or tools.habits.is_vetted:
         return None
+    if tools.engine.setting.parts > 1:  # masked rounds are long
+        return None
     engine = tools.permutations.get(attr, tools.engine)
     has_one_copy = tools.runs_pairs or engine.primitive.variant.wants_one_copy
     return None if has_one_copy else engine.own_kernel()

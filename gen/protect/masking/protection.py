@@ -6,18 +6,16 @@ from functools import partial
 
 from ...abi.signatures import Parameter, Role, Signature, local
 from ...backend.secrecy import Secrecy
-from ...ir.nodes import BYTE, RANDOM, U32, Access, Mark, Node, Op, Relation, nodes
-from ...ir.taint import ANY_SHARE, SECRET, SHARES, Taint
+from ...ir.nodes import U32, VOID, Mark, Relation, nodes
+from ...ir.taint import ANY_SHARE, SECRET
 from ...program.engine import Engine
 from ...program.mode import EntryPoint
-from ...program.program import Definition, Program, Setting, Var, whole_words
+from ...program.program import Definition, Program, Setting, whole_words
 from ...program.protection import Protection
 from ...program.routines import LocalRoutines
 from .shares import TwoShares
 
 _FORGET = local("forget", "Zeroes words.", "work", "#length")
-_MASK_KEY = local("mask_key", "XORs a key with its mask.", "out", "key", "mask")
-_MASK_SHARE = local("mask_share", "XORs one share of a key with a mask.", "out", "share", "mask")
 _MODEL = (
     " That is a result for single samples in a simulated model; nothing was measured on silicon. "
     "The key structure holds two shares. Your generator must give fresh, uniform bytes: with "
@@ -42,9 +40,15 @@ class Masking(Protection):
     def interface(self, entry_points: Sequence[EntryPoint]) -> list[EntryPoint]:
         offered = []
         for entry in entry_points:
-            offered.append(entry)
-            if entry.signature.sets_key:
-                offered.append(replace(entry, signature=_from_shares(entry.signature)))
+            if not (setter := entry.signature).sets_key:
+                offered.append(entry)
+                continue
+            inner = setter._replace(name=f"{setter.name}_masked", is_public=False)
+            self.local_entries.append(replace(entry, signature=inner))
+            body = partial(_mask_key, inner)
+            offered += (
+                replace(entry, signature=s, body=body) for s in (setter, _from_shares(setter))
+            )
         return offered
 
     def define(
@@ -57,11 +61,10 @@ class Masking(Protection):
         if entry.signature.is_companion:  # it only calls the others
             return super().define(entry, setting, engine, others)
         program = Program(setting, entry.signature)
-        if entry.signature.sets_key:
-            self._mask_key(program)
         entry.write(program, engine)
         for buffer, address in program.buffers.items():
-            self.routines.call(program, _FORGET, forget, address, whole_words(buffer.size))
+            if buffer.in_clear:  # any other is wiped when it gets its shares
+                self.routines.call(program, _FORGET, forget, address, whole_words(buffer.size))
         return program.finish()
 
     def secrecy(self, definition: Definition) -> Secrecy | None:
@@ -74,21 +77,6 @@ class Masking(Protection):
             return Secrecy(mark, self.transitions)
         return None
 
-    def _mask_key(self, program: Program) -> None:
-        """Replace the key, or its shares, by two fresh shares before anything else is done."""
-        structure, *given = program.arguments
-        size = program.setting.cipher.key_bytes
-        first = program.buffer("shares", 2 * whole_words(size))
-        program.call(RANDOM, first, size)
-        # A routine that handles only one share need not know which.
-        routine, taint = (_MASK_SHARE, SHARES[0]) if len(given) > 1 else (_MASK_KEY, SECRET)
-        second = program.compute(Op.ADD, first, whole_words(size))
-        for place, share in zip((second, first), given, strict=False):
-            self.routines.call(
-                program, routine, partial(_mask_bytes, taint=taint), place, share, first
-            )
-        program.arguments = [structure, program.var(first)]
-
 
 class HardenedMasking(Masking):
     transitions = True
@@ -99,12 +87,23 @@ class HardenedMasking(Masking):
     )
 
 
+def _mask_key(inner: Signature, program: Program, engine: Engine) -> None:
+    """Copy the key into fresh shares, before anything else is done with it."""
+    given = dict(zip(program.signature.roles, program.arguments, strict=True))
+    key = program.buffer("key", program.setting.key_bytes)
+    program.copy(key, given[Role.KEY], program.setting.key_bytes)
+    arguments = (key if role is Role.KEY else given[role] for role in inner.roles)
+    status = program.call(inner.name, *arguments, result=U32 if inner.has_status else VOID)
+    if inner.has_status:
+        program.result.node = status
+
+
 def _from_shares(setter: Signature) -> Signature:
     roles = Role.KEY, Role.SHARE
     shares = (Parameter(f"share{at}", "const uint8_t *", role=r) for at, r in enumerate(roles))
     return setter._replace(
         name=f"{setter.name}_shares",
-        parameters=(setter.parameters[0], *shares),
+        parameters=(setter.parameters[0], *shares, *setter.parameters[2:]),
         contract="Fills *k from a key that is the XOR of two shares of {key} bytes.",
     )
 
@@ -115,13 +114,3 @@ def forget(program: Program) -> None:
         program.store(work, 0, program.node(0, U32), native=True)
         program.add(work, U32.size)
         program.subtract(length, U32.size)
-
-
-def _mask_bytes(program: Program, taint: Taint) -> None:
-    out, *sources = program.arguments
-    builder, access = program.builder, Access(BYTE.size, taint=taint)
-
-    def masked(at: Var) -> Node:
-        return builder.xor_all([builder.load(BYTE, each.node, at.node, access) for each in sources])
-
-    program.each_byte(out, program.setting.cipher.key_bytes, masked)

@@ -4,20 +4,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
-from ...ir.builder import Builder
 from ...ir.nodes import (
     RANDOM,
     U32,
     VOID,
     Access,
     Buffer,
-    Condition,
     Mark,
     Node,
     Op,
     Origin,
-    Relation,
-    nodes,
 )
 from ...ir.taint import ANY_SHARE, PUBLIC, SHARES, Taint
 from ...program.logic import Parts
@@ -26,9 +22,8 @@ from ...program.steps import SLICE_BYTES, Step, StepPlan, Term, all_steps
 from .boundary import MaskOp, mask_inputs, reveal_results
 from .logic import MaskedLogic
 from .masks import refresh_where_needed
+from .wiping import wipe_buffers
 from .wires import describe_wires
-
-_WIPED_TOGETHER = 8  # words in a trip, so that the loop costs little beside its stores
 
 
 class TwoShares(Representation):
@@ -141,22 +136,3 @@ class TwoShares(Representation):
 
 def _refreshes(step: Step) -> Sequence[Term]:
     return [term for term in step.terms if term.gate is MaskOp.REFRESH]
-
-
-def wipe_buffers(builder: Builder) -> None:
-    """Zero each buffer that the function has used so far. They must be whole words."""
-    zero, access = builder.const(U32, 0), Access(U32.size, native=True)
-    used = (arg for node in nodes(builder.finish().body) for arg in node.args)
-    for start in dict.fromkeys(arg for arg in used if arg.op is Op.BUFFER):
-        stride = U32.size * _WIPED_TOGETHER
-        looped = start.buffer.size // stride * stride
-        if looped:
-            region = builder.open([zero])
-            (index,) = region.params
-            place = builder.binary(Op.ADD, start, index)
-            for at in range(0, stride, U32.size):
-                builder.store(place, builder.const(U32, at), zero, access)
-            again = Condition(index, Relation.NE, builder.const(U32, looped))
-            builder.close(region, [builder.binary(Op.ADD, index, stride)], again=again)
-        for at in range(looped, start.buffer.size, U32.size):
-            builder.store(start, builder.const(U32, at), zero, access)

@@ -1,0 +1,103 @@
+"""Runs the rounds in one routine, on blocks that pass through a buffer of our own.
+
+Masking needs that: the buffer holds shares, so one copy of the rounds serves every caller.
+"""
+
+from functools import cached_property
+
+from ...abi.signatures import local, verb
+from ...ir.builder import bytes_of, words_of
+from ...ir.nodes import U32, Node, Op
+from ...program.blocks import Blocks, NumberedBlocks, StoredBlocks
+from ...program.byte_routines import ByteRoutines
+from ...program.engine import Engine, Kernels, Primitive
+from ...program.program import Kernel, Operand, Program, Var, whole_words
+
+
+class StagedEngine(Engine):
+    """If it `pads_batches`, the bulk kernel is so cheap that it serves a single block too."""
+
+    def __init__(self, primitive: Primitive, kernels: Kernels, pads_batches: bool) -> None:
+        super().__init__(primitive)
+        self.kernels, self.pads_batches = kernels, pads_batches
+        self.routines.owner = self
+
+    @cached_property
+    def _kernel(self) -> Kernel:
+        return self.kernels.bulk(numbered=False) if self.pads_batches else self.kernels.single()
+
+    @property
+    def best_batch(self) -> int:
+        return self._kernel.blocks
+
+    def own_kernel(self) -> Kernel | None:
+        return self.kernels.single()
+
+    def pair_kernel(self) -> Kernel | None:
+        return self._kernel if self.pads_batches else None
+
+    def one(self, program: Program, out: Operand, source: Operand) -> None:
+        stage, size = self._stage(program), program.block_bytes
+        self._bytes(program).copy(stage, source, size)
+        self._call(program, stage)
+        self._bytes(program).copy(out, stage, size)
+
+    def run(self, program: Program, blocks: Blocks) -> None:
+        self.batch_blocks, stage = self.best_batch, self._stage(program)
+        with program.while_(blocks.any_left, *blocks.cursors):
+            if isinstance(blocks, NumberedBlocks):
+                self._numbered_batch(program, blocks, stage)
+            else:
+                self._stored_batch(program, blocks, stage)
+
+    def _numbered_batch(self, program: Program, blocks: NumberedBlocks, stage: Node) -> None:
+        words = blocks.inputs(program)(self.best_batch)
+        program.write(stage, bytes_of(words, self.setting.cipher.order), native=True)
+        self._call(program, stage)
+        size = program.smaller(blocks.left, self.best_batch * program.block_bytes)
+        self._bytes(program).combine(Op.XOR, blocks.out, blocks.xored, stage, size)
+        begun = program.blocks_begun(size) if self.best_batch > 1 else program.node(1)
+        blocks.advance_by(program, size, begun)
+
+    def _stored_batch(self, program: Program, blocks: StoredBlocks, stage: Node) -> None:
+        batch, routines = self.best_batch, self._bytes(program)
+        count = program.smaller(blocks.left, batch) if batch > 1 else program.var(1)
+        size = Var(program.times(count.node, program.block_bytes))
+        routines.copy(stage, blocks.source, size)
+        self._call(program, stage)
+        if blocks.xored:
+            routines.combine(Op.XOR, blocks.out, blocks.xored, stage, size)
+        else:
+            routines.copy(blocks.out, stage, size)
+        for pointer in blocks.pointers:
+            program.add(pointer, size)
+        program.subtract(blocks.left, count)
+
+    def _stage(self, program: Program) -> Node:
+        function = self._kernel.function
+        sizes = (sum(w.type.size for w in words) for words in (function.params, function.results))
+        return program.buffer("stage", whole_words(max(sizes)))
+
+    def _bytes(self, program: Program) -> ByteRoutines:
+        moves_words = self.setting.access_bytes == U32.size and not self.setting.compact
+        return ByteRoutines(program, self.routines, moves_words)
+
+    def _call(self, program: Program, stage: Node) -> None:
+        is_keyed, backward = bool(self.setting.cipher.key_words), self.primitive.backward
+        name = verb(backward) if is_keyed else "inverse" if backward else "permute"
+        signature = local(
+            f"{name}_words",
+            "Runs the rounds in place, a word at a time.",
+            *["k"] * is_keyed,
+            "blocks",
+        )
+        keys = [program.keys] * is_keyed
+        self.routines.call(program, signature, self._write_rounds, *keys, stage)
+
+    def _write_rounds(self, routine: Program) -> None:
+        stage, params = routine.arguments[-1], self._kernel.function.params
+        data, words = routine.read(stage, sum(p.type.size for p in params), native=True), []
+        for param in params:
+            own, data = data[: param.type.size], data[param.type.size :]
+            words += words_of(routine.builder, param.type, own, self.setting.cipher.order)
+        routine.write(stage, routine.run(self._kernel, words), native=True)

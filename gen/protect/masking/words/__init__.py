@@ -1,0 +1,1 @@
+"""Masks plain code one word at a time, once its words fit the registers."""

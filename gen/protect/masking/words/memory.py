@@ -1,0 +1,128 @@
+"""Memory that holds secrets in shares: each byte lies XORed with a mask, a fixed distance on.
+
+The masks are drawn once, when the memory is first used. A store then changes only the first half.
+"""
+
+from dataclasses import dataclass, replace
+
+from ....ir.nodes import RANDOM, U32, VOID, Access, Buffer, Mark, Node, Op
+from ....ir.taint import SHARES, Crossing, Taint
+from .gates import MaskedGates
+from .values import HeldWord, Masked, Stored, Unmasked
+from .wires import Cover
+
+
+@dataclass(frozen=True)
+class SharedPointer:
+    """It points `offset` bytes past `base`, and the masks lie so far `apart` from there."""
+
+    base: Node
+    apart: Node
+    offset: int = 0
+
+
+class SharedMemory:
+    """The loads and stores of one function."""
+
+    def __init__(self, gates: MaskedGates) -> None:
+        self._gates, self._writer, self._builder = gates, gates.writer, gates.writer.builder
+        self.begin_era()
+
+    def begin_era(self) -> None:
+        """Memory may have changed, so a new load may bring an old mask on another secret."""
+        self._era = object()
+        self._mask_bases: dict[tuple[Node, Node], Node] = {}
+
+    def address(self, pointer: SharedPointer) -> Node:
+        base, offset = pointer.base, pointer.offset
+        return self._builder.binary(Op.ADD, base, offset) if offset else base
+
+    def moved(self, pointer: SharedPointer, op: Op, by: Node) -> SharedPointer:
+        if by.op is Op.CONST and pointer.base.op is Op.BUFFER:
+            distance = by.value if op is Op.ADD else -by.value
+            return replace(pointer, offset=pointer.offset + distance & U32.mask)
+        return replace(pointer, base=self._builder.binary(op, pointer.base, by))
+
+    def draw_masks(self, pointer: SharedPointer) -> None:
+        start = self._builder.binary(Op.ADD, self.address(pointer), pointer.apart)
+        self._builder.make(Op.CALL, VOID, [start, pointer.apart], RANDOM)
+
+    def load(self, pointer: SharedPointer, index: Node, access: Access) -> HeldWord:
+        word = self._load(*self._place(pointer, index), access, SHARES[1])
+        mask = self._load(*self._mask_place(pointer, index), access, SHARES[0])
+        held = self._gates.stored(word, mask, None if access.stable else self._era)
+        return held if access.taint else self._gates.declassified(held)
+
+    def store(self, pointer: SharedPointer, index: Node, value: HeldWord, access: Access) -> None:
+        gates, writer = self._gates, self._writer
+        mask = self._load(*self._mask_place(pointer, index), access, SHARES[0])
+        writer.note(mask, Cover.MEMORY, is_mask=True)
+        if isinstance(value := self._cut(value, access), Unmasked):
+            word = writer.marked(Mark.MASKING, Op.XOR, mask, value.word)
+        elif isinstance(value, Node):
+            word = writer.make(Op.XOR, mask, value) if value.ones else mask
+        else:
+            change = writer.make(Op.XOR, mask, gates.mask_of(value))
+            cover = Cover.MEMORY if isinstance(value, Stored) else Cover.OTHER
+            word = writer.make(Op.XOR, writer.note(change, cover, is_mask=True), value.word)
+        if word is not mask:
+            writer.note(word, Cover.MEMORY, era=object())
+        self._builder.store(*self._place(pointer, index), writer.as_share(word), access)
+        self._era = object()
+
+    def load_plain(self, base: Node, index: Node, access: Access) -> HeldWord:
+        if not access.taint:
+            return self._builder.load(U32, base, index, access)
+        once = access._replace(stable=False)  # a load that the back end repeats has no mark
+        return Unmasked(self._writer.marked(Mark.MASKING, Op.LOAD, base, index, attr=once))
+
+    def store_plain(self, base: Node, index: Node, value: HeldWord, access: Access) -> None:
+        """Reveal just the bytes that are stored."""
+        writer = self._writer
+        if isinstance(value, Masked | Stored):
+            value = self._cut(value, access)
+        if isinstance(value, Node):
+            self._builder.store(base, index, value, access)
+            return
+        word = value.word
+        if not isinstance(value, Unmasked):
+            joined = writer.marked(Mark.REVEALED, Op.XOR, word, self._gates.mask_of(value))
+            word = writer.marked(Mark.REVEALED, Op.OPAQUE, joined, attr=Crossing.REVEAL)
+        stored = self._builder.append(Op.STORE, VOID, (base, index, word), access)
+        stored.origin = stored.origin._replace(mark=word.origin.mark)
+
+    def _cut(self, value: HeldWord, access: Access) -> HeldWord:
+        """Without the bits above those that are stored, which would otherwise lose their mask."""
+        if isinstance(value, Node):
+            return value
+        value = value if isinstance(value, Unmasked) else self._gates.newest(value)
+        kept = (1 << 8 * access.size) - 1
+        ones = value.word.ones | (value.mask.ones if isinstance(value, Stored) else 0)
+        return self._gates.linear(Op.AND, value, kept) if ones & ~kept else value
+
+    def _load(self, base: Node, index: Node, access: Access, taint: Taint) -> Node:
+        return self._builder.append(Op.LOAD, U32, (base, index), access._replace(taint=taint))
+
+    def _place(self, pointer: SharedPointer, index: Node) -> tuple[Node, Node]:
+        if index.op is Op.CONST:
+            return pointer.base, self._builder.const(U32, pointer.offset + index.value)
+        return self.address(pointer), index
+
+    def _mask_place(self, pointer: SharedPointer, index: Node) -> tuple[Node, Node]:
+        base, apart = pointer.base, pointer.apart
+        if apart.op is Op.CONST:
+            return self._place(replace(pointer, offset=pointer.offset + apart.value), index)
+        if index.op is Op.CONST and not index.value and not pointer.offset:
+            return base, apart
+        if (base, apart) not in self._mask_bases:
+            self._mask_bases[base, apart] = self._builder.binary(Op.ADD, base, apart)
+        return self._place(replace(pointer, base=self._mask_bases[base, apart]), index)
+
+
+def frame_of(buffers: list[Buffer], random_words: int) -> tuple[Buffer, dict[Buffer, int], int]:
+    """One buffer for them all, their masks and then the palette; their offsets; and their size."""
+    offsets, size = {}, 0
+    for buffer in buffers:
+        offsets[buffer] = size
+        size += buffer.size + -buffer.size % U32.size
+    return Buffer("shares", 2 * size + U32.size * random_words), offsets, size
