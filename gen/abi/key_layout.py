@@ -68,6 +68,7 @@ class KeyLayout:
         for start in range(0, count * self.size, self.size):
             for offset, size, value in self.slots:
                 whole._add(start + offset, size, value)
+        whole._end, whole._least_alignment = count * self.size, self.alignment
         return whole
 
     def place(self, value: Node, size: int) -> int:

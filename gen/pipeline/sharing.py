@@ -83,7 +83,8 @@ class _ModuleMasker:
         signature = signature._replace(name=own_name, is_public=is_exported)
         has_shares = any(node.taint & ANY_SHARE for node in nodes(function.body))
         is_plain = set(params) <= {Sharing.PLAIN} and not shared_buffers(function)
-        if signature.is_companion or has_shares or is_plain:
+        has_state = self._state_bytes and not set(signature.roles).isdisjoint(_STATES)
+        if (signature.is_companion and not has_state) or has_shares or is_plain:
             self._call_usual_forms(self._plain[name])
             return Lowered(signature, function, context)
         roles = signature.roles if is_exported else ()

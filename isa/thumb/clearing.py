@@ -82,8 +82,12 @@ def _holding(state: HeldWires) -> list[int]:
     return sorted(place for place in state if isinstance(place, int))
 
 
-def _is_bare(held: tuple[object, Wire]) -> bool:
-    return isinstance(held[1], BareWire)
+def _join(state: HeldWires, other: HeldWires, stale: Collection[object] = ()) -> None:
+    """Keep what both ways agree on, unless it is `stale`: a value of the trip before."""
+    for place in (*state, *other):
+        wires = state.get(place), other.get(place)
+        if wires[0] is not wires[1] or place in stale:
+            state[place] = next((each for each in wires if isinstance(each, BareWire)), UNKNOWN)
 
 
 def _written(step: PlacedStep) -> Iterable[object]:
@@ -180,17 +184,13 @@ class _Clearer:
 
     def block(self, placed: PlacedBlock, state: HeldWires) -> PlacedBlock:
         """Clear a block. Nothing is known of what another trip, or a skipped body, leaves."""
-        body, end = [*placed.body, *placed.edge], dict(state)
-        self.run(body, end)  # only to see what a trip leaves
-        changed = {*_PIPELINE, *(place for step in steps(body) for place in _written(step))}
-        unknown = {
-            place: wire if isinstance(wire, BareWire) else UNKNOWN
-            for place, wire in sorted((*state.items(), *end.items()), key=_is_bare)
-            if place in changed or state.get(place) is not end.get(place)
-        }
-        state.update(unknown)
+        body, skipped = [*placed.body, *placed.edge], dict(state)
+        if placed.again:
+            self.run(body, end := dict(state))  # only to see what a trip leaves
+            _join(state, end, {*_PIPELINE, *(p for step in steps(body) for p in _written(step))})
         cleared = self.run(body, state)
-        state.update(unknown if placed.skip else {})
+        if placed.skip:
+            _join(state, skipped)
         skip, again = (branch and self.marked(branch) for branch in (placed.skip, placed.again))
         return PlacedBlock(placed.block, skip, cleared, [], again)
 
