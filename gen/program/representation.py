@@ -30,17 +30,15 @@ class WrittenSlice(NamedTuple):
 class Representation:
     """How one routine holds its secrets and computes on them. This one holds them plainly.
 
-    The parts of a key word lie `loaded_apart` bytes from each other where the routine loads them,
-    and `stored_apart` where it stores them. `wanted` are the slices of the work area that say, for
-    each byte of the output, in which lanes the caller asked for it. Those after them are free.
+    The parts of a key word lie so many bytes `apart`. `wanted` are the slices of the work area that
+    say, for each byte of the output, in which lanes the caller asked for it. Later ones are free.
     """
 
     parts = 1
     withholds_output = False  # whether it reads `wanted`, which must then be filled
-    adjective = "bitsliced"  # for errors
 
-    def __init__(self, loaded_apart: int, stored_apart: int = 0, wanted: range = range(0)) -> None:
-        self.loaded_apart, self.stored_apart, self.wanted = loaded_apart, stored_apart, wanted
+    def __init__(self, apart: int, wanted: range) -> None:
+        self.apart, self.wanted = apart, wanted
         self.builder = Builder()
         self.work_slices = 0  # the least size of the work area, if it keeps anything there
 
@@ -52,7 +50,7 @@ class Representation:
         """Change the steps in place, before their arrays are placed."""
 
     @contextmanager
-    def routine(self, plan: StepPlan, work: Node | None) -> Iterator[None]:
+    def routine(self, plan: StepPlan, work: Node) -> Iterator[None]:
         """Surround the writing of all steps."""
         yield
 
@@ -63,9 +61,6 @@ class Representation:
 
     def load_key(self, base: Node, offset: Node, access: Access) -> Parts:
         return [self.builder.load(U32, base, offset, access)]
-
-    def store_key(self, base: Node, offset: Node, value: Parts, access: Access) -> None:
-        self.builder.store(base, offset, value[0], access)
 
     def no_carry(self) -> Parts:
         """Return the carry into the lowest slice of a sum."""

@@ -71,16 +71,15 @@ class Term:
 
 @dataclass(eq=False)
 class Step:
-    """One loop over the slices in `span`. It fills arrays, or gathers one lane into a word."""
+    """One loop over the slices in `span`. It fills arrays."""
 
     span: range
     outputs: list[tuple[Array, Term]] = field(default_factory=list)
-    store: tuple[Node, Term] | None = None  # the STORE that takes the gathered word
     label: str = ""
 
     @property
     def terms(self) -> list[Term]:
-        roots = [term for _, term in self.outputs] + ([self.store[1]] if self.store else [])
+        roots = [term for _, term in self.outputs]
         return list(dict.fromkeys(term for root in roots for term in root.walk()))
 
     @property
@@ -111,7 +110,7 @@ PlanItem = Step | Loop | Node  # a Node is scalar work on public values
 
 @dataclass(eq=False)
 class StepPlan:
-    """A whole function. It takes its pointers, and then the work area if it has `results`."""
+    """A whole function. It takes its pointers, and then the work area."""
 
     pointers: list[Node]
     inputs: list[Array]

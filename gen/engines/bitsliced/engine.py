@@ -146,7 +146,7 @@ class BitslicedEngine(Engine):
             rows = plain_rows(kernel)
         else:
             kernel, rows = side_by_side(kernel, builder)
-        function = with_fetches(kernel, builder, layout, takes_keys=True)
+        function = with_fetches(kernel, builder, layout)
         representation = self.representation(layout.size, wanted=rows.wanted_lanes)
         sliced = slice_function(function, representation, rows.groups)
         return sliced, rows, representation.work_slices

@@ -1,4 +1,4 @@
-"""Prepares a kernel, or a key setter, for slicing, and runs the passes of this package on it."""
+"""Prepares a kernel for slicing, and runs the passes of this package on it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -132,14 +132,11 @@ class _ShortScalars(Rewriter):
         return builder.make(Op.RUNS, node.type, parts)
 
 
-def with_fetches(
-    function: Function, schedule: Builder, layout: KeyLayout, takes_keys: bool
-) -> Function:
-    """Load the keys and constants in 32-bit words. `takes_keys` adds a first param for the keys."""
+def with_fetches(function: Function, schedule: Builder, layout: KeyLayout) -> Function:
+    """Load the keys and constants in 32-bit words. A new first param points to the keys."""
     rewriter = _ShortScalars(Builder(Folding.STRUCTURE, schedule))
     builder = rewriter.builder
-    if takes_keys:
-        builder.param(_ADDRESS, PUBLIC)
+    builder.param(_ADDRESS, PUBLIC)
     results = rewriter.inline(function, builder.params_like(function.params))
     return fetch_early(prune(builder.finish(results)), layout, _ADDRESS, U32)
 

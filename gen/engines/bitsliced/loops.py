@@ -37,7 +37,7 @@ class _PlanWriter:
         self.representation, self.groups = representation, plan.groups
         self.builder, self.logic = representation.builder, representation.logic
         self.scalars = {pointer: self.builder.param(U32, PUBLIC) for pointer in plan.pointers}
-        self.work = self.builder.param(U32, PUBLIC) if plan.results else None
+        self.work = self.builder.param(U32, PUBLIC)
         widths = (array.bits for step in all_steps(plan.items) for array, _ in step.outputs)
         self.part_bytes = SLICE_BYTES * max(widths, default=0)
         size = places * representation.parts * self.part_bytes
@@ -86,28 +86,20 @@ class _StepWriter:
         self.representation, self.const = outer.representation, outer.const
         self.adds = any(term.gate in SUMS for term in self.terms)
         most = _UNROLLED_LONG if self.adds or len(self.terms) > _FEW_TERMS else _UNROLLED
-        self.unrolled = most if is_hot and not step.store else 1
+        self.unrolled = most if is_hot else 1
         self.index = self.const(SLICE_BYTES * step.span.start)  # in bytes
         self.words: dict[Term, Parts] = {}
-        # These two pass from each slice to the next.
-        self.carry: Parts = ()
-        self.gathered: Parts = ()
+        self.carry: Parts = ()  # from each slice to the next
 
     def write(self) -> None:
         builder, step, outside = self.builder, self.step, self.builder.origin
         builder.origin = outside._replace(label=step.label)
         self.words = {term: self.word(term.word) for term in self.terms if term.word}
         self.carry = self.representation.no_carry() if self.adds else ()
-        self.gathered = self.logic.parts(self.const(0)) if step.store else ()
         if len(step.span) == self.unrolled:
             self.trip()
         else:
             self.loop()
-        if step.store:
-            store, spare_bits = step.store[0], U32.bits - len(step.span)
-            word = [builder.unary(Op.SHR, part, spare_bits) for part in self.gathered]
-            base, offset = map(self.outer.scalar, store.args[:2])
-            self.representation.store_key(base, offset, word, store.access)
         builder.origin = outside
 
     def word(self, word: Node) -> Parts:
@@ -121,15 +113,14 @@ class _StepWriter:
         builder, span = self.builder, self.step.span
 
         def bind(values: Sequence[Node]) -> None:
-            self.index, *rest = values
-            self.carry, self.gathered = rest[: len(self.carry)], rest[len(self.carry) :]
+            self.index, *self.carry = values
 
-        region = builder.open([self.index, *self.carry, *self.gathered])
+        region = builder.open([self.index, *self.carry])
         bind(region.params)
         self.trip()
         following = builder.binary(Op.ADD, self.index, SLICE_BYTES * self.unrolled)
         again = Condition(self.index, Relation.NE, self.const(SLICE_BYTES * span.stop))
-        nexts, trips = [following, *self.carry, *self.gathered], len(span) // self.unrolled
+        nexts, trips = [following, *self.carry], len(span) // self.unrolled
         bind(builder.close(region, nexts, again=again, trips=trips))
 
     def trip(self) -> None:
@@ -156,8 +147,6 @@ class _StepWriter:
         for array, term in self.step.outputs:
             before = held.get(array.place, ()) if array.work_at is None else ()
             overwritten |= self.store(array, values[term], before, ahead)
-        if self.step.store:
-            self.gathered = list(map(self.shift_in, self.gathered, values[self.step.store[1]]))
         written = WrittenSlice(ahead, values, (carry, self.carry), overwritten)
         self.representation.review(self.step, written)
 
@@ -204,10 +193,6 @@ class _StepWriter:
         bits = builder.binary(Op.AND, builder.unary(Op.SHR, word, ahead), 0x01010101)
         return builder.binary(Op.SUB, builder.unary(Op.SHL, bits, 8), bits)
 
-    def shift_in(self, word: Node, lanes: Node) -> Node:
-        low = self.builder.unary(Op.SHR, word, 1)
-        return self.builder.binary(Op.OR, low, self.builder.unary(Op.SHL, lanes, U32.bits - 1))
-
     def places(self, array: Array, ahead: int) -> list[tuple[Node, Node, Access]]:
         """Find each part of slice j + `ahead`. The slices of one trip share a pointer, or two."""
         builder, outer, near = self.builder, self.outer, ahead % self.unrolled
@@ -226,7 +211,6 @@ class _StepWriter:
             return builder.binary(Op.ADD, base, index), self.const(start), access
 
         if array.work_at is not None:
-            assert outer.work
             return [place(outer.work, SLICE_BYTES * array.work_at, array.taint)]
         first = array.place * self.representation.parts
         return [

@@ -121,10 +121,7 @@ class _Cutter:
                 self.loop(each)
                 continue
             self.label = each.origin.label
-            if each.op is Op.STORE:
-                store = each, self.term(each.args[2])
-                self.items.append(Step(range(8 * each.access.size), store=store))
-            elif each not in self.sliced:
+            if each not in self.sliced:
                 self.items.append(each)
             elif each.op not in (Op.LOAD, Op.RUNS) and _view(each)[0] is each:
                 term = self.compute(each)

@@ -132,9 +132,6 @@ class _RankChecker:
                 )
                 return None
             found[term] = self.masks(term, operands, step.span)
-        if step.store and not are_independent(filter(None, _flat(found[step.store[1]]))):
-            step.store = step.store[0], refreshed(step.store[1])  # its slices will share one word
-            return None
         return found
 
     @staticmethod

@@ -29,11 +29,11 @@ from .wires import describe_wires
 class TwoShares(Representation):
     """Holds each secret of one routine in two Boolean shares."""
 
-    parts, withholds_output, adjective = 2, True, "masked"
+    parts, withholds_output = 2, True
     marks: dict[Step, Mark]  # of the steps that handle a plain secret
     independent: set[Step]  # those in which each operand has a mask of its own
     masks: Node  # a buffer: the first carry's mask, and one for each key word of a step
-    work: Node  # the work area or, if there is none, `masks`
+    work: Node  # the work area
     fresh_at: int  # the first slice of `work` that is free for refreshes
     # Of the step being written.
     fresh: dict[Term, int]  # for each refresh, the slice of `work` that masks slice 0
@@ -48,16 +48,15 @@ class TwoShares(Representation):
         self.independent = refresh_where_needed(plan) - self.marks.keys()
 
     @contextmanager
-    def routine(self, plan: StepPlan, work: Node | None) -> Iterator[None]:
+    def routine(self, plan: StepPlan, work: Node) -> Iterator[None]:
         """Make room for random words, and at the end wipe the frame."""
         steps = list(all_steps(plan.items))
         words = 1 + max((sum(term.is_key for term in step.terms) for step in steps), default=0)
         fresh = max((len(step.span) * len(_refreshes(step)) for step in steps), default=0)
-        self.fresh_at = self.wanted.stop if work else words
+        self.fresh_at = self.wanted.stop
         self.work_slices = self.fresh_at + fresh
-        size = SLICE_BYTES * (words if work else self.work_slices)
-        self.masks = self.builder.leaf(Op.BUFFER, U32, Buffer("masks", size))
-        self.work = work or self.masks
+        self.masks = self.builder.leaf(Op.BUFFER, U32, Buffer("masks", SLICE_BYTES * words))
+        self.work = work
         self.draw(self.masks, 0, 1)
         yield
         wipe_buffers(self.builder)
@@ -83,16 +82,11 @@ class TwoShares(Representation):
         builder, shares = self.builder, []
         self.keys_loaded += 1
         for at, taint in enumerate(SHARES):
-            place = builder.binary(Op.ADD, offset, at * self.loaded_apart)
+            place = builder.binary(Op.ADD, offset, at * self.apart)
             share = builder.load(U32, base, place, access._replace(taint=taint))
             # The mask is loaded for each, so that it comes between them on the bus.
             shares.append(builder.binary(Op.XOR, share, self.load(self.masks, self.keys_loaded)))
         return self.logic.declared(*shares)
-
-    def store_key(self, base: Node, offset: Node, value: Parts, access: Access) -> None:
-        for at, share in enumerate(value):
-            place = self.builder.binary(Op.ADD, offset, at * self.stored_apart)
-            self.builder.store(base, place, share, access._replace(taint=SHARES[at]))
 
     def no_carry(self) -> Parts:
         mask = self.load(self.masks, 0)
