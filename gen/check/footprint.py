@@ -13,7 +13,7 @@ from .toolchain import workshop
 _USUAL_ALIGNMENT = 16  # the gap before a section that asks no more is not ours to count
 
 
-class _Stored(NamedTuple):
+class _FlashSection(NamedTuple):
     size: int
     alignment: int
     is_code: bool
@@ -35,14 +35,14 @@ def _assembled_bytes(module: Module) -> int:
         shop.compile(module.source_name)
         with (shop.folder / f"{module.source_name}.o").open("rb") as file:
             stored = [
-                _Stored(s["sh_size"], s["sh_addralign"] or 1, s.name.startswith(".text"))
+                _FlashSection(s["sh_size"], s["sh_addralign"] or 1, s.name.startswith(".text"))
                 for s in ELFFile(file).iter_sections()
                 if s["sh_flags"] & SH_FLAGS.SHF_ALLOC and s["sh_size"]
             ]
     return sum(_laid_out([s for s in stored if s.is_code == kind]) for kind in (True, False))
 
 
-def _laid_out(sections: Sequence[_Stored]) -> int:
+def _laid_out(sections: Sequence[_FlashSection]) -> int:
     """The bytes of these sections in a row, with the most padding that the row can need."""
     end = 0
     for size, alignment, is_code in sections:

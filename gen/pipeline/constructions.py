@@ -44,7 +44,7 @@ def engine_and_mode(
             kind = "binary" if isinstance(field, BinaryField) else "prime"
             raise InputError(
                 f"{construction.full_name} multiplies in a {kind} field, and that product cannot "
-                "be masked; use a construction with none, such as ccm, eax or ascon-aead128"
+                "be masked; use a construction with none, or the variant constant-time"
             )
         features = context.features if context.has_registers() else None
         setting = FieldSetting(

@@ -17,7 +17,7 @@ from ..protect.masking.words.function import (
 from .lowered import Lowered
 from .passes import MASK_WORDS
 
-_Form = tuple[str, tuple[ParamSharing, ...]]
+_SharedForm = tuple[str, tuple[ParamSharing, ...]]
 _STATES = (Role.STATE, Role.NEW_STATE, Role.LAST_STATE)
 
 
@@ -41,8 +41,8 @@ class _ModuleMasker:
     ) -> None:
         self._plain, self._protection = plain, protection
         self._key_bytes, self._state_bytes = key_bytes, state_bytes
-        self._names: dict[_Form, str] = {}
-        self._waiting: list[_Form] = []
+        self._names: dict[_SharedForm, str] = {}
+        self._waiting: list[_SharedForm] = []
 
     def run(self) -> dict[str, Lowered]:
         for name, lowered in self._plain.items():

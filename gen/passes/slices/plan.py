@@ -15,7 +15,7 @@ from .network import CellLayer, CellNetwork, Unknown
 from .placement import CellPlacer, Placement, entry_orders
 from .stages import LookUpStages
 
-HeldWord = tuple[CellLayer | None, int]
+SourceWord = tuple[CellLayer | None, int]
 """A slice of a layer or, without one, a word of the blocks: word 0 of each lane, then word 1..."""
 
 _Translation = Callable[[int, int], int]  # from a form and a lane, to a mask in a matrix
@@ -49,7 +49,7 @@ class SlicePlan:
         self.lanes = self.word.bits // stages.slots
         self._starts = [0, *accumulate(param.type.bits for param in rounds.params)]
         self._ranks = {layer: rank for rank, layer in enumerate([None, *self.network.layers])}
-        self._matrices: dict[CellLayer, tuple[BitMatrix, list[HeldWord]]] = {}
+        self._matrices: dict[CellLayer, tuple[BitMatrix, list[SourceWord]]] = {}
         self.slots: Mapping[CellLayer, Sequence[int]] = {}
         placer = CellPlacer(self.network, pending)
         self.slots = min(map(placer.place, entry_orders(stages.slots)), key=self._price).slots
@@ -63,7 +63,7 @@ class SlicePlan:
                     row[slot * self.lanes + lane] = mask(form, lane)
         return list(map(tuple, rows))
 
-    def into(self, layer: CellLayer) -> tuple[BitMatrix, list[HeldWord]]:
+    def into(self, layer: CellLayer) -> tuple[BitMatrix, list[SourceWord]]:
         """The matrix that gives the layer's slices, all but their keys, and the words it reads."""
         if layer not in self._matrices:
             mask, words = self._reading([form for cell in layer.inputs for form in cell])
@@ -71,7 +71,7 @@ class SlicePlan:
             self._matrices[layer] = BitMatrix((self.word.mask,) * len(words), rows), words
         return self._matrices[layer]
 
-    def out(self) -> tuple[BitMatrix, list[HeldWord]]:
+    def out(self) -> tuple[BitMatrix, list[SourceWord]]:
         """The matrix that gives the words of the resulting blocks, and the words that it reads."""
         forms, width = [form for word in self.network.results for form in word], self.word.bits
         mask, words = self._reading(forms)
@@ -88,7 +88,7 @@ class SlicePlan:
         self._matrices.clear()
         return placement.moves + 2 * self.shifter.price(nodes(entry.body))
 
-    def _reading(self, forms: Sequence[int]) -> tuple[_Translation, list[HeldWord]]:
+    def _reading(self, forms: Sequence[int]) -> tuple[_Translation, list[SourceWord]]:
         places = {
             (form, lane): [self._place(bit, lane) for bit in self.network.bits_in(form)]
             for form in forms
@@ -99,7 +99,7 @@ class SlicePlan:
         starts = {word: at * self.word.bits for at, word in enumerate(words)}
         return lambda form, lane: sum(1 << starts[w] + at for w, at in places[form, lane]), words
 
-    def _place(self, unknown: Unknown, lane: int) -> tuple[HeldWord, int]:
+    def _place(self, unknown: Unknown, lane: int) -> tuple[SourceWord, int]:
         holder, number, bit = unknown
         if isinstance(holder, CellLayer):
             return (holder, bit), self.slots[holder][number] * self.lanes + lane

@@ -10,7 +10,7 @@ from ..bits.matrix import BitMatrix
 from ..bits.shifter import instantiate
 from ..bits.synthesize import synthesize
 from .network import CellLayer
-from .plan import HeldWord, SlicePlan
+from .plan import SlicePlan, SourceWord
 from .sliced_keys import KeySlicer, keys_before
 
 _LayerSlices = Mapping[CellLayer | None, Sequence[Node]]
@@ -71,7 +71,7 @@ class _RoundSlicer:
         )
 
     def mapped(
-        self, matrix: BitMatrix, words: Sequence[HeldWord], held: _LayerSlices
+        self, matrix: BitMatrix, words: Sequence[SourceWord], held: _LayerSlices
     ) -> list[Node]:
         if not words:
             return [self.builder.const(self.plan.word, 0)] * len(matrix.rows)

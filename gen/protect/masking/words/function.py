@@ -54,7 +54,7 @@ class MaskingTask(NamedTuple):
     fresh: int | None = None  # the param whose masks this function must draw
 
 
-_Image = HeldWord | SharedPointer | list[HeldWord]
+_Counterpart = HeldWord | SharedPointer | list[HeldWord]
 
 
 def shared_buffers(function: Function) -> list[Node]:
@@ -68,7 +68,7 @@ def mask_words(function: Function, task: MaskingTask) -> Function:
     return masked if masker.palette.is_used else _FunctionMasker(function, task, 0).run()
 
 
-class _FunctionMasker(Translator[_Image]):
+class _FunctionMasker(Translator[_Counterpart]):
     def __init__(self, function: Function, task: MaskingTask, random_words: int) -> None:
         super().__init__(Builder(Folding.NONE))
         self._function, self._task, builder = function, task, self.builder
@@ -113,7 +113,7 @@ class _FunctionMasker(Translator[_Image]):
                 apart = builder.const(U32, sharing)
             self.images[old] = SharedPointer(params[at], apart)
 
-    def translate(self, node: Node) -> _Image:
+    def translate(self, node: Node) -> _Counterpart:
         if node.op is Op.BUFFER and not node.buffer.in_clear:
             return SharedPointer(self._frame.base, self._frame.apart, self._offsets[node.buffer])
         args = [self.image(arg) for arg in node.args]
@@ -129,7 +129,7 @@ class _FunctionMasker(Translator[_Image]):
             return words[node.part]
         return self._on_secrets(node, [self._word(arg) for arg in node.args])
 
-    def _on_pointer(self, node: Node, args: Sequence[_Image]) -> _Image:
+    def _on_pointer(self, node: Node, args: Sequence[_Counterpart]) -> _Counterpart:
         at = next(at for at, arg in enumerate(args) if isinstance(arg, SharedPointer))
         if node.op is Op.OPAQUE:
             return args[0]
@@ -138,7 +138,7 @@ class _FunctionMasker(Translator[_Image]):
             return self._memory.moved(self._pointer(node.args[at]), node.op, other)
         return self.builder.copy(node, [self._public(arg) for arg in node.args])
 
-    def _on_secrets(self, node: Node, args: Sequence[HeldWord]) -> _Image:
+    def _on_secrets(self, node: Node, args: Sequence[HeldWord]) -> _Counterpart:
         gates, op, a, b = self._gates, node.op, args[0], args[-1]
         is_join = len(args) == 2 and not node.args[0].ones & node.args[1].ones
         if op in _LINEAR:
@@ -163,7 +163,7 @@ class _FunctionMasker(Translator[_Image]):
                 return self._sum(node, args)
         raise CheckError(f"internal error: no gadget masks {op}; please report this")
 
-    def _sum(self, node: Node, args: Sequence[HeldWord]) -> _Image:
+    def _sum(self, node: Node, args: Sequence[HeldWord]) -> _Counterpart:
         """A difference is the complement of a sum: a - b is ~(~a + b)."""
         gates, count = self._gates, len(args) // 2
         flip = gates.constant(-(node.op in _SUBTRACTIONS))
@@ -173,7 +173,7 @@ class _FunctionMasker(Translator[_Image]):
         lane = node.lane_sum.bits if node.op in (Op.LANE_ADD, Op.LANE_SUB) else U32.bits
         return gates.xor(adders.add(gates, a[0], b[0], node.ones.bit_length(), lane), flip)
 
-    def _access(self, node: Node, args: Sequence[_Image]) -> _Image:
+    def _access(self, node: Node, args: Sequence[_Counterpart]) -> _Counterpart:
         memory, access, places = self._memory, node.access, node.args[:2]
         base, index = places[::-1] if isinstance(args[1], SharedPointer) else places
         start, at = self.image(base), self._public(index)
@@ -187,7 +187,7 @@ class _FunctionMasker(Translator[_Image]):
             memory.store_plain(self._public(base), at, self._word(node.args[2]), access)
         return node
 
-    def _call(self, node: Node, args: Sequence[_Image]) -> Node:
+    def _call(self, node: Node, args: Sequence[_Counterpart]) -> Node:
         passed, sharing = [self._public(arg) for arg in node.args], list[ParamSharing]()
         for at, arg in enumerate(args):
             if not isinstance(arg, SharedPointer):
@@ -223,7 +223,7 @@ class _FunctionMasker(Translator[_Image]):
             raise CheckError("internal error: a pointer leaves its shares; please report this")
         return [self._public(value)]
 
-    def receive(self, param: Node, parts: Sequence[Node]) -> _Image:
+    def receive(self, param: Node, parts: Sequence[Node]) -> _Counterpart:
         carried = self._carried.get(param)
         if isinstance(carried, tuple):
             return self._gates.new(parts[0], carried)

@@ -50,7 +50,8 @@ class MaskedGates:
             case Masked():
                 return self._mapped(operation, a)
             case Stored():
-                return self.stored(*(writer.apply(operation, x) for x in (a.word, a.mask)), a.era)
+                word, mask = (writer.apply(operation, x) for x in (a.word, a.mask))
+                return self.stored(word, mask, a.era)
             case Unmasked():
                 return Unmasked(writer.bare(writer.apply(operation, a.word), Mark.MASKING))
         if a.op is Op.CONST:
@@ -68,7 +69,8 @@ class MaskedGates:
         if isinstance(a, Unmasked):
             return Unmasked(writer.marked(Mark.MASKING, op, a.word, public))
         if isinstance(a, Stored):
-            return self.stored(*(writer.make(op, x, public) for x in (a.word, a.mask)), a.era)
+            word, mask = (writer.make(op, x, public) for x in (a.word, a.mask))
+            return self.stored(word, mask, a.era)
         word = writer.note(writer.make(op, a.word, public), Cover.PALETTE)
         mask = writer.make(op, self.mask_of(a), public)
         return self._exchanged(word, writer.note(mask, Cover.PALETTE, is_mask=True))
@@ -79,8 +81,8 @@ class MaskedGates:
         if isinstance(a, Node):
             return self._plus_public(b, a)
         if isinstance(a, Stored) and isinstance(b, Stored) and are_coeval(a.era, b.era):
-            sums = (self.writer.make(Op.XOR, *x) for x in ((a.word, b.word), (a.mask, b.mask)))
-            return self.stored(*sums, a.era or b.era)
+            word = self.writer.make(Op.XOR, a.word, b.word)
+            return self.stored(word, self.writer.make(Op.XOR, a.mask, b.mask), a.era or b.era)
         for x, y in ((a, b), (b, a)):
             # A key's masks are the same in each call, so they hide no data.
             if isinstance(x, Stored) and x.era and isinstance(y, Unmasked):
