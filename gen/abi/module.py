@@ -118,6 +118,10 @@ class Module:
         ]
 
     @property
+    def setters(self) -> list[Signature]:
+        return [each for each in self.signatures.values() if each.sets_key]
+
+    @property
     def key_sizes(self) -> dict[str, int]:
         """The size of each key structure, by the name of its type."""
         sizes = {"key": self.key_bytes, "decrypt_key": self.decrypt_key_bytes}
@@ -134,8 +138,13 @@ class Module:
         return self.protection.startswith("masked")
 
     @property
+    def leaves_no_secret(self) -> bool:
+        """Whether it promises that of the stack and the registers, after each call."""
+        return self.clears_stack or self.is_masked
+
+    @property
     def is_sliced(self) -> bool:
-        """Whether every call costs a whole batch."""
+        """Whether it is bitsliced or masked: long code that works mostly on the stack."""
         return self.protection in SLICED
 
     def lanes(self, signature: Signature) -> int:
@@ -144,11 +153,7 @@ class Module:
 
     def setter(self, signature: Signature, *, from_shares: bool = False) -> Signature:
         """The function that fills its key structure; from shares, if asked and if there is one."""
-        setters = [
-            each
-            for each in self.signatures.values()
-            if each.sets_key and each.key_type == signature.key_type
-        ]
+        setters = [each for each in self.setters if each.key_type == signature.key_type]
         return max(setters, key=lambda each: (Role.SHARE in each.roles) == from_shares)
 
     def partner(self, signature: Signature, role: Role) -> Signature | None:

@@ -86,7 +86,7 @@ class Driver(Harness):
         output = " with a separate output" if is_apart and len(case.data) <= self.room else ""
         return f"{case.function} on {blocks} blocks{output}, too long for the emulated memory"
 
-    def run(self, case: Case, *, traced: bool = False, same_junk: bool = False) -> Outcome:
+    def run(self, case: Case, *, traced: bool = False) -> Outcome:
         """Make the call, after those that set its key and start its message."""
         reads_keys = Role.KEYS in case.signature.roles and not self.module.built_in_key
         keys = self._key_structure(case) if reads_keys else b""
@@ -97,7 +97,7 @@ class Driver(Harness):
             case = replace(case, state=self.run(opening).output)
         self.clear(anywhere=not traced)
         try:
-            return self._call(case, self._lay_out(case, keys), traced, same_junk)
+            return self._call(case, self._lay_out(case, keys), traced)
         except Violation as violation:
             raise Violation(f"{case}: {violation}") from None
 
@@ -136,7 +136,7 @@ class Driver(Harness):
         spans = {role: self.place(*buffers[role]) for role in buffers if role in roles}
         return {Role.OUT: spans[Role.IN]} | spans if Role.IN in spans else spans
 
-    def _call(self, case: Case, spans: dict[Role, Span], traced: bool, same_junk: bool) -> Outcome:
+    def _call(self, case: Case, spans: dict[Role, Span], traced: bool) -> Outcome:
         read, blocks = self.machine.read, case.length // self.module.cipher.block_bytes
         values = {Role.KEYS: NULL} | {role: span.start for role, span in spans.items()}
         values |= {Role.BLOCKS: blocks, Role.LENGTH: case.length, Role.NUMBER: case.counter}
@@ -152,7 +152,6 @@ class Driver(Harness):
             status="TOO_LONG" if case.is_refused else "OK",
             seed=case.seed,
             traced=traced,
-            same_junk=same_junk,
         )
         found = read(output)
         if case.expected is not None and found != case.expected:

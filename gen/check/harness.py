@@ -63,7 +63,6 @@ class Harness:
         status: str = "OK",
         seed: int | None = None,
         traced: bool = False,
-        same_junk: bool = False,
         watched: bool = True,
     ) -> Run:
         """Call a function on a message of `length` bytes, and check its status and its stack.
@@ -86,7 +85,7 @@ class Harness:
             traced=traced,
             watches_stack=watched and not module.is_sliced,  # nearly all its accesses go there
             generator=Generator(module.generator, draw) if module.uses_random else None,
-            same_junk=same_junk or (traced and module.clears_stack),
+            same_junk=traced and module.leaves_no_secret,
         )
         self.calls += 1
         run = self.machine.call(call)

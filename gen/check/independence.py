@@ -44,20 +44,19 @@ def check_secrets(driver: Driver, shape: Case, samples: int) -> None:
     for index, secret in enumerate(secrets):
         key, data = secret[: len(shape.key)], secret[len(shape.key) :]
         case = replace(shape, key=key, data=data, expected=None, seed=index if masked else 0)
-        run = driver.run(case, traced=True, same_junk=masked).run
+        run = driver.run(case, traced=True).run
         first = first or run
-        objection = telling_apart(driver, first, run)
-        if objection := objection or (_leftovers(first, run) if masked else None):
+        if objection := telling_apart(driver, first, run):
             raise Violation(f"{shape}: {objection}")
 
 
 def telling_apart(driver: Harness, first: Run, run: Run) -> str | None:
     """Says how two traced calls differ in time, or in an address outside the declared tables.
 
-    If the module clears its stack, they must also leave the same there, and in the registers.
+    If the module leaves no secret, they must also leave the same on the stack and in registers.
     """
     objection = steering(driver.program, driver.machine, first, run)
-    if objection or not driver.module.clears_stack:
+    if objection or not driver.module.leaves_no_secret:
         return objection
     kept = [name for name, value in run.scratch.items() if value != first.scratch[name]]
     return f"leaves a secret in {kept[0]}" if kept else _leftovers(first, run)

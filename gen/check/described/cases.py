@@ -80,6 +80,10 @@ class ModeCases:
         )
         return ModeInputs(self.module.built_in_key or key, nonce, ad, message, inputs.tag_length)
 
+    def mask_for(self, setter: Signature) -> bytes:
+        """A first share for a key, if the setter takes shares."""
+        return self._random.randbytes(len(self._key)) if Role.SHARE in setter.roles else b""
+
     def case(self, signature: Signature, inputs: ModeInputs, **how: Any) -> ModeCase:
         """The call of one function. `how` may give further fields."""
         return _case(signature, inputs, *self._oracle.answer(inputs), **how)
@@ -118,6 +122,8 @@ class ModeCases:
         nonces, tags = self.nonce_lengths, self.tag_lengths
         yield from self.each(self.inputs(block + 1, nonce=nonces[0], tag=tags[0]))
         yield from self.each(self.inputs(block + 1, nonce=nonces[-1], tag=tags[len(tags) // 2]))
+        for mask in filter(None, map(self.mask_for, self.module.setters)):
+            yield from self.each(self.inputs(block + 1, nonce=nonces[0], tag=tags[0]), mask=mask)
         yield from self._splits([(1, 0, 2 * block, block - 1, block + 1), (block, block), ()])
         yield from self._thresholds(range(_QUICK_BYTES))
         yield from self._solved(quick=True)

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from ...abi.signatures import Role, Signature
 from ...simulation.image import Span
 from ...simulation.machine import Run, Violation
-from ..driver import BufferOffsets, Outcome, difference
+from ..driver import BufferOffsets, Outcome, difference, xor
 from ..harness import NULL, Harness
 from ..program import Executable
 
@@ -31,6 +31,7 @@ class ModeCase:
     pieces: tuple[int, ...] | None = None  # None: just one
     claimed: Mapping[Role, int] = field(default_factory=dict)  # lengths that must be refused
     structure: bytes | None = None  # in place of the one that the setter fills
+    mask: bytes = b""  # if given, the key is set as this share and the one that completes it
     source: str = ""
     watched: bool = True  # see `invoke`
 
@@ -43,6 +44,8 @@ class ModeCase:
     def __str__(self) -> str:
         roles, (offset, output, other) = self.signature.roles, self.offsets
         facts = [self.source] if self.source else []
+        if self.mask:
+            facts.append("key set from shares")
         facts.append(f"{self.claimed.get(Role.LENGTH, len(self.data))} bytes at offset {offset}")
         if self.pieces is not None:
             facts.append(f"in pieces of {', '.join(map(str, self.pieces)) or 'no'} bytes")
@@ -61,11 +64,12 @@ class ModeDriver(Harness):
         super().__init__(program)
         assert program.module.construction
         self.construction = program.module.construction
-        self._structures: dict[tuple[bytes, int, int], bytes] = {}
+        self._structures: dict[tuple[bytes, int, int, bytes], bytes] = {}
 
     @property
     def setter(self) -> Signature | None:
-        return next((each for each in self.module.signatures.values() if each.sets_key), None)
+        """The one that takes the key itself."""
+        return next(iter(self.module.setters), None)
 
     def set_key(
         self,
@@ -76,31 +80,39 @@ class ModeDriver(Harness):
         status: str = "OK",
         offset: int = 0,
         over: bytes | None = None,
+        mask: bytes = b"",
+        seed: int | None = None,
         traced: bool = False,
     ) -> Outcome:
-        """Fill a structure, which held junk, or else what `over` gives."""
+        """Fill a structure, which held junk, or else what `over` gives.
+
+        A `mask` is the key's first share. A `seed` decides the random bytes.
+        """
         assert self.setter
+        setter = self.module.setter(self.setter, from_shares=bool(mask))
         self.clear(anywhere=not traced)
         before = over or self._junk.randbytes(self.module.key_bytes)
-        spans = {Role.KEY: self.place(key, offset), Role.NEW_KEYS: self._place_keys(before)}
+        given = {Role.KEY: mask, Role.SHARE: xor(key, mask)} if mask else {Role.KEY: key}
+        spans = {role: self.place(data, offset) for role, data in given.items()}
+        spans[Role.NEW_KEYS] = self._place_keys(before)
         lengths = {Role.NONCE_LENGTH: nonce_length, Role.TAG_LENGTH: tag_length}
-        nonces = f"nonces of {nonce_length} bytes, " * (Role.NONCE_LENGTH in self.setter.roles)
-        with _in(
-            f"{self.setter.name} ({nonces}tags of {tag_length} bytes, key at offset {offset})"
-        ):
-            run = self._call(self.setter, spans, lengths, [Role.NEW_KEYS], status, traced)
+        nonces = f"nonces of {nonce_length} bytes, " * (Role.NONCE_LENGTH in setter.roles)
+        with _in(f"{setter.name} ({nonces}tags of {tag_length} bytes, key at offset {offset})"):
+            run = self._call(setter, spans, lengths, [Role.NEW_KEYS], status, traced, seed=seed)
         return Outcome(before, self.machine.read(spans[Role.NEW_KEYS]), run)
 
-    def structure(self, key: bytes, nonce_length: int, tag_length: int) -> bytes:
+    def structure(self, key: bytes, nonce_length: int, tag_length: int, mask: bytes = b"") -> bytes:
         """The key structure, which is empty if there is no setter."""
-        binding = key, nonce_length, tag_length
+        binding = key, nonce_length, tag_length, mask
         if self.setter and binding not in self._structures:
-            self._structures[binding] = self.set_key(*binding).output
+            self._structures[binding] = self.set_key(
+                key, nonce_length, tag_length, mask=mask
+            ).output
         return self._structures.get(binding, b"")
 
     def run(self, case: ModeCase, *, traced: bool = False) -> list[Run]:
         """Make the call, after those that pass it any pieces. Gives what each of them did."""
-        keys = case.structure or self.structure(case.key, len(case.nonce), len(case.tag))
+        keys = case.structure or self.structure(case.key, len(case.nonce), len(case.tag), case.mask)
         runs: list[Run] = []
         with _in(str(case)):
             state = self._pass_pieces(case, keys, runs, traced) if case.signature.one_shot else b""
@@ -173,6 +185,7 @@ class ModeDriver(Harness):
         status: str,
         traced: bool,
         watched: bool = True,
+        seed: int | None = None,
     ) -> Run:
         inputs = (Role.IN, Role.AD, Role.NONCE)
         return self.invoke(
@@ -182,6 +195,7 @@ class ModeDriver(Harness):
             writable=[spans[role] for role in written if spans[role].size],
             length=sum(spans[role].size for role in inputs if role in spans),
             status=status,
+            seed=seed,
             traced=traced,
             watched=watched,
         )

@@ -13,16 +13,20 @@ from .refusals import flipped
 
 
 def check_mode_setter(driver: ModeDriver, cases: ModeCases, samples: int) -> None:
-    if not driver.setter:
-        return
     inputs = cases.inputs(0)
     lengths = len(inputs.nonce), inputs.tag_length
     offsets = (0, *range(driver.program.platform.alignment))
-    check_alike(driver.setter, [driver.set_key(inputs.key, *lengths, offset=at) for at in offsets])
-    keys = [each.key for each in _with_other_secrets(cases, inputs, samples)]
-    _compare(
-        driver, driver.setter.name, ([driver.set_key(k, *lengths, traced=True).run] for k in keys)
-    )
+    for setter in driver.module.setters:
+        mask = cases.mask_for(setter)
+        alike = [
+            driver.set_key(inputs.key, *lengths, offset=at, mask=mask, seed=0) for at in offsets
+        ]
+        check_alike(setter, alike)
+        runs = (
+            [driver.set_key(each.key, *lengths, mask=cases.mask_for(setter), traced=True).run]
+            for each in _with_other_secrets(cases, inputs, samples)
+        )
+        _compare(driver, setter.name, runs)
 
 
 def check_mode_secrets(driver: ModeDriver, cases: ModeCases, samples: int, quick: bool) -> None:

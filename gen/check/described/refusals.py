@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 from ...abi.signatures import Role
 from ...simulation.machine import Violation
@@ -94,10 +95,12 @@ def check_lengths(driver: ModeDriver, cases: ModeCases, quick: bool) -> None:
         bad += [(each, tag) for each in not_allowed(construction.nonce_lengths, largest, quick)]
     usable = driver.structure(good.key, nonce, tag)
     structures = {"a wiped key": bytes(len(usable))}
-    for index, lengths in enumerate(bad):
-        left = driver.set_key(good.key, *lengths, status="BAD_LENGTH", over=usable).output
+    for setter, (index, lengths) in product(driver.module.setters, enumerate(bad)):
+        mask = cases.mask_for(setter)
+        left = driver.set_key(good.key, *lengths, status="BAD_LENGTH", over=usable, mask=mask)
         if not quick or index in (0, len(bad) - 1):
-            structures[f"a key refused for nonces of {lengths[0]}, tags of {lengths[1]}"] = left
+            why = f"by {setter.name} for nonces of {lengths[0]}, tags of {lengths[1]}"
+            structures[f"a key refused {why}"] = left.output
     for source, structure in structures.items():
         for signature in cases.functions:
             case = cases.case(signature, good, source=source)

@@ -60,7 +60,8 @@ class TypicalModeCalls:
         driver, signature = self.driver, self.driver.module.signatures[function]
         key, nonce, _, _, tag_length = self._cases.inputs(0)
         if signature.sets_key:
-            run = driver.set_key(key, len(nonce), tag_length, traced=True).run
+            mask = bytes(len(key)) if Role.SHARE in signature.roles else b""
+            run = driver.set_key(key, len(nonce), tag_length, mask=mask, traced=True).run
             return TracedCall(signature, len(key), run)
         if length is not None:
             room = driver.room - len(nonce) - tag_length

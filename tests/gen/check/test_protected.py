@@ -23,6 +23,7 @@ def test_correct_masked_code_passes():
     [
         ({WIPE: "5:"}, "leaves a secret or a mask on the stack, 21 bytes below"),
         ({WIPE: "5:", JOIN: f"{JOIN}; str r0, [sp]"}, "leaves a secret or a mask on the stack"),
+        ({"movs r3, #0 @ forget the mask": ""}, "leaves a secret in scratch register 3"),
         ({"ldr r2, [r2] @ second share": "movs r2, #0"}, "(key set from shares, 4 bytes"),
         ({"#4 @ mask length": "#9"}, "asks toy_random to fill memory outside its buffers"),
         ({"mov r0, sp @ buffer": "mov r0, r4"}, "to fill memory outside"),
@@ -54,8 +55,8 @@ def test_the_generator_can_be_replaced_and_costs_its_return():
     )
     assert outcome.output == b"\x0f" * 4 + b"\xf0" * 4
     assert (outcome.run.random_bytes, outcome.run.stack_bytes) == (4, 16)
-    # Push 5, a move, a call and its return 3 + 3, pop 5, loads 3, two more, and a return.
-    assert driver.machine.cycles(outcome.run) == 5 + 1 + 6 + 5 + 3 + 2 + 3
+    # Push 5, a move, a call and its return 3 + 3, pop 5, loads 3, four more, and a return.
+    assert driver.machine.cycles(outcome.run) == 5 + 1 + 6 + 5 + 3 + 4 + 3
 
 
 def test_every_function_of_a_fault_variant_returns_a_status():

@@ -10,6 +10,8 @@ function toy_set_encrypt_key
     ldr r3, [r0]
     eors r2, r3
     str r2, [r0, #4]
+    movs r2, #0
+    movs r3, #0 @ forget the mask
     bx lr
     udf #0
 end toy_set_encrypt_key
@@ -18,6 +20,8 @@ function toy_set_encrypt_key_shares
     ldr r1, [r1]
     ldr r2, [r2] @ second share
     strd r1, r2, [r0]
+    movs r1, #0
+    movs r2, #0
     bx lr
 end toy_set_encrypt_key_shares
 
