@@ -127,6 +127,10 @@ class ThumbInterpreter(Core):
             self.recorder.register(register, self._registers[register], word)
             self._registers[register] = word
 
+    def _write_result(self, register: TapeOperand, word: TapeWord) -> None:
+        self.recorder.result(word)
+        self._write(register, word)
+
     def _second(self, instruction: _Parsed) -> TapeWord:
         """The last operand, through latch B and the shifter. The shifter may set the carry."""
         operand, (shift, amount) = instruction.operands[-1], instruction.shift
@@ -144,8 +148,10 @@ class ThumbInterpreter(Core):
     def _finish(self, instruction: _Parsed, result: TapeWord) -> None:
         if instruction.sets_flags:
             self._flags |= {"n": lambda: result >> 31, "z": lambda: result.below(1)}
-        if instruction.name not in _COMPARISONS:
-            self._write(instruction.operands[0], result)
+        if instruction.name in m.UNARY and isinstance(instruction.operands[1], TapeWord):
+            self._write(instruction.operands[0], result)  # a constant passes no latch
+        elif instruction.name not in _COMPARISONS:
+            self._write_result(instruction.operands[0], result)
 
     def _logic(self, instruction: _Parsed) -> None:
         self._finish(instruction, m.LOGIC[instruction.name](*self._both(instruction)))
@@ -184,7 +190,7 @@ class ThumbInterpreter(Core):
     def _accumulate(self, instruction: _Parsed) -> None:
         to, a, b, start = instruction.operands
         product, total = self._read(a, "A") * self._read(b, "B"), self._read(start)
-        self._write(to, total + product if instruction.name == "mla" else total - product)
+        self._write_result(to, total + product if instruction.name == "mla" else total - product)
 
     def _long_product(self, instruction: _Parsed) -> None:
         (low, high, *_), (a, b) = instruction.operands, self._both(instruction)
@@ -194,8 +200,8 @@ class ThumbInterpreter(Core):
             lower, upper = total, upper + (m.carries(lower, added, total) >> 31)
         if instruction.name == "umlal":
             upper += self._read(high)
-        self._write(low, lower)
-        self._write(high, upper)
+        self._write_result(low, lower)
+        self._write_result(high, upper)
 
     def _field(self, instruction: _Parsed) -> None:
         name, (to, source, *_) = instruction.name, instruction.operands
@@ -204,11 +210,12 @@ class ThumbInterpreter(Core):
             return
         low, width = (self._read(each).value for each in instruction.operands[-2:])
         if name in m.FIELDS:
-            self._write(to, m.FIELDS[name](self._read(source, "A"), low, width))
+            self._write_result(to, m.FIELDS[name](self._read(source, "A"), low, width))
             return
         mask = (1 << width) - 1 << low
         kept = self._read(to, "A") & ~mask
-        self._write(to, kept | self._read(source, "B") << low & mask if name == "bfi" else kept)
+        inserted = self._read(source, "B") << low & mask if name == "bfi" else ZERO
+        self._write_result(to, kept | inserted)
 
     def _single(self, instruction: _Parsed) -> None:
         name, text = instruction.name, instruction.text

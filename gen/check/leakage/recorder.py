@@ -1,4 +1,4 @@
-"""The five models: turns what a core does into samples, each a pair of nodes on a tape."""
+"""The seven models: turns what a core does into samples, each a pair of nodes on a tape."""
 
 import re
 from abc import ABC, abstractmethod
@@ -23,7 +23,7 @@ SAMPLE = np.dtype(
 )
 Samples = NDArray[np.void]
 
-_VALUES, _OVERWRITES, _OPERANDS, _BUS, _CELLS = range(len(MODELS))
+_VALUES, _OVERWRITES, _OPERANDS, _BUS, _CELLS, _SPLIT_BUS, _RESULTS = range(len(MODELS))
 _MARK = re.compile(r"/\* @(masking|revealed) \*/\s*$")
 
 
@@ -78,6 +78,9 @@ class Recorder:
     def latch(self, name: str, new: TapeWord) -> None:
         self._replace(_OPERANDS, name, new)
 
+    def result(self, new: TapeWord) -> None:
+        self._replace(_RESULTS, "result", new)
+
     def load(self, address: TapeWord, size: int) -> TapeWord:
         table = self.memory.table_at(address.value, size) if address.varies else None
         if table:
@@ -87,11 +90,13 @@ class Recorder:
         else:
             data = self.memory.read(self._address(address), size)
         self._replace(_BUS, "bus", data)
+        self._replace(_SPLIT_BUS, "read bus", data)
         return data
 
     def store(self, address: TapeWord, size: int, register: TapeWord) -> None:
         at, data = self._address(address), register & (1 << 8 * size) - 1
         self._replace(_BUS, "bus", data)
+        self._replace(_SPLIT_BUS, "write bus", data)
         old = self.memory.read(at, size)
         self._sample(_CELLS, "memory", old, data, self._written_at.get(at // 4, 0))
         self._written_at[at // 4] = self._line

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-MODELS = ("values", "overwrites", "operands", "bus", "cells")
+MODELS = ("values", "overwrites", "operands", "bus", "cells", "split-bus", "results")
 MEAN, VARIANCE, BIT = STATISTICS = ("mean", "variance", "bit")
 REPEATED, RANDOM, ZEROS = FIXED_VALUES = ("repeated", "random", "zeros")
 ZERO_RANDOM, RANDOM_AGAINST_RANDOM = CONTROLS = ("zero-random", "random-random")
@@ -18,7 +18,7 @@ class Leak:
 
     line: int  # in the .S that `emit` writes, from 1
     text: str
-    place: str  # a register, the latch "A" or "B", "bus" or "memory"
+    place: str  # a register, "A", "B", "result", "bus", "read bus", "write bus" or "memory"
     t: float  # the furthest from zero
     previous_line: int | None  # which left the value that was replaced, at that sample
     samples: int

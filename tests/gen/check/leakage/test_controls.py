@@ -7,6 +7,7 @@ import pytest
 
 from roundsmith.gen.check.leakage import assess
 from roundsmith.gen.check.leakage.assess import assess_module
+from roundsmith.gen.check.leakage.results import MODELS
 from roundsmith.gen.cli.leakage import report
 from support.building import module
 
@@ -80,7 +81,7 @@ def test_masks_with_two_values_raise_no_alarm():
 
 
 def test_a_hit_that_new_traces_do_not_bear_out_is_no_leak(monkeypatch):
-    monkeypatch.setattr(assess, "thresholds", lambda *_: np.zeros((3, 5)))
+    monkeypatch.setattr(assess, "thresholds", lambda *_: np.zeros((3, len(MODELS))))
     result = assessed(planted([], "eors r0, r2"))
     assert result.leaking_models == ()
     assert [score.unconfirmed for score in result.tests[0].scores] == [1] * 9
