@@ -21,5 +21,9 @@ class TooBig(InputError):
     """The device cannot hold this variant. The message lacks a mend, which the caller adds."""
 
 
+class Unmaskable(InputError):
+    """A part of a construction cannot be masked. The caller adds the mend."""
+
+
 class ForgeryError(RoundsmithError):
     """A tag is not the right one for its message, so nothing of the message may be used."""

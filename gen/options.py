@@ -136,7 +136,6 @@ class Trait(StrEnum):
 
     KEY = auto()
     LOOKUPS = auto()
-    NO_LOOKUPS = auto()
     LINEAR_BYTES = auto()  # a linear function of one byte, which a table could replace
     TABLES = auto()  # either look-ups or linear bytes
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from .. import names
 from ..check.prove.budget import ProofBudget
 from ..errors import CheckError, RoundsmithError
-from ..options import Options
+from ..options import MASKED, Options
 from .proofs import USUAL_BUDGET
 from .results import Catalog, CipherInfo, Emitted, Measurement, Progress, Verified
-from .subjects import CipherArgument, built_in, built_in_constructions, find_subject
+from .subjects import CipherArgument, block_modes, built_in, built_in_constructions, find_subject
 
 
 def catalog() -> Catalog:
@@ -30,6 +30,9 @@ def catalog() -> Catalog:
         ciphers.append(CipherInfo(name=name, summary=entry.summary, variants=by_target))
         variants |= {v.name: v.summary for each in offered.values() for v in each.values()}
     targets = {name: target.summary for name, target in TARGETS.items()}
+    unmaskable = [n for n, e in (block_modes() | built_in_constructions()).items() if e.multiplies]
+    for name in MASKED:
+        variants[name] += f"; not for {' or '.join(unmaskable)}"
     return Catalog(
         ciphers=tuple(ciphers),
         targets=targets,

@@ -15,16 +15,22 @@ from ..abi import prefixes
 from ..abi.module import START_UP_BYTES, Module
 from ..abi.signatures import Signature
 from ..constructions.construction import Construction
-from ..errors import CheckError, InputError, TooBig
+from ..errors import CheckError, InputError, TooBig, Unmaskable
 from ..modes.catalog import mode_for
 from ..modes.described.signatures import interface_of
-from ..options import PROTECTIONS_OF_MODES, Options, Variant
+from ..options import Options, Variant
 from ..pipeline.compiler import compile_module
 from ..pipeline.context import Watch
 from ..pipeline.exports import plain_names
 from ..simulation.machine import Platform
 from . import advice
-from .modes import check_fixed_lengths, construction_of, described_mode, subjects_and_mode
+from .modes import (
+    check_fixed_lengths,
+    construction_of,
+    subjects_and_mode,
+    takes_variant,
+    ways_to_mask,
+)
 from .results import IdleOptionWarning, Progress
 from .subjects import CipherArgument, Subject
 from .too_big import way_to_fit
@@ -106,6 +112,10 @@ class Job:
         except TooBig as error:
             way = way_to_fit(self, lambda other: other.command(prefix, flags, as_typed=True))
             raise InputError(f"{error}; {way}") from None
+        except Unmaskable as error:
+            assert self.construction
+            way = ways_to_mask(self.construction.kind, self.subject)
+            raise InputError(f"{error}; {way}, or do without masking") from None
 
     def translate(self, prefix: str, command: str, watch: Watch | None = None) -> Module:
         """Compile the module, with no advice for code that is too big."""
@@ -221,9 +231,7 @@ def plan(
         for subject in subjects
         for each in targets
         for offered in subject.variants(ALL_TARGETS[each], only_suited=not named).values()
-        if named
-        or not described_mode(subject, mode)
-        or (offered.options.protection or "none") in PROTECTIONS_OF_MODES
+        if variant is not None or takes_variant(subject, mode, offered)
     ]
     if variant is None:
         return jobs

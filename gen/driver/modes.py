@@ -10,7 +10,7 @@ from ..constructions.kinds import ModeDescription, lengths_in
 from ..describe.ciphers import Cipher
 from ..describe.trace import Traced
 from ..errors import InputError
-from ..options import ModeArgument, Options
+from ..options import MASKED, PROTECTIONS_OF_MODES, ModeArgument, Options, Variant
 from .subjects import (
     CipherArgument,
     Subject,
@@ -77,6 +77,37 @@ def construction_of(subject: Subject, mode: str | None) -> Construction | None:
 @lru_cache(maxsize=16)
 def _construction(name: str, mode: ModeDescription, cipher: Cipher, traced: Traced) -> Construction:
     return Construction(name, mode, cipher, traced)
+
+
+def takes_variant(subject: Subject, mode: str | None, variant: Variant) -> bool:
+    """Whether the variant's protection is made for the mode."""
+    if not (description := described_mode(subject, mode)):
+        return True
+    protection = variant.options.protection or "none"
+    if protection not in MASKED:
+        return protection in PROTECTIONS_OF_MODES
+    for entry in (*block_modes().values(), *built_in_constructions().values()):
+        if entry.mode is description:  # recorded, so that listing them traces nothing
+            return not entry.multiplies
+    construction = construction_of(subject, mode)
+    return not (construction and construction.multiplies)
+
+
+def ways_to_mask(kind: ModeKind, subject: Subject) -> str:
+    """Advice for someone whose mode of this kind cannot be masked."""
+    if not subject.own_mode:
+        modes = [
+            each for each in _suited_modes(subject, kind) if not block_modes()[each].multiplies
+        ]
+        if modes and subject.is_built_in:
+            return f"use {' or '.join(names.with_mode(subject.name, each) for each in modes)}"
+        if modes:
+            return f"use --mode {' or '.join(modes)}"
+    whole, over_blocks = (
+        [name for name, e in entries.items() if kind_of(e.mode) == kind and not e.multiplies]
+        for entries in (built_in_constructions(), block_modes())
+    )
+    return f"use {' or '.join(whole) or 'a block cipher that suits ' + ' or '.join(over_blocks)}"
 
 
 def vectors_for_unknown_ciphers(construction: Construction | None) -> list[str]:

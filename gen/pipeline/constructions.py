@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..constructions.construction import Construction
 from ..constructions.fields import BinaryField, FiniteField
-from ..errors import InputError
+from ..errors import InputError, Unmaskable
 from ..fields.binary import binary_form
 from ..fields.prime import prime_form
 from ..fields.setting import FieldSetting
@@ -34,18 +34,17 @@ def engine_and_mode(
             f"{protection} is not made for {construction.full_name}; "
             "use the variant fast, small, constant-time, fault-hardened or masked"
         )
+    if context.is_masked() and construction.multiplies:
+        raise Unmaskable(
+            f"{construction.full_name} multiplies in a finite field, "
+            "and that product cannot be masked"
+        )
     engines = PermutationEngines(construction, context, new_engine)
     permutations, stages = engines.by_arguments, engines.stages()
     engine = next(iter(permutations.values()), None) or new_engine(context)
     habits = _habits(context, engine)._replace(is_vetted=is_vetted)
 
     def field_form(field: FiniteField, ones: bytes) -> FieldForm:
-        if context.is_masked():
-            kind = "binary" if isinstance(field, BinaryField) else "prime"
-            raise InputError(
-                f"{construction.full_name} multiplies in a {kind} field, and that product cannot "
-                "be masked; use a construction with none, or the variant constant-time"
-            )
         features = context.features if context.has_registers() else None
         setting = FieldSetting(
             features, context.variant.compact, habits, ones, bool(context.options.short_products)

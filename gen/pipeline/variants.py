@@ -98,7 +98,6 @@ def traits_of(forward: Function, key_words: int) -> frozenset[Trait]:
     found = {
         Trait.KEY: bool(key_words),
         Trait.LOOKUPS: looks_up,
-        Trait.NO_LOOKUPS: not looks_up,
         Trait.LINEAR_BYTES: linear,
         Trait.TABLES: looks_up or linear,
     }

@@ -2,7 +2,6 @@
 
 from ...gen.constructions import Aead, Hash
 from ...gen.describe import Permutation
-from ...gen.options import Trait
 from ..common.entry import Entry, ModeEntry
 from . import aead, description, reference
 from .hash import hash256
@@ -22,7 +21,7 @@ ENTRIES = (
         "ascon-p12",
         "Ascon-p[12] of SP 800-232: 320-bit permutation",
         _CIPHER,
-        traits=frozenset({Trait.NO_LOOKUPS}),
+        traits=frozenset(),
     ),
 )
 

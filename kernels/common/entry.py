@@ -6,7 +6,7 @@ from ...gen.constructions.kinds import ModeDescription
 from ...gen.describe.ciphers import Cipher
 from ...gen.options import Options, Trait, Variant
 
-ARX = frozenset({Trait.KEY, Trait.NO_LOOKUPS})
+ARX = frozenset({Trait.KEY})
 S_BOXES = frozenset({Trait.LOOKUPS, Trait.TABLES})
 
 
@@ -46,3 +46,4 @@ class ModeEntry:
     summary: str
     mode: ModeDescription
     mismatch_hint: str = ""  # why a whole file of vectors may disagree with it
+    multiplies: bool = False  # in a finite field; a test compares this with the description

@@ -21,4 +21,4 @@ _MODE = Aead(
     ),
 )
 
-ENTRY = ModeEntry("gcm", "GCM of SP 800-38D: authenticated encryption", _MODE)
+ENTRY = ModeEntry("gcm", "GCM of SP 800-38D: authenticated encryption", _MODE, multiplies=True)

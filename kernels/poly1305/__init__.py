@@ -18,5 +18,8 @@ _MODE = Aead(
 )
 
 ENTRY = ModeEntry(
-    "chacha20-poly1305", "ChaCha20-Poly1305 of RFC 8439: authenticated encryption", _MODE
+    "chacha20-poly1305",
+    "ChaCha20-Poly1305 of RFC 8439: authenticated encryption",
+    _MODE,
+    multiplies=True,
 )

@@ -64,7 +64,7 @@ def test_description_matches_the_reference_and_decryption_undoes_it(name):
             assert cipher.interpret(cipher.backward, key, encrypted) == block
 
 
-@pytest.mark.parametrize("name", [n for n in REVERSIBLE if Trait.NO_LOOKUPS in CIPHERS[n].traits])
+@pytest.mark.parametrize("name", [n for n in REVERSIBLE if Trait.LOOKUPS not in CIPHERS[n].traits])
 def test_decryption_takes_no_more_operations_than_encryption(name):
     cipher = traced(name)
     assert len(list(nodes(cipher.backward.body))) <= len(list(nodes(cipher.forward.body)))

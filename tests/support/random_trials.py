@@ -88,7 +88,7 @@ def _suited(shape, variant):
         is_wide = shape.bits == 32 and shape.words > 4 and not shape.on_bits
         if is_wide and not shape.invertible:  # sliced side by side
             return shape._replace(tables=False, copies=4, words=16)
-        return shape._replace(tables=shape.tables and Trait.NO_LOOKUPS not in variant.needs)
+        return shape
     if Trait.LOOKUPS in variant.needs or variant.avoids_lookups:
         return shape._replace(tables=True, copies=1)
     return shape

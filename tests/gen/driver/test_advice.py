@@ -20,12 +20,13 @@ def test_only_variants_that_suit_the_cipher_are_offered():
     with pytest.raises(roundsmith.InputError, match="use one of") as error:
         jobs.plan("aes-128", "cortex-m4", "zzz", None)
     offered = "fast, small, t-table, constant-time, fault-hardened, bitsliced"
+    offered += ", masked, masked-hardened"
     assert str(error.value).endswith(f"use one of {offered}")
 
 
 def test_a_variant_for_other_ciphers_is_not_said_to_be_for_other_targets():
-    with pytest.raises(roundsmith.InputError, match="only for other ciphers on cortex-m3"):
-        jobs.plan("aes-128", None, "masked", None)
+    with pytest.raises(roundsmith.InputError, match="only for other ciphers on cortex-m0plus"):
+        jobs.plan("speck-64-128", None, "t-table", None)
 
 
 OPTIONS = [
