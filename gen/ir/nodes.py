@@ -178,6 +178,7 @@ class Buffer(NamedTuple):
     size: int
     taint: Taint = PUBLIC  # of its address: the copy that it belongs to, if any
     in_clear: bool = False  # even in masked code, where any other holds shares
+    has_one_mask: bool = False  # for all its words. Only its own function uses it, by whole words
 
 
 Offsets = tuple[int, ...]

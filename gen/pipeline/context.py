@@ -206,6 +206,10 @@ class Context:
         is_free = self.options.unroll is None and not self.tabulates()
         return self.saves_bytes() and is_free and not self.is_protected()
 
+    def loops_stretches(self) -> bool:
+        """Whether masked code may loop within a round. `unroll` asks for whole rounds."""
+        return self.is_masked() and self.options.unroll is None
+
     def in_words(self) -> bool:
         return self.has_registers() and not self.in_bytes()
 

@@ -9,6 +9,7 @@ from ..passes.bytes.two_address import order_for_two_addresses
 from ..passes.keys.built_in import AsImmediates, FromSharedTable
 from ..passes.keys.fetch_early import Fetcher
 from ..passes.keys.key_words import index_key_words
+from ..passes.loops.stretch_loops import loop_over_stretches
 from ..passes.memory.align_accesses import align_accesses
 from ..passes.memory.byte_loops import loop_over_bytes
 from ..passes.memory.place_tables import place_tables
@@ -62,6 +63,10 @@ def two_address(function: Function, context: Context) -> Function:
 
 def represent_words(function: Function, context: Context) -> Function:
     return represent(function, context.builder(), context.features, context.tabulates())
+
+
+def loop_stretches(function: Function, context: Context) -> Function:
+    return loop_over_stretches(function, context.builder(), context.variant.compact)
 
 
 def pend(function: Function, context: Context) -> Function:

@@ -70,6 +70,7 @@ LOWERING: list[Pass[Function]] = [
     Pass("keys-first",       C.saves_copies,  function_steps.keys_first),
     Pass("represent",        C.in_words,      function_steps.represent_words),
     Pass("skip-masks",       C.in_words,      lambda f, c: skip_masks(f, c.builder(), c.features)),
+    Pass("stretch-loops",    C.loops_stretches, function_steps.loop_stretches),
     Pass("pend-rotations",   C.rotates_free,  function_steps.pend),
     Pass("plain-shifts",     C.only_shifts,   function_steps.shifts),
     Pass("part-loops",       C.loops_parts,   byte_steps.loop_parts),

@@ -42,7 +42,7 @@ class PartRoute(NamedTuple):
 def like_parts(loop: Region, body: Sequence[Node]) -> list[RoundPart] | None:
     """The most parts of one shape, each of which is the only reader of its inputs."""
     reads = Counter([*(arg for node in body for arg in node.args), *loop.nexts])
-    for groups in _cuts(body):
+    for groups in cuts(body):
         parts = [_part(group, reads) for group in groups]
         first = parts[0]
         made = Counter([*loop.params, *(word for part in parts for word in part.outputs)])
@@ -53,7 +53,7 @@ def like_parts(loop: Region, body: Sequence[Node]) -> list[RoundPart] | None:
     return None
 
 
-def _cuts(body: Sequence[Node]) -> Iterator[list[Sequence[Node]]]:
+def cuts(body: Sequence[Node]) -> Iterator[list[Sequence[Node]]]:
     """Ways to group the operations.
 
     First come each round's unconnected pieces, and then equal stretches. Last, the body may be
@@ -100,7 +100,7 @@ def run_each_part(
         for node in post_order(wanted, _operands, images):
             builder.origin = node.origin
             args = [
-                images.get(column[0]) or _in_turn(builder, column, loop.trips or 0)
+                images.get(column[0]) or in_turn(builder, column, loop.trips or 0)
                 for column in zip(*(each.args for each in alike[node]), strict=True)
             ]
             images[node] = builder.copy(node, args)
@@ -113,7 +113,7 @@ def _key_readers(part: RoundPart) -> list[Node]:
     return sorted(keys, key=lambda node: key_order(keys[node]))
 
 
-def _in_turn(builder: Builder, leaves: Sequence[Node], trips: int) -> Node:
+def in_turn(builder: Builder, leaves: Sequence[Node], trips: int) -> Node:
     """One leaf for those of all the parts."""
     columns = [builder.rows(leaf, trips) for leaf in leaves]
     return builder.early([row for trip in zip(*columns, strict=True) for row in trip])

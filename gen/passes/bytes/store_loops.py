@@ -1,4 +1,4 @@
-"""Makes a loop of a long run of stores whose bytes are all made alike, for 8-bit processors.
+"""Makes a loop of a long run of stores whose values are all made alike: bytes, or masked words.
 
 It serves the runs that fill or empty a buffer whose address the function keeps to itself, and
 those that finish the results of a loop. Such results wait in registers, as a queue.
@@ -18,6 +18,7 @@ from ...ir.nodes import (
     Op,
     Region,
     Statement,
+    Type,
     nodes,
     operands,
     regions,
@@ -32,8 +33,10 @@ _WORTH_A_QUEUE = 4  # operations and operands for each byte; its move in the que
 _LONGEST_QUEUE = 16  # bytes; each trip moves them all, so they must stay in registers
 
 
-def loop_over_stores(function: Function, builder: Builder) -> Function:
-    return _StoreLooper(function, builder).run(function)
+def loop_over_stores(
+    function: Function, builder: Builder, unit: Type = BYTE, shortest: int = _SHORTEST_RUN
+) -> Function:
+    return _StoreLooper(function, builder, unit, shortest).run(function)
 
 
 def _root(address: Node) -> Node:
@@ -53,13 +56,10 @@ def _has_effect(statement: Statement) -> bool:
     return isinstance(statement, Region) or statement.op in EFFECTS
 
 
-def _is_fixed(access: Node) -> bool:
-    return access.args[1].op is Op.CONST and access.access.size == 1
-
-
 class _StoreLooper(Rewriter):
-    def __init__(self, function: Function, builder: Builder) -> None:
+    def __init__(self, function: Function, builder: Builder, unit: Type, shortest: int) -> None:
         super().__init__(builder)
+        self.unit, self.shortest = unit, shortest
         self.private, self.uses = _private_buffers(function), use_counts(function)
         self.results = {result for region in regions(function.body) for result in region.results}
         self.may_nest = True  # loops that leave their counting to `fetch-keys` cannot
@@ -69,6 +69,9 @@ class _StoreLooper(Rewriter):
         self.may_nest = outside and (old.trips is None or bool(old.again))
         super().region(old)
         self.may_nest = outside
+
+    def is_fixed(self, access: Node) -> bool:
+        return access.args[1].op is Op.CONST and access.access.size == self.unit.size
 
     def columns(self, column: Sequence[Node]) -> Iterator[Sequence[Node]]:
         """The operands at each place in some like expressions, from the top down to the loads."""
@@ -84,7 +87,7 @@ class _StoreLooper(Rewriter):
         position = {each: at for at, each in enumerate(body)}
         runs: dict[Statement, list[Node]] = {}
         for run in self.runs(body, position) if self.may_nest else ():
-            is_wanted = len(run) >= _SHORTEST_RUN and self.is_worth_a_loop(run)
+            is_wanted = len(run) >= self.shortest and self.is_worth_a_loop(run)
             if is_wanted and self.may_loop(run, body, position):
                 runs |= dict.fromkeys(run, run)
         for each in body:
@@ -96,14 +99,15 @@ class _StoreLooper(Rewriter):
     def runs(
         self, body: Sequence[Statement], position: dict[Statement, int]
     ) -> Iterator[list[Node]]:
-        """The stretches of stores, to one byte after another, of values of one shape."""
+        """The stretches of stores, to one place after another, of values of one shape."""
 
         def kind(entry: tuple[int, Statement]) -> object:
             at, store = entry
-            if not isinstance(store, Node) or store.op is not Op.STORE or not _is_fixed(store):
+            if not isinstance(store, Node) or store.op is not Op.STORE or not self.is_fixed(store):
                 return None
             shape = self.shape(store.args[2], _DEEPEST, position)
-            return shape and (store.args[0], store.args[1].value - at, store.access, shape)
+            start = store.args[1].value - at * self.unit.size
+            return shape and (store.args[0], start, store.access, shape)
 
         for key, group in itertools.groupby(enumerate(filter(_has_effect, body)), kind):
             if key:
@@ -118,7 +122,7 @@ class _StoreLooper(Rewriter):
         if not depth or byte not in position or self.uses[byte] > 1:
             return None
         if byte.op is Op.LOAD:
-            return (byte.args[0], byte.access) if _is_fixed(byte) else None
+            return (byte.args[0], byte.access) if self.is_fixed(byte) else None
         shapes = [self.shape(arg, depth - 1, position) for arg in byte.args]
         is_plain = byte.op not in IMPURE and all(shapes)
         return (byte.op, byte.type, byte.attr, *shapes) if is_plain else None
@@ -157,7 +161,7 @@ class _StoreLooper(Rewriter):
         # An input and an output are one buffer or lie apart, so other offsets are other bytes.
         is_in_step = load.args[1] is own.args[1] and _root(load.args[0]) is not _root(own.args[0])
         is_beside = effect.args[0] is own.args[0] and effect.args[1] is not own.args[1]
-        return self.lie_apart(load, effect) or (is_in_step and is_beside and _is_fixed(effect))
+        return self.lie_apart(load, effect) or (is_in_step and is_beside and self.is_fixed(effect))
 
     def loop(self, run: Sequence[Node]) -> None:
         builder = self.builder
