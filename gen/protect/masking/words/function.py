@@ -26,7 +26,7 @@ from .gates import MaskedGates
 from .linear import BitRows
 from .memory import SharedMemory, SharedPointer, frame_of
 from .palette import Palette
-from .values import HeldWord, Masked, Stored
+from .values import HeldWord
 from .wires import WireWriter
 
 _RANDOM_WORDS = 2
@@ -155,8 +155,8 @@ class _FunctionMasker(Translator[_Counterpart]):
             case Op.SHIFT_BY if isinstance(b, Node) and not isinstance(a, Node):
                 return gates.with_public(op, a, b)
             case Op.OPAQUE if node.reason is Crossing.DECLASSIFY:
-                assert isinstance(a, Masked | Stored)
-                return gates.declassified(gates.newest(a))
+                assert not isinstance(a, Node)
+                return gates.declassified(a)
             case Op.OPAQUE | Op.RESIZE:
                 return a
             case Op.ADD | Op.SUB | Op.LANE_ADD | Op.LANE_SUB | Op.WIDE_ADD | Op.WIDE_SUB:
@@ -208,7 +208,7 @@ class _FunctionMasker(Translator[_Counterpart]):
             if isinstance(start := self.image(init), SharedPointer):
                 self._carried[param] = start.apart
             elif param.taint:
-                colour = self._gates.colour_of(self._word(init))
+                colour = self._gates.masks.colour_of(self._word(init))
                 self._carried[param] = colour or colours[at % len(colours)]
         self._memory.begin_era()
         with self._gates.region():
@@ -218,7 +218,7 @@ class _FunctionMasker(Translator[_Counterpart]):
     def pass_in(self, param: Node, value: Node) -> Sequence[Node]:
         carried, image = self._carried.get(param), self.image(value)
         if isinstance(carried, tuple):
-            return [self._gates.under(self._word(value), carried).word]
+            return [self._gates.masks.under(self._word(value), carried).word]
         if carried is not (image.apart if isinstance(image, SharedPointer) else None):
             raise CheckError("internal error: a pointer leaves its shares; please report this")
         return [self._public(value)]
@@ -226,7 +226,7 @@ class _FunctionMasker(Translator[_Counterpart]):
     def receive(self, param: Node, parts: Sequence[Node]) -> _Counterpart:
         carried = self._carried.get(param)
         if isinstance(carried, tuple):
-            return self._gates.new(parts[0], carried)
+            return self._gates.masks.new(parts[0], carried)
         return SharedPointer(parts[0], carried) if carried else parts[0]
 
     def parts(self, node: Node) -> Sequence[Node]:

@@ -4,11 +4,12 @@ The masks are drawn once, when the memory is first used. A store then changes on
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ....ir.nodes import RANDOM, U32, VOID, Access, Buffer, Mark, Node, Op
 from ....ir.taint import SHARES, Crossing, Taint
 from .gates import MaskedGates
-from .values import HeldWord, Masked, Stored, Unmasked
+from .values import Blended, HeldWord, Hidden, Masked, Stored, Unmasked
 from .wires import Cover
 
 
@@ -54,20 +55,10 @@ class SharedMemory:
         return held if access.taint else self._gates.declassified(held)
 
     def store(self, pointer: SharedPointer, index: Node, value: HeldWord, access: Access) -> None:
-        gates, writer = self._gates, self._writer
         mask = self._load(*self._mask_place(pointer, index), access, SHARES[0])
-        writer.note(mask, Cover.MEMORY, is_mask=True)
-        if isinstance(value := self._cut(value, access), Unmasked):
-            word = writer.marked(Mark.MASKING, Op.XOR, mask, value.word)
-        elif isinstance(value, Node):
-            word = writer.make(Op.XOR, mask, value) if value.ones else mask
-        else:
-            change = writer.make(Op.XOR, mask, gates.mask_of(value))
-            cover = Cover.MEMORY if isinstance(value, Stored) else Cover.OTHER
-            word = writer.make(Op.XOR, writer.note(change, cover, is_mask=True), value.word)
-        if word is not mask:
-            writer.note(word, Cover.MEMORY, era=object())
-        self._builder.store(*self._place(pointer, index), writer.as_share(word), access)
+        self._writer.note(mask, Cover.MEMORY, is_mask=True)
+        word = self._under(self._cut(value, access), mask)
+        self._builder.store(*self._place(pointer, index), self._writer.as_share(word), access)
         self._era = object()
 
     def load_plain(self, base: Node, index: Node, access: Access) -> HeldWord:
@@ -78,27 +69,51 @@ class SharedMemory:
 
     def store_plain(self, base: Node, index: Node, value: HeldWord, access: Access) -> None:
         """Reveal just the bytes that are stored."""
-        writer = self._writer
-        if isinstance(value, Masked | Stored):
+        if isinstance(value, Masked | Stored | Blended):
             value = self._cut(value, access)
         if isinstance(value, Node):
             self._builder.store(base, index, value, access)
             return
-        word = value.word
-        if not isinstance(value, Unmasked):
-            joined = writer.marked(Mark.REVEALED, Op.XOR, word, self._gates.mask_of(value))
-            word = writer.marked(Mark.REVEALED, Op.OPAQUE, joined, attr=Crossing.REVEAL)
+        word = self._revealed(value)
         stored = self._builder.append(Op.STORE, VOID, (base, index, word), access)
         stored.origin = stored.origin._replace(mark=word.origin.mark)
+
+    def _under(self, value: HeldWord, mask: Node) -> Node:
+        """The word under a mask from memory. That goes on before any other mask comes off."""
+        writer = self._writer
+        match value:
+            case Node() if not value.ones:
+                return mask
+            case Node():
+                word = writer.make(Op.XOR, mask, value)
+            case Unmasked():
+                word = writer.marked(Mark.MASKING, Op.XOR, mask, value.word)
+            case Blended():
+                word = self._under(value.stored, mask)
+                word = writer.marked(Mark.MASKING, Op.XOR, word, value.plain.word)
+            case _:
+                change = writer.make(Op.XOR, mask, self._gates.masks.mask_of(value))
+                cover = Cover.MEMORY if isinstance(value, Stored) else Cover.OTHER
+                word = writer.make(Op.XOR, writer.note(change, cover, is_mask=True), value.word)
+        return writer.note(word, Cover.MEMORY, era=object())
+
+    def _revealed(self, value: Hidden) -> Node:
+        if isinstance(value, Unmasked):
+            return value.word
+        marked = partial(self._writer.marked, Mark.REVEALED)
+        if isinstance(value, Blended):
+            word, mask = marked(Op.XOR, value.stored.word, value.plain.word), value.stored.mask
+        else:
+            word, mask = value.word, self._gates.masks.mask_of(value)
+        return marked(Op.OPAQUE, marked(Op.XOR, word, mask), attr=Crossing.REVEAL)
 
     def _cut(self, value: HeldWord, access: Access) -> HeldWord:
         """Without the bits above those that are stored, which would otherwise lose their mask."""
         if isinstance(value, Node):
             return value
-        value = value if isinstance(value, Unmasked) else self._gates.newest(value)
+        value = value if isinstance(value, Unmasked) else self._gates.masks.newest(value)
         kept = (1 << 8 * access.size) - 1
-        ones = value.word.ones | (value.mask.ones if isinstance(value, Stored) else 0)
-        return self._gates.linear(Op.AND, value, kept) if ones & ~kept else value
+        return self._gates.linear(Op.AND, value, kept) if _ones(value) & ~kept else value
 
     def _load(self, base: Node, index: Node, access: Access, taint: Taint) -> Node:
         return self._builder.append(Op.LOAD, U32, (base, index), access._replace(taint=taint))
@@ -117,6 +132,13 @@ class SharedMemory:
         if (base, apart) not in self._mask_bases:
             self._mask_bases[base, apart] = self._builder.binary(Op.ADD, base, apart)
         return self._place(replace(pointer, base=self._mask_bases[base, apart]), index)
+
+
+def _ones(value: Hidden) -> int:
+    """The bits that any of its parts may have set."""
+    if isinstance(value, Blended):
+        return _ones(value.stored) | _ones(value.plain)
+    return value.word.ones | (value.mask.ones if isinstance(value, Stored) else 0)
 
 
 def frame_of(buffers: list[Buffer], random_words: int) -> tuple[Buffer, dict[Buffer, int], int]:

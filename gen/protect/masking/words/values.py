@@ -27,7 +27,8 @@ class Stored:
 
     word: Node
     mask: Node
-    era: object  # memory does not change within one, so no two of its words share a mask
+    # A stretch of code with no store. Two of its loads share a mask only if they share the secret.
+    era: object
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,5 +38,16 @@ class Unmasked:
     word: Node
 
 
-Hidden = Masked | Stored | Unmasked
+@dataclass(frozen=True, eq=False)
+class Blended:
+    """The XOR of these two, which waits until the first has a mask that can hide the second.
+
+    Its own may not do: a shift empties some of its bits, and a key's is the same in every call.
+    """
+
+    stored: Stored
+    plain: Unmasked
+
+
+Hidden = Masked | Stored | Unmasked | Blended
 HeldWord = Hidden | Node

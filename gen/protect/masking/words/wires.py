@@ -84,7 +84,8 @@ class WireWriter:
         era: object = None,
     ) -> Node:
         node.origin = node.origin._replace(wire=WordWire(node.op, cover, sum, is_mask, era))
-        if node.op is Op.XOR:  # the XOR of any two of these three is the third
+        has_bare = any(isinstance(arg.origin.wire, BareWire) for arg in node.args)
+        if node.op is Op.XOR and not has_bare:  # the XOR of any two of these three is the third
             pair(node, *node.args)
         return node
 
