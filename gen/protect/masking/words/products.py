@@ -16,7 +16,7 @@ from .values import Hidden, Masked
 from .wires import Cover, pair
 
 
-class Term(NamedTuple):
+class PartialProduct(NamedTuple):
     """One of the four products."""
 
     op: Op
@@ -25,8 +25,18 @@ class Term(NamedTuple):
 
 # In order: x with y, x with n, m with y, and m with n.
 TERMS = {
-    Op.AND: (Term(Op.AND), Term(Op.OR, True), Term(Op.AND, True), Term(Op.OR, True)),
-    Op.OR: (Term(Op.OR), Term(Op.AND), Term(Op.AND, True), Term(Op.OR)),
+    Op.AND: (
+        PartialProduct(Op.AND),
+        PartialProduct(Op.OR, True),
+        PartialProduct(Op.AND, True),
+        PartialProduct(Op.OR, True),
+    ),
+    Op.OR: (
+        PartialProduct(Op.OR),
+        PartialProduct(Op.AND),
+        PartialProduct(Op.AND, True),
+        PartialProduct(Op.OR),
+    ),
 }
 _REUSED_WITHIN = 32  # operations; an older product is made again, which is cheaper than a spill
 
@@ -93,7 +103,9 @@ class ProductGadget:
         ]
         return writer.make(Op.XOR, *halves)
 
-    def _term(self, term: Term, left: Node, right: Node, unshifted: Node, is_mask: bool) -> Node:
+    def _term(
+        self, term: PartialProduct, left: Node, right: Node, unshifted: Node, is_mask: bool
+    ) -> Node:
         writer = self._writer
         if not (made := self._recent(key := (term, left, right))):
             made = writer.make(term.op, left, writer.inverted(right) if term.inverts else right)
