@@ -81,7 +81,6 @@ class _StretchPlan:
         fits = len(self.route.visits) <= _LONGEST_ROUTE and U32.size * (self.cells - 1) <= BYTE.mask
         written_out = self.work * len(self.stretches)
         is_cheap = written_out > _LONG_ROUNDS and self.overhead <= _CHEAP_LOOP * self.work
-        fits = fits and all(len(set(column)) == 1 for column in self.amounts)
         return fits and self.length < written_out and (compact or is_cheap)
 
 
