@@ -24,7 +24,7 @@ from ..wiping import wipe_buffers
 from . import adders
 from .gates import MaskedGates
 from .linear import BitRows
-from .memory import SharedMemory, SharedPointer, frame_of
+from .memory import SharedMemory, SharedPointer, frame_of, one_mask_pointers
 from .palette import Palette
 from .values import HeldWord
 from .wires import WireWriter
@@ -74,7 +74,10 @@ class _FunctionMasker(Translator[_Counterpart]):
         self._function, self._task, builder = function, task, self.builder
         self._take_params()
         buffers = [leaf.buffer for leaf in shared_buffers(function)]
-        frame, self._offsets, size = frame_of(buffers, random_words)
+        frame, self._offsets, size = frame_of(
+            [b for b in buffers if not b.has_one_mask], random_words
+        )
+        self._coloured = one_mask_pointers(builder, [b for b in buffers if b.has_one_mask])
         self._frame = SharedPointer(builder.leaf(Op.BUFFER, U32, frame), builder.const(U32, size))
         if frame.size:
             start = builder.binary(Op.ADD, self._frame.base, size) if size else self._frame.base
@@ -114,6 +117,8 @@ class _FunctionMasker(Translator[_Counterpart]):
             self.images[old] = SharedPointer(params[at], apart)
 
     def translate(self, node: Node) -> _Counterpart:
+        if node.op is Op.BUFFER and node.buffer.has_one_mask:
+            return self._coloured[node.buffer]
         if node.op is Op.BUFFER and not node.buffer.in_clear:
             return SharedPointer(self._frame.base, self._frame.apart, self._offsets[node.buffer])
         args = [self.image(arg) for arg in node.args]
@@ -152,7 +157,7 @@ class _FunctionMasker(Translator[_Counterpart]):
                 low = (1 << U32.bits // 2) - 1
                 halves = (gates.linear(Op.AND, *each) for each in ((a, low), (b, U32.mask ^ low)))
                 return gates.xor(*halves)
-            case Op.SHIFT_BY if isinstance(b, Node) and not isinstance(a, Node):
+            case Op.SHIFT_BY | Op.ROR_BY if isinstance(b, Node) and not isinstance(a, Node):
                 return gates.with_public(op, a, b)
             case Op.OPAQUE if node.reason is Crossing.DECLASSIFY:
                 assert not isinstance(a, Node)

@@ -6,6 +6,7 @@ The masks are drawn once, when the memory is first used. A store then changes on
 from dataclasses import dataclass, replace
 from functools import partial
 
+from ....ir.builder import Builder
 from ....ir.nodes import RANDOM, U32, VOID, Access, Buffer, Mark, Node, Op
 from ....ir.taint import SHARES, Crossing, Taint
 from .gates import MaskedGates
@@ -20,6 +21,11 @@ class SharedPointer:
     base: Node
     apart: Node
     offset: int = 0
+
+    @property
+    def has_one_mask(self) -> bool:
+        """Whether no masks lie in memory, since each word is under the palette's first colour."""
+        return self.apart.op is Op.CONST and not self.apart.value
 
 
 class SharedMemory:
@@ -50,11 +56,17 @@ class SharedMemory:
 
     def load(self, pointer: SharedPointer, index: Node, access: Access) -> HeldWord:
         word = self._load(*self._place(pointer, index), access, SHARES[1])
+        if pointer.has_one_mask:
+            return self._gates.masks.new(word, self._gates.palette.colours[0])
         mask = self._load(*self._mask_place(pointer, index), access, SHARES[0])
         held = self._gates.stored(word, mask, None if access.stable else self._era)
         return held if access.taint else self._gates.declassified(held)
 
     def store(self, pointer: SharedPointer, index: Node, value: HeldWord, access: Access) -> None:
+        if pointer.has_one_mask:
+            word = self._gates.masks.under(value, self._gates.palette.colours[0]).word
+            self._builder.store(*self._place(pointer, index), word, access)
+            return
         mask = self._load(*self._mask_place(pointer, index), access, SHARES[0])
         self._writer.note(mask, Cover.MEMORY, is_mask=True)
         word = self._under(self._cut(value, access), mask)
@@ -143,8 +155,20 @@ def _ones(value: Hidden) -> int:
 
 def frame_of(buffers: list[Buffer], random_words: int) -> tuple[Buffer, dict[Buffer, int], int]:
     """One buffer for them all, their masks and then the palette; their offsets; and their size."""
+    offsets, size = _laid_out(buffers)
+    return Buffer("shares", 2 * size + U32.size * random_words), offsets, size
+
+
+def one_mask_pointers(builder: Builder, buffers: list[Buffer]) -> dict[Buffer, SharedPointer]:
+    """They lie together, so that one loop wipes them."""
+    offsets, size = _laid_out(buffers)
+    base, apart = builder.leaf(Op.BUFFER, U32, Buffer("coloured", size)), builder.const(U32, 0)
+    return {buffer: SharedPointer(base, apart, offset) for buffer, offset in offsets.items()}
+
+
+def _laid_out(buffers: list[Buffer]) -> tuple[dict[Buffer, int], int]:
     offsets, size = {}, 0
     for buffer in buffers:
         offsets[buffer] = size
         size += buffer.size + -buffer.size % U32.size
-    return Buffer("shares", 2 * size + U32.size * random_words), offsets, size
+    return offsets, size
