@@ -241,8 +241,12 @@ class Context:
         return self.loops_bytes() and self.options.tables != "fused"
 
     def saves_words(self) -> bool:
-        """Whether code for a processor of 32 bits or more should be short rather than quick."""
-        return self.in_words() and self.variant.compact
+        """Whether to seek short encodings, on a processor of 32 bits or more.
+
+        Masked code is long, and any register serves it unless transitions matter.
+        """
+        is_free = self.secrecy is not None and not self.secrecy.transitions
+        return self.in_words() and (self.variant.compact or is_free)
 
     def overwrites(self) -> bool:
         """Whether most operations overwrite an operand."""
