@@ -60,7 +60,7 @@ class BorrowedLayout(KeyLayout):
         ]
         record = KeyLayout().place_records(columns).stride
         for stride in (-record, record):
-            starts = [_start(column, stride) for column in places]
+            starts = [array_start(column, stride) for column in places]
             if len(found := [start for start in starts if start is not None]) == len(starts):
                 for column, size, start in zip(columns, sizes, found, strict=True):
                     trips = enumerate(column)
@@ -81,7 +81,7 @@ class BorrowedLayout(KeyLayout):
         return offsets
 
 
-def _start(places: Sequence[Sequence[int]], stride: int) -> int | None:
+def array_start(places: Sequence[Sequence[int]], stride: int) -> int | None:
     """An offset of the first trip's value, from which each later one lies a `stride` further."""
     for start in places[0]:
         if all(start + trip * stride in offsets for trip, offsets in enumerate(places)):

@@ -37,7 +37,7 @@ def _encrypt(program: Program, engine: Engine) -> None:
         program.copy_block(chain, iv)
     with program.while_(blocks.any_left, *blocks.cursors):
         program.xor_block(chain, chain, source)
-        engine.one(program, chain, chain)
+        (engine.call_one if is_masked else engine.one)(program, chain, chain)
         program.copy_block(out, chain)
         blocks.advance(program, 1)
     if is_masked:

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from ..engines.bitsliced.engine import BitslicedEngine
-from ..engines.by_length import ByLengthEngine
+from ..engines.by_length import Batches, ByLengthEngine
 from ..engines.scalar.engine import ScalarEngine
 from ..engines.scalar.interleaved import InterleavedForm
 from ..engines.scalar.staged import StagedEngine
@@ -16,6 +16,7 @@ from ..ir.rewriter import Rewriter
 from ..options import Options, Tables, Variant
 from ..passes.arithmetic.plain import has_constant_factor, spell_out
 from ..program.engine import Engine, Primitive
+from ..program.program import Definition
 from ..program.protection import Protection
 from ..protect.masking.protection import HardenedMasking, Masking
 from ..protect.redundancy.in_lanes import FourWay, TwoWay
@@ -26,6 +27,7 @@ from .context import Context
 from .passes import ROLL
 from .planner import unrolling_of
 from .shapes import ShapeRace
+from .trial import routine_cycles
 
 _PROTECTIONS: dict[str, type[Protection]] = {
     "fault-2way": TwoWay,
@@ -37,6 +39,7 @@ _PROTECTIONS: dict[str, type[Protection]] = {
 # So many words of state keep two scalar pipelines busy, by llvm-mca's Cortex-A55 and A72.
 _BUSY_WORDS = 8
 _WORTH_PADDING = 1.3  # a judgement: so much may one block lose, for one copy of the rounds
+_WORTH_SLICING = 0.9  # a judgement, of the cycles: slices take kilobytes of code and of stack
 _NO_SIMD = "has a table that no SIMD register holds, so it"
 
 
@@ -55,7 +58,7 @@ def choose_engine(
     primitive: Primitive, context: Context, protection: Protection, routine: str, callers: int
 ) -> Engine:
     """Make the engine. `routine` names its function for one block; so many `callers` use it."""
-    if context.is_masked():
+    if isinstance(protection, Masking):
         return _masked_engine(primitive, context, protection)
     if context.is_sliced():
         return BitslicedEngine(primitive, protection.representation, context.gate_set)
@@ -106,10 +109,11 @@ def choose_engine(
     return scalar_engine(side_by_side)[0]
 
 
-def _masked_engine(primitive: Primitive, context: Context, protection: Protection) -> Engine:
+def _masked_engine(primitive: Primitive, context: Context, protection: Masking) -> Engine:
     """Words for one block; and slices for as many as make a whole batch the cheaper."""
     may_batch = context.cipher.kind == "block" and not context.is_sliced()
-    planner = ShapeRace(primitive, context.overridden(Options(lanes=None if may_batch else 1)))
+    guarded = replace(context, secrecy=protection.secrecy_of_words)  # so that trials count clearing
+    planner = ShapeRace(primitive, guarded.overridden(Options(lanes=None if may_batch else 1)))
     batch = planner.bulk(numbered=False).blocks
     pads = batch > 1 and batch * planner.bulk_cycles() < planner.single_cycles() * _WORTH_PADDING
     words = StagedEngine(primitive, planner, pads)
@@ -117,6 +121,14 @@ def _masked_engine(primitive: Primitive, context: Context, protection: Protectio
         words.form = InterleavedForm(context.cipher.order)
     if not context.is_sliced():
         return words
-    slices = BitslicedEngine(primitive, protection.representation, context.gate_set)
-    least = math.ceil(slices.batch_cycles() / planner.single_cycles())
-    return ByLengthEngine(words, slices, least) if least < slices.batch_blocks else words
+
+    def cycles_of(rounds: Definition) -> int:
+        return routine_cycles(rounds, replace(context, secrecy=protection.secrecy(rounds)))
+
+    def find_batches() -> Batches | None:
+        slices = BitslicedEngine(primitive, protection.representation, context.gate_set)
+        break_even = slices.batch_cycles(cycles_of) / planner.single_cycles()
+        pays = break_even < slices.best_batch * _WORTH_SLICING
+        return (slices, math.ceil(break_even)) if pays else None
+
+    return ByLengthEngine(words, find_batches, protection.wipe_clear_buffers)

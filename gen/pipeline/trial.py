@@ -10,7 +10,7 @@ from ..ir.builder import words_of
 from ..ir.nodes import Function, Op, nodes
 from ..options import Cost
 from ..program.key_schedule import KeySchedule
-from ..program.program import Kernel, Program, Setting
+from ..program.program import Definition, Kernel, Program, Setting
 from ..protect.masking.words.function import MaskingTask
 from .context import Context
 from .lowering import machine_code
@@ -32,6 +32,13 @@ def trial_cost(kernel: Kernel, setting: Setting, context: Context) -> Cost:
     tables = {node.table.home for node in nodes(trial.body) if node.op is Op.LOOKUP}
     flash = _steps(code) * _STEP_BYTES + sum(table.size for table in tables)
     return Cost(_cycles(context.processor, code) / kernel.blocks, flash)
+
+
+def routine_cycles(definition: Definition, context: Context) -> int:
+    """The modelled cycles of a routine whose loops all know their trips, without its callees."""
+    context = replace(context, schedule=KeySchedule(context.early), watch=None)
+    function = context.run(LOWERING, definition.function)
+    return _cycles(context.processor, machine_code(function, definition.signature, context).code)
 
 
 def _trial(program: Program, kernel: Kernel) -> Function:

@@ -39,6 +39,10 @@ class _RunOfBlocks(ABC):
     def advance(self, program: Program, count: int) -> None:
         """Move past so many whole blocks."""
 
+    @abstractmethod
+    def skip(self, program: Program, amount: Var) -> None:
+        """Move past so much of what is `left`."""
+
     @property
     def any_left(self) -> Test:
         return self.left, Relation.NE, 0
@@ -72,6 +76,12 @@ class StoredBlocks(_RunOfBlocks):
         for pointer in self.pointers:
             program.add(pointer, count * program.block_bytes)
         program.subtract(self.left, count)
+
+    def skip(self, program: Program, amount: Var) -> None:
+        size = program.times(amount.node, program.block_bytes)
+        for pointer in self.pointers:
+            program.add(pointer, size)
+        program.subtract(self.left, amount)
 
     def take_overlapping(self, program: Program, lanes: int) -> list[list[Node]]:
         """Move past a batch, and give each lane's `pointers`. `lanes` is a power of two.
@@ -159,6 +169,9 @@ class NumberedBlocks(_RunOfBlocks):
     def advance(self, program: Program, count: int) -> None:
         program.add(self.number, count)
         program.advance(self.out, self.xored, self.left, count * program.block_bytes)
+
+    def skip(self, program: Program, amount: Var) -> None:
+        self.advance_by(program, amount, program.blocks_begun(amount))
 
     def advance_by(self, program: Program, size: Var, blocks: Node) -> None:
         """Move past `size` bytes, which begin so many `blocks`."""

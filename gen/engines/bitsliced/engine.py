@@ -4,11 +4,14 @@ A batch is gathered into the rows of a work area, transposed, run, transposed ba
 Each of those steps is a local routine.
 """
 
+from collections.abc import Callable
 from functools import partial
 
+from ...abi.key_layout import KeyLayout
+from ...abi.reusing_layout import ReusingLayout
 from ...abi.signatures import local, verb
 from ...circuits.circuit import GateSet
-from ...ir.nodes import Function, Node, Region, Statement, has_lookups
+from ...ir.nodes import Function, Node, has_lookups
 from ...passes.linear.linear_layers import shape_linear_layers
 from ...passes.linear.style import Style
 from ...passes.loops.roll import Unrolling, roll
@@ -24,14 +27,8 @@ from .kernel import Rows, plain_rows, rolled_for_slices, side_by_side, slice_fun
 from .substitution import expand_with_tables
 
 _EXPANDED_TRIP = Unrolling(operations=200)  # of about 10 KB
-_CYCLES_AN_OPERATION = 1.0
-
-
-def _operations_run(body: list[Statement]) -> int:
-    return sum(
-        (each.trips or 1) * _operations_run(each.body) if isinstance(each, Region) else 1
-        for each in body
-    )
+# To fill or empty one matrix, and to transpose it: 650 to 790 on Cortex-M3, by the cycle model.
+_CYCLES_A_MATRIX = 750
 
 
 class BitslicedEngine(Engine):
@@ -53,8 +50,9 @@ class BitslicedEngine(Engine):
         self.rounds = local(
             f"{name}_slices", "Runs the rounds on the slices in the work area.", "k", "work"
         )
-        self._function, self.rows, work_slices = self._slice_rounds()
-        self._key_bytes = self.key_layout.size
+        # In parts, this is only a draft: where the keys lie is settled by the other engine.
+        layout = KeyLayout() if self.in_parts else self.key_layout
+        self._function, self.rows, work_slices = self._slice_rounds(layout)
         self.routines[self.rounds.name] = self._define_rounds
         self.late_routines = (self.rounds.name,) * self.in_parts
         matrices = max(len(self.rows.inputs), len(self.rows.outputs))
@@ -70,27 +68,22 @@ class BitslicedEngine(Engine):
 
     def run(self, program: Program, blocks: Blocks) -> None:
         with program.while_(blocks.any_left, *blocks.cursors):
-            self.run_batch(program, blocks)
+            if isinstance(blocks, NumberedBlocks):
+                self._numbered_batch(program, blocks)
+                return
+            count = program.smaller(blocks.left, self.batch_blocks)
+            size = Var(program.times(count.node, program.block_bytes))
+            self._stored_batch(program, blocks.out, blocks.source, blocks.xored, size)
+            blocks.skip(program, count)
 
-    def run_batch(self, program: Program, blocks: Blocks) -> None:
-        """Run as many of the blocks as one batch holds."""
-        if isinstance(blocks, NumberedBlocks):
-            self._numbered_batch(program, blocks)
-            return
-        count = program.smaller(blocks.left, self.batch_blocks)
-        size = Var(program.times(count.node, program.block_bytes))
-        self._stored_batch(program, blocks.out, blocks.source, blocks.xored, size)
-        for pointer in blocks.pointers:
-            program.add(pointer, size)
-        program.subtract(blocks.left, count)
-
-    def batch_cycles(self) -> float:
-        """A rough figure, from the operations that the rounds run."""
-        return _CYCLES_AN_OPERATION * _operations_run(self._function.body)
+    def batch_cycles(self, cycles_of: Callable[[Definition], float]) -> float:
+        """The modelled cost of a batch, given a way to price its rounds."""
+        rounds = Definition(self.rounds, self._function, self.primitive.schedule)
+        return cycles_of(rounds) + _CYCLES_A_MATRIX * len([*self.rows.inputs, *self.rows.outputs])
 
     def _define_rounds(self) -> Definition:
-        if self.in_parts and self._key_bytes != self.key_layout.size:  # the parts lie so far apart
-            self._function, self._key_bytes = self._slice_rounds()[0], self.key_layout.size
+        if self.in_parts:
+            self._function = self._slice_rounds(ReusingLayout(self.key_layout))[0]
         return Definition(self.rounds, self._function, self.primitive.schedule)
 
     def _stored_batch(
@@ -110,13 +103,13 @@ class BitslicedEngine(Engine):
         if not moves.numbers_in_slices(numbering, self.rows):
             self._transpose_in(program, work)
         self._run_and_scatter(program, work, blocks.out, blocks.xored, size)
-        blocks.advance_by(program, size, program.blocks_begun(size))
+        blocks.skip(program, size)
 
     def _transpose_in(self, program: Program, work: Node) -> None:
-        # Otherwise the same routine transposes the output.
-        public = self.in_parts and not any(word.taint for word in self.primitive.rounds.params)
-        transpose = partial(moves.transpose, public=public)
-        self.routines.call(program, moves.TRANSPOSE_IN, transpose, work, len(self.rows.inputs))
+        # In parts, each way has a routine with its own mark. A public input may borrow the other.
+        is_public = self.in_parts and not any(word.taint for word in self.primitive.rounds.params)
+        routine = moves.TRANSPOSE_OUT if is_public else moves.TRANSPOSE_IN
+        self.routines.call(program, routine, moves.transpose, work, len(self.rows.inputs))
 
     def _run_and_scatter(
         self, program: Program, work: Node, out: Operand, xored: Var | None, size: Var
@@ -131,10 +124,10 @@ class BitslicedEngine(Engine):
         scatter, sources = partial(moves.scatter, rows=self.rows), [xored] if xored else []
         self.routines.call(program, signature, scatter, work, out, size, *sources)
 
-    def _slice_rounds(self) -> tuple[Function, Rows, int]:
+    def _slice_rounds(self, layout: KeyLayout) -> tuple[Function, Rows, int]:
         """Return the routine for the rounds, its rows, and how many slices it needs to work in."""
         rounds, unroll = self.primitive.rounds, self.primitive.variant.options.unroll
-        builder, layout = self.primitive.schedule.builder, self.primitive.schedule.layout
+        builder = self.primitive.schedule.builder
         if has_lookups(rounds):
             return self._slice_tables()
         if not self.in_parts and can_expand(rounds):

@@ -35,7 +35,7 @@ CHOOSE_LANES = local(
 AFTER_ROUNDS = TRANSPOSE_OUT, SCATTER, SCATTER_XORED
 
 
-def transpose(program: Program, public: bool = False) -> None:
+def transpose(program: Program) -> None:
     """Exchange blocks of d bits between rows d apart, for each power of two, near rows first."""
     work, matrices = program.arguments
 
@@ -43,7 +43,7 @@ def transpose(program: Program, public: bool = False) -> None:
         place, left = Var(work.node), program.var(LANES // count)
         with program.repeat_while((left, Relation.NE, 0), place, left):
             offsets = range(0, SLICE_BYTES * spacing * count, SLICE_BYTES * spacing)
-            rows = [program.load(U32, place, at, native=True, public=public) for at in offsets]
+            rows = [program.load(U32, place, at, native=True) for at in offsets]
             for apart in (1 << power for power in range(count.bit_length() - 1)):
                 bits = apart * spacing
                 mask = U32.mask // ((1 << bits) + 1)
@@ -57,7 +57,7 @@ def transpose(program: Program, public: bool = False) -> None:
                         Op.XOR, rows[low], program.builder.unary(Op.SHL, moved, bits)
                     )
             for at, row in zip(offsets, rows, strict=True):
-                program.store(place, at, row, native=True, public=public)
+                program.store(place, at, row, native=True)
             program.add(place, SLICE_BYTES * step)
             program.subtract(left, 1)
 
@@ -169,7 +169,7 @@ def scatter(program: Program, rows: Rows) -> None:
         program.subtract(length, block)
     if source:
         with program.when((length, Relation.NE, 0)):
-            buffer = program.buffer("block", block)
+            buffer = program.buffer("block", block, in_clear=True)
             program.write(buffer, _take(program, rows, work), native=True)
             program.xor_bytes(out, source[0], buffer, length)
             program.zero(buffer, block)

@@ -37,13 +37,18 @@ class StagedEngine(Engine):
         return self._kernel if self.pads_batches else None
 
     def one(self, program: Program, out: Operand, source: Operand) -> None:
-        stage, size = self._stage(program), program.block_bytes
-        self._bytes(program).copy(stage, source, size)
-        self._call(program, stage)
-        self._bytes(program).copy(out, stage, size)
+        stage = self._stage(program, 1)
+        self.call_one(program, stage, source)
+        self._bytes(program).copy(out, stage, program.block_bytes)
+
+    def call_one(self, program: Program, out: Operand, source: Operand) -> None:
+        """`out` is an aligned buffer of the mode's own, so it serves as the stage."""
+        if program.node(out) is not program.node(source):
+            self._bytes(program).copy(out, source, program.block_bytes)
+        self._call(program, out, spacing=0)
 
     def run(self, program: Program, blocks: Blocks) -> None:
-        self.batch_blocks, stage = self.best_batch, self._stage(program)
+        self.batch_blocks, stage = self.best_batch, self._stage(program, self.best_batch)
         with program.while_(blocks.any_left, *blocks.cursors):
             if isinstance(blocks, NumberedBlocks):
                 self._numbered_batch(program, blocks, stage)
@@ -53,7 +58,7 @@ class StagedEngine(Engine):
     def _numbered_batch(self, program: Program, blocks: NumberedBlocks, stage: Node) -> None:
         words = blocks.inputs(program)(self.best_batch)
         program.write(stage, bytes_of(words, self.setting.cipher.order), native=True)
-        self._call(program, stage)
+        self._call(program, stage, program.block_bytes)
         size = program.smaller(blocks.left, self.best_batch * program.block_bytes)
         self._bytes(program).combine(Op.XOR, blocks.out, blocks.xored, stage, size)
         begun = program.blocks_begun(size) if self.best_batch > 1 else program.node(1)
@@ -64,40 +69,45 @@ class StagedEngine(Engine):
         count = program.smaller(blocks.left, batch) if batch > 1 else program.var(1)
         size = Var(program.times(count.node, program.block_bytes))
         routines.copy(stage, blocks.source, size)
-        self._call(program, stage)
+        self._call(program, stage, program.block_bytes)
         if blocks.xored:
             routines.combine(Op.XOR, blocks.out, blocks.xored, stage, size)
         else:
             routines.copy(blocks.out, stage, size)
-        for pointer in blocks.pointers:
-            program.add(pointer, size)
-        program.subtract(blocks.left, count)
+        blocks.skip(program, count)
 
-    def _stage(self, program: Program) -> Node:
-        function = self._kernel.function
-        sizes = (sum(w.type.size for w in words) for words in (function.params, function.results))
-        return program.buffer("stage", whole_words(max(sizes)))
+    def _stage(self, program: Program, blocks: int) -> Node:
+        size = max(self._input_bytes, program.block_bytes)
+        return program.buffer("stage", whole_words(blocks * size))
+
+    @property
+    def _input_bytes(self) -> int:
+        """Those of one block. A stream cipher's may be more than it gives."""
+        return sum(param.type.size for param in self._kernel.function.params) // self.best_batch
 
     def _bytes(self, program: Program) -> ByteRoutines:
         moves_words = self.setting.access_bytes == U32.size and not self.setting.compact
         return ByteRoutines(program, self.routines, moves_words)
 
-    def _call(self, program: Program, stage: Node) -> None:
+    def _call(self, program: Program, stage: Operand, spacing: int) -> None:
+        """A batch's blocks lie so many bytes apart. With no `spacing`, all lanes run one block."""
         is_keyed, backward = bool(self.setting.cipher.key_words), self.primitive.backward
         name = verb(backward) if is_keyed else "inverse" if backward else "permute"
-        signature = local(
-            f"{name}_words",
-            "Runs the rounds in place, a word at a time.",
-            *["k"] * is_keyed,
-            "blocks",
-        )
-        keys = [program.keys] * is_keyed
-        self.routines.call(program, signature, self._write_rounds, *keys, stage)
+        given: dict[str, Operand] = {"k": program.keys} if is_keyed else {}
+        given |= {"blocks": stage, "#spacing": spacing} if self.pads_batches else {"block": stage}
+        signature = local(f"{name}_words", "Runs the rounds in place, a word at a time.", *given)
+        self.routines.call(program, signature, self._write_rounds, *given.values())
 
     def _write_rounds(self, routine: Program) -> None:
-        stage, params = routine.arguments[-1], self._kernel.function.params
-        data, words = routine.read(stage, sum(p.type.size for p in params), native=True), []
+        stage, *spacing = routine.arguments[bool(self.setting.cipher.key_words) :]
+        places, params = [stage.node], self._kernel.function.params
+        while len(places) < self.best_batch:
+            places.append(routine.compute(Op.ADD, places[-1], *spacing))
+        size = self._input_bytes
+        data, words = [byte for at in places for byte in routine.read(at, size, native=True)], []
         for param in params:
             own, data = data[: param.type.size], data[param.type.size :]
             words += words_of(routine.builder, param.type, own, self.setting.cipher.order)
-        routine.write(stage, routine.run(self._kernel, words), native=True)
+        results, size = routine.run(self._kernel, words), routine.block_bytes
+        for number, place in enumerate(places):
+            routine.write(place, results[number * size :][:size], native=True)

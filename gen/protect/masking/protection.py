@@ -16,6 +16,7 @@ from ...program.routines import LocalRoutines
 from .shares import TwoShares
 
 _FORGET = local("forget", "Zeroes words.", "work", "#length")
+_FORGOTTEN_TOGETHER = 4  # words in a trip
 _MODEL = (
     " That is a result for single samples in a simulated model; nothing was measured on silicon. "
     "The key structure holds two shares. Your generator must give fresh, uniform bytes: with "
@@ -62,10 +63,19 @@ class Masking(Protection):
             return super().define(entry, setting, engine, others)
         program = Program(setting, entry.signature)
         entry.write(program, engine)
-        for buffer, address in program.buffers.items():
-            if buffer.in_clear:  # any other is wiped when it gets its shares
-                self.routines.call(program, _FORGET, forget, address, whole_words(buffer.size))
+        self.wipe_clear_buffers(program)
         return program.finish()
+
+    def wipe_clear_buffers(self, program: Program) -> None:
+        """Any other buffer is wiped by the pass that gives it its shares."""
+        for buffer, address in program.buffers.items():
+            if buffer.in_clear:
+                self.routines.call(program, _FORGET, forget, address, whole_words(buffer.size))
+
+    @property
+    def secrecy_of_words(self) -> Secrecy:
+        """That of a function which is masked a word at a time."""
+        return Secrecy(transitions=self.transitions, keeps_order=False)
 
     def secrecy(self, definition: Definition) -> Secrecy | None:
         """Judge a function by its taints alone. One that holds shares marks its own plain parts."""
@@ -110,7 +120,9 @@ def _from_shares(setter: Signature) -> Signature:
 
 def forget(program: Program) -> None:
     work, length = program.arguments
-    with program.repeat_while((length, Relation.NE, 0), work, length):
-        program.store(work, 0, program.node(0, U32), native=True)
-        program.add(work, U32.size)
-        program.subtract(length, U32.size)
+    for step in (_FORGOTTEN_TOGETHER * U32.size, U32.size):
+        with program.while_((length, Relation.GE, step), work, length):
+            for at in range(0, step, U32.size):
+                program.store(work, at, program.node(0, U32), native=True)
+            program.add(work, step)
+            program.subtract(length, step)

@@ -7,10 +7,11 @@ _WIPED_TOGETHER = 8  # words in a trip, so that the loop costs little beside its
 
 
 def wipe_buffers(builder: Builder) -> None:
-    """Zero each buffer that the function has used so far. They must be whole words."""
+    """Zero each buffer of shares that the function has used so far. They must be whole words."""
     zero, access = builder.const(U32, 0), Access(U32.size, native=True)
     used = (arg for node in nodes(builder.finish().body) for arg in node.args)
-    for start in dict.fromkeys(arg for arg in used if arg.op is Op.BUFFER):
+    buffers = (arg for arg in used if arg.op is Op.BUFFER and not arg.buffer.in_clear)
+    for start in dict.fromkeys(buffers):
         stride = U32.size * _WIPED_TOGETHER
         looped = start.buffer.size // stride * stride
         if looped:
