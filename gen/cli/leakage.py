@@ -13,6 +13,7 @@ from ..check.leakage.results import (
     DEFAULT_TRACES,
     FIXED_VALUES,
     MODELS,
+    SAME_KEY,
     STATISTICS,
     Exclusion,
     Leak,
@@ -43,7 +44,16 @@ def leakage(
         typer.Option(metavar="NAME", help="Default: the first bulk function, or permute."),
     ] = None,
     length: Annotated[
-        int | None, typer.Option(metavar="BYTES", help="Of the message. Default: one batch.")
+        int | None,
+        typer.Option(metavar="BYTES", help="Of the message. Default: a batch and a tail."),
+    ] = None,
+    ad_length: Annotated[
+        int | None,
+        typer.Option(metavar="BYTES", help="Of the associated data. Default: a block and a tail."),
+    ] = None,
+    tag: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The tag to check: wrong (the default) or right."),
     ] = None,
     model: Annotated[
         list[str] | None,
@@ -80,6 +90,8 @@ def leakage(
             options=options,
             function=function,
             length=length,
+            ad_length=ad_length,
+            tag=tag,
             traces=traces,
             models=flags.listed(model) if model else MODELS,
             fixed=flags.listed(fixed) if fixed else FIXED_VALUES,
@@ -103,10 +115,12 @@ def leakage(
 def report(result: Leakage) -> Iterator[str]:
     control = f", control {result.control}" if result.control else ""
     values = dict.fromkeys(score.fixed for score in result.tests[0].scores)
+    ad = "" if result.ad_bytes is None else f", {result.ad_bytes} of associated data"
+    tag = f", a {result.tag} tag" if result.tag else ""
     yield from _wrapped(
         f"{with_mode(result.cipher, result.mode)} {result.target} {result.variant}: "
         f"{result.function} on "
-        f"{result.input_bytes} bytes, {result.instructions} instructions, "
+        f"{result.input_bytes} bytes{ad}{tag}, {result.instructions} instructions, "
         f"{result.random_bytes} random bytes"
     )
     yield from _wrapped(
@@ -117,6 +131,8 @@ def report(result: Leakage) -> Iterator[str]:
     heading = ("secret", "model", "result", "samples", *STATISTICS)
     yield from align([heading, *map(_row, result.tests)], text_columns=3)
     yield "Each statistic shows its peak |t| / its threshold."
+    if any(test.secret == SAME_KEY for test in result.tests):
+        yield f"In {SAME_KEY}, the key is set once and the input and any nonce vary."
     for test in result.tests:
         unconfirmed = sum(score.unconfirmed for score in test.scores)
         if test.leaks:

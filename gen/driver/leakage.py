@@ -19,6 +19,8 @@ def leakage(
     options: Options | None = None,
     function: str | None = None,
     length: int | None = None,
+    ad_length: int | None = None,
+    tag: str | None = None,
     traces: int = DEFAULT_TRACES,
     models: Iterable[str] = MODELS,
     fixed: Iterable[str] = FIXED_VALUES,
@@ -31,8 +33,9 @@ def leakage(
 ) -> Leakage:
     """Run fixed-against-random t-tests on one function of the assembled code.
 
-    A leak is a result, and no error. `function` defaults to the bulk function, and `length` to one
-    batch of it. `export` is a new folder for the traces, `plot` a picture's file, and `progress`
+    A leak is a result, and no error. `function` defaults to the bulk function, and the lengths to
+    enough for all its parts to run. A function that checks a `tag` gets a "wrong" one, or else the
+    "right" one. `export` is a new folder for the traces, `plot` a picture's file, and `progress`
     counts traces. A long test may use up to `workers` processes.
     """
     from ...isa.chips import choose_target
@@ -47,15 +50,12 @@ def leakage(
             f"there is no leakage model for {chosen}; use the target {' or '.join(modelled)}"
         )
     job = plan(cipher, target, variant, options)[0]
-    if job.construction:
-        raise InputError(
-            f"the leakage test does not run {job.name}, which has no masked variant; "
-            "name a cipher with no mode, or with --mode cbc"
-        )
     return assess_module(
         job.compile_and_warn(workers, progress),
         function=function,
         length=length,
+        ad_length=ad_length,
+        tag=tag,
         traces=traces,
         models=[models] if isinstance(models, str) else models,
         fixed=[fixed] if isinstance(fixed, str) else fixed,

@@ -32,6 +32,8 @@ def assess_module(
     *,
     function: str | None = None,
     length: int | None = None,
+    ad_length: int | None = None,
+    tag: str | None = None,
     traces: int = DEFAULT_TRACES,
     models: Iterable[str] = MODELS,
     fixed: Iterable[str] = FIXED_VALUES,
@@ -43,8 +45,7 @@ def assess_module(
     progress: Callable[[int, int], object] | None = None,
 ) -> Leakage:
     """Run the t-tests on a module. The arguments are those of `roundsmith.leakage`."""
-    function = request.chosen_function(module, function)
-    length = request.chosen_length(module, function, length)
+    observed = request.chosen_call(module, function, length, ad_length, tag)
     chosen = {MODELS.index(names.choose("model", model, MODELS)) for model in models}
     values = list(dict.fromkeys(names.choose("fixed value", each, FIXED_VALUES) for each in fixed))
     control = control and names.choose("control", control, CONTROLS)
@@ -56,12 +57,11 @@ def assess_module(
         exporting.check(export)
     with naming(module), ExitStack() as files:
         program = build_program(module, module.platform(), with_lines=True)
-        request.check_duration(program, function, length)
-        call = capture(module, program.image, function, length)
-        samples = call.recorder.samples
-        samples = samples[np.isin(samples["model"], list(chosen))]
+        request.check_duration(program, observed)
+        call = capture(module, program.image, observed)
+        samples = call.samples(chosen)
         replay = Replay(call.recorder.tape, samples["old"], samples["new"])
-        sizes = Sizes(module.cipher.key_bytes, module.cipher.block_bytes, length)
+        sizes = Sizes(module.key_length, module.cipher.block_bytes, observed.length)
         populations = [
             Population(sizes, secret, value, traces, seed, control)
             for secret in call.secrets
@@ -140,8 +140,10 @@ def _result(call: Capture, population: Population, tests: tuple[TTest, ...]) -> 
         mode=call.module.mode or None,
         target=call.module.target,
         variant=call.module.variant,
-        function=call.signature.name,
-        input_bytes=call.length,
+        function=call.observed.signature.name,
+        input_bytes=call.observed.length,
+        ad_bytes=call.observed.ad_length,
+        tag=call.observed.tag,
         instructions=call.recorder.instructions,
         random_bytes=call.random_bytes,
         traces=population.traces,

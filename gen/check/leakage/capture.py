@@ -1,25 +1,34 @@
 """Records one call of a module's C interface, with its key, input and randomness left open."""
 
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
-from ...abi.module import STATUS_OK, Module
+import numpy as np
+
+from ...abi.module import STATUSES, Module
 from ...abi.signatures import Role, Signature
 from ...simulation.image import Image
 from ...simulation.machine import Violation
 from ..driver import CARRIED
 from ..oracle import iv_bytes
-from .memory import HEAP_START
-from .recorder import HasLeakageModel, Recorder
+from .memory import HEAP_START, junk
+from .recorder import HasLeakageModel, Recorder, Samples
+from .request import ObservedCall, tag_maker
+from .results import INPUT, KEY, RIGHT_TAG, SAME_KEY, WRONG_TAG
 from .tape import TapeWord
+
+_STATES = (Role.NEW_STATE, Role.STATE, Role.LAST_STATE)  # in the order of a message's calls
+_Arguments = dict[Role, int]
 
 
 class Provenance(IntEnum):
     KEY = 0
     INPUT = 1
-    MASK = 2  # the key's second share
-    RANDOM = 3
+    MASK = 2  # the key's second share, and all that its setter draws
+    RANDOM = 3  # what any other call draws
+    NONCE = 4  # or an IV
 
 
 class Source(NamedTuple):
@@ -30,42 +39,73 @@ class Source(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Capture:
     module: Module
-    signature: Signature
-    length: int  # of the input
+    observed: ObservedCall
     recorder: Recorder
-    output: list[TapeWord]  # the message, or a setter's key structure
+    output: list[TapeWord]  # the message, or else the key structure
     random_bytes: int
 
     @property
-    def secrets(self) -> tuple[Provenance, ...]:
-        """What enters the cipher. A message that is only XORed with a keystream never does."""
-        signature = self.signature
-        takes_blocks = not signature.sets_key and Role.LENGTH not in signature.roles
-        taken = {Provenance.KEY: bool(signature.key_type), Provenance.INPUT: takes_blocks}
-        return tuple(origin for origin in taken if taken[origin])
+    def secrets(self) -> tuple[str, ...]:
+        """The tests that suit the call.
+
+        A message that is only XORed with a keystream never enters the cipher, so it has no test
+        of its own.
+        """
+        module, signature = self.module, self.observed.signature
+        has_key, has_input = bool(signature.key_type), self.observed.has_message
+        enters = bool(module.construction) or Role.LENGTH not in signature.roles
+        suits = {
+            KEY: has_key,
+            INPUT: has_input and enters,
+            SAME_KEY: has_input and has_key and module.is_masked,
+        }
+        return tuple(secret for secret in suits if suits[secret])
+
+    def samples(self, models: Collection[int]) -> Samples:
+        """Those of these models, but for any that only a nonce and fresh randomness decide."""
+        samples = self.recorder.samples
+        parts = np.array(self.recorder.tape.secret_parts(_is_secret), np.uint64)
+        is_reached = parts[samples["old"]] != parts[samples["new"]]
+        return samples[np.isin(samples["model"], list(models)) & is_reached]
 
 
-def capture(module: Module, image: Image, function: str, length: int) -> Capture:
-    """Record a call in place, on aligned buffers, from a public IV, nonce and counter of zero.
+def _is_secret(source: Hashable) -> bool:
+    assert isinstance(source, Source)
+    return source.origin not in (Provenance.RANDOM, Provenance.NONCE)
 
-    The key is set unobserved.
+
+def capture(module: Module, image: Image, call: ObservedCall) -> Capture:
+    """Record a call in place, on aligned buffers, with a counter and associated data of zeros.
+
+    The calls that must come before it are not observed: those that set the key, make a right tag,
+    or pass a message in pieces.
     """
-    caller, signature = _Caller(module, image), module.signatures[function]
-    recorder, values = caller.recorder, {}
+    caller, signature = _Caller(module, image), call.signature
+    values: _Arguments = {}
+    if module.construction:
+        values[Role.NONCE_LENGTH] = module.usual_length("nonce")
+        values[Role.TAG_LENGTH] = module.usual_length("tag")
     if signature.key_type:
         size = module.key_sizes[signature.key_type]
-        values[Role.KEYS] = values[Role.NEW_KEYS] = start = caller.reserve(size)
+        start = caller.reserve(size)
+        values |= dict.fromkeys((Role.KEYS, Role.NEW_KEYS), start)
         setter = signature if signature.sets_key else module.setter(signature, from_shares=True)
         caller.call(setter, values | caller.key(Role.SHARE in setter.roles))
+    if call.has_message:
+        values |= caller.message(call)
+        start, size = values[Role.IN], call.length
+    if signature.takes_state:
+        values |= dict.fromkeys(_STATES, caller.reserve(module.state_bytes))
+        for role in _STATES:
+            if role in signature.roles:
+                break
+            caller.call(next(s for s in module.signatures.values() if role in s.roles), values)
+    if call.tag == RIGHT_TAG:  # this leaves the ciphertext in place of the message
+        caller.call(tag_maker(module, signature), values)
     if not signature.sets_key:
-        size, start = length, caller.place(length, caller.sources(Provenance.INPUT, length))
-        values |= dict.fromkeys((Role.IN, Role.OUT, Role.IN_PLACE), start)
-        values |= {Role.LENGTH: length, Role.BLOCKS: length // module.cipher.block_bytes}
-        iv = caller.zeros(iv_bytes(signature.roles, module.cipher))
-        values |= dict.fromkeys((*CARRIED, Role.NONCE), iv)
-        caller.call(signature, values | {Role.NUMBER: 0})
-    output = recorder.memory.read_words(start, size)
-    return Capture(module, signature, length, recorder, output, caller.random_bytes)
+        caller.call(signature, values, "BAD_TAG" if call.tag == WRONG_TAG else "OK")
+    output = caller.recorder.memory.read_words(start, size)
+    return Capture(module, call, caller.recorder, output, caller.random_bytes)
 
 
 class _Caller:
@@ -79,46 +119,68 @@ class _Caller:
         self._free = HEAP_START
         self._drawn = dict.fromkeys(Provenance, 0)
 
-    def call(self, signature: Signature, values: dict[Role, int]) -> None:
+    def call(self, signature: Signature, values: _Arguments, expected: str = "OK") -> None:
         module, generator = self._module, self._symbols.get(self._module.generator)
+        origin = Provenance.MASK if signature.sets_key else Provenance.RANDOM
+
+        def generate(buffer: int, size: int) -> None:
+            self.random_bytes += size
+            self.recorder.memory.write_words(buffer, size, self._sources(origin, size))
+
         self.recorder.restart()
         self.random_bytes = 0
         status = self._core.call(
             self._symbols[f"{module.prefix}_{signature.name}"].value,
             [values[role] for role in signature.roles],
-            {generator.value: self._generate} if generator else {},
+            {generator.value: generate} if generator else {},
         )
-        if signature.has_status and status.value != STATUS_OK:
-            raise Violation(f"{signature.name} returns {status.value:#x}, not OK")
+        if signature.has_status and status.value != STATUSES[expected]:
+            raise Violation(f"{signature.name} returns {status.value:#x}, not {expected}")
 
-    def key(self, in_shares: bool) -> dict[Role, int]:
-        size = self._module.cipher.key_bytes
-        key = self.sources(Provenance.KEY, size)
+    def key(self, in_shares: bool) -> _Arguments:
+        size = self._module.key_length
+        key = self._sources(Provenance.KEY, size)
         if not in_shares:
-            return {Role.KEY: self.place(size, key)}
-        masks = self.sources(Provenance.MASK, size)
+            return {Role.KEY: self._place(size, key)}
+        masks = self._sources(Provenance.MASK, size)
         masked = [word ^ mask for word, mask in zip(key, masks, strict=True)]
-        return {Role.KEY: self.place(size, masked), Role.SHARE: self.place(size, masks)}
+        return {Role.KEY: self._place(size, masked), Role.SHARE: self._place(size, masks)}
 
-    def sources(self, origin: Provenance, size: int) -> list[TapeWord]:
-        first = self._drawn[origin]
-        self._drawn[origin] = end = first + -(-size // 4)
-        return [self.recorder.tape.source(Source(origin, word)) for word in range(first, end)]
+    def message(self, call: ObservedCall) -> _Arguments:
+        """Place the message, and all that goes with it."""
+        module, length, roles = self._module, call.length, call.signature.roles
+        start = self._place(length, self._sources(Provenance.INPUT, length))
+        values = dict.fromkeys((Role.IN, Role.OUT, Role.IN_PLACE), start)
+        values |= {Role.LENGTH: length, Role.BLOCKS: length // module.cipher.block_bytes}
+        size = iv_bytes(roles, module.cipher)
+        if construction := module.construction:
+            size, ad_length = module.usual_length("nonce"), call.ad_length or 0
+            values |= {Role.AD: self._zeros(ad_length), Role.AD_LENGTH: ad_length}
+            # Until a call writes the right tag there, it is a wrong one, the same in every trace.
+            words = [junk(at) for at in range(0, construction.tag_size, 4)]
+            tag = self._place(construction.tag_size, words)
+            values |= dict.fromkeys((Role.TAG, Role.NEW_TAG), tag)
+        if module.is_masked and Role.COUNTER_BLOCK not in roles:
+            nonce = self._place(size, self._sources(Provenance.NONCE, size))
+        else:
+            nonce = self._zeros(size)
+        return values | dict.fromkeys((*CARRIED, Role.NONCE), nonce) | {Role.NUMBER: 0}
 
     def reserve(self, size: int) -> int:
         start, self._free = self._free, self._free + size + -size % 16 + 16
         return start
 
-    def place(self, size: int, words: list[TapeWord]) -> int:
+    def _sources(self, origin: Provenance, size: int) -> list[TapeWord]:
+        first = self._drawn[origin]
+        self._drawn[origin] = end = first + -(-size // 4)
+        return [self.recorder.tape.source(Source(origin, word)) for word in range(first, end)]
+
+    def _place(self, size: int, words: list[TapeWord]) -> int:
         start = self.reserve(size)
         self.recorder.memory.write_words(start, size, words)
         return start
 
-    def zeros(self, size: int) -> int:
+    def _zeros(self, size: int) -> int:
         start = self.reserve(size)
         self.recorder.memory.write_bytes(start, bytes(size))
         return start
-
-    def _generate(self, buffer: int, size: int) -> None:
-        self.random_bytes += size
-        self.recorder.memory.write_words(buffer, size, self.sources(Provenance.RANDOM, size))

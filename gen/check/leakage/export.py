@@ -71,7 +71,7 @@ def write(
             for arrays in _chunks(call, replay, population):
                 for name, rows in arrays.items():
                     if name not in files:
-                        path = folder / f"{population.secret.name.lower()}-{name}.npy"
+                        path = folder / f"{population.secret}-{name}.npy"
                         files[name] = stack.enter_context(path.open("wb"))
                         _begin(files[name], (population.traces, *rows.shape[1:]))
                     files[name].write(np.ascontiguousarray(rows).data)
@@ -82,7 +82,7 @@ def _chunks(
     call: Capture, replay: Replay, population: Population
 ) -> Iterator[dict[str, NDArray[np.uint8]]]:
     supply, copy = population.supply(), population.supply()
-    input_bytes = 0 if call.signature.sets_key else call.length
+    input_bytes = call.observed.length if call.observed.has_message else 0
     for width in population.chunks(replay.bytes_a_trace + replay.size + len(replay.rows)):
         weights = np.empty((replay.size, width), np.uint8)
         for start, block in replay.run(supply, width):
@@ -90,7 +90,7 @@ def _chunks(
         yield {
             "traces": weights[replay.rows].T,
             "groups": np.repeat(np.arange(2, dtype=np.uint8), width // 2),
-            "keys": _bytes(copy, Provenance.KEY, call.module.cipher.key_bytes, width),
+            "keys": _bytes(copy, Provenance.KEY, call.module.key_length, width),
             "inputs": _bytes(copy, Provenance.INPUT, input_bytes, width),
         }
 

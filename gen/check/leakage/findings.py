@@ -33,7 +33,7 @@ def summary(
         for each in comparisons
     )
     return TTest(
-        secret=comparisons[0].population.secret.name.lower(),
+        secret=comparisons[0].population.secret,
         model=MODELS[model],
         samples=int(np.count_nonzero(own)),
         threshold=scores[0].threshold,

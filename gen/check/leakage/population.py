@@ -8,10 +8,25 @@ import numpy as np
 
 from .capture import Provenance, Source
 from .replay import Supply, Words
-from .results import RANDOM, RANDOM_AGAINST_RANDOM, ZERO_RANDOM, ZEROS
+from .results import (
+    FIXED_VALUES,
+    INPUT,
+    KEY,
+    RANDOM,
+    RANDOM_AGAINST_RANDOM,
+    SAME_KEY,
+    SECRETS,
+    ZERO_RANDOM,
+    ZEROS,
+)
 
 CHUNK_BYTES = 256 << 20
 _WIDEST_CHUNK = 8192  # traces
+_VARIED = {
+    KEY: (Provenance.KEY,),
+    INPUT: (Provenance.INPUT,),
+    SAME_KEY: (Provenance.INPUT, Provenance.NONCE),
+}
 
 
 class Sizes(NamedTuple):
@@ -25,7 +40,7 @@ class Sizes(NamedTuple):
 @dataclass(frozen=True)
 class Population:
     sizes: Sizes
-    secret: Provenance  # the other of key and input is fixed in both groups
+    secret: str  # the other of key and input is fixed in both groups
     fixed: str  # which fixed value
     traces: int
     seed: int
@@ -46,10 +61,10 @@ class Population:
             assert isinstance(source, Source)
             for group, half in enumerate(row.reshape(2, -1)):
                 if not self._is_drawn(source.origin, group):
-                    half[:] = fixed[source.origin][source.word] if source.origin in fixed else 0
+                    half[:] = self._constant(source, fixed)
                     continue
                 if (source, group) not in streams:
-                    name = (self.secret, self.repetition, *source, group)
+                    name = (SECRETS.index(self.secret), self.repetition, *source, group)
                     seed = np.random.SeedSequence(self.seed, spawn_key=name)
                     streams[source, group] = np.random.default_rng(seed)
                 half[:] = streams[source, group].integers(1 << 32, size=len(half), dtype=np.uint32)
@@ -57,9 +72,18 @@ class Population:
         return fill
 
     def _is_drawn(self, origin: Provenance, group: int) -> bool:
-        if origin in (Provenance.MASK, Provenance.RANDOM):
+        if origin is Provenance.RANDOM or (origin is Provenance.MASK and self.secret != SAME_KEY):
             return self.control != ZERO_RANDOM
-        return origin is self.secret and (group == 1 or self.control == RANDOM_AGAINST_RANDOM)
+        is_varied = origin in _VARIED[self.secret]
+        return is_varied and (group == 1 or self.control == RANDOM_AGAINST_RANDOM)
+
+    def _constant(self, source: Source, fixed: dict[Provenance, Words]) -> int:
+        if source.origin in fixed:
+            return int(fixed[source.origin][source.word])
+        if source.origin is not Provenance.MASK or self.control == ZERO_RANDOM:
+            return 0
+        name = (FIXED_VALUES.index(self.fixed), source.word)
+        return int(np.random.SeedSequence(self.seed, spawn_key=name).generate_state(1)[0])
 
     def _fixed_words(self) -> dict[Provenance, Words]:
         """The key and the input. Each kind of value shows leaks that the others can hide.

@@ -6,6 +6,8 @@ MODELS = ("values", "overwrites", "operands", "bus", "cells", "split-bus", "resu
 MEAN, VARIANCE, BIT = STATISTICS = ("mean", "variance", "bit")
 REPEATED, RANDOM, ZEROS = FIXED_VALUES = ("repeated", "random", "zeros")
 ZERO_RANDOM, RANDOM_AGAINST_RANDOM = CONTROLS = ("zero-random", "random-random")
+KEY, INPUT, SAME_KEY = SECRETS = ("key", "input", "same-key")
+WRONG_TAG, RIGHT_TAG = TAGS = ("wrong", "right")
 DEFAULT_TRACES, MIN_TRACES = 10_000, 100
 
 
@@ -47,9 +49,9 @@ class TTest:
     that are exported.
     """
 
-    secret: str  # "key" or "input"
+    secret: str  # "key", "input", or "same-key": the input, under one key structure
     model: str
-    samples: int  # in a trace, without those that cannot vary
+    samples: int  # in a trace, without those that no secret can reach
     threshold: float
     peak: float
     unconfirmed: int
@@ -83,6 +85,8 @@ class Leakage:
     tests: tuple[TTest, ...]
     exclusions: tuple[Exclusion, ...]
     mode: str | None = None  # None for the cipher's own functions
+    ad_bytes: int | None = None  # if the function takes associated data
+    tag: str | None = None  # "wrong" or "right", if the function checks one
 
     @property
     def leaking_models(self) -> tuple[str, ...]:

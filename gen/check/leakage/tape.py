@@ -152,6 +152,20 @@ class Tape:
             )
         return found
 
+    def secret_parts(self, is_secret: Callable[[Hashable], bool]) -> list[int]:
+        """Like `fingerprints`, but zero for whatever no secret source goes into."""
+        generator, found = random.Random(0), list[int]()
+        for op, left, right in zip(self.ops, self.left, self.right, strict=True):
+            if op == TapeOp.XOR:
+                found.append(found[left] ^ found[right])
+                continue
+            if op > TapeOp.SOURCE:
+                is_reached = bool(found[left] or (op != TapeOp.LOOK_UP and found[right]))
+            else:
+                is_reached = op == TapeOp.SOURCE and is_secret(self.sources[left])
+            found.append(generator.getrandbits(64) if is_reached else 0)
+        return found
+
     def assume(self, word: TapeWord, complaint: str) -> None:
         """Have every trace checked for the guiding trace's value."""
         self.guards.setdefault(word.node, (word.value, complaint))

@@ -162,7 +162,7 @@ def test_leakage_chains_two_blocks_under_a_public_iv(variant, leaks):
     made = module(SPECK, "cortex-m3", variant, options=Options(mode="cbc", only=("encrypt",)))
     result = assess_module(made, traces=200, models=["values"], fixed=["repeated"])
     assert (result.mode, result.function, result.input_bytes) == ("cbc", "encrypt", 16)
-    assert [test.secret for test in result.tests] == ["key", "input"]
+    assert [test.secret for test in result.tests][:2] == ["key", "input"]
     assert result.leaking_models == leaks
 
 

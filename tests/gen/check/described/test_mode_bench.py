@@ -46,8 +46,3 @@ def test_more_flash_buys_a_quicker_mac():
     costs = [point.cycles_per_byte["mac"] for point in points]
     assert len(costs) > 2
     assert costs == sorted(costs, reverse=True)
-
-
-def test_the_leakage_test_refuses_a_construction():
-    with pytest.raises(InputError, match=f"does not run {MAC}.*name a cipher with no mode"):
-        roundsmith.leakage(MAC, target="cortex-m4")

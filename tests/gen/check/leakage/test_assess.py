@@ -42,7 +42,8 @@ def test_the_interpreter_computes_what_unicorn_does(cipher, variant):
     made = module(cipher, "cortex-m4", variant)
     program = build_program(made, PLATFORMS["cortex-m4"], with_lines=True)
     length, traces = made.cipher.block_bytes * made.batch_blocks, 4
-    call, drawn = capture(made, program.image, "encrypt_blocks", length), {}
+    observed = request.chosen_call(made, "encrypt_blocks", length)
+    call, drawn = capture(made, program.image, observed), {}
     generator, tape = np.random.default_rng(0), call.recorder.tape
 
     def supply(source, row):
@@ -188,6 +189,8 @@ def test_only_marked_instructions_are_excluded_and_they_are_listed():
         {"target": "avr"},
         {"traces": 3},
         {"length": 5},
+        {"ad_length": 0},
+        {"tag": "right"},
         {"models": ["power"]},
         {"fixed": "ones"},
         {"fixed": []},

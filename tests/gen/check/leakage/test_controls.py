@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from roundsmith import Options, StreamCipher
+from roundsmith.gen.abi.module import STATUS_OK
 from roundsmith.gen.check.leakage import assess
 from roundsmith.gen.check.leakage.assess import assess_module
 from roundsmith.gen.check.leakage.results import MODELS
@@ -23,12 +25,23 @@ PLANTS = {
     # Bit 5 is a bit of the key and bit 4 its complement, so together they always weigh one.
     "bit": (["and r0, r0, #16", "add r0, r0, #16", "bic r1, r1, #48"], "orrs r0, r1"),
 }
+RETURN_OK = [f"movw r0, #{STATUS_OK & 0xFFFF}", f"movt r0, #{STATUS_OK >> 16}"]
+toy_stream_cipher = StreamCipher(
+    lambda key, nonce, counter: [key[0] ^ counter, key[1] ^ nonce[0]],
+    word_bits=32,
+    block_words=2,
+    key_words=2,
+)
 
 
 def planted(steps, *observed):
-    made = module("speck-64-128", "cortex-m3", "masked")
-    lines = [*(f"{step} /* @masking */" for step in OPENING + steps), *observed, "pop {r4, pc}"]
-    label = f"\np_{SETTER}:\n"
+    return in_place_of(SETTER, OPENING + steps, observed)
+
+
+def in_place_of(function, steps, observed, cipher="speck-64-128"):
+    made = module(cipher, "cortex-m3", "masked", options=Options(lanes=1))
+    lines = [*(f"{step} /* @masking */" for step in steps), *observed, "pop {r4, pc}"]
+    label = f"\np_{function}:\n"
     assert label in made.source
     source = made.source.replace(label, label + "".join(f"    {line}\n" for line in lines))
     return replace(made, source=source)
@@ -71,6 +84,27 @@ def test_a_leak_that_only_one_fixed_value_shows_is_found():
     made = planted(["subs r1, r0, #1", "bics r1, r0"], "lsrs r1, r1, #31")
     assert [leak.fixed for leak in assessed(made).tests[0].leaks] == ["zeros"]
     assert assessed(made, fixed=["repeated", "random"]).leaking_models == ()
+
+
+def leaking_secrets(result):
+    return [test.secret for test in result.tests if test.leaks]
+
+
+def test_a_key_share_that_masks_the_input_leaks_only_if_the_key_is_set_once():
+    steps = ["push {r4, lr}", "ldr r3, [r2]"]
+    made = in_place_of("encrypt", steps, ["ldr r4, [r0]", "eors r4, r3"])
+    result = assessed(made, function="encrypt")
+    assert [test.secret for test in result.tests] == ["key", "input", "same-key"]
+    assert leaking_secrets(result) == ["same-key"]
+    assert not leaking_secrets(assessed(made, function="encrypt", control="random-random"))
+
+
+@pytest.mark.parametrize(("other", "leaking"), [("r3", []), ("r4", ["same-key"])])
+def test_a_nonce_is_no_leak_until_it_meets_a_share_of_a_key_that_is_set_once(other, leaking):
+    nonce = "ldr r1, [sp, #8]"  # the fifth argument
+    observed = [nonce, "ldr r1, [r1]", "ldr r4, [r0]", f"eors r1, {other}"]
+    made = in_place_of("xor", ["push {r4, lr}"], [*observed, *RETURN_OK], toy_stream_cipher)
+    assert leaking_secrets(assessed(made, function="xor")) == leaking
 
 
 def test_masks_with_two_values_raise_no_alarm():
