@@ -19,7 +19,7 @@ from ...gen.backend.short_encodings import ShortEncoding
 from ...gen.ir.nodes import Op
 from ...gen.options import Cost
 from ...gen.target.features import Features, Products
-from . import clearing
+from . import clearing, latches
 from . import instructions as t
 from .advance import advance_pointers
 from .gather_loads import gather_loads
@@ -80,8 +80,8 @@ class Thumb(Processor):
         self, routine: Routine, registers: Registers, secrecy: Secrecy
     ) -> Registers:
         if secrecy.transitions:
-            clearing.forbid_overwriting(routine)
-        return registers.without({clearing.ZERO})
+            latches.forbid_overwriting(routine)
+        return registers.without({latches.ZERO})
 
     def clear_secrets(self, code: Allocated, secrecy: Secrecy) -> Allocated:
         return clearing.clear_secrets(code, secrecy)

@@ -1,0 +1,101 @@
+"""Orders a straight run of masked code, so that few of its steps need a clearing first.
+
+A core's latches and buses each keep the last word that passed. The registers are already chosen,
+so a step always passes the same words, and only the order decides which of them meet.
+"""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from ..ir.taint import Wire
+from .machine import PlacedStep
+from .secrecy import may_follow
+
+Latched = tuple[Wire | None, ...]
+"""What each latch and bus holds, by its number. None is public."""
+
+_WINDOW = 8  # steps, from the first that is still waiting
+_KEPT = 6  # partial orders
+
+
+class Passage(NamedTuple):
+    """One spelling of a step, and the words that it leaves in latches."""
+
+    step: PlacedStep
+    words: tuple[tuple[int, Wire | None], ...]
+
+    def leaks(self, latched: Latched, is_safe: Callable[[Wire, Wire], bool] = may_follow) -> bool:
+        return any(
+            new and (old := latched[latch]) and not is_safe(old, new) for latch, new in self.words
+        )
+
+    def after(self, latched: Latched) -> Latched:
+        held = list(latched)
+        for latch, wire in self.words:
+            held[latch] = wire
+        return tuple(held)
+
+
+class Transit(NamedTuple):
+    """A step on its way through the core."""
+
+    spellings: tuple[Passage, ...]  # the best first
+    clearing: Passage  # empties all that the step replaces
+    must_clear: bool  # its destination holds a word that its result may not follow
+    reads: frozenset[Hashable]
+    writes: frozenset[Hashable]
+    loads: bool
+
+
+class _Partial(NamedTuple):
+    cycles: int  # of clearings, and of loads that follow no other load
+    done: int  # a bit for each step
+    latched: Latched
+    after_load: bool
+    last: "tuple[Transit, Passage, _Partial] | None"
+
+
+def quiet_order(run: Sequence[Transit], latched: Latched) -> list[tuple[Transit, Passage]]:
+    """A beam search. The given order and spelling win a tie."""
+    waits, is_safe = list(_predecessors(run)), cache(may_follow)
+
+    def extensions(partial: _Partial) -> Iterator[_Partial]:
+        done = partial.done
+        first = (~done & done + 1).bit_length() - 1
+        for at in range(first, min(first + _WINDOW, len(run))):
+            if done >> at & 1 or waits[at] & ~done:
+                continue
+            transit = run[at]
+            for passage in transit.spellings:
+                cycles, held = partial.cycles, partial.latched
+                cycles += transit.loads and not partial.after_load
+                if transit.must_clear or passage.leaks(held, is_safe):
+                    # One that no order avoids is not counted, or the step would be put off.
+                    cycles, held = cycles + (not transit.must_clear), transit.clearing.after(held)
+                last = transit, passage, partial
+                yield _Partial(cycles, done | 1 << at, passage.after(held), transit.loads, last)
+
+    beam = [_Partial(0, 0, latched, False, None)]
+    for _ in run:
+        best: dict[tuple[int, Latched], _Partial] = {}
+        tried = (each for partial in beam for each in extensions(partial))
+        for each in sorted(tried, key=lambda each: each[:2]):
+            best.setdefault((each.done, each.latched), each)
+        beam = list(best.values())[:_KEPT]
+    order, last = [], beam[0].last
+    while last:
+        order.append(last[:2])
+        last = last[2].last
+    return order[::-1]
+
+
+def _predecessors(run: Sequence[Transit]) -> Iterator[int]:
+    """For each step, a bit for each of the steps within reach that must come before it."""
+    for at, step in enumerate(run):
+        touched = step.reads | step.writes
+        yield sum(
+            1 << earlier
+            for earlier in range(max(at - _WINDOW, 0), at)
+            if run[earlier].writes & touched or run[earlier].reads & step.writes
+        )
