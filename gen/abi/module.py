@@ -122,6 +122,10 @@ class Module:
         return [each for each in self.signatures.values() if each.sets_key]
 
     @property
+    def refreshers(self) -> list[Signature]:
+        return [each for each in self.signatures.values() if Role.REFRESHED in each.roles]
+
+    @property
     def key_sizes(self) -> dict[str, int]:
         """The size of each key structure, by the name of its type."""
         sizes = {"key": self.key_bytes, "decrypt_key": self.decrypt_key_bytes}

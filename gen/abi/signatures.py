@@ -20,6 +20,7 @@ class Role(Enum):
 
     KEYS = auto()  # a key structure
     NEW_KEYS = auto()  # one to fill
+    REFRESHED = auto()  # one whose shares get new masks
     KEY = auto()  # the key's own bytes, or its first share
     SHARE = auto()  # its second share
     OUT = auto()

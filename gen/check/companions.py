@@ -22,7 +22,7 @@ def check_companions(driver: Driver, cases: Cases, quick: bool) -> None:
             _check_update(driver, cases, signature, quick)
         elif Role.NEW_STATE in signature.roles:  # only an update can tell if the state is right
             driver.run(cases.case(name, 0, offsets=BufferOffsets(other=1)))
-        else:
+        elif not signature.parameters:
             check_selftest(driver, signature)
 
 

@@ -39,6 +39,7 @@ class Case:
     mask: bytes = b""  # if given, the key is set as this share and the one that completes it
     seed: int | None = None  # if given, it decides the random bytes, those of the setter too
     state: bytes = b""  # if given, an update goes on from this, and starts no message
+    structure: bytes = b""  # if given, in place of the one that the setter fills
 
     @property
     def function(self) -> str:
@@ -89,7 +90,7 @@ class Driver(Harness):
     def run(self, case: Case, *, traced: bool = False) -> Outcome:
         """Make the call, after those that set its key and start its message."""
         reads_keys = Role.KEYS in case.signature.roles and not self.module.built_in_key
-        keys = self._key_structure(case) if reads_keys else b""
+        keys = case.structure or self.key_structure(case) if reads_keys else b""
         if Role.STATE in case.signature.roles and not case.state:
             start = self.module.partner(case.signature, Role.NEW_STATE)
             assert start
@@ -101,7 +102,7 @@ class Driver(Harness):
         except Violation as violation:
             raise Violation(f"{case}: {violation}") from None
 
-    def _key_structure(self, case: Case) -> bytes:
+    def key_structure(self, case: Case) -> bytes:
         setter = self.module.setter(case.signature, from_shares=bool(case.mask))
         setting = Case(setter, case.key, mask=case.mask, seed=case.seed)
         if setting not in self._key_structures:

@@ -74,7 +74,7 @@ def _try(job: "Job") -> Candidate | RoundsmithError:
     costs = {
         function: cost.cycles_per_byte
         for function, cost in measured.items()
-        if not module.signatures[function].sets_key
+        if module.signatures[function].takes_message
     }
     return Candidate(job.chosen, *footprint, costs)
 

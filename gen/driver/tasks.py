@@ -171,7 +171,8 @@ def rival_in_c(job: Job, module: Module) -> Job:
     target, variant = ALL_TARGETS[job.target], job.asked_variant
     tables = variant.options.tables or target.defaults(variant.compact).tables
     in_registers = tables == "linear" and isinstance(target, Processor) and target.features.simd
-    in_c = tuple(name for name, each in module.signatures.items() if Role.SHARE not in each.roles)
+    of_masking = {Role.SHARE, Role.REFRESHED}
+    in_c = tuple(n for n, each in module.signatures.items() if of_masking.isdisjoint(each.roles))
     only = in_c if job.options.only else None
     options = replace(interface_options(job.options), only=only)
     options = replace(options, tables=None if in_registers else tables)
@@ -193,7 +194,7 @@ def with_key_setup(module: Module, costs: dict[str, CallCost]) -> dict[str, Call
     added = {}
     for function, cost in costs.items():
         signature = module.signatures[function]
-        keyed = signature.key_type and not signature.sets_key and not module.built_in_key
+        keyed = Role.KEYS in signature.roles and not module.built_in_key
         setup = costs[module.setter(signature).name].cycles if keyed else 0
         added[function] = replace(cost, cycles=cost.cycles + setup)
     return added

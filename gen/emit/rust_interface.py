@@ -111,10 +111,13 @@ class RustInterface:
         name = {"final": "finalize"}.get(signature.name, signature.name)  # Rust reserves the word
         if signature.sets_key:
             name = "from_shares" if Role.SHARE in signature.roles else "new"
+        elif Role.REFRESHED in signature.roles:
+            name = "refresh"
         contract = signature.contract.format(**quoted_sizes(self.module))
         function = RustFunction(signature, name + "_in_place" * in_place, owner, contract, in_place)
         if owner and not signature.sets_key:
-            function.parameters.append("&mut self" if Role.STATE in signature.roles else "&self")
+            is_changed = not {Role.STATE, Role.REFRESHED}.isdisjoint(signature.roles)
+            function.parameters.append("&mut self" if is_changed else "&self")
         function.arguments = [self._argument(function, each) for each in signature.parameters]
         return function
 
@@ -136,7 +139,7 @@ class RustInterface:
                 rust_type = _STATE + self.type_of(_STATE).replace("'k", "'_")
                 function.returns("state", rust_type, f"{_STATE} {{ {fields} }}")
                 return "state.bytes.as_mut_ptr()"
-            case Role.STATE:
+            case Role.STATE | Role.REFRESHED:
                 return "self.bytes.as_mut_ptr()"
             case Role.LAST_STATE:
                 return "self.bytes.as_ptr()"

@@ -176,7 +176,7 @@ def _stage(signature: Signature) -> int:
     """Order the functions. Those that read a key structure settle it, so they are made first."""
     if signature.name == SELFTEST.name:
         return 2
-    return int(signature.sets_key or Role.WIPED in signature.roles)
+    return int(not {Role.NEW_KEYS, Role.REFRESHED, Role.WIPED}.isdisjoint(signature.roles))
 
 
 def _primitive(context: Context, state_bytes: int = 0) -> Primitive:

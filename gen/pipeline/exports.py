@@ -10,12 +10,14 @@ from ..modes.described.signatures import INTERFACES
 from ..modes.own import OWN_INTERFACES
 from ..modes.selftest import SELFTEST
 from ..program.mode import EntryPoint
+from ..protect.masking.protection import Masking
 
 
 def plain_names(only: Iterable[str]) -> tuple[str, ...]:
     """The names in one order and spelling, so that a file records the same command for them."""
     modes = (*OWN_INTERFACES, *MODES.values())
-    known = [SELFTEST.name, *(e.signature.name for mode in modes for e in mode.entry_points)]
+    offered = Masking().interface([entry for mode in modes for entry in mode.entry_points])
+    known = [SELFTEST.name, *(entry.signature.name for entry in offered)]
     known += [signature.name for interface in INTERFACES.values() for signature in interface]
     return tuple(sorted({names.find(given, known) or given for given in only}))
 

@@ -106,8 +106,11 @@ def test_every_kind_of_module_runs_on_a_cortex_m4(tmp_path):
     require("qemu-system-arm")
     linker = [*gcc("cortex-m4"), "-mfloat-abi=hard", "-Tboard.ld", "-lc", "-lgcc"]
     write_program(tmp_path, "cortex-m4")
-    only = Options(only=("encrypt_blocks",))
-    for prefix, variant in {"hardened": "fault-hardened", "masked": "masked"}.items():
+    for prefix, variant, *also in (
+        ("hardened", "fault-hardened"),
+        ("masked", "masked", "refresh_key"),
+    ):
+        only = Options(only=("encrypt_blocks", *also))
         emit(tmp_path / "generated", prefix, "cortex-m4", options=only, variant=variant)
     board = "qemu-system-arm", "-M", "mps2-an386", "-nographic", "-semihosting", "-kernel"
     build_and_run(tmp_path, "thumbv7em-none-eabihf", linker, board, "--features=protected")

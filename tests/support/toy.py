@@ -80,7 +80,7 @@ def interface(cipher, mode=None, *, status=False, shares=False, also=()):
     }
 
 
-def module(file="block.S", edits=None, header_edits=None, status=False, shares=False, **changes):
+def module(file="block.S", edits=None, header_edits=None, status=False, **changes):
     """A toy's module. `edits` maps text that occurs once in the file to its replacement."""
     path = _SOURCES / file
     kind, suffix = path.name.split(".")[-2:]
@@ -96,7 +96,7 @@ def module(file="block.S", edits=None, header_edits=None, status=False, shares=F
         "source_name": f"toy.{suffix}",
         "source": _edited(source, edits),
         "header": _edited(f"{_HEADER}#define TOY_BLOCK_BYTES {cipher.block_bytes}\n", header_edits),
-        "signatures": interface(cipher, status=status, shares=shares),
+        "signatures": interface(cipher, status=status),
         "key_bytes": 8 if cipher.key_bytes else 0,
         "decrypt_key_bytes": 4 if kind == "block" else 0,
         "stack_bytes": None if suffix == "c" else 24,
@@ -112,8 +112,10 @@ def masked(edits=None, **changes):
     declarations = """
         void toy_random(uint8_t *buffer, size_t length);
         void toy_set_encrypt_key_shares(toy_key *k, const uint8_t *share0, const uint8_t *share1);
+        void toy_refresh_key(toy_key *k);
         void toy_permute"""
-    settings = {"protection": "masked", "uses_random": True, "shares": True, **changes}
+    signatures = interface(stream_cipher(), shares=True, also=["refresh_key"])
+    settings = {"protection": "masked", "uses_random": True, "signatures": signatures, **changes}
     return module("masked.stream.S", edits, {"void toy_permute": declarations}, **settings)
 
 

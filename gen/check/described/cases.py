@@ -123,6 +123,7 @@ class ModeCases:
         yield from self.each(self.inputs(block + 1, nonce=nonces[0], tag=tags[0]))
         yield from self.each(self.inputs(block + 1, nonce=nonces[-1], tag=tags[len(tags) // 2]))
         for mask in filter(None, map(self.mask_for, self.module.setters)):
+            yield from self.each(self.inputs(block), mask=mask)
             yield from self.each(self.inputs(block + 1, nonce=nonces[0], tag=tags[0]), mask=mask)
         yield from self._splits([(1, 0, 2 * block, block - 1, block + 1), (block, block), ()])
         yield from self._thresholds(range(_QUICK_BYTES))

@@ -120,6 +120,12 @@ class ModeDriver(Harness):
                 runs.append(self._finish(case, keys, state, traced))
         return runs
 
+    def state_after(self, case: ModeCase) -> bytes:
+        """The state of a message, when it has had its pieces."""
+        keys = self.structure(case.key, len(case.nonce), len(case.tag))
+        with _in(str(case)):
+            return self._pass_pieces(case, keys, [], traced=False)
+
     def _pass_pieces(self, case: ModeCase, keys: bytes, runs: list[Run], traced: bool) -> bytes:
         state = self._junk.randbytes(self.module.state_bytes)
         status = "OK" if case.structure is None else case.status

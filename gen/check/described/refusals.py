@@ -7,6 +7,7 @@ from itertools import product
 from ...abi.signatures import Role
 from ...simulation.machine import Violation
 from ..driver import BufferOffsets
+from ..masks import refreshed
 from ..mode_lengths import not_allowed
 from .cases import MISALIGNED, ModeCases, refused
 from .driver import ModeCase, ModeDriver
@@ -101,6 +102,10 @@ def check_lengths(driver: ModeDriver, cases: ModeCases, quick: bool) -> None:
         if not quick or index in (0, len(bad) - 1):
             why = f"by {setter.name} for nonces of {lengths[0]}, tags of {lengths[1]}"
             structures[f"a key refused {why}"] = left.output
+    for refresher, source in product(driver.module.refreshers, list(structures)[:2]):
+        structures[f"{source}, then refreshed"] = refreshed(
+            driver, refresher, structures[source]
+        ).output
     for source, structure in structures.items():
         for signature in cases.functions:
             case = cases.case(signature, good, source=source)

@@ -15,7 +15,7 @@ from .typical import TracedCall, TypicalCipherCalls, TypicalModeCalls
 class CallCost:
     """The cost of one call, in place, on aligned buffers, with the key already set."""
 
-    input_bytes: int  # of the message, or of the key in a key set-up
+    input_bytes: int  # of the message, or of the key in a key set-up or a refresh
     cycles: int  # or instructions, where that is the platform's unit
     code_bytes: int  # what a program that calls only this function keeps
     table_bytes: int
@@ -44,6 +44,7 @@ def measure_module(
     Each measured call's output is checked, so that no figure belongs to wrong code.
     """
     functions = [each.name for each in sorted(module.workers, key=lambda s: Role.SHARE in s.roles)]
+    functions += (each.name for each in module.refreshers)
     calls = [(function, length) for function in functions]
     return dict(zip(functions, _measure_calls(module, platform, optimization, calls), strict=True))
 

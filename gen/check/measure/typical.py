@@ -11,6 +11,8 @@ from ..described.cases import ModeCases
 from ..described.driver import ModeDriver
 from ..described.oracle import ModeOracle
 from ..driver import Case, Driver
+from ..harness import Harness
+from ..masks import refreshed
 from ..oracle import oracle_for
 from ..program import Executable
 
@@ -20,7 +22,7 @@ STREAM_BYTES = 1024
 
 class TracedCall(NamedTuple):
     signature: Signature
-    input_bytes: int  # of the message, or of the key in a key set-up
+    input_bytes: int  # of the message, or of the key in a key set-up or a refresh
     run: Run
 
 
@@ -31,7 +33,10 @@ class TypicalCipherCalls:
         self._cases = Cases(module, program.platform, oracle)
 
     def call(self, function: str, length: int | None) -> TracedCall:
-        case = self._case(self.driver.module.signatures[function], length)
+        signature = self.driver.module.signatures[function]
+        if Role.REFRESHED in signature.roles:
+            return _refresh(self.driver, signature)
+        case = self._case(signature, length)
         run = self.driver.run(case, traced=True).run
         return TracedCall(case.signature, len(case.data or case.key), run)
 
@@ -58,6 +63,8 @@ class TypicalModeCalls:
 
     def call(self, function: str, length: int | None) -> TracedCall:
         driver, signature = self.driver, self.driver.module.signatures[function]
+        if Role.REFRESHED in signature.roles:
+            return _refresh(driver, signature)
         key, nonce, _, _, tag_length = self._cases.inputs(0)
         if signature.sets_key:
             mask = bytes(len(key)) if Role.SHARE in signature.roles else b""
@@ -71,6 +78,13 @@ class TypicalModeCalls:
         inputs = self._cases.inputs(length or STREAM_BYTES, ad=0)
         runs = driver.run(self._cases.case(signature, inputs), traced=True)
         return TracedCall(signature, len(inputs.message), runs[-1])
+
+
+def _refresh(driver: Harness, refresher: Signature) -> TracedCall:
+    module = driver.module
+    structure = bytes(module.key_sizes[refresher.key_type or ""])
+    run = refreshed(driver, refresher, structure, traced=True).run
+    return TracedCall(refresher, module.key_length, run)
 
 
 def _check_length(length: int, most: int, program: Executable) -> None:

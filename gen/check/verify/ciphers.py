@@ -7,6 +7,7 @@ from ...abi.module import Module
 from ...errors import InputError
 from ..answers import KnownAnswer, own_answers
 from ..cases import Cases
+from ..cipher_masks import check_cipher_masks
 from ..companions import check_companions
 from ..description import check_description
 from ..driver import BufferOffsets, Case, Driver
@@ -15,7 +16,8 @@ from ..independence import check_secrets, check_setter
 from ..oracle import oracle_for
 from ..program import build_program
 
-_SLICED_STRIDE = 7  # each call costs a whole batch; a prime stays out of step with every pattern
+_SLICED_STRIDE = 7  # a batch is slow to emulate; a prime stays out of step with every pattern
+_CHEAP_BYTES = 100  # of masked code that has no wide batch
 _THINNED = "short cases, since bitsliced and masked code runs only every seventh"
 
 
@@ -45,6 +47,8 @@ def verify_cipher(
         many = 8 if shape.signature.is_bulk else 32
         check_secrets(driver, shape, samples=1 if quick or module.is_sliced else many)
     check_companions(driver, cases, quick)
+    if module.is_masked:
+        check_cipher_masks(driver, cases)
     if too_long is not None:
         too_long.update(NO_ROOM for answer in answers if len(answer.input) > driver.room)
         answers = [answer for answer in answers if len(answer.input) <= driver.room]
@@ -53,9 +57,12 @@ def verify_cipher(
 
 
 def _run_further(driver: Driver, cases: Cases, left_out: Counter[str]) -> None:
-    stride = _SLICED_STRIDE if driver.module.is_sliced else 1
+    module = driver.module
+    # Within one batch lies the length at which masked code changes engines.
+    batch = max(module.batch_blocks * module.cipher.block_bytes, _CHEAP_BYTES)
     for index, case in enumerate(cases.further()):
-        if index % stride:
+        is_spared = module.is_masked and len(case.data) <= batch
+        if module.is_sliced and not is_spared and index % _SLICED_STRIDE:
             left_out[_THINNED] += 1
         else:
             driver.run(case)

@@ -14,6 +14,7 @@ from ..described.cases import ModeCases
 from ..described.description import check_construction, inputs_of
 from ..described.driver import ModeCase, ModeDriver
 from ..described.independence import check_mode_secrets, check_mode_setter, check_verdict_timing
+from ..described.masks import check_mode_masks
 from ..described.oracle import ModeOracle
 from ..harness import NO_ROOM
 from ..program import build_program
@@ -46,6 +47,8 @@ def verify_construction(
     refusals.check_lengths(driver, cases, quick)
     check_mode_secrets(driver, cases, samples, quick)
     check_verdict_timing(driver, cases, quick)
+    if module.is_masked:
+        check_mode_masks(driver, cases)
     for signature in module.signatures.values():
         if Role.WIPED in signature.roles:
             check_wipe(driver, signature)

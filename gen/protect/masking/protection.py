@@ -13,6 +13,7 @@ from ...program.mode import EntryPoint
 from ...program.program import Definition, Program, Setting, whole_words
 from ...program.protection import Protection
 from ...program.routines import LocalRoutines
+from .refreshing import refresher
 from .shares import TwoShares
 
 _FORGET = local("forget", "Zeroes words.", "work", "#length")
@@ -41,6 +42,8 @@ class Masking(Protection):
     def interface(self, entry_points: Sequence[EntryPoint]) -> list[EntryPoint]:
         offered = []
         for entry in entry_points:
+            if Role.WIPED in entry.signature.roles and entry.signature.key_type:
+                offered.append(refresher(entry.signature))
             if not (setter := entry.signature).sets_key:
                 offered.append(entry)
                 continue

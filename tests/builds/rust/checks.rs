@@ -119,7 +119,10 @@ mod protected {
         assert!(hardened::Key::new(&KEY).unwrap().encrypt_blocks(&mut out, &MESSAGE) == Ok(()));
         assert!(out == expected::ECB);
 
-        let key = masked::Key::from_shares(&KEY.map(|byte| byte ^ 0x5a), &[0x5a; 16]);
+        let mut key = masked::Key::from_shares(&KEY.map(|byte| byte ^ 0x5a), &[0x5a; 16]);
+        let before = DRAWN.load(Relaxed);
+        key.refresh();
+        assert!(2 * (DRAWN.load(Relaxed) - before) == core::mem::size_of::<masked::Key>());
         out = MESSAGE;
         key.encrypt_blocks_in_place(&mut out).unwrap();
         assert!(out == expected::ECB && DRAWN.load(Relaxed) > 0);

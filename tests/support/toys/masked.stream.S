@@ -68,3 +68,22 @@ function toy_xor
     add sp, #4
     pop {r4-r7, pc}
 end toy_xor
+
+function toy_refresh_key
+    push {r0, r1, r4, lr}
+    mov r4, r0
+    mov r0, sp
+    movs r1, #4
+    bl toy_random
+    ldr r0, [sp] @ new mask
+    ldrd r1, r2, [r4]
+    eor r1, r0 @ one share
+    eor r2, r0 @ the other
+    strd r1, r2, [r4]
+    movs r0, #0
+    movs r1, #0
+    movs r2, #0 @ forget the share
+    str r0, [sp] @ forget the new mask
+    add sp, #8
+    pop {r4, pc}
+end toy_refresh_key
