@@ -64,7 +64,7 @@ def test_the_list_names_what_cannot_be_masked(capsys):
         "emit aes-128-gcm --target cortex-m4 --variant masked --only set_key",
         "emit aes-128-gcm --target cortex-m4 --variant masked --flash 9000",
         "verify aes-128-gcm --variant masked",
-        "bench aes-128 --mode gcm --variant masked-hardened",
+        "bench aes-128 --mode gcm --target cortex-m3 --variant masked-hardened",
         "prove aes-128-gcm --target cortex-m4 --variant masked",
     ],
 )

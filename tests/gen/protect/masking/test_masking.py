@@ -2,7 +2,7 @@
 
 import pytest
 
-from roundsmith import CheckError, InputError, Permutation, StreamCipher, Vector, constant, rounds
+from roundsmith import CheckError, Permutation, StreamCipher, Vector, constant, rounds
 from roundsmith.gen.check.cases import Cases
 from roundsmith.gen.check.driver import Driver
 from roundsmith.gen.check.leakage.assess import assess_module
@@ -12,24 +12,32 @@ from roundsmith.gen.check.oracle import oracle_for
 from roundsmith.gen.check.program import build_program
 from roundsmith.gen.check.verify import verify_module
 from roundsmith.gen.driver.jobs import plan
+from roundsmith.gen.engines.bitsliced.rows import GATHER
 from roundsmith.gen.ir.nodes import U32
 from roundsmith.gen.modes.blocks import ENCRYPT
 from roundsmith.gen.options import FAST, Options
 from roundsmith.gen.pipeline.compiler import compile_module
 from roundsmith.gen.protect.masking import masks, protection, wires
+from roundsmith.gen.protect.masking.words import function as words
 from roundsmith.isa import TARGETS
 from roundsmith.isa.thumb import clearing
-from support.building import module
+from support.building import DESCRIPTIONS, module
 from support.kernels import random_cipher
 from support.matrix import repeat
 from support.platforms import PLATFORMS
 
 TRACES = 3000
 ONE_VALUE = {"fixed": ["repeated"]}  # enough for a control that must leak
+FEW_TRACES = {"traces": 400, **ONE_VALUE}  # and for one that leaks plainly
 
 
-def leaking(cipher, variant, target="cortex-m3", **how):
-    return assess_module(module(cipher, target, variant), traces=TRACES, **how).leaking_models
+def leaking(cipher, variant, target="cortex-m3", traces=TRACES, **how):
+    return assess_module(module(cipher, target, variant), traces=traces, **how).leaking_models
+
+
+def compiled_afresh(cipher, variant, function):
+    """For a test that patches the compiler."""
+    return plan(cipher, "cortex-m3", variant, Options(only=(function,)))[0].compile()
 
 
 @pytest.mark.parametrize(
@@ -52,12 +60,13 @@ def test_the_key_schedule_and_the_other_modes_are_masked_too(function):
 
 
 def test_a_short_call_of_a_cipher_on_bytes_does_not_leak():
-    assert leaking("hight", "masked-hardened", function="encrypt", models=["bus"]) == ()
+    made = module("hight", "cortex-m3", "masked-hardened", options=Options(only=("encrypt",)))
+    assert assess_module(made, traces=TRACES, models=["bus"]).leaking_models == ()
 
 
 def test_a_key_share_spread_over_the_lanes_is_no_mask(monkeypatch):
     def leaks():
-        made = plan("speck-64-128", "cortex-m3", "masked-hardened", None)[0].compile()
+        made = compiled_afresh("speck-64-128", "masked-hardened", "encrypt_blocks")
         tests = assess_module(made, traces=1000, models=["operands"], **ONE_VALUE).tests
         return {leak.statistic for test in tests for leak in test.leaks}
 
@@ -91,30 +100,41 @@ def test_lanes_of_one_word_have_independent_masks():
     assert assess_module(made, traces=1000).leaking_models == ()
 
 
-@pytest.mark.parametrize(
-    ("cipher", "function", "length"),
-    [("speck-64-128", "ctr", 12), ("hight", "ctr", 12), ("chacha20", "xor", 84)],
-)
-def test_only_the_keystream_that_was_asked_for_is_revealed(monkeypatch, cipher, function, length):
-    monkeypatch.setattr(protection, "forget", lambda program: None)  # so that the rows can be read
-    made = plan(cipher, "cortex-m3", "masked", None)[0].compile()
-    platform, batch = PLATFORMS[made.target], made.batch_blocks * made.cipher.block_bytes
-    driver = Driver(build_program(made, platform))
-    cases = Cases(made, platform, oracle_for(made.cipher))
-    keystream = cases.case(function, batch, text=b"\0").expected
-    stack = driver.run(cases.case(function, length), traced=True).run.dead_stack[::-1]
-    revealed = [at for at in range(0, batch, 4) if keystream[at : at + 4] in stack]
-    assert revealed == list(range(0, length, 4))
-
-
-def test_the_idle_lanes_of_a_single_block_are_not_revealed(monkeypatch):
+def unwiped(monkeypatch, cipher, function):
+    """Compile code that leaves its buffers to be read, and return its driver and its cases."""
     monkeypatch.setattr(protection, "forget", lambda program: None)
-    made = plan("speck-64-128", "cortex-m3", "masked", None)[0].compile()
-    driver = Driver(build_program(made, PLATFORMS[made.target]))
-    case = Cases(made, PLATFORMS[made.target], oracle_for(made.cipher)).case("encrypt", 8)
-    stack = driver.run(case, traced=True).run.dead_stack[::-1]
-    idle_rows = bytes(4 * 31)
-    assert case.expected[:4] + idle_rows + case.expected[4:] + idle_rows in stack
+    monkeypatch.setattr(words, "wipe_buffers", lambda builder: None)
+    made = compiled_afresh(cipher, "masked", function)
+    platform = PLATFORMS[made.target]
+    return Driver(build_program(made, platform)), Cases(made, platform, oracle_for(made.cipher))
+
+
+def stack_after(driver, case):
+    return driver.run(case, traced=True).run.dead_stack[::-1]
+
+
+@pytest.mark.parametrize(
+    ("cipher", "function"), [("speck-64-128", "ctr"), ("hight", "ctr"), ("chacha20", "xor")]
+)
+def test_only_the_keystream_that_was_asked_for_is_revealed(monkeypatch, cipher, function):
+    driver, cases = unwiped(monkeypatch, cipher, function)
+    batch = driver.module.batch_blocks * driver.module.cipher.block_bytes
+    keystream = cases.case(function, batch, text=b"\0").expected
+
+    def revealed(length):
+        stack = stack_after(driver, cases.case(function, length))
+        return [at for at in range(0, batch, 4) if keystream[at : at + 4] in stack]
+
+    assert revealed(batch - 12) == list(range(0, batch - 12, 4))
+    assert revealed(4) == []  # the engine for short messages keeps its blocks in shares
+
+
+def test_the_idle_lanes_of_a_batch_are_not_revealed(monkeypatch):
+    driver, cases = unwiped(monkeypatch, "speck-64-128", "encrypt_blocks")
+    case = cases.case("encrypt_blocks", 30 * 8)
+    rows = [[case.expected[at : at + 4] for at in range(first, 30 * 8, 8)] for first in (0, 4)]
+    idle_rows = bytes(4 * 2)
+    assert b"".join([*rows[0], idle_rows, *rows[1], idle_rows]) in stack_after(driver, case)
 
 
 def _upper_half(state):
@@ -139,11 +159,11 @@ def test_wide_constants_and_uncomputed_outputs(variant, function, bits, given, r
 
 
 def test_unmasked_code_leaks():
-    assert "values" in leaking("crax-s-10", "bitsliced", **ONE_VALUE)
+    assert "values" in leaking("crax-s-10", "bitsliced", **FEW_TRACES)
 
 
 def test_a_generator_of_zeros_leaks():
-    assert "values" in leaking("crax-s-10", "masked-hardened", control="zero-random", **ONE_VALUE)
+    assert "values" in leaking("crax-s-10", "masked-hardened", control="zero-random", **FEW_TRACES)
 
 
 def test_masked_code_leaks_through_transitions():
@@ -157,20 +177,21 @@ def test_random_against_random_passes():
 
 def test_the_final_addition_leaks_without_its_refresh(monkeypatch):
     monkeypatch.setattr(masks._RankChecker, "weak_operand", lambda *_: None)
-    weakened = plan("chacha20", "cortex-m3", "masked", None)[0].compile()
+    weakened = compiled_afresh("chacha20", "masked", "xor")
     assert assess_module(weakened, traces=TRACES, models=["values"]).leaking_models == ("values",)
 
 
 def test_shares_left_on_the_stack_are_noticed(monkeypatch):
     monkeypatch.setattr(clearing, "clear_secrets", lambda code, secrecy: code)
     with pytest.raises(CheckError, match="on the stack"):
-        verify_module(plan("chacha20", "cortex-m3", "masked", None)[0].compile(), quick=True)
+        verify_module(compiled_afresh("speck-64-128", "masked", "encrypt"), quick=True)
 
 
-@pytest.mark.parametrize("variant", ["masked", "masked-hardened"])
-def test_a_table_is_refused_by_name_and_line(variant):
-    with pytest.raises(InputError, match=r"\.py:\d+: a table look-up cannot be masked"):
-        module("aes-128", "cortex-m3", variant)
+def test_a_table_is_masked_as_a_circuit():
+    only = Options(only=("encrypt",))
+    made = module(DESCRIPTIONS / "present_80.py", "cortex-m3", "masked", options=only)
+    assert verify_module(made, quick=True) > 0
+    assert assess_module(made, traces=1000, models=["values"]).leaking_models == ()
 
 
 @pytest.mark.parametrize("seed", [0, 1, repeat(2), repeat(3), 4, 5])
@@ -184,24 +205,21 @@ def test_random_descriptions_are_sliced_rightly_and_do_not_leak(seed):
 
 
 @pytest.mark.parametrize("function", ["encrypt", "decrypt"])
-def test_a_mode_that_handles_plain_secrets_is_marked_by_their_taints(function):
+def test_the_chain_of_a_serial_mode_does_not_leak(function):
     made = module("speck-64-128", "cortex-m3", "masked-hardened", options=Options(mode="cbc"))
-    tested = assess_module(made, traces=200, function=function, length=8, **ONE_VALUE)
+    tested = assess_module(made, traces=200, function=function, length=16, **ONE_VALUE)
     assert tested.leaking_models == ()
 
 
-def test_that_mode_leaks_if_its_taints_are_ignored(monkeypatch):
+def test_a_routine_that_handles_plain_secrets_leaks_if_its_taints_are_ignored(monkeypatch):
     judge = protection.Masking.secrecy
     monkeypatch.setattr(
         protection.Masking,
         "secrecy",
-        lambda self, made: None if made.signature.name == "encrypt" else judge(self, made),
+        lambda self, made: None if made.signature.name == GATHER.name else judge(self, made),
     )
-    made = plan("speck-64-128", "cortex-m3", "masked", Options(mode="cbc"))[0].compile()
-    tested = assess_module(
-        made, traces=200, function="encrypt", length=8, models=["values"], **ONE_VALUE
-    )
-    assert "values" in tested.leaking_models
+    made = compiled_afresh("speck-64-128", "masked", "encrypt_blocks")
+    assert assess_module(made, models=["values"], **FEW_TRACES).leaking_models == ("values",)
 
 
 def test_a_plain_secret_outlives_a_call_and_no_callee_sees_it(monkeypatch):
@@ -214,7 +232,7 @@ def test_a_plain_secret_outlives_a_call_and_no_callee_sees_it(monkeypatch):
         program.store(out, 0, program.builder.xor_all(words))
 
     monkeypatch.setitem(vars(ENCRYPT), "body", holding_a_word)
-    made = plan("speck-64-128", "cortex-m3", "masked-hardened", None)[0].compile()
+    made = compiled_afresh("speck-64-128", "masked-hardened", "encrypt")
     assert measure_lengths(made, "encrypt", [8])  # which checks the output
     tested = assess_module(made, traces=200, function="encrypt", models=["bus"], **ONE_VALUE)
     assert tested.leaking_models == ()

@@ -6,7 +6,7 @@ from roundsmith.gen.backend.secrecy import may_follow
 from roundsmith.gen.ir.builder import Builder
 from roundsmith.gen.ir.nodes import U32
 from roundsmith.gen.ir.taint import SHARES, UNKNOWN
-from roundsmith.gen.program.steps import Array, SliceOp, Step, StepPlan, Term, fill, read
+from roundsmith.gen.program.steps import Array, SliceOp, StepPlan, Term, fill, read
 from roundsmith.gen.protect.masking.boundary import MaskOp, refreshed
 from roundsmith.gen.protect.masking.logic import MaskedLogic
 from roundsmith.gen.protect.masking.masks import are_independent, refresh_where_needed
@@ -58,14 +58,6 @@ def test_groups_of_lanes_are_judged_together():
         return is_refreshed(mixed.operands[1])
 
     assert [needs_refresh(lanes) for lanes in (0, 8, 16)] == [False, True, True]
-
-
-def test_slices_that_are_gathered_into_a_word_need_independent_masks():
-    array = Array(8)
-    plain, halves = read(array), Term(SliceOp.XOR, (read(array), read(array, 4)))
-    stores = [Step(range(8), store=(None, term)) for term in (plain, halves)]
-    check([array], stores)
-    assert [is_refreshed(step.store[1]) for step in stores] == [False, True]
 
 
 def test_a_key_share_hides_no_secret_of_a_lane():
