@@ -59,6 +59,7 @@ class Module:
     stack_bytes: int | None  # P_STACK_BYTES; None where a C compiler decides
     batch_blocks: int  # blocks at once in the bulk functions
     secret_tables: tuple[str, ...]  # symbols of the tables that a secret indexes
+    thresholds: tuple[int, ...] = ()  # the blocks from which masked code takes batches, each way
     mode: str = ""  # empty for the cipher's own interface
     construction: Construction | None = None  # if the mode is a described one
     fixed_lengths: Mapping[str, int] | None = None  # of its "nonce" and "tag", under a built-in key

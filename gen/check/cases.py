@@ -71,7 +71,7 @@ class _FunctionCases:
     ) -> None:
         self._signature, self._whole = signature, signature.one_shot or signature
         self._cipher, self._platform, self._oracle = module.cipher, platform, oracle
-        self._built_in_key = module.built_in_key
+        self._built_in_key, self._thresholds = module.built_in_key, module.thresholds
         self._roles = roles = self._whole.roles
         self._has_counter = Role.COUNTER_BLOCK in roles or Role.NUMBER in roles
         self._takes_shares = any(Role.SHARE in each.roles for each in module.signatures.values())
@@ -90,6 +90,10 @@ class _FunctionCases:
     def quick(self) -> Iterator[Case]:
         for length in dict.fromkeys((0, 1, self._block, self._batch, self._long)):
             yield self.case(length)
+        for blocks in self._thresholds if self._lanes > 1 else ():
+            below = (blocks - 1) * self._block
+            yield self.case(below)
+            yield self.case(below + (1 if Role.LENGTH in self._roles else self._block))
         yield self.case(self._long, offsets=BufferOffsets(1, 3, 1))
         yield self._under_random_key()
         yield self._under_random_key(b"\xff")  # shows a lost part of a constant

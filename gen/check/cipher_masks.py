@@ -4,7 +4,8 @@ import random
 from dataclasses import replace
 from functools import partial
 
-from ..abi.signatures import Signature
+from ..abi.module import FAULT_MARK, Module
+from ..abi.signatures import Role, Signature
 from .cases import Cases
 from .driver import Case, Driver
 from .masks import check_hidden, check_poor_generators, check_refresher, refreshed
@@ -23,6 +24,9 @@ def check_cipher_masks(driver: Driver, cases: Cases) -> None:
     check_poor_generators(driver, under_a_new_key)
     for setter in module.setters:
         check_hidden(setter.name, partial(_structure, driver, setter), module.key_length)
+    for update in (each for each in module.signatures.values() if Role.STATE in each.roles):
+        if _has_room_for_a_mask(module, cases.case(update.name, 1)):
+            check_hidden(update.name, partial(_state, driver, cases, update), module.key_length)
     for refresher in module.refreshers:
         check_refresher(driver, refresher)
         for each in (each for each in takers if each.key_type == refresher.key_type):
@@ -33,3 +37,12 @@ def check_cipher_masks(driver: Driver, cases: Cases) -> None:
 
 def _structure(driver: Driver, setter: Signature, key: bytes) -> bytes:
     return driver.run(Case(setter, key)).output
+
+
+def _state(driver: Driver, cases: Cases, update: Signature, key: bytes) -> bytes:
+    return driver.run(cases.case(update.name, 1, key=key)).state
+
+
+def _has_room_for_a_mask(module: Module, update: Case) -> bool:
+    """A file from an earlier release has none, and its header says that its keystream is plain."""
+    return module.state_bytes > FAULT_MARK + 2 * module.cipher.block_bytes + len(update.iv)

@@ -61,10 +61,10 @@ class ByLengthEngine(Engine):
         if not self._batches:
             self.short.run(program, blocks)
             return
-        long, least = self._batches
+        long, self.threshold = self._batches
         unit = program.block_bytes if isinstance(blocks, NumberedBlocks) else 1  # of `left`
         tail, taken = Var(blocks.left.node), program.var(0)
-        with program.while_((tail, Relation.GE, (least - 1) * unit + 1), tail, taken):
+        with program.while_((tail, Relation.GE, (self.threshold - 1) * unit + 1), tail, taken):
             batch = program.smaller(tail, long.best_batch * unit)
             program.subtract(tail, batch)
             program.add(taken, batch)

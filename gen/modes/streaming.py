@@ -6,7 +6,7 @@ from ..abi.module import STATUS_OK, STATUS_TOO_LONG
 from ..abi.signatures import IN, KEYS, LENGTH, OUT, STATE, Parameter, Role, Signature
 from ..describe.ciphers import NONCE_BYTES
 from ..describe.trace import Traced
-from ..ir.nodes import BYTE, U32, Node, Op, Relation, Type
+from ..ir.nodes import BYTE, RANDOM, U32, Node, Op, Relation, Type
 from ..program.engine import Engine
 from ..program.mode import EntryPoint
 from ..program.program import Program, Var
@@ -14,17 +14,17 @@ from .counter import CTR, NONCE, NUMBER, XOR, empty_if_refused, refuse_past_last
 
 # A state holds how many bytes of keystream are unused, whether the numbers have run out, the byte
 # that the ABI keeps for faults, a block of keystream, and then its position: the counter block,
-# or else the next block's number and the nonce.
+# or else the next block's number and the nonce. In masked code the keystream's mask comes last.
 _UNUSED, _EXHAUSTED, _KEYSTREAM = 0, 2, 4
 _COUNT = Type(16)
 
 
-def counter_state_bytes(cipher: Traced) -> int:
-    return _KEYSTREAM + 2 * cipher.block_bytes
+def counter_state_bytes(cipher: Traced, parts: int) -> int:
+    return _KEYSTREAM + (parts + 1) * cipher.block_bytes
 
 
-def nonce_state_bytes(cipher: Traced) -> int:
-    return _KEYSTREAM + cipher.block_bytes + U32.size + NONCE_BYTES
+def nonce_state_bytes(cipher: Traced, parts: int) -> int:
+    return _KEYSTREAM + parts * cipher.block_bytes + U32.size + NONCE_BYTES
 
 
 def _position(program: Program) -> int:
@@ -91,22 +91,31 @@ def _update(program: Program, run: Callable[[Var, Var, Var, Var, Var], None]) ->
 
     Each trip uses up old keystream, or passes on whole blocks, or makes a block of keystream.
     `run` calls the one-shot function, given the state, a count of blocks, and their message.
+    Keystream is what that makes of zeros; masked keystream is what it makes of the mask.
     """
     _, state, out, source, length = program.arguments
     block, unused, status = program.block_bytes, _unused(program, state), program.result
     all_out, all_length = out.node, Var(length.node)
+    is_masked, size = program.setting.parts > 1, program.setting.state_bytes
     with program.while_((length, Relation.NE, 0), out, source, length, unused, status):
         count = program.smaller(unused, length)
         with program.when((count, Relation.NE, 0), unused):
             end = program.compute(Op.ADD, state, _position(program))
             program.xor_bytes(out, source, program.compute(Op.SUB, end, unused), count)
+            if is_masked:  # in a pass of its own, so that no byte follows its other share
+                end = program.compute(Op.ADD, state, size)
+                program.xor_bytes(out, out, program.compute(Op.SUB, end, unused), count)
             program.subtract(unused, count)
         with program.when((count, Relation.EQ, 0), count, unused, status):
             blocks, count.node = _whole_blocks(program, length)
             to, of, amount = Var(out.node), Var(source.node), Var(count.node)
             with program.when((amount, Relation.EQ, 0), to, of, amount, blocks, unused):
                 to.node = of.node = program.compute(Op.ADD, state, _KEYSTREAM)
-                program.zero(to, block)
+                if is_masked:
+                    of.node = program.compute(Op.ADD, state, size - block)
+                    program.call(RANDOM, of, block)
+                else:
+                    program.zero(to, block)
                 amount.node = unused.node = program.node(block)
                 blocks.node = program.node(1)
             run(state, blocks, to, of, amount)

@@ -63,7 +63,7 @@ class CallGraph:
         order = [name for name in (*self.entries, *self.functions) if name in self.functions]
         self.functions = {name: self.functions[name] for name in order}
         if context.is_masked():
-            state_bytes = self.mode.state_bytes(cipher) // context.parts if is_described else 0
+            state_bytes = self.state_bytes // context.parts if is_described else 0
             self.functions = in_shares(
                 self.functions, self.protection, self._share_of_key, state_bytes
             )
@@ -81,6 +81,10 @@ class CallGraph:
     @property
     def batch_blocks(self) -> int:
         return max(engine.batch_blocks for engine in self.engines.values())
+
+    @property
+    def state_bytes(self) -> int:
+        return self.mode.state_bytes(self.context.cipher, self.context.parts)
 
     def _share_of_key(self, signature: Signature) -> int:
         return self.engines[signature.backward].key_layout.size
@@ -131,7 +135,7 @@ class CallGraph:
 
     def _new_engine(self, backward: bool) -> Engine:
         context = replace(self.context, name=f"{verb(backward)} rounds", backward=backward)
-        primitive = _primitive(context, self.mode.state_bytes(context.cipher))
+        primitive = _primitive(context, self.state_bytes)
         own = [e.signature for e in self.entries.values() if e.signature.backward == backward]
         routine = next((s.name for s in own if s.roles == _ONE_BLOCK), f"{verb(backward)}_block")
         callers = sum(Role.KEYS in s.roles and s.name in self.exported for s in own)

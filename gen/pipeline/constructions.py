@@ -65,7 +65,7 @@ def engine_and_mode(
     may_merge = has_both and context.variant.compact and not is_vetted
     mode = described_mode(tools, _fixed_lengths(construction, context), may_merge)
     engine.setting = engine.setting._replace(
-        state_bytes=mode.state_bytes(context.cipher), moves_words=habits.moves_words
+        state_bytes=mode.state_bytes(context.cipher, context.parts), moves_words=habits.moves_words
     )
     return engine, mode
 

@@ -56,6 +56,7 @@ class Engine(ABC):
     """Writes the code that runs one primitive, wherever a mode asks for it."""
 
     batch_blocks = 1  # the most that any function so far has run at once
+    threshold = 0  # the fewest blocks that get a batch, if fewer have run another way
     note = ""  # for the header
     form: InnerForm | None = None  # in which its `own_kernel` takes and gives a state
     late_routines: tuple[str, ...] = ()  # those that need the key structure's final size

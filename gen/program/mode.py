@@ -43,7 +43,7 @@ class Mode:
     entry_points: tuple[EntryPoint, ...]
     self_tests: tuple[tuple[str, ...], ...]  # of each group, the first that the file holds is run
     cautions: tuple[str, ...]  # for the header
-    state_bytes: Callable[[Traced], int] = lambda cipher: 0
+    state_bytes: Callable[[Traced, int], int] = lambda cipher, parts: 0  # given the shares
     local_entries: tuple[EntryPoint, ...] = ()  # of other modes, which its own functions may call
     state_alignment: int = 1
     fixed_lengths: Mapping[str, int] | None = None  # of nonce and tag, where no setter takes them

@@ -88,7 +88,7 @@ def capture(module: Module, image: Image, call: ObservedCall) -> Capture:
     if signature.key_type:
         size = module.key_sizes[signature.key_type]
         start = caller.reserve(size)
-        values |= dict.fromkeys((Role.KEYS, Role.NEW_KEYS), start)
+        values |= dict.fromkeys((Role.KEYS, Role.NEW_KEYS, Role.REFRESHED), start)
         setter = signature if signature.sets_key else module.setter(signature, from_shares=True)
         caller.call(setter, values | caller.key(Role.SHARE in setter.roles))
     if call.has_message:

@@ -78,8 +78,8 @@ def _chosen_function(module: Module, name: str | None) -> str:
         whole = signature.one_shot.name
         mend = f"use the function {whole}" if whole in testable else f"add {whole} to --only"
         raise InputError(
-            f"{refused} cannot be tested: it keeps plain keystream in its state, and leaves the "
-            f"cipher to {whole}; {mend}"
+            f"{refused} cannot be tested: it handles the plain message, and leaves the cipher to "
+            f"{whole}; {mend}"
         )
     raise InputError(
         f"{refused} computes nothing from a secret, so there is nothing to test; "
@@ -90,7 +90,7 @@ def _chosen_function(module: Module, name: str | None) -> str:
 def _is_testable(module: Module, signature: Signature) -> bool:
     if module.construction and signature.one_shot:
         return _has_message(signature) or bool(signature.key_type)
-    return not signature.is_companion
+    return not signature.is_companion or Role.REFRESHED in signature.roles
 
 
 def _chosen_length(module: Module, signature: Signature, length: int | None) -> int:

@@ -68,7 +68,7 @@ def described_mode(tools: Toolbox, fixed: Mapping[str, int] | None, may_merge: b
         entry_points=tuple(map(entry, interface_of(construction))),
         self_tests=(),
         cautions=(*_CAUTIONS[construction.kind], *construction.mode.cautions),
-        state_bytes=lambda cipher: state_bytes,
+        state_bytes=lambda cipher, parts: state_bytes,
         state_alignment=tools.habits.alignment,
         fixed_lengths=fixed,
         local_entries=(keys.SET_ENCRYPT_KEY, counter.CTR, _XOR),

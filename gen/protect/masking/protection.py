@@ -18,12 +18,7 @@ from .shares import TwoShares
 
 _FORGET = local("forget", "Zeroes words.", "work", "#length")
 _FORGOTTEN_TOGETHER = 4  # words in a trip
-_MODEL = (
-    " That is a result for single samples in a simulated model; nothing was measured on silicon. "
-    "The key structure holds two shares. Your generator must give fresh, uniform bytes: with "
-    "others, nothing is masked. A call costs a whole batch, however short its message. The _update "
-    "functions keep unmasked keystream in their state."
-)
+_MODEL = " That holds for single samples in simulation; nothing was measured on silicon."
 
 
 class Masking(Protection):
@@ -95,8 +90,8 @@ class HardenedMasking(Masking):
     transitions = True
     note = (
         "Masking: between masking the input and revealing the output, no single value depends on a "
-        "secret, and no single transition in a register, the ALU's operand registers, the memory "
-        "bus or a memory cell." + _MODEL
+        "secret, and no single transition in a register, the ALU's operand or result latches, a "
+        "memory cell, or the memory bus, whether reads and writes share one or not." + _MODEL
     )
 
 
@@ -117,7 +112,9 @@ def _from_shares(setter: Signature) -> Signature:
     return setter._replace(
         name=f"{setter.name}_shares",
         parameters=(setter.parameters[0], *shares, *setter.parameters[2:]),
-        contract="Fills *k from a key that is the XOR of two shares of {key} bytes.",
+        contract=setter.contract.replace(
+            "the {key} bytes at key", "a key that is the XOR of two shares of {key} bytes"
+        ),
     )
 
 

@@ -6,6 +6,10 @@ from dataclasses import replace
 import pytest
 
 from roundsmith import Options
+from roundsmith.gen.check.cases import Cases
+from roundsmith.gen.check.driver import Driver
+from roundsmith.gen.check.oracle import oracle_for
+from roundsmith.gen.check.program import build_program
 from roundsmith.gen.check.verify import verify_module
 from support import toy
 from support.building import module
@@ -55,15 +59,18 @@ def mac():
 
 def followed(made, function, code):
     """Run `code` after the function. It finds the first three arguments in r4 to r6."""
+    has_fifth = len(made.signatures[function].parameters) > 4  # which is on the stack
     wrapper = f"""
         push {{r4-r6, lr}}; mov r4, r0; mov r5, r1; mov r6, r2
+        {"ldr r12, [sp, #16]" if has_fifth else "mov r12, #0"}; str r12, [sp, #-8]!
         bl 91f
+        mov r12, #0; str r12, [sp], #8
         {code}
         pop {{r4-r6, pc}}
     91:"""
     source, count = re.subn(rf"(?m)^p_{function}:$", rf"\g<0>{wrapper}", made.source)
     assert count == 1
-    stack = made.stack_bytes + 16
+    stack = made.stack_bytes + 24
     header = re.sub(r"(P_STACK_BYTES) \d+", rf"\1 {stack}", made.header)
     return replace(made, source=source, header=header, stack_bytes=stack)
 
@@ -99,3 +106,29 @@ def test_a_plain_word_in_a_key_or_a_state_is_caught():
     ):
         message = failure(followed(made, function, code), quick=True)
         assert re.search(rf"{function}: byte \d of the structure holds a secret with no", message)
+
+
+def counter_mode():
+    return module(
+        "speck-64-128", "cortex-m3", "masked", options=Options(only=("ctr", "ctr_update"))
+    )
+
+
+def test_plain_keystream_in_a_state_is_caught():
+    made = counter_mode()
+    code = unmasking("r5", 4, made.state_bytes - made.cipher.block_bytes - 4)
+    message = failure(followed(made, "ctr_update", code), quick=True)
+    assert "ctr_update: byte 4 of the structure holds a secret with no mask" in message
+
+
+def test_the_quick_cases_lie_on_both_sides_of_the_change_of_engine():
+    made = counter_mode()
+    (blocks,), platform = made.thresholds, made.platform()
+    assert f"From {blocks} blocks" in made.header
+    below = (blocks - 1) * made.cipher.block_bytes
+    cases = {
+        len(each.data): each for each in Cases(made, platform, oracle_for(made.cipher)).quick()
+    }
+    driver = Driver(build_program(made, platform))
+    words, slices = (driver.run(cases[n], traced=True).run.stack_bytes for n in (below, below + 1))
+    assert 2 * words < slices
