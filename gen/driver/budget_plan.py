@@ -12,7 +12,7 @@ from ...isa import ALL_TARGETS
 from ..abi.signatures import Signature
 from ..backend.processor import Processor
 from ..ir.nodes import BYTE, U32, nodes
-from ..options import SLICED, Options, Trait
+from ..options import MASKED, Options, Trait
 from ..pipeline.exports import runs_rounds
 
 if TYPE_CHECKING:
@@ -42,7 +42,8 @@ def choices_to_try(job: "Job") -> list[Options]:
     if job.options.unroll is None:
         fixed.discard("unroll")  # a variant is named for its other options
     distinct: dict[object, Options] = {}
-    for choices in _Shortlist(job).by_importance():
+    shortlist, is_masked = _Shortlist(job), job.settled_variant.options.protection in MASKED
+    for choices in shortlist.when_masked() if is_masked else shortlist.by_importance():
         options = Options(**{name: value for name, value in choices.items() if name not in fixed})
         variant = replace(job, chosen=options).settled_variant
         effect = replace(variant, options=replace(variant.options, prefer=None))
@@ -73,7 +74,7 @@ class _Shortlist:
         self.has_built_in_key = job.options.key is not None
         self.multiplies = job.construction is not None and job.construction.multiplies
         self.variant_unrolls = job.variant.options.unroll is not None  # `--prefer` leaves that be
-        self.is_sliced = job.settled_variant.options.protection in SLICED
+        self.is_sliced = job.settled_variant.options.protection == "bitsliced"
         body = list(nodes(self.cipher.forward.body))
         self.rounds = len({node.origin.visit for node in body} - {0}) or _UNMARKED_ROUNDS
         self.round_size = len(body) / self.rounds
@@ -103,6 +104,16 @@ class _Shortlist:
         yield from self.for_less_ram(least)
         for family in families:
             yield from (family | {"unroll": count} for count in unrollings)
+
+    def when_masked(self) -> Iterator[Choices]:
+        """One lane drops the bitsliced engine, and `unroll` the loop over a round's stretches."""
+        has_key = Trait.KEY in self.traits  # a permutation has one lane anyway
+        yield from ({}, _SMALL)
+        yield from (_QUICK | {"lanes": 1}, {"prefer": "size"}) if has_key else ()
+        if has_key and not self.has_built_in_key:
+            yield _SMALL | _ON_THE_FLY
+        if Trait.LOOKUPS not in self.traits:  # circuits leave no like stretches
+            yield from (each | {"lanes": 1, "unroll": 1} for each in (_SMALL, _QUICK))
 
     def is_worth_a_loop(self, unroll: int) -> bool:
         return unroll <= self.rounds // 2 and unroll * self.round_size <= _LONGEST_BODY

@@ -17,6 +17,7 @@ from .trial import trial_cost
 
 # These were tuned on the built-in ciphers.
 _COMPACT = Unrolling(operations=10)  # less, and the loop itself would take most of the time
+_ONE_ROUND = Unrolling()
 _SAMPLE = Unrolling(operations=48)  # enough to compare packings
 _MOST_UNROLLED = 6000  # operations; past this even `fast` keeps a loop
 _MOST_UNROLLED_BYTES = 12_000  # of all results, where each takes an instruction or two
@@ -30,7 +31,9 @@ def unrolling_of(rounds: Function, variant: Variant) -> Unrolling | None:
     """Say what a trip of the rounds' loop must hold, or give None for no loop."""
     if variant.options.unroll is not None:
         return Unrolling(rounds=variant.options.unroll) if variant.options.unroll else None
-    if variant.compact or variant.options.protection in MASKED:  # whose gadgets are long
+    if variant.options.protection in MASKED:  # whose gadgets are long
+        return _ONE_ROUND if variant.compact else _COMPACT
+    if variant.compact:
         return _COMPACT
     return _LARGE if len(rounds.body) > _MOST_UNROLLED else None
 
