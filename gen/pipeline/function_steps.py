@@ -46,11 +46,15 @@ def byte_loops(function: Function, context: Context) -> Function:
 
 
 def align_odd_widths(function: Function, context: Context) -> Function:
+    if context.is_masked():  # it too would add a rotated operand in two halves
+        return function
     return align_fields(function, context.builder(), context.features)
 
 
 def split(function: Function, context: Context) -> Function:
-    return split_wide(function, context.builder(), Op.ADD in context.features.rotates_operand_of)
+    # A rotated operand would become two sums, and a masked sum costs far more than the rotation.
+    sums_shift = Op.ADD in context.features.rotates_operand_of and not context.is_masked()
+    return split_wide(function, context.builder(), sums_shift)
 
 
 def keys_first(function: Function, context: Context) -> Function:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from ..abi.signatures import Parameter, Role, Signature
+from ..errors import CheckError
 from ..ir.nodes import RANDOM, Op, nodes
 from ..ir.taint import ANY_SHARE
 from ..program.program import Definition
@@ -85,6 +86,8 @@ class _ModuleMasker:
         is_plain = set(params) <= {Sharing.PLAIN} and not shared_buffers(function)
         has_state = self._state_bytes and not set(signature.roles).isdisjoint(_STATES)
         if (signature.is_companion and not has_state) or has_shares or is_plain:
+            if Sharing.TOLD in params:  # it would take the masked words for plain ones
+                raise CheckError(f"internal error: {name} cannot take shares; please report this")
             self._call_usual_forms(self._plain[name])
             return Lowered(signature, function, context)
         roles = signature.roles if is_exported else ()

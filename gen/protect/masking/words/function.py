@@ -20,6 +20,7 @@ from ....ir.nodes import (
 )
 from ....ir.rewriter import Translator, prune
 from ....ir.taint import PUBLIC, SHARES, Crossing
+from ....passes.demanded_bits import demanded_bits
 from ..wiping import wipe_buffers
 from . import adders
 from .gates import MaskedGates
@@ -79,15 +80,16 @@ class _FunctionMasker(Translator[_Counterpart]):
         )
         self._coloured = one_mask_pointers(builder, [b for b in buffers if b.has_one_mask])
         self._frame = SharedPointer(builder.leaf(Op.BUFFER, U32, frame), builder.const(U32, size))
+        # Data is drawn too. Left as junk, it would stand for a secret that depends on its own mask.
         if frame.size:
-            start = builder.binary(Op.ADD, self._frame.base, size) if size else self._frame.base
-            builder.make(Op.CALL, VOID, [start, builder.const(U32, frame.size - size)], RANDOM)
+            builder.make(Op.CALL, VOID, [self._frame.base, builder.const(U32, frame.size)], RANDOM)
         access, writer = Access(U32.size, native=True, taint=SHARES[0]), WireWriter(builder)
         places = (builder.const(U32, at) for at in range(2 * size, frame.size, U32.size))
         randoms = [builder.load(U32, self._frame.base, at, access) for at in places]
         self.palette = Palette(writer, randoms)
         self._gates = MaskedGates(writer, self.palette)
         self._memory = SharedMemory(self._gates)
+        self._demanded = demanded_bits(function)
         self._carried: dict[Node, BitRows | Node | None] = {}  # a colour, or a pointer's distance
 
     def run(self) -> Function:
@@ -176,7 +178,9 @@ class _FunctionMasker(Translator[_Counterpart]):
         if count > 1:
             return [gates.xor(each, flip) for each in adders.add_long(gates, a, b)]
         lane = node.lane_sum.bits if node.op in (Op.LANE_ADD, Op.LANE_SUB) else U32.bits
-        return gates.xor(adders.add(gates, a[0], b[0], node.ones.bit_length(), lane), flip)
+        ones = (node.args[0].ones | flip.value, node.args[1].ones)
+        reach = adders.carry_reach(*ones, self._demanded[node], lane)
+        return gates.xor(adders.add(gates, a[0], b[0], reach, lane), flip)
 
     def _access(self, node: Node, args: Sequence[_Counterpart]) -> _Counterpart:
         memory, access, places = self._memory, node.access, node.args[:2]
@@ -197,7 +201,7 @@ class _FunctionMasker(Translator[_Counterpart]):
         for at, arg in enumerate(args):
             if not isinstance(arg, SharedPointer):
                 sharing.append(Sharing.PLAIN)
-            elif not at and self._task.takes_key_first(node.callee):
+            elif not at and arg.apart.op is Op.CONST and self._task.takes_key_first(node.callee):
                 sharing.append(arg.apart.value)
             else:
                 sharing.append(Sharing.TOLD)
