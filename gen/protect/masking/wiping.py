@@ -1,7 +1,7 @@
 """Zeroes the buffers of a masked function before it returns."""
 
 from ...ir.builder import Builder
-from ...ir.nodes import U32, Access, Condition, Op, Relation, nodes
+from ...ir.nodes import U32, Access, Condition, Op, Relation, operands
 
 _WIPED_TOGETHER = 8  # words in a trip, so that the loop costs little beside its stores
 
@@ -9,7 +9,7 @@ _WIPED_TOGETHER = 8  # words in a trip, so that the loop costs little beside its
 def wipe_buffers(builder: Builder) -> None:
     """Zero each buffer of shares that the function has used so far. They must be whole words."""
     zero, access = builder.const(U32, 0), Access(U32.size, native=True)
-    used = (arg for node in nodes(builder.finish().body) for arg in node.args)
+    used = operands(builder.finish().body)
     buffers = (arg for arg in used if arg.op is Op.BUFFER and not arg.buffer.in_clear)
     for start in dict.fromkeys(buffers):
         stride = U32.size * _WIPED_TOGETHER
