@@ -65,7 +65,7 @@ class SharedMemory:
     def store(self, pointer: SharedPointer, index: Node, value: HeldWord, access: Access) -> None:
         if pointer.has_one_mask:
             word = self._gates.masks.under(value, self._gates.palette.colours[0]).word
-            self._builder.store(*self._place(pointer, index), word, access)
+            self._builder.store(*self._place(pointer, index), self._writer.as_share(word), access)
             return
         mask = self._load(*self._mask_place(pointer, index), access, SHARES[0])
         self._writer.note(mask, Cover.MEMORY, is_mask=True)
