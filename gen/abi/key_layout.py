@@ -55,7 +55,7 @@ class KeyLayout:
 
     @property
     def size(self) -> int:
-        return max(_aligned(self._end, self.alignment), 1)
+        return _aligned(max(self._end, 1), self.alignment)
 
     def reserve(self, size: int, alignment: int) -> None:
         """Leave the first bytes to a mode. Nothing has been placed yet."""
