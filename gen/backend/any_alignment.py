@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 from ..ir.nodes import Op
 from .machine import Block, Form, Instr, Item, Registers
-from .secrecy import handles_share
 
 _MOST = 8  # accesses in a group, which bounds the registers that it holds
 _OTHER_REGISTERS = 3  # the base, the scratch register, and one to spare
@@ -59,8 +58,6 @@ def _belongs(access: Instr, group: Instr) -> bool:
     assert isinstance(own, AnyAlignment)
     assert isinstance(theirs, AnyAlignment)
     is_alike = (own.stores, own.size) == (theirs.stores, theirs.size)
-    if handles_share(access) or handles_share(group):  # nothing could be cleared between them
-        return False
     distance = access.immediates[0] - group.immediates[0]
     return is_alike and access.uses[0] is group.uses[0] and not distance % own.size
 

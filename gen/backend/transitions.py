@@ -15,8 +15,9 @@ from .secrecy import may_follow
 Latched = tuple[Wire | None, ...]
 """What each latch and bus holds, by its number. None is public."""
 
-_WINDOW = 8  # steps, from the first that is still waiting
-_KEPT = 6  # partial orders
+# On four built-in ciphers, 16 and 40 save up to 5% of the clearings, and take three times as long.
+_WINDOW = 12  # steps, from the first that is still waiting
+_KEPT = 8  # partial orders
 
 
 class Passage(NamedTuple):
@@ -26,9 +27,10 @@ class Passage(NamedTuple):
     words: tuple[tuple[int, Wire | None], ...]
 
     def leaks(self, latched: Latched, is_safe: Callable[[Wire, Wire], bool] = may_follow) -> bool:
-        return any(
-            new and (old := latched[latch]) and not is_safe(old, new) for latch, new in self.words
-        )
+        for latch, new in self.words:
+            if new and (old := latched[latch]) and not is_safe(old, new):
+                return True
+        return False
 
     def after(self, latched: Latched) -> Latched:
         held = list(latched)

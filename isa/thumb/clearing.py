@@ -1,7 +1,7 @@
-"""Clears secrets out of allocated code: before calls and returns, and wherever two would meet.
+"""Clears secrets out of allocated code: before calls and returns, and after marked instructions.
 
-It follows what each register, stack slot, latch and bus holds. One register is kept at zero, and
-one slot, to overwrite the others with.
+It follows what each register and stack slot holds, and has `separation` keep apart the words that
+would leak together. One register is kept at zero, and one slot, to overwrite the others with.
 """
 
 from collections.abc import Collection, Hashable, Iterable
@@ -113,8 +113,9 @@ class _Clearer:
             replaced = written_by(entry)
         bare = [place for place in replaced if isinstance(state.get(place), BareWire)]
         code, self.mark = Code(), self.last_mark
-        for slot in (slot for slot in self.slots if place_of(slot) in bare):
-            code += self.step(Copy(slot, ZERO, self.mark), state)
+        for slot in self.slots if bare else ():
+            if place_of(slot) in bare:
+                code += self.step(Copy(slot, ZERO, self.mark), state)
         if registers := sorted(place for place in bare if isinstance(place, int)):
             code += [*self.separator.flush(), *self.zeroed(registers)]
             _set(state, dict.fromkeys(registers))

@@ -10,7 +10,6 @@ from dataclasses import replace
 from enum import IntEnum, auto
 from functools import cache
 
-from ...gen.backend.any_alignment import AnyAlignment
 from ...gen.backend.machine import (
     ALIAS,
     Copy,
@@ -26,7 +25,7 @@ from ...gen.backend.machine import (
 from ...gen.backend.secrecy import clash, may_follow, wire_of
 from ...gen.backend.transitions import Passage, Transit
 from ...gen.backend.writer import STACK_ARGUMENT
-from ...gen.ir.taint import UNKNOWN, BareWire, Wire
+from ...gen.ir.taint import UNKNOWN, Wire
 from . import instructions as t
 
 ZERO = 12
@@ -94,19 +93,7 @@ def contents_after(step: PlacedStep, held: HeldWires) -> dict[Hashable, Wire | N
     """Of the registers and the slot that it writes."""
     if isinstance(step, Copy):
         return {place_of(step.to): held.get(place_of(step.source))}
-    if isinstance(step.instr.form, AnyAlignment):  # its scratch register holds part of a word
-        return {step.defs[-1]: remnant_of(step.instr)} | _defined(step, step.defs[:-1])
-    return _defined(step, step.defs)
-
-
-def _defined(placed: Placed, registers: Iterable[int]) -> dict[Hashable, Wire | None]:
-    return dict(zip(registers, map(wire_of, placed.instr.defs), strict=False))
-
-
-def remnant_of(access: Instr) -> Wire | None:
-    """What an access at any alignment may leave anywhere, since it takes one of two paths."""
-    wires = [wire for wire in map(wire_of, (*access.defs, *access.uses)) if wire]
-    return next((each for each in wires if isinstance(each, BareWire)), UNKNOWN) if wires else None
+    return dict(zip(step.defs, map(wire_of, step.instr.defs), strict=False))
 
 
 def _passage(step: PlacedStep, *parts: Mapping[Latch, Wire | None]) -> Passage:
@@ -117,7 +104,7 @@ def _by_memory(step: PlacedStep, latches: Iterable[Latch], wire: Wire | None = N
     return _passage(step, {Latch.A: None}, dict.fromkeys(latches, wire))
 
 
-def zero_by_alu(register: int, mark: str = "") -> Passage:
+def _zero_by_alu(register: int, mark: str = "") -> Passage:
     """An AND, since a move of a constant may pass no latch."""
     step = Placed(Instr(t.AND.register, [], [], mark=mark), (register,), (ZERO, ZERO))
     return _passage(step, dict.fromkeys((*_OPERANDS, *_COMPUTED)))
@@ -126,7 +113,7 @@ def zero_by_alu(register: int, mark: str = "") -> Passage:
 def emptying(latches: Collection[int], zero_slot: Slot, mark: str) -> tuple[Passage, ...]:
     """The fewest instructions that empty these, and change no register or slot."""
     ways = (
-        zero_by_alu(ZERO, mark),
+        _zero_by_alu(ZERO, mark),
         _by_memory(Copy(ZERO, zero_slot, mark), _LOADED),
         _by_memory(Copy(zero_slot, ZERO, mark), _STORED),
     )
@@ -149,7 +136,7 @@ def transit_of(step: PlacedStep, held: HeldWires, zero_slot: Slot) -> Transit:
     target = next((r for r in clashing if isinstance(r, int) and r not in reads), ZERO)
     loads = isinstance(step.source, Slot) if isinstance(step, Copy) else step.instr.form.loads
     if isinstance(step, Placed) and step.instr.form is ALIAS:  # no instruction at all
-        spellings, clearing, must_clear = [_passage(step)], zero_by_alu(ZERO), False
+        spellings, clearing, must_clear = [_passage(step)], _zero_by_alu(ZERO), False
     elif loads:
         reads += [_MEMORY] * isinstance(step, Placed)
         spellings = [_by_memory(step, _LOADED, wire)]
@@ -164,7 +151,7 @@ def transit_of(step: PlacedStep, held: HeldWires, zero_slot: Slot) -> Transit:
         spellings = [_by_memory(step, _STORED, wire)]
         clearing = _by_memory(replace(step, uses=(*step.uses[:-1], ZERO)), _STORED)
     else:
-        spellings, clearing = _through_alu(step, held, wire), zero_by_alu(target)
+        spellings, clearing = _through_alu(step, held, wire), _zero_by_alu(target)
     return Transit(
         tuple(spellings), clearing, must_clear, frozenset(reads), frozenset(writes), loads
     )

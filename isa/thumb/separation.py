@@ -1,12 +1,41 @@
 """Keeps words that would leak together from following each other: by order, or else by a zero."""
 
+from bisect import bisect
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
-from ...gen.backend.any_alignment import AnyAlignment
 from ...gen.backend.machine import Code, Copy, Placed, PlacedStep, Slot
 from ...gen.backend.transitions import Latched, Passage, Transit, quiet_order
 from ...gen.ir.taint import UNKNOWN, BareWire
-from .latches import ZERO, HeldWires, Latch, emptying, remnant_of, transit_of, zero_by_alu
+from .latches import ZERO, HeldWires, Latch, emptying, transit_of
+
+
+class _ClearedRun:
+    """A run as it is written. A clearing of the latches can zero a dead register as well."""
+
+    def __init__(self) -> None:
+        self.code: Code = []
+        self._spare: list[tuple[int, PlacedStep]] = []  # clearings that zero none, by position
+        self._last_use: dict[Hashable, int] = {}
+
+    def add(self, step: PlacedStep, places: Iterable[Hashable]) -> None:
+        self._last_use |= dict.fromkeys(places, len(self.code))
+        self.code.append(step)
+
+    def add_clearing(self, clearing: PlacedStep) -> None:
+        if _zeroed_by(clearing) == ZERO:
+            self._spare.append((len(self.code), clearing))
+        self.code.append(clearing)
+
+    def zero_earlier(self, register: int | None) -> bool:
+        """Give the register to the first spare clearing since its last use, if there is one."""
+        since = self._last_use.get(register, -1)
+        found = bisect(self._spare, since, key=lambda spare: spare[0])
+        if register is None or register == ZERO or found == len(self._spare):
+            return False
+        at, clearing = self._spare.pop(found)
+        self.code[at] = _zeroing(clearing, register)
+        return True
 
 
 class Separator:
@@ -23,8 +52,6 @@ class Separator:
     def add(self, step: PlacedStep, held: HeldWires, is_marked: bool) -> Code:
         if not self.is_active:
             return [step]
-        if isinstance(step, Placed) and isinstance(step.instr.form, AnyAlignment):
-            return [*self.flush(), *self._at_any_alignment(step, is_marked)]
         transit = transit_of(step, held, self.zero_slot)
         if is_marked or _passes_carry(step):
             return [*self.flush(), self._passed(transit.spellings[0])]
@@ -32,50 +59,33 @@ class Separator:
         return []
 
     def flush(self) -> Code:
-        run, self._run = self._run, []
-        code: Code = []
-        spare: list[int] = []  # the positions of clearings that zero no register yet
-        touched: dict[object, int] = {}  # the position of each register's last use
+        """Write the steps that were held back. This alone decides on clearings, not the search."""
+        run, self._run, written = self._run, [], _ClearedRun()
         for transit, passage in quiet_order(run, self.latched):
-            leaks, clearing = passage.leaks(self.latched), transit.clearing
-            register = _zeroed_by(clearing.step)
-            if transit.must_clear and not leaks and register not in (None, ZERO):
-                if at := [at for at in spare[-8:] if at > touched.get(register, -1)]:
-                    code[at[0]] = _zeroing(code[at[0]], register)
-                    spare.remove(at[0])
-                    transit = transit._replace(must_clear=False)
-            if leaks or transit.must_clear:
-                spare += [len(code)] * (register == ZERO)
-                code.append(self._passed(clearing))
-            touched |= dict.fromkeys(transit.reads | transit.writes, len(code))
-            code.append(self._passed(passage))
-        return code
+            clearing = transit.clearing
+            if passage.leaks(self.latched) or (
+                transit.must_clear and not written.zero_earlier(_zeroed_by(clearing.step))
+            ):
+                written.add_clearing(self._passed(clearing))
+            written.add(self._passed(passage), transit.reads | transit.writes)
+        return written.code
 
     def empty(self, mark: str) -> Code:
         """Marked code may hold plain secrets that were not followed, so it empties all."""
         return self._emptied([at for at in Latch if mark or self.latched[at]], mark)
 
     def leave_bare(self, mark: str) -> Code:
+        """Empty those that hold a plain secret, in marked instructions."""
         return self._emptied([at for at in Latch if isinstance(self.latched[at], BareWire)], mark)
 
     def forget(self) -> None:
+        """At the top of a loop, any of them may hold a share from the trip before."""
         self.latched = (UNKNOWN,) * len(Latch)
 
     def join(self, other: Latched) -> None:
+        """After a body that may be skipped, keep what both ways agree on."""
         pairs = zip(self.latched, other, strict=True)
         self.latched = tuple(a if a is b else UNKNOWN for a, b in pairs)
-
-    def _at_any_alignment(self, access: Placed, is_marked: bool) -> Code:
-        """It moves one share, whose bytes may follow each other. All else is cleared first."""
-        remnant, code = remnant_of(access.instr), Code()
-        if remnant and not is_marked:
-            code += (self._passed(zero_by_alu(register)) for register in access.defs)
-            code += self.empty("")
-            if len(access.uses) > 1:  # a store
-                code.append(replace(access, uses=(access.uses[0], ZERO)))
-        if remnant:
-            self.latched = (remnant,) * len(Latch)
-        return [*code, access]
 
     def _emptied(self, latches: list[Latch], mark: str) -> Code:
         if not self.is_active or not latches:

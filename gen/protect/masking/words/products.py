@@ -13,7 +13,7 @@ from ....ir.nodes import Node, Op
 from .linear import BitRows
 from .remasking import Remasker
 from .values import Hidden, Masked
-from .wires import Cover, pair
+from .wires import Cover, GadgetHalf, pair
 
 
 class PartialProduct(NamedTuple):
@@ -97,8 +97,9 @@ class ProductGadget:
             self._term(term, left, right, unshifted, is_mask=left is m and right is n)
             for term, (left, (right, unshifted)) in operands
         )
+        half = GadgetHalf(y.sum.mask, x.sum.mask)
         halves = [
-            writer.note(writer.make(Op.XOR, next(terms), next(terms)), Cover.PALETTE)
+            writer.note(writer.make(Op.XOR, next(terms), next(terms)), Cover.PALETTE, half=half)
             for _ in range(2)
         ]
         return writer.make(Op.XOR, *halves)

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import NamedTuple
 
 from ....ir.builder import Builder
 from ....ir.nodes import Attribute, Mark, Node, Op, is_not
 from ....ir.taint import SHARES, BareWire, Crossing, Wire
-from .linear import LinearMap, MaskedSum
+from .linear import BitRows, LinearMap, MaskedSum, added, is_uniform
 
 
 class Cover(Enum):
@@ -15,6 +16,19 @@ class Cover(Enum):
     PALETTE = auto()  # the function's own masks hide it, whatever its memory holds
     MEMORY = auto()  # it is made of masked words that lay in memory together, or of their masks
     OTHER = auto()
+
+
+class GadgetHalf(NamedTuple):
+    """Half of a product: the mask `n`, XOR some function of the secrets and the mask `m`."""
+
+    n: BitRows
+    m: BitRows
+
+    def stays_uniform(self, other: "WordWire") -> bool:
+        """Whether its XOR with that word is uniform for each value of `m`, and so hides all."""
+        if other.half and other.half.m == self.m:
+            return is_uniform(self.m + added(self.n, other.half.n))
+        return bool(other.sum and is_uniform(self.m + added(self.n, other.sum.mask)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +40,7 @@ class WordWire(Wire):
     sum: MaskedSum | None = None  # if it is linear
     is_mask: bool = False  # no secret went into it
     era: object = None  # of masked memory: words of one era have independent masks
+    half: GadgetHalf | None = None
     partners: set[Wire] = field(default_factory=set)  # whose XOR with it is known to be safe
 
     def may_follow(self, old: Wire) -> bool:
@@ -35,6 +50,8 @@ class WordWire(Wire):
             return True
         if self.sum and old.sum:
             return (self.sum ^ old.sum).is_safe
+        if any(a.half and a.half.stays_uniform(b) for a, b in ((self, old), (old, self))):
+            return True
         if self.cover is old.cover is Cover.MEMORY:
             return not (self.is_mask or old.is_mask) and are_coeval(self.era, old.era)
         return {self.cover, old.cover} == {Cover.PALETTE, Cover.MEMORY}
@@ -82,8 +99,9 @@ class WireWriter:
         *,
         is_mask: bool = False,
         era: object = None,
+        half: GadgetHalf | None = None,
     ) -> Node:
-        node.origin = node.origin._replace(wire=WordWire(node.op, cover, sum, is_mask, era))
+        node.origin = node.origin._replace(wire=WordWire(node.op, cover, sum, is_mask, era, half))
         has_bare = any(isinstance(arg.origin.wire, BareWire) for arg in node.args)
         if node.op is Op.XOR and not has_bare:  # the XOR of any two of these three is the third
             pair(node, *node.args)
