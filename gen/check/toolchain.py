@@ -16,11 +16,11 @@ from ..simulation.image import Image
 from ..simulation.machine import Platform, Violation
 from .c_runtime import multiplications
 
-_ZIG = Path(ziglang.__file__).parent
+ZIG = Path(ziglang.__file__).parent
 _SECONDS = 600
 _SPARE_BYTES = 1 << 20  # a tool's output is no larger than its inputs and this much more
 # Without -ffreestanding, so that the compiler calls the C library wherever it would for a user.
-_COMMON_FLAGS = ("-nostdinc", "-isystem", str(_ZIG / "lib" / "include"))
+_COMMON_FLAGS = ("-nostdinc", "-isystem", str(ZIG / "lib" / "include"))
 _C_FLAGS = (
     *("-std=c99", "-pedantic", "-Wall", "-Wextra"),
     *("-ffunction-sections", "-fdata-sections", "-fomit-frame-pointer"),
@@ -64,7 +64,7 @@ class Workshop:
     def _run(self, tool: str, *arguments: str) -> None:
         try:
             done = subprocess.run(
-                [_ZIG / "zig", tool, *arguments],
+                [ZIG / "zig", tool, *arguments],
                 cwd=self.folder,
                 env=os.environ | {"TMPDIR": str(self.folder)},  # for Clang's own scratch files
                 capture_output=True,

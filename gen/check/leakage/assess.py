@@ -24,7 +24,7 @@ from .replay import Replay
 from .results import CONTROLS, DEFAULT_TRACES, FIXED_VALUES, MODELS, Leakage, TTest
 from .statistics import Floats
 
-_WORTH_A_PROCESS = 1 << 28  # words in one population: about a second of work
+_WORTH_A_PROCESS = 1 << 31  # words in one population: about a second of work
 
 
 def assess_module(

@@ -85,8 +85,8 @@ def _chunks(
     input_bytes = call.observed.length if call.observed.has_message else 0
     for width in population.chunks(replay.bytes_a_trace + replay.size + len(replay.rows)):
         weights = np.empty((replay.size, width), np.uint8)
-        for start, block in replay.run(supply, width):
-            np.bitwise_count(block, out=weights[start : start + len(block)])
+        for at, words in enumerate(replay.run(replay.supplied(supply, width))):
+            np.bitwise_count(words, out=weights[at])
         yield {
             "traces": weights[replay.rows].T,
             "groups": np.repeat(np.arange(2, dtype=np.uint8), width // 2),

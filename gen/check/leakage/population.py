@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .capture import Provenance, Source
+from .native import MOST_TRACES
 from .replay import Supply, Words
 from .results import (
     FIXED_VALUES,
@@ -21,7 +22,7 @@ from .results import (
 )
 
 CHUNK_BYTES = 256 << 20
-_WIDEST_CHUNK = 8192  # traces
+_WIDEST_CHUNK = 2 * MOST_TRACES
 _VARIED = {
     KEY: (Provenance.KEY,),
     INPUT: (Provenance.INPUT,),

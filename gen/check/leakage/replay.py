@@ -1,7 +1,7 @@
 """Runs a tape on thousands of traces at once: each node is a row, and each trace a column."""
 
+from array import array
 from collections.abc import Callable, Hashable, Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,12 @@ from .tape import Tape, TapeOp, TapeTable
 Words = NDArray[np.uint32]
 Supply = Callable[[Hashable, Words], None]  # fills the row of a source
 
-BLOCK_ROWS = 32  # few enough to stay in the cache until they are used
+# A step is an operation, `left`, `right` and `out`. Those are numbers of rows, but for the value of
+# a CONSTANT, the table of a LOOK_UP, and these two further operations.
+GUARD = max(TapeOp) + 1  # each word in the row `left` must be `right`; `out` is the guarded node
+OUTPUT = GUARD + 1  # the XOR of two rows is the output with the number `out`
+
+_ZERO_ROW, _CONSTANT_ROW = _FIXED_ROWS = range(2)
 _UFUNCS: dict[int, Callable[..., object]] = {
     TapeOp.XOR: np.bitwise_xor,
     TapeOp.AND: np.bitwise_and,
@@ -42,66 +47,84 @@ class Replay:
         )
         distinct, self.rows = np.unique(keys[chosen][alike], return_inverse=True)
         self.size = len(distinct)
-        self._supply: Supply | None = None  # only during a run, so that a replay can be pickled
-        self._fixed: list[Any] = [None] * BLOCK_ROWS  # operands by number; None is a row
-        self._blocks: list[list[tuple[Callable[..., object], int, int, int]]] = [[]]
-        self._order((distinct >> 32).tolist(), (distinct & 0xFFFF_FFFF).tolist())
+        self.tables = [_entries(table) for table in tape.tables]
+        self._sources: list[Hashable] = []  # their rows follow the fixed ones
+        self._height = len(_FIXED_ROWS)
+        steps = self._order((distinct >> 32).tolist(), (distinct & 0xFFFF_FFFF).tolist())
+        self.steps: Words = np.array(steps, np.uint32).reshape(-1, 4)
 
     @property
     def bytes_a_trace(self) -> int:
-        return 4 * sum(operand is None for operand in self._fixed)
+        return 4 * self._height
 
-    def run(self, supply: Supply, traces: int) -> Iterator[tuple[int, Words]]:
-        """The output, a few rows at a time, each block with the number of its first row."""
-        self._supply = supply
-        memory = np.empty((self.bytes_a_trace // 4, traces), np.uint32)
-        rows, block = iter(memory), memory[:BLOCK_ROWS]
-        operands = [next(rows) if operand is None else operand for operand in self._fixed]
-        for number, steps in enumerate(self._blocks):
-            for function, left, right, out in steps:
-                function(operands[left], operands[right], operands[out])
-            if (start := number * BLOCK_ROWS) < self.size:
-                yield start, block[: self.size - start]
-        self._supply = None
+    def supplied(self, supply: Supply, traces: int) -> Words:
+        """The rows, as the first step must find them."""
+        memory = np.empty((self._height, traces), np.uint32)
+        memory[_ZERO_ROW] = 0
+        for row, source in enumerate(self._sources, len(_FIXED_ROWS)):
+            supply(source, memory[row])
+        return memory
 
-    def _order(self, later: list[int], earlier: list[int]) -> None:
+    def run(self, memory: Words) -> Iterator[Words]:
+        """Each row of the output in turn."""
+        for op, left, right, out in self.steps.tolist():
+            if op == OUTPUT:
+                yield memory[left] ^ memory[right]
+            elif op == TapeOp.CONSTANT:
+                memory[out] = left
+            elif op == TapeOp.LOOK_UP:
+                offsets = memory[left] - self.tape.tables[right].start
+                self.tables[right].take(offsets, out=memory[out], mode="clip")
+            elif op != GUARD:
+                _UFUNCS[op](memory[left], memory[right], memory[out])
+            elif (memory[left] != right).any():
+                raise self.violation(out)
+
+    def violation(self, guarded: int) -> Violation:
+        return Violation(self.tape.guards[guarded][1])
+
+    def _order(self, later: list[int], earlier: list[int]) -> "array[int]":
         """Take each pair as soon as it exists, and reuse a row as soon as its node is dead."""
-        tape, fixed = self.tape, self._fixed
+        tape, steps = self.tape, array("I")
         last_use = self._last_uses(later, earlier)
-        readers = [_reader(table) for table in tape.tables]
-        places: dict[int, int] = {}
-        free: list[int] = []
-        taken = 0
+        places, free, taken = self._place_sources(last_use), list[int](), 0
+
+        def row(node: int) -> int:
+            if tape.ops[node] != TapeOp.CONSTANT:
+                return places[node]
+            if not tape.left[node]:
+                return _ZERO_ROW
+            steps.extend((TapeOp.CONSTANT, tape.left[node], 0, _CONSTANT_ROW))
+            return _CONSTANT_ROW
+
         for node, (op, left, right) in enumerate(zip(tape.ops, tape.left, tape.right, strict=True)):
             if last_use[node] < 0:
                 continue
-            steps, used = self._blocks[-1], {node}
-            if op == TapeOp.CONSTANT or not free:
-                fixed.append(np.array(left, np.uint32) if op == TapeOp.CONSTANT else None)
-                out = len(fixed) - 1
-            else:
-                out = free.pop()
-            places[node] = out
-            if op == TapeOp.SOURCE:
-                steps.append((partial(self._fill, tape.sources[left]), out, out, out))
-            elif op == TapeOp.LOOK_UP:
-                steps.append((readers[right], places[left], out, out))
-                used.add(left)
-            elif op != TapeOp.CONSTANT:
-                steps.append((_UFUNCS[op], places[left], places[right], out))
-                used.update((left, right))
+            used = {node}
+            if op > TapeOp.SOURCE:
+                places[node] = out = free.pop() if free else self._new_row()
+                steps.extend((op, row(left), right if op == TapeOp.LOOK_UP else row(right), out))
+                used.update((left,) if op == TapeOp.LOOK_UP else (left, right))
             if node in tape.guards:
-                steps.append((partial(_check, *tape.guards[node]), out, out, out))
+                steps.extend((GUARD, places[node], tape.guards[node][0], node))
             while taken < self.size and later[taken] == node:
-                other = earlier[taken]
-                self._blocks[-1].append((np.bitwise_xor, out, places[other], taken % BLOCK_ROWS))
-                used.add(other)
+                steps.extend((OUTPUT, row(node), row(earlier[taken]), taken))
+                used.add(earlier[taken])
                 taken += 1
-                if taken % BLOCK_ROWS == 0:
-                    self._blocks.append([])
-            for dead in used:
-                if last_use[dead] == node and tape.ops[dead] != TapeOp.CONSTANT:
-                    free.append(places.pop(dead))
+            free += (places.pop(n) for n in used if last_use[n] == node and n in places)
+        return steps
+
+    def _place_sources(self, last_use: list[int]) -> dict[int, int]:
+        tape, places = self.tape, {}
+        for node in np.flatnonzero(np.array(tape.ops) == TapeOp.SOURCE).tolist():
+            if last_use[node] >= 0:
+                places[node] = self._new_row()
+                self._sources.append(tape.sources[tape.left[node]])
+        return places
+
+    def _new_row(self) -> int:
+        self._height += 1
+        return self._height - 1
 
     def _last_uses(self, later: list[int], earlier: list[int]) -> list[int]:
         """List for each node the last one that needs it, or -1."""
@@ -118,21 +141,8 @@ class Replay:
                     last_use[operand] = max(last_use[operand], node)
         return last_use
 
-    def _fill(self, source: Hashable, row: Words, *_: Words) -> None:
-        assert self._supply
-        self._supply(source, row)
 
-
-def _check(value: int, complaint: str, row: Words, *_: Words) -> None:
-    if (row != value).any():
-        raise Violation(complaint)
-
-
-def _reader(table: TapeTable) -> Callable[[Words, Words, Words], object]:
+def _entries(table: TapeTable) -> Words:
+    """What a load gives at each byte offset."""
     overlapping = np.ndarray(table.addresses.size, f"<u{table.size}", table.data, strides=(1,))
-    return partial(_look_up, table.start, overlapping.astype(np.uint32))
-
-
-def _look_up(start: int, entries: Words, addresses: Words, _: Words, out: Words) -> None:
-    """Make the look-up of a table, which has an entry at every byte offset."""
-    entries.take(addresses - start, out=out, mode="clip")
+    return overlapping.astype(np.uint32)

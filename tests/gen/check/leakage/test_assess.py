@@ -51,7 +51,7 @@ def test_the_interpreter_computes_what_unicorn_does(cipher, variant):
 
     nodes = np.array([tape.node(word) for word in call.output])
     replay = Replay(tape, nodes, np.full_like(nodes, tape.node(ZERO)))
-    outputs = np.vstack([block.copy() for _, block in replay.run(supply, traces)])[replay.rows]
+    outputs = np.vstack([*replay.run(replay.supplied(supply, traces))])[replay.rows]
 
     def given(origin, size, trace):
         return np.array([drawn[origin, at][trace] for at in range(size // 4)], "<u4").tobytes()

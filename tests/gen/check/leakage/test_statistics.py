@@ -1,11 +1,17 @@
 """The statistics against their definitions, and on samples that could raise false alarms."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 
-from roundsmith.gen.check.leakage.replay import BLOCK_ROWS
+from roundsmith.gen.check.leakage import native
+from roundsmith.gen.check.leakage.population import Population
+from roundsmith.gen.check.leakage.replay import Replay
 from roundsmith.gen.check.leakage.statistics import FIRST_BIT, MEAN, VARIANCE, t_values, threshold
-from roundsmith.gen.check.leakage.sums import BitCounter, PowerAdder, Sums
+from roundsmith.gen.check.leakage.sums import Sums, sums_of
+from roundsmith.gen.check.leakage.tape import Tape, TapeTable, TapeWord
+from roundsmith.gen.simulation.machine import Violation
 
 ONES = 0xFFFF_FFFF
 
@@ -14,15 +20,28 @@ def bits_of(words):
     return words[..., None] >> np.arange(32, dtype=np.uint32) & 1
 
 
+def sums_for(words, make=lambda sources: sources):
+    """The axes are the word, the group and the trace. `make` gives the outputs, from the words."""
+    words, tape = np.asarray(words, np.uint32), Tape()
+    outputs = make([tape.source(number) for number in range(len(words))])
+    nodes, count, done = np.array([word.node for word in outputs]), words.shape[2], Counter()
+
+    def supply(number, row):
+        start = done[number]
+        done[number] += len(row) // 2
+        row[:] = words[number, :, start : done[number]].ravel()
+
+    class Given(Population):
+        def supply(self):
+            return supply
+
+    replay = Replay(tape, nodes, np.zeros_like(nodes))
+    ones, powers, _ = sums_of(replay, Given(None, "key", "zeros", 2 * count, 0), lambda _: None)
+    return Sums(ones[replay.rows], powers[replay.rows], count)
+
+
 def t_of(words):
-    """The axes are the word, the group and the trace."""
-    words = np.asarray(words, np.uint32)
-    count = words.shape[2]
-    rows, counter = words.reshape(-1, count), BitCounter(count)
-    blocks = np.split(rows, range(2 * BLOCK_ROWS, len(rows), 2 * BLOCK_ROWS))
-    ones = np.vstack([counter.count(block) for block in blocks])
-    powers = PowerAdder(count).add(rows)
-    return t_values(Sums(ones.reshape(-1, 2, 32), powers.reshape(-1, 2, 3), count))
+    return t_values(sums_for(words))
 
 
 def welch(values):
@@ -30,13 +49,76 @@ def welch(values):
     return (means[:, 0] - means[:, 1]) / np.sqrt(variances.sum(axis=1) / values.shape[2])
 
 
-@pytest.mark.parametrize("width", [1, 15, 16, 17, 32, 50, 64, 96, 1500, 4080, 4096])
-def test_bits_are_counted_exactly_however_often_a_counter_is_used(width):
-    counter, generator = BitCounter(width), np.random.default_rng(width)
-    for rows in (2 * BLOCK_ROWS, 3, 6):
-        words = generator.integers(1 << 32, size=(rows, width), dtype=np.uint32)
-        words[0], words[1] = ONES, 0
-        assert np.array_equal(counter.count(words), bits_of(words).sum(axis=1))
+@pytest.fixture(params=["native", "numpy"])
+def either_way(request, monkeypatch):
+    assert native.host_function()
+    if request.param == "numpy":
+        monkeypatch.setattr(native, "host_function", lambda: None)
+
+
+def random_words(rows, count):
+    return np.random.default_rng(count).integers(1 << 32, size=(rows, 2, count), dtype=np.uint32)
+
+
+def assert_sums_are_of(sums, words):
+    weights = np.bitwise_count(words).astype(np.int64)
+    assert np.array_equal(sums.ones, bits_of(words).sum(axis=2))
+    assert np.array_equal(sums.powers, (weights[..., None] ** (2, 3, 4)).sum(axis=2))
+
+
+@pytest.mark.parametrize("count", [1, 7, 127, 128, 129, 1500, 2048, 2049, 5000])
+def test_bits_and_powers_are_summed_exactly(either_way, count):
+    words = random_words(6, count)
+    words[0], words[1] = ONES, 0
+    assert_sums_are_of(sums_for(words), words)
+
+
+def test_each_operation_of_a_tape_has_its_meaning(either_way):
+    table, words = TapeTable(0x1000, bytes(range(7, 250, 3)), 2), random_words(2, 50)
+
+    def outputs(a, b, read):
+        shifts = (a << (b & 63), a >> (b & 63), a << 32)
+        return [
+            a ^ b,
+            a & b,
+            a | 9,
+            a + b,
+            TapeWord(5) - b,
+            a * b,
+            a.below(b),
+            *shifts,
+            read(a & 63),
+        ]
+
+    def read_known(offset):
+        return TapeWord(int.from_bytes(table.data[offset.value :][:2], "little"))
+
+    def known(pair):
+        return [word.value for word in outputs(*(TapeWord(int(x)) for x in pair), read_known)]
+
+    def recorded(sources):
+        return outputs(*sources, lambda offset: offset.tape.look_up(table, offset + table.start))
+
+    right = np.apply_along_axis(known, 0, words).astype(np.uint32)
+    assert_sums_are_of(sums_for(words, recorded), right)
+
+
+def test_one_trace_that_leaves_the_recorded_path_is_noticed(either_way):
+    def guarded(sources):
+        (word,) = sources
+        word.tape.assume(word.below(1), "branches")
+        return [word]
+
+    words = np.ones((1, 2, 300))
+    sums_for(words, guarded)
+    words[0, 1, 299] = 0
+    with pytest.raises(Violation, match="branches"):
+        sums_for(words, guarded)
+
+
+def test_a_host_that_cannot_load_code_does_without(monkeypatch):
+    monkeypatch.setattr(native, "_FLAGS", ("-E",))  # which leaves text in place of a library
+    assert native.host_function.__wrapped__() is None
 
 
 def test_each_t_is_welchs_on_the_weights_their_centred_squares_and_the_bits():
