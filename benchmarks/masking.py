@@ -1,103 +1,222 @@
-"""The figures of docs/masking.md: costs, their plot, and the t-tests with their time and memory.
+"""The figures of docs/masking.md.
 
-Run: python -m benchmarks.masking [TRACES]
+Run: python -m benchmarks.masking costs
+     python -m benchmarks.masking tests [--traces N] [--workers N] [WORD ...]
+
+`costs` prints the table of costs, and redraws docs/masking.svg. `tests` makes each leakage run
+whose name has all the WORDs. It keeps the results in build/, and repeats a run only if the
+generated code or the number of traces has changed, so it can be stopped and started again. It
+exits 1 if a run leaks, or takes too much time or memory.
 """
 
+import argparse
+import hashlib
+import json
 import resource
 import sys
 import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import lru_cache
+from multiprocessing import get_context
 from pathlib import Path
+from typing import NamedTuple
 
 import roundsmith
-from benchmarks.papers.page import markdown
-from roundsmith.gen.check.cases import Cases
-from roundsmith.gen.check.driver import Driver
+from benchmarks.papers.page import bold_if, markdown
+from roundsmith import Options
+from roundsmith.gen.abi.module import Module
+from roundsmith.gen.check.leakage.assess import assess_module
 from roundsmith.gen.check.leakage.results import MODELS, STATISTICS
-from roundsmith.gen.check.oracle import oracle_for
-from roundsmith.gen.check.program import build_program
+from roundsmith.gen.check.measure import measure_lengths
 from roundsmith.gen.driver.jobs import plan
-from roundsmith.isa import TARGETS
 
-TARGET, LENGTH = "cortex-m3", 2048
-FUNCTIONS = {"chacha20": "xor", "crax-s-10": "ctr", "hight": "ctr", "lea-128": "ctr"}
-VARIANTS = ("bitsliced", "masked", "masked-hardened")
-TESTED = ("chacha20", "crax-s-10")
-WORKERS, LIMIT_SECONDS, LIMIT_MEGABYTES = 2, 600, 2000
+ROOT = Path(__file__).parents[1]
+TARGET = "cortex-m3"
+CLAIMS = {"masked": ("values",), "masked-hardened": MODELS}
+LIMIT_SECONDS, LIMIT_MEGABYTES = 600, 2000
+LENGTHS = (16, 64, 256, 2048)
 
-
-def costs(cipher: str, variant: str) -> list[str]:
-    module, platform = plan(cipher, TARGET, variant, None)[0].compile(), TARGETS[TARGET].platform()
-    driver = Driver(build_program(module, platform))
-    cases, image = Cases(module, platform, oracle_for(module.cipher)), driver.program.image
-    run = driver.run(cases.case(FUNCTIONS[cipher], LENGTH, start=0), traced=True).run
-    moving = [span for span in run.path if "transpose" in image.describe(span.start)]
-    whole, part = (driver.machine.cycles(each) for each in (run, replace(run, path=moving)))
-    kept = image.kept_for(f"{module.prefix}_{FUNCTIONS[cipher]}")
-    code = sum(s.flash_bytes for s in kept if s.is_code and not s.name.endswith("_random"))
-    figures = (code, run.stack_bytes, module.key_bytes, f"{run.random_bytes / LENGTH:.1f}")
-    shares = f"{whole / LENGTH:.1f}", f"{100 * part / whole:.0f}%"
-    return [f"`{cipher}`", f"`{variant}`", *shares, *map(str, figures)]
+SPECK, LEA, CHACHA, AES, ASCON = "speck-64-128", "lea-128", "chacha20", "aes-128", "ascon-aead128"
+TWO_ENGINES = {SPECK: "ctr", LEA: "ctr", CHACHA: "xor"}
+ONE_ENGINE = (
+    (AES, None, "ctr"),
+    (AES, "cbc", "encrypt"),
+    (AES, "cmac", "mac"),
+    (AES, "ccm", "seal"),
+    (AES, "eax", "seal"),
+    (ASCON, None, "seal"),
+)
 
 
-def t_tests(cipher: str, variant: str, traces: int) -> tuple[list[list[str]], float]:
+class AssessedCall(NamedTuple):
+    cipher: str
+    function: str
+    mode: str | None = None
+    length: int | None = None  # by default a batch, a block and a tail
+    tag: str | None = None
+
+    def __str__(self) -> str:
+        length, tag = self.length and f"{self.length}-bytes", self.tag and f"{self.tag}-tag"
+        return " ".join(filter(None, (self.cipher, self.mode, self.function, length, tag)))
+
+
+_OF_A_BLOCK_CIPHER = (
+    *("encrypt", "decrypt", "encrypt_blocks", "decrypt_blocks", "ctr"),
+    *("set_encrypt_key_shares", "set_decrypt_key_shares", "refresh_key"),
+)
+TESTED = (
+    *(AssessedCall(cipher, each) for cipher in (SPECK, LEA, AES) for each in _OF_A_BLOCK_CIPHER),
+    AssessedCall(CHACHA, "xor", length=64),
+    *(AssessedCall(CHACHA, each) for each in ("xor", "set_encrypt_key_shares", "refresh_key")),
+    *(AssessedCall(ASCON, "seal", length=length) for length in (16, 135)),
+    *(AssessedCall(ASCON, "open", tag=tag) for tag in ("right", "wrong")),
+    *(AssessedCall(ASCON, each) for each in ("set_key_shares", "refresh_key")),
+    *(AssessedCall(AES, each, "cbc") for each in ("encrypt", "decrypt")),
+    AssessedCall(AES, "verify", "cmac", tag="wrong"),
+    *(AssessedCall(AES, "seal", mode) for mode in ("ccm", "eax")),
+    *(AssessedCall(AES, "open", mode, tag="wrong") for mode in ("ccm", "eax")),
+)
+
+
+class RunFigures(NamedTuple):
+    instructions: int
+    marked: int
+    peaks: list[tuple[float, float]]  # for each statistic: the highest |t|, and its threshold
+    leaking_models: Sequence[str]
+    seconds: float
+    cpu_seconds: float
+    megabytes: float  # at most: as if all its processes were at their peaks together
+
+    @property
+    def fails(self) -> bool:
+        is_heavy = self.seconds >= LIMIT_SECONDS or self.megabytes >= LIMIT_MEGABYTES
+        return is_heavy or bool(self.leaking_models)
+
+
+@lru_cache(len(CLAIMS))
+def compiled(cipher: str, variant: str, options: Options) -> Module:
+    return plan(cipher, TARGET, variant, options)[0].compile()
+
+
+def cost_rows() -> Iterator[list[str]]:
+    cycles = (f"Cycles, {length} bytes" for length in LENGTHS)
+    drawn = (f"Random, {length} bytes" for length in (LENGTHS[0], LENGTHS[-1]))
+    yield ["Cipher", "Function", "Variant", *cycles, "Code", "Stack", "Key", *drawn]
+    for cipher, function in TWO_ENGINES.items():
+        yield cost_row(cipher, function, "fast", Options())
+        for variant in CLAIMS:
+            for lanes in (None, 1):
+                yield cost_row(cipher, function, variant, Options(lanes=lanes))
+    for cipher, mode, function in ONE_ENGINE:
+        for variant in ("fast", *CLAIMS):
+            yield cost_row(cipher, function, variant, Options(mode=mode))
+
+
+def cost_row(cipher: str, function: str, variant: str, options: Options) -> list[str]:
+    module = compiled(cipher, variant, options)
+    short, *_, long = costs = measure_lengths(module, function, LENGTHS)
+    sizes = long.code_bytes + long.table_bytes, max(c.stack_bytes for c in costs), long.key_bytes
+    figures = *(cost.cycles for cost in costs), *sizes, short.random_bytes, long.random_bytes
+    names = module.name, function, variant + " --lanes 1" * (options.lanes == 1)
+    return [*(f"`{name}`" for name in names), *map(str, figures)]
+
+
+def draw_costs() -> None:
+    def curve(variant: str, lanes: int | None = None) -> roundsmith.LengthCurve:
+        options, lengths = Options(lanes=lanes), [*range(8, 256, 8), *range(256, 2049, 64)]
+        first, *_ = roundsmith.bench_lengths(
+            SPECK, target=TARGET, variant=variant, options=options, lengths=lengths
+        )
+        return replace(first, label=first.label + ", one lane" * (lanes == 1))
+
+    masked = [curve(variant, lanes) for variant in CLAIMS for lanes in (None, 1)]
+    roundsmith.plot_lengths([curve("fast"), *masked], ROOT / "docs/masking.svg")
+
+
+def measured_run(call: AssessedCall, variant: str, traces: int, workers: int) -> RunFigures:
+    """Make the run. It must have a process to itself, for its memory to be known."""
     start = time.perf_counter()
-    result = roundsmith.leakage(
-        cipher, target=TARGET, variant=variant, traces=traces, workers=WORKERS
+    result = assess_module(
+        compiled(call.cipher, variant, Options(mode=call.mode)),
+        function=call.function,
+        length=call.length,
+        tag=call.tag,
+        traces=traces,
+        models=CLAIMS[variant],
+        workers=workers,
     )
-    seconds, rows = time.perf_counter() - start, []
-    for statistic in STATISTICS:
-        cells = [peak(result, model, statistic) for model in MODELS]
-        rows.append([f"`{cipher}`", f"`{variant}`", statistic, *cells, ""])
-    rows[0][-1] = f"{seconds:.0f}"
-    return rows, seconds
+    scores = [score for test in result.tests for score in test.scores]
+    own, children = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return RunFigures(
+        result.instructions,
+        sum(each.instructions for each in result.exclusions),
+        [max((s.peak, s.threshold) for s in scores if s.statistic == name) for name in STATISTICS],
+        result.leaking_models,
+        time.perf_counter() - start,
+        sum(each.ru_utime + each.ru_stime for each in (own, children)),
+        (own.ru_maxrss + workers * children.ru_maxrss) / 1024,
+    )
 
 
-def peak(result: roundsmith.Leakage, model: str, statistic: str) -> str:
-    """The highest |t| over the secrets and the fixed values, in bold if a leak is confirmed."""
-    scores = [
-        score
-        for test in result.tests
-        for score in test.scores
-        if (test.model, score.statistic) == (model, statistic)
+def kept_run(call: AssessedCall, variant: str, traces: int, workers: int) -> RunFigures:
+    source = compiled(call.cipher, variant, Options(mode=call.mode)).source
+    name = hashlib.sha256(f"{call} {CLAIMS[variant]} {traces} {source}".encode()).hexdigest()
+    path = ROOT / "build" / "masking" / f"{name}.json"
+    if not path.exists():
+        with ProcessPoolExecutor(1, get_context("fork")) as process:  # which has the module
+            figures = process.submit(measured_run, call, variant, traces, workers).result()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(".draft")
+        draft.write_text(json.dumps(figures))
+        draft.replace(path)
+    return RunFigures(*json.loads(path.read_text()))
+
+
+def run_row(call: AssessedCall, variant: str, run: RunFigures) -> list[str]:
+    verdict = f"leaks: {', '.join(run.leaking_models)}" if run.leaking_models else "passes"
+    return [
+        *(str(call), f"`{variant}`", bold_if(verdict, run.fails)),
+        *(f"{peak:.1f} / {threshold:.1f}" for peak, threshold in run.peaks),
+        *map(str, (run.instructions, run.marked)),
+        *(f"{each:.0f}" for each in (run.seconds, run.cpu_seconds, run.megabytes)),
     ]
-    highest = max(score.peak for score in scores)
-    return f"**{highest:.0f}**" if any(score.confirmed for score in scores) else f"{highest:.1f}"
 
 
-def main(traces: str = "100000") -> int:
-    heading = [
-        "Cipher",
-        "Variant",
-        "Cycles a byte",
-        "Transposing",
-        "Code",
-        "Stack",
-        "Key",
-        "Random",
-    ]
-    print(markdown([heading, *(costs(c, v) for c in FUNCTIONS for v in VARIANTS)], 2), end="\n\n")
-    curves = [
-        curve
-        for variant in VARIANTS
-        for curve in roundsmith.bench_lengths("chacha20", target=TARGET, variant=variant)
-    ]
-    roundsmith.plot_lengths(
-        [*curves[::2], curves[-1]], Path(__file__).parents[1] / "docs/masking.svg"
+def run_tests(words: Sequence[str], traces: int, workers: int) -> int:
+    every = ((call, variant) for call in TESTED for variant in CLAIMS)
+    chosen = [each for each in every if set(words) <= {*str(each[0]).split(), each[1]}]
+    if not chosen:
+        sys.exit(f"no run has all of {' '.join(words)}; an example is: masked {TESTED[0]}")
+    usage = ("Instructions", "Marked", "Seconds", "CPU seconds", "MB")
+    print(markdown([["Run", "Variant", "Result", *STATISTICS, *usage]], 3))
+    runs = []
+    for call, variant in chosen:
+        runs.append(run := kept_run(call, variant, traces, workers))
+        print(f"| {' | '.join(run_row(call, variant, run))} |", flush=True)
+    print(f"\nEach statistic has its peak |t| / its threshold, at {traces:,} traces.")
+    print("The times leave out compiling.")
+    return int(any(run.fails for run in runs))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    tests = [t_tests(cipher, v, int(traces)) for cipher in TESTED for v in VARIANTS[1:]]
-    heading = ["Cipher", "Variant", "Statistic", *MODELS, "Seconds"]
-    print(markdown([heading, *(row for rows, _ in tests for row in rows)], 3))
-    own, child = (
-        resource.getrusage(who).ru_maxrss / 1024
-        for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
-    )
-    megabytes = own + WORKERS * child
-    print(f"\nAt most {megabytes:.0f} MB at the peak, in all processes together")
-    return int(
-        max(seconds for _, seconds in tests) >= LIMIT_SECONDS or megabytes >= LIMIT_MEGABYTES
-    )
+    parts = parser.add_subparsers(dest="part", required=True)
+    parts.add_parser("costs")
+    tests = parts.add_parser("tests")
+    tests.add_argument("words", nargs="*", metavar="WORD")
+    tests.add_argument("--traces", type=int, default=100_000)
+    tests.add_argument("--workers", type=int, default=2)
+    asked = parser.parse_args()
+    if asked.part == "tests":
+        return run_tests(asked.words, asked.traces, asked.workers)
+    print(markdown(list(cost_rows()), 3))
+    draw_costs()
+    return 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    sys.exit(main())
