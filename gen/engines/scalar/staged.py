@@ -13,6 +13,8 @@ from ...program.byte_routines import ByteRoutines
 from ...program.engine import Engine, Kernels, Primitive
 from ...program.program import Kernel, Operand, Program, Var, whole_words
 
+_MOST_COPIED_IN_LINE = 16  # bytes; so many take no more code than a loop and its call
+
 
 class StagedEngine(Engine):
     """If it `pads_batches`, the bulk kernel is so cheap that it serves a single block too."""
@@ -38,8 +40,9 @@ class StagedEngine(Engine):
 
     def one(self, program: Program, out: Operand, source: Operand) -> None:
         stage = self._stage(program, 1)
-        self.call_one(program, stage, source)
-        self._bytes(program).copy(out, stage, program.block_bytes)
+        self._copy(program, stage, source, program.var(program.block_bytes))
+        self._call(program, stage, spacing=0)
+        self._copy(program, out, stage, program.var(program.block_bytes))
 
     def call_one(self, program: Program, out: Operand, source: Operand) -> None:
         """`out` is an aligned buffer of the mode's own, so it serves as the stage."""
@@ -65,16 +68,23 @@ class StagedEngine(Engine):
         blocks.advance_by(program, size, begun)
 
     def _stored_batch(self, program: Program, blocks: StoredBlocks, stage: Node) -> None:
-        batch, routines = self.best_batch, self._bytes(program)
+        batch = self.best_batch
         count = program.smaller(blocks.left, batch) if batch > 1 else program.var(1)
         size = Var(program.times(count.node, program.block_bytes))
-        routines.copy(stage, blocks.source, size)
+        self._copy(program, stage, blocks.source, size)
         self._call(program, stage, program.block_bytes)
         if blocks.xored:
-            routines.combine(Op.XOR, blocks.out, blocks.xored, stage, size)
+            self._bytes(program).combine(Op.XOR, blocks.out, blocks.xored, stage, size)
         else:
-            routines.copy(blocks.out, stage, size)
+            self._copy(program, blocks.out, stage, size)
         blocks.skip(program, count)
+
+    def _copy(self, program: Program, out: Operand, source: Operand, size: Var) -> None:
+        is_short = size.node.op is Op.CONST and size.node.value <= _MOST_COPIED_IN_LINE
+        if is_short and not self.setting.compact:
+            program.write(out, program.read(source, size.node.value))
+        else:
+            self._bytes(program).copy(out, source, size)
 
     def _stage(self, program: Program, blocks: int) -> Node:
         size = max(self._input_bytes, program.block_bytes)
