@@ -22,6 +22,7 @@ from .context import Context
 from .exports import exported_functions
 from .lowered import Lowered
 from .passes import KEYS, LOWERING
+from .shared_loops import share_loops
 from .sharing import in_shares
 
 _ONE_BLOCK = (Role.KEYS, Role.OUT, Role.IN)
@@ -62,6 +63,9 @@ class CallGraph:
             self._finish_key_tables()
         order = [name for name in (*self.entries, *self.functions) if name in self.functions]
         self.functions = {name: self.functions[name] for name in order}
+        has_twins = context.construction and len(context.construction.permutations) > 1
+        if has_twins and (context.is_masked() or not context.is_protected()):
+            self.functions = share_loops(self.functions)
         if context.is_masked():
             state_bytes = self.state_bytes // context.parts if is_described else 0
             self.functions = in_shares(

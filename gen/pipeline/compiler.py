@@ -19,7 +19,6 @@ from .call_graph import CallGraph
 from .context import Context, Watch
 from .listings import listings_of
 from .lowered import Lowered
-from .shared_loops import share_loops
 
 
 @without_collection()
@@ -100,10 +99,7 @@ def lower_module(
             "drop --clear-stack, or choose an assembly target"
         )
     context = Context(cipher, target, target.settled(variant), watch, construction=construction)
-    graph = CallGraph(context)
-    if construction and len(construction.permutations) > 1 and not context.is_protected():
-        graph.functions = share_loops(graph.functions)
-    return graph
+    return CallGraph(context)
 
 
 def _refuse_lookups(functions: Mapping[str, Lowered]) -> None:
