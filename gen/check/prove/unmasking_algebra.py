@@ -6,6 +6,7 @@ from functools import partial
 from ...symbolic.stops import Stop
 from ...symbolic.terms import Symbolic, WordTerm
 from .algebra import Algebra, Mismatch
+from .masks.adders import LogicAdders
 from .masks.unmasking import Unmasker
 from .pruning import Pruning
 
@@ -25,11 +26,14 @@ class UnmaskingAlgebra(Algebra):
         super().__init__(seed, tick, pruning)
         self._new_unmasker = partial(Unmasker, seed, tick)
         self._unmasker = self._new_unmasker()
+        self._adders = LogicAdders()
         self._results: dict[Symbolic, Symbolic] = {}  # their plain terms, which outlive it
 
     def constant(self, term: WordTerm) -> int | None:
         plain = self._unmasker.plain(term)
-        return super().constant(plain) if isinstance(plain, WordTerm) else plain
+        if plain is None or isinstance(summed := self._adders.summed([plain])[0], int):
+            return plain and summed
+        return super().constant(summed)
 
     def mismatch(
         self, found: Sequence[Symbolic], wanted: Sequence[Symbolic], width: int
@@ -45,4 +49,5 @@ class UnmaskingAlgebra(Algebra):
                 results[result] = equal
         if len(self._unmasker) > _MOST_WORDS:  # before the bits need the room
             self._unmasker = self._new_unmasker()
-        return super().mismatch([a for a, _ in plain], [b for _, b in plain], width)
+        found, wanted = map(self._adders.summed, zip(*plain, strict=True))
+        return super().mismatch(found, wanted, width)

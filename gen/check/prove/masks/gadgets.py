@@ -9,9 +9,7 @@ from typing import NamedTuple
 
 from ....symbolic.terms import set_bits
 from ..bits.spans import LabelledSpan
-
-_SharePolynomial = frozenset[int]
-"""An XOR of monomials. Each has bit n set if it holds word n, and word 0 is all ones."""
+from .polynomials import BitPolynomial, times
 
 
 class FewestProducts(NamedTuple):
@@ -36,9 +34,10 @@ def fewest_products(vectors: Sequence[int], are_ors: Sequence[bool]) -> FewestPr
 
 @cache
 def _of_shape(sums: tuple[int, ...], are_ors: tuple[bool, ...]) -> FewestProducts:
+    """Variable n is word n, but word 0 is the constant."""
     _, *operands, rest = (frozenset(1 << at & ~1 for at in set_bits(each)) for each in sums)
     for a, b, is_or in zip(operands[::2], operands[1::2], are_ors, strict=True):
-        rest ^= _times(a, b) ^ a ^ b if is_or else _times(a, b)
+        rest ^= times(a, b) ^ a ^ b if is_or else times(a, b)
     products = []
     while pair := max((each for each in rest if each.bit_count() == 2), default=0):
         # xy + xA + yB = (x + B)(y + A) + AB, and neither A nor B holds x or y.
@@ -46,18 +45,10 @@ def _of_shape(sums: tuple[int, ...], are_ors: tuple[bool, ...]) -> FewestProduct
             frozenset(each ^ word for each in rest if each & word)
             for word in (1 << at for at in set_bits(pair))
         )
-        rest ^= _times(u, v)
+        rest ^= times(u, v)
         products.append((_words(u), _words(v)))
     return FewestProducts(_words(rest), products)
 
 
-def _times(a: _SharePolynomial, b: _SharePolynomial) -> _SharePolynomial:
-    result: set[int] = set()
-    for x in a:
-        for y in b:
-            result ^= {x | y}
-    return frozenset(result)
-
-
-def _words(linear: _SharePolynomial) -> list[int]:
+def _words(linear: BitPolynomial) -> list[int]:
     return sorted((each | 1).bit_length() - 1 for each in linear)
