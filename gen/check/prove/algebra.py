@@ -82,6 +82,10 @@ class Algebra:
         self.blaster.blast(values)
         self.forms.is_in_code = True
 
+    def likely_bits(self, value: Symbolic, width: int) -> Bits:
+        """Its forms, to guide a search. No proof may rest on them."""
+        return self.blaster.bits(value, width)
+
     def constant(self, term: WordTerm) -> int | None:
         bits = self.blaster.bits(self.pruner.pruned([term])[0], term.ones.bit_length())
         if all(self._is(bit, ONE * (bit & 1)) for bit in bits):

@@ -36,6 +36,7 @@ class CaseCaller(ABC):
         self.module, self.skew = module, skew
         self.calls = 0  # each call has random bytes and junk of its own, named by this count
         self.prefers_shares = True  # to the plain key, where a setter takes either
+        self.refresher: Signature | None = None  # to run between the setter and the function
 
     @property
     def call_name(self) -> str:
@@ -77,6 +78,10 @@ class CaseCaller(ABC):
         status: Symbolic = STATUS_OK,
     ) -> BufferContents:
         """Check that a call leaves what is `wanted`. Gives what it leaves in written buffers."""
+
+    @abstractmethod
+    def expect(self, found: SymbolicBytes, wanted: SymbolicBytes, what: str) -> None:
+        """Check something that was computed from what calls have left."""
 
     def places(
         self, function: Signature, arguments: CallArguments, start: int

@@ -25,6 +25,8 @@ def cipher_claims(program: Executable, primitive: DescribedPrimitive) -> list[Cl
     def claim(function: Signature) -> Claim:
         if function.sets_key:
             return Keying(program).setter_claim(function, calls.first_block)
+        if Role.REFRESHED in function.roles:
+            return Keying(program).refresher_claim(function)
         if Role.WIPED in function.roles:
             return wipe_claim(program, function)
         if not function.parameters:
@@ -108,6 +110,10 @@ class _Families:
                 f"a carry out of two bytes after each of the first {batch} of {batch + 1} blocks"
             )
             yield words, self._carrying(batch + 1, range(1, batch + 1))
+        if self._module.is_masked and batch > 2:  # two blocks may not reach its batches
+            counter = CounterSet(last, self._upper_bits - 1)
+            words = f"a carry into the top bit of the counter, after the first of {batch + 1} blocks"
+            yield words, self._placed([((batch + 1) * block, counter)])
         counts = sorted({1, batch - 1, batch, batch + 1, 2 * batch, self._blocks} - {0})
         where = f"block {', '.join(map(str, counts))} of the longest message"
         yield f"a carry out of two bytes after {where}", self._carrying(self._blocks, counts)

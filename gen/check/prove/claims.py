@@ -3,7 +3,7 @@
 from ..program import Executable
 from .caller import Claim
 from .cipher_claims import cipher_claims
-from .common_claims import after_each_setter
+from .common_claims import after_a_refresh, after_each_setter
 from .description import DescribedPrimitive
 from .mode_claims import mode_claims
 
@@ -14,4 +14,4 @@ def claims_about(program: Executable) -> list[Claim]:
         claims = mode_claims(program)
     else:
         claims = cipher_claims(program, DescribedPrimitive.of(program.module.cipher))
-    return [after_each_setter(program, each) for each in claims]
+    return [after_a_refresh(program, after_each_setter(program, each)) for each in claims]

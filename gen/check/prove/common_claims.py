@@ -31,6 +31,8 @@ class Keying:
             return NULL
         setter = self._module.setter(reader, from_shares=caller.prefers_shares)
         filled = self.fill(caller, setter, lengths)
+        if caller.refresher:
+            filled = self._refreshed(caller, caller.refresher, filled)
         return Passed(filled, self._program.key_alignments[reader.key_type])
 
     def fill(
@@ -83,6 +85,30 @@ class Keying:
         ]
         return Claim(setter.name, [f"the key {placements.in_words()}"], cases, readers)
 
+    def refresher_claim(self, refresher: Signature) -> Claim:
+        """It holds for any contents, and so for any number of calls."""
+        assert refresher.key_type
+        size = self._module.key_sizes[refresher.key_type]
+
+        def joined(structure: SymbolicBytes) -> SymbolicBytes:
+            return tuple(map(xor, structure[: size // 2], structure[size // 2 :]))
+
+        def run(caller: CaseCaller) -> None:
+            old = caller.unknown("structure", size)
+            caller.describe(joined(old))
+            new = self._refreshed(caller, refresher, old)
+            caller.expect(joined(new), joined(old), "the XOR of the two shares")
+
+        words = "any contents: the XOR of the structure's two halves stays as it was"
+        return Claim(refresher.name, [words], [ProofCase("any contents", run)])
+
+    def _refreshed(
+        self, caller: CaseCaller, refresher: Signature, structure: SymbolicBytes
+    ) -> SymbolicBytes:
+        assert refresher.key_type
+        passed = Passed(structure, self._program.key_alignments[refresher.key_type], True)
+        return caller.call(refresher, {Role.REFRESHED: passed})[Role.REFRESHED]
+
 
 def after_each_setter(program: Executable, claim: Claim) -> Claim:
     """Cases take the key in shares if they can. Then some are run again on the plain key."""
@@ -104,6 +130,23 @@ def after_each_setter(program: Executable, claim: Claim) -> Claim:
     ]
     words = f"all that after {shared}; the first case and every {_REPEATED}th after {plain} too"
     return claim._replace(covers=[*claim.covers, words], cases=[*claim.cases, *again])
+
+
+def after_a_refresh(program: Executable, claim: Claim) -> Claim:
+    """The first case is run again, to show that the function reads a key that has new masks."""
+    reader = program.module.signatures[claim.function]
+    refreshers = (each for each in program.module.refreshers if each.key_type == reader.key_type)
+    if Role.KEYS not in reader.roles or not (refresher := next(refreshers, None)):
+        return claim
+    first = claim.cases[0]
+
+    def run(caller: CaseCaller) -> None:
+        caller.refresher = refresher
+        first.run(caller)
+
+    again = first._replace(text=f"{first.text}, after {refresher.name}", run=run)
+    words = f"the first case after {refresher.name} too"
+    return claim._replace(covers=[*claim.covers, words], cases=[first, again, *claim.cases[1:]])
 
 
 def wipe_claim(program: Executable, wipe: Signature) -> Claim:

@@ -55,6 +55,8 @@ class _ModeFamilies:
         function = self._function
         if function.sets_key:
             return self._setter_claim()
+        if Role.REFRESHED in function.roles:
+            return Keying(self._program).refresher_claim(function)
         if Role.WIPED in function.roles:
             return wipe_claim(self._program, function)
         if not function.parameters:

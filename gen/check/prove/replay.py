@@ -9,7 +9,7 @@ from ...abi.module import STATUS_OK
 from ...abi.signatures import Role, Signature
 from ...simulation.machine import Argument, Call, Generator, Machine, Run, Violation
 from ...symbolic.executor import random_bytes
-from ...symbolic.terms import InputKind, Symbolic, UnknownInput, WordTerm
+from ...symbolic.terms import InputKind, Symbolic, SymbolicBytes, UnknownInput, WordTerm
 from ..program import Executable
 from ..traces import steering
 from .caller import BufferContents, CallArguments, CaseCaller, Passed, ProofCase
@@ -156,17 +156,20 @@ class EmulatedCaller(CaseCaller):
         if function.has_status and run.result != status:
             raise Violation(f"returns {run.result:#x}, not {_int(status):#x}")
         left = {
-            role: machine.read(spans[value])
+            role: tuple(machine.read(spans[value]))
             for role in function.roles
             if isinstance(value := arguments[role], Passed) and value.is_written
         }
         for role, contents in (wanted or {}).items():
-            if left[role] != _bytes(contents):
-                name = function.parameters[function.roles.index(role)].name
-                values = f": {left[role].hex()}, not {_bytes(contents).hex()}"
-                # A faulty result beside the right one can reveal a built-in key.
-                raise Violation(f"`{name}` is wrong{'' if module.built_in_key else values}")
-        return {role: tuple(data) for role, data in left.items()}
+            name = function.parameters[function.roles.index(role)].name
+            self.expect(left[role], tuple(contents), f"`{name}`")
+        return left
+
+    def expect(self, found: SymbolicBytes, wanted: SymbolicBytes, what: str) -> None:
+        if found != wanted:
+            values = f": {_bytes(found).hex()}, not {_bytes(wanted).hex()}"
+            # A faulty result beside the right one can reveal a built-in key.
+            raise Violation(f"{what} is wrong{'' if self.module.built_in_key else values}")
 
     def _supply(self, number: int, size: int) -> bytes:
         drawn = bytes(map(self.value_of, random_bytes(self.call_name, number, size)))

@@ -31,6 +31,6 @@ class Supposing:
 
     def _sampled(self, term: WordTerm, width: int) -> int:
         """Its value in a sample where the bit is set, if there is one."""
-        blaster = self._algebra.blaster
-        sample = max((blaster.bits(self.holds, 1)[0] & ONE).bit_length() - 1, 0)
-        return sum((bit >> sample & 1) << at for at, bit in enumerate(blaster.bits(term, width)))
+        bits = self._algebra.likely_bits
+        sample = max((bits(self.holds, 1)[0] & ONE).bit_length() - 1, 0)
+        return sum((bit >> sample & 1) << at for at, bit in enumerate(bits(term, width)))

@@ -13,7 +13,7 @@ from ...symbolic.core import Given, Meaning, SymbolicCore
 from ...symbolic.executor import Executor
 from ...symbolic.state import MemoryLayout
 from ...symbolic.stops import Breach, Stop, Unmodelled
-from ...symbolic.terms import Symbolic, WordTerm, xor
+from ...symbolic.terms import Symbolic, SymbolicBytes, WordTerm, xor
 from ..program import Executable
 from .algebra import Algebra, Mismatch
 from .caller import BufferContents, CallArguments, CaseCaller, Passed
@@ -117,6 +117,10 @@ class SymbolicCaller(CaseCaller):
             known[setting] = self._call(function, arguments, {}, status)
         return known[setting]
 
+    def expect(self, found: SymbolicBytes, wanted: SymbolicBytes, what: str) -> None:
+        if first := self._supposing.mismatch(found, wanted, 8):
+            raise Unequal(f"byte {first[0]} of {what}", first[1])
+
     def _call(
         self,
         function: Signature,
@@ -149,9 +153,8 @@ class SymbolicCaller(CaseCaller):
             if isinstance(value := arguments[role], Passed) and value.is_written
         }
         for role, contents in wanted.items():
-            if found := self._supposing.mismatch(left[role], contents, 8):
-                name = function.parameters[function.roles.index(role)].name
-                raise Unequal(f"byte {found[0]} of `{name}`", found[1])
+            name = function.parameters[function.roles.index(role)].name
+            self.expect(left[role], contents, f"`{name}`")
         if function.has_status and (
             found := self._supposing.mismatch([returned.result], [status], 32)
         ):

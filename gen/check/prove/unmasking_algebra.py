@@ -6,6 +6,7 @@ from functools import partial
 from ...symbolic.stops import Stop
 from ...symbolic.terms import Symbolic, WordTerm
 from .algebra import Algebra, Mismatch
+from .bits.forms import Bits
 from .masks.adders import LogicAdders
 from .masks.unmasking import Unmasker
 from .pruning import Pruning
@@ -29,11 +30,12 @@ class UnmaskingAlgebra(Algebra):
         self._adders = LogicAdders()
         self._results: dict[Symbolic, Symbolic] = {}  # their plain terms, which outlive it
 
+    def likely_bits(self, value: Symbolic, width: int) -> Bits:
+        return super().likely_bits(self._unmasked(value) or 0, width)
+
     def constant(self, term: WordTerm) -> int | None:
-        plain = self._unmasker.plain(term)
-        if plain is None or isinstance(summed := self._adders.summed([plain])[0], int):
-            return plain and summed
-        return super().constant(summed)
+        plain = self._unmasked(term)
+        return super().constant(plain) if isinstance(plain, WordTerm) else plain
 
     def mismatch(
         self, found: Sequence[Symbolic], wanted: Sequence[Symbolic], width: int
@@ -51,3 +53,7 @@ class UnmaskingAlgebra(Algebra):
             self._unmasker = self._new_unmasker()
         found, wanted = map(self._adders.summed, zip(*plain, strict=True))
         return super().mismatch(found, wanted, width)
+
+    def _unmasked(self, value: Symbolic) -> Symbolic | None:
+        plain = self._unmasker.plain(value)
+        return plain and self._adders.summed([plain])[0]
