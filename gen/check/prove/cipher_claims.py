@@ -112,7 +112,9 @@ class _Families:
             yield words, self._carrying(batch + 1, range(1, batch + 1))
         if self._module.is_masked and batch > 2:  # two blocks may not reach its batches
             counter = CounterSet(last, self._upper_bits - 1)
-            words = f"a carry into the top bit of the counter, after the first of {batch + 1} blocks"
+            words = (
+                f"a carry into the top bit of the counter, after the first of {batch + 1} blocks"
+            )
             yield words, self._placed([((batch + 1) * block, counter)])
         counts = sorted({1, batch - 1, batch, batch + 1, 2 * batch, self._blocks} - {0})
         where = f"block {', '.join(map(str, counts))} of the longest message"

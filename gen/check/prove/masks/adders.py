@@ -6,7 +6,7 @@ in the bits that are the very same polynomials in the bits of g and p, however i
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import permutations, product, zip_longest
+from itertools import permutations, product, takewhile, zip_longest
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ from ....symbolic.terms import (
 )
 from ....symbolic.words import shifted_left
 from .polynomials import ONE_BIT, ZERO_BIT, BitPolynomial, times
+from .short_cuts import with_short_cuts
 
 _BITS = 32
 _SERIAL = attrgetter("serial")
@@ -37,50 +38,66 @@ _MOST_XORS = 16  # back from p to its two addends
 _MOST_MONOMIALS = _BITS  # in a carry, which has one for each bit that may generate it
 
 
-class _Addends(NamedTuple):
+class _Adder(NamedTuple):
+    """Its `passing` word is a ^ b, and its first generating word is a & b ^ passing & carry."""
+
     a: Symbolic
     b: Symbolic
-    carry: Symbolic = 0
+    inner: int  # the bits of both that count. Where lanes end, no carry may leave
+    carry: Symbolic
+    passing: Symbolic
+
+
+class _CarryWord(NamedTuple):
+    """A word whose `bits` are an adder's carries out. Its other bits are those of the `rest`."""
+
+    adder: _Adder
+    bits: int
+    rest: Symbolic
+
+    @property
+    def operands(self) -> tuple[Symbolic, ...]:
+        return *self.adder, self.rest
 
 
 class LogicAdders:
     """Rewrites terms as equal ones, with a sum in place of each adder that it finds."""
 
     def __init__(self) -> None:
-        self._done: dict[WordTerm, Symbolic] = {}
-        self._carries: dict[WordTerm, Symbolic] = {}
-        self._sums: dict[Symbolic, Symbolic] = {}  # by the XOR of p and the carries
+        self._done: dict[Symbolic, Symbolic] = {}
+        self._sums: dict[Symbolic, Symbolic] = {}  # by the XOR with which an adder ends
 
     def summed(self, roots: Sequence[Symbolic]) -> list[Symbolic]:
         done = self._done
-        for term in in_order(roots, done):
-            args = tuple(a if isinstance(a, int) else done[a] for a in term.args)
-            if _takes_carries(term) and isinstance(word := args[0], WordTerm):
-                if word not in self._carries:
-                    self._carries[word] = self._as_carries(word)
-                args = (self._carries[word],)
+        for term, found in with_short_cuts(roots, done, _carries_taken):
+            args = (self._carries(found),) if found else tuple(map(done.get, term.args, term.args))
             made = term if args == term.args else remade(term, args)
-            done[term] = self._sums.get(made, made)
-        return [root if isinstance(root, int) else done[root] for root in roots]
+            made = self._sums.get(made, made)
+            # A sum may seem to have bits that the logic lacks, for which its users have no room.
+            done[term] = and_(made, term.ones) if ones(made) & ~term.ones else made
+        return list(map(done.get, roots, roots))
 
-    def _as_carries(self, word: WordTerm) -> Symbolic:
-        for term in _network(word):
-            if term.op not in _NETWORK_OPS or word.ones >> _BITS:
-                break
-            for generating, passing in _first_steps(term):
-                if addends := _addends(generating, passing):
-                    bits = _bits_that_carry(word, generating, passing)
-                    return self._replaced(word, bits, addends, passing)
-        return word
+    def _carries(self, found: _CarryWord) -> Symbolic:
+        a, b, inner, carry, passing, rest = map(self._done.get, found.operands, found.operands)
+        whole = total(and_(a, inner), and_(b, inner), carry)
+        carries = field(xor(whole, passing), 1, _BITS)
+        self._sums[xor(xor(passing, carry), shifted_left(carries, 1, _BITS))] = field(
+            whole, 0, _BITS
+        )
+        return xor(and_(carries, found.bits), and_(rest, ones(rest) & ~found.bits))
 
-    def _replaced(self, word: WordTerm, bits: int, addends: _Addends, p: WordTerm) -> Symbolic:
-        whole = total(*addends)
-        carries = field(xor(whole, p), 1, _BITS)
-        if bits != mask(_BITS):
-            return xor(and_(carries, bits), and_(word, word.ones & ~bits))
-        last_xor = xor(xor(p, addends.carry), shifted_left(carries, 1, _BITS))
-        self._sums[last_xor] = field(whole, 0, _BITS)
-        return carries
+
+def _carries_taken(term: WordTerm) -> _CarryWord | None:
+    """Those that are its operand."""
+    if not _takes_carries(term) or (word := _operands(term)[0]).ones >> _BITS:
+        return None
+    for step in takewhile(lambda each: each.op in _NETWORK_OPS, _network(word)):
+        for generating, passing in _first_steps(step):
+            if adder := _adder(generating, passing):
+                bits = _bits_that_carry(word, generating, passing)
+                rest = word if word.ones & ~bits else 0
+                return _CarryWord(adder, bits, rest) if bits & word.ones else None
+    return None
 
 
 def _takes_carries(term: WordTerm) -> bool:
@@ -115,16 +132,16 @@ def _operands(term: WordTerm) -> list[WordTerm]:
     return [arg for arg in term.args if isinstance(arg, WordTerm)]
 
 
-def _addends(generating: WordTerm, passing: WordTerm) -> _Addends | None:
-    """Such that p is a ^ b, and g is a & b ^ p & carry."""
+def _adder(generating: WordTerm, passing: WordTerm) -> _Adder | None:
+    """One of which these are shown to be the first two words."""
     if (generating.ones | passing.ones) >> _BITS:
         return None
     parts = permutations(generating.args) if generating.op is TermOp.XOR else [(generating, 0)]
     for part, rest in parts:
         if (carry := _carry_in(part, passing)) and (pair := _pair(rest, passing)):
-            return _Addends(*pair, carry)
+            return _Adder(*pair, carry, passing)
     pair = _pair(generating, passing)
-    return pair and _Addends(*pair)
+    return pair and _Adder(*pair, 0, passing)
 
 
 def _carry_in(part: Symbolic, passing: WordTerm) -> Symbolic:
@@ -133,10 +150,10 @@ def _carry_in(part: Symbolic, passing: WordTerm) -> Symbolic:
     return next((bit for bit in factors if ones(bit) == 1 and and_(passing, bit) is part), 0)
 
 
-def _pair(generating: Symbolic, passing: WordTerm) -> tuple[Symbolic, Symbolic] | None:
-    """Two words with that AND and that XOR. Where lanes end, both may have lost bits."""
+def _pair(generating: Symbolic, passing: WordTerm) -> tuple[Symbolic, Symbolic, int] | None:
+    """Two words that have that AND and that XOR, once they are cut to the bits that follow."""
     if isinstance(generating, int):
-        return None if generating else (passing, 0)
+        return None if generating else (passing, 0, mask(_BITS))
     for (both, kept), (half, inner) in product(_uncut(generating), _uncut(passing)):
         if both.op is TermOp.AND and _constant_xor(half, *both.args) == 0:
             (a, b), wanted = both.args, inner
@@ -145,7 +162,7 @@ def _pair(generating: Symbolic, passing: WordTerm) -> tuple[Symbolic, Symbolic] 
         else:
             continue
         if not (kept ^ wanted) & both.ones:
-            return and_(a, inner), and_(b, inner)
+            return a, b, inner
     return None
 
 

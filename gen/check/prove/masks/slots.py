@@ -4,12 +4,14 @@ Each bit of the word has a slot, lowest first. So an XOR or a move of words is o
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import Any
 
-from ....symbolic.terms import TermOp, WordTerm, mask, ones, set_bits
+from ....symbolic.terms import TermOp, mask, set_bits
 
 MOVING_OPS = frozenset({TermOp.FIELD, TermOp.SHIFT, TermOp.ROTATE, TermOp.JOIN, TermOp.SPREAD})
+SlotMover = Callable[..., int]
 
 
 @lru_cache(maxsize=4096)
@@ -34,20 +36,21 @@ class SampleSlots:
         data = hashlib.shake_128(seed).digest(bits.bit_length() * self.size // 8)
         return int.from_bytes(data) & self.constant(bits)
 
-    def moved(self, term: WordTerm, operands: Sequence[int]) -> int:
-        """The result of one of the `MOVING_OPS`."""
-        size = self.size
-        parts = [each & self.constant(ones(a)) for a, each in zip(term.args, operands, strict=True)]
-        word = parts[0]
-        if term.op is TermOp.FIELD:
-            word >>= size * term.attr[0]
-        elif term.op is TermOp.SHIFT:
-            word <<= size * term.attr
-        elif term.op is TermOp.ROTATE:
-            by, bits = term.attr
-            word = word >> size * by | word << size * (bits - by)
-        elif term.op is TermOp.JOIN:
-            word = sum(part << size * term.attr * at for at, part in enumerate(parts))
-        else:
-            word = int.from_bytes(word.to_bytes(size // 8) * term.attr)
-        return word & self.constant(term.ones)
+    def mover(self, op: TermOp, attr: Any, operand_ones: Sequence[int]) -> SlotMover:
+        """One of the `MOVING_OPS`, on operands in which only those bits may be set."""
+        size, kept = self.size, [self.constant(each) for each in operand_ones]
+        first = kept[0]
+        if op is TermOp.FIELD:
+            low, result = size * attr[0], self.constant(operand_ones[0] >> attr[0] & mask(attr[1]))
+            return (lambda word: word >> low & result) if low else result.__and__
+        if op is TermOp.SHIFT:
+            return lambda word: (word & first) << size * attr
+        if op is TermOp.ROTATE:
+            by, back = size * attr[0], size * (attr[1] - attr[0])
+            wrapping = first & mask(by)
+            return lambda word: (word & first) >> by | (word & wrapping) << back
+        if op is TermOp.JOIN:
+            return lambda *parts: sum(
+                (part & kept[at]) << size * attr * at for at, part in enumerate(parts)
+            )
+        return lambda bit: int.from_bytes((bit & first).to_bytes(size // 8) * attr)

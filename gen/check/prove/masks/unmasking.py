@@ -7,11 +7,15 @@ masks cancel where the code joins two shares, and what remains is the unmasked c
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from itertools import islice
+from typing import cast
 
-from ....symbolic.terms import InputKind, Symbolic, TermOp, WordTerm, and_, in_order
+from ....symbolic.terms import InputKind, Symbolic, TermOp, WordTerm, and_
 from ..bits.spans import LabelledSpan
+from .crossed_gates import ALL_BITS, CrossedGates, crossed_gates
 from .linear_bits import linear_bits
+from .short_cuts import with_short_cuts
 from .words import FOLLOWED_OPS, GATE_OPS, PartedWord, PartedWords, on_plain_parts
 
 _MOST_GATES = 12  # in which two shares differ. It bounds the chance of a false XOR of tags too
@@ -61,21 +65,45 @@ class Unmasker:
 
     def _take_in(self, roots: Sequence[Symbolic]) -> None:
         plain, parted = self._plain, self._parted
-        for number, term in enumerate(in_order(roots, plain)):
+        for number, (term, crossed) in enumerate(with_short_cuts(roots, plain, crossed_gates)):
             if not number % _TERMS_A_TICK:
                 self._tick()
-            if term in plain:  # an earlier term's linear bits have needed it
+            if term in plain:  # an earlier term has needed it
                 continue
-            known = [a for a in map(self.known_plain, term.args) if a is not None]
-            is_random = not term.args and term.attr.secrecy is InputKind.RANDOM
-            if len(known) == len(term.args) and not is_random:
-                plain[term] = on_plain_parts(term, known)
-                continue
-            word = parted[term] = self._result(term)
+            if not (word := crossed and self._product(crossed)):
+                if crossed:
+                    self._take_in(term.args)
+                known = [a if isinstance(a, int) else plain[a] for a in term.args]
+                if None not in known and (known or term.attr.secrecy is not InputKind.RANDOM):
+                    plain[term] = on_plain_parts(term, cast("list[Symbolic]", known))
+                    continue
+                word = self._result(term)
+            parted[term] = word
             if word.masks:
                 self._seek_partner(term, word)
                 word = parted[term]
             plain[term] = None if word.masks else and_(word.plain, term.ones)
+
+    def _product(self, crossed: CrossedGates) -> PartedWord | None:
+        """Their sum, if each pair has one mask.
+
+        What is linear in both words of a pair inverts the other factor, as plain code would.
+        """
+        words, factors, are_linear, masks = self._words, [], [], []
+        for pair in crossed.pairs:
+            share, mask = pair if isinstance(self._part(pair[1]).plain, int) else pair[::-1]
+            factors.append(words.xor(self._part(share), self._part(mask)))
+            are_linear.append(share in crossed.linear)
+            if are_linear[-1] != (mask in crossed.linear):
+                masks.append(self._part(mask))
+        if factors[0].masks or factors[1].masks:
+            return None
+        for at, is_linear in enumerate(are_linear[::-1]):
+            if is_linear:
+                factors[at] = words.xor(factors[at], words.of_plain(ALL_BITS))
+        if constant := crossed.constant ^ ALL_BITS * all(are_linear):
+            masks.append(words.of_plain(constant))
+        return reduce(words.xor, masks, words.plain_product(*factors))
 
     def _result(self, term: WordTerm) -> PartedWord:
         words = self._words
@@ -125,7 +153,7 @@ class Unmasker:
 
         def toggle(*values: Symbolic) -> None:
             for each in values:
-                if isinstance(each, WordTerm) and self._plain.get(each) is None:
+                if each in self._parted and self._plain.get(each) is None:
                     odd.symmetric_difference_update([self._firsts.get(each, each)])
 
         toggle(term, partner)
@@ -142,6 +170,8 @@ class Unmasker:
         """A plain value is taken apart only now, down to what it XORs."""
         if isinstance(value, int):
             return self._words.of_plain(value)
+        if word := self._parted.get(value):
+            return word
         parted, path = self._parted, [value]
         while value not in parted:
             term = path[-1]

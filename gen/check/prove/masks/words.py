@@ -4,15 +4,14 @@ A **mask** is a random bit, or the result of a gate that random bits reach. Each
 as an atom has. XORs and moves act on the two parts separately, so masks cancel exactly.
 """
 
-import hashlib
 from collections.abc import Iterable, Sequence
-from functools import reduce
-from typing import NamedTuple
+from functools import lru_cache, reduce
+from typing import Any, NamedTuple
 
 from ....symbolic.terms import Symbolic, TermOp, WordTerm, and_, mask, ones, remade, xor
-from ..bits.forms import xor_all
+from ..bits.forms import random_tags, xor_all
 from .gadgets import fewest_products
-from .slots import MOVING_OPS, SampleSlots
+from .slots import MOVING_OPS, SampleSlots, SlotMover
 
 GATE_OPS = (TermOp.AND, TermOp.OR)
 FOLLOWED_OPS = MOVING_OPS | {TermOp.XOR, *GATE_OPS}  # any other result is just a new mask
@@ -41,6 +40,8 @@ class PartedWords:
 
     def __init__(self, seed: bytes) -> None:
         self._seed = seed
+        self._plain_tags = random_tags(seed + b"plain")
+        self._vectors: dict[WordTerm, int] = {}
         self._by_vector: dict[int, Symbolic] = {}
 
     def of_plain(self, plain: Symbolic) -> PartedWord:
@@ -55,9 +56,9 @@ class PartedWords:
             return self.xor(*operands)
         if term.op in MOVING_OPS:
             masks, plains, _, samples, changes = zip(*operands, strict=True)
+            tags_moved, moved = _movers(term.op, term.attr, *map(ones, term.args))
             plain = on_plain_parts(term, plains)
-            sampled = _SAMPLES.moved(term, samples), _SAMPLES.moved(term, changes)
-            return self._made(_TAGS.moved(term, masks), plain, *sampled)
+            return self._made(tags_moved(*masks), plain, moved(*samples), moved(*changes))
         if term.op in GATE_OPS:
             return self._gate(term, *operands)
         seeds = (self._seed_of(term, purpose) for purpose in (b"first", b"other"))
@@ -86,8 +87,12 @@ class PartedWords:
         parts = [words[at] for at in linear]
         for factors in products:
             u, v = (self._sum(words[at] for at in numbers) for numbers in factors)
-            parts.append(self._made(0, and_(u.plain, v.plain), u.samples & v.samples, 0))
+            parts.append(self.plain_product(u, v))
         return self._sum(parts)
+
+    def plain_product(self, a: PartedWord, b: PartedWord) -> PartedWord:
+        """Of two words that have no masks."""
+        return self._made(0, and_(a.plain, b.plain), a.samples & b.samples, 0)
 
     def _sum(self, words: Iterable[PartedWord]) -> PartedWord:
         return reduce(self.xor, words, PartedWord(0, 0, 0, 0, 0))
@@ -115,12 +120,18 @@ class PartedWords:
     def _made(self, masks: int, plain: Symbolic, samples: int, changes: int) -> PartedWord:
         if isinstance(plain, int):
             return PartedWord(masks, plain, plain << _TAG_BITS, samples, changes)
-        tag = hashlib.shake_128(self._seed_of(plain, b"plain")).digest(_TAG_BITS // 8)
-        self._by_vector[vector := int.from_bytes(tag)] = plain
+        if not (vector := self._vectors.get(plain)):
+            self._vectors[plain] = vector = next(self._plain_tags) & _TAG
+            self._by_vector[vector] = plain
         return PartedWord(masks, plain, vector, samples, changes)
 
     def _seed_of(self, term: WordTerm, purpose: bytes) -> bytes:
         return self._seed + purpose + term.serial.to_bytes(8)
+
+
+@lru_cache(maxsize=4096)
+def _movers(op: TermOp, attr: Any, *operand_ones: int) -> tuple[SlotMover, SlotMover]:
+    return _TAGS.mover(op, attr, operand_ones), _SAMPLES.mover(op, attr, operand_ones)
 
 
 def on_plain_parts(term: WordTerm, parts: Sequence[Symbolic]) -> Symbolic:
