@@ -54,7 +54,8 @@ class TaskCutter:
 
     def __init__(self, run: Sequence[Node], uses: Counter[Node]) -> None:
         self.run, self.uses = run, uses
-        self.needed_after = uses - Counter(arg for node in run for arg in node.args)
+        read = Counter(arg for node in run for arg in node.args)
+        self.needed_after = {node for node in (*run, *read) if uses[node] > read[node]}
 
     def layers(self, admits: Callable[[Node], bool]) -> Iterator[Task]:
         for _, group in itertools.groupby(self.run, lambda node: node.origin.visit):
