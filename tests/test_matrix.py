@@ -5,8 +5,8 @@ import pytest
 import roundsmith
 from roundsmith.gen.check.verify import verify_module
 from roundsmith.gen.modes.catalog import MODES
-from roundsmith.gen.options import CHOICES
-from roundsmith.kernels import CONSTRUCTIONS
+from roundsmith.gen.options import CHOICES, MASKED
+from roundsmith.kernels import BLOCK_MODES, CONSTRUCTIONS
 from support.matrix import (
     LONG_CIPHERS,
     Cell,
@@ -37,7 +37,7 @@ MODE_SAMPLE = covering(
     [cell for cell in mode_cells() if cell.cipher.startswith("speck") or cell.protection in PAPERS],
     lambda cell: [(mode_of(cell), cell.target), (mode_of(cell), cell.protection)],
 )
-# A serial mode pays for a whole batch on each block, so by default these get the quick checks.
+# These are slow to run, so by default they get the quick checks.
 SLICED = [c for c in MODE_SAMPLE if c.protection.startswith(("bitsliced", "masked", *PAPERS))]
 # So do the further SIMD variants, whose wide batches make for many long cases.
 WIDE = [
@@ -53,7 +53,8 @@ OTHER_ROUNDS = [
     if cell.cipher.startswith(LONG_CIPHERS)
     or (cell.variant in ("constant-time", "t-table") and not cell.target.startswith("rv32"))
 ]
-SLOW = [*SLICED, *WIDE, *OTHER_ROUNDS]
+MASKED_TABLE = Cell("simpira-128", "cortex-m4", "masked")  # the least code with an S-box
+SLOW = [*SLICED, *WIDE, *OTHER_ROUNDS, MASKED_TABLE]
 IN_FULL = [cell for cell in (*SAMPLE, *MODE_SAMPLE) if cell not in SLOW]
 IN_FULL.append(Cell("crax-s-10", "armv7-neon", "fast"))
 
@@ -70,7 +71,7 @@ CONSTRUCTION_SAMPLE = covering(
         for c in construction_cells()
         if c.cipher.startswith(SMALL_ONES) or c.variant == "constant-time"
     ],
-    lambda cell: [construction_of(cell), cell.target, cell.variant],
+    lambda cell: [(construction_of(cell), cell.variant in MASKED), cell.target, cell.variant],
 )
 IN_FULL += [Cell("ascon-aead128", "cortex-m4", "fast"), Cell("speck-64-128-cmac", "rv32i", "small")]
 
@@ -96,6 +97,11 @@ def test_the_constructions_meet_every_target_and_variant():
     assert set(map(construction_of, CONSTRUCTION_SAMPLE)) == names
     assert {cell.target for cell in CONSTRUCTION_SAMPLE} == set(listed.targets)
     assert {cell.variant for cell in CONSTRUCTION_SAMPLE} >= {"fast", "small", "constant-time"}
+
+
+def test_each_construction_with_no_product_in_a_field_is_tried_masked():
+    masked = {construction_of(cell) for cell in CONSTRUCTION_SAMPLE if cell.variant in MASKED}
+    assert masked == {n for n, each in (BLOCK_MODES | CONSTRUCTIONS).items() if not each.multiplies}
 
 
 def test_each_mode_meets_every_target_and_protection():
