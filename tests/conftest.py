@@ -4,6 +4,8 @@ import gc
 
 import pytest
 
+_freeze = gc.freeze
+
 
 class PlainFolders:
     """Keeps pytest from importing the checkout under its folder's name, which may be any."""
@@ -27,8 +29,17 @@ def pytest_configure(config):
 
 def pytest_collection_finish(session):
     """The tests keep millions of small objects, which the collector would often scan in vain."""
-    gc.freeze()
+    _freeze()
     gc.set_threshold(200_000, 20, 20)
+    # The prover ages its objects by these two calls, which would thaw ours as well. Each of its
+    # collections would then take seconds.
+    gc.freeze = gc.unfreeze = lambda: None
+
+
+def pytest_runtest_logfinish():
+    """What outlives a test is mostly cached for the others."""
+    gc.collect()
+    _freeze()
 
 
 @pytest.hookimpl(tryfirst=True)

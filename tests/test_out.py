@@ -1,6 +1,12 @@
-"""The committed sources are what the compiler makes today. CI checks all of them."""
+"""The committed sources are what the compiler makes today.
+
+CI sets ROUNDSMITH_CHECK_OUT to check all of them. That is quicker here than by `remake.py --check`,
+since other tests compile many of the same modules.
+"""
 
 import json
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -8,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from support.matrix import Cell, compiled, sampled
 from support.proving import edit, write_files
 
 OUT = Path(__file__).parents[1] / "out"
@@ -25,11 +32,26 @@ def copy_scripts(folder):
         shutil.copy(script, folder)
 
 
-@pytest.mark.parametrize(
-    "names", [("hight", "avr", "small"), pytest.param((), marks=pytest.mark.exhaustive)], ids=str
-)
-def test_is_up_to_date(names):
-    assert remake(OUT, "--check", *names) == (0, "")
+def indexed_cells():
+    """Those that the index links to. The next test shows that the index is whole."""
+    links = re.findall(r"\]\(([\w-]+)/(\w+)/(\w+)\.[Sc]\)", (OUT / "README.md").read_text())
+    return [Cell(stem.replace("_", "-"), target, variant) for target, variant, stem in links]
+
+
+def test_the_index_and_the_verdicts_are_up_to_date_and_no_file_is_left_over():
+    assert remake(OUT, "--check", "hight", "avr", "small") == (0, "")
+    assert len(CELLS) == len(list(OUT.glob("*/*/*.h"))) > 0
+
+
+CELLS = indexed_cells()
+CHECKED = CELLS if "ROUNDSMITH_CHECK_OUT" in os.environ else [Cell(*ONE)]
+
+
+@pytest.mark.parametrize("cell", sampled(CELLS, CHECKED))
+def test_a_source_is_up_to_date(cell):
+    folder, files = OUT / cell.target / cell.variant, compiled(cell).files
+    stale = [name for name, text in files.items() if (folder / name).read_bytes() != text.encode()]
+    assert not stale, "run: python out/remake.py"
 
 
 def test_a_changed_missing_or_left_over_file_is_reported_and_then_mended(tmp_path):

@@ -12,17 +12,19 @@ from roundsmith.gen.check.prove.claims import claims_about
 from roundsmith.gen.check.prove.prover import Prover
 from roundsmith.gen.driver.received import jobs_for
 from roundsmith.isa import PORTABLE
+from support.building import module
 from support.matrix import Cell, cells, compiled, covering, sampled
 from support.proving import unproved_among, verdicts_of
 
 OUT = Path(__file__).parents[1] / "out"
 FILES = sorted(OUT.glob("*/*/*.S"))
 VARIANTS = ("constant-time", "bitsliced", "fault-hardened")
-USUAL_CELLS = [
-    Cell("aes-128", "cortex-m4", "constant-time"),
-    Cell("speck-64-128", "cortex-m3", "bitsliced"),
-    Cell("hight", "cortex-m4", "fault-hardened"),
-]
+USUAL_CELLS = [Cell("hight", "cortex-m4", "fault-hardened")]
+# Each function of these takes seconds, so by default a few stand for the rest.
+SLOW_CELLS = {
+    Cell("aes-128", "cortex-m4", "constant-time"): ("encrypt",),
+    Cell("speck-64-128", "cortex-m3", "bitsliced"): ("decrypt_blocks", "ctr"),
+}
 
 
 def file_id(path):
@@ -43,7 +45,7 @@ def protected_cells():
     """Each variant on each instruction set and for each cipher, in some cell."""
     candidates = [c for c in cells() if c.variant in VARIANTS and c.target != PORTABLE.name]
     wider = covering(candidates, lambda c: [(c.variant, c.instruction_set), (c.variant, c.cipher)])
-    return sampled(dict.fromkeys([*USUAL_CELLS, *wider]), USUAL_CELLS)
+    return sampled(dict.fromkeys([*USUAL_CELLS, *SLOW_CELLS, *wider]), USUAL_CELLS)
 
 
 @pytest.mark.parametrize("path", list(covering_files()), ids=file_id)
@@ -61,6 +63,11 @@ def test_a_whole_file_is_proved(path):
 @pytest.mark.parametrize("cell", protected_cells())
 def test_some_cases_of_each_protected_function_are_proved(cell):
     assert unproved_among(compiled(cell), 2) == {}
+
+
+@pytest.mark.parametrize("cell", SLOW_CELLS, ids="-".join)
+def test_some_cases_of_a_few_slow_functions_are_proved(cell):
+    assert unproved_among(module(*cell, options=roundsmith.Options(only=SLOW_CELLS[cell])), 2) == {}
 
 
 def test_the_hash_of_one_byte_is_proved_though_many_of_its_bits_agree_by_coincidence():

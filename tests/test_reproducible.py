@@ -16,7 +16,16 @@ def duties(cell):
     return [cell.instruction_set, *[cell.variant] * (cell.variant in generic)]
 
 
-QUICK = [c for c in cells() if c.target != "cortex-m0plus" or c.cipher == "lea-128"]
+def is_quick(cell):
+    """No compile is shared with the other process. test_out.py covers more of fast and small."""
+    if cell.is_protected:
+        return cell.cipher == "crax-s-10"
+    if cell.variant in ("t-table", "constant-time"):
+        return (cell.cipher, cell.target) == ("simpira-128", "rv32i")
+    return cell.variant == "small" or cell.target == "cortex-m3"
+
+
+QUICK = list(filter(is_quick, cells()))
 
 
 @pytest.mark.parametrize("cell", sampled(cells(), covering(QUICK, duties)))

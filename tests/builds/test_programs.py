@@ -83,7 +83,8 @@ int main(void)
 @pytest.mark.parametrize(("cipher", "target"), [("hight", "aarch64"), ("lea-128", "armv7-neon")])
 def test_threads_give_the_same_bytes_and_counter(cipher, target, tmp_path):
     require(EMULATORS[target])
-    roundsmith.emit(cipher, target=target, prefix="p", directory=tmp_path, openmp=True)
+    how = {"prefix": "p", "options": roundsmith.Options(only=("ctr",)), "verify": False}
+    roundsmith.emit(cipher, target=target, directory=tmp_path, openmp=True, **how)
     write(tmp_path, main_c=PARALLEL)
     flags = ["-O2", "-fopenmp", "-static", "-DP_BYTES_A_THREAD=16", "-o", "program"]
     assert attempt(tmp_path, *gcc(target), *flags, "main.c", "p.S", "p_parallel.c")[0] == 0

@@ -101,11 +101,11 @@ def test_unused_functions_and_tables_are_dropped(target, tmp_path):
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_two_variants_link_together_but_not_with_each_others_header(target, tmp_path):
-    small, other = module("speck-64-128", target), module("speck-64-128", target, "fast", "q")
-    write(tmp_path, small, other, main_c='#include "q.h"' + USER)
+    fast, other = module("speck-64-128", target, "fast"), module("speck-64-128", target, prefix="q")
+    write(tmp_path, fast, other, main_c='#include "q.h"' + USER)
     command = [*gcc(target), *linking(target), "main.c", "p.S", "q.S", "-o", "program"]
     quietly(tmp_path, *command)
-    write(tmp_path, p_h=module("speck-64-128", target, "fast").header)
+    write(tmp_path, p_h=module("speck-64-128", target).header)
     status, said = attempt(tmp_path, *command)
     assert status
     assert "undefined reference to `p_encrypt_" in said

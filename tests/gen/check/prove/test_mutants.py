@@ -4,15 +4,19 @@ from collections import Counter
 
 import pytest
 
+import roundsmith
 from roundsmith.gen.symbolic import terms
 from roundsmith.isa import ALL_TARGETS, PORTABLE
+from support.matrix import repeat
 from support.mutants import judged
 
 TARGETS = [name for name in ALL_TARGETS if name != PORTABLE.name]
 SAMPLE, MUTANTS = 10, -(-500 // len(TARGETS))  # for each target
+# The chips share one instruction set. These have no MUL, no JMP, and a wider program counter.
+USUAL = {*roundsmith.catalog().targets, "attiny85", "atmega8", "atmega2560"}
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", [each if each in USUAL else repeat(each) for each in TARGETS])
 @pytest.mark.parametrize(
     "seeds", [range(SAMPLE), pytest.param(range(SAMPLE, MUTANTS), marks=pytest.mark.exhaustive)]
 )

@@ -13,6 +13,7 @@ from roundsmith.gen.check.faults.subject import DeviceUnderTest
 from roundsmith.gen.driver.jobs import plan
 from roundsmith.gen.protect.redundancy import records, twice
 from support.building import module
+from support.proving import TINY
 from support.stray_stores import stray_stores
 
 ROLLED = Options(unroll=4)  # the same checks around less code, which is quicker to simulate
@@ -49,10 +50,16 @@ def campaign(made, functions, **settings):
     ("cipher", "target", "functions"),
     [
         ("hight", "cortex-m4", ["encrypt"]),
-        ("speck-64-128", "cortex-m3", ["set_encrypt_key", "decrypt"]),
-        ("speck-64-128", "rv32i", ["ctr"]),
-        ("speck-64-128", "rv32e", ["encrypt"]),
-        ("speck-64-128", "cortex-m0plus", ["encrypt"]),
+        *(
+            pytest.param(cipher, target, functions, marks=marks, id=f"{name}-{target}")
+            for name, cipher, marks in [("tiny", TINY, []), ("speck", "speck-64-128", SLOW)]
+            for target, functions in [
+                ("cortex-m3", ["set_encrypt_key", "decrypt"]),
+                ("rv32i", ["ctr"]),
+                ("rv32e", ["encrypt"]),
+                ("cortex-m0plus", ["encrypt"]),
+            ]
+        ),
         pytest.param("hight", "cortex-m4", ["set_encrypt_key", "decrypt", "ctr"], marks=SLOW),
         pytest.param("lea-128", "cortex-m3", ["encrypt", "encrypt_blocks"], marks=SLOW),
         pytest.param("speck-64-128", "rv32i", MAIN, marks=SLOW),
@@ -87,7 +94,11 @@ def test_no_register_fault_escapes_the_streaming_functions(cipher, mode):
 
 @pytest.mark.parametrize(
     ("cipher", "target", "function"),
-    [("chacha20", "cortex-m4", "xor"), ("speck-64-128", "cortex-m3", "ctr")],
+    [
+        (STREAM, "cortex-m4", "xor"),
+        ("speck-64-128", "cortex-m3", "ctr"),
+        pytest.param("chacha20", "cortex-m4", "xor", marks=SLOW),
+    ],
 )
 def test_each_copy_of_a_stack_argument_needs_its_own_load(monkeypatch, cipher, target, function):
     def escapes():
