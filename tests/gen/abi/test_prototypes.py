@@ -42,6 +42,8 @@ void p_inverse(uint8_t *state);
 MASKED = """
 void p_set_encrypt_key_shares(p_key *k, const uint8_t *share0, const uint8_t *share1);
 void p_set_decrypt_key_shares(p_decrypt_key *k, const uint8_t *share0, const uint8_t *share1);
+void p_refresh_key(p_key *k);
+void p_refresh_decrypt_key(p_decrypt_key *k);
 void p_random(uint8_t *buffer, size_t length);
 """
 SELFTEST = "uint32_t p_selftest(void);"

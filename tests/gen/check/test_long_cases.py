@@ -67,7 +67,8 @@ def test_sliced_code_runs_every_long_case_and_reports_its_thinning(monkeypatch):
         return run(driver, case, **how)
 
     monkeypatch.setattr(Driver, "run", noting)
-    verify_module(masked(), left_out=left_out)
+    verify_module(masked(batch_blocks=32), left_out=left_out)
+    assert set(range(32 * 4 + 1)) <= set(lengths)  # masked code may change engines at any of these
     assert sum(length >= 256 * 4 for length in lengths) == 3
     (reason,) = left_out
     assert "every seventh" in reason
