@@ -3,13 +3,16 @@
 import random
 import re
 from functools import reduce
+from itertools import product
 
 import pytest
 
-from roundsmith import BlockCipher, Options
+import roundsmith
+from roundsmith import BlockCipher, Options, Table
 from roundsmith.gen.check.program import build_program
 from roundsmith.gen.check.prove.budget import ProofBudget
 from roundsmith.gen.check.prove.claims import claims_about
+from roundsmith.gen.check.prove.masks.crossed_gates import crossed_gates
 from roundsmith.gen.check.prove.masks.slots import SampleSlots
 from roundsmith.gen.check.prove.masks.unmasking import Unmasker
 from roundsmith.gen.check.prove.prover import Prover
@@ -17,6 +20,7 @@ from roundsmith.gen.check.prove.unmasking_algebra import StillMasked, UnmaskingA
 from roundsmith.gen.symbolic import terms as t
 from support import building, planting
 from support.planting import edited, unproved, with_trigger
+from support.proving import unproved_among, verdicts_of, write_files
 
 SLOW = pytest.mark.exhaustive
 
@@ -164,6 +168,35 @@ def test_an_unmasked_term_equals_the_masked_one(has_samples, monkeypatch):
     assert len(outcomes) / 2 < sum(outcomes) < len(outcomes)
 
 
+def crossed(generator, a, b):
+    """A gate of any kind on each share of a and each of b. Sometimes one has a wrong operand."""
+    operands = list(product(a, b))
+    if not generator.randrange(4):
+        operands[generator.randrange(4)] = generator.choices([*a, *b], k=2)
+    gates = [
+        generator.choice([t.and_, t.or_])(*(generator.choice([x, t.not_(x, 32)]) for x in pair))
+        for pair in generator.sample(operands, 4)
+    ]
+    return generator.choice([xor(*gates), xor(xor(*gates[:2]), xor(*gates[2:]))])
+
+
+def test_four_crossed_gates_of_any_kind_are_unmasked_to_an_equal_term():
+    generator, outcomes = random.Random(0), []
+    for _ in range(300):
+        a, b = shared("a", generator.choice([8, 32])), shared("b")
+        b = b if generator.randrange(8) else (fresh("c"), b[1])
+        gadget, unmasker = crossed(generator, a, b), Unmasker(b"seed", lambda: None)
+        for masks in product((0, a[0]), (0, b[0])):
+            if (plain := unmasker.plain(masked := xor(gadget, *masks))) is not None:
+                outcomes.append(crossed_gates(gadget) is not None)
+                values = {
+                    each: generator.getrandbits(32) & each.ones for each in t.unknowns_in([masked])
+                }
+                assert len(set(t.substitute([masked, plain], values))) == 1
+                assert not any("mask" in each.attr.name for each in t.unknowns_in([plain]))
+    assert sum(outcomes) > 100
+
+
 def two_rounds(block, key):
     (x, y), (k,) = block, key
     for number in range(2):
@@ -173,10 +206,22 @@ def two_rounds(block, key):
     return [x, y]
 
 
+def looked_up(block, key):
+    x, y = block
+    for _ in range(2):
+        x, y = y ^ BOX[(x ^ key[0]) & 15], x.ror(3)
+    return [x, y]
+
+
+BOX = Table(random.Random(0).sample(range(16), 16))
 SMALL = BlockCipher(two_rounds, word_bits=8, block_words=2, key_words=1)
+WIDE = BlockCipher(two_rounds, word_bits=32, block_words=2, key_words=1)
+NIBBLES = BlockCipher(looked_up, word_bits=8, block_words=2, key_words=1)
+PRESENT = str(building.DESCRIPTIONS / "present_80.py")
 
 
-def small_module(variant="masked", target="cortex-m3"):
+def small_module(variant="masked-hardened", target="cortex-m4"):
+    """It has both engines."""
     return building.module(SMALL, target, variant)
 
 
@@ -188,29 +233,76 @@ def assert_ends_are_proved(module):
         assert prover.prove([claim.cases[0], claim.cases[-1]]) is None
 
 
-@pytest.mark.parametrize(
-    ("variant", "target"),
-    [pytest.param("masked", "cortex-m3", marks=SLOW), ("masked-hardened", "cortex-m4")],
-)
-def test_each_function_of_a_masked_file_is_proved(variant, target):
-    assert_ends_are_proved(small_module(variant, target))
+def test_each_function_of_a_masked_file_is_proved():
+    assert_ends_are_proved(small_module())
+
+
+def test_a_masked_table_is_proved():
+    options = Options(only=("encrypt", "decrypt"))
+    assert_ends_are_proved(building.module(NIBBLES, "cortex-m3", "masked", options=options))
+
+
+def test_a_masked_mode_is_proved_on_right_and_wrong_tags_and_refused_keys():
+    module = building.module(WIDE, "cortex-m3", "masked", options=Options(mode="eax", lanes=1))
+    assert unproved_among(module, 2) == {}
+    wanted = ("of wrong tag", "after refresh_key", "a wiped key", "a key for")
+
+    def some(cases):
+        return [next(each for each in cases if words in each.text) for words in wanted]
+
+    assert unproved(module, "open", some) is None
 
 
 @SLOW
-@pytest.mark.parametrize("cipher", ["speck-64-128", "simon-64-128", "hight", "chacha20"])
-def test_the_masked_ciphers_are_proved(cipher):
-    assert_ends_are_proved(building.module(cipher, "cortex-m4", "masked-hardened"))
+@pytest.mark.parametrize(
+    ("variant", "target"), [("masked", "cortex-m3"), ("masked-hardened", "cortex-m4")]
+)
+@pytest.mark.parametrize(
+    ("cipher", "mode"),
+    [
+        *product(("speck-64-128", "simon-64-128", "hight", "cham-64-128", "lea-128"), [None]),
+        *product(("chacha20", "aes-128", "ascon-aead128", PRESENT), [None]),
+        *product(["speck-64-128"], ("cbc", "cmac", "eax")),
+        ("aes-128", "ccm"),
+    ],
+)
+def test_some_cases_of_each_masked_function_are_proved(cipher, mode, variant, target):
+    module = building.module(cipher, target, variant, options=Options(mode=mode))
+    assert unproved_among(module, 3) == {}
 
 
-def test_a_wrong_gadget_is_refuted():
-    wrong = edited(small_module(), "encrypt_slices", lambda body: body.replace("bic ", "orn ", 1))
-    assert unproved(wrong, "encrypt").refutation
+@SLOW
+@pytest.mark.parametrize("cipher", ["speck-64-128", "aes-128", "ascon-aead128"])
+def test_a_whole_masked_file_is_proved_from_its_source(cipher, tmp_path):
+    source = write_files(tmp_path, cipher, "cortex-m4", "masked-hardened", only=None)
+    assert set(verdicts_of(roundsmith.prove(source=source)).values()) == {"proved"}
 
 
-def test_code_that_is_wrong_for_one_value_of_a_share_is_not_proved():
+ENGINES = [("encrypt_words", "encrypt"), ("encrypt_slices", "encrypt_blocks")]
+
+
+@pytest.mark.parametrize(("routine", "function"), ENGINES)
+def test_a_wrong_gadget_is_refuted(routine, function):
+    wrong = edited(small_module(), routine, lambda body: re.sub(r"\born\b", "bic", body))
+    assert unproved(wrong, function).refutation
+
+
+@pytest.mark.parametrize(("routine", "function"), ENGINES)
+def test_code_that_is_wrong_for_one_value_of_a_share_is_not_proved(routine, function):
     trigger = planting.THUMB
-    wrong = with_trigger(small_module(), "encrypt_slices", trigger, trigger.flip)
-    assert "for all random bytes" in unproved(wrong, "encrypt").reason
+    wrong = with_trigger(small_module(), routine, trigger, trigger.flip, share=0.4)
+    assert "for all random bytes" in unproved(wrong, function).reason
+
+
+def test_a_wrong_refresh_is_refuted():
+    wrong = edited(small_module(), "refresh_key", lambda body: re.sub(r"\beor", "orr", body))
+    assert "XOR of the two shares" in unproved(wrong, "refresh_key").refutation.fault
+
+
+def test_a_refresh_that_is_wrong_for_one_value_of_a_share_is_not_proved():
+    trigger = planting.THUMB
+    wrong = with_trigger(small_module(), "refresh_key", trigger, trigger.flip)
+    assert "for all random bytes" in unproved(wrong, "refresh_key").reason
 
 
 @pytest.mark.parametrize("variant", ["fault-2way", "fault-4way"])
@@ -230,9 +322,9 @@ def test_results_outlive_the_words_behind_them(monkeypatch):
         assert algebra.mismatch([found], [secret("a")], 32)
 
 
-def test_a_fault_in_either_setter_alone_is_refuted():
-    for routine, is_plain in (("mask_key", True), ("mask_share", False)):
-        wrong = edited(small_module(), routine, lambda body: re.sub(r"\beor", "orr", body))
-        found = unproved(wrong, "encrypt", lambda cases: [cases[0], cases[-1]])
-        assert found.refutation
-        assert found.case.endswith("after set_encrypt_key") == is_plain
+@pytest.mark.parametrize("setter", ["set_encrypt_key", "set_encrypt_key_shares"])
+def test_a_fault_in_either_setter_alone_is_refuted(setter):
+    wrong = edited(small_module(), setter, lambda body: re.sub(r"\beor", "orr", body))
+    found = unproved(wrong, "encrypt", lambda cases: [cases[0], cases[-1]])
+    assert found.refutation
+    assert found.case.endswith("after set_encrypt_key") == (setter == "set_encrypt_key")
