@@ -21,7 +21,7 @@ from support.building import module
 from support.random_trials import edge_answers
 from support.stages import History
 
-ROUNDS, TRACES = 3, 400
+TRACES = 400
 SEEDS = [pytest.param(n, marks=[] if n < 3 else pytest.mark.exhaustive) for n in range(24)]
 
 
@@ -33,11 +33,12 @@ def in_steps(seed):
         (*draw.sample(range(words), 3), *(draw.choice((0, draw.randrange(32))) for _ in "abc"))
         for _ in range(draw.randrange(3, 7))
     ]
-    places = draw.sample(range(words), words)
+    cycle = draw.sample(range(words), words)  # through all the words, so that each of them changes
+    places = [cycle[cycle.index(at) - 1] for at in range(words)]
 
     def encrypt(block, key):
         x = list(block)
-        for number in rounds(ROUNDS):
+        for number in rounds(words):
             for at, (a, b, c, *turns) in enumerate(steps):
                 own = key[at % 2] ^ (number * len(steps) + at + 1)
                 term = x[b].rol(turns[0]) ^ own
@@ -62,7 +63,7 @@ def compiled(seed, protection="masked", **options):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_like_stretches_share_one_loop_and_stay_right(seed):
     made, trips = compiled(seed)
-    assert trips >= 2 * ROUNDS
+    assert trips > made.cipher.block_words  # the number of rounds
     assert verify_module(made, quick=True, answers=list(edge_answers(made.cipher, 0))) > 0
 
 
