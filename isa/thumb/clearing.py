@@ -78,6 +78,10 @@ class _Clearer:
         instr = Instr(t.MOV_IMMEDIATE, [], [], (0,), mark=self.mark)
         return [Placed(instr, (register,), ()) for register in registers]
 
+    def flags_cleared(self) -> Placed:
+        """A short shift leaves a bit of its share in the carry, which no move replaces."""
+        return Placed(Instr(t.COMPARE, [], [], (), mark=self.mark), (), (ZERO, ZERO))
+
     def scrub(self, state: HeldWires, registers: list[int]) -> Code:
         """Clear these registers, and every latch and bus."""
         _set(state, dict.fromkeys(registers))
@@ -158,7 +162,7 @@ class _Clearer:
             slots = [Copy(slot, ZERO, self.mark) for slot in self.slots]
             code = [step for slot in slots for step in self.step(slot, state)]
             spent = [r for r in _SCRATCH if r in self.written and r not in placed.uses]
-            return [*code, *self.scrub(state, spent), placed]
+            return [*code, *self.scrub(state, spent), self.flags_cleared(), placed]
         if form is t.CALL:  # the callee may push any register; no secret in one is needed after
             code = self.scrub(state, [r for r in _holding(state) if r not in placed.uses])
             _set(state, dict.fromkeys(placed.uses) | contents_after(placed, state))

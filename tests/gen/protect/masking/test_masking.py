@@ -2,7 +2,16 @@
 
 import pytest
 
-from roundsmith import CheckError, Permutation, StreamCipher, Vector, constant, rounds
+from roundsmith import (
+    BlockCipher,
+    CheckError,
+    Permutation,
+    StreamCipher,
+    Table,
+    Vector,
+    constant,
+    rounds,
+)
 from roundsmith.gen.check.cases import Cases
 from roundsmith.gen.check.driver import Driver
 from roundsmith.gen.check.leakage.assess import assess_module
@@ -12,6 +21,7 @@ from roundsmith.gen.check.oracle import oracle_for
 from roundsmith.gen.check.program import build_program
 from roundsmith.gen.check.verify import verify_module
 from roundsmith.gen.driver.jobs import plan
+from roundsmith.gen.engines.bitsliced.engine import BitslicedEngine
 from roundsmith.gen.engines.bitsliced.rows import GATHER
 from roundsmith.gen.ir.nodes import U32
 from roundsmith.gen.modes.blocks import ENCRYPT
@@ -21,7 +31,7 @@ from roundsmith.gen.protect.masking import masks, protection, wires
 from roundsmith.gen.protect.masking.words import function as words
 from roundsmith.isa import TARGETS
 from roundsmith.isa.thumb import clearing
-from support.building import DESCRIPTIONS, module
+from support.building import module
 from support.kernels import random_cipher
 from support.matrix import repeat
 from support.platforms import PLATFORMS
@@ -33,6 +43,12 @@ FEW_TRACES = {"traces": 400, **ONE_VALUE}  # and for one that leaks plainly
 
 def leaking(cipher, variant, target="cortex-m3", traces=TRACES, **how):
     return assess_module(module(cipher, target, variant), traces=traces, **how).leaking_models
+
+
+@pytest.fixture
+def _in_slices(monkeypatch):
+    """For ciphers so short that no batch would pay for its transposition."""
+    monkeypatch.setattr(BitslicedEngine, "batch_cycles", lambda self, cycles_of: 1)
 
 
 def compiled_afresh(cipher, variant, function):
@@ -92,6 +108,7 @@ def _lanes_that_meet(key, nonce, counter):
     return [*a, *b, *c]
 
 
+@pytest.mark.usefixtures("_in_slices")
 def test_lanes_of_one_word_have_independent_masks():
     cipher = StreamCipher(_lanes_that_meet, word_bits=32, block_words=12, key_words=8)
     made = module(cipher, "cortex-m3", "masked-hardened")
@@ -187,14 +204,42 @@ def test_shares_left_on_the_stack_are_noticed(monkeypatch):
         verify_module(compiled_afresh("speck-64-128", "masked", "encrypt"), quick=True)
 
 
+_BOX = Table([(7 * x * x + 3 * x + x // 4) % 16 for x in range(16)], bits=8)
+
+
+def _two_nibbles(block, key):
+    (x, y), (k, m) = block, key
+    for _ in rounds(2):
+        k, m = m.rol(3) ^ _BOX[k >> 4], k
+        x, y = y ^ _BOX[(x ^ k) & 15] ^ _BOX[(x ^ k) >> 4] << 4, x
+    return [x, y]
+
+
 def test_a_table_is_masked_as_a_circuit():
-    only = Options(only=("encrypt",))
-    made = module(DESCRIPTIONS / "present_80.py", "cortex-m3", "masked", options=only)
+    sizes = {"word_bits": 8, "block_words": 2, "key_words": 2, "forward_only": True}
+    cipher = BlockCipher(_two_nibbles, **sizes)
+    made = module(cipher, "cortex-m3", "masked", options=Options(only=("encrypt",)))
     assert verify_module(made, quick=True) > 0
     assert assess_module(made, traces=1000, models=["values"]).leaking_models == ()
 
 
+def _shifted_key(block, key):
+    return [block[0] ^ key[0] >> 3]
+
+
+def test_no_bit_of_a_share_is_left_in_the_flags(monkeypatch):
+    def check():
+        cipher = BlockCipher(_shifted_key, word_bits=64, block_words=1, key_words=1)
+        return verify_module(compiled_afresh(cipher, "masked", "encrypt"))
+
+    assert check() > 0
+    monkeypatch.setattr(clearing._Clearer, "flags_cleared", lambda self: self.zeroed([12])[0])
+    with pytest.raises(CheckError, match="leaves a secret in the flags"):
+        check()
+
+
 @pytest.mark.parametrize("seed", [0, 1, repeat(2), repeat(3), 4, 5])
+@pytest.mark.usefixtures("_in_slices")
 def test_random_descriptions_are_sliced_rightly_and_do_not_leak(seed):
     cipher = random_cipher(seed, words=4, tables=False)
     target, chosen = ("rv32i", "bitsliced") if seed % 2 else ("cortex-m4", "masked-hardened")
@@ -238,10 +283,10 @@ def test_a_plain_secret_outlives_a_call_and_no_callee_sees_it(monkeypatch):
     assert tested.leaking_models == ()
 
 
-def test_a_function_that_handles_no_secret_is_not_marked():
+def test_a_function_that_handles_no_plain_secret_is_not_marked():
     source = module("speck-64-128", "cortex-m3", "masked").source
     marked = {
         name: "/* @" in source.split(f"\np_{name}:")[1].split(".size")[0]
-        for name in ("encrypt", "ctr", "mask_share", "mask_key", "ctr_update")
+        for name in ("set_encrypt_key", "set_encrypt_key_shares", "encrypt", "encrypt_words", "ctr")
     }
-    assert [name for name in marked if marked[name]] == ["mask_key", "ctr_update"]
+    assert [name for name in marked if marked[name]] == ["set_encrypt_key", "encrypt"]
