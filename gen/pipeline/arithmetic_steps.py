@@ -24,4 +24,5 @@ def rotations(function: Function, context: Context) -> Function:
 
 
 def products(function: Function, context: Context) -> Function:
-    return lower_products(function, context.masks(), context.features, context.variant.compact)
+    compact = context.variant.compact or context.is_masked()  # a masked sum dwarfs its loop
+    return lower_products(function, context.masks(), context.features, compact)

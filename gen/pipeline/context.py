@@ -277,7 +277,8 @@ class Context:
         """Whether the options make several words share each register, whatever that costs."""
         options = self.options
         in_simd = bool(self.features.simd) and (options.lanes or 1) > 1
-        return in_simd or (options.pack or 1) > 1 or options.protection in (*SLICED, *IN_LANES)
+        in_lanes = self.is_sliced() or options.protection in IN_LANES
+        return in_simd or (options.pack or 1) > 1 or in_lanes
 
     def is_masked(self) -> bool:
         return self.options.protection in MASKED

@@ -118,6 +118,7 @@ class Planner:
         if not in_registers:
             batch_sizes = batch_sizes[:1]
         forced = len(batch_sizes) == 1
+        most_groups = 1 if self.context.is_masked() else 2  # shares and masks fill the registers
         best: Packing | None = None
         for blocks, within in itertools.product(batch_sizes, (1, 2, 4)):
             shapes = [Packing(within, n, blocks // n) for n in (4, 2, 1) if blocks % n == 0]
@@ -125,7 +126,7 @@ class Planner:
             if self.options.pack not in (None, within):
                 continue
             for shape in fitting if not forced else fitting[:1]:
-                if shape.groups > 2 and not forced:
+                if shape.groups > most_groups and not forced:
                     continue
                 if not best:  # later shapes hold more in a register, or are at most two groups
                     check_batch(self.packer.kernel, shape.groups, shape.across)
