@@ -13,7 +13,6 @@ class LoopBody(NamedTuple):
     arguments: tuple[Expr, ...]  # what it needs from outside, and does not change
     nexts: tuple[Expr, ...]
     writes: tuple[Expr, ...]
-    public: tuple[Expr, ...] = ()  # the variables that never hold a secret
 
     @property
     def roots(self) -> list[Expr]:

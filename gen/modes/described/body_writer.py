@@ -122,13 +122,7 @@ class BodyWriter:
 
     def _with_block(self, carried: Iterable[Held]) -> dict[Expr, Held]:
         block = Area(self.source.node, self.size, is_aligned=False).cells()
-        held = {self.body.block: block, **dict(zip(self.body.variables, carried, strict=True))}
-        if self.program.setting.parts > 1:  # so that no gadget is spent on them
-            for variable, home in zip(self.body.variables, self.homes, strict=True):
-                if variable in self.body.public:
-                    data = self.program.read(home.address, home.size, native=True, public=True)
-                    held[variable] = in_values(data)
-        return held
+        return {self.body.block: block, **dict(zip(self.body.variables, carried, strict=True))}
 
     def _trip(self, held: dict[Expr, Held]) -> list[Held]:
         """Write one trip, and give the next values. Those in memory are also put in their homes."""

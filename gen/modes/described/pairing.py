@@ -21,7 +21,6 @@ from ...constructions.expressions import (
 )
 from .bodies import LoopBody
 from .folding import ExprMaker
-from .primitive import is_public
 
 _SOURCES = (Operation.INPUT, Operation.LENGTH, Operation.VARIABLE)
 
@@ -82,9 +81,6 @@ def fused(maker: ExprMaker, graph: ModeGraph, loop: Expr) -> ModeGraph:
 
     is_on_output, width = place.attr == OUTPUT, graph.writes[0].attr.counter_bytes
     both = _with_keystream(maker, body, width, is_on_output)
-    if is_public(start):
-        *_, counter, _ = both.variables
-        both = both._replace(public=(counter,))
     first = maker.like(_calls(body.roots)[0], [start])
     main = maker.repeat(
         *(maker.span(source, whole), position, [*inits.args, start, first], arguments.args),

@@ -95,7 +95,7 @@ def xor_keystream(
         deliver_xored(tools, program, message, address, write.attr)
     elif not width:
         _stream(program, message, address, write.attr.first)
-    elif width == len(start) and is_public(write.args[2]):
+    elif width == len(start) and not any(map(_is_secret, reachable([write.args[2]]))):
         program.call(CTR.signature.name, program.keys, *message, address)
     else:
         signature = local(
@@ -105,11 +105,6 @@ def xor_keystream(
         )
         body = partial(_secret_counter_mode, tools, width)
         tools.routines.call(program, signature, body, program.keys, *message, address)
-
-
-def is_public(string: Expr) -> bool:
-    """Whether only the nonce, lengths and constants decide it."""
-    return not any(map(_is_secret, reachable([string])))
 
 
 def _is_secret(expr: Expr) -> bool:
