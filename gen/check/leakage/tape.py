@@ -8,11 +8,14 @@ import random
 from array import array
 from collections.abc import Callable, Hashable
 from enum import IntEnum
+from functools import cache
 from typing import NamedTuple
 
 from ...simulation.image import Span
 
 MASK = 0xFFFF_FFFF
+_PART_BITS = 64  # of the fingerprint of one byte
+_ALL_PARTS = (1 << 4 * _PART_BITS) - 1
 
 
 class TapeOp(IntEnum):
@@ -108,6 +111,27 @@ class TapeTable(NamedTuple):
         return Span(self.start, len(self.data) - self.size + 1)
 
 
+@cache
+def _parts_of(constant: int) -> int:
+    """All ones in the part of each byte that is not zero."""
+    ones = (1 << _PART_BITS) - 1
+    return sum(ones << _PART_BITS * at for at in range(4) if constant >> 8 * at & 0xFF)
+
+
+def _moves_bytes(op: int, constant: int) -> bool:
+    """Whether each byte of the result is one of the operand's, or zero."""
+    if op == TapeOp.AND:
+        return not _parts_of(constant) & _parts_of(constant ^ MASK)
+    return op in (TapeOp.LEFT, TapeOp.RIGHT) and constant in (8, 16, 24)
+
+
+def _moved(op: int, parts: int, constant: int) -> int:
+    if op == TapeOp.AND:
+        return parts & _parts_of(constant)
+    by = _PART_BITS * constant // 8
+    return parts << by & _ALL_PARTS if op == TapeOp.LEFT else parts >> by
+
+
 class Tape:
     """The recorded operations, in order. Node 0 is the constant zero."""
 
@@ -153,18 +177,31 @@ class Tape:
         return found
 
     def secret_parts(self, is_secret: Callable[[Hashable], bool]) -> list[int]:
-        """Like `fingerprints`, but zero for whatever no secret source goes into."""
+        """Like `fingerprints`, but zero for whatever no secret source goes into.
+
+        Each byte is followed on its own, so that a public byte is still known for one after it has
+        been stored under a secret mask, and unmasked again.
+        """
         generator, found = random.Random(0), list[int]()
+        used = list[int]()  # for each node, all ones in the parts of the bytes that may not be zero
         for op, left, right in zip(self.ops, self.left, self.right, strict=True):
-            if op == TapeOp.XOR:
-                found.append(found[left] ^ found[right])
-                continue
-            if op > TapeOp.SOURCE:
-                is_reached = bool(found[left] or (op != TapeOp.LOOK_UP and found[right]))
+            fresh: int = 0
+            room = _ALL_PARTS
+            if op == TapeOp.CONSTANT:
+                part, room = 0, _parts_of(left)
+            elif op == TapeOp.SOURCE:
+                part, fresh = 0, is_secret(self.sources[left])
+            elif op == TapeOp.LOOK_UP:
+                part, fresh = 0, found[left]
+            elif op == TapeOp.XOR or (op == TapeOp.OR and not used[left] & used[right]):
+                part, room = found[left] ^ found[right], used[left] | used[right]
+            elif self.ops[right] == TapeOp.CONSTANT and _moves_bytes(op, self.left[right]):
+                part, room = (_moved(op, each[left], self.left[right]) for each in (found, used))
             else:
-                is_reached = op == TapeOp.SOURCE and is_secret(self.sources[left])
-            found.append(generator.getrandbits(64) if is_reached else 0)
-        return found
+                part, fresh = 0, found[left] or found[right]
+            found.append(generator.getrandbits(4 * _PART_BITS) if fresh else part)
+            used.append(room)
+        return list(map(hash, found))
 
     def assume(self, word: TapeWord, complaint: str) -> None:
         """Have every trace checked for the guiding trace's value."""
