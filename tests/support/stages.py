@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
+from unittest.mock import patch
 
 from roundsmith import Vector
 from roundsmith.gen.abi.module import STATUS_OK
@@ -15,8 +16,10 @@ from roundsmith.gen.ir.interpreter import Interpreter
 from roundsmith.gen.ir.nodes import U32, Condition, Function, Region, nodes
 from roundsmith.gen.ir.printer import print_function
 from roundsmith.gen.ir.validator import validate
+from roundsmith.gen.pipeline import call_graph
 from roundsmith.gen.pipeline.compiler import compile_module
-from roundsmith.gen.pipeline.passes import KEYS, LOWERING
+from roundsmith.gen.pipeline.passes import KEYS, LOWERING, MASK_WORDS
+from roundsmith.gen.pipeline.sharing import in_shares
 
 _WITH_KEY = set(takewhile(lambda name: name != "hoist-keys", (each.name for each in KEYS)))
 FIRST_NUMBER = 0xFFFE  # of a stream's blocks, so that it soon carries
@@ -35,12 +38,21 @@ class History:
         )
         self.target, self.stages, self._texts = target, [], {}
         self.applied, self.changing = set(), set()  # names of passes
-        self.module = compile_module(self.cipher, target, variant, "sample", "", watch=self._watch)
+        self.masked = {}  # all functions, once each has a form for each way of giving it shares
+        with patch.object(call_graph, "in_shares", self._in_shares):
+            self.module = compile_module(
+                self.cipher, target, variant, "sample", "", watch=self._watch
+            )
         self.early = {}
         for builder in {stage.schedule.builder for stage in self.stages}:
             machine, schedule = Interpreter(), builder.finish()
             machine.call(schedule, self._words(self.key) if schedule.params else [])
             self.early |= machine.values
+
+    def _in_shares(self, *arguments):
+        made = in_shares(*arguments)
+        self.masked = {name: _snapshot(each.function) for name, each in made.items()}
+        return made
 
     def _watch(self, stage):
         self.applied.add(stage.after)
@@ -63,13 +75,15 @@ class History:
         """Run the IR after each pass in order, so that a failure names the first wrong one."""
         whole = [each.name for each in LOWERING]
         for stage in self.stages:
-            if stage.after not in whole:
+            if stage.after not in (*whole, MASK_WORDS.name):
                 _naming(f"after {stage.after}", self._check_rounds, stage)
         functions = {}
         for name in whole:
             functions |= {stage.name: stage.code for stage in self.stages if stage.after == name}
             if name in self.changing:
                 _naming(f"after {name}", _Caller(self, functions).check_interface)
+        if self.masked:
+            _naming(f"after {MASK_WORDS.name}", _Caller(self, self.masked).check_interface)
 
     def _check_rounds(self, stage):
         cipher = self.cipher
@@ -119,20 +133,27 @@ class _Caller:
         self.machine, self.draw = Interpreter(history.early, functions), history.generator.randbytes
         self.signatures = self.module.signatures.values()
         self.key_bytes = {False: self.module.key_bytes, True: self.module.decrypt_key_bytes}
-        self.state = self.machine.place(self.draw(self.module.state_bytes))
+        # Until its words are masked, a masked module is right only if every mask in memory is zero.
+        self.awaits_masks = bool(history.masked) and functions is not history.masked
+        self.junk = bytes if self.awaits_masks else self.draw
+        self.state = self.machine.place(self.junk(self.module.state_bytes))
         self.uncalled = set(self.module.signatures)
 
     def having(self, role):
         return [signature for signature in self.signatures if role in signature.roles]
 
     def check_interface(self):
-        keys = {way: self.machine.place(self.draw(size)) for way, size in self.key_bytes.items()}
+        keys = {way: self.machine.place(self.junk(size)) for way, size in self.key_bytes.items()}
         for setter in self.having(Role.NEW_KEYS):  # the last one's work is what the rest use
-            key, share = self.history.key, self.draw(self.cipher.key_bytes)
+            key, share = self.history.key, self.junk(self.cipher.key_bytes)
             if Role.SHARE in setter.roles:
                 key = bytes(a ^ b for a, b in zip(key, share, strict=True))
             places = {Role.KEY: self.machine.place(key), Role.SHARE: self.machine.place(share)}
             self.call(setter, places | {Role.NEW_KEYS: keys[setter.backward]})
+        for refresh in self.having(Role.REFRESHED):
+            spare = self.machine.place(bytes(self.key_bytes[refresh.backward]))
+            place = spare if self.awaits_masks else keys[refresh.backward]
+            self.call(refresh, {Role.REFRESHED: place})
         for signature in self.signatures:
             if signature.reference:
                 self.check_message(signature, keys[signature.backward])
