@@ -147,9 +147,19 @@ class _ListScheduler:
 
     def price(self, cone: list[int], age: int) -> float:
         graph, recent, weights, reader = self.graph, self.recent, self.priorities, cone[0]
-        reads = [value for at in cone for value in graph.uses[at] if value in recent]
-        freed = {v for v in reads if reads.count(v) == self.reads_left[v] and not graph.lives_on[v]}
-        made = [value for at in cone for value in graph.defs[at]]
-        reloads = len([v for v in graph.uses[reader] if v not in recent and v not in made])
+        # Plain loops, since most of the scheduler's time is spent here.
+        reads: list[int] = []
+        made: list[int] = []
+        freed = reloads = 0
+        for at in cone:
+            made += graph.defs[at]
+            for value in graph.uses[at]:
+                if value in recent:
+                    reads.append(value)
+                    if reads.count(value) == self.reads_left[value] and not graph.lives_on[value]:
+                        freed += 1
+        for value in graph.uses[reader]:
+            if value not in recent and value not in made:
+                reloads += 1
         against = len(cone) + weights.age * age + weights.reload * reloads
-        return against - weights.freeing * len(freed) - weights.height * graph.height[reader]
+        return against - weights.freeing * freed - weights.height * graph.height[reader]

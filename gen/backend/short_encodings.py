@@ -41,7 +41,11 @@ class _Shortenable(NamedTuple):
             for web in self.webs:
                 missed += web.register not in among
         if result:
-            missed += all(web.register != result.register for web in self.overwritable)
+            for web in self.overwritable:
+                if web.register == result.register:
+                    break
+            else:
+                missed += 1
         return missed and _LONG + missed
 
 
@@ -110,13 +114,21 @@ class _Climb:
         for member in chain:
             member.register ^= difference
         changed = {at for member in chain for at in self.naming[member]}
-        costs = {at: self.candidates[at].cost() for at in changed}
-        if sum(cost - self.costs[at] for at, cost in costs.items()) < 0:
-            for at, cost in costs.items():
-                self.costs[at] = cost
+        if self.is_cheaper(changed):
+            for at in changed:
+                self.costs[at] = self.candidates[at].cost()
         else:
             for member in chain:
                 member.register ^= difference
+
+    def is_cheaper(self, changed: set[int]) -> bool:
+        """Whether these candidates now cost less than they did. Most trials soon fail."""
+        left = sum(map(self.costs.__getitem__, changed))
+        for at in changed:
+            if left <= 0:
+                break
+            left -= self.candidates[at].cost()
+        return left > 0
 
     def chain(self, web: Web, register: int) -> list[Web]:
         """The webs that must change with `web`, or none if one of them cannot."""
