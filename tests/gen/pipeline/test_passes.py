@@ -68,6 +68,7 @@ CASES = [
     case("cortex-m4", FAST, "narrow", protection="masked", only=("ctr",)),
     case("cortex-m4", FAST, "permutation", protection="masked-hardened", only=("permute",)),
     # The passes that only some options and shapes call for.
+    case("cortex-m3", SMALL, "lea-128", protection="masked", only=("encrypt",)),
     case("cortex-m4", FAST, "roundabout.py", only=("encrypt", "decrypt")),
     case("rv32i", SMALL, "roundabout.py", only=("encrypt",)),
     case("rv32e", SMALL, "aes_128_big_endian.py", only=("encrypt",)),
