@@ -14,6 +14,7 @@ from .description import DescribedPrimitive
 from .placements import BufferPlaces, Placements
 
 _MOST_BLOCKS = 4000  # in a family of cases that is tried at every placement
+_LEAST_SLICED = 8  # blocks in a batch. Masked code leaves shorter runs to its word-wise engine
 
 MessageFamily = tuple[str, list[CipherMessage]]
 """Some messages, and what they cover in words."""
@@ -55,6 +56,7 @@ class _Families:
         self._block = program.module.cipher.block_bytes
         self._batch = program.module.lanes(whole)
         self._blocks = 2 * self._batch + 1
+        self._has_two_engines = program.module.is_masked and self._batch >= _LEAST_SLICED
         self._is_stream, self._is_counted = Role.NUMBER in whole.roles, Role.LENGTH in whole.roles
         self._upper_bits = 8 * (NUMBER_BYTES if self._is_stream else self._block) - 8
         # The usual counter neither carries nor comes near a stream's last block.
@@ -81,7 +83,9 @@ class _Families:
     def _lengths(self) -> MessageFamily:
         step = 1 if self._is_counted else self._block
         lengths, words = [self._block], "one block"
-        if self._function.is_bulk:
+        if self._has_two_engines:
+            lengths, words = self._lengths_of_two_engines()
+        elif self._function.is_bulk:
             lengths = list(range(self._blocks * self._block, -1, -step))
             words = f"each length from 0 to {lengths[0] // step} "
             words += "bytes" if self._is_counted else "blocks"
@@ -94,6 +98,22 @@ class _Families:
         if self._usual:
             placed += f"; any counter {'below 2^31 ' * self._is_stream}whose last byte is 1"
         return f"{words}, {placed}", [CipherMessage(*pair, self._usual) for pair in pairs]
+
+    def _lengths_of_two_engines(self) -> tuple[list[int], str]:
+        """Each count of blocks within a batch, so that some lie on each side of the threshold."""
+        block, batch = self._block, self._batch
+        counts = {*range(batch + 3), *range(2 * batch - 1, self._blocks + 1)}
+        lengths = {count * block for count in counts}
+        words = f"0 to {batch + 2} and {2 * batch - 1} to {self._blocks} blocks"
+        if self._is_counted:
+            lengths |= {count * block + 1 for count in counts - {self._blocks}}
+            around = range((batch - 1) * block, (batch + 1) * block + 1)
+            lengths |= {*range(2 * block), *around}
+            words += (
+                f", one byte more than each but the last, and each length up to {2 * block} bytes "
+                f"and from {around[0]} to {around[-1]}"
+            )
+        return sorted(lengths, reverse=True), words
 
     def _counters(self) -> Iterator[MessageFamily]:
         last, block, batch = LOW_VALUES - 1, self._block, self._batch
@@ -110,7 +130,7 @@ class _Families:
                 f"a carry out of two bytes after each of the first {batch} of {batch + 1} blocks"
             )
             yield words, self._carrying(batch + 1, range(1, batch + 1))
-        if self._module.is_masked and batch > 2:  # two blocks may not reach its batches
+        if self._has_two_engines:  # two blocks do not reach the batches
             counter = CounterSet(last, self._upper_bits - 1)
             words = (
                 f"a carry into the top bit of the counter, after the first of {batch + 1} blocks"

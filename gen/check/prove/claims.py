@@ -14,4 +14,4 @@ def claims_about(program: Executable) -> list[Claim]:
         claims = mode_claims(program)
     else:
         claims = cipher_claims(program, DescribedPrimitive.of(program.module.cipher))
-    return [after_a_refresh(program, after_each_setter(program, each)) for each in claims]
+    return [after_each_setter(program, after_a_refresh(program, each)) for each in claims]

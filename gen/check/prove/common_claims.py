@@ -146,7 +146,7 @@ def after_a_refresh(program: Executable, claim: Claim) -> Claim:
 
     again = first._replace(text=f"{first.text}, after {refresher.name}", run=run)
     words = f"the first case after {refresher.name} too"
-    return claim._replace(covers=[*claim.covers, words], cases=[first, again, *claim.cases[1:]])
+    return claim._replace(covers=[*claim.covers, words], cases=[*claim.cases, again])
 
 
 def wipe_claim(program: Executable, wipe: Signature) -> Claim:

@@ -278,6 +278,16 @@ def test_a_whole_masked_file_is_proved_from_its_source(cipher, tmp_path):
     assert set(verdicts_of(roundsmith.prove(source=source)).values()) == {"proved"}
 
 
+@pytest.mark.parametrize("function", ["encrypt_blocks", "ctr"])
+def test_the_lengths_lie_on_both_sides_of_any_threshold_between_the_engines(function):
+    module = small_module()
+    cases = planting.cases_of(build_program(module, module.platform()), function)
+    lengths, block = {int(each.text.split()[0]) for each in cases}, module.cipher.block_bytes
+    assert module.batch_blocks == 32
+    for count in (*range(34), 63, 64):
+        assert {count * block, count * block + (1 if function == "ctr" else block)} <= lengths
+
+
 ENGINES = [("encrypt_words", "encrypt"), ("encrypt_slices", "encrypt_blocks")]
 
 
