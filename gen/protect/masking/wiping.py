@@ -2,13 +2,14 @@
 
 from ...ir.builder import Builder
 from ...ir.nodes import U32, Access, Condition, Op, Relation, operands
+from ...ir.taint import PUBLIC
 
 _WIPED_TOGETHER = 8  # words in a trip, so that the loop costs little beside its stores
 
 
 def wipe_buffers(builder: Builder) -> None:
     """Zero each buffer of shares that the function has used so far. They must be whole words."""
-    zero, access = builder.const(U32, 0), Access(U32.size, native=True)
+    zero, access = builder.const(U32, 0), Access(U32.size, native=True, taint=PUBLIC)
     used = operands(builder.finish().body)
     buffers = (arg for arg in used if arg.op is Op.BUFFER and not arg.buffer.in_clear)
     for start in dict.fromkeys(buffers):
