@@ -112,6 +112,8 @@ def choose_engine(
 def _masked_engine(primitive: Primitive, context: Context, protection: Masking) -> Engine:
     """Words for one block; and slices for as many as make a whole batch the cheaper."""
     may_batch = context.cipher.kind == "block" and not context.is_sliced()
+    if context.is_sliced():  # the XOR of two round keys would be a word that the slices lack
+        context.early.keeps_keys_apart = True
     guarded = replace(context, secrecy=protection.secrecy_of_words)  # so that trials count clearing
     planner = ShapeRace(primitive, guarded.overridden(Options(lanes=None if may_batch else 1)))
     batch = planner.bulk(numbered=False).blocks

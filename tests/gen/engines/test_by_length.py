@@ -88,13 +88,22 @@ def test_more_lanes_are_refused():
 
 
 @pytest.mark.parametrize(
-    "cipher", [SPECK, "cham-64-128", *map(repeat, ("hight", "lea-128", "crax-s-10"))]
+    ("cipher", "function"),
+    [
+        ("cham-64-128", "encrypt_blocks"),
+        ("lea-128", "decrypt_blocks"),
+        *(
+            repeat(cipher, function)
+            for cipher in (SPECK, "hight", "lea-192", "crax-s-10")
+            for function in ("encrypt_blocks", "decrypt_blocks")
+        ),
+    ],
 )
-def test_the_second_engine_adds_no_round_key(cipher):
-    both = masked(cipher)
+def test_the_second_engine_adds_no_round_key(cipher, function):
+    both = masked(cipher, function)
     assert both.thresholds
-    assert both.key_bytes == masked(cipher, lanes=1).key_bytes
-    measure_lengths(both, "ctr", [(both.batch_blocks + 1) * both.cipher.block_bytes])
+    assert both.key_sizes == masked(cipher, function, lanes=1).key_sizes
+    measure_lengths(both, function, [(both.batch_blocks + 1) * both.cipher.block_bytes])
 
 
 def test_the_engines_have_frames_of_their_own():
