@@ -113,9 +113,9 @@ def test_the_engines_have_frames_of_their_own():
     assert both.stack_bytes == batch.stack_bytes > 1000
     # Neither draws the masks of the other's frame.
     assert both.random_bytes == batch.random_bytes + short.random_bytes
-    assert short.random_bytes == 16
+    assert short.random_bytes == 24  # a block in shares, and a palette
 
 
 def test_a_chained_block_is_encrypted_where_it_lies():
     one, two = measure_lengths(masked(f"{SPECK}-cbc", "encrypt"), "encrypt", [8, 16])
-    assert (one.random_bytes, two.random_bytes) == (16, 24)  # the chain's masks, and palettes
+    assert (one.random_bytes, two.random_bytes) == (24, 32)  # the chain, and palettes
