@@ -110,8 +110,8 @@ def check_assembled(cipher):
         assert result.leaking_models == (), name
 
 
-def lowered(definition, *only):
-    variant = plan(definition, TARGET, "masked", Options(lanes=1, only=only))[0].asked_variant
+def lowered(definition, options):
+    variant = plan(definition, TARGET, "masked", options)[0].asked_variant
     return lower_module(trace(definition, "sample"), TARGETS[TARGET], variant)
 
 
@@ -137,7 +137,7 @@ def exact_leaks(graph, is_key_set_once):
 
 @pytest.mark.parametrize("definition", named(SHORT, LONGER))
 def test_no_word_of_the_setter_or_the_rounds_has_a_distribution_that_moves(definition):
-    graph = lowered(definition, "encrypt_blocks")
+    graph = lowered(definition, Options(lanes=1, only=("encrypt_blocks",)))
     assert exact_leaks(graph, is_key_set_once=False) == []
     assert exact_leaks(graph, is_key_set_once=True) == []
 
@@ -161,7 +161,8 @@ def test_a_random_description_is_right_and_passes_the_t_test(seed, tmp_path):
 
 
 def test_a_routine_has_a_form_for_each_way_in_which_it_is_given_shares():
-    functions = lowered(SHORT["by the round"], "encrypt_blocks").functions
+    options = Options(lanes=1, prefer="size", only=("encrypt",))
+    functions = lowered(SHORT["by the round"], options).functions
     copies = [each for name, each in functions.items() if name.startswith("copy_bytes")]
     added = {tuple(p.name for p in each.signature.parameters[3:]) for each in copies}
     assert added == {("out_apart",), ("in_apart",)}
