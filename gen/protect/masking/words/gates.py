@@ -59,10 +59,7 @@ class MaskedGates:
         writer = self.writer
         if isinstance(a, Unmasked):
             return Unmasked(writer.marked(Mark.MASKING, op, a.word, public))
-        if isinstance(a, Stored):
-            word, mask = (writer.make(op, x, public) for x in (a.word, a.mask))
-            return self.stored(word, mask, a.era)
-        a = self._coloured(a) if isinstance(a, Blended) else a
+        a = a if isinstance(a, Masked) else self._under_palette(a)
         word = writer.note(writer.make(op, a.word, public), Cover.PALETTE)
         mask = writer.make(op, self.masks.mask_of(a), public)
         writer.note(mask, Cover.PALETTE, is_mask=True)
@@ -122,20 +119,24 @@ class MaskedGates:
         match a:
             case Masked() if public is self.constant(-1):
                 return self.masks.inverted(a)
-            case Masked():
-                a = self.masks.versions(a)[0]
-                return self.masks.masked(writer.make(Op.XOR, a.word, public), a.sum)
-            case Stored():
-                return self._stored_plus(a, public)
+            case Stored() if public.op is Op.CONST:
+                word = writer.like(writer.make(Op.XOR, a.word, public), a.word)
+                return Stored(word, a.mask, a.era)
             case Blended():
-                return Blended(self._stored_plus(a.stored, public), a.plain)
+                return Blended(a.stored, self._plain_plus(a.plain, public))
+            case Masked() | Stored():
+                a = self._under_palette(a)
+                return self.masks.masked(writer.make(Op.XOR, a.word, public), a.sum)
             case Unmasked():
-                return Unmasked(writer.marked(Mark.MASKING, Op.XOR, a.word, public))
+                return self._plain_plus(a, public)
         return writer.builder.binary(Op.XOR, a, public)
 
-    def _stored_plus(self, a: Stored, public: Node) -> Stored:
-        word = self.writer.like(self.writer.make(Op.XOR, a.word, public), a.word)
-        return Stored(word, a.mask, a.era)
+    def _plain_plus(self, a: Unmasked, public: Node) -> Unmasked:
+        return Unmasked(self.writer.marked(Mark.MASKING, Op.XOR, a.word, public))
+
+    def _under_palette(self, a: Hidden) -> Masked:
+        """A key's shares never change, so a public word that varies must not meet one alone."""
+        return next(iter(self.masks.versions(a)), None) or self._coloured(a)
 
     def _sum(self, a: Hidden, b: Hidden) -> Masked:
         """The XOR under the palette's masks: of two versions that exist, if any pair is safe."""

@@ -4,9 +4,10 @@ import pytest
 
 from roundsmith.gen.errors import CheckError
 from roundsmith.gen.ir.nodes import U32, Access, Op, nodes
+from roundsmith.gen.ir.taint import PUBLIC
 from roundsmith.gen.protect.masking.words import gates
-from support.distributions import leaking_nodes
-from support.word_programs import WordProgram
+from support.distributions import Coins, leaking_nodes, observe
+from support.word_programs import WordProgram, some_secrets
 
 
 def old_with_new(p):
@@ -98,3 +99,23 @@ def test_a_secret_address_is_never_let_through():
     p.store(p.output, p.builder.load(U32, p.input, p.load(p.key), Access(4)))
     with pytest.raises(CheckError, match="a secret is used as if public"):
         p.check()
+
+
+@pytest.mark.parametrize("op", [Op.XOR, Op.AND, Op.OR, Op.ROR_BY])
+def test_no_word_joins_a_share_of_a_key_with_a_word_that_the_caller_varies(op):
+    """Averaging over nonces would give that share, which is the same in every call."""
+    p, secrets = WordProgram(), some_secrets()[-1]
+    nonce = p.builder.load(U32, p.input, p.constant(0), Access(4, taint=PUBLIC))
+    p.store(p.state, p.op(op, p.load(p.key, stable=True), nonce))
+
+    def under_shares(seed, coins):
+        return p.run(secrets, coins, Coins(seed))[0]
+
+    def with_nonce(other, coins):
+        return p.run(secrets._replace(input=other.input), coins, Coins("once"))[0]
+
+    of_shares = set(leaking_nodes(observe(under_shares, ["once", "again"])))
+    of_nonce = set(leaking_nodes(observe(with_nonce, some_secrets())))
+    assert of_shares
+    assert of_nonce
+    assert not of_shares & of_nonce
