@@ -125,7 +125,7 @@ def cost_row(cipher: str, function: str, variant: str, options: Options) -> list
 
 def draw_costs() -> None:
     def curve(variant: str, lanes: int | None = None) -> roundsmith.LengthCurve:
-        options, lengths = Options(lanes=lanes), [*range(8, 256, 8), *range(256, 2049, 64)]
+        options, lengths = Options(lanes=lanes), [8, *range(16, 256, 16), *range(256, 1025, 128)]
         first, *_ = roundsmith.bench_lengths(
             SPECK, target=TARGET, variant=variant, options=options, lengths=lengths
         )
