@@ -66,6 +66,7 @@ def test_the_list_names_what_cannot_be_masked(capsys):
         "verify aes-128-gcm --variant masked",
         "bench aes-128 --mode gcm --target cortex-m3 --variant masked-hardened",
         "prove aes-128-gcm --target cortex-m4 --variant masked",
+        "leakage aes-128-gcm --target cortex-m4 --variant masked",
     ],
 )
 def test_each_command_refuses_by_name_and_writes_nothing(line, capsys):
