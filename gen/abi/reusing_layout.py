@@ -7,7 +7,7 @@ from ..ir.nodes import BYTE, MOVES, Node, Op
 from .borrowed_layout import array_start
 from .key_layout import KeyArray, KeyLayout, stored_size
 
-_Source = tuple[Node, int] | None  # a byte of a value of the key schedule, or a zero
+_KeyByte = tuple[Node, int] | None  # a byte of a value of the key schedule, or a zero
 # How much longer the other engine's records may be. A cursor that wraps needs a power of two.
 _SPREADS = (1, 2, 4)
 
@@ -18,7 +18,7 @@ class ReusingLayout(KeyLayout):
     def __init__(self, structure: KeyLayout) -> None:
         super().__init__()
         self._structure = structure
-        self._places = defaultdict[_Source, set[int]](set)
+        self._places = defaultdict[_KeyByte, set[int]](set)
         for offset, size, value in structure.slots:
             for at, source in enumerate(_sources(value, size), offset):
                 self._places[source].add(at)
@@ -46,12 +46,12 @@ class ReusingLayout(KeyLayout):
         return sorted(start for start in set[int].intersection(*starts) if not start % size)
 
 
-def _sources(value: Node, size: int) -> list[_Source]:
+def _sources(value: Node, size: int) -> list[_KeyByte]:
     """Those of a slot's bytes. Any past the end of its value mean nothing."""
     return [_source(value, byte) for byte in range(min(size, value.type.size))]
 
 
-def _source(value: Node, byte: int) -> _Source:
+def _source(value: Node, byte: int) -> _KeyByte:
     """Follow a byte back through the operations that only move whole bytes."""
     if not value.ones >> BYTE.bits * byte & BYTE.mask:
         return None

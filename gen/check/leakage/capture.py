@@ -66,7 +66,8 @@ class Capture:
         samples = self.recorder.samples
         parts = np.array(self.recorder.tape.secret_parts(_is_secret), np.uint64)
         is_reached = parts[samples["old"]] != parts[samples["new"]]
-        return samples[np.isin(samples["model"], list(models)) & is_reached]
+        chosen: Samples = samples[np.isin(samples["model"], list(models)) & is_reached]
+        return chosen
 
 
 def _is_secret(source: Hashable) -> bool:

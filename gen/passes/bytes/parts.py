@@ -2,18 +2,16 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
 from ...ir.builder import Builder
-from ...ir.nodes import KNOWN_EARLY, Node, Op, Region, post_order
-from ..components import connected
+from ...ir.nodes import Node, Op, Region, post_order
 from ..keys.key_words import key_order
+from ..loops.cuts import cuts, in_turn, late_operands
 
-_FEWEST_PARTS = 3
-_MOST_LAYERS = 4
 _MOST_MATCHED = 4  # words of a part; for so few, every way to give results their cells is tried
 
 
@@ -53,36 +51,8 @@ def like_parts(loop: Region, body: Sequence[Node]) -> list[RoundPart] | None:
     return None
 
 
-def cuts(body: Sequence[Node]) -> Iterator[list[Sequence[Node]]]:
-    """Ways to group the operations.
-
-    First come each round's unconnected pieces, and then equal stretches. Last, the body may be
-    several layers that its author marked as one round, each with its pieces interleaved.
-    """
-    rounds = (list(group) for _, group in itertools.groupby(body, lambda node: node.origin.visit))
-    if len(pieces := _pieces(rounds)) >= _FEWEST_PARTS:
-        yield pieces
-    operations = [node.op for node in body]
-    for length in range(1, len(body) // _FEWEST_PARTS + 1):
-        if not len(body) % length and operations[length:] == operations[:-length]:
-            yield [body[at : at + length] for at in range(0, len(body), length)]
-    for count in (count for count in range(2, _MOST_LAYERS + 1) if not len(body) % count):
-        length = len(body) // count
-        pieces = _pieces(body[at : at + length] for at in range(0, len(body), length))
-        if len(pieces) >= count * _FEWEST_PARTS:
-            yield pieces
-
-
-def _pieces(layers: Iterable[Sequence[Node]]) -> list[Sequence[Node]]:
-    return [piece for layer in layers for piece in connected(layer, lambda n: [n, *_operands(n)])]
-
-
-def _operands(node: Node) -> list[Node]:
-    return [arg for arg in node.args if arg.op not in KNOWN_EARLY]
-
-
 def _part(members: Sequence[Node], reads: Counter[Node]) -> RoundPart:
-    own, inside = Counter(word for node in members for word in _operands(node)), set(members)
+    own, inside = Counter(word for node in members for word in late_operands(node)), set(members)
     inputs = tuple(word for word in own if word not in inside)
     return RoundPart(tuple(members), inputs, tuple(n for n in members if reads[n] > own[n]))
 
@@ -97,7 +67,7 @@ def run_each_part(
         images[first.inputs[at]] = builder.binary(Op.AND, word, ones)
     alike = {each[0]: each for each in zip(*(part.members for part in parts), strict=True)}
     for wanted in (*_key_readers(first), *first.members):
-        for node in post_order(wanted, _operands, images):
+        for node in post_order(wanted, late_operands, images):
             builder.origin = node.origin
             args = [
                 images.get(column[0]) or in_turn(builder, column, loop.trips or 0)
@@ -111,12 +81,6 @@ def _key_readers(part: RoundPart) -> list[Node]:
     """In the order of their keys. Every round's record is then laid out alike, for the setter."""
     keys = {node: arg.rows[0] for node in part.members for arg in node.args if arg.op is Op.EARLY}
     return sorted(keys, key=lambda node: key_order(keys[node]))
-
-
-def in_turn(builder: Builder, leaves: Sequence[Node], trips: int) -> Node:
-    """One leaf for those of all the parts."""
-    columns = [builder.rows(leaf, trips) for leaf in leaves]
-    return builder.early([row for trip in zip(*columns, strict=True) for row in trip])
 
 
 def shortest_route(

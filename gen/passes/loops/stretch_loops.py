@@ -21,10 +21,10 @@ from ...ir.nodes import (
     regions,
 )
 from ...ir.taint import PUBLIC, SECRET
-from ..bytes.parts import in_turn
 from ..bytes.store_loops import loop_over_stores
+from .cuts import in_turn
 from .state_in_memory import StateInMemory, pure_rounds
-from .stretches import Stretch, StretchRoute, like_stretches, shortest_stretch_route
+from .stretches import LikeStretch, StretchRoute, like_stretches, shortest_stretch_route
 
 # In instructions of masked code, roughly as they were counted on Cortex-M3.
 _SUM, _PRODUCT = 76, 7
@@ -39,7 +39,7 @@ _SUMS = frozenset({Op.ADD, Op.SUB, Op.LANE_ADD, Op.LANE_SUB, Op.WIDE_ADD, Op.WID
 _INSTRUCTION_BYTES = 4
 _LONGEST_ROUTE = 128  # visits; the step back to the first is a signed byte
 
-_Column = tuple[int, ...]  # of the table: a byte for each visit
+_RouteColumn = tuple[int, ...]  # of the table: a byte for each visit
 
 
 def loop_over_stretches(function: Function, builder: Builder, compact: bool) -> Function:
@@ -60,7 +60,7 @@ def _work(node: Node) -> int:
 class _StretchPlan:
     """A loop over these stretches, and what it would take."""
 
-    def __init__(self, stretches: Sequence[Stretch], route: StretchRoute) -> None:
+    def __init__(self, stretches: Sequence[LikeStretch], route: StretchRoute) -> None:
         self.stretches, self.route = stretches, route
         self.cells = 1 + max(*map(max, route.visits), *route.ends.values())
         count = len(route.visits)
@@ -113,7 +113,7 @@ class _StretchLooper(StateInMemory):
         builder, table = self.builder, Data(BYTE.bits, sum(plan.columns, ()))
         loop = builder.open([builder.leaf(Op.TABLE, U32, table)])
 
-        def field(column: _Column, is_signed: bool = False) -> Node:
+        def field(column: _RouteColumn, is_signed: bool = False) -> Node:
             at = builder.const(U32, plan.columns.index(column) * len(column))
             access = Access(1, stable=True, signed=is_signed, table=table, taint=PUBLIC)
             return builder.load(U32, loop.params[0], at, access)
@@ -123,7 +123,7 @@ class _StretchLooper(StateInMemory):
         builder.close(loop, [following], trips=(old.trips or 0) * len(plan.stretches))
 
     def run_stretch(
-        self, old: Region, plan: _StretchPlan, state: Node, field: Callable[[_Column], Node]
+        self, old: Region, plan: _StretchPlan, state: Node, field: Callable[[_RouteColumn], Node]
     ) -> None:
         """Make the operations of one stretch. A word is loaded only when it is first needed."""
         builder, first, access = self.builder, plan.stretches[0], Access(U32.size, native=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ...ir.nodes import KNOWN_EARLY, U32, Node, Op, Region
-from ..bytes.parts import cuts
+from .cuts import cuts
 
 _MOST_MATCHED = 4  # words of a stretch; for so few, every way to give results their cells is tried
 
@@ -25,7 +25,7 @@ class Turned(NamedTuple):
         return cls(node, amount % U32.bits)
 
 
-class Stretch(NamedTuple):
+class LikeStretch(NamedTuple):
     """Operations that read some words of the state, and make some."""
 
     members: Sequence[Node]
@@ -57,7 +57,7 @@ class StretchRoute(NamedTuple):
         return len(self.visits) * len(set(zip(*self.visits, strict=True)))
 
 
-def like_stretches(loop: Region, body: Sequence[Node]) -> Iterator[list[Stretch]]:
+def like_stretches(loop: Region, body: Sequence[Node]) -> Iterator[list[LikeStretch]]:
     """Each way to cut the body into several stretches of one shape."""
     inside = set(body)
     nexts = [Turned.of(node, inside) for node in loop.nexts]
@@ -78,7 +78,7 @@ def like_stretches(loop: Region, body: Sequence[Node]) -> Iterator[list[Stretch]
 
 def _stretches(
     groups: Sequence[Sequence[Node]], inside: set[Node], kept: Mapping[Node, int]
-) -> list[Stretch]:
+) -> list[LikeStretch]:
     """A word lies in memory as the loop `kept` it, or else as all its readers want it."""
     reads = [[[Turned.of(arg, inside) for arg in node.args] for node in each] for each in groups]
     wanted: dict[Node, set[int]] = defaultdict(set)
@@ -93,12 +93,12 @@ def _stretches(
         inputs = {word: stored[word] for word in words if word in stored and word not in members}
         rest = [[Turned(w, (by - inputs.get(w, 0)) % U32.bits) for w, by in o] for o in operands]
         outputs = [Turned(word, stored[word]) for word in members if word in stored]
-        found.append(Stretch(members, rest, [*inputs], outputs))
+        found.append(LikeStretch(members, rest, [*inputs], outputs))
     return found
 
 
 def shortest_stretch_route(
-    loop: Region, stretches: Sequence[Stretch], homes: Mapping[Node, int]
+    loop: Region, stretches: Sequence[LikeStretch], homes: Mapping[Node, int]
 ) -> StretchRoute:
     """The route with the shortest table, if the loop's params start in these cells."""
     inputs, outputs = len(stretches[0].inputs), len(stretches[0].outputs)
@@ -109,7 +109,7 @@ def shortest_stretch_route(
 
 
 def _route(
-    loop: Region, stretches: Sequence[Stretch], homes: Mapping[Node, int], heirs: Sequence[int]
+    loop: Region, stretches: Sequence[LikeStretch], homes: Mapping[Node, int], heirs: Sequence[int]
 ) -> StretchRoute:
     """Each output takes the cell of the input that `heirs` names, if that is free by then."""
     inside = {node for node in loop.body if isinstance(node, Node)}

@@ -38,7 +38,7 @@ _MOST_XORS = 16  # back from p to its two addends
 _MOST_MONOMIALS = _BITS  # in a carry, which has one for each bit that may generate it
 
 
-class _Adder(NamedTuple):
+class _LogicAdder(NamedTuple):
     """Its `passing` word is a ^ b, and its first generating word is a & b ^ passing & carry."""
 
     a: Symbolic
@@ -51,7 +51,7 @@ class _Adder(NamedTuple):
 class _CarryWord(NamedTuple):
     """A word whose `bits` are an adder's carries out. Its other bits are those of the `rest`."""
 
-    adder: _Adder
+    adder: _LogicAdder
     bits: int
     rest: Symbolic
 
@@ -132,16 +132,16 @@ def _operands(term: WordTerm) -> list[WordTerm]:
     return [arg for arg in term.args if isinstance(arg, WordTerm)]
 
 
-def _adder(generating: WordTerm, passing: WordTerm) -> _Adder | None:
+def _adder(generating: WordTerm, passing: WordTerm) -> _LogicAdder | None:
     """One of which these are shown to be the first two words."""
     if (generating.ones | passing.ones) >> _BITS:
         return None
     parts = permutations(generating.args) if generating.op is TermOp.XOR else [(generating, 0)]
     for part, rest in parts:
         if (carry := _carry_in(part, passing)) and (pair := _pair(rest, passing)):
-            return _Adder(*pair, carry, passing)
+            return _LogicAdder(*pair, carry, passing)
     pair = _pair(generating, passing)
-    return pair and _Adder(*pair, 0, passing)
+    return pair and _LogicAdder(*pair, 0, passing)
 
 
 def _carry_in(part: Symbolic, passing: WordTerm) -> Symbolic:

@@ -16,7 +16,7 @@ Found = TypeVar("Found", bound=ShortCut)
 
 
 def with_short_cuts(
-    roots: Iterable[Symbolic], done: Container[WordTerm], find: Callable[[WordTerm], Found | None]
+    roots: Iterable[Symbolic], done: Container[Symbolic], find: Callable[[WordTerm], Found | None]
 ) -> list[tuple[WordTerm, Found | None]]:
     """The terms that the roots need, oldest first, without those that a short cut passes by."""
     found: dict[WordTerm, Found | None] = {}
