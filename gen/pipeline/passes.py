@@ -10,12 +10,12 @@ from ..backend.share_bases import share_bases
 from ..backend.sink import sink
 from ..ir.nodes import Function
 from ..passes.bytes.carried_zeros import find_carried_zeros
-from ..passes.bytes.store_loops import loop_over_stores
 from ..passes.bytes.trim_fields import trim_fields
 from ..passes.linear.linear_bytes import tabulate_linear_bytes
 from ..passes.linear.mixes import recognize_mixes
 from ..passes.loops.find_rounds import find_rounds
 from ..passes.loops.hoist_invariants import hoist_invariants
+from ..passes.loops.store_loops import loop_over_stores
 from ..passes.memory.stage_accesses import stage_accesses
 from ..passes.words.skip_masks import skip_masks
 from ..spelling.idioms import replace_idioms

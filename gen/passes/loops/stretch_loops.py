@@ -21,9 +21,9 @@ from ...ir.nodes import (
     regions,
 )
 from ...ir.taint import PUBLIC, SECRET
-from ..bytes.store_loops import loop_over_stores
 from .cuts import in_turn
 from .state_in_memory import StateInMemory, pure_rounds
+from .store_loops import loop_over_stores
 from .stretches import LikeStretch, StretchRoute, like_stretches, shortest_stretch_route
 
 # In instructions of masked code, roughly as they were counted on Cortex-M3.

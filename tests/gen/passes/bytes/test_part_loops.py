@@ -12,7 +12,7 @@ from roundsmith.gen.describe.trace import trace
 from roundsmith.gen.ir.builder import Builder
 from roundsmith.gen.ir.nodes import BYTE, Access, Buffer, Op, regions
 from roundsmith.gen.options import SMALL
-from roundsmith.gen.passes.bytes.store_loops import loop_over_stores
+from roundsmith.gen.passes.loops.store_loops import loop_over_stores
 from roundsmith.gen.pipeline.compiler import compile_module
 from roundsmith.isa import ALL_TARGETS
 from support.building import module
