@@ -9,12 +9,8 @@ from ..ir.nodes import RANDOM, Op, nodes
 from ..ir.taint import ANY_SHARE
 from ..program.program import Definition
 from ..program.protection import Protection
-from ..protect.masking.words.function import (
-    MaskingTask,
-    ParamSharing,
-    Sharing,
-    shared_buffers,
-)
+from ..protect.masking.words.frame import shared_buffers
+from ..protect.masking.words.function import MaskingTask, ParamSharing, Sharing
 from .lowered import Lowered
 from .passes import MASK_WORDS
 

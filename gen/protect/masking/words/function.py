@@ -8,24 +8,21 @@ from ....errors import CheckError
 from ....ir.builder import Builder, Folding
 from ....ir.nodes import (
     MOVES,
-    RANDOM,
     U32,
-    VOID,
-    Access,
     Function,
     Node,
     Op,
     Region,
-    operands,
 )
 from ....ir.rewriter import Translator, prune
-from ....ir.taint import PUBLIC, SHARES, Crossing
+from ....ir.taint import PUBLIC, Crossing
 from ....passes.demanded_bits import demanded_bits
 from ..wiping import wipe_buffers
 from . import adders
+from .frame import SharedFrame, shared_buffers
 from .gates import MaskedGates
 from .linear import BitRows
-from .memory import SharedMemory, SharedPointer, frame_of, one_mask_pointers
+from .memory import SharedMemory, SharedPointer
 from .palette import Palette
 from .values import HeldWord
 from .wires import WireWriter
@@ -58,12 +55,8 @@ class MaskingTask(NamedTuple):
 _Counterpart = HeldWord | SharedPointer | list[HeldWord]
 
 
-def shared_buffers(function: Function) -> list[Node]:
-    found = (leaf for leaf in operands(function.body) if leaf.op is Op.BUFFER)
-    return list({leaf.buffer: leaf for leaf in found if not leaf.buffer.in_clear}.values())
-
-
 def mask_words(function: Function, task: MaskingTask) -> Function:
+    """If it turns out to need no palette, as a mere copy does, it is masked again without one."""
     masker = _FunctionMasker(function, task, _RANDOM_WORDS)
     masked = masker.run()
     return masked if masker.palette.is_used else _FunctionMasker(function, task, 0).run()
@@ -74,19 +67,9 @@ class _FunctionMasker(Translator[_Counterpart]):
         super().__init__(Builder(Folding.NONE))
         self._function, self._task, builder = function, task, self.builder
         self._take_params()
-        buffers = [leaf.buffer for leaf in shared_buffers(function)]
-        frame, self._offsets, size = frame_of(
-            [b for b in buffers if not b.has_one_mask], random_words
-        )
-        self._coloured = one_mask_pointers(builder, [b for b in buffers if b.has_one_mask])
-        self._frame = SharedPointer(builder.leaf(Op.BUFFER, U32, frame), builder.const(U32, size))
-        # Data is drawn too. Left as junk, it would stand for a secret that depends on its own mask.
-        if frame.size:
-            builder.make(Op.CALL, VOID, [self._frame.base, builder.const(U32, frame.size)], RANDOM)
-        access, writer = Access(U32.size, native=True, taint=SHARES[0]), WireWriter(builder)
-        places = (builder.const(U32, at) for at in range(2 * size, frame.size, U32.size))
-        randoms = [builder.load(U32, self._frame.base, at, access) for at in places]
-        self.palette = Palette(writer, randoms)
+        self._frame = SharedFrame(builder, shared_buffers(function), random_words)
+        writer = WireWriter(builder)
+        self.palette = Palette(writer, self._frame.draw())
         self._gates = MaskedGates(writer, self.palette)
         self._memory = SharedMemory(self._gates)
         self._demanded = demanded_bits(function)
@@ -119,10 +102,8 @@ class _FunctionMasker(Translator[_Counterpart]):
             self.images[old] = SharedPointer(params[at], apart)
 
     def translate(self, node: Node) -> _Counterpart:
-        if node.op is Op.BUFFER and node.buffer.has_one_mask:
-            return self._coloured[node.buffer]
         if node.op is Op.BUFFER and not node.buffer.in_clear:
-            return SharedPointer(self._frame.base, self._frame.apart, self._offsets[node.buffer])
+            return self._frame.pointers[node.buffer]
         args = [self.image(arg) for arg in node.args]
         if node.op is Op.CALL:
             return self._call(node, args)

@@ -6,8 +6,7 @@ The masks are drawn once, when the memory is first used. A store then changes on
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ....ir.builder import Builder
-from ....ir.nodes import RANDOM, U32, VOID, Access, Buffer, Mark, Node, Op
+from ....ir.nodes import RANDOM, U32, VOID, Access, Mark, Node, Op
 from ....ir.taint import SHARES, Crossing, Taint
 from .gates import MaskedGates
 from .values import Blended, HeldWord, Hidden, Masked, Stored, Unmasked
@@ -151,24 +150,3 @@ def _ones(value: Hidden) -> int:
     if isinstance(value, Blended):
         return _ones(value.stored) | _ones(value.plain)
     return value.word.ones | (value.mask.ones if isinstance(value, Stored) else 0)
-
-
-def frame_of(buffers: list[Buffer], random_words: int) -> tuple[Buffer, dict[Buffer, int], int]:
-    """One buffer for them all, their masks and then the palette; their offsets; and their size."""
-    offsets, size = _laid_out(buffers)
-    return Buffer("shares", 2 * size + U32.size * random_words), offsets, size
-
-
-def one_mask_pointers(builder: Builder, buffers: list[Buffer]) -> dict[Buffer, SharedPointer]:
-    """They lie together, so that one loop wipes them."""
-    offsets, size = _laid_out(buffers)
-    base, apart = builder.leaf(Op.BUFFER, U32, Buffer("coloured", size)), builder.const(U32, 0)
-    return {buffer: SharedPointer(base, apart, offset) for buffer, offset in offsets.items()}
-
-
-def _laid_out(buffers: list[Buffer]) -> tuple[dict[Buffer, int], int]:
-    offsets, size = {}, 0
-    for buffer in buffers:
-        offsets[buffer] = size
-        size += buffer.size + -buffer.size % U32.size
-    return offsets, size
