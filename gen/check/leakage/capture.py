@@ -149,7 +149,8 @@ class _Caller:
 
     def message(self, call: ObservedCall) -> _Arguments:
         """Place the message, and all that goes with it."""
-        module, length, roles = self._module, call.length, call.signature.roles
+        module, length = self._module, call.length
+        roles = (call.signature.one_shot or call.signature).roles
         start = self._place(length, self._sources(Provenance.INPUT, length))
         values = dict.fromkeys((Role.IN, Role.OUT, Role.IN_PLACE), start)
         values |= {Role.LENGTH: length, Role.BLOCKS: length // module.cipher.block_bytes}

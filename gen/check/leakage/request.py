@@ -68,27 +68,19 @@ def _chosen_function(module: Module, name: str | None) -> str:
         takers = (each for each in module.workers if each.takes_message)
         name = min(takers, key=lambda each: (each.is_companion, not each.is_bulk)).name
     name = name.removeprefix(f"{module.prefix}_")
-    testable = [each.name for each in module.signatures.values() if _is_testable(module, each)]
+    testable = [each.name for each in module.signatures.values() if _is_testable(each)]
     if not (
         refused := names.find(name, [each for each in module.exported if each not in testable])
     ):
         return names.choose("function", name, testable)
-    signature = module.signatures[refused]
-    if signature.takes_message and signature.one_shot:
-        whole = signature.one_shot.name
-        mend = f"use the function {whole}" if whole in testable else f"add {whole} to --only"
-        raise InputError(
-            f"{refused} cannot be tested: it handles the plain message, and leaves the cipher to "
-            f"{whole}; {mend}"
-        )
     raise InputError(
         f"{refused} computes nothing from a secret, so there is nothing to test; "
         f"use one of {', '.join(testable)}"
     )
 
 
-def _is_testable(module: Module, signature: Signature) -> bool:
-    if module.construction and signature.one_shot:
+def _is_testable(signature: Signature) -> bool:
+    if signature.one_shot:
         return _has_message(signature) or bool(signature.key_type)
     return not signature.is_companion or Role.REFRESHED in signature.roles
 

@@ -135,16 +135,17 @@ def small_permutation():
 def test_every_function_of_a_masked_file_is_tested_or_refused_with_a_reason(cipher):
     variant = FAST.overridden(Options(protection="masked"))
     made = compile_module(cipher(), TARGETS["cortex-m3"], variant, "p", "")
-    tested = [*made.functions, *(each.name for each in made.refreshers)]
+    updates = [each for each in made.companions if each.endswith("_update")]
+    tested = [*made.functions, *updates, *(each.name for each in made.refreshers)]
     for function in tested:
-        length = {"ctr": 1, "xor": 3, "decrypt_blocks": made.cipher.block_bytes}.get(function)
+        lengths = {"ctr": 1, "xor": 3, "decrypt_blocks": made.cipher.block_bytes}
+        length = lengths.get(function.removesuffix("_update"))
         how = {"function": function, "length": length, "traces": 100, "models": ["values"]}
         result = assess_module(made, **how, fixed=["repeated"], control="zero-random")
         assert (result.function, result.leaking_models) == (function, ("values",))
         assert max(map(len, report(result))) <= 80
     for function in (each for each in made.companions if each not in tested):
-        reason = "the plain message" if function.endswith("_update") else "nothing from a secret"
-        with pytest.raises(InputError, match=f"^{function} .*{reason}.*; use "):
+        with pytest.raises(InputError, match=f"^{function} .*nothing from a secret.*; use "):
             assess_module(made, function=function)
 
 

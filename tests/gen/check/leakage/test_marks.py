@@ -85,14 +85,18 @@ def test_a_modes_state_stays_in_shares_from_block_to_block(monkeypatch, mode, fu
     assert not shows_more_than_its_output(monkeypatch, masked(WORD_WISE, mode), function)
 
 
+def test_the_keystream_that_a_piece_leaves_over_is_never_unmasked(monkeypatch):
+    assert not shows_more_than_its_output(monkeypatch, masked(WORD_WISE, None), "ctr_update")
+
+
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("variant", ["masked", "masked-hardened"])
 @pytest.mark.parametrize(
     ("cipher", "mode", "functions"),
     [
-        ("speck-64-128", None, "encrypt decrypt_blocks ctr"),
+        ("speck-64-128", None, "encrypt decrypt_blocks ctr ctr_update"),
         ("speck-64-128", "cbc", "encrypt decrypt"),
-        ("chacha20", None, "xor"),
+        ("chacha20", None, "xor xor_update"),
         ("aes-128", "ccm", "seal open"),
         ("ascon-aead128", None, "seal open"),
     ],
