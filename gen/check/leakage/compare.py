@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .capture import Provenance, Source
 from .population import Population
 from .recorder import Samples
 from .replay import Replay
-from .results import MODELS
+from .results import MODELS, SAME_KEY
 from .statistics import FIRST_BIT, MEAN, VARIANCE, Floats, t_values, threshold
 from .sums import BITS, sums_of
 
@@ -48,9 +49,22 @@ def compare(
         # Only the suspects are computed. A hit must recur in the same bit, with the same sign.
         replay = Replay(replay.tape, samples["old"][suspects], samples["new"][suspects])
         every = t_values(sums_of(replay, replace(population, repetition=1), advance))
-        again = _of_samples(every, replay, bit[suspects]) * np.sign(t[:, suspects])
-        confirmed[:, suspects] = hits[:, suspects] & (again > threshold(int(hits.sum())))
+        signs, least = np.sign(t[:, suspects]), threshold(int(hits.sum()))
+        recurs = hits[:, suspects] & (_of_samples(every, replay, bit[suspects]) * signs > least)
+        if recurs.any() and _varies_nonce(population, replay):
+            # A nonce is public. It explains a sample that shows just the same whatever the secrets.
+            others = replace(population, repetition=2, nonce_alone=True)
+            alone = t_values(sums_of(replay, others, advance))
+            is_same = np.isclose(every, alone, atol=np.sqrt(2) * threshold(every.size)).all(axis=1)
+            stays = _of_samples(alone, replay, bit[suspects]) * signs > least
+            recurs &= ~(stays & is_same[replay.rows])
+        confirmed[:, suspects] = recurs
     return Comparison(population, t, bit, hits, confirmed)
+
+
+def _varies_nonce(population: Population, replay: Replay) -> bool:
+    origins = (source.origin for source in replay.sources if isinstance(source, Source))
+    return population.secret == SAME_KEY and Provenance.NONCE in origins
 
 
 def _of_samples(

@@ -47,6 +47,7 @@ class Population:
     seed: int
     control: str | None = None
     repetition: int = 0  # another one keeps the fixed values, and draws all else anew
+    nonce_alone: bool = False  # whether both groups draw every secret and share
 
     def chunks(self, bytes_a_trace: int) -> Iterator[int]:
         """Cut the traces into even numbers that fit in a fixed amount of memory."""
@@ -73,8 +74,11 @@ class Population:
         return fill
 
     def _is_drawn(self, origin: Provenance, group: int) -> bool:
-        if origin is Provenance.RANDOM or (origin is Provenance.MASK and self.secret != SAME_KEY):
+        keeps_shares = self.secret == SAME_KEY and not self.nonce_alone
+        if origin is Provenance.RANDOM or (origin is Provenance.MASK and not keeps_shares):
             return self.control != ZERO_RANDOM
+        if self.nonce_alone and origin is not Provenance.NONCE:
+            return True
         is_varied = origin in _VARIED[self.secret]
         return is_varied and (group == 1 or self.control == RANDOM_AGAINST_RANDOM)
 

@@ -48,7 +48,7 @@ class Replay:
         distinct, self.rows = np.unique(keys[chosen][alike], return_inverse=True)
         self.size = len(distinct)
         self.tables = [_entries(table) for table in tape.tables]
-        self._sources: list[Hashable] = []  # their rows follow the fixed ones
+        self.sources: list[Hashable] = []  # their rows follow the fixed ones
         self._height = len(_FIXED_ROWS)
         steps = self._order((distinct >> 32).tolist(), (distinct & 0xFFFF_FFFF).tolist())
         self.steps: Words = np.array(steps, np.uint32).reshape(-1, 4)
@@ -61,7 +61,7 @@ class Replay:
         """The rows, as the first step must find them."""
         memory = np.empty((self._height, traces), np.uint32)
         memory[_ZERO_ROW] = 0
-        for row, source in enumerate(self._sources, len(_FIXED_ROWS)):
+        for row, source in enumerate(self.sources, len(_FIXED_ROWS)):
             supply(source, memory[row])
         return memory
 
@@ -119,7 +119,7 @@ class Replay:
         for node in np.flatnonzero(np.array(tape.ops) == TapeOp.SOURCE).tolist():
             if last_use[node] >= 0:
                 places[node] = self._new_row()
-                self._sources.append(tape.sources[tape.left[node]])
+                self.sources.append(tape.sources[tape.left[node]])
         return places
 
     def _new_row(self) -> int:

@@ -38,7 +38,7 @@ class Score:
     threshold: float
     peak: float  # the largest |t|
     confirmed: int  # samples over the threshold, in new traces too
-    unconfirmed: int  # samples over the threshold that new traces did not bear out
+    unconfirmed: int  # samples over the threshold that new traces did not bear out as leaks
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -107,6 +107,31 @@ def test_a_nonce_is_no_leak_until_it_meets_a_share_of_a_key_that_is_set_once(oth
     assert leaking_secrets(assessed(made, function="xor")) == leaking
 
 
+@pytest.mark.parametrize(
+    ("meeting", "leaking"),
+    [
+        (["eors r1, r4"], []),
+        (["eors r1, r4", "and r2, r2, #1", "eor r1, r1, r2, lsl #31"], ["same-key"]),
+        (["ands r1, r2", "eors r1, r4"], ["same-key"]),
+    ],
+)
+def test_a_nonce_that_shows_beside_masked_lanes_is_no_leak_unless_a_share_shows_too(
+    meeting, leaking
+):
+    """r1 is a word of the nonce, r2 a share of the key, and r4 half of that share, masked."""
+    fresh = ["mov r0, sp", "movs r1, #4", "bl p_random", "ldr r4, [sp]"]
+    steps = [
+        "push {r0, r1, r4, lr}",
+        "ldr r1, [r0]",
+        "str r1, [sp, #4]",
+        *fresh,
+        "ldr r2, [sp, #4]",
+    ]
+    steps += ["eors r4, r2", "uxth r4, r4", "ldr r1, [sp, #16]", "ldr r1, [r1]", "add sp, #8"]
+    made = in_place_of("xor", [*steps, *meeting[:-1]], [meeting[-1], *RETURN_OK], toy_stream_cipher)
+    assert leaking_secrets(assessed(made, function="xor", fixed=["repeated"])) == leaking
+
+
 def test_masks_with_two_values_raise_no_alarm():
     made = planted([], "asrs r1, r1, #31", "lsrs r2, r2, #31", "mvns r2, r2", "ands r1, r3")
     (test,) = assessed(made, traces=100).tests
