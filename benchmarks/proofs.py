@@ -4,6 +4,7 @@ python benchmarks/proofs.py [CIPHER ...]
 
 Each figure comes from a new process. Those for one function leave out the compiling, and share no
 work with another case. That for a whole file is of the command `roundsmith prove`, on all cores.
+With no cipher named, a second table has masked files, each proved in one process.
 """
 
 import multiprocessing
@@ -22,6 +23,14 @@ from roundsmith.gen.check.prove.prover import Prover
 from roundsmith.gen.driver.jobs import plan
 
 CIPHERS = ("speck-64-128", "hight", "lea-128", "aes-128")
+MASKED = (  # on Cortex-M4, each with the function whose longest message is timed
+    ("speck-64-128", "masked", "ctr"),
+    ("aes-128", "masked", "ctr"),
+    ("lea-128", "masked-hardened", "decrypt_blocks"),
+    ("chacha20", "masked-hardened", "xor"),
+    ("ascon-aead128", "masked-hardened", "seal"),
+    ("speck-64-128-eax", "masked-hardened", "seal"),
+)
 
 
 class ProofUsage(NamedTuple):
@@ -39,13 +48,17 @@ def _megabytes(used):
     return used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
-def function_usage(cipher, target, variant, function, cases=None):
-    """Of a function's first `cases`, with its setter. The first is its longest message."""
-    [job] = plan(cipher, target, variant, Options(only=(function,)))
+def function_usage(cipher, target, variant, function=None, cases=None):
+    """Of a function's first `cases`, with its setter, or else of all functions.
+
+    The first case is the longest message.
+    """
+    [job] = plan(cipher, target, variant, Options(only=function and (function,)))
     program = build_program(job.compile(), job.platform)
     start, processor_start = time.monotonic(), time.process_time()
-    [claim] = (each for each in claims_about(program) if each.function == function)
-    is_proved = Prover(program, ProofBudget()).prove(claim.cases[:cases]) is None
+    claims = (each for each in claims_about(program) if function in (None, each.function))
+    prover = Prover(program, ProofBudget())
+    is_proved = all(prover.prove(claim.cases[:cases]) is None for claim in claims)
     seconds = time.monotonic() - start, time.process_time() - processor_start
     return ProofUsage(is_proved, *seconds, _megabytes(resource.getrusage(resource.RUSAGE_SELF)))
 
@@ -72,13 +85,25 @@ def in_a_new_process(measure, *arguments):
         return pool.submit(measure, *arguments).result()
 
 
-def main(ciphers):
+def print_unprotected(ciphers):
     print(f"| Proof | Build | {' | '.join(ciphers)} |\n|{' --- |' * (len(ciphers) + 2)}")
     for label, (measure, *arguments) in ROWS.items():
         cells = (str(in_a_new_process(measure, cipher, *arguments)) for cipher in ciphers)
         print(f"| {label} | `{' '.join(arguments[:2])}` | {' | '.join(cells)} |", flush=True)
-    print("\nProcessor time is in brackets. Memory is the peak of the largest process.")
+
+
+def print_masked():
+    print("\n| Masked file | Variant | The longest message | The whole file |\n|" + " --- |" * 4)
+    for cipher, variant, function in MASKED:
+        longest, whole = (
+            in_a_new_process(function_usage, cipher, "cortex-m4", variant, *part)
+            for part in ((function, 1), ())
+        )
+        print(f"| `{cipher}` | `{variant}` | `{function}`: {longest} | {whole} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or CIPHERS)
+    print_unprotected(sys.argv[1:] or CIPHERS)
+    if not sys.argv[1:]:
+        print_masked()
+    print("\nProcessor time is in brackets. Memory is the peak of the largest process.")

@@ -117,14 +117,20 @@ class _Families:
 
     def _counters(self) -> Iterator[MessageFamily]:
         last, block, batch = LOW_VALUES - 1, self._block, self._batch
-        carries = [CounterSet(last, ones) for ones in range(self._upper_bits + 1)]
+        # Code branches on a stream's top bits, and each way costs masked code its blocks again.
+        is_small = self._is_stream and self._module.is_masked
+        carries = [CounterSet(last, ones, is_small) for ones in range(self._upper_bits + 1)]
         is_sliced = self._module.is_sliced  # then every call costs a whole batch
         if not is_sliced:
             counters = (CounterSet(low) for low in range(last))
             yield "every counter, on one block", self._placed(product([block], counters))
         sizes = [2 * block] if is_sliced else [2 * block, block]
         pairs = ((size, counter) for counter in carries for size in sizes)
-        yield "a carry into each bit of the counter, between two blocks", self._placed(pairs)
+        words = "a carry into each bit of the counter, between two blocks"
+        yield (
+            words + ", with the top bit clear if the carry stops below it" * is_small,
+            self._placed(pairs),
+        )
         if batch > 1 and not is_sliced:
             words = (
                 f"a carry out of two bytes after each of the first {batch} of {batch + 1} blocks"
