@@ -31,6 +31,11 @@ class SampleSlots:
     def width(self, word: int) -> int:
         return -(-word.bit_length() // self.size)
 
+    def occupied(self, word: int) -> int:
+        """The bits whose slots are not zero."""
+        slot = mask(self.size)
+        return sum(1 << at for at in range(self.width(word)) if word >> self.size * at & slot)
+
     def drawn(self, seed: bytes, bits: int) -> int:
         """Random in the slots of those bits, and zero in the others."""
         data = hashlib.shake_128(seed).digest(bits.bit_length() * self.size // 8)

@@ -70,7 +70,7 @@ class Unmasker:
                 self._tick()
             if term in plain:  # an earlier term has needed it
                 continue
-            if not (word := crossed and self._product(crossed)):
+            if not (word := crossed and self._product(term, crossed)):
                 if crossed:
                     self._take_in(term.args)
                 known = [a if isinstance(a, int) else plain[a] for a in term.args]
@@ -84,8 +84,8 @@ class Unmasker:
                 word = parted[term]
             plain[term] = None if word.masks else and_(word.plain, term.ones)
 
-    def _product(self, crossed: CrossedGates) -> PartedWord | None:
-        """Their sum, if each pair has one mask.
+    def _product(self, term: WordTerm, crossed: CrossedGates) -> PartedWord | None:
+        """Their sum, if the masks of each pair cancel, in some bits at least.
 
         What is linear in both words of a pair inverts the other factor, as plain code would.
         """
@@ -96,14 +96,13 @@ class Unmasker:
             are_linear.append(share in crossed.linear)
             if are_linear[-1] != (mask in crossed.linear):
                 masks.append(self._part(mask))
-        if factors[0].masks or factors[1].masks:
-            return None
         for at, is_linear in enumerate(are_linear[::-1]):
             if is_linear:
                 factors[at] = words.xor(factors[at], words.of_plain(ALL_BITS))
         if constant := crossed.constant ^ ALL_BITS * all(are_linear):
             masks.append(words.of_plain(constant))
-        return reduce(words.xor, masks, words.plain_product(*factors))
+        product = words.partly_plain_product(term, *factors)
+        return product and reduce(words.xor, masks, product)
 
     def _result(self, term: WordTerm) -> PartedWord:
         words = self._words

@@ -91,8 +91,26 @@ class PartedWords:
         return self._sum(parts)
 
     def plain_product(self, a: PartedWord, b: PartedWord) -> PartedWord:
-        """Of two words that have no masks."""
+        """Of their plain parts."""
         return self._made(0, and_(a.plain, b.plain), a.samples & b.samples, 0)
+
+    def partly_plain_product(
+        self, name: WordTerm, a: PartedWord, b: PartedWord
+    ) -> PartedWord | None:
+        """Their AND, unless masks reach all its bits, as they do those of a batch's idle lanes.
+
+        Those that they reach get a new mask, which has the tags of the term with that `name`.
+        """
+        product = self.plain_product(a, b)
+        if not (a.masks or b.masks):
+            return product
+        one, other = _TAGS.occupied(a.masks), _TAGS.occupied(b.masks)
+        reached = one & (other | ones(b.plain)) | other & ones(a.plain)
+        if not (ones(a.plain) | ones(b.plain)) & ~(one | other):
+            return None
+        changed = (a.samples ^ a.changes) & (b.samples ^ b.changes)
+        masks = _TAGS.drawn(self._seed_of(name, b"idle lanes"), reached)
+        return product._replace(masks=masks, changes=product.samples ^ changed)
 
     def _sum(self, words: Iterable[PartedWord]) -> PartedWord:
         return reduce(self.xor, words, PartedWord(0, 0, 0, 0, 0))

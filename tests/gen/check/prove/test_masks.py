@@ -184,10 +184,12 @@ def test_four_crossed_gates_of_any_kind_are_unmasked_to_an_equal_term():
     generator, outcomes = random.Random(0), []
     for _ in range(300):
         a, b = shared("a", generator.choice([8, 32])), shared("b")
-        b = b if generator.randrange(8) else (fresh("c"), b[1])
+        if not generator.randrange(4):  # some bits of its masks do not cancel
+            b = t.xor(b[0], t.and_(fresh("c"), generator.getrandbits(32))), b[1]
         gadget, unmasker = crossed(generator, a, b), Unmasker(b"seed", lambda: None)
+        kept = generator.choice([t.mask(32), 1 << generator.randrange(32)])
         for masks in product((0, a[0]), (0, b[0])):
-            if (plain := unmasker.plain(masked := xor(gadget, *masks))) is not None:
+            if (plain := unmasker.plain(masked := t.and_(xor(gadget, *masks), kept))) is not None:
                 outcomes.append(crossed_gates(gadget) is not None)
                 values = {
                     each: generator.getrandbits(32) & each.ones for each in t.unknowns_in([masked])
@@ -195,6 +197,17 @@ def test_four_crossed_gates_of_any_kind_are_unmasked_to_an_equal_term():
                 assert len(set(t.substitute([masked, plain], values))) == 1
                 assert not any("mask" in each.attr.name for each in t.unknowns_in([plain]))
     assert sum(outcomes) > 100
+
+
+def test_an_idle_lane_that_holds_random_bytes_spoils_only_itself():
+    def half_filled(name):
+        return t.join(16, t.field(shared(name)[1], 0, 16), fresh(f"idle {name}", 16)), fresh(name)
+
+    found = xor(*and_without_mask(half_filled("a"), half_filled("b")))
+    wanted = t.and_(secret("a"), secret("b"))
+    assert is_proved(t.field(found, 0, 16), t.field(wanted, 0, 16))
+    with pytest.raises(StillMasked):
+        is_proved(t.field(found, 0, 17), t.field(wanted, 0, 17))
 
 
 def two_rounds(block, key):
