@@ -175,7 +175,7 @@ def check_duration(program: Executable, call: ObservedCall) -> None:
 
 def _instructions(driver: Driver, signature: Signature, length: int) -> int:
     cipher, addresses = driver.module.cipher, sorted(driver.program.image.lines)
-    iv = bytes(iv_bytes(signature.roles, cipher))
+    iv = bytes(iv_bytes((signature.one_shot or signature).roles, cipher))
     case = Case(signature, bytes(cipher.key_bytes), bytes(length), iv=iv)
     path = driver.run(case, traced=True).run.path
     return sum(bisect_left(addresses, s.end) - bisect_left(addresses, s.start) for s in path)

@@ -149,7 +149,7 @@ def test_every_function_of_a_masked_file_is_tested_or_refused_with_a_reason(ciph
             assess_module(made, function=function)
 
 
-@pytest.mark.parametrize("function", ["encrypt_blocks", "ctr"])
+@pytest.mark.parametrize("function", ["encrypt_blocks", "ctr", "ctr_update"])
 def test_a_call_too_long_to_record_is_refused_with_a_length_that_fits(monkeypatch, function):
     made, limit = module("speck-64-128", "cortex-m3"), 25_000
     monkeypatch.setattr(recorder, "MAX_INSTRUCTIONS", limit)
