@@ -55,9 +55,9 @@ def compare(
             # A nonce is public. It explains a sample that shows just the same whatever the secrets.
             others = replace(population, repetition=2, nonce_alone=True)
             alone = t_values(sums_of(replay, others, advance))
-            is_same = np.isclose(every, alone, atol=np.sqrt(2) * threshold(every.size)).all(axis=1)
+            gaps = np.abs(every - alone).max(axis=1)[replay.rows]
             stays = _of_samples(alone, replay, bit[suspects]) * signs > least
-            recurs &= ~(stays & is_same[replay.rows])
+            recurs &= ~(stays & (gaps < np.sqrt(2) * threshold(every.size)))
         confirmed[:, suspects] = recurs
     return Comparison(population, t, bit, hits, confirmed)
 
