@@ -3,12 +3,18 @@
 Run: python -m benchmarks.choosing
 """
 
+from itertools import product
+
 import roundsmith
 from benchmarks.papers.page import markdown
 
 CHIPS = {"Cortex-M0+": "cortex-m0plus", "Cortex-M4": "cortex-m4", "ATmega328P": "atmega328p"}
 CONSTRUCTIONS = ("ascon-aead128", "chacha20-poly1305", "aes-128-ccm", "aes-128-gcm")
 VARIANTS = ("small", "fast")
+MASKED = (
+    ("Cortex-M4", "ascon-aead128", "masked-hardened"),
+    ("Cortex-M4", "aes-128-ccm", "masked-hardened"),
+)
 SHORT, LONG = 16, 1024
 BOTH_WAYS = roundsmith.Options(only=("seal", "open"))
 
@@ -29,10 +35,8 @@ def costs(construction: str, target: str, variant: str) -> list[str]:
 def main() -> None:
     lengths = (f"Cycles for {length} bytes" for length in (SHORT, LONG))
     rows = [
-        [chip, *costs(construction, target, variant)]
-        for chip, target in CHIPS.items()
-        for construction in CONSTRUCTIONS
-        for variant in VARIANTS
+        [chip, *costs(construction, CHIPS[chip], variant)]
+        for chip, construction, variant in (*product(CHIPS, CONSTRUCTIONS, VARIANTS), *MASKED)
     ]
     print(markdown([["Chip", "Construction", "Variant", *lengths, "Flash", "RAM"], *rows], 3))
 

@@ -341,6 +341,7 @@ _ARMV8 = Paper(
 )
 
 _chacha = partial(Build, "chacha20", "cortex-m3", function="xor", length=2048)
+_SMALL_WORD_WISE = Options(lanes=1, prefer="size")
 _PLAIN_RIVAL = Rival(_chacha("fast"), speeds_compare=False)
 _ADDER = Paper(
     "An optimized Bitsliced Masked Adder for ARM Thumb-2 Controllers",
@@ -351,7 +352,12 @@ _ADDER = Paper(
             (
                 Row("Unprotected, optimized", (3174, 228, 160.8), (_chacha("fast"),), _PLAIN_RIVAL),
                 Row("Unprotected [1]", (488, 56, 215.7), (_chacha("small"),), _PLAIN_RIVAL),
-                Row("Masked [1]", (1212, 316, 947.2), rival=Rival(_chacha("masked"))),
+                Row(
+                    "Masked [1]",
+                    (1212, 316, 947.2),
+                    (_chacha("masked", options=_SMALL_WORD_WISE),),
+                    Rival(_chacha("masked")),
+                ),
                 Row(
                     "Bitsliced and masked",
                     (1024, 2260, 701.5),
@@ -360,7 +366,9 @@ _ADDER = Paper(
                 ),
             ),
             "The published speeds of unprotected code look about eight times too slow, so we claim "
-            "no gain over them. The paper gives no figure for its hardened code.",
+            "no gain over them. The paper gives no figure for its hardened code. Our masked files "
+            "hold [two engines](masking.md): a bitsliced one for long messages, and a word-wise "
+            "one for short ones. `--lanes 1` keeps only the second.",
             SameSize(
                 "ChaCha20 on Cortex-M3",
                 ("Code",),
