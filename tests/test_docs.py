@@ -1,4 +1,4 @@
-"""The dumps and examples in the documentation are what the compiler and Python print."""
+"""The documentation's examples are what the compiler and Python print, and its links hold."""
 
 import doctest
 import re
@@ -57,6 +57,34 @@ def test_each_example_gives_what_it_shows(name, run_code):
 
 def test_a_wrong_example_is_noticed():
     assert wrong_examples("```python\nx = 1\n```\n```pycon\n>>> x\n2\n```", run_code=True)
+
+
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def broken_links(page):
+    for link in re.findall(r"\]\((\S+?)\)", re.sub(r"`.*?`", "", prose(page))):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            yield link
+
+
+def test_each_link_leads_somewhere():
+    pages = [ROOT / "README.md", *ROOT.glob("*/README.md"), *ROOT.glob("docs/*.md")]
+    assert [(page.name, link) for page in pages for link in broken_links(page)] == []
+
+
+def test_a_broken_link_is_noticed(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text("## `A` head\n[a](#a-head) [`b`](page.md#b) [c](gone.md)")
+    assert list(broken_links(page)) == ["page.md#b", "gone.md"]
 
 
 SEALING = """
