@@ -41,7 +41,7 @@ def leakage(
     ] = DEFAULT_TRACES,
     function: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Default: the first bulk function, or permute."),
+        typer.Option(metavar="NAME", help="Default: the main one, such as seal."),
     ] = None,
     length: Annotated[
         int | None,
