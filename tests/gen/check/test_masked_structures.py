@@ -132,3 +132,12 @@ def test_the_quick_cases_lie_on_both_sides_of_the_change_of_engine():
     driver = Driver(build_program(made, platform))
     words, slices = (driver.run(cases[n], traced=True).run.stack_bytes for n in (below, below + 1))
     assert 2 * words < slices
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("mode", [None, "cbc"])
+def test_a_header_promises_no_batches_to_a_function_that_chains(mode):
+    header = module("speck-64-128", "cortex-m3", "masked", options=Options(mode=mode)).header
+    prose = " ".join(header.replace("*", "").split())
+    assert "they run in bitsliced batches" in prose
+    assert ("chains its blocks uses no batches" in prose) == (mode == "cbc")
