@@ -140,7 +140,8 @@ def report(result: Leakage) -> Iterator[str]:
             yield from _leaks(test)
         elif unconfirmed:
             yield ""
-            yield f"{test.secret}, {test.model}: {unconfirmed} unconfirmed by new traces"
+            or_nonce = ", or due to a nonce" if test.secret == SAME_KEY else ""
+            yield f"{test.secret}, {test.model}: {unconfirmed} unconfirmed by new traces{or_nonce}"
     yield ""
     for line in map(_exclusion, result.exclusions) if result.exclusions else ["excluded: nothing"]:
         yield from _wrapped(line)
