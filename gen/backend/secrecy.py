@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from ..ir.taint import ANY_SHARE, SECRET, UNKNOWN, Wire
+from ..ir.nodes import LEAVES
+from ..ir.taint import ANY_SHARE, SECRET, UNKNOWN, VARYING, PublicWire, Wire
 from .machine import Instr, Value
 
 
@@ -24,13 +25,22 @@ def wire_of(value: Value) -> Wire | None:
     return wire if wire and wire.op == node.op else UNKNOWN
 
 
+def contents_of(value: Value) -> Wire | None:
+    """Its wire, even if it is public. Only a constant has none."""
+    return wire_of(value) or (None if value.node and value.node.op in LEAVES else VARYING)
+
+
 def may_follow(old: Wire | None, new: Wire | None) -> bool:
-    """Whether one value may replace another. None is public, and each is safe by itself."""
-    return old is None or new is None or new.may_follow(old)
+    """Whether one value may replace another. None is a constant, and each is safe by itself."""
+    if old is None or new is None:
+        return True
+    if isinstance(new, PublicWire):
+        return old.is_fresh
+    return new.is_fresh if old is VARYING else new.may_follow(old)
 
 
 def clash(new: Value, old: Value) -> bool:
-    return not may_follow(wire_of(old), wire_of(new))
+    return not may_follow(contents_of(old), contents_of(new))
 
 
 def handles_share(instr: Instr) -> bool:

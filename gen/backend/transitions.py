@@ -13,7 +13,7 @@ from .machine import PlacedStep
 from .secrecy import may_follow
 
 Latched = tuple[Wire | None, ...]
-"""What each latch and bus holds, by its number. None is public."""
+"""What each latch and bus holds, by its number. None is a constant or an address."""
 
 # On four built-in ciphers, 16 and 40 save up to 5% of the clearings, and take three times as long.
 _WINDOW = 12  # steps, from the first that is still waiting

@@ -50,6 +50,22 @@ class Wire:
         """Whether its XOR with `old` is independent of the secrets."""
         return False
 
+    @property
+    def is_fresh(self) -> bool:
+        """Whether it is independent of a key's shares, which are the same in every call."""
+        return False
+
+
+class PublicWire(Wire):
+    """A public word that may vary with the caller's data, as a nonce or a counter does.
+
+    Only a fresh word may meet it. Otherwise, averaging over nonces would give a share of the key.
+    """
+
+    @property
+    def is_fresh(self) -> bool:
+        return True
+
 
 class BareWire(Wire):
     """A plain secret. Even a public value may replace it only in a marked instruction."""
@@ -58,6 +74,7 @@ class BareWire(Wire):
 
 
 UNKNOWN = Wire("")
+VARYING = PublicWire("")
 
 
 def names_of(taint: Taint) -> list[str]:

@@ -18,10 +18,10 @@ from ...gen.backend.machine import (
     Slot,
     steps,
 )
-from ...gen.backend.secrecy import Secrecy, wire_of
+from ...gen.backend.secrecy import Secrecy, contents_of
 from ...gen.backend.writer import FENCE
 from ...gen.ir.nodes import Mark
-from ...gen.ir.taint import UNKNOWN, BareWire, Wire
+from ...gen.ir.taint import UNKNOWN, VARYING, BareWire, Wire
 from . import instructions as t
 from .latches import ZERO, HeldWires, contents_after, place_of, written_by
 from .separation import Separator
@@ -32,19 +32,33 @@ _SCRATCH = (*t.ARGUMENT_REGISTERS, t.LR)  # those that the return does not resto
 def clear_secrets(allocated: Allocated, secrecy: Secrecy) -> Allocated:
     clearer = _Clearer(allocated, secrecy)
     opening = [*clearer.zeroed([ZERO]), Copy(clearer.zero_slot, ZERO, secrecy.mark)]
-    code = clearer.run(allocated.code, {})
+    clearer.separator.resume()
+    code = clearer.run(allocated.code, _at_entry(allocated.code))
     return allocated._replace(code=opening + code, slots=(allocated.slots[0] + 1,))
 
 
+def _at_entry(code: Code) -> HeldWires:
+    """The caller may have left a nonce in any register or slot."""
+    sources = (place_of(step.source) for step in steps(code) if isinstance(step, Copy))
+    return dict.fromkeys((*range(ZERO), t.LR, *sources, *_written(code)), VARYING)
+
+
+def _written(code: Code) -> set[Hashable]:
+    return {place for step in steps(code) for place in written_by(step)}
+
+
 def _holding(state: HeldWires) -> list[int]:
-    return sorted(place for place in state if isinstance(place, int))
+    """The registers that hold secrets."""
+    return sorted(at for at, wire in state.items() if isinstance(at, int) and wire is not VARYING)
 
 
 def _join(state: HeldWires, other: HeldWires, stale: Collection[Hashable] = ()) -> None:
     """Keep what both ways agree on, unless it is `stale`: a value of the trip before."""
-    for place in (*state, *other):
+    for place in (*state, *other, *stale):
         wires = state.get(place), other.get(place)
-        if wires[0] is not wires[1] or place in stale:
+        if {None, VARYING}.issuperset(wires):
+            state[place] = VARYING
+        elif wires[0] is not wires[1] or place in stale:
             state[place] = next((each for each in wires if isinstance(each, BareWire)), UNKNOWN)
 
 
@@ -71,7 +85,7 @@ class _Clearer:
         self.last_mark: str = Mark.MASKING  # of a single instruction
         self.slots = [Slot(number=at) for at in range(allocated.slots[0])]
         self.zero_slot = Slot(number=len(self.slots))
-        self.written = {place for step in steps(allocated.code) for place in written_by(step)}
+        self.written = _written(allocated.code)
         self.separator = Separator(self.zero_slot, secrecy.transitions)
 
     def zeroed(self, registers: Iterable[int]) -> Code:
@@ -95,7 +109,9 @@ class _Clearer:
                 cleared += self.leave_bare(entry, state)
             outer, self.mark = self.mark, mark or self.mark
             if isinstance(entry, PlacedBlock):
-                cleared += [*self.separator.flush(), self.block(entry, state)]
+                cleared += self.separator.flush()
+                cleared += self.separator.before_branch(entry.skip, state, bool(self.mark))
+                cleared.append(self.block(entry, state))
             elif isinstance(entry, Copy):
                 cleared += self.step(replace(entry, mark=self.mark), state)
             else:
@@ -139,9 +155,10 @@ class _Clearer:
             self.separator = Separator(self.zero_slot, is_active=False)
             self.run(body, end := dict(state))  # only to see what a trip leaves
             self.separator = separator
-            _join(state, end, {place for step in steps(body) for place in written_by(step)})
+            _join(state, end, _written(body))
             separator.forget()
         cleared = self.run(body, state)
+        cleared += separator.before_branch(placed.again, state, bool(self.mark))
         if placed.skip:
             _join(state, skipped)
             separator.join(latched)
@@ -151,7 +168,7 @@ class _Clearer:
     def instruction(self, placed: Placed, state: HeldWires) -> Code:
         instr, form = placed.instr, placed.instr.form
         for value, register in zip(instr.uses, placed.uses, strict=False):
-            if wire := wire_of(value):  # which a loop's edge may have hidden
+            if wire := contents_of(value):  # which a loop's edge may have hidden
                 state[register] = wire
         if form is FENCE:
             closing = self.mark and not instr.mark
@@ -162,10 +179,13 @@ class _Clearer:
             slots = [Copy(slot, ZERO, self.mark) for slot in self.slots]
             code = [step for slot in slots for step in self.step(slot, state)]
             spent = [r for r in _SCRATCH if r in self.written and r not in placed.uses]
+            if self.secrecy.transitions and not self.mark:  # the others get the caller's words back
+                spent += [r for r in _holding(state) if r not in _SCRATCH and not state[r].is_fresh]
             return [*code, *self.scrub(state, spent), self.flags_cleared(), placed]
         if form is t.CALL:  # the callee may push any register; no secret in one is needed after
             code = self.scrub(state, [r for r in _holding(state) if r not in placed.uses])
-            _set(state, dict.fromkeys(placed.uses) | contents_after(placed, state))
+            _set(state, {**dict.fromkeys(_SCRATCH, VARYING), **contents_after(placed, state)})
+            self.separator.resume()
             return [*code, placed, *self.zeroed([ZERO])]
         return self.step(placed, state)
 

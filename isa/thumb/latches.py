@@ -22,17 +22,17 @@ from ...gen.backend.machine import (
     Slot,
     instructions,
 )
-from ...gen.backend.secrecy import clash, may_follow, wire_of
+from ...gen.backend.secrecy import clash, contents_of, may_follow, wire_of
 from ...gen.backend.transitions import Passage, Transit
 from ...gen.backend.writer import STACK_ARGUMENT
-from ...gen.ir.taint import UNKNOWN, Wire
+from ...gen.ir.taint import UNKNOWN, VARYING, PublicWire, Wire
 from . import instructions as t
 
 ZERO = 12
 """The register that masked code keeps at zero."""
 
 HeldWires = dict[Hashable, Wire]
-"""What the registers and the slots hold. Public contents are left out."""
+"""What the registers and the slots hold. Constants are left out."""
 
 
 class Latch(IntEnum):
@@ -55,17 +55,20 @@ _OPERANDS = (Latch.A, Latch.B)
 
 _STORES = {*t.STORE.values(), *t.STORE_LOCAL.values(), *t.STORE_INDEXED.values(), STACK_ARGUMENT}
 _INTO_B = {t.MOV, t.MVN, t.MVN_SHIFTED, t.REV, t.UXTB16, *t.SHIFT.values(), *t.EXTEND.values()}
+_COMPARISONS = {t.COMPARE, t.COMPARE_IMMEDIATE}
 _ORIGINALS: dict[Form, Form] = {}
 _MEMORY = "memory"  # all but the slots
+_VARYING_OR_OLDER = PublicWire("")  # or the fresh word before it, so only a public one may follow
 
 
 def forbid_overwriting(routine: Routine) -> None:
     """Keep each result out of the registers of operands that it clashes with.
 
-    No clearing could come between the two.
+    No clearing could come between the two. A load's operands are only an address.
     """
     for instr in instructions(routine.body):
-        if any(clash(new, old) for new in instr.defs for old in instr.uses):
+        secrets = () if instr.form.loads else filter(wire_of, instr.defs)
+        if any(clash(new, old) for new in secrets for old in instr.uses):
             instr.form = _apart(instr.form)
 
 
@@ -93,7 +96,7 @@ def contents_after(step: PlacedStep, held: HeldWires) -> dict[Hashable, Wire | N
     """Of the registers and the slot that it writes."""
     if isinstance(step, Copy):
         return {place_of(step.to): held.get(place_of(step.source))}
-    return dict(zip(step.defs, map(wire_of, step.instr.defs), strict=False))
+    return dict(zip(step.defs, map(contents_of, step.instr.defs), strict=False))
 
 
 def _passage(step: PlacedStep, *parts: Mapping[Latch, Wire | None]) -> Passage:
@@ -139,6 +142,7 @@ def transit_of(step: PlacedStep, held: HeldWires, zero_slot: Slot) -> Transit:
         spellings, clearing, must_clear = [_passage(step)], _zero_by_alu(ZERO), False
     elif loads:
         reads += [_MEMORY] * isinstance(step, Placed)
+        must_clear = any(place not in reads for place in clashing)  # else it holds the address
         spellings = [_by_memory(step, _LOADED, wire)]
         clearing = _by_memory(Copy(target, zero_slot), _LOADED)
     elif isinstance(step, Copy) and isinstance(step.to, Slot):
@@ -147,7 +151,8 @@ def transit_of(step: PlacedStep, held: HeldWires, zero_slot: Slot) -> Transit:
     elif isinstance(step, Placed) and step.instr.form in _STORES:
         writes.append(_MEMORY)
         wire = held.get(step.uses[-1])
-        must_clear = not may_follow(step.instr.wire or UNKNOWN, wire)
+        # A public word replaces no share of a key: those lie only in slots and the key structure.
+        must_clear = wire is not VARYING and not may_follow(step.instr.wire or UNKNOWN, wire)
         spellings = [_by_memory(step, _STORED, wire)]
         clearing = _by_memory(replace(step, uses=(*step.uses[:-1], ZERO)), _STORED)
     else:
@@ -160,7 +165,10 @@ def transit_of(step: PlacedStep, held: HeldWires, zero_slot: Slot) -> Transit:
 def _through_alu(step: PlacedStep, held: HeldWires, wire: Wire | None) -> list[Passage]:
     """No public result is counted on to empty the result latch: it may be an address or a count."""
     form = _ORIGINALS.get(step.instr.form, step.instr.form) if isinstance(step, Placed) else t.MOV
-    result = dict.fromkeys(_MOVED if form is t.MOV else _COMPUTED, wire) if wire else {}
+    left = _VARYING_OR_OLDER if wire is VARYING else wire
+    result = dict.fromkeys(_MOVED if form is t.MOV else _COMPUTED, left) if left else {}
+    if form in _COMPARISONS:
+        result = {Latch.ANY_WRITTEN: _VARYING_OR_OLDER}
     if isinstance(step, Copy):
         return [_passage(step, {Latch.B: wire}, result)]
     if form in _INTO_B:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ...gen.backend.machine import Code, Copy, Placed, PlacedStep, Slot
 from ...gen.backend.transitions import Latched, Passage, Transit, quiet_order
-from ...gen.ir.taint import UNKNOWN, BareWire
+from ...gen.ir.taint import UNKNOWN, VARYING, BareWire
 from .latches import ZERO, HeldWires, Latch, emptying, transit_of
 
 
@@ -53,10 +53,20 @@ class Separator:
         if not self.is_active:
             return [step]
         transit = transit_of(step, held, self.zero_slot)
-        if is_marked or _passes_carry(step):
+        if is_marked:
             return [*self.flush(), self._passed(transit.spellings[0])]
+        if _passes_carry(step):
+            earlier, self._run = self.flush(), [transit._replace(spellings=transit.spellings[:1])]
+            return earlier + self.flush()
         self._run.append(transit)
         return []
+
+    def before_branch(self, comparison: Placed | None, held: HeldWires, is_marked: bool) -> Code:
+        """The clearing that a block's comparison needs, if any. Nothing is held back."""
+        if not comparison:
+            return []
+        *clearing, _ = self.add(comparison, held, is_marked) + self.flush()
+        return clearing
 
     def flush(self) -> Code:
         """Write the steps that were held back. This alone decides on clearings, not the search."""
@@ -72,7 +82,8 @@ class Separator:
 
     def empty(self, mark: str) -> Code:
         """Marked code may hold plain secrets that were not followed, so it empties all."""
-        return self._emptied([at for at in Latch if mark or self.latched[at]], mark)
+        secret = [at for at in Latch if self.latched[at] not in (None, VARYING)]
+        return self._emptied(list(Latch) if mark else secret, mark)
 
     def leave_bare(self, mark: str) -> Code:
         """Empty those that hold a plain secret, in marked instructions."""
@@ -81,6 +92,10 @@ class Separator:
     def forget(self) -> None:
         """At the top of a loop, any of them may hold a share from the trip before."""
         self.latched = (UNKNOWN,) * len(Latch)
+
+    def resume(self) -> None:
+        """Other code has run, and may have left a nonce in any of them."""
+        self.latched = (VARYING,) * len(Latch)
 
     def join(self, other: Latched) -> None:
         """After a body that may be skipped, keep what both ways agree on."""

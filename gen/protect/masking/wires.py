@@ -113,6 +113,10 @@ class TruthTable(Wire):
             return self.space.is_safe(old.table ^ self.table)
         return old.masks.isdisjoint(self.masks)
 
+    @property
+    def is_fresh(self) -> bool:
+        return True  # a key word is masked afresh before any gate sees it
+
 
 class WireTracer:
     """Follows gates from their sources, and leaves each one's truth table on its origin."""

@@ -6,7 +6,7 @@ from itertools import product
 
 from ....ir.nodes import U32, Attribute, Mark, Node, Op
 from ....ir.taint import Crossing
-from .linear import BitRows, LinearMap, added, is_uniform
+from .linear import NO_ROWS, BitRows, LinearMap, MaskedSum, added, is_uniform
 from .palette import Palette
 from .products import ProductGadget
 from .remasking import Remasker
@@ -60,9 +60,10 @@ class MaskedGates:
         if isinstance(a, Unmasked):
             return Unmasked(writer.marked(Mark.MASKING, op, a.word, public))
         a = a if isinstance(a, Masked) else self._under_palette(a)
-        word = writer.note(writer.make(op, a.word, public), Cover.PALETTE)
-        mask = writer.make(op, self.masks.mask_of(a), public)
-        writer.note(mask, Cover.PALETTE, is_mask=True)
+        word, mask = (  # each may show something of the public word
+            writer.note(writer.make(op, each, public), Cover.OTHER)
+            for each in (a.word, self.masks.mask_of(a))
+        )
         return self.masks.exchanged(word, mask, self.palette.colours[0])
 
     def xor(self, a: HeldWord, b: HeldWord) -> HeldWord:
@@ -125,11 +126,20 @@ class MaskedGates:
             case Blended():
                 return Blended(a.stored, self._plain_plus(a.plain, public))
             case Masked() | Stored():
-                a = self._under_palette(a)
-                return self.masks.masked(writer.make(Op.XOR, a.word, public), a.sum)
+                return self._masked_plus(self._under_palette(a), public)
             case Unmasked():
                 return self._plain_plus(a, public)
         return writer.builder.binary(Op.XOR, a, public)
+
+    def _masked_plus(self, a: Masked, public: Node) -> Masked:
+        """A public word that varies is hidden like a secret, since a key's share may follow."""
+        sum = a.sum
+        if public.op is not Op.CONST:
+            varying = MaskedSum.of_new_secret(NO_ROWS).mapped(LinearMap(Op.AND, public.ones))
+            if not (a.sum ^ varying).is_safe:
+                a = self._coloured(a)
+            sum = (a.sum ^ varying).shortened()
+        return self.masks.masked(self.writer.make(Op.XOR, a.word, public), sum)
 
     def _plain_plus(self, a: Unmasked, public: Node) -> Unmasked:
         return Unmasked(self.writer.marked(Mark.MASKING, Op.XOR, a.word, public))

@@ -78,7 +78,7 @@ def _hides(mask: BitRows, secrets: frozenset[BitRows]) -> bool:
 class MaskedSum(NamedTuple):
     """What a word holds: a `mask`, XOR a linear function of each of some secret words.
 
-    Those count as unrelated, which errs on the safe side. Public values are left out.
+    Those count as unrelated, which errs on the safe side. Constants are left out.
     """
 
     mask: BitRows

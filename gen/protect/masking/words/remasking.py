@@ -105,9 +105,10 @@ class Remasker:
     def exchanged(self, word: Node, mask: Node, colour: BitRows) -> Masked:
         """Put a colour in place of a mask that the palette does not know."""
         change = self.writer.make(Op.XOR, self.palette.node(colour), mask)
-        is_memory = isinstance(wire := mask.origin.wire, WordWire) and wire.cover is Cover.MEMORY
-        sum = MaskedSum.of_new_secret(colour) if is_memory else None
-        self.writer.note(change, Cover.PALETTE, sum, is_mask=True)
+        if isinstance(wire := mask.origin.wire, WordWire) and wire.cover is Cover.MEMORY:
+            self.writer.note(change, Cover.PALETTE, MaskedSum.of_new_secret(colour), is_mask=True)
+        else:
+            self.writer.note(change, Cover.OTHER)
         return self.new(self.writer.make(Op.XOR, change, word), colour)
 
     def absorbed(self, a: Masked, b: Hidden) -> Masked:

@@ -13,7 +13,7 @@ from .linear import BitRows, LinearMap, MaskedSum, added, is_uniform
 class Cover(Enum):
     """Why a word is safe."""
 
-    PALETTE = auto()  # the function's own masks hide it, whatever its memory holds
+    PALETTE = auto()  # the function's own masks hide it, whatever its memory and the nonce are
     MEMORY = auto()  # it is made of masked words that lay in memory together, or of their masks
     OTHER = auto()
 
@@ -55,6 +55,10 @@ class WordWire(Wire):
         if self.cover is old.cover is Cover.MEMORY:
             return not (self.is_mask or old.is_mask) and are_coeval(self.era, old.era)
         return {self.cover, old.cover} == {Cover.PALETTE, Cover.MEMORY}
+
+    @property
+    def is_fresh(self) -> bool:
+        return self.cover is Cover.PALETTE
 
 
 def are_coeval(a: object, b: object) -> bool:
