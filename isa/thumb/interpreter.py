@@ -60,13 +60,13 @@ class ThumbInterpreter(Core):
         }
 
     def call(
-        self, entry: int, arguments: Sequence[int], hosted: Mapping[int, Callable[..., None]]
+        self, entry: int, arguments: Sequence[TapeWord], hosted: Mapping[int, Callable[..., None]]
     ) -> TapeWord:
         registers = self._registers = {name: junk(at) for at, name in enumerate(REGISTERS)}
-        registers |= zip(REGISTERS[:4], map(TapeWord, arguments), strict=False)
+        registers |= zip(REGISTERS[:4], arguments, strict=False)
         registers |= {"sp": TapeWord(STACK_TOP), "lr": TapeWord(_RETURN | 1)}
         for at, value in enumerate(arguments[4:]):
-            self.recorder.memory.write(STACK_TOP + 4 * at, 4, TapeWord(value))
+            self.recorder.memory.write(STACK_TOP + 4 * at, 4, value)
         self._flags = dict.fromkeys(("n", "z", "c", "v", "ge"), lambda: ZERO)
         hosted = {address & ~1: function for address, function in hosted.items()}
         self._next = entry

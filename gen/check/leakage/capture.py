@@ -20,7 +20,7 @@ from .results import INPUT, KEY, RIGHT_TAG, SAME_KEY, WRONG_TAG
 from .tape import TapeWord
 
 _STATES = (Role.NEW_STATE, Role.STATE, Role.LAST_STATE)  # in the order of a message's calls
-_Arguments = dict[Role, int]
+_Arguments = dict[Role, int | TapeWord]
 
 
 class Provenance(IntEnum):
@@ -28,7 +28,7 @@ class Provenance(IntEnum):
     INPUT = 1
     MASK = 2  # the key's second share, and all that its setter draws
     RANDOM = 3  # what any other call draws
-    NONCE = 4  # or an IV
+    NONCE = 4  # or an IV, or a counter
 
 
 class Source(NamedTuple):
@@ -76,7 +76,7 @@ def _is_secret(source: Hashable) -> bool:
 
 
 def capture(module: Module, image: Image, call: ObservedCall) -> Capture:
-    """Record a call in place, on aligned buffers, with a counter and associated data of zeros.
+    """Record a call in place, on aligned buffers, with associated data of zeros.
 
     The calls that must come before it are not observed: those that set the key, make a right tag,
     or pass a message in pieces.
@@ -93,8 +93,8 @@ def capture(module: Module, image: Image, call: ObservedCall) -> Capture:
         setter = signature if signature.sets_key else module.setter(signature, from_shares=True)
         caller.call(setter, values | caller.key(Role.SHARE in setter.roles))
     if call.has_message:
-        values |= caller.message(call)
-        start, size = values[Role.IN], call.length
+        start, size = caller.reserve(call.length), call.length
+        values |= caller.message(call, start)
     if signature.takes_state:
         values |= dict.fromkeys(_STATES, caller.reserve(module.state_bytes))
         for role in _STATES:
@@ -130,9 +130,10 @@ class _Caller:
 
         self.recorder.restart()
         self.random_bytes = 0
+        arguments = (values[role] for role in signature.roles)
         status = self._core.call(
             self._symbols[f"{module.prefix}_{signature.name}"].value,
-            [values[role] for role in signature.roles],
+            [TapeWord(each) if isinstance(each, int) else each for each in arguments],
             {generator.value: generate} if generator else {},
         )
         if signature.has_status and status.value != STATUSES[expected]:
@@ -147,12 +148,12 @@ class _Caller:
         masked = [word ^ mask for word, mask in zip(key, masks, strict=True)]
         return {Role.KEY: self._place(size, masked), Role.SHARE: self._place(size, masks)}
 
-    def message(self, call: ObservedCall) -> _Arguments:
-        """Place the message, and all that goes with it."""
+    def message(self, call: ObservedCall, start: int) -> _Arguments:
+        """Place the message at `start`, and all that goes with it."""
         module, length = self._module, call.length
         roles = (call.signature.one_shot or call.signature).roles
-        start = self._place(length, self._sources(Provenance.INPUT, length))
-        values = dict.fromkeys((Role.IN, Role.OUT, Role.IN_PLACE), start)
+        self.recorder.memory.write_words(start, length, self._sources(Provenance.INPUT, length))
+        values: _Arguments = dict.fromkeys((Role.IN, Role.OUT, Role.IN_PLACE), start)
         values |= {Role.LENGTH: length, Role.BLOCKS: length // module.cipher.block_bytes}
         size = iv_bytes(roles, module.cipher)
         if construction := module.construction:
@@ -162,11 +163,22 @@ class _Caller:
             words = [junk(at) for at in range(0, construction.tag_size, 4)]
             tag = self._place(construction.tag_size, words)
             values |= dict.fromkeys((Role.TAG, Role.NEW_TAG), tag)
-        if module.is_masked and Role.COUNTER_BLOCK not in roles:
-            nonce = self._place(size, self._sources(Provenance.NONCE, size))
+        return values | self._public_data(size, roles, length)
+
+    def _public_data(self, size: int, roles: Collection[Role], length: int) -> _Arguments:
+        """The nonce, IV or counter. It varies in masked code, but never so that a branch does."""
+        number: int | TapeWord = 0
+        if self._module.is_masked:
+            start = self._place(size, self._sources(Provenance.NONCE, size))
+            if Role.COUNTER_BLOCK in roles:  # no carry leaves its last bytes
+                blocks = -(-length // size)
+                counting = min(size, -(-blocks.bit_length() // 8))
+                self.recorder.memory.write_bytes(start + size - counting, bytes(counting))
+            if Role.NUMBER in roles:  # far from the last block
+                number = self._sources(Provenance.NONCE, 4)[0] >> 1
         else:
-            nonce = self._zeros(size)
-        return values | dict.fromkeys((*CARRIED, Role.NONCE), nonce) | {Role.NUMBER: 0}
+            start = self._zeros(size)
+        return {**dict.fromkeys((*CARRIED, Role.NONCE), start), Role.NUMBER: number}
 
     def reserve(self, size: int) -> int:
         start, self._free = self._free, self._free + size + -size % 16 + 16

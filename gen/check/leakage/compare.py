@@ -55,7 +55,9 @@ def compare(
             # A nonce is public. It explains a sample that shows just the same whatever the secrets.
             others = replace(population, repetition=2, nonce_alone=True)
             alone = t_values(sums_of(replay, others, advance))
-            gaps = np.abs(every - alone).max(axis=1)[replay.rows]
+            # A large t also takes an error, in proportion, from the estimate of its variances.
+            errors = 1 + np.abs(alone) / np.sqrt(population.traces)
+            gaps = (np.abs(every - alone) / errors).max(axis=1)[replay.rows]
             stays = _of_samples(alone, replay, bit[suspects]) * signs > least
             recurs &= ~(stays & (gaps < np.sqrt(2) * threshold(every.size)))
         confirmed[:, suspects] = recurs

@@ -138,7 +138,7 @@ class Core(ABC):
 
     @abstractmethod
     def call(
-        self, entry: int, arguments: Sequence[int], hosted: Mapping[int, Callable[..., None]]
+        self, entry: int, arguments: Sequence[TapeWord], hosted: Mapping[int, Callable[..., None]]
     ) -> TapeWord:
         """Run a function. Each of `hosted` replaces the code at its address, on two arguments."""
 

@@ -108,6 +108,19 @@ def test_a_nonce_is_no_leak_until_it_meets_a_share_of_a_key_that_is_set_once(oth
 
 
 @pytest.mark.parametrize(
+    ("function", "cipher", "loads"),
+    [
+        ("ctr", "speck-64-128", ["ldr r1, [sp, #8]", "ldr r1, [r1]"]),
+        ("xor", toy_stream_cipher, ["ldr r1, [sp, #12]"]),
+    ],
+)
+def test_counters_vary_when_the_key_is_set_once(function, cipher, loads):
+    observed = [*loads, "ldr r4, [r0]", "eors r1, r4", *RETURN_OK]
+    made = in_place_of(function, ["push {r4, lr}"], observed, cipher)
+    assert leaking_secrets(assessed(made, function=function)) == ["same-key"]
+
+
+@pytest.mark.parametrize(
     ("meeting", "leaking"),
     [
         (["eors r1, r4"], []),
