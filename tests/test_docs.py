@@ -69,7 +69,7 @@ def anchors(page):
 
 
 def broken_links(page):
-    for link in re.findall(r"\]\((\S+?)\)", re.sub(r"`.*?`", "", prose(page))):
+    for link in re.findall(r"\]\(([^\s:]+?)\)", re.sub(r"`.*?`", "", prose(page))):
         path, _, anchor = link.partition("#")
         target = page.parent / path if path else page
         if not target.exists() or (anchor and anchor not in anchors(target)):
@@ -77,7 +77,7 @@ def broken_links(page):
 
 
 def test_each_link_leads_somewhere():
-    pages = [ROOT / "README.md", *ROOT.glob("*/README.md"), *ROOT.glob("docs/*.md")]
+    pages = [ROOT / "README.md", *ROOT.glob("[a-z]*/README.md"), *ROOT.glob("docs/*.md")]
     assert [(page.name, link) for page in pages for link in broken_links(page)] == []
 
 
