@@ -22,10 +22,13 @@ from support.random_trials import edge_answers
 from support.stages import History
 
 TRACES = 400
-SEEDS = [pytest.param(n, marks=[] if n < 3 else pytest.mark.exhaustive) for n in range(24)]
 
 
-def in_steps(seed):
+def seeds(*usual):
+    return [pytest.param(n, marks=[] if n in usual else pytest.mark.exhaustive) for n in range(24)]
+
+
+def in_steps(seed, moves_all):
     """Rounds of like steps, on any words and with any rotations, some of which are missing."""
     draw = random.Random(seed)
     words, feeds_forward = draw.randrange(3, 9), seed % 2
@@ -33,12 +36,13 @@ def in_steps(seed):
         (*draw.sample(range(words), 3), *(draw.choice((0, draw.randrange(32))) for _ in "abc"))
         for _ in range(draw.randrange(3, 7))
     ]
-    cycle = draw.sample(range(words), words)  # through all the words, so that each of them changes
-    places = [cycle[cycle.index(at) - 1] for at in range(words)]
+    places = draw.sample(range(words), words)
+    if moves_all:  # in one cycle, so that every word changes
+        places = [places[places.index(at) - 1] for at in range(words)]
 
     def encrypt(block, key):
         x = list(block)
-        for number in rounds(words):
+        for number in rounds(words if moves_all else 3):
             for at, (a, b, c, *turns) in enumerate(steps):
                 own = key[at % 2] ^ (number * len(steps) + at + 1)
                 term = x[b].rol(turns[0]) ^ own
@@ -51,8 +55,11 @@ def in_steps(seed):
     return trace(BlockCipher(encrypt, **sizes, byte_order="little", forward_only=True), "sample")
 
 
-def compiled(seed, protection="masked", **options):
-    cipher, options = in_steps(seed), Options(only=("encrypt",), prefer="size", **options)
+def compiled(seed, protection="masked", moves_all=True, **options):
+    cipher, options = (
+        in_steps(seed, moves_all),
+        Options(only=("encrypt",), prefer="size", **options),
+    )
     variant = FAST.overridden(replace(options, protection=protection, lanes=1))
     history = History(cipher, ALL_TARGETS["cortex-m3"], variant)
     loops = (regions(stage.code.body) for stage in history.stages if stage.after == "stretch-loops")
@@ -60,10 +67,17 @@ def compiled(seed, protection="masked", **options):
     return replace(history.module, cipher=cipher), "stretch-loops" in history.changing and trips
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", seeds(0, 1, 2))
 def test_like_stretches_share_one_loop_and_stay_right(seed):
     made, trips = compiled(seed)
     assert trips > made.cipher.block_words  # the number of rounds
+    assert verify_module(made, quick=True, answers=list(edge_answers(made.cipher, 0))) > 0
+
+
+@pytest.mark.parametrize("seed", seeds(3, 5, 15))
+def test_rounds_stay_right_if_some_words_never_change(seed):
+    """A round that reads such a word in only some of its stretches gets no loop over them."""
+    made, _ = compiled(seed, moves_all=False)
     assert verify_module(made, quick=True, answers=list(edge_answers(made.cipher, 0))) > 0
 
 
