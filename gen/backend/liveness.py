@@ -22,7 +22,7 @@ class Liveness:
         self.position: dict[Item, int] = {}
         self.edge: dict[Block, int] = {}
         self.read_inside: dict[Block, dict[Value, None]] = {}
-        self.clobbers: list[tuple[int, frozenset[int]]] = []
+        self._clobbers: dict[frozenset[int], list[int]] = defaultdict(list)  # the positions of each
         self._now = 0
         self._walk(routine.body)
         changes = [[0] * (self._now + 2) for _ in registers.banks]
@@ -31,9 +31,10 @@ class Liveness:
             changes[value.bank][max(self.last_use(value), born + 1)] -= 1
         # In each bank, just after each position.
         self.pressure = [list(itertools.accumulate(change)) for change in changes]
-        for at, lost in self.clobbers:
-            for pressure, bank in zip(self.pressure, registers.banks, strict=True):
-                pressure[at] += len(lost.intersection(bank))
+        for pressure, bank in zip(self.pressure, registers.banks, strict=True):
+            for lost, positions in self._clobbers.items():
+                for at in positions:
+                    pressure[at] += len(lost.intersection(bank))
 
     def last_use(self, value: Value) -> int:
         uses = self.uses.get(value)
@@ -46,7 +47,12 @@ class Liveness:
 
     def clobbered(self, start: int, end: int) -> frozenset[int]:
         """The registers that do not survive from `start` to `end`."""
-        return frozenset().union(*(regs for at, regs in self.clobbers if start < at < end))
+        between = (
+            lost
+            for lost, positions in self._clobbers.items()
+            if bisect.bisect_right(positions, start) < bisect.bisect_left(positions, end)
+        )
+        return frozenset().union(*between)
 
     def _use(self, values: list[Value], read: dict[Value, None]) -> None:
         for value in values:
@@ -62,7 +68,7 @@ class Liveness:
                 self._use(item.uses, read)
                 self.born.update(dict.fromkeys(item.defs, self._now))
                 if item.form.clobbers:
-                    self.clobbers.append((self._now, item.form.clobbers))
+                    self._clobbers[item.form.clobbers].append(self._now)
             else:
                 self._block(item, read)
         return read

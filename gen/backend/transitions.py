@@ -6,6 +6,7 @@ so a step always passes the same words, and only the order decides which of them
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache
+from operator import itemgetter
 from typing import NamedTuple
 
 from ..ir.taint import Wire
@@ -58,33 +59,40 @@ class _Partial(NamedTuple):
     last: "tuple[Transit, Passage, _Partial] | None"
 
 
+_Extension = tuple[int, int, bool, tuple[Transit, Passage, _Partial]]
+"""The cycles and the steps done after one more step, whether that leaks, and the step."""
+
+
 def quiet_order(run: Sequence[Transit], latched: Latched) -> list[tuple[Transit, Passage]]:
     """A beam search. The given order and spelling win a tie."""
     waits, is_safe = list(_predecessors(run)), cache(may_follow)
 
-    def extensions(partial: _Partial) -> Iterator[_Partial]:
+    def extensions(partial: _Partial) -> Iterator[_Extension]:
         done = partial.done
         first = (~done & done + 1).bit_length() - 1
         for at in range(first, min(first + _WINDOW, len(run))):
             if done >> at & 1 or waits[at] & ~done:
                 continue
             transit = run[at]
+            cycles = partial.cycles + (transit.loads and not partial.after_load)
             for passage in transit.spellings:
-                cycles, held = partial.cycles, partial.latched
-                cycles += transit.loads and not partial.after_load
-                if transit.must_clear or passage.leaks(held, is_safe):
-                    # One that no order avoids is not counted, or the step would be put off.
-                    cycles, held = cycles + (not transit.must_clear), transit.clearing.after(held)
-                last = transit, passage, partial
-                yield _Partial(cycles, done | 1 << at, passage.after(held), transit.loads, last)
+                # A clearing that no order avoids is not counted, or the step would be put off.
+                leaks = not transit.must_clear and passage.leaks(partial.latched, is_safe)
+                yield cycles + leaks, done | 1 << at, leaks, (transit, passage, partial)
 
     beam = [_Partial(0, 0, latched, False, None)]
     for _ in run:
         best: dict[tuple[int, Latched], _Partial] = {}
         tried = (each for partial in beam for each in extensions(partial))
-        for each in sorted(tried, key=lambda each: each[:2]):
-            best.setdefault((each.done, each.latched), each)
-        beam = list(best.values())[:_KEPT]
+        for cycles, done, leaks, step in sorted(tried, key=itemgetter(0, 1)):
+            transit, passage, before = step
+            is_cleared = leaks or transit.must_clear
+            held = transit.clearing.after(before.latched) if is_cleared else before.latched
+            held = passage.after(held)
+            best.setdefault((done, held), _Partial(cycles, done, held, transit.loads, step))
+            if len(best) == _KEPT:
+                break
+        beam = list(best.values())
     order, last = [], beam[0].last
     while last:
         order.append(last[:2])

@@ -84,6 +84,7 @@ class Context:
     # For machine code.
     registers: Registers = field(default_factory=lambda: Registers(()))
     secrecy: Secrecy | None = None
+    is_rough: bool = False  # a long trial, which skips the searches for an order and for registers
 
     def run(self, passes: Iterable[Pass[CodeForm]], code: CodeForm) -> CodeForm:
         for each in passes:
@@ -246,7 +247,7 @@ class Context:
         Masked code is long, and any register serves it unless transitions matter.
         """
         is_free = self.secrecy is not None and not self.secrecy.transitions
-        return self.in_words() and (self.variant.compact or is_free)
+        return self.in_words() and (self.variant.compact or is_free) and not self.is_rough
 
     def overwrites(self) -> bool:
         """Whether most operations overwrite an operand."""
@@ -271,7 +272,8 @@ class Context:
 
     def may_reorder(self) -> bool:
         """Whether spills decide the order. In masked slices, what may leak decides it."""
-        return self.in_words() and not (self.secrecy and self.secrecy.keeps_order)
+        keeps_order = self.is_rough or (self.secrecy and self.secrecy.keeps_order)
+        return self.in_words() and not keeps_order
 
     def insists_on_lanes(self) -> bool:
         """Whether the options make several words share each register, whatever that costs."""

@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import replace
 
-from ..abi.signatures import local
+from ..abi.signatures import Signature, local
 from ..backend.machine import Code, PlacedBlock, PlacedStep
 from ..backend.processor import Processor
 from ..ir.builder import words_of
@@ -18,6 +18,7 @@ from .passes import LOWERING, MASK_WORDS
 
 _STEP_BYTES = 3  # of an instruction: they take 2 or 4
 _TRIAL_APART = 1024  # bytes from masked words to their masks; any distance costs alike
+_MOST_SEARCHED = 6000  # masked operations; the searches on so many take over a second
 _TRIAL = local("trial", "Runs a kernel on words from memory.", "k", "out", "in")
 
 
@@ -28,7 +29,7 @@ def trial_cost(kernel: Kernel, setting: Setting, context: Context) -> Cost:
     if context.is_masked():
         task = MaskingTask((_TRIAL_APART,) * len(trial.params), lambda name, _: name, bool)
         trial = replace(context, masking=task).run([MASK_WORDS], trial)
-    code = machine_code(trial, _TRIAL, context).code
+    code = _compiled(trial, _TRIAL, context)
     tables = {node.table.home for node in nodes(trial.body) if node.op is Op.LOOKUP}
     flash = _steps(code) * _STEP_BYTES + sum(table.size for table in tables)
     return Cost(_cycles(context.processor, code) / kernel.blocks, flash)
@@ -38,7 +39,12 @@ def routine_cycles(definition: Definition, context: Context) -> int:
     """The modelled cycles of a routine whose loops all know their trips, without its callees."""
     context = replace(context, schedule=KeySchedule(context.early), watch=None)
     function = context.run(LOWERING, definition.function)
-    return _cycles(context.processor, machine_code(function, definition.signature, context).code)
+    return _cycles(context.processor, _compiled(function, definition.signature, context))
+
+
+def _compiled(function: Function, signature: Signature, context: Context) -> Code:
+    is_rough = context.is_masked() and sum(1 for _ in nodes(function.body)) > _MOST_SEARCHED
+    return machine_code(function, signature, replace(context, is_rough=is_rough)).code
 
 
 def _trial(program: Program, kernel: Kernel) -> Function:

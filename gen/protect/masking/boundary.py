@@ -1,5 +1,6 @@
 """Transforms steps so that secrets are masked as they come in, and revealed as they go out."""
 
+from collections import defaultdict
 from enum import Enum, auto
 
 from ...ir.nodes import Mark
@@ -22,14 +23,16 @@ def refreshed(term: Term) -> Term:
 def mask_inputs(plan: StepPlan) -> dict[Step, Mark]:
     """Copy each secret input into shares, before all else. Returns the steps that do so."""
     marks: dict[Step, Mark] = {}
+    readers = defaultdict[Array | None, list[Term]](list)
+    for term in (term for step in all_steps(plan.items) for term in step.terms):
+        readers[term.array].append(term)
     for given in (array for array in plan.inputs if array.taint != PUBLIC):
         copies = (s for s in plan.items if isinstance(s, Step) and _only_copies(s, given))
         if copy := next(copies, None):
             plan.items.remove(copy)
         shared = copy.outputs[0][0] if copy else Array(given.bits)
-        for term in (term for step in all_steps(plan.items) for term in step.terms):
-            if term.array is given:
-                term.array = shared
+        for term in readers[given]:
+            term.array = shared
         masking = fill(shared, refreshed(read(given)))
         plan.items.insert(len(marks), masking)
         marks[masking] = Mark.MASKING
