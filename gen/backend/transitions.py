@@ -59,7 +59,7 @@ class _Partial(NamedTuple):
     last: "tuple[Transit, Passage, _Partial] | None"
 
 
-_Extension = tuple[int, int, bool, tuple[Transit, Passage, _Partial]]
+_ExtendedOrder = tuple[int, int, bool, tuple[Transit, Passage, _Partial]]
 """The cycles and the steps done after one more step, whether that leaks, and the step."""
 
 
@@ -67,7 +67,7 @@ def quiet_order(run: Sequence[Transit], latched: Latched) -> list[tuple[Transit,
     """A beam search. The given order and spelling win a tie."""
     waits, is_safe = list(_predecessors(run)), cache(may_follow)
 
-    def extensions(partial: _Partial) -> Iterator[_Extension]:
+    def extensions(partial: _Partial) -> Iterator[_ExtendedOrder]:
         done = partial.done
         first = (~done & done + 1).bit_length() - 1
         for at in range(first, min(first + _WINDOW, len(run))):

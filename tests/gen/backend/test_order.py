@@ -96,10 +96,11 @@ def reorder(draft, registers=FOURTEEN):
     checked_allocation(draft.routine, registers)
 
 
+_SHARE = SimpleNamespace(taint=ANY_SHARE, origin=SimpleNamespace(wire=None))
 BARRIERS = {
     "fence": lambda: Instr(FENCE, [], []),
     "call": lambda: Instr(Form("call", pinned=True, clobbers=frozenset({1, 2})), [], []),
-    "share": lambda: Instr(OPERATION, [Value(node=SimpleNamespace(taint=ANY_SHARE))], []),
+    "share": lambda: Instr(OPERATION, [Value(node=_SHARE)], []),
     "mark": lambda: Instr(OPERATION, [Value()], [], mark=Mark.WINDOW),
 }
 

@@ -166,7 +166,13 @@ def test_leakage_chains_two_blocks_under_a_public_iv(variant, leaks):
     assert result.leaking_models == leaks
 
 
-def test_leakage_says_which_function_to_add():
+def test_leakage_takes_an_update_if_the_file_has_nothing_else():
     made = module(SPECK, "cortex-m3", options=Options(only=("ctr_update",)))
-    with pytest.raises(InputError, match=r"add ctr to --only$"):
-        assess_module(made)
+    result = assess_module(made, traces=200, models=["values"], fixed=["repeated"])
+    assert (result.function, result.leaking_models) == ("ctr_update", ("values",))
+
+
+def test_leakage_says_which_function_to_add():
+    made = module(SPECK, "cortex-m3", options=Options(mode="cmac", only=("verify",)))
+    with pytest.raises(InputError, match=r"comes from mac; add that to --only$"):
+        assess_module(made, tag="right")

@@ -1,6 +1,7 @@
 """Logic is taken for a sum only where it is one, for all values."""
 
 import random
+from functools import partial
 from itertools import product
 
 import pytest
@@ -62,19 +63,22 @@ def test_an_adder_becomes_the_very_term_of_its_sum(network, a, b):
     assert LogicAdders().summed([logic_sum(a, b, network)]) == [t.add(a, b, 32)]
 
 
-@pytest.mark.parametrize(
-    "value",
-    [
-        logic_sum(A, B, lambda g, p: prefixes(g, p, SPANS[:3]), INNER),
-        logic_sum(A, 0x01FF8033, lambda g, p: prefixes(g, p, SPANS[:3]), INNER),
-        logic_sum(t.field(A, 0, 16), t.field(B, 16, 16), lambda g, p: prefixes(g, p, SPANS[:4])),
-        logic_sum(logic_sum(A, B), t.rotate_right(C, 3, 32)),
-        carry_out(A, B, BIT),
-        carry_out(A, 0, BIT),
-    ],
-    ids=["lanes", "constant lanes", "narrow", "nested", "carry out", "carry alone"],
-)
-def test_no_gate_of_an_adder_is_left(value):
+# Each is made in its test, since a proof in between may have had all terms forgotten.
+ADDERS = {
+    "lanes": lambda: logic_sum(A, B, partial(prefixes, spans=SPANS[:3]), INNER),
+    "constant lanes": lambda: logic_sum(A, 0x01FF8033, partial(prefixes, spans=SPANS[:3]), INNER),
+    "narrow": lambda: logic_sum(
+        t.field(A, 0, 16), t.field(B, 16, 16), partial(prefixes, spans=SPANS[:4])
+    ),
+    "nested": lambda: logic_sum(logic_sum(A, B), t.rotate_right(C, 3, 32)),
+    "carry out": lambda: carry_out(A, B, BIT),
+    "carry alone": lambda: carry_out(A, 0, BIT),
+}
+
+
+@pytest.mark.parametrize("kind", ADDERS)
+def test_no_gate_of_an_adder_is_left(kind):
+    value = ADDERS[kind]()
     [summed] = LogicAdders().summed([value])
     assert not has_gates(summed)
     assert_agree(summed, value, random.Random(0))

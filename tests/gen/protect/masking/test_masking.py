@@ -82,11 +82,10 @@ def test_a_short_call_of_a_cipher_on_bytes_does_not_leak():
 
 def test_a_key_share_spread_over_the_lanes_is_no_mask(monkeypatch):
     def leaks():
-        made = compiled_afresh("speck-64-128", "masked-hardened", "encrypt_blocks")
-        tests = assess_module(made, traces=1000, models=["operands"], **ONE_VALUE).tests
-        return {leak.statistic for test in tests for leak in test.leaks}
+        made = compiled_afresh("crax-s-10", "masked-hardened", "encrypt_blocks")
+        return assess_module(made, models=["overwrites"], **FEW_TRACES).leaking_models
 
-    assert leaks() == set()
+    assert leaks() == ()
     judge = wires.Space._judge
 
     def trusting_key_shares(space, table):
@@ -94,7 +93,7 @@ def test_a_key_share_spread_over_the_lanes_is_no_mask(monkeypatch):
         return judge(space, table) or len(list(shares)) == 1
 
     monkeypatch.setattr(wires.Space, "_judge", trusting_key_shares)
-    assert leaks() == {"variance"}
+    assert leaks() == ("overwrites",)
 
 
 def _lanes_that_meet(key, nonce, counter):
