@@ -1,6 +1,7 @@
 """Proves many jobs, and gathers their verdicts."""
 
 from collections.abc import Collection, Sequence
+from importlib.util import find_spec
 
 from ...isa import PORTABLE
 from .. import names
@@ -79,6 +80,11 @@ def check_request(jobs: Sequence[Job], functions: Sequence[str], budget: ProofBu
     ):
         if not (isinstance(limit, int | float) and limit > 0):
             raise InputError(f"the {what} limit is {limit!r}; use a number of {unit} above 0")
+    if not find_spec("pycryptosat"):
+        raise InputError(
+            "a proof needs the SAT solver pycryptosat, which comes with Roundsmith only on "
+            "Python 3.11 to 3.13; use one of those, or install the solver yourself"
+        )
 
 
 def _proof(ledger: ProofLedger, functions: Sequence[str]) -> ModuleProof:

@@ -4,8 +4,6 @@ import random
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import pycryptosat
-
 from ...symbolic.terms import remembered
 from .bits.forms import MAJORITY, xor_all
 from .truth_tables import composed, unpacked, variable
@@ -43,6 +41,8 @@ def can_be_set(circuit: WindowCircuit) -> bool | None:
 
 def solve(circuit: WindowCircuit) -> tuple[bool | None, Sequence[bool]]:
     """Whether some inputs set the result, and if so which."""
+    import pycryptosat  # it may be missing, and a request for a proof must get as far as saying so
+
     solver = pycryptosat.Solver(confl_limit=_MOST_CONFLICTS)
     last = circuit.inputs + len(circuit.gates)
     solver.add_clauses([[_literal(1)], [_literal(2 * last)]])

@@ -1,6 +1,8 @@
 """`prove` and `emit --prove`: verdicts, reports, budgets, and workers that fail."""
 
 import json
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -69,6 +71,25 @@ def test_bad_input(line, message, run):
     status, output, errors = run(line)
     assert (status, output) == (2, "")
     assert message in errors
+
+
+def test_without_the_solver_only_proofs_are_refused(tmp_path):
+    program = (
+        "import sys; sys.modules['pycryptosat'] = None; "
+        "from roundsmith.gen.cli.main import main; sys.exit(main(sys.argv[1:]))"
+    )
+
+    def run_without_solver(*words):
+        command = [sys.executable, "-c", program, *words, str(TINY), *FLAGS.split()[1:]]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    for words in (["prove"], ["emit", "--prove"]):
+        refused = run_without_solver(*words)
+        assert refused.returncode == 2
+        assert "needs the SAT solver pycryptosat" in refused.stderr
+        assert not any(tmp_path.iterdir())
+    assert run_without_solver("emit").returncode == 0
+    assert sorted(each.suffix for each in tmp_path.iterdir()) == [".S", ".h"]
 
 
 @pytest.mark.parametrize("functions", ["encrypt", None, [3], iter(["encrypt"])])
