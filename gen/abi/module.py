@@ -148,8 +148,8 @@ class Module:
         return self.clears_stack or self.is_masked
 
     @property
-    def is_sliced(self) -> bool:
-        """Whether it is bitsliced or masked: long code that works mostly on the stack."""
+    def is_sliced_or_masked(self) -> bool:
+        """Either kind is long code that works mostly on the stack."""
         return self.protection in SLICED
 
     def lanes(self, signature: Signature) -> int:

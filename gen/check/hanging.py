@@ -35,7 +35,7 @@ class InstructionLimits:
             blocks = 2 * length // self._least_block + self._steps + 2 * module.batch_blocks
             return calls * blocks * self._a_block
         blocks = length // module.cipher.block_bytes + (2 if signature.one_shot else 0)
-        if signature.is_serial and module.is_sliced:
+        if signature.is_serial and module.is_sliced_or_masked:
             blocks *= module.batch_blocks
         return (blocks + 2 * module.batch_blocks) * self._a_block
 

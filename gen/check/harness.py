@@ -68,6 +68,7 @@ class Harness:
         """Call a function on a message of `length` bytes, and check its status and its stack.
 
         Watching the stack is slow. A call need not be `watched` if another takes the same path.
+        Nor is bitsliced or masked code watched, since nearly all its accesses go there.
         """
         module, pointer = self.module, self.program.platform.pointer_bytes
         signature, declared = module.signatures[function], module.stack_bytes
@@ -83,7 +84,7 @@ class Harness:
             writable=writable,
             instruction_limit=self._limits.of(signature, length),
             traced=traced,
-            watches_stack=watched and not module.is_sliced,  # nearly all its accesses go there
+            watches_stack=watched and not module.is_sliced_or_masked,
             generator=Generator(module.generator, draw) if module.uses_random else None,
             same_junk=traced and module.leaves_no_secret,
         )

@@ -113,6 +113,7 @@ IMPURE = EFFECTS | {Op.LOAD}
 SECRET_ROTATIONS = frozenset({Op.ROR_BY, Op.ROL_BY})
 COMMUTATIVE = frozenset({Op.ADD, Op.MUL, Op.XOR, Op.AND, Op.OR, Op.LANE_ADD})
 KNOWN_EARLY = frozenset({Op.CONST, Op.EARLY})
+ADDITIVE = frozenset({Op.ADD, Op.SUB, Op.LANE_ADD, Op.LANE_SUB, Op.WIDE_ADD, Op.WIDE_SUB})
 BITWISE = frozenset({Op.XOR, Op.AND, Op.OR})
 MOVES = frozenset({Op.ROR, Op.SHL, Op.SHR})
 JOINS = frozenset({Op.OR, Op.XOR, Op.ADD})  # alike on operands with no bit in common

@@ -93,7 +93,7 @@ class _Families:
             pairs = [(self._block, each._replace(output=None)) for each in self._placements.every()]
             placed = self._placements.in_words()
         else:
-            batch = self._module.batch_blocks if self._module.is_sliced else self._batch
+            batch = self._module.batch_blocks if self._module.is_sliced_or_masked else self._batch
             pairs, placed = self._placements.of_lengths(lengths, _MOST_BLOCKS // (2 * batch + 1))
         if self._usual:
             placed += f"; any counter {'below 2^31 ' * self._is_stream}whose last byte is 1"
@@ -120,18 +120,18 @@ class _Families:
         # Code branches on a stream's top bits, and each way costs masked code its blocks again.
         is_small = self._is_stream and self._module.is_masked
         carries = [CounterSet(last, ones, is_small) for ones in range(self._upper_bits + 1)]
-        is_sliced = self._module.is_sliced  # then every call costs a whole batch
-        if not is_sliced:
+        is_costly = self._module.is_sliced_or_masked  # so it gets fewer counters
+        if not is_costly:
             counters = (CounterSet(low) for low in range(last))
             yield "every counter, on one block", self._placed(product([block], counters))
-        sizes = [2 * block] if is_sliced else [2 * block, block]
+        sizes = [2 * block] if is_costly else [2 * block, block]
         pairs = ((size, counter) for counter in carries for size in sizes)
         words = "a carry into each bit of the counter, between two blocks"
         yield (
             words + ", with the top bit clear if the carry stops below it" * is_small,
             self._placed(pairs),
         )
-        if batch > 1 and not is_sliced:
+        if batch > 1 and not is_costly:
             words = (
                 f"a carry out of two bytes after each of the first {batch} of {batch + 1} blocks"
             )
@@ -167,7 +167,7 @@ class _Families:
         firsts, seconds = range(block + 1), range(2 * block + 2)
         words = f"a piece of 0 to {block} bytes, one of 0 to {seconds[-1]}, and one more byte"
         pairs = list(product(firsts, seconds))
-        if self._module.is_sliced or len(pairs) > _MOST_BLOCKS // 4:
+        if self._module.is_sliced_or_masked or len(pairs) > _MOST_BLOCKS // 4:
             pairs = list(zip(cycle(firsts), seconds[::-1]))
             words += ", with each length in some case"
         else:

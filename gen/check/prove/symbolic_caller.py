@@ -70,7 +70,8 @@ class ProofContext:
 def _pruning(program: Executable) -> Pruning:
     module = program.module
     has_look_ups = any(node.op is Op.LOOKUP for node in nodes(module.cipher.recorded.body))
-    if module.is_sliced or (has_look_ups and not module.secret_tables):  # they became circuits
+    has_circuits = has_look_ups and not module.secret_tables  # in place of the look-ups
+    if module.is_sliced_or_masked or has_circuits:
         return Pruning.SUMS_AND_LANES
     has_spare_bits = module.cipher.described_bits < 32 <= 8 * program.platform.pointer_bytes
     return Pruning.SUMS if has_spare_bits else Pruning.NOTHING

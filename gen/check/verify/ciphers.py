@@ -45,7 +45,7 @@ def verify_cipher(
         _run_further(driver, cases, Counter() if left_out is None else left_out)
     for shape in _shapes(module, cases, quick):
         many = 8 if shape.signature.is_bulk else 32
-        check_secrets(driver, shape, samples=1 if quick or module.is_sliced else many)
+        check_secrets(driver, shape, samples=1 if quick or module.is_sliced_or_masked else many)
     check_companions(driver, cases, quick)
     if module.is_masked:
         check_cipher_masks(driver, cases)
@@ -62,7 +62,7 @@ def _run_further(driver: Driver, cases: Cases, left_out: Counter[str]) -> None:
     batch = max(module.batch_blocks * module.cipher.block_bytes, _CHEAP_BYTES)
     for index, case in enumerate(cases.further()):
         is_spared = module.is_masked and len(case.data) <= batch
-        if module.is_sliced and not is_spared and index % _SLICED_STRIDE:
+        if module.is_sliced_or_masked and not is_spared and index % _SLICED_STRIDE:
             left_out[_THINNED] += 1
         else:
             driver.run(case)

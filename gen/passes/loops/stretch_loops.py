@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 
 from ...ir.builder import Builder
 from ...ir.nodes import (
+    ADDITIVE,
     BYTE,
     KNOWN_EARLY,
     U32,
@@ -35,7 +36,6 @@ _LONG_ROUNDS = 800  # instructions; for speed, shorter ones stay written out
 _CHEAP_LOOP = 0.15  # of a stretch's own time
 _SHORTEST_RUN = 4  # of words that a loop copies
 
-_SUMS = frozenset({Op.ADD, Op.SUB, Op.LANE_ADD, Op.LANE_SUB, Op.WIDE_ADD, Op.WIDE_SUB})
 _INSTRUCTION_BYTES = 4
 _LONGEST_ROUTE = 128  # visits; the step back to the first is a signed byte
 
@@ -51,7 +51,7 @@ def loop_over_stretches(function: Function, builder: Builder, compact: bool) -> 
 
 
 def _work(node: Node) -> int:
-    if node.op in _SUMS:
+    if node.op in ADDITIVE:
         return _SUM * (len(node.args) // 2)
     is_product = node.op in (Op.AND, Op.OR) and all(arg.taint for arg in node.args)
     return _PRODUCT if is_product else 1

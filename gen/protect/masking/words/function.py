@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ....errors import CheckError
 from ....ir.builder import Builder, Folding
 from ....ir.nodes import (
+    ADDITIVE,
     MOVES,
     U32,
     Function,
@@ -133,6 +134,8 @@ class _FunctionMasker(Translator[_Counterpart]):
             return gates.linear(op, a, node.attr)
         if op is Op.XOR or (is_join and op in (Op.OR, Op.ADD)):
             return gates.xor(a, b)
+        if op in ADDITIVE:
+            return self._sum(node, args)
         match op:
             case Op.AND | Op.OR:
                 return gates.product(op, a, b)
@@ -147,8 +150,6 @@ class _FunctionMasker(Translator[_Counterpart]):
                 return gates.declassified(a)
             case Op.OPAQUE | Op.RESIZE:
                 return a
-            case Op.ADD | Op.SUB | Op.LANE_ADD | Op.LANE_SUB | Op.WIDE_ADD | Op.WIDE_SUB:
-                return self._sum(node, args)
         raise CheckError(f"internal error: no gadget masks {op}; please report this")
 
     def _sum(self, node: Node, args: Sequence[HeldWord]) -> _Counterpart:
